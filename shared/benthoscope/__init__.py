@@ -1,0 +1,1 @@
+"""The library that all Benthoscope services share. Only `serving` imports TensorFlow."""

@@ -1,0 +1,1 @@
+"""The REST API: the shapes of its messages, and a typed client."""

@@ -1,0 +1,201 @@
+"""A typed client of the REST API. Errors are raised as the kinds in `benthoscope.errors`."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from benthoscope.api.catalogue import (
+    Agent,
+    Image,
+    Label,
+    Model,
+    NewAgent,
+    NewLabel,
+    NewVolume,
+    SkippedFile,
+    Upload,
+    Volume,
+)
+from benthoscope.api.fields import AGENT_HEADER, MAX_BATCH, MAX_PAGE, PREFIX, ErrorReply, Page
+from benthoscope.api.jobs import ACTIVE_STATES, Extension, Job, NewJob, Task, TaskState
+from benthoscope.api.review import (
+    Annotation,
+    NewVerdict,
+    QueuePage,
+    QueueRequest,
+    Region,
+    ReviewStage,
+    StoredVerdicts,
+    Verdict,
+    VerdictBatch,
+)
+from benthoscope.errors import ERRORS_BY_CODE, BenthoscopeError, UnavailableError
+
+M = TypeVar("M", bound=BaseModel)
+
+_POLL_S = 0.25
+
+
+class Client:
+    def __init__(self, url: str, token: str) -> None:
+        self.url = url.rstrip("/")
+        self._http = httpx.Client(
+            base_url=self.url + PREFIX,
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=300,
+            # A proxy cannot reach this machine's loopback, and must not see its token.
+            trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def act_as(self, name: str) -> Agent:
+        """Give all further verdicts as the program of that name, and not as a person."""
+        agent = self._post("/agents", Agent, NewAgent(name=name))
+        self._http.headers[AGENT_HEADER] = str(agent.id)
+        return agent
+
+    def create_volume(self, name: str, folder: Path | None = None) -> Volume:
+        return self._post(
+            "/volumes", Volume, NewVolume(name=name, folder=str(folder) if folder else None)
+        )
+
+    def volume(self, volume_id: int) -> Volume:
+        return self._get(f"/volumes/{volume_id}", Volume)
+
+    def volumes(self) -> Iterator[Volume]:
+        return self._all("/volumes", Page[Volume])
+
+    def upload_image(self, volume_id: int, filename: str, data: bytes) -> Upload:
+        reply = self._send("PUT", f"/volumes/{volume_id}/files/{quote(filename)}", content=data)
+        return Upload.model_validate_json(reply.content)
+
+    def images(self, volume_id: int) -> Iterator[Image]:
+        return self._all(f"/volumes/{volume_id}/images", Page[Image])
+
+    def skipped_files(self, volume_id: int) -> Iterator[SkippedFile]:
+        return self._all(f"/volumes/{volume_id}/skipped", Page[SkippedFile])
+
+    def label(self, name: str) -> Label:
+        """The label of that name, made if it is new."""
+        return self._post("/labels", Label, NewLabel(name=name))
+
+    def labels(self) -> Iterator[Label]:
+        return self._all("/labels", Page[Label])
+
+    def create_job(self, job: NewJob) -> Job:
+        return self._post("/jobs", Job, job)
+
+    def job(self, job_id: int) -> Job:
+        return self._get(f"/jobs/{job_id}", Job)
+
+    def jobs(self, volume_id: int) -> Iterator[Job]:
+        return self._all("/jobs", Page[Job], volume_id=volume_id)
+
+    def extend(self, job_id: int, images: int) -> Job:
+        return self._post(f"/jobs/{job_id}/extend", Job, Extension(images=images))
+
+    def train(self, job_id: int) -> Job:
+        return self._post(f"/jobs/{job_id}/train", Job)
+
+    def cancel(self, task_id: int) -> Task:
+        return self._post(f"/tasks/{task_id}/cancel", Task)
+
+    def retry(self, task_id: int) -> Task:
+        return self._post(f"/tasks/{task_id}/retry", Task)
+
+    def task(self, task_id: int) -> Task:
+        return self._get(f"/tasks/{task_id}", Task)
+
+    def wait(self, task_id: int, on_progress: Callable[[Task], None] | None = None) -> None:
+        """Return when the task has succeeded; raise if it fails or is cancelled."""
+        while True:
+            task = self.task(task_id)
+            if on_progress:
+                on_progress(task)
+            if task.state == TaskState.SUCCEEDED:
+                return
+            if task.state not in ACTIVE_STATES:
+                raise BenthoscopeError(task.error or "The work was cancelled")
+            time.sleep(_POLL_S)
+
+    def regions(self, job_id: int, stage: ReviewStage) -> Iterator[Region]:
+        """A job's proposals or latest candidates, best first."""
+        return self._all(f"/jobs/{job_id}/regions", Page[Region], stage=stage.value)
+
+    def region(self, region_id: int) -> Region:
+        return self._get(f"/regions/{region_id}", Region)
+
+    def patch(self, region_id: int) -> bytes:
+        return self._send("GET", f"/regions/{region_id}/patch").content
+
+    def next_page(
+        self, job_id: int, stage: ReviewStage, limit: int = 50, holding: Sequence[int] = ()
+    ) -> QueuePage:
+        request = QueueRequest(stage=stage, limit=limit, holding=list(holding))
+        return self._post(f"/jobs/{job_id}/queue", QueuePage, request)
+
+    def submit(self, verdicts: Sequence[NewVerdict], job_id: int | None = None) -> list[Verdict]:
+        """Store verdicts, in as many batches as needed. Safe to repeat."""
+        stored = []
+        for start in range(0, len(verdicts), MAX_BATCH):
+            batch = VerdictBatch(verdicts=list(verdicts[start : start + MAX_BATCH]), job_id=job_id)
+            stored += self._post("/verdicts", StoredVerdicts, batch).items
+        return stored
+
+    def verdicts(self, region_id: int) -> Iterator[Verdict]:
+        return self._all(f"/regions/{region_id}/verdicts", Page[Verdict])
+
+    def annotations(self, volume_id: int) -> Iterator[Annotation]:
+        return self._all(f"/volumes/{volume_id}/annotations", Page[Annotation])
+
+    def export(self, volume_id: int, file_format: Literal["csv", "coco"]) -> bytes:
+        return self._send(
+            "GET", f"/volumes/{volume_id}/export", params={"format": file_format}
+        ).content
+
+    def models(self) -> Iterator[Model]:
+        return self._all("/models", Page[Model])
+
+    def download_model(self, model_id: int) -> bytes:
+        return self._send("GET", f"/models/{model_id}/archive").content
+
+    def upload_model(self, archive: bytes) -> Model:
+        return Model.model_validate_json(self._send("POST", "/models", content=archive).content)
+
+    def _get(self, path: str, reply: type[M], **params: Any) -> M:
+        return reply.model_validate_json(self._send("GET", path, params=params).content)
+
+    def _post(self, path: str, reply: type[M], body: BaseModel | None = None) -> M:
+        json = body.model_dump(mode="json") if body else None
+        return reply.model_validate_json(self._send("POST", path, json=json).content)
+
+    def _all(self, path: str, reply: type[Page[M]], **params: Any) -> Iterator[M]:
+        while True:
+            page = self._get(path, reply, limit=MAX_PAGE, **params)
+            yield from page.items
+            if page.next_cursor is None:
+                return
+            params["cursor"] = page.next_cursor
+
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        try:
+            reply = self._http.request(method, path, **options)
+        except httpx.TransportError as error:
+            raise UnavailableError(f"No answer from {self.url}: {error}") from error
+        if reply.is_success:
+            return reply
+        try:
+            problem = ErrorReply.model_validate_json(reply.content).error
+        except ValidationError:
+            raise BenthoscopeError(f"{self.url} answered with HTTP {reply.status_code}") from None
+        raise ERRORS_BY_CODE.get(problem.code, BenthoscopeError)(problem.message)

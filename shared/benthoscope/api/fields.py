@@ -1,0 +1,46 @@
+"""Field types and limits that all messages share."""
+
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+PREFIX = "/api/v1"
+AGENT_HEADER = "Benthoscope-Agent"
+MAX_PAGE = 1000
+MAX_BATCH = 1000
+MAX_ID = 2**31 - 1
+
+_ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
+Id = Annotated[int, Field(ge=1, le=MAX_ID)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=_ONE_LINE)
+]
+PathText = Annotated[str, StringConstraints(min_length=1, max_length=900, pattern=_ONE_LINE)]
+
+T = TypeVar("T")
+
+
+class Request(BaseModel):
+    """A misspelt field is refused, not ignored."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        from_attributes=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class Page(Record, Generic[T]):
+    items: list[T]
+    next_cursor: str | None = Field(description="Pass as `cursor` for more. Null on the last page.")
+
+
+class Problem(Record):
+    code: str
+    message: str
+
+
+class ErrorReply(Record):
+    error: Problem

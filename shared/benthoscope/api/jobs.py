@@ -1,0 +1,103 @@
+"""Jobs, and the long tasks that they run."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from benthoscope.api.fields import MAX_ID, Id, Record, Request
+
+
+class TaskState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE_STATES = (TaskState.QUEUED, TaskState.RUNNING)
+
+
+class Phase(StrEnum):
+    INGEST = "ingest"
+    FIT = "fit"
+    PROPOSE = "propose"
+    TRAIN = "train"
+    SEARCH = "search"
+
+
+class Task(Record):
+    id: int
+    state: TaskState
+    phases: list[Phase]
+    phase: Phase
+    done: int = Field(description="Progress within the phase: images, or training steps.")
+    total: int
+    seconds_left: float | None = Field(description="In this phase, at its pace so far.")
+    losses: list[tuple[int, float]] = Field(description="The training curve as (step, loss).")
+    error: str | None
+
+
+class JobSettings(Request):
+    seed: int = Field(default=0, ge=0, le=MAX_ID)
+    subset_size: int = Field(
+        default=500, ge=1, le=MAX_ID, description="Images that Stage I looks at."
+    )
+    min_size_px: float = Field(
+        default=20, ge=8, le=4000, description="The smallest diameter of interest."
+    )
+    max_size_px: float = Field(
+        default=400, ge=8, le=4000, description="The largest diameter of interest."
+    )
+    clusters: int = Field(default=5, ge=1, le=8, description="Kinds of background, at most.")
+    training_steps: int = Field(default=1800, ge=1, le=100_000)
+    single_class: bool = Field(default=False, description="Learn all labels as one class.")
+    min_score: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="The lowest score of a candidate. Null: the model's own.",
+    )
+
+    @model_validator(mode="after")
+    def _sizes_in_order(self) -> Self:
+        if self.min_size_px > self.max_size_px:
+            raise ValueError("the smallest size must not exceed the largest")
+        return self
+
+
+class NewJob(Request):
+    volume_id: Id
+    start: Literal["novelty", "annotations", "model"] = Field(
+        default="novelty",
+        description="Propose regions, train on existing annotations, or search with `model_id`.",
+    )
+    model_id: Id | None = None
+    search: bool = Field(default=True, description="With `annotations`: search after training.")
+    settings: JobSettings = JobSettings()
+
+    @model_validator(mode="after")
+    def _model_fits_start(self) -> Self:
+        if (self.start == "model") != (self.model_id is not None):
+            raise ValueError('model_id and start "model" go together')
+        return self
+
+
+class Extension(Request):
+    images: int = Field(default=500, ge=1, le=MAX_ID, description="Further images for Stage I.")
+
+
+class Job(Record):
+    id: int
+    volume_id: int
+    created_at: datetime
+    settings: JobSettings
+    stage: int = Field(
+        description="1 proposing, 2 reviewing proposals, 3 detecting, 4 reviewing candidates."
+    )
+    round: int = Field(description="How many detectors have been started.")
+    model_id: int | None
+    proposed_images: int = Field(description="How many images Stage I has been through.")
+    task: Task = Field(description="The latest task.")

@@ -1,0 +1,154 @@
+"""Regions, the review queue, verdicts and annotations."""
+
+from datetime import datetime
+from enum import IntEnum, StrEnum
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.fields import MAX_BATCH, MAX_PAGE, Id, Name, Record, Request
+
+
+class ReviewStage(IntEnum):
+    PROPOSALS = 2
+    CANDIDATES = 4
+
+
+class Status(StrEnum):
+    UNREVIEWED = "unreviewed"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    UNSURE = "unsure"
+    DISPUTED = "disputed"
+
+
+class Decision(StrEnum):
+    ACCEPT = "accept"
+    REJECT = "reject"
+    UNSURE = "unsure"
+    CLEAR = "clear"  # takes back the author's verdict and corrections
+
+
+class RejectKind(StrEnum):
+    BACKGROUND = "background"
+    DUPLICATE = "duplicate"
+    NOT_TARGET = "not_target"
+    LEFT_ON_PAGE = "left_on_page"
+
+
+class Circle(Request):
+    """In pixels of the image as stored, origin top left."""
+
+    x: float
+    y: float
+    r: float = Field(ge=0.5)
+
+
+class Square(Record):
+    """What a patch shows of its image: the centre and the side, in image pixels."""
+
+    x: float
+    y: float
+    side: float
+
+
+class Region(Record):
+    id: int
+    image_id: int
+    filename: str
+    x: float
+    y: float
+    r: float
+    outline: list[float] | None = Field(description="A detector's polygon as x, y, x, y, ...")
+    patch: Square
+    status: Status
+    label_ids: list[int]
+    score: float | None = Field(default=None, description="Set when listed for a job and stage.")
+    predicted_label_id: int | None = None
+
+
+class QueueRequest(Request):
+    stage: ReviewStage
+    limit: int = Field(default=50, ge=1, le=MAX_PAGE)
+    holding: list[Id] = Field(
+        default=[],
+        max_length=2 * MAX_PAGE,
+        description="Regions that you have but have not answered yet.",
+    )
+
+
+class QueuePage(Record):
+    items: list[Region]
+    remaining: int = Field(description="Unanswered regions beyond this page and those held.")
+
+
+class NewVerdict(Request):
+    key: Name = Field(
+        description="Your own unique name for this verdict. Sending it again changes nothing."
+    )
+    region_id: Id | None = None
+    image_id: Id | None = Field(
+        default=None, description="In place of region_id: add a region at `circle`."
+    )
+    decision: Decision
+    label_ids: list[Id] = Field(default=[], max_length=16)
+    reject_kind: RejectKind | None = None
+    circle: Circle | None = Field(default=None, description="The corrected circle.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.region_id is None) == (self.image_id is None):
+            raise ValueError("give either region_id, or image_id and a circle")
+        if self.image_id is not None and self.circle is None:
+            raise ValueError("a new region needs a circle")
+        if self.label_ids and self.decision != Decision.ACCEPT:
+            raise ValueError("only an accept takes labels")
+        if self.reject_kind and self.decision != Decision.REJECT:
+            raise ValueError("only a reject takes a reject_kind")
+        if self.circle and self.decision == Decision.CLEAR:
+            raise ValueError("clear takes no circle")
+        return self
+
+
+class VerdictBatch(Request):
+    """Stored whole or not at all."""
+
+    verdicts: list[NewVerdict] = Field(max_length=MAX_BATCH)
+    job_id: Id | None = Field(default=None, description="The job in whose review they were given.")
+
+
+class Verdict(Record):
+    id: int
+    key: str
+    region_id: int
+    agent_id: int
+    decision: Decision
+    label_ids: list[int]
+    reject_kind: RejectKind | None
+    circle: Circle | None
+    created_at: datetime
+
+
+class StoredVerdicts(Record):
+    items: list[Verdict]
+
+
+class Author(Record):
+    name: str
+    kind: AgentKind
+
+
+class Annotation(Record):
+    """An accepted region."""
+
+    region_id: int
+    image_id: int
+    filename: str
+    x: float
+    y: float
+    r: float
+    outline: list[float] | None
+    labels: list[str]
+    score: float | None = Field(description="The latest detector's, if one has found it.")
+    authors: list[Author]

@@ -1,0 +1,1 @@
+"""Annotation files. Parsers take text, writers yield it; `files` does the reading."""

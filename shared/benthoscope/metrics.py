@@ -1,0 +1,70 @@
+"""How well a ranked list of circles finds the true objects."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from benthoscope.arrays import Bools, Ints
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats.marks import Mark
+from benthoscope.geometry.circles import as_array, claim, distances
+
+PAPER_PRECISION = 0.303
+
+
+@dataclass(frozen=True)
+class Figures:
+    recall: float
+    precision: float
+    f2: float
+    average_precision: float
+    recall_at_paper_precision: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    objects: int
+    circles: int
+    one_to_one: Figures
+    # MAIA's rule: an object in any circle is found, and a circle that holds any object is right.
+    paper_rule: Figures
+
+
+def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Evaluation:
+    """Circles on images that `truth` does not list are left out."""
+    total = sum(map(len, truth.values()))
+    if not total:
+        raise InvalidInputError("The truth holds no objects")
+    ranked = sorted((c for c in circles if c.filename in truth), key=lambda c: -c.score)
+    ranks_by_image = defaultdict(list)
+    for rank, circle in enumerate(ranked):
+        ranks_by_image[circle.filename].append(rank)
+
+    hits, holds = np.zeros((2, len(ranked)), dtype=bool)
+    first_holds = np.zeros(len(ranked), dtype=np.intp)
+    for filename, ranks in ranks_by_image.items():
+        found, objects = as_array(ranked[rank] for rank in ranks), as_array(truth[filename])
+        hits[ranks] = claim(found, objects) >= 0
+        inside = distances(found, objects) <= found[:, 2:]
+        holds[ranks] = inside.any(axis=1)
+        first_holds[ranks] = np.bincount(
+            inside.argmax(axis=0)[inside.any(axis=0)], minlength=len(ranks)
+        )
+    strict = _figures(hits, hits.astype(np.intp), total)
+    return Evaluation(total, len(ranked), strict, _figures(holds, first_holds, total))
+
+
+def _figures(right: Bools, newly_found: Ints, total: int) -> Figures:
+    if not right.any():
+        return Figures(0.0, 0.0, 0.0, 0.0, 0.0)
+    precision = np.cumsum(right) / np.arange(1, len(right) + 1)
+    recall = np.cumsum(newly_found) / total
+    return Figures(
+        recall=float(recall[-1]),
+        precision=float(precision[-1]),
+        f2=float(5 * precision[-1] * recall[-1] / (4 * precision[-1] + recall[-1])),
+        average_precision=float(precision @ newly_found / total),
+        recall_at_paper_precision=float(recall[precision >= PAPER_PRECISION].max(initial=0)),
+    )

@@ -1,0 +1,68 @@
+"""A detector's folder: its manifest and its SavedModel, laid out as TensorFlow Serving expects."""
+
+import io
+import zipfile
+import zlib
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from benthoscope.errors import InvalidInputError, TooLargeError, describe_invalid
+
+MANIFEST = "model.json"
+GRAPH = "1/saved_model.pb"
+FILES = (GRAPH, MANIFEST)  # in the order of writing: a manifest marks a complete folder
+MAX_BYTES = 512 << 20
+
+
+class Provenance(BaseModel):
+    benthoscope_version: str
+    tensorflow_version: str
+    created_at: datetime
+    pretrained_weights: str
+    volume: str
+    authors: list[str]
+    images: int
+    accepted: dict[str, int]
+    hard_negatives: int
+    steps: int
+    seed: int
+
+
+class Manifest(BaseModel):
+    format: Literal[1] = 1
+    detector: Literal["maskrcnn"]
+    labels: list[Annotated[str, Field(max_length=200)]] = Field(min_length=1)
+    scales: list[Annotated[float, Field(gt=0, le=1)]] = Field(min_length=1, max_length=8)
+    max_radius_px: float = Field(gt=0)
+    min_score: float = Field(ge=0, le=1)
+    provenance: Provenance
+
+
+def parse_manifest(data: bytes) -> Manifest:
+    try:
+        return Manifest.model_validate_json(data)
+    except ValidationError as error:
+        raise InvalidInputError(
+            f"{MANIFEST} is not valid: {describe_invalid(error.errors())}"
+        ) from error
+
+
+def pack(files: dict[str, bytes]) -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for name in FILES:
+            zipped.writestr(name, files[name])
+    return archive.getvalue()
+
+
+def unpack(archive: bytes) -> dict[str, bytes]:
+    """Only the known files are read, so an archive cannot choose where anything is written."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(archive)) as zipped:
+            if sum(zipped.getinfo(name).file_size for name in FILES) > MAX_BYTES:
+                raise TooLargeError(f"A model may hold {MAX_BYTES >> 20} MB at most")
+            return {name: zipped.read(name) for name in FILES}
+    except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError) as error:
+        raise InvalidInputError(f"A model is a zip archive of {' and '.join(FILES)}") from error

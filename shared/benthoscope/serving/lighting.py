@@ -1,0 +1,30 @@
+"""The first step inside every served graph: take the lamps out of the picture."""
+
+import numpy as np
+import tensorflow as tf
+
+POOL = 8
+_SIGMA_CELLS = 4
+# Keeps sensor noise in unlit corners from being amplified.
+_DARK_LEVEL = 16.0
+
+
+def flatten_lighting(images: tf.Tensor) -> tf.Tensor:
+    """Contrast against a 32 px blur, as a share of the local brightness.
+
+    `images` is (batch, height, width, 3) in 0..255, with sides that are multiples of `POOL`.
+    """
+    images = tf.cast(images, tf.float32)
+    coarse = tf.nn.avg_pool2d(images, POOL, POOL, "VALID")
+    light = _blur(coarse) / _blur(tf.ones_like(coarse))
+    gain = 1 / (tf.reduce_mean(light, axis=-1, keepdims=True) + _DARK_LEVEL)
+    size = tf.shape(images)[1:3]
+    return (images - tf.image.resize(light, size)) * tf.image.resize(gain, size)
+
+
+def _blur(images: tf.Tensor) -> tf.Tensor:
+    offsets = np.arange(-2 * _SIGMA_CELLS, 2 * _SIGMA_CELLS + 1, dtype=np.float32)
+    taps = np.tile(np.exp(-0.5 * (offsets / _SIGMA_CELLS) ** 2)[:, None, None, None], (1, 1, 3, 1))
+    for kernel in (taps, taps.transpose(1, 0, 2, 3)):
+        images = tf.nn.depthwise_conv2d(images, kernel, [1, 1, 1, 1], "SAME")
+    return images

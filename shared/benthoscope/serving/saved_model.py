@@ -1,0 +1,62 @@
+"""SavedModels as one frozen graph: no variables, no functions, and only ops that compute."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import tensorflow as tf
+from google.protobuf.message import DecodeError
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from benthoscope.errors import InvalidInputError
+
+# Long-standing ops that older releases of TensorFlow Serving have too. None reads or writes a
+# file, so a model from elsewhere can only compute.
+ALLOWED_OPS = frozenset(
+    """
+    Abs AddV2 ArgMax AvgPool BiasAdd Cast ConcatV2 Const Conv2D CropAndResize DepthToSpace
+    DepthwiseConv2dNative Equal Exp ExpandDims Fill Floor FloorDiv GatherV2 Identity
+    InvertPermutation Log MatMul MaxPool Maximum Mean Minimum MirrorPad Mul Neg NoOp
+    NonMaxSuppressionV3 OnesLike Pack Pad Placeholder Range RealDiv Relu Reshape ResizeBilinear
+    ResizeNearestNeighbor Rsqrt Shape Sigmoid Size Softmax Sqrt Square SquaredDifference Squeeze
+    StopGradient StridedSlice Sub Sum Tile TopKV2 Transpose Where ZerosLike
+    """.split()  # noqa: SIM905
+)
+
+
+def export(
+    function: Callable[..., Mapping[str, tf.Tensor]], inputs: Sequence[tf.TensorSpec]
+) -> bytes:
+    """The bytes of a saved_model.pb whose default signature runs `function`."""
+    traced = tf.function(function, input_signature=inputs, autograph=False).get_concrete_function()
+    frozen = convert_variables_to_constants_v2(traced)
+    saved = SavedModel(saved_model_schema_version=1)
+    graph = saved.meta_graphs.add(graph_def=frozen.graph.as_graph_def())
+    graph.graph_def.ClearField("debug_info")  # holds paths of the training machine
+    graph.meta_info_def.tags.append(tf.saved_model.SERVING)
+    signature = graph.signature_def[tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY]
+    signature.method_name = tf.saved_model.PREDICT_METHOD_NAME
+    for described, names, tensors in (
+        (signature.inputs, [spec.name for spec in inputs], frozen.inputs),
+        (signature.outputs, sorted(traced.structured_outputs), frozen.outputs),
+    ):
+        for name, tensor in zip(names, tensors, strict=True):
+            described[name].name = tensor.name
+            described[name].dtype = tensor.dtype.as_datatype_enum
+            described[name].tensor_shape.CopyFrom(tensor.shape.as_proto())
+    data: bytes = saved.SerializeToString()
+    check_ops(data)
+    return data
+
+
+def check_ops(data: bytes) -> None:
+    try:
+        graphs = [meta.graph_def for meta in SavedModel.FromString(data).meta_graphs]
+    except DecodeError as error:
+        raise InvalidInputError("The model's graph is damaged") from error
+    used = {node.op for graph in graphs for node in graph.node}
+    # A function could take the name of an allowed op.
+    used |= {f"function {f.signature.name}" for graph in graphs for f in graph.library.function}
+    if refused := sorted(used - ALLOWED_OPS):
+        raise InvalidInputError(
+            f"The model uses ops that are not allowed: {', '.join(refused[:10])}"
+        )
