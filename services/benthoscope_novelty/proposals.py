@@ -1,0 +1,93 @@
+"""From novelty maps to ranked circles."""
+
+import math
+
+import cv2
+import numpy as np
+
+from benthoscope.arrays import Floats
+from benthoscope.geometry.circles import suppress
+from benthoscope_novelty.maps import CELL, OCTAVE_RADIUS, SizeRange
+
+_MIN_PROPOSALS, _PROPOSALS_PER_MEGAPIXEL = 40, 45
+_RADIUS_CELLS = OCTAVE_RADIUS / CELL
+_CENTRE_SIGMA, _SURROUND_SIGMA = 0.45 * _RADIUS_CELLS, 2.4 * _RADIUS_CELLS
+_MIN_RESPONSE = 0.02
+_OCTAVE_DISCOUNT = 0.9
+_EDGE_DISCOUNT = 0.5
+_EDGE_LEVELS = (0.5, 0.8, 1.2, 1.7, 2.3, 3.0, 4.0, 5.0)
+# Arms and mounds reach beyond the part of an animal that stands out.
+_RADIUS_GROWTH = 1.1
+_REACH = 1.0
+
+
+def proposal_budget(height: int, width: int) -> int:
+    return max(_MIN_PROPOSALS, round(height * width / 1e6 * _PROPOSALS_PER_MEGAPIXEL))
+
+
+def propose(
+    maps: list[Floats], size_hw: tuple[int, int], sizes: SizeRange, lasers: Floats
+) -> Floats:
+    """Rows of x, y, r and score, best first."""
+    budget = proposal_budget(*size_hw)
+    octaves = [
+        _blobs(novelty, 3 * budget) * (*[CELL / scale] * 3, _OCTAVE_DISCOUNT**octave)
+        for octave, (novelty, scale) in enumerate(zip(maps, sizes.octave_scales, strict=True))
+    ]
+    found = np.vstack(octaves)
+    # What was erased as a laser might be an animal after all, so it is offered, but low down.
+    modest = np.sort(found[:, 3])[::-1][: 2 * budget // 3].min(initial=1.0)
+    found = np.vstack([found, np.column_stack([lasers, np.full(len(lasers), modest)])])
+    found[:, :2] = np.minimum(found[:, :2], np.subtract(size_hw[::-1], 0.5))
+    found[:, 2] = np.clip(found[:, 2], sizes.smallest_px / 2, sizes.largest_px / 2)
+    ranked: Floats = found[suppress(found[:, :3], found[:, 3], _REACH, budget)]
+    return ranked
+
+
+def _blobs(novelty: Floats, most: int) -> Floats:
+    """The strongest centre-minus-surround peaks as x, y, r (in cells) and score."""
+    centre, surround = (
+        cv2.GaussianBlur(novelty, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
+        for sigma in (_CENTRE_SIGMA, _SURROUND_SIGMA)
+    )
+    response = centre - surround
+    peaks = (response == cv2.dilate(response, np.ones((3, 3), np.uint8))) & (
+        response > _MIN_RESPONSE
+    )
+    rows, columns = np.nonzero(peaks)
+    # Vehicle parts and text reach in from the frame's edge; animals mostly lie free.
+    tied = _edge_level(centre)[peaks] / np.maximum(centre[peaks], _EDGE_LEVELS[0])
+    scores = response[peaks] * (1 - _EDGE_DISCOUNT * np.clip(tied / 0.7, 0, 1) ** 2)
+    best = np.argsort(-scores, kind="stable")[:most]
+    blobs = [
+        (*_fit_circle(novelty, rows[i], columns[i], surround[rows[i], columns[i]]), scores[i])
+        for i in best
+    ]
+    return np.array(blobs).reshape(-1, 4)
+
+
+def _edge_level(novelty: Floats) -> Floats:
+    """For each cell, the highest level at which novelty connects it to the frame's edge."""
+    reached = np.zeros_like(novelty)
+    for level in _EDGE_LEVELS:
+        framed = np.pad((novelty > level).astype(np.uint8), 1, constant_values=1)
+        cv2.floodFill(framed, np.zeros(np.add(framed.shape, 2), np.uint8), (0, 0), (2,))
+        reached[framed[1:-1, 1:-1] == 2] = level
+    return reached
+
+
+def _fit_circle(
+    novelty: Floats, row: int, column: int, surround: float
+) -> tuple[float, float, float]:
+    """The disc with the centre and spread of the novelty that rises above the peak's surround."""
+    reach = round(1.6 * _RADIUS_CELLS)
+    top, left = max(row - reach, 0), max(column - reach, 0)
+    window = novelty[top : row + reach + 1, left : column + reach + 1]
+    down = np.arange(top - row, top - row + window.shape[0])[:, None]
+    across = np.arange(left - column, left - column + window.shape[1])
+    squared = down**2 + across**2
+    mass = np.maximum(window - surround, 0) * (squared <= reach**2) + 1e-9
+    mass /= mass.sum()
+    dx, dy = float((mass * across).sum()), float((mass * down).sum())
+    radius = math.sqrt(2 * max(float((mass * squared).sum()) - dx**2 - dy**2, 0))
+    return column + 0.5 + dx, row + 0.5 + dy, radius * _RADIUS_GROWTH

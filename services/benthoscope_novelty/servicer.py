@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+import grpc
+
+from benthoscope.arrays import Pixels
+from benthoscope.rpc.results import image_results
+from benthoscope.rpc.status import answering
+from benthoscope.rpc.transport import Endpoint
+from benthoscope.serving.host import ModelHost
+from benthoscope.storage import ObjectStore
+from benthoscope.v1 import novelty_pb2_grpc
+from benthoscope.v1.common_pb2 import Circle, Finding
+from benthoscope.v1.novelty_pb2 import (
+    FitBackgroundRequest,
+    FitBackgroundResponse,
+    ProposeRequest,
+    ProposeResponse,
+)
+from benthoscope_novelty.fitting import fit_survey
+from benthoscope_novelty.survey import SurveyBackground
+
+
+class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
+    def __init__(self, store: ObjectStore, models: ModelHost) -> None:
+        self._store, self._models = store, models
+
+    def FitBackground(
+        self, request: FitBackgroundRequest, context: grpc.ServicerContext
+    ) -> Iterator[FitBackgroundResponse]:
+        with answering(context):
+            survey = SurveyBackground(self._store, self._models, request.background_key)
+            for done, total in fit_survey(request, self._store, survey):
+                yield FitBackgroundResponse(done=done, total=total)
+
+    def Propose(
+        self, request: ProposeRequest, context: grpc.ServicerContext
+    ) -> Iterator[ProposeResponse]:
+        with answering(context):
+            survey = SurveyBackground(self._store, self._models, request.background_key)
+
+            def find(pixels: Pixels) -> list[Finding]:
+                return [
+                    Finding(circle=Circle(x=x, y=y, r=r), score=score)
+                    for x, y, r, score in survey.proposals(pixels).tolist()
+                ]
+
+            for result in image_results(self._store, request.images, request.output_key, find):
+                yield ProposeResponse(result=result)
+
+
+def endpoint(store: ObjectStore, models: ModelHost) -> Endpoint:
+    register = novelty_pb2_grpc.add_NoveltyServiceServicer_to_server
+    return Endpoint("benthoscope.v1.NoveltyService", NoveltyService(store, models), register)

@@ -1,0 +1,80 @@
+"""Everything learnt about one survey's background, as it is stored and used."""
+
+import io
+from functools import cached_property
+
+import numpy as np
+from pydantic import BaseModel
+
+from benthoscope.arrays import Floats, Pixels
+from benthoscope.serving.host import ModelHost
+from benthoscope.storage import ObjectStore
+from benthoscope_novelty import clusters, lasers
+from benthoscope_novelty.maps import SizeRange, novelty_maps
+from benthoscope_novelty.proposals import propose
+
+_SUMMARY = "background.json"
+
+
+class Summary(BaseModel):
+    format: int = 1
+    sizes: SizeRange
+    cluster_centres: list[list[float]]
+    has_lasers: bool
+
+
+def cluster_key(key: str, cluster: int) -> str:
+    return f"{key}/cluster-{cluster}"
+
+
+class SurveyBackground:
+    """The objects under `key`: a summary, a model a cluster, and static maps by image size."""
+
+    def __init__(self, store: ObjectStore, models: ModelHost, key: str) -> None:
+        self._store, self._models, self._key = store, models, key
+        self._static: dict[tuple[int, int], list[Floats]] = {}
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return Summary.model_validate_json(self._store.get(f"{self._key}/{_SUMMARY}"))
+
+    def save_summary(self, summary: Summary) -> None:
+        self._store.put(f"{self._key}/{_SUMMARY}", summary.model_dump_json().encode())
+
+    def save_static(self, size_hw: tuple[int, int], maps: list[Floats]) -> None:
+        data = io.BytesIO()
+        np.savez(data, *maps)
+        self._store.put(self._static_key(size_hw), data.getvalue())
+
+    def maps(self, pixels: Pixels) -> tuple[list[Floats], Floats]:
+        """The novelty maps, with static things still in them, and the laser dots left out."""
+        summary = self._summary
+        features = clusters.describe(pixels)[None]
+        model = cluster_key(
+            self._key, clusters.nearest(features, np.array(summary.cluster_centres))[0]
+        )
+
+        def error(tile: Pixels, level: int) -> Floats:
+            inputs = {"image": tile[None], "level": np.int32(level)}
+            return self._models.predict(model, inputs)["log_error"]
+
+        dots = lasers.find_dots(pixels) if summary.has_lasers else np.empty((0, 3))
+        return novelty_maps(lasers.erase(pixels, dots), summary.sizes, error), dots
+
+    def proposals(self, pixels: Pixels) -> Floats:
+        size_hw = pixels.shape[0], pixels.shape[1]
+        maps, dots = self.maps(pixels)
+        for novelty, static in zip(maps, self._static_maps(size_hw), strict=False):
+            novelty -= static
+        return propose(maps, size_hw, self._summary.sizes, dots)
+
+    def _static_maps(self, size_hw: tuple[int, int]) -> list[Floats]:
+        """Empty for a size that was not among the images learnt from."""
+        if size_hw not in self._static:
+            key = self._static_key(size_hw)
+            stored = np.load(io.BytesIO(self._store.get(key))) if self._store.exists(key) else {}
+            self._static[size_hw] = list(stored.values())
+        return self._static[size_hw]
+
+    def _static_key(self, size_hw: tuple[int, int]) -> str:
+        return f"{self._key}/static-{size_hw[1]}x{size_hw[0]}.npz"
