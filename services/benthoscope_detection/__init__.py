@@ -1,0 +1,1 @@
+"""Stage III, second half: search images with an exported detector."""

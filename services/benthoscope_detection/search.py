@@ -1,0 +1,85 @@
+"""Search an image of any size tile by tile, given the detector as a callable."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from benthoscope.arrays import Floats, Pixels
+from benthoscope.geometry.circles import as_array, suppress
+from benthoscope.geometry.tiles import Span, tiles
+from benthoscope.images.resample import pad_to_multiple, rescale
+
+# Maps a tile to its boxes (left, top, right, bottom), scores, classes and masks.
+Detector = Callable[[Pixels], Mapping[str, Floats]]
+
+TILE_SIZE = 1280
+# Holds the largest animal that the network finds at one scale.
+_MARGIN = 96
+_ALIGN = 32
+# Two tiles may each place an animal on the other's side of their seam, so both look across it.
+_SEAM_SLACK_PX = 24
+_MERGE_REACH = 0.8
+_OUTLINE_GRID = 112
+
+
+@dataclass(frozen=True)
+class Candidate:
+    x: float
+    y: float
+    r: float
+    score: float
+    class_index: int
+    outline: Floats  # (n, 2)
+
+
+def search(
+    pixels: Pixels, detect: Detector, scales: Sequence[float], max_radius_px: float
+) -> list[Candidate]:
+    """Candidates, best first. Each further scale adds only what is too large for the one before."""
+    height, width = pixels.shape[:2]
+    found: list[Candidate] = []
+    smallest = 0.0
+    for scale in scales:
+        found += [
+            candidate
+            for candidate in _search_scale(rescale(pixels, scale), detect, scale)
+            if candidate.r >= smallest and 0 <= candidate.x <= width and 0 <= candidate.y <= height
+        ]
+        smallest = 0.8 * max_radius_px / scale
+    scores = np.array([candidate.score for candidate in found])
+    return [found[index] for index in suppress(as_array(found), scores, _MERGE_REACH)]
+
+
+def _search_scale(pixels: Pixels, detect: Detector, scale: float) -> Iterator[Candidate]:
+    height, width = pixels.shape[:2]
+    for rows, columns in tiles(height, width, TILE_SIZE, _MARGIN, _ALIGN):
+        outputs = detect(pad_to_multiple(pixels[rows.window, columns.window], _ALIGN))
+        boxes = outputs["boxes"] + (columns.start, rows.start) * 2
+        for box, score, class_index, mask in zip(
+            boxes, outputs["scores"], outputs["classes"], outputs["masks"], strict=True
+        ):
+            outline = mask_outline(mask, box)
+            (x, y), r = cv2.minEnclosingCircle(outline)
+            if _owns(columns, x) and _owns(rows, y):
+                # An animal cut by the image's edge may be centred just outside it.
+                x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
+                yield Candidate(
+                    x / scale, y / scale, r / scale, float(score), int(class_index), outline / scale
+                )
+
+
+def _owns(span: Span, position: float) -> bool:
+    return span.core_start - _SEAM_SLACK_PX <= position < span.core_stop + _SEAM_SLACK_PX
+
+
+def mask_outline(mask: Floats, box: Floats) -> Floats:
+    """The polygon around the largest connected part of a mask that is stretched over `box`."""
+    fine = cv2.resize(mask, (_OUTLINE_GRID, _OUTLINE_GRID))
+    # A hesitant mask still has a shape; dropping it would lose the detection.
+    inside = (fine >= min(0.5, float(fine.max()) / 2)).astype(np.uint8)
+    contours, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    polygon = cv2.approxPolyDP(max(contours, key=cv2.contourArea), 1.5, closed=True)[:, 0]
+    outline: Floats = box[:2] + (polygon + 0.5) / _OUTLINE_GRID * (box[2:] - box[:2])
+    return outline.astype(np.float32)

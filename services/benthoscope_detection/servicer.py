@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+
+import grpc
+import numpy as np
+
+from benthoscope.arrays import Floats, Pixels
+from benthoscope.model_folder import MANIFEST, parse_manifest
+from benthoscope.rpc.results import image_results
+from benthoscope.rpc.status import answering
+from benthoscope.rpc.transport import Endpoint
+from benthoscope.serving.host import ModelHost
+from benthoscope.storage import ObjectStore
+from benthoscope.v1 import detection_pb2_grpc
+from benthoscope.v1.common_pb2 import Circle, Finding
+from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
+from benthoscope_detection.search import search
+
+
+class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
+    def __init__(self, store: ObjectStore, models: ModelHost) -> None:
+        self._store, self._models = store, models
+
+    def Detect(
+        self, request: DetectRequest, context: grpc.ServicerContext
+    ) -> Iterator[DetectResponse]:
+        with answering(context):
+            manifest = parse_manifest(self._store.get(f"{request.model_key}/{MANIFEST}"))
+            min_score = request.min_score if request.HasField("min_score") else manifest.min_score
+
+            def detect(tile: Pixels) -> dict[str, Floats]:
+                inputs = {"image": tile[None], "min_score": np.float32(min_score)}
+                return self._models.predict(request.model_key, inputs)
+
+            def find(pixels: Pixels) -> list[Finding]:
+                return [
+                    Finding(
+                        circle=Circle(x=found.x, y=found.y, r=found.r),
+                        score=found.score,
+                        label=manifest.labels[found.class_index],
+                        outline=found.outline.ravel().tolist(),
+                    )
+                    for found in search(pixels, detect, manifest.scales, manifest.max_radius_px)
+                ]
+
+            for result in image_results(self._store, request.images, request.output_key, find):
+                yield DetectResponse(result=result)
+
+
+def endpoint(store: ObjectStore, models: ModelHost) -> Endpoint:
+    register = detection_pb2_grpc.add_DetectionServiceServicer_to_server
+    return Endpoint("benthoscope.v1.DetectionService", DetectionService(store, models), register)

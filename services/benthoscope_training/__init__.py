@@ -1,0 +1,1 @@
+"""Stage III, first half: train a detector on reviewed circles and export it."""

@@ -1,0 +1,98 @@
+"""Augmented training crops. A batch depends only on the seed and the step, so runs can resume."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from benthoscope.arrays import Bools, Floats, Ints, Pixels
+from benthoscope_training.samples import MAX_RADIUS_PX, Window
+
+CROP_SIZE = 160
+BACKGROUND_STRIDE = 4
+_ACCEPT_CROPS, _REJECT_CROPS = 4, 1
+_MAX_BOXES = 32
+_MIN_RADIUS_PX = 3.0
+
+
+class Batch(NamedTuple):
+    images: Pixels
+    contrast: Floats  # (batch, 1, 1, 3): multiplies the flattened crop
+    boxes: Floats  # (batch, n, 4): centre x, centre y, width, height
+    classes: Ints  # (batch, n): from 1, with 0 for padding
+    background: Bools  # (batch, rows, columns): where "no animal" may be taught
+    jitter: Floats  # (batch, n, 3): standard normal noise for the loss
+
+
+class CropSampler:
+    def __init__(self, windows: Sequence[Window], load: Callable[[int], Pixels], seed: int) -> None:
+        self._windows, self._load, self._seed = windows, load, seed
+        self._accepts = [i for i, w in enumerate(windows) if w.focus_class is not None]
+        self._rejects = [i for i, w in enumerate(windows) if w.focus_class is None]
+        # Rare classes are drawn more often, but not so often that they are learnt by heart.
+        counts = Counter(window.focus_class for window in windows)
+        weights = np.array([counts[windows[i].focus_class] ** -0.5 for i in self._accepts])
+        self._accept_odds = weights / weights.sum()
+
+    def batch(self, step: int) -> Batch:
+        rng = np.random.default_rng([self._seed, step])
+        chosen = [
+            *rng.choice(self._accepts, _ACCEPT_CROPS, p=self._accept_odds),
+            *rng.choice(self._rejects or self._accepts, _REJECT_CROPS),
+        ]
+        crops = [augmented_crop(self._windows[i], self._load(i), rng) for i in chosen]
+        return Batch(*(np.stack(field) for field in zip(*crops, strict=True)))
+
+
+def augmented_crop(window: Window, pixels: Pixels, rng: np.random.Generator) -> Batch:
+    """One crop, as a `Batch` without the batch axis: turned, mirrored, zoomed and maybe blurred."""
+    zoom = min(np.exp(rng.uniform(-0.35, 0.35)), 1.1 * MAX_RADIUS_PX / window.focus[2])
+    angle, mirror = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1])
+    cos, sin = np.cos(angle), np.sin(angle)
+    linear = zoom * np.array([[cos * mirror, -sin], [sin * mirror, cos]])
+    slack = max(CROP_SIZE / 2 - 8 - window.focus[2] * zoom, 8)
+    shift = CROP_SIZE / 2 + rng.uniform(-slack, slack, 2) - linear @ window.focus[:2]
+
+    def move(circles: Floats) -> Floats:
+        return np.column_stack([circles[:, :2] @ linear.T + shift, circles[:, 2] * zoom])
+
+    # OpenCV puts pixel centres on whole numbers; our coordinates put them on halves.
+    matrix = np.column_stack([linear, shift + linear @ (0.5, 0.5) - 0.5])
+    size = (CROP_SIZE, CROP_SIZE)
+    image = cv2.warpAffine(
+        pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
+    )
+    if rng.random() < 0.2:
+        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.2))
+
+    marks = window.marks
+    accepted = move(marks.accepted)
+    centred = ((accepted[:, :2] >= 0) & (accepted[:, :2] < CROP_SIZE)).all(axis=1)
+    findable = (accepted[:, 2] >= _MIN_RADIUS_PX) & (accepted[:, 2] <= 1.2 * MAX_RADIUS_PX)
+    taught = np.flatnonzero(centred & findable)[:_MAX_BOXES]
+    boxes = np.tile(np.array([CROP_SIZE / 2, CROP_SIZE / 2, 48, 48], np.float32), (_MAX_BOXES, 1))
+    boxes[: len(taught)] = accepted[taught][:, [0, 1, 2, 2]] * (1, 1, 2, 2)
+    classes = np.zeros(_MAX_BOXES, np.int32)
+    classes[: len(taught)] = marks.classes[taught] + 1
+
+    # The mirrored surround may hold mirrored animals, so it is not background.
+    real = cv2.warpAffine(
+        np.ones(pixels.shape[:2], np.uint8), matrix, size, flags=cv2.INTER_NEAREST
+    )
+    _paint(real, move(marks.undecided), 0)
+    _paint(real, move(marks.rejected) * (1, 1, 0.7), 1)
+    _paint(real, accepted[taught], 1)
+    _paint(real, np.delete(accepted, taught, axis=0), 0)
+    middle = BACKGROUND_STRIDE // 2
+    background = real[middle::BACKGROUND_STRIDE, middle::BACKGROUND_STRIDE] > 0
+
+    contrast = np.exp(rng.uniform(-0.4, 0.4) + rng.uniform(-0.08, 0.08, (1, 1, 3)))
+    jitter = rng.standard_normal((_MAX_BOXES, 3), dtype=np.float32)
+    return Batch(image, contrast.astype(np.float32), boxes, classes, background, jitter)
+
+
+def _paint(canvas: Pixels, circles: Floats, value: int) -> None:
+    for x, y, r in np.rint(circles).astype(int).tolist():
+        cv2.circle(canvas, (x, y), r, value, cv2.FILLED)

@@ -1,0 +1,62 @@
+"""Reads a training set's images once, and keeps the windows around its circles on disk."""
+
+import io
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+
+from benthoscope.arrays import Pixels
+from benthoscope.errors import InvalidInputError, UnreadableImageError
+from benthoscope.geometry.circles import as_array
+from benthoscope.images.stored import load_image
+from benthoscope.storage import ObjectStore
+from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
+from benthoscope_training import samples
+
+
+class Dataset:
+    """Pixels go to the `scratch` file, so that memory does not grow with the number of samples."""
+
+    def __init__(self, training_set: TrainingSet, scratch: IO[bytes]) -> None:
+        self._images = [image.image for image in training_set.images]
+        self._scratch = scratch
+        self._offsets: list[int] = []
+        self.marks = [_marks(image) for image in training_set.images]
+        radii = [r for marks in self.marks for r in marks.accepted[:, 2]]
+        if not radii:
+            raise InvalidInputError("There are no accepted samples to train on")
+        self.scales = samples.search_scales(np.array(radii))
+        self.windows: list[samples.Window] = []
+
+    def prepare(self, store: ObjectStore, seed: int) -> Iterator[None]:
+        """Cut the windows, yielding after each image."""
+        rng = np.random.default_rng(seed)
+        rates = samples.sampling_rates(self.marks)
+        for image, marks in zip(self._images, self.marks, strict=True):
+            if not (foci := samples.choose_foci(marks, rates, rng)):
+                continue
+            try:
+                pixels = load_image(store, image.key, image.sha256)
+            except UnreadableImageError:
+                continue  # listed by the search that follows
+            for window, cut in samples.cut_windows(pixels, marks, foci, self.scales):
+                self.windows.append(window)
+                self._offsets.append(self._scratch.seek(0, io.SEEK_END))
+                np.save(self._scratch, cut)
+            yield
+        if all(window.focus_class is None for window in self.windows):
+            raise InvalidInputError("None of the images with accepted samples can be read any more")
+
+    def pixels(self, window_index: int) -> Pixels:
+        self._scratch.seek(self._offsets[window_index])
+        window: Pixels = np.load(self._scratch)
+        return window
+
+
+def _marks(image: TrainingImage) -> samples.Marks:
+    accepted = as_array(image.accepted)
+    rejected = samples.hard_negatives(as_array(image.rejected), accepted)
+    return samples.Marks(
+        accepted, np.array(image.classes, np.intp), rejected, as_array(image.undecided)
+    )

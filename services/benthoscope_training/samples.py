@@ -1,0 +1,98 @@
+"""From reviewed images to the windows that training crops are cut from."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from benthoscope.arrays import Floats, Ints, Pixels
+from benthoscope.geometry.circles import overlapping
+from benthoscope.images.resample import rescale
+
+# The network finds radii up to this. Larger animals are found in a shrunk copy of the image.
+MAX_RADIUS_PX = 88.0
+_SCALE_STEP = 3
+_COMFORTABLE_RADIUS_PX = 16.0
+_WINDOW_REACH_PX = 176
+# A training run does not get through more than these.
+_MAX_ACCEPTS, _MAX_REJECTS = 4000, 1500
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What is known about one image, as (n, 3) circles."""
+
+    accepted: Floats
+    classes: Ints  # of the accepted circles, from 0
+    rejected: Floats
+    undecided: Floats  # may be animals, so they are taught neither way
+
+    def moved(self, scale: float, left: float, top: float, reach: float) -> "Marks":
+        """Rescaled and shifted, without the circles that miss the square from 0 to `reach`."""
+
+        def move(circles: Floats) -> tuple[Floats, Ints]:
+            moved = circles * scale - (left, top, 0)
+            inside = (np.abs(moved[:, :2] - reach / 2) < reach / 2 + moved[:, 2:]).all(axis=1)
+            return moved[inside], np.flatnonzero(inside)
+
+        accepted, kept = move(self.accepted)
+        return Marks(accepted, self.classes[kept], move(self.rejected)[0], move(self.undecided)[0])
+
+
+@dataclass(frozen=True)
+class Window:
+    """The surroundings of one reviewed circle. Coordinates are the window's own."""
+
+    focus: Floats  # x, y, r
+    focus_class: int | None  # None for a reject
+    marks: Marks
+
+
+def hard_negatives(rejected: Floats, accepted: Floats) -> Floats:
+    """A reject that touches an accept may show the same animal, so it teaches nothing."""
+    apart: Floats = rejected[~overlapping(rejected, accepted).any(axis=1)]
+    return apart
+
+
+def search_scales(radii: Floats) -> list[float]:
+    """The image scales, largest first, at which the network sees animals of these radii well."""
+    halvings = math.floor(math.log2(np.quantile(radii, 0.02) / _COMFORTABLE_RADIUS_PX))
+    scales = [0.5 ** max(halvings, 0)]
+    while radii.max() * scales[-1] > MAX_RADIUS_PX:
+        scales.append(scales[-1] / _SCALE_STEP)
+    return scales
+
+
+def sampling_rates(images: Sequence[Marks]) -> tuple[Floats, float]:
+    """The share of each class's accepts, and of the rejects, that get a window."""
+    counts = np.bincount(np.concatenate([marks.classes for marks in images]))
+    rejects = sum(len(marks.rejected) for marks in images)
+    fair_share = _MAX_ACCEPTS / np.count_nonzero(counts)
+    return fair_share / np.maximum(counts, 1), _MAX_REJECTS / max(rejects, 1)
+
+
+def choose_foci(
+    marks: Marks, rates: tuple[Floats, float], rng: np.random.Generator
+) -> list[tuple[Floats, int | None]]:
+    accept_rates, reject_rate = rates
+    accepts = zip(marks.accepted, marks.classes.tolist(), strict=True)
+    return [
+        *((circle, label) for circle, label in accepts if rng.random() < accept_rates[label]),
+        *((circle, None) for circle in marks.rejected if rng.random() < reject_rate),
+    ]
+
+
+def cut_windows(
+    pixels: Pixels, marks: Marks, foci: Sequence[tuple[Floats, int | None]], scales: Sequence[float]
+) -> Iterator[tuple[Window, Pixels]]:
+    """One window a focus, at the largest scale at which the network can find it."""
+    scaled: dict[float, Pixels] = {}
+    for circle, label in foci:
+        scale = next((s for s in scales if circle[2] * s <= MAX_RADIUS_PX), scales[-1])
+        if scale not in scaled:
+            scaled[scale] = rescale(pixels, scale)
+        left, top = (max(0, math.floor(v * scale) - _WINDOW_REACH_PX) for v in circle[:2])
+        side = 2 * _WINDOW_REACH_PX
+        window = Window(circle * scale - (left, top, 0), label, marks.moved(scale, left, top, side))
+        yield window, scaled[scale][top : top + side, left : left + side]

@@ -1,0 +1,123 @@
+import io
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import grpc
+import keras
+import numpy as np
+import tensorflow as tf
+
+from benthoscope.errors import BenthoscopeError
+from benthoscope.model_folder import GRAPH, MANIFEST, Manifest, Provenance
+from benthoscope.rpc.status import answering
+from benthoscope.rpc.transport import Endpoint
+from benthoscope.serving.saved_model import export
+from benthoscope.serving.weights import RESNET_18, load_backbone
+from benthoscope.storage import ObjectStore
+from benthoscope.v1 import training_pb2_grpc
+from benthoscope.v1.training_pb2 import TrainingSet, TrainRequest, TrainResponse
+from benthoscope_training.crops import CropSampler
+from benthoscope_training.dataset import Dataset
+from benthoscope_training.maskrcnn.network import MaskRCNN
+from benthoscope_training.samples import MAX_RADIUS_PX
+from benthoscope_training.trainer import Trainer, contrast_gain
+
+_REPORT_EVERY, _CHECKPOINT_EVERY = 10, 50
+_CONTRAST_SAMPLES = 100
+_DEFAULT_MIN_SCORE = 0.2
+_INPUTS = [
+    tf.TensorSpec([1, None, None, 3], tf.uint8, "image"),
+    tf.TensorSpec([], tf.float32, "min_score"),
+]
+
+
+class TrainingService(training_pb2_grpc.TrainingServiceServicer):
+    def __init__(self, store: ObjectStore, weights_dir: Path | None, scratch_dir: Path) -> None:
+        self._store, self._weights_dir, self._scratch_dir = store, weights_dir, scratch_dir
+        # One run fills the machine, and Keras seeds new weights from global state.
+        self._one_at_a_time = threading.Lock()
+        for gpu in tf.config.list_physical_devices("GPU"):
+            tf.config.experimental.set_memory_growth(gpu, True)
+
+    def Train(
+        self, request: TrainRequest, context: grpc.ServicerContext
+    ) -> Iterator[TrainResponse]:
+        with answering(context), self._one_at_a_time:
+            if not self._store.exists(f"{request.model_key}/{MANIFEST}"):
+                self._scratch_dir.mkdir(parents=True, exist_ok=True)
+                training_set = TrainingSet.FromString(self._store.get(request.training_set_key))
+                with tempfile.TemporaryFile(dir=self._scratch_dir) as scratch:
+                    yield from self._train(request, training_set, Dataset(training_set, scratch))
+            self._store.delete(request.checkpoint_key)
+
+    def _train(
+        self, request: TrainRequest, training_set: TrainingSet, dataset: Dataset
+    ) -> Iterator[TrainResponse]:
+        keras.utils.clear_session()
+        resnet = load_backbone(RESNET_18, self._weights_dir)
+        for _ in dataset.prepare(self._store, request.seed):
+            yield TrainResponse()
+        some = range(0, len(dataset.windows), 1 + len(dataset.windows) // _CONTRAST_SAMPLES)
+        keras.utils.set_random_seed(request.seed)
+        model = MaskRCNN(resnet, len(training_set.labels), contrast_gain(map(dataset.pixels, some)))
+        yield from self._optimise(
+            request,
+            Trainer(model, request.steps),
+            CropSampler(dataset.windows, dataset.pixels, request.seed),
+        )
+        self._store.put(f"{request.model_key}/{GRAPH}", export(model.call, _INPUTS))
+        manifest = _manifest(request, training_set, dataset).model_dump_json(indent=2)
+        self._store.put(f"{request.model_key}/{MANIFEST}", manifest.encode())
+
+    def _optimise(
+        self, request: TrainRequest, trainer: Trainer, crops: CropSampler
+    ) -> Iterator[TrainResponse]:
+        if self._store.exists(request.checkpoint_key):
+            trainer.restore(np.load(io.BytesIO(self._store.get(request.checkpoint_key))).values())
+        losses = []
+        for done in range(trainer.steps_done + 1, request.steps + 1):
+            losses.append(trainer.step(crops.batch(done)))
+            if not np.isfinite(losses[-1]):
+                raise BenthoscopeError(f"Training diverged at step {done}. Try another seed")
+            if done % _CHECKPOINT_EVERY == 0:
+                checkpoint = io.BytesIO()
+                np.savez(checkpoint, *trainer.state())
+                self._store.put(request.checkpoint_key, checkpoint.getvalue())
+            if done % _REPORT_EVERY == 0 or done == request.steps:
+                yield TrainResponse(steps_done=done, loss=float(np.mean(losses)))
+                losses.clear()
+
+
+def _manifest(request: TrainRequest, training_set: TrainingSet, dataset: Dataset) -> Manifest:
+    labels = list(training_set.labels)
+    return Manifest(
+        detector="maskrcnn",
+        labels=labels,
+        scales=dataset.scales,
+        max_radius_px=MAX_RADIUS_PX,
+        min_score=_DEFAULT_MIN_SCORE,
+        provenance=Provenance(
+            benthoscope_version=version("benthoscope"),
+            tensorflow_version=tf.__version__,
+            created_at=datetime.now(UTC),
+            pretrained_weights=RESNET_18,
+            volume=training_set.volume_name,
+            authors=list(training_set.authors),
+            images=len(dataset.marks),
+            accepted=Counter(labels[index] for marks in dataset.marks for index in marks.classes),
+            hard_negatives=sum(len(marks.rejected) for marks in dataset.marks),
+            steps=request.steps,
+            seed=request.seed,
+        ),
+    )
+
+
+def endpoint(store: ObjectStore, weights_dir: Path | None, scratch_dir: Path) -> Endpoint:
+    register = training_pb2_grpc.add_TrainingServiceServicer_to_server
+    service = TrainingService(store, weights_dir, scratch_dir)
+    return Endpoint("benthoscope.v1.TrainingService", service, register)
