@@ -1,0 +1,19 @@
+"""Everything that the gateway talks to."""
+
+from benthoscope.rpc.transport import open_channel
+from benthoscope.settings import Settings
+from benthoscope.storage import open_store
+from benthoscope.v1.detection_pb2_grpc import DetectionServiceStub
+from benthoscope.v1.novelty_pb2_grpc import NoveltyServiceStub
+from benthoscope.v1.training_pb2_grpc import TrainingServiceStub
+from benthoscope_gateway.db.database import Database, database_url
+
+
+class Backends:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.db = Database(database_url(settings))
+        self.store = open_store(settings)
+        self.novelty = NoveltyServiceStub(open_channel(settings.novelty_address))
+        self.training = TrainingServiceStub(open_channel(settings.training_address))
+        self.detection = DetectionServiceStub(open_channel(settings.detection_address))

@@ -1,0 +1,101 @@
+"""Connections and transactions that behave alike on SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import alembic.command
+import alembic.config
+import alembic.util
+from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.orm import Session
+
+from benthoscope.errors import ConflictError, InvalidInputError, UnavailableError
+from benthoscope.settings import Settings
+from benthoscope_gateway.db.base import Base
+
+
+def database_url(settings: Settings, sqlite_name: str = "benthoscope") -> URL:
+    if settings.database_url is None:
+        return URL.create(
+            "sqlite", database=str(settings.data_dir.absolute() / f"{sqlite_name}.sqlite")
+        )
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except ArgumentError:
+        url = None
+    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
+        raise InvalidInputError("BENTHOSCOPE_DATABASE_URL must be a postgresql:// URL")
+    return url.set(drivername="postgresql+psycopg")
+
+
+class Database:
+    def __init__(self, url: URL) -> None:
+        self.engine = create_engine(url, pool_pre_ping=True, pool_size=10, max_overflow=50)
+        if url.get_backend_name() == "sqlite":
+            event.listen(self.engine, "connect", _configure_sqlite)
+            event.listen(self.engine, "begin", _begin_sqlite)
+        self._writer = self.engine.execution_options(writes=True)
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        with _reachable(), Session(self.engine) as session:
+            yield session
+
+    @contextmanager
+    def writing(self) -> Iterator[Session]:
+        """Commits when the block ends without an exception."""
+        with (
+            _reachable(),
+            Session(self._writer, expire_on_commit=False) as session,
+            session.begin(),
+        ):
+            yield session
+
+    def migrate(self) -> None:
+        with self.writing() as session:
+            try:
+                alembic.command.upgrade(alembic_config(session.connection()), "head")
+            except alembic.util.CommandError as error:
+                raise ConflictError(f"The database is from a newer Benthoscope: {error}") from error
+
+
+def alembic_config(connection: Connection) -> alembic.config.Config:
+    config = alembic.config.Config(attributes={"connection": connection})
+    config.set_main_option(
+        "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
+    )
+    return config
+
+
+def insert_missing(session: Session, table: type[Base], rows: list[dict[str, Any]]) -> None:
+    """Insert the rows that break no unique constraint, safely against other writers."""
+    if rows:
+        insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
+        session.execute(insert(table).on_conflict_do_nothing(), rows)
+
+
+@contextmanager
+def _reachable() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        reason = str(error.orig).partition("\n")[0]
+        raise UnavailableError(f"The database is not available: {reason}") from error
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None
+    for pragma in ("busy_timeout = 60000", "journal_mode = WAL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A reader that turns writer fails at once under contention; one that starts as a writer waits.
+    connection.exec_driver_sql(
+        "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
+    )

@@ -1,0 +1,245 @@
+"""The schema. After a change, add a migration: docs/development.md says how."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.jobs import Phase, TaskState
+from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope_gateway.db.base import Base, Dated, unique_name
+
+
+def _owner(table: str, index: bool = False) -> Mapped[int]:
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), index=index)
+
+
+def _reference(table: str) -> Mapped[Any]:
+    return mapped_column(ForeignKey(f"{table}.id"))
+
+
+class Project(Dated, Base):
+    __tablename__ = "projects"
+
+    name: Mapped[str]
+
+
+class Agent(Dated, Base):
+    """A person, a model or an outside program that gives verdicts."""
+
+    __tablename__ = "agents"
+    __table_args__ = (UniqueConstraint("kind", "name"),)
+
+    name: Mapped[str]
+    kind: Mapped[AgentKind]
+
+
+class Membership(Base):
+    __tablename__ = "memberships"
+    __table_args__ = (UniqueConstraint("project_id", "agent_id"),)
+
+    project_id: Mapped[int] = _owner("projects")
+    agent_id: Mapped[int] = _owner("agents")
+    role: Mapped[str]
+
+
+class LabelTree(Base):
+    __tablename__ = "label_trees"
+
+    project_id: Mapped[int] = _owner("projects", index=True)
+    name: Mapped[str]
+
+
+class Label(Base):
+    __tablename__ = "labels"
+    __table_args__ = (UniqueConstraint("tree_id", "folded_name"),)
+
+    tree_id: Mapped[int] = _owner("label_trees")
+    parent_id: Mapped[int | None] = _reference("labels")
+    name: Mapped[str]
+    folded_name: Mapped[str]  # "Sea pen" and "sea pen" are one label
+
+
+class Volume(Dated, Base):
+    __tablename__ = "volumes"
+
+    project_id: Mapped[int] = _owner("projects", index=True)
+    name: Mapped[str]
+    folder: Mapped[str | None]
+    collection: Mapped[str] = mapped_column(default=unique_name)
+
+    @property
+    def key(self) -> str:
+        return f"volumes/{self.collection}"
+
+
+class Image(Base):
+    __tablename__ = "images"
+    __table_args__ = (UniqueConstraint("volume_id", "filename"), Index(None, "volume_id", "id"))
+
+    volume_id: Mapped[int] = _owner("volumes")
+    filename: Mapped[str]
+    key: Mapped[str]
+    sha256: Mapped[str]
+    width: Mapped[int]
+    height: Mapped[int]
+    taken_at: Mapped[datetime | None]
+    latitude: Mapped[float | None]
+    longitude: Mapped[float | None]
+    depth_m: Mapped[float | None]
+    altitude_m: Mapped[float | None]
+    metres_per_px: Mapped[float | None]
+    transect: Mapped[str | None]
+    unusable: Mapped[bool] = mapped_column(default=False)
+    fully_searched: Mapped[bool] = mapped_column(default=False)
+
+    volume: Mapped[Volume] = relationship()
+
+
+class SkippedFile(Base):
+    __tablename__ = "skipped_files"
+    __table_args__ = (UniqueConstraint("volume_id", "filename"),)
+
+    volume_id: Mapped[int] = _owner("volumes")
+    filename: Mapped[str]
+    reason: Mapped[str]
+
+
+class Job(Dated, Base):
+    __tablename__ = "jobs"
+
+    volume_id: Mapped[int] = _owner("volumes", index=True)
+    settings: Mapped[dict[str, Any]]
+    round: Mapped[int] = mapped_column(default=0)
+    background_key: Mapped[str | None]
+
+    volume: Mapped[Volume] = relationship()
+
+
+class Model(Dated, Base):
+    __tablename__ = "models"
+
+    project_id: Mapped[int] = _owner("projects", index=True)
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
+    key: Mapped[str] = mapped_column(unique=True)
+    manifest: Mapped[dict[str, Any]]
+
+
+class Task(Dated, Base):
+    """One stretch of machine work, run by one workflow for each attempt."""
+
+    __tablename__ = "tasks"
+
+    volume_id: Mapped[int] = _owner("volumes", index=True)
+    job_id: Mapped[int | None] = _owner("jobs", index=True)
+    name: Mapped[str] = mapped_column(default=unique_name)
+    round: Mapped[int] = mapped_column(default=0)  # 0 until a detector is involved
+    model_id: Mapped[int | None] = _reference("models")
+    phases: Mapped[list[Any]]
+    phase: Mapped[Phase]
+    state: Mapped[TaskState] = mapped_column(default=TaskState.QUEUED, index=True)
+    attempt: Mapped[int] = mapped_column(default=1)
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
+    seconds_left: Mapped[float | None]
+    losses: Mapped[list[Any]] = mapped_column(default=list)
+    error: Mapped[str | None]
+
+    volume: Mapped[Volume] = relationship()
+
+    @property
+    def key(self) -> str:
+        return f"{self.volume.key}/tasks/{self.name}"
+
+
+class TaskImage(Base):
+    """An image for a task. It is marked done in the transaction that stores its regions."""
+
+    __tablename__ = "task_images"
+    __table_args__ = (UniqueConstraint("task_id", "image_id"), Index(None, "task_id", "done", "id"))
+
+    task_id: Mapped[int] = _owner("tasks")
+    image_id: Mapped[int] = _owner("images", index=True)
+    done: Mapped[bool] = mapped_column(default=False)
+
+
+class Region(Dated, Base):
+    __tablename__ = "regions"
+
+    image_id: Mapped[int] = _owner("images", index=True)
+    # The shape as found or drawn. A circle's points are x, y, r.
+    shape: Mapped[str] = mapped_column(default="circle")
+    points: Mapped[list[Any]]
+    outline: Mapped[list[Any] | None]
+    # These follow from the shape and the verdicts.
+    x: Mapped[float]
+    y: Mapped[float]
+    r: Mapped[float]
+    status: Mapped[Status] = mapped_column(default=Status.UNREVIEWED)
+    label_ids: Mapped[list[Any]] = mapped_column(default=list)
+    # A byte range of an object; none for a region that a person added.
+    patch_key: Mapped[str | None]
+    patch_offset: Mapped[int | None]
+    patch_length: Mapped[int | None]
+    patch_side: Mapped[float]
+    embedding: Mapped[bytes | None] = mapped_column(deferred=True)
+    embedding_model: Mapped[str | None]
+
+    image: Mapped[Image] = relationship(lazy="joined", innerjoin=True)
+
+
+class Score(Base):
+    """A job found a region: as a proposal in round 0, or as a candidate in a later round."""
+
+    __tablename__ = "scores"
+    __table_args__ = (
+        UniqueConstraint("region_id", "job_id", "round"),
+        Index(None, "job_id", "round", "value", "region_id"),
+    )
+
+    region_id: Mapped[int] = _owner("regions")
+    job_id: Mapped[int] = _owner("jobs")
+    round: Mapped[int]
+    value: Mapped[float]
+    label_id: Mapped[int | None] = _reference("labels")
+    model_id: Mapped[int | None] = _reference("models")
+
+    region: Mapped[Region] = relationship()
+
+
+class Verdict(Dated, Base):
+    """Only ever appended. An agent's latest on a region counts."""
+
+    __tablename__ = "verdicts"
+    __table_args__ = (
+        UniqueConstraint("agent_id", "key"),
+        Index(None, "region_id", "agent_id", "id"),
+    )
+
+    region_id: Mapped[int] = _owner("regions")
+    agent_id: Mapped[int] = _reference("agents")
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
+    key: Mapped[str]
+    decision: Mapped[Decision]
+    reject_kind: Mapped[RejectKind | None]
+    label_ids: Mapped[list[Any]]
+    circle: Mapped[dict[str, Any] | None]
+
+    agent: Mapped[Agent] = relationship()
+
+
+class View(Dated, Base):
+    """The first time that a region was handed to an agent in a round, with its circle then."""
+
+    __tablename__ = "views"
+    __table_args__ = (UniqueConstraint("region_id", "agent_id", "job_id", "round"),)
+
+    region_id: Mapped[int] = _owner("regions")
+    agent_id: Mapped[int] = _reference("agents")
+    job_id: Mapped[int] = _owner("jobs", index=True)
+    round: Mapped[int]
+    x: Mapped[float]
+    y: Mapped[float]
+    r: Mapped[float]

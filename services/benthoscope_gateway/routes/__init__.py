@@ -1,0 +1,1 @@
+"""HTTP routes. They validate and delegate."""

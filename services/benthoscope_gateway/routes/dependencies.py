@@ -1,0 +1,65 @@
+"""What routes ask for. Sessions are opened in the routes, so that a reply follows its commit."""
+
+from typing import Annotated
+
+from fastapi import Depends, Header, Path, Query, Request
+
+from benthoscope.api.fields import AGENT_HEADER, MAX_ID, MAX_PAGE
+from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.usecases.access import Caller, acting_as
+from benthoscope_gateway.usecases.paging import Paging
+from benthoscope_gateway.workflows.runner import Runner
+
+
+async def _backends(request: Request) -> Backends:
+    backends: Backends = request.app.state.backends
+    return backends
+
+
+async def _runner(request: Request) -> Runner:
+    runner: Runner = request.app.state.runner
+    return runner
+
+
+Using = Annotated[Backends, Depends(_backends)]
+Running = Annotated[Runner, Depends(_runner)]
+
+
+def _caller(
+    request: Request,
+    using: Using,
+    agent_id: Annotated[
+        int | None,
+        Header(alias=AGENT_HEADER, ge=1, le=MAX_ID, description="Act as this program or model."),
+    ] = None,
+) -> Caller:
+    owner: Caller = request.app.state.owner
+    if agent_id is None:
+        return owner
+    with using.db.reading() as session:
+        return acting_as(session, owner, agent_id)
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 100,
+    cursor: Annotated[str | None, Query(max_length=200)] = None,
+) -> Paging:
+    return Paging(limit, cursor)
+
+
+async def _raw_body(request: Request) -> bytes:
+    return await request.body()
+
+
+Calling = Annotated[Caller, Depends(_caller)]
+Paged = Annotated[Paging, Depends(_paging)]
+RawBody = Annotated[bytes, Depends(_raw_body)]
+PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
+QueryId = Annotated[int | None, Query(ge=1, le=MAX_ID)]
+
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
+BINARY_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}
+
+
+def file_reply(*media_types: str) -> dict[int | str, dict[str, object]]:
+    return {200: {"content": dict.fromkeys(media_types, _BINARY)}}

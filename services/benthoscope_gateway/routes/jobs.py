@@ -1,0 +1,74 @@
+from fastapi import APIRouter
+
+from benthoscope.api.fields import Page
+from benthoscope.api.jobs import Extension, Job, NewJob, Task
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.dependencies import Calling, Paged, PathId, QueryId, Running, Using
+from benthoscope_gateway.usecases import jobs
+from benthoscope_gateway.usecases.access import get, visible
+from benthoscope_gateway.usecases.paging import page_by_id
+
+router = APIRouter(tags=["jobs"])
+
+
+@router.post("/jobs", status_code=201)
+def create_job(new: NewJob, caller: Calling, runner: Running) -> Job:
+    with runner.queueing() as session:
+        return jobs.show_job(session, jobs.create_job(session, caller, new))
+
+
+@router.get("/jobs")
+def list_jobs(using: Using, caller: Calling, paging: Paged, volume_id: QueryId = None) -> Page[Job]:
+    query = visible(caller.project_id, t.Job)
+    if volume_id is not None:
+        query = query.where(t.Job.volume_id == volume_id)
+    with using.db.reading() as session:
+        return page_by_id(session, query, paging, lambda job: jobs.show_job(session, job))
+
+
+@router.get("/jobs/{job_id}")
+def get_job(job_id: PathId, using: Using, caller: Calling) -> Job:
+    with using.db.reading() as session:
+        return jobs.show_job(session, get(session, caller, t.Job, job_id))
+
+
+@router.post("/jobs/{job_id}/extend", status_code=202)
+def extend_job(job_id: PathId, extension: Extension, caller: Calling, runner: Running) -> Job:
+    """Run Stage I on further random images."""
+    with runner.queueing() as session:
+        job = get(session, caller, t.Job, job_id)
+        jobs.extend(session, job, extension.images)
+        return jobs.show_job(session, job)
+
+
+@router.post("/jobs/{job_id}/train", status_code=202)
+def train_detector(job_id: PathId, caller: Calling, runner: Running) -> Job:
+    """Stage III: train on the volume's verdicts so far, then search all of its images."""
+    with runner.queueing() as session:
+        job = get(session, caller, t.Job, job_id)
+        jobs.train(session, job)
+        return jobs.show_job(session, job)
+
+
+@router.get("/tasks/{task_id}")
+def get_task(task_id: PathId, using: Using, caller: Calling) -> Task:
+    with using.db.reading() as session:
+        return Task.model_validate(get(session, caller, t.Task, task_id))
+
+
+@router.post("/tasks/{task_id}/cancel")
+def cancel_task(task_id: PathId, using: Using, caller: Calling) -> Task:
+    """What has been found so far is kept."""
+    with using.db.writing() as session:
+        task = get(session, caller, t.Task, task_id)
+        jobs.cancel(session, task)
+        return Task.model_validate(task)
+
+
+@router.post("/tasks/{task_id}/retry", status_code=202)
+def retry_task(task_id: PathId, caller: Calling, runner: Running) -> Task:
+    """Go on from where a failed or cancelled task stopped."""
+    with runner.queueing() as session:
+        task = get(session, caller, t.Task, task_id)
+        jobs.retry(session, task)
+        return Task.model_validate(task)

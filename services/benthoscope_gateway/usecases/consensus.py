@@ -1,0 +1,41 @@
+"""What a region's verdicts add up to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from benthoscope.api.review import Decision, Status
+from benthoscope_gateway.db import tables as t
+
+
+@dataclass(frozen=True)
+class Consensus:
+    status: Status
+    label_ids: list[int]
+    circle: dict[str, float] | None  # the latest correction that has not been taken back
+    standing: list[t.Verdict]  # each agent's latest
+
+
+def consensus(verdicts: Iterable[t.Verdict]) -> Consensus:
+    """`verdicts` come oldest first. Disagreement on the decision or the labels is a dispute."""
+    latest: dict[int, t.Verdict] = {}
+    corrections: dict[int, dict[str, float]] = {}
+    for verdict in verdicts:
+        latest[verdict.agent_id] = verdict
+        if verdict.circle or verdict.decision == Decision.CLEAR:
+            corrections.pop(verdict.agent_id, None)
+        if verdict.circle:
+            corrections[verdict.agent_id] = verdict.circle
+    standing = [verdict for verdict in latest.values() if verdict.decision != Decision.CLEAR]
+    decisions = {verdict.decision for verdict in standing}
+    labellings = [verdict.label_ids for verdict in standing if verdict.label_ids]
+
+    if {Decision.ACCEPT, Decision.REJECT} <= decisions or len(set(map(frozenset, labellings))) > 1:
+        status = Status.DISPUTED
+    elif Decision.ACCEPT in decisions:
+        status = Status.ACCEPTED
+    elif Decision.REJECT in decisions:
+        status = Status.REJECTED
+    else:
+        status = Status.UNSURE if decisions else Status.UNREVIEWED
+    label_ids = labellings[0] if labellings and status == Status.ACCEPTED else []
+    return Consensus(status, label_ids, next(reversed(corrections.values()), None), standing)

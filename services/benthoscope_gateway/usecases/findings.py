@@ -1,0 +1,85 @@
+"""Stores what a service found in one image. A region that is found again keeps its identity."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.review import Status
+from benthoscope.arrays import Bools, Floats, Ints
+from benthoscope.geometry.circles import MAX_RADIUS_RATIO, as_array, claim
+from benthoscope.v1.common_pb2 import Finding, ImageResult
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.labels import ensure_label
+from benthoscope_gateway.usecases.volumes import record_outcome
+
+# A reject beside an animal must not swallow the animal, so only a close match counts as the same.
+_CLOSE_OFFSET, _CLOSE_RATIO = 0.5, 1.7
+
+
+def store_result(session: Session, task: t.Task, result: ImageResult) -> bool:
+    """Return whether the result is new. One that is delivered twice changes nothing."""
+    entry = session.scalars(
+        select(t.TaskImage).filter_by(task_id=task.id, image_id=result.image_id)
+    ).one()
+    if entry.done:
+        return False
+    entry.done = True
+    # Verdicts and other jobs take the same lock before they touch this image's regions.
+    image = session.get_one(t.Image, result.image_id, with_for_update=True)
+    record_outcome(session, image.volume_id, image.filename, result.skipped_reason)
+
+    known = session.scalars(
+        select(t.Region).filter_by(image_id=image.id).order_by(t.Region.id)
+    ).all()
+    matches = match_regions(
+        as_array(finding.circle for finding in result.findings),
+        as_array(known),
+        np.array([region.status for region in known], dtype=str),
+    )
+    names = {finding.label for finding in result.findings} - {""}
+    label_ids = {
+        name: ensure_label(session, task.volume.project_id, name).id for name in sorted(names)
+    }
+    for finding, match in zip(result.findings, matches, strict=True):
+        region = known[match] if match >= 0 else t.Region(image_id=image.id)
+        # A detector's circle is better than a proposal's, but what was judged stays as it was seen.
+        if match < 0 or (task.round and region.status == Status.UNREVIEWED):
+            _take_shape(region, finding, result.patches_key)
+        session.add(
+            t.Score(
+                region=region,
+                job_id=task.job_id,
+                round=task.round,
+                value=finding.score,
+                label_id=label_ids.get(finding.label),
+                model_id=task.model_id,
+            )
+        )
+    return True
+
+
+def match_regions(found: Floats, known: Floats, statuses: NDArray[np.str_]) -> Ints:
+    """For each found circle, best first, the index of the known region that it is, or -1."""
+    matches = np.full(len(found), -1, dtype=np.intp)
+
+    def offer(regions: Bools, offset: float = 1.0, ratio: float = MAX_RADIUS_RATIO) -> None:
+        unmatched = np.flatnonzero(matches < 0)
+        taken = ~regions | np.isin(np.arange(len(known)), matches)
+        matches[unmatched] = claim(found[unmatched], known, taken, offset, ratio)
+
+    offer(statuses == Status.ACCEPTED)
+    offer(statuses != Status.ACCEPTED, _CLOSE_OFFSET, _CLOSE_RATIO)
+    offer(statuses == Status.UNREVIEWED)
+    return matches
+
+
+def _take_shape(region: t.Region, finding: Finding, patches_key: str) -> None:
+    region.x, region.y, region.r = region.points = [
+        finding.circle.x,
+        finding.circle.y,
+        finding.circle.r,
+    ]
+    region.outline = [round(value, 1) for value in finding.outline] or None
+    region.patch_key, region.patch_side = patches_key, finding.patch.side
+    region.patch_offset, region.patch_length = finding.patch.offset, finding.patch.length

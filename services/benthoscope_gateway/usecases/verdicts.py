@@ -1,0 +1,119 @@
+"""Appending verdicts, a batch at a time."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import Image
+from benthoscope.api.review import Decision, NewVerdict, RejectKind, VerdictBatch
+from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
+from benthoscope.images.patches import patch_side
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.access import Caller, get, visible
+from benthoscope_gateway.usecases.consensus import consensus
+from benthoscope_gateway.usecases.labels import label_names
+
+
+def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[int, list[t.Verdict]]:
+    """Oldest first."""
+    grouped = defaultdict(list)
+    query = select(t.Verdict).where(t.Verdict.region_id.in_(region_ids)).order_by(t.Verdict.id)
+    for verdict in session.scalars(query):
+        grouped[verdict.region_id].append(verdict)
+    return grouped
+
+
+def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verdict]:
+    job = get(session, caller, t.Job, batch.job_id) if batch.job_id else None
+    images = _lock_images(session, caller, batch)
+    named = select(t.Region).where(
+        t.Region.id.in_({new.region_id for new in batch.verdicts} - {None})
+    )
+    regions = {region.id: region for region in session.scalars(named) if region.image_id in images}
+    labels = label_names(session, caller.project_id)
+    mine = select(t.Verdict).filter_by(agent_id=caller.agent_id)
+    by_key = {
+        v.key: v
+        for v in session.scalars(mine.where(t.Verdict.key.in_(new.key for new in batch.verdicts)))
+    }
+
+    for new in batch.verdicts:
+        content = _content(new)
+        if earlier := by_key.get(new.key):
+            place = session.get_one(t.Region, earlier.region_id)
+            same_place = place.id == new.region_id or place.image_id == new.image_id
+            if not same_place or any(
+                getattr(earlier, name) != value for name, value in content.items()
+            ):
+                raise ConflictError(f"The key {new.key} was already used for a different verdict")
+            continue
+        if unknown := set(new.label_ids) - labels.keys():
+            raise NotFoundError(f"There is no label {min(unknown)}")
+        region = _region_of(session, new, regions, images)
+        if job and region.image.volume_id != job.volume_id:
+            raise InvalidInputError(f"{region.image.filename} is not in the volume of job {job.id}")
+        regions[region.id] = region
+        by_key[new.key] = t.Verdict(
+            key=new.key,
+            agent_id=caller.agent_id,
+            job_id=batch.job_id,
+            region_id=region.id,
+            **content,
+        )
+        session.add(by_key[new.key])
+
+    for region_id, verdicts in verdicts_by_region(session, regions).items():
+        region, outcome = regions[region_id], consensus(verdicts)
+        region.status, region.label_ids = outcome.status, outcome.label_ids
+        region.x, region.y, region.r = (
+            (outcome.circle[k] for k in "xyr") if outcome.circle else region.points
+        )
+    return [by_key[new.key] for new in batch.verdicts]
+
+
+def _lock_images(session: Session, caller: Caller, batch: VerdictBatch) -> dict[int, t.Image]:
+    """Writers to one image take turns, so that each sees the others' verdicts."""
+    region_ids = {new.region_id for new in batch.verdicts} - {None}
+    image_ids = {new.image_id for new in batch.verdicts} - {None}
+    image_ids.update(session.scalars(select(t.Region.image_id).where(t.Region.id.in_(region_ids))))
+    query = (
+        visible(caller.project_id, t.Image).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
+    )
+    return {image.id: image for image in session.scalars(query.with_for_update(of=t.Image))}
+
+
+def _content(new: NewVerdict) -> dict[str, object]:
+    return {
+        "decision": new.decision,
+        "reject_kind": (new.reject_kind or RejectKind.BACKGROUND)
+        if new.decision == Decision.REJECT
+        else None,
+        "label_ids": list(dict.fromkeys(new.label_ids)),
+        "circle": new.circle.model_dump() if new.circle else None,
+    }
+
+
+def _region_of(
+    session: Session, new: NewVerdict, regions: dict[int, t.Region], images: dict[int, t.Image]
+) -> t.Region:
+    if new.image_id is not None and new.circle is not None:
+        if new.image_id not in images:
+            raise NotFoundError(f"There is no image {new.image_id}")
+        circle = new.circle
+        Image.model_validate(images[new.image_id]).check_holds(circle)
+        region = t.Region(
+            image=images[new.image_id],
+            points=[circle.x, circle.y, circle.r],
+            patch_side=patch_side(circle.r),
+            **circle.model_dump(),
+        )
+        session.add(region)
+        session.flush()
+        return region
+    if new.region_id is None or new.region_id not in regions:
+        raise NotFoundError(f"There is no region {new.region_id}")
+    if new.circle:
+        Image.model_validate(regions[new.region_id].image).check_holds(new.circle)
+    return regions[new.region_id]

@@ -1,0 +1,1 @@
+"""Long work as durable workflows, one batch of images a step."""

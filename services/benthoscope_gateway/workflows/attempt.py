@@ -1,0 +1,51 @@
+"""One attempt at a task. It may write only while it is the task's current, active attempt."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy.orm import Session
+
+from benthoscope.api.jobs import ACTIVE_STATES, TaskState
+from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.db import tables as t
+
+
+class SupersededError(Exception):
+    """The task was cancelled, has ended, or belongs to a later attempt."""
+
+
+class Attempt:
+    def __init__(self, backends: Backends, task_id: int, number: int) -> None:
+        self.backends = backends
+        self._task_id, self._number = task_id, number
+        self._first_report: tuple[float, int] | None = None
+
+    @contextmanager
+    def transaction(self) -> Iterator[tuple[Session, t.Task]]:
+        with self.backends.db.writing() as session:
+            task = session.get_one(t.Task, self._task_id, with_for_update=True)
+            if task.attempt != self._number or task.state not in ACTIVE_STATES:
+                raise SupersededError
+            task.state = TaskState.RUNNING
+            yield session, task
+
+    def report(self, task: t.Task, done: int, total: int) -> None:
+        """The pace is measured from the first report, so that start-up does not count."""
+        task.done, task.total = done, total
+        if self._first_report is None:
+            self._first_report = time.monotonic(), done
+        started, done_then = self._first_report
+        if done > done_then:
+            task.seconds_left = (time.monotonic() - started) / (done - done_then) * (total - done)
+
+    def finish_phase(self, task: t.Task) -> None:
+        task.seconds_left = self._first_report = None
+        if later := task.phases[task.phases.index(task.phase) + 1 :]:
+            task.phase, task.done, task.total = later[0], 0, 0
+        else:
+            task.state = TaskState.SUCCEEDED
+
+    def fail(self, message: str) -> None:
+        with suppress(SupersededError), self.transaction() as (_, task):
+            task.state, task.error, task.seconds_left = TaskState.FAILED, message, None

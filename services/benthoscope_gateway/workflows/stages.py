@@ -1,0 +1,149 @@
+"""The steps of Stages I and III. Each does some of the outstanding work, and can be repeated."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar, cast
+
+import grpc
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.rpc.status import calling
+from benthoscope.v1.common_pb2 import ImageRef
+from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
+from benthoscope.v1.novelty_pb2 import FitBackgroundRequest, ProposeRequest, ProposeResponse
+from benthoscope.v1.training_pb2 import TrainRequest
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.base import unique_name
+from benthoscope_gateway.usecases.findings import store_result
+from benthoscope_gateway.usecases.jobs import settings_of
+from benthoscope_gateway.usecases.models import record_model
+from benthoscope_gateway.usecases.training_set import image_ref, training_set
+from benthoscope_gateway.workflows.attempt import Attempt
+
+Reply = TypeVar("Reply")
+
+_BATCH = 16
+_FIT_CANDIDATES = 500
+# Deadlines only catch a hung service, so they are far above what a slow machine needs.
+_BATCH_DEADLINE_S = 3600
+_DEADLINE_PER_TRAINING_STEP_S = 10
+_CURVE_POINTS = 200
+
+
+def fit(attempt: Attempt) -> None:
+    with attempt.transaction() as (session, task):
+        settings = settings_of(session.get_one(t.Job, task.job_id))
+        request = FitBackgroundRequest(
+            images=_outstanding(session, task, _FIT_CANDIDATES),
+            # A key is never used twice, because model servers cache by key.
+            background_key=f"{task.key}/background-{unique_name()}",
+            max_clusters=settings.clusters,
+            min_size_px=settings.min_size_px,
+            max_size_px=settings.max_size_px,
+            seed=settings.seed,
+        )
+    with _stream(
+        "novelty", attempt.backends.novelty.FitBackground(request, timeout=_BATCH_DEADLINE_S)
+    ) as replies:
+        for reply in replies:
+            with attempt.transaction() as (_, task):
+                attempt.report(task, reply.done, reply.total)
+    with attempt.transaction() as (session, task):
+        session.get_one(t.Job, task.job_id).background_key = request.background_key
+        attempt.finish_phase(task)
+
+
+def propose(attempt: Attempt) -> None:
+    with attempt.transaction() as (session, task):
+        request = ProposeRequest(
+            images=_outstanding(session, task, _BATCH),
+            background_key=session.get_one(t.Job, task.job_id).background_key or "",
+            output_key=task.key,
+        )
+    _store_results(
+        attempt, "novelty", attempt.backends.novelty.Propose(request, timeout=_BATCH_DEADLINE_S)
+    )
+
+
+def train(attempt: Attempt) -> None:
+    store = attempt.backends.store
+    with attempt.transaction() as (session, task):
+        settings, volume = settings_of(session.get_one(t.Job, task.job_id)), task.volume
+        request = TrainRequest(
+            training_set_key=f"{task.key}/training-set.pb",
+            checkpoint_key=f"{task.key}/checkpoint.npz",
+            model_key=f"models/{task.name}",
+            steps=settings.training_steps,
+            seed=settings.seed,
+        )
+    # Review may go on meanwhile, but a resumed run must see the samples that it began with.
+    if not store.exists(request.training_set_key):
+        with attempt.backends.db.reading() as session:
+            samples = training_set(session, volume, settings.single_class)
+        store.put(request.training_set_key, samples.SerializeToString())
+
+    deadline = _BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S
+    with _stream("training", attempt.backends.training.Train(request, timeout=deadline)) as replies:
+        for reply in replies:
+            with attempt.transaction() as (_, task):
+                if reply.HasField("loss"):
+                    attempt.report(task, reply.steps_done, request.steps)
+                    curve = [point for point in task.losses if point[0] < reply.steps_done]
+                    if (
+                        not curve
+                        or reply.steps_done - curve[-1][0] >= request.steps / _CURVE_POINTS
+                    ):
+                        task.losses = [*curve, [reply.steps_done, round(reply.loss, 4)]]
+    with attempt.transaction() as (session, task):
+        task.model_id = record_model(
+            session, store, volume.project_id, request.model_key, task.job_id
+        ).id
+        attempt.finish_phase(task)
+
+
+def search(attempt: Attempt) -> None:
+    with attempt.transaction() as (session, task):
+        request = DetectRequest(
+            images=_outstanding(session, task, _BATCH),
+            model_key=session.get_one(t.Model, task.model_id).key,
+            output_key=task.key,
+            min_score=settings_of(session.get_one(t.Job, task.job_id)).min_score,
+        )
+    _store_results(
+        attempt, "detection", attempt.backends.detection.Detect(request, timeout=_BATCH_DEADLINE_S)
+    )
+
+
+def _outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
+    images = select(t.Image).join(t.TaskImage).filter_by(task_id=task.id, done=False)
+    return [
+        image_ref(image) for image in session.scalars(images.order_by(t.TaskImage.id).limit(limit))
+    ]
+
+
+def _store_results(
+    attempt: Attempt, service: str, call: Iterator[ProposeResponse | DetectResponse]
+) -> None:
+    with _stream(service, call) as replies:
+        for reply in replies:
+            with attempt.transaction() as (session, task):
+                total = (
+                    task.total
+                    or session.scalars(
+                        select(func.count(t.TaskImage.id)).filter_by(task_id=task.id)
+                    ).one()
+                )
+                attempt.report(task, task.done + store_result(session, task, reply.result), total)
+                if task.done == total:
+                    attempt.finish_phase(task)
+
+
+@contextmanager
+def _stream(service: str, call: Iterator[Reply]) -> Iterator[Iterator[Reply]]:
+    """Leaving early, as on cancellation, stops the service's work too."""
+    try:
+        with calling(f"{service} service"):
+            yield call
+    finally:
+        cast("grpc.Call", call).cancel()
