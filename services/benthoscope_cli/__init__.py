@@ -1,0 +1,1 @@
+"""The `benthoscope` command: it starts services, and is otherwise a client of the REST API."""

@@ -1,0 +1,3 @@
+from benthoscope_cli.main import main
+
+main()

@@ -1,0 +1,145 @@
+"""Measuring the method against a known truth."""
+
+import json
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from benthoscope import metrics, synthetic
+from benthoscope.api.jobs import JobSettings, NewJob
+from benthoscope.api.review import ReviewStage
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats.circle_csv import table_lines
+from benthoscope.formats.files import read_marks
+from benthoscope.formats.marks import match_filenames
+from benthoscope_cli import outputs
+from benthoscope_cli.commands import options as o
+from benthoscope_cli.progress import say
+from benthoscope_cli.simulation import STAGE_II_ACCEPTS, SimulatedReviewer, View
+from benthoscope_cli.workspace import workspace
+
+
+def evaluate(
+    circles: Annotated[Path, typer.Argument(metavar="CSV", help="Scored circles.")], truth: o.Truth
+) -> None:
+    """Print recall, precision, F2 and average precision as JSON."""
+    found, objects = read_marks(circles).marks, read_marks(truth).by_image()
+    filenames = match_filenames({mark.filename for mark in found}, objects)
+    listed = [replace(m, filename=filenames[m.filename]) for m in found if m.filename in filenames]
+    if found and not listed:
+        raise InvalidInputError(f"{circles} and {truth} have no image in common")
+    if len(listed) < len(found):
+        say(f"Left out {len(found) - len(listed)} circles on images that {truth} does not list")
+    print(json.dumps(_rounded(asdict(metrics.evaluate(listed, objects))), indent=2))
+
+
+def simulate(
+    folder: o.Folder,
+    truth: o.Truth,
+    out: Annotated[Path, typer.Option(help="The folder for model, report.json and views.csv.")],
+    rounds: Annotated[int, typer.Option(min=0, max=20, help="Rounds of Stages III and IV.")] = 1,
+    subset: o.Subset = o.DEFAULTS.subset_size,
+    min_size: o.MinSize = o.DEFAULTS.min_size_px,
+    max_size: o.MaxSize = o.DEFAULTS.max_size_px,
+    steps: o.Steps = o.DEFAULTS.training_steps,
+    single_class: o.SingleClass = False,
+    min_score: o.MinScore = None,
+    seed: o.Seed = 0,
+    server: o.Server = None,
+) -> None:
+    """Run all four stages, with a simulated reviewer who answers from the truth."""
+    settings = JobSettings(
+        seed=seed,
+        subset_size=subset,
+        min_size_px=min_size,
+        max_size_px=max_size,
+        training_steps=steps,
+        single_class=single_class,
+        min_score=min_score,
+    )
+    marked = read_marks(truth)
+    outputs.prepare_folder(out)
+    seconds: dict[str, float] = defaultdict(float)
+    with _timed(seconds, "total"), workspace(folder, server) as space:
+        client, objects = space.client, space.locate(marked, truth)
+        reviewer = SimulatedReviewer(client, objects)
+
+        def review(round_number: int, stage: ReviewStage) -> None:
+            with _timed(seconds, f"stage_{stage}"):
+                reviewer.review(job.id, round_number, stage)
+            outputs.write_text(out / "views.csv", table_lines([View._fields, *reviewer.views]))
+            accepts, views = len(reviewer.accepted), len(reviewer.views)
+            say(f"Simulated stage {stage}: {accepts} accepts in {views} views so far")
+
+        with _timed(seconds, "stage_1"):
+            job = space.finish(
+                client.create_job(NewJob(volume_id=space.volume_id, settings=settings))
+            )
+        review(1, ReviewStage.PROPOSALS)
+        # As in the paper, the subset grows when samples run short.
+        while len(reviewer.accepted) < STAGE_II_ACCEPTS and job.proposed_images < len(space.images):
+            with _timed(seconds, "stage_1"):
+                job = space.finish(client.extend(job.id, subset))
+            review(1, ReviewStage.PROPOSALS)
+        for round_number in range(1, rounds + 1):
+            with _timed(seconds, "stage_3"):
+                job = space.finish(client.train(job.id))
+            space.save_model(job, out / "model")
+            review(round_number, ReviewStage.CANDIDATES)
+        (out / "annotations.csv").write_bytes(client.export(space.volume_id, "csv"))
+
+    in_truth = Counter(mark.label for marks in objects.values() for mark in marks)
+    annotated = Counter(mark.label for mark in reviewer.accepted)
+    views = Counter((view.round, view.stage) for view in reviewer.views)
+    accepts = Counter(
+        (view.round, view.stage) for view in reviewer.views if view.verdict == "accept"
+    )
+    report = {
+        "reviewer": "simulated",
+        "settings": settings.model_dump(),
+        "images": len(space.images),
+        "objects": in_truth.total(),
+        "annotated": annotated.total(),
+        "labels": {
+            name: {"objects": count, "annotated": annotated[name]}
+            for name, count in in_truth.items()
+        },
+        "reviews": [
+            {"round": r, "stage": s, "views": count, "accepts": accepts[r, s]}
+            for (r, s), count in views.items()
+        ],
+        "seconds": _rounded(seconds),
+    }
+    outputs.write_text(out / "report.json", [json.dumps(report, indent=2), "\n"])
+    say(f"Annotated {annotated.total()} of {in_truth.total()} objects. The results are in {out}")
+
+
+def generate(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Gets images/ and truth.json.")],
+    images: Annotated[int, typer.Option(min=1, max=100_000, help="How many images.")] = 60,
+    seed: Annotated[int, typer.Option(min=0, help="For everything that is random.")] = 0,
+) -> None:
+    """Generate a small survey with planted animals, to try things on."""
+    if folder.exists() and any(folder.iterdir()):
+        raise InvalidInputError(f"{folder} is not empty")
+    synthetic.write_survey(folder, images, seed=seed)
+    say(f"Wrote {images} images and their truth to {folder}")
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
+    started = time.monotonic()
+    yield
+    seconds[name] += time.monotonic() - started
+
+
+def _rounded(figures: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _rounded(v) if isinstance(v, dict) else round(v, 3) for name, v in figures.items()
+    }

@@ -1,0 +1,118 @@
+"""The machine's stages, one a command."""
+
+import uuid
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benthoscope.api.jobs import Job, JobSettings, NewJob
+from benthoscope.api.review import Circle, Decision, NewVerdict, ReviewStage
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats import circle_csv
+from benthoscope.formats.files import read_marks
+from benthoscope.formats.marks import Mark
+from benthoscope_cli import outputs
+from benthoscope_cli.commands import options as o
+from benthoscope_cli.progress import say
+from benthoscope_cli.workspace import Workspace, workspace
+
+
+class Detector(StrEnum):
+    MASKRCNN = "maskrcnn"
+
+
+def propose(
+    folder: o.Folder,
+    out: o.CsvOut,
+    subset: o.Subset = o.DEFAULTS.subset_size,
+    min_size: o.MinSize = o.DEFAULTS.min_size_px,
+    max_size: o.MaxSize = o.DEFAULTS.max_size_px,
+    seed: o.Seed = 0,
+    server: o.Server = None,
+) -> None:
+    """Stage I: list what stands out from the seabed, best first."""
+    settings = JobSettings(
+        seed=seed, subset_size=subset, min_size_px=min_size, max_size_px=max_size
+    )
+    outputs.prepare_file(out)
+    with workspace(folder, server) as space:
+        job = space.finish(
+            space.client.create_job(NewJob(volume_id=space.volume_id, settings=settings))
+        )
+        _write_regions(space, job, ReviewStage.PROPOSALS, out)
+        if (total := space.client.volume(space.volume_id).image_count) > subset:
+            say(f"They are from {subset} random images of {total}. Raise --subset for more")
+
+
+def train(
+    folder: o.Folder,
+    annotations: Annotated[Path, typer.Option(help="The samples, as COCO or a circle CSV.")],
+    out: Annotated[Path, typer.Option(help="The model folder to write.")],
+    detector: Annotated[Detector, typer.Option(help="The kind of network.")] = Detector.MASKRCNN,
+    steps: o.Steps = o.DEFAULTS.training_steps,
+    single_class: o.SingleClass = False,
+    seed: o.Seed = 0,
+    server: o.Server = None,
+) -> None:
+    """Stage III: train a detector on existing annotations."""
+    settings = JobSettings(seed=seed, training_steps=steps, single_class=single_class)
+    marked = read_marks(annotations)
+    if not marked.marks:
+        raise InvalidInputError(f"{annotations} holds no annotations to train on")
+    outputs.prepare_folder(out)
+    with workspace(folder, server) as space:
+        client = space.client
+        # Who drew them is not known, so they are not given in the user's name.
+        client.act_as(f"import of {annotations.name}"[:200])
+        marks_by_image = space.locate(marked, annotations)
+        labels = {
+            name: client.label(name).id for name in sorted({m.label for m in marked.marks} - {""})
+        }
+        client.submit(
+            [
+                NewVerdict(
+                    key=uuid.uuid4().hex,
+                    image_id=space.images[filename].id,
+                    decision=Decision.ACCEPT,
+                    label_ids=[labels[mark.label]] if mark.label else [],
+                    circle=Circle(x=mark.x, y=mark.y, r=mark.r),
+                )
+                for filename, marks in marks_by_image.items()
+                for mark in marks
+            ]
+        )
+        new = NewJob(
+            volume_id=space.volume_id, start="annotations", search=False, settings=settings
+        )
+        space.save_model(space.finish(client.create_job(new)), out)
+
+
+def detect(
+    folder: o.Folder,
+    model: Annotated[Path, typer.Option(help="A model folder, from `train` or `simulate`.")],
+    out: o.CsvOut,
+    min_score: o.MinScore = None,
+    server: o.Server = None,
+) -> None:
+    """Stage III: search every image with a detector."""
+    settings = JobSettings(min_score=min_score)
+    archive = outputs.read_model(model)
+    outputs.prepare_file(out)
+    with workspace(folder, server) as space:
+        model_id = space.client.upload_model(archive).id
+        new = NewJob(volume_id=space.volume_id, start="model", model_id=model_id, settings=settings)
+        _write_regions(
+            space, space.finish(space.client.create_job(new)), ReviewStage.CANDIDATES, out
+        )
+
+
+def _write_regions(space: Workspace, job: Job, stage: ReviewStage, out: Path) -> None:
+    names: dict[int | None, str] = {label.id: label.name for label in space.client.labels()}
+    marks = [
+        Mark(r.filename, r.x, r.y, r.r, r.score or 0, names.get(r.predicted_label_id, ""))
+        for r in space.client.regions(job.id, stage)
+    ]
+    outputs.write_text(out, circle_csv.write(marks))
+    say(f"Wrote {len(marks)} {stage.name.lower()} to {out}")

@@ -1,0 +1,119 @@
+"""Starts all services on this machine, as two child processes.
+
+The gateway has one, free of TensorFlow. The others share the second, and with it one copy of
+TensorFlow. They still talk gRPC, over sockets in a folder that only this user can open.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from benthoscope.errors import BenthoscopeError
+from benthoscope.settings import ENV_PREFIX, Settings
+from benthoscope.tokens import server_token
+from benthoscope_cli.hosting import Service
+
+_WORKERS = [service for service in Service if service != Service.GATEWAY]
+_RESTART_PAUSE_S = 2
+
+
+@contextmanager
+def embedded_services(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Yield the gateway's URL and token."""
+    token = server_token(settings)
+    with ExitStack() as stack:
+        private = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="benthoscope-")))
+        sockets = {
+            f"{name}_address": f"unix:{private / name}"
+            for name in ("novelty", "training", "detection", "serving")
+        }
+        settings = settings.model_copy(update={**sockets, "serving_dir": private / "models"})
+        stack.enter_context(_Child(_WORKERS, settings, "workers"))
+        gateway = stack.enter_context(_Child([Service.GATEWAY], settings, "gateway"))
+        url = gateway.first_line()
+        # Should it be restarted, it must come back where its clients expect it.
+        gateway.environment[f"{ENV_PREFIX}PORT"] = url.rpartition(":")[2]
+        yield url, token
+
+
+class _Child:
+    """A process that is restarted if it dies, and that ends when this one does."""
+
+    def __init__(self, services: Sequence[Service], settings: Settings, name: str) -> None:
+        self.environment = _environment(settings)
+        # -P keeps files in the user's folder from standing in for our modules.
+        self._command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "benthoscope_cli",
+            "service",
+            "--supervised",
+            *services,
+        ]
+        self._log = settings.data_dir / f"{name}.log"
+        self._stopping = threading.Event()
+        self._starting = threading.Lock()
+
+    def __enter__(self) -> "_Child":
+        self._process = self._start()
+        threading.Thread(target=self._keep_alive, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._starting:
+            self._stopping.set()
+        self._process.terminate()
+        self._process.communicate()
+
+    def first_line(self) -> str:
+        stdout = self._process.stdout
+        if stdout and (line := stdout.readline().strip()):
+            return line
+        last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise BenthoscopeError(last_words.removeprefix("Error: ") or "The gateway did not start")
+
+    def _start(self) -> subprocess.Popen[str]:
+        with self._log.open("ab") as log:
+            return subprocess.Popen(
+                self._command,
+                env=self.environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                start_new_session=True,  # Ctrl-C reaches only us, and we stop the children in order
+            )
+
+    def _keep_alive(self) -> None:
+        while True:
+            self._process.wait()
+            self._stopping.wait(_RESTART_PAUSE_S)
+            with self._starting:
+                if self._stopping.is_set():
+                    return
+                print(f"A service stopped and is being restarted. See {self._log}", file=sys.stderr)
+                self._process.communicate()
+                self._process = self._start()
+
+
+def _environment(settings: Settings) -> dict[str, str]:
+    environment = {
+        name: value for name, value in os.environ.items() if not name.upper().startswith(ENV_PREFIX)
+    }
+    for name, value in settings:
+        if isinstance(value, SecretStr):
+            value = value.get_secret_value()
+        elif isinstance(value, list):
+            value = json.dumps(value, default=str)
+        if value is not None:
+            environment[ENV_PREFIX + name.upper()] = str(value)
+    return environment

@@ -1,0 +1,82 @@
+"""A simulated reviewer, who knows the truth but answers only on the regions that it is shown."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from benthoscope.api.client import Client
+from benthoscope.api.review import Circle, Decision, NewVerdict, Region, RejectKind, ReviewStage
+from benthoscope.formats.marks import Mark
+from benthoscope.geometry.circles import as_array, claim
+
+AGENT_NAME = "simulated reviewer"
+STAGE_II_ACCEPTS = 600
+_PAGE = 50
+
+
+class View(NamedTuple):
+    round: int
+    stage: int
+    filename: str
+    x: float
+    y: float
+    r: float
+    verdict: str
+
+
+class SimulatedReviewer:
+    def __init__(self, client: Client, truth: Mapping[str, Sequence[Mark]]) -> None:
+        self._client, self._truth = client, truth
+        self._taken = {name: np.zeros(len(marks), dtype=bool) for name, marks in truth.items()}
+        self._label_ids: dict[str, list[int]] = {"": []}
+        self.views: list[View] = []
+        self.accepted: list[Mark] = []
+        client.act_as(AGENT_NAME)
+
+    def review(self, job_id: int, round_number: int, stage: ReviewStage) -> None:
+        """Answer until the queue is empty or, in Stage II, until there are enough accepts."""
+        while True:
+            # The last pages shrink, so that nothing is shown that will not be answered.
+            wanted = (
+                STAGE_II_ACCEPTS - len(self.accepted) if stage == ReviewStage.PROPOSALS else _PAGE
+            )
+            page = self._client.next_page(job_id, stage, min(_PAGE, wanted)).items if wanted else []
+            if not page:
+                return
+            verdicts = [self._judge(region) for region in page]
+            self._client.submit(verdicts, job_id)
+            self.views += [
+                View(
+                    round_number,
+                    stage.value,
+                    region.filename,
+                    region.x,
+                    region.y,
+                    region.r,
+                    verdict.decision.value,
+                )
+                for region, verdict in zip(page, verdicts, strict=True)
+            ]
+
+    def _judge(self, region: Region) -> NewVerdict:
+        verdict = partial(NewVerdict, key=f"region-{region.id}", region_id=region.id)
+        if region.filename not in self._truth:
+            return verdict(decision=Decision.UNSURE)
+        objects, taken = self._truth[region.filename], self._taken[region.filename]
+        shown = as_array([region])
+        (index,) = claim(shown, as_array(objects), taken)
+        if index < 0:
+            duplicate = claim(shown, as_array(objects))[0] >= 0
+            kind = RejectKind.DUPLICATE if duplicate else RejectKind.BACKGROUND
+            return verdict(decision=Decision.REJECT, reject_kind=kind)
+        taken[index] = True
+        found = objects[index]
+        self.accepted.append(found)
+        if found.label not in self._label_ids:
+            self._label_ids[found.label] = [self._client.label(found.label).id]
+        circle = Circle(x=found.x, y=found.y, r=found.r)
+        return verdict(
+            decision=Decision.ACCEPT, label_ids=self._label_ids[found.label], circle=circle
+        )

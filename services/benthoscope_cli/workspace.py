@@ -1,0 +1,123 @@
+"""A folder of images as a volume on a gateway, for the length of one command."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+from benthoscope.api.catalogue import Image
+from benthoscope.api.client import Client
+from benthoscope.api.jobs import Job, Task
+from benthoscope.errors import (
+    BenthoscopeError,
+    ConflictError,
+    InvalidInputError,
+    UnreadableImageError,
+)
+from benthoscope.formats.marks import Mark, MarkedImages, match_filenames
+from benthoscope.images.folders import image_names, printable, read_image_file
+from benthoscope.settings import read_settings
+from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli.outputs import write_model
+from benthoscope_cli.progress import follow, say
+
+
+class Workspace:
+    def __init__(self, client: Client, volume_id: int) -> None:
+        self.client, self.volume_id = client, volume_id
+        self._reported: set[str] = set()
+
+    @cached_property
+    def images(self) -> dict[str, Image]:
+        return {image.filename: image for image in self.client.images(self.volume_id)}
+
+    def locate(self, marked: MarkedImages, source: Path) -> dict[str, list[Mark]]:
+        """A file's marks by the volume's own image names, each checked to lie in its image."""
+        by_name = marked.by_image()
+        filenames = match_filenames(by_name, self.images)
+        if not filenames:
+            raise InvalidInputError(f"{source} names none of the readable images in the folder")
+        if absent := [name for name in by_name if name not in filenames]:
+            say(f"Left out {len(absent)} missing or skipped images of {source}: {absent[0]}, ...")
+        located: dict[str, list[Mark]] = {}
+        for name, filename in filenames.items():
+            for mark in by_name[name]:
+                self.images[filename].check_holds(mark)
+            located.setdefault(filename, []).extend(by_name[name])
+        return located
+
+    def save_model(self, job: Job, folder: Path) -> None:
+        if job.model_id is None:
+            raise ConflictError("The job has no model")
+        write_model(folder, self.client.download_model(job.model_id))
+        say(f"Wrote the model to {folder}")
+
+    def finish(self, job: Job) -> Job:
+        """Wait for the job's task, and return the job as it then is."""
+        self.wait(job.task)
+        return self.client.job(job.id)
+
+    def wait(self, task: Task) -> None:
+        try:
+            follow(self.client, task.id)
+        except KeyboardInterrupt:
+            # A shared server should not go on working for a command that has ended.
+            with suppress(BenthoscopeError):
+                self.client.cancel(task.id)
+            raise
+        self.report_skipped()
+
+    def report_skipped(self) -> None:
+        for file in self.client.skipped_files(self.volume_id):
+            if file.filename not in self._reported:
+                self._reported.add(file.filename)
+                say(f"Skipped {file.filename}: {file.reason}")
+
+
+@contextmanager
+def workspace(folder: Path, server: str | None) -> Iterator[Workspace]:
+    """Upload to `server`, or start private services that read the folder in place."""
+    names = image_names(folder)
+    folder, settings = folder.resolve(), read_settings()
+    with ExitStack() as stack:
+        if server:
+            if settings.token is None:
+                raise InvalidInputError("Set BENTHOSCOPE_TOKEN to the server's token")
+            client = stack.enter_context(Client(server, settings.token.get_secret_value()))
+            space = Workspace(client, client.create_volume(volume_name(folder)).id)
+            _upload(space, folder, names)
+        else:
+            private = {
+                "data_dir": Path(
+                    stack.enter_context(tempfile.TemporaryDirectory(prefix="benthoscope-"))
+                ),
+                # Nobody else has this gateway's token, and the user's links may lead to any drive.
+                "allowed_roots": [Path(folder.anchor)],
+                "host": "127.0.0.1",
+                "port": 0,
+                **dict.fromkeys(("token", "database_url", "s3_endpoint")),
+            }
+            url, token = stack.enter_context(embedded_services(settings.model_copy(update=private)))
+            client = stack.enter_context(Client(url, token))
+            volume = client.create_volume(volume_name(folder), folder)
+            space = Workspace(client, volume.id)
+            if volume.task:
+                space.wait(volume.task)
+        yield space
+
+
+def volume_name(folder: Path) -> str:
+    """With its parent's name, since so many folders are called "images"."""
+    return printable("/".join(folder.parts[1:][-2:]))[-200:] or "Images"
+
+
+def _upload(space: Workspace, folder: Path, names: list[str]) -> None:
+    for done, name in enumerate(names, start=1):
+        try:
+            space.client.upload_image(space.volume_id, name, read_image_file(folder, name))
+        except UnreadableImageError as error:
+            say(f"Skipped {name}: {error}")
+        if done % 100 == 0 or done == len(names):
+            say(f"Uploading images {done}/{len(names)}")
+    space.report_skipped()
