@@ -11,7 +11,9 @@ from benthoscope.images.resample import rescale
 # Colour excess and rise in brightness, as shares of the surrounding brightness.
 _MIN_GLOW = 0.3
 # A laser's glow fades outwards; an animal's colour ends at its edge.
-_MAX_FLATNESS = 0.8
+_MAX_FLATNESS = 0.7
+# Spots narrower than this many working pixels are too small to show the difference.
+_MIN_FLAT_EXTENT = 9
 _MAX_DOTS = 8
 _MIN_SHARE_OF_IMAGES = 0.25
 
@@ -44,7 +46,8 @@ def _glowing_spots(excess: Floats, rise: Floats) -> list[tuple[float, float, flo
             max(int(x - radius), 0) : int(x + radius) + 1,
         ]
         peak = around.max()
-        if (around > 0.6 * peak).sum() <= _MAX_FLATNESS * (around > 0.25 * peak).sum():
+        fades = (around > 0.6 * peak).sum() <= _MAX_FLATNESS * (around > 0.25 * peak).sum()
+        if fades or extent < _MIN_FLAT_EXTENT:
             spots.append((x + 0.5, y + 0.5, radius))
     return spots
 

@@ -14,7 +14,8 @@ _RADIUS_CELLS = OCTAVE_RADIUS / CELL
 _CENTRE_SIGMA, _SURROUND_SIGMA = 0.45 * _RADIUS_CELLS, 2.4 * _RADIUS_CELLS
 _MIN_RESPONSE = 0.02
 _OCTAVE_DISCOUNT = 0.9
-_EDGE_DISCOUNT = 0.5
+# The highest score of something that is tied to the edge, however strongly it stands out.
+_EDGE_CEILING = 1.5
 _EDGE_LEVELS = (0.5, 0.8, 1.2, 1.7, 2.3, 3.0, 4.0, 5.0)
 # Arms and mounds reach beyond the part of an animal that stands out.
 _RADIUS_GROWTH = 1.1
@@ -57,7 +58,7 @@ def _blobs(novelty: Floats, most: int) -> Floats:
     rows, columns = np.nonzero(peaks)
     # Vehicle parts and text reach in from the frame's edge; animals mostly lie free.
     tied = _edge_level(centre)[peaks] / np.maximum(centre[peaks], _EDGE_LEVELS[0])
-    scores = response[peaks] * (1 - _EDGE_DISCOUNT * np.clip(tied / 0.7, 0, 1) ** 2)
+    scores = 1 / (1 / response[peaks] + np.clip(tied / 0.7, 0, 1) ** 2 / _EDGE_CEILING)
     best = np.argsort(-scores, kind="stable")[:most]
     blobs = [
         (*_fit_circle(novelty, rows[i], columns[i], surround[rows[i], columns[i]]), scores[i])

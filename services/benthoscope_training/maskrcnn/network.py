@@ -95,9 +95,11 @@ class MaskHead(keras.layers.Layer):
 
     def call(self, pyramid: list[tf.Tensor], boxes: tf.Tensor, image_index: tf.Tensor) -> tf.Tensor:
         features = box_ops.roi_align(pyramid, boxes, image_index, MASK_SIZE // 4)
+        # oneDNN's convolution fails on an empty batch, which bare seabed gives, so add a blank.
+        features = tf.pad(features, [[0, 1], [0, 0], [0, 0], [0, 0]])
         for conv in self.convs:
             features = conv(features)
-        return tf.nn.depth_to_space(self.subpixels(features), 4)[..., 0]
+        return tf.nn.depth_to_space(self.subpixels(features), 4)[:-1, ..., 0]
 
 
 class MaskRCNN(keras.Model):

@@ -41,16 +41,21 @@ def match_filenames(names: Iterable[str], known: Iterable[str]) -> dict[str, str
     by_basename = defaultdict(list)
     for name in sorted(known):
         by_basename[_parts(name)[-1]].append(name)
-    matched = {}
+    names = list(names)
+    exact = known.intersection(names)
+    matched: dict[str, str] = {}
+    claimed_by: dict[str, str] = {}
     for name in names:
         parts = _parts(name)
         rivals = by_basename[parts[-1]]
         fits = [name] if name in known else [other for other in rivals if _parts(other) == parts]
-        fits = fits or [other for other in rivals if _share_ending(parts, _parts(other))]
+        fits = fits or [o for o in rivals if o not in exact and _share_ending(parts, _parts(o))]
         if len(fits) > 1:
             raise InvalidInputError(f"The image name {name} could mean {fits[0]} or {fits[1]}")
         if fits:
             matched[name] = fits[0]
+            if _parts(first := claimed_by.setdefault(fits[0], name)) != parts:
+                raise InvalidInputError(f"{first} and {name} could both mean the image {fits[0]}")
     return matched
 
 

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 import cv2
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from benthoscope.arrays import Pixels
 from benthoscope.errors import UnreadableImageError
@@ -31,7 +31,7 @@ def verified_size(data: bytes) -> tuple[int, int]:
         raise UnreadableImageError("the file is empty")
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            width, height = image.size
+            width, height = image.size[::-1] if _tiff_orientation(image) > 4 else image.size
             if width * height > MAX_PIXELS:
                 raise UnreadableImageError(
                     f"{width} x {height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
@@ -51,11 +51,26 @@ def decode(data: bytes) -> Pixels:
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
         raise UnreadableImageError("its pixels cannot be decoded as 8 or 16 bit")
+    with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        pixels = _as_stored(pixels, _tiff_orientation(image))
     if pixels.dtype == np.uint16:
         # Cameras store 10, 12 or 14 bits in 16.
         bits = next(bits for bits in (8, 10, 12, 14, 16) if pixels.max() < 2**bits)
         return np.right_shift(pixels, bits - 8).astype(np.uint8)
     return pixels
+
+
+def _tiff_orientation(image: Image.Image) -> int:
+    """Both Pillow and OpenCV turn a TIFF by its tag, whatever they are told."""
+    return int(image.getexif().get(ExifTags.Base.Orientation, 1)) if image.format == "TIFF" else 1
+
+
+def _as_stored(pixels: Pixels, orientation: int) -> Pixels:
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return np.ascontiguousarray(pixels.swapaxes(0, 1) if orientation > 4 else pixels)
 
 
 def encode_jpeg(pixels: Pixels, quality: int = 90) -> bytes:

@@ -15,7 +15,7 @@ def load_backbone(name: str, weights_dir: Path | None) -> keras.Model:
     # keras-hub takes seconds to import, which only those who need weights should pay.
     import keras_hub
 
-    folder = _from_hub(name) if weights_dir is None else weights_dir / name
+    folder = hub_folder(name) if weights_dir is None else weights_dir / name
     if missing := [file for file in _FILES if not (folder / file).is_file()]:
         raise ConflictError(
             f"The pretrained weights are missing: put {' and '.join(missing)} "
@@ -24,7 +24,7 @@ def load_backbone(name: str, weights_dir: Path | None) -> keras.Model:
     return keras_hub.models.Backbone.from_preset(str(folder))
 
 
-def _from_hub(name: str) -> Path:
+def hub_folder(name: str) -> Path:
     try:
         paths = [
             # The cache comes first, so that a ship's dead link is not waited for.
