@@ -1,0 +1,25 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.processes import environment
+
+pytestmark = pytest.mark.long
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def test_the_command_works_when_installed_from_a_git_url(tmp_path, small_survey):
+    """pip builds a wheel from the last commit, in an environment that has nothing else."""
+
+    def call(*command):
+        subprocess.run(command, cwd=tmp_path, env=environment(), check=True)
+
+    call(sys.executable, "-m", "venv", "venv")
+    call("venv/bin/pip", "install", "--quiet", "--no-compile", f"git+{CHECKOUT.as_uri()}")
+    options = "--truth", small_survey / "truth.json", "--out", "out", "--steps", "2"
+    call("venv/bin/benthoscope", "simulate", small_survey / "images", *options)
+    assert (tmp_path / "out/annotations.csv").read_text().count("sea star") > 0
+    assert (tmp_path / "out/model/1/saved_model.pb").exists()

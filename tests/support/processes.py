@@ -1,0 +1,100 @@
+"""The real command, as child processes."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+
+import psutil
+
+from benthoscope.api.client import Client
+
+COMMAND = [sys.executable, "-m", "benthoscope_cli"]
+
+
+def environment(**settings):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("BENTHOSCOPE_")}
+    return inherited | {f"BENTHOSCOPE_{name.upper()}": str(v) for name, v in settings.items()}
+
+
+def run(*arguments, **settings):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(
+        command, env=environment(**settings), capture_output=True, text=True, timeout=900
+    )
+
+
+def succeed(*arguments, **settings):
+    result = run(*arguments, **settings)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def free_port():
+    with closing(socket.create_server(("127.0.0.1", 0))) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(condition, timeout_s=180):
+    deadline = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return result
+
+
+class Process:
+    """A command that prints one line when it is ready."""
+
+    def __init__(self, *arguments, env):
+        self._command, self._env = [*COMMAND, *map(str, arguments)], env
+        self.start()
+
+    def start(self):
+        self.popen = subprocess.Popen(
+            self._command, env=self._env, stdout=subprocess.PIPE, text=True
+        )
+
+    def ready(self):
+        line = self.popen.stdout.readline().strip()
+        assert line, "the command ended before it was ready"
+        return line
+
+    def children(self):
+        return psutil.Process(self.popen.pid).children(recursive=True)
+
+    def kill_all(self):
+        for process in [psutil.Process(self.popen.pid), *self.children()]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.popen.communicate()
+
+    def stop(self):
+        self.popen.terminate()
+        self.popen.communicate(timeout=30)
+
+
+class Server(Process):
+    """`benthoscope serve`."""
+
+    def __init__(self, data, allow, env=None):
+        self.data = data
+        super().__init__(
+            "serve",
+            "--data",
+            data,
+            "--port",
+            free_port(),
+            "--allow",
+            allow,
+            env=env or environment(),
+        )
+
+    def start(self):
+        super().start()
+        self.url, self.token = self.ready().split()[-1].split("/?token=")
+
+    def client(self):
+        return Client(self.url, self.token)

@@ -1,0 +1,142 @@
+"""The four stages, through the real command."""
+
+import csv
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+from benthoscope.api.review import ReviewStage
+from benthoscope.synthetic import write_survey
+from support.processes import run, succeed
+from support.surveys import figures, truth_of
+
+
+def rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def scored(path, survey):
+    return json.loads(succeed("evaluate", path, "--truth", survey / "truth.json").stdout)[
+        "one_to_one"
+    ]
+
+
+@pytest.fixture(scope="module")
+def simulation(server, survey, tmp_path_factory):
+    out = tmp_path_factory.mktemp("simulation")
+    options = "--truth", survey / "truth.json", "--out", out, "--steps", 250, "--server", server.url
+    succeed("simulate", survey / "images", *options, token=server.token)
+    return out
+
+
+def test_the_planted_animals_are_annotated_and_every_view_is_logged(simulation, survey):
+    result = scored(simulation / "annotations.csv", survey)
+    assert result["recall"] >= 0.97
+    assert result["precision"] == 1
+    authors = {(row["author"], row["author_kind"]) for row in rows(simulation / "annotations.csv")}
+    assert authors == {("simulated reviewer", "program")}
+    views, report = (
+        rows(simulation / "views.csv"),
+        json.loads((simulation / "report.json").read_text()),
+    )
+    assert list(views[0]) == ["round", "stage", "filename", "x", "y", "r", "verdict"]
+    assert len(views) == sum(review["views"] for review in report["reviews"])
+    assert sum(view["verdict"] == "accept" for view in views) == report["annotated"]
+
+
+def test_the_detector_finds_and_names_animals_in_unseen_images(simulation, tmp_path):
+    write_survey(tmp_path, images=4, size_hw=(500, 1400), seed=9)
+    model = shutil.copytree(simulation / "model", tmp_path / "moved")
+    succeed("detect", tmp_path / "images", "--model", model, "--out", tmp_path / "found.csv")
+    result = scored(tmp_path / "found.csv", tmp_path)
+    assert result["recall"] >= 0.9
+    assert result["average_precision"] >= 0.85
+    truth, best = truth_of(tmp_path), rows(tmp_path / "found.csv")[:10]
+    for row in best:
+        nearest = min(
+            truth[row["filename"]],
+            key=lambda m: abs(m.x - float(row["x"])) + abs(m.y - float(row["y"])),
+        )
+        assert row["label"] == nearest.label
+        assert float(row["r"]) == pytest.approx(nearest.r, rel=0.4)
+
+
+def test_bare_seabed_is_an_ordinary_empty_result(simulation, server, tmp_path):
+    cv2.imwrite(str(tmp_path / "bare.png"), np.full((50, 70, 3), 100, np.uint8))
+    options = "--model", simulation / "model", "--min-score", 0.99, "--out", tmp_path / "found.csv"
+    succeed("detect", tmp_path, *options, "--server", server.url, token=server.token)
+    assert (tmp_path / "found.csv").read_text() == "filename,x,y,r,score,label\n"
+
+
+def test_candidates_keep_the_identity_of_accepted_regions(simulation, client, survey):
+    accepted = {int(row["region_id"]) for row in rows(simulation / "annotations.csv")}
+    job = next(job for volume in client.volumes() for job in client.jobs(volume.id) if job.model_id)
+    candidates = list(client.regions(job.id, ReviewStage.CANDIDATES))
+    assert len(accepted & {region.id for region in candidates}) >= 0.9 * len(accepted)
+    assert figures(candidates, truth_of(survey)).average_precision >= 0.85
+    assert job.task.losses[-1][1] < job.task.losses[0][1] / 2
+
+
+def test_train_learns_from_coco_and_records_where_from(server, small_survey, tmp_path):
+    options = (
+        "--annotations",
+        small_survey / "truth.json",
+        "--out",
+        tmp_path,
+        "--steps",
+        2,
+        "--seed",
+        7,
+    )
+    succeed("train", small_survey / "images", *options, "--server", server.url, token=server.token)
+    manifest = json.loads((tmp_path / "model.json").read_text())
+    provenance = manifest["provenance"]
+    assert sorted(manifest["labels"]) == ["sea cucumber", "sea star"]
+    assert sum(provenance["accepted"].values()) == sum(map(len, truth_of(small_survey).values()))
+    assert (provenance["seed"], provenance["authors"]) == (7, ["import of truth.json (program)"])
+    assert b"site-packages" not in (tmp_path / "1/saved_model.pb").read_bytes()
+
+
+def test_propose_names_a_skipped_image_and_succeeds(small_survey, tmp_path):
+    folder = shutil.copytree(small_survey / "images", tmp_path / "images")
+    (folder / "broken.jpg").write_bytes(b"")
+    result = succeed("propose", folder, "--out", tmp_path / "new/proposals.csv")
+    assert "Skipped broken.jpg: the file is empty" in result.stderr
+    assert scored(tmp_path / "new/proposals.csv", small_survey)["recall"] >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("propose {tmp} --out {tmp}/o.csv", "holds no JPEG"),
+        ("propose {tmp}/nowhere --out {tmp}/o.csv", "is not a folder"),
+        ("propose {images} --out {tmp}", "is a folder"),
+        ("propose {images} --out {tmp}/o.csv --min-size 500", "must not exceed the largest"),
+        ("propose {images} --out {tmp}/o.csv --server nonsense", "nonsense"),
+        ("detect {images} --model {tmp} --out {tmp}/o.csv", "not a model folder"),
+        ("train {images} --annotations {tmp}/none.csv --out {tmp}/m", "no annotations"),
+        (
+            "train {images} --annotations {tmp}/outside.csv --out {tmp}/m --server {url}",
+            "lies outside frame-0001.jpg",
+        ),
+        ("evaluate {tmp}/nowhere.csv --truth {tmp}/none.csv", "No such file"),
+        ("serve --data {data} --port 0", "already running"),
+    ],
+)
+def test_bad_input_ends_with_one_clear_line(server, small_survey, tmp_path, arguments, cause):
+    (tmp_path / "none.csv").write_text("filename,x,y,r\n")
+    (tmp_path / "outside.csv").write_text("filename,x,y,r\nframe-0001.jpg,900,5,10\n")
+    places = {
+        "tmp": tmp_path,
+        "images": small_survey / "images",
+        "url": server.url,
+        "data": server.data,
+    }
+    result = run(*(word.format(**places) for word in arguments.split()), token=server.token)
+    assert result.returncode == 1
+    assert "Traceback" not in result.stderr
+    assert cause in result.stderr.splitlines()[-1]

@@ -1,0 +1,71 @@
+"""What holds for every route: the token, the limits and the shape of errors."""
+
+import re
+import stat
+import subprocess
+import sys
+
+import httpx
+import psutil
+import pytest
+
+
+def test_every_documented_route_needs_the_token(server):
+    with httpx.Client(base_url=server.url, trust_env=False) as stranger:
+        paths = stranger.get("/openapi.json").json()["paths"]
+        assert len(paths) > 20
+        for path, methods in paths.items():
+            for method in methods:
+                for headers in ({}, {"Authorization": "Bearer wrong"}):
+                    reply = stranger.request(method, re.sub(r"{\w+}", "1", path), headers=headers)
+                    assert (reply.status_code, reply.json()["error"]["code"]) == (
+                        401,
+                        "unauthorized",
+                    )
+
+
+def test_only_the_gateway_listens_on_loopback_and_its_token_is_private(server):
+    sockets = [c for child in server.children() for c in child.net_connections("tcp")]
+    listening = [
+        f"http://{c.laddr.ip}:{c.laddr.port}" for c in sockets if c.status == psutil.CONN_LISTEN
+    ]
+    assert listening == [server.url]
+    assert server.url.startswith("http://127.0.0.1:")
+    assert stat.S_IMODE((server.data / "token").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status"),
+    [
+        ("GET", "/nowhere", None, 404),
+        ("GET", "/jobs/999999", None, 404),
+        ("GET", "/jobs/99999999999999999999", None, 422),
+        ("GET", "/labels?cursor=nonsense", None, 422),
+        ("GET", "/labels?limit=1001", None, 422),
+        ("DELETE", "/labels", None, 405),
+        ("POST", "/labels", b"{", 422),
+        ("POST", "/labels", b'{"name": " "}', 422),
+        ("POST", "/labels", b'{"name": "a\\u0000"}', 422),
+        ("POST", "/labels", b'{"name": "\\ud800"}', 422),
+        ("POST", "/labels", b'{"name": "a", "colour": 1}', 422),
+        ("POST", "/jobs", b'{"volume_id": 1, "settings": {"min_size_px": NaN}}', 422),
+        ("POST", "/agents", b'{"name": "a", "kind": "person"}', 422),
+    ],
+)
+def test_errors_have_one_shape(http, method, path, body, status):
+    reply = http.request(method, path, content=body, headers={"Content-Type": "application/json"})
+    assert reply.status_code == status
+    assert reply.json()["error"].keys() == {"code", "message"}
+
+
+@pytest.mark.parametrize("announced", [True, False])
+def test_an_oversized_body_is_refused(http, announced):
+    body = b" " * (5 << 20)
+    reply = http.post("/verdicts", content=body if announced else iter([body]))
+    assert (reply.status_code, reply.json()["error"]["code"]) == (413, "too_large")
+
+
+def test_neither_the_command_nor_the_gateway_loads_tensorflow():
+    probe = "import sys, benthoscope_cli.main, benthoscope_gateway.server\n"
+    probe += "print('tensorflow' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "False"

@@ -1,0 +1,67 @@
+import shutil
+
+import pytest
+
+from benthoscope.api.review import ReviewStage
+from benthoscope.errors import BenthoscopeError, ConflictError, InvalidInputError
+from benthoscope.serving.weights import RESNET_18, hub_folder
+from support.processes import Server, environment, eventually
+from support.surveys import places, proposals, proposed, reviewed, started
+
+
+def test_steps_out_of_order_are_refused(client, small_survey):
+    job = started(client, small_survey / "images")
+    with pytest.raises(ConflictError, match="still working"):
+        client.train(job.id)
+    client.wait(job.task.id)
+    for step, cause in (
+        (lambda: client.train(job.id), "no accepted samples"),
+        (lambda: client.next_page(job.id, ReviewStage.CANDIDATES), "Train a detector first"),
+        (lambda: client.cancel(job.task.id), "already succeeded"),
+        (lambda: client.retry(job.task.id), "failed or cancelled"),
+    ):
+        with pytest.raises(ConflictError, match=cause):
+            step()
+    assert (client.job(job.id).stage, client.job(job.id).round) == (2, 0)
+
+
+def test_a_cancelled_job_stops_and_a_retry_ends_as_if_it_never_had(client, survey):
+    job = started(client, survey / "images")
+    eventually(lambda: (task := client.task(job.task.id)).phase == "propose" and task.done)
+    stopped_at = client.cancel(job.task.id).done
+    # The next job can run only once the cancelled one has let go of the machine.
+    uninterrupted = proposed(client, survey / "images")
+    assert client.job(job.id).proposed_images == stopped_at < 24
+    client.wait(client.retry(job.task.id).id)
+    assert places(proposals(client, job)) == places(proposals(client, uninterrupted))
+
+
+def test_missing_weights_fail_clearly_and_a_retry_with_a_folder_works_offline(
+    tmp_path, small_survey
+):
+    env = environment(weights_dir=tmp_path / "weights") | {
+        "HF_HUB_OFFLINE": "1",
+        "HF_HOME": str(tmp_path / "hub"),
+    }
+    server = Server(tmp_path / "data", allow=small_survey, env=env)
+    try:
+        with server.client() as client:
+            job = client.train(
+                reviewed(client, small_survey, training_steps=2, single_class=True).id
+            )
+            with pytest.raises(BenthoscopeError, match=r"weights are missing: put config\.json"):
+                client.wait(job.task.id)
+            shutil.copytree(hub_folder(RESNET_18), tmp_path / "weights" / RESNET_18)
+            client.wait(client.retry(job.task.id).id)
+            (model,) = client.models()
+            assert model.manifest.provenance.accepted == {
+                "": len(list(client.annotations(job.volume_id)))
+            }
+            assert client.job(job.id).stage == 4
+    finally:
+        server.stop()
+
+
+def test_an_upload_that_is_no_model_is_refused(client):
+    with pytest.raises(InvalidInputError, match="zip archive"):
+        client.upload_model(b"not a zip")

@@ -1,0 +1,157 @@
+import csv
+import io
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from benthoscope.api.review import Circle, Decision, ReviewStage
+from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
+from benthoscope.images.decoding import decode
+from benthoscope.images.patches import PATCH_PX
+from support.surveys import proposals, proposed, verdict
+
+STAGE = ReviewStage.PROPOSALS
+CORRECTED = Circle(x=100, y=120, r=17)
+
+
+@pytest.fixture
+def job(client, small_survey):
+    return proposed(client, small_survey / "images", subset_size=3)
+
+
+def ids(regions):
+    return [region.id for region in regions]
+
+
+def test_the_queue_gives_every_region_once_and_loses_no_unanswered_page(client, job):
+    everything, seen = ids(proposals(client, job)), []
+    first = client.next_page(job.id, STAGE, 7)
+    assert first.remaining == len(everything) - 7
+    assert client.next_page(job.id, STAGE, 7) == first
+    assert not set(ids(client.next_page(job.id, STAGE, 7, holding=ids(first.items)).items)) & set(
+        ids(first.items)
+    )
+    while page := client.next_page(job.id, STAGE, 25).items:
+        seen += ids(page)
+        client.submit([verdict("reject", region) for region in page], job.id)
+    assert sorted(seen) == sorted(everything)
+
+
+def test_cursors_walk_a_ranked_list_without_gaps(client, http, job):
+    walked, params = [], {"stage": 2, "limit": 7}
+    while params.get("cursor", "") is not None:
+        page = http.get(f"/jobs/{job.id}/regions", params=params).json()
+        walked += page["items"]
+        params["cursor"] = page["next_cursor"]
+    assert [region["id"] for region in walked] == ids(proposals(client, job))
+    assert [r["score"] for r in walked] == sorted((r["score"] for r in walked), reverse=True)
+
+
+def test_a_repeated_batch_changes_nothing_even_when_sent_at_once(server, client, job):
+    region = proposals(client, job)[0]
+    batch = [
+        verdict("accept", region),
+        verdict("accept", image_id=region.image_id, circle=CORRECTED),
+    ]
+
+    def send(_):
+        with server.client() as own:
+            return own.submit(batch, job.id)
+
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(send, range(4)))
+    assert replies == [replies[0]] * 4
+    client.submit([verdict("reject", region)])
+    client.submit(batch, job.id)
+    assert [v.decision for v in client.verdicts(region.id)] == ["accept", "reject"]
+    assert len(list(client.annotations(job.volume_id))) == 1
+    with pytest.raises(ConflictError, match="different verdict"):
+        client.submit([batch[0].model_copy(update={"decision": Decision.UNSURE})])
+
+
+def test_one_bad_verdict_stores_none_of_its_batch(client, job):
+    good, other = proposals(client, job)[:2]
+    for bad, kind, cause in (
+        (
+            verdict("accept", other, circle=Circle(x=449, y=5, r=9)),
+            InvalidInputError,
+            "lies outside",
+        ),
+        (
+            verdict("accept", image_id=other.image_id, circle=Circle(x=5, y=-1, r=9)),
+            InvalidInputError,
+            "lies outside",
+        ),
+        (
+            verdict("accept", other, circle=Circle(x=5, y=5, r=9000)),
+            InvalidInputError,
+            "larger than",
+        ),
+        (verdict("accept", other, label_ids=[10**9]), NotFoundError, "no label"),
+        (verdict("accept", region_id=10**9), NotFoundError, "no region"),
+    ):
+        with pytest.raises(kind, match=cause):
+            client.submit([verdict("accept", good), bad])
+    assert list(client.verdicts(good.id)) == []
+
+
+def test_a_correction_outlives_a_relabelling_and_clear_takes_all_back(client, job):
+    region, crab = proposals(client, job)[0], client.label("Crab")
+    assert client.label(" crab ") == crab
+    client.submit(
+        [
+            verdict("accept", region, circle=CORRECTED),
+            verdict("accept", region, label_ids=[crab.id]),
+        ]
+    )
+    (annotation,) = client.annotations(job.volume_id)
+    assert (annotation.x, annotation.y, annotation.r, annotation.labels) == (100, 120, 17, ["Crab"])
+    client.submit([verdict("clear", region)])
+    assert list(client.annotations(job.volume_id)) == []
+    assert client.next_page(job.id, STAGE, 1).items == [region]
+
+
+def test_disagreement_is_a_dispute_and_is_not_exported(server, client, job):
+    region = proposals(client, job)[0]
+    client.submit([verdict("accept", region)])
+    with server.client() as other:
+        other.act_as("second opinion")
+        assert region.id in ids(other.next_page(job.id, STAGE).items)
+        other.submit([verdict("reject", region)])
+        assert client.region(region.id).status == "disputed"
+        assert list(client.annotations(job.volume_id)) == []
+        other.submit([verdict("accept", region)])
+    (annotation,) = client.annotations(job.volume_id)
+    assert [author.kind for author in annotation.authors] == ["person", "program"]
+
+
+def test_found_and_added_regions_have_the_same_kind_of_patch(client, job):
+    region = proposals(client, job)[0]
+    circle = Circle(x=region.x, y=region.y, r=region.r)
+    (added,) = client.submit([verdict("accept", image_id=region.image_id, circle=circle)])
+    assert decode(client.patch(region.id)).shape == (PATCH_PX, PATCH_PX, 3)
+    assert client.patch(added.region_id) == client.patch(region.id)
+
+
+def test_exports_hold_the_accepted_regions_with_their_authors(client, job):
+    accepted, rejected = proposals(client, job)[:2]
+    client.act_as("@script")
+    label = client.label("=1+1")
+    client.submit(
+        [
+            verdict("accept", accepted, circle=CORRECTED, label_ids=[label.id]),
+            verdict("reject", rejected),
+        ]
+    )
+    (row,) = csv.DictReader(io.StringIO(client.export(job.volume_id, "csv").decode()))
+    assert (row["filename"], row["x"], row["r"]) == (accepted.filename, "100.0", "17.0")
+    assert (row["label"], row["author"], row["author_kind"]) == ("'=1+1", "'@script", "program")
+    coco = json.loads(client.export(job.volume_id, "coco"))
+    (box,) = coco["annotations"]
+    assert (box["bbox"], box["image_id"], len(coco["images"])) == (
+        [83, 103, 34, 34],
+        accepted.image_id,
+        5,
+    )
+    assert coco["categories"] == [{"id": box["category_id"], "name": "=1+1"}]

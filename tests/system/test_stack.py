@@ -1,0 +1,70 @@
+"""Each service in its own process, sharing nothing but MinIO, with records in PostgreSQL."""
+
+from contextlib import ExitStack
+
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+from benthoscope.api.client import Client
+from benthoscope.api.review import ReviewStage
+from benthoscope.rpc.transport import open_channel
+from support.processes import Process, environment, free_port
+from support.surveys import figures, proposals, reviewed, truth_of
+
+pytestmark = pytest.mark.stack
+
+TOKEN = "a-token-for-this-test"
+WORKERS = ("novelty", "training", "detection")
+
+
+@pytest.fixture
+def stack(tmp_path, s3_settings, postgres_url, small_survey):
+    addresses = {f"{name}_address": f"127.0.0.1:{free_port()}" for name in WORKERS}
+    with ExitStack() as cleanup:
+
+        def start(service, **settings):
+            env = environment(data_dir=tmp_path / service, **s3_settings, **addresses, **settings)
+            process = Process("service", service, env=env)
+            cleanup.callback(process.stop)
+            return process
+
+        processes = [start("training")]
+        for service in ("novelty", "detection"):
+            sidecar = f"127.0.0.1:{free_port()}"
+            processes += [start(name, serving_address=sidecar) for name in (service, "modelserver")]
+        gateway = start(
+            "gateway",
+            port=0,
+            token=TOKEN,
+            database_url=postgres_url,
+            allowed_roots=f'["{small_survey}"]',
+        )
+        for process in processes:
+            process.ready()
+        yield cleanup.enter_context(Client(gateway.ready(), TOKEN)), addresses
+
+
+def test_a_job_runs_on_minio_and_postgresql(stack, small_survey, tmp_path):
+    client, addresses = stack
+    for worker in WORKERS:
+        name = f"benthoscope.v1.{worker.title()}Service"
+        with open_channel(addresses[f"{worker}_address"]) as channel:
+            reply = health_pb2_grpc.HealthStub(channel).Check(
+                health_pb2.HealthCheckRequest(service=name), timeout=30
+            )
+            assert reply.status == reply.SERVING
+            assert name in ProtoReflectionDescriptorDatabase(channel).get_services()
+
+    job = reviewed(client, small_survey, training_steps=60, min_score=0)
+    assert figures(proposals(client, job), truth_of(small_survey)).recall >= 0.9
+    client.wait(client.train(job.id).task.id)
+    candidates = list(client.regions(job.id, ReviewStage.CANDIDATES))
+    assert figures(candidates, truth_of(small_survey)).recall >= 0.7
+    new = client.next_page(job.id, ReviewStage.CANDIDATES).items[0]
+    assert len(new.outline) >= 6
+    assert client.patch(new.id).startswith(b"\xff\xd8")
+    assert client.export(job.volume_id, "csv").count(b"simulated reviewer") >= 10
+    assert not [*tmp_path.glob("*/objects"), *tmp_path.glob("*/*.sqlite")]

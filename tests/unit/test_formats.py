@@ -1,0 +1,120 @@
+import csv
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benthoscope.api.catalogue import Image
+from benthoscope.api.review import Annotation
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats import circle_csv, coco
+from benthoscope.formats.files import read_marks
+from benthoscope.formats.marks import Mark, match_filenames
+
+texts = st.text("aé =+-@'\",;/", min_size=1, max_size=8).filter(lambda text: text == text.strip())
+hundredths = st.integers(1000, 900_000).map(lambda n: n / 100)
+marks = st.builds(
+    Mark, texts, hundredths, hundredths, hundredths, st.sampled_from([0, 0.25, 1]), texts
+)
+
+
+@given(st.lists(marks, max_size=5))
+def test_csv_round_trip_with_no_cell_that_runs_as_a_formula(original):
+    lines = list(circle_csv.write(original))
+    assert circle_csv.parse("".join(lines)).marks == original
+    assert not [cell for row in csv.reader(lines) for cell in row if cell.startswith(tuple("=+-@"))]
+
+
+@given(st.lists(marks, max_size=5))
+def test_coco_round_trip(original):
+    images = [
+        Image(id=i, volume_id=1, filename=m.filename, width=9, height=9, sha256="")
+        for i, m in enumerate(original)
+    ]
+    annotations = [
+        Annotation(
+            region_id=i,
+            image_id=i,
+            filename=m.filename,
+            x=m.x,
+            y=m.y,
+            r=m.r,
+            outline=None,
+            labels=[m.label],
+            score=None,
+            authors=[],
+        )
+        for i, m in enumerate(original)
+    ]
+    read = coco.parse("".join(coco.write(images, annotations))).marks
+    assert [(m.filename, m.label) for m in read] == [(m.filename, m.label) for m in original]
+    assert [v for m in read for v in (m.x, m.y, m.r)] == pytest.approx(
+        [v for m in original for v in (m.x, m.y, m.r)]
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "filename,x,y,r,score,label\na.jpg,1.5,2,3,0.5,crab\n",
+        "\ufeffFilename;X;Y;R;Score;Label\r\na.jpg;1,5;2;3;0,5;crab\r\n;;;;;\r\n",
+        "Dive 7\n\nlabel\tscore\tfile name\tr\ty\tx\tnote\ncrab\t0.5\ta.jpg\t3\t2\t1.5\tok\n",
+        'filename, x, y, r, score, label,,\n\n "a.jpg", 1.5 , 2, 3, 0.5, crab ,,',
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, text):
+    (tmp_path / "t").write_text(text, encoding="utf-8")
+    assert read_marks(tmp_path / "t").marks == [Mark("a.jpg", 1.5, 2, 3, 0.5, "crab")]
+
+
+def coco_text(**changes):
+    box = {"image_id": 1, "category_id": 1, "bbox": [10, 20, 60, 8]} | changes
+    images = [{"id": 1, "file_name": "a.jpg"}, {"id": 2, "file_name": "bare.jpg"}]
+    return json.dumps(
+        {"images": images, "categories": [{"id": 1, "name": "eel"}], "annotations": [box]}
+    )
+
+
+def test_a_box_becomes_the_circle_of_its_longer_side_and_bare_images_stay_known():
+    read = coco.parse(coco_text(image_id="1")).by_image()
+    assert read == {"a.jpg": [Mark("a.jpg", 40, 24, 30, label="eel")], "bare.jpg": []}
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "no header"),
+        (b"filename,x,y\na,1,2\n", "no header"),
+        (b"filename,x,y,r,x\n", "x appears twice"),
+        (b"filename,x,y,r\na,1,2\n", "line 2 has no r"),
+        (b"filename,x,y,r\na,1,nan,3\n", "line 2: y is 'nan'"),
+        (b"filename,x,y,r\na,1,2,0\n", "line 2: the radius"),
+        (b"filename,x,y,r\na,1,5,2,3\n", "line 2 has more cells"),
+        (b'filename,x,y,r\na,"1,234",2,3\n', "ambiguous"),
+        ("filename,x,y,r\né,1,2,3\n".encode("cp1252"), "not UTF-8"),
+        (b'{"images": []}', "categories: Field required"),
+        (b"[" * 100_000, "not a COCO file"),
+        (coco_text(image_id=7).encode(), "not listed"),
+        (coco_text(bbox=[1, 2, -3, 4]).encode(), "negative size"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_files_name_their_cause(tmp_path, data, cause):
+    (tmp_path / "t").write_bytes(data)
+    with pytest.raises(InvalidInputError, match=cause):
+        read_marks(tmp_path / "t")
+
+
+def test_image_names_match_across_case_separators_and_folders():
+    known = ["d1/a.jpg", "d2/a.jpg", "B.JPG"]
+    matched = match_filenames(["D1\\A.jpg", "images/b.jpg", "d3/a.jpg", "c.jpg"], known)
+    assert matched == {"D1\\A.jpg": "d1/a.jpg", "images/b.jpg": "B.JPG"}
+    with pytest.raises(InvalidInputError, match="could mean"):
+        match_filenames(["a.jpg"], known)
+
+
+def test_namesakes_from_other_folders_are_not_put_on_one_image():
+    with pytest.raises(InvalidInputError, match="both"):
+        match_filenames(["d1/a.jpg", "d2/a.jpg"], ["a.jpg"])
+    assert match_filenames(["a.jpg", "d2/a.jpg"], ["a.jpg"]) == {"a.jpg": "a.jpg"}

@@ -1,0 +1,55 @@
+"""Tiling, with a stand-in detector that boxes bright blobs."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benthoscope_detection.search import TILE_SIZE, mask_outline, search
+
+DISC = (np.hypot(*(np.indices((28, 28)) - 13.5)) <= 14).astype(np.float32)
+
+
+def blobs(tile):
+    assert max(tile.shape[:2]) <= TILE_SIZE
+    stats = cv2.connectedComponentsWithStats((tile[..., 0] > 127).astype(np.uint8))[2][1:]
+    stats = stats[stats[:, 2:4].max(axis=1) <= 176]
+    boxes = np.column_stack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]).astype(np.float32)
+    count = len(boxes)
+    return {
+        "boxes": boxes,
+        "scores": stats[:, 4] / 1e5,
+        "classes": [0] * count,
+        "masks": [DISC] * count,
+    }
+
+
+def found(x, y, r, scales):
+    pixels = np.zeros((1500, 2600, 3), np.uint8)
+    cv2.circle(pixels, (x, y), r, (255, 255, 255), cv2.FILLED)
+    (candidate,) = search(pixels, blobs, scales, 88)
+    return (candidate.x, candidate.y), candidate.r
+
+
+@settings(max_examples=40)
+@given(st.integers(780, 1040), st.integers(640, 900), st.integers(10, 85))
+def test_an_animal_near_the_seams_is_found_once_and_whole(x, y, r):
+    assert found(x, y, r, [1]) == (pytest.approx((x, y), abs=1), pytest.approx(r + 0.5, rel=0.04))
+
+
+@pytest.mark.parametrize("r", [20, 80, 200])
+def test_each_size_is_found_once_across_scales(r):
+    assert found(500, 400, r, [1, 1 / 3]) == (
+        pytest.approx((500, 400), abs=2),
+        pytest.approx(r + 0.5, rel=0.04),
+    )
+
+
+def test_the_outline_follows_the_largest_part_of_the_mask():
+    mask = np.zeros((28, 28), np.float32)
+    mask[:14, :14] = mask[24:, 24:] = 1
+    outline = mask_outline(mask, np.array([100, 200, 156, 256]))
+    assert [*outline.min(axis=0), *outline.max(axis=0)] == pytest.approx(
+        [100, 200, 128, 228], abs=1
+    )
