@@ -12,7 +12,9 @@ from benthoscope.formats import circle_csv, coco
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.marks import Mark, match_filenames
 
-texts = st.text("aé =+-@'\",;/", min_size=1, max_size=8).filter(lambda text: text == text.strip())
+texts = st.text("aé =+-@'\",;/", min_size=1, max_size=8).filter(
+    lambda text: text == " ".join(text.split())
+)
 hundredths = st.integers(1000, 900_000).map(lambda n: n / 100)
 marks = st.builds(
     Mark, texts, hundredths, hundredths, hundredths, st.sampled_from([0, 0.25, 1]), texts
@@ -68,6 +70,11 @@ def test_tables_as_people_save_them(tmp_path, text):
     assert read_marks(tmp_path / "t").marks == [Mark("a.jpg", 1.5, 2, 3, 0.5, "crab")]
 
 
+def test_a_pasted_space_does_not_make_another_label():
+    (mark,) = circle_csv.parse("filename,x,y,r,label\na,1,2,3,sea\u00a0 star").marks
+    assert mark.label == "sea star"
+
+
 def coco_text(**changes):
     box = {"image_id": 1, "category_id": 1, "bbox": [10, 20, 60, 8]} | changes
     images = [{"id": 1, "file_name": "a.jpg"}, {"id": 2, "file_name": "bare.jpg"}]
@@ -89,6 +96,7 @@ def test_a_box_becomes_the_circle_of_its_longer_side_and_bare_images_stay_known(
         (b"filename,x,y,r,x\n", "x appears twice"),
         (b"filename,x,y,r\na,1,2\n", "line 2 has no r"),
         (b"filename,x,y,r\na,1,nan,3\n", "line 2: y is 'nan'"),
+        (b"filename,x,y,r\na,1,2,3\nTotal,1,2,3\n", "line 3 is a row of totals"),
         (b"filename,x,y,r\na,1,2,0\n", "line 2: the radius"),
         (b"filename,x,y,r\na,1,5,2,3\n", "line 2 has more cells"),
         (b'filename,x,y,r\na,"1,234",2,3\n', "ambiguous"),

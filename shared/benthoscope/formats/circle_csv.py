@@ -16,6 +16,7 @@ _MAX_TITLE_ROWS = 30
 # A leading apostrophe keeps a spreadsheet from running a cell as a formula.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 Cell = str | int | float | None
 
@@ -90,6 +91,8 @@ def _mark(header: list[str], row: list[str], line: int, delimiter: str) -> Mark:
             raise InvalidInputError(f"line {line}: {name} is {cell[:40]!r}, which is not a number")
         return value
 
+    if cells["filename"].casefold().rstrip(":") in _SUMMARY_ROWS:
+        raise InvalidInputError(f"line {line} is a row of totals, not a circle; delete it")
     if number("r") <= 0:
         raise InvalidInputError(f"line {line}: the radius must be positive")
     return Mark(
@@ -98,7 +101,7 @@ def _mark(header: list[str], row: list[str], line: int, delimiter: str) -> Mark:
         number("y"),
         number("r"),
         number("score"),
-        _text(cells["label"]),
+        " ".join(_text(cells["label"]).split()),
     )
 
 

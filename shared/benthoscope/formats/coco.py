@@ -55,7 +55,7 @@ def parse(text: str) -> MarkedImages:
     except ValidationError as error:
         raise InvalidInputError(f"not a COCO file: {describe_invalid(error.errors())}") from error
     filenames = _by_id("image", ((image.id, image.file_name) for image in coco.images))
-    labels = _by_id("category", ((category.id, category.name) for category in coco.categories))
+    labels = _by_id("category", ((c.id, " ".join(c.name.split())) for c in coco.categories))
     marks = []
     for index, box in enumerate(coco.annotations):
         left, top, width, height = box.bbox
