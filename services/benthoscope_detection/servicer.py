@@ -5,13 +5,13 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Pixels
 from benthoscope.model_folder import MANIFEST, parse_manifest
-from benthoscope.rpc.results import image_results
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.transport import Endpoint
 from benthoscope.serving.host import ModelHost
+from benthoscope.serving.results import image_results
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import detection_pb2_grpc
-from benthoscope.v1.common_pb2 import Circle, Finding
+from benthoscope.v1.common_pb2 import Circle, Finding, ImageResult
 from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
 from benthoscope_detection.search import search
 
@@ -31,18 +31,20 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                 inputs = {"image": tile[None], "min_score": np.float32(min_score)}
                 return self._models.predict(request.model_key, inputs)
 
-            def find(pixels: Pixels) -> list[Finding]:
-                return [
-                    Finding(
-                        circle=Circle(x=found.x, y=found.y, r=found.r),
-                        score=found.score,
-                        label=manifest.labels[found.class_index],
-                        outline=found.outline.ravel().tolist(),
-                    )
-                    for found in search(pixels, detect, manifest.scales, manifest.max_radius_px)
-                ]
+            def find(pixels: Pixels, _: str) -> ImageResult:
+                return ImageResult(
+                    findings=[
+                        Finding(
+                            circle=Circle(x=found.x, y=found.y, r=found.r),
+                            score=found.score,
+                            label=manifest.labels[found.class_index],
+                            outline=found.outline.ravel().tolist(),
+                        )
+                        for found in search(pixels, detect, manifest.scales, manifest.max_radius_px)
+                    ]
+                )
 
-            for result in image_results(self._store, request.images, request.output_key, find):
+            for result in image_results(self._store, self._models, request, find):
                 yield DetectResponse(result=result)
 
 

@@ -21,6 +21,8 @@ OCTAVE_RADIUS = 20.0
 # An octave's own level shows thin arms, but also most of the sensor's noise.
 _FINE_SHARE = 0.4
 _TILE_SIZE, _MARGIN, _ALIGN = 1536, 72, 8
+_OVERLAY_SIDE = 1024
+_FAINT, _GLARING = 0.4, 2.5
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,15 @@ def novelty_maps(pixels: Pixels, sizes: SizeRange, error: ErrorModel) -> list[Fl
             _FINE_SHARE * fine + (1 - _FINE_SHARE) * enlarged[: fine.shape[0], : fine.shape[1]]
         )
     return maps
+
+
+def overlay(maps: list[Floats]) -> Pixels:
+    """The highest novelty of any octave as a grey picture, on one scale for all images."""
+    finest = rescale(maps[0], min(1, _OVERLAY_SIDE / max(maps[0].shape)))
+    highest = np.max([cv2.resize(novelty, finest.shape[::-1]) for novelty in maps], axis=0)
+    brightness = (cv2.GaussianBlur(highest, (0, 0), 1) - _FAINT) / (_GLARING - _FAINT)
+    grey: Pixels = (np.clip(brightness, 0, 1) * 255).astype(np.uint8)
+    return grey
 
 
 def _level_map(pixels: Pixels, level: int, error: ErrorModel) -> Floats:

@@ -3,13 +3,14 @@ from collections.abc import Iterator
 import grpc
 
 from benthoscope.arrays import Pixels
-from benthoscope.rpc.results import image_results
+from benthoscope.images.decoding import encode_jpeg
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.transport import Endpoint
 from benthoscope.serving.host import ModelHost
+from benthoscope.serving.results import image_results
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import novelty_pb2_grpc
-from benthoscope.v1.common_pb2 import Circle, Finding
+from benthoscope.v1.common_pb2 import Circle, Finding, ImageResult
 from benthoscope.v1.novelty_pb2 import (
     FitBackgroundRequest,
     FitBackgroundResponse,
@@ -38,13 +39,17 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
         with answering(context):
             survey = SurveyBackground(self._store, self._models, request.background_key)
 
-            def find(pixels: Pixels) -> list[Finding]:
-                return [
+            def find(pixels: Pixels, key: str) -> ImageResult:
+                proposals, overlay = survey.proposals(pixels)
+                findings = [
                     Finding(circle=Circle(x=x, y=y, r=r), score=score)
-                    for x, y, r, score in survey.proposals(pixels).tolist()
+                    for x, y, r, score in proposals.tolist()
                 ]
+                result = ImageResult(findings=findings, novelty_key=f"{key}.novelty.jpg")
+                self._store.put(result.novelty_key, encode_jpeg(overlay, quality=75))
+                return result
 
-            for result in image_results(self._store, request.images, request.output_key, find):
+            for result in image_results(self._store, self._models, request, find):
                 yield ProposeResponse(result=result)
 
 

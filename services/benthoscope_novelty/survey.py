@@ -10,7 +10,7 @@ from benthoscope.arrays import Floats, Pixels
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
 from benthoscope_novelty import clusters, lasers
-from benthoscope_novelty.maps import SizeRange, novelty_maps
+from benthoscope_novelty.maps import SizeRange, novelty_maps, overlay
 from benthoscope_novelty.proposals import propose
 
 _SUMMARY = "background.json"
@@ -61,12 +61,13 @@ class SurveyBackground:
         dots = lasers.find_dots(pixels) if summary.has_lasers else np.empty((0, 3))
         return novelty_maps(lasers.erase(pixels, dots), summary.sizes, error), dots
 
-    def proposals(self, pixels: Pixels) -> Floats:
+    def proposals(self, pixels: Pixels) -> tuple[Floats, Pixels]:
+        """The ranked circles, and a picture of the novelty that they were drawn from."""
         size_hw = pixels.shape[0], pixels.shape[1]
         maps, dots = self.maps(pixels)
         for novelty, static in zip(maps, self._static_maps(size_hw), strict=False):
             novelty -= static
-        return propose(maps, size_hw, self._summary.sizes, dots)
+        return propose(maps, size_hw, self._summary.sizes, dots), overlay(maps)
 
     def _static_maps(self, size_hw: tuple[int, int]) -> list[Floats]:
         """Empty for a size that was not among the images learnt from."""

@@ -20,9 +20,16 @@ from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import RESNET_18, load_backbone
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import training_pb2_grpc
-from benthoscope.v1.training_pb2 import TrainingSet, TrainRequest, TrainResponse
+from benthoscope.v1.training_pb2 import (
+    ExportEmbedderRequest,
+    ExportEmbedderResponse,
+    TrainingSet,
+    TrainRequest,
+    TrainResponse,
+)
 from benthoscope_training.crops import CropSampler
 from benthoscope_training.dataset import Dataset
+from benthoscope_training.embedder import EMBEDDER_KEY, export_embedder
 from benthoscope_training.maskrcnn.network import MaskRCNN
 from benthoscope_training.samples import MAX_RADIUS_PX
 from benthoscope_training.trainer import Trainer, contrast_gain
@@ -54,6 +61,17 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
                 with tempfile.TemporaryFile(dir=self._scratch_dir) as scratch:
                     yield from self._train(request, training_set, Dataset(training_set, scratch))
             self._store.delete(request.checkpoint_key)
+
+    def ExportEmbedder(
+        self, request: ExportEmbedderRequest, context: grpc.ServicerContext
+    ) -> ExportEmbedderResponse:
+        with answering(context):
+            graph_key = f"{EMBEDDER_KEY}/{GRAPH}"
+            if not self._store.exists(graph_key):
+                with self._one_at_a_time:
+                    resnet = load_backbone(RESNET_18, self._weights_dir)
+                    self._store.put(graph_key, export_embedder(resnet))
+            return ExportEmbedderResponse(embedder_key=EMBEDDER_KEY)
 
     def _train(
         self, request: TrainRequest, training_set: TrainingSet, dataset: Dataset

@@ -31,6 +31,17 @@ def image_names(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in images + closed)
 
 
+def look_into(folder: Path) -> tuple[list[Path], int]:
+    """A folder's visible subfolders, and how many images lie directly in it."""
+    try:
+        with os.scandir(folder) as entries:
+            found = [(e.name, e.is_dir()) for e in entries if not e.name.startswith(".")]
+    except OSError as error:
+        raise InvalidInputError(f"{folder} cannot be opened: {error.strerror}") from error
+    subfolders = sorted(folder / name for name, is_dir in found if is_dir)
+    return subfolders, sum(looks_like_image(name) for name, is_dir in found if not is_dir)
+
+
 def printable(name: str) -> str:
     """The name with anything that is not plain text, such as stray bytes, spelt as an escape."""
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)

@@ -6,9 +6,11 @@ import numpy as np
 from benthoscope.arrays import Pixels
 
 PATCH_PX = 160
+# Embedding models see a patch at this size. A larger one ranks little better, at a higher cost.
+EMBEDDED_PX = 64
 _SIDE_IN_RADII = 3.0
 _MIN_SIDE_PX = 48.0
-_OUTSIDE = (24, 24, 24)
+OUTSIDE = (24, 24, 24)
 
 
 def patch_side(r: float) -> float:
@@ -32,4 +34,4 @@ def cut_patch(pixels: Pixels, x: float, y: float, side: float, size: int = PATCH
     step = zoom * shape / shrunk
     shift = (np.array([left - x, top - y]) * zoom + size / 2) + step / 2 - 0.5
     matrix = np.column_stack([np.diag(step), shift])
-    return cv2.warpAffine(window, matrix, (size, size), flags=cv2.INTER_CUBIC, borderValue=_OUTSIDE)
+    return cv2.warpAffine(window, matrix, (size, size), flags=cv2.INTER_CUBIC, borderValue=OUTSIDE)
