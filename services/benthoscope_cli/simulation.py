@@ -1,5 +1,6 @@
 """A simulated reviewer, who knows the truth but answers only on the regions that it is shown."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -59,6 +60,18 @@ class SimulatedReviewer:
                 )
                 for region, verdict in zip(page, verdicts, strict=True)
             ]
+
+    def summary(self) -> list[dict[str, object]]:
+        """Views and accepts for each round and stage."""
+        views = Counter((view.round, view.stage) for view in self.views)
+        labels: dict[tuple[int, int], Counter[str]] = {key: Counter() for key in views}
+        accepts = (view for view in self.views if view.verdict == Decision.ACCEPT)
+        for view, found in zip(accepts, self.accepted, strict=True):
+            labels[view.round, view.stage][found.label] += 1
+        return [
+            {"round": r, "stage": s, "views": views[r, s], "accepts": n.total(), "labels": dict(n)}
+            for (r, s), n in labels.items()
+        ]
 
     def _judge(self, region: Region) -> NewVerdict:
         verdict = partial(NewVerdict, key=f"region-{region.id}", region_id=region.id)

@@ -1,11 +1,15 @@
+"""The HTTP application. Run as a module, it prints its OpenAPI document."""
+
+import json
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Security
 from fastapi.security import HTTPBearer
 
 from benthoscope.api.fields import PREFIX, ErrorReply
-from benthoscope_gateway.routes import jobs, project, review, volumes
-from benthoscope_gateway.routes.guard import Guard
+from benthoscope_gateway.routes import images, jobs, project, regions, review, signin, volumes
+from benthoscope_gateway.routes.guard import Credentials, Guard
+from benthoscope_gateway.routes.pages import add_pages
 from benthoscope_gateway.routes.problems import handle_errors
 
 
@@ -24,7 +28,7 @@ def create_app(token: str) -> FastAPI:
         dependencies=[Security(HTTPBearer(auto_error=False))],  # documents what the guard enforces
         responses={status: {"model": ErrorReply} for status in ("4XX", "5XX")},
     )
-    for module in (volumes, jobs, review, project):
+    for module in (signin, volumes, images, jobs, regions, review, project):
         api.include_router(module.router)
     app.include_router(api)
 
@@ -32,6 +36,12 @@ def create_app(token: str) -> FastAPI:
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
-    app.add_middleware(Guard, token=token)
+    add_pages(app)
+    app.state.credentials = Credentials(token)
+    app.add_middleware(Guard, credentials=app.state.credentials)
     handle_errors(app)
     return app
+
+
+if __name__ == "__main__":
+    print(json.dumps(create_app(token="").openapi()))

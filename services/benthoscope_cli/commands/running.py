@@ -1,6 +1,7 @@
 """Commands that keep running."""
 
 import threading
+import webbrowser
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,10 +30,18 @@ def annotate(
     subset: o.Subset = o.DEFAULTS.subset_size,
     min_size: o.MinSize = o.DEFAULTS.min_size_px,
     max_size: o.MaxSize = o.DEFAULTS.max_size_px,
+    steps: o.Steps = o.DEFAULTS.training_steps,
     seed: o.Seed = 0,
+    browser: Annotated[bool, typer.Option(help="Open the app in the browser.")] = True,
 ) -> None:
-    """Read a folder, propose regions and serve them for review. Run it again to go on."""
-    wanted = JobSettings(seed=seed, subset_size=subset, min_size_px=min_size, max_size_px=max_size)
+    """Read a folder, propose regions and open the app to review them. Run it again to go on."""
+    wanted = JobSettings(
+        seed=seed,
+        subset_size=subset,
+        min_size_px=min_size,
+        max_size_px=max_size,
+        training_steps=steps,
+    )
     image_names(folder)
     folder = folder.resolve()
     with (
@@ -45,10 +54,11 @@ def annotate(
             follow(client, volume.task.id)
         jobs = [job for job in client.jobs(volume.id) if job.settings == wanted]
         job = jobs[-1] if jobs else client.create_job(NewJob(volume_id=volume.id, settings=wanted))
-        if job.task.state in ACTIVE_STATES:
-            follow(client, job.task.id)
         Workspace(client, volume.id).report_skipped()
-        say(f"Job {job.id} of volume {volume.id} is ready for review through the REST API")
+        if browser:
+            page = f"{url}/?token={client.ticket()}#/jobs/{job.id}"
+            # Some browsers return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
         _keep_serving(url, token)
 
 

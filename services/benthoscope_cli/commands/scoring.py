@@ -96,10 +96,6 @@ def simulate(
 
     in_truth = Counter(mark.label for marks in objects.values() for mark in marks)
     annotated = Counter(mark.label for mark in reviewer.accepted)
-    views = Counter((view.round, view.stage) for view in reviewer.views)
-    accepts = Counter(
-        (view.round, view.stage) for view in reviewer.views if view.verdict == "accept"
-    )
     report = {
         "reviewer": "simulated",
         "settings": settings.model_dump(),
@@ -110,10 +106,7 @@ def simulate(
             name: {"objects": count, "annotated": annotated[name]}
             for name, count in in_truth.items()
         },
-        "reviews": [
-            {"round": r, "stage": s, "views": count, "accepts": accepts[r, s]}
-            for (r, s), count in views.items()
-        ],
+        "reviews": reviewer.summary(),
         "seconds": _rounded(seconds),
     }
     outputs.write_text(out / "report.json", [json.dumps(report, indent=2), "\n"])

@@ -1,4 +1,7 @@
-"""The machine's stages, one a command."""
+"""The machine's stages, one a command.
+
+Embeddings serve review alone, so they are made only on a server, where someone may review later.
+"""
 
 import uuid
 from enum import StrEnum
@@ -34,7 +37,11 @@ def propose(
 ) -> None:
     """Stage I: list what stands out from the seabed, best first."""
     settings = JobSettings(
-        seed=seed, subset_size=subset, min_size_px=min_size, max_size_px=max_size
+        seed=seed,
+        subset_size=subset,
+        min_size_px=min_size,
+        max_size_px=max_size,
+        embed=bool(server),
     )
     outputs.prepare_file(out)
     with workspace(folder, server) as space:
@@ -97,7 +104,7 @@ def detect(
     server: o.Server = None,
 ) -> None:
     """Stage III: search every image with a detector."""
-    settings = JobSettings(min_score=min_score)
+    settings = JobSettings(min_score=min_score, embed=bool(server))
     archive = outputs.read_model(model)
     outputs.prepare_file(out)
     with workspace(folder, server) as space:

@@ -24,6 +24,7 @@ class Project(Dated, Base):
     __tablename__ = "projects"
 
     name: Mapped[str]
+    key: Mapped[str] = mapped_column(default=unique_name)
 
 
 class Agent(Dated, Base):
@@ -98,6 +99,20 @@ class Image(Base):
     volume: Mapped[Volume] = relationship()
 
 
+class Zone(Base):
+    """A part of every frame whose regions nobody is asked about, in shares of the frame."""
+
+    __tablename__ = "zones"
+    # Ids tell whether a volume's zones have changed, so none is used twice.
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    volume_id: Mapped[int] = _owner("volumes", index=True)
+    left: Mapped[float]
+    top: Mapped[float]
+    right: Mapped[float]
+    bottom: Mapped[float]
+
+
 class SkippedFile(Base):
     __tablename__ = "skipped_files"
     __table_args__ = (UniqueConstraint("volume_id", "filename"),)
@@ -114,6 +129,7 @@ class Job(Dated, Base):
     settings: Mapped[dict[str, Any]]
     round: Mapped[int] = mapped_column(default=0)
     background_key: Mapped[str | None]
+    embedder_key: Mapped[str | None]
 
     volume: Mapped[Volume] = relationship()
 
@@ -163,12 +179,14 @@ class TaskImage(Base):
     task_id: Mapped[int] = _owner("tasks")
     image_id: Mapped[int] = _owner("images", index=True)
     done: Mapped[bool] = mapped_column(default=False)
+    novelty_key: Mapped[str | None]
 
 
 class Region(Dated, Base):
     __tablename__ = "regions"
+    __table_args__ = (Index(None, "image_id", "status"),)
 
-    image_id: Mapped[int] = _owner("images", index=True)
+    image_id: Mapped[int] = _owner("images")
     # The shape as found or drawn. A circle's points are x, y, r.
     shape: Mapped[str] = mapped_column(default="circle")
     points: Mapped[list[Any]]
@@ -178,7 +196,7 @@ class Region(Dated, Base):
     y: Mapped[float]
     r: Mapped[float]
     status: Mapped[Status] = mapped_column(default=Status.UNREVIEWED)
-    label_ids: Mapped[list[Any]] = mapped_column(default=list)
+    refined: Mapped[bool] = mapped_column(default=False)  # a verdict gave the circle
     # A byte range of an object; none for a region that a person added.
     patch_key: Mapped[str | None]
     patch_offset: Mapped[int | None]
@@ -188,6 +206,22 @@ class Region(Dated, Base):
     embedding_model: Mapped[str | None]
 
     image: Mapped[Image] = relationship(lazy="joined", innerjoin=True)
+    labels: Mapped[list["RegionLabel"]] = relationship(
+        lazy="selectin", order_by="RegionLabel.id", cascade="all, delete-orphan"
+    )
+
+    @property
+    def label_ids(self) -> list[int]:
+        return [label.label_id for label in self.labels]
+
+
+class RegionLabel(Base):
+    """A label that a region's verdicts agree on."""
+
+    __tablename__ = "region_labels"
+
+    region_id: Mapped[int] = _owner("regions", index=True)
+    label_id: Mapped[int] = _reference("labels")
 
 
 class Score(Base):
@@ -215,9 +249,11 @@ class Verdict(Dated, Base):
     __tablename__ = "verdicts"
     __table_args__ = (
         UniqueConstraint("agent_id", "key"),
-        Index(None, "region_id", "agent_id", "id"),
+        Index(None, "region_id", "id"),
+        Index(None, "volume_id", "agent_id", "id"),
     )
 
+    volume_id: Mapped[int] = _owner("volumes")
     region_id: Mapped[int] = _owner("regions")
     agent_id: Mapped[int] = _reference("agents")
     job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))

@@ -1,8 +1,8 @@
 """What routes ask for. Sessions are opened in the routes, so that a reply follows its commit."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import Depends, Header, Path, Query, Request
+from fastapi import Depends, Header, Path, Query, Request, Response
 
 from benthoscope.api.fields import AGENT_HEADER, MAX_ID, MAX_PAGE
 from benthoscope_gateway.backends import Backends
@@ -63,3 +63,10 @@ BINARY_BODY = {"requestBody": {"required": True, "content": {"application/octet-
 
 def file_reply(*media_types: str) -> dict[int | str, dict[str, object]]:
     return {200: {"content": dict.fromkeys(media_types, _BINARY)}}
+
+
+JPEG_REPLY: dict[str, Any] = {"response_class": Response, "responses": file_reply("image/jpeg")}
+
+
+def jpeg(data: bytes) -> Response:
+    return Response(data, media_type="image/jpeg")

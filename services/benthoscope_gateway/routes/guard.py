@@ -3,6 +3,7 @@
 import re
 import secrets
 
+from cachetools import TTLCache
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,16 +21,38 @@ _UPLOAD_LIMITS = {
 }
 
 
+SIGN_IN = "/sign-in"
+_TICKET_LIFE_S = 300
+
+
+class Credentials:
+    """A browser's command line is open to other users, so it gets a ticket and not the token."""
+
+    def __init__(self, token: str) -> None:
+        self.token = token
+        self._tickets: TTLCache[str, bool] = TTLCache(100, _TICKET_LIFE_S)
+
+    def issue_ticket(self) -> str:
+        ticket = secrets.token_hex(24)
+        self._tickets[ticket] = True
+        return ticket
+
+    def admit(self, secret: str, path: str) -> bool:
+        if secrets.compare_digest(secret.encode(), self.token.encode()):
+            return True
+        return path == PREFIX + SIGN_IN and self._tickets.pop(secret, False)
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app, self._token = app, token.encode()
+    def __init__(self, app: ASGIApp, credentials: Credentials) -> None:
+        self._app, self._credentials = app, credentials
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not scope["path"].startswith(PREFIX):
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not secrets.compare_digest(token.encode(), self._token):
+        if scheme.lower() != "bearer" or not self._credentials.admit(token, scope["path"]):
             refusal = UnauthorizedError("Send the server's token as 'Authorization: Bearer TOKEN'")
             return await error_reply(refusal)(scope, receive, send)
 

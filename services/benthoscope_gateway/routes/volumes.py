@@ -4,10 +4,9 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from sqlalchemy import select
 
-from benthoscope.api.catalogue import Image, NewVolume, SkippedFile, Upload, Volume
+from benthoscope.api.catalogue import Folder, NewVolume, NewZone, SkippedFile, Upload, Volume, Zone
 from benthoscope.api.fields import Page, PathText
-from benthoscope.api.review import Annotation
-from benthoscope.images.stored import read_image
+from benthoscope.api.review import Annotation, Tally
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.dependencies import (
     BINARY_BODY,
@@ -22,6 +21,7 @@ from benthoscope_gateway.routes.dependencies import (
 from benthoscope_gateway.usecases import annotations, volumes
 from benthoscope_gateway.usecases.access import get, visible
 from benthoscope_gateway.usecases.paging import page_by_id
+from benthoscope_gateway.usecases.zones import add_zone
 
 router = APIRouter(tags=["volumes"])
 
@@ -57,12 +57,6 @@ def upload_image(
 ) -> Upload:
     """The body is the image file. An unreadable one is listed as skipped, and is no error."""
     return volumes.upload_image(using.db, using.store, caller, volume_id, filename, data)
-
-
-@router.get("/volumes/{volume_id}/images")
-def list_images(volume_id: PathId, using: Using, caller: Calling, paging: Paged) -> Page[Image]:
-    with using.db.reading() as session:
-        return annotations.image_page(session, get(session, caller, t.Volume, volume_id), paging)
 
 
 @router.get("/volumes/{volume_id}/skipped")
@@ -108,21 +102,35 @@ def export_annotations(
     )
 
 
-@router.get("/images/{image_id}")
-def get_image(image_id: PathId, using: Using, caller: Calling) -> Image:
+@router.get("/volumes/{volume_id}/tally")
+def get_tally(volume_id: PathId, using: Using, caller: Calling) -> Tally:
     with using.db.reading() as session:
-        return Image.model_validate(get(session, caller, t.Image, image_id))
+        return annotations.tally(session, get(session, caller, t.Volume, volume_id).id)
 
 
-@router.get(
-    "/images/{image_id}/file",
-    response_class=Response,
-    responses=file_reply("application/octet-stream"),
-)
-def download_image(image_id: PathId, using: Using, caller: Calling) -> Response:
-    """The file as it was given."""
+@router.get("/volumes/{volume_id}/zones")
+def list_zones(volume_id: PathId, using: Using, caller: Calling, paging: Paged) -> Page[Zone]:
     with using.db.reading() as session:
-        image = get(session, caller, t.Image, image_id)
-    return Response(
-        read_image(using.store, image.key, image.sha256), media_type="application/octet-stream"
-    )
+        query = select(t.Zone).filter_by(volume_id=get(session, caller, t.Volume, volume_id).id)
+        return page_by_id(session, query, paging, Zone.model_validate)
+
+
+@router.post("/volumes/{volume_id}/zones", status_code=201)
+def create_zone(volume_id: PathId, new: NewZone, using: Using, caller: Calling) -> Zone:
+    """Nobody is asked about regions that are centred in a zone. Annotations there are kept."""
+    with using.db.writing() as session:
+        return Zone.model_validate(
+            add_zone(session, get(session, caller, t.Volume, volume_id), new)
+        )
+
+
+@router.delete("/zones/{zone_id}", status_code=204)
+def delete_zone(zone_id: PathId, using: Using, caller: Calling) -> None:
+    with using.db.writing() as session:
+        session.delete(get(session, caller, t.Zone, zone_id))
+
+
+@router.get("/folders")
+def get_folder(using: Using, path: Annotated[PathText | None, Query()] = None) -> Folder:
+    """Browse the folders that a volume may be read from."""
+    return volumes.show_folder(path, using.settings.allowed_roots)

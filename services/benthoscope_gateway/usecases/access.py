@@ -23,6 +23,7 @@ _PATH_TO_PROJECT: dict[type[Base], tuple[Any, ...]] = {
     t.Image: (t.Volume,),
     t.Job: (t.Volume,),
     t.Task: (t.Volume,),
+    t.Zone: (t.Volume,),
     t.Region: (t.Image, t.Volume),
 }
 

@@ -1,30 +1,50 @@
-"""Accepted regions, as pages and as files."""
+"""Accepted regions, as counts, pages and files."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import Image
 from benthoscope.api.fields import Page
-from benthoscope.api.review import Annotation, Author, Decision, Status
+from benthoscope.api.review import Annotation, Author, Decision, LabelCount, Status, Tally
 from benthoscope.formats import circle_csv, coco
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.usecases.consensus import consensus
+from benthoscope_gateway.usecases.images import image_page
 from benthoscope_gateway.usecases.labels import label_names
-from benthoscope_gateway.usecases.paging import Paging, every_item, page_by_id, rows_by_id
+from benthoscope_gateway.usecases.paging import Paging, every_item, rows_by_id
 from benthoscope_gateway.usecases.regions import current_outline
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
 
 _PIECES_PER_CHUNK = 500
 
 
-def image_page(session: Session, volume: t.Volume, paging: Paging) -> Page[Image]:
-    return page_by_id(
-        session, select(t.Image).filter_by(volume_id=volume.id), paging, Image.model_validate
+def tally(session: Session, volume_id: int) -> Tally:
+    regions = (
+        select(func.count())
+        .select_from(t.Region)
+        .join(t.Image)
+        .where(t.Image.volume_id == volume_id)
+    )
+    accepted = regions.where(t.Region.status == Status.ACCEPTED)
+
+    def count(query: Select[int]) -> int:
+        return session.scalars(query).one()
+
+    labelled = accepted.outerjoin(t.RegionLabel).add_columns(t.RegionLabel.label_id)
+    by_label = labelled.group_by(t.RegionLabel.label_id).order_by(func.count().desc())
+    return Tally(
+        accepted=count(accepted),
+        unrefined=count(accepted.where(~t.Region.refined)),
+        unsure=count(regions.where(t.Region.status == Status.UNSURE)),
+        disputed=count(regions.where(t.Region.status == Status.DISPUTED)),
+        labels=[
+            LabelCount(label_id=label_id, count=n) for n, label_id in session.execute(by_label)
+        ],
     )
 
 

@@ -17,14 +17,14 @@ from benthoscope_gateway.usecases.volumes import record_outcome
 _CLOSE_OFFSET, _CLOSE_RATIO = 0.5, 1.7
 
 
-def store_result(session: Session, task: t.Task, result: ImageResult) -> bool:
+def store_result(session: Session, task: t.Task, result: ImageResult, embedder_key: str) -> bool:
     """Return whether the result is new. One that is delivered twice changes nothing."""
     entry = session.scalars(
         select(t.TaskImage).filter_by(task_id=task.id, image_id=result.image_id)
     ).one()
     if entry.done:
         return False
-    entry.done = True
+    entry.done, entry.novelty_key = True, result.novelty_key or None
     # Verdicts and other jobs take the same lock before they touch this image's regions.
     image = session.get_one(t.Image, result.image_id, with_for_update=True)
     record_outcome(session, image.volume_id, image.filename, result.skipped_reason)
@@ -46,6 +46,8 @@ def store_result(session: Session, task: t.Task, result: ImageResult) -> bool:
         # A detector's circle is better than a proposal's, but what was judged stays as it was seen.
         if match < 0 or (task.round and region.status == Status.UNREVIEWED):
             _take_shape(region, finding, result.patches_key)
+        if finding.embedding:
+            region.embedding, region.embedding_model = finding.embedding, embedder_key
         session.add(
             t.Score(
                 region=region,

@@ -37,8 +37,8 @@ class Paging:
             raise InvalidInputError("The cursor is not one that this server gave") from error
 
     def cut(
-        self, rows: Sequence[Row], position: Callable[[Row], _Position]
-    ) -> tuple[Sequence[Row], str | None]:
+        self, rows: Sequence[Item], position: Callable[[Item], _Position]
+    ) -> tuple[Sequence[Item], str | None]:
         """From up to `limit + 1` rows, the page's own and the cursor of the next page."""
         if len(rows) <= self.limit:
             return rows, None

@@ -1,36 +1,110 @@
-"""The review queue: an agent's next page of regions, and the log of what it was shown."""
+"""The review queue: an agent's next page of regions, and how far it has come."""
 
-from sqlalchemy import func, select
+from collections.abc import Iterable
+
+import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.review import Decision, QueuePage, QueueRequest
+from benthoscope.api import review as api
+from benthoscope.api.review import Advice, Decision
+from benthoscope.arrays import Ints
+from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.usecases.access import Caller
-from benthoscope_gateway.usecases.regions import BEST_FIRST, round_of, scores_of, show_region
+from benthoscope_gateway.usecases.annotations import tally
+from benthoscope_gateway.usecases.pool import pool_of, queue_length
+from benthoscope_gateway.usecases.regions import load_scores, round_of, scores_of, show_scored
+from benthoscope_gateway.usecases.zones import in_a_zone
+
+_RECENT_ANSWERS = 200
+# MAIA's authors stop at 600 accepts, and find a grid with fewer hits than one in ten hard to use.
+_PLENTY_ACCEPTS, _LOW_HIT_RATE = 600, 0.1
+_FEW_ACCEPTS = 100
 
 
-def next_page(session: Session, caller: Caller, job: t.Job, request: QueueRequest) -> QueuePage:
-    """Only an answer takes a region off the queue, so a lost page skips nothing."""
-    round_number = round_of(session, job, request.stage)
-    own_latest = (
-        select(t.Verdict.decision)
-        .where(t.Verdict.region_id == t.Score.region_id, t.Verdict.agent_id == caller.agent_id)
-        .order_by(t.Verdict.id.desc())
-        .limit(1)
-        .scalar_subquery()
+def next_page(
+    session: Session, caller: Caller, job: t.Job, round_number: int, request: api.QueueRequest
+) -> api.QueuePage:
+    """Only an answer takes a region off the queue, so re-ranking or a lost page skips none."""
+    answers = _answers(session, caller, job, round_number)
+    pool = pool_of(session, job, round_number, len(answers))
+
+    def rows(region_ids: Iterable[int]) -> Ints:
+        return np.array([pool.rows[i] for i in region_ids if i in pool.rows], np.intp)
+
+    taught = {
+        region_id: decision == Decision.ACCEPT
+        for region_id, decision in answers.items()
+        if decision != Decision.UNSURE and region_id in pool.rows
+    }
+    promising = ranking.promise(pool.features, rows(taught), np.array([*taught.values()], bool))
+    held = rows(set(request.holding) - answers.keys())
+    best, unusual = (
+        [pool.region_ids[row] for row in chosen]
+        for chosen in ranking.compose_page(
+            pool.features, promising, np.concatenate([rows(answers), held]), request.limit
+        )
     )
-    waiting = scores_of(job.id, round_number).where(
-        func.coalesce(own_latest, Decision.CLEAR) == Decision.CLEAR,
-        t.Score.region_id.not_in(request.holding),
+    scores = load_scores(session, scores_of(job.id, round_number), best + unusual)
+    remaining = queue_length(session, job, round_number) - len(answers) - len(held) - len(scores)
+    return api.QueuePage(
+        items=show_scored(session, caller, scores), remaining=max(remaining, 0), unusual_ids=unusual
     )
-    count = session.scalar(waiting.with_only_columns(func.count(t.Score.id))) or 0
-    scores = session.scalars(waiting.order_by(*BEST_FIRST).limit(request.limit))
-    items = [show_region(score.region, score) for score in scores]
-    viewer = {"agent_id": caller.agent_id, "job_id": job.id, "round": round_number}
-    insert_missing(
-        session,
-        t.View,
-        [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in items],
+
+
+def log_views(
+    session: Session, caller: Caller, job_id: int, round_number: int, page: api.QueuePage
+) -> None:
+    viewer = {"agent_id": caller.agent_id, "job_id": job_id, "round": round_number}
+    views = [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in page.items]
+    insert_missing(session, t.View, views)
+
+
+def progress(
+    session: Session, caller: Caller, job: t.Job, stage: api.ReviewStage
+) -> api.ReviewProgress:
+    round_number = round_of(session, job, stage)
+    answers = _answers(session, caller, job, round_number)
+    total = queue_length(session, job, round_number)
+    # What was answered in an earlier round says nothing of how this one is going.
+    shown = select(t.View.region_id).filter_by(agent_id=caller.agent_id, job_id=job.id)
+    earlier = set(session.scalars(shown.where(t.View.round < round_number)))
+    earlier -= set(session.scalars(shown.where(t.View.round == round_number)))
+    recent = [decision for i, decision in answers.items() if i not in earlier][-_RECENT_ANSWERS:]
+    hit_rate = recent.count(Decision.ACCEPT) / len(recent) if recent else None
+    remaining = max(total - len(answers), 0)
+    return api.ReviewProgress(
+        total=total,
+        remaining=remaining,
+        recent_answers=len(recent),
+        recent_hit_rate=hit_rate,
+        advice=advise(tally(session, job.volume_id).accepted, hit_rate, remaining),
     )
-    return QueuePage(items=items, remaining=max(count - len(items), 0))
+
+
+def advise(accepts: int, hit_rate: float | None, remaining: int) -> Advice:
+    if accepts and not remaining:
+        return Advice.TRAIN
+    if accepts < _FEW_ACCEPTS:
+        return Advice.TOO_FEW
+    dried_up = hit_rate is not None and hit_rate < _LOW_HIT_RATE
+    return Advice.TRAIN if dried_up or accepts >= _PLENTY_ACCEPTS else Advice.KEEP_GOING
+
+
+def _answers(
+    session: Session, caller: Caller, job: t.Job, round_number: int
+) -> dict[int, Decision]:
+    """The agent's standing decisions on the round's regions, in the order of their first answer."""
+    in_round = select(t.Score.id).filter_by(
+        region_id=t.Verdict.region_id, job_id=job.id, round=round_number
+    )
+    verdicts = (
+        select(t.Verdict.region_id, t.Verdict.decision)
+        .filter_by(volume_id=job.volume_id, agent_id=caller.agent_id)
+        .join(t.Region)
+        .where(in_round.exists(), ~in_a_zone())
+    )
+    latest = dict(session.execute(verdicts.order_by(t.Verdict.id)).all())
+    return {i: decision for i, decision in latest.items() if decision != Decision.CLEAR}

@@ -1,19 +1,30 @@
-"""Listing regions, and their patches."""
+"""Listing regions."""
 
+import heapq
+from collections.abc import Sequence
+
+import numpy as np
 from sqlalchemy import Select, func, select, tuple_
 from sqlalchemy.orm import Session, contains_eager
 
 from benthoscope.api import review as api
 from benthoscope.api.fields import Page
+from benthoscope.arrays import Floats
 from benthoscope.errors import ConflictError
-from benthoscope.images.decoding import encode_jpeg
-from benthoscope.images.patches import cut_patch
-from benthoscope.images.stored import load_image
-from benthoscope.storage import ObjectStore
+from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.usecases.paging import Paging
+from benthoscope_gateway.usecases.access import Caller
+from benthoscope_gateway.usecases.consensus import consensus
+from benthoscope_gateway.usecases.paging import Paging, rows_by_id
+from benthoscope_gateway.usecases.verdicts import verdicts_by_region
+from benthoscope_gateway.usecases.zones import in_a_zone
 
 BEST_FIRST = (t.Score.value.desc(), t.Score.region_id.desc())
+# What nobody has judged is hidden if it lies in a zone, or was added and then taken back.
+LISTED = (t.Region.status != api.Status.UNREVIEWED) | (
+    t.Region.patch_key.is_not(None) & ~in_a_zone()
+)
+_COMPARED_AT_ONCE = 4096
 
 
 def current_outline(region: t.Region) -> list[float] | None:
@@ -21,11 +32,36 @@ def current_outline(region: t.Region) -> list[float] | None:
     return region.outline if [region.x, region.y, region.r] == region.points else None
 
 
-def show_region(region: t.Region, score: t.Score | None = None) -> api.Region:
+def embedding_matrix(embeddings: Sequence[bytes | None]) -> Floats:
+    """A missing embedding is a row of zeros."""
+    blank = bytes(max((len(row) for row in embeddings if row), default=0))
+    rows = np.frombuffer(b"".join(row or blank for row in embeddings), "<f2")
+    return rows.reshape(len(embeddings), len(blank) // 2).astype(np.float32)
+
+
+def show_regions(
+    session: Session, caller: Caller, regions: Sequence[t.Region], scores: Sequence[t.Score] = ()
+) -> list[api.Region]:
+    verdicts = verdicts_by_region(session, [region.id for region in regions])
+    by_region = {score.region_id: score for score in scores}
+    return [_show(r, caller, verdicts[r.id], by_region.get(r.id)) for r in regions]
+
+
+def show_scored(session: Session, caller: Caller, scores: Sequence[t.Score]) -> list[api.Region]:
+    return show_regions(session, caller, [score.region for score in scores], scores)
+
+
+def _show(
+    region: t.Region, caller: Caller, verdicts: list[t.Verdict], score: t.Score | None
+) -> api.Region:
+    own = consensus(verdict for verdict in verdicts if verdict.agent_id == caller.agent_id)
+    added = region.patch_key is None and verdicts[0].agent_id == caller.agent_id
     return api.Region(
         id=region.id,
         image_id=region.image_id,
         filename=region.image.filename,
+        image_width=region.image.width,
+        image_height=region.image.height,
         x=region.x,
         y=region.y,
         r=region.r,
@@ -33,6 +69,15 @@ def show_region(region: t.Region, score: t.Score | None = None) -> api.Region:
         patch=api.Square(x=region.points[0], y=region.points[1], side=region.patch_side),
         status=region.status,
         label_ids=region.label_ids,
+        own=api.Answer(
+            decision=own.standing[0].decision,
+            label_ids=own.label_ids,
+            reject_kind=own.standing[0].reject_kind,
+            circle=api.Circle(**own.circle) if own.circle else None,
+        )
+        if own.standing
+        else None,
+        added_by_key=verdicts[0].key if added else None,
         score=score.value if score else None,
         predicted_label_id=score.label_id if score else None,
     )
@@ -51,27 +96,53 @@ def round_of(session: Session, job: t.Job, stage: api.ReviewStage) -> int:
 
 
 def scores_of(job_id: int, round_number: int) -> Select[t.Score]:
-    scores = select(t.Score).filter_by(job_id=job_id, round=round_number)
-    return scores.join(t.Score.region).options(contains_eager(t.Score.region))
+    return select(t.Score).filter_by(job_id=job_id, round=round_number).join(t.Score.region)
 
 
-def ranked_page(session: Session, scores: Select[t.Score], paging: Paging) -> Page[api.Region]:
+def load_scores(
+    session: Session, scores: Select[t.Score], region_ids: Sequence[int]
+) -> list[t.Score]:
+    """With their regions, in the order of `region_ids`."""
+    query = scores.where(t.Score.region_id.in_(region_ids)).options(contains_eager(t.Score.region))
+    by_region = {score.region_id: score for score in session.scalars(query)}
+    return [by_region[region_id] for region_id in region_ids if region_id in by_region]
+
+
+def region_page(
+    session: Session, caller: Caller, regions: Select[t.Region], paging: Paging
+) -> Page[api.Region]:
+    rows, cursor = rows_by_id(session, regions, paging)
+    return Page(items=show_regions(session, caller, rows), next_cursor=cursor)
+
+
+def ranked_page(
+    session: Session, caller: Caller, scores: Select[t.Score], paging: Paging
+) -> Page[api.Region]:
     if after := paging.after:
         scores = scores.where(tuple_(t.Score.value, t.Score.region_id) < (after[1], after[0]))
-    rows = session.scalars(scores.order_by(*BEST_FIRST).limit(paging.limit + 1)).all()
+    query = scores.options(contains_eager(t.Score.region)).order_by(*BEST_FIRST)
+    rows = session.scalars(query.limit(paging.limit + 1)).all()
     rows, cursor = paging.cut(rows, lambda score: (score.region_id, score.value))
-    return Page(items=[show_region(score.region, score) for score in rows], next_cursor=cursor)
+    return Page(items=show_scored(session, caller, rows), next_cursor=cursor)
 
 
-def patch(store: ObjectStore, region: t.Region) -> bytes:
-    if region.patch_key:
-        return store.get(region.patch_key, region.patch_offset or 0, region.patch_length)
-    # No service has seen a region that a person added, so its patch is cut on first use.
-    key = f"{region.image.volume.key}/patches/{region.id}.jpg"
-    if not store.exists(key):
-        pixels = load_image(store, region.image.key, region.image.sha256)
-        store.put(
-            key,
-            encode_jpeg(cut_patch(pixels, region.points[0], region.points[1], region.patch_side)),
-        )
-    return store.get(key)
+def similar_page(
+    session: Session, caller: Caller, scores: Select[t.Score], example: t.Region, paging: Paging
+) -> Page[api.Region]:
+    """Most like the example first. All are compared, a chunk at a time."""
+    if example.embedding is None:
+        raise ConflictError("Only regions that a job found and embedded can be compared")
+    comparable = scores.with_only_columns(t.Score.region_id, t.Region.embedding).where(
+        t.Region.embedding_model == example.embedding_model
+    )
+    vector, after = embedding_matrix([example.embedding])[0], paging.after
+    nearest: list[tuple[float, int]] = []
+    rows = session.execute(comparable.execution_options(yield_per=_COMPARED_AT_ONCE))
+    for chunk in rows.partitions():
+        ids, embeddings = zip(*chunk, strict=True)
+        cosines = ranking.similarity(embedding_matrix(embeddings), vector).tolist()
+        later = (p for p in zip(cosines, ids, strict=True) if not after or p < after[::-1])
+        nearest = heapq.nlargest(paging.limit + 1, [*nearest, *later])
+    page, cursor = paging.cut(nearest, lambda pair: pair[::-1])
+    found = load_scores(session, scores, [region_id for _, region_id in page])
+    return Page(items=show_scored(session, caller, found), next_cursor=cursor)

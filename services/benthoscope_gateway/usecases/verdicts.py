@@ -27,19 +27,19 @@ def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[in
 
 def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verdict]:
     job = get(session, caller, t.Job, batch.job_id) if batch.job_id else None
-    images = _lock_images(session, caller, batch)
-    named = select(t.Region).where(
-        t.Region.id.in_({new.region_id for new in batch.verdicts} - {None})
-    )
+    added = _own_by_key(session, caller, {new.region_key for new in batch.verdicts})
+    region_ids = {new.region_id for new in batch.verdicts} | {v.region_id for v in added.values()}
+    images = _lock_images(session, caller, batch, region_ids)
+    named = select(t.Region).where(t.Region.id.in_(region_ids - {None}))
     regions = {region.id: region for region in session.scalars(named) if region.image_id in images}
     labels = label_names(session, caller.project_id)
-    mine = select(t.Verdict).filter_by(agent_id=caller.agent_id)
-    by_key = {
-        v.key: v
-        for v in session.scalars(mine.where(t.Verdict.key.in_(new.key for new in batch.verdicts)))
-    }
+    by_key = added | _own_by_key(session, caller, {new.key for new in batch.verdicts})
 
     for new in batch.verdicts:
+        if new.region_key is not None:
+            if new.region_key not in by_key:
+                raise NotFoundError(f"You have given no verdict with the key {new.region_key}")
+            new = new.model_copy(update={"region_id": by_key[new.region_key].region_id})
         content = _content(new)
         if earlier := by_key.get(new.key):
             place = session.get_one(t.Region, earlier.region_id)
@@ -59,6 +59,7 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
             key=new.key,
             agent_id=caller.agent_id,
             job_id=batch.job_id,
+            volume_id=region.image.volume_id,
             region_id=region.id,
             **content,
         )
@@ -66,18 +67,28 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
 
     for region_id, verdicts in verdicts_by_region(session, regions).items():
         region, outcome = regions[region_id], consensus(verdicts)
-        region.status, region.label_ids = outcome.status, outcome.label_ids
+        region.status, region.refined = outcome.status, outcome.circle is not None
+        if region.label_ids != outcome.label_ids:
+            region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]
         region.x, region.y, region.r = (
             (outcome.circle[k] for k in "xyr") if outcome.circle else region.points
         )
     return [by_key[new.key] for new in batch.verdicts]
 
 
-def _lock_images(session: Session, caller: Caller, batch: VerdictBatch) -> dict[int, t.Image]:
+def _own_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict[str, t.Verdict]:
+    own = select(t.Verdict).filter_by(agent_id=caller.agent_id)
+    return {v.key: v for v in session.scalars(own.where(t.Verdict.key.in_(keys - {None})))}
+
+
+def _lock_images(
+    session: Session, caller: Caller, batch: VerdictBatch, region_ids: set[int | None]
+) -> dict[int, t.Image]:
     """Writers to one image take turns, so that each sees the others' verdicts."""
-    region_ids = {new.region_id for new in batch.verdicts} - {None}
     image_ids = {new.image_id for new in batch.verdicts} - {None}
-    image_ids.update(session.scalars(select(t.Region.image_id).where(t.Region.id.in_(region_ids))))
+    image_ids.update(
+        session.scalars(select(t.Region.image_id).where(t.Region.id.in_(region_ids - {None})))
+    )
     query = (
         visible(caller.project_id, t.Image).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
     )

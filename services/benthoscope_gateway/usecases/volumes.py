@@ -13,7 +13,7 @@ from benthoscope.api import catalogue as api
 from benthoscope.api.jobs import Phase, Task
 from benthoscope.errors import ConflictError, ForbiddenError, UnreadableImageError
 from benthoscope.images.decoding import verified_size
-from benthoscope.images.folders import image_names
+from benthoscope.images.folders import image_names, look_into, printable
 from benthoscope.storage import ObjectStore
 from benthoscope.storage.base import check_key
 from benthoscope_gateway.db import tables as t
@@ -40,6 +40,21 @@ def survey_folder(folder: str, roots: Sequence[Path]) -> Path:
     path = allowed_folder(folder, roots)
     image_names(path)
     return path
+
+
+def show_folder(folder: str | None, roots: Sequence[Path]) -> api.Folder:
+    """For choosing a survey. With no folder, the roots are listed."""
+    path = allowed_folder(folder, roots) if folder else None
+    subfolders, images = look_into(path) if path else (list(roots), 0)
+    # A name that is not plain text could not be sent back to us.
+    names = [str(sub) for sub in subfolders if is_allowed(sub, roots)]
+    has_parent = path and path.parent != path and is_allowed(path.parent, roots)
+    return api.Folder(
+        path=str(path) if path else None,
+        parent=str(path.parent) if path and has_parent else None,
+        subfolders=[name for name in names if printable(name) == name],
+        image_count=images,
+    )
 
 
 def create_volume(session: Session, caller: Caller, name: str, folder: Path | None) -> t.Volume:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import grpc
 from sqlalchemy import func, select
@@ -12,7 +12,7 @@ from benthoscope.rpc.status import calling
 from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
 from benthoscope.v1.novelty_pb2 import FitBackgroundRequest, ProposeRequest, ProposeResponse
-from benthoscope.v1.training_pb2 import TrainRequest
+from benthoscope.v1.training_pb2 import ExportEmbedderRequest, TrainRequest, TrainResponse
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.usecases.findings import store_result
@@ -55,15 +55,16 @@ def fit(attempt: Attempt) -> None:
 
 
 def propose(attempt: Attempt) -> None:
+    embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
         request = ProposeRequest(
             images=_outstanding(session, task, _BATCH),
             background_key=session.get_one(t.Job, task.job_id).background_key or "",
             output_key=task.key,
+            embedder_key=embedder_key,
         )
-    _store_results(
-        attempt, "novelty", attempt.backends.novelty.Propose(request, timeout=_BATCH_DEADLINE_S)
-    )
+    call = attempt.backends.novelty.Propose(request, timeout=_BATCH_DEADLINE_S)
+    _store_results(attempt, "novelty", call, embedder_key)
 
 
 def train(attempt: Attempt) -> None:
@@ -89,12 +90,7 @@ def train(attempt: Attempt) -> None:
             with attempt.transaction() as (_, task):
                 if reply.HasField("loss"):
                     attempt.report(task, reply.steps_done, request.steps)
-                    curve = [point for point in task.losses if point[0] < reply.steps_done]
-                    if (
-                        not curve
-                        or reply.steps_done - curve[-1][0] >= request.steps / _CURVE_POINTS
-                    ):
-                        task.losses = [*curve, [reply.steps_done, round(reply.loss, 4)]]
+                    task.losses = _extended(task.losses, reply, request.steps)
     with attempt.transaction() as (session, task):
         task.model_id = record_model(
             session, store, volume.project_id, request.model_key, task.job_id
@@ -102,17 +98,41 @@ def train(attempt: Attempt) -> None:
         attempt.finish_phase(task)
 
 
+def _extended(curve: list[Any], reply: TrainResponse, steps: int) -> list[Any]:
+    """A resumed run repeats the steps since its checkpoint, and replaces their points."""
+    curve = [point for point in curve if point["step"] < reply.steps_done]
+    if curve and reply.steps_done - curve[-1]["step"] < steps / _CURVE_POINTS:
+        return curve
+    return [*curve, {"step": reply.steps_done, "loss": round(reply.loss, 4)}]
+
+
 def search(attempt: Attempt) -> None:
+    embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
         request = DetectRequest(
             images=_outstanding(session, task, _BATCH),
             model_key=session.get_one(t.Model, task.model_id).key,
             output_key=task.key,
             min_score=settings_of(session.get_one(t.Job, task.job_id)).min_score,
+            embedder_key=embedder_key,
         )
-    _store_results(
-        attempt, "detection", attempt.backends.detection.Detect(request, timeout=_BATCH_DEADLINE_S)
-    )
+    call = attempt.backends.detection.Detect(request, timeout=_BATCH_DEADLINE_S)
+    _store_results(attempt, "detection", call, embedder_key)
+
+
+def _embedder_key(attempt: Attempt) -> str:
+    """Empty if the job does not embed. A job keeps its first model, so that its regions compare."""
+    with attempt.transaction() as (session, task):
+        job = session.get_one(t.Job, task.job_id)
+    if job.embedder_key or not settings_of(job).embed:
+        return job.embedder_key or ""
+    with calling("training service"):
+        reply = attempt.backends.training.ExportEmbedder(
+            ExportEmbedderRequest(), timeout=_BATCH_DEADLINE_S
+        )
+    with attempt.transaction() as (session, task):
+        session.get_one(t.Job, task.job_id).embedder_key = reply.embedder_key
+    return reply.embedder_key
 
 
 def _outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
@@ -123,7 +143,10 @@ def _outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
 
 
 def _store_results(
-    attempt: Attempt, service: str, call: Iterator[ProposeResponse | DetectResponse]
+    attempt: Attempt,
+    service: str,
+    call: Iterator[ProposeResponse | DetectResponse],
+    embedder_key: str,
 ) -> None:
     with _stream(service, call) as replies:
         for reply in replies:
@@ -134,7 +157,8 @@ def _store_results(
                         select(func.count(t.TaskImage.id)).filter_by(task_id=task.id)
                     ).one()
                 )
-                attempt.report(task, task.done + store_result(session, task, reply.result), total)
+                is_new = store_result(session, task, reply.result, embedder_key)
+                attempt.report(task, task.done + is_new, total)
                 if task.done == total:
                     attempt.finish_phase(task)
 

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from benthoscope.api.fields import Name, PathText, Record, Request
 from benthoscope.api.jobs import Task
@@ -50,6 +50,49 @@ class Image(Record):
             raise InvalidInputError(f"A radius of {circle.r:g} px is larger than {size}")
 
 
+class Neighbours(Record):
+    """An image's place among its volume's images, which are in the order of their names."""
+
+    position: int
+    previous_id: int | None
+    next_id: int | None
+
+
+class Folder(Record):
+    """A folder on the server."""
+
+    path: str | None = Field(description="Null for the list of allowed roots.")
+    parent: str | None = Field(description="Null if that is not allowed.")
+    subfolders: list[str]
+    image_count: int = Field(description="Directly in it.")
+
+
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class NewZone(Request):
+    """A rectangle in every image of a volume, in shares of the image's width and height."""
+
+    left: _Share
+    top: _Share
+    right: _Share
+    bottom: _Share
+
+    @model_validator(mode="after")
+    def _has_area(self) -> Self:
+        if self.left >= self.right or self.top >= self.bottom:
+            raise ValueError("left must be less than right, and top less than bottom")
+        return self
+
+
+class Zone(Record):
+    id: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
 class SkippedFile(Record):
     filename: str
     reason: str
@@ -86,6 +129,16 @@ class Agent(Record):
     id: int
     name: str
     kind: AgentKind
+
+
+class SignIn(Record):
+    token: str
+    agent: Agent
+    project_key: str = Field(description="Tells this project from any other, on any server.")
+
+
+class Ticket(Record):
+    ticket: str
 
 
 class Model(Record):

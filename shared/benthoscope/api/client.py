@@ -18,6 +18,7 @@ from benthoscope.api.catalogue import (
     NewLabel,
     NewVolume,
     SkippedFile,
+    Ticket,
     Upload,
     Volume,
 )
@@ -63,6 +64,10 @@ class Client:
         agent = self._post("/agents", Agent, NewAgent(name=name))
         self._http.headers[AGENT_HEADER] = str(agent.id)
         return agent
+
+    def ticket(self) -> str:
+        """Stands in for the token once, to open the app without showing the token to others."""
+        return self._post("/tickets", Ticket).ticket
 
     def create_volume(self, name: str, folder: Path | None = None) -> Volume:
         return self._post(

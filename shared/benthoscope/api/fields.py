@@ -8,6 +8,7 @@ PREFIX = "/api/v1"
 AGENT_HEADER = "Benthoscope-Agent"
 MAX_PAGE = 1000
 MAX_BATCH = 1000
+MAX_PATCHES = 200
 MAX_ID = 2**31 - 1
 
 _ONE_LINE = r"^[^\x00-\x1f\x7f]*$"

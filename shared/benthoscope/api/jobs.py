@@ -28,6 +28,11 @@ class Phase(StrEnum):
     SEARCH = "search"
 
 
+class Loss(Record):
+    step: int
+    loss: float
+
+
 class Task(Record):
     id: int
     state: TaskState
@@ -36,7 +41,7 @@ class Task(Record):
     done: int = Field(description="Progress within the phase: images, or training steps.")
     total: int
     seconds_left: float | None = Field(description="In this phase, at its pace so far.")
-    losses: list[tuple[int, float]] = Field(description="The training curve as (step, loss).")
+    losses: list[Loss] = Field(description="The training curve.")
     error: str | None
 
 
@@ -54,6 +59,10 @@ class JobSettings(Request):
     clusters: int = Field(default=5, ge=1, le=8, description="Kinds of background, at most.")
     training_steps: int = Field(default=1800, ge=1, le=100_000)
     single_class: bool = Field(default=False, description="Learn all labels as one class.")
+    embed: bool = Field(
+        default=True,
+        description="Embed each region, so that the queue learns and regions can be compared.",
+    )
     min_score: float | None = Field(
         default=None,
         ge=0,
@@ -98,6 +107,6 @@ class Job(Record):
         description="1 proposing, 2 reviewing proposals, 3 detecting, 4 reviewing candidates."
     )
     round: int = Field(description="How many detectors have been started.")
-    model_id: int | None
+    model_id: int | None = Field(description="The latest detector.")
     proposed_images: int = Field(description="How many images Stage I has been through.")
     task: Task = Field(description="The latest task.")

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.fields import MAX_BATCH, MAX_PAGE, Id, Name, Record, Request
+from benthoscope.api.fields import MAX_BATCH, MAX_PAGE, MAX_PATCHES, Id, Name, Record, Request
 
 
 class ReviewStage(IntEnum):
@@ -53,10 +53,21 @@ class Square(Record):
     side: float
 
 
+class Answer(Record):
+    """What an agent's verdicts on a region now say."""
+
+    decision: Decision
+    label_ids: list[int]
+    reject_kind: RejectKind | None
+    circle: Circle | None
+
+
 class Region(Record):
     id: int
     image_id: int
     filename: str
+    image_width: int
+    image_height: int
     x: float
     y: float
     r: float
@@ -64,8 +75,24 @@ class Region(Record):
     patch: Square
     status: Status
     label_ids: list[int]
-    score: float | None = Field(default=None, description="Set when listed for a job and stage.")
-    predicted_label_id: int | None = None
+    own: Answer | None = Field(description="Your own answer, from which an undo can be made.")
+    added_by_key: str | None = Field(description="If you added it: the key of that verdict.")
+    score: float | None = Field(description="Set when listed for a job and stage.")
+    predicted_label_id: int | None
+
+
+class Patch(Record):
+    region_id: int
+    jpeg: str | None = Field(description="In base64. Null if its image cannot be read any more.")
+
+
+class PatchRequest(Request):
+    region_ids: list[Id] = Field(max_length=MAX_PATCHES)
+    boost: bool = Field(default=False, description="Raise the contrast, for faint animals.")
+
+
+class Patches(Record):
+    items: list[Patch]
 
 
 class QueueRequest(Request):
@@ -81,6 +108,38 @@ class QueueRequest(Request):
 class QueuePage(Record):
     items: list[Region]
     remaining: int = Field(description="Unanswered regions beyond this page and those held.")
+    unusual_ids: list[int] = Field(description="On the page for being unlike anything seen yet.")
+
+
+class Advice(StrEnum):
+    TOO_FEW = "too_few"
+    KEEP_GOING = "keep_going"  # training would work, but accepts still come quickly
+    TRAIN = "train"
+
+
+class ReviewProgress(Record):
+    """Your own progress through one stage of a job."""
+
+    total: int
+    remaining: int
+    recent_answers: int = Field(description="How many of your latest answers the hit rate covers.")
+    recent_hit_rate: float | None
+    advice: Advice = Field(description="Whether training is worth starting.")
+
+
+class LabelCount(Record):
+    label_id: int | None = Field(description="Null for accepts without a label.")
+    count: int
+
+
+class Tally(Record):
+    """A volume's regions by what their verdicts add up to."""
+
+    accepted: int
+    unrefined: int = Field(description="Accepts whose circle nobody has confirmed or corrected.")
+    unsure: int
+    disputed: int
+    labels: list[LabelCount]
 
 
 class NewVerdict(Request):
@@ -88,6 +147,9 @@ class NewVerdict(Request):
         description="Your own unique name for this verdict. Sending it again changes nothing."
     )
     region_id: Id | None = None
+    region_key: Name | None = Field(
+        default=None, description="In place of region_id: the key of your verdict that added it."
+    )
     image_id: Id | None = Field(
         default=None, description="In place of region_id: add a region at `circle`."
     )
@@ -98,8 +160,8 @@ class NewVerdict(Request):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if (self.region_id is None) == (self.image_id is None):
-            raise ValueError("give either region_id, or image_id and a circle")
+        if [self.region_id, self.region_key, self.image_id].count(None) != 2:
+            raise ValueError("give one of region_id, region_key, or image_id with a circle")
         if self.image_id is not None and self.circle is None:
             raise ValueError("a new region needs a circle")
         if self.label_ids and self.decision != Decision.ACCEPT:

@@ -1,4 +1,4 @@
-"""The first schema."""
+"""The first schema"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -25,6 +25,7 @@ def upgrade() -> None:
         "projects",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_projects")),
     )
@@ -108,6 +109,7 @@ def upgrade() -> None:
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("round", sa.Integer(), nullable=False),
         sa.Column("background_key", sa.Text(), nullable=True),
+        sa.Column("embedder_key", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["volume_id"], ["volumes.id"], name=op.f("fk_jobs_volume_id"), ondelete="CASCADE"
@@ -146,6 +148,21 @@ def upgrade() -> None:
             "volume_id", "filename", name=op.f("uq_skipped_files_volume_id_filename")
         ),
     )
+    op.create_table(
+        "zones",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("volume_id", sa.Integer(), nullable=False),
+        sa.Column("left", sa.Double(), nullable=False),
+        sa.Column("top", sa.Double(), nullable=False),
+        sa.Column("right", sa.Double(), nullable=False),
+        sa.Column("bottom", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["volume_id"], ["volumes.id"], name=op.f("fk_zones_volume_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_zones")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_zones_volume_id"), "zones", ["volume_id"], unique=False)
     op.create_table(
         "models",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -188,7 +205,7 @@ def upgrade() -> None:
             ),
             nullable=False,
         ),
-        sa.Column("label_ids", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("refined", sa.Boolean(), nullable=False),
         sa.Column("patch_key", sa.Text(), nullable=True),
         sa.Column("patch_offset", sa.Integer(), nullable=True),
         sa.Column("patch_length", sa.Integer(), nullable=True),
@@ -201,7 +218,28 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_regions")),
     )
-    op.create_index(op.f("ix_regions_image_id"), "regions", ["image_id"], unique=False)
+    op.create_index(
+        op.f("ix_regions_image_id_status"), "regions", ["image_id", "status"], unique=False
+    )
+    op.create_table(
+        "region_labels",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("region_id", sa.Integer(), nullable=False),
+        sa.Column("label_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["label_id"], ["labels.id"], name=op.f("fk_region_labels_label_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["region_id"],
+            ["regions.id"],
+            name=op.f("fk_region_labels_region_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_region_labels")),
+    )
+    op.create_index(
+        op.f("ix_region_labels_region_id"), "region_labels", ["region_id"], unique=False
+    )
     op.create_table(
         "scores",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -289,6 +327,7 @@ def upgrade() -> None:
     op.create_table(
         "verdicts",
         sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("volume_id", sa.Integer(), nullable=False),
         sa.Column("region_id", sa.Integer(), nullable=False),
         sa.Column("agent_id", sa.Integer(), nullable=False),
         sa.Column("job_id", sa.Integer(), nullable=True),
@@ -323,13 +362,17 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["region_id"], ["regions.id"], name=op.f("fk_verdicts_region_id"), ondelete="CASCADE"
         ),
+        sa.ForeignKeyConstraint(
+            ["volume_id"], ["volumes.id"], name=op.f("fk_verdicts_volume_id"), ondelete="CASCADE"
+        ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_verdicts")),
         sa.UniqueConstraint("agent_id", "key", name=op.f("uq_verdicts_agent_id_key")),
     )
+    op.create_index(op.f("ix_verdicts_region_id_id"), "verdicts", ["region_id", "id"], unique=False)
     op.create_index(
-        op.f("ix_verdicts_region_id_agent_id_id"),
+        op.f("ix_verdicts_volume_id_agent_id_id"),
         "verdicts",
-        ["region_id", "agent_id", "id"],
+        ["volume_id", "agent_id", "id"],
         unique=False,
     )
     op.create_table(
@@ -366,6 +409,7 @@ def upgrade() -> None:
         sa.Column("task_id", sa.Integer(), nullable=False),
         sa.Column("image_id", sa.Integer(), nullable=False),
         sa.Column("done", sa.Boolean(), nullable=False),
+        sa.Column("novelty_key", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["image_id"], ["images.id"], name=op.f("fk_task_images_image_id"), ondelete="CASCADE"
         ),

@@ -1,0 +1,84 @@
+"""Which regions to show next, learnt from the answers so far."""
+
+import numpy as np
+
+from benthoscope.arrays import Bools, Floats, Ints
+
+_UNUSUAL_SHARE = 0.1
+# Unusual regions are sought among this many of the best scored, since the rest are mostly noise.
+_UNUSUAL_AMONG = 1000
+_MAX_EXAMPLES = 3000
+_RIDGE = 3.0
+_SCORE_WEIGHT, _SIZE_WEIGHT = 0.3, 0.2
+_CUES = 3
+
+
+def features(embeddings: Floats, scores: Floats, radii: Floats) -> Floats:
+    """A row for each region: its score, its size, a constant, and its looks."""
+    cues = np.column_stack(
+        [
+            _SCORE_WEIGHT * _standard(np.log(scores + 1e-3)),
+            _SIZE_WEIGHT * _standard(np.log(radii)),
+            np.ones(len(scores)),
+        ]
+    )
+    looks = _standard(embeddings) / np.sqrt(max(embeddings.shape[1], 1))
+    return np.hstack([cues, looks], dtype=np.float32)
+
+
+def promise(rows: Floats, answered: Ints, accepted: Bools) -> Floats:
+    """Ridge regression of accept against reject, which starts from the order of the scores."""
+    examples, targets = rows[answered[-_MAX_EXAMPLES:]], 2.0 * accepted[-_MAX_EXAMPLES:] - 1
+    weights = np.zeros(rows.shape[1], np.float32)
+    weights[0] = 1
+    gram = examples.T @ examples + _RIDGE * np.eye(len(weights))
+    weights += np.linalg.solve(gram, examples.T @ (targets - examples @ weights).astype(np.float32))
+    promising: Floats = rows @ weights
+    return promising
+
+
+def compose_page(rows: Floats, promising: Floats, seen: Ints, size: int) -> tuple[Ints, Ints]:
+    """The most promising unseen rows, and those least like any seen. `rows` come best score first.
+
+    Without the second kind, a common animal would bury a rare one that looks different.
+    """
+    unseen = np.setdiff1d(np.arange(len(rows)), seen)
+    has_looks = rows.shape[1] > _CUES
+    unusual_count = round(size * _UNUSUAL_SHARE) if has_looks and len(unseen) > size else 0
+    best = unseen[np.argsort(-promising[unseen], kind="stable")[: size - unusual_count]]
+    if not unusual_count:
+        return best, best[:0]
+    others = np.setdiff1d(unseen, best)[:_UNUSUAL_AMONG]
+    known = np.concatenate([seen[-_MAX_EXAMPLES:], best])
+    return best, others[_farthest(rows[others, _CUES:], rows[known, _CUES:], unusual_count)]
+
+
+def _farthest(points: Floats, known: Floats, count: int) -> Ints:
+    """Each in turn is the point farthest from the known ones and from those already chosen."""
+    norms = np.square(points).sum(axis=1)
+
+    def gap_to(others: Floats) -> Floats:
+        gaps: Floats = (np.square(others).sum(axis=1) - 2 * points @ others.T).min(axis=1) + norms
+        return gaps
+
+    gaps, chosen = gap_to(known), []
+    for _ in range(count):
+        chosen.append(int(gaps.argmax()))
+        gaps = np.minimum(gaps, gap_to(points[chosen[-1:]]))
+        gaps[chosen[-1]] = -np.inf
+    return np.array(chosen, np.intp)
+
+
+def similarity(embeddings: Floats, example: Floats) -> Floats:
+    """The cosine between each embedding and the example."""
+    lengths = np.linalg.norm(embeddings, axis=1) * np.linalg.norm(example)
+    cosines: Floats = (embeddings * example).sum(axis=1) / np.maximum(lengths, 1e-9)
+    return cosines
+
+
+def _standard(values: Floats) -> Floats:
+    if not values.size:
+        return values
+    spread = values.std(axis=0)
+    standard: Floats = (values - values.mean(axis=0)) / (spread + 0.01 * spread.mean() + 1e-6)
+    return standard

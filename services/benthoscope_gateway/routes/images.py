@@ -1,0 +1,87 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+
+from benthoscope.api.catalogue import Image, Neighbours
+from benthoscope.api.fields import MAX_ID, Page, PathText
+from benthoscope.images.decoding import encode_jpeg
+from benthoscope.images.stored import read_image
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.dependencies import (
+    JPEG_REPLY,
+    Calling,
+    Paged,
+    PathId,
+    Using,
+    file_reply,
+    jpeg,
+)
+from benthoscope_gateway.usecases import images
+from benthoscope_gateway.usecases.access import get
+
+router = APIRouter(tags=["images"])
+
+_Index = Annotated[int, Path(ge=0, le=MAX_ID)]
+
+
+@router.get("/volumes/{volume_id}/images")
+def list_images(
+    volume_id: PathId,
+    using: Using,
+    caller: Calling,
+    paging: Paged,
+    name: Annotated[PathText | None, Query(description="A part of the file name.")] = None,
+) -> Page[Image]:
+    with using.db.reading() as session:
+        return images.image_page(session, get(session, caller, t.Volume, volume_id), paging, name)
+
+
+@router.get("/images/{image_id}")
+def get_image(image_id: PathId, using: Using, caller: Calling) -> Image:
+    with using.db.reading() as session:
+        return Image.model_validate(get(session, caller, t.Image, image_id))
+
+
+@router.get("/images/{image_id}/neighbours")
+def get_neighbours(image_id: PathId, using: Using, caller: Calling) -> Neighbours:
+    with using.db.reading() as session:
+        return images.neighbours(session, get(session, caller, t.Image, image_id))
+
+
+@router.get(
+    "/images/{image_id}/file",
+    response_class=Response,
+    responses=file_reply("application/octet-stream"),
+)
+def download_image(image_id: PathId, using: Using, caller: Calling) -> Response:
+    """The file as it was given."""
+    with using.db.reading() as session:
+        image = get(session, caller, t.Image, image_id)
+    return Response(
+        read_image(using.store, image.key, image.sha256), media_type="application/octet-stream"
+    )
+
+
+@router.get("/images/{image_id}/tiles/{level}/{column}/{row}", **JPEG_REPLY)
+def get_tile(
+    image_id: PathId,
+    level: _Index,
+    column: _Index,
+    row: _Index,
+    using: Using,
+    caller: Calling,
+    boost: Annotated[bool, Query(description="Raise the contrast, for faint animals.")] = False,
+) -> Response:
+    """Up to 512 px square of the image as stored, after halving it `level` times."""
+    with using.db.reading() as session:
+        image = get(session, caller, t.Image, image_id)
+    return jpeg(encode_jpeg(images.pyramid_of(using.store, image).tile(level, column, row, boost)))
+
+
+@router.get("/jobs/{job_id}/novelty/{image_id}", **JPEG_REPLY)
+def get_novelty_map(job_id: PathId, image_id: PathId, using: Using, caller: Calling) -> Response:
+    """How much each place stands out, as a grey picture to stretch over the image."""
+    with using.db.reading() as session:
+        job, image = get(session, caller, t.Job, job_id), get(session, caller, t.Image, image_id)
+        key = images.novelty_key(session, job, image)
+    return jpeg(using.store.get(key))

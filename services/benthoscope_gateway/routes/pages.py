@@ -1,0 +1,25 @@
+"""The browser app's files, which the package build compiles from web/."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+_BUILT = Path(__file__).parents[1] / "static"
+_HEADERS = {
+    # Nothing loads from another host, and no other site can frame the app.
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-cache",
+}
+
+
+def add_pages(app: FastAPI) -> None:
+    @app.get("/", include_in_schema=False)
+    async def page() -> FileResponse:
+        return FileResponse(_BUILT / "index.html", headers=_HEADERS)
+
+    app.mount("/assets", StaticFiles(directory=_BUILT / "assets"))

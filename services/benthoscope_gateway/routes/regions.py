@@ -1,0 +1,122 @@
+import base64
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import FiniteFloat
+from sqlalchemy import select
+
+from benthoscope.api.fields import MAX_PATCHES, Id, Page
+from benthoscope.api.review import Patch, Patches, PatchRequest, Region, ReviewStage, Status
+from benthoscope.errors import NotFoundError, UnreadableImageError
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.dependencies import (
+    JPEG_REPLY,
+    Calling,
+    Paged,
+    PathId,
+    QueryId,
+    Using,
+    jpeg,
+)
+from benthoscope_gateway.usecases import regions
+from benthoscope_gateway.usecases.access import get, visible
+from benthoscope_gateway.usecases.patches import patches
+
+router = APIRouter(tags=["regions"])
+
+
+@router.get("/jobs/{job_id}/regions")
+def list_job_regions(
+    job_id: PathId,
+    stage: ReviewStage,
+    using: Using,
+    caller: Calling,
+    paging: Paged,
+    status: Status | None = None,
+    label_id: Annotated[Id | None, Query(description="Given, or predicted if unreviewed.")] = None,
+    min_score: FiniteFloat | None = None,
+    max_score: FiniteFloat | None = None,
+    ids: Annotated[list[Id] | None, Query(max_length=MAX_PATCHES)] = None,
+    like: Annotated[Id | None, Query(description="Sort by similarity to this region.")] = None,
+) -> Page[Region]:
+    """Proposals (stage 2) or the latest candidates (stage 4), best first."""
+    with using.db.reading() as session:
+        job = get(session, caller, t.Job, job_id)
+        scores = regions.scores_of(job.id, regions.round_of(session, job, stage))
+        scores = scores.where(regions.LISTED)
+        if status is not None:
+            scores = scores.where(t.Region.status == status)
+        if label_id is not None:
+            predicted = (t.Region.status == Status.UNREVIEWED) & (t.Score.label_id == label_id)
+            scores = scores.where(t.Region.labels.any(label_id=label_id) | predicted)
+        if min_score is not None:
+            scores = scores.where(t.Score.value >= min_score)
+        if max_score is not None:
+            scores = scores.where(t.Score.value <= max_score)
+        if ids:
+            scores = scores.where(t.Score.region_id.in_(ids))
+        if like is None:
+            return regions.ranked_page(session, caller, scores, paging)
+        example = get(session, caller, t.Region, like)
+        return regions.similar_page(session, caller, scores, example, paging)
+
+
+@router.get("/volumes/{volume_id}/regions")
+def list_volume_regions(
+    volume_id: PathId,
+    using: Using,
+    caller: Calling,
+    paging: Paged,
+    status: Status | None = None,
+    label_id: QueryId = None,
+    refined: Annotated[bool | None, Query(description="Whether a verdict gave the circle.")] = None,
+) -> Page[Region]:
+    """The regions of all jobs, and those that people added."""
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        query = select(t.Region).join(t.Image).where(t.Image.volume_id == volume.id, regions.LISTED)
+        if status is not None:
+            query = query.where(t.Region.status == status)
+        if label_id is not None:
+            query = query.where(t.Region.labels.any(label_id=label_id))
+        if refined is not None:
+            query = query.where(t.Region.refined == refined)
+        return regions.region_page(session, caller, query, paging)
+
+
+@router.get("/images/{image_id}/regions")
+def list_image_regions(
+    image_id: PathId, using: Using, caller: Calling, paging: Paged
+) -> Page[Region]:
+    with using.db.reading() as session:
+        query = select(t.Region).filter_by(image_id=get(session, caller, t.Image, image_id).id)
+        return regions.region_page(session, caller, query.where(regions.LISTED), paging)
+
+
+@router.get("/regions/{region_id}")
+def get_region(region_id: PathId, using: Using, caller: Calling) -> Region:
+    with using.db.reading() as session:
+        return regions.show_regions(session, caller, [get(session, caller, t.Region, region_id)])[0]
+
+
+@router.get("/regions/{region_id}/patch", **JPEG_REPLY)
+def get_patch(region_id: PathId, using: Using, caller: Calling) -> Response:
+    """The square of the image that the region's `patch` describes."""
+    with using.db.reading() as session:
+        found = patches(using.store, [get(session, caller, t.Region, region_id)], boost=False)
+    if not found:
+        raise UnreadableImageError("The region's image cannot be read any more")
+    return jpeg(found[region_id])
+
+
+@router.post("/patches")
+def get_patches(request: PatchRequest, using: Using, caller: Calling) -> Patches:
+    """A whole page of patches in one reply."""
+    with using.db.reading() as session:
+        query = visible(caller.project_id, t.Region).where(t.Region.id.in_(request.region_ids))
+        rows = session.scalars(query).all()
+        if unknown := set(request.region_ids) - {region.id for region in rows}:
+            raise NotFoundError(f"There is no region {min(unknown)}")
+        found = patches(using.store, rows, request.boost)
+    encoded = {region_id: base64.b64encode(data).decode() for region_id, data in found.items()}
+    return Patches(items=[Patch(region_id=i, jpeg=encoded.get(i)) for i in request.region_ids])

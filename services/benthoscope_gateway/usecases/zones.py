@@ -1,0 +1,41 @@
+"""Parts of the frame that nobody is asked about. What has been judged there stays as it is."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Exists, select
+from sqlalchemy.orm import Session, aliased
+
+from benthoscope.api.catalogue import NewZone
+from benthoscope.errors import TooLargeError
+from benthoscope_gateway.db import tables as t
+
+MAX_ZONES = 100
+
+
+def zones_of(session: Session, volume_id: int) -> Sequence[t.Zone]:
+    return session.scalars(select(t.Zone).filter_by(volume_id=volume_id).order_by(t.Zone.id)).all()
+
+
+def add_zone(session: Session, volume: t.Volume, new: NewZone) -> t.Zone:
+    if len(zones_of(session, volume.id)) >= MAX_ZONES:
+        raise TooLargeError(f"A volume may have {MAX_ZONES} zones at most")
+    zone = t.Zone(volume_id=volume.id, **new.model_dump())
+    session.add(zone)
+    session.flush()
+    return zone
+
+
+def in_a_zone() -> Exists:
+    """For a query of regions: whether the region's centre is excluded."""
+    image = aliased(t.Image)
+    return (
+        select(t.Zone.id)
+        .join(image, image.volume_id == t.Zone.volume_id)
+        .where(
+            image.id == t.Region.image_id,
+            t.Region.x.between(t.Zone.left * image.width, t.Zone.right * image.width),
+            t.Region.y.between(t.Zone.top * image.height, t.Zone.bottom * image.height),
+        )
+        .correlate(t.Region)
+        .exists()
+    )
