@@ -1,0 +1,52 @@
+/** The REST API, typed from its OpenAPI document. */
+
+import createClient from "openapi-fetch";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+export type Circle = Schemas["Circle"];
+export type Job = Schemas["Job"];
+export type Stage = Schemas["ReviewStage"];
+
+export const api = createClient<paths>({ baseUrl: new URL(".", location.href).href.slice(0, -1) });
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    /** 0 if the server did not answer. */
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+/** Whether the same request may well succeed later. */
+export function isPassing(error: unknown): boolean {
+  return error instanceof ApiError && [0, 502, 503, 504].includes(error.status);
+}
+
+type Reply<T> = { data?: T; error?: Schemas["ErrorReply"]; response: Response };
+
+/** The body of a reply, or an `ApiError` with the server's own words. */
+export async function body<T>(request: Promise<Reply<T>>): Promise<T> {
+  const { data, error, response } = await request.catch(() => {
+    throw new ApiError("The server does not answer", 0);
+  });
+  if (response.ok) return data as T;
+  throw new ApiError(error?.error?.message ?? `HTTP ${response.status}`, response.status);
+}
+
+type Page<T> = { items: T[]; next_cursor: string | null };
+
+export async function everyItem<T>(
+  fetchPage: (query: { limit: number; cursor?: string }) => Promise<Reply<Page<T>>>,
+): Promise<T[]> {
+  const items: T[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await body(fetchPage({ limit: 1000, cursor }));
+    items.push(...page.items);
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor);
+  return items;
+}

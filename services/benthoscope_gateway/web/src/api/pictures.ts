@@ -1,0 +1,66 @@
+/** Patches, tiles and novelty maps. They are decoded when fetched, so that showing them is instant. */
+
+import { queryOptions } from "@tanstack/react-query";
+import { api, body } from "./client";
+import { queryClient } from "./queries";
+
+const KEPT = { staleTime: Number.POSITIVE_INFINITY, gcTime: 30_000, structuralSharing: false };
+
+/** While the element is held, the browser keeps the picture. */
+async function decoded(url: string): Promise<HTMLImageElement> {
+  const picture = new Image();
+  picture.src = url;
+  // A browser that is short of memory declines, and decodes when it draws.
+  await picture.decode().catch(() => undefined);
+  return picture;
+}
+
+const fromBlob = (blob: Blob) => decoded(URL.createObjectURL(blob));
+
+queryClient.getQueryCache().subscribe(({ type, query }) => {
+  const picture = query.state.data;
+  if (type === "removed" && picture instanceof HTMLImageElement) URL.revokeObjectURL(picture.src);
+});
+
+/** In the order of the ids, with null for a patch whose image is gone. */
+export const patchesQuery = (region_ids: number[], boost: boolean) =>
+  queryOptions({
+    ...KEPT,
+    queryKey: ["patches", region_ids, boost],
+    queryFn: async () => {
+      const { items } = await body(api.POST("/api/v1/patches", { body: { region_ids, boost } }));
+      return Promise.all(
+        items.map(({ jpeg }) => (jpeg ? decoded(`data:image/jpeg;base64,${jpeg}`) : null)),
+      );
+    },
+    enabled: region_ids.length > 0,
+  });
+
+export type TilePlace = { image_id: number; level: number; column: number; row: number };
+
+export const tileQuery = (path: TilePlace, boost: boolean) =>
+  queryOptions({
+    ...KEPT,
+    queryKey: ["tile", path, boost],
+    queryFn: ({ signal }) =>
+      body(
+        api.GET("/api/v1/images/{image_id}/tiles/{level}/{column}/{row}", {
+          params: { path, query: { boost } },
+          parseAs: "blob",
+          signal,
+        }),
+      ).then(fromBlob),
+  });
+
+export const noveltyQuery = (job_id: number, image_id: number) =>
+  queryOptions({
+    ...KEPT,
+    queryKey: ["novelty", job_id, image_id],
+    queryFn: () =>
+      body(
+        api.GET("/api/v1/jobs/{job_id}/novelty/{image_id}", {
+          params: { path: { job_id, image_id } },
+          parseAs: "blob",
+        }),
+      ).then(fromBlob),
+  });

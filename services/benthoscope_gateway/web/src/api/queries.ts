@@ -1,0 +1,128 @@
+/** What the pages read from the server. */
+
+import { MutationCache, QueryClient, queryOptions } from "@tanstack/react-query";
+import { notify } from "../ui/notices";
+import { api, body, everyItem, isPassing, type Schemas, type Stage } from "./client";
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // At sea the browser thinks that it is offline, while the server is on this very machine.
+    queries: { networkMode: "always", retry: (_, error) => isPassing(error), retryDelay: 1000 },
+    mutations: { networkMode: "always" },
+  },
+  mutationCache: new MutationCache({ onError: (error) => notify(error.message) }),
+});
+
+export function isActive(task?: Schemas["Task"] | null): boolean {
+  return task?.state === "queued" || task?.state === "running";
+}
+
+const POLL_MS = 700;
+const inVolume = (volume_id: number) => ({ volume_id });
+
+export const volumesQuery = queryOptions({
+  queryKey: ["volumes"],
+  queryFn: () => everyItem((query) => api.GET("/api/v1/volumes", { params: { query } })),
+});
+
+export const volumeQuery = (id: number) =>
+  queryOptions({
+    queryKey: ["volumes", id],
+    queryFn: () => body(api.GET("/api/v1/volumes/{volume_id}", { params: { path: inVolume(id) } })),
+    refetchInterval: ({ state }) => isActive(state.data?.task) && POLL_MS,
+  });
+
+export const skippedQuery = (volume: Schemas["Volume"]) =>
+  queryOptions({
+    queryKey: ["volumes", volume.id, "skipped", volume.skipped_count],
+    queryFn: () =>
+      everyItem((query) =>
+        api.GET("/api/v1/volumes/{volume_id}/skipped", {
+          params: { path: inVolume(volume.id), query },
+        }),
+      ),
+  });
+
+export const imagesQuery = (volumeId: number, name = "") =>
+  queryOptions({
+    queryKey: ["volumes", volumeId, "images", name],
+    queryFn: () =>
+      body(
+        api.GET("/api/v1/volumes/{volume_id}/images", {
+          params: { path: inVolume(volumeId), query: { limit: 12, name: name || undefined } },
+        }),
+      ),
+  });
+
+export const imageQuery = (image_id: number) =>
+  queryOptions({
+    queryKey: ["images", image_id],
+    queryFn: async () => {
+      const params = { path: { image_id } };
+      const [image, neighbours] = await Promise.all([
+        body(api.GET("/api/v1/images/{image_id}", { params })),
+        body(api.GET("/api/v1/images/{image_id}/neighbours", { params })),
+      ]);
+      return { ...image, ...neighbours };
+    },
+  });
+
+export const zonesQuery = (volumeId: number) =>
+  queryOptions({
+    queryKey: ["zones", volumeId],
+    queryFn: () =>
+      everyItem((query) =>
+        api.GET("/api/v1/volumes/{volume_id}/zones", {
+          params: { path: inVolume(volumeId), query },
+        }),
+      ),
+  });
+
+export const folderQuery = (path: string | null) =>
+  queryOptions({
+    queryKey: ["folders", path],
+    queryFn: () => body(api.GET("/api/v1/folders", { params: { query: { path } } })),
+  });
+
+export const jobsQuery = (volume_id: number) =>
+  queryOptions({
+    queryKey: ["jobs", "of volume", volume_id],
+    queryFn: () =>
+      everyItem((query) => api.GET("/api/v1/jobs", { params: { query: { ...query, volume_id } } })),
+  });
+
+export const jobQuery = (job_id: number) =>
+  queryOptions({
+    queryKey: ["jobs", job_id],
+    queryFn: () => body(api.GET("/api/v1/jobs/{job_id}", { params: { path: { job_id } } })),
+    refetchInterval: ({ state }) => isActive(state.data?.task) && POLL_MS,
+  });
+
+export const labelsQuery = queryOptions({
+  queryKey: ["labels"],
+  queryFn: () => everyItem((query) => api.GET("/api/v1/labels", { params: { query } })),
+  staleTime: 30_000,
+});
+
+/** Queries under this key change with every verdict. */
+export const COUNTS = "counts";
+
+export const tallyQuery = (volumeId: number) =>
+  queryOptions({
+    queryKey: [COUNTS, "tally", volumeId],
+    queryFn: () =>
+      body(api.GET("/api/v1/volumes/{volume_id}/tally", { params: { path: inVolume(volumeId) } })),
+  });
+
+export const progressQuery = (job: Schemas["Job"], stage: Stage) =>
+  queryOptions({
+    queryKey: [COUNTS, "progress", job.id, stage, job.task.id, job.task.state],
+    queryFn: () =>
+      body(
+        api.GET("/api/v1/jobs/{job_id}/progress", {
+          params: { path: { job_id: job.id }, query: { stage } },
+        }),
+      ),
+    enabled: stage === 2 || job.model_id !== null,
+    refetchInterval: isActive(job.task) && 3 * POLL_MS,
+  });

@@ -1,0 +1,24 @@
+import type { Region } from "../verdicts/regions";
+import { Ring } from "../viewer/Ring";
+import { around, Viewport } from "../viewer/Viewport";
+import { Patch } from "./Tile";
+
+type Props = { region: Region; picture?: HTMLImageElement | null };
+
+/** One patch large, beside its place in the image. */
+export function Peek({ region, picture }: Props) {
+  return (
+    <figure className="peek">
+      <div className="tile">
+        <Patch region={region} picture={picture} />
+      </div>
+      <Viewport frame={region} focus={around(region, 16)}>
+        {(scale) => <Ring region={region} scale={scale} selected />}
+      </Viewport>
+      <figcaption className="clipped">
+        {region.filename} · {Math.round(2 * region.r)} px across
+        {region.score !== null && ` · score ${region.score.toFixed(2)}`}
+      </figcaption>
+    </figure>
+  );
+}

@@ -1,0 +1,80 @@
+/** Where a grid's pages come from: the learning queue, or a filtered list. */
+
+import { api, body, type Job, type Schemas, type Stage } from "../api/client";
+import { storageKey } from "../api/session";
+import { load, type Ref, regionOf } from "../verdicts/regions";
+
+export type Page = { refs: Ref[]; unusualIds?: number[]; cursor?: string | null; more: boolean };
+export type Source = (earlier: Page[]) => Promise<Page>;
+
+export type Filter = {
+  status?: Schemas["Status"];
+  label_id?: number;
+  min_score?: number;
+  max_score?: number;
+  like?: number;
+};
+
+const MAX_HOLDING = 2000;
+
+const openPageKey = (job: Job, stage: Stage) => storageKey(`page/${job.id}/${stage}/${job.round}`);
+
+/** So that a reload, or a look at another view, leads back to the same page. */
+export function keepOpenPage(job: Job, stage: Stage, page: Page | undefined): void {
+  const ids = page?.refs.map((ref) => regionOf(ref).id) ?? [];
+  sessionStorage.setItem(openPageKey(job, stage), JSON.stringify([ids, page?.unusualIds]));
+}
+
+async function reopenPage(job: Job, stage: Stage, size: number): Promise<Page | undefined> {
+  const [ids = [], unusualIds] = JSON.parse(
+    sessionStorage.getItem(openPageKey(job, stage)) ?? "[]",
+  );
+  if (!ids.length || ids.length > size) return;
+  const { refs } = await listScored(job, stage, { ids, limit: ids.length });
+  refs.sort((a, b) => ids.indexOf(regionOf(a).id) - ids.indexOf(regionOf(b).id));
+  return refs.some((ref) => !regionOf(ref).own) ? { refs, unusualIds, more: true } : undefined;
+}
+
+export function queueSource(job: Job, stage: Stage, size: number): Source {
+  return async (earlier) => {
+    const reopened = !earlier.length && (await reopenPage(job, stage, size));
+    if (reopened) return reopened;
+    // The last pages are held whole, as an answer on them may be undone at any moment.
+    const holding = earlier
+      .flatMap(({ refs }, index) =>
+        refs.map(regionOf).filter(({ own }) => !own || index >= earlier.length - 2),
+      )
+      .map(({ id }) => id)
+      .slice(-MAX_HOLDING);
+    const { refs, remaining, unusual_ids } = await load(() =>
+      body(
+        api.POST("/api/v1/jobs/{job_id}/queue", {
+          params: { path: { job_id: job.id } },
+          body: { stage, limit: size, holding },
+        }),
+      ),
+    );
+    return { refs, unusualIds: unusual_ids, more: remaining > 0 };
+  };
+}
+
+type ListQuery = Filter & { limit: number; cursor?: string | null; ids?: number[] };
+
+function listScored(job: Job, stage: Stage, query: ListQuery) {
+  const params = { path: { job_id: job.id }, query: { ...query, stage } };
+  return load(() => body(api.GET("/api/v1/jobs/{job_id}/regions", { params })));
+}
+
+export function listVolume(job: Job, query: ListQuery & { refined?: boolean }) {
+  const params = { path: { volume_id: job.volume_id }, query };
+  return load(() => body(api.GET("/api/v1/volumes/{volume_id}/regions", { params })));
+}
+
+/** Without a stage, it lists the whole volume. */
+export function listSource(job: Job, stage: Stage | null, filter: Filter, limit: number): Source {
+  return async (earlier) => {
+    const query = { ...filter, limit, cursor: earlier.at(-1)?.cursor };
+    const page = await (stage ? listScored(job, stage, query) : listVolume(job, query));
+    return { refs: page.refs, cursor: page.next_cursor, more: page.next_cursor !== null };
+  };
+}

@@ -1,0 +1,52 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { HashRouter, Link, Route, Routes } from "react-router";
+import { queryClient } from "./api/queries";
+import { GridPage } from "./grid/GridPage";
+import { ExportPage } from "./pages/ExportPage";
+import { JobFrame } from "./pages/JobFrame";
+import { JobPage } from "./pages/JobPage";
+import { SignedIn } from "./pages/SignedIn";
+import { VolumePage } from "./pages/VolumePage";
+import { VolumesPage } from "./pages/VolumesPage";
+import { Notice, notify } from "./ui/notices";
+import { Placeholder } from "./ui/states";
+import { FirstImage, ImagePage } from "./viewer/ImagePage";
+import { RefinePage } from "./viewer/RefinePage";
+import "./styles/base.css";
+import "./styles/pages.css";
+import "./styles/workbench.css";
+
+// Such as full storage when a verdict is given: it must not pass unnoticed.
+addEventListener("error", ({ error }) => error && notify(`That did not work: ${error.message}`));
+
+const notFound = (
+  <Placeholder title="There is no such page">
+    <Link to="/">Go to the volumes</Link>
+  </Placeholder>
+);
+
+createRoot(document.getElementById("app") as HTMLElement).render(
+  <QueryClientProvider client={queryClient}>
+    <SignedIn>
+      <HashRouter>
+        <Routes>
+          <Route index element={<VolumesPage />} />
+          <Route path="volumes/:volumeId" element={<VolumePage />} />
+          <Route path="jobs/:jobId" element={<JobFrame />}>
+            <Route index element={<JobPage />} />
+            <Route path="proposals" element={<GridPage stage={2} />} />
+            <Route path="refine" element={<RefinePage />} />
+            <Route path="candidates" element={<GridPage stage={4} />} />
+            <Route path="annotations" element={<GridPage stage={null} />} />
+            <Route path="images" element={<FirstImage />} />
+            <Route path="images/:imageId" element={<ImagePage />} />
+            <Route path="export" element={<ExportPage />} />
+          </Route>
+          <Route path="*" element={notFound} />
+        </Routes>
+      </HashRouter>
+    </SignedIn>
+    <Notice />
+  </QueryClientProvider>,
+);

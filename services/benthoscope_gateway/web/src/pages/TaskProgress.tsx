@@ -1,0 +1,66 @@
+import { useMutation } from "@tanstack/react-query";
+import { api, body, type Schemas } from "../api/client";
+import { isActive, queryClient } from "../api/queries";
+import { duration, number } from "../ui/format";
+
+const TITLES: Record<Schemas["Phase"], string> = {
+  ingest: "Reading images",
+  fit: "Learning what the seabed looks like",
+  propose: "Proposing regions",
+  train: "Training the detector",
+  search: "Searching images",
+};
+
+/** A task that has not succeeded yet, with the way to stop it or go on. */
+export function TaskProgress({ task }: { task: Schemas["Task"] }) {
+  const { state, phase, done, total, seconds_left, error } = task;
+  const active = isActive(task);
+  const change = useMutation({
+    mutationFn: () =>
+      body(
+        api.POST(`/api/v1/tasks/{task_id}/${active ? "cancel" : "retry"}`, {
+          params: { path: { task_id: task.id } },
+        }),
+      ),
+    onSettled: () => queryClient.invalidateQueries(),
+  });
+  if (state === "succeeded") return null;
+  const ending = {
+    queued: ": waiting for its turn",
+    running: "",
+    failed: ": failed",
+    cancelled: ": cancelled",
+  };
+  return (
+    <div className="task">
+      <div className="row">
+        <strong className="spacer">
+          {TITLES[phase]}
+          {ending[state]}
+        </strong>
+        <span className="muted">
+          {total > 0 ? `${number(done)} of ${number(total)}` : state === "running" && "Preparing"}
+          {seconds_left !== null && ` · about ${duration(seconds_left)} left`}
+        </span>
+        <button
+          type="button"
+          className={active ? undefined : "primary"}
+          disabled={change.isPending}
+          onClick={() => change.mutate()}
+        >
+          {active ? "Cancel" : "Retry"}
+        </button>
+      </div>
+      <progress
+        aria-label={TITLES[phase]}
+        max={total || 1}
+        value={active && !total ? undefined : done}
+      />
+      {error && (
+        <p className="warning" role="alert">
+          ⚠ {error}
+        </p>
+      )}
+    </div>
+  );
+}

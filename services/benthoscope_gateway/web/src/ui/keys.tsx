@@ -1,0 +1,117 @@
+/** Keyboard shortcuts. One list both binds the keys and shows them, as buttons where that fits. */
+
+import { type MouseEvent, useEffect, useEffectEvent } from "react";
+import { createKeybindingsHandler } from "tinykeys";
+
+export type Shortcut = {
+  /** In tinykeys' notation. */
+  keys: string[];
+  /** Without these two, it is not listed. */
+  shown?: string;
+  label?: string;
+  run: (event?: KeyboardEvent) => void;
+  /** Whether holding the key repeats it. */
+  repeats?: boolean;
+  /** Set for a switch. */
+  on?: boolean;
+  /** It makes sense only with the key, so it gets no button. */
+  keyOnly?: boolean;
+};
+
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/** The four arrows, with or without Shift. */
+export function arrows(label: string, run: (dx: number, dy: number, shift: boolean) => void) {
+  return {
+    keys: Object.keys(ARROWS).flatMap((key) => [key, `Shift+${key}`]),
+    shown: "← ↑ ↓ →",
+    label,
+    repeats: true,
+    keyOnly: true,
+    run(event?: KeyboardEvent) {
+      if (!event) return;
+      const [dx = 0, dy = 0] = ARROWS[event.key as keyof typeof ARROWS];
+      run(dx, dy, event.shiftKey);
+    },
+  } satisfies Shortcut;
+}
+
+export function undoShortcut(run: () => void): Shortcut {
+  return { keys: ["z", "$mod+z"], shown: "Z", label: "Undo", run };
+}
+
+/** A focused control keeps the keys that work it. */
+function belongsToControl({ target, key }: KeyboardEvent): boolean {
+  if (!(target instanceof Element)) return false;
+  if (target.matches("input")) return true;
+  if (target.matches("select")) return key === " " || key.startsWith("Arrow");
+  return target.matches("a, button, summary") && (key === " " || key === "Enter");
+}
+
+export function useShortcuts(shortcuts: Shortcut[]): void {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    if (event.key === "Escape") focusSurface();
+    if (belongsToControl(event)) return;
+    const bindings = shortcuts.flatMap(({ keys, run, repeats }) =>
+      keys.map((key) => [
+        key,
+        () => {
+          // A key may match twice, by its name and by its place.
+          if (event.defaultPrevented) return;
+          event.preventDefault();
+          if (repeats || !event.repeat) run(event);
+        },
+      ]),
+    );
+    createKeybindingsHandler(Object.fromEntries(bindings))(event);
+  });
+  useEffect(() => {
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+}
+
+/** Back to the grid or the image, where the keys do their work. */
+export function focusSurface(): void {
+  document.querySelector<HTMLElement>(".surface")?.focus();
+}
+
+/** For a button that must not take the focus, or the next Enter would press it again. */
+export const keepFocus = { onMouseDown: (event: MouseEvent) => event.preventDefault() };
+
+export function ShortcutButton({ shortcut, primary }: { shortcut: Shortcut; primary?: boolean }) {
+  const { shown, label, run, on } = shortcut;
+  return (
+    <button
+      type="button"
+      className={primary ? "primary" : undefined}
+      aria-pressed={on}
+      onClick={() => run()}
+      {...keepFocus}
+    >
+      <kbd>{shown}</kbd>
+      {label}
+      {on !== undefined && <span className="switch">{on ? "on" : "off"}</span>}
+    </button>
+  );
+}
+
+export function ShortcutList({ title, shortcuts }: { title: string; shortcuts: Shortcut[] }) {
+  return (
+    <section className="shortcuts">
+      <h2>{title}</h2>
+      {shortcuts
+        .filter(({ shown }) => shown)
+        .map((shortcut) =>
+          shortcut.keyOnly ? (
+            <p key={shortcut.shown}>
+              <kbd>{shortcut.shown}</kbd>
+              {shortcut.label}
+            </p>
+          ) : (
+            <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+          ),
+        )}
+    </section>
+  );
+}

@@ -1,0 +1,221 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import { Navigate, useNavigate, useParams, useSearchParams } from "react-router";
+import type { Job, Schemas } from "../api/client";
+import { noveltyQuery } from "../api/pictures";
+import { imageQuery, imagesQuery, volumeQuery } from "../api/queries";
+import { LabelPanel } from "../labels/LabelPanel";
+import { useJob } from "../pages/JobFrame";
+import { number } from "../ui/format";
+import {
+  arrows,
+  focusSurface,
+  type Shortcut,
+  ShortcutButton,
+  ShortcutList,
+  undoShortcut,
+  useShortcuts,
+} from "../ui/keys";
+import { useBoost, useSwitch } from "../ui/preferences";
+import { Pending } from "../ui/states";
+import { TypeAhead } from "../ui/TypeAhead";
+import { type Editor, type Frame, useEditor } from "../verdicts/editor";
+import { isKnown, type Region, regionOf } from "../verdicts/regions";
+import { Rings } from "./Rings";
+import { useCircles } from "./useCircles";
+import { around, type ViewControl, Viewport } from "./Viewport";
+import { useZones, ZoneLayer, ZonePanel } from "./Zones";
+
+const PAN_PX = 80;
+
+export function imageLink(jobId: number, { image_id, ref }: Region): string {
+  return `/jobs/${jobId}/images/${image_id}?${new URLSearchParams({ region: ref })}`;
+}
+
+export function FirstImage() {
+  const images = useQuery(imagesQuery(useJob().volume_id));
+  const first = images.data?.items[0];
+  return first ? (
+    <Navigate to={`${first.id}`} replace />
+  ) : (
+    <Pending query={images} what="the images" />
+  );
+}
+
+type Image = Schemas["Image"] & Schemas["Neighbours"];
+
+export function ImagePage() {
+  const job = useJob();
+  const editor = useEditor(job.id);
+  const query = useQuery(imageQuery(Number(useParams().imageId)));
+  const image = query.data;
+  return image ? (
+    <ImageView {...{ job, editor, image }} />
+  ) : (
+    <Pending query={query} what="the image" />
+  );
+}
+
+function frameOf({ id, filename, width, height }: Image): Frame {
+  return { image_id: id, filename, image_width: width, image_height: height };
+}
+
+function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Image }) {
+  const navigate = useNavigate();
+  const frame = frameOf(image);
+  const linked = useSearchParams()[0].get("region") ?? "";
+  const start = isKnown(linked) ? regionOf(linked) : undefined;
+  const circles = useCircles(editor, frame, image.id, start?.ref);
+  const zones = useZones(job.volume_id);
+  const [drawing, setDrawing] = useState(false);
+  const view = useRef<ViewControl>(null);
+  const { data: volume } = useQuery(volumeQuery(job.volume_id));
+  const { data: next } = useQuery({ ...imageQuery(image.next_id ?? 0), enabled: !!image.next_id });
+  useEffect(focusSurface, []);
+
+  const unreviewed = useSwitch("unreviewed", "U", "Unreviewed, dashed");
+  const rejected = useSwitch("rejected", "R", "Rejected, dotted");
+  const outlines = useSwitch("outlines", "O", "Outlines");
+  const novelty = useSwitch("novelty", "H", "Novelty map");
+  const map = useQuery({ ...noveltyQuery(job.id, image.id), enabled: novelty.on });
+  const hidden = { unreviewed: !unreviewed.on, rejected: !rejected.on } as Record<string, boolean>;
+  const shown = circles.regions.filter(
+    ({ ref, status }) => !hidden[status] || ref === circles.selected?.ref,
+  );
+
+  function open(imageId: number | null | undefined) {
+    circles.commit();
+    if (imageId && imageId !== image.id) navigate(`/jobs/${job.id}/images/${imageId}`);
+  }
+  function step(by: number) {
+    const order = shown.toSorted((a, b) => a.x - b.x);
+    const at = order.findIndex(({ ref }) => ref === circles.selected?.ref);
+    const region = order.at((Math.max(at, by > 0 ? -1 : 0) + by) % order.length);
+    if (!region) return;
+    circles.select(region.ref);
+    view.current?.reveal(region);
+  }
+  function addHere(byKey?: KeyboardEvent) {
+    if (view.current) circles.add((byKey && view.current.pointed()) || view.current.centre());
+  }
+  const moving: Shortcut[] = [
+    undoShortcut(() => {
+      circles.commit();
+      open(editor.undo());
+    }),
+    { keys: ["p", "PageUp"], shown: "P", label: "Previous", run: () => open(image.previous_id) },
+    { keys: ["n", "PageDown"], shown: "N", label: "Next", run: () => open(image.next_id) },
+    { keys: ["q"], shown: "Q", label: "Out", repeats: true, run: () => view.current?.zoom(0.7) },
+    { keys: ["e"], shown: "E", label: "In", repeats: true, run: () => view.current?.zoom(1.4) },
+    { keys: ["f"], shown: "F", label: "Fit", run: () => view.current?.fit() },
+    useBoost(),
+    {
+      keys: ["d"],
+      shown: "D",
+      label: "Exclude zones",
+      on: drawing,
+      run: () => setDrawing(!drawing),
+    },
+  ];
+  const editing: Shortcut[] = [
+    arrows(circles.selected ? "Move the circle" : "Pan", (dx, dy, far) =>
+      circles.selected ? circles.move(dx, dy, far) : view.current?.pan(dx * PAN_PX, dy * PAN_PX),
+    ),
+    { keys: ["a"], shown: "A", label: "Add a circle", run: addHere },
+    { keys: ["j"], shown: "J", label: "Next circle", repeats: true, run: () => step(1) },
+    { keys: ["k"], shown: "K", label: "Previous circle", repeats: true, run: () => step(-1) },
+    ...(circles.selected
+      ? [
+          { keys: ["Space", "Enter"], shown: "Space", label: "Accept", run: circles.confirm },
+          ...circles.resizing,
+          {
+            keys: ["x", "Delete", "Backspace"],
+            shown: "X",
+            label: "Delete",
+            run() {
+              circles.remove();
+              circles.select(undefined);
+            },
+          },
+          { keys: ["Escape"], shown: "Esc", label: "Let go", run: () => circles.select(undefined) },
+        ]
+      : []),
+  ];
+  const layers = [unreviewed, rejected, outlines, novelty];
+  useShortcuts([...moving, ...editing, ...layers]);
+
+  return (
+    <main className="workbench">
+      <header>
+        <h1 className="clipped">{image.filename}</h1>
+        <span className="muted">
+          {number(image.position)} of {volume && number(volume.image_count)}
+        </span>
+        <ImageFinder volumeId={job.volume_id} open={open} />
+      </header>
+      <div className="canvas surface" tabIndex={-1}>
+        <Viewport
+          frame={frame}
+          focus={start && around(start, 16)}
+          upcoming={next ? [{ frame: frameOf(next) }] : []}
+          control={view}
+          onDoubleClick={drawing ? undefined : circles.add}
+        >
+          {(scale) => (
+            <>
+              {novelty.on && map.data && <NoveltyMap image={image} url={map.data.src} />}
+              <Rings regions={shown} circles={circles} scale={scale} outlined={outlines.on} />
+              <ZoneLayer frame={frame} zones={zones} scale={scale} drawing={drawing} />
+            </>
+          )}
+        </Viewport>
+      </div>
+      <footer>
+        {moving.map((shortcut) => (
+          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+        ))}
+      </footer>
+      <aside>
+        {drawing && <ZonePanel zones={zones} />}
+        <LabelPanel volumeId={job.volume_id} onPick={circles.label} />
+        <ShortcutList title="Show" shortcuts={layers} />
+        {novelty.on && map.error && <p className="muted">{map.error.message}</p>}
+        <ShortcutList title="Circles" shortcuts={editing} />
+      </aside>
+    </main>
+  );
+}
+
+function NoveltyMap({ image: { width, height }, url }: { image: Image; url: string }) {
+  return (
+    <>
+      <mask id="novelty">
+        <image href={url} width={width} height={height} preserveAspectRatio="none" />
+      </mask>
+      <rect className="novelty" width={width} height={height} mask="url(#novelty)" />
+    </>
+  );
+}
+
+function ImageFinder({ volumeId, open }: { volumeId: number; open: (imageId: number) => void }) {
+  const [typed, setTyped] = useState("");
+  const input = useRef<HTMLInputElement>(null);
+  const { data } = useQuery(imagesQuery(volumeId, typed.trim()));
+  useShortcuts([{ keys: ["g"], run: () => input.current?.focus() }]);
+  const choices = data?.items.map(({ id, filename }) => ({
+    text: filename,
+    choose: () => open(id),
+  }));
+  return (
+    <div className="row">
+      <kbd>G</kbd>
+      <TypeAhead
+        label="Go to image"
+        typed={typed}
+        onType={setTyped}
+        choices={choices ?? []}
+        inputRef={input}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,189 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useId, useRef, useState } from "react";
+import { Link } from "react-router";
+import type { Job } from "../api/client";
+import { queryClient } from "../api/queries";
+import { listVolume } from "../grid/sources";
+import { LabelPanel } from "../labels/LabelPanel";
+import { useJob } from "../pages/JobFrame";
+import { number } from "../ui/format";
+import {
+  arrows,
+  focusSurface,
+  type Shortcut,
+  ShortcutButton,
+  ShortcutList,
+  undoShortcut,
+  useShortcuts,
+} from "../ui/keys";
+import { useBoost } from "../ui/preferences";
+import { Pending, Placeholder } from "../ui/states";
+import { type Editor, useEditor } from "../verdicts/editor";
+import { type Region, useRegions } from "../verdicts/regions";
+import { Rings } from "./Rings";
+import { useCircles } from "./useCircles";
+import { imageRegionsQuery } from "./useImageRegions";
+import { around, type ViewControl, Viewport } from "./Viewport";
+
+const BATCH = 1000;
+const AHEAD = 2;
+const RADII_SHOWN = 9;
+const GROWTH_PER_WHEEL_PX = 0.0007;
+
+/** From one accepted circle to the next, until each has been confirmed or corrected. */
+export function RefinePage() {
+  const [visit, setVisit] = useState(0);
+  return <Round key={visit} again={() => setVisit(visit + 1)} />;
+}
+
+function Round({ again }: { again: () => void }) {
+  const job = useJob();
+  const editor = useEditor(job.id);
+  const [index, setIndex] = useState(0);
+  const query = useQuery({
+    queryKey: ["unrefined", useId()],
+    queryFn: () => listVolume(job, { status: "accepted", refined: false, limit: BATCH }),
+    staleTime: Number.POSITIVE_INFINITY,
+    gcTime: 0,
+  });
+  const queue = useRegions(query.data?.refs ?? []);
+  const region = queue[index];
+  const undo = () => setIndex(editor.undo() ?? index);
+  useShortcuts(region ? [] : [undoShortcut(undo)]);
+
+  if (!query.data) return <Pending query={query} what="the circles" />;
+  if (region) return <Step {...{ job, editor, region, queue, index, setIndex, undo }} />;
+  const more =
+    query.data.next_cursor || queue.some(({ own }) => own?.decision === "accept" && !own.circle);
+  return (
+    <Placeholder title={more ? "That was the last of this batch" : "No circles are left to refine"}>
+      <p>Circles that you accept in a grid come here, to be fitted to their animals.</p>
+      <div className="row">
+        {more && (
+          <button type="button" onClick={again}>
+            Go on with the rest
+          </button>
+        )}
+        <Link className="button primary" to={`/jobs/${job.id}`}>
+          See what to do next
+        </Link>
+      </div>
+    </Placeholder>
+  );
+}
+
+type StepProps = {
+  job: Job;
+  editor: Editor;
+  region: Region;
+  queue: Region[];
+  index: number;
+  setIndex: (index: number) => void;
+  undo: () => void;
+};
+
+function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) {
+  const circles = useCircles(editor, region, index, region.ref);
+  const view = useRef<ViewControl>(null);
+  const upcoming = queue.slice(index + 1, index + 1 + AHEAD);
+  const nextImageId = upcoming[0]?.image_id;
+  useEffect(focusSurface, []);
+  useEffect(() => {
+    if (nextImageId) void queryClient.prefetchQuery(imageRegionsQuery(nextImageId));
+  }, [nextImageId]);
+
+  function goTo(next: number) {
+    circles.commit();
+    setIndex(Math.max(next, 0));
+  }
+  /** After a circle nearby, the way leads back to the one that is due. */
+  const thenGoOn = (act: () => void) => () => {
+    const onDuty = circles.selected?.ref === region.ref;
+    act();
+    onDuty ? goTo(index + 1) : circles.select(region.ref);
+  };
+  const confirm = {
+    keys: ["Enter"],
+    shown: "Enter",
+    label: "It fits, go on",
+    run: thenGoOn(circles.confirm),
+  };
+  const moving: Shortcut[] = [
+    undoShortcut(() => {
+      circles.commit();
+      undo();
+    }),
+    { keys: ["p", "PageUp"], shown: "P", label: "Previous", run: () => goTo(index - 1) },
+    { keys: ["n", "PageDown"], shown: "N", label: "Skip", run: () => goTo(index + 1) },
+    useBoost(),
+  ];
+  function addMissed(byKey?: KeyboardEvent) {
+    const side = region.x + 2.5 * region.r < region.image_width ? 1 : -1;
+    const beside = { x: region.x + side * 2.5 * region.r, y: region.y };
+    circles.add((byKey && view.current?.pointed()) || beside);
+  }
+  const editing: Shortcut[] = [
+    arrows("Move; Shift for far", circles.move),
+    ...circles.resizing,
+    { keys: ["x", "Delete"], shown: "X", label: "Not an animal", run: thenGoOn(circles.remove) },
+    { keys: ["a"], shown: "A", label: "Add a missed animal", run: addMissed },
+    {
+      keys: ["q"],
+      shown: "Q",
+      label: "Zoom out",
+      repeats: true,
+      run: () => view.current?.zoom(0.7),
+    },
+    {
+      keys: ["e"],
+      shown: "E",
+      label: "Zoom in",
+      repeats: true,
+      run: () => view.current?.zoom(1.4),
+    },
+  ];
+  useShortcuts([confirm, ...moving, ...editing]);
+
+  const others = circles.regions.filter(
+    ({ ref, status }) => ref !== region.ref && status === "accepted",
+  );
+  return (
+    <main className="workbench">
+      <header>
+        <h1 className="clipped">
+          Drag the circle onto the animal, and size it with the wheel. Double-click adds a missed
+          one
+        </h1>
+        <span className="muted clipped">{region.filename}</span>
+      </header>
+      <div className="canvas surface" tabIndex={-1}>
+        <Viewport
+          frame={region}
+          focus={around(region, RADII_SHOWN)}
+          upcoming={upcoming.map((next) => ({ frame: next, focus: around(next, RADII_SHOWN) }))}
+          control={view}
+          onWheel={(delta) => circles.resize(Math.exp(-delta * GROWTH_PER_WHEEL_PX))}
+          onDoubleClick={circles.add}
+        >
+          {(scale) => (
+            <Rings regions={[region, ...others]} circles={circles} scale={scale} outlined={false} />
+          )}
+        </Viewport>
+      </div>
+      <footer>
+        {moving.map((shortcut) => (
+          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+        ))}
+        <span className="spacer" />
+        <span className="muted">
+          Circle {number(index + 1)} of {number(queue.length)}
+        </span>
+        <ShortcutButton shortcut={confirm} primary />
+      </footer>
+      <aside>
+        <LabelPanel volumeId={job.volume_id} onPick={circles.label} />
+        <ShortcutList title="The circle" shortcuts={editing} />
+      </aside>
+    </main>
+  );
+}

@@ -1,0 +1,51 @@
+import type { CSSProperties, PointerEvent } from "react";
+import { colourOf } from "../labels/labels";
+import type { Region } from "../verdicts/regions";
+
+type Props = {
+  region: Region;
+  /** Screen pixels to one of the image's. */
+  scale: number;
+  selected?: boolean;
+  caption?: string;
+  outlined?: boolean;
+  onGrab?: (event: PointerEvent<SVGElement>, part: "body" | "handle") => void;
+};
+
+const MIN_CAPTIONED_PX = 7;
+
+/** A region's circle. Its status shows in the line's style as well as in its colour. */
+export function Ring({ region, scale, selected, caption, outlined, onGrab }: Props) {
+  const { x, y, r, outline, status } = region;
+  const px = 1 / scale;
+  return (
+    <g
+      className={`region ${status}${selected ? " selected" : ""}`}
+      style={{ "--label": colourOf(region.label_ids[0]) } as CSSProperties}
+    >
+      {outlined && outline && <polygon points={outline.join(" ")} />}
+      <circle className="halo" cx={x} cy={y} r={r} />
+      <circle
+        className={onGrab ? "line grabs" : "line"}
+        cx={x}
+        cy={y}
+        r={r}
+        onPointerDown={(event) => onGrab?.(event, "body")}
+      />
+      {caption && (selected || r * scale > MIN_CAPTIONED_PX) && (
+        <text x={x} y={y - r - 6 * px} fontSize={13 * px} strokeWidth={3 * px}>
+          {caption}
+        </text>
+      )}
+      {selected && onGrab && (
+        <circle
+          className="handle grabs"
+          cx={x + r}
+          cy={y}
+          r={6 * px}
+          onPointerDown={(event) => onGrab(event, "handle")}
+        />
+      )}
+    </g>
+  );
+}

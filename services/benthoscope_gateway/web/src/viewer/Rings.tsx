@@ -1,0 +1,82 @@
+import { pointer } from "d3-selection";
+import type { PointerEvent } from "react";
+import { useLabelNames } from "../labels/labels";
+import type { Region } from "../verdicts/regions";
+import { Ring } from "./Ring";
+import type { Circles } from "./useCircles";
+import type { Point } from "./Viewport";
+
+const SLOP_PX = 3;
+const WORDS = {
+  unreviewed: "",
+  accepted: "✓",
+  rejected: "✕",
+  unsure: "? unsure",
+  disputed: "! disputed",
+};
+
+/** Follows a drag that began on a shape, in the image's pixels. A mere click is no drag. */
+export function followDrag(
+  start: PointerEvent<SVGElement>,
+  onMove: (from: Point, to: Point) => void,
+  onEnd: () => void,
+): void {
+  if (start.button) return;
+  const layer = start.currentTarget.parentNode;
+  const placeOf = (event: globalThis.PointerEvent): Point => {
+    const [x, y] = pointer(event, layer);
+    return { x, y };
+  };
+  const from = placeOf(start.nativeEvent);
+  const listening = new AbortController();
+  let dragging = false;
+  const move = (event: globalThis.PointerEvent) => {
+    dragging ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > SLOP_PX;
+    if (dragging) onMove(from, placeOf(event));
+  };
+  const end = () => {
+    listening.abort();
+    onEnd();
+  };
+  addEventListener("pointermove", move, listening);
+  addEventListener("pointerup", end, listening);
+  addEventListener("pointercancel", end, listening);
+}
+
+type Props = { regions: Region[]; circles: Circles; scale: number; outlined: boolean };
+
+/** Circles that can be selected, moved and resized. */
+export function Rings({ regions, circles, scale, outlined }: Props) {
+  const names = useLabelNames();
+
+  function grab(region: Region, event: PointerEvent<SVGElement>, part: "body" | "handle") {
+    const { x, y, r } = region;
+    circles.select(region.ref);
+    followDrag(
+      event,
+      (from, to) =>
+        circles.drag(
+          region.ref,
+          part === "body"
+            ? { x: x + to.x - from.x, y: y + to.y - from.y, r }
+            : { x, y, r: Math.hypot(to.x - x, to.y - y) },
+        ),
+      circles.commit,
+    );
+  }
+  // Small circles lie on top, or a large one would keep them from being grabbed.
+  return regions
+    .toSorted((a, b) => b.r - a.r)
+    .map(circles.withDraft)
+    .map((region) => (
+      <Ring
+        key={region.ref}
+        region={region}
+        scale={scale}
+        outlined={outlined}
+        selected={region.ref === circles.selected?.ref}
+        caption={region.label_ids.map((id) => names.get(id)).join(", ") || WORDS[region.status]}
+        onGrab={(event, part) => grab(region, event, part)}
+      />
+    ));
+}

@@ -1,0 +1,144 @@
+/** Selecting, adding and changing the circles of one image. */
+
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import type { Circle } from "../api/client";
+import { useCurrentLabel } from "../labels/labels";
+import type { Shortcut } from "../ui/keys";
+import { notify } from "../ui/notices";
+import { type Answer, accept, type Editor, type Frame } from "../verdicts/editor";
+import { type Ref, type Region, regionOf, useRegions } from "../verdicts/regions";
+import { useImageRegions } from "./useImageRegions";
+import type { Point } from "./Viewport";
+
+// A turn of the wheel or a held key is one verdict and one undo, not dozens.
+const SETTLE_MS = 400;
+const MIN_RADIUS = 2;
+const NEW_RADIUS = 20;
+const GROWTH = 1.08;
+
+const clamp = (value: number, low: number, high: number) => Math.min(Math.max(value, low), high);
+
+function inside({ image_width, image_height }: Frame, { x, y, r }: Circle): Circle {
+  const tenths = (value: number) => Math.round(10 * value) / 10;
+  return {
+    x: tenths(clamp(x, 0, image_width)),
+    y: tenths(clamp(y, 0, image_height)),
+    r: tenths(clamp(r, MIN_RADIUS, Math.max(image_width, image_height))),
+  };
+}
+
+export type Circles = ReturnType<typeof useCircles>;
+
+/** `place` is where an undo leads back to. A new `place` selects `initial` again. */
+export function useCircles(editor: Editor, frame: Frame, place: number, initial?: Ref) {
+  const { regions, include } = useImageRegions(frame.image_id);
+  const [choice, setChoice] = useState<{ ref?: Ref; place: number }>();
+  const selectedRef = choice?.place === place ? choice.ref : initial;
+  const [selected] = useRegions(selectedRef ? [selectedRef] : []).filter(
+    (region) => region.own || !region.added_by_key,
+  );
+  const [draft, setDraft] = useState<{ ref: Ref; circle: Circle; place: number }>();
+  const unsettled = useRef(draft);
+  const timer = useRef<number>(undefined);
+
+  /** Changing a circle says that it is an animal. It keeps the labels that it has. */
+  function accepted(region: Region): Answer {
+    if (region.status === "accepted") return { decision: "accept", label_ids: region.label_ids };
+    return accept(useCurrentLabel.getState().id ?? region.predicted_label_id);
+  }
+  function commit() {
+    clearTimeout(timer.current);
+    const change = unsettled.current;
+    if (!change) return;
+    unsettled.current = undefined;
+    const { ref, circle } = change;
+    editor.answer([ref], (region) => ({ ...accepted(region), circle }), change.place);
+    setDraft(undefined);
+  }
+  const commitOnLeaving = useEffectEvent(commit);
+  useEffect(() => {
+    addEventListener("pagehide", commitOnLeaving);
+    return () => {
+      removeEventListener("pagehide", commitOnLeaving);
+      commitOnLeaving();
+    };
+  }, []);
+
+  function drag(ref: Ref, circle: Circle) {
+    unsettled.current = { ref, circle: inside(frame, circle), place };
+    setDraft(unsettled.current);
+  }
+  function nudge(change: (circle: Circle) => Partial<Circle>) {
+    if (!selected) return;
+    const { x, y, r } = unsettled.current?.circle ?? regionOf(selected.ref);
+    drag(selected.ref, { x, y, r, ...change({ x, y, r }) });
+    clearTimeout(timer.current);
+    timer.current = setTimeout(commit, SETTLE_MS);
+  }
+  function select(ref: Ref | undefined) {
+    commit();
+    setChoice({ ref, place });
+  }
+  function answer(answerFor: (region: Region) => Answer) {
+    commit();
+    if (selected) editor.answer([selected.ref], answerFor, place);
+  }
+  const resize = (factor: number) => nudge(({ r }) => ({ r: r * factor }));
+
+  function add({ x, y }: Point) {
+    if (x < 0 || y < 0 || x > frame.image_width || y > frame.image_height) {
+      return notify("That is outside the image");
+    }
+    commit();
+    const radii = regions.filter(({ status }) => status === "accepted").map(({ r }) => r);
+    const r = radii.sort((a, b) => a - b)[radii.length >> 1] ?? NEW_RADIUS;
+    const circle = inside(frame, { x, y, r });
+    // A region that is there already is taken over, or the animal would be counted twice.
+    const there = regions.find(
+      (other) => Math.hypot(other.x - x, other.y - y) < Math.min(other.r, r) / 2,
+    );
+    if (there) {
+      if (there.status !== "accepted")
+        editor.answer([there.ref], { ...accepted(there), circle }, place);
+      return select(there.ref);
+    }
+    const ref = editor.add(frame, circle, useCurrentLabel.getState().id, place);
+    include(ref);
+    select(ref);
+  }
+  const remove = () =>
+    answer(({ added_by_key }) => ({ decision: added_by_key ? "clear" : "reject" }));
+
+  const resizing: Shortcut[] = [
+    { keys: ["w"], shown: "W", label: "Wider", repeats: true, run: () => resize(GROWTH) },
+    { keys: ["s"], shown: "S", label: "Smaller", repeats: true, run: () => resize(1 / GROWTH) },
+  ];
+  return {
+    regions,
+    selected,
+    select,
+    drag,
+    commit,
+    resize,
+    resizing,
+    add,
+    remove,
+    /** Steps are a share of the radius, so that they feel alike on any animal. */
+    move: (dx: number, dy: number, far: boolean) =>
+      nudge(({ x, y, r }) => {
+        const step = Math.max(0.5, r * (far ? 0.4 : 0.08));
+        return { x: x + dx * step, y: y + dy * step };
+      }),
+    /** Accepts the selected circle as it stands. */
+    confirm() {
+      if (unsettled.current) return commit();
+      answer((region) => ({
+        ...accepted(region),
+        circle: { x: region.x, y: region.y, r: region.r },
+      }));
+    },
+    label: (labelId: number | null) => answer(() => accept(labelId)),
+    withDraft: (region: Region): Region =>
+      region.ref === draft?.ref ? { ...region, ...draft.circle, outline: null } : region,
+  };
+}
