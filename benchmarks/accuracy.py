@@ -4,7 +4,6 @@ SURVEY holds survey/ and check/, each with images/ and truth.json (COCO).
 """
 
 import argparse
-import csv
 import json
 import subprocess
 import sys
@@ -33,12 +32,6 @@ def training_seconds(run: Run) -> int:
     return round(min(at for at, line in run.lines if line.startswith("Searching")) - reviewed)
 
 
-def stage_two(views: Path) -> dict[str, int]:
-    with views.open(newline="", encoding="utf-8") as file:
-        verdicts = [row["verdict"] for row in csv.DictReader(file) if row["stage"] == "2"]
-    return {"views": len(verdicts), "accepts": verdicts.count("accept")}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("survey", type=Path, metavar="SURVEY")
@@ -55,7 +48,7 @@ def main() -> None:
     detecting = benthoscope("detect", check / "images", "--model", out / "model", *found)
     figures = {
         "propose": cost(proposing) | score(out / "proposals.csv", truth, options.scorer),
-        "stage_2": stage_two(out / "views.csv"),
+        "reviews": json.loads((out / "report.json").read_text())["reviews"],
         "simulate": cost(simulating) | {"training_seconds": training_seconds(simulating)},
         "annotations": score(out / "annotations.csv", truth, options.scorer),
         "detect": cost(detecting) | score(out / "check.csv", check / "truth.json", options.scorer),

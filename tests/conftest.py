@@ -3,7 +3,7 @@ import hypothesis
 import pytest
 
 from benthoscope.synthetic import write_survey
-from support import servers
+from support import browsing, servers
 from support.processes import Server
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -45,6 +45,18 @@ def http(server):
         base_url=f"{server.url}/api/v1", headers=headers, trust_env=False, timeout=60
     ) as raw:
         yield raw
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with browsing.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def app(chromium, server):
+    with browsing.App(chromium, server) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -53,3 +53,8 @@ def verdict(decision, region=None, **fields):
 def places(regions):
     """What must be equal between two runs of the same work."""
     return sorted((r.filename, round(r.x, 1), round(r.y, 1), round(r.score, 3)) for r in regions)
+
+
+def statuses(client, job):
+    """Of the proposals that have been answered, by id."""
+    return {r.id: r.status for r in proposals(client, job) if r.status != "unreviewed"}

@@ -78,7 +78,7 @@ def test_candidates_keep_the_identity_of_accepted_regions(simulation, client, su
     candidates = list(client.regions(job.id, ReviewStage.CANDIDATES))
     assert len(accepted & {region.id for region in candidates}) >= 0.9 * len(accepted)
     assert figures(candidates, truth_of(survey)).average_precision >= 0.85
-    assert job.task.losses[-1][1] < job.task.losses[0][1] / 2
+    assert job.task.losses[-1].loss < job.task.losses[0].loss / 2
 
 
 def test_train_learns_from_coco_and_records_where_from(server, small_survey, tmp_path):

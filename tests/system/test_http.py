@@ -24,6 +24,14 @@ def test_every_documented_route_needs_the_token(server):
                     )
 
 
+def test_a_ticket_signs_in_once_and_opens_nothing_else(server, client):
+    headers = {"Authorization": f"Bearer {client.ticket()}"}
+    with httpx.Client(base_url=f"{server.url}/api/v1", headers=headers, trust_env=False) as holder:
+        assert holder.get("/volumes").status_code == 401
+        assert holder.post("/sign-in").json()["token"] == server.token
+        assert holder.post("/sign-in").status_code == 401
+
+
 def test_only_the_gateway_listens_on_loopback_and_its_token_is_private(server):
     sockets = [c for child in server.children() for c in child.net_connections("tcp")]
     listening = [

@@ -5,8 +5,9 @@ import pytest
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import BenthoscopeError, ConflictError, InvalidInputError
 from benthoscope.serving.weights import RESNET_18, hub_folder
+from benthoscope_cli.simulation import SimulatedReviewer
 from support.processes import Server, environment, eventually
-from support.surveys import places, proposals, proposed, reviewed, started
+from support.surveys import places, proposals, proposed, started, truth_of
 
 
 def test_steps_out_of_order_are_refused(client, small_survey):
@@ -46,13 +47,15 @@ def test_missing_weights_fail_clearly_and_a_retry_with_a_folder_works_offline(
     server = Server(tmp_path / "data", allow=small_survey, env=env)
     try:
         with server.client() as client:
-            job = client.train(
-                reviewed(client, small_survey, training_steps=2, single_class=True).id
-            )
+            job = started(client, small_survey / "images", training_steps=2, single_class=True)
             with pytest.raises(BenthoscopeError, match=r"weights are missing: put config\.json"):
                 client.wait(job.task.id)
             shutil.copytree(hub_folder(RESNET_18), tmp_path / "weights" / RESNET_18)
             client.wait(client.retry(job.task.id).id)
+            SimulatedReviewer(client, truth_of(small_survey)).review(
+                job.id, 1, ReviewStage.PROPOSALS
+            )
+            client.wait(client.train(job.id).task.id)
             (model,) = client.models()
             assert model.manifest.provenance.accepted == {
                 "": len(list(client.annotations(job.volume_id)))

@@ -2,14 +2,17 @@ import csv
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 import pytest
 
 from benthoscope.api.review import Circle, Decision, ReviewStage
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
+from benthoscope.geometry.circles import as_array, claim
 from benthoscope.images.decoding import decode
 from benthoscope.images.patches import PATCH_PX
-from support.surveys import proposals, proposed, verdict
+from benthoscope.synthetic import LABELS
+from support.surveys import proposals, proposed, truth_of, verdict
 
 STAGE = ReviewStage.PROPOSALS
 CORRECTED = Circle(x=100, y=120, r=17)
@@ -38,14 +41,113 @@ def test_the_queue_gives_every_region_once_and_loses_no_unanswered_page(client, 
     assert sorted(seen) == sorted(everything)
 
 
-def test_cursors_walk_a_ranked_list_without_gaps(client, http, job):
-    walked, params = [], {"stage": 2, "limit": 7}
+def test_re_ranking_with_pages_fetched_ahead_skips_and_repeats_nothing(client, job):
+    page, seen = client.next_page(job.id, STAGE, 20), []
+    total = len(proposals(client, job))
+    assert len(page.unusual_ids) == 2
+    while page.items:
+        ahead = client.next_page(job.id, STAGE, 20, holding=ids(page.items))
+        seen += ids(page.items)
+        answers = cycle(["accept", "reject", "unsure"])
+        client.submit([verdict(next(answers), region) for region in page.items], job.id)
+        assert ahead.remaining == total - len(seen) - len(ahead.items)
+        page = ahead
+    assert sorted(seen) == sorted(ids(proposals(client, job)))
+    assert seen != ids(proposals(client, job))
+
+
+def test_the_queue_learns_which_animal_is_wanted(client, survey):
+    job, truth = proposed(client, survey / "images"), truth_of(survey)
+
+    def label_of(region):
+        (index,) = claim(as_array([region]), as_array(truth[region.filename]))
+        return truth[region.filename][index].label if index >= 0 else None
+
+    first = client.next_page(job.id, STAGE, 30).items
+    for wanted in LABELS:
+        client.act_as(f"collector of {wanted}")
+        client.submit([verdict("accept" if label_of(r) == wanted else "reject", r) for r in first])
+        assert [label_of(r) for r in client.next_page(job.id, STAGE, 4).items] == [wanted] * 4
+
+
+def test_an_added_region_can_be_named_by_its_key_before_its_id_is_known(client, http, job):
+    image_id = proposals(client, job)[0].image_id
+    added = verdict("accept", image_id=image_id, circle=CORRECTED)
+    moved = verdict("accept", region_key=added.key, circle=Circle(x=90, y=90, r=9))
+    stored = client.submit([added, moved])
+    assert client.submit([added, moved]) == stored
+    region = client.region(stored[0].region_id)
+    assert (region.x, region.own.circle.r, region.added_by_key) == (90, 9, added.key)
+    client.submit([verdict("clear", region_key=added.key)])
+    assert region.id not in [
+        r["id"] for r in http.get(f"/images/{image_id}/regions").json()["items"]
+    ]
+    with pytest.raises(NotFoundError, match="no verdict with the key"):
+        client.submit([verdict("accept", region_key="unheard of")])
+
+
+def test_progress_counts_by_label_and_follows_the_recent_answers(client, http, job):
+    regions, eel = proposals(client, job), client.label("eel")
+    client.submit(
+        [
+            verdict("accept", regions[0], label_ids=[eel.id], circle=CORRECTED),
+            verdict("accept", regions[1], label_ids=[eel.id]),
+            verdict("accept", regions[2]),
+            verdict("unsure", regions[3]),
+            *(verdict("reject", region) for region in regions[4:10]),
+        ]
+    )
+    assert http.get(f"/volumes/{job.volume_id}/tally").json() == {
+        "accepted": 3,
+        "unrefined": 2,
+        "unsure": 1,
+        "disputed": 0,
+        "labels": [{"label_id": eel.id, "count": 2}, {"label_id": None, "count": 1}],
+    }
+    assert http.get(f"/jobs/{job.id}/progress", params={"stage": 2}).json() == {
+        "total": len(regions),
+        "remaining": len(regions) - 10,
+        "recent_answers": 10,
+        "recent_hit_rate": 0.3,
+        "advice": "too_few",
+    }
+
+
+def test_a_zone_hides_unjudged_regions_in_every_image_until_it_is_removed(client, http, job):
+    everything = proposals(client, job)
+    upper = [region for region in everything if region.y <= 160]
+    client.submit([verdict("accept", upper[0])])
+    top_half = {"left": 0, "top": 0, "right": 1, "bottom": 0.5}
+    zone = http.post(f"/volumes/{job.volume_id}/zones", json=top_half).json()
+    page = client.next_page(job.id, STAGE, 1000)
+    assert (set(ids(page.items)), page.remaining) == (set(ids(everything)) - set(ids(upper)), 0)
+    assert len(list(client.annotations(job.volume_id))) == 1
+    assert set(ids(proposals(client, job))) & set(ids(upper)) == {upper[0].id}
+    http.delete(f"/zones/{zone['id']}").raise_for_status()
+    assert len(client.next_page(job.id, STAGE, 1000).items) == len(everything) - 1
+    assert (
+        http.post(f"/volumes/{job.volume_id}/zones", json=top_half | {"right": 0}).status_code
+        == 422
+    )
+
+
+@pytest.mark.parametrize("by_likeness", [False, True])
+def test_cursors_walk_a_ranked_list_without_gaps(client, http, job, by_likeness):
+    best_first = proposals(client, job)
+    walked, params = (
+        [],
+        {"stage": 2, "limit": 7} | ({"like": best_first[9].id} if by_likeness else {}),
+    )
     while params.get("cursor", "") is not None:
         page = http.get(f"/jobs/{job.id}/regions", params=params).json()
         walked += page["items"]
         params["cursor"] = page["next_cursor"]
-    assert [region["id"] for region in walked] == ids(proposals(client, job))
-    assert [r["score"] for r in walked] == sorted((r["score"] for r in walked), reverse=True)
+    order = [region["id"] for region in walked]
+    if by_likeness:
+        assert (order[0], sorted(order)) == (best_first[9].id, sorted(ids(best_first)))
+    else:
+        assert order == ids(best_first)
+        assert [r["score"] for r in walked] == sorted((r["score"] for r in walked), reverse=True)
 
 
 def test_a_repeated_batch_changes_nothing_even_when_sent_at_once(server, client, job):
@@ -109,7 +211,7 @@ def test_a_correction_outlives_a_relabelling_and_clear_takes_all_back(client, jo
     assert (annotation.x, annotation.y, annotation.r, annotation.labels) == (100, 120, 17, ["Crab"])
     client.submit([verdict("clear", region)])
     assert list(client.annotations(job.volume_id)) == []
-    assert client.next_page(job.id, STAGE, 1).items == [region]
+    assert region in client.next_page(job.id, STAGE, 1000).items
 
 
 def test_disagreement_is_a_dispute_and_is_not_exported(server, client, job):

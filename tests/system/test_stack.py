@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 
+import httpx
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
@@ -66,5 +67,12 @@ def test_a_job_runs_on_minio_and_postgresql(stack, small_survey, tmp_path):
     new = client.next_page(job.id, ReviewStage.CANDIDATES).items[0]
     assert len(new.outline) >= 6
     assert client.patch(new.id).startswith(b"\xff\xd8")
+    headers = {"Authorization": f"Bearer {TOKEN}"}
+    with httpx.Client(base_url=f"{client.url}/api/v1", headers=headers, trust_env=False) as http:
+        zone = {"left": 0, "top": 0, "right": 1, "bottom": 0.1}
+        http.post(f"/volumes/{job.volume_id}/zones", json=zone).raise_for_status()
+        alike = http.get(f"/jobs/{job.id}/regions?stage=4&like={candidates[0].id}").json()["items"]
+        assert alike[0]["id"] == candidates[0].id
+        assert http.get(f"/jobs/{job.id}/progress?stage=2").json()["advice"] == "train"
     assert client.export(job.volume_id, "csv").count(b"simulated reviewer") >= 10
     assert not [*tmp_path.glob("*/objects"), *tmp_path.glob("*/*.sqlite")]

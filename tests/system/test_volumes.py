@@ -1,11 +1,15 @@
+import io
 import os
 import shutil
 import tempfile
 
+import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 from benthoscope.api.jobs import NewJob
 from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError
+from benthoscope.images.decoding import decode
 from support.surveys import ingested, proposals
 
 
@@ -86,3 +90,38 @@ def test_uploads_can_be_repeated_and_mended_but_not_replaced(client, http, jpeg)
     assert (image.filename, reasons(client, volume.id)) == (name, {})
     assert http.get(f"/images/{image.id}/file").content == jpeg
     assert http.put(f"/volumes/{volume.id}/files/%2E%2E/x.jpg", content=jpeg).status_code == 422
+
+
+def test_browsing_folders_stays_inside_the_allowed_roots(http, tmp_path, tmp_path_factory, jpeg):
+    for name in ("dive", ".hidden"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "a.JPG").write_bytes(jpeg)
+    (tmp_path / "door").symlink_to(tmp_path_factory.getbasetemp().parent)
+    listed = http.get("/folders", params={"path": str(tmp_path)}).json()
+    assert (listed["subfolders"], listed["image_count"]) == ([str(tmp_path / "dive")], 1)
+    (root,) = http.get("/folders").json()["subfolders"]
+    assert http.get("/folders", params={"path": root}).json()["parent"] is None
+    assert http.get("/folders", params={"path": str(tmp_path / "door")}).status_code == 403
+    assert http.get("/folders", params={"path": str(tmp_path / "nowhere")}).status_code == 422
+
+
+def test_tiles_show_the_image_as_stored_whatever_its_orientation_tag(client, http):
+    pixels = np.zeros((300, 700, 3), np.uint8)
+    pixels[:100, 600:] = 255
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(pixels).save(file, "JPEG", exif=exif)
+    image = client.upload_image(client.create_volume("turned").id, "a.jpg", file.getvalue()).image
+    right = decode(http.get(f"/images/{image.id}/tiles/0/1/0").content)
+    assert (right.shape, right[50, 150, 0] > 250, right[200, 150, 0] < 5) == (
+        (300, 188, 3),
+        True,
+        True,
+    )
+    assert decode(http.get(f"/images/{image.id}/tiles/1/0/0?boost=true").content).shape == (
+        150,
+        350,
+        3,
+    )
+    for place in ("0/2/0", "1/0/1", "99/0/0"):
+        assert http.get(f"/images/{image.id}/tiles/{place}").status_code == 404

@@ -1,0 +1,98 @@
+import pytest
+from playwright.sync_api import expect
+
+from support.browsing import middle
+from support.surveys import proposals, statuses, verdict
+
+pytestmark = pytest.mark.browser
+
+
+def test_click_drag_range_and_keys(app, client, job):
+    ids, tiles = app.open_grid(job), app.tiles
+    tiles.nth(0).click()
+    tiles.nth(0).click()
+    app.drag(middle(tiles.nth(1)), middle(tiles.nth(5)))
+    tiles.nth(28).click()
+    tiles.nth(31).click(modifiers=["Shift"])
+    app.press("ArrowDown", "ArrowDown", "Space", "ArrowRight", "u", "ArrowRight", "x")
+    app.press("ArrowRight", "Shift+ArrowRight")
+    app.saved()
+    accepted = {ids[n]: "accepted" for n in (1, 2, 3, 4, 5, 10, 13, 14, 28, 29, 30, 31)}
+    assert statuses(client, job) == accepted | {ids[11]: "unsure", ids[12]: "rejected"}
+
+
+def test_a_number_key_labels_only_the_patch_under_a_visible_cursor(app, client, job):
+    client.label("worm")
+    first, ids = next(client.labels()), app.open_grid(job)
+    app.tiles.nth(3).hover()
+    app.press("1", "ArrowRight", "1")
+    app.pick_label("Sea Pen")
+    app.press("ArrowRight", "l")
+    app.page.keyboard.type("a pe")
+    app.press("Enter", "ArrowRight", "1", "l")
+    app.page.keyboard.type("half a wo")
+    app.press("Tab")
+    app.saved()
+    labels = {note.region_id: note.labels for note in client.annotations(job.volume_id)}
+    assert labels == {ids[0]: ["Sea Pen"], ids[1]: ["Sea Pen"], ids[2]: [first.name]}
+    assert "half a wo" not in [label.name for label in client.labels()]
+
+
+def test_undo_takes_back_a_page_turn_and_then_each_answer(app, client, job):
+    ids = app.open_grid(job)
+    app.tiles.nth(2).click()
+    # A key that is held down must not reject pages unseen.
+    app.page.keyboard.down("Enter")
+    second = app.shown_ids(page=2)
+    app.page.keyboard.down("Enter")
+    app.page.keyboard.up("Enter")
+    app.saved()
+    assert statuses(client, job) == dict.fromkeys(ids, "rejected") | {ids[2]: "accepted"}
+    app.press("Control+z")
+    assert app.shown_ids(page=1) == ids
+    app.saved()
+    assert statuses(client, job) == {ids[2]: "accepted"}
+    app.press("z")
+    app.saved()
+    assert statuses(client, job) == {}
+    app.press("Enter")
+    assert app.shown_ids(page=2) == second
+
+
+def test_paging_shows_each_region_once_and_a_skipped_page_comes_back(app, client, job):
+    seen = skipped = app.open_grid(job)
+    app.press("n")
+    for page in (2, 3):
+        seen = seen + app.shown_ids(page)
+        app.tiles.nth(page).click()
+        app.press("Enter")
+    assert sorted(seen) == sorted(region.id for region in proposals(client, job))
+    app.page.get_by_role("button", name="Look for new and skipped ones").click()
+    assert sorted(app.shown_ids(page=1)) == sorted(skipped)
+
+
+def test_filters_likeness_and_the_large_view(app, client, job):
+    regions, crab = proposals(client, job), client.label("filtered crab")
+    client.submit([verdict("accept", region, label_ids=[crab.id]) for region in regions[:2]])
+    client.submit([verdict("accept", regions[2])])
+    ids, page = app.open_grid(job), app.page
+    app.tiles.nth(7).hover()
+    page.keyboard.down("v")
+    expect(
+        page.get_by_role("img", name=client.region(ids[7]).filename).locator("image")
+    ).to_be_visible()
+    page.keyboard.up("v")
+    expect(page.locator(".peek")).to_be_hidden()
+    app.press("m")
+    expect(app.tiles.first).to_have_attribute("data-region", str(ids[7]))
+    page.go_back()
+    expect(app.tiles.nth(7)).to_have_attribute("data-region", str(ids[7]))
+
+    page.get_by_label("Verdict").select_option("accepted")
+    expect(app.tiles).to_have_count(3)
+    page.get_by_role("combobox", name="Label", exact=True).select_option("filtered crab")
+    expect(app.tiles).to_have_count(2)
+    page.get_by_label("Lowest score").fill(str(regions[0].score))
+    app.press("Enter")
+    expect(app.tiles).to_have_count(1)
+    assert app.shown_ids(page=1) == [regions[0].id]

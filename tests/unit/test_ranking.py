@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benthoscope_gateway import ranking
+from benthoscope_gateway.usecases.queue import advise
+
+NONE = np.array([], np.intp)
+
+
+def rows_of(embeddings):
+    scores = np.linspace(3, 0.1, len(embeddings))
+    return ranking.features(embeddings, scores, np.full(len(embeddings), 20.0))
+
+
+def test_a_rare_kind_is_shown_although_the_common_one_ranks_higher():
+    looks = np.random.default_rng(0).normal(size=(900, 16))
+    looks[:600, 0] += 8
+    looks[880:883, 1] += 8
+    rows, seen = rows_of(looks), np.r_[0:25, 600:625]
+    promising = ranking.promise(rows, seen, seen < 600)
+    best, unusual = ranking.compose_page(rows, promising, seen, 50)
+    assert (len(best), best.max() < 600) == (45, True)
+    assert {880, 881, 882} & set(unusual)
+
+
+@given(st.integers(0, 60), st.integers(0, 60), st.integers(1, 40), st.sampled_from([0, 4]))
+def test_a_page_is_full_and_holds_nothing_twice_or_seen(count, seen_count, size, dimensions):
+    # Equal embeddings are the hard case: no distance tells the chosen from the rest.
+    rows, seen = rows_of(np.ones((count, dimensions))), np.arange(min(seen_count, count))
+    promising = ranking.promise(rows, seen, seen % 2 == 0)
+    page = np.concatenate(ranking.compose_page(rows, promising, seen, size)).tolist()
+    assert len(set(page) - set(seen.tolist())) == len(page) == min(size, count - len(seen))
+
+
+def test_without_answers_the_scores_decide():
+    rows = rows_of(np.random.default_rng(0).normal(size=(30, 4)))
+    best, _ = ranking.compose_page(rows, ranking.promise(rows, NONE, NONE > 0), NONE, 10)
+    assert best.tolist() == list(range(9))
+
+
+@pytest.mark.parametrize(
+    ("accepts", "hit_rate", "remaining", "advice"),
+    [
+        (0, 0.0, 0, "too_few"),
+        (20, 0.5, 900, "too_few"),
+        (20, 0.0, 0, "train"),
+        (150, 0.4, 900, "keep_going"),
+        (150, 0.05, 900, "train"),
+        (600, 0.9, 900, "train"),
+    ],
+)
+def test_when_training_is_worth_starting(accepts, hit_rate, remaining, advice):
+    assert advise(accepts, hit_rate, remaining) == advice
