@@ -15,7 +15,7 @@ install: $(APP)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
-$(APP): .venv/.installed $(WEB)/index.html $(shell find $(WEB)/src -type f ! -name '*.d.ts')
+$(APP): .venv/.installed $(WEB)/index.html $(WEB)/vite.config.js $(shell find $(WEB)/src -type f ! -name '*.d.ts')
 	$(NPM) run build
 
 demo/survey/truth.json: | install

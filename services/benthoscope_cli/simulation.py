@@ -14,7 +14,7 @@ from benthoscope.geometry.circles import as_array, claim
 
 AGENT_NAME = "simulated reviewer"
 STAGE_II_ACCEPTS = 600
-_PAGE = 50
+_PAGE = 60
 
 
 class View(NamedTuple):
@@ -38,28 +38,25 @@ class SimulatedReviewer:
 
     def review(self, job_id: int, round_number: int, stage: ReviewStage) -> None:
         """Answer until the queue is empty or, in Stage II, until there are enough accepts."""
-        while True:
+
+        def fetch(holding: list[Region]) -> list[Region]:
             # The last pages shrink, so that nothing is shown that will not be answered.
-            wanted = (
-                STAGE_II_ACCEPTS - len(self.accepted) if stage == ReviewStage.PROPOSALS else _PAGE
-            )
-            page = self._client.next_page(job_id, stage, min(_PAGE, wanted)).items if wanted else []
-            if not page:
-                return
+            wanted = STAGE_II_ACCEPTS - len(self.accepted) - len(holding)
+            size = min(_PAGE, wanted) if stage == ReviewStage.PROPOSALS else _PAGE
+            held = [region.id for region in holding]
+            return self._client.next_page(job_id, stage, size, held).items if size > 0 else []
+
+        page = fetch([])
+        while page:
+            # As in the app, the next page is fetched before this one is answered.
+            ahead = fetch(page)
             verdicts = [self._judge(region) for region in page]
             self._client.submit(verdicts, job_id)
             self.views += [
-                View(
-                    round_number,
-                    stage.value,
-                    region.filename,
-                    region.x,
-                    region.y,
-                    region.r,
-                    verdict.decision.value,
-                )
-                for region, verdict in zip(page, verdicts, strict=True)
+                View(round_number, stage.value, r.filename, r.x, r.y, r.r, verdict.decision.value)
+                for r, verdict in zip(page, verdicts, strict=True)
             ]
+            page = ahead or fetch([])
 
     def summary(self) -> list[dict[str, object]]:
         """Views and accepts for each round and stage."""

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browsing import middle
-from support.surveys import proposals, statuses, verdict
+from support.surveys import proposals, proposed, statuses, verdict
 
 pytestmark = pytest.mark.browser
 
@@ -55,7 +55,7 @@ def test_undo_takes_back_a_page_turn_and_then_each_answer(app, client, job):
     app.press("z")
     app.saved()
     assert statuses(client, job) == {}
-    app.press("Enter")
+    app.press("n")
     assert app.shown_ids(page=2) == second
 
 
@@ -96,3 +96,38 @@ def test_filters_likeness_and_the_large_view(app, client, job):
     app.press("Enter")
     expect(app.tiles).to_have_count(1)
     assert app.shown_ids(page=1) == [regions[0].id]
+
+
+def test_keys_never_answer_what_is_not_in_view(app, client, job):
+    ids, page = app.open_grid(job), app.page
+    page.get_by_role("combobox", name="Patches").focus()
+    app.press("a", "Escape")
+    app.tiles.nth(0).hover()
+    page.keyboard.down("v")
+    app.tiles.nth(1).click(force=True)
+    app.press("Space", "Enter")
+    page.keyboard.up("v")
+    app.saved()
+    assert statuses(client, job) == {ids[0]: "accepted"}
+
+
+def test_another_tab_sees_an_answer_and_another_view_can_undo_it(app, client, job):
+    ids, first_tiles = app.open_grid(job), app.tiles
+    assert app.open_grid(job) == ids
+    app.tiles.nth(3).click()
+    expect(first_tiles.nth(3)).to_have_attribute("aria-selected", "true")
+    app.page.get_by_role("link", name="Annotations").click()
+    expect(app.tiles).to_have_count(1)
+    app.press("z")
+    expect(app.page.get_by_text("Took back 1 verdict")).to_be_visible()
+    app.saved()
+    assert statuses(client, job) == {}
+
+
+def test_the_grid_fills_as_the_job_finds_more(app, client, small_survey):
+    job = proposed(client, small_survey / "images", subset_size=1)
+    client.extend(job.id, 4)
+    app.open_grid(job)
+    client.wait(client.job(job.id).task.id)
+    app.press("n")
+    assert len(app.shown_ids(page=2)) > 10

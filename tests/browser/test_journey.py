@@ -50,7 +50,7 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
 
     page.get_by_role("link", name="Refine", exact=True).click()
     for number in range(1, picked + 1):
-        expect(page.get_by_text(f"Circle {number} of {picked}")).to_be_visible()
+        app.refining(number, of=picked)
         app.press("Enter")
     page.get_by_role("link", name="See what to do next").click()
     expect(page.get_by_text(f"{picked} accepted, of which 0 not refined")).to_be_visible()

@@ -1,5 +1,8 @@
 """Refinement and the image view."""
 
+import math
+from itertools import combinations
+
 import pytest
 from playwright.sync_api import expect
 
@@ -38,12 +41,14 @@ def test_refinement_by_mouse_and_by_keys(app, client, job):
     first, second, third = sorted(regions[:3], key=lambda region: region.id)
     client.submit([verdict("accept", region) for region in (first, second, third)])
     page = app.open(f"/jobs/{job.id}/refine")
-    expect(page.locator(".viewport image").first).to_be_visible()
+    app.refining(1, of=3)
     app.drag(on_screen(page, first.x, first.y), on_screen(page, first.x + 6, first.y - 4))
     page.mouse.wheel(0, -500)
     expect(page.locator(".selected .line")).not_to_have_attribute("r", str(round(first.r, 1)))
-    app.press("Enter", "ArrowRight", "ArrowRight", "s", "Enter")
-    expect(page.get_by_text("Circle 3 of 3")).to_be_visible()
+    app.press("Enter")
+    app.refining(2, of=3)
+    app.press("ArrowRight", "ArrowRight", "s", "Enter")
+    app.refining(3, of=3)
     missed = bare_spot(regions, third)
     page.mouse.dblclick(*on_screen(page, *missed))
     app.press("Enter", "x")
@@ -60,6 +65,23 @@ def test_refinement_by_mouse_and_by_keys(app, client, job):
     expect(page.get_by_text("Circle 2 of 3")).to_be_visible()
     app.saved()
     assert circles(client, job) == [dragged, *((r.x, r.y, r.r) for r in (second, third))]
+
+
+def test_a_circle_that_was_deleted_on_the_way_does_not_come_up(app, client, job):
+    pairs = combinations(sorted(proposals(client, job), key=lambda region: region.id), 2)
+    first, twin = next(
+        (a, b)
+        for a, b in pairs
+        if a.image_id == b.image_id and 30 < math.dist((a.x, a.y), (b.x, b.y)) < 60
+    )
+    client.submit([verdict("accept", region) for region in (first, twin)])
+    page = app.open(f"/jobs/{job.id}/refine")
+    app.refining(1, of=2)
+    page.locator(".region:not(.selected) .line").dispatch_event("pointerdown")
+    app.press("x", "Enter")
+    expect(page.get_by_text("No circles are left")).to_be_visible()
+    app.saved()
+    assert [a.region_id for a in client.annotations(job.volume_id)] == [first.id]
 
 
 def test_a_change_is_kept_if_the_tab_closes_at_once(app, client, job):

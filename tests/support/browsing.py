@@ -57,6 +57,10 @@ class App:
         expect(self.tiles.first).to_be_visible()
         return self.tiles.evaluate_all("tiles => tiles.map(tile => Number(tile.dataset.region))")
 
+    def refining(self, number, of):
+        expect(self.page.get_by_text(f"Circle {number} of {of}")).to_be_visible()
+        expect(self.page.locator(".viewport image").first).to_be_visible()
+
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle
 
 import pytest
@@ -198,6 +199,15 @@ def test_one_bad_verdict_stores_none_of_its_batch(client, job):
     assert list(client.verdicts(good.id)) == []
 
 
+def test_leaving_a_region_on_a_stale_page_does_not_replace_an_accept(client, job):
+    region = proposals(client, job)[0]
+    left = partial(verdict, "reject", region, reject_kind="left_on_page")
+    client.submit([verdict("accept", region), left()])
+    assert client.region(region.id).status == "accepted"
+    client.submit([verdict("clear", region), left()])
+    assert client.region(region.id).status == "rejected"
+
+
 def test_a_correction_outlives_a_relabelling_and_clear_takes_all_back(client, job):
     region, crab = proposals(client, job)[0], client.label("Crab")
     assert client.label(" crab ") == crab
@@ -234,6 +244,10 @@ def test_found_and_added_regions_have_the_same_kind_of_patch(client, job):
     (added,) = client.submit([verdict("accept", image_id=region.image_id, circle=circle)])
     assert decode(client.patch(region.id)).shape == (PATCH_PX, PATCH_PX, 3)
     assert client.patch(added.region_id) == client.patch(region.id)
+    other = next(r for r in proposals(client, job)[1:] if r.image_id == region.image_id)
+    moved = Circle(x=other.x, y=other.y, r=other.r)
+    client.submit([verdict("accept", region_id=added.region_id, circle=moved)])
+    assert client.patch(added.region_id) == client.patch(other.id)
 
 
 def test_exports_hold_the_accepted_regions_with_their_authors(client, job):

@@ -73,6 +73,6 @@ def test_a_job_runs_on_minio_and_postgresql(stack, small_survey, tmp_path):
         http.post(f"/volumes/{job.volume_id}/zones", json=zone).raise_for_status()
         alike = http.get(f"/jobs/{job.id}/regions?stage=4&like={candidates[0].id}").json()["items"]
         assert alike[0]["id"] == candidates[0].id
-        assert http.get(f"/jobs/{job.id}/progress?stage=2").json()["advice"] == "train"
+        assert http.get(f"/jobs/{job.id}/progress?stage=2").json()["remaining"] > 0
     assert client.export(job.volume_id, "csv").count(b"simulated reviewer") >= 10
     assert not [*tmp_path.glob("*/objects"), *tmp_path.glob("*/*.sqlite")]

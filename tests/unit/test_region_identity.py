@@ -18,7 +18,10 @@ from benthoscope_gateway.usecases.findings import match_regions
 )
 def test_when_a_finding_is_a_known_region(status, found, same):
     matches = match_regions(
-        np.array([found], float), np.array([(100, 100, 20.0)]), np.array([status])
+        np.array([found], float),
+        np.array([(100, 100, 20.0)]),
+        np.array([status == "accepted"]),
+        np.array([status == "unreviewed"]),
     )
     assert matches.tolist() == [0 if same else -1]
 
@@ -26,4 +29,5 @@ def test_when_a_finding_is_a_known_region(status, found, same):
 def test_an_accept_wins_over_a_nearer_proposal_and_each_region_is_matched_once():
     known = np.array([(100, 100, 20), (108, 100, 20.0)])
     found = np.array([(100, 100, 20.0)] * 3)
-    assert match_regions(found, known, np.array(["unreviewed", "accepted"])).tolist() == [1, 0, -1]
+    accepted = np.array([False, True])
+    assert match_regions(found, known, accepted, ~accepted).tolist() == [1, 0, -1]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from benthoscope.api.client import Client
-from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob
+from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob, TaskState
 from benthoscope.images.folders import image_names
 from benthoscope.settings import Settings, read_settings
 from benthoscope_cli.commands import options as o
@@ -42,7 +42,7 @@ def annotate(
         max_size_px=max_size,
         training_steps=steps,
     )
-    image_names(folder)
+    names = image_names(folder)
     folder = folder.resolve()
     with (
         embedded_services(_settings(data, port, [folder])) as (url, token),
@@ -50,8 +50,12 @@ def annotate(
     ):
         volume = next((v for v in client.volumes() if v.folder == str(folder)), None)
         volume = volume or client.create_volume(volume_name(folder), folder)
-        if volume.task and volume.task.state in ACTIVE_STATES:
+        if volume.task and volume.task.state != TaskState.SUCCEEDED:
+            if volume.task.state not in ACTIVE_STATES:
+                client.retry(volume.task.id)
             follow(client, volume.task.id)
+        elif volume.task and len(names) > volume.task.total:
+            say(f"{len(names) - volume.task.total} images are newer than the volume, and not in it")
         jobs = [job for job in client.jobs(volume.id) if job.settings == wanted]
         job = jobs[-1] if jobs else client.create_job(NewJob(volume_id=volume.id, settings=wanted))
         Workspace(client, volume.id).report_skipped()

@@ -201,7 +201,7 @@ class Region(Dated, Base):
     patch_key: Mapped[str | None]
     patch_offset: Mapped[int | None]
     patch_length: Mapped[int | None]
-    patch_side: Mapped[float]
+    patch_side: Mapped[float | None]
     embedding: Mapped[bytes | None] = mapped_column(deferred=True)
     embedding_model: Mapped[str | None]
 

@@ -1,4 +1,4 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, BackgroundTasks
 from sqlalchemy import select
 
 from benthoscope.api.fields import Page
@@ -16,6 +16,7 @@ from benthoscope_gateway.routes.dependencies import Calling, Paged, PathId, Usin
 from benthoscope_gateway.usecases import queue, verdicts
 from benthoscope_gateway.usecases.access import get
 from benthoscope_gateway.usecases.paging import page_by_id
+from benthoscope_gateway.usecases.patches import cut_while_decoded
 from benthoscope_gateway.usecases.regions import round_of
 
 router = APIRouter(tags=["review"])
@@ -43,10 +44,20 @@ def get_progress(
 
 
 @router.post("/verdicts")
-def submit_verdicts(batch: VerdictBatch, using: Using, caller: Calling) -> StoredVerdicts:
+def submit_verdicts(
+    batch: VerdictBatch, using: Using, caller: Calling, afterwards: BackgroundTasks
+) -> StoredVerdicts:
     with using.db.writing() as session:
         stored = verdicts.submit(session, caller, batch)
-        return StoredVerdicts(items=[Verdict.model_validate(verdict) for verdict in stored])
+
+    def cut_patches(region_ids: set[int]) -> None:
+        with using.db.reading() as session:
+            regions = session.scalars(select(t.Region).where(t.Region.id.in_(region_ids)))
+            cut_while_decoded(using.store, regions)
+
+    if placed := {verdict.region_id for verdict in stored if verdict.circle}:
+        afterwards.add_task(cut_patches, placed)
+    return StoredVerdicts(items=[Verdict.model_validate(verdict) for verdict in stored])
 
 
 @router.get("/regions/{region_id}/verdicts")

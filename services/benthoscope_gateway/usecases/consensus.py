@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from benthoscope.api.review import Decision, Status
+from benthoscope.api.review import Decision, RejectKind, Status
 from benthoscope_gateway.db import tables as t
 
 
@@ -15,11 +15,19 @@ class Consensus:
     standing: list[t.Verdict]  # each agent's latest
 
 
+def is_overruled(reject_kind: RejectKind | None, standing: Decision | None) -> bool:
+    """Leaving a region on a page does not replace an answer that its author gave elsewhere."""
+    return reject_kind == RejectKind.LEFT_ON_PAGE and standing not in (None, Decision.CLEAR)
+
+
 def consensus(verdicts: Iterable[t.Verdict]) -> Consensus:
     """`verdicts` come oldest first. Disagreement on the decision or the labels is a dispute."""
     latest: dict[int, t.Verdict] = {}
     corrections: dict[int, dict[str, float]] = {}
     for verdict in verdicts:
+        earlier = latest.get(verdict.agent_id)
+        if is_overruled(verdict.reject_kind, earlier.decision if earlier else None):
+            continue
         latest[verdict.agent_id] = verdict
         if verdict.circle or verdict.decision == Decision.CLEAR:
             corrections.pop(verdict.agent_id, None)

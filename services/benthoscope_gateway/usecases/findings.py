@@ -1,7 +1,6 @@
 """Stores what a service found in one image. A region that is found again keeps its identity."""
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -32,10 +31,14 @@ def store_result(session: Session, task: t.Task, result: ImageResult, embedder_k
     known = session.scalars(
         select(t.Region).filter_by(image_id=image.id).order_by(t.Region.id)
     ).all()
+    # What is on someone's screen is as good as judged: the answer will be about that circle.
+    shown = select(t.View.region_id).join(t.Region).filter_by(image_id=image.id)
+    open_ids = {r.id for r in known if r.status == Status.UNREVIEWED} - set(session.scalars(shown))
     matches = match_regions(
         as_array(finding.circle for finding in result.findings),
         as_array(known),
-        np.array([region.status for region in known], dtype=str),
+        accepted=np.array([region.status == Status.ACCEPTED for region in known], bool),
+        unseen=np.array([region.id in open_ids for region in known], bool),
     )
     names = {finding.label for finding in result.findings} - {""}
     label_ids = {
@@ -43,8 +46,8 @@ def store_result(session: Session, task: t.Task, result: ImageResult, embedder_k
     }
     for finding, match in zip(result.findings, matches, strict=True):
         region = known[match] if match >= 0 else t.Region(image_id=image.id)
-        # A detector's circle is better than a proposal's, but what was judged stays as it was seen.
-        if match < 0 or (task.round and region.status == Status.UNREVIEWED):
+        # A detector's circle is better than a proposal's, but what was seen stays as it was.
+        if match < 0 or (task.round and region.id in open_ids):
             _take_shape(region, finding, result.patches_key)
         if finding.embedding:
             region.embedding, region.embedding_model = finding.embedding, embedder_key
@@ -61,7 +64,7 @@ def store_result(session: Session, task: t.Task, result: ImageResult, embedder_k
     return True
 
 
-def match_regions(found: Floats, known: Floats, statuses: NDArray[np.str_]) -> Ints:
+def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) -> Ints:
     """For each found circle, best first, the index of the known region that it is, or -1."""
     matches = np.full(len(found), -1, dtype=np.intp)
 
@@ -70,9 +73,9 @@ def match_regions(found: Floats, known: Floats, statuses: NDArray[np.str_]) -> I
         taken = ~regions | np.isin(np.arange(len(known)), matches)
         matches[unmatched] = claim(found[unmatched], known, taken, offset, ratio)
 
-    offer(statuses == Status.ACCEPTED)
-    offer(statuses != Status.ACCEPTED, _CLOSE_OFFSET, _CLOSE_RATIO)
-    offer(statuses == Status.UNREVIEWED)
+    offer(accepted)
+    offer(~accepted, _CLOSE_OFFSET, _CLOSE_RATIO)
+    offer(unseen)
     return matches
 
 

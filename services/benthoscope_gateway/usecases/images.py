@@ -18,6 +18,7 @@ from benthoscope_gateway.usecases.paging import Paging, page_by_id
 
 # Just holds the largest image, at four bytes a pixel for all levels.
 _DECODED_BYTES = int(4.1 * MAX_PIXELS)
+_decoded: LRUCache[str, Pyramid] = LRUCache(_DECODED_BYTES, lambda pyramid: pyramid.nbytes)
 _decoding = threading.Semaphore(2)
 
 
@@ -48,8 +49,12 @@ def novelty_key(session: Session, job: t.Job, image: t.Image) -> str:
     return key
 
 
+def is_decoded(image: t.Image) -> bool:
+    return image.sha256 in _decoded
+
+
 @cached(
-    LRUCache(_DECODED_BYTES, getsizeof=lambda pyramid: pyramid.nbytes),
+    _decoded,
     key=lambda _, image: image.sha256,
     # The tiles of one view are asked for at once, and must share one decoding.
     condition=threading.Condition(),

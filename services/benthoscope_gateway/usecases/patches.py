@@ -1,42 +1,53 @@
-"""The patches of regions, a page at a time."""
+"""The patches of regions, a page at a time.
 
-from collections import defaultdict
-from collections.abc import Sequence
+No service has seen a region that a person added, so the gateway cuts its patch.
+"""
+
+from collections.abc import Iterable
 from contextlib import suppress
 
+from benthoscope.api.review import Square
 from benthoscope.errors import UnreadableImageError
 from benthoscope.images.contrast import boost_patch
 from benthoscope.images.decoding import decode, encode_jpeg
-from benthoscope.images.patches import cut_patch
-from benthoscope.images.stored import load_image
+from benthoscope.images.patches import cut_patch, patch_side
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.images import is_decoded, pyramid_of
 
 
-def patches(store: ObjectStore, regions: Sequence[t.Region], boost: bool) -> dict[int, bytes]:
+def square_of(region: t.Region) -> Square:
+    """A found region's patch stays where it was found. An added one's follows its circle."""
+    if region.patch_side is None:
+        return Square(x=region.x, y=region.y, side=patch_side(region.r))
+    return Square(x=region.points[0], y=region.points[1], side=region.patch_side)
+
+
+def patches(store: ObjectStore, regions: Iterable[t.Region], boost: bool) -> dict[int, bytes]:
     """JPEGs by region id. One is missing if it had yet to be cut, and its image is unreadable."""
     jpegs = {}
-    uncut = defaultdict(list)
-    for region in regions:
-        if region.patch_key:
-            offset, length = region.patch_offset or 0, region.patch_length
-            jpegs[region.id] = store.get(region.patch_key, offset, length)
-        elif store.exists(_added_key(region)):
-            jpegs[region.id] = store.get(_added_key(region))
-        else:
-            uncut[region.image].append(region)
-    # No service has seen a region that a person added, so its patch is cut on first use.
-    for image, added in uncut.items():
+    # In this order, an image is decoded once at most.
+    for region in sorted(regions, key=lambda region: region.image_id):
         with suppress(UnreadableImageError):
-            pixels = load_image(store, image.key, image.sha256)
-            for region in added:
-                x, y = region.points[:2]
-                jpegs[region.id] = encode_jpeg(cut_patch(pixels, x, y, region.patch_side))
-                store.put(_added_key(region), jpegs[region.id])
-    if boost:
-        return {key: encode_jpeg(boost_patch(decode(jpeg)), 85) for key, jpeg in jpegs.items()}
+            jpeg = _patch(store, region)
+            jpegs[region.id] = encode_jpeg(boost_patch(decode(jpeg)), 85) if boost else jpeg
     return jpegs
 
 
-def _added_key(region: t.Region) -> str:
-    return f"{region.image.volume.key}/patches/{region.id}.jpg"
+def cut_while_decoded(store: ObjectStore, regions: Iterable[t.Region]) -> None:
+    """Whoever has just added a region is looking at its image, so no grid need decode it again."""
+    for region in regions:
+        if not region.patch_key and is_decoded(region.image):
+            _patch(store, region)
+
+
+def _patch(store: ObjectStore, region: t.Region) -> bytes:
+    if region.patch_key:
+        return store.get(region.patch_key, region.patch_offset or 0, region.patch_length)
+    square = square_of(region)
+    name = f"{region.image_id}-{square.x:.1f}-{square.y:.1f}-{square.side:.1f}"
+    key = f"{region.image.volume.key}/patches/{name}.jpg"
+    if not store.exists(key):
+        pixels = pyramid_of(store, region.image).pixels
+        store.put(key, encode_jpeg(cut_patch(pixels, square.x, square.y, square.side)))
+    return store.get(key)

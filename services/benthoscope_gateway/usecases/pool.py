@@ -10,6 +10,7 @@ from cachetools import LRUCache, cached
 from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import Session
 
+from benthoscope.api.jobs import ACTIVE_STATES
 from benthoscope.arrays import Floats
 from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
@@ -35,11 +36,18 @@ def queued_scores(job: t.Job, round_number: int) -> Select[t.Score]:
 
 
 def _state(session: Session, job: t.Job, round_number: int) -> Hashable:
-    """Changes whenever the round gains regions or a zone comes or goes, on any gateway."""
-    tasks = select(t.Task.id, t.Task.phase, t.Task.done).filter_by(
-        job_id=job.id, round=round_number
+    """Changes when the round gains regions or a zone comes or goes, on any gateway."""
+    tasks = session.scalars(select(t.Task).filter_by(job_id=job.id, round=round_number))
+    # While a task runs, only a tenth more counts, or every page would load the pool anew.
+    progress = frozenset(
+        (
+            task.id,
+            task.state,
+            task.phase,
+            int(math.log(task.done + 1, 1.1)) if task.state in ACTIVE_STATES else task.done,
+        )
+        for task in tasks
     )
-    progress = tuple(map(tuple, session.execute(tasks.order_by(t.Task.id))))
     zones = tuple(zone.id for zone in zones_of(session, job.volume_id))
     return job.volume.collection, progress, zones
 

@@ -14,6 +14,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.annotations import tally
+from benthoscope_gateway.usecases.consensus import is_overruled
 from benthoscope_gateway.usecases.pool import pool_of, queue_length
 from benthoscope_gateway.usecases.regions import load_scores, round_of, scores_of, show_scored
 from benthoscope_gateway.usecases.zones import in_a_zone
@@ -28,7 +29,7 @@ def next_page(
     session: Session, caller: Caller, job: t.Job, round_number: int, request: api.QueueRequest
 ) -> api.QueuePage:
     """Only an answer takes a region off the queue, so re-ranking or a lost page skips none."""
-    answers = _answers(session, caller, job, round_number)
+    answers, unanswered = _answers(session, caller, job, round_number)
     pool = pool_of(session, job, round_number, len(answers))
 
     def rows(region_ids: Iterable[int]) -> Ints:
@@ -48,7 +49,7 @@ def next_page(
         )
     )
     scores = load_scores(session, scores_of(job.id, round_number), best + unusual)
-    remaining = queue_length(session, job, round_number) - len(answers) - len(held) - len(scores)
+    remaining = unanswered - len(held) - len(scores)
     return api.QueuePage(
         items=show_scored(session, caller, scores), remaining=max(remaining, 0), unusual_ids=unusual
     )
@@ -66,17 +67,15 @@ def progress(
     session: Session, caller: Caller, job: t.Job, stage: api.ReviewStage
 ) -> api.ReviewProgress:
     round_number = round_of(session, job, stage)
-    answers = _answers(session, caller, job, round_number)
-    total = queue_length(session, job, round_number)
+    answers, remaining = _answers(session, caller, job, round_number)
     # What was answered in an earlier round says nothing of how this one is going.
     shown = select(t.View.region_id).filter_by(agent_id=caller.agent_id, job_id=job.id)
     earlier = set(session.scalars(shown.where(t.View.round < round_number)))
     earlier -= set(session.scalars(shown.where(t.View.round == round_number)))
     recent = [decision for i, decision in answers.items() if i not in earlier][-_RECENT_ANSWERS:]
     hit_rate = recent.count(Decision.ACCEPT) / len(recent) if recent else None
-    remaining = max(total - len(answers), 0)
     return api.ReviewProgress(
-        total=total,
+        total=queue_length(session, job, round_number),
         remaining=remaining,
         recent_answers=len(recent),
         recent_hit_rate=hit_rate,
@@ -95,16 +94,25 @@ def advise(accepts: int, hit_rate: float | None, remaining: int) -> Advice:
 
 def _answers(
     session: Session, caller: Caller, job: t.Job, round_number: int
-) -> dict[int, Decision]:
-    """The agent's standing decisions on the round's regions, in the order of their first answer."""
+) -> tuple[dict[int, Decision], int]:
+    """The agent's standing decisions in the round, oldest first, and how many are still due."""
     in_round = select(t.Score.id).filter_by(
         region_id=t.Verdict.region_id, job_id=job.id, round=round_number
     )
     verdicts = (
-        select(t.Verdict.region_id, t.Verdict.decision)
+        select(t.Verdict.region_id, t.Verdict.decision, t.Verdict.reject_kind, in_a_zone())
         .filter_by(volume_id=job.volume_id, agent_id=caller.agent_id)
         .join(t.Region)
-        .where(in_round.exists(), ~in_a_zone())
+        .where(in_round.exists())
     )
-    latest = dict(session.execute(verdicts.order_by(t.Verdict.id)).all())
-    return {i: decision for i, decision in latest.items() if decision != Decision.CLEAR}
+    answers: dict[int, Decision] = {}
+    excluded = set()
+    for region_id, decision, kind, in_zone in session.execute(verdicts.order_by(t.Verdict.id)):
+        if decision == Decision.CLEAR:
+            answers.pop(region_id, None)
+        elif not is_overruled(kind, answers.get(region_id)):
+            answers[region_id] = decision
+        if in_zone:
+            excluded.add(region_id)
+    lacking = queue_length(session, job, round_number) - len(answers.keys() - excluded)
+    return answers, max(lacking, 0)

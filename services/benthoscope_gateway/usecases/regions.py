@@ -16,13 +16,15 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.paging import Paging, rows_by_id
+from benthoscope_gateway.usecases.patches import square_of
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
 from benthoscope_gateway.usecases.zones import in_a_zone
 
 BEST_FIRST = (t.Score.value.desc(), t.Score.region_id.desc())
 # What nobody has judged is hidden if it lies in a zone, or was added and then taken back.
 LISTED = (t.Region.status != api.Status.UNREVIEWED) | (
-    t.Region.patch_key.is_not(None) & ~in_a_zone()
+    select(t.Score.id).where(t.Score.region_id == t.Region.id).correlate(t.Region).exists()
+    & ~in_a_zone()
 )
 _COMPARED_AT_ONCE = 4096
 
@@ -66,7 +68,7 @@ def _show(
         y=region.y,
         r=region.r,
         outline=current_outline(region),
-        patch=api.Square(x=region.points[0], y=region.points[1], side=region.patch_side),
+        patch=square_of(region),
         status=region.status,
         label_ids=region.label_ids,
         own=api.Answer(
@@ -112,7 +114,9 @@ def region_page(
     session: Session, caller: Caller, regions: Select[t.Region], paging: Paging
 ) -> Page[api.Region]:
     rows, cursor = rows_by_id(session, regions, paging)
-    return Page(items=show_regions(session, caller, rows), next_cursor=cursor)
+    detections = select(t.Score).where(t.Score.region_id.in_(r.id for r in rows), t.Score.round > 0)
+    latest_last = session.scalars(detections.order_by(t.Score.id)).all()
+    return Page(items=show_regions(session, caller, rows, latest_last), next_cursor=cursor)
 
 
 def ranked_page(

@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import Image
 from benthoscope.api.review import Decision, NewVerdict, RejectKind, VerdictBatch
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
-from benthoscope.images.patches import patch_side
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller, get, visible
 from benthoscope_gateway.usecases.consensus import consensus
@@ -117,7 +116,6 @@ def _region_of(
         region = t.Region(
             image=images[new.image_id],
             points=[circle.x, circle.y, circle.r],
-            patch_side=patch_side(circle.r),
             **circle.model_dump(),
         )
         session.add(region)

@@ -77,7 +77,7 @@ class Region(Record):
     label_ids: list[int]
     own: Answer | None = Field(description="Your own answer, from which an undo can be made.")
     added_by_key: str | None = Field(description="If you added it: the key of that verdict.")
-    score: float | None = Field(description="Set when listed for a job and stage.")
+    score: float | None = Field(description="The listed stage's, or else the latest detector's.")
     predicted_label_id: int | None
 
 

@@ -18,6 +18,7 @@ class Pyramid:
     """Level 0 is the image. Each further level halves it, rounding up, until it fits one tile."""
 
     def __init__(self, pixels: Pixels) -> None:
+        self.pixels = pixels
         self._levels = [pixels]
         while max(self._levels[-1].shape[:2]) > TILE_PX or len(self._levels) <= _LIGHT_LEVEL:
             self._levels.append(_halve(self._levels[-1]))
@@ -51,7 +52,7 @@ class Pyramid:
     def _lighting(self) -> tuple[Floats, float]:
         coarse = self._levels[_LIGHT_LEVEL].astype(np.float32)
         light = cv2.GaussianBlur(coarse, (0, 0), _LIGHT_SIGMA)
-        sample = self._levels[0][:: 2**_LIGHT_LEVEL, :: 2**_LIGHT_LEVEL]
+        sample = self.pixels[:: 2**_LIGHT_LEVEL, :: 2**_LIGHT_LEVEL]
         return light, gain_for(sample - light)
 
 

@@ -209,7 +209,7 @@ def upgrade() -> None:
         sa.Column("patch_key", sa.Text(), nullable=True),
         sa.Column("patch_offset", sa.Integer(), nullable=True),
         sa.Column("patch_length", sa.Integer(), nullable=True),
-        sa.Column("patch_side", sa.Double(), nullable=False),
+        sa.Column("patch_side", sa.Double(), nullable=True),
         sa.Column("embedding", sa.LargeBinary(), nullable=True),
         sa.Column("embedding_model", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),

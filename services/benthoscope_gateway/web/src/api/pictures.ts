@@ -1,7 +1,7 @@
 /** Patches, tiles and novelty maps. They are decoded when fetched, so that showing them is instant. */
 
 import { queryOptions } from "@tanstack/react-query";
-import { api, body } from "./client";
+import { api, body, type Schemas } from "./client";
 import { queryClient } from "./queries";
 
 const KEPT = { staleTime: Number.POSITIVE_INFINITY, gcTime: 30_000, structuralSharing: false };
@@ -22,18 +22,19 @@ queryClient.getQueryCache().subscribe(({ type, query }) => {
   if (type === "removed" && picture instanceof HTMLImageElement) URL.revokeObjectURL(picture.src);
 });
 
-/** In the order of the ids, with null for a patch whose image is gone. */
-export const patchesQuery = (region_ids: number[], boost: boolean) =>
+/** In the order of the regions, with null for a patch whose image is gone. */
+export const patchesQuery = (regions: Schemas["Region"][], boost: boolean) =>
   queryOptions({
     ...KEPT,
-    queryKey: ["patches", region_ids, boost],
+    queryKey: ["patches", regions.map(({ id, patch }) => [id, patch]), boost],
     queryFn: async () => {
+      const region_ids = regions.map(({ id }) => id);
       const { items } = await body(api.POST("/api/v1/patches", { body: { region_ids, boost } }));
       return Promise.all(
         items.map(({ jpeg }) => (jpeg ? decoded(`data:image/jpeg;base64,${jpeg}`) : null)),
       );
     },
-    enabled: region_ids.length > 0,
+    enabled: regions.length > 0,
   });
 
 export type TilePlace = { image_id: number; level: number; column: number; row: number };

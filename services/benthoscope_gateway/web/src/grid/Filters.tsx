@@ -1,8 +1,9 @@
 import { useSearchParams } from "react-router";
-import type { Schemas } from "../api/client";
+import type { Schemas, Stage } from "../api/client";
 import { useLabelNames } from "../labels/labels";
 import { focusSurface, keepFocus } from "../ui/keys";
 import { usePreferences } from "../ui/preferences";
+import { Select } from "../ui/Select";
 import type { Filter } from "./sources";
 
 const VERDICTS: Schemas["Status"][] = ["unreviewed", "accepted", "rejected", "unsure", "disputed"];
@@ -20,20 +21,27 @@ export function useFilter(defaultStatus: Schemas["Status"]) {
     max_score: numeric("max_score"),
     like: numeric("like"),
   };
-  function set(name: keyof Filter, value: string) {
+  function set(changes: Partial<Record<keyof Filter, string>>) {
     const next = new URLSearchParams(params);
-    if (value === "" || (name === "status" && value === defaultStatus)) next.delete(name);
-    else next.set(name, value);
+    for (const [name, value] of Object.entries(changes)) {
+      if (value === "" || value === defaultStatus) next.delete(name);
+      else next.set(name, value);
+    }
     if (`${next}` !== `${params}`) setParams(next);
   }
   return { filter, set, isDefault: params.size === 0, clear: () => setParams({}) };
 }
 
-type Props = ReturnType<typeof useFilter> & { scored: boolean };
+type Props = ReturnType<typeof useFilter> & { stage: Stage | null };
 
-export function Filters({ filter, set, isDefault, clear, scored }: Props) {
+export function Filters({ filter, set, isDefault, clear, stage }: Props) {
   const names = useLabelNames();
   const pageSize = usePreferences((preferences) => preferences.pageSize);
+  function setLabel(label_id: string) {
+    // A proposal has no label until it is accepted.
+    const finds = stage !== 2 || !label_id || filter.status !== "unreviewed";
+    set(finds ? { label_id } : { label_id, status: "accepted" });
+  }
   const scoreInput = (name: "min_score" | "max_score", label: string) => (
     <input
       key={`${name} ${filter[name]}`}
@@ -42,7 +50,7 @@ export function Filters({ filter, set, isDefault, clear, scored }: Props) {
       aria-label={label}
       placeholder={name.slice(0, 3)}
       defaultValue={filter[name]}
-      onBlur={({ target }) => set(name, target.value)}
+      onBlur={({ target }) => set({ [name]: target.value })}
       onKeyDown={({ key }) => key === "Enter" && focusSurface()}
     />
   );
@@ -53,47 +61,29 @@ export function Filters({ filter, set, isDefault, clear, scored }: Props) {
           ✕ {filter.like ? "Sorted by likeness" : "Clear filters"}
         </button>
       )}
-      <label>
-        Verdict
-        <select
-          value={filter.status ?? "any"}
-          onChange={({ target }) => set("status", target.value)}
-        >
-          {[...VERDICTS, "any"].map((verdict) => (
-            <option key={verdict}>{verdict}</option>
-          ))}
-        </select>
-      </label>
-      <label>
-        Label
-        <select
-          value={filter.label_id ?? ""}
-          onChange={({ target }) => set("label_id", target.value)}
-        >
-          <option value="">any</option>
-          {[...names].map(([id, name]) => (
-            <option key={id} value={id}>
-              {name}
-            </option>
-          ))}
-        </select>
-      </label>
-      {scored && (
+      <Select
+        label="Verdict"
+        value={filter.status ?? "any"}
+        options={[...VERDICTS, "any"].map((verdict) => [verdict, verdict])}
+        onChange={(status) => set({ status })}
+      />
+      <Select
+        label="Label"
+        value={filter.label_id ?? ""}
+        options={[["", "any"], ...names]}
+        onChange={setLabel}
+      />
+      {stage && (
         <span className="row">
           Score {scoreInput("min_score", "Lowest score")} {scoreInput("max_score", "Highest score")}
         </span>
       )}
-      <label>
-        Patches
-        <select
-          value={pageSize}
-          onChange={({ target }) => usePreferences.setState({ pageSize: Number(target.value) })}
-        >
-          {PAGE_SIZES.map((size) => (
-            <option key={size}>{size}</option>
-          ))}
-        </select>
-      </label>
+      <Select
+        label="Patches"
+        value={pageSize}
+        options={PAGE_SIZES.map((size) => [size, size])}
+        onChange={(size) => usePreferences.setState({ pageSize: Number(size) })}
+      />
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import type { Job, Stage } from "../api/client";
 import { LabelPanel } from "../labels/LabelPanel";
@@ -9,6 +9,7 @@ import {
   type Shortcut,
   ShortcutButton,
   ShortcutList,
+  stepShortcuts,
   undoShortcut,
   useShortcuts,
 } from "../ui/keys";
@@ -26,6 +27,9 @@ import { Tile } from "./Tile";
 import { useAnswers } from "./useAnswers";
 import { usePages } from "./usePages";
 import { usePointer } from "./usePointer";
+
+// A second Enter this soon was not meant for the new page.
+const DOUBLE_TAP_MS = 300;
 
 type Props = {
   job: Job;
@@ -46,14 +50,20 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
   const { index, setIndex, page, patches, ended, pending } = usePages(source, boost.on);
   // What has not been drawn cannot be answered.
   const regions = useRegions(page && patches ? page.refs : []);
-  const open = regions.filter((region, at) => !region.own && patches?.[at]);
-  const answers = useAnswers(job.id, index, isQueue);
+  // Outside the queue, what others have answered is shown as a result, not asked about.
+  const open = regions.filter(
+    ({ own, status }, at) => !own && patches?.[at] && (isQueue || status === "unreviewed"),
+  );
+  const drawnAt = useRef<number[]>([]);
+  if (regions.length) drawnAt.current[index] ??= performance.now();
+  const answers = useAnswers(job.id, index, open.length > 0);
   const [measure, size] = useSize();
   const { columns, side } = layout(pageSize, size ?? { width: 0, height: 0 });
   // It shows only once an arrow has been pressed, so that number keys never hit a patch unseen.
   const [cursor, setCursor] = useState<number>();
   const [peeked, setPeeked] = useState<number>();
   const pointer = usePointer((indices, isRange) => {
+    if (peeked !== undefined) return;
     const chosen = indices.flatMap((at) => regions[at] ?? []);
     setCursor(undefined);
     isRange ? answers.acceptAll(chosen) : answers.toggle(chosen);
@@ -78,7 +88,7 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
     pointer.forget();
   }
   const onTarget = (act: (region: Region, at: number) => void) => () => {
-    const at = cursor ?? pointer.hovered.current ?? -1;
+    const at = peeked ?? cursor ?? pointer.hovered.current ?? -1;
     const region = regions[at];
     region ? act(region, at) : notify("Point at a patch first, or go to one with the arrows");
   };
@@ -97,7 +107,9 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
     shown: "Enter",
     label: open.length ? `Reject the other ${open.length}, and go on` : "Go on",
     run() {
-      if (!regions.length) return;
+      const glanced = performance.now() - (drawnAt.current[index] ?? 0) > DOUBLE_TAP_MS;
+      const seen = glanced || regions.some(({ own }) => own);
+      if (!regions.length || !seen || peeked !== undefined) return;
       answers.finish(open);
       turnTo(index + 1);
     },
@@ -105,8 +117,7 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
   const onPage: Shortcut[] = [
     undoShortcut(() => turnTo(answers.undo())),
     { keys: ["a"], shown: "A", label: "Accept the rest", run: () => answers.acceptAll(open) },
-    { keys: ["p", "PageUp"], shown: "P", label: "Previous", run: () => turnTo(index - 1) },
-    { keys: ["n", "PageDown"], shown: "N", label: "Skip", run: () => page && turnTo(index + 1) },
+    ...stepShortcuts("Skip", (by) => (page || by < 0) && turnTo(index + by)),
     boost,
   ];
   const onPatch = (key: string, label: string, act: Parameters<typeof onTarget>[0]) => ({
@@ -171,7 +182,7 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
           volumeId={job.volume_id}
           defaultName={stage === 4 ? "As predicted" : undefined}
           onPick={(labelId) => {
-            const region = regions[cursor ?? -1];
+            const region = regions[peeked ?? cursor ?? -1];
             if (region) answers.label(region, labelId);
           }}
         />

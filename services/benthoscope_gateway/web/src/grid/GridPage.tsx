@@ -38,7 +38,7 @@ export function GridPage({ stage }: { stage: Stage | null }) {
   }
 
   function onLike({ id }: Region) {
-    if (stage) set("like", String(id));
+    if (stage) set({ like: String(id) });
     else navigate(`/jobs/${job.id}/${job.model_id ? "candidates" : "proposals"}?like=${id}`);
   }
   const working = isQueue && isActive(job.task);
@@ -71,10 +71,16 @@ export function GridPage({ stage }: { stage: Stage | null }) {
             ? "Click or drag over the animals"
             : "Click what is wrong, or pick a label and click"}
         </h1>
-        <Filters {...filtering} scored={stage !== null} />
+        <Filters {...filtering} stage={stage} />
       </header>
       <Grid
-        key={JSON.stringify([stage, filter, pageSize, visit])}
+        key={JSON.stringify([
+          stage,
+          filter,
+          pageSize,
+          visit,
+          stage === 4 && !isQueue && job.model_id,
+        ])}
         job={job}
         stage={stage}
         source={

@@ -4,8 +4,18 @@ import { api, body, type Job, type Schemas, type Stage } from "../api/client";
 import { storageKey } from "../api/session";
 import { load, type Ref, regionOf } from "../verdicts/regions";
 
-export type Page = { refs: Ref[]; unusualIds?: number[]; cursor?: string | null; more: boolean };
-export type Source = (earlier: Page[]) => Promise<Page>;
+export type Page = {
+  refs: Ref[];
+  unusualIds?: number[];
+  cursor?: string | null;
+  jobState?: string;
+  more: boolean;
+};
+export type Source = {
+  fetch: (earlier: Page[]) => Promise<Page>;
+  /** Whether there may be pages after this one. */
+  goesOn: (last: Page) => boolean;
+};
 
 export type Filter = {
   status?: Schemas["Status"];
@@ -36,7 +46,9 @@ async function reopenPage(job: Job, stage: Stage, size: number): Promise<Page | 
 }
 
 export function queueSource(job: Job, stage: Stage, size: number): Source {
-  return async (earlier) => {
+  const { state, phase, done } = job.task;
+  const jobState = [job.task.id, state, phase, phase === "train" || done].join();
+  async function fetch(earlier: Page[]): Promise<Page> {
     const reopened = !earlier.length && (await reopenPage(job, stage, size));
     if (reopened) return reopened;
     // The last pages are held whole, as an answer on them may be undone at any moment.
@@ -54,8 +66,10 @@ export function queueSource(job: Job, stage: Stage, size: number): Source {
         }),
       ),
     );
-    return { refs, unusualIds: unusual_ids, more: remaining > 0 };
-  };
+    return { refs, unusualIds: unusual_ids, jobState, more: remaining > 0 };
+  }
+  // A job that has worked on since may have found more.
+  return { fetch, goesOn: (last) => last.more || last.jobState !== jobState };
 }
 
 type ListQuery = Filter & { limit: number; cursor?: string | null; ids?: number[] };
@@ -72,9 +86,10 @@ export function listVolume(job: Job, query: ListQuery & { refined?: boolean }) {
 
 /** Without a stage, it lists the whole volume. */
 export function listSource(job: Job, stage: Stage | null, filter: Filter, limit: number): Source {
-  return async (earlier) => {
+  async function fetch(earlier: Page[]): Promise<Page> {
     const query = { ...filter, limit, cursor: earlier.at(-1)?.cursor };
     const page = await (stage ? listScored(job, stage, query) : listVolume(job, query));
     return { refs: page.refs, cursor: page.next_cursor, more: page.next_cursor !== null };
-  };
+  }
+  return { fetch, goesOn: (last) => last.more };
 }

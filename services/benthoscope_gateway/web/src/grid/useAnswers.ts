@@ -1,4 +1,3 @@
-import { useState } from "react";
 import { useCurrentLabel } from "../labels/labels";
 import { type Answer, accept, useEditor } from "../verdicts/editor";
 import type { Region } from "../verdicts/regions";
@@ -6,10 +5,9 @@ import type { Region } from "../verdicts/regions";
 const REJECT: Answer = { decision: "reject" };
 const CLEAR: Answer = { decision: "clear" };
 
-/** What the grid's gestures mean as verdicts on the page with this index. */
-export function useAnswers(jobId: number, pageIndex: number, isQueue: boolean) {
+/** What the grid's gestures mean as verdicts. An open page has regions that wait for Enter. */
+export function useAnswers(jobId: number, pageIndex: number, isOpen: boolean) {
   const editor = useEditor(jobId);
-  const [finished] = useState(() => new Set<number>());
   const current = useCurrentLabel(({ id }) => id);
 
   function give(regions: Region[], answer: Answer | ((region: Region) => Answer)) {
@@ -33,14 +31,13 @@ export function useAnswers(jobId: number, pageIndex: number, isQueue: boolean) {
       const [first] = regions;
       if (!first || !isAccepted(first) || !hasLabel(first)) return acceptAll(regions);
       // Only on an open page will the rest still be rejected.
-      give(regions.filter(isAccepted), isQueue && !finished.has(pageIndex) ? CLEAR : REJECT);
+      give(regions.filter(isAccepted), isOpen ? CLEAR : REJECT);
     },
     mark: (region: Region, decision: "reject" | "unsure") =>
       give([region], region.own?.decision === decision ? CLEAR : { decision }),
     finish(open: Region[]) {
       const refs = open.map(({ ref }) => ref);
       editor.answer(refs, { decision: "reject", reject_kind: "left_on_page" }, pageIndex);
-      finished.add(pageIndex);
     },
     undo: () => editor.undo(),
   };

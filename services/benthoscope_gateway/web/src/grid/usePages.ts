@@ -4,25 +4,26 @@ import { patchesQuery } from "../api/pictures";
 import { regionOf } from "../verdicts/regions";
 import type { Page, Source } from "./sources";
 
-const idsOf = (page?: Page) => page?.refs.map((ref) => regionOf(ref).id) ?? [];
+const regionsOf = (page?: Page) => page?.refs.map(regionOf) ?? [];
+const hasRegions = ({ refs }: Page) => refs.length > 0;
 
 /** Pages with their patches. The next one is fetched and decoded while this one is looked at. */
 export function usePages(source: Source, boost: boolean) {
   const [index, setIndex] = useState(0);
   const query = useInfiniteQuery({
     queryKey: ["pages", useId()],
-    queryFn: ({ pageParam }) => source(pageParam),
+    queryFn: ({ pageParam }) => source.fetch(pageParam.filter(hasRegions)),
     initialPageParam: [] as Page[],
-    getNextPageParam: (last, all) => (last.more ? all : undefined),
-    staleTime: Number.POSITIVE_INFINITY,
+    getNextPageParam: (last, all) => (source.goesOn(last) ? all : undefined),
+    staleTime: "static",
     gcTime: 0,
     structuralSharing: false,
   });
-  const pages = query.data?.pages.filter(({ refs }) => refs.length) ?? [];
+  const pages = query.data?.pages.filter(hasRegions) ?? [];
   const page = pages[index];
-  const patches = useQuery(patchesQuery(idsOf(page), boost));
+  const patches = useQuery(patchesQuery(regionsOf(page), boost));
   useQuery({
-    ...patchesQuery(idsOf(pages[index + 1]), boost),
+    ...patchesQuery(regionsOf(pages[index + 1]), boost),
     enabled: patches.isSuccess && index + 1 < pages.length,
   });
 

@@ -1,6 +1,6 @@
 import { type PointerEvent, useRef, useState } from "react";
 
-export function range(from: number, to: number): number[] {
+function range(from: number, to: number): number[] {
   const step = from <= to ? 1 : -1;
   return Array.from({ length: Math.abs(to - from) + 1 }, (_, offset) => from + step * offset);
 }

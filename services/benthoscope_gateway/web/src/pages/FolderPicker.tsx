@@ -4,7 +4,7 @@ import { folderQuery } from "../api/queries";
 import { counted } from "../ui/format";
 import { Pending } from "../ui/states";
 
-export const lastPart = (path: string) => path.split(/[\\/]/).findLast(Boolean) ?? path;
+const lastPart = (path: string) => path.split(/[\\/]/).findLast(Boolean) ?? path;
 
 /** Browses the folders that the server may read. */
 export function FolderPicker({ onPick, busy }: { onPick: (path: string) => void; busy: boolean }) {

@@ -155,6 +155,11 @@ export function JobPage() {
           !!candidates?.total && link("candidates", "Review candidates"),
         )}
       </ol>
+      {volume?.task && volume.task.state !== "succeeded" && (
+        <div className="card">
+          <TaskProgress task={volume.task} />
+        </div>
+      )}
       {volume && <SkippedFiles volume={volume} />}
     </main>
   );

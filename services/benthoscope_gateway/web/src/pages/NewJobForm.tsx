@@ -1,17 +1,27 @@
-import { useMutation } from "@tanstack/react-query";
+import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import type { FormEvent } from "react";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../api/client";
 
 const FIELDS = {
-  min_size_px: ["Smallest animal, in pixels across", "20"],
-  max_size_px: ["Largest animal, in pixels across", "400"],
-  subset_size: ["Images to propose on at first", "500"],
-  training_steps: ["Training steps", "1800"],
-} satisfies Partial<Record<keyof Schemas["JobSettings"], [string, string]>>;
+  min_size_px: "Smallest animal, in pixels across",
+  max_size_px: "Largest animal, in pixels across",
+  subset_size: "Images to propose on at first",
+  training_steps: "Training steps",
+} satisfies Partial<Record<keyof Schemas["JobSettings"], string>>;
+
+const defaultsQuery = queryOptions({
+  queryKey: ["defaults"],
+  queryFn: async (): Promise<Record<string, number>> => {
+    const document = await (await fetch("openapi.json")).json();
+    return document.components.schemas.NewJob.properties.settings.default;
+  },
+  staleTime: "static",
+});
 
 export function NewJobForm({ volumeId, first }: { volumeId: number; first: boolean }) {
   const navigate = useNavigate();
+  const { data: defaults } = useQuery(defaultsQuery);
   const start = useMutation({
     mutationFn: (settings: Schemas["JobSettings"]) =>
       body(api.POST("/api/v1/jobs", { body: { volume_id: volumeId, settings } })),
@@ -38,10 +48,10 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
       <details>
         <summary>Settings</summary>
         <div className="settings">
-          {Object.entries(FIELDS).map(([name, [label, placeholder]]) => (
+          {Object.entries(FIELDS).map(([name, label]) => (
             <label key={name}>
               {label}
-              <input name={name} type="number" min={1} placeholder={placeholder} />
+              <input name={name} type="number" min={1} placeholder={defaults?.[name]?.toString()} />
             </label>
           ))}
         </div>

@@ -40,11 +40,17 @@ export function undoShortcut(run: () => void): Shortcut {
   return { keys: ["z", "$mod+z"], shown: "Z", label: "Undo", run };
 }
 
+export function stepShortcuts(next: string, step: (by: number) => void): Shortcut[] {
+  return [
+    { keys: ["p", "PageUp"], shown: "P", label: "Previous", run: () => step(-1) },
+    { keys: ["n", "PageDown"], shown: "N", label: next, run: () => step(1) },
+  ];
+}
+
 /** A focused control keeps the keys that work it. */
 function belongsToControl({ target, key }: KeyboardEvent): boolean {
   if (!(target instanceof Element)) return false;
-  if (target.matches("input")) return true;
-  if (target.matches("select")) return key === " " || key.startsWith("Arrow");
+  if (target.matches("input, select")) return true;
   return target.matches("a, button, summary") && (key === " " || key === "Enter");
 }
 

@@ -3,6 +3,7 @@
 import { nanoid } from "nanoid";
 import { useState } from "react";
 import type { Circle, Schemas } from "../api/client";
+import { counted } from "../ui/format";
 import { notify } from "../ui/notices";
 import { post } from "./outbox";
 import { edit, type Ref, type Region, refOf, regionOf } from "./regions";
@@ -42,10 +43,11 @@ function answered(region: Region, answer: Answer): Region {
   };
 }
 
-/** Each step records a `place`, such as a page, to which its undo should lead back. */
-export class Editor {
-  private readonly steps: { before: Region[]; place: number }[] = [];
+// All views share one history, so that a slip can still be undone after a look elsewhere.
+const steps: { before: Region[]; editor: Editor; place: number }[] = [];
 
+/** One for each view. A step records a `place` in it, such as a page, that its undo leads back to. */
+export class Editor {
   constructor(private readonly jobId: number) {}
 
   /** One step, even if it answers nothing. */
@@ -59,7 +61,7 @@ export class Editor {
       changes.map(({ verdict }) => verdict),
       changes.map(({ after }) => after),
     );
-    this.steps.push({ before, place });
+    steps.push({ before, editor: this, place });
   }
 
   add(frame: Frame, circle: Circle, labelId: number | null, place = 0): Ref {
@@ -80,20 +82,22 @@ export class Editor {
     };
     const answer = { ...accept(labelId), circle };
     this.apply([{ key, image_id: frame.image_id, ...answer }], [answered(blank, answer)]);
-    this.steps.push({ before: [blank], place });
+    steps.push({ before: [blank], editor: this, place });
     return blank.ref;
   }
 
-  /** Returns the place of the step that was taken back. */
+  /** Returns the place of the step that was taken back, if it is in this view. */
   undo(): number | undefined {
-    const step = this.steps.at(-1);
-    if (!step) return void notify("There is nothing to undo here");
+    const step = steps.at(-1);
+    if (step?.editor.jobId !== this.jobId) return void notify("There is nothing to undo");
     const verdicts = step.before.flatMap((region) => [
       verdictOn(region, { decision: "clear" }),
       ...(region.own ? [verdictOn(region, region.own)] : []),
     ]);
     this.apply(verdicts, step.before);
-    return this.steps.pop()?.place;
+    steps.pop();
+    if (step.editor === this) return step.place;
+    notify(`Took back ${counted(step.before.length, "verdict")} from an earlier view`);
   }
 
   /** Stored first: what could not be stored must not look answered. */

@@ -15,6 +15,7 @@ type Stored = [key: string, entry: Entry];
 const MAX_BATCH = 1000;
 // Sending these again cannot help.
 const REFUSALS = [403, 404, 409, 413, 422];
+const MAX_CRASHES = 5;
 const RETRY_MS = 1000;
 const TIMEOUT_MS = 30_000;
 // The counts wait a moment, so that the next page is fetched first.
@@ -56,6 +57,7 @@ export function post(batch: Schemas["VerdictBatch"]): void {
 }
 
 let sending = false;
+let crashes = 0;
 let recountDue = false;
 
 function recountSoon(): void {
@@ -99,10 +101,13 @@ async function deliver(stored: Stored[]): Promise<boolean> {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     await body(api.POST("/api/v1/verdicts", { body: batch, signal }));
     for (const [key] of stored) localStorage.removeItem(key);
+    crashes = 0;
     useOutbox.setState({ trouble: "" });
   } catch (error) {
     const { message } = error as Error;
-    if (!(error instanceof ApiError && REFUSALS.includes(error.status))) {
+    const status = error instanceof ApiError ? error.status : 0;
+    crashes = status === 500 ? crashes + 1 : 0;
+    if (!REFUSALS.includes(status) && crashes < MAX_CRASHES) {
       useOutbox.setState({ trouble: message });
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       return false;
@@ -122,7 +127,8 @@ export function settleRefused(choice: "retry" | "discard"): void {
     if (choice === "retry") localStorage.setItem(key, JSON.stringify({ batch }));
     else localStorage.removeItem(key);
   }
-  void send();
+  // What was discarded still looks answered until the regions are read anew.
+  choice === "retry" ? void send() : location.reload();
 }
 
 /** Resolves once nothing waits. Whatever depends on the verdicts is read after this. */

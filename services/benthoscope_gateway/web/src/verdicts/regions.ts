@@ -2,6 +2,7 @@
 
 import { create } from "zustand";
 import type { Schemas } from "../api/client";
+import { session } from "../api/session";
 import { saved } from "./outbox";
 
 /** Names a region even before the server has given it an id. */
@@ -23,7 +24,15 @@ export function useRegions(refs: readonly Ref[]): Region[] {
   return refs.map(regionOf);
 }
 
+const otherTabs = new BroadcastChannel("benthoscope/regions");
+otherTabs.onmessage = ({ data }) => data.project === session.projectKey && remember(data.regions);
+
 export function edit(regions: Region[]): void {
+  remember(regions);
+  otherTabs.postMessage({ project: session.projectKey, regions });
+}
+
+function remember(regions: Region[]): void {
   const editedAt = useVersion.getState() + 1;
   for (const region of regions) known.set(region.ref, { region, editedAt });
   useVersion.setState(editedAt);
@@ -44,7 +53,7 @@ export async function load<T extends { items: Schemas["Region"][] }>(
     const ref = refOf(item);
     const { region: earlier, editedAt = 0 } = known.get(ref) ?? {};
     const region = earlier && editedAt > startedAt ? { ...earlier, id: item.id } : { ...item, ref };
-    // Only lists for a job and stage carry these.
+    // Not every list carries these.
     region.score ??= earlier?.score ?? null;
     region.predicted_label_id ??= earlier?.predicted_label_id ?? null;
     known.set(ref, { region, editedAt });

@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { Navigate, useNavigate, useParams, useSearchParams } from "react-router";
 import type { Job, Schemas } from "../api/client";
@@ -13,6 +13,7 @@ import {
   type Shortcut,
   ShortcutButton,
   ShortcutList,
+  stepShortcuts,
   undoShortcut,
   useShortcuts,
 } from "../ui/keys";
@@ -23,7 +24,7 @@ import { type Editor, type Frame, useEditor } from "../verdicts/editor";
 import { isKnown, type Region, regionOf } from "../verdicts/regions";
 import { Rings } from "./Rings";
 import { useCircles } from "./useCircles";
-import { around, type ViewControl, Viewport } from "./Viewport";
+import { around, type ViewControl, Viewport, zoomShortcuts } from "./Viewport";
 import { useZones, ZoneLayer, ZonePanel } from "./Zones";
 
 const PAN_PX = 80;
@@ -47,7 +48,10 @@ type Image = Schemas["Image"] & Schemas["Neighbours"];
 export function ImagePage() {
   const job = useJob();
   const editor = useEditor(job.id);
-  const query = useQuery(imageQuery(Number(useParams().imageId)));
+  const query = useQuery({
+    ...imageQuery(Number(useParams().imageId)),
+    placeholderData: keepPreviousData,
+  });
   const image = query.data;
   return image ? (
     <ImageView {...{ job, editor, image }} />
@@ -64,7 +68,8 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
   const navigate = useNavigate();
   const frame = frameOf(image);
   const linked = useSearchParams()[0].get("region") ?? "";
-  const start = isKnown(linked) ? regionOf(linked) : undefined;
+  const start =
+    isKnown(linked) && regionOf(linked).image_id === image.id ? regionOf(linked) : undefined;
   const circles = useCircles(editor, frame, image.id, start?.ref);
   const zones = useZones(job.volume_id);
   const [drawing, setDrawing] = useState(false);
@@ -103,10 +108,8 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
       circles.commit();
       open(editor.undo());
     }),
-    { keys: ["p", "PageUp"], shown: "P", label: "Previous", run: () => open(image.previous_id) },
-    { keys: ["n", "PageDown"], shown: "N", label: "Next", run: () => open(image.next_id) },
-    { keys: ["q"], shown: "Q", label: "Out", repeats: true, run: () => view.current?.zoom(0.7) },
-    { keys: ["e"], shown: "E", label: "In", repeats: true, run: () => view.current?.zoom(1.4) },
+    ...stepShortcuts("Next", (by) => open(by > 0 ? image.next_id : image.previous_id)),
+    ...zoomShortcuts(view),
     { keys: ["f"], shown: "F", label: "Fit", run: () => view.current?.fit() },
     useBoost(),
     {
@@ -149,6 +152,7 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
       <header>
         <h1 className="clipped">{image.filename}</h1>
         <span className="muted">
+          {!circles.loaded && "Loading its regions… "}
           {number(image.position)} of {volume && number(volume.image_count)}
         </span>
         <ImageFinder volumeId={job.volume_id} open={open} />

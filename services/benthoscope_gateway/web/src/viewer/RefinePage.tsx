@@ -13,6 +13,7 @@ import {
   type Shortcut,
   ShortcutButton,
   ShortcutList,
+  stepShortcuts,
   undoShortcut,
   useShortcuts,
 } from "../ui/keys";
@@ -23,7 +24,7 @@ import { type Region, useRegions } from "../verdicts/regions";
 import { Rings } from "./Rings";
 import { useCircles } from "./useCircles";
 import { imageRegionsQuery } from "./useImageRegions";
-import { around, type ViewControl, Viewport } from "./Viewport";
+import { around, type ViewControl, Viewport, zoomShortcuts } from "./Viewport";
 
 const BATCH = 1000;
 const AHEAD = 2;
@@ -43,7 +44,7 @@ function Round({ again }: { again: () => void }) {
   const query = useQuery({
     queryKey: ["unrefined", useId()],
     queryFn: () => listVolume(job, { status: "accepted", refined: false, limit: BATCH }),
-    staleTime: Number.POSITIVE_INFINITY,
+    staleTime: "static",
     gcTime: 0,
   });
   const queue = useRegions(query.data?.refs ?? []);
@@ -92,15 +93,19 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
     if (nextImageId) void queryClient.prefetchQuery(imageRegionsQuery(nextImageId));
   }, [nextImageId]);
 
-  function goTo(next: number) {
+  /** What was deleted meanwhile, perhaps as a duplicate, is passed over. */
+  function step(by: number) {
     circles.commit();
-    setIndex(Math.max(next, 0));
+    const due = ({ status }: Region, at: number) => status === "accepted" && (at - index) * by > 0;
+    const next = by > 0 ? queue.findIndex(due) : queue.findLastIndex(due);
+    if (next >= 0 || by > 0) setIndex(next < 0 ? queue.length : next);
   }
   /** After a circle nearby, the way leads back to the one that is due. */
   const thenGoOn = (act: () => void) => () => {
+    if (!view.current?.isDrawn()) return;
     const onDuty = circles.selected?.ref === region.ref;
     act();
-    onDuty ? goTo(index + 1) : circles.select(region.ref);
+    onDuty ? step(1) : circles.select(region.ref);
   };
   const confirm = {
     keys: ["Enter"],
@@ -113,8 +118,7 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
       circles.commit();
       undo();
     }),
-    { keys: ["p", "PageUp"], shown: "P", label: "Previous", run: () => goTo(index - 1) },
-    { keys: ["n", "PageDown"], shown: "N", label: "Skip", run: () => goTo(index + 1) },
+    ...stepShortcuts("Skip", step),
     useBoost(),
   ];
   function addMissed(byKey?: KeyboardEvent) {
@@ -127,20 +131,7 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
     ...circles.resizing,
     { keys: ["x", "Delete"], shown: "X", label: "Not an animal", run: thenGoOn(circles.remove) },
     { keys: ["a"], shown: "A", label: "Add a missed animal", run: addMissed },
-    {
-      keys: ["q"],
-      shown: "Q",
-      label: "Zoom out",
-      repeats: true,
-      run: () => view.current?.zoom(0.7),
-    },
-    {
-      keys: ["e"],
-      shown: "E",
-      label: "Zoom in",
-      repeats: true,
-      run: () => view.current?.zoom(1.4),
-    },
+    ...zoomShortcuts(view),
   ];
   useShortcuts([confirm, ...moving, ...editing]);
 

@@ -6,6 +6,7 @@ import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import {
   type ReactNode,
   type Ref,
+  type RefObject,
   useEffect,
   useEffectEvent,
   useImperativeHandle,
@@ -15,6 +16,7 @@ import {
 } from "react";
 import { tileQuery } from "../api/pictures";
 import { queryClient } from "../api/queries";
+import type { Shortcut } from "../ui/keys";
 import { usePreferences } from "../ui/preferences";
 import { Pending } from "../ui/states";
 import { type Size, useSize } from "../ui/useSize";
@@ -35,7 +37,27 @@ export type ViewControl = {
   /** Where the mouse is in the image, or null if it is elsewhere. */
   pointed: () => Point | null;
   centre: () => Point;
+  isDrawn: () => boolean;
 };
+
+export function zoomShortcuts(view: RefObject<ViewControl | null>): Shortcut[] {
+  return [
+    {
+      keys: ["q"],
+      shown: "Q",
+      label: "Zoom out",
+      repeats: true,
+      run: () => view.current?.zoom(0.7),
+    },
+    {
+      keys: ["e"],
+      shown: "E",
+      label: "Zoom in",
+      repeats: true,
+      run: () => view.current?.zoom(1.4),
+    },
+  ];
+}
 
 const MAX_ZOOM = 16;
 const MIN_FOCUS_PX = 160;
@@ -121,6 +143,7 @@ export function Viewport(props: Props) {
       if (!shown) behaviour.translateTo(surface(), x, y);
     },
     pointed: () => mouse.current && inImage(mouse.current),
+    isDrawn: () => pictures.some(({ data }) => data),
     centre: () => inImage([(size?.width ?? 0) / 2, (size?.height ?? 0) / 2]),
   }));
 

@@ -31,7 +31,7 @@ export type Circles = ReturnType<typeof useCircles>;
 
 /** `place` is where an undo leads back to. A new `place` selects `initial` again. */
 export function useCircles(editor: Editor, frame: Frame, place: number, initial?: Ref) {
-  const { regions, include } = useImageRegions(frame.image_id);
+  const { regions, loaded, include } = useImageRegions(frame.image_id);
   const [choice, setChoice] = useState<{ ref?: Ref; place: number }>();
   const selectedRef = choice?.place === place ? choice.ref : initial;
   const [selected] = useRegions(selectedRef ? [selectedRef] : []).filter(
@@ -89,6 +89,7 @@ export function useCircles(editor: Editor, frame: Frame, place: number, initial?
     if (x < 0 || y < 0 || x > frame.image_width || y > frame.image_height) {
       return notify("That is outside the image");
     }
+    if (!loaded) return notify("This image’s regions are still being loaded");
     commit();
     const radii = regions.filter(({ status }) => status === "accepted").map(({ r }) => r);
     const r = radii.sort((a, b) => a - b)[radii.length >> 1] ?? NEW_RADIUS;
@@ -115,6 +116,7 @@ export function useCircles(editor: Editor, frame: Frame, place: number, initial?
   ];
   return {
     regions,
+    loaded,
     selected,
     select,
     drag,

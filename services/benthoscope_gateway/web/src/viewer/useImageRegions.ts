@@ -22,5 +22,9 @@ export function useImageRegions(imageId: number) {
     // An added region that was taken back is gone; a found one is merely unreviewed again.
     (region) => region.image_id === imageId && (region.own || !region.added_by_key),
   );
-  return { regions, include: (ref: Ref) => setAdded((refs) => [...refs, ref]) };
+  return {
+    regions,
+    loaded: data !== undefined,
+    include: (ref: Ref) => setAdded((refs) => [...refs, ref]),
+  };
 }
