@@ -1,9 +1,10 @@
-"""All four stages on one survey, scored on images that were never trained on.
+"""All four stages on one survey, with each round's model scored on images that it never saw.
 
 SURVEY holds survey/ and check/, each with images/ and truth.json (COCO).
 """
 
 import argparse
+import csv
 import json
 import subprocess
 import sys
@@ -26,33 +27,59 @@ def cost(run: Run) -> dict[str, float]:
     return {"seconds": round(run.seconds), "peak_gb": round(run.peak_gb, 2)}
 
 
-def training_seconds(run: Run) -> int:
-    """From the end of Stage II to the first image searched, so with preparation and export."""
-    reviewed = max(at for at, line in run.lines if line.startswith("Simulated stage 2"))
-    return round(min(at for at, line in run.lines if line.startswith("Searching")) - reviewed)
+def first_round(run: Run) -> dict[str, int]:
+    """Training counts from the end of Stage II to the first image searched."""
+
+    def times(start: str) -> list[float]:
+        return [at for at, line in run.lines if line.startswith(start)]
+
+    return {
+        "training_seconds": round(times("Searching")[0] - times("Simulated stage 2")[-1]),
+        "seconds": round(times("Simulated stage 4")[0]),
+    }
+
+
+def check_model(model: Path, check: Path, scorer: Path | None) -> dict[str, Any]:
+    """One search gives both the whole ranking and what the default threshold keeps of it."""
+    found, kept = (model.with_name(f"{model.name}-{kind}.csv") for kind in ("all", "default"))
+    run = benthoscope(
+        "detect", check / "images", "--model", model, "--min-score", 0, "--out", found
+    )
+    threshold = json.loads((model / "model.json").read_text())["min_score"]
+    with found.open(newline="") as source, kept.open("w", newline="") as target:
+        header, *rows = csv.reader(source)
+        csv.writer(target).writerows(
+            [header, *(row for row in rows if float(row[header.index("score")]) >= threshold)]
+        )
+    return cost(run) | {
+        "all": score(found, check / "truth.json", scorer),
+        "threshold": threshold,
+        "default": score(kept, check / "truth.json", scorer),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("survey", type=Path, metavar="SURVEY")
     parser.add_argument("--scorer", type=Path, help="a script to use in place of `evaluate`")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    survey, check = options.survey / "survey", options.survey / "check"
+    images, truth = (options.survey / "survey" / name for name in ("images", "truth.json"))
     out = Path(__file__).parent / "results" / f"{options.survey.name}-{options.seed}"
-    seed, truth = ("--seed", options.seed), survey / "truth.json"
+    seed, rounds = ("--seed", options.seed), ("--rounds", options.rounds)
 
-    proposing = benthoscope("propose", survey / "images", "--out", out / "proposals.csv", *seed)
-    simulating = benthoscope("simulate", survey / "images", "--truth", truth, "--out", out, *seed)
-    found = "--min-score", 0, "--out", out / "check.csv"
-    detecting = benthoscope("detect", check / "images", "--model", out / "model", *found)
+    simulating = benthoscope("simulate", images, "--truth", truth, "--out", out, *rounds, *seed)
+    # The first and the last round.
+    models = [out / "model-1", out / "model"][options.rounds == 1 :]
     figures = {
-        "propose": cost(proposing) | score(out / "proposals.csv", truth, options.scorer),
+        "simulate": cost(simulating) | {"first_round": first_round(simulating)},
         "reviews": json.loads((out / "report.json").read_text())["reviews"],
-        "simulate": cost(simulating) | {"training_seconds": training_seconds(simulating)},
         "annotations": score(out / "annotations.csv", truth, options.scorer),
-        "detect": cost(detecting) | score(out / "check.csv", check / "truth.json", options.scorer),
+        **{m.name: check_model(m, options.survey / "check", options.scorer) for m in models},
     }
+    proposing = benthoscope("propose", images, "--out", out / "proposals.csv", *seed)
+    figures["propose"] = cost(proposing) | score(out / "proposals.csv", truth, options.scorer)
     (out / "figures.json").write_text(json.dumps(figures, indent=2))
     print(json.dumps(figures, indent=2))
 

@@ -1,5 +1,6 @@
 """A simulated reviewer, who knows the truth but answers only on the regions that it is shown."""
 
+import uuid
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -8,13 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 from benthoscope.api.client import Client
-from benthoscope.api.review import Circle, Decision, NewVerdict, Region, RejectKind, ReviewStage
+from benthoscope.api.review import (
+    Advice,
+    Circle,
+    Decision,
+    NewVerdict,
+    Region,
+    RejectKind,
+    ReviewStage,
+)
 from benthoscope.formats.marks import Mark
 from benthoscope.geometry.circles import as_array, claim
 
 AGENT_NAME = "simulated reviewer"
 STAGE_II_ACCEPTS = 600
 _PAGE = 60
+_RADIUS_TOLERANCE = 0.25
 
 
 class View(NamedTuple):
@@ -34,15 +44,18 @@ class SimulatedReviewer:
         self._label_ids: dict[str, list[int]] = {"": []}
         self.views: list[View] = []
         self.accepted: list[Mark] = []
+        self._resized: list[bool] = []
         client.act_as(AGENT_NAME)
 
     def review(self, job_id: int, round_number: int, stage: ReviewStage) -> None:
-        """Answer until the queue is empty or, in Stage II, until there are enough accepts."""
+        """Stage II ends at enough accepts, and Stage IV when the app would advise it."""
 
         def fetch(holding: list[Region]) -> list[Region]:
-            # The last pages shrink, so that nothing is shown that will not be answered.
-            wanted = STAGE_II_ACCEPTS - len(self.accepted) - len(holding)
-            size = min(_PAGE, wanted) if stage == ReviewStage.PROPOSALS else _PAGE
+            if stage == ReviewStage.PROPOSALS:
+                # The last pages shrink, so that nothing is shown that will not be answered.
+                size = min(_PAGE, STAGE_II_ACCEPTS - len(self.accepted) - len(holding))
+            else:
+                size = _PAGE * (self._client.progress(job_id, stage).advice == Advice.KEEP_GOING)
             held = [region.id for region in holding]
             return self._client.next_page(job_id, stage, size, held).items if size > 0 else []
 
@@ -59,19 +72,28 @@ class SimulatedReviewer:
             page = ahead or fetch([])
 
     def summary(self) -> list[dict[str, object]]:
-        """Views and accepts for each round and stage."""
+        """For each round and stage: views, accepts, and accepts whose radius was over 25% off."""
         views = Counter((view.round, view.stage) for view in self.views)
         labels: dict[tuple[int, int], Counter[str]] = {key: Counter() for key in views}
+        resized: Counter[tuple[int, int]] = Counter()
         accepts = (view for view in self.views if view.verdict == Decision.ACCEPT)
-        for view, found in zip(accepts, self.accepted, strict=True):
+        for view, found, was_off in zip(accepts, self.accepted, self._resized, strict=True):
             labels[view.round, view.stage][found.label] += 1
+            resized[view.round, view.stage] += was_off
         return [
-            {"round": r, "stage": s, "views": views[r, s], "accepts": n.total(), "labels": dict(n)}
-            for (r, s), n in labels.items()
+            {
+                "round": key[0],
+                "stage": key[1],
+                "views": views[key],
+                "accepts": counts.total(),
+                "labels": dict(counts),
+                "resized": resized[key],
+            }
+            for key, counts in labels.items()
         ]
 
     def _judge(self, region: Region) -> NewVerdict:
-        verdict = partial(NewVerdict, key=f"region-{region.id}", region_id=region.id)
+        verdict = partial(NewVerdict, key=uuid.uuid4().hex, region_id=region.id)
         if region.filename not in self._truth:
             return verdict(decision=Decision.UNSURE)
         objects, taken = self._truth[region.filename], self._taken[region.filename]
@@ -84,6 +106,7 @@ class SimulatedReviewer:
         taken[index] = True
         found = objects[index]
         self.accepted.append(found)
+        self._resized.append(abs(region.r / found.r - 1) > _RADIUS_TOLERANCE)
         if found.label not in self._label_ids:
             self._label_ids[found.label] = [self._client.label(found.label).id]
         circle = Circle(x=found.x, y=found.y, r=found.r)

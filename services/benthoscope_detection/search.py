@@ -8,6 +8,7 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Pixels
 from benthoscope.geometry.circles import as_array, suppress
+from benthoscope.geometry.outlines import mask_outline
 from benthoscope.geometry.tiles import Span, tiles
 from benthoscope.images.resample import pad_to_multiple, rescale
 
@@ -21,7 +22,6 @@ _ALIGN = 32
 # Two tiles may each place an animal on the other's side of their seam, so both look across it.
 _SEAM_SLACK_PX = 24
 _MERGE_REACH = 0.8
-_OUTLINE_GRID = 112
 
 
 @dataclass(frozen=True)
@@ -72,14 +72,3 @@ def _search_scale(pixels: Pixels, detect: Detector, scale: float) -> Iterator[Ca
 
 def _owns(span: Span, position: float) -> bool:
     return span.core_start - _SEAM_SLACK_PX <= position < span.core_stop + _SEAM_SLACK_PX
-
-
-def mask_outline(mask: Floats, box: Floats) -> Floats:
-    """The polygon around the largest connected part of a mask that is stretched over `box`."""
-    fine = cv2.resize(mask, (_OUTLINE_GRID, _OUTLINE_GRID))
-    # A hesitant mask still has a shape; dropping it would lose the detection.
-    inside = (fine >= min(0.5, float(fine.max()) / 2)).astype(np.uint8)
-    contours, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    polygon = cv2.approxPolyDP(max(contours, key=cv2.contourArea), 1.5, closed=True)[:, 0]
-    outline: Floats = box[:2] + (polygon + 0.5) / _OUTLINE_GRID * (box[2:] - box[:2])
-    return outline.astype(np.float32)

@@ -27,13 +27,17 @@ class Dataset:
         if not radii:
             raise InvalidInputError("There are no accepted samples to train on")
         self.scales = samples.search_scales(np.array(radii))
+        self._held_out_images = samples.hold_out(
+            [image.sha256 for image in self._images], [len(marks.accepted) for marks in self.marks]
+        )
         self.windows: list[samples.Window] = []
+        self._held_out: list[tuple[samples.Window, int]] = []
 
     def prepare(self, store: ObjectStore, seed: int) -> Iterator[None]:
         """Cut the windows, yielding after each image."""
         rng = np.random.default_rng(seed)
         rates = samples.sampling_rates(self.marks)
-        for image, marks in zip(self._images, self.marks, strict=True):
+        for index, (image, marks) in enumerate(zip(self._images, self.marks, strict=True)):
             if not (foci := samples.choose_foci(marks, rates, rng)):
                 continue
             try:
@@ -41,15 +45,30 @@ class Dataset:
             except UnreadableImageError:
                 continue  # listed by the search that follows
             for window, cut in samples.cut_windows(pixels, marks, foci, self.scales):
-                self.windows.append(window)
-                self._offsets.append(self._scratch.seek(0, io.SEEK_END))
+                offset = self._scratch.seek(0, io.SEEK_END)
                 np.save(self._scratch, cut)
+                if index in self._held_out_images:
+                    self._held_out.append((window, offset))
+                else:
+                    self.windows.append(window)
+                    self._offsets.append(offset)
             yield
         if all(window.focus_class is None for window in self.windows):
             raise InvalidInputError("None of the images with accepted samples can be read any more")
 
     def pixels(self, window_index: int) -> Pixels:
-        self._scratch.seek(self._offsets[window_index])
+        return self._read(self._offsets[window_index])
+
+    def held_out(self) -> Iterator[tuple[samples.Window, Pixels]]:
+        """Windows of the images that are kept from training."""
+        return ((window, self._read(offset)) for window, offset in self._held_out)
+
+    @property
+    def held_out_accepts(self) -> int:
+        return sum(len(self.marks[index].accepted) for index in self._held_out_images)
+
+    def _read(self, offset: int) -> Pixels:
+        self._scratch.seek(offset)
         window: Pixels = np.load(self._scratch)
         return window
 

@@ -17,6 +17,7 @@ _COMFORTABLE_RADIUS_PX = 16.0
 _WINDOW_REACH_PX = 176
 # A training run does not get through more than these.
 _MAX_ACCEPTS, _MAX_REJECTS = 4000, 1500
+_HELD_OUT_SHARE, _MAX_HELD_OUT, _MIN_ACCEPTS_TO_HOLD_OUT = 0.1, 400, 150
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,20 @@ def search_scales(radii: Floats) -> list[float]:
     while radii.max() * scales[-1] > MAX_RADIUS_PX:
         scales.append(scales[-1] / _SCALE_STEP)
     return scales
+
+
+def hold_out(hashes: Sequence[str], accepts: Sequence[int]) -> set[int]:
+    """The images to calibrate on. They go by content, so that all rounds keep the same ones out."""
+    if sum(accepts) < _MIN_ACCEPTS_TO_HOLD_OUT:
+        return set()
+    chosen, count = set(), 0
+    limit = min(_MAX_HELD_OUT, 1.5 * _HELD_OUT_SHARE * sum(accepts))
+    for index in sorted(range(len(hashes)), key=hashes.__getitem__):
+        count += accepts[index]
+        if int(hashes[index][:4], 16) >= _HELD_OUT_SHARE * 0x10000 or count > limit:
+            break
+        chosen.add(index)
+    return chosen
 
 
 def sampling_rates(images: Sequence[Marks]) -> tuple[Floats, float]:

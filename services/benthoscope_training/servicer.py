@@ -27,6 +27,8 @@ from benthoscope.v1.training_pb2 import (
     TrainRequest,
     TrainResponse,
 )
+from benthoscope_training import warm_start
+from benthoscope_training.calibration import LOWEST_SCORE, Detector, calibrate
 from benthoscope_training.crops import CropSampler
 from benthoscope_training.dataset import Dataset
 from benthoscope_training.embedder import EMBEDDER_KEY, export_embedder
@@ -36,7 +38,6 @@ from benthoscope_training.trainer import Trainer, contrast_gain
 
 _REPORT_EVERY, _CHECKPOINT_EVERY = 10, 50
 _CONTRAST_SAMPLES = 100
-_DEFAULT_MIN_SCORE = 0.2
 _INPUTS = [
     tf.TensorSpec([1, None, None, 3], tf.uint8, "image"),
     tf.TensorSpec([], tf.float32, "min_score"),
@@ -48,8 +49,12 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
         self._store, self._weights_dir, self._scratch_dir = store, weights_dir, scratch_dir
         # One run fills the machine, and Keras seeds new weights from global state.
         self._one_at_a_time = threading.Lock()
-        for gpu in tf.config.list_physical_devices("GPU"):
+        gpus = tf.config.list_physical_devices("GPU")
+        for gpu in gpus:
             tf.config.experimental.set_memory_growth(gpu, True)
+        if not gpus:
+            # Otherwise threads race in RoIAlign's gradient. A GPU has no kernel that avoids it.
+            tf.config.experimental.enable_op_determinism()
 
     def Train(
         self, request: TrainRequest, context: grpc.ServicerContext
@@ -80,17 +85,38 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
         resnet = load_backbone(RESNET_18, self._weights_dir)
         for _ in dataset.prepare(self._store, request.seed):
             yield TrainResponse()
+        labels, learnt = list(training_set.labels), self._learnt(request.start_model_key)
         some = range(0, len(dataset.windows), 1 + len(dataset.windows) // _CONTRAST_SAMPLES)
+        gain = learnt.contrast_gain if learnt else contrast_gain(map(dataset.pixels, some))
         keras.utils.set_random_seed(request.seed)
-        model = MaskRCNN(resnet, len(training_set.labels), contrast_gain(map(dataset.pixels, some)))
+        model = MaskRCNN(resnet, len(labels), gain)
+        if learnt:
+            warm_start.take_over(model, labels, learnt)
         yield from self._optimise(
             request,
             Trainer(model, request.steps),
             CropSampler(dataset.windows, dataset.pixels, request.seed),
         )
-        self._store.put(f"{request.model_key}/{GRAPH}", export(model.call, _INPUTS))
-        manifest = _manifest(request, training_set, dataset).model_dump_json(indent=2)
-        self._store.put(f"{request.model_key}/{MANIFEST}", manifest.encode())
+        calibration = calibrate(dataset.held_out(), _detector(model))
+        model.size_factor = calibration.size_factor
+        manifest = _manifest(
+            request, training_set, dataset, calibration.min_score, learnt is not None
+        )
+        for name, data in (
+            (warm_start.WEIGHTS, warm_start.pack(model, labels)),
+            (GRAPH, export(model.call, _INPUTS)),
+            (MANIFEST, manifest.model_dump_json(indent=2).encode()),
+        ):
+            self._store.put(f"{request.model_key}/{name}", data)
+
+    def _learnt(self, model_key: str) -> warm_start.Learnt | None:
+        """None for an uploaded model, which comes without its training state."""
+        key = f"{model_key}/{warm_start.WEIGHTS}"
+        return (
+            warm_start.unpack(self._store.get(key))
+            if model_key and self._store.exists(key)
+            else None
+        )
 
     def _optimise(
         self, request: TrainRequest, trainer: Trainer, crops: CropSampler
@@ -111,14 +137,21 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
                 losses.clear()
 
 
-def _manifest(request: TrainRequest, training_set: TrainingSet, dataset: Dataset) -> Manifest:
+def _detector(model: MaskRCNN) -> Detector:
+    run = tf.function(model.call, input_signature=_INPUTS, autograph=False)
+    return lambda pixels: {k: v.numpy() for k, v in run(pixels[None], LOWEST_SCORE).items()}
+
+
+def _manifest(
+    request: TrainRequest, training_set: TrainingSet, dataset: Dataset, min_score: float, warm: bool
+) -> Manifest:
     labels = list(training_set.labels)
     return Manifest(
         detector="maskrcnn",
         labels=labels,
         scales=dataset.scales,
         max_radius_px=MAX_RADIUS_PX,
-        min_score=_DEFAULT_MIN_SCORE,
+        min_score=min_score,
         provenance=Provenance(
             benthoscope_version=version("benthoscope"),
             tensorflow_version=tf.__version__,
@@ -129,6 +162,8 @@ def _manifest(request: TrainRequest, training_set: TrainingSet, dataset: Dataset
             images=len(dataset.marks),
             accepted=Counter(labels[index] for marks in dataset.marks for index in marks.classes),
             hard_negatives=sum(len(marks.rejected) for marks in dataset.marks),
+            held_out=dataset.held_out_accepts,
+            warm_started=warm,
             steps=request.steps,
             seed=request.seed,
         ),

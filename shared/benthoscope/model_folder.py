@@ -26,6 +26,8 @@ class Provenance(BaseModel):
     images: int
     accepted: dict[str, int]
     hard_negatives: int
+    held_out: int = Field(description="Accepts that were used to calibrate, and not to train.")
+    warm_started: bool = Field(description="Whether it went on from the round before.")
     steps: int
     seed: int
 

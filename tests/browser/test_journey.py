@@ -59,7 +59,7 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     page.get_by_role("button", name="Cancel").click()
     page.get_by_role("button", name="Retry").click()
     expect(page.get_by_role("img", name="Training curve")).to_be_visible(timeout=300_000)
-    expect(page.get_by_role("button", name="Train again")).to_be_visible(timeout=300_000)
+    expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=300_000)
     page.get_by_role("link", name="Review candidates").click()
     page.get_by_label("Verdict").select_option("accepted")
     expect(app.tiles.first).to_contain_text(MARKUP)

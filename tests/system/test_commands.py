@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 import pytest
 
+from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.synthetic import write_survey
 from support.processes import run, succeed
-from support.surveys import figures, truth_of
+from support.surveys import figures, truth_of, verdict
 
 
 def rows(path):
@@ -140,3 +141,22 @@ def test_bad_input_ends_with_one_clear_line(server, small_survey, tmp_path, argu
     assert result.returncode == 1
     assert "Traceback" not in result.stderr
     assert cause in result.stderr.splitlines()[-1]
+
+
+def test_a_reject_that_a_later_round_scores_high_gets_one_second_look(simulation, client):
+    job = next(job for volume in client.volumes() for job in client.jobs(volume.id) if job.model_id)
+    best = list(client.regions(job.id, ReviewStage.CANDIDATES))[:2]
+    client.act_as("hasty reviewer")
+    slip = verdict("reject", best[0], reject_kind="left_on_page")
+    client.submit([slip, verdict("reject", best[1], reject_kind="duplicate")])
+
+    def second_looks(job):
+        page = client.next_page(job.id, ReviewStage.CANDIDATES, 1000)
+        return [region.id for region in page.items if region.own]
+
+    assert second_looks(job) == []
+    later = client.create_job(NewJob(volume_id=job.volume_id, start="model", model_id=job.model_id))
+    client.wait(later.task.id)
+    assert second_looks(later) == [best[0].id]
+    client.submit([verdict("reject", best[0], reject_kind="left_on_page")])
+    assert second_looks(later) == []

@@ -110,6 +110,7 @@ def test_progress_counts_by_label_and_follows_the_recent_answers(client, http, j
         "remaining": len(regions) - 10,
         "recent_answers": 10,
         "recent_hit_rate": 0.3,
+        "accepts": 3,
         "advice": "too_few",
     }
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benthoscope_gateway import ranking
-from benthoscope_gateway.usecases.queue import advise
+from benthoscope_gateway.usecases.queue import advise_on_candidates, advise_on_proposals
 
 NONE = np.array([], np.intp)
 
@@ -41,15 +41,28 @@ def test_without_answers_the_scores_decide():
 
 
 @pytest.mark.parametrize(
-    ("accepts", "hit_rate", "remaining", "advice"),
+    ("accepts", "dried_up", "remaining", "advice"),
     [
-        (0, 0.0, 0, "too_few"),
-        (20, 0.5, 900, "too_few"),
-        (20, 0.0, 0, "train"),
-        (150, 0.4, 900, "keep_going"),
-        (150, 0.05, 900, "train"),
-        (600, 0.9, 900, "train"),
+        (0, True, 0, "too_few"),
+        (20, True, 900, "too_few"),
+        (20, True, 0, "train"),
+        (150, False, 900, "keep_going"),
+        (150, True, 900, "train"),
+        (600, False, 900, "train"),
     ],
 )
-def test_when_training_is_worth_starting(accepts, hit_rate, remaining, advice):
-    assert advise(accepts, hit_rate, remaining) == advice
+def test_when_training_is_worth_starting(accepts, dried_up, remaining, advice):
+    assert advise_on_proposals(accepts, dried_up, remaining) == advice
+
+
+@pytest.mark.parametrize(
+    ("added", "dried_up", "remaining", "advice"),
+    [
+        (10, False, 900, "keep_going"),
+        (300, True, 900, "train"),
+        (300, False, 0, "train"),
+        (10, True, 900, "enough_rounds"),
+    ],
+)
+def test_when_another_round_is_worth_it(added, dried_up, remaining, advice):
+    assert advise_on_candidates(1000, added, dried_up, remaining) == advice

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benthoscope_detection.search import TILE_SIZE, mask_outline, search
+from benthoscope.geometry.outlines import mask_outline
+from benthoscope_detection.search import TILE_SIZE, search
 
 DISC = (np.hypot(*(np.indices((28, 28)) - 13.5)) <= 14).astype(np.float32)
 

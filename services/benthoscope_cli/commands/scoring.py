@@ -90,7 +90,11 @@ def simulate(
         for round_number in range(1, rounds + 1):
             with _timed(seconds, "stage_3"):
                 job = space.finish(client.train(job.id))
-            space.save_model(job, out / "model")
+                if round_number == rounds and job.searched_images < len(space.images):
+                    job = space.finish(client.search_rest(job.id))
+            space.save_model(
+                job, out / ("model" if round_number == rounds else f"model-{round_number}")
+            )
             review(round_number, ReviewStage.CANDIDATES)
         (out / "annotations.csv").write_bytes(client.export(space.volume_id, "csv"))
 

@@ -43,10 +43,19 @@ def extend_job(job_id: PathId, extension: Extension, caller: Calling, runner: Ru
 
 @router.post("/jobs/{job_id}/train", status_code=202)
 def train_detector(job_id: PathId, caller: Calling, runner: Running) -> Job:
-    """Stage III: train on the volume's verdicts so far, then search all of its images."""
+    """A round of Stage III: train on the verdicts so far, then search the images of Stage I."""
     with runner.queueing() as session:
         job = get(session, caller, t.Job, job_id)
         jobs.train(session, job)
+        return jobs.show_job(session, job)
+
+
+@router.post("/jobs/{job_id}/search", status_code=202)
+def search_rest(job_id: PathId, caller: Calling, runner: Running) -> Job:
+    """Search the rest of the volume with the latest detector. Review can go on meanwhile."""
+    with runner.queueing() as session:
+        job = get(session, caller, t.Job, job_id)
+        jobs.search_rest(session, job)
         return jobs.show_job(session, job)
 
 

@@ -25,10 +25,19 @@ def latest_task(session: Session, job_id: int) -> t.Task:
     ).one()
 
 
+def latest_model(session: Session, job: t.Job) -> t.Model | None:
+    models = select(t.Model).join(t.Task, t.Task.model_id == t.Model.id)
+    return session.scalar(models.where(t.Task.job_id == job.id).order_by(t.Task.id.desc()).limit(1))
+
+
 def show_job(session: Session, job: t.Job) -> api.Job:
     task = latest_task(session, job.id)
-    models = select(t.Task.model_id).where(t.Task.job_id == job.id, t.Task.model_id.is_not(None))
-    proposed = select(func.count()).select_from(_proposed_images(job).subquery())
+    model = latest_model(session, job)
+
+    def images_done(round_number: int) -> int:
+        done = _done_images(job, round_number).subquery()
+        return session.scalars(select(func.count()).select_from(done)).one()
+
     return api.Job(
         id=job.id,
         volume_id=job.volume_id,
@@ -36,8 +45,9 @@ def show_job(session: Session, job: t.Job) -> api.Job:
         settings=settings_of(job),
         stage=(3 if task.round else 1) + (task.state == TaskState.SUCCEEDED),
         round=job.round,
-        model_id=session.scalar(models.order_by(t.Task.id.desc()).limit(1)),
-        proposed_images=session.scalar(proposed) or 0,
+        model_id=model.id if model else None,
+        proposed_images=images_done(0),
+        searched_images=images_done(job.round) if job.round else 0,
         task=api.Task.model_validate(task),
     )
 
@@ -72,6 +82,19 @@ def extend(session: Session, job: t.Job, images: int) -> None:
 def train(session: Session, job: t.Job) -> None:
     _require_idle(session, job)
     _start_training(session, job, search=True)
+
+
+def search_rest(session: Session, job: t.Job) -> None:
+    """Extend the latest round to the images that it has not searched."""
+    _require_idle(session, job)
+    rounds = select(t.Task.model_id).filter_by(job_id=job.id, round=job.round)
+    if (model_id := session.scalar(rounds.limit(1))) is None:
+        raise ConflictError("The latest round has no detector to search with. Train one first")
+    rest = _usable_images(job).where(t.Image.id.not_in(_done_images(job, job.round)))
+    if not (images := session.scalars(rest).all()):
+        raise ConflictError("The detector has already searched every image of the volume")
+    task = _add_task(session, job, [Phase.SEARCH], images)
+    task.round, task.model_id = job.round, model_id
 
 
 def cancel(session: Session, task: t.Task) -> None:
@@ -110,17 +133,17 @@ def _usable_images(job: t.Job) -> Select[int]:
     )
 
 
-def _proposed_images(job: t.Job) -> Select[int]:
+def _done_images(job: t.Job, round_number: int) -> Select[int]:
     return (
         select(t.TaskImage.image_id)
         .join(t.Task)
-        .where(t.Task.job_id == job.id, t.Task.round == 0, t.TaskImage.done)
+        .where(t.Task.job_id == job.id, t.Task.round == round_number, t.TaskImage.done)
     )
 
 
 def _start_proposing(session: Session, job: t.Job, count: int) -> None:
     unseen = session.scalars(
-        _usable_images(job).where(t.Image.id.not_in(_proposed_images(job)))
+        _usable_images(job).where(t.Image.id.not_in(_done_images(job, 0)))
     ).all()
     if not unseen:
         raise ConflictError("Stage I has already been through every image of the volume")
@@ -143,7 +166,11 @@ def _start_training(session: Session, job: t.Job, search: bool) -> None:
 
 def _start_round(session: Session, job: t.Job, phases: list[Phase]) -> t.Task:
     job.round += 1
-    images = session.scalars(_usable_images(job)).all() if Phase.SEARCH in phases else []
+    images: Sequence[int] = []
+    if Phase.SEARCH in phases:
+        # Rounds stay on Stage I's subset, so that a whole cruise is searched only once.
+        subset = _usable_images(job).where(t.Image.id.in_(_done_images(job, 0)))
+        images = session.scalars(subset).all() or session.scalars(_usable_images(job)).all()
     task = _add_task(session, job, phases, images)
     task.round = job.round
     return task

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
@@ -14,22 +13,23 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.annotations import tally
-from benthoscope_gateway.usecases.consensus import is_overruled
+from benthoscope_gateway.usecases.answers import answers_of
 from benthoscope_gateway.usecases.pool import pool_of, queue_length
 from benthoscope_gateway.usecases.regions import load_scores, round_of, scores_of, show_scored
-from benthoscope_gateway.usecases.zones import in_a_zone
 
 _RECENT_ANSWERS = 200
 # MAIA's authors stop at 600 accepts, and find a grid with fewer hits than one in ten hard to use.
 _PLENTY_ACCEPTS, _LOW_HIT_RATE = 600, 0.1
 _FEW_ACCEPTS = 100
+_SMALL_GAIN = 0.05
 
 
 def next_page(
     session: Session, caller: Caller, job: t.Job, round_number: int, request: api.QueueRequest
 ) -> api.QueuePage:
     """Only an answer takes a region off the queue, so re-ranking or a lost page skips none."""
-    answers, unanswered = _answers(session, caller, job, round_number)
+    answered = answers_of(session, caller, job, round_number)
+    answers = answered.standing
     pool = pool_of(session, job, round_number, len(answers))
 
     def rows(region_ids: Iterable[int]) -> Ints:
@@ -49,7 +49,7 @@ def next_page(
         )
     )
     scores = load_scores(session, scores_of(job.id, round_number), best + unusual)
-    remaining = unanswered - len(held) - len(scores)
+    remaining = answered.due - len(held) - len(scores)
     return api.QueuePage(
         items=show_scored(session, caller, scores), remaining=max(remaining, 0), unusual_ids=unusual
     )
@@ -67,52 +67,35 @@ def progress(
     session: Session, caller: Caller, job: t.Job, stage: api.ReviewStage
 ) -> api.ReviewProgress:
     round_number = round_of(session, job, stage)
-    answers, remaining = _answers(session, caller, job, round_number)
-    # What was answered in an earlier round says nothing of how this one is going.
-    shown = select(t.View.region_id).filter_by(agent_id=caller.agent_id, job_id=job.id)
-    earlier = set(session.scalars(shown.where(t.View.round < round_number)))
-    earlier -= set(session.scalars(shown.where(t.View.round == round_number)))
-    recent = [decision for i, decision in answers.items() if i not in earlier][-_RECENT_ANSWERS:]
+    answers = answers_of(session, caller, job, round_number)
+    recent = answers.of_this_round[-_RECENT_ANSWERS:]
     hit_rate = recent.count(Decision.ACCEPT) / len(recent) if recent else None
+    dried_up = len(recent) == _RECENT_ANSWERS and (hit_rate or 0) < _LOW_HIT_RATE
+    added, accepts = (
+        answers.of_this_round.count(Decision.ACCEPT),
+        tally(session, job.volume_id).accepted,
+    )
     return api.ReviewProgress(
         total=queue_length(session, job, round_number),
-        remaining=remaining,
+        remaining=answers.due,
         recent_answers=len(recent),
         recent_hit_rate=hit_rate,
-        advice=advise(tally(session, job.volume_id).accepted, hit_rate, remaining),
+        accepts=added,
+        advice=advise_on_candidates(accepts, added, dried_up, answers.due)
+        if round_number
+        else advise_on_proposals(accepts, dried_up, answers.due),
     )
 
 
-def advise(accepts: int, hit_rate: float | None, remaining: int) -> Advice:
+def advise_on_proposals(accepts: int, dried_up: bool, remaining: int) -> Advice:
     if accepts and not remaining:
         return Advice.TRAIN
     if accepts < _FEW_ACCEPTS:
         return Advice.TOO_FEW
-    dried_up = hit_rate is not None and hit_rate < _LOW_HIT_RATE
     return Advice.TRAIN if dried_up or accepts >= _PLENTY_ACCEPTS else Advice.KEEP_GOING
 
 
-def _answers(
-    session: Session, caller: Caller, job: t.Job, round_number: int
-) -> tuple[dict[int, Decision], int]:
-    """The agent's standing decisions in the round, oldest first, and how many are still due."""
-    in_round = select(t.Score.id).filter_by(
-        region_id=t.Verdict.region_id, job_id=job.id, round=round_number
-    )
-    verdicts = (
-        select(t.Verdict.region_id, t.Verdict.decision, t.Verdict.reject_kind, in_a_zone())
-        .filter_by(volume_id=job.volume_id, agent_id=caller.agent_id)
-        .join(t.Region)
-        .where(in_round.exists())
-    )
-    answers: dict[int, Decision] = {}
-    excluded = set()
-    for region_id, decision, kind, in_zone in session.execute(verdicts.order_by(t.Verdict.id)):
-        if decision == Decision.CLEAR:
-            answers.pop(region_id, None)
-        elif not is_overruled(kind, answers.get(region_id)):
-            answers[region_id] = decision
-        if in_zone:
-            excluded.add(region_id)
-    lacking = queue_length(session, job, round_number) - len(answers.keys() - excluded)
-    return answers, max(lacking, 0)
+def advise_on_candidates(accepts: int, added: int, dried_up: bool, remaining: int) -> Advice:
+    if remaining and not dried_up:
+        return Advice.KEEP_GOING
+    return Advice.TRAIN if added > _SMALL_GAIN * accepts else Advice.ENOUGH_ROUNDS

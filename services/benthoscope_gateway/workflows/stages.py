@@ -1,5 +1,6 @@
 """The steps of Stages I and III. Each does some of the outstanding work, and can be repeated."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -16,7 +17,7 @@ from benthoscope.v1.training_pb2 import ExportEmbedderRequest, TrainRequest, Tra
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.usecases.findings import store_result
-from benthoscope_gateway.usecases.jobs import settings_of
+from benthoscope_gateway.usecases.jobs import latest_model, settings_of
 from benthoscope_gateway.usecases.models import record_model
 from benthoscope_gateway.usecases.training_set import image_ref, training_set
 from benthoscope_gateway.workflows.attempt import Attempt
@@ -29,6 +30,8 @@ _FIT_CANDIDATES = 500
 _BATCH_DEADLINE_S = 3600
 _DEADLINE_PER_TRAINING_STEP_S = 10
 _CURVE_POINTS = 200
+# A round that goes on from the one before needs fewer steps.
+_WARM_SHARE = 2 / 3
 
 
 def fit(attempt: Attempt) -> None:
@@ -70,12 +73,16 @@ def propose(attempt: Attempt) -> None:
 def train(attempt: Attempt) -> None:
     store = attempt.backends.store
     with attempt.transaction() as (session, task):
-        settings, volume = settings_of(session.get_one(t.Job, task.job_id)), task.volume
+        job = session.get_one(t.Job, task.job_id)
+        settings, volume = settings_of(job), task.volume
+        earlier = latest_model(session, job)
+        warm = earlier is not None and earlier.job_id is not None
         request = TrainRequest(
+            start_model_key=earlier.key if earlier and warm else "",
             training_set_key=f"{task.key}/training-set.pb",
             checkpoint_key=f"{task.key}/checkpoint.npz",
             model_key=f"models/{task.name}",
-            steps=settings.training_steps,
+            steps=math.ceil(settings.training_steps * (_WARM_SHARE if warm else 1)),
             seed=settings.seed,
         )
     # Review may go on meanwhile, but a resumed run must see the samples that it began with.
@@ -101,7 +108,7 @@ def train(attempt: Attempt) -> None:
 def _extended(curve: list[Any], reply: TrainResponse, steps: int) -> list[Any]:
     """A resumed run repeats the steps since its checkpoint, and replaces their points."""
     curve = [point for point in curve if point["step"] < reply.steps_done]
-    if curve and reply.steps_done - curve[-1]["step"] < steps / _CURVE_POINTS:
+    if curve and reply.steps_done < min(curve[-1]["step"] + steps / _CURVE_POINTS, steps):
         return curve
     return [*curve, {"step": reply.steps_done, "loss": round(reply.loss, 4)}]
 

@@ -108,6 +108,8 @@ class MaskRCNN(keras.Model):
     def __init__(self, resnet: keras.Model, class_count: int, contrast_gain: float) -> None:
         super().__init__(name="mask_rcnn")
         self.contrast_gain = contrast_gain
+        # Corrects the bias of the masks' enclosing circles. It is measured after training.
+        self.size_factor = 1.0
         self.backbone = Backbone(resnet)
         self.pyramid = FeaturePyramid()
         self.rpn = RegionProposalNetwork()
@@ -141,7 +143,7 @@ class MaskRCNN(keras.Model):
         )
         boxes = tf.gather(boxes, kept)
         return {
-            "boxes": box_ops.corners(boxes),
+            "boxes": box_ops.corners(boxes * (1, 1, self.size_factor, self.size_factor)),
             "scores": tf.gather(scores, kept),
             "classes": tf.argmax(
                 tf.gather(class_logits, kept)[:, 1:], axis=1, output_type=tf.int32

@@ -30,6 +30,7 @@ from benthoscope.api.review import (
     QueuePage,
     QueueRequest,
     Region,
+    ReviewProgress,
     ReviewStage,
     StoredVerdicts,
     Verdict,
@@ -111,6 +112,12 @@ class Client:
 
     def train(self, job_id: int) -> Job:
         return self._post(f"/jobs/{job_id}/train", Job)
+
+    def search_rest(self, job_id: int) -> Job:
+        return self._post(f"/jobs/{job_id}/search", Job)
+
+    def progress(self, job_id: int, stage: ReviewStage) -> ReviewProgress:
+        return self._get(f"/jobs/{job_id}/progress", ReviewProgress, stage=stage.value)
 
     def cancel(self, task_id: int) -> Task:
         return self._post(f"/tasks/{task_id}/cancel", Task)

@@ -57,7 +57,12 @@ class JobSettings(Request):
         default=400, ge=8, le=4000, description="The largest diameter of interest."
     )
     clusters: int = Field(default=5, ge=1, le=8, description="Kinds of background, at most.")
-    training_steps: int = Field(default=1800, ge=1, le=100_000)
+    training_steps: int = Field(
+        default=1800,
+        ge=1,
+        le=100_000,
+        description="Of the first round. Later ones take two thirds.",
+    )
     single_class: bool = Field(default=False, description="Learn all labels as one class.")
     embed: bool = Field(
         default=True,
@@ -109,4 +114,5 @@ class Job(Record):
     round: int = Field(description="How many detectors have been started.")
     model_id: int | None = Field(description="The latest detector.")
     proposed_images: int = Field(description="How many images Stage I has been through.")
+    searched_images: int = Field(description="How many the latest round has searched.")
     task: Task = Field(description="The latest task.")

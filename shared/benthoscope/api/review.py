@@ -106,15 +106,18 @@ class QueueRequest(Request):
 
 
 class QueuePage(Record):
-    items: list[Region]
+    items: list[Region] = Field(
+        description="One that has your `own` answer is a reject that is back for a second look."
+    )
     remaining: int = Field(description="Unanswered regions beyond this page and those held.")
     unusual_ids: list[int] = Field(description="On the page for being unlike anything seen yet.")
 
 
 class Advice(StrEnum):
     TOO_FEW = "too_few"
-    KEEP_GOING = "keep_going"  # training would work, but accepts still come quickly
+    KEEP_GOING = "keep_going"  # accepts still come quickly
     TRAIN = "train"
+    ENOUGH_ROUNDS = "enough_rounds"  # this round added too little for another to be worth it
 
 
 class ReviewProgress(Record):
@@ -124,7 +127,8 @@ class ReviewProgress(Record):
     remaining: int
     recent_answers: int = Field(description="How many of your latest answers the hit rate covers.")
     recent_hit_rate: float | None
-    advice: Advice = Field(description="Whether training is worth starting.")
+    accepts: int = Field(description="Those that this stage or round has added.")
+    advice: Advice
 
 
 class LabelCount(Record):

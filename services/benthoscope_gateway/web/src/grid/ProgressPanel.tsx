@@ -1,18 +1,29 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import type { Job, Schemas, Stage } from "../api/client";
-import { progressQuery } from "../api/queries";
+import { isActive, progressQuery } from "../api/queries";
 import { number, percent } from "../ui/format";
 
-export const ADVICE: Record<Schemas["Advice"], string> = {
-  too_few: "Accept more before you train: 100 at least, and up to 600.",
-  keep_going: "Training would work now, but you still find animals quickly. Go on up to 600.",
-  train: "Training is worth starting now.",
+const ADVICE: Record<Stage, Partial<Record<Schemas["Advice"], string>>> = {
+  2: {
+    too_few: "Accept more before you train: 100 at least, and up to 600.",
+    keep_going: "Training would work now, but you still find animals quickly. Go on up to 600.",
+    train: "Training is worth starting now.",
+  },
+  4: {
+    keep_going: "Go on while at least one candidate in ten is an animal.",
+    train: "Few animals are left among these. Another round is worth it.",
+    enough_rounds: "Few animals are left, and this round added little. Another is not worth it.",
+  },
 };
+
+export const adviceOn = (stage: Stage, { advice }: Schemas["ReviewProgress"]) =>
+  ADVICE[stage][advice] ?? "";
 
 export function ProgressPanel({ job, stage }: { job: Job; stage: Stage }) {
   const { data: progress } = useQuery(progressQuery(job, stage));
   const hitRate = progress?.recent_hit_rate ?? null;
+  const goesOn = progress?.advice === "too_few" || progress?.advice === "keep_going";
   return (
     <section>
       <h2>Progress</h2>
@@ -22,10 +33,9 @@ export function ProgressPanel({ job, stage }: { job: Job; stage: Stage }) {
         <dt>Not answered yet</dt>
         <dd>{progress ? number(progress.remaining) : "–"}</dd>
       </dl>
-      {progress && stage === 2 && job.round === 0 && (
-        <p className={progress.advice === "train" ? "advice ready" : "advice"}>
-          {ADVICE[progress.advice]}{" "}
-          {progress.advice !== "too_few" && <Link to={`/jobs/${job.id}`}>Go to training</Link>}
+      {progress && (stage === 4 ? !isActive(job.task) : job.round === 0) && (
+        <p className={goesOn ? "advice" : "advice ready"}>
+          {adviceOn(stage, progress)} {!goesOn && <Link to={`/jobs/${job.id}`}>Go to the job</Link>}
         </p>
       )}
     </section>

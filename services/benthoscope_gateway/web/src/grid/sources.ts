@@ -45,6 +45,13 @@ async function reopenPage(job: Job, stage: Stage, size: number): Promise<Page | 
   return refs.some((ref) => !regionOf(ref).own) ? { refs, unusualIds, more: true } : undefined;
 }
 
+/** A reject that is back for a second look is asked about like any other region. */
+function asOpen(region: Schemas["Region"]): Schemas["Region"] {
+  return region.own?.decision === "reject"
+    ? { ...region, own: null, status: "unreviewed" }
+    : region;
+}
+
 export function queueSource(job: Job, stage: Stage, size: number): Source {
   const { state, phase, done } = job.task;
   const jobState = [job.task.id, state, phase, phase === "train" || done].join();
@@ -64,7 +71,7 @@ export function queueSource(job: Job, stage: Stage, size: number): Source {
           params: { path: { job_id: job.id } },
           body: { stage, limit: size, holding },
         }),
-      ),
+      ).then((page) => ({ ...page, items: page.items.map(asOpen) })),
     );
     return { refs, unusualIds: unusual_ids, jobState, more: remaining > 0 };
   }

@@ -1,12 +1,12 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { api, body, type Job, type Schemas } from "../api/client";
+import { api, body } from "../api/client";
 import { isActive, progressQuery, queryClient, tallyQuery, volumeQuery } from "../api/queries";
-import { ADVICE } from "../grid/ProgressPanel";
 import { counted, number } from "../ui/format";
 import { saved } from "../verdicts/outbox";
 import { useJob } from "./JobFrame";
+import { nextStep, type Step } from "./nextStep";
 import { SkippedFiles } from "./SkippedFiles";
 import { TaskProgress } from "./TaskProgress";
 import { TrainingCurve } from "./TrainingCurve";
@@ -17,44 +17,6 @@ export const STAGE_NAMES = [
   "Train a detector and search",
   "Review its candidates",
 ];
-
-type Step = "wait" | "retry" | "proposals" | "refine" | "train" | "candidates" | "export";
-type Progress = Schemas["ReviewProgress"];
-
-function nextStep(
-  job: Job,
-  tally: Schemas["Tally"],
-  proposals: Progress,
-  candidates?: Progress,
-): [Step, string] {
-  const { task } = job;
-  if (isActive(task)) {
-    if (task.phase === "propose" && task.done)
-      return ["proposals", "The first proposals are in. You can start now."];
-    if (task.phase === "search" && task.done)
-      return ["candidates", "The first candidates are in. You can start now."];
-    return ["wait", "Nothing to do just now. The work goes on if you close this page."];
-  }
-  if (task.state !== "succeeded")
-    return ["retry", "The work has stopped. Retry goes on from where it was."];
-  if (candidates?.remaining) return ["candidates", "Accept the candidates that show animals."];
-  if (job.model_id)
-    return ["export", "You have been through all candidates. Your annotations are ready."];
-  if (proposals.advice !== "train") {
-    return [
-      "proposals",
-      tally.accepted
-        ? ADVICE[proposals.advice]
-        : "Go through the proposals, and click the animals.",
-    ];
-  }
-  if (tally.unrefined)
-    return [
-      "refine",
-      "You have enough samples. Fit their circles, since the detector learns from them.",
-    ];
-  return ["train", ADVICE.train];
-}
 
 export function JobPage() {
   const job = useJob();
@@ -69,20 +31,27 @@ export function JobPage() {
     mutationFn: () => saved().then(() => body(api.POST("/api/v1/jobs/{job_id}/train", { params }))),
     onSuccess,
   });
+  const search = useMutation({
+    mutationFn: () => body(api.POST("/api/v1/jobs/{job_id}/search", { params })),
+    onSuccess,
+  });
   const extend = useMutation({
     mutationFn: () => body(api.POST("/api/v1/jobs/{job_id}/extend", { params, body: {} })),
     onSuccess,
   });
 
-  const known = tally && proposals && (candidates || !job.model_id);
-  const [next, advice] = known ? nextStep(job, tally, proposals, candidates) : ["wait", "…"];
+  const known = volume && tally && proposals && (candidates || !job.model_id);
+  const [next, advice] = known
+    ? nextStep({ job, images: volume.image_count, tally, proposals, candidates })
+    : ["wait", "…"];
   const style = (step: Step) => (step === next ? "button primary" : "button");
   const link = (step: Step, text: string) => (
     <Link className={style(step)} to={step}>
       {text}
     </Link>
   );
-  const idle = !isActive(task) && !train.isPending && !extend.isPending;
+  const idle = !isActive(task) && !train.isPending && !extend.isPending && !search.isPending;
+  const unsearched = volume && job.model_id ? volume.image_count - job.searched_images : 0;
   const detecting = job.stage > 2;
   const unproposed = volume ? volume.image_count - job.proposed_images : 0;
 
@@ -133,17 +102,29 @@ export function JobPage() {
         {stage(
           3,
           job.round
-            ? `Round ${job.round}. Training again uses all your verdicts so far`
+            ? `Round ${job.round} has searched ${counted(job.searched_images, "image")}`
             : "It learns from what you accept and reject, then searches every image",
-          idle && !!tally?.accepted && (
-            <button type="button" className={style("train")} onClick={() => train.mutate()}>
-              {job.round ? "Train again" : "Start training"}
-            </button>
+          idle && (
+            <>
+              {unsearched > 0 && (
+                <button type="button" className={style("search")} onClick={() => search.mutate()}>
+                  Search the other {number(unsearched)}
+                </button>
+              )}
+              {!!tally?.accepted && (
+                <button type="button" className={style("train")} onClick={() => train.mutate()}>
+                  {job.round ? "Train another round" : "Start training"}
+                </button>
+              )}
+            </>
           ),
           <>
             {detecting && <TaskProgress task={task} />}
             {task.losses.length > 1 && (
-              <TrainingCurve losses={task.losses} steps={job.settings.training_steps ?? 1} />
+              <TrainingCurve
+                losses={task.losses}
+                steps={task.phase === "train" ? task.total : undefined}
+              />
             )}
           </>,
         )}

@@ -4,7 +4,14 @@ import { number } from "../ui/format";
 const WIDTH = 600;
 const HEIGHT = 110;
 
-export function TrainingCurve({ losses, steps }: { losses: Schemas["Loss"][]; steps: number }) {
+export function TrainingCurve({
+  losses,
+  steps: planned,
+}: {
+  losses: Schemas["Loss"][];
+  steps?: number;
+}) {
+  const steps = planned || (losses.at(-1)?.step ?? 1);
   const highest = Math.max(...losses.map(({ loss }) => loss));
   const points = losses.map(({ step, loss }) => [
     (WIDTH * step) / steps,

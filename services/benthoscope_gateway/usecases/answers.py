@@ -1,0 +1,69 @@
+"""What one agent has answered among a round's regions."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.review import Decision, RejectKind
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.access import Caller
+from benthoscope_gateway.usecases.consensus import is_overruled
+from benthoscope_gateway.usecases.pool import queue_length
+from benthoscope_gateway.usecases.zones import in_a_zone
+
+# A detector that was taught the reject, and still scores it this high, may have caught a slip.
+_SECOND_LOOK_SCORE = 0.8
+_POSSIBLE_SLIPS = (RejectKind.BACKGROUND, RejectKind.LEFT_ON_PAGE)
+
+
+@dataclass(frozen=True)
+class Answers:
+    standing: dict[int, Decision]  # by region id, oldest first
+    of_this_round: list[Decision]
+    due: int  # how many regions still wait for one
+
+
+def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) -> Answers:
+    """A reject that is due its one second look counts as unanswered."""
+    score = (
+        select(t.Score.value)
+        .filter_by(region_id=t.Verdict.region_id, job_id=job.id, round=round_number)
+        .scalar_subquery()
+    )
+    starts = select(func.min(t.Task.created_at)).filter_by(job_id=job.id, round=round_number)
+    is_earlier = t.Verdict.created_at < starts.scalar_subquery()
+    verdicts = (
+        select(t.Verdict.region_id, t.Verdict.decision, t.Verdict.reject_kind)
+        .filter_by(volume_id=job.volume_id, agent_id=caller.agent_id)
+        .add_columns(score, is_earlier, in_a_zone())
+        .join(t.Region)
+        .where(score.is_not(None))
+        .order_by(t.Verdict.id)
+    )
+    standing: dict[int, Decision] = {}
+    looks: Counter[int] = Counter()
+    carried_over, doubted, excluded = set(), set(), set()
+    for region_id, decision, kind, value, earlier, in_zone in session.execute(verdicts):
+        looks[region_id] += 1
+        if decision == Decision.CLEAR:
+            standing.pop(region_id, None)
+            carried_over.discard(region_id)
+            looks[region_id] = 0
+        elif not is_overruled(kind, standing.get(region_id)):
+            if earlier:
+                carried_over.add(region_id)
+            elif standing.get(region_id) != decision:
+                carried_over.discard(region_id)
+            standing[region_id] = decision
+        if round_number and earlier and kind in _POSSIBLE_SLIPS and value >= _SECOND_LOOK_SCORE:
+            doubted.add(region_id)
+        if in_zone:
+            excluded.add(region_id)
+    for region_id in doubted & carried_over:
+        if looks[region_id] == 1 and standing[region_id] == Decision.REJECT:
+            del standing[region_id]
+    due = queue_length(session, job, round_number) - len(standing.keys() - excluded)
+    new = [decision for region_id, decision in standing.items() if region_id not in carried_over]
+    return Answers(standing, new, max(due, 0))

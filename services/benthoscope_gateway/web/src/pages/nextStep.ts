@@ -1,0 +1,47 @@
+import type { Job, Schemas } from "../api/client";
+import { isActive } from "../api/queries";
+import { adviceOn } from "../grid/ProgressPanel";
+
+export type Step =
+  "wait" | "retry" | "proposals" | "refine" | "train" | "candidates" | "search" | "export";
+
+type Standing = {
+  job: Job;
+  images: number;
+  tally: Schemas["Tally"];
+  proposals: Schemas["ReviewProgress"];
+  /** Once there is a detector. */
+  candidates?: Schemas["ReviewProgress"];
+};
+
+/** What she should do next, and why. */
+export function nextStep({ job, images, tally, proposals, candidates }: Standing): [Step, string] {
+  const { task } = job;
+  if (isActive(task)) {
+    if (task.phase === "propose" && task.done)
+      return ["proposals", "The first proposals are in. You can start now."];
+    if (task.phase === "search" && task.done)
+      return ["candidates", "The first candidates are in. You can start now."];
+    return ["wait", "Nothing to do just now. The work goes on if you close this page."];
+  }
+  if (task.state !== "succeeded")
+    return ["retry", "The work has stopped. Retry goes on from where it was."];
+  if (candidates) {
+    if (candidates.advice === "keep_going")
+      return ["candidates", `Accept the candidates that show animals. ${adviceOn(4, candidates)}`];
+    // A search beyond the subset is the last one: its gain comes from new images, not from learning.
+    const beyondSubset = job.proposed_images > 0 && job.searched_images > job.proposed_images;
+    if (candidates.advice === "train" && !beyondSubset) return ["train", adviceOn(4, candidates)];
+    if (job.searched_images < images)
+      return ["search", "The detector is ready to search the rest of the volume."];
+    return ["export", "Few animals are left to find. Your annotations are ready."];
+  }
+  if (!tally.accepted) return ["proposals", "Go through the proposals, and click the animals."];
+  if (proposals.advice !== "train") return ["proposals", adviceOn(2, proposals)];
+  if (tally.unrefined)
+    return [
+      "refine",
+      "You have enough samples. Fit their circles, since the detector learns from them.",
+    ];
+  return ["train", adviceOn(2, proposals)];
+}

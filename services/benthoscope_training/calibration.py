@@ -1,0 +1,80 @@
+"""What samples that the network never saw say about its scores and its circles."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from benthoscope.arrays import Bools, Floats, Pixels
+from benthoscope.geometry.circles import claim
+from benthoscope.geometry.outlines import mask_outline
+from benthoscope.images.resample import pad_to_multiple
+from benthoscope_training.samples import Window
+
+Detector = Callable[[Pixels], Mapping[str, Floats]]
+
+# A candidate is worth a look down to this chance of being accepted.
+_WORTH_A_LOOK = 0.1
+LOWEST_SCORE, _HIGHEST_THRESHOLD = 0.005, 0.5
+# How firmly slope and intercept are held to "the score is the chance". It rules with few samples.
+_PRIOR_WEIGHTS = np.array([4.0, 1.0])
+_SIZE_PRIOR_SAMPLES = 15
+_CONTEXT_PX = 72
+
+
+@dataclass(frozen=True)
+class Calibration:
+    min_score: float
+    size_factor: float
+
+
+def calibrate(held_out: Iterable[tuple[Window, Pixels]], detect: Detector) -> Calibration:
+    scores, accepted, size_errors = [], [], []
+    for window, pixels in held_out:
+        if found := _detection_at(window.focus, pixels, detect):
+            scores.append(found[0])
+            accepted.append(window.focus_class is not None)
+            if accepted[-1]:
+                size_errors.append(np.log(found[1] / window.focus[2]))
+    trust = len(size_errors) / (len(size_errors) + _SIZE_PRIOR_SAMPLES)
+    return Calibration(
+        min_score=threshold(np.array(scores), np.array(accepted, bool)),
+        size_factor=float(np.exp(-trust * np.median(size_errors or [0]))),
+    )
+
+
+def threshold(scores: Floats, accepted: Bools) -> float:
+    """The score at which a candidate is just worth a look, by Platt scaling.
+
+    A quantile of the accepts' scores would not do: the first accepts are the conspicuous animals,
+    and the faint ones score below all of them.
+    """
+    inputs = np.column_stack([_logit(np.clip(scores, 1e-3, 1 - 1e-3)), np.ones(len(scores))])
+    prior = np.array([1.0, 0.0])
+    # A fixed bound on the curvature makes every step safe, where Newton's could overshoot.
+    curvature = inputs.T @ inputs / 4 + np.diag(_PRIOR_WEIGHTS)
+    line = prior.copy()
+    for _ in range(200):
+        errors = 1 / (1 + np.exp(-inputs @ line)) - accepted
+        line -= np.linalg.solve(curvature, inputs.T @ errors + _PRIOR_WEIGHTS * (line - prior))
+    logit = (_logit(np.array(_WORTH_A_LOOK)) - line[1]) / max(line[0], 0.1)
+    return round(float(np.clip(1 / (1 + np.exp(-logit)), LOWEST_SCORE, _HIGHEST_THRESHOLD)), 3)
+
+
+def _logit(chances: Floats) -> Floats:
+    logits: Floats = np.log(chances / (1 - chances))
+    return logits
+
+
+def _detection_at(focus: Floats, pixels: Pixels, detect: Detector) -> tuple[float, float] | None:
+    """The score and radius of the best detection that hits the circle."""
+    reach = focus[2] + _CONTEXT_PX
+    left, top = np.maximum(focus[:2] - reach, 0).astype(int)
+    crop = pixels[top : int(focus[1] + reach), left : int(focus[0] + reach)]
+    found = detect(pad_to_multiple(crop, 32))
+    for box, score, mask in zip(found["boxes"], found["scores"], found["masks"], strict=True):
+        (x, y), r = cv2.minEnclosingCircle(mask_outline(mask, box))
+        if claim(np.array([[x + left, y + top, r]]), focus[None])[0] >= 0:
+            return float(score), r
+    return None

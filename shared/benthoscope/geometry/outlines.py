@@ -1,0 +1,19 @@
+"""From a detector's masks to polygons."""
+
+import cv2
+import numpy as np
+
+from benthoscope.arrays import Floats
+
+_OUTLINE_GRID = 112
+
+
+def mask_outline(mask: Floats, box: Floats) -> Floats:
+    """The polygon around the largest connected part of a mask that is stretched over `box`."""
+    fine = cv2.resize(mask, (_OUTLINE_GRID, _OUTLINE_GRID))
+    # A hesitant mask still has a shape; dropping it would lose the detection.
+    inside = (fine >= min(0.5, float(fine.max()) / 2)).astype(np.uint8)
+    contours, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    polygon = cv2.approxPolyDP(max(contours, key=cv2.contourArea), 1.5, closed=True)[:, 0]
+    outline: Floats = box[:2] + (polygon + 0.5) / _OUTLINE_GRID * (box[2:] - box[:2])
+    return outline.astype(np.float32)
