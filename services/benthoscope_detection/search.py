@@ -10,7 +10,7 @@ from benthoscope.arrays import Floats, Pixels
 from benthoscope.geometry.circles import as_array, suppress
 from benthoscope.geometry.outlines import mask_outline
 from benthoscope.geometry.tiles import Span, tiles
-from benthoscope.images.resample import pad_to_multiple, rescale
+from benthoscope.images.resample import Rescaled, pad_to_multiple
 
 # Maps a tile to its boxes (left, top, right, bottom), scores, classes and masks.
 Detector = Callable[[Pixels], Mapping[str, Floats]]
@@ -44,7 +44,7 @@ def search(
     for scale in scales:
         found += [
             candidate
-            for candidate in _search_scale(rescale(pixels, scale), detect, scale)
+            for candidate in _search_scale(Rescaled(pixels, scale), detect, scale)
             if candidate.r >= smallest and 0 <= candidate.x <= width and 0 <= candidate.y <= height
         ]
         smallest = 0.8 * max_radius_px / scale
@@ -52,10 +52,10 @@ def search(
     return [found[index] for index in suppress(as_array(found), scores, _MERGE_REACH)]
 
 
-def _search_scale(pixels: Pixels, detect: Detector, scale: float) -> Iterator[Candidate]:
-    height, width = pixels.shape[:2]
+def _search_scale(image: Rescaled, detect: Detector, scale: float) -> Iterator[Candidate]:
+    height, width = image.height, image.width
     for rows, columns in tiles(height, width, TILE_SIZE, _MARGIN, _ALIGN):
-        outputs = detect(pad_to_multiple(pixels[rows.window, columns.window], _ALIGN))
+        outputs = detect(pad_to_multiple(image.window(rows.window, columns.window), _ALIGN))
         boxes = outputs["boxes"] + (columns.start, rows.start) * 2
         for box, score, class_index, mask in zip(
             boxes, outputs["scores"], outputs["classes"], outputs["masks"], strict=True

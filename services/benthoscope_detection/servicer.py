@@ -26,6 +26,7 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
         with answering(context):
             manifest = parse_manifest(self._store.get(f"{request.model_key}/{MANIFEST}"))
             min_score = request.min_score if request.HasField("min_score") else manifest.min_score
+            scales = [scale * (request.zoom or 1) for scale in manifest.scales]
 
             def detect(tile: Pixels) -> dict[str, Floats]:
                 inputs = {"image": tile[None], "min_score": np.float32(min_score)}
@@ -40,7 +41,7 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                             label=manifest.labels[found.class_index],
                             outline=found.outline.ravel().tolist(),
                         )
-                        for found in search(pixels, detect, manifest.scales, manifest.max_radius_px)
+                        for found in search(pixels, detect, scales, manifest.max_radius_px)
                     ]
                 )
 

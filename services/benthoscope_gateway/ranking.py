@@ -4,13 +4,13 @@ import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints
 
-_UNUSUAL_SHARE = 0.1
 # Unusual regions are sought among this many of the best scored, since the rest are mostly noise.
 _UNUSUAL_AMONG = 1000
 _MAX_EXAMPLES = 3000
 _RIDGE = 3.0
 _SCORE_WEIGHT, _SIZE_WEIGHT = 0.3, 0.2
 _CUES = 3
+_TREND_ANSWERS, _MIN_TREND_ANSWERS = 300, 50
 
 
 def features(embeddings: Floats, scores: Floats, radii: Floats) -> Floats:
@@ -37,14 +37,16 @@ def promise(rows: Floats, answered: Ints, accepted: Bools) -> Floats:
     return promising
 
 
-def compose_page(rows: Floats, promising: Floats, seen: Ints, size: int) -> tuple[Ints, Ints]:
+def compose_page(
+    rows: Floats, promising: Floats, seen: Ints, size: int, unusual_share: float
+) -> tuple[Ints, Ints]:
     """The most promising unseen rows, and those least like any seen. `rows` come best score first.
 
     Without the second kind, a common animal would bury a rare one that looks different.
     """
     unseen = np.setdiff1d(np.arange(len(rows)), seen)
     has_looks = rows.shape[1] > _CUES
-    unusual_count = round(size * _UNUSUAL_SHARE) if has_looks and len(unseen) > size else 0
+    unusual_count = round(size * unusual_share) if has_looks and len(unseen) > size else 0
     best = unseen[np.argsort(-promising[unseen], kind="stable")[: size - unusual_count]]
     if not unusual_count:
         return best, best[:0]
@@ -61,12 +63,22 @@ def _farthest(points: Floats, known: Floats, count: int) -> Ints:
         gaps: Floats = (np.square(others).sum(axis=1) - 2 * points @ others.T).min(axis=1) + norms
         return gaps
 
-    gaps, chosen = gap_to(known), []
+    gaps, chosen = gap_to(known) if len(known) else norms, []
     for _ in range(count):
         chosen.append(int(gaps.argmax()))
         gaps = np.minimum(gaps, gap_to(points[chosen[-1:]]))
         gaps[chosen[-1]] = -np.inf
     return np.array(chosen, np.intp)
+
+
+def expected_hits(hits: Bools, ahead: int) -> int | None:
+    """Among the next answers, if the hit rate falls on as it has. None while too few tell."""
+    window = min(len(hits) // 2, _TREND_ANSWERS)
+    if window < _MIN_TREND_ANSWERS:
+        return None
+    before, lately = hits[-2 * window : -window].mean(), hits[-window:].mean()
+    fall = min(lately / before, 1) if before else 1
+    return round(float((lately * fall ** ((np.arange(ahead) + window / 2) / window)).sum()))
 
 
 def similarity(embeddings: Floats, example: Floats) -> Floats:

@@ -19,7 +19,7 @@ class Dataset:
     """Pixels go to the `scratch` file, so that memory does not grow with the number of samples."""
 
     def __init__(self, training_set: TrainingSet, scratch: IO[bytes]) -> None:
-        self._images = [image.image for image in training_set.images]
+        self._images = training_set.images
         self._scratch = scratch
         self._offsets: list[int] = []
         self.marks = [_marks(image) for image in training_set.images]
@@ -28,7 +28,8 @@ class Dataset:
             raise InvalidInputError("There are no accepted samples to train on")
         self.scales = samples.search_scales(np.array(radii))
         self._held_out_images = samples.hold_out(
-            [image.sha256 for image in self._images], [len(marks.accepted) for marks in self.marks]
+            [image.image.sha256 for image in self._images],
+            [len(marks.accepted) for marks in self.marks],
         )
         self.windows: list[samples.Window] = []
         self._held_out: list[tuple[samples.Window, int]] = []
@@ -41,10 +42,12 @@ class Dataset:
             if not (foci := samples.choose_foci(marks, rates, rng)):
                 continue
             try:
-                pixels = load_image(store, image.key, image.sha256)
+                pixels = load_image(store, image.image.key, image.image.sha256)
             except UnreadableImageError:
                 continue  # listed by the search that follows
-            for window, cut in samples.cut_windows(pixels, marks, foci, self.scales):
+            for window, cut in samples.cut_windows(
+                pixels, marks, foci, self.scales, image.zoom or 1
+            ):
                 offset = self._scratch.seek(0, io.SEEK_END)
                 np.save(self._scratch, cut)
                 if index in self._held_out_images:
@@ -74,8 +77,9 @@ class Dataset:
 
 
 def _marks(image: TrainingImage) -> samples.Marks:
-    accepted = as_array(image.accepted)
-    rejected = samples.hard_negatives(as_array(image.rejected), accepted)
-    return samples.Marks(
-        accepted, np.array(image.classes, np.intp), rejected, as_array(image.undecided)
+    accepted, rejected, undecided = (
+        as_array(circles) * (image.zoom or 1)
+        for circles in (image.accepted, image.rejected, image.undecided)
     )
+    rejected = samples.hard_negatives(rejected, accepted)
+    return samples.Marks(accepted, np.array(image.classes, np.intp), rejected, undecided)

@@ -8,7 +8,7 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Ints, Pixels
 from benthoscope.geometry.circles import overlapping
-from benthoscope.images.resample import rescale
+from benthoscope.images.resample import Rescaled
 
 # The network finds radii up to this. Larger animals are found in a shrunk copy of the image.
 MAX_RADIUS_PX = 88.0
@@ -99,15 +99,22 @@ def choose_foci(
 
 
 def cut_windows(
-    pixels: Pixels, marks: Marks, foci: Sequence[tuple[Floats, int | None]], scales: Sequence[float]
+    pixels: Pixels,
+    marks: Marks,
+    foci: Sequence[tuple[Floats, int | None]],
+    scales: Sequence[float],
+    zoom: float = 1,
 ) -> Iterator[tuple[Window, Pixels]]:
-    """One window a focus, at the largest scale at which the network can find it."""
-    scaled: dict[float, Pixels] = {}
+    """One window a focus, at the largest scale at which the network can find it.
+
+    The circles are those of the image after `zoom`.
+    """
+    scaled: dict[float, Rescaled] = {}
     for circle, label in foci:
         scale = next((s for s in scales if circle[2] * s <= MAX_RADIUS_PX), scales[-1])
         if scale not in scaled:
-            scaled[scale] = rescale(pixels, scale)
+            scaled[scale] = Rescaled(pixels, scale * zoom)
         left, top = (max(0, math.floor(v * scale) - _WINDOW_REACH_PX) for v in circle[:2])
         side = 2 * _WINDOW_REACH_PX
         window = Window(circle * scale - (left, top, 0), label, marks.moved(scale, left, top, side))
-        yield window, scaled[scale][top : top + side, left : left + side]
+        yield window, scaled[scale].window(slice(top, top + side), slice(left, left + side))

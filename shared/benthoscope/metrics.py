@@ -52,11 +52,12 @@ def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Ev
         first_holds[ranks] = np.bincount(
             inside.argmax(axis=0)[inside.any(axis=0)], minlength=len(ranks)
         )
-    strict = _figures(hits, hits.astype(np.intp), total)
-    return Evaluation(total, len(ranked), strict, _figures(holds, first_holds, total))
+    strict = ranked_figures(hits, hits.astype(np.intp), total)
+    return Evaluation(total, len(ranked), strict, ranked_figures(holds, first_holds, total))
 
 
-def _figures(right: Bools, newly_found: Ints, total: int) -> Figures:
+def ranked_figures(right: Bools, newly_found: Ints, total: int) -> Figures:
+    """For each circle, best first: whether it is right, and how many of `total` objects it adds."""
     if not right.any():
         return Figures(0.0, 0.0, 0.0, 0.0, 0.0)
     precision = np.cumsum(right) / np.arange(1, len(right) + 1)

@@ -76,6 +76,26 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     assert rows == {(MARKUP, "person")}
     assert len(json.loads((tmp_path / "COCO").read_text())["annotations"]) == picked
 
+    page.get_by_role("link", name="Job", exact=True).click()
+    page.get_by_role("link", name="unlike all so far").click()
+    assert not set(app.shown_ids(page=1)) & {region.id for region in regions}
+
+    # The model travels as a file, and another job starts from it.
+    page.get_by_role("link", name="Benthoscope").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").first.click()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Upload a model").click()
+    with page.expect_response("**/models") as reply:
+        chooser.value.set_files(download.value.path())
+    name = f"Model {reply.value.json()['id']}"
+    page.get_by_role("link", name="dive 7").click()
+    page.get_by_label("Start from").select_option(f"{name}, from dive 7")
+    page.get_by_role("button", name="Search about").click()
+    expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=120_000)
+    page.get_by_role("link", name="dive 7").click()
+    expect(page.get_by_role("row", name=name)).to_contain_text("5 images")
+
 
 def test_a_folder_on_the_server_is_read_in_place(app, small_survey):
     page = app.open()

@@ -111,6 +111,8 @@ def test_progress_counts_by_label_and_follows_the_recent_answers(client, http, j
         "recent_answers": 10,
         "recent_hit_rate": 0.3,
         "accepts": 3,
+        "next_answers": len(regions) - 10,
+        "expected_accepts": None,
         "advice": "too_few",
     }
 

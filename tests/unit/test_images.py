@@ -10,6 +10,7 @@ from PIL import Image
 from benthoscope.errors import UnreadableImageError
 from benthoscope.images.decoding import decode, verified_size
 from benthoscope.images.patches import PATCH_PX, cut_patch
+from benthoscope.images.resample import Rescaled, rescale
 
 GRADIENT = np.dstack(
     [*np.meshgrid(np.arange(0, 240, 2), np.arange(0, 240, 3)), np.full((80, 120), 90)]
@@ -58,3 +59,10 @@ def test_a_patch_is_centred_on_its_circle(x, y, side):
     spot = np.maximum(cut_patch(pixels, x, y, side)[..., 0].astype(float) - 60, 0)
     centre = [(spot * grid).sum() / spot.sum() + 0.5 for grid in np.indices(spot.shape)]
     assert centre == pytest.approx([PATCH_PX / 2] * 2, abs=0.5)
+
+
+@pytest.mark.parametrize("scale", [0.5, 1, 2.5])
+def test_a_window_of_a_rescaled_image_is_that_of_the_whole(scale):
+    pixels = np.random.default_rng(0).integers(0, 255, (60, 80, 3), np.uint8)
+    window = Rescaled(pixels, scale).window(slice(7, 500), slice(3, 33))
+    assert np.abs(window.astype(int) - rescale(pixels, scale)[7:, 3:33]).max() <= 8

@@ -20,23 +20,36 @@ def test_a_rare_kind_is_shown_although_the_common_one_ranks_higher():
     looks[880:883, 1] += 8
     rows, seen = rows_of(looks), np.r_[0:25, 600:625]
     promising = ranking.promise(rows, seen, seen < 600)
-    best, unusual = ranking.compose_page(rows, promising, seen, 50)
+    best, unusual = ranking.compose_page(rows, promising, seen, 50, 0.1)
     assert (len(best), best.max() < 600) == (45, True)
     assert {880, 881, 882} & set(unusual)
 
 
-@given(st.integers(0, 60), st.integers(0, 60), st.integers(1, 40), st.sampled_from([0, 4]))
-def test_a_page_is_full_and_holds_nothing_twice_or_seen(count, seen_count, size, dimensions):
+@given(
+    st.integers(0, 60),
+    st.integers(0, 60),
+    st.integers(1, 40),
+    st.sampled_from([0, 4]),
+    st.sampled_from([0.1, 1]),
+)
+def test_a_page_is_full_and_holds_nothing_twice_or_seen(count, seen_count, size, dimensions, share):
     # Equal embeddings are the hard case: no distance tells the chosen from the rest.
     rows, seen = rows_of(np.ones((count, dimensions))), np.arange(min(seen_count, count))
     promising = ranking.promise(rows, seen, seen % 2 == 0)
-    page = np.concatenate(ranking.compose_page(rows, promising, seen, size)).tolist()
+    page = np.concatenate(ranking.compose_page(rows, promising, seen, size, share)).tolist()
     assert len(set(page) - set(seen.tolist())) == len(page) == min(size, count - len(seen))
+
+
+def test_the_expected_yield_follows_a_falling_hit_rate():
+    hits = np.random.default_rng(0).random(1400) < 0.9 * 0.5 ** (np.arange(1400) / 500)
+    assert ranking.expected_hits(hits[:1200], 200) == pytest.approx(hits[1200:].sum(), rel=0.3)
+    assert ranking.expected_hits(hits[:60], 200) is None
+    assert ranking.expected_hits(np.zeros(400, bool), 200) == 0
 
 
 def test_without_answers_the_scores_decide():
     rows = rows_of(np.random.default_rng(0).normal(size=(30, 4)))
-    best, _ = ranking.compose_page(rows, ranking.promise(rows, NONE, NONE > 0), NONE, 10)
+    best, _ = ranking.compose_page(rows, ranking.promise(rows, NONE, NONE > 0), NONE, 10, 0.1)
     assert best.tolist() == list(range(9))
 
 

@@ -130,8 +130,12 @@ class Job(Dated, Base):
     round: Mapped[int] = mapped_column(default=0)
     background_key: Mapped[str | None]
     embedder_key: Mapped[str | None]
+    source_volume_id: Mapped[int | None] = mapped_column(
+        ForeignKey("volumes.id", ondelete="SET NULL")
+    )
+    height_ratio: Mapped[float] = mapped_column(default=1.0)
 
-    volume: Mapped[Volume] = relationship()
+    volume: Mapped[Volume] = relationship(foreign_keys=volume_id)
 
 
 class Model(Dated, Base):
@@ -160,6 +164,7 @@ class Task(Dated, Base):
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     seconds_left: Mapped[float | None]
+    paces: Mapped[dict[str, Any]] = mapped_column(default=dict)  # seconds a unit, by phase
     losses: Mapped[list[Any]] = mapped_column(default=list)
     error: Mapped[str | None]
 

@@ -1,11 +1,15 @@
 from fastapi import APIRouter
 
+from benthoscope.api.catalogue import Comparison
 from benthoscope.api.fields import Page
-from benthoscope.api.jobs import Extension, Job, NewJob, Task
+from benthoscope.api.jobs import Extension, Forecast, Job, NewJob, Task
+from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.dependencies import Calling, Paged, PathId, QueryId, Running, Using
 from benthoscope_gateway.usecases import jobs
 from benthoscope_gateway.usecases.access import get, visible
+from benthoscope_gateway.usecases.comparison import compare_models
+from benthoscope_gateway.usecases.forecast import forecast
 from benthoscope_gateway.usecases.paging import page_by_id
 
 router = APIRouter(tags=["jobs"])
@@ -57,6 +61,25 @@ def search_rest(job_id: PathId, caller: Calling, runner: Running) -> Job:
         job = get(session, caller, t.Job, job_id)
         jobs.search_rest(session, job)
         return jobs.show_job(session, job)
+
+
+@router.get("/volumes/{volume_id}/forecast")
+def get_forecast(
+    volume_id: PathId, using: Using, caller: Calling, job_id: QueryId = None
+) -> Forecast:
+    """The time and review load of the next steps of that job, or of a new one."""
+    with using.db.reading() as session:
+        job = get(session, caller, t.Job, job_id) if job_id else None
+        if job and job.volume_id != volume_id:
+            raise InvalidInputError(f"Job {job_id} is not one of volume {volume_id}")
+        return forecast(session, get(session, caller, t.Volume, volume_id), job)
+
+
+@router.get("/volumes/{volume_id}/comparison")
+def get_comparison(volume_id: PathId, using: Using, caller: Calling) -> Comparison:
+    """To add a model, start a job with it."""
+    with using.db.reading() as session:
+        return Comparison(items=compare_models(session, get(session, caller, t.Volume, volume_id)))
 
 
 @router.get("/tasks/{task_id}")

@@ -14,17 +14,17 @@ from benthoscope_gateway.db.database import insert_missing
 
 Row = TypeVar("Row", bound=Base)
 
-# How each table reaches the one that names its project.
-_PATH_TO_PROJECT: dict[type[Base], tuple[Any, ...]] = {
-    t.Volume: (),
-    t.Model: (),
-    t.Agent: (t.Membership,),
-    t.Label: (t.LabelTree,),
-    t.Image: (t.Volume,),
-    t.Job: (t.Volume,),
-    t.Task: (t.Volume,),
-    t.Zone: (t.Volume,),
-    t.Region: (t.Image, t.Volume),
+# For each table, the one that names its project, and the joins that lead there.
+_PATH_TO_PROJECT: dict[type[Base], tuple[Any, tuple[Any, ...]]] = {
+    t.Volume: (t.Volume, ()),
+    t.Model: (t.Model, ()),
+    t.Agent: (t.Membership, (t.Membership,)),
+    t.Label: (t.LabelTree, (t.LabelTree,)),
+    t.Image: (t.Volume, (t.Image.volume,)),
+    t.Job: (t.Volume, (t.Job.volume,)),
+    t.Task: (t.Volume, (t.Task.volume,)),
+    t.Zone: (t.Volume, (t.Volume,)),
+    t.Region: (t.Volume, (t.Image, t.Volume)),
 }
 
 
@@ -36,9 +36,9 @@ class Caller:
 
 def visible(project_id: int, table: type[Row]) -> Select[Row]:
     query = select(table)
-    owner: Any = table
-    for owner in _PATH_TO_PROJECT[table]:
-        query = query.join(owner)
+    owner, joins = _PATH_TO_PROJECT[table]
+    for target in joins:
+        query = query.join(target)
     return query.where(owner.project_id == project_id)
 
 

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Decision, RejectKind
@@ -22,6 +23,8 @@ _POSSIBLE_SLIPS = (RejectKind.BACKGROUND, RejectKind.LEFT_ON_PAGE)
 class Answers:
     standing: dict[int, Decision]  # by region id, oldest first
     of_this_round: list[Decision]
+    # Those since the round last gained images, which alone tell what is left to find.
+    current: list[Decision]
     due: int  # how many regions still wait for one
 
 
@@ -32,38 +35,46 @@ def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) 
         .filter_by(region_id=t.Verdict.region_id, job_id=job.id, round=round_number)
         .scalar_subquery()
     )
-    starts = select(func.min(t.Task.created_at)).filter_by(job_id=job.id, round=round_number)
-    is_earlier = t.Verdict.created_at < starts.scalar_subquery()
+    starts = session.scalars(
+        select(t.Task.created_at).filter_by(job_id=job.id, round=round_number)
+    ).all()
+    first_start, last_start = (
+        min(starts, default=job.created_at),
+        max(starts, default=job.created_at),
+    )
     verdicts = (
         select(t.Verdict.region_id, t.Verdict.decision, t.Verdict.reject_kind)
         .filter_by(volume_id=job.volume_id, agent_id=caller.agent_id)
-        .add_columns(score, is_earlier, in_a_zone())
+        .add_columns(score, t.Verdict.created_at, in_a_zone())
         .join(t.Region)
         .where(score.is_not(None))
         .order_by(t.Verdict.id)
     )
     standing: dict[int, Decision] = {}
     looks: Counter[int] = Counter()
-    carried_over, doubted, excluded = set(), set(), set()
-    for region_id, decision, kind, value, earlier, in_zone in session.execute(verdicts):
+    decided_at: dict[int, datetime] = {}
+    doubted, excluded = set(), set()
+    for region_id, decision, kind, value, given_at, in_zone in session.execute(verdicts):
+        earlier = given_at < first_start
         looks[region_id] += 1
         if decision == Decision.CLEAR:
             standing.pop(region_id, None)
-            carried_over.discard(region_id)
             looks[region_id] = 0
         elif not is_overruled(kind, standing.get(region_id)):
-            if earlier:
-                carried_over.add(region_id)
-            elif standing.get(region_id) != decision:
-                carried_over.discard(region_id)
+            if standing.get(region_id) != decision:
+                decided_at[region_id] = given_at
             standing[region_id] = decision
         if round_number and earlier and kind in _POSSIBLE_SLIPS and value >= _SECOND_LOOK_SCORE:
             doubted.add(region_id)
         if in_zone:
             excluded.add(region_id)
-    for region_id in doubted & carried_over:
-        if looks[region_id] == 1 and standing[region_id] == Decision.REJECT:
+    for region_id in doubted & standing.keys():
+        unchanged = looks[region_id] == 1 and decided_at[region_id] < first_start
+        if unchanged and standing[region_id] == Decision.REJECT:
             del standing[region_id]
     due = queue_length(session, job, round_number) - len(standing.keys() - excluded)
-    new = [decision for region_id, decision in standing.items() if region_id not in carried_over]
-    return Answers(standing, new, max(due, 0))
+
+    def since(start: datetime) -> list[Decision]:
+        return [decision for i, decision in standing.items() if decided_at[i] >= start]
+
+    return Answers(standing, since(first_start), since(last_start), max(due, 0))

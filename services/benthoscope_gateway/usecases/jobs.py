@@ -1,7 +1,9 @@
 """Jobs: which task may start when. The workflows pick up the tasks that are queued here."""
 
+import math
 import random
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from sqlalchemy import Select, func, insert, select
 from sqlalchemy.orm import Session
@@ -13,6 +15,9 @@ from benthoscope.errors import ConflictError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller, get
 from benthoscope_gateway.usecases.volumes import image_count, ingest_task
+
+# A round that goes on from the one before needs fewer steps.
+_WARM_SHARE = 2 / 3
 
 
 def settings_of(job: t.Job) -> api.JobSettings:
@@ -28,6 +33,15 @@ def latest_task(session: Session, job_id: int) -> t.Task:
 def latest_model(session: Session, job: t.Job) -> t.Model | None:
     models = select(t.Model).join(t.Task, t.Task.model_id == t.Model.id)
     return session.scalar(models.where(t.Task.job_id == job.id).order_by(t.Task.id.desc()).limit(1))
+
+
+def is_warm(model: t.Model | None) -> TypeGuard[t.Model]:
+    """Whether a round can go on from this model. An uploaded one has no training state."""
+    return model is not None and model.job_id is not None
+
+
+def training_steps(settings: api.JobSettings, earlier: t.Model | None) -> int:
+    return math.ceil(settings.training_steps * (_WARM_SHARE if is_warm(earlier) else 1))
 
 
 def show_job(session: Session, job: t.Job) -> api.Job:
@@ -61,7 +75,9 @@ def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
         )
     if not image_count(session, volume.id):
         raise ConflictError("The volume has no readable images")
-    job = t.Job(volume=volume, settings=new.settings.model_dump())
+    job = t.Job(volume=volume, settings=new.settings.model_dump(), height_ratio=new.height_ratio)
+    if new.source_volume_id and new.source_volume_id != volume.id:
+        job.source_volume_id = get(session, caller, t.Volume, new.source_volume_id).id
     session.add(job)
     session.flush()
     if new.model_id is not None:
@@ -157,7 +173,10 @@ def _start_training(session: Session, job: t.Job, search: bool) -> None:
     accepted = (
         select(t.Region.id)
         .join(t.Image)
-        .where(t.Image.volume_id == job.volume_id, t.Region.status == Status.ACCEPTED)
+        .where(
+            t.Image.volume_id.in_([job.volume_id, job.source_volume_id or 0]),
+            t.Region.status == Status.ACCEPTED,
+        )
     )
     if session.scalar(accepted.limit(1)) is None:
         raise ConflictError("There are no accepted samples to train on. Accept some regions first")

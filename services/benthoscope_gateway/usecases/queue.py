@@ -45,7 +45,11 @@ def next_page(
     best, unusual = (
         [pool.region_ids[row] for row in chosen]
         for chosen in ranking.compose_page(
-            pool.features, promising, np.concatenate([rows(answers), held]), request.limit
+            pool.features,
+            promising,
+            np.concatenate([rows(answers), held]),
+            request.limit,
+            request.unusual_share,
         )
     )
     scores = load_scores(session, scores_of(job.id, round_number), best + unusual)
@@ -68,7 +72,7 @@ def progress(
 ) -> api.ReviewProgress:
     round_number = round_of(session, job, stage)
     answers = answers_of(session, caller, job, round_number)
-    recent = answers.of_this_round[-_RECENT_ANSWERS:]
+    recent = answers.current[-_RECENT_ANSWERS:]
     hit_rate = recent.count(Decision.ACCEPT) / len(recent) if recent else None
     dried_up = len(recent) == _RECENT_ANSWERS and (hit_rate or 0) < _LOW_HIT_RATE
     added, accepts = (
@@ -81,6 +85,8 @@ def progress(
         recent_answers=len(recent),
         recent_hit_rate=hit_rate,
         accepts=added,
+        next_answers=(ahead := min(_RECENT_ANSWERS, answers.due)),
+        expected_accepts=ranking.expected_hits(np.array(answers.current) == Decision.ACCEPT, ahead),
         advice=advise_on_candidates(accepts, added, dried_up, answers.due)
         if round_number
         else advise_on_proposals(accepts, dried_up, answers.due),

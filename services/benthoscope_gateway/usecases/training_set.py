@@ -16,21 +16,25 @@ def image_ref(image: t.Image) -> ImageRef:
     return ImageRef(id=image.id, key=image.key, sha256=image.sha256)
 
 
-def training_set(session: Session, volume: t.Volume, single_class: bool) -> TrainingSet:
-    names = label_names(session, volume.project_id)
+def training_set(session: Session, job: t.Job, single_class: bool) -> TrainingSet:
+    """Another volume's samples are rescaled by the cameras' heights, as in UnKnoT."""
+    zooms = {job.volume_id: 1.0}
+    if job.source_volume_id:
+        zooms[job.source_volume_id] = 1 / job.height_ratio
+    names = label_names(session, job.volume.project_id)
     reviewed = select(t.Region.image_id).where(
         t.Region.status.in_([Status.ACCEPTED, Status.REJECTED])
     )
     images = (
         select(t.Image)
-        .filter_by(volume_id=volume.id, unusable=False)
-        .where(t.Image.id.in_(reviewed))
+        .filter_by(unusable=False)
+        .where(t.Image.volume_id.in_(zooms), t.Image.id.in_(reviewed))
     )
     classes: dict[str, int] = {}
     authors: set[str] = set()
     entries = []
-    for image in session.scalars(images.order_by(t.Image.filename)):
-        entry = TrainingImage(image=image_ref(image))
+    for image in session.scalars(images.order_by(t.Image.volume_id, t.Image.filename)):
+        entry = TrainingImage(image=image_ref(image), zoom=zooms[image.volume_id])
         regions = session.scalars(
             select(t.Region).filter_by(image_id=image.id).order_by(t.Region.id)
         ).all()
@@ -55,5 +59,8 @@ def training_set(session: Session, volume: t.Volume, single_class: bool) -> Trai
             circles.add(x=region.x, y=region.y, r=region.r)
         entries.append(entry)
     return TrainingSet(
-        labels=classes, images=entries, volume_name=volume.name, authors=sorted(authors)
+        labels=classes,
+        images=entries,
+        volume_name=" and ".join(session.get_one(t.Volume, i).name for i in zooms),
+        authors=sorted(authors),
     )

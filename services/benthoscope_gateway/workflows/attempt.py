@@ -37,7 +37,8 @@ class Attempt:
             self._first_report = time.monotonic(), done
         started, done_then = self._first_report
         if done > done_then:
-            task.seconds_left = (time.monotonic() - started) / (done - done_then) * (total - done)
+            pace = (time.monotonic() - started) / (done - done_then)
+            task.seconds_left, task.paces = pace * (total - done), task.paces | {task.phase: pace}
 
     def finish_phase(self, task: t.Task) -> None:
         task.seconds_left = self._first_report = None

@@ -1,6 +1,5 @@
 """The steps of Stages I and III. Each does some of the outstanding work, and can be repeated."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -17,7 +16,7 @@ from benthoscope.v1.training_pb2 import ExportEmbedderRequest, TrainRequest, Tra
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.usecases.findings import store_result
-from benthoscope_gateway.usecases.jobs import latest_model, settings_of
+from benthoscope_gateway.usecases.jobs import is_warm, latest_model, settings_of, training_steps
 from benthoscope_gateway.usecases.models import record_model
 from benthoscope_gateway.usecases.training_set import image_ref, training_set
 from benthoscope_gateway.workflows.attempt import Attempt
@@ -30,8 +29,6 @@ _FIT_CANDIDATES = 500
 _BATCH_DEADLINE_S = 3600
 _DEADLINE_PER_TRAINING_STEP_S = 10
 _CURVE_POINTS = 200
-# A round that goes on from the one before needs fewer steps.
-_WARM_SHARE = 2 / 3
 
 
 def fit(attempt: Attempt) -> None:
@@ -76,19 +73,18 @@ def train(attempt: Attempt) -> None:
         job = session.get_one(t.Job, task.job_id)
         settings, volume = settings_of(job), task.volume
         earlier = latest_model(session, job)
-        warm = earlier is not None and earlier.job_id is not None
         request = TrainRequest(
-            start_model_key=earlier.key if earlier and warm else "",
+            start_model_key=earlier.key if is_warm(earlier) else "",
             training_set_key=f"{task.key}/training-set.pb",
             checkpoint_key=f"{task.key}/checkpoint.npz",
             model_key=f"models/{task.name}",
-            steps=math.ceil(settings.training_steps * (_WARM_SHARE if warm else 1)),
+            steps=training_steps(settings, earlier),
             seed=settings.seed,
         )
     # Review may go on meanwhile, but a resumed run must see the samples that it began with.
     if not store.exists(request.training_set_key):
         with attempt.backends.db.reading() as session:
-            samples = training_set(session, volume, settings.single_class)
+            samples = training_set(session, session.get_one(t.Job, job.id), settings.single_class)
         store.put(request.training_set_key, samples.SerializeToString())
 
     deadline = _BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S
@@ -116,11 +112,14 @@ def _extended(curve: list[Any], reply: TrainResponse, steps: int) -> list[Any]:
 def search(attempt: Attempt) -> None:
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
+        job, model = session.get_one(t.Job, task.job_id), session.get_one(t.Model, task.model_id)
         request = DetectRequest(
+            # What this job trained is already at the volume's own scale.
+            zoom=1 if model.job_id == job.id else job.height_ratio,
             images=_outstanding(session, task, _BATCH),
-            model_key=session.get_one(t.Model, task.model_id).key,
+            model_key=model.key,
             output_key=task.key,
-            min_score=settings_of(session.get_one(t.Job, task.job_id)).min_score,
+            min_score=settings_of(job).min_score,
             embedder_key=embedder_key,
         )
     call = attempt.backends.detection.Detect(request, timeout=_BATCH_DEADLINE_S)

@@ -146,3 +146,20 @@ class Model(Record):
     job_id: int | None = Field(description="Null for an uploaded model.")
     created_at: datetime
     manifest: Manifest
+
+
+class ModelResult(Record):
+    """A model's candidates against a volume's annotations. An unreviewed one counts as wrong."""
+
+    model_id: int
+    job_id: int
+    trained_here: bool | None = Field(description="If so, it looks too good. Null if uploaded.")
+    images: int
+    annotations: int
+    recall: float
+    precision: float
+    average_precision: float
+
+
+class Comparison(Record):
+    items: list[ModelResult]

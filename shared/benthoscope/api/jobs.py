@@ -89,6 +89,16 @@ class NewJob(Request):
         description="Propose regions, train on existing annotations, or search with `model_id`.",
     )
     model_id: Id | None = None
+    source_volume_id: Id | None = Field(
+        default=None, description="With `annotations`: learn from that volume's too."
+    )
+    height_ratio: float = Field(
+        default=1,
+        ge=0.2,
+        le=5,
+        description="The camera's height above the seabed in this volume, over that in the volume "
+        "which the model or the annotations come from.",
+    )
     search: bool = Field(default=True, description="With `annotations`: search after training.")
     settings: JobSettings = JobSettings()
 
@@ -96,11 +106,30 @@ class NewJob(Request):
     def _model_fits_start(self) -> Self:
         if (self.start == "model") != (self.model_id is not None):
             raise ValueError('model_id and start "model" go together')
+        if self.source_volume_id is not None and self.start != "annotations":
+            raise ValueError('source_volume_id needs start "annotations"')
+        if self.height_ratio != 1 and not (self.model_id or self.source_volume_id):
+            raise ValueError("height_ratio needs a model_id or a source_volume_id")
         return self
 
 
 class Extension(Request):
     images: int = Field(default=500, ge=1, le=MAX_ID, description="Further images for Stage I.")
+
+
+class Estimate(Record):
+    images: int
+    seconds: float = Field(description="At the pace last measured here, else that of two cores.")
+    views: int | None = Field(description="The review load, if earlier review tells it.")
+
+
+class Forecast(Record):
+    """What each long step would take if it were started now."""
+
+    propose: Estimate
+    sweep: Estimate = Field(description="Stage I on all the images that it has not seen.")
+    train: Estimate
+    search: Estimate
 
 
 class Job(Record):

@@ -98,6 +98,12 @@ class Patches(Record):
 class QueueRequest(Request):
     stage: ReviewStage
     limit: int = Field(default=50, ge=1, le=MAX_PAGE)
+    unusual_share: float = Field(
+        default=0.1,
+        ge=0,
+        le=1,
+        description="The part of the page for what is unlike anything seen.",
+    )
     holding: list[Id] = Field(
         default=[],
         max_length=2 * MAX_PAGE,
@@ -128,6 +134,8 @@ class ReviewProgress(Record):
     recent_answers: int = Field(description="How many of your latest answers the hit rate covers.")
     recent_hit_rate: float | None
     accepts: int = Field(description="Those that this stage or round has added.")
+    next_answers: int
+    expected_accepts: int | None = Field(description="Among `next_answers`, by the trend so far.")
     advice: Advice
 
 

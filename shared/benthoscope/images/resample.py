@@ -1,4 +1,5 @@
 import cv2
+import numpy as np
 
 from benthoscope.arrays import Pixels
 
@@ -11,6 +12,23 @@ def rescale(pixels: Pixels, scale: float) -> Pixels:
         pixels = pad_to_multiple(pixels, int(1 / scale) + 1)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=method)
+
+
+class Rescaled:
+    """Windows of a rescaled image. An enlargement is made window by window, to spare memory."""
+
+    def __init__(self, pixels: Pixels, scale: float) -> None:
+        self._pixels, self._zoom = rescale(pixels, min(scale, 1)), max(scale, 1)
+        self.height, self.width = (round(side * self._zoom) for side in self._pixels.shape[:2])
+
+    def window(self, rows: slice, columns: slice) -> Pixels:
+        if self._zoom == 1:
+            return self._pixels[rows, columns]
+        (top, bottom, _), (left, right, _) = rows.indices(self.height), columns.indices(self.width)
+        shift = self._zoom / 2 - 0.5
+        matrix = np.array([[self._zoom, 0, shift - left], [0, self._zoom, shift - top]])
+        size = right - left, bottom - top
+        return cv2.warpAffine(self._pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
 
 
 def pad_to_multiple(pixels: Pixels, multiple: int) -> Pixels:

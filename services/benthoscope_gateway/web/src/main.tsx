@@ -36,6 +36,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
           <Route path="jobs/:jobId" element={<JobFrame />}>
             <Route index element={<JobPage />} />
             <Route path="proposals" element={<GridPage stage={2} />} />
+            <Route path="sweep" element={<GridPage stage={2} sweep />} />
             <Route path="refine" element={<RefinePage />} />
             <Route path="candidates" element={<GridPage stage={4} />} />
             <Route path="annotations" element={<GridPage stage={null} />} />

@@ -110,7 +110,15 @@ def upgrade() -> None:
         sa.Column("round", sa.Integer(), nullable=False),
         sa.Column("background_key", sa.Text(), nullable=True),
         sa.Column("embedder_key", sa.Text(), nullable=True),
+        sa.Column("source_volume_id", sa.Integer(), nullable=True),
+        sa.Column("height_ratio", sa.Double(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["source_volume_id"],
+            ["volumes.id"],
+            name=op.f("fk_jobs_source_volume_id"),
+            ondelete="SET NULL",
+        ),
         sa.ForeignKeyConstraint(
             ["volume_id"], ["volumes.id"], name=op.f("fk_jobs_volume_id"), ondelete="CASCADE"
         ),
@@ -309,6 +317,7 @@ def upgrade() -> None:
         sa.Column("done", sa.Integer(), nullable=False),
         sa.Column("total", sa.Integer(), nullable=False),
         sa.Column("seconds_left", sa.Double(), nullable=True),
+        sa.Column("paces", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("losses", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),

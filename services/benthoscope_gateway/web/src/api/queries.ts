@@ -126,3 +126,28 @@ export const progressQuery = (job: Schemas["Job"], stage: Stage) =>
     enabled: stage === 2 || job.model_id !== null,
     refetchInterval: isActive(job.task) && 3 * POLL_MS,
   });
+
+export const forecastQuery = (volumeId: number, job?: Schemas["Job"]) =>
+  queryOptions({
+    queryKey: ["forecast", volumeId, job?.task.id, job?.task.state],
+    queryFn: () =>
+      body(
+        api.GET("/api/v1/volumes/{volume_id}/forecast", {
+          params: { path: inVolume(volumeId), query: { job_id: job?.id } },
+        }),
+      ),
+  });
+
+export const modelsQuery = queryOptions({
+  queryKey: ["models"],
+  queryFn: () => everyItem((query) => api.GET("/api/v1/models", { params: { query } })),
+});
+
+export const comparisonQuery = (volumeId: number) =>
+  queryOptions({
+    queryKey: ["comparison", volumeId],
+    queryFn: () =>
+      body(
+        api.GET("/api/v1/volumes/{volume_id}/comparison", { params: { path: inVolume(volumeId) } }),
+      ),
+  });

@@ -22,7 +22,7 @@ import { imageLink } from "../viewer/ImagePage";
 import { GAP, layout } from "./layout";
 import { Peek } from "./Peek";
 import { ProgressPanel } from "./ProgressPanel";
-import { keepOpenPage, type Source } from "./sources";
+import type { Source } from "./sources";
 import { Tile } from "./Tile";
 import { useAnswers } from "./useAnswers";
 import { usePages } from "./usePages";
@@ -70,8 +70,8 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
   });
 
   useEffect(() => {
-    if (isQueue && stage && (page || ended)) keepOpenPage(job, stage, page);
-  }, [isQueue, job, stage, page, ended]);
+    if (page || ended) source.onShow?.(page);
+  }, [source, page, ended]);
   useEffect(() => {
     const release = () => setPeeked(undefined);
     const onKeyUp = ({ key }: KeyboardEvent) => key.toLowerCase() === "v" && release();

@@ -12,8 +12,8 @@ import { Filters, useFilter } from "./Filters";
 import { Grid } from "./Grid";
 import { listSource, queueSource } from "./sources";
 
-/** Proposals (stage 2), candidates (stage 4) or the volume's annotations (null). */
-export function GridPage({ stage }: { stage: Stage | null }) {
+/** Proposals (stage 2), candidates (stage 4) or the volume's annotations (null). A sweep shows only unusual ones. */
+export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?: boolean }) {
   const job = useJob();
   const navigate = useNavigate();
   const pageSize = usePreferences((preferences) => preferences.pageSize);
@@ -76,6 +76,7 @@ export function GridPage({ stage }: { stage: Stage | null }) {
       <Grid
         key={JSON.stringify([
           stage,
+          sweep,
           filter,
           pageSize,
           visit,
@@ -84,7 +85,9 @@ export function GridPage({ stage }: { stage: Stage | null }) {
         job={job}
         stage={stage}
         source={
-          isQueue ? queueSource(job, stage, pageSize) : listSource(job, stage, filter, pageSize)
+          isQueue
+            ? queueSource(job, stage, pageSize, sweep)
+            : listSource(job, stage, filter, pageSize)
         }
         isQueue={isQueue}
         pageSize={pageSize}

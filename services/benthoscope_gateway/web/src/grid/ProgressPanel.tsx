@@ -30,6 +30,12 @@ export function ProgressPanel({ job, stage }: { job: Job; stage: Stage }) {
       <dl>
         <dt>Hits in the last {progress?.recent_answers || "answers"}</dt>
         <dd>{hitRate === null ? "–" : percent(hitRate)}</dd>
+        {typeof progress?.expected_accepts === "number" && (
+          <>
+            <dt>Expected in the next {progress.next_answers}</dt>
+            <dd>{progress.expected_accepts}</dd>
+          </>
+        )}
         <dt>Not answered yet</dt>
         <dd>{progress ? number(progress.remaining) : "–"}</dd>
       </dl>

@@ -15,6 +15,8 @@ export type Source = {
   fetch: (earlier: Page[]) => Promise<Page>;
   /** Whether there may be pages after this one. */
   goesOn: (last: Page) => boolean;
+  /** Told which page is in view, or that none is left. */
+  onShow?: (page: Page | undefined) => void;
 };
 
 export type Filter = {
@@ -30,7 +32,7 @@ const MAX_HOLDING = 2000;
 const openPageKey = (job: Job, stage: Stage) => storageKey(`page/${job.id}/${stage}/${job.round}`);
 
 /** So that a reload, or a look at another view, leads back to the same page. */
-export function keepOpenPage(job: Job, stage: Stage, page: Page | undefined): void {
+function keepOpenPage(job: Job, stage: Stage, page: Page | undefined): void {
   const ids = page?.refs.map((ref) => regionOf(ref).id) ?? [];
   sessionStorage.setItem(openPageKey(job, stage), JSON.stringify([ids, page?.unusualIds]));
 }
@@ -52,11 +54,11 @@ function asOpen(region: Schemas["Region"]): Schemas["Region"] {
     : region;
 }
 
-export function queueSource(job: Job, stage: Stage, size: number): Source {
+export function queueSource(job: Job, stage: Stage, size: number, sweep: boolean): Source {
   const { state, phase, done } = job.task;
   const jobState = [job.task.id, state, phase, phase === "train" || done].join();
   async function fetch(earlier: Page[]): Promise<Page> {
-    const reopened = !earlier.length && (await reopenPage(job, stage, size));
+    const reopened = !sweep && !earlier.length && (await reopenPage(job, stage, size));
     if (reopened) return reopened;
     // The last pages are held whole, as an answer on them may be undone at any moment.
     const holding = earlier
@@ -69,14 +71,18 @@ export function queueSource(job: Job, stage: Stage, size: number): Source {
       body(
         api.POST("/api/v1/jobs/{job_id}/queue", {
           params: { path: { job_id: job.id } },
-          body: { stage, limit: size, holding },
+          body: { stage, limit: size, holding, unusual_share: sweep ? 1 : undefined },
         }),
       ).then((page) => ({ ...page, items: page.items.map(asOpen) })),
     );
-    return { refs, unusualIds: unusual_ids, jobState, more: remaining > 0 };
+    return { refs, unusualIds: sweep ? [] : unusual_ids, jobState, more: remaining > 0 };
   }
   // A job that has worked on since may have found more.
-  return { fetch, goesOn: (last) => last.more || last.jobState !== jobState };
+  return {
+    fetch,
+    goesOn: (last) => last.more || last.jobState !== jobState,
+    onShow: sweep ? undefined : (page) => keepOpenPage(job, stage, page),
+  };
 }
 
 type ListQuery = Filter & { limit: number; cursor?: string | null; ids?: number[] };

@@ -4,6 +4,7 @@ import { api, body } from "../api/client";
 import { tallyQuery, volumeQuery } from "../api/queries";
 import { useLabelNames } from "../labels/labels";
 import { counted, number } from "../ui/format";
+import { saveFile } from "../ui/saveFile";
 import { Pending, Placeholder } from "../ui/states";
 import { saved } from "../verdicts/outbox";
 import { useJob } from "./JobFrame";
@@ -27,11 +28,7 @@ export function ExportPage() {
           parseAs: "blob",
         }),
       );
-      const link = document.createElement("a");
-      link.href = URL.createObjectURL(file);
-      link.download = `${volume?.name ?? ""} annotations.${suffix}`.trim();
-      link.click();
-      URL.revokeObjectURL(link.href);
+      saveFile(file, `${volume?.name ?? ""} annotations.${suffix}`.trim());
     },
   });
 

@@ -2,9 +2,17 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api, body } from "../api/client";
-import { isActive, progressQuery, queryClient, tallyQuery, volumeQuery } from "../api/queries";
+import {
+  forecastQuery,
+  isActive,
+  progressQuery,
+  queryClient,
+  tallyQuery,
+  volumeQuery,
+} from "../api/queries";
 import { counted, number } from "../ui/format";
 import { saved } from "../verdicts/outbox";
+import { Cost } from "./Cost";
 import { useJob } from "./JobFrame";
 import { nextStep, type Step } from "./nextStep";
 import { SkippedFiles } from "./SkippedFiles";
@@ -25,6 +33,7 @@ export function JobPage() {
   const { data: tally } = useQuery(tallyQuery(job.volume_id));
   const { data: proposals } = useQuery(progressQuery(job, 2));
   const { data: candidates } = useQuery(progressQuery(job, 4));
+  const { data: forecast } = useQuery(forecastQuery(job.volume_id, job));
   const params = { path: { job_id: job.id } };
   const onSuccess = () => queryClient.invalidateQueries();
   const train = useMutation({
@@ -36,7 +45,8 @@ export function JobPage() {
     onSuccess,
   });
   const extend = useMutation({
-    mutationFn: () => body(api.POST("/api/v1/jobs/{job_id}/extend", { params, body: {} })),
+    mutationFn: (images: number) =>
+      body(api.POST("/api/v1/jobs/{job_id}/extend", { params, body: { images } })),
     onSuccess,
   });
 
@@ -53,7 +63,8 @@ export function JobPage() {
   const idle = !isActive(task) && !train.isPending && !extend.isPending && !search.isPending;
   const unsearched = volume && job.model_id ? volume.image_count - job.searched_images : 0;
   const detecting = job.stage > 2;
-  const unproposed = volume ? volume.image_count - job.proposed_images : 0;
+  // Once there is a detector, Stage I serves to sweep the rest for what it was never taught.
+  const more = forecast?.[job.model_id ? "sweep" : "propose"];
 
   function stage(index: number, summary: string, actions: ReactNode, details?: ReactNode) {
     const state = index < job.stage ? "done" : index === job.stage ? "current" : "later";
@@ -82,11 +93,19 @@ export function JobPage() {
         {stage(
           1,
           `${counted(proposals?.total ?? 0, "proposal")} from ${counted(job.proposed_images, "image")}`,
-          idle && unproposed > 0 && (
-            <button type="button" onClick={() => extend.mutate()}>
-              Propose on more images
-            </button>
-          ),
+          <>
+            {idle && !!more?.images && (
+              <button type="button" onClick={() => extend.mutate(more.images)}>
+                {job.model_id ? "Sweep the other" : "Propose on another"} {number(more.images)}{" "}
+                <Cost of={more} />
+              </button>
+            )}
+            {job.model_id && !!proposals?.remaining && (
+              <Link className="button" to="sweep">
+                See what is unlike all so far
+              </Link>
+            )}
+          </>,
           !detecting && <TaskProgress task={task} />,
         )}
         {stage(
@@ -103,17 +122,18 @@ export function JobPage() {
           3,
           job.round
             ? `Round ${job.round} has searched ${counted(job.searched_images, "image")}`
-            : "It learns from what you accept and reject, then searches every image",
+            : "It learns from what you accept and reject, then searches the images",
           idle && (
             <>
               {unsearched > 0 && (
                 <button type="button" className={style("search")} onClick={() => search.mutate()}>
-                  Search the other {number(unsearched)}
+                  Search the other {number(unsearched)} <Cost of={forecast?.search} />
                 </button>
               )}
               {!!tally?.accepted && (
                 <button type="button" className={style("train")} onClick={() => train.mutate()}>
-                  {job.round ? "Train another round" : "Start training"}
+                  {job.round ? "Train another round" : "Start training"}{" "}
+                  <Cost of={forecast?.train} />
                 </button>
               )}
             </>

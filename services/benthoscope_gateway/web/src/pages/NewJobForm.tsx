@@ -1,7 +1,11 @@
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
-import type { FormEvent } from "react";
+import { type FormEvent, useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../api/client";
+import { forecastQuery, modelsQuery, tallyQuery, volumesQuery } from "../api/queries";
+import { notify } from "../ui/notices";
+import { Cost } from "./Cost";
+import { modelName } from "./Models";
 
 const FIELDS = {
   min_size_px: "Smallest animal, in pixels across",
@@ -19,32 +23,93 @@ const defaultsQuery = queryOptions({
   staleTime: "static",
 });
 
+type Start = Omit<Schemas["NewJob"], "volume_id">;
+
+/** The ways to begin, by their names. */
+function useStarts(volumeId: number): Map<string, Start> {
+  const { data: volumes = [] } = useQuery(volumesQuery);
+  const { data: models = [] } = useQuery(modelsQuery);
+  const { data: tally } = useQuery(tallyQuery(volumeId));
+  const starts = new Map<string, Start>([["Whatever stands out", { start: "novelty" }]]);
+  if (tally?.accepted) starts.set("This volume’s annotations", { start: "annotations" });
+  for (const model of models) starts.set(modelName(model), { start: "model", model_id: model.id });
+  for (const { id, name } of volumes.filter((other) => other.id !== volumeId)) {
+    starts.set(`Annotations of volume ${id}, ${name}`, {
+      start: "annotations",
+      source_volume_id: id,
+    });
+  }
+  return starts;
+}
+
+const ACTIONS = {
+  novelty: "Find what stands out",
+  annotations: "Train and search",
+  model: "Search",
+};
+
 export function NewJobForm({ volumeId, first }: { volumeId: number; first: boolean }) {
   const navigate = useNavigate();
   const { data: defaults } = useQuery(defaultsQuery);
-  const start = useMutation({
-    mutationFn: (settings: Schemas["JobSettings"]) =>
-      body(api.POST("/api/v1/jobs", { body: { volume_id: volumeId, settings } })),
+  const { data: forecast } = useQuery(forecastQuery(volumeId));
+  const starts = useStarts(volumeId);
+  const [chosen, choose] = useState("");
+  const { start = "novelty", ...source } = starts.get(chosen) ?? {};
+  const create = useMutation({
+    mutationFn: (job: Start) =>
+      body(api.POST("/api/v1/jobs", { body: { ...job, volume_id: volumeId } })),
     onSuccess: ({ id }) => navigate(`/jobs/${id}`),
   });
   function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
     // What is left empty keeps the server's default.
     const given = [...new FormData(event.currentTarget)].filter(([, value]) => value);
-    start.mutate(Object.fromEntries(given.map(([name, value]) => [name, Number(value)])));
+    const { here, there, ...settings } = Object.fromEntries(
+      given.map(([name, value]) => [name, Number(value)]),
+    );
+    if (!here !== !there) return notify("Give both heights, or neither");
+    create.mutate({ start, ...source, settings, height_ratio: here && there ? here / there : 1 });
   }
+  const height = (name: string, label: string) => (
+    <label>
+      {label} <input name={name} type="number" min={0.01} step="any" />
+    </label>
+  );
   return (
     <form className={first ? "card next" : "card"} onSubmit={submit}>
       <div className="row">
         <p className="spacer">
           {first
-            ? "The images are ready. Next, Benthoscope looks for whatever stands out from the seabed."
-            : "Another job can look for animals of another size. Your annotations are kept."}
+            ? "The images are ready to be searched for animals."
+            : "Another job starts afresh. Your annotations are kept."}
         </p>
-        <button type="submit" className={first ? "primary" : undefined} disabled={start.isPending}>
-          {first ? "Find what stands out" : "Start another job"}
+        <button type="submit" className={first ? "primary" : undefined} disabled={create.isPending}>
+          {ACTIONS[start]}
+          <Cost
+            of={
+              forecast?.[
+                ({ novelty: "propose", annotations: "train", model: "search" } as const)[start]
+              ]
+            }
+          />
         </button>
       </div>
+      {starts.size > 1 && (
+        <label className="row start">
+          Start from
+          <select value={chosen} onChange={({ target }) => choose(target.value)}>
+            {[...starts.keys()].map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </label>
+      )}
+      {Object.keys(source).length > 0 && (
+        <p className="row start">
+          If the camera’s height differs, in metres: {height("here", "here")}{" "}
+          {height("there", "there")}
+        </p>
+      )}
       <details>
         <summary>Settings</summary>
         <div className="settings">

@@ -5,6 +5,7 @@ import { counted, date, number } from "../ui/format";
 import { Pending } from "../ui/states";
 import { DropZone } from "./DropZone";
 import { STAGE_NAMES } from "./JobPage";
+import { Comparison } from "./Models";
 import { NewJobForm } from "./NewJobForm";
 import { FileProblems, SkippedFiles } from "./SkippedFiles";
 import { TaskProgress } from "./TaskProgress";
@@ -73,6 +74,7 @@ export function VolumePage() {
           {!busy && jobs && volume.image_count > 0 && (
             <NewJobForm volumeId={id} first={!jobs.length} />
           )}
+          <Comparison volumeId={id} />
           {!volume.folder && (
             <DropZone title="Drop more images here" onDrop={(dropped) => upload(id, dropped)} />
           )}

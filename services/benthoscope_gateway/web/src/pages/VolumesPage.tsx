@@ -6,6 +6,7 @@ import { counted, date } from "../ui/format";
 import { Pending } from "../ui/states";
 import { DropZone } from "./DropZone";
 import { FolderPicker } from "./FolderPicker";
+import { Models } from "./Models";
 import { TopBar } from "./TopBar";
 import { type Dropped, upload } from "./uploads";
 
@@ -55,6 +56,7 @@ export function VolumesPage() {
             </li>
           ))}
         </ul>
+        <Models />
       </main>
     </>
   );

@@ -1,0 +1,61 @@
+"""How long each step would take, and how much review it would bring."""
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.jobs import Estimate, Forecast, JobSettings, Phase
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases import jobs
+from benthoscope_gateway.usecases.access import visible
+from benthoscope_gateway.usecases.volumes import image_count
+
+# Seconds a training step, or a megapixel, on two cores. They serve until a task has been timed.
+_FIRST_GUESSES = {Phase.PROPOSE: 0.5, Phase.TRAIN: 0.25, Phase.SEARCH: 0.8}
+_RECENT_TASKS = 50
+
+
+def forecast(session: Session, volume: t.Volume, job: t.Job | None) -> Forecast:
+    """Without a job, for a new one with the default settings."""
+    settings, images = (
+        jobs.settings_of(job) if job else JobSettings(),
+        image_count(session, volume.id),
+    )
+    shown = jobs.show_job(session, job) if job else None
+    proposed, searched = (shown.proposed_images, shown.searched_images) if shown else (0, 0)
+    paces, megapixels = _paces(session, volume.project_id), _megapixels(session, volume.id)
+
+    def scan(phase: Phase, count: int, views: int | None = None) -> Estimate:
+        return Estimate(images=count, seconds=count * megapixels * paces[phase], views=views)
+
+    rest = images - searched
+    # The new images will need as many looks each as those of all rounds so far.
+    looks = _candidate_views(session, job) if job and searched else 0
+    train = scan(Phase.SEARCH, proposed or images)
+    earlier = jobs.latest_model(session, job) if job else None
+    train.seconds += jobs.training_steps(settings, earlier) * paces[Phase.TRAIN]
+    return Forecast(
+        propose=scan(Phase.PROPOSE, min(settings.subset_size, images - proposed)),
+        sweep=scan(Phase.PROPOSE, images - proposed),
+        train=train,
+        search=scan(Phase.SEARCH, rest, round(looks / searched * rest) if looks else None),
+    )
+
+
+def _megapixels(session: Session, volume_id: int) -> float:
+    mean = select(func.avg(t.Image.width * t.Image.height)).filter_by(volume_id=volume_id)
+    return float(session.scalar(mean) or 0) / 1e6
+
+
+def _paces(session: Session, project_id: int) -> dict[Phase, float]:
+    latest = visible(project_id, t.Task).order_by(t.Task.id.desc()).limit(_RECENT_TASKS)
+    tasks, paces = session.scalars(latest).all(), dict(_FIRST_GUESSES)
+    for phase in paces:
+        if task := next((task for task in tasks if phase in task.paces), None):
+            units = 1 if phase == Phase.TRAIN else _megapixels(session, task.volume_id)
+            paces[phase] = task.paces[phase] / units
+    return paces
+
+
+def _candidate_views(session: Session, job: t.Job) -> int:
+    views = select(func.count(t.View.region_id.distinct())).filter_by(job_id=job.id)
+    return session.scalars(views.where(t.View.round > 0)).one()

@@ -1,0 +1,118 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useRef } from "react";
+import { api, body, type Schemas } from "../api/client";
+import { comparisonQuery, modelsQuery, queryClient } from "../api/queries";
+import { counted, date, number, percent } from "../ui/format";
+import { saveFile } from "../ui/saveFile";
+
+export const modelName = ({ id, manifest }: Schemas["Model"]) =>
+  `Model ${id}, from ${manifest.provenance.volume}`;
+
+function samplesOf({ manifest }: Schemas["Model"]): string {
+  return Object.entries(manifest.provenance.accepted)
+    .map(([label, count]) => `${number(count)} ${label || "unlabelled"}`)
+    .join(", ");
+}
+
+/** The project's detectors, to take along or bring in. */
+export function Models() {
+  const { data: models } = useQuery(modelsQuery);
+  const chooser = useRef<HTMLInputElement>(null);
+  const download = useMutation({
+    mutationFn: (model_id: number) =>
+      body(
+        api.GET("/api/v1/models/{model_id}/archive", {
+          params: { path: { model_id } },
+          parseAs: "blob",
+        }),
+      ),
+    onSuccess: (file, id) => saveFile(file, `model-${id}.zip`),
+  });
+  const upload = useMutation({
+    mutationFn: (file: File) =>
+      body(
+        api.POST("/api/v1/models", {
+          headers: { "Content-Type": "application/octet-stream" },
+          body: file.name,
+          bodySerializer: () => file,
+        }),
+      ),
+    onSuccess: () => queryClient.invalidateQueries(modelsQuery),
+  });
+  return (
+    <>
+      <div className="row heading">
+        <h1 className="spacer">Models</h1>
+        <button type="button" disabled={upload.isPending} onClick={() => chooser.current?.click()}>
+          Upload a model
+        </button>
+        <input
+          ref={chooser}
+          type="file"
+          accept=".zip"
+          hidden
+          onChange={({ target }) => {
+            if (target.files?.[0]) upload.mutate(target.files[0]);
+            target.value = "";
+          }}
+        />
+      </div>
+      {models?.length === 0 && (
+        <p className="muted">Each round of training adds one. Any volume can start from it.</p>
+      )}
+      <ul className="cards">
+        {models?.toReversed().map((model) => (
+          <li className="card row" key={model.id}>
+            <div className="spacer">
+              <strong>{modelName(model)}</strong>
+              <p className="muted clipped">{samplesOf(model)}</p>
+            </div>
+            <span className="muted">{date(model.manifest.provenance.created_at)}</span>
+            <button type="button" onClick={() => download.mutate(model.id)}>
+              Download
+            </button>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+const COLUMNS = ["Model", "Searched", "Recall", "Precision", "Average precision"];
+
+export function Comparison({ volumeId }: { volumeId: number }) {
+  const { data } = useQuery(comparisonQuery(volumeId));
+  if (!data?.items.length) return null;
+  return (
+    <section className="card">
+      <h2>Models against this volume’s annotations</h2>
+      <table className="counts">
+        <thead>
+          <tr>
+            {COLUMNS.map((column) => (
+              <th key={column}>{column}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {data.items.map((row) => (
+            <tr key={`${row.job_id} ${row.model_id}`}>
+              <th scope="row">
+                Model {row.model_id}
+                {row.trained_here && " *"}
+              </th>
+              <td>{counted(row.images, "image")}</td>
+              <td>{percent(row.recall)}</td>
+              <td>{percent(row.precision)}</td>
+              <td>{percent(row.average_precision)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <p className="muted">
+        * Trained on this volume, so it looks better than it is. Unreviewed candidates count as
+        wrong.
+      </p>
+    </section>
+  );
+}
