@@ -1,7 +1,7 @@
 """Reads a training set's images once, and keeps the windows around its circles on disk."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 import numpy as np
@@ -18,7 +18,9 @@ from benthoscope_training import samples
 class Dataset:
     """Pixels go to the `scratch` file, so that memory does not grow with the number of samples."""
 
-    def __init__(self, training_set: TrainingSet, scratch: IO[bytes]) -> None:
+    def __init__(
+        self, training_set: TrainingSet, scratch: IO[bytes], learnt: Sequence[str]
+    ) -> None:
         self._images = training_set.images
         self._scratch = scratch
         self._offsets: list[int] = []
@@ -27,10 +29,10 @@ class Dataset:
         if not radii:
             raise InvalidInputError("There are no accepted samples to train on")
         self.scales = samples.search_scales(np.array(radii))
-        self._held_out_images = samples.hold_out(
-            [image.image.sha256 for image in self._images],
-            [len(marks.accepted) for marks in self.marks],
-        )
+        hashes = [image.image.sha256 for image in self._images]
+        self._held_out_images = samples.hold_out(hashes, self.marks, set(learnt))
+        taught = (sha for index, sha in enumerate(hashes) if index not in self._held_out_images)
+        self.learnt_images = sorted({*learnt, *taught})
         self.windows: list[samples.Window] = []
         self._held_out: list[tuple[samples.Window, int]] = []
 

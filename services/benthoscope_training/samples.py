@@ -1,7 +1,7 @@
 """From reviewed images to the windows that training crops are cut from."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,17 +65,21 @@ def search_scales(radii: Floats) -> list[float]:
     return scales
 
 
-def hold_out(hashes: Sequence[str], accepts: Sequence[int]) -> set[int]:
-    """The images to calibrate on. They go by content, so that all rounds keep the same ones out."""
-    if sum(accepts) < _MIN_ACCEPTS_TO_HOLD_OUT:
+def hold_out(hashes: Sequence[str], images: Sequence[Marks], learnt: Collection[str]) -> set[int]:
+    """The images to calibrate on. They go by content, and none was `learnt` in an earlier round."""
+    totals = np.bincount(np.concatenate([marks.classes for marks in images]))
+    if totals.sum() < _MIN_ACCEPTS_TO_HOLD_OUT:
         return set()
-    chosen, count = set(), 0
-    limit = min(_MAX_HELD_OUT, 1.5 * _HELD_OUT_SHARE * sum(accepts))
+    chosen, held = set(), np.zeros_like(totals)
+    limit = min(_MAX_HELD_OUT, 1.5 * _HELD_OUT_SHARE * totals.sum())
     for index in sorted(range(len(hashes)), key=hashes.__getitem__):
-        count += accepts[index]
-        if int(hashes[index][:4], 16) >= _HELD_OUT_SHARE * 0x10000 or count > limit:
+        more = held + np.bincount(images[index].classes, minlength=len(totals))
+        if int(hashes[index][:4], 16) >= _HELD_OUT_SHARE * 0x10000 or more.sum() > limit:
             break
-        chosen.add(index)
+        # A rare animal's few samples are needed for learning.
+        if hashes[index] not in learnt and (more <= totals / 3).all():
+            chosen.add(index)
+            held = more
     return chosen
 
 

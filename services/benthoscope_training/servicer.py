@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import IO
 
 import grpc
 import keras
@@ -64,7 +65,7 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
                 self._scratch_dir.mkdir(parents=True, exist_ok=True)
                 training_set = TrainingSet.FromString(self._store.get(request.training_set_key))
                 with tempfile.TemporaryFile(dir=self._scratch_dir) as scratch:
-                    yield from self._train(request, training_set, Dataset(training_set, scratch))
+                    yield from self._train(request, training_set, scratch)
             self._store.delete(request.checkpoint_key)
 
     def ExportEmbedder(
@@ -79,13 +80,14 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
             return ExportEmbedderResponse(embedder_key=EMBEDDER_KEY)
 
     def _train(
-        self, request: TrainRequest, training_set: TrainingSet, dataset: Dataset
+        self, request: TrainRequest, training_set: TrainingSet, scratch: IO[bytes]
     ) -> Iterator[TrainResponse]:
+        labels, learnt = list(training_set.labels), self._learnt(request.start_model_key)
+        dataset = Dataset(training_set, scratch, learnt.images if learnt else [])
         keras.utils.clear_session()
         resnet = load_backbone(RESNET_18, self._weights_dir)
         for _ in dataset.prepare(self._store, request.seed):
             yield TrainResponse()
-        labels, learnt = list(training_set.labels), self._learnt(request.start_model_key)
         some = range(0, len(dataset.windows), 1 + len(dataset.windows) // _CONTRAST_SAMPLES)
         gain = learnt.contrast_gain if learnt else contrast_gain(map(dataset.pixels, some))
         keras.utils.set_random_seed(request.seed)
@@ -103,7 +105,7 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
             request, training_set, dataset, calibration.min_score, learnt is not None
         )
         for name, data in (
-            (warm_start.WEIGHTS, warm_start.pack(model, labels)),
+            (warm_start.WEIGHTS, warm_start.pack(model, labels, dataset.learnt_images)),
             (GRAPH, export(model.call, _INPUTS)),
             (MANIFEST, manifest.model_dump_json(indent=2).encode()),
         ):

@@ -16,20 +16,21 @@ WEIGHTS = "maskrcnn-1.npz"
 @dataclass(frozen=True)
 class Learnt:
     labels: list[str]
+    images: list[str]  # the hashes of all that it has been trained on
     contrast_gain: float
     weights: list[Floats]
 
 
-def pack(model: MaskRCNN, labels: Sequence[str]) -> bytes:
+def pack(model: MaskRCNN, labels: Sequence[str], images: Sequence[str]) -> bytes:
     data = io.BytesIO()
     weights = [variable.numpy() for variable in model.trainable_variables]
-    np.savez(data, np.array(labels), model.contrast_gain, *weights)
+    np.savez(data, np.array(labels), np.array(images), model.contrast_gain, *weights)
     return data.getvalue()
 
 
 def unpack(data: bytes) -> Learnt:
-    labels, contrast_gain, *weights = np.load(io.BytesIO(data)).values()
-    return Learnt(labels.tolist(), float(contrast_gain), weights)
+    labels, images, contrast_gain, *weights = np.load(io.BytesIO(data)).values()
+    return Learnt(labels.tolist(), images.tolist(), float(contrast_gain), weights)
 
 
 def take_over(model: MaskRCNN, labels: Sequence[str], learnt: Learnt) -> None:

@@ -49,7 +49,7 @@ def run_job(server, survey, disturb):
         finish(job.task, fit=3, propose=3)
         found = places(proposals(client, job))
         SimulatedReviewer(client, truth_of(survey)).review(job.id, 1, ReviewStage.PROPOSALS)
-        finish(client.train(job.id).task, train=60, search=20)
+        finish(client.train(job.id).task, train=60, search=8)
         return {
             "images": [image.filename for image in client.images(volume.id)],
             "proposals": found,

@@ -41,6 +41,12 @@ def test_rounds_go_on_from_each_other_on_the_subset_then_search_the_rest(client,
     assert [forecast[step]["images"] for step in ("sweep", "train", "search")] == [12, 12, 12]
     assert forecast["train"]["seconds"] > forecast["search"]["seconds"] > 0
     reviewer.review(job.id, 2, STAGE)
+    # Neither a sweep nor a round that was stopped changes what the detector has searched.
+    client.wait(client.extend(job.id, 6).task.id)
+    assert client.job(job.id).stage == 4
+    forecast = http.get(f"/volumes/{job.volume_id}/forecast", params={"job_id": job.id}).json()
+    assert (forecast["sweep"]["images"], forecast["train"]["images"]) == (6, 12)
+    client.cancel(client.train(job.id).task.id)
     client.wait(client.search_rest(job.id).task.id)
     progress = client.progress(job.id, STAGE)
     assert (progress.advice, progress.recent_answers) == ("keep_going", 0)

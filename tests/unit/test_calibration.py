@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benthoscope_training.calibration import calibrate, threshold
-from benthoscope_training.samples import Window, hold_out
+from benthoscope_training.samples import Marks, Window, hold_out
 
 DISC = (np.hypot(*(np.indices((28, 28)) - 13.5)) <= 14).astype(np.float32)
 
@@ -38,9 +38,25 @@ def test_circles_that_come_out_too_large_are_shrunk():
     assert calibrate(samples, detect).size_factor == pytest.approx(0.8, abs=0.02)
 
 
-def test_no_image_that_one_round_learnt_from_is_held_out_later():
-    hashes = [hashlib.sha256(bytes([n])).hexdigest() for n in range(200)]
-    first, later = hold_out(hashes, [3] * 200), hold_out(hashes, [40] * 200)
+HASHES = [hashlib.sha256(bytes([n])).hexdigest() for n in range(200)]
+
+
+def marked(*classes):
+    return Marks(None, np.array(classes), None, None)
+
+
+def test_what_an_earlier_round_learnt_from_is_never_held_out():
+    images = [marked(0, 0, 0)] * 200
+    first = hold_out(HASHES, images, learnt=[])
     assert 10 <= len(first) <= 30
-    assert set() < later < first
-    assert hold_out(hashes[:20], [3] * 20) == set()
+    assert hold_out(HASHES, images, learnt=HASHES[:100]) == {
+        index for index in first if index >= 100
+    }
+    assert hold_out(HASHES[:20], images[:20], learnt=[]) == set()
+
+
+def test_the_only_image_of_a_rare_animal_is_learnt_from():
+    images = [marked(0, 0, 0)] * 200
+    rare, *others = hold_out(HASHES, images, learnt=[])
+    images[rare] = marked(0, 1, 1)
+    assert hold_out(HASHES, images, learnt=[]) == set(others)

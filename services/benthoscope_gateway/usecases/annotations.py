@@ -1,6 +1,7 @@
 """Accepted regions, as counts, pages and files."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import islice
 from typing import Literal
 
@@ -21,6 +22,15 @@ from benthoscope_gateway.usecases.regions import current_outline
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
 
 _PIECES_PER_CHUNK = 500
+
+
+def count_accepted(session: Session, volume_id: int, since: datetime | None = None) -> int:
+    """With `since`, those that nobody had accepted before then."""
+    count = select(func.count(t.Region.id)).filter_by(status=Status.ACCEPTED).join(t.Image)
+    if since:
+        accepts = select(t.Verdict.id).filter_by(region_id=t.Region.id, decision=Decision.ACCEPT)
+        count = count.where(~accepts.where(t.Verdict.created_at < since).exists())
+    return session.scalars(count.where(t.Image.volume_id == volume_id)).one()
 
 
 def tally(session: Session, volume_id: int) -> Tally:

@@ -22,7 +22,7 @@ _POSSIBLE_SLIPS = (RejectKind.BACKGROUND, RejectKind.LEFT_ON_PAGE)
 @dataclass(frozen=True)
 class Answers:
     standing: dict[int, Decision]  # by region id, oldest first
-    of_this_round: list[Decision]
+    round_started_at: datetime
     # Those since the round last gained images, which alone tell what is left to find.
     current: list[Decision]
     due: int  # how many regions still wait for one
@@ -73,8 +73,5 @@ def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) 
         if unchanged and standing[region_id] == Decision.REJECT:
             del standing[region_id]
     due = queue_length(session, job, round_number) - len(standing.keys() - excluded)
-
-    def since(start: datetime) -> list[Decision]:
-        return [decision for i, decision in standing.items() if decided_at[i] >= start]
-
-    return Answers(standing, since(first_start), since(last_start), max(due, 0))
+    current = [decision for i, decision in standing.items() if decided_at[i] >= last_start]
+    return Answers(standing, first_start, current, max(due, 0))

@@ -8,6 +8,7 @@ from benthoscope.api.catalogue import ModelResult
 from benthoscope.api.review import Status
 from benthoscope.metrics import ranked_figures
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.zones import in_a_zone
 
 
 def compare_models(session: Session, volume: t.Volume) -> list[ModelResult]:
@@ -32,7 +33,11 @@ def compare_models(session: Session, volume: t.Volume) -> list[ModelResult]:
         ranked = (
             select(is_annotation).select_from(t.Score).filter_by(job_id=job_id, round=round_number)
         )
-        ranked = ranked.join(t.Score.region).order_by(t.Score.value.desc())
+        ranked = (
+            ranked.join(t.Score.region)
+            .where(is_annotation | ~in_a_zone())
+            .order_by(t.Score.value.desc())
+        )
         hits = np.fromiter(session.scalars(ranked), bool)
         figures = ranked_figures(hits, hits.astype(np.intp), total)
         model = session.get_one(t.Model, model_id)

@@ -30,7 +30,7 @@ def forecast(session: Session, volume: t.Volume, job: t.Job | None) -> Forecast:
     rest = images - searched
     # The new images will need as many looks each as those of all rounds so far.
     looks = _candidate_views(session, job) if job and searched else 0
-    train = scan(Phase.SEARCH, proposed or images)
+    train = scan(Phase.SEARCH, len(jobs.round_images(session, job)) if job else images)
     earlier = jobs.latest_model(session, job) if job else None
     train.seconds += jobs.training_steps(settings, earlier) * paces[Phase.TRAIN]
     return Forecast(
@@ -47,8 +47,10 @@ def _megapixels(session: Session, volume_id: int) -> float:
 
 
 def _paces(session: Session, project_id: int) -> dict[Phase, float]:
-    latest = visible(project_id, t.Task).order_by(t.Task.id.desc()).limit(_RECENT_TASKS)
-    tasks, paces = session.scalars(latest).all(), dict(_FIRST_GUESSES)
+    latest = visible(project_id, t.Task).order_by(t.Task.id.desc())
+    # A job that rescales its images goes at another pace.
+    unscaled = latest.join(t.Job, t.Job.id == t.Task.job_id).where(t.Job.height_ratio == 1)
+    tasks, paces = session.scalars(unscaled.limit(_RECENT_TASKS)).all(), dict(_FIRST_GUESSES)
     for phase in paces:
         if task := next((task for task in tasks if phase in task.paces), None):
             units = 1 if phase == Phase.TRAIN else _megapixels(session, task.volume_id)

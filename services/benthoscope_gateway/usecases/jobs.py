@@ -35,6 +35,27 @@ def latest_model(session: Session, job: t.Job) -> t.Model | None:
     return session.scalar(models.where(t.Task.job_id == job.id).order_by(t.Task.id.desc()).limit(1))
 
 
+def detector_round(session: Session, job: t.Job) -> int | None:
+    """The latest round that has a detector. One that was stopped in training has none."""
+    rounds = select(func.max(t.Task.round)).filter_by(job_id=job.id)
+    return session.scalar(rounds.where(t.Task.model_id.is_not(None)))
+
+
+def round_images(session: Session, job: t.Job) -> Sequence[int]:
+    """What the next round searches: as much as the last one, or at first the subset of Stage I.
+
+    A whole cruise is thus searched only when that is asked for.
+    """
+    planned = (
+        select(t.TaskImage.image_id).join(t.Task).where(t.Task.job_id == job.id, t.Task.round > 0)
+    )
+    images = _usable_images(job)
+    for subset in (planned, _done_images(job, 0)):
+        if ids := session.scalars(images.where(t.Image.id.in_(subset))).all():
+            return ids
+    return session.scalars(images).all()
+
+
 def is_warm(model: t.Model | None) -> TypeGuard[t.Model]:
     """Whether a round can go on from this model. An uploaded one has no training state."""
     return model is not None and model.job_id is not None
@@ -46,22 +67,23 @@ def training_steps(settings: api.JobSettings, earlier: t.Model | None) -> int:
 
 def show_job(session: Session, job: t.Job) -> api.Job:
     task = latest_task(session, job.id)
-    model = latest_model(session, job)
+    model, searching = latest_model(session, job), detector_round(session, job)
+    done = task.state == TaskState.SUCCEEDED
 
     def images_done(round_number: int) -> int:
-        done = _done_images(job, round_number).subquery()
-        return session.scalars(select(func.count()).select_from(done)).one()
+        images = _done_images(job, round_number).subquery()
+        return session.scalars(select(func.count()).select_from(images)).one()
 
     return api.Job(
         id=job.id,
         volume_id=job.volume_id,
         created_at=job.created_at,
         settings=settings_of(job),
-        stage=(3 if task.round else 1) + (task.state == TaskState.SUCCEEDED),
+        stage=(3 if task.round or (model and done) else 1) + done,
         round=job.round,
         model_id=model.id if model else None,
         proposed_images=images_done(0),
-        searched_images=images_done(job.round) if job.round else 0,
+        searched_images=images_done(searching) if searching else 0,
         task=api.Task.model_validate(task),
     )
 
@@ -103,14 +125,14 @@ def train(session: Session, job: t.Job) -> None:
 def search_rest(session: Session, job: t.Job) -> None:
     """Extend the latest round to the images that it has not searched."""
     _require_idle(session, job)
-    rounds = select(t.Task.model_id).filter_by(job_id=job.id, round=job.round)
-    if (model_id := session.scalar(rounds.limit(1))) is None:
-        raise ConflictError("The latest round has no detector to search with. Train one first")
-    rest = _usable_images(job).where(t.Image.id.not_in(_done_images(job, job.round)))
+    model, round_number = latest_model(session, job), detector_round(session, job)
+    if model is None or round_number is None:
+        raise ConflictError("The job has no detector to search with. Train one first")
+    rest = _usable_images(job).where(t.Image.id.not_in(_done_images(job, round_number)))
     if not (images := session.scalars(rest).all()):
         raise ConflictError("The detector has already searched every image of the volume")
     task = _add_task(session, job, [Phase.SEARCH], images)
-    task.round, task.model_id = job.round, model_id
+    task.round, task.model_id = round_number, model.id
 
 
 def cancel(session: Session, task: t.Task) -> None:
@@ -185,11 +207,7 @@ def _start_training(session: Session, job: t.Job, search: bool) -> None:
 
 def _start_round(session: Session, job: t.Job, phases: list[Phase]) -> t.Task:
     job.round += 1
-    images: Sequence[int] = []
-    if Phase.SEARCH in phases:
-        # Rounds stay on Stage I's subset, so that a whole cruise is searched only once.
-        subset = _usable_images(job).where(t.Image.id.in_(_done_images(job, 0)))
-        images = session.scalars(subset).all() or session.scalars(_usable_images(job)).all()
+    images = round_images(session, job) if Phase.SEARCH in phases else []
     task = _add_task(session, job, phases, images)
     task.round = job.round
     return task

@@ -12,7 +12,7 @@ from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.usecases.access import Caller
-from benthoscope_gateway.usecases.annotations import tally
+from benthoscope_gateway.usecases.annotations import count_accepted
 from benthoscope_gateway.usecases.answers import answers_of
 from benthoscope_gateway.usecases.pool import pool_of, queue_length
 from benthoscope_gateway.usecases.regions import load_scores, round_of, scores_of, show_scored
@@ -75,10 +75,8 @@ def progress(
     recent = answers.current[-_RECENT_ANSWERS:]
     hit_rate = recent.count(Decision.ACCEPT) / len(recent) if recent else None
     dried_up = len(recent) == _RECENT_ANSWERS and (hit_rate or 0) < _LOW_HIT_RATE
-    added, accepts = (
-        answers.of_this_round.count(Decision.ACCEPT),
-        tally(session, job.volume_id).accepted,
-    )
+    accepts = count_accepted(session, job.volume_id)
+    added = count_accepted(session, job.volume_id, since=answers.round_started_at)
     return api.ReviewProgress(
         total=queue_length(session, job, round_number),
         remaining=answers.due,

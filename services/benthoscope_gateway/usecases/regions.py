@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import Select, func, select, tuple_
+from sqlalchemy import Select, select, tuple_
 from sqlalchemy.orm import Session, contains_eager
 
 from benthoscope.api import review as api
@@ -15,6 +15,7 @@ from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.consensus import consensus
+from benthoscope_gateway.usecases.jobs import detector_round
 from benthoscope_gateway.usecases.paging import Paging, rows_by_id
 from benthoscope_gateway.usecases.patches import square_of
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
@@ -89,10 +90,7 @@ def round_of(session: Session, job: t.Job, stage: api.ReviewStage) -> int:
     """Proposals are round 0. Candidates are those of the latest round that has a detector."""
     if stage == api.ReviewStage.PROPOSALS:
         return 0
-    rounds = select(func.max(t.Task.round)).where(
-        t.Task.job_id == job.id, t.Task.model_id.is_not(None)
-    )
-    if (latest := session.scalar(rounds)) is None:
+    if (latest := detector_round(session, job)) is None:
         raise ConflictError("The job has no candidates yet. Train a detector first")
     return latest
 

@@ -133,7 +133,7 @@ class ReviewProgress(Record):
     remaining: int
     recent_answers: int = Field(description="How many of your latest answers the hit rate covers.")
     recent_hit_rate: float | None
-    accepts: int = Field(description="Those that this stage or round has added.")
+    accepts: int = Field(description="Annotations added since this stage or round began.")
     next_answers: int
     expected_accepts: int | None = Field(description="Among `next_answers`, by the trend so far.")
     advice: Advice

@@ -2,7 +2,7 @@
 
 import { api, body, type Job, type Schemas, type Stage } from "../api/client";
 import { storageKey } from "../api/session";
-import { load, type Ref, regionOf } from "../verdicts/regions";
+import { load, type Ref, type Region, regionOf } from "../verdicts/regions";
 
 export type Page = {
   refs: Ref[];
@@ -48,9 +48,9 @@ async function reopenPage(job: Job, stage: Stage, size: number): Promise<Page | 
 }
 
 /** A reject that is back for a second look is asked about like any other region. */
-function asOpen(region: Schemas["Region"]): Schemas["Region"] {
+function asOpen(region: Schemas["Region"]): Omit<Region, "ref"> {
   return region.own?.decision === "reject"
-    ? { ...region, own: null, status: "unreviewed" }
+    ? { ...region, own: null, earlier: region.own, status: "unreviewed" }
     : region;
 }
 

@@ -95,7 +95,11 @@ export function JobPage() {
           `${counted(proposals?.total ?? 0, "proposal")} from ${counted(job.proposed_images, "image")}`,
           <>
             {idle && !!more?.images && (
-              <button type="button" onClick={() => extend.mutate(more.images)}>
+              <button
+                type="button"
+                className={style("sweep")}
+                onClick={() => extend.mutate(more.images)}
+              >
                 {job.model_id ? "Sweep the other" : "Propose on another"} {number(more.images)}{" "}
                 <Cost of={more} />
               </button>
@@ -120,8 +124,8 @@ export function JobPage() {
         )}
         {stage(
           3,
-          job.round
-            ? `Round ${job.round} has searched ${counted(job.searched_images, "image")}`
+          job.model_id
+            ? `The latest detector has searched ${counted(job.searched_images, "image")}`
             : "It learns from what you accept and reject, then searches the images",
           idle && (
             <>

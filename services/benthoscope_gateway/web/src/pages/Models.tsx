@@ -99,7 +99,7 @@ export function Comparison({ volumeId }: { volumeId: number }) {
             <tr key={`${row.job_id} ${row.model_id}`}>
               <th scope="row">
                 Model {row.model_id}
-                {row.trained_here && " *"}
+                {row.trained_here === null ? " (uploaded)" : row.trained_here && " *"}
               </th>
               <td>{counted(row.images, "image")}</td>
               <td>{percent(row.recall)}</td>
@@ -110,8 +110,8 @@ export function Comparison({ volumeId }: { volumeId: number }) {
         </tbody>
       </table>
       <p className="muted">
-        * Trained on this volume, so it looks better than it is. Unreviewed candidates count as
-        wrong.
+        * Trained on this volume, so it looks better than it is, as may a model that goes back to
+        it. Unreviewed candidates count as wrong.
       </p>
     </section>
   );

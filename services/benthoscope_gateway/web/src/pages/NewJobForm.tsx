@@ -42,6 +42,7 @@ function useStarts(volumeId: number): Map<string, Start> {
   return starts;
 }
 
+const ESTIMATES = { novelty: "propose", annotations: "train", model: "search" } as const;
 const ACTIONS = {
   novelty: "Find what stands out",
   annotations: "Train and search",
@@ -53,6 +54,8 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
   const { data: defaults } = useQuery(defaultsQuery);
   const { data: forecast } = useQuery(forecastQuery(volumeId));
   const starts = useStarts(volumeId);
+  // The forecast is for the default settings.
+  const [customised, setCustomised] = useState(false);
   const [chosen, choose] = useState("");
   const { start = "novelty", ...source } = starts.get(chosen) ?? {};
   const create = useMutation({
@@ -76,7 +79,13 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
     </label>
   );
   return (
-    <form className={first ? "card next" : "card"} onSubmit={submit}>
+    <form
+      className={first ? "card next" : "card"}
+      onSubmit={submit}
+      onInput={({ currentTarget }) =>
+        setCustomised([...new FormData(currentTarget).values()].some(Boolean))
+      }
+    >
       <div className="row">
         <p className="spacer">
           {first
@@ -85,13 +94,7 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
         </p>
         <button type="submit" className={first ? "primary" : undefined} disabled={create.isPending}>
           {ACTIONS[start]}
-          <Cost
-            of={
-              forecast?.[
-                ({ novelty: "propose", annotations: "train", model: "search" } as const)[start]
-              ]
-            }
-          />
+          {!customised && <Cost of={forecast?.[ESTIMATES[start]]} />}
         </button>
       </div>
       {starts.size > 1 && (

@@ -3,7 +3,15 @@ import { isActive } from "../api/queries";
 import { adviceOn } from "../grid/ProgressPanel";
 
 export type Step =
-  "wait" | "retry" | "proposals" | "refine" | "train" | "candidates" | "search" | "export";
+  | "wait"
+  | "retry"
+  | "proposals"
+  | "refine"
+  | "train"
+  | "candidates"
+  | "search"
+  | "sweep"
+  | "export";
 
 type Standing = {
   job: Job;
@@ -27,11 +35,17 @@ export function nextStep({ job, images, tally, proposals, candidates }: Standing
   if (task.state !== "succeeded")
     return ["retry", "The work has stopped. Retry goes on from where it was."];
   if (candidates) {
+    // After a search beyond the subset, the gain came from new images, and a round would be long.
+    const roundIsQuick = job.searched_images < images || images <= (job.settings.subset_size ?? 0);
     if (candidates.advice === "keep_going")
       return ["candidates", `Accept the candidates that show animals. ${adviceOn(4, candidates)}`];
-    // A search beyond the subset is the last one: its gain comes from new images, not from learning.
-    const beyondSubset = job.proposed_images > 0 && job.searched_images > job.proposed_images;
-    if (candidates.advice === "train" && !beyondSubset) return ["train", adviceOn(4, candidates)];
+    if (!tally.accepted) {
+      return [
+        proposals.total ? "proposals" : "sweep",
+        "This detector found none of your animals. Look at what stands out instead.",
+      ];
+    }
+    if (candidates.advice === "train" && roundIsQuick) return ["train", adviceOn(4, candidates)];
     if (job.searched_images < images)
       return ["search", "The detector is ready to search the rest of the volume."];
     return ["export", "Few animals are left to find. Your annotations are ready."];

@@ -26,7 +26,11 @@ export const accept = (labelId: number | null): Answer => ({
 
 function verdictOn(region: Region, answer: Answer): Verdict {
   const place = region.id ? { region_id: region.id } : { region_key: region.added_by_key };
-  return { key: nanoid(), ...place, ...answer };
+  return {
+    key: nanoid(),
+    ...place,
+    ...((answer.decision === "clear" && region.earlier) || answer),
+  };
 }
 
 function answered(region: Region, answer: Answer): Region {

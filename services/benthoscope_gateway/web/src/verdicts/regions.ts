@@ -8,7 +8,11 @@ import { saved } from "./outbox";
 /** Names a region even before the server has given it an id. */
 export type Ref = string;
 /** The id is 0 while a region that was added here has not been read back. */
-export type Region = Schemas["Region"] & { ref: Ref };
+export type Region = Schemas["Region"] & {
+  ref: Ref;
+  /** For a second look: her reject from an earlier round, which stands unless she changes it. */
+  earlier?: Schemas["Answer"];
+};
 
 const known = new Map<Ref, { region: Region; editedAt: number }>();
 const useVersion = create(() => 0);
