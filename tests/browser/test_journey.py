@@ -86,9 +86,9 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
         page.get_by_role("button", name="Download").first.click()
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Upload a model").click()
-    with page.expect_response("**/models") as reply:
+    with page.expect_response("**/models"):
         chooser.value.set_files(download.value.path())
-    name = f"Model {reply.value.json()['id']}"
+    name = f"Model {max(model.id for model in client.models())}"
     page.get_by_role("link", name="dive 7").click()
     page.get_by_label("Start from").select_option(f"{name}, from dive 7")
     page.get_by_role("button", name="Search about").click()

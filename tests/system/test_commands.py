@@ -26,6 +26,12 @@ def scored(path, survey):
     ]
 
 
+def job_of(client, simulation):
+    image_id = client.region(int(rows(simulation / "annotations.csv")[0]["region_id"])).image_id
+    volume = next(v for v in client.volumes() if image_id in [i.id for i in client.images(v.id)])
+    return next(client.jobs(volume.id))
+
+
 @pytest.fixture(scope="module")
 def simulation(server, survey, tmp_path_factory):
     out = tmp_path_factory.mktemp("simulation")
@@ -75,7 +81,7 @@ def test_bare_seabed_is_an_ordinary_empty_result(simulation, server, tmp_path):
 
 def test_candidates_keep_the_identity_of_accepted_regions(simulation, client, survey):
     accepted = {int(row["region_id"]) for row in rows(simulation / "annotations.csv")}
-    job = next(job for volume in client.volumes() for job in client.jobs(volume.id) if job.model_id)
+    job = job_of(client, simulation)
     candidates = list(client.regions(job.id, ReviewStage.CANDIDATES))
     assert len(accepted & {region.id for region in candidates}) >= 0.9 * len(accepted)
     assert figures(candidates, truth_of(survey)).average_precision >= 0.85
@@ -144,7 +150,7 @@ def test_bad_input_ends_with_one_clear_line(server, small_survey, tmp_path, argu
 
 
 def test_a_reject_that_a_later_round_scores_high_gets_one_second_look(simulation, client):
-    job = next(job for volume in client.volumes() for job in client.jobs(volume.id) if job.model_id)
+    job = job_of(client, simulation)
     best = list(client.regions(job.id, ReviewStage.CANDIDATES))[:2]
     client.act_as("hasty reviewer")
     slip = verdict("reject", best[0], reject_kind="left_on_page")

@@ -13,10 +13,13 @@ const EDGES = ["left", "top", "right", "bottom"] as const;
 
 export function useZones(volumeId: number) {
   const { data: zones = [] } = useQuery(zonesQuery(volumeId));
-  const onSuccess = () =>
-    Promise.all(
-      ["zones", "regions", COUNTS].map((key) => queryClient.invalidateQueries({ queryKey: [key] })),
-    );
+  async function onSuccess() {
+    for (const key of ["zones", "regions", COUNTS]) {
+      // A first fetch that is under way would not be repeated, and may be from before the change.
+      await queryClient.cancelQueries({ queryKey: [key] });
+      void queryClient.invalidateQueries({ queryKey: [key] });
+    }
+  }
   const add = useMutation({
     mutationFn: (zone: Box) =>
       body(
