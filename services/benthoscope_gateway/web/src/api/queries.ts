@@ -101,7 +101,6 @@ export const jobQuery = (job_id: number) =>
 export const labelsQuery = queryOptions({
   queryKey: ["labels"],
   queryFn: () => everyItem((query) => api.GET("/api/v1/labels", { params: { query } })),
-  staleTime: 30_000,
 });
 
 /** Queries under this key change with every verdict. */
