@@ -18,7 +18,7 @@ from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.images import image_page
 from benthoscope_gateway.usecases.labels import label_names
 from benthoscope_gateway.usecases.paging import Paging, every_item, rows_by_id
-from benthoscope_gateway.usecases.regions import current_outline
+from benthoscope_gateway.usecases.regions import current_outline, latest_detections
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
 
 _PIECES_PER_CHUNK = 500
@@ -48,7 +48,7 @@ def tally(session: Session, volume_id: int) -> Tally:
     labelled = accepted.outerjoin(t.RegionLabel).add_columns(t.RegionLabel.label_id)
     by_label = labelled.group_by(t.RegionLabel.label_id).order_by(func.count().desc())
     return Tally(
-        accepted=count(accepted),
+        accepted=count_accepted(session, volume_id),
         unrefined=count(accepted.where(~t.Region.refined)),
         unsure=count(regions.where(t.Region.status == Status.UNSURE)),
         disputed=count(regions.where(t.Region.status == Status.DISPUTED)),
@@ -68,10 +68,7 @@ def annotation_page(session: Session, volume: t.Volume, paging: Paging) -> Page[
     regions, cursor = rows_by_id(session, accepted, paging)
     ids = [region.id for region in regions]
     verdicts, names = verdicts_by_region(session, ids), label_names(session, volume.project_id)
-    detections = select(t.Score.region_id, t.Score.value).where(
-        t.Score.region_id.in_(ids), t.Score.round > 0
-    )
-    scores = dict(session.execute(detections.order_by(t.Score.id)).all())
+    scores = {score.region_id: score.value for score in latest_detections(session, regions)}
     items = [
         Annotation(
             region_id=region.id,

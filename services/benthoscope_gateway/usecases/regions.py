@@ -108,13 +108,18 @@ def load_scores(
     return [by_region[region_id] for region_id in region_ids if region_id in by_region]
 
 
+def latest_detections(session: Session, regions: Sequence[t.Region]) -> list[t.Score]:
+    """For each region that a detector has found, the latest score."""
+    scores = select(t.Score).where(t.Score.region_id.in_(r.id for r in regions), t.Score.round > 0)
+    return list({s.region_id: s for s in session.scalars(scores.order_by(t.Score.id))}.values())
+
+
 def region_page(
     session: Session, caller: Caller, regions: Select[t.Region], paging: Paging
 ) -> Page[api.Region]:
     rows, cursor = rows_by_id(session, regions, paging)
-    detections = select(t.Score).where(t.Score.region_id.in_(r.id for r in rows), t.Score.round > 0)
-    latest_last = session.scalars(detections.order_by(t.Score.id)).all()
-    return Page(items=show_regions(session, caller, rows, latest_last), next_cursor=cursor)
+    items = show_regions(session, caller, rows, latest_detections(session, rows))
+    return Page(items=items, next_cursor=cursor)
 
 
 def ranked_page(

@@ -143,5 +143,5 @@ class Job(Record):
     round: int = Field(description="How many detectors have been started.")
     model_id: int | None = Field(description="The latest detector.")
     proposed_images: int = Field(description="How many images Stage I has been through.")
-    searched_images: int = Field(description="How many the latest round has searched.")
+    searched_images: int = Field(description="How many the latest detector has searched.")
     task: Task = Field(description="The latest task.")
