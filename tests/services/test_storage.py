@@ -22,6 +22,15 @@ def test_objects_are_written_read_in_ranges_and_deleted(store):
         store.get("a/é b")
 
 
+def test_deleting_under_a_prefix_spares_its_neighbours(store):
+    keys = ["t/1/a", "t/1/b/c", "t/12/a"]
+    for key in keys:
+        store.put(key, b"")
+    for _ in range(2):
+        store.delete_under("t/1")
+    assert [store.exists(key) for key in keys] == [False, False, True]
+
+
 @pytest.mark.parametrize("key", ["../x", "/x", "a/../../x", "a\\b", "", "in-place/c/../x"])
 def test_keys_cannot_leave_the_store(store, key):
     with pytest.raises(InvalidInputError):

@@ -15,6 +15,10 @@ class ObjectStore(Protocol):
 
     def delete(self, key: str) -> None: ...
 
+    def delete_under(self, prefix: str) -> None:
+        """Delete every object whose key starts with `prefix` and a slash."""
+        ...
+
     def adopt(self, collection: str, folder: Path, name: str) -> str:
         """Make the file `name` of a local folder readable by key, and return that key.
 

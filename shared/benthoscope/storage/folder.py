@@ -1,4 +1,5 @@
 import os
+import shutil
 import uuid
 from pathlib import Path
 
@@ -40,6 +41,10 @@ class FolderStore:
 
     def delete(self, key: str) -> None:
         self._own_path(key).unlink(missing_ok=True)
+
+    def delete_under(self, prefix: str) -> None:
+        if (folder := self._own_path(prefix)).is_dir():
+            shutil.rmtree(folder)
 
     def adopt(self, collection: str, folder: Path, name: str) -> str:
         if not self.exists(f"links/{collection}"):

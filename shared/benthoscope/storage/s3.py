@@ -49,6 +49,11 @@ class S3Store:
         with _translated(key):
             self._client.remove_object(self._bucket, key)
 
+    def delete_under(self, prefix: str) -> None:
+        with _translated(prefix):
+            for found in self._client.list_objects(self._bucket, f"{prefix}/", recursive=True):
+                self._client.remove_object(self._bucket, found.object_name or "")
+
     def adopt(self, collection: str, folder: Path, name: str) -> str:
         key = f"volumes/{collection}/files/{name}"
         with _translated(key):
