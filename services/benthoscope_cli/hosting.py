@@ -2,6 +2,7 @@
 
 import logging
 import os
+import platform
 import signal
 import sys
 import threading
@@ -49,11 +50,18 @@ def _exit_with_parent() -> None:
 
 def _host_workers(services: Collection[Service], settings: Settings) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    # TensorFlow leaves oneDNN off on older x86 processors, though it is faster on those too.
+    if platform.machine() in ("x86_64", "AMD64"):
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    import cv2
+
     from benthoscope.rpc.transport import Endpoint, start_server
     from benthoscope.serving.host import ModelHost
     from benthoscope.storage import open_store
 
+    # Images are worked on side by side, and splitting a small patch over threads doubles its cost.
+    cv2.setNumThreads(1)
     store = open_store(settings)
     endpoints: dict[str, list[Endpoint]] = defaultdict(list)
     if Service.MODELSERVER in services:

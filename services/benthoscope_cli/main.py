@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from benthoscope.errors import BenthoscopeError, describe_invalid
 from benthoscope.images.folders import printable
-from benthoscope_cli.commands import running, scoring, stages
+from benthoscope_cli.commands import running, scoring, stages, tuning
 
 app = typer.Typer(
     help="Machine-assisted annotation of seabed survey images.",
@@ -24,6 +24,7 @@ for command in (
     stages.detect,
     scoring.evaluate,
     scoring.simulate,
+    tuning.search_parameters,
     scoring.generate,
     running.service,
 ):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benthoscope.api.client import Client
+from benthoscope.api.paper import PaperSettings
 from benthoscope.api.review import (
     Advice,
     Circle,
@@ -22,7 +23,7 @@ from benthoscope.formats.marks import Mark
 from benthoscope.geometry.circles import as_array, claim
 
 AGENT_NAME = "simulated reviewer"
-STAGE_II_ACCEPTS = 600
+_STAGE_II_ACCEPTS = 600
 _PAGE = 60
 _RADIUS_TOLERANCE = 0.25
 
@@ -38,8 +39,16 @@ class View(NamedTuple):
 
 
 class SimulatedReviewer:
-    def __init__(self, client: Client, truth: Mapping[str, Sequence[Mark]]) -> None:
-        self._client, self._truth = client, truth
+    def __init__(
+        self,
+        client: Client,
+        truth: Mapping[str, Sequence[Mark]],
+        paper: PaperSettings | None = None,
+    ) -> None:
+        self._client, self._truth, self._paper = client, truth, paper
+        in_truth = Counter(mark.label for marks in truth.values() for mark in marks)
+        most = paper.accepts_per_class if paper else 0
+        self._paper_samples = in_truth & Counter(dict.fromkeys(in_truth, most))
         self._taken = {name: np.zeros(len(marks), dtype=bool) for name, marks in truth.items()}
         self._label_ids: dict[str, list[int]] = {"": []}
         self.views: list[View] = []
@@ -47,13 +56,18 @@ class SimulatedReviewer:
         self._resized: list[bool] = []
         client.act_as(AGENT_NAME)
 
+    def samples_wanted(self) -> int:
+        """How many more accepts Stage II aims at. The paper counts them class by class."""
+        return self._missing().total() if self._paper else _STAGE_II_ACCEPTS - len(self.accepted)
+
     def review(self, job_id: int, round_number: int, stage: ReviewStage) -> None:
         """Stage II ends at enough accepts, and Stage IV when the app would advise it."""
 
         def fetch(holding: list[Region]) -> list[Region]:
             if stage == ReviewStage.PROPOSALS:
-                # The last pages shrink, so that nothing is shown that will not be answered.
-                size = min(_PAGE, STAGE_II_ACCEPTS - len(self.accepted) - len(holding))
+                # Our last pages shrink, so that nothing is shown that will not be answered.
+                wanted = self.samples_wanted()
+                size = _PAGE * (wanted > 0) if self._paper else min(_PAGE, wanted - len(holding))
             else:
                 size = _PAGE * (self._client.progress(job_id, stage).advice == Advice.KEEP_GOING)
             held = [region.id for region in holding]
@@ -63,7 +77,7 @@ class SimulatedReviewer:
         while page:
             # As in the app, the next page is fetched before this one is answered.
             ahead = fetch(page)
-            verdicts = [self._judge(region) for region in page]
+            verdicts = [self._judge(region, stage) for region in page]
             self._client.submit(verdicts, job_id)
             self.views += [
                 View(round_number, stage.value, r.filename, r.x, r.y, r.r, verdict.decision.value)
@@ -92,7 +106,10 @@ class SimulatedReviewer:
             for key, counts in labels.items()
         ]
 
-    def _judge(self, region: Region) -> NewVerdict:
+    def _missing(self) -> Counter[str]:
+        return self._paper_samples - Counter(mark.label for mark in self.accepted)
+
+    def _judge(self, region: Region, stage: ReviewStage) -> NewVerdict:
         verdict = partial(NewVerdict, key=uuid.uuid4().hex, region_id=region.id)
         if region.filename not in self._truth:
             return verdict(decision=Decision.UNSURE)
@@ -103,8 +120,10 @@ class SimulatedReviewer:
             duplicate = claim(shown, as_array(objects))[0] >= 0
             kind = RejectKind.DUPLICATE if duplicate else RejectKind.BACKGROUND
             return verdict(decision=Decision.REJECT, reject_kind=kind)
-        taken[index] = True
         found = objects[index]
+        if self._paper and stage == ReviewStage.PROPOSALS and not self._missing()[found.label]:
+            return verdict(decision=Decision.UNSURE)
+        taken[index] = True
         self.accepted.append(found)
         self._resized.append(abs(region.r / found.r - 1) > _RADIUS_TOLERANCE)
         if found.label not in self._label_ids:

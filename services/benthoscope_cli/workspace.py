@@ -9,6 +9,7 @@ from pathlib import Path
 from benthoscope.api.catalogue import Image
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import Job, Task
+from benthoscope.api.review import ReviewStage
 from benthoscope.errors import (
     BenthoscopeError,
     ConflictError,
@@ -46,6 +47,14 @@ class Workspace:
                 self.images[filename].check_holds(mark)
             located.setdefault(filename, []).extend(by_name[name])
         return located
+
+    def marks(self, job: Job, stage: ReviewStage) -> list[Mark]:
+        """A job's proposals or candidates, best first."""
+        names: dict[int | None, str] = {label.id: label.name for label in self.client.labels()}
+        return [
+            Mark(r.filename, r.x, r.y, r.r, r.score or 0, names.get(r.predicted_label_id, ""))
+            for r in self.client.regions(job.id, stage)
+        ]
 
     def save_model(self, job: Job, folder: Path) -> None:
         if job.model_id is None:
@@ -99,17 +108,21 @@ def workspace(folder: Path, server: str | None) -> Iterator[Workspace]:
                 **dict.fromkeys(("token", "database_url", "s3_endpoint")),
             }
             url, token = stack.enter_context(embedded_services(settings.model_copy(update=private)))
-            client = stack.enter_context(Client(url, token))
-            volume = client.create_volume(volume_name(folder), folder)
-            space = Workspace(client, volume.id)
-            if volume.task:
-                space.wait(volume.task)
+            space = _read_in_place(stack.enter_context(Client(url, token)), folder)
         yield space
 
 
 def volume_name(folder: Path) -> str:
     """With its parent's name, since so many folders are called "images"."""
     return printable("/".join(folder.parts[1:][-2:]))[-200:] or "Images"
+
+
+def _read_in_place(client: Client, folder: Path) -> Workspace:
+    volume = client.create_volume(volume_name(folder), folder)
+    space = Workspace(client, volume.id)
+    if volume.task:
+        space.wait(volume.task)
+    return space
 
 
 def _upload(space: Workspace, folder: Path, names: list[str]) -> None:

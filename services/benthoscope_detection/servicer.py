@@ -11,8 +11,9 @@ from benthoscope.serving.host import ModelHost
 from benthoscope.serving.results import image_results
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import detection_pb2_grpc
-from benthoscope.v1.common_pb2 import Circle, Finding, ImageResult
+from benthoscope.v1.common_pb2 import Circle, Finding, ImageRef, ImageResult
 from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
+from benthoscope_detection.paper import search_as_published
 from benthoscope_detection.search import search
 
 
@@ -26,13 +27,19 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
         with answering(context):
             manifest = parse_manifest(self._store.get(f"{request.model_key}/{MANIFEST}"))
             min_score = request.min_score if request.HasField("min_score") else manifest.min_score
-            scales = [scale * (request.zoom or 1) for scale in manifest.scales]
+            zoom = request.zoom or 1
+            scales = [scale * zoom for scale in manifest.scales]
 
             def detect(tile: Pixels) -> dict[str, Floats]:
                 inputs = {"image": tile[None], "min_score": np.float32(min_score)}
                 return self._models.predict(request.model_key, inputs)
 
-            def find(pixels: Pixels, _: str) -> ImageResult:
+            def find(_image: ImageRef, pixels: Pixels, _key: str) -> ImageResult:
+                candidates = (
+                    search_as_published(pixels, detect, zoom)
+                    if manifest.paper
+                    else search(pixels, detect, scales, manifest.max_radius_px)
+                )
                 return ImageResult(
                     findings=[
                         Finding(
@@ -41,7 +48,7 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                             label=manifest.labels[found.class_index],
                             outline=found.outline.ravel().tolist(),
                         )
-                        for found in search(pixels, detect, scales, manifest.max_radius_px)
+                        for found in candidates
                     ]
                 )
 

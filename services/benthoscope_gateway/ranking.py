@@ -13,12 +13,12 @@ _CUES = 3
 _TREND_ANSWERS, _MIN_TREND_ANSWERS = 300, 50
 
 
-def features(embeddings: Floats, scores: Floats, radii: Floats) -> Floats:
+def features(embeddings: Floats, scores: Floats, sizes: Floats) -> Floats:
     """A row for each region: its score, its size, a constant, and its looks."""
     cues = np.column_stack(
         [
             _SCORE_WEIGHT * _standard(np.log(scores + 1e-3)),
-            _SIZE_WEIGHT * _standard(np.log(radii)),
+            _SIZE_WEIGHT * _standard(np.log(sizes)),
             np.ones(len(scores)),
         ]
     )

@@ -8,11 +8,11 @@ import tensorflow as tf
 
 from benthoscope.arrays import Floats, Pixels
 from benthoscope.images.resample import pad_to_multiple
-from benthoscope.serving.lighting import POOL, flatten_lighting
+from benthoscope.serving.lighting import POOL, flatten_lighting, lighting
 from benthoscope.serving.saved_model import export
 from benthoscope_novelty.maps import CELL
 
-_PATCH = 8
+_PATCH = 2 * CELL
 _RANK = 4
 _WINDOWS, _WINDOW_SIDE, _PATCHES_PER_WINDOW = 6, 128, 48
 # Sediment varies in brightness and hardly in hue, so a change of hue counts for more.
@@ -62,20 +62,48 @@ def fit_background(patches: Floats) -> Background:
 
 
 def export_background(levels: Sequence[Background]) -> bytes:
-    """One cluster's models, one a pyramid level, as a SavedModel."""
-    colours = np.stack([level.colour[None, None] for level in levels])
-    bases = np.stack([level.basis for level in levels])
+    """One cluster's models, one a pyramid level, as a SavedModel.
+
+    A patch is 2 x 2 cells, and a cell's pixels are one vector. With the lighting taken as even
+    within a cell, all the work is on long rows, which vectorise where three channels do not.
+    """
+    pixels = CELL**2
+    # From a cell to its whitened colours, from those to its mean, and from a mean to those.
+    whiten = np.stack([np.kron(np.eye(pixels), level.colour) for level in levels])
+    average = np.stack([np.tile(np.linalg.inv(level.colour), (pixels, 1)) for level in levels])
+    spread = np.stack([np.tile(level.colour, pixels) for level in levels])
+    # What a cell adds to the code of a patch, as each of its four quarters.
+    quarters = np.stack([level.basis for level in levels]).reshape(-1, 2, CELL, 2, CELL, 3, _RANK)
+    encode = quarters.transpose(0, 2, 4, 5, 1, 3, 6).reshape(-1, 3 * pixels, 4 * _RANK)
+    add_quarters = (
+        np.eye(4 * _RANK, dtype=np.float32).reshape(-1, 2, 2, _RANK).transpose(1, 2, 0, 3)
+    )
 
     def log_error(image: tf.Tensor, level: tf.Tensor) -> dict[str, tf.Tensor]:
         """The log reconstruction error of the patch around each cell."""
-        rim = [(_PATCH - CELL) // 2] * 2
-        flat = tf.nn.conv2d(flatten_lighting(image), tf.gather(colours, level), 1, "VALID")
-        flat = tf.pad(flat, [[0, 0], rim, rim, [0, 0]], "SYMMETRIC")
+
+        def apply(matrices: Floats, values: tf.Tensor) -> tf.Tensor:
+            matrix = tf.gather(matrices.astype(np.float32), level)
+            return tf.nn.conv2d(values, matrix[None, None], 1, "VALID")
+
+        def patch_means(values: tf.Tensor) -> tf.Tensor:
+            return tf.nn.avg_pool2d(values, 2, 1, "VALID")
+
+        rim = CELL // 2
+        image = tf.concat([image[:, :rim], image, image[:, -rim:]], axis=1)
+        image = tf.concat([image[:, :, :rim], image, image[:, :, -rim:]], axis=2)
+        rows = tf.reshape(tf.cast(image, tf.float32), [1, tf.shape(image)[1], -1, 3 * CELL])
+        kernels = whiten.astype(np.float32).reshape(-1, CELL, 1, 3 * CELL, 3 * pixels)
+        cells = tf.nn.conv2d(rows, tf.gather(kernels, level), [CELL, 1], "VALID")
+        coarse = tf.nn.avg_pool2d(patch_means(apply(average / pixels, cells)), 2, 2, "VALID")
+        light, gain = lighting(coarse, tf.shape(cells)[1:3])
+        lit = apply(spread, light)
         # With an orthonormal basis, the error is a patch's energy less that of its code.
-        energy = tf.reduce_sum(tf.nn.avg_pool2d(tf.square(flat), _PATCH, CELL, "VALID"), axis=-1)
-        code = tf.nn.conv2d(flat, tf.gather(bases, level), CELL, "VALID")
+        energy = tf.reduce_mean(tf.math.squared_difference(cells, lit), axis=-1, keepdims=True)
+        energy = 3 * patch_means(energy * tf.square(gain))[0, ..., 0]
+        code = tf.nn.conv2d(apply(encode, cells - lit) * gain, add_quarters, 1, "VALID")[0]
         error = tf.nn.relu(energy - tf.reduce_sum(tf.square(code), axis=-1) / _PATCH**2)
-        return {"log_error": tf.math.log(error[0] + _ERROR_FLOOR)}
+        return {"log_error": tf.math.log(error + _ERROR_FLOOR)}
 
     image = tf.TensorSpec([1, None, None, 3], tf.uint8, "image")
     return export(log_error, [image, tf.TensorSpec([], tf.int32, "level")])

@@ -5,7 +5,6 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Ints, Pixels
 
-_IMAGES_PER_CLUSTER = 8
 _ITERATIONS = 20
 
 
@@ -24,10 +23,9 @@ def nearest(features: Floats, centres: Floats) -> Ints:
 
 
 def cluster_centres(features: Floats, most: int, rng: np.random.Generator) -> Floats:
-    """k-means. Every centre is nearest to some image, and few images make few clusters."""
+    """k-means. Every centre is nearest to some image."""
     distinct = np.unique(features, axis=0)
-    count = max(1, min(most, len(distinct) // _IMAGES_PER_CLUSTER))
-    centres: Floats = rng.choice(distinct, count, replace=False)
+    centres: Floats = rng.choice(distinct, min(most, len(distinct)), replace=False)
     for _ in range(_ITERATIONS):
         members = nearest(features, centres)
         centres = np.array([features[members == k].mean(axis=0) for k in np.unique(members)])

@@ -1,5 +1,6 @@
-"""Learn a survey's background from a sample of its images, holding one image at a time."""
+"""Learn a survey's background from a sample of its images, holding few of them at a time."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.images.stored import load_image
 from benthoscope.model_folder import GRAPH
+from benthoscope.parallel import overlapped
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope.v1.novelty_pb2 import FitBackgroundRequest
@@ -21,6 +23,7 @@ from benthoscope_novelty.survey import Summary, SurveyBackground, cluster_key
 
 # More images than this no longer change the models.
 _MAX_IMAGES, _MAX_PIXELS = 64, 1_000_000_000
+_IMAGES_PER_CLUSTER = 8
 
 
 @dataclass(frozen=True)
@@ -39,16 +42,17 @@ def fit_survey(
     if not 0 < request.min_size_px <= request.max_size_px:
         raise InvalidInputError("The smallest size must be positive, and no more than the largest")
     sizes = SizeRange(request.min_size_px, request.max_size_px)
-    rng = np.random.default_rng(request.seed)
     samples = []
-    for sample in _read_samples(request, store, sizes, rng):
+    for sample in _read_samples(request, store, sizes):
         samples.append(sample)
         yield len(samples), 2 * min(len(request.images), _MAX_IMAGES)
     if not samples:
         raise InvalidInputError("None of the images can be read any more")
 
     features = np.array([sample.features for sample in samples])
-    centres = clusters.cluster_centres(features, request.max_clusters, rng)
+    rng = np.random.default_rng(request.seed)
+    supported = max(1, len(np.unique(features, axis=0)) // _IMAGES_PER_CLUSTER)
+    centres = clusters.cluster_centres(features, min(request.max_clusters, supported), rng)
     membership = clusters.nearest(features, centres)
     for cluster in range(len(centres)):
         members = [
@@ -63,29 +67,37 @@ def fit_survey(
         Summary(sizes=sizes, cluster_centres=centres.tolist(), has_lasers=has_lasers)
     )
 
+    def maps_of(sample: _Sample) -> list[Floats]:
+        pixels = load_image(store, sample.image.key, sample.image.sha256)
+        return survey.keep_maps(sample.image, pixels, sample.dots)
+
     finders: dict[tuple[int, int], StaticFinder] = defaultdict(StaticFinder)
-    for done, sample in enumerate(samples, start=len(samples) + 1):
-        maps, _ = survey.maps(load_image(store, sample.image.key, sample.image.sha256))
-        finders[sample.size_hw].add(maps)
-        yield done, 2 * len(samples)
+    for index, maps in enumerate(overlapped(maps_of, samples)):
+        finders[samples[index].size_hw].add(maps)
+        yield len(samples) + index + 1, 2 * len(samples)
     for size_hw, finder in finders.items():
         survey.save_static(size_hw, finder.static_maps())
 
 
 def _read_samples(
-    request: FitBackgroundRequest, store: ObjectStore, sizes: SizeRange, rng: np.random.Generator
+    request: FitBackgroundRequest, store: ObjectStore, sizes: SizeRange
 ) -> Iterator[_Sample]:
-    count = pixel_count = 0
-    for image in request.images:
+    def read(index: int) -> _Sample | None:
+        image, rng = request.images[index], np.random.default_rng([request.seed, index])
         try:
             pixels = load_image(store, image.key, image.sha256)
         except UnreadableImageError:
-            continue  # listed when its turn for proposals comes
+            return None  # listed when its turn for proposals comes
         height, width = pixels.shape[:2]
         patches = [sample_patches(level, rng) for level in pyramid(pixels, sizes)]
-        yield _Sample(
+        return _Sample(
             image, (height, width), clusters.describe(pixels), lasers.find_dots(pixels), patches
         )
-        count, pixel_count = count + 1, pixel_count + height * width
+
+    pixel_count = 0
+    samples = filter(None, overlapped(read, range(len(request.images))))
+    for count, sample in enumerate(samples, start=1):
+        yield sample
+        pixel_count += math.prod(sample.size_hw)
         if count == _MAX_IMAGES or pixel_count >= _MAX_PIXELS:
             return

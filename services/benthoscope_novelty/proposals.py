@@ -1,11 +1,9 @@
 """From novelty maps to ranked circles."""
 
-import math
-
 import cv2
 import numpy as np
 
-from benthoscope.arrays import Floats
+from benthoscope.arrays import Floats, Ints
 from benthoscope.geometry.circles import suppress
 from benthoscope_novelty.maps import CELL, OCTAVE_RADIUS, SizeRange
 
@@ -60,11 +58,8 @@ def _blobs(novelty: Floats, most: int) -> Floats:
     tied = _edge_level(centre)[peaks] / np.maximum(centre[peaks], _EDGE_LEVELS[0])
     scores = 1 / (1 / response[peaks] + np.clip(tied / 0.7, 0, 1) ** 2 / _EDGE_CEILING)
     best = np.argsort(-scores, kind="stable")[:most]
-    blobs = [
-        (*_fit_circle(novelty, rows[i], columns[i], surround[rows[i], columns[i]]), scores[i])
-        for i in best
-    ]
-    return np.array(blobs).reshape(-1, 4)
+    circles = _fit_circles(novelty, rows[best], columns[best], surround[peaks][best])
+    return np.column_stack([circles, scores[best]])
 
 
 def _edge_level(novelty: Floats) -> Floats:
@@ -77,18 +72,18 @@ def _edge_level(novelty: Floats) -> Floats:
     return reached
 
 
-def _fit_circle(
-    novelty: Floats, row: int, column: int, surround: float
-) -> tuple[float, float, float]:
-    """The disc with the centre and spread of the novelty that rises above the peak's surround."""
+def _fit_circles(novelty: Floats, rows: Ints, columns: Ints, surrounds: Floats) -> Floats:
+    """Discs with the centre and spread of the novelty that rises above each peak's surround."""
     reach = round(1.6 * _RADIUS_CELLS)
-    top, left = max(row - reach, 0), max(column - reach, 0)
-    window = novelty[top : row + reach + 1, left : column + reach + 1]
-    down = np.arange(top - row, top - row + window.shape[0])[:, None]
-    across = np.arange(left - column, left - column + window.shape[1])
-    squared = down**2 + across**2
-    mass = np.maximum(window - surround, 0) * (squared <= reach**2) + 1e-9
-    mass /= mass.sum()
-    dx, dy = float((mass * across).sum()), float((mass * down).sum())
-    radius = math.sqrt(2 * max(float((mass * squared).sum()) - dx**2 - dy**2, 0))
-    return column + 0.5 + dx, row + 0.5 + dy, radius * _RADIUS_GROWTH
+    down, across = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+    within = down**2 + across**2 <= reach**2
+    down, across = down[within], across[within]
+    padded = np.pad(novelty, reach, constant_values=-np.inf)
+    around = padded[rows[:, None] + reach + down, columns[:, None] + reach + across]
+    mass = np.maximum(around - surrounds[:, None], 0) + 1e-9
+    dx, dy, squared = (
+        np.average(np.broadcast_to(values, mass.shape), axis=1, weights=mass)
+        for values in (across, down, across**2 + down**2)
+    )
+    radii = np.sqrt(2 * np.maximum(squared - dx**2 - dy**2, 0))
+    return np.column_stack([columns + 0.5 + dx, rows + 0.5 + dy, radii * _RADIUS_GROWTH])

@@ -10,7 +10,7 @@ from benthoscope.serving.host import ModelHost
 from benthoscope.serving.results import image_results
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import novelty_pb2_grpc
-from benthoscope.v1.common_pb2 import Circle, Finding, ImageResult
+from benthoscope.v1.common_pb2 import Circle, Finding, ImageRef, ImageResult
 from benthoscope.v1.novelty_pb2 import (
     FitBackgroundRequest,
     FitBackgroundResponse,
@@ -18,6 +18,7 @@ from benthoscope.v1.novelty_pb2 import (
     ProposeResponse,
 )
 from benthoscope_novelty.fitting import fit_survey
+from benthoscope_novelty.paper.survey import PaperBackground
 from benthoscope_novelty.survey import SurveyBackground
 
 
@@ -29,18 +30,22 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
         self, request: FitBackgroundRequest, context: grpc.ServicerContext
     ) -> Iterator[FitBackgroundResponse]:
         with answering(context):
-            survey = SurveyBackground(self._store, self._models, request.background_key)
-            for done, total in fit_survey(request, self._store, survey):
+            survey = self._background(request)
+            for done, total in (
+                survey.fit(request)
+                if isinstance(survey, PaperBackground)
+                else fit_survey(request, self._store, survey)
+            ):
                 yield FitBackgroundResponse(done=done, total=total)
 
     def Propose(
         self, request: ProposeRequest, context: grpc.ServicerContext
     ) -> Iterator[ProposeResponse]:
         with answering(context):
-            survey = SurveyBackground(self._store, self._models, request.background_key)
+            survey = self._background(request)
 
-            def find(pixels: Pixels, key: str) -> ImageResult:
-                proposals, overlay = survey.proposals(pixels)
+            def find(image: ImageRef, pixels: Pixels, key: str) -> ImageResult:
+                proposals, overlay = survey.proposals(image, pixels)
                 findings = [
                     Finding(circle=Circle(x=x, y=y, r=r), score=score)
                     for x, y, r, score in proposals.tolist()
@@ -51,6 +56,13 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
 
             for result in image_results(self._store, self._models, request, find):
                 yield ProposeResponse(result=result)
+
+    def _background(
+        self, request: FitBackgroundRequest | ProposeRequest
+    ) -> SurveyBackground | PaperBackground:
+        if request.HasField("paper"):
+            return PaperBackground(self._store, self._models, request.background_key, request.paper)
+        return SurveyBackground(self._store, self._models, request.background_key)
 
 
 def endpoint(store: ObjectStore, models: ModelHost) -> Endpoint:

@@ -9,11 +9,13 @@ from pydantic import BaseModel
 from benthoscope.arrays import Floats, Pixels
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
+from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope_novelty import clusters, lasers
 from benthoscope_novelty.maps import SizeRange, novelty_maps, overlay
 from benthoscope_novelty.proposals import propose
 
 _SUMMARY = "background.json"
+_NO_DOTS = np.empty((0, 3))
 
 
 class Summary(BaseModel):
@@ -42,12 +44,30 @@ class SurveyBackground:
         self._store.put(f"{self._key}/{_SUMMARY}", summary.model_dump_json().encode())
 
     def save_static(self, size_hw: tuple[int, int], maps: list[Floats]) -> None:
-        data = io.BytesIO()
-        np.savez(data, *maps)
-        self._store.put(self._static_key(size_hw), data.getvalue())
+        self._save(self._static_key(size_hw), maps)
 
-    def maps(self, pixels: Pixels) -> tuple[list[Floats], Floats]:
-        """The novelty maps, with static things still in them, and the laser dots left out."""
+    def keep_maps(self, image: ImageRef, pixels: Pixels, dots: Floats) -> list[Floats]:
+        """The maps of an image that is learnt from. They are stored for its proposals."""
+        dots = dots if self._summary.has_lasers else _NO_DOTS
+        maps = self._maps(pixels, dots)
+        self._save(self._maps_key(image), [dots, *maps])
+        return maps
+
+    def proposals(self, image: ImageRef, pixels: Pixels) -> tuple[Floats, Pixels]:
+        """The ranked circles, and a picture of the novelty that they were drawn from."""
+        size_hw = pixels.shape[0], pixels.shape[1]
+        if kept := self._load(self._maps_key(image)):
+            dots, *maps = kept
+            self._store.delete(self._maps_key(image))
+        else:
+            dots = lasers.find_dots(pixels) if self._summary.has_lasers else _NO_DOTS
+            maps = self._maps(pixels, dots)
+        for novelty, static in zip(maps, self._static_maps(size_hw), strict=False):
+            novelty -= static
+        return propose(maps, size_hw, self._summary.sizes, dots), overlay(maps)
+
+    def _maps(self, pixels: Pixels, dots: Floats) -> list[Floats]:
+        """With static things still in them, and the laser dots left out."""
         summary = self._summary
         features = clusters.describe(pixels)[None]
         model = cluster_key(
@@ -58,24 +78,26 @@ class SurveyBackground:
             inputs = {"image": tile[None], "level": np.int32(level)}
             return self._models.predict(model, inputs)["log_error"]
 
-        dots = lasers.find_dots(pixels) if summary.has_lasers else np.empty((0, 3))
-        return novelty_maps(lasers.erase(pixels, dots), summary.sizes, error), dots
-
-    def proposals(self, pixels: Pixels) -> tuple[Floats, Pixels]:
-        """The ranked circles, and a picture of the novelty that they were drawn from."""
-        size_hw = pixels.shape[0], pixels.shape[1]
-        maps, dots = self.maps(pixels)
-        for novelty, static in zip(maps, self._static_maps(size_hw), strict=False):
-            novelty -= static
-        return propose(maps, size_hw, self._summary.sizes, dots), overlay(maps)
+        return novelty_maps(lasers.erase(pixels, dots), summary.sizes, error)
 
     def _static_maps(self, size_hw: tuple[int, int]) -> list[Floats]:
         """Empty for a size that was not among the images learnt from."""
         if size_hw not in self._static:
-            key = self._static_key(size_hw)
-            stored = np.load(io.BytesIO(self._store.get(key))) if self._store.exists(key) else {}
-            self._static[size_hw] = list(stored.values())
+            self._static[size_hw] = self._load(self._static_key(size_hw))
         return self._static[size_hw]
+
+    def _save(self, key: str, arrays: list[Floats]) -> None:
+        data = io.BytesIO()
+        np.savez(data, *arrays)
+        self._store.put(key, data.getvalue())
+
+    def _load(self, key: str) -> list[Floats]:
+        if not self._store.exists(key):
+            return []
+        return list(np.load(io.BytesIO(self._store.get(key))).values())
+
+    def _maps_key(self, image: ImageRef) -> str:
+        return f"{self._key}/maps-{image.id}.npz"
 
     def _static_key(self, size_hw: tuple[int, int]) -> str:
         return f"{self._key}/static-{size_hw[1]}x{size_hw[0]}.npz"

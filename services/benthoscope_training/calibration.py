@@ -12,11 +12,11 @@ from benthoscope.geometry.outlines import mask_outline
 from benthoscope.images.resample import pad_to_multiple
 from benthoscope_training.samples import Window
 
-Detector = Callable[[Pixels], Mapping[str, Floats]]
+Detect = Callable[[Pixels], Mapping[str, Floats]]
 
-# A candidate is worth a look down to this chance of being accepted.
-_WORTH_A_LOOK = 0.1
-LOWEST_SCORE, _HIGHEST_THRESHOLD = 0.005, 0.5
+# A detection is kept down to this chance of being accepted.
+_LOWEST_CHANCE = 0.18
+LOWEST_SCORE, _HIGHEST_THRESHOLD = 0.005, 0.7
 # How firmly slope and intercept are held to "the score is the chance". It rules with few samples.
 _PRIOR_WEIGHTS = np.array([4.0, 1.0])
 _SIZE_PRIOR_SAMPLES = 15
@@ -29,7 +29,7 @@ class Calibration:
     size_factor: float
 
 
-def calibrate(held_out: Iterable[tuple[Window, Pixels]], detect: Detector) -> Calibration:
+def calibrate(held_out: Iterable[tuple[Window, Pixels]], detect: Detect) -> Calibration:
     scores, accepted, size_errors = [], [], []
     for window, pixels in held_out:
         if found := _detection_at(window.focus, pixels, detect):
@@ -45,7 +45,7 @@ def calibrate(held_out: Iterable[tuple[Window, Pixels]], detect: Detector) -> Ca
 
 
 def threshold(scores: Floats, accepted: Bools) -> float:
-    """The score at which a candidate is just worth a look, by Platt scaling.
+    """The score at which a detection is just worth keeping, by Platt scaling.
 
     A quantile of the accepts' scores would not do: the first accepts are the conspicuous animals,
     and the faint ones score below all of them.
@@ -58,7 +58,7 @@ def threshold(scores: Floats, accepted: Bools) -> float:
     for _ in range(200):
         errors = 1 / (1 + np.exp(-inputs @ line)) - accepted
         line -= np.linalg.solve(curvature, inputs.T @ errors + _PRIOR_WEIGHTS * (line - prior))
-    logit = (_logit(np.array(_WORTH_A_LOOK)) - line[1]) / max(line[0], 0.1)
+    logit = (_logit(np.array(_LOWEST_CHANCE)) - line[1]) / max(line[0], 0.1)
     return round(float(np.clip(1 / (1 + np.exp(-logit)), LOWEST_SCORE, _HIGHEST_THRESHOLD)), 3)
 
 
@@ -67,7 +67,7 @@ def _logit(chances: Floats) -> Floats:
     return logits
 
 
-def _detection_at(focus: Floats, pixels: Pixels, detect: Detector) -> tuple[float, float] | None:
+def _detection_at(focus: Floats, pixels: Pixels, detect: Detect) -> tuple[float, float] | None:
     """The score and radius of the best detection that hits the circle."""
     reach = focus[2] + _CONTEXT_PX
     left, top = np.maximum(focus[:2] - reach, 0).astype(int)

@@ -2,19 +2,51 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints, Pixels
-from benthoscope_training.samples import MAX_RADIUS_PX, Window
+from benthoscope_training.samples import Window
 
-CROP_SIZE = 160
 BACKGROUND_STRIDE = 4
-_ACCEPT_CROPS, _REJECT_CROPS = 4, 1
 _MAX_BOXES = 32
 _MIN_RADIUS_PX = 3.0
+
+
+@dataclass(frozen=True)
+class CropStyle:
+    size: int
+    accepts: int  # how many crops of a batch are around one
+    # The network finds radii up to this. Larger animals are found in a shrunk copy of the image.
+    max_radius_px: float
+    blur_odds: float
+    blur_sigmas: tuple[float, float]
+    rejects: int = 0
+    centred: bool = True
+    # The largest changes, as logarithms.
+    zoom: float = 0
+    contrast: float = 0
+
+    @property
+    def reach(self) -> int:
+        """How far around a sample its crops may reach."""
+        return round(self.size * (0.71 if self.centred else 1.1))
+
+
+COMPACT_CROPS = CropStyle(
+    size=160,
+    accepts=4,
+    rejects=1,
+    max_radius_px=88,
+    blur_odds=0.2,
+    blur_sigmas=(0.4, 1.2),
+    centred=False,
+    zoom=0.35,
+    contrast=0.4,
+)
 
 
 class Batch(NamedTuple):
@@ -27,8 +59,10 @@ class Batch(NamedTuple):
 
 
 class CropSampler:
-    def __init__(self, windows: Sequence[Window], load: Callable[[int], Pixels], seed: int) -> None:
-        self._windows, self._load, self._seed = windows, load, seed
+    def __init__(
+        self, windows: Sequence[Window], load: Callable[[int], Pixels], style: CropStyle, seed: int
+    ) -> None:
+        self._windows, self._load, self._style, self._seed = windows, load, style, seed
         self._accepts = [i for i, w in enumerate(windows) if w.focus_class is not None]
         self._rejects = [i for i, w in enumerate(windows) if w.focus_class is None]
         # Rare classes are drawn more often, but not so often that they are learnt by heart.
@@ -39,40 +73,43 @@ class CropSampler:
     def batch(self, step: int) -> Batch:
         rng = np.random.default_rng([self._seed, step])
         chosen = [
-            *rng.choice(self._accepts, _ACCEPT_CROPS, p=self._accept_odds),
-            *rng.choice(self._rejects or self._accepts, _REJECT_CROPS),
+            *rng.choice(self._accepts, self._style.accepts, p=self._accept_odds),
+            *rng.choice(self._rejects or self._accepts, self._style.rejects),
         ]
-        crops = [augmented_crop(self._windows[i], self._load(i), rng) for i in chosen]
+        crops = [augmented_crop(self._windows[i], self._load(i), self._style, rng) for i in chosen]
         return Batch(*(np.stack(field) for field in zip(*crops, strict=True)))
 
 
-def augmented_crop(window: Window, pixels: Pixels, rng: np.random.Generator) -> Batch:
+def augmented_crop(
+    window: Window, pixels: Pixels, style: CropStyle, rng: np.random.Generator
+) -> Batch:
     """One crop, as a `Batch` without the batch axis: turned, mirrored, zoomed and maybe blurred."""
-    zoom = min(np.exp(rng.uniform(-0.35, 0.35)), 1.1 * MAX_RADIUS_PX / window.focus[2])
+    side, max_radius = style.size, style.max_radius_px
+    zoom = min(np.exp(rng.uniform(-style.zoom, style.zoom)), 1.1 * max_radius / window.focus[2])
     angle, mirror = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1])
     cos, sin = np.cos(angle), np.sin(angle)
     linear = zoom * np.array([[cos * mirror, -sin], [sin * mirror, cos]])
-    slack = max(CROP_SIZE / 2 - 8 - window.focus[2] * zoom, 8)
-    shift = CROP_SIZE / 2 + rng.uniform(-slack, slack, 2) - linear @ window.focus[:2]
+    slack = 0 if style.centred else max(side / 2 - 8 - window.focus[2] * zoom, 8)
+    shift = side / 2 + rng.uniform(-slack, slack, 2) - linear @ window.focus[:2]
 
     def move(circles: Floats) -> Floats:
         return np.column_stack([circles[:, :2] @ linear.T + shift, circles[:, 2] * zoom])
 
     # OpenCV puts pixel centres on whole numbers; our coordinates put them on halves.
     matrix = np.column_stack([linear, shift + linear @ (0.5, 0.5) - 0.5])
-    size = (CROP_SIZE, CROP_SIZE)
+    size = (side, side)
     image = cv2.warpAffine(
         pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
     )
-    if rng.random() < 0.2:
-        image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.2))
+    if rng.random() < style.blur_odds and (sigma := rng.uniform(*style.blur_sigmas)):
+        image = cv2.GaussianBlur(image, (0, 0), sigma)
 
     marks = window.marks
     accepted = move(marks.accepted)
-    centred = ((accepted[:, :2] >= 0) & (accepted[:, :2] < CROP_SIZE)).all(axis=1)
-    findable = (accepted[:, 2] >= _MIN_RADIUS_PX) & (accepted[:, 2] <= 1.2 * MAX_RADIUS_PX)
+    centred = ((accepted[:, :2] >= 0) & (accepted[:, :2] < side)).all(axis=1)
+    findable = (accepted[:, 2] >= _MIN_RADIUS_PX) & (accepted[:, 2] <= 1.2 * max_radius)
     taught = np.flatnonzero(centred & findable)[:_MAX_BOXES]
-    boxes = np.tile(np.array([CROP_SIZE / 2, CROP_SIZE / 2, 48, 48], np.float32), (_MAX_BOXES, 1))
+    boxes = np.tile(np.array([side / 2, side / 2, 48, 48], np.float32), (_MAX_BOXES, 1))
     boxes[: len(taught)] = accepted[taught][:, [0, 1, 2, 2]] * (1, 1, 2, 2)
     classes = np.zeros(_MAX_BOXES, np.int32)
     classes[: len(taught)] = marks.classes[taught] + 1
@@ -88,7 +125,7 @@ def augmented_crop(window: Window, pixels: Pixels, rng: np.random.Generator) -> 
     middle = BACKGROUND_STRIDE // 2
     background = real[middle::BACKGROUND_STRIDE, middle::BACKGROUND_STRIDE] > 0
 
-    contrast = np.exp(rng.uniform(-0.4, 0.4) + rng.uniform(-0.08, 0.08, (1, 1, 3)))
+    contrast = np.exp(style.contrast * (rng.uniform(-1, 1) + rng.uniform(-0.2, 0.2, (1, 1, 3))))
     jitter = rng.standard_normal((_MAX_BOXES, 3), dtype=np.float32)
     return Batch(image, contrast.astype(np.float32), boxes, classes, background, jitter)
 

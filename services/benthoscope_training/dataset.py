@@ -9,28 +9,35 @@ import numpy as np
 from benthoscope.arrays import Pixels
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.geometry.circles import as_array
+from benthoscope.images.resample import pad_to_multiple
 from benthoscope.images.stored import load_image
+from benthoscope.serving.lighting import POOL, flatten_lighting
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_training import samples
+from benthoscope_training.recipe import Recipe
+
+_TARGET_CONTRAST, _CONTRAST_SAMPLES = 0.45, 100
 
 
 class Dataset:
     """Pixels go to the `scratch` file, so that memory does not grow with the number of samples."""
 
     def __init__(
-        self, training_set: TrainingSet, scratch: IO[bytes], learnt: Sequence[str]
+        self, training_set: TrainingSet, recipe: Recipe, scratch: IO[bytes], learnt: Sequence[str]
     ) -> None:
-        self._images = training_set.images
+        self._images, self._style = training_set.images, recipe.crops
         self._scratch = scratch
         self._offsets: list[int] = []
-        self.marks = [_marks(image) for image in training_set.images]
+        self.marks = [recipe.taught(_marks(image)) for image in training_set.images]
         radii = [r for marks in self.marks for r in marks.accepted[:, 2]]
         if not radii:
             raise InvalidInputError("There are no accepted samples to train on")
-        self.scales = samples.search_scales(np.array(radii))
+        self.scales = recipe.scales(np.array(radii))
         hashes = [image.image.sha256 for image in self._images]
-        self._held_out_images = samples.hold_out(hashes, self.marks, set(learnt))
+        self._held_out_images = (
+            samples.hold_out(hashes, self.marks, set(learnt)) if recipe.min_score is None else set()
+        )
         taught = (sha for index, sha in enumerate(hashes) if index not in self._held_out_images)
         self.learnt_images = sorted({*learnt, *taught})
         self.windows: list[samples.Window] = []
@@ -48,7 +55,13 @@ class Dataset:
             except UnreadableImageError:
                 continue  # listed by the search that follows
             for window, cut in samples.cut_windows(
-                pixels, marks, foci, self.scales, image.zoom or 1
+                pixels,
+                marks,
+                foci,
+                self.scales,
+                self._style.max_radius_px,
+                self._style.reach,
+                image.zoom or 1,
             ):
                 offset = self._scratch.seek(0, io.SEEK_END)
                 np.save(self._scratch, cut)
@@ -63,6 +76,13 @@ class Dataset:
 
     def pixels(self, window_index: int) -> Pixels:
         return self._read(self._offsets[window_index])
+
+    def contrast_gain(self) -> float:
+        """The factor that brings the survey's typical contrast to the backbone's working range."""
+        some = range(0, len(self.windows), 1 + len(self.windows) // _CONTRAST_SAMPLES)
+        flattened = (flatten_lighting(pad_to_multiple(self.pixels(i), POOL)[None]) for i in some)
+        typical = np.median([np.abs(flat.numpy()).mean() for flat in flattened])
+        return _TARGET_CONTRAST / max(float(typical), 0.005)
 
     def held_out(self) -> Iterator[tuple[samples.Window, Pixels]]:
         """Windows of the images that are kept from training."""
@@ -83,5 +103,4 @@ def _marks(image: TrainingImage) -> samples.Marks:
         as_array(circles) * (image.zoom or 1)
         for circles in (image.accepted, image.rejected, image.undecided)
     )
-    rejected = samples.hard_negatives(rejected, accepted)
     return samples.Marks(accepted, np.array(image.classes, np.intp), rejected, undecided)

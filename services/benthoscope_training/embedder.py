@@ -16,14 +16,14 @@ _NOISE_LEVEL = 2.0
 
 
 def export_embedder(resnet: keras.Model) -> bytes:
-    backbone = Backbone(resnet)
+    backbone = Backbone(resnet, stages=3)
 
     def embed(patches: tf.Tensor) -> dict[str, tf.Tensor]:
         # Each patch is brought to one contrast, so that lighting does not tell animals apart.
         pixels = tf.cast(patches, tf.float32)
         centred = pixels - tf.reduce_mean(pixels, axis=(1, 2), keepdims=True)
         spread = tf.sqrt(tf.reduce_mean(tf.square(centred), axis=(1, 2, 3), keepdims=True))
-        stages = backbone(centred / (spread + _NOISE_LEVEL))
+        stages = backbone(centred / (spread + _NOISE_LEVEL))[1:]
         pooled = [_pool(*pair) for pair in zip(stages, _POOLING_SIGMAS, strict=True)]
         return {"embeddings": tf.concat(pooled, axis=1)}
 

@@ -10,11 +10,8 @@ from benthoscope.arrays import Floats, Ints, Pixels
 from benthoscope.geometry.circles import overlapping
 from benthoscope.images.resample import Rescaled
 
-# The network finds radii up to this. Larger animals are found in a shrunk copy of the image.
-MAX_RADIUS_PX = 88.0
 _SCALE_STEP = 3
 _COMFORTABLE_RADIUS_PX = 16.0
-_WINDOW_REACH_PX = 176
 # A training run does not get through more than these.
 _MAX_ACCEPTS, _MAX_REJECTS = 4000, 1500
 _HELD_OUT_SHARE, _MAX_HELD_OUT, _MIN_ACCEPTS_TO_HOLD_OUT = 0.1, 400, 150
@@ -56,11 +53,11 @@ def hard_negatives(rejected: Floats, accepted: Floats) -> Floats:
     return apart
 
 
-def search_scales(radii: Floats) -> list[float]:
+def search_scales(radii: Floats, max_radius_px: float) -> list[float]:
     """The image scales, largest first, at which the network sees animals of these radii well."""
     halvings = math.floor(math.log2(np.quantile(radii, 0.02) / _COMFORTABLE_RADIUS_PX))
     scales = [0.5 ** max(halvings, 0)]
-    while radii.max() * scales[-1] > MAX_RADIUS_PX:
+    while radii.max() * scales[-1] > max_radius_px:
         scales.append(scales[-1] / _SCALE_STEP)
     return scales
 
@@ -107,6 +104,8 @@ def cut_windows(
     marks: Marks,
     foci: Sequence[tuple[Floats, int | None]],
     scales: Sequence[float],
+    max_radius_px: float,
+    reach: int,
     zoom: float = 1,
 ) -> Iterator[tuple[Window, Pixels]]:
     """One window a focus, at the largest scale at which the network can find it.
@@ -115,10 +114,10 @@ def cut_windows(
     """
     scaled: dict[float, Rescaled] = {}
     for circle, label in foci:
-        scale = next((s for s in scales if circle[2] * s <= MAX_RADIUS_PX), scales[-1])
+        scale = next((s for s in scales if circle[2] * s <= max_radius_px), scales[-1])
         if scale not in scaled:
             scaled[scale] = Rescaled(pixels, scale * zoom)
-        left, top = (max(0, math.floor(v * scale) - _WINDOW_REACH_PX) for v in circle[:2])
-        side = 2 * _WINDOW_REACH_PX
+        left, top = (max(0, math.floor(v * scale) - reach) for v in circle[:2])
+        side = 2 * reach
         window = Window(circle * scale - (left, top, 0), label, marks.moved(scale, left, top, side))
         yield window, scaled[scale].window(slice(top, top + side), slice(left, left + side))

@@ -14,11 +14,11 @@ import numpy as np
 import tensorflow as tf
 
 from benthoscope.errors import BenthoscopeError
-from benthoscope.model_folder import GRAPH, MANIFEST, Manifest, Provenance
+from benthoscope.model_folder import GRAPH, MANIFEST, RESNET_18, Detector, Manifest, Provenance
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.transport import Endpoint
 from benthoscope.serving.saved_model import export
-from benthoscope.serving.weights import RESNET_18, load_backbone
+from benthoscope.serving.weights import load_backbone
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import training_pb2_grpc
 from benthoscope.v1.training_pb2 import (
@@ -29,16 +29,15 @@ from benthoscope.v1.training_pb2 import (
     TrainResponse,
 )
 from benthoscope_training import warm_start
-from benthoscope_training.calibration import LOWEST_SCORE, Detector, calibrate
+from benthoscope_training.calibration import LOWEST_SCORE, Detect, calibrate
 from benthoscope_training.crops import CropSampler
 from benthoscope_training.dataset import Dataset
 from benthoscope_training.embedder import EMBEDDER_KEY, export_embedder
-from benthoscope_training.maskrcnn.network import MaskRCNN
-from benthoscope_training.samples import MAX_RADIUS_PX
-from benthoscope_training.trainer import Trainer, contrast_gain
+from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN
+from benthoscope_training.recipe import recipe_of
+from benthoscope_training.trainer import Trainer
 
 _REPORT_EVERY, _CHECKPOINT_EVERY = 10, 50
-_CONTRAST_SAMPLES = 100
 _INPUTS = [
     tf.TensorSpec([1, None, None, 3], tf.uint8, "image"),
     tf.TensorSpec([], tf.float32, "min_score"),
@@ -83,33 +82,43 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
         self, request: TrainRequest, training_set: TrainingSet, scratch: IO[bytes]
     ) -> Iterator[TrainResponse]:
         labels, learnt = list(training_set.labels), self._learnt(request.start_model_key)
-        dataset = Dataset(training_set, scratch, learnt.images if learnt else [])
+        recipe = recipe_of(request)
+        dataset = Dataset(training_set, recipe, scratch, learnt.images if learnt else [])
         keras.utils.clear_session()
-        resnet = load_backbone(RESNET_18, self._weights_dir)
+        resnet = load_backbone(request.backbone, self._weights_dir)
         for _ in dataset.prepare(self._store, request.seed):
             yield TrainResponse()
-        some = range(0, len(dataset.windows), 1 + len(dataset.windows) // _CONTRAST_SAMPLES)
-        gain = learnt.contrast_gain if learnt else contrast_gain(map(dataset.pixels, some))
         keras.utils.set_random_seed(request.seed)
-        model = MaskRCNN(resnet, len(labels), gain)
+        trunk = recipe.trunk(
+            resnet, lambda: learnt.contrast_gain if learnt else dataset.contrast_gain()
+        )
+        model = MaskRPN(trunk) if request.detector == Detector.RPN else MaskRCNN(trunk, len(labels))
+        model.create_weights()
         if learnt:
             warm_start.take_over(model, labels, learnt)
         yield from self._optimise(
             request,
-            Trainer(model, request.steps),
-            CropSampler(dataset.windows, dataset.pixels, request.seed),
+            Trainer(model, recipe.lessons, recipe.schedule(request.steps)),
+            CropSampler(dataset.windows, dataset.pixels, recipe.crops, request.seed),
         )
-        calibration = calibrate(dataset.held_out(), _detector(model))
-        model.size_factor = calibration.size_factor
-        manifest = _manifest(
-            request, training_set, dataset, calibration.min_score, learnt is not None
+        if (min_score := recipe.min_score) is None:
+            calibration = calibrate(dataset.held_out(), _detector(model))
+            min_score, model.size_factor = calibration.min_score, calibration.size_factor
+            state = warm_start.pack(model, labels, dataset.learnt_images)
+            self._store.put(f"{request.model_key}/{warm_start.WEIGHTS}", state)
+        manifest = Manifest(
+            detector=Detector(request.detector),
+            paper=request.HasField("paper"),
+            labels=labels,
+            scales=list(dataset.scales),
+            max_radius_px=recipe.crops.max_radius_px,
+            min_score=min_score,
+            provenance=_provenance(request, training_set, dataset, learnt is not None),
         )
-        for name, data in (
-            (warm_start.WEIGHTS, warm_start.pack(model, labels, dataset.learnt_images)),
-            (GRAPH, export(model.call, _INPUTS)),
-            (MANIFEST, manifest.model_dump_json(indent=2).encode()),
-        ):
-            self._store.put(f"{request.model_key}/{name}", data)
+        self._store.put(f"{request.model_key}/{GRAPH}", export(model.call, _INPUTS))
+        self._store.put(
+            f"{request.model_key}/{MANIFEST}", manifest.model_dump_json(indent=2).encode()
+        )
 
     def _learnt(self, model_key: str) -> warm_start.Learnt | None:
         """None for an uploaded model, which comes without its training state."""
@@ -139,36 +148,29 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
                 losses.clear()
 
 
-def _detector(model: MaskRCNN) -> Detector:
+def _detector(model: MaskRPN) -> Detect:
     run = tf.function(model.call, input_signature=_INPUTS, autograph=False)
     return lambda pixels: {k: v.numpy() for k, v in run(pixels[None], LOWEST_SCORE).items()}
 
 
-def _manifest(
-    request: TrainRequest, training_set: TrainingSet, dataset: Dataset, min_score: float, warm: bool
-) -> Manifest:
-    labels = list(training_set.labels)
-    return Manifest(
-        detector="maskrcnn",
-        labels=labels,
-        scales=dataset.scales,
-        max_radius_px=MAX_RADIUS_PX,
-        min_score=min_score,
-        provenance=Provenance(
-            benthoscope_version=version("benthoscope"),
-            tensorflow_version=tf.__version__,
-            created_at=datetime.now(UTC),
-            pretrained_weights=RESNET_18,
-            volume=training_set.volume_name,
-            authors=list(training_set.authors),
-            images=len(dataset.marks),
-            accepted=Counter(labels[index] for marks in dataset.marks for index in marks.classes),
-            hard_negatives=sum(len(marks.rejected) for marks in dataset.marks),
-            held_out=dataset.held_out_accepts,
-            warm_started=warm,
-            steps=request.steps,
-            seed=request.seed,
-        ),
+def _provenance(
+    request: TrainRequest, training_set: TrainingSet, dataset: Dataset, warm: bool
+) -> Provenance:
+    labels = training_set.labels
+    return Provenance(
+        benthoscope_version=version("benthoscope"),
+        tensorflow_version=tf.__version__,
+        created_at=datetime.now(UTC),
+        pretrained_weights=request.backbone,
+        volume=training_set.volume_name,
+        authors=list(training_set.authors),
+        images=len(dataset.marks),
+        accepted=Counter(labels[index] for marks in dataset.marks for index in marks.classes),
+        hard_negatives=sum(len(marks.rejected) for marks in dataset.marks),
+        held_out=dataset.held_out_accepts,
+        warm_started=warm,
+        steps=request.steps,
+        seed=request.seed,
     )
 
 

@@ -1,42 +1,27 @@
 """The optimisation loop, and the state that lets it resume."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import keras
-import numpy as np
 import tensorflow as tf
 
-from benthoscope.arrays import Floats, Pixels
-from benthoscope.images.resample import pad_to_multiple
-from benthoscope.serving.lighting import POOL, flatten_lighting
+from benthoscope.arrays import Floats
 from benthoscope_training.crops import Batch
-from benthoscope_training.maskrcnn.losses import total_loss
-from benthoscope_training.maskrcnn.network import MaskRCNN
-
-_LEARNING_RATE = 6e-4
-_WARM_UP_SHARE = 0.06
-_TARGET_CONTRAST = 0.45
+from benthoscope_training.maskrcnn.losses import Lessons, total_loss
+from benthoscope_training.maskrcnn.network import MaskRPN
 
 
-def contrast_gain(windows: Iterable[Pixels]) -> float:
-    """The factor that brings the survey's typical contrast to the backbone's working range."""
-    flattened = (flatten_lighting(pad_to_multiple(w, POOL)[None]).numpy() for w in windows)
-    typical = np.median([np.abs(flat).mean() for flat in flattened])
-    return _TARGET_CONTRAST / max(float(typical), 0.005)
+@dataclass(frozen=True)
+class Schedule:
+    optimizer: keras.Optimizer
+    head_steps: int = 0  # the first steps, which leave the backbone as it is
 
 
 class Trainer:
-    def __init__(self, model: MaskRCNN, steps: int) -> None:
-        self._model = model
-        warm_up = max(1, round(steps * _WARM_UP_SHARE))
-        schedule = keras.optimizers.schedules.CosineDecay(
-            0.0,
-            max(1, steps - warm_up),
-            alpha=0.01,
-            warmup_target=_LEARNING_RATE,
-            warmup_steps=warm_up,
-        )
-        self._optimizer = keras.optimizers.Adam(schedule, beta_2=0.99, global_clipnorm=5.0)
+    def __init__(self, model: MaskRPN, lessons: Lessons, schedule: Schedule) -> None:
+        self._model, self._lessons, self._head_steps = model, lessons, schedule.head_steps
+        self._optimizer = schedule.optimizer
         self._optimizer.build(model.trainable_variables)
         self._variables = [*model.trainable_variables, *self._optimizer.variables]
         self._compiled_step = tf.function(self._step, autograph=False)
@@ -47,20 +32,24 @@ class Trainer:
 
     def step(self, batch: Batch) -> float:
         """Learn from one batch and return its loss."""
-        return float(self._compiled_step(batch))
+        return float(self._compiled_step(batch, self.steps_done < self._head_steps))
 
     def state(self) -> list[Floats]:
         return [variable.numpy() for variable in self._variables]
 
-    def restore(self, state: Iterable[Floats]) -> None:
+    def restore(self, state: Collection[Floats]) -> None:
+        """The state of a release that trained other layers is of no use: the run starts anew."""
+        if len(state) != len(self._variables):
+            return
         for variable, value in zip(self._variables, state, strict=True):
             variable.assign(value)
 
-    def _step(self, batch: Batch) -> tf.Tensor:
-        weights = self._model.trainable_variables
-        # Watching only these keeps gradients out of the frozen stages.
+    def _step(self, batch: Batch, heads_only: bool) -> tf.Tensor:
+        frozen = self._model.trunk.backbone.variables if heads_only else []
+        weights = [w for w in self._model.trainable_variables if id(w) not in map(id, frozen)]
+        # Watching only these keeps gradients out of a frozen backbone.
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch([weight.value for weight in weights])
-            loss = total_loss(self._model, batch)
+            loss = total_loss(self._model, self._lessons, batch)
         self._optimizer.apply(tape.gradient(loss, weights), weights)
         return loss

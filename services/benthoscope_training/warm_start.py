@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benthoscope.arrays import Floats
-from benthoscope_training.maskrcnn.network import MaskRCNN
+from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN
 
 # Beside the model folder's own files. It names the network's layout, so a new layout starts anew.
 WEIGHTS = "maskrcnn-1.npz"
@@ -21,10 +21,10 @@ class Learnt:
     weights: list[Floats]
 
 
-def pack(model: MaskRCNN, labels: Sequence[str], images: Sequence[str]) -> bytes:
+def pack(model: MaskRPN, labels: Sequence[str], images: Sequence[str]) -> bytes:
     data = io.BytesIO()
     weights = [variable.numpy() for variable in model.trainable_variables]
-    np.savez(data, np.array(labels), np.array(images), model.contrast_gain, *weights)
+    np.savez(data, np.array(labels), np.array(images), model.trunk.contrast_gain, *weights)
     return data.getvalue()
 
 
@@ -33,10 +33,13 @@ def unpack(data: bytes) -> Learnt:
     return Learnt(labels.tolist(), images.tolist(), float(contrast_gain), weights)
 
 
-def take_over(model: MaskRCNN, labels: Sequence[str], learnt: Learnt) -> None:
+def take_over(model: MaskRPN, labels: Sequence[str], learnt: Learnt) -> None:
     """Classes are matched by name. A new one starts as the mean of the old ones."""
-    by_class = [id(variable) for variable in model.box_head.classes.trainable_variables]
-    for variable, value in zip(model.trainable_variables, learnt.weights, strict=True):
+    naming = model.box_head.classes.trainable_variables if isinstance(model, MaskRCNN) else []
+    by_class = [id(variable) for variable in naming]
+    # Release 0.1.0 kept the first layers as pretrained, and did not store them.
+    variables = model.trainable_variables[-len(learnt.weights) :]
+    for variable, value in zip(variables, learnt.weights, strict=True):
         if id(variable) in by_class:
             background, *classes = value.T
             mean: Floats = np.mean(classes, axis=0)

@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from datetime import datetime
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
@@ -14,6 +15,12 @@ MANIFEST = "model.json"
 GRAPH = "1/saved_model.pb"
 FILES = (GRAPH, MANIFEST)  # in the order of writing: a manifest marks a complete folder
 MAX_BYTES = 512 << 20
+RESNET_18 = "timm/resnet18.a1_in1k"
+
+
+class Detector(StrEnum):
+    MASKRCNN = "maskrcnn"
+    RPN = "rpn"  # the paper's Mask RPN: the same network, cut off after its region proposals
 
 
 class Provenance(BaseModel):
@@ -34,7 +41,8 @@ class Provenance(BaseModel):
 
 class Manifest(BaseModel):
     format: Literal[1] = 1
-    detector: Literal["maskrcnn"]
+    detector: Detector
+    paper: bool = Field(default=False, description="Whether it is the published network.")
     labels: list[Annotated[str, Field(max_length=200)]] = Field(min_length=1)
     scales: list[Annotated[float, Field(gt=0, le=1)]] = Field(min_length=1, max_length=8)
     max_radius_px: float = Field(gt=0)

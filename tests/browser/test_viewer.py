@@ -142,3 +142,25 @@ def test_a_zone_drawn_in_one_image_is_excluded_in_all(app, client, job):
     shows(page, left, "0004")
     page.get_by_role("button", name="Remove").click()
     shows(page, regions, "0004")
+
+
+def test_refinement_offers_the_radius_that_earlier_corrections_suggest(app, client, job):
+    regions = proposals(client, job)
+    first, second = sorted(regions[:2], key=lambda region: region.id)
+    client.submit(
+        [
+            verdict("accept", r, circle={"x": r.x, "y": r.y, "r": r.patch.side / 2})
+            for r in regions[2:32]
+        ]
+        + [verdict("accept", region) for region in (first, second)]
+    )
+    page = app.open("/")
+    with page.expect_response("**/radii"):
+        page.evaluate("hash => { location.hash = hash }", f"#/jobs/{job.id}/refine")
+    app.refining(1, of=2)
+    app.press("n")
+    app.refining(2, of=2)
+    app.press("Enter")
+    app.saved()
+    assert client.region(first.id).r == first.r
+    assert client.region(second.id).r == pytest.approx(second.patch.side / 2, abs=0.1)

@@ -12,7 +12,7 @@ from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.synthetic import write_survey
 from support.processes import run, succeed
-from support.surveys import figures, truth_of, verdict
+from support.surveys import figures, ingested, truth_of, verdict
 
 
 def rows(path):
@@ -35,7 +35,7 @@ def job_of(client, simulation):
 @pytest.fixture(scope="module")
 def simulation(server, survey, tmp_path_factory):
     out = tmp_path_factory.mktemp("simulation")
-    options = "--truth", survey / "truth.json", "--out", out, "--steps", 250, "--server", server.url
+    options = "--truth", survey / "truth.json", "--out", out, "--steps", 160, "--server", server.url
     succeed("simulate", survey / "images", *options, token=server.token)
     return out
 
@@ -53,6 +53,11 @@ def test_the_planted_animals_are_annotated_and_every_view_is_logged(simulation, 
     assert list(views[0]) == ["round", "stage", "filename", "x", "y", "r", "verdict"]
     assert len(views) == sum(review["views"] for review in report["reviews"])
     assert sum(view["verdict"] == "accept" for view in views) == report["annotated"]
+    effort, proposals = report["effort"], sum(view["stage"] == "2" for view in views)
+    counts = effort["proposal_views"], effort["corrections"], effort["candidate_views"]
+    assert counts == (proposals, report["annotated"], len(views) - proposals)
+    assert effort["modelled_seconds"]["low"] == round(np.dot(counts, (0.2, 2.6, 0.5)))
+    assert (effort["modelled_seconds_by_hand"], effort["modelled_seconds_maia"]) == (2142, 12752)
 
 
 def test_the_detector_finds_and_names_animals_in_unseen_images(simulation, tmp_path):
@@ -86,6 +91,22 @@ def test_candidates_keep_the_identity_of_accepted_regions(simulation, client, su
     assert len(accepted & {region.id for region in candidates}) >= 0.9 * len(accepted)
     assert figures(candidates, truth_of(survey)).average_precision >= 0.85
     assert job.task.losses[-1].loss < job.task.losses[0].loss / 2
+
+
+def test_candidates_and_their_outlines_take_the_size_of_the_corrections(simulation, client, survey):
+    model_id = job_of(client, simulation).model_id
+    volume = ingested(client, survey / "images")
+    job = client.create_job(NewJob(volume_id=volume.id, start="model", model_id=model_id))
+    client.wait(job.task.id)
+    fitted = client.next_page(job.id, ReviewStage.CANDIDATES, 25).items
+    client.submit(
+        [verdict("accept", r, circle={"x": r.x, "y": r.y, "r": r.patch.side / 2}) for r in fitted]
+    )
+    page = client.next_page(job.id, ReviewStage.CANDIDATES, 10).items
+    assert len(page) == 10
+    for region in page:
+        reach = np.hypot(*(np.reshape(region.outline, (-1, 2)) - (region.x, region.y)).T).max()
+        assert (region.r, reach) == pytest.approx([region.patch.side / 2] * 2, abs=0.3)
 
 
 def test_train_learns_from_coco_and_records_where_from(server, small_survey, tmp_path):
@@ -124,6 +145,10 @@ def test_propose_names_a_skipped_image_and_succeeds(small_survey, tmp_path):
         ("propose {images} --out {tmp}", "is a folder"),
         ("propose {images} --out {tmp}/o.csv --min-size 500", "must not exceed the largest"),
         ("propose {images} --out {tmp}/o.csv --server nonsense", "nonsense"),
+        ("propose {images} --out {tmp}/o.csv --set stride=4", "needs --preset paper"),
+        ("propose {images} --out {tmp}/o.csv --preset paper --set step=4", "NAME is one of"),
+        ("propose {images} --out {tmp}/o.csv --preset paper --set patch_px=30", "must be odd"),
+        ("train {images} --annotations x --out {tmp}/m --backbone ../x", "backbone"),
         ("detect {images} --model {tmp} --out {tmp}/o.csv", "not a model folder"),
         ("train {images} --annotations {tmp}/none.csv --out {tmp}/m", "no annotations"),
         (

@@ -4,7 +4,8 @@ import pytest
 
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import BenthoscopeError, ConflictError, InvalidInputError
-from benthoscope.serving.weights import RESNET_18, hub_folder
+from benthoscope.model_folder import RESNET_18
+from benthoscope.serving.weights import hub_folder
 from benthoscope_cli.simulation import SimulatedReviewer
 from support.processes import Server, environment, eventually
 from support.surveys import places, proposals, proposed, started, truth_of

@@ -274,3 +274,37 @@ def test_exports_hold_the_accepted_regions_with_their_authors(client, job):
         5,
     )
     assert coco["categories"] == [{"id": box["category_id"], "name": "=1+1"}]
+
+
+def test_corrected_circles_resize_the_proposals_that_nobody_has_seen(client, http, job):
+    found = {region.id: region for region in proposals(client, job)}
+    fitted = client.next_page(job.id, ReviewStage.PROPOSALS, 35).items
+    waiting = {region.id for region in fitted[30:]}
+    client.submit(
+        [verdict("accept", r, circle=Circle(x=r.x, y=r.y, r=r.patch.side / 2)) for r in fitted[:30]]
+    )
+    page = client.next_page(job.id, ReviewStage.PROPOSALS, 1000).items
+    assert len(page) > 40
+    for region in page:
+        expected = found[region.id].r if region.id in waiting else region.patch.side / 2
+        assert region.r == pytest.approx(expected, abs=0.1)
+
+    # An accept is about the circle that was shown, and an undo leads back to it.
+    shown = next(region for region in page if region.id not in waiting)
+    for decision in ("accept", "clear"):
+        client.submit([verdict(decision, shown)])
+        assert client.region(shown.id).r == shown.r
+    asked = {"region_ids": [fitted[0].id, fitted[-1].id]}
+    radii = http.post(f"/jobs/{job.id}/radii", json=asked).json()["by_region_id"]
+    assert radii == {str(fitted[-1].id): pytest.approx(fitted[-1].patch.side / 2, abs=0.1)}
+
+
+def test_a_page_that_was_answered_is_not_resized_for_a_second_reviewer(client, job):
+    found = proposals(client, job)
+    client.submit(
+        [verdict("accept", r, circle=Circle(x=r.x, y=r.y, r=r.patch.side / 2)) for r in found[:30]]
+        + [verdict("accept", found[30])]
+    )
+    client.act_as("second reviewer")
+    client.next_page(job.id, ReviewStage.PROPOSALS, 1000)
+    assert client.region(found[30].id).r == found[30].r

@@ -14,7 +14,7 @@ STAGE = ReviewStage.CANDIDATES
 
 def test_rounds_go_on_from_each_other_on_the_subset_then_search_the_rest(client, http, survey):
     job, truth = (
-        proposed(client, survey / "images", subset_size=12, training_steps=90),
+        proposed(client, survey / "images", subset_size=12, training_steps=66),
         truth_of(survey),
     )
     reviewer = SimulatedReviewer(client, truth)
@@ -33,7 +33,7 @@ def test_rounds_go_on_from_each_other_on_the_subset_then_search_the_rest(client,
     client.wait(client.train(job.id).task.id)
     second = client.job(job.id)
     manifest = next(model.manifest for model in client.models() if model.id == second.model_id)
-    assert (manifest.provenance.warm_started, manifest.provenance.steps) == (True, 60)
+    assert (manifest.provenance.warm_started, manifest.provenance.steps) == (True, 44)
     assert second.task.losses[0].loss < first.task.losses[0].loss / 2
     assert (first.searched_images, second.searched_images) == (12, 12)
 

@@ -9,8 +9,8 @@ from benthoscope_training.samples import Marks, Window, hold_out
 DISC = (np.hypot(*(np.indices((28, 28)) - 13.5)) <= 14).astype(np.float32)
 
 
-@pytest.mark.parametrize(("odds", "expected"), [(1, 0.1), (9, 0.012), (0.25, 0.31)])
-def test_the_threshold_is_where_one_candidate_in_ten_is_accepted(odds, expected):
+@pytest.mark.parametrize(("odds", "expected"), [(1, 0.18), (9, 0.024), (0.25, 0.47)])
+def test_the_threshold_is_where_a_candidate_has_an_18_percent_chance(odds, expected):
     """Only high scores were reviewed, as in a first round, yet a low threshold can be told."""
     rng = np.random.default_rng(0)
     scores = rng.uniform(0.15, 0.95, 20_000)
@@ -20,7 +20,7 @@ def test_the_threshold_is_where_one_candidate_in_ten_is_accepted(odds, expected)
 
 def test_without_samples_the_score_is_taken_as_the_chance():
     nothing = calibrate([], detect=None)
-    assert (nothing.min_score, nothing.size_factor) == (0.1, 1)
+    assert (nothing.min_score, nothing.size_factor) == (0.18, 1)
 
 
 def test_circles_that_come_out_too_large_are_shrunk():

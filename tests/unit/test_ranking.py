@@ -3,8 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benthoscope_gateway import ranking
-from benthoscope_gateway.usecases.queue import advise_on_candidates, advise_on_proposals
+from benthoscope.api.paper import PaperSettings
+from benthoscope_gateway import ranking, sizing
+from benthoscope_gateway.usecases.progress import (
+    advise_as_published,
+    advise_on_candidates,
+    advise_on_proposals,
+    poor_hit_rate,
+)
 
 NONE = np.array([], np.intp)
 
@@ -79,3 +85,33 @@ def test_when_training_is_worth_starting(accepts, dried_up, remaining, advice):
 )
 def test_when_another_round_is_worth_it(added, dried_up, remaining, advice):
     assert advise_on_candidates(1000, added, dried_up, remaining) == advice
+
+
+@pytest.mark.parametrize(
+    ("stage", "by_label", "remaining", "advice"),
+    [
+        (2, [], 900, "too_few"),
+        (2, [900, 599], 900, "keep_going"),
+        (2, [900, 600], 900, "train"),
+        (2, [20], 0, "train"),
+        (4, [900], 1, "keep_going"),
+        (4, [900], 0, "enough_rounds"),
+    ],
+)
+def test_the_paper_takes_600_a_class_then_every_candidate(stage, by_label, remaining, advice):
+    assert advise_as_published(PaperSettings(), stage, by_label, remaining) == advice
+
+
+def test_radii_are_learnt_kind_by_kind():
+    """Only the disc of one kind stands out, and not its arms."""
+    rng = np.random.default_rng(0)
+    has_arms, sides = np.arange(300) % 2, rng.uniform(50, 150, 300)
+    looks = rng.normal(5, 1, (300, 32)) + 3 * has_arms[:, None]
+    radii = sides / 3 * np.where(has_arms, 1.6, 0.9)
+    assert sizing.fitted_radii(looks, sides, radii[:200]) == pytest.approx(radii[200:], rel=0.2)
+
+
+def test_review_ends_sooner_only_where_another_round_can_follow():
+    assert poor_hit_rate(1 / 2, is_repeatable=True) == 1 / 7
+    assert poor_hit_rate(1, is_repeatable=True) == 0.4
+    assert poor_hit_rate(0.1, is_repeatable=True) == poor_hit_rate(0.8, is_repeatable=False) == 0.1

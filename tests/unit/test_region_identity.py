@@ -13,7 +13,8 @@ from benthoscope_gateway.usecases.findings import match_regions
         ("unreviewed", (115, 100, 20), True),
         ("rejected", (104, 100, 22), True),
         ("rejected", (115, 100, 20), False),
-        ("rejected", (100, 100, 45), False),
+        ("rejected", (101, 100, 45), False),
+        ("rejected", (100, 100, 11), True),
     ],
 )
 def test_when_a_finding_is_a_known_region(status, found, same):

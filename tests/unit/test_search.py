@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benthoscope.geometry.outlines import mask_outline
+from benthoscope_detection.paper import search_as_published
 from benthoscope_detection.search import TILE_SIZE, search
 
 DISC = (np.hypot(*(np.indices((28, 28)) - 13.5)) <= 14).astype(np.float32)
@@ -54,3 +55,20 @@ def test_the_outline_follows_the_largest_part_of_the_mask():
     assert [*outline.min(axis=0), *outline.max(axis=0)] == pytest.approx(
         [100, 200, 128, 228], abs=1
     )
+
+
+def test_as_published_masks_that_touch_are_one_candidate():
+    def detect(image):
+        assert image.shape == (320, 448, 3)
+        boxes = np.array([(80, 80, 120, 120), (110, 80, 150, 120), (300, 200, 340, 240)])
+        return {
+            "boxes": boxes,
+            "scores": [0.7, 0.9, 0.8],
+            "classes": [0, 1, 0],
+            "masks": [DISC] * 3,
+        }
+
+    pair, single = search_as_published(np.zeros((300, 400, 3), np.uint8), detect, zoom=1)
+    assert (pair.score, pair.class_index, single.score) == (0.9, 1, 0.8)
+    assert (pair.x, pair.y, pair.r) == pytest.approx((115, 100, 35), abs=1.5)
+    assert (single.x, single.y, single.r) == pytest.approx((320, 220, 20), abs=1.5)

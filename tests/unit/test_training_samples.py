@@ -6,13 +6,26 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benthoscope.serving.weights import RESNET_18, load_backbone
-from benthoscope_training import samples
-from benthoscope_training.crops import BACKGROUND_STRIDE, CROP_SIZE, augmented_crop
+from benthoscope.model_folder import RESNET_18
+from benthoscope.serving.weights import load_backbone
+from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
+from benthoscope_training import samples, warm_start
+from benthoscope_training.crops import BACKGROUND_STRIDE, COMPACT_CROPS, CropSampler, augmented_crop
 from benthoscope_training.maskrcnn import boxes
 from benthoscope_training.maskrcnn.backbone import Backbone
+from benthoscope_training.maskrcnn.layout import COMPACT, PUBLISHED
+from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN
+from benthoscope_training.maskrcnn.trunks import CompactTrunk
+from benthoscope_training.recipe import recipe_of
+from benthoscope_training.trainer import Trainer
 
 NONE = np.empty((0, 3))
+RELEASED_SIZES = [
+    8192, 128, 73728, 128, 147456, 128, 147456, 128, 147456, 128, 32768, 256, 294912, 256, 589824,
+    256, 589824, 256, 589824, 256, 12288, 96, 24576, 96, 96, 96, 96, 96, 82944, 96, 82944, 96,
+    82944, 96, 82944, 96, 82944, 96, 480, 5, 1204224, 256, 65536, 256, 768, 3, 1024, 4, 27648, 32,
+    9216, 32, 9216, 32, 512, 16,
+]  # fmt: skip
 
 
 def test_a_reject_that_overlaps_an_accept_is_no_negative():
@@ -24,7 +37,7 @@ def test_a_reject_that_overlaps_an_accept_is_no_negative():
     ("radii", "scales"), [([10, 40], [1]), ([10, 200], [1, 1 / 3]), ([70, 300], [1 / 4])]
 )
 def test_scales_suit_the_sizes_of_the_samples(radii, scales):
-    assert samples.search_scales(np.repeat(radii, 50)) == pytest.approx(scales)
+    assert samples.search_scales(np.repeat(radii, 50), 88) == pytest.approx(scales)
 
 
 @given(st.integers(0, 10_000))
@@ -34,8 +47,10 @@ def test_augmentation_moves_pixels_circles_and_ignored_places_alike(seed):
     cv2.circle(pixels, (290, 250), 10, (0, 255, 0), cv2.FILLED)
     accepted = np.array([(250.5, 250.5, 15)])
     marks = samples.Marks(accepted, np.array([1]), NONE, np.array([(290.5, 250.5, 14)]))
-    ((window, cut),) = samples.cut_windows(pixels, marks, [(accepted[0], 1)], [1])
-    crop = augmented_crop(window, cut, np.random.default_rng(seed))
+    ((window, cut),) = samples.cut_windows(
+        pixels, marks, [(accepted[0], 1)], [1], 88, COMPACT_CROPS.reach
+    )
+    crop = augmented_crop(window, cut, COMPACT_CROPS, np.random.default_rng(seed))
 
     rows, columns = np.nonzero(crop.images[..., 0] > 127)
     assert crop.classes.tolist()[:2] == [2, 0]
@@ -44,10 +59,11 @@ def test_augmentation_moves_pixels_circles_and_ignored_places_alike(seed):
     middle = BACKGROUND_STRIDE // 2
     undecided = crop.images[middle::BACKGROUND_STRIDE, middle::BACKGROUND_STRIDE, 1] > 127
     assert not crop.background[undecided].any()
-    assert crop.background.sum() > (CROP_SIZE / BACKGROUND_STRIDE) ** 2 / 2
+    assert crop.background.sum() > (COMPACT_CROPS.size / BACKGROUND_STRIDE) ** 2 / 2
 
 
-def test_roi_align_samples_bin_centres_on_every_level():
+@pytest.mark.parametrize("layout", [COMPACT, PUBLISHED])
+def test_roi_align_samples_bin_centres_on_every_level(layout):
     def coordinates(stride):
         return (
             np.stack(np.indices((640 // stride,) * 2)[::-1], -1)[None].astype(np.float32) * stride
@@ -58,7 +74,7 @@ def test_roi_align_samples_bin_centres_on_every_level():
         [(300, 200, 400, 200), (100.3, 50, 20, 40), (200, 300, 100, 100)], tf.float32
     )
     pooled = boxes.roi_align(
-        [coordinates(s) for s in boxes.STRIDES], wanted, tf.zeros(3, tf.int32), 2
+        [coordinates(s) for s in layout.strides], layout, wanted, tf.zeros(3, tf.int32), 2
     )
     for (x, y, width, height), bins in zip(wanted.numpy(), pooled.numpy(), strict=True):
         assert bins[0, 0] == pytest.approx((x - width / 4, y - height / 4), abs=0.01)
@@ -68,8 +84,41 @@ def test_roi_align_samples_bin_centres_on_every_level():
 def test_the_folded_backbone_computes_what_the_pretrained_one_does():
     resnet = load_backbone(RESNET_18, None)
     images = np.random.default_rng(0).normal(size=(1, 64, 96, 3)).astype(np.float32)
-    expected = keras.Model(resnet.inputs[0], [resnet.pyramid_outputs[p] for p in ("P3", "P4")])(
-        images
-    )
-    for ours, theirs in zip(Backbone(resnet)(images), expected, strict=True):
+    expected = keras.Model(
+        resnet.inputs[0], [resnet.pyramid_outputs[p] for p in ("P2", "P3", "P4", "P5")]
+    )(images)
+    for ours, theirs in zip(Backbone(resnet, stages=4)(images), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=2e-3)
+
+
+def test_a_round_goes_on_from_the_weights_that_the_first_release_stored():
+    """It stored all but the stem and the first stage: five convolutions."""
+    resnet = load_backbone(RESNET_18, None)
+    earlier, later = (MaskRCNN(CompactTrunk(resnet, 9.0), 2) for _ in range(2))
+    for model in (earlier, later):
+        model.create_weights()
+    learnt = warm_start.unpack(warm_start.pack(earlier, ["star", "pen"], []))
+    del learnt.weights[:10]
+    assert [weights.size for weights in learnt.weights] == RELEASED_SIZES
+    warm_start.take_over(later, ["star", "pen"], learnt)
+    for ours, theirs in zip(later.get_weights(), earlier.get_weights(), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_the_papers_first_steps_leave_the_backbone_as_it_is():
+    settings = PaperTraining(
+        crop_px=96, crops_per_step=1, head_share=0.5, head_rate=1e-3, final_rate=1e-4
+    )
+    recipe = recipe_of(TrainRequest(paper=settings))
+    pixels = np.random.default_rng(0).integers(0, 255, (200, 200, 3), np.uint8)
+    marks = samples.Marks(np.array([(100, 100, 16.0)]), np.array([0]), NONE, NONE)
+    window = samples.Window(marks.accepted[0], 0, marks)
+    crops = CropSampler([window], lambda _: pixels, recipe.crops, seed=0)
+    model = MaskRPN(recipe.trunk(load_backbone(RESNET_18, None), None))
+    model.create_weights()
+    trainer = Trainer(model, recipe.lessons, recipe.schedule(steps=2))
+    watched = model.trunk.backbone.stem.kernel, model.rpn.hidden.kernel
+    for step, expected in enumerate(([False, True], [True, True])):
+        before = [weights.numpy() for weights in watched]
+        trainer.step(crops.batch(step))
+        assert [(w.numpy() != b).any() for w, b in zip(watched, before, strict=True)] == expected

@@ -1,13 +1,23 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from benthoscope.api.jobs import JobSettings
+from benthoscope.api.paper import PaperSettings
+from benthoscope.errors import InvalidInputError
+from benthoscope.model_folder import Detector
 
 DEFAULTS = JobSettings()
+
+
+class Preset(StrEnum):
+    DEFAULT = "default"
+    PAPER = "paper"
+
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="Survey images, with subfolders.")]
 CsvOut = Annotated[Path, typer.Option("--out", help="The CSV file to write.")]
@@ -20,8 +30,42 @@ Seed = Annotated[int, typer.Option(help="For everything that is random.")]
 Subset = Annotated[int, typer.Option(help="Propose on this many random images at most.")]
 MinSize = Annotated[float, typer.Option(help="The smallest diameter of interest, in pixels.")]
 MaxSize = Annotated[float, typer.Option(help="The largest diameter of interest, in pixels.")]
-Steps = Annotated[int, typer.Option(help="Training steps.")]
-SingleClass = Annotated[bool, typer.Option("--single-class", help="Learn all labels as one class.")]
+Steps = Annotated[
+    int | None, typer.Option(help=f"Training steps. Default: {DEFAULTS.training_steps}.")
+]
+SingleClass = Annotated[
+    bool | None,
+    typer.Option("--single-class/--by-label", help="Learn all labels as one class, or not."),
+]
 MinScore = Annotated[
     float | None, typer.Option(help="The lowest score to keep. Default: the model's own.")
 ]
+Network = Annotated[Detector, typer.Option("--detector", help="The kind of network.")]
+Backbone = Annotated[
+    str | None, typer.Option(help=f"A pretrained ResNet. Default: {DEFAULTS.backbone}.")
+]
+Clusters = Annotated[int, typer.Option(help="Kinds of background, at most.")]
+Method = Annotated[Preset, typer.Option("--preset", help="Our method, or MAIA as published.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help=f"With the paper's preset, one of: {', '.join(PaperSettings.model_fields)}.",
+    ),
+]
+
+
+def job_settings(preset: Preset, assignments: list[str] | None, **given: object) -> JobSettings:
+    """What is given as None keeps the preset's default."""
+    paper = {}
+    for assignment in assignments or []:
+        name, equals, value = map(str.strip, assignment.partition("="))
+        if preset != Preset.PAPER:
+            raise InvalidInputError("--set needs --preset paper")
+        if not equals or name not in PaperSettings.model_fields:
+            names = ", ".join(PaperSettings.model_fields)
+            raise InvalidInputError(f"--set takes NAME=VALUE, where NAME is one of {names}")
+        paper[name] = value
+    given["paper"] = paper if preset == Preset.PAPER else None
+    return JobSettings.model_validate({name: v for name, v in given.items() if v is not None})

@@ -30,12 +30,22 @@ def annotate(
     subset: o.Subset = o.DEFAULTS.subset_size,
     min_size: o.MinSize = o.DEFAULTS.min_size_px,
     max_size: o.MaxSize = o.DEFAULTS.max_size_px,
-    steps: o.Steps = o.DEFAULTS.training_steps,
+    clusters: o.Clusters = o.DEFAULTS.clusters,
+    detector: o.Network = o.DEFAULTS.detector,
+    backbone: o.Backbone = None,
+    preset: o.Method = o.Preset.DEFAULT,
+    set_: o.Set = None,
+    steps: o.Steps = None,
     seed: o.Seed = 0,
     browser: Annotated[bool, typer.Option(help="Open the app in the browser.")] = True,
 ) -> None:
     """Read a folder, propose regions and open the app to review them. Run it again to go on."""
-    wanted = JobSettings(
+    wanted = o.job_settings(
+        preset,
+        set_,
+        clusters=clusters,
+        detector=detector,
+        backbone=backbone,
         seed=seed,
         subset_size=subset,
         min_size_px=min_size,
@@ -56,7 +66,7 @@ def annotate(
             follow(client, volume.task.id)
         elif volume.task and len(names) > volume.task.total:
             say(f"{len(names) - volume.task.total} images are newer than the volume, and not in it")
-        jobs = [job for job in client.jobs(volume.id) if job.settings == wanted]
+        jobs = [job for job in client.jobs(volume.id) if _is_same(job.settings, wanted)]
         job = jobs[-1] if jobs else client.create_job(NewJob(volume_id=volume.id, settings=wanted))
         Workspace(client, volume.id).report_skipped()
         if browser:
@@ -85,6 +95,12 @@ def service(
 ) -> None:
     """Start services alone, set up by BENTHOSCOPE_* variables."""
     host(services, read_settings(), supervised)
+
+
+def _is_same(stored: JobSettings, wanted: JobSettings) -> bool:
+    """The default number of steps may change between releases, and must not start another job."""
+    ignored = {"training_steps"} - wanted.model_fields_set
+    return stored.model_dump(exclude=ignored) == wanted.model_dump(exclude=ignored)
 
 
 def _settings(data: Path | None, port: int | None, allow: list[Path]) -> Settings:

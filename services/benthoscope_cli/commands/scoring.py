@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from benthoscope import metrics, synthetic
-from benthoscope.api.jobs import JobSettings, NewJob
+from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.circle_csv import table_lines
@@ -21,7 +21,7 @@ from benthoscope.formats.marks import match_filenames
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.progress import say
-from benthoscope_cli.simulation import STAGE_II_ACCEPTS, SimulatedReviewer, View
+from benthoscope_cli.simulation import SimulatedReviewer, View
 from benthoscope_cli.workspace import workspace
 
 
@@ -47,14 +47,24 @@ def simulate(
     subset: o.Subset = o.DEFAULTS.subset_size,
     min_size: o.MinSize = o.DEFAULTS.min_size_px,
     max_size: o.MaxSize = o.DEFAULTS.max_size_px,
-    steps: o.Steps = o.DEFAULTS.training_steps,
-    single_class: o.SingleClass = False,
+    clusters: o.Clusters = o.DEFAULTS.clusters,
+    detector: o.Network = o.DEFAULTS.detector,
+    backbone: o.Backbone = None,
+    preset: o.Method = o.Preset.DEFAULT,
+    set_: o.Set = None,
+    steps: o.Steps = None,
+    single_class: o.SingleClass = None,
     min_score: o.MinScore = None,
     seed: o.Seed = 0,
     server: o.Server = None,
 ) -> None:
     """Run all four stages, with a simulated reviewer who answers from the truth."""
-    settings = JobSettings(
+    settings = o.job_settings(
+        preset,
+        set_,
+        clusters=clusters,
+        detector=detector,
+        backbone=backbone,
         seed=seed,
         subset_size=subset,
         min_size_px=min_size,
@@ -68,7 +78,7 @@ def simulate(
     seconds: dict[str, float] = defaultdict(float)
     with _timed(seconds, "total"), workspace(folder, server) as space:
         client, objects = space.client, space.locate(marked, truth)
-        reviewer = SimulatedReviewer(client, objects)
+        reviewer = SimulatedReviewer(client, objects, settings.paper)
 
         def review(round_number: int, stage: ReviewStage) -> None:
             with _timed(seconds, f"stage_{stage}"):
@@ -83,7 +93,7 @@ def simulate(
             )
         review(1, ReviewStage.PROPOSALS)
         # As in the paper, the subset grows when samples run short.
-        while len(reviewer.accepted) < STAGE_II_ACCEPTS and job.proposed_images < len(space.images):
+        while reviewer.samples_wanted() > 0 and job.proposed_images < len(space.images):
             with _timed(seconds, "stage_1"):
                 job = space.finish(client.extend(job.id, subset))
             review(1, ReviewStage.PROPOSALS)
@@ -97,12 +107,13 @@ def simulate(
             )
             review(round_number, ReviewStage.CANDIDATES)
         (out / "annotations.csv").write_bytes(client.export(space.volume_id, "csv"))
+        effort = client.effort(job.id)
 
     in_truth = Counter(mark.label for marks in objects.values() for mark in marks)
     annotated = Counter(mark.label for mark in reviewer.accepted)
     report = {
         "reviewer": "simulated",
-        "settings": settings.model_dump(),
+        "settings": settings.model_dump(mode="json"),
         "images": len(space.images),
         "objects": in_truth.total(),
         "annotated": annotated.total(),
@@ -111,6 +122,7 @@ def simulate(
             for name, count in in_truth.items()
         },
         "reviews": reviewer.summary(),
+        "effort": effort.model_dump(),
         "seconds": _rounded(seconds),
     }
     outputs.write_text(out / "report.json", [json.dumps(report, indent=2), "\n"])

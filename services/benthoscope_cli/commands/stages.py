@@ -4,7 +4,6 @@ Embeddings serve review alone, so they are made only on a server, where someone 
 """
 
 import uuid
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -15,15 +14,10 @@ from benthoscope.api.review import Circle, Decision, NewVerdict, ReviewStage
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import circle_csv
 from benthoscope.formats.files import read_marks
-from benthoscope.formats.marks import Mark
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.progress import say
 from benthoscope_cli.workspace import Workspace, workspace
-
-
-class Detector(StrEnum):
-    MASKRCNN = "maskrcnn"
 
 
 def propose(
@@ -32,16 +26,22 @@ def propose(
     subset: o.Subset = o.DEFAULTS.subset_size,
     min_size: o.MinSize = o.DEFAULTS.min_size_px,
     max_size: o.MaxSize = o.DEFAULTS.max_size_px,
+    clusters: o.Clusters = o.DEFAULTS.clusters,
+    preset: o.Method = o.Preset.DEFAULT,
+    set_: o.Set = None,
     seed: o.Seed = 0,
     server: o.Server = None,
 ) -> None:
     """Stage I: list what stands out from the seabed, best first."""
-    settings = JobSettings(
+    settings = o.job_settings(
+        preset,
+        set_,
+        clusters=clusters,
         seed=seed,
         subset_size=subset,
         min_size_px=min_size,
         max_size_px=max_size,
-        embed=bool(server),
+        embed=None if server else False,
     )
     outputs.prepare_file(out)
     with workspace(folder, server) as space:
@@ -57,14 +57,25 @@ def train(
     folder: o.Folder,
     annotations: Annotated[Path, typer.Option(help="The samples, as COCO or a circle CSV.")],
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
-    detector: Annotated[Detector, typer.Option(help="The kind of network.")] = Detector.MASKRCNN,
-    steps: o.Steps = o.DEFAULTS.training_steps,
-    single_class: o.SingleClass = False,
+    detector: o.Network = o.DEFAULTS.detector,
+    backbone: o.Backbone = None,
+    preset: o.Method = o.Preset.DEFAULT,
+    set_: o.Set = None,
+    steps: o.Steps = None,
+    single_class: o.SingleClass = None,
     seed: o.Seed = 0,
     server: o.Server = None,
 ) -> None:
     """Stage III: train a detector on existing annotations."""
-    settings = JobSettings(seed=seed, training_steps=steps, single_class=single_class)
+    settings = o.job_settings(
+        preset,
+        set_,
+        seed=seed,
+        training_steps=steps,
+        single_class=single_class,
+        detector=detector,
+        backbone=backbone,
+    )
     marked = read_marks(annotations)
     if not marked.marks:
         raise InvalidInputError(f"{annotations} holds no annotations to train on")
@@ -116,10 +127,6 @@ def detect(
 
 
 def _write_regions(space: Workspace, job: Job, stage: ReviewStage, out: Path) -> None:
-    names: dict[int | None, str] = {label.id: label.name for label in space.client.labels()}
-    marks = [
-        Mark(r.filename, r.x, r.y, r.r, r.score or 0, names.get(r.predicted_label_id, ""))
-        for r in space.client.regions(job.id, stage)
-    ]
+    marks = space.marks(job, stage)
     outputs.write_text(out, circle_csv.write(marks))
     say(f"Wrote {len(marks)} {stage.name.lower()} to {out}")

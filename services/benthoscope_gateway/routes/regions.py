@@ -42,19 +42,15 @@ def list_job_regions(
     """Proposals (stage 2) or the latest candidates (stage 4), best first."""
     with using.db.reading() as session:
         job = get(session, caller, t.Job, job_id)
-        scores = regions.scores_of(job.id, regions.round_of(session, job, stage))
-        scores = scores.where(regions.LISTED)
-        if status is not None:
-            scores = scores.where(t.Region.status == status)
-        if label_id is not None:
-            predicted = (t.Region.status == Status.UNREVIEWED) & (t.Score.label_id == label_id)
-            scores = scores.where(t.Region.labels.any(label_id=label_id) | predicted)
-        if min_score is not None:
-            scores = scores.where(t.Score.value >= min_score)
-        if max_score is not None:
-            scores = scores.where(t.Score.value <= max_score)
-        if ids:
-            scores = scores.where(t.Score.region_id.in_(ids))
+        scores = regions.listed_scores(
+            job.id,
+            regions.round_of(session, job, stage),
+            status,
+            label_id,
+            min_score,
+            max_score,
+            ids,
+        )
         if like is None:
             return regions.ranked_page(session, caller, scores, paging)
         example = get(session, caller, t.Region, like)
@@ -74,13 +70,7 @@ def list_volume_regions(
     """The regions of all jobs, and those that people added."""
     with using.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        query = select(t.Region).join(t.Image).where(t.Image.volume_id == volume.id, regions.LISTED)
-        if status is not None:
-            query = query.where(t.Region.status == status)
-        if label_id is not None:
-            query = query.where(t.Region.labels.any(label_id=label_id))
-        if refined is not None:
-            query = query.where(t.Region.refined == refined)
+        query = regions.listed_in_volume(volume.id, status, label_id, refined)
         return regions.region_page(session, caller, query, paging)
 
 

@@ -3,8 +3,11 @@ from sqlalchemy import select
 
 from benthoscope.api.fields import Page
 from benthoscope.api.review import (
+    Effort,
     QueuePage,
     QueueRequest,
+    Radii,
+    RadiiRequest,
     ReviewProgress,
     ReviewStage,
     StoredVerdicts,
@@ -15,8 +18,11 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.dependencies import Calling, Paged, PathId, Using
 from benthoscope_gateway.usecases import queue, verdicts
 from benthoscope_gateway.usecases.access import get
+from benthoscope_gateway.usecases.effort import effort_of
 from benthoscope_gateway.usecases.paging import page_by_id
 from benthoscope_gateway.usecases.patches import cut_while_decoded
+from benthoscope_gateway.usecases.progress import progress
+from benthoscope_gateway.usecases.radii import suggested_radii
 from benthoscope_gateway.usecases.regions import round_of
 
 router = APIRouter(tags=["review"])
@@ -29,10 +35,9 @@ def next_page(job_id: PathId, request: QueueRequest, using: Using, caller: Calli
     with using.db.reading() as session:
         job = get(session, caller, t.Job, job_id)
         round_number = round_of(session, job, request.stage)
-        page = queue.next_page(session, caller, job, round_number, request)
+        choice = queue.choose_page(session, caller, job, round_number, request)
     with using.db.writing() as session:
-        queue.log_views(session, caller, job_id, round_number, page)
-    return page
+        return queue.hand_out(session, caller, job, round_number, choice)
 
 
 @router.get("/jobs/{job_id}/progress")
@@ -40,7 +45,25 @@ def get_progress(
     job_id: PathId, stage: ReviewStage, using: Using, caller: Calling
 ) -> ReviewProgress:
     with using.db.reading() as session:
-        return queue.progress(session, caller, get(session, caller, t.Job, job_id), stage)
+        return progress(session, caller, get(session, caller, t.Job, job_id), stage)
+
+
+@router.post("/jobs/{job_id}/radii")
+def suggest_radii(job_id: PathId, request: RadiiRequest, using: Using, caller: Calling) -> Radii:
+    """The radii that the circles fitted so far suggest for these regions. Nothing is changed."""
+    with using.db.reading() as session:
+        job = get(session, caller, t.Job, job_id)
+        rounds = (
+            suggested_radii(session, job, n, request.region_ids) for n in range(job.round + 1)
+        )
+        return Radii(by_region_id={i: r for radii in rounds for i, r in radii.items()})
+
+
+@router.get("/jobs/{job_id}/effort")
+def get_effort(job_id: PathId, using: Using, caller: Calling) -> Effort:
+    """Of all reviewers together. The times are modelled, not measured."""
+    with using.db.reading() as session:
+        return effort_of(session, get(session, caller, t.Job, job_id))
 
 
 @router.post("/verdicts")

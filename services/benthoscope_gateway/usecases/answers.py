@@ -15,7 +15,7 @@ from benthoscope_gateway.usecases.pool import queue_length
 from benthoscope_gateway.usecases.zones import in_a_zone
 
 # A detector that was taught the reject, and still scores it this high, may have caught a slip.
-_SECOND_LOOK_SCORE = 0.8
+_SECOND_LOOK_SCORE = 0.9
 _POSSIBLE_SLIPS = (RejectKind.BACKGROUND, RejectKind.LEFT_ON_PAGE)
 
 

@@ -12,7 +12,7 @@ from benthoscope_gateway.usecases.zones import in_a_zone
 
 
 def compare_models(session: Session, volume: t.Volume) -> list[ModelResult]:
-    """One row for each round of each job, on the images that it searched."""
+    """One row for each round of each job, on the images it searched, at the model's threshold."""
     rounds = (
         select(t.Task.job_id, t.Task.round, t.Task.model_id)
         .filter_by(volume_id=volume.id)
@@ -33,14 +33,15 @@ def compare_models(session: Session, volume: t.Volume) -> list[ModelResult]:
         ranked = (
             select(is_annotation).select_from(t.Score).filter_by(job_id=job_id, round=round_number)
         )
+        model = session.get_one(t.Model, model_id)
+        # A job searches deeper with its own models than with another's, which must not count.
         ranked = (
             ranked.join(t.Score.region)
-            .where(is_annotation | ~in_a_zone())
+            .where(is_annotation | ~in_a_zone(), t.Score.value >= model.manifest["min_score"])
             .order_by(t.Score.value.desc())
         )
         hits = np.fromiter(session.scalars(ranked), bool)
         figures = ranked_figures(hits, hits.astype(np.intp), total)
-        model = session.get_one(t.Model, model_id)
         trainer = session.get(t.Job, model.job_id) if model.job_id else None
         results.append(
             ModelResult(

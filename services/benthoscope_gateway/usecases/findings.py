@@ -14,6 +14,8 @@ from benthoscope_gateway.usecases.volumes import record_outcome
 
 # A reject beside an animal must not swallow the animal, so only a close match counts as the same.
 _CLOSE_OFFSET, _CLOSE_RATIO = 0.5, 1.7
+# A proposal that has been resized is still found at the very same centre.
+_SAME_CENTRE = 1e-3
 
 
 def store_result(session: Session, task: t.Task, result: ImageResult, embedder_key: str) -> bool:
@@ -75,6 +77,7 @@ def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) 
 
     offer(accepted)
     offer(~accepted, _CLOSE_OFFSET, _CLOSE_RATIO)
+    offer(~accepted, _SAME_CENTRE)
     offer(unseen)
     return matches
 

@@ -10,7 +10,8 @@ from benthoscope_gateway.usecases.access import visible
 from benthoscope_gateway.usecases.volumes import image_count
 
 # Seconds a training step, or a megapixel, on two cores. They serve until a task has been timed.
-_FIRST_GUESSES = {Phase.PROPOSE: 0.5, Phase.TRAIN: 0.25, Phase.SEARCH: 0.8}
+_FIRST_GUESSES = {Phase.PROPOSE: 0.3, Phase.TRAIN: 0.3, Phase.SEARCH: 0.7}
+_PAPER_GUESSES = {Phase.PROPOSE: 20.0, Phase.TRAIN: 8.0, Phase.SEARCH: 7.0}
 _RECENT_TASKS = 50
 
 
@@ -22,7 +23,10 @@ def forecast(session: Session, volume: t.Volume, job: t.Job | None) -> Forecast:
     )
     shown = jobs.show_job(session, job) if job else None
     proposed, searched = (shown.proposed_images, shown.searched_images) if shown else (0, 0)
-    paces, megapixels = _paces(session, volume.project_id), _megapixels(session, volume.id)
+    paces, megapixels = (
+        _paces(session, volume.project_id, settings),
+        _megapixels(session, volume.id),
+    )
 
     def scan(phase: Phase, count: int, views: int | None = None) -> Estimate:
         return Estimate(images=count, seconds=count * megapixels * paces[phase], views=views)
@@ -46,13 +50,21 @@ def _megapixels(session: Session, volume_id: int) -> float:
     return float(session.scalar(mean) or 0) / 1e6
 
 
-def _paces(session: Session, project_id: int) -> dict[Phase, float]:
+def _paces(session: Session, project_id: int, settings: JobSettings) -> dict[Phase, float]:
     latest = visible(project_id, t.Task).order_by(t.Task.id.desc())
-    # A job that rescales its images goes at another pace.
+    # A job that rescales its images, or runs another method, goes at another pace.
     unscaled = latest.join(t.Job, t.Job.id == t.Task.job_id).where(t.Job.height_ratio == 1)
-    tasks, paces = session.scalars(unscaled.limit(_RECENT_TASKS)).all(), dict(_FIRST_GUESSES)
+    method = {"paper", "detector", "backbone"}
+    tasks = [
+        task
+        for task, job in session.execute(unscaled.add_columns(t.Job).limit(_RECENT_TASKS))
+        if jobs.settings_of(job).model_dump(include=method) == settings.model_dump(include=method)
+    ]
+    paces = dict(_PAPER_GUESSES if settings.paper else _FIRST_GUESSES)
     for phase in paces:
-        if task := next((task for task in tasks if phase in task.paces), None):
+        # The paper's fit does the scoring too, so the proposals that follow it take no time.
+        timed = (task for task in tasks if not (settings.paper and Phase.FIT in task.phases))
+        if task := next((task for task in timed if phase in task.paces), None):
             units = 1 if phase == Phase.TRAIN else _megapixels(session, task.volume_id)
             paces[phase] = task.paces[phase] / units
     return paces

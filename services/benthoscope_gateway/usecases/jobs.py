@@ -12,12 +12,15 @@ from benthoscope.api import jobs as api
 from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError
+from benthoscope.model_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller, get
 from benthoscope_gateway.usecases.volumes import image_count, ingest_task
 
 # A round that goes on from the one before needs fewer steps.
 _WARM_SHARE = 2 / 3
+# A queue that learns brings animals up from below the model's threshold, down to this share of it.
+_REVIEW_DEPTH = 0.75
 
 
 def settings_of(job: t.Job) -> api.JobSettings:
@@ -56,24 +59,41 @@ def round_images(session: Session, job: t.Job) -> Sequence[int]:
     return session.scalars(images).all()
 
 
-def is_warm(model: t.Model | None) -> TypeGuard[t.Model]:
+def is_warm(model: t.Model | None, settings: api.JobSettings) -> TypeGuard[t.Model]:
     """Whether a round can go on from this model. An uploaded one has no training state."""
-    return model is not None and model.job_id is not None
+    if model is None or model.job_id is None or settings.paper:
+        return False
+    manifest = Manifest.model_validate(model.manifest)
+    network = manifest.paper, manifest.detector, manifest.provenance.pretrained_weights
+    return network == (False, settings.detector, settings.backbone)
 
 
 def training_steps(settings: api.JobSettings, earlier: t.Model | None) -> int:
-    return math.ceil(settings.training_steps * (_WARM_SHARE if is_warm(earlier) else 1))
+    return math.ceil(settings.training_steps * (_WARM_SHARE if is_warm(earlier, settings) else 1))
+
+
+def lowest_score(job: t.Job, model: t.Model) -> float | None:
+    """Of the job's candidates. None stands for the model's own threshold."""
+    settings = settings_of(job)
+    if settings.min_score is None and model.job_id == job.id and not settings.paper:
+        return _REVIEW_DEPTH * Manifest.model_validate(model.manifest).min_score
+    return settings.min_score
+
+
+def _count_done(session: Session, job: t.Job, round_number: int) -> int:
+    images = _done_images(job, round_number).subquery()
+    return session.scalars(select(func.count()).select_from(images)).one()
+
+
+def searched_images(session: Session, job: t.Job) -> int:
+    """By the latest detector."""
+    searching = detector_round(session, job)
+    return _count_done(session, job, searching) if searching else 0
 
 
 def show_job(session: Session, job: t.Job) -> api.Job:
-    task = latest_task(session, job.id)
-    model, searching = latest_model(session, job), detector_round(session, job)
+    task, model = latest_task(session, job.id), latest_model(session, job)
     done = task.state == TaskState.SUCCEEDED
-
-    def images_done(round_number: int) -> int:
-        images = _done_images(job, round_number).subquery()
-        return session.scalars(select(func.count()).select_from(images)).one()
-
     return api.Job(
         id=job.id,
         volume_id=job.volume_id,
@@ -82,8 +102,8 @@ def show_job(session: Session, job: t.Job) -> api.Job:
         stage=(3 if task.round or (model and done) else 1) + done,
         round=job.round,
         model_id=model.id if model else None,
-        proposed_images=images_done(0),
-        searched_images=images_done(searching) if searching else 0,
+        proposed_images=_count_done(session, job, 0),
+        searched_images=searched_images(session, job),
         task=api.Task.model_validate(task),
     )
 

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import ACTIVE_STATES
 from benthoscope.arrays import Floats
+from benthoscope.images.patches import patch_side
 from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.regions import BEST_FIRST, embedding_matrix, scores_of
@@ -73,14 +74,14 @@ def pool_of(session: Session, job: t.Job, round_number: int, answered: int) -> P
 def _load(session: Session, job: t.Job, round_number: int, size: int) -> Pool:
     embedding = case((t.Region.embedding_model == job.embedder_key, t.Region.embedding))
     query = queued_scores(job, round_number).with_only_columns(
-        t.Score.region_id, t.Score.value, t.Region.points, embedding
+        t.Score.region_id, t.Score.value, t.Region.patch_side, t.Region.points, embedding
     )
     rows = session.execute(query.order_by(*BEST_FIRST).limit(size)).all()
     ids = [row[0] for row in rows]
-    # The radius is the one that was found: a corrected one would give the answer away.
+    # The size is the one that was found: a corrected one would give the answer away.
     features = ranking.features(
-        embedding_matrix([row[3] for row in rows]),
+        embedding_matrix([row[4] for row in rows]),
         np.array([row[1] for row in rows]),
-        np.array([row[2][2] for row in rows]),
+        np.array([row[2] or patch_side(row[3][2]) for row in rows]),
     )
     return Pool(ids, {region_id: index for index, region_id in enumerate(ids)}, features)

@@ -1,32 +1,36 @@
-"""The review queue: an agent's next page of regions, and how far it has come."""
+"""The review queue: an agent's next page of regions."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
-from benthoscope.api.review import Advice, Decision
+from benthoscope.api.review import Decision
 from benthoscope.arrays import Ints
 from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.usecases.access import Caller
-from benthoscope_gateway.usecases.annotations import count_accepted
 from benthoscope_gateway.usecases.answers import answers_of
-from benthoscope_gateway.usecases.pool import pool_of, queue_length
-from benthoscope_gateway.usecases.regions import load_scores, round_of, scores_of, show_scored
-
-_RECENT_ANSWERS = 200
-# MAIA's authors stop at 600 accepts, and find a grid with fewer hits than one in ten hard to use.
-_PLENTY_ACCEPTS, _LOW_HIT_RATE = 600, 0.1
-_FEW_ACCEPTS = 100
-_SMALL_GAIN = 0.05
+from benthoscope_gateway.usecases.jobs import settings_of
+from benthoscope_gateway.usecases.pool import pool_of
+from benthoscope_gateway.usecases.radii import resize_unseen, suggested_radii
+from benthoscope_gateway.usecases.regions import load_scores, scores_of, show_scored
 
 
-def next_page(
+@dataclass(frozen=True)
+class Choice:
+    region_ids: list[int]
+    unusual_ids: list[int]
+    remaining: int
+    radii: dict[int, float]
+
+
+def choose_page(
     session: Session, caller: Caller, job: t.Job, round_number: int, request: api.QueueRequest
-) -> api.QueuePage:
+) -> Choice:
     """Only an answer takes a region off the queue, so re-ranking or a lost page skips none."""
     answered = answers_of(session, caller, job, round_number)
     answers = answered.standing
@@ -40,6 +44,9 @@ def next_page(
         for region_id, decision in answers.items()
         if decision != Decision.UNSURE and region_id in pool.rows
     }
+    unusual_share = request.unusual_share
+    if settings_of(job).paper:  # it shows regions in the order of their scores
+        taught, unusual_share = {}, 0
     promising = ranking.promise(pool.features, rows(taught), np.array([*taught.values()], bool))
     held = rows(set(request.holding) - answers.keys())
     best, unusual = (
@@ -49,57 +56,23 @@ def next_page(
             promising,
             np.concatenate([rows(answers), held]),
             request.limit,
-            request.unusual_share,
+            unusual_share,
         )
     )
-    scores = load_scores(session, scores_of(job.id, round_number), best + unusual)
-    remaining = answered.due - len(held) - len(scores)
-    return api.QueuePage(
-        items=show_scored(session, caller, scores), remaining=max(remaining, 0), unusual_ids=unusual
+    remaining = max(answered.due - len(held) - len(best) - len(unusual), 0)
+    radii = suggested_radii(session, job, round_number, best + unusual)
+    return Choice(best + unusual, unusual, remaining, radii)
+
+
+def hand_out(
+    session: Session, caller: Caller, job: t.Job, round_number: int, choice: Choice
+) -> api.QueuePage:
+    """From now on its regions count as seen, and keep their circles."""
+    resize_unseen(session, job, round_number, choice.radii)
+    items = show_scored(
+        session, caller, load_scores(session, scores_of(job.id, round_number), choice.region_ids)
     )
-
-
-def log_views(
-    session: Session, caller: Caller, job_id: int, round_number: int, page: api.QueuePage
-) -> None:
-    viewer = {"agent_id": caller.agent_id, "job_id": job_id, "round": round_number}
-    views = [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in page.items]
+    viewer = {"agent_id": caller.agent_id, "job_id": job.id, "round": round_number}
+    views = [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in items]
     insert_missing(session, t.View, views)
-
-
-def progress(
-    session: Session, caller: Caller, job: t.Job, stage: api.ReviewStage
-) -> api.ReviewProgress:
-    round_number = round_of(session, job, stage)
-    answers = answers_of(session, caller, job, round_number)
-    recent = answers.current[-_RECENT_ANSWERS:]
-    hit_rate = recent.count(Decision.ACCEPT) / len(recent) if recent else None
-    dried_up = len(recent) == _RECENT_ANSWERS and (hit_rate or 0) < _LOW_HIT_RATE
-    accepts = count_accepted(session, job.volume_id)
-    added = count_accepted(session, job.volume_id, since=answers.round_started_at)
-    return api.ReviewProgress(
-        total=queue_length(session, job, round_number),
-        remaining=answers.due,
-        recent_answers=len(recent),
-        recent_hit_rate=hit_rate,
-        accepts=added,
-        next_answers=(ahead := min(_RECENT_ANSWERS, answers.due)),
-        expected_accepts=ranking.expected_hits(np.array(answers.current) == Decision.ACCEPT, ahead),
-        advice=advise_on_candidates(accepts, added, dried_up, answers.due)
-        if round_number
-        else advise_on_proposals(accepts, dried_up, answers.due),
-    )
-
-
-def advise_on_proposals(accepts: int, dried_up: bool, remaining: int) -> Advice:
-    if accepts and not remaining:
-        return Advice.TRAIN
-    if accepts < _FEW_ACCEPTS:
-        return Advice.TOO_FEW
-    return Advice.TRAIN if dried_up or accepts >= _PLENTY_ACCEPTS else Advice.KEEP_GOING
-
-
-def advise_on_candidates(accepts: int, added: int, dried_up: bool, remaining: int) -> Advice:
-    if remaining and not dried_up:
-        return Advice.KEEP_GOING
-    return Advice.TRAIN if added > _SMALL_GAIN * accepts else Advice.ENOUGH_ROUNDS
+    return api.QueuePage(items=items, remaining=choice.remaining, unusual_ids=choice.unusual_ids)

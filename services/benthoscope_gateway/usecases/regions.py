@@ -99,6 +99,39 @@ def scores_of(job_id: int, round_number: int) -> Select[t.Score]:
     return select(t.Score).filter_by(job_id=job_id, round=round_number).join(t.Score.region)
 
 
+def listed_scores(
+    job_id: int,
+    round_number: int,
+    status: api.Status | None,
+    label_id: int | None,
+    min_score: float | None,
+    max_score: float | None,
+    region_ids: Sequence[int] | None,
+) -> Select[t.Score]:
+    scores = scores_of(job_id, round_number).where(LISTED)
+    if status is not None:
+        scores = scores.where(t.Region.status == status)
+    if label_id is not None:
+        predicted = (t.Region.status == api.Status.UNREVIEWED) & (t.Score.label_id == label_id)
+        scores = scores.where(t.Region.labels.any(label_id=label_id) | predicted)
+    if min_score is not None:
+        scores = scores.where(t.Score.value >= min_score)
+    if max_score is not None:
+        scores = scores.where(t.Score.value <= max_score)
+    return scores.where(t.Score.region_id.in_(region_ids)) if region_ids else scores
+
+
+def listed_in_volume(
+    volume_id: int, status: api.Status | None, label_id: int | None, refined: bool | None
+) -> Select[t.Region]:
+    query = select(t.Region).join(t.Image).where(t.Image.volume_id == volume_id, LISTED)
+    if status is not None:
+        query = query.where(t.Region.status == status)
+    if label_id is not None:
+        query = query.where(t.Region.labels.any(label_id=label_id))
+    return query if refined is None else query.where(t.Region.refined == refined)
+
+
 def load_scores(
     session: Session, scores: Select[t.Score], region_ids: Sequence[int]
 ) -> list[t.Score]:

@@ -8,20 +8,39 @@ import grpc
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from benthoscope.api.jobs import JobSettings
+from benthoscope.model_folder import Detector
 from benthoscope.rpc.status import calling
 from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
-from benthoscope.v1.novelty_pb2 import FitBackgroundRequest, ProposeRequest, ProposeResponse
-from benthoscope.v1.training_pb2 import ExportEmbedderRequest, TrainRequest, TrainResponse
+from benthoscope.v1.novelty_pb2 import (
+    FitBackgroundRequest,
+    PaperNovelty,
+    ProposeRequest,
+    ProposeResponse,
+)
+from benthoscope.v1.training_pb2 import (
+    ExportEmbedderRequest,
+    PaperTraining,
+    TrainRequest,
+    TrainResponse,
+)
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.usecases.findings import store_result
-from benthoscope_gateway.usecases.jobs import is_warm, latest_model, settings_of, training_steps
+from benthoscope_gateway.usecases.jobs import (
+    is_warm,
+    latest_model,
+    lowest_score,
+    settings_of,
+    training_steps,
+)
 from benthoscope_gateway.usecases.models import record_model
 from benthoscope_gateway.usecases.training_set import image_ref, training_set
 from benthoscope_gateway.workflows.attempt import Attempt
 
 Reply = TypeVar("Reply")
+Paper = TypeVar("Paper", PaperNovelty, PaperTraining)
 
 _BATCH = 16
 _FIT_CANDIDATES = 500
@@ -36,16 +55,19 @@ def fit(attempt: Attempt) -> None:
         settings = settings_of(session.get_one(t.Job, task.job_id))
         request = FitBackgroundRequest(
             images=_outstanding(session, task, _FIT_CANDIDATES),
-            # A key is never used twice, because model servers cache by key.
-            background_key=f"{task.key}/background-{unique_name()}",
+            # Model servers cache by key, so none is written twice. The paper's fit resumes.
+            background_key=f"{task.key}/background/{'paper' if settings.paper else unique_name()}",
+            paper=_paper(PaperNovelty, settings),
             max_clusters=settings.clusters,
             min_size_px=settings.min_size_px,
             max_size_px=settings.max_size_px,
             seed=settings.seed,
         )
-    with _stream(
-        "novelty", attempt.backends.novelty.FitBackground(request, timeout=_BATCH_DEADLINE_S)
-    ) as replies:
+    if not settings.paper:
+        attempt.backends.store.delete_under(f"{task.key}/background")  # of interrupted attempts
+    deadline = _deadline(settings, _BATCH_DEADLINE_S)
+    call = attempt.backends.novelty.FitBackground(request, timeout=deadline)
+    with _stream("novelty", call) as replies:
         for reply in replies:
             with attempt.transaction() as (_, task):
                 attempt.report(task, reply.done, reply.total)
@@ -57,13 +79,17 @@ def fit(attempt: Attempt) -> None:
 def propose(attempt: Attempt) -> None:
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
+        job = session.get_one(t.Job, task.job_id)
         request = ProposeRequest(
+            paper=_paper(PaperNovelty, settings_of(job)),
             images=_outstanding(session, task, _BATCH),
-            background_key=session.get_one(t.Job, task.job_id).background_key or "",
+            background_key=job.background_key or "",
             output_key=task.key,
             embedder_key=embedder_key,
         )
-    call = attempt.backends.novelty.Propose(request, timeout=_BATCH_DEADLINE_S)
+    call = attempt.backends.novelty.Propose(
+        request, timeout=_deadline(settings_of(job), _BATCH_DEADLINE_S)
+    )
     _store_results(attempt, "novelty", call, embedder_key)
 
 
@@ -74,20 +100,26 @@ def train(attempt: Attempt) -> None:
         settings, volume = settings_of(job), task.volume
         earlier = latest_model(session, job)
         request = TrainRequest(
-            start_model_key=earlier.key if is_warm(earlier) else "",
+            start_model_key=earlier.key if is_warm(earlier, settings) else "",
             training_set_key=f"{task.key}/training-set.pb",
             checkpoint_key=f"{task.key}/checkpoint.npz",
             model_key=f"models/{task.name}",
             steps=training_steps(settings, earlier),
+            detector=settings.detector,
+            backbone=settings.backbone,
+            paper=_paper(PaperTraining, settings),
             seed=settings.seed,
         )
     # Review may go on meanwhile, but a resumed run must see the samples that it began with.
     if not store.exists(request.training_set_key):
         with attempt.backends.db.reading() as session:
-            samples = training_set(session, session.get_one(t.Job, job.id), settings.single_class)
+            one_class = settings.single_class or settings.detector == Detector.RPN
+            samples = training_set(session, session.get_one(t.Job, job.id), one_class)
         store.put(request.training_set_key, samples.SerializeToString())
 
-    deadline = _BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S
+    deadline = _deadline(
+        settings, _BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S
+    )
     with _stream("training", attempt.backends.training.Train(request, timeout=deadline)) as replies:
         for reply in replies:
             with attempt.transaction() as (_, task):
@@ -119,11 +151,24 @@ def search(attempt: Attempt) -> None:
             images=_outstanding(session, task, _BATCH),
             model_key=model.key,
             output_key=task.key,
-            min_score=settings_of(job).min_score,
+            min_score=lowest_score(job, model),
             embedder_key=embedder_key,
         )
-    call = attempt.backends.detection.Detect(request, timeout=_BATCH_DEADLINE_S)
+    call = attempt.backends.detection.Detect(
+        request, timeout=_deadline(settings_of(job), _BATCH_DEADLINE_S)
+    )
     _store_results(attempt, "detection", call, embedder_key)
+
+
+def _paper(message: type[Paper], settings: JobSettings) -> Paper | None:
+    """Those of the paper's parameters that a service's message has fields for."""
+    names = set(message.DESCRIPTOR.fields_by_name)
+    return message(**settings.paper.model_dump(include=names)) if settings.paper else None
+
+
+def _deadline(settings: JobSettings, seconds: float) -> float | None:
+    """The published method may rightly take days."""
+    return None if settings.paper else seconds
 
 
 def _embedder_key(attempt: Attempt) -> str:

@@ -1,4 +1,4 @@
-"""A pretrained ResNet up to stride 16, with its frozen batch norm folded into the convolutions."""
+"""A pretrained ResNet, with its frozen batch norm folded into the convolutions."""
 
 import keras
 import numpy as np
@@ -46,18 +46,15 @@ class ResidualBlock(keras.layers.Layer):
 
 
 class Backbone(keras.layers.Layer):
-    """Features at strides 8 and 16. The stem and the first stage stay as pretrained."""
+    """The features of the first `stages`, from stride 4 on."""
 
-    def __init__(self, resnet: keras.Model) -> None:
+    def __init__(self, resnet: keras.Model, stages: int) -> None:
         super().__init__(name="backbone")
         self.stem = FoldedConv(resnet, "conv1")
         self.stages = [
             [ResidualBlock(resnet, f"stack{stage}_block{block}") for block in range(blocks)]
-            for stage, blocks in enumerate(resnet.stackwise_num_blocks[:3])
+            for stage, blocks in enumerate(resnet.stackwise_num_blocks[:stages])
         ]
-        self.stem.trainable = False
-        for block in self.stages[0]:
-            block.trainable = False
 
     def call(self, images: tf.Tensor) -> list[tf.Tensor]:
         features = tf.nn.relu(self.stem(images))
@@ -67,4 +64,4 @@ class Backbone(keras.layers.Layer):
             for block in stage:
                 features = block(features)
             outputs.append(features)
-        return outputs[1:]
+        return outputs

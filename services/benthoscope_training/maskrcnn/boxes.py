@@ -2,22 +2,26 @@
 
 import tensorflow as tf
 
-STRIDES = (8, 16, 32)
-# One square anchor a cell: animals lie at any angle, and their circles have no aspect ratio.
-ANCHOR_SIDES = (32.0, 72.0, 160.0)
+from benthoscope_training.maskrcnn.layout import Layout
+
 _MAX_LOG_GROWTH = 2.0
 
 
-def anchors(pyramid: list[tf.Tensor]) -> tf.Tensor:
-    """(n, 4), in the order of the flattened levels."""
+def anchors(pyramid: list[tf.Tensor], layout: Layout) -> tf.Tensor:
+    """(n, 4), in the order of the flattened levels, with a cell's aspect ratios side by side."""
     levels = []
-    for features, stride, side in zip(pyramid, STRIDES, ANCHOR_SIDES, strict=True):
+    for features, stride, side in zip(pyramid, layout.strides, layout.anchor_sides, strict=True):
         rows, columns = (tf.range(tf.shape(features)[axis]) * stride for axis in (1, 2))
         # The backbone's padding centres each cell on its first pixel.
         x, y = (tf.cast(grid, tf.float32) + 0.5 for grid in tf.meshgrid(columns, rows))
-        sides = tf.fill(tf.shape(x), side)
-        levels.append(tf.reshape(tf.stack([x, y, sides, sides], axis=-1), [-1, 4]))
+        centres = tf.stack([x, y, tf.zeros_like(x), tf.zeros_like(x)], axis=-1)
+        shapes = [(0, 0, side * ratio**0.5, side / ratio**0.5) for ratio in layout.anchor_ratios]
+        levels.append(tf.reshape(centres[:, :, None] + tf.constant(shapes), [-1, 4]))
     return tf.concat(levels, axis=0)
+
+
+def grown(boxes: tf.Tensor, factor: float) -> tf.Tensor:
+    return boxes * (1.0, 1.0, factor, factor)
 
 
 def encode(boxes: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
@@ -51,18 +55,16 @@ def iou(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
 
 
 def roi_align(
-    pyramid: list[tf.Tensor], boxes: tf.Tensor, image_index: tf.Tensor, size: int
+    pyramid: list[tf.Tensor], layout: Layout, boxes: tf.Tensor, image_index: tf.Tensor, size: int
 ) -> tf.Tensor:
     """Sample each box bilinearly at the centres of size x size bins, on the level that suits it."""
-    ideal = tf.math.log(side(boxes) / ANCHOR_SIDES[0]) / tf.math.log(2.0)
-    level_of = tf.cast(tf.clip_by_value(tf.floor(ideal - 0.25), 0, len(pyramid) - 1), tf.int32)
-    bin_centres = corners(tf.concat([boxes[:, :2], boxes[:, 2:] * (1 - 1 / size)], axis=1))
+    ideal = tf.floor(tf.math.log(side(boxes) / layout.pooled_side) / tf.math.log(2.0))
+    level_of = tf.cast(tf.clip_by_value(ideal, 0, layout.pooled_levels - 1), tf.int32)
+    bin_centres = tf.gather(corners(grown(boxes, 1 - 1 / size)), [1, 0, 3, 2], axis=1)
     positions, pooled = [], []
-    for level, features in enumerate(pyramid):
+    for level, features in enumerate(pyramid[: layout.pooled_levels]):
         chosen = tf.cast(tf.where(level_of == level)[:, 0], tf.int32)
-        cells = (tf.gather(tf.gather(bin_centres, chosen), [1, 0, 3, 2], axis=1) - 0.5) / STRIDES[
-            level
-        ]
+        cells = (tf.gather(bin_centres, chosen) - 0.5) / layout.strides[level]
         last_cell = tf.maximum(tf.cast(tf.shape(features)[1:3] - 1, tf.float32), 1)
         windows = cells / tf.tile(last_cell, [2])
         owners = tf.gather(image_index, chosen)

@@ -1,65 +1,54 @@
 """What the network is taught on one batch of crops."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import tensorflow as tf
 
-from benthoscope_training.crops import BACKGROUND_STRIDE, CROP_SIZE, Batch
+from benthoscope_training.crops import Batch
 from benthoscope_training.maskrcnn import boxes as box_ops
-from benthoscope_training.maskrcnn.network import MASK_SIZE, MaskRCNN, best_proposals
+from benthoscope_training.maskrcnn import proposal_losses
+from benthoscope_training.maskrcnn.heads import MASK_SIZE
+from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN, best_proposals
 
-_PROPOSALS_PER_CROP = 24
 _JITTERED_PER_CROP = 8
 _MAX_MASKS = 16
-_POSITIVE_IOU, _NEGATIVE_IOU = 0.45, 0.3
-_FOCAL_GAMMA = 2.0
 
 
-def total_loss(model: MaskRCNN, batch: Batch) -> tf.Tensor:
-    pyramid = model.features(batch.images, batch.contrast)
-    anchors = box_ops.anchors(pyramid)
+@dataclass(frozen=True)
+class Lessons:
+    proposal_loss: Callable[[tf.Tensor, tf.Tensor, tf.Tensor, Batch], tf.Tensor]
+    # What the heads learn from.
+    proposals_per_crop: int
+    positive_iou: float
+    negative_iou: float
+
+
+COMPACT_LESSONS = Lessons(proposal_losses.by_centre, 24, 0.45, 0.3)
+PUBLISHED_LESSONS = Lessons(proposal_losses.by_overlap, 200 - _JITTERED_PER_CROP, 0.5, 0.5)
+
+
+def total_loss(model: MaskRPN, lessons: Lessons, batch: Batch) -> tf.Tensor:
+    pyramid = model.trunk(batch.images, batch.contrast)
+    anchors = box_ops.anchors(pyramid, model.layout)
     logits, deltas = model.rpn(pyramid)
-    regions = _training_regions(tf.stop_gradient(logits), tf.stop_gradient(deltas), anchors, batch)
-    return _proposal_loss(logits, deltas, anchors, batch) + _head_loss(
-        model, pyramid, regions, batch
+    loss = lessons.proposal_loss(logits, deltas, anchors, batch)
+    if not isinstance(model, MaskRCNN):
+        return loss
+    regions = _training_regions(
+        tf.stop_gradient(logits), tf.stop_gradient(deltas), anchors, batch, lessons
     )
-
-
-def _proposal_loss(
-    logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch
-) -> tf.Tensor:
-    """Anchors are matched by centre and size: overlap would leave small animals without any."""
-    truth = batch.boxes[:, None]
-    anchor_side, radius = box_ops.side(anchors)[None, :, None], box_ops.side(truth) / 2
-    apart = tf.norm(anchors[None, :, None, :2] - truth[..., :2], axis=-1)
-    misfit = tf.abs(tf.math.log(2 * radius / anchor_side))
-    too_small_for_any = (anchor_side == box_ops.ANCHOR_SIDES[0]) & (2 * radius < anchor_side)
-    fits = (misfit < 0.6) | too_small_for_any
-    present = batch.classes[:, None] > 0
-    matches = present & fits & (apart < tf.maximum(0.4 * radius, anchor_side / 5))
-    near = present & (misfit < 1.0) & (apart < 0.7 * radius)
-
-    positive = tf.reduce_any(matches, axis=-1)
-    everywhere = tf.broadcast_to(anchors, tf.shape(deltas))
-    negative = ~positive & ~tf.reduce_any(near, axis=-1) & _is_background(everywhere, batch)
-    target = tf.cast(positive, tf.float32)
-    count = tf.maximum(tf.reduce_sum(target), 8.0)
-    focus = tf.abs(target - tf.sigmoid(logits)) ** _FOCAL_GAMMA
-    entropy = tf.nn.sigmoid_cross_entropy_with_logits(target, logits)
-    objectness = tf.reduce_sum(focus * entropy * tf.cast(positive | negative, tf.float32))
-
-    owner = tf.argmin(tf.where(matches, apart / radius, 1e6), axis=-1)
-    wanted = box_ops.encode(tf.gather(batch.boxes, owner, batch_dims=1), anchors)
-    placement = tf.reduce_sum(tf.abs(deltas - wanted) * target[..., None])
-    return (objectness + placement / 2) / count
+    return loss + _head_loss(model, pyramid, regions, batch, lessons)
 
 
 def _training_regions(
-    logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch
+    logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch, lessons: Lessons
 ) -> tf.Tensor:
     """(batch, n, 4): proposals, and jittered true boxes so that the heads learn at once."""
-    regions = []
+    regions, most = [], lessons.proposals_per_crop
     for crop in range(batch.images.shape[0]):
-        proposals, _ = best_proposals(logits[crop], deltas[crop], anchors, _PROPOSALS_PER_CROP)
-        proposals = tf.gather(proposals, tf.range(_PROPOSALS_PER_CROP) % tf.shape(proposals)[0])
+        proposals, _ = best_proposals(logits[crop], deltas[crop], anchors, most)
+        proposals = tf.gather(proposals, tf.range(most) % tf.shape(proposals)[0])
         count = tf.maximum(tf.math.count_nonzero(batch.classes[crop], dtype=tf.int32), 1)
         truth = tf.gather(batch.boxes[crop], tf.range(_JITTERED_PER_CROP) % count)
         noise = tf.gather(batch.jitter[crop, :_JITTERED_PER_CROP], [0, 1, 2, 2], axis=1)
@@ -70,12 +59,13 @@ def _training_regions(
 
 
 def _head_loss(
-    model: MaskRCNN, pyramid: list[tf.Tensor], regions: tf.Tensor, batch: Batch
+    model: MaskRCNN, pyramid: list[tf.Tensor], regions: tf.Tensor, batch: Batch, lessons: Lessons
 ) -> tf.Tensor:
-    overlaps = box_ops.iou(regions, batch.boxes) * tf.cast(batch.classes[:, None] > 0, tf.float32)
+    overlaps = proposal_losses.true_overlaps(regions, batch)
     best, owner = tf.reduce_max(overlaps, axis=-1), tf.argmax(overlaps, axis=-1)
-    positive = best >= _POSITIVE_IOU
-    used = tf.where(positive | ((best < _NEGATIVE_IOU) & _is_background(regions, batch)))
+    positive = best >= lessons.positive_iou
+    negative = (best < lessons.negative_iou) & proposal_losses.is_background(regions, batch)
+    used = tf.where(positive | negative)
     classes = tf.gather_nd(
         tf.where(positive, tf.gather(batch.classes, owner, batch_dims=1), 0), used
     )
@@ -100,11 +90,6 @@ def _disc_masks(truth: tf.Tensor, regions: tf.Tensor) -> tf.Tensor:
     points = regions[:, :2, None] + regions[:, 2:, None] * steps
     squared = tf.square((points - truth[:, :2, None]) / (truth[:, 2:, None] / 2))
     return tf.cast(squared[:, 0, None, :] + squared[:, 1, :, None] <= 1, tf.float32)
-
-
-def _is_background(boxes: tf.Tensor, batch: Batch) -> tf.Tensor:
-    cells = tf.clip_by_value(boxes[..., 1::-1], 0, CROP_SIZE - 1) / BACKGROUND_STRIDE
-    return tf.gather_nd(batch.background, tf.cast(cells, tf.int32), batch_dims=1)
 
 
 def _mean(values: tf.Tensor) -> tf.Tensor:

@@ -26,6 +26,7 @@ from benthoscope.api.fields import AGENT_HEADER, MAX_BATCH, MAX_PAGE, PREFIX, Er
 from benthoscope.api.jobs import ACTIVE_STATES, Extension, Job, NewJob, Task, TaskState
 from benthoscope.api.review import (
     Annotation,
+    Effort,
     NewVerdict,
     QueuePage,
     QueueRequest,
@@ -119,6 +120,9 @@ class Client:
     def progress(self, job_id: int, stage: ReviewStage) -> ReviewProgress:
         return self._get(f"/jobs/{job_id}/progress", ReviewProgress, stage=stage.value)
 
+    def effort(self, job_id: int) -> Effort:
+        return self._get(f"/jobs/{job_id}/effort", Effort)
+
     def cancel(self, task_id: int) -> Task:
         return self._post(f"/tasks/{task_id}/cancel", Task)
 
@@ -184,12 +188,17 @@ class Client:
     def upload_model(self, archive: bytes) -> Model:
         return Model.model_validate_json(self._send("POST", "/models", content=archive).content)
 
+    # A newer server may send fields that this client does not know.
     def _get(self, path: str, reply: type[M], **params: Any) -> M:
-        return reply.model_validate_json(self._send("GET", path, params=params).content)
+        return reply.model_validate_json(
+            self._send("GET", path, params=params).content, extra="ignore"
+        )
 
     def _post(self, path: str, reply: type[M], body: BaseModel | None = None) -> M:
         json = body.model_dump(mode="json") if body else None
-        return reply.model_validate_json(self._send("POST", path, json=json).content)
+        return reply.model_validate_json(
+            self._send("POST", path, json=json).content, extra="ignore"
+        )
 
     def _all(self, path: str, reply: type[Page[M]], **params: Any) -> Iterator[M]:
         while True:

@@ -2,11 +2,13 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from benthoscope.api.fields import MAX_ID, Id, Record, Request
+from benthoscope.api.paper import PAPER_DEFAULTS, PaperSettings
+from benthoscope.model_folder import RESNET_18, Detector
 
 
 class TaskState(StrEnum):
@@ -45,20 +47,23 @@ class Task(Record):
     error: str | None
 
 
+_SIZES_PX = 20, 400
+
+
 class JobSettings(Request):
     seed: int = Field(default=0, ge=0, le=MAX_ID)
     subset_size: int = Field(
         default=500, ge=1, le=MAX_ID, description="Images that Stage I looks at."
     )
     min_size_px: float = Field(
-        default=20, ge=8, le=4000, description="The smallest diameter of interest."
+        default=_SIZES_PX[0], ge=8, le=4000, description="The smallest diameter of interest."
     )
     max_size_px: float = Field(
-        default=400, ge=8, le=4000, description="The largest diameter of interest."
+        default=_SIZES_PX[1], ge=8, le=4000, description="The largest diameter of interest."
     )
-    clusters: int = Field(default=5, ge=1, le=8, description="Kinds of background, at most.")
+    clusters: int = Field(default=5, ge=1, le=100, description="Kinds of background, at most.")
     training_steps: int = Field(
-        default=1800,
+        default=1200,
         ge=1,
         le=100_000,
         description="Of the first round. Later ones take two thirds.",
@@ -72,13 +77,32 @@ class JobSettings(Request):
         default=None,
         ge=0,
         le=1,
-        description="The lowest score of a candidate. Null: the model's own.",
+        description="The lowest score of a candidate. Null: it follows from the model's threshold.",
     )
+
+    detector: Detector = Detector.MASKRCNN
+    backbone: str = Field(
+        default=RESNET_18,
+        pattern=r"^timm/resnet(18|34|50|101|152)\.[a-z0-9_]{1,40}$",
+        description="The detector's pretrained ResNet, by its name on the model hub.",
+    )
+    paper: PaperSettings | None = Field(
+        default=None,
+        description="Run the published method. This also changes the defaults of other settings.",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _paper_defaults(cls, given: Any) -> Any:
+        is_paper = isinstance(given, dict) and given.get("paper") is not None
+        return PAPER_DEFAULTS | given if is_paper else given
 
     @model_validator(mode="after")
     def _sizes_in_order(self) -> Self:
         if self.min_size_px > self.max_size_px:
             raise ValueError("the smallest size must not exceed the largest")
+        if self.paper and (self.min_size_px, self.max_size_px) != _SIZES_PX:
+            raise ValueError("the paper's method has no size range; its patch_px sets the scale")
         return self
 
 

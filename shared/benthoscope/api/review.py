@@ -119,6 +119,14 @@ class QueuePage(Record):
     unusual_ids: list[int] = Field(description="On the page for being unlike anything seen yet.")
 
 
+class RadiiRequest(Request):
+    region_ids: list[Id] = Field(max_length=MAX_PATCHES)
+
+
+class Radii(Record):
+    by_region_id: dict[int, float] = Field(description="Without those that have no suggestion.")
+
+
 class Advice(StrEnum):
     TOO_FEW = "too_few"
     KEEP_GOING = "keep_going"  # accepts still come quickly
@@ -137,6 +145,23 @@ class ReviewProgress(Record):
     next_answers: int
     expected_accepts: int | None = Field(description="Among `next_answers`, by the trend so far.")
     advice: Advice
+
+
+class SecondsRange(Record):
+    low: int
+    high: int
+
+
+class Effort(Record):
+    """A job's counts, and the time that they stand for at the paces in the MAIA paper."""
+
+    images: int
+    proposal_views: int
+    corrections: int = Field(description="Circles that were drawn, corrected or confirmed.")
+    candidate_views: int
+    modelled_seconds: SecondsRange = Field(description="At the paper's fastest and slowest pace.")
+    modelled_seconds_by_hand: int = Field(description="The paper's, for as many images.")
+    modelled_seconds_maia: int = Field(description="The paper's, for as many images.")
 
 
 class LabelCount(Record):

@@ -27,11 +27,12 @@ def cut_patch(pixels: Pixels, x: float, y: float, side: float, size: int = PATCH
     )
     window = pixels[top : int(y + side / 2) + 3, left : int(x + side / 2) + 3]
     zoom = size / side
-    # Shrinking by area first keeps thin arms from falling between the samples.
+    # Resizing keeps thin arms from falling between the samples, and the warp only aligns.
     shape = np.array(window.shape[1::-1])
-    shrunk = np.maximum(np.rint(shape * min(zoom, 1)), 1).astype(int)
-    window = cv2.resize(window, shrunk.tolist(), interpolation=cv2.INTER_AREA)
-    step = zoom * shape / shrunk
+    resized = np.maximum(np.rint(shape * zoom), 1).astype(int)
+    method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    window = cv2.resize(window, resized.tolist(), interpolation=method)
+    step = zoom * shape / resized
     shift = (np.array([left - x, top - y]) * zoom + size / 2) + step / 2 - 0.5
     matrix = np.column_stack([np.diag(step), shift])
-    return cv2.warpAffine(window, matrix, (size, size), flags=cv2.INTER_CUBIC, borderValue=OUTSIDE)
+    return cv2.warpAffine(window, matrix, (size, size), borderValue=OUTSIDE)

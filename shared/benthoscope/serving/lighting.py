@@ -15,11 +15,15 @@ def flatten_lighting(images: tf.Tensor) -> tf.Tensor:
     `images` is (batch, height, width, 3) in 0..255, with sides that are multiples of `POOL`.
     """
     images = tf.cast(images, tf.float32)
-    coarse = tf.nn.avg_pool2d(images, POOL, POOL, "VALID")
+    light, gain = lighting(tf.nn.avg_pool2d(images, POOL, POOL, "VALID"), tf.shape(images)[1:3])
+    return (images - light) * gain
+
+
+def lighting(coarse: tf.Tensor, size: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """What to subtract and to multiply by, at `size`, given the means of `POOL` x `POOL` pixels."""
     light = _blur(coarse) / _blur(tf.ones_like(coarse))
     gain = 1 / (tf.reduce_mean(light, axis=-1, keepdims=True) + _DARK_LEVEL)
-    size = tf.shape(images)[1:3]
-    return (images - tf.image.resize(light, size)) * tf.image.resize(gain, size)
+    return tf.image.resize(light, size), tf.image.resize(gain, size)
 
 
 def _blur(images: tf.Tensor) -> tf.Tensor:

@@ -14,11 +14,11 @@ from benthoscope.errors import InvalidInputError
 ALLOWED_OPS = frozenset(
     """
     Abs AddV2 ArgMax AvgPool BiasAdd Cast ConcatV2 Const Conv2D CropAndResize DepthToSpace
-    DepthwiseConv2dNative Equal Exp ExpandDims Fill Floor FloorDiv GatherV2 Identity
-    InvertPermutation Log MatMul MaxPool Maximum Mean Minimum MirrorPad Mul Neg NoOp
+    DepthwiseConv2dNative Equal Exp ExpandDims ExtractImagePatches Fill Floor FloorDiv GatherV2
+    Identity InvertPermutation Log MatMul MaxPool Maximum Mean Minimum MirrorPad Mul Neg NoOp
     NonMaxSuppressionV3 OnesLike Pack Pad Placeholder Range RealDiv Relu Reshape ResizeBilinear
-    ResizeNearestNeighbor Rsqrt Shape Sigmoid Size Softmax Sqrt Square SquaredDifference Squeeze
-    StopGradient StridedSlice Sub Sum Tile TopKV2 Transpose Where ZerosLike
+    ResizeNearestNeighbor Rsqrt Shape Sigmoid Size Softmax Softplus Sqrt Square SquaredDifference
+    Squeeze StopGradient StridedSlice Sub Sum Tile TopKV2 Transpose Where ZerosLike
     """.split()  # noqa: SIM905
 )
 

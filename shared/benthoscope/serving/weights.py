@@ -7,7 +7,6 @@ import keras
 
 from benthoscope.errors import ConflictError
 
-RESNET_18 = "timm/resnet18.a1_in1k"
 _FILES = ("config.json", "model.safetensors")
 
 

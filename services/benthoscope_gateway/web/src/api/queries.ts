@@ -126,6 +126,13 @@ export const progressQuery = (job: Schemas["Job"], stage: Stage) =>
     refetchInterval: isActive(job.task) && 3 * POLL_MS,
   });
 
+export const effortQuery = (job: Schemas["Job"]) =>
+  queryOptions({
+    queryKey: [COUNTS, "effort", job.id, job.task.state],
+    queryFn: () =>
+      body(api.GET("/api/v1/jobs/{job_id}/effort", { params: { path: { job_id: job.id } } })),
+  });
+
 export const forecastQuery = (volumeId: number, job?: Schemas["Job"]) =>
   queryOptions({
     queryKey: ["forecast", volumeId, job?.task.id, job?.task.state],

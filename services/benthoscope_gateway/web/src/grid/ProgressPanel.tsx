@@ -11,9 +11,9 @@ const ADVICE: Record<Stage, Partial<Record<Schemas["Advice"], string>>> = {
     train: "Training is worth starting now.",
   },
   4: {
-    keep_going: "Go on while at least one candidate in ten is an animal.",
-    train: "Few animals are left among these. Another round is worth it.",
-    enough_rounds: "Few animals are left, and this round added little. Another is not worth it.",
+    keep_going: "These candidates are still worth going through.",
+    train: "Animals now come slowly. Another round will find the rest in fewer looks.",
+    enough_rounds: "Animals now come slowly, and this round added little. Another is not worth it.",
   },
 };
 

@@ -13,6 +13,7 @@ import {
 import { counted, number } from "../ui/format";
 import { saved } from "../verdicts/outbox";
 import { Cost } from "./Cost";
+import { Effort } from "./Effort";
 import { useJob } from "./JobFrame";
 import { nextStep, type Step } from "./nextStep";
 import { SkippedFiles } from "./SkippedFiles";
@@ -160,6 +161,7 @@ export function JobPage() {
           !!candidates?.total && link("candidates", "Review candidates"),
         )}
       </ol>
+      <Effort job={job} />
       {volume?.task && volume.task.state !== "succeeded" && (
         <div className="card">
           <TaskProgress task={volume.task} />

@@ -24,6 +24,7 @@ import { type Region, useRegions } from "../verdicts/regions";
 import { Rings } from "./Rings";
 import { useCircles } from "./useCircles";
 import { imageRegionsQuery } from "./useImageRegions";
+import { useSuggestedRadius } from "./useSuggestedRadius";
 import { around, type ViewControl, Viewport, zoomShortcuts } from "./Viewport";
 
 const BATCH = 1000;
@@ -84,7 +85,13 @@ type StepProps = {
 };
 
 function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) {
-  const circles = useCircles(editor, region, index, region.ref);
+  const circles = useCircles(
+    editor,
+    region,
+    index,
+    region.ref,
+    useSuggestedRadius(job, queue, index),
+  );
   const view = useRef<ViewControl>(null);
   const upcoming = queue.slice(index + 1, index + 1 + AHEAD);
   const nextImageId = upcoming[0]?.image_id;

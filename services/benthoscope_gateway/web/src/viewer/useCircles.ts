@@ -29,8 +29,17 @@ function inside({ image_width, image_height }: Frame, { x, y, r }: Circle): Circ
 
 export type Circles = ReturnType<typeof useCircles>;
 
-/** `place` is where an undo leads back to. A new `place` selects `initial` again. */
-export function useCircles(editor: Editor, frame: Frame, place: number, initial?: Ref) {
+/**
+ * `place` is where an undo leads back to. A new `place` selects `initial` again, which is shown at
+ * `suggestedRadius` until she has fitted it.
+ */
+export function useCircles(
+  editor: Editor,
+  frame: Frame,
+  place: number,
+  initial?: Ref,
+  suggestedRadius?: number,
+) {
   const { regions, loaded, include } = useImageRegions(frame.image_id);
   const [choice, setChoice] = useState<{ ref?: Ref; place: number }>();
   const selectedRef = choice?.place === place ? choice.ref : initial;
@@ -40,6 +49,11 @@ export function useCircles(editor: Editor, frame: Frame, place: number, initial?
   const [draft, setDraft] = useState<{ ref: Ref; circle: Circle; place: number }>();
   const unsettled = useRef(draft);
   const timer = useRef<number>(undefined);
+
+  const asSuggested = (region: Region): Region =>
+    suggestedRadius && region.ref === initial && !region.own?.circle
+      ? { ...region, r: suggestedRadius }
+      : region;
 
   /** Changing a circle says that it is an animal. It keeps the labels that it has. */
   function accepted(region: Region): Answer {
@@ -70,7 +84,7 @@ export function useCircles(editor: Editor, frame: Frame, place: number, initial?
   }
   function nudge(change: (circle: Circle) => Partial<Circle>) {
     if (!selected) return;
-    const { x, y, r } = unsettled.current?.circle ?? regionOf(selected.ref);
+    const { x, y, r } = unsettled.current?.circle ?? asSuggested(regionOf(selected.ref));
     drag(selected.ref, { x, y, r, ...change({ x, y, r }) });
     clearTimeout(timer.current);
     timer.current = setTimeout(commit, SETTLE_MS);
@@ -136,11 +150,13 @@ export function useCircles(editor: Editor, frame: Frame, place: number, initial?
       if (unsettled.current) return commit();
       answer((region) => ({
         ...accepted(region),
-        circle: { x: region.x, y: region.y, r: region.r },
+        circle: { x: region.x, y: region.y, r: asSuggested(region).r },
       }));
     },
     label: (labelId: number | null) => answer(() => accept(labelId)),
     withDraft: (region: Region): Region =>
-      region.ref === draft?.ref ? { ...region, ...draft.circle, outline: null } : region,
+      region.ref === draft?.ref
+        ? { ...region, ...draft.circle, outline: null }
+        : asSuggested(region),
   };
 }

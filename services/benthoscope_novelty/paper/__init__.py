@@ -1,0 +1,1 @@
+"""Stage I as published (Zurowietz et al. 2018)."""

@@ -1,0 +1,142 @@
+"""The paper's background models of one survey, as they are learnt, stored and used."""
+
+import hashlib
+import io
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from benthoscope.arrays import Floats, Pixels
+from benthoscope.errors import InvalidInputError, UnreadableImageError
+from benthoscope.images.stored import load_image
+from benthoscope.model_folder import GRAPH
+from benthoscope.serving.host import ModelHost
+from benthoscope.storage import ObjectStore
+from benthoscope.v1.common_pb2 import ImageRef
+from benthoscope.v1.novelty_pb2 import FitBackgroundRequest, PaperNovelty
+from benthoscope_novelty import clusters
+from benthoscope_novelty.paper import maps
+from benthoscope_novelty.paper.autoencoder import Autoencoder, sample_patches
+from benthoscope_novelty.paper.features import Projection, describe, fit_projection
+
+_SUMMARY = "summary.npz"
+
+
+class PaperBackground:
+    """Fitting takes hours, so it goes on from the models and errors that are under `key`."""
+
+    def __init__(
+        self, store: ObjectStore, models: ModelHost, key: str, settings: PaperNovelty
+    ) -> None:
+        self._store, self._models, self._key, self._settings = store, models, key, settings
+
+    def fit(self, request: FitBackgroundRequest) -> Iterator[tuple[int, int]]:
+        """Yield progress as (done, total), in epochs and scored images."""
+        images, described = [], []
+        for image in request.images:
+            try:
+                described.append(self._describe(self._load(image)))
+            except UnreadableImageError:
+                continue  # listed when its turn for proposals comes
+            images.append(image)
+            yield 0, 0
+        if not images:
+            raise InvalidInputError("None of the images can be read, or is as large as a patch")
+        thumbnails, entropies = map(np.array, zip(*described, strict=True))
+        projection = fit_projection(thumbnails, entropies)
+        features = projection.features(thumbnails, entropies)
+        del described, thumbnails
+        rng = np.random.default_rng(request.seed)
+        centres = clusters.cluster_centres(features, request.max_clusters, rng)
+        membership = clusters.nearest(features, centres)
+
+        done, total = 0, len(centres) * self._settings.epochs + len(images)
+        thresholds, models = [], []
+        for cluster in range(len(centres)):
+            members = [images[index] for index in np.flatnonzero(membership == cluster)]
+            # Named by its images: if one turns unreadable, a resumed fit has other clusters.
+            name = hashlib.sha256("".join(image.sha256 for image in members).encode())
+            models.append(f"{self._key}/{name.hexdigest()[:16]}")
+            for epochs in self._train(models[-1], members, [request.seed, cluster]):
+                done += epochs
+                yield done, total
+            percentiles = []
+            for image in members:
+                novelty = self._novelty(image, self._load(image), models[-1])
+                percentiles.append(np.percentile(novelty, self._settings.percentile))
+                done += 1
+                yield done, total
+            thresholds.append(np.mean(percentiles))
+        summary = io.BytesIO()
+        np.savez(summary, centres=centres, thresholds=thresholds, models=models, **vars(projection))
+        self._store.put(f"{self._key}/{_SUMMARY}", summary.getvalue())
+
+    def proposals(self, image: ImageRef, pixels: Pixels) -> tuple[Floats, Pixels]:
+        """The ranked circles, and a picture of the novelty that they were drawn from."""
+        self._check_size(pixels)
+        summary = self._summary
+        projection = Projection(summary["axes"], summary["lowest"], summary["spread"])
+        thumbnail, entropy = self._describe(pixels)
+        features = projection.features(thumbnail[None], np.array([entropy]))
+        (cluster,) = clusters.nearest(features, summary["centres"])
+        model, threshold = str(summary["models"][cluster]), summary["thresholds"][cluster]
+        novelty = self._novelty(image, pixels, model)
+        self._store.delete(_errors_key(model, image))
+        found = maps.regions(novelty, threshold, self._settings.min_side_px)
+        return found, maps.overlay(novelty, threshold)
+
+    @cached_property
+    def _summary(self) -> dict[str, Floats]:
+        return dict(np.load(io.BytesIO(self._store.get(f"{self._key}/{_SUMMARY}"))))
+
+    def _train(self, model: str, images: Sequence[ImageRef], seed: list[int]) -> Iterator[int]:
+        """Yield the number of epochs that have been added."""
+        settings, key = self._settings, f"{model}/{GRAPH}"
+        if self._store.exists(key):
+            yield settings.epochs
+            return
+        rng = np.random.default_rng(seed)
+        counts = rng.multinomial(settings.patches, np.full(len(images), 1 / len(images)))
+        patches = np.concatenate(
+            [
+                sample_patches(self._load(image), settings.patch_px, count, rng)
+                for image, count in zip(images, counts.tolist(), strict=True)
+            ]
+        )
+        autoencoder = Autoencoder(settings, rng)
+        for _ in range(settings.epochs):
+            autoencoder.train_epoch(patches)
+            yield 1
+        self._store.put(key, autoencoder.export())
+
+    def _novelty(self, image: ImageRef, pixels: Pixels, model: str) -> Floats:
+        """The threshold needs the maps before any proposal, so their errors are kept until then."""
+        side, stride = self._settings.patch_px, self._settings.stride
+        key = _errors_key(model, image)
+
+        def error(tile: Pixels) -> Floats:
+            return self._models.predict(model, {"image": tile[None]})["error"]
+
+        if not self._store.exists(key):
+            data = io.BytesIO()
+            np.save(data, maps.patch_errors(pixels, side, stride, error))
+            self._store.put(key, data.getvalue())
+        errors = np.load(io.BytesIO(self._store.get(key)))
+        return maps.novelty_map(errors, (pixels.shape[0], pixels.shape[1]), side, stride)
+
+    def _describe(self, pixels: Pixels) -> tuple[Pixels, float]:
+        return describe(pixels, self._settings.thumbnail_px, self._settings.entropy_radius)
+
+    def _load(self, image: ImageRef) -> Pixels:
+        pixels = load_image(self._store, image.key, image.sha256)
+        self._check_size(pixels)
+        return pixels
+
+    def _check_size(self, pixels: Pixels) -> None:
+        if min(pixels.shape[:2]) < self._settings.patch_px:
+            raise UnreadableImageError("it is smaller than a patch of the background model")
+
+
+def _errors_key(model: str, image: ImageRef) -> str:
+    return f"{model}/errors-{image.id}.npy"

@@ -1,0 +1,68 @@
+"""From pixels to a feature pyramid."""
+
+import keras
+import tensorflow as tf
+from keras import layers
+
+from benthoscope.serving.lighting import flatten_lighting
+from benthoscope_training.maskrcnn.backbone import Backbone
+from benthoscope_training.maskrcnn.layout import COMPACT, PUBLISHED
+
+_IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+
+
+class CompactTrunk(keras.layers.Layer):
+    """`contrast_gain` lifts the survey's flattened contrast to what the backbone was trained on."""
+
+    layout = COMPACT
+
+    def __init__(self, resnet: keras.Model, contrast_gain: float) -> None:
+        super().__init__(name="trunk")
+        self.contrast_gain = contrast_gain
+        self.backbone = Backbone(resnet, stages=3)
+        self.laterals = [layers.Conv2D(COMPACT.channels, 1) for _ in range(2)]
+        self.norms = [layers.LayerNormalization() for _ in range(2)]
+        self.pad = layers.ZeroPadding2D(1)
+        self.coarsen = layers.Conv2D(COMPACT.channels, 3, strides=2)
+        self.outputs = [layers.Conv2D(COMPACT.channels, 3, padding="same") for _ in range(3)]
+
+    def call(self, images: tf.Tensor, contrast: tf.Tensor) -> list[tf.Tensor]:
+        flat = flatten_lighting(images) * (self.contrast_gain * contrast)
+        # Compressing the extremes keeps a white shell from drowning a faint brittle star.
+        stages = self.backbone(flat * tf.math.rsqrt(1 + tf.square(flat / 4)))[1:]
+        levels = [
+            norm(lateral(stage))
+            for stage, lateral, norm in zip(stages, self.laterals, self.norms, strict=True)
+        ]
+        levels.append(self.coarsen(self.pad(tf.nn.relu(levels[-1]))))
+        merged = _top_down(levels)
+        return [tf.nn.relu(conv(level)) for conv, level in zip(self.outputs, merged, strict=True)]
+
+
+class PublishedTrunk(keras.layers.Layer):
+    """The whole ResNet, and the pyramid of Lin et al. 2017."""
+
+    layout = PUBLISHED
+
+    def __init__(self, resnet: keras.Model) -> None:
+        super().__init__(name="trunk")
+        self.backbone = Backbone(resnet, stages=4)
+        self.laterals = [layers.Conv2D(PUBLISHED.channels, 1) for _ in range(4)]
+        self.outputs = [layers.Conv2D(PUBLISHED.channels, 3, padding="same") for _ in range(4)]
+
+    def call(self, images: tf.Tensor, contrast: tf.Tensor) -> list[tf.Tensor]:
+        standard = (tf.cast(images, tf.float32) - _IMAGENET_MEAN) / _IMAGENET_SPREAD
+        stages = self.backbone(standard * contrast)
+        merged = _top_down([conv(stage) for conv, stage in zip(self.laterals, stages, strict=True)])
+        levels = [conv(level) for conv, level in zip(self.outputs, merged, strict=True)]
+        return [*levels, levels[-1][:, ::2, ::2]]
+
+
+Trunk = CompactTrunk | PublishedTrunk
+
+
+def _top_down(levels: list[tf.Tensor]) -> list[tf.Tensor]:
+    merged = levels[-1:]
+    for level in reversed(levels[:-1]):
+        merged.insert(0, level + tf.image.resize(merged[0], tf.shape(level)[1:3], "nearest"))
+    return merged

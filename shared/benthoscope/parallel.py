@@ -1,0 +1,22 @@
+"""Working on two images at once: while one is decoded or in Python, the other fills the cores."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_THREADS = 2
+
+
+def overlapped(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`. It runs only a little ahead, so that a caller who stops early wastes little."""
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(_THREADS) as threads:
+        for item in items:
+            pending.append(threads.submit(work, item))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
