@@ -14,7 +14,8 @@ from benthoscope_novelty.maps import CELL
 
 _PATCH = 2 * CELL
 _RANK = 4
-_WINDOWS, _WINDOW_SIDE, _PATCHES_PER_WINDOW = 6, 128, 48
+_MIN_WINDOWS, _PIXELS_PER_WINDOW = 6, 500_000
+_WINDOW_SIDE, _PATCHES_PER_WINDOW = 128, 48
 # Sediment varies in brightness and hardly in hue, so a change of hue counts for more.
 _COLOUR_WHITENING = 0.4
 _ERROR_FLOOR = 1e-5
@@ -29,10 +30,11 @@ class Background:
 
 
 def sample_patches(pixels: Pixels, rng: np.random.Generator) -> Floats:
-    """Random flattened patches. Only a few windows are flattened, however large the image."""
+    """Random flattened patches. Only some windows are flattened, which spares a pass over all."""
     pixels = pad_to_multiple(pixels, POOL)
     height, width = (min(side, _WINDOW_SIDE) for side in pixels.shape[:2])
-    corners = rng.integers(0, np.subtract(pixels.shape[:2], (height, width)) + 1, (_WINDOWS, 2))
+    count = max(_MIN_WINDOWS, pixels[..., 0].size // _PIXELS_PER_WINDOW)
+    corners = rng.integers(0, np.subtract(pixels.shape[:2], (height, width)) + 1, (count, 2))
     windows = flatten_lighting(
         np.stack([pixels[y : y + height, x : x + width] for y, x in corners])
     )

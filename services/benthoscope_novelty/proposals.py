@@ -7,7 +7,8 @@ from benthoscope.arrays import Floats, Ints
 from benthoscope.geometry.circles import suppress
 from benthoscope_novelty.maps import CELL, OCTAVE_RADIUS, SizeRange
 
-_MIN_PROPOSALS, _PROPOSALS_PER_MEGAPIXEL = 40, 45
+# A video frame gets the fewest. A large image gets as many as it would if cut into small frames.
+_MIN_PROPOSALS, _FRAME_MEGAPIXELS, _PROPOSALS_PER_MEGAPIXEL = 40, 0.9, 100
 _RADIUS_CELLS = OCTAVE_RADIUS / CELL
 _CENTRE_SIGMA, _SURROUND_SIGMA = 0.45 * _RADIUS_CELLS, 2.4 * _RADIUS_CELLS
 _MIN_RESPONSE = 0.02
@@ -21,7 +22,8 @@ _REACH = 1.0
 
 
 def proposal_budget(height: int, width: int) -> int:
-    return max(_MIN_PROPOSALS, round(height * width / 1e6 * _PROPOSALS_PER_MEGAPIXEL))
+    further = max(height * width / 1e6 - _FRAME_MEGAPIXELS, 0)
+    return _MIN_PROPOSALS + round(further * _PROPOSALS_PER_MEGAPIXEL)
 
 
 def propose(

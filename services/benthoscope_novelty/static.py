@@ -21,8 +21,10 @@ class StaticFinder:
     def __init__(self) -> None:
         self._views: list[list[Floats]] = []
         self._fingerprints: list[Floats] = []
+        self._images = 0
 
     def add(self, maps: list[Floats]) -> None:
+        self._images += 1
         # A vehicle that hovers shows one view many times, and must count once.
         own = _fingerprint(maps[0])
         likeness = (np.median((own * seen).sum(axis=1)) for seen in self._fingerprints)
@@ -31,7 +33,9 @@ class StaticFinder:
             self._views.append([novelty.astype(np.float16) for novelty in maps])
 
     def static_maps(self) -> list[Floats]:
-        """What to subtract from each octave's map."""
+        """What to subtract from each octave's map. One image alone cannot tell what stays put."""
+        if self._images == 1:
+            return []
         count = len(self._views)
         rank = 3 * count // 4 if count >= _MIN_VIEWS_FOR_QUANTILE else 0
         weights = _MOVING_WEIGHTS if count >= _MIN_MOVING_VIEWS else _FIXED_WEIGHTS

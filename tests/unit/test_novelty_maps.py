@@ -12,6 +12,8 @@ from benthoscope_novelty import background
 from benthoscope_novelty.paper import maps
 from benthoscope_novelty.paper.autoencoder import Autoencoder, sample_patches
 from benthoscope_novelty.paper.features import fit_projection
+from benthoscope_novelty.proposals import proposal_budget
+from benthoscope_novelty.static import StaticFinder
 
 
 def served(graph, folder):
@@ -98,3 +100,15 @@ def test_our_error_is_what_the_basis_misses_of_each_flattened_patch(tmp_path):
     run = served(background.export_background([other, model]), tmp_path)
     ours = run(image=pixels[None], level=np.int32(1))
     np.testing.assert_allclose(ours[1:-1, 1:-1], expected, atol=0.03)
+
+
+def test_a_mosaic_gets_as_many_proposals_as_its_frames():
+    assert proposal_budget(5120, 5120) == pytest.approx(64 * proposal_budget(640, 640), rel=0.05)
+
+
+def test_nothing_is_static_in_a_lone_image():
+    finder, novelty = StaticFinder(), np.random.default_rng(0).random((80, 80), np.float32)
+    finder.add([novelty])
+    assert finder.static_maps() == []
+    finder.add([novelty])
+    assert finder.static_maps()[0].any()

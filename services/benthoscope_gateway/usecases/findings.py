@@ -73,7 +73,8 @@ def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) 
     def offer(regions: Bools, offset: float = 1.0, ratio: float = MAX_RADIUS_RATIO) -> None:
         unmatched = np.flatnonzero(matches < 0)
         taken = ~regions | np.isin(np.arange(len(known)), matches)
-        matches[unmatched] = claim(found[unmatched], known, taken, offset, ratio)
+        if not taken.all():
+            matches[unmatched] = claim(found[unmatched], known, taken, offset, ratio)
 
     offer(accepted)
     offer(~accepted, _CLOSE_OFFSET, _CLOSE_RATIO)
