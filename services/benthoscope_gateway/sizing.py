@@ -29,5 +29,7 @@ def fitted_radii(embeddings: Floats, sides: Floats, known_radii: Floats) -> Floa
     gram = examples.T @ examples + _RIDGE * np.eye(rows.shape[1])
     weights = np.linalg.solve(gram, examples.T @ (shares - shares.mean()))
     predicted = np.exp(np.median(shares - examples @ weights) + rows[known:] @ weights)
-    radii: Floats = sides[known:] * np.clip(predicted, *_SHARES_OF_SIDE)
+    # Patches have a least size, so the smallest animals fill less of theirs.
+    least = min(_SHARES_OF_SIDE[0], np.exp(shares.min()))
+    radii: Floats = sides[known:] * np.clip(predicted, least, _SHARES_OF_SIDE[1])
     return radii

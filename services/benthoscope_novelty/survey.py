@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from benthoscope.arrays import Floats, Pixels
+from benthoscope.errors import NotFoundError
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageRef
@@ -92,9 +93,10 @@ class SurveyBackground:
         self._store.put(key, data.getvalue())
 
     def _load(self, key: str) -> list[Floats]:
-        if not self._store.exists(key):
+        try:
+            return list(np.load(io.BytesIO(self._store.get(key))).values())
+        except NotFoundError:
             return []
-        return list(np.load(io.BytesIO(self._store.get(key))).values())
 
     def _maps_key(self, image: ImageRef) -> str:
         return f"{self._key}/maps-{image.id}.npz"

@@ -14,9 +14,12 @@ _THREADS = 2
 def overlapped(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`. It runs only a little ahead, so that a caller who stops early wastes little."""
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(_THREADS) as threads:
+    threads = ThreadPoolExecutor(_THREADS)
+    try:
         for item in items:
             pending.append(threads.submit(work, item))
             if len(pending) > _THREADS:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
+    finally:
+        threads.shutdown(cancel_futures=True)

@@ -115,3 +115,8 @@ def test_review_ends_sooner_only_where_another_round_can_follow():
     assert poor_hit_rate(1 / 2, is_repeatable=True) == 1 / 7
     assert poor_hit_rate(1, is_repeatable=True) == 0.4
     assert poor_hit_rate(0.1, is_repeatable=True) == poor_hit_rate(0.8, is_repeatable=False) == 0.1
+
+
+def test_the_smallest_animals_keep_their_radius():
+    looks = np.random.default_rng(0).random((40, 8))
+    assert sizing.fitted_radii(looks, np.full(40, 48), np.full(30, 4)) == pytest.approx(4)

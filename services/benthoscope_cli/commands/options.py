@@ -38,7 +38,7 @@ SingleClass = Annotated[
     typer.Option("--single-class/--by-label", help="Learn all labels as one class, or not."),
 ]
 MinScore = Annotated[
-    float | None, typer.Option(help="The lowest score to keep. Default: the model's own.")
+    float | None, typer.Option(help="The lowest score to keep. Default: by the model's threshold.")
 ]
 Network = Annotated[Detector, typer.Option("--detector", help="The kind of network.")]
 Backbone = Annotated[

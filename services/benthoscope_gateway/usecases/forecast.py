@@ -54,17 +54,18 @@ def _paces(session: Session, project_id: int, settings: JobSettings) -> dict[Pha
     latest = visible(project_id, t.Task).order_by(t.Task.id.desc())
     # A job that rescales its images, or runs another method, goes at another pace.
     unscaled = latest.join(t.Job, t.Job.id == t.Task.job_id).where(t.Job.height_ratio == 1)
-    method = {"paper", "detector", "backbone"}
+    timed = unscaled.add_columns(t.Job, t.Model).outerjoin(t.Model, t.Model.id == t.Task.model_id)
     tasks = [
         task
-        for task, job in session.execute(unscaled.add_columns(t.Job).limit(_RECENT_TASKS))
-        if jobs.settings_of(job).model_dump(include=method) == settings.model_dump(include=method)
+        for task, job, model in session.execute(timed.limit(_RECENT_TASKS))
+        if (jobs.network_of(model) if model else jobs.network_for(jobs.settings_of(job)))
+        == jobs.network_for(settings)
     ]
     paces = dict(_PAPER_GUESSES if settings.paper else _FIRST_GUESSES)
     for phase in paces:
         # The paper's fit does the scoring too, so the proposals that follow it take no time.
-        timed = (task for task in tasks if not (settings.paper and Phase.FIT in task.phases))
-        if task := next((task for task in timed if phase in task.paces), None):
+        telling = (task for task in tasks if not (settings.paper and Phase.FIT in task.phases))
+        if task := next((task for task in telling if phase in task.paces), None):
             units = 1 if phase == Phase.TRAIN else _megapixels(session, task.volume_id)
             paces[phase] = task.paces[phase] / units
     return paces

@@ -59,13 +59,20 @@ def round_images(session: Session, job: t.Job) -> Sequence[int]:
     return session.scalars(images).all()
 
 
+def network_of(model: t.Model) -> tuple[bool, str, str]:
+    manifest = Manifest.model_validate(model.manifest)
+    return manifest.paper, manifest.detector, manifest.provenance.pretrained_weights
+
+
+def network_for(settings: api.JobSettings) -> tuple[bool, str, str]:
+    return settings.paper is not None, settings.detector, settings.backbone
+
+
 def is_warm(model: t.Model | None, settings: api.JobSettings) -> TypeGuard[t.Model]:
     """Whether a round can go on from this model. An uploaded one has no training state."""
     if model is None or model.job_id is None or settings.paper:
         return False
-    manifest = Manifest.model_validate(model.manifest)
-    network = manifest.paper, manifest.detector, manifest.provenance.pretrained_weights
-    return network == (False, settings.detector, settings.backbone)
+    return network_of(model) == network_for(settings)
 
 
 def training_steps(settings: api.JobSettings, earlier: t.Model | None) -> int:
@@ -91,6 +98,12 @@ def searched_images(session: Session, job: t.Job) -> int:
     return _count_done(session, job, searching) if searching else 0
 
 
+def round_is_quick(session: Session, job: t.Job) -> bool:
+    """False once a volume that is larger than the subset has been searched whole."""
+    images = image_count(session, job.volume_id)
+    return searched_images(session, job) < images or images <= settings_of(job).subset_size
+
+
 def show_job(session: Session, job: t.Job) -> api.Job:
     task, model = latest_task(session, job.id), latest_model(session, job)
     done = task.state == TaskState.SUCCEEDED
@@ -104,6 +117,7 @@ def show_job(session: Session, job: t.Job) -> api.Job:
         model_id=model.id if model else None,
         proposed_images=_count_done(session, job, 0),
         searched_images=searched_images(session, job),
+        round_is_quick=round_is_quick(session, job),
         task=api.Task.model_validate(task),
     )
 

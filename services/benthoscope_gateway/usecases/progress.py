@@ -12,7 +12,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.annotations import count_accepted, tally
 from benthoscope_gateway.usecases.answers import answers_of
-from benthoscope_gateway.usecases.jobs import searched_images, settings_of
+from benthoscope_gateway.usecases.jobs import round_is_quick, settings_of
 from benthoscope_gateway.usecases.pool import queue_length
 from benthoscope_gateway.usecases.regions import round_of
 
@@ -43,8 +43,8 @@ def progress(
         counts = [label.count for label in labels if label.label_id or len(labels) == 1]
         advice = advise_as_published(paper, stage, counts, answers.due)
     elif round_number:
-        # A search beyond the subset is too long to repeat, so its review goes deeper.
-        is_repeatable = searched_images(session, job) <= settings_of(job).subset_size
+        # The search of a whole cruise is too long to repeat, so its review goes deeper.
+        is_repeatable = round_is_quick(session, job)
         poor_rate = poor_hit_rate(_job_hit_rate(session, caller, job), is_repeatable)
         advice = advise_on_candidates(accepts, added, settled_rate < poor_rate, answers.due)
     else:

@@ -46,10 +46,16 @@ def resize_unseen(
     session: Session, job: t.Job, round_number: int, radii: Mapping[int, float]
 ) -> None:
     """What has been shown stays as it is: an answer is about the circle that its author saw."""
+    if not radii:
+        return
+    # Verdicts and searches take the same lock before they touch an image's regions.
+    image_ids = select(t.Region.image_id).where(t.Region.id.in_(radii))
+    images = select(t.Image.id).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
+    session.scalars(images.with_for_update()).all()
     shown = select(t.View.id).where(t.View.region_id == t.Region.id).exists()
-    regions = select(t.Region).filter_by(status=Status.UNREVIEWED).order_by(t.Region.id)
+    regions = select(t.Region).filter_by(status=Status.UNREVIEWED)
     regions = regions.where(t.Region.id.in_(radii), ~shown, _is_from(session, job, round_number))
-    for region in session.scalars(regions.with_for_update(of=t.Region)):
+    for region in session.scalars(regions):
         if region.outline:
             centre, factor = np.array([region.x, region.y]), radii[region.id] / region.r
             outline = centre + factor * (np.reshape(region.outline, (-1, 2)) - centre)

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import JobSettings
-from benthoscope.model_folder import Detector
+from benthoscope.model_folder import Detector, Manifest
 from benthoscope.rpc.status import calling
 from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
@@ -154,9 +154,8 @@ def search(attempt: Attempt) -> None:
             min_score=lowest_score(job, model),
             embedder_key=embedder_key,
         )
-    call = attempt.backends.detection.Detect(
-        request, timeout=_deadline(settings_of(job), _BATCH_DEADLINE_S)
-    )
+    deadline = None if Manifest.model_validate(model.manifest).paper else _BATCH_DEADLINE_S
+    call = attempt.backends.detection.Detect(request, timeout=deadline)
     _store_results(attempt, "detection", call, embedder_key)
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from benthoscope.arrays import Floats, Pixels
-from benthoscope.errors import InvalidInputError, UnreadableImageError
+from benthoscope.errors import InvalidInputError, NotFoundError, UnreadableImageError
 from benthoscope.images.stored import load_image
 from benthoscope.model_folder import GRAPH
 from benthoscope.serving.host import ModelHost
@@ -118,11 +118,12 @@ class PaperBackground:
         def error(tile: Pixels) -> Floats:
             return self._models.predict(model, {"image": tile[None]})["error"]
 
-        if not self._store.exists(key):
-            data = io.BytesIO()
-            np.save(data, maps.patch_errors(pixels, side, stride, error))
+        try:
+            errors = np.load(io.BytesIO(self._store.get(key)))
+        except NotFoundError:
+            errors, data = maps.patch_errors(pixels, side, stride, error), io.BytesIO()
+            np.save(data, errors)
             self._store.put(key, data.getvalue())
-        errors = np.load(io.BytesIO(self._store.get(key)))
         return maps.novelty_map(errors, (pixels.shape[0], pixels.shape[1]), side, stride)
 
     def _describe(self, pixels: Pixels) -> tuple[Pixels, float]:

@@ -168,4 +168,5 @@ class Job(Record):
     model_id: int | None = Field(description="The latest detector.")
     proposed_images: int = Field(description="How many images Stage I has been through.")
     searched_images: int = Field(description="How many the latest detector has searched.")
+    round_is_quick: bool = Field(description="Whether another round would search only a subset.")
     task: Task = Field(description="The latest task.")

@@ -12,8 +12,8 @@ const ADVICE: Record<Stage, Partial<Record<Schemas["Advice"], string>>> = {
   },
   4: {
     keep_going: "These candidates are still worth going through.",
-    train: "Animals now come slowly. Another round will find the rest in fewer looks.",
-    enough_rounds: "Animals now come slowly, and this round added little. Another is not worth it.",
+    train: "Animals now come slowly. Another round would find more in fewer looks.",
+    enough_rounds: "Animals now come slowly, and another round is not worth it.",
   },
 };
 

@@ -105,7 +105,7 @@ export function JobPage() {
                 <Cost of={more} />
               </button>
             )}
-            {job.model_id && !!proposals?.remaining && (
+            {job.model_id && !job.settings.paper && !!proposals?.remaining && (
               <Link className="button" to="sweep">
                 See what is unlike all so far
               </Link>

@@ -35,8 +35,6 @@ export function nextStep({ job, images, tally, proposals, candidates }: Standing
   if (task.state !== "succeeded")
     return ["retry", "The work has stopped. Retry goes on from where it was."];
   if (candidates) {
-    // After a search beyond the subset, the gain came from new images, and a round would be long.
-    const roundIsQuick = job.searched_images < images || images <= (job.settings.subset_size ?? 0);
     if (candidates.advice === "keep_going")
       return ["candidates", `Accept the candidates that show animals. ${adviceOn(4, candidates)}`];
     if (!tally.accepted) {
@@ -45,7 +43,8 @@ export function nextStep({ job, images, tally, proposals, candidates }: Standing
         "This detector found none of your animals. Look at what stands out instead.",
       ];
     }
-    if (candidates.advice === "train" && roundIsQuick) return ["train", adviceOn(4, candidates)];
+    if (candidates.advice === "train" && job.round_is_quick)
+      return ["train", adviceOn(4, candidates)];
     if (job.searched_images < images)
       return ["search", "The detector is ready to search the rest of the volume."];
     return ["export", "Animals now come slowly. Export, or go on among the candidates."];
