@@ -64,6 +64,7 @@ def main() -> None:
     parser.add_argument("--scorer", type=Path, help="a script to use in place of `evaluate`")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--brief", action="store_true", help="skip Stage I's and round 1's figures")
     options = parser.parse_args()
     images, truth = (options.survey / "survey" / name for name in ("images", "truth.json"))
     out = Path(__file__).parent / "results" / f"{options.survey.name}-{options.seed}"
@@ -71,15 +72,16 @@ def main() -> None:
 
     simulating = benthoscope("simulate", images, "--truth", truth, "--out", out, *rounds, *seed)
     # The first and the last round.
-    models = [out / "model-1", out / "model"][options.rounds == 1 :]
+    models = [out / "model-1", out / "model"][options.rounds == 1 or options.brief :]
     figures = {
         "simulate": cost(simulating) | {"first_round": first_round(simulating)},
         "reviews": json.loads((out / "report.json").read_text())["reviews"],
         "annotations": score(out / "annotations.csv", truth, options.scorer),
         **{m.name: check_model(m, options.survey / "check", options.scorer) for m in models},
     }
-    proposing = benthoscope("propose", images, "--out", out / "proposals.csv", *seed)
-    figures["propose"] = cost(proposing) | score(out / "proposals.csv", truth, options.scorer)
+    if not options.brief:
+        proposing = benthoscope("propose", images, "--out", out / "proposals.csv", *seed)
+        figures["propose"] = cost(proposing) | score(out / "proposals.csv", truth, options.scorer)
     (out / "figures.json").write_text(json.dumps(figures, indent=2))
     print(json.dumps(figures, indent=2))
 

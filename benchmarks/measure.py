@@ -3,9 +3,10 @@
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from threading import Thread
+from threading import Event, Thread
 
 import psutil
 
@@ -23,8 +24,10 @@ class Run:
 def benthoscope(*arguments: object) -> Run:
     run, started = Run(), time.monotonic()
     command = [*COMMAND, *map(str, arguments)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        Thread(target=_watch_memory, args=(process, run), daemon=True).start()
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process,
+        watching_memory(process.pid, run),
+    ):
         for line in process.stderr or []:
             print(line, end="", file=sys.stderr)
             run.lines.append((time.monotonic() - started, line))
@@ -34,10 +37,18 @@ def benthoscope(*arguments: object) -> Run:
     return run
 
 
-def _watch_memory(process: subprocess.Popen[str], run: Run) -> None:
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            parent = psutil.Process(process.pid)
-            resident = sum(p.memory_info().rss for p in [parent, *parent.children(recursive=True)])
-            run.peak_gb = max(run.peak_gb, resident / 1e9)
-        time.sleep(0.2)
+@contextmanager
+def watching_memory(pid: int, run: Run) -> Iterator[None]:
+    ended = Event()
+
+    def watch() -> None:
+        while not ended.wait(0.2):
+            with suppress(psutil.NoSuchProcess):
+                family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+                run.peak_gb = max(run.peak_gb, sum(p.memory_info().rss for p in family) / 1e9)
+
+    Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
