@@ -59,7 +59,7 @@ class App:
 
     def refining(self, number, of):
         expect(self.page.get_by_text(f"Circle {number} of {of}")).to_be_visible()
-        expect(self.page.locator(".viewport image").first).to_be_visible()
+        expect(self.page.locator('[aria-busy="false"] .viewport image').first).to_be_visible()
 
     def press(self, *keys):
         for key in keys:

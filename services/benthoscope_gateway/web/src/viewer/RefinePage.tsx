@@ -154,7 +154,7 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
         </h1>
         <span className="muted clipped">{region.filename}</span>
       </header>
-      <div className="canvas surface" tabIndex={-1}>
+      <div className="canvas surface" tabIndex={-1} aria-busy={!circles.loaded}>
         <Viewport
           frame={region}
           focus={around(region, RADII_SHOWN)}
