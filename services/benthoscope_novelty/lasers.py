@@ -35,7 +35,10 @@ def find_dots(pixels: Pixels) -> Floats:
 
 
 def _glowing_spots(excess: Floats, rise: Floats) -> list[tuple[float, float, float]]:
-    _, _, stats, centres = cv2.connectedComponentsWithStats((excess > _MIN_GLOW).astype(np.uint8))
+    glowing = (excess > _MIN_GLOW).astype(np.uint8)
+    if not glowing.any():
+        return []
+    _, _, stats, centres = cv2.connectedComponentsWithStats(glowing)
     spots = []
     for (x, y), extent in zip(centres[1:], stats[1:, 2:4].max(axis=1), strict=True):
         if extent > 24:

@@ -9,7 +9,7 @@ from typing import Any
 import alembic.command
 import alembic.config
 import alembic.util
-from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy import URL, Connection, create_engine, event, insert, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import Session
@@ -72,11 +72,19 @@ def alembic_config(connection: Connection) -> alembic.config.Config:
     return config
 
 
+def insert_rows(session: Session, table: type[Base], rows: list[dict[str, Any]]) -> list[int]:
+    """Many times faster than adding objects. Returns the new ids, in the order of the rows."""
+    if not rows:
+        return []
+    # Ids rise row by row. Asking for them in order would cost SQLite a statement a row.
+    return sorted(session.connection().scalars(insert(table).returning(table.id), rows))
+
+
 def insert_missing(session: Session, table: type[Base], rows: list[dict[str, Any]]) -> None:
     """Insert the rows that break no unique constraint, safely against other writers."""
     if rows:
-        insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
-        session.execute(insert(table).on_conflict_do_nothing(), rows)
+        dialect = sqlite if session.get_bind().dialect.name == "sqlite" else postgresql
+        session.execute(dialect.insert(table).on_conflict_do_nothing(), rows)
 
 
 @contextmanager

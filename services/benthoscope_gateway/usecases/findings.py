@@ -1,5 +1,7 @@
 """Stores what a service found in one image. A region that is found again keeps its identity."""
 
+from typing import Any
+
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -9,6 +11,7 @@ from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.geometry.circles import MAX_RADIUS_RATIO, as_array, claim
 from benthoscope.v1.common_pb2 import Finding, ImageResult
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.usecases.labels import ensure_label
 from benthoscope_gateway.usecases.volumes import record_outcome
 
@@ -46,23 +49,31 @@ def store_result(session: Session, task: t.Task, result: ImageResult, embedder_k
     label_ids = {
         name: ensure_label(session, task.volume.project_id, name).id for name in sorted(names)
     }
+    new_rows = []
     for finding, match in zip(result.findings, matches, strict=True):
-        region = known[match] if match >= 0 else t.Region(image_id=image.id)
+        columns: dict[str, Any] = {}
         # A detector's circle is better than a proposal's, but what was seen stays as it was.
-        if match < 0 or (task.round and region.id in open_ids):
-            _take_shape(region, finding, result.patches_key)
+        if match < 0 or (task.round and known[match].id in open_ids):
+            columns |= _shape_columns(finding, result.patches_key)
         if finding.embedding:
-            region.embedding, region.embedding_model = finding.embedding, embedder_key
-        session.add(
-            t.Score(
-                region=region,
-                job_id=task.job_id,
-                round=task.round,
-                value=finding.score,
-                label_id=label_ids.get(finding.label),
-                model_id=task.model_id,
-            )
-        )
+            columns |= {"embedding": finding.embedding, "embedding_model": embedder_key}
+        if match < 0:
+            new_rows.append({"image_id": image.id, **columns})
+            continue
+        for name, value in columns.items():
+            setattr(known[match], name, value)
+    new_ids = iter(insert_rows(session, t.Region, new_rows))
+    origin = {"job_id": task.job_id, "round": task.round, "model_id": task.model_id}
+    scores = [
+        {
+            **origin,
+            "region_id": known[match].id if match >= 0 else next(new_ids),
+            "value": finding.score,
+            "label_id": label_ids.get(finding.label),
+        }
+        for finding, match in zip(result.findings, matches, strict=True)
+    ]
+    insert_rows(session, t.Score, scores)
     return True
 
 
@@ -83,12 +94,16 @@ def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) 
     return matches
 
 
-def _take_shape(region: t.Region, finding: Finding, patches_key: str) -> None:
-    region.x, region.y, region.r = region.points = [
-        finding.circle.x,
-        finding.circle.y,
-        finding.circle.r,
-    ]
-    region.outline = [round(value, 1) for value in finding.outline] or None
-    region.patch_key, region.patch_side = patches_key, finding.patch.side
-    region.patch_offset, region.patch_length = finding.patch.offset, finding.patch.length
+def _shape_columns(finding: Finding, patches_key: str) -> dict[str, Any]:
+    circle, patch = finding.circle, finding.patch
+    return {
+        "x": circle.x,
+        "y": circle.y,
+        "r": circle.r,
+        "points": [circle.x, circle.y, circle.r],
+        "outline": [round(value, 1) for value in finding.outline] or None,
+        "patch_key": patches_key,
+        "patch_side": patch.side,
+        "patch_offset": patch.offset,
+        "patch_length": patch.length,
+    }

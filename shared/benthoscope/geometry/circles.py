@@ -45,18 +45,20 @@ def suppress(circles: Floats, scores: Floats, reach: float, limit: int | None = 
     the larger radius.
     """
     by_x = np.argsort(circles[:, 0], kind="stable")
-    sorted_x = circles[by_x, 0]
+    sorted_x, sorted_y = circles[by_x, 0], circles[by_x, 1]
     alive = np.ones(len(circles), dtype=bool)
     kept: list[int] = []
-    for index in np.argsort(-scores, kind="stable"):
+    spans = reach * MAX_RADIUS_RATIO * circles[:, 2]
+    starts, stops = (np.searchsorted(sorted_x, circles[:, 0] + side * spans) for side in (-1, 1))
+    for index in np.argsort(-scores, kind="stable").tolist():
         if len(kept) == limit:
             break
         if not alive[index]:
             continue
         kept.append(index)
         best = circles[index : index + 1]
-        x, span = best[0, 0], reach * MAX_RADIUS_RATIO * best[0, 2]
-        near = by_x[np.searchsorted(sorted_x, x - span) : np.searchsorted(sorted_x, x + span)]
+        strip = slice(starts[index], stops[index])
+        near = by_x[strip][np.abs(sorted_y[strip] - best[0, 1]) < spans[index]]
         close = distances(best, circles[near]) < reach * np.maximum(best[0, 2], circles[near, 2])
         alive[near[(close & similar_size(best, circles[near]))[0]]] = False
     return np.array(kept, dtype=np.intp)

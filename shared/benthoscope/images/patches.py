@@ -27,12 +27,17 @@ def cut_patch(pixels: Pixels, x: float, y: float, side: float, size: int = PATCH
     )
     window = pixels[top : int(y + side / 2) + 3, left : int(x + side / 2) + 3]
     zoom = size / side
-    # Resizing keeps thin arms from falling between the samples, and the warp only aligns.
-    shape = np.array(window.shape[1::-1])
-    resized = np.maximum(np.rint(shape * zoom), 1).astype(int)
+    # At least a pixel must be left of a sliver of an image.
+    fy, fx = (max(zoom, 1 / length) for length in window.shape[:2])
     method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
-    window = cv2.resize(window, resized.tolist(), interpolation=method)
-    step = zoom * shape / resized
-    shift = (np.array([left - x, top - y]) * zoom + size / 2) + step / 2 - 0.5
-    matrix = np.column_stack([np.diag(step), shift])
-    return cv2.warpAffine(window, matrix, (size, size), borderValue=OUTSIDE)
+    window = cv2.resize(window, None, fx=fx, fy=fy, interpolation=method)
+    # Whole pixels of the patch are exact enough, and spare a second resampling.
+    across, down = round((left - x) * zoom + size / 2), round((top - y) * zoom + size / 2)
+    window = window[max(-down, 0) : max(size - down, 0), max(-across, 0) : max(size - across, 0)]
+    if not window.size:
+        return np.full((size, size, 3), OUTSIDE, np.uint8)
+    above, before = max(down, 0), max(across, 0)
+    below, after = size - above - window.shape[0], size - before - window.shape[1]
+    return cv2.copyMakeBorder(
+        window, above, below, before, after, cv2.BORDER_CONSTANT, value=OUTSIDE
+    )
