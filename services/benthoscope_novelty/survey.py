@@ -1,12 +1,11 @@
 """Everything learnt about one survey's background, as it is stored and used."""
 
-import io
 from functools import cached_property
 
 import numpy as np
 from pydantic import BaseModel
 
-from benthoscope.arrays import Floats, Pixels
+from benthoscope.arrays import Floats, Pixels, from_npz, to_npz
 from benthoscope.errors import NotFoundError
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
@@ -45,13 +44,13 @@ class SurveyBackground:
         self._store.put(f"{self._key}/{_SUMMARY}", summary.model_dump_json().encode())
 
     def save_static(self, size_hw: tuple[int, int], maps: list[Floats]) -> None:
-        self._save(self._static_key(size_hw), maps)
+        self._store.put(self._static_key(size_hw), to_npz(*maps))
 
     def keep_maps(self, image: ImageRef, pixels: Pixels, dots: Floats) -> list[Floats]:
         """The maps of an image that is learnt from. They are stored for its proposals."""
         dots = dots if self._summary.has_lasers else _NO_DOTS
         maps = self._maps(pixels, dots)
-        self._save(self._maps_key(image), [dots, *maps])
+        self._store.put(self._maps_key(image), to_npz(dots, *maps))
         return maps
 
     def proposals(self, image: ImageRef, pixels: Pixels) -> tuple[Floats, Pixels]:
@@ -87,14 +86,9 @@ class SurveyBackground:
             self._static[size_hw] = self._load(self._static_key(size_hw))
         return self._static[size_hw]
 
-    def _save(self, key: str, arrays: list[Floats]) -> None:
-        data = io.BytesIO()
-        np.savez(data, *arrays)
-        self._store.put(key, data.getvalue())
-
     def _load(self, key: str) -> list[Floats]:
         try:
-            return list(np.load(io.BytesIO(self._store.get(key))).values())
+            return list(from_npz(self._store.get(key)).values())
         except NotFoundError:
             return []
 

@@ -1,4 +1,3 @@
-import io
 import tempfile
 import threading
 from collections import Counter
@@ -13,6 +12,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from benthoscope.arrays import from_npz, to_npz
 from benthoscope.errors import BenthoscopeError
 from benthoscope.model_folder import GRAPH, MANIFEST, RESNET_18, Detector, Manifest, Provenance
 from benthoscope.rpc.status import answering
@@ -133,16 +133,14 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
         self, request: TrainRequest, trainer: Trainer, crops: CropSampler
     ) -> Iterator[TrainResponse]:
         if self._store.exists(request.checkpoint_key):
-            trainer.restore(np.load(io.BytesIO(self._store.get(request.checkpoint_key))).values())
+            trainer.restore(from_npz(self._store.get(request.checkpoint_key)).values())
         losses = []
         for done in range(trainer.steps_done + 1, request.steps + 1):
             losses.append(trainer.step(crops.batch(done)))
             if not np.isfinite(losses[-1]):
                 raise BenthoscopeError(f"Training diverged at step {done}. Try another seed")
             if done % _CHECKPOINT_EVERY == 0:
-                checkpoint = io.BytesIO()
-                np.savez(checkpoint, *trainer.state())
-                self._store.put(request.checkpoint_key, checkpoint.getvalue())
+                self._store.put(request.checkpoint_key, to_npz(*trainer.state()))
             if done % _REPORT_EVERY == 0 or done == request.steps:
                 yield TrainResponse(steps_done=done, loss=float(np.mean(losses)))
                 losses.clear()

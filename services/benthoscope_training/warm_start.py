@@ -1,12 +1,11 @@
 """A network's learnt weights, kept so that the next round can go on from them."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from benthoscope.arrays import Floats
+from benthoscope.arrays import Floats, from_npz, to_npz
 from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN
 
 # Beside the model folder's own files. It names the network's layout, so a new layout starts anew.
@@ -22,14 +21,12 @@ class Learnt:
 
 
 def pack(model: MaskRPN, labels: Sequence[str], images: Sequence[str]) -> bytes:
-    data = io.BytesIO()
     weights = [variable.numpy() for variable in model.trainable_variables]
-    np.savez(data, np.array(labels), np.array(images), model.trunk.contrast_gain, *weights)
-    return data.getvalue()
+    return to_npz(np.array(labels), np.array(images), model.trunk.contrast_gain, *weights)
 
 
 def unpack(data: bytes) -> Learnt:
-    labels, images, contrast_gain, *weights = np.load(io.BytesIO(data)).values()
+    labels, images, contrast_gain, *weights = from_npz(data).values()
     return Learnt(labels.tolist(), images.tolist(), float(contrast_gain), weights)
 
 

@@ -98,15 +98,15 @@ def searched_images(session: Session, job: t.Job) -> int:
     return _count_done(session, job, searching) if searching else 0
 
 
-def round_is_quick(session: Session, job: t.Job) -> bool:
+def round_is_quick(session: Session, job: t.Job, searched: int) -> bool:
     """False once a volume that is larger than the subset has been searched whole."""
     images = image_count(session, job.volume_id)
-    return searched_images(session, job) < images or images <= settings_of(job).subset_size
+    return searched < images or images <= settings_of(job).subset_size
 
 
 def show_job(session: Session, job: t.Job) -> api.Job:
     task, model = latest_task(session, job.id), latest_model(session, job)
-    done = task.state == TaskState.SUCCEEDED
+    done, searched = task.state == TaskState.SUCCEEDED, searched_images(session, job)
     return api.Job(
         id=job.id,
         volume_id=job.volume_id,
@@ -116,8 +116,8 @@ def show_job(session: Session, job: t.Job) -> api.Job:
         round=job.round,
         model_id=model.id if model else None,
         proposed_images=_count_done(session, job, 0),
-        searched_images=searched_images(session, job),
-        round_is_quick=round_is_quick(session, job),
+        searched_images=searched,
+        round_is_quick=round_is_quick(session, job, searched),
         task=api.Task.model_validate(task),
     )
 

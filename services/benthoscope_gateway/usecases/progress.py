@@ -12,7 +12,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.annotations import count_accepted, tally
 from benthoscope_gateway.usecases.answers import answers_of
-from benthoscope_gateway.usecases.jobs import round_is_quick, settings_of
+from benthoscope_gateway.usecases.jobs import round_is_quick, searched_images, settings_of
 from benthoscope_gateway.usecases.pool import queue_length
 from benthoscope_gateway.usecases.regions import round_of
 
@@ -44,7 +44,7 @@ def progress(
         advice = advise_as_published(paper, stage, counts, answers.due)
     elif round_number:
         # The search of a whole cruise is too long to repeat, so its review goes deeper.
-        is_repeatable = round_is_quick(session, job)
+        is_repeatable = round_is_quick(session, job, searched_images(session, job))
         poor_rate = poor_hit_rate(_job_hit_rate(session, caller, job), is_repeatable)
         advice = advise_on_candidates(accepts, added, settled_rate < poor_rate, answers.due)
     else:

@@ -1,13 +1,12 @@
 """The paper's background models of one survey, as they are learnt, stored and used."""
 
 import hashlib
-import io
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from benthoscope.arrays import Floats, Pixels
+from benthoscope.arrays import Floats, Pixels, from_npz, to_npz
 from benthoscope.errors import InvalidInputError, NotFoundError, UnreadableImageError
 from benthoscope.images.stored import load_image
 from benthoscope.model_folder import GRAPH
@@ -68,9 +67,8 @@ class PaperBackground:
                 done += 1
                 yield done, total
             thresholds.append(np.mean(percentiles))
-        summary = io.BytesIO()
-        np.savez(summary, centres=centres, thresholds=thresholds, models=models, **vars(projection))
-        self._store.put(f"{self._key}/{_SUMMARY}", summary.getvalue())
+        summary = to_npz(centres=centres, thresholds=thresholds, models=models, **vars(projection))
+        self._store.put(f"{self._key}/{_SUMMARY}", summary)
 
     def proposals(self, image: ImageRef, pixels: Pixels) -> tuple[Floats, Pixels]:
         """The ranked circles, and a picture of the novelty that they were drawn from."""
@@ -88,7 +86,7 @@ class PaperBackground:
 
     @cached_property
     def _summary(self) -> dict[str, Floats]:
-        return dict(np.load(io.BytesIO(self._store.get(f"{self._key}/{_SUMMARY}"))))
+        return from_npz(self._store.get(f"{self._key}/{_SUMMARY}"))
 
     def _train(self, model: str, images: Sequence[ImageRef], seed: list[int]) -> Iterator[int]:
         """Yield the number of epochs that have been added."""
@@ -119,11 +117,10 @@ class PaperBackground:
             return self._models.predict(model, {"image": tile[None]})["error"]
 
         try:
-            errors = np.load(io.BytesIO(self._store.get(key)))
+            (errors,) = from_npz(self._store.get(key)).values()
         except NotFoundError:
-            errors, data = maps.patch_errors(pixels, side, stride, error), io.BytesIO()
-            np.save(data, errors)
-            self._store.put(key, data.getvalue())
+            errors = maps.patch_errors(pixels, side, stride, error)
+            self._store.put(key, to_npz(errors))
         return maps.novelty_map(errors, (pixels.shape[0], pixels.shape[1]), side, stride)
 
     def _describe(self, pixels: Pixels) -> tuple[Pixels, float]:
@@ -140,4 +137,4 @@ class PaperBackground:
 
 
 def _errors_key(model: str, image: ImageRef) -> str:
-    return f"{model}/errors-{image.id}.npy"
+    return f"{model}/errors-{image.id}.npz"
