@@ -44,6 +44,12 @@ class UnavailableError(BenthoscopeError):
     code = "unavailable"
 
 
+class RemoteError(BenthoscopeError):
+    """Another system, such as BIIGLE, refused or failed."""
+
+    code = "remote_failed"
+
+
 ERRORS_BY_CODE = {kind.code: kind for kind in BenthoscopeError.__subclasses__()}
 
 

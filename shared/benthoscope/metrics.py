@@ -37,7 +37,8 @@ def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Ev
     total = sum(map(len, truth.values()))
     if not total:
         raise InvalidInputError("The truth holds no objects")
-    ranked = sorted((c for c in circles if c.filename in truth), key=lambda c: -c.score)
+    listed = (circle for circle in circles if circle.filename in truth)
+    ranked = sorted(listed, key=lambda circle: -1 if circle.score is None else -circle.score)
     ranks_by_image = defaultdict(list)
     for rank, circle in enumerate(ranked):
         ranks_by_image[circle.filename].append(rank)

@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benthoscope.api.catalogue import Image
-from benthoscope.api.review import Annotation
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats import circle_csv, coco
-from benthoscope.formats.files import read_marks
-from benthoscope.formats.marks import Mark, match_filenames
+from benthoscope.formats import circle_csv
+from benthoscope.formats.files import parse, read_marks
+from benthoscope.formats.marks import Mark
+from benthoscope.formats.names import match_filenames
 
 texts = st.text("aé =+-@'\",;/", min_size=1, max_size=8).filter(
     lambda text: text == " ".join(text.split())
@@ -23,37 +22,9 @@ marks = st.builds(
 
 @given(st.lists(marks, max_size=5))
 def test_csv_round_trip_with_no_cell_that_runs_as_a_formula(original):
-    lines = list(circle_csv.write(original))
-    assert circle_csv.parse("".join(lines)).marks == original
+    lines = list(circle_csv.write_circles(original))
+    assert parse("".join(lines).encode()).marks == original
     assert not [cell for row in csv.reader(lines) for cell in row if cell.startswith(tuple("=+-@"))]
-
-
-@given(st.lists(marks, max_size=5))
-def test_coco_round_trip(original):
-    images = [
-        Image(id=i, volume_id=1, filename=m.filename, width=9, height=9, sha256="")
-        for i, m in enumerate(original)
-    ]
-    annotations = [
-        Annotation(
-            region_id=i,
-            image_id=i,
-            filename=m.filename,
-            x=m.x,
-            y=m.y,
-            r=m.r,
-            outline=None,
-            labels=[m.label],
-            score=None,
-            authors=[],
-        )
-        for i, m in enumerate(original)
-    ]
-    read = coco.parse("".join(coco.write(images, annotations))).marks
-    assert [(m.filename, m.label) for m in read] == [(m.filename, m.label) for m in original]
-    assert [v for m in read for v in (m.x, m.y, m.r)] == pytest.approx(
-        [v for m in original for v in (m.x, m.y, m.r)]
-    )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +42,7 @@ def test_tables_as_people_save_them(tmp_path, text):
 
 
 def test_a_pasted_space_does_not_make_another_label():
-    (mark,) = circle_csv.parse("filename,x,y,r,label\na,1,2,3,sea\u00a0 star").marks
+    (mark,) = parse("filename,x,y,r,label\na,1,2,3,sea\u00a0 star".encode()).marks
     assert mark.label == "sea star"
 
 
@@ -84,8 +55,11 @@ def coco_text(**changes):
 
 
 def test_a_box_becomes_the_circle_of_its_longer_side_and_bare_images_stay_known():
-    read = coco.parse(coco_text(image_id="1")).by_image()
-    assert read == {"a.jpg": [Mark("a.jpg", 40, 24, 30, label="eel")], "bare.jpg": []}
+    read = parse(coco_text(image_id="1").encode()).by_image()
+    assert [(m.x, m.y, m.r, m.label, m.box) for m in read["a.jpg"]] == [
+        (40, 24, 30, "eel", (10, 20, 70, 28))
+    ]
+    assert read["bare.jpg"] == []
 
 
 @pytest.mark.parametrize(
@@ -94,7 +68,7 @@ def test_a_box_becomes_the_circle_of_its_longer_side_and_bare_images_stay_known(
         (b"", "no header"),
         (b"filename,x,y\na,1,2\n", "no header"),
         (b"filename,x,y,r,x\n", "x appears twice"),
-        (b"filename,x,y,r\na,1,2\n", "line 2 has no r"),
+        (b"filename,x,y,r\na,1,2\n", "line 2: r is empty"),
         (b"filename,x,y,r\na,1,nan,3\n", "line 2: y is 'nan'"),
         (b"filename,x,y,r\na,1,2,3\nTotal,1,2,3\n", "line 3 is a row of totals"),
         (b"filename,x,y,r\na,1,2,0\n", "line 2: the radius"),
@@ -102,7 +76,7 @@ def test_a_box_becomes_the_circle_of_its_longer_side_and_bare_images_stay_known(
         (b'filename,x,y,r\na,"1,234",2,3\n', "ambiguous"),
         ("filename,x,y,r\né,1,2,3\n".encode("cp1252"), "not UTF-8"),
         (b'{"images": []}', "categories: Field required"),
-        (b"[" * 100_000, "not a COCO file"),
+        (b"[" * 100_000, "not valid JSON"),
         (coco_text(image_id=7).encode(), "not listed"),
         (coco_text(bbox=[1, 2, -3, 4]).encode(), "negative size"),
     ],

@@ -1,19 +1,37 @@
 """Volumes, images, labels, agents and models."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from benthoscope.api.exchange import Remote
 from benthoscope.api.fields import Name, PathText, Record, Request
 from benthoscope.api.jobs import Task
-from benthoscope.errors import InvalidInputError
-from benthoscope.geometry.circles import Circle
 from benthoscope.model_folder import Manifest
 
+DEFAULT_FRAME_INTERVAL_S = 5.0
+FrameInterval = Annotated[float, Field(ge=0.01, le=86_400)]
 
-class NewVolume(Request):
+
+class _Reading(Request):
+    frame_interval_s: FrameInterval | None = Field(
+        default=None,
+        description="The time between frames of videos. Without it, videos among images are "
+        "skipped, and a folder of videos alone gives a frame every 5 s.",
+    )
+
+
+class Addition(_Reading):
+    folder: PathText | None = Field(default=None, description="Default: the volume's own.")
+
+
+class Relinking(Request):
+    folder: PathText = Field(description="Where the images are now, under any names.")
+
+
+class NewVolume(_Reading):
     name: Name
     folder: PathText | None = Field(
         default=None,
@@ -28,26 +46,36 @@ class Volume(Record):
     created_at: datetime
     image_count: int
     skipped_count: int
-    task: Task | None = Field(description="The reading of the folder.")
+    remote: Remote | None = Field(default=None, description="Where it was pulled from or pushed.")
+    task: Task | None = Field(description="The latest reading, relinking, pull or push.")
 
 
-class Image(Record):
+class Metadata(Record):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    taken_at: datetime | None = None
+    latitude: float | None = Field(default=None, ge=-90, le=90)
+    longitude: float | None = Field(default=None, ge=-180, le=180)
+    depth_m: float | None = Field(default=None, description="Below the surface.")
+    altitude_m: float | None = Field(default=None, description="Above the seabed.")
+    area_m2: float | None = Field(default=None, gt=0, description="The image's footprint.")
+
+    @field_validator("taken_at")
+    @classmethod
+    def _in_utc(cls, moment: datetime | None) -> datetime | None:
+        if moment and not 1900 < moment.year < 3000:
+            raise ValueError("the year cannot be right")
+        return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+
+
+class Image(Metadata):
     id: int
     volume_id: int
     filename: str
     width: int
     height: int
     sha256: str
-
-    def check_holds(self, circle: Circle) -> None:
-        """A circle may reach over the edge, as animals do, but its centre may not."""
-        size = f"{self.filename}, which is {self.width} x {self.height} px"
-        if not (0 <= circle.x <= self.width and 0 <= circle.y <= self.height):
-            raise InvalidInputError(
-                f"The circle at ({circle.x:g}, {circle.y:g}) lies outside {size}"
-            )
-        if circle.r > max(self.width, self.height):
-            raise InvalidInputError(f"A radius of {circle.r:g} px is larger than {size}")
+    video_time_s: float | None = Field(default=None, description="Of a frame, in its video.")
 
 
 class Neighbours(Record):
@@ -99,9 +127,8 @@ class SkippedFile(Record):
 
 
 class Upload(Record):
-    """Exactly one of the two is set."""
-
     image: Image | None = None
+    frames: int = Field(default=0, description="How many images a video has added.")
     skipped: SkippedFile | None = None
 
 
@@ -112,12 +139,14 @@ class NewLabel(Request):
 class Label(Record):
     id: int
     name: str
+    parent_id: int | None = None
 
 
 class AgentKind(StrEnum):
     PERSON = "person"
     MODEL = "model"
     PROGRAM = "program"
+    IMPORTED = "imported"  # whoever or whatever another tool names as the author
 
 
 class NewAgent(Request):

@@ -1,15 +1,19 @@
 """A typed client of the REST API. Errors are raised as the kinds in `benthoscope.errors`."""
 
+import io
+import json
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from benthoscope.api.catalogue import (
+    Addition,
     Agent,
     Image,
     Label,
@@ -17,11 +21,13 @@ from benthoscope.api.catalogue import (
     NewAgent,
     NewLabel,
     NewVolume,
+    Relinking,
     SkippedFile,
     Ticket,
     Upload,
     Volume,
 )
+from benthoscope.api.exchange import NOTES_HEADER, Connection, Imported, Plan, Push, Restored
 from benthoscope.api.fields import AGENT_HEADER, MAX_BATCH, MAX_PAGE, PREFIX, ErrorReply, Page
 from benthoscope.api.jobs import ACTIVE_STATES, Extension, Job, NewJob, Task, TaskState
 from benthoscope.api.review import (
@@ -41,7 +47,10 @@ from benthoscope.errors import ERRORS_BY_CODE, BenthoscopeError, UnavailableErro
 
 M = TypeVar("M", bound=BaseModel)
 
+Body = bytes | IO[bytes]
+
 _POLL_S = 0.25
+_PATIENT = httpx.Timeout(None, connect=30)
 
 
 class Client:
@@ -71,10 +80,23 @@ class Client:
         """Stands in for the token once, to open the app without showing the token to others."""
         return self._post("/tickets", Ticket).ticket
 
-    def create_volume(self, name: str, folder: Path | None = None) -> Volume:
-        return self._post(
-            "/volumes", Volume, NewVolume(name=name, folder=str(folder) if folder else None)
+    def create_volume(
+        self, name: str, folder: Path | None = None, frame_interval_s: float | None = None
+    ) -> Volume:
+        new = NewVolume(
+            name=name, folder=str(folder) if folder else None, frame_interval_s=frame_interval_s
         )
+        return self._post("/volumes", Volume, new)
+
+    def add_folder(
+        self, volume_id: int, folder: Path | None = None, frame_interval_s: float | None = None
+    ) -> Task:
+        """Read what is new in a folder, by default the volume's own."""
+        new = Addition(folder=str(folder) if folder else None, frame_interval_s=frame_interval_s)
+        return self._post(f"/volumes/{volume_id}/add", Task, new)
+
+    def relink(self, volume_id: int, folder: Path) -> Task:
+        return self._post(f"/volumes/{volume_id}/relink", Task, Relinking(folder=str(folder)))
 
     def volume(self, volume_id: int) -> Volume:
         return self._get(f"/volumes/{volume_id}", Volume)
@@ -82,9 +104,12 @@ class Client:
     def volumes(self) -> Iterator[Volume]:
         return self._all("/volumes", Page[Volume])
 
-    def upload_image(self, volume_id: int, filename: str, data: bytes) -> Upload:
-        reply = self._send("PUT", f"/volumes/{volume_id}/files/{quote(filename)}", content=data)
-        return Upload.model_validate_json(reply.content)
+    def upload_image(
+        self, volume_id: int, filename: str, data: Body, frame_interval_s: float | None = None
+    ) -> Upload:
+        """Or a video, which becomes frames."""
+        path = f"/volumes/{volume_id}/files/{quote(filename)}"
+        return self._upload("PUT", path, Upload, data, frame_interval_s=frame_interval_s)
 
     def images(self, volume_id: int) -> Iterator[Image]:
         return self._all(f"/volumes/{volume_id}/images", Page[Image])
@@ -174,10 +199,43 @@ class Client:
     def annotations(self, volume_id: int) -> Iterator[Annotation]:
         return self._all(f"/volumes/{volume_id}/annotations", Page[Annotation])
 
-    def export(self, volume_id: int, file_format: Literal["csv", "coco"]) -> bytes:
-        return self._send(
-            "GET", f"/volumes/{volume_id}/export", params={"format": file_format}
-        ).content
+    def import_file(
+        self, volume_id: int, name: str, data: bytes, within: str | None = None
+    ) -> Imported:
+        """Annotations, metadata or labels. `name` stands in where the file names no author."""
+        return self._upload(
+            "POST", f"/volumes/{volume_id}/import", Imported, data, name=name, within=within
+        )
+
+    def export(self, volume_id: int, file_format: str) -> bytes:
+        file = io.BytesIO()
+        self.export_to(file, volume_id, file_format)
+        return file.getvalue()
+
+    def export_to(
+        self, file: IO[bytes], volume_id: int, file_format: str, base_url: str | None = None
+    ) -> list[str]:
+        """Returns what the format lacks or had to leave out."""
+        path = f"/volumes/{volume_id}/export"
+        headers = self._download(path, file, format=str(file_format), base_url=base_url)
+        notes: list[str] = json.loads(headers.get(NOTES_HEADER, "[]"))
+        return notes
+
+    def pull(self, connection: Connection) -> Volume:
+        """Follow the volume's `task`. A second pull brings the same volume up to date."""
+        return self._post("/pulls", Volume, connection, timeout=_PATIENT)
+
+    def plan_push(self, volume_id: int, push: Push) -> Plan:
+        return self._post(f"/volumes/{volume_id}/push/plan", Plan, push, timeout=_PATIENT)
+
+    def push(self, volume_id: int, push: Push) -> Task:
+        return self._post(f"/volumes/{volume_id}/push", Task, push, timeout=_PATIENT)
+
+    def archive_to(self, file: IO[bytes], images: bool = True) -> None:
+        self._download("/archive", file, images=images)
+
+    def restore(self, archive: Body, as_me: bool = False) -> Restored:
+        return self._upload("POST", "/archive", Restored, archive, as_me=as_me)
 
     def models(self) -> Iterator[Model]:
         return self._all("/models", Page[Model])
@@ -194,10 +252,10 @@ class Client:
             self._send("GET", path, params=params).content, extra="ignore"
         )
 
-    def _post(self, path: str, reply: type[M], body: BaseModel | None = None) -> M:
-        json = body.model_dump(mode="json") if body else None
+    def _post(self, path: str, reply: type[M], body: BaseModel | None = None, **options: Any) -> M:
+        fields = body.model_dump(mode="json") if body else None
         return reply.model_validate_json(
-            self._send("POST", path, json=json).content, extra="ignore"
+            self._send("POST", path, json=fields, **options).content, extra="ignore"
         )
 
     def _all(self, path: str, reply: type[Page[M]], **params: Any) -> Iterator[M]:
@@ -208,15 +266,38 @@ class Client:
                 return
             params["cursor"] = page.next_cursor
 
+    def _upload(self, method: str, path: str, reply: type[M], data: Body, **params: Any) -> M:
+        # The server may work on a large file for as long as it takes.
+        answer = self._send(method, path, content=data, params=_given(params), timeout=_PATIENT)
+        return reply.model_validate_json(answer.content, extra="ignore")
+
+    def _download(self, path: str, file: IO[bytes], **params: Any) -> httpx.Headers:
+        with self._reply("GET", path, params=_given(params), timeout=_PATIENT) as reply:
+            file.writelines(reply.iter_bytes())
+        return reply.headers
+
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        with self._reply(method, path, **options) as reply:
+            reply.read()
+        return reply
+
+    @contextmanager
+    def _reply(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         try:
-            reply = self._http.request(method, path, **options)
+            with self._http.stream(method, path, **options) as reply:
+                if not reply.is_success:
+                    raise self._refusal(reply)
+                yield reply
         except httpx.TransportError as error:
             raise UnavailableError(f"No answer from {self.url}: {error}") from error
-        if reply.is_success:
-            return reply
+
+    def _refusal(self, reply: httpx.Response) -> BenthoscopeError:
         try:
-            problem = ErrorReply.model_validate_json(reply.content).error
+            problem = ErrorReply.model_validate_json(reply.read()).error
         except ValidationError:
-            raise BenthoscopeError(f"{self.url} answered with HTTP {reply.status_code}") from None
-        raise ERRORS_BY_CODE.get(problem.code, BenthoscopeError)(problem.message)
+            return BenthoscopeError(f"{self.url} answered with HTTP {reply.status_code}")
+        return ERRORS_BY_CODE.get(problem.code, BenthoscopeError)(problem.message)
+
+
+def _given(params: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if value is not None}

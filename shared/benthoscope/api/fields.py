@@ -10,11 +10,13 @@ MAX_PAGE = 1000
 MAX_BATCH = 1000
 MAX_PATCHES = 200
 MAX_ID = 2**31 - 1
+MAX_NAME = 200
 
 _ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
 Id = Annotated[int, Field(ge=1, le=MAX_ID)]
 Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=_ONE_LINE)
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME, pattern=_ONE_LINE),
 ]
 PathText = Annotated[str, StringConstraints(min_length=1, max_length=900, pattern=_ONE_LINE)]
 

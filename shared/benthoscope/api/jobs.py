@@ -10,6 +10,8 @@ from benthoscope.api.fields import MAX_ID, Id, Record, Request
 from benthoscope.api.paper import PAPER_DEFAULTS, PaperSettings
 from benthoscope.model_folder import RESNET_18, Detector
 
+BACKBONES = r"^timm/resnet(18|34|50|101|152)\.[a-z0-9_]{1,40}$"
+
 
 class TaskState(StrEnum):
     QUEUED = "queued"
@@ -24,6 +26,9 @@ ACTIVE_STATES = (TaskState.QUEUED, TaskState.RUNNING)
 
 class Phase(StrEnum):
     INGEST = "ingest"
+    RELINK = "relink"
+    PULL = "pull"
+    PUSH = "push"
     FIT = "fit"
     PROPOSE = "propose"
     TRAIN = "train"
@@ -45,6 +50,7 @@ class Task(Record):
     seconds_left: float | None = Field(description="In this phase, at its pace so far.")
     losses: list[Loss] = Field(description="The training curve.")
     error: str | None
+    notes: list[str] = Field(default=[], description="What it did, and what it left out.")
 
 
 _SIZES_PX = 20, 400
@@ -83,7 +89,7 @@ class JobSettings(Request):
     detector: Detector = Detector.MASKRCNN
     backbone: str = Field(
         default=RESNET_18,
-        pattern=r"^timm/resnet(18|34|50|101|152)\.[a-z0-9_]{1,40}$",
+        pattern=BACKBONES,
         description="The detector's pretrained ResNet, by its name on the model hub.",
     )
     paper: PaperSettings | None = Field(

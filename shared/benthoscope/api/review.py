@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.fields import MAX_BATCH, MAX_PAGE, MAX_PATCHES, Id, Name, Record, Request
+from benthoscope.geometry.shapes import Shape
 
 
 class ReviewStage(IntEnum):
@@ -71,7 +72,9 @@ class Region(Record):
     x: float
     y: float
     r: float
-    outline: list[float] | None = Field(description="A detector's polygon as x, y, x, y, ...")
+    outline: list[float] | None = Field(
+        description="A detector's or an imported one: x, y, x, y, ..."
+    )
     patch: Square
     status: Status
     label_ids: list[int]
@@ -247,7 +250,8 @@ class Annotation(Record):
     x: float
     y: float
     r: float
-    outline: list[float] | None
+    shape: Shape = Field(default=Shape.CIRCLE, description="As imported, until it is corrected.")
+    outline: list[float] | None = Field(description="The shape's, or in a circle a detector's.")
     labels: list[str]
     score: float | None = Field(description="The latest detector's, if one has found it.")
     authors: list[Author]

@@ -1,1 +1,1 @@
-"""Annotation files. Parsers take text, writers yield it; `files` does the reading."""
+"""Annotation and metadata files. Each format has its module, and `files` tells them apart."""

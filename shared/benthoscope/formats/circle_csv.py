@@ -1,109 +1,82 @@
-"""Circles as a table with the columns filename, x, y, r, score and label."""
+"""Our own table, with the columns filename, x, y, r, score and label."""
 
-import csv
-import io
-import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.marks import Mark, MarkedImages
+from benthoscope.formats.marks import Context, Mark, MarkedImages, by_label
+from benthoscope.formats.tables import Cell, Columns, Row, Table, table_lines
+from benthoscope.geometry.shapes import Shape, checked
 
-COLUMNS = ("filename", "x", "y", "r", "score", "label")
-_REQUIRED = COLUMNS[:4]
-_MAX_TITLE_ROWS = 30
-# A leading apostrophe keeps a spreadsheet from running a cell as a formula.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
-_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average"}
-
-Cell = str | int | float | None
+_PLAIN = ("filename", "x", "y", "r", "score", "label")
+_FURTHER = ("region_id", "author", "author_kind", "shape", "outline")
+COLUMNS = Columns(_PLAIN[:4], (*_PLAIN[4:], *_FURTHER))
+_AND = "; "
 
 
-def table_lines(rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
-    for row in rows:
-        line = io.StringIO()
-        csv.writer(line).writerow(
-            f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row
-        )
-        yield line.getvalue()
+def write_circles(marks: Iterable[Mark]) -> Iterator[str]:
+    yield from table_lines([_PLAIN])
+    yield from table_lines(map(_circle_cells, marks))
 
 
-def write(marks: Iterable[Mark]) -> Iterator[str]:
-    yield from table_lines([COLUMNS])
-    yield from table_lines(
-        (m.filename, round(m.x, 2), round(m.y, 2), round(m.r, 2), round(m.score, 6), m.label)
-        for m in marks
-    )
-
-
-def parse(text: str) -> MarkedImages:
-    try:
-        delimiter, header_index, header = _find_header(text)
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        marks = []
-        for row in islice(rows, header_index + 1, None):
-            if any(cell.strip() for cell in row) and _column_names(row) != header:
-                marks.append(_mark(header, row, rows.line_num, delimiter))
-    except csv.Error as error:
-        raise InvalidInputError(f"not a CSV table: {error}") from error
-    return MarkedImages(marks)
-
-
-def _column_names(row: list[str]) -> list[str]:
-    return [re.sub(r"[\s_-]", "", cell).casefold() for cell in row]
-
-
-def _find_header(text: str) -> tuple[str, int, list[str]]:
-    for delimiter in ",;\t|":
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        for index, row in enumerate(islice(rows, _MAX_TITLE_ROWS)):
-            header = _column_names(row)
-            if set(_REQUIRED) <= set(header):
-                if twice := [name for name in COLUMNS if header.count(name) > 1]:
-                    raise InvalidInputError(f"the column {twice[0]} appears twice")
-                return delimiter, index, header
-    raise InvalidInputError(f"found no header with the columns {', '.join(_REQUIRED)}")
-
-
-def _mark(header: list[str], row: list[str], line: int, delimiter: str) -> Mark:
-    if any(cell.strip() for cell in row[len(header) :]):
-        raise InvalidInputError(f"line {line} has more cells than the header")
-    cells = dict.fromkeys(COLUMNS, "") | {
-        name: cell.strip() for name, cell in zip(header, row, strict=False)
-    }
-    if missing := [name for name in _REQUIRED if not cells[name]]:
-        raise InvalidInputError(f"line {line} has no {missing[0]}")
-
-    def number(name: str) -> float:
-        cell = cells[name] or "1"
-        # Spreadsheets that separate by semicolon are the ones that write decimal commas.
-        if delimiter != ";" and _MAYBE_THOUSANDS.fullmatch(cell):
-            raise InvalidInputError(
-                f"line {line}: the comma in {name} {cell} is ambiguous; use a decimal point"
+def write(annotations: Iterable[list[Mark]], _: Context) -> Iterator[str]:
+    """A row for each label of each annotation."""
+    yield from table_lines([_PLAIN + _FURTHER])
+    for annotation in annotations:
+        for marks in by_label(annotation):
+            mark, named = marks[0], [mark for mark in marks if mark.author]
+            authors = _AND.join(m.author for m in named), _AND.join(m.author_kind for m in named)
+            has_outline = mark.outline and mark.shape != Shape.CIRCLE
+            outline = json.dumps([round(n, 2) for n in mark.outline]) if has_outline else ""
+            yield from table_lines(
+                [(*_circle_cells(mark), mark.group, *authors, mark.shape, outline)]
             )
-        try:
-            value = float(cell.replace(",", "."))
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            raise InvalidInputError(f"line {line}: {name} is {cell[:40]!r}, which is not a number")
-        return value
-
-    if cells["filename"].casefold().rstrip(":") in _SUMMARY_ROWS:
-        raise InvalidInputError(f"line {line} is a row of totals, not a circle; delete it")
-    if number("r") <= 0:
-        raise InvalidInputError(f"line {line}: the radius must be positive")
-    return Mark(
-        _text(cells["filename"]),
-        number("x"),
-        number("y"),
-        number("r"),
-        number("score"),
-        " ".join(_text(cells["label"]).split()),
-    )
 
 
-def _text(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+def _circle_cells(m: Mark) -> tuple[Cell, ...]:
+    score = None if m.score is None else round(m.score, 6)
+    return m.filename, round(m.x, 2), round(m.y, 2), round(m.r, 2), score, m.label
+
+
+def parse(table: Table) -> MarkedImages:
+    marked = MarkedImages()
+    for row in table:
+        with row.reading():
+            mark = Mark.drawn(
+                row.required("filename"),
+                Shape.CIRCLE,
+                [row.number(name) for name in "xyr"],
+                score=row.number("score") if row.text("score") else None,
+                label=row.words("label"),
+                group=row.text("region_id"),
+            )
+            for credited in _credited(_shaped(mark, row), row):
+                marked.add(credited)
+    return marked
+
+
+def _shaped(mark: Mark, row: Row) -> Mark:
+    # Other tables have a column of that name too, with other things in it.
+    if "outline" not in row.table.places or not (name := row.text("shape").casefold()):
+        return mark
+    if name not in list(Shape):
+        raise InvalidInputError(f"the shape {name[:40]} is none of {', '.join(Shape)}")
+    if name in (Shape.CIRCLE, Shape.POINT):
+        return replace(mark, shape=Shape(name))
+    shape, outline = checked(Shape(name), row.numbers("outline"))
+    return replace(mark, shape=shape, outline=() if shape == Shape.POINT else outline)
+
+
+def _credited(mark: Mark, row: Row) -> list[Mark]:
+    kinds = [kind.strip() for kind in row.text("author_kind").casefold().split(";")]
+    names = row.words("author").split(_AND)
+    if len(names) != len(kinds) or not mark.group:
+        # An author who cannot be told from the others must not lend a machine a person's name.
+        names, kinds = [row.words("author")], [min(kinds, key=lambda kind: kind == "person")]
+    known = {str(kind): kind for kind in AgentKind}
+    return [
+        replace(mark, author=name, author_kind=known.get(kind, AgentKind.IMPORTED))
+        for name, kind in zip(names, kinds, strict=True)
+    ]

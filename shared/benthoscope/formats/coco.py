@@ -1,23 +1,24 @@
 """COCO object detection files."""
 
 import json
-import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, FiniteFloat
 
-from benthoscope.api.catalogue import Image
-from benthoscope.api.review import Annotation
-from benthoscope.errors import InvalidInputError, describe_invalid
-from benthoscope.formats.marks import Mark, MarkedImages
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats.documents import validating
+from benthoscope.formats.labels import plain
+from benthoscope.formats.marks import Context, Mark, MarkedImages, by_label
+from benthoscope.formats.names import is_url
+from benthoscope.geometry import shapes
+from benthoscope.geometry.shapes import Shape
 
-# A smaller box is as good as a point, and no circle could be expected to match it.
-MIN_RADIUS_PX = 10.0
 UNLABELLED = "unlabelled"
-_CIRCLE_CORNERS = 24
 
 
 class _Entry(BaseModel):
@@ -28,6 +29,9 @@ class _Entry(BaseModel):
 class _Image(_Entry):
     id: str
     file_name: str
+    width: FiniteFloat | None = None
+    height: FiniteFloat | None = None
+    coco_url: str | None = None
 
 
 class _Category(_Entry):
@@ -35,11 +39,26 @@ class _Category(_Entry):
     name: str
 
 
+class _Author(_Entry):
+    name: str
+    kind: AgentKind = AgentKind.IMPORTED
+
+
+class _Drawn(_Entry):
+    shape: Shape
+    numbers: list[FiniteFloat]
+
+
 class _Box(_Entry):
     image_id: str
     category_id: str
     bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
     score: FiniteFloat | None = None
+    segmentation: list[list[FiniteFloat]] | list[FiniteFloat] | dict[str, Any] | None = None
+    # Our own additions.
+    region_id: str | None = None
+    authors: list[_Author] = []
+    drawn_as: _Drawn | None = None
 
 
 class _File(BaseModel):
@@ -48,29 +67,51 @@ class _File(BaseModel):
     annotations: list[_Box]
 
 
-def parse(text: str) -> MarkedImages:
-    """Each box becomes the circle with its centre and half its longer side."""
-    try:
-        coco = _File.model_validate_json(text)
-    except ValidationError as error:
-        raise InvalidInputError(f"not a COCO file: {describe_invalid(error.errors())}") from error
+def parse(document: object) -> MarkedImages:
+    with validating("not a COCO file"):
+        coco = _File.model_validate(document)
     filenames = _by_id("image", ((image.id, image.file_name) for image in coco.images))
-    labels = _by_id("category", ((c.id, " ".join(c.name.split())) for c in coco.categories))
-    marks = []
+    labels = _by_id("category", ((c.id, plain(c.name)) for c in coco.categories))
+    marked = MarkedImages()
+    for image in coco.images:
+        facts = marked.image(image.file_name)
+        facts.url = image.coco_url if is_url(image.coco_url or "") else None
+        if image.width and image.height and min(image.width, image.height) >= 1:
+            facts.size = round(image.width), round(image.height)
     for index, box in enumerate(coco.annotations):
-        left, top, width, height = box.bbox
-        if box.image_id not in filenames or box.category_id not in labels:
-            raise InvalidInputError(
-                f"annotations.{index} names an image or category that is not listed"
-            )
-        if min(width, height) < 0:
-            raise InvalidInputError(f"annotations.{index} has a box of negative size")
-        circle = left + width / 2, top + height / 2, max(width / 2, height / 2, MIN_RADIUS_PX)
+        try:
+            if box.image_id not in filenames or box.category_id not in labels:
+                raise InvalidInputError("names an image or category that is not listed")
+            mark = _mark(box, filenames[box.image_id])
+        except InvalidInputError as error:
+            raise InvalidInputError(f"annotations.{index}: {error}") from error
         label = "" if labels[box.category_id] == UNLABELLED else labels[box.category_id]
-        marks.append(
-            Mark(filenames[box.image_id], *circle, 1.0 if box.score is None else box.score, label)
-        )
-    return MarkedImages(marks, list(filenames.values()))
+        group = box.region_id or (f"box {index}" if len(box.authors) > 1 else "")
+        mark = replace(mark, label=label, score=box.score, group=group)
+        credited = [replace(mark, author=plain(a.name), author_kind=a.kind) for a in box.authors]
+        marked.marks += credited or [mark]
+    return marked
+
+
+def _mark(box: _Box, filename: str) -> Mark:
+    """The circle is the box's, whatever the outline."""
+    left, top, width, height = box.bbox
+    if min(width, height) < 0:
+        raise InvalidInputError("has a box of negative size")
+    corners = shapes.corners((left, top, left + width, top + height))
+    mark = Mark.drawn(filename, Shape.RECTANGLE, corners)
+    parts = box.segmentation if isinstance(box.segmentation, list) else []
+    # A mask, or an outline in several parts, leaves us the box.
+    outline = parts[0] if len(parts) == 1 and isinstance(parts[0], list) else []
+    if box.drawn_as:
+        mark = Mark.drawn(filename, box.drawn_as.shape, box.drawn_as.numbers)
+        if mark.shape == Shape.CIRCLE and outline != _flat(_polygon(mark)) and len(outline) > 5:
+            return replace(mark, outline=shapes.checked(Shape.POLYGON, outline)[1])
+    elif len(outline) > 5:
+        shape, numbers = shapes.checked(Shape.POLYGON, outline)
+        if shape == Shape.POLYGON:
+            return replace(mark, shape=shapes.as_drawn(numbers), outline=numbers)
+    return mark
 
 
 def _by_id(kind: str, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -81,42 +122,61 @@ def _by_id(kind: str, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return names
 
 
-def write(images: Iterable[Image], annotations: Iterable[Annotation]) -> Iterator[str]:
-    """One entry for each label of each annotation. The box is the circle's, even past the edge."""
+def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
+    """One entry for each label of each annotation. A box may reach past the image's edge."""
     categories: dict[str, int] = {}
+    ids = {name: facts.id or n for n, (name, facts) in enumerate(context.images.items(), start=1)}
+    if sizeless := sum(facts.size is None for facts in context.images.values()):
+        context.notes.append(f"{sizeless:,} images have no width and height, which COCO expects")
     yield '{"info": {"description": "Exported by Benthoscope"},\n"images": '
     yield from _array(
-        {"id": i.id, "file_name": i.filename, "width": i.width, "height": i.height} for i in images
+        {"id": ids[name], "file_name": name}
+        | dict(zip(("width", "height"), facts.size or (), strict=False))
+        | ({"coco_url": facts.url} if facts.url else {})
+        for name, facts in context.images.items()
     )
     yield ',\n"annotations": '
-    labelled = ((a, label) for a in annotations for label in a.labels or [UNLABELLED])
+    labelled = (marks for annotation in annotations for marks in by_label(annotation))
     yield from _array(
         {
             "id": number,
-            "category_id": categories.setdefault(label, len(categories) + 1),
-            **_geometry(annotation),
+            "image_id": ids[marks[0].filename],
+            "category_id": categories.setdefault(marks[0].label or UNLABELLED, len(categories) + 1),
+            **_fields(marks[0]),
+            "authors": [{"name": m.author, "kind": m.author_kind} for m in marks if m.author],
         }
-        for number, (annotation, label) in enumerate(labelled, start=1)
+        for number, marks in enumerate(labelled, start=1)
     )
     yield ',\n"categories": '
     yield from _array({"id": key, "name": name} for name, key in categories.items())
     yield "}\n"
 
 
-def _geometry(annotation: Annotation) -> dict[str, Any]:
-    x, y, r = annotation.x, annotation.y, annotation.r
-    angles = np.linspace(0, math.tau, _CIRCLE_CORNERS, endpoint=False)
-    circle = np.column_stack([x + r * np.cos(angles), y + r * np.sin(angles)])
-    polygon = np.reshape(annotation.outline, (-1, 2)) if annotation.outline else circle
-    return {
-        "image_id": annotation.image_id,
-        "bbox": [round(value, 2) for value in (x - r, y - r, 2 * r, 2 * r)],
-        "segmentation": [polygon.ravel().round(2).tolist()],
+def _polygon(mark: Mark) -> Any:
+    if mark.shape == Shape.CIRCLE and mark.outline:
+        return shapes.polygon_of(Shape.POLYGON, mark.outline)
+    if mark.shape in (Shape.POINT, Shape.LINE):
+        return shapes.polygon_of(Shape.RECTANGLE, shapes.corners(mark.box))
+    return shapes.polygon_of(mark.shape, mark.numbers)
+
+
+def _flat(numbers: Any) -> list[float]:
+    rounded: list[float] = np.ravel(numbers).astype(float).round(2).tolist()
+    return rounded
+
+
+def _fields(mark: Mark) -> dict[str, Any]:
+    (left, top, right, bottom), polygon = mark.box, _polygon(mark)
+    fields = {
+        "bbox": _flat([left, top, right - left, bottom - top]),
+        "segmentation": [_flat(polygon)],
         "area": round(cv2.contourArea(polygon.astype(np.float32)), 2),
         "iscrowd": 0,
-        "region_id": annotation.region_id,
-        "authors": [author.model_dump() for author in annotation.authors],
+        "score": mark.score,
+        "region_id": int(mark.group) if mark.group.isdecimal() else mark.group or None,
+        "drawn_as": {"shape": mark.shape, "numbers": _flat(mark.numbers)},
     }
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _array(entries: Iterable[Mapping[str, Any]]) -> Iterator[str]:

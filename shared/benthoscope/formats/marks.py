@@ -1,67 +1,158 @@
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+"""What every format is read into, and written from."""
 
-from benthoscope.errors import InvalidInputError
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import groupby
+from typing import Any, Self
+
+from benthoscope.api.catalogue import AgentKind, Metadata
+from benthoscope.formats.labels import TreeLabel
+from benthoscope.geometry import shapes
+from benthoscope.geometry.shapes import Box, Shape
+
+_MACHINES = (AgentKind.MODEL, AgentKind.PROGRAM)
 
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """A circle on a named image, as files hold it."""
+    """One author's label on one place in a named image. Every shape also has its circle."""
 
     filename: str
     x: float
     y: float
     r: float
-    score: float = 1.0
+    score: float | None = None
     label: str = ""
+    shape: Shape = Shape.CIRCLE
+    outline: tuple[float, ...] = ()  # on a circle: what a detector saw inside it
+    author: str = ""
+    author_kind: AgentKind = AgentKind.IMPORTED
+    made_at: datetime | None = None
+    # Marks that share this are one annotation, with several labels or authors.
+    group: str = ""
+
+    @classmethod
+    def drawn(cls, filename: str, shape: Shape, numbers: Sequence[float], **more: Any) -> Self:
+        shape, numbers = shapes.checked(shape, numbers)
+        outline = () if shape in (Shape.CIRCLE, Shape.POINT) else numbers
+        return cls(
+            filename, *shapes.circle_of(shape, numbers), shape=shape, outline=outline, **more
+        )
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        if self.shape == Shape.CIRCLE:
+            return self.x, self.y, self.r
+        return self.outline or (self.x, self.y)
+
+    @property
+    def closed_numbers(self) -> list[float]:
+        """As BIIGLE and iFDO have them: a polygon ends on its first vertex."""
+        closing = self.numbers[:2] if self.shape == Shape.POLYGON else ()
+        return [round(float(number), 2) for number in (*self.numbers, *closing)]
+
+    @property
+    def box(self) -> Box:
+        """A point, or a line without breadth, gets the box of its circle."""
+        left, top, right, bottom = box = shapes.box_of(self.shape, self.numbers)
+        if left < right and top < bottom:
+            return box
+        return self.x - self.r, self.y - self.r, self.x + self.r, self.y + self.r
+
+    @property
+    def credit(self) -> str:
+        """The author, for formats that cannot otherwise tell a machine from a person."""
+        is_machine = self.author_kind in _MACHINES
+        return f"{self.author} ({self.author_kind})" if is_machine else self.author
+
+    def credited(self, credit: str) -> Self:
+        for kind in _MACHINES:
+            if credit.endswith(f" ({kind})"):
+                return replace(self, author=credit.removesuffix(f" ({kind})"), author_kind=kind)
+        return replace(self, author=credit)
 
 
-@dataclass(frozen=True)
-class MarkedImages:
-    marks: list[Mark]
-    # Images that the file names without marking anything count as empty, not as unknown.
-    filenames: list[str] = field(default_factory=list)
+@dataclass
+class ImageFacts:
+    """What a file, or a volume, knows about an image."""
+
+    size: tuple[int, int] | None = None  # width, height
+    metadata: Metadata = field(default_factory=Metadata)
+    url: str | None = None
+    uuid: str | None = None
+    sha256: str | None = None
+    id: int | None = None
+    is_turned: bool | None = None  # by an EXIF tag
+
+    def take_over(self, other: "ImageFacts") -> None:
+        """What the other one knows replaces what this one does."""
+        metadata = self.metadata.model_copy(update=other.metadata.model_dump(exclude_none=True))
+        vars(self).update({k: v for k, v in vars(other).items() if v is not None})
+        self.metadata = metadata
+
+
+@dataclass
+class Context:
+    """Everything beside the marks."""
+
+    name: str = ""
+    # Images that a file names without marking anything count as empty, not as unknown.
+    images: dict[str, ImageFacts] = field(default_factory=dict)
+    labels: dict[str, TreeLabel] = field(default_factory=dict)
+    ifdo_header: dict[str, Any] = field(default_factory=dict)
+    # What the user should hear, such as what was left out.
+    notes: list[str] = field(default_factory=list)
+
+    def mind_turned(self, images: Iterable[ImageFacts]) -> None:
+        """For formats that do not say which way up their images are."""
+        if count := sum(bool(facts.is_turned) for facts in images):
+            self.notes.append(
+                f"{count:,} images have an EXIF rotation. Places are those of the pixels as "
+                "stored, but YOLO tools turn such images first. Remove the tag before they see them"
+            )
+
+    def left_out(self, count: int, what: str) -> None:
+        if count:
+            self.notes.append(f"Left out {count:,} {what}")
+
+
+@dataclass
+class MarkedImages(Context):
+    marks: list[Mark] = field(default_factory=list)
+    # Coordinates are then shares of the image's width and height, and circles mean nothing yet.
+    in_fractions: bool = False
+    # For what neither the file nor the volume says of an image.
+    default_metadata: Metadata = field(default_factory=Metadata)
+
+    def add(self, mark: Mark) -> None:
+        self.marks.append(mark)
+        self.image(mark.filename)
+
+    def image(self, filename: str) -> ImageFacts:
+        if filename not in self.images:
+            self.images[filename] = ImageFacts()
+        return self.images[filename]
+
+    def annotations(self) -> list[list[Mark]]:
+        # A spreadsheet may round long ids until they are equal, so the place must agree too.
+        grouped: dict[object, list[Mark]] = {}
+        for index, m in enumerate(self.marks):
+            key = (m.group, m.filename, m.x, m.y, m.r) if m.group else index
+            grouped.setdefault(key, []).append(m)
+        return list(grouped.values())
 
     def by_image(self) -> dict[str, list[Mark]]:
-        grouped: dict[str, list[Mark]] = {name: [] for name in self.filenames}
-        for mark in self.marks:
+        """One mark for each annotation."""
+        grouped: dict[str, list[Mark]] = {name: [] for name in self.images}
+        for mark, *_ in self.annotations():
             grouped.setdefault(mark.filename, []).append(mark)
         return grouped
 
 
-def match_filenames(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
-    """Map a file's image names to known ones. Names that match nothing are left out.
-
-    Tools differ in separators, letter case and how many folders they keep, so a name matches a
-    known one if either path ends in the other.
-    """
-    known = set(known)
-    by_basename = defaultdict(list)
-    for name in sorted(known):
-        by_basename[_parts(name)[-1]].append(name)
-    names = list(names)
-    exact = known.intersection(names)
-    matched: dict[str, str] = {}
-    claimed_by: dict[str, str] = {}
-    for name in names:
-        parts = _parts(name)
-        rivals = by_basename[parts[-1]]
-        fits = [name] if name in known else [other for other in rivals if _parts(other) == parts]
-        fits = fits or [o for o in rivals if o not in exact and _share_ending(parts, _parts(o))]
-        if len(fits) > 1:
-            raise InvalidInputError(f"The image name {name} could mean {fits[0]} or {fits[1]}")
-        if fits:
-            matched[name] = fits[0]
-            if _parts(first := claimed_by.setdefault(fits[0], name)) != parts:
-                raise InvalidInputError(f"{first} and {name} could both mean the image {fits[0]}")
-    return matched
-
-
-def _parts(name: str) -> list[str]:
-    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/").split("/")
-
-
-def _share_ending(a: list[str], b: list[str]) -> bool:
-    return all(x == y for x, y in zip(reversed(a), reversed(b), strict=False))
+def by_label(annotation: Iterable[Mark]) -> Iterator[list[Mark]]:
+    """For formats that name all authors of a label in one entry."""
+    marks = list(annotation)
+    order = [mark.label for mark in marks]
+    marks.sort(key=lambda mark: order.index(mark.label))
+    return (list(same) for _, same in groupby(marks, lambda mark: mark.label))

@@ -1,14 +1,19 @@
 """Circles as (n, 3) arrays of x, y, r. Pixel (0, 0) covers the square from 0 to 1."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints
+from benthoscope.errors import InvalidInputError
 
 # Circles whose radii differ by more than this mark different things, such as a shrimp on a sponge.
 MAX_RADIUS_RATIO = 3.0
+# The reach and ratio within which two circles are the same but for rounding, or the same animal.
+EXACT, CLOSE = (0.02, 1.02), (0.5, 1.7)
+# For a point, which says nothing of size.
+CENTRAL = 0.5, float("inf")
 
 
 class Circle(Protocol):
@@ -22,6 +27,15 @@ class Circle(Protocol):
 
 def as_array(circles: Iterable[Circle]) -> Floats:
     return np.array([(c.x, c.y, c.r) for c in circles], dtype=np.float64).reshape(-1, 3)
+
+
+def check_within(circle: Circle, filename: str, width: int, height: int) -> None:
+    """A circle may reach over the edge, as animals do, but its centre may not."""
+    image = f"{filename}, which is {width} x {height} px"
+    if not (0 <= circle.x <= width and 0 <= circle.y <= height):
+        raise InvalidInputError(f"The circle at ({circle.x:g}, {circle.y:g}) lies outside {image}")
+    if circle.r > max(width, height):
+        raise InvalidInputError(f"A radius of {circle.r:g} px is larger than {image}")
 
 
 def distances(a: Floats, b: Floats) -> Floats:
@@ -78,10 +92,32 @@ def claim(
     """
     free = np.ones(len(objects), dtype=bool) if taken is None else ~taken
     claimed = np.full(len(circles), -1, dtype=np.intp)
-    for index, circle in enumerate(circles[:, None]):
-        offsets = distances(circle, objects)[0] / objects[:, 2]
-        hits = np.flatnonzero(free & (offsets <= reach) & similar_size(circle, objects, ratio)[0])
-        if len(hits):
-            claimed[index] = hits[np.argmin(offsets[hits])]
+    by_x = np.argsort(objects[:, 0])
+    span = reach * objects[:, 2].max(initial=0) + 1
+    starts, stops = (np.searchsorted(objects[by_x, 0], circles[:, 0] + s) for s in (-span, span))
+    for index in np.flatnonzero(starts < stops):
+        circle, near = circles[index : index + 1], np.sort(by_x[starts[index] : stops[index]])
+        offsets = distances(circle, objects[near])[0] / objects[near, 2]
+        hits = free[near] & (offsets <= reach) & similar_size(circle, objects[near], ratio)[0]
+        if hits.any():
+            claimed[index] = near[hits][np.argmin(offsets[hits])]
             free[claimed[index]] = False
+    return claimed
+
+
+def claim_in_turns(
+    circles: Floats,
+    objects: Floats,
+    rules: Sequence[tuple[float, float]],
+    claimed: Ints | None = None,
+    on_offer: Bools | None = None,
+) -> Ints:
+    """Those that have `claimed` nothing yet claim by each reach and ratio in turn."""
+    claimed = np.full(len(circles), -1, np.intp) if claimed is None else claimed.copy()
+    for reach, ratio in rules:
+        taken = np.isin(np.arange(len(objects)), claimed)
+        taken |= False if on_offer is None else ~on_offer
+        if not taken.all():
+            waiting = claimed < 0
+            claimed[waiting] = claim(circles[waiting], objects, taken, reach, ratio)
     return claimed

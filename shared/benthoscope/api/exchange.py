@@ -1,0 +1,107 @@
+"""Annotation files, other servers and project archives."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from benthoscope.api.fields import Id, PathText, Record, Request
+
+NOTES_HEADER = "Benthoscope-Notes"
+_Credential = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500, pattern="^[!-~]*$")
+]
+
+
+class Format(StrEnum):
+    """Those that can be written."""
+
+    CSV = "csv"
+    COCO = "coco"
+    YOLO = "yolo"
+    BIIGLE = "biigle"
+    BIIGLE_LABELS = "biigle-labels"
+    IFDO = "ifdo"
+    FATHOMNET = "fathomnet"
+
+
+class Imported(Record):
+    """What a file has added to a volume."""
+
+    images: int = Field(description="How many of the images that it names are in the volume.")
+    with_metadata: int
+    added: int = Field(description="Annotations that are new.")
+    known: int = Field(description="Annotations of places that were annotated already.")
+    labels: int
+    unmatched: list[str] = Field(description="Its image names that are not in the volume.")
+    notes: list[str]
+
+
+class System(StrEnum):
+    BIIGLE = "biigle"
+    SQUIDLE = "squidle"
+
+
+class Remote(Record):
+    """A survey on another server."""
+
+    system: System
+    url: PathText
+    id: Id = Field(description="Of a BIIGLE volume, or of a SQUIDLE+ media collection.")
+    annotation_set_id: Id | None = Field(
+        default=None, description="SQUIDLE+: a pull reads only this set; a push suggests to it."
+    )
+    tiles_url: PathText | None = Field(
+        default=None, description="BIIGLE: where large images' tiles are, if not /storage/tiles."
+    )
+
+
+class Connection(Request, Remote):
+    email: _Credential | None = Field(default=None, description="BIIGLE: the account's.")
+    token: _Credential = Field(repr=False, json_schema_extra={"writeOnly": True})
+
+    def without_secrets(self) -> Remote:
+        return Remote.model_validate(self.model_dump() | {"url": self.url.rstrip("/")})
+
+
+class Push(Request):
+    connection: Connection
+    labels: dict[str, Id | None] = Field(
+        default={}, description="The other server's id for a label's name. Null leaves it out."
+    )
+    everything: bool = Field(
+        default=False, description="Also what no person has accepted here, such as imports."
+    )
+
+
+class RemoteLabel(Record):
+    id: int
+    path: str
+
+
+class PlannedLabel(Record):
+    name: str = Field(description="Empty for annotations without a label.")
+    count: int
+    remote: RemoteLabel | None
+    left_out: bool
+
+
+class Plan(Record):
+    """What a push would do. It is refused while a label is neither mapped nor left out."""
+
+    target: str
+    new: int = Field(description="Annotations to create.")
+    relabelled: int = Field(description="Annotations that are there, and gain a label.")
+    already_there: int
+    labels: list[PlannedLabel]
+    remote_labels: list[RemoteLabel]
+    notes: list[str]
+
+    @property
+    def unmapped(self) -> list[str]:
+        return [label.name for label in self.labels if not label.remote and not label.left_out]
+
+
+class Restored(Record):
+    volume_ids: list[int]
+    notes: list[str]

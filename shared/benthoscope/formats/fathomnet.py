@@ -1,0 +1,74 @@
+"""FathomNet's upload CSV: boxes in whole pixels, on images that are named by their URL."""
+
+from collections.abc import Iterable, Iterator
+
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats.marks import Context, Mark, MarkedImages, by_label
+from benthoscope.formats.metadata_csv import metadata_in
+from benthoscope.formats.names import is_url, name_in_url
+from benthoscope.formats.tables import Cell, Columns, Table, table_lines
+from benthoscope.geometry.shapes import Shape, corners
+
+COLUMNS = Columns(
+    ("concept|class|name", "image|url|image_url", "x", "y", "width", "height"),
+    ("observer", "taken_at|timestamp", "lat|latitude", "lng|longitude", "depth", "altitude"),
+)
+_HEADER = (
+    *("concept", "image", "x", "y", "width", "height", "observer"),
+    *("timestamp", "latitude", "longitude", "depth", "altitude"),
+)
+
+
+def parse(table: Table) -> MarkedImages:
+    marked = MarkedImages()
+    for row in table:
+        with row.reading():
+            image = row.required("image")
+            name, url = (name_in_url(image), image) if is_url(image) else (image, None)
+            if name not in marked.images:
+                facts = marked.image(name)
+                facts.url = url
+                facts.metadata = metadata_in(row, row.optional_number("depth"), "altitude")
+            elif marked.images[name].url != url:
+                raise InvalidInputError(f"two URLs end in the same name, {name}")
+            x, y, width, height = map(row.number, ("x", "y", "width", "height"))
+            if min(width, height) < 0:
+                raise InvalidInputError("the box has a negative size")
+            box = corners((x, y, x + width, y + height))
+            mark = Mark.drawn(name, Shape.RECTANGLE, box, label=row.words("concept"))
+            marked.marks.append(mark.credited(row.words("observer")))
+    return marked
+
+
+def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
+    return table_lines(_rows(annotations, context))
+
+
+def _rows(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple[Cell, ...]]:
+    yield _HEADER
+    unlabelled, unhosted = 0, set()
+    for marks in (marks for annotation in annotations for marks in by_label(annotation)):
+        mark, facts = marks[0], context.images[marks[0].filename]
+        if not mark.label:
+            unlabelled += 1
+            continue
+        if not facts.url:
+            unhosted.add(mark.filename)
+        left, top, right, bottom = (
+            max(min(round(edge), facts.size[index % 2]) if facts.size else round(edge), 0)
+            for index, edge in enumerate(mark.box)
+        )
+        known = facts.metadata
+        yield (
+            context.labels[mark.label].lineage[-1] if mark.label in context.labels else mark.label,
+            *(facts.url or mark.filename, left, top, max(right - left, 1), max(bottom - top, 1)),
+            "; ".join(m.credit for m in marks if m.author),
+            known.taken_at.isoformat().replace("+00:00", "Z") if known.taken_at else None,
+            *(known.latitude, known.longitude, known.depth_m, known.altitude_m),
+        )
+    context.left_out(unlabelled, "annotations without a label, which FathomNet needs")
+    if unhosted:
+        context.notes.append(
+            f"FathomNet needs public URLs, but {len(unhosted):,} images are only named. "
+            "Give the base URL at which they are hosted"
+        )

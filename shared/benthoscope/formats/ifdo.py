@@ -1,0 +1,199 @@
+"""iFDO, the image FAIR Digital Object, through the `ifdo` library."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from ifdo import iFDO
+from ifdo.models import ImageAnnotation, ImageData, ImageSetHeader
+from pydantic import BaseModel, Field
+
+from benthoscope.api.catalogue import Metadata
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats.coco import UNLABELLED
+from benthoscope.formats.documents import validating
+from benthoscope.formats.labels import plain
+from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages
+from benthoscope.formats.names import is_url
+from benthoscope.formats.times import in_utc
+from benthoscope.geometry.shapes import Shape
+
+HEADER, _ITEMS = "image-set-header", "image-set-items"
+_SHAPE_NAMES = {s: str(s) for s in Shape} | {Shape.POINT: "single-pixel", Shape.LINE: "polyline"}
+_SHAPES = {name: shape for shape, name in _SHAPE_NAMES.items()}
+_SHAPES_BY_COUNT = {2: Shape.POINT, 3: Shape.CIRCLE}
+_UNKNOWN = "unknown"
+# The library will not open a file without these, so those that nobody knows are left empty.
+_IDENTITY = ("image-set-name", "image-set-uuid", "image-set-handle")
+_REQUIRED_OF_SET = (
+    *_IDENTITY,
+    *("image-datetime", "image-latitude", "image-longitude", "image-altitude-meters"),
+    *("image-coordinate-reference-system", "image-coordinate-uncertainty-meters", "image-context"),
+    *("image-project", "image-event", "image-platform", "image-sensor", "image-pi"),
+    *("image-creators", "image-license", "image-copyright", "image-abstract"),
+)
+_REQUIRED_OF_IMAGE = ("image-uuid", "image-hash-sha256", "image-handle")
+_LISTS = ("image-annotations", "image-annotation-labels", "image-annotation-creators")
+_READ = {
+    *(*_LISTS, *_REQUIRED_OF_IMAGE, "image-datetime", "image-datetime-format"),
+    *("image-latitude", "image-longitude", "image-altitude-meters"),
+    *("image-meters-above-ground", "image-area-square-meters"),
+}
+# As BIIGLE spells them.
+_RENAMED = {
+    "image-altitude": "image-altitude-meters",
+    "image-area-square-meter": "image-area-square-meters",
+}
+
+
+class _Outline(BaseModel):
+    header: dict[str, Any] = Field(alias=HEADER)
+    items: dict[str, dict[str, Any] | list[dict[str, Any]]] = Field(alias=_ITEMS)
+
+
+def parse(document: object) -> MarkedImages:
+    with validating("not an iFDO file"):
+        given = _Outline.model_validate(document)
+        entries = {n: [i] if isinstance(i, dict) else i for n, i in given.items.items()}
+        photos = {name: _read_of(item[0]) for name, item in entries.items() if len(item) == 1}
+        # Files in the wild break the schema in many fields, so only those that we use must hold.
+        header = _read_of(given.header) | dict.fromkeys(_IDENTITY, "")
+        ifdo = iFDO.from_dict({HEADER: header, _ITEMS: photos})
+    marked = MarkedImages(name=plain(str(given.header.get("image-set-name", ""))))
+    kept = {key: value for key, value in given.header.items() if key not in _LISTS}
+    marked.ifdo_header = json.loads(json.dumps(kept, default=str), parse_constant=lambda _: None)
+    defaults, whole, moving = ifdo.image_set_header, 0, 0
+    with validating(HEADER):
+        marked.default_metadata = _facts(defaults).metadata
+    # The header's time is when the set began. We write times in the standard's own format.
+    if began := marked.default_metadata.taken_at:
+        marked.ifdo_header["image-datetime"] = began.strftime("%Y-%m-%d %H:%M:%S.%f")
+    marked.ifdo_header.pop("image-datetime-format", None)
+    marked.default_metadata.taken_at = None
+    labels, creators = _declared(defaults)
+    for name, item in ifdo.image_set_items.items():
+        assert isinstance(item, ImageData)
+        with validating(name):
+            marked.images[name] = _facts(item)
+        own_labels, own_creators = _declared(item)
+        for index, annotation in enumerate(item.image_annotations or []):
+            if annotation.frames:
+                moving += 1
+            elif annotation.shape == "whole-image" or annotation.coordinates in ([], [[]]):
+                whole += 1
+            else:
+                mark = _mark(name, annotation, str(len(marked.marks) + 1), index)
+                marked.marks += [
+                    replace(
+                        mark,
+                        label=_named(label.label, own_labels, labels, UNLABELLED),
+                        score=label.confidence,
+                        made_at=in_utc(label.created_at),
+                    ).credited(_named(label.annotator, own_creators, creators, _UNKNOWN))
+                    for label in annotation.labels
+                ] or [mark]
+    marked.left_out(len(entries) - len(photos), "videos")
+    marked.left_out(moving, "annotations of videos")
+    marked.left_out(whole, "labels of whole images")
+    return marked
+
+
+def _read_of(entry: Mapping[str, Any]) -> dict[str, Any]:
+    renamed = {_RENAMED.get(key, key): value for key, value in entry.items()}
+    return {key: value for key, value in renamed.items() if key in _READ and value is not None}
+
+
+def _declared(entry: ImageData | ImageSetHeader) -> tuple[dict[str, str], dict[str, str]]:
+    labels, creators = entry.image_annotation_labels or [], entry.image_annotation_creators or []
+    return {each.id: each.name for each in labels}, {each.id: each.name for each in creators}
+
+
+def _named(key: str, own: Mapping[str, str], shared: Mapping[str, str], nothing: str) -> str:
+    name = plain(own.get(key) or shared.get(key, key))
+    return "" if name == nothing else name
+
+
+def _facts(item: ImageData | ImageSetHeader) -> ImageFacts:
+    above_sea = item.image_altitude_meters
+    metadata = Metadata(
+        taken_at=item.image_datetime,
+        latitude=item.image_latitude,
+        longitude=item.image_longitude,
+        depth_m=None if above_sea is None else -above_sea,
+        altitude_m=item.image_meters_above_ground,
+        area_m2=item.image_area_square_meters,
+    )
+    url = item.image_handle if is_url(item.image_handle or "") else None
+    return ImageFacts(None, metadata, url, item.image_uuid, item.image_hash_sha256)
+
+
+def _mark(filename: str, annotation: ImageAnnotation, group: str, index: int) -> Mark:
+    numbers = [n for part in annotation.coordinates for n in np.ravel(part).tolist()]
+    shape = _SHAPES.get((annotation.shape or "").casefold())
+    try:
+        if annotation.shape and not shape:
+            raise InvalidInputError(f"the shape {annotation.shape[:40]} is not one of iFDO's")
+        shape = shape or _SHAPES_BY_COUNT.get(len(numbers), Shape.POLYGON)
+        return Mark.drawn(filename, shape, numbers, group=group)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{filename}, annotation {index + 1}: {error}") from error
+
+
+def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
+    items = {name: _item(facts) for name, facts in context.images.items()}
+    labels: dict[str, str] = {}
+    creators: dict[str, str] = {}
+    now, undated = datetime.now(UTC), 0
+    for marks in annotations:
+        undated += sum(mark.made_at is None for mark in marks)
+        given = [
+            {
+                "label": labels.setdefault(mark.label or UNLABELLED, str(len(labels) + 1)),
+                "annotator": creators.setdefault(mark.credit or _UNKNOWN, str(len(creators) + 1)),
+                "created-at": mark.made_at or now,
+                "confidence": mark.score if 0 <= (mark.score or 0) <= 1 else None,
+            }
+            for mark in marks
+        ]
+        place = {"shape": _SHAPE_NAMES[marks[0].shape], "coordinates": [marks[0].closed_numbers]}
+        entry = items[marks[0].filename].setdefault("image-annotations", [])
+        entry.append(place | {"labels": given})
+    header = dict.fromkeys(_IDENTITY, "") | {
+        "image-set-name": context.name,
+        "image-acquisition": "photo",
+        "image-annotation-labels": [{"id": key, "name": name} for name, key in labels.items()],
+        "image-annotation-creators": [{"id": key, "name": name} for name, key in creators.items()],
+    }
+    with validating("iFDO cannot hold this"):
+        document = iFDO.from_dict({HEADER: header, _ITEMS: items}).to_dict()
+    document[HEADER] |= {key: value for key, value in context.ifdo_header.items() if value != ""}
+    context.notes += _missing(document, undated)
+    yield json.dumps(document, indent=1) + "\n"
+
+
+def _item(facts: ImageFacts) -> dict[str, Any]:
+    known = facts.metadata
+    return {
+        "image-uuid": facts.uuid,
+        "image-hash-sha256": facts.sha256,
+        "image-handle": facts.url,
+        "image-datetime": known.taken_at,
+        "image-latitude": known.latitude,
+        "image-longitude": known.longitude,
+        "image-altitude-meters": None if known.depth_m is None else -known.depth_m,
+        "image-meters-above-ground": known.altitude_m,
+        "image-area-square-meters": known.area_m2,
+    }
+
+
+def _missing(document: Mapping[str, Any], undated: int) -> Iterator[str]:
+    if lacking := [key for key in _REQUIRED_OF_SET if document[HEADER].get(key) in (None, "")]:
+        yield f"iFDO requires these header fields, which are not known: {', '.join(lacking)}"
+    for key in _REQUIRED_OF_IMAGE:
+        if count := sum(key not in item for item in document[_ITEMS].values()):
+            yield f"iFDO requires {key}, which is not known for {count:,} images"
+    if undated:
+        yield f"When {undated:,} labels were given is not known; their created-at is this file's"

@@ -1,0 +1,208 @@
+"""Tables as spreadsheets save them, and as spreadsheets can safely open them."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats import times
+from benthoscope.formats.labels import plain
+
+_MAX_TITLE_ROWS, _MAX_TITLE_CHARACTERS = 30, 1 << 18
+# A leading apostrophe keeps a spreadsheet from running a cell as a formula.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MAYBE_DOTTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_SPACED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\s\d{3})+([.,]\d+)?")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
+_UNIT = re.compile(r"[(\[](px|pixels?|m|m2|m²|deg|°|utc)[)\]]$")
+_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average"}
+_NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+
+# An outline is one long cell.
+csv.field_size_limit(4 << 20)
+
+Cell = str | int | float | None
+
+
+def table_lines(rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
+    for row in rows:
+        line = io.StringIO()
+        csv.writer(line).writerow(
+            f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row
+        )
+        yield line.getvalue()
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A kind of table. Each column has our name for it, then its other names, between bars."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+
+    def places(self, header: Sequence[str]) -> dict[str, list[int]]:
+        """By our name: where the first of a column's names that the header has stands."""
+        places = {}
+        for column in (*self.required, *self.optional):
+            names = column.split("|")
+            if name := next((n for n in map(_simplified, names) if n in header), None):
+                places[names[0]] = [index for index, cell in enumerate(header) if cell == name]
+        return places
+
+    def lacking(self, header: Sequence[str]) -> list[str]:
+        places = self.places(header)
+        return [name for column in self.required if (name := column.split("|")[0]) not in places]
+
+
+class Table:
+    def __init__(self, text: str, kinds: Mapping[str, Columns]) -> None:
+        """Finds the header of the first of `kinds` that has one."""
+        self._text = text
+        starts = [
+            (delimiter, index, row)
+            for delimiter in ",;\t|"
+            for index, row in enumerate(self._first_rows(delimiter))
+        ]
+        fits = [
+            (columns.lacking([*map(_simplified, start[2])]), kind, start)
+            for kind, columns in kinds.items()
+            for start in starts
+        ]
+        nothing: tuple[list[str], str, tuple[str, int, list[str]]] = [], "", ("", 0, [])
+        lacking, self.kind, (self.delimiter, self._header_index, titles) = max(
+            fits,
+            key=lambda fit: len(kinds[fit[1]].required) - len(fit[0]) if fit[0] else math.inf,
+            default=nothing,
+        )
+        if lacking or not self.kind:
+            begun = self.kind and len(lacking) < len(kinds[self.kind].required)
+            detail = f": a {self.kind} needs {', '.join(lacking)} too" if begun else ""
+            raise InvalidInputError(f"found no header of a known table{detail}")
+        self.header = [*map(_simplified, titles)]
+        places = kinds[self.kind].places(self.header)
+        if twice := [name for name, indices in places.items() if len(indices) > 1]:
+            raise InvalidInputError(f"the column {twice[0]} appears twice")
+        self.places = {name: index for name, (index,) in places.items()}
+        used = self.places.values()
+        self.unused = [plain(t) for i, t in enumerate(titles) if t.strip() and i not in used]
+        self._day_first: dict[str, bool | None] = {}
+
+    def __iter__(self) -> Iterator["Row"]:
+        reader = _reader(self._text, self.delimiter)
+        try:
+            for cells in islice(reader, self._header_index + 1, None):
+                if any(cell.strip() for cell in cells) and not self._is_header(cells):
+                    yield Row(self, cells, reader.line_num)
+        except csv.Error as error:
+            raise InvalidInputError(f"not a CSV table: {error}") from error
+
+    @cached_property
+    def has_decimal_commas(self) -> bool:
+        return any(_DECIMAL_COMMA.fullmatch(cell.strip()) for row in self for cell in row.cells)
+
+    def day_first(self, name: str) -> bool | None:
+        if name not in self._day_first:
+            self._day_first[name] = times.day_first(row.text(name) for row in self)
+        return self._day_first[name]
+
+    def _is_header(self, cells: list[str]) -> bool:
+        return len(cells) == len(self.header) and all(
+            _simplified(cell) == title for cell, title in zip(cells, self.header, strict=True)
+        )
+
+    def _first_rows(self, delimiter: str) -> list[list[str]]:
+        try:
+            return list(
+                islice(_reader(self._text[:_MAX_TITLE_CHARACTERS], delimiter), _MAX_TITLE_ROWS)
+            )
+        except csv.Error:
+            return []
+
+
+@dataclass(frozen=True)
+class Row:
+    table: Table
+    cells: list[str]
+    line: int
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Checks the row as a whole, and names its line in any complaint."""
+        if any(cell.strip() for cell in self.cells[len(self.table.header) :]):
+            raise InvalidInputError(f"line {self.line} has more cells than the header")
+        first = next(cell for cell in self.cells if cell.strip())
+        if first.strip().casefold().rstrip(":") in _SUMMARY_ROWS:
+            raise InvalidInputError(f"line {self.line} is a row of totals; delete it")
+        try:
+            yield
+        except InvalidInputError as error:
+            raise InvalidInputError(f"line {self.line}: {error}") from error
+
+    def text(self, name: str) -> str:
+        index = self.table.places.get(name, len(self.cells))
+        cell = self.cells[index].strip() if index < len(self.cells) else ""
+        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+    def words(self, name: str) -> str:
+        return plain(self.text(name))
+
+    def required(self, name: str) -> str:
+        if not self.text(name):
+            raise InvalidInputError(f"{name} is empty")
+        return self.text(name)
+
+    def has(self, name: str) -> bool:
+        return self.text(name).casefold() not in _NOTHING
+
+    def number(self, name: str) -> float:
+        cell = self.required(name).replace("\N{MINUS SIGN}", "-")
+        if _SPACED_THOUSANDS.fullmatch(cell):
+            return float("".join(cell.split()).replace(",", "."))
+        # Spreadsheets that separate by semicolon are the ones that write decimal commas.
+        if self.table.delimiter != ";" and _MAYBE_THOUSANDS.fullmatch(cell):
+            raise InvalidInputError(f"the comma in {name} {cell} is ambiguous; use a decimal point")
+        if _MAYBE_DOTTED_THOUSANDS.fullmatch(cell) and self._among_decimal_commas():
+            raise InvalidInputError(f"the point in {name} {cell} is ambiguous among decimal commas")
+        try:
+            value = float(cell.replace(",", "."))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InvalidInputError(f"{name} is {cell[:40]!r}, which is not a number")
+        return value
+
+    def optional_number(self, name: str) -> float | None:
+        return self.number(name) if self.has(name) else None
+
+    def numbers(self, name: str) -> list[float]:
+        """A list in brackets, however it is nested."""
+        try:
+            return [float(part) for part in re.findall(r"[^\[\]()\s,]+", self.text(name))]
+        except ValueError as error:
+            cell = self.text(name)[:40]
+            raise InvalidInputError(f"{name} is {cell!r}, not a list of numbers") from error
+
+    def time(self, name: str) -> datetime | None:
+        if not self.has(name):
+            return None
+        return times.parse(self.text(name), lambda: self.table.day_first(name))
+
+    def _among_decimal_commas(self) -> bool:
+        return self.table.delimiter == ";" and self.table.has_decimal_commas
+
+
+def _reader(text: str, delimiter: str) -> Any:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+
+
+def _simplified(title: str) -> str:
+    return re.sub(r"[\s_.-]", "", _UNIT.sub("", title.strip().casefold()))
