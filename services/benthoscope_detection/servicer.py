@@ -4,17 +4,21 @@ import grpc
 import numpy as np
 
 from benthoscope.arrays import Floats, Pixels
+from benthoscope.images.parts import Part
 from benthoscope.model_folder import MANIFEST, parse_manifest
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.transport import Endpoint
 from benthoscope.serving.host import ModelHost
-from benthoscope.serving.results import image_results
+from benthoscope.serving.results import Found, image_results
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import detection_pb2_grpc
-from benthoscope.v1.common_pb2 import Circle, Finding, ImageRef, ImageResult
+from benthoscope.v1.common_pb2 import Circle, Finding, ImageRef
 from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
 from benthoscope_detection.paper import search_as_published
 from benthoscope_detection.search import search
+
+# Candidates in one mosaic. More would not fit in a reply.
+_MOST = 100_000
 
 
 class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
@@ -34,14 +38,14 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                 inputs = {"image": tile[None], "min_score": np.float32(min_score)}
                 return self._models.predict(request.model_key, inputs)
 
-            def find(_image: ImageRef, pixels: Pixels, _key: str) -> ImageResult:
+            def find(_: ImageRef, part: Part) -> Found:
                 candidates = (
-                    search_as_published(pixels, detect, zoom)
+                    search_as_published(part.pixels, detect, zoom)
                     if manifest.paper
-                    else search(pixels, detect, scales, manifest.max_radius_px)
+                    else search(part.pixels, detect, scales, manifest.max_radius_px)
                 )
-                return ImageResult(
-                    findings=[
+                return Found(
+                    [
                         Finding(
                             circle=Circle(x=found.x, y=found.y, r=found.r),
                             score=found.score,
@@ -52,7 +56,7 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                     ]
                 )
 
-            for result in image_results(self._store, self._models, request, find):
+            for result in image_results(self._store, self._models, request, find, _MOST):
                 yield DetectResponse(result=result)
 
 

@@ -4,12 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 
 from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError, UnreadableImageError
-from benthoscope.images.stored import load_image
+from benthoscope.images.parts import Part, places_of
+from benthoscope.images.stored import open_image
 from benthoscope.model_folder import GRAPH
 from benthoscope.parallel import overlapped
 from benthoscope.storage import ObjectStore
@@ -24,6 +26,7 @@ from benthoscope_novelty.survey import Summary, SurveyBackground, cluster_key
 # More images than this no longer change the models.
 _MAX_IMAGES, _MAX_PIXELS = 64, 1_000_000_000
 _IMAGES_PER_CLUSTER = 8
+_PARTS_OF_A_MOSAIC = 8
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class _Sample:
     features: Floats
     dots: Floats
     patches_by_level: list[Floats]
+    is_whole: bool
+    is_empty: bool
 
 
 def fit_survey(
@@ -45,7 +50,7 @@ def fit_survey(
     samples = []
     for sample in _read_samples(request, store, sizes):
         samples.append(sample)
-        yield len(samples), 2 * min(len(request.images), _MAX_IMAGES)
+        yield len(samples), 2 * max(min(len(request.images), _MAX_IMAGES), len(samples))
     if not samples:
         raise InvalidInputError("None of the images can be read any more")
 
@@ -68,13 +73,14 @@ def fit_survey(
     )
 
     def maps_of(sample: _Sample) -> list[Floats]:
-        pixels = load_image(store, sample.image.key, sample.image.sha256)
-        return survey.keep_maps(sample.image, pixels, sample.dots)
+        picture = open_image(store, sample.image)
+        return survey.keep_maps(sample.image, Part(picture, *places_of(picture)[0]), sample.dots)
 
+    frames = [sample for sample in samples if sample.is_whole and not sample.is_empty]
     finders: dict[tuple[int, int], StaticFinder] = defaultdict(StaticFinder)
-    for index, maps in enumerate(overlapped(maps_of, samples)):
-        finders[samples[index].size_hw].add(maps)
-        yield len(samples) + index + 1, 2 * len(samples)
+    for index, maps in enumerate(overlapped(maps_of, frames)):
+        finders[frames[index].size_hw].add(maps)
+        yield len(samples) + index + 1, len(samples) + len(frames)
     for size_hw, finder in finders.items():
         survey.save_static(size_hw, finder.static_maps())
 
@@ -82,22 +88,40 @@ def fit_survey(
 def _read_samples(
     request: FitBackgroundRequest, store: ObjectStore, sizes: SizeRange
 ) -> Iterator[_Sample]:
-    def read(index: int) -> _Sample | None:
+    def read(index: int) -> list[_Sample]:
         image, rng = request.images[index], np.random.default_rng([request.seed, index])
         try:
-            pixels = load_image(store, image.key, image.sha256)
+            picture = open_image(store, image)
+            places = places_of(picture)
+            order = np.random.default_rng(request.seed).permutation(len(places))
+            parts = (Part(picture, *places[place]) for place in order)
+            seabed = islice((part for part in parts if not part.is_empty), _PARTS_OF_A_MOSAIC)
+            found = [_sample(image, part, sizes, rng) for part in seabed]
+            return found or [_sample(image, Part(picture, *places[0]), sizes, rng)]
         except UnreadableImageError:
-            return None  # listed when its turn for proposals comes
-        height, width = pixels.shape[:2]
-        patches = [sample_patches(level, rng) for level in pyramid(pixels, sizes)]
-        return _Sample(
-            image, (height, width), clusters.describe(pixels), lasers.find_dots(pixels), patches
-        )
+            return []  # listed when its turn for proposals comes
 
-    pixel_count = 0
-    samples = filter(None, overlapped(read, range(len(request.images))))
-    for count, sample in enumerate(samples, start=1):
+    count, pixel_count, black = 0, 0, []
+    for sample in chain.from_iterable(overlapped(read, range(len(request.images)))):
+        if sample.is_empty:
+            black = [sample]
+            continue
         yield sample
-        pixel_count += math.prod(sample.size_hw)
+        count, pixel_count = count + 1, pixel_count + math.prod(sample.size_hw)
         if count == _MAX_IMAGES or pixel_count >= _MAX_PIXELS:
             return
+    # A survey in the dark gives no proposals, but is no failure.
+    yield from () if count else black
+
+
+def _sample(image: ImageRef, part: Part, sizes: SizeRange, rng: np.random.Generator) -> _Sample:
+    pixels = part.pixels
+    return _Sample(
+        image,
+        (pixels.shape[0], pixels.shape[1]),
+        clusters.describe(pixels),
+        lasers.find_dots(pixels),
+        [sample_patches(level, rng) for level in pyramid(pixels, sizes)],
+        part.is_whole,
+        part.is_empty,
+    )

@@ -8,9 +8,10 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from benthoscope.arrays import Floats, Pixels
+from benthoscope.arrays import Bools, Floats, Pixels
 from benthoscope.geometry.tiles import tiles
 from benthoscope.images.resample import pad_to_multiple, rescale
+from benthoscope.images.surround import stretched
 
 # Maps a tile and its pyramid level to the log error of each cell.
 ErrorModel = Callable[[Pixels, int], Floats]
@@ -48,9 +49,14 @@ def pyramid(pixels: Pixels, sizes: SizeRange) -> Iterator[Pixels]:
         yield level
 
 
-def novelty_maps(pixels: Pixels, sizes: SizeRange, error: ErrorModel) -> list[Floats]:
+def novelty_maps(
+    pixels: Pixels, sizes: SizeRange, error: ErrorModel, surround: Bools | None = None
+) -> list[Floats]:
     """One map an octave, with a value for each CELL x CELL of its pixels. Plain seabed is 0."""
-    levels = [_level_map(image, level, error) for level, image in enumerate(pyramid(pixels, sizes))]
+    levels = [
+        _centred(_level_map(image, level, error), surround)
+        for level, image in enumerate(pyramid(pixels, sizes))
+    ]
     maps = []
     for fine, coarse in pairwise(levels):
         enlarged = cv2.resize(np.pad(coarse, ((0, 1), (0, 1)), "edge"), None, fx=2, fy=2)
@@ -80,5 +86,12 @@ def _level_map(pixels: Pixels, level: int, error: ErrorModel) -> Floats:
         ]
         top, left = ((span.core_start - span.start) // CELL for span in (rows, columns))
         core[:] = tile[top : top + core.shape[0], left : left + core.shape[1]]
-    centred: Floats = cells - np.median(cells[::2, ::2])
-    return centred
+    return cells
+
+
+def _centred(cells: Floats, surround: Bools | None) -> Floats:
+    if surround is None:
+        cells -= np.median(cells[::2, ::2])
+        return cells
+    outside = stretched(surround, cells.shape)
+    return np.where(outside, 0, cells - (0 if outside.all() else np.median(cells[~outside])))

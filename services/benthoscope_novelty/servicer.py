@@ -2,15 +2,14 @@ from collections.abc import Iterator
 
 import grpc
 
-from benthoscope.arrays import Pixels
-from benthoscope.images.decoding import encode_jpeg
+from benthoscope.images.parts import Part
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.transport import Endpoint
 from benthoscope.serving.host import ModelHost
-from benthoscope.serving.results import image_results
+from benthoscope.serving.results import Found, image_results
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import novelty_pb2_grpc
-from benthoscope.v1.common_pb2 import Circle, Finding, ImageRef, ImageResult
+from benthoscope.v1.common_pb2 import Circle, Finding, ImageRef
 from benthoscope.v1.novelty_pb2 import (
     FitBackgroundRequest,
     FitBackgroundResponse,
@@ -20,6 +19,9 @@ from benthoscope.v1.novelty_pb2 import (
 from benthoscope_novelty.fitting import fit_survey
 from benthoscope_novelty.paper.survey import PaperBackground
 from benthoscope_novelty.survey import SurveyBackground
+
+# Proposals in one mosaic: more than anyone looks at before there is a detector.
+_MOST = 10_000
 
 
 class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
@@ -44,17 +46,15 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
         with answering(context):
             survey = self._background(request)
 
-            def find(image: ImageRef, pixels: Pixels, key: str) -> ImageResult:
-                proposals, overlay = survey.proposals(image, pixels)
+            def find(image: ImageRef, part: Part) -> Found:
+                proposals, overlay = survey.proposals(image, part)
                 findings = [
                     Finding(circle=Circle(x=x, y=y, r=r), score=score)
                     for x, y, r, score in proposals.tolist()
                 ]
-                result = ImageResult(findings=findings, novelty_key=f"{key}.novelty.jpg")
-                self._store.put(result.novelty_key, encode_jpeg(overlay, quality=75))
-                return result
+                return Found(findings, overlay)
 
-            for result in image_results(self._store, self._models, request, find):
+            for result in image_results(self._store, self._models, request, find, _MOST):
                 yield ProposeResponse(result=result)
 
     def _background(

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from benthoscope.arrays import Floats, Pixels, from_npz, to_npz
 from benthoscope.errors import NotFoundError
+from benthoscope.images.parts import Part
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageRef
@@ -46,30 +47,32 @@ class SurveyBackground:
     def save_static(self, size_hw: tuple[int, int], maps: list[Floats]) -> None:
         self._store.put(self._static_key(size_hw), to_npz(*maps))
 
-    def keep_maps(self, image: ImageRef, pixels: Pixels, dots: Floats) -> list[Floats]:
+    def keep_maps(self, image: ImageRef, part: Part, dots: Floats) -> list[Floats]:
         """The maps of an image that is learnt from. They are stored for its proposals."""
         dots = dots if self._summary.has_lasers else _NO_DOTS
-        maps = self._maps(pixels, dots)
+        maps = self._maps(part, dots)
         self._store.put(self._maps_key(image), to_npz(dots, *maps))
         return maps
 
-    def proposals(self, image: ImageRef, pixels: Pixels) -> tuple[Floats, Pixels]:
+    def proposals(self, image: ImageRef, part: Part) -> tuple[Floats, Pixels]:
         """The ranked circles, and a picture of the novelty that they were drawn from."""
-        size_hw = pixels.shape[0], pixels.shape[1]
+        size_hw = part.pixels.shape[0], part.pixels.shape[1]
         if kept := self._load(self._maps_key(image)):
             dots, *maps = kept
             self._store.delete(self._maps_key(image))
         else:
-            dots = lasers.find_dots(pixels) if self._summary.has_lasers else _NO_DOTS
-            maps = self._maps(pixels, dots)
-        for novelty, static in zip(maps, self._static_maps(size_hw), strict=False):
+            dots = lasers.find_dots(part.pixels) if self._summary.has_lasers else _NO_DOTS
+            maps = self._maps(part, dots)
+        # Nothing stays put from one part of a mosaic to the next.
+        statics = self._static_maps(size_hw) if part.is_whole else []
+        for novelty, static in zip(maps, statics, strict=False):
             novelty -= static
         return propose(maps, size_hw, self._summary.sizes, dots), overlay(maps)
 
-    def _maps(self, pixels: Pixels, dots: Floats) -> list[Floats]:
+    def _maps(self, part: Part, dots: Floats) -> list[Floats]:
         """With static things still in them, and the laser dots left out."""
         summary = self._summary
-        features = clusters.describe(pixels)[None]
+        features = clusters.describe(part.pixels)[None]
         model = cluster_key(
             self._key, clusters.nearest(features, np.array(summary.cluster_centres))[0]
         )
@@ -78,7 +81,7 @@ class SurveyBackground:
             inputs = {"image": tile[None], "level": np.int32(level)}
             return self._models.predict(model, inputs)["log_error"]
 
-        return novelty_maps(lasers.erase(pixels, dots), summary.sizes, error)
+        return novelty_maps(lasers.erase(part.pixels, dots), summary.sizes, error, part.surround)
 
     def _static_maps(self, size_hw: tuple[int, int]) -> list[Floats]:
         """Empty for a size that was not among the images learnt from."""

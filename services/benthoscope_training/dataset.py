@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from benthoscope.arrays import Pixels
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.geometry.circles import as_array
+from benthoscope.images.parts import Part, Picture, places_of
 from benthoscope.images.resample import pad_to_multiple
-from benthoscope.images.stored import load_image
+from benthoscope.images.stored import open_image
 from benthoscope.serving.lighting import POOL, flatten_lighting
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
@@ -50,29 +52,40 @@ class Dataset:
         for index, (image, marks) in enumerate(zip(self._images, self.marks, strict=True)):
             if not (foci := samples.choose_foci(marks, rates, rng)):
                 continue
-            try:
-                pixels = load_image(store, image.image.key, image.image.sha256)
-            except UnreadableImageError:
-                continue  # listed by the search that follows
-            for window, cut in samples.cut_windows(
-                pixels,
-                marks,
-                foci,
-                self.scales,
-                self._style.max_radius_px,
-                self._style.reach,
-                image.zoom or 1,
-            ):
-                offset = self._scratch.seek(0, io.SEEK_END)
-                np.save(self._scratch, cut)
-                if index in self._held_out_images:
-                    self._held_out.append((window, offset))
-                else:
-                    self.windows.append(window)
-                    self._offsets.append(offset)
+            # An unreadable image is listed by the search that follows.
+            with suppress(UnreadableImageError):
+                picture = open_image(store, image.image)
+                for window, cut in self._cut(picture, marks, foci, image.zoom or 1):
+                    self._keep(window, cut, index in self._held_out_images)
             yield
         if all(window.focus_class is None for window in self.windows):
             raise InvalidInputError("None of the images with accepted samples can be read any more")
+
+    def _cut(
+        self, picture: Picture, marks: samples.Marks, foci: Sequence[samples.Focus], zoom: float
+    ) -> Iterator[tuple[samples.Window, Pixels]]:
+        for rows, columns in places_of(picture):
+            part, corner = Part(picture, rows, columns), (columns.start * zoom, rows.start * zoom)
+            own = [(c - (*corner, 0), label) for c, label in foci if part.owns(*c[:2] / zoom)]
+            if own:
+                yield from samples.cut_windows(
+                    part.pixels,
+                    marks.moved(1, *corner, zoom * max(part.pixels.shape)),
+                    own,
+                    self.scales,
+                    self._style.max_radius_px,
+                    self._style.reach,
+                    zoom,
+                )
+
+    def _keep(self, window: samples.Window, pixels: Pixels, held_out: bool) -> None:
+        offset = self._scratch.seek(0, io.SEEK_END)
+        np.save(self._scratch, pixels)
+        if held_out:
+            self._held_out.append((window, offset))
+        else:
+            self.windows.append(window)
+            self._offsets.append(offset)
 
     def pixels(self, window_index: int) -> Pixels:
         return self._read(self._offsets[window_index])

@@ -17,6 +17,9 @@ _MAX_ACCEPTS, _MAX_REJECTS = 4000, 1500
 _HELD_OUT_SHARE, _MAX_HELD_OUT, _MIN_ACCEPTS_TO_HOLD_OUT = 0.1, 400, 150
 
 
+Focus = tuple[Floats, int | None]  # a circle, and its class unless it is a reject
+
+
 @dataclass(frozen=True)
 class Marks:
     """What is known about one image, as (n, 3) circles."""
@@ -88,9 +91,7 @@ def sampling_rates(images: Sequence[Marks]) -> tuple[Floats, float]:
     return fair_share / np.maximum(counts, 1), _MAX_REJECTS / max(rejects, 1)
 
 
-def choose_foci(
-    marks: Marks, rates: tuple[Floats, float], rng: np.random.Generator
-) -> list[tuple[Floats, int | None]]:
+def choose_foci(marks: Marks, rates: tuple[Floats, float], rng: np.random.Generator) -> list[Focus]:
     accept_rates, reject_rate = rates
     accepts = zip(marks.accepted, marks.classes.tolist(), strict=True)
     return [
@@ -102,7 +103,7 @@ def choose_foci(
 def cut_windows(
     pixels: Pixels,
     marks: Marks,
-    foci: Sequence[tuple[Floats, int | None]],
+    foci: Sequence[Focus],
     scales: Sequence[float],
     max_radius_px: float,
     reach: int,

@@ -21,6 +21,8 @@ class Settings(BaseSettings):
     port: int = Field(8642, ge=0, le=65535)
     token: SecretStr | None = Field(None, min_length=16)
     allowed_roots: list[Path] = []
+    allowed_hosts: list[str] = []
+    remote_timeout_s: float = Field(120, gt=0)
     database_url: SecretStr | None = None
     executor_id: str = "gateway"
 

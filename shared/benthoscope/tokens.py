@@ -1,4 +1,8 @@
+"""How a gateway is found and trusted through its data folder."""
+
 import secrets
+
+import filelock
 
 from benthoscope.settings import Settings
 
@@ -13,3 +17,23 @@ def server_token(settings: Settings) -> str:
     if not path.read_text().strip():
         path.write_text(secrets.token_hex(24))
     return path.read_text().strip()
+
+
+def gateway_lock(settings: Settings) -> filelock.BaseFileLock:
+    return filelock.FileLock(settings.data_dir / f"{settings.executor_id}.lock")
+
+
+def note_address(settings: Settings, url: str) -> None:
+    (settings.data_dir / f"{settings.executor_id}.url").write_text(url)
+
+
+def running_gateway(settings: Settings) -> str | None:
+    """Its URL. The note of one that has stopped is not trusted: another may have its port."""
+    note = settings.data_dir / f"{settings.executor_id}.url"
+    if not note.is_file():
+        return None
+    try:
+        with gateway_lock(settings).acquire(timeout=0):
+            return None
+    except filelock.Timeout:
+        return note.read_text()

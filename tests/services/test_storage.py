@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 from benthoscope.errors import ForbiddenError, InvalidInputError, NotFoundError, UnavailableError
@@ -35,6 +37,16 @@ def test_deleting_under_a_prefix_spares_its_neighbours(store):
 def test_keys_cannot_leave_the_store(store, key):
     with pytest.raises(InvalidInputError):
         store.get(key)
+
+
+def test_large_objects_are_streamed_and_listed(store):
+    data = bytes(range(256)) * 40_000
+    store.put_file("streamed/a/b", io.BytesIO(data))
+    store.put("streamed-too", b"")
+    assert b"".join(store.chunks("streamed/a/b")) == data
+    assert list(store.keys_under("streamed")) == ["streamed/a/b"]
+    with pytest.raises(NotFoundError):
+        next(store.chunks("streamed/a/c"))
 
 
 def test_an_adopted_file_is_read_by_a_key_without_its_path(store, tmp_path):

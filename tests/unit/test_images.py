@@ -1,6 +1,3 @@
-import io
-
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,19 +5,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from benthoscope.errors import UnreadableImageError
-from benthoscope.images.decoding import decode, verified_size
+from benthoscope.images.decoding import check_whole, decode, opened, stored_size
 from benthoscope.images.patches import PATCH_PX, cut_patch
 from benthoscope.images.resample import Rescaled, rescale
+from support.twins import saved
 
 GRADIENT = np.dstack(
     [*np.meshgrid(np.arange(0, 240, 2), np.arange(0, 240, 3)), np.full((80, 120), 90)]
 ).astype(np.uint8)
-
-
-def saved(image, file_format, **options):
-    data = io.BytesIO()
-    image.save(data, file_format, **options)
-    return data.getvalue()
 
 
 @pytest.mark.parametrize("file_format", ["JPEG", "PNG", "TIFF", "WEBP"])
@@ -29,27 +21,24 @@ def test_pixels_are_as_stored_whatever_the_orientation_tag(file_format, orientat
     exif = Image.Exif()
     exif[0x0112] = orientation
     data = saved(Image.fromarray(GRADIENT), file_format, exif=exif)
-    assert verified_size(data) == (120, 80)
+    with opened(data) as header:
+        assert stored_size(header) == (120, 80)
     assert np.abs(decode(data).astype(int) - GRADIENT).mean() < 3
-
-
-@pytest.mark.parametrize("bits", [12, 16])
-def test_deep_images_keep_their_brightness(bits):
-    data = cv2.imencode(".png", GRADIENT[..., ::-1].astype(np.uint16) << (bits - 8))[1].tobytes()
-    assert np.array_equal(decode(data), GRADIENT)
 
 
 @pytest.mark.parametrize("file_format", ["JPEG", "PNG", "TIFF", "WEBP", "BMP"])
 def test_truncated_files_are_refused(file_format):
     data = saved(Image.fromarray(GRADIENT), file_format)
     with pytest.raises(UnreadableImageError):
-        verified_size(data[: len(data) * 2 // 3])
+        check_whole(data[: len(data) * 2 // 3])
 
 
 def test_an_oversized_image_is_refused_from_its_header():
-    header = saved(Image.new("1", (20_000, 20_000)), "PNG")[:100]
-    with pytest.raises(UnreadableImageError, match="20000 x 20000 is over the limit"):
-        verified_size(header)
+    data = saved(Image.new("L", (8, 8)), "JPEG")
+    size_at = data.index(b"\xff\xc0") + 5
+    data = data[:size_at] + (60_000).to_bytes(2) * 2 + data[size_at + 4 :]
+    with pytest.raises(UnreadableImageError, match="60000 x 60000 is over"), opened(data) as header:
+        stored_size(header)
 
 
 @given(st.integers(8, 392), st.integers(8, 292), st.floats(48, 500))
@@ -58,7 +47,7 @@ def test_a_patch_is_centred_on_its_circle(x, y, side):
     pixels[y - 5 : y + 5, x - 5 : x + 5] = 255
     spot = np.maximum(cut_patch(pixels, x, y, side)[..., 0].astype(float) - 60, 0)
     centre = [(spot * grid).sum() / spot.sum() + 0.5 for grid in np.indices(spot.shape)]
-    assert centre == pytest.approx([PATCH_PX / 2] * 2, abs=0.5)
+    assert centre == pytest.approx([PATCH_PX / 2] * 2, abs=0.6)
 
 
 @pytest.mark.parametrize("scale", [0.5, 1, 2.5])

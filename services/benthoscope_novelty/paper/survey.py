@@ -8,7 +8,8 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Pixels, from_npz, to_npz
 from benthoscope.errors import InvalidInputError, NotFoundError, UnreadableImageError
-from benthoscope.images.stored import load_image
+from benthoscope.images.parts import Part, Picture
+from benthoscope.images.stored import open_image
 from benthoscope.model_folder import GRAPH
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
@@ -70,9 +71,9 @@ class PaperBackground:
         summary = to_npz(centres=centres, thresholds=thresholds, models=models, **vars(projection))
         self._store.put(f"{self._key}/{_SUMMARY}", summary)
 
-    def proposals(self, image: ImageRef, pixels: Pixels) -> tuple[Floats, Pixels]:
+    def proposals(self, image: ImageRef, part: Part) -> tuple[Floats, Pixels]:
         """The ranked circles, and a picture of the novelty that they were drawn from."""
-        self._check_size(pixels)
+        pixels = _checked(part.picture, self._settings.patch_px)
         summary = self._summary
         projection = Projection(summary["axes"], summary["lowest"], summary["spread"])
         thumbnail, entropy = self._describe(pixels)
@@ -127,13 +128,15 @@ class PaperBackground:
         return describe(pixels, self._settings.thumbnail_px, self._settings.entropy_radius)
 
     def _load(self, image: ImageRef) -> Pixels:
-        pixels = load_image(self._store, image.key, image.sha256)
-        self._check_size(pixels)
-        return pixels
+        return _checked(open_image(self._store, image), self._settings.patch_px)
 
-    def _check_size(self, pixels: Pixels) -> None:
-        if min(pixels.shape[:2]) < self._settings.patch_px:
-            raise UnreadableImageError("it is smaller than a patch of the background model")
+
+def _checked(picture: Picture, patch_px: int) -> Pixels:
+    if not isinstance(picture, np.ndarray):
+        raise UnreadableImageError("the paper's preset cannot read a mosaic")
+    if min(picture.shape[:2]) < patch_px:
+        raise UnreadableImageError("it is smaller than a patch of the background model")
+    return picture
 
 
 def _errors_key(model: str, image: ImageRef) -> str:

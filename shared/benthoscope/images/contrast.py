@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from benthoscope.arrays import Floats, Pixels
-from benthoscope.images.patches import OUTSIDE
 
+# What a patch shows beyond the edge of its image.
+OUTSIDE = (24, 24, 24)
 _MID_GREY = 124
 # Sediment ends up with about this mean deviation, of 255.
 _TEXTURE = 15.0

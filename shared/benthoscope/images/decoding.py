@@ -1,76 +1,127 @@
 """Image files as RGB pixels, as stored: EXIF orientation is ignored."""
 
 import io
-from pathlib import PurePath
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import Any
 
 import cv2
 import numpy as np
+import pyvips
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from benthoscope.arrays import Pixels
 from benthoscope.errors import UnreadableImageError
 
-MAX_PIXELS = 150_000_000
-MAX_FILE_BYTES = 1 << 30
+# An image with more pixels than this is a mosaic, and is only ever read by region.
+MAX_DECODED_PIXELS = 150_000_000
+MAX_PIXELS = 2_500_000_000
+MAX_DECODED_FILE_BYTES = 1 << 30
+MAX_FILE_BYTES = 256 << 30
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp"}
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".mxf"}
+# libvips has a limit of its own, which a large strip of a TIFF passes.
+VIPS_OPTIONS = {"access": "sequential", "fail_on": "error", "unlimited": True}
 
 # Our own limit applies, with a message that gives the size.
 Image.MAX_IMAGE_PIXELS = None
+# Each image is read once, so a cache would only hold on to memory and files.
+pyvips.cache_set_max(0)
 
 
 def looks_like_image(name: str) -> bool:
     """False for notes, thumbnail databases and the hidden files that systems leave behind."""
-    path = PurePath(name)
-    return path.suffix.lower() in _SUFFIXES and not any(p.startswith(".") for p in path.parts)
+    return _is_visible(PurePath(name), _SUFFIXES)
 
 
-def verified_size(data: bytes) -> tuple[int, int]:
-    """Width and height of a file that can be read to its end."""
-    if not data:
+def looks_like_video(name: str) -> bool:
+    return _is_visible(PurePath(name), VIDEO_SUFFIXES)
+
+
+def _is_visible(path: PurePath, suffixes: set[str]) -> bool:
+    return path.suffix.lower() in suffixes and not any(p.startswith(".") for p in path.parts)
+
+
+def is_mosaic(width: int, height: int) -> bool:
+    return width * height > MAX_DECODED_PIXELS
+
+
+@contextmanager
+def opened(file: Path | bytes) -> Iterator[Image.Image]:
+    """Only the header has been read. Trouble with the rest is put in words too."""
+    if not (file.stat().st_size if isinstance(file, Path) else file):
         raise UnreadableImageError("the file is empty")
     try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            width, height = image.size[::-1] if _tiff_orientation(image) > 4 else image.size
-            if width * height > MAX_PIXELS:
-                raise UnreadableImageError(
-                    f"{width} x {height} is over the limit of {MAX_PIXELS // 10**6} megapixels"
-                )
-            # A JPEG decoded at an eighth of its size still shows truncation, several times sooner.
-            image.draft(None, (1, 1))
-            image.load()
+        source = file if isinstance(file, Path) else io.BytesIO(file)
+        with Image.open(source, formats=_FORMATS) as image:
+            yield image
     except UnidentifiedImageError as error:
         raise UnreadableImageError("not a JPEG, PNG, TIFF, WebP or BMP image") from error
+    except PermissionError as error:
+        raise UnreadableImageError("the file may not be read") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise UnreadableImageError(f"the file is damaged: {error}") from error
+    except pyvips.Error as error:
+        reason = str(error.detail).strip().partition("\n")[0]
+        raise UnreadableImageError(f"the file is damaged: {reason}") from error
+
+
+def stored_size(image: Image.Image) -> tuple[int, int]:
+    """Width and height, within the limit."""
+    # Pillow turns a TIFF by its tag, whatever it is told.
+    is_turned = image.format == "TIFF" and image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+    width, height = image.size[::-1] if is_turned else image.size
+    if width * height > MAX_PIXELS:
+        raise UnreadableImageError(
+            f"{width} x {height} is over the limit of {MAX_PIXELS // 10**6:,} megapixels"
+        )
     return width, height
 
 
+def check_whole(data: bytes) -> None:
+    """Raise unless the file can be read to its end."""
+    with opened(data) as image:
+        if image.format == "TIFF":
+            decode(data)
+        else:
+            # A JPEG decoded at an eighth of its size still shows truncation, several times sooner.
+            image.draft(None, (1, 1))
+            image.load()
+
+
 def decode(data: bytes) -> Pixels:
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
-        raise UnreadableImageError("its pixels cannot be decoded as 8 or 16 bit")
-    with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-        pixels = _as_stored(pixels, _tiff_orientation(image))
+    with opened(data) as image:
+        if image.format == "TIFF":
+            # OpenCV turns a TIFF by its tag, and darkens it by its alpha channel.
+            loaded = pyvips.Image.tiffload_buffer(data, **VIPS_OPTIONS)
+            pixels = np.asarray(colours_of(loaded).numpy()).reshape(loaded.height, -1, 3)
+        elif image.mode == "CMYK":
+            pixels = np.array(image.convert("RGB"))
+        else:
+            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+            if (decoded := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
+                raise UnreadableImageError("its pixels cannot be decoded")
+            pixels = decoded
     if pixels.dtype == np.uint16:
-        # Cameras store 10, 12 or 14 bits in 16.
-        bits = next(bits for bits in (8, 10, 12, 14, 16) if pixels.max() < 2**bits)
-        return np.right_shift(pixels, bits - 8).astype(np.uint8)
+        pixels = np.right_shift(pixels, surplus_bits(pixels.max())).astype(np.uint8)
     return pixels
 
 
-def _tiff_orientation(image: Image.Image) -> int:
-    """Both Pillow and OpenCV turn a TIFF by its tag, whatever they are told."""
-    return int(image.getexif().get(ExifTags.Base.Orientation, 1)) if image.format == "TIFF" else 1
+def surplus_bits(brightest: float) -> int:
+    """Cameras store 10, 12 or 14 bits in 16."""
+    return next(bits for bits in (8, 10, 12, 14, 16) if brightest < 2**bits) - 8
 
 
-def _as_stored(pixels: Pixels, orientation: int) -> Pixels:
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
-    return np.ascontiguousarray(pixels.swapaxes(0, 1) if orientation > 4 else pixels)
+def colours_of(image: Any) -> Any:
+    """A libvips image as red, green and blue, in its own depth."""
+    if image.format not in ("uchar", "ushort"):
+        raise UnreadableImageError("its pixels are not of 8 or 16 bits")
+    if image.interpretation == "cmyk":
+        full = 255 if image.format == "uchar" else 65535
+        return ((full - image[:3]) * (full - image[3]) / full).rint().cast(image.format)
+    return image[:3] if image.bands >= 3 else image[0].bandjoin([image[0], image[0]])
 
 
 def encode_jpeg(pixels: Pixels, quality: int = 90) -> bytes:

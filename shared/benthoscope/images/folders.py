@@ -1,16 +1,21 @@
+import hashlib
 import os
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from benthoscope.errors import InvalidInputError, TooLargeError, UnreadableImageError
-from benthoscope.images.decoding import MAX_FILE_BYTES, looks_like_image
+from benthoscope.images.decoding import MAX_FILE_BYTES, looks_like_image, looks_like_video
 
 MAX_FILES = 2_000_000
 MAX_NAME_BYTES = 900
+# Systems keep deleted files and thumbnails in these.
+_HIDDEN = (".", "$RECYCLE.BIN", "$Recycle.Bin", "System Volume Information", "@eaDir", "#recycle")
 
 
 def image_names(folder: Path) -> list[str]:
-    """The images in a folder and its subfolders, as sorted relative paths. There is at least one.
+    """The images and videos under a folder, as sorted relative paths. There is at least one.
 
     Subfolders that cannot be listed, or are links, are named too, so that they get reported.
     """
@@ -21,14 +26,20 @@ def image_names(folder: Path) -> list[str]:
     seen = 0
     walk = os.walk(folder, onerror=lambda error: closed.append(Path(error.filename)))
     for parent, subfolders, files in walk:
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        subfolders[:] = [name for name in subfolders if not name.startswith(_HIDDEN)]
         closed += [Path(parent, name) for name in subfolders if Path(parent, name).is_symlink()]
-        images += [Path(parent, name) for name in files if looks_like_image(name)]
+        images += [Path(parent, name) for name in files if _is_wanted(name)]
         if (seen := seen + len(files)) > MAX_FILES:
             raise TooLargeError(f"{folder} holds more than {MAX_FILES:,} files")
     if not images:
-        raise InvalidInputError(f"{folder} holds no JPEG, PNG, TIFF, WebP or BMP images")
+        raise InvalidInputError(
+            f"{folder} holds no JPEG, PNG, TIFF, WebP or BMP images, and no videos"
+        )
     return sorted(path.relative_to(folder).as_posix() for path in images + closed)
+
+
+def _is_wanted(name: str) -> bool:
+    return looks_like_image(name) or looks_like_video(name)
 
 
 def look_into(folder: Path) -> tuple[list[Path], int]:
@@ -39,7 +50,7 @@ def look_into(folder: Path) -> tuple[list[Path], int]:
     except OSError as error:
         raise InvalidInputError(f"{folder} cannot be opened: {error.strerror}") from error
     subfolders = sorted(folder / name for name, is_dir in found if is_dir)
-    return subfolders, sum(looks_like_image(name) for name, is_dir in found if not is_dir)
+    return subfolders, sum(_is_wanted(name) for name, is_dir in found if not is_dir)
 
 
 def printable(name: str) -> str:
@@ -47,15 +58,33 @@ def printable(name: str) -> str:
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)
 
 
-def read_image_file(folder: Path, name: str) -> bytes:
+def file_hash(path: Path) -> str:
+    with reading_file(), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def require_interval(interval_s: float | None, has_stills: bool) -> None:
+    """Hours of video beside a survey's stills are not read unasked."""
+    if interval_s is None and has_stills:
+        raise UnreadableImageError("it is a video. Choose a frame interval to have it read")
+
+
+def readable_file(folder: Path, name: str) -> Path:
     path = folder / name
     if printable(name) != name or "\\" in name or len(name.encode()) > MAX_NAME_BYTES:
         raise UnreadableImageError("its name is too long, or is not plain text")
-    try:
+    with reading_file():
         if not path.is_file():
             raise UnreadableImageError("a broken link, or a linked or closed folder")
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise UnreadableImageError(f"the file is over the limit of {MAX_FILE_BYTES >> 20} MB")
-        return path.read_bytes()
+            raise UnreadableImageError(f"the file is over the limit of {MAX_FILE_BYTES >> 30} GB")
+        path.open("rb").close()
+        return path
+
+
+@contextmanager
+def reading_file() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise UnreadableImageError(f"the file cannot be read: {error.strerror}") from error

@@ -1,16 +1,22 @@
 """The small pictures that a reviewer judges."""
 
+import math
+
 import cv2
 import numpy as np
 
 from benthoscope.arrays import Pixels
+from benthoscope.images.contrast import OUTSIDE
+from benthoscope.images.parts import Picture
+from benthoscope.images.pyramid import Tiles, level_count
 
 PATCH_PX = 160
 # Embedding models see a patch at this size. A larger one ranks little better, at a higher cost.
 EMBEDDED_PX = 64
 _SIDE_IN_RADII = 3.0
 _MIN_SIDE_PX = 48.0
-OUTSIDE = (24, 24, 24)
+# A larger square is cut from a smaller level of a mosaic.
+_MAX_WINDOW_PX = 2048
 
 
 def patch_side(r: float) -> float:
@@ -18,14 +24,23 @@ def patch_side(r: float) -> float:
     return max(_SIDE_IN_RADII * r, _MIN_SIDE_PX)
 
 
-def cut_patch(pixels: Pixels, x: float, y: float, side: float, size: int = PATCH_PX) -> Pixels:
+def cut_patch(picture: Picture, x: float, y: float, side: float, size: int = PATCH_PX) -> Pixels:
     """The square centred on (x, y), dark where it leaves the image."""
-    height, width = pixels.shape[:2]
+    height, width = picture.shape[:2]
+    if isinstance(picture, Tiles) and side > _MAX_WINDOW_PX:
+        level = math.ceil(math.log2(side / _MAX_WINDOW_PX))
+        shrink = 2 ** min(level, level_count(height, width) - 1)
+        top, left = (max(int((at - side / 2) / shrink) - 2, 0) for at in (y, x))
+        reach = int(side / shrink) + 5
+        around = picture.window(
+            shrink.bit_length() - 1, *(slice(a, a + reach) for a in (top, left))
+        )
+        return cut_patch(around, x / shrink - left, y / shrink - top, side / shrink, size)
     left, top = (
         min(max(int(x - side / 2) - 2, 0), width - 1),
         min(max(int(y - side / 2) - 2, 0), height - 1),
     )
-    window = pixels[top : int(y + side / 2) + 3, left : int(x + side / 2) + 3]
+    window = picture[top : int(y + side / 2) + 3, left : int(x + side / 2) + 3]
     zoom = size / side
     # At least a pixel must be left of a sliver of an image.
     fy, fx = (max(zoom, 1 / length) for length in window.shape[:2])

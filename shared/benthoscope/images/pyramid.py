@@ -1,5 +1,7 @@
 """An image as square tiles at halving scales, so that a viewer loads only what it shows."""
 
+import math
+from abc import ABC, abstractmethod
 from functools import cached_property
 
 import cv2
@@ -8,55 +10,97 @@ import numpy as np
 from benthoscope.arrays import Floats, Pixels
 from benthoscope.errors import NotFoundError
 from benthoscope.images.contrast import boost, gain_for
+from benthoscope.images.surround import BLACK
 
 TILE_PX = 512
 _LIGHT_LEVEL = 3
 _LIGHT_SIGMA = 8
+_GAIN_SAMPLES, _GAIN_WINDOW = 6, 128
 
 
-class Pyramid:
+def level_count(height: int, width: int) -> int:
+    return 1 + max(_LIGHT_LEVEL, math.ceil(math.log2(max(height, width) / TILE_PX)))
+
+
+class Tiles(ABC):
     """Level 0 is the image. Each further level halves it, rounding up, until it fits one tile."""
 
+    def __init__(self, height: int, width: int) -> None:
+        self.shape = height, width, 3
+
+    @property
+    @abstractmethod
+    def nbytes(self) -> int: ...
+
+    @abstractmethod
+    def window(self, level: int, rows: slice, columns: slice) -> Pixels: ...
+
+    def __getitem__(self, place: tuple[slice, slice]) -> Pixels:
+        return self.window(0, *place)
+
+    def size_at(self, level: int) -> tuple[int, int]:
+        return -(-self.shape[0] >> level), -(-self.shape[1] >> level)
+
+    def tile(self, level: int, column: int, row: int, boosted: bool) -> Pixels:
+        """Tiles on the right and bottom edges are smaller than the others."""
+        top, left = row * TILE_PX, column * TILE_PX
+        height, width = self.size_at(level) if level < level_count(*self.shape[:2]) else (0, 0)
+        if top >= height or left >= width:
+            raise NotFoundError("The image has no such tile")
+        tile = self.window(level, slice(top, top + TILE_PX), slice(left, left + TILE_PX))
+        return boost(tile, self._light(level, top, left, tile), self._gain) if boosted else tile
+
+    def _light(self, level: int, top: int, left: int, tile: Pixels) -> Floats:
+        """It is blurred from well beyond the tile, so that no seams show."""
+        source = max(level, _LIGHT_LEVEL)
+        step, sigma = 2.0 ** (level - source), max(_LIGHT_SIGMA >> (source - _LIGHT_LEVEL), 2)
+        y, x = (max(int(start * step) - 4 * sigma, 0) for start in (top, left))
+        side = int(TILE_PX * step) + 8 * sigma + 2
+        coarse = self.window(source, slice(y, y + side), slice(x, x + side))
+        light = cv2.GaussianBlur(coarse.astype(np.float32), (0, 0), sigma)
+        across, down = (left + 0.5) * step - 0.5 - x, (top + 0.5) * step - 0.5 - y
+        return cv2.warpAffine(
+            light,
+            np.array([[step, 0, across], [0, step, down]]),
+            tile.shape[1::-1],
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+
+    @cached_property
+    def _gain(self) -> float:
+        """One for the whole image, from windows all over it."""
+        tops, lefts = (
+            np.linspace(0, max(side - _GAIN_WINDOW, 0), _GAIN_SAMPLES, dtype=int).tolist()
+            for side in self.shape[:2]
+        )
+        deviations = []
+        for top in set(tops):
+            for left in set(lefts):
+                window = self[top : top + _GAIN_WINDOW, left : left + _GAIN_WINDOW]
+                lit = window.max(axis=2) > BLACK
+                deviations.append((window - self._light(0, top, left, window))[lit])
+        return gain_for(np.concatenate([*deviations, np.zeros((1, 3))]))
+
+
+class Pyramid(Tiles):
+    """Of a decoded image."""
+
     def __init__(self, pixels: Pixels) -> None:
-        self.pixels = pixels
+        super().__init__(*pixels.shape[:2])
         self._levels = [pixels]
-        while max(self._levels[-1].shape[:2]) > TILE_PX or len(self._levels) <= _LIGHT_LEVEL:
-            self._levels.append(_halve(self._levels[-1]))
+        for _ in range(level_count(*pixels.shape[:2]) - 1):
+            self._levels.append(halve(self._levels[-1]))
 
     @property
     def nbytes(self) -> int:
         return sum(level.nbytes for level in self._levels)
 
-    def tile(self, level: int, column: int, row: int, boosted: bool) -> Pixels:
-        """Tiles on the right and bottom edges are smaller than the others."""
-        top, left = row * TILE_PX, column * TILE_PX
-        pixels = self._levels[min(level, len(self._levels) - 1)]
-        tile = pixels[top : top + TILE_PX, left : left + TILE_PX]
-        if level >= len(self._levels) or not tile.size:
-            raise NotFoundError("The image has no such tile")
-        if not boosted:
-            return tile
-        # Lighting and gain come from the whole image, so that no seams show.
-        light, gain = self._lighting
-        step = 2.0 ** (level - _LIGHT_LEVEL)
-        matrix = np.array(
-            [[step, 0, (left + 0.5) * step - 0.5], [0, step, (top + 0.5) * step - 0.5]]
-        )
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        background = cv2.warpAffine(
-            light, matrix, tile.shape[1::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
-        )
-        return boost(tile, background, gain)
-
-    @cached_property
-    def _lighting(self) -> tuple[Floats, float]:
-        coarse = self._levels[_LIGHT_LEVEL].astype(np.float32)
-        light = cv2.GaussianBlur(coarse, (0, 0), _LIGHT_SIGMA)
-        sample = self.pixels[:: 2**_LIGHT_LEVEL, :: 2**_LIGHT_LEVEL]
-        return light, gain_for(sample - light)
+    def window(self, level: int, rows: slice, columns: slice) -> Pixels:
+        return self._levels[level][rows, columns]
 
 
-def _halve(pixels: Pixels) -> Pixels:
+def halve(pixels: Pixels) -> Pixels:
     height, width = pixels.shape[:2]
     if height % 2 or width % 2:
         pixels = cv2.copyMakeBorder(pixels, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)

@@ -1,6 +1,7 @@
 """The loop over a batch of images that the novelty and detection services share."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import cv2
@@ -8,9 +9,13 @@ import numpy as np
 
 from benthoscope.arrays import Pixels
 from benthoscope.errors import UnreadableImageError
+from benthoscope.geometry.circles import as_array, suppress
+from benthoscope.geometry.tiles import Span
 from benthoscope.images.decoding import encode_jpeg
+from benthoscope.images.parts import Part, Picture, places_of
 from benthoscope.images.patches import EMBEDDED_PX, cut_patch, patch_side
-from benthoscope.images.stored import load_image
+from benthoscope.images.pyramid import TILE_PX
+from benthoscope.images.stored import open_image
 from benthoscope.parallel import overlapped
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
@@ -19,46 +24,105 @@ from benthoscope.v1.detection_pb2 import DetectRequest
 from benthoscope.v1.novelty_pb2 import ProposeRequest
 
 _EMBEDDING_BATCH = 64
+# Two parts may each place an animal on the other's side of their seam, so both look across it.
+_SEAM_SLACK_PX, _MERGE_REACH = 24, 0.8
+_MOSAIC_OVERLAY_SIDE = 2048
 
-# Gets an image, its pixels and the key prefix of its outputs.
-Finder = Callable[[ImageRef, Pixels, str], ImageResult]
+
+@dataclass(frozen=True)
+class Found:
+    findings: list[Finding]  # best first, in the part's own pixels
+    overlay: Pixels | None = None  # a grey picture to stretch over the part
+
+
+Finder = Callable[[ImageRef, Part], Found]
 
 
 def image_results(
-    store: ObjectStore, models: ModelHost, request: ProposeRequest | DetectRequest, find: Finder
-) -> Iterator[ImageResult]:
-    """Run `find` on each image, and cut and embed its findings' patches while it is decoded."""
-    return overlapped(partial(_result, store, models, request, find), request.images)
-
-
-def _result(
     store: ObjectStore,
     models: ModelHost,
     request: ProposeRequest | DetectRequest,
     find: Finder,
-    image: ImageRef,
-) -> ImageResult:
-    key = f"{request.output_key}/{image.id}"
-    try:
-        pixels = load_image(store, image.key, image.sha256)
-        result = find(image, pixels, key)
-    except UnreadableImageError as error:
-        return ImageResult(image_id=image.id, skipped_reason=str(error))
-    # One object an image: a survey would otherwise leave a million tiny files.
-    result.image_id, result.patches_key = image.id, f"{key}.patches"
+    most_in_a_mosaic: int,
+) -> Iterator[ImageResult]:
+    """Run `find` on each image, and cut and embed its findings' patches while it is decoded."""
+
+    def result(image: ImageRef) -> ImageResult:
+        key = f"{request.output_key}/{image.id}"
+        try:
+            picture = open_image(store, image)
+            found = _find_in(picture, partial(find, image), most_in_a_mosaic)
+            patches = _add_patches(models, request.embedder_key, picture, found.findings)
+        except UnreadableImageError as error:
+            return ImageResult(image_id=image.id, skipped_reason=str(error))
+        # One object an image: a survey would otherwise leave a million tiny files.
+        done = ImageResult(image_id=image.id, findings=found.findings, patches_key=f"{key}.patches")
+        store.put(done.patches_key, patches)
+        if found.overlay is not None:
+            done.novelty_key = f"{key}.novelty.jpg"
+            store.put(done.novelty_key, encode_jpeg(found.overlay, quality=75))
+        return done
+
+    return overlapped(result, request.images, alone=lambda image: bool(image.tiles_key))
+
+
+def _find_in(picture: Picture, find: Callable[[Part], Found], most: int) -> Found:
+    def in_part(place: tuple[Span, Span]) -> Found:
+        part = Part(picture, *place)
+        found = Found([]) if part.is_empty else find(part)
+        kept = [f for f in found.findings if part.is_seabed(f.circle.x, f.circle.y)]
+        if not part.is_whole:
+            for finding in kept:
+                _move(finding, part.columns.start, part.rows.start)
+            kept = [f for f in kept if part.owns(f.circle.x, f.circle.y, _SEAM_SLACK_PX)]
+        return Found(kept, found.overlay)
+
+    places = places_of(picture)
+    if len(places) == 1:
+        return in_part(places[0])
+    parts = list(overlapped(in_part, places))
+    findings = [finding for part in parts for finding in part.findings]
+    scores = np.array([finding.score for finding in findings])
+    kept = suppress(as_array(f.circle for f in findings), scores, _MERGE_REACH, most)
+    overlays = [
+        (at, p.overlay) for at, p in zip(places, parts, strict=True) if p.overlay is not None
+    ]
+    return Found([findings[i] for i in kept], _joined(overlays, picture) if overlays else None)
+
+
+def _move(finding: Finding, across: int, down: int) -> None:
+    finding.circle.x += across
+    finding.circle.y += down
+    finding.outline[:] = [v + (across, down)[i % 2] for i, v in enumerate(finding.outline)]
+
+
+def _joined(overlays: Sequence[tuple[tuple[Span, Span], Pixels]], picture: Picture) -> Pixels:
+    scale = _MOSAIC_OVERLAY_SIDE / max(picture.shape)
+    whole = np.zeros([round(side * scale) + 1 for side in picture.shape[:2]], np.uint8)
+    for place, overlay in overlays:
+        area = whole[tuple(slice(round(s.start * scale), round(s.stop * scale) + 1) for s in place)]
+        shrunk = cv2.resize(overlay, area.shape[::-1], interpolation=cv2.INTER_AREA)
+        np.maximum(area, shrunk, out=area)
+    return whole
+
+
+def _add_patches(
+    models: ModelHost, embedder_key: str, picture: Picture, findings: Sequence[Finding]
+) -> bytes:
+    # Neighbours in turn, so that a mosaic's tiles are decoded once.
+    ordered = sorted(findings, key=lambda f: (f.circle.y // (2 * TILE_PX), f.circle.x))
     packed = bytearray()
-    for start in range(0, len(result.findings), _EMBEDDING_BATCH):
-        findings = result.findings[start : start + _EMBEDDING_BATCH]
-        patches = [_add_patch(pixels, finding, packed) for finding in findings]
-        if request.embedder_key:
-            _embed(models, request.embedder_key, findings, patches)
-    store.put(result.patches_key, bytes(packed))
-    return result
+    for start in range(0, len(ordered), _EMBEDDING_BATCH):
+        batch = ordered[start : start + _EMBEDDING_BATCH]
+        patches = [_add_patch(picture, finding, packed) for finding in batch]
+        if embedder_key:
+            _embed(models, embedder_key, batch, patches)
+    return bytes(packed)
 
 
-def _add_patch(pixels: Pixels, finding: Finding, packed: bytearray) -> Pixels:
+def _add_patch(picture: Picture, finding: Finding, packed: bytearray) -> Pixels:
     side = patch_side(finding.circle.r)
-    patch = cut_patch(pixels, finding.circle.x, finding.circle.y, side)
+    patch = cut_patch(picture, finding.circle.x, finding.circle.y, side)
     jpeg = encode_jpeg(patch)
     finding.patch.CopyFrom(Patch(offset=len(packed), length=len(jpeg), side=side))
     packed += jpeg

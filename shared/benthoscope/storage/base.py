@@ -1,7 +1,12 @@
+import hashlib
+import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import IO, Protocol
 
 from benthoscope.errors import InvalidInputError
+
+CHUNK_BYTES = 8 << 20
 
 
 class ObjectStore(Protocol):
@@ -9,7 +14,17 @@ class ObjectStore(Protocol):
 
     def put(self, key: str, data: bytes) -> None: ...
 
+    def put_file(self, key: str, file: IO[bytes]) -> None:
+        """From where the file stands to its end, without holding all of it."""
+        ...
+
     def get(self, key: str, offset: int = 0, length: int | None = None) -> bytes: ...
+
+    def chunks(self, key: str) -> Iterator[bytes]: ...
+
+    def keys_under(self, prefix: str) -> Iterator[str]:
+        """Every key that starts with `prefix` and a slash."""
+        ...
 
     def exists(self, key: str) -> bool: ...
 
@@ -22,9 +37,14 @@ class ObjectStore(Protocol):
     def adopt(self, collection: str, folder: Path, name: str) -> str:
         """Make the file `name` of a local folder readable by key, and return that key.
 
-        `collection` is one key segment that stands for the folder. The file is never changed.
+        `collection` is one key segment that stands for the volume. The file is never changed.
         """
         ...
+
+
+def folder_id(folder: Path) -> str:
+    """Tells a volume's folders apart, without showing their paths."""
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 
 
 def check_key(key: str) -> str:

@@ -1,10 +1,15 @@
+import io
 import os
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from benthoscope.errors import ForbiddenError, NotFoundError, UnavailableError
-from benthoscope.storage.base import check_key
+from benthoscope.storage.base import CHUNK_BYTES, check_key, folder_id
 
 _IN_PLACE = "in-place"
 
@@ -16,25 +21,34 @@ class FolderStore:
         self._root = root
 
     def put(self, key: str, data: bytes) -> None:
+        self.put_file(key, io.BytesIO(data))
+
+    def put_file(self, key: str, file: IO[bytes]) -> None:
         path = self._own_path(key)
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+        unfinished = path.with_name(f".{uuid.uuid4().hex}.partial")
         try:
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
+            with unfinished.open("wb") as target:
+                shutil.copyfileobj(file, target, CHUNK_BYTES)
+                target.flush()
+                os.fsync(target.fileno())
+            unfinished.replace(path)
         finally:
-            partial.unlink(missing_ok=True)
+            unfinished.unlink(missing_ok=True)
 
     def get(self, key: str, offset: int = 0, length: int | None = None) -> bytes:
-        try:
-            with self._path(key).open("rb") as file:
-                file.seek(offset)
-                return file.read(length)
-        except FileNotFoundError as error:
-            raise NotFoundError(f"The object {key} does not exist") from error
+        with self._opened(key) as file:
+            file.seek(offset)
+            return file.read(-1 if length is None else length)
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        with self._opened(key) as file:
+            yield from iter(partial(file.read, CHUNK_BYTES), b"")
+
+    def keys_under(self, prefix: str) -> Iterator[str]:
+        for path in self._own_path(prefix).rglob("[!.]*"):
+            if path.is_file():
+                yield path.relative_to(self._root).as_posix()
 
     def exists(self, key: str) -> bool:
         return self._path(key).is_file()
@@ -47,9 +61,18 @@ class FolderStore:
             shutil.rmtree(folder)
 
     def adopt(self, collection: str, folder: Path, name: str) -> str:
-        if not self.exists(f"links/{collection}"):
-            self.put(f"links/{collection}", os.fsencode(folder))
-        return check_key(f"{_IN_PLACE}/{collection}/{name}")
+        link = f"{collection}-{folder_id(folder)}"
+        if not self.exists(f"links/{link}"):
+            self.put(f"links/{link}", os.fsencode(folder))
+        return check_key(f"{_IN_PLACE}/{link}/{name}")
+
+    @contextmanager
+    def _opened(self, key: str) -> Iterator[IO[bytes]]:
+        try:
+            with self._path(key).open("rb") as file:
+                yield file
+        except FileNotFoundError as error:
+            raise NotFoundError(f"The object {key} does not exist") from error
 
     def _own_path(self, key: str) -> Path:
         if key.startswith(f"{_IN_PLACE}/"):
@@ -59,8 +82,11 @@ class FolderStore:
     def _path(self, key: str) -> Path:
         if not key.startswith(f"{_IN_PLACE}/"):
             return self._own_path(key)
-        _, collection, name = check_key(key).split("/", 2)
-        folder = Path(os.fsdecode(self.get(f"links/{collection}")))
+        _, link, name = check_key(key).split("/", 2)
+        folder = Path(os.fsdecode(self.get(f"links/{link}")))
         if not folder.is_dir():
-            raise UnavailableError(f"The image folder {folder} is gone. Is its drive connected?")
+            raise UnavailableError(
+                f"The image folder {folder} is gone. Is its drive connected? If it has moved, "
+                "relink the volume"
+            )
         return folder / name

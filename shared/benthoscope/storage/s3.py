@@ -2,6 +2,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, BinaryIO, cast
 
 from minio import Minio
 from minio.error import S3Error, ServerError
@@ -9,7 +10,10 @@ from urllib3.exceptions import HTTPError
 
 from benthoscope.errors import BenthoscopeError, NotFoundError, UnavailableError
 from benthoscope.settings import Settings
-from benthoscope.storage.base import check_key
+from benthoscope.storage.base import CHUNK_BYTES, check_key, folder_id
+
+# An object has 10,000 parts at most.
+_PART_BYTES = 32 << 20
 
 
 class S3Store:
@@ -30,12 +34,26 @@ class S3Store:
         with _translated(key):
             self._client.put_object(self._bucket, key, io.BytesIO(data), len(data))
 
+    def put_file(self, key: str, file: IO[bytes]) -> None:
+        with _translated(key):
+            source = cast("BinaryIO", file)
+            self._client.put_object(self._bucket, key, source, -1, part_size=_PART_BYTES)
+
     def get(self, key: str, offset: int = 0, length: int | None = None) -> bytes:
         with (
             _translated(key),
             self._client.get_object(self._bucket, key, offset, length or 0) as reply,
         ):
             return reply.read()
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        with _translated(key), self._client.get_object(self._bucket, key) as reply:
+            yield from reply.stream(CHUNK_BYTES)
+
+    def keys_under(self, prefix: str) -> Iterator[str]:
+        with _translated(prefix):
+            for found in self._client.list_objects(self._bucket, f"{prefix}/", recursive=True):
+                yield found.object_name or ""
 
     def exists(self, key: str) -> bool:
         try:
@@ -50,12 +68,11 @@ class S3Store:
             self._client.remove_object(self._bucket, key)
 
     def delete_under(self, prefix: str) -> None:
-        with _translated(prefix):
-            for found in self._client.list_objects(self._bucket, f"{prefix}/", recursive=True):
-                self._client.remove_object(self._bucket, found.object_name or "")
+        for key in self.keys_under(prefix):
+            self.delete(key)
 
     def adopt(self, collection: str, folder: Path, name: str) -> str:
-        key = f"volumes/{collection}/files/{name}"
+        key = f"volumes/{collection}/files/{folder_id(folder)}/{name}"
         with _translated(key):
             self._client.fput_object(self._bucket, key, str(folder / name))
         return key

@@ -1,0 +1,76 @@
+"""What a camera noted about an image."""
+
+import math
+import struct
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from PIL import ExifTags, Image
+from pydantic import ValidationError
+
+from benthoscope.api.catalogue import Metadata
+
+_Base, _Gps = ExifTags.Base, ExifTags.GPS
+_TROUBLE = ArithmeticError, KeyError, OSError, SyntaxError, TypeError, ValueError, struct.error
+
+
+def read_metadata(image: Image.Image) -> Metadata:
+    """Cameras write much nonsense here. What cannot be right is left out, value by value."""
+    found: dict[str, Any] = {}
+    with suppress(*_TROUBLE):
+        tags = _tags(image)
+        exif, gps = tags.get_ifd(ExifTags.IFD.Exif), tags.get_ifd(ExifTags.IFD.GPSInfo)
+        for read in (_time, _position, _depth, _height, _area):
+            with suppress(ValidationError, *_TROUBLE):
+                found |= Metadata(**read(exif, gps)).model_dump(exclude_none=True)
+    return Metadata(**found)
+
+
+def is_turned(image: Image.Image) -> bool:
+    with suppress(*_TROUBLE):
+        return _tags(image).get(_Base.Orientation) in range(2, 9)
+    return False
+
+
+def _tags(image: Image.Image) -> Image.Exif:
+    # To look for tags at its end, Pillow would decode a whole PNG.
+    return Image.Exif() if image.format == "PNG" and "exif" not in image.info else image.getexif()
+
+
+def _time(exif: dict[int, Any], _: dict[int, Any]) -> dict[str, Any]:
+    stamp, fraction, zone = (
+        str(exif.get(tag, "")).strip("\0 :")
+        for tag in (_Base.DateTimeOriginal, _Base.SubsecTimeOriginal, _Base.OffsetTimeOriginal)
+    )
+    text = f"{stamp.replace(':', '-', 2)}.{fraction or 0}{zone}"
+    return {"taken_at": datetime.fromisoformat(text)}
+
+
+def _position(_: dict[int, Any], gps: dict[int, Any]) -> dict[str, Any]:
+    def degrees(tag: int, side: int, negative: str) -> float:
+        value = sum(float(part) / 60**place for place, part in enumerate(gps[tag]))
+        return -value if gps[side].upper().startswith(negative) else value
+
+    latitude = degrees(_Gps.GPSLatitude, _Gps.GPSLatitudeRef, "S")
+    longitude = degrees(_Gps.GPSLongitude, _Gps.GPSLongitudeRef, "W")
+    # A receiver without a fix writes zeros.
+    return {"latitude": latitude, "longitude": longitude} if latitude or longitude else {}
+
+
+def _depth(exif: dict[int, Any], gps: dict[int, Any]) -> dict[str, Any]:
+    if math.isfinite(depth := float(exif.get(_Base.WaterDepth, math.nan))):
+        return {"depth_m": depth}
+    is_below = gps[_Gps.GPSAltitudeRef] in (1, b"\1")
+    return {"depth_m": float(gps[_Gps.GPSAltitude])} if is_below else {}
+
+
+def _height(exif: dict[int, Any], _: dict[int, Any]) -> dict[str, Any]:
+    # Zero stands for unknown, and a huge value for infinity.
+    distance = float(exif[_Base.SubjectDistance])
+    return {"altitude_m": distance} if 0 < distance < 100 else {}
+
+
+def _area(exif: dict[int, Any], _: dict[int, Any]) -> dict[str, Any]:
+    """Survey software puts the footprint here. A camera's own entry has several numbers."""
+    return {"area_m2": float(exif[0x9214])}

@@ -1,0 +1,69 @@
+"""The pieces in which an image is worked on: the whole of it, or overlapping parts of a mosaic."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from benthoscope.arrays import Bools, Pixels
+from benthoscope.geometry.tiles import Span, tiles
+from benthoscope.images import surround
+from benthoscope.images.pyramid import Tiles
+
+Picture = Pixels | Tiles
+
+# The margin holds the largest animal, and the patch around it.
+_SIZE, _MARGIN, _ALIGN = 4096, 256, 64
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    picture: Picture
+    rows: Span
+    columns: Span
+
+    @property
+    def is_whole(self) -> bool:
+        return not isinstance(self.picture, Tiles)
+
+    @cached_property
+    def stored(self) -> Pixels:
+        return self.picture[self.rows.window, self.columns.window]
+
+    @cached_property
+    def surround(self) -> Bools | None:
+        return surround.find_surround(self.stored, not self.is_whole)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.surround is not None and bool(self.surround.all())
+
+    @cached_property
+    def pixels(self) -> Pixels:
+        """Without a rim between seabed and surround."""
+        return self.stored if self.surround is None else surround.filled(self.stored, self.surround)
+
+    def owns(self, x: float, y: float, slack: float = 0) -> bool:
+        """Of a place in the image. With no slack, exactly one part owns it."""
+        height, width = self.picture.shape[:2]
+        x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
+        return all(
+            span.core_start - slack <= at < span.core_stop + slack
+            for span, at in ((self.columns, x), (self.rows, y))
+        )
+
+    def is_seabed(self, x: float, y: float) -> bool:
+        """Of a place in the part."""
+        if self.surround is None:
+            return True
+        row, column = (
+            min(max(int(at // surround.CELL), 0), cells - 1)
+            for at, cells in zip((y, x), self.surround.shape, strict=True)
+        )
+        return not self.surround[row, column]
+
+
+def places_of(picture: Picture) -> list[tuple[Span, Span]]:
+    """The rows and columns of each part. A `Part` holds its pixels, so make one at a time."""
+    height, width = picture.shape[:2]
+    if isinstance(picture, Tiles):
+        return tiles(height, width, _SIZE, _MARGIN, _ALIGN)
+    return [(Span(0, height, 0, height), Span(0, width, 0, width))]

@@ -1,0 +1,94 @@
+"""Frames from a video, at an interval."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path, PurePosixPath
+
+import av
+
+from benthoscope.arrays import Pixels
+from benthoscope.errors import UnreadableImageError
+from benthoscope.images.decoding import is_mosaic
+
+QUALITY = 95
+# Playlists and the like would make the decoder open other files, or URLs.
+_CONTAINERS = "mov,mp4,matroska,webm,avi,mpeg,mpegts,mxf"
+_SEEK_BEYOND_S = 4
+_MAX_FRAMES = 1_000_000
+_STAMP = re.compile(r"(?<!\d)(\d{4})-?(\d\d)-?(\d\d)[T_ -](\d\d)[-_.]?(\d\d)[-_.]?(\d\d)Z")
+
+
+@dataclass(frozen=True)
+class Frame:
+    name: str
+    pixels: Pixels
+    seconds: float  # from the start of the video
+    taken_at: datetime | None
+
+
+def frame_name(video: str, seconds: float) -> str:
+    whole, milliseconds = divmod(round(1000 * seconds), 1000)
+    clock = f"{whole // 3600:02}h{whole // 60 % 60:02}m{whole % 60:02}.{milliseconds:03}s"
+    return f"{video}/{PurePosixPath(video).stem}-{clock}.jpg"
+
+
+def frames(path: Path, name: str, interval_s: float, has: Callable[[str], bool]) -> Iterator[Frame]:
+    """The first frame at or after each multiple of the interval, except those that one `has`."""
+    try:
+        with (
+            path.open("rb") as file,
+            av.open(
+                file, "r", options={"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
+            ) as container,
+        ):
+            yield from _frames(container, name, interval_s, has)
+    except (av.FFmpegError, OSError) as error:
+        reason = error.strerror or type(error).__name__
+        raise UnreadableImageError(f"the video cannot be read to its end: {reason}") from error
+
+
+def _frames(
+    container: av.container.InputContainer, name: str, interval_s: float, has: Callable[[str], bool]
+) -> Iterator[Frame]:
+    if not container.streams.video:
+        raise UnreadableImageError("the file holds no video")
+    stream = container.streams.video[0]
+    if is_mosaic(stream.width, stream.height) or not stream.time_base:
+        raise UnreadableImageError("the video's frames are too large, or have no times")
+    stream.thread_type = "AUTO"
+    start, began = (stream.start_time or 0) * stream.time_base, _began(container, name)
+    half_frame = 0.5 / float(stream.average_rate or 1000)
+    decoded, at = container.decode(stream), -1.0
+    for wanted in (
+        index * interval_s for index in itertools.islice(itertools.count(), _MAX_FRAMES)
+    ):
+        # An interval that is shorter than a frame gives each frame once.
+        if at >= wanted - half_frame or has(frame_name(name, wanted)):
+            continue
+        if wanted - at > _SEEK_BEYOND_S:
+            # Some containers land a little after the time that is asked for.
+            container.seek(int((start + wanted - 2) / stream.time_base), stream=stream)
+            decoded = container.decode(stream)
+        for frame in decoded:
+            if frame.pts is not None and (at := frame.time - start) >= wanted - half_frame:
+                break
+        else:
+            break
+        taken_at = began + timedelta(seconds=at) if began else None
+        yield Frame(frame_name(name, wanted), frame.to_ndarray(format="rgb24"), at, taken_at)
+    if at < 0 and not has(frame_name(name, 0)):
+        raise UnreadableImageError("the video has no frames that can be read")
+
+
+def _began(container: av.container.InputContainer, name: str) -> datetime | None:
+    """A time in the name comes first, since converting a video resets the one inside."""
+    with suppress(ValueError, KeyError, OverflowError):
+        if stamp := _STAMP.search(PurePosixPath(name).name):
+            return datetime.fromisoformat("{}-{}-{}T{}:{}:{}Z".format(*stamp.groups()))
+        created = datetime.fromisoformat(container.metadata["creation_time"])
+        return created.replace(tzinfo=created.tzinfo or UTC) if 1971 < created.year < 9000 else None
+    return None
