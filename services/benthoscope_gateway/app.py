@@ -7,7 +7,16 @@ from fastapi import APIRouter, FastAPI, Security
 from fastapi.security import HTTPBearer
 
 from benthoscope.api.fields import PREFIX, ErrorReply
-from benthoscope_gateway.routes import images, jobs, project, regions, review, signin, volumes
+from benthoscope_gateway.routes import (
+    exchange,
+    images,
+    jobs,
+    project,
+    regions,
+    review,
+    signin,
+    volumes,
+)
 from benthoscope_gateway.routes.guard import Credentials, Guard
 from benthoscope_gateway.routes.pages import add_pages
 from benthoscope_gateway.routes.problems import handle_errors
@@ -28,7 +37,7 @@ def create_app(token: str) -> FastAPI:
         dependencies=[Security(HTTPBearer(auto_error=False))],  # documents what the guard enforces
         responses={status: {"model": ErrorReply} for status in ("4XX", "5XX")},
     )
-    for module in (signin, volumes, images, jobs, regions, review, project):
+    for module in (signin, volumes, images, jobs, regions, review, project, exchange):
         api.include_router(module.router)
     app.include_router(api)
 

@@ -1,5 +1,7 @@
 """Everything that the gateway talks to."""
 
+import shutil
+
 from benthoscope.rpc.transport import open_channel
 from benthoscope.settings import Settings
 from benthoscope.storage import open_store
@@ -12,6 +14,10 @@ from benthoscope_gateway.db.database import Database, database_url
 class Backends:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        # For files on their way in or out. What a crash left there is of no use.
+        self.scratch = settings.data_dir / "scratch" / settings.executor_id
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir(parents=True, exist_ok=True)
         self.db = Database(database_url(settings))
         self.store = open_store(settings)
         self.novelty = NoveltyServiceStub(open_channel(settings.novelty_address))

@@ -9,7 +9,7 @@ import uvicorn
 
 from benthoscope.errors import ConflictError
 from benthoscope.settings import Settings
-from benthoscope.tokens import server_token
+from benthoscope.tokens import gateway_lock, note_address, server_token
 from benthoscope_gateway.app import create_app
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.usecases.access import ensure_owner
@@ -23,7 +23,7 @@ def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
     """Serve until told to stop. `on_ready` gets the URL."""
     token = server_token(settings)
     # Two gateways with one executor id would each resume the other's workflows.
-    lock = filelock.FileLock(settings.data_dir / f"{settings.executor_id}.lock")
+    lock = gateway_lock(settings)
     try:
         lock.acquire(timeout=_LOCK_WAIT_S)
     except filelock.Timeout:
@@ -39,7 +39,9 @@ def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
     app.state.runner.start()
 
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    on_ready(f"http://{host}:{listener.getsockname()[1]}")
+    url = f"http://{host}:{listener.getsockname()[1]}"
+    note_address(settings, url)
+    on_ready(url)
     config = uvicorn.Config(
         app, log_level="warning", timeout_graceful_shutdown=5, timeout_keep_alive=30
     )

@@ -51,6 +51,12 @@ class Base(DeclarativeBase):
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
 
+    @classmethod
+    def in_order(cls) -> list[type["Base"]]:
+        """All tables, each after those that it refers to."""
+        classes = {mapper.local_table: mapper.class_ for mapper in cls.registry.mappers}
+        return [classes[table] for table in cls.metadata.sorted_tables]
+
 
 class Dated:
     created_at: Mapped[datetime] = mapped_column(default=now)

@@ -1,7 +1,7 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from sqlalchemy.orm import Session
 from benthoscope.errors import ConflictError, InvalidInputError, UnavailableError
 from benthoscope.settings import Settings
 from benthoscope_gateway.db.base import Base
+
+_MAX_IDS = 10_000
 
 
 def database_url(settings: Settings, sqlite_name: str = "benthoscope") -> URL:
@@ -47,6 +49,14 @@ class Database:
             yield session
 
     @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """All reads see one moment, as on SQLite they always do."""
+        with self.reading() as session:
+            if self.engine.dialect.name != "sqlite":
+                session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            yield session
+
+    @contextmanager
     def writing(self) -> Iterator[Session]:
         """Commits when the block ends without an exception."""
         with (
@@ -70,6 +80,12 @@ def alembic_config(connection: Connection) -> alembic.config.Config:
         "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
     )
     return config
+
+
+def in_chunks(ids: Iterable[int]) -> list[list[int]]:
+    """A statement takes only so many parameters."""
+    distinct = sorted(set(ids))
+    return [distinct[at : at + _MAX_IDS] for at in range(0, len(distinct), _MAX_IDS)]
 
 
 def insert_rows(session: Session, table: type[Base], rows: list[dict[str, Any]]) -> list[int]:

@@ -61,6 +61,8 @@ class Label(Base):
     parent_id: Mapped[int | None] = _reference("labels")
     name: Mapped[str]
     folded_name: Mapped[str]  # "Sea pen" and "sea pen" are one label
+    colour: Mapped[str | None]
+    source_id: Mapped[str | None]
 
 
 class Volume(Dated, Base):
@@ -70,15 +72,31 @@ class Volume(Dated, Base):
     name: Mapped[str]
     folder: Mapped[str | None]
     collection: Mapped[str] = mapped_column(default=unique_name)
+    remote: Mapped[dict[str, Any] | None]
+    ifdo_header: Mapped[dict[str, Any] | None]
+    # Set while a push has sent something and had no answer.
+    unconfirmed_write_at: Mapped[datetime | None]
 
     @property
     def key(self) -> str:
         return f"volumes/{self.collection}"
 
+    def copy_key(self, sha256: str) -> str:
+        """Of an image that is not read from a folder."""
+        return f"{self.key}/uploads/{sha256}"
+
+    def tiles_key(self, sha256: str) -> str:
+        return f"{self.key}/tiles/{sha256}"
+
 
 class Image(Base):
     __tablename__ = "images"
-    __table_args__ = (UniqueConstraint("volume_id", "filename"), Index(None, "volume_id", "id"))
+    __table_args__ = (
+        UniqueConstraint("volume_id", "filename"),
+        Index(None, "volume_id", "id"),
+        Index(None, "volume_id", "sha256"),
+        Index(None, "volume_id", "origin"),
+    )
 
     volume_id: Mapped[int] = _owner("volumes")
     filename: Mapped[str]
@@ -91,6 +109,15 @@ class Image(Base):
     longitude: Mapped[float | None]
     depth_m: Mapped[float | None]
     altitude_m: Mapped[float | None]
+    area_m2: Mapped[float | None]
+    video_time_s: Mapped[float | None]
+    frame_interval_s: Mapped[float | None]
+    # Recognises its source without reading all of it: a file's size and time, a video's first
+    # bytes, or an id on another server.
+    origin: Mapped[str | None]
+    is_turned: Mapped[bool | None]  # by an EXIF tag, which we ignore
+    url: Mapped[str | None]  # where it is hosted
+    uuid: Mapped[str | None]
     metres_per_px: Mapped[float | None]
     transect: Mapped[str | None]
     unusable: Mapped[bool] = mapped_column(default=False)
@@ -167,6 +194,9 @@ class Task(Dated, Base):
     paces: Mapped[dict[str, Any]] = mapped_column(default=dict)  # seconds a unit, by phase
     losses: Mapped[list[Any]] = mapped_column(default=list)
     error: Mapped[str | None]
+    # Of a task without a job: what it was asked, until it has succeeded, and what it has to say.
+    options: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    notes: Mapped[list[Any]] = mapped_column(default=list)
 
     volume: Mapped[Volume] = relationship()
 
@@ -192,7 +222,7 @@ class Region(Dated, Base):
     __table_args__ = (Index(None, "image_id", "status"),)
 
     image_id: Mapped[int] = _owner("images")
-    # The shape as found or drawn. A circle's points are x, y, r.
+    # As found or drawn: the kind of shape, its circle as x, y, r, and its outline.
     shape: Mapped[str] = mapped_column(default="circle")
     points: Mapped[list[Any]]
     outline: Mapped[list[Any] | None]
@@ -227,6 +257,18 @@ class RegionLabel(Base):
 
     region_id: Mapped[int] = _owner("regions", index=True)
     label_id: Mapped[int] = _reference("labels")
+
+
+class RemoteLink(Base):
+    """A region is, or once was, an annotation on another server."""
+
+    __tablename__ = "remote_links"
+    __table_args__ = (UniqueConstraint("region_id", "target"),)
+
+    region_id: Mapped[int] = _owner("regions")
+    target: Mapped[str]
+    annotation: Mapped[str]
+    remote_label_ids: Mapped[list[Any]]
 
 
 class Score(Base):

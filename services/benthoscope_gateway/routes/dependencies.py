@@ -1,10 +1,16 @@
 """What routes ask for. Sessions are opened in the routes, so that a reply follows its commit."""
 
+import pathlib
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
+import anyio
 from fastapi import Depends, Header, Path, Query, Request, Response
 
 from benthoscope.api.fields import AGENT_HEADER, MAX_ID, MAX_PAGE
+from benthoscope.errors import TooLargeError
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.usecases.access import Caller, acting_as
 from benthoscope_gateway.usecases.paging import Paging
@@ -51,9 +57,22 @@ async def _raw_body(request: Request) -> bytes:
     return await request.body()
 
 
+async def _file_body(request: Request, using: Using) -> AsyncIterator[pathlib.Path]:
+    """For what may not fit in memory."""
+    if int(request.headers.get("content-length", 0)) > shutil.disk_usage(using.scratch).free:
+        raise TooLargeError("The server's disk has no room for this file")
+    with tempfile.TemporaryDirectory(dir=using.scratch) as folder:
+        path = pathlib.Path(folder, "body")
+        async with await anyio.open_file(path, "wb") as file:
+            async for chunk in request.stream():
+                await file.write(chunk)
+        yield path
+
+
 Calling = Annotated[Caller, Depends(_caller)]
 Paged = Annotated[Paging, Depends(_paging)]
 RawBody = Annotated[bytes, Depends(_raw_body)]
+FileBody = Annotated[pathlib.Path, Depends(_file_body)]
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
 QueryId = Annotated[int | None, Query(ge=1, le=MAX_ID)]
 

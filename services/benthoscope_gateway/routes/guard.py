@@ -4,24 +4,25 @@ import re
 import secrets
 
 from cachetools import TTLCache
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from benthoscope.api.fields import PREFIX
 from benthoscope.errors import UnauthorizedError
+from benthoscope.formats.documents import MAX_BYTES as MAX_DOCUMENT_BYTES
 from benthoscope.images.decoding import MAX_FILE_BYTES
 from benthoscope.model_folder import MAX_BYTES as MAX_MODEL_BYTES
 from benthoscope_gateway.routes.problems import error_reply
 
+SIGN_IN, ARCHIVE = "/sign-in", "/archive"
 _MAX_JSON_BYTES = 4 << 20
 _UPLOAD_LIMITS = {
     rf"{PREFIX}/volumes/\d+/files/.*": MAX_FILE_BYTES,
     rf"{PREFIX}/models": MAX_MODEL_BYTES,
+    rf"{PREFIX}/volumes/\d+/import": MAX_DOCUMENT_BYTES,
+    PREFIX + ARCHIVE: 16 << 40,
 }
-
-
-SIGN_IN = "/sign-in"
 _TICKET_LIFE_S = 300
 
 
@@ -40,7 +41,10 @@ class Credentials:
     def admit(self, secret: str, path: str) -> bool:
         if secrets.compare_digest(secret.encode(), self.token.encode()):
             return True
-        return path == PREFIX + SIGN_IN and self._tickets.pop(secret, False)
+        return path == PREFIX + SIGN_IN and self.take_ticket(secret)
+
+    def take_ticket(self, ticket: str) -> bool:
+        return self._tickets.pop(ticket, False)
 
 
 class Guard:
@@ -52,7 +56,11 @@ class Guard:
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not self._credentials.admit(token, scope["path"]):
+        # A browser saves a download of any size only if it is a plain link, without headers.
+        is_download = (scope["method"], scope["path"]) == ("GET", PREFIX + ARCHIVE)
+        ticket = QueryParams(scope["query_string"]).get("ticket", "") if is_download else ""
+        has_token = scheme.lower() == "bearer" and self._credentials.admit(token, scope["path"])
+        if not has_token and not self._credentials.take_ticket(ticket):
             refusal = UnauthorizedError("Send the server's token as 'Authorization: Bearer TOKEN'")
             return await error_reply(refusal)(scope, receive, send)
 

@@ -1,11 +1,13 @@
+from itertools import chain
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import StreamingResponse
 
 from benthoscope.api.catalogue import Image, Neighbours
 from benthoscope.api.fields import MAX_ID, Page, PathText
 from benthoscope.images.decoding import encode_jpeg
-from benthoscope.images.stored import read_image
+from benthoscope.images.stored import image_chunks
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.dependencies import (
     JPEG_REPLY,
@@ -57,9 +59,8 @@ def download_image(image_id: PathId, using: Using, caller: Calling) -> Response:
     """The file as it was given."""
     with using.db.reading() as session:
         image = get(session, caller, t.Image, image_id)
-    return Response(
-        read_image(using.store, image.key, image.sha256), media_type="application/octet-stream"
-    )
+    chunks = image_chunks(using.store, image.key, image.sha256)
+    return StreamingResponse(chain([next(chunks)], chunks), media_type="application/octet-stream")
 
 
 @router.get("/images/{image_id}/tiles/{level}/{column}/{row}", **JPEG_REPLY)
@@ -74,7 +75,7 @@ def get_tile(
 ) -> Response:
     """Up to 512 px square of the image as stored, after halving it `level` times."""
     with using.db.reading() as session:
-        image = get(session, caller, t.Image, image_id)
+        image = images.image_ref(get(session, caller, t.Image, image_id))
     return jpeg(encode_jpeg(images.pyramid_of(using.store, image).tile(level, column, row, boost)))
 
 

@@ -16,6 +16,7 @@ _STATUS = {
     errors.ConflictError.code: 409,
     errors.TooLargeError.code: 413,
     errors.InvalidInputError.code: 422,
+    errors.RemoteError.code: 502,
     errors.UnavailableError.code: 503,
 }
 _CODES = {status: code for code, status in _STATUS.items()}

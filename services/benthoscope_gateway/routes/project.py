@@ -41,7 +41,7 @@ def list_labels(using: Using, caller: Calling, paging: Paged) -> Page[Label]:
 def create_agent(new: NewAgent, using: Using, caller: Calling) -> Agent:
     """A program or model to give verdicts as. Returns the existing one if there is one."""
     with using.db.writing() as session:
-        return Agent.model_validate(ensure_agent(session, caller, new))
+        return Agent.model_validate(ensure_agent(session, caller, new.name, new.kind))
 
 
 @router.get("/agents")

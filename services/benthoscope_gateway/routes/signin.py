@@ -10,7 +10,7 @@ router = APIRouter(tags=["sign-in"])
 
 @router.post("/tickets")
 async def create_ticket(request: Request) -> Ticket:
-    """Stands in for the token in one sign-in, within five minutes."""
+    """Stands in for the token in one sign-in or archive download, within five minutes."""
     credentials: Credentials = request.app.state.credentials
     return Ticket(ticket=credentials.issue_ticket())
 

@@ -1,31 +1,41 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Query
 from sqlalchemy import select
 
-from benthoscope.api.catalogue import Folder, NewVolume, NewZone, SkippedFile, Upload, Volume, Zone
+from benthoscope.api.catalogue import (
+    Addition,
+    Folder,
+    FrameInterval,
+    NewVolume,
+    NewZone,
+    Relinking,
+    SkippedFile,
+    Upload,
+    Volume,
+    Zone,
+)
 from benthoscope.api.fields import Page, PathText
+from benthoscope.api.jobs import Phase, Task
 from benthoscope.api.review import Annotation, Tally
+from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.dependencies import (
     BINARY_BODY,
     Calling,
+    FileBody,
     Paged,
     PathId,
-    RawBody,
     Running,
     Using,
-    file_reply,
 )
 from benthoscope_gateway.usecases import annotations, volumes
 from benthoscope_gateway.usecases.access import get, visible
+from benthoscope_gateway.usecases.intake import Intake
 from benthoscope_gateway.usecases.paging import page_by_id
 from benthoscope_gateway.usecases.zones import add_zone
 
 router = APIRouter(tags=["volumes"])
-
-_EXPORT_TYPES = {"csv": ("text/csv", "csv"), "coco": ("application/json", "json")}
 
 
 @router.post("/volumes", status_code=201)
@@ -33,9 +43,7 @@ def create_volume(new: NewVolume, using: Using, caller: Calling, runner: Running
     """A folder is read in the background: follow the volume's `task`."""
     folder = volumes.survey_folder(new.folder, using.settings.allowed_roots) if new.folder else None
     with runner.queueing() as session:
-        return volumes.show_volume(
-            session, volumes.create_volume(session, caller, new.name, folder)
-        )
+        return volumes.show_volume(session, volumes.create_volume(session, caller, new, folder))
 
 
 @router.get("/volumes")
@@ -51,12 +59,49 @@ def get_volume(volume_id: PathId, using: Using, caller: Calling) -> Volume:
         return volumes.show_volume(session, get(session, caller, t.Volume, volume_id))
 
 
+@router.post("/volumes/{volume_id}/add", status_code=202)
+def add_folder(
+    volume_id: PathId, new: Addition, using: Using, caller: Calling, runner: Running
+) -> Task:
+    """Reads the images of a folder that the volume does not have yet."""
+    with using.db.reading() as session:
+        given = new.folder or get(session, caller, t.Volume, volume_id).folder
+    if given is None:
+        raise InvalidInputError("The volume has no folder of its own. Name one")
+    folder = volumes.survey_folder(given, using.settings.allowed_roots)
+    with runner.queueing() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        return Task.model_validate(
+            volumes.add_folder(session, volume, folder, new.frame_interval_s)
+        )
+
+
+@router.post("/volumes/{volume_id}/relink", status_code=202)
+def relink(
+    volume_id: PathId, moved: Relinking, using: Using, caller: Calling, runner: Running
+) -> Task:
+    """Finds the volume's images in a folder by their content, and reads them from there."""
+    folder = volumes.survey_folder(moved.folder, using.settings.allowed_roots)
+    with runner.queueing() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        return Task.model_validate(
+            volumes.start_task(session, volume, Phase.RELINK, folder=str(folder))
+        )
+
+
 @router.put("/volumes/{volume_id}/files/{filename:path}", openapi_extra=BINARY_BODY)
 def upload_image(
-    volume_id: PathId, filename: PathText, data: RawBody, using: Using, caller: Calling
+    volume_id: PathId,
+    filename: PathText,
+    file: FileBody,
+    using: Using,
+    caller: Calling,
+    frame_interval_s: FrameInterval | None = None,
 ) -> Upload:
-    """The body is the image file. An unreadable one is listed as skipped, and is no error."""
-    return volumes.upload_image(using.db, using.store, caller, volume_id, filename, data)
+    """The body is an image or a video. An unreadable one is listed as skipped, and is no error."""
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+    return Intake(using, volume).upload(filename, file, frame_interval_s)
 
 
 @router.get("/volumes/{volume_id}/skipped")
@@ -78,28 +123,6 @@ def list_annotations(
         return annotations.annotation_page(
             session, get(session, caller, t.Volume, volume_id), paging
         )
-
-
-@router.get(
-    "/volumes/{volume_id}/export",
-    response_class=Response,
-    responses=file_reply("text/csv", "application/json"),
-)
-def export_annotations(
-    volume_id: PathId,
-    using: Using,
-    caller: Calling,
-    file_format: Annotated[Literal["csv", "coco"], Query(alias="format")] = "csv",
-) -> Response:
-    """Accepted regions only, each with its authors."""
-    with using.db.reading() as session:
-        volume = get(session, caller, t.Volume, volume_id)
-    media_type, suffix = _EXPORT_TYPES[file_format]
-    return StreamingResponse(
-        annotations.export(using.db, volume, file_format),
-        media_type=media_type,
-        headers={"Content-Disposition": f'attachment; filename="annotations-{volume_id}.{suffix}"'},
-    )
 
 
 @router.get("/volumes/{volume_id}/tally")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.catalogue import AgentKind, NewAgent
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.errors import ForbiddenError, NotFoundError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
@@ -61,9 +61,9 @@ def ensure_owner(session: Session, name: str) -> Caller:
     return Caller(membership.project_id, membership.agent_id)
 
 
-def ensure_agent(session: Session, caller: Caller, new: NewAgent) -> t.Agent:
-    insert_missing(session, t.Agent, [new.model_dump()])
-    agent = session.scalars(select(t.Agent).filter_by(name=new.name, kind=new.kind)).one()
+def ensure_agent(session: Session, caller: Caller, name: str, kind: AgentKind) -> t.Agent:
+    insert_missing(session, t.Agent, [{"name": name, "kind": kind}])
+    agent = session.scalars(select(t.Agent).filter_by(name=name, kind=kind)).one()
     member = {"project_id": caller.project_id, "agent_id": agent.id, "role": "annotator"}
     insert_missing(session, t.Membership, [member])
     return agent

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, RejectKind
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller
@@ -29,7 +30,7 @@ class Answers:
 
 
 def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) -> Answers:
-    """A reject that is due its one second look counts as unanswered."""
+    """An imported annotation counts as answered. A reject that is due its second look does not."""
     score = (
         select(t.Score.value)
         .filter_by(region_id=t.Verdict.region_id, job_id=job.id, round=round_number)
@@ -42,9 +43,11 @@ def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) 
         min(starts, default=job.created_at),
         max(starts, default=job.created_at),
     )
+    imported = session.scalars(select(t.Agent.id).filter_by(kind=AgentKind.IMPORTED))
     verdicts = (
         select(t.Verdict.region_id, t.Verdict.decision, t.Verdict.reject_kind)
-        .filter_by(volume_id=job.volume_id, agent_id=caller.agent_id)
+        .filter_by(volume_id=job.volume_id)
+        .where(t.Verdict.agent_id.in_([caller.agent_id, *imported]))
         .add_columns(score, t.Verdict.created_at, in_a_zone())
         .join(t.Region)
         .where(score.is_not(None))

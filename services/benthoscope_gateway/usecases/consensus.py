@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, RejectKind, Status
 from benthoscope_gateway.db import tables as t
 
@@ -33,9 +34,8 @@ def consensus(verdicts: Iterable[t.Verdict]) -> Consensus:
             corrections.pop(verdict.agent_id, None)
         if verdict.circle:
             corrections[verdict.agent_id] = verdict.circle
-    standing = [verdict for verdict in latest.values() if verdict.decision != Decision.CLEAR]
+    standing, labellings = _weighed([v for v in latest.values() if v.decision != Decision.CLEAR])
     decisions = {verdict.decision for verdict in standing}
-    labellings = [verdict.label_ids for verdict in standing if verdict.label_ids]
 
     if {Decision.ACCEPT, Decision.REJECT} <= decisions or len(set(map(frozenset, labellings))) > 1:
         status = Status.DISPUTED
@@ -47,3 +47,25 @@ def consensus(verdicts: Iterable[t.Verdict]) -> Consensus:
         status = Status.UNSURE if decisions else Status.UNREVIEWED
     label_ids = labellings[0] if labellings and status == Status.ACCEPTED else []
     return Consensus(status, label_ids, next(reversed(corrections.values()), None), standing)
+
+
+def _weighed(verdicts: list[t.Verdict]) -> tuple[list[t.Verdict], list[list[int]]]:
+    """Those that stand, and their labellings.
+
+    Imported authors are not here to settle a dispute. Their labels add up, as they did in their own
+    tool, and give way to a person who has looked and disagrees.
+    """
+    imported = [verdict for verdict in verdicts if verdict.agent.kind == AgentKind.IMPORTED]
+    own = [verdict for verdict in verdicts if verdict not in imported]
+    if imported:
+        own = [verdict for verdict in own if verdict.reject_kind != RejectKind.LEFT_ON_PAGE]
+    for ruling in (verdict for verdict in own if verdict.agent.kind == AgentKind.PERSON):
+        if ruling.decision == Decision.REJECT:
+            imported = []
+        elif ruling.label_ids:
+            imported = [v for v in imported if set(v.label_ids) <= set(ruling.label_ids)]
+    labellings = [verdict.label_ids for verdict in own if verdict.label_ids]
+    theirs = list(dict.fromkeys(key for verdict in imported for key in verdict.label_ids))
+    if theirs and not (labellings and set(theirs) <= set(labellings[0])):
+        labellings.append(theirs)
+    return [verdict for verdict in verdicts if verdict in own or verdict in imported], labellings

@@ -1,5 +1,7 @@
 """Stores what a service found in one image. A region that is found again keeps its identity."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,17 +10,17 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.geometry.circles import MAX_RADIUS_RATIO, as_array, claim
+from benthoscope.geometry.circles import CLOSE, MAX_RADIUS_RATIO, as_array, claim, claim_in_turns
+from benthoscope.geometry.shapes import Shape
 from benthoscope.v1.common_pb2 import Finding, ImageResult
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.usecases.labels import ensure_label
 from benthoscope_gateway.usecases.volumes import record_outcome
 
-# A reject beside an animal must not swallow the animal, so only a close match counts as the same.
-_CLOSE_OFFSET, _CLOSE_RATIO = 0.5, 1.7
 # A proposal that has been resized is still found at the very same centre.
-_SAME_CENTRE = 1e-3
+_SAME_CENTRE = 1e-3, MAX_RADIUS_RATIO
+_POINT_REACH = 0.7
 
 
 def store_result(session: Session, task: t.Task, result: ImageResult, embedder_key: str) -> bool:
@@ -39,9 +41,10 @@ def store_result(session: Session, task: t.Task, result: ImageResult, embedder_k
     # What is on someone's screen is as good as judged: the answer will be about that circle.
     shown = select(t.View.region_id).join(t.Region).filter_by(image_id=image.id)
     open_ids = {r.id for r in known if r.status == Status.UNREVIEWED} - set(session.scalars(shown))
+    found = as_array(finding.circle for finding in result.findings)
     matches = match_regions(
-        as_array(finding.circle for finding in result.findings),
-        as_array(known),
+        found,
+        _sized(known, found),
         accepted=np.array([region.status == Status.ACCEPTED for region in known], bool),
         unseen=np.array([region.id in open_ids for region in known], bool),
     )
@@ -79,24 +82,26 @@ def store_result(session: Session, task: t.Task, result: ImageResult, embedder_k
 
 def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) -> Ints:
     """For each found circle, best first, the index of the known region that it is, or -1."""
-    matches = np.full(len(found), -1, dtype=np.intp)
+    hit = 1.0, MAX_RADIUS_RATIO
+    matches = claim_in_turns(found, known, [hit], on_offer=accepted)
+    # A reject beside an animal must not swallow the animal, so only a close match is the same.
+    matches = claim_in_turns(found, known, [CLOSE, _SAME_CENTRE], matches, ~accepted)
+    return claim_in_turns(found, known, [hit], matches, unseen)
 
-    def offer(regions: Bools, offset: float = 1.0, ratio: float = MAX_RADIUS_RATIO) -> None:
-        unmatched = np.flatnonzero(matches < 0)
-        taken = ~regions | np.isin(np.arange(len(known)), matches)
-        if not taken.all():
-            matches[unmatched] = claim(found[unmatched], known, taken, offset, ratio)
 
-    offer(accepted)
-    offer(~accepted, _CLOSE_OFFSET, _CLOSE_RATIO)
-    offer(~accepted, _SAME_CENTRE)
-    offer(unseen)
-    return matches
+def _sized(known: Sequence[t.Region], found: Floats) -> Floats:
+    """An imported point has no size, so it takes the circle of a finding that it lies in."""
+    circles = as_array(known)
+    points = np.flatnonzero([r.shape == Shape.POINT and not r.refined for r in known])
+    around = claim(circles[points], found, reach=_POINT_REACH, ratio=math.inf)
+    circles[points[around >= 0]] = found[around[around >= 0]]
+    return circles
 
 
 def _shape_columns(finding: Finding, patches_key: str) -> dict[str, Any]:
     circle, patch = finding.circle, finding.patch
     return {
+        "shape": Shape.CIRCLE,
         "x": circle.x,
         "y": circle.y,
         "r": circle.r,

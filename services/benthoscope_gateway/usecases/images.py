@@ -9,17 +9,26 @@ from sqlalchemy.orm import Session
 from benthoscope.api import catalogue as api
 from benthoscope.api.fields import Page
 from benthoscope.errors import NotFoundError
-from benthoscope.images.decoding import MAX_PIXELS
-from benthoscope.images.pyramid import Pyramid
-from benthoscope.images.stored import load_image
+from benthoscope.images.decoding import MAX_DECODED_PIXELS, is_mosaic
+from benthoscope.images.pyramid import Pyramid, Tiles
+from benthoscope.images.stored import open_image
 from benthoscope.storage import ObjectStore
+from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.paging import Paging, page_by_id
 
 # Just holds the largest image, at four bytes a pixel for all levels.
-_DECODED_BYTES = int(4.1 * MAX_PIXELS)
-_decoded: LRUCache[str, Pyramid] = LRUCache(_DECODED_BYTES, lambda pyramid: pyramid.nbytes)
+_DECODED_BYTES = int(4.1 * MAX_DECODED_PIXELS)
+_decoded: LRUCache[str, Tiles] = LRUCache(_DECODED_BYTES, lambda pyramid: pyramid.nbytes)
 _decoding = threading.Semaphore(2)
+
+
+def image_ref(image: t.Image) -> ImageRef:
+    ref = ImageRef(id=image.id, key=image.key, sha256=image.sha256)
+    if is_mosaic(image.width, image.height):
+        ref.tiles_key = image.volume.tiles_key(image.sha256)
+        ref.width, ref.height = image.width, image.height
+    return ref
 
 
 def image_page(
@@ -50,15 +59,16 @@ def novelty_key(session: Session, job: t.Job, image: t.Image) -> str:
 
 
 def is_decoded(image: t.Image) -> bool:
-    return image.sha256 in _decoded
+    return image.key in _decoded
 
 
 @cached(
     _decoded,
-    key=lambda _, image: image.sha256,
+    key=lambda _, image: image.key,
     # The tiles of one view are asked for at once, and must share one decoding.
     condition=threading.Condition(),
 )
-def pyramid_of(store: ObjectStore, image: t.Image) -> Pyramid:
+def pyramid_of(store: ObjectStore, image: ImageRef) -> Tiles:
     with _decoding:
-        return Pyramid(load_image(store, image.key, image.sha256))
+        picture = open_image(store, image)
+        return picture if isinstance(picture, Tiles) else Pyramid(picture)

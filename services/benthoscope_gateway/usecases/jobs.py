@@ -15,7 +15,7 @@ from benthoscope.errors import ConflictError
 from benthoscope.model_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller, get
-from benthoscope_gateway.usecases.volumes import image_count, ingest_task
+from benthoscope_gateway.usecases.volumes import image_count, volume_task
 
 # A round that goes on from the one before needs fewer steps.
 _WARM_SHARE = 2 / 3
@@ -124,10 +124,10 @@ def show_job(session: Session, job: t.Job) -> api.Job:
 
 def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
     volume = get(session, caller, t.Volume, new.volume_id)
-    ingest = ingest_task(session, volume.id)
-    if ingest and ingest.state in ACTIVE_STATES:
+    reading = volume_task(session, volume.id)
+    if reading and reading.state in ACTIVE_STATES and reading.phase != Phase.PUSH:
         raise ConflictError(
-            "The volume's folder is still being read. Start the job when that is done"
+            "The volume's images are still being read. Start the job when that is done"
         )
     if not image_count(session, volume.id):
         raise ConflictError("The volume has no readable images")
@@ -182,6 +182,10 @@ def retry(session: Session, task: t.Task) -> None:
         session.get_one(t.Job, task.job_id, with_for_update=True)
         if latest_task(session, task.job_id).id != task.id:
             raise ConflictError("The job has gone on to another task since")
+    else:
+        session.get_one(t.Volume, task.volume_id, with_for_update=True)
+        if volume_task(session, task.volume_id) is not task:
+            raise ConflictError("The volume has gone on to another task since")
     session.refresh(task, with_for_update=True)
     if task.state not in (TaskState.FAILED, TaskState.CANCELLED):
         raise ConflictError(

@@ -1,7 +1,7 @@
 """Keyset paging: a page costs the same wherever it lies, and new rows shift nothing."""
 
 import base64
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ from pydantic import FiniteFloat, TypeAdapter
 from sqlalchemy import Select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.fields import MAX_PAGE, Id, Page
+from benthoscope.api.fields import Id, Page
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db.base import Base
 
@@ -61,11 +61,3 @@ def page_by_id(
 ) -> Page[Item]:
     rows, cursor = rows_by_id(session, query, paging)
     return Page(items=[show(row) for row in rows], next_cursor=cursor)
-
-
-def every_item(fetch: Callable[[Paging], Page[Item]]) -> Iterator[Item]:
-    page = fetch(Paging(MAX_PAGE))
-    yield from page.items
-    while page.next_cursor:
-        page = fetch(Paging(MAX_PAGE, page.next_cursor))
-        yield from page.items

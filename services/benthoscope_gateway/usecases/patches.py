@@ -13,7 +13,7 @@ from benthoscope.images.decoding import decode, encode_jpeg
 from benthoscope.images.patches import cut_patch, patch_side
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.usecases.images import is_decoded, pyramid_of
+from benthoscope_gateway.usecases.images import image_ref, is_decoded, pyramid_of
 
 
 def square_of(region: t.Region) -> Square:
@@ -48,6 +48,6 @@ def _patch(store: ObjectStore, region: t.Region) -> bytes:
     name = f"{region.image_id}-{square.x:.1f}-{square.y:.1f}-{square.side:.1f}"
     key = f"{region.image.volume.key}/patches/{name}.jpg"
     if not store.exists(key):
-        pixels = pyramid_of(store, region.image).pixels
-        store.put(key, encode_jpeg(cut_patch(pixels, square.x, square.y, square.side)))
+        picture = pyramid_of(store, image_ref(region.image))
+        store.put(key, encode_jpeg(cut_patch(picture, square.x, square.y, square.side)))
     return store.get(key)

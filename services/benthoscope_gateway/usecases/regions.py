@@ -11,6 +11,7 @@ from benthoscope.api import review as api
 from benthoscope.api.fields import Page
 from benthoscope.arrays import Floats
 from benthoscope.errors import ConflictError
+from benthoscope.geometry.shapes import Shape, polygon_of
 from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller
@@ -30,9 +31,22 @@ LISTED = (t.Region.status != api.Status.UNREVIEWED) | (
 _COMPARED_AT_ONCE = 4096
 
 
-def current_outline(region: t.Region) -> list[float] | None:
-    """A detector's outline no longer holds once its circle has been corrected."""
-    return region.outline if [region.x, region.y, region.r] == region.points else None
+def current_shape(region: t.Region) -> tuple[Shape, list[float] | None]:
+    """With its outline. Neither holds any longer once the circle has been corrected."""
+    is_fitted_point = region.shape == Shape.POINT and region.refined
+    if [region.x, region.y, region.r] != region.points or is_fitted_point:
+        return Shape.CIRCLE, None
+    return Shape(region.shape), region.outline
+
+
+def _drawn_outline(region: t.Region) -> list[float] | None:
+    shape, outline = current_shape(region)
+    if shape == Shape.ELLIPSE and outline:
+        outline = polygon_of(shape, outline).round(1).ravel().tolist()
+    elif shape == Shape.LINE and outline:
+        # There and back again, so that it stays a line when it is drawn as a polygon.
+        outline = [*outline, *polygon_of(shape, outline)[-2:0:-1].ravel().tolist()]
+    return outline
 
 
 def embedding_matrix(embeddings: Sequence[bytes | None]) -> Floats:
@@ -68,7 +82,7 @@ def _show(
         x=region.x,
         y=region.y,
         r=region.r,
-        outline=current_outline(region),
+        outline=_drawn_outline(region),
         patch=square_of(region),
         status=region.status,
         label_ids=region.label_ids,

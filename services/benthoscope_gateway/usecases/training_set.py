@@ -4,16 +4,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import RejectKind, Status
-from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.consensus import consensus
+from benthoscope_gateway.usecases.images import image_ref
 from benthoscope_gateway.usecases.labels import label_names
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
-
-
-def image_ref(image: t.Image) -> ImageRef:
-    return ImageRef(id=image.id, key=image.key, sha256=image.sha256)
 
 
 def training_set(session: Session, job: t.Job, single_class: bool) -> TrainingSet:

@@ -6,10 +6,11 @@ from collections.abc import Collection
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.catalogue import Image
 from benthoscope.api.review import Decision, NewVerdict, RejectKind, VerdictBatch
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
+from benthoscope.geometry.circles import Circle, check_within
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.usecases.access import Caller, get, visible
 from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.labels import label_names
@@ -18,9 +19,10 @@ from benthoscope_gateway.usecases.labels import label_names
 def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[int, list[t.Verdict]]:
     """Oldest first."""
     grouped = defaultdict(list)
-    query = select(t.Verdict).where(t.Verdict.region_id.in_(region_ids)).order_by(t.Verdict.id)
-    for verdict in session.scalars(query):
-        grouped[verdict.region_id].append(verdict)
+    for ids in in_chunks(region_ids):
+        query = select(t.Verdict).where(t.Verdict.region_id.in_(ids)).order_by(t.Verdict.id)
+        for verdict in session.scalars(query):
+            grouped[verdict.region_id].append(verdict)
     return grouped
 
 
@@ -64,15 +66,22 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
         )
         session.add(by_key[new.key])
 
-    for region_id, verdicts in verdicts_by_region(session, regions).items():
-        region, outcome = regions[region_id], consensus(verdicts)
+    settle(session, regions)
+    return [by_key[new.key] for new in batch.verdicts]
+
+
+def settle(session: Session, region_ids: Collection[int]) -> None:
+    """Bring regions up to date with their verdicts."""
+    verdicts = verdicts_by_region(session, region_ids)
+    queries = [select(t.Region).where(t.Region.id.in_(ids)) for ids in in_chunks(verdicts)]
+    for region in (region for query in queries for region in session.scalars(query).all()):
+        outcome = consensus(verdicts[region.id])
         region.status, region.refined = outcome.status, outcome.circle is not None
         if region.label_ids != outcome.label_ids:
             region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]
         region.x, region.y, region.r = (
             (outcome.circle[k] for k in "xyr") if outcome.circle else region.points
         )
-    return [by_key[new.key] for new in batch.verdicts]
 
 
 def _own_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict[str, t.Verdict]:
@@ -105,6 +114,10 @@ def _content(new: NewVerdict) -> dict[str, object]:
     }
 
 
+def _check_on(image: t.Image, circle: Circle) -> None:
+    check_within(circle, image.filename, image.width, image.height)
+
+
 def _region_of(
     session: Session, new: NewVerdict, regions: dict[int, t.Region], images: dict[int, t.Image]
 ) -> t.Region:
@@ -112,7 +125,7 @@ def _region_of(
         if new.image_id not in images:
             raise NotFoundError(f"There is no image {new.image_id}")
         circle = new.circle
-        Image.model_validate(images[new.image_id]).check_holds(circle)
+        _check_on(images[new.image_id], circle)
         region = t.Region(
             image=images[new.image_id],
             points=[circle.x, circle.y, circle.r],
@@ -124,5 +137,5 @@ def _region_of(
     if new.region_id is None or new.region_id not in regions:
         raise NotFoundError(f"There is no region {new.region_id}")
     if new.circle:
-        Image.model_validate(regions[new.region_id].image).check_holds(new.circle)
+        _check_on(regions[new.region_id].image, new.circle)
     return regions[new.region_id]

@@ -1,24 +1,20 @@
 """Volumes and their images."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import catalogue as api
-from benthoscope.api.jobs import Phase, Task
-from benthoscope.errors import ConflictError, ForbiddenError, UnreadableImageError
-from benthoscope.images.decoding import verified_size
+from benthoscope.api.exchange import Remote
+from benthoscope.api.jobs import ACTIVE_STATES, Phase, Task
+from benthoscope.errors import ConflictError, ForbiddenError
 from benthoscope.images.folders import image_names, look_into, printable
-from benthoscope.storage import ObjectStore
-from benthoscope.storage.base import check_key
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import Database, insert_missing
-from benthoscope_gateway.usecases.access import Caller, get
+from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.usecases.access import Caller
 
 
 def is_allowed(path: Path, roots: Sequence[Path]) -> bool:
@@ -57,18 +53,41 @@ def show_folder(folder: str | None, roots: Sequence[Path]) -> api.Folder:
     )
 
 
-def create_volume(session: Session, caller: Caller, name: str, folder: Path | None) -> t.Volume:
+def create_volume(
+    session: Session, caller: Caller, new: api.NewVolume, folder: Path | None
+) -> t.Volume:
     volume = t.Volume(
-        project_id=caller.project_id, name=name, folder=str(folder) if folder else None
+        project_id=caller.project_id, name=new.name, folder=str(folder) if folder else None
     )
     session.add(volume)
-    if folder:
-        session.add(t.Task(volume=volume, phases=[Phase.INGEST], phase=Phase.INGEST))
     session.flush()
+    if folder:
+        start_task(session, volume, Phase.INGEST, frame_interval_s=new.frame_interval_s)
     return volume
 
 
-def ingest_task(session: Session, volume_id: int) -> t.Task | None:
+def add_folder(
+    session: Session, volume: t.Volume, folder: Path, interval_s: float | None
+) -> t.Task:
+    had = image_count(session, volume.id)
+    options = {"folder": str(folder), "frame_interval_s": interval_s, "had": had}
+    return start_task(session, volume, Phase.INGEST, **options)
+
+
+def start_task(session: Session, volume: t.Volume, phase: Phase, **options: object) -> t.Task:
+    """Beside its jobs, a volume has one task at a time."""
+    session.get_one(t.Volume, volume.id, with_for_update=True)
+    if earlier := volume_task(session, volume.id):
+        if earlier.state in ACTIVE_STATES:
+            raise ConflictError("The volume is busy. Wait for its task, or cancel it")
+        earlier.options = {}
+    task = t.Task(volume=volume, phases=[phase], phase=phase, options=options)
+    session.add(task)
+    session.flush()
+    return task
+
+
+def volume_task(session: Session, volume_id: int) -> t.Task | None:
     tasks = select(t.Task).filter_by(volume_id=volume_id, job_id=None).order_by(t.Task.id.desc())
     return session.scalar(tasks.limit(1))
 
@@ -78,7 +97,7 @@ def image_count(session: Session, volume_id: int) -> int:
 
 
 def show_volume(session: Session, volume: t.Volume) -> api.Volume:
-    task = ingest_task(session, volume.id)
+    task = volume_task(session, volume.id)
     skipped = select(func.count(t.SkippedFile.id)).filter_by(volume_id=volume.id)
     return api.Volume(
         id=volume.id,
@@ -87,14 +106,9 @@ def show_volume(session: Session, volume: t.Volume) -> api.Volume:
         created_at=volume.created_at,
         image_count=image_count(session, volume.id),
         skipped_count=session.scalar(skipped) or 0,
+        remote=Remote.model_validate(volume.remote) if volume.remote else None,
         task=Task.model_validate(task) if task else None,
     )
-
-
-def describe_file(data: bytes) -> dict[str, Any]:
-    """The columns of an image that follow from its bytes."""
-    width, height = verified_size(data)
-    return {"width": width, "height": height, "sha256": hashlib.sha256(data).hexdigest()}
 
 
 def record_outcome(
@@ -105,28 +119,3 @@ def record_outcome(
     session.execute(delete(t.SkippedFile).filter_by(**identity))
     if skipped_reason:
         insert_missing(session, t.SkippedFile, [{**identity, "reason": skipped_reason}])
-
-
-def upload_image(
-    db: Database, store: ObjectStore, caller: Caller, volume_id: int, filename: str, data: bytes
-) -> api.Upload:
-    identity = {"volume_id": volume_id, "filename": check_key(filename)}
-    with db.reading() as session:
-        volume = get(session, caller, t.Volume, volume_id)
-        image = session.scalar(select(t.Image).filter_by(**identity))
-    if image is None:
-        try:
-            columns = describe_file(data)
-        except UnreadableImageError as error:
-            with db.writing() as session:
-                record_outcome(session, volume_id, filename, str(error))
-            return api.Upload(skipped=api.SkippedFile(filename=filename, reason=str(error)))
-        key = f"{volume.key}/uploads/{columns['sha256']}"
-        store.put(key, data)
-        with db.writing() as session:
-            insert_missing(session, t.Image, [{**identity, **columns, "key": key}])
-            record_outcome(session, volume_id, filename, None)
-            image = session.scalars(select(t.Image).filter_by(**identity)).one()
-    if image.sha256 != hashlib.sha256(data).hexdigest():
-        raise ConflictError(f"The volume already has a different image named {filename}")
-    return api.Upload(image=api.Image.model_validate(image))

@@ -10,6 +10,8 @@ from benthoscope.api.jobs import ACTIVE_STATES, TaskState
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 
+_CHECK_EVERY_S = 1
+
 
 class SupersededError(Exception):
     """The task was cancelled, has ended, or belongs to a later attempt."""
@@ -20,6 +22,7 @@ class Attempt:
         self.backends = backends
         self._task_id, self._number = task_id, number
         self._first_report: tuple[float, int] | None = None
+        self._checked_at = time.monotonic()
 
     @contextmanager
     def transaction(self) -> Iterator[tuple[Session, t.Task]]:
@@ -45,7 +48,20 @@ class Attempt:
         if later := task.phases[task.phases.index(task.phase) + 1 :]:
             task.phase, task.done, task.total = later[0], 0, 0
         else:
-            task.state = TaskState.SUCCEEDED
+            task.state, task.options = TaskState.SUCCEEDED, {}
+
+    def check_in(self) -> None:
+        """Raises if the work should stop. Cheap enough to call often."""
+        if time.monotonic() > self._checked_at + _CHECK_EVERY_S:
+            with self.transaction():
+                self._checked_at = time.monotonic()
+
+    def pause(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        self.check_in()
+        while (left := end - time.monotonic()) > 0:
+            time.sleep(min(left, _CHECK_EVERY_S))
+            self.check_in()
 
     def fail(self, message: str) -> None:
         with suppress(SupersededError), self.transaction() as (_, task):

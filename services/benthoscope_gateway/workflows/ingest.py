@@ -1,45 +1,154 @@
-"""Reading a volume's folder."""
+"""Reading a folder into a volume, and finding a volume's images again in another folder."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
-from benthoscope.errors import UnavailableError, UnreadableImageError
-from benthoscope.images.folders import image_names, printable, read_image_file
+from sqlalchemy import select
+
+from benthoscope.errors import ConflictError, UnavailableError, UnreadableImageError
+from benthoscope.images.decoding import looks_like_image, looks_like_video
+from benthoscope.images.folders import (
+    file_hash,
+    image_names,
+    printable,
+    readable_file,
+    reading_file,
+)
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.usecases.volumes import describe_file, is_allowed, record_outcome
+from benthoscope_gateway.usecases.intake import Intake, Row
+from benthoscope_gateway.usecases.volumes import image_count, is_allowed, record_outcome
 from benthoscope_gateway.workflows.attempt import Attempt
 
 _BATCH = 200
 
 
-def ingest(attempt: Attempt) -> None:
-    store = attempt.backends.store
-    with attempt.transaction() as (_, task):
-        volume, listing_key, start = task.volume, f"{task.key}/files.json", task.done
-    folder = Path(volume.folder or "")
-    # The listing is fixed once, so that a count of files done means the same after a restart.
-    if not store.exists(listing_key):
-        store.put(listing_key, json.dumps(image_names(folder)).encode())
-    names: list[str] = json.loads(store.get(listing_key))
+class _Reading:
+    """The next files of a task's folder."""
 
-    for done, name in enumerate(names[start : start + _BATCH], start=start + 1):
-        rows, reason = [], None
+    def __init__(self, attempt: Attempt) -> None:
+        with attempt.transaction() as (_, task):
+            self.volume, self.options, self._start = task.volume, task.options, task.done
+            listing_key = f"{task.key}/files.json"
+        self._using = attempt.backends
+        self.folder = Path(self.options.get("folder") or self.volume.folder or "")
+        self.intake = Intake(self._using, self.volume, attempt.check_in)
+        # The listing is fixed once, so that a count of files done means the same after a restart.
+        if not self._using.store.exists(listing_key):
+            self._using.store.put(listing_key, json.dumps(image_names(self.folder)).encode())
+        self.names: list[str] = json.loads(self._using.store.get(listing_key))
+        self.is_last_batch = self._start + _BATCH >= len(self.names)
+        self._has_stills = any(map(looks_like_image, self.names))
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        return enumerate(self.names[self._start : self._start + _BATCH], start=self._start + 1)
+
+    def path(self, name: str) -> Path:
+        if not self.folder.is_dir():
+            raise UnavailableError(f"The folder {self.folder} is gone. Is its drive connected?")
+        if not is_allowed(self.folder / name, self._using.settings.allowed_roots):
+            raise UnreadableImageError("it links to a place that the server may not read")
+        return readable_file(self.folder, name)
+
+    def frames(self, name: str, filename: str) -> Iterator[Row]:
+        interval_s = self.options.get("frame_interval_s")
+        return self.intake.frames(self.path(name), filename, interval_s, self._has_stills)
+
+    def adopt(self, name: str) -> str:
+        return self._using.store.adopt(self.volume.collection, self.folder, name)
+
+
+def ingest(attempt: Attempt) -> None:
+    reading = _Reading(attempt)
+    # Another folder's images are named as if it lay in the volume's own.
+    own = Path(reading.volume.folder or reading.folder.parent)
+    within = reading.folder.is_relative_to(own)
+    start = reading.folder.relative_to(own).parts if within else (reading.folder.name or "drive",)
+    for done, name in reading:
+        filename, rows, reason = "/".join([*start, name]), [], None
         try:
-            if not is_allowed(folder / name, attempt.backends.settings.allowed_roots):
-                raise UnreadableImageError("it links to a place that the server may not read")
-            columns = describe_file(read_image_file(folder, name))
-            key = store.adopt(volume.collection, folder, name)
-            rows.append({"volume_id": volume.id, "filename": name, "key": key, **columns})
+            if looks_like_video(name):
+                for row in reading.frames(name, filename):
+                    with attempt.transaction() as (session, _):
+                        insert_missing(session, t.Image, [row])
+            else:
+                rows = _image(reading, name, filename)
         except UnreadableImageError as error:
-            if not folder.is_dir():
-                raise UnavailableError(
-                    f"The folder {folder} is gone. Is its drive connected?"
-                ) from error
             reason = str(error)
         with attempt.transaction() as (session, task):
             insert_missing(session, t.Image, rows)
-            record_outcome(session, volume.id, printable(name), reason)
-            attempt.report(task, done, len(names))
-            if done == len(names):
+            if rows or reason or looks_like_video(name):
+                record_outcome(session, reading.volume.id, printable(filename), reason)
+            attempt.report(task, done, len(reading.names))
+            if done == len(reading.names):
+                if "had" in task.options:
+                    added = image_count(session, reading.volume.id) - task.options["had"]
+                    task.notes = [f"Added {added:,} images"]
                 attempt.finish_phase(task)
+
+
+def _image(reading: _Reading, name: str, filename: str) -> list[Row]:
+    """Its row, or none if the volume has it."""
+    intake, path = reading.intake, reading.path(name)
+    with reading_file():
+        stat = path.stat()
+    stamp = f"{stat.st_size} {stat.st_mtime:.0f}"
+    if "had" in reading.options:
+        namesake = intake.find(filename=filename)
+        if namesake and namesake.origin == stamp:
+            return []
+        sha256 = file_hash(path)
+        if namesake and namesake.sha256 == sha256 and not namesake.url:
+            intake.restamp(namesake, stamp)
+        if intake.find(sha256=sha256):
+            return []
+        # Many folders are called "images", and many cameras count from 1.
+        parents = [*reversed(reading.folder.parent.parts[1:]), sha256[:8]]
+        longer = accumulate(parents, lambda rest, parent: f"{parent}/{rest}", initial=filename)
+        filename = next(each for each in longer if not intake.find(filename=each))
+    return [intake.describe(path, filename) | {"key": reading.adopt(name), "origin": stamp}]
+
+
+def relink(attempt: Attempt) -> None:
+    reading, store = _Reading(attempt), attempt.backends.store
+    volume = reading.volume
+    for done, name in reading:
+        sha256 = None
+        with suppress(UnreadableImageError):
+            sha256 = None if looks_like_video(name) else file_hash(reading.path(name))
+        known = reading.intake.find(sha256=sha256) if sha256 else None
+        is_copy = known and known.key.startswith(volume.key) and store.exists(known.key)
+        key = reading.adopt(name) if known and not is_copy else None
+        with attempt.transaction() as (session, task):
+            same = select(t.Image).filter_by(volume_id=volume.id, sha256=sha256)
+            for image in session.scalars(same).all() if known else ():
+                image.key = key or image.key
+                record_outcome(session, volume.id, image.filename, None)
+                # An added folder's images have longer names than the volume's own.
+                is_home = image.filename == name or task.options.get("is_home")
+                task.options = task.options | {"is_home": is_home, "found": True}
+            attempt.report(task, done, len(reading.names))
+    if reading.is_last_batch:
+        _finish_relinking(attempt, reading)
+
+
+def _finish_relinking(attempt: Attempt, reading: _Reading) -> None:
+    def is_there(key: str) -> bool:
+        with suppress(UnavailableError):
+            return attempt.backends.store.exists(key)
+        return False
+
+    with attempt.backends.db.reading() as session:
+        keys = session.scalars(select(t.Image.key).filter_by(volume_id=reading.volume.id)).all()
+    there = sum(map(is_there, keys))
+    with attempt.transaction() as (_, task):
+        if not task.options.get("found"):
+            raise ConflictError(f"None of the volume's images is in {reading.folder}")
+        is_homeless = not (task.volume.folder and Path(task.volume.folder).is_dir())
+        if task.options["is_home"] or (is_homeless and there == len(keys)):
+            task.volume.folder = str(reading.folder)
+        task.notes = [f"{there:,} of the volume's {len(keys):,} images can now be read"]
+        attempt.finish_phase(task)

@@ -20,7 +20,7 @@ from benthoscope.errors import BenthoscopeError, UnavailableError
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import database_url
-from benthoscope_gateway.workflows import ingest, stages
+from benthoscope_gateway.workflows import exchange, ingest, stages
 from benthoscope_gateway.workflows.attempt import Attempt, SupersededError
 
 _log = logging.getLogger(__name__)
@@ -39,11 +39,17 @@ _PATIENTLY: StepOptions = {
 }
 _STEPS: dict[Phase, Callable[[Attempt], None]] = {
     Phase.INGEST: ingest.ingest,
+    Phase.RELINK: ingest.relink,
+    Phase.PULL: exchange.pull,
+    Phase.PUSH: exchange.push,
     Phase.FIT: stages.fit,
     Phase.PROPOSE: stages.propose,
     Phase.TRAIN: stages.train,
     Phase.SEARCH: stages.search,
 }
+
+# Pushes take turns, or two could each find an annotation missing and both send it.
+_QUEUES = {Phase.PULL: "pull", Phase.PUSH: "push"}
 
 
 class Runner:
@@ -78,7 +84,7 @@ class Runner:
     def start(self) -> None:
         DBOS.launch()
         # A job's task fills the machine; reading a folder should not have to wait for it.
-        for queue in ("ingest", "compute"):
+        for queue in ("ingest", "compute", "pull", "push"):
             DBOS.register_queue(queue, worker_concurrency=1, polling_interval_sec=0.2)
         threading.Thread(target=self._keep_in_sync, daemon=True).start()
 
@@ -108,7 +114,7 @@ class Runner:
             workflow = DBOS.get_workflow_status(workflow_id)
             if workflow is None:
                 with SetWorkflowID(workflow_id):
-                    queue = "compute" if task.job_id else "ingest"
+                    queue = "compute" if task.job_id else _QUEUES.get(task.phase, "ingest")
                     DBOS.enqueue_workflow(queue, self._run_task, task.id, task.attempt)
             elif workflow.status not in ("ENQUEUED", "PENDING"):
                 Attempt(self._backends, task.id, task.attempt).fail(

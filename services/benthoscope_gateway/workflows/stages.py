@@ -28,6 +28,7 @@ from benthoscope.v1.training_pb2 import (
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.usecases.findings import store_result
+from benthoscope_gateway.usecases.images import image_ref
 from benthoscope_gateway.usecases.jobs import (
     is_warm,
     latest_model,
@@ -36,7 +37,7 @@ from benthoscope_gateway.usecases.jobs import (
     training_steps,
 )
 from benthoscope_gateway.usecases.models import record_model
-from benthoscope_gateway.usecases.training_set import image_ref, training_set
+from benthoscope_gateway.usecases.training_set import training_set
 from benthoscope_gateway.workflows.attempt import Attempt
 
 Reply = TypeVar("Reply")

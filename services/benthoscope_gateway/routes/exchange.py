@@ -1,0 +1,151 @@
+"""Files of other tools, other servers, and project archives."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import IO, Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from benthoscope.api import exchange as api
+from benthoscope.api.catalogue import Volume
+from benthoscope.api.exchange import Format
+from benthoscope.api.fields import Name, PathText
+from benthoscope.api.jobs import Phase, Task
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats import files
+from benthoscope.storage.base import CHUNK_BYTES
+from benthoscope_gateway import remote
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.dependencies import (
+    BINARY_BODY,
+    Calling,
+    FileBody,
+    PathId,
+    RawBody,
+    Running,
+    Using,
+    file_reply,
+)
+from benthoscope_gateway.routes.guard import ARCHIVE
+from benthoscope_gateway.usecases import archive_export, archive_import, connections, exports
+from benthoscope_gateway.usecases.access import get
+from benthoscope_gateway.usecases.imports import Source, import_marks
+from benthoscope_gateway.usecases.pushing import plan_push, require_mapped
+from benthoscope_gateway.usecases.volumes import show_volume
+
+router = APIRouter(tags=["exchange"])
+
+_MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "zip": "application/zip"}
+_SUFFIXES = dict.fromkeys(files.FOLDERS, "zip") | {Format.COCO: "json", Format.IFDO: "json"}
+
+
+@router.post("/volumes/{volume_id}/import", openapi_extra=BINARY_BODY)
+def import_file(
+    volume_id: PathId,
+    data: RawBody,
+    using: Using,
+    caller: Calling,
+    name: Annotated[Name, Query(description="Stands in for unnamed authors.")] = "a file",
+    within: Annotated[PathText | None, Query(description="The subfolder that it is about.")] = None,
+) -> api.Imported:
+    """The body is a file of annotations, metadata or labels. Importing it again adds nothing."""
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+    try:
+        return import_marks(using.db, caller, volume, files.parse(data), Source(name, within or ""))
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{name}: {error}") from error
+
+
+@router.get(
+    "/volumes/{volume_id}/export",
+    response_class=Response,
+    responses=file_reply(*_MEDIA_TYPES.values()),
+)
+def export_annotations(
+    volume_id: PathId,
+    using: Using,
+    caller: Calling,
+    file_format: Annotated[Format, Query(alias="format")] = Format.CSV,
+    base_url: Annotated[PathText | None, Query(description="Where the images are hosted.")] = None,
+) -> Response:
+    """Accepted regions only. The header Benthoscope-Notes lists, as JSON, what the file lacks."""
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        context = exports.context_of(session, volume)
+    if base_url:
+        files.host_at(base_url, context)
+    # On disk first, so that a failure is an error and not a short file.
+    file = tempfile.TemporaryFile(dir=using.scratch)  # noqa: SIM115
+    files.write(file_format, exports.every_annotation(using.db, volume, context), context, file)
+    reply = _download(
+        _read_once(file), f"annotations-{volume_id}.{_SUFFIXES.get(file_format, 'csv')}"
+    )
+    reply.headers[api.NOTES_HEADER] = json.dumps(context.notes)
+    return reply
+
+
+@router.post("/pulls", status_code=202)
+def pull(connection: api.Connection, using: Using, caller: Calling, runner: Running) -> Volume:
+    """Follow the volume's `task`. A second pull brings the same volume up to date."""
+    with remote.connect(connection, using.settings) as survey:
+        title = survey.title()
+    with runner.queueing() as session:
+        volume = connections.volume_for(session, caller, connection, title)
+        connections.start_sealed(session, using.settings, caller, volume, Phase.PULL, connection)
+        return show_volume(session, volume)
+
+
+@router.post("/volumes/{volume_id}/push/plan")
+def plan(volume_id: PathId, push: api.Push, using: Using, caller: Calling) -> api.Plan:
+    """What a push would do. Nothing is changed on either side."""
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+    with remote.connect(push.connection, using.settings) as survey:
+        return plan_push(using.db, volume, survey, push)[0]
+
+
+@router.post("/volumes/{volume_id}/push", status_code=202)
+def push(volume_id: PathId, push: api.Push, using: Using, caller: Calling, runner: Running) -> Task:
+    """Sends what the other server lacks, so it is safe to repeat."""
+    require_mapped(plan(volume_id, push, using, caller))
+    with runner.queueing() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        task = connections.start_sealed(session, using.settings, caller, volume, Phase.PUSH, push)
+        volume.remote = volume.remote or push.connection.without_secrets().model_dump(mode="json")
+        return Task.model_validate(task)
+
+
+@router.get(ARCHIVE, response_class=Response, responses=file_reply("application/zip"))
+def download_archive(using: Using, caller: Calling, images: bool = True) -> Response:
+    """The whole project. A browser may give a `ticket` in the query in place of the token."""
+    chunks = archive_export.archive(using, caller, images)
+    return _download(chain([next(chunks)], chunks), "benthoscope-project.zip")
+
+
+@router.post(ARCHIVE, openapi_extra=BINARY_BODY)
+def restore_archive(
+    archive: FileBody,
+    using: Using,
+    caller: Calling,
+    as_me: Annotated[bool, Query(description="Whether its exporter's verdicts are yours.")] = False,
+) -> api.Restored:
+    """Adds the archive's volumes, models and labels to this project."""
+    return archive_import.restore(using, caller, archive, as_me)
+
+
+def _read_once(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(partial(file.read, CHUNK_BYTES), b"")
+
+
+def _download(chunks: Iterator[bytes], filename: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return StreamingResponse(
+        chunks, headers=headers, media_type=_MEDIA_TYPES[filename.split(".")[1]]
+    )
