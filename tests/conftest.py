@@ -4,7 +4,10 @@ import pytest
 
 from benthoscope.synthetic import write_survey
 from support import browsing, servers
-from support.processes import Server
+from support.processes import Server, environment
+from support.stand_ins.base import TIMEOUT_S, file_host
+from support.stand_ins.biigle import Biigle
+from support.stand_ins.squidle import Squidle
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -27,7 +30,8 @@ def small_survey(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One `benthoscope serve` that may read every test's temporary folder."""
-    running = Server(tmp_path_factory.mktemp("data"), allow=tmp_path_factory.getbasetemp())
+    env = environment(allowed_hosts='["127.0.0.1"]', remote_timeout_s=TIMEOUT_S)
+    running = Server(tmp_path_factory.mktemp("data"), tmp_path_factory.getbasetemp(), env)
     yield running
     running.stop()
 
@@ -45,6 +49,27 @@ def http(server):
         base_url=f"{server.url}/api/v1", headers=headers, trust_env=False, timeout=60
     ) as raw:
         yield raw
+
+
+@pytest.fixture
+def image_files(small_survey):
+    return {path.name: path.read_bytes() for path in sorted((small_survey / "images").iterdir())}
+
+
+@pytest.fixture
+def biigle(image_files):
+    with Biigle(image_files) as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def squidle(image_files):
+    with (
+        file_host(image_files) as storage,
+        Squidle([f"{storage.url}/{name}" for name in image_files]) as stand_in,
+    ):
+        stand_in.storage = storage
+        yield stand_in
 
 
 @pytest.fixture(scope="session")

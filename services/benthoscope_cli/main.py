@@ -7,7 +7,16 @@ from pydantic import ValidationError
 
 from benthoscope.errors import BenthoscopeError, describe_invalid
 from benthoscope.images.folders import printable
-from benthoscope_cli.commands import running, scoring, stages, tuning
+from benthoscope_cli.commands import (
+    at_sea,
+    connecting,
+    converting,
+    running,
+    scoring,
+    stages,
+    tuning,
+    volumes,
+)
 
 app = typer.Typer(
     help="Machine-assisted annotation of seabed survey images.",
@@ -25,10 +34,20 @@ for command in (
     scoring.evaluate,
     scoring.simulate,
     tuning.search_parameters,
+    converting.convert,
+    converting.frames,
+    connecting.pull,
+    connecting.push,
     scoring.generate,
     running.service,
 ):
     app.command()(command)
+for name, group in (
+    ("volume", volumes.app),
+    ("archive", at_sea.archive),
+    ("weights", at_sea.weights),
+):
+    app.add_typer(group, name=name)
 
 
 def main() -> None:

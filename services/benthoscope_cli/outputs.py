@@ -1,11 +1,17 @@
 """Files that commands write. Destinations are checked before the long work starts."""
 
+import io
 import tempfile
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from benthoscope import model_folder
+from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError
+from benthoscope.formats.files import zip_files
 
 
 def prepare_file(path: Path) -> None:
@@ -25,6 +31,42 @@ def prepare_folder(path: Path) -> None:
 def write_text(path: Path, pieces: Iterable[str]) -> None:
     # Joined first, so that a failure on the way leaves an earlier file as it was.
     path.write_text("".join(pieces), encoding="utf-8", newline="")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A failure on the way leaves an earlier file as it was."""
+    unfinished = path.with_name(f".{path.name}.partial")
+    try:
+        with unfinished.open("wb") as file:
+            yield file
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _is_folder(path: Path, file_format: Format) -> bool:
+    return file_format == Format.YOLO and path.suffix.lower() != ".zip"
+
+
+def prepare_format(path: Path, file_format: Format) -> None:
+    if not _is_folder(path, file_format):
+        prepare_file(path)
+    elif any((path / name).exists() for name in ("labels", "data.yaml", "classes.txt")):
+        raise InvalidInputError(f"{path} holds a YOLO dataset already. Give another folder")
+    else:
+        prepare_folder(path)
+
+
+def write_format(path: Path, file_format: Format, data: bytes) -> None:
+    if _is_folder(path, file_format):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            archive.extractall(path)
+    elif file_format == Format.BIIGLE and path.suffix.lower() == ".zip":
+        with path.open("wb") as file:
+            zip_files({f"{path.stem}.csv": data}, file)
+    else:
+        path.write_bytes(data)
 
 
 def write_model(folder: Path, archive: bytes) -> None:

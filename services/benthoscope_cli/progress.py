@@ -12,6 +12,9 @@ from benthoscope.images.folders import printable
 
 _TITLES = {
     Phase.INGEST: "Reading images",
+    Phase.RELINK: "Looking for the images",
+    Phase.PULL: "Downloading images",
+    Phase.PUSH: "Sending annotations",
     Phase.FIT: "Learning the background",
     Phase.PROPOSE: "Proposing regions",
     Phase.TRAIN: "Training the detector",
@@ -54,3 +57,5 @@ def follow(client: Client, task_id: int) -> None:
                     say(f"{title} {task.done}/{task.total} {left}".strip())
 
         client.wait(task_id, show)
+    for note in client.task(task_id).notes:
+        say(note)

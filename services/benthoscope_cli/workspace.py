@@ -16,10 +16,14 @@ from benthoscope.errors import (
     InvalidInputError,
     UnreadableImageError,
 )
-from benthoscope.formats.marks import Mark, MarkedImages, match_filenames
-from benthoscope.images.folders import image_names, printable, read_image_file
+from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
+from benthoscope.formats.names import drop_strays, placed
+from benthoscope.images.decoding import looks_like_image, looks_like_video
+from benthoscope.images.folders import image_names, printable, readable_file, require_interval
 from benthoscope.settings import read_settings
 from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli.gateways import server_client
+from benthoscope_cli.marked_files import say_notes
 from benthoscope_cli.outputs import write_model
 from benthoscope_cli.progress import follow, say
 
@@ -35,24 +39,19 @@ class Workspace:
 
     def locate(self, marked: MarkedImages, source: Path) -> dict[str, list[Mark]]:
         """A file's marks by the volume's own image names, each checked to lie in its image."""
-        by_name = marked.by_image()
-        filenames = match_filenames(by_name, self.images)
-        if not filenames:
+        known = {name: ImageFacts((i.width, i.height)) for name, i in self.images.items()}
+        located, _ = placed(marked, known)
+        if not located.images:
             raise InvalidInputError(f"{source} names none of the readable images in the folder")
-        if absent := [name for name in by_name if name not in filenames]:
-            say(f"Left out {len(absent)} missing or skipped images of {source}: {absent[0]}, ...")
-        located: dict[str, list[Mark]] = {}
-        for name, filename in filenames.items():
-            for mark in by_name[name]:
-                self.images[filename].check_holds(mark)
-            located.setdefault(filename, []).extend(by_name[name])
-        return located
+        drop_strays(located, known, strict=True)
+        say_notes(located, source)
+        return located.by_image()
 
     def marks(self, job: Job, stage: ReviewStage) -> list[Mark]:
         """A job's proposals or candidates, best first."""
         names: dict[int | None, str] = {label.id: label.name for label in self.client.labels()}
         return [
-            Mark(r.filename, r.x, r.y, r.r, r.score or 0, names.get(r.predicted_label_id, ""))
+            Mark(r.filename, r.x, r.y, r.r, r.score, names.get(r.predicted_label_id, ""))
             for r in self.client.regions(job.id, stage)
         ]
 
@@ -85,17 +84,17 @@ class Workspace:
 
 
 @contextmanager
-def workspace(folder: Path, server: str | None) -> Iterator[Workspace]:
+def workspace(
+    folder: Path, server: str | None, frame_interval_s: float | None = None
+) -> Iterator[Workspace]:
     """Upload to `server`, or start private services that read the folder in place."""
     names = image_names(folder)
     folder, settings = folder.resolve(), read_settings()
     with ExitStack() as stack:
         if server:
-            if settings.token is None:
-                raise InvalidInputError("Set BENTHOSCOPE_TOKEN to the server's token")
-            client = stack.enter_context(Client(server, settings.token.get_secret_value()))
+            client = stack.enter_context(server_client(server))
             space = Workspace(client, client.create_volume(volume_name(folder)).id)
-            _upload(space, folder, names)
+            _upload(space, folder, names, frame_interval_s)
         else:
             private = {
                 "data_dir": Path(
@@ -108,7 +107,9 @@ def workspace(folder: Path, server: str | None) -> Iterator[Workspace]:
                 **dict.fromkeys(("token", "database_url", "s3_endpoint")),
             }
             url, token = stack.enter_context(embedded_services(settings.model_copy(update=private)))
-            space = _read_in_place(stack.enter_context(Client(url, token)), folder)
+            space = _read_in_place(
+                stack.enter_context(Client(url, token)), folder, frame_interval_s
+            )
         yield space
 
 
@@ -117,18 +118,26 @@ def volume_name(folder: Path) -> str:
     return printable("/".join(folder.parts[1:][-2:]))[-200:] or "Images"
 
 
-def _read_in_place(client: Client, folder: Path) -> Workspace:
-    volume = client.create_volume(volume_name(folder), folder)
+def file_label(path: Path) -> str:
+    return printable(path.resolve().name)[:150].strip() or "a file"
+
+
+def _read_in_place(client: Client, folder: Path, frame_interval_s: float | None) -> Workspace:
+    volume = client.create_volume(volume_name(folder), folder, frame_interval_s)
     space = Workspace(client, volume.id)
     if volume.task:
         space.wait(volume.task)
     return space
 
 
-def _upload(space: Workspace, folder: Path, names: list[str]) -> None:
+def _upload(space: Workspace, folder: Path, names: list[str], interval_s: float | None) -> None:
+    has_stills = any(map(looks_like_image, names))
     for done, name in enumerate(names, start=1):
         try:
-            space.client.upload_image(space.volume_id, name, read_image_file(folder, name))
+            if looks_like_video(name):
+                require_interval(interval_s, has_stills)
+            with readable_file(folder, name).open("rb") as file:
+                space.client.upload_image(space.volume_id, name, file, interval_s)
         except UnreadableImageError as error:
             say(f"Skipped {name}: {error}")
         if done % 100 == 0 or done == len(names):

@@ -19,10 +19,15 @@ def environment(**settings):
     return inherited | {f"BENTHOSCOPE_{name.upper()}": str(v) for name, v in settings.items()}
 
 
-def run(*arguments, **settings):
+def run(*arguments, typed="", **settings):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(
-        command, env=environment(**settings), capture_output=True, text=True, timeout=900
+        command,
+        env=environment(**settings),
+        input=typed,
+        capture_output=True,
+        text=True,
+        timeout=900,
     )
 
 

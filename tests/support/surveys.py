@@ -24,6 +24,18 @@ def ingested(client, folder):
     return client.volume(volume.id)
 
 
+def pulled(client, connection):
+    volume = client.pull(connection)
+    client.wait(volume.task.id)
+    return client.volume(volume.id)
+
+
+def pushed(client, volume, request):
+    task = client.push(volume.id, request)
+    client.wait(task.id)
+    return client.task(task.id)
+
+
 def started(client, folder, **settings):
     volume = ingested(client, folder)
     return client.create_job(NewJob(volume_id=volume.id, settings=JobSettings(**settings)))

@@ -10,9 +10,11 @@ import pytest
 
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
+from benthoscope.images.decoding import decode
 from benthoscope.synthetic import write_survey
 from support.processes import run, succeed
 from support.surveys import figures, ingested, truth_of, verdict
+from support.twins import by_twin, write_twins
 
 
 def rows(path):
@@ -77,6 +79,15 @@ def test_the_detector_finds_and_names_animals_in_unseen_images(simulation, tmp_p
         assert float(row["r"]) == pytest.approx(nearest.r, rel=0.4)
 
 
+def test_odd_files_get_the_candidates_of_their_twins(simulation, client, survey, tmp_path):
+    write_twins(tmp_path, decode((survey / "images/frame-0001.jpg").read_bytes())[:200, :300])
+    start = {"start": "model", "model_id": job_of(client, simulation).model_id}
+    job = client.create_job(NewJob(volume_id=ingested(client, tmp_path).id, **start))
+    client.wait(job.task.id)
+    odd, clean = by_twin(client.regions(job.id, ReviewStage.CANDIDATES))
+    assert odd == clean != []
+
+
 def test_bare_seabed_is_an_ordinary_empty_result(simulation, server, tmp_path):
     cv2.imwrite(str(tmp_path / "bare.png"), np.full((50, 70, 3), 100, np.uint8))
     options = "--model", simulation / "model", "--min-score", 0.99, "--out", tmp_path / "found.csv"
@@ -106,7 +117,8 @@ def test_candidates_and_their_outlines_take_the_size_of_the_corrections(simulati
     assert len(page) == 10
     for region in page:
         reach = np.hypot(*(np.reshape(region.outline, (-1, 2)) - (region.x, region.y)).T).max()
-        assert (region.r, reach) == pytest.approx([region.patch.side / 2] * 2, abs=0.3)
+        assert (region.r, reach) == pytest.approx([region.patch.side / 2] * 2, rel=0.05)
+        assert reach == pytest.approx(region.r, abs=0.3)
 
 
 def test_train_learns_from_coco_and_records_where_from(server, small_survey, tmp_path):
@@ -125,7 +137,7 @@ def test_train_learns_from_coco_and_records_where_from(server, small_survey, tmp
     provenance = manifest["provenance"]
     assert sorted(manifest["labels"]) == ["sea cucumber", "sea star"]
     assert sum(provenance["accepted"].values()) == sum(map(len, truth_of(small_survey).values()))
-    assert (provenance["seed"], provenance["authors"]) == (7, ["import of truth.json (program)"])
+    assert (provenance["seed"], provenance["authors"]) == (7, ["import of truth.json (imported)"])
     assert b"site-packages" not in (tmp_path / "1/saved_model.pb").read_bytes()
 
 

@@ -1,13 +1,9 @@
-import shutil
-
 import pytest
 
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import BenthoscopeError, ConflictError, InvalidInputError
-from benthoscope.model_folder import RESNET_18
-from benthoscope.serving.weights import hub_folder
 from benthoscope_cli.simulation import SimulatedReviewer
-from support.processes import Server, environment, eventually
+from support.processes import Server, environment, eventually, succeed
 from support.surveys import places, proposals, proposed, started, truth_of
 
 
@@ -38,7 +34,7 @@ def test_a_cancelled_job_stops_and_a_retry_ends_as_if_it_never_had(client, surve
     assert places(proposals(client, job)) == places(proposals(client, uninterrupted))
 
 
-def test_missing_weights_fail_clearly_and_a_retry_with_a_folder_works_offline(
+def test_missing_weights_fail_clearly_and_a_job_runs_offline_once_they_are_fetched(
     tmp_path, small_survey
 ):
     env = environment(weights_dir=tmp_path / "weights") | {
@@ -51,7 +47,7 @@ def test_missing_weights_fail_clearly_and_a_retry_with_a_folder_works_offline(
             job = started(client, small_survey / "images", training_steps=2, single_class=True)
             with pytest.raises(BenthoscopeError, match=r"weights are missing: put config\.json"):
                 client.wait(job.task.id)
-            shutil.copytree(hub_folder(RESNET_18), tmp_path / "weights" / RESNET_18)
+            succeed("weights", "fetch", "--to", tmp_path / "weights")
             client.wait(client.retry(job.task.id).id)
             SimulatedReviewer(client, truth_of(small_survey)).review(
                 job.id, 1, ReviewStage.PROPOSALS

@@ -28,6 +28,7 @@ def test_the_preset_changes_only_the_defaults_that_were_not_given():
     assert JobSettings.model_validate(settings.model_dump()) == settings
 
 
+@pytest.mark.long
 def test_all_stages_run_as_published(client, small_survey):
     job = proposed(
         client,

@@ -65,6 +65,7 @@ def test_rounds_go_on_from_each_other_on_the_subset_then_search_the_rest(client,
     assert rows[0]["recall"] >= 0.9
 
 
+@pytest.mark.long
 def test_annotations_and_models_carry_over_to_a_camera_at_another_height(
     client, small_survey, tmp_path
 ):

@@ -1,5 +1,6 @@
 """Each service in its own process, sharing nothing but MinIO, with records in PostgreSQL."""
 
+import io
 from contextlib import ExitStack
 
 import httpx
@@ -13,7 +14,7 @@ from benthoscope.api.client import Client
 from benthoscope.api.review import ReviewStage
 from benthoscope.rpc.transport import open_channel
 from support.processes import Process, environment, free_port
-from support.surveys import figures, proposals, reviewed, truth_of
+from support.surveys import figures, places, proposals, reviewed, truth_of
 
 pytestmark = pytest.mark.stack
 
@@ -48,7 +49,7 @@ def stack(tmp_path, s3_settings, postgres_url, small_survey):
         yield cleanup.enter_context(Client(gateway.ready(), TOKEN)), addresses
 
 
-def test_a_job_runs_on_minio_and_postgresql(stack, small_survey, tmp_path):
+def test_a_job_runs_on_minio_and_postgresql(stack, server, small_survey, tmp_path):
     client, addresses = stack
     for worker in WORKERS:
         name = f"benthoscope.v1.{worker.title()}Service"
@@ -75,4 +76,13 @@ def test_a_job_runs_on_minio_and_postgresql(stack, small_survey, tmp_path):
         assert alike[0]["id"] == candidates[0].id
         assert http.get(f"/jobs/{job.id}/progress?stage=2").json()["remaining"] > 0
     assert client.export(job.volume_id, "csv").count(b"simulated reviewer") >= 10
+    tsv = b"filename\tx\ty\tr\tlabel\nframe-0001.jpg\t5\t5\t5\tnew"
+    assert client.import_file(job.volume_id, "table", tsv).added == 1
+    client.archive_to(archive := io.BytesIO())
+    with server.client() as laptop:
+        (volume_id,) = laptop.restore(archive.getvalue()).volume_ids
+        (copy,) = laptop.jobs(volume_id)
+        assert places(laptop.regions(copy.id, ReviewStage.CANDIDATES)) == places(
+            client.regions(job.id, ReviewStage.CANDIDATES)
+        )
     assert not [*tmp_path.glob("*/objects"), *tmp_path.glob("*/*.sqlite")]

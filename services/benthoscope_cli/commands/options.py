@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from benthoscope.api.exchange import Format
 from benthoscope.api.jobs import JobSettings
 from benthoscope.api.paper import PaperSettings
 from benthoscope.errors import InvalidInputError
@@ -21,10 +22,25 @@ class Preset(StrEnum):
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="Survey images, with subfolders.")]
 CsvOut = Annotated[Path, typer.Option("--out", help="The CSV file to write.")]
-Truth = Annotated[Path, typer.Option(help="The true objects, as COCO or a circle CSV.")]
+Truth = Annotated[Path, typer.Option(help="The true objects, in any format that we read.")]
 Server = Annotated[
     str | None,
     typer.Option(help="Upload to this running gateway. Its token goes in BENTHOSCOPE_TOKEN."),
+]
+Gateway = Annotated[
+    str | None,
+    typer.Option("--server", help="A running gateway. Its token goes in BENTHOSCOPE_TOKEN."),
+]
+Data = Annotated[Path | None, typer.Option(help="Where records and models are kept.")]
+Volume = Annotated[str, typer.Argument(metavar="VOLUME", help="Its id or name.")]
+To = Annotated[Format, typer.Option(help="The format to write.", case_sensitive=False)]
+FormatOut = Annotated[Path, typer.Option("--out", help="The file; for yolo a folder or a .zip.")]
+Images = Annotated[
+    Path | None, typer.Option(help="The images, for formats that need their names or sizes.")
+]
+BaseUrl = Annotated[str | None, typer.Option(help="Where the images are hosted, for FathomNet.")]
+FrameInterval = Annotated[
+    float | None, typer.Option(min=0.01, max=86_400, help="Seconds between frames of videos.")
 ]
 Seed = Annotated[int, typer.Option(help="For everything that is random.")]
 Subset = Annotated[int, typer.Option(help="Propose on this many random images at most.")]

@@ -3,21 +3,22 @@
 import threading
 import webbrowser
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from benthoscope.api.catalogue import Volume
 from benthoscope.api.client import Client
-from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob, TaskState
-from benthoscope.images.folders import image_names
-from benthoscope.settings import Settings, read_settings
+from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob, Phase
+from benthoscope.images.folders import file_hash, image_names
+from benthoscope.settings import read_settings
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli.gateways import local_settings
 from benthoscope_cli.hosting import Service, host
 from benthoscope_cli.progress import follow, say
 from benthoscope_cli.workspace import Workspace, volume_name
 
-Data = Annotated[Path | None, typer.Option(help="Where records and models are kept.")]
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help="Default: 8642. 0 takes a free one.")
 ]
@@ -25,8 +26,9 @@ Port = Annotated[
 
 def annotate(
     folder: o.Folder,
-    data: Data = None,
+    data: o.Data = None,
     port: Port = None,
+    frame_interval: o.FrameInterval = None,
     subset: o.Subset = o.DEFAULTS.subset_size,
     min_size: o.MinSize = o.DEFAULTS.min_size_px,
     max_size: o.MaxSize = o.DEFAULTS.max_size_px,
@@ -52,20 +54,13 @@ def annotate(
         max_size_px=max_size,
         training_steps=steps,
     )
-    names = image_names(folder)
+    image_names(folder)
     folder = folder.resolve()
     with (
-        embedded_services(_settings(data, port, [folder])) as (url, token),
+        embedded_services(local_settings(data, port, [folder])) as (url, token),
         Client(url, token) as client,
     ):
-        volume = next((v for v in client.volumes() if v.folder == str(folder)), None)
-        volume = volume or client.create_volume(volume_name(folder), folder)
-        if volume.task and volume.task.state != TaskState.SUCCEEDED:
-            if volume.task.state not in ACTIVE_STATES:
-                client.retry(volume.task.id)
-            follow(client, volume.task.id)
-        elif volume.task and len(names) > volume.task.total:
-            say(f"{len(names) - volume.task.total} images are newer than the volume, and not in it")
+        volume = _volume_of(client, folder, frame_interval)
         jobs = [job for job in client.jobs(volume.id) if _is_same(job.settings, wanted)]
         job = jobs[-1] if jobs else client.create_job(NewJob(volume_id=volume.id, settings=wanted))
         Workspace(client, volume.id).report_skipped()
@@ -77,7 +72,7 @@ def annotate(
 
 
 def serve(
-    data: Data = None,
+    data: o.Data = None,
     port: Port = None,
     allow: Annotated[
         list[Path] | None,
@@ -85,7 +80,7 @@ def serve(
     ] = None,
 ) -> None:
     """Start all services on this machine."""
-    with embedded_services(_settings(data, port, allow or [])) as (url, token):
+    with embedded_services(local_settings(data, port, allow or [])) as (url, token):
         _keep_serving(url, token)
 
 
@@ -103,13 +98,33 @@ def _is_same(stored: JobSettings, wanted: JobSettings) -> bool:
     return stored.model_dump(exclude=ignored) == wanted.model_dump(exclude=ignored)
 
 
-def _settings(data: Path | None, port: int | None, allow: list[Path]) -> Settings:
-    settings = read_settings()
-    roots = [root.resolve() for root in [*settings.allowed_roots, *allow] or [Path.cwd()]]
-    given: dict[str, Any] = {"data_dir": data, "port": port, "allowed_roots": roots}
-    return settings.model_copy(
-        update={name: value for name, value in given.items() if value is not None}
-    )
+def _volume_of(client: Client, folder: Path, frame_interval: float | None) -> Volume:
+    """The folder's volume, made or relinked if need be, with all of its images read."""
+    volumes = list(client.volumes())
+    volume = next((v for v in volumes if v.folder == str(folder)), None)
+    if volume is None and (
+        volume := next((v for v in volumes if _has_moved(client, v, folder)), None)
+    ):
+        say(f"The folder of the volume {volume.name} has moved here")
+        follow(client, client.relink(volume.id, folder).id)
+        volume = client.volume(volume.id)
+    if volume is None:
+        volume = client.create_volume(volume_name(folder), folder, frame_interval)
+    elif not volume.task or volume.task.state not in ACTIVE_STATES:
+        volume.task = client.add_folder(volume.id, None, frame_interval)
+    if volume.task and volume.task.phase != Phase.PUSH:
+        follow(client, volume.task.id)
+    return volume
+
+
+def _has_moved(client: Client, volume: Volume, folder: Path) -> bool:
+    """Whether its own folder is gone, and its first image is in this one."""
+    if volume.folder and Path(volume.folder).is_dir():
+        return False
+    first = next(client.images(volume.id), None) if volume.folder else None
+    if first is None or not (folder / first.filename).is_file():
+        return False
+    return file_hash(folder / first.filename) == first.sha256
 
 
 def _keep_serving(url: str, token: str) -> None:

@@ -15,21 +15,27 @@ from benthoscope import metrics, synthetic
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.circle_csv import table_lines
 from benthoscope.formats.files import read_marks
-from benthoscope.formats.marks import match_filenames
+from benthoscope.formats.names import match_filenames
+from benthoscope.formats.tables import table_lines
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
+from benthoscope_cli.marked_files import read_in_pixels, say_notes
 from benthoscope_cli.progress import say
 from benthoscope_cli.simulation import SimulatedReviewer, View
 from benthoscope_cli.workspace import workspace
 
 
 def evaluate(
-    circles: Annotated[Path, typer.Argument(metavar="CSV", help="Scored circles.")], truth: o.Truth
+    circles: Annotated[Path, typer.Argument(metavar="CSV", help="Scored circles.")],
+    truth: o.Truth,
+    images: o.Images = None,
 ) -> None:
     """Print recall, precision, F2 and average precision as JSON."""
-    found, objects = read_marks(circles).marks, read_marks(truth).by_image()
+    scored, true = (read_in_pixels(path, images) for path in (circles, truth))
+    say_notes(scored, circles)
+    say_notes(true, truth)
+    found, objects = [marks[0] for marks in scored.annotations()], true.by_image()
     filenames = match_filenames({mark.filename for mark in found}, objects)
     listed = [replace(m, filename=filenames[m.filename]) for m in found if m.filename in filenames]
     if found and not listed:
@@ -56,6 +62,7 @@ def simulate(
     single_class: o.SingleClass = None,
     min_score: o.MinScore = None,
     seed: o.Seed = 0,
+    frame_interval: o.FrameInterval = None,
     server: o.Server = None,
 ) -> None:
     """Run all four stages, with a simulated reviewer who answers from the truth."""
@@ -76,7 +83,7 @@ def simulate(
     marked = read_marks(truth)
     outputs.prepare_folder(out)
     seconds: dict[str, float] = defaultdict(float)
-    with _timed(seconds, "total"), workspace(folder, server) as space:
+    with _timed(seconds, "total"), workspace(folder, server, frame_interval) as space:
         client, objects = space.client, space.locate(marked, truth)
         reviewer = SimulatedReviewer(client, objects, settings.paper)
 

@@ -3,21 +3,20 @@
 Embeddings serve review alone, so they are made only on a server, where someone may review later.
 """
 
-import uuid
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from benthoscope.api.jobs import Job, JobSettings, NewJob
-from benthoscope.api.review import Circle, Decision, NewVerdict, ReviewStage
+from benthoscope.api.review import ReviewStage
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import circle_csv
-from benthoscope.formats.files import read_marks
+from benthoscope.formats.files import bytes_of, read_marks
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.progress import say
-from benthoscope_cli.workspace import Workspace, workspace
+from benthoscope_cli.workspace import Workspace, file_label, workspace
 
 
 def propose(
@@ -30,6 +29,7 @@ def propose(
     preset: o.Method = o.Preset.DEFAULT,
     set_: o.Set = None,
     seed: o.Seed = 0,
+    frame_interval: o.FrameInterval = None,
     server: o.Server = None,
 ) -> None:
     """Stage I: list what stands out from the seabed, best first."""
@@ -44,7 +44,7 @@ def propose(
         embed=None if server else False,
     )
     outputs.prepare_file(out)
-    with workspace(folder, server) as space:
+    with workspace(folder, server, frame_interval) as space:
         job = space.finish(
             space.client.create_job(NewJob(volume_id=space.volume_id, settings=settings))
         )
@@ -55,7 +55,7 @@ def propose(
 
 def train(
     folder: o.Folder,
-    annotations: Annotated[Path, typer.Option(help="The samples, as COCO or a circle CSV.")],
+    annotations: Annotated[Path, typer.Option(help="The samples, in any format that we read.")],
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
     detector: o.Network = o.DEFAULTS.detector,
     backbone: o.Backbone = None,
@@ -64,6 +64,7 @@ def train(
     steps: o.Steps = None,
     single_class: o.SingleClass = None,
     seed: o.Seed = 0,
+    frame_interval: o.FrameInterval = None,
     server: o.Server = None,
 ) -> None:
     """Stage III: train a detector on existing annotations."""
@@ -76,31 +77,14 @@ def train(
         detector=detector,
         backbone=backbone,
     )
-    marked = read_marks(annotations)
-    if not marked.marks:
+    content = bytes_of(annotations)
+    if not read_marks(annotations).marks:
         raise InvalidInputError(f"{annotations} holds no annotations to train on")
     outputs.prepare_folder(out)
-    with workspace(folder, server) as space:
+    with workspace(folder, server, frame_interval) as space:
         client = space.client
-        # Who drew them is not known, so they are not given in the user's name.
-        client.act_as(f"import of {annotations.name}"[:200])
-        marks_by_image = space.locate(marked, annotations)
-        labels = {
-            name: client.label(name).id for name in sorted({m.label for m in marked.marks} - {""})
-        }
-        client.submit(
-            [
-                NewVerdict(
-                    key=uuid.uuid4().hex,
-                    image_id=space.images[filename].id,
-                    decision=Decision.ACCEPT,
-                    label_ids=[labels[mark.label]] if mark.label else [],
-                    circle=Circle(x=mark.x, y=mark.y, r=mark.r),
-                )
-                for filename, marks in marks_by_image.items()
-                for mark in marks
-            ]
-        )
+        for note in client.import_file(space.volume_id, file_label(annotations), content).notes:
+            say(f"{annotations}: {note}")
         new = NewJob(
             volume_id=space.volume_id, start="annotations", search=False, settings=settings
         )
@@ -112,13 +96,14 @@ def detect(
     model: Annotated[Path, typer.Option(help="A model folder, from `train` or `simulate`.")],
     out: o.CsvOut,
     min_score: o.MinScore = None,
+    frame_interval: o.FrameInterval = None,
     server: o.Server = None,
 ) -> None:
     """Stage III: search every image with a detector."""
     settings = JobSettings(min_score=min_score, embed=bool(server))
     archive = outputs.read_model(model)
     outputs.prepare_file(out)
-    with workspace(folder, server) as space:
+    with workspace(folder, server, frame_interval) as space:
         model_id = space.client.upload_model(archive).id
         new = NewJob(volume_id=space.volume_id, start="model", model_id=model_id, settings=settings)
         _write_regions(
@@ -128,5 +113,5 @@ def detect(
 
 def _write_regions(space: Workspace, job: Job, stage: ReviewStage, out: Path) -> None:
     marks = space.marks(job, stage)
-    outputs.write_text(out, circle_csv.write(marks))
+    outputs.write_text(out, circle_csv.write_circles(marks))
     say(f"Wrote {len(marks)} {stage.name.lower()} to {out}")

@@ -9,8 +9,8 @@ import typer
 from benthoscope import metrics
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
-from benthoscope.formats.circle_csv import table_lines
 from benthoscope.formats.files import read_marks
+from benthoscope.formats.tables import table_lines
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.progress import say

@@ -1,0 +1,78 @@
+"""From one kind of file to another. No service is started."""
+
+import io
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benthoscope.api.catalogue import DEFAULT_FRAME_INTERVAL_S
+from benthoscope.api.exchange import Format
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats import files
+from benthoscope.formats.names import placed
+from benthoscope.formats.tables import Cell, table_lines
+from benthoscope.images import video
+from benthoscope.images.decoding import encode_jpeg
+from benthoscope.images.folders import file_hash
+from benthoscope_cli import outputs
+from benthoscope_cli.commands import options as o
+from benthoscope_cli.marked_files import read_in_pixels
+from benthoscope_cli.progress import say
+
+
+def convert(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="In any format that we read.")],
+    to: o.To,
+    out: o.FormatOut,
+    images: o.Images = None,
+    metadata: Annotated[Path | None, typer.Option(help="A metadata CSV or iFDO to add.")] = None,
+    base_url: o.BaseUrl = None,
+) -> None:
+    """Convert annotations from one format to another."""
+    marked = read_in_pixels(file, images)
+    if not marked.marks and to != Format.BIIGLE_LABELS and marked.labels and not marked.images:
+        raise InvalidInputError(f"{file} is a label tree, which converts only to biigle-labels")
+    outputs.prepare_format(out, to)
+    if metadata:
+        more, _ = placed(files.read_marks(metadata), marked.images)
+        marked.ifdo_header = more.ifdo_header or marked.ifdo_header
+        marked.notes += [f"{metadata}: {note}" for note in more.notes]
+        for name, facts in more.images.items():
+            marked.images[name].take_over(facts)
+    if base_url:
+        files.host_at(base_url, marked)
+    if images and to == Format.IFDO:
+        for name, facts in marked.images.items():
+            facts.sha256 = file_hash(images / name)
+    annotations, written = marked.annotations(), io.BytesIO()
+    files.write(to, annotations, marked, written)
+    outputs.write_format(out, to, written.getvalue())
+    for note in marked.notes:
+        say(note)
+    what = "the labels" if to == Format.BIIGLE_LABELS else f"{len(annotations)} annotations"
+    say(f"Wrote {what} to {out}")
+
+
+def frames(
+    videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="Video files.")],
+    out: Annotated[Path, typer.Option(help="An empty or new folder.")],
+    frame_interval: o.FrameInterval = DEFAULT_FRAME_INTERVAL_S,
+) -> None:
+    """Save frames of videos as JPEG files, with their times in metadata.csv."""
+    if out.exists() and any(out.iterdir()):
+        raise InvalidInputError(f"{out} is not empty")
+    if len({path.name.casefold() for path in videos}) < len(videos):
+        raise InvalidInputError("Two of the videos have the same name")
+    rows: list[tuple[Cell, ...]] = [("filename", "taken_at", "video_time_s")]
+    for path in videos:
+        try:
+            for frame in video.frames(path, path.name, frame_interval or 1, lambda _: False):
+                (out / frame.name).parent.mkdir(parents=True, exist_ok=True)
+                (out / frame.name).write_bytes(encode_jpeg(frame.pixels, video.QUALITY))
+                taken_at = frame.taken_at.isoformat() if frame.taken_at else None
+                rows.append((frame.name, taken_at, round(frame.seconds, 3)))
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{path}: {error}") from error
+        outputs.write_text(out / "metadata.csv", table_lines(rows))
+        say(f"{len(rows) - 1} frames after {path}")

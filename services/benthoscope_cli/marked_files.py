@@ -1,0 +1,43 @@
+"""Annotation files, set against a folder of images without starting any service."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from benthoscope.errors import InvalidInputError, UnreadableImageError
+from benthoscope.formats.files import read_marks
+from benthoscope.formats.marks import ImageFacts, MarkedImages
+from benthoscope.formats.names import drop_strays, match_filenames, placed
+from benthoscope.images.decoding import opened, stored_size
+from benthoscope.images.exif import is_turned, read_metadata
+from benthoscope.images.folders import image_names, readable_file
+from benthoscope_cli.progress import say
+
+
+def read_in_pixels(path: Path, folder: Path | None) -> MarkedImages:
+    """With a folder, the images get its names for them, and what their headers say."""
+    marked = read_marks(path)
+    if folder is None:
+        if marked.in_fractions and marked.marks:
+            raise InvalidInputError(f"{path} has places in shares of the image. Give --images")
+        return placed(marked, marked.images)[0]
+    known = {}
+    for name in match_filenames(marked.images, image_names(folder)).values():
+        with suppress(UnreadableImageError), opened(readable_file(folder, name)) as header:
+            known[name] = ImageFacts(
+                stored_size(header), read_metadata(header), is_turned=is_turned(header)
+            )
+    if marked.images and not known:
+        raise InvalidInputError(f"{path} names none of the readable images in {folder}")
+    marked, _ = placed(marked, known)
+    drop_strays(marked, known, strict=True)
+    for name, facts in marked.images.items():
+        size = known[name].size
+        known[name].take_over(facts)
+        known[name].size = size
+    marked.images = {name: known[name] for name in marked.images}
+    return marked
+
+
+def say_notes(marked: MarkedImages, path: Path) -> None:
+    for note in marked.notes:
+        say(f"{path}: {note}")

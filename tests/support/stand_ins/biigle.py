@@ -1,0 +1,145 @@
+"""BIIGLE's API as its source describes it, with volume 12."""
+
+import base64
+import io
+import zipfile
+from itertools import count
+
+import pyvips
+
+from benthoscope.api.exchange import Connection
+from support.stand_ins.base import Reply, StandIn, require
+
+EMAIL, TOKEN = "user@example.org", "s3cret-biigle-token"
+UUID = "ab12cd34-0000-4000-8000-000000000000"
+# Not the usual ids, since a client must look them up.
+SHAPES = {
+    "Point": 11,
+    "LineString": 12,
+    "Polygon": 13,
+    "Circle": 14,
+    "Rectangle": 15,
+    "Ellipse": 16,
+}
+LABELS = [
+    {"id": 1, "name": "Fauna", "parent_id": None, "color": "0099ff", "source_id": None},
+    {"id": 2, "name": "Sea star", "parent_id": 1, "color": "ff8800", "source_id": "123080"},
+    {"id": 3, "name": "Holothuroidea", "parent_id": 1, "color": "aa00aa", "source_id": None},
+]
+
+
+class Biigle(StandIn):
+    def __init__(self, files):
+        self.images = dict(enumerate(files, start=71))
+        self.files, self.redirects, self.tiles, self.tiled = files, {}, {}, {}
+        self.annotations, self._ids = [], count(900)
+        volume = {"id": 12, "name": "Dive 12", "media_type_id": 1, "url": "local://dive12"}
+        routes = {
+            "GET media-types": lambda _: [{"id": 1, "name": "image"}, {"id": 2, "name": "video"}],
+            "GET shapes": lambda _: [{"id": key, "name": name} for name, key in SHAPES.items()],
+            "GET volumes/12": lambda _: volume | {"projects": [{"id": 5, "name": "Cruise"}]},
+            "GET volumes/12/filenames": lambda _: self.images or [],
+            "GET volumes/12/users": lambda _: [{"id": 3, "firstname": "User", "lastname": "Three"}],
+            "GET volumes/12/annotation-labels": lambda _: LABELS[1:],
+            "GET volumes/12/annotations": lambda _: self.annotations,
+            "GET projects/5/label-trees": lambda _: [{"id": 1, "labels": LABELS}],
+            r"GET images/(\d+)": self._image,
+            r"GET images/(\d+)/file": self._file,
+            r"GET images/(\d+)/annotations": lambda _, key: [
+                a for a in self.annotations if a["image_id"] == int(key)
+            ],
+            "POST image-annotations": self._create,
+            r"POST image-annotations/(\d+)/labels": self._attach,
+        }
+        super().__init__(
+            {route.replace(" ", " /api/v1/"): handle for route, handle in routes.items()}
+            | {
+                f"GET /storage/tiles/ab/12/{UUID}/(.*)": lambda _, name: self.tiles.get(
+                    name, Reply({}, 404)
+                )
+            }
+        )
+
+    def connection(self, **changes):
+        given = {"system": "biigle", "url": self.url, "id": 12, "email": EMAIL, "token": TOKEN}
+        return Connection(**given | changes)
+
+    def draw(self, image_id, shape, points, *label_ids):
+        labels = [{"id": next(self._ids), "label_id": key, "user_id": 3} for key in label_ids]
+        place = {"image_id": image_id, "shape_id": SHAPES[shape], "points": points}
+        self.annotations.append({"id": next(self._ids), **place, "labels": labels})
+        return self.annotations[-1]
+
+    def tile(self, image_id, pixels):
+        """With the very library that BIIGLE tiles with."""
+        data = pyvips.Image.new_from_array(pixels).dzsave_buffer(layout="zoomify", Q=98)
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            names = [name for name in archive.namelist() if "TileGroup" in name]
+            self.tiles = {name[name.index("TileGroup") :]: archive.read(name) for name in names}
+        self.tiled[image_id] = {"uuid": UUID, "width": pixels.shape[1], "height": pixels.shape[0]}
+
+    def check(self, request):
+        if request.path.startswith("/api/"):
+            require(request.headers.get("accept") == "application/json", "To the login page", 302)
+            basic = base64.b64encode(f"{EMAIL}:{TOKEN}".encode()).decode()
+            require(
+                request.headers.get("authorization") == f"Basic {basic}", "Unauthenticated.", 401
+            )
+
+    def _image(self, _, key):
+        measures = {"distance_to_ground": "2.5", "gps_altitude": -4120, "area": 3.1}
+        return {
+            "filename": self.images[int(key)],
+            "taken_at": "2026-01-05T09:00:00.000000Z",
+            "lat": 48.9,
+            "lng": -16.5,
+            "attrs": {"metadata": measures if int(key) % 2 else []},
+        }
+
+    def _file(self, _, key):
+        if int(key) in self.tiled:
+            return {
+                "id": int(key),
+                "tiled": True,
+                "tilingInProgress": False,
+                **self.tiled[int(key)],
+            }
+        if int(key) in self.redirects:
+            return Reply({}, 302, {"Location": self.redirects[int(key)]})
+        return self.files[self.images[int(key)]]
+
+    def _create(self, request):
+        require(len(request.body) <= 100, "No more than 100 annotations")
+        names = {key: name for name, key in SHAPES.items()}
+        for new in request.body:
+            require(new["image_id"] in self.images and 0 <= new["confidence"] <= 1, "Invalid")
+            require(new["label_id"] in (1, 2, 3), "This action is unauthorized.", 403)
+            require(_is_valid(names[new["shape_id"]], new["points"]), "Invalid points")
+        created = [
+            self.draw(new["image_id"], names[new["shape_id"]], new["points"], new["label_id"])
+            for new in request.body
+        ]
+        return created[::-1]
+
+    def _attach(self, request, key):
+        (annotation,) = (a for a in self.annotations if a["id"] == int(key))
+        label = {"id": next(self._ids), "label_id": request.body["label_id"], "user_id": 3}
+        require(
+            label["label_id"] not in [each["label_id"] for each in annotation["labels"]],
+            "Twice",
+            400,
+        )
+        annotation["labels"].append(label)
+        return Reply(label, 201)
+
+
+def _is_valid(shape, points):
+    if shape == "Circle":
+        return len(points) == 3 and points[2] > 0
+    pairs = list(zip(points[::2], points[1::2], strict=True))
+    is_closed = repr(pairs[0]) == repr(pairs[-1])
+    return {
+        "Point": len(pairs) == 1,
+        "LineString": len(set(pairs)) >= 2,
+        "Polygon": len(pairs) >= 4 and len(set(pairs)) >= 3 and is_closed,
+    }.get(shape, len(pairs) == len(set(pairs)) == 4)
