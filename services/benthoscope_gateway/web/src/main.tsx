@@ -3,7 +3,7 @@ import { createRoot } from "react-dom/client";
 import { HashRouter, Link, Route, Routes } from "react-router";
 import { queryClient } from "./api/queries";
 import { GridPage } from "./grid/GridPage";
-import { ExportPage } from "./pages/ExportPage";
+import { ExportPage, VolumeExportPage } from "./pages/ExportPage";
 import { JobFrame } from "./pages/JobFrame";
 import { JobPage } from "./pages/JobPage";
 import { SignedIn } from "./pages/SignedIn";
@@ -33,6 +33,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
         <Routes>
           <Route index element={<VolumesPage />} />
           <Route path="volumes/:volumeId" element={<VolumePage />} />
+          <Route path="volumes/:volumeId/export" element={<VolumeExportPage />} />
           <Route path="jobs/:jobId" element={<JobFrame />}>
             <Route index element={<JobPage />} />
             <Route path="proposals" element={<GridPage stage={2} />} />

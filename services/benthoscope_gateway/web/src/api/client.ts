@@ -36,6 +36,13 @@ export async function body<T>(request: Promise<Reply<T>>): Promise<T> {
   throw new ApiError(error?.error?.message ?? `HTTP ${response.status}`, response.status);
 }
 
+/** The options of a request whose body is a file. */
+export const sending = (file: File) => ({
+  headers: { "Content-Type": "application/octet-stream" },
+  body: file.name,
+  bodySerializer: () => file,
+});
+
 type Page<T> = { items: T[]; next_cursor: string | null };
 
 export async function everyItem<T>(

@@ -11,7 +11,7 @@ export function DropZone({ title, onDrop }: { title: string; onDrop: (dropped: D
     onDrop(files) {
       const dropped = sortDropped(files);
       if (dropped.images.length) onDrop(dropped);
-      else notify("None of these is a JPEG, PNG, TIFF, WebP or BMP image");
+      else notify("None of these is a JPEG, PNG, TIFF, WebP or BMP image, or a video");
     },
   });
   const onChange = getInputProps().onChange;

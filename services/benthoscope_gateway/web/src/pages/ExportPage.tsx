@@ -1,34 +1,57 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
+import { useState } from "react";
+import { Link, useParams } from "react-router";
 import { api, body } from "../api/client";
 import { tallyQuery, volumeQuery } from "../api/queries";
+import { Push } from "../exchange/Push";
 import { useLabelNames } from "../labels/labels";
 import { counted, number } from "../ui/format";
+import { Notes } from "../ui/Notes";
 import { saveFile } from "../ui/saveFile";
 import { Pending, Placeholder } from "../ui/states";
 import { saved } from "../verdicts/outbox";
 import { useJob } from "./JobFrame";
+import { TopBar } from "./TopBar";
 
 const FORMATS = [
-  { format: "csv", name: "CSV", suffix: "csv", use: "One row a circle, for a spreadsheet or R" },
-  { format: "coco", name: "COCO", suffix: "json", use: "Boxes and outlines, for machine learning" },
+  ["csv", "CSV", "csv", "One row a circle, for a spreadsheet or R"],
+  ["coco", "COCO", "json", "Boxes and outlines, for machine learning"],
+  ["yolo", "YOLO", "yolo.zip", "Boxes, in a text file for each image"],
+  ["biigle", "BIIGLE report", "biigle.csv", "Every shape, as in BIIGLE’s own CSV report"],
+  ["biigle-labels", "label tree", "labels.zip", "All labels, for BIIGLE to import"],
+  ["ifdo", "iFDO", "ifdo.json", "With the images’ metadata, for archives and BIIGLE"],
+  ["fathomnet", "FathomNet CSV", "fathomnet.csv", "Boxes, on images that are hosted in public"],
 ] as const;
 
 export function ExportPage() {
-  const { volume_id } = useJob();
+  return <Exports volume_id={useJob().volume_id} inJob />;
+}
+
+export function VolumeExportPage() {
+  const id = Number(useParams().volumeId);
+  return (
+    <>
+      <TopBar volume={useQuery(volumeQuery(id)).data} />
+      <Exports volume_id={id} />
+    </>
+  );
+}
+
+function Exports({ volume_id, inJob }: { volume_id: number; inJob?: boolean }) {
   const query = useQuery(tallyQuery(volume_id));
   const { data: volume } = useQuery(volumeQuery(volume_id));
   const names = useLabelNames();
+  const [baseUrl, setBaseUrl] = useState("");
   const download = useMutation({
-    async mutationFn({ format, suffix }: (typeof FORMATS)[number]) {
+    async mutationFn([format, , suffix]: (typeof FORMATS)[number]): Promise<string[]> {
       await saved();
-      const file = await body(
-        api.GET("/api/v1/volumes/{volume_id}/export", {
-          params: { path: { volume_id }, query: { format } },
-          parseAs: "blob",
-        }),
-      );
-      saveFile(file, `${volume?.name ?? ""} annotations.${suffix}`.trim());
+      const base_url = (format === "fathomnet" && baseUrl) || undefined;
+      const reply = api.GET("/api/v1/volumes/{volume_id}/export", {
+        params: { path: { volume_id }, query: { format, base_url } },
+        parseAs: "blob",
+      });
+      saveFile(await body(reply), `${volume?.name ?? ""} annotations.${suffix}`.trim());
+      return JSON.parse((await reply).response.headers.get("Benthoscope-Notes") ?? "[]");
     },
   });
 
@@ -38,7 +61,7 @@ export function ExportPage() {
     return (
       <Placeholder title="There is nothing to export yet">
         <p>Only what you accept is exported.</p>
-        <Link to="../proposals">Review proposals</Link>
+        {inJob && <Link to="../proposals">Review proposals</Link>}
       </Placeholder>
     );
   }
@@ -46,19 +69,32 @@ export function ExportPage() {
     <main className="page">
       <h1>Export {counted(tally.accepted, "annotation")}</h1>
       <p className="muted">Each names who accepted it. What nobody has reviewed is left out.</p>
-      {FORMATS.map((choice) => (
-        <div className="card row" key={choice.format}>
-          <p className="spacer">{choice.use}</p>
-          <button
-            type="button"
-            className="primary"
-            disabled={download.isPending}
-            onClick={() => download.mutate(choice)}
-          >
-            Download {choice.name}
-          </button>
-        </div>
-      ))}
+      <div className="card formats">
+        {FORMATS.map((choice) => (
+          <div className="row" key={choice[0]}>
+            <p className="spacer">{choice[3]}</p>
+            {choice[0] === "fathomnet" && (
+              <input
+                type="url"
+                aria-label="Where the images are hosted"
+                placeholder="https://host/images"
+                value={baseUrl}
+                onChange={({ target }) => setBaseUrl(target.value)}
+              />
+            )}
+            <button
+              type="button"
+              className={choice[0] === "csv" ? "primary" : undefined}
+              disabled={download.isPending}
+              onClick={() => download.mutate(choice)}
+            >
+              Download {choice[1]}
+            </button>
+          </div>
+        ))}
+      </div>
+      <Notes notes={download.data ?? []} />
+      {volume && <Push volume={volume} />}
       <table className="card counts">
         <tbody>
           {tally.labels.map(({ label_id, count }) => (
@@ -73,9 +109,13 @@ export function ExportPage() {
         (status) =>
           tally[status] > 0 && (
             <p key={status}>
-              <Link to={`../annotations?status=${status}`}>
-                {counted(tally[status], `${status} region`)}
-              </Link>{" "}
+              {inJob ? (
+                <Link to={`../annotations?status=${status}`}>
+                  {counted(tally[status], `${status} region`)}
+                </Link>
+              ) : (
+                counted(tally[status], `${status} region`)
+              )}{" "}
               will be left out.
             </p>
           ),

@@ -6,8 +6,10 @@ import { Pending } from "../ui/states";
 
 const lastPart = (path: string) => path.split(/[\\/]/).findLast(Boolean) ?? path;
 
+type Props = { title: string; action: string; onPick: (path: string) => void; busy: boolean };
+
 /** Browses the folders that the server may read. */
-export function FolderPicker({ onPick, busy }: { onPick: (path: string) => void; busy: boolean }) {
+export function FolderPicker({ title, action, onPick, busy }: Props) {
   const [path, setPath] = useState<string | null>(null);
   const query = useQuery({ ...folderQuery(path), placeholderData: (earlier) => earlier });
   const folder = query.data;
@@ -22,11 +24,11 @@ export function FolderPicker({ onPick, busy }: { onPick: (path: string) => void;
           ↑ Up
         </button>
         <span className="clipped spacer" title={path ?? undefined}>
-          {path === null ? "Or read a folder in place, without copying it" : lastPart(path)}
+          {path === null ? title : lastPart(path)}
         </span>
         {path !== null && folder && (
           <button type="button" className="primary" disabled={busy} onClick={() => onPick(path)}>
-            Use this folder
+            {action}
           </button>
         )}
       </div>

@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { useRef } from "react";
-import { api, body, type Schemas } from "../api/client";
+import { api, body, type Schemas, sending } from "../api/client";
 import { comparisonQuery, modelsQuery, queryClient } from "../api/queries";
+import { FileButton } from "../ui/FileButton";
 import { counted, date, number, percent } from "../ui/format";
 import { saveFile } from "../ui/saveFile";
 
@@ -17,7 +17,6 @@ function samplesOf({ manifest }: Schemas["Model"]): string {
 /** The project's detectors, to take along or bring in. */
 export function Models() {
   const { data: models } = useQuery(modelsQuery);
-  const chooser = useRef<HTMLInputElement>(null);
   const download = useMutation({
     mutationFn: (model_id: number) =>
       body(
@@ -29,33 +28,16 @@ export function Models() {
     onSuccess: (file, id) => saveFile(file, `model-${id}.zip`),
   });
   const upload = useMutation({
-    mutationFn: (file: File) =>
-      body(
-        api.POST("/api/v1/models", {
-          headers: { "Content-Type": "application/octet-stream" },
-          body: file.name,
-          bodySerializer: () => file,
-        }),
-      ),
+    mutationFn: (file: File) => body(api.POST("/api/v1/models", sending(file))),
     onSuccess: () => queryClient.invalidateQueries(modelsQuery),
   });
   return (
     <>
       <div className="row heading">
         <h1 className="spacer">Models</h1>
-        <button type="button" disabled={upload.isPending} onClick={() => chooser.current?.click()}>
+        <FileButton accept=".zip" disabled={upload.isPending} onFile={upload.mutate}>
           Upload a model
-        </button>
-        <input
-          ref={chooser}
-          type="file"
-          accept=".zip"
-          hidden
-          onChange={({ target }) => {
-            if (target.files?.[0]) upload.mutate(target.files[0]);
-            target.value = "";
-          }}
-        />
+        </FileButton>
       </div>
       {models?.length === 0 && (
         <p className="muted">Each round of training adds one. Any volume can start from it.</p>

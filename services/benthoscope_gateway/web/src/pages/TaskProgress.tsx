@@ -5,6 +5,9 @@ import { duration, number } from "../ui/format";
 
 const TITLES: Record<Schemas["Phase"], string> = {
   ingest: "Reading images",
+  relink: "Looking for the images",
+  pull: "Downloading images",
+  push: "Sending annotations",
   fit: "Learning what the seabed looks like",
   propose: "Proposing regions",
   train: "Training the detector",

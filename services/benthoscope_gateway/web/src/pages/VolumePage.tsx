@@ -1,11 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "react-router";
 import { isActive, jobsQuery, volumeQuery } from "../api/queries";
+import { ImportFile } from "../exchange/ImportFile";
 import { counted, date, number } from "../ui/format";
+import { Notes } from "../ui/Notes";
 import { Pending } from "../ui/states";
-import { DropZone } from "./DropZone";
 import { STAGE_NAMES } from "./JobPage";
 import { Comparison } from "./Models";
+import { MoreImages } from "./MoreImages";
 import { NewJobForm } from "./NewJobForm";
 import { FileProblems, SkippedFiles } from "./SkippedFiles";
 import { TaskProgress } from "./TaskProgress";
@@ -25,10 +27,16 @@ export function VolumePage() {
       <TopBar volume={volume} />
       {volume ? (
         <main className="page">
-          <h1>{volume.name}</h1>
+          <div className="row">
+            <h1 className="spacer">{volume.name}</h1>
+            <Link className="button" to="export">
+              Export or push
+            </Link>
+          </div>
           <p className="muted">
             {uploading ? "Uploading" : counted(volume.image_count, "image")}
             {volume.folder && `, read from ${volume.folder}`}
+            {volume.remote && `, linked to ${volume.remote.url}`}
             {!!uploads?.passedOver && `. Passed over ${counted(uploads.passedOver, "other file")}`}
           </p>
           {volume.task && volume.task.state !== "succeeded" && (
@@ -36,6 +44,7 @@ export function VolumePage() {
               <TaskProgress task={volume.task} />
             </div>
           )}
+          {volume.task?.state === "succeeded" && <Notes notes={volume.task.notes} />}
           {uploading && (
             <div className="card task">
               <strong>
@@ -75,9 +84,8 @@ export function VolumePage() {
             <NewJobForm volumeId={id} first={!jobs.length} />
           )}
           <Comparison volumeId={id} />
-          {!volume.folder && (
-            <DropZone title="Drop more images here" onDrop={(dropped) => upload(id, dropped)} />
-          )}
+          <ImportFile volumeId={id} />
+          <MoreImages volume={volume} busy={!!busy} />
         </main>
       ) : (
         <Pending query={query} what="the volume" />

@@ -2,10 +2,13 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "react-router";
 import { api, body, type Schemas } from "../api/client";
 import { volumesQuery } from "../api/queries";
+import { Archive } from "../exchange/Archive";
+import { Pull } from "../exchange/Pull";
 import { counted, date } from "../ui/format";
 import { Pending } from "../ui/states";
 import { DropZone } from "./DropZone";
 import { FolderPicker } from "./FolderPicker";
+import { FrameInterval, useFrameInterval } from "./FrameInterval";
 import { Models } from "./Models";
 import { TopBar } from "./TopBar";
 import { type Dropped, upload } from "./uploads";
@@ -28,7 +31,7 @@ export function VolumesPage() {
   function onPick(folder: string) {
     // With its parent's name, since so many folders are called "images".
     const name = folder.split(/[\\/]/).slice(-2).join("/");
-    create.mutate({ volume: { name, folder } });
+    create.mutate({ volume: { name, folder, frame_interval_s: useFrameInterval.getState() } });
   }
   return (
     <>
@@ -41,8 +44,15 @@ export function VolumesPage() {
         </p>
         <div className="columns">
           <DropZone title="Drop a folder of images here" onDrop={onDrop} />
-          <FolderPicker onPick={onPick} busy={create.isPending} />
+          <FolderPicker
+            title="Or read a folder in place, without copying it"
+            action="Use this folder"
+            onPick={onPick}
+            busy={create.isPending}
+          />
         </div>
+        <FrameInterval />
+        <Pull />
         {!query.data && <Pending query={query} what="the volumes" />}
         {query.data?.length === 0 && <p className="muted">There are no volumes yet.</p>}
         <ul className="cards">
@@ -57,6 +67,7 @@ export function VolumesPage() {
           ))}
         </ul>
         <Models />
+        <Archive />
       </main>
     </>
   );

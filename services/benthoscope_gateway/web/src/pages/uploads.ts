@@ -3,14 +3,16 @@
 import pLimit from "p-limit";
 import type { FileWithPath } from "react-dropzone";
 import { create } from "zustand";
-import { api, body } from "../api/client";
+import { api, body, sending } from "../api/client";
 import { queryClient } from "../api/queries";
+import { useFrameInterval } from "./FrameInterval";
 
 export type NamedFile = { name: string; file: File };
 type Failure = NamedFile & { reason: string };
 type Progress = { done: number; total: number; passedOver: number; failures: Failure[] };
 
 const IMAGE = /\.(jpe?g|png|tiff?|webp|bmp)$/i;
+const VIDEO = /\.(mp4|m4v|mov|mkv|webm|avi|mpe?g|mts|mxf)$/i;
 const inTurn = pLimit(3);
 
 /** By volume id. */
@@ -27,10 +29,13 @@ export function sortDropped(files: readonly FileWithPath[]): Dropped {
   const paths = files.map((file) => (file.path ?? file.name).replace(/^\.?\//, "").split("/"));
   const top = paths[0]?.[0];
   const folder = paths.every((path) => path.length > 1 && path[0] === top) ? top : undefined;
-  const images = files
+  const visible = files
     .map((file, index) => ({ file, name: paths[index]?.slice(folder ? 1 : 0).join("/") ?? "" }))
-    .filter(({ name }) => IMAGE.test(name) && !/(^|\/)\./.test(name))
+    .filter(({ name }) => !/(^|\/)\./.test(name))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
+  // As in a folder that the server reads: videos among stills are taken only on request.
+  const videos = useFrameInterval.getState() || !visible.some(({ name }) => IMAGE.test(name));
+  const images = visible.filter(({ name }) => IMAGE.test(name) || (videos && VIDEO.test(name)));
   return { folder, images, passedOver: files.length - images.length };
 }
 
@@ -44,6 +49,7 @@ export async function upload(volume_id: number, { images, passedOver }: Dropped)
     };
     useUploads.setState({ [volume_id]: { ...progress, ...change(progress) } });
   }
+  const frame_interval_s = useFrameInterval.getState() ?? undefined;
   const names = new Set(images.map(({ name }) => name));
   update(({ total, failures }) => ({
     total: total + images.length,
@@ -53,10 +59,8 @@ export async function upload(volume_id: number, { images, passedOver }: Dropped)
   await inTurn.map(images, async ({ name, file }) => {
     await body(
       api.PUT("/api/v1/volumes/{volume_id}/files/{filename}", {
-        params: { path: { volume_id, filename: name } },
-        headers: { "Content-Type": "application/octet-stream" },
-        body: name,
-        bodySerializer: () => file,
+        params: { path: { volume_id, filename: name }, query: { frame_interval_s } },
+        ...sending(file),
       }),
     ).catch(({ message }: Error) =>
       update(({ failures }) => ({ failures: [...failures, { name, file, reason: message }] })),

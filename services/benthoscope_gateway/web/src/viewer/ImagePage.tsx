@@ -22,6 +22,7 @@ import { Pending } from "../ui/states";
 import { TypeAhead } from "../ui/TypeAhead";
 import { type Editor, type Frame, useEditor } from "../verdicts/editor";
 import { isKnown, type Region, regionOf } from "../verdicts/regions";
+import { Metadata } from "./Metadata";
 import { Rings } from "./Rings";
 import { useCircles } from "./useCircles";
 import { around, type ViewControl, Viewport, zoomShortcuts } from "./Viewport";
@@ -185,6 +186,7 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
         <ShortcutList title="Show" shortcuts={layers} />
         {novelty.on && map.error && <p className="muted">{map.error.message}</p>}
         <ShortcutList title="Circles" shortcuts={editing} />
+        <Metadata image={image} />
       </aside>
     </main>
   );

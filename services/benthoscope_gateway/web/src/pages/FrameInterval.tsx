@@ -1,0 +1,21 @@
+import { create } from "zustand";
+
+/** In seconds. It holds for every folder and upload until the page is reloaded. */
+export const useFrameInterval = create<number | null>(() => null);
+
+export function FrameInterval() {
+  return (
+    <label className="muted start">
+      From videos, take a frame every{" "}
+      <input
+        type="number"
+        min={0.01}
+        step="any"
+        placeholder="5"
+        defaultValue={useFrameInterval.getState() ?? ""}
+        onChange={({ target }) => useFrameInterval.setState(target.valueAsNumber || null, true)}
+      />{" "}
+      seconds. Videos that lie among images are read only if you fill this in.
+    </label>
+  );
+}

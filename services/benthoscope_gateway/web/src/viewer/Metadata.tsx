@@ -1,0 +1,25 @@
+import type { Schemas } from "../api/client";
+
+export function Metadata({ image }: { image: Schemas["Image"] }) {
+  const { taken_at, latitude, longitude, depth_m, altitude_m, area_m2, video_time_s } = image;
+  const measure = (value: number | null, unit: string) =>
+    value === null ? null : `${Number(value.toFixed(2))} ${unit}`;
+  const rows = Object.entries({
+    Time: taken_at && `${taken_at.slice(0, 19).replace("T", " ")} UTC`,
+    "In its video": measure(video_time_s, "s"),
+    Position: latitude !== null && `${latitude.toFixed(5)}, ${longitude?.toFixed(5) ?? "?"}`,
+    Depth: measure(depth_m, "m"),
+    "Above the seabed": measure(altitude_m, "m"),
+    Footprint: measure(area_m2, "m²"),
+  }).filter(([, value]) => value);
+  return rows.length ? (
+    <section>
+      <h2>This image</h2>
+      {rows.map(([name, value]) => (
+        <p key={name}>
+          <span className="muted">{name}</span> {value}
+        </p>
+      ))}
+    </section>
+  ) : null;
+}

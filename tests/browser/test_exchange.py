@@ -1,0 +1,106 @@
+"""Other tools and servers, and mosaics, in the app."""
+
+import zipfile
+
+import numpy as np
+import pytest
+import pyvips
+from playwright.sync_api import expect
+
+from benthoscope import synthetic
+from benthoscope.formats.marks import Mark
+from support.browsing import App
+from support.processes import Server
+from support.stand_ins.biigle import EMAIL, TOKEN
+from support.surveys import figures, proposals, proposed, verdict
+
+pytestmark = pytest.mark.browser
+
+
+def choose(page, button, path):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=button).click()
+    chooser.value.set_files(path)
+
+
+def test_from_pull_to_push(app, biigle, tmp_path):
+    page = app.open()
+    page.get_by_text("Pull from BIIGLE").click()
+    for label, text in {
+        "Server": biigle.url,
+        "Volume id": "12",
+        "Email": EMAIL,
+        "API token": TOKEN,
+    }.items():
+        page.get_by_label(label).fill(text)
+    page.get_by_role("button", name="Pull", exact=True).click()
+    expect(page.get_by_text("Has 5 of 5 images")).to_be_visible()
+
+    (tmp_path / "old.csv").write_text(
+        "filename,x,y,r,label\nframe-0001.jpg,50,60,20,<b>\nx.jpg,1,1,1,a"
+    )
+    choose(page, "Import a file", tmp_path / "old.csv")
+    expect(page.get_by_text("added 1 annotation")).to_be_visible()
+    expect(page.get_by_role("row", name="x.jpg")).to_be_visible()
+
+    page.get_by_role("link", name="Export or push").click()
+    with page.expect_download():
+        page.get_by_role("button", name="Download iFDO").click()
+    expect(page.get_by_text("iFDO requires these header fields")).to_be_visible()
+    page.get_by_label("Email").fill(EMAIL)
+    page.get_by_label("API token").fill(TOKEN)
+    page.get_by_label("Also what no person").check()
+    page.get_by_role("button", name="Show what would be sent").click()
+    expect(page.get_by_role("button", name="Choose the labels first")).to_be_disabled()
+    page.get_by_label("Their label for <b>").select_option("Fauna > Sea star")
+    page.get_by_role("button", name="Send 1 annotation").click()
+    expect(page.get_by_text("1 annotations sent")).to_be_visible()
+    assert [(a["points"], a["labels"][0]["label_id"]) for a in biigle.annotations] == [
+        ([50, 60, 20], 2)
+    ]
+    assert TOKEN not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+
+
+def test_an_archive_is_downloaded_by_ticket_and_uploaded(chromium, tmp_path):
+    server = Server(tmp_path / "data", allow=tmp_path)
+    try:
+        with App(chromium, server) as app, server.client() as client:
+            client.create_volume("Dive")
+            page = app.open()
+            with page.expect_download() as download:
+                page.get_by_role("button", name="Download an archive").click()
+            assert "records.sqlite" in zipfile.ZipFile(download.value.path()).namelist()
+            assert app.context.request.get(download.value.url).status == 401
+            choose(page, "Import an archive", download.value.path())
+            expect(page.get_by_text("The volume Dive is here already")).to_be_visible()
+    finally:
+        server.stop()
+
+
+def test_a_mosaic_is_proposed_on_reviewed_and_refined(app, client, tmp_path):
+    """Its seabed lies across the seams between its parts."""
+    rng, corner = np.random.default_rng(0), 5400
+    scene = synthetic.sediment(1200, 1200, rng)
+    spots = [(616, 616), (300, 610), (625, 250), (900, 900), (70, 1000)]
+    for x, y in spots:
+        synthetic.draw_animal(scene, Mark("", x, y, 22, label=synthetic.LABELS[0]), rng)
+    seabed = pyvips.Image.new_from_array(scene.clip(0, 255).astype(np.uint8))
+    seabed.embed(corner, corner, 12_032, 12_500).jpegsave(str(tmp_path / "mosaic.jpg"), Q=92)
+    job = proposed(client, tmp_path)
+    regions, truth = (
+        proposals(client, job),
+        [Mark("", corner + x, corner + y, 22) for x, y in spots],
+    )
+    assert figures(regions[:5], {"mosaic.jpg": truth}).recall == 1
+    assert all(corner < at < corner + 1200 for r in regions for at in (r.x, r.y))
+
+    assert regions[0].id in app.open_grid(job)
+    client.submit([verdict("accept", regions[0])])
+    page = app.open(f"/jobs/{job.id}/refine")
+    app.refining(1, of=1)
+    app.press("w", "Enter")
+    expect(page.get_by_text("No circles are left")).to_be_visible()
+    app.saved()
+    assert [a.r for a in client.annotations(job.volume_id)] == pytest.approx(
+        [1.08 * regions[0].r], abs=0.1
+    )
