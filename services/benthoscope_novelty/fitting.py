@@ -94,7 +94,7 @@ def _read_samples(
             picture = open_image(store, image)
             places = places_of(picture)
             order = np.random.default_rng(request.seed).permutation(len(places))
-            parts = (Part(picture, *places[place]) for place in order)
+            parts = (Part(picture, *places[place]).trimmed() for place in order)
             seabed = islice((part for part in parts if not part.is_empty), _PARTS_OF_A_MOSAIC)
             found = [_sample(image, part, sizes, rng) for part in seabed]
             return found or [_sample(image, Part(picture, *places[0]), sizes, rng)]

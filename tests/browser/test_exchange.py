@@ -2,14 +2,11 @@
 
 import zipfile
 
-import numpy as np
 import pytest
-import pyvips
 from playwright.sync_api import expect
 
-from benthoscope import synthetic
-from benthoscope.formats.marks import Mark
 from support.browsing import App
+from support.mosaics import SEABED, write_mosaic
 from support.processes import Server
 from support.stand_ins.biigle import EMAIL, TOKEN
 from support.surveys import figures, proposals, proposed, verdict
@@ -78,21 +75,11 @@ def test_an_archive_is_downloaded_by_ticket_and_uploaded(chromium, tmp_path):
 
 
 def test_a_mosaic_is_proposed_on_reviewed_and_refined(app, client, tmp_path):
-    """Its seabed lies across the seams between its parts."""
-    rng, corner = np.random.default_rng(0), 5400
-    scene = synthetic.sediment(1200, 1200, rng)
-    spots = [(616, 616), (300, 610), (625, 250), (900, 900), (70, 1000)]
-    for x, y in spots:
-        synthetic.draw_animal(scene, Mark("", x, y, 22, label=synthetic.LABELS[0]), rng)
-    seabed = pyvips.Image.new_from_array(scene.clip(0, 255).astype(np.uint8))
-    seabed.embed(corner, corner, 12_032, 12_500).jpegsave(str(tmp_path / "mosaic.jpg"), Q=92)
+    truth = write_mosaic(tmp_path / "mosaic.jpg")
     job = proposed(client, tmp_path)
-    regions, truth = (
-        proposals(client, job),
-        [Mark("", corner + x, corner + y, 22) for x, y in spots],
-    )
+    regions = proposals(client, job)
     assert figures(regions[:5], {"mosaic.jpg": truth}).recall == 1
-    assert all(corner < at < corner + 1200 for r in regions for at in (r.x, r.y))
+    assert all(at in SEABED for r in regions for at in (int(r.x), int(r.y)))
 
     assert regions[0].id in app.open_grid(job)
     client.submit([verdict("accept", regions[0])])

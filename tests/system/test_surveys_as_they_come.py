@@ -7,8 +7,12 @@ import numpy as np
 import pytest
 
 from benthoscope.api.jobs import NewJob
+from benthoscope.api.review import ReviewStage
 from benthoscope.errors import BenthoscopeError
+from benthoscope.formats.circle_csv import write_circles
+from benthoscope.geometry.circles import as_array, distances
 from benthoscope.images.decoding import decode
+from support.mosaics import SEABED, write_mosaic
 from support.processes import succeed
 from support.surveys import figures, ingested, proposals, proposed, truth_of
 from support.twins import by_twin, write_twins, write_video
@@ -136,3 +140,17 @@ def test_a_moved_drive_is_relinked_by_content(client, http, small_survey, survey
     assert list(client.images(volume.id)) == before
     client.wait(client.create_job(NewJob(volume_id=volume.id)).task.id)
     assert client.volume(volume.id).skipped_count == 0
+
+
+@pytest.mark.long
+def test_a_detector_learns_from_a_mosaic_and_finds_each_animal_once(client, tmp_path):
+    truth = write_mosaic(tmp_path / "mosaic.jpg")
+    volume = ingested(client, tmp_path)
+    client.import_file(volume.id, "truth", "".join(write_circles(truth)).encode())
+    settings = {"training_steps": 100, "min_score": 0.3}
+    job = client.create_job(NewJob(volume_id=volume.id, start="annotations", settings=settings))
+    client.wait(job.task.id)
+    candidates = list(client.regions(job.id, ReviewStage.CANDIDATES))
+    assert [region.status for region in candidates[:5]] == ["accepted"] * 5
+    assert (distances(as_array(truth), as_array(candidates)) < 10).sum() == 5
+    assert all(at in SEABED for r in candidates for at in (int(r.x), int(r.y)))

@@ -19,7 +19,9 @@ from benthoscope_gateway.usecases.paging import Paging, page_by_id
 
 # Just holds the largest image, at four bytes a pixel for all levels.
 _DECODED_BYTES = int(4.1 * MAX_DECODED_PIXELS)
-_decoded: LRUCache[str, Tiles] = LRUCache(_DECODED_BYTES, lambda pyramid: pyramid.nbytes)
+_decoded: LRUCache[tuple[str, str], Tiles] = LRUCache(
+    _DECODED_BYTES, lambda pyramid: pyramid.nbytes
+)
 _decoding = threading.Semaphore(2)
 
 
@@ -59,12 +61,12 @@ def novelty_key(session: Session, job: t.Job, image: t.Image) -> str:
 
 
 def is_decoded(image: t.Image) -> bool:
-    return image.key in _decoded
+    return (image.key, image.sha256) in _decoded
 
 
 @cached(
     _decoded,
-    key=lambda _, image: image.key,
+    key=lambda _, image: (image.key, image.sha256),
     # The tiles of one view are asked for at once, and must share one decoding.
     condition=threading.Condition(),
 )

@@ -1,7 +1,7 @@
 """Reading a folder into a volume, and finding a volume's images again in another folder."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
@@ -40,11 +40,11 @@ class _Reading:
         if not self._using.store.exists(listing_key):
             self._using.store.put(listing_key, json.dumps(image_names(self.folder)).encode())
         self.names: list[str] = json.loads(self._using.store.get(listing_key))
-        self.is_last_batch = self._start + _BATCH >= len(self.names)
+        self.stop = min(self._start + _BATCH, len(self.names))
         self._has_stills = any(map(looks_like_image, self.names))
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
-        return enumerate(self.names[self._start : self._start + _BATCH], start=self._start + 1)
+        return enumerate(self.names[self._start : self.stop], start=self._start + 1)
 
     def path(self, name: str) -> Path:
         if not self.folder.is_dir():
@@ -67,14 +67,18 @@ def ingest(attempt: Attempt) -> None:
     own = Path(reading.volume.folder or reading.folder.parent)
     within = reading.folder.is_relative_to(own)
     start = reading.folder.relative_to(own).parts if within else (reading.folder.name or "drive",)
+    filenames = {name: "/".join([*start, name]) for _, name in reading}
+    unchanged = _unchanged(attempt, reading, filenames)
     for done, name in reading:
-        filename, rows, reason = "/".join([*start, name]), [], None
+        filename, rows, reason = filenames[name], [], None
+        if name in unchanged and done < reading.stop:
+            continue
         try:
             if looks_like_video(name):
                 for row in reading.frames(name, filename):
                     with attempt.transaction() as (session, _):
                         insert_missing(session, t.Image, [row])
-            else:
+            elif name not in unchanged:
                 rows = _image(reading, name, filename)
         except UnreadableImageError as error:
             reason = str(error)
@@ -90,17 +94,33 @@ def ingest(attempt: Attempt) -> None:
                 attempt.finish_phase(task)
 
 
+def _stamp(path: Path) -> str:
+    with reading_file():
+        stat = path.stat()
+    return f"{stat.st_size} {stat.st_mtime:.0f}"
+
+
+def _unchanged(attempt: Attempt, reading: _Reading, filenames: Mapping[str, str]) -> set[str]:
+    """Looking for new images must not mean reading all the old ones."""
+    plain = [filename for filename in filenames.values() if printable(filename) == filename]
+    known = select(t.Image.filename, t.Image.origin).filter_by(volume_id=reading.volume.id)
+    with attempt.backends.db.reading() as session:
+        rows = session.execute(known.where(t.Image.filename.in_(plain)))
+        origins = {row.filename: row.origin for row in rows}
+    unchanged = set()
+    for name, filename in filenames.items():
+        with suppress(UnreadableImageError):
+            if filename in origins and origins[filename] == _stamp(reading.folder / name):
+                unchanged.add(name)
+    return unchanged
+
+
 def _image(reading: _Reading, name: str, filename: str) -> list[Row]:
     """Its row, or none if the volume has it."""
     intake, path = reading.intake, reading.path(name)
-    with reading_file():
-        stat = path.stat()
-    stamp = f"{stat.st_size} {stat.st_mtime:.0f}"
+    stamp = _stamp(path)
     if "had" in reading.options:
-        namesake = intake.find(filename=filename)
-        if namesake and namesake.origin == stamp:
-            return []
-        sha256 = file_hash(path)
+        namesake, sha256 = intake.find(filename=filename), file_hash(path)
         if namesake and namesake.sha256 == sha256 and not namesake.url:
             intake.restamp(namesake, stamp)
         if intake.find(sha256=sha256):
@@ -131,7 +151,7 @@ def relink(attempt: Attempt) -> None:
                 is_home = image.filename == name or task.options.get("is_home")
                 task.options = task.options | {"is_home": is_home, "found": True}
             attempt.report(task, done, len(reading.names))
-    if reading.is_last_batch:
+    if reading.stop == len(reading.names):
         _finish_relinking(attempt, reading)
 
 

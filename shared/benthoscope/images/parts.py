@@ -1,7 +1,9 @@
 """The pieces in which an image is worked on: the whole of it, or overlapping parts of a mosaic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import numpy as np
 
 from benthoscope.arrays import Bools, Pixels
 from benthoscope.geometry.tiles import Span, tiles
@@ -40,6 +42,19 @@ class Part:
     def pixels(self) -> Pixels:
         """Without a rim between seabed and surround."""
         return self.stored if self.surround is None else surround.filled(self.stored, self.surround)
+
+    def trimmed(self) -> "Part":
+        """A mosaic's, without the surround that lies far from any seabed."""
+        if self.is_whole or self.surround is None or self.is_empty:
+            return self
+        spans = []
+        for span, axis in ((self.rows, 1), (self.columns, 0)):
+            first, last = np.flatnonzero(~self.surround.all(axis))[[0, -1]] * surround.CELL
+            start = span.start + max(int(first) - _MARGIN, 0) // _ALIGN * _ALIGN
+            spans.append(
+                replace(span, start=start, stop=min(span.start + int(last) + _MARGIN, span.stop))
+            )
+        return Part(self.picture, *spans) if spans != [self.rows, self.columns] else self
 
     def owns(self, x: float, y: float, slack: float = 0) -> bool:
         """Of a place in the image. With no slack, exactly one part owns it."""

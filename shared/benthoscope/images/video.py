@@ -60,7 +60,7 @@ def _frames(
     if is_mosaic(stream.width, stream.height) or not stream.time_base:
         raise UnreadableImageError("the video's frames are too large, or have no times")
     stream.thread_type = "AUTO"
-    start, began = (stream.start_time or 0) * stream.time_base, _began(container, name)
+    start, began = (container.start_time or 0) / av.time_base, _began(container, name)
     half_frame = 0.5 / float(stream.average_rate or 1000)
     decoded, at = container.decode(stream), -1.0
     for wanted in (

@@ -67,26 +67,24 @@ def image_results(
 
 
 def _find_in(picture: Picture, find: Callable[[Part], Found], most: int) -> Found:
-    def in_part(place: tuple[Span, Span]) -> Found:
-        part = Part(picture, *place)
+    def in_part(place: tuple[Span, Span]) -> tuple[tuple[Span, Span], Found]:
+        part = Part(picture, *place).trimmed()
         found = Found([]) if part.is_empty else find(part)
         kept = [f for f in found.findings if part.is_seabed(f.circle.x, f.circle.y)]
         if not part.is_whole:
             for finding in kept:
                 _move(finding, part.columns.start, part.rows.start)
             kept = [f for f in kept if part.owns(f.circle.x, f.circle.y, _SEAM_SLACK_PX)]
-        return Found(kept, found.overlay)
+        return (part.rows, part.columns), Found(kept, found.overlay)
 
     places = places_of(picture)
     if len(places) == 1:
-        return in_part(places[0])
+        return in_part(places[0])[1]
     parts = list(overlapped(in_part, places))
-    findings = [finding for part in parts for finding in part.findings]
+    findings = [finding for _, part in parts for finding in part.findings]
     scores = np.array([finding.score for finding in findings])
     kept = suppress(as_array(f.circle for f in findings), scores, _MERGE_REACH, most)
-    overlays = [
-        (at, p.overlay) for at, p in zip(places, parts, strict=True) if p.overlay is not None
-    ]
+    overlays = [(place, part.overlay) for place, part in parts if part.overlay is not None]
     return Found([findings[i] for i in kept], _joined(overlays, picture) if overlays else None)
 
 

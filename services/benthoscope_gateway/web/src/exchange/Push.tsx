@@ -81,8 +81,9 @@ export function Push({ volume }: { volume: Schemas["Volume"] }) {
             />
             <div className="row">
               <p className="spacer">
-                To {shown.target}: {number(shown.new)} new, {number(shown.relabelled)} to be given a
-                label, {number(shown.already_there)} there already.
+                To {shown.target}
+                {isMapped &&
+                  `: ${number(shown.new)} new, ${number(shown.relabelled)} gain a label, ${number(shown.already_there)} there already`}
               </p>
               <button
                 type="button"

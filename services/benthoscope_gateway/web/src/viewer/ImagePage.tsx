@@ -166,10 +166,16 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
           control={view}
           onDoubleClick={drawing ? undefined : circles.add}
         >
-          {(scale) => (
+          {(scale, sees) => (
             <>
               {novelty.on && map.data && <NoveltyMap image={image} url={map.data.src} />}
-              <Rings regions={shown} circles={circles} scale={scale} outlined={outlines.on} />
+              <Rings
+                regions={shown}
+                circles={circles}
+                scale={scale}
+                sees={sees}
+                outlined={outlines.on}
+              />
               <ZoneLayer frame={frame} zones={zones} scale={scale} drawing={drawing} />
             </>
           )}

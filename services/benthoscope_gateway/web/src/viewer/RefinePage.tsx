@@ -163,8 +163,14 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
           onWheel={(delta) => circles.resize(Math.exp(-delta * GROWTH_PER_WHEEL_PX))}
           onDoubleClick={circles.add}
         >
-          {(scale) => (
-            <Rings regions={[region, ...others]} circles={circles} scale={scale} outlined={false} />
+          {(scale, sees) => (
+            <Rings
+              regions={[region, ...others]}
+              circles={circles}
+              scale={scale}
+              sees={sees}
+              outlined={false}
+            />
           )}
         </Viewport>
       </div>

@@ -4,8 +4,10 @@ import { useLabelNames } from "../labels/labels";
 import type { Region } from "../verdicts/regions";
 import { Ring } from "./Ring";
 import type { Circles } from "./useCircles";
-import type { Point } from "./Viewport";
+import type { Point, Sees } from "./Viewport";
 
+// More than these make panning a mosaic slow, and cannot be told apart anyway.
+const MOST_DRAWN = 1500;
 const SLOP_PX = 3;
 const WORDS = {
   unreviewed: "",
@@ -43,10 +45,10 @@ export function followDrag(
   addEventListener("pointercancel", end, listening);
 }
 
-type Props = { regions: Region[]; circles: Circles; scale: number; outlined: boolean };
+type Props = { regions: Region[]; circles: Circles; scale: number; sees: Sees; outlined: boolean };
 
 /** Circles that can be selected, moved and resized. */
-export function Rings({ regions, circles, scale, outlined }: Props) {
+export function Rings({ regions, circles, scale, sees, outlined }: Props) {
   const names = useLabelNames();
 
   function grab(region: Region, event: PointerEvent<SVGElement>, part: "body" | "handle") {
@@ -64,8 +66,17 @@ export function Rings({ regions, circles, scale, outlined }: Props) {
       circles.commit,
     );
   }
+  const rank = ({ ref, status }: Region) =>
+    ref === circles.selected?.ref ? 0 : status === "unreviewed" ? 2 : 1;
+  const drawn =
+    regions.length > MOST_DRAWN
+      ? regions
+          .filter((region) => sees(region) || !rank(region))
+          .sort((a, b) => rank(a) - rank(b) || (b.score ?? 0) - (a.score ?? 0))
+          .slice(0, MOST_DRAWN)
+      : regions;
   // Small circles lie on top, or a large one would keep them from being grabbed.
-  return regions
+  return drawn
     .toSorted((a, b) => b.r - a.r)
     .map(circles.withDraft)
     .map((region) => (

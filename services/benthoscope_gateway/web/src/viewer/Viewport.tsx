@@ -28,6 +28,8 @@ export type Point = { x: number; y: number };
 /** The square to show. The view jumps only when the key changes. */
 export type Focus = Point & { side: number; key: string };
 
+export type Sees = (circle: Point & { r: number }) => boolean;
+
 export type ViewControl = {
   pan: (dx: number, dy: number) => void;
   zoom: (factor: number) => void;
@@ -59,6 +61,7 @@ export function zoomShortcuts(view: RefObject<ViewControl | null>): Shortcut[] {
   ];
 }
 
+const NEARLY_SEEN_PX = 100;
 const MAX_ZOOM = 16;
 const MIN_FOCUS_PX = 160;
 
@@ -87,7 +90,7 @@ type Props = {
   onWheel?: (delta: number) => void;
   onDoubleClick?: (point: Point) => void;
   control?: Ref<ViewControl>;
-  children: (scale: number) => ReactNode;
+  children: (scale: number, sees: Sees) => ReactNode;
 };
 
 export function Viewport(props: Props) {
@@ -157,6 +160,12 @@ export function Viewport(props: Props) {
     : [];
   usePrefetch(ahead.map(({ place }) => tileQuery(place, boost)));
 
+  const sees: Sees = ({ x, y, r }) => {
+    const [left, top] = view.apply([x, y]);
+    const { width = 0, height = 0 } = size ?? {};
+    const reach = r * view.k + NEARLY_SEEN_PX;
+    return left > -reach && top > -reach && left < width + reach && top < height + reach;
+  };
   const [whole] = pictures;
   return (
     <div className="viewport" ref={measure}>
@@ -189,7 +198,7 @@ export function Viewport(props: Props) {
               )
             );
           })}
-          {children(view.k)}
+          {children(view.k, sees)}
         </g>
       </svg>
       {whole && !whole.data && <Pending query={whole} what="the image" />}
