@@ -115,7 +115,12 @@ def test_metadata_is_matched_by_name_and_the_rest_is_reported(client, server, vo
         (None, None),
         (48.9, 3),
     ]
-    item = json.loads(client.export(volume.id, "ifdo"))["image-set-items"]["frame-0002.jpg"]
+    options = "--to", "ifdo", "--out", tmp_path / "ifdo.json"
+    assert (
+        "image-license"
+        in succeed("volume", "export", volume.id, *options, "--data", server.data).stderr
+    )
+    item = json.loads((tmp_path / "ifdo.json").read_text())["image-set-items"]["frame-0002.jpg"]
     assert (item["image-longitude"], item["image-area-square-meters"]) == (-16.5, 3)
 
 
@@ -132,7 +137,8 @@ def test_a_bad_file_leaves_nothing_behind(client, volume):
 def test_convert_goes_round_through_yolo_and_fathomnet(small_survey, tmp_path):
     images, source = ("--images", small_survey / "images"), small_survey / "truth.json"
     succeed("convert", source, "--to", "yolo", "--out", tmp_path / "yolo")
-    hosted = "--base-url", "https://images.example.org/dive"
+    (tmp_path / "nav.csv").write_text("file,depth\nframe-0001.jpg,4120")
+    hosted = "--base-url", "https://images.example.org/dive", "--metadata", tmp_path / "nav.csv"
     succeed(
         "convert",
         tmp_path / "yolo",
@@ -144,6 +150,9 @@ def test_convert_goes_round_through_yolo_and_fathomnet(small_survey, tmp_path):
         *hosted,
     )
     assert "https://images.example.org/dive/frame-0001.jpg" in (tmp_path / "f.csv").read_text()
+    assert (
+        files.read_marks(tmp_path / "f.csv").images["dive/frame-0001.jpg"].metadata.depth_m == 4120
+    )
     result = succeed("evaluate", tmp_path / "f.csv", "--truth", tmp_path / "yolo", *images)
     assert json.loads(result.stdout)["one_to_one"]["f2"] == 1
     assert len(files.read_marks(tmp_path / "f.csv").marks) == len(files.read_marks(source).marks)

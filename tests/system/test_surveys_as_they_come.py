@@ -13,7 +13,7 @@ from benthoscope.formats.circle_csv import write_circles
 from benthoscope.geometry.circles import as_array, distances
 from benthoscope.images.decoding import decode
 from support.mosaics import SEABED, write_mosaic
-from support.processes import succeed
+from support.processes import Process, environment, succeed
 from support.surveys import figures, ingested, proposals, proposed, truth_of
 from support.twins import by_twin, write_twins, write_video
 
@@ -119,10 +119,11 @@ def test_further_dives_are_added_once_and_the_job_goes_on(client, server, survey
     shutil.copy(next(frames), tmp_path / "swapped")
     (tmp_path / "swapped").replace(tmp_path / "a/images/1.jpg")
     client.wait(client.add_folder(job.volume_id).id)
-    assert client.volume(job.volume_id).image_count == 5
+    (changed,) = client.skipped_files(job.volume_id)
+    assert (changed.filename, "rename it" in changed.reason) == ("1.jpg", True)
 
 
-def test_a_moved_drive_is_relinked_by_content(client, http, small_survey, survey, tmp_path):
+def test_a_moved_drive_is_relinked_by_content(client, http, server, small_survey, survey, tmp_path):
     volume = ingested(client, shutil.copytree(small_survey / "images", tmp_path / "old"))
     before, moved = list(client.images(volume.id)), (tmp_path / "old").rename(tmp_path / "new")
     (moved / "frame-0001.jpg").rename(moved / "swap")
@@ -131,7 +132,7 @@ def test_a_moved_drive_is_relinked_by_content(client, http, small_survey, survey
     assert "relink" in http.get(f"/images/{before[0].id}/file").json()["error"]["message"]
     with pytest.raises(BenthoscopeError, match="None of the volume's images"):
         client.wait(client.relink(volume.id, survey / "images").id)
-    client.wait(client.relink(volume.id, moved).id)
+    succeed("volume", "relink", volume.id, moved, "--data", server.data)
     assert client.volume(volume.id).folder == str(moved)
     for image in before:
         original = (small_survey / "images" / image.filename).read_bytes()
@@ -140,6 +141,26 @@ def test_a_moved_drive_is_relinked_by_content(client, http, small_survey, survey
     assert list(client.images(volume.id)) == before
     client.wait(client.create_job(NewJob(volume_id=volume.id)).task.id)
     assert client.volume(volume.id).skipped_count == 0
+
+
+@pytest.mark.long
+def test_annotate_reads_new_images_and_follows_its_folder(small_survey, survey, tmp_path):
+    def volumes_after_annotating(folder):
+        options = "--data", tmp_path / "data", "--port", 0, "--no-browser"
+        command = Process("annotate", folder, *options, env=environment())
+        try:
+            command.ready()
+            return succeed("volume", "list", "--data", tmp_path / "data").stdout.split("\t")
+        finally:
+            command.stop()
+
+    folder = shutil.copytree(small_survey / "images", tmp_path / "old")
+    assert volumes_after_annotating(folder)[:2] == ["1", "5"]
+    shutil.copy(survey / "images/frame-0009.jpg", folder)
+    moved = folder.rename(tmp_path / "new")
+    folder.mkdir()
+    number, images, _, place = volumes_after_annotating(moved)
+    assert (number, images, place) == ("1", "6", f"{moved}\n")
 
 
 @pytest.mark.long

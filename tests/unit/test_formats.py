@@ -63,6 +63,17 @@ def test_a_box_becomes_the_circle_of_its_longer_side_and_bare_images_stay_known(
 
 
 @pytest.mark.parametrize(
+    "extra",
+    [
+        {"segmentation": [[[1, 2], [3, 4], [5, 1]]], "authors": ["someone"]},
+        {"segmentation": {"counts": "a"}, "drawn_as": {"shape": "circle", "numbers": [1, 2, 3]}},
+    ],
+)
+def test_odd_or_stale_extras_leave_the_box(extra):
+    assert parse(coco_text(**extra).encode()).marks == parse(coco_text().encode()).marks
+
+
+@pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"", "no header"),

@@ -2,6 +2,7 @@
 
 import threading
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ import typer
 from benthoscope.api.catalogue import Volume
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob, Phase
+from benthoscope.errors import BenthoscopeError
 from benthoscope.images.folders import file_hash, image_names
 from benthoscope.settings import read_settings
 from benthoscope_cli.commands import options as o
@@ -102,12 +104,13 @@ def _volume_of(client: Client, folder: Path, frame_interval: float | None) -> Vo
     """The folder's volume, made or relinked if need be, with all of its images read."""
     volumes = list(client.volumes())
     volume = next((v for v in volumes if v.folder == str(folder)), None)
-    if volume is None and (
-        volume := next((v for v in volumes if _has_moved(client, v, folder)), None)
-    ):
-        say(f"The folder of the volume {volume.name} has moved here")
-        follow(client, client.relink(volume.id, folder).id)
-        volume = client.volume(volume.id)
+    for moved in () if volume else (v for v in volumes if _has_moved(client, v, folder)):
+        # It fails if a video has only the name in common.
+        with suppress(BenthoscopeError):
+            follow(client, client.relink(moved.id, folder).id)
+            say(f"The folder of the volume {moved.name} has moved here")
+            volume = client.volume(moved.id)
+            break
     if volume is None:
         volume = client.create_volume(volume_name(folder), folder, frame_interval)
     elif not volume.task or volume.task.state not in ACTIVE_STATES:
@@ -118,13 +121,15 @@ def _volume_of(client: Client, folder: Path, frame_interval: float | None) -> Vo
 
 
 def _has_moved(client: Client, volume: Volume, folder: Path) -> bool:
-    """Whether its own folder is gone, and its first image is in this one."""
-    if volume.folder and Path(volume.folder).is_dir():
+    """Whether its first image has gone from its own folder, and is in this one."""
+    if not volume.folder or not (first := next(client.images(volume.id), None)):
         return False
-    first = next(client.images(volume.id), None) if volume.folder else None
-    if first is None or not (folder / first.filename).is_file():
+    is_frame = first.video_time_s is not None
+    name = first.filename.rpartition("/")[0] if is_frame else first.filename
+    # A drive's mount point may stay behind, empty.
+    if Path(volume.folder, name).exists() or not (folder / name).is_file():
         return False
-    return file_hash(folder / first.filename) == first.sha256
+    return is_frame or file_hash(folder / name) == first.sha256
 
 
 def _keep_serving(url: str, token: str) -> None:

@@ -1,14 +1,15 @@
 """What one agent has answered among a round's regions."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import ScalarSelect, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.review import Decision, RejectKind
+from benthoscope.api.review import Decision, RejectKind, Status
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.consensus import is_overruled
@@ -43,11 +44,9 @@ def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) 
         min(starts, default=job.created_at),
         max(starts, default=job.created_at),
     )
-    imported = session.scalars(select(t.Agent.id).filter_by(kind=AgentKind.IMPORTED))
     verdicts = (
         select(t.Verdict.region_id, t.Verdict.decision, t.Verdict.reject_kind)
-        .filter_by(volume_id=job.volume_id)
-        .where(t.Verdict.agent_id.in_([caller.agent_id, *imported]))
+        .filter_by(volume_id=job.volume_id, agent_id=caller.agent_id)
         .add_columns(score, t.Verdict.created_at, in_a_zone())
         .join(t.Region)
         .where(score.is_not(None))
@@ -75,6 +74,17 @@ def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) 
         unchanged = looks[region_id] == 1 and decided_at[region_id] < first_start
         if unchanged and standing[region_id] == Decision.REJECT:
             del standing[region_id]
-    due = queue_length(session, job, round_number) - len(standing.keys() - excluded)
     current = [decision for i, decision in standing.items() if decided_at[i] >= last_start]
+    imported = dict.fromkeys(_imported(session, job, score), Decision.ACCEPT)
+    standing = {i: d for i, d in imported.items() if i not in standing} | standing
+    due = queue_length(session, job, round_number) - len(standing.keys() - excluded)
     return Answers(standing, first_start, current, max(due, 0))
+
+
+def _imported(session: Session, job: t.Job, score: ScalarSelect[float]) -> Iterable[int]:
+    """The round's regions that came as annotations from another tool."""
+    agents = session.scalars(select(t.Agent.id).filter_by(kind=AgentKind.IMPORTED)).all()
+    theirs = select(t.Verdict.region_id).filter_by(volume_id=job.volume_id).join(t.Region)
+    accepted = t.Region.status == Status.ACCEPTED
+    wanted = t.Verdict.agent_id.in_(agents), accepted, score.is_not(None), ~in_a_zone()
+    return session.scalars(theirs.where(*wanted).order_by(t.Verdict.id)) if agents else ()

@@ -157,7 +157,7 @@ class _Writer:
         links = links_on(session, self.source.target, t.Image.id == image_id)
         answered = [region.id for region in regions if region.status != Status.UNREVIEWED]
         history = verdicts_by_region(session, [*answered, *links])
-        matches = self._match(annotations, regions, links)
+        matches = self._match(annotations, regions, links, history)
 
         new = [_columns(marks[0]) for marks, at in zip(annotations, matches, strict=True) if at < 0]
         new_ids = iter(insert_rows(session, t.Region, [{"image_id": image_id, **c} for c in new]))
@@ -184,6 +184,7 @@ class _Writer:
         annotations: Sequence[list[Mark]],
         regions: Sequence[t.Region],
         links: Mapping[int, t.RemoteLink],
+        history: Mapping[int, list[t.Verdict]],
     ) -> Ints:
         """An animal that is annotated already is not annotated twice."""
         linked = {links[r.id].annotation: i for i, r in enumerate(regions) if r.id in links}
@@ -195,16 +196,25 @@ class _Writer:
         )
         originals = np.array([region.points for region in regions]).reshape(-1, 3)
         matches = claim_in_turns(circles, originals, [EXACT], matches, free)
-        near = claim_in_turns(circles, as_array(regions), [EXACT, CLOSE], matches, free)
         is_point = np.array([marks[0].shape == Shape.POINT for marks in annotations], bool)
-        points = np.where(is_point[:, None], circles, np.inf)
-        possible = np.array([region.status != Status.REJECTED for region in regions], bool)
-        near = claim_in_turns(points, as_array(regions), [CENTRAL], near, free & possible)
+        points, near = np.where(is_point[:, None], circles, np.inf), matches
+        # Annotations first, or a nearer proposal would make the animal two.
+        for wanted in ([Status.ACCEPTED], [Status.UNREVIEWED, Status.UNSURE, Status.DISPUTED]):
+            offered = free & np.array([region.status in wanted for region in regions], bool)
+            near = claim_in_turns(circles, as_array(regions), [EXACT, CLOSE], near, offered)
+            near = claim_in_turns(points, as_array(regions), [CENTRAL], near, offered)
+        # What it has joined before stays its own, whatever has been made of that since.
+        prefix = self.source.key_prefix
+        joined = np.array(
+            [any(v.key.startswith(prefix) for v in history[r.id]) for r in regions], bool
+        )
+        for marked, rule in ((circles, CLOSE), (points, CENTRAL)):
+            near = claim_in_turns(marked, as_array(regions), [rule], near, free & joined)
         for index in np.flatnonzero(near != matches).tolist():
             ours = set(regions[near[index]].label_ids)
             theirs = {self.label_ids[mark.label] for mark in annotations[index] if mark.label}
             # With another label it may be another animal, such as a crab on a sponge.
-            if not ours or not theirs or ours & theirs:
+            if joined[near[index]] or not ours or not theirs or ours & theirs:
                 matches[index] = near[index]
         return matches
 

@@ -24,6 +24,12 @@ Row = dict[str, Any]
 _VIDEO_START_BYTES = 4 << 20
 
 
+def video_origin(path: Path) -> str:
+    """A video's start is the same before and after it has been copied whole."""
+    with reading_file(), path.open("rb") as file:
+        return hashlib.sha256(file.read(_VIDEO_START_BYTES)).hexdigest()
+
+
 @dataclass(frozen=True)
 class Intake:
     using: Backends
@@ -70,25 +76,21 @@ class Intake:
         self, path: Path, name: str, interval_s: float | None, has_stills: bool = False
     ) -> Iterator[Row]:
         """Those of a video that the volume does not have yet, under whatever name."""
-        # Its start is the same before and after it has been copied whole.
-        with reading_file(), path.open("rb") as file:
-            origin = hashlib.sha256(file.read(_VIDEO_START_BYTES)).hexdigest()
+        origin = video_origin(path)
         earlier = select(t.Image).filter_by(volume_id=self.volume.id, origin=origin)
         with self.using.db.reading() as session:
-            known = {
-                i.filename: i.frame_interval_s
-                for i in session.scalars(earlier.order_by(t.Image.id))
-            }
+            known = session.scalars(earlier.order_by(t.Image.id)).all()
+        names, times = {image.filename for image in known}, {image.video_time_s for image in known}
         if known:
-            name, interval_s = (
-                next(iter(known)).rpartition("/")[0],
-                interval_s or [*known.values()][-1],
-            )
+            name = known[0].filename.rpartition("/")[0]
+            interval_s = interval_s or known[-1].frame_interval_s
         elif self.find(filename=video.frame_name(name, 0)):
             name = str(PurePosixPath(name).with_stem(f"{PurePosixPath(name).stem}-{origin[:8]}"))
         require_interval(interval_s, has_stills)
         interval_s = interval_s or api.DEFAULT_FRAME_INTERVAL_S
-        for frame in video.frames(path, name, interval_s, known.__contains__):
+        for frame in video.frames(path, name, interval_s, names.__contains__):
+            if round(frame.seconds, 3) in times:
+                continue
             data = decoding.encode_jpeg(frame.pixels, video.QUALITY)
             sha256, (height, width) = hashlib.sha256(data).hexdigest(), frame.pixels.shape[:2]
             self.using.store.put(self.volume.copy_key(sha256), data)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from benthoscope.errors import ConflictError, UnavailableError, UnreadableImageError
 from benthoscope.images.decoding import looks_like_image, looks_like_video
@@ -17,9 +17,10 @@ from benthoscope.images.folders import (
     readable_file,
     reading_file,
 )
+from benthoscope.storage.base import folder_id
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.usecases.intake import Intake, Row
+from benthoscope_gateway.usecases.intake import Intake, Row, video_origin
 from benthoscope_gateway.usecases.volumes import image_count, is_allowed, record_outcome
 from benthoscope_gateway.workflows.attempt import Attempt
 
@@ -63,11 +64,12 @@ class _Reading:
 
 def ingest(attempt: Attempt) -> None:
     reading = _Reading(attempt)
-    # Another folder's images are named as if it lay in the volume's own.
-    own = Path(reading.volume.folder or reading.folder.parent)
-    within = reading.folder.is_relative_to(own)
-    start = reading.folder.relative_to(own).parts if within else (reading.folder.name or "drive",)
-    filenames = {name: "/".join([*start, name]) for _, name in reading}
+    prefix = reading.options.get("prefix")
+    if prefix is None:
+        prefix = _prefix(attempt, reading)
+        with attempt.transaction() as (_, task):
+            task.options = task.options | {"prefix": prefix}
+    filenames = {name: prefix + name for _, name in reading}
     unchanged = _unchanged(attempt, reading, filenames)
     for done, name in reading:
         filename, rows, reason = filenames[name], [], None
@@ -92,6 +94,23 @@ def ingest(attempt: Attempt) -> None:
                     added = image_count(session, reading.volume.id) - task.options["had"]
                     task.notes = [f"Added {added:,} images"]
                 attempt.finish_phase(task)
+
+
+def _prefix(attempt: Attempt, reading: _Reading) -> str:
+    """Another folder's images are named as if it lay in the volume's own."""
+    folder, own = reading.folder, reading.volume.folder
+    if own and folder.is_relative_to(own):
+        return "".join(f"{part}/" for part in folder.relative_to(own).parts)
+    # Many folders are called "images", so it takes as much of its path as tells it from others.
+    parts = [*reversed(folder.parts[1:] or ["drive"]), folder_id(folder)]
+    images = select(t.Image.key).filter_by(volume_id=reading.volume.id).limit(1)
+    with attempt.backends.db.reading() as session:
+        for prefix in accumulate((f"{part}/" for part in parts), lambda rest, up: up + rest):
+            under = images.where(t.Image.filename.startswith(prefix, autoescape=True))
+            from_here = under.where(t.Image.key.contains(folder_id(folder)))
+            if session.scalar(from_here) or not session.scalar(under):
+                break
+    return str(prefix)
 
 
 def _stamp(path: Path) -> str:
@@ -125,30 +144,34 @@ def _image(reading: _Reading, name: str, filename: str) -> list[Row]:
             intake.restamp(namesake, stamp)
         if intake.find(sha256=sha256):
             return []
-        # Many folders are called "images", and many cameras count from 1.
-        parents = [*reversed(reading.folder.parent.parts[1:]), sha256[:8]]
-        longer = accumulate(parents, lambda rest, parent: f"{parent}/{rest}", initial=filename)
-        filename = next(each for each in longer if not intake.find(filename=each))
+        if namesake:
+            raise UnreadableImageError(
+                "the file has changed since it was added. If it is a new image, rename it"
+            )
     return [intake.describe(path, filename) | {"key": reading.adopt(name), "origin": stamp}]
 
 
 def relink(attempt: Attempt) -> None:
     reading, store = _Reading(attempt), attempt.backends.store
     volume = reading.volume
+    with attempt.backends.db.reading() as session:
+        first_id = session.scalar(select(func.min(t.Image.id)).filter_by(volume_id=volume.id))
     for done, name in reading:
-        sha256 = None
+        is_video, content = looks_like_video(name), {}
         with suppress(UnreadableImageError):
-            sha256 = None if looks_like_video(name) else file_hash(reading.path(name))
-        known = reading.intake.find(sha256=sha256) if sha256 else None
+            path = reading.path(name)
+            content = {"origin": video_origin(path)} if is_video else {"sha256": file_hash(path)}
+        known = reading.intake.find(**content) if content else None
         is_copy = known and known.key.startswith(volume.key) and store.exists(known.key)
-        key = reading.adopt(name) if known and not is_copy else None
+        key = reading.adopt(name) if known and not is_copy and not is_video else None
         with attempt.transaction() as (session, task):
-            same = select(t.Image).filter_by(volume_id=volume.id, sha256=sha256)
+            same = select(t.Image).filter_by(volume_id=volume.id, **content)
             for image in session.scalars(same).all() if known else ():
                 image.key = key or image.key
                 record_outcome(session, volume.id, image.filename, None)
-                # An added folder's images have longer names than the volume's own.
-                is_home = image.filename == name or task.options.get("is_home")
+                # The volume's own folder is the one that has its first image, as before.
+                had_name = image.filename.rpartition("/")[0] if is_video else image.filename
+                is_home = (image.id, had_name) == (first_id, name) or task.options.get("is_home")
                 task.options = task.options | {"is_home": is_home, "found": True}
             attempt.report(task, done, len(reading.names))
     if reading.stop == len(reading.names):

@@ -1,13 +1,14 @@
 """COCO object detection files."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, FiniteFloat
+from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError, WrapValidator
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.errors import InvalidInputError
@@ -19,6 +20,15 @@ from benthoscope.geometry import shapes
 from benthoscope.geometry.shapes import Shape
 
 UNLABELLED = "unlabelled"
+
+
+def _or_none(value: object, validate: Callable[[object], object]) -> object:
+    with suppress(ValidationError):
+        return validate(value)
+    return None
+
+
+_IF_VALID = WrapValidator(_or_none)
 
 
 class _Entry(BaseModel):
@@ -54,11 +64,12 @@ class _Box(_Entry):
     category_id: str
     bbox: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
     score: FiniteFloat | None = None
-    segmentation: list[list[FiniteFloat]] | list[FiniteFloat] | dict[str, Any] | None = None
-    # Our own additions.
-    region_id: str | None = None
-    authors: list[_Author] = []
-    drawn_as: _Drawn | None = None
+    # A mask, or an outline in another form, leaves us the box.
+    segmentation: Annotated[tuple[list[FiniteFloat]] | None, _IF_VALID] = None
+    # Our own additions. Other tools may use these names for other things.
+    region_id: Annotated[str | None, _IF_VALID] = None
+    authors: Annotated[list[_Author] | None, _IF_VALID] = None
+    drawn_as: Annotated[_Drawn | None, _IF_VALID] = None
 
 
 class _File(BaseModel):
@@ -86,9 +97,10 @@ def parse(document: object) -> MarkedImages:
         except InvalidInputError as error:
             raise InvalidInputError(f"annotations.{index}: {error}") from error
         label = "" if labels[box.category_id] == UNLABELLED else labels[box.category_id]
-        group = box.region_id or (f"box {index}" if len(box.authors) > 1 else "")
+        authors = box.authors or []
+        group = box.region_id or (f"box {index}" if len(authors) > 1 else "")
         mark = replace(mark, label=label, score=box.score, group=group)
-        credited = [replace(mark, author=plain(a.name), author_kind=a.kind) for a in box.authors]
+        credited = [replace(mark, author=plain(a.name), author_kind=a.kind) for a in authors]
         marked.marks += credited or [mark]
     return marked
 
@@ -100,18 +112,24 @@ def _mark(box: _Box, filename: str) -> Mark:
         raise InvalidInputError("has a box of negative size")
     corners = shapes.corners((left, top, left + width, top + height))
     mark = Mark.drawn(filename, Shape.RECTANGLE, corners)
-    parts = box.segmentation if isinstance(box.segmentation, list) else []
-    # A mask, or an outline in several parts, leaves us the box.
-    outline = parts[0] if len(parts) == 1 and isinstance(parts[0], list) else []
-    if box.drawn_as:
-        mark = Mark.drawn(filename, box.drawn_as.shape, box.drawn_as.numbers)
-        if mark.shape == Shape.CIRCLE and outline != _flat(_polygon(mark)) and len(outline) > 5:
-            return replace(mark, outline=shapes.checked(Shape.POLYGON, outline)[1])
-    elif len(outline) > 5:
-        shape, numbers = shapes.checked(Shape.POLYGON, outline)
-        if shape == Shape.POLYGON:
-            return replace(mark, shape=shapes.as_drawn(numbers), outline=numbers)
-    return mark
+    outline: tuple[float, ...] = ()
+    with suppress(InvalidInputError):
+        shape, numbers = shapes.checked(
+            Shape.POLYGON, box.segmentation[0] if box.segmentation else ()
+        )
+        outline = numbers if shape == Shape.POLYGON else ()
+    with suppress(InvalidInputError):
+        drawn = box.drawn_as and Mark.drawn(filename, box.drawn_as.shape, box.drawn_as.numbers)
+        # A script that moves the boxes knows nothing of our own fields.
+        if drawn and np.allclose(drawn.box, (left, top, left + width, top + height), 0, 0.05):
+            ring = _flat(_polygon(drawn))
+            is_ring = len(outline) == len(ring) and np.allclose(outline, ring, 0, 0.05)
+            return (
+                replace(drawn, outline=outline)
+                if drawn.shape == Shape.CIRCLE and not is_ring
+                else drawn
+            )
+    return replace(mark, shape=shapes.as_drawn(outline), outline=outline) if outline else mark
 
 
 def _by_id(kind: str, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

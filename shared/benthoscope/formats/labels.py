@@ -36,7 +36,7 @@ def folded(name: str) -> str:
 def lineage_of(path: str, name: str = "") -> Lineage:
     """`path` may or may not end in the label's own `name`."""
     parts = [plain(part) for part in path.split(SEPARATOR) if part.strip()]
-    if name and not folded(path).endswith(folded(name)):
+    if name and not folded(f". > {path}").endswith(f"> {folded(name)}"):
         parts.append(plain(name))
     if len(parts) > MAX_DEPTH:
         raise InvalidInputError(f"a label lies more than {MAX_DEPTH} levels deep")
