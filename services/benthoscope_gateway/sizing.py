@@ -8,8 +8,6 @@ MIN_EXAMPLES = 20
 _RIDGE = 0.5
 # A circle that misses by more than this, in log units, counts for less: it may hold two animals.
 _OUTLIER, _REFITS = 0.15, 3
-# Errors are felt as a share of the true radius, so too large is a little worse than too small.
-_LEAN = 0.97
 _SIDE_WEIGHT = 0.5
 # A circle still shows in its patch's corners, and does not shrink to a dot.
 _SHARES_OF_SIDE = (0.15, 0.7)
@@ -36,7 +34,7 @@ def fitted_radii(embeddings: Floats, sides: Floats, known_radii: Floats) -> Floa
         gram = trusted @ examples + _RIDGE * np.eye(rows.shape[1])
         weights = np.linalg.solve(gram, trusted @ centred)
         trust = _OUTLIER / np.maximum(np.abs(centred - examples @ weights), _OUTLIER)
-    predicted = _LEAN * np.exp(np.median(shares - examples @ weights) + rows[known:] @ weights)
+    predicted = np.exp(np.median(shares - examples @ weights) + rows[known:] @ weights)
     # Patches have a least size, so the smallest animals fill less of theirs.
     least = min(_SHARES_OF_SIDE[0], np.exp(shares.min()))
     radii: Floats = sides[known:] * np.clip(predicted, least, _SHARES_OF_SIDE[1])

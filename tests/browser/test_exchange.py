@@ -49,7 +49,7 @@ def test_from_pull_to_push(app, biigle, tmp_path):
     page.get_by_label("Also what no person").check()
     page.get_by_role("button", name="Show what would be sent").click()
     expect(page.get_by_role("button", name="Choose the labels first")).to_be_disabled()
-    page.get_by_label("Their label for <b>").select_option("Fauna > Sea star")
+    page.get_by_label("Their label for <b>").select_option("Fauna > sea star")
     page.get_by_role("button", name="Send 1 annotation").click()
     expect(page.get_by_text("1 annotations sent")).to_be_visible()
     assert [(a["points"], a["labels"][0]["label_id"]) for a in biigle.annotations] == [

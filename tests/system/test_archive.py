@@ -13,6 +13,8 @@ from benthoscope.errors import InvalidInputError
 from support.processes import Server, succeed
 from support.surveys import places, proposals, reviewed
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def ship(tmp_path_factory, small_survey):

@@ -117,8 +117,7 @@ def test_candidates_and_their_outlines_take_the_size_of_the_corrections(simulati
     assert len(page) == 10
     for region in page:
         reach = np.hypot(*(np.reshape(region.outline, (-1, 2)) - (region.x, region.y)).T).max()
-        assert (region.r, reach) == pytest.approx([region.patch.side / 2] * 2, rel=0.05)
-        assert reach == pytest.approx(region.r, abs=0.3)
+        assert (region.r, reach) == pytest.approx([region.patch.side / 2] * 2, abs=0.3)
 
 
 def test_train_learns_from_coco_and_records_where_from(server, small_survey, tmp_path):

@@ -52,7 +52,7 @@ def test_the_curl_recipe_runs(server, small_survey, tmp_path):
 
 @pytest.mark.parametrize("system", ["BIIGLE", "SQUIDLE+"])
 def test_the_recipes_for_other_servers_run(server, client, biigle, squidle, tmp_path, system):
-    stand_in, label = (biigle, "Sea star") if system == "BIIGLE" else (squidle, "Sea urchins")
+    stand_in, label = (biigle, "sea star") if system == "BIIGLE" else (squidle, "Sea urchins")
     connection = stand_in.connection()
     volume = pulled(client, connection)
     place = {"image_id": next(client.images(volume.id)).id, "circle": {"x": 50, "y": 60, "r": 20}}

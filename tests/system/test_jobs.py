@@ -34,6 +34,7 @@ def test_a_cancelled_job_stops_and_a_retry_ends_as_if_it_never_had(client, surve
     assert places(proposals(client, job)) == places(proposals(client, uninterrupted))
 
 
+@pytest.mark.long
 def test_missing_weights_fail_clearly_and_a_job_runs_offline_once_they_are_fetched(
     tmp_path, small_survey
 ):

@@ -62,6 +62,7 @@ def test_small_red_animals_are_not_taken_for_lasers(client, tmp_path):
     assert figures(proposals(client, proposed(client, tmp_path))[:6], truth).recall == 1
 
 
+@pytest.mark.long
 def test_a_30_px_animal_is_found_in_27_megapixels(client, tmp_path):
     rng = np.random.default_rng(6)
     animals = [Mark("still.jpg", 4100, 1410, 15, label=synthetic.LABELS[0])]

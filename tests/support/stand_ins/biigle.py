@@ -23,7 +23,7 @@ SHAPES = {
 }
 LABELS = [
     {"id": 1, "name": "Fauna", "parent_id": None, "color": "0099ff", "source_id": None},
-    {"id": 2, "name": "Sea star", "parent_id": 1, "color": "ff8800", "source_id": "123080"},
+    {"id": 2, "name": "sea star", "parent_id": 1, "color": "ff8800", "source_id": "123080"},
     {"id": 3, "name": "Holothuroidea", "parent_id": 1, "color": "aa00aa", "source_id": None},
 ]
 
