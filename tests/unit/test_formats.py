@@ -41,6 +41,14 @@ def test_tables_as_people_save_them(tmp_path, text):
     assert read_marks(tmp_path / "t").marks == [Mark("a.jpg", 1.5, 2, 3, 0.5, "crab")]
 
 
+def test_a_coco_author_keeps_the_name_however_the_kind_is_spelt():
+    authors = [{"name": "A", "kind": " Model"}, {"name": "B", "kind": "student"}]
+    assert [m.credit for m in parse(coco_text(authors=authors).encode()).marks] == [
+        "A (model)",
+        "B",
+    ]
+
+
 def test_a_pasted_space_does_not_make_another_label():
     (mark,) = parse("filename,x,y,r,label\na,1,2,3,sea\u00a0 star".encode()).marks
     assert mark.label == "sea star"

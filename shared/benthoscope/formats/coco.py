@@ -1,6 +1,7 @@
 """COCO object detection files."""
 
 import json
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,14 @@ from typing import Annotated, Any
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError, WrapValidator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    FiniteFloat,
+    ValidationError,
+    WrapValidator,
+    field_validator,
+)
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.errors import InvalidInputError
@@ -52,6 +60,12 @@ class _Category(_Entry):
 class _Author(_Entry):
     name: str
     kind: AgentKind = AgentKind.IMPORTED
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _an_odd_kind_loses_no_name(cls, kind: object) -> str:
+        word = unicodedata.normalize("NFKC", str(kind)).casefold().strip(". ")
+        return word if word in list(AgentKind) else AgentKind.IMPORTED
 
 
 class _Drawn(_Entry):
