@@ -22,7 +22,7 @@ def weights_folder(name: str, weights_dir: Path | None) -> Path:
 
 def fetch(name: str, weights_dir: Path | None) -> Path:
     """Into the place from which they will be read."""
-    for file in _FILES if weights_dir else ():
+    for file in _FILES:
         if weights_dir and not (target := weights_dir / name / file).is_file():
             source, partial = hub_folder(name) / file, target.with_suffix(".partial")
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -189,7 +189,7 @@ class _Writer:
         """An animal that is annotated already is not annotated twice."""
         linked = {links[r.id].annotation: i for i, r in enumerate(regions) if r.id in links}
         matches = np.array([linked.get(marks[0].group, -1) for marks in annotations], np.intp)
-        circles = as_array(marks[0] for marks in annotations)
+        circles, current = as_array(marks[0] for marks in annotations), as_array(regions)
         # One that has been deleted over there may have been drawn anew.
         free = np.array(
             [r.id not in links or self.source.has_deleted(links[r.id]) for r in regions], bool
@@ -201,15 +201,15 @@ class _Writer:
         # Annotations first, or a nearer proposal would make the animal two.
         for wanted in ([Status.ACCEPTED], [Status.UNREVIEWED, Status.UNSURE, Status.DISPUTED]):
             offered = free & np.array([region.status in wanted for region in regions], bool)
-            near = claim_in_turns(circles, as_array(regions), [EXACT, CLOSE], near, offered)
-            near = claim_in_turns(points, as_array(regions), [CENTRAL], near, offered)
+            near = claim_in_turns(circles, current, [EXACT, CLOSE], near, offered)
+            near = claim_in_turns(points, current, [CENTRAL], near, offered)
         # What it has joined before stays its own, whatever has been made of that since.
         prefix = self.source.key_prefix
         joined = np.array(
             [any(v.key.startswith(prefix) for v in history[r.id]) for r in regions], bool
         )
         for marked, rule in ((circles, CLOSE), (points, CENTRAL)):
-            near = claim_in_turns(marked, as_array(regions), [rule], near, free & joined)
+            near = claim_in_turns(marked, current, [rule], near, free & joined)
         for index in np.flatnonzero(near != matches).tolist():
             ours = set(regions[near[index]].label_ids)
             theirs = {self.label_ids[mark.label] for mark in annotations[index] if mark.label}

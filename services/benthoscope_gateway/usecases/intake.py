@@ -104,7 +104,8 @@ class Intake:
 
     def upload(self, name: str, path: Path, interval_s: float | None) -> api.Upload:
         check_key(name)
-        is_video, added, reason = decoding.looks_like_video(name), 0, None
+        is_video, reason = decoding.looks_like_video(name), None
+        hashes: list[str] = []
         try:
             if is_video:
                 rows = self.frames(path, name, interval_s)
@@ -113,17 +114,17 @@ class Intake:
             for row in rows:
                 with self.using.db.writing() as session:
                     insert_missing(session, t.Image, [row])
-                added += 1
+                hashes.append(row["sha256"])
         except UnreadableImageError as error:
             reason = str(error)
         with self.using.db.writing() as session:
             record_outcome(session, self.volume.id, name, reason)
         image = self.find(filename=name)
-        if image and image.sha256 != file_hash(path):
+        if image and image.sha256 != (hashes[0] if hashes else file_hash(path)):
             raise ConflictError(f"The volume already has a different image named {name}")
         return api.Upload(
             image=api.Image.model_validate(image) if image else None,
-            frames=added if is_video else 0,
+            frames=len(hashes) if is_video else 0,
             skipped=api.SkippedFile(filename=name, reason=reason) if reason else None,
         )
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, ValidationError, field_validator
@@ -12,7 +11,7 @@ from benthoscope.api.catalogue import Metadata
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.coco import UNLABELLED
 from benthoscope.formats.documents import validating
-from benthoscope.formats.labels import SEPARATOR, Lineage, TreeLabel, lineage_of, tree_of
+from benthoscope.formats.labels import SEPARATOR, Lineage, TreeLabel, lineage_of
 from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages
 from benthoscope.formats.tables import Cell, Columns, Row, Table, table_lines
 from benthoscope.geometry.shapes import Shape
@@ -80,11 +79,7 @@ def parse(tables: Iterable[Table]) -> MarkedImages:
                     marked.images[row.text("filename")] = _facts(row)
                 marked.marks.append(_mark(row))
                 lineages.append(_lineage(row))
-    marked.labels, names = tree_of(map(TreeLabel, set(lineages)))
-    marked.marks = [
-        replace(mark, label=names[lineage])
-        for mark, lineage in zip(marked.marks, lineages, strict=True)
-    ]
+    marked.label_by(lineages)
     return marked
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, Self
 
 from benthoscope.api.catalogue import AgentKind, Metadata
-from benthoscope.formats.labels import TreeLabel
+from benthoscope.formats.labels import Lineage, TreeLabel, tree_of
 from benthoscope.geometry import shapes
 from benthoscope.geometry.shapes import Box, Shape
 
@@ -133,6 +133,12 @@ class MarkedImages(Context):
         if filename not in self.images:
             self.images[filename] = ImageFacts()
         return self.images[filename]
+
+    def label_by(self, lineages: Sequence[Lineage]) -> None:
+        """One for each mark. A name depends on the others', so they are given together."""
+        self.labels, names = tree_of(map(TreeLabel, set(lineages)))
+        pairs = zip(self.marks, lineages, strict=True)
+        self.marks = [replace(mark, label=names[lineage]) for mark, lineage in pairs]
 
     def annotations(self) -> list[list[Mark]]:
         # A spreadsheet may round long ids until they are equal, so the place must agree too.

@@ -1,11 +1,10 @@
 """SQUIDLE+'s CSV export. Places are shares of the image's size."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.labels import TreeLabel, lineage_of, tree_of
+from benthoscope.formats.labels import lineage_of
 from benthoscope.formats.marks import Mark, MarkedImages
 from benthoscope.formats.metadata_csv import metadata_in
 from benthoscope.formats.names import is_url, name_in_url
@@ -53,11 +52,7 @@ def parse(table: Table) -> MarkedImages:
             else:
                 marked.marks.append(_mark(row, name))
                 lineages.append(lineage)
-    marked.labels, names = tree_of(map(TreeLabel, set(lineages)))
-    marked.marks = [
-        replace(mark, label=names[lineage])
-        for mark, lineage in zip(marked.marks, lineages, strict=True)
-    ]
+    marked.label_by(lineages)
     marked.left_out(unlabelled, "points that nobody has labelled")
     marked.left_out(whole, "labels of whole images")
     return marked
