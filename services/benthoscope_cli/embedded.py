@@ -6,6 +6,7 @@ TensorFlow. They still talk gRPC, over sockets in a folder that only this user c
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -35,8 +36,17 @@ def embedded_services(settings: Settings) -> Iterator[tuple[str, str]]:
             f"{name}_address": f"unix:{private / name}"
             for name in ("novelty", "training", "detection", "serving")
         }
-        settings = settings.model_copy(update={**sockets, "serving_dir": private / "models"})
-        stack.enter_context(_Child(_WORKERS, settings, "workers"))
+        own = {
+            "serving_dir": private / "models",
+            "service_token": SecretStr(secrets.token_hex(24)),
+            "grpc_tls_dir": None,
+            # Nothing rotates the log files, so they get no line for each request unless asked.
+            **({} if "log_level" in settings.model_fields_set else {"log_level": "WARNING"}),
+        }
+        settings = settings.model_copy(update=sockets | own)
+        stack.enter_context(
+            _Child(_WORKERS, settings.model_copy(update={"metrics_port": None}), "workers")
+        )
         gateway = stack.enter_context(_Child([Service.GATEWAY], settings, "gateway"))
         url = gateway.first_line()
         # Should it be restarted, it must come back where its clients expect it.

@@ -1,16 +1,19 @@
 """The gateway that a command talks to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from benthoscope.api.accounts import Member, Project, User
 from benthoscope.api.catalogue import Volume
 from benthoscope.api.client import Client
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope.settings import Settings, read_settings
 from benthoscope.tokens import running_gateway, server_token
 from benthoscope_cli.embedded import embedded_services
+
+Named = TypeVar("Named", Volume, Project, User, Member)
 
 
 def local_settings(
@@ -28,9 +31,10 @@ def local_settings(
 
 
 def server_client(url: str) -> Client:
-    if (token := read_settings().token) is None:
-        raise InvalidInputError("Set BENTHOSCOPE_TOKEN to the server's token")
-    return Client(url, token.get_secret_value())
+    settings = read_settings()
+    if settings.token is None:
+        raise InvalidInputError("Set BENTHOSCOPE_TOKEN to your API token, or to the server's token")
+    return Client(url, settings.token.get_secret_value(), settings.project)
 
 
 @contextmanager
@@ -43,19 +47,23 @@ def kept_work(
         if server:
             client = server_client(server)
         elif url := running_gateway(settings):
-            client = Client(url, server_token(settings))
+            client = Client(url, server_token(settings), settings.project)
         else:
-            client = Client(*stack.enter_context(embedded_services(settings)))
+            client = Client(*stack.enter_context(embedded_services(settings)), settings.project)
         yield stack.enter_context(client)
 
 
 def find_volume(client: Client, name_or_id: str) -> Volume:
-    volumes = list(client.volumes())
-    found = [v for v in volumes if str(v.id) == name_or_id]
-    found = found or [v for v in volumes if v.name.casefold() == name_or_id.casefold()]
+    return find("volume", client.volumes(), name_or_id)
+
+
+def find(kind: str, records: Iterable[Named], name_or_id: str) -> Named:
+    every = list(records)
+    found = [each for each in every if str(each.id) == name_or_id]
+    found = found or [each for each in every if each.name.casefold() == name_or_id.casefold()]
     if len(found) != 1:
-        many = "Several volumes are" if found else "No volume is"
+        many = f"Several {kind}s are" if found else f"No {kind} is"
         raise NotFoundError(
-            f"{many} called {name_or_id}. `benthoscope volume list` gives their ids"
+            f"{many} called {name_or_id}. `benthoscope {kind} list` gives their ids"
         )
     return found[0]

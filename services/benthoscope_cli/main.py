@@ -11,6 +11,7 @@ from benthoscope_cli.commands import (
     at_sea,
     connecting,
     converting,
+    people,
     running,
     scoring,
     stages,
@@ -40,10 +41,13 @@ for command in (
     connecting.push,
     scoring.generate,
     running.service,
+    running.migrate,
 ):
     app.command()(command)
 for name, group in (
     ("volume", volumes.app),
+    ("user", people.users),
+    ("project", people.projects),
     ("archive", at_sea.archive),
     ("weights", at_sea.weights),
 ):

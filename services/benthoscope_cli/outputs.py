@@ -1,6 +1,6 @@
 """Files that commands write. Destinations are checked before the long work starts."""
 
-import io
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,6 @@ from typing import IO
 from benthoscope import model_folder
 from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.files import zip_files
 
 
 def prepare_file(path: Path) -> None:
@@ -58,15 +57,20 @@ def prepare_format(path: Path, file_format: Format) -> None:
         prepare_folder(path)
 
 
-def write_format(path: Path, file_format: Format, data: bytes) -> None:
+def write_format(path: Path, file_format: Format, written: IO[bytes]) -> None:
+    written.seek(0)
     if _is_folder(path, file_format):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with zipfile.ZipFile(written) as archive:
             archive.extractall(path)
     elif file_format == Format.BIIGLE and path.suffix.lower() == ".zip":
-        with path.open("wb") as file:
-            zip_files({f"{path.stem}.csv": data}, file)
+        with (
+            zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive,
+            archive.open(f"{path.stem}.csv", "w", force_zip64=True) as member,
+        ):
+            shutil.copyfileobj(written, member)
     else:
-        path.write_bytes(data)
+        with path.open("wb") as file:
+            shutil.copyfileobj(written, file)
 
 
 def write_model(folder: Path, archive: bytes) -> None:

@@ -104,7 +104,7 @@ def workspace(
                 "allowed_roots": [Path(folder.anchor)],
                 "host": "127.0.0.1",
                 "port": 0,
-                **dict.fromkeys(("token", "database_url", "s3_endpoint")),
+                **dict.fromkeys(("token", "database_url", "s3_endpoint", "metrics_port")),
             }
             url, token = stack.enter_context(embedded_services(settings.model_copy(update=private)))
             space = _read_in_place(

@@ -6,8 +6,9 @@ import numpy as np
 from benthoscope.arrays import Floats, Pixels
 from benthoscope.images.parts import Part
 from benthoscope.model_folder import MANIFEST, parse_manifest
+from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
-from benthoscope.rpc.transport import Endpoint
+from benthoscope.rpc.turns import Turns
 from benthoscope.serving.host import ModelHost
 from benthoscope.serving.results import Found, image_results
 from benthoscope.storage import ObjectStore
@@ -22,13 +23,13 @@ _MOST = 100_000
 
 
 class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
-    def __init__(self, store: ObjectStore, models: ModelHost) -> None:
-        self._store, self._models = store, models
+    def __init__(self, store: ObjectStore, models: ModelHost, turns: Turns) -> None:
+        self._store, self._models, self._turns = store, models, turns
 
     def Detect(
         self, request: DetectRequest, context: grpc.ServicerContext
     ) -> Iterator[DetectResponse]:
-        with answering(context):
+        with answering(context, "Detect"), self._turns.take(context):
             manifest = parse_manifest(self._store.get(f"{request.model_key}/{MANIFEST}"))
             min_score = request.min_score if request.HasField("min_score") else manifest.min_score
             zoom = request.zoom or 1
@@ -56,10 +57,13 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                     ]
                 )
 
-            for result in image_results(self._store, self._models, request, find, _MOST):
+            for result in image_results(
+                self._store, self._models, self._turns, request, find, _MOST
+            ):
                 yield DetectResponse(result=result)
 
 
-def endpoint(store: ObjectStore, models: ModelHost) -> Endpoint:
+def endpoint(store: ObjectStore, models: ModelHost, turns: Turns) -> Endpoint:
     register = detection_pb2_grpc.add_DetectionServiceServicer_to_server
-    return Endpoint("benthoscope.v1.DetectionService", DetectionService(store, models), register)
+    service = DetectionService(store, models, turns)
+    return Endpoint("benthoscope.v1.DetectionService", service, register, turns)

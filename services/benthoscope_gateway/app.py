@@ -3,30 +3,33 @@
 import json
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, Security
-from fastapi.security import HTTPBearer
+from fastapi import APIRouter, FastAPI
+from starlette.types import Lifespan
 
 from benthoscope.api.fields import PREFIX, ErrorReply
 from benthoscope_gateway.routes import (
     exchange,
     images,
     jobs,
+    people,
     project,
     regions,
     review,
     signin,
     volumes,
 )
-from benthoscope_gateway.routes.guard import Credentials, Guard
+from benthoscope_gateway.routes.guard import Guard
+from benthoscope_gateway.routes.observer import Observer
 from benthoscope_gateway.routes.pages import add_pages
 from benthoscope_gateway.routes.problems import handle_errors
 
 
-def create_app(token: str) -> FastAPI:
-    """The routes. They need `backends`, `runner` and `owner` in the app's state."""
+def create_app(lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
+    """The routes. They need `backends`, `runner`, `owner` and `token` in the app's state."""
     app = FastAPI(
         title="Benthoscope",
         version=version("benthoscope"),
+        lifespan=lifespan,
         # The interactive pages load their scripts from another host.
         docs_url=None,
         redoc_url=None,
@@ -34,10 +37,9 @@ def create_app(token: str) -> FastAPI:
     )
     api = APIRouter(
         prefix=PREFIX,
-        dependencies=[Security(HTTPBearer(auto_error=False))],  # documents what the guard enforces
         responses={status: {"model": ErrorReply} for status in ("4XX", "5XX")},
     )
-    for module in (signin, volumes, images, jobs, regions, review, project, exchange):
+    for module in (signin, people, volumes, images, jobs, regions, review, project, exchange):
         api.include_router(module.router)
     app.include_router(api)
 
@@ -46,11 +48,11 @@ def create_app(token: str) -> FastAPI:
         return {"status": "ok"}
 
     add_pages(app)
-    app.state.credentials = Credentials(token)
-    app.add_middleware(Guard, credentials=app.state.credentials)
+    app.add_middleware(Guard)
+    app.add_middleware(Observer)
     handle_errors(app)
     return app
 
 
 if __name__ == "__main__":
-    print(json.dumps(create_app(token="").openapi()))
+    print(json.dumps(create_app().openapi()))

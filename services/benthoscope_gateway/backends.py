@@ -2,7 +2,8 @@
 
 import shutil
 
-from benthoscope.rpc.transport import open_channel
+from benthoscope.rpc.replicas import Replicas
+from benthoscope.rpc.security import Security
 from benthoscope.settings import Settings
 from benthoscope.storage import open_store
 from benthoscope.v1.detection_pb2_grpc import DetectionServiceStub
@@ -20,6 +21,13 @@ class Backends:
         self.scratch.mkdir(parents=True, exist_ok=True)
         self.db = Database(database_url(settings))
         self.store = open_store(settings)
-        self.novelty = NoveltyServiceStub(open_channel(settings.novelty_address))
-        self.training = TrainingServiceStub(open_channel(settings.training_address))
-        self.detection = DetectionServiceStub(open_channel(settings.detection_address))
+        security = Security.of(settings)
+        self.novelty = Replicas(
+            "novelty service", settings.novelty_address, NoveltyServiceStub, security
+        )
+        self.training = Replicas(
+            "training service", settings.training_address, TrainingServiceStub, security
+        )
+        self.detection = Replicas(
+            "detection service", settings.detection_address, DetectionServiceStub, security
+        )

@@ -2,27 +2,47 @@
 
 import getpass
 import socket
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 import filelock
 import uvicorn
+from dbos import DBOS
+from fastapi import FastAPI
+from prometheus_client import REGISTRY
 
-from benthoscope.errors import ConflictError
+from benthoscope.errors import ConflictError, UnavailableError
+from benthoscope.operations.probes import serve_probes
 from benthoscope.settings import Settings
+from benthoscope.storage import open_store
 from benthoscope.tokens import gateway_lock, note_address, server_token
 from benthoscope_gateway.app import create_app
 from benthoscope_gateway.backends import Backends
-from benthoscope_gateway.usecases.access import ensure_owner
-from benthoscope_gateway.workflows.runner import Runner
+from benthoscope_gateway.db.database import Database, database_url
+from benthoscope_gateway.usecases.backlog import Backlog
+from benthoscope_gateway.usecases.users import ensure_owner
+from benthoscope_gateway.workflows.runner import Runner, workflows_url
 
 # A gateway that was just killed may take a moment to let go.
 _LOCK_WAIT_S = 3
+# For requests that are under way. Kubernetes and Compose are told to wait longer.
+_GRACE_S = 20
+# Longer than a proxy keeps its connections, or it would send on one that we have just closed.
+_KEEP_ALIVE_S = 100
+
+
+def prepare(settings: Settings) -> None:
+    """Bring the database and the object store to where this release can use them."""
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    Database(database_url(settings)).migrate()
+    DBOS.migrate(workflows_url(settings))
+    open_store(settings).prepare()
 
 
 def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
     """Serve until told to stop. `on_ready` gets the URL."""
     token = server_token(settings)
-    # Two gateways with one executor id would each resume the other's workflows.
+    # Two gateways on one data folder would each resume the other's workflows.
     lock = gateway_lock(settings)
     try:
         lock.acquire(timeout=_LOCK_WAIT_S)
@@ -30,22 +50,41 @@ def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
         raise ConflictError(f"Benthoscope is already running on {settings.data_dir}") from None
     listener = _listen(settings)
 
-    app = create_app(token)
-    app.state.backends = backends = Backends(settings)
+    backends = Backends(settings)
     backends.db.migrate()
     with backends.db.writing() as session:
-        app.state.owner = ensure_owner(session, _user_name())
-    app.state.runner = Runner(backends)
-    app.state.runner.start()
+        owner = ensure_owner(session, _user_name())
+    runner = Runner(backends)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        with suppress(UnavailableError):
+            runner.stop()
+
+    app = create_app(lifespan)
+    app.state.token, app.state.owner = token, owner
+    app.state.backends, app.state.runner = backends, runner
+    server = uvicorn.Server(
+        uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            forwarded_allow_ips=settings.trusted_proxies,
+            timeout_graceful_shutdown=_GRACE_S,
+            timeout_keep_alive=_KEEP_ALIVE_S,
+        )
+    )
+    runner.start()
+    REGISTRY.register(Backlog(backends.db))
+    # Without the object store it still takes verdicts, so only the database counts.
+    serve_probes(settings, lambda: not server.should_exit and backends.db.answers())
 
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     url = f"http://{host}:{listener.getsockname()[1]}"
     note_address(settings, url)
     on_ready(url)
-    config = uvicorn.Config(
-        app, log_level="warning", timeout_graceful_shutdown=5, timeout_keep_alive=30
-    )
-    uvicorn.Server(config).run([listener])
+    server.run([listener])
 
 
 def _listen(settings: Settings) -> socket.socket:

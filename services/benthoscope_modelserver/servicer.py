@@ -16,8 +16,8 @@ from tensorflow_serving.apis import (
 from tensorflow_serving.config import model_server_config_pb2
 
 from benthoscope.errors import InvalidInputError, NotFoundError
+from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
-from benthoscope.rpc.transport import Endpoint
 from benthoscope_modelserver.servable import Servable
 
 _State = get_model_status_pb2.ModelVersionStatus
@@ -34,7 +34,7 @@ class ModelServer(
     def Predict(
         self, request: predict_pb2.PredictRequest, context: grpc.ServicerContext
     ) -> predict_pb2.PredictResponse:
-        with answering(context):
+        with answering(context, "Predict"):
             servable = self._find(request.model_spec)
             signature = request.model_spec.signature_name or "serving_default"
             reply = predict_pb2.PredictResponse()
@@ -50,7 +50,7 @@ class ModelServer(
     def GetModelStatus(
         self, request: get_model_status_pb2.GetModelStatusRequest, context: grpc.ServicerContext
     ) -> get_model_status_pb2.GetModelStatusResponse:
-        with answering(context):
+        with answering(context, "GetModelStatus"):
             status = _State(version=self._find(request.model_spec).version, state=_State.AVAILABLE)
             return get_model_status_pb2.GetModelStatusResponse(model_version_status=[status])
 
@@ -58,7 +58,9 @@ class ModelServer(
         self, request: model_management_pb2.ReloadConfigRequest, context: grpc.ServicerContext
     ) -> model_management_pb2.ReloadConfigResponse:
         """Replaces the whole list. A call that is running keeps its model until it ends."""
-        with answering(context), self._reloading:
+        with answering(context, "HandleReloadConfigRequest"), self._reloading:
+            if not request.config.HasField("model_config_list"):
+                raise InvalidInputError("The config needs a model_config_list")
             configs = request.config.model_config_list.config
             if len({config.name for config in configs}) != len(configs):
                 raise InvalidInputError("A model name may appear once")
@@ -74,7 +76,7 @@ class ModelServer(
         try:
             return Servable(Path(config.base_path))
         except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
-            raise InvalidInputError(f"The model cannot be loaded: {error}"[:1000]) from error
+            raise InvalidInputError(str(error)[:1000]) from error
 
     def _find(self, spec: model_pb2.ModelSpec) -> Servable:
         servable = self._servables.get(spec.name)

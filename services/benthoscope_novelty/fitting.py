@@ -11,7 +11,7 @@ import numpy as np
 from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.images.parts import Part, places_of
-from benthoscope.images.stored import open_image
+from benthoscope.images.stored import working_on
 from benthoscope.model_folder import GRAPH
 from benthoscope.parallel import overlapped
 from benthoscope.storage import ObjectStore
@@ -73,13 +73,18 @@ def fit_survey(
     )
 
     def maps_of(sample: _Sample) -> list[Floats]:
-        picture = open_image(store, sample.image)
-        return survey.keep_maps(sample.image, Part(picture, *places_of(picture)[0]), sample.dots)
+        try:
+            with working_on(store, sample.image, visit=1) as picture:
+                part = Part(picture, *places_of(picture)[0])
+                return survey.keep_maps(sample.image, part, sample.dots)
+        except UnreadableImageError:
+            return []
 
     frames = [sample for sample in samples if sample.is_whole and not sample.is_empty]
     finders: dict[tuple[int, int], StaticFinder] = defaultdict(StaticFinder)
     for index, maps in enumerate(overlapped(maps_of, frames)):
-        finders[frames[index].size_hw].add(maps)
+        if maps:
+            finders[frames[index].size_hw].add(maps)
         yield len(samples) + index + 1, len(samples) + len(frames)
     for size_hw, finder in finders.items():
         survey.save_static(size_hw, finder.static_maps())
@@ -91,13 +96,13 @@ def _read_samples(
     def read(index: int) -> list[_Sample]:
         image, rng = request.images[index], np.random.default_rng([request.seed, index])
         try:
-            picture = open_image(store, image)
-            places = places_of(picture)
-            order = np.random.default_rng(request.seed).permutation(len(places))
-            parts = (Part(picture, *places[place]).trimmed() for place in order)
-            seabed = islice((part for part in parts if not part.is_empty), _PARTS_OF_A_MOSAIC)
-            found = [_sample(image, part, sizes, rng) for part in seabed]
-            return found or [_sample(image, Part(picture, *places[0]), sizes, rng)]
+            with working_on(store, image) as picture:
+                places = places_of(picture)
+                order = np.random.default_rng(request.seed).permutation(len(places))
+                parts = (Part(picture, *places[place]).trimmed() for place in order)
+                seabed = islice((part for part in parts if not part.is_empty), _PARTS_OF_A_MOSAIC)
+                found = [_sample(image, part, sizes, rng) for part in seabed]
+                return found or [_sample(image, Part(picture, *places[0]), sizes, rng)]
         except UnreadableImageError:
             return []  # listed when its turn for proposals comes
 

@@ -3,8 +3,9 @@ from collections.abc import Iterator
 import grpc
 
 from benthoscope.images.parts import Part
+from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
-from benthoscope.rpc.transport import Endpoint
+from benthoscope.rpc.turns import Turns
 from benthoscope.serving.host import ModelHost
 from benthoscope.serving.results import Found, image_results
 from benthoscope.storage import ObjectStore
@@ -25,16 +26,16 @@ _MOST = 10_000
 
 
 class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
-    def __init__(self, store: ObjectStore, models: ModelHost) -> None:
-        self._store, self._models = store, models
+    def __init__(self, store: ObjectStore, models: ModelHost, turns: Turns) -> None:
+        self._store, self._models, self._turns = store, models, turns
 
     def FitBackground(
         self, request: FitBackgroundRequest, context: grpc.ServicerContext
     ) -> Iterator[FitBackgroundResponse]:
-        with answering(context):
+        with answering(context, "FitBackground"), self._turns.take(context):
             survey = self._background(request)
             for done, total in (
-                survey.fit(request)
+                survey.fit(request, self._turns.offer)
                 if isinstance(survey, PaperBackground)
                 else fit_survey(request, self._store, survey)
             ):
@@ -43,7 +44,7 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
     def Propose(
         self, request: ProposeRequest, context: grpc.ServicerContext
     ) -> Iterator[ProposeResponse]:
-        with answering(context):
+        with answering(context, "Propose"), self._turns.take(context):
             survey = self._background(request)
 
             def find(image: ImageRef, part: Part) -> Found:
@@ -54,7 +55,9 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
                 ]
                 return Found(findings, overlay)
 
-            for result in image_results(self._store, self._models, request, find, _MOST):
+            for result in image_results(
+                self._store, self._models, self._turns, request, find, _MOST
+            ):
                 yield ProposeResponse(result=result)
 
     def _background(
@@ -65,6 +68,7 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
         return SurveyBackground(self._store, self._models, request.background_key)
 
 
-def endpoint(store: ObjectStore, models: ModelHost) -> Endpoint:
+def endpoint(store: ObjectStore, models: ModelHost, turns: Turns) -> Endpoint:
     register = novelty_pb2_grpc.add_NoveltyServiceServicer_to_server
-    return Endpoint("benthoscope.v1.NoveltyService", NoveltyService(store, models), register)
+    service = NoveltyService(store, models, turns)
+    return Endpoint("benthoscope.v1.NoveltyService", service, register, turns)

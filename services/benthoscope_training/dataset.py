@@ -12,7 +12,7 @@ from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.geometry.circles import as_array
 from benthoscope.images.parts import Part, Picture, places_of
 from benthoscope.images.resample import pad_to_multiple
-from benthoscope.images.stored import open_image
+from benthoscope.images.stored import working_on
 from benthoscope.serving.lighting import POOL, flatten_lighting
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
@@ -53,8 +53,7 @@ class Dataset:
             if not (foci := samples.choose_foci(marks, rates, rng)):
                 continue
             # An unreadable image is listed by the search that follows.
-            with suppress(UnreadableImageError):
-                picture = open_image(store, image.image)
+            with suppress(UnreadableImageError), working_on(store, image.image) as picture:
                 for window, cut in self._cut(picture, marks, foci, image.zoom or 1):
                     self._keep(window, cut, index in self._held_out_images)
             yield

@@ -1,5 +1,4 @@
 import tempfile
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -13,10 +12,11 @@ import numpy as np
 import tensorflow as tf
 
 from benthoscope.arrays import from_npz, to_npz
-from benthoscope.errors import BenthoscopeError
+from benthoscope.errors import BenthoscopeError, GaveWayError
 from benthoscope.model_folder import GRAPH, MANIFEST, RESNET_18, Detector, Manifest, Provenance
+from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
-from benthoscope.rpc.transport import Endpoint
+from benthoscope.rpc.turns import Turns
 from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
 from benthoscope.storage import ObjectStore
@@ -45,10 +45,12 @@ _INPUTS = [
 
 
 class TrainingService(training_pb2_grpc.TrainingServiceServicer):
-    def __init__(self, store: ObjectStore, weights_dir: Path | None, scratch_dir: Path) -> None:
+    def __init__(
+        self, store: ObjectStore, weights_dir: Path | None, scratch_dir: Path, turns: Turns
+    ) -> None:
         self._store, self._weights_dir, self._scratch_dir = store, weights_dir, scratch_dir
-        # One run fills the machine, and Keras seeds new weights from global state.
-        self._one_at_a_time = threading.Lock()
+        # Two runs at once would also share Keras's global seed.
+        self._turns = turns
         gpus = tf.config.list_physical_devices("GPU")
         for gpu in gpus:
             tf.config.experimental.set_memory_growth(gpu, True)
@@ -59,7 +61,7 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
     def Train(
         self, request: TrainRequest, context: grpc.ServicerContext
     ) -> Iterator[TrainResponse]:
-        with answering(context), self._one_at_a_time:
+        with answering(context, "Train"), self._turns.take(context):
             if not self._store.exists(f"{request.model_key}/{MANIFEST}"):
                 self._scratch_dir.mkdir(parents=True, exist_ok=True)
                 training_set = TrainingSet.FromString(self._store.get(request.training_set_key))
@@ -70,10 +72,10 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
     def ExportEmbedder(
         self, request: ExportEmbedderRequest, context: grpc.ServicerContext
     ) -> ExportEmbedderResponse:
-        with answering(context):
+        with answering(context, "ExportEmbedder"):
             graph_key = f"{EMBEDDER_KEY}/{GRAPH}"
             if not self._store.exists(graph_key):
-                with self._one_at_a_time:
+                with self._turns.take(context):
                     resnet = load_backbone(RESNET_18, self._weights_dir)
                     self._store.put(graph_key, export_embedder(resnet))
             return ExportEmbedderResponse(embedder_key=EMBEDDER_KEY)
@@ -139,11 +141,14 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
             losses.append(trainer.step(crops.batch(done)))
             if not np.isfinite(losses[-1]):
                 raise BenthoscopeError(f"Training diverged at step {done}. Try another seed")
-            if done % _CHECKPOINT_EVERY == 0:
+            stops = done % _REPORT_EVERY == 0 and done < request.steps and self._turns.is_over()
+            if done % _CHECKPOINT_EVERY == 0 or stops:
                 self._store.put(request.checkpoint_key, to_npz(*trainer.state()))
             if done % _REPORT_EVERY == 0 or done == request.steps:
                 yield TrainResponse(steps_done=done, loss=float(np.mean(losses)))
                 losses.clear()
+            if stops:
+                raise GaveWayError
 
 
 def _detector(model: MaskRPN) -> Detect:
@@ -172,7 +177,9 @@ def _provenance(
     )
 
 
-def endpoint(store: ObjectStore, weights_dir: Path | None, scratch_dir: Path) -> Endpoint:
+def endpoint(
+    store: ObjectStore, weights_dir: Path | None, scratch_dir: Path, turns: Turns
+) -> Endpoint:
     register = training_pb2_grpc.add_TrainingServiceServicer_to_server
-    service = TrainingService(store, weights_dir, scratch_dir)
-    return Endpoint("benthoscope.v1.TrainingService", service, register)
+    service = TrainingService(store, weights_dir, scratch_dir, turns)
+    return Endpoint("benthoscope.v1.TrainingService", service, register, turns)

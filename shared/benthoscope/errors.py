@@ -1,6 +1,8 @@
 """Failures whose message is written for the user. They keep their kind across gRPC and REST."""
 
-from collections.abc import Mapping, Sequence
+import errno
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -14,6 +16,10 @@ class InvalidInputError(BenthoscopeError):
 
 class UnreadableImageError(InvalidInputError):
     """One image cannot be used. Work on the others goes on."""
+
+
+class CrashingImageError(UnreadableImageError):
+    """Work on this image brings a service down, or makes it fail in a way that nobody foresaw."""
 
 
 class NotFoundError(BenthoscopeError):
@@ -38,10 +44,26 @@ class TooLargeError(BenthoscopeError):
     code = "too_large"
 
 
+class TooManyRequestsError(BenthoscopeError):
+    code = "too_many_requests"
+
+    def __init__(self, message: str, retry_after_s: int = 1) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s
+
+
 class UnavailableError(BenthoscopeError):
     """A server did not answer. Trying again may help."""
 
     code = "unavailable"
+
+
+class GaveWayError(UnavailableError):
+    """A replica has set this work aside, for another's or to stop. Ask again at once."""
+
+
+class SidecarCrashedError(UnavailableError):
+    """A replica's model server went down in the middle of the work."""
 
 
 class RemoteError(BenthoscopeError):
@@ -51,6 +73,21 @@ class RemoteError(BenthoscopeError):
 
 
 ERRORS_BY_CODE = {kind.code: kind for kind in BenthoscopeError.__subclasses__()}
+
+
+@contextmanager
+def minding_the_disk() -> Iterator[None]:
+    """A full disk is nobody's bad input, and it passes."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise UnavailableError("The server's disk is full") from error
+        raise
+
+
+def describe_unexpected(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"[:1000]
 
 
 def describe_invalid(problems: Sequence[Mapping[str, Any]]) -> str:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -26,7 +27,7 @@ def overlapped(
         for item in items:
             while pending and alone(item):
                 yield pending.popleft().result()
-            pending.append(threads.submit(work, item))
+            pending.append(threads.submit(copy_context().run, work, item))  # for the log
             if len(pending) > _THREADS or alone(item):
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)

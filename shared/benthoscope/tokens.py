@@ -1,6 +1,7 @@
 """How a gateway is found and trusted through its data folder."""
 
 import secrets
+from pathlib import Path
 
 import filelock
 
@@ -12,7 +13,15 @@ def server_token(settings: Settings) -> str:
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     if settings.token:
         return settings.token.get_secret_value()
-    path = settings.data_dir / "token"
+    return _kept_secret(settings.data_dir / "token")
+
+
+def executor_name(settings: Settings) -> str:
+    """Stays the same through a restart on this data folder, and is no other gateway's."""
+    return _kept_secret(settings.data_dir / f"{settings.executor_id}.id")
+
+
+def _kept_secret(path: Path) -> str:
     path.touch(mode=0o600)
     if not path.read_text().strip():
         path.write_text(secrets.token_hex(24))

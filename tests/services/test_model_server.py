@@ -4,6 +4,7 @@ import grpc
 import numpy as np
 import pytest
 import tensorflow as tf
+from benthoscope.rpc.transport import open_channel, start_server
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow_serving.apis import (
     get_model_status_pb2,
@@ -13,7 +14,6 @@ from tensorflow_serving.apis import (
 
 from benthoscope.errors import InvalidInputError
 from benthoscope.model_folder import GRAPH
-from benthoscope.rpc.transport import open_channel, start_server
 from benthoscope.serving.host import ModelHost
 from benthoscope.serving.saved_model import export
 from benthoscope.storage.folder import FolderStore

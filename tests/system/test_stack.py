@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
+from benthoscope.rpc.transport import open_channel
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
@@ -12,7 +13,6 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 from benthoscope.api.client import Client
 from benthoscope.api.review import ReviewStage
-from benthoscope.rpc.transport import open_channel
 from support.processes import Process, environment, free_port
 from support.surveys import figures, places, proposals, reviewed, truth_of
 

@@ -69,7 +69,7 @@ def read(data):
 
 def zipped(members):
     out = io.BytesIO()
-    files.zip_files(members, out)
+    files.zip_files(members.items(), out)
     return out.getvalue()
 
 
@@ -201,7 +201,7 @@ def test_yolo_files_stay_inside_their_folder():
     marked = MarkedImages(
         images={n: ImageFacts((9, 9)) for n in ("../../a.jpg", "C:\\x\\b.jpg", "/c.jpg")}
     )
-    names = files.FOLDERS[Format.YOLO]([], marked).keys() - {"data.yaml", "classes.txt"}
+    names = dict(files.FOLDERS[Format.YOLO]([], marked)).keys() - {"data.yaml", "classes.txt"}
     assert names == {"labels/a.txt", "labels/C_/x/b.txt", "labels/c.txt"}
 
 

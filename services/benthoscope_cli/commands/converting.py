@@ -41,13 +41,15 @@ def convert(
         for name, facts in more.images.items():
             marked.images[name].take_over(facts)
     if base_url:
-        files.host_at(base_url, marked)
+        files.checked_base(base_url)
+        for name, facts in marked.images.items():
+            facts.url = files.hosted_url(base_url, name)
     if images and to == Format.IFDO:
         for name, facts in marked.images.items():
             facts.sha256 = file_hash(images / name)
     annotations, written = marked.annotations(), io.BytesIO()
     files.write(to, annotations, marked, written)
-    outputs.write_format(out, to, written.getvalue())
+    outputs.write_format(out, to, written)
     for note in marked.notes:
         say(note)
     what = "the labels" if to == Format.BIIGLE_LABELS else f"{len(annotations)} annotations"

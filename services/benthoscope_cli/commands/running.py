@@ -94,6 +94,14 @@ def service(
     host(services, read_settings(), supervised)
 
 
+def migrate() -> None:
+    """Bring the database up to this release, and make the bucket. Safe to repeat."""
+    from benthoscope_gateway.server import prepare
+
+    prepare(read_settings())
+    say("The database and the object store are ready")
+
+
 def _is_same(stored: JobSettings, wanted: JobSettings) -> bool:
     """The default number of steps may change between releases, and must not start another job."""
     ignored = {"training_steps"} - wanted.model_fields_set

@@ -1,20 +1,38 @@
 """`benthoscope volume`: work on the volumes that are kept in the data folder, or on a server."""
 
-import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from benthoscope.api.client import Client
 from benthoscope.formats.files import bytes_of
 from benthoscope.images.folders import image_names, printable
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.gateways import find_volume, kept_work
 from benthoscope_cli.progress import say
-from benthoscope_cli.workspace import Workspace, file_label
+from benthoscope_cli.workspace import Workspace, file_label, volume_name
 
-app = typer.Typer(help="Add to, relink, import into and export a volume.", no_args_is_help=True)
+app = typer.Typer(
+    help="Make, add to, relink, import into, export and delete a volume.", no_args_is_help=True
+)
+
+Place = Annotated[
+    str, typer.Argument(metavar="FOLDER", help="A folder of the gateway, or s3://bucket/prefix.")
+]
+
+
+@contextmanager
+def _reading(place: str, data: Path | None, server: str | None) -> Iterator[tuple[Client, str]]:
+    is_bucket = place.startswith("s3://")
+    if not is_bucket and not server:
+        image_names(Path(place))
+    with kept_work(server, data, [] if is_bucket else [Path(place)]) as client:
+        yield client, place if is_bucket else str(Path(place).resolve())
 
 
 @app.command("list")
@@ -27,29 +45,58 @@ def list_volumes(data: o.Data = None, server: o.Gateway = None) -> None:
 
 
 @app.command()
+def create(
+    folder: Place,
+    name: Annotated[str | None, typer.Option(help="Default: the end of FOLDER.")] = None,
+    frame_interval: o.FrameInterval = None,
+    data: o.Data = None,
+    server: o.Gateway = None,
+) -> None:
+    """Make a volume whose images are read in place, and print its id."""
+    with _reading(folder, data, server) as (client, location):
+        volume = client.create_volume(name or volume_name(Path(location)), location, frame_interval)
+        if volume.task:
+            Workspace(client, volume.id).wait(volume.task)
+    print(volume.id)
+
+
+@app.command()
+def delete(
+    volume: o.Volume,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    data: o.Data = None,
+    server: o.Gateway = None,
+) -> None:
+    """Delete a volume with its jobs and verdicts. Images that are read in place stay."""
+    with kept_work(server, data) as client:
+        found = find_volume(client, volume)
+        if not yes:
+            question = f"Delete {printable(found.name)} with all of its annotations, for good?"
+            typer.confirm(question, abort=True, err=True)
+        client.delete_volume(found.id)
+    say(f"Deleted {found.name}")
+
+
+@app.command()
 def add(
     volume: o.Volume,
-    folder: o.Folder,
+    folder: Place,
     frame_interval: o.FrameInterval = None,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
     """Add the images of a folder that the volume does not have yet. They are read in place."""
-    image_names(folder)
-    with kept_work(server, data, [folder]) as client:
+    with _reading(folder, data, server) as (client, location):
         space = Workspace(client, find_volume(client, volume).id)
-        space.wait(client.add_folder(space.volume_id, folder.resolve(), frame_interval))
+        space.wait(client.add_folder(space.volume_id, location, frame_interval))
 
 
 @app.command()
-def relink(
-    volume: o.Volume, folder: o.Folder, data: o.Data = None, server: o.Gateway = None
-) -> None:
+def relink(volume: o.Volume, folder: Place, data: o.Data = None, server: o.Gateway = None) -> None:
     """Find the volume's images in a folder by their content, after a drive has moved."""
-    image_names(folder)
-    with kept_work(server, data, [folder]) as client:
+    with _reading(folder, data, server) as (client, location):
         space = Workspace(client, find_volume(client, volume).id)
-        space.wait(client.relink(space.volume_id, folder.resolve()))
+        space.wait(client.relink(space.volume_id, location))
 
 
 @app.command("import")
@@ -87,9 +134,8 @@ def export(
 ) -> None:
     """Write the accepted annotations."""
     outputs.prepare_format(out, to)
-    written = io.BytesIO()
-    with kept_work(server, data) as client:
+    with tempfile.TemporaryFile() as written, kept_work(server, data) as client:
         notes = client.export_to(written, find_volume(client, volume).id, to, base_url)
-    outputs.write_format(out, to, written.getvalue())
+        outputs.write_format(out, to, written)
     for note in [*notes, f"Wrote {out}"]:
         say(note)

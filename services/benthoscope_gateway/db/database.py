@@ -1,24 +1,34 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import alembic.command
 import alembic.config
 import alembic.util
-from sqlalchemy import URL, Connection, create_engine, event, insert, make_url
+from sqlalchemy import URL, Connection, create_engine, event, insert, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
 from benthoscope.errors import ConflictError, InvalidInputError, UnavailableError
 from benthoscope.settings import Settings
 from benthoscope_gateway.db.base import Base
+from benthoscope_gateway.db.locks import take_turns
 
 _MAX_IDS = 10_000
+_NOTICE_A_LOST_SERVER = {
+    "connect_timeout": 10,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
 
 
 def database_url(settings: Settings, sqlite_name: str = "benthoscope") -> URL:
@@ -37,11 +47,26 @@ def database_url(settings: Settings, sqlite_name: str = "benthoscope") -> URL:
 
 class Database:
     def __init__(self, url: URL) -> None:
-        self.engine = create_engine(url, pool_pre_ping=True, pool_size=10, max_overflow=50)
-        if url.get_backend_name() == "sqlite":
+        self._is_sqlite = url.get_backend_name() == "sqlite"
+        self.engine = create_engine(
+            url,
+            pool_pre_ping=True,
+            pool_size=10,
+            # PostgreSQL has only so many connections for all gateways together.
+            max_overflow=80 if self._is_sqlite else 20,
+            connect_args={} if self._is_sqlite else _NOTICE_A_LOST_SERVER,
+            hide_parameters=True,
+        )
+        if self._is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
-            event.listen(self.engine, "begin", _begin_sqlite)
+        event.listen(self.engine, "begin", _begin_sqlite if self._is_sqlite else _begin_postgresql)
         self._writer = self.engine.execution_options(writes=True)
+        self._in_this_process = threading.Lock()
+
+    def answers(self) -> bool:
+        with suppress(UnavailableError), self.reading() as session:
+            return bool(session.scalar(select(1)))
+        return False
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -52,7 +77,7 @@ class Database:
     def snapshot(self) -> Iterator[Session]:
         """All reads see one moment, as on SQLite they always do."""
         with self.reading() as session:
-            if self.engine.dialect.name != "sqlite":
+            if not self._is_sqlite:
                 session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
             yield session
 
@@ -66,12 +91,29 @@ class Database:
         ):
             yield session
 
+    @contextmanager
+    def exclusively(self, *names: str) -> Iterator[None]:
+        """Keeps every gateway from these names, over any number of transactions."""
+        if self._is_sqlite:
+            with self._in_this_process:
+                yield
+            return
+        with self.reading() as session:
+            for name in sorted(set(names)):
+                take_turns(session, name)
+            yield
+
     def migrate(self) -> None:
-        with self.writing() as session:
+        # SQLite changes a table by replacing it, which must not delete the rows that refer to it.
+        migrator = self.engine.execution_options(writes=True, migrates=True)
+        with _reachable(), Session(migrator) as session, session.begin():
+            take_turns(session, "schema")
             try:
                 alembic.command.upgrade(alembic_config(session.connection()), "head")
             except alembic.util.CommandError as error:
                 raise ConflictError(f"The database is from a newer Benthoscope: {error}") from error
+            finally:
+                session.connection().detach()
 
 
 def alembic_config(connection: Connection) -> alembic.config.Config:
@@ -107,7 +149,11 @@ def insert_missing(session: Session, table: type[Base], rows: list[dict[str, Any
 def _reachable() -> Iterator[None]:
     try:
         yield
-    except OperationalError as error:
+    except PoolTimeoutError as error:
+        raise UnavailableError("The database is too busy") from error
+    except DBAPIError as error:
+        if not (isinstance(error, OperationalError) or error.connection_invalidated):
+            raise
         reason = str(error.orig).partition("\n")[0]
         raise UnavailableError(f"The database is not available: {reason}") from error
 
@@ -118,7 +164,15 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
+def _begin_postgresql(connection: Connection) -> None:
+    # A gateway that vanishes in the middle of a write must not hold its locks for ever.
+    if connection.get_execution_options().get("writes"):
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '30s'")
+
+
 def _begin_sqlite(connection: Connection) -> None:
+    if connection.get_execution_options().get("migrates"):
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
     # A reader that turns writer fails at once under contention; one that starts as a writer waits.
     connection.exec_driver_sql(
         "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"

@@ -1,15 +1,20 @@
 """The schema. After a change, add a migration: docs/development.md says how."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from benthoscope.api.accounts import Role
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.jobs import Phase, TaskState
 from benthoscope.api.review import Decision, RejectKind, Status
 from benthoscope_gateway.db.base import Base, Dated, unique_name
+
+# Programs and open tabs hold ids, so that of a deleted row is never given to another.
+_FRESH_IDS = {"sqlite_autoincrement": True}
 
 
 def _owner(table: str, index: bool = False) -> Mapped[int]:
@@ -25,6 +30,7 @@ class Project(Dated, Base):
 
     name: Mapped[str]
     key: Mapped[str] = mapped_column(default=unique_name)
+    sources: Mapped[list[Any]] = mapped_column(default=list)  # where its admins may read images
 
 
 class Agent(Dated, Base):
@@ -42,8 +48,67 @@ class Membership(Base):
     __table_args__ = (UniqueConstraint("project_id", "agent_id"),)
 
     project_id: Mapped[int] = _owner("projects")
+    agent_id: Mapped[int] = _owner("agents", index=True)
+    role: Mapped[Role] = mapped_column(Text)
+
+    agent: Mapped[Agent] = relationship()
+
+
+class User(Dated, Base):
+    """A person's account. Users are never deleted, since verdicts name them."""
+
+    __tablename__ = "users"
+    __table_args__ = (UniqueConstraint("agent_id"),)
+
     agent_id: Mapped[int] = _owner("agents")
-    role: Mapped[str]
+    login: Mapped[str] = mapped_column(unique=True)  # the name, in any letter case
+    password_hash: Mapped[str | None]
+    is_operator: Mapped[bool]
+    is_disabled: Mapped[bool] = mapped_column(default=False)
+
+    agent: Mapped[Agent] = relationship()
+
+
+class CredentialKind(StrEnum):
+    TOKEN = "token"
+    SESSION = "session"
+    TICKET = "ticket"
+
+
+class Credential(Dated, Base):
+    __tablename__ = "credentials"
+    __table_args__ = (_FRESH_IDS,)
+
+    user_id: Mapped[int] = _owner("users", index=True)
+    project_id: Mapped[int | None] = _owner("projects")
+    # What a ticket was asked for with. None stands for the server's token.
+    issuer_id: Mapped[int | None] = _owner("credentials")
+    kind: Mapped[CredentialKind]
+    digest: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str] = mapped_column(default="")
+    expires_at: Mapped[datetime | None]
+
+    user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
+
+
+class SignInAttempt(Dated, Base):
+    """One that has not succeeded."""
+
+    __tablename__ = "sign_in_attempts"
+
+    name: Mapped[str]
+    address: Mapped[str]
+
+
+class Gateway(Base):
+    __tablename__ = "gateways"
+
+    executor: Mapped[str] = mapped_column(unique=True)
+    alive_until: Mapped[datetime]
+
+
+# These are the server's own, and go into no project's archive.
+OF_THE_SERVER = (User, Credential, SignInAttempt, Gateway)
 
 
 class LabelTree(Base):
@@ -67,6 +132,7 @@ class Label(Base):
 
 class Volume(Dated, Base):
     __tablename__ = "volumes"
+    __table_args__ = (_FRESH_IDS,)
 
     project_id: Mapped[int] = _owner("projects", index=True)
     name: Mapped[str]
@@ -76,6 +142,7 @@ class Volume(Dated, Base):
     ifdo_header: Mapped[dict[str, Any] | None]
     # Set while a push has sent something and had no answer.
     unconfirmed_write_at: Mapped[datetime | None]
+    deleted_at: Mapped[datetime | None]
 
     @property
     def key(self) -> str:
@@ -96,6 +163,7 @@ class Image(Base):
         Index(None, "volume_id", "id"),
         Index(None, "volume_id", "sha256"),
         Index(None, "volume_id", "origin"),
+        _FRESH_IDS,
     )
 
     volume_id: Mapped[int] = _owner("volumes")
@@ -131,7 +199,7 @@ class Zone(Base):
 
     __tablename__ = "zones"
     # Ids tell whether a volume's zones have changed, so none is used twice.
-    __table_args__ = ({"sqlite_autoincrement": True},)
+    __table_args__ = (_FRESH_IDS,)
 
     volume_id: Mapped[int] = _owner("volumes", index=True)
     left: Mapped[float]
@@ -151,6 +219,7 @@ class SkippedFile(Base):
 
 class Job(Dated, Base):
     __tablename__ = "jobs"
+    __table_args__ = (_FRESH_IDS,)
 
     volume_id: Mapped[int] = _owner("volumes", index=True)
     settings: Mapped[dict[str, Any]]
@@ -178,6 +247,7 @@ class Task(Dated, Base):
     """One stretch of machine work, run by one workflow for each attempt."""
 
     __tablename__ = "tasks"
+    __table_args__ = (_FRESH_IDS,)
 
     volume_id: Mapped[int] = _owner("volumes", index=True)
     job_id: Mapped[int | None] = _owner("jobs", index=True)
@@ -188,13 +258,16 @@ class Task(Dated, Base):
     phase: Mapped[Phase]
     state: Mapped[TaskState] = mapped_column(default=TaskState.QUEUED, index=True)
     attempt: Mapped[int] = mapped_column(default=1)
+    # Tasks of one lane wait for each other: a user's, or the pushes to one target.
+    lane: Mapped[str] = mapped_column(default="")
+    interruptions: Mapped[int] = mapped_column(default=0)  # since its last progress
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     seconds_left: Mapped[float | None]
     paces: Mapped[dict[str, Any]] = mapped_column(default=dict)  # seconds a unit, by phase
     losses: Mapped[list[Any]] = mapped_column(default=list)
     error: Mapped[str | None]
-    # Of a task without a job: what it was asked, until it has succeeded, and what it has to say.
+    # What it was asked or must remember, until it has succeeded, and what it has to say.
     options: Mapped[dict[str, Any]] = mapped_column(default=dict)
     notes: Mapped[list[Any]] = mapped_column(default=list)
 
@@ -203,6 +276,10 @@ class Task(Dated, Base):
     @property
     def key(self) -> str:
         return f"{self.volume.key}/tasks/{self.name}"
+
+    @property
+    def model_key(self) -> str:
+        return f"models/{self.name}"
 
 
 class TaskImage(Base):
@@ -219,7 +296,11 @@ class TaskImage(Base):
 
 class Region(Dated, Base):
     __tablename__ = "regions"
-    __table_args__ = (Index(None, "image_id", "status"),)
+    __table_args__ = (
+        Index(None, "image_id", "status"),
+        Index(None, "status", "image_id"),
+        _FRESH_IDS,
+    )
 
     image_id: Mapped[int] = _owner("images")
     # As found or drawn: the kind of shape, its circle as x, y, r, and its outline.

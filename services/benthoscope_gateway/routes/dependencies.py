@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 import anyio
-from fastapi import Depends, Header, Path, Query, Request, Response
+from fastapi import Depends, Path, Query, Request, Response
 
-from benthoscope.api.fields import AGENT_HEADER, MAX_ID, MAX_PAGE
+from benthoscope.api.fields import MAX_ID, MAX_PAGE
 from benthoscope.errors import TooLargeError
 from benthoscope_gateway.backends import Backends
-from benthoscope_gateway.usecases.access import Caller, acting_as
+from benthoscope_gateway.routes.callers import Admin
 from benthoscope_gateway.usecases.paging import Paging
 from benthoscope_gateway.workflows.runner import Runner
 
@@ -31,21 +31,6 @@ Using = Annotated[Backends, Depends(_backends)]
 Running = Annotated[Runner, Depends(_runner)]
 
 
-def _caller(
-    request: Request,
-    using: Using,
-    agent_id: Annotated[
-        int | None,
-        Header(alias=AGENT_HEADER, ge=1, le=MAX_ID, description="Act as this program or model."),
-    ] = None,
-) -> Caller:
-    owner: Caller = request.app.state.owner
-    if agent_id is None:
-        return owner
-    with using.db.reading() as session:
-        return acting_as(session, owner, agent_id)
-
-
 async def _paging(
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 100,
     cursor: Annotated[str | None, Query(max_length=200)] = None,
@@ -53,11 +38,12 @@ async def _paging(
     return Paging(limit, cursor)
 
 
-async def _raw_body(request: Request) -> bytes:
+# A large body is read only once its sender is known to be allowed.
+async def _raw_body(request: Request, _: Admin) -> bytes:
     return await request.body()
 
 
-async def _file_body(request: Request, using: Using) -> AsyncIterator[pathlib.Path]:
+async def _file_body(request: Request, using: Using, _: Admin) -> AsyncIterator[pathlib.Path]:
     """For what may not fit in memory."""
     if int(request.headers.get("content-length", 0)) > shutil.disk_usage(using.scratch).free:
         raise TooLargeError("The server's disk has no room for this file")
@@ -69,7 +55,6 @@ async def _file_body(request: Request, using: Using) -> AsyncIterator[pathlib.Pa
         yield path
 
 
-Calling = Annotated[Caller, Depends(_caller)]
 Paged = Annotated[Paging, Depends(_paging)]
 RawBody = Annotated[bytes, Depends(_raw_body)]
 FileBody = Annotated[pathlib.Path, Depends(_file_body)]

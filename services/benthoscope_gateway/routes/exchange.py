@@ -20,9 +20,9 @@ from benthoscope.formats import files
 from benthoscope.storage.base import CHUNK_BYTES
 from benthoscope_gateway import remote
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.callers import LONG, Admin, Viewer
 from benthoscope_gateway.routes.dependencies import (
     BINARY_BODY,
-    Calling,
     FileBody,
     PathId,
     RawBody,
@@ -43,12 +43,12 @@ _MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "zip": "applicati
 _SUFFIXES = dict.fromkeys(files.FOLDERS, "zip") | {Format.COCO: "json", Format.IFDO: "json"}
 
 
-@router.post("/volumes/{volume_id}/import", openapi_extra=BINARY_BODY)
+@router.post("/volumes/{volume_id}/import", openapi_extra=BINARY_BODY, dependencies=LONG)
 def import_file(
     volume_id: PathId,
     data: RawBody,
     using: Using,
-    caller: Calling,
+    caller: Admin,
     name: Annotated[Name, Query(description="Stands in for unnamed authors.")] = "a file",
     within: Annotated[PathText | None, Query(description="The subfolder that it is about.")] = None,
 ) -> api.Imported:
@@ -65,23 +65,26 @@ def import_file(
     "/volumes/{volume_id}/export",
     response_class=Response,
     responses=file_reply(*_MEDIA_TYPES.values()),
+    dependencies=LONG,
 )
 def export_annotations(
     volume_id: PathId,
     using: Using,
-    caller: Calling,
+    caller: Viewer,
     file_format: Annotated[Format, Query(alias="format")] = Format.CSV,
     base_url: Annotated[PathText | None, Query(description="Where the images are hosted.")] = None,
 ) -> Response:
     """Accepted regions only. The header Benthoscope-Notes lists, as JSON, what the file lacks."""
     with using.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        context = exports.context_of(session, volume)
-    if base_url:
-        files.host_at(base_url, context)
+    images = exports.VolumeImages(using.db, volume.id, base_url and files.checked_base(base_url))
+    with using.db.reading() as session:
+        context = exports.context_of(session, volume, images)
     # On disk first, so that a failure is an error and not a short file.
     file = tempfile.TemporaryFile(dir=using.scratch)  # noqa: SIM115
-    files.write(file_format, exports.every_annotation(using.db, volume, context), context, file)
+    files.write(file_format, exports.every_annotation(using.db, volume, images), context, file)
+    with using.db.reading() as session:
+        get(session, caller, t.Volume, volume_id)  # one that was deleted meanwhile has come short
     reply = _download(
         _read_once(file), f"annotations-{volume_id}.{_SUFFIXES.get(file_format, 'csv')}"
     )
@@ -89,8 +92,8 @@ def export_annotations(
     return reply
 
 
-@router.post("/pulls", status_code=202)
-def pull(connection: api.Connection, using: Using, caller: Calling, runner: Running) -> Volume:
+@router.post("/pulls", status_code=202, dependencies=LONG)
+def pull(connection: api.Connection, using: Using, caller: Admin, runner: Running) -> Volume:
     """Follow the volume's `task`. A second pull brings the same volume up to date."""
     with remote.connect(connection, using.settings) as survey:
         title = survey.title()
@@ -100,8 +103,8 @@ def pull(connection: api.Connection, using: Using, caller: Calling, runner: Runn
         return show_volume(session, volume)
 
 
-@router.post("/volumes/{volume_id}/push/plan")
-def plan(volume_id: PathId, push: api.Push, using: Using, caller: Calling) -> api.Plan:
+@router.post("/volumes/{volume_id}/push/plan", dependencies=LONG)
+def plan(volume_id: PathId, push: api.Push, using: Using, caller: Admin) -> api.Plan:
     """What a push would do. Nothing is changed on either side."""
     with using.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
@@ -109,8 +112,8 @@ def plan(volume_id: PathId, push: api.Push, using: Using, caller: Calling) -> ap
         return plan_push(using.db, volume, survey, push)[0]
 
 
-@router.post("/volumes/{volume_id}/push", status_code=202)
-def push(volume_id: PathId, push: api.Push, using: Using, caller: Calling, runner: Running) -> Task:
+@router.post("/volumes/{volume_id}/push", status_code=202, dependencies=LONG)
+def push(volume_id: PathId, push: api.Push, using: Using, caller: Admin, runner: Running) -> Task:
     """Sends what the other server lacks, so it is safe to repeat."""
     require_mapped(plan(volume_id, push, using, caller))
     with runner.queueing() as session:
@@ -120,18 +123,20 @@ def push(volume_id: PathId, push: api.Push, using: Using, caller: Calling, runne
         return Task.model_validate(task)
 
 
-@router.get(ARCHIVE, response_class=Response, responses=file_reply("application/zip"))
-def download_archive(using: Using, caller: Calling, images: bool = True) -> Response:
+@router.get(
+    ARCHIVE, response_class=Response, responses=file_reply("application/zip"), dependencies=LONG
+)
+def download_archive(using: Using, caller: Admin, images: bool = True) -> Response:
     """The whole project. A browser may give a `ticket` in the query in place of the token."""
     chunks = archive_export.archive(using, caller, images)
     return _download(chain([next(chunks)], chunks), "benthoscope-project.zip")
 
 
-@router.post(ARCHIVE, openapi_extra=BINARY_BODY)
+@router.post(ARCHIVE, openapi_extra=BINARY_BODY, dependencies=LONG)
 def restore_archive(
     archive: FileBody,
     using: Using,
-    caller: Calling,
+    caller: Admin,
     as_me: Annotated[bool, Query(description="Whether its exporter's verdicts are yours.")] = False,
 ) -> api.Restored:
     """Adds the archive's volumes, models and labels to this project."""

@@ -9,9 +9,9 @@ from benthoscope.api.fields import MAX_ID, Page, PathText
 from benthoscope.images.decoding import encode_jpeg
 from benthoscope.images.stored import image_chunks
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.callers import Viewer
 from benthoscope_gateway.routes.dependencies import (
     JPEG_REPLY,
-    Calling,
     Paged,
     PathId,
     Using,
@@ -30,7 +30,7 @@ _Index = Annotated[int, Path(ge=0, le=MAX_ID)]
 def list_images(
     volume_id: PathId,
     using: Using,
-    caller: Calling,
+    caller: Viewer,
     paging: Paged,
     name: Annotated[PathText | None, Query(description="A part of the file name.")] = None,
 ) -> Page[Image]:
@@ -39,13 +39,13 @@ def list_images(
 
 
 @router.get("/images/{image_id}")
-def get_image(image_id: PathId, using: Using, caller: Calling) -> Image:
+def get_image(image_id: PathId, using: Using, caller: Viewer) -> Image:
     with using.db.reading() as session:
         return Image.model_validate(get(session, caller, t.Image, image_id))
 
 
 @router.get("/images/{image_id}/neighbours")
-def get_neighbours(image_id: PathId, using: Using, caller: Calling) -> Neighbours:
+def get_neighbours(image_id: PathId, using: Using, caller: Viewer) -> Neighbours:
     with using.db.reading() as session:
         return images.neighbours(session, get(session, caller, t.Image, image_id))
 
@@ -55,7 +55,7 @@ def get_neighbours(image_id: PathId, using: Using, caller: Calling) -> Neighbour
     response_class=Response,
     responses=file_reply("application/octet-stream"),
 )
-def download_image(image_id: PathId, using: Using, caller: Calling) -> Response:
+def download_image(image_id: PathId, using: Using, caller: Viewer) -> Response:
     """The file as it was given."""
     with using.db.reading() as session:
         image = get(session, caller, t.Image, image_id)
@@ -70,7 +70,7 @@ def get_tile(
     column: _Index,
     row: _Index,
     using: Using,
-    caller: Calling,
+    caller: Viewer,
     boost: Annotated[bool, Query(description="Raise the contrast, for faint animals.")] = False,
 ) -> Response:
     """Up to 512 px square of the image as stored, after halving it `level` times."""
@@ -80,7 +80,7 @@ def get_tile(
 
 
 @router.get("/jobs/{job_id}/novelty/{image_id}", **JPEG_REPLY)
-def get_novelty_map(job_id: PathId, image_id: PathId, using: Using, caller: Calling) -> Response:
+def get_novelty_map(job_id: PathId, image_id: PathId, using: Using, caller: Viewer) -> Response:
     """How much each place stands out, as a grey picture to stretch over the image."""
     with using.db.reading() as session:
         job, image = get(session, caller, t.Job, job_id), get(session, caller, t.Image, image_id)

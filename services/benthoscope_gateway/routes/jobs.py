@@ -5,7 +5,8 @@ from benthoscope.api.fields import Page
 from benthoscope.api.jobs import Extension, Forecast, Job, NewJob, Task
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.routes.dependencies import Calling, Paged, PathId, QueryId, Running, Using
+from benthoscope_gateway.routes.callers import Annotator, Viewer
+from benthoscope_gateway.routes.dependencies import Paged, PathId, QueryId, Running, Using
 from benthoscope_gateway.usecases import jobs
 from benthoscope_gateway.usecases.access import get, visible
 from benthoscope_gateway.usecases.comparison import compare_models
@@ -16,13 +17,13 @@ router = APIRouter(tags=["jobs"])
 
 
 @router.post("/jobs", status_code=201)
-def create_job(new: NewJob, caller: Calling, runner: Running) -> Job:
+def create_job(new: NewJob, caller: Annotator, runner: Running) -> Job:
     with runner.queueing() as session:
         return jobs.show_job(session, jobs.create_job(session, caller, new))
 
 
 @router.get("/jobs")
-def list_jobs(using: Using, caller: Calling, paging: Paged, volume_id: QueryId = None) -> Page[Job]:
+def list_jobs(using: Using, caller: Viewer, paging: Paged, volume_id: QueryId = None) -> Page[Job]:
     query = visible(caller.project_id, t.Job)
     if volume_id is not None:
         query = query.where(t.Job.volume_id == volume_id)
@@ -31,41 +32,41 @@ def list_jobs(using: Using, caller: Calling, paging: Paged, volume_id: QueryId =
 
 
 @router.get("/jobs/{job_id}")
-def get_job(job_id: PathId, using: Using, caller: Calling) -> Job:
+def get_job(job_id: PathId, using: Using, caller: Viewer) -> Job:
     with using.db.reading() as session:
         return jobs.show_job(session, get(session, caller, t.Job, job_id))
 
 
 @router.post("/jobs/{job_id}/extend", status_code=202)
-def extend_job(job_id: PathId, extension: Extension, caller: Calling, runner: Running) -> Job:
+def extend_job(job_id: PathId, extension: Extension, caller: Annotator, runner: Running) -> Job:
     """Run Stage I on further random images."""
     with runner.queueing() as session:
         job = get(session, caller, t.Job, job_id)
-        jobs.extend(session, job, extension.images)
+        jobs.extend(session, caller, job, extension.images)
         return jobs.show_job(session, job)
 
 
 @router.post("/jobs/{job_id}/train", status_code=202)
-def train_detector(job_id: PathId, caller: Calling, runner: Running) -> Job:
+def train_detector(job_id: PathId, caller: Annotator, runner: Running) -> Job:
     """A round of Stage III: train on the verdicts so far, then search the images of Stage I."""
     with runner.queueing() as session:
         job = get(session, caller, t.Job, job_id)
-        jobs.train(session, job)
+        jobs.train(session, caller, job)
         return jobs.show_job(session, job)
 
 
 @router.post("/jobs/{job_id}/search", status_code=202)
-def search_rest(job_id: PathId, caller: Calling, runner: Running) -> Job:
+def search_rest(job_id: PathId, caller: Annotator, runner: Running) -> Job:
     """Search the rest of the volume with the latest detector. Review can go on meanwhile."""
     with runner.queueing() as session:
         job = get(session, caller, t.Job, job_id)
-        jobs.search_rest(session, job)
+        jobs.search_rest(session, caller, job)
         return jobs.show_job(session, job)
 
 
 @router.get("/volumes/{volume_id}/forecast")
 def get_forecast(
-    volume_id: PathId, using: Using, caller: Calling, job_id: QueryId = None
+    volume_id: PathId, using: Using, caller: Viewer, job_id: QueryId = None
 ) -> Forecast:
     """The time and review load of the next steps of that job, or of a new one."""
     with using.db.reading() as session:
@@ -76,31 +77,31 @@ def get_forecast(
 
 
 @router.get("/volumes/{volume_id}/comparison")
-def get_comparison(volume_id: PathId, using: Using, caller: Calling) -> Comparison:
+def get_comparison(volume_id: PathId, using: Using, caller: Viewer) -> Comparison:
     """To add a model, start a job with it."""
     with using.db.reading() as session:
         return Comparison(items=compare_models(session, get(session, caller, t.Volume, volume_id)))
 
 
 @router.get("/tasks/{task_id}")
-def get_task(task_id: PathId, using: Using, caller: Calling) -> Task:
+def get_task(task_id: PathId, using: Using, caller: Viewer) -> Task:
     with using.db.reading() as session:
         return Task.model_validate(get(session, caller, t.Task, task_id))
 
 
 @router.post("/tasks/{task_id}/cancel")
-def cancel_task(task_id: PathId, using: Using, caller: Calling) -> Task:
+def cancel_task(task_id: PathId, using: Using, caller: Annotator) -> Task:
     """What has been found so far is kept."""
     with using.db.writing() as session:
-        task = get(session, caller, t.Task, task_id)
+        task = jobs.steerable_task(session, caller, task_id)
         jobs.cancel(session, task)
         return Task.model_validate(task)
 
 
 @router.post("/tasks/{task_id}/retry", status_code=202)
-def retry_task(task_id: PathId, caller: Calling, runner: Running) -> Task:
+def retry_task(task_id: PathId, caller: Annotator, runner: Running) -> Task:
     """Go on from where a failed or cancelled task stopped."""
     with runner.queueing() as session:
-        task = get(session, caller, t.Task, task_id)
+        task = jobs.steerable_task(session, caller, task_id)
         jobs.retry(session, task)
         return Task.model_validate(task)

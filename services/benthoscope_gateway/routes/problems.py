@@ -4,6 +4,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from benthoscope import errors
 from benthoscope.api.fields import ErrorReply, Problem
@@ -16,6 +17,7 @@ _STATUS = {
     errors.ConflictError.code: 409,
     errors.TooLargeError.code: 413,
     errors.InvalidInputError.code: 422,
+    errors.TooManyRequestsError.code: 429,
     errors.RemoteError.code: 502,
     errors.UnavailableError.code: 503,
 }
@@ -32,6 +34,8 @@ def error_reply(error: Exception) -> JSONResponse:
     elif isinstance(error, HTTPException):
         status, message, headers = error.status_code, error.detail, error.headers
         code = _CODES.get(status, errors.InvalidInputError.code)
+    elif isinstance(error, ClientDisconnect):
+        status, code, message = 400, errors.InvalidInputError.code, "The request broke off"
     else:
         status, code, message = (
             500,
@@ -40,6 +44,8 @@ def error_reply(error: Exception) -> JSONResponse:
         )
     if status == 401:
         headers = {"WWW-Authenticate": "Bearer"}
+    if isinstance(error, errors.TooManyRequestsError):
+        headers = {"Retry-After": str(error.retry_after_s)}
     body = ErrorReply(error=Problem(code=code, message=printable(message)))
     return JSONResponse(body.model_dump(), status, headers)
 
@@ -48,5 +54,5 @@ def handle_errors(app: FastAPI) -> None:
     async def handler(_: Request, error: Exception) -> JSONResponse:
         return error_reply(error)
 
-    for kind in (errors.BenthoscopeError, RequestValidationError, HTTPException, Exception):
+    for kind in (errors.BenthoscopeError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, handler)

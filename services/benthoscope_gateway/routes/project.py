@@ -5,9 +5,9 @@ from fastapi import APIRouter, Response
 from benthoscope.api.catalogue import Agent, Label, Model, NewAgent, NewLabel
 from benthoscope.api.fields import Page
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.callers import Admin, Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import (
     BINARY_BODY,
-    Calling,
     Paged,
     PathId,
     RawBody,
@@ -23,14 +23,14 @@ router = APIRouter(tags=["project"])
 
 
 @router.post("/labels")
-def create_label(new: NewLabel, using: Using, caller: Calling) -> Label:
+def create_label(new: NewLabel, using: Using, caller: Annotator) -> Label:
     """Returns the existing label if there is one of that name, in any letter case."""
     with using.db.writing() as session:
         return Label.model_validate(ensure_label(session, caller.project_id, new.name))
 
 
 @router.get("/labels")
-def list_labels(using: Using, caller: Calling, paging: Paged) -> Page[Label]:
+def list_labels(using: Using, caller: Viewer, paging: Paged) -> Page[Label]:
     with using.db.reading() as session:
         return page_by_id(
             session, visible(caller.project_id, t.Label), paging, Label.model_validate
@@ -38,14 +38,14 @@ def list_labels(using: Using, caller: Calling, paging: Paged) -> Page[Label]:
 
 
 @router.post("/agents")
-def create_agent(new: NewAgent, using: Using, caller: Calling) -> Agent:
+def create_agent(new: NewAgent, using: Using, caller: Annotator) -> Agent:
     """A program or model to give verdicts as. Returns the existing one if there is one."""
     with using.db.writing() as session:
         return Agent.model_validate(ensure_agent(session, caller, new.name, new.kind))
 
 
 @router.get("/agents")
-def list_agents(using: Using, caller: Calling, paging: Paged) -> Page[Agent]:
+def list_agents(using: Using, caller: Viewer, paging: Paged) -> Page[Agent]:
     with using.db.reading() as session:
         return page_by_id(
             session, visible(caller.project_id, t.Agent), paging, Agent.model_validate
@@ -53,17 +53,16 @@ def list_agents(using: Using, caller: Calling, paging: Paged) -> Page[Agent]:
 
 
 @router.post("/models", status_code=201, openapi_extra=BINARY_BODY)
-def upload_model(archive: RawBody, using: Using, caller: Calling) -> Model:
+def upload_model(archive: RawBody, using: Using, caller: Admin) -> Model:
     """The body is a zip archive of a model folder."""
     key = models.store_archive(using.store, archive)
+    manifest = models.manifest_of(using.store, key)
     with using.db.writing() as session:
-        return Model.model_validate(
-            models.record_model(session, using.store, caller.project_id, key)
-        )
+        return Model.model_validate(models.record_model(session, manifest, caller.project_id, key))
 
 
 @router.get("/models")
-def list_models(using: Using, caller: Calling, paging: Paged) -> Page[Model]:
+def list_models(using: Using, caller: Viewer, paging: Paged) -> Page[Model]:
     with using.db.reading() as session:
         return page_by_id(
             session, visible(caller.project_id, t.Model), paging, Model.model_validate
@@ -71,7 +70,7 @@ def list_models(using: Using, caller: Calling, paging: Paged) -> Page[Model]:
 
 
 @router.get("/models/{model_id}")
-def get_model(model_id: PathId, using: Using, caller: Calling) -> Model:
+def get_model(model_id: PathId, using: Using, caller: Viewer) -> Model:
     with using.db.reading() as session:
         return Model.model_validate(get(session, caller, t.Model, model_id))
 
@@ -79,7 +78,7 @@ def get_model(model_id: PathId, using: Using, caller: Calling) -> Model:
 @router.get(
     "/models/{model_id}/archive", response_class=Response, responses=file_reply("application/zip")
 )
-def download_model(model_id: PathId, using: Using, caller: Calling) -> Response:
+def download_model(model_id: PathId, using: Using, caller: Viewer) -> Response:
     with using.db.reading() as session:
         model = get(session, caller, t.Model, model_id)
     headers = {"Content-Disposition": f'attachment; filename="model-{model_id}.zip"'}

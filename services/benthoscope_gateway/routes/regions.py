@@ -9,9 +9,9 @@ from benthoscope.api.fields import MAX_PATCHES, Id, Page
 from benthoscope.api.review import Patch, Patches, PatchRequest, Region, ReviewStage, Status
 from benthoscope.errors import NotFoundError, UnreadableImageError
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.callers import Viewer
 from benthoscope_gateway.routes.dependencies import (
     JPEG_REPLY,
-    Calling,
     Paged,
     PathId,
     QueryId,
@@ -30,7 +30,7 @@ def list_job_regions(
     job_id: PathId,
     stage: ReviewStage,
     using: Using,
-    caller: Calling,
+    caller: Viewer,
     paging: Paged,
     status: Status | None = None,
     label_id: Annotated[Id | None, Query(description="Given, or predicted if unreviewed.")] = None,
@@ -61,7 +61,7 @@ def list_job_regions(
 def list_volume_regions(
     volume_id: PathId,
     using: Using,
-    caller: Calling,
+    caller: Viewer,
     paging: Paged,
     status: Status | None = None,
     label_id: QueryId = None,
@@ -76,7 +76,7 @@ def list_volume_regions(
 
 @router.get("/images/{image_id}/regions")
 def list_image_regions(
-    image_id: PathId, using: Using, caller: Calling, paging: Paged
+    image_id: PathId, using: Using, caller: Viewer, paging: Paged
 ) -> Page[Region]:
     with using.db.reading() as session:
         query = select(t.Region).filter_by(image_id=get(session, caller, t.Image, image_id).id)
@@ -84,13 +84,13 @@ def list_image_regions(
 
 
 @router.get("/regions/{region_id}")
-def get_region(region_id: PathId, using: Using, caller: Calling) -> Region:
+def get_region(region_id: PathId, using: Using, caller: Viewer) -> Region:
     with using.db.reading() as session:
         return regions.show_regions(session, caller, [get(session, caller, t.Region, region_id)])[0]
 
 
 @router.get("/regions/{region_id}/patch", **JPEG_REPLY)
-def get_patch(region_id: PathId, using: Using, caller: Calling) -> Response:
+def get_patch(region_id: PathId, using: Using, caller: Viewer) -> Response:
     """The square of the image that the region's `patch` describes."""
     with using.db.reading() as session:
         found = patches(using.store, [get(session, caller, t.Region, region_id)], boost=False)
@@ -100,7 +100,7 @@ def get_patch(region_id: PathId, using: Using, caller: Calling) -> Response:
 
 
 @router.post("/patches")
-def get_patches(request: PatchRequest, using: Using, caller: Calling) -> Patches:
+def get_patches(request: PatchRequest, using: Using, caller: Viewer) -> Patches:
     """A whole page of patches in one reply."""
     with using.db.reading() as session:
         query = visible(caller.project_id, t.Region).where(t.Region.id.in_(request.region_ids))

@@ -15,7 +15,8 @@ from benthoscope.api.review import (
     VerdictBatch,
 )
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.routes.dependencies import Calling, Paged, PathId, Using
+from benthoscope_gateway.routes.callers import Annotator, Viewer
+from benthoscope_gateway.routes.dependencies import Paged, PathId, Using
 from benthoscope_gateway.usecases import queue, verdicts
 from benthoscope_gateway.usecases.access import get
 from benthoscope_gateway.usecases.effort import effort_of
@@ -29,7 +30,7 @@ router = APIRouter(tags=["review"])
 
 
 @router.post("/jobs/{job_id}/queue")
-def next_page(job_id: PathId, request: QueueRequest, using: Using, caller: Calling) -> QueuePage:
+def next_page(job_id: PathId, request: QueueRequest, using: Using, caller: Annotator) -> QueuePage:
     """Your next regions to judge, ranked by your answers so far. They stay until you answer."""
     # Ranking takes a while, and must not hold up other writers.
     with using.db.reading() as session:
@@ -42,14 +43,14 @@ def next_page(job_id: PathId, request: QueueRequest, using: Using, caller: Calli
 
 @router.get("/jobs/{job_id}/progress")
 def get_progress(
-    job_id: PathId, stage: ReviewStage, using: Using, caller: Calling
+    job_id: PathId, stage: ReviewStage, using: Using, caller: Viewer
 ) -> ReviewProgress:
     with using.db.reading() as session:
         return progress(session, caller, get(session, caller, t.Job, job_id), stage)
 
 
 @router.post("/jobs/{job_id}/radii")
-def suggest_radii(job_id: PathId, request: RadiiRequest, using: Using, caller: Calling) -> Radii:
+def suggest_radii(job_id: PathId, request: RadiiRequest, using: Using, caller: Viewer) -> Radii:
     """The radii that the circles fitted so far suggest for these regions. Nothing is changed."""
     with using.db.reading() as session:
         job = get(session, caller, t.Job, job_id)
@@ -60,7 +61,7 @@ def suggest_radii(job_id: PathId, request: RadiiRequest, using: Using, caller: C
 
 
 @router.get("/jobs/{job_id}/effort")
-def get_effort(job_id: PathId, using: Using, caller: Calling) -> Effort:
+def get_effort(job_id: PathId, using: Using, caller: Viewer) -> Effort:
     """Of all reviewers together. The times are modelled, not measured."""
     with using.db.reading() as session:
         return effort_of(session, get(session, caller, t.Job, job_id))
@@ -68,7 +69,7 @@ def get_effort(job_id: PathId, using: Using, caller: Calling) -> Effort:
 
 @router.post("/verdicts")
 def submit_verdicts(
-    batch: VerdictBatch, using: Using, caller: Calling, afterwards: BackgroundTasks
+    batch: VerdictBatch, using: Using, caller: Annotator, afterwards: BackgroundTasks
 ) -> StoredVerdicts:
     with using.db.writing() as session:
         stored = verdicts.submit(session, caller, batch)
@@ -84,7 +85,7 @@ def submit_verdicts(
 
 
 @router.get("/regions/{region_id}/verdicts")
-def list_verdicts(region_id: PathId, using: Using, caller: Calling, paging: Paged) -> Page[Verdict]:
+def list_verdicts(region_id: PathId, using: Using, caller: Viewer, paging: Paged) -> Page[Verdict]:
     with using.db.reading() as session:
         query = select(t.Verdict).filter_by(region_id=get(session, caller, t.Region, region_id).id)
         return page_by_id(session, query, paging, Verdict.model_validate)

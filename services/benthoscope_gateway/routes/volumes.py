@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -16,20 +17,20 @@ from benthoscope.api.catalogue import (
     Zone,
 )
 from benthoscope.api.fields import Page, PathText
-from benthoscope.api.jobs import Phase, Task
+from benthoscope.api.jobs import Task
 from benthoscope.api.review import Annotation, Tally
-from benthoscope.errors import InvalidInputError
+from benthoscope.errors import InvalidInputError, UnavailableError
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.callers import LONG, Admin, Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import (
     BINARY_BODY,
-    Calling,
     FileBody,
     Paged,
     PathId,
     Running,
     Using,
 )
-from benthoscope_gateway.usecases import annotations, volumes
+from benthoscope_gateway.usecases import annotations, deletion, sources, volumes
 from benthoscope_gateway.usecases.access import get, visible
 from benthoscope_gateway.usecases.intake import Intake
 from benthoscope_gateway.usecases.paging import page_by_id
@@ -39,54 +40,62 @@ router = APIRouter(tags=["volumes"])
 
 
 @router.post("/volumes", status_code=201)
-def create_volume(new: NewVolume, using: Using, caller: Calling, runner: Running) -> Volume:
+def create_volume(new: NewVolume, using: Using, caller: Admin, runner: Running) -> Volume:
     """A folder is read in the background: follow the volume's `task`."""
-    folder = volumes.survey_folder(new.folder, using.settings.allowed_roots) if new.folder else None
+    source = sources.survey_source(using, caller, new.folder) if new.folder else None
     with runner.queueing() as session:
-        return volumes.show_volume(session, volumes.create_volume(session, caller, new, folder))
+        return volumes.show_volume(session, volumes.create_volume(session, caller, new, source))
 
 
 @router.get("/volumes")
-def list_volumes(using: Using, caller: Calling, paging: Paged) -> Page[Volume]:
+def list_volumes(using: Using, caller: Viewer, paging: Paged) -> Page[Volume]:
     with using.db.reading() as session:
         query = visible(caller.project_id, t.Volume)
         return page_by_id(session, query, paging, lambda row: volumes.show_volume(session, row))
 
 
 @router.get("/volumes/{volume_id}")
-def get_volume(volume_id: PathId, using: Using, caller: Calling) -> Volume:
+def get_volume(volume_id: PathId, using: Using, caller: Viewer) -> Volume:
     with using.db.reading() as session:
         return volumes.show_volume(session, get(session, caller, t.Volume, volume_id))
 
 
+@router.delete("/volumes/{volume_id}", status_code=204, dependencies=LONG)
+def delete_volume(volume_id: PathId, using: Using, caller: Admin) -> None:
+    """With its jobs, verdicts and objects. Its models stay, as do images that are read in place."""
+    with using.db.writing() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        deletion.withdraw(session, volume)
+    with suppress(UnavailableError):  # the sweep is repeated until it succeeds
+        deletion.sweep(using, volume)
+
+
 @router.post("/volumes/{volume_id}/add", status_code=202)
 def add_folder(
-    volume_id: PathId, new: Addition, using: Using, caller: Calling, runner: Running
+    volume_id: PathId, new: Addition, using: Using, caller: Admin, runner: Running
 ) -> Task:
     """Reads the images of a folder that the volume does not have yet."""
     with using.db.reading() as session:
         given = new.folder or get(session, caller, t.Volume, volume_id).folder
     if given is None:
         raise InvalidInputError("The volume has no folder of its own. Name one")
-    folder = volumes.survey_folder(given, using.settings.allowed_roots)
+    source = sources.survey_source(using, caller, given)
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return Task.model_validate(
-            volumes.add_folder(session, volume, folder, new.frame_interval_s)
+            volumes.add_folder(session, caller, volume, source, new.frame_interval_s)
         )
 
 
 @router.post("/volumes/{volume_id}/relink", status_code=202)
 def relink(
-    volume_id: PathId, moved: Relinking, using: Using, caller: Calling, runner: Running
+    volume_id: PathId, moved: Relinking, using: Using, caller: Admin, runner: Running
 ) -> Task:
     """Finds the volume's images in a folder by their content, and reads them from there."""
-    folder = volumes.survey_folder(moved.folder, using.settings.allowed_roots)
+    source = sources.survey_source(using, caller, moved.folder)
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        return Task.model_validate(
-            volumes.start_task(session, volume, Phase.RELINK, folder=str(folder))
-        )
+        return Task.model_validate(volumes.relink(session, caller, volume, source))
 
 
 @router.put("/volumes/{volume_id}/files/{filename:path}", openapi_extra=BINARY_BODY)
@@ -95,7 +104,7 @@ def upload_image(
     filename: PathText,
     file: FileBody,
     using: Using,
-    caller: Calling,
+    caller: Admin,
     frame_interval_s: FrameInterval | None = None,
 ) -> Upload:
     """The body is an image or a video. An unreadable one is listed as skipped, and is no error."""
@@ -106,7 +115,7 @@ def upload_image(
 
 @router.get("/volumes/{volume_id}/skipped")
 def list_skipped_files(
-    volume_id: PathId, using: Using, caller: Calling, paging: Paged
+    volume_id: PathId, using: Using, caller: Viewer, paging: Paged
 ) -> Page[SkippedFile]:
     with using.db.reading() as session:
         query = select(t.SkippedFile).filter_by(
@@ -117,7 +126,7 @@ def list_skipped_files(
 
 @router.get("/volumes/{volume_id}/annotations")
 def list_annotations(
-    volume_id: PathId, using: Using, caller: Calling, paging: Paged
+    volume_id: PathId, using: Using, caller: Viewer, paging: Paged
 ) -> Page[Annotation]:
     with using.db.reading() as session:
         return annotations.annotation_page(
@@ -126,20 +135,20 @@ def list_annotations(
 
 
 @router.get("/volumes/{volume_id}/tally")
-def get_tally(volume_id: PathId, using: Using, caller: Calling) -> Tally:
+def get_tally(volume_id: PathId, using: Using, caller: Viewer) -> Tally:
     with using.db.reading() as session:
         return annotations.tally(session, get(session, caller, t.Volume, volume_id).id)
 
 
 @router.get("/volumes/{volume_id}/zones")
-def list_zones(volume_id: PathId, using: Using, caller: Calling, paging: Paged) -> Page[Zone]:
+def list_zones(volume_id: PathId, using: Using, caller: Viewer, paging: Paged) -> Page[Zone]:
     with using.db.reading() as session:
         query = select(t.Zone).filter_by(volume_id=get(session, caller, t.Volume, volume_id).id)
         return page_by_id(session, query, paging, Zone.model_validate)
 
 
 @router.post("/volumes/{volume_id}/zones", status_code=201)
-def create_zone(volume_id: PathId, new: NewZone, using: Using, caller: Calling) -> Zone:
+def create_zone(volume_id: PathId, new: NewZone, using: Using, caller: Annotator) -> Zone:
     """Nobody is asked about regions that are centred in a zone. Annotations there are kept."""
     with using.db.writing() as session:
         return Zone.model_validate(
@@ -148,12 +157,14 @@ def create_zone(volume_id: PathId, new: NewZone, using: Using, caller: Calling) 
 
 
 @router.delete("/zones/{zone_id}", status_code=204)
-def delete_zone(zone_id: PathId, using: Using, caller: Calling) -> None:
+def delete_zone(zone_id: PathId, using: Using, caller: Annotator) -> None:
     with using.db.writing() as session:
         session.delete(get(session, caller, t.Zone, zone_id))
 
 
 @router.get("/folders")
-def get_folder(using: Using, path: Annotated[PathText | None, Query()] = None) -> Folder:
-    """Browse the folders that a volume may be read from."""
-    return volumes.show_folder(path, using.settings.allowed_roots)
+def get_folder(
+    using: Using, caller: Admin, path: Annotated[PathText | None, Query()] = None
+) -> Folder:
+    """Browse the folders and bucket prefixes that a volume may be read from."""
+    return sources.show_folder(using, caller, path)

@@ -1,11 +1,12 @@
 """Who is asking, and which records are theirs to see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from benthoscope.api.accounts import Role
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.errors import ForbiddenError, NotFoundError
 from benthoscope_gateway.db import tables as t
@@ -29,9 +30,48 @@ _PATH_TO_PROJECT: dict[type[Base], tuple[Any, tuple[Any, ...]]] = {
 
 
 @dataclass(frozen=True)
+class Identity:
+    """A user, as far as what she sent vouches for her."""
+
+    user_id: int
+    agent_id: int
+    is_operator: bool
+    credential_id: int | None = None  # none for the server's token
+    project_id: int | None = None  # the only one that it opens
+
+
+@dataclass(frozen=True)
 class Caller:
     project_id: int
     agent_id: int
+    role: Role = Role.CREDITED
+    is_operator: bool = False
+    lane: str = ""  # her tasks' place in the queues, whichever program she acts as
+
+    def require(self, role: Role) -> None:
+        if not self.role.includes(role):
+            raise ForbiddenError(
+                f"That takes the role {role} in this project; yours is {self.role}"
+            )
+
+
+def memberships_of(identity: Identity) -> Select[t.Membership]:
+    own = select(t.Membership).filter_by(agent_id=identity.agent_id)
+    if identity.project_id:
+        own = own.filter_by(project_id=identity.project_id)
+    return own.where(t.Membership.role != Role.CREDITED)
+
+
+def caller_in(session: Session, identity: Identity, project_id: int | None) -> Caller:
+    """By default in her first project. One that she is not in does not exist for her."""
+    own = memberships_of(identity).order_by(t.Membership.project_id).limit(1)
+    member = session.scalar(own.filter_by(project_id=project_id) if project_id else own)
+    if member is None and project_id:
+        raise NotFoundError(f"There is no project {project_id}, or you are not a member of it")
+    if member is None:
+        raise ForbiddenError("You are in no project yet. Make one, or ask an admin to add you")
+    lane = f"user {identity.user_id}"
+    return Caller(member.project_id, member.agent_id, Role(member.role), identity.is_operator, lane)
 
 
 def visible(project_id: int, table: type[Row]) -> Select[Row]:
@@ -39,6 +79,8 @@ def visible(project_id: int, table: type[Row]) -> Select[Row]:
     owner, joins = _PATH_TO_PROJECT[table]
     for target in joins:
         query = query.join(target)
+    if owner is t.Volume:
+        query = query.where(t.Volume.deleted_at.is_(None))
     return query.where(owner.project_id == project_id)
 
 
@@ -49,22 +91,15 @@ def get(session: Session, caller: Caller, table: type[Row], row_id: int) -> Row:
     return row
 
 
-def ensure_owner(session: Session, name: str) -> Caller:
-    """The first project and its person, made on the first start."""
-    membership = session.scalar(select(t.Membership).order_by(t.Membership.id).limit(1))
-    if membership is None:
-        project, person = t.Project(name="Default"), t.Agent(name=name, kind=AgentKind.PERSON)
-        session.add_all([project, person])
-        session.flush()
-        membership = t.Membership(project_id=project.id, agent_id=person.id, role="admin")
-        session.add_all([membership, t.LabelTree(project_id=project.id, name="Labels")])
-    return Caller(membership.project_id, membership.agent_id)
+def agent_named(session: Session, name: str, kind: AgentKind) -> t.Agent:
+    insert_missing(session, t.Agent, [{"name": name, "kind": kind}])
+    return session.scalars(select(t.Agent).filter_by(name=name, kind=kind)).one()
 
 
 def ensure_agent(session: Session, caller: Caller, name: str, kind: AgentKind) -> t.Agent:
-    insert_missing(session, t.Agent, [{"name": name, "kind": kind}])
-    agent = session.scalars(select(t.Agent).filter_by(name=name, kind=kind)).one()
-    member = {"project_id": caller.project_id, "agent_id": agent.id, "role": "annotator"}
+    """As an author in the caller's project. That gives it no access."""
+    agent = agent_named(session, name, kind)
+    member = {"project_id": caller.project_id, "agent_id": agent.id, "role": Role.CREDITED}
     insert_missing(session, t.Membership, [member])
     return agent
 
@@ -73,4 +108,4 @@ def acting_as(session: Session, caller: Caller, agent_id: int) -> Caller:
     agent = get(session, caller, t.Agent, agent_id)
     if agent.kind == AgentKind.PERSON and agent.id != caller.agent_id:
         raise ForbiddenError("Nobody may answer in another person's name")
-    return Caller(caller.project_id, agent.id)
+    return replace(caller, agent_id=agent.id)

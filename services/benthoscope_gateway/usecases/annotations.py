@@ -1,5 +1,6 @@
 """Accepted regions, as counts and pages."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -56,11 +57,7 @@ class Accepted(NamedTuple):
     score: float | None
 
 
-def accepted_page(
-    session: Session, volume: t.Volume, paging: Paging
-) -> tuple[list[Accepted], str | None]:
-    accepted = select(t.Region).filter_by(status=Status.ACCEPTED).join(t.Image)
-    regions, cursor = rows_by_id(session, accepted.filter_by(volume_id=volume.id), paging)
+def with_accepts(session: Session, regions: Sequence[t.Region]) -> list[Accepted]:
     verdicts = verdicts_by_region(session, [region.id for region in regions])
     scores = {score.region_id: score.value for score in latest_detections(session, regions)}
     page = []
@@ -68,11 +65,12 @@ def accepted_page(
         standing = consensus(verdicts[region.id]).standing
         accepts = [verdict for verdict in standing if verdict.decision == Decision.ACCEPT]
         page.append(Accepted(region, accepts, scores.get(region.id)))
-    return page, cursor
+    return page
 
 
 def annotation_page(session: Session, volume: t.Volume, paging: Paging) -> Page[Annotation]:
-    page, cursor = accepted_page(session, volume, paging)
+    accepted = select(t.Region).filter_by(status=Status.ACCEPTED).join(t.Image)
+    regions, cursor = rows_by_id(session, accepted.filter_by(volume_id=volume.id), paging)
     names = label_names(session, volume.project_id)
     items = [
         Annotation(
@@ -88,6 +86,6 @@ def annotation_page(session: Session, volume: t.Volume, paging: Paging) -> Page[
             score=score,
             authors=[Author.model_validate(verdict.agent) for verdict in accepts],
         )
-        for region, accepts, score in page
+        for region, accepts, score in with_accepts(session, regions)
     ]
     return Page(items=items, next_cursor=cursor)

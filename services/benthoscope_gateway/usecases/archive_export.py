@@ -58,7 +58,7 @@ def archive(using: Backends, caller: Caller, with_images: bool) -> Iterator[byte
 
 
 def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
-    """Every table. Tasks without a job are left out: they are history, and may hold a token."""
+    """Of a project. Tasks without a job are left out: they are history, and may hold a token."""
     volumes, jobs, regions = (
         visible(project_id, table).with_only_columns(table.id)
         for table in (t.Volume, t.Job, t.Region)
@@ -86,7 +86,7 @@ def _copy_records(source: Database, records: Database, project_id: int) -> None:
     queries = _rows_of(project_id)
     with source.snapshot() as reading, records.writing() as writing:
         writing.execute(text("PRAGMA defer_foreign_keys = ON"))
-        for table in Base.in_order():
+        for table in filter(queries.__contains__, Base.in_order()):
             query = queries[table].with_only_columns(*table.__table__.columns)
             rows = reading.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).mappings()
             for chunk in rows.partitions():

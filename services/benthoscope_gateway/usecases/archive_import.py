@@ -4,7 +4,6 @@ import re
 import shutil
 import sqlite3
 import tempfile
-import threading
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,7 +16,9 @@ from sqlalchemy import URL, select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Remote, Restored
+from benthoscope.api.fields import MAX_NAME
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
 from benthoscope.errors import ConflictError, InvalidInputError, TooLargeError
 from benthoscope.formats.documents import reading_zip
@@ -28,6 +29,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
 from benthoscope_gateway.db.database import Database, insert_missing, insert_rows
 from benthoscope_gateway.usecases import archive_export as layout
+from benthoscope_gateway.usecases import deletion
 from benthoscope_gateway.usecases.access import Caller, ensure_agent, visible
 from benthoscope_gateway.usecases.labels import as_tree, merge_tree
 
@@ -37,9 +39,8 @@ Row = dict[str, Any]
 _MAX_INFLATION = 100
 _MERGED = (t.Project, t.Membership, t.LabelTree, t.Agent, t.Label)
 _KEY_COLUMNS = ("background_key", "embedder_key", "embedding_model", "novelty_key", "patch_key")
+_UNVOUCHED = " (from an archive)"
 _DAMAGE = SQLAlchemyError, sqlite3.Error, LookupError, TypeError, ValueError
-# Two imports of one archive would write, and on failure delete, the same objects.
-_one_at_a_time = threading.Lock()
 
 
 class _Manifest(BaseModel):
@@ -49,7 +50,7 @@ class _Manifest(BaseModel):
 
 def restore(using: Backends, caller: Caller, path: Path, as_me: bool) -> Restored:
     """Whole or not at all. `as_me` makes the exporter's verdicts the caller's own."""
-    with _one_at_a_time, ExitStack() as stack, reading_zip():
+    with ExitStack() as stack, reading_zip():
         folder = stack.enter_context(tempfile.TemporaryDirectory(dir=using.scratch))
         zipped = stack.enter_context(zipfile.ZipFile(path))
         try:
@@ -106,6 +107,15 @@ class _Restorer:
         self._notes: list[str] = []
 
     def restore(self, me: int | None) -> Restored:
+        volumes = self._source.scalars(select(t.Volume)).all()
+        keys = [*(volume.key for volume in volumes), *self._source.scalars(select(t.Model.key))]
+        # Another import of it, or a deletion, would write and delete the same objects.
+        with self._using.db.exclusively(*keys):
+            for volume in volumes:
+                deletion.free(self._using, volume.collection, for_good=True)
+            return self._add_what_is_new(me)
+
+    def _add_what_is_new(self, me: int | None) -> Restored:
         with self._using.db.reading() as session:
             volumes, models = self._what_is_new(session)
         self._owners["volumes"] = {volume.id: volume for volume in volumes}
@@ -118,7 +128,7 @@ class _Restorer:
             with self._using.db.writing() as session:
                 self._merge(session, me)
                 for table in Base.in_order():
-                    if table not in _MERGED:
+                    if table not in _MERGED + t.OF_THE_SERVER:
                         self._copy_rows(session, table)
         except BaseException:
             for prefix in [volume.key for volume in volumes] + [model.key for model in models]:
@@ -132,7 +142,9 @@ class _Restorer:
             if session.scalar(
                 select(t.Volume.id).filter_by(collection=_checked(volume.collection))
             ):
-                self._notes.append(f"The volume {volume.name} is here already, and stays as it is")
+                self._notes.append(
+                    f"The volume {volume.name} is on this server already, and stays as it is"
+                )
             else:
                 volumes.append(volume)
         for model in self._source.scalars(select(t.Model)):
@@ -177,7 +189,7 @@ class _Restorer:
             self._ids["agents"][agent.id] = (
                 caller.agent_id
                 if agent.id == me
-                else ensure_agent(session, caller, agent.name, agent.kind).id
+                else ensure_agent(session, caller, self._name_of(session, agent), agent.kind).id
             )
         labels = self._source.scalars(select(t.Label)).all()
         by_name = merge_tree(session, caller.project_id, as_tree(labels))
@@ -185,6 +197,13 @@ class _Restorer:
         self._ids["projects"] = dict.fromkeys(
             self._source.scalars(select(t.Project.id)), caller.project_id
         )
+
+    def _name_of(self, session: Session, agent: t.Agent) -> str:
+        """An archive can be edited, so only an operator's speaks for other people here."""
+        own = session.get_one(t.Agent, self._caller.agent_id)
+        if agent.kind != AgentKind.PERSON or self._caller.is_operator or agent.name == own.name:
+            return agent.name
+        return agent.name.removesuffix(_UNVOUCHED)[: MAX_NAME - len(_UNVOUCHED)] + _UNVOUCHED
 
     def _copy_rows(self, session: Session, table: type[Base]) -> None:
         query = select(*table.__table__.columns).order_by(table.id)
@@ -234,7 +253,7 @@ class _Restorer:
                 row[column] = f"{volume.key}/{key}"
         if table is t.Volume:
             remote = row["remote"] and Remote.model_validate(row["remote"]).model_dump(mode="json")
-            row.update(folder=None, remote=remote)
+            row.update(folder=None, remote=remote, deleted_at=None)
         elif table is t.Image:
             row["key"] = volume.copy_key(row["sha256"])
         elif table is t.Job:
@@ -242,6 +261,7 @@ class _Restorer:
         elif table is t.Task:
             state = TaskState.CANCELLED if row["state"] in ACTIVE_STATES else row["state"]
             row.update(name=_checked(row["name"]), state=state, seconds_left=None, options={})
+            row["lane"] = self._caller.lane
         elif table is t.Verdict:
             row["label_ids"] = [self._ids["labels"][key] for key in row["label_ids"]]
             row["key"] = f"{row['key'][:150]}@{volume.collection[:8]}-{old_id}"

@@ -8,7 +8,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
-from benthoscope.api.exchange import Connection, Remote
+from benthoscope.api.exchange import Connection, Push, Remote
 from benthoscope.api.fields import MAX_NAME
 from benthoscope.api.jobs import Phase
 from benthoscope.errors import ConflictError
@@ -33,7 +33,11 @@ def start_sealed(
     request: BaseModel,
 ) -> t.Task:
     sealed = _cipher(settings).encrypt(request.model_dump_json().encode()).decode()
-    return start_task(session, volume, phase, sealed=sealed, agent_id=caller.agent_id)
+    lane = caller.lane
+    if isinstance(request, Push):
+        # Pushes take turns, or two could each find an annotation missing and both send it.
+        lane = f"{request.connection.system} {request.connection.id}"
+    return start_task(session, lane, volume, phase, {"sealed": sealed, "agent_id": caller.agent_id})
 
 
 def unsealed(settings: Settings, task: t.Task, request: type[M]) -> M:

@@ -15,6 +15,7 @@ from benthoscope.geometry.shapes import Shape
 from benthoscope.v1.common_pb2 import Finding, ImageResult
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
+from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.labels import ensure_label
 from benthoscope_gateway.usecases.volumes import record_outcome
 
@@ -32,7 +33,7 @@ def store_result(session: Session, task: t.Task, result: ImageResult, embedder_k
         return False
     entry.done, entry.novelty_key = True, result.novelty_key or None
     # Verdicts and other jobs take the same lock before they touch this image's regions.
-    image = session.get_one(t.Image, result.image_id, with_for_update=True)
+    image = lock(session, t.Image, result.image_id)
     record_outcome(session, image.volume_id, image.filename, result.skipped_reason)
 
     known = session.scalars(

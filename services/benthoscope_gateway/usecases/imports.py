@@ -23,9 +23,10 @@ from benthoscope.geometry.shapes import Shape
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now, unique_name
 from benthoscope_gateway.db.database import Database, insert_rows
+from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.remote.survey import Listing
 from benthoscope_gateway.usecases.access import Caller, ensure_agent
-from benthoscope_gateway.usecases.exports import image_facts
+from benthoscope_gateway.usecases.exports import VolumeImages
 from benthoscope_gateway.usecases.labels import ensure_label, merge_tree
 from benthoscope_gateway.usecases.links import links_on, remember
 from benthoscope_gateway.usecases.verdicts import settle, verdicts_by_region
@@ -62,8 +63,7 @@ def import_marks(
     check_in: Callable[[], None] = lambda: None,
 ) -> Imported:
     """Everything is checked before anything is stored. Doing it again adds nothing."""
-    with db.reading() as session:
-        known = image_facts(session, volume.id)
+    known = dict(VolumeImages(db, volume.id).items())
     if within := source.within.replace("\\", "/").strip("/"):
         known = {name: facts for name, facts in known.items() if name.startswith(f"{within}/")}
     marked, unmatched = placed(marked, known)
@@ -151,7 +151,7 @@ class _Writer:
     deleted: int = 0
 
     def write(self, session: Session, image_id: int, annotations: Sequence[list[Mark]]) -> None:
-        session.get_one(t.Image, image_id, with_for_update=True)
+        lock(session, t.Image, image_id)
         of_image = select(t.Region).filter_by(image_id=image_id).order_by(t.Region.id)
         regions = session.scalars(of_image).all()
         links = links_on(session, self.source.target, t.Image.id == image_id)

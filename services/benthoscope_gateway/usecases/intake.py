@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -14,6 +15,7 @@ from benthoscope.images import decoding, video
 from benthoscope.images.exif import is_turned, read_metadata
 from benthoscope.images.folders import file_hash, reading_file, require_interval
 from benthoscope.images.mosaic import cut_mosaic
+from benthoscope.images.quarantine import quarantine
 from benthoscope.storage.base import check_key
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
@@ -48,6 +50,10 @@ class Intake:
 
     def describe(self, path: Path, name: str) -> Row:
         """An image's row, but for its key. A mosaic is cut into tiles on the way."""
+        with self._handling(path, name):
+            return self._describe(path, name)
+
+    def _describe(self, path: Path, name: str) -> Row:
         with decoding.opened(path) as header:
             width, height = decoding.stored_size(header)
             noted = read_metadata(header).model_dump() | {"is_turned": is_turned(header)}
@@ -76,6 +82,12 @@ class Intake:
         self, path: Path, name: str, interval_s: float | None, has_stills: bool = False
     ) -> Iterator[Row]:
         """Those of a video that the volume does not have yet, under whatever name."""
+        with self._handling(path, name):
+            yield from self._frames(path, name, interval_s, has_stills)
+
+    def _frames(
+        self, path: Path, name: str, interval_s: float | None, has_stills: bool
+    ) -> Iterator[Row]:
         origin = video_origin(path)
         earlier = select(t.Image).filter_by(volume_id=self.volume.id, origin=origin)
         with self.using.db.reading() as session:
@@ -127,6 +139,10 @@ class Intake:
             frames=len(hashes) if is_video else 0,
             skipped=api.SkippedFile(filename=name, reason=reason) if reason else None,
         )
+
+    def _handling(self, path: Path, name: str) -> AbstractContextManager[None]:
+        with reading_file():
+            return quarantine.handling(f"{self.volume.key} {name} {path.stat().st_size}")
 
     def _row(self, name: str, sha256: str, width: int, height: int) -> Row:
         identity = {"volume_id": self.volume.id, "filename": name, "sha256": sha256}

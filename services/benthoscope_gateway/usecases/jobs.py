@@ -9,11 +9,13 @@ from sqlalchemy import Select, func, insert, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import jobs as api
+from benthoscope.api.accounts import Role
 from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError
 from benthoscope.model_folder import Manifest
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.access import Caller, get
 from benthoscope_gateway.usecases.volumes import image_count, volume_task
 
@@ -138,25 +140,25 @@ def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
     session.flush()
     if new.model_id is not None:
         model = get(session, caller, t.Model, new.model_id)
-        _start_round(session, job, [Phase.SEARCH]).model_id = model.id
+        _start_round(session, caller, job, [Phase.SEARCH]).model_id = model.id
     elif new.start == "annotations":
-        _start_training(session, job, new.search)
+        _start_training(session, caller, job, new.search)
     else:
-        _start_proposing(session, job, new.settings.subset_size)
+        _start_proposing(session, caller, job, new.settings.subset_size)
     return job
 
 
-def extend(session: Session, job: t.Job, images: int) -> None:
+def extend(session: Session, caller: Caller, job: t.Job, images: int) -> None:
     _require_idle(session, job)
-    _start_proposing(session, job, images)
+    _start_proposing(session, caller, job, images)
 
 
-def train(session: Session, job: t.Job) -> None:
+def train(session: Session, caller: Caller, job: t.Job) -> None:
     _require_idle(session, job)
-    _start_training(session, job, search=True)
+    _start_training(session, caller, job, search=True)
 
 
-def search_rest(session: Session, job: t.Job) -> None:
+def search_rest(session: Session, caller: Caller, job: t.Job) -> None:
     """Extend the latest round to the images that it has not searched."""
     _require_idle(session, job)
     model, round_number = latest_model(session, job), detector_round(session, job)
@@ -165,12 +167,19 @@ def search_rest(session: Session, job: t.Job) -> None:
     rest = _usable_images(job).where(t.Image.id.not_in(_done_images(job, round_number)))
     if not (images := session.scalars(rest).all()):
         raise ConflictError("The detector has already searched every image of the volume")
-    task = _add_task(session, job, [Phase.SEARCH], images)
+    task = _add_task(session, caller, job, [Phase.SEARCH], images)
     task.round, task.model_id = round_number, model.id
 
 
+def steerable_task(session: Session, caller: Caller, task_id: int) -> t.Task:
+    """To cancel or retry a task takes the role that it takes to start it."""
+    task = get(session, caller, t.Task, task_id)
+    caller.require(Role.ANNOTATOR if task.job_id else Role.ADMIN)
+    return task
+
+
 def cancel(session: Session, task: t.Task) -> None:
-    session.refresh(task, with_for_update=True)
+    lock(session, t.Task, task.id)
     if task.state not in (*ACTIVE_STATES, TaskState.CANCELLED):
         raise ConflictError(f"The task has already {task.state}")
     task.state, task.seconds_left = TaskState.CANCELLED, None
@@ -179,24 +188,25 @@ def cancel(session: Session, task: t.Task) -> None:
 def retry(session: Session, task: t.Task) -> None:
     """Go on from where a failed or cancelled task stopped."""
     if task.job_id is not None:
-        session.get_one(t.Job, task.job_id, with_for_update=True)
+        lock(session, t.Job, task.job_id)
         if latest_task(session, task.job_id).id != task.id:
             raise ConflictError("The job has gone on to another task since")
     else:
-        session.get_one(t.Volume, task.volume_id, with_for_update=True)
+        lock(session, t.Volume, task.volume_id)
         if volume_task(session, task.volume_id) is not task:
             raise ConflictError("The volume has gone on to another task since")
-    session.refresh(task, with_for_update=True)
+    lock(session, t.Task, task.id)
     if task.state not in (TaskState.FAILED, TaskState.CANCELLED):
         raise ConflictError(
             f"Only a failed or cancelled task can be retried; this one is {task.state}"
         )
-    task.state, task.error = TaskState.QUEUED, None
+    task.state, task.error, task.interruptions = TaskState.QUEUED, None, 0
+    task.options = task.options | {"crashed": 0}
     task.attempt += 1
 
 
 def _require_idle(session: Session, job: t.Job) -> None:
-    session.refresh(job, with_for_update=True)
+    lock(session, t.Job, job.id)
     if latest_task(session, job.id).state in ACTIVE_STATES:
         raise ConflictError("The job is still working. Wait for it, or cancel its task")
 
@@ -217,7 +227,7 @@ def _done_images(job: t.Job, round_number: int) -> Select[int]:
     )
 
 
-def _start_proposing(session: Session, job: t.Job, count: int) -> None:
+def _start_proposing(session: Session, caller: Caller, job: t.Job, count: int) -> None:
     unseen = session.scalars(
         _usable_images(job).where(t.Image.id.not_in(_done_images(job, 0)))
     ).all()
@@ -225,11 +235,15 @@ def _start_proposing(session: Session, job: t.Job, count: int) -> None:
         raise ConflictError("Stage I has already been through every image of the volume")
     subset = random.Random(settings_of(job).seed).sample(unseen, min(count, len(unseen)))
     _add_task(
-        session, job, [Phase.PROPOSE] if job.background_key else [Phase.FIT, Phase.PROPOSE], subset
+        session,
+        caller,
+        job,
+        [Phase.PROPOSE] if job.background_key else [Phase.FIT, Phase.PROPOSE],
+        subset,
     )
 
 
-def _start_training(session: Session, job: t.Job, search: bool) -> None:
+def _start_training(session: Session, caller: Caller, job: t.Job, search: bool) -> None:
     accepted = (
         select(t.Region.id)
         .join(t.Image)
@@ -240,21 +254,23 @@ def _start_training(session: Session, job: t.Job, search: bool) -> None:
     )
     if session.scalar(accepted.limit(1)) is None:
         raise ConflictError("There are no accepted samples to train on. Accept some regions first")
-    _start_round(session, job, [Phase.TRAIN, Phase.SEARCH] if search else [Phase.TRAIN])
+    _start_round(session, caller, job, [Phase.TRAIN, Phase.SEARCH] if search else [Phase.TRAIN])
 
 
-def _start_round(session: Session, job: t.Job, phases: list[Phase]) -> t.Task:
+def _start_round(session: Session, caller: Caller, job: t.Job, phases: list[Phase]) -> t.Task:
     job.round += 1
     images = round_images(session, job) if Phase.SEARCH in phases else []
-    task = _add_task(session, job, phases, images)
+    task = _add_task(session, caller, job, phases, images)
     task.round = job.round
     return task
 
 
 def _add_task(
-    session: Session, job: t.Job, phases: list[Phase], image_ids: Sequence[int]
+    session: Session, caller: Caller, job: t.Job, phases: list[Phase], image_ids: Sequence[int]
 ) -> t.Task:
-    task = t.Task(volume_id=job.volume_id, job_id=job.id, phases=phases, phase=phases[0])
+    task = t.Task(
+        volume_id=job.volume_id, job_id=job.id, phases=phases, phase=phases[0], lane=caller.lane
+    )
     session.add(task)
     session.flush()
     if image_ids:

@@ -18,10 +18,17 @@ def store_archive(store: ObjectStore, archive: bytes) -> str:
     return key
 
 
+def manifest_of(store: ObjectStore, key: str) -> model_folder.Manifest:
+    return model_folder.parse_manifest(store.get(f"{key}/{model_folder.MANIFEST}"))
+
+
 def record_model(
-    session: Session, store: ObjectStore, project_id: int, key: str, job_id: int | None = None
+    session: Session,
+    manifest: model_folder.Manifest,
+    project_id: int,
+    key: str,
+    job_id: int | None = None,
 ) -> t.Model:
-    manifest = model_folder.parse_manifest(store.get(f"{key}/{model_folder.MANIFEST}"))
     model = t.Model(
         project_id=project_id, job_id=job_id, key=key, manifest=manifest.model_dump(mode="json")
     )

@@ -18,7 +18,7 @@ from benthoscope.geometry.shapes import Shape, circle_of, corners
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.remote.survey import Listing, Outgoing, RemoteSurvey
-from benthoscope_gateway.usecases.exports import context_of, every_annotation
+from benthoscope_gateway.usecases.exports import VolumeImages, context_of, every_annotation
 from benthoscope_gateway.usecases.links import images_by_our_names, links_on
 
 
@@ -34,8 +34,10 @@ def plan_push(
     db: Database, volume: t.Volume, survey: RemoteSurvey, push: Push
 ) -> tuple[Plan, list[Change]]:
     title, images, usable = survey.title(), survey.images(), survey.labels()
+    own_images = VolumeImages(db, volume.id)
+    facts = dict(own_images.items())
     with db.reading() as session:
-        ours = context_of(session, volume)
+        ours = context_of(session, volume, facts)
         links = links_on(session, survey.target, t.Image.volume_id == volume.id)
         images = images_by_our_names(session, volume.id, survey, images)
     listing = survey.annotations(images, with_ours=True)
@@ -45,7 +47,7 @@ def plan_push(
     for mark in placed(listing.marked, ours.images)[0].marks:
         there[mark.filename].setdefault(mark.group, []).append(mark)
 
-    here = _to_send(every_annotation(db, volume, ours), ours, image_ids, push.everything)
+    here = _to_send(every_annotation(db, volume, own_images), ours, image_ids, push.everything)
     labels = _Labels(ours.labels, usable, push.labels)
     changes, deleted = [], 0
     claimed = {link.annotation for link in links.values()}

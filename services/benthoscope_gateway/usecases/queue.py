@@ -74,5 +74,6 @@ def hand_out(
     )
     viewer = {"agent_id": caller.agent_id, "job_id": job.id, "round": round_number}
     views = [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in items]
-    insert_missing(session, t.View, views)
+    # In one order, or two tabs could each wait for the other's rows.
+    insert_missing(session, t.View, sorted(views, key=lambda view: view["region_id"]))
     return api.QueuePage(items=items, remaining=choice.remaining, unusual_ids=choice.unusual_ids)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.review import Status
 from benthoscope_gateway import sizing
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.locks import locking
 from benthoscope_gateway.usecases.regions import embedding_matrix
 
 _MAX_EXAMPLES = 1000
@@ -51,7 +52,7 @@ def resize_unseen(
     # Verdicts and searches take the same lock before they touch an image's regions.
     image_ids = select(t.Region.image_id).where(t.Region.id.in_(radii))
     images = select(t.Image.id).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
-    session.scalars(images.with_for_update()).all()
+    session.scalars(locking(images, t.Image)).all()
     shown = select(t.View.id).where(t.View.region_id == t.Region.id).exists()
     regions = select(t.Region).filter_by(status=Status.UNREVIEWED)
     regions = regions.where(t.Region.id.in_(radii), ~shown, _is_from(session, job, round_number))

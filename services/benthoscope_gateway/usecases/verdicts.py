@@ -11,6 +11,7 @@ from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
 from benthoscope.geometry.circles import Circle, check_within
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.locks import locking
 from benthoscope_gateway.usecases.access import Caller, get, visible
 from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.labels import label_names
@@ -100,7 +101,7 @@ def _lock_images(
     query = (
         visible(caller.project_id, t.Image).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
     )
-    return {image.id: image for image in session.scalars(query.with_for_update(of=t.Image))}
+    return {image.id: image for image in session.scalars(locking(query, t.Image))}
 
 
 def _content(new: NewVerdict) -> dict[str, object]:

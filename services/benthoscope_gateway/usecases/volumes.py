@@ -1,87 +1,58 @@
 """Volumes and their images."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
-
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import catalogue as api
 from benthoscope.api.exchange import Remote
 from benthoscope.api.jobs import ACTIVE_STATES, Phase, Task
-from benthoscope.errors import ConflictError, ForbiddenError
-from benthoscope.images.folders import image_names, look_into, printable
+from benthoscope.errors import ConflictError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.access import Caller
-
-
-def is_allowed(path: Path, roots: Sequence[Path]) -> bool:
-    """Links are followed first, so that none leads out of the roots."""
-    real = Path(os.path.realpath(path))
-    return any(real.is_relative_to(root.resolve()) for root in roots)
-
-
-def allowed_folder(folder: str, roots: Sequence[Path]) -> Path:
-    if not is_allowed(Path(folder), roots):
-        raise ForbiddenError(
-            f"{folder} is not under a folder that the server may read (see --allow)"
-        )
-    return Path(os.path.realpath(folder))
-
-
-def survey_folder(folder: str, roots: Sequence[Path]) -> Path:
-    """An allowed folder that holds images."""
-    path = allowed_folder(folder, roots)
-    image_names(path)
-    return path
-
-
-def show_folder(folder: str | None, roots: Sequence[Path]) -> api.Folder:
-    """For choosing a survey. With no folder, the roots are listed."""
-    path = allowed_folder(folder, roots) if folder else None
-    subfolders, images = look_into(path) if path else (list(roots), 0)
-    # A name that is not plain text could not be sent back to us.
-    names = [str(sub) for sub in subfolders if is_allowed(sub, roots)]
-    has_parent = path and path.parent != path and is_allowed(path.parent, roots)
-    return api.Folder(
-        path=str(path) if path else None,
-        parent=str(path.parent) if path and has_parent else None,
-        subfolders=[name for name in names if printable(name) == name],
-        image_count=images,
-    )
+from benthoscope_gateway.usecases.sources import Source
 
 
 def create_volume(
-    session: Session, caller: Caller, new: api.NewVolume, folder: Path | None
+    session: Session, caller: Caller, new: api.NewVolume, source: Source | None
 ) -> t.Volume:
     volume = t.Volume(
-        project_id=caller.project_id, name=new.name, folder=str(folder) if folder else None
+        project_id=caller.project_id, name=new.name, folder=source.location if source else None
     )
     session.add(volume)
     session.flush()
-    if folder:
-        start_task(session, volume, Phase.INGEST, frame_interval_s=new.frame_interval_s)
+    if source:
+        options = _reading(source) | {"frame_interval_s": new.frame_interval_s}
+        start_task(session, caller.lane, volume, Phase.INGEST, options)
     return volume
 
 
 def add_folder(
-    session: Session, volume: t.Volume, folder: Path, interval_s: float | None
+    session: Session, caller: Caller, volume: t.Volume, source: Source, interval_s: float | None
 ) -> t.Task:
-    had = image_count(session, volume.id)
-    options = {"folder": str(folder), "frame_interval_s": interval_s, "had": had}
-    return start_task(session, volume, Phase.INGEST, **options)
+    options = {"frame_interval_s": interval_s, "had": image_count(session, volume.id)}
+    return start_task(session, caller.lane, volume, Phase.INGEST, _reading(source) | options)
 
 
-def start_task(session: Session, volume: t.Volume, phase: Phase, **options: object) -> t.Task:
+def relink(session: Session, caller: Caller, volume: t.Volume, source: Source) -> t.Task:
+    return start_task(session, caller.lane, volume, Phase.RELINK, _reading(source))
+
+
+def _reading(source: Source) -> dict[str, object]:
+    return {"folder": source.location, "granted": source.granted}
+
+
+def start_task(
+    session: Session, lane: str, volume: t.Volume, phase: Phase, options: dict[str, object]
+) -> t.Task:
     """Beside its jobs, a volume has one task at a time."""
-    session.get_one(t.Volume, volume.id, with_for_update=True)
+    lock(session, t.Volume, volume.id)
     if earlier := volume_task(session, volume.id):
         if earlier.state in ACTIVE_STATES:
             raise ConflictError("The volume is busy. Wait for its task, or cancel it")
         earlier.options = {}
-    task = t.Task(volume=volume, phases=[phase], phase=phase, options=options)
+    task = t.Task(volume=volume, phases=[phase], phase=phase, options=options, lane=lane)
     session.add(task)
     session.flush()
     return task

@@ -4,17 +4,45 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import ACTIVE_STATES, TaskState
+from benthoscope.images.folders import printable
+from benthoscope.operations.logs import log
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.locks import locking
 
 _CHECK_EVERY_S = 1
+_MAX_INTERRUPTIONS = 5
+_RETRY_PAUSE_S, _MOST_A_TRY_COUNTS_S = 1, 10
 
 
 class SupersededError(Exception):
     """The task was cancelled, has ended, or belongs to a later attempt."""
+
+
+class Patience:
+    """How much longer a task waits for a server. Progress renews it."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = self._left_s = seconds
+        self._since = time.monotonic()
+
+    def renew(self) -> None:
+        self._left_s = self._seconds
+
+    def start_trying(self) -> None:
+        self._since = time.monotonic()
+
+    def wait(self) -> bool:
+        """After a failed try: whether there is to be another."""
+        time.sleep(_RETRY_PAUSE_S)
+        # Hours of good work before the failure are no waiting.
+        self._left_s -= min(time.monotonic() - self._since, _MOST_A_TRY_COUNTS_S)
+        self.start_trying()
+        return self._left_s > 0
 
 
 class Attempt:
@@ -23,18 +51,24 @@ class Attempt:
         self._task_id, self._number = task_id, number
         self._first_report: tuple[float, int] | None = None
         self._checked_at = time.monotonic()
+        self.patience = Patience(backends.settings.patience_s)
+        self._furthest = 0
 
     @contextmanager
     def transaction(self) -> Iterator[tuple[Session, t.Task]]:
         with self.backends.db.writing() as session:
-            task = session.get_one(t.Task, self._task_id, with_for_update=True)
-            if task.attempt != self._number or task.state not in ACTIVE_STATES:
+            task = session.scalar(locking(select(t.Task).filter_by(id=self._task_id), t.Task))
+            if task is None or task.attempt != self._number or task.state not in ACTIVE_STATES:
                 raise SupersededError
             task.state = TaskState.RUNNING
             yield session, task
 
     def report(self, task: t.Task, done: int, total: int) -> None:
         """The pace is measured from the first report, so that start-up does not count."""
+        # A resumed phase may repeat some work, which is no progress.
+        if done > max(self._furthest, task.done):
+            self._furthest, task.interruptions = done, 0
+            self.patience.renew()
         task.done, task.total = done, total
         if self._first_report is None:
             self._first_report = time.monotonic(), done
@@ -45,6 +79,7 @@ class Attempt:
 
     def finish_phase(self, task: t.Task) -> None:
         task.seconds_left = self._first_report = None
+        self._furthest = 0
         if later := task.phases[task.phases.index(task.phase) + 1 :]:
             task.phase, task.done, task.total = later[0], 0, 0
         else:
@@ -65,4 +100,19 @@ class Attempt:
 
     def fail(self, message: str) -> None:
         with suppress(SupersededError), self.transaction() as (_, task):
-            task.state, task.error, task.seconds_left = TaskState.FAILED, message, None
+            _fail(task, message)
+
+    def hand_on(self) -> bool:
+        """Its workflow is lost. Returns whether the task goes on as another attempt."""
+        with suppress(SupersededError), self.transaction() as (_, task):
+            task.interruptions += 1
+            if task.interruptions <= _MAX_INTERRUPTIONS:
+                task.attempt, task.state = task.attempt + 1, TaskState.QUEUED
+                return True
+            _fail(task, "The work was interrupted too often. Retry to go on from where it stopped")
+        return False
+
+
+def _fail(task: t.Task, message: str) -> None:
+    log.error("A task failed", task_id=task.id, job_id=task.job_id, reason=message)
+    task.state, task.error, task.seconds_left = TaskState.FAILED, printable(message), None

@@ -12,16 +12,14 @@ from benthoscope.errors import ConflictError, UnavailableError, UnreadableImageE
 from benthoscope.images.decoding import looks_like_image, looks_like_video
 from benthoscope.images.folders import (
     file_hash,
-    image_names,
     printable,
-    readable_file,
-    reading_file,
 )
 from benthoscope.storage.base import folder_id
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.usecases.intake import Intake, Row, video_origin
-from benthoscope_gateway.usecases.volumes import image_count, is_allowed, record_outcome
+from benthoscope_gateway.usecases.sources import open_source, place_of
+from benthoscope_gateway.usecases.volumes import image_count, record_outcome
 from benthoscope_gateway.workflows.attempt import Attempt
 
 _BATCH = 200
@@ -35,11 +33,12 @@ class _Reading:
             self.volume, self.options, self._start = task.volume, task.options, task.done
             listing_key = f"{task.key}/files.json"
         self._using = attempt.backends
-        self.folder = Path(self.options.get("folder") or self.volume.folder or "")
+        location = self.options.get("folder") or self.volume.folder or ""
+        self.source = open_source(self._using, location, self.options.get("granted"))
         self.intake = Intake(self._using, self.volume, attempt.check_in)
         # The listing is fixed once, so that a count of files done means the same after a restart.
         if not self._using.store.exists(listing_key):
-            self._using.store.put(listing_key, json.dumps(image_names(self.folder)).encode())
+            self._using.store.put(listing_key, json.dumps(self.source.names()).encode())
         self.names: list[str] = json.loads(self._using.store.get(listing_key))
         self.stop = min(self._start + _BATCH, len(self.names))
         self._has_stills = any(map(looks_like_image, self.names))
@@ -47,19 +46,13 @@ class _Reading:
     def __iter__(self) -> Iterator[tuple[int, str]]:
         return enumerate(self.names[self._start : self.stop], start=self._start + 1)
 
-    def path(self, name: str) -> Path:
-        if not self.folder.is_dir():
-            raise UnavailableError(f"The folder {self.folder} is gone. Is its drive connected?")
-        if not is_allowed(self.folder / name, self._using.settings.allowed_roots):
-            raise UnreadableImageError("it links to a place that the server may not read")
-        return readable_file(self.folder, name)
-
     def frames(self, name: str, filename: str) -> Iterator[Row]:
         interval_s = self.options.get("frame_interval_s")
-        return self.intake.frames(self.path(name), filename, interval_s, self._has_stills)
+        with self.source.file(name) as path:
+            yield from self.intake.frames(path, filename, interval_s, self._has_stills)
 
     def adopt(self, name: str) -> str:
-        return self._using.store.adopt(self.volume.collection, self.folder, name)
+        return self.source.adopt(self.volume, name)
 
 
 def ingest(attempt: Attempt) -> None:
@@ -81,7 +74,8 @@ def ingest(attempt: Attempt) -> None:
                     with attempt.transaction() as (session, _):
                         insert_missing(session, t.Image, [row])
             elif name not in unchanged:
-                rows = _image(reading, name, filename)
+                with reading.source.file(name) as path:
+                    rows = _image(reading, path, name, filename)
         except UnreadableImageError as error:
             reason = str(error)
         with attempt.transaction() as (session, task):
@@ -98,7 +92,7 @@ def ingest(attempt: Attempt) -> None:
 
 def _prefix(attempt: Attempt, reading: _Reading) -> str:
     """Another folder's images are named as if it lay in the volume's own."""
-    folder, own = reading.folder, reading.volume.folder
+    folder, own = reading.source.place, reading.volume.folder and place_of(reading.volume.folder)
     if own and folder.is_relative_to(own):
         return "".join(f"{part}/" for part in folder.relative_to(own).parts)
     # Many folders are called "images", so it takes as much of its path as tells it from others.
@@ -107,16 +101,10 @@ def _prefix(attempt: Attempt, reading: _Reading) -> str:
     with attempt.backends.db.reading() as session:
         for prefix in accumulate((f"{part}/" for part in parts), lambda rest, up: up + rest):
             under = images.where(t.Image.filename.startswith(prefix, autoescape=True))
-            from_here = under.where(t.Image.key.contains(folder_id(folder)))
+            from_here = under.where(t.Image.key.contains(reading.source.key_mark, autoescape=True))
             if session.scalar(from_here) or not session.scalar(under):
                 break
     return str(prefix)
-
-
-def _stamp(path: Path) -> str:
-    with reading_file():
-        stat = path.stat()
-    return f"{stat.st_size} {stat.st_mtime:.0f}"
 
 
 def _unchanged(attempt: Attempt, reading: _Reading, filenames: Mapping[str, str]) -> set[str]:
@@ -129,15 +117,14 @@ def _unchanged(attempt: Attempt, reading: _Reading, filenames: Mapping[str, str]
     unchanged = set()
     for name, filename in filenames.items():
         with suppress(UnreadableImageError):
-            if filename in origins and origins[filename] == _stamp(reading.folder / name):
+            if filename in origins and origins[filename] == reading.source.stamp(name):
                 unchanged.add(name)
     return unchanged
 
 
-def _image(reading: _Reading, name: str, filename: str) -> list[Row]:
+def _image(reading: _Reading, path: Path, name: str, filename: str) -> list[Row]:
     """Its row, or none if the volume has it."""
-    intake, path = reading.intake, reading.path(name)
-    stamp = _stamp(path)
+    intake, stamp = reading.intake, reading.source.stamp(name)
     if "had" in reading.options:
         namesake, sha256 = intake.find(filename=filename), file_hash(path)
         if namesake and namesake.sha256 == sha256 and not namesake.url:
@@ -158,8 +145,7 @@ def relink(attempt: Attempt) -> None:
         first_id = session.scalar(select(func.min(t.Image.id)).filter_by(volume_id=volume.id))
     for done, name in reading:
         is_video, content = looks_like_video(name), {}
-        with suppress(UnreadableImageError):
-            path = reading.path(name)
+        with suppress(UnreadableImageError), reading.source.file(name) as path:
             content = {"origin": video_origin(path)} if is_video else {"sha256": file_hash(path)}
         known = reading.intake.find(**content) if content else None
         is_copy = known and known.key.startswith(volume.key) and store.exists(known.key)
@@ -189,9 +175,10 @@ def _finish_relinking(attempt: Attempt, reading: _Reading) -> None:
     there = sum(map(is_there, keys))
     with attempt.transaction() as (_, task):
         if not task.options.get("found"):
-            raise ConflictError(f"None of the volume's images is in {reading.folder}")
-        is_homeless = not (task.volume.folder and Path(task.volume.folder).is_dir())
+            raise ConflictError(f"None of the volume's images is in {reading.source.location}")
+        home = task.volume.folder and place_of(task.volume.folder)
+        is_homeless = not home or (isinstance(home, Path) and not home.is_dir())
         if task.options["is_home"] or (is_homeless and there == len(keys)):
-            task.volume.folder = str(reading.folder)
+            task.volume.folder = reading.source.location
         task.notes = [f"{there:,} of the volume's {len(keys):,} images can now be read"]
         attempt.finish_phase(task)

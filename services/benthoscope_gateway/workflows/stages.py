@@ -1,23 +1,16 @@
 """The steps of Stages I and III. Each does some of the outstanding work, and can be repeated."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, TypeVar, cast
-
-import grpc
-from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from functools import partial
+from typing import Any, TypeVar
 
 from benthoscope.api.jobs import JobSettings
 from benthoscope.model_folder import Detector, Manifest
 from benthoscope.rpc.status import calling
-from benthoscope.v1.common_pb2 import ImageRef
-from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
+from benthoscope.v1.detection_pb2 import DetectRequest
 from benthoscope.v1.novelty_pb2 import (
     FitBackgroundRequest,
     PaperNovelty,
     ProposeRequest,
-    ProposeResponse,
 )
 from benthoscope.v1.training_pb2 import (
     ExportEmbedderRequest,
@@ -27,8 +20,6 @@ from benthoscope.v1.training_pb2 import (
 )
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
-from benthoscope_gateway.usecases.findings import store_result
-from benthoscope_gateway.usecases.images import image_ref
 from benthoscope_gateway.usecases.jobs import (
     is_warm,
     latest_model,
@@ -36,14 +27,13 @@ from benthoscope_gateway.usecases.jobs import (
     settings_of,
     training_steps,
 )
-from benthoscope_gateway.usecases.models import record_model
+from benthoscope_gateway.usecases.models import manifest_of, record_model
 from benthoscope_gateway.usecases.training_set import training_set
 from benthoscope_gateway.workflows.attempt import Attempt
+from benthoscope_gateway.workflows.sharing import outstanding, share_out, streaming
 
-Reply = TypeVar("Reply")
 Paper = TypeVar("Paper", PaperNovelty, PaperTraining)
 
-_BATCH = 16
 _FIT_CANDIDATES = 500
 # Deadlines only catch a hung service, so they are far above what a slow machine needs.
 _BATCH_DEADLINE_S = 3600
@@ -52,10 +42,12 @@ _CURVE_POINTS = 200
 
 
 def fit(attempt: Attempt) -> None:
+    novelty = attempt.backends.novelty
+    replica = novelty.ready()[0]
     with attempt.transaction() as (session, task):
         settings = settings_of(session.get_one(t.Job, task.job_id))
         request = FitBackgroundRequest(
-            images=_outstanding(session, task, _FIT_CANDIDATES),
+            images=outstanding(session, task, _FIT_CANDIDATES),
             # Model servers cache by key, so none is written twice. The paper's fit resumes.
             background_key=f"{task.key}/background/{'paper' if settings.paper else unique_name()}",
             paper=_paper(PaperNovelty, settings),
@@ -67,8 +59,7 @@ def fit(attempt: Attempt) -> None:
     if not settings.paper:
         attempt.backends.store.delete_under(f"{task.key}/background")  # of interrupted attempts
     deadline = _deadline(settings, _BATCH_DEADLINE_S)
-    call = attempt.backends.novelty.FitBackground(request, timeout=deadline)
-    with _stream("novelty", call) as replies:
+    with streaming(novelty.name, replica.FitBackground(request, timeout=deadline)) as replies:
         for reply in replies:
             with attempt.transaction() as (_, task):
                 attempt.report(task, reply.done, reply.total)
@@ -81,17 +72,20 @@ def propose(attempt: Attempt) -> None:
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
         job = session.get_one(t.Job, task.job_id)
-        request = ProposeRequest(
+        request = partial(
+            ProposeRequest,
             paper=_paper(PaperNovelty, settings_of(job)),
-            images=_outstanding(session, task, _BATCH),
             background_key=job.background_key or "",
             output_key=task.key,
             embedder_key=embedder_key,
         )
-    call = attempt.backends.novelty.Propose(
-        request, timeout=_deadline(settings_of(job), _BATCH_DEADLINE_S)
+    deadline = _deadline(settings_of(job), _BATCH_DEADLINE_S)
+    share_out(
+        attempt,
+        attempt.backends.novelty,
+        lambda replica, images: replica.Propose(request(images=images), timeout=deadline),
+        embedder_key,
     )
-    _store_results(attempt, "novelty", call, embedder_key)
 
 
 def train(attempt: Attempt) -> None:
@@ -104,7 +98,7 @@ def train(attempt: Attempt) -> None:
             start_model_key=earlier.key if is_warm(earlier, settings) else "",
             training_set_key=f"{task.key}/training-set.pb",
             checkpoint_key=f"{task.key}/checkpoint.npz",
-            model_key=f"models/{task.name}",
+            model_key=task.model_key,
             steps=training_steps(settings, earlier),
             detector=settings.detector,
             backbone=settings.backbone,
@@ -121,15 +115,17 @@ def train(attempt: Attempt) -> None:
     deadline = _deadline(
         settings, _BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S
     )
-    with _stream("training", attempt.backends.training.Train(request, timeout=deadline)) as replies:
+    training = attempt.backends.training
+    with streaming(training.name, training.ready()[0].Train(request, timeout=deadline)) as replies:
         for reply in replies:
             with attempt.transaction() as (_, task):
                 if reply.HasField("loss"):
                     attempt.report(task, reply.steps_done, request.steps)
                     task.losses = _extended(task.losses, reply, request.steps)
+    manifest = manifest_of(store, request.model_key)
     with attempt.transaction() as (session, task):
         task.model_id = record_model(
-            session, store, volume.project_id, request.model_key, task.job_id
+            session, manifest, volume.project_id, request.model_key, task.job_id
         ).id
         attempt.finish_phase(task)
 
@@ -146,18 +142,22 @@ def search(attempt: Attempt) -> None:
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
         job, model = session.get_one(t.Job, task.job_id), session.get_one(t.Model, task.model_id)
-        request = DetectRequest(
+        request = partial(
+            DetectRequest,
             # What this job trained is already at the volume's own scale.
             zoom=1 if model.job_id == job.id else job.height_ratio,
-            images=_outstanding(session, task, _BATCH),
             model_key=model.key,
             output_key=task.key,
             min_score=lowest_score(job, model),
             embedder_key=embedder_key,
         )
     deadline = None if Manifest.model_validate(model.manifest).paper else _BATCH_DEADLINE_S
-    call = attempt.backends.detection.Detect(request, timeout=deadline)
-    _store_results(attempt, "detection", call, embedder_key)
+    share_out(
+        attempt,
+        attempt.backends.detection,
+        lambda replica, images: replica.Detect(request(images=images), timeout=deadline),
+        embedder_key,
+    )
 
 
 def _paper(message: type[Paper], settings: JobSettings) -> Paper | None:
@@ -177,48 +177,11 @@ def _embedder_key(attempt: Attempt) -> str:
         job = session.get_one(t.Job, task.job_id)
     if job.embedder_key or not settings_of(job).embed:
         return job.embedder_key or ""
-    with calling("training service"):
-        reply = attempt.backends.training.ExportEmbedder(
+    training = attempt.backends.training
+    with calling(training.name):
+        reply = training.ready()[0].ExportEmbedder(
             ExportEmbedderRequest(), timeout=_BATCH_DEADLINE_S
         )
     with attempt.transaction() as (session, task):
         session.get_one(t.Job, task.job_id).embedder_key = reply.embedder_key
     return reply.embedder_key
-
-
-def _outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
-    images = select(t.Image).join(t.TaskImage).filter_by(task_id=task.id, done=False)
-    return [
-        image_ref(image) for image in session.scalars(images.order_by(t.TaskImage.id).limit(limit))
-    ]
-
-
-def _store_results(
-    attempt: Attempt,
-    service: str,
-    call: Iterator[ProposeResponse | DetectResponse],
-    embedder_key: str,
-) -> None:
-    with _stream(service, call) as replies:
-        for reply in replies:
-            with attempt.transaction() as (session, task):
-                total = (
-                    task.total
-                    or session.scalars(
-                        select(func.count(t.TaskImage.id)).filter_by(task_id=task.id)
-                    ).one()
-                )
-                is_new = store_result(session, task, reply.result, embedder_key)
-                attempt.report(task, task.done + is_new, total)
-                if task.done == total:
-                    attempt.finish_phase(task)
-
-
-@contextmanager
-def _stream(service: str, call: Iterator[Reply]) -> Iterator[Iterator[Reply]]:
-    """Leaving early, as on cancellation, stops the service's work too."""
-    try:
-        with calling(f"{service} service"):
-            yield call
-    finally:
-        cast("grpc.Call", call).cancel()

@@ -1,7 +1,7 @@
 """The paper's background models of one survey, as they are learnt, stored and used."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from benthoscope.arrays import Floats, Pixels, from_npz, to_npz
 from benthoscope.errors import InvalidInputError, NotFoundError, UnreadableImageError
 from benthoscope.images.parts import Part, Picture
-from benthoscope.images.stored import open_image
+from benthoscope.images.stored import working_on
 from benthoscope.model_folder import GRAPH
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
@@ -31,8 +31,13 @@ class PaperBackground:
     ) -> None:
         self._store, self._models, self._key, self._settings = store, models, key, settings
 
-    def fit(self, request: FitBackgroundRequest) -> Iterator[tuple[int, int]]:
-        """Yield progress as (done, total), in epochs and scored images."""
+    def fit(
+        self, request: FitBackgroundRequest, give_way: Callable[[], None]
+    ) -> Iterator[tuple[int, int]]:
+        """Yield progress as (done, total), in epochs and scored images.
+
+        `give_way` is called when new work has been stored, and may raise.
+        """
         images, described = [], []
         for image in request.images:
             try:
@@ -63,7 +68,10 @@ class PaperBackground:
                 yield done, total
             percentiles = []
             for image in members:
+                is_new = not self._store.exists(_errors_key(models[-1], image))
                 novelty = self._novelty(image, self._load(image), models[-1])
+                if is_new:
+                    give_way()
                 percentiles.append(np.percentile(novelty, self._settings.percentile))
                 done += 1
                 yield done, total
@@ -128,7 +136,8 @@ class PaperBackground:
         return describe(pixels, self._settings.thumbnail_px, self._settings.entropy_radius)
 
     def _load(self, image: ImageRef) -> Pixels:
-        return _checked(open_image(self._store, image), self._settings.patch_px)
+        with working_on(self._store, image) as picture:
+            return _checked(picture, self._settings.patch_px)
 
 
 def _checked(picture: Picture, patch_px: int) -> Pixels:

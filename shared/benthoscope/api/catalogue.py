@@ -35,7 +35,7 @@ class NewVolume(_Reading):
     name: Name
     folder: PathText | None = Field(
         default=None,
-        description="A folder on the server, under an allowed root. Leave out to upload.",
+        description="A folder on the server, or s3://bucket/prefix. Leave out to upload.",
     )
 
 
@@ -87,7 +87,7 @@ class Neighbours(Record):
 
 
 class Folder(Record):
-    """A folder on the server."""
+    """A folder on the server, or a prefix of a bucket."""
 
     path: str | None = Field(description="Null for the list of allowed roots.")
     parent: str | None = Field(description="Null if that is not allowed.")
@@ -158,16 +158,6 @@ class Agent(Record):
     id: int
     name: str
     kind: AgentKind
-
-
-class SignIn(Record):
-    token: str
-    agent: Agent
-    project_key: str = Field(description="Tells this project from any other, on any server.")
-
-
-class Ticket(Record):
-    ticket: str
 
 
 class Model(Record):

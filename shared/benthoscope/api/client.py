@@ -12,6 +12,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from benthoscope.api import accounts
 from benthoscope.api.catalogue import (
     Addition,
     Agent,
@@ -23,12 +24,19 @@ from benthoscope.api.catalogue import (
     NewVolume,
     Relinking,
     SkippedFile,
-    Ticket,
     Upload,
     Volume,
 )
 from benthoscope.api.exchange import NOTES_HEADER, Connection, Imported, Plan, Push, Restored
-from benthoscope.api.fields import AGENT_HEADER, MAX_BATCH, MAX_PAGE, PREFIX, ErrorReply, Page
+from benthoscope.api.fields import (
+    AGENT_HEADER,
+    MAX_BATCH,
+    MAX_PAGE,
+    PREFIX,
+    PROJECT_HEADER,
+    ErrorReply,
+    Page,
+)
 from benthoscope.api.jobs import ACTIVE_STATES, Extension, Job, NewJob, Task, TaskState
 from benthoscope.api.review import (
     Annotation,
@@ -54,7 +62,8 @@ _PATIENT = httpx.Timeout(None, connect=30)
 
 
 class Client:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, project_id: int | None = None) -> None:
+        """An API token knows its project. The server's token takes the first one by default."""
         self.url = url.rstrip("/")
         self._http = httpx.Client(
             base_url=self.url + PREFIX,
@@ -63,6 +72,8 @@ class Client:
             # A proxy cannot reach this machine's loopback, and must not see its token.
             trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
         )
+        if project_id:
+            self._http.headers[PROJECT_HEADER] = str(project_id)
 
     def __enter__(self) -> Self:
         return self
@@ -78,25 +89,60 @@ class Client:
 
     def ticket(self) -> str:
         """Stands in for the token once, to open the app without showing the token to others."""
-        return self._post("/tickets", Ticket).ticket
+        return self._post("/tickets", accounts.Ticket).ticket
+
+    def create_user(self, user: accounts.NewUser) -> accounts.User:
+        return self._post("/users", accounts.User, user)
+
+    def users(self) -> Iterator[accounts.User]:
+        return self._all("/users", Page[accounts.User])
+
+    def change_user(self, user_id: int, change: accounts.UserChange) -> accounts.User:
+        return self._post(f"/users/{user_id}", accounts.User, change, "PATCH")
+
+    def create_project(self, name: str) -> accounts.Project:
+        return self._post("/projects", accounts.Project, accounts.NewProject(name=name))
+
+    def projects(self) -> Iterator[accounts.Project]:
+        return self._all("/projects", Page[accounts.Project])
+
+    def change_project(self, project_id: int, change: accounts.ProjectChange) -> accounts.Project:
+        return self._post(f"/projects/{project_id}", accounts.Project, change, "PATCH")
+
+    def members(self, project_id: int) -> Iterator[accounts.Member]:
+        return self._all(f"/projects/{project_id}/members", Page[accounts.Member])
+
+    def set_member(self, project_id: int, member: accounts.NewMember) -> accounts.Member:
+        return self._post(f"/projects/{project_id}/members", accounts.Member, member, "PUT")
+
+    def remove_member(self, project_id: int, user_id: int) -> None:
+        self._send("DELETE", f"/projects/{project_id}/members/{user_id}")
 
     def create_volume(
-        self, name: str, folder: Path | None = None, frame_interval_s: float | None = None
+        self, name: str, folder: Path | str | None = None, frame_interval_s: float | None = None
     ) -> Volume:
+        """`folder` is one on the server, or the text s3://bucket/prefix."""
         new = NewVolume(
             name=name, folder=str(folder) if folder else None, frame_interval_s=frame_interval_s
         )
         return self._post("/volumes", Volume, new)
 
     def add_folder(
-        self, volume_id: int, folder: Path | None = None, frame_interval_s: float | None = None
+        self,
+        volume_id: int,
+        folder: Path | str | None = None,
+        frame_interval_s: float | None = None,
     ) -> Task:
         """Read what is new in a folder, by default the volume's own."""
         new = Addition(folder=str(folder) if folder else None, frame_interval_s=frame_interval_s)
         return self._post(f"/volumes/{volume_id}/add", Task, new)
 
-    def relink(self, volume_id: int, folder: Path) -> Task:
+    def relink(self, volume_id: int, folder: Path | str) -> Task:
         return self._post(f"/volumes/{volume_id}/relink", Task, Relinking(folder=str(folder)))
+
+    def delete_volume(self, volume_id: int) -> None:
+        """With its jobs, verdicts and copies of images. Images that are read in place stay."""
+        self._send("DELETE", f"/volumes/{volume_id}", timeout=_PATIENT)
 
     def volume(self, volume_id: int) -> Volume:
         return self._get(f"/volumes/{volume_id}", Volume)
@@ -252,10 +298,17 @@ class Client:
             self._send("GET", path, params=params).content, extra="ignore"
         )
 
-    def _post(self, path: str, reply: type[M], body: BaseModel | None = None, **options: Any) -> M:
+    def _post(
+        self,
+        path: str,
+        reply: type[M],
+        body: BaseModel | None = None,
+        method: str = "POST",
+        **options: Any,
+    ) -> M:
         fields = body.model_dump(mode="json") if body else None
         return reply.model_validate_json(
-            self._send("POST", path, json=fields, **options).content, extra="ignore"
+            self._send(method, path, json=fields, **options).content, extra="ignore"
         )
 
     def _all(self, path: str, reply: type[Page[M]], **params: Any) -> Iterator[M]:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 PREFIX = "/api/v1"
 AGENT_HEADER = "Benthoscope-Agent"
+PROJECT_HEADER = "Benthoscope-Project"
 MAX_PAGE = 1000
 MAX_BATCH = 1000
 MAX_PATCHES = 200

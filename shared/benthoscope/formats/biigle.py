@@ -119,19 +119,19 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
 
 def _rows(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple[Cell, ...]]:
     yield _HEADER
-    image_ids = {name: number for number, name in enumerate(context.images, start=1)}
     label_ids: dict[str, int] = {}
     user_ids: dict[str, int] = {}
-    marks = ((n, mark) for n, annotation in enumerate(annotations, start=1) for mark in annotation)
-    for number, (annotation_id, mark) in enumerate(marks, start=1):
-        label, facts = mark.label or UNLABELLED, context.images[mark.filename]
+    placed = ((sheet, each) for sheet in context.sheets(annotations) for each in sheet.annotations)
+    marks = ((n, sheet, mark) for n, (sheet, each) in enumerate(placed, start=1) for mark in each)
+    for number, (annotation_id, sheet, mark) in enumerate(marks, start=1):
+        label, facts = mark.label or UNLABELLED, sheet.facts
         lineage = context.labels.get(label, TreeLabel((label,))).lineage
         first_name, _, last_name = mark.credit.partition(" ")
         yield (
             *(number, label_ids.setdefault(label, len(label_ids) + 1)),
             *(lineage[-1], SEPARATOR.join(lineage)),
             user_ids.setdefault(mark.credit, len(user_ids) + 1) if mark.author else None,
-            *(first_name, last_name, image_ids[mark.filename], mark.filename),
+            *(first_name, last_name, sheet.number, mark.filename),
             *(facts.metadata.longitude, facts.metadata.latitude),
             *(list(SHAPE_NAMES).index(mark.shape) + 1, SHAPE_NAMES[mark.shape]),
             json.dumps(mark.closed_numbers, separators=(",", ":")),

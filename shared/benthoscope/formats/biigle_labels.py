@@ -37,7 +37,7 @@ def parse(table: Table) -> MarkedImages:
     return MarkedImages(labels=tree_of(labels)[0])
 
 
-def write(annotations: Iterable[list[Mark]], context: Context) -> dict[str, str]:
+def write(annotations: Iterable[list[Mark]], context: Context) -> list[tuple[str, str]]:
     used = {mark.label for annotation in annotations for mark in annotation}
     loose = (TreeLabel((name,)) for name in used - context.labels.keys() - {""})
     tree, names = tree_of([*context.labels.values(), *loose])
@@ -50,4 +50,4 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> dict[str, str]
         rows.append((ids[name], label.lineage[-1], parent_id, colour, 1, label.source_id))
     # BIIGLE refuses a uuid that it has seen, so each export is a new tree.
     head = {"id": 1, "name": context.name, "description": "", "uuid": str(uuid.uuid4())}
-    return {"label_tree.json": json.dumps(head), "labels.csv": "".join(table_lines(rows))}
+    return [("label_tree.json", json.dumps(head)), ("labels.csv", "".join(table_lines(rows)))]

@@ -157,27 +157,31 @@ def _by_id(kind: str, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
     """One entry for each label of each annotation. A box may reach past the image's edge."""
     categories: dict[str, int] = {}
-    ids = {name: facts.id or n for n, (name, facts) in enumerate(context.images.items(), start=1)}
     if sizeless := sum(facts.size is None for facts in context.images.values()):
         context.notes.append(f"{sizeless:,} images have no width and height, which COCO expects")
     yield '{"info": {"description": "Exported by Benthoscope"},\n"images": '
     yield from _array(
-        {"id": ids[name], "file_name": name}
+        {"id": facts.id or number, "file_name": name}
         | dict(zip(("width", "height"), facts.size or (), strict=False))
         | ({"coco_url": facts.url} if facts.url else {})
-        for name, facts in context.images.items()
+        for number, name, facts, _ in context.sheets([])
     )
     yield ',\n"annotations": '
-    labelled = (marks for annotation in annotations for marks in by_label(annotation))
+    labelled = (
+        (sheet, marks)
+        for sheet in context.sheets(annotations)
+        for annotation in sheet.annotations
+        for marks in by_label(annotation)
+    )
     yield from _array(
         {
             "id": number,
-            "image_id": ids[marks[0].filename],
+            "image_id": sheet.facts.id or sheet.number,
             "category_id": categories.setdefault(marks[0].label or UNLABELLED, len(categories) + 1),
             **_fields(marks[0]),
             "authors": [{"name": m.author, "kind": m.author_kind} for m in marks if m.author],
         }
-        for number, marks in enumerate(labelled, start=1)
+        for number, (sheet, marks) in enumerate(labelled, start=1)
     )
     yield ',\n"categories": '
     yield from _array({"id": key, "name": name} for name, key in categories.items())

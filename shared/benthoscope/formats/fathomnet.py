@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.marks import Context, Mark, MarkedImages, by_label
+from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages, by_label
 from benthoscope.formats.metadata_csv import metadata_in
 from benthoscope.formats.names import is_url, name_in_url
 from benthoscope.formats.tables import Cell, Columns, Table, table_lines
@@ -46,29 +46,32 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
 
 def _rows(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple[Cell, ...]]:
     yield _HEADER
-    unlabelled, unhosted = 0, set()
-    for marks in (marks for annotation in annotations for marks in by_label(annotation)):
-        mark, facts = marks[0], context.images[marks[0].filename]
-        if not mark.label:
-            unlabelled += 1
-            continue
-        if not facts.url:
-            unhosted.add(mark.filename)
-        left, top, right, bottom = (
-            max(min(round(edge), facts.size[index % 2]) if facts.size else round(edge), 0)
-            for index, edge in enumerate(mark.box)
-        )
-        known = facts.metadata
-        yield (
-            context.labels[mark.label].lineage[-1] if mark.label in context.labels else mark.label,
-            *(facts.url or mark.filename, left, top, max(right - left, 1), max(bottom - top, 1)),
-            "; ".join(m.credit for m in marks if m.author),
-            known.taken_at.isoformat().replace("+00:00", "Z") if known.taken_at else None,
-            *(known.latitude, known.longitude, known.depth_m, known.altitude_m),
-        )
+    unlabelled = unhosted = 0
+    for sheet in context.sheets(annotations):
+        groups = [marks for annotation in sheet.annotations for marks in by_label(annotation)]
+        labelled = [marks for marks in groups if marks[0].label]
+        unlabelled += len(groups) - len(labelled)
+        unhosted += bool(labelled and not sheet.facts.url)
+        yield from (_row(marks, sheet.facts, context) for marks in labelled)
     context.left_out(unlabelled, "annotations without a label, which FathomNet needs")
     if unhosted:
         context.notes.append(
-            f"FathomNet needs public URLs, but {len(unhosted):,} images are only named. "
+            f"FathomNet needs public URLs, but {unhosted:,} images are only named. "
             "Give the base URL at which they are hosted"
         )
+
+
+def _row(marks: list[Mark], facts: ImageFacts, context: Context) -> tuple[Cell, ...]:
+    mark = marks[0]
+    left, top, right, bottom = (
+        max(min(round(edge), facts.size[index % 2]) if facts.size else round(edge), 0)
+        for index, edge in enumerate(mark.box)
+    )
+    known = facts.metadata
+    return (
+        context.labels[mark.label].lineage[-1] if mark.label in context.labels else mark.label,
+        *(facts.url or mark.filename, left, top, max(right - left, 1), max(bottom - top, 1)),
+        "; ".join(m.credit for m in marks if m.author),
+        known.taken_at.isoformat().replace("+00:00", "Z") if known.taken_at else None,
+        *(known.latitude, known.longitude, known.depth_m, known.altitude_m),
+    )

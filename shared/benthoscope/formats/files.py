@@ -45,7 +45,7 @@ _TEXTS: dict[Format, Callable[[Annotations, Context], Iterator[str]]] = {
     Format.IFDO: ifdo.write,
     Format.FATHOMNET: fathomnet.write,
 }
-FOLDERS: dict[Format, Callable[[Annotations, Context], dict[str, str]]] = {
+FOLDERS: dict[Format, Callable[[Annotations, Context], Iterable[tuple[str, str]]]] = {
     Format.YOLO: yolo.write,
     Format.BIIGLE_LABELS: biigle_labels.write,
 }
@@ -80,7 +80,7 @@ def bytes_of(path: Path) -> bytes:
     if "" in files:
         return path.read_bytes()
     archive = io.BytesIO()
-    zip_files({name: file.read_bytes() for name, file in files.items()}, archive)
+    zip_files(((name, file.read_bytes()) for name, file in files.items()), archive)
     return archive.getvalue()
 
 
@@ -147,14 +147,17 @@ def write(file_format: Format, annotations: Annotations, context: Context, out: 
         out.writelines(piece.encode() for piece in _TEXTS[file_format](annotations, context))
 
 
-def zip_files(files: Mapping[str, str] | Mapping[str, bytes], out: IO[bytes]) -> None:
+def zip_files(files: Iterable[tuple[str, str | bytes]], out: IO[bytes]) -> None:
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
+        for name, content in files:
             archive.writestr(name, content)
 
 
-def host_at(base_url: str, context: Context) -> None:
+def checked_base(base_url: str) -> str:
     if not is_url(base_url):
         raise InvalidInputError("The base URL must start with http:// or https://")
-    for name, facts in context.images.items():
-        facts.url = f"{base_url.rstrip('/')}/{quote(name)}"
+    return base_url
+
+
+def hosted_url(base_url: str, name: str) -> str:
+    return f"{base_url.rstrip('/')}/{quote(name)}"

@@ -1,6 +1,7 @@
 """iFDO, the image FAIR Digital Object, through the `ifdo` library."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -143,12 +144,13 @@ def _mark(filename: str, annotation: ImageAnnotation, group: str, index: int) ->
 
 
 def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
-    items = {name: _item(facts) for name, facts in context.images.items()}
+    """The header comes last, since it lists the labels and creators that the items use."""
     labels: dict[str, str] = {}
     creators: dict[str, str] = {}
+    lacking: Counter[str] = Counter()
     now, undated = datetime.now(UTC), 0
-    for marks in annotations:
-        undated += sum(mark.made_at is None for mark in marks)
+
+    def entry(marks: list[Mark]) -> dict[str, Any]:
         given = [
             {
                 "label": labels.setdefault(mark.label or UNLABELLED, str(len(labels) + 1)),
@@ -159,19 +161,31 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
             for mark in marks
         ]
         place = {"shape": _SHAPE_NAMES[marks[0].shape], "coordinates": [marks[0].closed_numbers]}
-        entry = items[marks[0].filename].setdefault("image-annotations", [])
-        entry.append(place | {"labels": given})
+        return place | {"labels": given}
+
+    yield f'{{"{_ITEMS}": {{'
+    for number, name, facts, own in context.sheets(annotations):
+        undated += sum(mark.made_at is None for marks in own for mark in marks)
+        item = _checked(ImageData, _item(facts) | {"image-annotations": [*map(entry, own)] or None})
+        lacking.update(key for key in _REQUIRED_OF_IMAGE if key not in item)
+        yield f"{',' * (number > 1)}\n{json.dumps(name)}: {json.dumps(item)}"
     header = dict.fromkeys(_IDENTITY, "") | {
         "image-set-name": context.name,
         "image-acquisition": "photo",
         "image-annotation-labels": [{"id": key, "name": name} for name, key in labels.items()],
         "image-annotation-creators": [{"id": key, "name": name} for name, key in creators.items()],
     }
+    known = {key: value for key, value in context.ifdo_header.items() if value != ""}
+    written = _checked(ImageSetHeader, header) | known
+    context.notes += _missing(written, lacking, undated)
+    yield f'\n}},\n"{HEADER}": {json.dumps(written, indent=1)}}}\n'
+
+
+def _checked(model: type[BaseModel], fields: Mapping[str, Any]) -> dict[str, Any]:
     with validating("iFDO cannot hold this"):
-        document = iFDO.from_dict({HEADER: header, _ITEMS: items}).to_dict()
-    document[HEADER] |= {key: value for key, value in context.ifdo_header.items() if value != ""}
-    context.notes += _missing(document, undated)
-    yield json.dumps(document, indent=1) + "\n"
+        return model.model_validate(fields).model_dump(
+            mode="json", by_alias=True, exclude_none=True
+        )
 
 
 def _item(facts: ImageFacts) -> dict[str, Any]:
@@ -189,11 +203,11 @@ def _item(facts: ImageFacts) -> dict[str, Any]:
     }
 
 
-def _missing(document: Mapping[str, Any], undated: int) -> Iterator[str]:
-    if lacking := [key for key in _REQUIRED_OF_SET if document[HEADER].get(key) in (None, "")]:
+def _missing(header: Mapping[str, Any], in_images: Counter[str], undated: int) -> Iterator[str]:
+    if lacking := [key for key in _REQUIRED_OF_SET if header.get(key) in (None, "")]:
         yield f"iFDO requires these header fields, which are not known: {', '.join(lacking)}"
     for key in _REQUIRED_OF_IMAGE:
-        if count := sum(key not in item for item in document[_ITEMS].values()):
+        if count := in_images[key]:
             yield f"iFDO requires {key}, which is not known for {count:,} images"
     if undated:
         yield f"When {undated:,} labels were given is not known; their created-at is this file's"

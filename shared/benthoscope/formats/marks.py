@@ -1,10 +1,10 @@
 """What every format is read into, and written from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import groupby
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from benthoscope.api.catalogue import AgentKind, Metadata
 from benthoscope.formats.labels import Lineage, TreeLabel, tree_of
@@ -92,17 +92,37 @@ class ImageFacts:
         self.metadata = metadata
 
 
+class Sheet(NamedTuple):
+    number: int  # from 1
+    name: str
+    facts: ImageFacts
+    annotations: list[list[Mark]]
+
+
 @dataclass
 class Context:
     """Everything beside the marks."""
 
     name: str = ""
     # Images that a file names without marking anything count as empty, not as unknown.
-    images: dict[str, ImageFacts] = field(default_factory=dict)
+    images: Mapping[str, ImageFacts] = field(default_factory=dict)
     labels: dict[str, TreeLabel] = field(default_factory=dict)
     ifdo_header: dict[str, Any] = field(default_factory=dict)
     # What the user should hear, such as what was left out.
     notes: list[str] = field(default_factory=list)
+
+    def sheets(self, annotations: Iterable[list[Mark]]) -> Iterator[Sheet]:
+        """Every image with its annotations, which must come in the order of the images.
+
+        Only one image's are held at a time, so a volume of any size can be written.
+        """
+        groups = groupby(annotations, lambda marks: marks[0].filename)
+        group = next(groups, None)
+        for number, (name, facts) in enumerate(self.images.items(), start=1):
+            own: list[list[Mark]] = []
+            if group and group[0] == name:
+                own, group = list(group[1]), next(groups, None)
+            yield Sheet(number, name, facts, own)
 
     def mind_turned(self, images: Iterable[ImageFacts]) -> None:
         """For formats that do not say which way up their images are."""
@@ -119,6 +139,7 @@ class Context:
 
 @dataclass
 class MarkedImages(Context):
+    images: dict[str, ImageFacts] = field(default_factory=dict)
     marks: list[Mark] = field(default_factory=list)
     # Coordinates are then shares of the image's width and height, and circles mean nothing yet.
     in_fractions: bool = False
@@ -147,6 +168,11 @@ class MarkedImages(Context):
             key = (m.group, m.filename, m.x, m.y, m.r) if m.group else index
             grouped.setdefault(key, []).append(m)
         return list(grouped.values())
+
+    def sheets(self, annotations: Iterable[list[Mark]]) -> Iterator[Sheet]:
+        """A file may have them in any order."""
+        order = {name: index for index, name in enumerate(self.images)}
+        return super().sheets(sorted(annotations, key=lambda marks: order[marks[0].filename]))
 
     def by_image(self) -> dict[str, list[Mark]]:
         """One mark for each annotation."""

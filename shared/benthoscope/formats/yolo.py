@@ -1,8 +1,7 @@
 """YOLO labels: a text file for each image, with a line for each object, in shares of its size."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 import yaml
@@ -124,29 +123,36 @@ def _mark(filename: str, line: str, number: int, classes: Mapping[int, str] | No
     return Mark.drawn(filename, shape, numbers, score=score, label=label * (label != UNLABELLED))
 
 
-def write(annotations: Iterable[list[Mark]], context: Context) -> dict[str, str]:
-    """Boxes, cut off at the image's edge. The files by name."""
+def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple[str, str]]:
+    """Boxes, cut off at the image's edge. Each file with its name."""
     classes: dict[str, int] = {}
-    lines: dict[str, list[str]] = defaultdict(list)
-    for annotation in annotations:
-        for mark, *_ in by_label(annotation):
-            if (size := context.images[mark.filename].size) is None:
-                raise InvalidInputError(f"YOLO needs the size of {mark.filename}. Give --images")
-            left, top, right, bottom = (
-                min(max(edge / size[index % 2], 0), 1) for index, edge in enumerate(mark.box)
-            )
-            box = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
-            key = classes.setdefault(mark.label or UNLABELLED, len(classes))
-            lines[mark.filename].append(f"{key} {' '.join(f'{v:.8f}' for v in box)}\n")
+    taken: set[int] = set()
+    for _, filename, facts, own in context.sheets(annotations):
+        name = _label_file(filename)
+        # Hashes take less room than names. They tell when it is worth looking for a namesake.
+        if (key := hash(name.casefold())) in taken:
+            owner = next(n for n in context.images if _label_file(n).casefold() == name.casefold())
+            if owner != filename:
+                raise InvalidInputError(f"YOLO cannot tell {owner} from {filename}. Rename one")
+        taken.add(key)
+        marks = (marks[0] for annotation in own for marks in by_label(annotation))
+        yield name, "".join(_line(mark, facts.size, classes) for mark in marks)
     context.mind_turned(context.images.values())
-    files: dict[str, str] = {}
-    owners: dict[str, str] = {}
-    for filename in context.images:
-        name = f"labels/{without_suffix(relative_name(filename))}.txt"
-        if (owner := owners.setdefault(name.casefold(), filename)) != filename:
-            raise InvalidInputError(f"YOLO cannot tell {owner} from {filename}. Rename one")
-        files[name] = "".join(lines[filename])
     dataset = {"train": "images", "val": "images", "names": dict(enumerate(classes))}
-    files["data.yaml"] = yaml.safe_dump(dataset, allow_unicode=True, sort_keys=False)
-    files["classes.txt"] = "".join(f"{name}\n" for name in classes)
-    return files
+    yield "data.yaml", yaml.safe_dump(dataset, allow_unicode=True, sort_keys=False)
+    yield "classes.txt", "".join(f"{name}\n" for name in classes)
+
+
+def _label_file(filename: str) -> str:
+    return f"labels/{without_suffix(relative_name(filename))}.txt"
+
+
+def _line(mark: Mark, size: tuple[int, int] | None, classes: dict[str, int]) -> str:
+    if size is None:
+        raise InvalidInputError(f"YOLO needs the size of {mark.filename}. Give --images")
+    left, top, right, bottom = (
+        min(max(edge / size[index % 2], 0), 1) for index, edge in enumerate(mark.box)
+    )
+    box = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
+    key = classes.setdefault(mark.label or UNLABELLED, len(classes))
+    return f"{key} {' '.join(f'{v:.8f}' for v in box)}\n"

@@ -28,17 +28,21 @@ def image_names(folder: Path) -> list[str]:
     for parent, subfolders, files in walk:
         subfolders[:] = [name for name in subfolders if not name.startswith(_HIDDEN)]
         closed += [Path(parent, name) for name in subfolders if Path(parent, name).is_symlink()]
-        images += [Path(parent, name) for name in files if _is_wanted(name)]
+        images += [Path(parent, name) for name in files if is_wanted(name)]
         if (seen := seen + len(files)) > MAX_FILES:
             raise TooLargeError(f"{folder} holds more than {MAX_FILES:,} files")
-    if not images:
-        raise InvalidInputError(
-            f"{folder} holds no JPEG, PNG, TIFF, WebP or BMP images, and no videos"
-        )
+    require_images(str(folder), bool(images))
     return sorted(path.relative_to(folder).as_posix() for path in images + closed)
 
 
-def _is_wanted(name: str) -> bool:
+def require_images(location: str, has_some: bool) -> None:
+    if not has_some:
+        raise InvalidInputError(
+            f"{location} holds no JPEG, PNG, TIFF, WebP or BMP images, and no videos"
+        )
+
+
+def is_wanted(name: str) -> bool:
     return looks_like_image(name) or looks_like_video(name)
 
 
@@ -50,7 +54,7 @@ def look_into(folder: Path) -> tuple[list[Path], int]:
     except OSError as error:
         raise InvalidInputError(f"{folder} cannot be opened: {error.strerror}") from error
     subfolders = sorted(folder / name for name, is_dir in found if is_dir)
-    return subfolders, sum(_is_wanted(name) for name, is_dir in found if not is_dir)
+    return subfolders, sum(is_wanted(name) for name, is_dir in found if not is_dir)
 
 
 def printable(name: str) -> str:
@@ -69,15 +73,28 @@ def require_interval(interval_s: float | None, has_stills: bool) -> None:
         raise UnreadableImageError("it is a video. Choose a frame interval to have it read")
 
 
+def is_plain(name: str) -> bool:
+    is_text = printable(name) == name and "\\" not in name and len(name.encode()) <= MAX_NAME_BYTES
+    return is_text and not {"", ".", ".."} & set(name.split("/"))
+
+
+def require_plain(name: str) -> None:
+    if not is_plain(name):
+        raise UnreadableImageError("its name is too long, or is not plain text")
+
+
+def require_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UnreadableImageError(f"the file is over the limit of {MAX_FILE_BYTES >> 30} GB")
+
+
 def readable_file(folder: Path, name: str) -> Path:
     path = folder / name
-    if printable(name) != name or "\\" in name or len(name.encode()) > MAX_NAME_BYTES:
-        raise UnreadableImageError("its name is too long, or is not plain text")
+    require_plain(name)
     with reading_file():
         if not path.is_file():
             raise UnreadableImageError("a broken link, or a linked or closed folder")
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise UnreadableImageError(f"the file is over the limit of {MAX_FILE_BYTES >> 30} GB")
+        require_size(path.stat().st_size)
         path.open("rb").close()
         return path
 

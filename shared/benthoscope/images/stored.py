@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benthoscope.arrays import Pixels
-from benthoscope.errors import NotFoundError, UnreadableImageError
+from benthoscope.errors import (
+    BenthoscopeError,
+    CrashingImageError,
+    NotFoundError,
+    UnreadableImageError,
+    describe_unexpected,
+)
 from benthoscope.images.decoding import decode
 from benthoscope.images.mosaic import Mosaic
+from benthoscope.images.quarantine import quarantine
+from benthoscope.operations.logs import log
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageRef
 
@@ -39,3 +47,20 @@ def open_image(store: ObjectStore, image: ImageRef) -> Pixels | Mosaic:
     if image.tiles_key:
         return Mosaic(store, image.tiles_key, image.height, image.width)
     return decode(b"".join(image_chunks(store, image.key, image.sha256)))
+
+
+@contextmanager
+def working_on(store: ObjectStore, image: ImageRef, visit: int = 0) -> Iterator[Pixels | Mosaic]:
+    """The open image. Whatever it does to the work in the block makes it unreadable, no more.
+
+    Work that comes back to an image numbers its visits, or a harmless one would clear the image.
+    """
+    with quarantine.handling(f"{image.sha256} {visit}"):
+        try:
+            yield open_image(store, image)
+        except (BenthoscopeError, OSError):
+            raise
+        except Exception as error:
+            log.exception("An image made the work fail", image_id=image.id)
+            reason = f"it made the service fail with {describe_unexpected(error)}"
+            raise CrashingImageError(reason) from error

@@ -3,11 +3,16 @@
 import hashlib
 import shutil
 import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
+import grpc
 import tensorflow as tf
+from prometheus_client import Gauge
 from tensorflow_serving.apis import (
+    get_model_status_pb2,
     model_management_pb2,
     model_service_pb2_grpc,
     predict_pb2,
@@ -15,64 +20,112 @@ from tensorflow_serving.apis import (
 )
 
 from benthoscope.arrays import Floats
-from benthoscope.errors import InvalidInputError, NotFoundError
+from benthoscope.errors import (
+    BenthoscopeError,
+    InvalidInputError,
+    NotFoundError,
+    SidecarCrashedError,
+    UnavailableError,
+)
 from benthoscope.model_folder import GRAPH
+from benthoscope.rpc.channels import open_channel
+from benthoscope.rpc.security import Security
 from benthoscope.rpc.status import calling
-from benthoscope.rpc.transport import open_channel
 from benthoscope.serving.saved_model import check_ops
 from benthoscope.storage import ObjectStore
 
 _MAX_LOADED = 24
-_TIMEOUT_S = 300
+_TIMEOUT_S, _CHECK_TIMEOUT_S = 300, 3
+_LOADED = Gauge("benthoscope_models_loaded", "Models that this replica has on its model server")
 
 
 class ModelHost:
     """A reload replaces the server's whole model list, so each server takes exactly one host."""
 
-    def __init__(self, store: ObjectStore, address: str, folder: Path) -> None:
+    def __init__(self, store: ObjectStore, address: str, folder: Path, security: Security) -> None:
         self._store = store
         self._folder = folder.absolute() / _digest(address)
         shutil.rmtree(self._folder, ignore_errors=True)
-        channel = open_channel(address)
+        channel = open_channel(address, security.without_tls())
         self._predictions = prediction_service_pb2_grpc.PredictionServiceStub(channel)
         self._models = model_service_pb2_grpc.ModelServiceStub(channel)
-        self._loaded: list[str] = []
+        self._used_at: dict[str, float] = {}
+        # None at first: the server may still hold the models of an earlier process.
+        self._loaded: set[str] | None = None
         self._lock = threading.Lock()
+
+    def is_reachable(self) -> bool:
+        request = get_model_status_pb2.GetModelStatusRequest(model_spec={"name": "none"})
+        try:
+            with suppress(NotFoundError), calling("model server"):
+                self._models.GetModelStatus(request, timeout=_CHECK_TIMEOUT_S)
+        except BenthoscopeError:
+            return False
+        return True
 
     def predict(self, model_key: str, inputs: Mapping[str, object]) -> dict[str, Floats]:
         request = predict_pb2.PredictRequest()
-        request.model_spec.name = _digest(model_key)
-        for name, value in inputs.items():
-            request.inputs[name].CopyFrom(tf.make_tensor_proto(value))
+        request.model_spec.name = name = _digest(model_key)
+        for input_name, value in inputs.items():
+            request.inputs[input_name].CopyFrom(tf.make_tensor_proto(value))
+        self._used_at[name] = time.monotonic()
+        with suppress(NotFoundError):
+            return self._predict(request)
+        # This is the first use, or the server has restarted and forgotten its list.
+        self._load(model_key)
         try:
             return self._predict(request)
-        except NotFoundError:
-            # This is the first use, or the server has restarted and forgotten its list.
-            self._load(model_key)
-            return self._predict(request)
+        except NotFoundError as error:
+            raise UnavailableError("The model server has restarted") from error
+
+    def unload_idle(self, idle_s: float) -> None:
+        with self._lock, suppress(BenthoscopeError):
+            since = time.monotonic() - idle_s
+            busy = {name for name in self._loaded or () if self._used_at.get(name, 0) > since}
+            if busy != self._loaded:
+                self._serve(busy)
 
     def _predict(self, request: predict_pb2.PredictRequest) -> dict[str, Floats]:
         with calling("model server"):
-            reply = self._predictions.Predict(request, timeout=_TIMEOUT_S, wait_for_ready=True)
+            try:
+                reply = self._predictions.Predict(request, timeout=_TIMEOUT_S)
+            except grpc.RpcError as error:
+                # No work is taken on while the server is down, so it went down in this work.
+                if error.code() == grpc.StatusCode.UNAVAILABLE:
+                    raise SidecarCrashedError("The model server has stopped") from error
+                raise
         return {name: tf.make_ndarray(tensor) for name, tensor in reply.outputs.items()}
 
     def _load(self, model_key: str) -> None:
         name = _digest(model_key)
         with self._lock:
             self._copy(model_key, self._folder / name)
-            wanted = [*(other for other in self._loaded if other != name), name][-_MAX_LOADED:]
-            request = model_management_pb2.ReloadConfigRequest()
-            for model in wanted:
-                request.config.model_config_list.config.add(
-                    name=model, base_path=str(self._folder / model), model_platform="tensorflow"
-                )
-            with calling("model server"):
-                status = self._models.HandleReloadConfigRequest(request, timeout=_TIMEOUT_S).status
-            if status.error_code:
-                raise InvalidInputError(f"The model cannot be loaded: {status.error_message}")
-            for dropped in set(self._loaded) - set(wanted):
-                shutil.rmtree(self._folder / dropped, ignore_errors=True)
-            self._loaded = wanted
+            others = sorted((self._loaded or set()) - {name}, key=self._used_at.__getitem__)
+            try:
+                self._serve([*others, name][-_MAX_LOADED:])
+            except UnavailableError:
+                raise
+            except BenthoscopeError as error:
+                # TensorFlow Serving keeps a failed model in its list, and would not try it again.
+                self._serve(others)
+                raise InvalidInputError(f"The model cannot be loaded: {error}") from error
+
+    def _serve(self, names: Collection[str]) -> None:
+        request = model_management_pb2.ReloadConfigRequest()
+        request.config.model_config_list.SetInParent()  # an empty list is a list too
+        for name in names:
+            request.config.model_config_list.config.add(
+                name=name, base_path=str(self._folder / name), model_platform="tensorflow"
+            )
+        with calling("model server"):
+            status = self._models.HandleReloadConfigRequest(request, timeout=_TIMEOUT_S).status
+        if status.error_code:
+            raise InvalidInputError(status.error_message)
+        self._loaded = set(names)
+        _LOADED.set(len(names))
+        for copy in self._folder.glob("*"):
+            if copy.name not in names:
+                shutil.rmtree(copy, ignore_errors=True)
 
     def _copy(self, model_key: str, base_path: Path) -> None:
         if base_path.exists():

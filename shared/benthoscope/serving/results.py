@@ -6,17 +6,19 @@ from functools import partial
 
 import cv2
 import numpy as np
+from prometheus_client import Counter
 
 from benthoscope.arrays import Pixels
-from benthoscope.errors import UnreadableImageError
+from benthoscope.errors import CrashingImageError, UnreadableImageError
 from benthoscope.geometry.circles import as_array, suppress
 from benthoscope.geometry.tiles import Span
 from benthoscope.images.decoding import encode_jpeg
 from benthoscope.images.parts import Part, Picture, places_of
 from benthoscope.images.patches import EMBEDDED_PX, cut_patch, patch_side
 from benthoscope.images.pyramid import TILE_PX
-from benthoscope.images.stored import open_image
+from benthoscope.images.stored import working_on
 from benthoscope.parallel import overlapped
+from benthoscope.rpc.turns import Turns
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import Finding, ImageRef, ImageResult, Patch
@@ -27,6 +29,7 @@ _EMBEDDING_BATCH = 64
 # Two parts may each place an animal on the other's side of their seam, so both look across it.
 _SEAM_SLACK_PX, _MERGE_REACH = 24, 0.8
 _MOSAIC_OVERLAY_SIDE = 2048
+_IMAGES = Counter("benthoscope_images", "Images that this replica has been through", ["outcome"])
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ Finder = Callable[[ImageRef, Part], Found]
 def image_results(
     store: ObjectStore,
     models: ModelHost,
+    turns: Turns,
     request: ProposeRequest | DetectRequest,
     find: Finder,
     most_in_a_mosaic: int,
@@ -50,11 +54,12 @@ def image_results(
     def result(image: ImageRef) -> ImageResult:
         key = f"{request.output_key}/{image.id}"
         try:
-            picture = open_image(store, image)
-            found = _find_in(picture, partial(find, image), most_in_a_mosaic)
-            patches = _add_patches(models, request.embedder_key, picture, found.findings)
+            with working_on(store, image) as picture:
+                found = _find_in(picture, partial(find, image), most_in_a_mosaic)
+                patches = _add_patches(models, request.embedder_key, picture, found.findings)
         except UnreadableImageError as error:
-            return ImageResult(image_id=image.id, skipped_reason=str(error))
+            crashed = isinstance(error, CrashingImageError)
+            return ImageResult(image_id=image.id, skipped_reason=str(error), crashed=crashed)
         # One object an image: a survey would otherwise leave a million tiny files.
         done = ImageResult(image_id=image.id, findings=found.findings, patches_key=f"{key}.patches")
         store.put(done.patches_key, patches)
@@ -63,7 +68,10 @@ def image_results(
             store.put(done.novelty_key, encode_jpeg(found.overlay, quality=75))
         return done
 
-    return overlapped(result, request.images, alone=lambda image: bool(image.tiles_key))
+    for each in overlapped(result, request.images, alone=lambda image: bool(image.tiles_key)):
+        _IMAGES.labels("skipped" if each.skipped_reason else "done").inc()
+        yield each
+        turns.offer()
 
 
 def _find_in(picture: Picture, find: Callable[[Part], Found], most: int) -> Found:

@@ -1,7 +1,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Protocol
 
 from benthoscope.errors import InvalidInputError
@@ -11,6 +11,10 @@ CHUNK_BYTES = 8 << 20
 
 class ObjectStore(Protocol):
     """Reads raise `NotFoundError` for a missing key, and writes are all or nothing."""
+
+    def prepare(self) -> None:
+        """Make the bucket or folder, if it is missing."""
+        ...
 
     def put(self, key: str, data: bytes) -> None: ...
 
@@ -41,8 +45,12 @@ class ObjectStore(Protocol):
         """
         ...
 
+    def disown(self, collection: str) -> None:
+        """Forget the files that were adopted. They stay as they are."""
+        ...
 
-def folder_id(folder: Path) -> str:
+
+def folder_id(folder: PurePath) -> str:
     """Tells a volume's folders apart, without showing their paths."""
     return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 

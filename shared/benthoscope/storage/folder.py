@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from benthoscope.errors import ForbiddenError, NotFoundError, UnavailableError
+from benthoscope.errors import ForbiddenError, NotFoundError, UnavailableError, minding_the_disk
 from benthoscope.storage.base import CHUNK_BYTES, check_key, folder_id
 
 _IN_PLACE = "in-place"
@@ -20,9 +20,13 @@ class FolderStore:
     def __init__(self, root: Path) -> None:
         self._root = root
 
+    def prepare(self) -> None:
+        self._root.mkdir(parents=True, exist_ok=True)
+
     def put(self, key: str, data: bytes) -> None:
         self.put_file(key, io.BytesIO(data))
 
+    @minding_the_disk()
     def put_file(self, key: str, file: IO[bytes]) -> None:
         path = self._own_path(key)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -65,6 +69,10 @@ class FolderStore:
         if not self.exists(f"links/{link}"):
             self.put(f"links/{link}", os.fsencode(folder))
         return check_key(f"{_IN_PLACE}/{link}/{name}")
+
+    def disown(self, collection: str) -> None:
+        for link in (self._root / "links").glob(f"{collection}-*"):
+            link.unlink(missing_ok=True)
 
     @contextmanager
     def _opened(self, key: str) -> Iterator[IO[bytes]]:

@@ -1,26 +1,37 @@
 import io
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, BinaryIO, cast
 
+import urllib3
 from minio import Minio
-from minio.error import S3Error, ServerError
-from urllib3.exceptions import HTTPError
+from minio.deleteobjects import DeleteObject
+from minio.error import InvalidResponseError, S3Error, ServerError
 
-from benthoscope.errors import BenthoscopeError, NotFoundError, UnavailableError
+from benthoscope.errors import (
+    BenthoscopeError,
+    ForbiddenError,
+    InvalidInputError,
+    NotFoundError,
+    UnavailableError,
+)
 from benthoscope.settings import Settings
 from benthoscope.storage.base import CHUNK_BYTES, check_key, folder_id
 
+# The key of an object that is read where it lies goes on with its bucket and its name.
+IN_BUCKET = "in-bucket"
 # An object has 10,000 parts at most.
 _PART_BYTES = 32 << 20
+_CONNECTIONS = 50
 
 
 class S3Store:
-    """Plain S3 calls only, so that any S3 endpoint can replace MinIO. The bucket must exist."""
+    """Plain S3 calls only, so that any S3 endpoint can replace MinIO."""
 
     def __init__(self, settings: Settings) -> None:
-        self._bucket = settings.s3_bucket
+        self.bucket = settings.s3_bucket
         self._client = Minio(
             endpoint=settings.s3_endpoint or "",
             access_key=settings.s3_access_key,
@@ -28,54 +39,92 @@ class S3Store:
             if settings.s3_secret_key
             else None,
             secure=settings.s3_secure,
+            # The client's own defaults hold a request for half an hour when the store is gone.
+            http_client=urllib3.PoolManager(
+                maxsize=_CONNECTIONS,
+                timeout=urllib3.Timeout(connect=5, read=60),
+                retries=urllib3.Retry(2, backoff_factor=0.2, status_forcelist=(500, 502, 503, 504)),
+                ssl_context=ssl.create_default_context(),
+            ),
         )
+
+    def prepare(self) -> None:
+        with _translated(self.bucket):
+            if not self._client.bucket_exists(self.bucket):
+                self._client.make_bucket(self.bucket)
 
     def put(self, key: str, data: bytes) -> None:
         with _translated(key):
-            self._client.put_object(self._bucket, key, io.BytesIO(data), len(data))
+            self._client.put_object(self.bucket, _own(key), io.BytesIO(data), len(data))
 
     def put_file(self, key: str, file: IO[bytes]) -> None:
         with _translated(key):
             source = cast("BinaryIO", file)
-            self._client.put_object(self._bucket, key, source, -1, part_size=_PART_BYTES)
+            self._client.put_object(self.bucket, _own(key), source, -1, part_size=_PART_BYTES)
 
     def get(self, key: str, offset: int = 0, length: int | None = None) -> bytes:
         with (
             _translated(key),
-            self._client.get_object(self._bucket, key, offset, length or 0) as reply,
+            self._client.get_object(*self._place(key), offset, length or 0) as reply,
         ):
             return reply.read()
 
     def chunks(self, key: str) -> Iterator[bytes]:
-        with _translated(key), self._client.get_object(self._bucket, key) as reply:
+        with _translated(key), self._client.get_object(*self._place(key)) as reply:
             yield from reply.stream(CHUNK_BYTES)
 
     def keys_under(self, prefix: str) -> Iterator[str]:
+        return (f"{prefix}/{name}" for name in self.names_under(prefix, recursive=True))
+
+    def names_under(self, prefix: str, recursive: bool) -> Iterator[str]:
+        """Relative to the prefix. Without recursion, what lies deeper is one name with a slash."""
         with _translated(prefix):
-            for found in self._client.list_objects(self._bucket, f"{prefix}/", recursive=True):
-                yield found.object_name or ""
+            bucket, start = self._place(f"{prefix}/")
+            for found in self._client.list_objects(bucket, start, recursive=recursive):
+                yield (found.object_name or "").removeprefix(start)
+
+    def size_and_tag(self, key: str) -> tuple[int, str]:
+        with _translated(key):
+            found = self._client.stat_object(*self._place(key))
+        return found.size or 0, found.etag or ""
 
     def exists(self, key: str) -> bool:
         try:
-            with _translated(key):
-                self._client.stat_object(self._bucket, key)
+            self.size_and_tag(key)
         except NotFoundError:
             return False
         return True
 
     def delete(self, key: str) -> None:
         with _translated(key):
-            self._client.remove_object(self._bucket, key)
+            self._client.remove_object(self.bucket, _own(key))
 
     def delete_under(self, prefix: str) -> None:
-        for key in self.keys_under(prefix):
-            self.delete(key)
+        with _translated(prefix):
+            doomed = map(DeleteObject, self.keys_under(_own(prefix)))
+            for refusal in self._client.remove_objects(self.bucket, doomed):
+                raise BenthoscopeError(f"The object store refused: {refusal.message}")
 
     def adopt(self, collection: str, folder: Path, name: str) -> str:
         key = f"volumes/{collection}/files/{folder_id(folder)}/{name}"
         with _translated(key):
-            self._client.fput_object(self._bucket, key, str(folder / name))
+            self._client.fput_object(self.bucket, key, str(folder / name))
         return key
+
+    def disown(self, collection: str) -> None:
+        self.delete_under(f"volumes/{collection}/files")
+
+    def _place(self, key: str) -> tuple[str, str]:
+        if not key.startswith(f"{IN_BUCKET}/"):
+            return self.bucket, key
+        _, bucket, name = key.split("/", 2)
+        return bucket, name
+
+
+def _own(key: str) -> str:
+    if key.partition("/")[0] == IN_BUCKET:
+        raise ForbiddenError("Images that are read in place are never changed")
+    return key
 
 
 @contextmanager
@@ -86,6 +135,9 @@ def _translated(key: str) -> Iterator[None]:
     except S3Error as error:
         if error.code == "NoSuchKey":
             raise NotFoundError(f"The object {key} does not exist") from None
-        raise BenthoscopeError(f"The object store refused: {error.message}") from None
-    except (HTTPError, ServerError) as error:
+        if error.response.status >= 500:  # such as a full disk
+            raise UnavailableError(f"The object store cannot serve: {error.message}") from None
+        kind = InvalidInputError if key.startswith(f"{IN_BUCKET}/") else BenthoscopeError
+        raise kind(f"The object store refused: {error.message}") from None
+    except (urllib3.exceptions.HTTPError, ServerError, InvalidResponseError) as error:
         raise UnavailableError("The object store does not answer") from error

@@ -1,0 +1,38 @@
+"""Locks that hold across gateways. On SQLite, writers take turns anyway, in one process."""
+
+import hashlib
+from typing import Any, TypeVar
+
+from sqlalchemy import BigInteger, Select, func, literal, select
+from sqlalchemy.orm import Session
+
+from benthoscope.errors import NotFoundError
+from benthoscope_gateway.db.base import Base
+
+Row = TypeVar("Row", bound=Base)
+Query = TypeVar("Query", bound=Select[Any])
+
+
+def locking(query: Query, table: type[Base]) -> Query:
+    """Others may still add rows that refer to these. A full lock would stop them, and deadlock."""
+    return query.with_for_update(key_share=True, of=table)
+
+
+def lock(session: Session, table: type[Row], row_id: int) -> Row:
+    """The row as it is now, held until the transaction ends."""
+    query = locking(select(table).where(table.id == row_id), table)
+    row = session.scalar(query.execution_options(populate_existing=True))
+    if row is None:
+        raise NotFoundError(f"There is no {table.__name__.lower()} {row_id}")
+    return row
+
+
+def take_turns(session: Session, name: str) -> None:
+    """Writing transactions that give the same name run one after another."""
+    if session.get_bind().dialect.name != "sqlite":
+        session.execute(select(func.pg_advisory_xact_lock(lock_number(name))))
+
+
+def lock_number(name: str) -> Any:
+    digest = hashlib.sha256(f"benthoscope {name}".encode()).digest()
+    return literal(int.from_bytes(digest[:8], signed=True), BigInteger)

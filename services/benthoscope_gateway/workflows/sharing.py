@@ -1,0 +1,108 @@
+"""Shares a task's images among the replicas of a service, and stores what they find."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
+from typing import TypeVar, cast
+
+import grpc
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.errors import BenthoscopeError, GaveWayError, UnavailableError
+from benthoscope.rpc.replicas import Replicas
+from benthoscope.rpc.status import calling
+from benthoscope.v1.common_pb2 import ImageRef, ImageResult
+from benthoscope.v1.detection_pb2 import DetectResponse
+from benthoscope.v1.novelty_pb2 import ProposeResponse
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.findings import store_result
+from benthoscope_gateway.usecases.images import image_ref
+from benthoscope_gateway.workflows.attempt import Attempt
+
+Stub = TypeVar("Stub")
+Reply = TypeVar("Reply")
+
+_BATCH = 16
+# Then the replicas are looked up anew, and one that has been added gets its share.
+_BATCHES_A_REPLICA = 8
+# So many in a row are not the images' fault.
+_MAX_CRASHING_IMAGES = 3
+
+
+def share_out(
+    attempt: Attempt,
+    replicas: Replicas[Stub],
+    call: Callable[[Stub, list[ImageRef]], Iterator[ProposeResponse | DetectResponse]],
+    embedder_key: str,
+) -> None:
+    """Each replica takes the next batch when it is free. What one leaves is for the next step."""
+    stubs = replicas.ready()
+    with attempt.transaction() as (session, task):
+        images = outstanding(session, task, len(stubs) * _BATCHES_A_REPLICA * _BATCH)
+        every = select(func.count(t.TaskImage.id)).filter_by(task_id=task.id)
+        total = task.total or session.scalars(every).one()
+        if not images:
+            return attempt.finish_phase(task)
+    size = min(_BATCH, math.ceil(len(images) / len(stubs)))
+    batches = deque(images[start : start + size] for start in range(0, len(images), size))
+
+    def next_batch() -> list[ImageRef] | None:
+        with suppress(IndexError):
+            return batches.popleft()
+        return None
+
+    def keep_busy(stub: Stub) -> None:
+        try:
+            while batch := next_batch():
+                with streaming(replicas.name, call(stub, batch)) as replies:
+                    for reply in replies:
+                        _store(attempt, reply.result, total, embedder_key)
+        except Exception as error:
+            if not isinstance(error, UnavailableError):
+                batches.clear()
+            raise
+
+    with ThreadPoolExecutor(len(stubs)) as threads:
+        work = [threads.submit(copy_context().run, keep_busy, stub) for stub in stubs]
+    errors = [error for each in work if (error := each.exception())]
+    if errors:  # the gravest
+        raise min(
+            errors, key=lambda e: (isinstance(e, UnavailableError), isinstance(e, GaveWayError))
+        )
+    return None
+
+
+def outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
+    images = select(t.Image).join(t.TaskImage).filter_by(task_id=task.id, done=False)
+    return [
+        image_ref(image) for image in session.scalars(images.order_by(t.TaskImage.id).limit(limit))
+    ]
+
+
+@contextmanager
+def streaming(service: str, call: Iterator[Reply]) -> Iterator[Iterator[Reply]]:
+    """Leaving early, as on cancellation, stops the service's work too."""
+    try:
+        with calling(service):
+            yield call
+    finally:
+        cast("grpc.Call", call).cancel()
+
+
+def _store(attempt: Attempt, result: ImageResult, total: int, embedder_key: str) -> None:
+    with attempt.transaction() as (session, task):
+        in_a_row = task.options.get("crashed", 0) + 1 if result.crashed else 0
+        if in_a_row >= min(_MAX_CRASHING_IMAGES, total):
+            raise BenthoscopeError(
+                f"One image after another fails: {result.skipped_reason}. See the service's log, "
+                "and check its memory"
+            )
+        task.options = task.options | {"crashed": in_a_row}
+        is_new = store_result(session, task, result, embedder_key)
+        attempt.report(task, task.done + is_new, total)
+        if task.done == total:
+            attempt.finish_phase(task)
