@@ -42,11 +42,27 @@ class App:
 
     def open(self, path="/"):
         """In a new tab."""
+        return self.visit(f"/?token={self._server.token}#{path}")
+
+    def visit(self, link):
+        """In a new tab, as whoever this profile is signed in as."""
         self.page = self.context.new_page()
-        self.page.goto(f"{self._server.url}/?token={self._server.token}#{path}")
+        self.page.goto(self._server.url + link)
         self.tiles = self.page.locator(".tile[role=option]")
         self.saving = self.page.get_by_label("Saving")
         return self.page
+
+    def sign_in(self, name, password):
+        self.page.get_by_label("Name", exact=True).fill(name)
+        self.page.get_by_label("Password", exact=True).fill(password)
+        self.press("Enter")
+
+    def choose_in_menu(self, text):
+        self.page.get_by_role("button", name="Project and account").click()
+        self.page.locator(".menu").get_by_text(text, exact=True).click()
+
+    def click(self, button):
+        self.page.get_by_role("button", name=button, exact=True).click()
 
     def open_grid(self, job):
         self.open(f"/jobs/{job.id}/proposals")

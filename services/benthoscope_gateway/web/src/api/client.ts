@@ -8,7 +8,10 @@ export type Circle = Schemas["Circle"];
 export type Job = Schemas["Job"];
 export type Stage = Schemas["ReviewStage"];
 
-export const api = createClient<paths>({ baseUrl: new URL(".", location.href).href.slice(0, -1) });
+export const newClient = () =>
+  createClient<paths>({ baseUrl: new URL(".", location.href).href.slice(0, -1) });
+
+export const api = newClient();
 
 export class ApiError extends Error {
   constructor(
@@ -20,9 +23,13 @@ export class ApiError extends Error {
   }
 }
 
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof ApiError && statuses.includes(error.status);
+}
+
 /** Whether the same request may well succeed later. */
 export function isPassing(error: unknown): boolean {
-  return error instanceof ApiError && [0, 502, 503, 504].includes(error.status);
+  return hasStatus(error, 0, 502, 503, 504);
 }
 
 type Reply<T> = { data?: T; error?: Schemas["ErrorReply"]; response: Response };

@@ -2,15 +2,24 @@
 
 import { MutationCache, QueryClient, queryOptions } from "@tanstack/react-query";
 import { notify } from "../ui/notices";
-import { api, body, everyItem, isPassing, type Schemas, type Stage } from "./client";
+import { api, body, everyItem, hasStatus, isPassing, type Schemas, type Stage } from "./client";
 
 export const queryClient = new QueryClient({
   defaultOptions: {
     // At sea the browser thinks that it is offline, while the server is on this very machine.
-    queries: { networkMode: "always", retry: (_, error) => isPassing(error), retryDelay: 1000 },
+    queries: {
+      networkMode: "always",
+      // After a 401, the next try waits until she has signed in again.
+      retry: (_, error) => isPassing(error) || hasStatus(error, 401),
+      retryDelay: 1000,
+    },
     mutations: { networkMode: "always" },
   },
-  mutationCache: new MutationCache({ onError: (error) => notify(error.message) }),
+  mutationCache: new MutationCache({
+    onError(error, _variables, _result, { meta }) {
+      if (!meta?.showsError) notify(error.message);
+    },
+  }),
 });
 
 export function isActive(task?: Schemas["Task"] | null): boolean {

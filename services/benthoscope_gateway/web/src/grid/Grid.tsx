@@ -1,10 +1,12 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import type { Job, Stage } from "../api/client";
+import { can } from "../api/session";
 import { LabelPanel } from "../labels/LabelPanel";
 import { useLabelNames } from "../labels/labels";
 import {
   arrows,
+  editsAll,
   focusSurface,
   type Shortcut,
   ShortcutButton,
@@ -50,9 +52,11 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
   const { index, setIndex, page, patches, ended, pending } = usePages(source, boost.on);
   // What has not been drawn cannot be answered.
   const regions = useRegions(page && patches ? page.refs : []);
+  const answering = can("annotator");
   // Outside the queue, what others have answered is shown as a result, not asked about.
   const open = regions.filter(
-    ({ own, status }, at) => !own && patches?.[at] && (isQueue || status === "unreviewed"),
+    ({ own, status }, at) =>
+      answering && !own && patches?.[at] && (isQueue || status === "unreviewed"),
   );
   const drawnAt = useRef<number[]>([]);
   if (regions.length) drawnAt.current[index] ??= performance.now();
@@ -110,14 +114,20 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
       const glanced = performance.now() - (drawnAt.current[index] ?? 0) > DOUBLE_TAP_MS;
       const seen = glanced || regions.some(({ own }) => own);
       if (!regions.length || !seen || peeked !== undefined) return;
-      answers.finish(open);
+      if (answering) answers.finish(open);
       turnTo(index + 1);
     },
   };
   const onPage: Shortcut[] = [
     undoShortcut(() => turnTo(answers.undo())),
-    { keys: ["a"], shown: "A", label: "Accept the rest", run: () => answers.acceptAll(open) },
-    ...stepShortcuts("Skip", (by) => (page || by < 0) && turnTo(index + by)),
+    {
+      keys: ["a"],
+      shown: "A",
+      label: "Accept the rest",
+      run: () => answers.acceptAll(open),
+      edits: true,
+    },
+    ...stepShortcuts(answering ? "Skip" : "Next", (by) => (page || by < 0) && turnTo(index + by)),
     boost,
   ];
   const onPatch = (key: string, label: string, act: Parameters<typeof onTarget>[0]) => ({
@@ -128,10 +138,12 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
     keyOnly: true,
   });
   const onPatches: Shortcut[] = [
-    arrows("Move; Shift accepts", move),
-    onPatch("Space", "Accept, or take back", (region) => answers.toggle([region])),
-    onPatch("X", "Reject", (region) => answers.mark(region, "reject")),
-    onPatch("U", "Unsure", (region) => answers.mark(region, "unsure")),
+    arrows(answering ? "Move; Shift accepts" : "Move", move),
+    ...editsAll([
+      onPatch("Space", "Accept, or take back", (region) => answers.toggle([region])),
+      onPatch("X", "Reject", (region) => answers.mark(region, "reject")),
+      onPatch("U", "Unsure", (region) => answers.mark(region, "unsure")),
+    ]),
     onPatch("V", "Hold to view large", (_, at) => setPeeked(at)),
     onPatch("M", "More like this", onLike),
     onPatch("I", "Open its image", (region) => navigate(imageLink(job.id, region))),
@@ -186,7 +198,7 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
             if (region) answers.label(region, labelId);
           }}
         />
-        {stage && <ProgressPanel job={job} stage={stage} />}
+        {stage && answering && <ProgressPanel job={job} stage={stage} />}
         <ShortcutList title="On a patch" shortcuts={onPatches} />
       </aside>
     </>

@@ -2,6 +2,7 @@ import { useEffect, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import type { Stage } from "../api/client";
 import { isActive } from "../api/queries";
+import { can } from "../api/session";
 import { useCurrentLabel } from "../labels/labels";
 import { useJob } from "../pages/JobFrame";
 import { focusSurface } from "../ui/keys";
@@ -19,7 +20,7 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
   const pageSize = usePreferences((preferences) => preferences.pageSize);
   const filtering = useFilter(stage ? "unreviewed" : "accepted");
   const { filter, isDefault, set } = filtering;
-  const isQueue = stage !== null && isDefault;
+  const isQueue = stage !== null && isDefault && can("annotator");
   const [visit, setVisit] = useState(0);
 
   useEffect(() => {
@@ -67,9 +68,11 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
     <main className="workbench">
       <header>
         <h1 className="clipped">
-          {stage
-            ? "Click or drag over the animals"
-            : "Click what is wrong, or pick a label and click"}
+          {!can("annotator")
+            ? "As a viewer you can look, but not answer"
+            : stage
+              ? "Click or drag over the animals"
+              : "Click what is wrong, or pick a label and click"}
         </h1>
         <Filters {...filtering} stage={stage} />
       </header>

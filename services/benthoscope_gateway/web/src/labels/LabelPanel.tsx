@@ -2,8 +2,9 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { api, body } from "../api/client";
 import { labelsQuery, queryClient, tallyQuery } from "../api/queries";
+import { can } from "../api/session";
 import { number } from "../ui/format";
-import { keepFocus, useShortcuts } from "../ui/keys";
+import { editsAll, keepFocus, useShortcuts } from "../ui/keys";
 import { type Choice, TypeAhead } from "../ui/TypeAhead";
 import { colourOf, useCurrentLabel } from "./labels";
 
@@ -40,10 +41,13 @@ export function LabelPanel({ volumeId, defaultName = "No label", onPick }: Props
   }
 
   const numbered = [{ id: null, name: defaultName }, ...labels.slice(0, NUMBERED)];
-  useShortcuts([
-    { keys: ["l"], run: () => input.current?.focus() },
-    ...numbered.map(({ id }, key) => ({ keys: [`${key}`, `Digit${key}`], run: () => pick(id) })),
-  ]);
+  const picks = can("annotator");
+  useShortcuts(
+    editsAll([
+      { keys: ["l"], run: () => input.current?.focus() },
+      ...numbered.map(({ id }, key) => ({ keys: [`${key}`, `Digit${key}`], run: () => pick(id) })),
+    ]),
+  );
 
   const wanted = typed.trim().toLowerCase();
   const choices: Choice[] = labels
@@ -70,27 +74,30 @@ export function LabelPanel({ volumeId, defaultName = "No label", onPick }: Props
         <button
           type="button"
           key={id}
-          aria-pressed={id === current}
+          disabled={!picks}
+          aria-pressed={picks && id === current}
           onClick={() => pick(id)}
           {...keepFocus}
         >
-          <kbd style={{ background: colourOf(id) }}>{key <= NUMBERED ? key : "·"}</kbd>
+          <kbd style={{ background: colourOf(id) }}>{picks && key <= NUMBERED ? key : "·"}</kbd>
           <span className="clipped" title={name}>
             {name}
           </span>
           <span className="count">{number(counts.get(id) ?? 0)}</span>
         </button>
       ))}
-      <div className="row">
-        <kbd>L</kbd>
-        <TypeAhead
-          label="Find or make a label"
-          typed={typed}
-          onType={setTyped}
-          choices={choices}
-          inputRef={input}
-        />
-      </div>
+      {picks && (
+        <div className="row">
+          <kbd>L</kbd>
+          <TypeAhead
+            label="Find or make a label"
+            typed={typed}
+            onType={setTyped}
+            choices={choices}
+            inputRef={input}
+          />
+        </div>
+      )}
     </section>
   );
 }

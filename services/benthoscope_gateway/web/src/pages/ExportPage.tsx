@@ -3,6 +3,7 @@ import { useState } from "react";
 import { Link, useParams } from "react-router";
 import { api, body } from "../api/client";
 import { tallyQuery, volumeQuery } from "../api/queries";
+import { can } from "../api/session";
 import { Push } from "../exchange/Push";
 import { useLabelNames } from "../labels/labels";
 import { counted, number } from "../ui/format";
@@ -61,7 +62,7 @@ function Exports({ volume_id, inJob }: { volume_id: number; inJob?: boolean }) {
     return (
       <Placeholder title="There is nothing to export yet">
         <p>Only what you accept is exported.</p>
-        {inJob && <Link to="../proposals">Review proposals</Link>}
+        {inJob && can("annotator") && <Link to="../proposals">Review proposals</Link>}
       </Placeholder>
     );
   }
@@ -94,7 +95,7 @@ function Exports({ volume_id, inJob }: { volume_id: number; inJob?: boolean }) {
         ))}
       </div>
       <Notes notes={download.data ?? []} />
-      {volume && <Push volume={volume} />}
+      {volume && can("admin") && <Push volume={volume} />}
       <table className="card counts">
         <tbody>
           {tally.labels.map(({ label_id, count }) => (

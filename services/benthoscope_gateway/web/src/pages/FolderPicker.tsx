@@ -1,14 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { folderQuery } from "../api/queries";
+import { session } from "../api/session";
 import { counted } from "../ui/format";
 import { Pending } from "../ui/states";
 
-const lastPart = (path: string) => path.split(/[\\/]/).findLast(Boolean) ?? path;
+const BUCKET = /^s3:\/\//;
+
+/** Of a folder's path, or of s3://bucket/prefix. */
+export function partsOf(location: string): string[] {
+  const parts = location.replace(BUCKET, "").split(/[\\/]/).filter(Boolean);
+  return parts.length ? parts : [location];
+}
+
+const lastPart = (location: string) => partsOf(location).at(-1);
 
 type Props = { title: string; action: string; onPick: (path: string) => void; busy: boolean };
 
-/** Browses the folders that the server may read. */
+/** Browses the folders and bucket prefixes that the project may read. */
 export function FolderPicker({ title, action, onPick, busy }: Props) {
   const [path, setPath] = useState<string | null>(null);
   const query = useQuery({ ...folderQuery(path), placeholderData: (earlier) => earlier });
@@ -24,7 +33,7 @@ export function FolderPicker({ title, action, onPick, busy }: Props) {
           ↑ Up
         </button>
         <span className="clipped spacer" title={path ?? undefined}>
-          {path === null ? title : lastPart(path)}
+          {path === null ? title : BUCKET.test(path) ? path : lastPart(path)}
         </span>
         {path !== null && folder && (
           <button type="button" className="primary" disabled={busy} onClick={() => onPick(path)}>
@@ -45,7 +54,11 @@ export function FolderPicker({ title, action, onPick, busy }: Props) {
             <li className="muted">{counted(folder.image_count, "image")} here</li>
           )}
           {folder.path === null && !folder.subfolders.length && (
-            <li className="muted">The server has not been allowed to read any folder.</li>
+            <li className="muted">
+              {session().is_operator
+                ? "The server has not been allowed to read any folder."
+                : "This project has no sources. An operator can add a folder or a bucket to them."}
+            </li>
           )}
         </ul>
       ) : (

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { NavLink, Outlet, useOutletContext, useParams } from "react-router";
 import type { Job } from "../api/client";
 import { jobQuery, volumeQuery } from "../api/queries";
+import { can } from "../api/session";
 import { Pending } from "../ui/states";
 import { TopBar } from "./TopBar";
 
@@ -23,11 +24,12 @@ export function JobFrame() {
   const query = useQuery(jobQuery(id));
   const job = query.data;
   const { data: volume } = useQuery({ ...volumeQuery(job?.volume_id ?? 0), enabled: !!job });
+  const views = Object.entries(VIEWS).filter(([path]) => path !== "refine" || can("annotator"));
   return (
     <>
       <TopBar volume={volume}>
         <nav aria-label="Views">
-          {Object.entries(VIEWS).map(([path, name]) => (
+          {views.map(([path, name]) => (
             <NavLink key={path} to={`/jobs/${id}${path && "/"}${path}`} end={!path}>
               {name}
             </NavLink>

@@ -10,6 +10,7 @@ import {
   tallyQuery,
   volumeQuery,
 } from "../api/queries";
+import { can } from "../api/session";
 import { counted, number } from "../ui/format";
 import { saved } from "../verdicts/outbox";
 import { Cost } from "./Cost";
@@ -52,16 +53,19 @@ export function JobPage() {
   });
 
   const known = volume && tally && proposals && (candidates || !job.model_id);
-  const [next, advice] = known
-    ? nextStep({ job, images: volume.image_count, tally, proposals, candidates })
-    : ["wait", "…"];
+  const answering = can("annotator");
+  const [next, advice] =
+    known && answering
+      ? nextStep({ job, images: volume.image_count, tally, proposals, candidates })
+      : ["wait", "…"];
   const style = (step: Step) => (step === next ? "button primary" : "button");
   const link = (step: Step, text: string) => (
     <Link className={style(step)} to={step}>
       {text}
     </Link>
   );
-  const idle = !isActive(task) && !train.isPending && !extend.isPending && !search.isPending;
+  const idle =
+    answering && !isActive(task) && !train.isPending && !extend.isPending && !search.isPending;
   const unsearched = volume && job.model_id ? volume.image_count - job.searched_images : 0;
   const detecting = job.stage > 2;
   // Once there is a detector, Stage I serves to sweep the rest for what it was never taught.
@@ -85,11 +89,18 @@ export function JobPage() {
   }
   return (
     <main className="page">
-      <div className="card next row">
-        <h1>Next</h1>
-        <output className="spacer">{advice}</output>
-        {next === "export" && link("export", "Export annotations")}
-      </div>
+      {answering ? (
+        <div className="card next row">
+          <h1>Next</h1>
+          <output className="spacer">{advice}</output>
+          {next === "export" && link("export", "Export annotations")}
+        </div>
+      ) : (
+        <p className="muted">
+          As a viewer you can follow this job and export its results. An annotator reviews and
+          trains.
+        </p>
+      )}
       <ol className="stages">
         {stage(
           1,
@@ -105,7 +116,7 @@ export function JobPage() {
                 <Cost of={more} />
               </button>
             )}
-            {job.model_id && !job.settings.paper && !!proposals?.remaining && (
+            {answering && job.model_id && !job.settings.paper && !!proposals?.remaining && (
               <Link className="button" to="sweep">
                 See what is unlike all so far
               </Link>
@@ -119,8 +130,9 @@ export function JobPage() {
             ? `${number(tally.accepted)} accepted, of which ${number(tally.unrefined)} not refined yet`
             : "Nothing accepted yet",
           <>
-            {!!proposals?.total && link("proposals", "Review proposals")}
-            {!!tally?.unrefined && link("refine", "Refine circles")}
+            {!!proposals?.total &&
+              link("proposals", answering ? "Review proposals" : "See proposals")}
+            {answering && !!tally?.unrefined && link("refine", "Refine circles")}
           </>,
         )}
         {stage(
@@ -158,7 +170,8 @@ export function JobPage() {
           candidates
             ? `${counted(candidates.total, "candidate")}, ${number(candidates.remaining)} not answered yet`
             : "No candidates yet",
-          !!candidates?.total && link("candidates", "Review candidates"),
+          !!candidates?.total &&
+            link("candidates", answering ? "Review candidates" : "See candidates"),
         )}
       </ol>
       <Effort job={job} />

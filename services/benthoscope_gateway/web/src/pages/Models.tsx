@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { api, body, type Schemas, sending } from "../api/client";
 import { comparisonQuery, modelsQuery, queryClient } from "../api/queries";
+import { can } from "../api/session";
 import { FileButton } from "../ui/FileButton";
 import { counted, date, number, percent } from "../ui/format";
 import { saveFile } from "../ui/saveFile";
@@ -35,9 +36,11 @@ export function Models() {
     <>
       <div className="row heading">
         <h1 className="spacer">Models</h1>
-        <FileButton accept=".zip" disabled={upload.isPending} onFile={upload.mutate}>
-          Upload a model
-        </FileButton>
+        {can("admin") && (
+          <FileButton accept=".zip" disabled={upload.isPending} onFile={upload.mutate}>
+            Upload a model
+          </FileButton>
+        )}
       </div>
       {models?.length === 0 && (
         <p className="muted">Each round of training adds one. Any volume can start from it.</p>

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../api/client";
 import { isActive, queryClient } from "../api/queries";
+import { can } from "../api/session";
 import { duration, number } from "../ui/format";
 
 const TITLES: Record<Schemas["Phase"], string> = {
@@ -13,6 +14,8 @@ const TITLES: Record<Schemas["Phase"], string> = {
   train: "Training the detector",
   search: "Searching images",
 };
+
+const JOB_PHASES: Schemas["Phase"][] = ["fit", "propose", "train", "search"];
 
 /** A task that has not succeeded yet, with the way to stop it or go on. */
 export function TaskProgress({ task }: { task: Schemas["Task"] }) {
@@ -45,14 +48,16 @@ export function TaskProgress({ task }: { task: Schemas["Task"] }) {
           {total > 0 ? `${number(done)} of ${number(total)}` : state === "running" && "Preparing"}
           {seconds_left !== null && ` · about ${duration(seconds_left)} left`}
         </span>
-        <button
-          type="button"
-          className={active ? undefined : "primary"}
-          disabled={change.isPending}
-          onClick={() => change.mutate()}
-        >
-          {active ? "Cancel" : "Retry"}
-        </button>
+        {can(JOB_PHASES.includes(phase) ? "annotator" : "admin") && (
+          <button
+            type="button"
+            className={active ? undefined : "primary"}
+            disabled={change.isPending}
+            onClick={() => change.mutate()}
+          >
+            {active ? "Cancel" : "Retry"}
+          </button>
+        )}
       </div>
       <progress
         aria-label={TITLES[phase]}

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
+import { AccountMenu } from "../accounts/AccountMenu";
 import type { Schemas } from "../api/client";
 import logo from "../ui/logo.svg";
 import { RefusedVerdicts, SaveStatus } from "../verdicts/SaveStatus";
@@ -18,6 +19,7 @@ export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; child
         )}
         {children}
         <SaveStatus />
+        <AccountMenu />
       </header>
       <RefusedVerdicts />
     </>

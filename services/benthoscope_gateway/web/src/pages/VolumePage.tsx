@@ -1,10 +1,12 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "react-router";
 import { isActive, jobsQuery, volumeQuery } from "../api/queries";
+import { can } from "../api/session";
 import { ImportFile } from "../exchange/ImportFile";
 import { counted, date, number } from "../ui/format";
 import { Notes } from "../ui/Notes";
 import { Pending } from "../ui/states";
+import { DeleteVolume } from "./DeleteVolume";
 import { STAGE_NAMES } from "./JobPage";
 import { Comparison } from "./Models";
 import { MoreImages } from "./MoreImages";
@@ -30,8 +32,9 @@ export function VolumePage() {
           <div className="row">
             <h1 className="spacer">{volume.name}</h1>
             <Link className="button" to="export">
-              Export or push
+              {can("admin") ? "Export or push" : "Export"}
             </Link>
+            {can("admin") && <DeleteVolume volume={volume} />}
           </div>
           <p className="muted">
             {uploading ? "Uploading" : counted(volume.image_count, "image")}
@@ -80,12 +83,19 @@ export function VolumePage() {
               </li>
             ))}
           </ul>
-          {!busy && jobs && volume.image_count > 0 && (
+          {jobs?.length === 0 && !can("annotator") && (
+            <p className="muted">There is no job yet. An annotator can start one.</p>
+          )}
+          {can("annotator") && !busy && jobs && volume.image_count > 0 && (
             <NewJobForm volumeId={id} first={!jobs.length} />
           )}
           <Comparison volumeId={id} />
-          <ImportFile volumeId={id} />
-          <MoreImages volume={volume} busy={!!busy} />
+          {can("admin") && (
+            <>
+              <ImportFile volumeId={id} />
+              <MoreImages volume={volume} busy={!!busy} />
+            </>
+          )}
         </main>
       ) : (
         <Pending query={query} what="the volume" />

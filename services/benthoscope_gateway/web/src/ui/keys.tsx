@@ -2,6 +2,7 @@
 
 import { type MouseEvent, useEffect, useEffectEvent } from "react";
 import { createKeybindingsHandler } from "tinykeys";
+import { can } from "../api/session";
 
 export type Shortcut = {
   /** In tinykeys' notation. */
@@ -16,7 +17,14 @@ export type Shortcut = {
   on?: boolean;
   /** It makes sense only with the key, so it gets no button. */
   keyOnly?: boolean;
+  /** It changes something, so a viewer is not offered it. */
+  edits?: boolean;
 };
+
+const isOffered = ({ edits }: Shortcut) => !edits || can("annotator");
+
+export const editsAll = (shortcuts: Shortcut[]) =>
+  shortcuts.map((shortcut) => ({ ...shortcut, edits: true }));
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -37,7 +45,7 @@ export function arrows(label: string, run: (dx: number, dy: number, shift: boole
 }
 
 export function undoShortcut(run: () => void): Shortcut {
-  return { keys: ["z", "$mod+z"], shown: "Z", label: "Undo", run };
+  return { keys: ["z", "$mod+z"], shown: "Z", label: "Undo", run, edits: true };
 }
 
 export function stepShortcuts(next: string, step: (by: number) => void): Shortcut[] {
@@ -56,9 +64,10 @@ function belongsToControl({ target, key }: KeyboardEvent): boolean {
 
 export function useShortcuts(shortcuts: Shortcut[]): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
+    if (document.querySelector(":modal, :popover-open")) return;
     if (event.key === "Escape") focusSurface();
     if (belongsToControl(event)) return;
-    const bindings = shortcuts.flatMap(({ keys, run, repeats }) =>
+    const bindings = shortcuts.filter(isOffered).flatMap(({ keys, run, repeats }) =>
       keys.map((key) => [
         key,
         () => {
@@ -87,6 +96,7 @@ export const keepFocus = { onMouseDown: (event: MouseEvent) => event.preventDefa
 
 export function ShortcutButton({ shortcut, primary }: { shortcut: Shortcut; primary?: boolean }) {
   const { shown, label, run, on } = shortcut;
+  if (!isOffered(shortcut)) return null;
   return (
     <button
       type="button"
@@ -107,7 +117,7 @@ export function ShortcutList({ title, shortcuts }: { title: string; shortcuts: S
     <section className="shortcuts">
       <h2>{title}</h2>
       {shortcuts
-        .filter(({ shown }) => shown)
+        .filter((shortcut) => shortcut.shown && isOffered(shortcut))
         .map((shortcut) =>
           shortcut.keyOnly ? (
             <p key={shortcut.shown}>

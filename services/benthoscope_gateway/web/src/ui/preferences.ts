@@ -1,5 +1,6 @@
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
+import { personalKey } from "../api/session";
 import type { Shortcut } from "./keys";
 
 const DEFAULTS = {
@@ -11,7 +12,15 @@ const DEFAULTS = {
   rejected: false,
 };
 
-export const usePreferences = create(persist(() => DEFAULTS, { name: "benthoscope/preferences" }));
+export const usePreferences = create(
+  persist(() => DEFAULTS, { name: "preferences", skipHydration: true }),
+);
+
+/** Once it is known whose they are. */
+export function loadPreferences(): void {
+  usePreferences.persist.setOptions({ name: personalKey("preferences") });
+  void usePreferences.persist.rehydrate();
+}
 
 type Switch = Exclude<keyof typeof DEFAULTS, "pageSize">;
 

@@ -1,8 +1,12 @@
+import { can } from "../api/session";
 import { counted } from "../ui/format";
 import { settleRefused, useOutbox } from "./outbox";
 
 export function SaveStatus() {
   const { unsaved, trouble, refused } = useOutbox();
+  if (!can("annotator") && !unsaved && !refused) {
+    return <span className="save-status">{can("viewer") && "View only"}</span>;
+  }
   const stuck = unsaved > 0 && trouble;
   return (
     <output className={stuck ? "save-status warning" : "save-status"} aria-label="Saving">

@@ -3,6 +3,7 @@
 import { nanoid } from "nanoid";
 import { useState } from "react";
 import type { Circle, Schemas } from "../api/client";
+import { can } from "../api/session";
 import { counted } from "../ui/format";
 import { notify } from "../ui/notices";
 import { post } from "./outbox";
@@ -47,6 +48,12 @@ function answered(region: Region, answer: Answer): Region {
   };
 }
 
+/** For a gesture that would give a verdict. A viewer is told why nothing happens. */
+export function mayAnswer(): boolean {
+  if (!can("annotator")) notify("A viewer cannot answer. An admin can make you an annotator");
+  return can("annotator");
+}
+
 // All views share one history, so that a slip can still be undone after a look elsewhere.
 const steps: { before: Region[]; editor: Editor; place: number }[] = [];
 
@@ -56,6 +63,7 @@ export class Editor {
 
   /** One step, even if it answers nothing. */
   answer(refs: Ref[], answerFor: Answer | ((region: Region) => Answer), place = 0): void {
+    if (!mayAnswer()) return;
     const before = refs.map(regionOf);
     const changes = before.map((region) => {
       const answer = typeof answerFor === "function" ? answerFor(region) : answerFor;

@@ -2,7 +2,7 @@
 
 import { create } from "zustand";
 import type { Schemas } from "../api/client";
-import { session } from "../api/session";
+import { storageKey, useSession } from "../api/session";
 import { saved } from "./outbox";
 
 /** Names a region even before the server has given it an id. */
@@ -29,11 +29,13 @@ export function useRegions(refs: readonly Ref[]): Region[] {
 }
 
 const otherTabs = new BroadcastChannel("benthoscope/regions");
-otherTabs.onmessage = ({ data }) => data.project === session.projectKey && remember(data.regions);
+otherTabs.onmessage = ({ data }) => {
+  if (useSession.getState().current && data.key === storageKey("regions")) remember(data.regions);
+};
 
 export function edit(regions: Region[]): void {
   remember(regions);
-  otherTabs.postMessage({ project: session.projectKey, regions });
+  otherTabs.postMessage({ key: storageKey("regions"), regions });
 }
 
 function remember(regions: Region[]): void {

@@ -4,11 +4,13 @@ import { Navigate, useNavigate, useParams, useSearchParams } from "react-router"
 import type { Job, Schemas } from "../api/client";
 import { noveltyQuery } from "../api/pictures";
 import { imageQuery, imagesQuery, volumeQuery } from "../api/queries";
+import { can } from "../api/session";
 import { LabelPanel } from "../labels/LabelPanel";
 import { useJob } from "../pages/JobFrame";
 import { number } from "../ui/format";
 import {
   arrows,
+  editsAll,
   focusSurface,
   type Shortcut,
   ShortcutButton,
@@ -118,29 +120,33 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
       shown: "D",
       label: "Exclude zones",
       on: drawing,
+      edits: true,
       run: () => setDrawing(!drawing),
     },
   ];
+  const movesCircle = circles.selected && can("annotator");
   const editing: Shortcut[] = [
-    arrows(circles.selected ? "Move the circle" : "Pan", (dx, dy, far) =>
-      circles.selected ? circles.move(dx, dy, far) : view.current?.pan(dx * PAN_PX, dy * PAN_PX),
+    arrows(movesCircle ? "Move the circle" : "Pan", (dx, dy, far) =>
+      movesCircle ? circles.move(dx, dy, far) : view.current?.pan(dx * PAN_PX, dy * PAN_PX),
     ),
-    { keys: ["a"], shown: "A", label: "Add a circle", run: addHere },
+    { keys: ["a"], shown: "A", label: "Add a circle", run: addHere, edits: true },
     { keys: ["j"], shown: "J", label: "Next circle", repeats: true, run: () => step(1) },
     { keys: ["k"], shown: "K", label: "Previous circle", repeats: true, run: () => step(-1) },
     ...(circles.selected
       ? [
-          { keys: ["Space", "Enter"], shown: "Space", label: "Accept", run: circles.confirm },
-          ...circles.resizing,
-          {
-            keys: ["x", "Delete", "Backspace"],
-            shown: "X",
-            label: "Delete",
-            run() {
-              circles.remove();
-              circles.select(undefined);
+          ...editsAll([
+            { keys: ["Space", "Enter"], shown: "Space", label: "Accept", run: circles.confirm },
+            ...circles.resizing,
+            {
+              keys: ["x", "Delete", "Backspace"],
+              shown: "X",
+              label: "Delete",
+              run() {
+                circles.remove();
+                circles.select(undefined);
+              },
             },
-          },
+          ]),
           { keys: ["Escape"], shown: "Esc", label: "Let go", run: () => circles.select(undefined) },
         ]
       : []),

@@ -3,6 +3,7 @@ import { useEffect, useId, useRef, useState } from "react";
 import { Link } from "react-router";
 import type { Job } from "../api/client";
 import { queryClient } from "../api/queries";
+import { can } from "../api/session";
 import { listVolume } from "../grid/sources";
 import { LabelPanel } from "../labels/LabelPanel";
 import { useJob } from "../pages/JobFrame";
@@ -35,6 +36,13 @@ const GROWTH_PER_WHEEL_PX = 0.0007;
 /** From one accepted circle to the next, until each has been confirmed or corrected. */
 export function RefinePage() {
   const [visit, setVisit] = useState(0);
+  if (!can("annotator")) {
+    return (
+      <Placeholder title="A viewer cannot refine circles">
+        <Link to="../annotations">Look at the annotations</Link>
+      </Placeholder>
+    );
+  }
   return <Round key={visit} again={() => setVisit(visit + 1)} />;
 }
 

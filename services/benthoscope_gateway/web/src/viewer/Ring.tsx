@@ -1,4 +1,5 @@
 import type { CSSProperties, PointerEvent } from "react";
+import { can } from "../api/session";
 import { colourOf } from "../labels/labels";
 import type { Region } from "../verdicts/regions";
 
@@ -37,7 +38,7 @@ export function Ring({ region, scale, selected, caption, outlined, onGrab }: Pro
           {caption}
         </text>
       )}
-      {selected && onGrab && (
+      {selected && onGrab && can("annotator") && (
         <circle
           className="handle grabs"
           cx={x + r}

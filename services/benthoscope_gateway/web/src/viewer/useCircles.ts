@@ -5,7 +5,7 @@ import type { Circle } from "../api/client";
 import { useCurrentLabel } from "../labels/labels";
 import type { Shortcut } from "../ui/keys";
 import { notify } from "../ui/notices";
-import { type Answer, accept, type Editor, type Frame } from "../verdicts/editor";
+import { type Answer, accept, type Editor, type Frame, mayAnswer } from "../verdicts/editor";
 import { type Ref, type Region, regionOf, useRegions } from "../verdicts/regions";
 import { useImageRegions } from "./useImageRegions";
 import type { Point } from "./Viewport";
@@ -79,6 +79,7 @@ export function useCircles(
   }, []);
 
   function drag(ref: Ref, circle: Circle) {
+    if (!mayAnswer()) return;
     unsettled.current = { ref, circle: inside(frame, circle), place };
     setDraft(unsettled.current);
   }
@@ -100,6 +101,7 @@ export function useCircles(
   const resize = (factor: number) => nudge(({ r }) => ({ r: r * factor }));
 
   function add({ x, y }: Point) {
+    if (!mayAnswer()) return;
     if (x < 0 || y < 0 || x > frame.image_width || y > frame.image_height) {
       return notify("That is outside the image");
     }

@@ -1,0 +1,92 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { api, body, type Schemas } from "../api/client";
+import { isInPerson, ROLES, type Role, session } from "../api/session";
+import { closeProject } from "../api/signIn";
+import { DialogButton } from "../ui/DialogButton";
+import { Form } from "../ui/Form";
+import { Pending } from "../ui/states";
+import { NameField } from "./fields";
+import { membersQuery, refreshAccounts } from "./queries";
+
+const roleOptions = ROLES.map((role) => <option key={role}>{role}</option>);
+
+export function Members({ project, manages }: { project: Schemas["Project"]; manages: boolean }) {
+  const query = useQuery(membersQuery(project.id));
+  const path = { project_id: project.id };
+  const me = session().agent.id;
+
+  async function setMember(member: Schemas["NewMember"]) {
+    await body(
+      api.PUT("/api/v1/projects/{project_id}/members", { params: { path }, body: member }),
+    );
+    await refreshAccounts();
+  }
+  async function remove(user_id: number) {
+    const params = { path: { ...path, user_id } };
+    await body(api.DELETE("/api/v1/projects/{project_id}/members/{user_id}", { params }));
+    if (user_id === me && project.id === session().project?.id) closeProject();
+    else await refreshAccounts();
+  }
+  const change = useMutation({ mutationFn: setMember });
+  const changing = change.isPending ? change.variables : undefined;
+  return (
+    <section className="card stack">
+      <h2>Members</h2>
+      <p className="muted">
+        A viewer looks and exports. An annotator also reviews and runs jobs. An admin also manages
+        volumes and members.
+      </p>
+      {!query.data && <Pending query={query} what="the members" />}
+      <ul className="rows" aria-label="Members">
+        {query.data?.map(({ id, name, role }) => (
+          <li className="row" key={id}>
+            <span className="clipped spacer">
+              {name} {id === me && <span className="muted">(you)</span>}
+            </span>
+            {manages ? (
+              <select
+                aria-label={`Role of ${name}`}
+                value={changing?.name === name ? changing.role : role}
+                onChange={({ target }) => change.mutate({ name, role: target.value as Role })}
+              >
+                {roleOptions}
+              </select>
+            ) : (
+              <span className="muted">{role}</span>
+            )}
+            <div className="last">
+              {(manages || (id === me && isInPerson())) && (
+                <DialogButton
+                  text={id === me ? "Leave" : "Remove"}
+                  title={id === me ? `Leave ${project.name}?` : `Remove ${name}?`}
+                  action={id === me ? "Leave the project" : "Remove the member"}
+                  danger
+                  send={() => remove(id)}
+                >
+                  <p>
+                    The verdicts of {name} stay in the project. API tokens of {name} for it are
+                    revoked.
+                  </p>
+                </DialogButton>
+              )}
+            </div>
+          </li>
+        ))}
+      </ul>
+      {manages && (
+        <Form
+          className="row fields"
+          send={(field) => setMember({ name: field("name"), role: field("role") as Role })}
+        >
+          <NameField label="User name of a new member" />
+          <select name="role" aria-label="Role of the new member" defaultValue="annotator">
+            {roleOptions}
+          </select>
+          <button type="submit" className="primary last">
+            Add
+          </button>
+        </Form>
+      )}
+    </section>
+  );
+}

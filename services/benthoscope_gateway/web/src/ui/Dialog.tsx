@@ -1,0 +1,29 @@
+import { type ReactNode, useEffect, useRef } from "react";
+
+type Props = {
+  label: string;
+  className?: string;
+  /** Without it, Escape does not close the dialog. */
+  onClose?: () => void;
+  children: ReactNode;
+};
+
+/** Modal for as long as it is rendered. */
+export function Dialog({ label, className, onClose, children }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
+    dialog.current?.showModal();
+    return () => opener?.focus();
+  }, []);
+  return (
+    <dialog
+      ref={dialog}
+      aria-label={label}
+      className={className}
+      onClose={onClose ?? (() => dialog.current?.showModal())}
+    >
+      {children}
+    </dialog>
+  );
+}
