@@ -1,11 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-MARK ?= not long
+MARK ?=
 WEB := services/benthoscope_gateway/web
 APP := services/benthoscope_gateway/static/index.html
 NPM := PATH="$(CURDIR)/$(BIN):$$PATH" npm --prefix $(WEB) --silent
 
-.PHONY: install demo test test-long lint servers browser
+.PHONY: install demo test test-long lint servers browser stack conformance
 
 install: $(APP)
 
@@ -31,13 +31,20 @@ endif
 
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 
-# MinIO and PostgreSQL for the tests. Without them, those tests are skipped, except in CI.
-servers: $(if $(CONDA),.tools/.installed)
+# Programs from conda-forge. Without them, the tests that need them are skipped, except in CI.
+TOOLS_servers := minio-server=2025.01.20.14.49.07 postgresql=18
+TOOLS_manifests := docker-compose kubernetes-helm
+TOOLS_long := kubernetes-server etcd rclone
 
-.tools/.installed:
-	rm -rf .tools
-	$(CONDA) create --quiet --yes --prefix $(CURDIR)/.tools --override-channels --channel conda-forge minio-server postgresql
+servers: $(if $(CONDA),.tools/servers/.installed .tools/manifests/.installed)
+
+.tools/%/.installed:
+	rm -rf $(@D)
+	$(CONDA) create --quiet --yes --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge $(TOOLS_$*)
 	touch $@
+
+stack: install servers
+	PYTHONPATH=deploy $(BIN)/python -m stack
 
 # The Chromium on PATH; else Debian's, where we may install it; else Playwright's own.
 browser: install
@@ -47,10 +54,14 @@ browser: install
 	else $(BIN)/playwright install chromium; fi
 
 test: install servers browser
-	$(BIN)/pytest -m "$(MARK)"
+	$(BIN)/pytest -m "$(if $(filter long,$(MARK)),long,$(if $(MARK),($(MARK)) and )not long)"
 
-test-long: install servers browser
+test-long: install servers browser $(if $(CONDA),.tools/long/.installed)
 	$(BIN)/pytest -m long
+
+# Aims the model server's tests at ADDRESS, which sees the folder DIR under the same path.
+conformance: install
+	$(BIN)/pytest tests/conformance $(if $(ADDRESS),--serving-address="$$ADDRESS" --serving-dir="$$DIR")
 
 lint: install
 	$(BIN)/ruff check

@@ -13,6 +13,11 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--serving-address", help="A model server for tests/conformance.")
+    parser.addoption("--serving-dir", help="A folder that it sees under the same path.")
+
+
 @pytest.fixture(scope="session")
 def survey(tmp_path_factory):
     folder = tmp_path_factory.mktemp("survey")
@@ -85,12 +90,15 @@ def app(chromium, server):
 
 
 @pytest.fixture(scope="session")
-def s3_settings(tmp_path_factory):
-    with servers.minio(tmp_path_factory.mktemp("minio")) as settings:
-        yield settings
+def s3_settings():
+    with servers.institute() as stack:
+        stack.up("minio")
+        stack.minio.make_bucket("benthoscope")
+        yield stack.s3_settings
 
 
 @pytest.fixture
 def postgres_url():
-    with servers.postgres() as url:
-        yield url
+    with servers.institute() as stack:
+        stack.up("postgres")
+        yield stack.database_url

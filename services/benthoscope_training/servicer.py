@@ -38,7 +38,7 @@ from benthoscope_training.recipe import recipe_of
 from benthoscope_training.trainer import Trainer
 
 _REPORT_EVERY, _CHECKPOINT_EVERY = 10, 50
-_INPUTS = [
+DETECTOR_INPUTS = [
     tf.TensorSpec([1, None, None, 3], tf.uint8, "image"),
     tf.TensorSpec([], tf.float32, "min_score"),
 ]
@@ -117,7 +117,7 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
             min_score=min_score,
             provenance=_provenance(request, training_set, dataset, learnt is not None),
         )
-        self._store.put(f"{request.model_key}/{GRAPH}", export(model.call, _INPUTS))
+        self._store.put(f"{request.model_key}/{GRAPH}", export(model.call, DETECTOR_INPUTS))
         self._store.put(
             f"{request.model_key}/{MANIFEST}", manifest.model_dump_json(indent=2).encode()
         )
@@ -152,7 +152,7 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
 
 
 def _detector(model: MaskRPN) -> Detect:
-    run = tf.function(model.call, input_signature=_INPUTS, autograph=False)
+    run = tf.function(model.call, input_signature=DETECTOR_INPUTS, autograph=False)
     return lambda pixels: {k: v.numpy() for k, v in run(pixels[None], LOWEST_SCORE).items()}
 
 

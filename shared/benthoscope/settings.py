@@ -45,6 +45,7 @@ class Settings(BaseSettings):
     s3_access_key: str | None = None
     s3_secret_key: SecretStr | None = None
     s3_secure: bool = True
+    s3_ca_file: Path | None = None
 
     service_token: SecretStr | None = Field(None, min_length=16)
     grpc_tls_dir: Path | None = None

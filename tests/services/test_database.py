@@ -7,7 +7,9 @@ from sqlalchemy import text
 from benthoscope.errors import ConflictError
 from benthoscope.settings import Settings
 from benthoscope_gateway.db.database import Database, alembic_config, database_url
-from benthoscope_gateway.db.tables import Project, Volume
+from benthoscope_gateway.db.tables import Membership, Project, Volume
+from benthoscope_gateway.usecases.annotations import annotation_page
+from benthoscope_gateway.usecases.paging import Paging
 from benthoscope_gateway.usecases.volumes import show_volume
 
 
@@ -29,11 +31,25 @@ def test_records_of_the_first_release_open(db):
             "tasks (volume_id, name, round, phases, phase, state, attempt, done, total, paces, "
             "losses, created_at) VALUES (1, 't', 0, '[\"ingest\"]', 'ingest', 'running', 1, 3, 9, "
             "'{}', '[]', '2026-01-05 09:00:00')",
+            "agents (id, name, kind, created_at) VALUES (1, 'diver', 'person', '2026-01-05'), "
+            "(2, 'guest', 'person', '2026-01-05')",
+            "memberships (project_id, agent_id, role) VALUES (1, 1, 'admin'), (1, 2, 'annotator')",
+            "images (id, volume_id, filename, key, sha256, width, height, unusable, "
+            "fully_searched) VALUES (1, 1, 'a.jpg', 'k', 's', 9, 9, FALSE, FALSE)",
+            "regions (id, image_id, shape, points, x, y, r, status, refined, created_at) "
+            "VALUES (1, 1, 'circle', '[1, 2, 3]', 1, 2, 3, 'accepted', FALSE, '2026-01-05')",
+            "verdicts (volume_id, region_id, agent_id, key, decision, label_ids, created_at) "
+            "VALUES (1, 1, 2, 'v', 'accept', '[]', '2026-01-05')",
         ):
             session.execute(text(f"INSERT INTO {statement}"))
     db.migrate()
-    with db.reading() as session:
+    with db.writing() as session:
         volume = show_volume(session, session.get_one(Volume, 1))
+        (annotation,) = annotation_page(session, session.get_one(Volume, 1), Paging(9)).items
+        assert (annotation.r, annotation.authors[0].name) == (3, "guest")
+        assert session.get_one(Membership, 2).role == "credited"
+        session.execute(text("DELETE FROM volumes"))
+        assert session.scalar(text("SELECT count(*) FROM verdicts")) == 0
     assert (volume.name, volume.remote, volume.task.done, volume.task.notes) == ("v", None, 3, [])
 
 

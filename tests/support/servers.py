@@ -1,9 +1,8 @@
-"""Real MinIO and PostgreSQL on loopback, from the conda-forge builds that `make test` installs."""
+"""The Compose file's containers as processes, with the programs that `make test` installs."""
 
+import json
 import os
 import secrets
-import shutil
-import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,79 +10,70 @@ from pathlib import Path
 import httpx
 import pytest
 from minio import Minio
+from prometheus_client.parser import text_string_to_metric_families
 
-from support.processes import eventually, free_port
+from benthoscope.api.client import Client
+from stack.manifests import SECRETS, from_compose, tool
+from stack.processes import Stack, with_two_gateways
 
-TOOLS = Path(__file__).parents[2] / ".tools"
-
-
-def require_tools():
-    if not (TOOLS / ".installed").exists():
-        message = "No MinIO or PostgreSQL: put micromamba, mamba or conda on PATH, then `make test`"
-        pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
+VARIABLES = {name: secrets.token_hex(12) for name in SECRETS}
+GATEWAYS = "gateway-1", "gateway-2"
 
 
-@contextmanager
-def minio(folder):
-    """Yields the settings that reach it."""
-    require_tools()
-    endpoint, secret = f"127.0.0.1:{free_port()}", secrets.token_hex(12)
-    env = {
-        "MINIO_ROOT_USER": "tests",
-        "MINIO_ROOT_PASSWORD": secret,
-        "MINIO_BROWSER": "off",
-        "MINIO_UPDATE": "off",
-    }
-    command = [TOOLS / "bin/minio", "server", "--quiet", "--address", endpoint, folder]
-    with subprocess.Popen(command, env=os.environ | env) as process:
-        try:
-            eventually(lambda: _answers(f"http://{endpoint}/minio/health/cluster"))
-            Minio(endpoint, "tests", secret, secure=False).make_bucket("benthoscope")
-            yield {
-                "s3_endpoint": endpoint,
-                "s3_access_key": "tests",
-                "s3_secret_key": secret,
-                "s3_secure": False,
-            }
-        finally:
-            process.kill()
-
-
-def _answers(url):
+def required(name):
     try:
-        return httpx.get(url, trust_env=False).is_success
-    except httpx.TransportError:
-        return False
+        return tool(name)
+    except FileNotFoundError as missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
+
+
+def compose_containers():
+    required("docker-compose")
+    return with_two_gateways(from_compose(VARIABLES))
+
+
+class Institute(Stack):
+    token = VARIABLES["BENTHOSCOPE_TOKEN"]
+
+    def client(self, gateway="gateway-1", token=None, project_id=None):
+        return Client(self.url(gateway), token or self.token, project_id)
+
+    @property
+    def s3_settings(self):
+        return {
+            "s3_endpoint": f"127.0.0.1:{self.port('minio', 9000)}",
+            "s3_access_key": "benthoscope",
+            "s3_secret_key": VARIABLES["MINIO_PASSWORD"],
+            "s3_secure": False,
+        }
+
+    @property
+    def minio(self):
+        *access, secure = self.s3_settings.values()
+        return Minio(*access, secure=secure)
+
+    def objects(self, bucket="benthoscope"):
+        return {found.object_name for found in self.minio.list_objects(bucket, recursive=True)}
+
+    def logged(self, container, **fields):
+        lines = (json.loads(line) for line in self.log(container).splitlines() if line[:1] == "{")
+        return [line for line in lines if fields.items() <= line.items()]
+
+    def metric(self, container, name, **labels):
+        text = httpx.get(f"{self.url(container, 9090)}/metrics", trust_env=False).text
+        samples = (s for family in text_string_to_metric_families(text) for s in family.samples)
+        return sum(
+            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
+        )
 
 
 @contextmanager
-def postgres():
-    """Yields the URL of its default database."""
-    require_tools()
-    # PostgreSQL refuses to run as root, and its stand-in user may not be let into the checkout.
-    user = "nobody" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as temporary:
-        folder, tools, port = Path(temporary), TOOLS, free_port()
-        if user:
-            shutil.chown(folder, user)
-            tools = shutil.copytree(
-                TOOLS, folder / "tools", symlinks=True, ignore=shutil.ignore_patterns("minio")
-            )
-
-        def run(program, *arguments):
-            command = [tools / "bin" / program, "-D", folder / "data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run(
-            "initdb",
-            "--username=tests",
-            "--auth=trust",
-            "--encoding=UTF8",
-            "--no-locale",
-            "--no-sync",
-        )
-        run("pg_ctl", "start", "-l", folder / "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
-        try:
-            yield f"postgresql://tests@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+def institute(containers=None, **settings):
+    """Nothing has been started yet."""
+    variables = {f"BENTHOSCOPE_{name.upper()}": str(value) for name, value in settings.items()}
+    # Not under pytest's folder, which PostgreSQL's own user could not enter.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Institute(containers or compose_containers(), Path(folder), variables) as stack,
+    ):
+        yield stack

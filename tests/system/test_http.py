@@ -1,6 +1,7 @@
 """What holds for every route: the token, the limits and the shape of errors."""
 
-import re
+import json
+import socket
 import stat
 import subprocess
 import sys
@@ -9,19 +10,7 @@ import httpx
 import psutil
 import pytest
 
-
-def test_every_documented_route_needs_the_token(server):
-    with httpx.Client(base_url=server.url, trust_env=False) as stranger:
-        paths = stranger.get("/openapi.json").json()["paths"]
-        assert len(paths) > 20
-        for path, methods in paths.items():
-            for method in methods:
-                for headers in ({}, {"Authorization": "Bearer wrong"}):
-                    reply = stranger.request(method, re.sub(r"{\w+}", "1", path), headers=headers)
-                    assert (reply.status_code, reply.json()["error"]["code"]) == (
-                        401,
-                        "unauthorized",
-                    )
+ANSWER = {"key": "k", "region_id": 1, "decision": "accept"}
 
 
 def test_a_ticket_signs_in_once_and_opens_nothing_else(server, client):
@@ -52,6 +41,13 @@ def test_only_the_gateway_listens_on_loopback_and_its_token_is_private(server):
         ("GET", "/labels?limit=1001", None, 422),
         ("DELETE", "/labels", None, 405),
         ("POST", "/labels", b"{", 422),
+        pytest.param("POST", "/labels", b"[" * 1_000_000, 400, id="nested"),
+        pytest.param(
+            "POST", "/patches", json.dumps({"region_ids": [1] * 201}), 422, id="many patches"
+        ),
+        pytest.param(
+            "POST", "/verdicts", json.dumps({"verdicts": [ANSWER] * 1001}), 422, id="many verdicts"
+        ),
         ("POST", "/labels", b'{"name": " "}', 422),
         ("POST", "/labels", b'{"name": "a\\u0000"}', 422),
         ("POST", "/labels", b'{"name": "\\ud800"}', 422),
@@ -71,6 +67,14 @@ def test_an_oversized_body_is_refused(http, announced):
     body = b" " * (5 << 20)
     reply = http.post("/verdicts", content=body if announced else iter([body]))
     assert (reply.status_code, reply.json()["error"]["code"]) == (413, "too_large")
+
+
+@pytest.mark.parametrize("route", ["PUT /api/v1/volumes/1/files/a.jpg", "POST /api/v1/models"])
+def test_an_oversized_file_is_refused_before_it_is_sent(server, route):
+    with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), 30) as connection:
+        headers = f"Host: a\r\nAuthorization: Bearer {server.token}\r\nContent-Length: {1 << 40}"
+        connection.sendall(f"{route} HTTP/1.1\r\n{headers}\r\n\r\n".encode())
+        assert connection.recv(12) == b"HTTP/1.1 413"
 
 
 def test_neither_the_command_nor_the_gateway_loads_tensorflow():

@@ -1,10 +1,12 @@
 import io
+import os
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, BinaryIO, cast
 
+import certifi
 import urllib3
 from minio import Minio
 from minio.deleteobjects import DeleteObject
@@ -44,7 +46,7 @@ class S3Store:
                 maxsize=_CONNECTIONS,
                 timeout=urllib3.Timeout(connect=5, read=60),
                 retries=urllib3.Retry(2, backoff_factor=0.2, status_forcelist=(500, 502, 503, 504)),
-                ssl_context=ssl.create_default_context(),
+                ssl_context=ssl.create_default_context(cafile=_authorities(settings)),
             ),
         )
 
@@ -119,6 +121,10 @@ class S3Store:
             return self.bucket, key
         _, bucket, name = key.split("/", 2)
         return bucket, name
+
+
+def _authorities(settings: Settings) -> str | Path:
+    return settings.s3_ca_file or os.environ.get("SSL_CERT_FILE") or certifi.where()
 
 
 def _own(key: str) -> str:

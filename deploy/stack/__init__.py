@@ -1,0 +1,1 @@
+"""Runs the containers of the Compose file or the Helm chart as plain processes, on loopback."""

@@ -1,0 +1,74 @@
+"""Every kind of graph that we export loads on the server, and computes there what it does here."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from benthoscope.images.patches import EMBEDDED_PX
+from benthoscope.model_folder import GRAPH, RESNET_18
+from benthoscope.serving.saved_model import export
+from benthoscope.serving.weights import load_backbone
+from benthoscope.v1.novelty_pb2 import PaperNovelty
+from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
+from benthoscope_novelty.background import export_background, fit_background, sample_patches
+from benthoscope_novelty.paper.autoencoder import Autoencoder
+from benthoscope_training.embedder import export_embedder
+from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN
+from benthoscope_training.recipe import recipe_of
+from benthoscope_training.servicer import DETECTOR_INPUTS
+
+pytestmark = pytest.mark.long
+
+RNG = np.random.default_rng(0)
+IMAGE = RNG.integers(0, 256, (1, 256, 256, 3), np.uint8)
+
+
+def background():
+    graph = export_background([fit_background(sample_patches(IMAGE[0], RNG))])
+    return graph, {"image": IMAGE, "level": np.int32(0)}
+
+
+def autoencoder():
+    settings = PaperNovelty(patch_px=9, compression=0.1, stride=2, learning_rate=1e-3)
+    return Autoencoder(settings, RNG).export(), {"image": IMAGE}
+
+
+def embedder():
+    patches = IMAGE[:, :EMBEDDED_PX, :EMBEDDED_PX]
+    return export_embedder(load_backbone(RESNET_18, None)), {"patches": patches}
+
+
+def detector(network, **request):
+    trunk = recipe_of(TrainRequest(**request)).trunk(load_backbone(RESNET_18, None), lambda: 1.0)
+    model = network(trunk)
+    model.create_weights()
+    return export(model.call, DETECTOR_INPUTS), {"image": IMAGE, "min_score": np.float32(0)}
+
+
+def mask_rcnn():
+    return detector(lambda trunk: MaskRCNN(trunk, 2))
+
+
+def mask_rpn():
+    return detector(MaskRPN)
+
+
+def published_mask_rcnn():
+    return detector(lambda trunk: MaskRCNN(trunk, 1), paper=PaperTraining(crop_px=128))
+
+
+@pytest.mark.parametrize(
+    "make", [background, autoencoder, embedder, mask_rcnn, mask_rpn, published_mask_rcnn]
+)
+def test_the_server_runs_the_graph(host, store, tmp_path, make):
+    graph, inputs = make()
+    store.put(f"model/{GRAPH}", graph)
+    served = host.predict("model", inputs)
+    here = tf.saved_model.load(str((tmp_path / "model" / GRAPH).parent)).signatures
+    expected = here["serving_default"](**{name: tf.constant(v) for name, v in inputs.items()})
+    assert served.keys() == expected.keys()
+    # An untrained detector's boxes all but tie, so rounding decides which of them it keeps.
+    for name in {"scores"} & served.keys() or served:
+        best = slice(1) if name == "scores" else slice(None)
+        assert served[name].size
+        np.testing.assert_allclose(served[name][best], expected[name][best], rtol=0.02, atol=0.02)

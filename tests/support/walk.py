@@ -1,0 +1,195 @@
+"""Walks the OpenAPI document, and tries each route as a stranger, an outsider and every role."""
+
+import io
+import json
+import zipfile
+from typing import NamedTuple
+
+import httpx
+
+from benthoscope.api.client import Client
+from benthoscope.api.jobs import NewJob
+from benthoscope.model_folder import GRAPH, MANIFEST, pack
+from support.accounts import PASSWORD, Person, founder, http_client
+from support.surveys import proposals, verdict
+
+ROLES = ["viewer", "annotator", "admin"]
+SECRET = "confidential"  # in the name of all that the project holds
+_WITH_IDS = "volume_id", "image_id", "job_id", "region_id", "task_id", "zone_id", "model_id"
+
+
+class Route(NamedTuple):
+    needs: str | None
+    body: object = None
+    query: str = ""
+    in_project: str | None = None  # the role that it needs in the project of its path
+
+
+def _routes(ids, volume_name):
+    """What each needs is stated here afresh. A route that is missing fails the walk."""
+    remote = {"system": "biigle", "url": "no address", "id": 1, "email": "a", "token": "t"}
+    answer = {"key": "walk", "region_id": ids["region_id"], "decision": "unsure"}
+    reading = """
+        list_volumes get_volume list_skipped_files list_annotations get_tally list_zones list_images
+        get_image get_neighbours download_image get_tile get_novelty_map list_jobs get_job
+        get_forecast get_comparison get_task list_volume_regions list_image_regions get_region
+        get_patch get_effort list_verdicts list_labels list_agents list_models get_model
+        download_model export_annotations create_ticket
+    """
+    return {name: Route("viewer") for name in reading.split()} | {
+        "list_job_regions": Route("viewer", query="stage=2"),
+        "get_progress": Route("viewer", query="stage=2"),
+        "get_patches": Route("viewer", {"region_ids": [ids["region_id"]]}),
+        "suggest_radii": Route("viewer", {"region_ids": [ids["region_id"]]}),
+        "next_page": Route("annotator", {"stage": 2}),
+        "submit_verdicts": Route("annotator", {"verdicts": [answer]}),
+        "create_label": Route("annotator", {"name": "walk"}),
+        "create_agent": Route("annotator", {"name": "walk"}),
+        "create_zone": Route("annotator", {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}),
+        "delete_zone": Route("annotator"),
+        "create_job": Route("annotator", {"volume_id": ids["volume_id"]}),
+        "extend_job": Route("annotator", {}),
+        "train_detector": Route("annotator"),
+        "search_rest": Route("annotator"),
+        "cancel_task": Route("annotator"),
+        "retry_task": Route("annotator"),
+        "create_volume": Route("admin", {"name": "walk"}),
+        "delete_volume": Route("admin"),
+        "add_folder": Route("admin", {"folder": ids["folder"]}),
+        "relink": Route("admin", {"folder": ids["folder"]}),
+        "upload_image": Route("admin", b"no image"),
+        "get_folder": Route("admin"),
+        "upload_model": Route("admin", b"no model"),
+        "import_file": Route("admin", b"no table"),
+        "pull": Route("admin", remote),
+        "plan": Route("admin", {"connection": remote}),
+        "push": Route("admin", {"connection": remote}),
+        "download_archive": Route("admin"),
+        "restore_archive": Route("admin", b"no archive"),
+        "create_session": Route(None),
+        "sign_in": Route("signed-in"),
+        "list_projects": Route("signed-in"),
+        "list_members": Route("signed-in", in_project="viewer"),
+        "sign_out": Route("in-person"),
+        "change_password": Route("in-person", {"current": PASSWORD, "new": PASSWORD}),
+        "create_token": Route("in-person", {"name": "walk"}),
+        "list_tokens": Route("in-person"),
+        "revoke_token": Route("in-person"),
+        "create_project": Route("in-person", {"name": "walk"}),
+        "change_project": Route("in-person", {"name": volume_name}, in_project="admin"),
+        "set_member": Route("in-person", {"name": ids["user"], "role": "viewer"}, "", "admin"),
+        "remove_member": Route("in-person", in_project="admin"),
+        "create_user": Route("operator", {"name": ids["user"], "password": PASSWORD}),
+        "list_users": Route("operator"),
+        "change_user": Route("operator", {}),
+    }
+
+
+def model_archive(volume_name):
+    provenance = dict.fromkeys(("benthoscope_version", "tensorflow_version"), "0") | {
+        **dict.fromkeys(("images", "hard_negatives", "held_out", "steps", "seed"), 0),
+        "created_at": "2026-01-01T00:00:00Z",
+        "pretrained_weights": "none",
+        "volume": volume_name,
+        "authors": [],
+        "accepted": {},
+        "warm_started": False,
+    }
+    manifest = {"detector": "rpn", "labels": [""], "scales": [1], "provenance": provenance}
+    manifest |= {"max_radius_px": 50, "min_score": 0.5}
+    return pack({GRAPH: b"", MANIFEST: json.dumps(manifest).encode()})
+
+
+def _furnish(operator, token, folder, image_files):
+    """A project with one of everything. Returns the ids, and a member for each role."""
+    project_id = operator.create_project(SECRET).id
+    members = {role: Person(operator, project_id, role) for role in ROLES}
+    admin, spare = members["admin"].http, Person(operator, project_id, "viewer")
+    with Client(operator.url, token, project_id) as client:
+        volume = client.create_volume(SECRET)
+        for name, data in image_files.items():
+            client.upload_image(volume.id, f"{SECRET}-{name}", data)
+        job = client.create_job(NewJob(volume_id=volume.id))
+        client.wait(job.task.id)
+        region = proposals(client, job)[0]
+        client.act_as(SECRET)
+        client.submit([verdict("accept", region, label_ids=[client.label(SECRET).id])])
+        model = client.upload_model(model_archive(SECRET))
+    zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
+    ids = {
+        "project_id": project_id,
+        "volume_id": volume.id,
+        "job_id": job.id,
+        "task_id": job.task.id,
+        "image_id": region.image_id,
+        "region_id": region.id,
+        "model_id": model.id,
+        "zone_id": admin.post(f"/volumes/{volume.id}/zones", json=zone).json()["id"],
+        "token_id": admin.post("/tokens", json={"name": SECRET}).json()["id"],
+        "user_id": spare.id,
+        "user": spare.name,
+        "folder": str(folder),
+    }
+    return ids | {"filename": "walk.jpg", "level": 0, "column": 0, "row": 0}, members
+
+
+def walk(url, token, folder, image_files):
+    """`folder` is a place with images that the server may read."""
+    operator = Client(url, token)
+    ids, members = _furnish(operator, token, folder, image_files)
+    outsider, stranger = founder(operator), http_client(url)
+    for project_id in (ids["project_id"], outsider.project_id):
+        as_operator = http_client(url, Authorization=f"Bearer {token}")
+        as_operator.patch(f"/projects/{project_id}", json={"sources": [str(folder)]})
+    by_token = http_client(url, Authorization=f"Bearer {members['admin'].token()}")
+    routes = _routes(ids, SECRET)
+    paths = httpx.get(f"{url}/openapi.json", trust_env=False).json()["paths"]
+    operations = [(method, path, paths[path][method]) for path in paths for method in paths[path]]
+    assert {operation["operationId"] for *_, operation in operations} == routes.keys()
+
+    def last(entry):
+        name = entry[2]["operationId"]
+        return name == "sign_out", name == "delete_volume", entry[0] == "delete"
+
+    for method, path, operation in sorted(operations, key=last):
+        name = operation["operationId"]
+        route = routes[name]
+        scopes = [scope for each in operation.get("security", ()) for scope in each["HTTPBearer"]]
+        assert scopes == ([route.needs] if route.needs else []), name
+        if route.needs is None:
+            continue
+        target = f"{path.removeprefix('/api/v1').format(**ids)}?{route.query}"
+        content = {"content" if isinstance(route.body, bytes) else "json": route.body}
+
+        def ask(http, *allowed, request=(method, target, content), **headers):
+            reply = http.request(*request[:2], **request[2], headers=headers)
+            assert reply.status_code in allowed, (request, reply.status_code, reply.text[:200])
+            return reply
+
+        served = 200, 201, 202, 204, 409, 422
+        ask(stranger, 401)
+        ask(stranger, 401, Authorization="Bearer wrong")
+        if route.needs in ("in-person", "operator"):
+            ask(by_token, 403)
+        if route.needs == "operator":
+            ask(members["admin"].http, 403)
+            ask(as_operator, *served)
+            continue
+        if route.needs in ROLES or name in ("sign_in", "create_token"):
+            ask(outsider.http, 404, **{"Benthoscope-Project": str(ids["project_id"])})
+        named = path + repr(route.body)
+        is_ours = route.in_project or any(key in named for key in (*_WITH_IDS, "token_id"))
+        assert SECRET.encode() not in _opened(ask(outsider.http, *((404,) if is_ours else served)))
+        needs = route.in_project or (route.needs if route.needs in ROLES else "admin")
+        if route.in_project or route.needs in ROLES:
+            for lesser in ROLES[: ROLES.index(needs)]:
+                ask(members[lesser].http, 403)
+        # It is served to those who may, so the refusals were not for a wrong id.
+        ask(members[needs].http, *served)
+
+
+def _opened(reply):
+    if not zipfile.is_zipfile(io.BytesIO(reply.content)):
+        return reply.content
+    with zipfile.ZipFile(io.BytesIO(reply.content)) as archive:
+        return b"".join(name.encode() + archive.read(name) for name in archive.namelist())
