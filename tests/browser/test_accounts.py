@@ -99,7 +99,8 @@ def test_a_viewer_looks_and_cannot_answer(app, team, job):
     expect(page.get_by_text("A viewer cannot answer")).to_be_visible()
     app.press("ArrowRight", "Shift+ArrowRight", "Space", "x", "u", "0", "a", "z")
     expect(page.locator(".tile:not(.unreviewed)")).to_have_count(0)
-    app.press("n")
+    page.wait_for_timeout(300)  # an earlier Enter counts as a double tap
+    app.press("Enter")
     app.shown_ids(page=2)
 
     app.press("ArrowRight", "i")
@@ -207,6 +208,7 @@ def test_an_operator_adds_a_user_and_manages_members(app, team, small_survey):
     expect(page.get_by_label("Sources, one a line")).to_have_value(str(small_survey))
     page.get_by_label("User name of a new member").fill(name)
     app.press("Enter")
+    expect(page.get_by_label(f"Role of {name}")).to_have_value("annotator")
     with page.expect_response("**/members"):
         page.get_by_label(f"Role of {name}").select_option("viewer")
     assert team.roles()[name] == "viewer"

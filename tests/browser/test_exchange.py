@@ -69,7 +69,7 @@ def test_an_archive_is_downloaded_by_ticket_and_uploaded(chromium, tmp_path):
             assert "records.sqlite" in zipfile.ZipFile(download.value.path()).namelist()
             assert app.context.request.get(download.value.url).status == 401
             choose(page, "Import an archive", download.value.path())
-            expect(page.get_by_text("The volume Dive is here already")).to_be_visible()
+            expect(page.get_by_text("The volume Dive is on this server already")).to_be_visible()
     finally:
         server.stop()
 

@@ -45,7 +45,7 @@ export function Tokens() {
             </div>
             <DialogButton
               text="Revoke"
-              title={`Revoke ${name}?`}
+              title={`Revoke the token “${name}”?`}
               action="Revoke the token"
               danger
               send={() => revoke(id)}

@@ -22,7 +22,7 @@ export function DeleteVolume({ volume }: Props) {
   return (
     <DialogButton
       text="Delete"
-      title={`Delete ${volume.name}?`}
+      title={`Delete the volume “${volume.name}”?`}
       action="Delete the volume"
       danger
       send={remove}
