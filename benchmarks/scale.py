@@ -1,0 +1,179 @@
+"""A grid page and the exports, on a large volume and on a hundredth of it.
+
+It runs the Compose file's PostgreSQL, MinIO and gateway. Stage I runs on FOLDER once; its images
+and their ten best proposals are then copied in SQL, with varied scores, until each of two volumes
+has its size. Run it with PYTHONPATH=deploy.
+"""
+
+import argparse
+import json
+import secrets
+import statistics
+import tempfile
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+import httpx
+import psutil
+import psycopg
+
+from benthoscope.api.client import Client
+from benthoscope.api.jobs import NewJob
+from stack.manifests import SECRETS, from_compose
+from stack.processes import Stack
+
+PAGES, PAGE_SIZE, REGIONS_AN_IMAGE = 30, 100, 10
+FORMATS = "csv", "coco", "biigle", "ifdo", "fathomnet", "yolo"
+
+GROW = """
+CREATE TEMP TABLE samples AS SELECT *, row_number() OVER (ORDER BY id) - 1 AS number
+    FROM images WHERE volume_id = {volume};
+CREATE TEMP TABLE best AS SELECT * FROM (
+    SELECT r.*, s.value, row_number() OVER (PARTITION BY image_id ORDER BY value DESC) AS place
+    FROM regions r JOIN scores s ON s.region_id = r.id WHERE s.job_id = {job}
+) ranked WHERE place <= {per_image};
+DELETE FROM images WHERE volume_id = {volume};
+INSERT INTO images (volume_id, filename, key, sha256, width, height, origin, unusable,
+        fully_searched)
+    SELECT volume_id, n || '-' || filename, key, sha256, width, height, id, false, false
+    FROM generate_series(1, {images}) n JOIN samples ON number = n % (SELECT count(*) FROM samples)
+    ORDER BY n;
+INSERT INTO task_images (task_id, image_id, done)
+    SELECT {task}, id, true FROM images WHERE volume_id = {volume};
+UPDATE tasks SET done = {images}, total = {images} WHERE id = {task};
+INSERT INTO regions (image_id, shape, points, x, y, r, status, refined, patch_key, patch_offset,
+        patch_length, patch_side, embedding, embedding_model, created_at)
+    SELECT i.id, shape, points, x, y, r, status, refined, patch_key, patch_offset, patch_length,
+        patch_side, embedding, embedding_model, now()
+    FROM images i JOIN best ON best.image_id::text = i.origin WHERE i.volume_id = {volume}
+    ORDER BY i.id;
+SELECT setseed(0);
+INSERT INTO scores (region_id, job_id, round, value)
+    SELECT r.id, {job}, 0, random() FROM regions r JOIN images i ON i.id = r.image_id
+    WHERE i.volume_id = {volume};
+DROP TABLE samples, best
+"""
+
+# As if a program had accepted every tenth region, or whichever share is asked for.
+ACCEPT = """
+CREATE TEMP TABLE chosen AS SELECT r.id FROM regions r JOIN images i ON i.id = r.image_id
+    WHERE i.volume_id = {volume} AND r.id % {every} = 0 AND status = 'unreviewed';
+UPDATE regions SET status = 'accepted' WHERE id IN (SELECT id FROM chosen);
+INSERT INTO region_labels (region_id, label_id) SELECT id, {label} FROM chosen;
+INSERT INTO verdicts (volume_id, region_id, agent_id, key, decision, label_ids, created_at)
+    SELECT {volume}, id, {agent}, id, 'accept', '[{label}]', now() FROM chosen;
+DROP TABLE chosen
+"""
+
+
+def run_sql(stack: Stack, script: str, **numbers: int) -> None:
+    with psycopg.connect(stack.database_url, autocommit=True) as connection:
+        connection.execute(script.format(**numbers).encode())
+        connection.execute("VACUUM ANALYZE")
+
+
+def timed_ms(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return 1000 * (time.perf_counter() - start)
+
+
+def turn_page(http: httpx.Client, job_id: int) -> dict[str, float]:
+    """What the app asks for: the page with its patches, then the verdicts, then the progress."""
+    ids: list[int] = []
+
+    def page() -> None:
+        reply = http.post(f"/jobs/{job_id}/queue", json={"stage": 2, "limit": PAGE_SIZE})
+        ids.extend(item["id"] for item in reply.raise_for_status().json()["items"])
+        http.post("/patches", json={"region_ids": ids}).raise_for_status()
+
+    def answer() -> None:
+        verdicts = [
+            {"key": uuid.uuid4().hex, "region_id": i, "decision": "reject" if i % 4 else "accept"}
+            for i in ids
+        ]
+        http.post("/verdicts", json={"job_id": job_id, "verdicts": verdicts}).raise_for_status()
+
+    def get(path: str) -> Callable[[], object]:
+        return lambda: http.get(f"/jobs/{job_id}/{path}").raise_for_status()
+
+    return {
+        "page": timed_ms(page),
+        "verdicts": timed_ms(answer),
+        "progress": timed_ms(get("progress?stage=2")),
+        "listed_page": timed_ms(get(f"regions?stage=2&limit={PAGE_SIZE}")),
+    }
+
+
+def export(stack: Stack, client: Client, volume_id: int, file_format: str) -> dict[str, float]:
+    """On a fresh gateway, so that its peak memory is the export's."""
+    stack.stop("gateway")
+    stack.start("gateway")
+    gateway, done = psutil.Process(stack.processes["gateway"].pid), threading.Event()
+    sizes = [gateway.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.05):
+            sizes.append(gateway.memory_info().rss)
+
+    threading.Thread(target=watch).start()
+    with tempfile.TemporaryFile() as file:
+        try:
+            ms = timed_ms(lambda: client.export_to(file, volume_id, file_format))
+        finally:
+            done.set()
+        return {"s": round(ms / 1000, 1), "file_mb": file.tell() >> 20, "peak_mb": max(sizes) >> 20}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=lambda path: Path(path).resolve(), metavar="FOLDER")
+    parser.add_argument("--images", type=int, default=100_000)
+    parser.add_argument("--formats", nargs="*", default=FORMATS)
+    options = parser.parse_args()
+    variables = {name: secrets.token_hex(12) for name in SECRETS}
+    roots = {"BENTHOSCOPE_ALLOWED_ROOTS": json.dumps([str(options.folder)])}
+    for images in (options.images // 100, options.images):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Stack(from_compose(variables), Path(folder), roots) as stack,
+        ):
+            workers = "training", "novelty", "novelty-serving"
+            stack.up("postgres", "minio", "migrate", "gateway", *workers)
+            client = Client(stack.url("gateway"), token := variables["BENTHOSCOPE_TOKEN"])
+            volume = client.create_volume("benchmark", options.folder)
+            client.wait(volume.task.id)
+            job = client.create_job(NewJob(volume_id=volume.id))
+            client.wait(job.task.id)
+            for worker in workers:
+                stack.stop(worker)
+            ids = {"volume": volume.id, "job": job.id, "task": job.task.id}
+            run_sql(stack, GROW, **ids, images=images, per_image=REGIONS_AN_IMAGE)
+
+            headers = {"Authorization": f"Bearer {token}"}
+            with httpx.Client(
+                base_url=f"{client.url}/api/v1", headers=headers, timeout=600, trust_env=False
+            ) as http:
+                first, *turns = (turn_page(http, job.id) for _ in range(PAGES + 1))
+                regions = http.get(f"/jobs/{job.id}/progress?stage=2").json()["total"]
+            medians = {name: round(statistics.median(t[name] for t in turns)) for name in first}
+            figures = {"images": images, "regions": regions, "first_page_ms": round(first["page"])}
+            print(json.dumps(figures | {"median_ms": medians}), flush=True)
+
+            accepting = {"label": client.label("animal").id, "agent": client.act_as("benchmark").id}
+            for every, formats in ((10, options.formats), (1, options.formats[:1])):
+                if formats:
+                    run_sql(stack, ACCEPT, volume=volume.id, every=every, **accepting)
+                for file_format in formats:
+                    result = export(stack, client, volume.id, file_format)
+                    print(
+                        json.dumps({"format": file_format, "accepted": 1 / every} | result),
+                        flush=True,
+                    )
+
+
+if __name__ == "__main__":
+    main()
