@@ -31,7 +31,7 @@ x-service: &service
   image: benthoscope:0.3.0
   pull_policy: never
   stop_grace_period: 40s
-  depends_on:
+  depends_on: &migrated
     migrate: {condition: service_completed_successfully}
   healthcheck:
     test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9090/readyz')"]
@@ -52,6 +52,8 @@ x-sidecar: &sidecar
   image: tensorflow/serving:2.20.0
   user: 10001:10001
   network_mode: none
+  environment:
+    TF_FORCE_GPU_ALLOW_GROWTH: "true" # or the first one takes all of a shared GPU's memory
   entrypoint: [tensorflow_model_server]
   command:
     - --port=0
@@ -106,12 +108,19 @@ services:
       <<: [*settings, *served]
       BENTHOSCOPE_NOVELTY_ADDRESS: 0.0.0.0:50051
     volumes: [novelty:/serving]
+    depends_on: {<<: *migrated, novelty-serving: {condition: service_started}}
   novelty-serving: {<<: *sidecar, volumes: [novelty:/serving]}
 
   # A replica is a pair with a volume of its own, so add a pair rather than scale one.
-  detection-1: {<<: *detection, volumes: [detection-1:/serving]}
+  detection-1:
+    <<: *detection
+    volumes: [detection-1:/serving]
+    depends_on: {<<: *migrated, detection-1-serving: {condition: service_started}}
   detection-1-serving: {<<: *sidecar, volumes: [detection-1:/serving]}
-  detection-2: {<<: *detection, volumes: [detection-2:/serving]}
+  detection-2:
+    <<: *detection
+    volumes: [detection-2:/serving]
+    depends_on: {<<: *migrated, detection-2-serving: {condition: service_started}}
   detection-2-serving: {<<: *sidecar, volumes: [detection-2:/serving]}
 
   postgres:

@@ -33,6 +33,7 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
         self, request: FitBackgroundRequest, context: grpc.ServicerContext
     ) -> Iterator[FitBackgroundResponse]:
         with answering(context, "FitBackground"), self._turns.take(context):
+            self._models.require_server()
             survey = self._background(request)
             for done, total in (
                 survey.fit(request, self._turns.offer)

@@ -11,8 +11,9 @@ from benthoscope.arrays import Pixels
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.geometry.circles import as_array
 from benthoscope.images.parts import Part, Picture, places_of
+from benthoscope.images.quarantine import quarantine
 from benthoscope.images.resample import pad_to_multiple
-from benthoscope.images.stored import working_on
+from benthoscope.images.stored import open_image
 from benthoscope.serving.lighting import POOL, flatten_lighting
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
@@ -53,7 +54,8 @@ class Dataset:
             if not (foci := samples.choose_foci(marks, rates, rng)):
                 continue
             # An unreadable image is listed by the search that follows.
-            with suppress(UnreadableImageError), working_on(store, image.image) as picture:
+            with suppress(UnreadableImageError), quarantine.handling(image.image.sha256):
+                picture = open_image(store, image.image)
                 for window, cut in self._cut(picture, marks, foci, image.zoom or 1):
                     self._keep(window, cut, index in self._held_out_images)
             yield

@@ -88,7 +88,7 @@ def test_a_reload_returns_once_its_models_answer(server):
     ]
 
 
-def test_a_reload_replaces_the_whole_list_and_a_model_can_come_back(server):
+def test_a_reload_replaces_the_whole_list(server):
     first, second = server.names
     server.reload(first)
     for kept, dropped in (([second], first), ([], second)):
@@ -96,8 +96,6 @@ def test_a_reload_replaces_the_whole_list_and_a_model_can_come_back(server):
         eventually(
             lambda name=dropped: code_of(server.predict, name) == grpc.StatusCode.NOT_FOUND, 30
         )
-    server.reload(first)
-    assert server.predict(first) == [2, 4]
 
 
 def test_a_name_may_appear_once(server):

@@ -80,7 +80,10 @@ def test_the_four_stages_run_on_a_bucket_and_replicas_share_them(stack, server, 
     other.delete_volume(volume.id)
     assert {key.partition("/")[0] for key in stack.objects() - before} <= {"models", "embedders"}
     assert stack.objects("surveys") == originals
-    assert other.download_model(next(one.models()).id)
+    (model,) = one.models()
+    (volume_id,) = one.restore(archive.getvalue()).volume_ids
+    (restored,) = one.jobs(volume_id)
+    assert [(m.id, m.job_id) for m in one.models()] == [(model.id, restored.id)]
 
 
 def test_a_request_is_logged_by_its_id_and_without_its_secrets(stack):

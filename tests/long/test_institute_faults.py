@@ -273,6 +273,25 @@ def test_an_image_that_crashes_a_service_fails_alone(stack, small_survey, tmp_pa
     assert client.job(search.id).searched_images == 7
 
 
+def test_images_are_not_given_up_when_all_of_them_crash_a_service(stack, image_files, undisturbed):
+    client = stack.client()
+    volume = client.create_volume("all crashing")
+    client.upload_image(volume.id, "a.jpg", next(iter(image_files.values())) + b"crashes detection")
+    job = client.create_job(
+        NewJob(volume_id=volume.id, start="model", model_id=next(client.models()).id)
+    )
+    with pytest.raises(BenthoscopeError, match="check its memory"):
+        client.wait(job.task.id)
+    crashing = stack.variables.pop("PYTHONPATH")
+    for name in DETECTION:
+        stack.stop(name)
+    stack.start(*DETECTION)
+    stack.variables["PYTHONPATH"] = crashing
+    client.wait(client.retry(job.task.id).id)
+    assert (client.job(job.id).searched_images, client.volume(volume.id).skipped_count) == (1, 0)
+    assert list(client.regions(job.id, ReviewStage.CANDIDATES))
+
+
 def test_a_job_that_waits_too_long_fails_clearly_and_can_be_retried(stack, small_survey):
     stack.variables["BENTHOSCOPE_PATIENCE_S"] = "3"
     for name in GATEWAYS:

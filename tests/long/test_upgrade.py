@@ -1,9 +1,7 @@
 """A job that the last release began is finished by this one."""
 
-import io
 import shutil
 import subprocess
-import tarfile
 from pathlib import Path
 
 import pytest

@@ -19,7 +19,7 @@ from benthoscope.errors import (
 from support.accounts import PASSWORD, Person, founder, http_client
 from support.processes import run, succeed
 from support.surveys import verdict
-from support.walk import walk
+from support.walk import model_archive, walk
 
 
 def test_every_route_checks_membership_and_role(server, small_survey, image_files):
@@ -57,7 +57,7 @@ def test_the_cookie_is_hidden_from_scripts_and_other_sites(server, client):
 def test_guessing_is_limited_even_all_at_once_and_spares_other_addresses(server, client):
     name = Person(client).name
 
-    def attempt(password, address="192.0.2.1"):
+    def attempt(password, address="2001:db8::1"):
         # Loopback is a trusted proxy.
         http = http_client(server.url, **{"X-Forwarded-For": address})
         return http.post("/sessions", json={"name": name, "password": password})
@@ -66,6 +66,7 @@ def test_guessing_is_limited_even_all_at_once_and_spares_other_addresses(server,
         statuses = [reply.status_code for reply in threads.map(attempt, ["wrong"] * 14)]
     assert sorted(statuses) == [401] * 10 + [429] * 4
     assert 0 < int(attempt(PASSWORD).headers["Retry-After"]) <= 601
+    assert attempt(PASSWORD, "2001:db8::2").status_code == 429
     assert attempt(PASSWORD, "192.0.2.2").status_code == 201
 
 
@@ -100,7 +101,7 @@ def test_a_token_opens_one_project_until_it_is_revoked(server, client):
             list(elsewhere.volumes())
         tickets = [program.ticket(), program.ticket()]
         holder = http_client(server.url, Authorization=f"Bearer {tickets[0]}")
-        assert holder.post("/sign-in").json()["token"] is None
+        assert holder.post("/sign-in").status_code == 401
         (listed,) = person.http.get("/tokens").json()["items"]
         assert "token" not in listed
         person.http.delete(f"/tokens/{listed['id']}").raise_for_status()
@@ -124,7 +125,11 @@ def test_a_new_password_or_disabling_shuts_others_out(client):
     client.change_user(person.id, UserChange(is_disabled=False))
     with pytest.raises(UnauthorizedError):
         list(program.volumes())
-    assert person.sign_in(change["new"]).get("/volumes").status_code == 200
+    person.http = person.sign_in(change["new"])
+    program = person.client()
+    client.change_user(person.id, UserChange(password=PASSWORD))
+    with pytest.raises(UnauthorizedError):
+        list(program.volumes())
 
 
 def test_names_are_unique_and_somebody_stays_in_charge(client):
@@ -162,6 +167,8 @@ def test_a_project_reads_only_the_folders_that_it_was_given(client, image_files,
         for closed in (theirs, hers / ".." / "hers too", tmp_path):
             with pytest.raises(ForbiddenError, match="sources"):
                 own.create_volume("closed", closed)
+        with pytest.raises(InvalidInputError, match="not a folder"):
+            own.create_volume("long", hers / ("a" * 300))
         volume = own.create_volume("open", hers)
         own.wait(volume.task.id)
         assert [image.filename for image in own.images(volume.id)] == ["a.jpg"]
@@ -183,11 +190,32 @@ def test_a_former_member_keeps_her_credit_and_an_archive_cannot_speak_for_her(cl
         own.archive_to(archive := io.BytesIO())
         assert b"argon2" not in archive.getvalue()
         own.delete_volume(volume.id)
+        other.act_as(author.name)
         (copy_id,) = other.restore(archive.getvalue()).volume_ids
         (annotation,) = other.annotations(copy_id)
         assert annotation.authors[0].name == f"{author.name} (from an archive)"
         assert [member.name for member in other.members(importer.project_id)] == [importer.name]
         assert other.patch(annotation.region_id).startswith(b"\xff\xd8")
+
+
+def test_a_programs_keys_and_an_archives_models_belong_to_one_project(client, image_files):
+    stored, archive = [], io.BytesIO()
+    first, second = founder(client).client(), founder(client).client()
+    for own in (first, second):
+        own.act_as("my script")
+        volume = own.create_volume("dive")
+        image = own.upload_image(volume.id, "a.jpg", next(iter(image_files.values()))).image
+        new = verdict("accept", image_id=image.id, circle={"x": 50, "y": 50, "r": 9})
+        stored += own.submit([new.model_copy(update={"key": "pick-1"})])
+    assert stored[0].region_id != stored[1].region_id
+
+    model = first.upload_model(model_archive("dive"))
+    first.archive_to(archive)
+    for _ in range(2):
+        second.restore(archive.getvalue())
+    (copy,) = second.models()
+    assert (copy.id != model.id, copy.manifest) == (True, model.manifest)
+    assert second.download_model(copy.id)
 
 
 def test_an_operator_sets_a_team_up_from_the_command_line(server, client):

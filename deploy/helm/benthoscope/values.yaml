@@ -30,7 +30,8 @@ grpcTlsSecret: ""
 settings:
   TASKS_PER_USER: 2
   PATIENCE_S: 600
-  # Where the ingress controller's requests come from.
+  # Where the ingress controller's requests come from. If it appends to X-Forwarded-For, where
+  # ingress-nginx replaces it, narrow this to the pods' network.
   TRUSTED_PROXIES: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16]
 
 serving:

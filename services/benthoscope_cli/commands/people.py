@@ -57,7 +57,7 @@ def change_user(
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
-    """Reset a password, or change what a user may do. Disabling revokes her tokens."""
+    """Reset a password, or change what a user may do. A reset, or disabling, revokes her tokens."""
     change = UserChange(
         password=_new_password() if password else None, is_operator=operator, is_disabled=disabled
     )

@@ -61,7 +61,8 @@ class Database:
             event.listen(self.engine, "connect", _configure_sqlite)
         event.listen(self.engine, "begin", _begin_sqlite if self._is_sqlite else _begin_postgresql)
         self._writer = self.engine.execution_options(writes=True)
-        self._in_this_process = threading.Lock()
+        self._held_names: set[str] = set()
+        self._names_changed = threading.Condition()
 
     def answers(self) -> bool:
         with suppress(UnavailableError), self.reading() as session:
@@ -94,14 +95,18 @@ class Database:
     @contextmanager
     def exclusively(self, *names: str) -> Iterator[None]:
         """Keeps every gateway from these names, over any number of transactions."""
-        if self._is_sqlite:
-            with self._in_this_process:
+        with self._names_changed:
+            self._names_changed.wait_for(lambda: self._held_names.isdisjoint(names))
+            self._held_names.update(names)
+        try:
+            with self.reading() as session:
+                for name in sorted(names):
+                    take_turns(session, name)
                 yield
-            return
-        with self.reading() as session:
-            for name in sorted(set(names)):
-                take_turns(session, name)
-            yield
+        finally:
+            with self._names_changed:
+                self._held_names.difference_update(names)
+                self._names_changed.notify_all()
 
     def migrate(self) -> None:
         # SQLite changes a table by replacing it, which must not delete the rows that refer to it.

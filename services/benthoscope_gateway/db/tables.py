@@ -104,6 +104,7 @@ class Gateway(Base):
     __tablename__ = "gateways"
 
     executor: Mapped[str] = mapped_column(unique=True)
+    workflow_version: Mapped[str]
     alive_until: Mapped[datetime]
 
 
@@ -279,7 +280,8 @@ class Task(Dated, Base):
 
     @property
     def model_key(self) -> str:
-        return f"models/{self.name}"
+        """An archive chooses a task's name, so a restored one is given another key."""
+        return str(self.options.get("model_key") or f"models/{self.name}")
 
 
 class TaskImage(Base):
@@ -376,7 +378,7 @@ class Verdict(Dated, Base):
 
     __tablename__ = "verdicts"
     __table_args__ = (
-        UniqueConstraint("agent_id", "key"),
+        UniqueConstraint("agent_id", "key", "volume_id"),
         Index(None, "region_id", "id"),
         Index(None, "volume_id", "agent_id", "id"),
     )

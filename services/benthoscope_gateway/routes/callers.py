@@ -1,7 +1,5 @@
 """What a route asks of its caller. The OpenAPI document shows it as the route's security scope."""
 
-from collections import Counter
-from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Depends, Header, Request, Security
@@ -9,11 +7,10 @@ from fastapi.security import HTTPBearer, SecurityScopes
 
 from benthoscope.api.accounts import Role
 from benthoscope.api.fields import AGENT_HEADER, MAX_ID, PROJECT_HEADER
-from benthoscope.errors import ForbiddenError, TooManyRequestsError
+from benthoscope.errors import ForbiddenError
 from benthoscope_gateway.usecases.access import Caller, Identity, acting_as, caller_in
 
 _SIGNED_IN, _IN_PERSON, _OPERATOR = "signed-in", "in-person", "operator"
-_LONG_REQUESTS_AT_ONCE = 4
 # It only documents what the guard enforces.
 _BEARER = HTTPBearer(auto_error=False, description="An API token, or the server's token.")
 
@@ -58,22 +55,3 @@ Operator = Annotated[Identity, Security(_identity, scopes=[_OPERATOR])]
 Viewer = Annotated[Caller, Security(_caller, scopes=[Role.VIEWER])]
 Annotator = Annotated[Caller, Security(_caller, scopes=[Role.ANNOTATOR])]
 Admin = Annotated[Caller, Security(_caller, scopes=[Role.ADMIN])]
-
-_long_requests: Counter[int] = Counter()
-
-
-async def _one_of_few(request: Request) -> AsyncIterator[None]:
-    user_id = request.state.identity.user_id
-    if _long_requests[user_id] >= _LONG_REQUESTS_AT_ONCE:
-        raise TooManyRequestsError(
-            f"You have {_LONG_REQUESTS_AT_ONCE} long requests running. Wait for one to end"
-        )
-    _long_requests[user_id] += 1
-    try:
-        yield
-    finally:
-        _long_requests[user_id] -= 1
-
-
-# For a route that holds a thread for minutes, so that one user cannot take them all.
-LONG = [Depends(_one_of_few)]

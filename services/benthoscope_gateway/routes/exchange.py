@@ -20,7 +20,7 @@ from benthoscope.formats import files
 from benthoscope.storage.base import CHUNK_BYTES
 from benthoscope_gateway import remote
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.routes.callers import LONG, Admin, Viewer
+from benthoscope_gateway.routes.callers import Admin, Viewer
 from benthoscope_gateway.routes.dependencies import (
     BINARY_BODY,
     FileBody,
@@ -31,6 +31,7 @@ from benthoscope_gateway.routes.dependencies import (
     file_reply,
 )
 from benthoscope_gateway.routes.guard import ARCHIVE
+from benthoscope_gateway.routes.long_requests import LONG
 from benthoscope_gateway.usecases import archive_export, archive_import, connections, exports
 from benthoscope_gateway.usecases.access import get
 from benthoscope_gateway.usecases.imports import Source, import_marks

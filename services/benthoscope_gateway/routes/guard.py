@@ -90,7 +90,9 @@ async def _identify(request: Request, route: str) -> Identity:
         if identity or not ticket:
             return identity
         with db.writing() as session:
-            return credentials.redeem_ticket(session, ticket, owner)
+            identity = credentials.redeem_ticket(session, ticket, owner)
+        # A sign-in hands out the server's token, and could hand out no other.
+        return None if identity and identity.credential_id and ticket == secret else identity
 
     if identity := await run_in_threadpool(look_up, state.backends.db):
         return identity

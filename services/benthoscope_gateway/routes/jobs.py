@@ -103,5 +103,5 @@ def retry_task(task_id: PathId, caller: Annotator, runner: Running) -> Task:
     """Go on from where a failed or cancelled task stopped."""
     with runner.queueing() as session:
         task = jobs.steerable_task(session, caller, task_id)
-        jobs.retry(session, task)
+        jobs.retry(session, caller, task)
         return Task.model_validate(task)

@@ -14,6 +14,7 @@ from benthoscope_gateway.routes.dependencies import (
     Using,
     file_reply,
 )
+from benthoscope_gateway.routes.long_requests import LONG
 from benthoscope_gateway.usecases import models
 from benthoscope_gateway.usecases.access import ensure_agent, get, visible
 from benthoscope_gateway.usecases.labels import ensure_label
@@ -52,7 +53,7 @@ def list_agents(using: Using, caller: Viewer, paging: Paged) -> Page[Agent]:
         )
 
 
-@router.post("/models", status_code=201, openapi_extra=BINARY_BODY)
+@router.post("/models", status_code=201, openapi_extra=BINARY_BODY, dependencies=LONG)
 def upload_model(archive: RawBody, using: Using, caller: Admin) -> Model:
     """The body is a zip archive of a model folder."""
     key = models.store_archive(using.store, archive)
@@ -76,7 +77,10 @@ def get_model(model_id: PathId, using: Using, caller: Viewer) -> Model:
 
 
 @router.get(
-    "/models/{model_id}/archive", response_class=Response, responses=file_reply("application/zip")
+    "/models/{model_id}/archive",
+    response_class=Response,
+    responses=file_reply("application/zip"),
+    dependencies=LONG,
 )
 def download_model(model_id: PathId, using: Using, caller: Viewer) -> Response:
     with using.db.reading() as session:

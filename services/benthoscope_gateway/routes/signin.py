@@ -1,6 +1,8 @@
 """Signing in and out, passwords, and one's own tokens."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from ipaddress import IPv6Address, IPv6Network
 from typing import TypeVar
 
 import anyio
@@ -69,7 +71,7 @@ def sign_out(reply: Response, using: Using, identity: InPerson) -> None:
 def sign_in(
     request: Request, using: Using, identity: SignedIn, project_id: ChosenProject = None
 ) -> api.SignIn:
-    """Who you are, and in which project. It also takes a ticket."""
+    """Who you are, and in which project. It also takes a ticket for the server's token."""
     with using.db.reading() as session:
         project = None
         if project_id or session.scalar(memberships_of(identity).limit(1)):
@@ -136,4 +138,9 @@ def revoke_token(token_id: PathId, using: Using, identity: InPerson) -> None:
 
 
 def _address(request: Request) -> str:
-    return request.client.host[:64] if request.client else ""
+    host = request.client.host if request.client else ""
+    with suppress(ValueError):
+        address = IPv6Address(host)
+        # One machine may have any address of its network.
+        return str(address.ipv4_mapped or IPv6Network((address, 64), strict=False))
+    return host[:64]

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -19,9 +18,9 @@ from benthoscope.api.catalogue import (
 from benthoscope.api.fields import Page, PathText
 from benthoscope.api.jobs import Task
 from benthoscope.api.review import Annotation, Tally
-from benthoscope.errors import InvalidInputError, UnavailableError
+from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.routes.callers import LONG, Admin, Annotator, Viewer
+from benthoscope_gateway.routes.callers import Admin, Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import (
     BINARY_BODY,
     FileBody,
@@ -30,6 +29,7 @@ from benthoscope_gateway.routes.dependencies import (
     Running,
     Using,
 )
+from benthoscope_gateway.routes.long_requests import LONG
 from benthoscope_gateway.usecases import annotations, deletion, sources, volumes
 from benthoscope_gateway.usecases.access import get, visible
 from benthoscope_gateway.usecases.intake import Intake
@@ -66,8 +66,7 @@ def delete_volume(volume_id: PathId, using: Using, caller: Admin) -> None:
     with using.db.writing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         deletion.withdraw(session, volume)
-    with suppress(UnavailableError):  # the sweep is repeated until it succeeds
-        deletion.sweep(using, volume)
+    deletion.sweep(using, volume)
 
 
 @router.post("/volumes/{volume_id}/add", status_code=202)
@@ -98,7 +97,9 @@ def relink(
         return Task.model_validate(volumes.relink(session, caller, volume, source))
 
 
-@router.put("/volumes/{volume_id}/files/{filename:path}", openapi_extra=BINARY_BODY)
+@router.put(
+    "/volumes/{volume_id}/files/{filename:path}", openapi_extra=BINARY_BODY, dependencies=LONG
+)
 def upload_image(
     volume_id: PathId,
     filename: PathText,

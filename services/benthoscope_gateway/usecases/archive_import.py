@@ -1,5 +1,6 @@
 """A project archive, added to this project. Nothing in it can reach what is here already."""
 
+import hashlib
 import re
 import shutil
 import sqlite3
@@ -26,7 +27,7 @@ from benthoscope.model_folder import Manifest
 from benthoscope.storage.base import check_key
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.base import Base
+from benthoscope_gateway.db.base import Base, unique_name
 from benthoscope_gateway.db.database import Database, insert_missing, insert_rows
 from benthoscope_gateway.usecases import archive_export as layout
 from benthoscope_gateway.usecases import deletion
@@ -101,14 +102,19 @@ class _Restorer:
     ) -> None:
         self._using, self._caller, self._source, self._zipped = using, caller, source, zipped
         self._members = set(zipped.namelist())
+        with using.db.reading() as session:
+            self._project_key = session.get_one(t.Project, caller.project_id).key
         # By table: our id for each of the archive's, and the volume that such a row belongs to.
         self._ids: dict[str, dict[int, int]] = defaultdict(dict)
         self._owners: dict[str, dict[int, t.Volume]] = defaultdict(dict)
+        self._model_keys: dict[int, str] = {}  # ours, by the archive's ids of the new models
         self._notes: list[str] = []
 
     def restore(self, me: int | None) -> Restored:
         volumes = self._source.scalars(select(t.Volume)).all()
-        keys = [*(volume.key for volume in volumes), *self._source.scalars(select(t.Model.key))]
+        models = self._source.scalars(select(t.Model)).all()
+        keys = [*(volume.key for volume in volumes), *(model.key for model in models)]
+        keys += map(self._spare_key, models)
         # Another import of it, or a deletion, would write and delete the same objects.
         with self._using.db.exclusively(*keys):
             for volume in volumes:
@@ -119,19 +125,19 @@ class _Restorer:
         with self._using.db.reading() as session:
             volumes, models = self._what_is_new(session)
         self._owners["volumes"] = {volume.id: volume for volume in volumes}
-        self._new_models = {model.id for model in models}
         try:
             for volume in volumes:
                 self._copy_objects(volume)
             for model in models:
-                self._copy_under(model.key, model.key)
+                self._copy_under(model.key, self._model_keys[model.id])
             with self._using.db.writing() as session:
                 self._merge(session, me)
                 for table in Base.in_order():
                     if table not in _MERGED + t.OF_THE_SERVER:
                         self._copy_rows(session, table)
+                self._reunite_models(session)
         except BaseException:
-            for prefix in [volume.key for volume in volumes] + [model.key for model in models]:
+            for prefix in [volume.key for volume in volumes] + [*self._model_keys.values()]:
                 self._using.store.delete_under(prefix)
             raise
         return Restored(volume_ids=[self._ids["volumes"][v.id] for v in volumes], notes=self._notes)
@@ -148,12 +154,30 @@ class _Restorer:
             else:
                 volumes.append(volume)
         for model in self._source.scalars(select(t.Model)):
-            same = t.Model.key == _checked(model.key, "models/")
-            if own := session.scalar(visible(self._caller.project_id, t.Model).where(same)):
-                self._ids["models"][model.id] = own.id
-            elif not session.scalar(select(t.Model.id).where(same)):
-                models.append(model)
+            keys = _checked(model.key, "models/"), self._spare_key(model)
+            own = visible(self._caller.project_id, t.Model).where(t.Model.key.in_(keys))
+            if known := session.scalar(own):
+                self._ids["models"][model.id] = known.id
+                continue
+            is_taken = session.scalar(
+                select(t.Model.id).filter_by(key=model.key)
+            ) or session.scalar(
+                select(t.Task.id).filter_by(name=model.key.removeprefix("models/")).limit(1)
+            )
+            self._model_keys[model.id] = keys[bool(is_taken)]
+            models.append(model)
         return volumes, models
+
+    def _spare_key(self, model: t.Model) -> str:
+        """For a model that another project has too. A second import finds it again."""
+        name = hashlib.sha256(f"{self._project_key} {model.key}".encode()).hexdigest()
+        return f"models/{name[:32]}"
+
+    def _reunite_models(self, session: Session) -> None:
+        """Those that stayed here when their volume was deleted get their jobs back."""
+        for model in self._source.scalars(select(t.Model)):
+            own = session.get_one(t.Model, self._ids["models"][model.id])
+            own.job_id = own.job_id or self._ids["jobs"].get(model.job_id or 0)
 
     def _copy_objects(self, volume: t.Volume) -> None:
         self._copy_under(volume.key, volume.key)
@@ -201,7 +225,8 @@ class _Restorer:
     def _name_of(self, session: Session, agent: t.Agent) -> str:
         """An archive can be edited, so only an operator's speaks for other people here."""
         own = session.get_one(t.Agent, self._caller.agent_id)
-        if agent.kind != AgentKind.PERSON or self._caller.is_operator or agent.name == own.name:
+        is_own = (agent.name, agent.kind) == (own.name, own.kind)
+        if agent.kind != AgentKind.PERSON or self._caller.is_operator or is_own:
             return agent.name
         return agent.name.removesuffix(_UNVOUCHED)[: MAX_NAME - len(_UNVOUCHED)] + _UNVOUCHED
 
@@ -224,7 +249,7 @@ class _Restorer:
         for row in rows:
             old_id = row.pop("id")
             if table is t.Model:
-                volume, is_new = None, old_id in self._new_models
+                volume, is_new = None, old_id in self._model_keys
             elif table is t.Volume:
                 is_new = bool(volume := self._owners["volumes"].get(old_id))
             else:
@@ -246,6 +271,7 @@ class _Restorer:
     def _adapt(self, table: type[Base], row: Row, old_id: int, volume: t.Volume | None) -> None:
         if volume is None:
             Manifest.model_validate(row["manifest"])
+            row["key"] = self._model_keys[old_id]
             return
         # Every key stays within its own volume.
         for column in _KEY_COLUMNS:
@@ -260,8 +286,8 @@ class _Restorer:
             JobSettings.model_validate(row["settings"])
         elif table is t.Task:
             state = TaskState.CANCELLED if row["state"] in ACTIVE_STATES else row["state"]
-            row.update(name=_checked(row["name"]), state=state, seconds_left=None, options={})
-            row["lane"] = self._caller.lane
+            row.update(name=_checked(row["name"]), state=state, seconds_left=None)
+            row.update(lane=self._caller.lane, options={"model_key": f"models/{unique_name()}"})
         elif table is t.Verdict:
             row["label_ids"] = [self._ids["labels"][key] for key in row["label_ids"]]
             row["key"] = f"{row['key'][:150]}@{volume.collection[:8]}-{old_id}"

@@ -6,6 +6,8 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
+from benthoscope.errors import BenthoscopeError
+from benthoscope.operations.logs import log
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
@@ -19,8 +21,6 @@ _IMAGES_AT_ONCE = 200
 def withdraw(session: Session, volume: t.Volume) -> None:
     """The models that were trained on it belong to the project, and stay."""
     jobs = select(t.Job.id).filter_by(volume_id=volume.id)
-    active = update(t.Task).filter_by(volume_id=volume.id).where(t.Task.state.in_(ACTIVE_STATES))
-    session.execute(active.values(state=TaskState.CANCELLED, options={}))
     lock(session, t.Volume, volume.id).deleted_at = now()
     session.execute(update(t.Model).where(t.Model.job_id.in_(jobs)).values(job_id=None))
     session.execute(
@@ -29,9 +29,13 @@ def withdraw(session: Session, volume: t.Volume) -> None:
 
 
 def sweep(using: Backends, volume: t.Volume) -> None:
-    with using.db.exclusively(volume.key):
-        is_settled = volume.deleted_at is not None and now() > volume.deleted_at + _LATE_WRITES
-        free(using, volume.collection, for_good=is_settled)
+    """A failure is only logged, since the sweep is repeated until it succeeds."""
+    is_settled = volume.deleted_at is not None and now() > volume.deleted_at + _LATE_WRITES
+    try:
+        with using.db.exclusively(volume.key):
+            free(using, volume.collection, for_good=is_settled)
+    except (BenthoscopeError, OSError) as error:
+        log.warning("A deleted volume is not freed yet", volume_id=volume.id, reason=str(error))
 
 
 def sweep_all(using: Backends) -> None:
@@ -44,9 +48,12 @@ def sweep_all(using: Backends) -> None:
 def free(using: Backends, collection: str, for_good: bool) -> None:
     """Does nothing unless that volume has been withdrawn. The caller holds the lock on its key."""
     withdrawn = select(t.Volume).where(t.Volume.deleted_at.is_not(None))
-    with using.db.reading() as session:
+    with using.db.writing() as session:
         if (volume := session.scalar(withdrawn.filter_by(collection=collection))) is None:
             return
+        # Again at each sweep, since one may have been queued just as the volume was withdrawn.
+        active = t.Task.volume_id == volume.id, t.Task.state.in_(ACTIVE_STATES)
+        session.execute(update(t.Task).where(*active).values(state=TaskState.CANCELLED))
         tasks = session.scalars(select(t.Task).filter_by(volume_id=volume.id, phase=Phase.TRAIN))
         unfinished = {task.model_key for task in tasks}
         unfinished -= set(session.scalars(select(t.Model.key).where(t.Model.key.in_(unfinished))))

@@ -17,6 +17,7 @@ from benthoscope.model_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.access import Caller, get
+from benthoscope_gateway.usecases.sources import granted_to
 from benthoscope_gateway.usecases.volumes import image_count, volume_task
 
 # A round that goes on from the one before needs fewer steps.
@@ -185,7 +186,7 @@ def cancel(session: Session, task: t.Task) -> None:
     task.state, task.seconds_left = TaskState.CANCELLED, None
 
 
-def retry(session: Session, task: t.Task) -> None:
+def retry(session: Session, caller: Caller, task: t.Task) -> None:
     """Go on from where a failed or cancelled task stopped."""
     if task.job_id is not None:
         lock(session, t.Job, task.job_id)
@@ -201,7 +202,9 @@ def retry(session: Session, task: t.Task) -> None:
             f"Only a failed or cancelled task can be retried; this one is {task.state}"
         )
     task.state, task.error, task.interruptions = TaskState.QUEUED, None, 0
-    task.options = task.options | {"crashed": 0}
+    task.options = task.options | {"retries": task.options.get("retries", 0) + 1}
+    if task.phase in (Phase.INGEST, Phase.RELINK):
+        task.options = task.options | {"granted": granted_to(session, caller)}
     task.attempt += 1
 
 

@@ -59,7 +59,8 @@ def change_user(
         user.is_operator = change.is_operator
     if change.is_disabled is not None:
         user.is_disabled = change.is_disabled
-    if change.is_disabled:
+    # A password is reset when it may have been stolen, and a thief may have made tokens.
+    if change.is_disabled or (password_hash and user.id != by.user_id):
         credentials.revoke(session, user_id=user.id)
     return user
 

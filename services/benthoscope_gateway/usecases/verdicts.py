@@ -86,7 +86,7 @@ def settle(session: Session, region_ids: Collection[int]) -> None:
 
 
 def _own_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict[str, t.Verdict]:
-    own = select(t.Verdict).filter_by(agent_id=caller.agent_id)
+    own = visible(caller.project_id, t.Verdict).where(t.Verdict.agent_id == caller.agent_id)
     return {v.key: v for v in session.scalars(own.where(t.Verdict.key.in_(keys - {None})))}
 
 

@@ -16,7 +16,7 @@ from benthoscope_gateway.db.locks import locking
 
 _CHECK_EVERY_S = 1
 _MAX_INTERRUPTIONS = 5
-_RETRY_PAUSE_S, _MOST_A_TRY_COUNTS_S = 1, 10
+_RETRY_PAUSE_S, _MOST_A_TRY_COUNTS_S, _HUNG_S = 1, 10, 3600
 
 
 class SupersededError(Exception):
@@ -32,6 +32,7 @@ class Patience:
 
     def renew(self) -> None:
         self._left_s = self._seconds
+        self.start_trying()
 
     def start_trying(self) -> None:
         self._since = time.monotonic()
@@ -39,8 +40,10 @@ class Patience:
     def wait(self) -> bool:
         """After a failed try: whether there is to be another."""
         time.sleep(_RETRY_PAUSE_S)
-        # Hours of good work before the failure are no waiting.
-        self._left_s -= min(time.monotonic() - self._since, _MOST_A_TRY_COUNTS_S)
+        # Waiting in a replica's line, or getting ready, is no waiting for a server. But a try that
+        # shows no progress for an hour has hung.
+        spent_s = time.monotonic() - self._since
+        self._left_s -= spent_s if spent_s >= _HUNG_S else min(spent_s, _MOST_A_TRY_COUNTS_S)
         self.start_trying()
         return self._left_s > 0
 
@@ -66,7 +69,8 @@ class Attempt:
     def report(self, task: t.Task, done: int, total: int) -> None:
         """The pace is measured from the first report, so that start-up does not count."""
         # A resumed phase may repeat some work, which is no progress.
-        if done > max(self._furthest, task.done):
+        self._furthest = max(self._furthest, task.done)
+        if done > self._furthest:
             self._furthest, task.interruptions = done, 0
             self.patience.renew()
         task.done, task.total = done, total
@@ -100,7 +104,7 @@ class Attempt:
 
     def fail(self, message: str) -> None:
         with suppress(SupersededError), self.transaction() as (_, task):
-            _fail(task, message)
+            fail(task, message)
 
     def hand_on(self) -> bool:
         """Its workflow is lost. Returns whether the task goes on as another attempt."""
@@ -109,10 +113,10 @@ class Attempt:
             if task.interruptions <= _MAX_INTERRUPTIONS:
                 task.attempt, task.state = task.attempt + 1, TaskState.QUEUED
                 return True
-            _fail(task, "The work was interrupted too often. Retry to go on from where it stopped")
+            fail(task, "The work was interrupted too often. Retry to go on from where it stopped")
         return False
 
 
-def _fail(task: t.Task, message: str) -> None:
+def fail(task: t.Task, message: str) -> None:
     log.error("A task failed", task_id=task.id, job_id=task.job_id, reason=message)
     task.state, task.error, task.seconds_left = TaskState.FAILED, printable(message), None

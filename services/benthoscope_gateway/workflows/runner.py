@@ -6,11 +6,11 @@ loses nothing. Work is taken over as a new attempt, so a gateway that was only t
 write no more.
 """
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import partial
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 from prometheus_client import Counter
@@ -32,10 +32,10 @@ from benthoscope_gateway.workflows.attempt import Attempt
 from benthoscope_gateway.workflows.steps import advance
 
 # DBOS runs only workflows of its own version. Change this only if `run_task` changes its steps:
-# those of another version are then taken over.
+# those of a version that no living gateway has are taken over.
 _WORKFLOW_VERSION = "2"
 _MAX_RECOVERIES = 3
-_SYNC_EVERY_S, _TIDY_EVERY_S = 3, 60
+_SYNC_EVERY_S, _TIDY_EVERY_S = 3, 15
 _WORKFLOWS_KEPT = timedelta(hours=1)
 _UNFINISHED = ["ENQUEUED", "PENDING"]
 # How many tasks a gateway runs at once. Those of jobs only wait for the services.
@@ -52,7 +52,10 @@ class Runner:
     """DBOS is a singleton, so there is one runner a process."""
 
     def __init__(self, backends: Backends) -> None:
-        self._backends, self._name = backends, executor_name(backends.settings)
+        self._backends, name = backends, executor_name(backends.settings)
+        self._presence = presence.Presence(
+            backends.db, name, _WORKFLOW_VERSION, backends.settings.takeover_s
+        )
         self._changed, self._stopping = threading.Event(), threading.Event()
         DBOS(
             config={
@@ -61,11 +64,14 @@ class Runner:
                 "sys_db_pool_size": 8,
                 "db_engine_kwargs": {"pool_pre_ping": True},
                 "application_version": _WORKFLOW_VERSION,
-                "executor_id": self._name,
+                "executor_id": name,
                 "serializer": DBOSPortableJSONSerializer(),
                 "log_level": "ERROR",
             }
         )
+
+        # It would write its own format, past our log.
+        logging.getLogger("dbos").handlers[:] = logging.getLogger().handlers
 
         @DBOS.workflow(name="run_task", max_recovery_attempts=_MAX_RECOVERIES)
         def run_task(task_id: int, number: int) -> None:
@@ -78,9 +84,8 @@ class Runner:
 
     def start(self) -> None:
         settings = self._backends.settings
-        beat = partial(presence.show_alive, self._backends.db, self._name, settings.takeover_s)
-        beat()
-        self._repeat(beat, settings.takeover_s / 4, threading.Event())
+        self._presence.beat()
+        self._repeat(self._presence.beat, self._presence.beat_every_s, threading.Event())
         DBOS.launch()
         for queue, size in _QUEUE_SIZES.items():
             DBOS.register_queue(
@@ -97,7 +102,7 @@ class Runner:
     def stop(self) -> None:
         """For a process that is about to end: the others need not wait to take its work over."""
         self._stopping.set()
-        presence.leave(self._backends.db, self._name)
+        self._presence.leave()
 
     @contextmanager
     def queueing(self) -> Iterator[Session]:
@@ -123,19 +128,19 @@ class Runner:
     def _sync(self) -> None:
         unfinished = DBOS.list_workflows(status=_UNFINISHED, load_input=False, load_output=False)
         with self._backends.db.reading() as session:
-            alive = presence.living(session) | {self._name}
+            alive = self._presence.living(session)
             tasks = session.scalars(
                 select(t.Task).where(t.Task.state.in_(ACTIVE_STATES)).order_by(t.Task.id)
             ).all()
         in_good_hands = set()
         for workflow in unfinished:
             is_orphan = workflow.status == "PENDING" and workflow.executor_id not in alive
-            if is_orphan or workflow.app_version != _WORKFLOW_VERSION:
+            if is_orphan or workflow.app_version not in alive.values():
                 DBOS.cancel_workflow(workflow.workflow_id)
             else:
                 in_good_hands.add(workflow.workflow_id)
         for task in tasks:
-            if (workflow_id := f"{task.name}-{task.attempt}") not in in_good_hands:
+            if (workflow_id := f"{task.id}-{task.name}-{task.attempt}") not in in_good_hands:
                 self._see_to(task, workflow_id)
 
     def _see_to(self, task: t.Task, workflow_id: str) -> None:

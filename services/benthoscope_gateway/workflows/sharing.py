@@ -9,19 +9,20 @@ from contextvars import copy_context
 from typing import TypeVar, cast
 
 import grpc
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from benthoscope.errors import BenthoscopeError, GaveWayError, UnavailableError
+from benthoscope.errors import GaveWayError, UnavailableError
 from benthoscope.rpc.replicas import Replicas
 from benthoscope.rpc.status import calling
 from benthoscope.v1.common_pb2 import ImageRef, ImageResult
 from benthoscope.v1.detection_pb2 import DetectResponse
 from benthoscope.v1.novelty_pb2 import ProposeResponse
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.usecases.findings import store_result
 from benthoscope_gateway.usecases.images import image_ref
-from benthoscope_gateway.workflows.attempt import Attempt
+from benthoscope_gateway.workflows.attempt import Attempt, fail
 
 Stub = TypeVar("Stub")
 Reply = TypeVar("Reply")
@@ -78,9 +79,10 @@ def share_out(
 
 def outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
     images = select(t.Image).join(t.TaskImage).filter_by(task_id=task.id, done=False)
-    return [
-        image_ref(image) for image in session.scalars(images.order_by(t.TaskImage.id).limit(limit))
-    ]
+    refs = [*map(image_ref, session.scalars(images.order_by(t.TaskImage.id).limit(limit)))]
+    for ref in refs:  # a retry gives an image that crashed a service another chance
+        ref.trial = f"{task.name} {task.options.get('retries', 0)}"
+    return refs
 
 
 @contextmanager
@@ -95,14 +97,27 @@ def streaming(service: str, call: Iterator[Reply]) -> Iterator[Iterator[Reply]]:
 
 def _store(attempt: Attempt, result: ImageResult, total: int, embedder_key: str) -> None:
     with attempt.transaction() as (session, task):
-        in_a_row = task.options.get("crashed", 0) + 1 if result.crashed else 0
-        if in_a_row >= min(_MAX_CRASHING_IMAGES, total):
-            raise BenthoscopeError(
-                f"One image after another fails: {result.skipped_reason}. See the service's log, "
-                "and check its memory"
-            )
-        task.options = task.options | {"crashed": in_a_row}
         is_new = store_result(session, task, result, embedder_key)
         attempt.report(task, task.done + is_new, total)
-        if task.done == total:
+        if is_new and _blames_the_service(session, task, result):
+            reason = f"One image after another fails: {result.skipped_reason}"
+            fail(task, f"{reason}. See the service's log, and check its memory")
+        elif task.done == total:
             attempt.finish_phase(task)
+
+
+def _blames_the_service(session: Session, task: t.Task, result: ImageResult) -> bool:
+    """If so, the images go to the back of the task, and are believed guilty only a second time."""
+    put_back = task.options.get("put_back", [])
+    if result.image_id in put_back:
+        return False
+    in_a_row = [*task.options.get("crashed", []), result.image_id] if result.crashed else []
+    task.options = task.options | {"crashed": in_a_row}
+    if len(in_a_row) < min(_MAX_CRASHING_IMAGES, task.total):
+        return False
+    entries = delete(t.TaskImage).filter_by(task_id=task.id)
+    session.execute(entries.where(t.TaskImage.image_id.in_(in_a_row)))
+    insert_rows(session, t.TaskImage, [{"task_id": task.id, "image_id": i} for i in in_a_row])
+    task.options = task.options | {"crashed": [], "put_back": put_back + in_a_row}
+    task.done -= len(in_a_row)
+    return True

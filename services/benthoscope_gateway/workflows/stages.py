@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from benthoscope.api.jobs import JobSettings
 from benthoscope.model_folder import Detector, Manifest
 from benthoscope.rpc.status import calling
+from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope.v1.detection_pb2 import DetectRequest
 from benthoscope.v1.novelty_pb2 import (
     FitBackgroundRequest,
@@ -37,6 +38,7 @@ Paper = TypeVar("Paper", PaperNovelty, PaperTraining)
 _FIT_CANDIDATES = 500
 # Deadlines only catch a hung service, so they are far above what a slow machine needs.
 _BATCH_DEADLINE_S = 3600
+_BATCHES_IN_A_MOSAIC = 10
 _DEADLINE_PER_TRAINING_STEP_S = 10
 _CURVE_POINTS = 200
 
@@ -83,7 +85,9 @@ def propose(attempt: Attempt) -> None:
     share_out(
         attempt,
         attempt.backends.novelty,
-        lambda replica, images: replica.Propose(request(images=images), timeout=deadline),
+        lambda replica, images: replica.Propose(
+            request(images=images), timeout=_for(images, deadline)
+        ),
         embedder_key,
     )
 
@@ -155,7 +159,9 @@ def search(attempt: Attempt) -> None:
     share_out(
         attempt,
         attempt.backends.detection,
-        lambda replica, images: replica.Detect(request(images=images), timeout=deadline),
+        lambda replica, images: replica.Detect(
+            request(images=images), timeout=_for(images, deadline)
+        ),
         embedder_key,
     )
 
@@ -169,6 +175,12 @@ def _paper(message: type[Paper], settings: JobSettings) -> Paper | None:
 def _deadline(settings: JobSettings, seconds: float) -> float | None:
     """The published method may rightly take days."""
     return None if settings.paper else seconds
+
+
+def _for(images: list[ImageRef], deadline: float | None) -> float | None:
+    return deadline and deadline * (
+        1 + _BATCHES_IN_A_MOSAIC * sum(bool(i.tiles_key) for i in images)
+    )
 
 
 def _embedder_key(attempt: Attempt) -> str:

@@ -38,7 +38,7 @@ class NewUser(Request):
 
 
 class UserChange(Request):
-    password: Password | None = None
+    password: Password | None = Field(default=None, description="Also revokes the user's tokens.")
     is_operator: bool | None = None
     is_disabled: bool | None = Field(default=None, description="Also revokes the user's tokens.")
 

@@ -19,7 +19,7 @@ def image_names(folder: Path) -> list[str]:
 
     Subfolders that cannot be listed, or are links, are named too, so that they get reported.
     """
-    if not folder.is_dir():
+    if not os.path.isdir(folder):  # noqa: PTH112, since Path.is_dir raises for too long a name
         raise InvalidInputError(f"{folder} is not a folder")
     images: list[Path] = []
     closed: list[Path] = []

@@ -15,7 +15,9 @@ from pathlib import Path
 from benthoscope.errors import CrashingImageError, SidecarCrashedError
 
 _MAX_CRASHES = 3
-# The cause may have been mended by then, such as too little memory.
+# A suspect may be a video of hours, which must not hold up everything else.
+_ALONE_S = 60
+# The cause may have been mended by then.
 _FORGOTTEN_AFTER_S = 24 * 3600
 
 
@@ -25,6 +27,7 @@ class Quarantine:
         self._in_hand: Counter[str] = Counter()
         self._changed = threading.Condition()
         self._suspects = 0  # that wait, or are in hand
+        self._alone_until = 0.0
 
     def keep_in(self, folder: Path) -> None:
         """The folder must outlast a crash. Until it is named, nothing is noted."""
@@ -40,8 +43,11 @@ class Quarantine:
                 raise CrashingImageError(f"it crashed the service {crashes} times")
             is_suspect = crashes > 0
             self._suspects += is_suspect
+            if is_suspect:
+                self._alone_until = time.monotonic() + _ALONE_S
             self._changed.wait_for(
-                lambda: not (self._in_hand.total() if is_suspect else self._suspects)
+                lambda: not (self._in_hand.total() if is_suspect else self._suspects),
+                max(self._alone_until - time.monotonic(), 0),
             )
             self._in_hand[name] += 1
         try:

@@ -55,7 +55,7 @@ def working_on(store: ObjectStore, image: ImageRef, visit: int = 0) -> Iterator[
 
     Work that comes back to an image numbers its visits, or a harmless one would clear the image.
     """
-    with quarantine.handling(f"{image.sha256} {visit}"):
+    with quarantine.handling(f"{image.sha256} {image.trial} {visit}"):
         try:
             yield open_image(store, image)
         except (BenthoscopeError, OSError):

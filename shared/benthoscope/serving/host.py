@@ -4,7 +4,8 @@ import hashlib
 import shutil
 import threading
 import time
-from collections.abc import Collection, Mapping
+import uuid
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,15 +45,22 @@ class ModelHost:
 
     def __init__(self, store: ObjectStore, address: str, folder: Path, security: Security) -> None:
         self._store = store
-        self._folder = folder.absolute() / _digest(address)
+        self._folder = folder.absolute() / hashlib.sha256(address.encode()).hexdigest()[:24]
         shutil.rmtree(self._folder, ignore_errors=True)
         channel = open_channel(address, security.without_tls())
         self._predictions = prediction_service_pb2_grpc.PredictionServiceStub(channel)
         self._models = model_service_pb2_grpc.ModelServiceStub(channel)
         self._used_at: dict[str, float] = {}
-        # None at first: the server may still hold the models of an earlier process.
-        self._loaded: set[str] | None = None
+        # By key. No name is used twice: TensorFlow Serving unloads in the background, and would
+        # take the end of the old copy for a failure of the new one.
+        self._names: dict[str, str] = {}
+        self._is_in_step = False  # the server may still hold the models of an earlier process
         self._lock = threading.Lock()
+
+    def require_server(self) -> None:
+        """Before any image is taken in hand, which would be blamed for the server's absence."""
+        if not self.is_reachable():
+            raise UnavailableError("The model server does not answer")
 
     def is_reachable(self) -> bool:
         request = get_model_status_pb2.GetModelStatusRequest(model_spec={"name": "none"})
@@ -65,52 +73,53 @@ class ModelHost:
 
     def predict(self, model_key: str, inputs: Mapping[str, object]) -> dict[str, Floats]:
         request = predict_pb2.PredictRequest()
-        request.model_spec.name = name = _digest(model_key)
-        for input_name, value in inputs.items():
-            request.inputs[input_name].CopyFrom(tf.make_tensor_proto(value))
-        self._used_at[name] = time.monotonic()
-        with suppress(NotFoundError):
-            return self._predict(request)
-        # This is the first use, or the server has restarted and forgotten its list.
-        self._load(model_key)
+        for name, value in inputs.items():
+            request.inputs[name].CopyFrom(tf.make_tensor_proto(value))
+        self._used_at[model_key] = time.monotonic()
+        if served_as := self._names.get(model_key):
+            with suppress(NotFoundError):  # the server has restarted, and forgotten its list
+                return self._predict(served_as, request)
+        served_as = self._load(model_key)
         try:
-            return self._predict(request)
+            return self._predict(served_as, request)
         except NotFoundError as error:
             raise UnavailableError("The model server has restarted") from error
 
     def unload_idle(self, idle_s: float) -> None:
         with self._lock, suppress(BenthoscopeError):
             since = time.monotonic() - idle_s
-            busy = {name for name in self._loaded or () if self._used_at.get(name, 0) > since}
-            if busy != self._loaded:
+            busy = {key: name for key, name in self._names.items() if self._used_at[key] > since}
+            if busy != self._names or not self._is_in_step:
                 self._serve(busy)
 
-    def _predict(self, request: predict_pb2.PredictRequest) -> dict[str, Floats]:
+    def _predict(self, name: str, request: predict_pb2.PredictRequest) -> dict[str, Floats]:
+        request.model_spec.name = name
         with calling("model server"):
             try:
                 reply = self._predictions.Predict(request, timeout=_TIMEOUT_S)
             except grpc.RpcError as error:
-                # No work is taken on while the server is down, so it went down in this work.
                 if error.code() == grpc.StatusCode.UNAVAILABLE:
                     raise SidecarCrashedError("The model server has stopped") from error
                 raise
         return {name: tf.make_ndarray(tensor) for name, tensor in reply.outputs.items()}
 
-    def _load(self, model_key: str) -> None:
-        name = _digest(model_key)
+    def _load(self, model_key: str) -> str:
         with self._lock:
+            name = self._names.get(model_key) or uuid.uuid4().hex
             self._copy(model_key, self._folder / name)
-            others = sorted((self._loaded or set()) - {name}, key=self._used_at.__getitem__)
+            latest = sorted(self._names.keys() - {model_key}, key=self._used_at.__getitem__)
+            others = {key: self._names[key] for key in latest[1 - _MAX_LOADED :]}
             try:
-                self._serve([*others, name][-_MAX_LOADED:])
+                self._serve(others | {model_key: name})
             except UnavailableError:
                 raise
             except BenthoscopeError as error:
-                # TensorFlow Serving keeps a failed model in its list, and would not try it again.
-                self._serve(others)
+                self._serve(others)  # TensorFlow Serving keeps a failed model in its list
                 raise InvalidInputError(f"The model cannot be loaded: {error}") from error
+            return name
 
-    def _serve(self, names: Collection[str]) -> None:
+    def _serve(self, names_by_key: dict[str, str]) -> None:
+        names = names_by_key.values()
         request = model_management_pb2.ReloadConfigRequest()
         request.config.model_config_list.SetInParent()  # an empty list is a list too
         for name in names:
@@ -121,7 +130,7 @@ class ModelHost:
             status = self._models.HandleReloadConfigRequest(request, timeout=_TIMEOUT_S).status
         if status.error_code:
             raise InvalidInputError(status.error_message)
-        self._loaded = set(names)
+        self._names, self._is_in_step = names_by_key, True
         _LOADED.set(len(names))
         for copy in self._folder.glob("*"):
             if copy.name not in names:
@@ -137,7 +146,3 @@ class ModelHost:
         (staging / GRAPH).parent.mkdir(parents=True, exist_ok=True)
         (staging / GRAPH).write_bytes(graph)
         staging.rename(base_path)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:24]

@@ -68,6 +68,7 @@ def image_results(
             store.put(done.novelty_key, encode_jpeg(found.overlay, quality=75))
         return done
 
+    models.require_server()
     for each in overlapped(result, request.images, alone=lambda image: bool(image.tiles_key)):
         _IMAGES.labels("skipped" if each.skipped_reason else "done").inc()
         yield each

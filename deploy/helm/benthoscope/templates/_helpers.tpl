@@ -86,7 +86,7 @@ volumeMounts:
 - name: BENTHOSCOPE_{{ $name }}
   value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}
 {{- end }}
-{{- $secret := $values.existingSecret | default (include "benthoscope.name" (dict "root" .root "name" "secrets")) }}
+{{- $secret := $values.existingSecret | default (include "benthoscope.name" (dict "root" .root "name" (.secretName | default "secrets"))) }}
 {{- range $name, $key := merge (dict "S3_ACCESS_KEY" "s3AccessKey" "S3_SECRET_KEY" "s3SecretKey") .secrets }}
 - name: BENTHOSCOPE_{{ $name }}
   valueFrom: {secretKeyRef: {name: {{ quote $secret }}, key: {{ $key }}}}

@@ -4,8 +4,8 @@ kind: Job
 metadata:
   {{- include "benthoscope.metadata" $this | nindent 2 }}
   annotations:
-    # A failed migration stops an upgrade before any pod changes. An install has no Secret before.
-    helm.sh/hook: post-install,pre-upgrade
+    # A failed migration stops an upgrade before any pod changes.
+    helm.sh/hook: pre-install,pre-upgrade
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 spec:
   backoffLimit: 3
@@ -21,7 +21,7 @@ spec:
           args: [migrate]
           {{- include "benthoscope.container" $this | nindent 10 }}
           env:
-            {{- include "benthoscope.env" (dict "root" . "own" (dict) "secrets" (dict "DATABASE_URL" "databaseUrl")) | indent 12 }}
+            {{- include "benthoscope.env" (dict "root" . "own" (dict) "secretName" "migration" "secrets" (dict "DATABASE_URL" "databaseUrl")) | indent 12 }}
           resources: {{ toJson .Values.migration.resources }}
       volumes:
         {{- include "benthoscope.volumes" (dict "root" . "scratchSize" "100Mi") | nindent 8 }}

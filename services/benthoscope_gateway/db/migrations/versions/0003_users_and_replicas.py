@@ -23,6 +23,12 @@ def upgrade() -> None:
             options = {"sqlite_autoincrement": True}
             with op.batch_alter_table(table, recreate="always", table_kwargs=options):
                 pass
+    # A program's name is the same in every project, and its keys must not meet there.
+    with op.batch_alter_table("verdicts") as verdicts:
+        verdicts.drop_constraint(op.f("uq_verdicts_agent_id_key"), type_="unique")
+        verdicts.create_unique_constraint(
+            op.f("uq_verdicts_agent_id_key_volume_id"), ["agent_id", "key", "volume_id"]
+        )
     op.create_index(op.f("ix_regions_status_image_id"), "regions", ["status", "image_id"])
     op.create_index(op.f("ix_memberships_agent_id"), "memberships", ["agent_id"])
 
@@ -64,6 +70,7 @@ def upgrade() -> None:
         "gateways",
         _id(),
         sa.Column("executor", sa.Text(), nullable=False),
+        sa.Column("workflow_version", sa.Text(), nullable=False),
         sa.Column("alive_until", sa.DateTime(timezone=True), nullable=False),
         sa.UniqueConstraint("executor", name=op.f("uq_gateways_executor")),
     )
