@@ -75,6 +75,16 @@ def run_sql(stack: Stack, script: str, **numbers: int) -> None:
         connection.execute("VACUUM ANALYZE")
 
 
+def sizes_kb(stack: Stack) -> dict[str, float]:
+    query = "SELECT pg_database_size(current_database()) / count(*), avg(patch_length) FROM regions"
+    with psycopg.connect(stack.database_url) as connection:
+        ((records, patch),) = connection.execute(query)
+    return {
+        "records_kb_a_region": round(records / 1000, 1),
+        "patch_kb": round(float(patch) / 1000, 1),
+    }
+
+
 def timed_ms(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
@@ -161,7 +171,7 @@ def main() -> None:
                 regions = http.get(f"/jobs/{job.id}/progress?stage=2").json()["total"]
             medians = {name: round(statistics.median(t[name] for t in turns)) for name in first}
             figures = {"images": images, "regions": regions, "first_page_ms": round(first["page"])}
-            print(json.dumps(figures | {"median_ms": medians}), flush=True)
+            print(json.dumps(figures | sizes_kb(stack) | {"median_ms": medians}), flush=True)
 
             accepting = {"label": client.label("animal").id, "agent": client.act_as("benchmark").id}
             for every, formats in ((10, options.formats), (1, options.formats[:1])):

@@ -80,8 +80,9 @@ def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
     # Without the object store it still takes verdicts, so only the database counts.
     serve_probes(settings, lambda: not server.should_exit and backends.db.answers())
 
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    url = f"http://{host}:{listener.getsockname()[1]}"
+    # Commands on this machine connect to it, and "every address" is none to connect to.
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     note_address(settings, url)
     on_ready(url)
     server.run([listener])

@@ -22,7 +22,7 @@ def write_certificate(folder, name="127.0.0.1"):
     pem, unlocked = serialization.Encoding.PEM, serialization.NoEncryption()
     folder.mkdir(exist_ok=True)
     (folder / "tls.key").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, unlocked)
+        key.private_bytes(pem, serialization.PrivateFormat.TraditionalOpenSSL, unlocked)
     )
     for file in ("tls.crt", "ca.crt"):
         (folder / file).write_bytes(certificate.public_bytes(pem))

@@ -84,6 +84,7 @@ def export_annotations(
     # On disk first, so that a failure is an error and not a short file.
     file = tempfile.TemporaryFile(dir=using.scratch)  # noqa: SIM115
     files.write(file_format, exports.every_annotation(using.db, volume, images), context, file)
+    file.flush()
     with using.db.reading() as session:
         get(session, caller, t.Volume, volume_id)  # one that was deleted meanwhile has come short
     reply = _download(
