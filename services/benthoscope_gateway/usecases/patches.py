@@ -4,7 +4,9 @@ No service has seen a region that a person added, so the gateway cuts its patch.
 """
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from benthoscope.api.review import Square
 from benthoscope.errors import UnreadableImageError
@@ -14,6 +16,8 @@ from benthoscope.images.patches import cut_patch, patch_side
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.images import image_ref, is_decoded, pyramid_of
+
+_READERS = 8
 
 
 def square_of(region: t.Region) -> Square:
@@ -25,13 +29,18 @@ def square_of(region: t.Region) -> Square:
 
 def patches(store: ObjectStore, regions: Iterable[t.Region], boost: bool) -> dict[int, bytes]:
     """JPEGs by region id. One is missing if it had yet to be cut, and its image is unreadable."""
-    jpegs = {}
-    # In this order, an image is decoded once at most.
-    for region in sorted(regions, key=lambda region: region.image_id):
+    ordered = sorted(regions, key=lambda region: region.image_id)  # so that each is decoded once
+    stored = [region for region in ordered if region.patch_key]
+    # An object store is a network away, and a page needs a hundred answers from it.
+    with ThreadPoolExecutor(_READERS) as threads:
+        found = threads.map(partial(_patch, store), stored)
+        jpegs = {region.id: jpeg for region, jpeg in zip(stored, found, strict=True)}
+    for region in (region for region in ordered if not region.patch_key):
         with suppress(UnreadableImageError):
-            jpeg = _patch(store, region)
-            jpegs[region.id] = encode_jpeg(boost_patch(decode(jpeg)), 85) if boost else jpeg
-    return jpegs
+            jpegs[region.id] = _patch(store, region)
+    return (
+        {i: encode_jpeg(boost_patch(decode(j)), 85) for i, j in jpegs.items()} if boost else jpegs
+    )
 
 
 def cut_while_decoded(store: ObjectStore, regions: Iterable[t.Region]) -> None:

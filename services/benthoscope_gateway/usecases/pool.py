@@ -55,8 +55,10 @@ def _state(session: Session, job: t.Job, round_number: int) -> Hashable:
 
 @cached(LRUCache(256), key=_state, lock=threading.Lock())
 def queue_length(session: Session, job: t.Job, round_number: int) -> int:
-    count = queued_scores(job, round_number).with_only_columns(func.count(t.Score.id))
-    return session.scalars(count).one()
+    scores = queued_scores(job, round_number)
+    if not zones_of(session, job.volume_id):  # then an index has the answer, and no region is read
+        scores = select(t.Score).filter_by(job_id=job.id, round=round_number)
+    return session.scalars(scores.with_only_columns(func.count(t.Score.region_id))).one()
 
 
 def pool_of(session: Session, job: t.Job, round_number: int, answered: int) -> Pool:
