@@ -22,10 +22,11 @@ import psycopg
 
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import NewJob
+from benthoscope.api.review import ReviewStage
 from stack.manifests import SECRETS, from_compose
 from stack.processes import Stack
 
-PAGES, PAGE_SIZE, REGIONS_AN_IMAGE = 30, 100, 10
+PAGES, FIRST_PAGES, PAGE_SIZE, REGIONS_AN_IMAGE = 20, 5, 100, 10
 FORMATS = "csv", "coco", "biigle", "ifdo", "fathomnet", "yolo"
 
 GROW = """
@@ -57,10 +58,10 @@ INSERT INTO scores (region_id, job_id, round, value)
 DROP TABLE samples, best
 """
 
-# As if a program had accepted every tenth region, or whichever share is asked for.
+# As if a program had accepted every tenth region.
 ACCEPT = """
 CREATE TEMP TABLE chosen AS SELECT r.id FROM regions r JOIN images i ON i.id = r.image_id
-    WHERE i.volume_id = {volume} AND r.id % {every} = 0 AND status = 'unreviewed';
+    WHERE i.volume_id = {volume} AND r.id % 10 = 0 AND status = 'unreviewed';
 UPDATE regions SET status = 'accepted' WHERE id IN (SELECT id FROM chosen);
 INSERT INTO region_labels (region_id, label_id) SELECT id, {label} FROM chosen;
 INSERT INTO verdicts (volume_id, region_id, agent_id, key, decision, label_ids, created_at)
@@ -108,20 +109,38 @@ def turn_page(http: httpx.Client, job_id: int) -> dict[str, float]:
         http.post("/verdicts", json={"job_id": job_id, "verdicts": verdicts}).raise_for_status()
 
     def get(path: str) -> Callable[[], object]:
-        return lambda: http.get(f"/jobs/{job_id}/{path}").raise_for_status()
+        return lambda: http.get(f"/jobs/{job_id}{path}").raise_for_status()
 
     return {
         "page": timed_ms(page),
         "verdicts": timed_ms(answer),
-        "progress": timed_ms(get("progress?stage=2")),
-        "listed_page": timed_ms(get(f"regions?stage=2&limit={PAGE_SIZE}")),
+        "progress": timed_ms(get("/progress?stage=2")),
+        "listed_page": timed_ms(get(f"/regions?stage=2&limit={PAGE_SIZE}")),
+        "job": timed_ms(get("")),
     }
+
+
+def restart_gateway(stack: Stack) -> None:
+    stack.stop("gateway")
+    stack.start("gateway")
+
+
+def page_figures(stack: Stack, token: str, job_id: int) -> dict[str, int]:
+    """Medians. A first page is one of a gateway that has nothing in memory yet."""
+    url, headers = f"{stack.url('gateway')}/api/v1", {"Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=url, headers=headers, timeout=600, trust_env=False) as http:
+        firsts = []
+        for _ in range(FIRST_PAGES):
+            restart_gateway(stack)
+            firsts.append(turn_page(http, job_id)["page"])
+        turns = [turn_page(http, job_id) for _ in range(PAGES)]
+    times = {"first_page": firsts} | {name: [turn[name] for turn in turns] for name in turns[0]}
+    return {f"{name}_ms": round(statistics.median(each)) for name, each in times.items()}
 
 
 def export(stack: Stack, client: Client, volume_id: int, file_format: str) -> dict[str, float]:
     """On a fresh gateway, so that its peak memory is the export's."""
-    stack.stop("gateway")
-    stack.start("gateway")
+    restart_gateway(stack)
     gateway, done = psutil.Process(stack.processes["gateway"].pid), threading.Event()
     sizes = [gateway.memory_info().rss]
 
@@ -135,7 +154,9 @@ def export(stack: Stack, client: Client, volume_id: int, file_format: str) -> di
             ms = timed_ms(lambda: client.export_to(file, volume_id, file_format))
         finally:
             done.set()
-        return {"s": round(ms / 1000, 1), "file_mb": file.tell() >> 20, "peak_mb": max(sizes) >> 20}
+        peaks = {"peak_mb_halfway": max(sizes[: len(sizes) // 2 + 1]), "peak_mb": max(sizes)}
+        sizes_mb = {name: size >> 20 for name, size in (peaks | {"file_mb": file.tell()}).items()}
+        return {"s": round(ms / 1000, 1), **sizes_mb}
 
 
 def main() -> None:
@@ -163,26 +184,15 @@ def main() -> None:
             ids = {"volume": volume.id, "job": job.id, "task": job.task.id}
             run_sql(stack, GROW, **ids, images=images, per_image=REGIONS_AN_IMAGE)
 
-            headers = {"Authorization": f"Bearer {token}"}
-            with httpx.Client(
-                base_url=f"{client.url}/api/v1", headers=headers, timeout=600, trust_env=False
-            ) as http:
-                first, *turns = (turn_page(http, job.id) for _ in range(PAGES + 1))
-                regions = http.get(f"/jobs/{job.id}/progress?stage=2").json()["total"]
-            medians = {name: round(statistics.median(t[name] for t in turns)) for name in first}
-            figures = {"images": images, "regions": regions, "first_page_ms": round(first["page"])}
-            print(json.dumps(figures | sizes_kb(stack) | {"median_ms": medians}), flush=True)
+            regions = client.progress(job.id, ReviewStage.PROPOSALS).total
+            figures = {"images": images, "regions": regions} | sizes_kb(stack)
+            print(json.dumps(figures | page_figures(stack, token, job.id)), flush=True)
 
             accepting = {"label": client.label("animal").id, "agent": client.act_as("benchmark").id}
-            for every, formats in ((10, options.formats), (1, options.formats[:1])):
-                if formats:
-                    run_sql(stack, ACCEPT, volume=volume.id, every=every, **accepting)
-                for file_format in formats:
-                    result = export(stack, client, volume.id, file_format)
-                    print(
-                        json.dumps({"format": file_format, "accepted": 1 / every} | result),
-                        flush=True,
-                    )
+            run_sql(stack, ACCEPT, volume=volume.id, **accepting)
+            for file_format in options.formats:
+                result = export(stack, client, volume.id, file_format)
+                print(json.dumps({"format": file_format} | result), flush=True)
 
 
 if __name__ == "__main__":

@@ -106,7 +106,7 @@ async def change_password(
 
 @router.post("/tickets")
 def create_ticket(request: Request, using: Using, caller: Viewer) -> api.Ticket:
-    """Stands in for your token in one sign-in or archive download, within five minutes."""
+    """Stands in for your token once, within five minutes: in an archive download or a sign-in."""
     with using.db.writing() as session:
         identity = request.state.identity
         return api.Ticket(ticket=credentials.issue_ticket(session, identity, caller.project_id))
