@@ -13,6 +13,7 @@ from benthoscope.geometry.circles import as_array, claim
 from benthoscope.images.decoding import decode
 from benthoscope.images.patches import PATCH_PX
 from benthoscope.synthetic import LABELS
+from support.accounts import Person
 from support.surveys import proposals, proposed, truth_of, verdict
 
 STAGE = ReviewStage.PROPOSALS
@@ -209,6 +210,15 @@ def test_leaving_a_region_on_a_stale_page_does_not_replace_an_accept(client, job
     assert client.region(region.id).status == "accepted"
     client.submit([verdict("clear", region), left()])
     assert client.region(region.id).status == "rejected"
+
+
+def test_leaving_a_colleagues_accept_on_the_page_is_no_dispute(client, job):
+    region, colleague = proposals(client, job)[0], Person(client, 1, "annotator").client()
+    client.submit([verdict("accept", region)])
+    colleague.submit([verdict("reject", region, reject_kind="left_on_page")])
+    assert [each.region_id for each in client.annotations(job.volume_id)] == [region.id]
+    colleague.submit([verdict("reject", region)])
+    assert client.region(region.id).status == "disputed"
 
 
 def test_a_correction_outlives_a_relabelling_and_clear_takes_all_back(client, job):

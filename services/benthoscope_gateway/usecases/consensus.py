@@ -57,7 +57,8 @@ def _weighed(verdicts: list[t.Verdict]) -> tuple[list[t.Verdict], list[list[int]
     """
     imported = [verdict for verdict in verdicts if verdict.agent.kind == AgentKind.IMPORTED]
     own = [verdict for verdict in verdicts if verdict not in imported]
-    if imported:
+    # The grid shows another's accept as accepted, so leaving it on the page is no objection.
+    if imported or any(verdict.decision == Decision.ACCEPT for verdict in own):
         own = [verdict for verdict in own if verdict.reject_kind != RejectKind.LEFT_ON_PAGE]
     for ruling in (verdict for verdict in own if verdict.agent.kind == AgentKind.PERSON):
         if ruling.decision == Decision.REJECT:

@@ -106,10 +106,12 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
     if (accepting) answers.acceptAll(regions.filter((_, n) => n === at || n === cursor));
   }
 
+  // What a colleague has accepted stays so when it is left on the page.
+  const rejectable = open.filter(({ status }) => status !== "accepted").length;
   const finish: Shortcut = {
     keys: ["Enter"],
     shown: "Enter",
-    label: open.length ? `Reject the other ${open.length}, and go on` : "Go on",
+    label: rejectable ? `Reject the other ${rejectable}, and go on` : "Go on",
     run() {
       const glanced = performance.now() - (drawnAt.current[index] ?? 0) > DOUBLE_TAP_MS;
       const seen = glanced || regions.some(({ own }) => own);

@@ -38,13 +38,15 @@ function answered(region: Region, answer: Answer): Region {
   const { decision, label_ids = [], reject_kind = null } = answer;
   const circle = answer.circle ?? region.own?.circle ?? null;
   const moved = circle && (circle.x !== region.x || circle.y !== region.y || circle.r !== region.r);
+  const own = decision === "clear" ? null : { decision, label_ids, reject_kind, circle };
+  if (reject_kind === "left_on_page" && region.status === "accepted") return { ...region, own };
   return {
     ...region,
     ...circle,
     outline: moved ? null : region.outline,
     status: STATUS[decision],
     label_ids,
-    own: decision === "clear" ? null : { decision, label_ids, reject_kind, circle },
+    own,
   };
 }
 
