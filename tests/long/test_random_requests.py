@@ -1,6 +1,9 @@
 """Schemathesis sends every route valid and invalid requests. None may end in a server error."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -46,7 +49,20 @@ def gateway(request, tmp_path, small_survey):
     process.stop()
 
 
-def test_no_request_ends_in_a_server_error(gateway, biigle):
+def test_no_boundary_value_ends_in_a_server_error(gateway, tmp_path):
+    url, token = gateway
+    options = {
+        "--phases": "coverage",
+        "--checks": "not_a_server_error",
+        "--header": f"Authorization: Bearer {token}",
+        "--exclude-path-regex": "/pulls|/push",  # they would call the addresses that it makes up
+        "--exclude-operation-id": "delete_volume",
+    }
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json"]
+    subprocess.run([*command, *(f"{k}={v}" for k, v in options.items())], cwd=tmp_path, check=True)
+
+
+def test_no_random_request_ends_in_a_server_error(gateway, biigle):
     url, token = gateway
     schema = schemathesis.openapi.from_url(f"{url}/openapi.json")
     stand_in = biigle.connection().model_dump(mode="json")
