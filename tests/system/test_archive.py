@@ -89,7 +89,7 @@ def test_everything_arrives_and_the_work_goes_on(ship, client, server, tmp_path)
     succeed("archive", "import", whole, "--data", server.data)
     volume = list(client.volumes())[before]
     assert state(client, volume.id) == expected
-    assert "here already" in client.restore(bare).notes[0]
+    assert "on this server already" in client.restore(bare).notes[0]
     (job,) = client.jobs(volume.id)
     client.wait(client.train(job.id).task.id)
     assert list(client.models())[-1].manifest.provenance.warm_started
