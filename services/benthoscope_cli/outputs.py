@@ -1,4 +1,4 @@
-"""Files that commands write. Destinations are checked before the long work starts."""
+"""What commands write. Destinations are checked before the long work starts."""
 
 import shutil
 import tempfile
@@ -11,6 +11,11 @@ from typing import IO
 from benthoscope import model_folder
 from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError
+from benthoscope.images.folders import printable
+
+
+def print_row(*cells: object) -> None:
+    print("\t".join(printable(str(cell)) for cell in cells))
 
 
 def prepare_file(path: Path) -> None:

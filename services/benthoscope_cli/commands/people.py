@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from benthoscope.api.accounts import NewMember, NewUser, ProjectChange, UserChange
-from benthoscope.images.folders import printable
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.gateways import find, kept_work
+from benthoscope_cli.outputs import print_row
 from benthoscope_cli.progress import say
 
 users = typer.Typer(help="Add, list and change users.", no_args_is_help=True)
@@ -45,7 +45,7 @@ def list_users(data: o.Data = None, server: o.Gateway = None) -> None:
     with kept_work(server, data) as client:
         for user in client.users():
             standing = "disabled" if user.is_disabled else "operator" * user.is_operator
-            _print_row(user.id, user.name, standing)
+            print_row(user.id, user.name, standing)
 
 
 @users.command("set")
@@ -82,7 +82,7 @@ def list_projects(data: o.Data = None, server: o.Gateway = None) -> None:
     with kept_work(server, data) as client:
         for project in client.projects():
             members = (f"{member.name} ({member.role})" for member in client.members(project.id))
-            _print_row(project.id, project.name, ", ".join(members), ", ".join(project.sources))
+            print_row(project.id, project.name, ", ".join(members), ", ".join(project.sources))
 
 
 @projects.command()
@@ -122,7 +122,3 @@ def _new_password() -> str:
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
     return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
-
-
-def _print_row(*cells: object) -> None:
-    print("\t".join(printable(str(cell)) for cell in cells))

@@ -40,8 +40,7 @@ def list_volumes(data: o.Data = None, server: o.Gateway = None) -> None:
     """Print each volume's id, image count, name and folder."""
     with kept_work(server, data) as client:
         for volume in client.volumes():
-            cells = volume.id, volume.image_count, volume.name, volume.folder or ""
-            print("\t".join(printable(str(cell)) for cell in cells))
+            outputs.print_row(volume.id, volume.image_count, volume.name, volume.folder or "")
 
 
 @app.command()

@@ -86,7 +86,7 @@ def propose(attempt: Attempt) -> None:
         attempt,
         attempt.backends.novelty,
         lambda replica, images: replica.Propose(
-            request(images=images), timeout=_for(images, deadline)
+            request(images=images), timeout=_batch_deadline(images, deadline)
         ),
         embedder_key,
     )
@@ -160,7 +160,7 @@ def search(attempt: Attempt) -> None:
         attempt,
         attempt.backends.detection,
         lambda replica, images: replica.Detect(
-            request(images=images), timeout=_for(images, deadline)
+            request(images=images), timeout=_batch_deadline(images, deadline)
         ),
         embedder_key,
     )
@@ -177,7 +177,7 @@ def _deadline(settings: JobSettings, seconds: float) -> float | None:
     return None if settings.paper else seconds
 
 
-def _for(images: list[ImageRef], deadline: float | None) -> float | None:
+def _batch_deadline(images: list[ImageRef], deadline: float | None) -> float | None:
     return deadline and deadline * (
         1 + _BATCHES_IN_A_MOSAIC * sum(bool(i.tiles_key) for i in images)
     )

@@ -114,7 +114,7 @@ class S3Store:
         return key
 
     def disown(self, collection: str) -> None:
-        self.delete_under(f"volumes/{collection}/files")
+        """Nothing to forget: the copies lie among the volume's objects, and go with them."""
 
     def _place(self, key: str) -> tuple[str, str]:
         if not key.startswith(f"{IN_BUCKET}/"):
