@@ -1,14 +1,14 @@
 """Search an image of any size tile by tile, given the detector as a callable."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from benthoscope.arrays import Floats, Pixels
 from benthoscope.geometry.circles import as_array, suppress
-from benthoscope.geometry.outlines import mask_outline
+from benthoscope.geometry.outlines import detected_shape
 from benthoscope.geometry.tiles import Span, tiles
 from benthoscope.images.resample import Rescaled, pad_to_multiple
 
@@ -16,8 +16,6 @@ from benthoscope.images.resample import Rescaled, pad_to_multiple
 Detector = Callable[[Pixels], Mapping[str, Floats]]
 
 TILE_SIZE = 1280
-# Holds the largest animal that the network finds at one scale.
-_MARGIN = 96
 _ALIGN = 32
 # Two tiles may each place an animal on the other's side of their seam, so both look across it.
 _SEAM_SLACK_PX = 24
@@ -35,16 +33,22 @@ class Candidate:
 
 
 def search(
-    pixels: Pixels, detect: Detector, scales: Sequence[float], max_radius_px: float
+    pixels: Pixels,
+    detect: Detector,
+    scales: Sequence[float],
+    max_radius_px: float,
+    as_boxes: bool = False,
 ) -> list[Candidate]:
     """Candidates, best first. Each further scale adds only what is too large for the one before."""
     height, width = pixels.shape[:2]
     found: list[Candidate] = []
     smallest = 0.0
+    # It holds the largest animal that the network finds at one scale.
+    margin = min(math.ceil(max_radius_px / _ALIGN) * _ALIGN, TILE_SIZE // 4)
     for scale in scales:
         found += [
             candidate
-            for candidate in _search_scale(Rescaled(pixels, scale), detect, scale)
+            for candidate in _search_scale(Rescaled(pixels, scale), detect, scale, margin, as_boxes)
             if candidate.r >= smallest and 0 <= candidate.x <= width and 0 <= candidate.y <= height
         ]
         smallest = 0.8 * max_radius_px / scale
@@ -52,16 +56,17 @@ def search(
     return [found[index] for index in suppress(as_array(found), scores, _MERGE_REACH)]
 
 
-def _search_scale(image: Rescaled, detect: Detector, scale: float) -> Iterator[Candidate]:
+def _search_scale(
+    image: Rescaled, detect: Detector, scale: float, margin: int, as_boxes: bool
+) -> Iterator[Candidate]:
     height, width = image.height, image.width
-    for rows, columns in tiles(height, width, TILE_SIZE, _MARGIN, _ALIGN):
+    for rows, columns in tiles(height, width, TILE_SIZE, margin, _ALIGN):
         outputs = detect(pad_to_multiple(image.window(rows.window, columns.window), _ALIGN))
         boxes = outputs["boxes"] + (columns.start, rows.start) * 2
         for box, score, class_index, mask in zip(
             boxes, outputs["scores"], outputs["classes"], outputs["masks"], strict=True
         ):
-            outline = mask_outline(mask, box)
-            (x, y), r = cv2.minEnclosingCircle(outline)
+            x, y, r, outline = detected_shape(mask, box, as_boxes)
             if _owns(columns, x) and _owns(rows, y):
                 # An animal cut by the image's edge may be centred just outside it.
                 x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)

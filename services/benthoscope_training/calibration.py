@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Pixels
 from benthoscope.geometry.circles import claim
-from benthoscope.geometry.outlines import mask_outline
+from benthoscope.geometry.outlines import detected_shape
 from benthoscope.images.resample import pad_to_multiple
 from benthoscope_training.samples import Window
 
@@ -17,6 +16,7 @@ Detect = Callable[[Pixels], Mapping[str, Floats]]
 # A detection is kept down to this chance of being accepted.
 _LOWEST_CHANCE = 0.18
 LOWEST_SCORE, _HIGHEST_THRESHOLD = 0.005, 0.7
+_MISSED_SHARE = 0.05
 # How firmly slope and intercept are held to "the score is the chance". It rules with few samples.
 _PRIOR_WEIGHTS = np.array([4.0, 1.0])
 _SIZE_PRIOR_SAMPLES = 15
@@ -29,10 +29,12 @@ class Calibration:
     size_factor: float
 
 
-def calibrate(held_out: Iterable[tuple[Window, Pixels]], detect: Detect) -> Calibration:
+def calibrate(
+    held_out: Iterable[tuple[Window, Pixels]], detect: Detect, as_boxes: bool = False
+) -> Calibration:
     scores, accepted, size_errors = [], [], []
     for window, pixels in held_out:
-        if found := _detection_at(window.focus, pixels, detect):
+        if found := _detection_at(window.focus, pixels, detect, as_boxes):
             scores.append(found[0])
             accepted.append(window.focus_class is not None)
             if accepted[-1]:
@@ -47,9 +49,13 @@ def calibrate(held_out: Iterable[tuple[Window, Pixels]], detect: Detect) -> Cali
 def threshold(scores: Floats, accepted: Bools) -> float:
     """The score at which a detection is just worth keeping, by Platt scaling.
 
-    A quantile of the accepts' scores would not do: the first accepts are the conspicuous animals,
-    and the faint ones score below all of them.
+    After a review, a quantile of the accepts' scores would not do: the first accepts are the
+    conspicuous animals, and the faint ones score below all of them.
     """
+    if accepted.all():
+        # Imported annotations come without rejects, and so say nothing about false alarms.
+        kept = np.quantile(scores, _MISSED_SHARE) if len(scores) >= 1 / _MISSED_SHARE else 0
+        return round(float(np.clip(kept, _LOWEST_CHANCE, _HIGHEST_THRESHOLD)), 3)
     inputs = np.column_stack([_logit(np.clip(scores, 1e-3, 1 - 1e-3)), np.ones(len(scores))])
     prior = np.array([1.0, 0.0])
     # A fixed bound on the curvature makes every step safe, where Newton's could overshoot.
@@ -67,14 +73,16 @@ def _logit(chances: Floats) -> Floats:
     return logits
 
 
-def _detection_at(focus: Floats, pixels: Pixels, detect: Detect) -> tuple[float, float] | None:
+def _detection_at(
+    focus: Floats, pixels: Pixels, detect: Detect, as_boxes: bool
+) -> tuple[float, float] | None:
     """The score and radius of the best detection that hits the circle."""
     reach = focus[2] + _CONTEXT_PX
     left, top = np.maximum(focus[:2] - reach, 0).astype(int)
     crop = pixels[top : int(focus[1] + reach), left : int(focus[0] + reach)]
     found = detect(pad_to_multiple(crop, 32))
     for box, score, mask in zip(found["boxes"], found["scores"], found["masks"], strict=True):
-        (x, y), r = cv2.minEnclosingCircle(mask_outline(mask, box))
+        x, y, r, _ = detected_shape(mask, box, as_boxes)
         if claim(np.array([[x + left, y + top, r]]), focus[None])[0] >= 0:
             return float(score), r
     return None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +14,7 @@ from benthoscope_training.samples import Window
 BACKGROUND_STRIDE = 4
 _MAX_BOXES = 32
 _MIN_RADIUS_PX = 3.0
+_UPRIGHT_ODDS, _MAX_TILT = 0.75, 0.2
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ COMPACT_CROPS = CropStyle(
     zoom=0.35,
     contrast=0.4,
 )
+
+
+WIDE_CROPS = replace(COMPACT_CROPS, size=256, accepts=3, max_radius_px=120, zoom=0.3, contrast=0.25)
 
 
 class Batch(NamedTuple):
@@ -87,6 +91,11 @@ def augmented_crop(
     side, max_radius = style.size, style.max_radius_px
     zoom = min(np.exp(rng.uniform(-style.zoom, style.zoom)), 1.1 * max_radius / window.focus[2])
     angle, mirror = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1])
+    if window.marks.aspects is not None:
+        # A box does not say where it would lie at other angles. Cameras that look ahead see
+        # animals upright, so most crops stay that way.
+        quarters = 0 if rng.random() < _UPRIGHT_ODDS else rng.integers(4)
+        angle = quarters * np.pi / 2 + rng.uniform(-_MAX_TILT, _MAX_TILT)
     cos, sin = np.cos(angle), np.sin(angle)
     linear = zoom * np.array([[cos * mirror, -sin], [sin * mirror, cos]])
     slack = 0 if style.centred else max(side / 2 - 8 - window.focus[2] * zoom, 8)
@@ -111,6 +120,8 @@ def augmented_crop(
     taught = np.flatnonzero(centred & findable)[:_MAX_BOXES]
     boxes = np.tile(np.array([side / 2, side / 2, 48, 48], np.float32), (_MAX_BOXES, 1))
     boxes[: len(taught)] = accepted[taught][:, [0, 1, 2, 2]] * (1, 1, 2, 2)
+    if marks.aspects is not None:  # the box around the turned ellipse
+        boxes[: len(taught), 2:] *= np.sqrt(marks.aspects[taught] ** 2 @ (linear.T / zoom) ** 2)
     classes = np.zeros(_MAX_BOXES, np.int32)
     classes[: len(taught)] = marks.classes[taught] + 1
 

@@ -21,6 +21,7 @@ from benthoscope_training import samples
 from benthoscope_training.recipe import Recipe
 
 _TARGET_CONTRAST, _CONTRAST_SAMPLES = 0.45, 100
+_THINNEST = 0.15
 
 
 class Dataset:
@@ -36,6 +37,9 @@ class Dataset:
         radii = [r for marks in self.marks for r in marks.accepted[:, 2]]
         if not radii:
             raise InvalidInputError("There are no accepted samples to train on")
+        pairs = zip(self._images, self.marks, strict=True)
+        boxes = sum(len(image.boxes) for image, marks in pairs if marks.aspects is not None)
+        self.is_boxed = boxes > len(radii) / 2
         self.scales = recipe.scales(np.array(radii))
         hashes = [image.image.sha256 for image in self._images]
         self._held_out_images = (
@@ -117,4 +121,10 @@ def _marks(image: TrainingImage) -> samples.Marks:
         as_array(circles) * (image.zoom or 1)
         for circles in (image.accepted, image.rejected, image.undecided)
     )
-    return samples.Marks(accepted, np.array(image.classes, np.intp), rejected, undecided)
+    aspects = np.ones((len(accepted), 2))
+    for index, box in image.boxes.items():
+        # A tiny box is grown, as its circle is.
+        halves = np.array([box.width, box.height]) / 2 / image.accepted[index].r
+        aspects[index] = np.maximum(halves / min(halves.max(), 1), _THINNEST)
+    classes = np.array(image.classes, np.intp)
+    return samples.Marks(accepted, classes, rejected, undecided, aspects if image.boxes else None)

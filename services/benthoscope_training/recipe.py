@@ -1,4 +1,4 @@
-"""What differs between our training and the paper's."""
+"""What differs between the trainings: our Mask R-CNN's, the paper's, and RetinaNet's."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -6,17 +6,23 @@ from dataclasses import replace
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from benthoscope.arrays import Floats
+from benthoscope.model_folder import Detector
 from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
 from benthoscope_training import samples
-from benthoscope_training.crops import COMPACT_CROPS, CropStyle
-from benthoscope_training.maskrcnn import losses
-from benthoscope_training.maskrcnn.trunks import CompactTrunk, PublishedTrunk, Trunk
+from benthoscope_training.crops import COMPACT_CROPS, WIDE_CROPS, Batch, CropStyle
+from benthoscope_training.networks import losses
+from benthoscope_training.networks.maskrcnn import MaskRCNN, MaskRPN
+from benthoscope_training.networks.retinanet import RetinaNet
+from benthoscope_training.networks.trunks import CompactTrunk, PublishedTrunk, Trunk
 from benthoscope_training.samples import Marks
 from benthoscope_training.trainer import Schedule
 
-_LEARNING_RATE, _WARM_UP_SHARE = 6e-4, 0.06
+Network = MaskRPN | RetinaNet
+
+_WARM_UP_SHARE = 0.06
 _MAX_GRADIENT = 5.0
 # The defaults of the Mask R-CNN implementation that the paper used.
 _PAPER_MOMENTUM, _PAPER_MIN_SCORE = 0.9, 0.7
@@ -24,34 +30,27 @@ _PAPER_MOMENTUM, _PAPER_MIN_SCORE = 0.9, 0.7
 
 class Recipe(ABC):
     crops: CropStyle
-    lessons: losses.Lessons
     # None: images are held out, and they set the threshold and the size of circles.
     min_score: float | None = None
+    # Beside the model folder's own files. It names the layout, so a new layout starts anew.
+    weights_file = "maskrcnn-1.npz"
+    learning_rate = 6e-4
 
-    @abstractmethod
-    def taught(self, marks: Marks) -> Marks: ...
+    def taught(self, marks: Marks) -> Marks:
+        return replace(marks, rejected=samples.hard_negatives(marks.rejected, marks.accepted))
+
+    def contrast_gain(self, measure: Callable[[], float]) -> float:
+        """Only a network that flattens the lighting needs one."""
+        return 1.0
 
     @abstractmethod
     def scales(self, radii: Floats) -> Sequence[float]: ...
 
     @abstractmethod
-    def trunk(self, resnet: keras.Model, contrast_gain: Callable[[], float]) -> Trunk: ...
+    def network(self, resnet: keras.Model, class_count: int, contrast_gain: float) -> Network: ...
 
     @abstractmethod
-    def schedule(self, steps: int) -> Schedule: ...
-
-
-class _Compact(Recipe):
-    crops, lessons = COMPACT_CROPS, losses.COMPACT_LESSONS
-
-    def taught(self, marks: Marks) -> Marks:
-        return replace(marks, rejected=samples.hard_negatives(marks.rejected, marks.accepted))
-
-    def scales(self, radii: Floats) -> Sequence[float]:
-        return samples.search_scales(radii, self.crops.max_radius_px)
-
-    def trunk(self, resnet: keras.Model, contrast_gain: Callable[[], float]) -> Trunk:
-        return CompactTrunk(resnet, contrast_gain())
+    def loss(self, model: Network, batch: Batch) -> tf.Tensor: ...
 
     def schedule(self, steps: int) -> Schedule:
         warm_up = max(1, round(steps * _WARM_UP_SHARE))
@@ -59,16 +58,57 @@ class _Compact(Recipe):
             0.0,
             max(1, steps - warm_up),
             alpha=0.01,
-            warmup_target=_LEARNING_RATE,
+            warmup_target=self.learning_rate,
             warmup_steps=warm_up,
         )
         return Schedule(keras.optimizers.Adam(rate, beta_2=0.99, global_clipnorm=_MAX_GRADIENT))
 
 
-class _Published(Recipe):
+class _TwoStages(Recipe):
+    lessons: losses.Lessons
+
+    def __init__(self, detector: str) -> None:
+        self._detector = detector
+
+    def _on(self, trunk: Trunk, class_count: int) -> MaskRPN:
+        return MaskRPN(trunk) if self._detector == Detector.RPN else MaskRCNN(trunk, class_count)
+
+    def loss(self, model: Network, batch: Batch) -> tf.Tensor:
+        return losses.total_loss(model, self.lessons, batch)
+
+
+class _Compact(_TwoStages):
+    crops, lessons = COMPACT_CROPS, losses.COMPACT_LESSONS
+
+    def contrast_gain(self, measure: Callable[[], float]) -> float:
+        return measure()
+
+    def scales(self, radii: Floats) -> Sequence[float]:
+        return samples.search_scales(radii, self.crops.max_radius_px)
+
+    def network(self, resnet: keras.Model, class_count: int, contrast_gain: float) -> Network:
+        return self._on(CompactTrunk(resnet, contrast_gain), class_count)
+
+
+class _Retina(Recipe):
+    crops, weights_file, learning_rate = WIDE_CROPS, "retinanet-1.npz", 4e-4
+
+    def scales(self, radii: Floats) -> Sequence[float]:
+        """It shrinks images sooner, to see more of an animal's surroundings."""
+        return samples.search_scales(radii, self.crops.max_radius_px, smallest=(0.1, 8))
+
+    def network(self, resnet: keras.Model, class_count: int, contrast_gain: float) -> Network:
+        return RetinaNet(resnet, class_count)
+
+    def loss(self, model: Network, batch: Batch) -> tf.Tensor:
+        return model.batch_loss(batch)
+
+
+class _Published(_TwoStages):
     lessons, min_score = losses.PUBLISHED_LESSONS, _PAPER_MIN_SCORE
 
-    def __init__(self, settings: PaperTraining) -> None:
+    def __init__(self, detector: str, settings: PaperTraining) -> None:
+        super().__init__(detector)
         self._settings = settings
         self.crops = CropStyle(
             size=settings.crop_px,
@@ -79,14 +119,14 @@ class _Published(Recipe):
         )
 
     def taught(self, marks: Marks) -> Marks:
-        """Whatever was not accepted is background."""
-        return replace(marks, rejected=np.empty((0, 3)), undecided=np.empty((0, 3)))
+        """Samples are circles, and whatever was not accepted is background."""
+        return Marks(marks.accepted, marks.classes, np.empty((0, 3)), np.empty((0, 3)))
 
     def scales(self, radii: Floats) -> Sequence[float]:
         return [1.0]
 
-    def trunk(self, resnet: keras.Model, contrast_gain: Callable[[], float]) -> Trunk:
-        return PublishedTrunk(resnet)
+    def network(self, resnet: keras.Model, class_count: int, contrast_gain: float) -> Network:
+        return self._on(PublishedTrunk(resnet), class_count)
 
     def schedule(self, steps: int) -> Schedule:
         settings = self._settings
@@ -99,4 +139,6 @@ class _Published(Recipe):
 
 
 def recipe_of(request: TrainRequest) -> Recipe:
-    return _Published(request.paper) if request.HasField("paper") else _Compact()
+    if request.HasField("paper"):
+        return _Published(request.detector, request.paper)
+    return _Retina() if request.detector == Detector.RETINANET else _Compact(request.detector)

@@ -11,7 +11,6 @@ from benthoscope.geometry.circles import overlapping
 from benthoscope.images.resample import Rescaled
 
 _SCALE_STEP = 3
-_COMFORTABLE_RADIUS_PX = 16.0
 # A training run does not get through more than these.
 _MAX_ACCEPTS, _MAX_REJECTS = 4000, 1500
 _HELD_OUT_SHARE, _MAX_HELD_OUT, _MIN_ACCEPTS_TO_HOLD_OUT = 0.1, 400, 150
@@ -28,6 +27,8 @@ class Marks:
     classes: Ints  # of the accepted circles, from 0
     rejected: Floats
     undecided: Floats  # may be animals, so they are taught neither way
+    # (n, 2): each accept's box, as half its width and height in radii. None if all are circles.
+    aspects: Floats | None = None
 
     def moved(self, scale: float, left: float, top: float, reach: float) -> "Marks":
         """Rescaled and shifted, without the circles that miss the square from 0 to `reach`."""
@@ -38,7 +39,10 @@ class Marks:
             return moved[inside], np.flatnonzero(inside)
 
         accepted, kept = move(self.accepted)
-        return Marks(accepted, self.classes[kept], move(self.rejected)[0], move(self.undecided)[0])
+        aspects = None if self.aspects is None else self.aspects[kept]
+        return Marks(
+            accepted, self.classes[kept], move(self.rejected)[0], move(self.undecided)[0], aspects
+        )
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,14 @@ def hard_negatives(rejected: Floats, accepted: Floats) -> Floats:
     return apart
 
 
-def search_scales(radii: Floats, max_radius_px: float) -> list[float]:
-    """The image scales, largest first, at which the network sees animals of these radii well."""
-    halvings = math.floor(math.log2(np.quantile(radii, 0.02) / _COMFORTABLE_RADIUS_PX))
+def search_scales(
+    radii: Floats, max_radius_px: float, smallest: tuple[float, float] = (0.02, 16)
+) -> list[float]:
+    """The image scales, largest first, at which the network sees animals of these radii well.
+
+    `smallest` is a quantile of the radii, and how many pixels must be left of it.
+    """
+    halvings = math.floor(math.log2(np.quantile(radii, smallest[0]) / smallest[1]))
     scales = [0.5 ** max(halvings, 0)]
     while radii.max() * scales[-1] > max_radius_px:
         scales.append(scales[-1] / _SCALE_STEP)

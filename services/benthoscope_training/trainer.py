@@ -1,6 +1,6 @@
 """The optimisation loop, and the state that lets it resume."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import keras
@@ -8,8 +8,6 @@ import tensorflow as tf
 
 from benthoscope.arrays import Floats
 from benthoscope_training.crops import Batch
-from benthoscope_training.maskrcnn.losses import Lessons, total_loss
-from benthoscope_training.maskrcnn.network import MaskRPN
 
 
 @dataclass(frozen=True)
@@ -19,8 +17,13 @@ class Schedule:
 
 
 class Trainer:
-    def __init__(self, model: MaskRPN, lessons: Lessons, schedule: Schedule) -> None:
-        self._model, self._lessons, self._head_steps = model, lessons, schedule.head_steps
+    def __init__(
+        self,
+        model: keras.Model,
+        loss: Callable[[keras.Model, Batch], tf.Tensor],
+        schedule: Schedule,
+    ) -> None:
+        self._model, self._loss, self._head_steps = model, loss, schedule.head_steps
         self._optimizer = schedule.optimizer
         self._optimizer.build(model.trainable_variables)
         self._variables = [*model.trainable_variables, *self._optimizer.variables]
@@ -50,6 +53,6 @@ class Trainer:
         # Watching only these keeps gradients out of a frozen backbone.
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch([weight.value for weight in weights])
-            loss = total_loss(self._model, self._lessons, batch)
+            loss = self._loss(self._model, batch)
         self._optimizer.apply(tape.gradient(loss, weights), weights)
         return loss

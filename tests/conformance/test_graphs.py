@@ -13,7 +13,6 @@ from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
 from benthoscope_novelty.background import export_background, fit_background, sample_patches
 from benthoscope_novelty.paper.autoencoder import Autoencoder
 from benthoscope_training.embedder import export_embedder
-from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN
 from benthoscope_training.recipe import recipe_of
 from benthoscope_training.servicer import DETECTOR_INPUTS
 
@@ -38,27 +37,30 @@ def embedder():
     return export_embedder(load_backbone(RESNET_18, None)), {"patches": patches}
 
 
-def detector(network, **request):
-    trunk = recipe_of(TrainRequest(**request)).trunk(load_backbone(RESNET_18, None), lambda: 1.0)
-    model = network(trunk)
+def detector(**request):
+    model = recipe_of(TrainRequest(**request)).network(load_backbone(RESNET_18, None), 2, 1.0)
     model.create_weights()
     return export(model.call, DETECTOR_INPUTS), {"image": IMAGE, "min_score": np.float32(0)}
 
 
 def mask_rcnn():
-    return detector(lambda trunk: MaskRCNN(trunk, 2))
+    return detector()
 
 
 def mask_rpn():
-    return detector(MaskRPN)
+    return detector(detector="rpn")
+
+
+def retinanet():
+    return detector(detector="retinanet")
 
 
 def published_mask_rcnn():
-    return detector(lambda trunk: MaskRCNN(trunk, 1), paper=PaperTraining(crop_px=128))
+    return detector(paper=PaperTraining(crop_px=128))
 
 
 @pytest.mark.parametrize(
-    "make", [background, autoencoder, embedder, mask_rcnn, mask_rpn, published_mask_rcnn]
+    "make", [background, autoencoder, embedder, mask_rcnn, mask_rpn, retinanet, published_mask_rcnn]
 )
 def test_the_server_runs_the_graph(host, store, tmp_path, make):
     graph, inputs = make()

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from benthoscope.arrays import Floats
+from benthoscope.geometry.shapes import corners
 
 _OUTLINE_GRID = 112
 
@@ -17,3 +18,13 @@ def mask_outline(mask: Floats, box: Floats) -> Floats:
     polygon = cv2.approxPolyDP(max(contours, key=cv2.contourArea), 1.5, closed=True)[:, 0]
     outline: Floats = box[:2] + (polygon + 0.5) / _OUTLINE_GRID * (box[2:] - box[:2])
     return outline.astype(np.float32)
+
+
+def detected_shape(mask: Floats, box: Floats, as_box: bool) -> tuple[float, float, float, Floats]:
+    """A detection's circle and outline: its box's, or its mask's."""
+    if as_box:
+        (x, y), r = ((box[:2] + box[2:]) / 2).tolist(), float(max(box[2:] - box[:2]) / 2)
+        return x, y, r, np.reshape(corners(tuple(box)), (4, 2))
+    outline = mask_outline(mask, box)
+    (x, y), r = cv2.minEnclosingCircle(outline)
+    return x, y, r, outline

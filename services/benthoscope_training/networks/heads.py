@@ -3,15 +3,22 @@
 import math
 
 import keras
+import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from benthoscope_training.maskrcnn import boxes as box_ops
-from benthoscope_training.maskrcnn.layout import Layout
+from benthoscope_training.networks import boxes as box_ops
+from benthoscope_training.networks.layout import Layout
 
 MASK_SIZE = 28
 _BOX_POOL = 7
-_PRIOR = 0.01
+PRIOR_LOGIT = math.log(0.01 / 0.99)
+_DISC = np.hypot(*(np.indices((MASK_SIZE, MASK_SIZE)) + 0.5 - MASK_SIZE / 2)) <= MASK_SIZE / 2
+
+
+def disc_masks(boxes: tf.Tensor) -> tf.Tensor:
+    """For a network that has no mask head."""
+    return tf.tile(_DISC[None].astype(np.float32), [tf.shape(boxes)[0], 1, 1])
 
 
 def _small_weights() -> keras.Initializer:
@@ -31,7 +38,7 @@ class RegionProposalNetwork(keras.layers.Layer):
         batch = tf.shape(pyramid[0])[0]
         levels = [tf.reshape(self.output_conv(self.hidden(p)), [batch, -1, 5]) for p in pyramid]
         outputs = tf.concat(levels, axis=1)
-        return outputs[..., 0] + math.log(_PRIOR / (1 - _PRIOR)), outputs[..., 1:]
+        return outputs[..., 0] + PRIOR_LOGIT, outputs[..., 1:]
 
 
 class BoxHead(keras.layers.Layer):

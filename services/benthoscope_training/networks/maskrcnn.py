@@ -1,14 +1,11 @@
-"""The path from a tile to its detections."""
+"""Mask R-CNN: the path from a tile to its detections."""
 
 import keras
-import numpy as np
 import tensorflow as tf
 
-from benthoscope_training.maskrcnn import boxes as box_ops
-from benthoscope_training.maskrcnn.heads import MASK_SIZE, BoxHead, MaskHead, RegionProposalNetwork
-from benthoscope_training.maskrcnn.trunks import Trunk
-
-_DISC = np.hypot(*(np.indices((MASK_SIZE, MASK_SIZE)) + 0.5 - MASK_SIZE / 2)) <= MASK_SIZE / 2
+from benthoscope_training.networks import boxes as box_ops
+from benthoscope_training.networks.heads import BoxHead, MaskHead, RegionProposalNetwork, disc_masks
+from benthoscope_training.networks.trunks import Trunk
 
 
 class MaskRPN(keras.Model):
@@ -20,6 +17,10 @@ class MaskRPN(keras.Model):
         self.rpn = RegionProposalNetwork(trunk.layout)
         # Corrects the bias of the masks' enclosing circles. It is measured after training.
         self.size_factor = 1.0
+
+    def naming_variables(self) -> list[keras.Variable]:
+        """Those whose last axis ends in one entry for each class."""
+        return []
 
     def create_weights(self) -> None:
         self(tf.zeros([1, 64, 64, 3], tf.uint8), tf.constant(0.0))
@@ -33,10 +34,7 @@ class MaskRPN(keras.Model):
         boxes, scores, classes = self.judge(
             pyramid, *best_proposals(logits[0], deltas[0], anchors, count)
         )
-        most = 8 + area // layout.pixels_per_detection
-        kept = tf.image.non_max_suppression(
-            box_ops.corners(boxes), scores, most, layout.max_overlap, min_score
-        )
+        kept = box_ops.distinct(boxes, scores, image, layout, min_score)
         boxes = tf.gather(boxes, kept)
         return {
             "boxes": box_ops.corners(box_ops.grown(boxes, self.size_factor)),
@@ -52,7 +50,7 @@ class MaskRPN(keras.Model):
         return proposals, objectness, tf.zeros_like(objectness, tf.int32)
 
     def masks(self, pyramid: list[tf.Tensor], boxes: tf.Tensor) -> tf.Tensor:
-        return tf.tile(_DISC[None].astype(np.float32), [tf.shape(boxes)[0], 1, 1])
+        return disc_masks(boxes)
 
 
 class MaskRCNN(MaskRPN):
@@ -60,6 +58,9 @@ class MaskRCNN(MaskRPN):
         super().__init__(trunk)
         self.box_head = BoxHead(trunk.layout, class_count)
         self.mask_head = MaskHead(trunk.layout)
+
+    def naming_variables(self) -> list[keras.Variable]:
+        return list(self.box_head.classes.trainable_variables)
 
     def judge(
         self, pyramid: list[tf.Tensor], proposals: tf.Tensor, objectness: tf.Tensor

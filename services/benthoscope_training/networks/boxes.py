@@ -2,12 +2,12 @@
 
 import tensorflow as tf
 
-from benthoscope_training.maskrcnn.layout import Layout
+from benthoscope_training.networks.layout import Layout, Pyramid
 
 _MAX_LOG_GROWTH = 2.0
 
 
-def anchors(pyramid: list[tf.Tensor], layout: Layout) -> tf.Tensor:
+def anchors(pyramid: list[tf.Tensor], layout: Pyramid) -> tf.Tensor:
     """(n, 4), in the order of the flattened levels, with a cell's aspect ratios side by side."""
     levels = []
     for features, stride, side in zip(pyramid, layout.strides, layout.anchor_sides, strict=True):
@@ -50,8 +50,17 @@ def iou(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
     a, b = a[..., :, None, :], b[..., None, :, :]
     low = tf.maximum(corners(a)[..., :2], corners(b)[..., :2])
     high = tf.minimum(corners(a)[..., 2:], corners(b)[..., 2:])
-    shared = tf.reduce_prod(tf.nn.relu(high - low), axis=-1)
+    sides = tf.nn.relu(high - low)
+    shared = sides[..., 0] * sides[..., 1]
     return shared / (a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - shared)
+
+
+def distinct(
+    boxes: tf.Tensor, scores: tf.Tensor, image: tf.Tensor, layout: Pyramid, min_score: tf.Tensor
+) -> tf.Tensor:
+    """The indices of the boxes that count as an image's detections, best first."""
+    most = 8 + tf.shape(image)[1] * tf.shape(image)[2] // layout.pixels_per_detection
+    return tf.image.non_max_suppression(corners(boxes), scores, most, layout.max_overlap, min_score)
 
 
 def roi_align(

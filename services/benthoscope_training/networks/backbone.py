@@ -4,6 +4,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+_IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+
+
+def standardised(images: tf.Tensor) -> tf.Tensor:
+    """Pixels as the pretrained networks saw them."""
+    return (tf.cast(images, tf.float32) - _IMAGENET_MEAN) / _IMAGENET_SPREAD
+
 
 class FoldedConv(keras.layers.Layer):
     """Convolution and frozen batch norm as one op, which spares the CPU two passes over memory."""

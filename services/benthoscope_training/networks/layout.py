@@ -1,15 +1,23 @@
-"""The dimensions of a network: ours, and the paper's."""
+"""The dimensions of each network."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Layout:
+class Pyramid:
     channels: int
     # One entry a pyramid level.
     strides: tuple[int, ...]
     anchor_sides: tuple[float, ...]
     anchor_ratios: tuple[float, ...]
+    pixels_per_detection: int
+    max_overlap: float
+
+
+@dataclass(frozen=True)
+class Layout(Pyramid):
+    """Of a Mask R-CNN."""
+
     # RoIAlign takes a box of this side from the first level, and moves up one with each doubling.
     pooled_side: float
     pooled_levels: int
@@ -21,8 +29,6 @@ class Layout:
     mask_channels: int
     mask_pool: int
     pixels_per_proposal: int
-    pixels_per_detection: int
-    max_overlap: float
     # Whether a detection's score takes its proposal's into account.
     joint_score: bool
 
@@ -66,4 +72,13 @@ PUBLISHED = Layout(
     pixels_per_detection=10_000,
     max_overlap=0.3,
     joint_score=False,
+)
+
+RETINANET = Pyramid(
+    channels=96,
+    strides=(8, 16, 32),
+    anchor_sides=(28.0, 64.0, 144.0),
+    anchor_ratios=(1.0,),
+    pixels_per_detection=2000,
+    max_overlap=0.4,
 )

@@ -1,4 +1,4 @@
-"""What the network is taught on one batch of crops."""
+"""What a Mask R-CNN is taught on one batch of crops."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import tensorflow as tf
 
 from benthoscope_training.crops import Batch
-from benthoscope_training.maskrcnn import boxes as box_ops
-from benthoscope_training.maskrcnn import proposal_losses
-from benthoscope_training.maskrcnn.heads import MASK_SIZE
-from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN, best_proposals
+from benthoscope_training.networks import boxes as box_ops
+from benthoscope_training.networks import proposal_losses
+from benthoscope_training.networks.heads import MASK_SIZE
+from benthoscope_training.networks.maskrcnn import MaskRCNN, MaskRPN, best_proposals
 
 _JITTERED_PER_CROP = 8
 _MAX_MASKS = 16
@@ -32,7 +32,7 @@ def total_loss(model: MaskRPN, lessons: Lessons, batch: Batch) -> tf.Tensor:
     pyramid = model.trunk(batch.images, batch.contrast)
     anchors = box_ops.anchors(pyramid, model.layout)
     logits, deltas = model.rpn(pyramid)
-    loss = lessons.proposal_loss(logits, deltas, anchors, batch)
+    loss = lessons.proposal_loss(logits[..., None], deltas, anchors, batch)
     if not isinstance(model, MaskRCNN):
         return loss
     regions = _training_regions(
@@ -85,7 +85,7 @@ def _head_loss(
 
 
 def _disc_masks(truth: tf.Tensor, regions: tf.Tensor) -> tf.Tensor:
-    """Each true circle as seen through its region. As in MAIA, the circle is the mask."""
+    """Seen through its region. As in MAIA, a circle is its own mask; a box's is its ellipse."""
     steps = (tf.range(MASK_SIZE, dtype=tf.float32) + 0.5) / MASK_SIZE - 0.5
     points = regions[:, :2, None] + regions[:, 2:, None] * steps
     squared = tf.square((points - truth[:, :2, None]) / (truth[:, 2:, None] / 2))

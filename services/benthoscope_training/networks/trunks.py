@@ -5,10 +5,8 @@ import tensorflow as tf
 from keras import layers
 
 from benthoscope.serving.lighting import flatten_lighting
-from benthoscope_training.maskrcnn.backbone import Backbone
-from benthoscope_training.maskrcnn.layout import COMPACT, PUBLISHED
-
-_IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+from benthoscope_training.networks.backbone import Backbone, standardised
+from benthoscope_training.networks.layout import COMPACT, PUBLISHED
 
 
 class CompactTrunk(keras.layers.Layer):
@@ -51,8 +49,7 @@ class PublishedTrunk(keras.layers.Layer):
         self.outputs = [layers.Conv2D(PUBLISHED.channels, 3, padding="same") for _ in range(4)]
 
     def call(self, images: tf.Tensor, contrast: tf.Tensor) -> list[tf.Tensor]:
-        standard = (tf.cast(images, tf.float32) - _IMAGENET_MEAN) / _IMAGENET_SPREAD
-        stages = self.backbone(standard * contrast)
+        stages = self.backbone(standardised(images) * contrast)
         merged = _top_down([conv(stage) for conv, stage in zip(self.laterals, stages, strict=True)])
         levels = [conv(level) for conv, level in zip(self.outputs, merged, strict=True)]
         return [*levels, levels[-1][:, ::2, ::2]]

@@ -1,16 +1,19 @@
-"""What the region proposal network is taught. Both losses take (logits, deltas, anchors, batch)."""
+"""What a head is taught about its anchors. Both losses take (logits, deltas, anchors, batch)."""
 
 import tensorflow as tf
 
 from benthoscope_training.crops import BACKGROUND_STRIDE, Batch
-from benthoscope_training.maskrcnn import boxes as box_ops
+from benthoscope_training.networks import boxes as box_ops
 
 _FOCAL_GAMMA = 2.0
 _POSITIVE_IOU, _NEGATIVE_IOU, _ANCHORS_PER_CROP = 0.7, 0.3, 256
 
 
 def by_centre(logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch) -> tf.Tensor:
-    """Anchors are matched by centre and size: overlap would leave small animals without any."""
+    """Anchors are matched by centre and size: overlap would leave small animals without any.
+
+    `logits` is (batch, anchors, classes). A single class stands for any animal.
+    """
     truth = batch.boxes[:, None]
     anchor_side, radius = box_ops.side(anchors)[None, :, None], box_ops.side(truth) / 2
     apart = tf.norm(anchors[None, :, None, :2] - truth[..., :2], axis=-1)
@@ -26,10 +29,13 @@ def by_centre(logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: B
     negative = ~positive & ~tf.reduce_any(near, axis=-1) & is_background(everywhere, batch)
     target = tf.cast(positive, tf.float32)
     count = tf.maximum(tf.reduce_sum(target), 8.0)
-    focus = tf.abs(target - tf.sigmoid(logits)) ** _FOCAL_GAMMA
-    entropy = tf.nn.sigmoid_cross_entropy_with_logits(target, logits)
-    objectness = tf.reduce_sum(focus * entropy * tf.cast(positive | negative, tf.float32))
     owner = tf.argmin(tf.where(matches, apart / radius, 1e6), axis=-1)
+    classes = tf.minimum(tf.gather(batch.classes, owner, batch_dims=1), logits.shape[-1])
+    wanted = target[..., None] * tf.one_hot(classes - 1, logits.shape[-1])
+    focus = tf.abs(wanted - tf.sigmoid(logits)) ** _FOCAL_GAMMA
+    entropy = tf.nn.sigmoid_cross_entropy_with_logits(wanted, logits)
+    taught = tf.cast(positive | negative, tf.float32)[..., None]
+    objectness = tf.reduce_sum(focus * entropy * taught)
     return (objectness + _misplacement(deltas, anchors, batch, owner, target) / 2) / count
 
 
@@ -47,7 +53,7 @@ def by_overlap(logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: 
     sampled = _sampled(target, _ANCHORS_PER_CROP / 2)
     rest = _ANCHORS_PER_CROP - tf.reduce_sum(sampled, axis=1, keepdims=True)
     weights = sampled + _sampled(tf.cast(negative, tf.float32), rest)
-    entropy = tf.nn.sigmoid_cross_entropy_with_logits(target, logits)
+    entropy = tf.nn.sigmoid_cross_entropy_with_logits(target, logits[..., 0])
     owner = tf.argmax(tf.where(matches, overlaps, -1), axis=-1)
     misplacement = _misplacement(deltas, anchors, batch, owner, sampled)
     objectness = tf.reduce_sum(weights * entropy) / tf.maximum(tf.reduce_sum(weights), 1)

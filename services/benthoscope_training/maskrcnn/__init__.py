@@ -1,1 +1,0 @@
-"""Mask R-CNN (He et al. 2017), sized to learn in minutes on a CPU."""

@@ -1,0 +1,1 @@
+"""The detectors: Mask R-CNN, and RetinaNet."""
