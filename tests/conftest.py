@@ -8,6 +8,7 @@ from support.processes import Server, environment
 from support.stand_ins.base import TIMEOUT_S, file_host
 from support.stand_ins.biigle import Biigle
 from support.stand_ins.squidle import Squidle
+from support.stand_ins.worms import worms_stand_in
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -33,9 +34,17 @@ def small_survey(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def worms():
+    with worms_stand_in() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, worms):
     """One `benthoscope serve` that may read every test's temporary folder."""
-    env = environment(allowed_hosts='["127.0.0.1"]', remote_timeout_s=TIMEOUT_S)
+    env = environment(
+        allowed_hosts='["127.0.0.1"]', remote_timeout_s=TIMEOUT_S, worms_url=f"{worms.url}/rest"
+    )
     running = Server(tmp_path_factory.mktemp("data"), tmp_path_factory.getbasetemp(), env)
     yield running
     running.stop()

@@ -16,6 +16,7 @@ COMMAND = [sys.executable, "-m", "benthoscope_cli"]
 
 def environment(**settings):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("BENTHOSCOPE_")}
+    settings = {"worms_url": "off"} | settings
     return inherited | {f"BENTHOSCOPE_{name.upper()}": str(v) for name, v in settings.items()}
 
 

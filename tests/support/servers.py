@@ -70,6 +70,7 @@ class Institute(Stack):
 @contextmanager
 def institute(containers=None, **settings):
     """Nothing has been started yet."""
+    settings = {"worms_url": "off"} | settings
     variables = {f"BENTHOSCOPE_{name.upper()}": str(value) for name, value in settings.items()}
     # Not under pytest's folder, which PostgreSQL's own user could not enter.
     with (

@@ -11,11 +11,11 @@ from benthoscope.serving.weights import load_backbone
 from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
 from benthoscope_training import samples, warm_start
 from benthoscope_training.crops import BACKGROUND_STRIDE, COMPACT_CROPS, CropSampler, augmented_crop
-from benthoscope_training.maskrcnn import boxes
-from benthoscope_training.maskrcnn.backbone import Backbone
-from benthoscope_training.maskrcnn.layout import COMPACT, PUBLISHED
-from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN
-from benthoscope_training.maskrcnn.trunks import CompactTrunk
+from benthoscope_training.networks import boxes
+from benthoscope_training.networks.backbone import Backbone
+from benthoscope_training.networks.layout import COMPACT, PUBLISHED
+from benthoscope_training.networks.maskrcnn import MaskRCNN, MaskRPN
+from benthoscope_training.networks.trunks import CompactTrunk
 from benthoscope_training.recipe import recipe_of
 from benthoscope_training.trainer import Trainer
 

@@ -27,10 +27,11 @@ def lock(session: Session, table: type[Row], row_id: int) -> Row:
     return row
 
 
-def take_turns(session: Session, name: str) -> None:
-    """Writing transactions that give the same name run one after another."""
+def take_turns(session: Session, name: str, shared: bool = False) -> None:
+    """Writing transactions that give the same name run one after another, unless both share it."""
     if session.get_bind().dialect.name != "sqlite":
-        session.execute(select(func.pg_advisory_xact_lock(lock_number(name))))
+        hold = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+        session.execute(select(hold(lock_number(name))))
 
 
 def lock_number(name: str) -> Any:

@@ -50,6 +50,7 @@ class Membership(Base):
     project_id: Mapped[int] = _owner("projects")
     agent_id: Mapped[int] = _owner("agents", index=True)
     role: Mapped[Role] = mapped_column(Text)
+    level: Mapped[str | None]  # the finest at which she may give labels
 
     agent: Mapped[Agent] = relationship()
 
@@ -129,6 +130,11 @@ class Label(Base):
     folded_name: Mapped[str]  # "Sea pen" and "sea pen" are one label
     colour: Mapped[str | None]
     source_id: Mapped[str | None]
+    rank: Mapped[str | None]
+    grouping: Mapped[str | None]
+    group_ids: Mapped[list[Any]] = mapped_column(default=list)
+    # A merged label stays as a synonym, so the verdicts that name it need no change.
+    synonym_of_id: Mapped[int | None] = _reference("labels")
 
 
 class Volume(Dated, Base):
@@ -235,12 +241,18 @@ class Job(Dated, Base):
     volume: Mapped[Volume] = relationship(foreign_keys=volume_id)
 
 
+class ModelKind(StrEnum):
+    DETECTOR = "detector"
+    CLASSIFIER = "classifier"
+
+
 class Model(Dated, Base):
     __tablename__ = "models"
 
     project_id: Mapped[int] = _owner("projects", index=True)
     job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
     key: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[ModelKind] = mapped_column(default=ModelKind.DETECTOR)
     manifest: Mapped[dict[str, Any]]
 
 
@@ -255,6 +267,8 @@ class Task(Dated, Base):
     name: Mapped[str] = mapped_column(default=unique_name)
     round: Mapped[int] = mapped_column(default=0)  # 0 until a detector is involved
     model_id: Mapped[int | None] = _reference("models")
+    classifier_id: Mapped[int | None] = _reference("models")
+    label_id: Mapped[int | None] = _reference("labels")  # that the classifier looks for
     phases: Mapped[list[Any]]
     phase: Mapped[Phase]
     state: Mapped[TaskState] = mapped_column(default=TaskState.QUEUED, index=True)
@@ -322,6 +336,7 @@ class Region(Dated, Base):
     patch_side: Mapped[float | None]
     embedding: Mapped[bytes | None] = mapped_column(deferred=True)
     embedding_model: Mapped[str | None]
+    track: Mapped[str | None] = mapped_column(index=True)  # shared by one animal's in a video
 
     image: Mapped[Image] = relationship(lazy="joined", innerjoin=True)
     labels: Mapped[list["RegionLabel"]] = relationship(
@@ -340,6 +355,46 @@ class RegionLabel(Base):
 
     region_id: Mapped[int] = _owner("regions", index=True)
     label_id: Mapped[int] = _reference("labels")
+
+
+class ImageLabel(Base):
+    """An agent's label on a whole image."""
+
+    __tablename__ = "image_labels"
+    __table_args__ = (UniqueConstraint("image_id", "agent_id", "label_id"),)
+
+    image_id: Mapped[int] = _owner("images")
+    agent_id: Mapped[int] = _reference("agents")
+    label_id: Mapped[int] = _reference("labels")
+
+
+class AboutAPlace:
+    """It holds for a region while that has this circle. Without a region, for the whole image."""
+
+    image_id: Mapped[int] = _owner("images", index=True)
+    region_id: Mapped[int | None] = _owner("regions", index=True)
+    x: Mapped[float]
+    y: Mapped[float]
+    r: Mapped[float]
+
+
+class Description(AboutAPlace, Base):
+    """What a place looks like to a classifier."""
+
+    __tablename__ = "descriptions"
+
+    describer: Mapped[str]
+    features: Mapped[bytes]
+
+
+class Prediction(AboutAPlace, Base):
+    """The latest classifier's. For one of its own examples, it is the held-out one."""
+
+    __tablename__ = "predictions"
+
+    model_id: Mapped[int] = _reference("models")
+    chances: Mapped[bytes]
+    strangeness: Mapped[float]
 
 
 class RemoteLink(Base):

@@ -175,17 +175,18 @@ class Squidle:
         in_use = {each.label.id: each.label.in_tree() for each in found if each.label}
         marked, names = labelled(images, in_use | self._labels)
         marked.in_fractions = True
-        filenames, whole, odd = {image.id: image.name for image in images}, 0, 0
+        filenames, odd = {image.id: image.name for image in images}, 0
         label_ids: dict[str, list[int]] = {}
         for each in found:
             point = each.point
             if each.label is None:
                 continue
             label_ids.setdefault(str(point.id), []).append(each.label.id)
-            if point.x is None or point.y is None:
-                whole += 1
-                continue
+            author = each.user.name() if each.user else ""
             try:
+                if point.x is None or point.y is None:
+                    marked.images[filenames[point.media_id]].tag(names[each.label.id], author)
+                    continue
                 mark = point_mark(
                     filenames[point.media_id],
                     point.x,
@@ -196,14 +197,13 @@ class Squidle:
                         for offset in pair
                     ],
                     label=names[each.label.id],
-                    author=each.user.name() if each.user else "",
+                    author=author,
                     made_at=each.updated_at and in_utc(each.updated_at),
                     group=str(point.id),
                 )
                 marked.marks.append(mark)
             except (InvalidInputError, KeyError):
                 odd += 1
-        marked.left_out(whole, "labels of whole images")
         marked.left_out(odd, "annotations that lie on no image of the collection")
         return Listing(marked, label_ids)
 

@@ -48,6 +48,7 @@ class Caller:
     role: Role = Role.CREDITED
     is_operator: bool = False
     lane: str = ""  # her tasks' place in the queues, whichever program she acts as
+    level: str | None = None  # the finest at which she may give labels
 
     def require(self, role: Role) -> None:
         if not self.role.includes(role):
@@ -72,7 +73,10 @@ def caller_in(session: Session, identity: Identity, project_id: int | None) -> C
     if member is None:
         raise ForbiddenError("You are in no project yet. Make one, or ask an admin to add you")
     lane = f"user {identity.user_id}"
-    return Caller(member.project_id, member.agent_id, Role(member.role), identity.is_operator, lane)
+    role = Role(member.role)
+    return Caller(
+        member.project_id, member.agent_id, role, identity.is_operator, lane, member.level
+    )
 
 
 def visible(project_id: int, table: type[Row]) -> Select[Row]:

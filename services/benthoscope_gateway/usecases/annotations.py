@@ -1,7 +1,9 @@
 """Accepted regions, as counts and pages."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import groupby
 from typing import NamedTuple
 
 from sqlalchemy import Select, func, select
@@ -9,9 +11,10 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.fields import Page
 from benthoscope.api.review import Annotation, Author, Decision, LabelCount, Status, Tally
+from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.consensus import consensus
-from benthoscope_gateway.usecases.labels import label_names
+from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.paging import Paging, rows_by_id
 from benthoscope_gateway.usecases.regions import current_shape, latest_detections
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
@@ -26,28 +29,37 @@ def count_accepted(session: Session, volume_id: int, since: datetime | None = No
     return session.scalars(count.where(t.Image.volume_id == volume_id)).one()
 
 
-def tally(session: Session, volume_id: int) -> Tally:
+def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally:
     regions = (
         select(func.count())
         .select_from(t.Region)
         .join(t.Image)
-        .where(t.Image.volume_id == volume_id)
+        .where(t.Image.volume_id == volume.id)
     )
     accepted = regions.where(t.Region.status == Status.ACCEPTED)
 
     def count(query: Select[int]) -> int:
         return session.scalars(query).one()
 
-    labelled = accepted.outerjoin(t.RegionLabel).add_columns(t.RegionLabel.label_id)
-    by_label = labelled.group_by(t.RegionLabel.label_id).order_by(func.count().desc())
+    given = accepted.outerjoin(t.RegionLabel)
+    counts: Counter[int | None] = Counter()
+    if level is None:
+        by_label = given.add_columns(t.RegionLabel.label_id).group_by(t.RegionLabel.label_id)
+        counts.update({label_id: n for n, label_id in session.execute(by_label)})
+    else:
+        taxonomy = taxonomy_of(session, volume.project_id)
+        level = taxonomy.level(level)
+        at_level = {key: taxonomy.at_level(key, level) for key in taxonomy.nodes}
+        rows = given.with_only_columns(t.Region.id, t.RegionLabel.label_id).order_by(t.Region.id)
+        # Two labels of one animal may be one at that level.
+        for _, own in groupby(session.execute(rows).yield_per(10_000), lambda row: row.id):
+            counts.update({at_level.get(row.label_id) for row in own})
     return Tally(
-        accepted=count_accepted(session, volume_id),
+        accepted=count_accepted(session, volume.id),
         unrefined=count(accepted.where(~t.Region.refined)),
         unsure=count(regions.where(t.Region.status == Status.UNSURE)),
         disputed=count(regions.where(t.Region.status == Status.DISPUTED)),
-        labels=[
-            LabelCount(label_id=label_id, count=n) for n, label_id in session.execute(by_label)
-        ],
+        labels=[LabelCount(label_id=label_id, count=n) for label_id, n in counts.most_common()],
     )
 
 
@@ -57,21 +69,26 @@ class Accepted(NamedTuple):
     score: float | None
 
 
-def with_accepts(session: Session, regions: Sequence[t.Region]) -> list[Accepted]:
+def with_accepts(
+    session: Session, regions: Sequence[t.Region], taxonomy: Taxonomy
+) -> list[Accepted]:
     verdicts = verdicts_by_region(session, [region.id for region in regions])
     scores = {score.region_id: score.value for score in latest_detections(session, regions)}
     page = []
     for region in regions:
-        standing = consensus(verdicts[region.id]).standing
+        standing = consensus(verdicts[region.id], taxonomy).standing
         accepts = [verdict for verdict in standing if verdict.decision == Decision.ACCEPT]
         page.append(Accepted(region, accepts, scores.get(region.id)))
     return page
 
 
-def annotation_page(session: Session, volume: t.Volume, paging: Paging) -> Page[Annotation]:
+def annotation_page(
+    session: Session, volume: t.Volume, paging: Paging, level: str | None
+) -> Page[Annotation]:
     accepted = select(t.Region).filter_by(status=Status.ACCEPTED).join(t.Image)
     regions, cursor = rows_by_id(session, accepted.filter_by(volume_id=volume.id), paging)
-    names = label_names(session, volume.project_id)
+    taxonomy = taxonomy_of(session, volume.project_id)
+    names = taxonomy.names_at(level)
     items = [
         Annotation(
             region_id=region.id,
@@ -82,10 +99,10 @@ def annotation_page(session: Session, volume: t.Volume, paging: Paging) -> Page[
             r=region.r,
             shape=current_shape(region)[0],
             outline=current_shape(region)[1],
-            labels=[names[label_id] for label_id in region.label_ids],
+            labels=list(dict.fromkeys(names[label_id] for label_id in region.label_ids)),
             score=score,
             authors=[Author.model_validate(verdict.agent) for verdict in accepts],
         )
-        for region, accepts, score in with_accepts(session, regions)
+        for region, accepts, score in with_accepts(session, regions, taxonomy)
     ]
     return Page(items=items, next_cursor=cursor)

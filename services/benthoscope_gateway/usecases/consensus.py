@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import permutations
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 
 
@@ -21,8 +23,11 @@ def is_overruled(reject_kind: RejectKind | None, standing: Decision | None) -> b
     return reject_kind == RejectKind.LEFT_ON_PAGE and standing not in (None, Decision.CLEAR)
 
 
-def consensus(verdicts: Iterable[t.Verdict]) -> Consensus:
-    """`verdicts` come oldest first. Disagreement on the decision or the labels is a dispute."""
+def consensus(verdicts: Iterable[t.Verdict], taxonomy: Taxonomy) -> Consensus:
+    """`verdicts` come oldest first. Disagreement on the decision or the labels is a dispute.
+
+    A finer label agrees with a coarser one, and is the one that counts.
+    """
     latest: dict[int, t.Verdict] = {}
     corrections: dict[int, dict[str, float]] = {}
     for verdict in verdicts:
@@ -34,10 +39,11 @@ def consensus(verdicts: Iterable[t.Verdict]) -> Consensus:
             corrections.pop(verdict.agent_id, None)
         if verdict.circle:
             corrections[verdict.agent_id] = verdict.circle
-    standing, labellings = _weighed([v for v in latest.values() if v.decision != Decision.CLEAR])
+    standing = _weighed([v for v in latest.values() if v.decision != Decision.CLEAR], taxonomy)
+    agreed = _agreed_labels(standing, taxonomy)
     decisions = {verdict.decision for verdict in standing}
 
-    if {Decision.ACCEPT, Decision.REJECT} <= decisions or len(set(map(frozenset, labellings))) > 1:
+    if {Decision.ACCEPT, Decision.REJECT} <= decisions or agreed is None:
         status = Status.DISPUTED
     elif Decision.ACCEPT in decisions:
         status = Status.ACCEPTED
@@ -45,12 +51,12 @@ def consensus(verdicts: Iterable[t.Verdict]) -> Consensus:
         status = Status.REJECTED
     else:
         status = Status.UNSURE if decisions else Status.UNREVIEWED
-    label_ids = labellings[0] if labellings and status == Status.ACCEPTED else []
+    label_ids = agreed if agreed and status == Status.ACCEPTED else []
     return Consensus(status, label_ids, next(reversed(corrections.values()), None), standing)
 
 
-def _weighed(verdicts: list[t.Verdict]) -> tuple[list[t.Verdict], list[list[int]]]:
-    """Those that stand, and their labellings.
+def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
+    """Those that stand.
 
     Imported authors are not here to settle a dispute. Their labels add up, as they did in their own
     tool, and give way to a person who has looked and disagrees.
@@ -64,9 +70,27 @@ def _weighed(verdicts: list[t.Verdict]) -> tuple[list[t.Verdict], list[list[int]
         if ruling.decision == Decision.REJECT:
             imported = []
         elif ruling.label_ids:
-            imported = [v for v in imported if set(v.label_ids) <= set(ruling.label_ids)]
-    labellings = [verdict.label_ids for verdict in own if verdict.label_ids]
-    theirs = list(dict.fromkeys(key for verdict in imported for key in verdict.label_ids))
-    if theirs and not (labellings and set(theirs) <= set(labellings[0])):
-        labellings.append(theirs)
-    return [verdict for verdict in verdicts if verdict in own or verdict in imported], labellings
+            imported = [v for v in imported if _fits(v.label_ids, ruling.label_ids, taxonomy)]
+    return [verdict for verdict in verdicts if verdict in own or verdict in imported]
+
+
+def _agreed_labels(standing: list[t.Verdict], taxonomy: Taxonomy) -> list[int] | None:
+    own = [v.label_ids for v in standing if v.label_ids and v.agent.kind != AgentKind.IMPORTED]
+    theirs = [key for v in standing if v.agent.kind == AgentKind.IMPORTED for key in v.label_ids]
+    pairs = [*permutations(own, 2), *((theirs, labels) for labels in own)]
+    if not all(_fits(*pair, taxonomy) for pair in pairs):
+        return None
+    labellings = [[*map(taxonomy.valid, labels)] for labels in (*own, theirs)]
+    every = dict.fromkeys(label for labels in labellings for label in labels)
+    # Whoever gives a label together with a finer one means both.
+    replaced = {
+        label
+        for finer in map(set, labellings)
+        for label in every.keys() - finer
+        if any(taxonomy.covers(label, each) for each in finer)
+    }
+    return [label for label in every if label not in replaced]
+
+
+def _fits(labels: list[int], others: list[int], taxonomy: Taxonomy) -> bool:
+    return all(any(taxonomy.are_akin(label, other) for other in others) for label in labels)

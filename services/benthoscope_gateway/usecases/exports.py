@@ -10,20 +10,25 @@ from benthoscope.api.catalogue import Metadata
 from benthoscope.api.fields import MAX_PAGE
 from benthoscope.api.review import Status
 from benthoscope.formats.files import hosted_url
-from benthoscope.formats.marks import Context, ImageFacts, Mark
+from benthoscope.formats.marks import Context, ImageFacts, Mark, Tag
+from benthoscope.taxonomy import OBJECT, left_as_they_are
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
-from benthoscope_gateway.usecases.annotations import Accepted, with_accepts
-from benthoscope_gateway.usecases.labels import label_names, label_tree
+from benthoscope_gateway.usecases.annotations import Accepted, tally, with_accepts
+from benthoscope_gateway.usecases.image_labels import tags_of
+from benthoscope_gateway.usecases.labels import label_tree, taxonomy_of
 from benthoscope_gateway.usecases.regions import current_shape
 
 
 class VolumeImages(Mapping[str, ImageFacts]):
     """The images that a volume has now, by name. Only the page that is being read is in memory."""
 
-    def __init__(self, db: Database, volume_id: int, base_url: str | None = None) -> None:
-        self._db, self._base_url = db, base_url
-        images = select(t.Image).filter_by(volume_id=volume_id)
+    def __init__(
+        self, db: Database, volume: t.Volume, base_url: str | None = None, level: str | None = None
+    ) -> None:
+        self._db, self._base_url, self.level = db, base_url, level
+        self._project_id = volume.project_id
+        images = select(t.Image).filter_by(volume_id=volume.id)
         with db.reading() as session:
             last_id = session.scalar(images.with_only_columns(func.max(t.Image.id)))
         self._images = images.where(t.Image.id <= (last_id or 0))
@@ -41,7 +46,8 @@ class VolumeImages(Mapping[str, ImageFacts]):
 
     def __iter__(self) -> Iterator[str]:
         for page in self.pages():
-            self._page = {image.filename: self._facts(image) for image in page}
+            with self._db.reading() as session:
+                self._page = self._facts(session, page)
             yield from self._page
 
     def __getitem__(self, name: str) -> ImageFacts:
@@ -49,22 +55,33 @@ class VolumeImages(Mapping[str, ImageFacts]):
             return self._page[name]
         with self._db.reading() as session:
             if image := session.scalar(self._images.filter_by(filename=name)):
-                return self._facts(image)
+                return self._facts(session, [image])[name]
         raise KeyError(name)
 
     def __len__(self) -> int:
         with self._db.reading() as session:
             return session.scalars(self._images.with_only_columns(func.count(t.Image.id))).one()
 
-    def _facts(self, i: t.Image) -> ImageFacts:
+    def _facts(self, session: Session, images: Sequence[t.Image]) -> dict[str, ImageFacts]:
+        tags = tags_of(session, self._project_id, [image.id for image in images], self.level)
+        return {image.filename: self._of_image(image, tags.get(image.id)) for image in images}
+
+    def _of_image(self, i: t.Image, tags: tuple[Tag, ...] | None) -> ImageFacts:
         url = hosted_url(self._base_url, i.filename) if self._base_url else i.url
         size, metadata = (i.width, i.height), Metadata.model_validate(i)
-        return ImageFacts(size, metadata, url, i.uuid, i.sha256, i.id, i.is_turned)
+        return ImageFacts(size, metadata, url, i.uuid, i.sha256, i.id, i.is_turned, tags)
 
 
 def context_of(session: Session, volume: t.Volume, images: Mapping[str, ImageFacts]) -> Context:
     header = {"image-set-uuid": str(uuid.UUID(volume.collection))} | (volume.ifdo_header or {})
     return Context(volume.name, images, label_tree(session, volume.project_id), header)
+
+
+def level_notes(session: Session, volume: t.Volume, level: str | None) -> list[str]:
+    if level is None:
+        return []
+    used = (count.label_id for count in tally(session, volume).labels if count.label_id)
+    return left_as_they_are(taxonomy_of(session, volume.project_id).outside(used, level), level)
 
 
 def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> Iterator[list[Mark]]:
@@ -78,22 +95,25 @@ def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> It
             with db.snapshot() as session:
                 later = accepted.where(left, tuple_(*order) > after)
                 regions = session.scalars(later.limit(MAX_PAGE)).all()
-                names = label_names(session, volume.project_id)
-                annotations = [_marks(each, names) for each in with_accepts(session, regions)]
+                taxonomy = taxonomy_of(session, volume.project_id)
+                names = taxonomy.names_at(images.level)
+                unnamed = OBJECT if images.level == OBJECT else ""
+                accepts = with_accepts(session, regions, taxonomy)
+                annotations = [_marks(each, names, unnamed) for each in accepts]
             yield from annotations
             if len(regions) < MAX_PAGE:
                 break
             after = regions[-1].image_id, regions[-1].id
 
 
-def _marks(accepted: Accepted, names: Mapping[int, str]) -> list[Mark]:
+def _marks(accepted: Accepted, names: Mapping[int, str], unnamed: str) -> list[Mark]:
     """One for each label and each who gave it."""
     region, accepts, score = accepted
     shape, outline = current_shape(region)
     return [
         Mark(
             *(region.image.filename, region.x, region.y, region.r, score),
-            label=names[label_id] if label_id else "",
+            label=name,
             shape=shape,
             outline=tuple(outline or ()),
             author=verdict.agent.name,
@@ -101,7 +121,7 @@ def _marks(accepted: Accepted, names: Mapping[int, str]) -> list[Mark]:
             made_at=verdict.created_at,
             group=str(region.id),
         )
-        for label_id in region.label_ids or [0]
+        for name in dict.fromkeys(map(names.__getitem__, region.label_ids)) or [unnamed]
         for verdict in accepts
-        if not label_id or label_id in verdict.label_ids
+        if name == unnamed or name in map(names.__getitem__, verdict.label_ids)
     ]

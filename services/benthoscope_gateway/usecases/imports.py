@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,18 +16,20 @@ from benthoscope.api.fields import MAX_NAME
 from benthoscope.api.review import Decision, Status
 from benthoscope.arrays import Ints
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
+from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages, author_in
 from benthoscope.formats.names import drop_strays, placed
 from benthoscope.geometry.circles import CENTRAL, CLOSE, EXACT, as_array, claim_in_turns
 from benthoscope.geometry.shapes import Shape
+from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now, unique_name
-from benthoscope_gateway.db.database import Database, insert_rows
+from benthoscope_gateway.db.database import Database, insert_missing, insert_rows
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.remote.survey import Listing
 from benthoscope_gateway.usecases.access import Caller, ensure_agent
 from benthoscope_gateway.usecases.exports import VolumeImages
-from benthoscope_gateway.usecases.labels import ensure_label, merge_tree
+from benthoscope_gateway.usecases.label_imports import merge_tree
+from benthoscope_gateway.usecases.labels import ensure_label, hold_tree
 from benthoscope_gateway.usecases.links import links_on, remember
 from benthoscope_gateway.usecases.verdicts import settle, verdicts_by_region
 
@@ -63,23 +65,34 @@ def import_marks(
     check_in: Callable[[], None] = lambda: None,
 ) -> Imported:
     """Everything is checked before anything is stored. Doing it again adds nothing."""
-    known = dict(VolumeImages(db, volume.id).items())
+    known = dict(VolumeImages(db, volume).items())
     if within := source.within.replace("\\", "/").strip("/"):
         known = {name: facts for name, facts in known.items() if name.startswith(f"{within}/")}
     marked, unmatched = placed(marked, known)
     if unmatched and not marked.images and not source.target:
         raise InvalidInputError(f"None of its images, such as {unmatched[0]}, is in the volume")
     drop_strays(marked, known, strict=not source.target)
-    if long := [m.label for m in marked.marks if len(m.label) > MAX_NAME]:
+    if long := [name for name in marked.label_names() if len(name) > MAX_NAME]:
         raise InvalidInputError(f"The label {long[0][:40]}… is over {MAX_NAME} characters long")
 
     with db.writing() as session:
+        label_ids = merge_tree(session, caller.project_id, marked.labels, marked.notes)
         with_metadata = _store_facts(session, volume, marked, known)
-        label_ids = merge_tree(session, caller.project_id, marked.labels)
-        for name in sorted({mark.label for mark in marked.marks} - label_ids.keys() - {""}):
+        for name in sorted(marked.label_names() - label_ids.keys()):
             label_ids[name] = ensure_label(session, caller.project_id, name).id
         authors = dict.fromkeys((mark.author, mark.author_kind) for mark in marked.marks)
+        tags = [(name, tag) for name, facts in marked.images.items() for tag in facts.tags or ()]
+        authors |= dict.fromkeys(author_in(tag.credit) for _, tag in tags)
         agent_ids = {author: _agent_id(session, caller, *author, source) for author in authors}
+        image_labels = [
+            {
+                "image_id": known[name].id,
+                "agent_id": agent_ids[author_in(tag.credit)],
+                "label_id": label_ids[tag.label],
+            }
+            for name, tag in tags
+        ]
+        insert_missing(session, t.ImageLabel, image_labels)
 
     by_image: dict[str, list[list[Mark]]] = {name: [] for name in marked.images if source.target}
     for annotation in marked.annotations():
@@ -88,6 +101,7 @@ def import_marks(
     for batch in _batches(by_image):
         check_in()
         with db.writing() as session:
+            writer.taxonomy = hold_tree(session, caller.project_id)
             for name in sorted(batch, key=lambda name: known[name].id or 0):
                 writer.write(session, known[name].id or 0, by_image[name])
     if writer.deleted:
@@ -98,6 +112,7 @@ def import_marks(
         added=writer.added,
         known=sum(map(len, by_image.values())) - writer.added,
         labels=len(label_ids),
+        image_labels=len(image_labels),
         unmatched=unmatched[:_MAX_UNMATCHED],
         notes=marked.notes,
     )
@@ -147,6 +162,7 @@ class _Writer:
     source: Source
     label_ids: Mapping[str, int]
     agent_ids: Mapping[tuple[str, AgentKind], int]
+    taxonomy: Taxonomy = field(default_factory=Taxonomy)
     added: int = 0
     deleted: int = 0
 
@@ -176,7 +192,7 @@ class _Writer:
             rows += self._verdicts(region_id, [], history[region_id], False)
         annotated = [r for r in regions if r.id in gone and r.status == Status.ACCEPTED]
         insert_rows(session, t.Verdict, rows)
-        settle(session, {row["region_id"] for row in rows})
+        settle(session, {row["region_id"] for row in rows}, self.taxonomy)
         self.deleted += sum(region.status != Status.ACCEPTED for region in annotated)
 
     def _match(
@@ -214,7 +230,8 @@ class _Writer:
             ours = set(regions[near[index]].label_ids)
             theirs = {self.label_ids[mark.label] for mark in annotations[index] if mark.label}
             # With another label it may be another animal, such as a crab on a sponge.
-            if joined[near[index]] or not ours or not theirs or ours & theirs:
+            is_akin = any(self.taxonomy.are_akin(a, b) for a in ours for b in theirs)
+            if joined[near[index]] or not ours or not theirs or is_akin:
                 matches[index] = near[index]
         return matches
 
@@ -264,7 +281,10 @@ class _Writer:
                 if not all(v.key.startswith(self.source.key_prefix) for v in verdicts):
                     label_ids = list(dict.fromkeys([*earlier.label_ids, *label_ids]))
                     decision = decision if own else earlier.decision
-                is_same = (earlier.decision, set(earlier.label_ids)) == (decision, set(label_ids))
+                had, has = (
+                    {*map(self.taxonomy.valid, ids)} for ids in (earlier.label_ids, label_ids)
+                )
+                is_same = (earlier.decision, had) == (decision, has)
                 if earlier.agent.kind != AgentKind.IMPORTED or (is_same and not (moves and own)):
                     continue
             # A point has no circle of its own, so it is left to be refined.

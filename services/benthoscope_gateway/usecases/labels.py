@@ -1,25 +1,65 @@
-"""A project's labels, which form one tree."""
+"""Reading a project's labels, and adding one by its name."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import fields
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.formats.labels import SEPARATOR, TreeLabel, folded, lineages_by_id, name_labels
+from benthoscope.api import catalogue as api
+from benthoscope.api.fields import MAX_ID, Page
+from benthoscope.api.labels import LevelEntry, Levels
+from benthoscope.errors import ForbiddenError, NotFoundError
+from benthoscope.formats.labels import SEPARATOR, TreeLabel, folded
+from benthoscope.taxonomy import OBJECT, Node, Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.usecases.access import visible
+from benthoscope_gateway.db.locks import take_turns
+from benthoscope_gateway.usecases.access import Caller, visible
+from benthoscope_gateway.usecases.paging import Paging, rows_by_id
+
+_NODE = [getattr(t.Label, field.name) for field in fields(Node)]
+
+
+def taxonomy_of(session: Session, project_id: int) -> Taxonomy:
+    nodes = visible(project_id, t.Label).with_only_columns(*_NODE).order_by(t.Label.id)
+    return Taxonomy(Node(*row) for row in session.execute(nodes))
+
+
+def hold_tree(session: Session, project_id: int, to_edit: bool = False) -> Taxonomy:
+    """What verdicts add up to depends on the tree, so nobody writes them while it is edited.
+
+    Take this before any lock on an image.
+    """
+    take_turns(session, f"labels {project_id}", shared=not to_edit)
+    return taxonomy_of(session, project_id)
+
+
+def require_label(taxonomy: Taxonomy, label_id: int) -> int:
+    if label_id not in taxonomy.nodes:
+        raise NotFoundError(f"There is no label {label_id}")
+    return taxonomy.valid(label_id)
+
+
+def require_allowed(taxonomy: Taxonomy, caller: Caller, label_id: int) -> None:
+    if require_label(taxonomy, label_id) != taxonomy.at_level(label_id, caller.level):
+        raise ForbiddenError(
+            f"You may label down to the level {caller.level}. {taxonomy.name(label_id)} is finer"
+        )
 
 
 def ensure_label(session: Session, project_id: int, name: str) -> t.Label:
-    """The project's label of that name in any letter case, made if it is new."""
-    identity = {"tree_id": _tree_id(session, project_id), "folded_name": folded(name)}
+    """The project's label of that name or synonym in any letter case, made if it is new."""
+    identity = {"tree_id": tree_id(session, project_id), "folded_name": folded(name)}
     insert_missing(session, t.Label, [{**identity, "name": name}])
-    return session.scalars(select(t.Label).filter_by(**identity)).one()
+    label = session.scalars(select(t.Label).filter_by(**identity)).one()
+    return session.get_one(t.Label, label.synonym_of_id or label.id)
 
 
-def label_names(session: Session, project_id: int) -> dict[int, str]:
-    return {label.id: label.name for label in session.scalars(visible(project_id, t.Label))}
+def tree_id(session: Session, project_id: int) -> int:
+    trees = select(t.LabelTree.id).filter_by(project_id=project_id).order_by(t.LabelTree.id)
+    return session.scalars(trees.limit(1)).one()
 
 
 def label_tree(session: Session, project_id: int) -> dict[str, TreeLabel]:
@@ -27,47 +67,73 @@ def label_tree(session: Session, project_id: int) -> dict[str, TreeLabel]:
 
 
 def as_tree(labels: Sequence[t.Label]) -> dict[str, TreeLabel]:
-    # A name may hold ancestors, to tell it from a namesake.
-    lineages = lineages_by_id(
-        {
-            each.id: (
-                each.name.split(SEPARATOR)[-1] if each.parent_id else each.name,
-                each.parent_id,
-            )
-            for each in labels
-        }
-    )
-    return {each.name: TreeLabel(lineages[each.id], each.colour, each.source_id) for each in labels}
+    taxonomy = Taxonomy(Node(*(getattr(each, c.key) for c in _NODE)) for each in labels)
+    synonyms = _synonyms(taxonomy)
 
+    def own_name(node: Node) -> str:
+        # A name may hold ancestors, to tell it from a namesake.
+        return node.name.split(SEPARATOR)[-1] if node.parent_id else node.name
 
-def merge_tree(session: Session, project_id: int, tree: Mapping[str, TreeLabel]) -> dict[str, int]:
-    """Ids by the other tree's names. Our labels gain what they lack, and lose nothing."""
-    known = {name: label.lineage for name, label in label_tree(session, project_id).items()}
-    names = name_labels((label.lineage for label in tree.values()), known)
-    tree_id = _tree_id(session, project_id)
-    rows = [{"tree_id": tree_id, "folded_name": folded(n), "name": n} for n in names.values()]
-    insert_missing(session, t.Label, rows)
-    own = {each.folded_name: each for each in session.scalars(visible(project_id, t.Label))}
-    parents = {label.id: label.parent_id for label in own.values()}
-    for lineage, name in names.items():
-        label = own[folded(name)]
-        if label.parent_id is None and len(lineage) > 1:
-            parent_id = above = own[folded(names[lineage[:-1]])].id
-            while above != label.id and (next_up := parents[above]):
-                above = next_up
-            if above != label.id:
-                label.parent_id = parents[label.id] = parent_id
-    ids = {}
-    for name, given in tree.items():
-        label = own[folded(names[given.lineage])]
-        label.colour, label.source_id = (
-            label.colour or given.colour,
-            label.source_id or given.source_id,
+    return {
+        each.name: TreeLabel(
+            tuple(own_name(taxonomy.nodes[key]) for key in reversed(taxonomy.lineage(each.id))),
+            each.colour,
+            each.source_id,
+            each.rank,
+            tuple(synonym.name for synonym in synonyms[each.id]),
+            tuple(dict.fromkeys(map(taxonomy.name, each.group_ids))),
+            each.grouping,
         )
-        ids[name] = label.id
-    return ids
+        for each in labels
+        if each.synonym_of_id is None
+    }
 
 
-def _tree_id(session: Session, project_id: int) -> int:
-    trees = select(t.LabelTree.id).filter_by(project_id=project_id).order_by(t.LabelTree.id)
-    return session.scalars(trees.limit(1)).one()
+def show_labels(
+    taxonomy: Taxonomy, labels: Sequence[t.Label], level: str | None = None
+) -> list[api.Label]:
+    synonyms, level = _synonyms(taxonomy), level and taxonomy.level(level)
+    return [
+        api.Label(
+            id=label.id,
+            name=label.name,
+            parent_id=label.parent_id and taxonomy.valid(label.parent_id),
+            rank=label.rank,
+            aphia_id=aphia_id_of(label),
+            grouping=label.grouping,
+            group_ids=list(dict.fromkeys(map(taxonomy.valid, label.group_ids))),
+            synonyms=[*map(api.Synonym.model_validate, synonyms[label.id])],
+            at_level_id=taxonomy.at_level(label.id, level),
+        )
+        for label in labels
+    ]
+
+
+def aphia_id_of(label: t.Label) -> int | None:
+    text = label.source_id or ""
+    return int(text) if text.isdecimal() and len(text) < len(str(MAX_ID)) else None
+
+
+def label_page(
+    session: Session, project_id: int, paging: Paging, level: str | None
+) -> Page[api.Label]:
+    valid = visible(project_id, t.Label).where(t.Label.synonym_of_id.is_(None))
+    labels, cursor = rows_by_id(session, valid, paging)
+    items = show_labels(taxonomy_of(session, project_id), labels, level)
+    return Page(items=items, next_cursor=cursor)
+
+
+def levels_of(taxonomy: Taxonomy, caller: Caller) -> Levels:
+    items = [
+        LevelEntry(name=OBJECT, kind="object"),
+        *(LevelEntry(name=name, kind="rank") for name in taxonomy.ranks),
+        *(LevelEntry(name=name, kind="grouping") for name in taxonomy.groupings),
+    ]
+    return Levels(items=items, limit=caller.level)
+
+
+def _synonyms(taxonomy: Taxonomy) -> dict[int | None, list[Node]]:
+    by_label = defaultdict(list)
+    for node in taxonomy.nodes.values():
+        by_label[node.synonym_of_id].append(node)
+    return by_label

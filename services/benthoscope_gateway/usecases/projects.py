@@ -5,13 +5,14 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api import accounts as api
 from benthoscope.api.accounts import Role
-from benthoscope.errors import ConflictError, NotFoundError, TooLargeError
+from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from benthoscope.formats.labels import folded
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases import credentials
 from benthoscope_gateway.usecases.access import Identity, caller_in, memberships_of
+from benthoscope_gateway.usecases.labels import hold_tree
 
 _MOST_PROJECTS = 1000
 
@@ -61,15 +62,23 @@ def members_of(project: t.Project) -> Select[t.Membership]:
 
 
 def show_member(membership: t.Membership) -> api.Member:
-    agent = membership.agent
-    return api.Member.model_validate({"id": agent.id, "name": agent.name, "role": membership.role})
+    rights = {"role": membership.role, "level": membership.level}
+    return api.Member.model_validate(
+        {"id": membership.agent.id, "name": membership.agent.name, **rights}
+    )
 
 
 def set_member(session: Session, project: t.Project, new: api.NewMember) -> t.Membership:
     user = session.scalar(select(t.User).filter_by(login=folded(new.name)))
     if user is None:
         raise NotFoundError(f"There is no user called {new.name}. An operator can add one")
-    return _set_role(session, project, user, new.role)
+    if new.level and new.role != Role.ANNOTATOR:
+        raise InvalidInputError("Only an annotator can be limited to a level")
+    taxonomy = hold_tree(session, project.id)
+    membership = _set_role(session, project, user, new.role)
+    if "level" in new.model_fields_set:
+        membership.level = new.level and taxonomy.level(new.level)
+    return membership
 
 
 def remove_member(session: Session, project: t.Project, agent_id: int) -> None:
@@ -87,6 +96,7 @@ def _set_role(session: Session, project: t.Project, user: t.User, role: Role) ->
     insert_missing(session, t.Membership, [identity | {"role": role}])
     membership = session.scalars(select(t.Membership).filter_by(**identity)).one()
     membership.role = role
+    membership.level = membership.level if role == Role.ANNOTATOR else None
     if session.scalar(members_of(project).filter_by(role=Role.ADMIN).limit(1)) is None:
         raise ConflictError("A project needs an admin. Make another member one first")
     return membership

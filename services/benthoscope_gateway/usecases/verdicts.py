@@ -9,12 +9,13 @@ from sqlalchemy.orm import Session
 from benthoscope.api.review import Decision, NewVerdict, RejectKind, VerdictBatch
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
 from benthoscope.geometry.circles import Circle, check_within
+from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.locks import locking
 from benthoscope_gateway.usecases.access import Caller, get, visible
 from benthoscope_gateway.usecases.consensus import consensus
-from benthoscope_gateway.usecases.labels import label_names
+from benthoscope_gateway.usecases.labels import hold_tree, require_allowed
 
 
 def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[int, list[t.Verdict]]:
@@ -29,12 +30,12 @@ def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[in
 
 def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verdict]:
     job = get(session, caller, t.Job, batch.job_id) if batch.job_id else None
+    taxonomy = hold_tree(session, caller.project_id)
     added = _own_by_key(session, caller, {new.region_key for new in batch.verdicts})
     region_ids = {new.region_id for new in batch.verdicts} | {v.region_id for v in added.values()}
     images = _lock_images(session, caller, batch, region_ids)
     named = select(t.Region).where(t.Region.id.in_(region_ids - {None}))
     regions = {region.id: region for region in session.scalars(named) if region.image_id in images}
-    labels = label_names(session, caller.project_id)
     by_key = added | _own_by_key(session, caller, {new.key for new in batch.verdicts})
 
     for new in batch.verdicts:
@@ -51,8 +52,8 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
             ):
                 raise ConflictError(f"The key {new.key} was already used for a different verdict")
             continue
-        if unknown := set(new.label_ids) - labels.keys():
-            raise NotFoundError(f"There is no label {min(unknown)}")
+        for label_id in new.label_ids:
+            require_allowed(taxonomy, caller, label_id)
         region = _region_of(session, new, regions, images)
         if job and region.image.volume_id != job.volume_id:
             raise InvalidInputError(f"{region.image.filename} is not in the volume of job {job.id}")
@@ -67,16 +68,16 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
         )
         session.add(by_key[new.key])
 
-    settle(session, regions)
+    settle(session, regions, taxonomy)
     return [by_key[new.key] for new in batch.verdicts]
 
 
-def settle(session: Session, region_ids: Collection[int]) -> None:
+def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) -> None:
     """Bring regions up to date with their verdicts."""
     verdicts = verdicts_by_region(session, region_ids)
     queries = [select(t.Region).where(t.Region.id.in_(ids)) for ids in in_chunks(verdicts)]
     for region in (region for query in queries for region in session.scalars(query).all()):
-        outcome = consensus(verdicts[region.id])
+        outcome = consensus(verdicts[region.id], taxonomy)
         region.status, region.refined = outcome.status, outcome.circle is not None
         if region.label_ids != outcome.label_ids:
             region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from benthoscope.api.catalogue import Agent
-from benthoscope.api.fields import Name, PathText, Record, Request
+from benthoscope.api.fields import Level, Name, PathText, Record, Request
 
 MIN_PASSWORD, MAX_PASSWORD = 12, 200
 _SECRET = {"writeOnly": True}
@@ -73,12 +73,14 @@ class Project(Record):
 class NewMember(Request):
     name: Name
     role: MemberRole
+    level: Level = Field(default=None, description="An annotator may give no finer labels.")
 
 
 class Member(Record):
     id: int = Field(description="The user's.")
     name: str
     role: MemberRole
+    level: str | None = None
 
 
 class NewSession(Request):

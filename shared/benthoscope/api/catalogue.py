@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from benthoscope.api.exchange import Remote
-from benthoscope.api.fields import Name, PathText, Record, Request
+from benthoscope.api.fields import Id, Name, PathText, Record, Request
 from benthoscope.api.jobs import Task
 from benthoscope.model_folder import Manifest
 
@@ -134,12 +134,28 @@ class Upload(Record):
 
 class NewLabel(Request):
     name: Name
+    parent_id: Id | None = None
+    rank: Name | None = None
+    grouping: Name | None = Field(default=None, description="Makes it a group of that grouping.")
+
+
+class Synonym(Record):
+    id: int
+    name: str
 
 
 class Label(Record):
     id: int
     name: str
     parent_id: int | None = None
+    rank: str | None = None
+    aphia_id: int | None = Field(default=None, description="In WoRMS.")
+    grouping: str | None = Field(default=None, description="Set for a group.")
+    group_ids: list[int] = Field(default=[], description="They hold for the labels below it too.")
+    synonyms: list[Synonym] = Field(default=[], description="With the labels merged into it.")
+    at_level_id: int | None = Field(
+        default=None, description='What it counts as at the level asked for. Null at "object".'
+    )
 
 
 class AgentKind(StrEnum):

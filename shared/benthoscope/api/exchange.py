@@ -23,6 +23,8 @@ class Format(StrEnum):
     BIIGLE_LABELS = "biigle-labels"
     IFDO = "ifdo"
     FATHOMNET = "fathomnet"
+    IMAGE_LABELS = "image-labels"
+    LABELS = "labels"
 
 
 class Imported(Record):
@@ -33,6 +35,7 @@ class Imported(Record):
     added: int = Field(description="Annotations that are new.")
     known: int = Field(description="Annotations of places that were annotated already.")
     labels: int
+    image_labels: int = Field(default=0, description="Labels of whole images.")
     unmatched: list[str] = Field(description="Its image names that are not in the volume.")
     notes: list[str]
 

@@ -19,6 +19,9 @@ Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME, pattern=_ONE_LINE),
 ]
+Level = Annotated[
+    Name | None, Field(description='"object", a rank or a grouping. Null: labels as they are.')
+]
 PathText = Annotated[str, StringConstraints(min_length=1, max_length=900, pattern=_ONE_LINE)]
 
 T = TypeVar("T")

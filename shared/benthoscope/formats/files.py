@@ -18,6 +18,7 @@ from benthoscope.formats import (
     documents,
     fathomnet,
     ifdo,
+    label_table,
     metadata_csv,
     squidle,
     yolo,
@@ -37,6 +38,7 @@ _TABLES = {
     "FathomNet table": (fathomnet.COLUMNS, fathomnet.parse),
     "BIIGLE label table": (biigle_labels.COLUMNS, biigle_labels.parse),
     "metadata table": (metadata_csv.COLUMNS, metadata_csv.parse),
+    "label table": (label_table.COLUMNS, label_table.parse),
 }
 _TEXTS: dict[Format, Callable[[Annotations, Context], Iterator[str]]] = {
     Format.CSV: circle_csv.write,
@@ -44,6 +46,8 @@ _TEXTS: dict[Format, Callable[[Annotations, Context], Iterator[str]]] = {
     Format.BIIGLE: biigle.write,
     Format.IFDO: ifdo.write,
     Format.FATHOMNET: fathomnet.write,
+    Format.IMAGE_LABELS: metadata_csv.write_labels,
+    Format.LABELS: label_table.write,
 }
 FOLDERS: dict[Format, Callable[[Annotations, Context], Iterable[tuple[str, str]]]] = {
     Format.YOLO: yolo.write,
@@ -145,6 +149,8 @@ def write(file_format: Format, annotations: Annotations, context: Context, out: 
         zip_files(FOLDERS[file_format](annotations, context), out)
     else:
         out.writelines(piece.encode() for piece in _TEXTS[file_format](annotations, context))
+    if file_format != Format.IFDO:
+        context.left_out(context.tags_seen, "labels of whole images. Write them as image-labels")
 
 
 def zip_files(files: Iterable[tuple[str, str | bytes]], out: IO[bytes]) -> None:

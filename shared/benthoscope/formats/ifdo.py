@@ -66,7 +66,7 @@ def parse(document: object) -> MarkedImages:
     marked = MarkedImages(name=plain(str(given.header.get("image-set-name", ""))))
     kept = {key: value for key, value in given.header.items() if key not in _LISTS}
     marked.ifdo_header = json.loads(json.dumps(kept, default=str), parse_constant=lambda _: None)
-    defaults, whole, moving = ifdo.image_set_header, 0, 0
+    defaults, moving = ifdo.image_set_header, 0
     with validating(HEADER):
         marked.default_metadata = _facts(defaults).metadata
     # The header's time is when the set began. We write times in the standard's own format.
@@ -84,7 +84,10 @@ def parse(document: object) -> MarkedImages:
             if annotation.frames:
                 moving += 1
             elif annotation.shape == "whole-image" or annotation.coordinates in ([], [[]]):
-                whole += 1
+                for label in annotation.labels:
+                    if text := _named(label.label, own_labels, labels, UNLABELLED):
+                        credit = _named(label.annotator, own_creators, creators, _UNKNOWN)
+                        marked.images[name].tag(text, credit)
             else:
                 mark = _mark(name, annotation, str(len(marked.marks) + 1), index)
                 marked.marks += [
@@ -98,7 +101,6 @@ def parse(document: object) -> MarkedImages:
                 ] or [mark]
     marked.left_out(len(entries) - len(photos), "videos")
     marked.left_out(moving, "annotations of videos")
-    marked.left_out(whole, "labels of whole images")
     return marked
 
 
@@ -150,11 +152,17 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
     lacking: Counter[str] = Counter()
     now, undated = datetime.now(UTC), 0
 
+    def named(label: str, credit: str) -> dict[str, Any]:
+        return {
+            "label": labels.setdefault(label or UNLABELLED, str(len(labels) + 1)),
+            "annotator": creators.setdefault(credit or _UNKNOWN, str(len(creators) + 1)),
+            "created-at": now,
+        }
+
     def entry(marks: list[Mark]) -> dict[str, Any]:
         given = [
             {
-                "label": labels.setdefault(mark.label or UNLABELLED, str(len(labels) + 1)),
-                "annotator": creators.setdefault(mark.credit or _UNKNOWN, str(len(creators) + 1)),
+                **named(mark.label, mark.credit),
                 "created-at": mark.made_at or now,
                 "confidence": mark.score if 0 <= (mark.score or 0) <= 1 else None,
             }
@@ -166,7 +174,11 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
     yield f'{{"{_ITEMS}": {{'
     for number, name, facts, own in context.sheets(annotations):
         undated += sum(mark.made_at is None for marks in own for mark in marks)
-        item = _checked(ImageData, _item(facts) | {"image-annotations": [*map(entry, own)] or None})
+        entries = [*map(entry, own)]
+        if tags := [named(*tag) for tag in facts.tags or ()]:
+            entries.append({"shape": "whole-image", "coordinates": [[]], "labels": tags})
+        undated += len(tags)
+        item = _checked(ImageData, _item(facts) | {"image-annotations": entries or None})
         lacking.update(key for key in _REQUIRED_OF_IMAGE if key not in item)
         yield f"{',' * (number > 1)}\n{json.dumps(name)}: {json.dumps(item)}"
     header = dict.fromkeys(_IDENTITY, "") | {

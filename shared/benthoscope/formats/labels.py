@@ -19,6 +19,10 @@ class TreeLabel:
     lineage: Lineage
     colour: str | None = None
     source_id: str | None = None  # in WoRMS, for instance
+    rank: str | None = None
+    synonyms: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()  # the names of those that it belongs to
+    grouping: str | None = None  # if it is a group itself
 
 
 def plain(text: str) -> str:

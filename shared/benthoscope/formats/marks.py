@@ -63,14 +63,29 @@ class Mark:
     @property
     def credit(self) -> str:
         """The author, for formats that cannot otherwise tell a machine from a person."""
-        is_machine = self.author_kind in _MACHINES
-        return f"{self.author} ({self.author_kind})" if is_machine else self.author
+        return credit_of(self.author, self.author_kind)
 
     def credited(self, credit: str) -> Self:
-        for kind in _MACHINES:
-            if credit.endswith(f" ({kind})"):
-                return replace(self, author=credit.removesuffix(f" ({kind})"), author_kind=kind)
-        return replace(self, author=credit)
+        author, kind = author_in(credit)
+        return replace(self, author=author, author_kind=kind)
+
+
+def credit_of(author: str, kind: AgentKind) -> str:
+    return f"{author} ({kind})" if kind in _MACHINES else author
+
+
+def author_in(credit: str) -> tuple[str, AgentKind]:
+    for kind in _MACHINES:
+        if credit.endswith(f" ({kind})"):
+            return credit.removesuffix(f" ({kind})"), kind
+    return credit, AgentKind.IMPORTED
+
+
+class Tag(NamedTuple):
+    """One author's label on a whole image."""
+
+    label: str
+    credit: str = ""
 
 
 @dataclass
@@ -84,6 +99,11 @@ class ImageFacts:
     sha256: str | None = None
     id: int | None = None
     is_turned: bool | None = None  # by an EXIF tag
+    tags: tuple[Tag, ...] | None = None
+
+    def tag(self, label: str, credit: str = "") -> None:
+        if Tag(label, credit) not in (self.tags or ()):
+            self.tags = (*(self.tags or ()), Tag(label, credit))
 
     def take_over(self, other: "ImageFacts") -> None:
         """What the other one knows replaces what this one does."""
@@ -110,6 +130,7 @@ class Context:
     ifdo_header: dict[str, Any] = field(default_factory=dict)
     # What the user should hear, such as what was left out.
     notes: list[str] = field(default_factory=list)
+    tags_seen: int = 0  # on the sheets
 
     def sheets(self, annotations: Iterable[list[Mark]]) -> Iterator[Sheet]:
         """Every image with its annotations, which must come in the order of the images.
@@ -117,8 +138,9 @@ class Context:
         Only one image's are held at a time, so a volume of any size can be written.
         """
         groups = groupby(annotations, lambda marks: marks[0].filename)
-        group = next(groups, None)
+        group, self.tags_seen = next(groups, None), 0
         for number, (name, facts) in enumerate(self.images.items(), start=1):
+            self.tags_seen += len(facts.tags or ())
             own: list[list[Mark]] = []
             if group and group[0] == name:
                 own, group = list(group[1]), next(groups, None)
@@ -155,11 +177,23 @@ class MarkedImages(Context):
             self.images[filename] = ImageFacts()
         return self.images[filename]
 
-    def label_by(self, lineages: Sequence[Lineage]) -> None:
-        """One for each mark. A name depends on the others', so they are given together."""
-        self.labels, names = tree_of(map(TreeLabel, set(lineages)))
+    def label_by(
+        self, lineages: Sequence[Lineage], tags: Sequence[tuple[str, Lineage, str]] = ()
+    ) -> None:
+        """One for each mark, and the image, lineage and credit of each tag.
+
+        A name depends on the others', so they are given together.
+        """
+        self.labels, names = tree_of(map(TreeLabel, {*lineages, *(tag[1] for tag in tags)}))
+        for filename, lineage, credit in tags:
+            self.image(filename).tag(names[lineage], credit)
         pairs = zip(self.marks, lineages, strict=True)
         self.marks = [replace(mark, label=names[lineage]) for mark, lineage in pairs]
+
+    def label_names(self) -> set[str]:
+        """Those that are in use."""
+        tags = (tag for facts in self.images.values() for tag in facts.tags or ())
+        return {*(mark.label for mark in self.marks), *(tag.label for tag in tags)} - {""}
 
     def annotations(self) -> list[list[Mark]]:
         # A spreadsheet may round long ids until they are equal, so the place must agree too.

@@ -1,10 +1,13 @@
-"""A row of metadata for each image, in the columns of BIIGLE's metadata CSV."""
+"""Rows about whole images: their metadata, in the columns of BIIGLE's, and their labels."""
+
+from collections.abc import Iterable, Iterator
 
 from benthoscope.api.catalogue import Metadata
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.documents import validating
-from benthoscope.formats.marks import MarkedImages
-from benthoscope.formats.tables import Columns, Row, Table
+from benthoscope.formats.labels import lineage_of
+from benthoscope.formats.marks import Context, Mark, MarkedImages
+from benthoscope.formats.tables import Columns, Row, Table, table_lines
 
 _VALUES = (
     "taken_at|SUB_datetime|datetime|timestamp",
@@ -14,9 +17,13 @@ _VALUES = (
     "depth",
     "distance_to_ground|SUB_distance",
     "area",
+    "label|labels|label_name|class|concept",
 )
-_ANY_VALUE = "|".join(["taken_at, lat, lng or other metadata", *_VALUES])
-COLUMNS = Columns(("filename|file", _ANY_VALUE), _VALUES)
+_ANY_VALUE = "|".join(["taken_at, lat, lng, other metadata or label", *_VALUES])
+# As in BIIGLE's report of image labels.
+_ABOUT_LABELS = ("label_hierarchy", "firstname|author", "lastname")
+COLUMNS = Columns(("filename|file", _ANY_VALUE), (*_VALUES, *_ABOUT_LABELS))
+_PLACES = {"points", "xmin", "x1", "bbox", "left", "r", "radius"}
 
 
 def metadata_in(row: Row, depth_m: float | None, height: str) -> Metadata:
@@ -33,21 +40,35 @@ def metadata_in(row: Row, depth_m: float | None, height: str) -> Metadata:
 
 
 def parse(table: Table) -> MarkedImages:
-    if {"x", "y"} <= set(table.header) or "points" in table.header:
+    has_places = "label" in table.places and _PLACES & {*table.header} | {"x", "y"} & {
+        *table.header
+    }
+    if has_places or {"x", "y"} <= set(table.header) or "points" in table.header:
         raise InvalidInputError("found no header of a known table: a circle needs x, y and r")
-    marked, empty = MarkedImages(), 0
+    marked, tags, empty = MarkedImages(), [], 0
     for row in table:
         with row.reading():
             name, above_sea = row.required("filename"), row.optional_number("gps_altitude")
             depth = row.optional_number("depth") if above_sea is None else -above_sea
             metadata = metadata_in(row, depth, "distance_to_ground")
+            credit = f"{row.words('firstname')} {row.words('lastname')}".strip()
+            labels, path = row.names("label"), row.words("label_hierarchy")
+            tags += [(name, lineage_of(path, label), credit) for label in labels]
             if metadata == Metadata():
-                empty += 1
+                empty += not labels
                 continue
             if name in marked.images and marked.images[name].metadata != metadata:
                 raise InvalidInputError(f"{name} has had other values on an earlier line")
             marked.image(name).metadata = metadata
+    marked.label_by([], tags)
     marked.left_out(empty, "rows without any value")
     if table.unused:
         marked.notes.append(f"These columns were not read: {', '.join(table.unused)}")
     return marked
+
+
+def write_labels(_: Iterable[list[Mark]], context: Context) -> Iterator[str]:
+    """A row for each label of a whole image, and each who gave it."""
+    yield from table_lines([("filename", "label", "author")])
+    for name, facts in context.images.items():
+        yield from table_lines((name, *tag) for tag in facts.tags or ())

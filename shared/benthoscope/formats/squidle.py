@@ -40,7 +40,7 @@ def point_mark(filename: str, x: float, y: float, offsets: Sequence[float], **mo
 
 
 def parse(table: Table) -> MarkedImages:
-    marked, lineages, unlabelled, whole = MarkedImages(in_fractions=True), [], 0, 0
+    marked, lineages, tags, unlabelled = MarkedImages(in_fractions=True), [], [], 0
     for row in table:
         with row.reading():
             name = _image(row, marked)
@@ -48,13 +48,12 @@ def parse(table: Table) -> MarkedImages:
             if not row.has("label.name"):
                 unlabelled += 1
             elif not row.has("point.x") and not row.has("point.y"):
-                whole += 1
+                tags.append((name, lineage, _author(row)))
             else:
                 marked.marks.append(_mark(row, name))
                 lineages.append(lineage)
-    marked.label_by(lineages)
+    marked.label_by(lineages, tags)
     marked.left_out(unlabelled, "points that nobody has labelled")
-    marked.left_out(whole, "labels of whole images")
     return marked
 
 
@@ -71,16 +70,20 @@ def _image(row: Row, marked: MarkedImages) -> str:
     return name
 
 
+def _author(row: Row) -> str:
+    name = f"{row.words('user.first_name')} {row.words('user.last_name')}".strip()
+    return name or row.words("user.username")
+
+
 def _mark(row: Row, name: str) -> Mark:
     polygons = (c for c in ("point.polygon", "point.data.polygon") if row.has(c))
-    author = f"{row.words('user.first_name')} {row.words('user.last_name')}".strip()
     return point_mark(
         name,
         row.number("point.x"),
         row.number("point.y"),
         next(filter(None, map(row.numbers, polygons)), []),
         score=row.optional_number("likelihood"),
-        author=author or row.words("user.username"),
+        author=_author(row),
         made_at=row.time("updated_at"),
         group=row.text("point.id"),
     )

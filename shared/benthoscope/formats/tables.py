@@ -87,13 +87,14 @@ class Table:
             begun = self.kind and len(lacking) < len(kinds[self.kind].required)
             detail = f": a {self.kind} needs {', '.join(lacking)} too" if begun else ""
             raise InvalidInputError(f"found no header of a known table{detail}")
+        self.titles = [*map(plain, titles)]
         self.header = [*map(_simplified, titles)]
         places = kinds[self.kind].places(self.header)
         if twice := [name for name, indices in places.items() if len(indices) > 1]:
             raise InvalidInputError(f"the column {twice[0]} appears twice")
         self.places = {name: index for name, (index,) in places.items()}
         used = self.places.values()
-        self.unused = [plain(t) for i, t in enumerate(titles) if t.strip() and i not in used]
+        self.unused = [t for i, t in enumerate(self.titles) if t and i not in used]
         self._day_first: dict[str, bool | None] = {}
 
     def __iter__(self) -> Iterator["Row"]:
@@ -148,12 +149,19 @@ class Row:
             raise InvalidInputError(f"line {self.line}: {error}") from error
 
     def text(self, name: str) -> str:
-        index = self.table.places.get(name, len(self.cells))
+        return self.text_at(self.table.places.get(name, len(self.cells)))
+
+    def text_at(self, index: int) -> str:
         cell = self.cells[index].strip() if index < len(self.cells) else ""
         return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
     def words(self, name: str) -> str:
         return plain(self.text(name))
+
+    def names(self, name: str) -> list[str]:
+        """A list with semicolons between its parts."""
+        parts = map(plain, self.text(name).split(";")) if self.has(name) else ()
+        return list(dict.fromkeys(filter(None, parts)))
 
     def required(self, name: str) -> str:
         if not self.text(name):

@@ -1,0 +1,117 @@
+"""The label tree."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from sqlalchemy.orm import Session
+
+from benthoscope.api import labels as api
+from benthoscope.api.catalogue import Label, NewLabel
+from benthoscope.api.fields import Name, Page
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats import files, label_table
+from benthoscope.formats.marks import Context
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.remote import worms
+from benthoscope_gateway.routes.callers import Admin, Annotator, Viewer
+from benthoscope_gateway.routes.dependencies import (
+    BINARY_BODY,
+    Paged,
+    PathId,
+    QueryLevel,
+    RawBody,
+    Using,
+    file_reply,
+)
+from benthoscope_gateway.routes.long_requests import LONG
+from benthoscope_gateway.usecases import label_edits, label_imports, labels
+from benthoscope_gateway.usecases.access import Caller
+
+router = APIRouter(tags=["labels"])
+
+
+@router.post("/labels")
+def create_label(new: NewLabel, using: Using, caller: Annotator) -> Label:
+    """Returns the existing label if there is one of that name or synonym, in any letter case."""
+    with using.db.writing() as session:
+        return _shown(session, caller, label_edits.create(session, caller, new))
+
+
+@router.get("/labels")
+def list_labels(
+    using: Using, caller: Viewer, paging: Paged, level: QueryLevel = None
+) -> Page[Label]:
+    with using.db.reading() as session:
+        return labels.label_page(session, caller.project_id, paging, level)
+
+
+@router.get("/levels")
+def list_levels(using: Using, caller: Viewer) -> api.Levels:
+    with using.db.reading() as session:
+        return labels.levels_of(labels.taxonomy_of(session, caller.project_id), caller)
+
+
+@router.patch("/labels/{label_id}", dependencies=LONG)
+def change_label(label_id: PathId, change: api.LabelChange, using: Using, caller: Admin) -> Label:
+    with using.db.writing() as session:
+        label = label_edits.change(session, caller.project_id, label_id, change)
+        return _shown(session, caller, label)
+
+
+@router.post("/labels/{label_id}/synonyms", dependencies=LONG)
+def add_synonym(label_id: PathId, new: api.NewSynonym, using: Using, caller: Admin) -> Label:
+    """With `merge`, the label of that name is merged into this one. No verdict changes."""
+    with using.db.writing() as session:
+        label = label_edits.add_synonym(session, caller.project_id, label_id, new)
+        return _shown(session, caller, label)
+
+
+@router.post("/labels/{label_id}/separate", dependencies=LONG)
+def separate_synonym(label_id: PathId, using: Using, caller: Admin) -> Label:
+    """Undoes a merge: the synonym of this id is a label again, with its own verdicts."""
+    with using.db.writing() as session:
+        return _shown(session, caller, label_edits.separate(session, caller.project_id, label_id))
+
+
+@router.post("/label-tree", openapi_extra=BINARY_BODY, dependencies=LONG)
+def import_labels(data: RawBody, using: Using, caller: Admin) -> api.ImportedLabels:
+    """The body is a label table, or BIIGLE's label tree."""
+    marked = files.parse(data)
+    if not marked.labels:
+        raise InvalidInputError("The file holds no label tree")
+    with using.db.writing() as session:
+        label_imports.merge_tree(session, caller.project_id, marked.labels, marked.notes)
+    return api.ImportedLabels(labels=len(marked.labels), notes=marked.notes)
+
+
+@router.get("/label-tree", response_class=Response, responses=file_reply("text/csv"))
+def export_labels(using: Using, caller: Viewer) -> Response:
+    """As a label table."""
+    with using.db.reading() as session:
+        context = Context(labels=labels.label_tree(session, caller.project_id))
+    headers = {"Content-Disposition": 'attachment; filename="labels.csv"'}
+    return Response("".join(label_table.write([], context)), media_type="text/csv", headers=headers)
+
+
+@router.get("/worms", dependencies=LONG)
+def search_worms(
+    name: Annotated[Name, Query(description="The start of a scientific name.")],
+    using: Using,
+    _: Annotator,
+) -> api.Taxa:
+    with worms.connect(using.settings) as register:
+        return api.Taxa(items=register.search(name))
+
+
+@router.post("/worms", dependencies=LONG)
+def add_taxon(new: api.NewTaxon, using: Using, caller: Admin) -> Label:
+    """Adds the accepted taxon with its synonyms, and its ancestors of the main ranks."""
+    with worms.connect(using.settings) as register:
+        line = register.line_to(new.aphia_id)
+    with using.db.writing() as session:
+        label = label_imports.add_taxon(session, caller.project_id, line, new.label_id)
+        return _shown(session, caller, label)
+
+
+def _shown(session: Session, caller: Caller, label: t.Label) -> Label:
+    return labels.show_labels(labels.taxonomy_of(session, caller.project_id), [label])[0]

@@ -1,0 +1,180 @@
+"""Changing the label tree. Verdicts stay as they were given; what they add up to follows."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import NewLabel
+from benthoscope.api.labels import LabelChange, NewSynonym
+from benthoscope.api.review import Status
+from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError
+from benthoscope.formats.labels import folded
+from benthoscope.taxonomy import OBJECT, Taxonomy
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.usecases.access import Caller, visible
+from benthoscope_gateway.usecases.labels import (
+    ensure_label,
+    hold_tree,
+    require_label,
+    taxonomy_of,
+)
+from benthoscope_gateway.usecases.verdicts import settle
+
+
+@contextmanager
+def editing(session: Session, project_id: int) -> Iterator[Taxonomy]:
+    """Yields the tree as it was. An edit that leaves it unsound is refused whole."""
+    before = hold_tree(session, project_id, to_edit=True)
+    yield before
+    after = taxonomy_of(session, project_id)
+    after.check()
+    limits = select(t.Membership.level).filter_by(project_id=project_id)
+    if lost := set(session.scalars(limits)) - {None, OBJECT, *after.ranks, *after.groupings}:
+        raise ConflictError(f"A member is limited to the level {lost.pop()}. Change that first")
+    _follow(session, project_id, before, after)
+
+
+def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
+    """One that has the name already is returned as it is, unless it lies elsewhere."""
+    with editing(session, caller.project_id) as taxonomy:
+        parent_id = new.parent_id and require_label(taxonomy, new.parent_id)
+        if known := taxonomy.find(new.name):
+            if parent_id and not taxonomy.covers(parent_id, known):
+                raise ConflictError(
+                    f"{taxonomy.name(known)} is a label already, and does not lie below "
+                    f"{taxonomy.name(parent_id)}. An admin can move it"
+                )
+            if new.grouping and taxonomy.nodes[known].grouping != folded(new.grouping):
+                raise ConflictError(f"{taxonomy.name(known)} is a label already")
+            return session.get_one(t.Label, known)
+        if caller.level:
+            raise ForbiddenError(f"You label down to the level {caller.level}, and add no labels")
+        label = ensure_label(session, caller.project_id, new.name)
+        label.rank, label.grouping = (text and folded(text) for text in (new.rank, new.grouping))
+        # What is made below a group is its member.
+        if parent_id and taxonomy.nodes[parent_id].grouping:
+            label.group_ids = [parent_id]
+        else:
+            label.parent_id = parent_id
+    return label
+
+
+def change(session: Session, project_id: int, label_id: int, wanted: LabelChange) -> t.Label:
+    with editing(session, project_id) as taxonomy:
+        label = session.get_one(t.Label, require_label(taxonomy, label_id))
+        given = wanted.model_fields_set
+        if "parent_id" in given:
+            label.parent_id = wanted.parent_id and require_label(taxonomy, wanted.parent_id)
+        if "rank" in given:
+            label.rank = wanted.rank and folded(wanted.rank)
+        if "aphia_id" in given:
+            label.source_id = str(wanted.aphia_id) if wanted.aphia_id else None
+        if "group_ids" in given:
+            label.group_ids = [require_label(taxonomy, key) for key in wanted.group_ids or ()]
+        if wanted.name:
+            _rename(session, taxonomy, label, wanted.name)
+    return label
+
+
+def _rename(session: Session, taxonomy: Taxonomy, label: t.Label, name: str) -> None:
+    """Models and files know a label by its name, so the old one goes on as a synonym."""
+    if taxonomy.find(name) not in (None, label.id):
+        raise ConflictError(f"{name} is the name of another label. Merge the two instead")
+    old, label.name = label.name, name
+    if folded(old) != folded(name):
+        same = select(t.Label).filter_by(tree_id=label.tree_id, folded_name=folded(name))
+        synonym = session.scalar(same) or t.Label(tree_id=label.tree_id, synonym_of_id=label.id)
+        # No two have one name, even for a moment.
+        label.folded_name = ""
+        session.flush()
+        synonym.name, synonym.folded_name = old, folded(old)
+        session.add(synonym)
+        session.flush()
+        label.folded_name = folded(name)
+
+
+def add_synonym(session: Session, project_id: int, label_id: int, new: NewSynonym) -> t.Label:
+    with editing(session, project_id) as taxonomy:
+        label = session.get_one(t.Label, require_label(taxonomy, label_id))
+        known = taxonomy.find(new.name)
+        if known not in (None, label.id) and not new.merge:
+            raise ConflictError(f"{new.name} is the name of another label. Merge the two instead")
+        if known != label.id:
+            other = ensure_label(session, project_id, new.name)
+            other.grouping = other.grouping if known else label.grouping
+            merge(session, taxonomy, other, label)
+    return label
+
+
+def merge(session: Session, taxonomy: Taxonomy, other: t.Label, label: t.Label) -> None:
+    """The other's children still name it, so they return to it if it is separated again."""
+    if other.grouping != label.grouping:
+        raise InvalidInputError("A group merges only with another of its grouping")
+    if other.id in taxonomy.lineage(label.id):
+        raise InvalidInputError(
+            f"{label.name} lies below {other.name}, so that would be a cycle. Move it out first"
+        )
+    for synonym in (other, *session.scalars(select(t.Label).filter_by(synonym_of_id=other.id))):
+        synonym.synonym_of_id = label.id
+
+
+def separate(session: Session, project_id: int, synonym_id: int) -> t.Label:
+    """It is a label again, with the verdicts, place and children that it had."""
+    with editing(session, project_id) as taxonomy:
+        if require_label(taxonomy, synonym_id) == synonym_id:
+            raise ConflictError(f"{taxonomy.name(synonym_id)} is no synonym")
+        label = session.get_one(t.Label, synonym_id)
+        valid, label.synonym_of_id = label.synonym_of_id or 0, None
+        label.grouping = taxonomy.nodes[valid].grouping
+    return label
+
+
+def _follow(session: Session, project_id: int, before: Taxonomy, after: Taxonomy) -> None:
+    """Settles those regions anew whose verdicts may now add up differently."""
+
+    def place(taxonomy: Taxonomy, label: int) -> object:
+        return taxonomy.lineage(label), taxonomy.groups(label)
+
+    moved = [key for key in before.nodes if place(before, key) != place(after, key)]
+    if not moved:
+        return
+    freed = {before.valid(key) for key in moved if before.valid(key) != key == after.valid(key)}
+    for key in before.labels:
+        if after.valid(key) != key:
+            merged = update(t.RegionLabel).filter_by(label_id=key)
+            session.execute(merged.values(label_id=after.valid(key)))
+    _settle(session, after, _labelled(session, freed, only_mixed=False))
+    settle_mixed(session, project_id, after, [*moved, *map(before.valid, moved)])
+
+
+def settle_mixed(
+    session: Session, project_id: int, taxonomy: Taxonomy, label_ids: Iterable[int]
+) -> None:
+    """Disputes, and the regions of these labels that have several verdicts or several labels."""
+    regions = visible(project_id, t.Region).with_only_columns(t.Region.id)
+    disputed = set(session.scalars(regions.where(t.Region.status == Status.DISPUTED)))
+    mixed = _labelled(session, {*map(taxonomy.valid, label_ids)}, only_mixed=True)
+    _settle(session, taxonomy, disputed | mixed)
+
+
+def _settle(session: Session, taxonomy: Taxonomy, region_ids: Collection[int]) -> None:
+    for chunk in in_chunks(region_ids):
+        settle(session, chunk, taxonomy)
+        session.flush()
+
+
+def _labelled(session: Session, label_ids: Collection[int], only_mixed: bool) -> set[int]:
+    ids: set[int] = set()
+    for chunk in in_chunks(label_ids):
+        regions = select(t.RegionLabel.region_id).where(t.RegionLabel.label_id.in_(chunk))
+        if only_mixed:
+            both = select(t.Verdict.region_id).where(
+                t.Verdict.region_id.in_(regions.correlate(None))
+            )
+            both = both.join(t.RegionLabel, t.RegionLabel.region_id == t.Verdict.region_id)
+            regions = both.group_by(t.Verdict.region_id).having(func.count() > 1)
+        ids.update(session.scalars(regions))
+    return ids

@@ -1,0 +1,56 @@
+"""Editing the label tree, its levels, and WoRMS."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from benthoscope.api.fields import Id, Name, Record, Request
+
+
+class LabelChange(Request):
+    """What is left out stays as it is. Null takes a value away."""
+
+    name: Name | None = Field(default=None, description="The old one becomes a synonym.")
+    parent_id: Id | None = None
+    rank: Name | None = None
+    aphia_id: Id | None = None
+    group_ids: list[Id] | None = Field(default=None, max_length=50)
+
+
+class NewSynonym(Request):
+    name: Name
+    merge: bool = Field(default=False, description="Allow it to be another label's name.")
+
+
+class LevelEntry(Record):
+    name: str
+    kind: Literal["object", "rank", "grouping"]
+
+
+class Levels(Record):
+    items: list[LevelEntry]
+    limit: str | None = Field(description="The finest level at which you may give labels.")
+
+
+class ImportedLabels(Record):
+    labels: int
+    notes: list[str]
+
+
+class Taxon(Record):
+    aphia_id: int
+    name: str
+    authority: str | None
+    rank: str | None
+    status: str | None
+    valid_name: str | None
+    classification: list[str] = Field(description="From its kingdom down to its family.")
+
+
+class Taxa(Record):
+    items: list[Taxon]
+
+
+class NewTaxon(Request):
+    aphia_id: Id = Field(description="A synonym's stands for the accepted taxon.")
+    label_id: Id | None = Field(default=None, description="A label that is this taxon.")

@@ -1,0 +1,112 @@
+"""Our own table of labels: a row for each, with its parent, rank, synonyms and groups."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from benthoscope.api.fields import MAX_NAME
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats.biigle_labels import colour_in
+from benthoscope.formats.labels import TreeLabel, folded, lineages_by_id, plain
+from benthoscope.formats.marks import Context, Mark, MarkedImages
+from benthoscope.formats.tables import Cell, Columns, Row, Table, table_lines
+from benthoscope.taxonomy import Taxonomy
+
+_HEADER = ("label", "parent", "rank", "aphia_id", "synonyms", "colour")
+COLUMNS = Columns(
+    ("label|name", "parent"), ("rank", "aphia_id", "synonyms|synonym", "colour|color")
+)
+_GROUPING = re.compile(r"group\s*[:_ ]\s*(.+)", re.IGNORECASE)
+_APHIA_ID = re.compile(r"(?:urn:lsid:marinespecies\.org:taxname:)?(\d{1,9})(?:[.,]0+)?", re.I)
+
+
+def parse(table: Table) -> MarkedImages:
+    groupings = {
+        index: folded(found[1])
+        for index, title in enumerate(table.titles)
+        if (found := _GROUPING.fullmatch(title))
+    }
+    labels: dict[str, tuple[TreeLabel, str]] = {}
+    groups: dict[str, TreeLabel] = {}
+    for row in table:
+        with row.reading():
+            own = {
+                name: grouping
+                for index, grouping in groupings.items()
+                if (name := plain(row.text_at(index)))
+            }
+            for name, grouping in own.items():
+                group = groups.setdefault(folded(name), TreeLabel((name,), grouping=grouping))
+                if group.grouping != grouping:
+                    raise InvalidInputError(f"{name} is a group of {group.grouping} already")
+            if row.text("label") or not own:  # or else it is a group without members
+                label, parent = _label(row, tuple(own)), row.words("parent") * row.has("parent")
+                if labels.setdefault(folded(label.lineage[0]), (label, parent)) != (label, parent):
+                    raise InvalidInputError(f"{label.lineage[0]} has had other values before")
+    marked = MarkedImages(labels=_tree(labels) | {g.lineage[0]: g for g in groups.values()})
+    _check(marked.labels, [*labels, *groups])
+    if unused := [title for title in table.unused if not _GROUPING.fullmatch(title)]:
+        marked.notes.append(f"These columns were not read: {', '.join(unused)}")
+    return marked
+
+
+def _label(row: Row, groups: tuple[str, ...]) -> TreeLabel:
+    row.required("label")
+    aphia_id = _APHIA_ID.fullmatch(re.sub(r"\s", "", row.text("aphia_id")))
+    if row.has("aphia_id") and not aphia_id:
+        raise InvalidInputError(f"aphia_id is {row.text('aphia_id')[:40]!r}, not a whole number")
+    return TreeLabel(
+        (row.words("label"),),
+        colour_in(row.text("colour")),
+        aphia_id[1] if aphia_id else None,
+        folded(row.words("rank")) if row.has("rank") else None,
+        tuple(row.names("synonyms")),
+        groups,
+    )
+
+
+def _tree(labels: dict[str, tuple[TreeLabel, str]]) -> dict[str, TreeLabel]:
+    numbers = {name: number for number, name in enumerate(labels)}
+    numbers = {folded(s): numbers[n] for n, (e, _) in labels.items() for s in e.synonyms} | numbers
+    nodes = {}
+    for name, (label, parent) in labels.items():
+        if parent and folded(parent) not in numbers:
+            raise InvalidInputError(f"the parent {parent} of {label.lineage[0]} has no row")
+        nodes[numbers[name]] = label.lineage[0], numbers[folded(parent)] if parent else None
+    lineages = lineages_by_id(nodes)
+    return {
+        label.lineage[0]: replace(label, lineage=lineages[numbers[name]])
+        for name, (label, _) in labels.items()
+    }
+
+
+def _check(tree: dict[str, TreeLabel], names: list[str]) -> None:
+    names += [folded(synonym) for label in tree.values() for synonym in label.synonyms]
+    levels = [level for label in tree.values() for level in (label.rank, label.grouping) if level]
+    if long := [name for name in names + levels if len(name) > MAX_NAME]:
+        raise InvalidInputError(f"{long[0][:40]}… is over {MAX_NAME} characters long")
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise InvalidInputError(f"{name} is the name of two labels, synonyms or groups")
+        seen.add(name)
+    Taxonomy.of_tree(tree).check()
+
+
+def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
+    used = {mark.label for annotation in annotations for mark in annotation} - {""}
+    tree = context.labels | {name: TreeLabel((name,)) for name in used - context.labels.keys()}
+    taxonomy = Taxonomy.of_tree(tree)
+    rows: list[tuple[Cell, ...]] = [(*_HEADER, *(f"group: {g}" for g in taxonomy.groupings))]
+    joined = {folded(group) for label in tree.values() for group in label.groups}
+    for (name, label), key in zip(tree.items(), taxonomy.labels, strict=True):
+        node = taxonomy.nodes[key]
+        groups = {taxonomy.nodes[g].grouping: taxonomy.name(g) for g in node.group_ids}
+        parent = taxonomy.name(node.parent_id) if node.parent_id else ""
+        cells = name, parent, label.rank, label.source_id, "; ".join(label.synonyms), label.colour
+        if label.grouping:
+            if folded(name) in joined:
+                continue
+            cells, groups = ("",) * 6, {label.grouping: name}
+        rows.append((*cells, *map(groups.get, taxonomy.groupings)))
+    return table_lines(rows)
