@@ -9,8 +9,10 @@ from benthoscope.errors import BenthoscopeError, describe_invalid
 from benthoscope.images.folders import printable
 from benthoscope_cli.commands import (
     at_sea,
+    classifying,
     connecting,
     converting,
+    labelling,
     people,
     running,
     scoring,
@@ -45,6 +47,8 @@ for command in (
 ):
     app.command()(command)
 for name, group in (
+    ("classifier", classifying.app),
+    ("labels", labelling.app),
     ("volume", volumes.app),
     ("user", people.users),
     ("project", people.projects),

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.formats.files import read_marks
+from benthoscope.formats.labels import TreeLabel
+from benthoscope.formats.levels import known_labels, roll_up
 from benthoscope.formats.marks import ImageFacts, MarkedImages
 from benthoscope.formats.names import drop_strays, match_filenames, placed
 from benthoscope.images.decoding import opened, stored_size
 from benthoscope.images.exif import is_turned, read_metadata
 from benthoscope.images.folders import image_names, readable_file
+from benthoscope.taxonomy import Taxonomy
 from benthoscope_cli.progress import say
 
 
@@ -41,3 +44,30 @@ def read_in_pixels(path: Path, folder: Path | None) -> MarkedImages:
 def say_notes(marked: MarkedImages, path: Path) -> None:
     for note in marked.notes:
         say(f"{path}: {note}")
+
+
+def read_tree(path: Path) -> dict[str, TreeLabel]:
+    marked = read_marks(path)
+    if not marked.labels:
+        raise InvalidInputError(f"{path} holds no label tree")
+    say_notes(marked, path)
+    return marked.labels
+
+
+def at_level(marked: MarkedImages, labels: Path | None, level: str | None) -> None:
+    """By the tree in `labels`, or else by the file's own."""
+    if labels:
+        marked.labels = read_tree(labels)
+    elif level:
+        loose = marked.label_names() - marked.labels.keys()
+        marked.labels |= {name: TreeLabel((name,)) for name in sorted(loose)}
+    if labels or level:
+        roll_up(marked, Taxonomy.of_tree(marked.labels), level)
+
+
+def read_samples(annotations: Path, labels: Path | None) -> MarkedImages:
+    """Checked against the tree in `labels` before any service starts."""
+    marked = read_marks(annotations)
+    if labels:
+        known_labels(marked, Taxonomy.of_tree(read_tree(labels)))
+    return marked

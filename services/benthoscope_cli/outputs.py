@@ -3,12 +3,12 @@
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from benthoscope import model_folder
+from benthoscope import classifier_folder, model_folder
 from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError
 from benthoscope.images.folders import printable
@@ -78,16 +78,34 @@ def write_format(path: Path, file_format: Format, written: IO[bytes]) -> None:
             shutil.copyfileobj(written, file)
 
 
-def write_model(folder: Path, archive: bytes) -> None:
-    for name, data in model_folder.unpack(archive).items():
+def write_model(folder: Path, archive: bytes, names: Sequence[str] = model_folder.FILES) -> None:
+    for name, data in model_folder.unpack(archive, names).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
 
 
+def prepare_model(folder: Path, manifest: str) -> None:
+    """Both kinds of model have a graph of the same name."""
+    for other in {model_folder.MANIFEST, classifier_folder.MANIFEST} - {manifest}:
+        if (folder / other).exists():
+            raise InvalidInputError(f"{folder} holds another kind of model. Give another folder")
+    prepare_folder(folder)
+
+
 def read_model(folder: Path) -> bytes:
-    """A model folder as the archive that the API takes."""
-    if missing := [name for name in model_folder.FILES if not (folder / name).is_file()]:
-        raise InvalidInputError(f"{folder} is not a model folder: it has no {missing[-1]}")
-    files = {name: (folder / name).read_bytes() for name in model_folder.FILES}
+    """A detector's folder as the archive that the API takes."""
+    files = _read_folder(folder, model_folder.FILES, "model")
     model_folder.parse_manifest(files[model_folder.MANIFEST])
     return model_folder.pack(files)
+
+
+def read_classifier(folder: Path) -> tuple[classifier_folder.ClassifierManifest, bytes]:
+    files = _read_folder(folder, classifier_folder.FILES, "classifier")
+    manifest = classifier_folder.parse_manifest(files[classifier_folder.MANIFEST])
+    return manifest, model_folder.pack(files)
+
+
+def _read_folder(folder: Path, names: Sequence[str], kind: str) -> dict[str, bytes]:
+    if missing := [name for name in names if not (folder / name).is_file()]:
+        raise InvalidInputError(f"{folder} is not a {kind} folder: it has no {missing[-1]}")
+    return {name: (folder / name).read_bytes() for name in names}

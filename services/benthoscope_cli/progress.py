@@ -19,6 +19,11 @@ _TITLES = {
     Phase.PROPOSE: "Proposing regions",
     Phase.TRAIN: "Training the detector",
     Phase.SEARCH: "Searching images",
+    Phase.LOCATE: "Locating animals",
+    Phase.LINK: "Linking tracks",
+    Phase.DESCRIBE: "Describing images",
+    Phase.LEARN: "Training the classifier",
+    Phase.NAME: "Naming",
 }
 _LINES_PER_PHASE = 5
 

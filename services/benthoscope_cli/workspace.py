@@ -16,6 +16,7 @@ from benthoscope.errors import (
     InvalidInputError,
     UnreadableImageError,
 )
+from benthoscope.formats.files import bytes_of
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
 from benthoscope.formats.names import drop_strays, placed
 from benthoscope.images.decoding import looks_like_image, looks_like_video
@@ -46,6 +47,14 @@ class Workspace:
         drop_strays(located, known, strict=True)
         say_notes(located, source)
         return located.by_image()
+
+    def import_samples(self, annotations: Path, labels: Path | None) -> None:
+        """The tree comes first, so that its synonyms are known."""
+        if labels:
+            self.client.import_labels(bytes_of(labels))
+        content = bytes_of(annotations)
+        for note in self.client.import_file(self.volume_id, file_label(annotations), content).notes:
+            say(f"{annotations}: {note}")
 
     def marks(self, job: Job, stage: ReviewStage) -> list[Mark]:
         """A job's proposals or candidates, best first."""

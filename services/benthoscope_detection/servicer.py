@@ -1,20 +1,29 @@
+from collections import defaultdict
 from collections.abc import Iterator
 
 import grpc
 import numpy as np
 
 from benthoscope.arrays import Floats, Pixels
+from benthoscope.classifier_folder import DESCRIBER, Describer
 from benthoscope.images.parts import Part
+from benthoscope.images.stored import working_on
 from benthoscope.model_folder import MANIFEST, parse_manifest
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.turns import Turns
 from benthoscope.serving.host import ModelHost
-from benthoscope.serving.results import Found, image_results
+from benthoscope.serving.results import Found, each_image, image_results
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import detection_pb2_grpc
-from benthoscope.v1.common_pb2 import Circle, Finding, ImageRef
-from benthoscope.v1.detection_pb2 import DetectRequest, DetectResponse
+from benthoscope.v1.common_pb2 import Circle, Finding, ImageRef, ImageResult, Naming
+from benthoscope.v1.detection_pb2 import (
+    ClassifyRequest,
+    DetectRequest,
+    DetectResponse,
+    LocateRequest,
+)
+from benthoscope_detection.classifying import Classifier, Describing
 from benthoscope_detection.paper import search_as_published
 from benthoscope_detection.search import search
 
@@ -43,7 +52,7 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                 candidates = (
                     search_as_published(part.pixels, detect, zoom)
                     if manifest.paper
-                    else search(part.pixels, detect, scales, manifest.max_radius_px)
+                    else search(part.pixels, detect, scales, manifest.max_radius_px, manifest.boxes)
                 )
                 return Found(
                     [
@@ -52,10 +61,54 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                             score=found.score,
                             label=manifest.labels[found.class_index],
                             outline=found.outline.ravel().tolist(),
+                            is_box=manifest.boxes,
                         )
                         for found in candidates
                     ]
                 )
+
+            for result in image_results(
+                self._store, self._models, self._turns, request, find, _MOST
+            ):
+                yield DetectResponse(result=result)
+
+    def Classify(
+        self, request: ClassifyRequest, context: grpc.ServicerContext
+    ) -> Iterator[DetectResponse]:
+        with answering(context, "Classify"), self._turns.take(context):
+            store, models = self._store, self._models
+            describing = Describing(models, Describer(request.describer), request.describer_key)
+            classifier = Classifier(store, models, request.model_key) if request.model_key else None
+            places = defaultdict(list)
+            for place in request.places:
+                places[place.image_id].append(place)
+
+            def classify(image: ImageRef) -> ImageResult:
+                namings = [Naming(place=place) for place in places[image.id]]
+                if new := [naming.place for naming in namings if not naming.place.features]:
+                    with working_on(store, image) as picture:
+                        describing.describe(picture, new)
+                if classifier:
+                    classifier.name(namings)
+                for naming, given in zip(namings, places[image.id], strict=True):
+                    if given.features:
+                        naming.place.ClearField("features")
+                return ImageResult(image_id=image.id, namings=namings)
+
+            for result in each_image(models, self._turns, request.images, classify):
+                yield DetectResponse(result=result)
+
+    def Locate(
+        self, request: LocateRequest, context: grpc.ServicerContext
+    ) -> Iterator[DetectResponse]:
+        with answering(context, "Locate"), self._turns.take(context):
+            classifier = Classifier(self._store, self._models, request.model_key)
+            describing = Describing(
+                self._models, Describer.IMAGES, f"{request.model_key}/{DESCRIBER}"
+            )
+
+            def find(_: ImageRef, part: Part) -> Found:
+                return classifier.locate(describing, part.pixels, request.classes)
 
             for result in image_results(
                 self._store, self._models, self._turns, request, find, _MOST

@@ -11,6 +11,8 @@ from benthoscope_gateway.routes import (
     exchange,
     images,
     jobs,
+    labels,
+    naming,
     people,
     project,
     regions,
@@ -39,7 +41,19 @@ def create_app(lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
         prefix=PREFIX,
         responses={status: {"model": ErrorReply} for status in ("4XX", "5XX")},
     )
-    for module in (signin, people, volumes, images, jobs, regions, review, project, exchange):
+    for module in (
+        signin,
+        people,
+        volumes,
+        images,
+        jobs,
+        regions,
+        review,
+        labels,
+        naming,
+        project,
+        exchange,
+    ):
         api.include_router(module.router)
     app.include_router(api)
 

@@ -1,8 +1,6 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from benthoscope.arrays import from_npz, to_npz
+from benthoscope.classifier_folder import Describer
 from benthoscope.errors import BenthoscopeError, GaveWayError
 from benthoscope.model_folder import GRAPH, MANIFEST, RESNET_18, Detector, Manifest, Provenance
 from benthoscope.rpc.servers import Endpoint
@@ -24,17 +23,21 @@ from benthoscope.v1 import training_pb2_grpc
 from benthoscope.v1.training_pb2 import (
     ExportEmbedderRequest,
     ExportEmbedderResponse,
+    TrainClassifierRequest,
     TrainingSet,
     TrainRequest,
     TrainResponse,
 )
 from benthoscope_training import warm_start
 from benthoscope_training.calibration import LOWEST_SCORE, Detect, calibrate
+from benthoscope_training.classifier.describers import export_describer
+from benthoscope_training.classifier.training import train_classifier
+from benthoscope_training.classifier.validation import FOLDS
 from benthoscope_training.crops import CropSampler
 from benthoscope_training.dataset import Dataset
 from benthoscope_training.embedder import EMBEDDER_KEY, export_embedder
-from benthoscope_training.maskrcnn.network import MaskRCNN, MaskRPN
-from benthoscope_training.recipe import recipe_of
+from benthoscope_training.origin import origin_of
+from benthoscope_training.recipe import Network, Recipe, recipe_of
 from benthoscope_training.trainer import Trainer
 
 _REPORT_EVERY, _CHECKPOINT_EVERY = 10, 50
@@ -73,44 +76,56 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
         self, request: ExportEmbedderRequest, context: grpc.ServicerContext
     ) -> ExportEmbedderResponse:
         with answering(context, "ExportEmbedder"):
-            graph_key = f"{EMBEDDER_KEY}/{GRAPH}"
-            if not self._store.exists(graph_key):
+            key = (
+                f"describers/{Describer(request.describer)}" if request.describer else EMBEDDER_KEY
+            )
+            if not self._store.exists(f"{key}/{GRAPH}"):
                 with self._turns.take(context):
-                    resnet = load_backbone(RESNET_18, self._weights_dir)
-                    self._store.put(graph_key, export_embedder(resnet))
-            return ExportEmbedderResponse(embedder_key=EMBEDDER_KEY)
+                    self._store.put(f"{key}/{GRAPH}", self._pretrained_graph(request.describer))
+            return ExportEmbedderResponse(embedder_key=key)
+
+    def TrainClassifier(
+        self, request: TrainClassifierRequest, context: grpc.ServicerContext
+    ) -> Iterator[TrainResponse]:
+        with answering(context, "TrainClassifier"), self._turns.take(context):
+            for fold in train_classifier(self._store, request):
+                yield TrainResponse(steps_done=fold, steps=FOLDS)
+
+    def _pretrained_graph(self, describer: str) -> bytes:
+        if describer:
+            return export_describer(Describer(describer), self._weights_dir)
+        return export_embedder(load_backbone(RESNET_18, self._weights_dir))
 
     def _train(
         self, request: TrainRequest, training_set: TrainingSet, scratch: IO[bytes]
     ) -> Iterator[TrainResponse]:
-        labels, learnt = list(training_set.labels), self._learnt(request.start_model_key)
-        recipe = recipe_of(request)
+        labels, recipe = list(training_set.labels), recipe_of(request)
+        learnt = self._learnt(request.start_model_key, recipe)
         dataset = Dataset(training_set, recipe, scratch, learnt.images if learnt else [])
         keras.utils.clear_session()
         resnet = load_backbone(request.backbone, self._weights_dir)
         for _ in dataset.prepare(self._store, request.seed):
             yield TrainResponse()
         keras.utils.set_random_seed(request.seed)
-        trunk = recipe.trunk(
-            resnet, lambda: learnt.contrast_gain if learnt else dataset.contrast_gain()
-        )
-        model = MaskRPN(trunk) if request.detector == Detector.RPN else MaskRCNN(trunk, len(labels))
+        gain = learnt.contrast_gain if learnt else recipe.contrast_gain(dataset.contrast_gain)
+        model = recipe.network(resnet, len(labels), gain)
         model.create_weights()
         if learnt:
             warm_start.take_over(model, labels, learnt)
         yield from self._optimise(
             request,
-            Trainer(model, recipe.lessons, recipe.schedule(request.steps)),
+            Trainer(model, recipe.loss, recipe.schedule(request.steps)),
             CropSampler(dataset.windows, dataset.pixels, recipe.crops, request.seed),
         )
         if (min_score := recipe.min_score) is None:
-            calibration = calibrate(dataset.held_out(), _detector(model))
+            calibration = calibrate(dataset.held_out(), _detector(model), dataset.is_boxed)
             min_score, model.size_factor = calibration.min_score, calibration.size_factor
-            state = warm_start.pack(model, labels, dataset.learnt_images)
-            self._store.put(f"{request.model_key}/{warm_start.WEIGHTS}", state)
+            state = warm_start.pack(model, labels, dataset.learnt_images, gain)
+            self._store.put(f"{request.model_key}/{recipe.weights_file}", state)
         manifest = Manifest(
             detector=Detector(request.detector),
             paper=request.HasField("paper"),
+            boxes=dataset.is_boxed,
             labels=labels,
             scales=list(dataset.scales),
             max_radius_px=recipe.crops.max_radius_px,
@@ -122,9 +137,9 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
             f"{request.model_key}/{MANIFEST}", manifest.model_dump_json(indent=2).encode()
         )
 
-    def _learnt(self, model_key: str) -> warm_start.Learnt | None:
+    def _learnt(self, model_key: str, recipe: Recipe) -> warm_start.Learnt | None:
         """None for an uploaded model, which comes without its training state."""
-        key = f"{model_key}/{warm_start.WEIGHTS}"
+        key = f"{model_key}/{recipe.weights_file}"
         return (
             warm_start.unpack(self._store.get(key))
             if model_key and self._store.exists(key)
@@ -151,7 +166,7 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
                 raise GaveWayError
 
 
-def _detector(model: MaskRPN) -> Detect:
+def _detector(model: Network) -> Detect:
     run = tf.function(model.call, input_signature=DETECTOR_INPUTS, autograph=False)
     return lambda pixels: {k: v.numpy() for k, v in run(pixels[None], LOWEST_SCORE).items()}
 
@@ -161,19 +176,12 @@ def _provenance(
 ) -> Provenance:
     labels = training_set.labels
     return Provenance(
-        benthoscope_version=version("benthoscope"),
-        tensorflow_version=tf.__version__,
-        created_at=datetime.now(UTC),
-        pretrained_weights=request.backbone,
-        volume=training_set.volume_name,
-        authors=list(training_set.authors),
-        images=len(dataset.marks),
+        **dict(origin_of(training_set, request.backbone, len(dataset.marks), request.seed)),
         accepted=Counter(labels[index] for marks in dataset.marks for index in marks.classes),
         hard_negatives=sum(len(marks.rejected) for marks in dataset.marks),
         held_out=dataset.held_out_accepts,
         warm_started=warm,
         steps=request.steps,
-        seed=request.seed,
     )
 
 

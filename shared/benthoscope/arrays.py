@@ -1,6 +1,7 @@
 """Names for the array types used throughout, and arrays as stored bytes."""
 
 import io
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,3 +23,14 @@ def to_npz(*arrays: ArrayLike, **named: Any) -> bytes:
 def from_npz(data: bytes) -> dict[str, Floats]:
     """In the order in which they were given."""
     return dict(np.load(io.BytesIO(data)))
+
+
+def to_halves(vector: Floats) -> bytes:
+    return vector.astype("<f2").tobytes()
+
+
+def from_halves(vectors: Sequence[bytes | None]) -> Floats:
+    """A row for each. One that is missing is a row of zeros."""
+    blank = bytes(max((len(row) for row in vectors if row), default=0))
+    rows = np.frombuffer(b"".join(row or blank for row in vectors), "<f2")
+    return rows.reshape(len(vectors), len(blank) // 2).astype(np.float32)

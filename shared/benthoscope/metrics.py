@@ -1,6 +1,6 @@
 """How well a ranked list of circles finds the true objects."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from benthoscope.arrays import Bools, Ints
 from benthoscope.errors import InvalidInputError
+from benthoscope.formats.labels import folded
 from benthoscope.formats.marks import Mark
 from benthoscope.geometry.circles import as_array, claim, distances
 
@@ -30,6 +31,11 @@ class Evaluation:
     one_to_one: Figures
     # MAIA's rule: an object in any circle is found, and a circle that holds any object is right.
     paper_rule: Figures
+    # The share of the one-to-one hits that have their object's label. None without any hit.
+    label_accuracy: float | None
+    # For each true label, the share of its objects that are hit, and hit with that label.
+    recall_by_label: dict[str, float]
+    named_by_label: dict[str, float]
 
 
 def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Evaluation:
@@ -45,16 +51,32 @@ def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Ev
 
     hits, holds = np.zeros((2, len(ranked)), dtype=bool)
     first_holds = np.zeros(len(ranked), dtype=np.intp)
+    hit, named = Counter[str](), Counter[str]()
     for filename, ranks in ranks_by_image.items():
         found, objects = as_array(ranked[rank] for rank in ranks), as_array(truth[filename])
-        hits[ranks] = claim(found, objects) >= 0
+        claimed = claim(found, objects)
+        hits[ranks] = claimed >= 0
+        for rank, index in zip(ranks, claimed.tolist(), strict=True):
+            if index >= 0:
+                label = truth[filename][index].label
+                hit[label] += 1
+                named[label] += folded(label) == folded(ranked[rank].label)
         inside = distances(found, objects) <= found[:, 2:]
         holds[ranks] = inside.any(axis=1)
         first_holds[ranks] = np.bincount(
             inside.argmax(axis=0)[inside.any(axis=0)], minlength=len(ranks)
         )
     strict = ranked_figures(hits, hits.astype(np.intp), total)
-    return Evaluation(total, len(ranked), strict, ranked_figures(holds, first_holds, total))
+    counts = Counter(mark.label for marks in truth.values() for mark in marks)
+    return Evaluation(
+        objects=total,
+        circles=len(ranked),
+        one_to_one=strict,
+        paper_rule=ranked_figures(holds, first_holds, total),
+        label_accuracy=named.total() / hit.total() if hit else None,
+        recall_by_label={label: hit[label] / count for label, count in counts.items()},
+        named_by_label={label: named[label] / count for label, count in counts.items()},
+    )
 
 
 def ranked_figures(right: Bools, newly_found: Ints, total: int) -> Figures:

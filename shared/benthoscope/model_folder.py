@@ -3,9 +3,10 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -17,13 +18,16 @@ FILES = (GRAPH, MANIFEST)  # in the order of writing: a manifest marks a complet
 MAX_BYTES = 512 << 20
 RESNET_18 = "timm/resnet18.a1_in1k"
 
+M = TypeVar("M", bound=BaseModel)
+
 
 class Detector(StrEnum):
     MASKRCNN = "maskrcnn"
     RPN = "rpn"  # the paper's Mask RPN: the same network, cut off after its region proposals
+    RETINANET = "retinanet"
 
 
-class Provenance(BaseModel):
+class Origin(BaseModel):
     benthoscope_version: str
     tensorflow_version: str
     created_at: datetime
@@ -31,18 +35,22 @@ class Provenance(BaseModel):
     volume: str
     authors: list[str]
     images: int
+    seed: int
+
+
+class Provenance(Origin):
     accepted: dict[str, int]
     hard_negatives: int
     held_out: int = Field(description="Accepts that were used to calibrate, and not to train.")
     warm_started: bool = Field(description="Whether it went on from the round before.")
     steps: int
-    seed: int
 
 
 class Manifest(BaseModel):
     format: Literal[1] = 1
     detector: Detector
     paper: bool = Field(default=False, description="Whether it is the published network.")
+    boxes: bool = Field(default=False, description="Whether it learnt boxes, and so finds boxes.")
     labels: list[Annotated[str, Field(max_length=200)]] = Field(min_length=1)
     scales: list[Annotated[float, Field(gt=0, le=1)]] = Field(min_length=1, max_length=8)
     max_radius_px: float = Field(gt=0)
@@ -51,28 +59,32 @@ class Manifest(BaseModel):
 
 
 def parse_manifest(data: bytes) -> Manifest:
+    return parsed(Manifest, MANIFEST, data)
+
+
+def parsed(manifest: type[M], name: str, data: bytes) -> M:
     try:
-        return Manifest.model_validate_json(data)
+        return manifest.model_validate_json(data)
     except ValidationError as error:
         raise InvalidInputError(
-            f"{MANIFEST} is not valid: {describe_invalid(error.errors())}"
+            f"{name} is not valid: {describe_invalid(error.errors())}"
         ) from error
 
 
 def pack(files: dict[str, bytes]) -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
-        for name in FILES:
-            zipped.writestr(name, files[name])
+        for name, data in files.items():
+            zipped.writestr(name, data)
     return archive.getvalue()
 
 
-def unpack(archive: bytes) -> dict[str, bytes]:
+def unpack(archive: bytes, names: Sequence[str] = FILES) -> dict[str, bytes]:
     """Only the known files are read, so an archive cannot choose where anything is written."""
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as zipped:
-            if sum(zipped.getinfo(name).file_size for name in FILES) > MAX_BYTES:
+            if sum(zipped.getinfo(name).file_size for name in names) > MAX_BYTES:
                 raise TooLargeError(f"A model may hold {MAX_BYTES >> 20} MB at most")
-            return {name: zipped.read(name) for name in FILES}
+            return {name: zipped.read(name) for name in names}
     except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError) as error:
-        raise InvalidInputError(f"A model is a zip archive of {' and '.join(FILES)}") from error
+        raise InvalidInputError(f"A model is a zip archive of {' and '.join(names)}") from error

@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     allowed_roots: list[Path] = []
     allowed_buckets: list[Annotated[str, Field(pattern=BUCKET_URL)]] = []
     allowed_hosts: list[str] = []
+    worms_url: str = "https://www.marinespecies.org/rest"
     remote_timeout_s: float = Field(120, gt=0)
     database_url: SecretStr | None = None
     executor_id: str = "gateway"

@@ -9,6 +9,7 @@ import typer
 from benthoscope import pretrained
 from benthoscope.api.jobs import BACKBONES
 from benthoscope.api.paper import PAPER_DEFAULTS
+from benthoscope.classifier_folder import DINO_V2, RESNET_50
 from benthoscope.errors import ConflictError, InvalidInputError
 from benthoscope.model_folder import RESNET_18
 from benthoscope.settings import read_settings
@@ -31,8 +32,8 @@ def fetch(
 ) -> None:
     """Download every pretrained model, so that nothing needs the internet later."""
     folder, papers = to or read_settings().weights_dir, str(PAPER_DEFAULTS["backbone"])
-    needed = dict.fromkeys([RESNET_18, *(backbone or [])])
-    if odd := [name for name in needed if not re.match(BACKBONES, name)]:
+    needed = dict.fromkeys([RESNET_18, DINO_V2, RESNET_50, *(backbone or [])])
+    if odd := [name for name in backbone or [] if not re.match(BACKBONES, name)]:
         raise InvalidInputError(f"{odd[0]} is not a backbone like {RESNET_18}")
     for name in needed | {papers: None}:
         try:

@@ -17,7 +17,7 @@ from benthoscope.images.decoding import encode_jpeg
 from benthoscope.images.folders import file_hash
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
-from benthoscope_cli.marked_files import read_in_pixels
+from benthoscope_cli.marked_files import at_level, read_in_pixels
 from benthoscope_cli.progress import say
 
 
@@ -28,11 +28,17 @@ def convert(
     images: o.Images = None,
     metadata: Annotated[Path | None, typer.Option(help="A metadata CSV or iFDO to add.")] = None,
     base_url: o.BaseUrl = None,
+    level: o.Level = None,
+    labels: o.Labels = None,
 ) -> None:
     """Convert annotations from one format to another."""
     marked = read_in_pixels(file, images)
-    if not marked.marks and to != Format.BIIGLE_LABELS and marked.labels and not marked.images:
-        raise InvalidInputError(f"{file} is a label tree, which converts only to biigle-labels")
+    is_tree = to in (Format.BIIGLE_LABELS, Format.LABELS)
+    if marked.labels and not (marked.marks or marked.images or is_tree):
+        raise InvalidInputError(
+            f"{file} is a label tree, which converts only to biigle-labels or labels"
+        )
+    at_level(marked, labels, level)
     outputs.prepare_format(out, to)
     if metadata:
         more, _ = placed(files.read_marks(metadata), marked.images)
@@ -52,7 +58,9 @@ def convert(
     outputs.write_format(out, to, written)
     for note in marked.notes:
         say(note)
-    what = "the labels" if to == Format.BIIGLE_LABELS else f"{len(annotations)} annotations"
+    what = (
+        "the labels" if is_tree or to == Format.IMAGE_LABELS else f"{len(annotations)} annotations"
+    )
     say(f"Wrote {what} to {out}")
 
 

@@ -60,6 +60,8 @@ Network = Annotated[Detector, typer.Option("--detector", help="The kind of netwo
 Backbone = Annotated[
     str | None, typer.Option(help=f"A pretrained ResNet. Default: {DEFAULTS.backbone}.")
 ]
+Level = Annotated[str | None, typer.Option(help="object, or a rank or grouping of the labels.")]
+Labels = Annotated[Path | None, typer.Option(help="A label tree, which every label must be in.")]
 Clusters = Annotated[int, typer.Option(help="Kinds of background, at most.")]
 Method = Annotated[Preset, typer.Option("--preset", help="Our method, or MAIA as published.")]
 Set = Annotated[

@@ -90,6 +90,7 @@ def member(
     project: Project,
     user: UserName,
     role: Annotated[NewRole, typer.Argument(case_sensitive=False)],
+    level: Annotated[str | None, typer.Option(help="An annotator's finest level.")] = None,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
@@ -99,7 +100,8 @@ def member(
         if role == NewRole.NONE:
             client.remove_member(project_id, find("user", client.users(), user).id)
         else:
-            client.set_member(project_id, NewMember.model_validate({"name": user, "role": role}))
+            new = NewMember.model_validate({"name": user, "role": role, "level": level})
+            client.set_member(project_id, new)
 
 
 @projects.command()

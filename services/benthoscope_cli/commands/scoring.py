@@ -20,7 +20,7 @@ from benthoscope.formats.names import match_filenames
 from benthoscope.formats.tables import table_lines
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
-from benthoscope_cli.marked_files import read_in_pixels, say_notes
+from benthoscope_cli.marked_files import at_level, read_in_pixels, say_notes
 from benthoscope_cli.progress import say
 from benthoscope_cli.simulation import SimulatedReviewer, View
 from benthoscope_cli.workspace import workspace
@@ -30,9 +30,14 @@ def evaluate(
     circles: Annotated[Path, typer.Argument(metavar="CSV", help="Scored circles.")],
     truth: o.Truth,
     images: o.Images = None,
+    level: o.Level = None,
+    labels: o.Labels = None,
 ) -> None:
-    """Print recall, precision, F2 and average precision as JSON."""
+    """Print recall, precision, F2, average precision and how right the labels are, as JSON."""
     scored, true = (read_in_pixels(path, images) for path in (circles, truth))
+    scored.labels = true.labels | scored.labels
+    for marked in (scored, true):
+        at_level(marked, labels, level)
     say_notes(scored, circles)
     say_notes(true, truth)
     found, objects = [marks[0] for marks in scored.annotations()], true.by_image()
@@ -157,5 +162,6 @@ def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
 
 def _rounded(figures: dict[str, Any]) -> dict[str, Any]:
     return {
-        name: _rounded(v) if isinstance(v, dict) else round(v, 3) for name, v in figures.items()
+        name: _rounded(v) if isinstance(v, dict) else v and round(v, 3)
+        for name, v in figures.items()
     }

@@ -8,15 +8,16 @@ from typing import Annotated
 
 import typer
 
+from benthoscope import model_folder
 from benthoscope.api.jobs import Job, JobSettings, NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import circle_csv
-from benthoscope.formats.files import bytes_of, read_marks
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
+from benthoscope_cli.marked_files import read_samples
 from benthoscope_cli.progress import say
-from benthoscope_cli.workspace import Workspace, file_label, workspace
+from benthoscope_cli.workspace import Workspace, workspace
 
 
 def propose(
@@ -63,6 +64,8 @@ def train(
     set_: o.Set = None,
     steps: o.Steps = None,
     single_class: o.SingleClass = None,
+    level: o.Level = None,
+    labels: o.Labels = None,
     seed: o.Seed = 0,
     frame_interval: o.FrameInterval = None,
     server: o.Server = None,
@@ -76,19 +79,17 @@ def train(
         single_class=single_class,
         detector=detector,
         backbone=backbone,
+        level=level,
     )
-    content = bytes_of(annotations)
-    if not read_marks(annotations).marks:
+    if not read_samples(annotations, labels).marks:
         raise InvalidInputError(f"{annotations} holds no annotations to train on")
-    outputs.prepare_folder(out)
+    outputs.prepare_model(out, model_folder.MANIFEST)
     with workspace(folder, server, frame_interval) as space:
-        client = space.client
-        for note in client.import_file(space.volume_id, file_label(annotations), content).notes:
-            say(f"{annotations}: {note}")
+        space.import_samples(annotations, labels)
         new = NewJob(
             volume_id=space.volume_id, start="annotations", search=False, settings=settings
         )
-        space.save_model(space.finish(client.create_job(new)), out)
+        space.save_model(space.finish(space.client.create_job(new)), out)
 
 
 def detect(

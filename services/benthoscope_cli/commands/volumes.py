@@ -120,6 +120,8 @@ def import_file(
         f"Matched {result.images} images, {result.with_metadata} with metadata, "
         f"and {result.labels} labels. Added {result.added} annotations; {result.known} were known"
     )
+    if result.image_labels:
+        say(f"It has {result.image_labels} labels of whole images")
 
 
 @app.command()
@@ -128,13 +130,14 @@ def export(
     to: o.To,
     out: o.FormatOut,
     base_url: o.BaseUrl = None,
+    level: o.Level = None,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
     """Write the accepted annotations."""
     outputs.prepare_format(out, to)
     with tempfile.TemporaryFile() as written, kept_work(server, data) as client:
-        notes = client.export_to(written, find_volume(client, volume).id, to, base_url)
+        notes = client.export_to(written, find_volume(client, volume).id, to, base_url, level)
         outputs.write_format(out, to, written)
     for note in [*notes, f"Wrote {out}"]:
         say(note)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import anyio
 from fastapi import Depends, Path, Query, Request, Response
 
-from benthoscope.api.fields import MAX_ID, MAX_PAGE
+from benthoscope.api.fields import MAX_ID, MAX_PAGE, Name
 from benthoscope.errors import TooLargeError
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.routes.callers import Admin
@@ -60,6 +60,7 @@ RawBody = Annotated[bytes, Depends(_raw_body)]
 FileBody = Annotated[pathlib.Path, Depends(_file_body)]
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
 QueryId = Annotated[int | None, Query(ge=1, le=MAX_ID)]
+QueryLevel = Annotated[Name | None, Query(description='"object", a rank or a grouping.')]
 
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
 BINARY_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}

@@ -25,6 +25,7 @@ from benthoscope_gateway.routes.dependencies import (
     BINARY_BODY,
     FileBody,
     PathId,
+    QueryLevel,
     RawBody,
     Running,
     Using,
@@ -35,6 +36,7 @@ from benthoscope_gateway.routes.long_requests import LONG
 from benthoscope_gateway.usecases import archive_export, archive_import, connections, exports
 from benthoscope_gateway.usecases.access import get
 from benthoscope_gateway.usecases.imports import Source, import_marks
+from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.pushing import plan_push, require_mapped
 from benthoscope_gateway.usecases.volumes import show_volume
 
@@ -74,13 +76,18 @@ def export_annotations(
     caller: Viewer,
     file_format: Annotated[Format, Query(alias="format")] = Format.CSV,
     base_url: Annotated[PathText | None, Query(description="Where the images are hosted.")] = None,
+    level: QueryLevel = None,
 ) -> Response:
     """Accepted regions only. The header Benthoscope-Notes lists, as JSON, what the file lacks."""
     with using.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-    images = exports.VolumeImages(using.db, volume.id, base_url and files.checked_base(base_url))
+        level = level and taxonomy_of(session, caller.project_id).level(level)
+    images = exports.VolumeImages(
+        using.db, volume, base_url and files.checked_base(base_url), level
+    )
     with using.db.reading() as session:
         context = exports.context_of(session, volume, images)
+        context.notes += exports.level_notes(session, volume, level)
     # On disk first, so that a failure is an error and not a short file.
     file = tempfile.TemporaryFile(dir=using.scratch)  # noqa: SIM115
     files.write(file_format, exports.every_annotation(using.db, volume, images), context, file)

@@ -26,7 +26,8 @@ COOKIE = "benthoscope_session"
 _MAX_JSON_BYTES, _MAX_STRANGERS_BYTES = 4 << 20, 1 << 20
 _UPLOAD_LIMITS = {
     rf"PUT {PREFIX}/volumes/\d+/files/.*": MAX_FILE_BYTES,
-    rf"POST {PREFIX}/models": MAX_MODEL_BYTES,
+    rf"POST {PREFIX}/label-tree": MAX_DOCUMENT_BYTES,
+    rf"POST {PREFIX}/(models|classifiers)": MAX_MODEL_BYTES,
     rf"POST {PREFIX}/volumes/\d+/import": MAX_DOCUMENT_BYTES,
     f"POST {PREFIX}{ARCHIVE}": 16 << 40,
 }

@@ -24,6 +24,8 @@ from benthoscope_gateway.usecases.patches import patches
 
 router = APIRouter(tags=["regions"])
 
+_Finer = Annotated[bool, Query(description="Also the labels below `label_id`, or in that group.")]
+
 
 @router.get("/jobs/{job_id}/regions")
 def list_job_regions(
@@ -34,6 +36,7 @@ def list_job_regions(
     paging: Paged,
     status: Status | None = None,
     label_id: Annotated[Id | None, Query(description="Given, or predicted if unreviewed.")] = None,
+    finer: _Finer = False,
     min_score: FiniteFloat | None = None,
     max_score: FiniteFloat | None = None,
     ids: Annotated[list[Id] | None, Query(max_length=MAX_PATCHES)] = None,
@@ -46,7 +49,7 @@ def list_job_regions(
             job.id,
             regions.round_of(session, job, stage),
             status,
-            label_id,
+            regions.labels_meant(session, caller, label_id, finer),
             min_score,
             max_score,
             ids,
@@ -65,12 +68,14 @@ def list_volume_regions(
     paging: Paged,
     status: Status | None = None,
     label_id: QueryId = None,
+    finer: _Finer = False,
     refined: Annotated[bool | None, Query(description="Whether a verdict gave the circle.")] = None,
 ) -> Page[Region]:
     """The regions of all jobs, and those that people added."""
     with using.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        query = regions.listed_in_volume(volume.id, status, label_id, refined)
+        label_ids = regions.labels_meant(session, caller, label_id, finer)
+        query = regions.listed_in_volume(volume.id, status, label_ids, refined)
         return regions.region_page(session, caller, query, paging)
 
 
@@ -87,6 +92,16 @@ def list_image_regions(
 def get_region(region_id: PathId, using: Using, caller: Viewer) -> Region:
     with using.db.reading() as session:
         return regions.show_regions(session, caller, [get(session, caller, t.Region, region_id)])[0]
+
+
+@router.get("/regions/{region_id}/track")
+def list_track(region_id: PathId, using: Using, caller: Viewer, paging: Paged) -> Page[Region]:
+    """The same animal in the frames of a video, this region among them."""
+    with using.db.reading() as session:
+        region = get(session, caller, t.Region, region_id)
+        same = t.Region.track == region.track if region.track else t.Region.id == region.id
+        query = visible(caller.project_id, t.Region).where(same)
+        return regions.region_page(session, caller, query, paging)
 
 
 @router.get("/regions/{region_id}/patch", **JPEG_REPLY)

@@ -26,6 +26,7 @@ from benthoscope_gateway.routes.dependencies import (
     FileBody,
     Paged,
     PathId,
+    QueryLevel,
     Running,
     Using,
 )
@@ -127,18 +128,18 @@ def list_skipped_files(
 
 @router.get("/volumes/{volume_id}/annotations")
 def list_annotations(
-    volume_id: PathId, using: Using, caller: Viewer, paging: Paged
+    volume_id: PathId, using: Using, caller: Viewer, paging: Paged, level: QueryLevel = None
 ) -> Page[Annotation]:
     with using.db.reading() as session:
         return annotations.annotation_page(
-            session, get(session, caller, t.Volume, volume_id), paging
+            session, get(session, caller, t.Volume, volume_id), paging, level
         )
 
 
 @router.get("/volumes/{volume_id}/tally")
-def get_tally(volume_id: PathId, using: Using, caller: Viewer) -> Tally:
+def get_tally(volume_id: PathId, using: Using, caller: Viewer, level: QueryLevel = None) -> Tally:
     with using.db.reading() as session:
-        return annotations.tally(session, get(session, caller, t.Volume, volume_id).id)
+        return annotations.tally(session, get(session, caller, t.Volume, volume_id), level)
 
 
 @router.get("/volumes/{volume_id}/zones")

@@ -26,7 +26,7 @@ MANIFEST, RECORDS, OBJECTS, IMAGES = "benthoscope.json", "records.sqlite", "obje
 ROWS_AT_ONCE = 2000
 # Images go in by their content. Unfinished training names images by keys, which will change.
 _NOT_OBJECTS = ("uploads", "files")
-_SCRATCH_FILES = ("/training-set.pb", "/checkpoint.npz")
+_SCRATCH_FILES = ("/training-set.pb", "/checkpoint.npz", "/examples.pb")
 
 Member = tuple[str, Iterable[bytes]]
 
@@ -59,9 +59,9 @@ def archive(using: Backends, caller: Caller, with_images: bool) -> Iterator[byte
 
 def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
     """Of a project. Tasks without a job are left out: they are history, and may hold a token."""
-    volumes, jobs, regions = (
+    volumes, images, jobs, regions = (
         visible(project_id, table).with_only_columns(table.id)
-        for table in (t.Volume, t.Job, t.Region)
+        for table in (t.Volume, t.Image, t.Job, t.Region)
     )
     tasks = select(t.Task.id).where(t.Task.job_id.in_(jobs))
     seen = (t.Agent, t.Label, t.Volume, t.Image, t.Zone, t.Job, t.Model, t.Region)
@@ -72,6 +72,10 @@ def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
         },
         **{table: visible(project_id, table) for table in seen},
         t.SkippedFile: select(t.SkippedFile).where(t.SkippedFile.volume_id.in_(volumes)),
+        **{
+            table: select(table).where(table.image_id.in_(images))
+            for table in (t.ImageLabel, t.Description, t.Prediction)
+        },
         t.Task: select(t.Task).where(t.Task.id.in_(tasks)),
         t.TaskImage: select(t.TaskImage).where(t.TaskImage.task_id.in_(tasks)),
         **{

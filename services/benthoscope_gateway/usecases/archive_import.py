@@ -21,6 +21,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Remote, Restored
 from benthoscope.api.fields import MAX_NAME
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
+from benthoscope.classifier_folder import ClassifierManifest
 from benthoscope.errors import ConflictError, InvalidInputError, TooLargeError
 from benthoscope.formats.documents import reading_zip
 from benthoscope.model_folder import Manifest
@@ -32,7 +33,9 @@ from benthoscope_gateway.db.database import Database, insert_missing, insert_row
 from benthoscope_gateway.usecases import archive_export as layout
 from benthoscope_gateway.usecases import deletion
 from benthoscope_gateway.usecases.access import Caller, ensure_agent, visible
-from benthoscope_gateway.usecases.labels import as_tree, merge_tree
+from benthoscope_gateway.usecases.label_edits import settle_mixed
+from benthoscope_gateway.usecases.label_imports import merge_tree
+from benthoscope_gateway.usecases.labels import as_tree, taxonomy_of
 
 Row = dict[str, Any]
 
@@ -136,6 +139,7 @@ class _Restorer:
                     if table not in _MERGED + t.OF_THE_SERVER:
                         self._copy_rows(session, table)
                 self._reunite_models(session)
+                self._settle(session)
         except BaseException:
             for prefix in [volume.key for volume in volumes] + [*self._model_keys.values()]:
                 self._using.store.delete_under(prefix)
@@ -179,6 +183,13 @@ class _Restorer:
             own = session.get_one(t.Model, self._ids["models"][model.id])
             own.job_id = own.job_id or self._ids["jobs"].get(model.job_id or 0)
 
+    def _settle(self, session: Session) -> None:
+        """Our tree may differ from the archive's, and with it what verdicts add up to."""
+        project_id = self._caller.project_id
+        settle_mixed(
+            session, project_id, taxonomy_of(session, project_id), self._ids["labels"].values()
+        )
+
     def _copy_objects(self, volume: t.Volume) -> None:
         self._copy_under(volume.key, volume.key)
         for key in set(
@@ -216,7 +227,7 @@ class _Restorer:
                 else ensure_agent(session, caller, self._name_of(session, agent), agent.kind).id
             )
         labels = self._source.scalars(select(t.Label)).all()
-        by_name = merge_tree(session, caller.project_id, as_tree(labels))
+        by_name = merge_tree(session, caller.project_id, as_tree(labels), self._notes)
         self._ids["labels"] = {label.id: by_name[label.name] for label in labels}
         self._ids["projects"] = dict.fromkeys(
             self._source.scalars(select(t.Project.id)), caller.project_id
@@ -235,7 +246,7 @@ class _Restorer:
         found = self._source.execute(query.execution_options(yield_per=layout.ROWS_AT_ONCE))
         for chunk in found.mappings().partitions():
             rows = dict(self._translated(table, [dict(row) for row in chunk]))
-            if table is t.View:  # two of the archive's people may be one here
+            if table in (t.View, t.ImageLabel):  # two of the archive's people may be one here
                 insert_missing(session, table, [*rows.values()])
             else:
                 new_ids = insert_rows(session, table, [*rows.values()])
@@ -256,7 +267,7 @@ class _Restorer:
                 owners = (
                     self._owners[name].get(row[column])
                     for column, name in references.items()
-                    if column in ("volume_id", "image_id", "region_id")
+                    if column in ("volume_id", "image_id", "region_id") and row[column]
                 )
                 is_new = bool(volume := next(owners))
             if not is_new:
@@ -270,7 +281,8 @@ class _Restorer:
 
     def _adapt(self, table: type[Base], row: Row, old_id: int, volume: t.Volume | None) -> None:
         if volume is None:
-            Manifest.model_validate(row["manifest"])
+            is_detector = row["kind"] == t.ModelKind.DETECTOR
+            (Manifest if is_detector else ClassifierManifest).model_validate(row["manifest"])
             row["key"] = self._model_keys[old_id]
             return
         # Every key stays within its own volume.
@@ -280,6 +292,8 @@ class _Restorer:
         if table is t.Volume:
             remote = row["remote"] and Remote.model_validate(row["remote"]).model_dump(mode="json")
             row.update(folder=None, remote=remote, deleted_at=None)
+        elif table is t.Region:
+            row["track"] = row["track"] and f"{volume.collection[:8]}{row['track'][-32:]}"
         elif table is t.Image:
             row["key"] = volume.copy_key(row["sha256"])
         elif table is t.Job:

@@ -54,8 +54,8 @@ def free(using: Backends, collection: str, for_good: bool) -> None:
         # Again at each sweep, since one may have been queued just as the volume was withdrawn.
         active = t.Task.volume_id == volume.id, t.Task.state.in_(ACTIVE_STATES)
         session.execute(update(t.Task).where(*active).values(state=TaskState.CANCELLED))
-        tasks = session.scalars(select(t.Task).filter_by(volume_id=volume.id, phase=Phase.TRAIN))
-        unfinished = {task.model_key for task in tasks}
+        tasks = session.scalars(select(t.Task).filter_by(volume_id=volume.id))
+        unfinished = {task.model_key for task in tasks if task.phase in (Phase.TRAIN, Phase.LEARN)}
         unfinished -= set(session.scalars(select(t.Model.key).where(t.Model.key.in_(unfinished))))
     # Images that are read in place lie under no such prefix, and the store would refuse.
     for prefix in (volume.key, *unfinished):

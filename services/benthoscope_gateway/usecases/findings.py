@@ -15,27 +15,15 @@ from benthoscope.geometry.shapes import Shape
 from benthoscope.v1.common_pb2 import Finding, ImageResult
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
-from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.labels import ensure_label
-from benthoscope_gateway.usecases.volumes import record_outcome
 
 # A proposal that has been resized is still found at the very same centre.
 _SAME_CENTRE = 1e-3, MAX_RADIUS_RATIO
 _POINT_REACH = 0.7
 
 
-def store_result(session: Session, task: t.Task, result: ImageResult, embedder_key: str) -> bool:
-    """Return whether the result is new. One that is delivered twice changes nothing."""
-    entry = session.scalars(
-        select(t.TaskImage).filter_by(task_id=task.id, image_id=result.image_id)
-    ).one()
-    if entry.done:
-        return False
-    entry.done, entry.novelty_key = True, result.novelty_key or None
-    # Verdicts and other jobs take the same lock before they touch this image's regions.
-    image = lock(session, t.Image, result.image_id)
-    record_outcome(session, image.volume_id, image.filename, result.skipped_reason)
-
+def store_findings(session: Session, task: t.Task, result: ImageResult, embedder_key: str) -> None:
+    image = session.get_one(t.Image, result.image_id)
     known = session.scalars(
         select(t.Region).filter_by(image_id=image.id).order_by(t.Region.id)
     ).all()
@@ -78,7 +66,6 @@ def store_result(session: Session, task: t.Task, result: ImageResult, embedder_k
         for finding, match in zip(result.findings, matches, strict=True)
     ]
     insert_rows(session, t.Score, scores)
-    return True
 
 
 def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) -> Ints:
@@ -102,7 +89,7 @@ def _sized(known: Sequence[t.Region], found: Floats) -> Floats:
 def _shape_columns(finding: Finding, patches_key: str) -> dict[str, Any]:
     circle, patch = finding.circle, finding.patch
     return {
-        "shape": Shape.CIRCLE,
+        "shape": Shape.RECTANGLE if finding.is_box else Shape.CIRCLE,
         "x": circle.x,
         "y": circle.y,
         "r": circle.r,

@@ -10,15 +10,19 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api import jobs as api
 from benthoscope.api.accounts import Role
-from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
+from benthoscope.api.jobs import ACTIVE_STATES, NAMING_PHASES, Phase, TaskState
 from benthoscope.api.review import Status
+from benthoscope.classifier_folder import Describer
 from benthoscope.errors import ConflictError
 from benthoscope.model_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.tracking import MAX_GAP_S
 from benthoscope_gateway.usecases.access import Caller, get
+from benthoscope_gateway.usecases.labels import taxonomy_of
+from benthoscope_gateway.usecases.models import adopt_labels, get_model, sought_classes
 from benthoscope_gateway.usecases.sources import granted_to
-from benthoscope_gateway.usecases.volumes import image_count, volume_task
+from benthoscope_gateway.usecases.volumes import image_count, naming_task, volume_task
 
 # A round that goes on from the one before needs fewer steps.
 _WARM_SHARE = 2 / 3
@@ -33,6 +37,12 @@ def settings_of(job: t.Job) -> api.JobSettings:
 def latest_task(session: Session, job_id: int) -> t.Task:
     return session.scalars(
         select(t.Task).filter_by(job_id=job_id).order_by(t.Task.id.desc()).limit(1)
+    ).one()
+
+
+def first_task(session: Session, job: t.Job) -> t.Task:
+    return session.scalars(
+        select(t.Task).filter_by(job_id=job.id).order_by(t.Task.id).limit(1)
     ).one()
 
 
@@ -118,6 +128,7 @@ def show_job(session: Session, job: t.Job) -> api.Job:
         stage=(3 if task.round or (model and done) else 1) + done,
         round=job.round,
         model_id=model.id if model else None,
+        classifier_id=first_task(session, job).classifier_id,
         proposed_images=_count_done(session, job, 0),
         searched_images=searched,
         round_is_quick=round_is_quick(session, job, searched),
@@ -134,13 +145,20 @@ def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
         )
     if not image_count(session, volume.id):
         raise ConflictError("The volume has no readable images")
-    job = t.Job(volume=volume, settings=new.settings.model_dump(), height_ratio=new.height_ratio)
+    if new.settings.level:
+        taxonomy_of(session, caller.project_id).level(new.settings.level)
+    # The release before still reads them during an upgrade, and refuses fields that it lacks.
+    settings = new.settings.model_dump(exclude=None if new.settings.level else {"level"})
+    job = t.Job(volume=volume, settings=settings, height_ratio=new.height_ratio)
     if new.source_volume_id and new.source_volume_id != volume.id:
         job.source_volume_id = get(session, caller, t.Volume, new.source_volume_id).id
     session.add(job)
     session.flush()
-    if new.model_id is not None:
-        model = get(session, caller, t.Model, new.model_id)
+    if new.model_id is not None and new.start == "saliency":
+        classifier = get_model(session, caller, t.ModelKind.CLASSIFIER, new.model_id)
+        _start_locating(session, caller, job, new.settings.subset_size, classifier, new.label_id)
+    elif new.model_id is not None:
+        model = get_model(session, caller, t.ModelKind.DETECTOR, new.model_id)
         _start_round(session, caller, job, [Phase.SEARCH]).model_id = model.id
     elif new.start == "annotations":
         _start_training(session, caller, job, new.search)
@@ -151,7 +169,11 @@ def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
 
 def extend(session: Session, caller: Caller, job: t.Job, images: int) -> None:
     _require_idle(session, job)
-    _start_proposing(session, caller, job, images)
+    if (first := first_task(session, job)).classifier_id:
+        classifier = session.get_one(t.Model, first.classifier_id)
+        _start_locating(session, caller, job, images, classifier, first.label_id)
+    else:
+        _start_proposing(session, caller, job, images)
 
 
 def train(session: Session, caller: Caller, job: t.Job) -> None:
@@ -175,7 +197,7 @@ def search_rest(session: Session, caller: Caller, job: t.Job) -> None:
 def steerable_task(session: Session, caller: Caller, task_id: int) -> t.Task:
     """To cancel or retry a task takes the role that it takes to start it."""
     task = get(session, caller, t.Task, task_id)
-    caller.require(Role.ANNOTATOR if task.job_id else Role.ADMIN)
+    caller.require(Role.ANNOTATOR if task.job_id or task.phase in NAMING_PHASES else Role.ADMIN)
     return task
 
 
@@ -194,7 +216,8 @@ def retry(session: Session, caller: Caller, task: t.Task) -> None:
             raise ConflictError("The job has gone on to another task since")
     else:
         lock(session, t.Volume, task.volume_id)
-        if volume_task(session, task.volume_id) is not task:
+        latest = naming_task if task.phase in NAMING_PHASES else volume_task
+        if latest(session, task.volume_id) is not task:
             raise ConflictError("The volume has gone on to another task since")
     lock(session, t.Task, task.id)
     if task.state not in (TaskState.FAILED, TaskState.CANCELLED):
@@ -230,20 +253,41 @@ def _done_images(job: t.Job, round_number: int) -> Select[int]:
     )
 
 
-def _start_proposing(session: Session, caller: Caller, job: t.Job, count: int) -> None:
+def _further_images(session: Session, job: t.Job, count: int) -> list[int]:
     unseen = session.scalars(
         _usable_images(job).where(t.Image.id.not_in(_done_images(job, 0)))
     ).all()
     if not unseen:
         raise ConflictError("Stage I has already been through every image of the volume")
-    subset = random.Random(settings_of(job).seed).sample(unseen, min(count, len(unseen)))
-    _add_task(
-        session,
-        caller,
-        job,
-        [Phase.PROPOSE] if job.background_key else [Phase.FIT, Phase.PROPOSE],
-        subset,
-    )
+    return random.Random(settings_of(job).seed).sample(unseen, min(count, len(unseen)))
+
+
+def _start_proposing(session: Session, caller: Caller, job: t.Job, count: int) -> None:
+    phases = [Phase.PROPOSE] if job.background_key else [Phase.FIT, Phase.PROPOSE]
+    _add_task(session, caller, job, phases, _further_images(session, job, count))
+
+
+def _start_locating(
+    session: Session,
+    caller: Caller,
+    job: t.Job,
+    count: int,
+    classifier: t.Model,
+    label_id: int | None,
+) -> None:
+    """Frames that can be linked into tracks are all taken, whatever the `count`."""
+    if classifier.manifest["describer"] != Describer.IMAGES:
+        raise ConflictError("Saliency maps need a classifier that was trained on whole images")
+    close = t.Image.frame_interval_s <= MAX_GAP_S, t.Image.id.not_in(_done_images(job, 0))
+    frames = session.scalars(_usable_images(job).where(*close)).all()
+    images = [*dict.fromkeys([*frames, *_further_images(session, job, count)])]
+    task = _add_task(session, caller, job, [Phase.LOCATE, *[Phase.LINK] * bool(frames)], images)
+    adopt_labels(session, classifier, task)
+    sought_classes(session, classifier, label_id)
+    task.classifier_id, task.label_id = classifier.id, label_id
+    apart = _usable_images(job).where(t.Image.frame_interval_s > MAX_GAP_S)
+    if session.scalar(apart.limit(1)):
+        task.notes = [*task.notes, f"Frames over {MAX_GAP_S:g} s apart are not linked into tracks"]
 
 
 def _start_training(session: Session, caller: Caller, job: t.Job, search: bool) -> None:

@@ -11,11 +11,11 @@ from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import ACTIVE_STATES
-from benthoscope.arrays import Floats
+from benthoscope.arrays import Floats, from_halves
 from benthoscope.images.patches import patch_side
 from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.usecases.regions import BEST_FIRST, embedding_matrix, scores_of
+from benthoscope_gateway.usecases.regions import BEST_FIRST, scores_of
 from benthoscope_gateway.usecases.zones import in_a_zone, zones_of
 
 _UNANSWERED = 10_000
@@ -82,7 +82,7 @@ def _load(session: Session, job: t.Job, round_number: int, size: int) -> Pool:
     ids = [row[0] for row in rows]
     # The size is the one that was found: a corrected one would give the answer away.
     features = ranking.features(
-        embedding_matrix([row[4] for row in rows]),
+        from_halves([row[4] for row in rows]),
         np.array([row[1] for row in rows]),
         np.array([row[2] or patch_side(row[3][2]) for row in rows]),
     )

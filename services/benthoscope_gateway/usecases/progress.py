@@ -39,7 +39,7 @@ def progress(
     accepts = count_accepted(session, job.volume_id)
     added = count_accepted(session, job.volume_id, since=answers.round_started_at)
     if paper := settings_of(job).paper:
-        labels = tally(session, job.volume_id).labels
+        labels = tally(session, job.volume).labels
         counts = [label.count for label in labels if label.label_id or len(labels) == 1]
         advice = advise_as_published(paper, stage, counts, answers.due)
     elif round_number:

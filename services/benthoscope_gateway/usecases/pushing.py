@@ -34,7 +34,7 @@ def plan_push(
     db: Database, volume: t.Volume, survey: RemoteSurvey, push: Push
 ) -> tuple[Plan, list[Change]]:
     title, images, usable = survey.title(), survey.images(), survey.labels()
-    own_images = VolumeImages(db, volume.id)
+    own_images = VolumeImages(db, volume)
     facts = dict(own_images.items())
     with db.reading() as session:
         ours = context_of(session, volume, facts)

@@ -7,10 +7,10 @@ from sqlalchemy import ColumnElement, false, or_, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
+from benthoscope.arrays import from_halves
 from benthoscope_gateway import sizing
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import locking
-from benthoscope_gateway.usecases.regions import embedding_matrix
 
 _MAX_EXAMPLES = 1000
 
@@ -36,7 +36,7 @@ def suggested_radii(
     if len(examples) < sizing.MIN_EXAMPLES:
         return {}
     radii = sizing.fitted_radii(
-        embedding_matrix([row.embedding for row in (*examples, *asked)]),
+        from_halves([row.embedding for row in (*examples, *asked)]),
         np.array([row.patch_side for row in (*examples, *asked)]),
         np.array([row.r for row in examples]),
     )

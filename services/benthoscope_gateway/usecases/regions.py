@@ -3,20 +3,22 @@
 import heapq
 from collections.abc import Sequence
 
-import numpy as np
-from sqlalchemy import Select, select, tuple_
+from sqlalchemy import ColumnElement, Select, func, select, tuple_
 from sqlalchemy.orm import Session, contains_eager
 
 from benthoscope.api import review as api
 from benthoscope.api.fields import Page
-from benthoscope.arrays import Floats
+from benthoscope.arrays import from_halves
 from benthoscope.errors import ConflictError
-from benthoscope.geometry.shapes import Shape, polygon_of
+from benthoscope.geometry.shapes import Shape, box_of, polygon_of
+from benthoscope.taxonomy import Taxonomy
+from benthoscope.v1.common_pb2 import Extent
 from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.jobs import detector_round
+from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.paging import Paging, rows_by_id
 from benthoscope_gateway.usecases.patches import square_of
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
@@ -39,6 +41,15 @@ def current_shape(region: t.Region) -> tuple[Shape, list[float] | None]:
     return Shape(region.shape), region.outline
 
 
+def extent_of(region: t.Region) -> Extent | None:
+    """Of a shape that has a width and a height of its own."""
+    shape, outline = current_shape(region)
+    if shape not in (Shape.RECTANGLE, Shape.ELLIPSE, Shape.POLYGON) or not outline:
+        return None
+    left, top, right, bottom = box_of(shape, outline)
+    return Extent(width=right - left, height=bottom - top)
+
+
 def _drawn_outline(region: t.Region) -> list[float] | None:
     shape, outline = current_shape(region)
     if shape == Shape.ELLIPSE and outline:
@@ -49,19 +60,21 @@ def _drawn_outline(region: t.Region) -> list[float] | None:
     return outline
 
 
-def embedding_matrix(embeddings: Sequence[bytes | None]) -> Floats:
-    """A missing embedding is a row of zeros."""
-    blank = bytes(max((len(row) for row in embeddings if row), default=0))
-    rows = np.frombuffer(b"".join(row or blank for row in embeddings), "<f2")
-    return rows.reshape(len(embeddings), len(blank) // 2).astype(np.float32)
-
-
 def show_regions(
     session: Session, caller: Caller, regions: Sequence[t.Region], scores: Sequence[t.Score] = ()
 ) -> list[api.Region]:
     verdicts = verdicts_by_region(session, [region.id for region in regions])
     by_region = {score.region_id: score for score in scores}
-    return [_show(r, caller, verdicts[r.id], by_region.get(r.id)) for r in regions]
+    taxonomy = taxonomy_of(session, caller.project_id)
+    tracked = select(t.Region.track, func.count()).group_by(t.Region.track)
+    tracks = {region.track for region in regions} - {None}
+    lengths = (
+        dict(session.execute(tracked.where(t.Region.track.in_(tracks))).all()) if tracks else {}
+    )
+    return [
+        _show(r, caller, taxonomy, verdicts[r.id], by_region.get(r.id), lengths.get(r.track, 1))
+        for r in regions
+    ]
 
 
 def show_scored(session: Session, caller: Caller, scores: Sequence[t.Score]) -> list[api.Region]:
@@ -69,9 +82,14 @@ def show_scored(session: Session, caller: Caller, scores: Sequence[t.Score]) -> 
 
 
 def _show(
-    region: t.Region, caller: Caller, verdicts: list[t.Verdict], score: t.Score | None
+    region: t.Region,
+    caller: Caller,
+    taxonomy: Taxonomy,
+    verdicts: list[t.Verdict],
+    score: t.Score | None,
+    track_length: int,
 ) -> api.Region:
-    own = consensus(verdict for verdict in verdicts if verdict.agent_id == caller.agent_id)
+    own = consensus((v for v in verdicts if v.agent_id == caller.agent_id), taxonomy)
     added = region.patch_key is None and verdicts[0].agent_id == caller.agent_id
     return api.Region(
         id=region.id,
@@ -96,7 +114,8 @@ def _show(
         else None,
         added_by_key=verdicts[0].key if added else None,
         score=score.value if score else None,
-        predicted_label_id=score.label_id if score else None,
+        predicted_label_id=taxonomy.valid(score.label_id) if score and score.label_id else None,
+        track_length=track_length,
     )
 
 
@@ -113,11 +132,27 @@ def scores_of(job_id: int, round_number: int) -> Select[t.Score]:
     return select(t.Score).filter_by(job_id=job_id, round=round_number).join(t.Score.region)
 
 
+def labels_meant(
+    session: Session, caller: Caller, label_id: int | None, finer: bool
+) -> list[int] | None:
+    """By a filter: the label's synonyms too, and with `finer` all that it covers."""
+    if label_id is None:
+        return None
+    taxonomy = taxonomy_of(session, caller.project_id)
+    valid = taxonomy.valid(label_id)
+    covered = (key for key in taxonomy.nodes if taxonomy.covers(valid, key))
+    return [key for key in covered if finer or taxonomy.valid(key) == valid]
+
+
+def has_label(label_ids: Sequence[int]) -> ColumnElement[bool]:
+    return t.Region.labels.any(t.RegionLabel.label_id.in_(label_ids))
+
+
 def listed_scores(
     job_id: int,
     round_number: int,
     status: api.Status | None,
-    label_id: int | None,
+    label_ids: Sequence[int] | None,
     min_score: float | None,
     max_score: float | None,
     region_ids: Sequence[int] | None,
@@ -125,9 +160,9 @@ def listed_scores(
     scores = scores_of(job_id, round_number).where(LISTED)
     if status is not None:
         scores = scores.where(t.Region.status == status)
-    if label_id is not None:
-        predicted = (t.Region.status == api.Status.UNREVIEWED) & (t.Score.label_id == label_id)
-        scores = scores.where(t.Region.labels.any(label_id=label_id) | predicted)
+    if label_ids is not None:
+        predicted = (t.Region.status == api.Status.UNREVIEWED) & t.Score.label_id.in_(label_ids)
+        scores = scores.where(has_label(label_ids) | predicted)
     if min_score is not None:
         scores = scores.where(t.Score.value >= min_score)
     if max_score is not None:
@@ -136,13 +171,13 @@ def listed_scores(
 
 
 def listed_in_volume(
-    volume_id: int, status: api.Status | None, label_id: int | None, refined: bool | None
+    volume_id: int, status: api.Status | None, label_ids: Sequence[int] | None, refined: bool | None
 ) -> Select[t.Region]:
     query = select(t.Region).join(t.Image).where(t.Image.volume_id == volume_id, LISTED)
     if status is not None:
         query = query.where(t.Region.status == status)
-    if label_id is not None:
-        query = query.where(t.Region.labels.any(label_id=label_id))
+    if label_ids is not None:
+        query = query.where(has_label(label_ids))
     return query if refined is None else query.where(t.Region.refined == refined)
 
 
@@ -159,6 +194,13 @@ def latest_detections(session: Session, regions: Sequence[t.Region]) -> list[t.S
     """For each region that a detector has found, the latest score."""
     scores = select(t.Score).where(t.Score.region_id.in_(r.id for r in regions), t.Score.round > 0)
     return list({s.region_id: s for s in session.scalars(scores.order_by(t.Score.id))}.values())
+
+
+def regions_by_id(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[api.Region]:
+    """In that order."""
+    rows = session.scalars(select(t.Region).where(t.Region.id.in_(region_ids)))
+    regions = sorted(rows, key=lambda region: region_ids.index(region.id))
+    return show_regions(session, caller, regions, latest_detections(session, regions))
 
 
 def region_page(
@@ -189,12 +231,12 @@ def similar_page(
     comparable = scores.with_only_columns(t.Score.region_id, t.Region.embedding).where(
         t.Region.embedding_model == example.embedding_model
     )
-    vector, after = embedding_matrix([example.embedding])[0], paging.after
+    vector, after = from_halves([example.embedding])[0], paging.after
     nearest: list[tuple[float, int]] = []
     rows = session.execute(comparable.execution_options(yield_per=_COMPARED_AT_ONCE))
     for chunk in rows.partitions():
         ids, embeddings = zip(*chunk, strict=True)
-        cosines = ranking.similarity(embedding_matrix(embeddings), vector).tolist()
+        cosines = ranking.similarity(from_halves(embeddings), vector).tolist()
         later = (p for p in zip(cosines, ids, strict=True) if not after or p < after[::-1])
         nearest = heapq.nlargest(paging.limit + 1, [*nearest, *later])
     page, cursor = paging.cut(nearest, lambda pair: pair[::-1])

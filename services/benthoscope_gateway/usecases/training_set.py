@@ -1,23 +1,30 @@
 """A volume's verdicts as what a detector is taught."""
 
+from collections import Counter
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import RejectKind, Status
+from benthoscope.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.images import image_ref
-from benthoscope_gateway.usecases.labels import label_names
+from benthoscope_gateway.usecases.labels import taxonomy_of
+from benthoscope_gateway.usecases.regions import extent_of
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
 
+_FEW_SAMPLES = 10
 
-def training_set(session: Session, job: t.Job, single_class: bool) -> TrainingSet:
+
+def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet:
     """Another volume's samples are rescaled by the cameras' heights, as in UnKnoT."""
     zooms = {job.volume_id: 1.0}
     if job.source_volume_id:
         zooms[job.source_volume_id] = 1 / job.height_ratio
-    names = label_names(session, job.volume.project_id)
+    taxonomy = taxonomy_of(session, job.volume.project_id)
+    names = taxonomy.names_at(level)
     reviewed = select(t.Region.image_id).where(
         t.Region.status.in_([Status.ACCEPTED, Status.REJECTED])
     )
@@ -38,13 +45,15 @@ def training_set(session: Session, job: t.Job, single_class: bool) -> TrainingSe
             session, [r.id for r in regions if r.status != Status.UNREVIEWED]
         )
         for region in regions:
-            standing = consensus(verdicts[region.id]).standing
+            standing = consensus(verdicts[region.id], taxonomy).standing
             authors.update(f"{verdict.agent.name} ({verdict.agent.kind})" for verdict in standing)
             # A duplicate shows an animal all the same.
             duplicate = any(verdict.reject_kind == RejectKind.DUPLICATE for verdict in standing)
             if region.status == Status.ACCEPTED:
                 circles = entry.accepted
-                label = names[region.label_ids[0]] if region.label_ids and not single_class else ""
+                if extent := extent_of(region):
+                    entry.boxes[len(circles)].CopyFrom(extent)
+                label = names[region.label_ids[0]] if region.label_ids and level != OBJECT else ""
                 entry.classes.append(classes.setdefault(label, len(classes)))
             else:
                 circles = (
@@ -60,3 +69,16 @@ def training_set(session: Session, job: t.Job, single_class: bool) -> TrainingSe
         volume_name=" and ".join(session.get_one(t.Volume, i).name for i in zooms),
         authors=sorted(authors),
     )
+
+
+def class_notes(samples: TrainingSet, taxonomy: Taxonomy, level: str | None) -> list[str]:
+    """A detector is taught every class, however rare."""
+    counts = Counter(samples.labels[index] for image in samples.images for index in image.classes)
+    labels = (label for name in counts if (label := taxonomy.find(name)))
+    notes = left_as_they_are(taxonomy.outside(labels, level), level)
+    if rare := [f"{name} ({n})" for name, n in sorted(counts.items()) if name and n < _FEW_SAMPLES]:
+        notes.append(
+            f"These classes have too few samples to be learnt well: {listed(rare)}. "
+            "Accept more, or train at a coarser level"
+        )
+    return notes

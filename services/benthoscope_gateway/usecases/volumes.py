@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api import catalogue as api
 from benthoscope.api.exchange import Remote
-from benthoscope.api.jobs import ACTIVE_STATES, Phase, Task
+from benthoscope.api.jobs import ACTIVE_STATES, NAMING_PHASES, Phase, Task
 from benthoscope.errors import ConflictError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
@@ -46,7 +46,7 @@ def _reading(source: Source) -> dict[str, object]:
 def start_task(
     session: Session, lane: str, volume: t.Volume, phase: Phase, options: dict[str, object]
 ) -> t.Task:
-    """Beside its jobs, a volume has one task at a time."""
+    """Beside its jobs and classifiers, a volume has one task at a time."""
     lock(session, t.Volume, volume.id)
     if earlier := volume_task(session, volume.id):
         if earlier.state in ACTIVE_STATES:
@@ -60,7 +60,12 @@ def start_task(
 
 def volume_task(session: Session, volume_id: int) -> t.Task | None:
     tasks = select(t.Task).filter_by(volume_id=volume_id, job_id=None).order_by(t.Task.id.desc())
-    return session.scalar(tasks.limit(1))
+    return session.scalar(tasks.where(t.Task.phase.not_in(NAMING_PHASES)).limit(1))
+
+
+def naming_task(session: Session, volume_id: int) -> t.Task | None:
+    tasks = select(t.Task).filter_by(volume_id=volume_id).order_by(t.Task.id.desc())
+    return session.scalar(tasks.where(t.Task.phase.in_(NAMING_PHASES)).limit(1))
 
 
 def image_count(session: Session, volume_id: int) -> int:

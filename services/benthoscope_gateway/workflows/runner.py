@@ -18,7 +18,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 from structlog.contextvars import clear_contextvars
 
-from benthoscope.api.jobs import ACTIVE_STATES, Phase
+from benthoscope.api.jobs import ACTIVE_STATES, NAMING_PHASES, Phase
 from benthoscope.errors import UnavailableError
 from benthoscope.operations.logs import log
 from benthoscope.settings import Settings
@@ -40,7 +40,7 @@ _WORKFLOWS_KEPT = timedelta(hours=1)
 _UNFINISHED = ["ENQUEUED", "PENDING"]
 # How many tasks a gateway runs at once. Those of jobs only wait for the services.
 _QUEUE_SIZES = {"compute": 32, "ingest": 8, "pull": 8, "push": 8}
-_QUEUES = {Phase.PULL: "pull", Phase.PUSH: "push"}
+_QUEUES = {Phase.PULL: "pull", Phase.PUSH: "push"} | dict.fromkeys(NAMING_PHASES, "compute")
 _TAKEOVERS = Counter("benthoscope_takeovers", "Tasks that went on after their workflow was lost")
 
 

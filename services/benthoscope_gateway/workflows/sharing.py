@@ -18,15 +18,22 @@ from benthoscope.rpc.status import calling
 from benthoscope.v1.common_pb2 import ImageRef, ImageResult
 from benthoscope.v1.detection_pb2 import DetectResponse
 from benthoscope.v1.novelty_pb2 import ProposeResponse
+from benthoscope.v1.training_pb2 import ExportEmbedderRequest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
-from benthoscope_gateway.usecases.findings import store_result
+from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.images import image_ref
+from benthoscope_gateway.usecases.volumes import record_outcome
 from benthoscope_gateway.workflows.attempt import Attempt, fail
 
 Stub = TypeVar("Stub")
 Reply = TypeVar("Reply")
+# Stores a result, while its image is locked against verdicts and other jobs.
+Keep = Callable[[Session, t.Task, ImageResult], None]
 
+# Deadlines only catch a hung service, so they are far above what a slow machine needs.
+BATCH_DEADLINE_S = 3600
+_BATCHES_IN_A_MOSAIC = 10
 _BATCH = 16
 # Then the replicas are looked up anew, and one that has been added gets its share.
 _BATCHES_A_REPLICA = 8
@@ -38,7 +45,7 @@ def share_out(
     attempt: Attempt,
     replicas: Replicas[Stub],
     call: Callable[[Stub, list[ImageRef]], Iterator[ProposeResponse | DetectResponse]],
-    embedder_key: str,
+    keep: Keep,
 ) -> None:
     """Each replica takes the next batch when it is free. What one leaves is for the next step."""
     stubs = replicas.ready()
@@ -61,7 +68,7 @@ def share_out(
             while batch := next_batch():
                 with streaming(replicas.name, call(stub, batch)) as replies:
                     for reply in replies:
-                        _store(attempt, reply.result, total, embedder_key)
+                        _store(attempt, reply.result, total, keep)
         except Exception as error:
             if not isinstance(error, UnavailableError):
                 batches.clear()
@@ -85,6 +92,21 @@ def outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
     return refs
 
 
+def batch_deadline(
+    images: list[ImageRef], deadline: float | None = BATCH_DEADLINE_S
+) -> float | None:
+    return deadline and deadline * (
+        1 + _BATCHES_IN_A_MOSAIC * sum(bool(i.tiles_key) for i in images)
+    )
+
+
+def exported(attempt: Attempt, describer: str = "") -> str:
+    """The key of that describer, or of the embedder of patches."""
+    training, request = attempt.backends.training, ExportEmbedderRequest(describer=describer)
+    with calling(training.name):
+        return training.ready()[0].ExportEmbedder(request, timeout=BATCH_DEADLINE_S).embedder_key
+
+
 @contextmanager
 def streaming(service: str, call: Iterator[Reply]) -> Iterator[Iterator[Reply]]:
     """Leaving early, as on cancellation, stops the service's work too."""
@@ -95,9 +117,16 @@ def streaming(service: str, call: Iterator[Reply]) -> Iterator[Iterator[Reply]]:
         cast("grpc.Call", call).cancel()
 
 
-def _store(attempt: Attempt, result: ImageResult, total: int, embedder_key: str) -> None:
+def _store(attempt: Attempt, result: ImageResult, total: int, keep: Keep) -> None:
+    """A result that is delivered twice changes nothing."""
     with attempt.transaction() as (session, task):
-        is_new = store_result(session, task, result, embedder_key)
+        entries = select(t.TaskImage).filter_by(task_id=task.id, image_id=result.image_id)
+        entry = session.scalars(entries).one()
+        if is_new := not entry.done:
+            entry.done, entry.novelty_key = True, result.novelty_key or None
+            image = lock(session, t.Image, result.image_id)
+            record_outcome(session, image.volume_id, image.filename, result.skipped_reason)
+            keep(session, task, result)
         attempt.report(task, task.done + is_new, total)
         if is_new and _blames_the_service(session, task, result):
             reason = f"One image after another fails: {result.skipped_reason}"

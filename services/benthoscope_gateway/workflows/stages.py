@@ -5,22 +5,22 @@ from typing import Any, TypeVar
 
 from benthoscope.api.jobs import JobSettings
 from benthoscope.model_folder import Detector, Manifest
-from benthoscope.rpc.status import calling
-from benthoscope.v1.common_pb2 import ImageRef
-from benthoscope.v1.detection_pb2 import DetectRequest
+from benthoscope.taxonomy import OBJECT
+from benthoscope.v1.detection_pb2 import DetectRequest, LocateRequest
 from benthoscope.v1.novelty_pb2 import (
     FitBackgroundRequest,
     PaperNovelty,
     ProposeRequest,
 )
 from benthoscope.v1.training_pb2 import (
-    ExportEmbedderRequest,
     PaperTraining,
     TrainRequest,
     TrainResponse,
 )
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
+from benthoscope_gateway.usecases import tracks
+from benthoscope_gateway.usecases.findings import store_findings
 from benthoscope_gateway.usecases.jobs import (
     is_warm,
     latest_model,
@@ -28,17 +28,22 @@ from benthoscope_gateway.usecases.jobs import (
     settings_of,
     training_steps,
 )
-from benthoscope_gateway.usecases.models import manifest_of, record_model
-from benthoscope_gateway.usecases.training_set import training_set
+from benthoscope_gateway.usecases.labels import taxonomy_of
+from benthoscope_gateway.usecases.models import manifest_of, record_model, sought_classes
+from benthoscope_gateway.usecases.training_set import class_notes, training_set
 from benthoscope_gateway.workflows.attempt import Attempt
-from benthoscope_gateway.workflows.sharing import outstanding, share_out, streaming
+from benthoscope_gateway.workflows.sharing import (
+    BATCH_DEADLINE_S,
+    batch_deadline,
+    exported,
+    outstanding,
+    share_out,
+    streaming,
+)
 
 Paper = TypeVar("Paper", PaperNovelty, PaperTraining)
 
 _FIT_CANDIDATES = 500
-# Deadlines only catch a hung service, so they are far above what a slow machine needs.
-_BATCH_DEADLINE_S = 3600
-_BATCHES_IN_A_MOSAIC = 10
 _DEADLINE_PER_TRAINING_STEP_S = 10
 _CURVE_POINTS = 200
 
@@ -60,7 +65,7 @@ def fit(attempt: Attempt) -> None:
         )
     if not settings.paper:
         attempt.backends.store.delete_under(f"{task.key}/background")  # of interrupted attempts
-    deadline = _deadline(settings, _BATCH_DEADLINE_S)
+    deadline = _deadline(settings, BATCH_DEADLINE_S)
     with streaming(novelty.name, replica.FitBackground(request, timeout=deadline)) as replies:
         for reply in replies:
             with attempt.transaction() as (_, task):
@@ -81,15 +86,50 @@ def propose(attempt: Attempt) -> None:
             output_key=task.key,
             embedder_key=embedder_key,
         )
-    deadline = _deadline(settings_of(job), _BATCH_DEADLINE_S)
+    deadline = _deadline(settings_of(job), BATCH_DEADLINE_S)
     share_out(
         attempt,
         attempt.backends.novelty,
         lambda replica, images: replica.Propose(
-            request(images=images), timeout=_batch_deadline(images, deadline)
+            request(images=images), timeout=batch_deadline(images, deadline)
         ),
-        embedder_key,
+        partial(store_findings, embedder_key=embedder_key),
     )
+
+
+def locate(attempt: Attempt) -> None:
+    embedder_key = _embedder_key(attempt)
+    with attempt.transaction() as (session, task):
+        classifier = session.get_one(t.Model, task.classifier_id)
+        request = partial(
+            LocateRequest,
+            model_key=classifier.key,
+            classes=sought_classes(session, classifier, task.label_id),
+            output_key=task.key,
+            embedder_key=embedder_key,
+        )
+    share_out(
+        attempt,
+        attempt.backends.detection,
+        lambda replica, images: replica.Locate(
+            request(images=images), timeout=batch_deadline(images)
+        ),
+        partial(store_findings, embedder_key=embedder_key),
+    )
+
+
+def link(attempt: Attempt) -> None:
+    """One video a step."""
+    with attempt.transaction() as (session, task):
+        if len(videos := tracks.videos_of(session, task)) <= task.done:
+            return attempt.finish_phase(task)
+    with attempt.backends.db.reading() as session:
+        found = tracks.find_tracks(session, task, videos[task.done])
+    with attempt.transaction() as (session, task):
+        for region_ids in found:
+            tracks.fold_track(session, task, region_ids)
+        attempt.report(task, task.done + 1, len(videos))
+    return None
 
 
 def train(attempt: Attempt) -> None:
@@ -113,12 +153,15 @@ def train(attempt: Attempt) -> None:
     if not store.exists(request.training_set_key):
         with attempt.backends.db.reading() as session:
             one_class = settings.single_class or settings.detector == Detector.RPN
-            samples = training_set(session, session.get_one(t.Job, job.id), one_class)
+            taxonomy = taxonomy_of(session, volume.project_id)
+            level = OBJECT if one_class else settings.level and taxonomy.level(settings.level)
+            samples = training_set(session, session.get_one(t.Job, job.id), level)
+            notes = class_notes(samples, taxonomy_of(session, volume.project_id), level)
+        with attempt.transaction() as (_, task):
+            task.notes = notes
         store.put(request.training_set_key, samples.SerializeToString())
 
-    deadline = _deadline(
-        settings, _BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S
-    )
+    deadline = _deadline(settings, BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S)
     training = attempt.backends.training
     with streaming(training.name, training.ready()[0].Train(request, timeout=deadline)) as replies:
         for reply in replies:
@@ -126,7 +169,7 @@ def train(attempt: Attempt) -> None:
                 if reply.HasField("loss"):
                     attempt.report(task, reply.steps_done, request.steps)
                     task.losses = _extended(task.losses, reply, request.steps)
-    manifest = manifest_of(store, request.model_key)
+    manifest = manifest_of(store, t.ModelKind.DETECTOR, request.model_key)
     with attempt.transaction() as (session, task):
         task.model_id = record_model(
             session, manifest, volume.project_id, request.model_key, task.job_id
@@ -155,14 +198,14 @@ def search(attempt: Attempt) -> None:
             min_score=lowest_score(job, model),
             embedder_key=embedder_key,
         )
-    deadline = None if Manifest.model_validate(model.manifest).paper else _BATCH_DEADLINE_S
+    deadline = None if Manifest.model_validate(model.manifest).paper else BATCH_DEADLINE_S
     share_out(
         attempt,
         attempt.backends.detection,
         lambda replica, images: replica.Detect(
-            request(images=images), timeout=_batch_deadline(images, deadline)
+            request(images=images), timeout=batch_deadline(images, deadline)
         ),
-        embedder_key,
+        partial(store_findings, embedder_key=embedder_key),
     )
 
 
@@ -177,23 +220,13 @@ def _deadline(settings: JobSettings, seconds: float) -> float | None:
     return None if settings.paper else seconds
 
 
-def _batch_deadline(images: list[ImageRef], deadline: float | None) -> float | None:
-    return deadline and deadline * (
-        1 + _BATCHES_IN_A_MOSAIC * sum(bool(i.tiles_key) for i in images)
-    )
-
-
 def _embedder_key(attempt: Attempt) -> str:
     """Empty if the job does not embed. A job keeps its first model, so that its regions compare."""
     with attempt.transaction() as (session, task):
         job = session.get_one(t.Job, task.job_id)
     if job.embedder_key or not settings_of(job).embed:
         return job.embedder_key or ""
-    training = attempt.backends.training
-    with calling(training.name):
-        reply = training.ready()[0].ExportEmbedder(
-            ExportEmbedderRequest(), timeout=_BATCH_DEADLINE_S
-        )
+    key = exported(attempt)
     with attempt.transaction() as (session, task):
-        session.get_one(t.Job, task.job_id).embedder_key = reply.embedder_key
-    return reply.embedder_key
+        session.get_one(t.Job, task.job_id).embedder_key = key
+    return key

@@ -13,7 +13,7 @@ from benthoscope.errors import (
     minding_the_disk,
 )
 from benthoscope.operations.logs import log
-from benthoscope_gateway.workflows import exchange, ingest, stages
+from benthoscope_gateway.workflows import exchange, ingest, naming, stages
 from benthoscope_gateway.workflows.attempt import Attempt, SupersededError
 
 _STEPS: dict[Phase, Callable[[Attempt], None]] = {
@@ -25,6 +25,11 @@ _STEPS: dict[Phase, Callable[[Attempt], None]] = {
     Phase.PROPOSE: stages.propose,
     Phase.TRAIN: stages.train,
     Phase.SEARCH: stages.search,
+    Phase.LOCATE: stages.locate,
+    Phase.LINK: stages.link,
+    Phase.DESCRIBE: naming.describe,
+    Phase.LEARN: naming.learn,
+    Phase.NAME: naming.name,
 }
 
 

@@ -12,7 +12,8 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from benthoscope.api import accounts
+from benthoscope.api import accounts, naming
+from benthoscope.api import labels as tree
 from benthoscope.api.catalogue import (
     Addition,
     Agent,
@@ -167,8 +168,81 @@ class Client:
         """The label of that name, made if it is new."""
         return self._post("/labels", Label, NewLabel(name=name))
 
-    def labels(self) -> Iterator[Label]:
-        return self._all("/labels", Page[Label])
+    def labels(self, level: str | None = None) -> Iterator[Label]:
+        return self._all("/labels", Page[Label], **_given({"level": level}))
+
+    def create_label(self, label: NewLabel) -> Label:
+        return self._post("/labels", Label, label)
+
+    def change_label(self, label_id: int, change: tree.LabelChange) -> Label:
+        """Only the fields that were given are changed."""
+        fields = change.model_dump(mode="json", exclude_unset=True)
+        reply = self._send("PATCH", f"/labels/{label_id}", json=fields)
+        return Label.model_validate_json(reply.content)
+
+    def add_synonym(self, label_id: int, name: str, merge: bool = False) -> Label:
+        """With `merge`, the label of that name is merged into this one."""
+        new = tree.NewSynonym(name=name, merge=merge)
+        return self._post(f"/labels/{label_id}/synonyms", Label, new)
+
+    def separate(self, synonym_id: int) -> Label:
+        return self._post(f"/labels/{synonym_id}/separate", Label)
+
+    def import_labels(self, data: bytes) -> tree.ImportedLabels:
+        return self._upload("POST", "/label-tree", tree.ImportedLabels, data)
+
+    def export_labels(self) -> bytes:
+        return self._send("GET", "/label-tree").content
+
+    def search_worms(self, name: str) -> list[tree.Taxon]:
+        return self._get("/worms", tree.Taxa, name=name).items
+
+    def add_taxon(self, aphia_id: int, label_id: int | None = None) -> Label:
+        return self._post("/worms", Label, tree.NewTaxon(aphia_id=aphia_id, label_id=label_id))
+
+    def train_classifier(self, volume_id: int, learning: naming.Learning) -> Task:
+        """Once it has learnt, the task has a `classifier_id`."""
+        return self._post(f"/volumes/{volume_id}/naming/train", Task, learning)
+
+    def apply_classifier(self, volume_id: int, applying: naming.Applying) -> Task:
+        return self._post(f"/volumes/{volume_id}/naming/apply", Task, applying)
+
+    def classifier(self, classifier_id: int) -> naming.Classifier:
+        return self._get(f"/classifiers/{classifier_id}", naming.Classifier)
+
+    def confusion_picture(self, classifier_id: int) -> bytes:
+        return self._send("GET", f"/classifiers/{classifier_id}/confusion").content
+
+    def download_classifier(self, classifier_id: int) -> bytes:
+        return self._send("GET", f"/classifiers/{classifier_id}/archive").content
+
+    def upload_classifier(self, archive: bytes) -> naming.Classifier:
+        return self._upload("POST", "/classifiers", naming.Classifier, archive)
+
+    def suggestions(
+        self, region_ids: Sequence[int], level: str | None = None
+    ) -> Iterator[naming.Suggestion]:
+        for start in range(0, len(region_ids), MAX_BATCH):
+            ids = list(region_ids[start : start + MAX_BATCH])
+            request = naming.SuggestionRequest(region_ids=ids, level=level)
+            yield from self._post("/suggestions", naming.Suggestions, request).items
+
+    def disagreements(self, volume_id: int) -> Iterator[Region]:
+        return self._all(f"/volumes/{volume_id}/disagreements", Page[Region])
+
+    def prepare_split(self, volume_id: int, label_id: int) -> Task:
+        request = naming.SplitLabel(label_id=label_id)
+        return self._post(f"/volumes/{volume_id}/split/prepare", Task, request)
+
+    def split(self, volume_id: int, request: naming.SplitRequest) -> naming.Split:
+        return self._post(f"/volumes/{volume_id}/split", naming.Split, request)
+
+    def image_labels(self, volume_id: int) -> Iterator[naming.ImageLabels]:
+        return self._all(f"/volumes/{volume_id}/image-labels", Page[naming.ImageLabels])
+
+    def novelty_map(self, job_id: int, image_id: int) -> bytes:
+        """Or the saliency map, as a grey JPEG."""
+        return self._send("GET", f"/jobs/{job_id}/novelty/{image_id}").content
 
     def create_job(self, job: NewJob) -> Job:
         return self._post("/jobs", Job, job)
@@ -259,11 +333,18 @@ class Client:
         return file.getvalue()
 
     def export_to(
-        self, file: IO[bytes], volume_id: int, file_format: str, base_url: str | None = None
+        self,
+        file: IO[bytes],
+        volume_id: int,
+        file_format: str,
+        base_url: str | None = None,
+        level: str | None = None,
     ) -> list[str]:
         """Returns what the format lacks or had to leave out."""
         path = f"/volumes/{volume_id}/export"
-        headers = self._download(path, file, format=str(file_format), base_url=base_url)
+        headers = self._download(
+            path, file, format=str(file_format), base_url=base_url, level=level
+        )
         notes: list[str] = json.loads(headers.get(NOTES_HEADER, "[]"))
         return notes
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from benthoscope.api.fields import MAX_ID, Id, Record, Request
+from benthoscope.api.fields import MAX_ID, Id, Level, Record, Request
 from benthoscope.api.paper import PAPER_DEFAULTS, PaperSettings
 from benthoscope.model_folder import RESNET_18, Detector
 
@@ -33,6 +33,15 @@ class Phase(StrEnum):
     PROPOSE = "propose"
     TRAIN = "train"
     SEARCH = "search"
+    LOCATE = "locate"
+    LINK = "link"
+    DESCRIBE = "describe"
+    LEARN = "learn"
+    NAME = "name"
+
+
+# Of the tasks that train or apply a classifier, or prepare a split.
+NAMING_PHASES = (Phase.DESCRIBE, Phase.LEARN, Phase.NAME)
 
 
 class Loss(Record):
@@ -51,6 +60,7 @@ class Task(Record):
     losses: list[Loss] = Field(description="The training curve.")
     error: str | None
     notes: list[str] = Field(default=[], description="What it did, and what it left out.")
+    classifier_id: int | None = Field(default=None, description="That it has trained, or uses.")
 
 
 _SIZES_PX = 20, 400
@@ -75,6 +85,7 @@ class JobSettings(Request):
         description="Of the first round. Later ones take two thirds.",
     )
     single_class: bool = Field(default=False, description="Learn all labels as one class.")
+    level: Level = None
     embed: bool = Field(
         default=True,
         description="Embed each region, so that the queue learns and regions can be compared.",
@@ -109,16 +120,22 @@ class JobSettings(Request):
             raise ValueError("the smallest size must not exceed the largest")
         if self.paper and (self.min_size_px, self.max_size_px) != _SIZES_PX:
             raise ValueError("the paper's method has no size range; its patch_px sets the scale")
+        if self.paper and self.detector == Detector.RETINANET:
+            raise ValueError("the paper's method has no RetinaNet")
         return self
 
 
 class NewJob(Request):
     volume_id: Id
-    start: Literal["novelty", "annotations", "model"] = Field(
+    start: Literal["novelty", "annotations", "model", "saliency"] = Field(
         default="novelty",
-        description="Propose regions, train on existing annotations, or search with `model_id`.",
+        description="Propose regions, train on existing annotations, search with the detector "
+        "`model_id`, or propose from the Grad-CAM++ maps of the classifier `model_id`.",
     )
     model_id: Id | None = None
+    label_id: Id | None = Field(
+        default=None, description="With `saliency`: what to look for. Null: the dominant class."
+    )
     source_volume_id: Id | None = Field(
         default=None, description="With `annotations`: learn from that volume's too."
     )
@@ -134,12 +151,14 @@ class NewJob(Request):
 
     @model_validator(mode="after")
     def _model_fits_start(self) -> Self:
-        if (self.start == "model") != (self.model_id is not None):
-            raise ValueError('model_id and start "model" go together')
+        if (self.start in ("model", "saliency")) != (self.model_id is not None):
+            raise ValueError('model_id and start "model" or "saliency" go together')
+        if self.label_id is not None and self.start != "saliency":
+            raise ValueError('label_id needs start "saliency"')
         if self.source_volume_id is not None and self.start != "annotations":
             raise ValueError('source_volume_id needs start "annotations"')
-        if self.height_ratio != 1 and not (self.model_id or self.source_volume_id):
-            raise ValueError("height_ratio needs a model_id or a source_volume_id")
+        if self.height_ratio != 1 and not (self.start == "model" or self.source_volume_id):
+            raise ValueError("height_ratio needs a detector's model_id or a source_volume_id")
         return self
 
 
@@ -172,6 +191,7 @@ class Job(Record):
     )
     round: int = Field(description="How many detectors have been started.")
     model_id: int | None = Field(description="The latest detector.")
+    classifier_id: int | None = Field(default=None, description="That its proposals come from.")
     proposed_images: int = Field(description="How many images Stage I has been through.")
     searched_images: int = Field(description="How many the latest detector has searched.")
     round_is_quick: bool = Field(description="Whether another round would search only a subset.")

@@ -82,6 +82,7 @@ class Region(Record):
     added_by_key: str | None = Field(description="If you added it: the key of that verdict.")
     score: float | None = Field(description="The listed stage's, or else the latest detector's.")
     predicted_label_id: int | None
+    track_length: int = Field(default=1, description="The video frames that it stands for.")
 
 
 class Patch(Record):

@@ -1,6 +1,6 @@
 """The loop over a batch of images that the novelty and detection services share."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from prometheus_client import Counter
 
-from benthoscope.arrays import Pixels
+from benthoscope.arrays import Pixels, to_halves
 from benthoscope.errors import CrashingImageError, UnreadableImageError
 from benthoscope.geometry.circles import as_array, suppress
 from benthoscope.geometry.tiles import Span
@@ -22,7 +22,7 @@ from benthoscope.rpc.turns import Turns
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import Finding, ImageRef, ImageResult, Patch
-from benthoscope.v1.detection_pb2 import DetectRequest
+from benthoscope.v1.detection_pb2 import DetectRequest, LocateRequest
 from benthoscope.v1.novelty_pb2 import ProposeRequest
 
 _EMBEDDING_BATCH = 64
@@ -45,7 +45,7 @@ def image_results(
     store: ObjectStore,
     models: ModelHost,
     turns: Turns,
-    request: ProposeRequest | DetectRequest,
+    request: ProposeRequest | DetectRequest | LocateRequest,
     find: Finder,
     most_in_a_mosaic: int,
 ) -> Iterator[ImageResult]:
@@ -53,13 +53,9 @@ def image_results(
 
     def result(image: ImageRef) -> ImageResult:
         key = f"{request.output_key}/{image.id}"
-        try:
-            with working_on(store, image) as picture:
-                found = _find_in(picture, partial(find, image), most_in_a_mosaic)
-                patches = _add_patches(models, request.embedder_key, picture, found.findings)
-        except UnreadableImageError as error:
-            crashed = isinstance(error, CrashingImageError)
-            return ImageResult(image_id=image.id, skipped_reason=str(error), crashed=crashed)
+        with working_on(store, image) as picture:
+            found = _find_in(picture, partial(find, image), most_in_a_mosaic)
+            patches = _add_patches(models, request.embedder_key, picture, found.findings)
         # One object an image: a survey would otherwise leave a million tiny files.
         done = ImageResult(image_id=image.id, findings=found.findings, patches_key=f"{key}.patches")
         store.put(done.patches_key, patches)
@@ -68,8 +64,26 @@ def image_results(
             store.put(done.novelty_key, encode_jpeg(found.overlay, quality=75))
         return done
 
+    return each_image(models, turns, request.images, result)
+
+
+def each_image(
+    models: ModelHost,
+    turns: Turns,
+    images: Iterable[ImageRef],
+    work: Callable[[ImageRef], ImageResult],
+) -> Iterator[ImageResult]:
+    """An image that cannot be read is skipped."""
+
+    def result(image: ImageRef) -> ImageResult:
+        try:
+            return work(image)
+        except UnreadableImageError as error:
+            crashed = isinstance(error, CrashingImageError)
+            return ImageResult(image_id=image.id, skipped_reason=str(error), crashed=crashed)
+
     models.require_server()
-    for each in overlapped(result, request.images, alone=lambda image: bool(image.tiles_key)):
+    for each in overlapped(result, images, alone=lambda image: bool(image.tiles_key)):
         _IMAGES.labels("skipped" if each.skipped_reason else "done").inc()
         yield each
         turns.offer()
@@ -143,4 +157,4 @@ def _embed(
     small = np.stack([cv2.resize(patch, size, interpolation=cv2.INTER_AREA) for patch in patches])
     embeddings = models.predict(key, {"patches": small})["embeddings"]
     for finding, embedding in zip(findings, embeddings, strict=True):
-        finding.embedding = embedding.astype("<f2").tobytes()
+        finding.embedding = to_halves(embedding)

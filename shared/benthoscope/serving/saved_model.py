@@ -13,12 +13,13 @@ from benthoscope.errors import InvalidInputError
 # file, so a model from elsewhere can only compute.
 ALLOWED_OPS = frozenset(
     """
-    Abs AddV2 ArgMax AvgPool BiasAdd Cast ConcatV2 Const Conv2D CropAndResize DepthToSpace
-    DepthwiseConv2dNative Equal Exp ExpandDims ExtractImagePatches Fill Floor FloorDiv GatherV2
-    Identity InvertPermutation Log MatMul MaxPool Maximum Mean Minimum MirrorPad Mul Neg NoOp
-    NonMaxSuppressionV3 OnesLike Pack Pad Placeholder Range RealDiv Relu Reshape ResizeBilinear
-    ResizeNearestNeighbor Rsqrt Shape Sigmoid Size Softmax Softplus Sqrt Square SquaredDifference
-    Squeeze StopGradient StridedSlice Sub Sum Tile TopKV2 Transpose Where ZerosLike
+    Abs AddV2 ArgMax AvgPool BatchMatMulV2 BiasAdd Cast ConcatV2 Const Conv2D CropAndResize
+    DepthToSpace DepthwiseConv2dNative Einsum Equal Erfc Exp ExpandDims ExtractImagePatches Fill
+    Floor FloorDiv GatherV2 Identity InvertPermutation Log MatMul Max MaxPool Maximum Mean Minimum
+    MirrorPad Mul Neg NoOp NonMaxSuppressionV3 OnesLike Pack Pad Placeholder Prod Range RealDiv
+    Relu Reshape ResizeBilinear ResizeNearestNeighbor Rsqrt Shape Sigmoid Size Softmax Softplus
+    Sqrt Square SquaredDifference Squeeze StopGradient StridedSlice Sub Sum Tile TopKV2 Transpose
+    Where ZerosLike
     """.split()  # noqa: SIM905
 )
 

@@ -1,0 +1,93 @@
+"""A served classifier at work: it describes, names and locates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from benthoscope.arrays import Floats, Pixels, from_halves, to_halves
+from benthoscope.classifier_folder import MANIFEST, Describer, parse_manifest
+from benthoscope.errors import InvalidInputError
+from benthoscope.geometry.shapes import Shape, circle_of, corners
+from benthoscope.images.parts import Picture
+from benthoscope.images.pyramid import TILE_PX
+from benthoscope.serving.host import ModelHost
+from benthoscope.serving.results import Found
+from benthoscope.storage import ObjectStore
+from benthoscope.v1.common_pb2 import Circle, Finding, Naming, Place
+from benthoscope_detection import saliency
+from benthoscope_detection.views import views_of, whole_view
+
+_DESCRIBED_AT_ONCE, _NAMED_AT_ONCE = 8, 2048
+
+
+class Describing:
+    def __init__(self, models: ModelHost, describer: Describer, key: str) -> None:
+        self._models, self._describer, self._key = models, describer, key
+
+    def describe(self, picture: Picture, places: Sequence[Place]) -> None:
+        # Neighbours in turn, so that a mosaic's tiles are decoded once.
+        ordered = sorted(places, key=lambda p: (p.circle.y // (2 * TILE_PX), p.circle.x))
+        for start in range(0, len(ordered), _DESCRIBED_AT_ONCE):
+            batch = ordered[start : start + _DESCRIBED_AT_ONCE]
+            views = np.stack([views_of(picture, place, self._describer) for place in batch])
+            for place, features in zip(batch, self.run(views)["features"], strict=True):
+                place.features = to_halves(features)
+
+    def run(self, views: Pixels) -> dict[str, Floats]:
+        outputs = self._models.predict(self._key, {"views": views})
+        _check(outputs, "features", (len(views), self._describer.spec.features))
+        return outputs
+
+
+class Classifier:
+    def __init__(self, store: ObjectStore, models: ModelHost, key: str) -> None:
+        self._models, self._key = models, key
+        self.manifest = parse_manifest(store.get(f"{key}/{MANIFEST}"))
+
+    def name(self, namings: Sequence[Naming]) -> None:
+        for start in range(0, len(namings), _NAMED_AT_ONCE):
+            batch = namings[start : start + _NAMED_AT_ONCE]
+            outputs = self._run(from_halves([naming.place.features for naming in batch]))
+            answers = zip(batch, outputs["chances"], outputs["strangeness"], strict=True)
+            for naming, chances, strangeness in answers:
+                naming.chances, naming.strangeness = to_halves(chances), float(strangeness)
+
+    def locate(self, describing: Describing, pixels: Pixels, classes: Sequence[int]) -> Found:
+        """Boxes of the likeliest of `classes`, scored by its chance and their own saliency."""
+        described = describing.run(whole_view(pixels, Describer.IMAGES.spec.side_px)[None])
+        chances = self._run(described["features"])["chances"][0]
+        sought = max(classes or range(len(chances)), key=chances.__getitem__)
+        maps = described["maps"][0]
+        # Features are the means of the maps, so each cell has an equal share of the gradient.
+        gradient = self._run(described["features"], [sought])["gradients"][0] / maps[..., 0].size
+        heat = saliency.smoothed(
+            saliency.grad_cam_plus_plus(maps, np.broadcast_to(gradient, maps.shape))
+        )
+        boxes, peaks = saliency.boxes_of(heat)
+        findings = []
+        for box, peak in zip(boxes * np.tile(pixels.shape[1::-1], 2), peaks, strict=True):
+            outline = corners(tuple(box.round(1)))
+            x, y, r = circle_of(Shape.RECTANGLE, outline)
+            findings.append(
+                Finding(
+                    circle=Circle(x=x, y=y, r=r),
+                    score=float(chances[sought] * peak),
+                    label=self.manifest.labels[sought],
+                    outline=outline,
+                    is_box=True,
+                )
+            )
+        return Found(findings, np.rint(255 * heat).astype(np.uint8))
+
+    def _run(self, features: Floats, explained: Sequence[int] = (0,)) -> dict[str, Floats]:
+        inputs = {"features": features, "explained": np.array(explained, np.int32)}
+        outputs = self._models.predict(self._key, inputs)
+        _check(outputs, "chances", (len(features), len(self.manifest.labels)))
+        _check(outputs, "strangeness", (len(features),))
+        return outputs
+
+
+def _check(outputs: dict[str, Floats], name: str, shape: tuple[int, ...]) -> None:
+    """An uploaded graph may give anything, and what it gives is stored beside the others'."""
+    if name not in outputs or outputs[name].shape != shape or not (abs(outputs[name]) < 6e4).all():
+        raise InvalidInputError(f"The classifier's {name} do not fit its manifest")

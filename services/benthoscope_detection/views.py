@@ -1,0 +1,47 @@
+"""What a describer is shown of a region, or of a whole image."""
+
+import math
+
+import cv2
+import numpy as np
+
+from benthoscope.arrays import Pixels
+from benthoscope.classifier_folder import Describer
+from benthoscope.images.parts import Picture
+from benthoscope.images.patches import cut_patch
+from benthoscope.images.pyramid import Tiles, level_count
+from benthoscope.v1.common_pb2 import Place
+
+_MIN_SIDE_PX = 20
+_BOX_MARGIN, _WIDER = 1.1, 1.6
+_THINNEST = 1 / 3
+
+
+def views_of(picture: Picture, place: Place, describer: Describer) -> Pixels:
+    """(views, side, side, 3): the box squeezed into a square, and for DINOv2 a wider square."""
+    side = describer.spec.side_px
+    if describer == Describer.IMAGES:
+        return whole_view(picture, side)
+    circle, box = place.circle, place.box
+    extent = np.array([box.width, box.height] if place.HasField("box") else [2 * circle.r] * 2)
+    longest = max(float(extent.max()), _MIN_SIDE_PX)
+    square = cut_patch(picture, circle.x, circle.y, longest * _BOX_MARGIN, 2 * side)
+    across, down = np.rint(side * (1 - np.maximum(extent / longest, _THINNEST))).astype(int)
+    views = [_squeezed(square[down : 2 * side - down, across : 2 * side - across], side)]
+    if describer == Describer.REGIONS:
+        views.append(cut_patch(picture, circle.x, circle.y, longest * _WIDER, side))
+    return np.stack(views)
+
+
+def whole_view(picture: Picture, side: int) -> Pixels:
+    if isinstance(picture, Tiles):
+        height, width = picture.shape[:2]
+        level = min(int(math.log2(max(height, width) / (4 * side))), level_count(height, width) - 1)
+        rows, columns = picture.size_at(level)
+        picture = picture.window(level, slice(0, rows), slice(0, columns))
+    return _squeezed(picture, side)[None]
+
+
+def _squeezed(pixels: Pixels, side: int) -> Pixels:
+    method = cv2.INTER_AREA if min(pixels.shape[:2]) >= side else cv2.INTER_LINEAR
+    return cv2.resize(pixels, (side, side), interpolation=method)

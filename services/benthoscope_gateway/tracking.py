@@ -1,0 +1,37 @@
+"""Linking the boxes of consecutive video frames into tracks."""
+
+import numpy as np
+
+from benthoscope.arrays import Floats, Ints
+
+# After longer, a moving camera may have another animal in the same place.
+MAX_GAP_S = 1.0
+_MIN_OVERLAP = 0.3
+
+
+def link(seconds: Floats, boxes: Floats, labels: Ints) -> Ints:
+    """For each box, as left, top, right and bottom, the index of the first box of its track.
+
+    A box goes on from the latest box of a track with its label. The best overlaps are served first.
+    """
+    tracks, ends = np.arange(len(boxes)), np.empty(0, np.intp)
+    order = np.argsort(seconds, kind="stable")
+    for frame in np.split(order, np.flatnonzero(np.diff(seconds[order])) + 1) if len(order) else ():
+        # A frame's time may be half a frame off the interval.
+        ends = ends[seconds[frame[0]] - seconds[ends] <= 1.05 * MAX_GAP_S]
+        overlaps = _iou(boxes[frame], boxes[ends]) * (labels[frame][:, None] == labels[ends])
+        continued = []
+        while overlaps.size and overlaps.max() >= _MIN_OVERLAP:
+            new, old = np.unravel_index(overlaps.argmax(), overlaps.shape)
+            tracks[frame[new]] = tracks[ends[old]]
+            continued.append(old)
+            overlaps[new], overlaps[:, old] = 0, 0
+        ends = np.concatenate([np.delete(ends, np.array(continued, np.intp)), frame])
+    return tracks
+
+
+def _iou(a: Floats, b: Floats) -> Floats:
+    sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
+    shared = np.maximum(sides, 0).prod(axis=-1)
+    area_a, area_b = ((each[:, 2:] - each[:, :2]).prod(axis=1) for each in (a, b))
+    return np.asarray(shared / (area_a[:, None] + area_b - shared))

@@ -1,0 +1,1 @@
+"""Classifiers: a pretrained describer, and a linear head on its features."""

@@ -1,0 +1,78 @@
+"""From described examples to a classifier's folder."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benthoscope import confidence
+from benthoscope.arrays import from_halves, to_halves
+from benthoscope.classifier_folder import FILES, ClassifierManifest, Describer
+from benthoscope.errors import InvalidInputError
+from benthoscope.model_folder import GRAPH
+from benthoscope.storage import ObjectStore
+from benthoscope.v1.common_pb2 import ImageResult
+from benthoscope.v1.training_pb2 import Examples, TrainClassifierRequest
+from benthoscope_training.classifier import head
+from benthoscope_training.classifier.validation import FOLDS, folds_of, report_of
+from benthoscope_training.origin import origin_of
+
+# So many of the examples themselves would be flagged as unlike any class.
+_STRANGE_SHARE = 0.03
+
+
+def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Iterator[int]:
+    """Yields the number of each fold as it is done."""
+    given, describer = (
+        Examples.FromString(store.get(request.examples_key)),
+        Describer(request.describer),
+    )
+    examples, rng = given.examples, np.random.default_rng(request.seed)
+    features = from_halves([example.place.features for example in examples])
+    truth = np.zeros((len(examples), len(given.labels)), bool)
+    for row, example in zip(truth, examples, strict=True):
+        row[list(example.classes)] = True
+    is_multiple = describer == Describer.IMAGES and bool((truth.sum(axis=1) > 1).any())
+    settings = is_multiple, describer.spec.looseness, rng
+
+    folds = folds_of([example.group for example in examples], truth, rng)
+    if len(set(folds)) < 2:
+        raise InvalidInputError("A classifier needs examples from two images or more")
+    logits, distances = np.zeros(truth.shape), np.zeros(len(truth))
+    for fold in range(FOLDS):
+        if (held := folds == fold).any():
+            partial = head.fit(features[~held], truth[~held], *settings)
+            logits[held] = partial.logits(features[held])
+            distances[held] = partial.distances(features[held])
+        yield fold + 1
+    # A class whose examples all lie in one image tells nothing about confidence.
+    telling = (truth & (logits > head.NEVER)).any(axis=1)
+    sharpness = (
+        confidence.sharpness(logits[telling], truth[telling], is_multiple) if telling.any() else 1
+    )
+    chances = confidence.chances_of(logits * sharpness, is_multiple)
+    usual = max(float(np.quantile(distances, 1 - _STRANGE_SHARE)), 1e-3)
+
+    held_out = ImageResult()
+    for example, own, distance in zip(examples, chances, distances, strict=True):
+        example.place.ClearField("features")
+        held_out.namings.add(
+            place=example.place, chances=to_halves(own), strangeness=distance / usual
+        )
+    store.put(request.held_out_key, held_out.SerializeToString())
+    images = len({example.place.image_id for example in examples})
+    manifest = ClassifierManifest(
+        describer=describer,
+        labels=list(given.labels),
+        level=given.level or None,
+        is_multiple=is_multiple,
+        report=report_of(chances, truth),
+        notes=list(given.notes),
+        provenance=origin_of(given, describer.spec.weights, images, request.seed),
+    )
+    contents = (
+        store.get(f"{request.describer_key}/{GRAPH}"),
+        head.export_head(head.fit(features, truth, *settings), sharpness, usual, is_multiple),
+        manifest.model_dump_json(indent=2).encode(),
+    )
+    for name, content in zip(FILES, contents, strict=True):
+        store.put(f"{request.model_key}/{name}", content)

@@ -1,0 +1,48 @@
+"""How well a head names examples whose images it has not seen."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from benthoscope.arrays import Bools, Floats, Ints
+from benthoscope.classifier_folder import Report
+from benthoscope.confidence import calibration_error
+
+FOLDS = 5
+
+
+def folds_of(groups: Sequence[str], truth: Bools, rng: np.random.Generator) -> Ints:
+    """A fold for each example. Groups stay whole, and each class is spread over the folds."""
+    _, group_of = np.unique(groups, return_inverse=True)
+    shares = np.zeros((group_of.max() + 1, truth.shape[1]))
+    np.add.at(shares, group_of, truth / truth.sum(axis=0))
+    filled, fold_of = np.zeros((FOLDS, truth.shape[1])), np.zeros(len(shares), np.intp)
+    for group in sorted(rng.permutation(len(shares)), key=lambda group: -shares[group].max()):
+        fold_of[group] = np.argmin(filled @ shares[group] + 1e-6 * filled.sum(axis=1))
+        filled[fold_of[group]] += shares[group]
+    return fold_of[group_of]
+
+
+def report_of(chances: Floats, truth: Bools) -> Report:
+    """An example is right if one of its labels is among the best one, or three.
+
+    Each of its n labels is recalled if it is among the best n. One that is not counts as mistaken
+    for the best class that the example does not have.
+    """
+    order = np.argsort(-chances, axis=1, kind="stable")
+    hits = np.take_along_axis(truth, order, axis=1)
+    rows, labels = np.nonzero(truth)
+    recalled = np.argsort(order, axis=1)[rows, labels] < truth.sum(axis=1)[rows]
+    called = np.where(recalled, labels, order[rows, hits.argmin(axis=1)[rows]])
+    recall = np.bincount(labels, recalled) / np.bincount(labels)
+    cells = Counter(zip(labels.tolist(), called.tolist(), strict=True))
+    return Report(
+        top_1=round(float(hits[:, 0].mean()), 4),
+        top_3=round(float(hits[:, :3].any(axis=1).mean()), 4),
+        mean_recall=round(float(recall.mean()), 4),
+        calibration_error=round(calibration_error(chances.max(axis=1), hits[:, 0]), 4),
+        examples=np.bincount(labels).tolist(),
+        recall=recall.round(4).tolist(),
+        confusion=[(*cell, count) for cell, count in sorted(cells.items())],
+    )

@@ -1,0 +1,33 @@
+"""From a classifier's scores to chances that can be believed."""
+
+import numpy as np
+
+from benthoscope.arrays import Bools, Floats
+
+_SHARPNESSES = np.geomspace(1 / 8, 8, 49)
+_BINS = 10
+
+
+def chances_of(logits: Floats, is_multiple: bool = False) -> Floats:
+    """A softmax over the classes, or with `is_multiple` a sigmoid for each."""
+    if is_multiple:
+        return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def sharpness(logits: Floats, truth: Bools, is_multiple: bool = False) -> float:
+    """Temperature scaling (Guo et al. 2017): the factor that best fits held-out logits."""
+
+    def surprise(factor: float) -> float:
+        chances = chances_of(logits * factor, is_multiple)
+        right = np.where(truth, chances, 1 - chances) if is_multiple else (chances * truth).sum(1)
+        # The prior keeps a few examples that are all named rightly from promising certainty.
+        return float(2 * np.log(factor) ** 2 - np.log(right + 1e-4).sum())
+
+    return float(min(_SHARPNESSES, key=surprise))
+
+
+def calibration_error(confidences: Floats, right: Bools) -> float:
+    bins = np.minimum(confidences * _BINS, _BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, confidences - right)).sum() / len(right))
