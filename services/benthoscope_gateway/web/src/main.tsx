@@ -9,9 +9,15 @@ import { UsersPage } from "./accounts/UsersPage";
 import { queryClient } from "./api/queries";
 import { session } from "./api/session";
 import { GridPage } from "./grid/GridPage";
-import { ExportPage, VolumeExportPage } from "./pages/ExportPage";
+import { LabelsPage } from "./labels/LabelsPage";
+import { DisagreementsPage } from "./naming/DisagreementsPage";
+import { NamesPage } from "./naming/NamesPage";
+import { SplitChoice } from "./naming/SplitChoice";
+import { SplitPage } from "./naming/SplitPage";
+import { ExportPage } from "./pages/ExportPage";
 import { JobFrame } from "./pages/JobFrame";
 import { JobPage } from "./pages/JobPage";
+import { VolumeFrame } from "./pages/VolumeFrame";
 import { VolumePage } from "./pages/VolumePage";
 import { VolumesPage } from "./pages/VolumesPage";
 import { Notice, notify } from "./ui/notices";
@@ -22,6 +28,8 @@ import "./styles/base.css";
 import "./styles/pages.css";
 import "./styles/workbench.css";
 import "./styles/accounts.css";
+import "./styles/labels.css";
+import "./styles/naming.css";
 
 // Such as full storage when a verdict is given: it must not pass unnoticed.
 addEventListener("error", ({ error }) => error && notify(`That did not work: ${error.message}`));
@@ -34,6 +42,16 @@ const notFound = (
 
 const InProject = () => (session().project ? <Outlet /> : <ProjectsPage />);
 
+// A volume has these too, so that its annotations need no job.
+const viewsOfBoth = (
+  <>
+    <Route path="annotations" element={<GridPage key="annotations" stage={null} />} />
+    <Route path="images" element={<FirstImage />} />
+    <Route path="images/:imageId" element={<ImagePage />} />
+    <Route path="export" element={<ExportPage />} />
+  </>
+);
+
 createRoot(document.getElementById("app") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>
     <SignedIn>
@@ -41,18 +59,22 @@ createRoot(document.getElementById("app") as HTMLElement).render(
         <Routes>
           <Route element={<InProject />}>
             <Route index element={<VolumesPage />} />
-            <Route path="volumes/:volumeId" element={<VolumePage />} />
-            <Route path="volumes/:volumeId/export" element={<VolumeExportPage />} />
+            <Route path="labels" element={<LabelsPage />} />
+            <Route path="volumes/:volumeId" element={<VolumeFrame />}>
+              <Route index element={<VolumePage />} />
+              <Route path="names" element={<NamesPage />} />
+              <Route path="disagreements" element={<DisagreementsPage />} />
+              <Route path="split" element={<SplitChoice />} />
+              <Route path="split/:labelId" element={<SplitPage />} />
+              {viewsOfBoth}
+            </Route>
             <Route path="jobs/:jobId" element={<JobFrame />}>
               <Route index element={<JobPage />} />
-              <Route path="proposals" element={<GridPage stage={2} />} />
+              <Route path="proposals" element={<GridPage key="proposals" stage={2} />} />
               <Route path="sweep" element={<GridPage stage={2} sweep />} />
               <Route path="refine" element={<RefinePage />} />
-              <Route path="candidates" element={<GridPage stage={4} />} />
-              <Route path="annotations" element={<GridPage stage={null} />} />
-              <Route path="images" element={<FirstImage />} />
-              <Route path="images/:imageId" element={<ImagePage />} />
-              <Route path="export" element={<ExportPage />} />
+              <Route path="candidates" element={<GridPage key="candidates" stage={4} />} />
+              {viewsOfBoth}
             </Route>
           </Route>
           <Route path="projects" element={<ProjectsPage />} />

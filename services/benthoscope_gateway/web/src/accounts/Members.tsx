@@ -2,6 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../api/client";
 import { isInPerson, ROLES, type Role, session } from "../api/session";
 import { closeProject } from "../api/signIn";
+import { LevelOptions } from "../labels/levels";
 import { DialogButton } from "../ui/DialogButton";
 import { Form } from "../ui/Form";
 import { Pending } from "../ui/states";
@@ -13,6 +14,8 @@ const roleOptions = ROLES.map((role) => <option key={role}>{role}</option>);
 export function Members({ project, manages }: { project: Schemas["Project"]; manages: boolean }) {
   const query = useQuery(membersQuery(project.id));
   const path = { project_id: project.id };
+  // The levels that the app knows are those of the project that is open.
+  const setsLevels = manages && project.id === session().project?.id;
   const me = session().agent.id;
 
   async function setMember(member: Schemas["NewMember"]) {
@@ -34,15 +37,28 @@ export function Members({ project, manages }: { project: Schemas["Project"]; man
       <h2>Members</h2>
       <p className="muted">
         A viewer looks and exports. An annotator also reviews and runs jobs. An admin also manages
-        volumes and members.
+        volumes, labels and members. An annotator with a level gives no finer labels, and adds none.
       </p>
       {!query.data && <Pending query={query} what="the members" />}
       <ul className="rows" aria-label="Members">
-        {query.data?.map(({ id, name, role }) => (
+        {query.data?.map(({ id, name, role, level }) => (
           <li className="row" key={id}>
             <span className="clipped spacer">
               {name} {id === me && <span className="muted">(you)</span>}
             </span>
+            {setsLevels && role === "annotator" ? (
+              <select
+                aria-label={`Level of ${name}`}
+                value={(changing?.name === name ? changing.level : level) ?? ""}
+                onChange={({ target }) =>
+                  change.mutate({ name, role, level: target.value || null })
+                }
+              >
+                <LevelOptions none="any level" />
+              </select>
+            ) : (
+              level && <span className="muted">down to {level}</span>
+            )}
             {manages ? (
               <select
                 aria-label={`Role of ${name}`}

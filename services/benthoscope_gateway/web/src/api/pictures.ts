@@ -1,4 +1,4 @@
-/** Patches, tiles and novelty maps. They are decoded when fetched, so that showing them is instant. */
+/** Patches, tiles, maps and plots. They are decoded when fetched, so that showing them is instant. */
 
 import { queryOptions } from "@tanstack/react-query";
 import { api, body, type Schemas } from "./client";
@@ -49,6 +49,19 @@ export const tileQuery = (path: TilePlace, boost: boolean) =>
           params: { path, query: { boost } },
           parseAs: "blob",
           signal,
+        }),
+      ).then(fromBlob),
+  });
+
+export const confusionQuery = (classifier_id: number) =>
+  queryOptions({
+    ...KEPT,
+    queryKey: ["confusion", classifier_id],
+    queryFn: () =>
+      body(
+        api.GET("/api/v1/classifiers/{classifier_id}/confusion", {
+          params: { path: { classifier_id } },
+          parseAs: "blob",
         }),
       ).then(fromBlob),
   });

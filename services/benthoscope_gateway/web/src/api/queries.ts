@@ -26,7 +26,7 @@ export function isActive(task?: Schemas["Task"] | null): boolean {
   return task?.state === "queued" || task?.state === "running";
 }
 
-const POLL_MS = 700;
+export const POLL_MS = 700;
 const inVolume = (volume_id: number) => ({ volume_id });
 
 export const volumesQuery = queryOptions({
@@ -107,19 +107,18 @@ export const jobQuery = (job_id: number) =>
     refetchInterval: ({ state }) => isActive(state.data?.task) && POLL_MS,
   });
 
-export const labelsQuery = queryOptions({
-  queryKey: ["labels"],
-  queryFn: () => everyItem((query) => api.GET("/api/v1/labels", { params: { query } })),
-});
-
 /** Queries under this key change with every verdict. */
 export const COUNTS = "counts";
 
-export const tallyQuery = (volumeId: number) =>
+export const tallyQuery = (volumeId: number, level: string | null = null) =>
   queryOptions({
-    queryKey: [COUNTS, "tally", volumeId],
+    queryKey: [COUNTS, "tally", volumeId, level],
     queryFn: () =>
-      body(api.GET("/api/v1/volumes/{volume_id}/tally", { params: { path: inVolume(volumeId) } })),
+      body(
+        api.GET("/api/v1/volumes/{volume_id}/tally", {
+          params: { path: inVolume(volumeId), query: { level } },
+        }),
+      ),
   });
 
 export const progressQuery = (job: Schemas["Job"], stage: Stage) =>

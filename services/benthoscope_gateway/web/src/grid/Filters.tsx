@@ -1,13 +1,12 @@
 import { useSearchParams } from "react-router";
 import type { Schemas, Stage } from "../api/client";
-import { useLabelNames } from "../labels/labels";
+import { useReviewTree } from "../labels/levels";
+import { byName } from "../labels/tree";
 import { focusSurface, keepFocus } from "../ui/keys";
-import { usePreferences } from "../ui/preferences";
 import { Select } from "../ui/Select";
 import type { Filter } from "./sources";
 
 const VERDICTS: Schemas["Status"][] = ["unreviewed", "accepted", "rejected", "unsure", "disputed"];
-const PAGE_SIZES = [50, 60, 80, 100];
 
 /** The filter lives in the URL, so that Back and a reload keep it. */
 export function useFilter(defaultStatus: Schemas["Status"]) {
@@ -35,8 +34,11 @@ export function useFilter(defaultStatus: Schemas["Status"]) {
 type Props = ReturnType<typeof useFilter> & { stage: Stage | null };
 
 export function Filters({ filter, set, isDefault, clear, stage }: Props) {
-  const names = useLabelNames();
-  const pageSize = usePreferences((preferences) => preferences.pageSize);
+  const tree = useReviewTree();
+  const labels = tree.labels
+    .filter(({ id, at_level_id }) => id === at_level_id || id === filter.label_id)
+    .sort(byName)
+    .map(({ id, name }): [number, string] => [id, name]);
   function setLabel(label_id: string) {
     // A proposal has no label until it is accepted.
     const finds = stage !== 2 || !label_id || filter.status !== "unreviewed";
@@ -70,7 +72,7 @@ export function Filters({ filter, set, isDefault, clear, stage }: Props) {
       <Select
         label="Label"
         value={filter.label_id ?? ""}
-        options={[["", "any"], ...names]}
+        options={[["", "any"], ...labels]}
         onChange={setLabel}
       />
       {stage && (
@@ -78,12 +80,6 @@ export function Filters({ filter, set, isDefault, clear, stage }: Props) {
           Score {scoreInput("min_score", "Lowest score")} {scoreInput("max_score", "Highest score")}
         </span>
       )}
-      <Select
-        label="Patches"
-        value={pageSize}
-        options={PAGE_SIZES.map((size) => [size, size])}
-        onChange={(size) => usePreferences.setState({ pageSize: Number(size) })}
-      />
     </>
   );
 }

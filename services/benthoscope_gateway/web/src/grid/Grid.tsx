@@ -1,9 +1,8 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useNavigate } from "react-router";
-import type { Job, Stage } from "../api/client";
 import { can } from "../api/session";
-import { LabelPanel } from "../labels/LabelPanel";
-import { useLabelNames } from "../labels/labels";
+import type { Tree } from "../labels/tree";
+import { usePlace } from "../pages/place";
 import {
   arrows,
   editsAll,
@@ -21,57 +20,72 @@ import { Pending } from "../ui/states";
 import { useSize } from "../ui/useSize";
 import { type Region, useRegions } from "../verdicts/regions";
 import { imageLink } from "../viewer/ImagePage";
+import { CHOICE_HEIGHT } from "./Choices";
+import type { Duty } from "./duty";
 import { GAP, layout } from "./layout";
 import { Peek } from "./Peek";
-import { ProgressPanel } from "./ProgressPanel";
 import type { Source } from "./sources";
+import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS } from "./suggestions";
 import { Tile } from "./Tile";
-import { useAnswers } from "./useAnswers";
 import { usePages } from "./usePages";
 import { usePointer } from "./usePointer";
+import { type Sheet, useSheet } from "./useSheet";
 
 // A second Enter this soon was not meant for the new page.
 const DOUBLE_TAP_MS = 300;
 
 type Props = {
-  job: Job;
-  /** Null for the volume's annotations. */
-  stage: Stage | null;
   source: Source;
-  isQueue: boolean;
+  duty: (sheet: Sheet) => Duty;
+  tree: Tree;
   pageSize: number;
-  onLike: (region: Region) => void;
+  /** For regions that are nearly all accepted. */
+  quiet: boolean;
+  onLike?: (region: Region) => void;
+  /** Beside the grid. It tells which label was picked. */
+  panel: (onPick: (labelId: number | null) => void, hasSuggestions: boolean) => ReactNode;
   /** Shown after the last page. */
   end: ReactNode;
 };
 
-export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Props) {
+export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, panel, end }: Props) {
   const navigate = useNavigate();
   const boost = useBoost();
-  const names = useLabelNames();
-  const { index, setIndex, page, patches, ended, pending } = usePages(source, boost.on);
+  const { path } = usePlace();
+  const { index, setIndex, page, patches, suggestions, ended, pending } = usePages(
+    source,
+    boost.on,
+    tree.level,
+  );
   // What has not been drawn cannot be answered.
   const regions = useRegions(page && patches ? page.refs : []);
   const answering = can("annotator");
-  // Outside the queue, what others have answered is shown as a result, not asked about.
-  const open = regions.filter(
-    ({ own, status }, at) =>
-      answering && !own && patches?.[at] && (isQueue || status === "unreviewed"),
+  const sheet = useSheet(
+    regions.filter((_, at) => patches?.[at]),
+    suggestions,
+    tree,
+    index,
   );
+  const duty = dutyFor(sheet);
   const drawnAt = useRef<number[]>([]);
   if (regions.length) drawnAt.current[index] ??= performance.now();
-  const answers = useAnswers(job.id, index, open.length > 0);
   const [measure, size] = useSize();
-  const { columns, side } = layout(pageSize, size ?? { width: 0, height: 0 });
+  const suggested = [...(suggestions?.values() ?? [])];
+  const choiceKeys = CHOICE_KEYS.filter((_, at) => suggested.some(({ choices }) => choices[at]));
+  const below = choiceKeys.length * CHOICE_HEIGHT;
+  const { columns, side } = layout(pageSize, size ?? { width: 0, height: 0 }, below);
   // It shows only once an arrow has been pressed, so that number keys never hit a patch unseen.
   const [cursor, setCursor] = useState<number>();
   const [peeked, setPeeked] = useState<number>();
-  const pointer = usePointer((indices, isRange) => {
-    if (peeked !== undefined) return;
-    const chosen = indices.flatMap((at) => regions[at] ?? []);
-    setCursor(undefined);
-    isRange ? answers.acceptAll(chosen) : answers.toggle(chosen);
-  });
+  const pointer = usePointer(
+    (indices, isRange) => {
+      if (peeked !== undefined) return;
+      const chosen = indices.flatMap((at) => regions[at] ?? []);
+      setCursor(undefined);
+      isRange ? duty.acceptAll(chosen) : duty.toggle(chosen);
+    },
+    (at, labelId) => peeked === undefined && regions[at] && duty.choose(regions[at], labelId),
+  );
 
   useEffect(() => {
     if (page || ended) source.onShow?.(page);
@@ -103,32 +117,24 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
     const at = to in regions ? to : (cursor ?? 0);
     setCursor(at);
     if (peeked !== undefined) setPeeked(at);
-    if (accepting) answers.acceptAll(regions.filter((_, n) => n === at || n === cursor));
+    if (accepting) duty.acceptAll(regions.filter((_, n) => n === at || n === cursor));
   }
 
-  // What a colleague has accepted stays so when it is left on the page.
-  const rejectable = open.filter(({ status }) => status !== "accepted").length;
   const finish: Shortcut = {
     keys: ["Enter"],
     shown: "Enter",
-    label: rejectable ? `Reject the other ${rejectable}, and go on` : "Go on",
+    label: duty.finish.label,
     run() {
       const glanced = performance.now() - (drawnAt.current[index] ?? 0) > DOUBLE_TAP_MS;
-      const seen = glanced || regions.some(({ own }) => own);
+      const seen = glanced || regions.some(sheet.isChanged);
       if (!regions.length || !seen || peeked !== undefined) return;
-      if (answering) answers.finish(open);
+      if (answering) duty.finish.run();
       turnTo(index + 1);
     },
   };
   const onPage: Shortcut[] = [
-    undoShortcut(() => turnTo(answers.undo())),
-    {
-      keys: ["a"],
-      shown: "A",
-      label: "Accept the rest",
-      run: () => answers.acceptAll(open),
-      edits: true,
-    },
+    undoShortcut(() => turnTo(sheet.undo())),
+    ...editsAll(duty.onPage),
     ...stepShortcuts(answering ? "Skip" : "Next", (by) => (page || by < 0) && turnTo(index + by)),
     boost,
   ];
@@ -139,16 +145,27 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
     run: onTarget(act),
     keyOnly: true,
   });
+  function choose(region: Region, key: string) {
+    const suggestion = sheet.suggestionFor(region);
+    const at = CHOICE_KEYS.indexOf(key);
+    const choice = suggestion && (at < 0 ? suggestion.suggested : suggestion.choices[at]);
+    choice ? duty.choose(region, choice.label_id) : notify("This patch has no such suggestion");
+  }
+  const choosing: Shortcut[] = choiceKeys.map((key, at) => ({
+    ...onPatch(key, "Take a suggestion", (region) => choose(region, key)),
+    shown: at ? undefined : choiceKeys.join(" "),
+  }));
+  if (suggested.some(ancestorIn)) {
+    choosing.push(
+      onPatch(ANCESTOR_KEY, "Take the ancestor, ↑", (region) => choose(region, ANCESTOR_KEY)),
+    );
+  }
   const onPatches: Shortcut[] = [
     arrows(answering ? "Move; Shift accepts" : "Move", move),
-    ...editsAll([
-      onPatch("Space", "Accept, or take back", (region) => answers.toggle([region])),
-      onPatch("X", "Reject", (region) => answers.mark(region, "reject")),
-      onPatch("U", "Unsure", (region) => answers.mark(region, "unsure")),
-    ]),
+    ...editsAll([...choosing, ...duty.onPatch.map((key) => onPatch(...key))]),
     onPatch("V", "Hold to view large", (_, at) => setPeeked(at)),
-    onPatch("M", "More like this", onLike),
-    onPatch("I", "Open its image", (region) => navigate(imageLink(job.id, region))),
+    ...(onLike ? [onPatch("M", "More like this", onLike)] : []),
+    onPatch("I", "Open its image", (region) => navigate(imageLink(path, region))),
     { keys: ["Escape"], run: () => setCursor(undefined) },
   ];
   useShortcuts([finish, ...onPage, ...onPatches]);
@@ -158,7 +175,7 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
     <>
       <div className="canvas" ref={measure}>
         <div
-          className={stage ? "surface grid" : "surface grid quiet"}
+          className={`surface grid${quiet ? " quiet" : ""}${below ? " suggesting" : ""}`}
           role="listbox"
           aria-label={`Patches, page ${index + 1}`}
           aria-multiselectable
@@ -173,8 +190,10 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
               index={at}
               region={region}
               picture={patches?.[at]}
-              names={names}
-              unusual={page?.unusualIds?.includes(region.id) ?? false}
+              suggestion={sheet.suggestionFor(region)}
+              tree={tree}
+              flag={page?.unusualIds?.includes(region.id) ? "unusual" : duty.flagOf?.(region)}
+              changed={sheet.isChanged(region)}
               atCursor={at === cursor}
               inStroke={pointer.stroke.includes(at)}
             />
@@ -192,15 +211,10 @@ export function Grid({ job, stage, source, isQueue, pageSize, onLike, end }: Pro
         {regions.length > 0 && <ShortcutButton shortcut={finish} primary />}
       </footer>
       <aside>
-        <LabelPanel
-          volumeId={job.volume_id}
-          defaultName={stage === 4 ? "As predicted" : undefined}
-          onPick={(labelId) => {
-            const region = regions[peeked ?? cursor ?? -1];
-            if (region) answers.label(region, labelId);
-          }}
-        />
-        {stage && answering && <ProgressPanel job={job} stage={stage} />}
+        {panel((labelId) => {
+          const region = regions[peeked ?? cursor ?? -1];
+          if (region) duty.label(region, labelId);
+        }, sheet.hasSuggestions)}
         <ShortcutList title="On a patch" shortcuts={onPatches} />
       </aside>
     </>

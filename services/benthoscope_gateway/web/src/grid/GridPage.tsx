@@ -1,48 +1,54 @@
-import { useEffect, useState } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 import { Link, useNavigate } from "react-router";
 import type { Stage } from "../api/client";
 import { isActive } from "../api/queries";
 import { can } from "../api/session";
-import { useCurrentLabel } from "../labels/labels";
-import { useJob } from "../pages/JobFrame";
-import { focusSurface } from "../ui/keys";
-import { usePreferences } from "../ui/preferences";
-import { Placeholder } from "../ui/states";
+import { LabelPanel } from "../labels/LabelPanel";
+import { useFreshStart } from "../labels/labels";
+import { useReviewTree } from "../labels/levels";
+import { namingQuery } from "../naming/queries";
+import { usePlace } from "../pages/place";
+import { Pending, Placeholder } from "../ui/states";
 import type { Region } from "../verdicts/regions";
 import { Filters, useFilter } from "./Filters";
 import { Grid } from "./Grid";
+import { ProgressPanel } from "./ProgressPanel";
+import { usePageSize } from "./pageSize";
+import { reviewing } from "./reviewing";
 import { listSource, queueSource } from "./sources";
 
 /** Proposals (stage 2), candidates (stage 4) or the volume's annotations (null). A sweep shows only unusual ones. */
 export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?: boolean }) {
-  const job = useJob();
+  const place = usePlace();
+  const { volumeId, job, path } = place;
+  const tree = useReviewTree();
+  const naming = useQuery(namingQuery(volumeId));
   const navigate = useNavigate();
-  const pageSize = usePreferences((preferences) => preferences.pageSize);
+  const isNamed = stage !== 2 && !!naming.data?.classifier_id;
+  const { pageSize, sizeChoice } = usePageSize(isNamed);
   const filtering = useFilter(stage ? "unreviewed" : "accepted");
   const { filter, isDefault, set } = filtering;
   const isQueue = stage !== null && isDefault && can("annotator");
   const [visit, setVisit] = useState(0);
+  const isPredicted = stage === 4 || (stage === 2 && !!job?.classifier_id);
+  useFreshStart(isPredicted || !stage);
 
-  useEffect(() => {
-    // A label left over from another view would silently overrule the detector's.
-    if (stage !== 2) useCurrentLabel.setState({ id: null });
-    focusSurface();
-  }, [stage]);
-
-  if (stage === 4 && job.model_id === null) {
+  if (stage !== 2 && !naming.data) return <Pending query={naming} what="the patches" />;
+  if (stage === 4 && job?.model_id === null) {
     return (
       <Placeholder title="There are no candidates yet">
         <p>They come from a detector that is trained on what you accept among the proposals.</p>
-        <Link to={`/jobs/${job.id}`}>See what to do next</Link>
+        <Link to={path}>See what to do next</Link>
       </Placeholder>
     );
   }
 
   function onLike({ id }: Region) {
     if (stage) set({ like: String(id) });
-    else navigate(`/jobs/${job.id}/${job.model_id ? "candidates" : "proposals"}?like=${id}`);
+    else navigate(`${path}/${job?.model_id ? "candidates" : "proposals"}?like=${id}`);
   }
-  const working = isQueue && isActive(job.task);
+  const working = isQueue && isActive(job?.task);
   const end = (
     <Placeholder
       title={
@@ -58,7 +64,7 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
         <button type="button" onClick={() => setVisit(visit + 1)}>
           {isQueue ? "Look for new and skipped ones" : "Start over"}
         </button>
-        <Link className="button primary" to={`/jobs/${job.id}`}>
+        <Link className="button primary" to={job ? path : `${path}/names`}>
           See what to do next
         </Link>
       </div>
@@ -71,10 +77,15 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
           {!can("annotator")
             ? "As a viewer you can look, but not answer"
             : stage
-              ? "Click or drag over the animals"
-              : "Click what is wrong, or pick a label and click"}
+              ? isNamed
+                ? "Click the animals, or reject the false ones and confirm"
+                : "Click or drag over the animals"
+              : isNamed
+                ? "Take or confirm suggestions, or pick a label and click"
+                : "Click what is wrong, or pick a label and click"}
         </h1>
         <Filters {...filtering} stage={stage} />
+        {sizeChoice}
       </header>
       <Grid
         key={JSON.stringify([
@@ -83,18 +94,29 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
           filter,
           pageSize,
           visit,
-          stage === 4 && !isQueue && job.model_id,
+          stage === 4 && !isQueue && job?.model_id,
         ])}
-        job={job}
-        stage={stage}
         source={
-          isQueue
+          isQueue && job
             ? queueSource(job, stage, pageSize, sweep)
-            : listSource(job, stage, filter, pageSize)
+            : listSource(place, stage, filter, pageSize)
         }
-        isQueue={isQueue}
+        duty={(sheet) => reviewing(sheet, isQueue, stage !== null)}
+        tree={tree}
+        quiet={!stage}
         pageSize={pageSize}
-        onLike={onLike}
+        onLike={job && onLike}
+        panel={(onPick, hasSuggestions) => (
+          <>
+            <LabelPanel
+              {...{ volumeId, onPick }}
+              defaultName={
+                stage && hasSuggestions ? "As suggested" : isPredicted ? "As predicted" : undefined
+              }
+            />
+            {job && stage && can("annotator") && <ProgressPanel job={job} stage={stage} />}
+          </>
+        )}
         end={end}
       />
     </main>

@@ -2,6 +2,7 @@ import type { Region } from "../verdicts/regions";
 import { Ring } from "../viewer/Ring";
 import { around, Viewport } from "../viewer/Viewport";
 import { Patch } from "./Tile";
+import { Track } from "./Track";
 
 type Props = { region: Region; picture?: HTMLImageElement | null };
 
@@ -15,9 +16,11 @@ export function Peek({ region, picture }: Props) {
       <Viewport frame={region} focus={around(region, 16)}>
         {(scale) => <Ring region={region} scale={scale} selected />}
       </Viewport>
+      {region.track_length > 1 && <Track regionId={region.id} />}
       <figcaption className="clipped">
         {region.filename} · {Math.round(2 * region.r)} px across
         {region.score !== null && ` · score ${region.score.toFixed(2)}`}
+        {region.track_length > 1 && ` · seen in ${region.track_length} frames`}
       </figcaption>
     </figure>
   );

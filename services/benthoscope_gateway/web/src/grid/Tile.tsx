@@ -1,11 +1,21 @@
 import { type CSSProperties, memo } from "react";
+import type { Schemas } from "../api/client";
 import { colourOf } from "../labels/labels";
+import type { Tree } from "../labels/tree";
 import type { Region } from "../verdicts/regions";
+import { Choices } from "./Choices";
+import type { Suggestion } from "./suggestions";
 
 const MARKS = { unreviewed: "", accepted: "✓", rejected: "✕", unsure: "?", disputed: "!" };
 
 /** A patch with its region's circle. */
-export function Patch({ region, picture }: { region: Region; picture?: HTMLImageElement | null }) {
+export function Patch({
+  region,
+  picture,
+}: {
+  region: Schemas["Region"];
+  picture?: HTMLImageElement | null;
+}) {
   const { x, y, side } = region.patch;
   const share = (length: number) => `${(100 * length) / side}%`;
   const ring = {
@@ -30,34 +40,47 @@ type Props = {
   index: number;
   region: Region;
   picture?: HTMLImageElement | null;
-  names: Map<number, string>;
-  unusual: boolean;
+  suggestion?: Suggestion;
+  tree: Tree;
+  flag?: string;
+  changed: boolean;
   atCursor: boolean;
   inStroke: boolean;
 };
 
-export const Tile = memo(
-  ({ index, region, picture, names, unusual, atCursor, inStroke }: Props) => {
-    const { status, label_ids, predicted_label_id: predicted } = region;
-    const guess = status === "unreviewed" && predicted ? `${names.get(predicted) ?? ""}?` : "";
-    const caption = label_ids.map((id) => names.get(id)).join(", ") || guess;
-    return (
+export const Tile = memo((props: Props) => {
+  const { index, region, picture, suggestion, tree, flag, changed, atCursor, inStroke } = props;
+  const { status, label_ids, predicted_label_id, track_length } = region;
+  const predicted = status === "unreviewed" && !suggestion && tree.atLevel(predicted_label_id);
+  const caption = tree.caption(label_ids) || (predicted ? `${tree.name(predicted)}?` : "");
+  const given = tree.allAtLevel(label_ids);
+  const states = [status, changed && "changed", atCursor && "cursor", inStroke && "stroke"];
+  return (
+    <div className="cell" data-index={index}>
       <div
         id={`tile-${index}`}
         role="option"
         tabIndex={-1}
         aria-selected={status === "accepted"}
         aria-label={`${status} ${caption} in ${region.filename}`}
-        className={`tile ${status}${atCursor ? " cursor" : ""}${inStroke ? " stroke" : ""}`}
-        style={{ "--label": colourOf(label_ids[0]) } as CSSProperties}
-        data-index={index}
+        className={`tile ${states.filter(Boolean).join(" ")}`}
+        style={{ "--label": colourOf(given[0]) } as CSSProperties}
         data-region={region.id}
       >
         <Patch region={region} picture={picture} />
         {MARKS[status] && <span className="mark">{MARKS[status]}</span>}
-        {unusual && <span className="unusual">unusual</span>}
+        <div className="flags">
+          {suggestion?.is_unknown && (
+            <p className="unknown" title="It looks like none of the classifier’s examples">
+              unknown
+            </p>
+          )}
+          {flag && <p className="warning">{flag}</p>}
+          {track_length > 1 && <p>{track_length} frames</p>}
+        </div>
         {caption && <span className="caption clipped">{caption}</span>}
       </div>
-    );
-  },
-);
+      {suggestion && <Choices {...{ suggestion, given, tree }} />}
+    </div>
+  );
+});

@@ -2,11 +2,15 @@
 
 import { api, body, type Job, type Schemas, type Stage } from "../api/client";
 import { storageKey } from "../api/session";
+import type { Place } from "../pages/place";
 import { load, type Ref, type Region, regionOf } from "../verdicts/regions";
+import type { Suggestions } from "./suggestions";
 
 export type Page = {
   refs: Ref[];
   unusualIds?: number[];
+  /** In place of the classifier's. */
+  suggestions?: Suggestions;
   cursor?: string | null;
   jobState?: string;
   more: boolean;
@@ -15,6 +19,8 @@ export type Source = {
   fetch: (earlier: Page[]) => Promise<Page>;
   /** Whether there may be pages after this one. */
   goesOn: (last: Page) => boolean;
+  /** Each page depends on the answers before it, so none is fetched ahead. */
+  learns?: boolean;
   /** Told which page is in view, or that none is left. */
   onShow?: (page: Page | undefined) => void;
 };
@@ -85,24 +91,42 @@ export function queueSource(job: Job, stage: Stage, size: number, sweep: boolean
   };
 }
 
-type ListQuery = Filter & { limit: number; cursor?: string | null; ids?: number[] };
+type ListQuery = Filter & {
+  finer?: boolean;
+  limit: number;
+  cursor?: string | null;
+  ids?: number[];
+};
 
 function listScored(job: Job, stage: Stage, query: ListQuery) {
   const params = { path: { job_id: job.id }, query: { ...query, stage } };
   return load(() => body(api.GET("/api/v1/jobs/{job_id}/regions", { params })));
 }
 
-export function listVolume(job: Job, query: ListQuery & { refined?: boolean }) {
-  const params = { path: { volume_id: job.volume_id }, query };
+export function listVolume(volume_id: number, query: ListQuery & { refined?: boolean }) {
+  const params = { path: { volume_id }, query };
   return load(() => body(api.GET("/api/v1/volumes/{volume_id}/regions", { params })));
 }
 
-/** Without a stage, it lists the whole volume. */
-export function listSource(job: Job, stage: Stage | null, filter: Filter, limit: number): Source {
+type Listed = { refs: Ref[]; next_cursor: string | null };
+
+export function cursorSource(list: (cursor?: string | null) => Promise<Listed>): Source {
   async function fetch(earlier: Page[]): Promise<Page> {
-    const query = { ...filter, limit, cursor: earlier.at(-1)?.cursor };
-    const page = await (stage ? listScored(job, stage, query) : listVolume(job, query));
-    return { refs: page.refs, cursor: page.next_cursor, more: page.next_cursor !== null };
+    const { refs, next_cursor } = await list(earlier.at(-1)?.cursor);
+    return { refs, cursor: next_cursor, more: next_cursor !== null };
   }
   return { fetch, goesOn: (last) => last.more };
+}
+
+/** Without a stage, it lists the whole volume. */
+export function listSource(
+  { volumeId, job }: Place,
+  stage: Stage | null,
+  filter: Filter,
+  limit: number,
+): Source {
+  return cursorSource((cursor) => {
+    const query = { ...filter, finer: true, limit, cursor };
+    return job && stage ? listScored(job, stage, query) : listVolume(volumeId, query);
+  });
 }

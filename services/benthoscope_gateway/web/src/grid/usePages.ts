@@ -3,15 +3,17 @@ import { useEffect, useId, useState } from "react";
 import { patchesQuery } from "../api/pictures";
 import { regionOf } from "../verdicts/regions";
 import type { Page, Source } from "./sources";
+import { suggestionsQuery } from "./suggestions";
 
 const regionsOf = (page?: Page) => page?.refs.map(regionOf) ?? [];
 const hasRegions = ({ refs }: Page) => refs.length > 0;
 
-/** Pages with their patches. The next one is fetched and decoded while this one is looked at. */
-export function usePages(source: Source, boost: boolean) {
+/** Pages with their patches and suggestions. The next is made ready while this one is looked at. */
+export function usePages(source: Source, boost: boolean, level: string | null) {
+  const visit = useId();
   const [index, setIndex] = useState(0);
   const query = useInfiniteQuery({
-    queryKey: ["pages", useId()],
+    queryKey: ["pages", visit],
     queryFn: ({ pageParam }) => source.fetch(pageParam.filter(hasRegions)),
     initialPageParam: [] as Page[],
     getNextPageParam: (last, all) => (source.goesOn(last) ? all : undefined),
@@ -26,9 +28,21 @@ export function usePages(source: Source, boost: boolean) {
     ...patchesQuery(regionsOf(pages[index + 1]), boost),
     enabled: patches.isSuccess && index + 1 < pages.length,
   });
+  const suggestionsFor = (wanted?: Page) => ({
+    ...suggestionsQuery(
+      visit,
+      regionsOf(wanted).map(({ id }) => id),
+      level,
+    ),
+    enabled: !!wanted && !wanted.suggestions,
+  });
+  const suggested = useQuery(suggestionsFor(page));
+  useQuery(suggestionsFor(pages[index + 1]));
+  const suggestions = page?.suggestions ?? suggested.data;
 
   const { hasNextPage, isFetching, isError, fetchNextPage } = query;
-  const behind = pages.length <= index + 1 && hasNextPage && !isFetching && !isError;
+  const behind =
+    pages.length <= index + (source.learns ? 0 : 1) && hasNextPage && !isFetching && !isError;
   useEffect(() => {
     if (behind) void fetchNextPage();
   }, [behind, fetchNextPage]);
@@ -38,8 +52,10 @@ export function usePages(source: Source, boost: boolean) {
     index,
     setIndex,
     page,
-    patches: patches.data,
+    // Together, or the tiles would move when the suggestions come.
+    patches: suggestions && patches.data,
+    suggestions,
     ended: !page && query.isSuccess && !hasNextPage,
-    pending: page ? patches : { ...query, refetch: retry },
+    pending: page ? (patches.data ? suggested : patches) : { ...query, refetch: retry },
   };
 }

@@ -13,7 +13,10 @@ function indexAt(x: number, y: number): number | undefined {
 }
 
 /** Click, drag and Shift-click on the grid. Each gives one stroke: the tiles, the first one first. */
-export function usePointer(onStroke: (indices: number[], isRange: boolean) => void) {
+export function usePointer(
+  onStroke: (indices: number[], isRange: boolean) => void,
+  onChoice: (index: number, labelId: number) => void,
+) {
   const [stroke, setStroke] = useState<number[]>([]);
   const drag = useRef<{ x: number; y: number; indices: Set<number> }>(undefined);
   const anchor = useRef<number>(undefined);
@@ -31,9 +34,12 @@ export function usePointer(onStroke: (indices: number[], isRange: boolean) => vo
       shiftKey,
       currentTarget,
       pointerId,
+      target,
     }: PointerEvent) {
       const index = indexAt(x, y);
       if (index === undefined || button !== 0) return;
+      const choice = (target as Element).closest<HTMLElement>("[data-label]");
+      if (choice) return onChoice(index, Number(choice.dataset.label));
       if (shiftKey && anchor.current !== undefined)
         return onStroke(range(anchor.current, index), true);
       anchor.current = index;

@@ -1,18 +1,18 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { Link, useParams } from "react-router";
+import { Link } from "react-router";
 import { api, body } from "../api/client";
 import { tallyQuery, volumeQuery } from "../api/queries";
 import { can } from "../api/session";
 import { Push } from "../exchange/Push";
-import { useLabelNames } from "../labels/labels";
+import { LevelOptions } from "../labels/levels";
+import { useTree } from "../labels/queries";
 import { counted, number } from "../ui/format";
 import { Notes } from "../ui/Notes";
 import { saveFile } from "../ui/saveFile";
-import { Pending, Placeholder } from "../ui/states";
+import { Pending } from "../ui/states";
 import { saved } from "../verdicts/outbox";
-import { useJob } from "./JobFrame";
-import { TopBar } from "./TopBar";
+import { usePlace } from "./place";
 
 const FORMATS = [
   ["csv", "CSV", "csv", "One row a circle, for a spreadsheet or R"],
@@ -22,33 +22,23 @@ const FORMATS = [
   ["biigle-labels", "label tree", "labels.zip", "All labels, for BIIGLE to import"],
   ["ifdo", "iFDO", "ifdo.json", "With the images’ metadata, for archives and BIIGLE"],
   ["fathomnet", "FathomNet CSV", "fathomnet.csv", "Boxes, on images that are hosted in public"],
+  ["image-labels", "image labels", "image-labels.csv", "The labels of whole images"],
+  ["labels", "label table", "labels.csv", "All labels, with their ranks, synonyms and groups"],
 ] as const;
 
 export function ExportPage() {
-  return <Exports volume_id={useJob().volume_id} inJob />;
-}
-
-export function VolumeExportPage() {
-  const id = Number(useParams().volumeId);
-  return (
-    <>
-      <TopBar volume={useQuery(volumeQuery(id)).data} />
-      <Exports volume_id={id} />
-    </>
-  );
-}
-
-function Exports({ volume_id, inJob }: { volume_id: number; inJob?: boolean }) {
-  const query = useQuery(tallyQuery(volume_id));
+  const { volumeId: volume_id, job } = usePlace();
+  const [level, setLevel] = useState<string | null>(null);
+  const query = useQuery({ ...tallyQuery(volume_id, level), placeholderData: keepPreviousData });
   const { data: volume } = useQuery(volumeQuery(volume_id));
-  const names = useLabelNames();
+  const tree = useTree();
   const [baseUrl, setBaseUrl] = useState("");
   const download = useMutation({
     async mutationFn([format, , suffix]: (typeof FORMATS)[number]): Promise<string[]> {
       await saved();
       const base_url = (format === "fathomnet" && baseUrl) || undefined;
       const reply = api.GET("/api/v1/volumes/{volume_id}/export", {
-        params: { path: { volume_id }, query: { format, base_url } },
+        params: { path: { volume_id }, query: { format, base_url, level } },
         parseAs: "blob",
       });
       saveFile(await body(reply), `${volume?.name ?? ""} annotations.${suffix}`.trim());
@@ -58,20 +48,32 @@ function Exports({ volume_id, inJob }: { volume_id: number; inJob?: boolean }) {
 
   const tally = query.data;
   if (!tally) return <Pending query={query} what="the annotations" />;
-  if (!tally.accepted) {
-    return (
-      <Placeholder title="There is nothing to export yet">
-        <p>Only what you accept is exported.</p>
-        {inJob && can("annotator") && <Link to="../proposals">Review proposals</Link>}
-      </Placeholder>
-    );
-  }
+  const formats = FORMATS.filter(([format]) => tally.accepted || format.endsWith("labels"));
   return (
     <main className="page">
-      <h1>Export {counted(tally.accepted, "annotation")}</h1>
-      <p className="muted">Each names who accepted it. What nobody has reviewed is left out.</p>
+      <div className="row">
+        <h1 className="spacer">
+          {tally.accepted
+            ? `Export ${counted(tally.accepted, "annotation")}`
+            : "There are no annotations to export yet"}
+        </h1>
+        <label className="row">
+          Level
+          <select onChange={({ target }) => setLevel(target.value || null)}>
+            <LevelOptions />
+          </select>
+        </label>
+      </div>
+      <p className="muted">
+        {tally.accepted
+          ? "Each names who accepted it. What nobody has reviewed is left out."
+          : "Only what you accept is exported."}{" "}
+        {!tally.accepted && job && can("annotator") && (
+          <Link to="../proposals">Review proposals</Link>
+        )}
+      </p>
       <div className="card formats">
-        {FORMATS.map((choice) => (
+        {formats.map((choice) => (
           <div className="row" key={choice[0]}>
             <p className="spacer">{choice[3]}</p>
             {choice[0] === "fathomnet" && (
@@ -95,12 +97,14 @@ function Exports({ volume_id, inJob }: { volume_id: number; inJob?: boolean }) {
         ))}
       </div>
       <Notes notes={download.data ?? []} />
-      {volume && can("admin") && <Push volume={volume} />}
-      <table className="card counts">
+      {volume && tally.accepted > 0 && can("admin") && <Push volume={volume} />}
+      <table className="card counts" hidden={!tally.accepted}>
         <tbody>
           {tally.labels.map(({ label_id, count }) => (
             <tr key={label_id}>
-              <th scope="row">{label_id === null ? "No label" : names.get(label_id)}</th>
+              <th scope="row">
+                {tree.name(label_id) || (level === "object" ? level : "No label")}
+              </th>
               <td>{number(count)}</td>
             </tr>
           ))}
@@ -110,13 +114,9 @@ function Exports({ volume_id, inJob }: { volume_id: number; inJob?: boolean }) {
         (status) =>
           tally[status] > 0 && (
             <p key={status}>
-              {inJob ? (
-                <Link to={`../annotations?status=${status}`}>
-                  {counted(tally[status], `${status} region`)}
-                </Link>
-              ) : (
-                counted(tally[status], `${status} region`)
-              )}{" "}
+              <Link to={`../annotations?status=${status}`}>
+                {counted(tally[status], `${status} region`)}
+              </Link>{" "}
               will be left out.
             </p>
           ),

@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
-import { NavLink, Outlet, useOutletContext, useParams } from "react-router";
-import type { Job } from "../api/client";
+import { Outlet, useParams } from "react-router";
 import { jobQuery, volumeQuery } from "../api/queries";
 import { can } from "../api/session";
 import { Pending } from "../ui/states";
-import { TopBar } from "./TopBar";
+import type { Place } from "./place";
+import { TopBar, Views } from "./TopBar";
 
 const VIEWS = {
   "": "Job",
@@ -16,27 +16,22 @@ const VIEWS = {
   export: "Export",
 };
 
-export const useJob = () => useOutletContext<Job>();
-
 /** What all of a job's views have around them. */
 export function JobFrame() {
   const id = Number(useParams().jobId);
   const query = useQuery(jobQuery(id));
   const job = query.data;
   const { data: volume } = useQuery({ ...volumeQuery(job?.volume_id ?? 0), enabled: !!job });
-  const views = Object.entries(VIEWS).filter(([path]) => path !== "refine" || can("annotator"));
+  const views = Object.entries(VIEWS).filter(([view]) => view !== "refine" || can("annotator"));
+  if (job) views.splice(-1, 0, [`/volumes/${job.volume_id}/names`, "Names"]);
+  const path = `/jobs/${id}`;
+  const place: Place | undefined = job && { volumeId: job.volume_id, job, path };
   return (
     <>
       <TopBar volume={volume}>
-        <nav aria-label="Views">
-          {views.map(([path, name]) => (
-            <NavLink key={path} to={`/jobs/${id}${path && "/"}${path}`} end={!path}>
-              {name}
-            </NavLink>
-          ))}
-        </nav>
+        <Views path={path} views={views} />
       </TopBar>
-      {job ? <Outlet key={id} context={job} /> : <Pending query={query} what="the job" />}
+      {place ? <Outlet key={id} context={place} /> : <Pending query={query} what="the job" />}
     </>
   );
 }

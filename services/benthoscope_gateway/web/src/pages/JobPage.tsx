@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { api, body } from "../api/client";
+import { api, body, type Job } from "../api/client";
 import {
   forecastQuery,
   isActive,
@@ -15,18 +15,21 @@ import { counted, number } from "../ui/format";
 import { saved } from "../verdicts/outbox";
 import { Cost } from "./Cost";
 import { Effort } from "./Effort";
-import { useJob } from "./JobFrame";
 import { nextStep, type Step } from "./nextStep";
+import { useJob } from "./place";
 import { SkippedFiles } from "./SkippedFiles";
 import { TaskProgress } from "./TaskProgress";
 import { TrainingCurve } from "./TrainingCurve";
 
-export const STAGE_NAMES = [
+const STAGE_NAMES = [
   "Propose what stands out",
   "Pick the animals",
   "Train a detector and search",
   "Review its candidates",
 ];
+
+export const stageName = (job: Job, stage = job.stage) =>
+  stage === 1 && job.classifier_id ? "Propose from saliency maps" : STAGE_NAMES[stage - 1];
 
 export function JobPage() {
   const job = useJob();
@@ -78,7 +81,7 @@ export function JobPage() {
         <div className="row">
           <span className="step">{state === "done" ? "✓" : index}</span>
           <div className="spacer">
-            <h2>{STAGE_NAMES[index - 1]}</h2>
+            <h2>{stageName(job, index)}</h2>
             <p className="muted">{summary}</p>
           </div>
           {actions}
@@ -113,7 +116,7 @@ export function JobPage() {
                 onClick={() => extend.mutate(more.images)}
               >
                 {job.model_id ? "Sweep the other" : "Propose on another"} {number(more.images)}{" "}
-                <Cost of={more} />
+                {!job.classifier_id && <Cost of={more} />}
               </button>
             )}
             {answering && job.model_id && !job.settings.paper && !!proposals?.remaining && (

@@ -3,6 +3,9 @@ import { type FormEvent, useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../api/client";
 import { forecastQuery, modelsQuery, tallyQuery, volumesQuery } from "../api/queries";
+import { LevelOptions } from "../labels/levels";
+import { useTree } from "../labels/queries";
+import { classifierName, classifiersQuery, isOfImages } from "../naming/queries";
 import { notify } from "../ui/notices";
 import { Cost } from "./Cost";
 import { modelName } from "./Models";
@@ -29,10 +32,17 @@ type Start = Omit<Schemas["NewJob"], "volume_id">;
 function useStarts(volumeId: number): Map<string, Start> {
   const { data: volumes = [] } = useQuery(volumesQuery);
   const { data: models = [] } = useQuery(modelsQuery);
+  const { data: classifiers = [] } = useQuery(classifiersQuery);
   const { data: tally } = useQuery(tallyQuery(volumeId));
   const starts = new Map<string, Start>([["Whatever stands out", { start: "novelty" }]]);
   if (tally?.accepted) starts.set("This volume’s annotations", { start: "annotations" });
   for (const model of models) starts.set(modelName(model), { start: "model", model_id: model.id });
+  for (const classifier of classifiers.filter(isOfImages)) {
+    starts.set(`Saliency: ${classifierName(classifier)}`, {
+      start: "saliency",
+      model_id: classifier.id,
+    });
+  }
   for (const { id, name } of volumes.filter((other) => other.id !== volumeId)) {
     starts.set(`Annotations of volume ${id}, ${name}`, {
       start: "annotations",
@@ -47,7 +57,28 @@ const ACTIONS = {
   novelty: "Find what stands out",
   annotations: "Train and search",
   model: "Search",
+  saliency: "Propose from saliency",
 };
+
+/** The class whose saliency a job follows. */
+function SoughtLabel({ classifierId }: { classifierId?: number | null }) {
+  const tree = useTree();
+  const classifier = useQuery(classifiersQuery).data?.find(({ id }) => id === classifierId);
+  const labels = new Set(classifier?.manifest.labels.flatMap((name) => tree.find(name) ?? []));
+  return (
+    <label className="row start">
+      Look for
+      <select name="label_id">
+        <option value="">each image’s dominant class</option>
+        {[...labels].map(({ id, name }) => (
+          <option key={id} value={id}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
 
 export function NewJobForm({ volumeId, first }: { volumeId: number; first: boolean }) {
   const navigate = useNavigate();
@@ -67,11 +98,19 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
     event.preventDefault();
     // What is left empty keeps the server's default.
     const given = [...new FormData(event.currentTarget)].filter(([, value]) => value);
-    const { here, there, ...settings } = Object.fromEntries(
-      given.map(([name, value]) => [name, Number(value)]),
+    const { level, detector, ...numeric } = Object.fromEntries(given);
+    const { here, there, label_id, ...numbers } = Object.fromEntries(
+      Object.entries(numeric).map(([name, value]) => [name, Number(value)]),
     );
+    const settings = { ...numbers, level, detector } as Schemas["JobSettings"];
     if (!here !== !there) return notify("Give both heights, or neither");
-    create.mutate({ start, ...source, settings, height_ratio: here && there ? here / there : 1 });
+    create.mutate({
+      start,
+      ...source,
+      label_id,
+      settings,
+      height_ratio: here && there ? here / there : 1,
+    });
   }
   const height = (name: string, label: string) => (
     <label>
@@ -94,7 +133,7 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
         </p>
         <button type="submit" className={first ? "primary" : undefined} disabled={create.isPending}>
           {ACTIONS[start]}
-          {!customised && <Cost of={forecast?.[ESTIMATES[start]]} />}
+          {!customised && start !== "saliency" && <Cost of={forecast?.[ESTIMATES[start]]} />}
         </button>
       </div>
       {starts.size > 1 && (
@@ -107,7 +146,8 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
           </select>
         </label>
       )}
-      {Object.keys(source).length > 0 && (
+      {start === "saliency" && <SoughtLabel key={chosen} classifierId={source.model_id} />}
+      {start !== "saliency" && Object.keys(source).length > 0 && (
         <p className="row start">
           If the camera’s height differs, in metres: {height("here", "here")}{" "}
           {height("there", "there")}
@@ -122,6 +162,19 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
               <input name={name} type="number" min={1} placeholder={defaults?.[name]?.toString()} />
             </label>
           ))}
+          <label>
+            Detector
+            <select name="detector">
+              <option value="">Mask R-CNN</option>
+              <option value="retinanet">RetinaNet</option>
+            </select>
+          </label>
+          <label>
+            Level at which it learns labels
+            <select name="level">
+              <LevelOptions />
+            </select>
+          </label>
         </div>
       </details>
     </form>

@@ -13,9 +13,14 @@ const TITLES: Record<Schemas["Phase"], string> = {
   propose: "Proposing regions",
   train: "Training the detector",
   search: "Searching images",
+  locate: "Locating animals by saliency",
+  link: "Linking video frames into tracks",
+  describe: "Describing what the examples look like",
+  learn: "Training the classifier",
+  name: "Suggesting labels",
 };
 
-const JOB_PHASES: Schemas["Phase"][] = ["fit", "propose", "train", "search"];
+const ADMINS_PHASES: Schemas["Phase"][] = ["ingest", "relink", "pull", "push"];
 
 /** A task that has not succeeded yet, with the way to stop it or go on. */
 export function TaskProgress({ task }: { task: Schemas["Task"] }) {
@@ -48,7 +53,7 @@ export function TaskProgress({ task }: { task: Schemas["Task"] }) {
           {total > 0 ? `${number(done)} of ${number(total)}` : state === "running" && "Preparing"}
           {seconds_left !== null && ` · about ${duration(seconds_left)} left`}
         </span>
-        {can(JOB_PHASES.includes(phase) ? "annotator" : "admin") && (
+        {can(ADMINS_PHASES.includes(phase) ? "admin" : "annotator") && (
           <button
             type="button"
             className={active ? undefined : "primary"}

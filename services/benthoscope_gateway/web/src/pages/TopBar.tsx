@@ -1,9 +1,27 @@
 import type { ReactNode } from "react";
-import { Link } from "react-router";
+import { Link, NavLink } from "react-router";
 import { AccountMenu } from "../accounts/AccountMenu";
 import type { Schemas } from "../api/client";
+import { can } from "../api/session";
 import logo from "../ui/logo.svg";
 import { RefusedVerdicts, SaveStatus } from "../verdicts/SaveStatus";
+
+/** Each view has its name, and its address: below `path`, unless it starts with a slash. */
+export function Views({ path, views }: { path: string; views: [string, string][] }) {
+  return (
+    <nav aria-label="Views">
+      {views.map(([view, name]) => (
+        <NavLink
+          key={view}
+          to={view.startsWith("/") ? view : `${path}${view && "/"}${view}`}
+          end={!view}
+        >
+          {name}
+        </NavLink>
+      ))}
+    </nav>
+  );
+}
 
 export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; children?: ReactNode }) {
   return (
@@ -19,6 +37,11 @@ export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; child
         )}
         {children}
         <SaveStatus />
+        {can("viewer") && (
+          <nav aria-label="Project">
+            <NavLink to="/labels">Labels</NavLink>
+          </nav>
+        )}
         <AccountMenu />
       </header>
       <RefusedVerdicts />

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link, useParams } from "react-router";
+import { Link } from "react-router";
 import { isActive, jobsQuery, volumeQuery } from "../api/queries";
 import { can } from "../api/session";
 import { ImportFile } from "../exchange/ImportFile";
@@ -7,99 +7,93 @@ import { counted, date, number } from "../ui/format";
 import { Notes } from "../ui/Notes";
 import { Pending } from "../ui/states";
 import { DeleteVolume } from "./DeleteVolume";
-import { STAGE_NAMES } from "./JobPage";
+import { stageName } from "./JobPage";
 import { Comparison } from "./Models";
 import { MoreImages } from "./MoreImages";
 import { NewJobForm } from "./NewJobForm";
+import { usePlace } from "./place";
 import { FileProblems, SkippedFiles } from "./SkippedFiles";
 import { TaskProgress } from "./TaskProgress";
-import { TopBar } from "./TopBar";
 import { upload, useUploads } from "./uploads";
 
 export function VolumePage() {
-  const id = Number(useParams().volumeId);
+  const id = usePlace().volumeId;
   const query = useQuery(volumeQuery(id));
   const { data: jobs } = useQuery(jobsQuery(id));
   const uploads = useUploads((all) => all[id]);
   const volume = query.data;
   const uploading = uploads && uploads.done < uploads.total;
   const busy = uploading || isActive(volume?.task);
+  if (!volume) return <Pending query={query} what="the volume" />;
   return (
-    <>
-      <TopBar volume={volume} />
-      {volume ? (
-        <main className="page">
-          <div className="row">
-            <h1 className="spacer">{volume.name}</h1>
-            <Link className="button" to="export">
-              {can("admin") ? "Export or push" : "Export"}
-            </Link>
-            {can("admin") && <DeleteVolume volume={volume} />}
-          </div>
-          <p className="muted">
-            {uploading ? "Uploading" : counted(volume.image_count, "image")}
-            {volume.folder && `, read from ${volume.folder}`}
-            {volume.remote && `, linked to ${volume.remote.url}`}
-            {!!uploads?.passedOver && `. Passed over ${counted(uploads.passedOver, "other file")}`}
-          </p>
-          {volume.task && volume.task.state !== "succeeded" && (
-            <div className="card">
-              <TaskProgress task={volume.task} />
-            </div>
-          )}
-          {volume.task?.state === "succeeded" && <Notes notes={volume.task.notes} />}
-          {uploading && (
-            <div className="card task">
-              <strong>
-                Uploading: {number(uploads.done)} of {number(uploads.total)}
-              </strong>
-              <progress aria-label="Uploading" max={uploads.total} value={uploads.done} />
-            </div>
-          )}
-          {!uploading && !!uploads?.failures.length && (
-            <>
-              <FileProblems
-                title={`${counted(uploads.failures.length, "file")} not uploaded`}
-                files={uploads.failures.map(({ name, reason }) => ({ filename: name, reason }))}
-              />
-              <button
-                type="button"
-                onClick={() => upload(id, { ...uploads, images: uploads.failures })}
-              >
-                Upload them again
-              </button>
-            </>
-          )}
-          <SkippedFiles volume={volume} />
-          <ul className="cards">
-            {jobs?.toReversed().map((job) => (
-              <li key={job.id}>
-                <Link to={`/jobs/${job.id}`}>
-                  <strong>Job {job.id}</strong>
-                  <span className="spacer">{STAGE_NAMES[job.stage - 1]}</span>
-                  <span className="muted">{date(job.created_at)}</span>
-                  <span className="button primary">Open</span>
-                </Link>
-              </li>
-            ))}
-          </ul>
-          {jobs?.length === 0 && !can("annotator") && (
-            <p className="muted">There is no job yet. An annotator can start one.</p>
-          )}
-          {can("annotator") && !busy && jobs && volume.image_count > 0 && (
-            <NewJobForm volumeId={id} first={!jobs.length} />
-          )}
-          <Comparison volumeId={id} />
-          {can("admin") && (
-            <>
-              <ImportFile volumeId={id} />
-              <MoreImages volume={volume} busy={!!busy} />
-            </>
-          )}
-        </main>
-      ) : (
-        <Pending query={query} what="the volume" />
+    <main className="page">
+      <div className="row">
+        <h1 className="spacer">{volume.name}</h1>
+        <Link className="button" to="export">
+          {can("admin") ? "Export or push" : "Export"}
+        </Link>
+        {can("admin") && <DeleteVolume volume={volume} />}
+      </div>
+      <p className="muted">
+        {uploading ? "Uploading" : counted(volume.image_count, "image")}
+        {volume.folder && `, read from ${volume.folder}`}
+        {volume.remote && `, linked to ${volume.remote.url}`}
+        {!!uploads?.passedOver && `. Passed over ${counted(uploads.passedOver, "other file")}`}
+      </p>
+      {volume.task && volume.task.state !== "succeeded" && (
+        <div className="card">
+          <TaskProgress task={volume.task} />
+        </div>
       )}
-    </>
+      {volume.task?.state === "succeeded" && <Notes notes={volume.task.notes} />}
+      {uploading && (
+        <div className="card task">
+          <strong>
+            Uploading: {number(uploads.done)} of {number(uploads.total)}
+          </strong>
+          <progress aria-label="Uploading" max={uploads.total} value={uploads.done} />
+        </div>
+      )}
+      {!uploading && !!uploads?.failures.length && (
+        <>
+          <FileProblems
+            title={`${counted(uploads.failures.length, "file")} not uploaded`}
+            files={uploads.failures.map(({ name, reason }) => ({ filename: name, reason }))}
+          />
+          <button
+            type="button"
+            onClick={() => upload(id, { ...uploads, images: uploads.failures })}
+          >
+            Upload them again
+          </button>
+        </>
+      )}
+      <SkippedFiles volume={volume} />
+      <ul className="cards">
+        {jobs?.toReversed().map((job) => (
+          <li key={job.id}>
+            <Link to={`/jobs/${job.id}`}>
+              <strong>Job {job.id}</strong>
+              <span className="spacer">{stageName(job)}</span>
+              <span className="muted">{date(job.created_at)}</span>
+              <span className="button primary">Open</span>
+            </Link>
+          </li>
+        ))}
+      </ul>
+      {jobs?.length === 0 && !can("annotator") && (
+        <p className="muted">There is no job yet. An annotator can start one.</p>
+      )}
+      {can("annotator") && !busy && jobs && volume.image_count > 0 && (
+        <NewJobForm volumeId={id} first={!jobs.length} />
+      )}
+      <Comparison volumeId={id} />
+      {can("admin") && (
+        <>
+          <ImportFile volumeId={id} />
+          <MoreImages volume={volume} busy={!!busy} />
+        </>
+      )}
+    </main>
   );
 }

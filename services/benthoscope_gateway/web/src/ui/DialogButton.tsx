@@ -1,9 +1,11 @@
 import { type ReactNode, useState } from "react";
 import { Dialog } from "./Dialog";
 import { type Fields, Form } from "./Form";
+import { useShortcuts } from "./keys";
 
 type Props = {
   text: string;
+  hotkey?: string;
   title: string;
   /** On the button that does it. */
   action: string;
@@ -13,12 +15,14 @@ type Props = {
 };
 
 /** A button that asks before it acts. */
-export function DialogButton({ text, title, action, danger, send, children }: Props) {
+export function DialogButton({ text, hotkey, title, action, danger, send, children }: Props) {
   const [open, setOpen] = useState(false);
   const close = () => setOpen(false);
+  useShortcuts(hotkey ? [{ keys: [hotkey], run: () => setOpen(true) }] : []);
   return (
     <>
       <button type="button" onClick={() => setOpen(true)}>
+        {hotkey && <kbd>{hotkey}</kbd>}
         {text}
       </button>
       {open && (

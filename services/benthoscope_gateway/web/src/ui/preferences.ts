@@ -5,6 +5,9 @@ import type { Shortcut } from "./keys";
 
 const DEFAULTS = {
   pageSize: 60,
+  namingPageSize: 40,
+  /** Of review. It counts only in a project that has such a level. */
+  level: "",
   boost: false,
   outlines: true,
   novelty: false,
@@ -22,7 +25,7 @@ export function loadPreferences(): void {
   void usePreferences.persist.rehydrate();
 }
 
-type Switch = Exclude<keyof typeof DEFAULTS, "pageSize">;
+type Switch = Exclude<keyof typeof DEFAULTS, "pageSize" | "namingPageSize" | "level">;
 
 export function useSwitch(name: Switch, key: string, label: string): Shortcut & { on: boolean } {
   const on = usePreferences((preferences) => preferences[name]);

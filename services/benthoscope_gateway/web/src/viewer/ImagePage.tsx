@@ -1,12 +1,12 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { Navigate, useNavigate, useParams, useSearchParams } from "react-router";
-import type { Job, Schemas } from "../api/client";
+import type { Schemas } from "../api/client";
 import { noveltyQuery } from "../api/pictures";
 import { imageQuery, imagesQuery, volumeQuery } from "../api/queries";
 import { can } from "../api/session";
 import { LabelPanel } from "../labels/LabelPanel";
-import { useJob } from "../pages/JobFrame";
+import { usePlace } from "../pages/place";
 import { number } from "../ui/format";
 import {
   arrows,
@@ -20,10 +20,11 @@ import {
   useShortcuts,
 } from "../ui/keys";
 import { useBoost, useSwitch } from "../ui/preferences";
-import { Pending } from "../ui/states";
+import { Pending, Placeholder } from "../ui/states";
 import { TypeAhead } from "../ui/TypeAhead";
 import { type Editor, type Frame, useEditor } from "../verdicts/editor";
 import { isKnown, type Region, regionOf } from "../verdicts/regions";
+import { ImageLabels } from "./ImageLabels";
 import { Metadata } from "./Metadata";
 import { Rings } from "./Rings";
 import { useCircles } from "./useCircles";
@@ -32,13 +33,14 @@ import { useZones, ZoneLayer, ZonePanel } from "./Zones";
 
 const PAN_PX = 80;
 
-export function imageLink(jobId: number, { image_id, ref }: Region): string {
-  return `/jobs/${jobId}/images/${image_id}?${new URLSearchParams({ region: ref })}`;
+export function imageLink(path: string, { image_id, ref }: Region): string {
+  return `${path}/images/${image_id}?${new URLSearchParams({ region: ref })}`;
 }
 
 export function FirstImage() {
-  const images = useQuery(imagesQuery(useJob().volume_id));
+  const images = useQuery(imagesQuery(usePlace().volumeId));
   const first = images.data?.items[0];
+  if (images.data && !first) return <Placeholder title="The volume has no images yet" />;
   return first ? (
     <Navigate to={`${first.id}`} replace />
   ) : (
@@ -49,43 +51,39 @@ export function FirstImage() {
 type Image = Schemas["Image"] & Schemas["Neighbours"];
 
 export function ImagePage() {
-  const job = useJob();
-  const editor = useEditor(job.id);
+  const editor = useEditor();
   const query = useQuery({
     ...imageQuery(Number(useParams().imageId)),
     placeholderData: keepPreviousData,
   });
   const image = query.data;
-  return image ? (
-    <ImageView {...{ job, editor, image }} />
-  ) : (
-    <Pending query={query} what="the image" />
-  );
+  return image ? <ImageView {...{ editor, image }} /> : <Pending query={query} what="the image" />;
 }
 
 function frameOf({ id, filename, width, height }: Image): Frame {
   return { image_id: id, filename, image_width: width, image_height: height };
 }
 
-function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Image }) {
+function ImageView({ editor, image }: { editor: Editor; image: Image }) {
+  const { volumeId, job, path } = usePlace();
   const navigate = useNavigate();
   const frame = frameOf(image);
   const linked = useSearchParams()[0].get("region") ?? "";
   const start =
     isKnown(linked) && regionOf(linked).image_id === image.id ? regionOf(linked) : undefined;
   const circles = useCircles(editor, frame, image.id, start?.ref);
-  const zones = useZones(job.volume_id);
+  const zones = useZones(volumeId);
   const [drawing, setDrawing] = useState(false);
   const view = useRef<ViewControl>(null);
-  const { data: volume } = useQuery(volumeQuery(job.volume_id));
+  const { data: volume } = useQuery(volumeQuery(volumeId));
   const { data: next } = useQuery({ ...imageQuery(image.next_id ?? 0), enabled: !!image.next_id });
   useEffect(focusSurface, []);
 
   const unreviewed = useSwitch("unreviewed", "U", "Unreviewed, dashed");
   const rejected = useSwitch("rejected", "R", "Rejected, dotted");
   const outlines = useSwitch("outlines", "O", "Outlines");
-  const novelty = useSwitch("novelty", "H", "Novelty map");
-  const map = useQuery({ ...noveltyQuery(job.id, image.id), enabled: novelty.on });
+  const novelty = useSwitch("novelty", "H", job?.classifier_id ? "Saliency map" : "Novelty map");
+  const map = useQuery({ ...noveltyQuery(job?.id ?? 0, image.id), enabled: novelty.on && !!job });
   const hidden = { unreviewed: !unreviewed.on, rejected: !rejected.on } as Record<string, boolean>;
   const shown = circles.regions.filter(
     ({ ref, status }) => !hidden[status] || ref === circles.selected?.ref,
@@ -93,7 +91,7 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
 
   function open(imageId: number | null | undefined) {
     circles.commit();
-    if (imageId && imageId !== image.id) navigate(`/jobs/${job.id}/images/${imageId}`);
+    if (imageId && imageId !== image.id) navigate(`${path}/images/${imageId}`);
   }
   function step(by: number) {
     const order = shown.toSorted((a, b) => a.x - b.x);
@@ -151,7 +149,7 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
         ]
       : []),
   ];
-  const layers = [unreviewed, rejected, outlines, novelty];
+  const layers = [unreviewed, rejected, outlines, ...(job ? [novelty] : [])];
   useShortcuts([...moving, ...editing, ...layers]);
 
   return (
@@ -162,7 +160,7 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
           {!circles.loaded && "Loading its regions… "}
           {number(image.position)} of {volume && number(volume.image_count)}
         </span>
-        <ImageFinder volumeId={job.volume_id} open={open} />
+        <ImageFinder volumeId={volumeId} open={open} />
       </header>
       <div className="canvas surface" tabIndex={-1}>
         <Viewport
@@ -194,7 +192,8 @@ function ImageView({ job, editor, image }: { job: Job; editor: Editor; image: Im
       </footer>
       <aside>
         {drawing && <ZonePanel zones={zones} />}
-        <LabelPanel volumeId={job.volume_id} onPick={circles.label} />
+        <LabelPanel volumeId={volumeId} onPick={circles.label} />
+        <ImageLabels imageId={image.id} />
         <ShortcutList title="Show" shortcuts={layers} />
         {novelty.on && map.error && <p className="muted">{map.error.message}</p>}
         <ShortcutList title="Circles" shortcuts={editing} />

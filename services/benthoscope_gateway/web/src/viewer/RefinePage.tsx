@@ -6,7 +6,7 @@ import { queryClient } from "../api/queries";
 import { can } from "../api/session";
 import { listVolume } from "../grid/sources";
 import { LabelPanel } from "../labels/LabelPanel";
-import { useJob } from "../pages/JobFrame";
+import { useJob } from "../pages/place";
 import { number } from "../ui/format";
 import {
   arrows,
@@ -48,11 +48,11 @@ export function RefinePage() {
 
 function Round({ again }: { again: () => void }) {
   const job = useJob();
-  const editor = useEditor(job.id);
+  const editor = useEditor();
   const [index, setIndex] = useState(0);
   const query = useQuery({
     queryKey: ["unrefined", useId()],
-    queryFn: () => listVolume(job, { status: "accepted", refined: false, limit: BATCH }),
+    queryFn: () => listVolume(job.volume_id, { status: "accepted", refined: false, limit: BATCH }),
     staleTime: "static",
     gcTime: 0,
   });

@@ -9,6 +9,8 @@ type Props = {
   scale: number;
   selected?: boolean;
   caption?: string;
+  /** For its colour, if that is not its first label's. */
+  labelId?: number;
   outlined?: boolean;
   onGrab?: (event: PointerEvent<SVGElement>, part: "body" | "handle") => void;
 };
@@ -16,13 +18,13 @@ type Props = {
 const MIN_CAPTIONED_PX = 7;
 
 /** A region's circle. Its status shows in the line's style as well as in its colour. */
-export function Ring({ region, scale, selected, caption, outlined, onGrab }: Props) {
+export function Ring({ region, scale, selected, caption, labelId, outlined, onGrab }: Props) {
   const { x, y, r, outline, status } = region;
   const px = 1 / scale;
   return (
     <g
       className={`region ${status}${selected ? " selected" : ""}`}
-      style={{ "--label": colourOf(region.label_ids[0]) } as CSSProperties}
+      style={{ "--label": colourOf(labelId ?? region.label_ids[0]) } as CSSProperties}
     >
       {outlined && outline && <polygon points={outline.join(" ")} />}
       <circle className="halo" cx={x} cy={y} r={r} />

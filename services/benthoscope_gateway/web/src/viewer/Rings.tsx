@@ -1,6 +1,6 @@
 import { pointer } from "d3-selection";
 import type { PointerEvent } from "react";
-import { useLabelNames } from "../labels/labels";
+import { useReviewTree } from "../labels/levels";
 import type { Region } from "../verdicts/regions";
 import { Ring } from "./Ring";
 import type { Circles } from "./useCircles";
@@ -49,7 +49,7 @@ type Props = { regions: Region[]; circles: Circles; scale: number; sees: Sees; o
 
 /** Circles that can be selected, moved and resized. */
 export function Rings({ regions, circles, scale, sees, outlined }: Props) {
-  const names = useLabelNames();
+  const tree = useReviewTree();
 
   function grab(region: Region, event: PointerEvent<SVGElement>, part: "body" | "handle") {
     const { x, y, r } = region;
@@ -85,8 +85,9 @@ export function Rings({ regions, circles, scale, sees, outlined }: Props) {
         region={region}
         scale={scale}
         outlined={outlined}
+        labelId={tree.allAtLevel(region.label_ids)[0]}
         selected={region.ref === circles.selected?.ref}
-        caption={region.label_ids.map((id) => names.get(id)).join(", ") || WORDS[region.status]}
+        caption={tree.caption(region.label_ids) || WORDS[region.status]}
         onGrab={(event, part) => grab(region, event, part)}
       />
     ));

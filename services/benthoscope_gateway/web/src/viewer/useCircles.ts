@@ -3,9 +3,11 @@
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Circle } from "../api/client";
 import { useCurrentLabel } from "../labels/labels";
+import { useReviewTree } from "../labels/levels";
 import type { Shortcut } from "../ui/keys";
 import { notify } from "../ui/notices";
 import { type Answer, accept, type Editor, type Frame, mayAnswer } from "../verdicts/editor";
+import { labelling } from "../verdicts/labelling";
 import { type Ref, type Region, regionOf, useRegions } from "../verdicts/regions";
 import { useImageRegions } from "./useImageRegions";
 import type { Point } from "./Viewport";
@@ -41,6 +43,7 @@ export function useCircles(
   suggestedRadius?: number,
 ) {
   const { regions, loaded, include } = useImageRegions(frame.image_id);
+  const tree = useReviewTree();
   const [choice, setChoice] = useState<{ ref?: Ref; place: number }>();
   const selectedRef = choice?.place === place ? choice.ref : initial;
   const [selected] = useRegions(selectedRef ? [selectedRef] : []).filter(
@@ -58,7 +61,7 @@ export function useCircles(
   /** Changing a circle says that it is an animal. It keeps the labels that it has. */
   function accepted(region: Region): Answer {
     if (region.status === "accepted") return { decision: "accept", label_ids: region.label_ids };
-    return accept(useCurrentLabel.getState().id ?? region.predicted_label_id);
+    return accept(useCurrentLabel.getState().id ?? tree.atLevel(region.predicted_label_id));
   }
   function commit() {
     clearTimeout(timer.current);
@@ -155,7 +158,7 @@ export function useCircles(
         circle: { x: region.x, y: region.y, r: asSuggested(region).r },
       }));
     },
-    label: (labelId: number | null) => answer(() => accept(labelId)),
+    label: (labelId: number | null) => answer((region) => labelling(region, labelId, tree)),
     withDraft: (region: Region): Region =>
       region.ref === draft?.ref
         ? { ...region, ...draft.circle, outline: null }

@@ -1,0 +1,82 @@
+import { can } from "../api/session";
+import { counted } from "../ui/format";
+import { notify } from "../ui/notices";
+import { accept } from "../verdicts/editor";
+import { keeping, labelling, renaming, showsLabel } from "../verdicts/labelling";
+import type { Region } from "../verdicts/regions";
+import { type Duty, verdictKeys } from "./duty";
+import type { Sheet } from "./useSheet";
+
+const isAccepted = ({ own }: Region) => own?.decision === "accept";
+
+/** Picking the animals among proposals and candidates, and checking annotations. */
+export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Duty {
+  const { regions, tree, current, give } = sheet;
+  // Outside the queue, what others have answered is shown as a result, not asked about.
+  const open = regions.filter(
+    ({ own, status }) => can("annotator") && !own && (isQueue || status === "unreviewed"),
+  );
+
+  function guess(region: Region): number | null {
+    const suggestion = sheet.suggestionFor(region);
+    if (!suggestion) return tree.atLevel(region.predicted_label_id);
+    return suggestion.is_unknown ? null : suggestion.suggested.label_id;
+  }
+  function acceptAll(chosen: Region[]) {
+    const changing = chosen.filter((region) => !isAccepted(region) || current !== null);
+    give(changing, (region) => {
+      if (current !== null) return labelling(region, current, tree);
+      return region.label_ids.length ? keeping(region) : accept(guess(region));
+    });
+  }
+  function toggle(chosen: Region[]) {
+    const [first] = chosen;
+    const isDone = first && isAccepted(first) && (!current || showsLabel(first, current, tree));
+    if (!isDone) return acceptAll(chosen);
+    // Only on an open page will the rest still be rejected.
+    give(chosen.filter(isAccepted), { decision: open.length ? "clear" : "reject" });
+  }
+
+  /** A whole page may make labels finer, but never overrules one. */
+  function isConfirmable(region: Region): boolean {
+    const labelId = sheet.suggestionFor(region) && guess(region);
+    if (!labelId || sheet.isChanged(region)) return false;
+    if (region.status !== "accepted") return region.status === "unreviewed" && !region.own;
+    const { label_ids } = region;
+    if (label_ids.some((id) => tree.covers(labelId, id))) return false;
+    return !label_ids.length || label_ids.some((id) => tree.covers(id, labelId));
+  }
+  const confirmable = regions.filter(isConfirmable);
+  function confirm() {
+    if (!confirmable.length) notify("No suggestion on this page adds to the answers that it has");
+    give(confirmable, (region) => renaming(region, guess(region) ?? 0, tree));
+  }
+
+  // What a colleague has accepted stays so when it is left on the page.
+  const rejectable = open.filter(({ status }) => status !== "accepted").length;
+  const confirming = `Confirm ${counted(confirmable.length, "suggestion")}`;
+  return {
+    acceptAll,
+    toggle,
+    label(region, labelId) {
+      // Among annotations, key 0 takes a label off.
+      const fallback = hasStage ? guess(region) : null;
+      give([region], labelling(region, labelId ?? fallback, tree));
+    },
+    choose: (region, labelId) => give([region], renaming(region, labelId, tree)),
+    finish: {
+      label: rejectable ? `Reject the other ${rejectable}, and go on` : "Go on",
+      run: () => sheet.record(open, { decision: "reject", reject_kind: "left_on_page" }),
+    },
+    onPage: [
+      { keys: ["a"], shown: "A", label: "Accept the rest", run: () => acceptAll(open) },
+      ...(sheet.hasSuggestions
+        ? [{ keys: ["s"], shown: "S", label: confirming, run: confirm }]
+        : []),
+    ],
+    onPatch: [
+      ["Space", "Accept, or take back", (region) => toggle([region])],
+      ...verdictKeys(sheet),
+    ],
+  };
+}

@@ -1,0 +1,60 @@
+import { useState } from "react";
+import { useCurrentLabel } from "../labels/labels";
+import type { Tree } from "../labels/tree";
+import { type Answer, useEditor } from "../verdicts/editor";
+import type { Ref, Region } from "../verdicts/regions";
+import type { Suggestions } from "./suggestions";
+
+export type Sheet = ReturnType<typeof useSheet>;
+
+/** The regions in view, what is suggested for them, and the means to answer. */
+export function useSheet(
+  regions: Region[],
+  suggestions: Suggestions | undefined,
+  tree: Tree,
+  pageIndex: number,
+) {
+  const editor = useEditor();
+  const [asFirstSeen] = useState(() => new Map<Ref, Region>());
+  for (const region of regions) {
+    if (!asFirstSeen.has(region.ref)) asFirstSeen.set(region.ref, region);
+  }
+  /** Whether she has answered it since this grid first showed it. */
+  const isChanged = ({ ref, own }: Region) =>
+    asFirstSeen.has(ref) && own !== asFirstSeen.get(ref)?.own;
+
+  /** One step to undo, even if there are no regions. */
+  function record(chosen: Region[], answer: Answer | ((region: Region) => Answer)) {
+    editor.answer(
+      chosen.map(({ ref }) => ref),
+      answer,
+      pageIndex,
+    );
+  }
+  function give(chosen: Region[], answer: Parameters<typeof record>[1]) {
+    if (chosen.length) record(chosen, answer);
+  }
+  function takeBack(chosen: Region[], onUndo?: () => void) {
+    const earlier = chosen.filter(isChanged).flatMap(({ ref }) => asFirstSeen.get(ref) ?? []);
+    editor.restore(earlier, pageIndex, onUndo);
+  }
+  return {
+    regions,
+    tree,
+    current: useCurrentLabel(({ id }) => id),
+    hasSuggestions: !!suggestions?.size,
+    suggestionFor: ({ id }: Region) => suggestions?.get(id),
+    isChanged,
+    record,
+    give,
+    takeBack,
+    /** The same decision again takes it back. */
+    mark(region: Region, decision: "reject" | "unsure") {
+      if (region.own?.decision !== decision) give([region], { decision });
+      else if (isChanged(region) && asFirstSeen.get(region.ref)?.status === "accepted")
+        takeBack([region]);
+      else give([region], { decision: "clear" });
+    },
+    undo: () => editor.undo(),
+  };
+}

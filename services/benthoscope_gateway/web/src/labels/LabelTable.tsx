@@ -1,0 +1,36 @@
+import { useMutation } from "@tanstack/react-query";
+import { api, body, sending } from "../api/client";
+import { can } from "../api/session";
+import { FileButton } from "../ui/FileButton";
+import { counted } from "../ui/format";
+import { Notes } from "../ui/Notes";
+import { saveFile } from "../ui/saveFile";
+import { changingLabels } from "./queries";
+
+/** The whole tree as a file, in and out. */
+export function LabelTable() {
+  const download = useMutation({
+    mutationFn: () => body(api.GET("/api/v1/label-tree", { parseAs: "blob" })),
+    onSuccess: (file) => saveFile(file, "labels.csv"),
+  });
+  const { data, error, isPending, mutate } = useMutation({
+    mutationFn: (file: File) => changingLabels(body(api.POST("/api/v1/label-tree", sending(file)))),
+    meta: { showsError: true },
+  });
+  const notes = data ? [`Read ${counted(data.labels, "label")}`, ...data.notes] : [];
+  return (
+    <>
+      {can("admin") && (
+        <FileButton disabled={isPending} onFile={mutate}>
+          {isPending ? "Importing…" : "Import a table"}
+        </FileButton>
+      )}
+      <button type="button" onClick={() => download.mutate()}>
+        Download the table
+      </button>
+      <div className="outcome">
+        <Notes notes={notes} error={error} />
+      </div>
+    </>
+  );
+}

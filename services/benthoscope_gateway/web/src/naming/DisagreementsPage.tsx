@@ -1,0 +1,95 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import { api, body } from "../api/client";
+import { can } from "../api/session";
+import { type Duty, relabelling, verdictKeys } from "../grid/duty";
+import { Grid } from "../grid/Grid";
+import { usePageSize } from "../grid/pageSize";
+import { cursorSource } from "../grid/sources";
+import type { Sheet } from "../grid/useSheet";
+import { LabelPanel } from "../labels/LabelPanel";
+import { useFreshStart } from "../labels/labels";
+import { useReviewTree } from "../labels/levels";
+import { usePlace } from "../pages/place";
+import { Placeholder } from "../ui/states";
+import { keeping, renaming } from "../verdicts/labelling";
+import { load } from "../verdicts/regions";
+import { namingQuery } from "./queries";
+
+/** No key relabels a whole page here: a person's label is more often right than not. */
+function relabellingOrKeeping(sheet: Sheet): Duty {
+  const gestures = relabelling(sheet, (region, labelId) => renaming(region, labelId, sheet.tree));
+  const rest = sheet.regions.filter(
+    (region) => can("annotator") && region.status === "accepted" && !sheet.isChanged(region),
+  );
+  return {
+    ...gestures,
+    finish: {
+      label: rest.length ? `Keep the other ${rest.length}, and go on` : "Go on",
+      run: () => sheet.record(rest, keeping),
+    },
+    onPage: [],
+    onPatch: [
+      ["Space", "Relabel, or take back", (region) => gestures.toggle([region])],
+      ["K", "Keep its label", (region) => sheet.give([region], keeping)],
+      ...verdictKeys(sheet),
+    ],
+  };
+}
+
+export function DisagreementsPage() {
+  const { volumeId, path } = usePlace();
+  const { data: naming } = useQuery(namingQuery(volumeId));
+  const tree = useReviewTree();
+  const { pageSize, sizeChoice } = usePageSize(true);
+  const [visit, setVisit] = useState(0);
+  useFreshStart();
+
+  const toNames = (
+    <Link className="button primary" to={`${path}/names`}>
+      Go to the classifiers
+    </Link>
+  );
+  if (naming?.classifier_id === null) {
+    return (
+      <Placeholder title="No classifier has named this volume’s regions yet">
+        <p>Once one has, the annotations that it would name otherwise are listed here.</p>
+        {toNames}
+      </Placeholder>
+    );
+  }
+  const source = cursorSource((cursor) => {
+    const query = { cursor, limit: pageSize, level: tree.level };
+    const params = { path: { volume_id: volumeId }, query };
+    return load(() => body(api.GET("/api/v1/volumes/{volume_id}/disagreements", { params })));
+  });
+  return (
+    <main className="workbench">
+      <header>
+        <h1 className="clipped">
+          The classifier doubts the label on each patch, the first most. Below it is what it would
+          say
+        </h1>
+        {sizeChoice}
+      </header>
+      <Grid
+        key={JSON.stringify([tree.level, pageSize, visit])}
+        {...{ source, tree, pageSize }}
+        duty={relabellingOrKeeping}
+        quiet
+        panel={(onPick) => <LabelPanel {...{ volumeId, onPick }} defaultName="As suggested" />}
+        end={
+          <Placeholder title="The classifier doubts no more annotations">
+            <div className="row">
+              <button type="button" onClick={() => setVisit(visit + 1)}>
+                Start over
+              </button>
+              {toNames}
+            </div>
+          </Placeholder>
+        }
+      />
+    </main>
+  );
+}

@@ -1,0 +1,28 @@
+import { useQuery } from "@tanstack/react-query";
+import { Outlet, useParams } from "react-router";
+import { volumeQuery } from "../api/queries";
+import type { Place } from "./place";
+import { TopBar, Views } from "./TopBar";
+
+const VIEWS = {
+  "": "Volume",
+  names: "Names",
+  annotations: "Annotations",
+  disagreements: "Disagreements",
+  split: "Split",
+  images: "Images",
+};
+
+/** What a volume's own views have around them. They need no job. */
+export function VolumeFrame() {
+  const volumeId = Number(useParams().volumeId);
+  const place: Place = { volumeId, path: `/volumes/${volumeId}` };
+  return (
+    <>
+      <TopBar volume={useQuery(volumeQuery(volumeId)).data}>
+        <Views path={place.path} views={Object.entries(VIEWS)} />
+      </TopBar>
+      <Outlet key={volumeId} context={place} />
+    </>
+  );
+}
