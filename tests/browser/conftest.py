@@ -1,6 +1,14 @@
 import pytest
 
+from support.browsing import Team
 from support.surveys import proposed
+
+
+@pytest.fixture(scope="module")
+def team(server):
+    made = Team(server)
+    with made.client:
+        yield made
 
 
 @pytest.fixture

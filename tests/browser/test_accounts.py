@@ -6,47 +6,13 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
-from benthoscope.api.accounts import NewMember, NewUser, UserChange
+from benthoscope.api.accounts import NewMember, UserChange
 from benthoscope.api.client import Client
 from benthoscope.errors import UnauthorizedError
-from support.browsing import middle
+from support.browsing import PASSWORD, middle, unique
 from support.surveys import ingested, proposals, proposed, statuses
 
 pytestmark = pytest.mark.browser
-
-PASSWORD = "brittle star 1872"
-
-
-def unique(name):
-    return f"{name} {uuid.uuid4().hex[:4]}"
-
-
-class Team:
-    """A project of its own, with a client for its admin, the server's owner."""
-
-    def __init__(self, server):
-        with server.client() as owner:
-            self.project = owner.create_project(unique("Abyss"))
-        self.client = Client(server.url, server.token, self.project.id)
-
-    def user(self, name, role=None):
-        user = self.client.create_user(NewUser(name=unique(name), password=PASSWORD))
-        if role:
-            self.client.set_member(self.project.id, NewMember(name=user.name, role=role))
-        return user
-
-    def link(self, path="/"):
-        return f"/?project={self.project.id}#{path}"
-
-    def roles(self):
-        return {member.name: member.role for member in self.client.members(self.project.id)}
-
-
-@pytest.fixture(scope="module")
-def team(server):
-    made = Team(server)
-    with made.client:
-        yield made
 
 
 @pytest.fixture(scope="module")

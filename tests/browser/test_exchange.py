@@ -5,19 +5,13 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import App
+from support.browsing import App, choose_file
 from support.mosaics import SEABED, write_mosaic
 from support.processes import Server
 from support.stand_ins.biigle import EMAIL, TOKEN
 from support.surveys import figures, proposals, proposed, verdict
 
 pytestmark = pytest.mark.browser
-
-
-def choose(page, button, path):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name=button).click()
-    chooser.value.set_files(path)
 
 
 def test_from_pull_to_push(app, biigle, tmp_path):
@@ -36,7 +30,7 @@ def test_from_pull_to_push(app, biigle, tmp_path):
     (tmp_path / "old.csv").write_text(
         "filename,x,y,r,label\nframe-0001.jpg,50,60,20,<b>\nx.jpg,1,1,1,a"
     )
-    choose(page, "Import a file", tmp_path / "old.csv")
+    choose_file(page, "Import a file", tmp_path / "old.csv")
     expect(page.get_by_text("added 1 annotation")).to_be_visible()
     expect(page.get_by_role("row", name="x.jpg")).to_be_visible()
 
@@ -68,7 +62,7 @@ def test_an_archive_is_downloaded_by_ticket_and_uploaded(chromium, tmp_path):
                 page.get_by_role("button", name="Download an archive").click()
             assert "records.sqlite" in zipfile.ZipFile(download.value.path()).namelist()
             assert app.context.request.get(download.value.url).status == 401
-            choose(page, "Import an archive", download.value.path())
+            choose_file(page, "Import an archive", download.value.path())
             expect(page.get_by_text("The volume Dive is on this server already")).to_be_visible()
     finally:
         server.stop()

@@ -1,11 +1,17 @@
 """The app in a real Chromium."""
 
 import shutil
+import uuid
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
+from benthoscope.api.accounts import NewMember, NewUser
+from benthoscope.api.client import Client
+
 expect.set_options(timeout=30_000)
+
+PASSWORD = "brittle star 1872"
 
 
 @contextmanager
@@ -40,9 +46,10 @@ class App:
         if "Content Security Policy" in message.text:
             self._faults.append(message.text)
 
-    def open(self, path="/"):
+    def open(self, path="/", team=None):
         """In a new tab."""
-        return self.visit(f"/?token={self._server.token}#{path}")
+        project = f"&project={team.project.id}" if team else ""
+        return self.visit(f"/?token={self._server.token}{project}#{path}")
 
     def visit(self, link):
         """In a new tab, as whoever this profile is signed in as."""
@@ -73,6 +80,12 @@ class App:
         expect(self.tiles.first).to_be_visible()
         return self.tiles.evaluate_all("tiles => tiles.map(tile => Number(tile.dataset.region))")
 
+    def point_at(self, region_id):
+        """Returns its tile, with the suggestions below it."""
+        tile = self.page.locator(f'[data-region="{region_id}"]')
+        tile.hover()
+        return self.page.locator(".cell").filter(has=tile)
+
     def refining(self, number, of):
         expect(self.page.get_by_text(f"Circle {number} of {of}")).to_be_visible()
         expect(self.page.locator('[aria-busy="false"] .viewport image').first).to_be_visible()
@@ -95,6 +108,37 @@ class App:
 
     def saved(self):
         expect(self.saving).to_have_text("✓ All saved")
+
+
+def unique(name):
+    return f"{name} {uuid.uuid4().hex[:4]}"
+
+
+class Team:
+    """A project of its own, with a client for its admin, the server's owner."""
+
+    def __init__(self, server):
+        with server.client() as owner:
+            self.project = owner.create_project(unique("Abyss"))
+        self.client = Client(server.url, server.token, self.project.id)
+
+    def user(self, name, role=None, **more):
+        user = self.client.create_user(NewUser(name=unique(name), password=PASSWORD))
+        if role:
+            self.client.set_member(self.project.id, NewMember(name=user.name, role=role, **more))
+        return user
+
+    def link(self, path="/"):
+        return f"/?project={self.project.id}#{path}"
+
+    def roles(self):
+        return {member.name: member.role for member in self.client.members(self.project.id)}
+
+
+def choose_file(page, button, path):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=button).click()
+    chooser.value.set_files(path)
 
 
 def middle(locator):

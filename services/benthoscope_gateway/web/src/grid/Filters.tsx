@@ -7,6 +7,7 @@ import { Select } from "../ui/Select";
 import type { Filter } from "./sources";
 
 const VERDICTS: Schemas["Status"][] = ["unreviewed", "accepted", "rejected", "unsure", "disputed"];
+const NO_LABEL = "none";
 
 /** The filter lives in the URL, so that Back and a reload keep it. */
 export function useFilter(defaultStatus: Schemas["Status"]) {
@@ -16,6 +17,7 @@ export function useFilter(defaultStatus: Schemas["Status"]) {
   const filter: Filter = {
     status: VERDICTS.find((verdict) => verdict === status),
     label_id: numeric("label_id"),
+    unlabelled: params.has("unlabelled") || undefined,
     min_score: numeric("min_score"),
     max_score: numeric("max_score"),
     like: numeric("like"),
@@ -40,9 +42,10 @@ export function Filters({ filter, set, isDefault, clear, stage }: Props) {
     .sort(byName)
     .map(({ id, name }): [number, string] => [id, name]);
   function setLabel(label_id: string) {
+    if (label_id === NO_LABEL) return set({ label_id: "", unlabelled: "true" });
     // A proposal has no label until it is accepted.
     const finds = stage !== 2 || !label_id || filter.status !== "unreviewed";
-    set(finds ? { label_id } : { label_id, status: "accepted" });
+    set({ label_id, unlabelled: "", ...(!finds && { status: "accepted" }) });
   }
   const scoreInput = (name: "min_score" | "max_score", label: string) => (
     <input
@@ -71,8 +74,12 @@ export function Filters({ filter, set, isDefault, clear, stage }: Props) {
       />
       <Select
         label="Label"
-        value={filter.label_id ?? ""}
-        options={[["", "any"], ...labels]}
+        value={filter.unlabelled ? NO_LABEL : (filter.label_id ?? "")}
+        options={[
+          ["", "any"],
+          ...(stage ? [] : [[NO_LABEL, "no label"] as [string, string]]),
+          ...labels,
+        ]}
         onChange={setLabel}
       />
       {stage && (

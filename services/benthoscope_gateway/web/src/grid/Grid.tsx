@@ -203,9 +203,11 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
         {peekedRegion && <Peek region={peekedRegion} picture={patches?.[peeked ?? -1]} />}
       </div>
       <footer>
-        {onPage.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
+        {onPage
+          .filter(({ keyOnly }) => !keyOnly)
+          .map((shortcut) => (
+            <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+          ))}
         <span className="spacer" />
         {!ended && <span className="muted">Page {index + 1}</span>}
         {regions.length > 0 && <ShortcutButton shortcut={finish} primary />}
@@ -215,7 +217,10 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
           const region = regions[peeked ?? cursor ?? -1];
           if (region) duty.label(region, labelId);
         }, sheet.hasSuggestions)}
-        <ShortcutList title="On a patch" shortcuts={onPatches} />
+        <ShortcutList
+          title="On a patch"
+          shortcuts={[...onPatches, ...onPage.filter(({ keyOnly }) => keyOnly)]}
+        />
       </aside>
     </>
   );

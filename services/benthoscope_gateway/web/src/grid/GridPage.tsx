@@ -81,7 +81,7 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
                 ? "Click the animals, or reject the false ones and confirm"
                 : "Click or drag over the animals"
               : isNamed
-                ? "Take or confirm suggestions, or pick a label and click"
+                ? "Take or confirm suggestions, and reject what is wrong"
                 : "Click what is wrong, or pick a label and click"}
         </h1>
         <Filters {...filtering} stage={stage} />

@@ -69,7 +69,13 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
       run: () => sheet.record(open, { decision: "reject", reject_kind: "left_on_page" }),
     },
     onPage: [
-      { keys: ["a"], shown: "A", label: "Accept the rest", run: () => acceptAll(open) },
+      {
+        keys: ["a"],
+        shown: "A",
+        label: "Accept the rest",
+        run: () => acceptAll(open),
+        keyOnly: sheet.hasSuggestions,
+      },
       ...(sheet.hasSuggestions
         ? [{ keys: ["s"], shown: "S", label: confirming, run: confirm }]
         : []),

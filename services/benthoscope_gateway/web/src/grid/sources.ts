@@ -28,6 +28,8 @@ export type Source = {
 export type Filter = {
   status?: Schemas["Status"];
   label_id?: number;
+  /** Only among a volume's annotations. */
+  unlabelled?: boolean;
   min_score?: number;
   max_score?: number;
   like?: number;

@@ -9,13 +9,13 @@ import { ReviewLevel, useLimit, useReviewTree } from "./levels";
 
 type Props = {
   volumeId: number;
-  /** What key 0 stands for. */
+  /** What key 0 stands for, if not for no label. */
   defaultName?: string;
   onPick: (labelId: number | null) => void;
 };
 
 /** The labels of the chosen level, with their keys and counts. Picking one makes it current. */
-export function LabelPanel({ volumeId, defaultName = "No label", onPick }: Props) {
+export function LabelPanel({ volumeId, defaultName, onPick }: Props) {
   const tree = useReviewTree();
   const { data: tally } = useQuery(tallyQuery(volumeId, tree.level));
   const current = useCurrentLabel(({ id }) => id);
@@ -34,9 +34,12 @@ export function LabelPanel({ volumeId, defaultName = "No label", onPick }: Props
   const further = tree.offered.filter(
     (label) => !numbered.includes(label) && (label.id === current || counts.has(label.id)),
   );
-  const entries = [{ id: null, name: defaultName }, ...numbered, ...further].map(
-    ({ id, name }) => ({ id, name, count: counts.get(id) ?? 0 }),
-  );
+  const entries = [
+    defaultName
+      ? { id: null, name: defaultName }
+      : { id: null, name: "No label", count: counts.get(null) ?? 0 },
+    ...[...numbered, ...further].map(({ id, name }) => ({ id, name, count: counts.get(id) ?? 0 })),
+  ];
   return (
     <section className="labels">
       <ReviewLevel />

@@ -105,11 +105,6 @@ function Labels({ tree }: { tree: Tree }) {
         />
       </header>
       <div className="canvas">
-        <div className="columns-of-tree muted" aria-hidden>
-          {COLUMNS.map((column) => (
-            <span key={column}>{column}</span>
-          ))}
-        </div>
         <div
           className="surface"
           role="tree"
@@ -117,6 +112,11 @@ function Labels({ tree }: { tree: Tree }) {
           aria-activedescendant={selected && `label-${selected.id}`}
           tabIndex={0}
         >
+          <div className="columns-of-tree muted" aria-hidden>
+            {COLUMNS.map((column) => (
+              <span key={column}>{column}</span>
+            ))}
+          </div>
           {rows.slice(first, first + MOST_ROWS).map((row) => (
             <LabelRow
               key={row.label.id}

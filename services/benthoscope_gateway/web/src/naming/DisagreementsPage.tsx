@@ -68,8 +68,7 @@ export function DisagreementsPage() {
     <main className="workbench">
       <header>
         <h1 className="clipped">
-          The classifier doubts the label on each patch, the first most. Below it is what it would
-          say
+          The most doubted labels first. Take a suggestion from below a patch, or keep its label
         </h1>
         {sizeChoice}
       </header>

@@ -21,6 +21,8 @@ export function Dialog({ label, className, onClose, children }: Props) {
       ref={dialog}
       aria-label={label}
       className={className}
+      // It comes at once, and `close` only later, when the next key may have opened it again.
+      onCancel={onClose}
       onClose={onClose ?? (() => dialog.current?.showModal())}
     >
       {children}
