@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from benthoscope.classifier_folder import Describer
 from benthoscope.images.patches import EMBEDDED_PX
 from benthoscope.model_folder import GRAPH, RESNET_18
 from benthoscope.serving.saved_model import export
@@ -12,6 +13,8 @@ from benthoscope.v1.novelty_pb2 import PaperNovelty
 from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
 from benthoscope_novelty.background import export_background, fit_background, sample_patches
 from benthoscope_novelty.paper.autoencoder import Autoencoder
+from benthoscope_training.classifier import head
+from benthoscope_training.classifier.describers import export_describer
 from benthoscope_training.embedder import export_embedder
 from benthoscope_training.recipe import recipe_of
 from benthoscope_training.servicer import DETECTOR_INPUTS
@@ -37,6 +40,29 @@ def embedder():
     return export_embedder(load_backbone(RESNET_18, None)), {"patches": patches}
 
 
+def describer(name):
+    side, views = name.spec.side_px, 2 if name == Describer.REGIONS else 1
+    pixels = RNG.integers(0, 256, (2, views, side, side, 3), np.uint8)
+    return export_describer(name, None), {"views": pixels}
+
+
+def region_describer():
+    return describer(Describer.REGIONS)
+
+
+def image_describer():
+    return describer(Describer.IMAGES)
+
+
+def classifier_head():
+    features = RNG.standard_normal((30, 8), np.float32)
+    fitted = head.fit(features, np.eye(3, dtype=bool)[np.arange(30) % 3], False, 1, RNG)
+    return head.export_head(fitted, 1.5, 0.5, False), {
+        "features": features,
+        "explained": np.int32([2]),
+    }
+
+
 def detector(**request):
     model = recipe_of(TrainRequest(**request)).network(load_backbone(RESNET_18, None), 2, 1.0)
     model.create_weights()
@@ -60,7 +86,19 @@ def published_mask_rcnn():
 
 
 @pytest.mark.parametrize(
-    "make", [background, autoencoder, embedder, mask_rcnn, mask_rpn, retinanet, published_mask_rcnn]
+    "make",
+    [
+        background,
+        autoencoder,
+        embedder,
+        region_describer,
+        image_describer,
+        classifier_head,
+        mask_rcnn,
+        mask_rpn,
+        retinanet,
+        published_mask_rcnn,
+    ],
 )
 def test_the_server_runs_the_graph(host, store, tmp_path, make):
     graph, inputs = make()

@@ -11,7 +11,7 @@ import schemathesis
 
 from support.processes import Process, Server, environment
 from support.surveys import proposals, proposed, verdict
-from support.walk import model_archive
+from support.walk import classifier_archive, model_archive
 
 pytestmark = pytest.mark.long
 
@@ -30,6 +30,7 @@ def gateway(request, tmp_path, small_survey):
             [verdict("accept", r, label_ids=[label.id]) for r in proposals(client, job)[:9]]
         )
         client.upload_model(model_archive("another"))
+        client.upload_classifier(classifier_archive("another"))
     server.stop()
     absent = {
         f"{name}_address": f"unix:{tmp_path}/none" for name in ("novelty", "training", "detection")

@@ -14,7 +14,7 @@ from support.surveys import figures, places, proposals, reviewed, truth_of
 pytestmark = pytest.mark.long
 
 ROOT = Path(__file__).parents[2]
-LAST_RELEASE = "521749e"  # 0.2.0
+LAST_RELEASE = "d32b5bc"  # 0.3.0
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_an_upgrade_in_mid_job_finishes_the_job(
     try:
         with old.client() as client:
             with pytest.raises(Exception, match="Not Found"):
-                list(client.users())  # it is the old code that runs
+                client.export_labels()  # it is the old code that runs
             job = reviewed(client, small_survey, training_steps=70, min_score=0)
             before = places(proposals(client, job)), list(client.annotations(job.volume_id))
             running = client.train(job.id).task

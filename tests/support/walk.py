@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import httpx
 
+from benthoscope import classifier_folder
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import NewJob
 from benthoscope.model_folder import GRAPH, MANIFEST, pack
@@ -15,7 +16,10 @@ from support.surveys import proposals, verdict
 
 ROLES = ["viewer", "annotator", "admin"]
 SECRET = "confidential"  # in the name of all that the project holds
-_WITH_IDS = "volume_id", "image_id", "job_id", "region_id", "task_id", "zone_id", "model_id"
+_WITH_IDS = [
+    f"{name}_id"
+    for name in ("volume", "image", "job", "region", "task", "zone", "model", "classifier", "label")
+]
 
 
 class Route(NamedTuple):
@@ -34,13 +38,29 @@ def _routes(ids, volume_name):
         get_image get_neighbours download_image get_tile get_novelty_map list_jobs get_job
         get_forecast get_comparison get_task list_volume_regions list_image_regions get_region
         get_patch get_effort list_verdicts list_labels list_agents list_models get_model
-        download_model export_annotations create_ticket
+        download_model export_annotations create_ticket list_levels export_labels list_track
+        list_classifiers get_classifier download_classifier get_confusion get_naming
+        list_disagreements list_image_labels get_image_labels
     """
     return {name: Route("viewer") for name in reading.split()} | {
         "list_job_regions": Route("viewer", query="stage=2"),
         "get_progress": Route("viewer", query="stage=2"),
         "get_patches": Route("viewer", {"region_ids": [ids["region_id"]]}),
         "suggest_radii": Route("viewer", {"region_ids": [ids["region_id"]]}),
+        "get_suggestions": Route("viewer", {"region_ids": [ids["region_id"]]}),
+        "split_label": Route("viewer", {"label_id": ids["label_id"]}),
+        "prepare_split": Route("annotator", {"label_id": ids["label_id"]}),
+        "train_classifier": Route("annotator", {}),
+        "apply_classifier": Route("annotator", {"classifier_id": ids["classifier_id"]}),
+        "add_image_label": Route("annotator"),
+        "remove_image_label": Route("annotator"),
+        "search_worms": Route("annotator", query="name=walk"),
+        "add_taxon": Route("admin", {"aphia_id": 15}),
+        "change_label": Route("admin", {}),
+        "add_synonym": Route("admin", {"name": "a walk"}),
+        "separate_synonym": Route("admin"),
+        "import_labels": Route("admin", b"no tree"),
+        "upload_classifier": Route("admin", b"no classifier"),
         "next_page": Route("annotator", {"stage": 2}),
         "submit_verdicts": Route("annotator", {"verdicts": [answer]}),
         "create_label": Route("annotator", {"name": "walk"}),
@@ -85,8 +105,8 @@ def _routes(ids, volume_name):
     }
 
 
-def model_archive(volume_name):
-    provenance = dict.fromkeys(("benthoscope_version", "tensorflow_version"), "0") | {
+def _provenance(volume_name):
+    return dict.fromkeys(("benthoscope_version", "tensorflow_version"), "0") | {
         **dict.fromkeys(("images", "hard_negatives", "held_out", "steps", "seed"), 0),
         "created_at": "2026-01-01T00:00:00Z",
         "pretrained_weights": "none",
@@ -95,6 +115,25 @@ def model_archive(volume_name):
         "accepted": {},
         "warm_started": False,
     }
+
+
+def classifier_archive(volume_name):
+    report = dict.fromkeys(("top_1", "top_3", "mean_recall", "calibration_error"), 1)
+    manifest = {
+        "describer": classifier_folder.Describer.REGIONS,
+        "labels": [volume_name, "$x^$"],
+        "level": None,
+        "is_multiple": False,
+        "report": report | {"examples": [1, 1], "recall": [1, 1], "confusion": [[1, 1, 1]]},
+        "notes": [],
+        "provenance": _provenance(volume_name),
+    }
+    files = dict.fromkeys(classifier_folder.FILES, b"")
+    return pack(files | {classifier_folder.MANIFEST: json.dumps(manifest).encode()})
+
+
+def model_archive(volume_name):
+    provenance = _provenance(volume_name)
     manifest = {"detector": "rpn", "labels": [""], "scales": [1], "provenance": provenance}
     manifest |= {"max_radius_px": 50, "min_score": 0.5}
     return pack({GRAPH: b"", MANIFEST: json.dumps(manifest).encode()})
@@ -115,6 +154,8 @@ def _furnish(operator, token, folder, image_files):
         client.act_as(SECRET)
         client.submit([verdict("accept", region, label_ids=[client.label(SECRET).id])])
         model = client.upload_model(model_archive(SECRET))
+        classifier = client.upload_classifier(classifier_archive(SECRET))
+        label = client.label(SECRET)
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
     ids = {
         "project_id": project_id,
@@ -124,6 +165,8 @@ def _furnish(operator, token, folder, image_files):
         "image_id": region.image_id,
         "region_id": region.id,
         "model_id": model.id,
+        "classifier_id": classifier.id,
+        "label_id": label.id,
         "zone_id": admin.post(f"/volumes/{volume.id}/zones", json=zone).json()["id"],
         "token_id": admin.post("/tokens", json={"name": SECRET}).json()["id"],
         "user_id": spare.id,

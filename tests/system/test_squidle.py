@@ -31,7 +31,7 @@ def test_a_pull_reads_every_page_and_places_polygons_by_their_offsets(client, sq
         ("frame-0005.jpg", "polygon", [168, 48, 280, 48, 280, 112], ["Macroalgae > Encrusting"]),
         ("frame-0005.jpg", "point", [336, 240], ["Sea urchins"]),
     ]
-    assert "Left out 1 labels of whole images" in volume.task.notes
+    assert sum(len(image.label_ids) for image in client.image_labels(volume.id)) == 1
     assert "Of another scheme" not in [label.name for label in client.labels()]
     assert not [r for r in squidle.storage.requests if "x-auth-token" in r.headers]
 

@@ -60,3 +60,8 @@ def test_the_only_image_of_a_rare_animal_is_learnt_from():
     rare, *others = hold_out(HASHES, images, learnt=[])
     images[rare] = marked(0, 1, 1)
     assert hold_out(HASHES, images, learnt=[]) == set(others)
+
+
+@pytest.mark.parametrize(("count", "expected"), [(101, 0.43), (5, 0.18)])
+def test_annotations_without_rejects_do_not_pull_the_threshold_to_nothing(count, expected):
+    assert threshold(np.linspace(0.4, 1, count), np.ones(count, bool)) == expected

@@ -174,10 +174,8 @@ def test_squidle_polygons_are_offsets_in_shares_of_the_image():
         ("b.png", "point", (500, 250)),
     ]
     assert marked.images["b.png"].metadata == Metadata(depth_m=22, altitude_m=2)
-    assert marked.notes == [
-        "Left out 1 points that nobody has labelled",
-        "Left out 1 labels of whole images",
-    ]
+    assert marked.notes == ["Left out 1 points that nobody has labelled"]
+    assert [tag.label for tag in marked.images["b.png"].tags] == ["Reef"]
 
 
 def test_a_yolo_dataset_by_its_folder_its_yaml_or_its_labels(tmp_path):

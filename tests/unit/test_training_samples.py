@@ -14,7 +14,7 @@ from benthoscope_training.crops import BACKGROUND_STRIDE, COMPACT_CROPS, CropSam
 from benthoscope_training.networks import boxes
 from benthoscope_training.networks.backbone import Backbone
 from benthoscope_training.networks.layout import COMPACT, PUBLISHED
-from benthoscope_training.networks.maskrcnn import MaskRCNN, MaskRPN
+from benthoscope_training.networks.maskrcnn import MaskRCNN
 from benthoscope_training.networks.trunks import CompactTrunk
 from benthoscope_training.recipe import recipe_of
 from benthoscope_training.trainer import Trainer
@@ -97,7 +97,7 @@ def test_a_round_goes_on_from_the_weights_that_the_first_release_stored():
     earlier, later = (MaskRCNN(CompactTrunk(resnet, 9.0), 2) for _ in range(2))
     for model in (earlier, later):
         model.create_weights()
-    learnt = warm_start.unpack(warm_start.pack(earlier, ["star", "pen"], []))
+    learnt = warm_start.unpack(warm_start.pack(earlier, ["star", "pen"], [], 9.0))
     del learnt.weights[:10]
     assert [weights.size for weights in learnt.weights] == RELEASED_SIZES
     warm_start.take_over(later, ["star", "pen"], learnt)
@@ -109,16 +109,41 @@ def test_the_papers_first_steps_leave_the_backbone_as_it_is():
     settings = PaperTraining(
         crop_px=96, crops_per_step=1, head_share=0.5, head_rate=1e-3, final_rate=1e-4
     )
-    recipe = recipe_of(TrainRequest(paper=settings))
+    recipe = recipe_of(TrainRequest(detector="rpn", paper=settings))
     pixels = np.random.default_rng(0).integers(0, 255, (200, 200, 3), np.uint8)
     marks = samples.Marks(np.array([(100, 100, 16.0)]), np.array([0]), NONE, NONE)
     window = samples.Window(marks.accepted[0], 0, marks)
     crops = CropSampler([window], lambda _: pixels, recipe.crops, seed=0)
-    model = MaskRPN(recipe.trunk(load_backbone(RESNET_18, None), None))
+    model = recipe.network(load_backbone(RESNET_18, None), 1, 1.0)
     model.create_weights()
-    trainer = Trainer(model, recipe.lessons, recipe.schedule(steps=2))
+    trainer = Trainer(model, recipe.loss, recipe.schedule(steps=2))
     watched = model.trunk.backbone.stem.kernel, model.rpn.hidden.kernel
     for step, expected in enumerate(([False, True], [True, True])):
         before = [weights.numpy() for weights in watched]
         trainer.step(crops.batch(step))
         assert [(w.numpy() != b).any() for w, b in zip(watched, before, strict=True)] == expected
+
+
+@given(st.integers(0, 10_000))
+def test_a_box_keeps_its_shape_and_stays_on_its_animal(seed):
+    pixels = np.zeros((352, 352, 3), np.uint8)
+    cv2.ellipse(pixels, (176, 176), (40, 12), 0, 0, 360, (255,) * 3, cv2.FILLED)
+    circle = np.array([(176.5, 176.5, 40)])
+    marks = samples.Marks(circle, np.array([0]), NONE, NONE, np.array([(1, 0.3)]))
+    window = samples.Window(circle[0], 0, marks)
+    crop = augmented_crop(window, pixels, COMPACT_CROPS, np.random.default_rng(seed))
+    left, top, width, height = cv2.boundingRect((crop.images[..., 0] > 127).astype(np.uint8))
+    expected = left + width / 2, top + height / 2, width, height
+    np.testing.assert_allclose(crop.boxes[0], expected, atol=4)
+
+
+def test_a_retinanet_goes_on_with_its_classes_in_another_order():
+    recipe, resnet = recipe_of(TrainRequest(detector="retinanet")), load_backbone(RESNET_18, None)
+    earlier, later = (recipe.network(resnet, count, 1.0) for count in (2, 3))
+    for model in (earlier, later):
+        model.create_weights()
+    learnt = warm_start.unpack(warm_start.pack(earlier, ["star", "pen"], [], 1.0))
+    warm_start.take_over(later, ["pen", "crab", "star"], learnt)
+    before, after = (model.naming_variables()[0].numpy() for model in (earlier, later))
+    np.testing.assert_array_equal(after[..., [2, 0]], before)
+    np.testing.assert_allclose(after[..., 1], before.mean(axis=-1), atol=1e-7)

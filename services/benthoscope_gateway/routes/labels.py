@@ -80,7 +80,9 @@ def import_labels(data: RawBody, using: Using, caller: Admin) -> api.ImportedLab
     if not marked.labels:
         raise InvalidInputError("The file holds no label tree")
     with using.db.writing() as session:
-        label_imports.merge_tree(session, caller.project_id, marked.labels, marked.notes)
+        label_imports.merge_tree(
+            session, caller.project_id, marked.labels, marked.notes, marked.by_name
+        )
     return api.ImportedLabels(labels=len(marked.labels), notes=marked.notes)
 
 

@@ -65,7 +65,10 @@ def get_suggestions(
 def list_disagreements(
     volume_id: PathId, using: Using, caller: Viewer, paging: Paged, level: QueryLevel = None
 ) -> Page[Region]:
-    """The annotations that the classifier would name otherwise, the most doubted first."""
+    """The annotations that the classifier would name otherwise, the most doubted first.
+
+    One leaves the list when a person gives it the same labels again.
+    """
     with using.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return suggestions.disagreements(session, caller, volume, paging, level)

@@ -70,12 +70,13 @@ def list_volume_regions(
     label_id: QueryId = None,
     finer: _Finer = False,
     refined: Annotated[bool | None, Query(description="Whether a verdict gave the circle.")] = None,
+    unlabelled: Annotated[bool, Query(description="Only those without any label.")] = False,
 ) -> Page[Region]:
     """The regions of all jobs, and those that people added."""
     with using.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         label_ids = regions.labels_meant(session, caller, label_id, finer)
-        query = regions.listed_in_volume(volume.id, status, label_ids, refined)
+        query = regions.listed_in_volume(volume.id, status, label_ids, refined, unlabelled)
         return regions.region_page(session, caller, query, paging)
 
 

@@ -83,7 +83,7 @@ def with_accepts(
 
 
 def annotation_page(
-    session: Session, volume: t.Volume, paging: Paging, level: str | None
+    session: Session, volume: t.Volume, paging: Paging, level: str | None = None
 ) -> Page[Annotation]:
     accepted = select(t.Region).filter_by(status=Status.ACCEPTED).join(t.Image)
     regions, cursor = rows_by_id(session, accepted.filter_by(volume_id=volume.id), paging)

@@ -76,7 +76,9 @@ def import_marks(
         raise InvalidInputError(f"The label {long[0][:40]}… is over {MAX_NAME} characters long")
 
     with db.writing() as session:
-        label_ids = merge_tree(session, caller.project_id, marked.labels, marked.notes)
+        label_ids = merge_tree(
+            session, caller.project_id, marked.labels, marked.notes, marked.by_name
+        )
         with_metadata = _store_facts(session, volume, marked, known)
         for name in sorted(marked.label_names() - label_ids.keys()):
             label_ids[name] = ensure_label(session, caller.project_id, name).id

@@ -21,13 +21,17 @@ from benthoscope_gateway.usecases.labels import (
 
 
 def merge_tree(
-    session: Session, project_id: int, tree: Mapping[str, TreeLabel], notes: list[str]
+    session: Session,
+    project_id: int,
+    tree: Mapping[str, TreeLabel],
+    notes: list[str],
+    by_name: bool = False,
 ) -> dict[str, int]:
     """Ids by the other tree's names and synonyms."""
     if not tree:
         return {}
     with label_edits.editing(session, project_id):
-        merger = _Merger(session, project_id, tree)
+        merger = _Merger(session, project_id, tree, by_name)
         ids = merger.merge()
     if merger.kept:
         notes.append(f"These labels differ here, and stay as they are: {listed(merger.kept)}")
@@ -35,10 +39,16 @@ def merge_tree(
 
 
 class _Merger:
-    def __init__(self, session: Session, project_id: int, tree: Mapping[str, TreeLabel]) -> None:
+    def __init__(
+        self, session: Session, project_id: int, tree: Mapping[str, TreeLabel], by_name: bool
+    ) -> None:
         known = {name: label.lineage for name, label in label_tree(session, project_id).items()}
         self._tree = tree
-        self._names = name_labels((label.lineage for label in tree.values()), known)
+        self._names = (
+            {label.lineage: name for name, label in tree.items()}
+            if by_name
+            else name_labels((label.lineage for label in tree.values()), known)
+        )
         self._old = set(session.scalars(visible(project_id, t.Label).with_only_columns(t.Label.id)))
         names = [*self._names.values(), *(s for label in tree.values() for s in label.synonyms)]
         own_tree = tree_id(session, project_id)

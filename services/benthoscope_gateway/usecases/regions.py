@@ -171,13 +171,19 @@ def listed_scores(
 
 
 def listed_in_volume(
-    volume_id: int, status: api.Status | None, label_ids: Sequence[int] | None, refined: bool | None
+    volume_id: int,
+    status: api.Status | None,
+    label_ids: Sequence[int] | None,
+    refined: bool | None,
+    unlabelled: bool,
 ) -> Select[t.Region]:
     query = select(t.Region).join(t.Image).where(t.Image.volume_id == volume_id, LISTED)
     if status is not None:
         query = query.where(t.Region.status == status)
     if label_ids is not None:
         query = query.where(has_label(label_ids))
+    if unlabelled:
+        query = query.where(~t.Region.labels.any())
     return query if refined is None else query.where(t.Region.refined == refined)
 
 

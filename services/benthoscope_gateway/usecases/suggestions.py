@@ -1,8 +1,7 @@
 """A classifier's predictions, in terms of the label tree as it is now."""
 
-import heapq
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby, islice
 
@@ -10,6 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import naming as api
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.fields import Page
 from benthoscope.api.review import Region
 from benthoscope.arrays import from_halves
@@ -20,6 +20,7 @@ from benthoscope_gateway.usecases.access import Caller, visible
 from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.paging import Paging
 from benthoscope_gateway.usecases.regions import regions_by_id
+from benthoscope_gateway.usecases.verdicts import verdicts_by_region
 
 _READ_AT_ONCE = 5000
 
@@ -76,8 +77,21 @@ def disagreements(
     """The annotations whose likeliest class is not akin to their label, the most doubted first."""
     reader, after = Reader(session, caller, level), paging.after
     later = (pair for pair in _doubts(session, volume, reader) if not after or pair < after[::-1])
-    page, cursor = paging.cut(heapq.nlargest(paging.limit + 1, later), lambda pair: pair[::-1])
+    ranked, unsettled = iter(sorted(later, reverse=True)), list[tuple[float, int]]()
+    while len(unsettled) <= paging.limit and (chunk := list(islice(ranked, paging.limit + 1))):
+        verdicts = verdicts_by_region(session, [key for _, key in chunk])
+        unsettled += [pair for pair in chunk if not _is_confirmed(verdicts[pair[1]])]
+    page, cursor = paging.cut(unsettled, lambda pair: pair[::-1])
     return Page(items=regions_by_id(session, caller, [key for _, key in page]), next_cursor=cursor)
+
+
+def _is_confirmed(verdicts: Sequence[t.Verdict]) -> bool:
+    """Someone has looked again, and has changed nothing."""
+    accepts = [verdict for verdict in verdicts if verdict.label_ids]
+    if len(accepts) < 2 or accepts[-1].agent.kind != AgentKind.PERSON:
+        return False
+    before, again = accepts[-2:]
+    return again.label_ids == before.label_ids and again.circle in (None, before.circle)
 
 
 def _doubts(session: Session, volume: t.Volume, reader: Reader) -> Iterator[tuple[float, int]]:

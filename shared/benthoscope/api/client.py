@@ -296,6 +296,10 @@ class Client:
     def region(self, region_id: int) -> Region:
         return self._get(f"/regions/{region_id}", Region)
 
+    def track(self, region_id: int) -> Iterator[Region]:
+        """The same animal in the frames of a video."""
+        return self._all(f"/regions/{region_id}/track", Page[Region])
+
     def patch(self, region_id: int) -> bytes:
         return self._send("GET", f"/regions/{region_id}/patch").content
 

@@ -37,6 +37,7 @@ _TABLES = {
     "SQUIDLE+ export": (squidle.COLUMNS, squidle.parse),
     "FathomNet table": (fathomnet.COLUMNS, fathomnet.parse),
     "BIIGLE label table": (biigle_labels.COLUMNS, biigle_labels.parse),
+    "table of image labels": (metadata_csv.LABEL_COLUMNS, metadata_csv.parse),
     "metadata table": (metadata_csv.COLUMNS, metadata_csv.parse),
     "label table": (label_table.COLUMNS, label_table.parse),
 }

@@ -43,7 +43,9 @@ def parse(table: Table) -> MarkedImages:
                 label, parent = _label(row, tuple(own)), row.words("parent") * row.has("parent")
                 if labels.setdefault(folded(label.lineage[0]), (label, parent)) != (label, parent):
                     raise InvalidInputError(f"{label.lineage[0]} has had other values before")
-    marked = MarkedImages(labels=_tree(labels) | {g.lineage[0]: g for g in groups.values()})
+    marked = MarkedImages(
+        labels=_tree(labels) | {g.lineage[0]: g for g in groups.values()}, by_name=True
+    )
     _check(marked.labels, [*labels, *groups])
     if unused := [title for title in table.unused if not _GROUPING.fullmatch(title)]:
         marked.notes.append(f"These columns were not read: {', '.join(unused)}")

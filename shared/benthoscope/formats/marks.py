@@ -165,6 +165,8 @@ class MarkedImages(Context):
     marks: list[Mark] = field(default_factory=list)
     # Coordinates are then shares of the image's width and height, and circles mean nothing yet.
     in_fractions: bool = False
+    # Its labels' names are unique, so one of ours with such a name is that label, wherever it lies.
+    by_name: bool = False
     # For what neither the file nor the volume says of an image.
     default_metadata: Metadata = field(default_factory=Metadata)
 

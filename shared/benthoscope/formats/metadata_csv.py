@@ -17,13 +17,18 @@ _VALUES = (
     "depth",
     "distance_to_ground|SUB_distance",
     "area",
-    "label|labels|label_name|class|concept",
 )
-_ANY_VALUE = "|".join(["taken_at, lat, lng, other metadata or label", *_VALUES])
+_ANY_VALUE = "|".join(["taken_at, lat, lng or other metadata", *_VALUES])
+_LABEL = "label|labels|label_name|class|concept"
 # As in BIIGLE's report of image labels.
 _ABOUT_LABELS = ("label_hierarchy", "firstname|author", "lastname")
-COLUMNS = Columns(("filename|file", _ANY_VALUE), (*_VALUES, *_ABOUT_LABELS))
-_PLACES = {"points", "xmin", "x1", "bbox", "left", "r", "radius"}
+COLUMNS = Columns(("filename|file", _ANY_VALUE), _VALUES)
+LABEL_COLUMNS = Columns(
+    ("filename|file", _LABEL),
+    (*_VALUES, *_ABOUT_LABELS),
+    # Labels of places that cannot be read must not pass for those of whole images.
+    never=("x", "y", "r", "xmin", "x1", "left", "bbox", "points", "shape_name", "annotation_id"),
+)
 
 
 def metadata_in(row: Row, depth_m: float | None, height: str) -> Metadata:
@@ -40,10 +45,7 @@ def metadata_in(row: Row, depth_m: float | None, height: str) -> Metadata:
 
 
 def parse(table: Table) -> MarkedImages:
-    has_places = "label" in table.places and _PLACES & {*table.header} | {"x", "y"} & {
-        *table.header
-    }
-    if has_places or {"x", "y"} <= set(table.header) or "points" in table.header:
+    if {"x", "y"} <= set(table.header) or "points" in table.header:
         raise InvalidInputError("found no header of a known table: a circle needs x, y and r")
     marked, tags, empty = MarkedImages(), [], 0
     for row in table:

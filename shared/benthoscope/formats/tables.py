@@ -48,6 +48,7 @@ class Columns:
 
     required: Sequence[str]
     optional: Sequence[str] = ()
+    never: Sequence[str] = ()  # a table with one of these is of another kind
 
     def places(self, header: Sequence[str]) -> dict[str, list[int]]:
         """By our name: where the first of a column's names that the header has stands."""
@@ -59,7 +60,8 @@ class Columns:
         return places
 
     def lacking(self, header: Sequence[str]) -> list[str]:
-        places = self.places(header)
+        is_other = any(_simplified(name) in header for name in self.never)
+        places = {} if is_other else self.places(header)
         return [name for column in self.required if (name := column.split("|")[0]) not in places]
 
 
