@@ -47,10 +47,11 @@ def doubts(
 ) -> Floats:
     """For each row, the chance that the `given` labels are all wrong.
 
-    It is 0 where the likeliest class agrees, and where no class is akin to them.
+    It is 0 where the likeliest label agrees, and where no class is akin to them.
     """
     akin = np.array([bool(c and any(taxonomy.are_akin(c, g) for g in given)) for c in classes])
-    disagrees = akin.any() & ~akin[chances.argmax(axis=1)]
+    is_same = np.equal.outer(*[[label or 0 for label in classes]] * 2)
+    disagrees = akin.any() & ~akin[(chances @ is_same).argmax(axis=1)]
     return np.where(disagrees, chances[:, ~akin].sum(axis=1), 0)
 
 

@@ -6,24 +6,31 @@ from benthoscope.arrays import Floats, Ints
 
 # After longer, a moving camera may have another animal in the same place.
 MAX_GAP_S = 1.0
-_MIN_OVERLAP = 0.3
+# With the same label, and with another: a classifier may waver between two.
+_MIN_OVERLAP, _MIN_OVERLAP_OF_OTHERS = 0.3, 0.6
+# Below this share of a track's best score its animal has gone, and the next is another one.
+_FADED = 0.4
 
 
-def link(seconds: Floats, boxes: Floats, labels: Ints) -> Ints:
+def link(seconds: Floats, boxes: Floats, labels: Ints, scores: Floats) -> Ints:
     """For each box, as left, top, right and bottom, the index of the first box of its track.
 
-    A box goes on from the latest box of a track with its label. The best overlaps are served first.
+    A box goes on from the latest box of a track. The best overlaps are served first.
     """
     tracks, ends = np.arange(len(boxes)), np.empty(0, np.intp)
+    best = scores.astype(float)
     order = np.argsort(seconds, kind="stable")
     for frame in np.split(order, np.flatnonzero(np.diff(seconds[order])) + 1) if len(order) else ():
         # A frame's time may be half a frame off the interval.
         ends = ends[seconds[frame[0]] - seconds[ends] <= 1.05 * MAX_GAP_S]
-        overlaps = _iou(boxes[frame], boxes[ends]) * (labels[frame][:, None] == labels[ends])
+        overlaps = _iou(boxes[frame], boxes[ends])
+        overlaps *= (labels[frame, None] == labels[ends]) | (overlaps >= _MIN_OVERLAP_OF_OTHERS)
+        overlaps *= scores[frame, None] >= _FADED * best[ends]
         continued = []
         while overlaps.size and overlaps.max() >= _MIN_OVERLAP:
             new, old = np.unravel_index(overlaps.argmax(), overlaps.shape)
             tracks[frame[new]] = tracks[ends[old]]
+            best[frame[new]] = max(best[frame[new]], best[ends[old]])
             continued.append(old)
             overlaps[new], overlaps[:, old] = 0, 0
         ends = np.concatenate([np.delete(ends, np.array(continued, np.intp)), frame])

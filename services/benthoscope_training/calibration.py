@@ -30,7 +30,10 @@ class Calibration:
 
 
 def calibrate(
-    held_out: Iterable[tuple[Window, Pixels]], detect: Detect, as_boxes: bool = False
+    held_out: Iterable[tuple[Window, Pixels]],
+    detect: Detect,
+    as_boxes: bool = False,
+    has_rejects: bool = True,
 ) -> Calibration:
     scores, accepted, size_errors = [], [], []
     for window, pixels in held_out:
@@ -41,7 +44,9 @@ def calibrate(
                 size_errors.append(np.log(found[1] / window.focus[2]))
     trust = len(size_errors) / (len(size_errors) + _SIZE_PRIOR_SAMPLES)
     return Calibration(
-        min_score=threshold(np.array(scores), np.array(accepted, bool)),
+        min_score=threshold(np.array(scores), np.array(accepted, bool))
+        if has_rejects
+        else threshold_by_recall(np.array(scores)),
         size_factor=float(np.exp(-trust * np.median(size_errors or [0]))),
     )
 
@@ -52,10 +57,6 @@ def threshold(scores: Floats, accepted: Bools) -> float:
     After a review, a quantile of the accepts' scores would not do: the first accepts are the
     conspicuous animals, and the faint ones score below all of them.
     """
-    if accepted.all():
-        # Imported annotations come without rejects, and so say nothing about false alarms.
-        kept = np.quantile(scores, _MISSED_SHARE) if len(scores) >= 1 / _MISSED_SHARE else 0
-        return round(float(np.clip(kept, _LOWEST_CHANCE, _HIGHEST_THRESHOLD)), 3)
     inputs = np.column_stack([_logit(np.clip(scores, 1e-3, 1 - 1e-3)), np.ones(len(scores))])
     prior = np.array([1.0, 0.0])
     # A fixed bound on the curvature makes every step safe, where Newton's could overshoot.
@@ -66,6 +67,12 @@ def threshold(scores: Floats, accepted: Bools) -> float:
         line -= np.linalg.solve(curvature, inputs.T @ errors + _PRIOR_WEIGHTS * (line - prior))
     logit = (_logit(np.array(_LOWEST_CHANCE)) - line[1]) / max(line[0], 0.1)
     return round(float(np.clip(1 / (1 + np.exp(-logit)), LOWEST_SCORE, _HIGHEST_THRESHOLD)), 3)
+
+
+def threshold_by_recall(scores: Floats) -> float:
+    """For annotations without any reject, such as imported ones: they tell of no false alarm."""
+    kept = np.quantile(scores, _MISSED_SHARE) if len(scores) >= 1 / _MISSED_SHARE else 0
+    return round(float(np.clip(kept, _LOWEST_CHANCE, _HIGHEST_THRESHOLD)), 3)
 
 
 def _logit(chances: Floats) -> Floats:

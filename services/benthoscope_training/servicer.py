@@ -118,7 +118,10 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
             CropSampler(dataset.windows, dataset.pixels, recipe.crops, request.seed),
         )
         if (min_score := recipe.min_score) is None:
-            calibration = calibrate(dataset.held_out(), _detector(model), dataset.is_boxed)
+            has_rejects = any(image.rejected for image in training_set.images)
+            calibration = calibrate(
+                dataset.held_out(), _detector(model), dataset.is_boxed, has_rejects
+            )
             min_score, model.size_factor = calibration.min_score, calibration.size_factor
             state = warm_start.pack(model, labels, dataset.learnt_images, gain)
             self._store.put(f"{request.model_key}/{recipe.weights_file}", state)

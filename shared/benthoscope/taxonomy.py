@@ -11,6 +11,9 @@ from benthoscope.formats.labels import MAX_DEPTH, TreeLabel, folded
 
 # The level at which all labels are one.
 OBJECT = "object"
+_MAIN_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species")
+# From coarse to fine. Any other word is a rank too, but its place among these is not known.
+_RANKS = [f"{part}{rank}" for rank in _MAIN_RANKS for part in ("super", "", "sub", "infra")]
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,12 @@ class Taxonomy:
         return {folded(node.name): node.id for node in self.nodes.values()}
 
     def valid(self, label: int) -> int:
-        node = self.nodes.get(label)
-        return (node and node.synonym_of_id) or label
+        """What was merged into a label follows it into a further merge, and back out of it."""
+        for _ in range(len(self.nodes) + 1):
+            if not (node := self.nodes.get(label)) or not node.synonym_of_id:
+                return label
+            label = node.synonym_of_id
+        raise InvalidInputError("The synonyms form a cycle")
 
     def name(self, label: int) -> str:
         return self.nodes[self.valid(label)].name
@@ -122,13 +129,19 @@ class Taxonomy:
         return folded(name)
 
     def at_level(self, label: int, level: str | None) -> int | None:
-        """None at the level "object". A label stays itself if it has nothing at that level."""
+        """None at the level "object". Without anything at that level, it is what comes next."""
         if level is None:
             return self.valid(label)
         if self.level(level) == OBJECT:
             return None
-        ranked = (each for each in self.lineage(label) if self.nodes[each].rank == folded(level))
-        return next(ranked, None) or self.groups(label).get(folded(level), self.valid(label))
+        level, line = folded(level), self.lineage(label)
+        ranks = [self.nodes[each].rank for each in line]
+        if level in ranks:
+            return line[ranks.index(level)]
+        finer = _RANKS[_RANKS.index(level) + 1 :] if level in _RANKS else []
+        if too_fine := [index for index, rank in enumerate(ranks) if rank in finer]:
+            return line[min(too_fine[-1] + 1, len(line) - 1)]
+        return self.groups(label).get(level, line[0])
 
     def names_at(self, level: str | None) -> dict[int, str]:
         """What each label and synonym is called at that level."""
@@ -137,7 +150,7 @@ class Taxonomy:
         return {label: self.name(at) if at else OBJECT for label, at in labels.items()}
 
     def outside(self, labels: Iterable[int], level: str | None) -> list[str]:
-        """The names of those labels that have nothing at that level."""
+        """What those labels count as that have nothing at that level."""
         rolled = (self.at_level(label, level) for label in labels) if level else ()
         nodes = (self.nodes[label] for label in rolled if label)
         return sorted({n.name for n in nodes if folded(level or "") not in (n.rank, n.grouping)})
@@ -158,7 +171,7 @@ class Taxonomy:
 
 def left_as_they_are(names: Collection[str], level: str | None) -> list[str]:
     """A note on the labels that are `outside` a level."""
-    return [f"These labels have no {level}, and stay as they are: {listed(names)}"] if names else []
+    return [f"For want of a {level}, these labels are used: {listed(names)}"] if names else []
 
 
 def listed(names: Collection[str], most: int = 20) -> str:

@@ -112,6 +112,50 @@ def test_a_move_changes_what_agrees_and_a_cycle_is_refused(project):
     assert client.export_labels() == tree
 
 
+def test_merges_are_undone_one_at_a_time(project):
+    client, star, litter = project.client, project["Asteroidea"], project["litter"]
+    project.annotate("litter")
+    both = project.annotate("Asteroidea")
+    finer = verdict("accept", both, label_ids=[project["Ophiura sarsii"]])
+    Person(client, project.id, "annotator").client().submit([finer])
+    client.add_synonym(star, "litter", merge=True)
+    client.add_synonym(project["Ophiuroidea"], "Asteroidea", merge=True)
+    assert project.labels() == [["Ophiuroidea"], ["Ophiura sarsii"]]
+    with pytest.raises(ConflictError, match="the other way round"):
+        client.change_label(project["Ophiuroidea"], LabelChange(name="litter"))
+    client.separate(star)
+    assert (project.labels(), client.region(both.id).status) == ([["Asteroidea"]], "disputed")
+    client.separate(litter)
+    assert project.labels() == [["litter"]]
+
+
+def test_a_bare_label_gains_what_is_merged_into_it(project):
+    merged = project.client.add_synonym(project["serpent star"], "Ophiuroidea", merge=True)
+    assert (merged.rank, merged.aphia_id, merged.group_ids) == (
+        "class",
+        123084,
+        [project["star-like"]],
+    )
+
+
+def test_a_report_means_the_same_labels_after_they_have_moved(project):
+    client = project.client
+    report = (
+        b"filename,label_name,label_hierarchy,shape_name,points\n"
+        b'a.jpg,Asteroidea,Echinodermata > Asteroidea,Point,"[9,9]"\n'
+        b'a.jpg,Gorgonocephalus,Echinodermata > Ophiuroidea > Gorgonocephalus,Point,"[99,9]"'
+    )
+    client.import_file(project.volume, "report", report)
+    client.change_label(project["Echinodermata"], LabelChange(name="echinoderms"))
+    client.change_label(project["Asteroidea"], LabelChange(parent_id=None))
+    tree = client.export_labels()
+    assert client.import_file(project.volume, "report", report).added == 0
+    assert (client.export_labels(), project.labels()) == (
+        tree,
+        [["Asteroidea"], ["Gorgonocephalus"]],
+    )
+
+
 def test_a_renamed_label_answers_to_both_names(project):
     label = project["Asteroidea"]
     for name, synonyms in (("Sea star", ["Asteroidea"]), ("starfish", ["Asteroidea", "Sea star"])):
@@ -132,7 +176,7 @@ def test_exports_and_counts_at_a_level(project, http):
         ("CLASS", ["Ophiuroidea", "Asteroidea", "litter", ""]),
     ):
         assert [mark.label for mark in project.exported(level=level).marks] == expected
-    assert project.notes == ["These labels have no class, and stay as they are: litter"]
+    assert project.notes == ["For want of a class, these labels are used: litter"]
     with pytest.raises(InvalidInputError, match="no level tribe"):
         project.exported(level="tribe")
 
@@ -148,6 +192,7 @@ def test_exports_and_counts_at_a_level(project, http):
 def test_a_novice_labels_coarsely_and_an_expert_refines(project):
     client, region, novice = project.client, project.annotate(), Person(project.client)
     client.set_member(project.id, NewMember(name=novice.name, role="annotator", level="Class"))
+    client.set_member(project.id, NewMember(name=novice.name, role="annotator"))
     hers = novice.client()
     with pytest.raises(ForbiddenError, match=r"level class\. Ophiura sarsii is finer"):
         hers.submit([verdict("accept", region, label_ids=[project["Ophiura sarsii"]])])
@@ -243,7 +288,7 @@ def test_the_labels_commands(project, server):
 
     labels("change", "litter", "--parent", "brittle star", "--group", "worm-like")
     labels("merge", "Gorgonocephalus", "litter")
-    assert "litter\tOphiuroidea\t\t\tworm-like\tGorgonocephalus\n" in labels("list").stdout
+    assert "litter\tOphiuroidea\tgenus\t\tworm-like\tGorgonocephalus\n" in labels("list").stdout
     assert "There is no label squid" in labels("change", "squid", "--rank", "x", command=run).stderr
 
 

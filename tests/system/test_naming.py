@@ -107,6 +107,17 @@ def test_a_classifier_names_another_volume_and_flags_a_stranger(taught, small_su
     assert last.is_unknown
     assert np.mean([s.is_unknown for s in animals]) < 0.2
 
+    job = client.create_job(
+        NewJob(volume_id=volume, settings=JobSettings(subset_size=1, embed=False))
+    )
+    client.wait(job.task.id)
+    ids = [region.id for region in proposals(client, job)]
+    for scope, is_all in (("candidates", False), ("proposals", True)):
+        client.wait(
+            client.apply_classifier(volume, Applying(classifier_id=classifier.id, scope=scope)).id
+        )
+        assert (len(list(client.suggestions(ids))) == len(ids)) == is_all
+
     with pytest.raises(ConflictError, match="needs two labels with 5 annotations each"):
         client.train_classifier(volume, Learning())
     with pytest.raises(ConflictError, match="trained on whole images"):
@@ -213,6 +224,9 @@ def test_an_animal_in_a_video_is_proposed_once(by_images):
     (animal,) = proposals(client, job)
     assert (animal.track_length, animal.predicted_label_id) == (6, client.label(STAR).id)
     assert len({region.image_id for region in client.track(animal.id)}) == 6
+    again = client.create_job(NewJob(volume_id=volume, start="saliency", model_id=classifier.id))
+    client.wait(again.task.id)
+    assert [(r.id, r.track_length) for r in proposals(client, again)] == [(animal.id, 6)]
 
 
 @pytest.mark.long

@@ -3,7 +3,7 @@ import hashlib
 import numpy as np
 import pytest
 
-from benthoscope_training.calibration import calibrate, threshold
+from benthoscope_training.calibration import calibrate, threshold, threshold_by_recall
 from benthoscope_training.samples import Marks, Window, hold_out
 
 DISC = (np.hypot(*(np.indices((28, 28)) - 13.5)) <= 14).astype(np.float32)
@@ -64,4 +64,4 @@ def test_the_only_image_of_a_rare_animal_is_learnt_from():
 
 @pytest.mark.parametrize(("count", "expected"), [(101, 0.43), (5, 0.18)])
 def test_annotations_without_rejects_do_not_pull_the_threshold_to_nothing(count, expected):
-    assert threshold(np.linspace(0.4, 1, count), np.ones(count, bool)) == expected
+    assert threshold_by_recall(np.linspace(0.4, 1, count)) == expected

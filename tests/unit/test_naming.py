@@ -43,6 +43,9 @@ def test_doubt_between_species_gives_their_ancestor(chances, label, sure):
 
 
 def test_only_a_label_that_the_likeliest_class_contradicts_is_doubted():
+    assert not suggesting.doubts(
+        [STAR, STAR, LITTER], np.array([[0.3, 0.3, 0.4]]), {STAR}, TAXONOMY
+    )
     chances = np.array([[0.1, 0.1, 0.7, 0.1], [0.4, 0.1, 0.3, 0.2]])
     assert suggesting.doubts(CLASSES, chances, {BRITTLE}, TAXONOMY) == pytest.approx([0.8, 0])
     assert not suggesting.doubts(CLASSES, chances, {TAXONOMY.find("sea cucumber")}, TAXONOMY).any()
@@ -147,13 +150,21 @@ def test_two_drifting_animals_are_two_tracks_in_any_order(order):
     seconds, animal = np.repeat(np.arange(9) * 0.2, 2)[order], np.tile([0, 1], 9)[order]
     left = 40 * seconds + 45 * animal
     boxes = np.column_stack([left, 0 * left, left + 50, 0 * left + 50])
-    tracks = tracking.link(seconds, boxes, 0 * animal)
+    tracks = tracking.link(seconds, boxes, 0 * animal, np.ones(18))
     assert len(set(tracks)) == len(set(zip(tracks, animal, strict=True))) == 2
 
 
 @pytest.mark.parametrize(
-    ("gap_s", "label", "tracks"), [(1, 0, 1), (2, 0, 2), (0.2, 1, 2), (0, 0, 2)]
+    ("gap_s", "shift", "label", "tracks"),
+    [(1, 4, 0, 1), (2, 0, 0, 2), (0, 0, 0, 2), (0.2, 4, 1, 2), (0.2, 1, 1, 1)],
 )
-def test_a_pause_or_another_label_starts_a_new_track(gap_s, label, tracks):
-    boxes = np.array([[0, 0, 9, 9.0]] * 2)
-    assert len(set(tracking.link(np.array([0, gap_s]), boxes, np.array([0, label])))) == tracks
+def test_a_pause_or_another_animal_starts_a_new_track(gap_s, shift, label, tracks):
+    boxes = np.array([[0, 0, 10, 10], [shift, 0, 10 + shift, 10.0]])
+    linked = tracking.link(np.array([0, gap_s]), boxes, np.array([0, label]), np.ones(2))
+    assert len(set(linked)) == tracks
+
+
+def test_empty_frames_do_not_join_two_animals():
+    scores = np.array([0.9, 0.6, 0.4, 0.2, 0.1, 0.1, 0.4, 0.9])
+    tracks = tracking.link(np.arange(8) / 4, np.tile([0, 0, 9, 9.0], (8, 1)), np.zeros(8), scores)
+    assert tracks[0] == tracks[1] != tracks[-1]

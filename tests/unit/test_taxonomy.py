@@ -24,6 +24,7 @@ TAXONOMY = Taxonomy.of_tree(files.parse(TREE.encode()).labels)
         ("Ophiura sarsii", "Class", "Ophiuroidea"),
         ("Ophiura sarsii", "phylum", "Echinodermata"),
         ("Echinodermata", "class", "Echinodermata"),
+        ("Ophiura sarsii", "genus", "Ophiuroidea"),
         ("litter", "class", "litter"),
         ("Ophiura sarsii", "morphotype", "star-like"),
         ("Gorgonocephalus", "morphotype", "bush-like"),
@@ -88,7 +89,7 @@ def test_a_file_is_rolled_up_and_an_unknown_label_is_named():
     marked = files.parse(f"{rows}a,5,5,9,litter,2".encode())
     roll_up(marked, TAXONOMY, "class")
     assert [mark.label for mark in marked.marks] == ["Ophiuroidea", "litter"]
-    assert marked.notes == ["These labels have no class, and stay as they are: litter"]
+    assert marked.notes == ["For want of a class, these labels are used: litter"]
     with pytest.raises(InvalidInputError, match="does not have these labels: squid"):
         roll_up(files.parse(f"{rows}a,5,5,9,squid,2".encode()), TAXONOMY, "class")
 
@@ -107,9 +108,12 @@ def test_labels_of_whole_images_are_read(table):
     assert tags == {"a.jpg": (Tag("crab"), Tag("eel")), "b.jpg": (Tag("eel"),)}
 
 
-def test_boxes_in_unknown_columns_are_not_taken_for_labels_of_images():
+@pytest.mark.parametrize(
+    "places", ["xmin,ymin", "x_center,y_center", "bbox_x,bbox_y", "cx,cy", "row,column"]
+)
+def test_places_in_unknown_columns_are_not_taken_for_labels_of_images(places):
     with pytest.raises(InvalidInputError, match="a circle CSV needs x, y, r"):
-        files.parse(b"filename,class,xmin,ymin,xmax,ymax\na.jpg,crab,1,1,9,9")
+        files.parse(f"filename,class,{places}\na.jpg,crab,1,1".encode())
 
 
 @pytest.mark.parametrize(
@@ -120,7 +124,9 @@ def test_boxes_in_unknown_columns_are_not_taken_for_labels_of_images():
         ([["Ophiura sarsii"], ["Ophioglypha sarsii"]], ["Ophiura sarsii"]),
         ([["Ophiuroidea", "litter"], ["litter", "Ophiura sarsii"]], ["litter", "Ophiura sarsii"]),
         ([["Ophiuroidea", "Ophiura sarsii"]], ["Ophiuroidea", "Ophiura sarsii"]),
-        ([["imported", "Ophiura sarsii"], ["Echinodermata"]], ["Ophiura sarsii"]),
+        ([["imported", "Ophiura sarsii"], ["novice", "Echinodermata"]], ["Ophiura sarsii"]),
+        ([["imported", "Ophiura sarsii"], ["Echinodermata"]], ["Echinodermata"]),
+        ([["imported", "Echinodermata"], ["Ophiura sarsii"]], ["Ophiura sarsii"]),
         ([["imported", "Ophiura sarsii"], ["Gorgonocephalus"]], ["Gorgonocephalus"]),
         ([["Echinodermata"], ["Ophiura sarsii"], ["Gorgonocephalus"]], None),
         ([["Gorgonocephalus"], ["star-like"]], None),
@@ -136,10 +142,26 @@ def test_a_finer_label_refines_a_coarser_one(answers, expected):
             decision="accept",
             reject_kind=None,
             circle=None,
-            label_ids=[ids[name] for name in names if name != "imported"],
+            level="phylum" if "novice" in names else None,
+            label_ids=[ids[name] for name in names if name in ids],
         )
         for number, names in enumerate(answers)
     ]
     outcome = consensus(verdicts, TAXONOMY)
     assert outcome.status == ("accepted" if expected else "disputed")
     assert sorted(map(TAXONOMY.name, outcome.label_ids)) == sorted(expected or [])
+
+
+def test_odd_names_and_other_sources_ids_survive_the_label_table():
+    tree = {
+        "None": TreeLabel(("None",), source_id="CAAB-25"),
+        "a": TreeLabel(("None", "a"), synonyms=("A",)),
+    }
+    read = files.parse("".join(label_table.write([], Context(labels=tree))).encode()).labels
+    assert read == {"None": TreeLabel(("None",)), "a": TreeLabel(("None", "a"))}
+
+
+def test_at_the_level_object_all_labels_and_none_are_one():
+    marked = files.parse(b"filename,x,y,r,label\na,1,1,9,\na,5,5,9,object\na,9,9,9,litter")
+    roll_up(marked, TAXONOMY, "Object")
+    assert [mark.label for mark in marked.marks] == ["object"] * 3

@@ -90,7 +90,7 @@ def member(
     project: Project,
     user: UserName,
     role: Annotated[NewRole, typer.Argument(case_sensitive=False)],
-    level: Annotated[str | None, typer.Option(help="An annotator's finest level.")] = None,
+    level: Annotated[str | None, typer.Option(help='Limits an annotator. "" lifts that.')] = None,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
@@ -100,7 +100,8 @@ def member(
         if role == NewRole.NONE:
             client.remove_member(project_id, find("user", client.users(), user).id)
         else:
-            new = NewMember.model_validate({"name": user, "role": role, "level": level})
+            limit = {} if level is None else {"level": level or None}
+            new = NewMember.model_validate({"name": user, "role": role, **limit})
             client.set_member(project_id, new)
 
 

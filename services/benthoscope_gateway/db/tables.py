@@ -135,6 +135,8 @@ class Label(Base):
     group_ids: Mapped[list[Any]] = mapped_column(default=list)
     # A merged label stays as a synonym, so the verdicts that name it need no change.
     synonym_of_id: Mapped[int | None] = _reference("labels")
+    # Files that were written before it, or an ancestor, was moved or renamed still mean this label.
+    former_lineages: Mapped[list[Any]] = mapped_column(default=list)
 
 
 class Volume(Dated, Base):
@@ -447,6 +449,7 @@ class Verdict(Dated, Base):
     reject_kind: Mapped[RejectKind | None]
     label_ids: Mapped[list[Any]]
     circle: Mapped[dict[str, Any] | None]
+    level: Mapped[str | None]  # that its author was limited to
 
     agent: Mapped[Agent] = relationship()
 

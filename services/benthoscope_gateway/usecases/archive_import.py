@@ -35,7 +35,7 @@ from benthoscope_gateway.usecases import deletion
 from benthoscope_gateway.usecases.access import Caller, ensure_agent, visible
 from benthoscope_gateway.usecases.label_edits import settle_mixed
 from benthoscope_gateway.usecases.label_imports import merge_tree
-from benthoscope_gateway.usecases.labels import as_tree, taxonomy_of
+from benthoscope_gateway.usecases.labels import as_tree, hold_tree, taxonomy_of
 
 Row = dict[str, Any]
 
@@ -133,7 +133,11 @@ class _Restorer:
                 self._copy_objects(volume)
             for model in models:
                 self._copy_under(model.key, self._model_keys[model.id])
+            # On its own, since no verdict can be given while the tree is edited.
             with self._using.db.writing() as session:
+                self._merge_labels(session)
+            with self._using.db.writing() as session:
+                hold_tree(session, self._caller.project_id)
                 self._merge(session, me)
                 for table in Base.in_order():
                     if table not in _MERGED + t.OF_THE_SERVER:
@@ -226,12 +230,14 @@ class _Restorer:
                 if agent.id == me
                 else ensure_agent(session, caller, self._name_of(session, agent), agent.kind).id
             )
-        labels = self._source.scalars(select(t.Label)).all()
-        by_name = merge_tree(session, caller.project_id, as_tree(labels), self._notes)
-        self._ids["labels"] = {label.id: by_name[label.name] for label in labels}
         self._ids["projects"] = dict.fromkeys(
             self._source.scalars(select(t.Project.id)), caller.project_id
         )
+
+    def _merge_labels(self, session: Session) -> None:
+        labels = self._source.scalars(select(t.Label)).all()
+        by_name = merge_tree(session, self._caller.project_id, as_tree(labels), self._notes)
+        self._ids["labels"] = {label.id: by_name[label.name] for label in labels}
 
     def _name_of(self, session: Session, agent: t.Agent) -> str:
         """An archive can be edited, so only an operator's speaks for other people here."""

@@ -1,6 +1,6 @@
 """What a region's verdicts add up to."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -70,7 +70,9 @@ def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
         if ruling.decision == Decision.REJECT:
             imported = []
         elif ruling.label_ids:
-            imported = [v for v in imported if _fits(v.label_ids, ruling.label_ids, taxonomy)]
+            # A novice's coarse label is no objection to a finer one.
+            agree = taxonomy.are_akin if ruling.level else taxonomy.covers
+            imported = [v for v in imported if _fits(v.label_ids, ruling.label_ids, agree)]
     return [verdict for verdict in verdicts if verdict in own or verdict in imported]
 
 
@@ -78,7 +80,7 @@ def _agreed_labels(standing: list[t.Verdict], taxonomy: Taxonomy) -> list[int] |
     own = [v.label_ids for v in standing if v.label_ids and v.agent.kind != AgentKind.IMPORTED]
     theirs = [key for v in standing if v.agent.kind == AgentKind.IMPORTED for key in v.label_ids]
     pairs = [*permutations(own, 2), *((theirs, labels) for labels in own)]
-    if not all(_fits(*pair, taxonomy) for pair in pairs):
+    if not all(_fits(*pair, taxonomy.are_akin) for pair in pairs):
         return None
     labellings = [[*map(taxonomy.valid, labels)] for labels in (*own, theirs)]
     every = dict.fromkeys(label for labels in labellings for label in labels)
@@ -92,5 +94,5 @@ def _agreed_labels(standing: list[t.Verdict], taxonomy: Taxonomy) -> list[int] |
     return [label for label in every if label not in replaced]
 
 
-def _fits(labels: list[int], others: list[int], taxonomy: Taxonomy) -> bool:
-    return all(any(taxonomy.are_akin(label, other) for other in others) for label in labels)
+def _fits(labels: list[int], others: list[int], agree: Callable[[int, int], bool]) -> bool:
+    return all(any(agree(label, other) for other in others) for label in labels)

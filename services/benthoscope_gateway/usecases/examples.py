@@ -10,20 +10,19 @@ from benthoscope.api.naming import Learning
 from benthoscope.api.review import Decision
 from benthoscope.classifier_folder import MAX_CLASSES
 from benthoscope.errors import ConflictError, InvalidInputError, TooLargeError
+from benthoscope.images.decoding import is_mosaic
 from benthoscope.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
 from benthoscope.v1.common_pb2 import Place
 from benthoscope.v1.training_pb2 import Example, Examples
 from benthoscope_gateway import class_counts
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.usecases.images import image_ref
 from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.places import place_of
 
 MIN_EXAMPLES, _MAX_EXAMPLES = 5, 20_000
 # Frames this close, or places in one such square of a mosaic, may show the same animal.
 _SCENE_S, _SCENE_PX = 30, 4096
-_MIN_SCENES = 5
 
 
 def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Examples:
@@ -60,9 +59,16 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
         notes.append(
             f"Learnt from {len(drawn):,} of {len(taught):,}, with fewer of the common labels"
         )
+    examples = _examples(session, dict(taught[i] for i in drawn), learning.whole_images)
+    if len({example.group for example in examples}) == 1:
+        if len({example.place.image_id for example in examples}) == 1:
+            raise ConflictError("A classifier needs examples from two images or more")
+        for example in examples:
+            example.group = str(example.place.image_id)
+        notes.append("All examples are from one scene of a video, so the figures are too good")
     return Examples(
         labels=map(taxonomy.name, classes),
-        examples=_examples(session, dict(taught[i] for i in drawn), learning.whole_images),
+        examples=examples,
         volume_name=volume.name,
         authors=_authors(session, volume, learning.whole_images),
         level=level or "",
@@ -125,22 +131,19 @@ def _rare_notes(
 def _examples(
     session: Session, classes: Mapping[int, Sequence[int]], whole_images: bool
 ) -> list[Example]:
-    examples, scenes = [], []
-    for ids in in_chunks(classes):
-        for key, place, image in _places(session, ids, whole_images):
-            examples.append(Example(place=place, classes=classes[key], group=str(image.id)))
-            if image_ref(image).tiles_key:
-                examples[
-                    -1
-                ].group += f" {place.circle.x // _SCENE_PX} {place.circle.y // _SCENE_PX}"
-            video, seconds = image.filename.rpartition("/")[0], image.video_time_s
-            scenes.append(
-                examples[-1].group if seconds is None else f"{video} {seconds // _SCENE_S}"
-            )
-    if len(set(scenes)) >= _MIN_SCENES:
-        for example, scene in zip(examples, scenes, strict=True):
-            example.group = scene
-    return examples
+    return [
+        Example(place=place, classes=classes[key], group=_scene(image, place))
+        for ids in in_chunks(classes)
+        for key, place, image in _places(session, ids, whole_images)
+    ]
+
+
+def _scene(image: t.Image, place: Place) -> str:
+    if image.video_time_s is not None:
+        return f"{image.filename.rpartition('/')[0]} {image.video_time_s // _SCENE_S}"
+    if is_mosaic(image.width, image.height):
+        return f"{image.id} {place.circle.x // _SCENE_PX} {place.circle.y // _SCENE_PX}"
+    return str(image.id)
 
 
 def _places(

@@ -278,10 +278,11 @@ def _start_locating(
     """Frames that can be linked into tracks are all taken, whatever the `count`."""
     if classifier.manifest["describer"] != Describer.IMAGES:
         raise ConflictError("Saliency maps need a classifier that was trained on whole images")
-    close = t.Image.frame_interval_s <= MAX_GAP_S, t.Image.id.not_in(_done_images(job, 0))
-    frames = session.scalars(_usable_images(job).where(*close)).all()
+    close = _usable_images(job).where(t.Image.frame_interval_s <= MAX_GAP_S)
+    frames = session.scalars(close.where(t.Image.id.not_in(_done_images(job, 0)))).all()
+    phases = [Phase.LOCATE, Phase.LINK] if session.scalar(close.limit(1)) else [Phase.LOCATE]
     images = [*dict.fromkeys([*frames, *_further_images(session, job, count)])]
-    task = _add_task(session, caller, job, [Phase.LOCATE, *[Phase.LINK] * bool(frames)], images)
+    task = _add_task(session, caller, job, phases, images)
     adopt_labels(session, classifier, task)
     sought_classes(session, classifier, label_id)
     task.classifier_id, task.label_id = classifier.id, label_id

@@ -1,9 +1,10 @@
 """Changing the label tree. Verdicts stay as they were given; what they add up to follows."""
 
+import json
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import func, select, update
+from sqlalchemy import Text, cast, func, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import NewLabel
@@ -14,14 +15,18 @@ from benthoscope.formats.labels import folded
 from benthoscope.taxonomy import OBJECT, Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.locks import take_turns
 from benthoscope_gateway.usecases.access import Caller, visible
 from benthoscope_gateway.usecases.labels import (
     ensure_label,
     hold_tree,
+    lineage_of,
     require_label,
     taxonomy_of,
 )
 from benthoscope_gateway.usecases.verdicts import settle
+
+_LINEAGES_KEPT = 20
 
 
 @contextmanager
@@ -34,31 +39,35 @@ def editing(session: Session, project_id: int) -> Iterator[Taxonomy]:
     limits = select(t.Membership.level).filter_by(project_id=project_id)
     if lost := set(session.scalars(limits)) - {None, OBJECT, *after.ranks, *after.groupings}:
         raise ConflictError(f"A member is limited to the level {lost.pop()}. Change that first")
+    _remember_lineages(session, before, after)
     _follow(session, project_id, before, after)
 
 
 def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
     """One that has the name already is returned as it is, unless it lies elsewhere."""
-    with editing(session, caller.project_id) as taxonomy:
-        parent_id = new.parent_id and require_label(taxonomy, new.parent_id)
-        if known := taxonomy.find(new.name):
-            if parent_id and not taxonomy.covers(parent_id, known):
-                raise ConflictError(
-                    f"{taxonomy.name(known)} is a label already, and does not lie below "
-                    f"{taxonomy.name(parent_id)}. An admin can move it"
-                )
-            if new.grouping and taxonomy.nodes[known].grouping != folded(new.grouping):
-                raise ConflictError(f"{taxonomy.name(known)} is a label already")
-            return session.get_one(t.Label, known)
-        if caller.level:
-            raise ForbiddenError(f"You label down to the level {caller.level}, and add no labels")
-        label = ensure_label(session, caller.project_id, new.name)
-        label.rank, label.grouping = (text and folded(text) for text in (new.rank, new.grouping))
-        # What is made below a group is its member.
-        if parent_id and taxonomy.nodes[parent_id].grouping:
-            label.group_ids = [parent_id]
-        else:
-            label.parent_id = parent_id
+    taxonomy = hold_tree(session, caller.project_id)
+    parent_id = new.parent_id and require_label(taxonomy, new.parent_id)
+    if known := taxonomy.find(new.name):
+        if parent_id and not taxonomy.covers(parent_id, known):
+            raise ConflictError(
+                f"{taxonomy.name(known)} is a label already, and does not lie below "
+                f"{taxonomy.name(parent_id)}. An admin can move it"
+            )
+        if new.grouping and taxonomy.nodes[known].grouping != folded(new.grouping):
+            raise ConflictError(f"{taxonomy.name(known)} is a label already")
+        return session.get_one(t.Label, known)
+    if caller.level:
+        raise ForbiddenError(f"You label down to the level {caller.level}, and add no labels")
+    # No verdict names a new label, so only others who add one need wait.
+    take_turns(session, f"new labels {caller.project_id}")
+    label = ensure_label(session, caller.project_id, new.name)
+    label.rank, label.grouping = (text and folded(text) for text in (new.rank, new.grouping))
+    # What is made below a group is its member.
+    if parent_id and taxonomy.nodes[parent_id].grouping:
+        label.group_ids = [parent_id]
+    else:
+        label.parent_id = parent_id
+    taxonomy_of(session, caller.project_id).check()
     return label
 
 
@@ -87,6 +96,10 @@ def _rename(session: Session, taxonomy: Taxonomy, label: t.Label, name: str) -> 
     if folded(old) != folded(name):
         same = select(t.Label).filter_by(tree_id=label.tree_id, folded_name=folded(name))
         synonym = session.scalar(same) or t.Label(tree_id=label.tree_id, synonym_of_id=label.id)
+        if synonym.id and _is_in_use(session, synonym):
+            raise ConflictError(
+                f"{name} was merged into {old}. Separate it, and merge them the other way round"
+            )
         # No two have one name, even for a moment.
         label.folded_name = ""
         session.flush()
@@ -94,6 +107,14 @@ def _rename(session: Session, taxonomy: Taxonomy, label: t.Label, name: str) -> 
         session.add(synonym)
         session.flush()
         label.folded_name = folded(name)
+
+
+def _is_in_use(session: Session, label: t.Label) -> bool:
+    project_id = session.get_one(t.LabelTree, label.tree_id).project_id
+    given = visible(project_id, t.Verdict).with_only_columns(cast(t.Verdict.label_ids, Text))
+    on_images = select(t.ImageLabel.id).filter_by(label_id=label.id).limit(1)
+    in_verdicts = (label.id in json.loads(ids) for ids in session.scalars(given.distinct()).all())
+    return bool(session.scalar(on_images)) or any(in_verdicts)
 
 
 def add_synonym(session: Session, project_id: int, label_id: int, new: NewSynonym) -> t.Label:
@@ -105,11 +126,11 @@ def add_synonym(session: Session, project_id: int, label_id: int, new: NewSynony
         if known != label.id:
             other = ensure_label(session, project_id, new.name)
             other.grouping = other.grouping if known else label.grouping
-            merge(session, taxonomy, other, label)
+            _merge(taxonomy, other, label)
     return label
 
 
-def merge(session: Session, taxonomy: Taxonomy, other: t.Label, label: t.Label) -> None:
+def _merge(taxonomy: Taxonomy, other: t.Label, label: t.Label) -> None:
     """The other's children still name it, so they return to it if it is separated again."""
     if other.grouping != label.grouping:
         raise InvalidInputError("A group merges only with another of its grouping")
@@ -117,8 +138,13 @@ def merge(session: Session, taxonomy: Taxonomy, other: t.Label, label: t.Label) 
         raise InvalidInputError(
             f"{label.name} lies below {other.name}, so that would be a cycle. Move it out first"
         )
-    for synonym in (other, *session.scalars(select(t.Label).filter_by(synonym_of_id=other.id))):
-        synonym.synonym_of_id = label.id
+    other.synonym_of_id = label.id
+    # An ancestor is another taxon. Any other label is the same one, and gains what it lacks.
+    if label.id not in taxonomy.lineage(other.id):
+        label.rank, label.source_id = label.rank or other.rank, label.source_id or other.source_id
+        own = taxonomy.groups(label.id)
+        more = [key for grouping, key in taxonomy.groups(other.id).items() if grouping not in own]
+        label.group_ids = [*label.group_ids, *more]
 
 
 def separate(session: Session, project_id: int, synonym_id: int) -> t.Label:
@@ -127,9 +153,19 @@ def separate(session: Session, project_id: int, synonym_id: int) -> t.Label:
         if require_label(taxonomy, synonym_id) == synonym_id:
             raise ConflictError(f"{taxonomy.name(synonym_id)} is no synonym")
         label = session.get_one(t.Label, synonym_id)
-        valid, label.synonym_of_id = label.synonym_of_id or 0, None
-        label.grouping = taxonomy.nodes[valid].grouping
+        label.synonym_of_id, label.grouping = (
+            None,
+            taxonomy.nodes[taxonomy.valid(label.id)].grouping,
+        )
     return label
+
+
+def _remember_lineages(session: Session, before: Taxonomy, after: Taxonomy) -> None:
+    for key in before.labels:
+        if (old := lineage_of(before, key)) != lineage_of(after, key):
+            label, lineage = session.get_one(t.Label, key), [*map(folded, old)]
+            if lineage not in label.former_lineages:
+                label.former_lineages = [*label.former_lineages[1 - _LINEAGES_KEPT :], lineage]
 
 
 def _follow(session: Session, project_id: int, before: Taxonomy, after: Taxonomy) -> None:
@@ -147,7 +183,10 @@ def _follow(session: Session, project_id: int, before: Taxonomy, after: Taxonomy
             merged = update(t.RegionLabel).filter_by(label_id=key)
             session.execute(merged.values(label_id=after.valid(key)))
     _settle(session, after, _labelled(session, freed, only_mixed=False))
-    settle_mixed(session, project_id, after, [*moved, *map(before.valid, moved)])
+    # A coarse label that a finer one has replaced is on none of the region's own records.
+    touched = {*map(before.valid, moved)}
+    below = (k for k in before.labels if touched & {*before.lineage(k), *before.groups(k).values()})
+    settle_mixed(session, project_id, after, [*moved, *below])
 
 
 def settle_mixed(

@@ -1,11 +1,11 @@
 """Another tree's labels, added to the project's. Ours gain what they lack, and lose nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
 from benthoscope.errors import ConflictError
-from benthoscope.formats.labels import SEPARATOR, TreeLabel, folded, name_labels
+from benthoscope.formats.labels import SEPARATOR, Lineage, TreeLabel, folded, name_labels
 from benthoscope.taxonomy import listed
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
@@ -49,7 +49,10 @@ class _Merger:
             if by_name
             else name_labels((label.lineage for label in tree.values()), known)
         )
-        self._old = set(session.scalars(visible(project_id, t.Label).with_only_columns(t.Label.id)))
+        old = session.scalars(visible(project_id, t.Label)).all()
+        self._old = {label.id for label in old}
+        self._moved = {} if by_name else _moved(self._names, known.values(), old)
+        self._names |= self._moved
         names = [*self._names.values(), *(s for label in tree.values() for s in label.synonyms)]
         own_tree = tree_id(session, project_id)
         rows = [{"tree_id": own_tree, "folded_name": folded(n), "name": n} for n in names]
@@ -61,7 +64,7 @@ class _Merger:
     def merge(self) -> dict[str, int]:
         labels = {name: self._label(self._names[each.lineage]) for name, each in self._tree.items()}
         for lineage, name in self._names.items():
-            if len(lineage) > 1:
+            if len(lineage) > 1 and lineage not in self._moved:
                 self._place(self._label(name), self._label(self._names[lineage[:-1]]))
         parents = {self._parent_id(label) for label in self._by_id.values()}
         for name, given in self._tree.items():
@@ -85,7 +88,10 @@ class _Merger:
         return self._valid(self._by_name[folded(name)].id)
 
     def _valid(self, label_id: int) -> t.Label:
-        return self._by_id[self._by_id[label_id].synonym_of_id or label_id]
+        label = self._by_id[label_id]
+        while label.synonym_of_id:
+            label = self._by_id[label.synonym_of_id]
+        return label
 
     def _parent_id(self, label: t.Label) -> int | None:
         return label.parent_id and self._valid(label.parent_id).id
@@ -117,6 +123,16 @@ class _Merger:
             return synonym.id
         self.kept[synonym.name] = None
         return label.id
+
+
+def _moved(
+    lineages: Iterable[Lineage], current: Iterable[Lineage], labels: Sequence[t.Label]
+) -> dict[Lineage, str]:
+    """Our names for those lineages that our labels once had."""
+    former = {tuple(lineage): label.name for label in labels for lineage in label.former_lineages}
+    for lineage in current:
+        former.pop(tuple(map(folded, lineage)), None)
+    return {each: name for each in lineages if (name := former.get(tuple(map(folded, each))))}
 
 
 def add_taxon(

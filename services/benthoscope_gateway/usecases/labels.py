@@ -11,7 +11,7 @@ from benthoscope.api import catalogue as api
 from benthoscope.api.fields import MAX_ID, Page
 from benthoscope.api.labels import LevelEntry, Levels
 from benthoscope.errors import ForbiddenError, NotFoundError
-from benthoscope.formats.labels import SEPARATOR, TreeLabel, folded
+from benthoscope.formats.labels import SEPARATOR, Lineage, TreeLabel, folded
 from benthoscope.taxonomy import OBJECT, Node, Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
@@ -54,7 +54,9 @@ def ensure_label(session: Session, project_id: int, name: str) -> t.Label:
     identity = {"tree_id": tree_id(session, project_id), "folded_name": folded(name)}
     insert_missing(session, t.Label, [{**identity, "name": name}])
     label = session.scalars(select(t.Label).filter_by(**identity)).one()
-    return session.get_one(t.Label, label.synonym_of_id or label.id)
+    while label.synonym_of_id:
+        label = session.get_one(t.Label, label.synonym_of_id)
+    return label
 
 
 def tree_id(session: Session, project_id: int) -> int:
@@ -69,14 +71,9 @@ def label_tree(session: Session, project_id: int) -> dict[str, TreeLabel]:
 def as_tree(labels: Sequence[t.Label]) -> dict[str, TreeLabel]:
     taxonomy = Taxonomy(Node(*(getattr(each, c.key) for c in _NODE)) for each in labels)
     synonyms = _synonyms(taxonomy)
-
-    def own_name(node: Node) -> str:
-        # A name may hold ancestors, to tell it from a namesake.
-        return node.name.split(SEPARATOR)[-1] if node.parent_id else node.name
-
     return {
         each.name: TreeLabel(
-            tuple(own_name(taxonomy.nodes[key]) for key in reversed(taxonomy.lineage(each.id))),
+            lineage_of(taxonomy, each.id),
             each.colour,
             each.source_id,
             each.rank,
@@ -87,6 +84,12 @@ def as_tree(labels: Sequence[t.Label]) -> dict[str, TreeLabel]:
         for each in labels
         if each.synonym_of_id is None
     }
+
+
+def lineage_of(taxonomy: Taxonomy, label_id: int) -> Lineage:
+    nodes = (taxonomy.nodes[key] for key in reversed(taxonomy.lineage(label_id)))
+    # A name may hold ancestors, to tell it from a namesake.
+    return tuple(node.name.split(SEPARATOR)[-1] if node.parent_id else node.name for node in nodes)
 
 
 def show_labels(
@@ -132,8 +135,9 @@ def levels_of(taxonomy: Taxonomy, caller: Caller) -> Levels:
     return Levels(items=items, limit=caller.level)
 
 
-def _synonyms(taxonomy: Taxonomy) -> dict[int | None, list[Node]]:
+def _synonyms(taxonomy: Taxonomy) -> dict[int, list[Node]]:
     by_label = defaultdict(list)
     for node in taxonomy.nodes.values():
-        by_label[node.synonym_of_id].append(node)
+        if node.synonym_of_id:
+            by_label[taxonomy.valid(node.id)].append(node)
     return by_label

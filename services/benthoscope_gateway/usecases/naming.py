@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import ColumnElement, delete, false, select
+from sqlalchemy import ColumnElement, delete, false, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import jobs
@@ -87,31 +87,37 @@ def start_applying(
 
 def plan_naming(session: Session, task: t.Task) -> None:
     images = select(t.Image.id).filter_by(volume_id=task.volume_id, unusable=False)
-    done = select(t.Prediction.id).filter_by(model_id=task.classifier_id)
     if task.options["describer"] == Describer.IMAGES:
-        lacking = ~done.filter_by(image_id=t.Image.id).exists()
-    else:
-        regions = select(t.Region.id).where(t.Region.image_id == t.Image.id, _in_scope(task))
-        lacking = regions.where(
-            ~done.where(places.is_current(t.Prediction)).correlate(t.Region).exists()
-        ).exists()
-    _plan_images(session, task, session.scalars(images.where(lacking)).all())
+        named = select(t.Prediction.id).filter_by(model_id=task.classifier_id, image_id=t.Image.id)
+        _plan_images(session, task, session.scalars(images.where(~named.exists())).all())
+        return
+    unnamed = images.join(t.Region).where(*_unnamed(task)).group_by(t.Image.id)
+    counts: dict[int, int] = dict(session.execute(unnamed.add_columns(func.count())).all())
+    _plan_images(session, task, counts)
+    if beyond := sum(max(count - MAX_PLACES, 0) for count in counts.values()):
+        note = f"An image gets {MAX_PLACES:,} names at a time. Apply it again for {beyond:,} more"
+        task.notes = [*task.notes, note]
 
 
 def places_to_name(session: Session, task: t.Task, image_ids: Iterable[int]) -> list[Place]:
-    """With the features that they have already."""
+    """With the features that they have already, as far as a message has room for them."""
     found = []
     for image_id in image_ids:
         if task.options["describer"] == Describer.IMAGES:
             found.append(Place(image_id=image_id))
             continue
-        regions = select(t.Region).filter_by(image_id=image_id).where(_in_scope(task))
+        regions = select(t.Region).filter_by(image_id=image_id).where(*_unnamed(task))
         first = regions.order_by(t.Region.status == Status.UNREVIEWED, t.Region.id)
         found += map(places.place_of, session.scalars(first.limit(MAX_PLACES)))
-    done = places.named(session, task.classifier_id or 0, found)
-    found = [place for place in found if places.key_of(place) not in done]
-    places.add_features(session, task.options["describer"], found)
+    places.add_features(session, task.options["describer"], found[: 2 * MAX_PLACES])
     return found
+
+
+def _unnamed(task: t.Task) -> tuple[ColumnElement[bool], ...]:
+    named = select(t.Prediction.id).filter_by(model_id=task.classifier_id)
+    return _in_scope(task), ~named.where(places.is_current(t.Prediction)).correlate(
+        t.Region
+    ).exists()
 
 
 def _in_scope(task: t.Task) -> ColumnElement[bool]:

@@ -25,6 +25,9 @@ class Key(NamedTuple):
     r: float
 
 
+_KEY = [getattr(t.Description, name) for name in Key._fields]
+
+
 def key_of(place: Place) -> Key:
     circle = place.circle
     return Key(place.image_id, place.region_id or None, circle.x, circle.y, circle.r)
@@ -45,19 +48,17 @@ def is_current(table: Known) -> ColumnElement[bool]:
 
 
 def described(session: Session, describer: str, places: Iterable[Place]) -> set[Key]:
-    return _keys(session, t.Description, t.Description.describer == describer, places)
-
-
-def named(session: Session, model_id: int, places: Iterable[Place]) -> set[Key]:
-    return _keys(session, t.Prediction, t.Prediction.model_id == model_id, places)
+    keys = select(*_KEY).filter_by(describer=describer)
+    queries = (
+        keys.where(t.Description.image_id.in_(ids)) for ids in in_chunks(p.image_id for p in places)
+    )
+    return {Key(*row) for query in queries for row in session.execute(query)}
 
 
 def add_features(session: Session, describer: str, places: Collection[Place]) -> None:
     """To those that have been described."""
     by_key = {key_of(place): place for place in places}
-    rows = select(t.Description.features, *_key_columns(t.Description)).filter_by(
-        describer=describer
-    )
+    rows = select(t.Description.features, *_KEY).filter_by(describer=describer)
     for image_ids in in_chunks(place.image_id for place in places):
         for features, *key in session.execute(rows.where(t.Description.image_id.in_(image_ids))):
             if place := by_key.get(Key(*key)):
@@ -95,15 +96,3 @@ def _replace(
     for ids in in_chunks(row["image_id"] for row in rows if not row["region_id"]):
         session.execute(old.where(table.image_id.in_(ids), table.region_id.is_(None)))
     insert_rows(session, table, rows)
-
-
-def _keys(
-    session: Session, table: Known, alike: ColumnElement[bool], places: Iterable[Place]
-) -> set[Key]:
-    keys = select(*_key_columns(table)).where(alike)
-    chunks = in_chunks(place.image_id for place in places)
-    return {Key(*r) for ids in chunks for r in session.execute(keys.where(table.image_id.in_(ids)))}
-
-
-def _key_columns(table: Known) -> list[Any]:
-    return [getattr(table, name) for name in Key._fields]

@@ -175,7 +175,8 @@ class _Labels:
         """As chosen, or else the only label that it can be."""
         if folded(name) in self._chosen:
             return self._chosen[folded(name)]
-        for clue in _clues(self._ours[name]) if name in self._ours else ():
+        label = self._ours.get(name)
+        for clue in (*_clues(label), *map(folded, label.synonyms)) if label else ():
             fits = self._by_clue[clue]
             if len(fits) == 1 and not self._parents_differ(name, fits[0]):
                 return fits[0]

@@ -87,10 +87,13 @@ def disagreements(
 
 def _is_confirmed(verdicts: Sequence[t.Verdict]) -> bool:
     """Someone has looked again, and has changed nothing."""
-    accepts = [verdict for verdict in verdicts if verdict.label_ids]
-    if len(accepts) < 2 or accepts[-1].agent.kind != AgentKind.PERSON:
+    if (
+        len(verdicts) < 2
+        or not verdicts[-1].label_ids
+        or verdicts[-1].agent.kind != AgentKind.PERSON
+    ):
         return False
-    before, again = accepts[-2:]
+    before, again = verdicts[-2:]
     return again.label_ids == before.label_ids and again.circle in (None, before.circle)
 
 

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import RejectKind, Status
+from benthoscope.geometry.shapes import Shape
 from benthoscope.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_gateway.db import tables as t
@@ -51,7 +52,7 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
             duplicate = any(verdict.reject_kind == RejectKind.DUPLICATE for verdict in standing)
             if region.status == Status.ACCEPTED:
                 circles = entry.accepted
-                if extent := extent_of(region):
+                if region.shape == Shape.RECTANGLE and (extent := extent_of(region)):
                     entry.boxes[len(circles)].CopyFrom(extent)
                 label = names[region.label_ids[0]] if region.label_ids and level != OBJECT else ""
                 entry.classes.append(classes.setdefault(label, len(classes)))

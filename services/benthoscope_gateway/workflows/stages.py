@@ -46,6 +46,7 @@ Paper = TypeVar("Paper", PaperNovelty, PaperTraining)
 _FIT_CANDIDATES = 500
 _DEADLINE_PER_TRAINING_STEP_S = 10
 _CURVE_POINTS = 200
+_TRACKS_AT_ONCE = 200
 
 
 def fit(attempt: Attempt) -> None:
@@ -119,17 +120,21 @@ def locate(attempt: Attempt) -> None:
 
 
 def link(attempt: Attempt) -> None:
-    """One video a step."""
-    with attempt.transaction() as (session, task):
-        if len(videos := tracks.videos_of(session, task)) <= task.done:
-            return attempt.finish_phase(task)
+    with attempt.transaction() as (_, task):
+        done = task.done
     with attempt.backends.db.reading() as session:
-        found = tracks.find_tracks(session, task, videos[task.done])
-    with attempt.transaction() as (session, task):
-        for region_ids in found:
-            tracks.fold_track(session, task, region_ids)
-        attempt.report(task, task.done + 1, len(videos))
-    return None
+        videos = tracks.videos_of(session, task)
+    for number, frame_ids in enumerate(videos[done:], start=done + 1):
+        with attempt.backends.db.reading() as session:
+            found = tracks.find_tracks(session, task, frame_ids)
+        for start in range(0, len(found), _TRACKS_AT_ONCE):
+            with attempt.transaction() as (session, task):
+                for region_ids in found[start : start + _TRACKS_AT_ONCE]:
+                    tracks.fold_track(session, task, region_ids)
+        with attempt.transaction() as (_, task):
+            attempt.report(task, number, len(videos))
+    with attempt.transaction() as (_, task):
+        attempt.finish_phase(task)
 
 
 def train(attempt: Attempt) -> None:

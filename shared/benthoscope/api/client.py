@@ -114,7 +114,9 @@ class Client:
         return self._all(f"/projects/{project_id}/members", Page[accounts.Member])
 
     def set_member(self, project_id: int, member: accounts.NewMember) -> accounts.Member:
-        return self._post(f"/projects/{project_id}/members", accounts.Member, member, "PUT")
+        return self._post(
+            f"/projects/{project_id}/members", accounts.Member, member, "PUT", only_given=True
+        )
 
     def remove_member(self, project_id: int, user_id: int) -> None:
         self._send("DELETE", f"/projects/{project_id}/members/{user_id}")
@@ -176,9 +178,7 @@ class Client:
 
     def change_label(self, label_id: int, change: tree.LabelChange) -> Label:
         """Only the fields that were given are changed."""
-        fields = change.model_dump(mode="json", exclude_unset=True)
-        reply = self._send("PATCH", f"/labels/{label_id}", json=fields)
-        return Label.model_validate_json(reply.content)
+        return self._post(f"/labels/{label_id}", Label, change, "PATCH", only_given=True)
 
     def add_synonym(self, label_id: int, name: str, merge: bool = False) -> Label:
         """With `merge`, the label of that name is merged into this one."""
@@ -389,9 +389,10 @@ class Client:
         reply: type[M],
         body: BaseModel | None = None,
         method: str = "POST",
+        only_given: bool = False,
         **options: Any,
     ) -> M:
-        fields = body.model_dump(mode="json") if body else None
+        fields = body.model_dump(mode="json", exclude_unset=only_given) if body else None
         return reply.model_validate_json(
             self._send(method, path, json=fields, **options).content, extra="ignore"
         )

@@ -9,7 +9,7 @@ from benthoscope.errors import InvalidInputError
 from benthoscope.formats.biigle_labels import colour_in
 from benthoscope.formats.labels import TreeLabel, folded, lineages_by_id, plain
 from benthoscope.formats.marks import Context, Mark, MarkedImages
-from benthoscope.formats.tables import Cell, Columns, Row, Table, table_lines
+from benthoscope.formats.tables import NOTHING, Cell, Columns, Row, Table, table_lines
 from benthoscope.taxonomy import Taxonomy
 
 _HEADER = ("label", "parent", "rank", "aphia_id", "synonyms", "colour")
@@ -40,7 +40,7 @@ def parse(table: Table) -> MarkedImages:
                 if group.grouping != grouping:
                     raise InvalidInputError(f"{name} is a group of {group.grouping} already")
             if row.text("label") or not own:  # or else it is a group without members
-                label, parent = _label(row, tuple(own)), row.words("parent") * row.has("parent")
+                label, parent = _label(row, tuple(own)), row.words("parent")
                 if labels.setdefault(folded(label.lineage[0]), (label, parent)) != (label, parent):
                     raise InvalidInputError(f"{label.lineage[0]} has had other values before")
     marked = MarkedImages(
@@ -53,16 +53,16 @@ def parse(table: Table) -> MarkedImages:
 
 
 def _label(row: Row, groups: tuple[str, ...]) -> TreeLabel:
-    row.required("label")
+    name = plain(row.required("label"))
     aphia_id = _APHIA_ID.fullmatch(re.sub(r"\s", "", row.text("aphia_id")))
     if row.has("aphia_id") and not aphia_id:
         raise InvalidInputError(f"aphia_id is {row.text('aphia_id')[:40]!r}, not a whole number")
     return TreeLabel(
-        (row.words("label"),),
+        (name,),
         colour_in(row.text("colour")),
         aphia_id[1] if aphia_id else None,
         folded(row.words("rank")) if row.has("rank") else None,
-        tuple(row.names("synonyms")),
+        tuple({folded(s): s for s in row.names("synonyms") if folded(s) != folded(name)}.values()),
         groups,
     )
 
@@ -72,9 +72,9 @@ def _tree(labels: dict[str, tuple[TreeLabel, str]]) -> dict[str, TreeLabel]:
     numbers = {folded(s): numbers[n] for n, (e, _) in labels.items() for s in e.synonyms} | numbers
     nodes = {}
     for name, (label, parent) in labels.items():
-        if parent and folded(parent) not in numbers:
+        if folded(parent) not in numbers and folded(parent) not in NOTHING:
             raise InvalidInputError(f"the parent {parent} of {label.lineage[0]} has no row")
-        nodes[numbers[name]] = label.lineage[0], numbers[folded(parent)] if parent else None
+        nodes[numbers[name]] = label.lineage[0], numbers.get(folded(parent))
     lineages = lineages_by_id(nodes)
     return {
         label.lineage[0]: replace(label, lineage=lineages[numbers[name]])
@@ -105,7 +105,9 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
         node = taxonomy.nodes[key]
         groups = {taxonomy.nodes[g].grouping: taxonomy.name(g) for g in node.group_ids}
         parent = taxonomy.name(node.parent_id) if node.parent_id else ""
-        cells = name, parent, label.rank, label.source_id, "; ".join(label.synonyms), label.colour
+        aphia_id = label.source_id if _APHIA_ID.fullmatch(label.source_id or "") else None
+        synonyms = "; ".join(synonym.replace(";", ",") for synonym in label.synonyms)
+        cells = name, parent, label.rank, aphia_id, synonyms, label.colour
         if label.grouping:
             if folded(name) in joined:
                 continue

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import MarkedImages, Tag
-from benthoscope.taxonomy import Taxonomy, left_as_they_are, listed
+from benthoscope.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
 
 
 def known_labels(marked: MarkedImages, taxonomy: Taxonomy) -> dict[str, int]:
@@ -17,9 +17,12 @@ def known_labels(marked: MarkedImages, taxonomy: Taxonomy) -> dict[str, int]:
 
 def roll_up(marked: MarkedImages, taxonomy: Taxonomy, level: str | None) -> None:
     """Synonyms give way to valid names too."""
-    labels, names_by_id = known_labels(marked, taxonomy), taxonomy.names_at(level)
-    names = {name: names_by_id[label] for name, label in labels.items()} | {"": ""}
-    marked.notes += left_as_they_are(taxonomy.outside(labels.values(), level), level)
+    if level and taxonomy.level(level) == OBJECT:
+        names = dict.fromkeys(["", *marked.label_names()], OBJECT)
+    else:
+        labels, names_by_id = known_labels(marked, taxonomy), taxonomy.names_at(level)
+        names = {name: names_by_id[label] for name, label in labels.items()} | {"": ""}
+        marked.notes += left_as_they_are(taxonomy.outside(labels.values(), level), level)
     # An annotation's labels may become one, but annotations stay apart.
     marked.marks = [
         mark

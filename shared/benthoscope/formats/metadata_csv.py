@@ -27,7 +27,11 @@ LABEL_COLUMNS = Columns(
     ("filename|file", _LABEL),
     (*_VALUES, *_ABOUT_LABELS),
     # Labels of places that cannot be read must not pass for those of whole images.
-    never=("x", "y", "r", "xmin", "x1", "left", "bbox", "points", "shape_name", "annotation_id"),
+    never=(
+        *("x", "y", "r", "cx", "x0", "x1", "xmin", "xtl", "x_center", "x_centre", "center_x"),
+        *("centre_x", "left", "row", "col", "column", "radius", "bbox", "bbox_x", "box", "point_x"),
+        *("points", "polygon", "outline", "shape", "shape_name", "annotation_id"),
+    ),
 )
 
 

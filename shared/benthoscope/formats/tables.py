@@ -25,7 +25,7 @@ _SPACED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\s\d{3})+([.,]\d+)?")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 _UNIT = re.compile(r"[(\[](px|pixels?|m|m2|m²|deg|°|utc)[)\]]$")
 _SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average"}
-_NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 
 # An outline is one long cell.
 csv.field_size_limit(4 << 20)
@@ -171,7 +171,7 @@ class Row:
         return self.text(name)
 
     def has(self, name: str) -> bool:
-        return self.text(name).casefold() not in _NOTHING
+        return self.text(name).casefold() not in NOTHING
 
     def number(self, name: str) -> float:
         cell = self.required(name).replace("\N{MINUS SIGN}", "-")

@@ -15,6 +15,8 @@ def upgrade() -> None:
         ("labels", sa.Column("rank", sa.Text())),
         ("labels", sa.Column("grouping", sa.Text())),
         ("labels", sa.Column("group_ids", sa.JSON(), nullable=False, server_default="[]")),
+        ("labels", sa.Column("former_lineages", sa.JSON(), nullable=False, server_default="[]")),
+        ("verdicts", sa.Column("level", sa.Text())),
         ("models", sa.Column("kind", sa.String(32), nullable=False, server_default="detector")),
         ("regions", sa.Column("track", sa.Text())),
     ):
