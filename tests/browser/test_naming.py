@@ -142,6 +142,8 @@ def test_a_novice_labels_at_her_level_and_an_experts_label_stands(app, team, cli
     page = app.open(f"/projects/{team.project.id}", team)
     with page.expect_response(lambda reply: reply.request.method == "PUT"):
         page.get_by_label(f"Level of {novice.name}").select_option("phylum")
+    page.reload()
+    expect(page.get_by_label(f"Level of {novice.name}")).to_have_value("phylum")
     app.choose_in_menu("Sign out")
     app.sign_in(novice.name, PASSWORD)
     expect(app.saving).to_be_visible()
@@ -159,8 +161,9 @@ def test_a_novice_labels_at_her_level_and_an_experts_label_stands(app, team, cli
     assert len(list(client.verdicts(named))) == 2
 
     app.press("i")
-    page.get_by_role("combobox", name="Label the whole image").fill("echino")
-    app.press("Enter")
+    expect(page.locator(".canvas.surface")).to_be_focused()
+    app.press("t")
+    page.keyboard.type("echino\n")
     expect(page.get_by_role("button", name=f"Remove {COARSE}")).to_be_visible()
     given = [key for image in client.image_labels(volume.id) for key in image.label_ids]
     assert given == [client.label(COARSE).id]

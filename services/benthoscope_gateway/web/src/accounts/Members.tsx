@@ -3,6 +3,7 @@ import { api, body, type Schemas } from "../api/client";
 import { isInPerson, ROLES, type Role, session } from "../api/session";
 import { closeProject } from "../api/signIn";
 import { LevelOptions } from "../labels/levels";
+import { levelsQuery } from "../labels/queries";
 import { DialogButton } from "../ui/DialogButton";
 import { Form } from "../ui/Form";
 import { Pending } from "../ui/states";
@@ -15,7 +16,10 @@ export function Members({ project, manages }: { project: Schemas["Project"]; man
   const query = useQuery(membersQuery(project.id));
   const path = { project_id: project.id };
   // The levels that the app knows are those of the project that is open.
-  const setsLevels = manages && project.id === session().project?.id;
+  const isOpen = project.id === session().project?.id;
+  // A select shows its value only if that is among its options when it is drawn.
+  const { isSuccess: hasLevels } = useQuery({ ...levelsQuery, enabled: manages && isOpen });
+  const setsLevels = manages && isOpen && hasLevels;
   const me = session().agent.id;
 
   async function setMember(member: Schemas["NewMember"]) {

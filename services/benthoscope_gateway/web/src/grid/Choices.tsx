@@ -30,9 +30,9 @@ export function Choices({ suggestion, given, tree }: Props) {
         <kbd>{key}</kbd>
         <span className="clipped spacer">
           {prefix}
-          {name}
+          {tree.shortName(label_id)}
         </span>
-        {percent(confidence)}
+        <span className="share">{percent(confidence)}</span>
       </div>
     );
   }

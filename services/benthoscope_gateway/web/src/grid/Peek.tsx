@@ -1,6 +1,6 @@
 import type { Region } from "../verdicts/regions";
 import { Ring } from "../viewer/Ring";
-import { around, Viewport } from "../viewer/Viewport";
+import { inContext, Viewport } from "../viewer/Viewport";
 import { Patch } from "./Tile";
 import { Track } from "./Track";
 
@@ -13,7 +13,7 @@ export function Peek({ region, picture }: Props) {
       <div className="tile">
         <Patch region={region} picture={picture} />
       </div>
-      <Viewport frame={region} focus={around(region, 16)}>
+      <Viewport frame={region} focus={inContext(region)}>
         {(scale) => <Ring region={region} scale={scale} selected />}
       </Viewport>
       {region.track_length > 1 && <Track regionId={region.id} />}

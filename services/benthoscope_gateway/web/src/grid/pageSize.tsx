@@ -2,7 +2,7 @@ import { usePreferences } from "../ui/preferences";
 import { Select } from "../ui/Select";
 
 // Suggestions take room, so pages that have them are smaller.
-const SIZES = { pageSize: [50, 60, 80, 100], namingPageSize: [24, 40, 60, 80] };
+const SIZES = { pageSize: [40, 50, 60, 80, 100], namingPageSize: [24, 40, 60, 80] };
 
 /** The size, and the control that sets it. */
 export function usePageSize(withSuggestions: boolean) {

@@ -33,6 +33,12 @@ export class Tree {
     return this.get(id)?.name ?? "";
   }
 
+  /** As in "O. sarsii", since species of one genus would look alike when they are clipped. */
+  shortName(id: number): string {
+    const [name, genus] = [this.name(id), this.name(this.get(id)?.parent_id)];
+    return genus && name.startsWith(`${genus} `) ? `${genus[0]}.${name.slice(genus.length)}` : name;
+  }
+
   /** Null at the level "object". A label that was made a moment ago stays itself. */
   atLevel(id: number | null): number | null {
     const label = this.get(id);

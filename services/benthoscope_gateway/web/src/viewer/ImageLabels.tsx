@@ -7,13 +7,14 @@ import { useReviewTree } from "../labels/levels";
 import { percent } from "../ui/format";
 import { keepFocus } from "../ui/keys";
 
+const IMAGE_LABELS = "image labels";
 const ONE_LABEL = "/api/v1/images/{image_id}/labels/{label_id}";
 
 /** The labels of an image as a whole, and those that a classifier suggests. */
 export function ImageLabels({ imageId: image_id }: { imageId: number }) {
   const tree = useReviewTree();
   const { data } = useQuery({
-    queryKey: ["image labels", image_id],
+    queryKey: [IMAGE_LABELS, image_id],
     queryFn: () =>
       body(api.GET("/api/v1/images/{image_id}/labels", { params: { path: { image_id } } })),
   });
@@ -22,7 +23,11 @@ export function ImageLabels({ imageId: image_id }: { imageId: number }) {
       const options = { params: { path: { image_id, label_id } } };
       return body(isGiven ? api.PUT(ONE_LABEL, options) : api.DELETE(ONE_LABEL, options));
     },
-    onSuccess: () => queryClient.invalidateQueries({ queryKey: ["image labels"] }),
+    async onSuccess() {
+      // A first reading that is still under way would otherwise pass for the new one.
+      await queryClient.cancelQueries({ queryKey: [IMAGE_LABELS] });
+      await queryClient.invalidateQueries({ queryKey: [IMAGE_LABELS] });
+    },
   });
   const { label_ids = [], own_label_ids = [], choices = [] } = data ?? {};
   const gives = can("annotator");

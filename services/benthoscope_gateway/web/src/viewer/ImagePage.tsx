@@ -28,7 +28,7 @@ import { ImageLabels } from "./ImageLabels";
 import { Metadata } from "./Metadata";
 import { Rings } from "./Rings";
 import { useCircles } from "./useCircles";
-import { around, type ViewControl, Viewport, zoomShortcuts } from "./Viewport";
+import { inContext, type ViewControl, Viewport, zoomShortcuts } from "./Viewport";
 import { useZones, ZoneLayer, ZonePanel } from "./Zones";
 
 const PAN_PX = 80;
@@ -165,7 +165,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
       <div className="canvas surface" tabIndex={-1}>
         <Viewport
           frame={frame}
-          focus={start && around(start, 16)}
+          focus={start && inContext(start)}
           upcoming={next ? [{ frame: frameOf(next) }] : []}
           control={view}
           onDoubleClick={drawing ? undefined : circles.add}

@@ -211,3 +211,11 @@ function usePrefetch(queries: ReturnType<typeof tileQuery>[]) {
     for (const query of queries) void queryClient.prefetchQuery(query);
   });
 }
+
+const CONTEXT_RADII = 16;
+
+/** A region with its surroundings. For a large one that is no focus, so the whole image. */
+export function inContext(region: Region): Focus | undefined {
+  const fillsImage = CONTEXT_RADII * region.r > Math.max(region.image_width, region.image_height);
+  return fillsImage ? undefined : around(region, CONTEXT_RADII);
+}
