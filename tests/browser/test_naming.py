@@ -85,6 +85,12 @@ def test_annotations_are_named_with_a_key_each_or_a_page_at_once(
     chosen = before | {first: other(volume.truth[first]), second: volume.truth[second]}
     assert volume.labels() == chosen
 
+    # Accepted, rejected, and taken back: the classifier's guess stays out of it.
+    for _ in range(3):
+        app.point_at(wrong).click()
+    app.saved()
+    assert volume.labels() == chosen
+
     app.press("s")
     app.saved()
     confirmed = confirmable(client, [coarse, *rest])
@@ -119,17 +125,22 @@ def test_confirming_proposals_leaves_out_the_rejected_and_the_unknown(
 
 def test_a_doubted_label_is_changed_or_kept(app, team, client, small_survey, classifier_id):
     volume = Annotated(client, small_survey, lambda n, kind: other(kind) if n < 2 else kind)
+    young = client.region(min(volume.truth))
+    client.submit(
+        [verdict("accept", young, label_ids=[*young.label_ids, client.label("young").id])]
+    )
     before = volume.labels()
     suggest(client, volume.id, classifier_id)
     page = app.open(f"/volumes/{volume.id}/disagreements", team)
-    changed, kept = app.shown_ids(page=1)
-    expect(app.tiles).to_contain_text([before[changed], before[kept]])
-    app.press("ArrowRight", "q")
+    changed, kept = sorted(app.shown_ids(page=1))
+    expect(app.point_at(kept)).to_contain_text(before[kept])
+    app.point_at(changed)
+    app.press("q")
     page.get_by_role("button", name="Keep the other 1").click()
     expect(page.get_by_text("doubts no more")).to_be_visible()
     app.saved()
-    assert volume.labels() == before | {changed: volume.truth[changed]}
-    assert client.region(kept).own.decision == "accept"
+    assert volume.labels() == before | {changed: f"{volume.truth[changed]}+young"}
+    assert not list(client.disagreements(volume.id))
     app.press("z", "z")
     app.saved()
     assert volume.labels() == before
@@ -149,9 +160,9 @@ def test_a_novice_labels_at_her_level_and_an_experts_label_stands(app, team, cli
     expect(app.saving).to_be_visible()
 
     page = app.visit(team.link(f"/volumes/{volume.id}/annotations"))
-    named, unnamed, *_ = app.shown_ids(page=1)
     expect(page.get_by_label("Level").get_by_role("option")).to_have_text(["object", "phylum"])
     expect(app.tiles.first).to_contain_text(COARSE)
+    named, unnamed, *_ = app.shown_ids(page=1)
     app.press("ArrowRight", "Space", "ArrowRight", "l")
     page.keyboard.type("cucum")
     expect(page.locator(".labels .type-ahead li")).to_have_text([f"{CUCUMBER} → {COARSE}"])
@@ -189,9 +200,9 @@ def test_a_label_is_split_from_a_few_examples(app, team, client, small_survey):
         for key in [key for key in ids if volume.truth[key] == kind and key != twice.id][:3]:
             app.point_at(key).click()
             examples.append(key)
-    app.press("o")
+    app.press("Enter")
     expect(app.tiles).to_have_count(len(ids) - len(examples))
-    rest = app.shown_ids(page=1)
+    rest = app.shown_ids(page=2)
     untold, corrected = [key for key in rest if key != twice.id][:2]
     app.point_at(untold)
     app.press("u")
@@ -199,7 +210,7 @@ def test_a_label_is_split_from_a_few_examples(app, team, client, small_survey):
     app.point_at(corrected)
     app.press("w")
     app.saved()
-    assert app.shown_ids(page=1) == rest
+    assert app.shown_ids(page=2) == rest
     app.press("z")
 
     for name in finer.values():

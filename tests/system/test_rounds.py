@@ -12,6 +12,7 @@ from support.surveys import figures, ingested, proposed, truth_of, verdict
 STAGE = ReviewStage.CANDIDATES
 
 
+@pytest.mark.long
 def test_rounds_go_on_from_each_other_on_the_subset_then_search_the_rest(client, http, survey):
     job, truth = (
         proposed(client, survey / "images", subset_size=12, training_steps=66),

@@ -449,7 +449,7 @@ class Verdict(Dated, Base):
     reject_kind: Mapped[RejectKind | None]
     label_ids: Mapped[list[Any]]
     circle: Mapped[dict[str, Any] | None]
-    level: Mapped[str | None]  # that its author was limited to
+    level: Mapped[str | None]  # at which its author saw labels, or was limited to
 
     agent: Mapped[Agent] = relationship()
 

@@ -70,7 +70,7 @@ def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
         if ruling.decision == Decision.REJECT:
             imported = []
         elif ruling.label_ids:
-            # A novice's coarse label is no objection to a finer one.
+            # Whoever was shown a coarse level has not objected to a finer label.
             agree = taxonomy.are_akin if ruling.level else taxonomy.covers
             imported = [v for v in imported if _fits(v.label_ids, ruling.label_ids, agree)]
     return [verdict for verdict in verdicts if verdict in own or verdict in imported]

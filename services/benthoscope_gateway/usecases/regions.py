@@ -108,6 +108,7 @@ def _show(
             decision=own.standing[0].decision,
             label_ids=own.label_ids,
             reject_kind=own.standing[0].reject_kind,
+            level=own.standing[0].level,
             circle=api.Circle(**own.circle) if own.circle else None,
         )
         if own.standing

@@ -14,9 +14,11 @@ from benthoscope.api.fields import Page
 from benthoscope.api.review import Region
 from benthoscope.arrays import from_halves
 from benthoscope.errors import NotFoundError
+from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway import suggesting
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller, visible
+from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.paging import Paging
 from benthoscope_gateway.usecases.regions import regions_by_id
@@ -80,21 +82,19 @@ def disagreements(
     ranked, unsettled = iter(sorted(later, reverse=True)), list[tuple[float, int]]()
     while len(unsettled) <= paging.limit and (chunk := list(islice(ranked, paging.limit + 1))):
         verdicts = verdicts_by_region(session, [key for _, key in chunk])
-        unsettled += [pair for pair in chunk if not _is_confirmed(verdicts[pair[1]])]
+        unsettled += [
+            pair for pair in chunk if not _is_confirmed(verdicts[pair[1]], reader.taxonomy)
+        ]
     page, cursor = paging.cut(unsettled, lambda pair: pair[::-1])
     return Page(items=regions_by_id(session, caller, [key for _, key in page]), next_cursor=cursor)
 
 
-def _is_confirmed(verdicts: Sequence[t.Verdict]) -> bool:
-    """Someone has looked again, and has changed nothing."""
-    if (
-        len(verdicts) < 2
-        or not verdicts[-1].label_ids
-        or verdicts[-1].agent.kind != AgentKind.PERSON
-    ):
-        return False
-    before, again = verdicts[-2:]
-    return again.label_ids == before.label_ids and again.circle in (None, before.circle)
+def _is_confirmed(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> bool:
+    """A person has looked again, and has changed nothing."""
+    *earlier, last = verdicts
+    before, after = consensus(earlier, taxonomy), consensus(verdicts, taxonomy)
+    is_same = {*before.label_ids} == {*after.label_ids} and before.circle == after.circle
+    return is_same and bool(last.label_ids) and last.agent.kind == AgentKind.PERSON
 
 
 def _doubts(session: Session, volume: t.Volume, reader: Reader) -> Iterator[tuple[float, int]]:

@@ -62,7 +62,7 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
             key=new.key,
             agent_id=caller.agent_id,
             job_id=batch.job_id,
-            level=caller.level,
+            level=caller.level or new.level,
             volume_id=region.image.volume_id,
             region_id=region.id,
             **content,

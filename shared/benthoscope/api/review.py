@@ -61,6 +61,7 @@ class Answer(Record):
     label_ids: list[int]
     reject_kind: RejectKind | None
     circle: Circle | None
+    level: str | None = None
 
 
 class Region(Record):
@@ -198,6 +199,9 @@ class NewVerdict(Request):
     label_ids: list[Id] = Field(default=[], max_length=16)
     reject_kind: RejectKind | None = None
     circle: Circle | None = Field(default=None, description="The corrected circle.")
+    level: Name | None = Field(
+        default=None, description="At which you saw labels. A finer imported one then stands."
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

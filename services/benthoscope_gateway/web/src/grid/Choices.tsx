@@ -11,7 +11,7 @@ type Props = { suggestion: Suggestion; given: number[]; tree: Tree };
 /** The likeliest labels, below a patch. The grid takes a click on one by its `data-label`. */
 export function Choices({ suggestion, given, tree }: Props) {
   const { choices, suggested, is_unknown } = suggestion;
-  const ancestor = !is_unknown && ancestorIn(suggestion);
+  const ancestor = ancestorIn(suggestion);
   function row({ label_id, confidence }: Schemas["Choice"], key?: string, prefix = "") {
     const state = given.includes(label_id)
       ? " given"

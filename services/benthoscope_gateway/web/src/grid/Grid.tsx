@@ -84,7 +84,11 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
       setCursor(undefined);
       isRange ? duty.acceptAll(chosen) : duty.toggle(chosen);
     },
-    (at, labelId) => peeked === undefined && regions[at] && duty.choose(regions[at], labelId),
+    (at, labelId) => {
+      if (peeked !== undefined || !regions[at]) return;
+      setCursor(undefined);
+      duty.choose(regions[at], labelId);
+    },
   );
 
   useEffect(() => {
@@ -148,7 +152,7 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
   function choose(region: Region, key: string) {
     const suggestion = sheet.suggestionFor(region);
     const at = CHOICE_KEYS.indexOf(key);
-    const choice = suggestion && (at < 0 ? suggestion.suggested : suggestion.choices[at]);
+    const choice = suggestion && (at < 0 ? ancestorIn(suggestion) : suggestion.choices[at]);
     choice ? duty.choose(region, choice.label_id) : notify("This patch has no such suggestion");
   }
   const choosing: Shortcut[] = choiceKeys.map((key, at) => ({

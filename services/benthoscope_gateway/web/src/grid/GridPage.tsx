@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import type { Stage } from "../api/client";
 import { isActive } from "../api/queries";
@@ -25,7 +25,10 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
   const tree = useReviewTree();
   const naming = useQuery(namingQuery(volumeId));
   const navigate = useNavigate();
-  const isNamed = stage !== 2 && !!naming.data?.classifier_id;
+  // A classifier that finishes meanwhile must not change the page under her hands.
+  const wasNamed = useRef<boolean>(undefined);
+  if (naming.data) wasNamed.current ??= !!naming.data.classifier_id;
+  const isNamed = stage !== 2 && !!wasNamed.current;
   const { pageSize, sizeChoice } = usePageSize(isNamed);
   const filtering = useFilter(stage ? "unreviewed" : "accepted");
   const { filter, isDefault, set } = filtering;

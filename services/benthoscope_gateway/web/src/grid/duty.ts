@@ -4,6 +4,7 @@ import type { Shortcut } from "../ui/keys";
 import type { Answer } from "../verdicts/editor";
 import { showsLabel } from "../verdicts/labelling";
 import type { Region } from "../verdicts/regions";
+import { labelIn } from "./suggestions";
 import type { Sheet } from "./useSheet";
 
 export type PatchKey = [key: string, label: string, act: (region: Region) => void];
@@ -33,7 +34,7 @@ export const verdictKeys = ({ mark }: Sheet): PatchKey[] => [
 /** For regions that are accepted already. Without a current label, they get the suggested one. */
 export function relabelling(sheet: Sheet, answerFor: (region: Region, labelId: number) => Answer) {
   function give(regions: Region[], labelId: number | null) {
-    const meant = (region: Region) => labelId ?? sheet.suggestionFor(region)?.suggested.label_id;
+    const meant = (region: Region) => labelId ?? labelIn(sheet.suggestionFor(region));
     sheet.give(regions.filter(meant), (region) => answerFor(region, meant(region) ?? 0));
   }
   const { current, tree } = sheet;

@@ -2,9 +2,10 @@ import { can } from "../api/session";
 import { counted } from "../ui/format";
 import { notify } from "../ui/notices";
 import { accept } from "../verdicts/editor";
-import { keeping, labelling, renaming, showsLabel } from "../verdicts/labelling";
+import { keeping, labelling, showsLabel } from "../verdicts/labelling";
 import type { Region } from "../verdicts/regions";
 import { type Duty, verdictKeys } from "./duty";
+import { labelIn } from "./suggestions";
 import type { Sheet } from "./useSheet";
 
 const isAccepted = ({ own }: Region) => own?.decision === "accept";
@@ -19,18 +20,22 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
 
   function guess(region: Region): number | null {
     const suggestion = sheet.suggestionFor(region);
-    if (!suggestion) return tree.atLevel(region.predicted_label_id);
-    return suggestion.is_unknown ? null : suggestion.suggested.label_id;
+    return suggestion ? labelIn(suggestion) : tree.atLevel(region.predicted_label_id);
   }
+  // Among annotations, no current label means none.
+  const fallback = (region: Region) => (hasStage ? guess(region) : null);
   function acceptAll(chosen: Region[]) {
     const changing = chosen.filter((region) => !isAccepted(region) || current !== null);
     give(changing, (region) => {
       if (current !== null) return labelling(region, current, tree);
-      return region.label_ids.length ? keeping(region) : accept(guess(region));
+      return region.label_ids.length ? keeping(region, tree) : accept(fallback(region));
     });
   }
   function toggle(chosen: Region[]) {
     const [first] = chosen;
+    const isDropped = (region: Region) => !isAccepted(region) && sheet.wasAccepted(region);
+    if (first && current === null && isDropped(first))
+      return sheet.takeBack(chosen.filter(isDropped));
     const isDone = first && isAccepted(first) && (!current || showsLabel(first, current, tree));
     if (!isDone) return acceptAll(chosen);
     // Only on an open page will the rest still be rejected.
@@ -40,7 +45,7 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
   /** A whole page may make labels finer, but never overrules one. */
   function isConfirmable(region: Region): boolean {
     const labelId = sheet.suggestionFor(region) && guess(region);
-    if (!labelId || sheet.isChanged(region)) return false;
+    if (!labelId || sheet.isChanged(region) || (region.own && !isAccepted(region))) return false;
     if (region.status !== "accepted") return region.status === "unreviewed" && !region.own;
     const { label_ids } = region;
     if (label_ids.some((id) => tree.covers(labelId, id))) return false;
@@ -49,7 +54,7 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
   const confirmable = regions.filter(isConfirmable);
   function confirm() {
     if (!confirmable.length) notify("No suggestion on this page adds to the answers that it has");
-    give(confirmable, (region) => renaming(region, guess(region) ?? 0, tree));
+    give(confirmable, (region) => sheet.renamed(region, guess(region) ?? 0));
   }
 
   // What a colleague has accepted stays so when it is left on the page.
@@ -59,11 +64,9 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
     acceptAll,
     toggle,
     label(region, labelId) {
-      // Among annotations, key 0 takes a label off.
-      const fallback = hasStage ? guess(region) : null;
-      give([region], labelling(region, labelId ?? fallback, tree));
+      give([region], labelling(region, labelId ?? fallback(region), tree));
     },
-    choose: (region, labelId) => give([region], renaming(region, labelId, tree)),
+    choose: (region, labelId) => give([region], sheet.renamed(region, labelId)),
     finish: {
       label: rejectable ? `Reject the other ${rejectable}, and go on` : "Go on",
       run: () => sheet.record(open, { decision: "reject", reject_kind: "left_on_page" }),

@@ -15,8 +15,12 @@ export const byRegion = (items: Suggestion[]): Suggestions =>
   new Map(items.map((item) => [item.region_id, item]));
 
 /** Suggested in place of the likeliest label, when that is in doubt. */
-export const ancestorIn = ({ suggested, choices }: Suggestion) =>
-  suggested.label_id === choices[0]?.label_id ? undefined : suggested;
+export const ancestorIn = ({ suggested, choices, is_unknown }: Suggestion) =>
+  is_unknown || suggested.label_id === choices[0]?.label_id ? undefined : suggested;
+
+/** What looks like no known class gets no label unless she chooses one. */
+export const labelIn = (suggestion?: Suggestion) =>
+  suggestion && !suggestion.is_unknown ? suggestion.suggested.label_id : null;
 
 /** They stay as they are within one `visit`, so that she confirms what she has seen. */
 export const suggestionsQuery = (visit: string, region_ids: number[], level: string | null) =>

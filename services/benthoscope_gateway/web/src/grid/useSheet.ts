@@ -2,6 +2,7 @@ import { useState } from "react";
 import { useCurrentLabel } from "../labels/labels";
 import type { Tree } from "../labels/tree";
 import { type Answer, useEditor } from "../verdicts/editor";
+import { renaming } from "../verdicts/labelling";
 import type { Ref, Region } from "../verdicts/regions";
 import type { Suggestions } from "./suggestions";
 
@@ -22,6 +23,9 @@ export function useSheet(
   /** Whether she has answered it since this grid first showed it. */
   const isChanged = ({ ref, own }: Region) =>
     asFirstSeen.has(ref) && own !== asFirstSeen.get(ref)?.own;
+
+  const wasAccepted = (region: Region) =>
+    isChanged(region) && asFirstSeen.get(region.ref)?.status === "accepted";
 
   /** One step to undo, even if there are no regions. */
   function record(chosen: Region[], answer: Answer | ((region: Region) => Answer)) {
@@ -44,15 +48,21 @@ export function useSheet(
     current: useCurrentLabel(({ id }) => id),
     hasSuggestions: !!suggestions?.size,
     suggestionFor: ({ id }: Region) => suggestions?.get(id),
+    /** The answer that takes a suggested label. */
+    renamed(region: Region, labelId: number) {
+      const rivals = suggestions?.get(region.id)?.choices.map(({ label_id }) => label_id);
+      return renaming(region, labelId, tree, rivals ?? []);
+    },
     isChanged,
+    /** Whether it was an annotation until she answered it in this grid. */
+    wasAccepted,
     record,
     give,
     takeBack,
     /** The same decision again takes it back. */
     mark(region: Region, decision: "reject" | "unsure") {
       if (region.own?.decision !== decision) give([region], { decision });
-      else if (isChanged(region) && asFirstSeen.get(region.ref)?.status === "accepted")
-        takeBack([region]);
+      else if (wasAccepted(region)) takeBack([region]);
       else give([region], { decision: "clear" });
     },
     undo: () => editor.undo(),

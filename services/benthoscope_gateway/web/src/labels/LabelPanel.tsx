@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useRef } from "react";
+import { useEffect, useRef } from "react";
 import { tallyQuery } from "../api/queries";
 import { can } from "../api/session";
 import { LabelFinder } from "./LabelFinder";
@@ -19,6 +19,11 @@ export function LabelPanel({ volumeId, defaultName, onPick }: Props) {
   const tree = useReviewTree();
   const { data: tally } = useQuery(tallyQuery(volumeId, tree.level));
   const current = useCurrentLabel(({ id }) => id);
+  // One that is left over from another view or level, or was merged since, would be given unseen.
+  const shown = tree.atLevel(current);
+  useEffect(() => {
+    if (shown !== current) useCurrentLabel.setState({ id: shown });
+  }, [shown, current]);
   const prompt = useLimit() ? "Find a label" : "Find or make a label";
   const pick = makingCurrent(onPick);
   const counts = new Map(tally?.labels.map(({ label_id, count }) => [label_id, count]));

@@ -13,13 +13,14 @@ import { useFreshStart } from "../labels/labels";
 import { useReviewTree } from "../labels/levels";
 import { usePlace } from "../pages/place";
 import { Placeholder } from "../ui/states";
-import { keeping, renaming } from "../verdicts/labelling";
-import { load } from "../verdicts/regions";
+import { keeping } from "../verdicts/labelling";
+import { load, type Region } from "../verdicts/regions";
 import { namingQuery } from "./queries";
 
 /** No key relabels a whole page here: a person's label is more often right than not. */
 function relabellingOrKeeping(sheet: Sheet): Duty {
-  const gestures = relabelling(sheet, (region, labelId) => renaming(region, labelId, sheet.tree));
+  const gestures = relabelling(sheet, sheet.renamed);
+  const kept = (region: Region) => keeping(region, sheet.tree);
   const rest = sheet.regions.filter(
     (region) => can("annotator") && region.status === "accepted" && !sheet.isChanged(region),
   );
@@ -27,12 +28,12 @@ function relabellingOrKeeping(sheet: Sheet): Duty {
     ...gestures,
     finish: {
       label: rest.length ? `Keep the other ${rest.length}, and go on` : "Go on",
-      run: () => sheet.record(rest, keeping),
+      run: () => sheet.record(rest, kept),
     },
     onPage: [],
     onPatch: [
       ["Space", "Relabel, or take back", (region) => gestures.toggle([region])],
-      ["K", "Keep its label", (region) => sheet.give([region], keeping)],
+      ["K", "Keep its label", (region) => sheet.give([region], kept)],
       ...verdictKeys(sheet),
     ],
   };

@@ -19,7 +19,13 @@ export function splitSource(
   workState: string,
   onSorted: (split: Omit<Schemas["Split"], "items">) => void,
 ): Source {
+  const isSorted = ({ suggestions }: Page) => !!suggestions?.size;
+  /** What she passed over while she chose examples comes back once it can be sorted. */
   async function fetch(earlier: Page[]): Promise<Page> {
+    const page = await after(earlier.filter(isSorted));
+    return isSorted(page) || earlier.every(isSorted) ? page : after(earlier);
+  }
+  async function after(earlier: Page[]): Promise<Page> {
     const skipped = earlier
       .flatMap(({ refs }) => refs.map(regionOf))
       .filter(({ label_ids }) => label_ids.includes(request.label_id))

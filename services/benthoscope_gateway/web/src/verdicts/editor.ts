@@ -13,7 +13,7 @@ import { post } from "./outbox";
 import { edit, type Ref, type Region, refOf, regionOf } from "./regions";
 
 type Verdict = Schemas["NewVerdict"];
-export type Answer = Pick<Verdict, "decision" | "label_ids" | "reject_kind" | "circle">;
+export type Answer = Pick<Verdict, "decision" | "label_ids" | "reject_kind" | "circle" | "level">;
 export type Frame = Pick<Region, "image_id" | "filename" | "image_width" | "image_height">;
 
 const STATUS = {
@@ -41,10 +41,10 @@ function verdictOn(region: Region, answer: Answer): Verdict {
 }
 
 function answered(region: Region, answer: Answer): Region {
-  const { decision, label_ids = [], reject_kind = null } = allowed(answer);
+  const { decision, label_ids = [], reject_kind = null, level = null } = allowed(answer);
   const circle = answer.circle ?? region.own?.circle ?? null;
   const moved = circle && (circle.x !== region.x || circle.y !== region.y || circle.r !== region.r);
-  const own = decision === "clear" ? null : { decision, label_ids, reject_kind, circle };
+  const own = decision === "clear" ? null : { decision, label_ids, reject_kind, circle, level };
   if (reject_kind === "left_on_page" && region.status === "accepted") return { ...region, own };
   return {
     ...region,
@@ -118,7 +118,7 @@ export class Editor {
   /** Returns the place of the step that was taken back, if it is in this view. */
   undo(): number | undefined {
     const step = steps.at(-1);
-    if (step?.editor.within.path !== this.within.path)
+    if (step?.editor.within.volumeId !== this.within.volumeId)
       return void notify("There is nothing to undo");
     this.putBack(step.before);
     steps.pop();

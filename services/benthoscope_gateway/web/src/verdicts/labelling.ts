@@ -8,17 +8,21 @@ import type { Region } from "./regions";
 export const labelsOf = ({ label_ids, own }: Region) =>
   label_ids.length ? label_ids : (own?.label_ids ?? []);
 
-export const keeping = (region: Region): Answer => ({
-  decision: "accept",
-  label_ids: labelsOf(region),
-});
+/** At a level she vouches only for what is shown there, and for finer labels of her own. */
+export function keeping(region: Region, tree: Tree): Answer {
+  if (!tree.level) return { decision: "accept", label_ids: labelsOf(region) };
+  const [shown, own] = [tree.allAtLevel(labelsOf(region)), region.own?.label_ids ?? []];
+  const hers = own.filter((id) => tree.allAtLevel([id]).every((at) => shown.includes(at)));
+  const others = shown.filter((id) => !tree.allAtLevel(hers).includes(id));
+  return { decision: "accept", label_ids: [...hers, ...others], level: tree.level };
+}
 
 export const showsLabel = (region: Region, labelId: number | null, tree: Tree) =>
   labelsOf(region).some((id) => tree.atLevel(id) === labelId);
 
 /** In place of all others. At a level, finer labels that she cannot see there are kept. */
 export function labelling(region: Region, labelId: number | null, tree: Tree): Answer {
-  return tree.level && showsLabel(region, labelId, tree) ? keeping(region) : accept(labelId);
+  return tree.level && showsLabel(region, labelId, tree) ? keeping(region, tree) : accept(labelId);
 }
 
 /** In place of only those that `givesWay`. */
@@ -31,9 +35,13 @@ export function replacing(
   return { decision: "accept", label_ids: [labelId, ...others] };
 }
 
-/** A suggestion that is akin to one of several labels is about that one alone. */
-export function renaming(region: Region, labelId: number, tree: Tree): Answer {
-  if (showsLabel(region, labelId, tree)) return keeping(region);
-  const isAkin = (id: number) => tree.covers(id, labelId) || tree.covers(labelId, id);
-  return labelsOf(region).some(isAkin) ? replacing(region, labelId, isAkin) : accept(labelId);
+/** Of several labels, a suggestion replaces those nearest to it, and spares one like "juvenile". */
+export function renaming(region: Region, labelId: number, tree: Tree, rivals: number[]): Answer {
+  if (showsLabel(region, labelId, tree)) return keeping(region, tree);
+  const akinTo = (other: number) => (id: number) =>
+    tree.covers(id, other) || tree.covers(other, id);
+  const root = tree.lineage(labelId).at(-1)?.id ?? labelId;
+  const isRival = (id: number) => [root, ...rivals].some((other) => akinTo(other)(id));
+  const givesWay = [akinTo(labelId), isRival].find((test) => labelsOf(region).some(test));
+  return givesWay ? replacing(region, labelId, givesWay) : accept(labelId);
 }

@@ -75,6 +75,11 @@ export function Rings({ regions, circles, scale, sees, outlined }: Props) {
           .sort((a, b) => rank(a) - rank(b) || (b.score ?? 0) - (a.score ?? 0))
           .slice(0, MOST_DRAWN)
       : regions;
+  function guessFor({ ref, status, predicted_label_id }: Region) {
+    const isAsked = ref === circles.selected?.ref && status !== "accepted";
+    const name = isAsked && tree.name(tree.atLevel(predicted_label_id));
+    return name && `${name}?`;
+  }
   // Small circles lie on top, or a large one would keep them from being grabbed.
   return drawn
     .toSorted((a, b) => b.r - a.r)
@@ -87,7 +92,7 @@ export function Rings({ regions, circles, scale, sees, outlined }: Props) {
         outlined={outlined}
         labelId={tree.allAtLevel(region.label_ids)[0]}
         selected={region.ref === circles.selected?.ref}
-        caption={tree.caption(region.label_ids) || WORDS[region.status]}
+        caption={tree.caption(region.label_ids) || guessFor(region) || WORDS[region.status]}
         onGrab={(event, part) => grab(region, event, part)}
       />
     ));

@@ -7,7 +7,7 @@ import { useReviewTree } from "../labels/levels";
 import type { Shortcut } from "../ui/keys";
 import { notify } from "../ui/notices";
 import { type Answer, accept, type Editor, type Frame, mayAnswer } from "../verdicts/editor";
-import { labelling } from "../verdicts/labelling";
+import { keeping, labelling } from "../verdicts/labelling";
 import { type Ref, type Region, regionOf, useRegions } from "../verdicts/regions";
 import { useImageRegions } from "./useImageRegions";
 import type { Point } from "./Viewport";
@@ -60,7 +60,7 @@ export function useCircles(
 
   /** Changing a circle says that it is an animal. It keeps the labels that it has. */
   function accepted(region: Region): Answer {
-    if (region.status === "accepted") return { decision: "accept", label_ids: region.label_ids };
+    if (region.status === "accepted") return keeping(region, tree);
     return accept(useCurrentLabel.getState().id ?? tree.atLevel(region.predicted_label_id));
   }
   function commit() {
