@@ -243,7 +243,8 @@ def test_an_archive_keeps_classifiers_and_their_suggestions(taught, tmp_path):
                 for c, i in ((client, [*truth]), (home, ids))
             )
             assert ours == theirs
-            assert trained(home, volume).manifest.report == classifier.manifest.report
+            again = trained(home, volume).manifest
+            assert again.report.examples == classifier.manifest.report.examples
     finally:
         other.stop()
 

@@ -59,6 +59,10 @@ class Columns:
                 places[names[0]] = [index for index, cell in enumerate(header) if cell == name]
         return places
 
+    def likeness(self, header: Sequence[str]) -> tuple[float, int]:
+        """How many of the required columns a header has, and how many of all."""
+        return len(self.required) - len(self.lacking(header)), len(self.places(header))
+
     def lacking(self, header: Sequence[str]) -> list[str]:
         is_other = any(_simplified(name) in header for name in self.never)
         places = {} if is_other else self.places(header)
@@ -82,7 +86,9 @@ class Table:
         nothing: tuple[list[str], str, tuple[str, int, list[str]]] = [], "", ("", 0, [])
         lacking, self.kind, (self.delimiter, self._header_index, titles) = max(
             fits,
-            key=lambda fit: len(kinds[fit[1]].required) - len(fit[0]) if fit[0] else math.inf,
+            key=lambda fit: (
+                kinds[fit[1]].likeness([*map(_simplified, fit[2][2])]) if fit[0] else (math.inf, 0)
+            ),
             default=nothing,
         )
         if lacking or not self.kind:
@@ -103,7 +109,7 @@ class Table:
         reader = _reader(self._text, self.delimiter)
         try:
             for cells in islice(reader, self._header_index + 1, None):
-                if any(cell.strip() for cell in cells) and not self._is_header(cells):
+                if any(cell.strip().strip("`") for cell in cells) and not self._is_header(cells):
                     yield Row(self, cells, reader.line_num)
         except csv.Error as error:
             raise InvalidInputError(f"not a CSV table: {error}") from error
