@@ -17,6 +17,7 @@ from benthoscope_cli.commands import (
     running,
     scoring,
     stages,
+    triaging,
     tuning,
     volumes,
 )
@@ -49,6 +50,7 @@ for command in (
 for name, group in (
     ("classifier", classifying.app),
     ("labels", labelling.app),
+    ("triage", triaging.app),
     ("volume", volumes.app),
     ("user", people.users),
     ("project", people.projects),

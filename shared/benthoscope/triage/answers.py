@@ -1,0 +1,87 @@
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from benthoscope.arrays import Bools, Floats, Ints
+
+_STUCK_ODDS = 1e-3
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Parallel arrays with an entry for each answer. An agent answers an item once at most."""
+
+    items: Ints
+    agents: Ints
+    labels: Ints
+    class_count: int
+    agent_count: int
+    is_machine: Bools | None  # for each agent. None if nobody has said who is what.
+    known: Ints  # for each item: a gold label or an expert's ruling, or -1
+
+    @property
+    def item_count(self) -> int:
+        return len(self.known)
+
+    def by_label(self, weights: Floats | None = None) -> sparse.csr_array:
+        """A row for each item, and a column for each label of each agent."""
+        values = np.ones(len(self.items)) if weights is None else weights
+        columns = self.agents * self.class_count + self.labels
+        shape = self.item_count, self.agent_count * self.class_count
+        return sparse.csr_array((values, (self.items, columns)), shape)
+
+    def tally(self, weights: Floats) -> Floats:
+        """(items, classes): the summed weights of the answers."""
+        shape = self.item_count, self.class_count
+        return np.asarray(sparse.coo_array((weights, (self.items, self.labels)), shape).toarray())
+
+    def with_known(self, chances: Floats) -> Floats:
+        known = np.flatnonzero(self.known >= 0)
+        chances[known] = 0
+        chances[known, self.known[known]] = 1
+        return chances
+
+    @cached_property
+    def said(self) -> Ints:
+        """(agents, classes): how often each has given each label."""
+        return np.asarray(self.by_label().sum(axis=0).reshape(-1, self.class_count))
+
+    @cached_property
+    def varies(self) -> Bools:
+        """False for an agent who is silent, or who keeps saying the same."""
+        counts = self.said.sum(axis=1)
+        # Where one class is nearly everything, it takes a longer run to be odd.
+        odds = ((self.said.sum(axis=0) + 1) / (counts.sum() + self.class_count))[
+            self.said.argmax(axis=1)
+        ]
+        is_stuck = (self.said.max(axis=1) == counts) & (odds**counts < _STUCK_ODDS)
+        return np.asarray((counts > 0) & ~is_stuck)
+
+    @cached_property
+    def panel(self) -> "Panel":
+        return Panel(self)
+
+
+class Panel:
+    """How the busiest agents' answers go together. Pairs of all agents would not fit in memory."""
+
+    SIZE = 300
+
+    def __init__(self, answers: Answers) -> None:
+        self.agents = np.argsort(-answers.said.sum(axis=1), kind="stable")[: self.SIZE]
+        marks, classes = answers.by_label().tocsc(), answers.class_count
+        # For each class, (items, agents): whether the agent gave it.
+        self.said = [marks[:, self.agents * classes + label] for label in range(classes)]
+        self.answered = sum(self.said[1:], self.said[0])
+        self.shared = (self.answered.T @ self.answered).toarray()
+        shared = np.maximum(self.shared, 1)
+        self.agreement, self.by_chance = np.zeros((2, *shared.shape))
+        for said in self.said:
+            self.agreement += (said.T @ said).toarray() / shared
+            shares = (said.T @ self.answered).toarray() / shared
+            self.by_chance += shares * shares.T
+        # Cohen's, and how many answers it rests on: those that would differ by chance.
+        self.kappa = (self.agreement - self.by_chance) / np.maximum(1 - self.by_chance, 1e-9)
+        self.telling = self.shared * (1 - self.by_chance)

@@ -1,0 +1,169 @@
+"""Joint classification: the spectral meta-learner (Parisi et al. 2014), refined by EM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+
+from benthoscope.arrays import Bools, Floats, Ints
+from benthoscope.confidence import chances_of
+from benthoscope.triage import copies
+from benthoscope.triage.answers import Answers
+
+# How often an agent is taken to be right at first, and how many answers that is worth.
+_PERSON, _MACHINE, _PRIOR_ANSWERS = 0.9, 0.75, 4.0
+# How many answers a class needs before it may differ from the agent's other classes.
+_LOOSE, _FIRM = 4.0, 200.0
+_USUAL_KAPPA = 0.6
+# Answers on gold items of each class, and the share of answers that have company.
+_ENOUGH_GOLD, _ENOUGH_OVERLAP = 10, 0.15
+_MAX_STEPS, _SETTLED = 100, 1e-3
+
+
+@dataclass(frozen=True)
+class Fusion:
+    chances: Floats  # (items, classes)
+    confusion: Floats  # (agents, true class, answer)
+    prevalence: Floats
+    is_alike: Bools  # for each agent: whether she shares her vote with another
+
+    @property
+    def labels(self) -> Ints:
+        return np.asarray(self.chances.argmax(axis=1))
+
+    @property
+    def confidence(self) -> Floats:
+        return np.asarray(self.chances.max(axis=1))
+
+    @property
+    def sensitivity(self) -> Floats:
+        """(agents, classes)"""
+        return self.confusion.diagonal(axis1=1, axis2=2)
+
+    @property
+    def specificity(self) -> Floats:
+        """(agents, classes): how often she does not say a class where it is not."""
+        false = self.prevalence @ self.confusion - self.prevalence * self.sensitivity
+        return np.asarray(1 - false / (1 - self.prevalence))
+
+    @property
+    def reliability(self) -> Floats:
+        """Balanced accuracy."""
+        return np.asarray(self.sensitivity.mean(axis=1))
+
+
+def fuse(answers: Answers) -> Fusion:
+    likeness, is_alike = copies.likeness_of(answers), np.zeros(answers.agent_count, bool)
+    is_alike[answers.panel.agents] = likeness.sum(axis=1) > 1
+    weights = copies.answer_weights(answers, likeness)
+    if _can_tell_who_is_right(answers, likeness):
+        votes = answers.tally(weights * spectral_weights(answers, likeness)[answers.agents])
+        confusion, prevalence = _refined(
+            answers, weights, answers.with_known(chances_of(2 * votes))
+        )
+    else:
+        is_machine = is_alike if answers.is_machine is None else answers.is_machine
+        confusion, prevalence = _by_agreement(answers, is_machine, likeness)
+    chances = _chances(answers, answers.by_label(weights), confusion, prevalence)
+    return Fusion(chances, confusion, prevalence, is_alike)
+
+
+def _can_tell_who_is_right(answers: Answers, likeness: Floats) -> bool:
+    """By gold labels of every class, or by enough independent agents on the same items."""
+    gold = answers.known[answers.items]
+    if np.bincount(gold[gold >= 0], minlength=answers.class_count).min() >= _ENOUGH_GOLD:
+        return True
+    counts = np.bincount(answers.items)
+    do_overlap = counts[counts > 1].sum() >= _ENOUGH_OVERLAP * counts.sum()
+    return bool(do_overlap) and copies.has_three_voices(answers, likeness)
+
+
+def _by_agreement(answers: Answers, is_machine: Bools, likeness: Floats) -> tuple[Floats, Floats]:
+    """The kappa of two agents is the product of their skills. A person gets the larger factor."""
+    panel, varies = answers.panel, answers.varies
+    pairs = panel.telling * (likeness == 0) * np.outer(*[varies[panel.agents]] * 2)
+    agreed = (pairs * panel.kappa).sum() + _PRIOR_ANSWERS * _USUAL_KAPPA
+    kappa = np.clip(agreed / (pairs.sum() + _PRIOR_ANSWERS), 0.05, 0.999)
+    is_mixed = 0 < (is_machine & varies).sum() < varies.sum()
+    knows = kappa ** (np.where(is_machine, 0.7, 0.3) if is_mixed else 0.5) * varies
+    prevalence = varies @ answers.said + 1.0
+    prevalence /= prevalence.sum()
+    # One who never varies guesses by her own habit, which tells nothing.
+    said = answers.said + 1
+    habits = np.where(varies[:, None], prevalence, said / said.sum(axis=1, keepdims=True))
+    return _knowing_or_guessing(knows, habits), prevalence
+
+
+def spectral_weights(answers: Answers, likeness: Floats) -> Floats:
+    """For each agent, about proportional to 2r - 1, with 1 for the typical one.
+
+    Between independent agents the covariance has rank one. The other entries are filled in.
+    """
+    panel, weights = answers.panel, np.ones(answers.agent_count)
+    covariance = panel.agreement - panel.by_chance
+    trust = panel.shared / (panel.shared + 20) * (1 - likeness)
+    leading = np.full(len(trust), 0.3)
+    for _ in range(50):
+        filled = trust * covariance + (1 - trust) * np.outer(leading, leading)
+        grown = filled @ leading
+        leading = grown / max(float(grown @ leading), 1e-12) ** 0.5
+    # Most agents are taken to be better than chance.
+    leading = np.maximum(leading * (np.sign(np.sign(leading).sum()) or np.sign(leading.sum())), 0)
+    if leading.any():
+        weights[panel.agents] = np.clip(leading / leading[leading > 0].mean(), 0.05, 3)
+    return weights
+
+
+def _refined(answers: Answers, weights: Floats, chances: Floats) -> tuple[Floats, Floats]:
+    """The confusion and the prevalence by EM (Dawid and Skene 1979), with priors."""
+    classes = answers.class_count
+    given, weighed = answers.by_label().T.tocsr(), answers.by_label(weights)
+    is_answered = np.bincount(answers.items, minlength=answers.item_count) > 0
+    expected = np.where(answers.is_machine is not None and answers.is_machine, _MACHINE, _PERSON)
+    for is_even in (False, True):
+        for _ in range(_MAX_STEPS):
+            counts = (given @ chances).reshape(-1, classes, classes).transpose(0, 2, 1)
+            smoothed = counts + _prior(counts, expected, is_even)
+            confusion = smoothed / smoothed.sum(axis=2, keepdims=True)
+            prevalence = (is_answered @ chances + 1) / (is_answered.sum() + classes)
+            before, chances = chances, _chances(answers, weighed, confusion, prevalence)
+            if np.abs(chances - before).max(initial=0) < _SETTLED:
+                break
+        # Agents who treat all classes alike are measured better with one number each.
+        even, uneven = (_evidence(counts, _prior(counts, expected, each)) for each in (True, False))
+        if even < uneven:
+            break
+    return confusion, prevalence
+
+
+def _chances(
+    answers: Answers, weighed: sparse.csr_array, confusion: Floats, prevalence: Floats
+) -> Floats:
+    evidence = np.log(confusion).transpose(0, 2, 1).reshape(-1, answers.class_count)
+    return answers.with_known(chances_of(weighed @ evidence + np.log(prevalence)))
+
+
+def _knowing_or_guessing(knows: Floats, habits: Floats) -> Floats:
+    """The confusion of agents who know that share of the answers, and guess the rest by habit."""
+    share = knows[:, None, None]
+    return np.asarray(share * np.eye(habits.shape[1]) + (1 - share) * habits[:, None, :])
+
+
+def _prior(counts: Floats, expected: Floats, is_even: bool) -> Floats:
+    """Made-up answers, of an agent whose one skill explains all her real ones."""
+    classes = counts.shape[1]
+    total = counts.sum(axis=(1, 2))
+    said = counts.sum(axis=1) * (not is_even) + _PRIOR_ANSWERS / classes
+    habits = said / said.sum(axis=1, keepdims=True)
+    lucky = (counts.sum(axis=2) * habits).sum(axis=1)
+    beyond_luck = counts.trace(axis1=1, axis2=2) - lucky
+    skill = (expected * classes - 1) / (classes - 1)
+    knows = (beyond_luck + _PRIOR_ANSWERS * skill) / (total - lucky + _PRIOR_ANSWERS)
+    return (_FIRM if is_even else _LOOSE) * _knowing_or_guessing(np.clip(knows, 0, 0.999), habits)
+
+
+def _evidence(counts: Floats, prior: Floats) -> float:
+    """The log of the Dirichlet-multinomial likelihood."""
+    cells = special.gammaln(counts + prior) - special.gammaln(prior)
+    rows = special.gammaln((counts + prior).sum(axis=2)) - special.gammaln(prior.sum(axis=2))
+    return float(cells.sum() - rows.sum())
