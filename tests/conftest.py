@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import httpx
 import hypothesis
 import pytest
@@ -17,6 +19,7 @@ hypothesis.settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--serving-address", help="A model server for tests/conformance.")
     parser.addoption("--serving-dir", help="A folder that it sees under the same path.")
+    parser.addoption("--postgres", action="store_true", help="For the server that tests share.")
 
 
 @pytest.fixture(scope="session")
@@ -40,14 +43,19 @@ def worms():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory, worms):
+def server(tmp_path_factory, worms, pytestconfig):
     """One `benthoscope serve` that may read every test's temporary folder."""
     env = environment(
         allowed_hosts='["127.0.0.1"]', remote_timeout_s=TIMEOUT_S, worms_url=f"{worms.url}/rest"
     )
-    running = Server(tmp_path_factory.mktemp("data"), tmp_path_factory.getbasetemp(), env)
-    yield running
-    running.stop()
+    with ExitStack() as cleanup:
+        if pytestconfig.getoption("postgres"):
+            stack = cleanup.enter_context(servers.institute())
+            stack.up("postgres")
+            env["BENTHOSCOPE_DATABASE_URL"] = stack.database_url
+        running = Server(tmp_path_factory.mktemp("data"), tmp_path_factory.getbasetemp(), env)
+        yield running
+        running.stop()
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ import pytest
 
 from benthoscope.api.accounts import ProjectChange
 from benthoscope.api.jobs import JobSettings, NewJob
+from benthoscope.api.naming import Learning
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import BenthoscopeError, UnavailableError
 from benthoscope.synthetic import write_survey
@@ -104,6 +105,27 @@ def test_killing_each_service_in_each_stage_loses_and_doubles_nothing(
     with bystander:
         assert run_job(stack, survey, kill) == undisturbed
     assert not victims
+
+
+def test_a_classifier_is_trained_and_applied_through_kills(stack, survey):
+    client = Patient(stack)
+    volume = ingested(stack.client(), survey / "images")
+    client.import_file(volume.id, "truth", (survey / "truth.json").read_bytes())
+    annotations = client.annotations(volume.id)
+    task = client.train_classifier(volume.id, Learning(per_class=25))
+    for phase, done, victims in (
+        ("describe", 1, (*DETECTION, "training")),
+        ("learn", 0, ("training",)),
+        ("name", 1, (*SIDECARS, *GATEWAYS)),
+    ):
+        client.reach(task, phase, done)
+        for name in victims:
+            stack.processes[name].kill()
+    client.reach(task)
+    suggestions = client.suggestions([annotation.region_id for annotation in annotations])
+    names = {label.id: label.name for label in client.labels()}
+    assert [[names[s.choices[0].label_id]] for s in suggestions] == [a.labels for a in annotations]
+    assert not client.skipped_files(volume.id)
 
 
 def test_postgresql_restarts_and_minio_is_away(stack, survey, undisturbed, bystander):

@@ -114,9 +114,7 @@ class Client:
         return self._all(f"/projects/{project_id}/members", Page[accounts.Member])
 
     def set_member(self, project_id: int, member: accounts.NewMember) -> accounts.Member:
-        return self._post(
-            f"/projects/{project_id}/members", accounts.Member, member, "PUT", only_given=True
-        )
+        return self._post(f"/projects/{project_id}/members", accounts.Member, member, "PUT")
 
     def remove_member(self, project_id: int, user_id: int) -> None:
         self._send("DELETE", f"/projects/{project_id}/members/{user_id}")
@@ -178,7 +176,7 @@ class Client:
 
     def change_label(self, label_id: int, change: tree.LabelChange) -> Label:
         """Only the fields that were given are changed."""
-        return self._post(f"/labels/{label_id}", Label, change, "PATCH", only_given=True)
+        return self._post(f"/labels/{label_id}", Label, change, "PATCH")
 
     def add_synonym(self, label_id: int, name: str, merge: bool = False) -> Label:
         """With `merge`, the label of that name is merged into this one."""
@@ -389,10 +387,10 @@ class Client:
         reply: type[M],
         body: BaseModel | None = None,
         method: str = "POST",
-        only_given: bool = False,
         **options: Any,
     ) -> M:
-        fields = body.model_dump(mode="json", exclude_unset=only_given) if body else None
+        # An older server refuses fields that it does not know, even empty ones.
+        fields = body.model_dump(mode="json", exclude_unset=True) if body else None
         return reply.model_validate_json(
             self._send(method, path, json=fields, **options).content, extra="ignore"
         )
