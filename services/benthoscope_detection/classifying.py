@@ -55,11 +55,16 @@ class Classifier:
     def locate(self, describing: Describing, pixels: Pixels, classes: Sequence[int]) -> Found:
         """Boxes of the likeliest of `classes`, scored by its chance and their own saliency."""
         described = describing.run(whole_view(pixels, Describer.IMAGES.spec.side_px)[None])
-        chances = self._run(described["features"])["chances"][0]
-        sought = max(classes or range(len(chances)), key=chances.__getitem__)
-        maps = described["maps"][0]
+        classes, maps = classes or range(len(self.manifest.labels)), described["maps"][0]
+        outputs = self._run(described["features"], classes)
+        chances, gradients = (
+            outputs["chances"][0],
+            dict(zip(classes, outputs["gradients"], strict=True)),
+        )
+        # A class that every example had is certain, but depends on nothing.
+        sought = max(classes, key=lambda each: (gradients[each].any(), chances[each]))
         # Features are the means of the maps, so each cell has an equal share of the gradient.
-        gradient = self._run(described["features"], [sought])["gradients"][0] / maps[..., 0].size
+        gradient = gradients[sought] / maps[..., 0].size
         heat = saliency.smoothed(
             saliency.grad_cam_plus_plus(maps, np.broadcast_to(gradient, maps.shape))
         )

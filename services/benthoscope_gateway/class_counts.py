@@ -34,8 +34,7 @@ def drawn(
     rng, chosen = random.Random(seed), set[int]()
     for done, indices in enumerate(sorted(by_class.values(), key=len)):
         share = (most - len(chosen)) // (len(by_class) - done)
-        # An example of several classes counts for each.
+        # Each class draws its own, or a common one would never be seen without the rare ones.
         fresh = [index for index in indices if index not in chosen]
-        wanted = min(share, (per_class or len(indices)) - (len(indices) - len(fresh)))
-        chosen.update(rng.sample(fresh, max(min(wanted, len(fresh)), 0)))
+        chosen.update(rng.sample(fresh, min(share, per_class or share, len(fresh))))
     return sorted(chosen)

@@ -205,6 +205,15 @@ def test_labels_of_images_alone_give_proposals_on_the_animals(by_images):
         client.create_job(new.model_copy(update={"label_id": client.label("litter").id}))
 
 
+def test_labels_that_every_image_has_are_refused(server, small_survey):
+    client = new_project(server)
+    volume, _ = volume_of(client, small_survey, lambda *_: "")
+    rows = "".join(f"{image.filename},mud; litter\n" for image in client.images(volume))
+    client.import_file(volume, "tags", f"filename,label\n{rows}".encode())
+    with pytest.raises(ConflictError, match="No example is without litter, mud"):
+        client.train_classifier(volume, Learning(whole_images=True))
+
+
 def test_an_animal_in_a_video_is_proposed_once(by_images):
     client, _, _, classifier = by_images
     clip = io.BytesIO()

@@ -72,6 +72,11 @@ def test_a_limit_on_examples_spares_the_rare_classes():
         assert np.bincount([classes[index][0] for index in drawn]).tolist() == expected
 
 
+def test_a_common_class_is_drawn_without_the_rare_one_too():
+    classes = [[0, 1]] * 10 + [[0]] * 90
+    assert sum(classes[i] == [0] for i in class_counts.drawn(classes, 10, 999, seed=0)) == 10
+
+
 @given(st.lists(st.tuples(st.integers(0, 12), st.booleans()), min_size=2), st.integers(0, 9))
 def test_no_image_is_split_between_folds(examples, seed):
     groups, classes = zip(*examples, (13, True), (14, False), strict=True)

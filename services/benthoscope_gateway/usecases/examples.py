@@ -60,6 +60,12 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
             f"Learnt from {len(drawn):,} of {len(taught):,}, with fewer of the common labels"
         )
     examples = _examples(session, dict(taught[i] for i in drawn), learning.whole_images)
+    having = Counter(number for example in examples for number in example.classes)
+    if everywhere := [taxonomy.name(classes[n]) for n in having if having[n] == len(examples)]:
+        unlearnt = f"No example is without {listed(everywhere)}, so that cannot be learnt"
+        if len(everywhere) == len(classes):
+            raise ConflictError(unlearnt)
+        notes.append(unlearnt)
     if len({example.group for example in examples}) == 1:
         if len({example.place.image_id for example in examples}) == 1:
             raise ConflictError("A classifier needs examples from two images or more")
