@@ -92,6 +92,7 @@ def test_the_report_counts_a_miss_for_the_best_wrong_class():
     report = report_of(chances, truth)
     assert (report.top_1, report.top_3, report.recall) == (0.5, 0.75, [0.5, 1, 0, 0])
     assert report.confusion == [(0, 0, 1), (0, 1, 1), (1, 1, 1), (2, 0, 1), (3, 2, 1)]
+    assert report_of(np.array([[0.9, 0.2]]), np.ones((1, 2), bool), True).recall == [1, 0]
 
 
 @pytest.mark.parametrize("is_multiple", [False, True])

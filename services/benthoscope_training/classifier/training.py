@@ -65,7 +65,7 @@ def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Ite
         labels=list(given.labels),
         level=given.level or None,
         is_multiple=is_multiple,
-        report=report_of(chances, truth),
+        report=report_of(chances, truth, is_multiple),
         notes=list(given.notes),
         provenance=origin_of(given, describer.spec.weights, images, request.seed),
     )

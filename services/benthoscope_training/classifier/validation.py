@@ -24,16 +24,17 @@ def folds_of(groups: Sequence[str], truth: Bools, rng: np.random.Generator) -> I
     return fold_of[group_of]
 
 
-def report_of(chances: Floats, truth: Bools) -> Report:
+def report_of(chances: Floats, truth: Bools, is_multiple: bool = False) -> Report:
     """An example is right if one of its labels is among the best one, or three.
 
-    Each of its n labels is recalled if it is among the best n. One that is not counts as mistaken
-    for the best class that the example does not have.
+    Each of its n labels is recalled if it is among the best n, and with `is_multiple` also likelier
+    than not. One that is not counts as mistaken for the best class that the example does not have.
     """
     order = np.argsort(-chances, axis=1, kind="stable")
     hits = np.take_along_axis(truth, order, axis=1)
     rows, labels = np.nonzero(truth)
     recalled = np.argsort(order, axis=1)[rows, labels] < truth.sum(axis=1)[rows]
+    recalled &= (chances[rows, labels] > 0.5) | (not is_multiple)
     called = np.where(recalled, labels, order[rows, hits.argmin(axis=1)[rows]])
     recall = np.bincount(labels, recalled) / np.bincount(labels)
     cells = Counter(zip(labels.tolist(), called.tolist(), strict=True))
