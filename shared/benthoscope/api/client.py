@@ -389,8 +389,7 @@ class Client:
         method: str = "POST",
         **options: Any,
     ) -> M:
-        # An older server refuses fields that it does not know, even empty ones.
-        fields = body.model_dump(mode="json", exclude_unset=True) if body else None
+        fields = _meant(body) if body else None
         return reply.model_validate_json(
             self._send(method, path, json=fields, **options).content, extra="ignore"
         )
@@ -438,3 +437,12 @@ class Client:
 
 def _given(params: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in params.items() if value is not None}
+
+
+def _meant(body: BaseModel) -> dict[str, Any]:
+    """The fields that were set, or filled in place. An older server refuses what it lacks."""
+    given = body.model_dump(mode="json", exclude_unset=True)
+    fields = body.model_dump(mode="json", exclude_defaults=True) | given
+    return fields | {
+        name: _meant(part) for name, part in body if name in fields and isinstance(part, BaseModel)
+    }
