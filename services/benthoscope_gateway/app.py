@@ -18,6 +18,7 @@ from benthoscope_gateway.routes import (
     regions,
     review,
     signin,
+    triage,
     volumes,
 )
 from benthoscope_gateway.routes.guard import Guard
@@ -51,6 +52,7 @@ def create_app(lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
         review,
         labels,
         naming,
+        triage,
         project,
         exchange,
     ):

@@ -10,6 +10,7 @@ import httpx
 from benthoscope import classifier_folder
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import NewJob
+from benthoscope.api.triage import NewTriage
 from benthoscope.model_folder import GRAPH, MANIFEST, pack
 from support.accounts import PASSWORD, Person, founder, http_client
 from support.surveys import proposals, verdict
@@ -19,7 +20,7 @@ SECRET = "confidential"  # in the name of all that the project holds
 _WITH_IDS = [
     f"{name}_id"
     for name in ("volume", "image", "job", "region", "task", "zone", "model", "classifier", "label")
-]
+] + ["triage_id"]
 
 
 class Route(NamedTuple):
@@ -40,7 +41,8 @@ def _routes(ids, volume_name):
         get_patch get_effort list_verdicts list_labels list_agents list_models get_model
         download_model export_annotations create_ticket list_levels export_labels list_track
         list_classifiers get_classifier download_classifier get_confusion get_naming
-        list_disagreements list_image_labels get_image_labels
+        list_disagreements list_image_labels get_image_labels list_triages get_triage
+        get_triage_progress
     """
     return {name: Route("viewer") for name in reading.split()} | {
         "list_job_regions": Route("viewer", query="stage=2"),
@@ -61,6 +63,15 @@ def _routes(ids, volume_name):
         "separate_synonym": Route("admin"),
         "import_labels": Route("admin", b"no tree"),
         "upload_classifier": Route("admin", b"no classifier"),
+        "create_triage": Route("admin", {"subject": "proposals", "job_id": ids["job_id"]}),
+        "discard_triage": Route("admin"),
+        "lease_items": Route("annotator", {}),
+        "leave_triage": Route("annotator"),
+        "answer_items": Route("annotator", {"answers": []}),
+        "rule_on_item": Route("admin", {"choice": 1}),
+        "finish_triage": Route("admin"),
+        "list_triage_items": Route("viewer"),
+        "export_triage": Route("viewer"),
         "next_page": Route("annotator", {"stage": 2}),
         "submit_verdicts": Route("annotator", {"verdicts": [answer]}),
         "create_label": Route("annotator", {"name": "walk"}),
@@ -156,6 +167,10 @@ def _furnish(operator, token, folder, image_files):
         model = client.upload_model(model_archive(SECRET))
         classifier = client.upload_classifier(classifier_archive(SECRET))
         label = client.label(SECRET)
+        new = NewTriage(subject="proposals", job_id=job.id, label_ids=[label.id], limit=3)
+        triage = client.create_triage(volume.id, new)
+        item = client.lease(triage.id).items[0]
+        client.finish_triage(triage.id)
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
     ids = {
         "project_id": project_id,
@@ -167,6 +182,8 @@ def _furnish(operator, token, folder, image_files):
         "model_id": model.id,
         "classifier_id": classifier.id,
         "label_id": label.id,
+        "triage_id": triage.id,
+        "item_id": item.id,
         "zone_id": admin.post(f"/volumes/{volume.id}/zones", json=zone).json()["id"],
         "token_id": admin.post("/tokens", json={"name": SECRET}).json()["id"],
         "user_id": spare.id,

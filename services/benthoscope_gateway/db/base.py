@@ -3,8 +3,21 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, DateTime, Dialect, Double, Enum, MetaData, Text, TypeDecorator
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    Dialect,
+    Double,
+    Enum,
+    ForeignKey,
+    MetaData,
+    Text,
+    TypeDecorator,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+# Programs and open tabs hold ids, so that of a deleted row is never given to another.
+FRESH_IDS = {"sqlite_autoincrement": True}
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -60,3 +73,11 @@ class Base(DeclarativeBase):
 
 class Dated:
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+def owner(table: str, index: bool = False) -> Mapped[int]:
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), index=index)
+
+
+def reference(table: str) -> Mapped[Any]:
+    return mapped_column(ForeignKey(f"{table}.id"))

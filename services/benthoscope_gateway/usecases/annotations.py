@@ -102,6 +102,7 @@ def annotation_page(
             labels=list(dict.fromkeys(names[label_id] for label_id in region.label_ids)),
             score=score,
             authors=[Author.model_validate(verdict.agent) for verdict in accepts],
+            triage_confidence=next((v.confidence for v in accepts if v.confidence), None),
         )
         for region, accepts, score in with_accepts(session, regions, taxonomy)
     ]

@@ -1,7 +1,6 @@
 """What one agent has answered among a round's regions."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -31,7 +30,7 @@ class Answers:
 
 
 def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) -> Answers:
-    """An imported annotation counts as answered. A reject that is due its second look does not."""
+    """Imports and a triage's results count as answered. A reject due its second look does not."""
     score = (
         select(t.Score.value)
         .filter_by(region_id=t.Verdict.region_id, job_id=job.id, round=round_number)
@@ -75,16 +74,26 @@ def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) 
         if unchanged and standing[region_id] == Decision.REJECT:
             del standing[region_id]
     current = [decision for i, decision in standing.items() if decided_at[i] >= last_start]
-    imported = dict.fromkeys(_imported(session, job, score), Decision.ACCEPT)
-    standing = {i: d for i, d in imported.items() if i not in standing} | standing
+    settled = _settled_elsewhere(session, job, score, first_start)
+    standing = {i: d for i, d in settled.items() if i not in standing} | standing
     due = queue_length(session, job, round_number) - len(standing.keys() - excluded)
     return Answers(standing, first_start, current, max(due, 0))
 
 
-def _imported(session: Session, job: t.Job, score: ScalarSelect[float]) -> Iterable[int]:
-    """The round's regions that came as annotations from another tool."""
+def _settled_elsewhere(
+    session: Session, job: t.Job, score: ScalarSelect[float], round_started_at: datetime
+) -> dict[int, Decision]:
+    """The round's regions that came as annotations from another tool, or that a triage decided."""
     agents = session.scalars(select(t.Agent.id).filter_by(kind=AgentKind.IMPORTED)).all()
-    theirs = select(t.Verdict.region_id).filter_by(volume_id=job.volume_id).join(t.Region)
-    accepted = t.Region.status == Status.ACCEPTED
-    wanted = t.Verdict.agent_id.in_(agents), accepted, score.is_not(None), ~in_a_zone()
-    return session.scalars(theirs.where(*wanted).order_by(t.Verdict.id)) if agents else ()
+    theirs = select(t.Verdict.region_id, t.Region.status).filter_by(volume_id=job.volume_id)
+    theirs = theirs.join(t.Region).where(score.is_not(None), ~in_a_zone()).order_by(t.Verdict.id)
+    rows: list[tuple[int, Status]] = []
+    if agents:
+        is_imported = t.Verdict.agent_id.in_(agents), t.Region.status == Status.ACCEPTED
+        rows += session.execute(theirs.where(*is_imported)).all()
+    if session.scalar(select(t.Triage.id).filter_by(volume_id=job.volume_id).limit(1)):
+        is_doubted = (t.Verdict.created_at < round_started_at) & (score >= _SECOND_LOOK_SCORE)
+        is_doubted &= (t.Region.status == Status.REJECTED) & (t.Verdict.confidence < 1)
+        rows += session.execute(theirs.where(t.Verdict.confidence > 0, ~is_doubted)).all()
+    decisions = {Status.ACCEPTED: Decision.ACCEPT, Status.REJECTED: Decision.REJECT}
+    return {region_id: decisions[status] for region_id, status in rows if status in decisions}

@@ -59,12 +59,12 @@ def archive(using: Backends, caller: Caller, with_images: bool) -> Iterator[byte
 
 def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
     """Of a project. Tasks without a job are left out: they are history, and may hold a token."""
-    volumes, images, jobs, regions = (
+    volumes, images, jobs, regions, triages = (
         visible(project_id, table).with_only_columns(table.id)
-        for table in (t.Volume, t.Image, t.Job, t.Region)
+        for table in (t.Volume, t.Image, t.Job, t.Region, t.Triage)
     )
     tasks = select(t.Task.id).where(t.Task.job_id.in_(jobs))
-    seen = (t.Agent, t.Label, t.Volume, t.Image, t.Zone, t.Job, t.Model, t.Region)
+    seen = (t.Agent, t.Label, t.Volume, t.Image, t.Zone, t.Job, t.Model, t.Region, t.Triage)
     return {
         t.Project: select(t.Project).filter_by(id=project_id),
         **{
@@ -75,6 +75,10 @@ def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
         **{
             table: select(table).where(table.image_id.in_(images))
             for table in (t.ImageLabel, t.Description, t.Prediction)
+        },
+        **{
+            table: select(table).where(table.triage_id.in_(triages))
+            for table in (t.TriageItem, t.Seat, t.TriageAnswer)
         },
         t.Task: select(t.Task).where(t.Task.id.in_(tasks)),
         t.TaskImage: select(t.TaskImage).where(t.TaskImage.task_id.in_(tasks)),

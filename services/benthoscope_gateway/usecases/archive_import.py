@@ -43,6 +43,7 @@ Row = dict[str, Any]
 _MAX_INFLATION = 100
 _MERGED = (t.Project, t.Membership, t.LabelTree, t.Agent, t.Label)
 _KEY_COLUMNS = ("background_key", "embedder_key", "embedding_model", "novelty_key", "patch_key")
+_OWNER_COLUMNS = ("volume_id", "image_id", "region_id", "triage_id")
 _UNVOUCHED = " (from an archive)"
 _DAMAGE = SQLAlchemyError, sqlite3.Error, LookupError, TypeError, ValueError
 
@@ -140,7 +141,7 @@ class _Restorer:
                 hold_tree(session, self._caller.project_id)
                 self._merge(session, me)
                 for table in Base.in_order():
-                    if table not in _MERGED + t.OF_THE_SERVER:
+                    if table not in (*_MERGED, *t.OF_THE_SERVER, t.TriageLease):
                         self._copy_rows(session, table)
                 self._reunite_models(session)
                 self._settle(session)
@@ -273,12 +274,12 @@ class _Restorer:
                 owners = (
                     self._owners[name].get(row[column])
                     for column, name in references.items()
-                    if column in ("volume_id", "image_id", "region_id") and row[column]
+                    if column in _OWNER_COLUMNS and row[column]
                 )
                 is_new = bool(volume := next(owners))
             if not is_new:
                 continue
-            if volume and table in (t.Image, t.Region):
+            if volume and table in (t.Image, t.Region, t.Triage):
                 self._owners[table.__tablename__][old_id] = volume
             for column, name in references.items():
                 row[column] = self._ids[name].get(row[column])
@@ -308,6 +309,10 @@ class _Restorer:
             state = TaskState.CANCELLED if row["state"] in ACTIVE_STATES else row["state"]
             row.update(name=_checked(row["name"]), state=state, seconds_left=None)
             row.update(lane=self._caller.lane, options={"model_key": f"models/{unique_name()}"})
+        elif table is t.Triage:
+            row["label_ids"] = [self._ids["labels"][key] for key in row["label_ids"]]
+        elif table is t.Seat:
+            row["seen_at"] = None
         elif table is t.Verdict:
             row["label_ids"] = [self._ids["labels"][key] for key in row["label_ids"]]
             row["key"] = f"{row['key'][:150]}@{volume.collection[:8]}-{old_id}"

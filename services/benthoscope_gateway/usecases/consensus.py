@@ -61,6 +61,7 @@ def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
     Imported authors are not here to settle a dispute. Their labels add up, as they did in their own
     tool, and give way to a person who has looked and disagrees.
     """
+    verdicts = [v for v in verdicts if not _gives_way(v, verdicts, taxonomy)]
     imported = [verdict for verdict in verdicts if verdict.agent.kind == AgentKind.IMPORTED]
     own = [verdict for verdict in verdicts if verdict not in imported]
     # The grid shows another's accept as accepted, so leaving it on the page is no objection.
@@ -74,6 +75,19 @@ def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
             agree = taxonomy.are_akin if ruling.level else taxonomy.covers
             imported = [v for v in imported if _fits(v.label_ids, ruling.label_ids, agree)]
     return [verdict for verdict in verdicts if verdict in own or verdict in imported]
+
+
+def _gives_way(joint: t.Verdict, verdicts: list[t.Verdict], taxonomy: Taxonomy) -> bool:
+    """A triage's result does, to a person who has looked on her own and disagrees."""
+    return (joint.confidence or 1) < 1 and any(
+        own.decision != joint.decision
+        or bool(own.label_ids and not _fits(joint.label_ids, own.label_ids, taxonomy.are_akin))
+        for own in verdicts
+        if own.confidence is None
+        and own.agent.kind == AgentKind.PERSON
+        and own.decision != Decision.UNSURE
+        and own.reject_kind != RejectKind.LEFT_ON_PAGE
+    )
 
 
 def _agreed_labels(standing: list[t.Verdict], taxonomy: Taxonomy) -> list[int] | None:

@@ -120,6 +120,7 @@ def _marks(accepted: Accepted, names: Mapping[int, str], unnamed: str) -> list[M
             author_kind=verdict.agent.kind,
             made_at=verdict.created_at,
             group=str(region.id),
+            triage_confidence=next((v.confidence for v in accepts if v.confidence), None),
         )
         for name in dict.fromkeys(map(names.__getitem__, region.label_ids)) or [unnamed]
         for verdict in accepts

@@ -4,15 +4,11 @@ import io
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, Self, TypeVar
+from typing import IO
 from urllib.parse import quote
 
-import httpx
-from pydantic import BaseModel, ValidationError
-
-from benthoscope.api import accounts, naming
+from benthoscope.api import accounts, naming, triage
 from benthoscope.api import labels as tree
 from benthoscope.api.catalogue import (
     Addition,
@@ -32,10 +28,6 @@ from benthoscope.api.exchange import NOTES_HEADER, Connection, Imported, Plan, P
 from benthoscope.api.fields import (
     AGENT_HEADER,
     MAX_BATCH,
-    MAX_PAGE,
-    PREFIX,
-    PROJECT_HEADER,
-    ErrorReply,
     Page,
 )
 from benthoscope.api.jobs import ACTIVE_STATES, Extension, Job, NewJob, Task, TaskState
@@ -52,36 +44,13 @@ from benthoscope.api.review import (
     Verdict,
     VerdictBatch,
 )
-from benthoscope.errors import ERRORS_BY_CODE, BenthoscopeError, UnavailableError
-
-M = TypeVar("M", bound=BaseModel)
-
-Body = bytes | IO[bytes]
+from benthoscope.api.transport import PATIENT, Body, Transport, given
+from benthoscope.errors import BenthoscopeError
 
 _POLL_S = 0.25
-_PATIENT = httpx.Timeout(None, connect=30)
 
 
-class Client:
-    def __init__(self, url: str, token: str, project_id: int | None = None) -> None:
-        """An API token knows its project. The server's token takes the first one by default."""
-        self.url = url.rstrip("/")
-        self._http = httpx.Client(
-            base_url=self.url + PREFIX,
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=300,
-            # A proxy cannot reach this machine's loopback, and must not see its token.
-            trust_env=httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"),
-        )
-        if project_id:
-            self._http.headers[PROJECT_HEADER] = str(project_id)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._http.close()
-
+class Client(Transport):
     def act_as(self, name: str) -> Agent:
         """Give all further verdicts as the program of that name, and not as a person."""
         agent = self._post("/agents", Agent, NewAgent(name=name))
@@ -143,7 +112,7 @@ class Client:
 
     def delete_volume(self, volume_id: int) -> None:
         """With its jobs, verdicts and copies of images. Images that are read in place stay."""
-        self._send("DELETE", f"/volumes/{volume_id}", timeout=_PATIENT)
+        self._send("DELETE", f"/volumes/{volume_id}", timeout=PATIENT)
 
     def volume(self, volume_id: int) -> Volume:
         return self._get(f"/volumes/{volume_id}", Volume)
@@ -169,7 +138,7 @@ class Client:
         return self._post("/labels", Label, NewLabel(name=name))
 
     def labels(self, level: str | None = None) -> Iterator[Label]:
-        return self._all("/labels", Page[Label], **_given({"level": level}))
+        return self._all("/labels", Page[Label], **given({"level": level}))
 
     def create_label(self, label: NewLabel) -> Label:
         return self._post("/labels", Label, label)
@@ -352,13 +321,13 @@ class Client:
 
     def pull(self, connection: Connection) -> Volume:
         """Follow the volume's `task`. A second pull brings the same volume up to date."""
-        return self._post("/pulls", Volume, connection, timeout=_PATIENT)
+        return self._post("/pulls", Volume, connection, timeout=PATIENT)
 
     def plan_push(self, volume_id: int, push: Push) -> Plan:
-        return self._post(f"/volumes/{volume_id}/push/plan", Plan, push, timeout=_PATIENT)
+        return self._post(f"/volumes/{volume_id}/push/plan", Plan, push, timeout=PATIENT)
 
     def push(self, volume_id: int, push: Push) -> Task:
-        return self._post(f"/volumes/{volume_id}/push", Task, push, timeout=_PATIENT)
+        return self._post(f"/volumes/{volume_id}/push", Task, push, timeout=PATIENT)
 
     def archive_to(self, file: IO[bytes], images: bool = True) -> None:
         self._download("/archive", file, images=images)
@@ -375,74 +344,45 @@ class Client:
     def upload_model(self, archive: bytes) -> Model:
         return Model.model_validate_json(self._send("POST", "/models", content=archive).content)
 
-    # A newer server may send fields that this client does not know.
-    def _get(self, path: str, reply: type[M], **params: Any) -> M:
-        return reply.model_validate_json(
-            self._send("GET", path, params=params).content, extra="ignore"
-        )
+    def create_triage(self, volume_id: int, new: triage.NewTriage) -> triage.Triage:
+        return self._post(f"/volumes/{volume_id}/triages", triage.Triage, new, timeout=PATIENT)
 
-    def _post(
+    def get_triage(self, triage_id: int) -> triage.Triage:
+        return self._get(f"/triages/{triage_id}", triage.Triage)
+
+    def triage_progress(self, triage_id: int) -> triage.TriageProgress:
+        return self._get(f"/triages/{triage_id}/progress", triage.TriageProgress)
+
+    def lease(
+        self, triage_id: int, limit: int = 10, manner: triage.Manner = triage.Manner.CAREFUL
+    ) -> triage.Lease:
+        request = triage.LeaseRequest(limit=limit, manner=manner)
+        return self._post(f"/triages/{triage_id}/lease", triage.Lease, request)
+
+    def answer(
         self,
-        path: str,
-        reply: type[M],
-        body: BaseModel | None = None,
-        method: str = "POST",
-        **options: Any,
-    ) -> M:
-        fields = _meant(body) if body else None
-        return reply.model_validate_json(
-            self._send(method, path, json=fields, **options).content, extra="ignore"
-        )
+        triage_id: int,
+        answers: Sequence[triage.NewAnswer],
+        manner: triage.Manner = triage.Manner.CAREFUL,
+    ) -> list[triage.Receipt]:
+        batch = triage.AnswerBatch(answers=list(answers), manner=manner)
+        return self._post(f"/triages/{triage_id}/answers", triage.Receipts, batch).items
 
-    def _all(self, path: str, reply: type[Page[M]], **params: Any) -> Iterator[M]:
-        while True:
-            page = self._get(path, reply, limit=MAX_PAGE, **params)
-            yield from page.items
-            if page.next_cursor is None:
-                return
-            params["cursor"] = page.next_cursor
+    def leave(self, triage_id: int, manner: triage.Manner = triage.Manner.CAREFUL) -> None:
+        self._send("DELETE", f"/triages/{triage_id}/lease", params={"manner": manner})
 
-    def _upload(self, method: str, path: str, reply: type[M], data: Body, **params: Any) -> M:
-        # The server may work on a large file for as long as it takes.
-        answer = self._send(method, path, content=data, params=_given(params), timeout=_PATIENT)
-        return reply.model_validate_json(answer.content, extra="ignore")
+    def triage_items(
+        self, triage_id: int, state: triage.ItemState | None = None
+    ) -> Iterator[triage.TriageItem]:
+        path = f"/triages/{triage_id}/items"
+        return self._all(path, Page[triage.TriageItem], **given({"state": state}))
 
-    def _download(self, path: str, file: IO[bytes], **params: Any) -> httpx.Headers:
-        with self._reply("GET", path, params=_given(params), timeout=_PATIENT) as reply:
-            file.writelines(reply.iter_bytes())
-        return reply.headers
+    def rule(self, triage_id: int, item_id: int, choice: int | None) -> triage.TriageItem:
+        path = f"/triages/{triage_id}/items/{item_id}/ruling"
+        return self._post(path, triage.TriageItem, triage.Ruling(choice=choice), "PUT")
 
-    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        with self._reply(method, path, **options) as reply:
-            reply.read()
-        return reply
+    def finish_triage(self, triage_id: int) -> triage.Triage:
+        return self._post(f"/triages/{triage_id}/finish", triage.Triage, timeout=PATIENT)
 
-    @contextmanager
-    def _reply(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
-        try:
-            with self._http.stream(method, path, **options) as reply:
-                if not reply.is_success:
-                    raise self._refusal(reply)
-                yield reply
-        except httpx.TransportError as error:
-            raise UnavailableError(f"No answer from {self.url}: {error}") from error
-
-    def _refusal(self, reply: httpx.Response) -> BenthoscopeError:
-        try:
-            problem = ErrorReply.model_validate_json(reply.read()).error
-        except ValidationError:
-            return BenthoscopeError(f"{self.url} answered with HTTP {reply.status_code}")
-        return ERRORS_BY_CODE.get(problem.code, BenthoscopeError)(problem.message)
-
-
-def _given(params: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in params.items() if value is not None}
-
-
-def _meant(body: BaseModel) -> dict[str, Any]:
-    """The fields that were set, or filled in place. An older server refuses what it lacks."""
-    given = body.model_dump(mode="json", exclude_unset=True)
-    fields = body.model_dump(mode="json", exclude_defaults=True) | given
-    return fields | {
-        name: _meant(part) for name, part in body if name in fields and isinstance(part, BaseModel)
-    }
+    def export_triage(self, triage_id: int, file: IO[bytes]) -> None:
+        self._download(f"/triages/{triage_id}/export", file)

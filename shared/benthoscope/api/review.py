@@ -234,6 +234,7 @@ class Verdict(Record):
     label_ids: list[int]
     reject_kind: RejectKind | None
     circle: Circle | None
+    confidence: float | None = Field(default=None, description="Of the triage that it came from.")
     created_at: datetime
 
 
@@ -260,3 +261,4 @@ class Annotation(Record):
     labels: list[str]
     score: float | None = Field(description="The latest detector's, if one has found it.")
     authors: list[Author]
+    triage_confidence: float | None = Field(default=None, description="If a triage accepted it.")

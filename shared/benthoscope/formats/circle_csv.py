@@ -23,16 +23,15 @@ def write_circles(marks: Iterable[Mark]) -> Iterator[str]:
 
 def write(annotations: Iterable[list[Mark]], _: Context) -> Iterator[str]:
     """A row for each label of each annotation."""
-    yield from table_lines([_PLAIN + _FURTHER])
+    yield from table_lines([(*_PLAIN, *_FURTHER, "triage_confidence")])
     for annotation in annotations:
         for marks in by_label(annotation):
             mark, named = marks[0], [mark for mark in marks if mark.author]
             authors = _AND.join(m.author for m in named), _AND.join(m.author_kind for m in named)
             has_outline = mark.outline and mark.shape != Shape.CIRCLE
             outline = json.dumps([round(n, 2) for n in mark.outline]) if has_outline else ""
-            yield from table_lines(
-                [(*_circle_cells(mark), mark.group, *authors, mark.shape, outline)]
-            )
+            further = mark.group, *authors, mark.shape, outline, mark.triage_confidence
+            yield from table_lines([(*_circle_cells(mark), *further)])
 
 
 def _circle_cells(m: Mark) -> tuple[Cell, ...]:

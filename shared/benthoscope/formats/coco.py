@@ -180,6 +180,7 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
             "category_id": categories.setdefault(marks[0].label or UNLABELLED, len(categories) + 1),
             **_fields(marks[0]),
             "authors": [{"name": m.author, "kind": m.author_kind} for m in marks if m.author],
+            **({"triage_confidence": sure} if (sure := marks[0].triage_confidence) else {}),
         }
         for number, (sheet, marks) in enumerate(labelled, start=1)
     )

@@ -31,6 +31,7 @@ class Mark:
     made_at: datetime | None = None
     # Marks that share this are one annotation, with several labels or authors.
     group: str = ""
+    triage_confidence: float | None = None
 
     @classmethod
     def drawn(cls, filename: str, shape: Shape, numbers: Sequence[float], **more: Any) -> Self:

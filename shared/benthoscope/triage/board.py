@@ -2,21 +2,33 @@
 
 import numpy as np
 
-from benthoscope.arrays import Bools, Floats
+from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.triage.answers import Answers
 from benthoscope.triage.fusion import fuse
 
-UNASKED, HELD = -1, -2
+UNASKED, HELD, PASSED = -1, -2, -3
+_INSTANT_S = 1e-6
 
 
 class Board:
     def __init__(self, item_count: int, class_count: int, is_machine: Bools) -> None:
         self.class_count, self.is_machine = class_count, is_machine
-        # (agents, items): a label, or one of the two marks above.
+        # (agents, items): a label, or one of the marks above.
         self.cells = np.full((len(is_machine), item_count), UNASKED, np.int16)
         self.known = np.full(item_count, -1)
+        self.is_present = np.ones(len(is_machine), bool)
         self.answer_counts, self._seconds = np.zeros((2, len(is_machine)))
         self.estimate()
+
+    def seat(self, is_machine: Bools) -> None:
+        """Makes room for agents who have joined. Estimate anew before anything else."""
+        more = (0, max(len(is_machine) - len(self.cells), 0))
+        count, self.is_machine = len(is_machine), is_machine
+        self.cells = np.pad(self.cells, (more, (0, 0)), constant_values=UNASKED)[:count]
+        self.answer_counts, self._seconds, self.is_present = (
+            np.pad(each, more)[:count]
+            for each in (self.answer_counts, self._seconds, self.is_present)
+        )
 
     @property
     def paces(self) -> Floats:
@@ -27,13 +39,25 @@ class Board:
 
     def record(self, agent: int, item: int, label: int, seconds: float) -> None:
         """The item's chances follow at once, by what is known of the agent so far."""
+        alike = self.fusion.is_alike
+        is_echo = alike[agent] and (self.cells[alike, item] >= 0).any()
         self.cells[agent, item] = label
+        if label == PASSED:
+            return
         self.answer_counts[agent] += 1
         self.item_answers[item] += 1
-        self._seconds[agent] += max(seconds, 1e-6)
-        chances = self.fusion.chances[item]
-        chances *= self.fusion.confusion[agent, :, label]
-        chances /= chances.sum()
+        self._seconds[agent] += max(seconds, _INSTANT_S)
+        if not is_echo:
+            chances = self.fusion.chances[item]
+            chances *= self.fusion.confusion[agent, :, label]
+            chances /= chances.sum()
+
+    def record_all(self, agents: Ints, items: Ints, labels: Ints, seconds: Floats) -> None:
+        """For many answers at once. Estimate anew before anything else."""
+        self.cells[agents, items] = labels
+        given, count = labels != PASSED, len(self.cells)
+        self.answer_counts += np.bincount(agents, given, count)
+        self._seconds += np.bincount(agents, given * np.maximum(seconds, _INSTANT_S), count)
 
     def estimate(self) -> None:
         """Learns the agents anew, from all answers."""

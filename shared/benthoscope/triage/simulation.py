@@ -1,8 +1,6 @@
 """The slides' simulation: the real policies and fusion, simulated agents, a virtual clock."""
 
 import heapq
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,12 +29,6 @@ _AGENTS = {
     Ensemble.MIXED: [_CV, _RSVP, _HUMAN] * 2,
     Ensemble.HUMAN: [_HUMAN] * 6,
 }
-_ROUNDS: dict[Policy, Callable[[Board], rounds.Rounds]] = {
-    Policy.NAIVE: rounds.naive,
-    Policy.GAP_2: partial(rounds.gap, threshold=2),
-    Policy.GAP_3: partial(rounds.gap, threshold=3),
-    Policy.GAP_4: partial(rounds.gap, threshold=4),
-}
 
 
 class Trial(NamedTuple):
@@ -58,7 +50,9 @@ def trial(ensemble: Ensemble, policy: Policy, seed: int, number: int) -> Trial:
     if policy == Policy.DEFAULT:
         wall_time = _run_freely(board, labels, seconds)
     else:
-        wall_time = _run_in_rounds(board, _ROUNDS[policy](board), labels, seconds)
+        threshold = rounds.THRESHOLDS.get(policy)
+        asking = rounds.gap(board, threshold) if threshold else rounds.naive(board)
+        wall_time = _run_in_rounds(board, asking, labels, seconds)
     board.estimate()
     recalls = np.bincount(truth, board.fusion.labels == truth) / np.bincount(truth)
     return Trial(float(recalls.mean()), wall_time, float(board.answer_counts.sum()))

@@ -3,35 +3,36 @@
 import numpy as np
 
 from benthoscope.arrays import Floats, Ints
-from benthoscope.triage.board import HELD, UNASKED, Board
+from benthoscope.triage.board import HELD, PASSED, UNASKED, Board
 
 # The slowest agent is asked while an item's label has this chance of being wrong. A faster one
 # goes on for longer, in proportion to her pace.
-_DOUBT = 0.065
+DOUBT = 0.065
 # She waits for those who are this many times as fast.
 _MUCH_FASTER = 4
 # A pace is not known from fewer answers than this.
 _PACE_ANSWERS = 10
 # A fast agent skips nothing before so many answers. Until then, another may only seem infallible.
 _PROBATION = 150
-_MIN_ANSWERS = 2
+MIN_ANSWERS = 2
 _PER_ANSWER = 1.6
 
 
 def next_items(board: Board, agent: int, count: int = 1) -> Ints:
     """Best first. None does not mean never: others' answers may bring her more."""
     paces, chances = board.paces, board.fusion.chances
-    timed = board.answer_counts >= _PACE_ANSWERS
+    timed = board.is_present & (board.answer_counts >= _PACE_ANSWERS)
+    at_work = board.is_present & (board.answer_counts > 0)
     slowest = paces[timed].max(initial=0)
-    if paces[agent] * _MUCH_FASTER > slowest and timed[board.answer_counts > 0].all():
+    if paces[agent] * _MUCH_FASTER > slowest and timed[at_work].all():
         share = float(timed[agent])
     else:
         share = paces[agent] / slowest if board.answer_counts[agent] >= _PROBATION else 0
     # The usual label alone settles nothing, however usual it is.
-    is_doubtful = (1 - chances.max(axis=1) > _DOUBT * share) | (board.item_answers < _MIN_ANSWERS)
+    is_doubtful = (1 - chances.max(axis=1) > DOUBT * share) | (board.item_answers < MIN_ANSWERS)
     is_open = (board.cells[agent] == UNASKED) & (board.known < 0) & is_doubtful
     for other in np.flatnonzero(timed & (paces * _MUCH_FASTER < paces[agent])):
-        is_open &= board.cells[other] >= 0
+        is_open &= (board.cells[other] >= 0) | (board.cells[other] == PASSED)
     items = np.flatnonzero(is_open)
     cells = board.cells[:, items]
     # Those who are as slow should not both spend their time on what one of them may settle.

@@ -1,0 +1,73 @@
+"""The schema. After a change, add a migration: docs/development.md says how."""
+
+from benthoscope_gateway.db.tables.accounts import (
+    OF_THE_SERVER,
+    Agent,
+    Credential,
+    CredentialKind,
+    Gateway,
+    Membership,
+    Project,
+    SignInAttempt,
+    User,
+)
+from benthoscope_gateway.db.tables.catalogue import (
+    Image,
+    Label,
+    LabelTree,
+    SkippedFile,
+    Volume,
+    Zone,
+)
+from benthoscope_gateway.db.tables.review import (
+    AboutAPlace,
+    Description,
+    ImageLabel,
+    Prediction,
+    Region,
+    RegionLabel,
+    RemoteLink,
+    Score,
+    Verdict,
+    View,
+)
+from benthoscope_gateway.db.tables.triage import Seat, Triage, TriageAnswer, TriageItem, TriageLease
+from benthoscope_gateway.db.tables.work import Job, Model, ModelKind, Task, TaskImage
+
+__all__ = [
+    "OF_THE_SERVER",
+    "AboutAPlace",
+    "Agent",
+    "Credential",
+    "CredentialKind",
+    "Description",
+    "Gateway",
+    "Image",
+    "ImageLabel",
+    "Job",
+    "Label",
+    "LabelTree",
+    "Membership",
+    "Model",
+    "ModelKind",
+    "Prediction",
+    "Project",
+    "Region",
+    "RegionLabel",
+    "RemoteLink",
+    "Score",
+    "Seat",
+    "SignInAttempt",
+    "SkippedFile",
+    "Task",
+    "TaskImage",
+    "Triage",
+    "TriageAnswer",
+    "TriageItem",
+    "TriageLease",
+    "User",
+    "Verdict",
+    "View",
+    "Volume",
+    "Zone",
+]

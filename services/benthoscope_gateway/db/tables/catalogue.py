@@ -1,0 +1,122 @@
+"""Labels, volumes and images."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference, unique_name
+
+
+class LabelTree(Base):
+    __tablename__ = "label_trees"
+
+    project_id: Mapped[int] = owner("projects", index=True)
+    name: Mapped[str]
+
+
+class Label(Base):
+    __tablename__ = "labels"
+    __table_args__ = (UniqueConstraint("tree_id", "folded_name"),)
+
+    tree_id: Mapped[int] = owner("label_trees")
+    parent_id: Mapped[int | None] = reference("labels")
+    name: Mapped[str]
+    folded_name: Mapped[str]  # "Sea pen" and "sea pen" are one label
+    colour: Mapped[str | None]
+    source_id: Mapped[str | None]
+    rank: Mapped[str | None]
+    grouping: Mapped[str | None]
+    group_ids: Mapped[list[Any]] = mapped_column(default=list)
+    # A merged label stays as a synonym, so the verdicts that name it need no change.
+    synonym_of_id: Mapped[int | None] = reference("labels")
+    # Files that were written before it, or an ancestor, was moved or renamed still mean this label.
+    former_lineages: Mapped[list[Any]] = mapped_column(default=list)
+
+
+class Volume(Dated, Base):
+    __tablename__ = "volumes"
+    __table_args__ = (FRESH_IDS,)
+
+    project_id: Mapped[int] = owner("projects", index=True)
+    name: Mapped[str]
+    folder: Mapped[str | None]
+    collection: Mapped[str] = mapped_column(default=unique_name)
+    remote: Mapped[dict[str, Any] | None]
+    ifdo_header: Mapped[dict[str, Any] | None]
+    # Set while a push has sent something and had no answer.
+    unconfirmed_write_at: Mapped[datetime | None]
+    deleted_at: Mapped[datetime | None]
+
+    @property
+    def key(self) -> str:
+        return f"volumes/{self.collection}"
+
+    def copy_key(self, sha256: str) -> str:
+        """Of an image that is not read from a folder."""
+        return f"{self.key}/uploads/{sha256}"
+
+    def tiles_key(self, sha256: str) -> str:
+        return f"{self.key}/tiles/{sha256}"
+
+
+class Image(Base):
+    __tablename__ = "images"
+    __table_args__ = (
+        UniqueConstraint("volume_id", "filename"),
+        Index(None, "volume_id", "id"),
+        Index(None, "volume_id", "sha256"),
+        Index(None, "volume_id", "origin"),
+        FRESH_IDS,
+    )
+
+    volume_id: Mapped[int] = owner("volumes")
+    filename: Mapped[str]
+    key: Mapped[str]
+    sha256: Mapped[str]
+    width: Mapped[int]
+    height: Mapped[int]
+    taken_at: Mapped[datetime | None]
+    latitude: Mapped[float | None]
+    longitude: Mapped[float | None]
+    depth_m: Mapped[float | None]
+    altitude_m: Mapped[float | None]
+    area_m2: Mapped[float | None]
+    video_time_s: Mapped[float | None]
+    frame_interval_s: Mapped[float | None]
+    # Recognises its source without reading all of it: a file's size and time, a video's first
+    # bytes, or an id on another server.
+    origin: Mapped[str | None]
+    is_turned: Mapped[bool | None]  # by an EXIF tag, which we ignore
+    url: Mapped[str | None]  # where it is hosted
+    uuid: Mapped[str | None]
+    metres_per_px: Mapped[float | None]
+    transect: Mapped[str | None]
+    unusable: Mapped[bool] = mapped_column(default=False)
+    fully_searched: Mapped[bool] = mapped_column(default=False)
+
+    volume: Mapped[Volume] = relationship()
+
+
+class Zone(Base):
+    """A part of every frame whose regions nobody is asked about, in shares of the frame."""
+
+    __tablename__ = "zones"
+    # Ids tell whether a volume's zones have changed, so none is used twice.
+    __table_args__ = (FRESH_IDS,)
+
+    volume_id: Mapped[int] = owner("volumes", index=True)
+    left: Mapped[float]
+    top: Mapped[float]
+    right: Mapped[float]
+    bottom: Mapped[float]
+
+
+class SkippedFile(Base):
+    __tablename__ = "skipped_files"
+    __table_args__ = (UniqueConstraint("volume_id", "filename"),)
+
+    volume_id: Mapped[int] = owner("volumes")
+    filename: Mapped[str]
+    reason: Mapped[str]

@@ -1,0 +1,170 @@
+"""Regions, and what models and people say of them."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference
+from benthoscope_gateway.db.tables.accounts import Agent
+from benthoscope_gateway.db.tables.catalogue import Image
+
+
+class Region(Dated, Base):
+    __tablename__ = "regions"
+    __table_args__ = (
+        Index(None, "image_id", "status"),
+        Index(None, "status", "image_id"),
+        FRESH_IDS,
+    )
+
+    image_id: Mapped[int] = owner("images")
+    # As found or drawn: the kind of shape, its circle as x, y, r, and its outline.
+    shape: Mapped[str] = mapped_column(default="circle")
+    points: Mapped[list[Any]]
+    outline: Mapped[list[Any] | None]
+    # These follow from the shape and the verdicts.
+    x: Mapped[float]
+    y: Mapped[float]
+    r: Mapped[float]
+    status: Mapped[Status] = mapped_column(default=Status.UNREVIEWED)
+    refined: Mapped[bool] = mapped_column(default=False)  # a verdict gave the circle
+    # A byte range of an object; none for a region that a person added.
+    patch_key: Mapped[str | None]
+    patch_offset: Mapped[int | None]
+    patch_length: Mapped[int | None]
+    patch_side: Mapped[float | None]
+    embedding: Mapped[bytes | None] = mapped_column(deferred=True)
+    embedding_model: Mapped[str | None]
+    track: Mapped[str | None] = mapped_column(index=True)  # shared by one animal's in a video
+
+    image: Mapped[Image] = relationship(lazy="joined", innerjoin=True)
+    labels: Mapped[list["RegionLabel"]] = relationship(
+        lazy="selectin", order_by="RegionLabel.id", cascade="all, delete-orphan"
+    )
+
+    @property
+    def label_ids(self) -> list[int]:
+        return [label.label_id for label in self.labels]
+
+
+class RegionLabel(Base):
+    """A label that a region's verdicts agree on."""
+
+    __tablename__ = "region_labels"
+
+    region_id: Mapped[int] = owner("regions", index=True)
+    label_id: Mapped[int] = reference("labels")
+
+
+class ImageLabel(Base):
+    """An agent's label on a whole image."""
+
+    __tablename__ = "image_labels"
+    __table_args__ = (UniqueConstraint("image_id", "agent_id", "label_id"),)
+
+    image_id: Mapped[int] = owner("images")
+    agent_id: Mapped[int] = reference("agents")
+    label_id: Mapped[int] = reference("labels")
+
+
+class AboutAPlace:
+    """It holds for a region while that has this circle. Without a region, for the whole image."""
+
+    image_id: Mapped[int] = owner("images", index=True)
+    region_id: Mapped[int | None] = owner("regions", index=True)
+    x: Mapped[float]
+    y: Mapped[float]
+    r: Mapped[float]
+
+
+class Description(AboutAPlace, Base):
+    """What a place looks like to a classifier."""
+
+    __tablename__ = "descriptions"
+
+    describer: Mapped[str]
+    features: Mapped[bytes]
+
+
+class Prediction(AboutAPlace, Base):
+    """The latest classifier's. For one of its own examples, it is the held-out one."""
+
+    __tablename__ = "predictions"
+
+    model_id: Mapped[int] = reference("models")
+    chances: Mapped[bytes]
+    strangeness: Mapped[float]
+
+
+class RemoteLink(Base):
+    """A region is, or once was, an annotation on another server."""
+
+    __tablename__ = "remote_links"
+    __table_args__ = (UniqueConstraint("region_id", "target"),)
+
+    region_id: Mapped[int] = owner("regions")
+    target: Mapped[str]
+    annotation: Mapped[str]
+    remote_label_ids: Mapped[list[Any]]
+
+
+class Score(Base):
+    """A job found a region: as a proposal in round 0, or as a candidate in a later round."""
+
+    __tablename__ = "scores"
+    __table_args__ = (
+        UniqueConstraint("region_id", "job_id", "round"),
+        Index(None, "job_id", "round", "value", "region_id"),
+    )
+
+    region_id: Mapped[int] = owner("regions")
+    job_id: Mapped[int] = owner("jobs")
+    round: Mapped[int]
+    value: Mapped[float]
+    label_id: Mapped[int | None] = reference("labels")
+    model_id: Mapped[int | None] = reference("models")
+
+    region: Mapped[Region] = relationship()
+
+
+class Verdict(Dated, Base):
+    """Only ever appended. An agent's latest on a region counts."""
+
+    __tablename__ = "verdicts"
+    __table_args__ = (
+        UniqueConstraint("agent_id", "key", "volume_id"),
+        Index(None, "region_id", "id"),
+        Index(None, "volume_id", "agent_id", "id"),
+    )
+
+    volume_id: Mapped[int] = owner("volumes")
+    region_id: Mapped[int] = owner("regions")
+    agent_id: Mapped[int] = reference("agents")
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
+    key: Mapped[str]
+    decision: Mapped[Decision]
+    reject_kind: Mapped[RejectKind | None]
+    label_ids: Mapped[list[Any]]
+    circle: Mapped[dict[str, Any] | None]
+    level: Mapped[str | None]  # at which its author saw labels, or was limited to
+    # Of the triage result that it is a part of. Only an expert's ruling has 1.
+    confidence: Mapped[float | None]
+
+    agent: Mapped[Agent] = relationship()
+
+
+class View(Dated, Base):
+    """The first time that a region was handed to an agent in a round, with its circle then."""
+
+    __tablename__ = "views"
+    __table_args__ = (UniqueConstraint("region_id", "agent_id", "job_id", "round"),)
+
+    region_id: Mapped[int] = owner("regions")
+    agent_id: Mapped[int] = reference("agents")
+    job_id: Mapped[int] = owner("jobs", index=True)
+    round: Mapped[int]
+    x: Mapped[float]
+    y: Mapped[float]
+    r: Mapped[float]

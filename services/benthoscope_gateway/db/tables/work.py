@@ -1,0 +1,97 @@
+"""Jobs, their models, and the machine's tasks."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benthoscope.api.jobs import Phase, TaskState
+from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference, unique_name
+from benthoscope_gateway.db.tables.catalogue import Volume
+
+
+class Job(Dated, Base):
+    __tablename__ = "jobs"
+    __table_args__ = (FRESH_IDS,)
+
+    volume_id: Mapped[int] = owner("volumes", index=True)
+    settings: Mapped[dict[str, Any]]
+    round: Mapped[int] = mapped_column(default=0)
+    background_key: Mapped[str | None]
+    embedder_key: Mapped[str | None]
+    source_volume_id: Mapped[int | None] = mapped_column(
+        ForeignKey("volumes.id", ondelete="SET NULL")
+    )
+    height_ratio: Mapped[float] = mapped_column(default=1.0)
+
+    volume: Mapped[Volume] = relationship(foreign_keys=volume_id)
+
+
+class ModelKind(StrEnum):
+    DETECTOR = "detector"
+    CLASSIFIER = "classifier"
+
+
+class Model(Dated, Base):
+    __tablename__ = "models"
+
+    project_id: Mapped[int] = owner("projects", index=True)
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
+    key: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[ModelKind] = mapped_column(default=ModelKind.DETECTOR)
+    manifest: Mapped[dict[str, Any]]
+
+
+class Task(Dated, Base):
+    """One stretch of machine work, run by one workflow for each attempt."""
+
+    __tablename__ = "tasks"
+    __table_args__ = (FRESH_IDS,)
+
+    volume_id: Mapped[int] = owner("volumes", index=True)
+    job_id: Mapped[int | None] = owner("jobs", index=True)
+    name: Mapped[str] = mapped_column(default=unique_name)
+    round: Mapped[int] = mapped_column(default=0)  # 0 until a detector is involved
+    model_id: Mapped[int | None] = reference("models")
+    classifier_id: Mapped[int | None] = reference("models")
+    label_id: Mapped[int | None] = reference("labels")  # that the classifier looks for
+    phases: Mapped[list[Any]]
+    phase: Mapped[Phase]
+    state: Mapped[TaskState] = mapped_column(default=TaskState.QUEUED, index=True)
+    attempt: Mapped[int] = mapped_column(default=1)
+    # Tasks of one lane wait for each other: a user's, or the pushes to one target.
+    lane: Mapped[str] = mapped_column(default="")
+    interruptions: Mapped[int] = mapped_column(default=0)  # since its last progress
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
+    seconds_left: Mapped[float | None]
+    paces: Mapped[dict[str, Any]] = mapped_column(default=dict)  # seconds a unit, by phase
+    losses: Mapped[list[Any]] = mapped_column(default=list)
+    error: Mapped[str | None]
+    # What it was asked or must remember, until it has succeeded, and what it has to say.
+    options: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    notes: Mapped[list[Any]] = mapped_column(default=list)
+
+    volume: Mapped[Volume] = relationship()
+
+    @property
+    def key(self) -> str:
+        return f"{self.volume.key}/tasks/{self.name}"
+
+    @property
+    def model_key(self) -> str:
+        """An archive chooses a task's name, so a restored one is given another key."""
+        return str(self.options.get("model_key") or f"models/{self.name}")
+
+
+class TaskImage(Base):
+    """An image for a task. It is marked done in the transaction that stores its regions."""
+
+    __tablename__ = "task_images"
+    __table_args__ = (UniqueConstraint("task_id", "image_id"), Index(None, "task_id", "done", "id"))
+
+    task_id: Mapped[int] = owner("tasks")
+    image_id: Mapped[int] = owner("images", index=True)
+    done: Mapped[bool] = mapped_column(default=False)
+    novelty_key: Mapped[str | None]

@@ -1,0 +1,53 @@
+"""Which items are done, and which need an expert."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from benthoscope.api.triage import ItemState, Policy
+from benthoscope.arrays import Bools, Floats, Ints
+from benthoscope.triage import rounds, worth
+from benthoscope.triage.board import PASSED, UNASKED, Board
+
+STATES = list(ItemState)
+
+
+class Results(NamedTuple):
+    """An entry for each item."""
+
+    states: Ints  # indices into STATES
+    choices: Ints  # -1 without any answer
+    confidence: Floats
+
+    def are(self, *states: ItemState) -> Bools:
+        return np.isin(self.states, [STATES.index(state) for state in states])
+
+
+def results_of(board: Board, policy: Policy, is_careful: Bools, is_gold: Bools) -> Results:
+    """`is_careful` marks the people who look at each item for as long as they need."""
+    labels, confidence = board.fusion.labels, board.fusion.confidence
+    is_exhausted = ~(board.cells[board.is_present] == UNASKED).any(axis=0)
+    if threshold := rounds.THRESHOLDS.get(policy):
+        is_sure = rounds.sureness_of(confidence) >= threshold
+        is_sure &= board.item_answers >= rounds.MIN_ANSWERS
+    else:
+        is_sure = (1 - confidence <= worth.DOUBT) & (board.item_answers >= worth.MIN_ANSWERS)
+        is_sure &= is_exhausted | (policy != Policy.NAIVE)
+
+    has_given = board.cells >= 0
+    agrees = board.cells == labels.astype(board.cells.dtype)
+    has_support, has_dissent = agrees.any(axis=0), (has_given & ~agrees).any(axis=0)
+    # However sure machines and glances are, they do not overrule all who took their time.
+    is_overruling = has_given[is_careful].any(axis=0) & ~agrees[is_careful].any(axis=0)
+    people = ~board.is_machine
+    is_all_said = is_exhausted & (has_given[people] | (board.cells[people] == PASSED)).any(axis=0)
+    is_unopposed = is_all_said & ~has_dissent & agrees[people].any(axis=0)
+    is_known = board.known >= 0
+    cases = {
+        ItemState.GOLD: is_gold,
+        ItemState.RULED: is_known,
+        ItemState.SETTLED: is_sure & has_support & ~is_overruling | is_unopposed,
+        ItemState.DISPUTED: is_sure | is_all_said,
+    }
+    states = np.select([*cases.values()], [*map(STATES.index, cases)], STATES.index(ItemState.OPEN))
+    return Results(states, np.where(is_known | (board.item_answers > 0), labels, -1), confidence)
