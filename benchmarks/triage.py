@@ -7,16 +7,26 @@ import argparse
 import csv
 import statistics
 import tempfile
+import time
 import timeit
 from pathlib import Path
 
 import numpy as np
 from measure import benthoscope
+from sqlalchemy import insert, select
 
+from benthoscope.api.client import Client
+from benthoscope.api.triage import NewAnswer, NewTriage
+from benthoscope.images.decoding import encode_jpeg
+from benthoscope.settings import Settings
 from benthoscope.triage import rounds, worth
 from benthoscope.triage.board import UNASKED, Board
+from benthoscope_cli.embedded import embedded_services
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import Database, database_url, insert_rows
 
 ITEMS, AGENTS = 100_000, 20
+ACCURACIES, PACES = np.linspace(0.7, 0.95, AGENTS), np.geomspace(0.01, 2, AGENTS).tolist()
 
 
 def labels_in(path: Path) -> dict[str, str]:
@@ -37,10 +47,10 @@ def speed(answered: float) -> str:
     """With that share of all pairs answered. The first five agents are models, and the fastest."""
     rng = np.random.default_rng(0)
     board, truth = Board(ITEMS, 2, np.arange(AGENTS) < 5), rng.integers(2, size=ITEMS)
-    is_right = rng.random(board.cells.shape) < np.linspace(0.7, 0.95, AGENTS)[:, None]
+    is_right = rng.random(board.cells.shape) < ACCURACIES[:, None]
     labels = np.where(is_right, truth, 1 - truth)
     board.cells[:] = np.where(rng.random(labels.shape) < answered, labels, UNASKED)
-    for agent, seconds in enumerate(np.geomspace(0.01, 2, AGENTS)):
+    for agent, seconds in enumerate(PACES):
         for item in range(5):
             board.record(agent, item, labels[agent, item], seconds)
     estimate_s = max(timeit.repeat(board.estimate, number=1, repeat=3))
@@ -55,6 +65,61 @@ def speed(answered: float) -> str:
     )
 
 
+def fill(db: Database, triage_id: int, image_id: int, answered: float) -> None:
+    """Writes items and earlier answers into the database. Making them one by one takes hours."""
+    rng, own = np.random.default_rng(0), {"triage_id": triage_id}
+    with db.writing() as session:
+        items = np.array(insert_rows(session, t.TriageItem, [own | {"image_id": image_id}] * ITEMS))
+        for agent, seat in enumerate(session.scalars(select(t.Seat).order_by(t.Seat.id)).all()):
+            asked = items[rng.random(ITEMS) < answered]
+            said = asked % 2 ^ (rng.random(len(asked)) > ACCURACIES[agent])
+            rows = [
+                own | {"seat_id": seat.id, "item_id": i, "choice": c, "seconds": PACES[agent]}
+                for i, c in zip(asked.tolist(), said.tolist(), strict=True)
+            ]
+            session.connection().execute(insert(t.TriageAnswer), rows)
+
+
+def speed_of_the_server(answered: float) -> str:
+    """Twenty programs take turns over HTTP. The server re-estimates meanwhile."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = Settings(data_dir=Path(folder), port=0)
+        with embedded_services(settings) as gateway:
+            admin, *agents = (Client(*gateway) for _ in range(AGENTS + 1))
+            volume = admin.create_volume("large").id
+            image = admin.upload_image(
+                volume, "a.jpg", encode_jpeg(np.zeros((99, 99, 3), np.uint8))
+            )
+            new = NewTriage(subject="images", label_ids=[admin.label("a").id], lease_s=3600)
+            triage = admin.create_triage(volume, new).id
+            for number, agent in enumerate(agents):
+                agent.act_as(f"agent {number}")
+                agent.lease(triage, 1)
+        db = Database(database_url(settings))
+        fill(db, triage, image.image.id, answered)
+        with embedded_services(settings) as gateway:
+            admin, *agents = (Client(*gateway) for _ in range(AGENTS + 1))
+            loading_s = timeit.timeit(lambda: admin.triage_progress(triage), number=1)
+            times = []
+            for number in [*range(AGENTS)] * 10:
+                agent = agents[number]
+                agent.act_as(f"agent {number}")
+                started = time.monotonic()
+                items = agent.lease(triage, 10).items
+                times.append(1000 * (time.monotonic() - started))
+                pace = PACES[number]
+                agent.answer(
+                    triage, [NewAnswer(item_id=i.id, choice=i.id % 2, seconds=pace) for i in items]
+                )
+            finishing_s = timeit.timeit(lambda: admin.finish_triage(triage), number=1)
+    median, most, slowest = np.percentile(times, [50, 95, 100])
+    return (
+        f"a lease over HTTP: median {median:.0f} ms, 95% within {most:.0f} ms, "
+        f"slowest {slowest:.0f} ms; loading after a restart {loading_s:.1f} s, "
+        f"finishing {finishing_s:.0f} s"
+    )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("votes", type=Path)
@@ -62,3 +127,4 @@ if __name__ == "__main__":
         print(f"{crowd.name}: {accuracy(crowd):.3f}")
     for share in (0.02, 0.2, 0.95):
         print(f"{share:.0%} of the pairs answered: {speed(share)}")
+    print(f"20% of the pairs answered: {speed_of_the_server(0.2)}")

@@ -9,6 +9,7 @@ import hypothesis
 import pytest
 import schemathesis
 
+from benthoscope.api.triage import NewTriage
 from support.processes import Process, Server, environment
 from support.surveys import proposals, proposed, verdict
 from support.walk import classifier_archive, model_archive
@@ -29,6 +30,8 @@ def gateway(request, tmp_path, small_survey):
         client.submit(
             [verdict("accept", r, label_ids=[label.id]) for r in proposals(client, job)[:9]]
         )
+        triage = client.create_triage(job.volume_id, NewTriage(subject="proposals", job_id=job.id))
+        client.lease(triage.id)
         client.upload_model(model_archive("another"))
         client.upload_classifier(classifier_archive("another"))
     server.stop()

@@ -2,14 +2,17 @@
 
 import csv
 import json
+import math
 import shutil
 
 import cv2
 import numpy as np
 import pytest
 
+from benthoscope import synthetic
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
+from benthoscope.api.triage import NewTriage
 from benthoscope.images.decoding import decode
 from benthoscope.synthetic import write_survey
 from support.processes import run, succeed
@@ -202,3 +205,26 @@ def test_a_reject_that_a_later_round_scores_high_gets_one_second_look(simulation
     assert second_looks(later) == [best[0].id]
     client.submit([verdict("reject", best[0], reject_kind="left_on_page")])
     assert second_looks(later) == []
+
+
+@pytest.mark.parametrize("subject", ["candidates", "images"])
+def test_the_detector_answers_in_a_triage(simulation, client, small_survey, subject):
+    volume, truth = ingested(client, small_survey / "images").id, truth_of(small_survey)
+    model_id = job_of(client, simulation).model_id
+    job = client.create_job(NewJob(volume_id=volume, start="model", model_id=model_id))
+    client.wait(job.task.id)
+    name, job_id = synthetic.LABELS[0], job.id if subject == "candidates" else None
+    new = NewTriage(subject=subject, job_id=job_id, label_ids=[client.label(name).id])
+    triage = client.create_triage(volume, new)
+    (detector,) = client.triage_progress(triage.id).participants
+    assert (detector.agent.kind, detector.answers) == ("model", triage.item_count)
+
+    def is_there(item):
+        at = item.circle
+        near = (
+            m for m in truth[item.filename] if not at or math.hypot(at.x - m.x, at.y - m.y) < m.r
+        )
+        return any(mark.label == name for mark in near)
+
+    items = list(client.triage_items(triage.id, "open"))
+    assert sum(item.answers[0].choice == is_there(item) for item in items) >= 0.7 * len(items) > 0

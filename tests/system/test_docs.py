@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from benthoscope.api.triage import NewTriage
 from benthoscope.formats.files import read_marks
-from support.processes import environment
-from support.surveys import pulled, verdict
+from support.processes import environment, eventually
+from support.surveys import proposed, pulled, verdict
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -28,6 +29,23 @@ def test_the_python_recipe_runs(server, small_survey, tmp_path):
         check=True,
     )
     assert (tmp_path / "annotations.csv").read_text().count("my script,program") == 20
+
+
+def test_the_outside_agent_of_a_triage_runs(server, client, small_survey):
+    job = proposed(client, small_survey / "images")
+    new = NewTriage(subject="proposals", job_id=job.id, limit=12)
+    triage = client.create_triage(job.volume_id, new).id
+    (recipe,) = re.findall(r"```python\n(.*?)```", (DOCS / "triage.md").read_text(), re.DOTALL)
+    recipe = recipe.replace("http://127.0.0.1:8642", server.url).replace("= 1\n", f"= {triage}\n")
+    agent = subprocess.Popen([sys.executable, "-c", recipe], env=environment(token=server.token))
+    try:
+        eventually(
+            lambda: [p.answers for p in client.triage_progress(triage).participants] == [12], 60
+        )
+        client.finish_triage(triage)
+        assert agent.wait(30) == 0
+    finally:
+        agent.kill()
 
 
 def run_recipe(page, heading, server, folder, replaced):

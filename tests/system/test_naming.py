@@ -13,6 +13,7 @@ from benthoscope.api.client import Client
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.naming import Applying, Learning, SplitRequest
 from benthoscope.api.review import ReviewStage
+from benthoscope.api.triage import NewTriage
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
 from benthoscope.formats.marks import Mark
 from benthoscope.images.decoding import decode, encode_jpeg
@@ -87,6 +88,26 @@ def test_every_annotation_gets_suggestions_and_the_wrong_label_is_doubted_most(t
     assert [(c.label_id, round(c.confidence, 2)) for c in coarse.choices] == [
         (client.label("Echinodermata").id, 1)
     ]
+
+
+def test_a_classifier_answers_in_a_triage(taught, small_survey):
+    client, _, _, classifier = taught
+    truth = truth_of(small_survey)
+    other = client.create_volume("unmarked").id
+    for name in truth:
+        client.upload_image(other, name, (small_survey / "images" / name).read_bytes())
+    client.wait((job := client.create_job(NewJob(volume_id=other))).task.id)
+    applying = Applying(classifier_id=classifier.id, scope="proposals")
+    client.wait(client.apply_classifier(other, applying).id)
+    labels = [client.label(name).id for name in (STAR, CUCUMBER)]
+    new = NewTriage(subject="proposals", job_id=job.id, label_ids=labels)
+    said = [
+        (labels[item.answers[0].choice - 1] if item.answers[0].choice else None, mark.label)
+        for item in client.triage_items(client.create_triage(other, new).id)
+        for mark in truth[item.filename]
+        if np.hypot(item.circle.x - mark.x, item.circle.y - mark.y) < mark.r / 2
+    ]
+    assert np.mean([given == client.label(label).id for given, label in said]) > 0.6
 
 
 def test_a_classifier_names_another_volume_and_flags_a_stranger(taught, small_survey):

@@ -347,6 +347,9 @@ class Client(Transport):
     def create_triage(self, volume_id: int, new: triage.NewTriage) -> triage.Triage:
         return self._post(f"/volumes/{volume_id}/triages", triage.Triage, new, timeout=PATIENT)
 
+    def triages(self, volume_id: int) -> Iterator[triage.Triage]:
+        return self._all(f"/volumes/{volume_id}/triages", Page[triage.Triage])
+
     def get_triage(self, triage_id: int) -> triage.Triage:
         return self._get(f"/triages/{triage_id}", triage.Triage)
 

@@ -1,0 +1,277 @@
+"""Triages on a running server. The people here are simulated."""
+
+import csv
+import io
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from benthoscope.api.catalogue import NewLabel
+from benthoscope.api.client import Client
+from benthoscope.api.review import ReviewStage
+from benthoscope.api.triage import NewAnswer, NewTriage
+from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from support.accounts import Person
+from support.processes import Server
+from support.surveys import ingested, proposals, proposed, verdict
+
+
+class Team:
+    """A project with a job, and those who triage its proposals."""
+
+    def __init__(self, server, survey):
+        self.server, self.operator = server, server.client()
+        self.project_id = self.operator.create_project("Triage").id
+        self.expert = self.connect()
+        self.job = proposed(self.expert, survey / "images")
+
+    def connect(self):
+        return Client(self.server.url, self.server.token, self.project_id)
+
+    def person(self):
+        return Person(self.operator, self.project_id, "annotator").client()
+
+    def program(self, name):
+        client = self.connect()
+        client.act_as(name)
+        return client
+
+    def start(self, **options):
+        new = NewTriage(subject="proposals", job_id=self.job.id, **options)
+        return self.expert.create_triage(self.job.volume_id, new).id
+
+    def statuses(self, sights):
+        by_id = {region.id: region.status for region in proposals(self.expert, self.job)}
+        return [by_id[sight.region_id] for sight in sights]
+
+
+@pytest.fixture
+def team(server, small_survey):
+    return Team(server, small_survey)
+
+
+def spot(sight):
+    """Ids depend on the tests that ran before, and places do not."""
+    circle = getattr(sight, "circle", sight)
+    return round(circle.x) * 1000 + round(circle.y)
+
+
+def truth(sight):
+    return int(spot(sight) % 3 == 0)
+
+
+def erring(share, seed):
+    def choose(sight):
+        return truth(sight) ^ (np.random.default_rng([seed, spot(sight)]).random() < share)
+
+    return choose
+
+
+def turn(client, triage, choose, limit=200, seconds=1, manner="careful"):
+    sights = client.lease(triage, limit, manner).items
+    answers = [NewAnswer(item_id=s.id, choice=choose(s), seconds=seconds) for s in sights]
+    assert {r.outcome for r in client.answer(triage, answers, manner)} <= {"stored"}
+    return sights
+
+
+def work(client, triage, choose, **options):
+    seen = []
+    while sights := turn(client, triage, choose, **options):
+        seen += sights
+    return seen
+
+
+def table(client, triage):
+    client.export_triage(triage, file := io.BytesIO())
+    return list(csv.DictReader(io.StringIO(file.getvalue().decode("utf-8-sig"))))
+
+
+@pytest.mark.parametrize("policy", ["default", "gap-3", "naive"])
+def test_programs_spare_a_person_and_exports_say_who_answered(team, policy):
+    triage, person = team.start(policy=policy), team.person()
+    agents = [(team.program(f"program {n}"), erring(0.1, n), 20, 0.01) for n in range(4)]
+    agents.append((person, truth, 2, 2))
+    while sum(len(turn(client, triage, *how)) for client, *how in agents):
+        pass
+    progress, count = team.expert.triage_progress(triage), team.expert.get_triage(triage).item_count
+    *programs, hers = progress.participants
+    assert progress.open == 0
+    assert (hers.answers == count) if policy == "naive" else (hers.answers < count / 2)
+    assert (hers.seconds_per_answer, programs[0].seconds_per_answer) == (2, 0.01)
+    assert 0.75 < programs[0].reliability < 0.98
+    for item in list(team.expert.triage_items(triage, "disputed")):
+        team.expert.rule(triage, item.id, truth(item))
+    team.expert.finish_triage(triage)
+
+    items = list(team.expert.triage_items(triage))
+    assert np.mean([item.choice == truth(item) for item in items]) > 0.94
+    assert team.statuses(items) == [["rejected", "accepted"][item.choice] for item in items]
+    rows = table(person, triage)
+    unseen = [row for row in rows if row["seen_by_a_person"] == "no"]
+    assert (len(rows), bool(unseen)) == (count, policy != "naive")
+    assert all(row["answers"].count("(program): ") == row["answers"].count(": ") for row in unseen)
+    exported = csv.DictReader(io.StringIO(team.expert.export(team.job.volume_id, "csv").decode()))
+    by_region = {row["region_id"]: row for row in exported}
+    for row in (row for row in rows if row["result"] == "An animal"):
+        annotation = by_region[row["region_id"]]
+        assert float(annotation["triage_confidence"]) == float(row["confidence"])
+        assert row not in unseen or "person" not in annotation["author_kind"]
+    coco = json.loads(team.expert.export(team.job.volume_id, "coco"))
+    assert all(0.5 < each["triage_confidence"] <= 1 for each in coco["annotations"])
+    assert person.next_page(team.job.id, ReviewStage.PROPOSALS).items == []
+
+
+def test_duplicate_late_and_malformed_answers_change_nothing(team):
+    triage, program = team.start(limit=4, lease_s=1), team.program("eeg")
+    first, second = program.lease(triage, 2).items
+    good = NewAnswer(item_id=first.id, choice=1)
+    with pytest.raises(InvalidInputError, match="choices are 0 to 1"):
+        program.answer(triage, [good, NewAnswer(item_id=second.id, choice=2)])
+    with pytest.raises(NotFoundError, match="no item 999999"):
+        program.answer(triage, [good, NewAnswer(item_id=999999, choice=0)])
+    assert team.expert.triage_progress(triage).participants[0].answers == 0
+    assert program.lease(triage, 2).items == [first, second]
+    receipts = program.answer(triage, [good, NewAnswer(item_id=first.id, choice=0)])
+    assert [receipt.outcome for receipt in receipts] == ["stored", "duplicate"]
+    assert team.program("stranger").answer(triage, [good])[0].outcome == "late"
+    time.sleep(1.1)
+    receipts = program.answer(triage, [good, NewAnswer(item_id=second.id, choice=0)])
+    assert [receipt.outcome for receipt in receipts] == ["duplicate", "late"]
+    answers = [(i.id, a.choice) for i in team.expert.triage_items(triage) for a in i.answers]
+    assert answers == [(first.id, 1)]
+    assert second in team.person().lease(triage).items
+    team.expert.finish_triage(triage)
+    with pytest.raises(ConflictError, match="is over"):
+        program.answer(triage, [good])
+
+
+@pytest.mark.parametrize("policy", ["default", "gap-2"])
+def test_nobody_waits_for_a_fast_agent_who_has_left(team, policy):
+    triage, fast, slow = team.start(policy=policy, limit=40), team.program("fast"), team.person()
+    turn(fast, triage, truth, limit=10, seconds=0.01)
+    turn(slow, triage, truth, limit=10, seconds=3)
+    fast.lease(triage, 5)
+    before = work(slow, triage, truth, seconds=3)
+    assert len(before) < 30
+    fast.leave(triage)
+    assert len(before + work(slow, triage, truth, seconds=3)) == 30
+
+
+def test_agents_at_once_hold_no_item_twice(team):
+    triage = team.start(limit=60)
+    clients = [team.program(f"program {n}") for n in range(4)]
+    with ThreadPoolExecutor(4) as threads:
+        held = list(threads.map(lambda client: client.lease(triage, 15).items, clients))
+    assert len({sight.id for own in held for sight in own}) == 60
+
+
+def test_people_stay_blind_and_a_ruling_is_final(team):
+    triage, people = team.start(limit=6), [team.person() for _ in range(3)]
+    sights = work(people[0], triage, lambda _: 1)
+    with pytest.raises(ForbiddenError, match="only an admin sees"):
+        next(people[1].triage_items(triage))
+    with pytest.raises(ForbiddenError):
+        table(people[1], triage)
+    assert team.statuses(sights) == ["unreviewed"] * 6
+    ruled, left = sights[:2]
+    work(people[1], triage, lambda sight: int(sight not in (ruled, left)))
+    assert {i.id for i in team.expert.triage_items(triage, "disputed")} == {ruled.id, left.id}
+    with pytest.raises(ForbiddenError, match="Only a person"):
+        team.program("program").rule(triage, ruled.id, 1)
+    assert team.expert.rule(triage, ruled.id, 1).confidence == 1
+    assert team.expert.rule(triage, ruled.id, None).state == "disputed"
+    team.expert.rule(triage, ruled.id, 0)
+    assert ruled not in people[2].lease(triage).items
+    people[2].leave(triage)
+    for _ in range(2):
+        team.expert.finish_triage(triage)
+    assert team.statuses(sights) == ["rejected", "disputed", *["accepted"] * 4]
+
+
+def test_machines_do_not_overrule_a_person_and_their_results_give_way_to_one(team):
+    triage, person = team.start(limit=60), team.person()
+    odd = turn(person, triage, lambda sight: 1 - truth(sight), limit=1)[0]
+    person.leave(triage)
+    for number in range(4):
+        work(team.program(f"program {number}"), triage, erring(0.12, number + 4), seconds=0.1)
+    assert odd.id in [item.id for item in team.expert.triage_items(triage, "disputed")]
+    team.expert.finish_triage(triage)
+    assert team.statuses([odd]) == [["accepted", "rejected"][truth(odd)]]
+    by_choice = {item.choice: item for item in team.expert.triage_items(triage, "settled")}
+    person.submit(
+        [verdict(d, region_id=by_choice[n].region_id) for n, d in enumerate(["accept", "reject"])]
+    )
+    assert team.statuses([by_choice[0], by_choice[1]]) == ["accepted", "rejected"]
+
+
+def test_earlier_verdicts_measure_the_agents_and_later_ones_are_kept(team):
+    judged = proposals(team.expert, team.job)[:45]
+    team.expert.submit([verdict(["reject", "accept"][truth(r)], r) for r in judged])
+    triage, contrary = team.start(), team.program("contrary")
+    seen = work(contrary, triage, lambda sight: 1 - truth(sight), limit=10)
+    assert 15 <= len({s.region_id for s in seen} & {r.id for r in judged}) <= 30
+    sights = work(team.expert, triage, truth, limit=10)
+    wrong, right = team.expert.triage_progress(triage).participants
+    assert wrong.reliability < 0.3 < 0.8 < right.reliability
+    assert len(table(team.expert, triage)) == len(proposals(team.expert, team.job)) - 45
+    changed = next(s for s in sights if truth(s) and s.region_id not in {r.id for r in judged})
+    team.expert.submit([verdict("reject", region_id=changed.region_id)])
+    team.expert.finish_triage(triage)
+    assert team.statuses([changed]) == ["rejected"]
+
+
+def test_whole_images_are_sorted_into_labels_once(team, small_survey):
+    client, volume = team.expert, ingested(team.expert, small_survey / "images").id
+    labels = [client.label(name).id for name in ("mud", "rock")]
+    new = NewTriage(subject="images", label_ids=labels)
+    triage = client.create_triage(volume, new)
+    assert [choice.name for choice in triage.choices] == ["None of these", "mud", "rock"]
+    with pytest.raises(InvalidInputError, match="rapid manner has one key"):
+        client.lease(triage.id, manner="rapid")
+    names = sorted(image.filename for image in client.images(volume))
+    said = dict(zip(names, [0, 1, 2, 2, None], strict=True))
+    work(client, triage.id, lambda sight: said[sight.filename])
+    assert client.triage_progress(triage.id).by_choice == [1, 1, 2]
+    client.finish_triage(triage.id)
+    given = {each.filename: each.label_ids for each in client.image_labels(volume)}
+    assert [given[name] for name in names] == [[], labels[:1], labels[1:], labels[1:], []]
+    assert client.create_triage(volume, new).item_count == 1
+
+    finer = client.create_label(NewLabel(name="basalt", parent_id=labels[1])).id
+    with pytest.raises(InvalidInputError, match="rock and basalt overlap"):
+        client.create_triage(volume, NewTriage(subject="images", label_ids=[labels[1], finer]))
+
+
+def test_a_triage_goes_on_after_a_kill_and_in_an_archive(tmp_path, small_survey):
+    server = Server(tmp_path, small_survey)
+    try:
+        team = Team(server, small_survey)
+        triage = team.start(limit=30, label_ids=[team.expert.label("sea star").id])
+        with pytest.raises(ConflictError, match="Finish or discard"):
+            team.start()
+        turn(team.expert, triage, truth, limit=12, manner="rapid")
+        ruled = turn(team.program("eeg"), triage, truth, limit=12)[0]
+        team.expert.rule(triage, ruled.id, 1)
+        held, before = team.expert.lease(triage, 5).items, table(team.expert, triage)
+        server.kill_all()
+        server.start()
+        expert = team.connect()
+        assert table(expert, triage) == before
+        assert expert.lease(triage, 5).items == held
+
+        expert.archive_to(archive := io.BytesIO(), images=False)
+        expert.delete_volume(team.job.volume_id)
+        home = Client(server.url, server.token, server.client().create_project("Home").id)
+        home.label("so that ids differ")
+        (volume,) = home.restore(archive.getvalue()).volume_ids
+        (restored,) = home.triages(volume)
+        after = table(home, restored.id)
+        assert [row["answers"] for row in after] == [row["answers"] for row in before]
+        work(home, restored.id, truth)
+        home.finish_triage(restored.id)
+        assert {label for each in home.annotations(volume) for label in each.labels} == {"sea star"}
+    finally:
+        server.stop()
