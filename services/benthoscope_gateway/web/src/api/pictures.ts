@@ -23,7 +23,7 @@ queryClient.getQueryCache().subscribe(({ type, query }) => {
 });
 
 /** In the order of the regions, with null for a patch whose image is gone. */
-export const patchesQuery = (regions: Schemas["Region"][], boost: boolean) =>
+export const patchesQuery = (regions: Pick<Schemas["Region"], "id" | "patch">[], boost: boolean) =>
   queryOptions({
     ...KEPT,
     queryKey: ["patches", regions.map(({ id, patch }) => [id, patch]), boost],

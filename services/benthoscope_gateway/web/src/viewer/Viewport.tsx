@@ -65,7 +65,9 @@ const NEARLY_SEEN_PX = 100;
 const MAX_ZOOM = 16;
 const MIN_FOCUS_PX = 160;
 
-export function around({ x, y, r, ref }: Region, radii: number): Focus {
+type Spot = Pick<Region, "x" | "y" | "r" | "ref">;
+
+export function around({ x, y, r, ref }: Spot, radii: number): Focus {
   return { x, y, side: Math.max(radii * r, MIN_FOCUS_PX), key: ref };
 }
 
@@ -215,7 +217,7 @@ function usePrefetch(queries: ReturnType<typeof tileQuery>[]) {
 const CONTEXT_RADII = 16;
 
 /** A region with its surroundings. For a large one that is no focus, so the whole image. */
-export function inContext(region: Region): Focus | undefined {
+export function inContext(region: Spot & Frame): Focus | undefined {
   const fillsImage = CONTEXT_RADII * region.r > Math.max(region.image_width, region.image_height);
   return fillsImage ? undefined : around(region, CONTEXT_RADII);
 }

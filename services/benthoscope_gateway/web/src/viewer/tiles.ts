@@ -7,10 +7,28 @@ const TILE_PX = 512;
 
 export type PlacedTile = { place: TilePlace; x: number; y: number };
 
+const topLevel = ({ image_width, image_height }: Frame) =>
+  Math.max(0, Math.ceil(Math.log2(Math.max(image_width, image_height) / TILE_PX)));
+
+/** The whole image in at most two tiles by two. */
+export function overviewTiles(frame: Frame): PlacedTile[] {
+  const { image_id, image_width, image_height } = frame;
+  const level = Math.max(0, topLevel(frame) - 1);
+  const span = TILE_PX * 2 ** level;
+  const steps = (length: number) => (length > span ? [0, 1] : [0]);
+  return steps(image_height).flatMap((row) =>
+    steps(image_width).map((column) => ({
+      place: { image_id, level, column, row },
+      x: column * span,
+      y: row * span,
+    })),
+  );
+}
+
 /** The whole image as one coarse tile, then the sharp tiles that the view touches. */
 export function tilesInView(frame: Frame, view: ZoomTransform, size: Size): PlacedTile[] {
   const { image_id, image_width, image_height } = frame;
-  const top = Math.max(0, Math.ceil(Math.log2(Math.max(image_width, image_height) / TILE_PX)));
+  const top = topLevel(frame);
   const level = Math.max(0, Math.floor(-Math.log2(view.k * devicePixelRatio)));
   const tiles = [{ place: { image_id, level: top, column: 0, row: 0 }, x: 0, y: 0 }];
   if (level >= top) return tiles;
