@@ -20,6 +20,11 @@ import { JobPage } from "./pages/JobPage";
 import { VolumeFrame } from "./pages/VolumeFrame";
 import { VolumePage } from "./pages/VolumePage";
 import { VolumesPage } from "./pages/VolumesPage";
+import { CarefulPage } from "./triage/CarefulPage";
+import { RapidPage } from "./triage/RapidPage";
+import { AnsweringFrame, TriageFrame } from "./triage/TriageFrame";
+import { TriagePage } from "./triage/TriagePage";
+import { TriagesPage } from "./triage/TriagesPage";
 import { Notice, notify } from "./ui/notices";
 import { Placeholder } from "./ui/states";
 import { FirstImage, ImagePage } from "./viewer/ImagePage";
@@ -30,6 +35,7 @@ import "./styles/workbench.css";
 import "./styles/accounts.css";
 import "./styles/labels.css";
 import "./styles/naming.css";
+import "./styles/triage.css";
 
 // Such as full storage when a verdict is given: it must not pass unnoticed.
 addEventListener("error", ({ error }) => error && notify(`That did not work: ${error.message}`));
@@ -66,6 +72,14 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="disagreements" element={<DisagreementsPage />} />
               <Route path="split" element={<SplitChoice />} />
               <Route path="split/:labelId" element={<SplitPage />} />
+              <Route path="triages" element={<TriagesPage />} />
+              <Route path="triages/:triageId" element={<TriageFrame />}>
+                <Route index element={<TriagePage />} />
+                <Route element={<AnsweringFrame />}>
+                  <Route path="careful" element={<CarefulPage />} />
+                  <Route path="rapid" element={<RapidPage />} />
+                </Route>
+              </Route>
               {viewsOfBoth}
             </Route>
             <Route path="jobs/:jobId" element={<JobFrame />}>

@@ -67,6 +67,14 @@ export function JobPage() {
       {text}
     </Link>
   );
+  const together = (subject: "proposals" | "candidates") => (
+    <Link
+      className="button"
+      to={`/volumes/${job.volume_id}/triages?job=${job.id}&subject=${subject}`}
+    >
+      Triage together
+    </Link>
+  );
   const idle =
     answering && !isActive(task) && !train.isPending && !extend.isPending && !search.isPending;
   const unsearched = volume && job.model_id ? volume.image_count - job.searched_images : 0;
@@ -133,6 +141,7 @@ export function JobPage() {
             ? `${number(tally.accepted)} accepted, of which ${number(tally.unrefined)} not refined yet`
             : "Nothing accepted yet",
           <>
+            {answering && !!proposals?.total && together("proposals")}
             {!!proposals?.total &&
               link("proposals", answering ? "Review proposals" : "See proposals")}
             {answering && !!tally?.unrefined && link("refine", "Refine circles")}
@@ -173,8 +182,12 @@ export function JobPage() {
           candidates
             ? `${counted(candidates.total, "candidate")}, ${number(candidates.remaining)} not answered yet`
             : "No candidates yet",
-          !!candidates?.total &&
-            link("candidates", answering ? "Review candidates" : "See candidates"),
+          !!candidates?.total && (
+            <>
+              {answering && together("candidates")}
+              {link("candidates", answering ? "Review candidates" : "See candidates")}
+            </>
+          ),
         )}
       </ol>
       <Effort job={job} />

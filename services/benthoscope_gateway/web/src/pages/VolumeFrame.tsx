@@ -10,6 +10,7 @@ const VIEWS = {
   annotations: "Annotations",
   disagreements: "Disagreements",
   split: "Split",
+  triages: "Triage",
   images: "Images",
 };
 

@@ -13,6 +13,10 @@ const DEFAULTS = {
   novelty: false,
   unreviewed: true,
   rejected: false,
+  context: true,
+  /** These two are of triage's rapid view. */
+  picturesPerSecond: 3,
+  reactionMs: 450,
 };
 
 export const usePreferences = create(
@@ -25,7 +29,10 @@ export function loadPreferences(): void {
   void usePreferences.persist.rehydrate();
 }
 
-type Switch = Exclude<keyof typeof DEFAULTS, "pageSize" | "namingPageSize" | "level">;
+type Preferences = typeof DEFAULTS;
+type Switch = {
+  [Name in keyof Preferences]: Preferences[Name] extends boolean ? Name : never;
+}[keyof Preferences];
 
 export function useSwitch(name: Switch, key: string, label: string): Shortcut & { on: boolean } {
   const on = usePreferences((preferences) => preferences[name]);
