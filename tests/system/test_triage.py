@@ -99,7 +99,7 @@ def test_programs_spare_a_person_and_exports_say_who_answered(team, policy):
     progress, count = team.expert.triage_progress(triage), team.expert.get_triage(triage).item_count
     *programs, hers = progress.participants
     assert progress.open == 0
-    assert (hers.answers == count) if policy == "naive" else (hers.answers < count / 2)
+    assert (hers.answers == count) if policy == "naive" else (hers.answers < 0.75 * count)
     assert (hers.seconds_per_answer, programs[0].seconds_per_answer) == (2, 0.01)
     assert 0.75 < programs[0].reliability < 0.98
     for item in list(team.expert.triage_items(triage, "disputed")):
@@ -275,3 +275,62 @@ def test_a_triage_goes_on_after_a_kill_and_in_an_archive(tmp_path, small_survey)
         assert {label for each in home.annotations(volume) for label in each.labels} == {"sea star"}
     finally:
         server.stop()
+
+
+def test_watching_the_progress_loses_no_answer_of_those_who_join(team):
+    triage, watchers = team.start(policy="naive", limit=5), [team.connect() for _ in range(3)]
+    with ThreadPoolExecutor(4) as threads:
+        joining = threads.submit(
+            lambda: [turn(team.program(f"program {n}"), triage, truth) for n in range(30)]
+        )
+        for client in watchers:
+            threads.submit(
+                lambda c=client: [c.triage_progress(triage) for _ in iter(joining.done, True)]
+            )
+    assert [p.answers for p in team.expert.triage_progress(triage).participants] == [5] * 30
+
+
+def test_a_ruling_and_a_careful_answer_outlast_lesser_verdicts_in_the_grid(team):
+    triage, expert = team.start(limit=5), team.expert
+    sights = work(expert, triage, lambda _: 1)
+    left = {"decision": "reject", "reject_kind": "left_on_page"}
+    for sight, (who, said) in zip(
+        sights,
+        [
+            (expert, left),
+            (expert, left),
+            (expert, {"decision": "unsure"}),
+            (team.person(), {"decision": "reject"}),
+            (team.program("program"), {"decision": "reject"}),
+        ],
+        strict=True,
+    ):
+        who.submit([verdict(region_id=sight.region_id, **said)])
+    for sight in sights[1:]:
+        expert.rule(triage, sight.id, 1)
+    expert.finish_triage(triage)
+    assert team.statuses(sights) == ["accepted"] * 5
+
+
+def test_copies_do_not_outvote_a_glance_nor_a_glance_a_careful_look(team):
+    triage = team.start(policy="naive", limit=12)
+    sights = work(team.expert, triage, truth, manner="rapid")
+    for number in range(3):
+        work(team.program(f"copy {number}"), triage, lambda s: truth(s) ^ (s in sights[:3]))
+    turn(team.expert, triage, lambda s: None if s == sights[3] else truth(s), limit=4)
+    team.expert.finish_triage(triage)
+    items = list(team.expert.triage_items(triage, "settled"))
+    assert {item.id for item in items} >= {sight.id for sight in sights[4:]}
+    assert all(item.choice == truth(item) and item.id != sights[3].id for item in items)
+
+
+def test_an_image_in_dispute_gets_no_label(team):
+    volume, new = (
+        team.job.volume_id,
+        NewTriage(subject="images", label_ids=[team.expert.label("mud").id]),
+    )
+    triage = team.expert.create_triage(volume, new).id
+    work(team.expert, triage, lambda _: 0)
+    work(team.person(), triage, lambda _: 1)
+    team.expert.finish_triage(triage)
+    assert team.expert.create_triage(volume, new).item_count == 5

@@ -77,17 +77,27 @@ def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
     return [verdict for verdict in verdicts if verdict in own or verdict in imported]
 
 
-def _gives_way(joint: t.Verdict, verdicts: list[t.Verdict], taxonomy: Taxonomy) -> bool:
-    """A triage's result does, to a person who has looked on her own and disagrees."""
-    return (joint.confidence or 1) < 1 and any(
-        own.decision != joint.decision
-        or bool(own.label_ids and not _fits(joint.label_ids, own.label_ids, taxonomy.are_akin))
-        for own in verdicts
-        if own.confidence is None
-        and own.agent.kind == AgentKind.PERSON
-        and own.decision != Decision.UNSURE
-        and own.reject_kind != RejectKind.LEFT_ON_PAGE
+def is_deliberate(verdict: t.Verdict) -> bool:
+    return verdict.decision != Decision.UNSURE and verdict.reject_kind != RejectKind.LEFT_ON_PAGE
+
+
+def _gives_way(verdict: t.Verdict, verdicts: list[t.Verdict], taxonomy: Taxonomy) -> bool:
+    return any(
+        other.decision != verdict.decision
+        or bool(
+            other.label_ids and not _fits(verdict.label_ids, other.label_ids, taxonomy.are_akin)
+        )
+        for other in verdicts
+        if _outranks(other, verdict)
     )
+
+
+def _outranks(own: t.Verdict, other: t.Verdict) -> bool:
+    """A ruling does all but a person's later word. Her own word does a triage's joint result."""
+    if own.confidence == 1:
+        return other.id < own.id or other.agent.kind != AgentKind.PERSON
+    is_her_own = own.confidence is None and own.agent.kind == AgentKind.PERSON
+    return is_her_own and is_deliberate(own) and (other.confidence or 1) < 1
 
 
 def _agreed_labels(standing: list[t.Verdict], taxonomy: Taxonomy) -> list[int] | None:

@@ -20,14 +20,13 @@ class Board:
         self.answer_counts, self._seconds = np.zeros((2, len(is_machine)))
         self.estimate()
 
-    def seat(self, is_machine: Bools) -> None:
-        """Makes room for agents who have joined. Estimate anew before anything else."""
-        more = (0, max(len(is_machine) - len(self.cells), 0))
-        count, self.is_machine = len(is_machine), is_machine
-        self.cells = np.pad(self.cells, (more, (0, 0)), constant_values=UNASKED)[:count]
-        self.answer_counts, self._seconds, self.is_present = (
-            np.pad(each, more)[:count]
-            for each in (self.answer_counts, self._seconds, self.is_present)
+    def make_room(self, agent_count: int) -> None:
+        """For agents who have joined. Estimate anew before anything else."""
+        more = (0, agent_count - len(self.cells))
+        self.cells = np.pad(self.cells, (more, (0, 0)), constant_values=UNASKED)
+        self.answer_counts, self._seconds, self.is_present, self.is_machine = (
+            np.pad(each, more)
+            for each in (self.answer_counts, self._seconds, self.is_present, self.is_machine)
         )
 
     @property

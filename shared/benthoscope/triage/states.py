@@ -37,16 +37,17 @@ def results_of(board: Board, policy: Policy, is_careful: Bools, is_gold: Bools) 
     has_given = board.cells >= 0
     agrees = board.cells == labels.astype(board.cells.dtype)
     has_support, has_dissent = agrees.any(axis=0), (has_given & ~agrees).any(axis=0)
-    # However sure machines and glances are, they do not overrule all who took their time.
-    is_overruling = has_given[is_careful].any(axis=0) & ~agrees[is_careful].any(axis=0)
-    people = ~board.is_machine
-    is_all_said = is_exhausted & (has_given[people] | (board.cells[people] == PASSED)).any(axis=0)
+    people, has_looked = ~board.is_machine, has_given | (board.cells == PASSED)
+    # However sure, machines do not overrule all people, nor glances all who took their time.
+    is_overruling = has_given[people].any(axis=0) & ~agrees[people].any(axis=0)
+    is_overruling |= has_looked[is_careful].any(axis=0) & ~agrees[is_careful].any(axis=0)
+    is_all_said = is_exhausted & has_looked[people].any(axis=0)
     is_unopposed = is_all_said & ~has_dissent & agrees[people].any(axis=0)
     is_known = board.known >= 0
     cases = {
         ItemState.GOLD: is_gold,
         ItemState.RULED: is_known,
-        ItemState.SETTLED: is_sure & has_support & ~is_overruling | is_unopposed,
+        ItemState.SETTLED: (is_sure & has_support | is_unopposed) & ~is_overruling,
         ItemState.DISPUTED: is_sure | is_all_said,
     }
     states = np.select([*cases.values()], [*map(STATES.index, cases)], STATES.index(ItemState.OPEN))

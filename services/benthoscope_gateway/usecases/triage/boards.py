@@ -67,8 +67,7 @@ def seats_of(session: Session, triage: t.Triage) -> Sequence[t.Seat]:
 
 
 def is_present(seat: t.Seat, triage: t.Triage) -> bool:
-    moment = triage.closed_at or now()
-    return bool(seat.seen_at and moment < seat.seen_at + timedelta(seconds=triage.lease_s))
+    return bool(seat.seen_at and now() < seat.seen_at + timedelta(seconds=triage.lease_s))
 
 
 def is_careful(seat: t.Seat) -> bool:
@@ -116,6 +115,20 @@ def _empty(session: Session, triage: t.Triage) -> Standing:
     return Standing(board, item_ids, is_gold, np.zeros(0, np.intp), np.zeros(1, bool))
 
 
+def _reseat(standing: Standing, triage: t.Triage, seats: Sequence[t.Seat]) -> bool:
+    """Whether anyone has joined. A reader that began earlier sees fewer seats, and drops none."""
+    board, count = standing.board, len(seats)
+    if has_grown := count > len(standing.seat_ids):
+        board.make_room(count)
+        standing.seat_ids, standing.is_careful = np.zeros(count, np.intp), np.zeros(count, bool)
+    board.is_present[:] = False
+    for agent, seat in enumerate(seats):
+        standing.seat_ids[agent], standing.is_careful[agent] = seat.id, is_careful(seat)
+        board.is_machine[agent] = seat.agent.kind != AgentKind.PERSON
+        board.is_present[agent] = is_present(seat, triage)
+    return has_grown
+
+
 def _catch_up(session: Session, triage: t.Triage, standing: Standing) -> None:
     board, answer = standing.board, t.TriageAnswer
     later = (
@@ -129,14 +142,7 @@ def _catch_up(session: Session, triage: t.Triage, standing: Standing) -> None:
     ids, seat_ids, item_ids, choices = rows[:, :4].astype(np.intp).T
 
     # After the answers, so that each of those has its seat.
-    seats = seats_of(session, triage)
-    is_reseated = [seat.id for seat in seats] != standing.seat_ids.tolist()
-    if seats and is_reseated:
-        standing.seat_ids = np.array([seat.id for seat in seats])
-        board.seat(np.array([seat.agent.kind != AgentKind.PERSON for seat in seats]))
-    if seats:
-        standing.is_careful = np.array([*map(is_careful, seats)])
-        board.is_present = np.array([is_present(seat, triage) for seat in seats])
+    is_reseated = _reseat(standing, triage, seats_of(session, triage))
 
     known, item = np.full_like(board.known, -1), t.TriageItem
     given = select(item.id, item.known).where(item.triage_id == triage.id, item.known >= 0)

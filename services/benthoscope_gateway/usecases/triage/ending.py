@@ -7,7 +7,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope.api.review import Decision, RejectKind
 from benthoscope.api.triage import ItemState, Manner
 from benthoscope.errors import ConflictError, ForbiddenError, NotFoundError
 from benthoscope.triage.states import STATES
@@ -16,13 +16,14 @@ from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import Database, insert_missing
 from benthoscope_gateway.db.locks import lock, locking
 from benthoscope_gateway.usecases.access import Caller, get
+from benthoscope_gateway.usecases.consensus import consensus, is_deliberate
 from benthoscope_gateway.usecases.labels import hold_tree
 from benthoscope_gateway.usecases.triage.boards import is_careful, learn
 from benthoscope_gateway.usecases.triage.choices import labels_for
 from benthoscope_gateway.usecases.triage.items import answers_by_item, items_by_id
 from benthoscope_gateway.usecases.triage.leases import check_choice
 from benthoscope_gateway.usecases.triage.results import outcomes_of
-from benthoscope_gateway.usecases.verdicts import settle
+from benthoscope_gateway.usecases.verdicts import settle, verdicts_by_region
 
 _STORED_AT_ONCE = 500
 
@@ -68,6 +69,7 @@ def finish(db: Database, caller: Caller, triage_id: int) -> None:
 
 
 def _close(session: Session, triage: t.Triage) -> None:
+    session.execute(update(t.Seat).filter_by(triage_id=triage.id).values(seen_at=None))
     learn(session, triage, exactly=True)
     item_ids, results = outcomes_of(session, triage)
     columns = (column.tolist() for column in (item_ids, *results))
@@ -82,7 +84,9 @@ def _close(session: Session, triage: t.Triage) -> None:
     triage.closed_at = now()
 
 
-def _voices(session: Session, item_ids: list[int]) -> Iterator[tuple[t.TriageItem, _Voice]]:
+def _voices(
+    session: Session, triage: t.Triage, item_ids: list[int]
+) -> Iterator[tuple[t.TriageItem, _Voice]]:
     """Those who stand for each result. Without a result, people's careful answers are kept."""
     answers = answers_by_item(session, item_ids)
     for item in items_by_id(session, item_ids):
@@ -101,13 +105,15 @@ def _voices(session: Session, item_ids: list[int]) -> Iterator[tuple[t.TriageIte
                 voices.pop(agent_id, None)
         if item.ruled_by_id and item.known is not None:
             voices[item.ruled_by_id] = _Voice(item.ruled_by_id, item.known, 1)
-        yield from ((item, voice) for voice in voices.values())
+        # Unlike a region, an image cannot be left in dispute.
+        if triage.job_id or len({voice.choice for voice in voices.values()}) == 1:
+            yield from ((item, voice) for voice in voices.values())
 
 
 def _store_labels(session: Session, _: Caller, triage: t.Triage, item_ids: list[int]) -> None:
     rows = [
         {"image_id": item.image_id, "agent_id": voice.agent_id, "label_id": label_id}
-        for item, voice in _voices(session, item_ids)
+        for item, voice in _voices(session, triage, item_ids)
         for label_id in labels_for(triage, voice.choice)
     ]
     insert_missing(session, t.ImageLabel, rows)
@@ -120,21 +126,22 @@ def _store_verdicts(
     items = select(t.TriageItem.image_id).where(t.TriageItem.id.in_(item_ids))
     images = select(t.Image.id).where(t.Image.id.in_(items)).order_by(t.Image.id)
     session.execute(locking(images, t.Image))
-    # What someone has said of a region in the grid meanwhile is newer, and may hold a circle.
-    regions = items.with_only_columns(t.TriageItem.region_id)
-    standing = (
-        select(t.Verdict.region_id, t.Verdict.agent_id)
-        .join(t.Region)
-        .where(t.Region.id.in_(regions), t.Region.status != Status.UNREVIEWED)
-    )
-    spoken = set(map(tuple, session.execute(standing)))
-    rows: list[dict[str, Any]] = [
-        {"volume_id": triage.volume_id, "job_id": triage.job_id, "agent_id": voice.agent_id}
-        | {"region_id": item.region_id, "key": f"triage {triage.id} item {item.id}"}
-        | _content(triage, voice)
-        for item, voice in _voices(session, item_ids)
-        if (item.region_id, voice.agent_id) not in spoken
-    ]
+    voices = list(_voices(session, triage, item_ids))
+    earlier = verdicts_by_region(session, {item.region_id or 0 for item, _ in voices})
+    rows: list[dict[str, Any]] = []
+    for item, voice in voices:
+        content, said = _content(triage, voice), earlier[item.region_id or 0]
+        own = consensus((v for v in said if v.agent_id == voice.agent_id), taxonomy)
+        # What she has said in the grid meanwhile stays, unless this is her ruling.
+        if any(map(is_deliberate, own.standing)) and voice.confidence != 1:
+            continue
+        if voice.choice and not triage.label_ids:
+            content["label_ids"] = own.label_ids
+        rows.append(
+            {"volume_id": triage.volume_id, "job_id": triage.job_id, "agent_id": voice.agent_id}
+            | {"region_id": item.region_id, "key": f"triage {triage.id} item {item.id}"}
+            | content
+        )
     insert_missing(session, t.Verdict, rows)
     settle(session, {row["region_id"] for row in rows}, taxonomy)
 

@@ -89,7 +89,7 @@ def _participant(board: Board, agent: int, seat: t.Seat, triage: t.Triage) -> ap
     return api.Participant(
         agent=Agent.model_validate(seat.agent),
         manner=seat.manner,
-        is_present=bool(board.is_present[agent]) and not triage.closed_at,
+        is_present=bool(board.is_present[agent]),
         answers=count,
         # Our own models had answered before the triage began.
         seconds_per_answer=round(board.paces[agent], 4) or None if count else None,
