@@ -2,13 +2,14 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from benthoscope.api.client import Client
+from benthoscope.api.ecology import AUDIT_SIZE, FrameCounts
 from benthoscope.api.paper import PaperSettings
 from benthoscope.api.review import (
     Advice,
@@ -132,3 +133,18 @@ class SimulatedReviewer:
         return verdict(
             decision=Decision.ACCEPT, label_ids=self._label_ids[found.label], circle=circle
         )
+
+
+def simulated_audits(
+    frames: Iterable[FrameCounts], truth: Mapping[str, Sequence[Mark]], audits: int, seed: int
+) -> dict[str, float | None]:
+    """How the interval for all labels on all images does, as entries of the report."""
+    # SciPy is slow to import, which the other commands should not pay for.
+    from benthoscope.ecology.estimation import simulate_audits
+
+    if not audits:
+        return {}
+    pairs = [(f.found + f.likely, len(truth[f.filename])) for f in frames if f.filename in truth]
+    predicted, true = np.array(pairs).T
+    coverage = simulate_audits(predicted, true, AUDIT_SIZE, audits, seed)
+    return {"audit_coverage": coverage.share, "audit_width_ratio": coverage.width_ratio}

@@ -22,7 +22,7 @@ from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.marked_files import at_level, read_in_pixels, say_notes
 from benthoscope_cli.progress import say
-from benthoscope_cli.simulation import SimulatedReviewer, View
+from benthoscope_cli.simulation import SimulatedReviewer, View, simulated_audits
 from benthoscope_cli.workspace import workspace
 
 
@@ -55,6 +55,9 @@ def simulate(
     truth: o.Truth,
     out: Annotated[Path, typer.Option(help="The folder for model, report.json and views.csv.")],
     rounds: Annotated[int, typer.Option(min=0, max=20, help="Rounds of Stages III and IV.")] = 1,
+    audits: Annotated[
+        int, typer.Option(min=0, max=10_000, help="Simulated audits of 30 images, at the end.")
+    ] = 0,
     subset: o.Subset = o.DEFAULTS.subset_size,
     min_size: o.MinSize = o.DEFAULTS.min_size_px,
     max_size: o.MaxSize = o.DEFAULTS.max_size_px,
@@ -120,6 +123,7 @@ def simulate(
             review(round_number, ReviewStage.CANDIDATES)
         (out / "annotations.csv").write_bytes(client.export(space.volume_id, "csv"))
         effort = client.effort(job.id)
+        audited = simulated_audits(client.counts(space.volume_id), objects, audits, seed)
 
     in_truth = Counter(mark.label for marks in objects.values() for mark in marks)
     annotated = Counter(mark.label for mark in reviewer.accepted)
@@ -135,6 +139,7 @@ def simulate(
         },
         "reviews": reviewer.summary(),
         "effort": effort.model_dump(),
+        **_rounded(audited),
         "seconds": _rounded(seconds),
     }
     outputs.write_text(out / "report.json", [json.dumps(report, indent=2), "\n"])

@@ -25,6 +25,7 @@ _PATH_TO_PROJECT: dict[type[Base], tuple[Any, tuple[Any, ...]]] = {
     t.Job: (t.Volume, (t.Job.volume,)),
     t.Task: (t.Volume, (t.Task.volume,)),
     t.Triage: (t.Volume, (t.Triage.volume,)),
+    t.Audit: (t.Volume, (t.Audit.volume,)),
     t.Zone: (t.Volume, (t.Volume,)),
     t.Verdict: (t.Volume, (t.Volume,)),
     t.Region: (t.Volume, (t.Image, t.Volume)),

@@ -64,7 +64,18 @@ def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
         for table in (t.Volume, t.Image, t.Job, t.Region, t.Triage)
     )
     tasks = select(t.Task.id).where(t.Task.job_id.in_(jobs))
-    seen = (t.Agent, t.Label, t.Volume, t.Image, t.Zone, t.Job, t.Model, t.Region, t.Triage)
+    seen = (
+        t.Agent,
+        t.Label,
+        t.Volume,
+        t.Image,
+        t.Zone,
+        t.Job,
+        t.Model,
+        t.Region,
+        t.Triage,
+        t.Audit,
+    )
     return {
         t.Project: select(t.Project).filter_by(id=project_id),
         **{
@@ -74,7 +85,7 @@ def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
         t.SkippedFile: select(t.SkippedFile).where(t.SkippedFile.volume_id.in_(volumes)),
         **{
             table: select(table).where(table.image_id.in_(images))
-            for table in (t.ImageLabel, t.Description, t.Prediction)
+            for table in (t.ImageLabel, t.Description, t.Prediction, t.Overlap, t.AuditUnit)
         },
         **{
             table: select(table).where(table.triage_id.in_(triages))
@@ -84,7 +95,7 @@ def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
         t.TaskImage: select(t.TaskImage).where(t.TaskImage.task_id.in_(tasks)),
         **{
             table: select(table).where(table.region_id.in_(regions))
-            for table in (t.RegionLabel, t.Score, t.Verdict, t.View, t.RemoteLink)
+            for table in (t.RegionLabel, t.Score, t.Verdict, t.View, t.RemoteLink, t.Length)
         },
     }
 

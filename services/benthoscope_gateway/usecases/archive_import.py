@@ -20,6 +20,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Remote, Restored
 from benthoscope.api.fields import MAX_NAME
+from benthoscope.api.frames import Optics
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
 from benthoscope.classifier_folder import ClassifierManifest
 from benthoscope.errors import ConflictError, InvalidInputError, TooLargeError
@@ -298,6 +299,7 @@ class _Restorer:
                 row[column] = f"{volume.key}/{key}"
         if table is t.Volume:
             remote = row["remote"] and Remote.model_validate(row["remote"]).model_dump(mode="json")
+            Optics.model_validate(row["optics"] or {})
             row.update(folder=None, remote=remote, deleted_at=None)
         elif table is t.Region:
             row["track"] = row["track"] and f"{volume.collection[:8]}{row['track'][-32:]}"
@@ -311,6 +313,12 @@ class _Restorer:
             row.update(lane=self._caller.lane, options={"model_key": f"models/{unique_name()}"})
         elif table is t.Triage:
             row["label_ids"] = [self._ids["labels"][key] for key in row["label_ids"]]
+        elif table is t.AuditUnit:
+            for name in ("found", "likely", "marks"):
+                row[name] = [
+                    [*map(float, animal[:3]), *(self._ids["labels"][key] for key in animal[3:])]
+                    for animal in row[name]
+                ]
         elif table is t.Seat:
             row["seen_at"] = None
         elif table is t.Verdict:

@@ -59,6 +59,7 @@ class Metadata(Record):
     depth_m: float | None = Field(default=None, description="Below the surface.")
     altitude_m: float | None = Field(default=None, description="Above the seabed.")
     area_m2: float | None = Field(default=None, gt=0, description="The image's footprint.")
+    transect: Name | None = Field(default=None, description="Or the station.")
 
     @field_validator("taken_at")
     @classmethod

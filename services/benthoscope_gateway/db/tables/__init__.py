@@ -19,6 +19,7 @@ from benthoscope_gateway.db.tables.catalogue import (
     Volume,
     Zone,
 )
+from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Overlap
 from benthoscope_gateway.db.tables.review import (
     AboutAPlace,
     Description,
@@ -38,6 +39,8 @@ __all__ = [
     "OF_THE_SERVER",
     "AboutAPlace",
     "Agent",
+    "Audit",
+    "AuditUnit",
     "Credential",
     "CredentialKind",
     "Description",
@@ -47,9 +50,11 @@ __all__ = [
     "Job",
     "Label",
     "LabelTree",
+    "Length",
     "Membership",
     "Model",
     "ModelKind",
+    "Overlap",
     "Prediction",
     "Project",
     "Region",

@@ -48,6 +48,7 @@ class Volume(Dated, Base):
     # Set while a push has sent something and had no answer.
     unconfirmed_write_at: Mapped[datetime | None]
     deleted_at: Mapped[datetime | None]
+    optics: Mapped[dict[str, Any] | None]
 
     @property
     def key(self) -> str:
@@ -95,6 +96,10 @@ class Image(Base):
     transect: Mapped[str | None]
     unusable: Mapped[bool] = mapped_column(default=False)
     fully_searched: Mapped[bool] = mapped_column(default=False)
+    is_measured: Mapped[bool] = mapped_column(default=False)  # for overlap and lasers
+    # Laser dots as x, y, x, y. A person's are empty where she has said that there are none.
+    found_dots: Mapped[list[Any] | None]
+    drawn_dots: Mapped[list[Any] | None]
 
     volume: Mapped[Volume] = relationship()
 

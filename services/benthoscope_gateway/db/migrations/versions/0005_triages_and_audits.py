@@ -1,4 +1,4 @@
-"""Triages, and the confidence of the verdicts that they end in"""
+"""Triages, audits, lengths, and the scale and overlap of images"""
 
 from typing import Any
 
@@ -12,6 +12,11 @@ _TIME, _WORD = sa.DateTime(timezone=True), sa.String(32)
 
 
 def upgrade() -> None:
+    _add_triages()
+    _add_ecology()
+
+
+def _add_triages() -> None:
     op.add_column("verdicts", sa.Column("confidence", sa.Double()))
     _create(
         "triages",
@@ -61,6 +66,34 @@ def upgrade() -> None:
         {"choice?": sa.Integer(), "seconds": sa.Double()},
         indexes=[["triage_id", "id"], ["seat_id"]],
         unique=[*pair],
+    )
+
+
+def _add_ecology() -> None:
+    op.add_column("volumes", sa.Column("optics", sa.JSON()))
+    for column in (
+        sa.Column("is_measured", sa.Boolean(), nullable=False, server_default=sa.false()),
+        sa.Column("found_dots", sa.JSON()),
+        sa.Column("drawn_dots", sa.JSON()),
+    ):
+        op.add_column("images", column)
+    pair = {"image_id": "images", "earlier_id": "images"}
+    _create("overlaps", pair, {"share": sa.Double()}, indexes=[["earlier_id"]], unique=[*pair])
+    drawn = {"region_id": "regions", "agent_id": "agents"}
+    _create("lengths", drawn, {"line": sa.JSON()}, indexes=[], unique=["region_id"])
+    _create(
+        "audits",
+        {"volume_id": "volumes"},
+        {"created_at": _TIME, "seed": sa.Integer(), "size": sa.Integer(), "is_tiled": sa.Boolean()},
+        indexes=[["volume_id"]],
+        sqlite_autoincrement=True,
+    )
+    _create(
+        "audit_units",
+        {"audit_id": "audits", "image_id": "images", "done_by_id?": "agents"},
+        dict.fromkeys(["tile", "found", "likely", "marks"], sa.JSON()) | {"revision": sa.Integer()},
+        indexes=[["audit_id"], ["image_id"]],
+        sqlite_autoincrement=True,
     )
 
 

@@ -1,0 +1,62 @@
+"""What turns annotations into numbers: overlap, lengths and audits."""
+
+from typing import Any
+
+from sqlalchemy import UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference
+from benthoscope_gateway.db.tables.catalogue import Image, Volume
+
+
+class Overlap(Base):
+    """Two images show the same seabed."""
+
+    __tablename__ = "overlaps"
+    __table_args__ = (UniqueConstraint("image_id", "earlier_id"),)
+
+    image_id: Mapped[int] = owner("images")
+    earlier_id: Mapped[int] = owner("images", index=True)
+    share: Mapped[float]  # of the image
+
+
+class Length(Base):
+    """An animal's body, as a person drew it."""
+
+    __tablename__ = "lengths"
+    __table_args__ = (UniqueConstraint("region_id"),)
+
+    region_id: Mapped[int] = owner("regions")
+    agent_id: Mapped[int] = reference("agents")
+    line: Mapped[list[Any]]  # x, y, x, y
+
+
+class Audit(Dated, Base):
+    __tablename__ = "audits"
+    __table_args__ = (FRESH_IDS,)
+
+    volume_id: Mapped[int] = owner("volumes", index=True)
+    seed: Mapped[int]
+    size: Mapped[int]
+    is_tiled: Mapped[bool]
+
+    volume: Mapped[Volume] = relationship()
+
+
+class AuditUnit(Base):
+    """An image or a tile. An audit has a row for each, and their ids are in the drawn order."""
+
+    __tablename__ = "audit_units"
+    __table_args__ = (FRESH_IDS,)
+
+    audit_id: Mapped[int] = owner("audits", index=True)
+    image_id: Mapped[int] = owner("images", index=True)
+    tile: Mapped[list[Any]]  # left, top, right, bottom
+    # Each animal is x, y, r and its label ids. The first two lists never change.
+    found: Mapped[list[Any]]
+    likely: Mapped[list[Any]]
+    marks: Mapped[list[Any]] = mapped_column(default=list)
+    revision: Mapped[int] = mapped_column(default=0)
+    done_by_id: Mapped[int | None] = reference("agents")
+
+    image: Mapped[Image] = relationship(lazy="selectin")

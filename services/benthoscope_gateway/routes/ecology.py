@@ -1,0 +1,90 @@
+"""Counts, audits and abundances."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from benthoscope.api import ecology as api
+from benthoscope.api.fields import Page
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.callers import Annotator, Viewer
+from benthoscope_gateway.routes.dependencies import Paged, PathId, QueryLevel, Using
+from benthoscope_gateway.routes.long_requests import LONG
+from benthoscope_gateway.usecases.access import get
+from benthoscope_gateway.usecases.ecology import audits, census, summary
+
+router = APIRouter(tags=["ecology"])
+
+_Precision = Annotated[
+    float, Query(ge=0.001, le=1, description="Half the interval's width, as a share of the total.")
+]
+
+
+@router.get("/volumes/{volume_id}/counts", dependencies=LONG)
+def list_counts(
+    volume_id: PathId, using: Using, caller: Viewer, paging: Paged, level: QueryLevel = None
+) -> Page[api.FrameCounts]:
+    """Every image in the order of the track, with what has been found in it."""
+    with using.db.snapshot() as session:
+        return census.count_page(session, get(session, caller, t.Volume, volume_id), level, paging)
+
+
+@router.get("/volumes/{volume_id}/summary", dependencies=LONG)
+def get_summary(
+    volume_id: PathId,
+    using: Using,
+    caller: Viewer,
+    level: QueryLevel = None,
+    precision: _Precision = summary.PRECISION,
+) -> api.Summary:
+    with using.db.snapshot() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        return summary.summarise(
+            session, volume, census.take_census(session, volume, level), precision
+        )
+
+
+@router.post("/volumes/{volume_id}/audits", status_code=201, dependencies=LONG)
+def create_audit(
+    volume_id: PathId, new: api.NewAudit, using: Using, caller: Annotator
+) -> api.Audit:
+    """Freezes what has been found, and draws a sample. It takes the place of an earlier audit."""
+    with using.db.snapshot() as session:
+        units = audits.freeze(session, get(session, caller, t.Volume, volume_id))
+    with using.db.writing() as session:
+        audit_id = audits.draw(session, volume_id, units, new.size).id
+    return get_audit(audit_id, using, caller)
+
+
+@router.get("/audits/{audit_id}")
+def get_audit(audit_id: PathId, using: Using, caller: Viewer) -> api.Audit:
+    with using.db.reading() as session:
+        return audits.show_audit(session, get(session, caller, t.Audit, audit_id))
+
+
+@router.patch("/audits/{audit_id}")
+def resize_audit(audit_id: PathId, new: api.NewAudit, using: Using, caller: Annotator) -> api.Audit:
+    """A larger sample goes on in the drawn order, with the same frozen counts."""
+    with using.db.writing() as session:
+        get(session, caller, t.Audit, audit_id).size = new.size
+    return get_audit(audit_id, using, caller)
+
+
+@router.get("/audits/{audit_id}/units")
+def list_audit_units(
+    audit_id: PathId, using: Using, caller: Viewer, paging: Paged
+) -> Page[api.AuditUnit]:
+    """The sample, in the order in which to do it."""
+    with using.db.reading() as session:
+        return audits.unit_page(session, get(session, caller, t.Audit, audit_id), paging)
+
+
+@router.put("/audits/{audit_id}/units/{unit_id}")
+def mark_audit_unit(
+    audit_id: PathId, unit_id: PathId, marking: api.Marking, using: Using, caller: Annotator
+) -> api.AuditUnit:
+    """Marks belong to the audit. They are no annotations, and change no found count."""
+    with using.db.writing() as session:
+        return audits.mark(
+            session, caller, get(session, caller, t.Audit, audit_id), unit_id, marking
+        )

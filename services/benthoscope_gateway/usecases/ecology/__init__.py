@@ -1,0 +1,1 @@
+"""From a volume's annotations to numbers that can be published."""

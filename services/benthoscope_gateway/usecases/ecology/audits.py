@@ -1,0 +1,184 @@
+"""An audit: the found counts are frozen, and then a random sample is marked afresh."""
+
+import secrets
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from itertools import compress, takewhile
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api import ecology as api
+from benthoscope.api.fields import MAX_ID, Page
+from benthoscope.api.frames import Frame
+from benthoscope.arrays import Bools
+from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
+from benthoscope.geometry.circles import claim_in_turns
+from benthoscope.geometry.tiles import tiles
+from benthoscope.taxonomy import Taxonomy
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks, insert_rows
+from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.usecases.access import Caller
+from benthoscope_gateway.usecases.ecology.census import Animal, found_in, likely_in
+from benthoscope_gateway.usecases.ecology.frames import frames_of
+from benthoscope_gateway.usecases.labels import require_allowed, taxonomy_of
+from benthoscope_gateway.usecases.paging import Paging
+
+# Nobody keeps track of more than this in one go.
+_LONGEST_WHOLE_PX, _TILE_PX = 2200, 1500
+# A mark is often just a click, so its size says little.
+_MATCHING = ((1.0, 3.0), (1.0, np.inf), (2.0, np.inf))
+
+Unit = dict[str, object]
+
+
+def freeze(session: Session, volume: t.Volume) -> list[Unit]:
+    """Of every image, since one that is left out now may be counted later."""
+    images = select(t.Image.id, t.Image.width, t.Image.height).filter_by(volume_id=volume.id)
+    sizes = session.execute(images.order_by(t.Image.filename)).all()
+    if not sizes:
+        raise ConflictError("The volume has no images")
+    found: dict[int, list[Animal]] = defaultdict(list)
+    likely: dict[int, list[Animal]] = defaultdict(list)
+    for ids in in_chunks(image_id for image_id, *_ in sizes):
+        for by_image, animals in (
+            (found, found_in(session, ids)),
+            (likely, likely_in(session, ids)),
+        ):
+            for image_id, (x, y, r, *labels) in animals:
+                by_image[image_id].append([round(x, 1), round(y, 1), round(r, 1), *labels])
+    units: list[Unit] = []
+    for image_id, width, height in sizes:
+        side = _TILE_PX if max(width, height) > _LONGEST_WHOLE_PX else _LONGEST_WHOLE_PX
+        boxes = [[c.start, r.start, c.stop, r.stop] for r, c in tiles(height, width, side, 0, 1)]
+        own = zip(
+            boxes, _by_tile(found[image_id], boxes), _by_tile(likely[image_id], boxes), strict=True
+        )
+        units += [{"image_id": image_id, "tile": b, "found": f, "likely": c} for b, f, c in own]
+    return units
+
+
+def _by_tile(animals: list[Animal], boxes: list[list[int]]) -> list[list[Animal]]:
+    """`boxes` are a grid, row by row. What lies on the image's edge goes to the nearest."""
+    lefts, tops = (sorted({box[axis] for box in boxes})[1:] for axis in (0, 1))
+    grouped: list[list[Animal]] = [[] for _ in boxes]
+    for animal in animals:
+        column, row = bisect_right(lefts, animal[0]), bisect_right(tops, animal[1])
+        grouped[row * (len(lefts) + 1) + column].append(animal)
+    return grouped
+
+
+def draw(session: Session, volume_id: int, units: list[Unit], size: int) -> t.Audit:
+    """Nobody chooses the seed, so nobody chooses the sample."""
+    is_tiled = len({unit["image_id"] for unit in units}) < len(units)
+    audit = t.Audit(
+        volume_id=volume_id, seed=secrets.randbelow(MAX_ID), size=size, is_tiled=is_tiled
+    )
+    session.add(audit)
+    session.flush()
+    order = np.random.default_rng(audit.seed).permutation(len(units))
+    insert_rows(session, t.AuditUnit, [units[at] | {"audit_id": audit.id} for at in order])
+    return audit
+
+
+def latest_audit(session: Session, volume: t.Volume) -> t.Audit | None:
+    audits = select(t.Audit).filter_by(volume_id=volume.id)
+    return session.scalar(audits.order_by(t.Audit.id.desc()).limit(1))
+
+
+def _queue(session: Session, audit: t.Audit, frames: Iterable[Frame]) -> list[tuple[int, bool]]:
+    """The units of the counted frames in the drawn order, and whether each is done."""
+    unit, counted = t.AuditUnit, {frame.id for frame in frames if frame.is_counted}
+    units = select(unit.id, unit.image_id, unit.done_by_id).filter_by(audit_id=audit.id)
+    rows = session.execute(units.order_by(unit.id))
+    return [(unit_id, bool(by)) for unit_id, image_id, by in rows if image_id in counted]
+
+
+def show_audit(
+    session: Session, audit: t.Audit, frames: Iterable[Frame] | None = None
+) -> api.Audit:
+    queue = _queue(session, audit, frames or frames_of(session, audit.volume))
+    done = len([*takewhile(lambda unit: unit[1], queue)])
+    return api.Audit(
+        id=audit.id,
+        volume_id=audit.volume_id,
+        created_at=audit.created_at,
+        seed=audit.seed,
+        is_tiled=audit.is_tiled,
+        units=len(queue),
+        size=max(min(audit.size, len(queue)), done),
+        done=done,
+    )
+
+
+def unit_page(session: Session, audit: t.Audit, paging: Paging) -> Page[api.AuditUnit]:
+    sample = _queue(session, audit, frames_of(session, audit.volume))[: audit.size]
+    later = [unit_id for unit_id, _ in sample if not paging.after or unit_id > paging.after[0]]
+    ids, cursor = paging.cut(later, lambda unit_id: (unit_id, 0.0))
+    units = session.scalars(
+        select(t.AuditUnit).where(t.AuditUnit.id.in_(ids)).order_by(t.AuditUnit.id)
+    )
+    taxonomy = taxonomy_of(session, audit.volume.project_id)
+    return Page(items=[show_unit(unit, taxonomy) for unit in units], next_cursor=cursor)
+
+
+def mark(
+    session: Session, caller: Caller, audit: t.Audit, unit_id: int, marking: api.Marking
+) -> api.AuditUnit:
+    if not session.scalar(select(t.AuditUnit.id).filter_by(id=unit_id, audit_id=audit.id)):
+        raise NotFoundError(f"There is no unit {unit_id} in audit {audit.id}")
+    unit, taxonomy = lock(session, t.AuditUnit, unit_id), taxonomy_of(session, caller.project_id)
+    left, top, right, bottom = unit.tile
+    for each in marking.marks:
+        if not (left <= each.x <= right and top <= each.y <= bottom):
+            raise InvalidInputError(f"The mark at ({each.x:g}, {each.y:g}) lies outside the tile")
+        if each.r > max(unit.image.width, unit.image.height):
+            raise InvalidInputError(f"A radius of {each.r:g} px is larger than the image")
+    had = {taxonomy.valid(label) for animal in unit.marks + unit.found for label in animal[3:]}
+    for label_id in {each.label_id for each in marking.marks if each.label_id} - had:
+        require_allowed(taxonomy, caller, label_id)
+    marks = [[m.x, m.y, m.r, *filter(None, [m.label_id])] for m in marking.marks]
+    # Sending the same again, after a lost reply, is no conflict.
+    if marks != unit.marks:
+        if marking.revision != unit.revision:
+            raise ConflictError("Someone has changed this image's marks meanwhile. Load it again")
+        unit.marks, unit.revision = marks, unit.revision + 1
+    if marking.is_done:
+        unit.done_by_id = unit.done_by_id or caller.agent_id
+    return show_unit(unit, taxonomy)
+
+
+def matched(marks: Sequence[Animal], found: Sequence[Animal]) -> tuple[Bools, Bools]:
+    """For each mark whether it had been found, and for each found animal whether it is marked."""
+    ours, theirs = (
+        np.array([a[:3] for a in animals], float).reshape(-1, 3) for animals in (marks, found)
+    )
+    claimed = claim_in_turns(ours, theirs, _MATCHING)
+    return claimed >= 0, np.isin(np.arange(len(found)), claimed)
+
+
+def show_unit(unit: t.AuditUnit, taxonomy: Taxonomy) -> api.AuditUnit:
+    def shown(animals: Collection[Animal]) -> list[api.AuditMark]:
+        return [
+            api.AuditMark(
+                x=x, y=y, r=max(r, 0.5), label_id=taxonomy.valid(int(ids[0])) if ids else None
+            )
+            for x, y, r, *ids in animals
+        ]
+
+    is_marked = matched(unit.marks, unit.found)[1]
+    return api.AuditUnit(
+        id=unit.id,
+        image_id=unit.image_id,
+        filename=unit.image.filename,
+        image_width=unit.image.width,
+        image_height=unit.image.height,
+        tile=api.Tile(**dict(zip(api.Tile.model_fields, unit.tile, strict=True))),
+        marks=shown(unit.marks),
+        is_done=bool(unit.done_by_id),
+        revision=unit.revision,
+        unmarked=shown([*compress(unit.found, ~is_marked)]) if unit.done_by_id else None,
+    )

@@ -1,0 +1,1 @@
+"""From annotations to numbers: scale, overlap and estimates."""
