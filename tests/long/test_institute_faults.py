@@ -166,7 +166,13 @@ def test_a_job_outlasts_a_full_disk(stack, survey, undisturbed, bystander, disk)
         complaints = {
             name: len(stack.logged(name, event="A task has to wait")) for name in GATEWAYS
         }
-        with filled(stack.volume(disk)):
+        # On a slow machine, the job would end before the disk is full.
+        stack.processes["novelty"].send_signal(signal.SIGSTOP)
+        with ExitStack() as full:
+            try:
+                full.enter_context(filled(stack.volume(disk)))
+            finally:
+                stack.processes["novelty"].send_signal(signal.SIGCONT)
             eventually(
                 lambda: any(
                     "space" in line["reason"] or "free drive" in line["reason"]

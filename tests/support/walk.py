@@ -20,7 +20,7 @@ SECRET = "confidential"  # in the name of all that the project holds
 _WITH_IDS = [
     f"{name}_id"
     for name in ("volume", "image", "job", "region", "task", "zone", "model", "classifier", "label")
-] + ["triage_id"]
+] + ["triage_id", "audit_id"]
 
 
 class Route(NamedTuple):
@@ -63,6 +63,13 @@ def _routes(ids, volume_name):
         "separate_synonym": Route("admin"),
         "import_labels": Route("admin", b"no tree"),
         "upload_classifier": Route("admin", b"no classifier"),
+        "list_counts": Route("viewer"),
+        "get_summary": Route("viewer"),
+        "create_audit": Route("annotator", {}),
+        "get_audit": Route("viewer"),
+        "resize_audit": Route("annotator", {}),
+        "list_audit_units": Route("viewer"),
+        "mark_audit_unit": Route("annotator", {"marks": [], "revision": 0}),
         "create_triage": Route("admin", {"subject": "proposals", "job_id": ids["job_id"]}),
         "discard_triage": Route("admin"),
         "lease_items": Route("annotator", {}),
@@ -171,6 +178,8 @@ def _furnish(operator, token, folder, image_files):
         triage = client.create_triage(volume.id, new)
         item = client.lease(triage.id).items[0]
         client.finish_triage(triage.id)
+        audit = client.create_audit(volume.id)
+        unit = next(client.audit_units(audit.id))
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
     ids = {
         "project_id": project_id,
@@ -184,6 +193,8 @@ def _furnish(operator, token, folder, image_files):
         "label_id": label.id,
         "triage_id": triage.id,
         "item_id": item.id,
+        "audit_id": audit.id,
+        "unit_id": unit.id,
         "zone_id": admin.post(f"/volumes/{volume.id}/zones", json=zone).json()["id"],
         "token_id": admin.post("/tokens", json={"name": SECRET}).json()["id"],
         "user_id": spare.id,
