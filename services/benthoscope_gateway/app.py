@@ -10,6 +10,7 @@ from benthoscope.api.fields import PREFIX, ErrorReply
 from benthoscope_gateway.routes import (
     ecology,
     exchange,
+    frames,
     images,
     jobs,
     labels,
@@ -17,6 +18,7 @@ from benthoscope_gateway.routes import (
     people,
     project,
     regions,
+    report,
     review,
     signin,
     triage,
@@ -54,7 +56,9 @@ def create_app(lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
         labels,
         naming,
         triage,
+        frames,
         ecology,
+        report,
         project,
         exchange,
     ):

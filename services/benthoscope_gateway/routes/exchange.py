@@ -2,13 +2,10 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
-from functools import partial
 from itertools import chain
-from typing import IO, Annotated
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
 
 from benthoscope.api import exchange as api
 from benthoscope.api.catalogue import Volume
@@ -17,7 +14,6 @@ from benthoscope.api.fields import Name, PathText
 from benthoscope.api.jobs import Phase, Task
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import files
-from benthoscope.storage.base import CHUNK_BYTES
 from benthoscope_gateway import remote
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.callers import Admin, Viewer
@@ -31,6 +27,7 @@ from benthoscope_gateway.routes.dependencies import (
     Using,
     file_reply,
 )
+from benthoscope_gateway.routes.downloads import download, read_once
 from benthoscope_gateway.routes.guard import ARCHIVE
 from benthoscope_gateway.routes.long_requests import LONG
 from benthoscope_gateway.usecases import archive_export, archive_import, connections, exports
@@ -42,7 +39,6 @@ from benthoscope_gateway.usecases.volumes import show_volume
 
 router = APIRouter(tags=["exchange"])
 
-_MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "zip": "application/zip"}
 _SUFFIXES = dict.fromkeys(files.FOLDERS, "zip") | {Format.COCO: "json", Format.IFDO: "json"}
 
 
@@ -67,7 +63,7 @@ def import_file(
 @router.get(
     "/volumes/{volume_id}/export",
     response_class=Response,
-    responses=file_reply(*_MEDIA_TYPES.values()),
+    responses=file_reply("text/csv", "application/json", "application/zip"),
     dependencies=LONG,
 )
 def export_annotations(
@@ -94,8 +90,8 @@ def export_annotations(
     file.flush()
     with using.db.reading() as session:
         get(session, caller, t.Volume, volume_id)  # one that was deleted meanwhile has come short
-    reply = _download(
-        _read_once(file), f"annotations-{volume_id}.{_SUFFIXES.get(file_format, 'csv')}"
+    reply = download(
+        read_once(file), f"annotations-{volume_id}.{_SUFFIXES.get(file_format, 'csv')}"
     )
     reply.headers[api.NOTES_HEADER] = json.dumps(context.notes)
     return reply
@@ -138,7 +134,7 @@ def push(volume_id: PathId, push: api.Push, using: Using, caller: Admin, runner:
 def download_archive(using: Using, caller: Admin, images: bool = True) -> Response:
     """The whole project. A browser may give a `ticket` in the query in place of the token."""
     chunks = archive_export.archive(using, caller, images)
-    return _download(chain([next(chunks)], chunks), "benthoscope-project.zip")
+    return download(chain([next(chunks)], chunks), "benthoscope-project.zip")
 
 
 @router.post(ARCHIVE, openapi_extra=BINARY_BODY, dependencies=LONG)
@@ -150,16 +146,3 @@ def restore_archive(
 ) -> api.Restored:
     """Adds the archive's volumes, models and labels to this project."""
     return archive_import.restore(using, caller, archive, as_me)
-
-
-def _read_once(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        yield from iter(partial(file.read, CHUNK_BYTES), b"")
-
-
-def _download(chunks: Iterator[bytes], filename: str) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
-    return StreamingResponse(
-        chunks, headers=headers, media_type=_MEDIA_TYPES[filename.split(".")[1]]
-    )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
-from benthoscope.api import accounts, ecology, naming, triage
+from benthoscope.api import accounts, ecology, frames, naming, triage
 from benthoscope.api import labels as tree
 from benthoscope.api.catalogue import (
     Addition,
@@ -394,11 +394,49 @@ class Client(Transport):
         path = f"/volumes/{volume_id}/counts"
         return self._all(path, Page[ecology.FrameCounts], **given({"level": level}))
 
+    def optics(self, volume_id: int) -> frames.Optics:
+        return self._get(f"/volumes/{volume_id}/optics", frames.Optics)
+
+    def set_optics(self, volume_id: int, optics: frames.Optics) -> frames.Optics:
+        return self._post(f"/volumes/{volume_id}/optics", frames.Optics, optics, "PUT")
+
+    def measure(self, volume_id: int) -> Task:
+        """Look for laser dots and overlap in the images that are not measured yet."""
+        return self._post(f"/volumes/{volume_id}/measure", Task)
+
+    def change_frames(self, volume_id: int, change: frames.FrameChange) -> None:
+        self._send("POST", f"/volumes/{volume_id}/frames", json=change.model_dump(mode="json"))
+
+    def frame(self, image_id: int) -> frames.Frame:
+        return self._get(f"/images/{image_id}/frame", frames.Frame)
+
+    def set_lasers(self, image_id: int, dots: list[float] | None) -> frames.Frame:
+        """`dots` is x, y, x, y. None says that the image has no usable pair."""
+        drawn = frames.LaserDots(dots=dots)
+        return self._post(f"/images/{image_id}/lasers", frames.Frame, drawn, "PUT")
+
+    def set_length(self, region_id: int, line: list[float]) -> frames.Length:
+        new = frames.NewLength(line=line)
+        return self._post(f"/regions/{region_id}/length", frames.Length, new, "PUT")
+
     def summary(
         self, volume_id: int, level: str | None = None, precision: float | None = None
     ) -> ecology.Summary:
         wishes = given({"level": level, "precision": precision})
         return self._get(f"/volumes/{volume_id}/summary", ecology.Summary, **wishes)
+
+    def report_to(
+        self,
+        file: IO[bytes],
+        volume_id: int,
+        file_format: str = ecology.ReportFormat.HTML,
+        level: str | None = None,
+    ) -> list[str]:
+        """Returns what a reader of the report must know."""
+        path = f"/volumes/{volume_id}/report"
+        headers = self._download(path, file, format=str(file_format), level=level)
+        notes: list[str] = json.loads(headers.get(NOTES_HEADER, "[]"))
+        return notes
 
     def create_audit(self, volume_id: int, size: int = ecology.AUDIT_SIZE) -> ecology.Audit:
         new = ecology.NewAudit(size=size)

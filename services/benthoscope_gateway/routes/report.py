@@ -1,0 +1,54 @@
+"""A volume's report."""
+
+import json
+import tempfile
+from contextlib import ExitStack
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from benthoscope.api.ecology import ReportFormat
+from benthoscope.api.exchange import NOTES_HEADER
+from benthoscope.errors import minding_the_disk
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.routes.callers import Viewer
+from benthoscope_gateway.routes.dependencies import PathId, QueryLevel, Using, file_reply
+from benthoscope_gateway.routes.downloads import download, read_once
+from benthoscope_gateway.routes.long_requests import LONG
+from benthoscope_gateway.usecases.access import get
+from benthoscope_gateway.usecases.report.survey import survey_of
+from benthoscope_gateway.usecases.report.tables import write_tables
+
+router = APIRouter(tags=["ecology"])
+
+_FILENAMES = {
+    ReportFormat.HTML: "report-{}.html",
+    ReportFormat.CSV: "report-{}-tables.zip",
+    ReportFormat.DWCA: "report-{}-dwca.zip",
+}
+
+
+@router.get(
+    "/volumes/{volume_id}/report",
+    response_class=Response,
+    responses=file_reply("text/html", "application/zip"),
+    dependencies=LONG,
+)
+def download_report(
+    volume_id: PathId,
+    using: Using,
+    caller: Viewer,
+    file_format: Annotated[ReportFormat, Query(alias="format")] = ReportFormat.HTML,
+    level: QueryLevel = None,
+) -> Response:
+    """The header Benthoscope-Notes lists, as JSON, what a reader of the file must know."""
+    with ExitStack() as on_failure, minding_the_disk(), using.db.snapshot() as session:
+        survey = survey_of(session, get(session, caller, t.Volume, volume_id), level)
+        # On disk first, so that a failure is an error and not a short file.
+        file = on_failure.enter_context(tempfile.TemporaryFile(dir=using.scratch))
+        write_tables(session, survey, file)
+        file.flush()
+        on_failure.pop_all()
+    reply = download(read_once(file), _FILENAMES[file_format].format(volume_id))
+    reply.headers[NOTES_HEADER] = json.dumps(survey.notes)
+    return reply

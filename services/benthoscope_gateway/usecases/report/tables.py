@@ -1,0 +1,133 @@
+"""The report's tables, as a zip of CSV files."""
+
+import zipfile
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.ecology import Interval, Review
+from benthoscope.formats.tables import Cell, table_lines
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.ecology.audits import matched
+from benthoscope_gateway.usecases.report.survey import READ_AT_ONCE, Survey
+
+Rows = Iterator[Sequence[Cell]]
+
+
+def write_tables(session: Session, survey: Survey, file: IO[bytes]) -> None:
+    tables = {
+        "counts": _counts(survey),
+        "abundance": _abundance(survey),
+        "transects": _transects(survey),
+        "lengths": _lengths(survey),
+        "accumulation": _accumulation(survey),
+        "audit": _audit(session, survey),
+        "notes": iter([("note",), *((note,) for note in survey.notes)]),
+    }
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, rows in tables.items():
+            with archive.open(f"{name}.csv", "w", force_zip64=True) as member:
+                member.writelines(line.encode() for line in table_lines(rows))
+
+
+def _rounded(*numbers: float | None) -> list[Cell]:
+    return [None if number is None else float(f"{number:.8g}") for number in numbers]
+
+
+def _ends(interval: Interval | None) -> list[Cell]:
+    return _rounded(interval.value, interval.low, interval.high) if interval else [None] * 3
+
+
+def _counts(survey: Survey) -> Rows:
+    """A row for each image, and a column for each label. The prefix keeps the titles apart."""
+    labels, frames = survey.summary.labels, survey.census.frames
+    filenames: dict[int | None, str] = {frame.id: frame.filename for frame in frames}
+    yield (
+        *("filename", "transect", "taken_at", "latitude", "longitude", "depth_m", "review"),
+        *("counted", "unusable", "overlap_checked", "overlaps", "area_m2", "scale_source", "found"),
+        *(f"found: {label.name}" for label in labels),
+    )
+    for frame in frames:
+        own = {each.label_id: each.count for each in frame.labels}
+        counts = [frame.found, *(own.get(label.label_id, 0) for label in labels)]
+        yield (
+            *(frame.filename, frame.transect, frame.taken_at and frame.taken_at.isoformat()),
+            *(frame.latitude, frame.longitude, frame.depth_m, frame.review),
+            *map(int, (frame.is_counted, frame.unusable, frame.is_measured)),
+            *(filenames.get(frame.overlaps_id), *_rounded(frame.area_m2), frame.scale_source),
+            *([None] * len(counts) if frame.review == Review.UNREVIEWED else counts),
+        )
+
+
+def _abundance(survey: Survey) -> Rows:
+    estimates = "total", "per_m2", "recall"
+    yield (
+        *("label", "found", "found_per_m2"),
+        *(f"{name}{end}" for name in estimates for end in ("", "_low", "_high")),
+        *("no_estimate_because", "transects", "transect_mean_found_per_m2", "transect_sd"),
+    )
+    for each in (survey.summary.all, *survey.summary.labels):
+        spread = each.between_transects
+        yield (
+            *(each.name, each.found, *_rounded(each.found_density)),
+            *(*_ends(each.total), *_ends(each.density), *_ends(each.recall), each.no_total),
+            *((spread.transects, *_rounded(spread.mean, spread.sd)) if spread else [None] * 3),
+        )
+
+
+def _transects(survey: Survey) -> Rows:
+    names = [each.name for each in (survey.summary.all, *survey.summary.labels)]
+    yield "transect", "reviewed_frames", "area_m2", "label", "found", "found_per_m2"
+    for each in survey.summary.transects:
+        by_label = each.found_density_by_label or [None] * len(each.found_by_label)
+        densities = _rounded(each.found_density, *by_label)
+        for figures in zip(names, [each.found, *each.found_by_label], densities, strict=True):
+            yield each.name, each.frames, *_rounded(each.area_m2), *figures
+
+
+def _lengths(survey: Survey) -> Rows:
+    yield (
+        *("filename", "transect", "region_id", "label", "length_px", "length_mm"),
+        *("scale_source", "author", "author_kind"),
+    )
+    for body in survey.bodies:
+        for name in sorted(map(survey.census.name, body.labels)):
+            yield (
+                *(body.frame.filename, body.frame.transect, body.region_id, name),
+                *_rounded(body.pixels, body.millimetres),
+                *(body.frame.scale_source, body.author.name, body.author.kind),
+            )
+
+
+def _accumulation(survey: Survey) -> Rows:
+    yield "frames", "labels"
+    for size, labels in zip(*survey.accumulation(), strict=True):
+        yield int(size), *_rounded(labels)
+
+
+def _audit(session: Session, survey: Survey) -> Rows:
+    """All of the units that the sample is drawn from, so that the estimate can be worked again."""
+    yield (
+        *("order", "filename", "left", "top", "right", "bottom", "frozen_found", "frozen_likely"),
+        *("in_estimate", "marked", "missed", "author", "author_kind"),
+    )
+    if not (audit := survey.summary.audit):
+        return
+    filenames = {frame.id: frame.filename for frame in survey.census.frames if frame.is_counted}
+    authors, unit = {agent.id: agent for agent in survey.auditors}, t.AuditUnit
+    units = (
+        select(unit.image_id, unit.tile, unit.found, unit.likely, unit.marks, unit.done_by_id)
+        .filter_by(audit_id=audit.id)
+        .order_by(unit.id)
+        .execution_options(yield_per=READ_AT_ONCE)
+    )
+    counted = (row for row in session.execute(units) if row.image_id in filenames)
+    for order, row in enumerate(counted, start=1):
+        marking: Sequence[Cell] = [None] * 4
+        if author := authors.get(row.done_by_id):
+            missed = int((~matched(row.marks, row.found)[0]).sum())
+            marking = len(row.marks), missed, author.name, author.kind
+        frozen = len(row.found), len(row.likely)
+        yield order, filenames[row.image_id], *row.tile, *frozen, int(order <= audit.done), *marking
