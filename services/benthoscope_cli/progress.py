@@ -15,6 +15,7 @@ _TITLES = {
     Phase.RELINK: "Looking for the images",
     Phase.PULL: "Downloading images",
     Phase.PUSH: "Sending annotations",
+    Phase.MEASURE: "Finding lasers and overlap",
     Phase.FIT: "Learning the background",
     Phase.PROPOSE: "Proposing regions",
     Phase.TRAIN: "Training the detector",

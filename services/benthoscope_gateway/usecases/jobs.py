@@ -28,6 +28,7 @@ from benthoscope_gateway.usecases.volumes import image_count, naming_task, volum
 _WARM_SHARE = 2 / 3
 # A queue that learns brings animals up from below the model's threshold, down to this share of it.
 _REVIEW_DEPTH = 0.75
+_ADDING_NOTHING = Phase.PUSH, Phase.MEASURE
 
 
 def settings_of(job: t.Job) -> api.JobSettings:
@@ -139,7 +140,7 @@ def show_job(session: Session, job: t.Job) -> api.Job:
 def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
     volume = get(session, caller, t.Volume, new.volume_id)
     reading = volume_task(session, volume.id)
-    if reading and reading.state in ACTIVE_STATES and reading.phase != Phase.PUSH:
+    if reading and reading.state in ACTIVE_STATES and reading.phase not in _ADDING_NOTHING:
         raise ConflictError(
             "The volume's images are still being read. Start the job when that is done"
         )
@@ -197,7 +198,8 @@ def search_rest(session: Session, caller: Caller, job: t.Job) -> None:
 def steerable_task(session: Session, caller: Caller, task_id: int) -> t.Task:
     """To cancel or retry a task takes the role that it takes to start it."""
     task = get(session, caller, t.Task, task_id)
-    caller.require(Role.ANNOTATOR if task.job_id or task.phase in NAMING_PHASES else Role.ADMIN)
+    is_routine = task.job_id or task.phase in (*NAMING_PHASES, Phase.MEASURE)
+    caller.require(Role.ANNOTATOR if is_routine else Role.ADMIN)
     return task
 
 
@@ -298,6 +300,7 @@ def _start_training(session: Session, caller: Caller, job: t.Job, search: bool) 
         .where(
             t.Image.volume_id.in_([job.volume_id, job.source_volume_id or 0]),
             t.Region.status == Status.ACCEPTED,
+            ~t.Image.unusable,
         )
     )
     if session.scalar(accepted.limit(1)) is None:

@@ -13,7 +13,7 @@ from benthoscope.errors import (
     minding_the_disk,
 )
 from benthoscope.operations.logs import log
-from benthoscope_gateway.workflows import exchange, ingest, naming, stages
+from benthoscope_gateway.workflows import exchange, ingest, measuring, naming, stages
 from benthoscope_gateway.workflows.attempt import Attempt, SupersededError
 
 _STEPS: dict[Phase, Callable[[Attempt], None]] = {
@@ -21,6 +21,7 @@ _STEPS: dict[Phase, Callable[[Attempt], None]] = {
     Phase.RELINK: ingest.relink,
     Phase.PULL: exchange.pull,
     Phase.PUSH: exchange.push,
+    Phase.MEASURE: measuring.measure,
     Phase.FIT: stages.fit,
     Phase.PROPOSE: stages.propose,
     Phase.TRAIN: stages.train,

@@ -47,7 +47,7 @@ class Volume(Record):
     image_count: int
     skipped_count: int
     remote: Remote | None = Field(default=None, description="Where it was pulled from or pushed.")
-    task: Task | None = Field(description="The latest reading, relinking, pull or push.")
+    task: Task | None = Field(description="The latest reading, relinking, measuring, pull or push.")
 
 
 class Metadata(Record):
@@ -59,6 +59,7 @@ class Metadata(Record):
     depth_m: float | None = Field(default=None, description="Below the surface.")
     altitude_m: float | None = Field(default=None, description="Above the seabed.")
     area_m2: float | None = Field(default=None, gt=0, description="The image's footprint.")
+    metres_per_px: float | None = Field(default=None, ge=1e-7, le=100)
     transect: Name | None = Field(default=None, description="Or the station.")
 
     @field_validator("taken_at")

@@ -34,11 +34,11 @@ class ScaleSource(StrEnum):
 
 
 class Frame(Image):
-    """`area_m2` is the footprint by its scale, and `transect` falls back on its folder or video."""
+    """Its area and scale are by `scale_source`. `transect` falls back on its folder or video."""
 
+    transect: str | None = None  # a folder's path may be longer than a name
     unusable: bool
     fully_searched: bool = Field(description="A person has said that it holds nothing more.")
-    metres_per_px: float | None
     scale_source: ScaleSource | None
     laser_dots: Segment | None
     are_dots_drawn: bool = Field(description="A person placed them, or said that there are none.")

@@ -29,6 +29,7 @@ class Phase(StrEnum):
     RELINK = "relink"
     PULL = "pull"
     PUSH = "push"
+    MEASURE = "measure"
     FIT = "fit"
     PROPOSE = "propose"
     TRAIN = "train"

@@ -96,7 +96,9 @@ class Image(Base):
     transect: Mapped[str | None]
     unusable: Mapped[bool] = mapped_column(default=False)
     fully_searched: Mapped[bool] = mapped_column(default=False)
-    is_measured: Mapped[bool] = mapped_column(default=False)  # for overlap and lasers
+    # Names the images that came before it when overlap and lasers were looked for.
+    measured_after: Mapped[str | None]
+    spots: Mapped[list[Any] | None]  # what may be laser dots, as x, y, strength and colour
     # Laser dots as x, y, x, y. A person's are empty where she has said that there are none.
     found_dots: Mapped[list[Any] | None]
     drawn_dots: Mapped[list[Any] | None]

@@ -17,7 +17,7 @@ class Overlap(Base):
 
     image_id: Mapped[int] = owner("images")
     earlier_id: Mapped[int] = owner("images", index=True)
-    share: Mapped[float]  # of the image
+    motion: Mapped[list[Any]]  # from the earlier one, as `ecology.track.Motion` has it
 
 
 class Length(Base):

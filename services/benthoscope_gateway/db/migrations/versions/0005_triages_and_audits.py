@@ -72,13 +72,14 @@ def _add_triages() -> None:
 def _add_ecology() -> None:
     op.add_column("volumes", sa.Column("optics", sa.JSON()))
     for column in (
-        sa.Column("is_measured", sa.Boolean(), nullable=False, server_default=sa.false()),
+        sa.Column("measured_after", sa.Text()),
+        sa.Column("spots", sa.JSON()),
         sa.Column("found_dots", sa.JSON()),
         sa.Column("drawn_dots", sa.JSON()),
     ):
         op.add_column("images", column)
     pair = {"image_id": "images", "earlier_id": "images"}
-    _create("overlaps", pair, {"share": sa.Double()}, indexes=[["earlier_id"]], unique=[*pair])
+    _create("overlaps", pair, {"motion": sa.JSON()}, indexes=[["earlier_id"]], unique=[*pair])
     drawn = {"region_id": "regions", "agent_id": "agents"}
     _create("lengths", drawn, {"line": sa.JSON()}, indexes=[], unique=["region_id"])
     _create(

@@ -1,0 +1,99 @@
+"""Which frames of a track to count, so that no seabed is counted twice.
+
+A place is a complex number, x + iy from a frame's centre, in widths of that frame.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+# A frame is compared with so many before it, which bridges frames that show only a cloud.
+NEIGHBOURS = 3
+# Of the smaller frame. Less than this is within the error of a chain of motions.
+SLIVER = 0.02
+# Counted frames are followed so far, in diagonals, in case the camera comes back.
+_REACH = 2
+_MOST_FOLLOWED = 12
+
+
+class Motion(NamedTuple):
+    """Takes a place z of one frame to the place `turn * z + shift` of another."""
+
+    turn: complex  # its length is the zoom
+    shift: complex
+
+    def then(self, other: "Motion") -> "Motion":
+        return Motion(other.turn * self.turn, other.turn * self.shift + other.shift)
+
+    def numbers(self) -> list[float]:
+        return [round(part, 6) for each in self for part in (each.real, each.imag)]
+
+    @classmethod
+    def of(cls, numbers: Sequence[float]) -> "Motion":
+        return cls(complex(*numbers[:2]), complex(*numbers[2:]))
+
+
+STILL = Motion(1, 0)
+
+
+class Step(NamedTuple):
+    id: int
+    aspect: float  # height over width
+    is_usable: bool
+    links: Sequence[tuple[int, Motion]]  # from earlier frames to this one
+
+
+def shared_part(motion: Motion, earlier_aspect: float, aspect: float) -> float:
+    """The seabed that both frames show, as a share of the smaller."""
+    (turn, shift), zoom = motion, abs(motion.turn)
+    across, down = abs(turn.real), abs(turn.imag)
+    if 2 * abs(shift.real) >= 1 + across + down * earlier_aspect:
+        return 0
+    if 2 * abs(shift.imag) >= aspect + down + across * earlier_aspect:
+        return 0
+    outlines = np.array(
+        [[turn * z + shift for z in _corners(earlier_aspect)], _corners(aspect)], np.complex64
+    )
+    # OpenCV's tolerances are made for pixels.
+    earlier, own = 1000 * outlines.view(np.float32).reshape(2, 4, 2)
+    area = cv2.intersectConvexConvex(earlier, own)[0] / 1000**2
+    return min(1, area / min(aspect, zoom**2 * earlier_aspect))
+
+
+def _corners(aspect: float) -> list[complex]:
+    corner = complex(0.5, aspect / 2)
+    return [corner, -corner.conjugate(), -corner, corner.conjugate()]
+
+
+def overlapped(steps: Iterable[Step]) -> Iterator[int | None]:
+    """For each frame, the counted frame before it that shows the same seabed.
+
+    A usable frame with none is counted. Motions are chained, also through unusable frames, so a
+    frame is known to overlap one that it was never compared with.
+    """
+    recent: dict[int, dict[int, tuple[Motion, float]]] = {}
+    for step in steps:
+        counted: dict[int, tuple[Motion, float]] = {}
+        for earlier_id, link in step.links:
+            for counted_id, (motion, aspect) in recent.get(earlier_id, {}).items():
+                moved = motion.then(link)
+                if abs(moved.shift) < _REACH * abs(complex(1, aspect)) * max(1, abs(moved.turn)):
+                    counted.setdefault(counted_id, (moved, aspect))
+        found = None
+        for counted_id, (motion, aspect) in reversed(counted.items()):
+            if shared_part(motion, aspect, step.aspect) > SLIVER:
+                found = counted_id
+                break
+        if found is None and step.is_usable:
+            counted[step.id] = STILL, step.aspect
+        recent[step.id] = counted
+        _forget(counted, _MOST_FOLLOWED)
+        _forget(recent, NEIGHBOURS)
+        yield found
+
+
+def _forget(entries: dict[int, Any], keep: int) -> None:
+    while len(entries) > keep:
+        del entries[next(iter(entries))]
