@@ -54,7 +54,15 @@ def kept_work(
 
 
 def find_volume(client: Client, name_or_id: str) -> Volume:
-    return find("volume", client.volumes(), name_or_id)
+    """A folder stands for the volume that reads it, unless a volume has that id or name."""
+    volumes = list(client.volumes())
+    try:
+        return find("volume", volumes, name_or_id)
+    except NotFoundError:
+        places = name_or_id, str(Path(name_or_id).resolve())
+        if len(reading := [each for each in volumes if each.folder in places]) != 1:
+            raise
+        return reading[0]
 
 
 def find(kind: str, records: Iterable[Named], name_or_id: str) -> Named:

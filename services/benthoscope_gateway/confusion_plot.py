@@ -1,16 +1,14 @@
 """A classifier's confusion matrix as a picture."""
 
 import io
-import threading
 from typing import Any
 
 import numpy as np
 
 from benthoscope.classifier_folder import ClassifierManifest
+from benthoscope_gateway.drawing import ONE_AT_A_TIME
 
 _MOST_WITH_COUNTS, _MOST_WITH_NAMES, _LONGEST_NAME = 25, 150, 32
-# Matplotlib's fonts are shared between threads.
-_drawing = threading.Lock()
 
 
 def confusion_png(manifest: ClassifierManifest) -> bytes:
@@ -24,7 +22,7 @@ def confusion_png(manifest: ClassifierManifest) -> bytes:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = min(4 + 0.35 * size, 20)
     names = [n if len(n) <= _LONGEST_NAME else f"{n[:_LONGEST_NAME]}…" for n in manifest.labels]
-    with _drawing:
+    with ONE_AT_A_TIME:
         figure = Figure(figsize=(side + 1, side), dpi=100, layout="constrained")
         axes = figure.subplots()
         figure.colorbar(

@@ -32,7 +32,7 @@ Gateway = Annotated[
     typer.Option("--server", help="A running gateway. Its token goes in BENTHOSCOPE_TOKEN."),
 ]
 Data = Annotated[Path | None, typer.Option(help="Where records and models are kept.")]
-Volume = Annotated[str, typer.Argument(metavar="VOLUME", help="Its id or name.")]
+Volume = Annotated[str, typer.Argument(metavar="VOLUME", help="Its id, name or folder.")]
 To = Annotated[Format, typer.Option(help="The format to write.", case_sensitive=False)]
 FormatOut = Annotated[Path, typer.Option("--out", help="The file; for yolo a folder or a .zip.")]
 Images = Annotated[

@@ -16,6 +16,8 @@ from benthoscope_gateway.routes.dependencies import PathId, QueryLevel, Using, f
 from benthoscope_gateway.routes.downloads import download, read_once
 from benthoscope_gateway.routes.long_requests import LONG
 from benthoscope_gateway.usecases.access import get
+from benthoscope_gateway.usecases.report.occurrences import write_occurrences
+from benthoscope_gateway.usecases.report.page import page
 from benthoscope_gateway.usecases.report.survey import survey_of
 from benthoscope_gateway.usecases.report.tables import write_tables
 
@@ -46,9 +48,16 @@ def download_report(
         survey = survey_of(session, get(session, caller, t.Volume, volume_id), level)
         # On disk first, so that a failure is an error and not a short file.
         file = on_failure.enter_context(tempfile.TemporaryFile(dir=using.scratch))
-        write_tables(session, survey, file)
+        notes = survey.notes
+        match file_format:
+            case ReportFormat.HTML:
+                file.write(page(session, using.store, survey).encode())
+            case ReportFormat.CSV:
+                write_tables(session, survey, file)
+            case ReportFormat.DWCA:
+                notes = write_occurrences(session, survey, file, using.scratch)
         file.flush()
         on_failure.pop_all()
     reply = download(read_once(file), _FILENAMES[file_format].format(volume_id))
-    reply.headers[NOTES_HEADER] = json.dumps(survey.notes)
+    reply.headers[NOTES_HEADER] = json.dumps(notes)
     return reply

@@ -1,6 +1,5 @@
 """The figures that every form of the report is made from."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from benthoscope.api.ecology import FrameCounts, Review, Summary
 from benthoscope.api.review import Status
 from benthoscope.arrays import Floats, Ints
 from benthoscope.ecology.accumulation import rarefy
+from benthoscope.ecology.scale import length_px
 from benthoscope.taxonomy import left_as_they_are
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
@@ -110,7 +110,7 @@ def _bodies(session: Session, volume: t.Volume, census: Census) -> list[Body]:
     by_region = {row.id: (row.line, row.agent_id) for row in session.execute(lines)}
     authors = {key: session.get_one(t.Agent, key) for key in {a for _, a in by_region.values()}}
     return [
-        Body(region_id, frame, labels, math.dist(line[:2], line[2:]), authors[agent_id])
+        Body(region_id, frame, labels, length_px(line), authors[agent_id])
         for region_id, frame, labels in labelled(session, drawn, census)
         for line, agent_id in [by_region[region_id]]
     ]

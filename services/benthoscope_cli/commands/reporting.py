@@ -1,0 +1,66 @@
+"""`benthoscope report`: a volume's results as a page, as tables, or for OBIS."""
+
+import tempfile
+from pathlib import Path
+from shutil import copyfileobj
+from typing import Annotated
+
+import typer
+
+from benthoscope.api.ecology import ReportFormat
+from benthoscope.api.frames import Optics
+from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError
+from benthoscope_cli import outputs
+from benthoscope_cli.commands import options as o
+from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.progress import say
+from benthoscope_cli.workspace import Workspace
+
+
+def report(
+    volume: o.Volume,
+    out: Annotated[Path, typer.Option(help="An .html file, or for csv and dwca a .zip.")],
+    to: Annotated[
+        ReportFormat | None,
+        typer.Option(help="Default: html for an .html file.", case_sensitive=False),
+    ] = None,
+    level: o.Level = None,
+    laser_spacing: Annotated[
+        float | None, typer.Option(metavar="M", help="Between the laser dots. It is kept.")
+    ] = None,
+    field_of_view: Annotated[
+        float | None, typer.Option(metavar="DEG", help="Across the image, in water. It is kept.")
+    ] = None,
+    data: o.Data = None,
+    server: o.Gateway = None,
+) -> None:
+    """Write a volume's report, its tables, or a Darwin Core archive for OBIS."""
+    file_format = _format_of(out, to)
+    optics = Optics(laser_spacing_m=laser_spacing, field_of_view_deg=field_of_view)
+    outputs.prepare_file(out)
+    with tempfile.TemporaryFile() as written, kept_work(server, data) as client:
+        volume_id = find_volume(client, volume).id
+        if given := optics.model_dump(exclude_none=True):
+            client.set_optics(volume_id, client.optics(volume_id).model_copy(update=given))
+        if client.summary(volume_id, level).frames.unmeasured:
+            try:
+                Workspace(client, volume_id).wait(client.measure(volume_id))
+            except (ForbiddenError, ConflictError) as refusal:
+                # A viewer may still have the report, which says what it lacks.
+                say(f"The frames were not measured. {refusal}")
+        notes = client.report_to(written, volume_id, file_format, level)
+        written.seek(0)
+        with out.open("wb") as file:
+            copyfileobj(written, file)
+    for note in [*notes, f"Wrote {out}"]:
+        say(note)
+
+
+def _format_of(out: Path, asked: ReportFormat | None) -> ReportFormat:
+    suffix = out.suffix.lower()
+    is_page = suffix in (".html", ".htm")
+    if asked is None and not is_page:
+        raise InvalidInputError(f"Say what {out.name} is to be: --to html, --to csv or --to dwca")
+    if asked in (ReportFormat.CSV, ReportFormat.DWCA) and (is_page or suffix == ".csv"):
+        raise InvalidInputError(f"--to {asked} writes a zip of several files. Give a .zip")
+    return asked or ReportFormat.HTML

@@ -1,0 +1,223 @@
+import csv
+import io
+import re
+import shutil
+import uuid
+import zipfile
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+
+from benthoscope.api.client import Client
+from benthoscope.api.ecology import AuditMark, Marking
+from benthoscope.api.frames import FrameChange, Optics
+from benthoscope.errors import ConflictError, InvalidInputError
+from support.processes import run, succeed
+from support.surveys import ingested, verdict
+
+HOSTILE = '=<script>alert("$x^$")</script>'
+ODD_FILE = '=<img src=x onerror="a">.jpg'
+TREE = """label,parent,rank,aphia_id
+Echinodermata,,phylum,1806
+Ophiuroidea,Echinodermata,class,123084
+Holothuroidea,Echinodermata,class,123083
+pale star,Ophiuroidea,,
+"""
+
+
+class Page(HTMLParser):
+    def __init__(self, data):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(re.sub("<style>.*?</style>", "", data.decode(), flags=re.DOTALL))
+        self.text = " ".join(self.text.split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def report(client, volume_id, file_format, level=None):
+    file = io.BytesIO()
+    notes = client.report_to(file, volume_id, file_format, level)
+    return file.getvalue(), notes
+
+
+def table(data, name, **dialect):
+    text = zipfile.ZipFile(io.BytesIO(data)).read(name).decode()
+    return list(csv.DictReader(io.StringIO(text), **dialect))
+
+
+def sheet(data, name):
+    return table(data, f"{name}.txt", delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
+@pytest.fixture
+def own(server, client):
+    """A project of its own, so that labels are not shared."""
+    with Client(server.url, server.token, client.create_project(uuid.uuid4().hex).id) as connected:
+        yield connected
+
+
+@pytest.fixture
+def dive(own, image_files):
+    """Two frames with animals, one empty, one unreviewed and one unusable. None has metadata."""
+    volume = own.create_volume(HOSTILE)
+    names = ["a/1.jpg", "b/2.jpg", "b/3.jpg", "b/4.jpg", ODD_FILE]
+    ids = [
+        own.upload_image(volume.id, name, data).image.id
+        for name, data in zip(names, image_files.values(), strict=True)
+    ]
+    own.import_labels(TREE.encode())
+
+    def accept(client, image, x, *labels):
+        circle, label_ids = {"x": x, "y": 100, "r": 15}, [own.label(name).id for name in labels]
+        new = verdict("accept", image_id=ids[image], circle=circle, label_ids=label_ids)
+        return client.submit([new])[0].region_id
+
+    own.set_length(accept(own, 0, 50, "Ophiuroidea"), [40, 100, 60, 100])
+    accept(own, 0, 150, "Ophiuroidea")
+    accept(own, 0, 250, HOSTILE)
+    accept(own, 4, 50, "Ophiuroidea")
+    unnamed = accept(own, 1, 150)
+    own.change_frames(volume.id, FrameChange(image_ids=ids[:3], fully_searched=True))
+    own.change_frames(volume.id, FrameChange(image_ids=ids[4:], unusable=True))
+    own.act_as("a script")
+    accept(own, 1, 50, "pale star")
+    label_ids = [own.label("Holothuroidea").id]
+    own.submit([verdict("accept", region_id=unnamed, label_ids=label_ids)])
+    return volume.id
+
+
+def place(client, volume_id):
+    """Across the antimeridian, at 5 mm a pixel. The unreviewed frame has no position."""
+    rows = ["a/1.jpg,-16,179.9999", "b/2.jpg,-16.0001,-179.9999", "b/3.jpg,-16.0002,-179.9998"]
+    rows += ["b/4.jpg,,"]
+    lines = [f"{row},2026-01-05 09:0{at}:00,3.584" for at, row in enumerate(rows)]
+    text = "\n".join(["filename,lat,lng,taken_at,area", *lines])
+    client.import_file(volume_id, "positions.csv", text.encode())
+    client.wait(client.measure(volume_id).id)
+
+
+def test_without_an_audit_or_a_scale_the_page_claims_neither(own, dive):
+    data, notes = report(own, dive, "html")
+    page = Page(data)
+    assert "5 found" in page.text
+    assert "total" not in page.text.lower()
+    assert "m²" not in page.text
+    assert "For a map, import" in page.text
+    assert notes
+    assert all(note in page.text for note in notes)
+    assert HOSTILE in page.text
+    assert not {"script", "link", "a"} & {tag for tag, _ in page.tags}
+    pictures = [given["src"] for tag, given in page.tags if tag == "img"]
+    assert all(source.startswith("data:image/") for source in pictures)
+    assert sum(source.startswith("data:image/jpeg") for source in pictures) == 5
+    assert any("default-src 'none'" in given.get("content", "") for _, given in page.tags)
+    with pytest.raises(ConflictError, match="taken_at, lat and lng"):
+        report(own, dive, "dwca")
+
+
+def test_an_audit_gives_totals_and_says_who_marked_it(own, dive):
+    place(own, dive)
+    audit = own.create_audit(dive)
+    mark = AuditMark(x=50, y=100, r=15, label_id=own.label("Ophiuroidea").id)
+    for unit in own.audit_units(audit.id):
+        own.mark_unit(audit.id, unit.id, Marking(marks=[mark], is_done=True, revision=0))
+    page = Page(report(own, dive, "html")[0])
+    for words in (
+        "0.279 per m², corrected for misses",
+        "4 by 1 program (a script)",
+        f"seed {audit.seed}",
+        "marked, not a person: 4",
+        "median 100 mm",
+        "Mean of 2 transects",
+        "Frames without a position, which are left out: 1",
+    ):
+        assert words in page.text
+    tables = report(own, dive, "csv")[0]
+    assert float(table(tables, "abundance.csv")[0]["total"]) == 4
+    assert sum(int(row["missed"]) for row in table(tables, "audit.csv")) == 2
+    assert [row["length_mm"] for row in table(tables, "lengths.csv")] == ["100.0"]
+    # The audit has seen one in the frame that was called empty.
+    occurrences = sheet(report(own, dive, "dwca")[0], "occurrence")
+    assert {o["scientificName"] for o in occurrences if o["occurrenceStatus"] == "absent"} == {
+        "Holothuroidea"
+    }
+
+
+def test_the_tables_tell_empty_frames_from_unreviewed_ones(own, dive):
+    tables = report(own, dive, "csv", "class")[0]
+    rows = {row["filename"]: row for row in table(tables, "counts.csv")}
+    assert {
+        name: (r["review"], r["counted"], r["found: Ophiuroidea"]) for name, r in rows.items()
+    } == {
+        "a/1.jpg": ("complete", "1", "2"),
+        "b/2.jpg": ("complete", "1", "1"),
+        "b/3.jpg": ("complete", "1", "0"),
+        "b/4.jpg": ("unreviewed", "1", ""),
+        f"'{ODD_FILE}": ("partial", "0", "1"),
+    }
+    abundances = {row["label"]: row for row in table(tables, "abundance.csv")}
+    assert abundances[f"'{HOSTILE}"]["found"] == "1"
+    assert {row["total"] + row["found_per_m2"] for row in abundances.values()} == {""}
+    assert table(tables, "accumulation.csv")[-1] == {"frames": "3", "labels": "3.0"}
+    with pytest.raises(InvalidInputError, match="no level"):
+        report(own, dive, "csv", "kind")
+
+
+def test_the_archive_tells_people_from_machines(own, dive):
+    place(own, dive)
+    data, notes = report(own, dive, "dwca")
+    events = {event["eventID"]: event for event in sheet(data, "event")}
+    assert [e["fieldNumber"] for e in events.values()] == [
+        *("", "a", "b", "a/1.jpg", "b/2.jpg", "b/3.jpg")
+    ]
+    assert {e["parentEventID"] for e in events.values()} <= {"", *events}
+    occurrences = sheet(data, "occurrence")
+    terms = "scientificName", "individualCount", "identificationVerificationStatus"
+    assert {
+        (events[o["eventID"]]["fieldNumber"], o["verbatimIdentification"]): [o[t] for t in terms]
+        for o in occurrences
+    } == {
+        ("a/1.jpg", "Ophiuroidea"): ["Ophiuroidea", "2", "ValidatedByHuman"],
+        ("a/1.jpg", HOSTILE): ["Biota", "1", "ValidatedByHuman"],
+        ("a/1.jpg", "Holothuroidea"): ["Holothuroidea", "0", ""],
+        ("b/2.jpg", "pale star"): ["Ophiuroidea", "1", "PredictedByMachine"],
+        # A person accepted it, but only the program named it.
+        ("b/2.jpg", "Holothuroidea"): ["Holothuroidea", "1", "PredictedByMachine"],
+        ("b/3.jpg", "Ophiuroidea"): ["Ophiuroidea", "0", ""],
+        ("b/3.jpg", "Holothuroidea"): ["Holothuroidea", "0", ""],
+    }
+    assert occurrences[0]["scientificNameID"] == "urn:lsid:marinespecies.org:taxname:123084"
+    assert "a script (program)" in {o["identifiedBy"] for o in occurrences}
+    assert len({o["occurrenceID"] for o in occurrences}) == len(occurrences)
+    assert sheet(report(own, dive, "dwca")[0], "occurrence") == occurrences
+    measured = sheet(data, "extendedmeasurementorfact")
+    assert [m["measurementValue"] for m in measured[:2]] == ["0.558036", "100.0"]
+    assert any("Biota" in note and HOSTILE in note for note in notes)
+    eml = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(data)).read("eml.xml"))
+    assert eml.findtext("dataset/title") == HOSTILE
+    sides = [float(eml.findtext(f".//{side}BoundingCoordinate")) for side in ("west", "east")]
+    assert sides == [179.9999, -179.9998]
+
+
+def test_a_volume_without_images_has_a_report(own):
+    volume = own.create_volume("nothing")
+    assert "No region has been reviewed" in Page(report(own, volume.id, "html")[0]).text
+    assert table(report(own, volume.id, "csv")[0], "counts.csv") == []
+
+
+def test_the_command_keeps_the_optics_and_measures(server, client, small_survey, tmp_path):
+    folder, out = shutil.copytree(small_survey / "images", tmp_path / "dive"), tmp_path / "r.html"
+    volume = ingested(client, folder)
+    client.set_optics(volume.id, Optics(field_of_view_deg=60))
+    where = "--server", server.url
+    succeed("report", folder, "--out", out, "--laser-spacing", 0.2, *where, token=server.token)
+    assert "Methods" in out.read_text()
+    assert client.optics(volume.id) == Optics(laser_spacing_m=0.2, field_of_view_deg=60)
+    assert client.summary(volume.id).frames.unmeasured == 0
+    assert "--to dwca" in run("report", folder, "--out", tmp_path / "r.zip", *where).stderr
