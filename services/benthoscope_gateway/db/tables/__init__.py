@@ -1,4 +1,4 @@
-"""The schema. After a change, add a migration: docs/development.md says how."""
+"""The schema. After a change, add a migration: docs/contributing.md says how."""
 
 from benthoscope_gateway.db.tables.accounts import (
     OF_THE_SERVER,
