@@ -8,12 +8,15 @@ import { SignedIn } from "./accounts/SignedIn";
 import { UsersPage } from "./accounts/UsersPage";
 import { queryClient } from "./api/queries";
 import { session } from "./api/session";
+import { AuditPage } from "./audit/AuditPage";
+import { FramesPage } from "./frames/FramesPage";
 import { GridPage } from "./grid/GridPage";
 import { LabelsPage } from "./labels/LabelsPage";
 import { DisagreementsPage } from "./naming/DisagreementsPage";
 import { NamesPage } from "./naming/NamesPage";
 import { SplitChoice } from "./naming/SplitChoice";
 import { SplitPage } from "./naming/SplitPage";
+import { NumbersPage } from "./numbers/NumbersPage";
 import { ExportPage } from "./pages/ExportPage";
 import { JobFrame } from "./pages/JobFrame";
 import { JobPage } from "./pages/JobPage";
@@ -36,6 +39,7 @@ import "./styles/accounts.css";
 import "./styles/labels.css";
 import "./styles/naming.css";
 import "./styles/triage.css";
+import "./styles/ecology.css";
 
 // Such as full storage when a verdict is given: it must not pass unnoticed.
 addEventListener("error", ({ error }) => error && notify(`That did not work: ${error.message}`));
@@ -72,6 +76,9 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="disagreements" element={<DisagreementsPage />} />
               <Route path="split" element={<SplitChoice />} />
               <Route path="split/:labelId" element={<SplitPage />} />
+              <Route path="numbers" element={<NumbersPage />} />
+              <Route path="frames" element={<FramesPage />} />
+              <Route path="audits/:auditId" element={<AuditPage />} />
               <Route path="triages" element={<TriagesPage />} />
               <Route path="triages/:triageId" element={<TriageFrame />}>
                 <Route index element={<TriagePage />} />

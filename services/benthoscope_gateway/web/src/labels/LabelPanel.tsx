@@ -11,11 +11,13 @@ type Props = {
   volumeId: number;
   /** What key 0 stands for, if not for no label. */
   defaultName?: string;
+  /** Shows no counts. */
+  blind?: boolean;
   onPick: (labelId: number | null) => void;
 };
 
 /** The labels of the chosen level, with their keys and counts. Picking one makes it current. */
-export function LabelPanel({ volumeId, defaultName, onPick }: Props) {
+export function LabelPanel({ volumeId, defaultName, blind, onPick }: Props) {
   const tree = useReviewTree();
   const { data: tally } = useQuery(tallyQuery(volumeId, tree.level));
   const current = useCurrentLabel(({ id }) => id);
@@ -39,18 +41,17 @@ export function LabelPanel({ volumeId, defaultName, onPick }: Props) {
   const further = tree.offered.filter(
     (label) => !numbered.includes(label) && (label.id === current || counts.has(label.id)),
   );
+  const countOf = (id: number | null) => (blind ? undefined : (counts.get(id) ?? 0));
   const entries = [
     defaultName
       ? { id: null, name: defaultName }
-      : { id: null, name: "No label", count: counts.get(null) ?? 0 },
-    ...[...numbered, ...further].map(({ id, name }) => ({ id, name, count: counts.get(id) ?? 0 })),
+      : { id: null, name: "No label", count: countOf(null) },
+    ...[...numbered, ...further].map(({ id, name }) => ({ id, name, count: countOf(id) })),
   ];
   return (
     <section className="labels">
       <ReviewLevel />
-      <h2>
-        Labels <span>accepted</span>
-      </h2>
+      <h2>Labels {!blind && <span>accepted</span>}</h2>
       <LabelKeys entries={entries} onPick={pick} />
       {can("annotator") && <LabelFinder hotkey="L" prompt={prompt} tree={tree} onPick={pick} />}
     </section>

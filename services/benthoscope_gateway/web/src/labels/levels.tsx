@@ -67,3 +67,15 @@ export function LevelOptions({ none = AS_GIVEN, object = true }) {
     </>
   );
 }
+
+/** The level at which a page counts. Any member may choose any. */
+export function LevelChoice({ onChange }: { onChange: (level: string | null) => void }) {
+  return (
+    <label className="row">
+      Level
+      <select onChange={({ target }) => onChange(target.value || null)}>
+        <LevelOptions />
+      </select>
+    </label>
+  );
+}

@@ -1,15 +1,15 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
-import { api, body } from "../api/client";
+import { api } from "../api/client";
 import { tallyQuery, volumeQuery } from "../api/queries";
 import { can } from "../api/session";
 import { Push } from "../exchange/Push";
-import { LevelOptions } from "../labels/levels";
+import { LevelChoice } from "../labels/levels";
 import { useTree } from "../labels/queries";
 import { counted, number } from "../ui/format";
 import { Notes } from "../ui/Notes";
-import { saveFile } from "../ui/saveFile";
+import { saveReply } from "../ui/saveFile";
 import { Pending } from "../ui/states";
 import { saved } from "../verdicts/outbox";
 import { usePlace } from "./place";
@@ -41,8 +41,7 @@ export function ExportPage() {
         params: { path: { volume_id }, query: { format, base_url, level } },
         parseAs: "blob",
       });
-      saveFile(await body(reply), `${volume?.name ?? ""} annotations.${suffix}`.trim());
-      return JSON.parse((await reply).response.headers.get("Benthoscope-Notes") ?? "[]");
+      return saveReply(reply, `${volume?.name ?? ""} annotations.${suffix}`.trim());
     },
   });
 
@@ -57,12 +56,7 @@ export function ExportPage() {
             ? `Export ${counted(tally.accepted, "annotation")}`
             : "There are no annotations to export yet"}
         </h1>
-        <label className="row">
-          Level
-          <select onChange={({ target }) => setLevel(target.value || null)}>
-            <LevelOptions />
-          </select>
-        </label>
+        <LevelChoice onChange={setLevel} />
       </div>
       <p className="muted">
         {tally.accepted
@@ -70,6 +64,9 @@ export function ExportPage() {
           : "Only what you accept is exported."}{" "}
         {!tally.accepted && job && can("annotator") && (
           <Link to="../proposals">Review proposals</Link>
+        )}
+        {tally.accepted > 0 && (
+          <Link to={`/volumes/${volume_id}/numbers`}>Get totals, densities and a report</Link>
         )}
       </p>
       <div className="card formats">

@@ -24,6 +24,7 @@ export function JobFrame() {
   const { data: volume } = useQuery({ ...volumeQuery(job?.volume_id ?? 0), enabled: !!job });
   const views = Object.entries(VIEWS).filter(([view]) => view !== "refine" || can("annotator"));
   if (job) views.splice(-1, 0, [`/volumes/${job.volume_id}/names`, "Names"]);
+  if (job) views.push([`/volumes/${job.volume_id}/numbers`, "Numbers"]);
   const path = `/jobs/${id}`;
   const place: Place | undefined = job && { volumeId: job.volume_id, job, path };
   return (

@@ -104,7 +104,14 @@ export function JobPage() {
         <div className="card next row">
           <h1>Next</h1>
           <output className="spacer">{advice}</output>
-          {next === "export" && link("export", "Export annotations")}
+          {next === "numbers" && (
+            <>
+              {link("export", "Export annotations")}
+              <Link className="button primary" to={`/volumes/${job.volume_id}/numbers`}>
+                Get the numbers
+              </Link>
+            </>
+          )}
         </div>
       ) : (
         <p className="muted">

@@ -9,6 +9,7 @@ const TITLES: Record<Schemas["Phase"], string> = {
   relink: "Looking for the images",
   pull: "Downloading images",
   push: "Sending annotations",
+  measure: "Looking for overlap and laser dots",
   fit: "Learning what the seabed looks like",
   propose: "Proposing regions",
   train: "Training the detector",

@@ -12,6 +12,8 @@ const VIEWS = {
   split: "Split",
   triages: "Triage",
   images: "Images",
+  frames: "Frames",
+  numbers: "Numbers",
 };
 
 /** What a volume's own views have around them. They need no job. */

@@ -24,6 +24,8 @@ export function VolumePage() {
   const volume = query.data;
   const uploading = uploads && uploads.done < uploads.total;
   const busy = uploading || isActive(volume?.task);
+  const isMeasuring = volume?.task?.phase === "measure";
+  const isFilling = uploading || (busy && !isMeasuring);
   if (!volume) return <Pending query={query} what="the volume" />;
   return (
     <main className="page">
@@ -84,7 +86,7 @@ export function VolumePage() {
       {jobs?.length === 0 && !can("annotator") && (
         <p className="muted">There is no job yet. An annotator can start one.</p>
       )}
-      {can("annotator") && !busy && jobs && volume.image_count > 0 && (
+      {can("annotator") && !isFilling && jobs && volume.image_count > 0 && (
         <NewJobForm volumeId={id} first={!jobs.length} />
       )}
       <Comparison volumeId={id} />

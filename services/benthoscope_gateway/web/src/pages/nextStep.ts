@@ -11,6 +11,7 @@ export type Step =
   | "candidates"
   | "search"
   | "sweep"
+  | "numbers"
   | "export";
 
 type Standing = {
@@ -47,7 +48,7 @@ export function nextStep({ job, images, tally, proposals, candidates }: Standing
       return ["train", adviceOn(4, candidates)];
     if (job.searched_images < images)
       return ["search", "The detector is ready to search the rest of the volume."];
-    return ["export", "Animals now come slowly. Export, or go on among the candidates."];
+    return ["numbers", "Animals now come slowly. Audit for totals, or go on among the candidates."];
   }
   if (!tally.accepted) return ["proposals", "Go through the proposals, and click the animals."];
   if (proposals.advice !== "train") return ["proposals", adviceOn(2, proposals)];

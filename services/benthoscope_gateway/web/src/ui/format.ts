@@ -15,3 +15,9 @@ export function duration(seconds: number): string {
 export function date(iso: string): string {
   return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
+
+/** Three significant digits, or all those before the point. */
+export const figure = (value: number) =>
+  value < 100 ? value.toLocaleString("en", { maximumSignificantDigits: 3 }) : whole(value);
+
+export const whole = (value: number) => number(Math.round(value));

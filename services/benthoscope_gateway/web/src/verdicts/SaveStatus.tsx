@@ -1,11 +1,20 @@
 import { can } from "../api/session";
+import { useDrafts } from "../audit/drafts";
 import { counted } from "../ui/format";
 import { settleRefused, useOutbox } from "./outbox";
 
 export function SaveStatus() {
   const { unsaved, trouble, refused } = useOutbox();
+  const audit = useDrafts();
   if (!can("annotator") && !unsaved && !refused) {
     return <span className="save-status">{can("viewer") && "View only"}</span>;
+  }
+  if (audit.drafts.length && !unsaved) {
+    return (
+      <output className={audit.trouble ? "save-status warning" : "save-status"} aria-label="Saving">
+        {audit.trouble ? `⚠ Marks unsaved: keep this tab open. ${audit.trouble}` : "Saving marks…"}
+      </output>
+    );
   }
   const stuck = unsaved > 0 && trouble;
   return (

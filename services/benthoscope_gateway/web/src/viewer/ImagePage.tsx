@@ -5,6 +5,11 @@ import type { Schemas } from "../api/client";
 import { noveltyQuery } from "../api/pictures";
 import { imageQuery, imagesQuery, volumeQuery } from "../api/queries";
 import { can } from "../api/session";
+import { FramePanel } from "../frames/FramePanel";
+import { LineTool } from "../frames/LineTool";
+import { MeasureLayer } from "../frames/MeasureLayer";
+import { lengthText } from "../frames/scale";
+import { useMeasures } from "../frames/useMeasures";
 import { LabelPanel } from "../labels/LabelPanel";
 import { usePlace } from "../pages/place";
 import { number } from "../ui/format";
@@ -28,10 +33,16 @@ import { ImageLabels } from "./ImageLabels";
 import { Metadata } from "./Metadata";
 import { Rings } from "./Rings";
 import { useCircles } from "./useCircles";
-import { inContext, type ViewControl, Viewport, zoomShortcuts } from "./Viewport";
+import { inContext, PAN_PX, type ViewControl, Viewport, zoomShortcuts } from "./Viewport";
 import { useZones, ZoneLayer, ZonePanel } from "./Zones";
 
-const PAN_PX = 80;
+/** What a drag on the image draws, if it does not pan. */
+type Tool = "zones" | "lasers" | "length";
+
+const LINE_HINTS = {
+  lasers: "Click the two laser dots that are farthest apart",
+  length: "Click both ends of the animal, or drag along it",
+};
 
 export function imageLink(path: string, { image_id, ref }: Region): string {
   return `${path}/images/${image_id}?${new URLSearchParams({ region: ref })}`;
@@ -73,7 +84,12 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
     isKnown(linked) && regionOf(linked).image_id === image.id ? regionOf(linked) : undefined;
   const circles = useCircles(editor, frame, image.id, start?.ref);
   const zones = useZones(volumeId);
-  const [drawing, setDrawing] = useState(false);
+  const measures = useMeasures(image.id, circles.regions);
+  const [chosenTool, setTool] = useState<Tool>();
+  const annotation = circles.selected?.status === "accepted" ? circles.selected : undefined;
+  const length = measures.lengths.find(({ region_id }) => region_id === annotation?.id);
+  const tool = chosenTool === "length" && !annotation ? undefined : chosenTool;
+  const lineTool = tool !== "zones" && tool;
   const view = useRef<ViewControl>(null);
   const { data: volume } = useQuery(volumeQuery(volumeId));
   const { data: next } = useQuery({ ...imageQuery(image.next_id ?? 0), enabled: !!image.next_id });
@@ -91,6 +107,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
 
   function open(imageId: number | null | undefined) {
     circles.commit();
+    if (chosenTool !== "zones") setTool(undefined);
     if (imageId && imageId !== image.id) navigate(`${path}/images/${imageId}`);
   }
   function step(by: number) {
@@ -104,6 +121,30 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
   function addHere(byKey?: KeyboardEvent) {
     if (view.current) circles.add((byKey && view.current.pointed()) || view.current.centre());
   }
+  function drawLine(line: number[]) {
+    if (tool === "lasers") measures.placeDots(line);
+    else if (annotation) measures.drawLength(annotation.ref, line);
+    setTool(undefined);
+  }
+  const toolShortcut = (own: Tool, shown: string, label: string): Shortcut => ({
+    keys: [shown.toLowerCase()],
+    shown,
+    label,
+    on: tool === own,
+    edits: true,
+    run: () => setTool(tool === own ? undefined : own),
+  });
+  const placing = toolShortcut("lasers", "M", "Place laser dots");
+  const measuring: Shortcut[] = annotation ? [toolShortcut("length", "B", "Draw its length")] : [];
+  if (length) {
+    measuring.push({
+      keys: ["Shift+B"],
+      shown: "⇧B",
+      label: `Remove its ${lengthText(length)}`,
+      edits: true,
+      run: () => measures.removeLength(length.region_id),
+    });
+  }
   const moving: Shortcut[] = [
     undoShortcut(() => {
       circles.commit();
@@ -113,14 +154,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
     ...zoomShortcuts(view),
     { keys: ["f"], shown: "F", label: "Fit", run: () => view.current?.fit() },
     useBoost(),
-    {
-      keys: ["d"],
-      shown: "D",
-      label: "Exclude zones",
-      on: drawing,
-      edits: true,
-      run: () => setDrawing(!drawing),
-    },
+    toolShortcut("zones", "D", "Exclude zones"),
   ];
   const movesCircle = circles.selected && can("annotator");
   const editing: Shortcut[] = [
@@ -145,17 +179,21 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
               },
             },
           ]),
+          ...measuring,
           { keys: ["Escape"], shown: "Esc", label: "Let go", run: () => circles.select(undefined) },
         ]
       : []),
   ];
   const layers = [unreviewed, rejected, outlines, ...(job ? [novelty] : [])];
-  useShortcuts([...moving, ...editing, ...layers]);
+  const leaving = lineTool ? [{ keys: ["Escape"], run: () => setTool(undefined) }] : [];
+  useShortcuts([...moving, ...editing, ...layers, placing, ...leaving]);
 
   return (
     <main className="workbench">
       <header>
         <h1 className="clipped">{image.filename}</h1>
+        {lineTool && <output>{LINE_HINTS[lineTool]}</output>}
+        {measures.frame?.unusable && <span className="warning">Excluded as unusable</span>}
         <span className="muted">
           {!circles.loaded && "Loading its regions… "}
           {number(image.position)} of {volume && number(volume.image_count)}
@@ -168,7 +206,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
           focus={start && inContext(start)}
           upcoming={next ? [{ frame: frameOf(next) }] : []}
           control={view}
-          onDoubleClick={drawing ? undefined : circles.add}
+          onDoubleClick={tool ? undefined : circles.add}
         >
           {(scale, sees) => (
             <>
@@ -180,7 +218,9 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
                 sees={sees}
                 outlined={outlines.on}
               />
-              <ZoneLayer frame={frame} zones={zones} scale={scale} drawing={drawing} />
+              <ZoneLayer frame={frame} zones={zones} scale={scale} drawing={tool === "zones"} />
+              <MeasureLayer measures={measures} scale={scale} />
+              {lineTool && <LineTool key={lineTool} frame={frame} onDraw={drawLine} />}
             </>
           )}
         </Viewport>
@@ -191,12 +231,13 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
         ))}
       </footer>
       <aside>
-        {drawing && <ZonePanel zones={zones} />}
+        {tool === "zones" && <ZonePanel zones={zones} />}
         <LabelPanel volumeId={volumeId} onPick={circles.label} />
         <ImageLabels imageId={image.id} />
         <ShortcutList title="Show" shortcuts={layers} />
         {novelty.on && map.error && <p className="muted">{map.error.message}</p>}
         <ShortcutList title="Circles" shortcuts={editing} />
+        {measures.frame && <FramePanel frame={measures.frame} {...{ measures, placing }} />}
         <Metadata image={image} />
       </aside>
     </main>

@@ -1,7 +1,7 @@
 import type { Schemas } from "../api/client";
 
 export function Metadata({ image }: { image: Schemas["Image"] }) {
-  const { taken_at, latitude, longitude, depth_m, altitude_m, area_m2, video_time_s } = image;
+  const { taken_at, latitude, longitude, depth_m, altitude_m, video_time_s } = image;
   const measure = (value: number | null, unit: string) =>
     value === null ? null : `${Number(value.toFixed(2))} ${unit}`;
   const rows = Object.entries({
@@ -10,7 +10,6 @@ export function Metadata({ image }: { image: Schemas["Image"] }) {
     Position: latitude !== null && `${latitude.toFixed(5)}, ${longitude?.toFixed(5) ?? "?"}`,
     Depth: measure(depth_m, "m"),
     "Above the seabed": measure(altitude_m, "m"),
-    Footprint: measure(area_m2, "m²"),
   }).filter(([, value]) => value);
   return rows.length ? (
     <section>

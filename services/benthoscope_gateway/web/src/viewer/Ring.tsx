@@ -4,7 +4,7 @@ import { colourOf } from "../labels/labels";
 import type { Region } from "../verdicts/regions";
 
 type Props = {
-  region: Region;
+  region: Pick<Region, "x" | "y" | "r" | "outline" | "status" | "label_ids">;
   /** Screen pixels to one of the image's. */
   scale: number;
   selected?: boolean;

@@ -17,6 +17,12 @@ const WORDS = {
   disputed: "! disputed",
 };
 
+/** Where an event on a shape is, in the image's pixels. */
+export function pointOf(event: PointerEvent<SVGElement>): Point {
+  const [x, y] = pointer(event.nativeEvent, event.currentTarget.parentNode);
+  return { x, y };
+}
+
 /** Follows a drag that began on a shape, in the image's pixels. A mere click is no drag. */
 export function followDrag(
   start: PointerEvent<SVGElement>,
@@ -29,7 +35,7 @@ export function followDrag(
     const [x, y] = pointer(event, layer);
     return { x, y };
   };
-  const from = placeOf(start.nativeEvent);
+  const from = pointOf(start);
   const listening = new AbortController();
   let dragging = false;
   const move = (event: globalThis.PointerEvent) => {

@@ -61,6 +61,7 @@ export function zoomShortcuts(view: RefObject<ViewControl | null>): Shortcut[] {
   ];
 }
 
+export const PAN_PX = 80;
 const NEARLY_SEEN_PX = 100;
 const MAX_ZOOM = 16;
 const MIN_FOCUS_PX = 160;
@@ -109,10 +110,12 @@ export function Viewport(props: Props) {
     setView({ view: transform, imageId: frame.image_id }),
   );
   const resizes = (event: WheelEvent) => onWheel && !event.ctrlKey && !event.metaKey;
+  // A drawing tool takes the plain drag, so with one Shift pans.
+  const grabbing = ({ shiftKey }: MouseEvent) => (shiftKey ? ".grabs:not(.drawing)" : ".grabs");
   const allows = useEffectEvent((event: MouseEvent) =>
     event instanceof WheelEvent
       ? !resizes(event)
-      : !event.button && !(event.target as Element).closest(".grabs"),
+      : !event.button && !(event.target as Element).closest(grabbing(event)),
   );
   const onPlainWheel = useEffectEvent((event: WheelEvent) => {
     event.preventDefault();

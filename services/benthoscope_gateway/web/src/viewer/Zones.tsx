@@ -48,6 +48,7 @@ export function ZoneLayer({ frame, zones, scale, drawing }: LayerProps) {
   const share = (value: number, side: number) => Math.min(Math.max(value / side, 0), 1);
 
   function draw(event: Parameters<typeof followDrag>[0]) {
+    if (event.shiftKey) return;
     let box: Box | undefined;
     followDrag(
       event,

@@ -6,6 +6,7 @@ import { useCurrentLabel } from "../labels/labels";
 import { useReviewTree } from "../labels/levels";
 import type { Shortcut } from "../ui/keys";
 import { notify } from "../ui/notices";
+import { clamp, tenths } from "../ui/numbers";
 import { type Answer, accept, type Editor, type Frame, mayAnswer } from "../verdicts/editor";
 import { keeping, labelling } from "../verdicts/labelling";
 import { type Ref, type Region, regionOf, useRegions } from "../verdicts/regions";
@@ -14,14 +15,11 @@ import type { Point } from "./Viewport";
 
 // A turn of the wheel or a held key is one verdict and one undo, not dozens.
 const SETTLE_MS = 400;
-const MIN_RADIUS = 2;
-const NEW_RADIUS = 20;
+export const MIN_RADIUS = 2;
+export const NEW_RADIUS = 20;
 const GROWTH = 1.08;
 
-const clamp = (value: number, low: number, high: number) => Math.min(Math.max(value, low), high);
-
 function inside({ image_width, image_height }: Frame, { x, y, r }: Circle): Circle {
-  const tenths = (value: number) => Math.round(10 * value) / 10;
   return {
     x: tenths(clamp(x, 0, image_width)),
     y: tenths(clamp(y, 0, image_height)),

@@ -1,0 +1,56 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { Link, useParams } from "react-router";
+import { queryClient } from "../api/queries";
+import { can } from "../api/session";
+import { counted } from "../ui/format";
+import { Pending, Placeholder } from "../ui/states";
+import { type Audit, sampleQuery, type Unit, unitNoun } from "./queries";
+import { UnitView } from "./UnitView";
+
+export function AuditPage() {
+  const query = useQuery(sampleQuery(Number(useParams().auditId)));
+  if (!can("annotator")) return <Placeholder title="A viewer cannot audit" />;
+  if (!query.data) return <Pending query={query} what="the audit" />;
+  return <Sample key={query.data.audit.id} {...query.data} />;
+}
+
+/** She can go back, but not past an unfinished unit: with one skipped, the rest are not random. */
+function Sample({ audit, units }: { audit: Audit; units: Unit[] }) {
+  const [chosenId, choose] = useState<number>();
+  const due = units.find(({ is_done }) => !is_done);
+  const unit = units.find(({ id }) => id === chosenId) ?? due;
+  // A unit that she finishes stays on the screen until she goes on.
+  useEffect(() => choose(unit?.id), [unit?.id]);
+
+  if (!unit) {
+    return (
+      <Placeholder title="The audit is done">
+        <p>You have searched {counted(units.length, unitNoun(audit))}.</p>
+        <Link className="button primary" to={`/volumes/${audit.volume_id}/numbers`}>
+          See the totals
+        </Link>
+        {units.length > 0 && (
+          <button type="button" onClick={() => choose(units.at(-1)?.id)}>
+            Look back at your marks
+          </button>
+        )}
+      </Placeholder>
+    );
+  }
+  const at = units.indexOf(unit);
+  const next = units[at + 1];
+  function goOnIfAgreed() {
+    const stored = queryClient.getQueryData(sampleQuery(audit.id).queryKey)?.units[at];
+    if (stored?.unmarked?.length === 0) choose((id) => (id === stored.id ? undefined : id));
+  }
+  return (
+    <UnitView
+      key={unit.id}
+      {...{ audit, unit, next }}
+      place={[at + 1, units.length]}
+      onStep={(by) => (by < 0 ? at > 0 : unit.is_done) && choose(units[at + by]?.id)}
+      onFinished={goOnIfAgreed}
+    />
+  );
+}

@@ -1,0 +1,150 @@
+import { useEffect, useRef, useState } from "react";
+import { queryClient } from "../api/queries";
+import { changeFrames } from "../frames/queries";
+import { LabelPanel } from "../labels/LabelPanel";
+import { DialogButton } from "../ui/DialogButton";
+import { counted, number } from "../ui/format";
+import {
+  arrows,
+  focusSurface,
+  keepFocus,
+  type Shortcut,
+  ShortcutButton,
+  ShortcutList,
+  stepShortcuts,
+  undoShortcut,
+  useShortcuts,
+} from "../ui/keys";
+import { useBoost } from "../ui/preferences";
+import { type Focus, PAN_PX, type ViewControl, Viewport, zoomShortcuts } from "../viewer/Viewport";
+import { marksSaved } from "./drafts";
+import { MarkLayer } from "./MarkLayer";
+import { type Audit, sampleQuery, type Unit, unitNoun } from "./queries";
+import { useMarks } from "./useMarks";
+
+// A doubled click or key must not finish a unit that she has not seen.
+const FIRST_LOOK_MS = 400;
+const TILE_MARGIN = 1.06;
+
+type Props = {
+  audit: Audit;
+  unit: Unit;
+  next?: Unit;
+  place: [position: number, of: number];
+  onStep: (by: number) => void;
+  onFinished: () => void;
+};
+
+function focusOn({ id, tile, image_width, image_height }: Unit, fits = 0): Focus | undefined {
+  const [width, height] = [tile.right - tile.left, tile.bottom - tile.top];
+  if (width === image_width && height === image_height) return undefined;
+  const side = TILE_MARGIN * Math.max(width, height);
+  return { x: tile.left + width / 2, y: tile.top + height / 2, side, key: `${id} ${fits}` };
+}
+
+export function UnitView({ audit, unit, next, place: [position, of], onStep, onFinished }: Props) {
+  const marking = useMarks(audit.id, unit);
+  const view = useRef<ViewControl>(null);
+  const [fits, setFits] = useState(0);
+  const [isSeen, setSeen] = useState(false);
+  useEffect(() => {
+    focusSurface();
+    const timer = setInterval(() => setSeen(!!view.current?.isDrawn()), FIRST_LOOK_MS);
+    return () => clearInterval(timer);
+  }, []);
+  const focus = focusOn(unit, fits);
+  const mayGoOn = isSeen && !marking.isFinishing;
+
+  function goOn() {
+    if (!mayGoOn) return;
+    if (unit.is_done) onStep(1);
+    else void marking.finish().then(onFinished);
+  }
+  async function exclude() {
+    await marksSaved();
+    await changeFrames(audit.volume_id, [unit.image_id], { unusable: true });
+    await queryClient.invalidateQueries({ queryKey: sampleQuery(audit.id).queryKey });
+  }
+  const fit = () => (focus ? setFits(fits + 1) : view.current?.fit());
+  const moving: Shortcut[] = [
+    undoShortcut(marking.undo),
+    ...stepShortcuts("Next", onStep).slice(0, unit.is_done ? 2 : 1),
+    ...zoomShortcuts(view),
+    { keys: ["f"], shown: "F", label: "Fit", run: fit },
+    useBoost(),
+  ];
+  const whenSelected: Shortcut[] = [
+    { keys: ["x", "Delete", "Backspace"], shown: "X", label: "Remove", run: marking.remove },
+    { keys: ["Escape"], shown: "Esc", label: "Let go", run: () => marking.select(undefined) },
+  ];
+  const editing = [
+    arrows("Pan, or Shift-drag", (dx, dy) => view.current?.pan(dx * PAN_PX, dy * PAN_PX)),
+    ...(marking.selected === undefined ? [] : whenSelected),
+  ];
+  useShortcuts([...moving, ...editing, { keys: ["Enter"], run: goOn }]);
+
+  return (
+    <main className="workbench audit">
+      <header>
+        <h1 className="clipped">{unit.filename}</h1>
+        <span>{counted(marking.marks.length, "mark")}</span>
+        <span className="muted">
+          Audit: {unitNoun(audit)} {number(position)} of {number(of)}
+        </span>
+      </header>
+      <div className="canvas surface" tabIndex={-1}>
+        <Viewport
+          frame={unit}
+          focus={focus}
+          upcoming={next ? [{ frame: next, focus: focusOn(next) }] : []}
+          control={view}
+        >
+          {(scale) => <MarkLayer {...{ unit, marking, scale }} />}
+        </Viewport>
+      </div>
+      <footer>
+        {moving.map((shortcut) => (
+          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+        ))}
+        <span className="spacer" />
+        <button type="button" className="primary" disabled={!mayGoOn} onClick={goOn} {...keepFocus}>
+          <kbd>Enter</kbd>
+          {unit.is_done ? "Go on" : "Done"}
+        </button>
+      </footer>
+      <aside>
+        <output className={unit.is_done ? "advice ready" : "advice"}>
+          {adviceOn(unit, marking.unmarked.length, !!focus)}
+        </output>
+        <LabelPanel volumeId={audit.volume_id} blind onPick={marking.label} />
+        <ShortcutList title="Marks" shortcuts={editing} />
+        <p className="muted">Click a mark to move, relabel or remove it.</p>
+        <DialogButton
+          text="Exclude as unusable"
+          title="Exclude this image?"
+          action="Exclude the image"
+          send={exclude}
+        >
+          <p>
+            The whole image leaves the counts, the area and training, and another takes its place in
+            the sample. You can include it again under Frames.
+          </p>
+          <p>
+            Do this where the seabed cannot be seen. Excluding images that are merely crowded or
+            hard biases the totals.
+          </p>
+        </DialogButton>
+      </aside>
+    </main>
+  );
+}
+
+function adviceOn({ is_done }: Unit, unmarked: number, isTile: boolean): string {
+  if (!is_done) {
+    const where = isTile ? " whose centre is in the bright tile" : "";
+    return `Mark every animal${where}: click it, or drag outward from its centre.`;
+  }
+  return unmarked
+    ? `Found earlier, but not marked now: ${number(unmarked)}, dashed. Click any that you overlooked, and leave those that are wrong.`
+    : "All that was found here earlier has a mark.";
+}

@@ -1,0 +1,55 @@
+import { Link } from "react-router";
+import { can } from "../api/session";
+import { figure, number } from "../ui/format";
+import type { FrameCounts } from "./queries";
+import { SOURCES, scaleText } from "./scale";
+
+type Props = {
+  frame: FrameCounts;
+  labelIds: (number | null)[];
+  isSelected: boolean;
+  onToggle: (asRange: boolean) => void;
+};
+
+export function FrameRow({ frame, labelIds, isSelected, onToggle }: Props) {
+  const { id, filename, altitude_m, area_m2, metres_per_px, scale_source, review } = frame;
+  // A blank is unknown. A zero was looked at.
+  const count = (found = 0) => review !== "unreviewed" && number(found);
+  return (
+    <tr className={frame.is_counted ? undefined : "muted"}>
+      <th scope="row">
+        {can("annotator") && (
+          <input
+            type="checkbox"
+            aria-label={`Select ${filename}`}
+            checked={isSelected}
+            onChange={({ nativeEvent }) => onToggle((nativeEvent as MouseEvent).shiftKey)}
+          />
+        )}
+        <Link to={`../images/${id}`}>{filename}</Link>
+      </th>
+      <td className="words">
+        <Standing frame={frame} />
+      </td>
+      <td className="words">{frame.transect}</td>
+      <td>{altitude_m !== null && figure(altitude_m)}</td>
+      <td>{area_m2 !== null && figure(area_m2)}</td>
+      <td className="words">
+        {metres_per_px && scale_source && `${scaleText(metres_per_px)}, ${SOURCES[scale_source]}`}
+      </td>
+      <td className="words">{frame.fully_searched ? "fully searched" : review}</td>
+      <td>{count(frame.found)}</td>
+      {labelIds.map((labelId) => (
+        <td key={labelId}>
+          {count(frame.labels.find((each) => each.label_id === labelId)?.count)}
+        </td>
+      ))}
+    </tr>
+  );
+}
+
+function Standing({ frame: { unusable, overlaps_id, is_measured } }: { frame: FrameCounts }) {
+  if (unusable) return <span className="warning">no: unusable</span>;
+  if (overlaps_id) return <Link to={`../images/${overlaps_id}`}>no: overlaps</Link>;
+  return is_measured ? "yes" : "overlap not checked";
+}

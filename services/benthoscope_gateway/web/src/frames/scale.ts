@@ -1,0 +1,17 @@
+import type { Schemas } from "../api/client";
+import { figure } from "../ui/format";
+
+export const SOURCES: Record<Schemas["ScaleSource"], string> = {
+  drawn: "laser dots placed by hand",
+  metadata: "metadata",
+  lasers: "laser dots",
+  height: "height",
+};
+
+export const scaleText = (metresPerPx: number) => `${figure(1000 * metresPerPx)} mm/px`;
+
+export function lengthText({ line, metres }: Schemas["Length"]): string {
+  const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = line;
+  if (metres === null) return `${Math.round(Math.hypot(x2 - x1, y2 - y1))} px`;
+  return metres < 0.1 ? `${figure(1000 * metres)} mm` : `${figure(100 * metres)} cm`;
+}

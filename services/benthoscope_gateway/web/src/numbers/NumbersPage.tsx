@@ -1,0 +1,65 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import type { Schemas } from "../api/client";
+import { volumeQuery } from "../api/queries";
+import { LevelChoice } from "../labels/levels";
+import { usePlace } from "../pages/place";
+import { counted, figure, number } from "../ui/format";
+import { Notes } from "../ui/Notes";
+import { Pending } from "../ui/states";
+import { Abundances } from "./Abundances";
+import { AuditCard } from "./AuditCard";
+import { Measuring } from "./Measuring";
+import { OpticsForm } from "./OpticsForm";
+import { type Summary, summaryQuery } from "./queries";
+import { Reports } from "./Reports";
+import { Transects } from "./Transects";
+
+export function NumbersPage() {
+  const query = useQuery(volumeQuery(usePlace().volumeId));
+  return query.data ? <Numbers volume={query.data} /> : <Pending query={query} what="the volume" />;
+}
+
+function Numbers({ volume }: { volume: Schemas["Volume"] }) {
+  const [level, setLevel] = useState<string | null>(null);
+  const [precision, setPrecision] = useState(0.1);
+  const query = useQuery(summaryQuery(volume, level, precision));
+  const summary = query.data;
+  if (!summary) return <Pending query={query} what="the numbers" />;
+  return (
+    <main className="page numbers">
+      <div className="row">
+        <h1 className="spacer">Numbers</h1>
+        <LevelChoice onChange={setLevel} />
+      </div>
+      <p className="muted">
+        {coverage(summary)} <Link to="../frames">See the frames</Link>
+      </p>
+      <Measuring
+        volume={volume}
+        unmeasured={summary.frames.unmeasured}
+        isCurrent={!query.isFetching}
+      />
+      <Abundances summary={summary} />
+      <Notes notes={summary.notes} error={query.error} />
+      <AuditCard volumeId={volume.id} {...{ summary, precision, setPrecision }} />
+      <Transects summary={summary} />
+      <OpticsForm volumeId={volume.id} frames={summary.frames} />
+      <Reports volume={volume} level={level} />
+    </main>
+  );
+}
+
+function coverage({ frames, area_m2 }: Summary): string {
+  const leftOut = (["unusable", "overlapping"] as const)
+    .filter((reason) => frames[reason])
+    .map((reason) => `${number(frames[reason])} ${reason}`);
+  return [
+    `Counted: ${number(frames.counted)} of ${counted(frames.all, "frame")}.`,
+    leftOut.length > 0 && `Left out: ${leftOut.join(" and ")}.`,
+    area_m2 && `Those with a scale cover ${figure(area_m2)} m².`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

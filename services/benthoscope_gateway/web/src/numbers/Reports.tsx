@@ -1,0 +1,43 @@
+import { useMutation } from "@tanstack/react-query";
+import { api, type Schemas } from "../api/client";
+import { Notes } from "../ui/Notes";
+import { saveReply } from "../ui/saveFile";
+
+const REPORTS = [
+  ["html", "report", "report.html", "One HTML page, with the figures and how they came about"],
+  ["csv", "tables", "tables.zip", "The report’s tables as CSV"],
+  ["dwca", "Darwin Core", "dwca.zip", "A Darwin Core archive, for OBIS or GBIF"],
+] as const;
+
+export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: string | null }) {
+  const download = useMutation({
+    mutationFn: ([format, , suffix]: (typeof REPORTS)[number]) =>
+      saveReply(
+        api.GET("/api/v1/volumes/{volume_id}/report", {
+          params: { path: { volume_id: volume.id }, query: { format, level } },
+          parseAs: "blob",
+        }),
+        `${volume.name} ${suffix}`,
+      ),
+  });
+  return (
+    <>
+      <section className="card formats">
+        <h2>Report</h2>
+        {REPORTS.map((report) => (
+          <div className="row" key={report[0]}>
+            <p className="spacer">{report[3]}</p>
+            <button
+              type="button"
+              disabled={download.isPending}
+              onClick={() => download.mutate(report)}
+            >
+              Download {report[1]}
+            </button>
+          </div>
+        ))}
+      </section>
+      <Notes notes={download.data ?? []} />
+    </>
+  );
+}
