@@ -143,6 +143,7 @@ def test_a_finer_label_refines_a_coarser_one(answers, expected):
             decision="accept",
             reject_kind=None,
             circle=None,
+            confidence=None,
             level="phylum" if "novice" in names else None,
             label_ids=[ids[name] for name in names if name in ids],
         )
