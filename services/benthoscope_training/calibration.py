@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from benthoscope.arrays import Bools, Floats, Pixels
 from benthoscope.geometry.circles import claim
@@ -57,27 +58,22 @@ def threshold(scores: Floats, accepted: Bools) -> float:
     After a review, a quantile of the accepts' scores would not do: the first accepts are the
     conspicuous animals, and the faint ones score below all of them.
     """
-    inputs = np.column_stack([_logit(np.clip(scores, 1e-3, 1 - 1e-3)), np.ones(len(scores))])
+    inputs = np.column_stack([logit(np.clip(scores, 1e-3, 1 - 1e-3)), np.ones(len(scores))])
     prior = np.array([1.0, 0.0])
     # A fixed bound on the curvature makes every step safe, where Newton's could overshoot.
     curvature = inputs.T @ inputs / 4 + np.diag(_PRIOR_WEIGHTS)
     line = prior.copy()
     for _ in range(200):
-        errors = 1 / (1 + np.exp(-inputs @ line)) - accepted
+        errors = expit(inputs @ line) - accepted
         line -= np.linalg.solve(curvature, inputs.T @ errors + _PRIOR_WEIGHTS * (line - prior))
-    logit = (_logit(np.array(_LOWEST_CHANCE)) - line[1]) / max(line[0], 0.1)
-    return round(float(np.clip(1 / (1 + np.exp(-logit)), LOWEST_SCORE, _HIGHEST_THRESHOLD)), 3)
+    score = expit((logit(_LOWEST_CHANCE) - line[1]) / max(line[0], 0.1))
+    return round(float(np.clip(score, LOWEST_SCORE, _HIGHEST_THRESHOLD)), 3)
 
 
 def threshold_by_recall(scores: Floats) -> float:
     """For annotations without any reject, such as imported ones: they tell of no false alarm."""
     kept = np.quantile(scores, _MISSED_SHARE) if len(scores) >= 1 / _MISSED_SHARE else 0
     return round(float(np.clip(kept, _LOWEST_CHANCE, _HIGHEST_THRESHOLD)), 3)
-
-
-def _logit(chances: Floats) -> Floats:
-    logits: Floats = np.log(chances / (1 - chances))
-    return logits
 
 
 def _detection_at(

@@ -1,6 +1,7 @@
 """From a classifier's scores to chances that can be believed."""
 
 import numpy as np
+from scipy import special
 
 from benthoscope.arrays import Bools, Floats
 
@@ -10,10 +11,7 @@ _BINS = 10
 
 def chances_of(logits: Floats, is_multiple: bool = False) -> Floats:
     """A softmax over the classes, or with `is_multiple` a sigmoid for each."""
-    if is_multiple:
-        return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    return np.asarray(special.expit(logits) if is_multiple else special.softmax(logits, axis=1))
 
 
 def sharpness(logits: Floats, truth: Bools, is_multiple: bool = False) -> float:
