@@ -11,9 +11,9 @@ from benthoscope.formats.labels import MAX_DEPTH, TreeLabel, folded
 
 # The level at which all labels are one.
 OBJECT = "object"
-_MAIN_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species")
+MAIN_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species")
 # From coarse to fine. Any other word is a rank too, but its place among these is not known.
-_RANKS = [f"{part}{rank}" for rank in _MAIN_RANKS for part in ("super", "", "sub", "infra")]
+_RANKS = [f"{part}{rank}" for rank in MAIN_RANKS for part in ("super", "", "sub", "infra")]
 
 
 @dataclass(frozen=True)

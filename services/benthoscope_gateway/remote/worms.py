@@ -15,22 +15,14 @@ from benthoscope.api.labels import Taxon
 from benthoscope.errors import ConflictError, NotFoundError, RemoteError
 from benthoscope.formats.labels import TreeLabel, folded, plain
 from benthoscope.settings import Settings
+from benthoscope.taxonomy import MAIN_RANKS
 from benthoscope_gateway.remote.web import Web
 
 T = TypeVar("T")
 _Text = Annotated[str, Field(max_length=2000), AfterValidator(lambda text: plain(text)[:MAX_NAME])]
 
 # The register has some thirty ranks, which would bury a survey's few labels.
-_MAIN_RANKS = (
-    "kingdom",
-    "phylum",
-    "phylum (division)",
-    "class",
-    "order",
-    "family",
-    "genus",
-    "species",
-)
+_KEPT_RANKS = (*MAIN_RANKS, "phylum (division)")
 _PAGE, _MAX_SYNONYMS = 50, 200
 _MAX_BYTES = 4 << 20
 
@@ -91,7 +83,7 @@ class Worms:
             if is_last:
                 synonyms = tuple(self._synonyms(step.AphiaID))
                 return [*line, TreeLabel(lineage, None, str(valid_id), rank, synonyms)]
-            if rank in _MAIN_RANKS:
+            if rank in _KEPT_RANKS:
                 line.append(TreeLabel(lineage, None, str(step.AphiaID), rank))
             step = step.child
         raise NotFoundError(f"WoRMS has no taxon {aphia_id}")

@@ -8,15 +8,14 @@ import numpy as np
 import pyvips
 
 from benthoscope.errors import UnreadableImageError
-from benthoscope.images.decoding import MAX_PIXELS, decode, opened
+from benthoscope.images.decoding import MAX_PIXELS, MAX_SIDE, decode, opened
 
 _TILE, _TILES_IN_A_GROUP = 256, 256
-_MAX_SIDE = 200_000
 
 
 def join_tiles(fetch: Callable[[str], bytes], width: int, height: int, path: Path) -> None:
     """Write a TIFF. `fetch` takes a tile's path within the image's folder."""
-    if width * height > MAX_PIXELS or max(width, height) > _MAX_SIDE:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
         raise UnreadableImageError(f"{width} x {height} is over the limit for a mosaic")
     grids = [(math.ceil(width / _TILE), math.ceil(height / _TILE))]
     while max(grids[-1]) > 1:

@@ -17,6 +17,7 @@ from benthoscope.errors import UnreadableImageError
 # An image with more pixels than this is a mosaic, and is only ever read by region.
 MAX_DECODED_PIXELS = 150_000_000
 MAX_PIXELS = 2_500_000_000
+MAX_SIDE = 200_000
 MAX_DECODED_FILE_BYTES = 1 << 30
 MAX_FILE_BYTES = 256 << 30
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")

@@ -13,6 +13,7 @@ from cachetools import LRUCache, cachedmethod
 from benthoscope.arrays import Pixels
 from benthoscope.errors import NotFoundError, UnreadableImageError
 from benthoscope.images.decoding import (
+    MAX_SIDE,
     VIPS_OPTIONS,
     colours_of,
     decode,
@@ -25,7 +26,6 @@ from benthoscope.images.pyramid import TILE_PX, Tiles, halve, level_count
 from benthoscope.storage import ObjectStore
 
 _QUALITY = 95
-_MAX_SIDE = 200_000
 _CACHED_TILES = 64
 _LOADERS = {"JPEG": "jpegload", "MPO": "jpegload", "PNG": "pngload", "TIFF": "tiffload"}
 
@@ -51,9 +51,9 @@ def cut_mosaic(path: Path, store: ObjectStore, key: str) -> Iterator[None]:
 
 def _strips(path: Path) -> Iterator[Pixels]:
     with opened(path) as header:
-        if header.format not in _LOADERS or max(header.size) > _MAX_SIDE:
+        if header.format not in _LOADERS or max(header.size) > MAX_SIDE:
             raise UnreadableImageError(
-                f"a mosaic must be a JPEG, PNG or TIFF, with sides of {_MAX_SIDE:,} px at most"
+                f"a mosaic must be a JPEG, PNG or TIFF, with sides of {MAX_SIDE:,} px at most"
             )
         image = _as_rgb(path, _LOADERS[header.format])
         reader = pyvips.Region.new(image)
