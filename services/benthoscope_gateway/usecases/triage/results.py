@@ -74,7 +74,7 @@ def progress_of(session: Session, triage: t.Triage) -> api.TriageProgress:
     with standing_of(session, triage) as standing:
         board = standing.board
         is_seen = (board.cells[~board.is_machine] >= 0).any(axis=0)
-        participants = [_participant(board, *each, triage) for each in enumerate(seats)]
+        participants = [_participant(board, *each) for each in enumerate(seats)]
     decided = results.choices[results.are(ItemState.SETTLED, ItemState.RULED)]
     return api.TriageProgress(
         **{state: results.are(state).sum() for state in ItemState if state != ItemState.GOLD},
@@ -84,7 +84,7 @@ def progress_of(session: Session, triage: t.Triage) -> api.TriageProgress:
     )
 
 
-def _participant(board: Board, agent: int, seat: t.Seat, triage: t.Triage) -> api.Participant:
+def _participant(board: Board, agent: int, seat: t.Seat) -> api.Participant:
     fusion, count = board.fusion, int(board.answer_counts[agent])
     return api.Participant(
         agent=Agent.model_validate(seat.agent),
