@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from benthoscope.errors import BenthoscopeError, describe_invalid
 from benthoscope.images.folders import printable
 from benthoscope_cli.commands import (
-    at_sea,
+    archives,
     classifying,
     connecting,
     converting,
@@ -21,6 +21,7 @@ from benthoscope_cli.commands import (
     triaging,
     tuning,
     volumes,
+    weights,
 )
 
 app = typer.Typer(
@@ -56,8 +57,8 @@ for name, group in (
     ("volume", volumes.app),
     ("user", people.users),
     ("project", people.projects),
-    ("archive", at_sea.archive),
-    ("weights", at_sea.weights),
+    ("archive", archives.app),
+    ("weights", weights.app),
 ):
     app.add_typer(group, name=name)
 

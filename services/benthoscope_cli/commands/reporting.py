@@ -1,8 +1,6 @@
 """`benthoscope report`: a volume's results as a page, as tables, or for OBIS."""
 
-import tempfile
 from pathlib import Path
-from shutil import copyfileobj
 from typing import Annotated
 
 import typer
@@ -38,7 +36,7 @@ def report(
     file_format = _format_of(out, to)
     optics = Optics(laser_spacing_m=laser_spacing, field_of_view_deg=field_of_view)
     outputs.prepare_file(out)
-    with tempfile.TemporaryFile() as written, kept_work(server, data) as client:
+    with kept_work(server, data) as client, outputs.replacing(out) as written:
         volume_id = find_volume(client, volume).id
         if given := optics.model_dump(exclude_none=True):
             client.set_optics(volume_id, client.optics(volume_id).model_copy(update=given))
@@ -49,9 +47,6 @@ def report(
                 # A viewer may still have the report, which says what it lacks.
                 say(f"The frames were not measured. {refusal}")
         notes = client.report_to(written, volume_id, file_format, level)
-        written.seek(0)
-        with out.open("wb") as file:
-            copyfileobj(written, file)
     for note in [*notes, f"Wrote {out}"]:
         say(note)
 

@@ -7,7 +7,7 @@ from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.callers import Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import Paged, PathId, QueryId, Running, Using
-from benthoscope_gateway.usecases import jobs
+from benthoscope_gateway.usecases import jobs, steering
 from benthoscope_gateway.usecases.access import get, visible
 from benthoscope_gateway.usecases.comparison import compare_models
 from benthoscope_gateway.usecases.forecast import forecast
@@ -93,8 +93,8 @@ def get_task(task_id: PathId, using: Using, caller: Viewer) -> Task:
 def cancel_task(task_id: PathId, using: Using, caller: Annotator) -> Task:
     """What has been found so far is kept."""
     with using.db.writing() as session:
-        task = jobs.steerable_task(session, caller, task_id)
-        jobs.cancel(session, task)
+        task = steering.steerable_task(session, caller, task_id)
+        steering.cancel(session, task)
         return Task.model_validate(task)
 
 
@@ -102,6 +102,6 @@ def cancel_task(task_id: PathId, using: Using, caller: Annotator) -> Task:
 def retry_task(task_id: PathId, caller: Annotator, runner: Running) -> Task:
     """Go on from where a failed or cancelled task stopped."""
     with runner.queueing() as session:
-        task = jobs.steerable_task(session, caller, task_id)
-        jobs.retry(session, caller, task)
+        task = steering.steerable_task(session, caller, task_id)
+        steering.retry(session, caller, task)
         return Task.model_validate(task)

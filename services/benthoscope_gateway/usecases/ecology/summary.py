@@ -4,7 +4,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import ecology as api
@@ -12,6 +12,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import FrameCounts, Review
 from benthoscope.api.review import Decision, Status
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.usecases.ecology.audits import latest_audit, show_audit
 from benthoscope_gateway.usecases.ecology.census import Census
 from benthoscope_gateway.usecases.ecology.corrections import ALL, Corrections, Key, corrections_of
@@ -79,7 +80,7 @@ def summarise(
         labels=[*map(abundance, labels)],
         transects=[_transect(name, stretch, labels) for name, stretch in transects.items()],
         audit=show_audit(session, audit, census.frames) if audit else None,
-        notes=_notes(session, volume, tally, corrections),
+        notes=_notes(session, census, tally, corrections),
     )
 
 
@@ -120,19 +121,21 @@ def _spread(densities: Iterable[float | None]) -> api.Spread | None:
 
 
 def _notes(
-    session: Session, volume: t.Volume, tally: api.FrameTally, corrections: Corrections | None
+    session: Session, census: Census, tally: api.FrameTally, corrections: Corrections | None
 ) -> list[str]:
-    regions = (
-        select(func.count(t.Region.id)).join(t.Image).filter_by(volume_id=volume.id, unusable=False)
-    )
+    def count(*conditions: ColumnElement[bool]) -> int:
+        regions = select(func.count(t.Region.id)).where(*conditions)
+        chunks = in_chunks(frame.id for frame in census.frames if frame.is_counted)
+        return sum(session.scalar(regions.where(t.Region.image_id.in_(c))) or 0 for c in chunks)
+
     by_people = (
         select(t.Verdict.id)
         .filter_by(region_id=t.Region.id, decision=Decision.ACCEPT)
         .join(t.Agent)
         .where(t.Agent.kind.in_([AgentKind.PERSON, AgentKind.IMPORTED]))
     )
-    unseen = regions.where(t.Region.status == Status.ACCEPTED, ~by_people.exists())
-    undecided = regions.where(t.Region.status.in_([Status.DISPUTED, Status.UNSURE]))
+    unseen = count(t.Region.status == Status.ACCEPTED, ~by_people.exists())
+    undecided = count(t.Region.status.in_([Status.DISPUTED, Status.UNSURE]))
     counts = {
         "Frames not yet checked for overlap, which counts animals twice": tally.unmeasured,
         "Unreviewed frames, which found densities leave out": tally.unreviewed,
@@ -141,7 +144,7 @@ def _notes(
         and tally.counted - tally.scaled,
         "Frames added after the audit was drawn, which totals leave out": corrections
         and tally.counted - len(corrections.counted.image_ids),
-        "Annotations that only models or programs have accepted": session.scalar(unseen),
-        "Disputed or unsure regions, which are not counted": session.scalar(undecided),
+        "Annotations that only models or programs have accepted": unseen,
+        "Disputed or unsure regions, which are not counted": undecided,
     }
-    return [f"{what}: {count:,}" for what, count in counts.items() if count]
+    return [f"{what}: {n:,}" for what, n in counts.items() if n]
