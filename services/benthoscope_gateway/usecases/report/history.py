@@ -36,6 +36,7 @@ class History:
     triages: list[t.Triage]
     # For each agent: its views, verdicts by decision, triage answers and their seconds.
     work: dict[t.Agent, Counter[str]]
+    imported_verdicts: int
     zones: list[t.Zone]
     optics: Optics
     versions: dict[str, str]
@@ -48,6 +49,7 @@ def history_of(session: Session, volume: t.Volume) -> History:
     models = [session.get_one(t.Model, key) for key in sorted(model_ids)]
     detectors = [model for model in models if model.kind == t.ModelKind.DETECTOR]
     triages = select(t.Triage).filter_by(volume_id=volume.id).order_by(t.Triage.id)
+    verdicts = select(func.count(t.Verdict.id)).filter_by(volume_id=volume.id)
     return History(
         runs=[_run(session, job) for job in jobs[-MOST_RUNS:]],
         earlier_runs=len(jobs[:-MOST_RUNS]),
@@ -59,6 +61,7 @@ def history_of(session: Session, volume: t.Volume) -> History:
         },
         triages=[*session.scalars(triages)],
         work=_work(session, volume),
+        imported_verdicts=session.scalar(verdicts.where(t.Verdict.key.startswith("import-"))) or 0,
         zones=[*session.scalars(select(t.Zone).filter_by(volume_id=volume.id))],
         optics=Optics.model_validate(volume.optics or {}),
         versions={name: version(name) for name in ("benthoscope", "numpy", "scipy")},

@@ -62,8 +62,9 @@ def _run(run: Run, history: History) -> Iterator[str]:
         yield f"Regions were proposed on {images} {how} (job {job.id}, seed {settings.seed})."
     if job.model_id and job.searched_images:
         yield (
-            f"In round {job.round} of job {job.id}, {counted(job.searched_images, 'image')} "
-            f"were searched by a {_detector(history.detectors[job.model_id])}."
+            f"Job {job.id} had {counted(job.round, 'round')} of detection. Its last detector "
+            f"searched {counted(job.searched_images, 'image')}, and was a "
+            f"{_detector(history.detectors[job.model_id])}."
         )
 
 
@@ -86,7 +87,7 @@ def _origin(origin: Origin) -> str:
 
 
 def _by_kind(counts: Mapping[t.Agent, int]) -> str:
-    """Such as "12 by a person (Ada) and 3 by 2 models (a, b)"."""
+    """Such as "12 by 1 person (Ada) and 3 by 2 models (a, b)"."""
     phrases = []
     for kind in AgentKind:
         if own := {agent.name: n for agent, n in counts.items() if agent.kind == kind and n}:
@@ -99,6 +100,8 @@ def _by_kind(counts: Mapping[t.Agent, int]) -> str:
 def _review(survey: Survey, history: History) -> Iterator[str]:
     if verdicts := _by_kind({agent: work["verdicts"] for agent, work in history.work.items()}):
         yield f"Verdicts on regions were given as follows: {verdicts}."
+        if imported := history.imported_verdicts:
+            yield f"Of these, {imported:,} came from imported files or from another server."
         yield "Accepted regions were counted, and disputed or unsure ones were not."
     else:
         yield "No region has been reviewed."
@@ -130,11 +133,13 @@ def _frames(survey: Survey) -> Iterator[str]:
         )
     elif not tally.unmeasured:
         yield "Matching each frame with those before it excluded none for overlap."
-    complete = tally.counted - tally.unreviewed - tally.partial
-    yield (
-        f"Of the {counted(tally.counted, 'counted frame')}, review was complete for {complete:,}, "
-        f"partial for {tally.partial:,} and not begun for {tally.unreviewed:,}."
-    )
+    states = {
+        "complete": tally.counted - tally.unreviewed - tally.partial,
+        "not known to be complete": tally.partial,
+        "not begun": tally.unreviewed,
+    }
+    if reviews := ", and ".join(f"{state} for {n:,}" for state, n in states.items() if n):
+        yield f"Of the {counted(tally.counted, 'counted frame')}, review was {reviews}."
 
 
 def _scale(survey: Survey, history: History) -> Iterator[str]:
@@ -170,7 +175,7 @@ def _estimates(survey: Survey) -> Iterator[str]:
             "Variation between transects is the standard deviation of found density over "
             f"{spread.transects:,} transects."
         )
-    if len(survey.incidences()):
+    if survey.has_curve():
         yield "Labels were accumulated by sample-based rarefaction over the reviewed frames."
 
 

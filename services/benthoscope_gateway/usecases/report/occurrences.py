@@ -126,11 +126,9 @@ class _Rows:
                 yield Sheet.EVENT, {"eventID": event_id, **self._event(frame)}
                 for each in frame.labels:
                     cells = self._occurrence(event_id, each.label_id, urls[frame.id])
-                    present = {"occurrenceStatus": "present", "individualCount": each.count}
-                    yield (
-                        Sheet.OCCURRENCE,
-                        {**cells, **present, **_by(named[frame.id, each.label_id])},
-                    )
+                    by = _by(named[frame.id, each.label_id])
+                    cells |= {"occurrenceStatus": "present", "individualCount": each.count}
+                    yield Sheet.OCCURRENCE, cells | by
                     for measured in self._measurements(frame, each.label_id, each.count):
                         yield Sheet.MEASUREMENT, cells | measured
                 for label in self._absent(frame):

@@ -70,7 +70,6 @@ def _template() -> jinja2.Template:
 def page(session: Session, store: ObjectStore, survey: Survey) -> str:
     history, incidences = history_of(session, survey.volume), survey.incidences()
     sizes, labels_with_sizes = _sizes(survey)
-    has_curve = len(incidences) > 1 and len(survey.reviewed) > 1
     return _template().render(
         survey=survey,
         summary=survey.summary,
@@ -82,7 +81,7 @@ def page(session: Session, store: ObjectStore, survey: Survey) -> str:
         unscaled_bodies=sum(not body.millimetres for body in survey.bodies),
         species=len(incidences),
         uniques=int((incidences == 1).sum()),
-        accumulation=plots.accumulation(*survey.accumulation()) if has_curve else None,
+        accumulation=plots.accumulation(*survey.accumulation()) if survey.has_curve() else None,
         galleries=galleries.galleries(session, store, survey),
         work=_work(survey, history),
         methods=methods(survey, history),
@@ -118,8 +117,7 @@ def _track(survey: Survey) -> Track | None:
     summary, frames = survey.summary, [f for f in survey.census.frames if f.is_counted]
     is_density = summary.all.found_density is not None
     quantity = "Found per m²" if is_density else "Found per frame"
-    labels = [each for each in summary.labels if each.found]
-    shown = [summary.all, *(labels[: _MOST["tracks"]] if len(labels) > 1 else ())]
+    shown = survey.abundances(_MOST["tracks"])
 
     def value(frame: FrameCounts, of: Abundance) -> float:
         area_m2 = frame.area_m2 if is_density else 1
@@ -135,7 +133,7 @@ def _track(survey: Survey) -> Track | None:
     is_map = placed[~np.isnan(values[0])].mean() >= 0.5 and np.ptp(positions[placed], axis=0).any()
     latitudes, longitudes = positions[placed].T
     pictures = [
-        plots.track_map(latitudes, longitudes, own[placed], quantity)
+        plots.track_map(latitudes, longitudes, own[placed], quantity, is_alone=len(shown) == 1)
         if is_map
         else plots.along_the_track(own, quantity)
         for own in values

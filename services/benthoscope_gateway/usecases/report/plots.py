@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _INK, _GREY = "#17657d", "#c4cace"
 _MOST_BARS = 400
+_METRES_PER_DEGREE = 111_200
 
 
 def _plain(axes: "Axes", across: str, up: str) -> None:
@@ -60,7 +61,9 @@ def along_the_track(values: Floats, quantity: str) -> bytes:
     return png(draw, (9, 2.4))
 
 
-def track_map(latitudes: Floats, longitudes: Floats, values: Floats, quantity: str) -> bytes:
+def track_map(
+    latitudes: Floats, longitudes: Floats, values: Floats, quantity: str, is_alone: bool
+) -> bytes:
     """A frame without a value has NaN. A metre is as long across as it is up."""
     east, known = unwrapped(longitudes), ~np.isnan(values)
     stretch = 1 / max(math.cos(math.radians(latitudes.mean())), 0.01)
@@ -75,12 +78,23 @@ def track_map(latitudes: Floats, longitudes: Floats, values: Floats, quantity: s
         beyond = "max" if values[known].max() > top else "neither"
         axes.figure.colorbar(dots, label=quantity, extend=beyond)
         axes.set_aspect(stretch, adjustable="datalim")
-        axes.locator_params(nbins=5)
+        axes.locator_params(nbins=4)
+        axes.margins(0.12)
+        _scale_bar(axes, east.min(), max(np.ptp(east), np.ptp(latitudes) * stretch), stretch)
         axes.xaxis.set_major_formatter(lambda at, _: _degrees(wrapped(at), "EW"))
         axes.yaxis.set_major_formatter(lambda at, _: _degrees(at, "NS"))
         _plain(axes, "", "")
 
-    return png(draw, (9, 4))
+    return png(draw, (9, 4.5) if is_alone else (5.4, 4))
+
+
+def _scale_bar(axes: "Axes", west: float, span_deg: float, stretch: float) -> None:
+    metres_per_deg = _METRES_PER_DEGREE / stretch
+    metres = 10 ** math.floor(math.log10(max(span_deg * metres_per_deg / 2, 0.01)))
+    east, at_the_foot = west + metres / metres_per_deg, axes.get_xaxis_transform()
+    axes.plot([west, east], [0.035] * 2, "k", transform=at_the_foot, solid_capstyle="butt")
+    length = f"{metres / 1000:g} km" if metres >= 1000 else f"{metres:g} m"
+    axes.text(east, 0.035, f" {length}", transform=at_the_foot, va="center", size=9)
 
 
 def _degrees(angle: float, sides: str) -> str:

@@ -12,7 +12,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.ecology import FrameCounts, Review, Summary
+from benthoscope.api.ecology import Abundance, FrameCounts, Review, Summary
 from benthoscope.api.review import Status
 from benthoscope.arrays import Floats, Ints
 from benthoscope.ecology.accumulation import rarefy
@@ -55,6 +55,14 @@ class Survey:
     def area_m2(self, frame: FrameCounts) -> float | None:
         """As in the summary, there are no densities until overlap has been looked for."""
         return frame.area_m2 if self.summary.area_m2 else None
+
+    def abundances(self, most: int) -> list[Abundance]:
+        """Of all, then of the most found labels. A sole label is all that there is."""
+        labels = self.summary.labels
+        return labels if len(labels) == 1 else [self.summary.all, *labels[:most]]
+
+    def has_curve(self) -> bool:
+        return len(self.reviewed) > 1 and len(self.incidences()) > 1
 
     def incidences(self) -> Ints:
         """For each label, the reviewed frames that have it. Being unlabelled is no species."""

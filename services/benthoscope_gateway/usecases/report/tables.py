@@ -51,9 +51,10 @@ def _counts(survey: Survey) -> Rows:
     )
     for frame in frames:
         own = {each.label_id: each.count for each in frame.labels}
+        taken_at = frame.taken_at.isoformat() if frame.taken_at else None
         counts = [frame.found, *(own.get(label.label_id, 0) for label in labels)]
         yield (
-            *(frame.filename, frame.transect, frame.taken_at and frame.taken_at.isoformat()),
+            *(frame.filename, frame.transect, taken_at),
             *(frame.latitude, frame.longitude, frame.depth_m, frame.review),
             *map(int, (frame.is_counted, frame.unusable, frame.is_measured)),
             *(filenames.get(frame.overlaps_id), *_rounded(frame.area_m2), frame.scale_source),
@@ -81,8 +82,8 @@ def _transects(survey: Survey) -> Rows:
     names = [each.name for each in (survey.summary.all, *survey.summary.labels)]
     yield "transect", "reviewed_frames", "area_m2", "label", "found", "found_per_m2"
     for each in survey.summary.transects:
-        by_label = each.found_density_by_label or [None] * len(each.found_by_label)
-        densities = _rounded(each.found_density, *by_label)
+        unknown = [None] * len(each.found_by_label)
+        densities = _rounded(each.found_density, *(each.found_density_by_label or unknown))
         for figures in zip(names, [each.found, *each.found_by_label], densities, strict=True):
             yield each.name, each.frames, *_rounded(each.area_m2), *figures
 

@@ -19,9 +19,9 @@ def figure(number: float) -> str:
 
 
 def _places(interval: Interval) -> int:
-    """As many as its width can back."""
+    """As many as its width can back: a margin of 0.5 has one digit, and one of 0.25 two."""
     width = interval.high - interval.low
-    return _decimals(width / 2, 2) if width > 1e-9 else _decimals(interval.value, 3)
+    return _decimals(width / 6, 1) if width > 1e-9 else _decimals(interval.value, 3)
 
 
 def parts(interval: Interval, whole: bool = False) -> tuple[str, str, str]:
@@ -31,12 +31,15 @@ def parts(interval: Interval, whole: bool = False) -> tuple[str, str, str]:
     return value, low, high
 
 
-def margin(interval: Interval, whole: bool = False) -> str | None:
-    """To follow a ±. Misses make an interval longer above, and then one margin would mislead."""
+def margin(interval: Interval, whole: bool = False) -> str:
+    """Misses make an interval longer above, and then one margin for both sides would mislead."""
     below, above = interval.value - interval.low, interval.high - interval.value
-    if min(below, above) <= 0.8 * max(below, above):
-        return None
-    return f"{max(below, above):,.{0 if whole else _places(interval)}f}"
+    places = 0 if whole else _places(interval)
+    if max(below, above) < 1e-9:
+        return ""
+    if min(below, above) > 0.8 * max(below, above):
+        return f"± {max(below, above):,.{places}f}"
+    return f"+{above:,.{places}f} \N{MINUS SIGN}{below:,.{places}f}"
 
 
 def duration(seconds: float) -> str:
