@@ -5,18 +5,21 @@ import { queryClient } from "../api/queries";
 import { can } from "../api/session";
 import { counted } from "../ui/format";
 import { Pending, Placeholder } from "../ui/states";
+import { type Draft, useDrafts } from "./drafts";
 import { type Audit, sampleQuery, type Unit, unitNoun } from "./queries";
 import { UnitView } from "./UnitView";
 
 export function AuditPage() {
   const query = useQuery(sampleQuery(Number(useParams().auditId)));
+  // Read beside the query, so that a draft goes in the very render in which its reply shows.
+  const drafts = useDrafts((state) => state.drafts);
   if (!can("annotator")) return <Placeholder title="A viewer cannot audit" />;
   if (!query.data) return <Pending query={query} what="the audit" />;
-  return <Sample key={query.data.audit.id} {...query.data} />;
+  return <Sample key={query.data.audit.id} {...query.data} drafts={drafts} />;
 }
 
 /** She can go back, but not past an unfinished unit: with one skipped, the rest are not random. */
-function Sample({ audit, units }: { audit: Audit; units: Unit[] }) {
+function Sample({ audit, units, drafts }: { audit: Audit; units: Unit[]; drafts: Draft[] }) {
   const [chosenId, choose] = useState<number>();
   const due = units.find(({ is_done }) => !is_done);
   const unit = units.find(({ id }) => id === chosenId) ?? due;
@@ -48,6 +51,7 @@ function Sample({ audit, units }: { audit: Audit; units: Unit[] }) {
     <UnitView
       key={unit.id}
       {...{ audit, unit, next }}
+      draft={drafts.find(({ unitId }) => unitId === unit.id)}
       place={[at + 1, units.length]}
       onStep={(by) => (by < 0 ? at > 0 : unit.is_done) && choose(units[at + by]?.id)}
       onFinished={goOnIfAgreed}

@@ -1,4 +1,4 @@
-import { type PointerEvent, useState } from "react";
+import { type PointerEvent, useRef, useState } from "react";
 import { useReviewTree } from "../labels/levels";
 import { Ring } from "../viewer/Ring";
 import { followDrag, pointOf } from "../viewer/Rings";
@@ -18,10 +18,13 @@ export function MarkLayer({ unit, marking, scale }: Props) {
   const [held, setHeld] = useState<Held>();
   const { left, top, right, bottom } = unit.tile;
 
+  // A reply may come during a drag, and what is dropped must build on its revision.
+  const latest = useRef(marking);
+  latest.current = marking;
   function drop({ mark, index }: Held) {
-    if (index === undefined) return marking.add(mark);
-    marking.replace(index, mark);
-    marking.select(index);
+    if (index === undefined) return latest.current.add(mark);
+    latest.current.replace(index, mark);
+    latest.current.select(index);
   }
   function hold(
     event: PointerEvent<SVGElement>,

@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from "react";
 import { queryClient } from "../api/queries";
 import { changeFrames } from "../frames/queries";
 import { LabelPanel } from "../labels/LabelPanel";
+import { useReviewTree } from "../labels/levels";
 import { DialogButton } from "../ui/DialogButton";
 import { counted, number } from "../ui/format";
 import {
@@ -17,7 +18,7 @@ import {
 } from "../ui/keys";
 import { useBoost } from "../ui/preferences";
 import { type Focus, PAN_PX, type ViewControl, Viewport, zoomShortcuts } from "../viewer/Viewport";
-import { marksSaved } from "./drafts";
+import { type Draft, marksSaved } from "./drafts";
 import { MarkLayer } from "./MarkLayer";
 import { type Audit, sampleQuery, type Unit, unitNoun } from "./queries";
 import { useMarks } from "./useMarks";
@@ -29,6 +30,7 @@ const TILE_MARGIN = 1.06;
 type Props = {
   audit: Audit;
   unit: Unit;
+  draft?: Draft;
   next?: Unit;
   place: [position: number, of: number];
   onStep: (by: number) => void;
@@ -42,8 +44,9 @@ function focusOn({ id, tile, image_width, image_height }: Unit, fits = 0): Focus
   return { x: tile.left + width / 2, y: tile.top + height / 2, side, key: `${id} ${fits}` };
 }
 
-export function UnitView({ audit, unit, next, place: [position, of], onStep, onFinished }: Props) {
-  const marking = useMarks(audit.id, unit);
+export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }: Props) {
+  const [position, of] = place;
+  const marking = useMarks(audit.id, unit, draft);
   const view = useRef<ViewControl>(null);
   const [fits, setFits] = useState(0);
   const [isSeen, setSeen] = useState(false);
@@ -53,6 +56,8 @@ export function UnitView({ audit, unit, next, place: [position, of], onStep, onF
     return () => clearInterval(timer);
   }, []);
   const focus = focusOn(unit, fits);
+  const hasLabels = useReviewTree().offered.length > 0;
+  const unlabelled = hasLabels ? marking.marks.filter(({ label_id }) => !label_id).length : 0;
   const mayGoOn = isSeen && !marking.isFinishing;
 
   function goOn() {
@@ -117,6 +122,11 @@ export function UnitView({ audit, unit, next, place: [position, of], onStep, onF
           {adviceOn(unit, marking.unmarked.length, !!focus)}
         </output>
         <LabelPanel volumeId={audit.volume_id} blind onPick={marking.label} />
+        {unlabelled > 0 && (
+          <p className="warning">
+            ⚠ {counted(unlabelled, "mark")} without a label will count for no label’s total.
+          </p>
+        )}
         <ShortcutList title="Marks" shortcuts={editing} />
         <p className="muted">Click a mark to move, relabel or remove it.</p>
         <DialogButton
@@ -141,7 +151,7 @@ export function UnitView({ audit, unit, next, place: [position, of], onStep, onF
 
 function adviceOn({ is_done }: Unit, unmarked: number, isTile: boolean): string {
   if (!is_done) {
-    const where = isTile ? " whose centre is in the bright tile" : "";
+    const where = isTile ? " whose centre is in the outlined tile" : "";
     return `Mark every animal${where}: click it, or drag outward from its centre.`;
   }
   return unmarked

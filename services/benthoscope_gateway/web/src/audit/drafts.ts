@@ -6,7 +6,13 @@ import { queryClient } from "../api/queries";
 import { notify } from "../ui/notices";
 import { type Mark, sampleQuery, type Unit } from "./queries";
 
-type Draft = { auditId: number; unitId: number; marks: Mark[]; is_done: boolean; revision: number };
+export type Draft = {
+  auditId: number;
+  unitId: number;
+  marks: Mark[];
+  is_done: boolean;
+  revision: number;
+};
 
 const RETRY_MS = 1000;
 const TIMEOUT_MS = 30_000;

@@ -5,13 +5,12 @@ import { useCurrentLabel } from "../labels/labels";
 import { clamp, tenths } from "../ui/numbers";
 import { MIN_RADIUS, NEW_RADIUS } from "../viewer/useCircles";
 import type { Point } from "../viewer/Viewport";
-import { marksSaved, saveMarks, useDrafts } from "./drafts";
+import { type Draft, marksSaved, saveMarks } from "./drafts";
 import type { Mark, Unit } from "./queries";
 
 export type Marks = ReturnType<typeof useMarks>;
 
-export function useMarks(auditId: number, unit: Unit) {
-  const draft = useDrafts(({ drafts }) => drafts.find(({ unitId }) => unitId === unit.id));
+export function useMarks(auditId: number, unit: Unit, draft?: Draft) {
   const { marks } = draft ?? unit;
   const [history, setHistory] = useState<Mark[][]>([]);
   const [selected, select] = useState<number>();
@@ -29,7 +28,7 @@ export function useMarks(auditId: number, unit: Unit) {
     select(undefined);
   }
   function replace(index: number, mark: Mark) {
-    change(marks.with(index, inside(mark)));
+    change(marks.map((each, at) => (at === index ? inside(mark) : each)));
   }
   const isTaken = (found: Mark) => marks.some(({ x, y }) => x === found.x && y === found.y);
   return {
