@@ -40,7 +40,7 @@ export function AuditCard({ volumeId, ...rest }: PrecisionProps & { volumeId: nu
         <p>
           To turn found counts into totals, mark every animal in a random sample of images, or of
           tiles if they are large. Starting freezes the found counts, so it is best done after your
-          review.
+          review.{frames.unmeasured > 0 && " It can start once overlap has been checked."}
         </p>
         {mayStart && (
           <Form send={start}>

@@ -5,7 +5,6 @@ import { isActive, queryClient, volumeQuery } from "../api/queries";
 import { can } from "../api/session";
 import { TaskProgress } from "../pages/TaskProgress";
 import { counted } from "../ui/format";
-import { Notes } from "../ui/Notes";
 
 type Props = { volume: Schemas["Volume"]; unmeasured: number; isCurrent: boolean };
 
@@ -54,7 +53,12 @@ export function Measuring({ volume: { id, task }, unmeasured, isCurrent }: Props
           )}
         </div>
       )}
-      {isOwn && <Notes notes={task.notes} />}
+      {isOwn &&
+        task.notes.map((note) => (
+          <p key={note} className="muted">
+            {note}.
+          </p>
+        ))}
     </>
   );
 }

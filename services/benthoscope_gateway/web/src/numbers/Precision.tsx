@@ -37,7 +37,9 @@ export function Precision({
     const size = audit.done + more;
     return (
       <>
-        <td>{more > 0 ? counted(more, `more ${unitNoun(audit)}`) : "✓ Reached"}</td>
+        <td className="words">
+          {more > 0 ? counted(more, `more ${unitNoun(audit)}`) : "✓ Reached"}
+        </td>
         <td>
           {mayEnlarge && size > audit.size && (
             <button type="button" disabled={enlarge.isPending} onClick={() => enlarge.mutate(size)}>
@@ -58,7 +60,7 @@ export function Precision({
             options={PRECISIONS.map((share) => [share, `± ${percent(share)}`])}
             onChange={(share) => setPrecision(Number(share))}
           />
-          <table className="figures" aria-label="Precision">
+          <table className="figures needs" aria-label="Precision">
             <tbody>
               {rows.map(
                 ({ key, name, more_units }) =>

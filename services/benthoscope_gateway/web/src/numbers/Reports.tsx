@@ -19,25 +19,24 @@ export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: s
         }),
         `${volume.name} ${suffix}`,
       ),
+    meta: { showsError: true },
   });
   return (
-    <>
-      <section className="card formats">
-        <h2>Report</h2>
-        {REPORTS.map((report) => (
-          <div className="row" key={report[0]}>
-            <p className="spacer">{report[3]}</p>
-            <button
-              type="button"
-              disabled={download.isPending}
-              onClick={() => download.mutate(report)}
-            >
-              Download {report[1]}
-            </button>
-          </div>
-        ))}
-      </section>
-      <Notes notes={download.data ?? []} />
-    </>
+    <section className="card formats">
+      <h2>Report</h2>
+      {REPORTS.map((report) => (
+        <div className="row" key={report[0]}>
+          <p className="spacer">{report[3]}</p>
+          <button
+            type="button"
+            disabled={download.isPending}
+            onClick={() => download.mutate(report)}
+          >
+            Download {report[1]}
+          </button>
+        </div>
+      ))}
+      <Notes notes={download.data ?? []} error={download.error} />
+    </section>
   );
 }
