@@ -6,18 +6,11 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
+from browser.pointing import on_screen
 from support.browsing import middle
 from support.surveys import proposals, verdict
 
 pytestmark = pytest.mark.browser
-
-
-def on_screen(page, x, y):
-    return page.locator(".viewport svg > g").evaluate(
-        "(layer, [x, y]) => { const p = new DOMPoint(x, y).matrixTransform(layer.getScreenCTM());"
-        " return [p.x, p.y]; }",
-        [x, y],
-    )
 
 
 def bare_spot(regions, near):
