@@ -22,7 +22,9 @@ _BATCH = 1000
 def measure(attempt: Attempt) -> None:
     """What is left is read from the track each time, so it follows whatever changes meanwhile."""
     with attempt.transaction() as (_, task):
-        volume_id, done = task.volume_id, task.done
+        volume_id, done, has_begun = task.volume_id, task.done, task.options.get("has_begun")
+    if not has_begun:
+        _forget_unreadable(attempt, volume_id)
     with attempt.backends.db.reading() as session:
         track = track_of(session, volume_id)
     waiting = [index for index, place in enumerate(track) if not place.is_measured]
@@ -31,7 +33,7 @@ def measure(attempt: Attempt) -> None:
         for place in track[max(seen, index - NEIGHBOURS) : index]:
             follower.remember(place.image.id, _look(attempt, place.image.id)[0])
         image, seen, done = track[index].image, index + 1, done + 1
-        features, spots, is_readable = _look(attempt, image.id)
+        features, spots = _look(attempt, image.id)
         motions = follower.follow(image.id, features)
         with attempt.transaction() as (session, task):
             session.execute(delete(t.Overlap).filter_by(image_id=image.id))
@@ -41,31 +43,46 @@ def measure(attempt: Attempt) -> None:
             )
             measured = {"measured_after": track[index].after, "spots": spots}
             session.execute(update(t.Image).filter_by(id=image.id).values(measured))
-            if not is_readable:
+            if spots is None:
                 _note_unreadable(task, image.filename)
             attempt.report(task, done, total)
     if not waiting:
         _finish(attempt, volume_id)
 
 
-def _look(attempt: Attempt, image_id: int) -> tuple[Features | None, list[Spot], bool]:
-    """Also whether it could be read."""
+def _forget_unreadable(attempt: Attempt, volume_id: int) -> None:
+    """They may be back. If so, the images after them have something new to be compared with."""
+    lost = select(t.Image.id).filter_by(volume_id=volume_id, spots=None)
+    with attempt.backends.db.reading() as session:
+        lost_ids = {*session.scalars(lost.where(t.Image.measured_after.is_not(None)))}
+        ids = [place.image.id for place in track_of(session, volume_id)] if lost_ids else []
+    again = {i for n, own in enumerate(ids) if own in lost_ids for i in ids[n : n + 1 + NEIGHBOURS]}
+    with attempt.transaction() as (session, task):
+        if again:
+            session.execute(
+                update(t.Image), [{"id": i, "measured_after": None} for i in sorted(again)]
+            )
+        task.options = task.options | {"has_begun": True}
+
+
+def _look(attempt: Attempt, image_id: int) -> tuple[Features | None, list[Spot] | None]:
+    """The spots are None if it cannot be read."""
     with attempt.backends.db.reading() as session:
         image = session.get(t.Image, image_id)
     if image is None or is_mosaic(image.width, image.height):
-        return None, [], True
+        return None, []
     try:
         pixels = decode(b"".join(image_chunks(attempt.backends.store, image.key, image.sha256)))
     except UnreadableImageError:
-        return None, [], False
-    return features_of(pixels), find_spots(pixels), True
+        return None, None
+    return features_of(pixels), find_spots(pixels)
 
 
 def _note_unreadable(task: t.Task, filename: str) -> None:
     first, count = task.options.get("unreadable", (filename, 0))
     task.options = task.options | {"unreadable": [first, count + 1]}
     task.notes = [
-        f"{count + 1:,} images, such as {first}, could not be read. They are taken to overlap nothing"
+        f"{count + 1:,} images, such as {first}, could not be read, and so overlap nothing"
     ]
 
 

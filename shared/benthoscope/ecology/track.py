@@ -62,6 +62,12 @@ def shared_part(motion: Motion, earlier_aspect: float, aspect: float) -> float:
     return min(1, area / min(aspect, zoom**2 * earlier_aspect))
 
 
+def _is_central(motion: Motion, earlier_aspect: float, aspect: float) -> bool:
+    """A shortcut for most frames: a circle in the one reaches deep into a circle in the other."""
+    radii = abs(motion.turn) * min(1, earlier_aspect) / 2, min(1, aspect) / 2
+    return abs(motion.shift) < sum(radii) - min(radii) / 2
+
+
 def _corners(aspect: float) -> list[complex]:
     corner = complex(0.5, aspect / 2)
     return [corner, -corner.conjugate(), -corner, corner.conjugate()]
@@ -83,7 +89,10 @@ def overlapped(steps: Iterable[Step]) -> Iterator[int | None]:
                     counted.setdefault(counted_id, (moved, aspect))
         found = None
         for counted_id, (motion, aspect) in reversed(counted.items()):
-            if shared_part(motion, aspect, step.aspect) > SLIVER:
+            if (
+                _is_central(motion, aspect, step.aspect)
+                or shared_part(motion, aspect, step.aspect) > SLIVER
+            ):
                 found = counted_id
                 break
         if found is None and step.is_usable:

@@ -1,9 +1,9 @@
 """A volume's images as samples of the seabed."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from collections.abc import Iterator, Sequence
-from functools import cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from sqlalchemy import select, update
@@ -24,6 +24,7 @@ _SHORTEST_PX = 1
 _HIGHEST_M = 100
 # A row with the columns above. A table's objects would take several times as long to load.
 _Row = Any
+_Plain: Any = namedtuple("_Plain", _COLUMNS)  # type: ignore[misc]
 
 
 class Place(NamedTuple):
@@ -46,28 +47,31 @@ def optics_of(volume: t.Volume) -> Optics:
 def track_of(session: Session, volume_id: int) -> list[Place]:
     """By transect, then by time, then by name. Images without a time come last."""
     columns = (getattr(t.Image, name) for name in _COLUMNS)
-    rows = session.execute(select(*columns).where(t.Image.volume_id == volume_id)).all()
-    transect_order = cache(lambda name: (_natural(name), name))
-
-    def transect(row: _Row) -> str:
+    rows = session.connection().execute(select(*columns).where(t.Image.volume_id == volume_id))
+    transects = defaultdict(list)
+    for row in map(_Plain._make, rows):
         # A video's frames are named as if it were a folder.
-        return str(row.transect or row.filename.rpartition("/")[0])
-
-    def order(row: _Row) -> tuple[Any, ...]:
-        taken_at, name = row.taken_at, row.filename
-        time = taken_at is None, taken_at or 0, row.video_time_s or 0
-        return transect_order(transect(row)), *time, _natural(name), name
-
+        transects[row.transect or row.filename.rpartition("/")[0]].append(row)
     track, after = [], ""
-    for row in sorted(rows, key=order):
-        track.append(Place(row, transect(row) or None, after))
-        after = (after + row.sha256[:8])[-8 * NEIGHBOURS :]
+    for transect in sorted(transects, key=_natural):
+        for _, at_once in groupby(sorted(transects[transect], key=_time), _time):
+            for row in _by_name([*at_once]):
+                track.append(Place(row, transect or None, after))
+                after = (after + row.sha256[:8])[-8 * NEIGHBOURS :]
     return track
 
 
-def _natural(name: str) -> str:
+def _time(row: _Row) -> tuple[Any, ...]:
+    return row.taken_at is None, row.taken_at, row.video_time_s or 0
+
+
+def _by_name(rows: list[_Row]) -> list[_Row]:
+    return sorted(rows, key=lambda row: _natural(row.filename)) if len(rows) > 1 else rows
+
+
+def _natural(name: str) -> tuple[str, str]:
     """Sorts frame9 before frame10."""
-    return _NUMBER.sub(lambda number: number[0].zfill(20), name.casefold())
+    return _NUMBER.sub(lambda number: number[0].zfill(20), name.casefold()), name
 
 
 def frames_of(session: Session, volume: t.Volume) -> list[Frame]:
@@ -90,7 +94,7 @@ def _with_overlap(session: Session, volume_id: int) -> Iterator[tuple[Place, int
         .order_by(t.Overlap.id)
     )
     links: dict[int, list[tuple[int, Motion]]] = defaultdict(list)
-    for image_id, earlier_id, motion in session.execute(stored):
+    for image_id, earlier_id, motion in session.connection().execute(stored):
         links[image_id].append((earlier_id, Motion.of(motion)))
     track = track_of(session, volume_id)
     steps = (
