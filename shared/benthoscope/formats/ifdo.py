@@ -13,6 +13,7 @@ from ifdo.models import ImageAnnotation, ImageData, ImageSetHeader
 from pydantic import BaseModel, Field
 
 from benthoscope.api.catalogue import Metadata
+from benthoscope.api.fields import MAX_NAME
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.coco import UNLABELLED
 from benthoscope.formats.documents import validating
@@ -78,7 +79,7 @@ def parse(document: object) -> MarkedImages:
     for name, item in ifdo.image_set_items.items():
         assert isinstance(item, ImageData)
         with validating(name):
-            marked.images[name] = _facts(item)
+            marked.images[name] = _facts(item, _event(entries[name][0]))
         own_labels, own_creators = _declared(item)
         for index, annotation in enumerate(item.image_annotations or []):
             if annotation.frames:
@@ -119,7 +120,14 @@ def _named(key: str, own: Mapping[str, str], shared: Mapping[str, str], nothing:
     return "" if name == nothing else name
 
 
-def _facts(item: ImageData | ImageSetHeader) -> ImageFacts:
+def _event(entry: Mapping[str, Any]) -> str | None:
+    """An image's own station or deployment. The header's would make one transect of all."""
+    event = entry.get("image-event")
+    name = event.get("name") if isinstance(event, dict) else event
+    return plain(str(name or ""))[:MAX_NAME].strip() or None
+
+
+def _facts(item: ImageData | ImageSetHeader, transect: str | None = None) -> ImageFacts:
     above_sea = item.image_altitude_meters
     metadata = Metadata(
         taken_at=item.image_datetime,
@@ -128,6 +136,7 @@ def _facts(item: ImageData | ImageSetHeader) -> ImageFacts:
         depth_m=None if above_sea is None else -above_sea,
         altitude_m=item.image_meters_above_ground,
         area_m2=item.image_area_square_meters,
+        transect=transect,
     )
     url = item.image_handle if is_url(item.image_handle or "") else None
     return ImageFacts(None, metadata, url, item.image_uuid, item.image_hash_sha256)
@@ -212,6 +221,7 @@ def _item(facts: ImageFacts) -> dict[str, Any]:
         "image-altitude-meters": None if known.depth_m is None else -known.depth_m,
         "image-meters-above-ground": known.altitude_m,
         "image-area-square-meters": known.area_m2,
+        "image-event": known.transect and {"name": known.transect},
     }
 
 

@@ -17,6 +17,9 @@ _VALUES = (
     "depth",
     "distance_to_ground|SUB_distance",
     "area",
+    "metres_per_px|meters_per_px|metres_per_pixel|meters_per_pixel|m_per_px|m_per_pixel",
+    "mm_per_px|mm_per_pixel",
+    "transect|transect_id|transect_name|station|station_id|station_name",
 )
 _ANY_VALUE = "|".join(["taken_at, lat, lng or other metadata", *_VALUES])
 _LABEL = "label|labels|label_name|class|concept"
@@ -37,6 +40,7 @@ LABEL_COLUMNS = Columns(
 
 def metadata_in(row: Row, depth_m: float | None, height: str) -> Metadata:
     """For any table with our names for time and position. `height` is above the seabed."""
+    mm_per_px = row.optional_number("mm_per_px")
     with validating("a value is out of range"):
         return Metadata(
             taken_at=row.time("taken_at"),
@@ -45,6 +49,10 @@ def metadata_in(row: Row, depth_m: float | None, height: str) -> Metadata:
             depth_m=depth_m,
             altitude_m=row.optional_number(height),
             area_m2=row.optional_number("area"),
+            metres_per_px=row.optional_number("metres_per_px")
+            if mm_per_px is None
+            else mm_per_px / 1000,
+            transect=row.words("transect") if row.has("transect") else None,
         )
 
 
