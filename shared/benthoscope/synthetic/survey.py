@@ -1,4 +1,4 @@
-"""A generated survey with planted animals, for the demo and the tests."""
+"""Seabed, animals and a camera, and a survey of frames that have nothing in common."""
 
 import json
 from pathlib import Path
@@ -42,13 +42,15 @@ def draw_animal(scene: Floats, mark: Mark, rng: np.random.Generator) -> None:
     cv2.fillPoly(scene, [polygon], (colour * tint).tolist())
 
 
-def photograph(scene: Floats, caption: str, rng: np.random.Generator) -> Pixels:
+def photograph(
+    scene: Floats, caption: str, rng: np.random.Generator, lasers_px: float | None = None
+) -> Pixels:
     """Add what a camera adds: blur, vignetting, two lasers, noise and burnt-in text."""
     height, width = scene.shape[:2]
     y, x = np.arange(height, dtype=np.float32)[:, None], np.arange(width, dtype=np.float32)
     light = 1.1 - 1.1 * ((x / width - 0.5) ** 2 + (y / height - 0.5) ** 2)
     picture = cv2.GaussianBlur(scene, (0, 0), 0.7) * light[..., None]
-    spacing = width * rng.uniform(0.08, 0.12)
+    spacing = lasers_px / 2 if lasers_px else width * rng.uniform(0.08, 0.12)
     for laser_x in (width / 2 - spacing, width / 2 + spacing):
         picture[..., 0] += (
             190 * np.exp(-((x - laser_x) ** 2) / 32) * np.exp(-((y - height / 2) ** 2) / 32)
@@ -78,18 +80,26 @@ def write_survey(
     """Write `folder`/images, and the planted animals to `folder`/truth.json as COCO."""
     rng = np.random.default_rng(seed)
     (folder / "images").mkdir(parents=True, exist_ok=True)
-    entries, boxes = [], []
+    truth = {}
     for number in range(1, images + 1):
         filename = f"frame-{number:04}.jpg"
         scene = sediment(*size_hw, rng)
-        for mark in place_animals(filename, size_hw, int(rng.integers(2, 7)), rng):
+        truth[filename] = place_animals(filename, size_hw, int(rng.integers(2, 7)), rng)
+        for mark in truth[filename]:
             draw_animal(scene, mark, rng)
+        pixels = photograph(scene, f"DIVE 7  FRAME {number:04}", rng)
+        (folder / "images" / filename).write_bytes(encode_jpeg(pixels))
+    write_truth(folder, truth, size_hw)
+
+
+def write_truth(folder: Path, marks: dict[str, list[Mark]], size_hw: tuple[int, int]) -> None:
+    entries, boxes = [], []
+    for number, (filename, own) in enumerate(marks.items(), start=1):
+        for mark in own:
             box = [mark.x - mark.r, mark.y - mark.r, 2 * mark.r, 2 * mark.r]
             boxes.append(
                 {"image_id": number, "category_id": LABELS.index(mark.label) + 1, "bbox": box}
             )
-        pixels = photograph(scene, f"DIVE 7  FRAME {number:04}", rng)
-        (folder / "images" / filename).write_bytes(encode_jpeg(pixels))
         entries.append(
             {"id": number, "file_name": filename, "height": size_hw[0], "width": size_hw[1]}
         )
