@@ -49,6 +49,7 @@ def track_of(session: Session, volume_id: int) -> list[Place]:
     columns = (getattr(t.Image, name) for name in _COLUMNS)
     rows = session.connection().execute(select(*columns).where(t.Image.volume_id == volume_id))
     transects = defaultdict(list)
+    row: _Row
     for row in map(_Plain._make, rows):
         # A video's frames are named as if it were a folder.
         transects[row.transect or row.filename.rpartition("/")[0]].append(row)
