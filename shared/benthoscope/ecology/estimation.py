@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from benthoscope.arrays import Floats, Ints
+from benthoscope.arrays import Ints
 
 _QUANTILE = 0.975
 
@@ -28,62 +28,74 @@ class Coverage(NamedTuple):
     width_ratio: float | None  # of their mean width to that from the sample alone
 
 
-def corrected_total(predicted: float, units: int, errors: Ints) -> Estimate:
-    """`predicted` sums all units. `errors` has each audited unit's count less its prediction."""
-    value = predicted + units * float(errors.mean())
-    below, above = _margins(errors, len(errors), units)
+class Frozen(NamedTuple):
+    """The machine's counts on all units."""
+
+    units: int
+    total: float
+    sd: float  # between units
+
+
+def corrected_total(frozen: Frozen, errors: Ints) -> Estimate:
+    """`errors` has each audited unit's count less its frozen one."""
+    value = frozen.total + frozen.units * float(errors.mean())
+    below, above = _margins(frozen, errors, len(errors))
     return Estimate(max(value, 0), max(value - below, 0), max(value + above, 0))
 
 
-def recall(total: float, units: int, missed: Ints) -> Estimate:
+def recall(frozen: Frozen, total: float, missed: Ints) -> Estimate:
     """`missed` has each audited unit's animals that had not been found."""
-    misses = corrected_total(0, units, missed)
+    misses = corrected_total(frozen._replace(total=0), missed)
     found = max(total - misses.value, 0)
     value, high, low = (found / (found + each) if found else 0 for each in misses)
     return Estimate(value, low, high)
 
 
-def units_needed(margin: float, units: int, errors: Ints) -> int:
+def units_needed(frozen: Frozen, errors: Ints, margin: float) -> int:
     """For an interval of that half width, if further units turn out like these."""
 
     def is_enough(size: int) -> bool:
-        return sum(_margins(errors, size, units)) <= 2 * margin
+        return sum(_margins(frozen, errors, size)) <= 2 * margin
 
-    return len(errors) + bisect.bisect_left(range(len(errors), units), True, key=is_enough)
+    return len(errors) + bisect.bisect_left(range(len(errors), frozen.units), True, key=is_enough)
 
 
-def _margins(errors: Ints, size: int, units: int) -> tuple[float, float]:
+def _margins(frozen: Frozen, errors: Ints, size: int) -> tuple[float, float]:
     """Below and above the total, for a sample of `size` that has the moments of `errors`."""
-    if size >= units:
+    if size >= frozen.units:
         return 0, 0
-    t = special.stdtrit(size - 1, _QUANTILE)
     misses, surplus = np.maximum(errors, 0), np.maximum(-errors, 0)
-    less, more = _gamma_margins(misses, size, t)
-    less_surplus, more_surplus = _gamma_margins(surplus, size, t)
+    # A sample may hold none of the worst units. One may miss as many as units differ by.
+    less, more = _gamma_margins(misses, size, frozen.sd)
+    less_surplus, more_surplus = _gamma_margins(surplus, size, 0)
     # A unit has misses or a surplus and never both, so the two sums err in opposite ways.
-    joint = t * math.sqrt(2 * size * misses.mean() * surplus.mean())
-    to_the_survey = math.sqrt(units * (units - size)) / size
+    joint = special.ndtri(_QUANTILE) * math.sqrt(2 * size * misses.mean() * surplus.mean())
+    to_the_survey = math.sqrt(frozen.units * (frozen.units - size)) / size
     return (
         to_the_survey * math.hypot(less, more_surplus, joint),
         to_the_survey * math.hypot(more, less_surplus, joint),
     )
 
 
-def _gamma_margins(counts: Ints, size: int, t: float) -> tuple[float, float]:
-    """Of their sum. Even a sample without any leaves room for some."""
-    total, tail = size * float(counts.mean()), special.ndtr(-t)
+def _gamma_margins(counts: Ints, size: int, unseen: float) -> tuple[float, float]:
+    """Of their sum. The upper one allows for one more clump, of at least the size `unseen`."""
+    total = size * float(counts.mean())
     clump = max(counts.var(ddof=1) / counts.mean(), 1) if total else 1
-    low = clump * special.gammaincinv(total / clump, tail) if total else 0
-    return total - low, clump * special.gammaincinv(total / clump + 1, 1 - tail) - total
+    variance, more = total * clump, max(clump, unseen)
+    low = _gamma_quantile(total, variance, 1 - _QUANTILE) if total else 0
+    return total - low, _gamma_quantile(total + more, variance + more**2, _QUANTILE) - total
+
+
+def _gamma_quantile(mean: float, variance: float, share: float) -> float:
+    return float(variance / mean * special.gammaincinv(mean**2 / variance, share))
 
 
 def simulate_audits(predicted: Ints, true: Ints, size: int, audits: int, seed: int) -> Coverage:
     """With a simulated auditor who sees every animal. The comparison is Student's interval."""
     rng, units = np.random.default_rng(seed), len(true)
     samples = np.array([rng.permutation(units)[:size] for _ in range(audits)])
-    estimates: Floats = np.array(
-        [corrected_total(float(predicted.sum()), units, (true - predicted)[s]) for s in samples]
-    )
+    frozen, errors = Frozen(units, predicted.sum(), predicted.std()), true - predicted
+    estimates = np.array([corrected_total(frozen, errors[sample]) for sample in samples])
     _, lows, highs = estimates.T
     share = float(np.mean((lows <= true.sum() + 1e-6) & (true.sum() - 1e-6 <= highs)))
     if size >= units:

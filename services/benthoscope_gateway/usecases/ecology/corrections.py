@@ -32,8 +32,13 @@ class Sample:
     units: int = 0
     image_ids: set[int] = field(default_factory=set)
     predicted: Counter[Key] = field(default_factory=Counter)
+    squares: Counter[Key] = field(default_factory=Counter)  # of the predictions
     # For each audited unit: the marks, the frozen prediction, and the marks that were not found.
     audited: list[tuple[Counter[Key], Counter[Key], Counter[Key]]] = field(default_factory=list)
+
+    def frozen(self, key: Key) -> estimation.Frozen:
+        variance = self.squares[key] / self.units - (self.predicted[key] / self.units) ** 2
+        return estimation.Frozen(self.units, self.predicted[key], max(variance, 0) ** 0.5)
 
     def errors(self, key: Key) -> Ints:
         return np.array([marked[key] - predicted[key] for marked, predicted, _ in self.audited])
@@ -43,13 +48,14 @@ class Sample:
         if 0 < len(self.audited) == self.units:
             return None
         if len(self.audited) < _MIN_UNITS:
-            return f"The audit needs at least {min(_MIN_UNITS, self.units or _MIN_UNITS)} images"
+            fewest = min(_MIN_UNITS, self.units or _MIN_UNITS)
+            return f"The audit needs at least {fewest} images or tiles"
         if (marks := sum(marked[key] for marked, *_ in self.audited)) < _MIN_MARKS:
             return f"Too rare for an interval: the audit has {marks}, and needs {_MIN_MARKS}"
         return None
 
     def total(self, key: Key) -> estimation.Estimate:
-        total = estimation.corrected_total(self.predicted[key], self.units, self.errors(key))
+        total = estimation.corrected_total(self.frozen(key), self.errors(key))
         seen = sum(marked[key] for marked, *_ in self.audited)
         return estimation.Estimate(*(max(each, seen) for each in total))
 
@@ -69,13 +75,12 @@ class Corrections:
         if reason := counted.shortfall(key):
             return {"no_total": reason}
         total, missed = counted.total(key), np.array([each[2][key] for each in counted.audited])
-        needed = estimation.units_needed(
-            precision * total.value, counted.units, counted.errors(key)
-        )
+        frozen = counted.frozen(key)
+        needed = estimation.units_needed(frozen, counted.errors(key), precision * total.value)
         has_density = not self.scaled.shortfall(key)
         return {
             "total": _interval(total),
-            "recall": _interval(estimation.recall(total.value, counted.units, missed))
+            "recall": _interval(estimation.recall(frozen, total.value, missed))
             if total.value
             else None,
             "density": _interval(self.scaled.total(key), self.area_m2) if has_density else None,
@@ -105,6 +110,7 @@ def corrections_of(session: Session, audit: t.Audit, census: Census) -> Correcti
             sample.units += 1
             sample.image_ids.add(image_id)
             sample.predicted.update(predicted)
+            sample.squares.update({key: n * n for key, n in predicted.items()})
             if is_in_turn:
                 missed = compress(marks, ~matched(marks, found)[0])
                 sample.audited.append((count(marks), predicted, count(missed)))

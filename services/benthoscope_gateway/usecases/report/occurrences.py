@@ -52,7 +52,8 @@ def write_occurrences(
     if not frames:
         raise ConflictError(
             "OBIS needs a date and a position, and no reviewed frame has both. Import a table with "
-            "the columns filename, taken_at, lat and lng: `benthoscope volume import VOLUME FILE`"
+            "the columns filename, taken_at, lat and lng, on the volume's page or with "
+            "`benthoscope volume import VOLUME FILE`"
         )
     rows, notes = _Rows(session, survey), [*survey.notes]
     if unplaced := len(survey.reviewed) - len(frames):
