@@ -144,7 +144,7 @@ def simulated_audits(
 
     if not audits:
         return {}
-    pairs = [(f.found + f.likely, len(truth[f.filename])) for f in frames if f.filename in truth]
-    predicted, true = np.array(pairs).T
-    coverage = simulate_audits(predicted, true, AUDIT_SIZE, audits, seed)
+    rows = [(f.found, f.likely, len(truth[f.filename])) for f in frames if f.filename in truth]
+    found, likely, true = np.array(rows).T
+    coverage = simulate_audits(found, likely, true, AUDIT_SIZE, audits, seed)
     return {"audit_coverage": coverage.share, "audit_width_ratio": coverage.width_ratio}

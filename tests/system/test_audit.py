@@ -1,6 +1,7 @@
 """Audits on a running server, with a simulated auditor who marks from the truth."""
 
 import io
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from benthoscope.api.client import Client
 from benthoscope.api.ecology import AuditMark, Marking
 from benthoscope.api.frames import FrameChange
 from benthoscope.api.labels import LabelChange
-from benthoscope.errors import ConflictError, InvalidInputError
+from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError
 from benthoscope.images.decoding import encode_jpeg
 from support.surveys import ingested, truth_of, verdict
 
@@ -24,7 +25,11 @@ class Survey:
     """Every fourth animal has not been found, and each image shows 2 square metres."""
 
     def __init__(self, server, folder):
-        self.client, self.truth = new_project(server), truth_of(folder)
+        self.project_id = server.client().create_project("Audit").id
+        self.client, self.truth = (
+            Client(server.url, server.token, self.project_id),
+            truth_of(folder),
+        )
         self.id = ingested(self.client, folder / "images").id
         self.marks = [mark for marks in self.truth.values() for mark in marks]
         self.found = [mark for number, mark in enumerate(self.marks) if number % 4]
@@ -181,3 +186,50 @@ def test_a_large_image_is_audited_in_tiles_that_share_no_animal(server):
     assert (marked.is_done, marked.unmarked, mark(3, 0)) == (True, [], marked)
     with pytest.raises(ConflictError, match="meanwhile"):
         mark(400, 0)
+
+
+def test_marks_without_a_label_take_nothing_from_the_labels_that_were_found(dive):
+    dive.measure()
+    audit = dive.client.create_audit(dive.id, 24)
+    for unit in dive.client.audit_units(audit.id):
+        marks = [AuditMark(x=m.x, y=m.y, r=m.r) for m in dive.truth[unit.filename]]
+        dive.client.mark_unit(audit.id, unit.id, Marking(marks=marks, is_done=True, revision=0))
+    summary, missed = dive.summary(), len(dive.marks) - len(dive.found)
+    totals = {each.name: each.total.value for each in summary.labels}
+    assert totals == pytest.approx(Counter(m.label for m in dive.found) | {"unlabelled": missed})
+    assert (
+        f"Audit marks without a label, which no label's total includes: {missed}" in summary.notes
+    )
+
+    dive.client.create_audit(dive.id)
+    assert "Earlier audits, which were set aside: 1" in dive.summary().notes
+    with pytest.raises(ConflictError, match="newer audit"):
+        dive.audit(audit, [unit])
+
+
+def test_a_zone_is_left_out_of_counts_marks_and_area(dive, http):
+    dive.measure()
+    dive.audit(audit := dive.client.create_audit(dive.id, 24), dive.client.audit_units(audit.id))
+    for left, right in ((0, 0.3), (0.2, 0.5)):
+        zone = {"left": left, "top": 0, "right": right, "bottom": 1}
+        project = {"Benthoscope-Project": str(dive.project_id)}
+        http.post(f"/volumes/{dive.id}/zones", json=zone, headers=project).raise_for_status()
+    summary = dive.summary()
+    assert summary.area_m2 == pytest.approx(24)
+    assert summary.all.found == sum(mark.x > 224 for mark in dive.found)
+    assert summary.all.total.value == pytest.approx(sum(mark.x + 2 > 224 for mark in dive.marks))
+
+
+def test_a_program_cannot_pass_for_a_person(dive):
+    dive.measure()
+    audit = dive.client.create_audit(dive.id, 1)
+    (unit,) = dive.client.audit_units(audit.id)
+    dive.audit(audit, [unit])
+    dive.client.act_as("script")
+    dive.client.mark_unit(audit.id, unit.id, Marking(marks=[], revision=1))
+    notes = dive.client.report_to(io.BytesIO(), dive.id, "csv")
+    assert "Audit units that a model or program marked, not a person: 1" in notes
+    with pytest.raises(ForbiddenError, match="Only a person"):
+        dive.client.change_frames(
+            dive.id, FrameChange(image_ids=[unit.image_id], fully_searched=True)
+        )

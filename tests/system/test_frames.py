@@ -80,11 +80,12 @@ def test_a_changed_track_is_measured_again_where_it_changed(client, short, tmp_p
 
     shutil.move(late, tmp_path / "late.jpg")
     frames = measured(client, volume_id)
-    assert all(frame.is_measured for frame in frames)
+    assert [n for n, frame in enumerate(frames) if not frame.is_measured] == [1]
     assert (frames[1].overlaps_id, frames[2].overlaps_id) == (None, frames[0].id)
     assert "frame-0002.jpg, could not be read" in client.volume(volume_id).task.notes[0]
     shutil.move(tmp_path / "late.jpg", late)
-    assert measured(client, volume_id)[1].overlaps_id == frames[0].id
+    back = measured(client, volume_id)[1]
+    assert (back.is_measured, back.overlaps_id) == (True, frames[0].id)
 
     table = f"filename,station\n{frames[5].filename},St 10\n{frames[9].filename},St 9\n"
     client.import_file(volume_id, "stations.csv", table.encode())

@@ -38,7 +38,7 @@ def test_intervals_cover_clumped_animals_in_images_of_uneven_difficulty(recall, 
     found = rng.binomial(true, rng.beta(8 * recall, 8 * (1 - recall), 400)) + rng.poisson(
         false, 400
     )
-    coverage = estimation.simulate_audits(found, true, 30, 500, 0)
+    coverage = estimation.simulate_audits(found, 0 * found, true, 30, 500, 0)
     assert coverage.share >= 0.92
     assert coverage.width_ratio < (0.5 if recall > 0.8 else 0.7)
 
@@ -48,7 +48,13 @@ def test_intervals_cover_misses_that_lie_in_a_few_images(size):
     rng = np.random.default_rng(2)
     true = rng.negative_binomial(2, 0.25, 400)
     found = rng.binomial(true, rng.beta(1.9, 0.1, 400))
-    assert estimation.simulate_audits(found, true, size, 500, 0).share >= 0.94
+    assert estimation.simulate_audits(found, 0 * found, true, size, 500, 0).share >= 0.94
+
+
+def test_intervals_cover_false_candidates_that_lie_in_a_few_images():
+    true = np.random.default_rng(3).poisson(5, 250)
+    clouds = 80 * (np.arange(250) < 3)
+    assert estimation.simulate_audits(true, clouds, true, 30, 500, 0).share >= 0.94
 
 
 def test_the_units_that_are_said_to_be_needed_give_that_precision():

@@ -8,7 +8,7 @@ from benthoscope.api.jobs import Phase, Task
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.callers import Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import Paged, PathId, Running, Using
-from benthoscope_gateway.usecases.access import get
+from benthoscope_gateway.usecases.access import get, require_person
 from benthoscope_gateway.usecases.ecology import frames, lengths
 from benthoscope_gateway.usecases.volumes import start_task
 
@@ -44,6 +44,8 @@ def change_frames(
     volume_id: PathId, change: api.FrameChange, using: Using, caller: Annotator
 ) -> None:
     with using.db.writing() as session:
+        if change.fully_searched:
+            require_person(session, caller, "say that a frame is fully searched")
         frames.change_frames(session, get(session, caller, t.Volume, volume_id), change)
 
 
@@ -59,6 +61,7 @@ def set_lasers(
 ) -> api.Frame:
     with using.db.writing() as session:
         image = get(session, caller, t.Image, image_id)
+        require_person(session, caller, "place laser dots. Import a scale instead")
         image.drawn_dots = frames.checked_line(image, lasers.dots) if lasers.dots else []
     return get_frame(image_id, using, caller)
 

@@ -111,6 +111,12 @@ def ensure_agent(session: Session, caller: Caller, name: str, kind: AgentKind) -
     return agent
 
 
+def require_person(session: Session, caller: Caller, to: str) -> None:
+    """For what is shown as a person's word."""
+    if session.get_one(t.Agent, caller.agent_id).kind != AgentKind.PERSON:
+        raise ForbiddenError(f"Only a person can {to}")
+
+
 def acting_as(session: Session, caller: Caller, agent_id: int) -> Caller:
     agent = get(session, caller, t.Agent, agent_id)
     if agent.kind == AgentKind.PERSON and agent.id != caller.agent_id:

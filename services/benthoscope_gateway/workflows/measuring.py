@@ -1,7 +1,6 @@
 """Looking for laser dots and overlap."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
@@ -14,6 +13,7 @@ from benthoscope.images.decoding import decode, is_mosaic
 from benthoscope.images.stored import image_chunks
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.ecology.frames import track_of
+from benthoscope_gateway.usecases.zones import is_in_any, zones_of
 from benthoscope_gateway.workflows.attempt import Attempt
 
 _BATCH = 1000
@@ -82,7 +82,7 @@ def _note_unreadable(task: t.Task, filename: str) -> None:
     first, count = task.options.get("unreadable", (filename, 0))
     task.options = task.options | {"unreadable": [first, count + 1]}
     task.notes = [
-        f"{count + 1:,} images, such as {first}, could not be read, and so overlap nothing"
+        f"{count + 1:,} images, such as {first}, could not be read. Relink or exclude them"
     ]
 
 
@@ -109,17 +109,13 @@ def _spots_by_camera(
     session: Session, volume_id: int
 ) -> dict[tuple[int, int], dict[int, list[Spot]]]:
     """By the images' size. A lamp on the vehicle is no laser, if a zone covers it."""
-    zones = session.scalars(select(t.Zone).filter_by(volume_id=volume_id)).all()
+    zones = zones_of(session, volume_id)
     images = select(t.Image.id, t.Image.width, t.Image.height, t.Image.spots)
     cameras: dict[tuple[int, int], dict[int, list[Spot]]] = defaultdict(dict)
     for image_id, width, height, spots in session.execute(
         images.filter_by(volume_id=volume_id).order_by(t.Image.id)
     ):
         cameras[width, height][image_id] = [
-            spot for spot in spots or () if not _in_any(zones, spot[0] / width, spot[1] / height)
+            spot for spot in spots or () if not is_in_any(zones, spot[0] / width, spot[1] / height)
         ]
     return cameras
-
-
-def _in_any(zones: Sequence[t.Zone], x: float, y: float) -> bool:
-    return any(zone.left <= x <= zone.right and zone.top <= y <= zone.bottom for zone in zones)

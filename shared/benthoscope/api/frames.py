@@ -34,7 +34,7 @@ class ScaleSource(StrEnum):
 
 
 class Frame(Image):
-    """Its area and scale are by `scale_source`. `transect` falls back on its folder or video."""
+    """Its area is by its scale, less the zones. `transect` falls back on its folder or video."""
 
     transect: str | None = None  # a folder's path may be longer than a name
     unusable: bool

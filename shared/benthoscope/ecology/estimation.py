@@ -34,6 +34,7 @@ class Frozen(NamedTuple):
     units: int
     total: float
     sd: float  # between units
+    most_unreviewed: float = 0  # of those that are counted in one unit
 
 
 def corrected_total(frozen: Frozen, errors: Ints) -> Estimate:
@@ -43,10 +44,9 @@ def corrected_total(frozen: Frozen, errors: Ints) -> Estimate:
     return Estimate(max(value, 0), max(value - below, 0), max(value + above, 0))
 
 
-def recall(frozen: Frozen, total: float, missed: Ints) -> Estimate:
-    """`missed` has each audited unit's animals that had not been found."""
+def recall(frozen: Frozen, found: float, missed: Ints) -> Estimate:
+    """`found` is the survey's true finds. `missed` has each audited unit's other animals."""
     misses = corrected_total(frozen._replace(total=0), missed)
-    found = max(total - misses.value, 0)
     value, high, low = (found / (found + each) if found else 0 for each in misses)
     return Estimate(value, low, high)
 
@@ -67,7 +67,8 @@ def _margins(frozen: Frozen, errors: Ints, size: int) -> tuple[float, float]:
     misses, surplus = np.maximum(errors, 0), np.maximum(-errors, 0)
     # A sample may hold none of the worst units. One may miss as many as units differ by.
     less, more = _gamma_margins(misses, size, frozen.sd)
-    less_surplus, more_surplus = _gamma_margins(surplus, size, 0)
+    # And all that nobody has reviewed in one may be false, as in a cloud of sediment.
+    less_surplus, more_surplus = _gamma_margins(surplus, size, frozen.most_unreviewed)
     # A unit has misses or a surplus and never both, so the two sums err in opposite ways.
     joint = special.ndtri(_QUANTILE) * math.sqrt(2 * size * misses.mean() * surplus.mean())
     to_the_survey = math.sqrt(frozen.units * (frozen.units - size)) / size
@@ -90,11 +91,13 @@ def _gamma_quantile(mean: float, variance: float, share: float) -> float:
     return float(variance / mean * special.gammaincinv(mean**2 / variance, share))
 
 
-def simulate_audits(predicted: Ints, true: Ints, size: int, audits: int, seed: int) -> Coverage:
+def simulate_audits(
+    found: Ints, likely: Ints, true: Ints, size: int, audits: int, seed: int
+) -> Coverage:
     """With a simulated auditor who sees every animal. The comparison is Student's interval."""
-    rng, units = np.random.default_rng(seed), len(true)
+    rng, units, predicted = np.random.default_rng(seed), len(true), found + likely
     samples = np.array([rng.permutation(units)[:size] for _ in range(audits)])
-    frozen, errors = Frozen(units, predicted.sum(), predicted.std()), true - predicted
+    frozen, errors = Frozen(units, predicted.sum(), predicted.std(), likely.max()), true - predicted
     estimates = np.array([corrected_total(frozen, errors[sample]) for sample in samples])
     _, lows, highs = estimates.T
     share = float(np.mean((lows <= true.sum() + 1e-6) & (true.sum() - 1e-6 <= highs)))

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import compress, takewhile
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import ecology as api
 from benthoscope.api.fields import MAX_ID, Page
 from benthoscope.api.frames import Frame
-from benthoscope.arrays import Bools
+from benthoscope.arrays import Ints
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
 from benthoscope.geometry.circles import claim_in_turns
 from benthoscope.geometry.tiles import tiles
@@ -131,6 +131,8 @@ def mark(
     if not session.scalar(select(t.AuditUnit.id).filter_by(id=unit_id, audit_id=audit.id)):
         raise NotFoundError(f"There is no unit {unit_id} in audit {audit.id}")
     unit, taxonomy = lock(session, t.AuditUnit, unit_id), taxonomy_of(session, caller.project_id)
+    if latest_audit(session, audit.volume) is not audit:
+        raise ConflictError("A newer audit has taken this one's place")
     left, top, right, bottom = unit.tile
     for each in marking.marks:
         if not (left <= each.x <= right and top <= each.y <= bottom):
@@ -146,18 +148,23 @@ def mark(
         if marking.revision != unit.revision:
             raise ConflictError("Someone has changed this image's marks meanwhile. Load it again")
         unit.marks, unit.revision = marks, unit.revision + 1
+        unit.done_by_id = unit.done_by_id and caller.agent_id
     if marking.is_done:
         unit.done_by_id = unit.done_by_id or caller.agent_id
     return show_unit(unit, taxonomy)
 
 
-def matched(marks: Sequence[Animal], found: Sequence[Animal]) -> tuple[Bools, Bools]:
-    """For each mark whether it had been found, and for each found animal whether it is marked."""
+def matched(marks: Sequence[Animal], found: Sequence[Animal]) -> Ints:
+    """For each mark, the index of the found animal that it is, or -1."""
     ours, theirs = (
         np.array([a[:3] for a in animals], float).reshape(-1, 3) for animals in (marks, found)
     )
-    claimed = claim_in_turns(ours, theirs, _MATCHING)
-    return claimed >= 0, np.isin(np.arange(len(found)), claimed)
+    return claim_in_turns(ours, theirs, _MATCHING)
+
+
+def abandoned_audits(session: Session, audit: t.Audit) -> int:
+    earlier = select(func.count(t.Audit.id)).filter_by(volume_id=audit.volume_id)
+    return session.scalars(earlier.where(t.Audit.id < audit.id)).one()
 
 
 def show_unit(unit: t.AuditUnit, taxonomy: Taxonomy) -> api.AuditUnit:
@@ -169,7 +176,7 @@ def show_unit(unit: t.AuditUnit, taxonomy: Taxonomy) -> api.AuditUnit:
             for x, y, r, *ids in animals
         ]
 
-    is_marked = matched(unit.marks, unit.found)[1]
+    is_marked = np.isin(np.arange(len(unit.found)), matched(unit.marks, unit.found))
     return api.AuditUnit(
         id=unit.id,
         image_id=unit.image_id,

@@ -91,12 +91,12 @@ def counts_of(
 
 
 def found_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int, Animal]]:
-    """The annotations, each with its image's id."""
+    """The annotations outside the zones, each with its image's id."""
     region = t.Region
     rows = (
         select(region.id, region.image_id, region.x, region.y, region.r, t.RegionLabel.label_id)
         .outerjoin(t.RegionLabel)
-        .where(region.status == Status.ACCEPTED, region.image_id.in_(image_ids))
+        .where(region.status == Status.ACCEPTED, region.image_id.in_(image_ids), ~in_a_zone())
         .order_by(region.id)
         .execution_options(yield_per=_READ_AT_ONCE)
     )

@@ -1,10 +1,9 @@
 """What an audit says of each label's total, density and recall."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import compress
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sqlalchemy import select
@@ -13,9 +12,11 @@ from sqlalchemy.orm import Session
 from benthoscope.api.ecology import Interval
 from benthoscope.arrays import Ints
 from benthoscope.ecology import estimation
+from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.ecology.audits import matched
 from benthoscope_gateway.usecases.ecology.census import Animal, Census, labelling
+from benthoscope_gateway.usecases.zones import is_in_any, zones_of
 
 # With fewer units, or fewer marks of a label, the sample says too little about the misses.
 _MIN_UNITS, _MIN_MARKS = 10, 5
@@ -25,23 +26,53 @@ Key = int | Literal["all"] | None
 ALL: Literal["all"] = "all"
 
 
+class Unit(NamedTuple):
+    """Counts in an image or a tile."""
+
+    found: Counter[Key]
+    likely: Counter[Key]
+    marked: Counter[Key]
+    missed: Counter[Key]  # of the marked
+
+
 @dataclass
 class Sample:
     """Some of an audit's units. Those of them that are audited are a random sample of them."""
 
     units: int = 0
     image_ids: set[int] = field(default_factory=set)
+    found: Counter[Key] = field(default_factory=Counter)
     predicted: Counter[Key] = field(default_factory=Counter)
     squares: Counter[Key] = field(default_factory=Counter)  # of the predictions
-    # For each audited unit: the marks, the frozen prediction, and the marks that were not found.
-    audited: list[tuple[Counter[Key], Counter[Key], Counter[Key]]] = field(default_factory=list)
+    most_likely: Counter[Key] = field(default_factory=Counter)
+    audited: list[Unit] = field(default_factory=list)
+
+    def add(self, image_id: int, unit: Unit, is_audited: bool) -> None:
+        predicted = unit.found + unit.likely
+        self.units += 1
+        self.image_ids.add(image_id)
+        self.found.update(unit.found)
+        self.predicted.update(predicted)
+        self.squares.update({key: n * n for key, n in predicted.items()})
+        self.most_likely |= unit.likely
+        self.audited += [unit] * is_audited
 
     def frozen(self, key: Key) -> estimation.Frozen:
         variance = self.squares[key] / self.units - (self.predicted[key] / self.units) ** 2
-        return estimation.Frozen(self.units, self.predicted[key], max(variance, 0) ** 0.5)
+        sd = max(variance, 0) ** 0.5
+        return estimation.Frozen(self.units, self.predicted[key], sd, self.most_likely[key])
 
     def errors(self, key: Key) -> Ints:
-        return np.array([marked[key] - predicted[key] for marked, predicted, _ in self.audited])
+        return np.array([u.marked[key] - u.found[key] - u.likely[key] for u in self.audited])
+
+    def marked(self, key: Key) -> int:
+        return sum(unit.marked[key] for unit in self.audited)
+
+    def recall(self, key: Key) -> estimation.Estimate:
+        wrong = np.mean([u.found[key] - u.marked[key] + u.missed[key] for u in self.audited])
+        rightly_found = max(self.found[key] - self.units * float(wrong), 0)
+        missed = np.array([unit.missed[key] for unit in self.audited])
+        return estimation.recall(self.frozen(key), rightly_found, missed)
 
     def shortfall(self, key: Key) -> str | None:
         """Why there is no estimate."""
@@ -50,14 +81,13 @@ class Sample:
         if len(self.audited) < _MIN_UNITS:
             fewest = min(_MIN_UNITS, self.units or _MIN_UNITS)
             return f"The audit needs at least {fewest} images or tiles"
-        if (marks := sum(marked[key] for marked, *_ in self.audited)) < _MIN_MARKS:
+        if (marks := self.marked(key)) < _MIN_MARKS:
             return f"Too rare for an interval: the audit has {marks}, and needs {_MIN_MARKS}"
         return None
 
     def total(self, key: Key) -> estimation.Estimate:
         total = estimation.corrected_total(self.frozen(key), self.errors(key))
-        seen = sum(marked[key] for marked, *_ in self.audited)
-        return estimation.Estimate(*(max(each, seen) for each in total))
+        return estimation.Estimate(*(max(each, self.marked(key)) for each in total))
 
 
 @dataclass(frozen=True)
@@ -67,22 +97,19 @@ class Corrections:
     area_m2: float  # of the scaled units
 
     def labels(self) -> set[Key]:
-        return {key for marked, *_ in self.counted.audited for key in marked} - {ALL}
+        return {key for unit in self.counted.audited for key in unit.marked} - {ALL}
 
     def of(self, key: Key, precision: float) -> dict[str, Any]:
         """As fields of an abundance."""
         counted = self.counted
         if reason := counted.shortfall(key):
             return {"no_total": reason}
-        total, missed = counted.total(key), np.array([each[2][key] for each in counted.audited])
-        frozen = counted.frozen(key)
+        total, frozen = counted.total(key), counted.frozen(key)
         needed = estimation.units_needed(frozen, counted.errors(key), precision * total.value)
         has_density = not self.scaled.shortfall(key)
         return {
             "total": _interval(total),
-            "recall": _interval(estimation.recall(frozen, total.value, missed))
-            if total.value
-            else None,
+            "recall": _interval(counted.recall(key)) if total.value else None,
             "density": _interval(self.scaled.total(key), self.area_m2) if has_density else None,
             "more_units": needed - len(counted.audited),
         }
@@ -93,28 +120,38 @@ def _interval(estimate: estimation.Estimate, per: float = 1) -> Interval:
 
 
 def corrections_of(session: Session, audit: t.Audit, census: Census) -> Corrections:
-    areas: Mapping[int, float | None] = {f.id: f.area_m2 for f in census.frames if f.is_counted}
-    count, unit = _counting(census), t.AuditUnit
-    units = select(unit.image_id, unit.found, unit.likely, unit.marks, unit.done_by_id)
-    units = units.filter_by(audit_id=audit.id).order_by(unit.id)
+    frames = {frame.id: frame for frame in census.frames if frame.is_counted}
+    count, zones, row = _counting(census), zones_of(session, audit.volume_id), t.AuditUnit
+    rows = select(row.image_id, row.done_by_id, row.found, row.likely, row.marks)
+    rows = rows.filter_by(audit_id=audit.id).order_by(row.id)
     counted, scaled, is_in_turn = Sample(), Sample(), True
-    for image_id, found, likely, marks, done_by in session.execute(
-        units.execution_options(yield_per=_READ_AT_ONCE)
+    for image_id, done_by, *lists in session.execute(
+        rows.execution_options(yield_per=_READ_AT_ONCE)
     ):
-        if image_id not in areas:
+        if not (frame := frames.get(image_id)):
             continue
+        found, likely, marks = (
+            [a for a in animals if not is_in_any(zones, a[0] / frame.width, a[1] / frame.height)]
+            for animals in lists
+        )
         # Were a hard image skipped, the rest would be no random sample.
         is_in_turn = is_in_turn and bool(done_by)
-        predicted = count(found + likely)
-        for sample in (counted, scaled) if areas[image_id] else (counted,):
-            sample.units += 1
-            sample.image_ids.add(image_id)
-            sample.predicted.update(predicted)
-            sample.squares.update({key: n * n for key, n in predicted.items()})
-            if is_in_turn:
-                missed = compress(marks, ~matched(marks, found)[0])
-                sample.audited.append((count(marks), predicted, count(missed)))
-    return Corrections(counted, scaled, sum(areas[key] or 0 for key in scaled.image_ids))
+        pairs = [*zip(marks, matched(marks, found), strict=True)] if is_in_turn else []
+        marked = (
+            _named(mark, found[at], census.taxonomy) if at >= 0 else mark for mark, at in pairs
+        )
+        missed = (mark for mark, at in pairs if at < 0)
+        unit = Unit(*map(count, (found, likely, marked, missed)))
+        for sample in (counted, scaled) if frame.area_m2 else (counted,):
+            sample.add(image_id, unit, is_in_turn)
+    return Corrections(counted, scaled, sum(frames[key].area_m2 or 0 for key in scaled.image_ids))
+
+
+def _named(mark: Animal, annotation: Animal, taxonomy: Taxonomy) -> Animal:
+    """A mark without a label, or with a coarser one, does not dispute the annotation's."""
+    given = [int(label) for label in annotation[3:]]
+    agrees = all(any(taxonomy.covers(int(own), label) for label in given) for own in mark[3:])
+    return annotation if agrees else mark
 
 
 def _counting(census: Census) -> Callable[[Iterable[Animal]], Counter[Key]]:

@@ -16,6 +16,7 @@ from benthoscope.ecology import scale
 from benthoscope.ecology.track import NEIGHBOURS, Motion, Step, overlapped
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.zones import share_outside, zones_of
 
 _FIELDS = [*Image.model_fields, "unusable", "fully_searched"]
 _COLUMNS = [*_FIELDS, "found_dots", "drawn_dots", "measured_after"]
@@ -24,7 +25,7 @@ _SHORTEST_PX = 1
 _HIGHEST_M = 100
 # A row with the columns above. A table's objects would take several times as long to load.
 _Row = Any
-_Plain: Any = namedtuple("_Plain", _COLUMNS)  # type: ignore[misc]
+_Plain: Any = namedtuple("_Plain", [*_COLUMNS, "was_read"])  # type: ignore[misc]
 
 
 class Place(NamedTuple):
@@ -46,7 +47,7 @@ def optics_of(volume: t.Volume) -> Optics:
 
 def track_of(session: Session, volume_id: int) -> list[Place]:
     """By transect, then by time, then by name. Images without a time come last."""
-    columns = (getattr(t.Image, name) for name in _COLUMNS)
+    columns = [*(getattr(t.Image, name) for name in _COLUMNS), t.Image.spots.is_not(None)]
     rows = session.connection().execute(select(*columns).where(t.Image.volume_id == volume_id))
     transects = defaultdict(list)
     row: _Row
@@ -77,14 +78,15 @@ def _natural(name: str) -> tuple[str, str]:
 
 def frames_of(session: Session, volume: t.Volume) -> list[Frame]:
     """In the order of the track."""
-    optics = optics_of(volume)
-    return [_frame(*placed, optics) for placed in _with_overlap(session, volume.id)]
+    optics, seen = optics_of(volume), share_outside(zones_of(session, volume.id))
+    return [_frame(*placed, optics, seen) for placed in _with_overlap(session, volume.id)]
 
 
 def frame_of(session: Session, image: t.Image) -> Frame:
     track = _with_overlap(session, image.volume_id)
     place, overlaps_id = next(each for each in track if each[0].image.id == image.id)
-    return _frame(place, overlaps_id, optics_of(image.volume))
+    seen = share_outside(zones_of(session, image.volume_id))
+    return _frame(place, overlaps_id, optics_of(image.volume), seen)
 
 
 def _with_overlap(session: Session, volume_id: int) -> Iterator[tuple[Place, int | None]]:
@@ -105,19 +107,20 @@ def _with_overlap(session: Session, volume_id: int) -> Iterator[tuple[Place, int
     return zip(track, overlapped(steps), strict=True)
 
 
-def _frame(place: Place, overlaps_id: int | None, optics: Optics) -> Frame:
+def _frame(place: Place, overlaps_id: int | None, optics: Optics, share_seen: float) -> Frame:
     image = place.image
     metres_per_px, source = scale_of(image, optics)
     fields = dict(zip(_FIELDS, image, strict=False))
     if source != ScaleSource.METADATA or not image.area_m2:
         fields["area_m2"] = metres_per_px and image.width * image.height * metres_per_px**2
     fields.update(
+        area_m2=(fields["area_m2"] or 0) * share_seen or None,
         transect=place.transect,
         metres_per_px=metres_per_px,
         scale_source=source,
         laser_dots=(image.found_dots if image.drawn_dots is None else image.drawn_dots) or None,
         are_dots_drawn=image.drawn_dots is not None,
-        is_measured=place.is_measured,
+        is_measured=place.is_measured and image.was_read,
         overlaps_id=overlaps_id,
         is_counted=overlaps_id is None and not image.unusable,
     )

@@ -13,7 +13,7 @@ from benthoscope.api.ecology import FrameCounts, Review
 from benthoscope.api.review import Decision, Status
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.usecases.ecology.audits import latest_audit, show_audit
+from benthoscope_gateway.usecases.ecology.audits import abandoned_audits, latest_audit, show_audit
 from benthoscope_gateway.usecases.ecology.census import Census
 from benthoscope_gateway.usecases.ecology.corrections import ALL, Corrections, Key, corrections_of
 
@@ -80,7 +80,8 @@ def summarise(
         labels=[*map(abundance, labels)],
         transects=[_transect(name, stretch, labels) for name, stretch in transects.items()],
         audit=show_audit(session, audit, census.frames) if audit else None,
-        notes=_notes(session, census, tally, corrections),
+        notes=_notes(session, census, tally, corrections)
+        + _audit_notes(session, audit, corrections),
     )
 
 
@@ -146,5 +147,18 @@ def _notes(
         and tally.counted - len(corrections.counted.image_ids),
         "Annotations that only models or programs have accepted": unseen,
         "Disputed or unsure regions, which are not counted": undecided,
+    }
+    return [f"{what}: {n:,}" for what, n in counts.items() if n]
+
+
+def _audit_notes(
+    session: Session, audit: t.Audit | None, corrections: Corrections | None
+) -> list[str]:
+    has_labels = corrections and corrections.labels() - {None}
+    counts = {
+        "Earlier audits, which were set aside": audit and abandoned_audits(session, audit),
+        "Audit marks without a label, which no label's total includes": corrections
+        and has_labels
+        and corrections.counted.marked(None),
     }
     return [f"{what}: {n:,}" for what, n in counts.items() if n]

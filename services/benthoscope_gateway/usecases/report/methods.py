@@ -64,23 +64,24 @@ def _run(run: Run, history: History) -> Iterator[str]:
         yield (
             f"Job {job.id} had {counted(job.round, 'round')} of detection. Its last detector "
             f"searched {counted(job.searched_images, 'image')}, and was a "
-            f"{_detector(history.detectors[job.model_id])}."
+            f"{describe_detector(history.detectors[job.model_id])}."
         )
 
 
-def _detector(manifest: Manifest) -> str:
+def describe_detector(manifest: Manifest) -> str:
     provenance = manifest.provenance
     steps = counted(provenance.steps, "step") + " beyond the round before" * provenance.warm_started
+    learnt = counted(sum(provenance.accepted.values()) - provenance.held_out, "annotation")
+    held_out = f", with {provenance.held_out:,} more held out to calibrate it"
     return (
-        f"{_NETWORKS[manifest.detector]} that had learnt from "
-        f"{counted(sum(provenance.accepted.values()), 'annotation')} in {steps} "
-        f"({_origin(provenance)})"
+        f"{_NETWORKS[manifest.detector]} that had learnt from {learnt} in {steps}"
+        f"{held_out if provenance.held_out else ''} ({_origin(provenance)})"
     )
 
 
 def _origin(origin: Origin) -> str:
     return (
-        f"trained on {counted(origin.images, 'image')} of “{origin.volume}”, from the weights "
+        f"made from {counted(origin.images, 'image')} of “{origin.volume}” and the weights "
         f"{origin.pretrained_weights}, with seed {origin.seed}, Benthoscope "
         f"{origin.benthoscope_version} and TensorFlow {origin.tensorflow_version}"
     )
@@ -111,7 +112,10 @@ def _review(survey: Survey, history: History) -> Iterator[str]:
         yield f"Triage, which pools agents' answers, took {items} (policy: {policies})."
     if history.zones:
         zones = counted(len(history.zones), "fixed zone")
-        yield f"Proposals and candidates in {zones} of every frame were left out of the review."
+        yield (
+            f"Proposals and candidates in {zones} of every frame were not offered for review. "
+            "Counts and areas leave those zones out."
+        )
     if level := survey.census.level:
         yield (
             "All labels were counted as one."
@@ -184,7 +188,8 @@ def _audit(survey: Survey, audit: Audit) -> Iterator[str]:
     yield (
         f"For an audit, the counts were frozen on {audit.created_at:%Y-%m-%d at %H:%M} UTC, and a "
         f"random sample of {audit.size:,} was drawn from {units} "
-        f"(seed {audit.seed}), of which the first {audit.done:,} were marked afresh."
+        f"(seed {audit.seed}), of which the first {audit.done:,} were marked without sight of the "
+        "annotations. The auditor was then shown those without a mark, and could add them."
     )
     if survey.auditors:
         yield f"Audit units were marked as follows: {_by_kind(survey.auditors)}."

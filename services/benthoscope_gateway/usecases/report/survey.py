@@ -22,6 +22,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.usecases.ecology.census import Census, labelling, take_census
 from benthoscope_gateway.usecases.ecology.summary import summarise
+from benthoscope_gateway.usecases.zones import in_a_zone
 
 READ_AT_ONCE = 5000
 
@@ -91,7 +92,7 @@ def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
 def annotations_of(volume: t.Volume) -> Select[int, int]:
     """Their ids, and those of their images."""
     regions = select(t.Region.id, t.Region.image_id).filter_by(status=Status.ACCEPTED)
-    return regions.join(t.Image).where(t.Image.volume_id == volume.id)
+    return regions.join(t.Image).where(t.Image.volume_id == volume.id, ~in_a_zone())
 
 
 def labelled(

@@ -128,7 +128,7 @@ def _audit(session: Session, survey: Survey) -> Rows:
     for order, row in enumerate(counted, start=1):
         marking: Sequence[Cell] = [None] * 4
         if author := authors.get(row.done_by_id):
-            missed = int((~matched(row.marks, row.found)[0]).sum())
+            missed = int((matched(row.marks, row.found) < 0).sum())
             marking = len(row.marks), missed, author.name, author.kind
         frozen = len(row.found), len(row.likely)
         yield order, filenames[row.image_id], *row.tile, *frozen, int(order <= audit.done), *marking

@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, RejectKind
 from benthoscope.api.triage import ItemState, Manner
-from benthoscope.errors import ConflictError, ForbiddenError, NotFoundError
+from benthoscope.errors import ConflictError, NotFoundError
 from benthoscope.triage.states import STATES
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import Database, insert_missing
 from benthoscope_gateway.db.locks import lock, locking
-from benthoscope_gateway.usecases.access import Caller, get
+from benthoscope_gateway.usecases.access import Caller, get, require_person
 from benthoscope_gateway.usecases.consensus import consensus, is_deliberate
 from benthoscope_gateway.usecases.labels import hold_tree
 from benthoscope_gateway.usecases.triage.boards import is_careful, learn
@@ -41,8 +40,7 @@ def rule(
     item = session.get(t.TriageItem, item_id)
     if item is None or item.triage_id != triage.id:
         raise NotFoundError(f"There is no item {item_id} in triage {triage.id}")
-    if session.get_one(t.Agent, caller.agent_id).kind != AgentKind.PERSON:
-        raise ForbiddenError("Only a person can rule")
+    require_person(session, caller, "rule")
     if item.known is not None and item.ruled_by_id is None:
         raise ConflictError("That item was judged before the triage. Change it in the grid")
     check_choice(triage, choice)
