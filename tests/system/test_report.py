@@ -11,6 +11,7 @@ import pytest
 
 from benthoscope.api.client import Client
 from benthoscope.api.ecology import AuditMark, Marking
+from benthoscope.api.fields import PROJECT_HEADER
 from benthoscope.api.frames import FrameChange, Optics
 from benthoscope.errors import ConflictError, InvalidInputError
 from support.processes import run, succeed
@@ -147,6 +148,16 @@ def test_an_audit_gives_totals_and_says_who_marked_it(own, dive):
     assert {o["scientificName"] for o in occurrences if o["occurrenceStatus"] == "absent"} == {
         "Holothuroidea"
     }
+
+
+def test_the_page_names_a_zone_and_leaves_it_out(own, dive, http):
+    zone = {"left": 0, "top": 0, "right": 1 / 6, "bottom": 1}
+    project = {PROJECT_HEADER: str(max(each.id for each in own.projects()))}
+    http.post(f"/volumes/{dive}/zones", json=zone, headers=project).raise_for_status()
+    text = Page(report(own, dive, "html")[0]).text
+    assert "3 found" in text
+    assert "1 fixed zone of every frame" in text
+    assert "right 0.1667, bottom" in text
 
 
 def test_the_tables_tell_empty_frames_from_unreviewed_ones(own, dive):
