@@ -12,13 +12,16 @@ const ADVICE: Record<Stage, Partial<Record<Schemas["Advice"], string>>> = {
   },
   4: {
     keep_going: "These candidates are still worth going through.",
-    train: "Animals now come slowly. Another round would find more in fewer looks.",
-    enough_rounds: "Animals now come slowly, and another round is not worth it.",
+    train: "Another round would find more in fewer looks.",
+    enough_rounds: "Another round is not worth it.",
   },
 };
 
-export const adviceOn = (stage: Stage, { advice }: Schemas["ReviewProgress"]) =>
-  ADVICE[stage][advice] ?? "";
+export function adviceOn(stage: Stage, { advice, remaining }: Schemas["ReviewProgress"]) {
+  const words = ADVICE[stage][advice] ?? "";
+  if (stage === 2 || advice === "keep_going") return words;
+  return `${remaining ? "Animals now come slowly." : "No candidates are left."} ${words}`;
+}
 
 export function ProgressPanel({ job, stage }: { job: Job; stage: Stage }) {
   const { data: progress } = useQuery(progressQuery(job, stage));

@@ -48,6 +48,7 @@ export function nextStep({ job, images, tally, proposals, candidates }: Standing
       return ["train", adviceOn(4, candidates)];
     if (job.searched_images < images)
       return ["search", "The detector is ready to search the rest of the volume."];
+    if (!candidates.remaining) return ["numbers", "No candidates are left. Audit for totals."];
     return ["numbers", "Animals now come slowly. Audit for totals, or go on among the candidates."];
   }
   if (!tally.accepted) return ["proposals", "Go through the proposals, and click the animals."];
