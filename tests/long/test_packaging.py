@@ -31,3 +31,14 @@ def test_the_command_works_when_installed_from_a_git_url(tmp_path, small_survey)
     (gateway,) = tmp_path.glob("venv/lib/*/site-packages/benthoscope_gateway")
     assert list(gateway.glob("static/assets/*.js"))
     assert not (gateway / "web").exists()
+
+    # Only writing a page loads its templates, and those that they include.
+    for arguments in (
+        ("volume", "create", small_survey / "images"),
+        ("volume", "import", "1", "out/annotations.csv"),
+        ("report", "1", "--out", "report.html"),
+    ):
+        call("venv/bin/benthoscope", *arguments, "--data", "data")
+    page = (tmp_path / "report.html").read_text()
+    assert "sea star" in page
+    assert 'id="methods"' in page
