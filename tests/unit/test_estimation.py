@@ -60,7 +60,7 @@ def test_intervals_cover_false_candidates_that_lie_in_a_few_images():
 def test_the_units_that_are_said_to_be_needed_give_that_precision():
     frozen, errors = Frozen(1000, 5000, 3), np.random.default_rng(0).poisson(1.5, 30) * 2
     needed = estimation.units_needed(frozen, errors, 300)
-    _, low, high = estimation.corrected_total(frozen, np.resize(errors, needed))
-    assert (high - low) / 2 == pytest.approx(300, rel=0.05)
+    value, low, high = estimation.corrected_total(frozen, np.resize(errors, needed))
+    assert max(high - value, value - low) == pytest.approx(300, rel=0.05)
     assert estimation.units_needed(frozen, errors, 1e6) == 30
     assert estimation.units_needed(frozen, errors, 0) == 1000

@@ -16,7 +16,7 @@ from benthoscope_gateway.usecases.ecology import audits, census, summary
 router = APIRouter(tags=["ecology"])
 
 _Precision = Annotated[
-    float, Query(ge=0.001, le=1, description="Half the interval's width, as a share of the total.")
+    float, Query(ge=0.001, le=1, description="The interval's longer side, as a share of the total.")
 ]
 
 

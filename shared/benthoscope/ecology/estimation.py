@@ -52,10 +52,10 @@ def recall(frozen: Frozen, found: float, missed: Ints) -> Estimate:
 
 
 def units_needed(frozen: Frozen, errors: Ints, margin: float) -> int:
-    """For an interval of that half width, if further units turn out like these."""
+    """For an interval within that margin on both sides, if further units turn out like these."""
 
     def is_enough(size: int) -> bool:
-        return sum(_margins(frozen, errors, size)) <= 2 * margin
+        return max(_margins(frozen, errors, size)) <= margin
 
     return len(errors) + bisect.bisect_left(range(len(errors), frozen.units), True, key=is_enough)
 
