@@ -1,6 +1,8 @@
 """Audits on a running server, with a simulated auditor who marks from the truth."""
 
+import csv
 import io
+import zipfile
 from collections import Counter
 
 import numpy as np
@@ -218,6 +220,10 @@ def test_a_zone_is_left_out_of_counts_marks_and_area(dive, http):
     assert summary.area_m2 == pytest.approx(24)
     assert summary.all.found == sum(mark.x > 224 for mark in dive.found)
     assert summary.all.total.value == pytest.approx(sum(mark.x + 2 > 224 for mark in dive.marks))
+    dive.client.report_to(tables := io.BytesIO(), dive.id, "csv")
+    units = [*csv.DictReader(io.StringIO(zipfile.ZipFile(tables).read("audit.csv").decode()))]
+    sums = [sum(int(unit[column]) for unit in units) for column in ("frozen_found", "marked")]
+    assert sums == pytest.approx([summary.all.found, summary.all.total.value])
 
 
 def test_a_program_cannot_pass_for_a_person(dive):

@@ -26,6 +26,7 @@ from benthoscope_gateway.usecases.ecology.census import Animal, found_in, likely
 from benthoscope_gateway.usecases.ecology.frames import frames_of
 from benthoscope_gateway.usecases.labels import require_allowed, taxonomy_of
 from benthoscope_gateway.usecases.paging import Paging
+from benthoscope_gateway.usecases.zones import is_in_any
 
 # Nobody keeps track of more than this in one go.
 _LONGEST_WHOLE_PX, _TILE_PX = 2200, 1500
@@ -152,6 +153,10 @@ def mark(
     if marking.is_done:
         unit.done_by_id = unit.done_by_id or caller.agent_id
     return show_unit(unit, taxonomy)
+
+
+def outside(zones: Sequence[t.Zone], frame: Frame, animals: Iterable[Animal]) -> list[Animal]:
+    return [a for a in animals if not is_in_any(zones, a[0] / frame.width, a[1] / frame.height)]
 
 
 def matched(marks: Sequence[Animal], found: Sequence[Animal]) -> Ints:

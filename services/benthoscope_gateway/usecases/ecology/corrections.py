@@ -14,9 +14,9 @@ from benthoscope.arrays import Ints
 from benthoscope.ecology import estimation
 from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.usecases.ecology.audits import matched
+from benthoscope_gateway.usecases.ecology.audits import matched, outside
 from benthoscope_gateway.usecases.ecology.census import Animal, Census, labelling
-from benthoscope_gateway.usecases.zones import is_in_any, zones_of
+from benthoscope_gateway.usecases.zones import zones_of
 
 # With fewer units, or fewer marks of a label, the sample says too little about the misses.
 _MIN_UNITS, _MIN_MARKS = 10, 5
@@ -130,10 +130,7 @@ def corrections_of(session: Session, audit: t.Audit, census: Census) -> Correcti
     ):
         if not (frame := frames.get(image_id)):
             continue
-        found, likely, marks = (
-            [a for a in animals if not is_in_any(zones, a[0] / frame.width, a[1] / frame.height)]
-            for animals in lists
-        )
+        found, likely, marks = (outside(zones, frame, animals) for animals in lists)
         # Were a hard image skipped, the rest would be no random sample.
         is_in_turn = is_in_turn and bool(done_by)
         pairs = [*zip(marks, matched(marks, found), strict=True)] if is_in_turn else []

@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 from benthoscope.api.ecology import Interval, Review
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.usecases.ecology.audits import matched
+from benthoscope_gateway.usecases.ecology.audits import matched, outside
 from benthoscope_gateway.usecases.report.survey import READ_AT_ONCE, Survey
+from benthoscope_gateway.usecases.zones import zones_of
 
 Rows = Iterator[Sequence[Cell]]
 
@@ -116,7 +117,8 @@ def _audit(session: Session, survey: Survey) -> Rows:
     )
     if not (audit := survey.summary.audit):
         return
-    filenames = {frame.id: frame.filename for frame in survey.census.frames if frame.is_counted}
+    frames = {frame.id: frame for frame in survey.census.frames if frame.is_counted}
+    zones = zones_of(session, survey.volume.id)
     authors, unit = {agent.id: agent for agent in survey.auditors}, t.AuditUnit
     units = (
         select(unit.image_id, unit.tile, unit.found, unit.likely, unit.marks, unit.done_by_id)
@@ -124,11 +126,15 @@ def _audit(session: Session, survey: Survey) -> Rows:
         .order_by(unit.id)
         .execution_options(yield_per=READ_AT_ONCE)
     )
-    counted = (row for row in session.execute(units) if row.image_id in filenames)
+    counted = (row for row in session.execute(units) if row.image_id in frames)
     for order, row in enumerate(counted, start=1):
+        frame = frames[row.image_id]
+        found, likely, marks = (
+            outside(zones, frame, a) for a in (row.found, row.likely, row.marks)
+        )
         marking: Sequence[Cell] = [None] * 4
         if author := authors.get(row.done_by_id):
-            missed = int((matched(row.marks, row.found) < 0).sum())
-            marking = len(row.marks), missed, author.name, author.kind
-        frozen = len(row.found), len(row.likely)
-        yield order, filenames[row.image_id], *row.tile, *frozen, int(order <= audit.done), *marking
+            missed = int((matched(marks, found) < 0).sum())
+            marking = len(marks), missed, author.name, author.kind
+        frozen = len(found), len(likely)
+        yield order, frame.filename, *row.tile, *frozen, int(order <= audit.done), *marking
