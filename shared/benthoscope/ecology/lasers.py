@@ -4,7 +4,7 @@ Lasers are fixed to the camera. Their pair keeps its direction, and its middle m
 its spacing changes with height. Red animals do neither.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import cv2
@@ -81,10 +81,18 @@ def _blobs(excess: Pixels, sigma: float) -> list[tuple[float, float, float]]:
     return blobs[:_MOST_SPOTS]
 
 
-def choose_pairs(spots: Sequence[Sequence[Spot]], side_px: int) -> list[list[float] | None]:
+def choose_pairs(
+    spots: Sequence[Sequence[Spot]],
+    side_px: int,
+    marked: Mapping[int, Sequence[float]] | None = None,
+) -> list[list[float] | None]:
     """For each frame of one camera, the two outer dots as x, y, x, y, unless they are in doubt."""
     chosen: list[list[float] | None] = [None] * len(spots)
     frames, colours, strengths, ends = _pairs(spots, side_px)
+    if marked:
+        examples = np.array([*marked.values()], float).view(complex)
+        is_like = np.any([_resemble(ends, example) for example in examples], axis=0)
+        frames, colours, strengths, ends = (a[is_like] for a in (frames, colours, strengths, ends))
     if (usual := _usual_pair(frames, colours, ends)) is None:
         return chosen
     fitting = np.flatnonzero((colours == colours[usual]) & _resemble(ends, ends[usual]))
