@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
+from benthoscope.api.fields import MAX_ID
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.labels import MAX_DEPTH, TreeLabel, folded
 
@@ -14,6 +16,15 @@ OBJECT = "object"
 MAIN_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species")
 # From coarse to fine. Any other word is a rank too, but its place among these is not known.
 _RANKS = [f"{part}{rank}" for rank in MAIN_RANKS for part in ("super", "", "sub", "infra")]
+
+
+class LabelKind(StrEnum):
+    """What a label stands for. Only organisms are published as occurrences."""
+
+    ORGANISM = "organism"
+    TRACE = "trace"  # left by an organism, such as a burrow
+    SUBSTRATE = "substrate"
+    ARTEFACT = "artefact"  # made by people, such as a laser dot, a tape or litter
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,13 @@ class Node:
     grouping: str | None = None  # set for a group, such as "star-like" of "morphotype"
     group_ids: Collection[int] = ()  # the groups that it, and all below it, belong to
     synonym_of_id: int | None = None
+    source_id: str | None = None  # in WoRMS, or in another tool's catalogue
+    kind: LabelKind | None = None  # as stated for this label itself
+
+    @property
+    def aphia_id(self) -> int | None:
+        text = self.source_id or ""
+        return int(text) if text.isdecimal() and len(text) < len(str(MAX_ID)) else None
 
 
 class Taxonomy:
@@ -49,6 +67,8 @@ class Taxonomy:
                 label.rank,
                 label.grouping,
                 [ids[folded(group)] for group in label.groups],
+                source_id=label.source_id,
+                kind=label.kind,
             )
             for name, label in tree.items()
         ]
@@ -89,6 +109,17 @@ class Taxonomy:
                 raise InvalidInputError(f"A label may lie {MAX_DEPTH} levels deep at most")
             line.append(self.valid(node.parent_id))
         return line
+
+    def kind(self, label: int) -> LabelKind | None:
+        """Return the label's own kind, or else that of its nearest ancestor that has one.
+
+        If none is stated, a label that is tied to WoRMS, itself or through an ancestor, is an
+        organism. The kind of any other label is not known.
+        """
+        nodes = [self.nodes[each] for each in self.lineage(label) if each in self.nodes]
+        if stated := next((node.kind for node in nodes if node.kind), None):
+            return LabelKind(stated)
+        return LabelKind.ORGANISM if any(node.aphia_id for node in nodes) else None
 
     def groups(self, label: int) -> dict[str | None, int]:
         """By grouping. A label's own group takes the place of an ancestor's."""

@@ -62,6 +62,7 @@ def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
     take_turns(session, f"new labels {caller.project_id}")
     label = ensure_label(session, caller.project_id, new.name)
     label.rank, label.grouping = (text and folded(text) for text in (new.rank, new.grouping))
+    label.kind = new.kind
     # What is made below a group is its member.
     if parent_id and taxonomy.nodes[parent_id].grouping:
         label.group_ids = [parent_id]
@@ -81,6 +82,8 @@ def change(session: Session, project_id: int, label_id: int, wanted: LabelChange
             label.rank = wanted.rank and folded(wanted.rank)
         if "aphia_id" in given:
             label.source_id = str(wanted.aphia_id) if wanted.aphia_id else None
+        if "kind" in given:
+            label.kind = wanted.kind
         if "group_ids" in given:
             label.group_ids = [require_label(taxonomy, key) for key in wanted.group_ids or ()]
         if wanted.name:

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import catalogue as api
-from benthoscope.api.fields import MAX_ID, Page
+from benthoscope.api.fields import Page
 from benthoscope.api.labels import LevelEntry, Levels
 from benthoscope.errors import ForbiddenError, NotFoundError
 from benthoscope.formats.labels import SEPARATOR, Lineage, TreeLabel, folded
@@ -80,6 +80,7 @@ def as_tree(labels: Sequence[t.Label]) -> dict[str, TreeLabel]:
             tuple(synonym.name for synonym in synonyms[each.id]),
             tuple(dict.fromkeys(map(taxonomy.name, each.group_ids))),
             each.grouping,
+            each.kind,
         )
         for each in labels
         if each.synonym_of_id is None
@@ -103,6 +104,8 @@ def show_labels(
             parent_id=label.parent_id and taxonomy.valid(label.parent_id),
             rank=label.rank,
             aphia_id=aphia_id_of(label),
+            kind=taxonomy.kind(label.id),
+            own_kind=label.kind,
             grouping=label.grouping,
             group_ids=list(dict.fromkeys(map(taxonomy.valid, label.group_ids))),
             synonyms=[*map(api.Synonym.model_validate, synonyms[label.id])],
@@ -113,8 +116,7 @@ def show_labels(
 
 
 def aphia_id_of(label: t.Label) -> int | None:
-    text = label.source_id or ""
-    return int(text) if text.isdecimal() and len(text) < len(str(MAX_ID)) else None
+    return Node(label.id, label.name, source_id=label.source_id).aphia_id
 
 
 def label_page(

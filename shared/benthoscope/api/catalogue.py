@@ -10,6 +10,7 @@ from benthoscope.api.exchange import Remote
 from benthoscope.api.fields import Id, Name, PathText, Record, Request
 from benthoscope.api.jobs import Task
 from benthoscope.model_folder import Manifest
+from benthoscope.taxonomy import LabelKind
 
 DEFAULT_FRAME_INTERVAL_S = 5.0
 FrameInterval = Annotated[float, Field(ge=0.01, le=86_400)]
@@ -139,6 +140,7 @@ class NewLabel(Request):
     parent_id: Id | None = None
     rank: Name | None = None
     grouping: Name | None = Field(default=None, description="Makes it a group of that grouping.")
+    kind: LabelKind | None = Field(default=None, description="Default: that of its parent.")
 
 
 class Synonym(Record):
@@ -152,6 +154,12 @@ class Label(Record):
     parent_id: int | None = None
     rank: str | None = None
     aphia_id: int | None = Field(default=None, description="In WoRMS.")
+    kind: LabelKind | None = Field(
+        default=None,
+        description="Its own kind, or else its nearest ancestor's, or else organism if it or an "
+        "ancestor has an AphiaID. Null if that is not known.",
+    )
+    own_kind: LabelKind | None = Field(default=None, description="As stated for this label.")
     grouping: str | None = Field(default=None, description="Set for a group.")
     group_ids: list[int] = Field(default=[], description="They hold for the labels below it too.")
     synonyms: list[Synonym] = Field(default=[], description="With the labels merged into it.")

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from benthoscope.api.fields import Id, Name, Record, Request
+from benthoscope.taxonomy import LabelKind
 
 
 class LabelChange(Request):
@@ -14,6 +15,7 @@ class LabelChange(Request):
     parent_id: Id | None = None
     rank: Name | None = None
     aphia_id: Id | None = None
+    kind: LabelKind | None = None
     group_ids: list[Id] | None = Field(default=None, max_length=50)
 
 

@@ -4,9 +4,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from benthoscope.api.fields import MAX_NAME
 from benthoscope.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from benthoscope.taxonomy import LabelKind
 
 SEPARATOR = " > "
 MAX_DEPTH = 64
@@ -23,6 +27,7 @@ class TreeLabel:
     synonyms: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()  # the names of those that it belongs to
     grouping: str | None = None  # if it is a group itself
+    kind: "LabelKind | None" = None  # as stated for this label itself
 
 
 def plain(text: str) -> str:
