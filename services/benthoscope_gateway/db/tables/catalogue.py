@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, String, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from benthoscope.taxonomy import LabelKind
 from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference, unique_name
 
 
@@ -27,7 +28,7 @@ class Label(Base):
     colour: Mapped[str | None]
     source_id: Mapped[str | None]
     rank: Mapped[str | None]
-    kind: Mapped[str | None] = mapped_column(String(32))  # as stated for this label itself
+    kind: Mapped[LabelKind | None]  # as stated for this label itself
     grouping: Mapped[str | None]
     group_ids: Mapped[list[Any]] = mapped_column(default=list)
     # A merged label stays as a synonym, so the verdicts that name it need no change.
