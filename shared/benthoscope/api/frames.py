@@ -33,17 +33,65 @@ class ScaleSource(StrEnum):
     HEIGHT = "height"
 
 
+class ScaleHold(StrEnum):
+    """Why a frame's scale is held back until a person has looked at it."""
+
+    UNCONFIRMED_DOTS = "unconfirmed_dots"
+    UNUSUAL = "unusual"
+    HEIGHT_DISAGREES = "height_disagrees"
+    UNCLEAR_FOOTPRINT = "unclear_footprint"
+
+
+# Each can follow "These frames have no scale, because".
+HOLD_REASONS = {
+    ScaleHold.UNCONFIRMED_DOTS: "nobody has confirmed the laser dots that were found",
+    ScaleHold.UNUSUAL: "the scale is far from the survey's usual one, and nobody has confirmed it",
+    ScaleHold.HEIGHT_DISAGREES: "the height and the field of view disagree with the lasers or the "
+    "metadata on the frames that have both",
+    ScaleHold.UNCLEAR_FOOTPRINT: "nobody has said whether the footprint in the metadata includes "
+    "the black or transparent surround",
+}
+
+
+class Footprint(StrEnum):
+    """What the area in an image's metadata covers."""
+
+    IMAGE = "image"  # the whole rectangle, surround included
+    SEABED = "seabed"
+
+
+class FrameRules(Request):
+    """What a person has decided for all frames of a volume."""
+
+    checks_overlap: bool = Field(default=True, description="If false, every usable frame counts.")
+    footprint: Footprint | None = Field(
+        default=None, description="Needed only for images with a footprint and with surround."
+    )
+
+
 class Frame(Image):
-    """Its area is by its scale, less the zones. `transect` falls back on its folder or video."""
+    """Its area is that of the seabed outside the zones, and is null until it has been measured.
+
+    `transect` falls back on its folder or video.
+    """
 
     transect: str | None = None  # a folder's path may be longer than a name
     unusable: bool
     fully_searched: bool = Field(description="A person has said that it holds nothing more.")
     scale_source: ScaleSource | None
+    scale_hold: ScaleHold | None = Field(
+        default=None, description="While it is set, the frame has no scale and no area."
+    )
+    seabed_share: float | None = Field(
+        default=None, description="The share that is not black or transparent surround."
+    )
     laser_dots: Segment | None
     are_dots_drawn: bool = Field(description="A person placed them, or said that there are none.")
-    is_measured: bool = Field(description="Whether overlap and lasers have been looked for.")
+    is_measured: bool = Field(description="It has been checked for overlap, dots and surround.")
     overlaps_id: int | None = Field(description="The counted image that shows the same seabed.")
+    distinct_from_ids: list[int] = Field(
+        default=[], description="The images that a person has said it does not overlap."
+    )
     is_counted: bool = Field(description="Usable, and overlaps no counted image.")
 
 
@@ -54,10 +102,87 @@ class FrameChange(Request):
     unusable: bool | None = Field(default=None, description="For training and for the area.")
     fully_searched: bool | None = None
     transect: Name | None = None
+    scale_confirmed: bool | None = Field(
+        default=None, description="Their present scales are right, however unusual."
+    )
 
 
 class LaserDots(Request):
     dots: Segment | None = Field(description="Null says that the image has no usable pair.")
+    others_follow: bool = Field(
+        default=False,
+        description="Choose the dots of this camera's other frames by this example, and use them.",
+    )
+
+
+class LaserState(StrEnum):
+    WAITING = "waiting"  # dots were found that nobody has confirmed
+    CONFIRMED = "confirmed"
+    NONE = "none"  # a person has said that there are no lasers
+    NOT_FOUND = "not_found"
+
+
+class Camera(Record):
+    """A volume's images of one size, and the laser dots that were found in them."""
+
+    name: str = Field(description="The images' size, such as 1920x1080.")
+    frames: int
+    with_dots: int
+    waiting: int = Field(description="The frames whose dots nobody has confirmed.")
+    state: LaserState
+    samples: list[Frame] = Field(description="A few frames from all over the survey, to judge by.")
+    fingerprint: str = Field(description="It changes when the dots that wait do.")
+
+
+class LaserDecision(StrEnum):
+    CONFIRM = "confirm"
+    NONE = "none"  # there are no lasers
+    UNDO = "undo"  # the dots wait again
+
+
+class LaserRuling(Request):
+    decision: LaserDecision
+    camera: Name | None = Field(default=None, description="Default: all of the volume's.")
+    fingerprint: Name | None = Field(
+        default=None, description="The camera's, so that only the dots that you saw are confirmed."
+    )
+
+
+class HeldScale(Record):
+    """A scale that a person can confirm."""
+
+    image_id: int
+    filename: str
+    hold: ScaleHold
+    source: ScaleSource
+    metres_per_px: float
+    usual_metres_per_px: float | None = Field(description="Null if no scale is usual.")
+
+
+class ScaleChecks(Record):
+    """The guesses about a volume's scale that a person has to look at."""
+
+    cameras: list[Camera] = Field(description="Those with dots, and the largest of the others.")
+    held: list[HeldScale] = Field(description=f"The first {MAX_BATCH:,}, the most unusual first.")
+    held_count: int
+    unclear_footprints: int = Field(description="The frames that wait for the rule on footprints.")
+
+
+class OverlapRuling(Request):
+    other_id: Id
+    is_distinct: bool = Field(description="The two show different seabed. False takes that back.")
+
+
+class OverlapPair(Record):
+    """Two frames that were found to show the same seabed."""
+
+    image: Image
+    earlier: Image
+    is_distinct: bool = Field(description="A person has overruled it.")
+    outline: list[list[float]] | None = Field(
+        description="The corners of the earlier image, as x and y in the pixels of the later one."
+    )
+    earlier_outline: list[list[float]] | None = Field(description="And the other way round.")
 
 
 class NewLength(Request):

@@ -20,6 +20,16 @@ class Overlap(Base):
     motion: Mapped[list[Any]]  # from the earlier one, as `ecology.track.Motion` has it
 
 
+class OverlapRuling(Base):
+    """A person has said that two images show different seabed. Measuring leaves it alone."""
+
+    __tablename__ = "overlap_rulings"
+    __table_args__ = (UniqueConstraint("image_id", "earlier_id"),)
+
+    image_id: Mapped[int] = owner("images")
+    earlier_id: Mapped[int] = owner("images", index=True)
+
+
 class Length(Base):
     """An animal's body, as a person drew it."""
 
