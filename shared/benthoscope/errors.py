@@ -32,6 +32,16 @@ class ConflictError(BenthoscopeError):
     code = "conflict"
 
 
+class LossError(ConflictError):
+    """Nothing was changed, as annotations would leave the exports. `allow_loss` confirms it."""
+
+    code = "would_lose_annotations"
+
+    def __init__(self, message: str, annotations: int = 0) -> None:
+        super().__init__(message)
+        self.annotations = annotations
+
+
 class UnauthorizedError(BenthoscopeError):
     code = "unauthorized"
 
@@ -72,7 +82,7 @@ class RemoteError(BenthoscopeError):
     code = "remote_failed"
 
 
-ERRORS_BY_CODE = {kind.code: kind for kind in BenthoscopeError.__subclasses__()}
+ERRORS_BY_CODE = {kind.code: kind for kind in (*BenthoscopeError.__subclasses__(), LossError)}
 
 
 @contextmanager

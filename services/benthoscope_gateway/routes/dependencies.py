@@ -61,6 +61,15 @@ FileBody = Annotated[pathlib.Path, Depends(_file_body)]
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
 QueryId = Annotated[int | None, Query(ge=1, le=MAX_ID)]
 QueryLevel = Annotated[Name | None, Query(description='"object", a rank or a grouping.')]
+AllowLoss = Annotated[
+    int,
+    Query(
+        ge=0,
+        le=MAX_ID,
+        description="How many annotations may leave the exports. If more would, nothing is "
+        "changed, and the error says how many.",
+    ),
+]
 
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
 BINARY_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}

@@ -15,13 +15,14 @@ _STATUS = {
     errors.ForbiddenError.code: 403,
     errors.NotFoundError.code: 404,
     errors.ConflictError.code: 409,
+    errors.LossError.code: 409,
     errors.TooLargeError.code: 413,
     errors.InvalidInputError.code: 422,
     errors.TooManyRequestsError.code: 429,
     errors.RemoteError.code: 502,
     errors.UnavailableError.code: 503,
 }
-_CODES = {status: code for code, status in _STATUS.items()}
+_CODES = {status: code for code, status in reversed(_STATUS.items())}
 
 
 def error_reply(error: Exception) -> JSONResponse:
@@ -46,8 +47,9 @@ def error_reply(error: Exception) -> JSONResponse:
         headers = {"WWW-Authenticate": "Bearer"}
     if isinstance(error, errors.TooManyRequestsError):
         headers = {"Retry-After": str(error.retry_after_s)}
-    body = ErrorReply(error=Problem(code=code, message=printable(message)))
-    return JSONResponse(body.model_dump(), status, headers)
+    lost = error.annotations if isinstance(error, errors.LossError) else None
+    body = ErrorReply(error=Problem(code=code, message=printable(message), annotations=lost))
+    return JSONResponse(body.model_dump(exclude_none=True), status, headers)
 
 
 def handle_errors(app: FastAPI) -> None:

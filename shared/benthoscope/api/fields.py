@@ -45,8 +45,13 @@ class Page(Record, Generic[T]):
 
 
 class Problem(Record):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=False)
+
     code: str
     message: str
+    annotations: int | None = Field(
+        default=None, description="With the code would_lose_annotations: how many."
+    )
 
 
 class ErrorReply(Record):

@@ -8,15 +8,27 @@ from benthoscope.api.fields import Id, Name, Record, Request
 from benthoscope.taxonomy import LabelKind
 
 
-class LabelChange(Request):
-    """What is left out stays as it is. Null takes a value away."""
-
+class LabelFields(Request):
     name: Name | None = Field(default=None, description="The old one becomes a synonym.")
     parent_id: Id | None = None
     rank: Name | None = None
     aphia_id: Id | None = None
     kind: LabelKind | None = None
     group_ids: list[Id] | None = Field(default=None, max_length=50)
+
+
+class LabelChange(LabelFields):
+    """What is left out stays as it is. Null takes a value away."""
+
+    was: LabelFields | None = Field(
+        default=None,
+        description="The values that you saw. If someone has changed one since, nothing is saved.",
+    )
+
+
+class KindsChange(Request):
+    label_ids: list[Id] = Field(max_length=10_000)
+    kind: LabelKind | None = Field(description="Null: each has that of its nearest ancestor.")
 
 
 class NewSynonym(Request):

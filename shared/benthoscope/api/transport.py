@@ -14,7 +14,7 @@ from benthoscope.api.fields import (
     ErrorReply,
     Page,
 )
-from benthoscope.errors import ERRORS_BY_CODE, BenthoscopeError, UnavailableError
+from benthoscope.errors import ERRORS_BY_CODE, BenthoscopeError, LossError, UnavailableError
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -100,11 +100,18 @@ class Transport:
             problem = ErrorReply.model_validate_json(reply.read()).error
         except ValidationError:
             return BenthoscopeError(f"{self.url} answered with HTTP {reply.status_code}")
+        if problem.code == LossError.code:
+            return LossError(problem.message, problem.annotations or 0)
         return ERRORS_BY_CODE.get(problem.code, BenthoscopeError)(problem.message)
 
 
 def given(params: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in params.items() if value is not None}
+
+
+def allowing(loss: int) -> dict[str, Any]:
+    """Return the options of a request that may take this many annotations out of the exports."""
+    return {"params": {"allow_loss": loss}} if loss else {}
 
 
 def _meant(body: BaseModel) -> dict[str, Any]:

@@ -18,6 +18,8 @@ export class ApiError extends Error {
     message: string,
     /** 0 if the server did not answer. */
     readonly status: number,
+    /** How many annotations would leave the exports, if that is why it was refused. */
+    readonly loss = 0,
   ) {
     super(message);
   }
@@ -40,7 +42,8 @@ export async function body<T>(request: Promise<Reply<T>>): Promise<T> {
     throw new ApiError("The server does not answer", 0);
   });
   if (response.ok) return data as T;
-  throw new ApiError(error?.error?.message ?? `HTTP ${response.status}`, response.status);
+  const { message = `HTTP ${response.status}`, annotations } = error?.error ?? {};
+  throw new ApiError(message, response.status, annotations ?? 0);
 }
 
 /** The options of a request whose body is a file. */

@@ -3,6 +3,7 @@ import { Link, NavLink } from "react-router";
 import { AccountMenu } from "../accounts/AccountMenu";
 import type { Schemas } from "../api/client";
 import { can } from "../api/session";
+import { OpenQuestion } from "../ui/confirming";
 import logo from "../ui/logo.svg";
 import { RefusedVerdicts, SaveStatus } from "../verdicts/SaveStatus";
 
@@ -45,6 +46,7 @@ export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; child
         <AccountMenu />
       </header>
       <RefusedVerdicts />
+      <OpenQuestion />
     </>
   );
 }
