@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
-from benthoscope.api import accounts, ecology, frames, naming, triage
+from benthoscope.api import accounts, ecology, frames, naming, publication, triage
 from benthoscope.api import labels as tree
 from benthoscope.api.catalogue import (
     Addition,
@@ -129,6 +129,9 @@ class Client(Transport):
 
     def images(self, volume_id: int) -> Iterator[Image]:
         return self._all(f"/volumes/{volume_id}/images", Page[Image])
+
+    def image_file(self, image_id: int) -> bytes:
+        return self._send("GET", f"/images/{image_id}/file").content
 
     def skipped_files(self, volume_id: int) -> Iterator[SkippedFile]:
         return self._all(f"/volumes/{volume_id}/skipped", Page[SkippedFile])
@@ -410,10 +413,35 @@ class Client(Transport):
     def frame(self, image_id: int) -> frames.Frame:
         return self._get(f"/images/{image_id}/frame", frames.Frame)
 
-    def set_lasers(self, image_id: int, dots: list[float] | None) -> frames.Frame:
+    def set_lasers(
+        self, image_id: int, dots: list[float] | None, others_follow: bool = False
+    ) -> frames.Frame:
         """`dots` is x, y, x, y. None says that the image has no usable pair."""
-        drawn = frames.LaserDots(dots=dots)
+        drawn = frames.LaserDots(dots=dots, others_follow=others_follow)
         return self._post(f"/images/{image_id}/lasers", frames.Frame, drawn, "PUT")
+
+    def scale_checks(self, volume_id: int) -> frames.ScaleChecks:
+        return self._get(f"/volumes/{volume_id}/scale", frames.ScaleChecks)
+
+    def rule_on_lasers(self, volume_id: int, ruling: frames.LaserRuling) -> frames.ScaleChecks:
+        return self._post(f"/volumes/{volume_id}/lasers", frames.ScaleChecks, ruling)
+
+    def frame_rules(self, volume_id: int) -> frames.FrameRules:
+        return self._get(f"/volumes/{volume_id}/frame-rules", frames.FrameRules)
+
+    def set_frame_rules(self, volume_id: int, rules: frames.FrameRules) -> frames.FrameRules:
+        return self._post(f"/volumes/{volume_id}/frame-rules", frames.FrameRules, rules, "PUT")
+
+    def rule_on_overlap(self, image_id: int, ruling: frames.OverlapRuling) -> frames.Frame:
+        return self._post(f"/images/{image_id}/overlap", frames.Frame, ruling, "PUT")
+
+    def time_zone(self, volume_id: int) -> publication.TimeZone:
+        return self._get(f"/volumes/{volume_id}/time-zone", publication.TimeZone)
+
+    def set_time_zone(self, volume_id: int, name: str | None) -> publication.TimeZone:
+        """State the zone of the volume's times that came without one."""
+        stated = publication.NewTimeZone(name=name)
+        return self._post(f"/volumes/{volume_id}/time-zone", publication.TimeZone, stated, "PUT")
 
     def set_length(self, region_id: int, line: list[float]) -> frames.Length:
         new = frames.NewLength(line=line)

@@ -19,10 +19,11 @@ from benthoscope_gateway.db.tables.catalogue import (
     Volume,
     Zone,
 )
-from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Overlap
+from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Overlap, OverlapRuling
 from benthoscope_gateway.db.tables.review import (
     AboutAPlace,
     Description,
+    HeldOutPrediction,
     ImageLabel,
     Prediction,
     Region,
@@ -45,6 +46,7 @@ __all__ = [
     "CredentialKind",
     "Description",
     "Gateway",
+    "HeldOutPrediction",
     "Image",
     "ImageLabel",
     "Job",
@@ -55,6 +57,7 @@ __all__ = [
     "Model",
     "ModelKind",
     "Overlap",
+    "OverlapRuling",
     "Prediction",
     "Project",
     "Region",

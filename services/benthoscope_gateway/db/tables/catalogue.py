@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benthoscope.taxonomy import LabelKind
@@ -25,6 +25,12 @@ class Label(Base):
     parent_id: Mapped[int | None] = reference("labels")
     name: Mapped[str]
     folded_name: Mapped[str]  # "Sea pen" and "sea pen" are one label
+    # Ids in Darwin Core follow from it, so they stay the same when the label is renamed.
+    first_name: Mapped[str | None] = mapped_column(
+        default=lambda context: context.get_current_parameters()["name"]
+    )
+    # What WoRMS calls its AphiaID. It holds that id too, and is void once the label has another.
+    worms_record: Mapped[dict[str, Any] | None]
     colour: Mapped[str | None]
     source_id: Mapped[str | None]
     rank: Mapped[str | None]
@@ -51,6 +57,8 @@ class Volume(Dated, Base):
     unconfirmed_write_at: Mapped[datetime | None]
     deleted_at: Mapped[datetime | None]
     optics: Mapped[dict[str, Any] | None]
+    frame_rules: Mapped[dict[str, Any] | None]  # as `api.frames.FrameRules` has them
+    time_zone: Mapped[str | None]  # of the times that came without one
 
     @property
     def key(self) -> str:
@@ -81,6 +89,10 @@ class Image(Base):
     width: Mapped[int]
     height: Mapped[int]
     taken_at: Mapped[datetime | None]
+    # False while `taken_at` is only a clock's reading. Null where 0.4.0 stored the time.
+    has_time_zone: Mapped[bool | None]
+    # The clock's reading, where `taken_at` was worked out from it and the volume's time zone.
+    clock_time: Mapped[datetime | None]
     latitude: Mapped[float | None]
     longitude: Mapped[float | None]
     depth_m: Mapped[float | None]
@@ -100,10 +112,16 @@ class Image(Base):
     fully_searched: Mapped[bool] = mapped_column(default=False)
     # Names the images that came before it when overlap and lasers were looked for.
     measured_after: Mapped[str | None]
-    spots: Mapped[list[Any] | None]  # what may be laser dots, as x, y, strength and colour
+    spots: Mapped[list[Any] | None]  # what may be laser dots, as `ecology.spots.Spot` has them
     # Laser dots as x, y, x, y. A person's are empty where she has said that there are none.
     found_dots: Mapped[list[Any] | None]
     drawn_dots: Mapped[list[Any] | None]
+    dot_ruling: Mapped[str | None] = mapped_column(String(32))  # what a person said of its dots
+    # An unusual scale that a person has confirmed, in metres per pixel.
+    confirmed_scale: Mapped[float | None]
+    # The share of the image that is not surround. It is null until measuring has read the image.
+    seabed_share: Mapped[float | None]
+    seabed_map: Mapped[str | None]  # as `ecology.seabed` encodes it; null without surround
 
     volume: Mapped[Volume] = relationship()
 

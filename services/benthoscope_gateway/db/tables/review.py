@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benthoscope.api.review import Decision, RejectKind, Status
@@ -16,6 +16,7 @@ class Region(Dated, Base):
     __table_args__ = (
         Index(None, "image_id", "status"),
         Index(None, "status", "image_id"),
+        Index(None, "on_annotation", "image_id"),
         FRESH_IDS,
     )
 
@@ -30,6 +31,8 @@ class Region(Dated, Base):
     r: Mapped[float]
     status: Mapped[Status] = mapped_column(default=Status.UNREVIEWED)
     refined: Mapped[bool] = mapped_column(default=False)  # a verdict gave the circle
+    # It is no annotation, and lies on an animal that has one, so nobody is asked about it.
+    on_annotation: Mapped[bool] = mapped_column(default=False, server_default=false())
     # A byte range of an object; none for a region that a person added.
     patch_key: Mapped[str | None]
     patch_offset: Mapped[int | None]
@@ -92,6 +95,16 @@ class Prediction(AboutAPlace, Base):
     """The latest classifier's. For one of its own examples, it is the held-out one."""
 
     __tablename__ = "predictions"
+
+    model_id: Mapped[int] = reference("models")
+    chances: Mapped[bytes]
+    strangeness: Mapped[float]
+
+
+class HeldOutPrediction(AboutAPlace, Base):
+    """What a classifier said of one of its own examples, while that was kept from its training."""
+
+    __tablename__ = "held_out_predictions"
 
     model_id: Mapped[int] = reference("models")
     chances: Mapped[bytes]
