@@ -25,6 +25,8 @@ class Label(Base):
     parent_id: Mapped[int | None] = reference("labels")
     name: Mapped[str]
     folded_name: Mapped[str]  # "Sea pen" and "sea pen" are one label
+    # Set if its name starts with ancestors only to tell it from a namesake: the name without them.
+    short_name: Mapped[str | None]
     # Ids in Darwin Core follow from it, so they stay the same when the label is renamed.
     first_name: Mapped[str | None] = mapped_column(
         default=lambda context: context.get_current_parameters()["name"]
@@ -39,6 +41,8 @@ class Label(Base):
     group_ids: Mapped[list[Any]] = mapped_column(default=list)
     # A merged label stays as a synonym, so the verdicts that name it need no change.
     synonym_of_id: Mapped[int | None] = reference("labels")
+    # Of a merged label: the names of its columns whose values the other label took from it.
+    lent: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
     # Files that were written before it, or an ancestor, was moved or renamed still mean this label.
     former_lineages: Mapped[list[Any]] = mapped_column(default=list)
 

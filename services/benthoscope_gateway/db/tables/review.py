@@ -164,6 +164,8 @@ class Verdict(Dated, Base):
     level: Mapped[str | None]  # at which its author saw labels, or was limited to
     # Of the triage result that it is a part of. Only an expert's ruling has 1.
     confidence: Mapped[float | None]
+    # An admin gave it against others' verdicts, which give way to it.
+    overrules: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     agent: Mapped[Agent] = relationship()
 
