@@ -38,12 +38,13 @@ def list_users(using: Using, _: Operator, paging: Paged) -> Page[api.User]:
 @router.patch("/users/{user_id}")
 async def change_user(
     user_id: PathId, change: api.UserChange, using: Using, identity: Operator
-) -> api.User:
-    def work() -> api.User:
+) -> api.ChangedUser:
+    """Setting another user's password, or disabling her, revokes all of her API tokens."""
+
+    def work() -> api.ChangedUser:
         password_hash = passwords.hashed(change.password) if change.password else None
         with using.db.writing() as session:
-            user = users.change_user(session, identity, user_id, change, password_hash)
-            return users.show_user(user)
+            return users.change_user(session, identity, user_id, change, password_hash)
 
     return await hashing(work)
 
@@ -89,6 +90,16 @@ def list_members(
     with using.db.reading() as session:
         project = projects.managed_project(session, identity, project_id, Role.VIEWER)
         return page_by_id(session, projects.members_of(project), paging, projects.show_member)
+
+
+@router.post("/projects/{project_id}/members", status_code=201)
+def add_member(
+    project_id: PathId, new: api.NewMember, using: Using, identity: InPerson
+) -> api.Member:
+    """Refused if the user is a member already. For its admins, and operators."""
+    with using.db.writing() as session:
+        project = projects.managed_project(session, identity, project_id, Role.ADMIN)
+        return projects.show_member(projects.add_member(session, project, new))
 
 
 @router.put("/projects/{project_id}/members")

@@ -63,6 +63,11 @@ def tokens_of(identity: Identity) -> Select[t.Credential]:
     return _valid(Kind.TOKEN).filter_by(user_id=identity.user_id)
 
 
+def token_names(session: Session, user_id: int) -> list[str]:
+    tokens = _valid(Kind.TOKEN).filter_by(user_id=user_id).order_by(t.Credential.id)
+    return list(session.scalars(tokens.with_only_columns(t.Credential.name)))
+
+
 def revoke(session: Session, **columns: object) -> bool:
     """Whether there were any. Their tickets go with them."""
     revoked = delete(t.Credential).filter_by(**columns).returning(t.Credential.id)

@@ -68,6 +68,18 @@ def show_member(membership: t.Membership) -> api.Member:
     )
 
 
+def add_member(session: Session, project: t.Project, new: api.NewMember) -> t.Membership:
+    hold_tree(session, project.id)
+    lock(session, t.Project, project.id)
+    named = select(t.User.agent_id).filter_by(login=folded(new.name))
+    if member := session.scalar(members_of(project).where(t.Membership.agent_id.in_(named))):
+        raise ConflictError(
+            f"{member.agent.name} is a member already, and keeps the role {member.role}. "
+            "You can change a member's role in the list of members"
+        )
+    return set_member(session, project, new)
+
+
 def set_member(session: Session, project: t.Project, new: api.NewMember) -> t.Membership:
     user = session.scalar(select(t.User).filter_by(login=folded(new.name)))
     if user is None:

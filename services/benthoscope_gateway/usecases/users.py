@@ -47,7 +47,7 @@ def create_user(
 
 def change_user(
     session: Session, by: Identity, agent_id: int, change: api.UserChange, password_hash: str | None
-) -> t.User:
+) -> api.ChangedUser:
     user = session.scalar(select(t.User).filter_by(agent_id=agent_id))
     if user is None:
         raise NotFoundError(f"There is no user {agent_id}")
@@ -60,9 +60,11 @@ def change_user(
     if change.is_disabled is not None:
         user.is_disabled = change.is_disabled
     # A password is reset when it may have been stolen, and a thief may have made tokens.
+    revoked = []
     if change.is_disabled or (password_hash and user.id != by.user_id):
+        revoked = credentials.token_names(session, user.id)
         credentials.revoke(session, user_id=user.id)
-    return user
+    return api.ChangedUser(**show_user(user).model_dump(), revoked_tokens=revoked)
 
 
 def set_password(session: Session, user: t.User, password_hash: str, by: Identity) -> None:

@@ -38,7 +38,9 @@ class NewUser(Request):
 
 
 class UserChange(Request):
-    password: Password | None = Field(default=None, description="Also revokes the user's tokens.")
+    password: Password | None = Field(
+        default=None, description="Also revokes the user's API tokens, unless the user is you."
+    )
     is_operator: bool | None = None
     is_disabled: bool | None = Field(default=None, description="Also revokes the user's tokens.")
 
@@ -48,6 +50,12 @@ class User(Record):
     name: str
     is_operator: bool = Field(description="Manages users, and the members of every project.")
     is_disabled: bool
+
+
+class ChangedUser(User):
+    revoked_tokens: list[str] = Field(
+        default=[], description="The names of the API tokens that this change has revoked."
+    )
 
 
 class NewProject(Request):

@@ -1,0 +1,60 @@
+"""A pull brings back what was pushed from here, as an imported verdict. That is an echo.
+
+An echo must not keep an annotation alive after its author has deleted it here.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.review import Decision
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.base import unique_name
+
+
+def withdraw_echoes(session: Session, given: Iterable[t.Verdict]) -> None:
+    """Take back the echoes of the annotations that these new verdicts delete."""
+    cleared = [verdict for verdict in given if verdict.decision == Decision.CLEAR]
+    if not cleared:
+        return
+    linked = select(t.RemoteLink.region_id).where(
+        t.RemoteLink.region_id.in_(verdict.region_id for verdict in cleared)
+    )
+    for region_id in set(session.scalars(linked)):
+        verdicts = select(t.Verdict).filter_by(region_id=region_id).order_by(t.Verdict.id)
+        for echo in _orphaned_echoes(session.scalars(verdicts).all()):
+            session.add(
+                t.Verdict(
+                    volume_id=echo.volume_id,
+                    region_id=region_id,
+                    agent_id=echo.agent_id,
+                    # The start of the key names the pull's source, which may then speak again.
+                    key=f"{echo.key.rpartition('@')[0] or echo.key}-{unique_name()[:8]}",
+                    decision=Decision.CLEAR,
+                    label_ids=[],
+                )
+            )
+
+
+def began_here(history: Sequence[t.Verdict]) -> bool:
+    """Whether a region had been accepted here, and was so still when an import first named it."""
+    before = list(takewhile(lambda verdict: not _is_imported(verdict), history))
+    if len(before) < len(history):
+        before = _latest(before)
+    return any(verdict.decision == Decision.ACCEPT for verdict in before)
+
+
+def _orphaned_echoes(history: Sequence[t.Verdict]) -> list[t.Verdict]:
+    accepts = [verdict for verdict in _latest(history) if verdict.decision == Decision.ACCEPT]
+    return accepts if began_here(history) and all(map(_is_imported, accepts)) else []
+
+
+def _latest(history: Sequence[t.Verdict]) -> list[t.Verdict]:
+    return list({verdict.agent_id: verdict for verdict in history}.values())
+
+
+def _is_imported(verdict: t.Verdict) -> bool:
+    return verdict.agent.kind == AgentKind.IMPORTED
