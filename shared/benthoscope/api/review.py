@@ -64,6 +64,21 @@ class Answer(Record):
     level: str | None = None
 
 
+class Opinion(Record):
+    """What one agent now says of a region."""
+
+    agent_id: int
+    name: str
+    kind: AgentKind
+    decision: Decision
+    label_ids: list[int]
+    reject_kind: RejectKind | None
+    created_at: datetime
+    counts: bool = Field(description="False if it has given way to another's.")
+    overrules: bool = Field(description="It is an admin's ruling against others.")
+    gives_way: bool = Field(description="To any person who disagrees, as an import's does.")
+
+
 class Region(Record):
     id: int
     image_id: int
@@ -84,6 +99,7 @@ class Region(Record):
     score: float | None = Field(description="The listed stage's, or else the latest detector's.")
     predicted_label_id: int | None
     track_length: int = Field(default=1, description="The video frames that it stands for.")
+    opinions: list[Opinion] = Field(default=[], description="Who says what, oldest first.")
 
 
 class Patch(Record):
@@ -202,6 +218,11 @@ class NewVerdict(Request):
     level: Name | None = Field(
         default=None, description="At which you saw labels. A finer imported one then stands."
     )
+    overrule: bool | None = Field(
+        default=None,
+        description="Whether others' verdicts give way to it. By default they do if you are an "
+        "admin and the region would otherwise be disputed. True also replaces finer labels.",
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -235,11 +256,25 @@ class Verdict(Record):
     reject_kind: RejectKind | None
     circle: Circle | None
     confidence: float | None = Field(default=None, description="Of the triage that it came from.")
+    overrules: bool = Field(default=False, description="It is an admin's ruling against others.")
     created_at: datetime
+
+
+class Outcome(Record):
+    """What all verdicts on a region add up to."""
+
+    region_id: int
+    status: Status
+    label_ids: list[int]
+    opinions: list[Opinion]
+    took_effect: bool = Field(description="Whether the region now is what you have said.")
 
 
 class StoredVerdicts(Record):
     items: list[Verdict]
+    outcomes: list[Outcome] = Field(
+        default=[], description="For each region that others have answered too."
+    )
 
 
 class Author(Record):

@@ -2,13 +2,13 @@ import { can } from "../api/session";
 import { counted } from "../ui/format";
 import { notify } from "../ui/notices";
 import { accept } from "../verdicts/editor";
-import { keeping, labelling, showsLabel } from "../verdicts/labelling";
+import { keeping, labelling, labelsOf, showsLabel } from "../verdicts/labelling";
 import type { Region } from "../verdicts/regions";
 import { type Duty, verdictKeys } from "./duty";
 import { labelIn } from "./suggestions";
 import type { Sheet } from "./useSheet";
 
-const isAccepted = ({ own }: Region) => own?.decision === "accept";
+const isAccepted = ({ own, status }: Region) => own?.decision === "accept" && status === "accepted";
 
 /** Picking the animals among proposals and candidates, and checking annotations. */
 export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Duty {
@@ -28,7 +28,7 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
     const changing = chosen.filter((region) => !isAccepted(region) || current !== null);
     give(changing, (region) => {
       if (current !== null) return labelling(region, current, tree);
-      return region.label_ids.length ? keeping(region, tree) : accept(fallback(region));
+      return labelsOf(region).length ? keeping(region, tree) : accept(fallback(region));
     });
   }
   function toggle(chosen: Region[]) {
