@@ -22,6 +22,7 @@ class Status(StrEnum):
     REJECTED = "rejected"
     UNSURE = "unsure"
     DISPUTED = "disputed"
+    MERGED = "merged"  # accepted, but another region stands for its animal
 
 
 class Decision(StrEnum):
@@ -79,6 +80,16 @@ class Opinion(Record):
     gives_way: bool = Field(description="To any person who disagrees, as an import's does.")
 
 
+class PatchAnnotation(Record):
+    """An annotation that lies in another region's patch, or just beyond its edge."""
+
+    region_id: int
+    x: float
+    y: float
+    r: float
+    label_ids: list[int]
+
+
 class Region(Record):
     id: int
     image_id: int
@@ -100,6 +111,14 @@ class Region(Record):
     predicted_label_id: int | None
     track_length: int = Field(default=1, description="The video frames that it stands for.")
     opinions: list[Opinion] = Field(default=[], description="Who says what, oldest first.")
+    annotations: list[PatchAnnotation] = Field(
+        default=[], description="The other annotations in its patch, or just beyond the edge."
+    )
+    on_annotation: bool = Field(
+        default=False,
+        description="It lies on an animal that is annotated already, so no queue offers it.",
+    )
+    merged_count: int = Field(default=0, description="How many circles were merged into it.")
 
 
 class Patch(Record):

@@ -6,7 +6,14 @@ import type { Region } from "../verdicts/regions";
 import { Choices } from "./Choices";
 import type { Suggestion } from "./suggestions";
 
-const MARKS = { unreviewed: "", accepted: "✓", rejected: "✕", unsure: "?", disputed: "!" };
+const MARKS = {
+  unreviewed: "",
+  accepted: "✓",
+  rejected: "✕",
+  unsure: "?",
+  disputed: "!",
+  merged: "=",
+};
 
 /** A patch with its region's circle. */
 export function Patch({
