@@ -1,5 +1,6 @@
 """Annotation files, other servers and project archives."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
@@ -27,6 +28,29 @@ class Format(StrEnum):
     LABELS = "labels"
 
 
+class Searched(StrEnum):
+    """Which images the authors of an import searched completely."""
+
+    ALL = "all"  # so those without annotations are empty
+    LISTED = "listed"  # only those that it names
+    NONE = "none"  # its annotations are only examples
+
+
+class Import(Record):
+    """A file of annotations that was imported into a volume, or a pull from another server."""
+
+    id: int
+    name: str
+    created_at: datetime
+    images: int = Field(description="That the volume, or the chosen subfolder, had at the time.")
+    listed: int = Field(description="How many of those it names.")
+    searched: Searched | None = Field(description="While it is null, the import gives no density.")
+
+
+class ImportAnswer(Request):
+    searched: Searched
+
+
 class Imported(Record):
     """What a file has added to a volume."""
 
@@ -38,6 +62,8 @@ class Imported(Record):
     image_labels: int = Field(default=0, description="Labels of whole images.")
     unmatched: list[str] = Field(description="Its image names that are not in the volume.")
     notes: list[str]
+    import_id: int | None = Field(default=None, description="Null for metadata or labels alone.")
+    searched: Searched | None = Field(default=None, description="Null if it is not known yet.")
 
 
 class System(StrEnum):

@@ -3,7 +3,8 @@
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benthoscope.api.jobs import Phase, TaskState
@@ -95,3 +96,16 @@ class TaskImage(Base):
     image_id: Mapped[int] = owner("images", index=True)
     done: Mapped[bool] = mapped_column(default=False)
     novelty_key: Mapped[str | None]
+    # Why an image that is done was not searched, such as a drive that was not connected.
+    skipped_reason: Mapped[str | None]
+    # Who finished the review of the candidates that a detector found in this search.
+    reviewed_by_id: Mapped[int | None] = reference("agents")
+
+    @hybrid_property
+    def was_searched(self) -> bool:
+        return self.done and self.skipped_reason is None
+
+    @was_searched.inplace.expression
+    @classmethod
+    def _was_searched_in_sql(cls) -> ColumnElement[bool]:
+        return cls.done & cls.skipped_reason.is_(None)

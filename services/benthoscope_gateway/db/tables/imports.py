@@ -1,0 +1,30 @@
+"""Annotations that came from another tool, and which images their authors searched."""
+
+from sqlalchemy import UniqueConstraint
+from sqlalchemy.orm import Mapped
+
+from benthoscope.api.exchange import Searched
+from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner
+
+
+class Import(Dated, Base):
+    """A file of annotations, or a pull from another server."""
+
+    __tablename__ = "imports"
+    __table_args__ = (FRESH_IDS,)
+
+    volume_id: Mapped[int] = owner("volumes", index=True)
+    name: Mapped[str]
+    source: Mapped[str]  # the start of its verdicts' keys, by which a repeated import is known
+    searched: Mapped[Searched | None]  # null until the file or a person has said
+
+
+class ImportImage(Base):
+    """An image that the volume, or the chosen subfolder, had at the time of an import."""
+
+    __tablename__ = "import_images"
+    __table_args__ = (UniqueConstraint("import_id", "image_id"),)
+
+    import_id: Mapped[int] = owner("imports")
+    image_id: Mapped[int] = owner("images", index=True)
+    is_listed: Mapped[bool]
