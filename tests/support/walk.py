@@ -124,6 +124,13 @@ def _routes(ids, volume_name):
         "set_frame_rules": Route("annotator", {}),
         "rule_on_lasers": Route("annotator", {"camera": "1x1", "decision": "none"}),
         "rule_on_overlap": Route("annotator", {"other_id": ids["image_id"], "is_distinct": False}),
+        "list_imports": Route("viewer"),
+        "answer_import": Route("annotator", {"searched": "none"}),
+        "finish_review": Route("annotator"),
+        "list_skipped_images": Route("viewer"),
+        "state_kinds": Route("admin", {"kind": None, "label_ids": []}),
+        "add_member": Route("in-person", {"name": ids["user"], "role": "viewer"}, "", "admin"),
+        "check_archive": Route("admin"),
         "create_session": Route(None),
         "sign_in": Route("signed-in"),
         "list_projects": Route("signed-in"),
@@ -198,6 +205,8 @@ def _furnish(operator, token, folder, image_files):
         triage = client.create_triage(volume.id, new)
         item = client.lease(triage.id).items[0]
         client.finish_triage(triage.id)
+        table = f"filename,x,y,r\n{region.filename},9,9,5\n"
+        imported = client.import_file(volume.id, SECRET, table.encode())
         audit = client.create_audit(volume.id)
         unit = next(client.audit_units(audit.id))
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
@@ -214,6 +223,7 @@ def _furnish(operator, token, folder, image_files):
         "triage_id": triage.id,
         "item_id": item.id,
         "audit_id": audit.id,
+        "import_id": imported.import_id,
         "unit_id": unit.id,
         "zone_id": admin.post(f"/volumes/{volume.id}/zones", json=zone).json()["id"],
         "token_id": admin.post("/tokens", json={"name": SECRET}).json()["id"],

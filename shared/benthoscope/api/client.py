@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from benthoscope.api import accounts, ecology, frames, naming, publication, triage
 from benthoscope.api import labels as tree
+from benthoscope.api.archives import ArchiveCheck, Restored
 from benthoscope.api.catalogue import (
     Addition,
     Agent,
@@ -24,7 +25,16 @@ from benthoscope.api.catalogue import (
     Upload,
     Volume,
 )
-from benthoscope.api.exchange import NOTES_HEADER, Connection, Imported, Plan, Push, Restored
+from benthoscope.api.exchange import (
+    NOTES_HEADER,
+    Connection,
+    Import,
+    ImportAnswer,
+    Imported,
+    Plan,
+    Push,
+    Searched,
+)
 from benthoscope.api.fields import (
     AGENT_HEADER,
     MAX_BATCH,
@@ -44,7 +54,7 @@ from benthoscope.api.review import (
     Verdict,
     VerdictBatch,
 )
-from benthoscope.api.transport import PATIENT, Body, Transport, given
+from benthoscope.api.transport import PATIENT, Body, Transport, allowing, given
 from benthoscope.errors import BenthoscopeError
 
 _POLL_S = 0.25
@@ -67,8 +77,8 @@ class Client(Transport):
     def users(self) -> Iterator[accounts.User]:
         return self._all("/users", Page[accounts.User])
 
-    def change_user(self, user_id: int, change: accounts.UserChange) -> accounts.User:
-        return self._post(f"/users/{user_id}", accounts.User, change, "PATCH")
+    def change_user(self, user_id: int, change: accounts.UserChange) -> accounts.ChangedUser:
+        return self._post(f"/users/{user_id}", accounts.ChangedUser, change, "PATCH")
 
     def create_project(self, name: str) -> accounts.Project:
         return self._post("/projects", accounts.Project, accounts.NewProject(name=name))
@@ -81,6 +91,10 @@ class Client(Transport):
 
     def members(self, project_id: int) -> Iterator[accounts.Member]:
         return self._all(f"/projects/{project_id}/members", Page[accounts.Member])
+
+    def add_member(self, project_id: int, member: accounts.NewMember) -> accounts.Member:
+        """It is refused if she is a member already."""
+        return self._post(f"/projects/{project_id}/members", accounts.Member, member)
 
     def set_member(self, project_id: int, member: accounts.NewMember) -> accounts.Member:
         return self._post(f"/projects/{project_id}/members", accounts.Member, member, "PUT")
@@ -146,20 +160,28 @@ class Client(Transport):
     def create_label(self, label: NewLabel) -> Label:
         return self._post("/labels", Label, label)
 
-    def change_label(self, label_id: int, change: tree.LabelChange) -> Label:
-        """Only the fields that were given are changed."""
-        return self._post(f"/labels/{label_id}", Label, change, "PATCH")
+    def change_label(self, label_id: int, change: tree.LabelChange, allow_loss: int = 0) -> Label:
+        """Only the fields that were given are changed.
 
-    def add_synonym(self, label_id: int, name: str, merge: bool = False) -> Label:
+        Like every edit of the tree, it raises `LossError` and changes nothing if more than
+        `allow_loss` annotations would leave the exports.
+        """
+        return self._post(f"/labels/{label_id}", Label, change, "PATCH", **allowing(allow_loss))
+
+    def add_synonym(
+        self, label_id: int, name: str, merge: bool = False, allow_loss: int = 0
+    ) -> Label:
         """With `merge`, the label of that name is merged into this one."""
         new = tree.NewSynonym(name=name, merge=merge)
-        return self._post(f"/labels/{label_id}/synonyms", Label, new)
+        return self._post(f"/labels/{label_id}/synonyms", Label, new, **allowing(allow_loss))
 
-    def separate(self, synonym_id: int) -> Label:
-        return self._post(f"/labels/{synonym_id}/separate", Label)
+    def separate(self, synonym_id: int, allow_loss: int = 0) -> Label:
+        return self._post(f"/labels/{synonym_id}/separate", Label, **allowing(allow_loss))
 
-    def import_labels(self, data: bytes) -> tree.ImportedLabels:
-        return self._upload("POST", "/label-tree", tree.ImportedLabels, data)
+    def import_labels(self, data: bytes, allow_loss: int = 0) -> tree.ImportedLabels:
+        return self._upload(
+            "POST", "/label-tree", tree.ImportedLabels, data, allow_loss=allow_loss or None
+        )
 
     def export_labels(self) -> bytes:
         return self._send("GET", "/label-tree").content
@@ -167,8 +189,13 @@ class Client(Transport):
     def search_worms(self, name: str) -> list[tree.Taxon]:
         return self._get("/worms", tree.Taxa, name=name).items
 
-    def add_taxon(self, aphia_id: int, label_id: int | None = None) -> Label:
-        return self._post("/worms", Label, tree.NewTaxon(aphia_id=aphia_id, label_id=label_id))
+    def add_taxon(self, aphia_id: int, label_id: int | None = None, allow_loss: int = 0) -> Label:
+        new = tree.NewTaxon(aphia_id=aphia_id, label_id=label_id)
+        return self._post("/worms", Label, new, **allowing(allow_loss))
+
+    def state_kinds(self, change: tree.KindsChange, allow_loss: int = 0) -> None:
+        body = change.model_dump(mode="json")
+        self._send("PUT", "/label-kinds", json=body, **allowing(allow_loss))
 
     def train_classifier(self, volume_id: int, learning: naming.Learning) -> Task:
         """Once it has learnt, the task has a `classifier_id`."""
@@ -232,6 +259,13 @@ class Client(Transport):
     def search_rest(self, job_id: int) -> Job:
         return self._post(f"/jobs/{job_id}/search", Job)
 
+    def finish_review(self, job_id: int) -> Job:
+        """Make the images that the job's latest detector has searched count as reviewed."""
+        return self._post(f"/jobs/{job_id}/finish", Job)
+
+    def skipped_images(self, task_id: int) -> Iterator[SkippedFile]:
+        return self._all(f"/tasks/{task_id}/skipped", Page[SkippedFile])
+
     def progress(self, job_id: int, stage: ReviewStage) -> ReviewProgress:
         return self._get(f"/jobs/{job_id}/progress", ReviewProgress, stage=stage.value)
 
@@ -294,12 +328,31 @@ class Client(Transport):
         return self._all(f"/volumes/{volume_id}/annotations", Page[Annotation])
 
     def import_file(
-        self, volume_id: int, name: str, data: bytes, within: str | None = None
+        self,
+        volume_id: int,
+        name: str,
+        data: bytes,
+        within: str | None = None,
+        searched: Searched | None = None,
     ) -> Imported:
         """Annotations, metadata or labels. `name` stands in where the file names no author."""
         return self._upload(
-            "POST", f"/volumes/{volume_id}/import", Imported, data, name=name, within=within
+            "POST",
+            f"/volumes/{volume_id}/import",
+            Imported,
+            data,
+            name=name,
+            within=within,
+            searched=searched,
         )
+
+    def imports(self, volume_id: int) -> Iterator[Import]:
+        return self._all(f"/volumes/{volume_id}/imports", Page[Import])
+
+    def answer_import(self, volume_id: int, import_id: int, searched: Searched) -> Import:
+        """Say which images the import's authors searched."""
+        path = f"/volumes/{volume_id}/imports/{import_id}"
+        return self._post(path, Import, ImportAnswer(searched=searched), "PATCH")
 
     def export(self, volume_id: int, file_format: str) -> bytes:
         file = io.BytesIO()
@@ -332,8 +385,14 @@ class Client(Transport):
     def push(self, volume_id: int, push: Push) -> Task:
         return self._post(f"/volumes/{volume_id}/push", Task, push, timeout=PATIENT)
 
-    def archive_to(self, file: IO[bytes], images: bool = True) -> None:
-        self._download("/archive", file, images=images)
+    def check_archive(self, images: bool = True) -> ArchiveCheck:
+        """Return what an archive would lack, if it were made now."""
+        reply = self._send("GET", "/archive/check", params={"images": images}, timeout=PATIENT)
+        return ArchiveCheck.model_validate_json(reply.content, extra="ignore")
+
+    def archive_to(self, file: IO[bytes], images: bool = True, skip_missing: bool = False) -> None:
+        """It is refused if a file cannot be read, unless `skip_missing` says to go on without."""
+        self._download("/archive", file, images=images, skip_missing=skip_missing)
 
     def restore(self, archive: Body, as_me: bool = False) -> Restored:
         return self._upload("POST", "/archive", Restored, archive, as_me=as_me)

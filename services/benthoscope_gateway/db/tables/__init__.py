@@ -20,6 +20,8 @@ from benthoscope_gateway.db.tables.catalogue import (
     Zone,
 )
 from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Overlap, OverlapRuling
+from benthoscope_gateway.db.tables.exchange import LabelChoice, Snapshot
+from benthoscope_gateway.db.tables.imports import Import, ImportImage
 from benthoscope_gateway.db.tables.review import (
     AboutAPlace,
     Description,
@@ -49,8 +51,11 @@ __all__ = [
     "HeldOutPrediction",
     "Image",
     "ImageLabel",
+    "Import",
+    "ImportImage",
     "Job",
     "Label",
+    "LabelChoice",
     "LabelTree",
     "Length",
     "Membership",
@@ -67,6 +72,7 @@ __all__ = [
     "Seat",
     "SignInAttempt",
     "SkippedFile",
+    "Snapshot",
     "Task",
     "TaskImage",
     "Triage",
