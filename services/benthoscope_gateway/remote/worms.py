@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from benthoscope.api.fields import MAX_NAME
 from benthoscope.api.labels import Taxon
+from benthoscope.api.publication import WormsRecord
 from benthoscope.errors import ConflictError, NotFoundError, RemoteError
 from benthoscope.formats.labels import TreeLabel, folded, plain
 from benthoscope.settings import Settings
@@ -87,6 +88,40 @@ class Worms:
                 line.append(TreeLabel(lineage, None, str(step.AphiaID), rank))
             step = step.child
         raise NotFoundError(f"WoRMS has no taxon {aphia_id}")
+
+    def record(self, aphia_id: int) -> WormsRecord | None:
+        """The name of just that AphiaID, even if it is a synonym. None if WoRMS has none."""
+        found = self._get(f"/AphiaRecordByAphiaID/{aphia_id}", _Record)
+        if not (found and found.scientificname):
+            return None
+        line = self.classification(found.valid_id or aphia_id)
+        return WormsRecord(
+            aphia_id=aphia_id,
+            name=found.scientificname,
+            rank=found.rank and folded(found.rank),
+            kingdom=found.kingdom,
+            classification=[each.aphia_id for each in line],
+        )
+
+    def classification(self, aphia_id: int) -> list[WormsRecord]:
+        """The taxa of every rank, from the root down to that one."""
+        step = self._get(f"/AphiaClassificationByAphiaID/{aphia_id}", _Classification)
+        line: list[WormsRecord] = []
+        kingdom = None
+        while step and step.AphiaID and step.scientificname:
+            rank = folded(step.rank or "") or None
+            kingdom = step.scientificname if rank == "kingdom" else kingdom
+            line.append(
+                WormsRecord(
+                    aphia_id=step.AphiaID,
+                    name=step.scientificname,
+                    rank=rank,
+                    kingdom=kingdom,
+                    classification=[*(each.aphia_id for each in line), step.AphiaID],
+                )
+            )
+            step = step.child
+        return line
 
     def _synonyms(self, aphia_id: int | None) -> Iterator[str]:
         for offset in range(1, _MAX_SYNONYMS, _PAGE):
