@@ -17,6 +17,9 @@ from benthoscope.formats.tables import Cell
 
 _DWC, _OBIS = "http://rs.tdwg.org/dwc/terms/", "http://rs.iobis.org/obis/terms/"
 _OBIS_TERMS = "measurementTypeID", "measurementUnitID"
+_EML = "eml://ecoinformatics.org/eml-2.1.1"
+_GBIF_PROFILE = "http://rs.gbif.org/schema/eml-gbif-profile/1.1/eml.xsd"
+_NOT_GIVEN = "To be given by the publisher"
 # What would end a cell or a row, and what XML cannot hold.
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
@@ -33,7 +36,7 @@ class Sheet(Enum):
     OCCURRENCE = (
         f"{_DWC}Occurrence",
         """eventID occurrenceID basisOfRecord occurrenceStatus individualCount scientificName
-        scientificNameID taxonRank verbatimIdentification identifiedBy
+        scientificNameID taxonRank kingdom verbatimIdentification identifiedBy
         identificationVerificationStatus identificationRemarks associatedMedia occurrenceRemarks""",
     )
     MEASUREMENT = (
@@ -124,16 +127,29 @@ def _meta() -> ElementTree.Element:
 
 
 def _eml(dataset: Dataset) -> ElementTree.Element:
-    """Who publishes it, and under which licence, is not ours to say."""
-    root = ElementTree.Element("eml:eml", packageId=dataset.id, system="Benthoscope")
-    root.set("xmlns:eml", "eml://ecoinformatics.org/eml-2.1.1")
+    """In GBIF's profile of EML, which fixes the order of the elements.
+
+    Who publishes the data, and under which licence, is not ours to say.
+    """
+    root = ElementTree.Element("eml:eml")
+    root.attrib = {
+        "xmlns:eml": _EML,
+        "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
+        "xsi:schemaLocation": f"{_EML} {_GBIF_PROFILE}",
+        "packageId": dataset.id,
+        "system": "Benthoscope",
+        "scope": "system",
+        "xml:lang": "eng",
+    }
     about = _add(root, "dataset")
     _add(about, "title", dataset.title)
-    _add(about, "creator/positionName", "To be given by the publisher")
+    _add(about, "creator/positionName", _NOT_GIVEN)
+    _add(about, "metadataProvider/positionName", _NOT_GIVEN)
     _add(about, "pubDate", dataset.made_on)
+    _add(about, "language", "eng")
     _add(about, "abstract/para", dataset.abstract)
-    if dataset.notes:
-        _add(about, "additionalInfo/para", ". ".join(dataset.notes))
+    if sentences := [f"{note.removesuffix('.')}." for note in dataset.notes]:
+        _add(about, "additionalInfo/para", " ".join(sentences))
     coverage = _add(about, "coverage")
     place = _add(coverage, "geographicCoverage")
     _add(place, "geographicDescription", "The positions of the images")
@@ -144,6 +160,6 @@ def _eml(dataset: Dataset) -> ElementTree.Element:
     days = _add(coverage, "temporalCoverage/rangeOfDates")
     for end, day in zip(("begin", "end"), dataset.days, strict=True):
         _add(days, f"{end}Date/calendarDate", day)
-    _add(about, "contact/positionName", "To be given by the publisher")
+    _add(about, "contact/positionName", _NOT_GIVEN)
     _add(about, "methods/methodStep/description/para", dataset.methods)
     return root
