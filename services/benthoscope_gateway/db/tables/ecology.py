@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import UniqueConstraint
+from sqlalchemy import UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference
@@ -68,5 +68,7 @@ class AuditUnit(Base):
     marks: Mapped[list[Any]] = mapped_column(default=list)
     revision: Mapped[int] = mapped_column(default=0)
     done_by_id: Mapped[int | None] = reference("agents")
+    # Its frame was not counted when the auditor went past it, so she did not choose to skip it.
+    passed_over: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     image: Mapped[Image] = relationship(lazy="selectin")
