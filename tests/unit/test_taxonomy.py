@@ -144,6 +144,7 @@ def test_a_finer_label_refines_a_coarser_one(answers, expected):
             reject_kind=None,
             circle=None,
             confidence=None,
+            overrules=False,
             level="phylum" if "novice" in names else None,
             label_ids=[ids[name] for name in names if name in ids],
         )

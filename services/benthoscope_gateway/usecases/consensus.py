@@ -15,7 +15,9 @@ class Consensus:
     status: Status
     label_ids: list[int]
     circle: dict[str, float] | None  # the latest correction that has not been taken back
-    standing: list[t.Verdict]  # each agent's latest
+    standing: list[t.Verdict]  # those of `said` that have not given way to another
+    said: list[t.Verdict]  # each agent's latest, unless she has taken it back
+    ruled_by: list[int]  # the admins whose latest verdict is a ruling, or repeats one
 
 
 def is_overruled(reject_kind: RejectKind | None, standing: Decision | None) -> bool:
@@ -26,20 +28,28 @@ def is_overruled(reject_kind: RejectKind | None, standing: Decision | None) -> b
 def consensus(verdicts: Iterable[t.Verdict], taxonomy: Taxonomy) -> Consensus:
     """`verdicts` come oldest first. Disagreement on the decision or the labels is a dispute.
 
-    A finer label agrees with a coarser one, and is the one that counts.
+    A finer label agrees with a coarser one, and is the one that counts. An admin's ruling
+    settles a dispute.
     """
     latest: dict[int, t.Verdict] = {}
     corrections: dict[int, dict[str, float]] = {}
+    # For each admin whose ruling holds, oldest first: what everyone had said when she gave it.
+    rulings: dict[int, dict[int, t.Verdict]] = {}
     for verdict in verdicts:
         earlier = latest.get(verdict.agent_id)
         if is_overruled(verdict.reject_kind, earlier.decision if earlier else None):
             continue
+        if verdict.overrules or not _say_the_same(verdict, earlier, taxonomy):
+            rulings.pop(verdict.agent_id, None)
+        if verdict.overrules:
+            rulings[verdict.agent_id] = dict(latest)
         latest[verdict.agent_id] = verdict
         if verdict.circle or verdict.decision == Decision.CLEAR:
             corrections.pop(verdict.agent_id, None)
         if verdict.circle:
             corrections[verdict.agent_id] = verdict.circle
-    standing = _weighed([v for v in latest.values() if v.decision != Decision.CLEAR], taxonomy)
+    said = [verdict for verdict in latest.values() if verdict.decision != Decision.CLEAR]
+    standing = _weighed(_after_rulings(said, rulings, taxonomy), taxonomy)
     agreed = _agreed_labels(standing, taxonomy)
     decisions = {verdict.decision for verdict in standing}
 
@@ -52,11 +62,57 @@ def consensus(verdicts: Iterable[t.Verdict], taxonomy: Taxonomy) -> Consensus:
     else:
         status = Status.UNSURE if decisions else Status.UNREVIEWED
     label_ids = agreed if agreed and status == Status.ACCEPTED else []
-    return Consensus(status, label_ids, next(reversed(corrections.values()), None), standing)
+    circle = next(reversed(corrections.values()), None)
+    return Consensus(status, label_ids, circle, standing, said, [*rulings])
+
+
+def _after_rulings(
+    said: list[t.Verdict], rulings: dict[int, dict[int, t.Verdict]], taxonomy: Taxonomy
+) -> list[t.Verdict]:
+    """Drop the verdicts that an admin has ruled against. Of two rulings, the later one holds.
+
+    A person who says something new after a ruling reopens the question. Repeating what was ruled
+    against does not, so an undo or a corrected circle cannot bring the dispute back. Nor does
+    anything that a program, a model or an import says.
+    """
+    left = {verdict.agent_id: verdict for verdict in said}
+    upheld: set[int] = set()
+    for admin_id, before in reversed(rulings.items()):
+        if admin_id not in left:
+            continue
+        upheld.add(admin_id)
+        for agent_id in left.keys() - upheld:
+            verdict, known = left[agent_id], before.get(agent_id)
+            is_new = verdict is not known and (
+                verdict.confidence == 1 or not _say_the_same(verdict, known, taxonomy)
+            )
+            reopens = is_new and verdict.agent.kind == AgentKind.PERSON
+            if not reopens and _contradicts(verdict, left[admin_id], taxonomy):
+                del left[agent_id]
+    return [*left.values()]
+
+
+def _say_the_same(verdict: t.Verdict, other: t.Verdict | None, taxonomy: Taxonomy) -> bool:
+    if other is None or verdict.decision != other.decision:
+        return False
+    return {*map(taxonomy.valid, verdict.label_ids)} == {*map(taxonomy.valid, other.label_ids)}
+
+
+def _contradicts(verdict: t.Verdict, ruling: t.Verdict, taxonomy: Taxonomy) -> bool:
+    """A ruling for a coarse label replaces finer ones, unless she was shown only that level."""
+    if verdict.decision != ruling.decision:
+        return is_deliberate(verdict)
+    if not (verdict.label_ids and ruling.label_ids):
+        return False
+    agree = taxonomy.are_akin if ruling.level else taxonomy.covers
+    return not (
+        _fits(verdict.label_ids, ruling.label_ids, agree)
+        and _fits(ruling.label_ids, verdict.label_ids, taxonomy.are_akin)
+    )
 
 
 def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
-    """Those that stand.
+    """Return the verdicts that do not give way to another.
 
     Imported authors are not here to settle a dispute. Their labels add up, as they did in their own
     tool, and give way to a person who has looked and disagrees.
@@ -93,7 +149,11 @@ def _gives_way(verdict: t.Verdict, verdicts: list[t.Verdict], taxonomy: Taxonomy
 
 
 def _outranks(own: t.Verdict, other: t.Verdict) -> bool:
-    """A ruling does all but a person's later word. Her own word does a triage's joint result."""
+    """Whether `own` prevails where one of the two came from a triage.
+
+    A triage's ruling prevails over all but a person's later verdict. A person's own verdict
+    prevails over a triage's joint result.
+    """
     if own.confidence == 1:
         return other.id < own.id or other.agent.kind != AgentKind.PERSON
     is_her_own = own.confidence is None and own.agent.kind == AgentKind.PERSON

@@ -1,20 +1,24 @@
 """Appending verdicts, a batch at a time."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.review import Decision, NewVerdict, RejectKind, VerdictBatch
-from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
+from benthoscope.api.accounts import Role
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.review import Decision, NewVerdict, RejectKind, Status, VerdictBatch
+from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from benthoscope.geometry.circles import Circle, check_within
 from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.locks import locking
 from benthoscope_gateway.usecases.access import Caller, get, visible
-from benthoscope_gateway.usecases.consensus import consensus
+from benthoscope_gateway.usecases.consensus import consensus, is_deliberate
+from benthoscope_gateway.usecases.echoes import withdraw_echoes
 from benthoscope_gateway.usecases.labels import hold_tree, require_allowed
 
 
@@ -37,8 +41,14 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
     named = select(t.Region).where(t.Region.id.in_(region_ids - {None}))
     regions = {region.id: region for region in session.scalars(named) if region.image_id in images}
     by_key = added | _own_by_key(session, caller, {new.key for new in batch.verdicts})
+    is_person = session.get_one(t.Agent, caller.agent_id).kind == AgentKind.PERSON
+    may_rule = is_person and caller.role.includes(Role.ADMIN)
+    history = verdicts_by_region(session, regions if may_rule else ())
+    added_now = []
 
     for new in batch.verdicts:
+        if new.overrule and not may_rule:
+            raise ForbiddenError("Only a person who is an admin can overrule other verdicts")
         if new.region_key is not None:
             if new.region_key not in by_key:
                 raise NotFoundError(f"You have given no verdict with the key {new.region_key}")
@@ -58,7 +68,7 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
         if job and region.image.volume_id != job.volume_id:
             raise InvalidInputError(f"{region.image.filename} is not in the volume of job {job.id}")
         regions[region.id] = region
-        by_key[new.key] = t.Verdict(
+        verdict = by_key[new.key] = t.Verdict(
             key=new.key,
             agent_id=caller.agent_id,
             job_id=batch.job_id,
@@ -67,10 +77,47 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
             region_id=region.id,
             **content,
         )
-        session.add(by_key[new.key])
+        session.add(verdict)
+        added_now.append(verdict)
+        if any(other.agent_id != caller.agent_id for other in history[region.id]):
+            session.flush()
+            history[region.id].append(verdict)
+            _decide_on_ruling(history[region.id], new.overrule, taxonomy)
 
+    withdraw_echoes(session, added_now)
     settle(session, regions, taxonomy)
     return [by_key[new.key] for new in batch.verdicts]
+
+
+def _decide_on_ruling(history: list[t.Verdict], wanted: bool | None, taxonomy: Taxonomy) -> None:
+    """Make an admin's new verdict, the last of the history, a ruling if it has to be one.
+
+    A verdict that nobody contradicts is no ruling, so others can still dispute it later.
+    """
+    verdict = history[-1]
+    if wanted is False or verdict.decision == Decision.CLEAR or not is_deliberate(verdict):
+        return
+    without = consensus(history, taxonomy)
+    if wanted or without.status == Status.DISPUTED or verdict not in without.standing:
+        verdict.overrules = True
+        # An accept without a label, for instance, cannot settle a dispute about labels.
+        verdict.overrules = consensus(history, taxonomy).status != Status.DISPUTED
+
+
+def would_leave_exports(
+    session: Session, rows: Sequence[Mapping[str, Any]], taxonomy: Taxonomy
+) -> set[int]:
+    """Return the annotations that would be none any more if these verdict rows were stored."""
+    accepted = select(t.Region.id).filter_by(status=Status.ACCEPTED)
+    chunks = in_chunks(row["region_id"] for row in rows)
+    ids = {key for ids in chunks for key in session.scalars(accepted.where(t.Region.id.in_(ids)))}
+    history = verdicts_by_region(session, ids)
+    last_id = session.scalar(select(func.max(t.Verdict.id))) or 0
+    for number, row in enumerate(rows, start=last_id + 1):
+        if row["region_id"] in ids:
+            agent = session.get_one(t.Agent, row["agent_id"])
+            history[row["region_id"]].append(t.Verdict(**row, id=number, agent=agent))
+    return {key for key in ids if consensus(history[key], taxonomy).status != Status.ACCEPTED}
 
 
 def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) -> None:
