@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from benthoscope.api.exchange import Remote
 from benthoscope.api.fields import Id, Name, PathText, Record, Request
@@ -55,6 +55,10 @@ class Metadata(Record):
     model_config = ConfigDict(allow_inf_nan=False)
 
     taken_at: datetime | None = None
+    has_time_zone: bool | None = Field(
+        default=None,
+        description="Unless it is true, `taken_at` is a clock's reading, whose Z means nothing.",
+    )
     latitude: float | None = Field(default=None, ge=-90, le=90)
     longitude: float | None = Field(default=None, ge=-180, le=180)
     depth_m: float | None = Field(default=None, description="Below the surface.")
@@ -63,12 +67,21 @@ class Metadata(Record):
     metres_per_px: float | None = Field(default=None, ge=1e-7, le=100)
     transect: Name | None = Field(default=None, description="Or the station.")
 
-    @field_validator("taken_at")
-    @classmethod
-    def _in_utc(cls, moment: datetime | None) -> datetime | None:
-        if moment and not 1900 < moment.year < 3000:
-            raise ValueError("the year cannot be right")
-        return moment and moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    @model_validator(mode="after")
+    def _in_utc(self) -> Self:
+        if moment := self.taken_at:
+            if not 1900 < moment.year < 3000:
+                raise ValueError("the year of the time cannot be right")
+            if "has_time_zone" not in self.model_fields_set:
+                self.has_time_zone = moment.tzinfo is not None
+            if moment.tzinfo is not UTC:
+                self.taken_at = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        return self
+
+    @property
+    def utc_time(self) -> datetime | None:
+        """When it was taken, if the zone of that time is known."""
+        return self.taken_at if self.has_time_zone else None
 
 
 class Image(Metadata):
@@ -194,16 +207,24 @@ class Model(Record):
 
 
 class ModelResult(Record):
-    """A model's candidates against a volume's annotations. An unreviewed one counts as wrong."""
+    """A detector's candidates, on images that it has not learnt from."""
 
     model_id: int
     job_id: int
-    trained_here: bool | None = Field(description="If so, it looks too good. Null if uploaded.")
-    images: int
-    annotations: int
-    recall: float
-    precision: float
-    average_precision: float
+    trained_here: bool | None = Field(
+        description="If so, the images that it learnt from are left out. Null if uploaded."
+    )
+    images: int = Field(description="How many it has searched.")
+    checked_images: int = Field(
+        default=0, description="Those of them that a person has audited or searched in full."
+    )
+    annotations: int = Field(description="The animals that she found in the checked images.")
+    recall: float | None = Field(description="Null without an animal in a checked image.")
+    precision: float | None = Field(
+        description="In the checked images. Without any, it is given once no candidate waits."
+    )
+    average_precision: float | None
+    no_recall: str | None = Field(default=None, description="Why it is null, and how to get it.")
 
 
 class Comparison(Record):
