@@ -38,6 +38,7 @@ class Node:
     synonym_of_id: int | None = None
     source_id: str | None = None  # in WoRMS, or in another tool's catalogue
     kind: LabelKind | None = None  # as stated for this label itself
+    short_name: str | None = None  # without the ancestors that tell it from a namesake
 
     @property
     def aphia_id(self) -> int | None:

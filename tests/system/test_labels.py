@@ -11,6 +11,7 @@ from benthoscope.errors import (
     ConflictError,
     ForbiddenError,
     InvalidInputError,
+    LossError,
     NotFoundError,
     RemoteError,
 )
@@ -79,7 +80,9 @@ def test_a_merge_loses_no_verdict_and_can_be_undone(project):
     client.submit([verdict("accept", alone, label_ids=[basket])])
     assert client.region(alone.id).label_ids == [sarsii]
 
-    assert client.separate(basket).parent_id == project["Ophiuroidea"]
+    with pytest.raises(LossError, match="take 1 annotation out of all exports"):
+        client.separate(basket)
+    assert client.separate(basket, allow_loss=1).parent_id == project["Ophiuroidea"]
     assert project.labels() == before
     assert client.region(disputed.id).status == "disputed"
 
@@ -89,7 +92,8 @@ def test_a_move_changes_what_agrees_and_a_cycle_is_refused(project):
     finer = verdict("accept", region, label_ids=[project["Ophiura sarsii"]])
     Person(client, project.id, "annotator").client().submit([finer])
     for parent, status in (("Asteroidea", "disputed"), ("Gorgonocephalus", "accepted")):
-        client.change_label(project["Ophiura sarsii"], LabelChange(parent_id=project[parent]))
+        move = LabelChange(parent_id=project[parent])
+        client.change_label(project["Ophiura sarsii"], move, allow_loss=1)
         assert client.region(region.id).status == status
     assert project.labels() == [["Ophiura sarsii"]]
 
@@ -123,7 +127,7 @@ def test_merges_are_undone_one_at_a_time(project):
     assert project.labels() == [["Ophiuroidea"], ["Ophiura sarsii"]]
     with pytest.raises(ConflictError, match="the other way round"):
         client.change_label(project["Ophiuroidea"], LabelChange(name="litter"))
-    client.separate(star)
+    client.separate(star, allow_loss=1)
     assert (project.labels(), client.region(both.id).status) == ([["Asteroidea"]], "disputed")
     client.separate(litter)
     assert project.labels() == [["litter"]]
@@ -288,7 +292,10 @@ def test_the_labels_commands(project, server):
 
     labels("change", "litter", "--parent", "brittle star", "--group", "worm-like")
     labels("merge", "Gorgonocephalus", "litter")
-    assert "litter\tOphiuroidea\tgenus\t\tworm-like\tGorgonocephalus\n" in labels("list").stdout
+    assert (
+        "litter\tOphiuroidea\tgenus\t\tworm-like\tGorgonocephalus\torganism\n"
+        in labels("list").stdout
+    )
     assert "There is no label squid" in labels("change", "squid", "--rank", "x", command=run).stderr
 
 

@@ -1,19 +1,22 @@
 """`benthoscope labels`: the label tree that is kept in the data folder, or on a server."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from benthoscope.api.catalogue import Label, NewLabel
-from benthoscope.api.labels import LabelChange
+from benthoscope.api.labels import KindsChange, LabelChange
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope.formats.files import bytes_of
 from benthoscope.formats.labels import folded
+from benthoscope.taxonomy import LabelKind
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.gateways import kept_work
+from benthoscope_cli.losses import Yes, confirming_loss
 from benthoscope_cli.progress import say
 
 app = typer.Typer(help="List, import, export and edit the label tree.", no_args_is_help=True)
@@ -23,7 +26,7 @@ Name = Annotated[str, typer.Argument(metavar="LABEL", help="Its name, or a synon
 
 @app.command("list")
 def list_labels(data: o.Data = None, server: o.Gateway = None) -> None:
-    """Print each label's id, name, parent, rank or grouping, AphiaID, groups and synonyms."""
+    """Print each label's id, name, parent, rank or grouping, AphiaID, groups, synonyms and kind."""
     with kept_work(server, data) as client:
         labels = {label.id: label for label in client.labels()}
     for label in labels.values():
@@ -32,20 +35,23 @@ def list_labels(data: o.Data = None, server: o.Gateway = None) -> None:
             *(label.rank or label.grouping or "", label.aphia_id or ""),
             "; ".join(labels[group].name for group in label.group_ids),
             "; ".join(synonym.name for synonym in label.synonyms),
+            label.kind or "",
         )
 
 
 @app.command("import")
 def import_tree(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A label table, or BIIGLE's tree.")],
+    yes: Yes = False,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
     """Add a tree. Labels that are here already gain what they lack, and lose nothing."""
     content = bytes_of(file)
     with kept_work(server, data) as client:
-        imported = client.import_labels(content)
-    for note in [*imported.notes, f"Imported {imported.labels} labels"]:
+        imported = confirming_loss(partial(client.import_labels, content), yes)
+    noun = "label" if imported.labels == 1 else "labels"
+    for note in [*imported.notes, f"Imported {imported.labels:,} {noun}"]:
         say(note)
 
 
@@ -63,13 +69,16 @@ def add(
     parent: Annotated[str | None, typer.Option(help="The label above it.")] = None,
     rank: Annotated[str | None, typer.Option(help="Such as genus.")] = None,
     grouping: Annotated[str | None, typer.Option(help="Make it a group, of this grouping.")] = None,
+    kind: Annotated[
+        LabelKind | None, typer.Option(case_sensitive=False, help="Default: that of its parent.")
+    ] = None,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
     """Add a label, and print its id."""
     with kept_work(server, data) as client:
         parent_id = _find([*client.labels()], parent).id if parent else None
-        new = NewLabel(name=name, parent_id=parent_id, rank=rank, grouping=grouping)
+        new = NewLabel(name=name, parent_id=parent_id, rank=rank, grouping=grouping, kind=kind)
         print(client.create_label(new).id)
 
 
@@ -80,10 +89,15 @@ def change(
     parent: Annotated[str | None, typer.Option(help='Move it there. "" is the top.')] = None,
     rank: Annotated[str | None, typer.Option(help='"" takes it away.')] = None,
     group: Annotated[list[str] | None, typer.Option(help='All its groups. "" is none.')] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(help='organism, trace, substrate or artefact. "" is that of its parent.'),
+    ] = None,
+    yes: Yes = False,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
-    """Rename, move, rank or group a label. No verdict is lost."""
+    """Rename, move, rank or group a label, or state its kind. No verdict is lost."""
     with kept_work(server, data) as client:
         labels = [*client.labels()]
         given: dict[str, object] = {"name": name} if name is not None else {}
@@ -93,20 +107,41 @@ def change(
             given["rank"] = rank or None
         if group:
             given["group_ids"] = [_find(labels, each).id for each in group if each]
-        client.change_label(_find(labels, label).id, LabelChange.model_validate(given))
+        if kind is not None:
+            given["kind"] = folded(kind) or None
+        wanted = LabelChange.model_validate(given)
+        confirming_loss(partial(client.change_label, _find(labels, label).id, wanted), yes)
+
+
+@app.command("kind")
+def state_kinds(
+    kind: Annotated[LabelKind, typer.Argument(case_sensitive=False)],
+    names: Annotated[list[str], typer.Argument(metavar="LABEL...", help="Names or synonyms.")],
+    yes: Yes = False,
+    data: o.Data = None,
+    server: o.Gateway = None,
+) -> None:
+    """State the kind of several labels. It holds for the labels below them too."""
+    with kept_work(server, data) as client:
+        labels = [*client.labels()]
+        wanted = KindsChange(kind=kind, label_ids=[_find(labels, name).id for name in names])
+        confirming_loss(partial(client.state_kinds, wanted), yes)
 
 
 @app.command()
 def merge(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A label, or a new synonym.")],
     into: Name,
+    yes: Yes = False,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
     """Make NAME a synonym of LABEL. Its annotations count as LABEL's from now on."""
     with kept_work(server, data) as client:
         labels = [*client.labels()]
-        valid = client.add_synonym(_find(labels, into).id, name, merge=True)
+        valid = confirming_loss(
+            partial(client.add_synonym, _find(labels, into).id, name, True), yes
+        )
     was_label = any(folded(label.name) == folded(name) for label in labels)
     say(f"{name} is {'merged into' if was_label else 'a synonym of'} {valid.name}")
 
@@ -114,6 +149,7 @@ def merge(
 @app.command()
 def separate(
     synonym: Annotated[str, typer.Argument(metavar="SYNONYM")],
+    yes: Yes = False,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
@@ -122,13 +158,14 @@ def separate(
         synonyms = {folded(s.name): s for s in _find([*client.labels()], synonym).synonyms}
         if folded(synonym) not in synonyms:
             raise InvalidInputError(f"{synonym} is a label of its own already")
-        client.separate(synonyms[folded(synonym)].id)
+        confirming_loss(partial(client.separate, synonyms[folded(synonym)].id), yes)
 
 
 @app.command()
 def worms(
     taxon: Annotated[str, typer.Argument(metavar="TAXON", help="A name's start, or an AphiaID.")],
     label: Annotated[str | None, typer.Option(help="A label that is this taxon.")] = None,
+    yes: Yes = False,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
@@ -138,7 +175,8 @@ def worms(
     with kept_work(server, data) as client:
         if taxon.isdecimal():
             label_id = _find([*client.labels()], label).id if label else None
-            say(f"{client.add_taxon(int(taxon), label_id).name} is in the tree")
+            added = confirming_loss(partial(client.add_taxon, int(taxon), label_id), yes)
+            say(f"{added.name} is in the tree")
         elif found := client.search_worms(taxon):
             for each in found:
                 about = each.authority, each.rank, each.status, each.valid_name

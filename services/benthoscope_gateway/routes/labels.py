@@ -16,6 +16,7 @@ from benthoscope_gateway.remote import worms
 from benthoscope_gateway.routes.callers import Admin, Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import (
     BINARY_BODY,
+    AllowLoss,
     Paged,
     PathId,
     QueryLevel,
@@ -24,7 +25,13 @@ from benthoscope_gateway.routes.dependencies import (
     file_reply,
 )
 from benthoscope_gateway.routes.long_requests import LONG
-from benthoscope_gateway.usecases import label_edits, label_imports, labels
+from benthoscope_gateway.usecases import (
+    label_edits,
+    label_imports,
+    label_merges,
+    labels,
+    worms_records,
+)
 from benthoscope_gateway.usecases.access import Caller
 
 router = APIRouter(tags=["labels"])
@@ -52,36 +59,63 @@ def list_levels(using: Using, caller: Viewer) -> api.Levels:
 
 
 @router.patch("/labels/{label_id}", dependencies=LONG)
-def change_label(label_id: PathId, change: api.LabelChange, using: Using, caller: Admin) -> Label:
+def change_label(
+    label_id: PathId,
+    change: api.LabelChange,
+    using: Using,
+    caller: Admin,
+    allow_loss: AllowLoss = 0,
+) -> Label:
     with using.db.writing() as session:
-        label = label_edits.change(session, caller.project_id, label_id, change)
+        label = label_edits.change(session, caller.project_id, label_id, change, allow_loss)
         return _shown(session, caller, label)
 
 
+@router.put("/label-kinds", status_code=204, dependencies=LONG)
+def state_kinds(
+    change: api.KindsChange, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+) -> None:
+    """States the kind of many labels at once. It holds for the labels below them too."""
+    with using.db.writing() as session:
+        label_edits.state_kinds(session, caller.project_id, change, allow_loss)
+
+
 @router.post("/labels/{label_id}/synonyms", dependencies=LONG)
-def add_synonym(label_id: PathId, new: api.NewSynonym, using: Using, caller: Admin) -> Label:
+def add_synonym(
+    label_id: PathId, new: api.NewSynonym, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+) -> Label:
     """With `merge`, the label of that name is merged into this one. No verdict changes."""
     with using.db.writing() as session:
-        label = label_edits.add_synonym(session, caller.project_id, label_id, new)
+        label = label_merges.add_synonym(session, caller.project_id, label_id, new, allow_loss)
         return _shown(session, caller, label)
 
 
 @router.post("/labels/{label_id}/separate", dependencies=LONG)
-def separate_synonym(label_id: PathId, using: Using, caller: Admin) -> Label:
+def separate_synonym(
+    label_id: PathId, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+) -> Label:
     """Undoes a merge: the synonym of this id is a label again, with its own verdicts."""
     with using.db.writing() as session:
-        return _shown(session, caller, label_edits.separate(session, caller.project_id, label_id))
+        label = label_merges.separate(session, caller.project_id, label_id, allow_loss)
+        return _shown(session, caller, label)
 
 
 @router.post("/label-tree", openapi_extra=BINARY_BODY, dependencies=LONG)
-def import_labels(data: RawBody, using: Using, caller: Admin) -> api.ImportedLabels:
+def import_labels(
+    data: RawBody, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+) -> api.ImportedLabels:
     """The body is a label table, or BIIGLE's label tree."""
     marked = files.parse(data)
     if not marked.labels:
         raise InvalidInputError("The file holds no label tree")
     with using.db.writing() as session:
         label_imports.merge_tree(
-            session, caller.project_id, marked.labels, marked.notes, marked.by_name
+            session,
+            caller.project_id,
+            marked.labels,
+            marked.notes,
+            marked.by_name,
+            allow_loss=allow_loss,
         )
     return api.ImportedLabels(labels=len(marked.labels), notes=marked.notes)
 
@@ -106,12 +140,14 @@ def search_worms(
 
 
 @router.post("/worms", dependencies=LONG)
-def add_taxon(new: api.NewTaxon, using: Using, caller: Admin) -> Label:
+def add_taxon(new: api.NewTaxon, using: Using, caller: Admin, allow_loss: AllowLoss = 0) -> Label:
     """Adds the accepted taxon with its synonyms, and its ancestors of the main ranks."""
     with worms.connect(using.settings) as register:
         line = register.line_to(new.aphia_id)
+        records = register.classification(int(line[-1].source_id or 0))
     with using.db.writing() as session:
-        label = label_imports.add_taxon(session, caller.project_id, line, new.label_id)
+        label = label_imports.add_taxon(session, caller.project_id, line, new.label_id, allow_loss)
+        worms_records.remember(session, caller.project_id, records)
         return _shown(session, caller, label)
 
 

@@ -8,11 +8,11 @@ from sqlalchemy import Text, cast, func, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import NewLabel
-from benthoscope.api.labels import LabelChange, NewSynonym
+from benthoscope.api.labels import KindsChange, LabelChange, LabelFields
 from benthoscope.api.review import Status
-from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError
+from benthoscope.errors import ConflictError, ForbiddenError, LossError
 from benthoscope.formats.labels import folded
-from benthoscope.taxonomy import OBJECT, Taxonomy
+from benthoscope.taxonomy import OBJECT, LabelKind, Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.locks import take_turns
@@ -22,16 +22,24 @@ from benthoscope_gateway.usecases.labels import (
     hold_tree,
     lineage_of,
     require_label,
+    show_labels,
     taxonomy_of,
 )
 from benthoscope_gateway.usecases.verdicts import settle
 
 _LINEAGES_KEPT = 20
+# A label of unknown kind is not dropped from Darwin Core: she is asked about it first.
+_MAYBE_ORGANISM = (LabelKind.ORGANISM, None)
+_FIELD_NAMES = {"parent_id": "parent", "aphia_id": "AphiaID", "group_ids": "groups"}
 
 
 @contextmanager
-def editing(session: Session, project_id: int) -> Iterator[Taxonomy]:
-    """Yields the tree as it was. An edit that leaves it unsound is refused whole."""
+def editing(session: Session, project_id: int, allow_loss: int = 0) -> Iterator[Taxonomy]:
+    """Yield the tree as it was, and settle the regions anew afterwards.
+
+    An edit is refused whole if it leaves the tree unsound, or takes more than `allow_loss`
+    annotations out of the exports.
+    """
     before = hold_tree(session, project_id, to_edit=True)
     yield before
     after = taxonomy_of(session, project_id)
@@ -40,7 +48,48 @@ def editing(session: Session, project_id: int) -> Iterator[Taxonomy]:
     if lost := set(session.scalars(limits)) - {None, OBJECT, *after.ranks, *after.groupings}:
         raise ConflictError(f"A member is limited to the level {lost.pop()}. Change that first")
     _remember_lineages(session, before, after)
-    _follow(session, project_id, before, after)
+    organisms = _organisms_at_risk(session, before, after)
+    disputed = _follow(session, project_id, before, after)
+    unpublished = organisms - disputed - _maybe_organisms(session, after, organisms)
+    if (count := len(disputed) + len(unpublished)) > allow_loss:
+        raise LossError(_describe_loss(len(disputed), len(unpublished)), count)
+
+
+def _organisms_at_risk(session: Session, before: Taxonomy, after: Taxonomy) -> set[int]:
+    """Return the annotations that have a label which was an organism, and is now something else."""
+    changed = [
+        key
+        for key in before.labels
+        if before.kind(key) == LabelKind.ORGANISM and after.kind(key) not in _MAYBE_ORGANISM
+    ]
+    return _labelled(session, changed, only_mixed=False)
+
+
+def _maybe_organisms(session: Session, taxonomy: Taxonomy, region_ids: set[int]) -> set[int]:
+    given = select(t.RegionLabel.region_id, t.RegionLabel.label_id)
+    return {
+        region_id
+        for chunk in in_chunks(region_ids)
+        for region_id, label_id in session.execute(given.where(t.RegionLabel.region_id.in_(chunk)))
+        if taxonomy.kind(label_id) in _MAYBE_ORGANISM
+    }
+
+
+def _describe_loss(disputed: int, unpublished: int) -> str:
+    def counted(count: int) -> str:
+        return "1 annotation" if count == 1 else f"{count:,} annotations"
+
+    sentences = []
+    if disputed:
+        sentences.append(
+            f"This would take {counted(disputed)} out of all exports and counts. The labels that "
+            "reviewers gave would no longer agree, and an admin would have to settle that"
+        )
+    if unpublished:
+        sentences.append(
+            f"This would take {counted(unpublished)} out of Darwin Core, which holds only organisms"
+        )
+    return ". ".join(sentences)
 
 
 def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
@@ -55,6 +104,11 @@ def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
             )
         if new.grouping and taxonomy.nodes[known].grouping != folded(new.grouping):
             raise ConflictError(f"{taxonomy.name(known)} is a label already")
+        if new.kind not in (None, taxonomy.kind(known)):
+            raise ConflictError(
+                f"{taxonomy.name(known)} is a label already, and does not have the kind "
+                f"{new.kind}. An admin can change its kind"
+            )
         return session.get_one(t.Label, known)
     if caller.level:
         raise ForbiddenError(f"You label down to the level {caller.level}, and add no labels")
@@ -72,9 +126,18 @@ def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
     return label
 
 
-def change(session: Session, project_id: int, label_id: int, wanted: LabelChange) -> t.Label:
-    with editing(session, project_id) as taxonomy:
+def change(
+    session: Session, project_id: int, label_id: int, wanted: LabelChange, allow_loss: int
+) -> t.Label:
+    with editing(session, project_id, allow_loss) as taxonomy:
         label = session.get_one(t.Label, require_label(taxonomy, label_id))
+        if wanted.was and label.id != label_id:
+            raise ConflictError(
+                f"Someone has merged {taxonomy.nodes[label_id].name} into {label.name} meanwhile, "
+                "so nothing was saved"
+            )
+        if wanted.was:
+            _require_unchanged(taxonomy, label, wanted.was)
         given = wanted.model_fields_set
         if "parent_id" in given:
             label.parent_id = wanted.parent_id and require_label(taxonomy, wanted.parent_id)
@@ -89,6 +152,22 @@ def change(session: Session, project_id: int, label_id: int, wanted: LabelChange
         if wanted.name:
             _rename(session, taxonomy, label, wanted.name)
     return label
+
+
+def _require_unchanged(taxonomy: Taxonomy, label: t.Label, was: LabelFields) -> None:
+    now = show_labels(taxonomy, [label])[0].model_dump() | {"kind": label.kind}
+    for field, seen in was.model_dump(exclude_unset=True).items():
+        if (seen or None) != (now[field] or None):
+            raise ConflictError(
+                f"Someone has changed the {_FIELD_NAMES.get(field, field)} of {label.name} "
+                "meanwhile, so nothing was saved. Look at it again"
+            )
+
+
+def state_kinds(session: Session, project_id: int, wanted: KindsChange, allow_loss: int) -> None:
+    with editing(session, project_id, allow_loss) as taxonomy:
+        ids = {require_label(taxonomy, key) for key in wanted.label_ids}
+        session.execute(update(t.Label).where(t.Label.id.in_(ids)).values(kind=wanted.kind))
 
 
 def _rename(session: Session, taxonomy: Taxonomy, label: t.Label, name: str) -> None:
@@ -107,6 +186,7 @@ def _rename(session: Session, taxonomy: Taxonomy, label: t.Label, name: str) -> 
         label.folded_name = ""
         session.flush()
         synonym.name, synonym.folded_name = old, folded(old)
+        label.short_name, synonym.short_name = synonym.short_name, label.short_name
         session.add(synonym)
         session.flush()
         label.folded_name = folded(name)
@@ -120,49 +200,6 @@ def _is_in_use(session: Session, label: t.Label) -> bool:
     return bool(session.scalar(on_images)) or any(in_verdicts)
 
 
-def add_synonym(session: Session, project_id: int, label_id: int, new: NewSynonym) -> t.Label:
-    with editing(session, project_id) as taxonomy:
-        label = session.get_one(t.Label, require_label(taxonomy, label_id))
-        known = taxonomy.find(new.name)
-        if known not in (None, label.id) and not new.merge:
-            raise ConflictError(f"{new.name} is the name of another label. Merge the two instead")
-        if known != label.id:
-            other = ensure_label(session, project_id, new.name)
-            other.grouping = other.grouping if known else label.grouping
-            _merge(taxonomy, other, label)
-    return label
-
-
-def _merge(taxonomy: Taxonomy, other: t.Label, label: t.Label) -> None:
-    """The other's children still name it, so they return to it if it is separated again."""
-    if other.grouping != label.grouping:
-        raise InvalidInputError("A group merges only with another of its grouping")
-    if other.id in taxonomy.lineage(label.id):
-        raise InvalidInputError(
-            f"{label.name} lies below {other.name}, so that would be a cycle. Move it out first"
-        )
-    other.synonym_of_id = label.id
-    # An ancestor is another taxon. Any other label is the same one, and gains what it lacks.
-    if label.id not in taxonomy.lineage(other.id):
-        label.rank, label.source_id = label.rank or other.rank, label.source_id or other.source_id
-        own = taxonomy.groups(label.id)
-        more = [key for grouping, key in taxonomy.groups(other.id).items() if grouping not in own]
-        label.group_ids = [*label.group_ids, *more]
-
-
-def separate(session: Session, project_id: int, synonym_id: int) -> t.Label:
-    """It is a label again, with the verdicts, place and children that it had."""
-    with editing(session, project_id) as taxonomy:
-        if require_label(taxonomy, synonym_id) == synonym_id:
-            raise ConflictError(f"{taxonomy.name(synonym_id)} is no synonym")
-        label = session.get_one(t.Label, synonym_id)
-        label.synonym_of_id, label.grouping = (
-            None,
-            taxonomy.nodes[taxonomy.valid(label.id)].grouping,
-        )
-    return label
-
-
 def _remember_lineages(session: Session, before: Taxonomy, after: Taxonomy) -> None:
     for key in before.labels:
         if (old := lineage_of(before, key)) != lineage_of(after, key):
@@ -171,41 +208,48 @@ def _remember_lineages(session: Session, before: Taxonomy, after: Taxonomy) -> N
                 label.former_lineages = [*label.former_lineages[1 - _LINEAGES_KEPT :], lineage]
 
 
-def _follow(session: Session, project_id: int, before: Taxonomy, after: Taxonomy) -> None:
-    """Settles those regions anew whose verdicts may now add up differently."""
+def _follow(session: Session, project_id: int, before: Taxonomy, after: Taxonomy) -> set[int]:
+    """Settle the regions whose verdicts may now add up differently. Return the new disputes."""
 
     def place(taxonomy: Taxonomy, label: int) -> object:
         return taxonomy.lineage(label), taxonomy.groups(label)
 
     moved = [key for key in before.nodes if place(before, key) != place(after, key)]
     if not moved:
-        return
+        return set()
     freed = {before.valid(key) for key in moved if before.valid(key) != key == after.valid(key)}
     for key in before.labels:
         if after.valid(key) != key:
             merged = update(t.RegionLabel).filter_by(label_id=key)
             session.execute(merged.values(label_id=after.valid(key)))
-    _settle(session, after, _labelled(session, freed, only_mixed=False))
+    disputed = _settle(session, after, _labelled(session, freed, only_mixed=False))
     # A coarse label that a finer one has replaced is on none of the region's own records.
     touched = {*map(before.valid, moved)}
     below = (k for k in before.labels if touched & {*before.lineage(k), *before.groups(k).values()})
-    settle_mixed(session, project_id, after, [*moved, *below])
+    return disputed | settle_mixed(session, project_id, after, [*moved, *below])
 
 
 def settle_mixed(
     session: Session, project_id: int, taxonomy: Taxonomy, label_ids: Iterable[int]
-) -> None:
-    """Disputes, and the regions of these labels that have several verdicts or several labels."""
+) -> set[int]:
+    """Settle disputes, and the regions of these labels that have several verdicts or labels.
+
+    Return the annotations that have become disputed.
+    """
     regions = visible(project_id, t.Region).with_only_columns(t.Region.id)
     disputed = set(session.scalars(regions.where(t.Region.status == Status.DISPUTED)))
     mixed = _labelled(session, {*map(taxonomy.valid, label_ids)}, only_mixed=True)
-    _settle(session, taxonomy, disputed | mixed)
+    return _settle(session, taxonomy, disputed | mixed)
 
 
-def _settle(session: Session, taxonomy: Taxonomy, region_ids: Collection[int]) -> None:
+def _settle(session: Session, taxonomy: Taxonomy, region_ids: Collection[int]) -> set[int]:
+    disputed: set[int] = set()
     for chunk in in_chunks(region_ids):
+        regions = select(t.Region.id).where(t.Region.id.in_(chunk))
+        annotations = set(session.scalars(regions.filter_by(status=Status.ACCEPTED)))
         settle(session, chunk, taxonomy)
-        session.flush()
+        disputed |= annotations & set(session.scalars(regions.filter_by(status=Status.DISPUTED)))
+    return disputed
 
 
 def _labelled(session: Session, label_ids: Collection[int], only_mixed: bool) -> set[int]:

@@ -1,16 +1,17 @@
 """Another tree's labels, added to the project's. Ours gain what they lack, and lose nothing."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
-from benthoscope.errors import ConflictError
-from benthoscope.formats.labels import SEPARATOR, Lineage, TreeLabel, folded, name_labels
-from benthoscope.taxonomy import listed
+from benthoscope.errors import ConflictError, LossError
+from benthoscope.formats.labels import SEPARATOR, Lineage, TreeLabel, folded, name_labels, split_up
+from benthoscope.taxonomy import LabelKind, listed
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.usecases import label_edits
 from benthoscope_gateway.usecases.access import visible
+from benthoscope_gateway.usecases.label_merges import LENDABLE
 from benthoscope_gateway.usecases.labels import (
     ensure_label,
     label_tree,
@@ -26,13 +27,31 @@ def merge_tree(
     tree: Mapping[str, TreeLabel],
     notes: list[str],
     by_name: bool = False,
+    order: Sequence[str] = (),
+    allow_loss: int | None = None,
 ) -> dict[str, int]:
-    """Ids by the other tree's names and synonyms."""
+    """Return our ids by the other tree's names and synonyms. New labels are made in `order`.
+
+    Without `allow_loss` nobody can be asked, so our labels stay as they are if filling them in
+    would take annotations out of the exports.
+    """
     if not tree:
         return {}
-    with label_edits.editing(session, project_id):
-        merger = _Merger(session, project_id, tree, by_name)
-        ids = merger.merge()
+
+    def attempt(keeps_ours: bool) -> tuple[_Merger, dict[str, int]]:
+        with (
+            session.begin_nested(),
+            label_edits.editing(session, project_id, allow_loss or 0),
+        ):
+            merger = _Merger(session, project_id, tree, by_name, order)
+            return merger, merger.merge(keeps_ours)
+
+    try:
+        merger, ids = attempt(keeps_ours=False)
+    except LossError:
+        if allow_loss is not None:
+            raise
+        merger, ids = attempt(keeps_ours=True)
     if merger.kept:
         notes.append(f"These labels differ here, and stay as they are: {listed(merger.kept)}")
     return ids
@@ -40,7 +59,12 @@ def merge_tree(
 
 class _Merger:
     def __init__(
-        self, session: Session, project_id: int, tree: Mapping[str, TreeLabel], by_name: bool
+        self,
+        session: Session,
+        project_id: int,
+        tree: Mapping[str, TreeLabel],
+        by_name: bool,
+        order: Sequence[str],
     ) -> None:
         known = {name: label.lineage for name, label in label_tree(session, project_id).items()}
         self._tree = tree
@@ -51,21 +75,29 @@ class _Merger:
         )
         old = session.scalars(visible(project_id, t.Label)).all()
         self._old = {label.id for label in old}
-        self._moved = {} if by_name else _moved(self._names, known.values(), old)
+        self._moved = {} if by_name else _moved(self._names, known, old)
         self._names |= self._moved
+        self._names |= _names_to_keep(tree, self._names, known.values(), old)
         names = [*self._names.values(), *(s for label in tree.values() for s in label.synonyms)]
+        # Ids give the labels their keys and colours, so new ones follow the other tree's order.
+        first = [self._names[tree[name].lineage] if name in tree else name for name in order]
+        names = list(dict.fromkeys([*first, *names]))
         own_tree = tree_id(session, project_id)
         rows = [{"tree_id": own_tree, "folded_name": folded(n), "name": n} for n in names]
         insert_missing(session, t.Label, rows)
         self._by_id = {each.id: each for each in session.scalars(visible(project_id, t.Label))}
         self._by_name = {each.folded_name: each for each in self._by_id.values()}
+        self._fixed: set[int] = set()  # those whose place, groups and kind must not change
         self.kept: dict[str, None] = {}
 
-    def merge(self) -> dict[str, int]:
+    def merge(self, keeps_ours: bool) -> dict[str, int]:
+        self._fixed = self._old if keeps_ours else set()
         labels = {name: self._label(self._names[each.lineage]) for name, each in self._tree.items()}
         for lineage, name in self._names.items():
             if len(lineage) > 1 and lineage not in self._moved:
                 self._place(self._label(name), self._label(self._names[lineage[:-1]]))
+            if self._label(name).id not in self._old and name.endswith(SEPARATOR + lineage[-1]):
+                self._label(name).short_name = lineage[-1]
         parents = {self._parent_id(label) for label in self._by_id.values()}
         for name, given in self._tree.items():
             label = labels[name]
@@ -76,6 +108,8 @@ class _Merger:
             label.rank = label.rank or (None if label.grouping else given.rank)
             if given.grouping not in (None, label.grouping) or given.rank not in (None, label.rank):
                 self.kept[label.name] = None
+            if given.kind:
+                self._state(label, given.kind)
         ids = {name: label.id for name, label in labels.items()}
         taken = set(ids.values())
         for name, given in self._tree.items():
@@ -83,6 +117,12 @@ class _Merger:
                 self._join(labels[name], self._label(group))
             ids |= {each: self._synonym(labels[name], each, taken) for each in given.synonyms}
         return ids
+
+    def _state(self, label: t.Label, kind: LabelKind) -> None:
+        if not label.kind and label.id not in self._fixed:
+            label.kind = kind
+        elif label.kind != kind:
+            self.kept[label.name] = None
 
     def _label(self, name: str) -> t.Label:
         return self._valid(self._by_name[folded(name)].id)
@@ -102,7 +142,8 @@ class _Merger:
                 fine = self._valid(fine.parent_id)
             return fine is coarse
 
-        if not (label.parent_id or label.grouping or parent.grouping or is_below(parent, label)):
+        is_set = label.parent_id or label.id in self._fixed
+        if not (is_set or label.grouping or parent.grouping or is_below(parent, label)):
             label.parent_id = parent.id
         elif not is_below(label, parent):
             self.kept[label.name] = None
@@ -111,7 +152,11 @@ class _Merger:
         own = {each.grouping: each for each in map(self._valid, label.group_ids)}
         if label.grouping or not group.grouping or own.get(group.grouping, group) is not group:
             self.kept[label.name] = None
-        elif group.grouping not in own:
+        elif group.grouping in own:
+            return
+        elif label.id in self._fixed:
+            self.kept[label.name] = None
+        else:
             label.group_ids = [*label.group_ids, group.id]
 
     def _synonym(self, label: t.Label, name: str, taken: set[int]) -> int:
@@ -126,23 +171,45 @@ class _Merger:
 
 
 def _moved(
-    lineages: Iterable[Lineage], current: Iterable[Lineage], labels: Sequence[t.Label]
+    lineages: Iterable[Lineage], current: Mapping[str, Lineage], labels: Sequence[t.Label]
 ) -> dict[Lineage, str]:
-    """Our names for those lineages that our labels once had."""
+    """Return our names for lineages that our labels once had, or have in another tool's paths."""
     former = {tuple(lineage): label.name for label in labels for lineage in label.former_lineages}
-    for lineage in current:
+    for name, lineage in current.items():
+        steps = tuple(map(folded, split_up(lineage)))
+        former |= dict.fromkeys((steps, (*steps[:-1], *steps[-1].split(SEPARATOR))), name)
+    for lineage in current.values():
         former.pop(tuple(map(folded, lineage)), None)
     return {each: name for each in lineages if (name := former.get(tuple(map(folded, each))))}
 
 
+def _names_to_keep(
+    tree: Mapping[str, TreeLabel],
+    chosen: Mapping[Lineage, str],
+    known: Iterable[Lineage],
+    labels: Sequence[t.Label],
+) -> dict[Lineage, str]:
+    """Return the other tree's own names for its namesakes, where we have none of those."""
+    ours = {folded(lineage[-1]) for lineage in known} | {label.folded_name for label in labels}
+    return {
+        label.lineage: name
+        for name, label in tree.items()
+        if ours.isdisjoint(map(folded, (name, label.lineage[-1], chosen[label.lineage])))
+    }
+
+
 def add_taxon(
-    session: Session, project_id: int, line: Sequence[TreeLabel], label_id: int | None
+    session: Session,
+    project_id: int,
+    line: Sequence[TreeLabel],
+    label_id: int | None,
+    allow_loss: int,
 ) -> t.Label:
     """`line` leads from the kingdom down to the taxon. `label_id` is a label that is that taxon.
 
     Labels are known by their AphiaID first, since homonyms are common.
     """
-    with label_edits.editing(session, project_id) as taxonomy:
+    with label_edits.editing(session, project_id, allow_loss) as taxonomy:
         chosen = session.get_one(t.Label, require_label(taxonomy, label_id)) if label_id else None
         label: t.Label | None = None
         for taxon in line:
@@ -179,5 +246,29 @@ def _label_for(
         return chosen
     label = known or ensure_label(session, project_id, taxon.lineage[-1])
     if label.grouping or label.source_id not in (None, taxon.source_id):
-        return ensure_label(session, project_id, SEPARATOR.join(taxon.lineage[-2:]))
+        label = ensure_label(session, project_id, SEPARATOR.join(taxon.lineage[-2:]))
+        if label.name.endswith(SEPARATOR + taxon.lineage[-1]):
+            label.short_name = taxon.lineage[-1]
     return label
+
+
+def restore_merges(
+    session: Session, theirs: Sequence[t.Label], ids: Mapping[int, int], new_ids: Collection[int]
+) -> None:
+    """Give an archive's merged labels what they had before the merge, so that it can be undone.
+
+    `ids` maps the archive's labels to ours. Only those of ours that are in `new_ids` change.
+    """
+    for merged in theirs:
+        if not merged.synonym_of_id or ids[merged.id] not in new_ids:
+            continue
+        ours = session.get_one(t.Label, ids[merged.id])
+        if not ours.synonym_of_id:
+            continue
+        ours.rank, ours.source_id, ours.kind = merged.rank, merged.source_id, merged.kind
+        ours.colour, ours.short_name = merged.colour, merged.short_name
+        ours.parent_id = ids.get(merged.parent_id or 0)
+        ours.group_ids = [ids[group] for group in merged.group_ids]
+        # A label that was here before has taken nothing from it.
+        if ours.synonym_of_id in new_ids:
+            ours.lent = [name for name in (*LENDABLE, "group_ids") if name in merged.lent]

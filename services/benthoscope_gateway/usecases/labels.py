@@ -11,7 +11,7 @@ from benthoscope.api import catalogue as api
 from benthoscope.api.fields import Page
 from benthoscope.api.labels import LevelEntry, Levels
 from benthoscope.errors import ForbiddenError, NotFoundError
-from benthoscope.formats.labels import SEPARATOR, Lineage, TreeLabel, folded
+from benthoscope.formats.labels import Lineage, TreeLabel, folded
 from benthoscope.taxonomy import OBJECT, Node, Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
@@ -89,8 +89,9 @@ def as_tree(labels: Sequence[t.Label]) -> dict[str, TreeLabel]:
 
 def lineage_of(taxonomy: Taxonomy, label_id: int) -> Lineage:
     nodes = (taxonomy.nodes[key] for key in reversed(taxonomy.lineage(label_id)))
-    # A name may hold ancestors, to tell it from a namesake.
-    return tuple(node.name.split(SEPARATOR)[-1] if node.parent_id else node.name for node in nodes)
+    return tuple(
+        node.short_name if node.parent_id and node.short_name else node.name for node in nodes
+    )
 
 
 def show_labels(

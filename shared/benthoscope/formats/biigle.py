@@ -11,7 +11,7 @@ from benthoscope.api.catalogue import Metadata
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.coco import UNLABELLED
 from benthoscope.formats.documents import validating
-from benthoscope.formats.labels import SEPARATOR, Lineage, TreeLabel, lineage_of
+from benthoscope.formats.labels import Lineage, TreeLabel, lineage_of, path_of
 from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages
 from benthoscope.formats.tables import Cell, Columns, Row, Table, table_lines
 from benthoscope.geometry.shapes import Shape
@@ -84,7 +84,7 @@ def parse(tables: Iterable[Table]) -> MarkedImages:
 
 
 def _lineage(row: Row) -> Lineage:
-    lineage = lineage_of(row.words("label_hierarchy"), row.words("label_name"))
+    lineage = lineage_of(row.text("label_hierarchy"), row.words("label_name"))
     return () if lineage == (UNLABELLED,) else lineage
 
 
@@ -129,7 +129,7 @@ def _rows(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple
         first_name, _, last_name = mark.credit.partition(" ")
         yield (
             *(number, label_ids.setdefault(label, len(label_ids) + 1)),
-            *(lineage[-1], SEPARATOR.join(lineage)),
+            *(lineage[-1], path_of(lineage)),
             user_ids.setdefault(mark.credit, len(user_ids) + 1) if mark.author else None,
             *(first_name, last_name, sheet.number, mark.filename),
             *(facts.metadata.longitude, facts.metadata.latitude),

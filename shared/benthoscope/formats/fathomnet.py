@@ -72,6 +72,6 @@ def _row(marks: list[Mark], facts: ImageFacts, context: Context) -> tuple[Cell, 
         context.labels[mark.label].lineage[-1] if mark.label in context.labels else mark.label,
         *(facts.url or mark.filename, left, top, max(right - left, 1), max(bottom - top, 1)),
         "; ".join(m.credit for m in marks if m.author),
-        known.taken_at.isoformat().replace("+00:00", "Z") if known.taken_at else None,
+        known.utc_time.isoformat().replace("+00:00", "Z") if known.utc_time else None,
         *(known.latitude, known.longitude, known.depth_m, known.altitude_m),
     )

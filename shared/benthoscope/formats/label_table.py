@@ -7,15 +7,17 @@ from dataclasses import replace
 from benthoscope.api.fields import MAX_NAME
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.biigle_labels import colour_in
-from benthoscope.formats.labels import TreeLabel, folded, lineages_by_id, plain
+from benthoscope.formats.labels import SEPARATOR, TreeLabel, folded, lineages_by_id, plain
 from benthoscope.formats.marks import Context, Mark, MarkedImages
 from benthoscope.formats.tables import NOTHING, Cell, Columns, Row, Table, table_lines
-from benthoscope.taxonomy import Taxonomy
+from benthoscope.taxonomy import LabelKind, Taxonomy
 
-_HEADER = ("label", "parent", "rank", "aphia_id", "synonyms", "colour")
+_HEADER = ("label", "parent", "rank", "aphia_id", "synonyms", "colour", "kind")
 COLUMNS = Columns(
-    ("label|name", "parent"), ("rank", "aphia_id", "synonyms|synonym", "colour|color")
+    ("label|name", "parent"),
+    ("rank", "aphia_id", "synonyms|synonym", "colour|color", "kind", "short_name"),
 )
+_KINDS = {kind.value: kind for kind in LabelKind} | {"artifact": LabelKind.ARTEFACT}
 _GROUPING = re.compile(r"group\s*[:_ ]\s*(.+)", re.IGNORECASE)
 _APHIA_ID = re.compile(r"(?:urn:lsid:marinespecies\.org:taxname:)?(\d{1,9})(?:[.,]0+)?", re.I)
 
@@ -28,6 +30,7 @@ def parse(table: Table) -> MarkedImages:
     }
     labels: dict[str, tuple[TreeLabel, str]] = {}
     groups: dict[str, TreeLabel] = {}
+    short_names: dict[str, str] = {}
     for row in table:
         with row.reading():
             own = {
@@ -39,12 +42,16 @@ def parse(table: Table) -> MarkedImages:
                 group = groups.setdefault(folded(name), TreeLabel((name,), grouping=grouping))
                 if group.grouping != grouping:
                     raise InvalidInputError(f"{name} is a group of {group.grouping} already")
-            if row.text("label") or not own:  # or else it is a group without members
+                if not row.text("label"):
+                    groups[folded(name)] = replace(group, kind=_kind(row) or group.kind)
+            if row.text("label") or not own:  # or else the row is about its group alone
                 label, parent = _label(row, tuple(own)), row.words("parent")
                 if labels.setdefault(folded(label.lineage[0]), (label, parent)) != (label, parent):
                     raise InvalidInputError(f"{label.lineage[0]} has had other values before")
+                if label.lineage[0].endswith(SEPARATOR + (short := row.words("short_name"))):
+                    short_names[folded(label.lineage[0])] = short
     marked = MarkedImages(
-        labels=_tree(labels) | {g.lineage[0]: g for g in groups.values()}, by_name=True
+        labels=_tree(labels, short_names) | {g.lineage[0]: g for g in groups.values()}, by_name=True
     )
     _check(marked.labels, [*labels, *groups])
     if unused := [title for title in table.unused if not _GROUPING.fullmatch(title)]:
@@ -64,17 +71,32 @@ def _label(row: Row, groups: tuple[str, ...]) -> TreeLabel:
         folded(row.words("rank")) if row.has("rank") else None,
         tuple({folded(s): s for s in row.names("synonyms") if folded(s) != folded(name)}.values()),
         groups,
+        kind=_kind(row),
     )
 
 
-def _tree(labels: dict[str, tuple[TreeLabel, str]]) -> dict[str, TreeLabel]:
+def _kind(row: Row) -> LabelKind | None:
+    if not row.has("kind"):
+        return None
+    if kind := _KINDS.get(folded(row.text("kind")).removesuffix("s")):
+        return kind
+    raise InvalidInputError(
+        f"kind is {row.text('kind')[:40]!r}, and must be organism, trace, substrate or artefact"
+    )
+
+
+def _tree(
+    labels: dict[str, tuple[TreeLabel, str]], short_names: dict[str, str]
+) -> dict[str, TreeLabel]:
     numbers = {name: number for number, name in enumerate(labels)}
     numbers = {folded(s): numbers[n] for n, (e, _) in labels.items() for s in e.synonyms} | numbers
     nodes = {}
     for name, (label, parent) in labels.items():
         if folded(parent) not in numbers and folded(parent) not in NOTHING:
             raise InvalidInputError(f"the parent {parent} of {label.lineage[0]} has no row")
-        nodes[numbers[name]] = label.lineage[0], numbers.get(folded(parent))
+        parent_number = numbers.get(folded(parent))
+        short = short_names.get(name) if parent_number is not None else None
+        nodes[numbers[name]] = short or label.lineage[0], parent_number
     lineages = lineages_by_id(nodes)
     return {
         label.lineage[0]: replace(label, lineage=lineages[numbers[name]])
@@ -99,7 +121,9 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
     used = {mark.label for annotation in annotations for mark in annotation} - {""}
     tree = context.labels | {name: TreeLabel((name,)) for name in used - context.labels.keys()}
     taxonomy = Taxonomy.of_tree(tree)
-    rows: list[tuple[Cell, ...]] = [(*_HEADER, *(f"group: {g}" for g in taxonomy.groupings))]
+    short_names = {n: label.lineage[-1] for n, label in tree.items() if label.lineage[-1] != n}
+    header = (*_HEADER, "short_name") if short_names else _HEADER
+    rows: list[tuple[Cell, ...]] = [(*header, *(f"group: {g}" for g in taxonomy.groupings))]
     joined = {folded(group) for label in tree.values() for group in label.groups}
     for (name, label), key in zip(tree.items(), taxonomy.labels, strict=True):
         node = taxonomy.nodes[key]
@@ -109,8 +133,9 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
         synonyms = "; ".join(synonym.replace(";", ",") for synonym in label.synonyms)
         cells = name, parent, label.rank, aphia_id, synonyms, label.colour
         if label.grouping:
-            if folded(name) in joined:
+            if folded(name) in joined and not label.kind:
                 continue
             cells, groups = ("",) * 6, {label.grouping: name}
-        rows.append((*cells, *map(groups.get, taxonomy.groupings)))
+        own = (*cells, label.kind, short_names.get(name))[: len(header)]
+        rows.append((*own, *map(groups.get, taxonomy.groupings)))
     return table_lines(rows)

@@ -1,5 +1,6 @@
 """Labels with their ancestry. We know a label by its name, so namesakes are told apart."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -43,13 +44,33 @@ def folded(name: str) -> str:
 
 
 def lineage_of(path: str, name: str = "") -> Lineage:
-    """`path` may or may not end in the label's own `name`."""
+    """Read a path, which may or may not end in the label's own `name`. That name stays whole."""
     parts = [plain(part) for part in path.split(SEPARATOR) if part.strip()]
-    if name and not folded(f". > {path}").endswith(f"> {folded(name)}"):
-        parts.append(plain(name))
+    if name:
+        endings = range(len(parts))
+        own = (at for at in endings if folded(SEPARATOR.join(parts[at:])) == folded(name))
+        parts = [*parts[: next(own, len(parts))], plain(name)]
     if len(parts) > MAX_DEPTH:
         raise InvalidInputError(f"a label lies more than {MAX_DEPTH} levels deep")
     return tuple(parts)
+
+
+def path_of(lineage: Lineage) -> str:
+    """Write a lineage so that `lineage_of` reads it back.
+
+    An ancestor such as "fish > 10 cm" gets no-break spaces, and so is not taken for two.
+    """
+    ancestors = (re.sub(" ?> ?", _unbreakable, name) for name in lineage[:-1])
+    return SEPARATOR.join([*ancestors, *lineage[-1:]])
+
+
+def _unbreakable(found: re.Match[str]) -> str:
+    return found[0].replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def split_up(lineage: Lineage) -> Lineage:
+    """Return what a lineage looks like in another tool's path, where only its last name is sure."""
+    return (*(part for name in lineage[:-1] for part in name.split(SEPARATOR)), *lineage[-1:])
 
 
 def lineages_by_id(nodes: Mapping[int, tuple[str, int | None]]) -> dict[int, Lineage]:
@@ -85,9 +106,16 @@ def name_labels(
         namesakes[folded(lineage[-1])].setdefault(_folded(lineage), None)
 
     names: dict[Lineage, str] = {}
+    taken = {folded(lineage[-1]) for lineage in every}
     for lineage in sorted(every, key=lambda lineage: (len(lineage), lineage)):
         own, rivals = _folded(lineage), namesakes[folded(lineage[-1])]
-        names[lineage] = rivals[own] = rivals[own] or _choose(lineage, own, rivals, known or {})
+        name = rivals[own] or _choose(lineage, own, rivals, known or {})
+        # "10 cm" below "fish" must not take the name of a label that is called "fish > 10 cm".
+        if name != lineage[-1] and name not in (known or {}) and not rivals[own]:
+            while folded(name) in taken:
+                name = f"{lineage[0]}{SEPARATOR}{name}"
+            taken.add(folded(name))
+        names[lineage] = rivals[own] = name
     return names
 
 
@@ -119,6 +147,25 @@ def _agree(a: Lineage, b: Lineage) -> bool:
 
 def _folded(lineage: Lineage) -> Lineage:
     return tuple(map(folded, lineage))
+
+
+def tree_of_paths(lineages: Iterable[Lineage]) -> tuple[dict[str, TreeLabel], dict[Lineage, str]]:
+    """Like `tree_of`, for lineages that were read from paths.
+
+    If a label is called "fish > 10 cm", those two steps of another label's path are that label.
+    """
+    whole: dict[Lineage, Lineage] = {}
+    joined: dict[Lineage, Lineage] = {}
+    for lineage in sorted(set(lineages), key=lambda each: (len(SEPARATOR.join(each)), each)):
+        steps = split_up(lineage)
+        end = next((n for n in range(len(steps) - 1, 0, -1) if steps[:n] in whole), 0)
+        joined[lineage] = (*whole[steps[:end]], *steps[end:]) if end else lineage
+        if len(joined[lineage]) > len(lineage):  # the path itself had said where the names end
+            joined[lineage] = lineage
+        if lineage and SEPARATOR in lineage[-1]:
+            whole[(*steps[:-1], *lineage[-1].split(SEPARATOR))] = joined[lineage]
+    tree, names = tree_of(map(TreeLabel, joined.values()))
+    return tree, {lineage: names[own] for lineage, own in joined.items()}
 
 
 def tree_of(labels: Iterable[TreeLabel]) -> tuple[dict[str, TreeLabel], dict[Lineage, str]]:
