@@ -34,6 +34,7 @@ def _routes(ids, volume_name):
     """What each needs is stated here afresh. A route that is missing fails the walk."""
     remote = {"system": "biigle", "url": "no address", "id": 1, "email": "a", "token": "t"}
     answer = {"key": "walk", "region_id": ids["region_id"], "decision": "unsure"}
+    both = {"region_ids": [ids["region_id"], ids["other_region_id"]]}
     reading = """
         list_volumes get_volume list_skipped_files list_annotations get_tally list_zones list_images
         get_image get_neighbours download_image get_tile get_novelty_map list_jobs get_job
@@ -131,6 +132,10 @@ def _routes(ids, volume_name):
         "state_kinds": Route("admin", {"kind": None, "label_ids": []}),
         "add_member": Route("in-person", {"name": ids["user"], "role": "viewer"}, "", "admin"),
         "check_archive": Route("admin"),
+        "list_duplicates": Route("viewer"),
+        "merge_duplicates": Route("annotator", both),
+        "keep_apart": Route("annotator", both),
+        "undo_duplicates": Route("annotator", both),
         "create_session": Route(None),
         "sign_in": Route("signed-in"),
         "list_projects": Route("signed-in"),
@@ -195,7 +200,7 @@ def _furnish(operator, token, folder, image_files):
             client.upload_image(volume.id, f"{SECRET}-{name}", data)
         job = client.create_job(NewJob(volume_id=volume.id))
         client.wait(job.task.id)
-        region = proposals(client, job)[0]
+        region, other_region = proposals(client, job)[:2]
         client.act_as(SECRET)
         client.submit([verdict("accept", region, label_ids=[client.label(SECRET).id])])
         model = client.upload_model(model_archive(SECRET))
@@ -217,6 +222,7 @@ def _furnish(operator, token, folder, image_files):
         "task_id": job.task.id,
         "image_id": region.image_id,
         "region_id": region.id,
+        "other_region_id": other_region.id,
         "model_id": model.id,
         "classifier_id": classifier.id,
         "label_id": label.id,

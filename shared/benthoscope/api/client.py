@@ -25,6 +25,7 @@ from benthoscope.api.catalogue import (
     Upload,
     Volume,
 )
+from benthoscope.api.duplicates import DuplicateGroup, DuplicateState, RegionGroup
 from benthoscope.api.exchange import (
     NOTES_HEADER,
     Connection,
@@ -303,6 +304,27 @@ class Client(Transport):
     def track(self, region_id: int) -> Iterator[Region]:
         """The same animal in the frames of a video."""
         return self._all(f"/regions/{region_id}/track", Page[Region])
+
+    def duplicates(
+        self, volume_id: int, state: DuplicateState = DuplicateState.LIKELY
+    ) -> Iterator[DuplicateGroup]:
+        """Groups of annotations that seem to mark one animal, or were merged or kept apart."""
+        return self._all(f"/volumes/{volume_id}/duplicates", Page[DuplicateGroup], state=str(state))
+
+    def merge_duplicates(self, region_ids: Sequence[int]) -> DuplicateGroup:
+        """The first is kept, and gets the labels of all."""
+        return self._decide_on_duplicates("merge", region_ids)
+
+    def keep_apart(self, region_ids: Sequence[int]) -> DuplicateGroup:
+        return self._decide_on_duplicates("keep-apart", region_ids)
+
+    def undo_duplicates(self, region_ids: Sequence[int]) -> DuplicateGroup:
+        """Take back their merge, or their being kept apart."""
+        return self._decide_on_duplicates("undo", region_ids)
+
+    def _decide_on_duplicates(self, action: str, region_ids: Sequence[int]) -> DuplicateGroup:
+        group = RegionGroup(region_ids=list(region_ids))
+        return self._post(f"/duplicates/{action}", DuplicateGroup, group)
 
     def patch(self, region_id: int) -> bytes:
         return self._send("GET", f"/regions/{region_id}/patch").content

@@ -19,6 +19,7 @@ from benthoscope_gateway.db.tables.catalogue import (
     Volume,
     Zone,
 )
+from benthoscope_gateway.db.tables.duplicates import KeptApart, Merge
 from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Overlap, OverlapRuling
 from benthoscope_gateway.db.tables.exchange import LabelChoice, Snapshot
 from benthoscope_gateway.db.tables.imports import Import, ImportImage
@@ -54,11 +55,13 @@ __all__ = [
     "Import",
     "ImportImage",
     "Job",
+    "KeptApart",
     "Label",
     "LabelChoice",
     "LabelTree",
     "Length",
     "Membership",
+    "Merge",
     "Model",
     "ModelKind",
     "Overlap",
