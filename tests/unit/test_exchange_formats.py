@@ -247,7 +247,8 @@ def test_ifdo_names_what_is_missing_and_invents_nothing():
     ],
 )
 def test_metadata_as_people_save_it(text):
-    expected = Metadata(taken_at=NINE, latitude=48.9, longitude=-16.5, depth_m=4120)
+    taken_at = NINE if "+01:00" in text else NINE.replace(tzinfo=None)
+    expected = Metadata(taken_at=taken_at, latitude=48.9, longitude=-16.5, depth_m=4120)
     assert read(text).images["b.png"].metadata == expected
 
 

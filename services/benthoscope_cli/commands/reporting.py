@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from benthoscope.api.client import Client
 from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.frames import Optics
 from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError
@@ -29,6 +30,13 @@ def report(
     field_of_view: Annotated[
         float | None, typer.Option(metavar="DEG", help="Across the image, in water. It is kept.")
     ] = None,
+    time_zone: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ZONE",
+            help="Of the times that came without one: UTC, +10:00 or Europe/Oslo. It is kept.",
+        ),
+    ] = None,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
@@ -40,6 +48,8 @@ def report(
         volume_id = find_volume(client, volume).id
         if given := optics.model_dump(exclude_none=True):
             client.set_optics(volume_id, client.optics(volume_id).model_copy(update=given))
+        if time_zone:
+            _state_time_zone(client, volume_id, time_zone)
         if client.summary(volume_id, level).frames.unmeasured:
             try:
                 Workspace(client, volume_id).wait(client.measure(volume_id))
@@ -49,6 +59,15 @@ def report(
         notes = client.report_to(written, volume_id, file_format, level)
     for note in [*notes, f"Wrote {out}"]:
         say(note)
+
+
+def _state_time_zone(client: Client, volume_id: int, name: str) -> None:
+    """Shows one time before and after, so that a wrong sign is noticed."""
+    example = client.set_time_zone(volume_id, name).example
+    if example is None:
+        say("No time in this volume lacks a zone, so none has changed.")
+    elif example.utc:
+        say(f"{example.shown} for {example.filename} is {example.utc:%Y-%m-%d %H:%M:%S} in UTC.")
 
 
 def _format_of(out: Path, asked: ReportFormat | None) -> ReportFormat:

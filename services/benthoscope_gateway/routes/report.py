@@ -1,4 +1,4 @@
-"""A volume's report."""
+"""A volume's report, and what must be known before it is published."""
 
 import json
 import tempfile
@@ -9,14 +9,18 @@ from fastapi import APIRouter, Query, Response
 
 from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.exchange import NOTES_HEADER
+from benthoscope.api.publication import NewTimeZone, TimeZone, UnstatedKinds
 from benthoscope.errors import minding_the_disk
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.routes.callers import Viewer
+from benthoscope_gateway.routes.callers import Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import PathId, QueryLevel, Using, file_reply
 from benthoscope_gateway.routes.downloads import download, read_once
 from benthoscope_gateway.routes.long_requests import LONG
+from benthoscope_gateway.usecases import time_zones
 from benthoscope_gateway.usecases.access import get
+from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.report.occurrences import write_occurrences
+from benthoscope_gateway.usecases.report.organisms import labels_without_kind
 from benthoscope_gateway.usecases.report.page import page
 from benthoscope_gateway.usecases.report.survey import survey_of
 from benthoscope_gateway.usecases.report.tables import write_tables
@@ -61,3 +65,30 @@ def download_report(
     reply = download(read_once(file), _FILENAMES[file_format].format(volume_id))
     reply.headers[NOTES_HEADER] = json.dumps(notes)
     return reply
+
+
+@router.get("/volumes/{volume_id}/time-zone")
+def get_time_zone(volume_id: PathId, using: Using, caller: Viewer) -> TimeZone:
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        return time_zones.show_time_zone(session, using.store, volume)
+
+
+@router.put("/volumes/{volume_id}/time-zone", dependencies=LONG)
+def set_time_zone(
+    volume_id: PathId, stated: NewTimeZone, using: Using, caller: Annotator
+) -> TimeZone:
+    """It holds for every time that came without a zone, and for those that are added later."""
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+    time_zones.state_time_zone(using, volume, stated.name)
+    return get_time_zone(volume_id, using, caller)
+
+
+@router.get("/volumes/{volume_id}/unstated-kinds")
+def list_unstated_kinds(volume_id: PathId, using: Using, caller: Viewer) -> UnstatedKinds:
+    """While there are any, there is no Darwin Core archive and no species accumulation."""
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        taxonomy = taxonomy_of(session, volume.project_id)
+        return UnstatedKinds(label_ids=labels_without_kind(session, volume, taxonomy))

@@ -20,6 +20,7 @@ from benthoscope.storage.base import check_key
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.usecases.time_zones import in_time_zone
 from benthoscope_gateway.usecases.volumes import record_outcome
 
 Row = dict[str, Any]
@@ -56,7 +57,7 @@ class Intake:
     def _describe(self, path: Path, name: str) -> Row:
         with decoding.opened(path) as header:
             width, height = decoding.stored_size(header)
-            noted = read_metadata(header).model_dump() | {"is_turned": is_turned(header)}
+            noted = self._columns(read_metadata(header)) | {"is_turned": is_turned(header)}
         if decoding.is_mosaic(width, height):
             sha256 = file_hash(path)
             for _ in cut_mosaic(path, self.using.store, self.volume.tiles_key(sha256)):
@@ -107,8 +108,8 @@ class Intake:
             sha256, (height, width) = hashlib.sha256(data).hexdigest(), frame.pixels.shape[:2]
             self.using.store.put(self.volume.copy_key(sha256), data)
             yield self._row(frame.name, sha256, width, height) | {
+                **self._columns(api.Metadata(taken_at=frame.taken_at)),
                 "key": self.volume.copy_key(sha256),
-                "taken_at": frame.taken_at,
                 "video_time_s": round(frame.seconds, 3),
                 "frame_interval_s": interval_s,
                 "origin": origin,
@@ -143,6 +144,9 @@ class Intake:
     def _handling(self, path: Path, name: str) -> AbstractContextManager[None]:
         with reading_file():
             return quarantine.handling(f"{self.volume.key} {name} {path.stat().st_size}")
+
+    def _columns(self, metadata: api.Metadata) -> Row:
+        return in_time_zone(metadata.model_dump(), self.volume.time_zone)
 
     def _row(self, name: str, sha256: str, width: int, height: int) -> Row:
         identity = {"volume_id": self.volume.id, "filename": name, "sha256": sha256}

@@ -20,7 +20,7 @@ from benthoscope.formats.documents import validating
 from benthoscope.formats.labels import plain
 from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages
 from benthoscope.formats.names import is_url
-from benthoscope.formats.times import in_utc
+from benthoscope.formats.times import in_utc, left_out_without_zone
 from benthoscope.geometry.shapes import Shape
 
 HEADER, _ITEMS = "image-set-header", "image-set-items"
@@ -74,7 +74,7 @@ def parse(document: object) -> MarkedImages:
     if began := marked.default_metadata.taken_at:
         marked.ifdo_header["image-datetime"] = began.strftime("%Y-%m-%d %H:%M:%S.%f")
     marked.ifdo_header.pop("image-datetime-format", None)
-    marked.default_metadata.taken_at = None
+    marked.default_metadata.taken_at = marked.default_metadata.has_time_zone = None
     labels, creators = _declared(defaults)
     for name, item in ifdo.image_set_items.items():
         assert isinstance(item, ImageData)
@@ -130,7 +130,7 @@ def _event(entry: Mapping[str, Any]) -> str | None:
 def _facts(item: ImageData | ImageSetHeader, transect: str | None = None) -> ImageFacts:
     above_sea = item.image_altitude_meters
     metadata = Metadata(
-        taken_at=item.image_datetime,
+        taken_at=item.image_datetime and in_utc(item.image_datetime),
         latitude=item.image_latitude,
         longitude=item.image_longitude,
         depth_m=None if above_sea is None else -above_sea,
@@ -159,7 +159,7 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
     labels: dict[str, str] = {}
     creators: dict[str, str] = {}
     lacking: Counter[str] = Counter()
-    now, undated = datetime.now(UTC), 0
+    now, undated, without_zone = datetime.now(UTC), 0, 0
 
     def named(label: str, credit: str) -> dict[str, Any]:
         return {
@@ -187,6 +187,7 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
         if tags := [named(*tag) for tag in facts.tags or ()]:
             entries.append({"shape": "whole-image", "coordinates": [[]], "labels": tags})
         undated += len(tags)
+        without_zone += bool(facts.metadata.taken_at and not facts.metadata.has_time_zone)
         item = _checked(ImageData, _item(facts) | {"image-annotations": entries or None})
         lacking.update(key for key in _REQUIRED_OF_IMAGE if key not in item)
         yield f"{',' * (number > 1)}\n{json.dumps(name)}: {json.dumps(item)}"
@@ -198,7 +199,7 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
     }
     known = {key: value for key, value in context.ifdo_header.items() if value != ""}
     written = _checked(ImageSetHeader, header) | known
-    context.notes += _missing(written, lacking, undated)
+    context.notes += [*_missing(written, lacking, undated), *left_out_without_zone(without_zone)]
     yield f'\n}},\n"{HEADER}": {json.dumps(written, indent=1)}}}\n'
 
 
@@ -215,7 +216,7 @@ def _item(facts: ImageFacts) -> dict[str, Any]:
         "image-uuid": facts.uuid,
         "image-hash-sha256": facts.sha256,
         "image-handle": facts.url,
-        "image-datetime": known.taken_at,
+        "image-datetime": known.utc_time,
         "image-latitude": known.latitude,
         "image-longitude": known.longitude,
         "image-altitude-meters": None if known.depth_m is None else -known.depth_m,

@@ -3,7 +3,7 @@
 import math
 import struct
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from PIL import ExifTags, Image
@@ -13,6 +13,7 @@ from benthoscope.api.catalogue import Metadata
 
 _Base, _Gps = ExifTags.Base, ExifTags.GPS
 _TROUBLE = ArithmeticError, KeyError, OSError, SyntaxError, TypeError, ValueError, struct.error
+_QUARTER_HOUR, _CLOCK_DRIFT = timedelta(minutes=15), timedelta(minutes=2)
 
 
 def read_metadata(image: Image.Image) -> Metadata:
@@ -25,6 +26,24 @@ def read_metadata(image: Image.Image) -> Metadata:
             with suppress(ValidationError, *_TROUBLE):
                 found |= Metadata(**read(exif, gps)).model_dump(exclude_none=True)
     return Metadata(**found)
+
+
+def offset_by_gps(image: Image.Image) -> timedelta | None:
+    """How far the camera's clock was ahead of the GPS time, if that could be a time zone.
+
+    It is only a hint: under water, a camera may repeat its last fix from the surface.
+    """
+    with suppress(*_TROUBLE):
+        tags = _tags(image)
+        exif, gps = tags.get_ifd(ExifTags.IFD.Exif), tags.get_ifd(ExifTags.IFD.GPSInfo)
+        hours, minutes, seconds = map(float, gps[_Gps.GPSTimeStamp])
+        day = datetime.fromisoformat(str(gps[_Gps.GPSDateStamp]).strip("\0 ").replace(":", "-"))
+        fixed_at = day + timedelta(hours=hours, minutes=minutes, seconds=seconds)
+        ahead: timedelta = _time(exif, gps)["taken_at"].replace(tzinfo=None) - fixed_at
+        offset = round(ahead / _QUARTER_HOUR) * _QUARTER_HOUR
+        if abs(ahead - offset) <= _CLOCK_DRIFT and abs(offset) <= timedelta(hours=14):
+            return offset
+    return None
 
 
 def is_turned(image: Image.Image) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path, PurePosixPath
 
 import av
@@ -27,7 +27,7 @@ class Frame:
     name: str
     pixels: Pixels
     seconds: float  # from the start of the video
-    taken_at: datetime | None
+    taken_at: datetime | None  # without a zone, unless the video gives one
 
 
 def frame_name(video: str, seconds: float) -> str:
@@ -87,8 +87,18 @@ def _frames(
 def _began(container: av.container.InputContainer, name: str) -> datetime | None:
     """A time in the name comes first, since converting a video resets the one inside."""
     with suppress(ValueError, KeyError, OverflowError):
-        if stamp := _STAMP.search(PurePosixPath(name).name):
-            return datetime.fromisoformat("{}-{}-{}T{}:{}:{}Z".format(*stamp.groups()))
+        if stamped := time_in_name(name):
+            return stamped
         created = datetime.fromisoformat(container.metadata["creation_time"])
-        return created.replace(tzinfo=created.tzinfo or UTC) if 1971 < created.year < 9000 else None
+        if 1971 < created.year < 3000:
+            # Many cameras write their local time here, and FFmpeg adds a Z to whatever it finds.
+            return created if created.utcoffset() else created.replace(tzinfo=None)
+    return None
+
+
+def time_in_name(name: str) -> datetime | None:
+    """The time in UTC that the name of a video, or of one of its frames, says that it began."""
+    if stamp := _STAMP.search(PurePosixPath(name).name):
+        with suppress(ValueError):
+            return datetime.fromisoformat("{}-{}-{}T{}:{}:{}Z".format(*stamp.groups()))
     return None

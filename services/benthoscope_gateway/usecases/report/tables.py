@@ -7,7 +7,7 @@ from typing import IO
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import Interval, Review
+from benthoscope.api.ecology import FrameCounts, Interval, Review
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.ecology.audits import matched, outside
@@ -41,6 +41,13 @@ def _ends(interval: Interval | None) -> list[Cell]:
     return _rounded(interval.value, interval.low, interval.high) if interval else [None] * 3
 
 
+def _time(frame: FrameCounts) -> str | None:
+    """With an offset only if its zone is known."""
+    if frame.taken_at is None:
+        return None
+    return (frame.utc_time or frame.taken_at.replace(tzinfo=None)).isoformat()
+
+
 def _counts(survey: Survey) -> Rows:
     """A row for each image, and a column for each label. The prefix keeps the titles apart."""
     labels, frames = survey.summary.labels, survey.census.frames
@@ -52,10 +59,9 @@ def _counts(survey: Survey) -> Rows:
     )
     for frame in frames:
         own = {each.label_id: each.count for each in frame.labels}
-        taken_at = frame.taken_at.isoformat() if frame.taken_at else None
         counts = [frame.found, *(own.get(label.label_id, 0) for label in labels)]
         yield (
-            *(frame.filename, frame.transect, taken_at),
+            *(frame.filename, frame.transect, _time(frame)),
             *(frame.latitude, frame.longitude, frame.depth_m, frame.review),
             *map(int, (frame.is_counted, frame.unusable, frame.is_measured)),
             *(filenames.get(frame.overlaps_id), *_rounded(frame.area_m2), frame.scale_source),

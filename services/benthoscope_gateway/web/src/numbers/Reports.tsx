@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, type Schemas } from "../api/client";
+import { TimeZoneForm } from "../report/TimeZoneForm";
 import { Notes } from "../ui/Notes";
 import { saveReply } from "../ui/saveFile";
 
@@ -37,6 +38,7 @@ export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: s
         </div>
       ))}
       <Notes notes={download.data ?? []} error={download.error} />
+      <TimeZoneForm volumeId={volume.id} onSaved={download.reset} />
     </section>
   );
 }
