@@ -23,6 +23,7 @@ import { imageLink } from "../viewer/ImagePage";
 import { CHOICE_HEIGHT } from "./Choices";
 import type { Duty } from "./duty";
 import { GAP, layout } from "./layout";
+import { withCurrentAnnotations } from "./nearby";
 import { Peek } from "./Peek";
 import type { Source } from "./sources";
 import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS } from "./suggestions";
@@ -52,13 +53,18 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
   const navigate = useNavigate();
   const boost = useBoost();
   const { path } = usePlace();
-  const { index, setIndex, page, patches, suggestions, ended, pending } = usePages(
+  const { index, setIndex, page, visitedRefs, patches, suggestions, ended, pending } = usePages(
     source,
     boost.on,
     tree.level,
   );
   // What has not been drawn cannot be answered.
-  const regions = useRegions(page && patches ? page.refs : []);
+  const onThisPage = useRegions(page && patches ? page.refs : []);
+  const imageIds = new Set(onThisPage.map(({ image_id }) => image_id));
+  const visited = useRegions([...new Set(visitedRefs)]).filter(({ image_id }) =>
+    imageIds.has(image_id),
+  );
+  const regions = onThisPage.map((region) => withCurrentAnnotations(region, visited));
   const answering = can("annotator");
   const sheet = useSheet(
     regions.filter((_, at) => patches?.[at]),

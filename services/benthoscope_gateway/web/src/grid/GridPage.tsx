@@ -4,6 +4,7 @@ import { Link, useNavigate } from "react-router";
 import type { Stage } from "../api/client";
 import { isActive } from "../api/queries";
 import { can } from "../api/session";
+import { DuplicatesNotice } from "../duplicates/DuplicatesNotice";
 import { LabelPanel } from "../labels/LabelPanel";
 import { useFreshStart } from "../labels/labels";
 import { useReviewTree } from "../labels/levels";
@@ -63,6 +64,7 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
       }
     >
       {working && <p>The job is still working, and more will come.</p>}
+      {isQueue && <DuplicatesNotice />}
       <div className="row">
         <button type="button" onClick={() => setVisit(visit + 1)}>
           {isQueue ? "Look for new and skipped ones" : "Start over"}
@@ -118,6 +120,7 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
               }
             />
             {job && stage && can("annotator") && <ProgressPanel job={job} stage={stage} />}
+            {!stage && <DuplicatesNotice />}
           </>
         )}
         end={end}

@@ -3,6 +3,7 @@ import type { Schemas } from "../api/client";
 import { colourOf } from "../labels/labels";
 import type { Tree } from "../labels/tree";
 import type { Region } from "../verdicts/regions";
+import { AnnotationRings, ringStyle } from "./AnnotationRings";
 import { Choices } from "./Choices";
 import type { Suggestion } from "./suggestions";
 
@@ -15,7 +16,7 @@ const MARKS = {
   merged: "=",
 };
 
-/** A patch with its region's circle. */
+/** A patch with its region's circle, and the other annotations in it. */
 export function Patch({
   region,
   picture,
@@ -23,14 +24,6 @@ export function Patch({
   region: Schemas["Region"];
   picture?: HTMLImageElement | null;
 }) {
-  const { x, y, side } = region.patch;
-  const share = (length: number) => `${(100 * length) / side}%`;
-  const ring = {
-    left: share(region.x - region.r - x + side / 2),
-    top: share(region.y - region.r - y + side / 2),
-    width: share(2 * region.r),
-    height: share(2 * region.r),
-  };
   return (
     <>
       {picture ? (
@@ -38,7 +31,8 @@ export function Patch({
       ) : (
         <span className="gone">Image missing</span>
       )}
-      <span className="ring" style={ring} />
+      <AnnotationRings patch={region.patch} annotations={region.annotations} />
+      <span className="ring" style={ringStyle(region.patch, region)} />
     </>
   );
 }
@@ -82,6 +76,7 @@ export const Tile = memo((props: Props) => {
               unknown
             </p>
           )}
+          {region.on_annotation && status === "unreviewed" && <p>annotated already</p>}
           {flag && <p className="warning">{flag}</p>}
           {track_length > 1 && <p>{track_length} frames</p>}
         </div>

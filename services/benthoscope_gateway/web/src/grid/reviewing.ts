@@ -5,6 +5,7 @@ import { accept } from "../verdicts/editor";
 import { keeping, labelling, labelsOf, showsLabel } from "../verdicts/labelling";
 import type { Region } from "../verdicts/regions";
 import { type Duty, verdictKeys } from "./duty";
+import { needsAnswer } from "./nearby";
 import { labelIn } from "./suggestions";
 import type { Sheet } from "./useSheet";
 
@@ -15,7 +16,8 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
   const { regions, tree, current, give } = sheet;
   // Outside the queue, what others have answered is shown as a result, not asked about.
   const open = regions.filter(
-    ({ own, status }) => can("annotator") && !own && (isQueue || status === "unreviewed"),
+    (region) =>
+      can("annotator") && needsAnswer(region) && (isQueue || region.status === "unreviewed"),
   );
 
   function guess(region: Region): number | null {
@@ -46,7 +48,7 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
   function isConfirmable(region: Region): boolean {
     const labelId = sheet.suggestionFor(region) && guess(region);
     if (!labelId || sheet.isChanged(region) || (region.own && !isAccepted(region))) return false;
-    if (region.status !== "accepted") return region.status === "unreviewed" && !region.own;
+    if (region.status !== "accepted") return region.status === "unreviewed" && needsAnswer(region);
     const { label_ids } = region;
     if (label_ids.some((id) => tree.covers(labelId, id))) return false;
     return !label_ids.length || label_ids.some((id) => tree.covers(id, labelId));

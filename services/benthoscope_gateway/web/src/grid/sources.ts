@@ -4,6 +4,7 @@ import { api, body, type Job, type Schemas, type Stage } from "../api/client";
 import { storageKey } from "../api/session";
 import type { Place } from "../pages/place";
 import { load, type Ref, type Region, regionOf } from "../verdicts/regions";
+import { needsAnswer } from "./nearby";
 import type { Suggestions } from "./suggestions";
 
 export type Page = {
@@ -13,6 +14,8 @@ export type Page = {
   suggestions?: Suggestions;
   cursor?: string | null;
   jobState?: string;
+  /** An empty page: what is left lies on the same animals as these, which she has yet to answer. */
+  waitsFor?: Ref[];
   more: boolean;
 };
 export type Source = {
@@ -52,7 +55,7 @@ async function reopenPage(job: Job, stage: Stage, size: number): Promise<Page | 
   if (!ids.length || ids.length > size) return;
   const { refs } = await listScored(job, stage, { ids, limit: ids.length });
   refs.sort((a, b) => ids.indexOf(regionOf(a).id) - ids.indexOf(regionOf(b).id));
-  return refs.some((ref) => !regionOf(ref).own) ? { refs, unusualIds, more: true } : undefined;
+  return refs.map(regionOf).some(needsAnswer) ? { refs, unusualIds, more: true } : undefined;
 }
 
 /** A reject that is back for a second look is asked about like any other region. */
@@ -61,6 +64,9 @@ function asOpen(region: Schemas["Region"]): Omit<Region, "ref"> {
     ? { ...region, own: null, earlier: region.own, status: "unreviewed" }
     : region;
 }
+
+const isOpen = (ref: Ref) => needsAnswer(regionOf(ref));
+const hasWaited = ({ waitsFor = [] }: Page) => waitsFor.length > 0 && !waitsFor.some(isOpen);
 
 export function queueSource(job: Job, stage: Stage, size: number, sweep: boolean): Source {
   const { state, phase, done } = job.task;
@@ -75,6 +81,7 @@ export function queueSource(job: Job, stage: Stage, size: number, sweep: boolean
       )
       .map(({ id }) => id)
       .slice(-MAX_HOLDING);
+    const open = earlier.at(-1)?.refs.filter(isOpen) ?? [];
     const { refs, remaining, unusual_ids } = await load(() =>
       body(
         api.POST("/api/v1/jobs/{job_id}/queue", {
@@ -83,12 +90,13 @@ export function queueSource(job: Job, stage: Stage, size: number, sweep: boolean
         }),
       ).then((page) => ({ ...page, items: page.items.map(asOpen) })),
     );
+    if (!refs.length) return { refs, jobState, waitsFor: remaining ? open : [], more: false };
     return { refs, unusualIds: sweep ? [] : unusual_ids, jobState, more: remaining > 0 };
   }
   // A job that has worked on since may have found more.
   return {
     fetch,
-    goesOn: (last) => last.more || last.jobState !== jobState,
+    goesOn: (last) => last.more || hasWaited(last) || last.jobState !== jobState,
     onShow: sweep ? undefined : (page) => keepOpenPage(job, stage, page),
   };
 }

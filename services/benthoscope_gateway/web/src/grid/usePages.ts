@@ -52,6 +52,8 @@ export function usePages(source: Source, boost: boolean, level: string | null) {
     index,
     setIndex,
     page,
+    /** Of all pages up to this one and the next. */
+    visitedRefs: pages.flatMap(({ refs }) => refs),
     // Together, or the tiles would move when the suggestions come.
     patches: suggestions && patches.data,
     suggestions,

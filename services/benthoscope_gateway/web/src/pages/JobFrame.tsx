@@ -12,6 +12,7 @@ const VIEWS = {
   refine: "Refine",
   candidates: "Candidates",
   annotations: "Annotations",
+  duplicates: "Duplicates",
   images: "Images",
   export: "Export",
 };

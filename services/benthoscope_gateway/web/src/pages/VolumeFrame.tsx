@@ -8,6 +8,7 @@ const VIEWS = {
   "": "Volume",
   names: "Names",
   annotations: "Annotations",
+  duplicates: "Duplicates",
   disagreements: "Disagreements",
   split: "Split",
   triages: "Triage",

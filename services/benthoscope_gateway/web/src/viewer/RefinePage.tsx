@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import type { Job } from "../api/client";
 import { queryClient } from "../api/queries";
 import { can } from "../api/session";
+import { DuplicatesNotice } from "../duplicates/DuplicatesNotice";
 import { listVolume } from "../grid/sources";
 import { LabelPanel } from "../labels/LabelPanel";
 import { useJob } from "../pages/place";
@@ -68,6 +69,7 @@ function Round({ again }: { again: () => void }) {
   return (
     <Placeholder title={more ? "That was the last of this batch" : "No circles are left to refine"}>
       <p>Circles that you accept in a grid come here, to be fitted to their animals.</p>
+      <DuplicatesNotice />
       <div className="row">
         {more && (
           <button type="button" onClick={again}>

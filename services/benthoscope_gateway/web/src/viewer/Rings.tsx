@@ -15,6 +15,7 @@ const WORDS = {
   rejected: "✕",
   unsure: "? unsure",
   disputed: "! disputed",
+  merged: "merged",
 };
 
 /** Where an event on a shape is, in the image's pixels. */
