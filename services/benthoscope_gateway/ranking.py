@@ -3,6 +3,7 @@
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints
+from benthoscope_gateway.page_spacing import Spacing
 
 # Unusual regions are sought among this many of the best scored, since the rest are mostly noise.
 _UNUSUAL_AMONG = 1000
@@ -38,21 +39,33 @@ def promise(rows: Floats, answered: Ints, accepted: Bools) -> Floats:
 
 
 def compose_page(
-    rows: Floats, promising: Floats, seen: Ints, size: int, unusual_share: float
+    rows: Floats,
+    promising: Floats,
+    seen: Ints,
+    size: int,
+    unusual_share: float,
+    spacing: Spacing | None = None,
 ) -> tuple[Ints, Ints]:
     """The most promising unseen rows, and those least like any seen. `rows` come best score first.
 
     Without the second kind, a common animal would bury a rare one that looks different.
     """
+    spacing = spacing or Spacing.far_apart(len(rows))
     unseen = np.setdiff1d(np.arange(len(rows)), seen)
     has_looks = rows.shape[1] > _CUES
     unusual_count = round(size * unusual_share) if has_looks and len(unseen) > size else 0
-    best = unseen[np.argsort(-promising[unseen], kind="stable")[: size - unusual_count]]
-    if not unusual_count:
-        return best, best[:0]
-    others = np.setdiff1d(unseen, best)[:_UNUSUAL_AMONG]
-    known = np.concatenate([seen[-_MAX_EXAMPLES:], best])
-    return best, others[_farthest(rows[others, _CUES:], rows[known, _CUES:], unusual_count)]
+    ranked = unseen[np.argsort(-promising[unseen], kind="stable")].tolist()
+    best, unusual = spacing.pick(ranked, size - unusual_count), unseen[:0]
+    others = unseen[~spacing.is_crowded[unseen]][:_UNUSUAL_AMONG]
+    if count := min(unusual_count, len(others)):
+        known = np.concatenate([seen[-_MAX_EXAMPLES:], best])
+        farthest = others[_farthest(rows[others, _CUES:], rows[known, _CUES:], count)]
+        unusual = spacing.pick(farthest.tolist(), count)
+    # Neighbours share a page only when there is nothing else to fill it with.
+    for crowded_too in (False, True):
+        more = spacing.pick(ranked, size - len(best) - len(unusual), crowded_too)
+        best = np.concatenate([best, more])
+    return best, unusual
 
 
 def _farthest(points: Floats, known: Floats, count: int) -> Ints:

@@ -86,7 +86,8 @@ def list_image_regions(
 ) -> Page[Region]:
     with using.db.reading() as session:
         query = select(t.Region).filter_by(image_id=get(session, caller, t.Image, image_id).id)
-        return regions.region_page(session, caller, query.where(regions.LISTED), paging)
+        listed = query.where(regions.LISTED, regions.DISTINCT)
+        return regions.region_page(session, caller, listed, paging)
 
 
 @router.get("/regions/{region_id}")

@@ -31,14 +31,22 @@ router = APIRouter(tags=["review"])
 
 @router.post("/jobs/{job_id}/queue")
 def next_page(job_id: PathId, request: QueueRequest, using: Using, caller: Annotator) -> QueuePage:
-    """Your next regions to judge, ranked by your answers so far. They stay until you answer."""
-    # Ranking takes a while, and must not hold up other writers.
-    with using.db.reading() as session:
-        job = get(session, caller, t.Job, job_id)
-        round_number = round_of(session, job, request.stage)
-        choice = queue.choose_page(session, caller, job, round_number, request)
-    with using.db.writing() as session:
-        return queue.hand_out(session, caller, job, round_number, choice)
+    """Your next regions to judge, ranked by your answers so far. They stay until you answer.
+
+    A region on an animal that is annotated is left out. One on the same animal as a region that
+    you hold waits for your answer on that.
+    """
+    while True:
+        # Ranking takes a while, and must not hold up other writers.
+        with using.db.reading() as session:
+            job = get(session, caller, t.Job, job_id)
+            round_number = round_of(session, job, request.stage)
+            choice = queue.choose_page(session, caller, job, round_number, request)
+        with using.db.writing() as session:
+            page = queue.hand_out(session, caller, job, round_number, choice)
+        # If all that were chosen have turned out to lie on annotations, others take their place.
+        if page.items or page.remaining == 0 or not choice.radii:
+            return page
 
 
 @router.get("/jobs/{job_id}/progress")

@@ -15,6 +15,7 @@ from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.labels import taxonomy_of
+from benthoscope_gateway.usecases.merges import keepers_of
 from benthoscope_gateway.usecases.paging import Paging, rows_by_id
 from benthoscope_gateway.usecases.regions import current_shape, latest_detections
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
@@ -72,14 +73,33 @@ class Accepted(NamedTuple):
 def with_accepts(
     session: Session, regions: Sequence[t.Region], taxonomy: Taxonomy
 ) -> list[Accepted]:
-    verdicts = verdicts_by_region(session, [region.id for region in regions])
+    """The accepts of the circles that were merged into a region are among its own."""
+    members = {region.id: [region.id] for region in regions}
+    for merged_id, keeper_id in keepers_of(session, members).items():
+        members.get(keeper_id, []).append(merged_id)
+    verdicts = verdicts_by_region(session, [key for ids in members.values() for key in ids])
     scores = {score.region_id: score.value for score in latest_detections(session, regions)}
     page = []
     for region in regions:
-        standing = consensus(verdicts[region.id], taxonomy).standing
+        standing = (
+            v for i in members[region.id] for v in consensus(verdicts[i], taxonomy).standing
+        )
         accepts = [verdict for verdict in standing if verdict.decision == Decision.ACCEPT]
-        page.append(Accepted(region, accepts, scores.get(region.id)))
+        page.append(Accepted(region, _one_for_each_agent(accepts), scores.get(region.id)))
     return page
+
+
+def _one_for_each_agent(accepts: Sequence[t.Verdict]) -> list[t.Verdict]:
+    """Whoever has accepted an animal twice is its author once, with the labels of both times."""
+    by_agent: dict[int, t.Verdict] = {}
+    for accept in accepts:
+        first = by_agent.setdefault(accept.agent_id, accept)
+        if first is not accept:
+            # A copy that is never stored, since verdicts do not change.
+            columns = {each.key: getattr(first, each.key) for each in t.Verdict.__table__.columns}
+            columns["label_ids"] = [*dict.fromkeys([*first.label_ids, *accept.label_ids])]
+            by_agent[accept.agent_id] = t.Verdict(**columns, agent=first.agent)
+    return [*by_agent.values()]
 
 
 def annotation_page(

@@ -26,6 +26,7 @@ class Answers:
     round_started_at: datetime
     # Those since the round last gained images, which alone tell what is left to find.
     current: list[Decision]
+    on_annotations: set[int]  # the ids of the regions that need none, as their animal is annotated
     due: int  # how many regions still wait for one
 
 
@@ -76,8 +77,19 @@ def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) 
     current = [decision for i, decision in standing.items() if decided_at[i] >= last_start]
     settled = _settled_elsewhere(session, job, score, first_start)
     standing = {i: d for i, d in settled.items() if i not in standing} | standing
-    due = queue_length(session, job, round_number) - len(standing.keys() - excluded)
-    return Answers(standing, first_start, current, max(due, 0))
+    on_annotations = _on_annotations(session, job, round_number)
+    done = (standing.keys() - excluded) | on_annotations
+    due = queue_length(session, job, round_number) - len(done)
+    return Answers(standing, first_start, current, on_annotations, max(due, 0))
+
+
+def _on_annotations(session: Session, job: t.Job, round_number: int) -> set[int]:
+    # The query starts from these few regions, and not from the round's many scores.
+    score = select(t.Score.value).filter_by(job_id=job.id, round=round_number)
+    is_scored = score.where(t.Score.region_id == t.Region.id).scalar_subquery().is_not(None)
+    images = select(t.Image.id).filter_by(volume_id=job.volume_id)
+    regions = select(t.Region.id).filter_by(on_annotation=True).where(t.Region.image_id.in_(images))
+    return set(session.scalars(regions.where(is_scored, ~in_a_zone())))
 
 
 def _settled_elsewhere(

@@ -16,6 +16,7 @@ from benthoscope.v1.common_pb2 import Finding, ImageResult
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.usecases.labels import ensure_label
+from benthoscope_gateway.usecases.neighbours import mark_on_annotation
 
 # A proposal that has been resized is still found at the very same centre.
 _SAME_CENTRE = 1e-3, MAX_RADIUS_RATIO
@@ -66,6 +67,8 @@ def store_findings(session: Session, task: t.Task, result: ImageResult, embedder
         for finding, match in zip(result.findings, matches, strict=True)
     ]
     insert_rows(session, t.Score, scores)
+    if any(region.status == Status.ACCEPTED for region in known):
+        mark_on_annotation(session, [image.id])
 
 
 def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) -> Ints:

@@ -12,9 +12,11 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import ACTIVE_STATES
 from benthoscope.arrays import Floats, from_halves
+from benthoscope.geometry.duplicates import Places
 from benthoscope.images.patches import patch_side
 from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.neighbours import PLACE, places_of
 from benthoscope_gateway.usecases.regions import BEST_FIRST, scores_of
 from benthoscope_gateway.usecases.zones import in_a_zone, zones_of
 
@@ -30,6 +32,8 @@ class Pool:
     region_ids: list[int]
     rows: dict[int, int]  # by region id
     features: Floats
+    places: Places
+    patch_sides: Floats
 
 
 def queued_scores(job: t.Job, round_number: int) -> Select[t.Score]:
@@ -69,21 +73,23 @@ def pool_of(session: Session, job: t.Job, round_number: int, answered: int) -> P
 
 
 @cached(
-    LRUCache(_CACHED_BYTES, getsizeof=lambda pool: pool.features.nbytes + 1000),
+    LRUCache(
+        _CACHED_BYTES, getsizeof=lambda pool: pool.features.nbytes + 50 * len(pool.places) + 1000
+    ),
     key=lambda session, job, round_number, size: (_state(session, job, round_number), size),
     condition=threading.Condition(),
 )
 def _load(session: Session, job: t.Job, round_number: int, size: int) -> Pool:
     embedding = case((t.Region.embedding_model == job.embedder_key, t.Region.embedding))
     query = queued_scores(job, round_number).with_only_columns(
-        t.Score.region_id, t.Score.value, t.Region.patch_side, t.Region.points, embedding
+        t.Score.region_id, t.Score.value, t.Region.patch_side, t.Region.points, embedding, *PLACE
     )
     rows = session.execute(query.order_by(*BEST_FIRST).limit(size)).all()
     ids = [row[0] for row in rows]
     # The size is the one that was found: a corrected one would give the answer away.
+    sides = np.array([row[2] or patch_side(row[3][2]) for row in rows])
     features = ranking.features(
-        from_halves([row[4] for row in rows]),
-        np.array([row[1] for row in rows]),
-        np.array([row[2] or patch_side(row[3][2]) for row in rows]),
+        from_halves([row[4] for row in rows]), np.array([row[1] for row in rows]), sides
     )
-    return Pool(ids, {region_id: index for index, region_id in enumerate(ids)}, features)
+    by_id = {region_id: index for index, region_id in enumerate(ids)}
+    return Pool(ids, by_id, features, places_of(rows), sides)

@@ -12,9 +12,11 @@ from benthoscope.arrays import Ints
 from benthoscope_gateway import ranking
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.page_spacing import Spacing
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.answers import answers_of
 from benthoscope_gateway.usecases.jobs import settings_of
+from benthoscope_gateway.usecases.neighbours import first_on_each_animal, places_of
 from benthoscope_gateway.usecases.pool import pool_of
 from benthoscope_gateway.usecases.radii import resize_unseen, suggested_radii
 from benthoscope_gateway.usecases.regions import load_scores, scores_of, show_scored
@@ -31,32 +33,36 @@ class Choice:
 def choose_page(
     session: Session, caller: Caller, job: t.Job, round_number: int, request: api.QueueRequest
 ) -> Choice:
-    """Only an answer takes a region off the queue, so re-ranking or a lost page skips none."""
+    """Only an answer on it or on its animal takes a region off the queue, so none is skipped."""
     answered = answers_of(session, caller, job, round_number)
-    answers = answered.standing
-    pool = pool_of(session, job, round_number, len(answers))
+    answers, withheld = answered.standing, answered.on_annotations
+    pool = pool_of(session, job, round_number, len(answers.keys() | withheld))
 
     def rows(region_ids: Iterable[int]) -> Ints:
         return np.array([pool.rows[i] for i in region_ids if i in pool.rows], np.intp)
 
+    # A reject on an annotated animal shows an animal all the same, so it teaches nothing.
     taught = {
         region_id: decision == Decision.ACCEPT
         for region_id, decision in answers.items()
-        if decision != Decision.UNSURE and region_id in pool.rows
+        if decision != Decision.UNSURE and region_id in pool.rows and region_id not in withheld
     }
     unusual_share = request.unusual_share
-    if settings_of(job).paper:  # it shows regions in the order of their scores
+    if (
+        is_paper := settings_of(job).paper is not None
+    ):  # it shows regions in the order of their scores
         taught, unusual_share = {}, 0
     promising = ranking.promise(pool.features, rows(taught), np.array([*taught.values()], bool))
-    held = rows(set(request.holding) - answers.keys())
+    held = rows(set(request.holding) - answers.keys() - withheld)
     best, unusual = (
         [pool.region_ids[row] for row in chosen]
         for chosen in ranking.compose_page(
             pool.features,
             promising,
-            np.concatenate([rows(answers), held]),
+            np.concatenate([rows(withheld - answers.keys()), rows(answers), held]),
             request.limit,
             unusual_share,
+            Spacing(pool.places, pool.patch_sides, held, keep_order=is_paper),
         )
     )
     remaining = max(answered.due - len(held) - len(best) - len(unusual), 0)
@@ -69,11 +75,16 @@ def hand_out(
 ) -> api.QueuePage:
     """From now on its regions count as seen, and keep their circles."""
     resize_unseen(session, job, round_number, choice.radii)
-    items = show_scored(
-        session, caller, load_scores(session, scores_of(job.id, round_number), choice.region_ids)
-    )
+    scores = load_scores(session, scores_of(job.id, round_number), choice.region_ids)
+    # With its new radius, a region may lie on an annotation, or on another region of the page.
+    scores = [score for score in scores if not score.region.on_annotation]
+    remaining = choice.remaining + len(scores)
+    distinct = first_on_each_animal(places_of(score.region for score in scores))
+    items = show_scored(session, caller, [scores[index] for index in distinct])
     viewer = {"agent_id": caller.agent_id, "job_id": job.id, "round": round_number}
     views = [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in items]
     # In one order, or two tabs could each wait for the other's rows.
     insert_missing(session, t.View, sorted(views, key=lambda view: view["region_id"]))
-    return api.QueuePage(items=items, remaining=choice.remaining, unusual_ids=choice.unusual_ids)
+    shown = {item.id for item in items}
+    unusual_ids = [region_id for region_id in choice.unusual_ids if region_id in shown]
+    return api.QueuePage(items=items, remaining=remaining - len(items), unusual_ids=unusual_ids)

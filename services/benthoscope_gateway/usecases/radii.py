@@ -11,6 +11,7 @@ from benthoscope.arrays import from_halves
 from benthoscope_gateway import sizing
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import locking
+from benthoscope_gateway.usecases.neighbours import mark_on_annotation
 
 _MAX_EXAMPLES = 1000
 
@@ -52,7 +53,7 @@ def resize_unseen(
     # Verdicts and searches take the same lock before they touch an image's regions.
     image_ids = select(t.Region.image_id).where(t.Region.id.in_(radii))
     images = select(t.Image.id).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
-    session.scalars(locking(images, t.Image)).all()
+    locked = session.scalars(locking(images, t.Image)).all()
     shown = select(t.View.id).where(t.View.region_id == t.Region.id).exists()
     regions = select(t.Region).filter_by(status=Status.UNREVIEWED)
     regions = regions.where(t.Region.id.in_(radii), ~shown, _is_from(session, job, round_number))
@@ -63,6 +64,7 @@ def resize_unseen(
             region.outline = outline.round(1).ravel().tolist()
         region.r = radii[region.id]
         region.points = [region.x, region.y, region.r]
+    mark_on_annotation(session, locked)
 
 
 def _is_from(session: Session, job: t.Job, round_number: int) -> ColumnElement[bool]:

@@ -1,6 +1,7 @@
 """Listing regions."""
 
 import heapq
+from collections import Counter
 from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Select, func, select, tuple_
@@ -19,6 +20,8 @@ from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.jobs import detector_round
 from benthoscope_gateway.usecases.labels import taxonomy_of
+from benthoscope_gateway.usecases.merges import merges_of
+from benthoscope_gateway.usecases.neighbours import annotations_in_patches
 from benthoscope_gateway.usecases.paging import Paging, rows_by_id
 from benthoscope_gateway.usecases.patches import square_of
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
@@ -29,6 +32,10 @@ BEST_FIRST = (t.Score.value.desc(), t.Score.region_id.desc())
 LISTED = (t.Region.status != api.Status.UNREVIEWED) | (
     select(t.Score.id).where(t.Score.region_id == t.Region.id).correlate(t.Region).exists()
     & ~in_a_zone()
+)
+# Another region stands for the animal of a merged one, or of an unjudged one on an annotation.
+DISTINCT = ~t.Region.on_annotation | t.Region.status.not_in(
+    [api.Status.UNREVIEWED, api.Status.MERGED]
 )
 _COMPARED_AT_ONCE = 4096
 
@@ -71,10 +78,15 @@ def show_regions(
     lengths = (
         dict(session.execute(tracked.where(t.Region.track.in_(tracks))).all()) if tracks else {}
     )
-    return [
+    shown = [
         _show(r, caller, taxonomy, verdicts[r.id], by_region.get(r.id), lengths.get(r.track, 1))
         for r in regions
     ]
+    annotations = annotations_in_patches(session, regions)
+    merged = Counter(merge.into_id for merge in merges_of(session, annotations))
+    for each in shown:
+        each.annotations, each.merged_count = annotations[each.id], merged[each.id]
+    return shown
 
 
 def show_scored(session: Session, caller: Caller, scores: Sequence[t.Score]) -> list[api.Region]:
@@ -117,6 +129,7 @@ def _show(
         score=score.value if score else None,
         predicted_label_id=taxonomy.valid(score.label_id) if score and score.label_id else None,
         track_length=track_length,
+        on_annotation=region.on_annotation,
     )
 
 
@@ -149,6 +162,12 @@ def has_label(label_ids: Sequence[int]) -> ColumnElement[bool]:
     return t.Region.labels.any(t.RegionLabel.label_id.in_(label_ids))
 
 
+def _has_status(status: api.Status) -> ColumnElement[bool]:
+    """The unreviewed regions are those that still need an answer."""
+    has_it = t.Region.status == status
+    return has_it & DISTINCT if status == api.Status.UNREVIEWED else has_it
+
+
 def listed_scores(
     job_id: int,
     round_number: int,
@@ -160,7 +179,7 @@ def listed_scores(
 ) -> Select[t.Score]:
     scores = scores_of(job_id, round_number).where(LISTED)
     if status is not None:
-        scores = scores.where(t.Region.status == status)
+        scores = scores.where(_has_status(status))
     if label_ids is not None:
         predicted = (t.Region.status == api.Status.UNREVIEWED) & t.Score.label_id.in_(label_ids)
         scores = scores.where(has_label(label_ids) | predicted)
@@ -179,8 +198,7 @@ def listed_in_volume(
     unlabelled: bool,
 ) -> Select[t.Region]:
     query = select(t.Region).join(t.Image).where(t.Image.volume_id == volume_id, LISTED)
-    if status is not None:
-        query = query.where(t.Region.status == status)
+    query = query.where(DISTINCT if status is None else _has_status(status))
     if label_ids is not None:
         query = query.where(has_label(label_ids))
     if unlabelled:

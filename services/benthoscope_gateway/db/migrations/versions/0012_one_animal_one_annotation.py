@@ -39,7 +39,8 @@ def upgrade() -> None:
         sa.UniqueConstraint("region_id", "other_id", name=op.f("uq_kept_apart_region_id_other_id")),
     )
     connection = op.get_bind()
-    parents = dict(connection.execute(sa.text("SELECT id, parent_id FROM labels")).tuples().all())
+    labels = connection.execute(sa.text("SELECT id, parent_id FROM labels"))
+    parents = {label.id: label.parent_id for label in labels}
     annotated = sa.select(_regions.c.image_id).where(_regions.c.status == "accepted").distinct()
     image_ids = connection.scalars(annotated).all()
     for start in range(0, len(image_ids), _AT_ONCE):
@@ -79,9 +80,9 @@ def _correct(rows: Sequence[_Row], merges: sa.Table, parents: dict[int, int | No
         for a, b in duplicates.pairs_among(duplicates.IDENTICAL, _places(accepted))
         if duplicates.same_outline(_drawn(accepted[a]), _drawn(accepted[b]), accepted[a].r)
     ]
-    for first, *others in duplicates.groups_of(identical):
-        for other in others:
-            _merge(accepted[other], accepted[first].id, merges, parents)
+    for first, *copies in duplicates.groups_of(identical):
+        for copy in copies:
+            _merge(accepted[copy], accepted[first].id, merges, parents)
     others = [row for row in rows if row.status != "accepted"]
     pairs = duplicates.pairs_between(duplicates.SAME_ANIMAL, _places(others), _places(accepted))
     ids = [others[index].id for index in set(pairs[:, 0].tolist())]
