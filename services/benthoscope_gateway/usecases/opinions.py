@@ -70,6 +70,8 @@ def _took_effect(
     # Taking a verdict back, or leaving a region on a page, says nothing against anyone.
     if own is None or own.reject_kind == RejectKind.LEFT_ON_PAGE:
         return True
+    if region.status == Status.MERGED:  # the annotation that it is a part of counts for it
+        return own.decision == Decision.ACCEPT
     if region.status != _STATUS_MEANT[own.decision]:
         return False
     given = {*map(taxonomy.valid, own.label_ids)}

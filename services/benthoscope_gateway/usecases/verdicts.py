@@ -16,6 +16,7 @@ from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.locks import locking
+from benthoscope_gateway.usecases import merges
 from benthoscope_gateway.usecases.access import Caller, get, visible
 from benthoscope_gateway.usecases.consensus import consensus, is_deliberate
 from benthoscope_gateway.usecases.echoes import withdraw_echoes
@@ -122,9 +123,10 @@ def would_leave_exports(
 
 def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) -> None:
     """Bring regions up to date with their verdicts."""
-    verdicts = verdicts_by_region(session, region_ids)
+    verdicts = verdicts_by_region(session, merges.with_merged(session, region_ids))
     queries = [select(t.Region).where(t.Region.id.in_(ids)) for ids in in_chunks(verdicts)]
-    for region in (region for query in queries for region in session.scalars(query).all()):
+    regions = [region for query in queries for region in session.scalars(query).all()]
+    for region in regions:
         outcome = consensus(verdicts[region.id], taxonomy)
         region.status, region.refined = outcome.status, outcome.circle is not None
         if region.label_ids != outcome.label_ids:
@@ -132,6 +134,7 @@ def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) ->
         region.x, region.y, region.r = (
             (outcome.circle[k] for k in "xyr") if outcome.circle else region.points
         )
+    merges.fold(session, regions, verdicts, taxonomy)
 
 
 def _own_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict[str, t.Verdict]:
