@@ -7,6 +7,7 @@ from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages, b
 from benthoscope.formats.metadata_csv import metadata_in
 from benthoscope.formats.names import is_url, name_in_url
 from benthoscope.formats.tables import Cell, Columns, Table, table_lines
+from benthoscope.formats.times import left_out_without_zone
 from benthoscope.geometry.shapes import Shape, corners
 
 COLUMNS = Columns(
@@ -46,14 +47,17 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
 
 def _rows(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple[Cell, ...]]:
     yield _HEADER
-    unlabelled = unhosted = 0
+    unlabelled = unhosted = unzoned = 0
     for sheet in context.sheets(annotations):
         groups = [marks for annotation in sheet.annotations for marks in by_label(annotation)]
         labelled = [marks for marks in groups if marks[0].label]
         unlabelled += len(groups) - len(labelled)
         unhosted += bool(labelled and not sheet.facts.url)
+        known = sheet.facts.metadata
+        unzoned += bool(labelled and known.taken_at and not known.has_time_zone)
         yield from (_row(marks, sheet.facts, context) for marks in labelled)
     context.left_out(unlabelled, "annotations without a label, which FathomNet needs")
+    context.notes += left_out_without_zone(unzoned)
     if unhosted:
         context.notes.append(
             f"FathomNet needs public URLs, but {unhosted:,} images are only named. "
