@@ -1,4 +1,5 @@
 import type { Region } from "../verdicts/regions";
+import { WhoSaidWhat } from "../verdicts/WhoSaidWhat";
 import { Ring } from "../viewer/Ring";
 import { inContext, Viewport } from "../viewer/Viewport";
 import { Patch } from "./Tile";
@@ -14,9 +15,22 @@ export function Peek({ region, picture }: Props) {
         <Patch region={region} picture={picture} />
       </div>
       <Viewport frame={region} focus={inContext(region)}>
-        {(scale) => <Ring region={region} scale={scale} selected />}
+        {(scale) => (
+          <>
+            {region.annotations.map((other) => (
+              <Ring
+                key={other.region_id}
+                region={{ ...other, outline: null, status: "accepted" }}
+                scale={scale}
+                caption="✓"
+              />
+            ))}
+            <Ring region={region} scale={scale} selected />
+          </>
+        )}
       </Viewport>
       {region.track_length > 1 && <Track regionId={region.id} />}
+      <WhoSaidWhat region={region} />
       <figcaption className="clipped">
         {region.filename} · {Math.round(2 * region.r)} px across
         {region.score !== null && ` · score ${region.score.toFixed(2)}`}

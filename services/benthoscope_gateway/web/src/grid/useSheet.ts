@@ -21,8 +21,10 @@ export function useSheet(
     if (!asFirstSeen.has(region.ref)) asFirstSeen.set(region.ref, region);
   }
   /** Whether she has answered it since this grid first showed it. */
-  const isChanged = ({ ref, own }: Region) =>
-    asFirstSeen.has(ref) && own !== asFirstSeen.get(ref)?.own;
+  function isChanged({ ref, own, answerId }: Region): boolean {
+    const first = asFirstSeen.get(ref);
+    return !!first && answerId !== first.answerId && !!(own || first.own);
+  }
 
   const wasAccepted = (region: Region) =>
     isChanged(region) && asFirstSeen.get(region.ref)?.status === "accepted";

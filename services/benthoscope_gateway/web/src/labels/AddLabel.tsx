@@ -2,7 +2,7 @@ import { NameField } from "../accounts/fields";
 import type { Schemas } from "../api/client";
 import { can } from "../api/session";
 import { DialogButton } from "../ui/DialogButton";
-import { GroupingField, LabelField, labelNamed, RankField } from "./fields";
+import { GroupingField, KindField, kindIn, LabelField, labelNamed, RankField } from "./fields";
 import { createLabel } from "./queries";
 import type { Label, Tree } from "./tree";
 
@@ -27,6 +27,7 @@ export function AddLabel({ tree, selected, onAdded }: Props) {
             name: field("name"),
             parent_id: labelNamed(tree, field("parent"))?.id,
             rank: field("rank").trim() || null,
+            kind: kindIn(field("kind")),
           })
         }
       >
@@ -34,6 +35,7 @@ export function AddLabel({ tree, selected, onAdded }: Props) {
           <NameField label="Name" />
           <LabelField label="Below" name="parent" tree={tree} value={selected?.name} />
           <RankField tree={tree} />
+          <KindField unstated="as the label above it" />
         </div>
       </DialogButton>
       {can("admin") && (

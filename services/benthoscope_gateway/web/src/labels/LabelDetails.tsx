@@ -1,20 +1,26 @@
 import { useMutation } from "@tanstack/react-query";
 import { NameField } from "../accounts/fields";
-import { api, body, type Schemas } from "../api/client";
+import { api, body, hasStatus, type Schemas } from "../api/client";
 import { can } from "../api/session";
 import { DialogButton } from "../ui/DialogButton";
 import { type Fields, Form } from "../ui/Form";
-import { groupingsOf, LabelField, labelNamed, RankField } from "./fields";
-import { changingLabels } from "./queries";
+import { groupingsOf, KindField, kindIn, LabelField, labelNamed, RankField } from "./fields";
+import { editingLabels, reloadLabels } from "./queries";
 import type { Label, Tree } from "./tree";
 
 type Props = { tree: Tree; label: Label };
 
-const about = (label_id: number) => ({ params: { path: { label_id } } });
+type LabelFields = Schemas["LabelFields"];
+
+const about = (label_id: number, query: { allow_loss: number }) => ({
+  params: { path: { label_id }, query },
+});
 
 const addSynonym = (labelId: number, synonym: Schemas["NewSynonym"]) =>
-  changingLabels(
-    body(api.POST("/api/v1/labels/{label_id}/synonyms", { ...about(labelId), body: synonym })),
+  editingLabels((query) =>
+    body(
+      api.POST("/api/v1/labels/{label_id}/synonyms", { ...about(labelId, query), body: synonym }),
+    ),
   );
 
 /** All about one label. An admin can change it here. */
@@ -41,23 +47,40 @@ export function LabelDetails({ tree, label }: Props) {
 
 function Properties({ tree, label }: Props) {
   const groupings = groupingsOf(tree);
+  /** Only what she has changed is sent, so that it cannot undo what a colleague did meanwhile. */
   async function save(field: Fields) {
-    const place = {
-      parent_id: labelNamed(tree, field("parent"))?.id ?? null,
-      rank: field("rank").trim() || null,
-      group_ids: groupings.flatMap((grouping) => Number(field(`group ${grouping}`)) || []),
+    const entered: LabelFields = {
+      name: field("name").trim(),
+      kind: kindIn(field("kind")),
+      ...(!label.grouping && {
+        parent_id: labelNamed(tree, field("parent"))?.id ?? null,
+        rank: field("rank").trim() || null,
+        aphia_id: Number(field("aphia_id")) || null,
+        group_ids: groupings.flatMap((grouping) => Number(field(`group ${grouping}`)) || []),
+      }),
     };
-    // Left out unless changed, or another register's id for the label would be wiped.
-    const aphia_id = Number(field("aphia_id")) || null;
-    const change = {
-      name: field("name"),
-      ...(!label.grouping && place),
-      ...(!label.grouping && aphia_id !== label.aphia_id && { aphia_id }),
-    };
-    await changingLabels(
-      body(api.PATCH("/api/v1/labels/{label_id}", { ...about(label.id), body: change })),
+    const seen: LabelFields = { ...label, kind: label.own_kind };
+    const text = (value: unknown) =>
+      JSON.stringify(Array.isArray(value) ? value.toSorted() : value);
+    const changed = (Object.keys(entered) as (keyof LabelFields)[]).filter(
+      (name) => text(entered[name]) !== text(seen[name]),
     );
+    const part = (fields: LabelFields) =>
+      Object.fromEntries(changed.map((name) => [name, fields[name]]));
+    const change = { ...part(entered), was: part(seen) };
+    await editingLabels((query) =>
+      body(api.PATCH("/api/v1/labels/{label_id}", { ...about(label.id, query), body: change })),
+    ).catch((error) => {
+      if (hasStatus(error, 409)) void reloadLabels();
+      throw error;
+    });
   }
+  const kindAbove = tree.get(label.parent_id)?.kind;
+  const unstated = kindAbove
+    ? `as above: ${kindAbove}`
+    : label.aphia_id
+      ? "as in WoRMS: organism"
+      : "not stated";
   function groupField(grouping: string) {
     const groups = tree.labels.filter((group) => group.grouping === grouping);
     const inherited = tree.groups(label.parent_id).find((group) => group.grouping === grouping);
@@ -98,6 +121,7 @@ function Properties({ tree, label }: Props) {
             {groupings.map(groupField)}
           </>
         )}
+        <KindField value={label.own_kind} unstated={unstated} />
       </div>
       <button type="submit" className="primary">
         Save
@@ -109,7 +133,9 @@ function Properties({ tree, label }: Props) {
 function Synonyms({ label }: { label: Label }) {
   const separate = useMutation({
     mutationFn: (id: number) =>
-      changingLabels(body(api.POST("/api/v1/labels/{label_id}/separate", about(id)))),
+      editingLabels((query) =>
+        body(api.POST("/api/v1/labels/{label_id}/separate", about(id, query))),
+      ),
   });
   return (
     <section className="stack">

@@ -40,6 +40,7 @@ export const LabelRow = memo((props: Props) => {
       <span className="muted">{label.aphia_id}</span>
       <span className="clipped muted">{label.grouping ?? names(tree.groups(label.id))}</span>
       <span className="clipped muted">{names(label.synonyms)}</span>
+      <span className="muted">{label.kind}</span>
     </div>
   );
 });

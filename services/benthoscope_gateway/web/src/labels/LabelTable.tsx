@@ -5,7 +5,7 @@ import { FileButton } from "../ui/FileButton";
 import { counted } from "../ui/format";
 import { Notes } from "../ui/Notes";
 import { saveFile } from "../ui/saveFile";
-import { changingLabels } from "./queries";
+import { editingLabels } from "./queries";
 
 /** The whole tree as a file, in and out. */
 export function LabelTable() {
@@ -14,7 +14,10 @@ export function LabelTable() {
     onSuccess: (file) => saveFile(file, "labels.csv"),
   });
   const { data, error, isPending, mutate } = useMutation({
-    mutationFn: (file: File) => changingLabels(body(api.POST("/api/v1/label-tree", sending(file)))),
+    mutationFn: (file: File) =>
+      editingLabels((query) =>
+        body(api.POST("/api/v1/label-tree", { ...sending(file), params: { query } })),
+      ),
     meta: { showsError: true },
   });
   const notes = data ? [`Read ${counted(data.labels, "label")}`, ...data.notes] : [];

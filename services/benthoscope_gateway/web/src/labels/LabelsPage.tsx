@@ -13,6 +13,7 @@ import {
 } from "../ui/keys";
 import { Pending, Placeholder } from "../ui/states";
 import { AddLabel } from "./AddLabel";
+import { KindsButton } from "./Kinds";
 import { LabelDetails } from "./LabelDetails";
 import { LabelRow } from "./LabelRow";
 import { LabelTable } from "./LabelTable";
@@ -22,7 +23,7 @@ import { treeQuery } from "./queries";
 import type { Label, Tree } from "./tree";
 import { WormsSearch } from "./WormsSearch";
 
-const COLUMNS = ["Name", "Rank", "AphiaID", "Groups", "Synonyms"];
+const COLUMNS = ["Name", "Rank", "AphiaID", "Groups", "Synonyms", "Kind"];
 // More would make the page slow. The selected one is always among them.
 const MOST_ROWS = 5000;
 
@@ -139,6 +140,7 @@ function Labels({ tree }: { tree: Tree }) {
       <footer>
         {adds && <AddLabel tree={tree} selected={selected} onAdded={reveal} />}
         <ShortcutButton shortcut={lookUp} />
+        <KindsButton />
         <span className="spacer" />
         <LabelTable />
       </footer>

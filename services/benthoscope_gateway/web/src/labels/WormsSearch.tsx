@@ -4,7 +4,7 @@ import { api, body, type Schemas } from "../api/client";
 import { can } from "../api/session";
 import { Dialog } from "../ui/Dialog";
 import { Notes } from "../ui/Notes";
-import { changingLabels } from "./queries";
+import { editingLabels } from "./queries";
 import type { Label } from "./tree";
 
 type Props = {
@@ -23,7 +23,7 @@ export function WormsSearch({ selected, onAdded, onClose }: Props) {
   });
   const add = useMutation({
     mutationFn: (taxon: Schemas["NewTaxon"]) =>
-      changingLabels(body(api.POST("/api/v1/worms", { body: taxon }))),
+      editingLabels((query) => body(api.POST("/api/v1/worms", { body: taxon, params: { query } }))),
     onSuccess(label) {
       onAdded(label);
       onClose();

@@ -1,6 +1,7 @@
 /** What the forms that edit the tree share. */
 
 import { useId, useState } from "react";
+import type { Schemas } from "../api/client";
 import type { Label, Tree } from "./tree";
 
 const MATCHES = 20;
@@ -52,6 +53,34 @@ export function RankField({ tree, value }: { tree: Tree; value?: string | null }
   const ranks = new Set([...MAIN_RANKS, ...tree.labels.flatMap(({ rank }) => rank ?? [])]);
   return <ProposingField label="Rank" name="rank" value={value} propose={() => [...ranks]} />;
 }
+
+export type Kind = Schemas["LabelKind"];
+
+export const KINDS: Record<Kind, string> = {
+  organism: "An animal, a plant or another living thing",
+  trace: "Left by an organism, such as a burrow",
+  substrate: "The seabed itself, such as sand",
+  artefact: "Made by people, such as a laser dot or litter",
+};
+
+/** `unstated` says what holds if she chooses none. `kindIn` reads it. */
+export function KindField({ value, unstated }: { value?: Kind | null; unstated: string }) {
+  return (
+    <label>
+      Kind
+      <select name="kind" defaultValue={value ?? ""}>
+        <option value="">{unstated}</option>
+        {Object.entries(KINDS).map(([kind, meaning]) => (
+          <option key={kind} value={kind} title={meaning}>
+            {kind}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export const kindIn = (text: string) => (text in KINDS ? (text as Kind) : null);
 
 export const groupingsOf = (tree: Tree) =>
   [...new Set(tree.labels.flatMap(({ grouping }) => grouping ?? []))].sort();

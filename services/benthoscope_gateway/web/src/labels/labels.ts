@@ -6,8 +6,16 @@ import { focusSurface } from "../ui/keys";
 const COLOURS = ["#e69f00", "#56b4e9", "#cc79a7", "#f0e442", "#f07c3a", "#8fa8ff", "#ffffff"];
 const UNLABELLED = "#2fd6a3";
 
+let positions = new Map<number, number>();
+
+/** Colours follow the order of the project's labels, which holds on any server, unlike their ids. */
+export function colourInOrder(ids: number[]): void {
+  positions = new Map(ids.toSorted((a, b) => a - b).map((id, position) => [id, position]));
+}
+
 export function colourOf(labelId: number | null | undefined): string {
-  return (labelId && COLOURS[(labelId - 1) % COLOURS.length]) || UNLABELLED;
+  const position = positions.get(labelId ?? 0) ?? positions.size;
+  return (labelId && COLOURS[position % COLOURS.length]) || UNLABELLED;
 }
 
 /** The label that the next accept gets. Null: the predicted one, if there is one. */

@@ -1,6 +1,8 @@
 import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { api, body, everyItem, type Schemas } from "../api/client";
 import { COUNTS, queryClient } from "../api/queries";
+import { confirmingLoss } from "../ui/confirming";
+import { colourInOrder } from "./labels";
 import { Tree } from "./tree";
 
 const LABELS = "labels";
@@ -13,6 +15,7 @@ export const treeQuery = (level: string | null) =>
       const labels = await everyItem((query) =>
         api.GET("/api/v1/labels", { params: { query: { ...query, level } } }),
       );
+      colourInOrder(labels.flatMap((label) => [label, ...label.synonyms]).map(({ id }) => id));
       return new Tree(labels, level);
     },
     placeholderData: keepPreviousData,
@@ -22,6 +25,10 @@ export const treeQuery = (level: string | null) =>
 export function useTree(level: string | null = null): Tree {
   return useQuery(treeQuery(level)).data ?? NO_LABELS;
 }
+
+/** For code outside a component. A component in view must keep it fresh with `useTree()`. */
+export const knownTree = (): Tree =>
+  queryClient.getQueryData(treeQuery(null).queryKey) ?? NO_LABELS;
 
 export const levelsQuery = queryOptions({
   queryKey: [LABELS, "levels"],
@@ -35,6 +42,13 @@ export async function changingLabels<T>(request: Promise<T>): Promise<T> {
   await queryClient.invalidateQueries({ queryKey: [LABELS] });
   return result;
 }
+
+/** For an edit that may take annotations out of the exports. She is asked before it does. */
+export const editingLabels = <T>(send: (query: { allow_loss: number }) => Promise<T>) =>
+  changingLabels(confirmingLoss(send));
+
+/** After a refusal, since someone else may have changed the tree. */
+export const reloadLabels = () => queryClient.invalidateQueries({ queryKey: [LABELS] });
 
 export const createLabel = (label: Schemas["NewLabel"]) =>
   changingLabels(body(api.POST("/api/v1/labels", { body: label })));

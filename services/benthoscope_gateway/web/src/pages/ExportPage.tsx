@@ -111,7 +111,13 @@ export function ExportPage() {
         (status) =>
           tally[status] > 0 && (
             <p key={status}>
-              <Link to={`../annotations?status=${status}`}>
+              <Link
+                to={
+                  status === "disputed"
+                    ? `/volumes/${volume_id}/disputes`
+                    : "../annotations?status=unsure"
+                }
+              >
                 {counted(tally[status], `${status} region`)}
               </Link>{" "}
               will be left out.

@@ -5,6 +5,7 @@ import type { Schemas } from "../api/client";
 import { can } from "../api/session";
 import { OpenQuestion } from "../ui/confirming";
 import logo from "../ui/logo.svg";
+import { DisputesLink, IneffectiveAnswers } from "../verdicts/Ineffective";
 import { RefusedVerdicts, SaveStatus } from "../verdicts/SaveStatus";
 
 /** Each view has its name, and its address: below `path`, unless it starts with a slash. */
@@ -38,6 +39,7 @@ export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; child
         )}
         {children}
         <SaveStatus />
+        {volume && <DisputesLink volumeId={volume.id} />}
         {can("viewer") && (
           <nav aria-label="Project">
             <NavLink to="/labels">Labels</NavLink>
@@ -46,6 +48,7 @@ export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; child
         <AccountMenu />
       </header>
       <RefusedVerdicts />
+      <IneffectiveAnswers />
       <OpenQuestion />
     </>
   );

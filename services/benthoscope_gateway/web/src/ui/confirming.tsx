@@ -1,11 +1,10 @@
 /** Asks before a change takes annotations out of the exports. */
 
-import type { ReactNode } from "react";
 import { create } from "zustand";
 import { ApiError } from "../api/client";
 import { Dialog } from "./Dialog";
 
-type Question = { title: string; text: ReactNode; action: string };
+type Question = { title: string; text: string; action: string };
 
 const useQuestion = create<{ open?: Question & { answer: (yes: boolean) => void } }>(() => ({}));
 
@@ -32,7 +31,7 @@ export async function confirmingLoss<T>(
     if (!(error instanceof ApiError && error.loss)) throw error;
     const agrees = await ask({
       title: "Take annotations out of the exports?",
-      text: <p>{error.message}.</p>,
+      text: `${error.message}.`,
       action: "Go on",
     });
     if (!agrees) throw new Error("You called it off, so nothing was changed.");
@@ -48,7 +47,7 @@ export function OpenQuestion() {
     <Dialog label={open.title} className="card question" onClose={() => open.answer(false)}>
       <div className="stack">
         <h2>{open.title}</h2>
-        {open.text}
+        <p>{open.text}</p>
         <div className="row">
           <button type="button" onClick={() => open.answer(false)}>
             Cancel

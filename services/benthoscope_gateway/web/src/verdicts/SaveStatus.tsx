@@ -1,11 +1,13 @@
 import { can } from "../api/session";
 import { useDrafts } from "../audit/drafts";
 import { counted } from "../ui/format";
+import { useIneffective } from "./effects";
 import { settleRefused, useOutbox } from "./outbox";
 
 export function SaveStatus() {
   const { unsaved, trouble, refused } = useOutbox();
   const audit = useDrafts();
+  const ineffective = useIneffective().outcomes.length;
   if (!can("annotator") && !unsaved && !refused) {
     return <span className="save-status">{can("viewer") && "View only"}</span>;
   }
@@ -13,6 +15,13 @@ export function SaveStatus() {
     return (
       <output className={audit.trouble ? "save-status warning" : "save-status"} aria-label="Saving">
         {audit.trouble ? `⚠ Marks unsaved: keep this tab open. ${audit.trouble}` : "Saving marks…"}
+      </output>
+    );
+  }
+  if (ineffective && !unsaved && !refused) {
+    return (
+      <output className="save-status warning" aria-label="Saving">
+        ⚠ {counted(ineffective, "answer")} without effect
       </output>
     );
   }

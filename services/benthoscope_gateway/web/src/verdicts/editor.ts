@@ -5,10 +5,12 @@ import { useState } from "react";
 import type { Circle, Schemas } from "../api/client";
 import { can } from "../api/session";
 import { useLimit, withinLimit } from "../labels/levels";
-import { useTree } from "../labels/queries";
+import { knownTree, useTree } from "../labels/queries";
 import { type Place, usePlace } from "../pages/place";
+import { ask } from "../ui/confirming";
 import { counted } from "../ui/format";
 import { notify } from "../ui/notices";
+import { isMine, listOpinions, opponents } from "./opinions";
 import { post } from "./outbox";
 import { edit, type Ref, type Region, refOf, regionOf } from "./regions";
 
@@ -45,15 +47,44 @@ function answered(region: Region, answer: Answer): Region {
   const circle = answer.circle ?? region.own?.circle ?? null;
   const moved = circle && (circle.x !== region.x || circle.y !== region.y || circle.r !== region.r);
   const own = decision === "clear" ? null : { decision, label_ids, reject_kind, circle, level };
-  if (reject_kind === "left_on_page" && region.status === "accepted") return { ...region, own };
+  const answerId = nanoid();
+  if (reject_kind === "left_on_page" && region.status === "accepted") {
+    return { ...region, own, answerId };
+  }
+  const disputes = opponents(region, allowed(answer), knownTree()).length > 0;
   return {
     ...region,
     ...circle,
     outline: moved ? null : region.outline,
-    status: STATUS[decision],
-    label_ids,
+    status: disputes ? "disputed" : STATUS[decision],
+    label_ids: disputes ? [] : label_ids,
     own,
+    answerId,
   };
+}
+
+/** An undo must neither turn an admin's earlier answer into a ruling, nor forget that it was one. */
+function asItStood({ status, opinions }: Region): Pick<Verdict, "overrule"> {
+  const mine = opinions.find(isMine);
+  if (!can("admin")) return {};
+  if (status === "disputed" || mine?.counts === false) return { overrule: false };
+  return mine?.overrules ? { overrule: true } : {};
+}
+
+type Change = { region: Region; answer: Answer };
+
+const opponentsOf = ({ region, answer }: Change) => opponents(region, allowed(answer), knownTree());
+
+function mayDispute(changes: Change[]): Promise<boolean> {
+  const annotations = counted(changes.length, "annotation");
+  const others = listOpinions(changes.flatMap(opponentsOf), knownTree());
+  return ask({
+    title: `Dispute ${annotations}?`,
+    text:
+      `Your answer disagrees with what others have said (${others}). It would take ` +
+      `${annotations} out of the exports, until all agree or an admin settles the dispute.`,
+    action: "Dispute",
+  });
 }
 
 /** For a gesture that would give a verdict. A viewer is told why nothing happens. */
@@ -69,19 +100,28 @@ const steps: { before: Region[]; editor: Editor; place: number; onUndo?: () => v
 export class Editor {
   constructor(private readonly within: Place) {}
 
-  /** One step, even if it answers nothing. */
+  /** One step, even if it answers nothing. She is asked before it disputes an annotation. */
   answer(refs: Ref[], answerFor: Answer | ((region: Region) => Answer), place = 0): void {
     if (!mayAnswer()) return;
-    const before = refs.map(regionOf);
-    const changes = before.map((region) => {
-      const answer = typeof answerFor === "function" ? answerFor(region) : answerFor;
-      return { verdict: verdictOn(region, answer), after: answered(region, answer) };
-    });
-    this.apply(
-      changes.map(({ verdict }) => verdict),
-      changes.map(({ after }) => after),
+    const changes = refs.map(regionOf).map((region) => ({
+      region,
+      answer: typeof answerFor === "function" ? answerFor(region) : answerFor,
+    }));
+    const held = changes.filter(
+      (change) => change.region.status === "accepted" && opponentsOf(change).length > 0,
     );
-    steps.push({ before, editor: this, place });
+    const step = { before: [] as Region[], editor: this, place };
+    const give = (given: Change[]) => {
+      this.apply(
+        given.map(({ region, answer }) => verdictOn(region, answer)),
+        given.map(({ region, answer }) => answered(region, answer)),
+      );
+      step.before.push(...given.map(({ region }) => region));
+      if (!steps.includes(step)) steps.push(step);
+    };
+    const harmless = changes.filter((change) => !held.includes(change));
+    if (harmless.length || !held.length) give(harmless);
+    if (held.length) void mayDispute(held).then((agrees) => agrees && give(held));
   }
 
   add(frame: Frame, circle: Circle, labelId: number | null, place = 0): Ref {
@@ -100,6 +140,10 @@ export class Editor {
       score: null,
       predicted_label_id: null,
       track_length: 1,
+      opinions: [],
+      annotations: [],
+      on_annotation: false,
+      merged_count: 0,
     };
     const answer = { ...accept(labelId), circle };
     this.apply([{ key, image_id: frame.image_id, ...answer }], [answered(blank, answer)]);
@@ -130,7 +174,7 @@ export class Editor {
   private putBack(regions: Region[]): void {
     const verdicts = regions.flatMap((region) => [
       verdictOn(region, { decision: "clear" }),
-      ...(region.own ? [verdictOn(region, region.own)] : []),
+      ...(region.own ? [{ ...verdictOn(region, region.own), ...asItStood(region) }] : []),
     ]);
     this.apply(verdicts, regions);
   }
@@ -144,7 +188,8 @@ export class Editor {
 
 export function useEditor(): Editor {
   const within = usePlace();
-  // Keeps at hand what `withinLimit` reads.
+  // Keeps at hand what `withinLimit` and `knownTree` read.
+  useTree();
   useTree(useLimit());
   return useState(() => new Editor(within))[0];
 }

@@ -56,6 +56,19 @@ export function post(batch: Schemas["VerdictBatch"]): void {
   void send();
 }
 
+type Listener = (reply: Schemas["StoredVerdicts"]) => void;
+const listeners: Listener[] = [];
+
+/** `listener` gets the server's reply to each batch, before that batch counts as saved. */
+export function onStored(listener: Listener): void {
+  listeners.push(listener);
+}
+
+export function waitingRegions(): Set<number> {
+  const waiting = entries().flatMap(([, { batch, refusal }]) => (refusal ? [] : batch.verdicts));
+  return new Set(waiting.flatMap(({ region_id }) => region_id ?? []));
+}
+
 let sending = false;
 let crashes = 0;
 let recountDue = false;
@@ -99,8 +112,9 @@ async function deliver(stored: Stored[]): Promise<boolean> {
   const batch = { ...batches[0], verdicts: batches.flatMap(({ verdicts }) => verdicts) };
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    await body(api.POST("/api/v1/verdicts", { body: batch, signal }));
+    const reply = await body(api.POST("/api/v1/verdicts", { body: batch, signal }));
     for (const [key] of stored) localStorage.removeItem(key);
+    for (const listener of listeners) listener(reply);
     crashes = 0;
     useOutbox.setState({ trouble: "" });
   } catch (error) {

@@ -12,6 +12,8 @@ export type Region = Schemas["Region"] & {
   ref: Ref;
   /** For a second look: her reject from an earlier round, which stands unless she changes it. */
   earlier?: Schemas["Answer"];
+  /** Names the last answer that she gave it in this browser. Reading it again changes nothing. */
+  answerId?: string;
 };
 
 const known = new Map<Ref, { region: Region; editedAt: number }>();
@@ -58,7 +60,9 @@ export async function load<T extends { items: Schemas["Region"][] }>(
   for (const item of items) {
     const ref = refOf(item);
     const { region: earlier, editedAt = 0 } = known.get(ref) ?? {};
-    const region = earlier && editedAt > startedAt ? { ...earlier, id: item.id } : { ...item, ref };
+    const region: Region =
+      earlier && editedAt > startedAt ? { ...earlier, id: item.id } : { ...item, ref };
+    region.answerId = earlier?.answerId;
     // Not every list carries these.
     region.score ??= earlier?.score ?? null;
     region.predicted_label_id ??= earlier?.predicted_label_id ?? null;
@@ -67,5 +71,15 @@ export async function load<T extends { items: Schemas["Region"][] }>(
   useVersion.setState((version) => version + 1);
   return { ...rest, refs: items.map(refOf) };
 }
+
+export function regionsWithIds(ids: number[]): Map<number, Region> {
+  const wanted = new Set(ids);
+  const found = [...known.values()].filter(({ region }) => wanted.has(region.id));
+  return new Map(found.map(({ region }) => [region.id, region]));
+}
+
+/** An added region that was taken back is gone, unless someone else's verdict keeps it. */
+export const exists = ({ own, added_by_key, status }: Region) =>
+  !!own || !added_by_key || status !== "unreviewed";
 
 export const isKnown = (ref: Ref) => known.has(ref);

@@ -29,6 +29,7 @@ import { Pending, Placeholder } from "../ui/states";
 import { TypeAhead } from "../ui/TypeAhead";
 import { type Editor, type Frame, useEditor } from "../verdicts/editor";
 import { isKnown, type Region, regionOf } from "../verdicts/regions";
+import { WhoSaidWhat } from "../verdicts/WhoSaidWhat";
 import { ImageLabels } from "./ImageLabels";
 import { Metadata } from "./Metadata";
 import { Rings } from "./Rings";
@@ -233,6 +234,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
       <aside>
         {tool === "zones" && <ZonePanel zones={zones} />}
         <LabelPanel volumeId={volumeId} onPick={circles.label} />
+        {circles.selected && <WhoSaidWhat region={circles.selected} />}
         <ImageLabels imageId={image.id} />
         <ShortcutList title="Show" shortcuts={layers} />
         {novelty.on && map.error && <p className="muted">{map.error.message}</p>}

@@ -9,7 +9,8 @@ import { notify } from "../ui/notices";
 import { clamp, tenths } from "../ui/numbers";
 import { type Answer, accept, type Editor, type Frame, mayAnswer } from "../verdicts/editor";
 import { keeping, labelling } from "../verdicts/labelling";
-import { type Ref, type Region, regionOf, useRegions } from "../verdicts/regions";
+import { firmOn } from "../verdicts/opinions";
+import { exists, type Ref, type Region, regionOf, useRegions } from "../verdicts/regions";
 import { useImageRegions } from "./useImageRegions";
 import type { Point } from "./Viewport";
 
@@ -44,9 +45,7 @@ export function useCircles(
   const tree = useReviewTree();
   const [choice, setChoice] = useState<{ ref?: Ref; place: number }>();
   const selectedRef = choice?.place === place ? choice.ref : initial;
-  const [selected] = useRegions(selectedRef ? [selectedRef] : []).filter(
-    (region) => region.own || !region.added_by_key,
-  );
+  const [selected] = useRegions(selectedRef ? [selectedRef] : []).filter(exists);
   const [draft, setDraft] = useState<{ ref: Ref; circle: Circle; place: number }>();
   const unsettled = useRef(draft);
   const timer = useRef<number>(undefined);
@@ -58,7 +57,8 @@ export function useCircles(
 
   /** Changing a circle says that it is an animal. It keeps the labels that it has. */
   function accepted(region: Region): Answer {
-    if (region.status === "accepted") return keeping(region, tree);
+    const isHersInDispute = region.status === "disputed" && region.own?.decision === "accept";
+    if (region.status === "accepted" || isHersInDispute) return keeping(region, tree);
     return accept(useCurrentLabel.getState().id ?? tree.atLevel(region.predicted_label_id));
   }
   function commit() {
@@ -124,8 +124,13 @@ export function useCircles(
     include(ref);
     select(ref);
   }
-  const remove = () =>
-    answer(({ added_by_key }) => ({ decision: added_by_key ? "clear" : "reject" }));
+  /** Taking her circle back deletes it only if nothing else would keep the annotation. */
+  function remove() {
+    answer((region) => {
+      const isHersAlone = region.added_by_key && region.own && !firmOn(region).length;
+      return { decision: isHersAlone && !region.merged_count ? "clear" : "reject" };
+    });
+  }
 
   const resizing: Shortcut[] = [
     { keys: ["w"], shown: "W", label: "Wider", repeats: true, run: () => resize(GROWTH) },

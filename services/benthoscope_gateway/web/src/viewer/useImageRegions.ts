@@ -1,7 +1,7 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, everyItem } from "../api/client";
-import { load, type Ref, useRegions } from "../verdicts/regions";
+import { exists, load, type Ref, useRegions } from "../verdicts/regions";
 
 export const imageRegionsQuery = (image_id: number) =>
   queryOptions({
@@ -19,8 +19,7 @@ export function useImageRegions(imageId: number) {
   const { data } = useQuery(imageRegionsQuery(imageId));
   const [added, setAdded] = useState<Ref[]>([]);
   const regions = useRegions([...new Set([...(data?.refs ?? []), ...added])]).filter(
-    // An added region that was taken back is gone; a found one is merely unreviewed again.
-    (region) => region.image_id === imageId && (region.own || !region.added_by_key),
+    (region) => region.image_id === imageId && exists(region),
   );
   return {
     regions,
