@@ -20,6 +20,7 @@ from benthoscope_gateway.routes.dependencies import Paged, PathId, Using
 from benthoscope_gateway.usecases import queue, verdicts
 from benthoscope_gateway.usecases.access import get
 from benthoscope_gateway.usecases.effort import effort_of
+from benthoscope_gateway.usecases.opinions import outcomes_of
 from benthoscope_gateway.usecases.paging import page_by_id
 from benthoscope_gateway.usecases.patches import cut_while_decoded
 from benthoscope_gateway.usecases.progress import progress
@@ -81,6 +82,7 @@ def submit_verdicts(
 ) -> StoredVerdicts:
     with using.db.writing() as session:
         stored = verdicts.submit(session, caller, batch)
+        outcomes = outcomes_of(session, caller, {verdict.region_id for verdict in stored})
 
     def cut_patches(region_ids: set[int]) -> None:
         with using.db.reading() as session:
@@ -89,7 +91,8 @@ def submit_verdicts(
 
     if placed := {verdict.region_id for verdict in stored if verdict.circle}:
         afterwards.add_task(cut_patches, placed)
-    return StoredVerdicts(items=[Verdict.model_validate(verdict) for verdict in stored])
+    items = [Verdict.model_validate(verdict) for verdict in stored]
+    return StoredVerdicts(items=items, outcomes=outcomes)
 
 
 @router.get("/regions/{region_id}/verdicts")

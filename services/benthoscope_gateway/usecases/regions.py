@@ -22,6 +22,7 @@ from benthoscope_gateway.usecases.jobs import detector_round
 from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.merges import merges_of
 from benthoscope_gateway.usecases.neighbours import annotations_in_patches
+from benthoscope_gateway.usecases.opinions import opinions_of
 from benthoscope_gateway.usecases.paging import Paging, rows_by_id
 from benthoscope_gateway.usecases.patches import square_of
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
@@ -129,6 +130,7 @@ def _show(
         score=score.value if score else None,
         predicted_label_id=taxonomy.valid(score.label_id) if score and score.label_id else None,
         track_length=track_length,
+        opinions=opinions_of(verdicts, taxonomy),
         on_annotation=region.on_annotation,
     )
 

@@ -263,6 +263,12 @@ class VerdictBatch(Request):
 
     verdicts: list[NewVerdict] = Field(max_length=MAX_BATCH)
     job_id: Id | None = Field(default=None, description="The job in whose review they were given.")
+    allow_loss: int | None = Field(
+        default=None,
+        ge=0,
+        description="How many annotations may become disputed by it. If more would, nothing is "
+        "stored, and the error says how many. Default: any number.",
+    )
 
 
 class Verdict(Record):
@@ -279,7 +285,7 @@ class Verdict(Record):
     created_at: datetime
 
 
-class Outcome(Record):
+class RegionOutcome(Record):
     """What all verdicts on a region add up to."""
 
     region_id: int
@@ -289,9 +295,12 @@ class Outcome(Record):
     took_effect: bool = Field(description="Whether the region now is what you have said.")
 
 
+Outcome = RegionOutcome
+
+
 class StoredVerdicts(Record):
     items: list[Verdict]
-    outcomes: list[Outcome] = Field(
+    outcomes: list[RegionOutcome] = Field(
         default=[], description="For each region that others have answered too."
     )
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.geometry.circles import EXACT, MAX_RADIUS_RATIO
+from benthoscope.geometry.circles import CLOSE, EXACT, MAX_RADIUS_RATIO
 
 Pair = tuple[int, int]
 
@@ -31,7 +31,7 @@ class Rule(NamedTuple):
 # The same but for rounding. Such annotations count once.
 IDENTICAL = Rule(EXACT[0], 0, EXACT[1], points_fit=False)
 # A region that lies so on an annotation is not offered. Real neighbours hardly ever come this near.
-SAME_ANIMAL = Rule(0.5, 0.7, MAX_RADIUS_RATIO)
+SAME_ANIMAL = Rule(CLOSE[0], 0, MAX_RADIUS_RATIO)
 # Such annotations are listed, and a person decides.
 LIKELY_DUPLICATE = Rule(0.7, 1.0, MAX_RADIUS_RATIO)
 

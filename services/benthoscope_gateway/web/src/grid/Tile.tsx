@@ -77,6 +77,7 @@ export const Tile = memo((props: Props) => {
             </p>
           )}
           {region.on_annotation && status === "unreviewed" && <p>annotated already</p>}
+          {status === "disputed" && <p className="warning">disputed</p>}
           {flag && <p className="warning">{flag}</p>}
           {track_length > 1 && <p>{track_length} frames</p>}
         </div>
