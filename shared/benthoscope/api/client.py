@@ -416,8 +416,13 @@ class Client(Transport):
         """It is refused if a file cannot be read, unless `skip_missing` says to go on without."""
         self._download("/archive", file, images=images, skip_missing=skip_missing)
 
-    def restore(self, archive: Body, as_me: bool = False) -> Restored:
-        return self._upload("POST", "/archive", Restored, archive, as_me=as_me)
+    def restore(
+        self, archive: Body, as_me: bool = False, allow_loss: int | None = None
+    ) -> Restored:
+        """It is refused if more than `allow_loss` annotations would leave the exports."""
+        return self._upload(
+            "POST", "/archive", Restored, archive, as_me=as_me, allow_loss=allow_loss
+        )
 
     def models(self) -> Iterator[Model]:
         return self._all("/models", Page[Model])
