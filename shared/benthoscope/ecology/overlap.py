@@ -1,7 +1,9 @@
 """How the seabed has moved between two frames, from features that both show.
 
-Matching features suggest motions. Lasers, text and parts of the vehicle match in every pair of
-frames, so a motion counts only if tiles all over the overlap that it claims look alike.
+Matching features suggest motions. Lasers, text, parts of the vehicle and a quadrat's frame match in
+every pair of frames. Such gear is straight or lies near the edges, and it hardly moves. So straight
+edges are blanked out, and a motion counts only if tiles in the middle of the overlap that it claims
+look alike. The smaller the motion, the more of them must.
 """
 
 from collections import deque
@@ -17,18 +19,27 @@ from benthoscope.ecology.track import NEIGHBOURS, Motion
 
 _SIDE_PX = 480
 _GREY = 128
+_STRAIGHT_PX, _AROUND_LINES_PX = 24, 15
 _FEATURES, _PATCH_PX = 1200, 31
 _RATIO, _FEWEST_MATCHES, _TRIES = 0.9, 5, 4
 _TOLERANCE_PX = 6
 _MOST_ZOOM = 1.6
 _TILE_PX, _SLACK_PX, _MOST_TILES = 28, 8, 10  # along a side
-_LEAST_LIKENESS, _FEWEST_TILES, _LEAST_COVER = 0.4, 6, 0.3
+_LEAST_LIKENESS, _MOST_BLANK, _FEWEST_TILES = 0.4, 0.5, 6
+_MIDDLE = 0.6  # of the overlap's width and height
+# The share of the middle's tiles that must look alike. Seabed that has moved looks different under
+# the lamps and from the new angle. Seabed that has not moved has no such excuse.
+_COVER_IF_STILL, _COVER_IF_MOVED = 0.55, 0.3
+_CLEARLY_MOVED = 0.2  # of the frame's width
 
 
 class Features(NamedTuple):
-    texture: Pixels  # reduced, grey and evenly lit
+    texture: Pixels  # reduced, grey, evenly lit and without straight edges
     places: Floats
-    descriptors: Pixels
+    # Descriptors of the places. Mud has no direction to go by, so upright ones match best, but
+    # only turned ones still match after the camera has swung round.
+    upright: Pixels
+    turned: Pixels
 
 
 def reduced(pixels: Pixels, side_px: int) -> Pixels:
@@ -41,57 +52,91 @@ def reduced(pixels: Pixels, side_px: int) -> Pixels:
 
 
 def features_of(pixels: Pixels) -> Features:
-    grey = reduced(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), _SIDE_PX).astype(np.float32)
+    small = reduced(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), _SIDE_PX)
+    grey = small.astype(np.float32)
     # Even contrast everywhere, or the dark corners would have no features and the text most.
     detail = cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.blur(grey, (15, 15))
     contrast = cv2.blur(abs(detail), (31, 31)) + 0.2
-    even = np.clip(_GREY + 30 * detail / contrast, 0, 255).astype(np.uint8)
+    even = np.clip(_GREY + 30 * detail / contrast, 0, 255).round().astype(np.uint8)
+    even[_straight_edges(small)] = _GREY
     # A narrow overlap lies at the edge, where ORB does not look.
     margin = _PATCH_PX // 2
     padded = np.pad(even, margin, constant_values=_GREY)
     orb = cv2.ORB.create(_FEATURES, nlevels=3, edgeThreshold=margin + 6, patchSize=_PATCH_PX)
     points = orb.detect(padded)
-    # Mud has no direction to go by, and neighbours are turned little.
+    points, turned = orb.compute(padded, points)
     for point in points:
         point.angle = 0
-    points, descriptors = orb.compute(padded, points)
+    upright = orb.compute(padded, points)[1]
     places = np.array([point.pt for point in points], np.float32) - margin
-    return Features(even, places, descriptors)
+    return Features(even, places, upright, turned)
+
+
+def _straight_edges(grey: Pixels) -> Bools:
+    """Mark the surroundings of long straight edges. Strings, tapes and bars have them."""
+    mask = np.zeros_like(grey)
+    segments = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE).detect(grey)[0]
+    if segments is not None:
+        ends = segments.reshape(-1, 2, 2)
+        long = ends[np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) > _STRAIGHT_PX]
+        cv2.polylines(mask, list(long.round().astype(np.int32)), False, (1,), _AROUND_LINES_PX)
+    return mask > 0
+
+
+class _Tiles(NamedTuple):
+    """The tiles of a claimed overlap that look alike in both frames."""
+
+    before: Floats  # their places in the earlier frame
+    after: Floats
+    is_in_middle: Bools
+    in_middle: int  # how many tiles the overlap's middle has, alike or not
 
 
 def register(earlier: Features, later: Features) -> Motion | None:
-    """None unless the two show the same seabed."""
+    """Return how the seabed has moved, or None unless the two frames show the same seabed."""
     best, most_tiles = None, _FEWEST_TILES - 1
     for guess in _guesses(earlier, later):
-        before, after, tiles = _compare_tiles(earlier.texture, later.texture, guess)
-        fit, agree = _fit(before, after)
-        if fit is not None and agree.sum() > max(most_tiles, _LEAST_COVER * tiles):
-            best, most_tiles = fit, agree.sum()
-            if most_tiles > tiles / 2:
+        tiles = _compare_tiles(earlier.texture, later.texture, guess)
+        fit, agree = _fit(tiles.before, tiles.after)
+        if fit is None or agree.sum() <= most_tiles:
+            continue
+        # A tile that matches by chance may agree too. It must not pull a narrow overlap askew.
+        exact = cv2.estimateAffinePartial2D(
+            tiles.before[agree], tiles.after[agree], method=cv2.LMEDS
+        )[0]
+        motion = _as_motion(exact, earlier.texture, later.texture)
+        cover = (agree & tiles.is_in_middle).sum() / max(1, tiles.in_middle)
+        moved = abs(motion.shift) + abs(motion.turn - 1) / 2
+        if cover > np.interp(moved, [0, _CLEARLY_MOVED], [_COVER_IF_STILL, _COVER_IF_MOVED]):
+            best, most_tiles = motion, agree.sum()
+            if cover > _COVER_IF_STILL:
                 break
-    if best is None:
-        return None
-    turn, shift = complex(*best[:, 0]), complex(*best[:, 2])
-    start, end = (complex(*np.subtract(f.texture.shape[::-1], 1)) / 2 for f in (earlier, later))
-    earlier_width, width = earlier.texture.shape[1], later.texture.shape[1]
+    return best
+
+
+def _as_motion(matrix: Floats, earlier: Pixels, later: Pixels) -> Motion:
+    turn, shift = complex(*matrix[:, 0]), complex(*matrix[:, 2])
+    start, end = (complex(*np.subtract(each.shape[::-1], 1)) / 2 for each in (earlier, later))
+    earlier_width, width = earlier.shape[1], later.shape[1]
     return Motion(turn * earlier_width / width, (turn * start + shift - end) / width)
 
 
 def _guesses(earlier: Features, later: Features) -> Iterator[Floats]:
-    """Several, since the motion with the most matches may be that of the vehicle or a fish."""
+    """Yield several, since the motion with the most matches may be the vehicle's or a fish's."""
     if min(len(earlier.places), len(later.places)) < _FEWEST_MATCHES:
         return
-    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(later.descriptors, earlier.descriptors, 2)
-    matches = [best for best, second in nearest if best.distance < _RATIO * second.distance]
-    before = earlier.places[[match.trainIdx for match in matches]]
-    after = later.places[[match.queryIdx for match in matches]]
-    for _ in range(_TRIES):
-        guess, agree = _fit(before, after)
-        if agree.sum() < _FEWEST_MATCHES:
-            return
-        if guess is not None:
-            yield guess
-        before, after = before[~agree], after[~agree]
+    for descriptors in ((later.upright, earlier.upright), (later.turned, earlier.turned)):
+        nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(*descriptors, 2)
+        matches = [best for best, second in nearest if best.distance < _RATIO * second.distance]
+        before = earlier.places[[match.trainIdx for match in matches]]
+        after = later.places[[match.queryIdx for match in matches]]
+        for _ in range(_TRIES):
+            guess, agree = _fit(before, after)
+            if agree.sum() < _FEWEST_MATCHES:
+                break
+            if guess is not None:
+                yield guess
+            before, after = before[~agree], after[~agree]
 
 
 def _fit(before: Floats, after: Floats) -> tuple[Floats | None, Bools]:
@@ -103,29 +148,37 @@ def _fit(before: Floats, after: Floats) -> tuple[Floats | None, Bools]:
     return matrix if is_plausible else None, agree.ravel() > 0
 
 
-def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> tuple[Floats, Floats, int]:
-    """Where in each image lie the tiles that look alike, and how many the overlap has in all."""
+def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
+    """Look for each tile of the earlier frame near the place where the guess puts it."""
     size, side, slack = later.shape[::-1], _TILE_PX, _SLACK_PX
     moved = cv2.warpAffine(earlier, guess, size)
     covered = cv2.warpAffine(np.ones_like(earlier), guess, size, flags=cv2.INTER_NEAREST)
     left, top, width, height = cv2.boundingRect(covered)
     padded = np.pad(later, slack, constant_values=_GREY)
-    starts, ends, tiles = [], [], 0
+    starts, ends, is_in_middle, in_middle = [], [], [], 0
     for y, x in product(_tile_starts(top, height), _tile_starts(left, width)):
-        if covered[y : y + side, x : x + side].mean() < 0.9:
-            continue
-        tiles += 1
-        around = padded[y : y + side + 2 * slack, x : x + side + 2 * slack]
         tile = moved[y : y + side, x : x + side]
+        # A tile that is mostly blank says nothing either way.
+        if covered[y : y + side, x : x + side].mean() < 0.9 or (tile == _GREY).mean() > _MOST_BLANK:
+            continue
+        off_centre = (
+            abs(x - left + (side - width) / 2) / width,
+            abs(y - top + (side - height) / 2) / height,
+        )
+        is_central = max(off_centre) < _MIDDLE / 2
+        in_middle += is_central
+        around = padded[y : y + side + 2 * slack, x : x + side + 2 * slack]
         _, likeness, _, (dx, dy) = cv2.minMaxLoc(
             cv2.matchTemplate(around, tile, cv2.TM_CCOEFF_NORMED)
         )
-        if likeness > _LEAST_LIKENESS and tile.std() > 1:
+        if likeness > _LEAST_LIKENESS:
             starts.append((x, y, 1))
             ends.append((x + dx - slack, y + dy - slack))
+            is_in_middle.append(is_central)
     centres = np.reshape(starts, (-1, 3)) + np.array([side / 2, side / 2, 0])
     before = centres @ cv2.invertAffineTransform(guess).T
-    return before, np.reshape(ends, (-1, 2)) + side / 2, tiles
+    after = np.reshape(ends, (-1, 2)) + side / 2
+    return _Tiles(before, after, np.array(is_in_middle, bool), in_middle)
 
 
 def _tile_starts(start: int, length: int) -> list[int]:
