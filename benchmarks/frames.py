@@ -15,6 +15,7 @@ import numpy as np
 
 from benthoscope import synthetic
 from benthoscope.ecology import lasers, overlap, scale
+from benthoscope.ecology.spots import find_spots
 from benthoscope.ecology.track import Motion, Step, overlapped
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.marks import Mark
@@ -38,13 +39,13 @@ def measure(paths: list[Path]) -> Measured:
         started = time.process_time()
         motions.append(follower.follow(index, overlap.features_of(pixels)))
         between = time.process_time()
-        spots.append(lasers.find_spots(pixels))
+        spots.append(find_spots(pixels))
         seconds += between - started, time.process_time() - between
     height, width = pixels.shape[:2]
     steps = (Step(i, height / width, True, [*own.items()]) for i, own in enumerate(motions))
     return Measured(
         complex(width, height),
-        lasers.choose_pairs(spots, max(height, width)),
+        lasers.choose_pairs(spots, (width, height)),
         motions,
         [other is None for other in overlapped(steps)],
         dict(zip(("overlap", "lasers"), map(round, 1000 * seconds / len(paths)), strict=True)),

@@ -1,4 +1,4 @@
-"""Overlap, laser dots and scale, on frames whose truth is known."""
+"""Overlap and scale, on frames whose truth is known."""
 
 import cmath
 from itertools import combinations, pairwise
@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from benthoscope import synthetic
 from benthoscope.ecology import scale
-from benthoscope.ecology.lasers import choose_pairs, find_spots
 from benthoscope.ecology.overlap import Follower, features_of, register
 from benthoscope.ecology.track import SLIVER, STILL, Motion, Step, overlapped, shared_part
 from benthoscope.images.decoding import decode
@@ -75,6 +74,8 @@ def frame(y, turn=1, seed=0, cloud=0.0):
         (-150, 1, 0.4),
         (120, cmath.rect(1.2, 0), 0),
         (120, cmath.rect(0.9, 0.2), 0),
+        (20, cmath.rect(1, 1.2), 0),
+        (60, cmath.rect(1.1, 3), 0),
     ],
 )
 def test_the_motion_is_the_seabeds(down, turn, cloud):
@@ -90,6 +91,52 @@ def test_what_is_fixed_to_the_camera_is_no_overlap(survey):
     assert not any(register(*pair) for pair in pairwise(features))
 
 
+def quadrat(ground, cells, seed):
+    """A hand-held frame with strings, on its own patch of seabed."""
+    view, rng = (
+        synthetic.sediment(480, 480, np.random.default_rng(ground)),
+        np.random.default_rng(seed),
+    )
+    dx, dy = rng.integers(-20, 21, 2).tolist() if ground else (0, 0)
+    for at in np.linspace(50, 430, cells + 1).astype(int).tolist():
+        width = 24 if at in (50, 430) else 2
+        cv2.line(view, (at + dx, 50 + dy), (at + dx, 430 + dy), (240, 240, 240), width)
+        cv2.line(view, (50 + dx, at + dy), (430 + dx, at + dy), (240, 240, 240), width)
+    return features_of(synthetic.photograph(view, "SITE 4", rng))
+
+
+@pytest.mark.parametrize("cells", [1, 2, 5, 10])
+def test_a_quadrats_frame_is_no_overlap(cells):
+    quadrats = [quadrat(ground, cells, seed=ground) for ground in range(5)]
+    assert [register(*pair) for pair in pairwise(quadrats)] == [None] * 4
+
+
+@pytest.mark.parametrize("cells", [1, 2, 5])
+def test_a_quadrat_that_is_photographed_twice_overlaps(cells):
+    motion = register(quadrat(0, cells, seed=0), quadrat(0, cells, seed=1))
+    assert motion.shift == pytest.approx(0, abs=0.005)
+
+
+def with_a_band(y, rows, band, seed):
+    view = SEABED[y : y + HEIGHT, :WIDTH].copy()
+    view[rows] = band
+    return features_of(synthetic.photograph(view, "", np.random.default_rng(seed)))
+
+
+def test_a_vehicle_that_fills_two_fifths_of_the_frame_is_no_overlap():
+    rows = slice(-128, None)
+    gear = 2 * synthetic.sediment(128, WIDTH, np.random.default_rng(5)) - 100
+    first = with_a_band(0, rows, gear, seed=0)
+    assert register(first, with_a_band(700, rows, gear, seed=1)) is None
+    motion = register(first, with_a_band(40, rows, gear, seed=1))
+    assert motion.shift == pytest.approx(-40j / WIDTH, abs=0.01)
+
+
+def test_a_hovering_camera_overlaps_though_a_third_of_the_frame_is_water():
+    frames = [with_a_band(0, slice(107), 30, seed) for seed in range(2)]
+    assert register(*frames).shift == pytest.approx(0, abs=0.005)
+
+
 def test_a_cloud_does_not_break_the_chain():
     follower = Follower()
     frames = frame(300), frame(350, cloud=1), None, frame(450), frame(500)
@@ -101,33 +148,3 @@ def test_blank_and_tiny_images_show_nothing(size_hw):
     pixels = np.zeros((*size_hw, 3), np.uint8)
     assert register(features_of(pixels), features_of(pixels)) is None
     assert register(features_of(pixels), frame(300)) is None
-    assert find_spots(pixels) == []
-
-
-def spots_of(dots, channel, rng):
-    """On mud, with two animals of the lasers' colour."""
-    pixels = SEABED[:HEIGHT, :WIDTH].copy()
-    y, x = np.ogrid[:HEIGHT, :WIDTH]
-    for dot in [*dots, *rng.uniform(20, 300, (2, 2)) @ [1, 1j]]:
-        pixels[..., channel] += 150 * np.exp(-(abs(x + 0.5 + 1j * (y + 0.5) - dot) ** 2) / 12)
-    return find_spots(pixels.clip(0, 255).astype(np.uint8))
-
-
-@pytest.mark.parametrize("channel", [0, 1])
-@pytest.mark.parametrize("pattern", [(-1, 1), (-1, 1, -0.5j), (-1, 1, 0), (-1j, 1j)])
-def test_the_outer_dots_count_and_one_that_is_missing_gives_no_scale(pattern, channel):
-    rng = np.random.default_rng(1)
-    truth = [220 + 160j + half * np.array(pattern) for half in rng.uniform(50, 80, 12)]
-    spots = [spots_of(dots[index < 2 :], channel, rng) for index, dots in enumerate(truth)]
-    pairs = choose_pairs(spots, WIDTH)
-    assert pairs[:2] == [None, None]
-    assert pairs.count(None) <= 3
-    for pair, dots in zip(pairs, truth, strict=True):
-        assert not pair or scale.length_px(pair) == pytest.approx(abs(dots[1] - dots[0]), rel=0.01)
-
-
-@pytest.mark.parametrize("frames", [0, 1, 10, 300])
-def test_red_animals_alone_give_no_scale(frames):
-    places = np.random.default_rng(frames).uniform(0, WIDTH, (frames, 3, 2)).tolist()
-    spots = [[[x, y, 30, 0] for x, y in own] for own in places]
-    assert choose_pairs(spots, WIDTH) == [None] * frames

@@ -1,167 +1,231 @@
-"""Laser dots. A frame gives spots that may be dots, and the survey decides which of them are.
+"""Decides, for a whole survey, which of its frames' spots are laser dots.
 
-Lasers are fixed to the camera. Their pair keeps its direction, and its middle moves along a line as
-its spacing changes with height. Red animals do neither.
+Lasers are fixed to the camera. Frame after frame, their two to four dots outshine the seabed's own
+spots, and keep their colour and their pattern. As the camera rises the pattern shrinks, and its
+middle moves along a line. Red animals do none of this.
+
+Places are complex numbers, x + iy from the centre of the image.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
+from typing import Self
 
-import cv2
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.stats import median_abs_deviation, siegelslopes
+from scipy.stats import binom, median_abs_deviation, siegelslopes
 
-from benthoscope.arrays import Bools, Floats, Ints, Pixels
-from benthoscope.ecology.overlap import reduced
+from benthoscope.arrays import Bools, Floats, Ints
+from benthoscope.ecology.spots import Spot, find_spots  # noqa: F401
 
-# x and y in the image's pixels, strength in grey levels, and the colour's channel.
-Spot = list[float]
-
-_SIDE_PX = 960
-_DOT_SIGMA = 1 / 400  # of the longer side
-_RED, _GREEN = 0, 1
-_FAINTEST, _NOISE_SIGMAS = 3, 6
-_MOST_SPOTS = 5  # of each colour
-_EDGE = 0.03  # burnt-in text lies here
-_LEAST_ROUND = 0.3
+# A distinct spot is one that could be a laser dot by its looks alone.
+_LEAST_PROMINENCE, _LEAST_ISOLATION = 2, 0.65
 _CLOSEST = 0.02  # of the longer side
-_MOST_UNEQUAL = 6
-_LEAST_BRIGHT = 0.4  # of the usual pair
-# How far a pair may be from the usual one: in the log of its spacing, in radians, and in spacings.
+# How far a pair may be from one that it resembles: in the log of its spacing, in radians, and in
+# spacings.
 _ZOOM, _TURN, _SHIFT = np.log(2), np.radians(6), 0.3
-_FEWEST_FRAMES, _LEAST_SHARE = 3, 0.1
+_FEWEST_FRAMES, _LEAST_SHARE = 3, 0.2
+_MOST_FALSE_ALARMS = 0.01  # patterns that chance alone would give in a survey
+_SAME_DIRECTION = np.radians(20)
+# How far a pair may be off the survey's pattern, in robust standard deviations.
+_SIGMAS = 5
+# A pale animal hides a part of the dot that falls on it, which moves the dot's centre. So one dot
+# may always be off by this share of the longer side, unless that is over this share of the spacing.
+_DOT_RADIUS, _MOST_DISPLACED = 0.012, 0.1
+_FAINT_ZOOM = 1.25
 _SAMPLE = 500
 
 
-def find_spots(pixels: Pixels) -> list[Spot]:
-    """Small round places that are redder or greener than what is around them."""
-    small = reduced(pixels, _SIDE_PX)
-    height, width = small.shape[:2]
-    sigma = max(1.2, _DOT_SIGMA * max(height, width))
-    coarse = cv2.medianBlur(reduced(small, 160), 9)
-    around = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_LINEAR)
-    added = cv2.split(cv2.subtract(small, around))
-    to_image = pixels.shape[1] / width, pixels.shape[0] / height
-    spots = []
-    for colour in (_RED, _GREEN):
-        others = cv2.max(added[1 - colour], added[2])
-        excess = cv2.subtract(added[colour], others)
-        for x, y, strength in _blobs(excess, sigma):
-            place = np.multiply((x + 0.5, y + 0.5), to_image)
-            spots.append([*place.round(2).tolist(), round(strength, 1), colour])
-    return spots
+@dataclass(frozen=True)
+class _Pairs:
+    """Pairs of spots of one colour, as parallel arrays."""
 
+    frames: Ints
+    colours: Ints
+    strengths: Floats  # of the weaker spot
+    distinct: Ints  # how many of the two are distinct
+    ends: Floats  # (n, 2)
 
-def _blobs(excess: Pixels, sigma: float) -> list[tuple[float, float, float]]:
-    height, width = excess.shape
-    reach = round(4 * sigma)
-    window = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
-    # A bright dot is white in the middle, and its colour is a ring.
-    filled = cv2.morphologyEx(excess, cv2.MORPH_CLOSE, window[: reach | 1, : reach | 1])
-    smooth = cv2.GaussianBlur(filled.astype(np.float32), (0, 0), sigma)
-    response = smooth - cv2.blur(smooth, (4 * reach + 1, 4 * reach + 1))
-    least = max(_FAINTEST, _NOISE_SIGMAS * float(median_abs_deviation(response[::8, ::8], None)))
-    highest = cv2.dilate(response, window)
-    ys, xs = np.divmod(np.flatnonzero((response == highest) & (response > least)), width)
-    edge_x, edge_y = (max(reach, _EDGE * side) for side in (width, height))
-    inside = (xs >= edge_x) & (xs < width - edge_x) & (ys >= edge_y) & (ys < height - edge_y)
-    peaks = np.column_stack([xs, ys])[inside][np.argsort(-response[ys, xs][inside])]
-    blobs: list[tuple[float, float, float]] = []
-    for x, y in peaks[: 4 * _MOST_SPOTS].tolist():
-        strength = float(response[y, x])
-        near = response[y - reach : y + reach + 1, x - reach : x + reach + 1]
-        shape = cv2.moments(np.maximum(near - strength / 2, 0))
-        spread = [[shape["mu20"], shape["mu11"]], [shape["mu11"], shape["mu02"]]]
-        narrow, wide = np.linalg.eigvalsh(spread)
-        is_new = all(np.hypot(x - blob[0], y - blob[1]) > 1.5 * reach for blob in blobs)
-        if is_new and narrow >= _LEAST_ROUND * wide:
-            dx, dy = (shape[name] / shape["m00"] - reach for name in ("m10", "m01"))
-            blobs.append((x + dx, y + dy, strength))
-    return blobs[:_MOST_SPOTS]
+    def __getitem__(self, chosen: Bools | Ints) -> Self:
+        return type(self)(*(column[chosen] for column in vars(self).values()))
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @property
+    def spans(self) -> Floats:
+        spans: Floats = self.ends[:, 1] - self.ends[:, 0]
+        return spans
+
+    def count_frames(self) -> int:
+        return len(np.unique(self.frames))
 
 
 def choose_pairs(
-    spots: Sequence[Sequence[Spot]],
-    side_px: int,
+    spots: Sequence[Sequence[Sequence[float]]],
+    size_wh: tuple[int, int],
     marked: Mapping[int, Sequence[float]] | None = None,
 ) -> list[list[float] | None]:
-    """For each frame of one camera, the two outer dots as x, y, x, y, unless they are in doubt."""
-    chosen: list[list[float] | None] = [None] * len(spots)
-    frames, colours, strengths, ends = _pairs(spots, side_px)
+    """Return, for each frame of one camera, two laser dots as x, y, x, y, or None if in doubt.
+
+    `spots` has what `find_spots` gave for each frame. Of three or four lasers, the two are the
+    widest pair that lies across the image, which a tilted camera does not foreshorten. If a person
+    has `marked` the dots of some frames, by their index, the others follow her example instead.
+    """
+    centre = complex(*size_wh) / 2
+    pairs = _all_pairs(spots, centre, _CLOSEST * max(size_wh))
     if marked:
-        examples = np.array([*marked.values()], float).view(complex)
-        is_like = np.any([_resemble(ends, example) for example in examples], axis=0)
-        frames, colours, strengths, ends = (a[is_like] for a in (frames, colours, strengths, ends))
-    if (usual := _usual_pair(frames, colours, ends)) is None:
-        return chosen
-    fitting = np.flatnonzero((colours == colours[usual]) & _resemble(ends, ends[usual]))
-    frames, ends = frames[fitting], ends[fitting]
-    is_reversed = (np.diff(ends) / np.diff(ends[fitting == usual])).real < 0
-    ends = np.where(is_reversed, ends[:, ::-1], ends)
-    is_bright = strengths[fitting] > _LEAST_BRIGHT * np.median(strengths[fitting])
-    is_regular = is_bright & _are_regular(ends)
-    frames, ends = frames[is_regular], ends[is_regular]
-    is_alone = np.bincount(frames)[frames] == 1
-    for frame, (a, b) in zip(frames[is_alone].tolist(), ends[is_alone].tolist(), strict=True):
-        chosen[frame] = [a.real, a.imag, b.real, b.imag]
+        examples = np.array([*marked.values()], float).view(complex) - centre
+        typical = _like_examples(pairs, examples[-_SAMPLE:])
+    else:
+        typical = _recurring(pairs[pairs.distinct == 2], len(spots), size_wh)
+    chosen: list[list[float] | None] = [None] * len(spots)
+    if len(typical):
+        found = _best_of_each_frame(_following(pairs, typical, max(size_wh)))
+        for frame, ends in zip(found.frames.tolist(), found.ends + centre, strict=True):
+            chosen[frame] = ends.view(float).round(2).tolist()
     return chosen
 
 
-def _pairs(spots: Sequence[Sequence[Spot]], side_px: int) -> tuple[Ints, Floats, Floats, Floats]:
-    """Each possible pair's frame, colour, strength, and ends as complex numbers."""
-    rows = [
-        (frame, a[3], a[2] + b[2], complex(*a[:2]), complex(*b[:2]))
-        for frame, own in enumerate(spots)
-        for a, b in combinations(own, 2)
-        if a[3] == b[3] and 1 / _MOST_UNEQUAL < a[2] / b[2] < _MOST_UNEQUAL
-    ]
-    table = np.array(rows, complex).reshape(-1, 5)
-    table = table[abs(table[:, 3] - table[:, 4]) > _CLOSEST * side_px]
-    return table[:, 0].real.astype(int), table[:, 1].real, table[:, 2].real, table[:, 3:]
+def _all_pairs(
+    spots: Sequence[Sequence[Sequence[float]]], centre: complex, closest_px: float
+) -> _Pairs:
+    """Pair the spots of each frame. One of a pair may be faint, as a dot on a pale animal is."""
+    rows = []
+    for frame, stored in enumerate(spots):
+        own = [(spot, _is_distinct(spot)) for spot in map(Spot._make, stored)]
+        for (a, is_a_distinct), (b, is_b_distinct) in combinations(own, 2):
+            if (distinct := is_a_distinct + is_b_distinct) and a.colour == b.colour:
+                weaker = min(a.strength, b.strength)
+                rows.append((frame, a.colour, weaker, distinct, a.x, a.y, b.x, b.y))
+    table = np.array(rows, float).reshape(-1, 8)
+    frames, colours, distinct = table[:, [0, 1, 3]].astype(int).T
+    ends = np.ascontiguousarray(table[:, 4:]).view(complex) - centre
+    pairs = _Pairs(frames, colours, table[:, 2], distinct, ends)
+    return pairs[abs(pairs.spans) > closest_px]
 
 
-def _resemble(ends: Floats, usual: Floats) -> Bools:
-    spans, span = ends[:, 1] - ends[:, 0], usual[1] - usual[0]
+def _is_distinct(spot: Spot) -> bool:
+    return spot.prominence >= _LEAST_PROMINENCE and spot.isolation >= _LEAST_ISOLATION
+
+
+def _resemble(ends: Floats, example: Floats) -> Bools:
+    """Tell which pairs could be the example's two lasers, seen from another height."""
+    spans, span = ends[:, 1] - ends[:, 0], example[1] - example[0]
     change = np.log((spans / span) ** 2) / 2  # squared, since a pair has no first dot
-    shift = abs(ends.mean(1) - usual.mean()) / np.minimum(abs(spans), abs(span))
-    is_like: Bools = (abs(change.real) < _ZOOM) & (abs(change.imag) < _TURN) & (shift < _SHIFT)
+    # Lasers beside the lens zoom about the image's centre. Others keep nearer to their place.
+    middles, middle = ends.mean(1), example.mean()
+    shift = np.minimum(abs(middles - middle), abs(middles - middle * np.exp(change.real)))
+    is_near = shift < _SHIFT * np.minimum(abs(spans), abs(span))
+    is_like: Bools = is_near & (abs(change.real) < _ZOOM) & (abs(change.imag) < _TURN)
     return is_like
 
 
-def _usual_pair(frames: Ints, colours: Floats, ends: Floats) -> int | None:
-    """Three lasers make three pairs that recur. This is a typical one of the widest kind."""
-    if not len(frames):
-        return None
+def _like_examples(pairs: _Pairs, examples: Floats) -> _Pairs:
+    """Return each frame's best pair among those that resemble the marked dots."""
+    is_like = np.zeros(len(pairs), bool)
+    for example in examples:
+        is_like |= _resemble(pairs.ends, example)
+    alike = pairs[is_like]
+    if (alike.distinct == 2).sum() >= _FEWEST_FRAMES:
+        alike = alike[alike.distinct == 2]
+    if not len(alike):
+        return alike
+    colour = np.bincount(alike.colours, weights=alike.strengths).argmax()
+    return _best_of_each_frame(alike[alike.colours == colour])
+
+
+def _recurring(pairs: _Pairs, frame_count: int, size_wh: tuple[int, int]) -> _Pairs:
+    """Return sightings of the pair that gives the scale, or none if no pair behaves like lasers."""
     rng = np.random.default_rng(0)
-    sample = rng.permutation(len(frames))[: 10 * _SAMPLE]
-    frames, colours, ends = frames[sample], colours[sample], ends[sample]
-    alike = np.array(
-        [_resemble(ends, ends[i]) & (colours == colours[i]) for i in range(len(ends))[:_SAMPLE]]
-    )
-    support = np.array([len(np.unique(frames[row])) for row in alike])
-    least = max(_FEWEST_FRAMES, _LEAST_SHARE * len(np.unique(frames)), support.max() / 2)
-    spacings, best = abs(ends[:, 1] - ends[:, 0]), None
-    while support.max() >= least:
-        kind = np.flatnonzero(alike[support.argmax()])
-        places = np.column_stack([ends[kind].mean(1).real, ends[kind].mean(1).imag, spacings[kind]])
-        typical = kind[KDTree(places).query(np.median(places, axis=0))[1]]
-        if best is None or spacings[typical] > spacings[best]:
-            best = typical
-        support[alike[:, kind].sum(1) > alike.sum(1) / 4] = 0
-    return None if best is None else int(sample[best])
+    if frame_count > _SAMPLE:
+        pairs = pairs[np.isin(pairs.frames, rng.permutation(frame_count)[:_SAMPLE])]
+        frame_count = _SAMPLE
+    kinds = []
+    for index in rng.permutation(len(pairs))[:_SAMPLE]:
+        is_like = _resemble(pairs.ends, pairs.ends[index]) & (pairs.colours == pairs.colours[index])
+        chance = _chance_in_a_frame(abs(pairs.spans[index]), len(pairs) / frame_count, size_wh)
+        support = pairs[is_like].count_frames()
+        false_alarms = len(pairs) * binom.sf(support - 2, frame_count - 1, chance)
+        is_common = support >= max(_FEWEST_FRAMES, _LEAST_SHARE * frame_count)
+        if is_common and false_alarms < _MOST_FALSE_ALARMS:
+            kinds.append((support, is_like))
+    if not kinds:
+        return pairs[np.zeros(len(pairs), bool)]
+    return _best_of_each_frame(_widest_across([pairs[kind] for kind in _distinct_kinds(kinds)]))
 
 
-def _are_regular(ends: Floats) -> Bools:
-    """Within the survey's own scatter, which is mostly far less than what `_resemble` allows."""
-    spans, middles = ends[:, 1] - ends[:, 0], ends.mean(1)
-    spacings, some = abs(spans), slice(None, None, len(ends) // _SAMPLE + 1)
-    errors = [np.angle(spans / spans[0])]
-    for place in (middles.real, middles.imag):
-        slope = siegelslopes(place[some], spacings[some])[0] if np.ptp(spacings[some]) else 0
-        trend = slope * spacings
-        errors.append((place - trend - np.median(place - trend)) / spacings)
-    offsets = abs(np.array(errors) - np.median(errors, axis=1, keepdims=True))
-    limits = np.maximum(0.015, 5 * median_abs_deviation(errors, axis=1, scale="normal"))
-    is_regular: Bools = (offsets < limits[:, None]).all(0)
-    return is_regular
+def _chance_in_a_frame(spacing: float, pairs_a_frame: float, size_wh: tuple[int, int]) -> float:
+    """Return how often spots at random places give a frame a pair that resembles a given one."""
+    area = size_wh[0] * size_wh[1]
+    middles = min(1, 2 * np.pi * (_SHIFT * spacing) ** 2 / area)
+    spans = min(1, 4 * _TURN * np.sinh(2 * _ZOOM) * spacing**2 / area)
+    return float(-np.expm1(-pairs_a_frame * middles * spans))
+
+
+def _distinct_kinds(kinds: list[tuple[int, Bools]]) -> list[Bools]:
+    """Three lasers make three kinds of pair, and four make six. Keep the best of each kind."""
+    kinds = sorted(kinds, key=lambda kind: -kind[0])
+    kept, is_taken = [], np.zeros_like(kinds[0][1])
+    for support, is_like in kinds:
+        if support >= kinds[0][0] / 2 and is_taken[is_like].mean() < 0.25:
+            kept.append(is_like)
+            is_taken = is_taken | is_like
+    return kept
+
+
+def _widest_across(kinds: list[_Pairs]) -> _Pairs:
+    slopes = [float(np.median(abs(np.angle(kind.spans**2)))) / 2 for kind in kinds]
+    across = [k for k, s in zip(kinds, slopes, strict=True) if s < min(slopes) + _SAME_DIRECTION]
+    return max(across, key=lambda kind: float(np.median(abs(kind.spans))))
+
+
+def _following(pairs: _Pairs, typical: _Pairs, side_px: int) -> _Pairs:
+    """Return the pairs that keep to the typical ones' pattern, within those ones' own scatter."""
+    typical = typical[np.arange(0, len(typical), len(typical) // _SAMPLE + 1)]
+    pairs = pairs[pairs.colours == typical.colours[0]]
+    usual = np.median(abs(typical.spans))
+    direction = typical.spans[abs(abs(typical.spans) - usual).argmin()]
+    slope = _slope_of_middle(typical)
+    origin = typical.ends.mean(1) - slope * abs(typical.spans)
+
+    def errors(some: _Pairs) -> Floats:
+        """In radians of its direction, and in spacings across and down."""
+        off = (some.ends.mean(1) - _median(origin)) / abs(some.spans) - slope
+        return np.array([np.angle((some.spans / direction) ** 2) / 2, off.real, off.imag])
+
+    known = errors(typical)
+    scatter = _SIGMAS * median_abs_deviation(known, axis=1, scale="normal")
+    displaced = np.minimum(_MOST_DISPLACED, _DOT_RADIUS * side_px / abs(pairs.spans))
+    least = np.array([displaced, displaced / 2, displaced / 2])
+    limits = np.maximum(least, np.minimum(scatter, [_TURN, _SHIFT, _SHIFT])[:, None])
+    is_regular = (abs(errors(pairs) - np.median(known, axis=1, keepdims=True)) < limits).all(0)
+    spacings = abs(pairs.spans)
+    # Marine snow in a beam lies on the pattern too, so a faint dot counts only at a common height.
+    low, high = np.quantile(abs(typical.spans), [0.1, 0.9])
+    is_common = (spacings > low / _FAINT_ZOOM) & (spacings < high * _FAINT_ZOOM)
+    is_possible = (pairs.distinct == 2) & (abs(np.log(spacings / usual)) < _ZOOM)
+    return pairs[is_regular & (is_common | is_possible)]
+
+
+def _slope_of_middle(pairs: _Pairs) -> complex:
+    """Return how far the pair's middle moves for each pixel that its spacing grows."""
+    spacings, middles = abs(pairs.spans), pairs.ends.mean(1)
+    if not np.ptp(spacings):
+        return _median(middles / spacings)
+    return complex(*(siegelslopes(part, spacings)[0] for part in (middles.real, middles.imag)))
+
+
+def _median(places: Floats) -> complex:
+    return complex(np.median(places.real), np.median(places.imag))
+
+
+def _best_of_each_frame(pairs: _Pairs) -> _Pairs:
+    """Keep the pair whose weaker dot is strongest, unless a close rival gives another scale."""
+    pairs = pairs[np.lexsort((-pairs.strengths, pairs.frames))]
+    is_first = np.diff(pairs.frames, prepend=-1) != 0
+    has_rival = np.zeros(len(pairs), bool)
+    is_as_strong = pairs.strengths[1:] > pairs.strengths[:-1] / 2
+    differs = abs(np.diff(np.log(abs(pairs.spans)))) > 2 * _MOST_DISPLACED
+    has_rival[:-1] = ~is_first[1:] & is_as_strong & differs
+    return pairs[is_first & ~has_rival]
