@@ -8,6 +8,7 @@ from starlette.types import Lifespan
 
 from benthoscope.api.fields import PREFIX, ErrorReply
 from benthoscope_gateway.routes import (
+    duplicates,
     ecology,
     exchange,
     frames,
@@ -53,6 +54,7 @@ def create_app(lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
         jobs,
         regions,
         review,
+        duplicates,
         labels,
         naming,
         triage,

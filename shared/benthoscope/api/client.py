@@ -473,8 +473,9 @@ class Client(Transport):
         path = f"/triages/{triage_id}/items/{item_id}/ruling"
         return self._post(path, triage.TriageItem, triage.Ruling(choice=choice), "PUT")
 
-    def finish_triage(self, triage_id: int) -> triage.Triage:
-        return self._post(f"/triages/{triage_id}/finish", triage.Triage, timeout=PATIENT)
+    def finish_triage(self, triage_id: int, allow_loss: int = 0) -> triage.Triage:
+        path = f"/triages/{triage_id}/finish"
+        return self._post(path, triage.Triage, timeout=PATIENT, **allowing(allow_loss))
 
     def export_triage(self, triage_id: int, file: IO[bytes]) -> None:
         self._download(f"/triages/{triage_id}/export", file)

@@ -9,6 +9,7 @@ import { UsersPage } from "./accounts/UsersPage";
 import { queryClient } from "./api/queries";
 import { session } from "./api/session";
 import { AuditPage } from "./audit/AuditPage";
+import { DuplicatesPage } from "./duplicates/DuplicatesPage";
 import { FramesPage } from "./frames/FramesPage";
 import { GridPage } from "./grid/GridPage";
 import { LabelsPage } from "./labels/LabelsPage";
@@ -30,6 +31,7 @@ import { TriagePage } from "./triage/TriagePage";
 import { TriagesPage } from "./triage/TriagesPage";
 import { Notice, notify } from "./ui/notices";
 import { Placeholder } from "./ui/states";
+import { DisputesPage } from "./verdicts/DisputesPage";
 import { FirstImage, ImagePage } from "./viewer/ImagePage";
 import { RefinePage } from "./viewer/RefinePage";
 import "./styles/base.css";
@@ -74,6 +76,8 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route index element={<VolumePage />} />
               <Route path="names" element={<NamesPage />} />
               <Route path="disagreements" element={<DisagreementsPage />} />
+              <Route path="duplicates" element={<DuplicatesPage />} />
+              <Route path="disputes" element={<DisputesPage />} />
               <Route path="split" element={<SplitChoice />} />
               <Route path="split/:labelId" element={<SplitPage />} />
               <Route path="numbers" element={<NumbersPage />} />
