@@ -1,6 +1,6 @@
 """Another tree's labels, added to the project's. Ours gain what they lack, and lose nothing."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
@@ -11,7 +11,6 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.usecases import label_edits
 from benthoscope_gateway.usecases.access import visible
-from benthoscope_gateway.usecases.label_merges import LENDABLE
 from benthoscope_gateway.usecases.labels import (
     ensure_label,
     label_tree,
@@ -250,25 +249,3 @@ def _label_for(
         if label.name.endswith(SEPARATOR + taxon.lineage[-1]):
             label.short_name = taxon.lineage[-1]
     return label
-
-
-def restore_merges(
-    session: Session, theirs: Sequence[t.Label], ids: Mapping[int, int], new_ids: Collection[int]
-) -> None:
-    """Give an archive's merged labels what they had before the merge, so that it can be undone.
-
-    `ids` maps the archive's labels to ours. Only those of ours that are in `new_ids` change.
-    """
-    for merged in theirs:
-        if not merged.synonym_of_id or ids[merged.id] not in new_ids:
-            continue
-        ours = session.get_one(t.Label, ids[merged.id])
-        if not ours.synonym_of_id:
-            continue
-        ours.rank, ours.source_id, ours.kind = merged.rank, merged.source_id, merged.kind
-        ours.colour, ours.short_name = merged.colour, merged.short_name
-        ours.parent_id = ids.get(merged.parent_id or 0)
-        ours.group_ids = [ids[group] for group in merged.group_ids]
-        # A label that was here before has taken nothing from it.
-        if ours.synonym_of_id in new_ids:
-            ours.lent = [name for name in (*LENDABLE, "group_ids") if name in merged.lent]

@@ -1,5 +1,7 @@
 """Merging a label into another, and separating the two again."""
 
+from collections.abc import Collection, Mapping, Sequence
+
 from sqlalchemy.orm import Session
 
 from benthoscope.api.labels import NewSynonym
@@ -11,7 +13,7 @@ from benthoscope_gateway.usecases.label_edits import editing
 from benthoscope_gateway.usecases.labels import ensure_label, require_label
 
 # The columns that a label takes from one that is merged into it, if it has no value of its own.
-LENDABLE = ("parent_id", "rank", "source_id", "kind")
+_LENDABLE = ("parent_id", "rank", "source_id", "kind")
 
 
 def add_synonym(
@@ -41,7 +43,7 @@ def _merge(taxonomy: Taxonomy, other: t.Label, label: t.Label) -> None:
     # An ancestor is another taxon. Any other label is the same one, and gains what it lacks.
     if label.id in taxonomy.lineage(other.id):
         return
-    lent = [name for name in LENDABLE if getattr(other, name) and not getattr(label, name)]
+    lent = [name for name in _LENDABLE if getattr(other, name) and not getattr(label, name)]
     if "kind" in lent and taxonomy.kind(label.id):
         lent.remove("kind")
     for name in lent:
@@ -101,3 +103,36 @@ def _take_taxon_of_that_name(label: t.Label, valid: t.Label) -> None:
         label.source_id, label.worms_record, label.rank = valid.source_id, record, valid.rank
         label.parent_id = label.parent_id or valid.parent_id
         valid.source_id = valid.worms_record = valid.rank = None
+
+
+def restore_merges(
+    session: Session, theirs: Sequence[t.Label], ids: Mapping[int, int], new_ids: Collection[int]
+) -> None:
+    """Give an archive's merged labels what they had before the merge, so that it can be undone.
+
+    `ids` maps the archive's labels to ours. Only those of ours that are in `new_ids` change.
+    """
+    ours = {label.id: session.get_one(t.Label, ids[label.id]) for label in theirs}
+
+    def valid_id(label: t.Label) -> int:
+        while label.synonym_of_id:
+            label = session.get_one(t.Label, label.synonym_of_id)
+        return label.id
+
+    for label in theirs:
+        own = ours[label.id]
+        parent, into = ours.get(label.parent_id or 0), ours.get(label.synonym_of_id or 0)
+        if own.id not in new_ids:
+            continue
+        if not own.synonym_of_id:
+            # A child of a merged label goes back to it when that is separated.
+            if parent and valid_id(parent) == own.parent_id:
+                own.parent_id = parent.id
+        elif into and valid_id(into) == valid_id(own):
+            own.rank, own.source_id, own.kind = label.rank, label.source_id, label.kind
+            own.colour, own.short_name = label.colour, label.short_name
+            own.synonym_of_id, own.parent_id = into.id, parent.id if parent else None
+            own.group_ids = [ids[group] for group in label.group_ids]
+            # A label that was here before has taken nothing from it.
+            if into.id in new_ids:
+                own.lent = [name for name in (*_LENDABLE, "group_ids") if name in label.lent]

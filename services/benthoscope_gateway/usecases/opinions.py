@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.review import Decision, Opinion, Outcome, RejectKind, Status
+from benthoscope.api.review import Decision, Opinion, RegionOutcome, RejectKind, Status
 from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.access import Caller
@@ -41,7 +41,9 @@ def opinions_of(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> list[Opini
     ]
 
 
-def outcomes_of(session: Session, caller: Caller, region_ids: Collection[int]) -> list[Outcome]:
+def outcomes_of(
+    session: Session, caller: Caller, region_ids: Collection[int]
+) -> list[RegionOutcome]:
     """Return what has become of the regions that she has just answered, and others have too."""
     others = select(t.Verdict.region_id).where(
         t.Verdict.region_id.in_(region_ids), t.Verdict.agent_id != caller.agent_id
@@ -52,7 +54,7 @@ def outcomes_of(session: Session, caller: Caller, region_ids: Collection[int]) -
     taxonomy = taxonomy_of(session, caller.project_id)
     verdicts = verdicts_by_region(session, [region.id for region in regions])
     return [
-        Outcome(
+        RegionOutcome(
             region_id=region.id,
             status=region.status,
             label_ids=region.label_ids,

@@ -10,7 +10,13 @@ from sqlalchemy.orm import Session
 from benthoscope.api.accounts import Role
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, NewVerdict, RejectKind, Status, VerdictBatch
-from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from benthoscope.errors import (
+    ConflictError,
+    ForbiddenError,
+    InvalidInputError,
+    LossError,
+    NotFoundError,
+)
 from benthoscope.geometry.circles import Circle, check_within
 from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
@@ -86,7 +92,12 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
             _decide_on_ruling(history[region.id], new.overrule, taxonomy)
 
     withdraw_echoes(session, added_now)
+    annotations = [region for region in regions.values() if region.status == Status.ACCEPTED]
     settle(session, regions, taxonomy)
+    lost = sum(region.status == Status.DISPUTED for region in annotations)
+    if batch.allow_loss is not None and lost > batch.allow_loss:
+        counted = "1 annotation" if lost == 1 else f"{lost:,} annotations"
+        raise LossError(f"This would take {counted} out of the exports, as others disagree", lost)
     return [by_key[new.key] for new in batch.verdicts]
 
 

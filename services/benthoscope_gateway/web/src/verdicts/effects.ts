@@ -10,7 +10,7 @@ import { isDeliberate, listOpinions, othersOn } from "./opinions";
 import { onStored, waitingRegions } from "./outbox";
 import { edit, regionsWithIds } from "./regions";
 
-export type Outcome = Schemas["StoredVerdicts"]["outcomes"][number];
+export type Outcome = Schemas["RegionOutcome"];
 
 /** The regions that did not become what she said, the latest last. */
 export const useIneffective = create<{ outcomes: Outcome[] }>(() => ({ outcomes: [] }));
