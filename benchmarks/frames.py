@@ -1,7 +1,8 @@
 """Laser dots and overlap on surveys, and the error of the density on generated tracks.
 
-A SURVEY holds images/, whose names are in the order of the track, and truth.json (COCO). Its boxes
-check the motions: those that a motion carries into the next frame should land on boxes there.
+A SURVEY holds images/, whose names are in the order of the track. If it also holds truth.json
+(COCO), its boxes check the motions: those that a motion carries into the next frame should land on
+boxes there.
 """
 
 import argparse
@@ -65,13 +66,16 @@ def landings(before: list[Mark], after: list[Mark], motion: Motion, size: comple
 
 def report_survey(survey: Path) -> None:
     paths = sorted((survey / "images").iterdir())
-    found, truth = measure(paths), read_marks(survey / "truth.json").by_image()
-    boxes = [truth.get(path.name, []) for path in paths]
+    found = measure(paths)
     print(
         f"{survey}: {len(paths)} frames, {sum(map(bool, found.dots))} with laser dots, "
         f"{sum(map(bool, found.motions))} linked, {sum(found.is_counted)} counted; "
         f"ms a frame: {found.ms_a_frame}"
     )
+    if not (survey / "truth.json").exists():
+        return
+    truth = read_marks(survey / "truth.json").by_image()
+    boxes = [truth.get(path.name, []) for path in paths]
     for name, offset in (("the linked frame", 0), ("an unrelated frame", len(paths) // 2)):
         hits = [
             hit

@@ -41,6 +41,7 @@ import "./styles/accounts.css";
 import "./styles/labels.css";
 import "./styles/naming.css";
 import "./styles/triage.css";
+import "./styles/disputes.css";
 import "./styles/ecology.css";
 
 // Such as full storage when a verdict is given: it must not pass unnoticed.
