@@ -14,7 +14,7 @@ import typer
 from benthoscope import metrics, synthetic
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
-from benthoscope.errors import InvalidInputError
+from benthoscope.errors import ConflictError, InvalidInputError
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.names import match_filenames
 from benthoscope.formats.tables import table_lines
@@ -110,7 +110,9 @@ def simulate(
         # As in the paper, the subset grows when samples run short.
         while reviewer.samples_wanted() > 0 and job.proposed_images < len(space.images):
             with _timed(seconds, "stage_1"):
-                job = space.finish(client.extend(job.id, subset))
+                proposed, job = job.proposed_images, space.finish(client.extend(job.id, subset))
+            if job.proposed_images == proposed:  # the rest cannot be read
+                break
             review(1, ReviewStage.PROPOSALS)
         for round_number in range(1, rounds + 1):
             with _timed(seconds, "stage_3"):
@@ -121,6 +123,11 @@ def simulate(
                 job, out / ("model" if round_number == rounds else f"model-{round_number}")
             )
             review(round_number, ReviewStage.CANDIDATES)
+        if job.searched_images:
+            try:
+                client.finish_review(job.id)
+            except ConflictError as refusal:
+                say(f"The simulated review was not finished. {refusal}")
         (out / "annotations.csv").write_bytes(client.export(space.volume_id, "csv"))
         effort = client.effort(job.id)
         audited = simulated_audits(client.counts(space.volume_id), objects, audits, seed)

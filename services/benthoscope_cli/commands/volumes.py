@@ -1,5 +1,6 @@
 """`benthoscope volume`: work on the volumes that are kept in the data folder, or on a server."""
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Annotated
 import typer
 
 from benthoscope.api.client import Client
+from benthoscope.api.exchange import Import, Imported, Searched
 from benthoscope.api.fields import MAX_BATCH
 from benthoscope.api.frames import FrameChange
 from benthoscope.errors import InvalidInputError
@@ -27,6 +29,10 @@ app = typer.Typer(
 Place = Annotated[
     str, typer.Argument(metavar="FOLDER", help="A folder of the gateway, or s3://bucket/prefix.")
 ]
+_SEARCHED_HELP = (
+    "Which images were searched completely: all, so that those without annotations are empty; "
+    "only those that the file lists; or none, if its annotations are only examples."
+)
 
 
 @contextmanager
@@ -140,15 +146,24 @@ def import_file(
     volume: o.Volume,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="In any format that we read.")],
     within: Annotated[str | None, typer.Option(help="The subfolder that it is about.")] = None,
+    searched: Annotated[
+        Searched | None, typer.Option(help=_SEARCHED_HELP, case_sensitive=False)
+    ] = None,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
     """Import annotations, metadata or a label tree."""
     content = bytes_of(file)
     with kept_work(server, data) as client:
-        result = client.import_file(
-            find_volume(client, volume).id, file_label(file), content, within
-        )
+        volume_id = find_volume(client, volume).id
+        result = client.import_file(volume_id, file_label(file), content, within, searched)
+        _say_imported(result)
+        if result.import_id and result.searched is None:
+            (record,) = (i for i in client.imports(volume_id) if i.id == result.import_id)
+            _ask_which_were_searched(client, volume_id, record)
+
+
+def _say_imported(result: Imported) -> None:
     for name in result.unmatched:
         say(f"Not in the volume: {name}")
     for note in result.notes:
@@ -159,6 +174,59 @@ def import_file(
     )
     if result.image_labels:
         say(f"It has {result.image_labels} labels of whole images")
+
+
+def _ask_which_were_searched(client: Client, volume_id: int, record: Import) -> None:
+    """Without a terminal, or without an answer, the question stays open."""
+    say(
+        f"{record.name} lists {record.listed:,} of {record.images:,} images, and does not say "
+        "which were searched. There is no density until you say so"
+    )
+    if sys.stdin.isatty():
+        say(_SEARCHED_HELP)
+        while (reply := _prompt()) != "later":
+            if reply in list(Searched):
+                client.answer_import(volume_id, record.id, Searched(reply))
+                return
+    say(f"To answer: benthoscope volume searched {volume_id} all|listed|none --import {record.id}")
+
+
+def _prompt() -> str:
+    reply: str = typer.prompt("Answer all, listed, none or later", default="later", err=True)
+    return reply.strip().casefold()
+
+
+@app.command("searched")
+def answer_import(
+    volume: o.Volume,
+    answer: Annotated[
+        Searched | None,
+        typer.Argument(metavar="[all|listed|none]", help=_SEARCHED_HELP, case_sensitive=False),
+    ] = None,
+    import_id: Annotated[
+        int | None, typer.Option("--import", help="Default: the one that has no answer yet.")
+    ] = None,
+    data: o.Data = None,
+    server: o.Gateway = None,
+) -> None:
+    """Say which images an import's authors searched. Without an answer, list the imports."""
+    with kept_work(server, data) as client:
+        volume_id = find_volume(client, volume).id
+        imports = list(client.imports(volume_id))
+        if answer is None:
+            for each in imports:
+                said = each.searched or "not answered"
+                outputs.print_row(each.id, each.listed, each.images, said, each.name)
+            return
+        if not imports:
+            raise InvalidInputError("No annotations have been imported into this volume")
+        meant = [each for each in imports if each.searched is None] or imports
+        if import_id is None and len(meant) > 1:
+            choices = ", ".join(f"{each.id} ({each.name})" for each in meant)
+            raise InvalidInputError(f"Say which import you mean with --import: {choices}")
+        record = client.answer_import(volume_id, import_id or meant[0].id, answer)
+    count = {Searched.ALL: record.images, Searched.LISTED: record.listed}.get(answer, 0)
+    say(f"Images that count as reviewed by {record.name}: {count:,}")
 
 
 @app.command()

@@ -5,11 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from benthoscope.api import ecology as api
+from benthoscope.api.exchange import Import, ImportAnswer
 from benthoscope.api.fields import Page
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.callers import Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import Paged, PathId, QueryLevel, Using
 from benthoscope_gateway.routes.long_requests import LONG
+from benthoscope_gateway.usecases import import_coverage
 from benthoscope_gateway.usecases.access import get
 from benthoscope_gateway.usecases.ecology import audits, census, summary
 
@@ -44,15 +46,36 @@ def get_summary(
         )
 
 
+@router.get("/volumes/{volume_id}/imports")
+def list_imports(volume_id: PathId, using: Using, caller: Viewer, paging: Paged) -> Page[Import]:
+    """The volume's imports of annotations, each with the images that its authors searched."""
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        return import_coverage.import_page(session, volume, paging)
+
+
+@router.patch("/volumes/{volume_id}/imports/{import_id}")
+def answer_import(
+    volume_id: PathId, import_id: PathId, answer: ImportAnswer, using: Using, caller: Annotator
+) -> Import:
+    """Say which images its authors searched. An answer can be changed."""
+    with using.db.writing() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        return import_coverage.answer(session, caller, volume, import_id, answer.searched)
+
+
 @router.post("/volumes/{volume_id}/audits", status_code=201, dependencies=LONG)
 def create_audit(
     volume_id: PathId, new: api.NewAudit, using: Using, caller: Annotator
 ) -> api.Audit:
     """Freezes what has been found, and draws a sample. It takes the place of an earlier audit."""
     with using.db.snapshot() as session:
-        units = audits.freeze(session, get(session, caller, t.Volume, volume_id))
+        volume = get(session, caller, t.Volume, volume_id)
+        earlier, units = audits.latest_audit(session, volume), audits.freeze(session, volume)
     with using.db.writing() as session:
-        audit_id = audits.draw(session, volume_id, units, new.size).id
+        audit_id = audits.draw(
+            session, volume_id, units, new.size, earlier.id if earlier else None
+        ).id
     return get_audit(audit_id, using, caller)
 
 
@@ -84,7 +107,11 @@ def mark_audit_unit(
     audit_id: PathId, unit_id: PathId, marking: api.Marking, using: Using, caller: Annotator
 ) -> api.AuditUnit:
     """Marks belong to the audit. They are no annotations, and change no found count."""
+    # Finding the counted frames takes a while, and must not hold up other writers.
+    with using.db.reading() as session:
+        audit = get(session, caller, t.Audit, audit_id)
+        passed = audits.units_passed_over(session, audit, unit_id) if marking.is_done else []
     with using.db.writing() as session:
-        return audits.mark(
-            session, caller, get(session, caller, t.Audit, audit_id), unit_id, marking
-        )
+        audit = get(session, caller, t.Audit, audit_id)
+        audits.pass_over(session, passed)
+        return audits.mark(session, caller, audit, unit_id, marking)

@@ -1,13 +1,13 @@
 from fastapi import APIRouter
 
-from benthoscope.api.catalogue import Comparison
+from benthoscope.api.catalogue import Comparison, SkippedFile
 from benthoscope.api.fields import Page
 from benthoscope.api.jobs import Extension, Forecast, Job, NewJob, Task
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.callers import Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import Paged, PathId, QueryId, Running, Using
-from benthoscope_gateway.usecases import jobs, steering
+from benthoscope_gateway.usecases import finishing, jobs, outcomes, steering
 from benthoscope_gateway.usecases.access import get, visible
 from benthoscope_gateway.usecases.comparison import compare_models
 from benthoscope_gateway.usecases.forecast import forecast
@@ -57,10 +57,22 @@ def train_detector(job_id: PathId, caller: Annotator, runner: Running) -> Job:
 
 @router.post("/jobs/{job_id}/search", status_code=202)
 def search_rest(job_id: PathId, caller: Annotator, runner: Running) -> Job:
-    """Search the rest of the volume with the latest detector. Review can go on meanwhile."""
+    """Search the rest of the volume with the latest detector, skipped images included."""
     with runner.queueing() as session:
         job = get(session, caller, t.Job, job_id)
         jobs.search_rest(session, caller, job)
+        return jobs.show_job(session, job)
+
+
+@router.post("/jobs/{job_id}/finish")
+def finish_review(job_id: PathId, using: Using, caller: Annotator) -> Job:
+    """The images that the latest detector has searched count as reviewed from now on.
+
+    Those without annotations are then zeros, for the labels that the detector was taught.
+    """
+    with using.db.writing() as session:
+        job = get(session, caller, t.Job, job_id)
+        finishing.finish_review(session, caller, job)
         return jobs.show_job(session, job)
 
 
@@ -87,6 +99,15 @@ def get_comparison(volume_id: PathId, using: Using, caller: Viewer) -> Compariso
 def get_task(task_id: PathId, using: Using, caller: Viewer) -> Task:
     with using.db.reading() as session:
         return Task.model_validate(get(session, caller, t.Task, task_id))
+
+
+@router.get("/tasks/{task_id}/skipped")
+def list_skipped_images(
+    task_id: PathId, using: Using, caller: Viewer, paging: Paged
+) -> Page[SkippedFile]:
+    """The images that a search could not read, with the reasons."""
+    with using.db.reading() as session:
+        return outcomes.skipped_page(session, get(session, caller, t.Task, task_id), paging)
 
 
 @router.post("/tasks/{task_id}/cancel")

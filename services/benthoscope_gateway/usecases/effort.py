@@ -12,7 +12,7 @@ def effort_of(session: Session, job: t.Job) -> Effort:
     images = (
         select(func.count(t.TaskImage.image_id.distinct()))
         .join(t.Task)
-        .where(t.Task.job_id == job.id, t.TaskImage.done)
+        .where(t.Task.job_id == job.id, t.TaskImage.was_searched)
     )
     views = select(func.count(t.View.id)).filter_by(job_id=job.id)
     answered = select(t.Verdict.region_id).filter_by(job_id=job.id)

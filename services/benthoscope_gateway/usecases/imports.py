@@ -11,7 +11,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.exchange import Imported
+from benthoscope.api.exchange import Imported, Searched
 from benthoscope.api.fields import MAX_NAME
 from benthoscope.api.review import Decision, Status
 from benthoscope.arrays import Ints
@@ -26,12 +26,13 @@ from benthoscope_gateway.db.base import now, unique_name
 from benthoscope_gateway.db.database import Database, insert_missing, insert_rows
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.remote.survey import Listing
+from benthoscope_gateway.usecases import import_coverage
 from benthoscope_gateway.usecases.access import Caller, ensure_agent
 from benthoscope_gateway.usecases.exports import VolumeImages
 from benthoscope_gateway.usecases.label_imports import merge_tree
 from benthoscope_gateway.usecases.labels import ensure_label, hold_tree
 from benthoscope_gateway.usecases.links import links_on, remember
-from benthoscope_gateway.usecases.verdicts import settle, verdicts_by_region
+from benthoscope_gateway.usecases.verdicts import settle, verdicts_by_region, would_leave_exports
 
 _PER_TRANSACTION = 500
 _MAX_UNMATCHED = 1000
@@ -45,6 +46,7 @@ class Source:
     # For another server. Its annotations are then known by their ids, and followed as they change.
     target: str | None = None
     listing: Listing | None = None
+    searched: Searched | None = None  # the answer of whoever imports it
 
     @property
     def key_prefix(self) -> str:
@@ -76,6 +78,7 @@ def import_marks(
         raise InvalidInputError(f"The label {long[0][:40]}… is over {MAX_NAME} characters long")
 
     with db.writing() as session:
+        import_coverage.require_may_answer(session, caller, source.searched)
         label_ids = merge_tree(
             session, caller.project_id, marked.labels, marked.notes, marked.by_name
         )
@@ -108,6 +111,14 @@ def import_marks(
                 writer.write(session, known[name].id or 0, by_image[name])
     if writer.deleted:
         marked.notes.append(f"{writer.deleted:,} annotations have been deleted there, and so here")
+    if writer.clashing:
+        marked.notes.append(
+            f"The imported labels of {writer.clashing:,} "
+            f"{'annotation' if writer.clashing == 1 else 'annotations'} disagree with those given "
+            "here. They were left out, so that no annotation leaves the exports"
+        )
+    # Last, so that the images which an interrupted import never reached do not pass for empty.
+    record = _record_coverage(db, volume, marked, known, source)
     return Imported(
         images=len(marked.images),
         with_metadata=with_metadata,
@@ -117,7 +128,31 @@ def import_marks(
         image_labels=len(image_labels),
         unmatched=unmatched[:_MAX_UNMATCHED],
         notes=marked.notes,
+        import_id=record.id if record else None,
+        searched=record.searched if record else None,
     )
+
+
+def _record_coverage(
+    db: Database,
+    volume: t.Volume,
+    marked: MarkedImages,
+    known: Mapping[str, ImageFacts],
+    source: Source,
+) -> t.Import | None:
+    """A person's answer, now or to the same import before, goes above what the file says."""
+    if not (coverage := import_coverage.coverage_of(marked, known)):
+        return None
+    images, stated = coverage
+    with db.writing() as session:
+        record = import_coverage.record_import(
+            session, volume.id, source.name, source.key_prefix, images
+        )
+        record.searched = source.searched or record.searched or stated
+    # A file's importer is told by the reply's `searched`. A pull has only its notes.
+    if record.searched is None and source.target:
+        marked.notes.append(import_coverage.OPEN_QUESTION)
+    return record
 
 
 def _batches(by_image: Mapping[str, Sequence[object]]) -> Iterator[list[str]]:
@@ -167,6 +202,7 @@ class _Writer:
     taxonomy: Taxonomy = field(default_factory=Taxonomy)
     added: int = 0
     deleted: int = 0
+    clashing: int = 0
 
     def write(self, session: Session, image_id: int, annotations: Sequence[list[Mark]]) -> None:
         lock(session, t.Image, image_id)
@@ -193,6 +229,11 @@ class _Writer:
         for region_id in gone:
             rows += self._verdicts(region_id, [], history[region_id], False)
         annotated = [r for r in regions if r.id in gone and r.status == Status.ACCEPTED]
+        # A file cannot be asked, so what it says against an annotation here is left out.
+        accepts = [row for row in rows if row["decision"] == Decision.ACCEPT]
+        clashing = would_leave_exports(session, accepts, self.taxonomy)
+        rows = [row for row in rows if row["region_id"] not in clashing]
+        self.clashing += len(clashing)
         insert_rows(session, t.Verdict, rows)
         settle(session, {row["region_id"] for row in rows}, self.taxonomy)
         self.deleted += sum(region.status != Status.ACCEPTED for region in annotated)
@@ -217,7 +258,8 @@ class _Writer:
         is_point = np.array([marks[0].shape == Shape.POINT for marks in annotations], bool)
         points, near = np.where(is_point[:, None], circles, np.inf), matches
         # Annotations first, or a nearer proposal would make the animal two.
-        for wanted in ([Status.ACCEPTED], [Status.UNREVIEWED, Status.UNSURE, Status.DISPUTED]):
+        annotated = [Status.ACCEPTED, Status.MERGED]
+        for wanted in (annotated, [Status.UNREVIEWED, Status.UNSURE, Status.DISPUTED]):
             offered = free & np.array([region.status in wanted for region in regions], bool)
             near = claim_in_turns(circles, current, [EXACT, CLOSE], near, offered)
             near = claim_in_turns(points, current, [CENTRAL], near, offered)

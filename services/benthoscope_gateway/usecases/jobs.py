@@ -65,7 +65,7 @@ def round_images(session: Session, job: t.Job) -> Sequence[int]:
         select(t.TaskImage.image_id).join(t.Task).where(t.Task.job_id == job.id, t.Task.round > 0)
     )
     images = _usable_images(job)
-    for subset in (planned, _done_images(job, 0)):
+    for subset in (planned, _planned_images(job, 0).where(t.TaskImage.done)):
         if ids := session.scalars(images.where(t.Image.id.in_(subset))).all():
             return ids
     return session.scalars(images).all()
@@ -100,8 +100,24 @@ def lowest_score(job: t.Job, model: t.Model) -> float | None:
 
 
 def _count_done(session: Session, job: t.Job, round_number: int) -> int:
-    images = _done_images(job, round_number).subquery()
+    return _count(session, _done_images(job, round_number))
+
+
+def _count(session: Session, image_ids: Select[int]) -> int:
+    images = image_ids.order_by(None).subquery()
     return session.scalars(select(func.count()).select_from(images)).one()
+
+
+def _standing_of_search(session: Session, job: t.Job) -> dict[str, int]:
+    """Return what the latest detector has left out and what is reviewed, as fields of a job."""
+    if (searching := detector_round(session, job)) is None:
+        return {}
+    reviewed = _done_images(job, searching).where(t.TaskImage.reviewed_by_id.is_not(None))
+    return {
+        "unsearched_images": _count(session, _unsearched_images(job, searching)),
+        "skipped_images": _count(session, _skipped_images(job, searching)),
+        "reviewed_images": _count(session, reviewed),
+    }
 
 
 def searched_images(session: Session, job: t.Job) -> int:
@@ -113,7 +129,10 @@ def searched_images(session: Session, job: t.Job) -> int:
 def round_is_quick(session: Session, job: t.Job, searched: int) -> bool:
     """False once a volume that is larger than the subset has been searched whole."""
     images = image_count(session, job.volume_id)
-    return searched < images or images <= settings_of(job).subset_size
+    if images <= settings_of(job).subset_size:
+        return True
+    skipped = _skipped_images(job, detector_round(session, job) or 0)
+    return searched + _count(session, skipped) < images
 
 
 def show_job(session: Session, job: t.Job) -> api.Job:
@@ -130,6 +149,7 @@ def show_job(session: Session, job: t.Job) -> api.Job:
         classifier_id=first_task(session, job).classifier_id,
         proposed_images=_count_done(session, job, 0),
         searched_images=searched,
+        **_standing_of_search(session, job),
         round_is_quick=round_is_quick(session, job, searched),
         task=api.Task.model_validate(task),
     )
@@ -181,13 +201,12 @@ def train(session: Session, caller: Caller, job: t.Job) -> None:
 
 
 def search_rest(session: Session, caller: Caller, job: t.Job) -> None:
-    """Extend the latest round to the images that it has not searched."""
+    """Extend the latest round to the images that it has not searched, or could not read."""
     _require_idle(session, job)
     model, round_number = latest_model(session, job), detector_round(session, job)
     if model is None or round_number is None:
         raise ConflictError("The job has no detector to search with. Train one first")
-    rest = _usable_images(job).where(t.Image.id.not_in(_done_images(job, round_number)))
-    if not (images := session.scalars(rest).all()):
+    if not (images := session.scalars(_unsearched_images(job, round_number)).all()):
         raise ConflictError("The detector has already searched every image of the volume")
     task = _add_task(session, caller, job, [Phase.SEARCH], images)
     task.round, task.model_id = round_number, model.id
@@ -207,18 +226,27 @@ def _usable_images(job: t.Job) -> Select[int]:
     )
 
 
+def _planned_images(job: t.Job, round_number: int) -> Select[int]:
+    images = select(t.TaskImage.image_id).join(t.Task)
+    return images.where(t.Task.job_id == job.id, t.Task.round == round_number)
+
+
 def _done_images(job: t.Job, round_number: int) -> Select[int]:
-    return (
-        select(t.TaskImage.image_id)
-        .join(t.Task)
-        .where(t.Task.job_id == job.id, t.Task.round == round_number, t.TaskImage.done)
-    )
+    return _planned_images(job, round_number).where(t.TaskImage.was_searched)
+
+
+def _unsearched_images(job: t.Job, round_number: int) -> Select[int]:
+    return _usable_images(job).where(t.Image.id.not_in(_done_images(job, round_number)))
+
+
+def _skipped_images(job: t.Job, round_number: int) -> Select[int]:
+    """Those that could not be read, and have not been searched since."""
+    skipped = _planned_images(job, round_number).where(t.TaskImage.skipped_reason.is_not(None))
+    return _unsearched_images(job, round_number).where(t.Image.id.in_(skipped))
 
 
 def _further_images(session: Session, job: t.Job, count: int) -> list[int]:
-    unseen = session.scalars(
-        _usable_images(job).where(t.Image.id.not_in(_done_images(job, 0)))
-    ).all()
+    unseen = session.scalars(_unsearched_images(job, 0)).all()
     if not unseen:
         raise ConflictError("Stage I has already been through every image of the volume")
     return random.Random(settings_of(job).seed).sample(unseen, min(count, len(unseen)))

@@ -18,7 +18,7 @@ from benthoscope_gateway.usecases.zones import in_a_zone
 
 def videos_of(session: Session, task: t.Task) -> list[list[int]]:
     """The ids of the frames that the job has proposed on, for each video."""
-    frames = select(t.Image.id, t.Image.filename).join(t.TaskImage).filter_by(done=True)
+    frames = select(t.Image.id, t.Image.filename).join(t.TaskImage).where(t.TaskImage.was_searched)
     frames = frames.join(t.Task, t.Task.id == t.TaskImage.task_id).filter_by(
         job_id=task.job_id, round=0
     )

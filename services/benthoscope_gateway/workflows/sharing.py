@@ -23,6 +23,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.images import image_ref
+from benthoscope_gateway.usecases.outcomes import skipped_notes
 from benthoscope_gateway.usecases.volumes import record_outcome
 from benthoscope_gateway.workflows.attempt import Attempt, fail
 
@@ -54,7 +55,7 @@ def share_out(
         every = select(func.count(t.TaskImage.id)).filter_by(task_id=task.id)
         total = task.total or session.scalars(every).one()
         if not images:
-            return attempt.finish_phase(task)
+            return _finish(attempt, session, task)
     size = min(_BATCH, math.ceil(len(images) / len(stubs)))
     batches = deque(images[start : start + size] for start in range(0, len(images), size))
 
@@ -124,6 +125,7 @@ def _store(attempt: Attempt, result: ImageResult, total: int, keep: Keep) -> Non
         entry = session.scalars(entries).one()
         if is_new := not entry.done:
             entry.done, entry.novelty_key = True, result.novelty_key or None
+            entry.skipped_reason = result.skipped_reason or None
             image = lock(session, t.Image, result.image_id)
             record_outcome(session, image.volume_id, image.filename, result.skipped_reason)
             keep(session, task, result)
@@ -132,7 +134,12 @@ def _store(attempt: Attempt, result: ImageResult, total: int, keep: Keep) -> Non
             reason = f"One image after another fails: {result.skipped_reason}"
             fail(task, f"{reason}. See the service's log, and check its memory")
         elif task.done == total:
-            attempt.finish_phase(task)
+            _finish(attempt, session, task)
+
+
+def _finish(attempt: Attempt, session: Session, task: t.Task) -> None:
+    task.notes = [*task.notes, *skipped_notes(session, task)]
+    attempt.finish_phase(task)
 
 
 def _blames_the_service(session: Session, task: t.Task, result: ImageResult) -> bool:

@@ -8,6 +8,7 @@ from pydantic import Field
 from benthoscope.api.fields import MAX_ID, Id, Record, Request
 from benthoscope.api.frames import Frame
 from benthoscope.api.review import Circle, LabelCount
+from benthoscope.taxonomy import LabelKind
 
 MAX_MARKS = 5000
 AUDIT_SIZE = 30
@@ -15,16 +16,39 @@ AUDIT_SIZE = 30
 
 class Review(StrEnum):
     UNREVIEWED = "unreviewed"  # its counts are unknown, not zero
-    PARTIAL = "partial"
-    # Marked as fully searched, or searched by a detector, with no likely candidate left waiting.
-    COMPLETE = "complete"
+    PARTIAL = "partial"  # some region in it has been judged or drawn
+    COMPLETE = "complete"  # somebody has vouched for its review
+
+
+class ReviewBasis(StrEnum):
+    """How a frame came to be reviewed."""
+
+    MARKED = "marked"  # as fully searched
+    IMPORT = "import"  # the authors of an import searched it
+    SEARCH = "search"  # a detector searched it, and the review of that search is finished
+    DRAWING = "drawing"  # a person annotated it by hand; nobody has vouched for it
 
 
 class FrameCounts(Frame):
     review: Review
+    reviewed_by: ReviewBasis | None = Field(
+        default=None, description="While it is null, the frame enters no found density."
+    )
+    unsearched_label_ids: list[int | None] = Field(
+        default=[], description="The volume's labels that its detector did not look for."
+    )
     found: int = Field(description="Annotations.")
+    animals: int = Field(default=0, description="Those that are no trace, substrate or artefact.")
     labels: list[LabelCount] = Field(description="Those that it has.")
     likely: int = Field(description="Candidates with a high score that nobody has reviewed.")
+
+    @property
+    def is_reviewed(self) -> bool:
+        return self.reviewed_by is not None
+
+    def has_count_of(self, label_id: int | None) -> bool:
+        """Whether its count of a label that the volume has is a full one, even if that is zero."""
+        return self.is_reviewed and label_id not in self.unsearched_label_ids
 
 
 class NewAudit(Request):
@@ -40,6 +64,7 @@ class Audit(Record):
     units: int = Field(description="The counted images or tiles that the sample is drawn from.")
     size: int
     done: int = Field(description="Units count in the drawn order, up to the first unfinished one.")
+    replaced_by_id: int | None = Field(default=None, description="The audit that counts instead.")
 
 
 class AuditMark(Circle):
@@ -95,9 +120,16 @@ class Abundance(Record):
 
     label_id: int | None = Field(description="Null for all animals, and for the unlabelled.")
     name: str
-    found: int
-    found_density: float | None = Field(description="Without the unreviewed frames.")
-    total: Interval | None = Field(description="Corrected for misses by the audit.")
+    kind: LabelKind | None = None
+    found: int = Field(description="On all counted frames, whether reviewed or not.")
+    found_density: float | None = Field(description="`density_found` over `density_area_m2`.")
+    density_found: int | None = Field(default=None, description="On the `density_frames`.")
+    density_area_m2: float | None = Field(default=None, description="Of the `density_frames`.")
+    density_frames: int | None = Field(
+        default=None, description="Those that have a scale, and are reviewed for this label."
+    )
+    no_density: str | None = Field(default=None, description="Why there is no found density.")
+    total: Interval | None = Field(description="Corrected for misses. Never below `found`.")
     density: Interval | None
     recall: Interval | None = Field(description="The share that had been found at the audit.")
     no_total: str | None = Field(description="Why there is none.")
@@ -106,15 +138,23 @@ class Abundance(Record):
 
 
 class Transect(Record):
-    """Its counted frames, without the unreviewed. The lists follow the summary's `labels`."""
+    """Each count that has a density is that of the area given with it.
+
+    The lists follow the summary's `labels`.
+    """
 
     name: str
-    frames: int
-    area_m2: float | None = Field(description="Of the frames that have a scale.")
+    frames: int = Field(
+        description="Reviewed and with a scale. Without a density: all but the unreviewed."
+    )
+    area_m2: float | None
     found: int
     found_density: float | None
+    other_frames: int = Field(default=0, description="Only partly reviewed, or without a scale.")
+    other_found: int = Field(default=0, description="The animals on those.")
     found_by_label: list[int]
-    found_density_by_label: list[float] | None
+    area_m2_by_label: list[float | None] | None = None
+    found_density_by_label: list[float | None] | None
 
 
 class FrameTally(Record):
@@ -123,7 +163,8 @@ class FrameTally(Record):
     unmeasured: int = Field(description="Usable, and not yet checked for overlap.")
     overlapping: int
     counted: int
-    unreviewed: int = Field(description="Of the counted, as are the following.")
+    reviewed: int = Field(default=0, description="Of the counted, as are the following.")
+    unreviewed: int
     partial: int
     scaled: int
 
@@ -135,11 +176,18 @@ class Summary(Record):
     precision: float
     frames: FrameTally
     area_m2: float | None = Field(description="Of the counted frames that have a scale.")
-    all: Abundance
+    no_density: str | None = Field(default=None, description="Why no row has a found density.")
+    all: Abundance = Field(description="Without traces, substrates and artefacts.")
     labels: list[Abundance] = Field(description="The most found first.")
     transects: list[Transect]
     audit: Audit | None = Field(description="The latest, which is the one that counts.")
     notes: list[str] = Field(description="What a reader of these figures must know.")
+
+    @property
+    def headline(self) -> Abundance:
+        """All animals, or the most found label in a survey without animals, as of burrows."""
+        is_of_other_things = not self.all.found and self.labels and self.labels[0].found
+        return self.labels[0] if is_of_other_things else self.all
 
 
 class ReportFormat(StrEnum):

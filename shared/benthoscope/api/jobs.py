@@ -195,5 +195,12 @@ class Job(Record):
     classifier_id: int | None = Field(default=None, description="That its proposals come from.")
     proposed_images: int = Field(description="How many images Stage I has been through.")
     searched_images: int = Field(description="How many the latest detector has searched.")
+    skipped_images: int = Field(default=0, description="How many usable ones it could not read.")
+    unsearched_images: int = Field(
+        default=0, description="How many usable ones it has not searched, the skipped included."
+    )
+    reviewed_images: int = Field(
+        default=0, description="How many of the searched ones a finished review covers."
+    )
     round_is_quick: bool = Field(description="Whether another round would search only a subset.")
     task: Task = Field(description="The latest task.")

@@ -28,6 +28,7 @@ from benthoscope.geometry import shapes
 from benthoscope.geometry.shapes import Shape
 
 UNLABELLED = "unlabelled"
+_OUR_DESCRIPTION = "Exported by Benthoscope"
 
 
 def _or_none(value: object, validate: Callable[[object], object]) -> object:
@@ -50,6 +51,7 @@ class _Image(_Entry):
     width: FiniteFloat | None = None
     height: FiniteFloat | None = None
     coco_url: str | None = None
+    reviewed: Annotated[bool | None, _IF_VALID] = None  # our own addition
 
 
 class _Category(_Entry):
@@ -87,6 +89,7 @@ class _Box(_Entry):
 
 
 class _File(BaseModel):
+    info: Annotated[dict[str, Any] | None, _IF_VALID] = None
     images: list[_Image]
     categories: list[_Category]
     annotations: list[_Box]
@@ -98,8 +101,11 @@ def parse(document: object) -> MarkedImages:
     filenames = _by_id("image", ((image.id, image.file_name) for image in coco.images))
     labels = _by_id("category", ((c.id, plain(c.name)) for c in coco.categories))
     marked = MarkedImages()
+    # Our own files list every image of a volume, whether anybody has looked at it or not.
+    is_ours = (coco.info or {}).get("description") == _OUR_DESCRIPTION
     for image in coco.images:
         facts = marked.image(image.file_name)
+        facts.is_reviewed = image.reviewed if is_ours else True
         facts.url = image.coco_url if is_url(image.coco_url or "") else None
         if image.width and image.height and min(image.width, image.height) >= 1:
             facts.size = round(image.width), round(image.height)
@@ -159,11 +165,12 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
     categories: dict[str, int] = {}
     if sizeless := sum(facts.size is None for facts in context.images.values()):
         context.notes.append(f"{sizeless:,} images have no width and height, which COCO expects")
-    yield '{"info": {"description": "Exported by Benthoscope"},\n"images": '
+    yield f'{{"info": {{"description": "{_OUR_DESCRIPTION}"}},\n"images": '
     yield from _array(
         {"id": facts.id or number, "file_name": name}
         | dict(zip(("width", "height"), facts.size or (), strict=False))
         | ({"coco_url": facts.url} if facts.url else {})
+        | ({} if facts.is_reviewed is None else {"reviewed": facts.is_reviewed})
         for number, name, facts, _ in context.sheets([])
     )
     yield ',\n"annotations": '

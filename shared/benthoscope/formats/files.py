@@ -75,7 +75,9 @@ def bytes_of(path: Path) -> bytes:
         files = {file.relative_to(folder).as_posix(): file for file in found if file.is_file()}
         # The names of the classes lie beside a folder of labels.
         if folder.name == "labels":
-            beside = (folder.parent / name for name in ("data.yaml", "classes.txt"))
+            beside = (
+                folder.parent / name for name in ("data.yaml", "classes.txt", yolo.UNREVIEWED)
+            )
             files = {f"labels/{name}": file for name, file in files.items()}
             files |= {file.name: file for file in beside if file.is_file()}
     else:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 from benthoscope.api.catalogue import AgentKind, Metadata
-from benthoscope.formats.labels import Lineage, TreeLabel, tree_of
+from benthoscope.formats.labels import Lineage, TreeLabel, tree_of_paths
 from benthoscope.geometry import shapes
 from benthoscope.geometry.shapes import Box, Shape
 
@@ -101,6 +101,8 @@ class ImageFacts:
     id: int | None = None
     is_turned: bool | None = None  # by an EXIF tag
     tags: tuple[Tag, ...] | None = None
+    # Whether its annotations are all that it holds. None where that is not said.
+    is_reviewed: bool | None = None
 
     def tag(self, label: str, credit: str = "") -> None:
         if Tag(label, credit) not in (self.tags or ()):
@@ -125,7 +127,6 @@ class Context:
     """Everything beside the marks."""
 
     name: str = ""
-    # Images that a file names without marking anything count as empty, not as unknown.
     images: Mapping[str, ImageFacts] = field(default_factory=dict)
     labels: dict[str, TreeLabel] = field(default_factory=dict)
     ifdo_header: dict[str, Any] = field(default_factory=dict)
@@ -168,6 +169,8 @@ class MarkedImages(Context):
     in_fractions: bool = False
     # Its labels' names are unique, so one of ours with such a name is that label, wherever it lies.
     by_name: bool = False
+    # The format has a way to list an empty image, but many of its writers leave those out.
+    may_omit_empty: bool = False
     # For what neither the file nor the volume says of an image.
     default_metadata: Metadata = field(default_factory=Metadata)
 
@@ -187,7 +190,7 @@ class MarkedImages(Context):
 
         A name depends on the others', so they are given together.
         """
-        self.labels, names = tree_of(map(TreeLabel, {*lineages, *(tag[1] for tag in tags)}))
+        self.labels, names = tree_of_paths({*lineages, *(tag[1] for tag in tags)})
         for filename, lineage, credit in tags:
             self.image(filename).tag(names[lineage], credit)
         pairs = zip(self.marks, lineages, strict=True)

@@ -18,7 +18,9 @@ from benthoscope.geometry.shapes import Shape
 
 SUFFIXES = {".txt", ".names", ".yaml", ".yml"}
 _CLASS_LISTS = {"classes.txt", "labels.txt", "_darknet.labels"}
-_IMAGE_LISTS = {"train", "val", "valid", "validation", "test"}
+# Our own addition: the label files of the images that nobody has searched completely.
+UNREVIEWED = "unreviewed.txt"
+_IMAGE_LISTS = {"train", "val", "valid", "validation", "test", "unreviewed"}
 _FOLDERS = {"labels", "obj_train_data", "obj_valid_data", "obj_validation_data", "obj_test_data"}
 # An object may reach over the edge, but numbers beyond this are pixels.
 _MAX_SHARE = 2
@@ -33,11 +35,13 @@ class _Dataset(BaseModel):
 def parse(files: Mapping[str, bytes]) -> MarkedImages:
     paths = {PurePosixPath(name): data for name, data in files.items()}
     classes, has_keypoints = _classes(paths)
-    marked = MarkedImages(in_fractions=True)
+    lists = [text_of(data) for path, data in paths.items() if path.name == UNREVIEWED]
+    unreviewed = {name for text in lists for name in text.splitlines()}
+    marked = MarkedImages(in_fractions=True, may_omit_empty=not lists)
     if classes is None:
         marked.notes.append("No data.yaml or classes.txt names the classes, so they keep numbers")
     for path, name in _label_files(paths).items():
-        marked.image(name)
+        marked.image(name).is_reviewed = f"labels/{name}.txt" not in unreviewed
         try:
             for number, line in enumerate(text_of(paths[path]).splitlines(), start=1):
                 if line.strip():
@@ -127,6 +131,7 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple
     """Boxes, cut off at the image's edge. Each file with its name."""
     classes: dict[str, int] = {}
     taken: set[int] = set()
+    unreviewed = []
     for _, filename, facts, own in context.sheets(annotations):
         name = _label_file(filename)
         # Hashes take less room than names. They tell when it is worth looking for a namesake.
@@ -135,12 +140,16 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple
             if owner != filename:
                 raise InvalidInputError(f"YOLO cannot tell {owner} from {filename}. Rename one")
         taken.add(key)
+        if facts.is_reviewed is False:
+            unreviewed.append(f"{name}\n")
         marks = (marks[0] for annotation in own for marks in by_label(annotation))
         yield name, "".join(_line(mark, facts.size, classes) for mark in marks)
     context.mind_turned(context.images.values())
     dataset = {"train": "images", "val": "images", "names": dict(enumerate(classes))}
     yield "data.yaml", yaml.safe_dump(dataset, allow_unicode=True, sort_keys=False)
     yield "classes.txt", "".join(f"{name}\n" for name in classes)
+    if unreviewed:
+        yield UNREVIEWED, "".join(unreviewed)
 
 
 def _label_file(filename: str) -> str:

@@ -4,10 +4,11 @@ import secrets
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from itertools import compress, takewhile
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api import ecology as api
@@ -72,8 +73,17 @@ def _by_tile(animals: list[Animal], boxes: list[list[int]]) -> list[list[Animal]
     return grouped
 
 
-def draw(session: Session, volume_id: int, units: list[Unit], size: int) -> t.Audit:
-    """Nobody chooses the seed, so nobody chooses the sample."""
+def draw(
+    session: Session, volume_id: int, units: list[Unit], size: int, earlier_id: int | None
+) -> t.Audit:
+    """Nobody chooses the seed, so nobody chooses the sample.
+
+    `earlier_id` is the audit that was the latest when the units were frozen. If another of the same
+    size has been drawn since, as after a double click, that one is returned.
+    """
+    latest = latest_audit(session, lock(session, t.Volume, volume_id))
+    if latest and latest.id != earlier_id and latest.size == size:
+        return latest
     is_tiled = len({unit["image_id"] for unit in units}) < len(units)
     audit = t.Audit(
         volume_id=volume_id, seed=secrets.randbelow(MAX_ID), size=size, is_tiled=is_tiled
@@ -90,34 +100,85 @@ def latest_audit(session: Session, volume: t.Volume) -> t.Audit | None:
     return session.scalar(audits.order_by(t.Audit.id.desc()).limit(1))
 
 
-def _queue(session: Session, audit: t.Audit, frames: Iterable[Frame]) -> list[tuple[int, bool]]:
-    """The units of the counted frames in the drawn order, and whether each is done."""
+class Turns:
+    """Follows the units of the counted frames in the drawn order, and tells which of them count.
+
+    Were a hard image skipped, those after it would be no random sample. That does not hold for
+    a frame that was not counted when the auditor went past its place, and has come in since.
+    """
+
+    def __init__(self) -> None:
+        self.is_unbroken = True
+
+    def take(self, is_done: bool, was_passed_over: bool) -> bool:
+        """Return whether the next unit is a part of the estimate."""
+        self.is_unbroken = self.is_unbroken and (is_done or was_passed_over)
+        return self.is_unbroken and is_done
+
+
+class _Queue(NamedTuple):
+    unit_ids: list[int]  # of the counted frames, in the drawn order
+    done_ids: list[int]  # of those in the estimate
+    size: int  # of the sample, which always reaches to the last of those
+
+
+def _queue(session: Session, audit: t.Audit, frames: Iterable[Frame]) -> _Queue:
     unit, counted = t.AuditUnit, {frame.id for frame in frames if frame.is_counted}
-    units = select(unit.id, unit.image_id, unit.done_by_id).filter_by(audit_id=audit.id)
-    rows = session.execute(units.order_by(unit.id))
-    return [(unit_id, bool(by)) for unit_id, image_id, by in rows if image_id in counted]
+    units = select(unit.id, unit.image_id, unit.done_by_id, unit.passed_over)
+    rows = session.execute(units.filter_by(audit_id=audit.id).order_by(unit.id))
+    unit_ids, done_ids, size, turns = [], [], audit.size, Turns()
+    for unit_id, image_id, done_by_id, passed_over in rows:
+        if image_id in counted:
+            unit_ids.append(unit_id)
+            if turns.take(bool(done_by_id), passed_over):
+                done_ids.append(unit_id)
+                size = max(size, len(unit_ids))
+    return _Queue(unit_ids, done_ids, min(size, len(unit_ids)))
+
+
+def units_in_estimate(session: Session, audit: t.Audit, frames: Iterable[Frame]) -> set[int]:
+    """Return the ids of the finished units that the totals rest on."""
+    return set(_queue(session, audit, frames).done_ids)
 
 
 def show_audit(
     session: Session, audit: t.Audit, frames: Iterable[Frame] | None = None
 ) -> api.Audit:
     queue = _queue(session, audit, frames or frames_of(session, audit.volume))
-    done = len([*takewhile(lambda unit: unit[1], queue)])
+    latest = latest_audit(session, audit.volume) or audit
     return api.Audit(
         id=audit.id,
         volume_id=audit.volume_id,
         created_at=audit.created_at,
         seed=audit.seed,
         is_tiled=audit.is_tiled,
-        units=len(queue),
-        size=max(min(audit.size, len(queue)), done),
-        done=done,
+        units=len(queue.unit_ids),
+        size=queue.size,
+        done=len(queue.done_ids),
+        replaced_by_id=None if latest is audit else latest.id,
     )
 
 
+def units_passed_over(session: Session, audit: t.Audit, unit_id: int) -> list[int]:
+    """Return the ids of the unfinished units before this one whose frames are not counted now."""
+    unit = t.AuditUnit
+    earlier = select(unit.id, unit.image_id).where(unit.id < unit_id, ~unit.passed_over)
+    unfinished = session.execute(earlier.filter_by(audit_id=audit.id, done_by_id=None)).all()
+    if not unfinished:
+        return []
+    counted = {frame.id for frame in frames_of(session, audit.volume) if frame.is_counted}
+    return [key for key, image_id in unfinished if image_id not in counted]
+
+
+def pass_over(session: Session, unit_ids: Iterable[int]) -> None:
+    for ids in in_chunks(unit_ids):
+        session.execute(update(t.AuditUnit).where(t.AuditUnit.id.in_(ids)).values(passed_over=True))
+
+
 def unit_page(session: Session, audit: t.Audit, paging: Paging) -> Page[api.AuditUnit]:
-    sample = _queue(session, audit, frames_of(session, audit.volume))[: audit.size]
-    later = [unit_id for unit_id, _ in sample if not paging.after or unit_id > paging.after[0]]
+    queue = _queue(session, audit, frames_of(session, audit.volume))
+    sample = queue.unit_ids[: queue.size]
+    later = [unit_id for unit_id in sample if not paging.after or unit_id > paging.after[0]]
     ids, cursor = paging.cut(later, lambda unit_id: (unit_id, 0.0))
     units = session.scalars(
         select(t.AuditUnit).where(t.AuditUnit.id.in_(ids)).order_by(t.AuditUnit.id)

@@ -1,93 +1,142 @@
 """What has been found in each frame, and how far its review has come."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import dropwhile, groupby
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts, Review
+from benthoscope.api.ecology import FrameCounts, Review, ReviewBasis
 from benthoscope.api.fields import Page
 from benthoscope.api.frames import Frame
 from benthoscope.api.review import LabelCount, Status
 from benthoscope.taxonomy import OBJECT, Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.ecology.frames import frames_of
+from benthoscope_gateway.usecases.ecology.label_rows import ALL, Key, LabelRows
+from benthoscope_gateway.usecases.ecology.label_rows import Animal as Animal
+from benthoscope_gateway.usecases.ecology.label_rows import labelling as labelling
+from benthoscope_gateway.usecases.ecology.reviews import Reviews, reviews_of
+from benthoscope_gateway.usecases.finishing import is_waiting
 from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.paging import Paging
 from benthoscope_gateway.usecases.zones import in_a_zone
 
-# An unreviewed candidate with this score is more often an animal than not.
+# An unreviewed candidate with this score is more often an animal than not. That narrows an audit's
+# interval, and has no bearing on what is reviewed.
 _LIKELY = 0.8
 _READ_AT_ONCE = 10_000
 UNLABELLED = "unlabelled"
 
-# x, y, r and its label ids.
-Animal = list[float]
-
 
 @dataclass(frozen=True)
 class Census:
-    frames: list[FrameCounts]  # all of the volume's, in the order of the track
+    frames: list[FrameCounts]  # in the order of the track
     taxonomy: Taxonomy
     level: str | None
+    reviews: Reviews
+    rows: LabelRows
 
     def name(self, label_id: int | None) -> str:
         if label_id is None:
             return OBJECT if self.level == OBJECT else UNLABELLED
         return self.taxonomy.name(label_id)
 
+    def is_true_zero(self, frame: FrameCounts, label_id: int) -> bool:
+        """Whether the frame's review can show that this label is absent from it.
 
-def labelling(taxonomy: Taxonomy, level: str | None) -> Callable[[Animal], set[int | None]]:
-    """An animal's labels at that level. None stands for having none."""
-    at_level = cache(lambda label: taxonomy.at_level(int(label), level))
-    return lambda animal: {*map(at_level, animal[3:])} or {None}
+        A person who searched the whole frame looked for everything. One who reviewed a detector's
+        candidates saw only what the detector was taught.
+        """
+        sought = self.reviews.sought.get(frame.id)
+        is_complete = frame.review == Review.COMPLETE
+        return is_complete and (sought is None or self.rows.was_taught(sought, label_id))
 
 
 def take_census(session: Session, volume: t.Volume, level: str | None = None) -> Census:
-    taxonomy = taxonomy_of(session, volume.project_id)
-    level = level and taxonomy.level(level)
-    frames = counts_of(session, frames_of(session, volume), taxonomy, level)
-    return Census(frames, taxonomy, level)
+    frames = frames_of(session, volume)
+    return _census(session, volume, level, frames, frames)
+
+
+def fully_counted_images(session: Session, volume: t.Volume) -> set[int]:
+    """Return the ids of the images that are reviewed for all of the volume's labels."""
+    census = _census(session, volume, None, frames_of(session, volume), wanted=())
+    return {
+        image_id
+        for image_id in census.reviews.bases
+        if not any(census.rows.unsearched(census.reviews.sought.get(image_id)))
+    }
 
 
 def count_page(
     session: Session, volume: t.Volume, level: str | None, paging: Paging
 ) -> Page[FrameCounts]:
-    taxonomy, frames = taxonomy_of(session, volume.project_id), frames_of(session, volume)
+    later = frames = frames_of(session, volume)
     if after := paging.after:
-        frames = [*dropwhile(lambda frame: frame.id != after[0], frames)][1:]
-    page, cursor = paging.cut(frames, lambda frame: (frame.id, 0.0))
-    items = counts_of(session, page, taxonomy, level and taxonomy.level(level))
-    return Page(items=items, next_cursor=cursor)
+        later = [*dropwhile(lambda frame: frame.id != after[0], frames)][1:]
+    page, cursor = paging.cut(later, lambda frame: (frame.id, 0.0))
+    return Page(items=_census(session, volume, level, frames, page).frames, next_cursor=cursor)
 
 
-def counts_of(
-    session: Session, frames: Sequence[Frame], taxonomy: Taxonomy, level: str | None
-) -> list[FrameCounts]:
-    counted, labels_of = [], labelling(taxonomy, level)
-    for start in range(0, len(frames), _READ_AT_ONCE):
-        some = frames[start : start + _READ_AT_ONCE]
-        image_ids = [frame.id for frame in some]
-        found: Counter[int] = Counter()
-        labels: dict[int, Counter[int | None]] = defaultdict(Counter)
-        for image_id, animal in found_in(session, image_ids):
-            found[image_id] += 1
-            labels[image_id].update(labels_of(animal))
-        likely = Counter(image_id for image_id, _ in likely_in(session, image_ids))
-        judged, searched = _judged(session, image_ids), _searched(session, image_ids)
-        for frame in some:
-            if frame.fully_searched or (frame.id in searched and not likely[frame.id]):
-                review = Review.COMPLETE
-            else:
-                review = Review.PARTIAL if frame.id in judged else Review.UNREVIEWED
-            own = [LabelCount(label_id=key, count=n) for key, n in labels[frame.id].most_common()]
-            counts = {"found": found[frame.id], "labels": own, "likely": likely[frame.id]}
-            counted.append(FrameCounts.model_validate({**vars(frame), "review": review, **counts}))
-    return counted
+def _census(
+    session: Session,
+    volume: t.Volume,
+    level: str | None,
+    frames: Sequence[Frame],
+    wanted: Sequence[Frame],
+) -> Census:
+    """Count the `wanted` ones among the volume's `frames`."""
+    taxonomy = taxonomy_of(session, volume.project_id)
+    level = level and taxonomy.level(level)
+    reviews = reviews_of(session, volume, frames, taxonomy)
+    used = select(t.RegionLabel.label_id).join(t.Region).join(t.Image).distinct()
+    used = used.where(t.Image.volume_id == volume.id, t.Region.status == Status.ACCEPTED)
+    rows = LabelRows(taxonomy, level, session.scalars(used) if reviews.sought else ())
+    counts = [
+        frame
+        for start in range(0, len(wanted), _READ_AT_ONCE)
+        for frame in _counts(session, wanted[start : start + _READ_AT_ONCE], reviews, rows)
+    ]
+    return Census(counts, taxonomy, level, reviews, rows)
+
+
+def _counts(
+    session: Session, frames: Sequence[Frame], reviews: Reviews, rows: LabelRows
+) -> Iterator[FrameCounts]:
+    image_ids = [frame.id for frame in frames]
+    found: Counter[int] = Counter()
+    by_row: dict[int, Counter[Key]] = defaultdict(Counter)
+    for image_id, animal in found_in(session, image_ids):
+        found[image_id] += 1
+        by_row[image_id].update(rows.keys_of(animal))
+    likely = Counter(image_id for image_id, _ in likely_in(session, image_ids))
+    judged = _judged(session, image_ids)
+    for frame in frames:
+        basis, own = reviews.bases.get(frame.id), by_row[frame.id]
+        if basis and basis != ReviewBasis.DRAWING:
+            review = Review.COMPLETE
+        else:
+            review = Review.PARTIAL if frame.id in judged else Review.UNREVIEWED
+        yield FrameCounts(
+            **vars(frame),
+            review=review,
+            reviewed_by=basis,
+            unsearched_label_ids=rows.unsearched(reviews.sought.get(frame.id)),
+            found=found[frame.id],
+            animals=own.pop(ALL, 0),
+            labels=[LabelCount(label_id=key, count=count) for key, count in own.most_common()],
+            likely=likely[frame.id],
+        )
+
+
+def found_on(frames: Iterable[FrameCounts]) -> Counter[Key]:
+    found: Counter[Key] = Counter()
+    for frame in frames:
+        found[ALL] += frame.animals
+        found.update({each.label_id: each.count for each in frame.labels})
+    return found
 
 
 def found_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int, Animal]]:
@@ -111,8 +160,8 @@ def likely_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int,
         select(region.image_id, t.Score.job_id, t.Score.round, t.Score.label_id)
         .add_columns(region.x, region.y, region.r)
         .join(t.Score.region)
-        .where(region.status == Status.UNREVIEWED, region.image_id.in_(image_ids))
-        .where(t.Score.round > 0, t.Score.value >= _LIKELY, ~in_a_zone())
+        .where(region.image_id.in_(image_ids), *is_waiting())
+        .where(t.Score.round > 0, t.Score.value >= _LIKELY)
     )
     for image_id, job_id, number, label_id, *circle in session.execute(rows):
         if latest.get(image_id) == (job_id, number):
@@ -124,7 +173,7 @@ def _searched(session: Session, image_ids: Sequence[int]) -> dict[int, tuple[int
     searches = (
         select(t.TaskImage.image_id, t.Task.job_id, t.Task.round)
         .join(t.Task)
-        .where(t.TaskImage.image_id.in_(image_ids), t.TaskImage.done)
+        .where(t.TaskImage.image_id.in_(image_ids), t.TaskImage.was_searched)
         .where(t.Task.round > 0, t.Task.model_id.is_not(None))
         .order_by(t.Task.id)
     )

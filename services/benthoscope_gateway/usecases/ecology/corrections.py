@@ -1,9 +1,9 @@
 """What an audit says of each label's total, density and recall."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import select
@@ -14,16 +14,17 @@ from benthoscope.arrays import Ints
 from benthoscope.ecology import estimation
 from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.usecases.ecology.audits import matched, outside
-from benthoscope_gateway.usecases.ecology.census import Animal, Census, labelling
+from benthoscope_gateway.usecases.ecology.audits import Turns, matched, outside
+from benthoscope_gateway.usecases.ecology.census import Census, found_on
+from benthoscope_gateway.usecases.ecology.label_rows import ALL, Animal, Key
 from benthoscope_gateway.usecases.zones import zones_of
 
 # With fewer units, or fewer marks of a label, the sample says too little about the misses.
 _MIN_UNITS, _MIN_MARKS = 10, 5
+# Units that have come into the sample later may be missing from it, up to this share of it.
+_MOST_NEWCOMERS = 0.2
 _READ_AT_ONCE = 5000
-
-Key = int | Literal["all"] | None
-ALL: Literal["all"] = "all"
+_ROUNDING = 1e-6
 
 
 class Unit(NamedTuple):
@@ -39,9 +40,12 @@ class Unit(NamedTuple):
 class Sample:
     """Some of an audit's units. Those of them that are audited are a random sample of them."""
 
+    noun: str  # what a unit is
     units: int = 0
+    newcomers: int = 0  # came into the sample after the auditor had gone past their places
     image_ids: set[int] = field(default_factory=set)
-    found: Counter[Key] = field(default_factory=Counter)
+    found: Counter[Key] = field(default_factory=Counter)  # when the audit began
+    found_now: Counter[Key] = field(default_factory=Counter)
     predicted: Counter[Key] = field(default_factory=Counter)
     squares: Counter[Key] = field(default_factory=Counter)  # of the predictions
     most_likely: Counter[Key] = field(default_factory=Counter)
@@ -78,16 +82,35 @@ class Sample:
         """Why there is no estimate."""
         if 0 < len(self.audited) == self.units:
             return None
-        if len(self.audited) < _MIN_UNITS:
-            fewest = min(_MIN_UNITS, self.units or _MIN_UNITS)
-            return f"The audit needs at least {fewest} images or tiles"
+        more = min(_MIN_UNITS, self.units or _MIN_UNITS) - len(self.audited)
+        if self.newcomers > _MOST_NEWCOMERS * len(self.audited):
+            more = max(more, self.newcomers)
+        if more > 0:
+            return f"The audit needs {more:,} more {self.noun}{'' if more == 1 else 's'}"
         if (marks := self.marked(key)) < _MIN_MARKS:
             return f"Too rare for an interval: the audit has {marks}, and needs {_MIN_MARKS}"
         return None
 
     def total(self, key: Key) -> estimation.Estimate:
+        """There are at least as many as have been marked, and as have been found by now."""
         total = estimation.corrected_total(self.frozen(key), self.errors(key))
-        return estimation.Estimate(*(max(each, self.marked(key)) for each in total))
+        least = max(self.marked(key), self.found_now[key])
+        return estimation.Estimate(*(max(each, least) for each in total))
+
+    def contradiction(self, key: Key) -> str | None:
+        """Say why the audit and the annotations cannot both be right, if they cannot."""
+        most = estimation.corrected_total(self.frozen(key), self.errors(key)).high
+        if self.found_now[key] <= max(most, self.marked(key)) + _ROUNDING:
+            return None
+        if self.found_now[key] > self.found[key]:
+            # An audit of everything has no interval that later finds could prove wrong.
+            if len(self.audited) == self.units and self.found[key] <= self.marked(key):
+                return None
+            return "More have been found since the audit than it allows for. Start a new audit"
+        return (
+            "The audit has fewer marks than there are annotations. Mark what you overlooked in "
+            "the audit, or delete the annotations that are wrong"
+        )
 
 
 @dataclass(frozen=True)
@@ -95,6 +118,7 @@ class Corrections:
     counted: Sample
     scaled: Sample
     area_m2: float  # of the scaled units
+    added_frames: int  # counted frames that the volume did not have when the audit was drawn
 
     def labels(self) -> set[Key]:
         return {key for unit in self.counted.audited for key in unit.marked} - {ALL}
@@ -102,11 +126,13 @@ class Corrections:
     def of(self, key: Key, precision: float) -> dict[str, Any]:
         """As fields of an abundance."""
         counted = self.counted
-        if reason := counted.shortfall(key):
+        if self.added_frames:
+            return {"no_total": "Images have been added since the audit began. Start a new audit"}
+        if reason := counted.shortfall(key) or counted.contradiction(key):
             return {"no_total": reason}
         total, frozen = counted.total(key), counted.frozen(key)
         needed = estimation.units_needed(frozen, counted.errors(key), precision * total.value)
-        has_density = not self.scaled.shortfall(key)
+        has_density = not (self.scaled.shortfall(key) or self.scaled.contradiction(key))
         return {
             "total": _interval(total),
             "recall": _interval(counted.recall(key)) if total.value else None,
@@ -121,18 +147,22 @@ def _interval(estimate: estimation.Estimate, per: float = 1) -> Interval:
 
 def corrections_of(session: Session, audit: t.Audit, census: Census) -> Corrections:
     frames = {frame.id: frame for frame in census.frames if frame.is_counted}
-    count, zones, row = _counting(census), zones_of(session, audit.volume_id), t.AuditUnit
-    rows = select(row.image_id, row.done_by_id, row.found, row.likely, row.marks)
+    zones, row = zones_of(session, audit.volume_id), t.AuditUnit
+    rows = select(row.image_id, row.done_by_id, row.passed_over, row.found, row.likely, row.marks)
     rows = rows.filter_by(audit_id=audit.id).order_by(row.id)
-    counted, scaled, is_in_turn = Sample(), Sample(), True
-    for image_id, done_by, *lists in session.execute(
+    noun, turns = "tile" if audit.is_tiled else "image", Turns()
+    counted, scaled = Sample(noun), Sample(noun)
+
+    def count(animals: Iterable[Animal]) -> Counter[Key]:
+        return Counter(key for animal in animals for key in census.rows.keys_of(animal))
+
+    for image_id, done_by, passed_over, *lists in session.execute(
         rows.execution_options(yield_per=_READ_AT_ONCE)
     ):
         if not (frame := frames.get(image_id)):
             continue
         found, likely, marks = (outside(zones, frame, animals) for animals in lists)
-        # Were a hard image skipped, the rest would be no random sample.
-        is_in_turn = is_in_turn and bool(done_by)
+        is_in_turn = turns.take(bool(done_by), passed_over)
         pairs = [*zip(marks, matched(marks, found), strict=True)] if is_in_turn else []
         marked = (
             _named(mark, found[at], census.taxonomy) if at >= 0 else mark for mark, at in pairs
@@ -141,7 +171,11 @@ def corrections_of(session: Session, audit: t.Audit, census: Census) -> Correcti
         unit = Unit(*map(count, (found, likely, marked, missed)))
         for sample in (counted, scaled) if frame.area_m2 else (counted,):
             sample.add(image_id, unit, is_in_turn)
-    return Corrections(counted, scaled, sum(frames[key].area_m2 or 0 for key in scaled.image_ids))
+            sample.newcomers += turns.is_unbroken and not is_in_turn
+    for sample in (counted, scaled):
+        sample.found_now = found_on(frames[image_id] for image_id in sample.image_ids)
+    area_m2 = sum(frames[image_id].area_m2 or 0 for image_id in scaled.image_ids)
+    return Corrections(counted, scaled, area_m2, len(frames) - len(counted.image_ids))
 
 
 def _named(mark: Animal, annotation: Animal, taxonomy: Taxonomy) -> Animal:
@@ -149,16 +183,3 @@ def _named(mark: Animal, annotation: Animal, taxonomy: Taxonomy) -> Animal:
     given = [int(label) for label in annotation[3:]]
     agrees = all(any(taxonomy.covers(int(own), label) for label in given) for own in mark[3:])
     return annotation if agrees else mark
-
-
-def _counting(census: Census) -> Callable[[Iterable[Animal]], Counter[Key]]:
-    labels_of = labelling(census.taxonomy, census.level)
-
-    def count(animals: Iterable[Animal]) -> Counter[Key]:
-        counts: Counter[Key] = Counter()
-        for animal in animals:
-            counts[ALL] += 1
-            counts.update(labels_of(animal))
-        return counts
-
-    return count

@@ -1,44 +1,69 @@
 """A survey's abundances, for the whole and for each transect."""
 
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import ecology as api
-from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import FrameCounts, Review
-from benthoscope.api.review import Decision, Status
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.usecases.ecology.audits import abandoned_audits, latest_audit, show_audit
-from benthoscope_gateway.usecases.ecology.census import Census
-from benthoscope_gateway.usecases.ecology.corrections import ALL, Corrections, Key, corrections_of
+from benthoscope_gateway.usecases.ecology import notes
+from benthoscope_gateway.usecases.ecology.audits import latest_audit, show_audit
+from benthoscope_gateway.usecases.ecology.census import Census, found_on
+from benthoscope_gateway.usecases.ecology.corrections import corrections_of
+from benthoscope_gateway.usecases.ecology.label_rows import ALL, Key
+from benthoscope_gateway.usecases.ecology.reviews import Sought
 
 PRECISION = 0.1
 _NO_TRANSECT = "Survey"
+_UNMEASURED = "Overlap has not been checked yet"
+_UNTAUGHT = (
+    "No detector whose review is finished was taught this label. Train another round and finish "
+    "its review, or mark the frames that you have searched yourself as fully searched"
+)
+
+
+class _Density(NamedTuple):
+    """A count, and exactly the frames and the area on which it was made."""
+
+    frames: int
+    found: int
+    area_m2: float
+
+    @property
+    def per_m2(self) -> float:
+        return self.found / self.area_m2
 
 
 class _Stretch:
-    """Counted frames that someone has reviewed."""
+    """Counted frames. Those that are reviewed and have a scale give its densities."""
 
-    def __init__(self, frames: Sequence[FrameCounts], has_densities: bool) -> None:
-        scaled = [frame for frame in frames if frame.area_m2 and has_densities]
-        self.frames, self.found, self._on_scaled = len(frames), _found(frames), _found(scaled)
-        self.area_m2 = sum(frame.area_m2 or 0 for frame in scaled) or None
+    def __init__(self, frames: Sequence[FrameCounts], census: Census, is_held: bool) -> None:
+        self.frames, self.found = len(frames), found_on(frames)
+        self._rows = census.rows
+        by_sought: dict[Sought | None, list[FrameCounts]] = defaultdict(list)
+        for frame in frames:
+            if frame.is_reviewed and frame.area_m2 and not is_held:
+                by_sought[census.reviews.sought.get(frame.id)].append(frame)
+        self._parts = [
+            (sought, len(own), found_on(own), sum(frame.area_m2 or 0 for frame in own))
+            for sought, own in by_sought.items()
+        ]
 
-    def density(self, key: Key) -> float | None:
-        return self._on_scaled[key] / self.area_m2 if self.area_m2 else None
+    @property
+    def has_densities(self) -> bool:
+        return bool(self._parts)
 
-
-def _found(frames: Iterable[FrameCounts]) -> Counter[Key]:
-    found: Counter[Key] = Counter()
-    for frame in frames:
-        found[ALL] += frame.found
-        found.update({each.label_id: each.count for each in frame.labels})
-    return found
+    def density(self, key: Key) -> _Density | None:
+        parts = [
+            (frames, found[key], area_m2)
+            for sought, frames, found, area_m2 in self._parts
+            if self._rows.has_count(sought, key)
+        ]
+        return _Density(*map(sum, zip(*parts, strict=True))) if parts else None
 
 
 def summarise(
@@ -46,28 +71,42 @@ def summarise(
 ) -> api.Summary:
     tally, audit = _tally(census.frames), latest_audit(session, volume)
     is_measured = not tally.unmeasured
-    reviewed = [f for f in census.frames if f.is_counted and f.review != Review.UNREVIEWED]
+    review_hold = notes.review_hold(session, volume, census)
+    is_held = bool(review_hold) or not is_measured
+    seen = [f for f in census.frames if f.is_counted and f.review != Review.UNREVIEWED]
     by_transect = defaultdict(list)
-    for frame in reviewed:
+    for frame in seen:
         by_transect[frame.transect or _NO_TRANSECT].append(frame)
-    whole = _Stretch(reviewed, is_measured)
-    transects = {name: _Stretch(frames, is_measured) for name, frames in by_transect.items()}
+    whole = _Stretch(seen, census, is_held)
+    transects = {name: _Stretch(own, census, is_held) for name, own in by_transect.items()}
+    no_density = review_hold or (None if is_measured else _UNMEASURED)
+    if not no_density and not whole.has_densities:
+        no_density = "No reviewed frame has a scale"
     corrections = corrections_of(session, audit, census) if audit and is_measured else None
-    keys = {*_found(census.frames), *(corrections.labels() if corrections else ())}
+    keys = {*found_on(census.frames), *(corrections.labels() if corrections else ())}
     labels = sorted(
         (key for key in keys if key != "all"), key=lambda key: (-whole.found[key], census.name(key))
     )
 
     def abundance(key: Key) -> api.Abundance:
-        reason = "There is no audit yet" if is_measured else "Overlap has not been checked yet"
-        empty = dict.fromkeys(("total", "density", "recall", "more_units", "no_total"))
+        density = whole.density(key)
+        estimates = dict.fromkeys(("total", "density", "recall", "more_units", "no_total"))
+        if corrections:
+            estimates |= corrections.of(key, precision)
+        else:
+            estimates["no_total"] = "There is no audit yet" if is_measured else _UNMEASURED
         return api.Abundance(
             label_id=None if key == "all" else key,
             name="All animals" if key == "all" else census.name(key),
+            kind=census.taxonomy.kind(key) if isinstance(key, int) else None,
             found=whole.found[key],
-            found_density=whole.density(key),
-            between_transects=_spread([each.density(key) for each in transects.values()]),
-            **empty | (corrections.of(key, precision) if corrections else {"no_total": reason}),
+            found_density=density.per_m2 if density else None,
+            density_found=density.found if density else None,
+            density_area_m2=density.area_m2 if density else None,
+            density_frames=density.frames if density else None,
+            no_density=None if density else no_density or _UNTAUGHT,
+            between_transects=_spread(each.density(key) for each in transects.values()),
+            **estimates,
         )
 
     area_m2 = sum(frame.area_m2 or 0 for frame in census.frames if frame.is_counted)
@@ -76,12 +115,17 @@ def summarise(
         precision=precision,
         frames=tally,
         area_m2=area_m2 if area_m2 and is_measured else None,
+        no_density=no_density,
         all=abundance(ALL),
         labels=[*map(abundance, labels)],
         transects=[_transect(name, stretch, labels) for name, stretch in transects.items()],
         audit=show_audit(session, audit, census.frames) if audit else None,
-        notes=_notes(session, census, tally, corrections)
-        + _audit_notes(session, audit, corrections),
+        notes=[
+            *([f"There are no found densities. {review_hold}"] if review_hold else []),
+            *notes.notes_on_frames(session, volume, census, tally),
+            *notes.notes_on_annotations(session, census),
+            *(notes.notes_on_audit(session, audit, corrections) if audit else []),
+        ],
     )
 
 
@@ -94,6 +138,7 @@ def _tally(frames: Sequence[FrameCounts]) -> api.FrameTally:
         unmeasured=sum(not frame.is_measured for frame in usable),
         overlapping=len(usable) - len(counted),
         counted=len(counted),
+        reviewed=sum(frame.is_reviewed for frame in counted),
         unreviewed=sum(frame.review == Review.UNREVIEWED for frame in counted),
         partial=sum(frame.review == Review.PARTIAL for frame in counted),
         scaled=sum(bool(frame.area_m2) for frame in counted),
@@ -101,64 +146,33 @@ def _tally(frames: Sequence[FrameCounts]) -> api.FrameTally:
 
 
 def _transect(name: str, stretch: _Stretch, labels: Sequence[Key]) -> api.Transect:
+    """Each count is that of the area beside it. One without a density is of all the frames."""
+    animals, densities = stretch.density(ALL), [stretch.density(key) for key in labels]
+    frames = animals.frames if animals else stretch.frames
+    found = animals.found if animals else stretch.found[ALL]
     return api.Transect(
         name=name,
-        frames=stretch.frames,
-        area_m2=stretch.area_m2,
-        found=stretch.found[ALL],
-        found_density=stretch.density(ALL),
-        found_by_label=[stretch.found[key] for key in labels],
-        found_density_by_label=[stretch.density(key) or 0 for key in labels]
-        if stretch.area_m2
+        frames=frames,
+        area_m2=animals.area_m2 if animals else None,
+        found=found,
+        found_density=animals.per_m2 if animals else None,
+        other_frames=stretch.frames - frames,
+        other_found=stretch.found[ALL] - found,
+        found_by_label=[
+            density.found if density else stretch.found[key]
+            for key, density in zip(labels, densities, strict=True)
+        ],
+        area_m2_by_label=[each.area_m2 if each else None for each in densities]
+        if stretch.has_densities
+        else None,
+        found_density_by_label=[each.per_m2 if each else None for each in densities]
+        if stretch.has_densities
         else None,
     )
 
 
-def _spread(densities: Iterable[float | None]) -> api.Spread | None:
-    known = [density for density in densities if density is not None]
+def _spread(densities: Iterable[_Density | None]) -> api.Spread | None:
+    known = [density.per_m2 for density in densities if density]
     if len(known) < 2:
         return None
     return api.Spread(transects=len(known), mean=statistics.mean(known), sd=statistics.stdev(known))
-
-
-def _notes(
-    session: Session, census: Census, tally: api.FrameTally, corrections: Corrections | None
-) -> list[str]:
-    def count(*conditions: ColumnElement[bool]) -> int:
-        regions = select(func.count(t.Region.id)).where(*conditions)
-        chunks = in_chunks(frame.id for frame in census.frames if frame.is_counted)
-        return sum(session.scalar(regions.where(t.Region.image_id.in_(c))) or 0 for c in chunks)
-
-    by_people = (
-        select(t.Verdict.id)
-        .filter_by(region_id=t.Region.id, decision=Decision.ACCEPT)
-        .join(t.Agent)
-        .where(t.Agent.kind.in_([AgentKind.PERSON, AgentKind.IMPORTED]))
-    )
-    unseen = count(t.Region.status == Status.ACCEPTED, ~by_people.exists())
-    undecided = count(t.Region.status.in_([Status.DISPUTED, Status.UNSURE]))
-    counts = {
-        "Frames not yet checked for overlap, which counts animals twice": tally.unmeasured,
-        "Unreviewed frames, which found densities leave out": tally.unreviewed,
-        "Frames that are only partly reviewed": tally.partial,
-        "Frames without a scale, which densities leave out": tally.scaled
-        and tally.counted - tally.scaled,
-        "Frames added after the audit was drawn, which totals leave out": corrections
-        and tally.counted - len(corrections.counted.image_ids),
-        "Annotations that only models or programs have accepted": unseen,
-        "Disputed or unsure regions, which are not counted": undecided,
-    }
-    return [f"{what}: {n:,}" for what, n in counts.items() if n]
-
-
-def _audit_notes(
-    session: Session, audit: t.Audit | None, corrections: Corrections | None
-) -> list[str]:
-    has_labels = corrections and corrections.labels() - {None}
-    counts = {
-        "Earlier audits, which were set aside": audit and abandoned_audits(session, audit),
-        "Audit marks without a label, which no label's total includes": corrections
-        and has_labels
-        and corrections.counted.marked(None),
-    }
-    return [f"{what}: {n:,}" for what, n in counts.items() if n]

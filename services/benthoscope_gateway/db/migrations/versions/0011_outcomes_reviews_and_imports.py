@@ -100,8 +100,10 @@ def _change_the_schema() -> None:
         altered.add_column(sa.Column("reviewed_by_id", sa.Integer()))
         name = op.f("fk_task_images_reviewed_by_id")
         altered.create_foreign_key(name, "agents", ["reviewed_by_id"], ["id"])
-    passed_over = sa.Column("passed_over", sa.Boolean(), nullable=False, server_default=sa.false())
-    op.add_column("audit_units", passed_over)
+    op.add_column(
+        "audit_units",
+        sa.Column("passed_over", sa.Boolean(), nullable=False, server_default=sa.false()),
+    )
     op.create_table(
         "imports",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -6,7 +6,7 @@ import { can } from "../api/session";
 import { counted } from "../ui/format";
 import { Pending, Placeholder } from "../ui/states";
 import { type Draft, useDrafts } from "./drafts";
-import { type Audit, sampleQuery, type Unit, unitNoun } from "./queries";
+import { type Audit, auditPath, sampleQuery, type Unit, unitNoun } from "./queries";
 import { UnitView } from "./UnitView";
 
 export function AuditPage() {
@@ -15,7 +15,20 @@ export function AuditPage() {
   const drafts = useDrafts((state) => state.drafts);
   if (!can("annotator")) return <Placeholder title="A viewer cannot audit" />;
   if (!query.data) return <Pending query={query} what="the audit" />;
-  return <Sample key={query.data.audit.id} {...query.data} drafts={drafts} />;
+  const { audit } = query.data;
+  if (audit.replaced_by_id) {
+    return (
+      <Placeholder title="A newer audit has replaced this one">
+        <p>
+          Someone has started a new audit of this volume. The marks in this one no longer count.
+        </p>
+        <Link className="button primary" to={auditPath({ ...audit, id: audit.replaced_by_id })}>
+          Go to the new audit
+        </Link>
+      </Placeholder>
+    );
+  }
+  return <Sample key={audit.id} {...query.data} drafts={drafts} />;
 }
 
 /** She can go back, but not past an unfinished unit: with one skipped, the rest are not random. */

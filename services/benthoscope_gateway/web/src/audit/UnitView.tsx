@@ -18,6 +18,7 @@ import {
 } from "../ui/keys";
 import { useBoost } from "../ui/preferences";
 import { type Focus, PAN_PX, type ViewControl, Viewport, zoomShortcuts } from "../viewer/Viewport";
+import { useZones, ZoneLayer } from "../viewer/Zones";
 import { type Draft, marksSaved } from "./drafts";
 import { MarkLayer } from "./MarkLayer";
 import { type Audit, sampleQuery, type Unit, unitNoun } from "./queries";
@@ -47,6 +48,7 @@ function focusOn({ id, tile, image_width, image_height }: Unit, fits = 0): Focus
 export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }: Props) {
   const [position, of] = place;
   const marking = useMarks(audit.id, unit, draft);
+  const zones = useZones(audit.volume_id);
   const view = useRef<ViewControl>(null);
   const [fits, setFits] = useState(0);
   const [isSeen, setSeen] = useState(false);
@@ -104,7 +106,12 @@ export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }
           upcoming={next ? [{ frame: next, focus: focusOn(next) }] : []}
           control={view}
         >
-          {(scale) => <MarkLayer {...{ unit, marking, scale }} />}
+          {(scale) => (
+            <>
+              <ZoneLayer frame={unit} zones={zones} scale={scale} drawing={false} />
+              <MarkLayer {...{ unit, marking, scale }} />
+            </>
+          )}
         </Viewport>
       </div>
       <footer>
@@ -121,6 +128,9 @@ export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }
         <output className={unit.is_done ? "advice ready" : "advice"}>
           {adviceOn(unit, marking.unmarked.length, !!focus)}
         </output>
+        {zones.zones.length > 0 && (
+          <p className="muted">Hatched zones are excluded. Marks in them do not count.</p>
+        )}
         <LabelPanel volumeId={audit.volume_id} blind onPick={marking.label} />
         {unlabelled > 0 && (
           <p className="warning">
@@ -152,7 +162,7 @@ export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }
 function adviceOn({ is_done }: Unit, unmarked: number, isTile: boolean): string {
   if (!is_done) {
     const where = isTile ? " whose centre is in the outlined tile" : "";
-    return `Mark every animal${where}: click it, or drag outward from its centre.`;
+    return `Mark every animal${where}: click it, or drag outward from its centre. Mark burrows and other things too, if you count them.`;
   }
   return unmarked
     ? `Found earlier, but not marked now: ${number(unmarked)}, dashed. Click any that you overlooked, and leave those that are wrong.`

@@ -60,12 +60,14 @@ async function send(draft: Draft): Promise<void> {
       .map((each) => (each.unitId === stored.id ? { ...each, revision: stored.revision } : each));
     useDrafts.setState({ drafts, trouble: "" });
   } catch (error) {
-    notify(
-      hasStatus(error, 409)
-        ? "Someone has changed these marks meanwhile. You now see theirs"
-        : `Your last change was not saved: ${(error as Error).message}`,
-    );
     await queryClient.invalidateQueries({ queryKey });
+    if (!hasStatus(error, 409)) {
+      notify(`Your last change was not saved: ${(error as Error).message}`);
+    } else if (queryClient.getQueryData(queryKey)?.audit.replaced_by_id === null) {
+      notify("Someone has changed these marks meanwhile. You now see theirs");
+    } else {
+      notify("Your last change was not saved, since a newer audit has been started");
+    }
     const drafts = waiting().filter(({ unitId }) => unitId !== draft.unitId);
     useDrafts.setState({ drafts, trouble: "" });
   }

@@ -1,7 +1,8 @@
+import { useRef } from "react";
 import { Link, useNavigate } from "react-router";
 import { api, body } from "../api/client";
 import { can } from "../api/session";
-import { auditPath, unitNoun } from "../audit/queries";
+import { type Audit, auditPath, unitNoun } from "../audit/queries";
 import { DialogButton } from "../ui/DialogButton";
 import { type Fields, Form } from "../ui/Form";
 import { counted, date, number } from "../ui/format";
@@ -17,18 +18,29 @@ const sizeField = (
   </label>
 );
 
+async function draw(volume_id: number, size: number) {
+  await saved();
+  return body(
+    api.POST("/api/v1/volumes/{volume_id}/audits", {
+      params: { path: { volume_id } },
+      body: { size },
+    }),
+  );
+}
+
 export function AuditCard({ volumeId, ...rest }: PrecisionProps & { volumeId: number }) {
   const { audit, frames } = rest.summary;
   const navigate = useNavigate();
+  // A second click, during the request or before the page has changed, leads to the same audit.
+  const drawing = useRef<Promise<Audit>>(undefined);
   async function start(field: Fields) {
-    await saved();
-    const drawn = await body(
-      api.POST("/api/v1/volumes/{volume_id}/audits", {
-        params: { path: { volume_id: volumeId } },
-        body: { size: Number(field("size")) },
-      }),
-    );
-    navigate(auditPath(drawn));
+    drawing.current ??= draw(volumeId, Number(field("size")));
+    try {
+      navigate(auditPath(await drawing.current));
+    } catch (error) {
+      drawing.current = undefined;
+      throw error;
+    }
   }
   // Until overlap is known, she might search frames that will not be counted.
   const mayStart = can("annotator") && frames.counted > 0 && !frames.unmeasured;

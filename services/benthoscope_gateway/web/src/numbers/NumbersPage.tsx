@@ -10,6 +10,8 @@ import { Notes } from "../ui/Notes";
 import { Pending } from "../ui/states";
 import { Abundances } from "./Abundances";
 import { AuditCard } from "./AuditCard";
+import { UnfinishedReview } from "./FinishReview";
+import { Imports } from "./Imports";
 import { Measuring } from "./Measuring";
 import { OpticsForm } from "./OpticsForm";
 import { type Summary, summaryQuery } from "./queries";
@@ -27,6 +29,9 @@ function Numbers({ volume }: { volume: Schemas["Volume"] }) {
   const query = useQuery(summaryQuery(volume, level, precision));
   const summary = query.data;
   if (!summary) return <Pending query={query} what="the numbers" />;
+  // The table says why it has no densities.
+  const { no_density } = summary;
+  const notes = summary.notes.filter((note) => !no_density || !note.endsWith(no_density));
   return (
     <main className="page numbers">
       <div className="row">
@@ -41,8 +46,10 @@ function Numbers({ volume }: { volume: Schemas["Volume"] }) {
         unmeasured={summary.frames.unmeasured}
         isCurrent={!query.isFetching}
       />
+      <UnfinishedReview volume={volume} />
       <Abundances summary={summary} />
-      <Notes notes={summary.notes} error={query.error} />
+      <Imports volume={volume} />
+      <Notes notes={notes} error={query.error} />
       <AuditCard volumeId={volume.id} {...{ summary, precision, setPrecision }} />
       <Transects summary={summary} />
       <OpticsForm volumeId={volume.id} frames={summary.frames} />
@@ -57,6 +64,7 @@ function coverage({ frames, area_m2 }: Summary): string {
     .map((reason) => `${number(frames[reason])} ${reason}`);
   return [
     `Counted: ${number(frames.counted)} of ${counted(frames.all, "frame")}.`,
+    `Reviewed: ${number(frames.reviewed)}.`,
     leftOut.length > 0 && `Left out: ${leftOut.join(" and ")}.`,
     area_m2 && `Those with a scale cover ${figure(area_m2)} m².`,
   ]

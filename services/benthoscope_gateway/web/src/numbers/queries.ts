@@ -27,9 +27,14 @@ export const summaryQuery = (
     gcTime: 0,
   });
 
-/** All animals first. At the level "object" there is nothing finer. */
-export const rowsOf = ({ all, labels, level }: Summary) =>
-  [all, ...(level === "object" ? [] : labels)].map((row) => ({
-    ...row,
-    key: row === all ? "all" : `${row.label_id}`,
-  }));
+/**
+ * All animals first, unless the survey is of other things, such as burrows. At the level "object",
+ * animals have no finer rows. `at` is a row's place among the summary's labels.
+ */
+export function rowsOf({ all, labels, level }: Summary) {
+  const hasAnimals = all.found > 0 || !labels[0]?.found;
+  const finer = labels
+    .map((row, at) => ({ ...row, key: `${row.label_id}`, at }))
+    .filter(({ label_id }) => level !== "object" || label_id !== null);
+  return [...(hasAnimals ? [{ ...all, key: "all", at: undefined }] : []), ...finer];
+}

@@ -11,7 +11,9 @@ import {
   volumeQuery,
 } from "../api/queries";
 import { can } from "../api/session";
+import { FinishReview, mayFinish } from "../numbers/FinishReview";
 import { counted, number } from "../ui/format";
+import { Notes } from "../ui/Notes";
 import { saved } from "../verdicts/outbox";
 import { Cost } from "./Cost";
 import { Effort } from "./Effort";
@@ -27,6 +29,9 @@ const STAGE_NAMES = [
   "Train a detector and search",
   "Review its candidates",
 ];
+
+const FINISHING =
+  "Finish the review, so that the searched images count as reviewed and give densities.";
 
 export const stageName = (job: Job, stage = job.stage) =>
   stage === 1 && job.classifier_id ? "Propose from saliency maps" : STAGE_NAMES[stage - 1];
@@ -77,7 +82,8 @@ export function JobPage() {
   );
   const idle =
     answering && !isActive(task) && !train.isPending && !extend.isPending && !search.isPending;
-  const unsearched = volume && job.model_id ? volume.image_count - job.searched_images : 0;
+  const unsearched = job.unsearched_images;
+  const isFinished = job.searched_images > 0 && job.reviewed_images === job.searched_images;
   const detecting = job.stage > 2;
   // Once there is a detector, Stage I serves to sweep the rest for what it was never taught.
   const more = forecast?.[job.model_id ? "sweep" : "propose"];
@@ -103,8 +109,11 @@ export function JobPage() {
       {answering ? (
         <div className="card next row">
           <h1>Next</h1>
-          <output className="spacer">{advice}</output>
-          {next === "numbers" && (
+          <output className="spacer">
+            {next === "numbers" && mayFinish(job) ? FINISHING : advice}
+          </output>
+          {next === "numbers" && mayFinish(job) && <FinishReview job={job} />}
+          {next === "numbers" && !mayFinish(job) && (
             <>
               {link("export", "Export annotations")}
               <Link className="button primary" to={`/volumes/${job.volume_id}/numbers`}>
@@ -163,7 +172,10 @@ export function JobPage() {
             <>
               {unsearched > 0 && (
                 <button type="button" className={style("search")} onClick={() => search.mutate()}>
-                  Search the other {number(unsearched)} <Cost of={forecast?.search} />
+                  {unsearched === job.skipped_images
+                    ? `Try the ${counted(unsearched, "skipped image")} again`
+                    : `Search the other ${number(unsearched)}`}{" "}
+                  <Cost of={forecast?.search} />
                 </button>
               )}
               {!!tally?.accepted && (
@@ -187,16 +199,17 @@ export function JobPage() {
         {stage(
           4,
           candidates
-            ? `${counted(candidates.total, "candidate")}, ${number(candidates.remaining)} not answered yet`
+            ? `${counted(candidates.total, "candidate")}, ${number(candidates.remaining)} not answered yet${isFinished ? ". The review is finished" : ""}`
             : "No candidates yet",
-          !!candidates?.total && (
-            <>
-              {answering && together("candidates")}
-              {link("candidates", answering ? "Review candidates" : "See candidates")}
-            </>
-          ),
+          <>
+            {answering && !!candidates?.total && together("candidates")}
+            {!!candidates?.total &&
+              link("candidates", answering ? "Review candidates" : "See candidates")}
+            {next !== "numbers" && mayFinish(job) && <FinishReview job={job} />}
+          </>,
         )}
       </ol>
+      {task.state === "succeeded" && <Notes notes={task.notes} />}
       <Effort job={job} />
       {volume?.task && volume.task.state !== "succeeded" && (
         <div className="card">

@@ -3,6 +3,7 @@ import { Link } from "react-router";
 import { isActive, jobsQuery, volumeQuery } from "../api/queries";
 import { can } from "../api/session";
 import { ImportFile } from "../exchange/ImportFile";
+import { Imports } from "../numbers/Imports";
 import { counted, date, number } from "../ui/format";
 import { Notes } from "../ui/Notes";
 import { Pending } from "../ui/states";
@@ -93,6 +94,7 @@ export function VolumePage() {
       {can("admin") && (
         <>
           <ImportFile volumeId={id} />
+          <Imports volume={volume} />
           <MoreImages volume={volume} busy={!!busy} />
         </>
       )}
