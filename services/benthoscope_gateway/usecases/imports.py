@@ -32,6 +32,7 @@ from benthoscope_gateway.usecases.exports import VolumeImages
 from benthoscope_gateway.usecases.label_imports import merge_tree
 from benthoscope_gateway.usecases.labels import ensure_label, hold_tree
 from benthoscope_gateway.usecases.links import links_on, remember
+from benthoscope_gateway.usecases.time_zones import in_time_zone
 from benthoscope_gateway.usecases.verdicts import settle, verdicts_by_region, would_leave_exports
 
 _PER_TRANSACTION = 500
@@ -173,7 +174,7 @@ def _store_facts(
         session.get_one(t.Volume, volume.id).ifdo_header = marked.ifdo_header
     rows, count = [], 0
     for name, facts in marked.images.items():
-        metadata = facts.metadata.model_dump(exclude_none=True)
+        metadata = in_time_zone(facts.metadata.model_dump(exclude_none=True), volume.time_zone)
         given = {
             k: v for k, v in (("url", facts.url), ("uuid", facts.uuid)) if v and v.isprintable()
         }
@@ -181,6 +182,10 @@ def _store_facts(
         count += bool(metadata)
     if rows:
         session.execute(update(t.Image), rows)
+    if any(row.get("clock_time") for row in rows):
+        marked.notes.append(
+            f"Times without a zone were read in the volume's time zone, {volume.time_zone}"
+        )
     return count
 
 

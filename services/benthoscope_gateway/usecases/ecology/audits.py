@@ -17,6 +17,7 @@ from benthoscope.api.frames import Frame
 from benthoscope.arrays import Ints
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
 from benthoscope.geometry.circles import claim_in_turns
+from benthoscope.geometry.duplicates import without_identical
 from benthoscope.geometry.tiles import tiles
 from benthoscope.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
@@ -204,7 +205,7 @@ def mark(
     had = {taxonomy.valid(label) for animal in unit.marks + unit.found for label in animal[3:]}
     for label_id in {each.label_id for each in marking.marks if each.label_id} - had:
         require_allowed(taxonomy, caller, label_id)
-    marks = [[m.x, m.y, m.r, *filter(None, [m.label_id])] for m in marking.marks]
+    marks = without_identical([[m.x, m.y, m.r, *filter(None, [m.label_id])] for m in marking.marks])
     # Sending the same again, after a lost reply, is no conflict.
     if marks != unit.marks:
         if marking.revision != unit.revision:
