@@ -12,6 +12,7 @@ from benthoscope_cli.commands import (
     classifying,
     connecting,
     converting,
+    frames,
     labelling,
     people,
     reporting,
@@ -50,6 +51,8 @@ for command in (
     running.migrate,
 ):
     app.command()(command)
+for volume_command in (frames.lasers, frames.scales, frames.overlap):
+    volumes.app.command()(volume_command)
 for name, group in (
     ("classifier", classifying.app),
     ("labels", labelling.app),

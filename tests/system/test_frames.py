@@ -9,6 +9,7 @@ from benthoscope.api.jobs import NewJob
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
 from benthoscope.synthetic import LASER_SPACING_M, write_track
 from benthoscope.synthetic.track import FIELD_OF_VIEW_DEG
+from support.frames import confirm_dots, measured
 from support.surveys import ingested
 
 SIZE = 320, 448
@@ -19,11 +20,6 @@ def annotated(client, folder):
     volume = ingested(client, folder / "images")
     client.import_file(volume.id, "truth.json", (folder / "truth.json").read_bytes())
     return volume.id
-
-
-def measured(client, volume_id):
-    client.wait(client.measure(volume_id).id)
-    return list(client.counts(volume_id))
 
 
 @pytest.fixture
@@ -38,7 +34,8 @@ def test_the_density_of_a_track_with_overlap_is_within_five_percent(client, tmp_
     volume_id = annotated(client, tmp_path)
     client.set_optics(volume_id, OPTICS)
     assert client.summary(volume_id).all.found_density is None
-    frames, summary = measured(client, volume_id), client.summary(volume_id)
+    measured(client, volume_id)
+    frames, summary = confirm_dots(client, volume_id), client.summary(volume_id)
 
     assert summary.all.found_density == pytest.approx(track.density, rel=0.05)
     assert summary.all.found < track.animals < sum(frame.found for frame in frames) / 1.5
@@ -82,7 +79,7 @@ def test_a_changed_track_is_measured_again_where_it_changed(client, short, tmp_p
     frames = measured(client, volume_id)
     assert [n for n, frame in enumerate(frames) if not frame.is_measured] == [1]
     assert (frames[1].overlaps_id, frames[2].overlaps_id) == (None, frames[0].id)
-    assert "frame-0002.jpg, could not be read" in client.volume(volume_id).task.notes[0]
+    assert "frame-0002.jpg could not be read" in client.volume(volume_id).task.notes[0]
     shutil.move(tmp_path / "late.jpg", late)
     back = measured(client, volume_id)[1]
     assert (back.is_measured, back.overlaps_id) == (True, frames[0].id)
@@ -115,7 +112,10 @@ def test_the_sources_of_scale_in_their_order(client, http, short, tmp_path):
     assert client.set_length(region.region_id, [0, 0, 30, 40]).metres is None
     client.set_optics(volume_id, OPTICS)
     assert scale() == (ScaleSource.HEIGHT, true)
+    assert client.frame(image_id).area_m2 is None  # its surround is not known yet
     measured(client, volume_id)
+    assert scale() == (ScaleSource.HEIGHT, true)
+    confirm_dots(client, volume_id)
     assert scale() == (ScaleSource.LASERS, true)
     assert client.set_lasers(image_id, None).scale_source == ScaleSource.HEIGHT
     assert http.delete(f"/images/{image_id}/lasers").json()["scale_source"] == "lasers"

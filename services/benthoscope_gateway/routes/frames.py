@@ -5,11 +5,14 @@ from fastapi import APIRouter
 from benthoscope.api import frames as api
 from benthoscope.api.fields import Page
 from benthoscope.api.jobs import Phase, Task
+from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.routes.callers import Annotator, Viewer
 from benthoscope_gateway.routes.dependencies import Paged, PathId, Running, Using
 from benthoscope_gateway.usecases.access import get, require_person
 from benthoscope_gateway.usecases.ecology import frames, lengths
+from benthoscope_gateway.usecases.measuring import checks, lasers, overlaps, track
 from benthoscope_gateway.usecases.volumes import start_task
 
 router = APIRouter(tags=["frames"])
@@ -18,7 +21,7 @@ router = APIRouter(tags=["frames"])
 @router.get("/volumes/{volume_id}/optics")
 def get_optics(volume_id: PathId, using: Using, caller: Viewer) -> api.Optics:
     with using.db.reading() as session:
-        return frames.optics_of(get(session, caller, t.Volume, volume_id))
+        return track.optics_of(get(session, caller, t.Volume, volume_id))
 
 
 @router.put("/volumes/{volume_id}/optics")
@@ -31,9 +34,67 @@ def set_optics(
     return optics
 
 
+@router.get("/volumes/{volume_id}/frame-rules")
+def get_frame_rules(volume_id: PathId, using: Using, caller: Viewer) -> api.FrameRules:
+    with using.db.reading() as session:
+        return track.rules_of(get(session, caller, t.Volume, volume_id))
+
+
+@router.put("/volumes/{volume_id}/frame-rules")
+def set_frame_rules(
+    volume_id: PathId, rules: api.FrameRules, using: Using, caller: Annotator
+) -> api.FrameRules:
+    """A rule that is left out stays as it is. Nothing has to be measured again."""
+    with using.db.writing() as session:
+        volume = lock(session, t.Volume, get(session, caller, t.Volume, volume_id).id)
+        given = rules.model_dump(mode="json", exclude_unset=True)
+        volume.frame_rules = (volume.frame_rules or {}) | given
+        return track.rules_of(volume)
+
+
+@router.get("/volumes/{volume_id}/scale")
+def get_scale_checks(volume_id: PathId, using: Using, caller: Viewer) -> api.ScaleChecks:
+    """The laser dots that were found, and the scales that are held back."""
+    with using.db.snapshot() as session:
+        return checks.scale_checks(session, get(session, caller, t.Volume, volume_id))
+
+
+@router.post("/volumes/{volume_id}/lasers")
+def rule_on_lasers(
+    volume_id: PathId, ruling: api.LaserRuling, using: Using, caller: Annotator
+) -> api.ScaleChecks:
+    """Found dots give a scale only once they are confirmed. Dots that are found later wait anew."""
+    with using.db.writing() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        require_person(session, caller, "rule on laser dots")
+        lasers.rule_on_lasers(session, volume, ruling)
+    return get_scale_checks(volume_id, using, caller)
+
+
+@router.get("/volumes/{volume_id}/overlaps")
+def list_overlaps(
+    volume_id: PathId, using: Using, caller: Viewer, paging: Paged
+) -> Page[api.OverlapPair]:
+    """The pairs that keep a frame from being counted, and those that a person has overruled."""
+    with using.db.snapshot() as session:
+        return overlaps.overlap_page(session, get(session, caller, t.Volume, volume_id), paging)
+
+
+@router.put("/images/{image_id}/overlap")
+def rule_on_overlap(
+    image_id: PathId, ruling: api.OverlapRuling, using: Using, caller: Annotator
+) -> api.Frame:
+    """The frame may then turn out to overlap another counted frame."""
+    with using.db.writing() as session:
+        image, other = (get(session, caller, t.Image, key) for key in (image_id, ruling.other_id))
+        require_person(session, caller, "overrule an overlap")
+        overlaps.rule_on_overlap(session, image, other, ruling.is_distinct)
+    return get_frame(image_id, using, caller)
+
+
 @router.post("/volumes/{volume_id}/measure", status_code=202)
 def measure_frames(volume_id: PathId, caller: Annotator, runner: Running) -> Task:
-    """Looks for laser dots and overlap in the images that are not measured yet."""
+    """Looks for laser dots, overlap and surround in the images that are not measured yet."""
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return Task.model_validate(start_task(session, caller.lane, volume, Phase.MEASURE, {}))
@@ -46,6 +107,8 @@ def change_frames(
     with using.db.writing() as session:
         if change.fully_searched:
             require_person(session, caller, "say that a frame is fully searched")
+        if change.scale_confirmed:
+            require_person(session, caller, "confirm an unusual scale")
         frames.change_frames(session, get(session, caller, t.Volume, volume_id), change)
 
 
@@ -57,12 +120,18 @@ def get_frame(image_id: PathId, using: Using, caller: Viewer) -> api.Frame:
 
 @router.put("/images/{image_id}/lasers")
 def set_lasers(
-    image_id: PathId, lasers: api.LaserDots, using: Using, caller: Annotator
+    image_id: PathId, drawn: api.LaserDots, using: Using, caller: Annotator
 ) -> api.Frame:
-    with using.db.writing() as session:
+    # Choosing the dots of a large volume takes seconds, for which no writer should wait.
+    with using.db.reading() as session:
         image = get(session, caller, t.Image, image_id)
         require_person(session, caller, "place laser dots. Import a scale instead")
-        image.drawn_dots = frames.checked_line(image, lasers.dots) if lasers.dots else []
+        if drawn.others_follow and not drawn.dots:
+            raise InvalidInputError("Give the two dots that the other frames are to follow")
+        dots = frames.checked_dots(image, drawn.dots) if drawn.dots else []
+        followers = lasers.dots_like(session, image, dots) if drawn.others_follow else None
+    with using.db.writing() as session:
+        lasers.draw_dots(session, get(session, caller, t.Image, image_id), dots, followers)
     return get_frame(image_id, using, caller)
 
 
@@ -70,7 +139,7 @@ def set_lasers(
 def reset_lasers(image_id: PathId, using: Using, caller: Annotator) -> api.Frame:
     """Back to the dots that were found automatically."""
     with using.db.writing() as session:
-        get(session, caller, t.Image, image_id).drawn_dots = None
+        lasers.draw_dots(session, get(session, caller, t.Image, image_id), None)
     return get_frame(image_id, using, caller)
 
 
@@ -81,7 +150,9 @@ def set_length(
     """A region has one length, so this takes the place of an earlier one."""
     with using.db.writing() as session:
         region = get(session, caller, t.Region, region_id)
-        return lengths.set_length(session, caller, region, new.line)
+        lengths.set_length(session, caller, region, new.line)
+    with using.db.reading() as session:
+        return lengths.show_length(session, region, new.line)
 
 
 @router.delete("/regions/{region_id}/length", status_code=204)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from sqlalchemy import Exists, select
 from sqlalchemy.orm import Session, aliased
 
@@ -45,14 +44,3 @@ def in_a_zone() -> Exists:
 def is_in_any(zones: Sequence[t.Zone], x: float, y: float) -> bool:
     """For a place in shares of the frame."""
     return any(zone.left <= x <= zone.right and zone.top <= y <= zone.bottom for zone in zones)
-
-
-def share_outside(zones: Sequence[t.Zone]) -> float:
-    """Of the frame. Zones may overlap."""
-    xs = np.unique([0, 1, *(edge for zone in zones for edge in (zone.left, zone.right))])
-    ys = np.unique([0, 1, *(edge for zone in zones for edge in (zone.top, zone.bottom))])
-    cells = np.outer(np.diff(ys), np.diff(xs))
-    for zone in zones:
-        rows = slice(*np.searchsorted(ys, [zone.top, zone.bottom]))
-        cells[rows, slice(*np.searchsorted(xs, [zone.left, zone.right]))] = 0
-    return float(cells.sum())

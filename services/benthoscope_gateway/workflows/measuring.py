@@ -1,22 +1,26 @@
-"""Looking for laser dots and overlap."""
+"""Looking for laser dots, overlap and surround."""
 
-from collections import defaultdict
+from typing import Any
 
 from sqlalchemy import delete, select, update
-from sqlalchemy.orm import Session
 
-from benthoscope.ecology.lasers import Spot, choose_pairs, find_spots
+from benthoscope.arrays import Bools
 from benthoscope.ecology.overlap import Features, Follower, features_of
+from benthoscope.ecology.seabed import encode_map, find_seabed, sampling_step
+from benthoscope.ecology.spots import find_spots
 from benthoscope.ecology.track import NEIGHBOURS
 from benthoscope.errors import UnreadableImageError
 from benthoscope.images.decoding import decode, is_mosaic
+from benthoscope.images.mosaic import Mosaic
 from benthoscope.images.stored import image_chunks
+from benthoscope.images.transparency import transparent_pixels
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.usecases.ecology.frames import track_of
-from benthoscope_gateway.usecases.zones import is_in_any, zones_of
+from benthoscope_gateway.usecases.measuring.lasers import choose_dots, store_dots
+from benthoscope_gateway.usecases.measuring.track import track_of
 from benthoscope_gateway.workflows.attempt import Attempt
 
 _BATCH = 1000
+_UNREAD = {"spots": None, "seabed_share": None, "seabed_map": None}
 
 
 def measure(attempt: Attempt) -> None:
@@ -33,7 +37,7 @@ def measure(attempt: Attempt) -> None:
         for place in track[max(seen, index - NEIGHBOURS) : index]:
             follower.remember(place.image.id, _look(attempt, place.image.id)[0])
         image, seen, done = track[index].image, index + 1, done + 1
-        features, spots = _look(attempt, image.id)
+        features, columns = _look(attempt, image.id)
         motions = follower.follow(image.id, features)
         with attempt.transaction() as (session, task):
             session.execute(delete(t.Overlap).filter_by(image_id=image.id))
@@ -41,9 +45,9 @@ def measure(attempt: Attempt) -> None:
                 t.Overlap(image_id=image.id, earlier_id=earlier_id, motion=motion.numbers())
                 for earlier_id, motion in motions.items()
             )
-            measured = {"measured_after": track[index].after, "spots": spots}
+            measured = {"measured_after": track[index].after, **columns}
             session.execute(update(t.Image).filter_by(id=image.id).values(measured))
-            if spots is None:
+            if columns is _UNREAD:
                 _note_unreadable(task, image.filename)
             attempt.report(task, done, total)
     if not waiting:
@@ -52,7 +56,7 @@ def measure(attempt: Attempt) -> None:
 
 def _forget_unreadable(attempt: Attempt, volume_id: int) -> None:
     """They may be back. If so, the images after them have something new to be compared with."""
-    lost = select(t.Image.id).filter_by(volume_id=volume_id, spots=None)
+    lost = select(t.Image.id).filter_by(volume_id=volume_id, seabed_share=None)
     with attempt.backends.db.reading() as session:
         lost_ids = {*session.scalars(lost.where(t.Image.measured_after.is_not(None)))}
         ids = [place.image.id for place in track_of(session, volume_id)] if lost_ids else []
@@ -65,17 +69,33 @@ def _forget_unreadable(attempt: Attempt, volume_id: int) -> None:
         task.options = task.options | {"has_begun": True}
 
 
-def _look(attempt: Attempt, image_id: int) -> tuple[Features | None, list[Spot] | None]:
-    """The spots are None if it cannot be read."""
+def _look(attempt: Attempt, image_id: int) -> tuple[Features | None, dict[str, Any]]:
+    """An image's features, and the values for its columns, which are null if it cannot be read."""
+    store = attempt.backends.store
     with attempt.backends.db.reading() as session:
-        image = session.get(t.Image, image_id)
-    if image is None or is_mosaic(image.width, image.height):
-        return None, []
+        if (image := session.get(t.Image, image_id)) is None:
+            return None, _UNREAD
+        tiles_key = image.volume.tiles_key(image.sha256)
+    step = sampling_step(image.width, image.height)
     try:
-        pixels = decode(b"".join(image_chunks(attempt.backends.store, image.key, image.sha256)))
+        if is_mosaic(image.width, image.height):
+            # Its tiles are black where it is transparent.
+            mosaic = Mosaic(store, tiles_key, image.height, image.width)
+            overview = mosaic.window(step.bit_length() - 1, slice(None), slice(None))
+            return None, {"spots": [], **_seabed_columns(image, find_seabed(overview, step))}
+        data = b"".join(image_chunks(store, image.key, image.sha256))
+        pixels, transparent = decode(data), transparent_pixels(data, step)
     except UnreadableImageError:
-        return None, None
-    return features_of(pixels), find_spots(pixels)
+        return None, _UNREAD
+    seabed = find_seabed(pixels[::step, ::step], step, transparent)
+    return features_of(pixels), {"spots": find_spots(pixels), **_seabed_columns(image, seabed)}
+
+
+def _seabed_columns(image: t.Image, seabed: Bools) -> dict[str, Any]:
+    if seabed.all():
+        return {"seabed_share": 1.0, "seabed_map": None}
+    encoded = encode_map(seabed, is_mosaic(image.width, image.height))
+    return {"seabed_share": float(seabed.mean()), "seabed_map": encoded}
 
 
 def _note_unreadable(task: t.Task, filename: str) -> None:
@@ -83,39 +103,14 @@ def _note_unreadable(task: t.Task, filename: str) -> None:
     task.options = task.options | {"unreadable": [first, count + 1]}
     task.notes = [
         f"{count + 1:,} images, such as {first}, could not be read. Relink or exclude them"
+        if count
+        else f"The image {first} could not be read. Relink or exclude it"
     ]
 
 
 def _finish(attempt: Attempt, volume_id: int) -> None:
     with attempt.backends.db.reading() as session:
-        cameras = _spots_by_camera(session, volume_id)
-    rows = [
-        {"id": image_id, "found_dots": dots}
-        for size, spots in cameras.items()
-        for image_id, dots in zip(spots, choose_pairs([*spots.values()], max(size)), strict=True)
-    ]
-    found = sum(row["found_dots"] is not None for row in rows)
+        dots = choose_dots(session, volume_id)
     with attempt.transaction() as (session, task):
-        if rows:
-            session.execute(update(t.Image), rows)
-        task.notes = [
-            *task.notes,
-            f"Found a pair of laser dots in {found:,} of {len(rows):,} images",
-        ]
+        store_dots(session, volume_id, dots)
         attempt.finish_phase(task)
-
-
-def _spots_by_camera(
-    session: Session, volume_id: int
-) -> dict[tuple[int, int], dict[int, list[Spot]]]:
-    """By the images' size. A lamp on the vehicle is no laser, if a zone covers it."""
-    zones = zones_of(session, volume_id)
-    images = select(t.Image.id, t.Image.width, t.Image.height, t.Image.spots)
-    cameras: dict[tuple[int, int], dict[int, list[Spot]]] = defaultdict(dict)
-    for image_id, width, height, spots in session.execute(
-        images.filter_by(volume_id=volume_id).order_by(t.Image.id)
-    ):
-        cameras[width, height][image_id] = [
-            spot for spot in spots or () if not is_in_any(zones, spot[0] / width, spot[1] / height)
-        ]
-    return cameras

@@ -1,7 +1,16 @@
 """Metres per pixel, for a camera that looks straight down on a flat seabed."""
 
 import math
+import statistics
 from collections.abc import Sequence
+from typing import NamedTuple
+
+# A scale is unusual beyond this factor, at which the area is four times the usual one or a quarter.
+_UNUSUAL = 2
+# Two sources disagree if they mostly differ by more than this factor.
+_DISAGREEMENT = 1.25
+# Dots are refused under this share of the longer side, but within these bounds in pixels.
+_SLIP, _SLIP_PX = 0.005, (10, 30)
 
 
 def length_px(line: Sequence[float]) -> float:
@@ -19,3 +28,37 @@ def by_footprint(area_m2: float, width: int, height: int) -> float:
 
 def by_height(altitude_m: float, field_of_view_deg: float, width: int) -> float:
     return 2 * altitude_m * math.tan(math.radians(field_of_view_deg) / 2) / width
+
+
+def closest_dots_px(width: int, height: int) -> int:
+    """Two clicks that are closer than this are a slip of the hand on one dot."""
+    return min(max(round(_SLIP * max(width, height)), _SLIP_PX[0]), _SLIP_PX[1])
+
+
+class Usual(NamedTuple):
+    """The two middle values of a survey's scales, which are the same for an odd number of them.
+
+    A usual scale is near both. So of two frames that disagree, neither is trusted.
+    """
+
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Usual | None":
+        if not values:
+            return None
+        return cls(statistics.median_low(values), statistics.median_high(values))
+
+    @property
+    def value(self) -> float | None:
+        """None if the survey is split between two scales."""
+        return math.sqrt(self.low * self.high) if self.includes(self.low) else None
+
+    def includes(self, value: float) -> bool:
+        return self.high / _UNUSUAL <= value <= self.low * _UNUSUAL
+
+
+def disagree(ratios: Sequence[float]) -> bool:
+    """Of two sources, from the ratio of their scales on each frame that has both."""
+    return statistics.median(max(ratio, 1 / ratio) for ratio in ratios) > _DISAGREEMENT

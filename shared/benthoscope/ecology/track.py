@@ -3,7 +3,7 @@
 A place is a complex number, x + iy from a frame's centre, in widths of that frame.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import cv2
@@ -27,6 +27,9 @@ class Motion(NamedTuple):
     def then(self, other: "Motion") -> "Motion":
         return Motion(other.turn * self.turn, other.turn * self.shift + other.shift)
 
+    def undone(self) -> "Motion":
+        return Motion(1 / self.turn, -self.shift / self.turn)
+
     def numbers(self) -> list[float]:
         return [round(part, 6) for each in self for part in (each.real, each.imag)]
 
@@ -43,6 +46,14 @@ class Step(NamedTuple):
     aspect: float  # height over width
     is_usable: bool
     links: Sequence[tuple[int, Motion]]  # from earlier frames to this one
+    distinct_from: Collection[int] = ()  # the frames that a person has said it does not overlap
+
+
+class Shared(NamedTuple):
+    """A frame shows the seabed of a counted one."""
+
+    counted_id: int
+    motion: Motion  # from the counted frame
 
 
 def shared_part(motion: Motion, earlier_aspect: float, aspect: float) -> float:
@@ -73,17 +84,32 @@ def _corners(aspect: float) -> list[complex]:
     return [corner, -corner.conjugate(), -corner, corner.conjugate()]
 
 
+def outline(motion: Motion, from_wh: tuple[int, int], to_wh: tuple[int, int]) -> list[list[float]]:
+    """The corners of one frame, as x and y in the pixels of the frame that the motion leads to."""
+    corners = (motion.turn * z + motion.shift for z in _corners(from_wh[1] / from_wh[0]))
+    places = (z * to_wh[0] + complex(*to_wh) / 2 for z in corners)
+    return [[round(place.real, 1), round(place.imag, 1)] for place in places]
+
+
 def overlapped(steps: Iterable[Step]) -> Iterator[int | None]:
+    """For each frame, the id of the counted frame that `shared_seabed` finds."""
+    return (shared.counted_id if shared else None for shared in shared_seabed(steps))
+
+
+def shared_seabed(steps: Iterable[Step]) -> Iterator[Shared | None]:
     """For each frame, the counted frame before it that shows the same seabed.
 
     A usable frame with none is counted. Motions are chained, also through unusable frames, so a
-    frame is known to overlap one that it was never compared with.
+    frame is known to overlap one that it was never compared with. A chain ends where a person has
+    said that two frames are distinct.
     """
     recent: dict[int, dict[int, tuple[Motion, float]]] = {}
     for step in steps:
         counted: dict[int, tuple[Motion, float]] = {}
         for earlier_id, link in step.links:
             for counted_id, (motion, aspect) in recent.get(earlier_id, {}).items():
+                if counted_id in step.distinct_from:
+                    continue
                 moved = motion.then(link)
                 if abs(moved.shift) < _REACH * abs(complex(1, aspect)) * max(1, abs(moved.turn)):
                     counted.setdefault(counted_id, (moved, aspect))
@@ -93,7 +119,7 @@ def overlapped(steps: Iterable[Step]) -> Iterator[int | None]:
                 _is_central(motion, aspect, step.aspect)
                 or shared_part(motion, aspect, step.aspect) > SLIVER
             ):
-                found = counted_id
+                found = Shared(counted_id, motion)
                 break
         if found is None and step.is_usable:
             counted[step.id] = STILL, step.aspect

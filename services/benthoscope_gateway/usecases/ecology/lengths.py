@@ -11,16 +11,22 @@ from benthoscope.ecology.scale import length_px
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.access import Caller
-from benthoscope_gateway.usecases.ecology.frames import checked_line, optics_of, scale_of
-from benthoscope_gateway.usecases.paging import Paging, page_by_id
+from benthoscope_gateway.usecases.ecology.frames import checked_line
+from benthoscope_gateway.usecases.measuring.scales import scales_of
+from benthoscope_gateway.usecases.measuring.track import track_of
+from benthoscope_gateway.usecases.paging import Paging, rows_by_id
 
 
-def set_length(session: Session, caller: Caller, region: t.Region, line: Sequence[float]) -> Length:
+def set_length(session: Session, caller: Caller, region: t.Region, line: Sequence[float]) -> None:
     image = lock(session, t.Image, region.image_id)
     length = t.Length(region_id=region.id, agent_id=caller.agent_id, line=checked_line(image, line))
     delete_length(session, region)
     session.add(length)
-    return _shown(image, length)
+
+
+def show_length(session: Session, region: t.Region, line: Sequence[float]) -> Length:
+    image = session.get_one(t.Image, region.image_id)
+    return _shown(region.id, line, _metres_per_px(session, image))
 
 
 def delete_length(session: Session, region: t.Region) -> None:
@@ -29,10 +35,18 @@ def delete_length(session: Session, region: t.Region) -> None:
 
 def length_page(session: Session, image: t.Image, paging: Paging) -> Page[Length]:
     lengths = select(t.Length).join(t.Region).where(t.Region.image_id == image.id)
-    return page_by_id(session, lengths, paging, lambda length: _shown(image, length))
+    rows, cursor = rows_by_id(session, lengths, paging)
+    metres_per_px = _metres_per_px(session, image) if rows else None
+    items = [_shown(row.region_id, row.line, metres_per_px) for row in rows]
+    return Page(items=items, next_cursor=cursor)
 
 
-def _shown(image: t.Image, length: t.Length) -> Length:
-    metres_per_px, _ = scale_of(image, optics_of(image.volume))
-    metres = metres_per_px and metres_per_px * length_px(length.line)
-    return Length(region_id=length.region_id, line=length.line, metres=metres)
+def _metres_per_px(session: Session, image: t.Image) -> float | None:
+    """A scale that is held back gives no lengths either."""
+    scale = scales_of(image.volume, track_of(session, image.volume_id)).get(image.id)
+    return scale.metres_per_px if scale and not scale.hold else None
+
+
+def _shown(region_id: int, line: Sequence[float], metres_per_px: float | None) -> Length:
+    metres = metres_per_px and metres_per_px * length_px(line)
+    return Length(region_id=region_id, line=[*line], metres=metres)

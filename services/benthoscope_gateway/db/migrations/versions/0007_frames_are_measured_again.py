@@ -25,7 +25,7 @@ def upgrade() -> None:
 
     # 0.4.0 took animals for laser dots, and a quadrat's frame for shared seabed. The dots that
     # people have drawn stay.
-    op.execute("DELETE FROM overlaps")
+    op.execute('DELETE FROM "overlaps"')
     op.execute(
         "UPDATE images SET measured_after = NULL, spots = NULL, found_dots = NULL"
         " WHERE measured_after IS NOT NULL OR spots IS NOT NULL OR found_dots IS NOT NULL"

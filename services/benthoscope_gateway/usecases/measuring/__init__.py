@@ -1,0 +1,1 @@
+"""What measuring finds in a volume's frames, and what people rule on it."""
