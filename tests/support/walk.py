@@ -123,8 +123,10 @@ def _routes(ids, volume_name):
         "get_frame_rules": Route("viewer"),
         "list_overlaps": Route("viewer"),
         "set_frame_rules": Route("annotator", {}),
-        "rule_on_lasers": Route("annotator", {"camera": "1x1", "decision": "none"}),
-        "rule_on_overlap": Route("annotator", {"other_id": ids["image_id"], "is_distinct": False}),
+        "rule_on_lasers": Route("annotator", {"decision": "undo"}),
+        "rule_on_overlap": Route(
+            "annotator", {"other_id": ids["other_image_id"], "is_distinct": False}
+        ),
         "list_imports": Route("viewer"),
         "answer_import": Route("annotator", {"searched": "none"}),
         "finish_review": Route("annotator"),
@@ -212,6 +214,7 @@ def _furnish(operator, token, folder, image_files):
         client.finish_triage(triage.id)
         table = f"filename,x,y,r\n{region.filename},9,9,5\n"
         imported = client.import_file(volume.id, SECRET, table.encode())
+        other_image = next(i for i in client.images(volume.id) if i.id != region.image_id)
         audit = client.create_audit(volume.id)
         unit = next(client.audit_units(audit.id))
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
@@ -221,6 +224,7 @@ def _furnish(operator, token, folder, image_files):
         "job_id": job.id,
         "task_id": job.task.id,
         "image_id": region.image_id,
+        "other_image_id": other_image.id,
         "region_id": region.id,
         "other_region_id": other_region.id,
         "model_id": model.id,

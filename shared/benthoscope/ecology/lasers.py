@@ -16,7 +16,7 @@ import numpy as np
 from scipy.stats import binom, median_abs_deviation, siegelslopes
 
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.ecology.spots import Spot, find_spots  # noqa: F401
+from benthoscope.ecology.spots import Spot
 
 # A distinct spot is one that could be a laser dot by its looks alone.
 _LEAST_PROMINENCE, _LEAST_ISOLATION = 2, 0.65
