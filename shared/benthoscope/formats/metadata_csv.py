@@ -43,7 +43,7 @@ def metadata_in(row: Row, depth_m: float | None, height: str) -> Metadata:
     mm_per_px = row.optional_number("mm_per_px")
     with validating("a value is out of range"):
         return Metadata(
-            taken_at=row.time("taken_at"),
+            taken_at=row.clock_time("taken_at"),
             latitude=row.optional_number("lat"),
             longitude=row.optional_number("lng"),
             depth_m=depth_m,

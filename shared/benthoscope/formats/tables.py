@@ -208,6 +208,12 @@ class Row:
             raise InvalidInputError(f"{name} is {cell!r}, not a list of numbers") from error
 
     def time(self, name: str) -> datetime | None:
+        """A time that a server wrote, which is in UTC unless it says otherwise."""
+        moment = self.clock_time(name)
+        return moment and times.in_utc(moment)
+
+    def clock_time(self, name: str) -> datetime | None:
+        """A time that has a zone only if the cell gives one."""
         if not self.has(name):
             return None
         return times.parse(self.text(name), lambda: self.table.day_first(name))
