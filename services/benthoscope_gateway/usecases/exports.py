@@ -15,6 +15,7 @@ from benthoscope.taxonomy import OBJECT, left_as_they_are
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.usecases.annotations import Accepted, tally, with_accepts
+from benthoscope_gateway.usecases.ecology.census import fully_counted_images
 from benthoscope_gateway.usecases.image_labels import tags_of
 from benthoscope_gateway.usecases.labels import label_tree, taxonomy_of
 from benthoscope_gateway.usecases.regions import current_shape
@@ -33,6 +34,7 @@ class VolumeImages(Mapping[str, ImageFacts]):
             last_id = session.scalar(images.with_only_columns(func.max(t.Image.id)))
         self._images = images.where(t.Image.id <= (last_id or 0))
         self._page: dict[str, ImageFacts] = {}
+        self.reviewed_ids: set[int] | None = None  # only exports need to know
 
     def pages(self) -> Iterator[Sequence[t.Image]]:
         page: Sequence[t.Image] = []
@@ -69,10 +71,15 @@ class VolumeImages(Mapping[str, ImageFacts]):
     def _of_image(self, i: t.Image, tags: tuple[Tag, ...] | None) -> ImageFacts:
         url = hosted_url(self._base_url, i.filename) if self._base_url else i.url
         size, metadata = (i.width, i.height), Metadata.model_validate(i)
-        return ImageFacts(size, metadata, url, i.uuid, i.sha256, i.id, i.is_turned, tags)
+        facts = ImageFacts(size, metadata, url, i.uuid, i.sha256, i.id, i.is_turned, tags)
+        facts.is_reviewed = None if self.reviewed_ids is None else i.id in self.reviewed_ids
+        return facts
 
 
 def context_of(session: Session, volume: t.Volume, images: Mapping[str, ImageFacts]) -> Context:
+    if isinstance(images, VolumeImages):
+        # A file that lists an image without annotations says that it is empty.
+        images.reviewed_ids = fully_counted_images(session, volume)
     header = {"image-set-uuid": str(uuid.UUID(volume.collection))} | (volume.ifdo_header or {})
     return Context(volume.name, images, label_tree(session, volume.project_id), header)
 
