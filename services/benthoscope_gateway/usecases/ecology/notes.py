@@ -12,9 +12,11 @@ from benthoscope.api.review import Decision, Status
 from benthoscope.taxonomy import listed
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.usecases.duplicates import count_surplus
 from benthoscope_gateway.usecases.ecology.audits import abandoned_audits
 from benthoscope_gateway.usecases.ecology.census import Census
 from benthoscope_gateway.usecases.ecology.corrections import Corrections
+from benthoscope_gateway.usecases.measuring.track import rules_of
 
 _HOW_TO_REVIEW = (
     "Review a detector's candidates and choose Finish the review, or mark the frames that you "
@@ -71,7 +73,7 @@ def notes_on_frames(
         .join(t.Agent, t.Agent.id == t.TaskImage.reviewed_by_id)
         .where(t.Task.volume_id == volume.id, t.Agent.kind == AgentKind.PERSON)
     )
-    return _counted(
+    notes = _counted(
         {
             "Frames not yet measured for overlap, laser dots and surround": tally.unmeasured,
             "Unreviewed frames, which found densities leave out": tally.unreviewed,
@@ -91,9 +93,12 @@ def notes_on_frames(
             ),
         }
     )
+    if not rules_of(volume).checks_overlap:
+        notes.append("The check for overlap is switched off, so every usable frame is counted")
+    return notes
 
 
-def notes_on_annotations(session: Session, census: Census) -> list[str]:
+def notes_on_annotations(session: Session, volume: t.Volume, census: Census) -> list[str]:
     def count(*conditions: ColumnElement[bool]) -> int:
         regions = select(func.count(t.Region.id)).where(*conditions)
         chunks = in_chunks(frame.id for frame in census.frames if frame.is_counted)
@@ -110,6 +115,9 @@ def notes_on_annotations(session: Session, census: Census) -> list[str]:
     return _counted(
         {
             "Annotations that only models or programs have accepted": unseen,
+            "Likely duplicates, which count until they are merged on the Duplicates page": (
+                count_surplus(session, volume.id)
+            ),
             "Disputed or unsure regions, which are not counted": count(
                 is_undecided, ~t.Region.on_annotation
             ),

@@ -123,7 +123,7 @@ def summarise(
         notes=[
             *([f"There are no found densities. {review_hold}"] if review_hold else []),
             *notes.notes_on_frames(session, volume, census, tally),
-            *notes.notes_on_annotations(session, census),
+            *notes.notes_on_annotations(session, volume, census),
             *(notes.notes_on_audit(session, audit, corrections) if audit else []),
         ],
     )

@@ -79,9 +79,7 @@ _THEIR_IMAGES = """
 # The app never let an auditor skip a counted frame, so these were not counted at the time.
 _PASSED_OVER = """
     UPDATE audit_units SET passed_over = TRUE
-    WHERE audit_id = :audit_id AND id < :last_done AND done_by_id IS NULL AND image_id IN (
-        SELECT image_id FROM "overlaps" UNION SELECT id FROM images WHERE unusable
-    )
+    WHERE audit_id = :audit_id AND id < :last_done AND done_by_id IS NULL
 """
 
 
