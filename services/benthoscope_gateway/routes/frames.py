@@ -1,21 +1,35 @@
 """Scale, overlap, exclusion and lengths."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from benthoscope.api import frames as api
-from benthoscope.api.fields import Page
+from benthoscope.api.fields import MAX_ID, Page
 from benthoscope.api.jobs import Phase, Task
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.routes.callers import Annotator, Viewer
-from benthoscope_gateway.routes.dependencies import Paged, PathId, Running, Using
+from benthoscope_gateway.routes.dependencies import Paged, PathId, QueryId, Running, Using
 from benthoscope_gateway.usecases.access import get, require_person
 from benthoscope_gateway.usecases.ecology import frames, lengths
 from benthoscope_gateway.usecases.measuring import checks, lasers, overlaps, track
+from benthoscope_gateway.usecases.measuring.losses import limiting_loss
 from benthoscope_gateway.usecases.volumes import start_task
 
 router = APIRouter(tags=["frames"])
+
+# These changes can be taken back and touch no verdict, so a caller is asked only if it wants to be.
+AllowUncounted = Annotated[
+    int | None,
+    Query(
+        ge=0,
+        le=MAX_ID,
+        description="How many annotations may leave the counts and Darwin Core. If more would, "
+        "nothing is changed, and the error says how many. Default: any number.",
+    ),
+]
 
 
 @router.get("/volumes/{volume_id}/optics")
@@ -42,13 +56,18 @@ def get_frame_rules(volume_id: PathId, using: Using, caller: Viewer) -> api.Fram
 
 @router.put("/volumes/{volume_id}/frame-rules")
 def set_frame_rules(
-    volume_id: PathId, rules: api.FrameRules, using: Using, caller: Annotator
+    volume_id: PathId,
+    rules: api.FrameRules,
+    using: Using,
+    caller: Annotator,
+    allow_loss: AllowUncounted = None,
 ) -> api.FrameRules:
     """A rule that is left out stays as it is. Nothing has to be measured again."""
     with using.db.writing() as session:
         volume = lock(session, t.Volume, get(session, caller, t.Volume, volume_id).id)
         given = rules.model_dump(mode="json", exclude_unset=True)
-        volume.frame_rules = (volume.frame_rules or {}) | given
+        with limiting_loss(session, volume, allow_loss):
+            volume.frame_rules = (volume.frame_rules or {}) | given
         return track.rules_of(volume)
 
 
@@ -73,22 +92,28 @@ def rule_on_lasers(
 
 @router.get("/volumes/{volume_id}/overlaps")
 def list_overlaps(
-    volume_id: PathId, using: Using, caller: Viewer, paging: Paged
+    volume_id: PathId, using: Using, caller: Viewer, paging: Paged, image_id: QueryId = None
 ) -> Page[api.OverlapPair]:
     """The pairs that keep a frame from being counted, and those that a person has overruled."""
     with using.db.snapshot() as session:
-        return overlaps.overlap_page(session, get(session, caller, t.Volume, volume_id), paging)
+        volume = get(session, caller, t.Volume, volume_id)
+        return overlaps.overlap_page(session, volume, paging, image_id)
 
 
 @router.put("/images/{image_id}/overlap")
 def rule_on_overlap(
-    image_id: PathId, ruling: api.OverlapRuling, using: Using, caller: Annotator
+    image_id: PathId,
+    ruling: api.OverlapRuling,
+    using: Using,
+    caller: Annotator,
+    allow_loss: AllowUncounted = None,
 ) -> api.Frame:
     """The frame may then turn out to overlap another counted frame."""
     with using.db.writing() as session:
         image, other = (get(session, caller, t.Image, key) for key in (image_id, ruling.other_id))
         require_person(session, caller, "overrule an overlap")
-        overlaps.rule_on_overlap(session, image, other, ruling.is_distinct)
+        with limiting_loss(session, image.volume, allow_loss):
+            overlaps.rule_on_overlap(session, image, other, ruling.is_distinct)
     return get_frame(image_id, using, caller)
 
 
@@ -102,14 +127,20 @@ def measure_frames(volume_id: PathId, caller: Annotator, runner: Running) -> Tas
 
 @router.post("/volumes/{volume_id}/frames", status_code=204)
 def change_frames(
-    volume_id: PathId, change: api.FrameChange, using: Using, caller: Annotator
+    volume_id: PathId,
+    change: api.FrameChange,
+    using: Using,
+    caller: Annotator,
+    allow_loss: AllowUncounted = None,
 ) -> None:
     with using.db.writing() as session:
         if change.fully_searched:
             require_person(session, caller, "say that a frame is fully searched")
         if change.scale_confirmed:
             require_person(session, caller, "confirm an unusual scale")
-        frames.change_frames(session, get(session, caller, t.Volume, volume_id), change)
+        volume = get(session, caller, t.Volume, volume_id)
+        with limiting_loss(session, volume, allow_loss):
+            frames.change_frames(session, volume, change)
 
 
 @router.get("/images/{image_id}/frame")

@@ -30,10 +30,12 @@ from benthoscope_gateway.routes.dependencies import (
     Running,
     Using,
 )
+from benthoscope_gateway.routes.frames import AllowUncounted
 from benthoscope_gateway.routes.long_requests import LONG
 from benthoscope_gateway.usecases import annotations, deletion, sources, volumes
 from benthoscope_gateway.usecases.access import get, visible
 from benthoscope_gateway.usecases.intake import Intake
+from benthoscope_gateway.usecases.measuring.losses import limiting_loss
 from benthoscope_gateway.usecases.paging import page_by_id
 from benthoscope_gateway.usecases.zones import add_zone
 
@@ -150,12 +152,18 @@ def list_zones(volume_id: PathId, using: Using, caller: Viewer, paging: Paged) -
 
 
 @router.post("/volumes/{volume_id}/zones", status_code=201)
-def create_zone(volume_id: PathId, new: NewZone, using: Using, caller: Annotator) -> Zone:
+def create_zone(
+    volume_id: PathId,
+    new: NewZone,
+    using: Using,
+    caller: Annotator,
+    allow_loss: AllowUncounted = None,
+) -> Zone:
     """Nobody is asked about regions that are centred in a zone. Annotations there are kept."""
     with using.db.writing() as session:
-        return Zone.model_validate(
-            add_zone(session, get(session, caller, t.Volume, volume_id), new)
-        )
+        volume = get(session, caller, t.Volume, volume_id)
+        with limiting_loss(session, volume, allow_loss):
+            return Zone.model_validate(add_zone(session, volume, new))
 
 
 @router.delete("/zones/{zone_id}", status_code=204)

@@ -165,6 +165,7 @@ class ScaleChecks(Record):
     cameras: list[Camera] = Field(description="Those with dots, and the largest of the others.")
     held: list[HeldScale] = Field(description=f"The first {MAX_BATCH:,}, the most unusual first.")
     held_count: int
+    unmeasured: int = Field(description="The usable frames that measuring has not read yet.")
     unclear_footprints: int = Field(description="The frames that wait for the rule on footprints.")
 
 

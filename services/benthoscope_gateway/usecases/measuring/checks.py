@@ -33,6 +33,7 @@ def scale_checks(session: Session, volume: t.Volume) -> api.ScaleChecks:
         cameras=[_camera(*camera, frames) for camera in with_dots + others[:_MOST_WITHOUT_DOTS]],
         held=held[:MAX_BATCH],
         held_count=len(held),
+        unmeasured=sum(image.seabed_share is None for image in usable),
         unclear_footprints=holds.count(ScaleHold.UNCLEAR_FOOTPRINT),
     )
 

@@ -76,7 +76,9 @@ def rule_on_overlap(session: Session, image: t.Image, other: t.Image, is_distinc
         insert_missing(session, ruling, [{"image_id": image.id, "earlier_id": other.id}])
 
 
-def overlap_page(session: Session, volume: t.Volume, paging: Paging) -> Page[OverlapPair]:
+def overlap_page(
+    session: Session, volume: t.Volume, paging: Paging, image_id: int | None
+) -> Page[OverlapPair]:
     """The pairs that keep a frame from counting, and the overruled ones, along the track."""
     track, distinct = track_of(session, volume.id), distinct_frames(session, volume.id)
     overlaps = overlaps_along(track, overlap_links(session, volume), distinct)
@@ -84,6 +86,8 @@ def overlap_page(session: Session, volume: t.Volume, paging: Paging) -> Page[Ove
     # Each pair is keyed by the positions of its later and its earlier frame, counted from 1.
     motions: dict[tuple[int, int], Motion | None] = {}
     for index, (place, shared) in enumerate(zip(track, overlaps, strict=True)):
+        if image_id not in (None, place.image.id):
+            continue
         for other_id in distinct.get(place.image.id, ()):
             if position[other_id] < index:
                 motions[index + 1, position[other_id] + 1] = None

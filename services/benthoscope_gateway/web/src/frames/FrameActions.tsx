@@ -17,7 +17,8 @@ type Props = { volumeId: number; selected: Set<number>; setSelected: (ids: Set<n
 /** Ways to select frames across all pages, and what can be done with them. */
 export function FrameActions({ volumeId, selected, setSelected }: Props) {
   const clear = () => setSelected(new Set());
-  const apply = (change: FrameChange) => changeFrames(volumeId, [...selected], change).then(clear);
+  const apply = (change: FrameChange) =>
+    changeFrames(volumeId, [...selected], change, true).then(clear);
   const change = useMutation({ mutationFn: apply });
   const selectAll = useMutation({
     mutationFn: () => allCounts(volumeId),

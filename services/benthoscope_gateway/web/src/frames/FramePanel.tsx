@@ -1,12 +1,12 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
+import { Link, useNavigate } from "react-router";
 import type { Schemas } from "../api/client";
 import { can } from "../api/session";
 import { usePlace } from "../pages/place";
-import { figure } from "../ui/format";
+import { figure, percent } from "../ui/format";
 import { keepFocus, type Shortcut, ShortcutButton } from "../ui/keys";
-import { changeFrames, type FrameChange, opticsQuery } from "./queries";
-import { SOURCES, scaleText } from "./scale";
+import { changeFrames, drawDots, type FrameChange, opticsQuery, refreshFrames } from "./queries";
+import { HOLDS, SOURCES, scaleText } from "./scale";
 import type { Measures } from "./useMeasures";
 
 const FLAGS = [
@@ -18,11 +18,17 @@ type Props = { frame: Schemas["Frame"]; measures: Measures; placing: Shortcut };
 
 /** The image as a sample of the seabed: its scale, and whether it is counted. */
 export function FramePanel({ frame, measures, placing }: Props) {
-  const { volumeId, path } = usePlace();
-  const { metres_per_px, scale_source, area_m2, laser_dots, are_dots_drawn } = frame;
+  const { volumeId } = usePlace();
+  const navigate = useNavigate();
+  const volumePath = `/volumes/${volumeId}`;
+  const { scale_hold, laser_dots, are_dots_drawn } = frame;
   const { data: optics } = useQuery(opticsQuery(volumeId));
   const change = useMutation({
-    mutationFn: (wanted: FrameChange) => changeFrames(volumeId, [frame.id], wanted),
+    mutationFn: (wanted: FrameChange) => changeFrames(volumeId, [frame.id], wanted, true),
+  });
+  const follow = useMutation({
+    mutationFn: () => drawDots(frame.id, laser_dots, true).then(refreshFrames),
+    onSuccess: () => navigate(`${volumePath}/scale`),
   });
   const button = (text: string, onClick: () => void) =>
     can("annotator") && (
@@ -35,19 +41,21 @@ export function FramePanel({ frame, measures, placing }: Props) {
     <section className="shortcuts frame" aria-label="Scale and area">
       <h2>Scale and area</h2>
       <output>
-        {metres_per_px && scale_source
-          ? `${scaleText(metres_per_px)}, ${figure(area_m2 ?? 0)} m², from ${SOURCES[scale_source]}`
-          : "No scale"}
+        {scaleAndArea(frame)}
         {are_dots_drawn && !laser_dots && ". Marked as having no dots"}
       </output>
+      {scale_hold && <Link to={`${volumePath}/scale`}>Check the scale</Link>}
       {laser_dots && optics && !optics.laser_spacing_m && (
-        <Link to={`/volumes/${volumeId}/numbers`}>Give the lasers’ spacing</Link>
+        <Link to={`${volumePath}/numbers`}>Give the lasers’ spacing</Link>
       )}
-      {frame.overlaps_id && (
-        <Link to={`${path}/images/${frame.overlaps_id}`}>Not counted: it overlaps another</Link>
+      {frame.overlaps_id && !frame.unusable && (
+        <Link to={`${volumePath}/overlaps?image=${frame.id}`}>
+          Not counted: it overlaps another
+        </Link>
       )}
       <ShortcutButton shortcut={placing} />
       {laser_dots && button("No dots here", () => measures.placeDots(null))}
+      {are_dots_drawn && laser_dots && button("Let the others follow", () => follow.mutate())}
       {are_dots_drawn && button("Back to automatic", measures.findDots)}
       {FLAGS.map(([flag, text]) => (
         <button
@@ -65,4 +73,14 @@ export function FramePanel({ frame, measures, placing }: Props) {
       ))}
     </section>
   );
+}
+
+function scaleAndArea(frame: Schemas["Frame"]): string {
+  const { metres_per_px, scale_source, scale_hold, area_m2, seabed_share } = frame;
+  if (scale_hold) return `Its scale is held back, as ${HOLDS[scale_hold]}`;
+  if (!metres_per_px || !scale_source) return "No scale";
+  const [scale, source] = [scaleText(metres_per_px), `from ${SOURCES[scale_source]}`];
+  if (seabed_share === null) return `${scale}, ${source}. Its area is known once it is measured`;
+  const surround = seabed_share < 0.995 ? `. Surround takes up ${percent(1 - seabed_share)}` : "";
+  return `${scale}, ${figure(area_m2 ?? 0)} m², ${source}${surround}`;
 }

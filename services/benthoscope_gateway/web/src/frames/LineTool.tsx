@@ -4,6 +4,9 @@ import type { Frame } from "../verdicts/editor";
 import { followDrag, pointOf } from "../viewer/Rings";
 import type { Point } from "../viewer/Viewport";
 
+// On the screen. A hand that moves less while it clicks has slipped, and has drawn no line.
+const SLIP_PX = 12;
+
 type Props = { frame: Frame; onDraw: (line: number[]) => void };
 
 /** Takes a line as a drag, or as two clicks, between which she can zoom. */
@@ -11,10 +14,11 @@ export function LineTool({ frame: { image_width: width, image_height: height }, 
   const [draft, setDraft] = useState<{ from: Point; to: Point }>();
   const inside = ({ x, y }: Point) => [tenths(clamp(x, 0, width)), tenths(clamp(y, 0, height))];
 
-  function press(event: PointerEvent<SVGElement>) {
+  function press(event: PointerEvent<SVGRectElement>) {
     if (event.shiftKey || event.button) return;
     const here = pointOf(event);
     const from = draft?.from ?? here;
+    const zoom = event.currentTarget.getScreenCTM()?.a ?? 1;
     let end = here;
     setDraft({ from, to: here });
     followDrag(
@@ -23,7 +27,8 @@ export function LineTool({ frame: { image_width: width, image_height: height }, 
         end = to;
       },
       () => {
-        if (end.x !== from.x || end.y !== from.y) onDraw([...inside(from), ...inside(end)]);
+        const length = zoom * Math.hypot(end.x - from.x, end.y - from.y);
+        if (length > SLIP_PX) onDraw([...inside(from), ...inside(end)]);
       },
     );
   }

@@ -1,6 +1,7 @@
 import { keepPreviousData, queryOptions } from "@tanstack/react-query";
 import { api, body, everyItem, type Schemas } from "../api/client";
 import { COUNTS, queryClient } from "../api/queries";
+import { confirmingLoss } from "../ui/confirming";
 import { saved } from "../verdicts/outbox";
 
 export type FrameCounts = Schemas["FrameCounts"];
@@ -9,6 +10,7 @@ export type FrameChange = Omit<Schemas["FrameChange"], "image_ids">;
 const FRAMES = "frames";
 const MAX_BATCH = 1000;
 export const FRAMES_A_PAGE = 100;
+const PAIRS_A_PAGE = 10;
 
 type Paging = { limit: number; cursor?: string; level?: string | null };
 
@@ -48,6 +50,32 @@ export const opticsQuery = (volume_id: number) =>
       body(api.GET("/api/v1/volumes/{volume_id}/optics", { params: { path: { volume_id } } })),
   });
 
+export const rulesQuery = (volume_id: number) =>
+  queryOptions({
+    queryKey: [FRAMES, "rules", volume_id],
+    queryFn: () =>
+      body(api.GET("/api/v1/volumes/{volume_id}/frame-rules", { params: { path: { volume_id } } })),
+  });
+
+export const scaleChecksQuery = ({ id, task }: Schemas["Volume"]) =>
+  queryOptions({
+    queryKey: [FRAMES, "scale", id, task?.id, task?.state],
+    queryFn: () =>
+      body(api.GET("/api/v1/volumes/{volume_id}/scale", { params: { path: { volume_id: id } } })),
+  });
+
+export const overlapsQuery = (volume_id: number, image_id?: number, cursor?: string) =>
+  queryOptions({
+    queryKey: [FRAMES, "overlaps", volume_id, image_id, cursor],
+    queryFn: () =>
+      body(
+        api.GET("/api/v1/volumes/{volume_id}/overlaps", {
+          params: { path: { volume_id }, query: { limit: PAIRS_A_PAGE, image_id, cursor } },
+        }),
+      ),
+    placeholderData: keepPreviousData,
+  });
+
 /** After a change to scale, lengths or what is counted. It resolves once the pages show it. */
 export async function refreshFrames(): Promise<void> {
   await Promise.all(
@@ -59,17 +87,45 @@ export async function refreshFrames(): Promise<void> {
   );
 }
 
-export async function changeFrames(volume_id: number, ids: number[], change: FrameChange) {
+/** With `asks`, she is told how many annotations an exclusion takes out of the counts. */
+export async function changeFrames(
+  volume_id: number,
+  ids: number[],
+  change: FrameChange,
+  asks = false,
+) {
   try {
     for (let start = 0; start < ids.length; start += MAX_BATCH) {
-      await body(
-        api.POST("/api/v1/volumes/{volume_id}/frames", {
-          params: { path: { volume_id } },
-          body: { ...change, image_ids: ids.slice(start, start + MAX_BATCH) },
-        }),
+      await confirmingLoss((query) =>
+        body(
+          api.POST("/api/v1/volumes/{volume_id}/frames", {
+            params: { path: { volume_id }, query: asks && change.unusable ? query : {} },
+            body: { ...change, image_ids: ids.slice(start, start + MAX_BATCH) },
+          }),
+        ),
       );
     }
   } finally {
     await refreshFrames();
   }
 }
+
+export async function changeRules(volume_id: number, rules: Partial<Schemas["FrameRules"]>) {
+  await confirmingLoss((query) =>
+    body(
+      api.PUT("/api/v1/volumes/{volume_id}/frame-rules", {
+        params: { path: { volume_id }, query },
+        body: rules as Schemas["FrameRules"],
+      }),
+    ),
+  );
+  await refreshFrames();
+}
+
+export const drawDots = (image_id: number, dots: number[] | null, others_follow = false) =>
+  body(
+    api.PUT("/api/v1/images/{image_id}/lasers", {
+      params: { path: { image_id } },
+      body: { dots, others_follow },
+    }),
+  );

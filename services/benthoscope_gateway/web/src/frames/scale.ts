@@ -8,6 +8,14 @@ export const SOURCES: Record<Schemas["ScaleSource"], string> = {
   height: "height",
 };
 
+/** Each can follow "held back, as". */
+export const HOLDS: Record<Schemas["ScaleHold"], string> = {
+  unconfirmed_dots: "the laser dots are not confirmed",
+  unusual: "it is far from the usual scale",
+  height_disagrees: "heights disagree with the other scales",
+  unclear_footprint: "the footprint may include surround",
+};
+
 export const scaleText = (metresPerPx: number) => `${figure(1000 * metresPerPx)} mm/px`;
 
 export function lengthText({ line, metres }: Schemas["Length"]): string {

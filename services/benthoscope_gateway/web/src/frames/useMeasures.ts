@@ -6,7 +6,7 @@ import { queryClient } from "../api/queries";
 import { saved } from "../verdicts/outbox";
 import { type Ref, type Region, regionOf } from "../verdicts/regions";
 import { imageRegionsQuery } from "../viewer/useImageRegions";
-import { frameQuery, lengthsQuery, refreshFrames } from "./queries";
+import { drawDots, frameQuery, lengthsQuery, refreshFrames } from "./queries";
 
 export type Measures = ReturnType<typeof useMeasures>;
 
@@ -31,8 +31,7 @@ export function useMeasures(image_id: number, regions: Region[]) {
   return {
     frame,
     lengths: lengths.filter(({ region_id }) => accepted.has(region_id)),
-    placeDots: (dots: number[] | null) =>
-      change(() => body(api.PUT("/api/v1/images/{image_id}/lasers", { params, body: { dots } }))),
+    placeDots: (dots: number[] | null) => change(() => drawDots(image_id, dots)),
     findDots: () => change(() => body(api.DELETE("/api/v1/images/{image_id}/lasers", { params }))),
     drawLength: (ref: Ref, line: number[]) =>
       change(async () =>

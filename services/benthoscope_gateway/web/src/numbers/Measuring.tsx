@@ -3,13 +3,15 @@ import { useEffect, useRef } from "react";
 import { api, body, type Schemas } from "../api/client";
 import { isActive, queryClient, volumeQuery } from "../api/queries";
 import { can } from "../api/session";
+import { Guesses } from "../frames/Guesses";
 import { TaskProgress } from "../pages/TaskProgress";
 import { counted } from "../ui/format";
 
 type Props = { volume: Schemas["Volume"]; unmeasured: number; isCurrent: boolean };
 
-/** Starts the search for overlap and laser dots when it is due, and follows it. */
-export function Measuring({ volume: { id, task }, unmeasured, isCurrent }: Props) {
+/** Starts the search for overlap, laser dots and surround when it is due, and follows it. */
+export function Measuring({ volume, unmeasured, isCurrent }: Props) {
+  const { id, task } = volume;
   const { mutate: start, isPending } = useMutation({
     mutationFn: () =>
       body(
@@ -43,7 +45,8 @@ export function Measuring({ volume: { id, task }, unmeasured, isCurrent }: Props
       {unmeasured > 0 && (
         <div className="card row">
           <p className="spacer">
-            Totals and densities wait for {counted(unmeasured, "frame")} to be checked for overlap.
+            Totals and densities wait for {counted(unmeasured, "frame")} to be checked for overlap,
+            laser dots and surround.
             {!isDue && " An annotator can start that."}
           </p>
           {isDue && (
@@ -59,6 +62,7 @@ export function Measuring({ volume: { id, task }, unmeasured, isCurrent }: Props
             {note}.
           </p>
         ))}
+      <Guesses volume={volume} />
     </>
   );
 }

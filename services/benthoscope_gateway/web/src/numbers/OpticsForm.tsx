@@ -5,7 +5,7 @@ import { opticsQuery, refreshFrames } from "../frames/queries";
 import { type Fields, Form } from "../ui/Form";
 import { counted, number } from "../ui/format";
 
-type Props = { volumeId: number; frames: Schemas["FrameTally"] };
+type Props = { volumeId: number; frames?: Schemas["FrameTally"] };
 
 export function OpticsForm({ volumeId, frames }: Props) {
   const { data: optics } = useQuery(opticsQuery(volumeId));
@@ -29,8 +29,9 @@ export function OpticsForm({ volumeId, frames }: Props) {
     <section className="card stack">
       <h2>Scale</h2>
       <p className="muted">
-        Known for {number(frames.scaled)} of {counted(frames.counted, "counted frame")}. It comes
-        from a footprint in the metadata, from laser dots and the spacing of the farthest two, or
+        {frames &&
+          `It is known for ${number(frames.scaled)} of ${counted(frames.counted, "counted frame")}. `}
+        It comes from a footprint in the metadata, from a pair of laser dots and their spacing, or
         from the height and the field of view across the image, in water.
       </p>
       <Form send={save} done="Saved">

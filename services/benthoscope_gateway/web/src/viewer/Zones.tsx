@@ -3,7 +3,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body, type Schemas } from "../api/client";
-import { COUNTS, queryClient, zonesQuery } from "../api/queries";
+import { queryClient, zonesQuery } from "../api/queries";
+import { refreshFrames } from "../frames/queries";
+import { confirmingLoss } from "../ui/confirming";
 import { percent } from "../ui/format";
 import type { Frame } from "../verdicts/editor";
 import { followDrag } from "./Rings";
@@ -14,7 +16,9 @@ const EDGES = ["left", "top", "right", "bottom"] as const;
 export function useZones(volumeId: number) {
   const { data: zones = [] } = useQuery(zonesQuery(volumeId));
   async function onSuccess() {
-    for (const key of ["zones", "regions", COUNTS]) {
+    // A zone is taken off every frame's area.
+    void refreshFrames();
+    for (const key of ["zones", "regions"]) {
       // A first fetch that is under way would not be repeated, and may be from before the change.
       await queryClient.cancelQueries({ queryKey: [key] });
       void queryClient.invalidateQueries({ queryKey: [key] });
@@ -22,11 +26,13 @@ export function useZones(volumeId: number) {
   }
   const add = useMutation({
     mutationFn: (zone: Box) =>
-      body(
-        api.POST("/api/v1/volumes/{volume_id}/zones", {
-          params: { path: { volume_id: volumeId } },
-          body: zone,
-        }),
+      confirmingLoss((query) =>
+        body(
+          api.POST("/api/v1/volumes/{volume_id}/zones", {
+            params: { path: { volume_id: volumeId }, query },
+            body: zone,
+          }),
+        ),
       ),
     onSuccess,
   });

@@ -1,0 +1,58 @@
+import { useQueries } from "@tanstack/react-query";
+import { zoomIdentity } from "d3-zoom";
+import type { ReactNode } from "react";
+import type { Schemas } from "../api/client";
+import { tileQuery } from "../api/pictures";
+import type { Frame } from "../verdicts/editor";
+import { tilesInView } from "../viewer/tiles";
+
+type Image = Pick<Schemas["Image"], "id" | "filename" | "width" | "height">;
+export type Box = { x: number; y: number; width: number; height: number };
+
+// About the widest that such a picture is shown. It decides how sharp the tiles are.
+const SHOWN_PX = 640;
+
+export function frameOf({ id, filename, width, height }: Image): Frame {
+  return { image_id: id, filename, image_width: width, image_height: height };
+}
+
+type Props = { image: Image; box?: Box; label?: string; children?: ReactNode };
+
+/** An image, or a box in it, that does not pan or zoom. Children are drawn in the image's pixels. */
+export function FramePicture({ image, box = { ...image, x: 0, y: 0 }, label, children }: Props) {
+  const zoom = SHOWN_PX / Math.max(box.width, box.height);
+  const view = zoomIdentity.scale(zoom).translate(-box.x, -box.y);
+  const size = { width: zoom * box.width, height: zoom * box.height };
+  const tiles = tilesInView(frameOf(image), view, size);
+  const pictures = useQueries({ queries: tiles.map(({ place }) => tileQuery(place, false)) });
+  const error = pictures[0]?.error;
+  if (error) return <p className="frame-picture warning">{error.message}</p>;
+  return (
+    <svg
+      className="frame-picture"
+      role="img"
+      aria-label={label ?? image.filename}
+      viewBox={`${box.x} ${box.y} ${box.width} ${box.height}`}
+    >
+      {/* An inner svg clips what is drawn to the box. */}
+      <svg {...{ x: box.x, y: box.y, width: box.width, height: box.height }} role="presentation">
+        <g transform={`translate(${-box.x} ${-box.y})`}>
+          {tiles.map(({ place, x, y }, index) => {
+            const picture = pictures[index]?.data;
+            const scale = 2 ** place.level;
+            return (
+              picture && (
+                <image
+                  key={picture.src}
+                  href={picture.src}
+                  {...{ x, y, width: picture.width * scale, height: picture.height * scale }}
+                />
+              )
+            );
+          })}
+          {children}
+        </g>
+      </svg>
+    </svg>
+  );
+}
