@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from benthoscope.api.accounts import NewMember, UserChange
 from benthoscope.api.client import Client
 from benthoscope.errors import UnauthorizedError
+from support.accounts import Person
 from support.browsing import PASSWORD, middle, unique
 from support.surveys import ingested, proposals, proposed, statuses
 
@@ -177,6 +178,9 @@ def test_an_operator_adds_a_user_and_manages_members(app, team, small_survey):
     expect(page.get_by_label(f"Role of {name}")).to_have_value("annotator")
     with page.expect_response("**/members"):
         page.get_by_label(f"Role of {name}").select_option("viewer")
+    page.get_by_label("User name of a new member").fill(name)
+    app.press("Enter")
+    expect(page.get_by_text("is a member already, and keeps the role viewer")).to_be_visible()
     assert team.roles()[name] == "viewer"
     row(page, name).get_by_role("button", name="Remove").click()
     app.click("Remove the member")
@@ -186,6 +190,17 @@ def test_an_operator_adds_a_user_and_manages_members(app, team, small_survey):
     app.click("Leave")
     app.click("Leave the project")
     expect(page.get_by_role("dialog")).to_contain_text("A project needs an admin")
+
+
+def test_an_operator_is_told_that_a_new_password_revokes_tokens(app, team):
+    person = Person(team.client, team.project.id, "viewer")
+    person.token()
+    page = app.open("/users")
+    row(page, person.name).get_by_role("button", name="Set a password").click()
+    expect(page.get_by_role("dialog")).to_contain_text(f"API tokens of {person.name} are revoked")
+    page.get_by_label("New password").fill(PASSWORD)
+    app.click("Set it")
+    expect(row(page, person.name)).to_contain_text("Revoked 1 API token: tests")
 
 
 def test_an_admin_deletes_a_volume_after_a_warning(app, team, small_survey):

@@ -17,8 +17,8 @@ def http_client(url, **headers):
 class Person:
     """A new user, signed in as a browser would be."""
 
-    def __init__(self, operator, project_id=None, role=None, **more):
-        self.url, self.name = operator.url, f"user {uuid.uuid4().hex[:8]}"
+    def __init__(self, operator, project_id=None, role=None, name=None, **more):
+        self.url, self.name = operator.url, name or f"user {uuid.uuid4().hex[:8]}"
         self.id = operator.create_user(NewUser(name=self.name, password=PASSWORD, **more)).id
         if role:
             operator.set_member(project_id, NewMember(name=self.name, role=role))

@@ -231,3 +231,26 @@ def test_an_operator_sets_a_team_up_from_the_command_line(server, client):
     fields = {"name": "diver", "password": PASSWORD}
     assert http_client(server.url).post("/sessions", json=fields).status_code == 201
     assert command("volume", "list", project=project_id) == ""
+
+
+def test_adding_a_member_again_is_refused_and_the_command_names_a_changed_role(server, client):
+    project = client.create_project("Roles")
+    name = Person(client, project.id, "admin").name
+    with pytest.raises(ConflictError, match="a member already, and keeps the role admin"):
+        client.add_member(project.id, NewMember(name=name.upper(), role="viewer"))
+    said = succeed("project", "member", project.id, name, "viewer", "--data", server.data).stderr
+    assert f"Changed the role of {name} from admin to viewer" in said
+    client.remove_member(project.id, list(client.members(project.id))[-1].id)
+    assert client.add_member(project.id, NewMember(name=name, role="annotator")).role == "annotator"
+
+
+def test_setting_a_password_says_before_and_after_that_tokens_are_revoked(server, client):
+    person = founder(client)
+    program = person.client()
+    command = "user", "set", person.name, "--password", "--data", server.data
+    before, after = succeed(*command, typed=f"{PASSWORD}\n").stderr.splitlines()
+    assert before.startswith(f"A new password revokes all API tokens of {person.name}")
+    assert after == f"Revoked 1 API token of {person.name}: tests"
+    with pytest.raises(UnauthorizedError):
+        list(program.volumes())
+    assert client.change_user(person.id, UserChange(password=PASSWORD)).revoked_tokens == []

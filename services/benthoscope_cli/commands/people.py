@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from benthoscope.api.accounts import NewMember, NewUser, ProjectChange, UserChange
+from benthoscope.taxonomy import listed
+from benthoscope.wording import counted
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.gateways import find, kept_work
 from benthoscope_cli.outputs import print_row
@@ -58,11 +60,17 @@ def change_user(
     server: o.Gateway = None,
 ) -> None:
     """Reset a password, or change what a user may do. A reset, or disabling, revokes her tokens."""
+    if password:
+        say(f"A new password revokes all API tokens of {name}, unless that is your own account")
     change = UserChange(
         password=_new_password() if password else None, is_operator=operator, is_disabled=disabled
     )
     with kept_work(server, data) as client:
-        client.change_user(find("user", client.users(), name).id, change)
+        user = client.change_user(find("user", client.users(), name).id, change)
+    if tokens := user.revoked_tokens:
+        say(f"Revoked {counted(len(tokens), 'API token')} of {user.name}: {listed(tokens)}")
+    elif password or disabled:
+        say("No API token was revoked")
 
 
 @projects.command("add")
@@ -102,7 +110,10 @@ def member(
         else:
             limit = {} if level is None else {"level": level or None}
             new = NewMember.model_validate({"name": user, "role": role, **limit})
-            client.set_member(project_id, new)
+            roles = {each.id: each.role for each in client.members(project_id)}
+            now = client.set_member(project_id, new)
+            if (before := roles.get(now.id, now.role)) != now.role:
+                say(f"Changed the role of {now.name} from {before} to {now.role}")
 
 
 @projects.command()

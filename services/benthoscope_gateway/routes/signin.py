@@ -89,7 +89,7 @@ def sign_in(
 async def change_password(
     change: api.PasswordChange, request: Request, using: Using, identity: InPerson
 ) -> None:
-    """Your other sessions end."""
+    """Your other sessions end. Your API tokens stay valid."""
 
     def work() -> None:
         with using.db.reading() as session:

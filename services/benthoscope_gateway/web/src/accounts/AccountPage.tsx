@@ -44,7 +44,7 @@ function Password() {
         <Form
           className="row fields"
           send={changePassword}
-          done="Changed. Your other browsers are signed out"
+          done="Changed. Your other browsers are signed out. Your API tokens stay valid"
         >
           <label className="spacer">
             Current password

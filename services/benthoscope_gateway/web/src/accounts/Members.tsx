@@ -28,6 +28,12 @@ export function Members({ project, manages }: { project: Schemas["Project"]; man
     );
     await refreshAccounts();
   }
+  async function addMember(member: Schemas["NewMember"]) {
+    await body(
+      api.POST("/api/v1/projects/{project_id}/members", { params: { path }, body: member }),
+    );
+    await refreshAccounts();
+  }
   async function remove(user_id: number) {
     const params = { path: { ...path, user_id } };
     await body(api.DELETE("/api/v1/projects/{project_id}/members/{user_id}", { params }));
@@ -96,7 +102,7 @@ export function Members({ project, manages }: { project: Schemas["Project"]; man
       {manages && (
         <Form
           className="row fields"
-          send={(field) => setMember({ name: field("name"), role: field("role") as Role })}
+          send={(field) => addMember({ name: field("name"), role: field("role") as Role })}
         >
           <NameField label="User name of a new member" />
           <select name="role" aria-label="Role of the new member" defaultValue="annotator">

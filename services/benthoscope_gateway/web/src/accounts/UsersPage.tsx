@@ -1,9 +1,11 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
 import { api, body, type Schemas } from "../api/client";
 import { session } from "../api/session";
 import { TopBar } from "../pages/TopBar";
 import { DialogButton } from "../ui/DialogButton";
 import { type Fields, Form } from "../ui/Form";
+import { counted } from "../ui/format";
 import { Pending, Placeholder } from "../ui/states";
 import { NameField, NewPasswordField } from "./fields";
 import { refreshAccounts, usersQuery } from "./queries";
@@ -54,11 +56,21 @@ function Users() {
   );
 }
 
+function outcomeOf(change: Schemas["UserChange"], user: Schemas["ChangedUser"]): string {
+  const tokens = user.revoked_tokens;
+  const revoked = tokens.length
+    ? `Revoked ${counted(tokens.length, "API token")}: ${tokens.join(", ")}`
+    : "No API token was revoked";
+  return change.password ? `The password is set. ${revoked}` : revoked;
+}
+
 function UserRow({ user }: { user: Schemas["User"] }) {
   const { id, name, is_disabled } = user;
+  const [done, setDone] = useState<string>();
   async function changeUser(change: Schemas["UserChange"]) {
     const params = { path: { user_id: id } };
-    await body(api.PATCH("/api/v1/users/{user_id}", { params, body: change }));
+    const changed = await body(api.PATCH("/api/v1/users/{user_id}", { params, body: change }));
+    setDone(change.password || change.is_disabled ? outcomeOf(change, changed) : undefined);
     await refreshAccounts();
   }
   const { mutate, isPending, variables } = useMutation({ mutationFn: changeUser });
@@ -69,6 +81,7 @@ function UserRow({ user }: { user: Schemas["User"] }) {
         {name} {id === session().agent.id && <span className="muted">(you)</span>}{" "}
         {is_disabled && <span className="warning">disabled</span>}
       </span>
+      {done && <output className="muted">✓ {done}</output>}
       <label>
         <input
           type="checkbox"
@@ -83,7 +96,12 @@ function UserRow({ user }: { user: Schemas["User"] }) {
         action="Set it"
         send={(field) => changeUser({ password: field("password") })}
       >
-        <p>Other browsers that signed in with the old one are signed out.</p>
+        <p>
+          Other browsers that signed in with the old one are signed out.{" "}
+          {id === session().agent.id
+            ? "Your own API tokens stay valid."
+            : `All API tokens of ${name} are revoked, so programs that use them stop working.`}
+        </p>
         <div className="fields">
           <NewPasswordField label="New password" />
         </div>
