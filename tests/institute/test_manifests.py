@@ -78,3 +78,15 @@ def test_the_chart_exposes_only_the_gateway_and_gives_gpus_to_what_computes():
         "training": f"benthoscope:{version('benthoscope')}-gpu",
         **dict.fromkeys(("novelty", "detection"), "tensorflow/serving:2.20.0-gpu"),
     }
+
+
+@pytest.mark.parametrize(
+    ("settings", "trusted"), [({}, "[]"), ({"TRUSTED_PROXIES": ["10.1.2.0/24"]}, '["10.1.2.0/24"]')]
+)
+def test_the_chart_trusts_only_the_proxies_that_it_is_told(settings, trusted):
+    (gateway,) = (
+        each["spec"]["template"]["spec"]["containers"][0]
+        for each in render_chart(EVERYTHING | {"settings": settings})
+        if (each["kind"], each["metadata"]["name"]) == ("Deployment", "benthoscope-gateway")
+    )
+    assert {"name": "BENTHOSCOPE_TRUSTED_PROXIES", "value": trusted} in gateway["env"]

@@ -30,9 +30,10 @@ grpcTlsSecret: ""
 settings:
   TASKS_PER_USER: 2
   PATIENCE_S: 600
-  # Where the ingress controller's requests come from. If it appends to X-Forwarded-For, where
-  # ingress-nginx replaces it, narrow this to the pods' network.
-  TRUSTED_PROXIES: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16]
+  # The addresses or networks of the ingress controller's pods, such as [10.244.7.0/24]. Only their
+  # X-Forwarded-For is believed. Until you name them, the limits on wrong passwords take all users
+  # for one address. Name no network that users or other workloads connect from.
+  TRUSTED_PROXIES: []
 
 serving:
   image: tensorflow/serving:2.20.0

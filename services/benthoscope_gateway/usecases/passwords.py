@@ -2,8 +2,10 @@
 
 import hashlib
 import unicodedata
+from contextlib import suppress
 from datetime import timedelta
 from functools import cache
+from ipaddress import ip_network
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
@@ -20,6 +22,7 @@ from benthoscope_gateway.db.locks import take_turns
 _WINDOW = timedelta(minutes=10)
 # Failures within the window. One address alone cannot lock a user out of the others.
 _LIMITS = {("name", "address"): 10, ("name",): 50, ("address",): 100}
+_MOST_THROUGH_A_PROXY = 5000
 _hasher = PasswordHasher()
 
 
@@ -56,14 +59,30 @@ def _count_attempt(session: Session, attempt: dict[str, str]) -> None:
     recent = select(func.count(), func.min(t.SignInAttempt.created_at)).where(
         t.SignInAttempt.created_at >= now() - _WINDOW
     )
+    failures = {
+        columns: session.execute(
+            recent.filter_by(**{name: attempt[name] for name in columns})
+        ).one()
+        for columns in _LIMITS
+    }
     for columns, limit in _LIMITS.items():
-        same = (getattr(t.SignInAttempt, column) == attempt[column] for column in columns)
-        count, first = session.execute(recent.where(*same)).one()
+        count, first = failures[columns]
+        # Others' wrong passwords must not lock out all who share a proxy. Each keeps one attempt.
+        is_her_first = failures["name", "address"][0] == 0
+        if columns == ("address",) and is_her_first and _may_be_a_proxy(attempt["address"]):
+            limit = _MOST_THROUGH_A_PROXY
         if count >= limit:
             wait_s = int((first + _WINDOW - now()).total_seconds()) + 1
             message = f"Too many wrong passwords. Try again in {wait_s // 60 + 1} min"
             raise TooManyRequestsError(message, wait_s)
     session.add(t.SignInAttempt(**attempt))
+
+
+def _may_be_a_proxy(address: str) -> bool:
+    """One that the server was not told to trust stands for all of its users."""
+    with suppress(ValueError):
+        return ip_network(address).is_private
+    return False
 
 
 def _bytes(password: str) -> bytes:
