@@ -105,7 +105,7 @@ def test_an_animal_that_is_a_point_or_is_redrawn_there_stays_one(client, biigle,
             )
         ]
     )
-    assert "1 annotations sent" in pushed(client, volume, request).notes[0]
+    assert "1 annotation sent" in pushed(client, volume, request).notes[0]
     biigle.annotations.pop()
     biigle.draw(71, "Rectangle", [23, 3, 37, 3, 37, 17, 23, 17], 2)
     pulled(client, biigle.connection())
@@ -158,7 +158,7 @@ def test_later_changes_on_either_side_are_not_doubled_or_undone(client, biigle, 
             ),
         ]
     )
-    assert "1 annotations that were there once" in pushed(client, volume, request).notes[1]
+    assert "1 annotation that had been sent" in pushed(client, volume, request).notes[1]
     assert [[each["label_id"] for each in a["labels"]] for a in biigle.annotations] == [[2], [2, 3]]
     assert pulled(client, biigle.connection()).id == volume.id
     assert [a.x for a in client.annotations(volume.id)] == [200, 30, 50]
@@ -179,7 +179,7 @@ def test_a_push_asks_for_labels_and_keeps_machines_out(
     command = "push", "biigle", volume.id, "--to", 12, "--url", biigle.url, "--data", server.data
     declined = run(*command, typed="holo\nholothuroidea\nn\n")
     assert "3 Fauna > Holothuroidea" in declined.stderr
-    assert "Left out 1 annotations that no person has accepted" in declined.stderr
+    assert "Left out 1 annotation that no person has accepted" in declined.stderr
     assert (declined.returncode, biigle.annotations) == (1, [])
     assert run(*command, typed="3\ny\n").returncode == 0
     assert [a["labels"][0]["label_id"] for a in biigle.annotations] == [3, 3]

@@ -136,9 +136,9 @@ class Biigle:
         attributes = record.attrs if isinstance(record.attrs, Attributes) else Attributes()
         facts = ImageFacts()
         with suppress(ValidationError):
-            facts = attributes.facts(
-                taken_at=record.taken_at, latitude=record.lat, longitude=record.lng
-            )
+            # BIIGLE keeps no zone, and puts a Z after whatever the camera's clock showed.
+            taken_at = record.taken_at and record.taken_at.replace(tzinfo=None)
+            facts = attributes.facts(taken_at=taken_at, latitude=record.lat, longitude=record.lng)
         facts.url = original if is_url(original) else None
         return facts
 

@@ -32,7 +32,7 @@ def withdraw_echoes(session: Session, given: Iterable[t.Verdict]) -> None:
                     region_id=region_id,
                     agent_id=echo.agent_id,
                     # The start of the key names the pull's source, which may then speak again.
-                    key=f"{echo.key.rpartition('@')[0] or echo.key}-{unique_name()[:8]}",
+                    key=f"{echo.key[:32]}-{unique_name()}",
                     decision=Decision.CLEAR,
                     label_ids=[],
                 )

@@ -6,8 +6,12 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
+from benthoscope.api.review import Status
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.remote.survey import RemoteImage, RemoteSurvey, origin_of
+from benthoscope_gateway.usecases.merges import keepers_in
+
+_DELETED = Status.REJECTED, Status.UNREVIEWED
 
 
 def links_on(
@@ -16,6 +20,18 @@ def links_on(
     """By region id."""
     links = select(t.RemoteLink).filter_by(target=target).join(t.Region).join(t.Image)
     return {link.region_id: link for link in session.scalars(links.where(images))} if target else {}
+
+
+def links_of_the_deleted(session: Session, target: str, volume_id: int) -> dict[str, t.Region]:
+    """The regions that have been rejected or taken back here, by their annotations over there."""
+    linked = select(t.RemoteLink.annotation, t.Region).filter_by(target=target).join(t.Region)
+    linked = linked.where(t.Region.image.has(volume_id=volume_id))
+    deleted = dict(session.execute(linked.where(t.Region.status.in_(_DELETED))).all())
+    keepers = keepers_in(session, volume_id)
+    for annotation, merged in session.execute(linked.where(t.Region.status == Status.MERGED)).all():
+        if (keeper := session.get_one(t.Region, keepers[merged.id])).status in _DELETED:
+            deleted[annotation] = keeper
+    return deleted
 
 
 def images_by_our_names(

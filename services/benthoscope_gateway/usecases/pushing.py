@@ -15,11 +15,15 @@ from benthoscope.formats.marks import Context, Mark
 from benthoscope.formats.names import match_filenames, placed
 from benthoscope.geometry.circles import CENTRAL, CLOSE, EXACT, claim_in_turns
 from benthoscope.geometry.shapes import Shape, circle_of, corners
+from benthoscope.taxonomy import listed
+from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.remote.survey import Listing, Outgoing, RemoteSurvey
+from benthoscope_gateway.usecases import label_choices
 from benthoscope_gateway.usecases.exports import VolumeImages, context_of, every_annotation
-from benthoscope_gateway.usecases.links import images_by_our_names, links_on
+from benthoscope_gateway.usecases.links import images_by_our_names, links_of_the_deleted, links_on
+from benthoscope_gateway.usecases.merges import keepers_in
 
 
 @dataclass
@@ -28,6 +32,8 @@ class Change:
     annotation: str | None  # None if it is yet to be created
     missing: list[Outgoing]  # one for each label
     present: list[int] = field(default_factory=list)
+    # The region that was this annotation until it was merged into this one, or deleted here.
+    replaces: int | None = None
 
 
 def plan_push(
@@ -39,6 +45,11 @@ def plan_push(
     with db.reading() as session:
         ours = context_of(session, volume, facts)
         links = links_on(session, survey.target, t.Image.volume_id == volume.id)
+        deleted_here = links_of_the_deleted(session, survey.target, volume.id)
+        for merged_id, kept_id in keepers_in(session, volume.id).items():
+            if merged_id in links:
+                links.setdefault(kept_id, links[merged_id])
+        earlier = label_choices.recall(session, volume.id, survey.target)
         images = images_by_our_names(session, volume.id, survey, images)
     listing = survey.annotations(images, with_ours=True)
     filenames = match_filenames((image.name for image in images), ours.images)
@@ -48,9 +59,10 @@ def plan_push(
         there[mark.filename].setdefault(mark.group, []).append(mark)
 
     here = _to_send(every_annotation(db, volume, own_images), ours, image_ids, push.everything)
-    labels = _Labels(ours.labels, usable, push.labels)
+    labels = _Labels(ours.labels, usable, push.labels, earlier)
     changes, deleted = [], 0
-    claimed = {link.annotation for link in links.values()}
+    holders = {link.annotation: link.region_id for link in links.values()}
+    claimed = holders.keys() - deleted_here.keys()
     for filename, annotations in here.items():
         size = ours.images[filename].size or (0, 0)
         twins = _twins(annotations, there[filename], links, claimed, listing, labels)
@@ -72,9 +84,17 @@ def plan_push(
                 Outgoing(marks[0], image_ids[filename], size, key)
                 for key in sorted(key for key in wanted - had if key)
             ]
+            deleted_here.pop(twin or "", None)
             if twin or missing:
-                changes.append(Change(region_id, twin, missing, sorted(present)))
-    ours.left_out(deleted, "annotations that were there once, and have been deleted there")
+                holder = holders.get(twin or "")
+                replaces = holder if holder != region_id else None
+                changes.append(Change(region_id, twin, missing, sorted(present), replaces))
+    _leave_out(ours, deleted, "that had been sent or pulled before, and since deleted there")
+    if staying := [r for key, r in deleted_here.items() if key in listing.label_ids]:
+        ours.notes.append(
+            f"A push deletes nothing, so the server keeps {counted(len(staying), 'annotation')} "
+            f"that you have deleted here, on {listed({r.image.filename: 0 for r in staying})}"
+        )
     plan = Plan(
         target=title,
         new=sum(not change.annotation for change in changes),
@@ -89,8 +109,8 @@ def plan_push(
 
 def require_mapped(plan: Plan) -> None:
     if names := plan.unmapped:
-        listed = ", ".join(name or "(no label)" for name in names[:10])
-        raise InvalidInputError(f"Map these labels to the server's, or leave them out: {listed}")
+        shown = listed([name or "(no label)" for name in names], 10)
+        raise InvalidInputError(f"Map these labels to the server's, or leave them out: {shown}")
 
 
 def _to_send(
@@ -106,9 +126,14 @@ def _to_send(
             by_image[marks[0].filename].append(vouched)
         else:
             unchecked += 1
-    ours.left_out(elsewhere, "annotations on images that the server does not have")
-    ours.left_out(unchecked, "annotations that no person has accepted here, such as imported ones")
+    _leave_out(ours, elsewhere, "on images that the server does not have")
+    _leave_out(ours, unchecked, "that no person has accepted here, such as imported ones")
     return by_image
+
+
+def _leave_out(ours: Context, count: int, which: str) -> None:
+    if count:
+        ours.notes.append(f"Left out {counted(count, 'annotation')} {which}")
 
 
 def _twins(
@@ -156,10 +181,21 @@ class _Labels:
         ours: Mapping[str, TreeLabel],
         theirs: Mapping[int, TreeLabel],
         chosen: Mapping[str, int | None],
+        earlier: Mapping[str, int | None],
     ) -> None:
+        """The `earlier` choices hold unless their label has gone, or another is `chosen` now."""
         if unknown := set(chosen.values()) - theirs.keys() - {None}:
             raise InvalidInputError(f"The server has no label {unknown.pop()} to give there")
-        self._ours, self._chosen = ours, {folded(name): key for name, key in chosen.items()}
+        kept = {name: key for name, key in earlier.items() if key is None or key in theirs}
+        # A label that has been renamed since has its old name as a synonym.
+        renamed = {
+            folded(name): kept[old]
+            for name, label in ours.items()
+            for old in map(folded, label.synonyms)
+            if old in kept and kept[old] is not None
+        }
+        self._ours = ours
+        self._chosen = renamed | kept | {folded(name): key for name, key in chosen.items()}
         self._by_clue: dict[object, list[int]] = defaultdict(list)
         for key, label in theirs.items():
             for clue in _clues(label):

@@ -8,21 +8,32 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.exchange import Connection, Push
+from benthoscope.api.review import Status
 from benthoscope.errors import ForbiddenError, InvalidInputError, RemoteError
 from benthoscope.formats.names import match_filenames
 from benthoscope.storage import ObjectStore
+from benthoscope.wording import counted
 from benthoscope_gateway import remote
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.remote.survey import RemoteImage, RemoteSurvey, origin_of
+from benthoscope_gateway.remote.survey import Listing, RemoteImage, RemoteSurvey, origin_of
 from benthoscope_gateway.remote.web import RefusedError, UncertainError
+from benthoscope_gateway.usecases import label_choices
 from benthoscope_gateway.usecases.access import Caller
 from benthoscope_gateway.usecases.connections import unsealed
+from benthoscope_gateway.usecases.echoes import began_here
 from benthoscope_gateway.usecases.imports import Source, import_marks
 from benthoscope_gateway.usecases.intake import Intake, Row
-from benthoscope_gateway.usecases.links import images_by_our_names, links_on, remember
+from benthoscope_gateway.usecases.links import (
+    images_by_our_names,
+    links_of_the_deleted,
+    links_on,
+    remember,
+)
 from benthoscope_gateway.usecases.pushing import Change, plan_push, require_mapped
+from benthoscope_gateway.usecases.time_zones import in_time_zone
+from benthoscope_gateway.usecases.verdicts import verdicts_by_region
 from benthoscope_gateway.usecases.volumes import record_outcome
 from benthoscope_gateway.workflows.attempt import Attempt
 
@@ -43,15 +54,39 @@ def pull(attempt: Attempt) -> None:
             doubtful = set(session.scalars(skipped))
         _download_all(attempt, survey, volume, lacking, doubtful)
         listing = survey.annotations(images, with_ours=False)
+        with using.db.reading() as session:
+            _leave_out_the_deleted(session, survey.target, volume.id, listing)
         source = Source(survey.web.site, target=survey.target, listing=listing)
     result = import_marks(using.db, caller, volume, listing.marked, source, attempt.check_in)
     with attempt.transaction() as (_, task):
         task.notes = [
-            f"Has {result.images:,} of {len(images):,} images and {result.labels:,} labels. "
-            f"Added {result.added:,} annotations; {result.known:,} were here already",
+            f"Has {result.images:,} of {counted(len(images), 'image')} and "
+            f"{counted(result.labels, 'label')}. Added {counted(result.added, 'annotation')}; "
+            f"{result.known:,} {'was' if result.known == 1 else 'were'} here already",
             *result.notes,
         ]
         attempt.finish_phase(task)
+
+
+def _leave_out_the_deleted(session: Session, target: str, volume_id: int, listing: Listing) -> None:
+    """A push deletes nothing, so what has been deleted here is still there, and would come back."""
+    deleted = links_of_the_deleted(session, target, volume_id)
+    deleted = {key: region for key, region in deleted.items() if key in listing.label_ids}
+    history = verdicts_by_region(session, [region.id for region in deleted.values()])
+    # A reject outranks an import, but an annotation that was taken back has no such protection.
+    taken_back = {
+        key
+        for key, region in deleted.items()
+        if region.status == Status.UNREVIEWED and began_here(history[region.id])
+    }
+    marked = listing.marked
+    marked.marks = [mark for mark in marked.marks if mark.group not in taken_back]
+    rejected = sum(region.status == Status.REJECTED for region in deleted.values())
+    if count := len(taken_back) + rejected:
+        marked.notes.append(
+            f"The server still has {counted(count, 'annotation')} that you have deleted here. "
+            "A pull does not bring those back"
+        )
 
 
 def _lacking(
@@ -99,7 +134,7 @@ def _download(intake: Intake, survey: RemoteSurvey, image: RemoteImage) -> Row:
         row = intake.copy(path, image.name)
     return (
         row
-        | facts.metadata.model_dump(exclude_none=True)
+        | in_time_zone(facts.metadata.model_dump(exclude_none=True), intake.volume.time_zone)
         | {"url": facts.url, "origin": origin_of(survey, image)}
     )
 
@@ -135,10 +170,14 @@ class _Pusher:
         with self._attempt.transaction() as (session, task):
             if self._total is None:
                 self._total = left
-                summary = f"{plan.new:,} annotations sent, {plan.relabelled:,} given a label"
+                sent = counted(plan.new, "annotation")
+                summary = f"{sent} sent, {plan.relabelled:,} given a label"
                 self._notes = [f"{summary}, {plan.already_there:,} there already", *plan.notes]
+            label_choices.keep(session, volume.id, self._survey.target, self._request.labels)
             links = links_on(session, self._survey.target, t.Image.volume_id == volume.id)
             for change in changes:
+                if change.replaces in links:
+                    session.delete(links.pop(change.replaces))
                 if change.annotation:
                     place = change.region_id, change.annotation
                     remember(session, links, self._survey.target, *place, change.present)

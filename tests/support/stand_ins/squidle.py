@@ -87,6 +87,13 @@ class Squidle(StandIn):
     def suggestions(self):
         return [a for a in self.rows["annotation"] if a["annotation_set_id"] != 500]
 
+    def accept_suggestions(self):
+        """The owner of the set copies each suggestion into it."""
+        for suggestion in self.suggestions():
+            for row in self.rows["annotation"]:
+                if (row["annotation_set_id"], row["point"]) == (500, suggestion["point"]):
+                    row["label"] = suggestion["label"]
+
     def check(self, request):
         require(request.headers.get("x-auth-token") == TOKEN, "Not signed in", 401)
 

@@ -46,6 +46,8 @@ export function Push({ volume }: { volume: Schemas["Volume"] }) {
   const task = volume.task?.phase === "push" ? volume.task : undefined;
   const busy = plan.isPending || push.isPending || isActive(volume.task);
   const due = shown ? shown.new + shown.relabelled : 0;
+  // With nothing to send, a push still records the label choices, and which annotation is which.
+  const action = due ? `Send ${counted(due, "annotation")}` : "Record what is there already";
   const isMapped = shown?.labels.every(({ remote, left_out }) => remote || left_out);
   return (
     <details className="card" open={!!volume.remote}>
@@ -88,10 +90,10 @@ export function Push({ volume }: { volume: Schemas["Volume"] }) {
               <button
                 type="button"
                 className="primary"
-                disabled={busy || !isMapped || !due}
+                disabled={busy || !isMapped || !(due || shown.already_there)}
                 onClick={() => push.mutate()}
               >
-                {isMapped ? `Send ${counted(due, "annotation")}` : "Choose the labels first"}
+                {isMapped ? action : "Choose the labels first"}
               </button>
             </div>
           </>

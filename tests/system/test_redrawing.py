@@ -1,0 +1,150 @@
+"""Deleting and drawing again between pushes and pulls, on BIIGLE and on SQUIDLE+."""
+
+from typing import NamedTuple
+
+import pytest
+
+from benthoscope.api.exchange import Push
+from support.browsing import Team
+from support.surveys import pulled, pushed, verdict
+
+
+class Other(NamedTuple):
+    connection: object
+    label: str  # one that the server has
+    label_id: int
+    count: object  # of the annotations there
+    confirm: object  # a colleague there agrees with all that was pushed
+
+
+@pytest.fixture(params=["biigle", "squidle"])
+def other(request):
+    stand_in = request.getfixturevalue(request.param)
+    if request.param == "biigle":
+        return Other(
+            stand_in.connection(), "sea star", 2, lambda: len(stand_in.annotations), lambda: None
+        )
+    return Other(
+        stand_in.connection(),
+        "Sea urchins",
+        89,
+        lambda: len(stand_in.points),
+        stand_in.accept_suggestions,
+    )
+
+
+class Desk:
+    def __init__(self, server, other):
+        self.client, self.other = Team(server).client, other
+        self.volume = pulled(self.client, other.connection)
+
+    def draw(self, x, label=None):
+        image = next(self.client.images(self.volume.id))
+        label_ids = [self.client.label(label or self.other.label).id]
+        circle = {"x": x, "y": 80, "r": 20}
+        new = verdict("accept", image_id=image.id, circle=circle, label_ids=label_ids)
+        return self.client.submit([new])[0]
+
+    def answer(self, drawn, decision, **more):
+        self.client.submit([verdict(decision, region_id=drawn.region_id, **more)])
+
+    def push(self, **more):
+        notes = pushed(
+            self.client, self.volume, Push(connection=self.other.connection, **more)
+        ).notes
+        self.other.confirm()
+        return " | ".join(notes)
+
+    def pull(self):
+        return " | ".join(pulled(self.client, self.other.connection).task.notes)
+
+    def exported(self):
+        rows = self.client.export(self.volume.id, "csv").decode().splitlines()[1:]
+        places = [annotation.x for annotation in self.client.annotations(self.volume.id)]
+        assert len(rows) == len(places)
+        return places
+
+
+@pytest.fixture
+def desk(server, other):
+    return Desk(server, other)
+
+
+def test_the_whole_cycle_leaves_one_annotation_on_each_side(desk, other):
+    first = desk.draw(100)
+    desk.push()
+    desk.answer(first, "clear")
+    second = desk.draw(102)
+    assert desk.push() == "0 annotations sent, 0 given a label, 1 there already"
+    desk.pull()
+    assert (desk.exported(), other.count()) == ([102], 1)
+
+    # The pull has brought back a copy under another author's name, which must go with it.
+    desk.answer(second, "clear")
+    assert desk.exported() == []
+    assert "still has 1 annotation that you have deleted here" in desk.pull()
+    assert desk.exported() == []
+    assert "keeps 1 annotation that you have deleted here, on frame-0001.jpg" in desk.push()
+
+    third = desk.draw(99)
+    desk.pull()
+    desk.push()
+    desk.pull()
+    assert (desk.exported(), other.count()) == ([99], 1)
+
+    desk.answer(third, "reject")
+    desk.draw(101)
+    desk.draw(200)
+    assert desk.push() == "1 annotation sent, 0 given a label, 1 there already"
+    desk.pull()
+    assert (desk.exported(), other.count()) == ([101, 200], 2)
+
+
+def test_a_pull_does_not_revive_what_was_deleted_after_a_push_unless_she_undoes_that(desk, other):
+    drawn = desk.draw(100)
+    desk.push()
+    desk.answer(drawn, "clear")
+    desk.pull()
+    assert desk.exported() == []
+    desk.answer(drawn, "accept", label_ids=drawn.label_ids)
+    desk.push()
+    desk.pull()
+    assert (desk.exported(), other.count()) == ([100], 1)
+
+
+def test_a_circle_that_was_pushed_and_then_merged_is_not_sent_again(desk, other):
+    merged = desk.draw(100)
+    desk.push()
+    kept = desk.draw(106)
+    desk.client.merge_duplicates([kept.region_id, merged.region_id])
+    assert desk.push().startswith("0 annotations sent")
+    desk.pull()
+    assert (desk.exported(), other.count()) == ([106], 1)
+
+
+def test_undoing_her_answer_on_a_pulled_annotation_leaves_the_annotation(server, biigle):
+    biigle.draw(71, "Circle", [50, 50, 20], 2)
+    client = Team(server).client
+    volume = pulled(client, biigle.connection())
+    (theirs,) = client.annotations(volume.id)
+    for decision in ("accept", "clear"):
+        client.submit([verdict(decision, region_id=theirs.region_id)])
+    assert [annotation.x for annotation in client.annotations(volume.id)] == [50]
+
+
+def test_a_push_remembers_the_label_choices_of_the_last(desk, other):
+    def choices(**more):
+        plan = desk.client.plan_push(desk.volume.id, Push(connection=other.connection, **more))
+        return {each.name: (each.remote and each.remote.id, each.left_out) for each in plan.labels}
+
+    desk.draw(50, "blob")
+    desk.draw(150, "tape")
+    assert choices() == {"blob": (None, False), "tape": (None, False)}
+    desk.push(labels={"blob": other.label_id, "tape": None})
+    desk.draw(250, "blob")
+    assert choices() == {"blob": (other.label_id, False), "tape": (None, True)}
+    assert desk.push().startswith("1 annotation sent")
+    assert other.count() == 2
+    desk.push(labels={"tape": other.label_id})
+    desk.draw(350, "tape")
+    assert choices() == {"tape": (other.label_id, False)}
