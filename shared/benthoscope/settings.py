@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     worms_url: str = "https://www.marinespecies.org/rest"
     remote_timeout_s: float = Field(120, gt=0)
     database_url: SecretStr | None = None
+    keep_deleted_h: float | None = Field(None, ge=0, le=10**6)
     executor_id: str = "gateway"
 
     tasks_per_user: int = Field(1, ge=1)

@@ -1,15 +1,16 @@
 """Other tools and servers, and mosaics, in the app."""
 
+import shutil
 import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import App, choose_file
+from support.browsing import App, Team, choose_file
 from support.mosaics import SEABED, write_mosaic
 from support.processes import Server
 from support.stand_ins.biigle import EMAIL, TOKEN
-from support.surveys import figures, proposals, proposed, verdict
+from support.surveys import figures, ingested, proposals, proposed, verdict
 
 pytestmark = pytest.mark.browser
 
@@ -45,7 +46,7 @@ def test_from_pull_to_push(app, biigle, tmp_path):
     expect(page.get_by_role("button", name="Choose the labels first")).to_be_disabled()
     page.get_by_label("Their label for <b>").select_option("Fauna > sea star")
     page.get_by_role("button", name="Send 1 annotation").click()
-    expect(page.get_by_text("1 annotations sent")).to_be_visible()
+    expect(page.get_by_text("1 annotation sent")).to_be_visible()
     assert [(a["points"], a["labels"][0]["label_id"]) for a in biigle.annotations] == [
         ([50, 60, 20], 2)
     ]
@@ -66,6 +67,38 @@ def test_an_archive_is_downloaded_by_ticket_and_uploaded(chromium, tmp_path):
             expect(page.get_by_text("The volume Dive is on this server already")).to_be_visible()
     finally:
         server.stop()
+
+
+def test_an_archive_that_is_not_whole_is_refused_until_she_goes_on(
+    app, server, small_survey, tmp_path
+):
+    team, downloads = Team(server), []
+    dive = shutil.copytree(small_survey / "images", tmp_path / "dive")
+    ingested(team.client, dive)
+    page = app.open(team=team)
+    page.on("download", lambda download: downloads.append(download))
+
+    # The drive is unplugged just after the app has checked the files.
+    def unplug(route):
+        dive.rename(tmp_path / "away")
+        route.continue_()
+
+    page.route("**/tickets", unplug, times=1)
+    app.click("Download an archive")
+    expect(page.get_by_text("dive lacks 5 images (the folder is gone")).to_be_visible()
+
+    (tmp_path / "away").rename(dive)
+    (dive / "frame-0002.jpg").unlink()
+    app.click("Download an archive")
+    expect(
+        page.get_by_text("dive lacks 1 image (the file is gone): frame-0002.jpg")
+    ).to_be_visible()
+    assert downloads == []
+    with page.expect_download() as download:
+        app.click("Download without them")
+    names = zipfile.ZipFile(download.value.path()).namelist()
+    assert ("missing.json" in names, sum(n.startswith("images/") for n in names)) == (True, 4)
+    expect(page.get_by_text("This archive is not whole")).to_be_visible()
 
 
 def test_a_mosaic_is_proposed_on_reviewed_and_refined(app, client, tmp_path):

@@ -23,7 +23,7 @@ DIVE = "s3://surveys/2026/dive 7"
 @pytest.fixture(scope="module")
 def stack(small_survey):
     buckets = json.dumps(["s3://surveys/2026", "s3://benthoscope", "s3://missing"])
-    with institute(allowed_buckets=buckets) as running:
+    with institute(allowed_buckets=buckets, keep_deleted_h=0) as running:
         running.up()
         running.minio.make_bucket("surveys")
         for path in (small_survey / "images").iterdir():

@@ -106,14 +106,18 @@ def test_the_documented_backup_restores_everything_and_work_goes_on(
     operator.submit([verdict("accept", region) for region in regions[:30]])
     stack.stop("novelty")
     unfinished = started(operator, survey / "images")
-    follow(backup, stack)
+    exported, patch = operator.export(job.volume_id, "coco"), operator.patch(regions[0].id)
+    records, objects = backup.split("rclone")
+    follow(records, stack)
+    operator.delete_volume(job.volume_id)  # in the middle of the backup
+    follow(f"rclone{objects}", stack)
 
     with running(tmp_path_factory) as fresh:
         fresh.up("postgres", "minio")
         follow(restore, fresh)
         fresh.up("migrate", "gateway-1", *SERVICES[2:])
         restored = fresh.client(token=token)
-        assert restored.export(job.volume_id, "coco") == operator.export(job.volume_id, "coco")
-        assert restored.patch(regions[0].id) == operator.patch(regions[0].id)
+        assert restored.export(job.volume_id, "coco") == exported
+        assert restored.patch(regions[0].id) == patch
         restored.wait(unfinished.task.id)
         assert places(proposals(restored, unfinished)) == places(regions)

@@ -1,15 +1,14 @@
 """A project goes from one installation to another."""
 
 import io
-import sqlite3
 import zipfile
-from contextlib import closing
 
 import pytest
 
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import InvalidInputError
+from support.archives import rewritten
 from support.processes import Server, succeed
 from support.surveys import places, proposals, reviewed
 
@@ -51,19 +50,6 @@ def state(client, volume_id):
     }
 
 
-def rewritten(data, tmp_path, statement, more=()):
-    out = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out, "w") as new:
-        with closing(sqlite3.connect(old.extract("records.sqlite", tmp_path))) as records:
-            records.executescript(statement)
-        new.write(tmp_path / "records.sqlite", "records.sqlite")
-        for name in [*old.namelist()[:1], *old.namelist()[2:]]:
-            new.writestr(name, old.read(name))
-        for name in more:
-            new.writestr(name, "x")
-    return out.getvalue()
-
-
 def test_everything_arrives_and_the_work_goes_on(ship, client, server, tmp_path):
     whole, bare, expected = ship
     volume_folder = next(n for n in zipfile.ZipFile(whole).namelist() if "volumes/" in n).rsplit(
@@ -89,7 +75,7 @@ def test_everything_arrives_and_the_work_goes_on(ship, client, server, tmp_path)
     succeed("archive", "import", whole, "--data", server.data)
     volume = list(client.volumes())[before]
     assert state(client, volume.id) == expected
-    assert "on this server already" in client.restore(bare).notes[0]
+    assert "has no newer work" in client.restore(bare).notes[0]
     (job,) = client.jobs(volume.id)
     client.wait(client.train(job.id).task.id)
     assert list(client.models())[-1].manifest.provenance.warm_started
@@ -99,7 +85,7 @@ def test_everything_arrives_and_the_work_goes_on(ship, client, server, tmp_path)
 def test_without_its_images_a_volume_is_relinked(ship, client, small_survey, tmp_path):
     twin = rewritten(ship[1], tmp_path, f"UPDATE volumes SET collection = '{'ab' * 16}'")
     restored = client.restore(twin)
-    assert "without 5 of its images" in restored.notes[0]
+    assert "lacks 5 images" in restored.notes[0]
     client.wait(client.relink(restored.volume_ids[0], small_survey / "images").id)
     new = NewJob(volume_id=restored.volume_ids[0], settings=JobSettings(embed=False))
     client.wait(client.create_job(new).task.id)

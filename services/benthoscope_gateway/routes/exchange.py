@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from benthoscope.api import exchange as api
+from benthoscope.api.archives import ArchiveCheck, Restored
 from benthoscope.api.catalogue import Volume
 from benthoscope.api.exchange import Format
 from benthoscope.api.fields import Name, PathText
@@ -30,8 +31,9 @@ from benthoscope_gateway.routes.dependencies import (
 from benthoscope_gateway.routes.downloads import download, read_once
 from benthoscope_gateway.routes.guard import ARCHIVE
 from benthoscope_gateway.routes.long_requests import LONG
-from benthoscope_gateway.usecases import archive_export, archive_import, connections, exports
+from benthoscope_gateway.usecases import connections, exports
 from benthoscope_gateway.usecases.access import get
+from benthoscope_gateway.usecases.archive import export, restore
 from benthoscope_gateway.usecases.imports import Source, import_marks
 from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.pushing import plan_push, require_mapped
@@ -50,12 +52,17 @@ def import_file(
     caller: Admin,
     name: Annotated[Name, Query(description="Stands in for unnamed authors.")] = "a file",
     within: Annotated[PathText | None, Query(description="The subfolder that it is about.")] = None,
+    searched: Annotated[
+        api.Searched | None,
+        Query(description="Which images its authors searched. COCO and YOLO files say that."),
+    ] = None,
 ) -> api.Imported:
     """The body is a file of annotations, metadata or labels. Importing it again adds nothing."""
     with using.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
+    source = Source(name, within or "", searched=searched)
     try:
-        return import_marks(using.db, caller, volume, files.parse(data), Source(name, within or ""))
+        return import_marks(using.db, caller, volume, files.parse(data), source)
     except InvalidInputError as error:
         raise InvalidInputError(f"{name}: {error}") from error
 
@@ -128,12 +135,23 @@ def push(volume_id: PathId, push: api.Push, using: Using, caller: Admin, runner:
         return Task.model_validate(task)
 
 
+@router.get(f"{ARCHIVE}/check", dependencies=LONG)
+def check_archive(using: Using, caller: Admin, images: bool = True) -> ArchiveCheck:
+    """The files that an archive would lack, if it were made now."""
+    return export.check(using, caller, images)
+
+
 @router.get(
     ARCHIVE, response_class=Response, responses=file_reply("application/zip"), dependencies=LONG
 )
-def download_archive(using: Using, caller: Admin, images: bool = True) -> Response:
-    """The whole project. A browser may give a `ticket` in the query in place of the token."""
-    chunks = archive_export.archive(using, caller, images)
+def download_archive(
+    using: Using,
+    caller: Admin,
+    images: bool = True,
+    skip_missing: Annotated[bool, Query(description="Go on without what cannot be read.")] = False,
+) -> Response:
+    """The whole project, or 409 with what is missing. A browser may give a `ticket` as a query."""
+    chunks = export.archive(using, caller, images, skip_missing)
     return download(chain([next(chunks)], chunks), "benthoscope-project.zip")
 
 
@@ -143,6 +161,10 @@ def restore_archive(
     using: Using,
     caller: Admin,
     as_me: Annotated[bool, Query(description="Whether its exporter's verdicts are yours.")] = False,
-) -> api.Restored:
-    """Adds the archive's volumes, models and labels to this project."""
-    return archive_import.restore(using, caller, archive, as_me)
+    allow_loss: Annotated[
+        int | None,
+        Query(ge=0, description="How many annotations a merge may take out of the exports."),
+    ] = None,
+) -> Restored:
+    """Adds the archive's volumes, models and labels, and merges the volumes that are here."""
+    return restore.restore(using, caller, archive, as_me, allow_loss)

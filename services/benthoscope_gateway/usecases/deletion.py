@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
 from benthoscope.errors import BenthoscopeError
 from benthoscope.operations.logs import log
+from benthoscope.settings import Settings
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
@@ -15,6 +16,8 @@ from benthoscope_gateway.db.locks import lock
 
 # An upload or a service may still write for it, so it is swept again until this has passed.
 _LATE_WRITES = timedelta(hours=2)
+# A backup of a running server copies the records first. Their objects must still be there after it.
+_LONGEST_BACKUP = timedelta(days=7)
 _IMAGES_AT_ONCE = 200
 
 
@@ -30,10 +33,12 @@ def withdraw(session: Session, volume: t.Volume) -> None:
 
 def sweep(using: Backends, volume: t.Volume) -> None:
     """A failure is only logged, since the sweep is repeated until it succeeds."""
-    is_settled = volume.deleted_at is not None and now() > volume.deleted_at + _LATE_WRITES
+    age = max(now() - (volume.deleted_at or now()), timedelta())
+    kept_for = _kept_for(using.settings)
     try:
         with using.db.exclusively(volume.key):
-            free(using, volume.collection, for_good=is_settled)
+            for_good = age > max(_LATE_WRITES, kept_for)
+            _free(using, volume.collection, with_objects=age >= kept_for, for_good=for_good)
     except (BenthoscopeError, OSError) as error:
         log.warning("A deleted volume is not freed yet", volume_id=volume.id, reason=str(error))
 
@@ -45,7 +50,25 @@ def sweep_all(using: Backends) -> None:
         sweep(using, volume)
 
 
-def free(using: Backends, collection: str, for_good: bool) -> None:
+def make_way(using: Backends, collection: str, project_id: int) -> None:
+    """For a deleted volume that comes back from an archive. The caller holds the lock on its key.
+
+    In its own project it takes over the objects that are kept for backups.
+    """
+    with using.db.reading() as session:
+        own = select(t.Volume.id).filter_by(collection=collection, project_id=project_id)
+        takes_over = bool(_kept_for(using.settings) and session.scalar(own))
+    _free(using, collection, with_objects=not takes_over, for_good=True)
+
+
+def _kept_for(settings: Settings) -> timedelta:
+    """A laptop's data folder is copied while Benthoscope is stopped, so it keeps nothing."""
+    if settings.keep_deleted_h is not None:
+        return timedelta(hours=settings.keep_deleted_h)
+    return _LONGEST_BACKUP if settings.database_url else timedelta()
+
+
+def _free(using: Backends, collection: str, with_objects: bool, for_good: bool) -> None:
     """Does nothing unless that volume has been withdrawn. The caller holds the lock on its key."""
     withdrawn = select(t.Volume).where(t.Volume.deleted_at.is_not(None))
     with using.db.writing() as session:
@@ -57,10 +80,11 @@ def free(using: Backends, collection: str, for_good: bool) -> None:
         tasks = session.scalars(select(t.Task).filter_by(volume_id=volume.id))
         unfinished = {task.model_key for task in tasks if task.phase in (Phase.TRAIN, Phase.LEARN)}
         unfinished -= set(session.scalars(select(t.Model.key).where(t.Model.key.in_(unfinished))))
-    # Images that are read in place lie under no such prefix, and the store would refuse.
-    for prefix in (volume.key, *unfinished):
-        using.store.delete_under(prefix)
-    using.store.disown(collection)
+    if with_objects:
+        # Images that are read in place lie under no such prefix, and the store would refuse.
+        for prefix in (volume.key, *unfinished):
+            using.store.delete_under(prefix)
+        using.store.disown(collection)
 
     some = select(t.Image.id).filter_by(volume_id=volume.id).limit(_IMAGES_AT_ONCE)
     deleted = True

@@ -22,7 +22,7 @@ from benthoscope.errors import (
 )
 from benthoscope.images import folders
 from benthoscope.settings import BUCKET_URL, Settings
-from benthoscope.storage.base import check_key, folder_id
+from benthoscope.storage.base import check_key, file_stamp, folder_id
 from benthoscope.storage.s3 import IN_BUCKET, S3Store
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
@@ -90,8 +90,7 @@ class FolderSource:
 
     def stamp(self, name: str) -> str:
         with folders.reading_file():
-            stat = (self.place / name).stat()
-        return f"{stat.st_size} {stat.st_mtime:.0f}"
+            return file_stamp((self.place / name).stat())
 
     @contextmanager
     def file(self, name: str) -> Iterator[Path]:
@@ -145,7 +144,7 @@ class BucketSource:
 
     def stamp(self, name: str) -> str:
         with self._reading(name) as key:
-            return "{} {}".format(*self._store.size_and_tag(key))
+            return self._store.stamp(key)
 
     @contextmanager
     def file(self, name: str) -> Iterator[Path]:

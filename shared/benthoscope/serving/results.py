@@ -52,7 +52,8 @@ def image_results(
     """Run `find` on each image, and cut and embed its findings' patches while it is decoded."""
 
     def result(image: ImageRef) -> ImageResult:
-        key = f"{request.output_key}/{image.id}"
+        # A task from an archive may go on here, where another image had this id.
+        key = f"{request.output_key}/{image.id}-{image.sha256[:12]}"
         with working_on(store, image) as picture:
             found = _find_in(picture, partial(find, image), most_in_a_mosaic)
             patches = _add_patches(models, request.embedder_key, picture, found.findings)

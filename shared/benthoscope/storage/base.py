@@ -32,6 +32,14 @@ class ObjectStore(Protocol):
 
     def exists(self, key: str) -> bool: ...
 
+    def stamp(self, key: str) -> str:
+        """It changes when the object does, and is known without reading all of that."""
+        ...
+
+    def is_in_a_folder(self, key: str) -> bool:
+        """Whether it is read in place, from a drive that may not be connected."""
+        ...
+
     def delete(self, key: str) -> None: ...
 
     def delete_under(self, prefix: str) -> None:
@@ -48,6 +56,10 @@ class ObjectStore(Protocol):
     def disown(self, collection: str) -> None:
         """Forget the files that were adopted. They stay as they are."""
         ...
+
+
+def file_stamp(stat: os.stat_result) -> str:
+    return f"{stat.st_size} {stat.st_mtime:.0f}"
 
 
 def folder_id(folder: PurePath) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from benthoscope.errors import ForbiddenError, NotFoundError, UnavailableError, minding_the_disk
-from benthoscope.storage.base import CHUNK_BYTES, check_key, folder_id
+from benthoscope.storage.base import CHUNK_BYTES, check_key, file_stamp, folder_id
 
 _IN_PLACE = "in-place"
 
@@ -56,6 +56,13 @@ class FolderStore:
 
     def exists(self, key: str) -> bool:
         return self._path(key).is_file()
+
+    def stamp(self, key: str) -> str:
+        with self._opened(key) as file:
+            return file_stamp(os.fstat(file.fileno()))
+
+    def is_in_a_folder(self, key: str) -> bool:
+        return key.startswith(f"{_IN_PLACE}/")
 
     def delete(self, key: str) -> None:
         self._own_path(key).unlink(missing_ok=True)

@@ -97,6 +97,12 @@ class S3Store:
             return False
         return True
 
+    def stamp(self, key: str) -> str:
+        return "{} {}".format(*self.size_and_tag(key))
+
+    def is_in_a_folder(self, key: str) -> bool:
+        return False
+
     def delete(self, key: str) -> None:
         with _translated(key):
             self._client.remove_object(self.bucket, _own(key))

@@ -1,60 +1,110 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, body, sending } from "../api/client";
+import { api, body, type Schemas, sending } from "../api/client";
 import { queryClient } from "../api/queries";
+import { confirmingLoss } from "../ui/confirming";
 import { FileButton } from "../ui/FileButton";
 import { counted } from "../ui/format";
 import { Notes } from "../ui/Notes";
 import { saved } from "../verdicts/outbox";
+import { saveThroughFrame } from "./saveThroughFrame";
 
 /** The whole project, to take from the ship to the institute. */
 export function Archive() {
+  return (
+    <>
+      <h1 className="heading">The whole project</h1>
+      <div className="card stack">
+        <Download />
+        <Import />
+      </div>
+    </>
+  );
+}
+
+function Download() {
   const [images, setImages] = useState(true);
-  const [as_me, setAsMe] = useState(false);
+  const [refusal, setRefusal] = useState<Error>();
   const download = useMutation({
-    async mutationFn() {
+    async mutationFn(skip_missing: boolean) {
+      setRefusal(undefined);
       await saved();
-      const { ticket } = await body(api.POST("/api/v1/tickets"));
-      // A plain link, since the archive may be far larger than the browser's memory.
-      const link = document.createElement("a");
-      link.href = `api/v1/archive?${new URLSearchParams({ ticket, images: String(images) })}`;
-      link.download = "";
-      link.click();
+      const check = await body(api.GET("/api/v1/archive/check", { params: { query: { images } } }));
+      if (skip_missing || !check.missing.length) {
+        const { ticket } = await body(api.POST("/api/v1/tickets"));
+        const query = { ticket, images: String(images), skip_missing: String(skip_missing) };
+        saveThroughFrame(`api/v1/archive?${new URLSearchParams(query)}`, setRefusal);
+      }
+      return check;
     },
+    meta: { showsError: true },
   });
+  const lacking = download.data?.notes ?? [];
+  const wentOn = download.variables;
+  function toggleImages() {
+    setImages(!images);
+    download.reset();
+  }
+  return (
+    <>
+      <div className="row">
+        <label className="spacer">
+          <input type="checkbox" checked={images} onChange={toggleImages} /> With the images
+        </label>
+        <button type="button" disabled={download.isPending} onClick={() => download.mutate(false)}>
+          {download.isPending ? "Checking the files…" : "Download an archive"}
+        </button>
+      </div>
+      {lacking.length > 0 && (
+        <div className="row">
+          <p className="warning spacer" role="alert">
+            {wentOn
+              ? "⚠ This archive is not whole. Its file missing.json lists all that it lacks."
+              : "⚠ The archive would not be whole, so nothing was downloaded. Bring these files back or relink the volume, and try again."}
+          </p>
+          {!wentOn && (
+            <button type="button" onClick={() => download.mutate(true)}>
+              Download without them
+            </button>
+          )}
+        </div>
+      )}
+      <Notes notes={lacking} error={download.error ?? refusal} />
+    </>
+  );
+}
+
+function Import() {
+  const [as_me, setAsMe] = useState(false);
   const restore = useMutation({
-    mutationFn: (file: File) =>
-      body(api.POST("/api/v1/archive", { params: { query: { as_me } }, ...sending(file) })),
+    async mutationFn(file: File) {
+      await saved();
+      return confirmingLoss((allowed) => {
+        const params = { query: { as_me, ...allowed } };
+        return body(api.POST("/api/v1/archive", { params, ...sending(file) }));
+      });
+    },
     onSuccess: () => queryClient.invalidateQueries(),
+    meta: { showsError: true },
   });
   const { data } = restore;
   return (
     <>
-      <h1 className="heading">The whole project</h1>
-      <div className="card formats">
-        <div className="row">
-          <label className="spacer">
-            <input type="checkbox" checked={images} onChange={() => setImages(!images)} /> With the
-            images
-          </label>
-          <button type="button" onClick={() => download.mutate()}>
-            Download an archive
-          </button>
-        </div>
-        <div className="row">
-          <label className="spacer">
-            <input type="checkbox" checked={as_me} onChange={() => setAsMe(!as_me)} /> It is my own
-            work, from another machine
-          </label>
-          <FileButton accept=".zip" disabled={restore.isPending} onFile={restore.mutate}>
-            {restore.isPending ? "Importing…" : "Import an archive"}
-          </FileButton>
-        </div>
+      <div className="row">
+        <label className="spacer">
+          <input type="checkbox" checked={as_me} onChange={() => setAsMe(!as_me)} /> It is my own
+          work, from another machine
+        </label>
+        <FileButton accept=".zip" disabled={restore.isPending} onFile={restore.mutate}>
+          {restore.isPending ? "Importing…" : "Import an archive"}
+        </FileButton>
       </div>
-      <Notes
-        notes={data ? [`Imported ${counted(data.volume_ids.length, "volume")}`, ...data.notes] : []}
-        error={restore.error}
-      />
+      <Notes notes={data ? [summaryOf(data), ...data.notes] : []} error={restore.error} />
     </>
   );
+}
+
+function summaryOf({ volume_ids, merged_volume_ids: merged }: Schemas["Restored"]): string {
+  const more = merged.length ? `, and merged ${merged.length} that this project had already` : "";
+  return `Imported ${counted(volume_ids.length, "volume")}${more}`;
 }

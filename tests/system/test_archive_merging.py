@@ -1,0 +1,303 @@
+"""Work goes on both on the ship and at the institute, and archives travel between them."""
+
+import pytest
+
+from benthoscope.api.catalogue import NewLabel
+from benthoscope.api.client import Client
+from benthoscope.api.ecology import Marking
+from benthoscope.api.frames import FrameChange, Optics
+from benthoscope.api.jobs import JobSettings, NewJob
+from benthoscope.api.labels import LabelChange
+from benthoscope.api.review import ReviewStage
+from benthoscope.api.triage import NewAnswer, NewTriage
+from benthoscope.errors import LossError
+from support.accounts import Person, http_client
+from support.archives import archived, row_counts
+from support.browsing import Team
+from support.processes import Server
+from support.surveys import places, verdict
+
+
+@pytest.fixture(scope="module")
+def ships_server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ship")
+    server = Server(folder / "data", allow=folder)
+    yield server
+    server.stop()
+
+
+class Side:
+    """Somebody at work in a project of one volume. Things are named, since their ids differ."""
+
+    def __init__(self, url, token, project_id):
+        self.client, self.project_id = Client(url, token, project_id), project_id
+        headers = {"Authorization": f"Bearer {token}", "Benthoscope-Project": str(project_id)}
+        self.http = http_client(url, **headers)
+
+    @classmethod
+    def on(cls, server):
+        return cls(server.url, server.token, Team(server).project.id)
+
+    def colleague(self, role="annotator", name=None):
+        person = Person(self.client, self.project_id, role, name)
+        side = Side(self.client.url, person.token(), self.project_id)
+        side.name = person.name
+        return side
+
+    @property
+    def volume_id(self):
+        (volume,) = self.client.volumes()
+        return volume.id
+
+    def image(self, number=1):
+        return list(self.client.images(self.volume_id))[number - 1]
+
+    def regions(self):
+        found = self.http.get(f"/volumes/{self.volume_id}/regions").json()["items"]
+        return {region["x"]: region for region in found}
+
+    def draw(self, x, label="star", image=1):
+        place = {"image_id": self.image(image).id, "circle": {"x": x, "y": 50, "r": 8}}
+        self.client.submit([verdict("accept", label_ids=[self.client.label(label).id], **place)])
+
+    def answer(self, x, decision, label=None):
+        labels = [self.client.label(label).id] if label else []
+        self.client.submit([verdict(decision, region_id=self.regions()[x]["id"], label_ids=labels)])
+
+    def annotations(self):
+        return {a.x: a.labels[0] for a in self.client.annotations(self.volume_id)}
+
+    def change_frame(self, number, **change):
+        wanted = FrameChange(image_ids=[self.image(number).id], **change)
+        self.client.change_frames(self.volume_id, wanted)
+
+    def zones(self):
+        found = self.http.get(f"/volumes/{self.volume_id}/zones").json()["items"]
+        return {zone["right"]: zone["id"] for zone in found}
+
+    def add_zone(self, right):
+        zone = {"left": 0, "top": 0.9, "right": right, "bottom": 1}
+        self.http.post(f"/volumes/{self.volume_id}/zones", json=zone).raise_for_status()
+
+    def remove_zone(self, right):
+        self.http.delete(f"/zones/{self.zones()[right]}").raise_for_status()
+
+    def takes(self, archive, **options):
+        archive = archived(archive.client) if isinstance(archive, Side) else archive
+        return " | ".join(self.client.restore(archive, **options).notes)
+
+    def size(self, tmp_path):
+        counts = row_counts(archived(self.client), tmp_path)
+        return {table: count for table, count in counts.items() if table != "snapshots"}
+
+
+@pytest.fixture
+def ship(ships_server, image_files):
+    side = Side.on(ships_server)
+    volume = side.client.create_volume("Dive 7")
+    for name in list(image_files)[:3]:
+        side.client.upload_image(volume.id, name, image_files[name])
+    for x in (20, 60, 100):
+        side.draw(x)
+    return side
+
+
+@pytest.fixture
+def home(server):
+    return Side.on(server)
+
+
+def test_labels_keep_their_order_and_follow_a_rename(ship, home):
+    parent = ship.client.label("Zoanthidae")
+    ship.client.create_label(NewLabel(name="anemone", parent_id=parent.id))
+    ship.client.label("burrow")
+    home.takes(ship)
+    assert [each.name for each in home.client.labels()] == [
+        "star",
+        "Zoanthidae",
+        "anemone",
+        "burrow",
+    ]
+    ship.client.change_label(ship.client.label("star").id, LabelChange(name="Asterias"))
+    ship.draw(140, "Asterias")
+    assert "The label star was renamed to Asterias" in home.takes(ship)
+    assert home.annotations() == dict.fromkeys((20, 60, 100, 140), "Asterias")
+
+
+def test_a_newer_archive_adds_its_work_keeps_ours_and_doubles_nothing(
+    ship, home, image_files, tmp_path
+):
+    for right in (0.1, 0.2):
+        ship.add_zone(right)
+    ship.change_frame(3, unusable=True)
+    first = archived(ship.client)
+    home.takes(first)
+
+    ship.client.upload_image(ship.volume_id, "frame-0004.jpg", image_files["frame-0004.jpg"])
+    ship.draw(140, image=4)
+    ship.answer(20, "accept", "urchin")
+    ship.answer(60, "reject")
+    ship.client.set_length(ship.regions()[100]["id"], [95, 50, 105, 50])
+    ship.client.set_optics(ship.volume_id, Optics(laser_spacing_m=0.1))
+    ship.change_frame(1, transect="T1")
+    ship.change_frame(2, transect="ship's")
+    ship.remove_zone(0.1)
+    ship.add_zone(0.3)
+    home.draw(180)
+    home.change_frame(1, fully_searched=True)
+    home.change_frame(2, transect="ours")
+    home.change_frame(3, unusable=False)
+    home.remove_zone(0.2)
+
+    second = archived(ship.client)
+    with pytest.raises(LossError, match="would take 1 annotation out"):
+        home.takes(second, allow_loss=0)
+    assert home.annotations() == dict.fromkeys((20, 60, 100, 180), "star")
+    notes = home.takes(second, allow_loss=1)
+    assert "added 1 image, 1 zone, 1 region, 1 length, 3 verdicts" in notes
+    assert "removed 1 zone" in notes
+    assert "the transect of 1 image, and this server's was kept: frame-0002.jpg" in notes
+    assert "took 1 annotation out of counts and exports" in notes
+
+    def state(side):
+        frames = [side.client.frame(side.image(number).id) for number in (1, 2, 3)]
+        return (
+            side.annotations(),
+            list(side.zones()),
+            side.client.optics(side.volume_id).laser_spacing_m,
+            (frames[0].transect, frames[0].fully_searched, frames[1].transect, frames[2].unusable),
+        )
+
+    annotations = {20: "urchin", 100: "star", 140: "star", 180: "star"}
+    merged = annotations, [0.3], 0.1, ("T1", True, "ours", False)
+    assert state(home) == merged
+    added = home.http.get(f"/images/{home.image(4).id}/file")
+    assert added.content == image_files["frame-0004.jpg"]
+
+    size = home.size(tmp_path)
+    for archive in (second, first, ship):
+        assert "has no newer work" in home.takes(archive)
+    assert (state(home), home.size(tmp_path)) == (merged, size)
+    ship.takes(home)
+    assert (state(ship), ship.size(tmp_path)) == (merged, size)
+
+
+def test_her_latest_verdict_counts_on_whichever_side_she_gave_it(ship, home):
+    home.takes(ship, as_me=True)
+    ship.answer(20, "accept", "early")
+    home.answer(20, "accept", "late")
+    home.answer(60, "accept", "early")
+    ship.answer(60, "accept", "late")
+    home.takes(ship, as_me=True)
+    ship.takes(home)
+    assert home.annotations() == ship.annotations() == {20: "late", 60: "late", 100: "star"}
+
+
+def test_only_an_operator_speaks_for_a_colleague(ship, home):
+    alice, admin = home.colleague(), home.colleague("admin")
+    home.takes(ship)
+    alice.draw(140)
+    alice.http.put(f"/images/{home.image().id}/labels/{home.client.label('mud').id}")
+    ship.takes(home)
+    assert "has no newer work" in admin.takes(ship)
+
+    # On the ship, anybody can have an account of that name.
+    aboard = ship.colleague(name=alice.name)
+    aboard.answer(140, "reject")
+    aboard.http.delete(f"/images/{ship.image().id}/labels/{ship.client.label('mud').id}")
+
+    notes = admin.takes(ship)
+    assert "1 disputed between the archive and this server" in notes
+    assert "changes to 1 image label of other members were left out" in notes
+    names = {agent["id"]: agent["name"] for agent in home.http.get("/agents").json()["items"]}
+    given = home.client.verdicts(home.regions()[140]["id"])
+    assert [(names[v.agent_id], v.decision) for v in given] == [
+        (alice.name, "accept"),
+        (f"{alice.name} (from an archive)", "reject"),
+    ]
+    assert sum(len(image.label_ids) for image in home.client.image_labels(home.volume_id)) == 1
+
+
+def test_a_change_of_mind_stays_with_the_author_of_the_earlier_verdicts(ship, home):
+    admin = home.colleague("admin")
+    admin.takes(ship, as_me=True)
+    ship.answer(20, "accept", "urchin")
+    admin.takes(ship)
+    (changed,) = (each for each in home.client.annotations(home.volume_id) if each.x == 20)
+    assert (changed.labels, [a.name for a in changed.authors]) == (["urchin"], [admin.name])
+
+
+def test_two_images_of_one_name_both_stay(ship, home, image_files):
+    home.takes(ship)
+    home.client.upload_image(home.volume_id, "new.jpg", image_files["frame-0004.jpg"])
+    ship.client.upload_image(ship.volume_id, "new.jpg", image_files["frame-0005.jpg"])
+    ship.draw(140, image=4)
+    name = f"new-{ship.image(4).sha256[:8]}.jpg"
+    assert f"were renamed: {name}" in home.takes(ship)
+    assert "has no newer work" in home.takes(ship)
+    assert [a.filename for a in home.client.annotations(home.volume_id)][-1] == name
+    assert home.client.volume(home.volume_id).image_count == 5
+
+
+def test_a_volume_of_another_project_is_named_and_left_alone(ship, home, server):
+    home.takes(ship)
+    ship.draw(140)
+    stranger = Side.on(server)
+    assert "in another project" in stranger.takes(ship)
+    assert (list(stranger.client.volumes()), len(home.annotations())) == ([], 3)
+
+
+def test_audits_and_triages_go_on(ship, home, tmp_path):
+    audit = ship.client.create_audit(ship.volume_id)
+    labels = [ship.client.label(name).id for name in ("mud", "rock")]
+    triage = ship.client.create_triage(
+        ship.volume_id, NewTriage(subject="images", label_ids=labels)
+    )
+    home.takes(ship)
+    unit = next(ship.client.audit_units(audit.id))
+    marking = Marking(marks=[{"x": 300, "y": 200, "r": 9}], is_done=True, revision=0)
+    ship.client.mark_unit(audit.id, unit.id, marking)
+    answers = [NewAnswer(item_id=item.id, choice=1) for item in ship.client.lease(triage.id).items]
+    ship.client.answer(triage.id, answers)
+    ship.client.finish_triage(triage.id)
+
+    assert "3 triage answers" in home.takes(ship)
+    (ours,) = home.client.triages(home.volume_id)
+    assert ours.finished_at == ship.client.get_triage(triage.id).finished_at
+    summaries = [side.client.summary(side.volume_id).audit for side in (ship, home)]
+    done = next(home.client.audit_units(summaries[1].id))
+    assert (done.is_done, [mark.x for mark in done.marks]) == (True, [300])
+    assert home.size(tmp_path) == ship.size(tmp_path)
+
+
+@pytest.mark.long
+def test_a_job_goes_on_and_one_that_went_on_twice_becomes_two(ship, home, tmp_path):
+    def candidates(side):
+        jobs = sorted(side.client.jobs(side.volume_id), key=lambda job: job.id)
+        return [places(side.client.regions(job.id, ReviewStage.CANDIDATES)) for job in jobs]
+
+    def train(side):
+        job = min(side.client.jobs(side.volume_id), key=lambda job: job.id)
+        side.client.wait(side.client.train(job.id).task.id)
+
+    settings = JobSettings(training_steps=1, min_score=0)
+    job = ship.client.create_job(NewJob(volume_id=ship.volume_id, settings=settings))
+    ship.client.wait(job.task.id)
+    for x in range(140, 400, 40):
+        ship.draw(x, image=2)
+    home.takes(ship)
+    train(ship)
+    assert "added 1 model" in home.takes(ship)
+    assert candidates(home) == candidates(ship)
+    assert home.size(tmp_path) == ship.size(tmp_path)
+
+    home.draw(30, image=3)
+    train(home)
+    train(ship)
+    ours = candidates(home)
+    assert "A job went on both here and there" in home.takes(ship)
+    assert candidates(home) == [*ours, *candidates(ship)]
+    size = home.size(tmp_path)
+    assert "has no newer work" in home.takes(ship)
+    assert home.size(tmp_path) == size
+    assert home.client.check_archive().missing == []
