@@ -11,6 +11,8 @@ import { session } from "./api/session";
 import { AuditPage } from "./audit/AuditPage";
 import { DuplicatesPage } from "./duplicates/DuplicatesPage";
 import { FramesPage } from "./frames/FramesPage";
+import { OverlapsPage } from "./frames/OverlapsPage";
+import { ScalePage } from "./frames/ScalePage";
 import { GridPage } from "./grid/GridPage";
 import { LabelsPage } from "./labels/LabelsPage";
 import { DisagreementsPage } from "./naming/DisagreementsPage";
@@ -83,6 +85,8 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="split/:labelId" element={<SplitPage />} />
               <Route path="numbers" element={<NumbersPage />} />
               <Route path="frames" element={<FramesPage />} />
+              <Route path="scale" element={<ScalePage />} />
+              <Route path="overlaps" element={<OverlapsPage />} />
               <Route path="audits/:auditId" element={<AuditPage />} />
               <Route path="triages" element={<TriagesPage />} />
               <Route path="triages/:triageId" element={<TriageFrame />}>
