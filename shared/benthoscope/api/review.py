@@ -295,9 +295,6 @@ class RegionOutcome(Record):
     took_effect: bool = Field(description="Whether the region now is what you have said.")
 
 
-Outcome = RegionOutcome
-
-
 class StoredVerdicts(Record):
     items: list[Verdict]
     outcomes: list[RegionOutcome] = Field(

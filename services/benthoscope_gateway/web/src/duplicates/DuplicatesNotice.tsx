@@ -7,7 +7,7 @@ import { groupsQuery } from "./queries";
 
 /** Leads to the likely duplicates, if there are any. */
 export function DuplicatesNotice() {
-  const { volumeId, path } = usePlace();
+  const { volumeId } = usePlace();
   const { data } = useQuery(groupsQuery(volumeId, "likely", useId()));
   const count = data?.items.length;
   if (!count) return null;
@@ -15,7 +15,7 @@ export function DuplicatesNotice() {
     <p className="advice ready">
       {data.next_cursor && "More than "}
       {counted(count, "animal")} may be annotated more than once.{" "}
-      <Link to={`${path}/duplicates`}>Check the duplicates</Link>
+      <Link to={`/volumes/${volumeId}/duplicates`}>Check the duplicates</Link>
     </p>
   );
 }

@@ -91,7 +91,7 @@ export function GroupView({ regions, state, decided, decide, moving, position }:
     { likely: [keepApart, merge], merged: [keepApart], apart: [merge] }[state],
   );
   const choosing: Shortcut[] = [
-    { keys: ["c"], shown: "C", label: "Keep another circle", run: () => setTurn(turn + 1) },
+    { keys: ["o"], shown: "O", label: "Keep another circle", run: () => setTurn(turn + 1) },
     ...ids.slice(0, NUMBER_KEYS.length).map((id, at) => ({
       keys: NUMBER_KEYS.slice(at, at + 1),
       shown: at ? undefined : "1 2 …",

@@ -12,7 +12,6 @@ const VIEWS = {
   refine: "Refine",
   candidates: "Candidates",
   annotations: "Annotations",
-  duplicates: "Duplicates",
   images: "Images",
   export: "Export",
 };
