@@ -334,3 +334,34 @@ def test_an_image_in_dispute_gets_no_label(team):
     work(team.person(), triage, lambda _: 1)
     team.expert.finish_triage(triage)
     assert team.expert.create_triage(volume, new).item_count == 5
+
+
+def test_a_three_way_disagreement_is_disputed_and_one_ruling_decides_one_item(team):
+    labels = [team.expert.label(name).id for name in ("star", "urchin", "sponge")]
+    triage = team.start(policy="naive", limit=16, label_ids=labels)
+    ids = sorted(item.id for item in team.expert.triage_items(triage))
+    for n, client in enumerate([team.person(), team.person(), team.program("classifier")]):
+        work(client, triage, lambda sight, n=n: 1 + (sight.id + n * (sight.id in ids[:3])) % 3)
+
+    def disputed():
+        return {item.id: item.confidence for item in team.expert.triage_items(triage, "disputed")}
+
+    assert sorted(disputed()) == ids[:3]
+    assert max(disputed().values()) < 0.6
+    team.expert.rule(triage, ids[0], 1 + (ids[0] + 1) % 3)
+    assert sorted(disputed()) == ids[1:3]
+    assert team.expert.triage_progress(triage).settled == 13
+
+
+def test_finishing_says_first_how_many_annotations_it_takes_out_of_the_exports(team):
+    triage = team.start(limit=4)
+    sights = work(team.expert, triage, lambda _: 0)
+    team.person().submit([verdict("accept", region_id=sights[0].region_id)])
+    team.expert.rule(triage, sights[0].id, 0)
+    with pytest.raises(ConflictError, match="take 1 annotation out of the exports"):
+        team.expert.finish_triage(triage)
+    assert team.expert.triage_progress(triage).ruled == 1
+    assert team.expert.lease(triage).open == 0  # a closed triage would refuse
+    assert team.statuses(sights) == ["accepted", *["unreviewed"] * 3]
+    team.expert.finish_triage(triage, allow_loss=1)
+    assert team.statuses(sights) == ["rejected"] * 4

@@ -10,7 +10,7 @@ from benthoscope.api import triage as api
 from benthoscope.api.fields import Page
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.routes.callers import Admin, Annotator, Viewer
-from benthoscope_gateway.routes.dependencies import Paged, PathId, Using, file_reply
+from benthoscope_gateway.routes.dependencies import AllowLoss, Paged, PathId, Using, file_reply
 from benthoscope_gateway.routes.long_requests import LONG
 from benthoscope_gateway.usecases.access import get
 from benthoscope_gateway.usecases.paging import page_by_id
@@ -140,9 +140,11 @@ def rule_on_item(
 
 
 @router.post("/triages/{triage_id}/finish", dependencies=LONG)
-def finish_triage(triage_id: PathId, using: Using, caller: Admin) -> api.Triage:
+def finish_triage(
+    triage_id: PathId, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+) -> api.Triage:
     """Stores the results as verdicts, or as labels of images. It is safe to repeat."""
-    ending.finish(using.db, caller, triage_id)
+    ending.finish(using.db, caller, triage_id, allow_loss)
     return get_triage(triage_id, using, caller)
 
 

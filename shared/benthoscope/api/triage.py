@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from benthoscope.api.catalogue import Agent
 from benthoscope.api.fields import MAX_BATCH, MAX_PATCHES, Id, Record, Request
-from benthoscope.api.review import Circle, Square
+from benthoscope.api.review import Circle, PatchAnnotation, Square
 
 MAX_ITEMS, MAX_LABELS, MAX_PARTICIPANTS = 100_000, 50, 100
 
@@ -141,6 +141,9 @@ class Sight(Record):
     region_id: int | None = Field(description="Null for a whole image.")
     circle: Circle | None
     patch: Square | None
+    annotations: list[PatchAnnotation] = Field(
+        default=[], description="The other annotations that lie in the patch."
+    )
 
 
 class LeaseRequest(Request):

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +32,26 @@ class Answers:
         shape = self.item_count, self.agent_count * self.class_count
         return sparse.csr_array((values, (self.items, columns)), shape)
 
+    def by_pair(self, weights: Floats) -> tuple[tuple[Ints, Ints], sparse.csr_array]:
+        """Like `by_label`, with only the labels that an agent has given. Names those pairs too."""
+        is_used = self.said.ravel() > 0
+        columns = (is_used.cumsum() - 1)[self.agents * self.class_count + self.labels]
+        matrix = sparse.csr_array(
+            (weights, (self.items, columns)), (self.item_count, is_used.sum())
+        )
+        return np.divmod(np.flatnonzero(is_used), self.class_count), matrix
+
+    def on(self, is_kept: Bools) -> "Answers":
+        """Return the answers on some of the items, which are numbered anew."""
+        own = is_kept[self.items]
+        return replace(
+            self,
+            items=(is_kept.cumsum() - 1)[self.items[own]],
+            agents=self.agents[own],
+            labels=self.labels[own],
+            known=self.known[is_kept],
+        )
+
     def tally(self, weights: Floats) -> Floats:
         """(items, classes): the summed weights of the answers."""
         shape = self.item_count, self.class_count
@@ -46,7 +66,9 @@ class Answers:
     @cached_property
     def said(self) -> Ints:
         """(agents, classes): how often each has given each label."""
-        return np.asarray(self.by_label().sum(axis=0).reshape(-1, self.class_count))
+        pairs = self.agents * self.class_count + self.labels
+        counts = np.bincount(pairs, minlength=self.agent_count * self.class_count)
+        return counts.reshape(-1, self.class_count)
 
     @cached_property
     def varies(self) -> Bools:

@@ -38,18 +38,19 @@ class Board:
 
     def record(self, agent: int, item: int, label: int, seconds: float) -> None:
         """The item's chances follow at once, by what is known of the agent so far."""
-        alike = self.fusion.is_alike
-        is_echo = alike[agent] and (self.cells[alike, item] >= 0).any()
         self.cells[agent, item] = label
         if label == PASSED:
             return
         self.answer_counts[agent] += 1
         self.item_answers[item] += 1
         self._seconds[agent] += max(seconds, _INSTANT_S)
-        if not is_echo:
-            chances = self.fusion.chances[item]
-            chances *= self.fusion.confusion[agent, :, label]
-            chances /= chances.sum()
+        if self.known[item] < 0:
+            agents = np.flatnonzero(self.cells[:, item] >= 0)
+            # Until the next estimate, all who are alike with anyone share one vote.
+            is_alike = self.fusion.is_alike[agents]
+            weights = 1 / np.where(is_alike, is_alike.sum(), 1)
+            chances = self.fusion.weighing.one_item(agents, self.cells[agents, item], weights)
+            self.fusion.chances[item] = chances
 
     def record_all(self, agents: Ints, items: Ints, labels: Ints, seconds: Floats) -> None:
         """For many answers at once. Estimate anew before anything else."""

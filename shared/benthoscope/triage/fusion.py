@@ -1,4 +1,7 @@
-"""Joint classification: the spectral meta-learner (Parisi et al. 2014), refined by EM."""
+"""Joint classification: the spectral meta-learner (Parisi et al. 2014), refined by EM.
+
+That best fit chooses each item's label. How sure the label is, `weighing` decides.
+"""
 
 from dataclasses import dataclass
 
@@ -9,11 +12,19 @@ from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.confidence import chances_of
 from benthoscope.triage import copies
 from benthoscope.triage.answers import Answers
+from benthoscope.triage.difficulty import difficulty_of
+from benthoscope.triage.skills import (
+    FIRM,
+    LOOSE,
+    PRIOR_ANSWERS,
+    draw_skills,
+    first_guess,
+    habits_of,
+    known_share,
+    single_draw,
+)
+from benthoscope.triage.weighing import Weighing, led_by
 
-# How often an agent is taken to be right at first, and how many answers that is worth.
-_PERSON, _MACHINE, _PRIOR_ANSWERS = 0.9, 0.75, 4.0
-# How many answers a class needs before it may differ from the agent's other classes.
-_LOOSE, _FIRM = 4.0, 200.0
 _USUAL_KAPPA = 0.6
 # Answers on gold items of each class, and the share of answers that have company.
 _ENOUGH_GOLD, _ENOUGH_OVERLAP = 10, 0.15
@@ -26,6 +37,7 @@ class Fusion:
     confusion: Floats  # (agents, true class, answer)
     prevalence: Floats
     is_alike: Bools  # for each agent: whether she shares her vote with another
+    weighing: Weighing
 
     @property
     def labels(self) -> Ints:
@@ -58,14 +70,28 @@ def fuse(answers: Answers) -> Fusion:
     weights = copies.answer_weights(answers, likeness)
     if _can_tell_who_is_right(answers, likeness):
         votes = answers.tally(weights * spectral_weights(answers, likeness)[answers.agents])
-        confusion, prevalence = _refined(
+        confusion, prevalence, is_even = _refined(
             answers, weights, answers.with_known(chances_of(2 * votes))
         )
+        skills = draw_skills(answers, weights, known_share(confusion), is_even)
     else:
         is_machine = is_alike if answers.is_machine is None else answers.is_machine
         confusion, prevalence = _by_agreement(answers, is_machine, likeness)
-    chances = _chances(answers, answers.by_label(weights), confusion, prevalence)
-    return Fusion(chances, confusion, prevalence, is_alike)
+        skills = single_draw(answers, confusion, prevalence)
+    fitted = _chances(answers, answers.by_label(weights), confusion, prevalence)
+    difficulty = difficulty_of(answers, weights, fitted, confusion, skills.look_alikes)
+    weighing = Weighing(skills, difficulty).checked(answers, weights)
+    chances = led_by(fitted.argmax(axis=1), weighing.all_items(answers, weights))
+    confusion = _with_sensitivity(confusion, skills.sensitivity.mean(axis=1))
+    return Fusion(answers.with_known(chances), confusion, prevalence, is_alike, weighing)
+
+
+def _with_sensitivity(confusion: Floats, sensitivity: Floats) -> Floats:
+    """Keep which mistakes each agent makes, and change how many."""
+    is_right = np.eye(confusion.shape[1], dtype=bool)
+    mistakes = np.where(is_right, 0, confusion + 1e-12)
+    mistakes *= ((1 - sensitivity) / mistakes.sum(axis=2))[..., None]
+    return np.where(is_right, sensitivity[..., None], mistakes)
 
 
 def _can_tell_who_is_right(answers: Answers, likeness: Floats) -> bool:
@@ -82,8 +108,8 @@ def _by_agreement(answers: Answers, is_machine: Bools, likeness: Floats) -> tupl
     """The kappa of two agents is the product of their skills. A person gets the larger factor."""
     panel, varies = answers.panel, answers.varies
     pairs = panel.telling * (likeness == 0) * np.outer(*[varies[panel.agents]] * 2)
-    agreed = (pairs * panel.kappa).sum() + _PRIOR_ANSWERS * _USUAL_KAPPA
-    kappa = np.clip(agreed / (pairs.sum() + _PRIOR_ANSWERS), 0.05, 0.999)
+    agreed = (pairs * panel.kappa).sum() + PRIOR_ANSWERS * _USUAL_KAPPA
+    kappa = np.clip(agreed / (pairs.sum() + PRIOR_ANSWERS), 0.05, 0.999)
     is_mixed = 0 < (is_machine & varies).sum() < varies.sum()
     knows = kappa ** (np.where(is_machine, 0.7, 0.3) if is_mixed else 0.5) * varies
     prevalence = varies @ answers.said + 1.0
@@ -114,12 +140,15 @@ def spectral_weights(answers: Answers, likeness: Floats) -> Floats:
     return weights
 
 
-def _refined(answers: Answers, weights: Floats, chances: Floats) -> tuple[Floats, Floats]:
-    """The confusion and the prevalence by EM (Dawid and Skene 1979), with priors."""
+def _refined(answers: Answers, weights: Floats, chances: Floats) -> tuple[Floats, Floats, bool]:
+    """Fit the confusion and the prevalence by EM (Dawid and Skene 1979), with priors.
+
+    The flag says whether the agents turned out to be equally good at all classes.
+    """
     classes = answers.class_count
     given, weighed = answers.by_label().T.tocsr(), answers.by_label(weights)
     is_answered = np.bincount(answers.items, minlength=answers.item_count) > 0
-    expected = np.where(answers.is_machine is not None and answers.is_machine, _MACHINE, _PERSON)
+    expected = first_guess(answers)
     for is_even in (False, True):
         for _ in range(_MAX_STEPS):
             counts = (given @ chances).reshape(-1, classes, classes).transpose(0, 2, 1)
@@ -133,7 +162,7 @@ def _refined(answers: Answers, weights: Floats, chances: Floats) -> tuple[Floats
         even, uneven = (_evidence(counts, _prior(counts, expected, each)) for each in (True, False))
         if even < uneven:
             break
-    return confusion, prevalence
+    return confusion, prevalence, is_even
 
 
 def _chances(
@@ -151,15 +180,12 @@ def _knowing_or_guessing(knows: Floats, habits: Floats) -> Floats:
 
 def _prior(counts: Floats, expected: Floats, is_even: bool) -> Floats:
     """Made-up answers, of an agent whose one skill explains all her real ones."""
-    classes = counts.shape[1]
     total = counts.sum(axis=(1, 2))
-    said = counts.sum(axis=1) * (not is_even) + _PRIOR_ANSWERS / classes
-    habits = said / said.sum(axis=1, keepdims=True)
+    habits = habits_of(counts.sum(axis=1), is_even)
     lucky = (counts.sum(axis=2) * habits).sum(axis=1)
     beyond_luck = counts.trace(axis1=1, axis2=2) - lucky
-    skill = (expected * classes - 1) / (classes - 1)
-    knows = (beyond_luck + _PRIOR_ANSWERS * skill) / (total - lucky + _PRIOR_ANSWERS)
-    return (_FIRM if is_even else _LOOSE) * _knowing_or_guessing(np.clip(knows, 0, 0.999), habits)
+    knows = (beyond_luck + PRIOR_ANSWERS * expected) / (total - lucky + PRIOR_ANSWERS)
+    return (FIRM if is_even else LOOSE) * _knowing_or_guessing(np.clip(knows, 0, 0.999), habits)
 
 
 def _evidence(counts: Floats, prior: Floats) -> float:

@@ -10,6 +10,10 @@ from benthoscope.triage import rounds, worth
 from benthoscope.triage.board import PASSED, UNASKED, Board
 
 STATES = list(ItemState)
+_SURE = rounds.sureness_of(np.array(1 - worth.DOUBT))
+# Agents are asked a little beyond the sureness that settles an item. Otherwise the next estimate
+# could open it again after they have left.
+_SLACK = 0.8
 
 
 class Results(NamedTuple):
@@ -28,10 +32,11 @@ def results_of(board: Board, policy: Policy, is_careful: Bools, is_gold: Bools) 
     labels, confidence = board.fusion.labels, board.fusion.confidence
     is_exhausted = ~(board.cells[board.is_present] == UNASKED).any(axis=0)
     if threshold := rounds.THRESHOLDS.get(policy):
-        is_sure = rounds.sureness_of(confidence) >= threshold
+        is_sure = rounds.sureness_of(confidence) >= threshold - _SLACK
         is_sure &= board.item_answers >= rounds.MIN_ANSWERS
     else:
-        is_sure = (1 - confidence <= worth.DOUBT) & (board.item_answers >= worth.MIN_ANSWERS)
+        is_sure = rounds.sureness_of(confidence) >= _SURE - _SLACK
+        is_sure &= board.item_answers >= worth.MIN_ANSWERS
         is_sure &= is_exhausted | (policy != Policy.NAIVE)
 
     has_given = board.cells >= 0
@@ -41,13 +46,15 @@ def results_of(board: Board, policy: Policy, is_careful: Bools, is_gold: Bools) 
     # However sure, machines do not overrule all people, nor glances all who took their time.
     is_overruling = has_given[people].any(axis=0) & ~agrees[people].any(axis=0)
     is_overruling |= has_looked[is_careful].any(axis=0) & ~agrees[is_careful].any(axis=0)
+    # A policy may stop asking early, but that does not tell who of two people is right.
+    is_contested = (has_given & ~agrees)[people].any(axis=0) & (1 - confidence > worth.DOUBT)
     is_all_said = is_exhausted & has_looked[people].any(axis=0)
     is_unopposed = is_all_said & ~has_dissent & agrees[people].any(axis=0)
     is_known = board.known >= 0
     cases = {
         ItemState.GOLD: is_gold,
         ItemState.RULED: is_known,
-        ItemState.SETTLED: (is_sure & has_support | is_unopposed) & ~is_overruling,
+        ItemState.SETTLED: (is_sure & has_support | is_unopposed) & ~is_overruling & ~is_contested,
         ItemState.DISPUTED: is_sure | is_all_said,
     }
     states = np.select([*cases.values()], [*map(STATES.index, cases)], STATES.index(ItemState.OPEN))

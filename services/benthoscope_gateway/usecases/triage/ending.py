@@ -1,28 +1,30 @@
 """An expert's rulings, and turning a triage's results into verdicts or labels of images."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from benthoscope.api.review import Decision, RejectKind
+from benthoscope.api.review import Decision, RejectKind, Status
 from benthoscope.api.triage import ItemState, Manner
-from benthoscope.errors import ConflictError, NotFoundError
+from benthoscope.errors import ConflictError, LossError, NotFoundError
+from benthoscope.taxonomy import Taxonomy
 from benthoscope.triage.states import STATES
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
-from benthoscope_gateway.db.database import Database, insert_missing
+from benthoscope_gateway.db.database import Database, in_chunks, insert_missing
 from benthoscope_gateway.db.locks import lock, locking
 from benthoscope_gateway.usecases.access import Caller, get, require_person
 from benthoscope_gateway.usecases.consensus import consensus, is_deliberate
-from benthoscope_gateway.usecases.labels import hold_tree
+from benthoscope_gateway.usecases.labels import hold_tree, taxonomy_of
+from benthoscope_gateway.usecases.report.wording import counted
 from benthoscope_gateway.usecases.triage.boards import is_careful, learn
 from benthoscope_gateway.usecases.triage.choices import labels_for
 from benthoscope_gateway.usecases.triage.items import answers_by_item, items_by_id
 from benthoscope_gateway.usecases.triage.leases import check_choice
 from benthoscope_gateway.usecases.triage.results import outcomes_of
-from benthoscope_gateway.usecases.verdicts import settle, verdicts_by_region
+from benthoscope_gateway.usecases.verdicts import settle, verdicts_by_region, would_leave_exports
 
 _STORED_AT_ONCE = 500
 
@@ -48,7 +50,7 @@ def rule(
     session.execute(delete(t.TriageLease).filter_by(item_id=item.id))
 
 
-def finish(db: Database, caller: Caller, triage_id: int) -> None:
+def finish(db: Database, caller: Caller, triage_id: int, allow_loss: int) -> None:
     """In small transactions. If it is cut short, doing it again stores the rest."""
     with db.writing() as session:
         triage = lock(session, t.Triage, get(session, caller, t.Triage, triage_id).id)
@@ -56,6 +58,7 @@ def finish(db: Database, caller: Caller, triage_id: int) -> None:
             return
         if not triage.closed_at:
             _close(session, triage)
+            _check_loss(session, caller, triage, allow_loss)
         asked = select(t.TriageItem.id).filter_by(triage_id=triage.id).order_by(t.TriageItem.id)
         item_ids = session.scalars(asked.where(t.TriageItem.state != ItemState.GOLD)).all()
     for start in range(0, len(item_ids), _STORED_AT_ONCE):
@@ -82,8 +85,25 @@ def _close(session: Session, triage: t.Triage) -> None:
     triage.closed_at = now()
 
 
+def _check_loss(session: Session, caller: Caller, triage: t.Triage, allow_loss: int) -> None:
+    """Someone may have accepted an item in the grid while the triage was running."""
+    item, taxonomy = t.TriageItem, taxonomy_of(session, caller.project_id)
+    accepted = select(item.id).join(item.region).where(t.Region.status == Status.ACCEPTED)
+    accepted = accepted.where(item.triage_id == triage.id, item.state != ItemState.GOLD)
+    lost = sum(
+        len(would_leave_exports(session, _verdict_rows(session, triage, ids, taxonomy), taxonomy))
+        for ids in in_chunks(session.scalars(accepted).all())
+    )
+    if lost > allow_loss:
+        raise LossError(
+            f"This would take {counted(lost, 'annotation')} out of the exports, because the "
+            "triage's answers differ from what was accepted in the grid meanwhile",
+            lost,
+        )
+
+
 def _voices(
-    session: Session, triage: t.Triage, item_ids: list[int]
+    session: Session, triage: t.Triage, item_ids: Sequence[int]
 ) -> Iterator[tuple[t.TriageItem, _Voice]]:
     """Those who stand for each result. Without a result, people's careful answers are kept."""
     answers = answers_by_item(session, item_ids)
@@ -124,6 +144,14 @@ def _store_verdicts(
     items = select(t.TriageItem.image_id).where(t.TriageItem.id.in_(item_ids))
     images = select(t.Image.id).where(t.Image.id.in_(items)).order_by(t.Image.id)
     session.execute(locking(images, t.Image))
+    rows = _verdict_rows(session, triage, item_ids, taxonomy)
+    insert_missing(session, t.Verdict, rows)
+    settle(session, {row["region_id"] for row in rows}, taxonomy)
+
+
+def _verdict_rows(
+    session: Session, triage: t.Triage, item_ids: Sequence[int], taxonomy: Taxonomy
+) -> list[dict[str, Any]]:
     voices = list(_voices(session, triage, item_ids))
     earlier = verdicts_by_region(session, {item.region_id or 0 for item, _ in voices})
     rows: list[dict[str, Any]] = []
@@ -140,8 +168,7 @@ def _store_verdicts(
             | {"region_id": item.region_id, "key": f"triage {triage.id} item {item.id}"}
             | content
         )
-    insert_missing(session, t.Verdict, rows)
-    settle(session, {row["region_id"] for row in rows}, taxonomy)
+    return rows
 
 
 def _content(triage: t.Triage, voice: _Voice) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import triage as api
-from benthoscope.api.review import Circle
+from benthoscope.api.review import Circle, PatchAnnotation
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.usecases.neighbours import annotations_in_patches
 from benthoscope_gateway.usecases.patches import square_of
 
 
@@ -27,7 +28,12 @@ def answers_by_item(session: Session, item_ids: Sequence[int]) -> dict[int, list
     return grouped
 
 
-def sight_of(item: t.TriageItem) -> api.Sight:
+def sights_of(session: Session, items: Sequence[t.TriageItem]) -> list[api.Sight]:
+    shown = annotations_in_patches(session, [item.region for item in items if item.region])
+    return [_sight(item, shown.get(item.region_id or 0, [])) for item in items]
+
+
+def _sight(item: t.TriageItem, annotations: list[PatchAnnotation]) -> api.Sight:
     region = item.region
     return api.Sight(
         id=item.id,
@@ -38,4 +44,5 @@ def sight_of(item: t.TriageItem) -> api.Sight:
         region_id=item.region_id,
         circle=Circle.model_construct(x=region.x, y=region.y, r=region.r) if region else None,
         patch=square_of(region) if region else None,
+        annotations=annotations,
     )

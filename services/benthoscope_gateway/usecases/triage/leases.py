@@ -20,7 +20,7 @@ from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.access import Caller, get
 from benthoscope_gateway.usecases.labels import require_allowed, taxonomy_of
 from benthoscope_gateway.usecases.triage.boards import Standing, is_present, seats_of, standing_of
-from benthoscope_gateway.usecases.triage.items import items_by_id, sight_of
+from benthoscope_gateway.usecases.triage.items import items_by_id, sights_of
 
 # One in so many of an agent's items is a gold one, as long as there are any.
 _GOLD_EVERY = 6
@@ -59,7 +59,7 @@ def lease(
             _top_up(session, triage, standing, seat, count)
         still_open = standing.results(triage.policy).are(api.ItemState.OPEN).sum()
     return api.Lease(
-        items=[*map(sight_of, items_by_id(session, session.scalars(own).all()))],
+        items=sights_of(session, items_by_id(session, session.scalars(own).all())),
         expires_at=seat.seen_at + timedelta(seconds=triage.lease_s),
         open=int(still_open),
     )

@@ -41,7 +41,9 @@ def _detector(
 ) -> dict[str, dict[Spot, int]]:
     """The latest that has searched the volume."""
     searches = select(t.Task.model_id).filter_by(volume_id=triage.volume_id).join(t.TaskImage)
-    searches = searches.where(t.TaskImage.done, t.Task.model_id.is_not(None), t.Task.round > 0)
+    searches = searches.where(
+        t.TaskImage.was_searched, t.Task.model_id.is_not(None), t.Task.round > 0
+    )
     if not (model_id := session.scalar(searches.order_by(t.Task.id.desc()).limit(1))):
         return {}
     own = searches.where(t.Task.model_id == model_id).with_only_columns(t.TaskImage.image_id)

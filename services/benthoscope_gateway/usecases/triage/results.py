@@ -25,7 +25,7 @@ from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.paging import Paging
 from benthoscope_gateway.usecases.triage.boards import learn, seats_of, standing_of
 from benthoscope_gateway.usecases.triage.choices import choices_of
-from benthoscope_gateway.usecases.triage.items import answers_by_item, items_by_id, sight_of
+from benthoscope_gateway.usecases.triage.items import answers_by_item, items_by_id, sights_of
 
 # Only a ruling or a gold label is certain.
 _ALMOST = 0.9999
@@ -121,7 +121,8 @@ def show_items(
     session: Session, outcomes: Outcomes, item_ids: Sequence[int]
 ) -> list[api.TriageItem]:
     answers, shown = answers_by_item(session, item_ids), []
-    for item in items_by_id(session, item_ids):
+    items = items_by_id(session, item_ids)
+    for item, sight in zip(items, sights_of(session, items), strict=True):
         at = np.searchsorted(outcomes.item_ids, item.id)
         state, choice, confidence = (column[at].item() for column in outcomes.results)
         given = [
@@ -134,7 +135,7 @@ def show_items(
         ruler = item.ruled_by and Agent.model_validate(item.ruled_by)
         shown.append(
             api.TriageItem(
-                **dict(sight_of(item)),
+                **dict(sight),
                 state=STATES[state],
                 choice=choice if choice >= 0 else None,
                 confidence=confidence if choice >= 0 else None,

@@ -18,6 +18,7 @@ from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.usecases.access import Caller, ensure_agent, get
 from benthoscope_gateway.usecases.labels import require_label, taxonomy_of
+from benthoscope_gateway.usecases.neighbours import one_for_each_animal
 from benthoscope_gateway.usecases.pool import queued_scores
 from benthoscope_gateway.usecases.regions import BEST_FIRST, round_of
 from benthoscope_gateway.usecases.triage.choices import choice_for
@@ -98,9 +99,7 @@ def _regions(
     scores = queued_scores(job, round_of(session, job, _STAGES[triage.subject]))
     usable = select(t.Image.id).filter_by(volume_id=job.volume_id, unusable=False)
     scores = scores.where(t.Region.image_id.in_(usable)).order_by(*BEST_FIRST)
-    unreviewed = scores.where(t.Region.status == Status.UNREVIEWED).limit(limit)
-    rows = session.execute(unreviewed.with_only_columns(t.Region.image_id, t.Region.id))
-    spots = [Spot(*row) for row in rows]
+    spots = [Spot(*place) for place in one_for_each_animal(session, scores, limit)]
 
     verdicts = select(t.Verdict.id).where(t.Verdict.region_id == t.Region.id).correlate(t.Region)
     by_a_person = verdicts.filter_by(confidence=None).join(t.Agent).filter_by(kind=AgentKind.PERSON)
@@ -109,6 +108,7 @@ def _regions(
     judged = scores.with_only_columns(t.Region, maintain_column_froms=True).where(
         t.Region.status.in_([Status.ACCEPTED, Status.REJECTED]),
         by_a_person.exists(),
+        ~t.Region.on_annotation,
         ~verdicts.where(is_unclear).exists(),
     )
     return spots, {

@@ -1,4 +1,6 @@
 import { useLayoutEffect, useRef } from "react";
+import type { Circle } from "../api/client";
+import { colourOf } from "../labels/labels";
 import type { Piece } from "./pictures";
 import type { Sight } from "./queries";
 
@@ -46,8 +48,16 @@ function draw(pen: CanvasRenderingContext2D, sight: Sight, pieces: Piece[], long
     pen.drawImage(source, x, y, scale * source.width + overlap, scale * source.height + overlap);
   }
   if (!circle || !pieces.length) return;
-  pen.strokeStyle = "#fff9";
-  pen.lineWidth = 2 / zoom;
-  pen.arc(circle.x, circle.y, circle.r, 0, 2 * Math.PI);
+  for (const annotation of sight.annotations) {
+    ring(pen, annotation, colourOf(annotation.label_ids[0]), 4 / zoom);
+  }
+  ring(pen, circle, "#fff9", 2 / zoom);
+}
+
+function ring(pen: CanvasRenderingContext2D, { x, y, r }: Circle, colour: string, width: number) {
+  pen.strokeStyle = colour;
+  pen.lineWidth = width;
+  pen.beginPath();
+  pen.arc(x, y, r, 0, 2 * Math.PI);
   pen.stroke();
 }

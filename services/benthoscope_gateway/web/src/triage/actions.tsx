@@ -4,6 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../api/client";
 import { queryClient } from "../api/queries";
+import { confirmingLoss } from "../ui/confirming";
 import { DialogButton } from "../ui/DialogButton";
 import { counted, number } from "../ui/format";
 import { saveFile } from "../ui/saveFile";
@@ -49,7 +50,13 @@ export function Discard({ triage: { id, volume_id } }: Props) {
 export function Finish({ triage, progress }: Props & { progress: Schemas["TriageProgress"] }) {
   const { settled, ruled, open, disputed, unseen } = progress;
   async function finish() {
-    await body(api.POST("/api/v1/triages/{triage_id}/finish", { params: inTriage(triage.id) }));
+    await confirmingLoss((query) =>
+      body(
+        api.POST("/api/v1/triages/{triage_id}/finish", {
+          params: { ...inTriage(triage.id), query },
+        }),
+      ),
+    );
     await queryClient.invalidateQueries();
   }
   return (

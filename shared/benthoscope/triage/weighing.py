@@ -1,0 +1,86 @@
+"""From an item's answers to chances that can be believed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from benthoscope.arrays import Floats, Ints
+from benthoscope.triage.answers import Answers
+from benthoscope.triage.difficulty import Difficulty
+from benthoscope.triage.skills import Skills
+
+_CHANCES_AT_ONCE = 2_000_000
+# Known items check the results that are at least this likely. What has been assumed of those counts
+# as much as so many known items.
+_CLEAR, _PRIOR_ITEMS = 0.935, 30
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """Averages over the skills that the agents may have, and allows for hard items."""
+
+    skills: Skills
+    difficulty: Difficulty
+
+    def all_items(self, answers: Answers, weights: Floats) -> Floats:
+        """Return (items, classes). `weights` has each answer's share of a vote."""
+        pairs, votes = answers.by_pair(weights)
+        shape = self.skills.prevalence.shape
+        evidence = self.skills.evidence(*pairs).reshape(-1, shape[0] * shape[1])
+        discount = self.difficulty.discount(
+            answers.items, answers.agents, weights, answers.item_count
+        )
+        chances = np.empty((answers.item_count, answers.class_count))
+        step = _CHANCES_AT_ONCE // evidence.shape[1]
+        for start in range(0, answers.item_count, step):
+            some = slice(start, start + step)
+            own = (votes[some] @ evidence).reshape(-1, *shape)
+            chances[some] = self._chances(own, discount[some])
+        return chances
+
+    def checked(self, answers: Answers, weights: Floats) -> "Weighing":
+        """Raise the share of misleading items, if the answers on known items miss too often.
+
+        Nothing else can show a mistake that all agents share.
+        """
+        is_checked = (answers.known >= 0) & (
+            np.bincount(answers.items, None, answers.item_count) > 1
+        )
+        if not is_checked.any():
+            return self
+        known = answers.on(is_checked)
+        chances = self.all_items(known, weights[is_checked[answers.items]])
+        is_clear = chances.max(axis=1) >= _CLEAR
+        if known.is_machine is not None:
+            # An expert rules where a person objects, so those items are no fair sample.
+            objects = ~known.is_machine[known.agents] & (
+                known.labels != chances.argmax(axis=1)[known.items]
+            )
+            is_clear[known.items[objects]] = False
+        excess = (chances.max(axis=1) - (chances.argmax(axis=1) == known.known))[is_clear].sum()
+        misleading = self.difficulty.misleading + max(excess, 0) / (is_clear.sum() + _PRIOR_ITEMS)
+        return replace(self, difficulty=replace(self.difficulty, misleading=min(misleading, 0.5)))
+
+    def one_item(self, agents: Ints, labels: Ints, weights: Floats) -> Floats:
+        """Return the chance of each class, without the cost of sparse matrices."""
+        evidence = (self.skills.evidence(agents, labels) * weights[:, None, None]).sum(axis=0)
+        discount = self.difficulty.discount(np.zeros_like(agents), agents, weights, 1)
+        return np.asarray(self._chances(evidence[None], discount)[0])
+
+    def _chances(self, evidence: Floats, discount: Floats) -> Floats:
+        """`evidence` is (items, draws, classes)."""
+        logits = (evidence + np.log(self.skills.prevalence)) / discount[:, None, None]
+        odds = np.exp(logits - logits.max(axis=2, keepdims=True))
+        chances = (odds / odds.sum(axis=2, keepdims=True)).mean(axis=1)
+        # A misleading item is truly one of the classes that look like the one it seems to be.
+        instead = chances @ self.skills.look_alikes
+        return np.asarray(chances + self.difficulty.misleading * (instead - chances))
+
+
+def led_by(labels: Ints, chances: Floats) -> Floats:
+    """Make each item's label its likeliest class. Where another is ahead, the two are level."""
+    items, ahead = np.arange(len(labels)), chances.argmax(axis=1)
+    level = (chances[items, ahead] + chances[items, labels]) / 2
+    chances[items, ahead] = level - 1e-9
+    chances[items, labels] = level
+    return chances
