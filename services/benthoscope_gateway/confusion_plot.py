@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from benthoscope.classifier_folder import ClassifierManifest
+from benthoscope.errors import NotFoundError
 from benthoscope_gateway.drawing import ONE_AT_A_TIME
 
 _MOST_WITH_COUNTS, _MOST_WITH_NAMES, _LONGEST_NAME = 25, 150, 32
@@ -16,6 +17,8 @@ def confusion_png(manifest: ClassifierManifest) -> bytes:
     from matplotlib.figure import Figure
 
     report, size = manifest.report, len(manifest.labels)
+    if report is None:
+        raise NotFoundError("This classifier could not be tested, so it has no confusion matrix")
     counts = np.zeros((size, size), int)
     for true, predicted, count in report.confusion:
         counts[true, predicted] = count

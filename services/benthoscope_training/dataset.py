@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import compress
 from typing import IO
 
 import numpy as np
@@ -16,6 +17,7 @@ from benthoscope.images.resample import pad_to_multiple
 from benthoscope.images.stored import open_image
 from benthoscope.serving.lighting import POOL, flatten_lighting
 from benthoscope.storage import ObjectStore
+from benthoscope.stretches import touching
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_training import samples
 from benthoscope_training.recipe import Recipe
@@ -42,10 +44,12 @@ class Dataset:
         self.is_boxed = boxes > len(radii) / 2
         self.scales = recipe.scales(np.array(radii))
         hashes = [image.image.sha256 for image in self._images]
-        self._held_out_images = (
-            samples.hold_out(hashes, self.marks, set(learnt)) if recipe.min_score is None else set()
-        )
-        taught = (sha for index, sha in enumerate(hashes) if index not in self._held_out_images)
+        stretches = np.array([(image.stretch.first, image.stretch.last) for image in self._images])
+        self._is_held_out = np.zeros(len(hashes), bool)
+        if recipe.min_score is None:
+            self._is_held_out = samples.hold_out(hashes, self.marks, set(learnt), stretches)
+        self._is_taught = ~touching(stretches, self._is_held_out)
+        taught = compress(hashes, self._is_taught)
         self.learnt_images = sorted({*learnt, *taught})
         self.windows: list[samples.Window] = []
         self._held_out: list[tuple[samples.Window, int]] = []
@@ -55,13 +59,15 @@ class Dataset:
         rng = np.random.default_rng(seed)
         rates = samples.sampling_rates(self.marks)
         for index, (image, marks) in enumerate(zip(self._images, self.marks, strict=True)):
+            if not (self._is_taught[index] or self._is_held_out[index]):
+                continue
             if not (foci := samples.choose_foci(marks, rates, rng)):
                 continue
             # An unreadable image is listed by the search that follows.
             with suppress(UnreadableImageError), quarantine.handling(image.image.sha256):
                 picture = open_image(store, image.image)
                 for window, cut in self._cut(picture, marks, foci, image.zoom or 1):
-                    self._keep(window, cut, index in self._held_out_images)
+                    self._keep(window, cut, self._is_held_out[index])
             yield
         if all(window.focus_class is None for window in self.windows):
             raise InvalidInputError("None of the images with accepted samples can be read any more")
@@ -108,7 +114,8 @@ class Dataset:
 
     @property
     def held_out_accepts(self) -> int:
-        return sum(len(self.marks[index].accepted) for index in self._held_out_images)
+        """With those of the images that overlap the held-out ones, which are not learnt either."""
+        return sum(len(marks.accepted) for marks in compress(self.marks, ~self._is_taught))
 
     def _read(self, offset: int) -> Pixels:
         self._scratch.seek(offset)

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benthoscope.arrays import Floats, Ints, Pixels
+from benthoscope.arrays import Bools, Floats, Ints, Pixels
 from benthoscope.geometry.circles import overlapping
 from benthoscope.images.resample import Rescaled
+from benthoscope.stretches import blocks_of, touching
 
 _SCALE_STEP = 3
 # A training run does not get through more than these.
 _MAX_ACCEPTS, _MAX_REJECTS = 4000, 1500
 _HELD_OUT_SHARE, _MAX_HELD_OUT, _MIN_ACCEPTS_TO_HOLD_OUT = 0.1, 400, 150
+# A long chain of overlapping images is cut so that this many blocks could be held out.
+_BLOCKS_IN_LIMIT = 3
 
 
 Focus = tuple[Floats, int | None]  # a circle, and its class unless it is a reject
@@ -74,21 +77,37 @@ def search_scales(
     return scales
 
 
-def hold_out(hashes: Sequence[str], images: Sequence[Marks], learnt: Collection[str]) -> set[int]:
-    """The images to calibrate on. They go by content, and none was `learnt` in an earlier round."""
+def hold_out(
+    hashes: Sequence[str], images: Sequence[Marks], learnt: Collection[str], stretches: Ints
+) -> Bools:
+    """Return which images to calibrate on. Those `touching` them must not be learnt either.
+
+    They are chosen by content, so that each round chooses the same. None of them overlaps an image
+    that was `learnt` in an earlier round.
+    """
     totals = np.bincount(np.concatenate([marks.classes for marks in images]))
-    if totals.sum() < _MIN_ACCEPTS_TO_HOLD_OUT:
-        return set()
-    chosen, held = set(), np.zeros_like(totals)
+    chosen = np.zeros(len(images), bool)
+    free = np.flatnonzero(~touching(stretches, np.array([sha in learnt for sha in hashes])))
+    if totals.sum() < _MIN_ACCEPTS_TO_HOLD_OUT or not len(free):
+        return chosen
+    counts = np.array([np.bincount(marks.classes, minlength=len(totals)) for marks in images])
     limit = min(_MAX_HELD_OUT, 1.5 * _HELD_OUT_SHARE * totals.sum())
-    for index in sorted(range(len(hashes)), key=hashes.__getitem__):
-        more = held + np.bincount(images[index].classes, minlength=len(totals))
-        if int(hashes[index][:4], 16) >= _HELD_OUT_SHARE * 0x10000 or more.sum() > limit:
-            break
+    size = max(round(limit / _BLOCKS_IN_LIMIT * len(images) / totals.sum()), 1)
+    free = free[np.argsort(stretches[free, 1], kind="stable")]
+    blocks = np.split(free, np.flatnonzero(np.diff(blocks_of(stretches[free], size))) + 1)
+    for block in sorted(blocks, key=lambda block: hashes[block[0]]):
+        is_drawn = int(hashes[block[0]][:4], 16) < _HELD_OUT_SHARE * 0x10000
+        # There are few long blocks, so it may be that none is drawn.
+        if not is_drawn and (chosen.any() or len(block) == 1):
+            continue
+        more = chosen.copy()
+        more[block] = True
+        if counts[more].sum() > limit:
+            if chosen.any():
+                break
         # A rare animal's few samples are needed for learning.
-        if hashes[index] not in learnt and (more <= totals / 3).all():
-            chosen.add(index)
-            held = more
+        elif (counts[touching(stretches, more)].sum(axis=0) <= totals / 3).all():
+            chosen = more
     return chosen
 
 

@@ -45,7 +45,10 @@ _Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
 class Report(BaseModel):
-    """Of every example, while its image was kept from training. Lists follow the labels."""
+    """Of every example, while its image and those that overlap it were kept from training.
+
+    Lists follow the labels.
+    """
 
     top_1: _Share
     top_3: _Share
@@ -66,13 +69,15 @@ class ClassifierManifest(BaseModel):
     )
     level: str | None
     is_multiple: bool = Field(description="Whether each label has a chance of its own.")
-    report: Report
-    notes: list[str] = Field(description="The classes that were rolled up or left out.")
+    report: Report | None = Field(description="Null if too little could be held out. See `notes`.")
+    notes: list[str] = Field(description="Such as the classes that were rolled up or left out.")
     provenance: Origin
 
     @model_validator(mode="after")
     def _report_fits(self) -> Self:
         count, report = len(self.labels), self.report
+        if report is None:
+            return self
         beyond = any(max(cell[:2]) >= count for cell in report.confusion)
         if beyond or {len(report.examples), len(report.recall)} != {count}:
             raise ValueError("the report does not fit the labels")

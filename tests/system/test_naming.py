@@ -147,6 +147,24 @@ def test_a_classifier_names_another_volume_and_flags_a_stranger(taught, small_su
         client.create_job(NewJob(volume_id=volume, start="model", model_id=classifier.id))
 
 
+def test_an_earlier_classifier_keeps_its_disagreements_and_qualifiers_are_not_taught(
+    server, small_survey
+):
+    def rename(number, label):
+        wrong = next(other for other in synthetic.LABELS if other != label)
+        return wrong if number % 5 == 0 else f"juvenile; {label}" if number % 2 else label
+
+    client = new_project(server)
+    volume, _ = volume_of(client, small_survey, rename)
+    first = trained(client, volume)
+    assert first.manifest.labels == [STAR, CUCUMBER]
+    before = [region.id for region in client.disagreements(volume)]
+    assert len(before) >= 3
+    trained(client, volume, seed=1)
+    client.wait(client.apply_classifier(volume, Applying(classifier_id=first.id)).id)
+    assert [region.id for region in client.disagreements(volume)] == before
+
+
 def test_a_label_is_split_from_a_few_examples(server, small_survey):
     client = new_project(server)
     volume, truth = volume_of(client, small_survey, lambda *_: "Echinodermata")

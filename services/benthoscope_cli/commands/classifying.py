@@ -18,7 +18,7 @@ from benthoscope.api.fields import MAX_ID
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.naming import Applying, Choice, Learning, Scope
 from benthoscope.api.review import ReviewStage
-from benthoscope.classifier_folder import ClassifierManifest, Describer
+from benthoscope.classifier_folder import ClassifierManifest, Describer, Report
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope.formats import circle_csv, files
 from benthoscope.formats.labels import folded
@@ -76,8 +76,13 @@ def train(
         space.wait(task := client.train_classifier(space.volume_id, learning))
         classifier = client.classifier(client.task(task.id).classifier_id or 0)
         outputs.write_model(out, client.download_classifier(classifier.id), classifier_folder.FILES)
+        names, report = classifier.manifest.labels, classifier.manifest.report
+        if report is None:
+            (out / "confusion.png").unlink(missing_ok=True)
+            print(json.dumps(dict.fromkeys(n for n in Report.model_fields if n != "confusion")))
+            say(f"Wrote the classifier to {out}")
+            return
         (out / "confusion.png").write_bytes(client.confusion_picture(classifier.id))
-    names, report = classifier.manifest.labels, classifier.manifest.report
     figures = report.model_dump(exclude={"confusion"})
     by_class = {key: dict(zip(names, figures[key], strict=True)) for key in ("examples", "recall")}
     print(json.dumps(figures | by_class, indent=2))

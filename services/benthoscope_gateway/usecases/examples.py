@@ -19,10 +19,11 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.places import place_of
+from benthoscope_gateway.usecases.subjects import Subjects, labels_of_regions
 
 MIN_EXAMPLES, _MAX_EXAMPLES = 5, 20_000
-# Frames this close, or places in one such square of a mosaic, may show the same animal.
-_SCENE_S, _SCENE_PX = 30, 4096
+# Places in one such square of a mosaic are held out together.
+_SQUARE_PX = 4096
 
 
 def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Examples:
@@ -31,7 +32,12 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
     if (level := learning.level and taxonomy.level(learning.level)) == OBJECT:
         raise InvalidInputError("At the level object there is one class, and nothing to tell apart")
     at_level = {key: taxonomy.at_level(key, level) or key for key in taxonomy.nodes}
-    given = _labels_given(session, volume, learning.whole_images)
+    if learning.whole_images:
+        given = _labels_of_images(session, volume)
+    else:
+        given = labels_of_regions(session, [volume.id])
+        subjects = Subjects(taxonomy, given.values())
+        given = {key: {subjects.of(labels)} for key, labels in given.items()}
     labelled = {key: {at_level[label] for label in labels} for key, labels in given.items()}
     counts = Counter(label for labels in labelled.values() for label in labels)
     class_of = class_counts.rolled_up(counts, taxonomy, MIN_EXAMPLES)
@@ -67,11 +73,7 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
             raise ConflictError(unlearnt)
         notes.append(unlearnt)
     if len({example.group for example in examples}) == 1:
-        if len({example.place.image_id for example in examples}) == 1:
-            raise ConflictError("A classifier needs examples from two images or more")
-        for example in examples:
-            example.group = str(example.place.image_id)
-        notes.append("All examples are from one scene of a video, so the figures are too good")
+        raise ConflictError("A classifier needs examples from two images or more")
     return Examples(
         labels=map(taxonomy.name, classes),
         examples=examples,
@@ -105,17 +107,17 @@ def readable_part(plan: Examples) -> Examples:
     )
 
 
-def _labels_given(session: Session, volume: t.Volume, whole_images: bool) -> dict[int, set[int]]:
-    """By the id of the region, or of the image."""
+def _labels_of_images(session: Session, volume: t.Volume) -> dict[int, set[int]]:
+    """An image also has the labels of its annotations."""
     usable = t.Image.volume_id == volume.id, ~t.Image.unusable
-    key = t.Image.id if whole_images else t.Region.id
-    queries = [select(key, t.RegionLabel.label_id).join_from(t.RegionLabel, t.Region).join(t.Image)]
-    if whole_images:
-        queries.append(select(key, t.ImageLabel.label_id).join_from(t.ImageLabel, t.Image))
+    queries = (
+        select(t.Image.id, t.RegionLabel.label_id).join_from(t.RegionLabel, t.Region).join(t.Image),
+        select(t.Image.id, t.ImageLabel.label_id).join_from(t.ImageLabel, t.Image),
+    )
     given = defaultdict(set)
     for query in queries:
-        for owner, label_id in session.execute(query.where(*usable)):
-            given[owner].add(label_id)
+        for image_id, label_id in session.execute(query.where(*usable)):
+            given[image_id].add(label_id)
     return given
 
 
@@ -138,17 +140,15 @@ def _examples(
     session: Session, classes: Mapping[int, Sequence[int]], whole_images: bool
 ) -> list[Example]:
     return [
-        Example(place=place, classes=classes[key], group=_scene(image, place))
+        Example(place=place, classes=classes[key], group=_group(image, place))
         for ids in in_chunks(classes)
         for key, place, image in _places(session, ids, whole_images)
     ]
 
 
-def _scene(image: t.Image, place: Place) -> str:
-    if image.video_time_s is not None:
-        return f"{image.filename.rpartition('/')[0]} {image.video_time_s // _SCENE_S}"
+def _group(image: t.Image, place: Place) -> str:
     if is_mosaic(image.width, image.height):
-        return f"{image.id} {place.circle.x // _SCENE_PX} {place.circle.y // _SCENE_PX}"
+        return f"{image.id} {place.circle.x // _SQUARE_PX} {place.circle.y // _SQUARE_PX}"
     return str(image.id)
 
 

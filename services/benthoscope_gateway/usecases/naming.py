@@ -26,6 +26,10 @@ from benthoscope_gateway.usecases.volumes import naming_task
 
 # In one image, which only a mosaic reaches. More would not fit in a message.
 MAX_PLACES = 20_000
+_LEARNT_BY_HEART = (
+    "This classifier knows its own examples by heart, so it cannot list disagreements among them. "
+    "Train a new one for that"
+)
 
 
 def examples_key(task: t.Task) -> str:
@@ -82,7 +86,17 @@ def start_applying(
     task.classifier_id = classifier.id
     adopt_labels(session, classifier, task)
     plan_naming(session, task)
+    if _has_lost_its_held_out(session, volume, classifier):
+        task.notes = [*task.notes, _LEARNT_BY_HEART]
     return task
+
+
+def _has_lost_its_held_out(session: Session, volume: t.Volume, classifier: t.Model) -> bool:
+    """Release 0.4.0 kept the held-out predictions of a volume's latest classifier only."""
+    earlier = select(t.Task.phases).filter_by(volume_id=volume.id, classifier_id=classifier.id)
+    kept = select(t.HeldOutPrediction.id).filter_by(model_id=classifier.id).limit(1)
+    has_learnt_here = any(Phase.LEARN in phases for phases in session.scalars(earlier))
+    return has_learnt_here and not session.scalar(kept)
 
 
 def plan_naming(session: Session, task: t.Task) -> None:
@@ -121,9 +135,9 @@ def _unnamed(task: t.Task) -> tuple[ColumnElement[bool], ...]:
 
 
 def _in_scope(task: t.Task) -> ColumnElement[bool]:
-    judged = t.Region.status.not_in([Status.UNREVIEWED, Status.REJECTED])
+    judged = t.Region.status.not_in([Status.UNREVIEWED, Status.REJECTED, Status.MERGED])
     detected = select(t.Score.id).where(t.Score.region_id == t.Region.id, t.Score.round > 0)
-    shown = (t.Region.status != Status.REJECTED) & LISTED
+    shown = t.Region.status.not_in([Status.REJECTED, Status.MERGED]) & LISTED
     return {
         Scope.NONE: false(),
         Scope.ANNOTATIONS: judged,

@@ -65,10 +65,15 @@ def add_features(session: Session, describer: str, places: Collection[Place]) ->
                 place.features = features
 
 
+def store_held_out(session: Session, namings: Sequence[Naming], model_id: int) -> None:
+    """Keep what a classifier said of its examples while they were held out."""
+    insert_rows(session, t.HeldOutPrediction, [_prediction(each, model_id) for each in namings])
+
+
 def store_namings(
     session: Session, namings: Sequence[Naming], describer: str, model_id: int | None
 ) -> None:
-    """They replace what there was."""
+    """They replace what there was. A classifier's own examples keep their held-out predictions."""
     for image_ids in in_chunks(naming.place.image_id for naming in namings):
         images = select(t.Image.id).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
         session.scalars(locking(images, t.Image)).all()
@@ -77,14 +82,31 @@ def store_namings(
         for each in namings
         if each.place.features
     ]
+    held_out = _held_out(session, namings, model_id)
     predictions = [
-        key_of(each.place)._asdict()
-        | {"model_id": model_id, "chances": each.chances, "strangeness": each.strangeness}
+        _prediction(each, model_id) | held_out.get(key_of(each.place)[:2], {})
         for each in namings
         if each.chances
     ]
     _replace(session, t.Description, descriptions, t.Description.describer == describer)
     _replace(session, t.Prediction, predictions)
+
+
+def _prediction(naming: Naming, model_id: int | None) -> dict[str, Any]:
+    said = {"model_id": model_id, "chances": naming.chances, "strangeness": naming.strangeness}
+    return key_of(naming.place)._asdict() | said
+
+
+def _held_out(
+    session: Session, namings: Sequence[Naming], model_id: int | None
+) -> dict[tuple[int, int | None], dict[str, Any]]:
+    """Return them by image and region. They hold for a corrected circle too."""
+    stored = select(t.HeldOutPrediction).filter_by(model_id=model_id)
+    return {
+        (each.image_id, each.region_id): {"chances": each.chances, "strangeness": each.strangeness}
+        for ids in in_chunks(naming.place.image_id for naming in namings if naming.chances)
+        for each in session.scalars(stored.where(t.HeldOutPrediction.image_id.in_(ids)))
+    }
 
 
 def _replace(

@@ -14,6 +14,7 @@ from benthoscope_gateway.usecases.consensus import consensus
 from benthoscope_gateway.usecases.images import image_ref
 from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.regions import extent_of
+from benthoscope_gateway.usecases.subjects import Subjects, labels_of_regions
 from benthoscope_gateway.usecases.verdicts import verdicts_by_region
 
 _FEW_SAMPLES = 10
@@ -26,6 +27,7 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
         zooms[job.source_volume_id] = 1 / job.height_ratio
     taxonomy = taxonomy_of(session, job.volume.project_id)
     names = taxonomy.names_at(level)
+    subjects = Subjects(taxonomy, labels_of_regions(session, zooms).values())
     reviewed = select(t.Region.image_id).where(
         t.Region.status.in_([Status.ACCEPTED, Status.REJECTED])
     )
@@ -54,7 +56,8 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
                 circles = entry.accepted
                 if region.shape == Shape.RECTANGLE and (extent := extent_of(region)):
                     entry.boxes[len(circles)].CopyFrom(extent)
-                label = names[region.label_ids[0]] if region.label_ids and level != OBJECT else ""
+                is_named = region.label_ids and level != OBJECT
+                label = names[subjects.of(region.label_ids)] if is_named else ""
                 entry.classes.append(classes.setdefault(label, len(classes)))
             else:
                 circles = (

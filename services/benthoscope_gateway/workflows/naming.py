@@ -15,6 +15,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases import naming, places
 from benthoscope_gateway.usecases.examples import readable_part
 from benthoscope_gateway.usecases.models import manifest_of, record_model
+from benthoscope_gateway.usecases.stretches import mark_examples
 from benthoscope_gateway.workflows.attempt import Attempt
 from benthoscope_gateway.workflows.sharing import (
     BATCH_DEADLINE_S,
@@ -57,7 +58,8 @@ def learn(attempt: Attempt) -> None:
     plan = Examples.FromString(store.get(key))
     with attempt.backends.db.reading() as session:
         places.add_features(session, describer, [example.place for example in plan.examples])
-    examples = readable_part(plan)
+        examples = readable_part(plan)
+        mark_examples(session, store, examples)
     store.put(request.examples_key, examples.SerializeToString())
     call = training.ready()[0].TrainClassifier(request, timeout=BATCH_DEADLINE_S)
     with streaming(training.name, call) as replies:
@@ -68,8 +70,9 @@ def learn(attempt: Attempt) -> None:
     held_out = ImageResult.FromString(store.get(request.held_out_key))
     with attempt.transaction() as (session, task):
         task.classifier_id = record_model(session, manifest, project_id, request.model_key).id
-        task.notes = list(examples.notes)
+        task.notes = manifest.model_dump()["notes"]
         # It has learnt these labels by heart, so only a held-out prediction could doubt them.
+        places.store_held_out(session, held_out.namings, task.classifier_id)
         places.store_namings(session, held_out.namings, describer, task.classifier_id)
         if Phase.NAME in task.phases:
             naming.plan_naming(session, task)

@@ -13,11 +13,20 @@ from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageResult
 from benthoscope.v1.training_pb2 import Examples, TrainClassifierRequest
 from benthoscope_training.classifier import head
-from benthoscope_training.classifier.validation import FOLDS, folds_of, report_of
+from benthoscope_training.classifier.validation import (
+    FOLDS,
+    report_of,
+    splits_by_group,
+    splits_without_overlap,
+)
 from benthoscope_training.origin import origin_of
 
 # So many of the examples themselves would be flagged as unlike any class.
 _STRANGE_SHARE = 0.03
+_UNTESTED = (
+    "The examples come from too few places to test the classifier on animals that it has not seen, "
+    "so it has no figures. Label examples in other parts of the survey"
+)
 
 
 def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Iterator[int]:
@@ -34,21 +43,24 @@ def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Ite
     is_multiple = describer == Describer.IMAGES and bool((truth.sum(axis=1) > 1).any())
     settings = is_multiple, describer.spec.looseness, rng
 
-    folds = folds_of([example.group for example in examples], truth, rng)
-    if len(set(folds)) < 2:
+    stretches = np.array([(example.stretch.first, example.stretch.last) for example in examples])
+    fair = splits_without_overlap(stretches, truth, rng)
+    # Other splits flatter the classifier. They still serve to doubt an example's label.
+    splits = fair or splits_by_group([example.group for example in examples], truth, rng)
+    if len(splits) < 2:
         raise InvalidInputError("A classifier needs examples from two images or more")
     logits, distances = np.zeros(truth.shape), np.zeros(len(truth))
-    for fold in range(FOLDS):
-        if (held := folds == fold).any():
-            partial = head.fit(features[~held], truth[~held], *settings)
-            logits[held] = partial.logits(features[held])
-            distances[held] = partial.distances(features[held])
-        yield fold + 1
+    for number, (learnt, held) in enumerate(splits, start=1):
+        partial = head.fit(features[learnt], truth[learnt], *settings)
+        logits[held] = partial.logits(features[held])
+        distances[held] = partial.distances(features[held])
+        yield number * FOLDS // len(splits)
     # A class whose examples all lie in one image tells nothing about confidence.
     telling = (truth & (logits > head.NEVER)).any(axis=1)
     sharpness = (
         confidence.sharpness(logits[telling], truth[telling], is_multiple) if telling.any() else 1
     )
+    sharpness = sharpness if fair else min(sharpness, 1)
     chances = confidence.chances_of(logits * sharpness, is_multiple)
     usual = max(float(np.quantile(distances, 1 - _STRANGE_SHARE)), 1e-3)
 
@@ -65,8 +77,8 @@ def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Ite
         labels=list(given.labels),
         level=given.level or None,
         is_multiple=is_multiple,
-        report=report_of(chances, truth, is_multiple),
-        notes=list(given.notes),
+        report=report_of(chances, truth, is_multiple) if fair else None,
+        notes=[*given.notes, *([] if fair else [_UNTESTED])],
         provenance=origin_of(given, describer.spec.weights, images, request.seed),
     )
     contents = (

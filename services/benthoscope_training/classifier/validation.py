@@ -2,14 +2,50 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.classifier_folder import Report
 from benthoscope.confidence import calibration_error
+from benthoscope.stretches import blocks_of, touching
 
 FOLDS = 5
+# Many blocks spread each class over the folds. Long ones lose few images at their ends.
+_BLOCKS, _BLOCK_IN_OVERLAPS = 5 * FOLDS, 6
+# A fold that may learn from a smaller share of the examples says nothing about the whole.
+_LEAST_LEARNT = 0.1
+
+
+class Split(NamedTuple):
+    is_learnt: Bools
+    is_held_out: Bools
+
+
+def splits_without_overlap(
+    stretches: Ints, truth: Bools, rng: np.random.Generator
+) -> list[Split] | None:
+    """Return folds that learn from no image that may overlap a held-out one, if there are such."""
+    firsts, lasts = np.sort(np.unique(stretches, axis=0), axis=0).T
+    count = len(lasts)
+    earlier_overlapped = np.mean(np.arange(count) - np.searchsorted(lasts, firsts))
+    size = min(max(count / _BLOCKS, _BLOCK_IN_OVERLAPS * float(earlier_overlapped)), count / FOLDS)
+    blocks = blocks_of(stretches, max(round(size), 1))
+    splits = [
+        Split(~touching(stretches, each.is_held_out), each.is_held_out)
+        for each in splits_by_group([*map(str, blocks)], truth, rng)
+    ]
+    is_fair = all(
+        each.is_learnt.mean() >= _LEAST_LEARNT and truth[each.is_learnt].any(axis=0).sum() > 1
+        for each in splits
+    )
+    return splits if is_fair else None
+
+
+def splits_by_group(groups: Sequence[str], truth: Bools, rng: np.random.Generator) -> list[Split]:
+    folds = folds_of(groups, truth, rng)
+    return [Split(folds != n, folds == n) for n in np.unique(folds)]
 
 
 def folds_of(groups: Sequence[str], truth: Bools, rng: np.random.Generator) -> Ints:

@@ -49,7 +49,7 @@ export function ClassifierCard({ classifier, volumeId, isInUse, isBusy }: Props)
     );
     await followNaming(volumeId);
   }
-  const figures = {
+  const figures = report && {
     "Top-1": report.top_1,
     "Top-3": report.top_3,
     "Mean recall": report.mean_recall,
@@ -66,7 +66,7 @@ export function ClassifierCard({ classifier, volumeId, isInUse, isBusy }: Props)
           </p>
         </div>
         <dl className="row figures">
-          {Object.entries(figures).map(([name, share]) => (
+          {Object.entries(figures ?? {}).map(([name, share]) => (
             <div key={name}>
               <dt className="muted">{name}</dt>
               <dd>{percent(share)}</dd>
@@ -93,17 +93,25 @@ export function ClassifierCard({ classifier, volumeId, isInUse, isBusy }: Props)
           {note}
         </p>
       ))}
-      <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-        <summary>Recall of each label, and what it confuses</summary>
-        {isOpen && <Report classifier={classifier} />}
-      </details>
+      {report && (
+        <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+          <summary>Recall of each label, and what it confuses</summary>
+          {isOpen && <Report {...{ id, labels, report }} />}
+        </details>
+      )}
     </li>
   );
 }
 
-function Report({ classifier: { id, manifest } }: Pick<Props, "classifier">) {
+type ReportProps = {
+  id: number;
+  labels: string[];
+  report: NonNullable<Props["classifier"]["manifest"]["report"]>;
+};
+
+function Report({ id, labels, report }: ReportProps) {
   const picture = useQuery(confusionQuery(id));
-  const { examples, recall } = manifest.report;
+  const { examples, recall } = report;
   return (
     <div className="report">
       <div className="stack">
@@ -116,7 +124,7 @@ function Report({ classifier: { id, manifest } }: Pick<Props, "classifier">) {
             </tr>
           </thead>
           <tbody>
-            {manifest.labels.map((label, at) => (
+            {labels.map((label, at) => (
               <tr key={label}>
                 <th scope="row">{label}</th>
                 <td>{number(examples[at] ?? 0)}</td>
@@ -125,7 +133,10 @@ function Report({ classifier: { id, manifest } }: Pick<Props, "classifier">) {
             ))}
           </tbody>
         </table>
-        <p className="muted">Each example was scored while its image was kept from training.</p>
+        <p className="muted">
+          Each example was scored while its image, and those that may overlap it, were kept from
+          training.
+        </p>
       </div>
       {picture.data ? (
         <img src={picture.data.src} alt="Confusion matrix" />
