@@ -63,14 +63,23 @@ export function Models() {
   );
 }
 
-const COLUMNS = ["Model", "Searched", "Recall", "Precision", "Average precision"];
+const COLUMNS = ["Model", "Searched", "Checked by eye", "Recall", "Precision", "Average precision"];
+
+const shown = (share: number | null) => (share === null ? "–" : percent(share));
 
 export function Comparison({ volumeId }: { volumeId: number }) {
   const { data } = useQuery(comparisonQuery(volumeId));
   if (!data?.items.length) return null;
+  const reasons = new Set(data.items.flatMap((row) => row.no_recall ?? []));
+  function modelsWith(reason: string) {
+    const ids = new Set(
+      data?.items.filter((row) => row.no_recall === reason).map((row) => row.model_id),
+    );
+    return `${ids.size > 1 ? "models" : "model"} ${[...ids].join(", ")}`;
+  }
   return (
     <section className="card">
-      <h2>Models against this volume’s annotations</h2>
+      <h2>How well each model finds this volume’s animals</h2>
       <table className="counts">
         <thead>
           <tr>
@@ -84,19 +93,30 @@ export function Comparison({ volumeId }: { volumeId: number }) {
             <tr key={`${row.job_id} ${row.model_id}`}>
               <th scope="row">
                 Model {row.model_id}
-                {row.trained_here === null ? " (uploaded)" : row.trained_here && " *"}
+                {row.trained_here === null && " (uploaded)"}
               </th>
               <td>{counted(row.images, "image")}</td>
-              <td>{percent(row.recall)}</td>
-              <td>{percent(row.precision)}</td>
-              <td>{percent(row.average_precision)}</td>
+              <td>
+                {row.checked_images
+                  ? `${counted(row.annotations, "animal")} in ${counted(row.checked_images, "image")}`
+                  : "none"}
+              </td>
+              <td>{shown(row.recall)}</td>
+              <td>{shown(row.precision)}</td>
+              <td>{shown(row.average_precision)}</td>
             </tr>
           ))}
         </tbody>
       </table>
+      {[...reasons].map((reason) => (
+        <p key={reason}>
+          There is no recall for {modelsWith(reason)}. {reason}
+        </p>
+      ))}
       <p className="muted">
-        * Trained on this volume, so it looks better than it is, as may a model that goes back to
-        it. Unreviewed candidates count as wrong.
+        A model is measured on images that it has not learnt from, and that a person has audited or
+        searched in full. Without those, its precision is given once all its candidates are
+        answered.
       </p>
     </section>
   );
