@@ -20,6 +20,7 @@ from benthoscope_gateway.routes.dependencies import Paged, PathId, Using
 from benthoscope_gateway.usecases import queue, verdicts
 from benthoscope_gateway.usecases.access import get
 from benthoscope_gateway.usecases.effort import effort_of
+from benthoscope_gateway.usecases.finishing import finish_exhausted_reviews
 from benthoscope_gateway.usecases.opinions import outcomes_of
 from benthoscope_gateway.usecases.paging import page_by_id
 from benthoscope_gateway.usecases.patches import cut_while_decoded
@@ -82,6 +83,7 @@ def submit_verdicts(
 ) -> StoredVerdicts:
     with using.db.writing() as session:
         stored = verdicts.submit(session, caller, batch)
+        finish_exhausted_reviews(session, caller, stored)
         outcomes = outcomes_of(session, caller, {verdict.region_id for verdict in stored})
 
     def cut_patches(region_ids: set[int]) -> None:

@@ -16,7 +16,7 @@ export type Step =
 
 type Standing = {
   job: Job;
-  images: number;
+  images?: number;
   tally: Schemas["Tally"];
   proposals: Schemas["ReviewProgress"];
   /** Once there is a detector. */
@@ -24,7 +24,7 @@ type Standing = {
 };
 
 /** What she should do next, and why. */
-export function nextStep({ job, images, tally, proposals, candidates }: Standing): [Step, string] {
+export function nextStep({ job, tally, proposals, candidates }: Standing): [Step, string] {
   const { task } = job;
   if (isActive(task)) {
     if (task.phase === "propose" && task.done)
@@ -46,7 +46,7 @@ export function nextStep({ job, images, tally, proposals, candidates }: Standing
     }
     if (candidates.advice === "train" && job.round_is_quick)
       return ["train", adviceOn(4, candidates)];
-    if (job.searched_images < images)
+    if (job.unsearched_images > job.skipped_images)
       return ["search", "The detector is ready to search the rest of the volume."];
     if (!candidates.remaining) return ["numbers", "No candidates are left. Audit for totals."];
     return ["numbers", "Animals now come slowly. Audit for totals, or go on among the candidates."];
