@@ -69,11 +69,16 @@ def merges_in(volume_id: int) -> Select[t.Merge]:
 
 
 def _last_keepers(merges: Iterable[t.Merge]) -> dict[int, int]:
-    keepers: dict[int, int] = {}
-    # A keeper's own merge is always the later one.
-    for merge in reversed([*merges]):
-        keepers[merge.region_id] = keepers.get(merge.into_id, merge.into_id)
-    return dict(reversed(keepers.items()))
+    into = {merge.region_id: merge.into_id for merge in merges}
+    return {region_id: _chain(region_id, into)[-1] for region_id in into}
+
+
+def _chain(region_id: int, into: Mapping[int, int]) -> list[int]:
+    """The region, its keeper, that one's keeper, and so on."""
+    chain = [region_id]
+    while chain[-1] in into and into[chain[-1]] not in chain:
+        chain.append(into[chain[-1]])
+    return chain
 
 
 def pairs_apart(session: Session, region_ids: Iterable[int]) -> set[Pair]:
@@ -135,14 +140,17 @@ def fold(
 
 
 def _standing(session: Session, regions: Mapping[int, t.Region], history: History) -> list[t.Merge]:
-    """Return the merges that still hold, and remove the others."""
-    by_keeper = defaultdict(list)
+    """Return the merges that still hold, each before its keeper's own. Remove the others."""
+    by_keeper, into = defaultdict(list), dict[int, int]()
     for merge in merges_of(session, regions):
         region, keeper = regions[merge.region_id], regions[merge.into_id]
         is_unmoved = (region.x, region.y, region.r) == (merge.x, merge.y, merge.r)
         # Where nobody has said that they are one animal, moving the keeper away parts them.
         is_one = merge.agent_id or fit(LIKELY_DUPLICATE, places_of([region]), places_of([keeper]))
-        if region.status == Status.ACCEPTED and is_unmoved and is_one:
+        # Two copies of a volume, joined by an archive, may each have kept the other circle.
+        is_circular = region.id in _chain(keeper.id, into)
+        if region.status == Status.ACCEPTED and is_unmoved and is_one and not is_circular:
+            into[region.id] = keeper.id
             by_keeper[keeper.id].append(merge)
         else:
             remove_merge(session, merge)
@@ -155,7 +163,8 @@ def _standing(session: Session, regions: Mapping[int, t.Region], history: Histor
             for merge in merges:
                 merge.into_id = first.region_id
         standing += merges
-    return sorted(standing, key=lambda merge: merge.id)
+    into = {merge.region_id: merge.into_id for merge in standing}
+    return sorted(standing, key=lambda merge: (-len(_chain(merge.region_id, into)), merge.id))
 
 
 def _is_withdrawn(keeper: t.Region, verdicts: Sequence[t.Verdict]) -> bool:

@@ -21,11 +21,13 @@ export function ringStyle(patch: Square, circle: Circle): CSSProperties {
 
 type Props = { patch: Square; annotations: Schemas["PatchAnnotation"][] };
 
-/** The annotations in a patch. One whose centre lies beyond the edge has its tick at that edge. */
+/** The annotations in a patch. An arrow points to one whose centre lies beyond the edge. */
 export function AnnotationRings({ patch, annotations }: Props) {
   const inside = (at: number) => `${clamp(at, TICK_MARGIN, 100 - TICK_MARGIN)}%`;
   return annotations.map((annotation) => {
     const { x, y } = within(patch, annotation);
+    const isBeyond = Math.max(Math.abs(x - 50), Math.abs(y - 50)) > 50;
+    const rotate = isBeyond ? `${Math.atan2(y - 50, x - 50)}rad` : undefined;
     return (
       <span
         key={annotation.region_id}
@@ -34,8 +36,11 @@ export function AnnotationRings({ patch, annotations }: Props) {
         style={{ "--label": colourOf(annotation.label_ids[0]) } as CSSProperties}
       >
         <span className="outline" style={ringStyle(patch, annotation)} />
-        <span className="tick" style={{ left: inside(x), top: inside(y) }}>
-          ✓
+        <span
+          className={isBeyond ? "tick beyond" : "tick"}
+          style={{ left: inside(x), top: inside(y), rotate }}
+        >
+          {isBeyond ? "→" : "✓"}
         </span>
       </span>
     );
