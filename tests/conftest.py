@@ -46,7 +46,10 @@ def worms():
 def server(tmp_path_factory, worms, pytestconfig):
     """One `benthoscope serve` that may read every test's temporary folder."""
     env = environment(
-        allowed_hosts='["127.0.0.1"]', remote_timeout_s=TIMEOUT_S, worms_url=f"{worms.url}/rest"
+        allowed_hosts='["127.0.0.1"]',
+        remote_timeout_s=TIMEOUT_S,
+        worms_url=f"{worms.url}/rest",
+        keep_deleted_h=0,
     )
     with ExitStack() as cleanup:
         if pytestconfig.getoption("postgres"):
