@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benthoscope.api.ecology import Marking
+from benthoscope.api.labels import KindsChange
 from benthoscope.synthetic import write_survey
 from browser.pointing import click_at, on_screen
 from support.browsing import PASSWORD, middle
@@ -38,7 +39,8 @@ def volume(client, survey):
         for image in client.images(made.id)
         for x in (100, 200)
     ]
-    client.import_file(made.id, "found.csv", ("filename,x,y,r,label\n" + "".join(rows)).encode())
+    table = "filename,x,y,r,label\n" + "".join(rows)
+    client.import_file(made.id, "found.csv", table.encode(), searched="all")
     return made
 
 
@@ -213,9 +215,10 @@ def test_high_frames_are_excluded_and_unreviewed_ones_stay_blank(app, team, clie
 
 
 def test_a_viewer_downloads_the_report_and_starts_nothing(app, team, client, volume):
-    rows = [f"{i.filename},2024-05-01T10:00:00,54.1,7.2\n" for i in client.images(volume.id)]
+    rows = [f"{i.filename},2024-05-01T10:00:00Z,54.1,7.2\n" for i in client.images(volume.id)]
     places = "filename,taken_at,lat,lng\n" + "".join(rows)
     client.import_file(volume.id, "places.csv", places.encode())
+    client.state_kinds(KindsChange(kind="organism", label_ids=[client.label("sea star").id]))
     client.wait(client.measure(volume.id).id)
     page = app.visit(team.link(f"/volumes/{volume.id}/numbers"))
     app.sign_in(team.user("Vera", "viewer").name, PASSWORD)

@@ -99,6 +99,11 @@ def test_bare_seabed_is_an_ordinary_empty_result(simulation, server, tmp_path):
     assert (tmp_path / "found.csv").read_text() == "filename,x,y,r,score,label\n"
 
 
+def test_a_simulated_review_is_finished_for_the_labels_that_it_taught(simulation, client):
+    frames = list(client.counts(job_of(client, simulation).volume_id))
+    assert {(frame.reviewed_by, *frame.unsearched_label_ids) for frame in frames} == {("search",)}
+
+
 def test_candidates_keep_the_identity_of_accepted_regions(simulation, client, survey):
     accepted = {int(row["region_id"]) for row in rows(simulation / "annotations.csv")}
     job = job_of(client, simulation)

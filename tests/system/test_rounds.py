@@ -63,7 +63,7 @@ def test_rounds_go_on_from_each_other_on_the_subset_then_search_the_rest(client,
         (first.model_id, 12, True),
         (second.model_id, 24, True),
     ]
-    assert rows[0]["recall"] >= 0.9
+    assert [row["recall"] for row in rows] == [None, None]  # nobody has searched an image by eye
 
 
 @pytest.mark.long

@@ -30,6 +30,7 @@ from benthoscope_gateway.usecases.jobs import (
 )
 from benthoscope_gateway.usecases.labels import taxonomy_of
 from benthoscope_gateway.usecases.models import manifest_of, record_model, sought_classes
+from benthoscope_gateway.usecases.stretches import mark_training_images
 from benthoscope_gateway.usecases.training_set import class_notes, training_set
 from benthoscope_gateway.workflows.attempt import Attempt
 from benthoscope_gateway.workflows.sharing import (
@@ -164,6 +165,7 @@ def train(attempt: Attempt) -> None:
             notes = class_notes(samples, taxonomy_of(session, volume.project_id), level)
         with attempt.transaction() as (_, task):
             task.notes = notes
+        mark_training_images(attempt.backends.db, store, samples)
         store.put(request.training_set_key, samples.SerializeToString())
 
     deadline = _deadline(settings, BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S)

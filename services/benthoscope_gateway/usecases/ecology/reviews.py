@@ -143,9 +143,16 @@ def _annotated_by_hand(session: Session, volume_id: int, reviews: Reviews) -> di
     Someone who adds a missed animal to a frame whose proposals she has judged has not thereby
     searched it. Frames that are reviewed in another way are left out.
     """
+    # A drawn region has no patch, unless she deleted it and a later search then took it over.
+    was_proposed = (
+        select(t.Score.id)
+        .join(t.Task, (t.Task.job_id == t.Score.job_id) & (t.Task.round == t.Score.round))
+        .where(t.Score.region_id == t.Region.id, t.Task.created_at <= t.Verdict.created_at)
+        .exists()
+    )
     is_a_persons_drawing = (
         t.Agent.kind == AgentKind.PERSON,
-        t.Region.patch_key.is_(None),
+        t.Region.patch_key.is_(None) | ~was_proposed,
         t.Verdict.circle.is_not(None),
         ~t.Verdict.key.startswith("import-"),
     )

@@ -33,8 +33,8 @@ export function FinishReview({ job }: { job: Job }) {
       </p>
       {!!progress?.remaining && (
         <p>
-          You have not answered {counted(progress.remaining, "candidate")}. Animals among them count
-          as missed, which an audit corrects. You can still answer them later.
+          You have not answered {counted(progress.remaining, "candidate")}. Animals that you have
+          not accepted count as missed, which an audit corrects. You can go on reviewing later.
         </p>
       )}
       {progress?.advice === "keep_going" && (

@@ -63,9 +63,7 @@ export function JobPage() {
   const known = volume && tally && proposals && (candidates || !job.model_id);
   const answering = can("annotator");
   const [next, advice] =
-    known && answering
-      ? nextStep({ job, images: volume.image_count, tally, proposals, candidates })
-      : ["wait", "…"];
+    known && answering ? nextStep({ job, tally, proposals, candidates }) : ["wait", "…"];
   const style = (step: Step) => (step === next ? "button primary" : "button");
   const link = (step: Step, text: string) => (
     <Link className={style(step)} to={step}>
@@ -173,7 +171,7 @@ export function JobPage() {
               {unsearched > 0 && (
                 <button type="button" className={style("search")} onClick={() => search.mutate()}>
                   {unsearched === job.skipped_images
-                    ? `Try the ${counted(unsearched, "skipped image")} again`
+                    ? `Search ${counted(unsearched, "skipped image")} again`
                     : `Search the other ${number(unsearched)}`}{" "}
                   <Cost of={forecast?.search} />
                 </button>
@@ -205,7 +203,7 @@ export function JobPage() {
             {answering && !!candidates?.total && together("candidates")}
             {!!candidates?.total &&
               link("candidates", answering ? "Review candidates" : "See candidates")}
-            {next !== "numbers" && mayFinish(job) && <FinishReview job={job} />}
+            {known && next !== "numbers" && mayFinish(job) && <FinishReview job={job} />}
           </>,
         )}
       </ol>
