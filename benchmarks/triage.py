@@ -1,14 +1,14 @@
-"""How well `triage fuse` labels real crowds' answers, and how fast triage is at a large size.
+"""How right and how sure `triage fuse` is, and how fast triage is at a large size.
 
 benchmarks/triage.py DATA/votes
 """
 
 import argparse
 import csv
-import statistics
 import tempfile
 import time
 import timeit
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -17,30 +17,53 @@ from sqlalchemy import insert, select
 
 from benthoscope.api.client import Client
 from benthoscope.api.triage import NewAnswer, NewTriage
+from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.images.decoding import encode_jpeg
 from benthoscope.settings import Settings
 from benthoscope.triage import rounds, worth
+from benthoscope.triage.answers import Answers
 from benthoscope.triage.board import UNASKED, Board
+from benthoscope.triage.crowds import crowd, small_team
+from benthoscope.triage.fusion import fuse
 from benthoscope_cli.embedded import embedded_services
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url, insert_rows
 
+SURE = 0.99
 ITEMS, AGENTS = 100_000, 20
 ACCURACIES, PACES = np.linspace(0.7, 0.95, AGENTS), np.geomspace(0.01, 2, AGENTS).tolist()
 
 
-def labels_in(path: Path) -> dict[str, str]:
+def rows_in(path: Path) -> dict[str, dict[str, str]]:
     with path.open(encoding="utf-8") as file:
-        return {row["item"]: row["label"] for row in csv.DictReader(file)}
+        return {row["item"]: row for row in csv.DictReader(file)}
 
 
-def accuracy(crowd: Path) -> float:
+def figures(confidence: Floats, is_right: Bools) -> str:
+    is_sure = confidence >= SURE
+    return (
+        f"accuracy {is_right.mean():.3f}, mean confidence {confidence.mean():.3f}, "
+        f"{is_sure.sum()} of {len(is_sure)} sure, {is_right[is_sure].sum()} of those right"
+    )
+
+
+def real(votes: Path) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        benthoscope(
-            "triage", "fuse", crowd / "answers.csv", "--out", out := Path(folder, "fused.csv")
-        )
-        fused, truth = labels_in(out), labels_in(crowd / "truth.csv")
-    return statistics.mean(fused[item] == label for item, label in truth.items())
+        out = Path(folder, "fused.csv")
+        benthoscope("triage", "fuse", votes / "answers.csv", "--out", out)
+        fused, truth = rows_in(out), rows_in(votes / "truth.csv")
+    return figures(
+        np.array([float(fused[item]["confidence"]) for item in truth]),
+        np.array([fused[item]["label"] == row["label"] for item, row in truth.items()]),
+    )
+
+
+def generated(draws: Iterable[tuple[Answers, Ints]]) -> str:
+    fused = [(fuse(answers), truth) for answers, truth in draws]
+    return figures(
+        np.concatenate([each.confidence for each, _ in fused]),
+        np.concatenate([each.labels == truth for each, truth in fused]),
+    )
 
 
 def speed(answered: float) -> str:
@@ -123,8 +146,18 @@ def speed_of_the_server(answered: float) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("votes", type=Path)
-    for crowd in sorted(parser.parse_args().votes.iterdir()):
-        print(f"{crowd.name}: {accuracy(crowd):.3f}")
+    parser.add_argument("--no-speed", action="store_true", help="Only how right and how sure.")
+    arguments = parser.parse_args()
+    for votes in sorted(arguments.votes.iterdir()):
+        print(f"{votes.name}: {real(votes)}")
+    print(f"16 items: {generated(small_team(seed) for seed in range(200))}")
+    print(f"16 items, 3 disputed: {generated(small_team(seed, 3) for seed in range(200))}")
+    for classes, workers, each in ((2, 40, 10), (20, 40, 5), (50, 400, 3)):
+        for shared in (0, 0.2, 0.4):
+            draws = (crowd(seed, 800, classes, workers, each, shared) for seed in range(3))
+            print(f"{classes} classes, {each} answers, {shared:.0%} shared: {generated(draws)}")
+    if arguments.no_speed:
+        raise SystemExit
     for share in (0.02, 0.2, 0.95):
         print(f"{share:.0%} of the pairs answered: {speed(share)}")
     print(f"20% of the pairs answered: {speed_of_the_server(0.2)}")

@@ -12,6 +12,12 @@ DESCRIBER = "describer"
 FILES = (f"{DESCRIBER}/{GRAPH}", GRAPH, MANIFEST)  # in the order of writing
 DINO_V2, RESNET_50 = "facebook/dinov2-small", "timm/resnet50.a1_in1k"
 MAX_CLASSES = 500
+UNTESTED = (
+    "The examples come from too few places to test the classifier on animals that it has not seen, "
+    "so it has no figures. Label examples in other parts of the survey"
+)
+# In that case, release 0.4.0 stored figures with this note.
+_FLATTERED = "All examples are from one scene of a video, so the figures are too good"
 
 
 class Describer(StrEnum):
@@ -75,6 +81,9 @@ class ClassifierManifest(BaseModel):
 
     @model_validator(mode="after")
     def _report_fits(self) -> Self:
+        if _FLATTERED in self.notes:
+            self.report = None
+            self.notes = [UNTESTED if note == _FLATTERED else note for note in self.notes]
         count, report = len(self.labels), self.report
         if report is None:
             return self

@@ -118,9 +118,9 @@ def test_a_model_is_not_measured_on_what_it_has_learnt_or_on_its_neighbours(dive
 
 
 def test_unmeasured_neighbours_and_identical_files_may_overlap(dive):
-    images = [dive.image(f"a/{n}.jpg") for n in range(8)]
-    images += [dive.image("b/other.jpg"), dive.image("c/copy.jpg", content="a/7.jpg")]
-    assert dive.stretches(images)[5:] == [(0, 5), (1, 6), (2, 7), (8, 8), (2, 7)]
+    images = [dive.image(f"a/{n}.jpg") for n in range(23)]
+    images += [dive.image("b/other.jpg"), dive.image("c/copy.jpg", content="a/22.jpg")]
+    assert dive.stretches(images)[20:] == [(0, 20), (1, 21), (2, 22), (23, 23), (2, 22)]
 
 
 def test_measured_frames_overlap_as_measured_and_as_overruled(dive):
@@ -136,6 +136,7 @@ def test_measured_frames_overlap_as_measured_and_as_overruled(dive):
 
 def test_half_a_minute_of_a_video_may_show_one_animal(dive):
     images = [dive.image(f"dive.mp4/{n}.jpg", video_time_s=2.0 * n) for n in range(20)]
+    dive.volume.frame_rules = {"checks_overlap": False}
     assert dive.stretches(images)[-1] == (5, 19)
 
 

@@ -152,10 +152,19 @@ def test_an_earlier_classifier_keeps_its_disagreements_and_qualifiers_are_not_ta
 ):
     def rename(number, label):
         wrong = next(other for other in synthetic.LABELS if other != label)
-        return wrong if number % 5 == 0 else f"juvenile; {label}" if number % 2 else label
+        return label if number % 5 else wrong
 
     client = new_project(server)
-    volume, _ = volume_of(client, small_survey, rename)
+    volume, truth = volume_of(client, small_survey, rename)
+    young = [client.label("juvenile").id]
+    client.submit(
+        [verdict("accept", region_id=key, label_ids=[*young, truth[key]]) for key in [*truth][1::5]]
+        + [
+            verdict("accept", region_id=key, label_ids=[truth[key], *young])
+            for key in [*truth][2::5]
+        ]
+    )
+    assert sum("juvenile" in each.labels for each in client.annotations(volume)) >= 5
     first = trained(client, volume)
     assert first.manifest.labels == [STAR, CUCUMBER]
     before = [region.id for region in client.disagreements(volume)]

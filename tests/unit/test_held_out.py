@@ -1,5 +1,6 @@
 """No animal is on both sides of a held-out split, and a region teaches what it is."""
 
+import json
 from itertools import permutations
 
 import numpy as np
@@ -7,11 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benthoscope.classifier_folder import FILES, MANIFEST, UNTESTED, ClassifierManifest
 from benthoscope.ecology.track import Motion, Step
+from benthoscope.model_folder import unpack
 from benthoscope.stretches import blocks_of, earliest_overlapped, touching
 from benthoscope.taxonomy import LabelKind, Node, Taxonomy
 from benthoscope_gateway.usecases.subjects import Subjects
 from benthoscope_training.classifier.validation import splits_without_overlap
+from support.walk import classifier_archive
 
 
 def chain(count, overlapping):
@@ -66,6 +70,14 @@ def test_folds_of_a_survey_long_chain_learn_from_nothing_that_they_are_tested_on
 def test_one_scene_cannot_be_split():
     truth = np.arange(8)[:, None] % 2 == (0, 1)
     assert splits_without_overlap(chain(8, 8), truth, np.random.default_rng(0)) is None
+
+
+def test_the_figures_that_an_earlier_release_called_too_good_are_held_back():
+    stored = json.loads(unpack(classifier_archive("dive"), FILES)[MANIFEST])
+    assert ClassifierManifest.model_validate(stored).report.top_1 == 1
+    stored["notes"] = ["All examples are from one scene of a video, so the figures are too good"]
+    manifest = ClassifierManifest.model_validate(stored)
+    assert (manifest.report, manifest.notes) == (None, [UNTESTED])
 
 
 TAXONOMY = Taxonomy(

@@ -29,7 +29,7 @@ _HOW = "Do an audit, or look through some images yourself and mark them as fully
 _UNCHECKED = f"Reviewed candidates cannot show what a model has missed. {_HOW}"
 _ALL_LEARNT = (
     "All the searched images were used for training, or may overlap one that was. "
-    "Search other images, and audit those."
+    "Measure the frames to find those that do not, or search and audit other images."
 )
 _NO_ANIMAL = f"The checked images hold no animal. {_HOW}"
 

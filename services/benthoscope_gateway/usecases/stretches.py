@@ -27,9 +27,9 @@ from benthoscope_gateway.usecases.measuring.track import ImageRow, Place, rules_
 
 # A swimming animal stays in a video's view for about this long, however the seabed moves.
 _SCENE_S = 30
-# So many unmeasured images are compared on the spot. With more, each is taken to overlap the few
-# before it, which costs a large set little.
-_MOST_COMPARED, _ASSUMED_FRAMES = 100, 5
+# So many unmeasured images are compared on the spot. With more, each is taken to overlap as many
+# before it as a hovering camera would, which costs a large set little.
+_MOST_COMPARED, _ASSUMED_FRAMES = 500, 20
 
 
 def mark_training_images(db: Database, store: ObjectStore, samples: TrainingSet) -> None:

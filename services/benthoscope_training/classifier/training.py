@@ -6,7 +6,7 @@ import numpy as np
 
 from benthoscope import confidence
 from benthoscope.arrays import from_halves, to_halves
-from benthoscope.classifier_folder import FILES, ClassifierManifest, Describer
+from benthoscope.classifier_folder import FILES, UNTESTED, ClassifierManifest, Describer
 from benthoscope.errors import InvalidInputError
 from benthoscope.model_folder import GRAPH
 from benthoscope.storage import ObjectStore
@@ -23,10 +23,6 @@ from benthoscope_training.origin import origin_of
 
 # So many of the examples themselves would be flagged as unlike any class.
 _STRANGE_SHARE = 0.03
-_UNTESTED = (
-    "The examples come from too few places to test the classifier on animals that it has not seen, "
-    "so it has no figures. Label examples in other parts of the survey"
-)
 
 
 def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Iterator[int]:
@@ -78,7 +74,7 @@ def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Ite
         level=given.level or None,
         is_multiple=is_multiple,
         report=report_of(chances, truth, is_multiple) if fair else None,
-        notes=[*given.notes, *([] if fair else [_UNTESTED])],
+        notes=[*given.notes, *([] if fair else [UNTESTED])],
         provenance=origin_of(given, describer.spec.weights, images, request.seed),
     )
     contents = (

@@ -30,6 +30,17 @@ class Difficulty:
     misleading: float  # the share of the items that look like another class to everyone
     say: Floats  # for each agent: how much she counts here. One who only guesses does not.
 
+    def repeats(self, look_alikes: Floats) -> Floats:
+        """Return by how much, in logs, a wrong answer is likelier once another agent has given it.
+
+        Among fifty labels, two agents would hardly ever make the same mistake by chance. But an
+        item that misleads one of them suggests the same label to the other. So the chance of that
+        is taken to be the correlation at least.
+        """
+        factors = np.maximum(self.correlation / np.maximum(look_alikes, 1e-12), 1)
+        np.fill_diagonal(factors, 1)
+        return np.asarray(np.log(factors))
+
     def discount(self, items: Ints, agents: Ints, weights: Floats, item_count: int) -> Floats:
         """Return what each item's evidence is divided by: the design effect of its answers."""
         say = self.say[agents]

@@ -1,6 +1,7 @@
 """From an item's answers to chances that can be believed."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,10 @@ class Weighing:
     skills: Skills
     difficulty: Difficulty
 
+    @cached_property
+    def _repeats(self) -> Floats:
+        return self.difficulty.repeats(self.skills.look_alikes)
+
     def all_items(self, answers: Answers, weights: Floats) -> Floats:
         """Return (items, classes). `weights` has each answer's share of a vote."""
         pairs, votes = answers.by_pair(weights)
@@ -30,12 +35,12 @@ class Weighing:
         discount = self.difficulty.discount(
             answers.items, answers.agents, weights, answers.item_count
         )
-        chances = np.empty((answers.item_count, answers.class_count))
+        tally, chances = answers.tally(weights), np.empty((answers.item_count, answers.class_count))
         step = _CHANCES_AT_ONCE // evidence.shape[1]
         for start in range(0, answers.item_count, step):
             some = slice(start, start + step)
             own = (votes[some] @ evidence).reshape(-1, *shape)
-            chances[some] = self._chances(own, discount[some])
+            chances[some] = self._chances(own, tally[some], discount[some])
         return chances
 
     def checked(self, answers: Answers, weights: Floats) -> "Weighing":
@@ -65,10 +70,12 @@ class Weighing:
         """Return the chance of each class, without the cost of sparse matrices."""
         evidence = (self.skills.evidence(agents, labels) * weights[:, None, None]).sum(axis=0)
         discount = self.difficulty.discount(np.zeros_like(agents), agents, weights, 1)
-        return np.asarray(self._chances(evidence[None], discount)[0])
+        tally = np.bincount(labels, weights, evidence.shape[1])
+        return np.asarray(self._chances(evidence[None], tally[None], discount)[0])
 
-    def _chances(self, evidence: Floats, discount: Floats) -> Floats:
-        """`evidence` is (items, draws, classes)."""
+    def _chances(self, evidence: Floats, tally: Floats, discount: Floats) -> Floats:
+        """`evidence` is (items, draws, classes), and `tally` has the votes for each class."""
+        evidence = evidence + (np.maximum(tally - 1, 0) @ self._repeats.T)[:, None, :]
         logits = (evidence + np.log(self.skills.prevalence)) / discount[:, None, None]
         odds = np.exp(logits - logits.max(axis=2, keepdims=True))
         chances = (odds / odds.sum(axis=2, keepdims=True)).mean(axis=1)

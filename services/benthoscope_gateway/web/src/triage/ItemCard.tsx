@@ -24,7 +24,9 @@ function resultOf(triage: Triage, { state, choice, confidence, ruled_by }: Item)
   if (choice === null) return "No result yet";
   const name = choiceName(triage, choice);
   if (ruled_by) return `Ruled by ${ruled_by.name}: ${name}`;
-  return `${state === "settled" ? "Settled" : "Leaning to"}: ${name}, ${percent(confidence ?? 0)} sure`;
+  // Rounded down, so that only a ruling is ever 100% sure.
+  const sure = percent(Math.floor(100 * (confidence ?? 0)) / 100);
+  return `${state === "settled" ? "Settled" : "Leaning to"}: ${name}, ${sure} sure`;
 }
 
 export function ItemCard({ triage, item, atCursor, isLarge, onEnlarge, onRule }: Props) {
