@@ -36,7 +36,7 @@ SAME_ANIMAL = Rule(CLOSE[0], 0, MAX_RADIUS_RATIO)
 LIKELY_DUPLICATE = Rule(0.7, 1.0, MAX_RADIUS_RATIO)
 
 # An animal may be larger than a patch, so an annotation somewhat beyond the edge may be its own.
-_VIEW_IN_PATCH_SIDES = 1.5
+_VIEW_IN_PATCH_SIDES = 1.25
 # Images are laid this far apart, so that one search serves them all.
 _IMAGE_SPACING = 1e8
 

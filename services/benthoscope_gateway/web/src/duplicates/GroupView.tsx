@@ -21,7 +21,7 @@ type Region = Schemas["Region"];
 /** What to send, and what takes it back. */
 export type Decision = { calls: Call[]; undo: Call[]; words: string };
 
-const RADII_SHOWN = 9;
+const RADII_SHOWN = 6;
 const NUMBER_KEYS = [..."123456789"];
 
 /** Those that she has left out of a merge are other animals, which is remembered too. */
@@ -137,7 +137,6 @@ export function GroupView({ regions, state, decided, decide, moving, position }:
                   scale={scale}
                   selected={region.id === keptId}
                   caption={String(at + 1)}
-                  outlined
                 />
               ))}
             </>

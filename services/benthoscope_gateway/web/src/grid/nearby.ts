@@ -3,7 +3,7 @@
 import type { Region } from "../verdicts/regions";
 
 // As on the server: an animal may be larger than its patch.
-const VIEW_IN_PATCH_SIDES = 1.5;
+const VIEW_IN_PATCH_SIDES = 1.25;
 
 function shows({ patch }: Region, { x, y, r }: Region): boolean {
   const beyond = (offset: number) =>
