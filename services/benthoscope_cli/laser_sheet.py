@@ -9,7 +9,6 @@ from benthoscope.arrays import Pixels
 from benthoscope.ecology.scale import length_px
 
 _WIDTH, _HEIGHT, _CAPTION_PX, _GAP_PX = 640, 400, 28, 6
-_CLOSE_UP_SPACINGS = 2.5  # the side of the close-up
 _RING_PX = 14
 _MARK, _TEXT = (0, 230, 255), (255, 255, 255)
 _COLUMNS = 2
@@ -21,7 +20,8 @@ def panel(pixels: Pixels, dots: Sequence[float] | None, caption: str) -> Pixels:
     views = [_view(pixels, dots, (width / 2, height / 2), min(_WIDTH / width, _HEIGHT / height))]
     if dots:
         middle = (dots[0] + dots[2]) / 2, (dots[1] + dots[3]) / 2
-        zoom = _HEIGHT / (_CLOSE_UP_SPACINGS * length_px(dots))
+        spacing_px = length_px(dots)
+        zoom = _HEIGHT / (spacing_px + min(1.5 * spacing_px, width / 4))
         views.append(_view(pixels, dots, middle, zoom, _HEIGHT))
     else:
         views.append(np.zeros((_HEIGHT, _HEIGHT, 3), np.uint8))

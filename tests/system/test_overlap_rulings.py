@@ -90,6 +90,7 @@ def test_a_ruling_holds_along_chains_and_outlasts_measuring_and_an_archive(serve
     assert client.scale_checks(restored).cameras[0].state == "confirmed"
 
 
+@pytest.mark.long
 def test_overlap_is_switched_off_and_overruled_from_the_command_line(server, client, track):
     def run(*arguments):
         where = "--server", server.url

@@ -105,6 +105,14 @@ def test_the_other_frames_follow_marked_dots_without_being_read(client, tmp_path
     with pytest.raises(InvalidInputError, match="Give the two dots"):
         client.set_lasers(first.id, None, others_follow=True)
 
+    # A wrong example is replaced with all that followed it, and so is one that is taken back.
+    second = list(client.counts(volume_id))[1]
+    client.set_lasers(second.id, [20, 30, 20, 200], others_follow=True)
+    assert [frame.id for frame in client.counts(volume_id) if frame.laser_dots] == [second.id]
+    client.rule_on_lasers(volume_id, LaserRuling(decision="undo"))
+    assert holds(client, volume_id) == [None] * 5 + ["unconfirmed_dots"] * 12
+    assert not any(frame.area_m2 for frame in client.counts(volume_id))
+
 
 def test_a_slip_is_refused_and_an_unusual_scale_waits(client, volume_id):
     frame = confirm_dots(client, volume_id)[3]

@@ -87,6 +87,12 @@ def rule_on_lasers(
         volume = get(session, caller, t.Volume, volume_id)
         require_person(session, caller, "rule on laser dots")
         lasers.rule_on_lasers(session, volume, ruling)
+    if ruling.decision == api.LaserDecision.UNDO:
+        # The dots may have followed an example, which is gone now.
+        with using.db.reading() as session:
+            dots = lasers.choose_dots(session, volume_id)
+        with using.db.writing() as session:
+            lasers.store_dots(session, volume_id, dots)
     return get_scale_checks(volume_id, using, caller)
 
 

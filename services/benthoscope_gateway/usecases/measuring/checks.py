@@ -42,15 +42,16 @@ def _camera(name: str, images: Sequence[ImageRow], frames: Frames) -> api.Camera
     usable = [image for image in images if not image.unusable] or images
     found = [image for image in usable if image.found_dots and image.drawn_dots is None]
     confirmed = [image for image in found if image.dot_ruling == DotRuling.CONFIRMED]
+    examples = [image for image in usable if image.dot_ruling == DotRuling.EXAMPLE]
     if waiting := unconfirmed(found):
         state = LaserState.WAITING
-    elif confirmed:
+    elif confirmed or examples:
         state = LaserState.CONFIRMED
     elif any(image.dot_ruling == DotRuling.REJECTED for image in images):
         state = LaserState.NONE
     else:
         state = LaserState.NOT_FOUND
-    shown = _telling(waiting or confirmed) or _spread(usable, _SAMPLES)
+    shown = _telling(waiting or confirmed) or examples or _spread(usable, _SAMPLES)
     return api.Camera(
         name=name,
         frames=len(usable),

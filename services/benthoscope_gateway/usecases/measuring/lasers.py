@@ -95,11 +95,11 @@ def draw_dots(
     """
     lock(session, t.Volume, image.volume_id)
     session.refresh(image)
-    image.drawn_dots = dots
     if followers is not None:
         _follow_example(session, image, followers)
     elif image.dot_ruling == DotRuling.EXAMPLE:
         image.dot_ruling = None
+    session.execute(update(t.Image).filter_by(id=image.id).values(drawn_dots=dots))
 
 
 def _follow_example(session: Session, example: t.Image, followers: Dots) -> None:
@@ -110,13 +110,21 @@ def _follow_example(session: Session, example: t.Image, followers: Dots) -> None
     """
     camera = _of_its_camera(example)
     reopened = update(t.Image).where(*camera).values(dot_ruling=None)
-    if example.dot_ruling not in (DotRuling.CONFIRMED, DotRuling.EXAMPLE):
+    if example.dot_ruling in (DotRuling.CONFIRMED, DotRuling.EXAMPLE):
+        _erase_examples(session, *camera)
+    else:
         reopened = reopened.where(t.Image.dot_ruling == DotRuling.REJECTED)
     session.execute(reopened)
     store_dots(session, example.volume_id, followers)
     open_ids = session.scalars(select(t.Image.id).where(*camera, t.Image.dot_ruling.is_(None)))
     _rule(session, [each for each in open_ids if followers.get(each)], DotRuling.CONFIRMED)
     _rule(session, [example.id], DotRuling.EXAMPLE)
+
+
+def _erase_examples(session: Session, *conditions: ColumnElement[bool]) -> None:
+    """An example that is taken back must not go on giving its own frame a scale."""
+    examples = update(t.Image).where(*conditions, t.Image.dot_ruling == DotRuling.EXAMPLE)
+    session.execute(examples.values(drawn_dots=None))
 
 
 def cameras_of(track: Iterable[Place]) -> dict[str, list[ImageRow]]:
@@ -146,6 +154,8 @@ def rule_on_lasers(session: Session, volume: t.Volume, ruling: LaserRuling) -> N
     if ruling.camera and not images:
         raise NotFoundError(f"The volume has no images of the size {ruling.camera}")
     if ruling.decision != LaserDecision.CONFIRM:
+        examples = [image.id for image in images if image.dot_ruling == DotRuling.EXAMPLE]
+        _erase_examples(session, t.Image.id.in_(examples))
         is_none = ruling.decision == LaserDecision.NONE
         _rule(session, [image.id for image in images], DotRuling.REJECTED if is_none else None)
     elif ruling.fingerprint in (None, fingerprint(images)):

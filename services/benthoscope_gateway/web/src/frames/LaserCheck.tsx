@@ -16,9 +16,6 @@ import { drawDots, refreshFrames } from "./queries";
 type Camera = Schemas["Camera"];
 type Frame = Schemas["Frame"];
 
-// The side of a close-up, in spacings of its dots.
-const CLOSE_UP = 2.5;
-
 function standing({ state, with_dots, frames }: Camera): string {
   const share = `${number(with_dots)} of ${counted(frames, "frame")}`;
   return {
@@ -86,14 +83,15 @@ export function LaserCheck({ volumeId, camera, isOnlyCamera }: Props) {
 function Sample({ frame, onMark }: { frame: Frame; onMark: () => void }) {
   const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = frame.laser_dots ?? [];
   const spacing = Math.hypot(x2 - x1, y2 - y1);
-  const side = CLOSE_UP * spacing;
+  const r = Math.min(0.15 * spacing, 0.025 * frame.width);
+  const side = spacing + 10 * r;
   const closeUp = { x: (x1 + x2 - side) / 2, y: (y1 + y2 - side) / 2, width: side, height: side };
   // The line stops at the rings, so that it hides nothing of the dots.
-  const [dx, dy] = [0.15 * (x2 - x1), 0.15 * (y2 - y1)];
+  const [dx, dy] = [(r * (x2 - x1)) / spacing, (r * (y2 - y1)) / spacing];
   const pair = spacing > 0 && (
     <g className="guess">
-      <circle cx={x1} cy={y1} r={0.15 * spacing} />
-      <circle cx={x2} cy={y2} r={0.15 * spacing} />
+      <circle cx={x1} cy={y1} r={r} />
+      <circle cx={x2} cy={y2} r={r} />
       <line x1={x1 + dx} y1={y1 + dy} x2={x2 - dx} y2={y2 - dy} />
     </g>
   );
