@@ -25,6 +25,8 @@ _LEAST_CONTACT = 0.25
 _SMALL_HOLE, _LARGE_HOLE = 0.0005, 0.05
 # At a sharp edge the brightness rises by this many grey levels, and half of that rise is sudden.
 _LEAST_RISE, _SUDDEN = 10, 0.5
+# A shadow is not quite black. For each grey level in a patch, its edge must rise by so many more.
+_RISE_PER_GREY = 8
 # Of the largest piece of seabed. Anything smaller in the black is burnt-in text or noise.
 _SPECK = 0.005
 _LARGEST_ANIMAL_PX = 400
@@ -80,7 +82,9 @@ def _sharp_patches(black: Pixels, brightness: Pixels) -> Bools:
     rise = cv2.dilate(smooth, far)
     sudden_rise = cv2.dilate(cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, _square(near)), far)
     rim = solid > cv2.erode(solid, _square(3))
-    is_sharp = (rise[rim] >= _LEAST_RISE) & (sudden_rise[rim] >= _SUDDEN * rise[rim])
+    greys = np.bincount(patches.ravel(), brightness.ravel()) / stats[:, cv2.CC_STAT_AREA]
+    least_rise = _LEAST_RISE + _RISE_PER_GREY * greys[patches[rim]]
+    is_sharp = (rise[rim] >= least_rise) & (sudden_rise[rim] >= _SUDDEN * rise[rim])
     sharp_rim = np.bincount(patches[rim], is_sharp, minlength=count)
     has_edge = sharp_rim > np.bincount(patches[rim], minlength=count) / 2
     if not (is_large & has_edge).any():
