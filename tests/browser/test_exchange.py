@@ -92,7 +92,7 @@ def test_an_archive_that_is_not_whole_is_refused_until_she_goes_on(
     app.click("Download an archive")
     expect(
         page.get_by_text("dive lacks 1 image (the file is gone): frame-0002.jpg")
-    ).to_be_visible()
+    ).to_be_in_viewport()
     assert downloads == []
     with page.expect_download() as download:
         app.click("Download without them")

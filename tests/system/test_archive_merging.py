@@ -239,6 +239,34 @@ def test_two_images_of_one_name_both_stay(ship, home, image_files):
     assert home.client.volume(home.volume_id).image_count == 5
 
 
+def test_merged_duplicates_and_answered_imports_travel_and_no_animal_is_lost(ship, home, tmp_path):
+    def merge(side, *xs):
+        side.client.merge_duplicates([side.regions()[x]["id"] for x in xs])
+
+    for x in (23, 63):
+        ship.draw(x)
+    ship.client.import_file(
+        ship.volume_id, "old", b"filename,x,y,r,label\nframe-0002.jpg,9,9,9,star"
+    )
+    home.takes(ship)
+    merge(ship, 20, 23)
+    merge(ship, 60, 63)
+    merge(home, 63, 60)
+    for side in (ship, home):
+        side.draw(200)
+    (question,) = ship.client.imports(ship.volume_id)
+    ship.client.answer_import(ship.volume_id, question.id, "all")
+    home.takes(ship)
+    assert sorted(a.x for a in home.client.annotations(home.volume_id)) == [9, 20, 63, 100, 200]
+    assert [each.searched for each in home.client.imports(home.volume_id)] == ["all"]
+    size = home.size(tmp_path)
+    assert "has no newer work" in home.takes(ship)
+    ship.takes(home)
+    home.takes(ship)
+    assert len(ship.annotations()) == len(home.annotations()) == 5
+    assert home.size(tmp_path) == size
+
+
 def test_a_volume_of_another_project_is_named_and_left_alone(ship, home, server):
     home.takes(ship)
     ship.draw(140)

@@ -15,11 +15,12 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.archives import ArchiveCheck
 from benthoscope.errors import ConflictError, NotFoundError, UnreadableImageError
+from benthoscope.images.folders import file_hash
 from benthoscope.images.stored import image_chunks
 from benthoscope.storage.base import CHUNK_BYTES
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.base import Base, unique_name
+from benthoscope_gateway.db.base import Base
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.usecases.access import Caller, visible
 from benthoscope_gateway.usecases.archive import layout, snapshots
@@ -42,7 +43,7 @@ def archive(
     If one goes missing after that, the stream breaks off before the zip's directory.
     """
     with tempfile.TemporaryDirectory(dir=using.scratch) as folder:
-        path, snapshot = Path(folder, layout.RECORDS), unique_name()
+        path = Path(folder, layout.RECORDS)
         records = Database(URL.create("sqlite", database=str(path)))
         try:
             _copy_records(using.db, records, caller.project_id)
@@ -51,13 +52,16 @@ def archive(
                 report = _report(inventory)
                 if report.missing and not skip_missing:
                     raise _refusal(report)
-                snapshots.take(using.db, session, snapshot)
+                states = snapshots.states_in(session)
         finally:
             records.engine.dispose()
+        name = file_hash(path)
+        with using.db.writing() as session:
+            for volume_id, state in states.items():
+                if session.get(t.Volume, volume_id):
+                    snapshots.keep(session, volume_id, name, state)
         yield b""
-        manifest = layout.Manifest(
-            format=layout.FORMAT, exported_by=caller.agent_id, snapshot=snapshot
-        )
+        manifest = layout.Manifest(format=layout.FORMAT, exported_by=caller.agent_id)
         with path.open("rb") as file:
             head: list[Member] = [
                 (layout.MANIFEST, [manifest.model_dump_json().encode()]),

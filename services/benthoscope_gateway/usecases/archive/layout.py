@@ -35,7 +35,6 @@ _SCRATCH_FILES = ("/training-set.pb", "/checkpoint.npz", "/examples.pb")
 class Manifest(BaseModel):
     format: int
     exported_by: int
-    snapshot: str | None = None  # names the state that its volumes are in. 0.4.0 wrote none.
 
 
 def is_archived(key: str) -> bool:

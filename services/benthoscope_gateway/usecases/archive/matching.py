@@ -22,6 +22,11 @@ def under_own_names(table: type[Base], row: Row, stands_for: Mapping[int, int]) 
     return row | {name: stands_for[row[name]] for name in authors if row.get(name) in stands_for}
 
 
+def stay_awake(session: Session) -> None:
+    """PostgreSQL ends a writing transaction that stays silent for long."""
+    session.execute(select(1))
+
+
 class Matcher:
     def __init__(
         self,
@@ -40,10 +45,10 @@ class Matcher:
         matches: dict[int, int] = {}
         for columns in rule_for(table).keys:
             taken, free = set(matches.values()), defaultdict(list)
-            for row in _keys(self._session, table, columns, our_volume):
+            for row in self._keys(self._session, table, columns, our_volume):
                 if row["id"] not in taken:
                     free[key_of(row, columns)].append(row["id"])
-            for theirs in _keys(self._source, table, columns, their_volume) if free else ():
+            for theirs in self._keys(self._source, table, columns, their_volume) if free else ():
                 if theirs["id"] in matches:
                     continue
                 if (mapped := self._translator.with_our_ids(table, theirs)) is None:
@@ -71,13 +76,15 @@ class Matcher:
                 del ours[closest]
         return matches
 
-
-def _keys(session: Session, table: type[Base], columns: Columns, volume_id: int) -> Iterator[Row]:
-    wanted = (table.__table__.columns[name] for name in ("id", *columns))
-    query = layout.rows_of(table, volume_id).with_only_columns(*wanted)
-    for rows in layout.in_batches(session, query):
-        for row in rows:
-            yield row | {"key": stem_of(row["key"])} if table is t.Verdict else row
+    def _keys(
+        self, session: Session, table: type[Base], columns: Columns, volume_id: int
+    ) -> Iterator[Row]:
+        wanted = (table.__table__.columns[name] for name in ("id", *columns))
+        query = layout.rows_of(table, volume_id).with_only_columns(*wanted)
+        for rows in layout.in_batches(session, query):
+            stay_awake(self._session)
+            for row in rows:
+                yield row | {"key": stem_of(row["key"])} if table is t.Verdict else row
 
 
 def _task_names(session: Session, volume_id: int) -> dict[t.Job, set[str]]:

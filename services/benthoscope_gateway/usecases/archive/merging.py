@@ -17,7 +17,7 @@ from benthoscope_gateway.db.database import in_chunks, insert_missing, insert_ro
 from benthoscope_gateway.usecases.archive import layout, snapshots
 from benthoscope_gateway.usecases.archive.authors import Authors
 from benthoscope_gateway.usecases.archive.layout import Row
-from benthoscope_gateway.usecases.archive.matching import Matcher, under_own_names
+from benthoscope_gateway.usecases.archive.matching import Matcher, stay_awake, under_own_names
 from benthoscope_gateway.usecases.archive.rules import Life, column_groups, rule_for
 from benthoscope_gateway.usecases.archive.snapshots import Fingerprint, entry_of, fingerprint_of
 from benthoscope_gateway.usecases.archive.translation import Translator, second_name
@@ -88,6 +88,7 @@ class VolumeMerger:
         rule = rule_for(table)
         is_compared = rule.life != Life.FIXED or rule.is_ahead is not None
         for batch in layout.in_batches(self._source, layout.rows_of(table, self.theirs.id)):
+            stay_awake(self._session)
             new, known = {}, {}
             for theirs in batch:
                 if theirs["id"] in matches and not is_compared:
@@ -106,7 +107,9 @@ class VolumeMerger:
 
     def finish(self) -> None:
         if not self._is_old:
-            snapshots.keep(self._session, self.volume_id, self._snapshot, self._state)
+            snapshots.keep(
+                self._session, self.volume_id, self._snapshot, snapshots.pack(self._state)
+            )
 
     def _is_wanted(self, table: type[Base], row: Row) -> bool:
         """Of a row that we do not have."""
@@ -192,8 +195,8 @@ class VolumeMerger:
         for rows in layout.in_batches(self._session, layout.rows_of(table, self.volume_id)):
             for row in (row for row in rows if entry_of(table, row) in gone):
                 authors = filter(None, map(row.get, _authors_in(table, tuple(row))))
-                # Work may have been done here on what belongs to the row.
-                if table in _REFERRED_TO or fingerprint_of(table, row) != self._before(table, row):
+                is_changed_here = fingerprint_of(table, row) != self._before(table, row)
+                if is_changed_here or rule_for(table).holds_work:
                     self.outcome.kept[table, ()].append(row)
                 elif all(map(self._authors.may_speak_for, authors)):
                     doomed.append(row)

@@ -57,7 +57,7 @@ def restore(
             manifest, unpacked = _manifest(zipped, path), Path(folder, layout.RECORDS)
             with zipped.open(layout.RECORDS) as member, unpacked.open("wb") as file:
                 shutil.copyfileobj(member, file)
-            snapshot = checked(manifest.snapshot or file_hash(unpacked)[:32])
+            snapshot = file_hash(unpacked)
             records = _open_records(unpacked)
             stack.callback(records.engine.dispose)
             with records.reading() as source:
@@ -127,6 +127,8 @@ class _Restorer:
                     self._take_rows(session, same, snapshot, me, allow_loss)
             except BaseException:
                 self._files.undo()
+                for volume in (each for each in self._volumes if each.id not in self._known):
+                    self._using.store.delete_under(volume.key)
                 raise
         return self._result()
 
@@ -139,13 +141,13 @@ class _Restorer:
                     "was left out. Import the archive into that project to bring it up to date"
                 )
                 continue
-            self._volumes.append(volume)
             if ours:
                 _require_idle(session, ours)
                 self._known[volume.id] = ours.id
                 embedders = select(t.Job.embedder_key).filter_by(volume_id=ours.id)
                 for key in filter(None, session.scalars(embedders).all()):
                     self._translator.keys[f"{ours.key}/{key}"] = key
+            self._volumes.append(volume)
 
     def _find_models(self, session: Session) -> None:
         for model in self._models:

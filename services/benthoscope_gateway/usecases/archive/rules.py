@@ -35,6 +35,7 @@ class Rule:
     # Given our row and theirs, whether theirs is the later one.
     is_ahead: Callable[[Row, Row], bool] | None = None
     sets_status: bool = False  # of the regions that it names
+    holds_work: bool = False  # in other tables, so that no archive may delete it
 
 
 def _has_got_further(ours: Row, theirs: Row) -> bool:
@@ -71,8 +72,7 @@ _RULES: dict[type[Base], Rule] = {
         ),
     ),
     t.Zone: Rule("zone", Life.COMES_AND_GOES),
-    t.Import: Rule("import", Life.CHANGES, keys=(("source", "created_at"), ("source",)), groups=()),
-    t.ImportImage: Rule(life=Life.CHANGES),
+    t.Import: Rule("import", Life.COMES_AND_GOES, keys=(("source", "created_at"),), groups=()),
     t.SkippedFile: Rule(life=Life.COMES_AND_GOES),
     t.Job: Rule(
         "job",
@@ -109,9 +109,15 @@ _RULES: dict[type[Base], Rule] = {
     t.Overlap: Rule(life=Life.COMES_AND_GOES),
     t.OverlapRuling: Rule("overruled overlap", Life.COMES_AND_GOES),
     t.Length: Rule("length", Life.COMES_AND_GOES),
-    t.Audit: Rule("audit", Life.COMES_AND_GOES, keys=(("created_at",),)),
+    t.Audit: Rule("audit", Life.CHANGES, keys=(("created_at",),)),
     t.AuditUnit: Rule("audited image", Life.CHANGES, keys=(("audit_id", "image_id", "tile"),)),
-    t.Triage: Rule("triage", Life.COMES_AND_GOES, keys=(("created_at",),), local=("interval_s",)),
+    t.Triage: Rule(
+        "triage",
+        Life.COMES_AND_GOES,
+        keys=(("created_at",),),
+        local=("interval_s",),
+        holds_work=True,
+    ),
     t.TriageItem: Rule("triage item", Life.CHANGES, keys=(("triage_id", "image_id", "region_id"),)),
     t.Seat: Rule(keys=(("triage_id", "agent_id", "manner"),)),
     t.TriageAnswer: Rule("triage answer"),

@@ -1,8 +1,8 @@
 """The states of a volume that archives have held, so that a merge can tell who changed what.
 
 Writing an archive and importing one both keep a fingerprint of each value that people can change.
-An archive also names the states that its volumes descend from. The latest of those that we have
-fingerprints of is the common ancestor of a three-way merge.
+A state is named by the hash of its archive's records, and these name the states that it descends
+from. The latest of those that we have fingerprints of is the common ancestor of a merge.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
-from benthoscope_gateway.db.database import Database, insert_missing
+from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.usecases.archive import layout
 from benthoscope_gateway.usecases.archive.layout import Row
 from benthoscope_gateway.usecases.archive.rules import Columns, Life, merged_columns, rule_for
@@ -72,10 +72,11 @@ def _plain(value: Any) -> Any:
     return float(value) if isinstance(value, int | float) else value
 
 
-def take(db: Database, records: Session, name: str) -> None:
-    """Keep the state of each volume in the records of an archive that is being written."""
-    for volume_id in records.scalars(select(t.Volume.id)).all():
-        state = {
+def states_in(records: Session) -> dict[int, bytes]:
+    """The packed state of each volume in the records of an archive that is being written."""
+
+    def state_of(volume_id: int) -> State:
+        return {
             table.__tablename__: {
                 entry_of(table, row): fingerprint_of(table, row)
                 for rows in layout.in_batches(records, layout.rows_of(table, volume_id))
@@ -84,13 +85,15 @@ def take(db: Database, records: Session, name: str) -> None:
             for table in layout.OF_A_VOLUME
             if rule_for(table).life != Life.FIXED
         }
-        with db.writing() as session:
-            if session.get(t.Volume, volume_id):
-                keep(session, volume_id, name, state)
+
+    return {key: pack(state_of(key)) for key in records.scalars(select(t.Volume.id)).all()}
 
 
-def keep(session: Session, volume_id: int, name: str, state: State) -> None:
-    packed = zlib.compress(json.dumps(state, separators=(",", ":")).encode())
+def pack(state: State) -> bytes:
+    return zlib.compress(json.dumps(state, separators=(",", ":")).encode())
+
+
+def keep(session: Session, volume_id: int, name: str, packed: bytes) -> None:
     insert_missing(
         session, t.Snapshot, [{"volume_id": volume_id, "name": name, "fingerprints": packed}]
     )

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { type ComponentProps, useState } from "react";
 import { api, body, type Schemas, sending } from "../api/client";
 import { queryClient } from "../api/queries";
 import { confirmingLoss } from "../ui/confirming";
@@ -69,7 +69,7 @@ function Download() {
           )}
         </div>
       )}
-      <Notes notes={lacking} error={download.error ?? refusal} />
+      <Answer notes={lacking} error={download.error ?? refusal} />
     </>
   );
 }
@@ -99,9 +99,23 @@ function Import() {
           {restore.isPending ? "Importing…" : "Import an archive"}
         </FileButton>
       </div>
-      <Notes notes={data ? [summaryOf(data), ...data.notes] : []} error={restore.error} />
+      <Answer notes={data ? [summaryOf(data), ...data.notes] : []} error={restore.error} />
     </>
   );
+}
+
+/** The buttons are at the foot of the page, so their answer would appear below the window. */
+function Answer({ notes, error }: ComponentProps<typeof Notes>) {
+  if (!error && !notes.length) return null;
+  return (
+    <div key={error?.message ?? notes.join()} ref={reveal}>
+      <Notes notes={notes} error={error} />
+    </div>
+  );
+}
+
+function reveal(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: "nearest" });
 }
 
 function summaryOf({ volume_ids, merged_volume_ids: merged }: Schemas["Restored"]): string {
