@@ -5,7 +5,7 @@ changed the same thing, ours stays, and the user is told.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import delete, select, update
@@ -21,6 +21,7 @@ from benthoscope_gateway.usecases.archive.matching import Matcher, stay_awake, u
 from benthoscope_gateway.usecases.archive.rules import Life, column_groups, rule_for
 from benthoscope_gateway.usecases.archive.snapshots import Fingerprint, entry_of, fingerprint_of
 from benthoscope_gateway.usecases.archive.translation import Translator, second_name
+from benthoscope_gateway.usecases.merges import keepers_of
 
 _REFERRED_TO = {parent for table in Base.in_order() for parent in layout.references(table).values()}
 
@@ -86,30 +87,33 @@ class VolumeMerger:
             self._old_regions = set(matches.values())
             self._join_tracks(matches)
         rule = rule_for(table)
-        is_compared = rule.life != Life.FIXED or rule.is_ahead is not None
-        for batch in layout.in_batches(self._source, layout.rows_of(table, self.theirs.id)):
-            stay_awake(self._session)
-            new, known = {}, {}
-            for theirs in batch:
-                if theirs["id"] in matches and not is_compared:
-                    continue
-                row = self._translator.translated(table, theirs, self.theirs)
-                if row and theirs["id"] in matches:
-                    known[matches[theirs["id"]]] = row
-                elif row and self._is_wanted(table, row):
-                    new[theirs["id"]] = row
-                else:
-                    ids[theirs["id"]] = None
-            self._update(table, known)
-            ids.update(self._insert(table, new))
+        if matches and (rule.life != Life.FIXED or rule.is_ahead):
+            for batch in self._rows(table, matches.__contains__):
+                self._update(table, {matches[key]: row for key, row in batch.items() if row})
+        # Before new rows are judged, since they may replace these.
         if rule.life == Life.COMES_AND_GOES and not self._is_old:
             self._remove_what_they_deleted(table)
+        for batch in self._rows(table, lambda key: key not in matches):
+            new = {key: row for key, row in batch.items() if row and self._is_wanted(table, row)}
+            ids.update(dict.fromkeys(batch) | self._insert(table, new))
 
     def finish(self) -> None:
         if not self._is_old:
             snapshots.keep(
                 self._session, self.volume_id, self._snapshot, snapshots.pack(self._state)
             )
+
+    def _rows(
+        self, table: type[Base], is_chosen: Callable[[int], bool]
+    ) -> Iterator[dict[int, Row | None]]:
+        """The archive's rows in our terms, by its ids, a batch at a time."""
+        for batch in layout.in_batches(self._source, layout.rows_of(table, self.theirs.id)):
+            stay_awake(self._session)
+            yield {
+                row["id"]: self._translator.translated(table, row, self.theirs)
+                for row in batch
+                if is_chosen(row["id"])
+            }
 
     def _is_wanted(self, table: type[Base], row: Row) -> bool:
         """Of a row that we do not have."""
@@ -122,7 +126,7 @@ class VolumeMerger:
             if not self._authors.may_speak_for(seat.agent_id):
                 self.outcome.unvouched[table] += 1
                 return False
-        if table is t.Merge and self._leads_back(row):
+        if table is t.Merge and not self._redirect(row):
             return False
         if rule_for(table).life != Life.COMES_AND_GOES:
             return True
@@ -164,7 +168,11 @@ class VolumeMerger:
         for ours in map(dict, self._session.execute(query).mappings().all()):
             theirs = known[ours["id"]]
             self._note(table, ours, theirs)
-            if not self._is_old and (changes := self._changes(table, ours, theirs)):
+            changes = {} if self._is_old else self._changes(table, ours, theirs)
+            if table is t.Merge and "into_id" in changes:
+                changes = changes | {"region_id": ours["region_id"]}
+                changes = changes if self._redirect(changes) else {}
+            if changes:
                 self._session.execute(update(table).filter_by(id=ours["id"]).values(changes))
                 self.outcome.changed[table] += 1
                 self._unsettle(table, [ours, theirs])
@@ -220,13 +228,11 @@ class VolumeMerger:
             columns = [k for k, parent in layout.references(table).items() if parent is t.Region]
             self.unsettled.update(row[name] for row in rows for name in columns)
 
-    def _leads_back(self, merge: Row) -> bool:
-        """If each side has merged two circles into the other, the animal must still keep one."""
-        kept, passed = merge["into_id"], {merge["region_id"]}
-        while kept and kept not in passed:
-            passed.add(kept)
-            kept = self._session.scalar(select(t.Merge.into_id).filter_by(region_id=kept))
-        return bool(kept)
+    def _redirect(self, merge: Row) -> bool:
+        """Point a merge to the circle that is kept here. False if that is the merged one itself."""
+        kept = keepers_of(self._session, [merge["into_id"]]).get(merge["into_id"])
+        merge["into_id"] = kept or merge["into_id"]
+        return bool(merge["into_id"] != merge["region_id"])
 
     def _name_apart(self, images: Sequence[Row]) -> None:
         names = select(t.Image.filename).filter_by(volume_id=self._our_id)
