@@ -12,6 +12,7 @@ from benthoscope.api.review import Status
 from benthoscope.formats.files import hosted_url
 from benthoscope.formats.marks import Context, ImageFacts, Mark, Tag
 from benthoscope.taxonomy import OBJECT, left_as_they_are
+from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.usecases.annotations import Accepted, tally, with_accepts
@@ -81,7 +82,12 @@ def context_of(session: Session, volume: t.Volume, images: Mapping[str, ImageFac
         # A file that lists an image without annotations says that it is empty.
         images.reviewed_ids = fully_counted_images(session, volume)
     header = {"image-set-uuid": str(uuid.UUID(volume.collection))} | (volume.ifdo_header or {})
-    return Context(volume.name, images, label_tree(session, volume.project_id), header)
+    context = Context(volume.name, images, label_tree(session, volume.project_id), header)
+    in_volume = select(func.count(t.Region.id)).join(t.Image).where(t.Image.volume_id == volume.id)
+    if disputed := session.scalar(in_volume.where(t.Region.status == Status.DISPUTED)):
+        regions = counted(disputed, "disputed region")
+        context.notes.append(f"Left out {regions}. An admin can settle disputes in the app")
+    return context
 
 
 def level_notes(session: Session, volume: t.Volume, level: str | None) -> list[str]:
