@@ -1,9 +1,6 @@
-import csv
-import io
 import re
 import shutil
 import uuid
-import zipfile
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -13,16 +10,18 @@ from benthoscope.api.client import Client
 from benthoscope.api.ecology import AuditMark, Marking
 from benthoscope.api.fields import PROJECT_HEADER
 from benthoscope.api.frames import FrameChange, Optics
+from benthoscope.api.labels import KindsChange
 from benthoscope.errors import ConflictError, InvalidInputError
 from support.processes import run, succeed
+from support.reports import member, report, sheet, table
 from support.surveys import ingested, verdict
 
 HOSTILE = '=<script>alert("$x^$")</script>'
 ODD_FILE = '=<img src=x onerror="a">.jpg'
 TREE = """label,parent,rank,aphia_id
-Echinodermata,,phylum,1806
-Ophiuroidea,Echinodermata,class,123084
-Holothuroidea,Echinodermata,class,123083
+Echinodermata,,phylum,10
+Ophiuroidea,Echinodermata,class,12
+Holothuroidea,Echinodermata,class,18
 pale star,Ophiuroidea,,
 """
 
@@ -39,21 +38,6 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.text += data
-
-
-def report(client, volume_id, file_format, level=None):
-    file = io.BytesIO()
-    notes = client.report_to(file, volume_id, file_format, level)
-    return file.getvalue(), notes
-
-
-def table(data, name, **dialect):
-    text = zipfile.ZipFile(io.BytesIO(data)).read(name).decode()
-    return list(csv.DictReader(io.StringIO(text), **dialect))
-
-
-def sheet(data, name):
-    return table(data, f"{name}.txt", delimiter="\t", quoting=csv.QUOTE_NONE)
 
 
 @pytest.fixture
@@ -86,6 +70,7 @@ def dive(own, image_files):
     unnamed = accept(own, 1, 150)
     own.change_frames(volume.id, FrameChange(image_ids=ids[:3], fully_searched=True))
     own.change_frames(volume.id, FrameChange(image_ids=ids[4:], unusable=True))
+    own.state_kinds(KindsChange(kind="organism", label_ids=[own.label(HOSTILE).id]))
     own.act_as("a script")
     accept(own, 1, 50, "pale star")
     label_ids = [own.label("Holothuroidea").id]
@@ -97,7 +82,7 @@ def place(client, volume_id):
     """Across the antimeridian, at 5 mm a pixel. The unreviewed frame has no position."""
     rows = ["a/1.jpg,-16,179.9999", "b/2.jpg,-16.0001,-179.9999", "b/3.jpg,-16.0002,-179.9998"]
     rows += ["b/4.jpg,,"]
-    lines = [f"{row},2026-01-05 09:0{at}:00,3.584" for at, row in enumerate(rows)]
+    lines = [f"{row},2026-01-05 09:0{at}:00Z,3.584" for at, row in enumerate(rows)]
     text = "\n".join(["filename,lat,lng,taken_at,area", *lines])
     client.import_file(volume_id, "positions.csv", text.encode())
     client.wait(client.measure(volume_id).id)
@@ -122,25 +107,40 @@ def test_without_an_audit_or_a_scale_the_page_claims_neither(own, dive):
         report(own, dive, "dwca")
 
 
+def audited(client, volume_id, more):
+    """Each frame gets a brittle star at x = 50. `more` gives further marks' x by the frame."""
+    place(client, volume_id)
+    audit = client.create_audit(volume_id)
+    star = AuditMark(x=50, y=100, r=15, label_id=client.label("Ophiuroidea").id)
+    for unit in client.audit_units(audit.id):
+        marks = [star, *(AuditMark(x=x, y=100, r=15) for x in more.get(unit.filename, ()))]
+        client.mark_unit(audit.id, unit.id, Marking(marks=marks, is_done=True, revision=0))
+    return audit
+
+
+def test_the_headline_is_never_lower_than_what_was_found(own, dive):
+    audited(own, dive, more={})  # 4 marks, against 5 annotations
+    text = Page(report(own, dive, "html")[0]).text
+    assert "All animals 5 found" in text
+    assert "fewer marks than there are annotations" in text
+    assert table(report(own, dive, "csv")[0], "abundance.csv")[0]["total"] == ""
+
+
 def test_an_audit_gives_totals_and_says_who_marked_it(own, dive):
-    place(own, dive)
-    audit = own.create_audit(dive)
-    mark = AuditMark(x=50, y=100, r=15, label_id=own.label("Ophiuroidea").id)
-    for unit in own.audit_units(audit.id):
-        own.mark_unit(audit.id, unit.id, Marking(marks=[mark], is_done=True, revision=0))
+    audit = audited(own, dive, more={"a/1.jpg": [150, 250], "b/2.jpg": [150]})
     page = Page(report(own, dive, "html")[0])
     for words in (
-        "0.279 per m², corrected for misses",
+        "0.488 per m², corrected for misses",
         "4 by 1 program (a script)",
         f"seed {audit.seed}",
         "marked, not a person: 4",
         "median 100 mm",
-        "Mean of 2 transects",
+        "SD 0.395, 2 transects",
         "Frames without a position, which are left out: 1",
     ):
         assert words in page.text
     tables = report(own, dive, "csv")[0]
-    assert float(table(tables, "abundance.csv")[0]["total"]) == 4
+    assert float(table(tables, "abundance.csv")[0]["total"]) == 7
     assert sum(int(row["missed"]) for row in table(tables, "audit.csv")) == 2
     assert [row["length_mm"] for row in table(tables, "lengths.csv")] == ["100.0"]
     # The audit has seen one in the frame that was called empty.
@@ -196,21 +196,21 @@ def test_the_archive_tells_people_from_machines(own, dive):
     } == {
         ("a/1.jpg", "Ophiuroidea"): ["Ophiuroidea", "2", "ValidatedByHuman"],
         ("a/1.jpg", HOSTILE): ["Biota", "1", "ValidatedByHuman"],
-        ("a/1.jpg", "Holothuroidea"): ["Holothuroidea", "0", ""],
+        # No sea cucumber is absent from a/1.jpg, since what is only Biota could be one.
         ("b/2.jpg", "pale star"): ["Ophiuroidea", "1", "PredictedByMachine"],
         # A person accepted it, but only the program named it.
         ("b/2.jpg", "Holothuroidea"): ["Holothuroidea", "1", "PredictedByMachine"],
         ("b/3.jpg", "Ophiuroidea"): ["Ophiuroidea", "0", ""],
         ("b/3.jpg", "Holothuroidea"): ["Holothuroidea", "0", ""],
     }
-    assert occurrences[0]["scientificNameID"] == "urn:lsid:marinespecies.org:taxname:123084"
+    assert occurrences[0]["scientificNameID"] == "urn:lsid:marinespecies.org:taxname:12"
     assert "a script (program)" in {o["identifiedBy"] for o in occurrences}
     assert len({o["occurrenceID"] for o in occurrences}) == len(occurrences)
     assert sheet(report(own, dive, "dwca")[0], "occurrence") == occurrences
     measured = sheet(data, "extendedmeasurementorfact")
     assert [m["measurementValue"] for m in measured[:2]] == ["0.558036", "100.0"]
     assert any("Biota" in note and HOSTILE in note for note in notes)
-    eml = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(data)).read("eml.xml"))
+    eml = ElementTree.fromstring(member(data, "eml.xml"))
     assert eml.findtext("dataset/title") == HOSTILE
     sides = [float(eml.findtext(f".//{side}BoundingCoordinate")) for side in ("west", "east")]
     assert sides == [179.9999, -179.9998]
@@ -232,3 +232,27 @@ def test_the_command_keeps_the_optics_and_measures(server, client, small_survey,
     assert client.optics(volume.id) == Optics(laser_spacing_m=0.2, field_of_view_deg=60)
     assert client.summary(volume.id).frames.unmeasured == 0
     assert "--to dwca" in run("report", folder, "--out", tmp_path / "r.zip", *where).stderr
+
+
+def test_every_row_divides_where_only_some_frames_have_a_scale(own, dive):
+    """Of the reviewed frames, b/2.jpg holds two animals and has no scale."""
+    own.import_file(dive, "areas.csv", b"filename,area\na/1.jpg,2\nb/3.jpg,2\nb/4.jpg,2\n")
+    own.wait(own.measure(dive).id)
+    tables = report(own, dive, "csv")[0]
+    terms = "found", "density_found", "density_area_m2", "found_per_m2"
+    assert [table(tables, "abundance.csv")[0][term] for term in terms] == ["5", "3", "4.0", "0.75"]
+    rows = table(tables, "transects.csv")
+    assert len(rows) == 10
+    for row in rows:
+        assert float(row["found_per_m2"]) == int(row["found"]) / float(row["area_m2"])
+    text = Page(report(own, dive, "html")[0]).text
+    for words in (
+        "0.75 per m², from 3 in 4 m²",
+        "1.5 (3 in 2 m²)",
+        "0 (0 in 2 m²)",
+        "Of the 4 counted frames, 3 had been reviewed (3 marked as fully searched)",
+        "rests on 2 reviewed frames with a scale, covering 4 m²",
+        "camera looks straight down",
+        "path does not cross itself",
+    ):
+        assert words in text

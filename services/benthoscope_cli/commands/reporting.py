@@ -8,12 +8,12 @@ import typer
 from benthoscope.api.client import Client
 from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.frames import Optics
-from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError
+from benthoscope.errors import InvalidInputError
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
+from benthoscope_cli.commands.frames import measure_if_due, say_what_waits
 from benthoscope_cli.gateways import find_volume, kept_work
 from benthoscope_cli.progress import say
-from benthoscope_cli.workspace import Workspace
 
 
 def report(
@@ -50,12 +50,8 @@ def report(
             client.set_optics(volume_id, client.optics(volume_id).model_copy(update=given))
         if time_zone:
             _state_time_zone(client, volume_id, time_zone)
-        if client.summary(volume_id, level).frames.unmeasured:
-            try:
-                Workspace(client, volume_id).wait(client.measure(volume_id))
-            except (ForbiddenError, ConflictError) as refusal:
-                # A viewer may still have the report, which says what it lacks.
-                say(f"The frames were not measured. {refusal}")
+        measure_if_due(client, volume_id)
+        say_what_waits(client, volume_id)
         notes = client.report_to(written, volume_id, file_format, level)
     for note in [*notes, f"Wrote {out}"]:
         say(note)

@@ -19,9 +19,9 @@ from benthoscope_gateway.routes.long_requests import LONG
 from benthoscope_gateway.usecases import time_zones
 from benthoscope_gateway.usecases.access import get
 from benthoscope_gateway.usecases.labels import taxonomy_of
-from benthoscope_gateway.usecases.report.occurrences import write_occurrences
 from benthoscope_gateway.usecases.report.organisms import labels_without_kind
 from benthoscope_gateway.usecases.report.page import page
+from benthoscope_gateway.usecases.report.publishing import write_darwin_core
 from benthoscope_gateway.usecases.report.survey import survey_of
 from benthoscope_gateway.usecases.report.tables import write_tables
 
@@ -59,7 +59,7 @@ def download_report(
             case ReportFormat.CSV:
                 write_tables(session, survey, file)
             case ReportFormat.DWCA:
-                notes = write_occurrences(session, survey, file, using.scratch)
+                notes = write_darwin_core(using, session, survey, file)
         file.flush()
         on_failure.pop_all()
     reply = download(read_once(file), _FILENAMES[file_format].format(volume_id))

@@ -14,6 +14,7 @@ TAXA = {
     15: ("Ophiura sarsii", "Species", 14, None),
     16: ("Ophioglypha sarsii", "Species", 14, 15),
     17: ("Ophiura albida", "Species", 14, None),
+    18: ("Holothuroidea", "Class", 10, None),
     20: ("Plantae", "Kingdom", 1, None),
     21: ("Ophiura", "Genus", 20, None),
 }

@@ -55,7 +55,7 @@ def _draw(session: Session, survey: Survey) -> dict[int | None, list[int]]:
     """Reservoir sampling, with the same pictures each time."""
     rng, seen = random.Random(0), Counter[int | None]()
     drawn: dict[int | None, list[int]] = defaultdict(list)
-    for region_id, _, labels in labelled(session, annotations_of(survey.volume), survey.census):
+    for region_id, _, labels, _ in labelled(session, annotations_of(survey.volume), survey.census):
         for label in labels:
             seen[label] += 1
             if seen[label] <= MOST_PICTURES:

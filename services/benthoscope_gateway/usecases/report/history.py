@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.frames import Optics
+from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.jobs import Job
 from benthoscope.api.review import Effort
 from benthoscope.classifier_folder import ClassifierManifest
@@ -16,6 +16,7 @@ from benthoscope.model_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.effort import effort_of
 from benthoscope_gateway.usecases.jobs import show_job
+from benthoscope_gateway.usecases.measuring.track import optics_of, rules_of
 
 MOST_RUNS = 20
 
@@ -39,6 +40,7 @@ class History:
     imported_verdicts: int
     zones: list[t.Zone]
     optics: Optics
+    rules: FrameRules
     versions: dict[str, str]
 
 
@@ -63,7 +65,8 @@ def history_of(session: Session, volume: t.Volume) -> History:
         work=_work(session, volume),
         imported_verdicts=session.scalar(verdicts.where(t.Verdict.key.startswith("import-"))) or 0,
         zones=[*session.scalars(select(t.Zone).filter_by(volume_id=volume.id))],
-        optics=Optics.model_validate(volume.optics or {}),
+        optics=optics_of(volume),
+        rules=rules_of(volume),
         versions={name: version(name) for name in ("benthoscope", "numpy", "scipy")},
     )
 

@@ -1,9 +1,8 @@
-"""What each frame's annotations are in WoRMS, and who has said so."""
+"""Who has identified each frame's annotations, and what else may be in the frame."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,22 +11,9 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Status
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.annotations import with_accepts
-from benthoscope_gateway.usecases.ecology.census import Census, labelling
-from benthoscope_gateway.usecases.labels import aphia_id_of
 from benthoscope_gateway.usecases.report.survey import Survey
 
 _READ_AT_ONCE = 1000
-
-
-class Taxon(NamedTuple):
-    name: str
-    aphia_id: int
-    rank: str | None
-    is_own: bool  # the label itself, and not an ancestor
-
-
-# Not Animalia: a label may as well stand for a burrow or a seaweed.
-BIOTA = Taxon("Biota", 1, None, is_own=False)
 
 
 @dataclass
@@ -46,44 +32,33 @@ class Identification:
             self.by_machines_alone += AgentKind.IMPORTED not in kinds
 
 
-def taxon_of(session: Session, census: Census, label_id: int | None) -> Taxon:
-    """The label, or its nearest ancestor that has an AphiaID."""
-    for each in census.taxonomy.lineage(label_id) if label_id else ():
-        label = session.get_one(t.Label, each)
-        if aphia_id := aphia_id_of(label):
-            return Taxon(label.name, aphia_id, label.rank, is_own=each == label_id)
-    return BIOTA
-
-
 def identifications(
-    session: Session, census: Census, image_ids: Sequence[int]
+    session: Session, survey: Survey, image_ids: Sequence[int]
 ) -> dict[tuple[int, int | None], Identification]:
     """By image and label. Whoever accepts an animal without naming it has not identified it."""
     found: dict[tuple[int, int | None], Identification] = defaultdict(Identification)
-    labels_of = labelling(census.taxonomy, census.level)
+    taxonomy, labels_of = survey.census.taxonomy, survey.organisms.labels_of
     accepted = select(t.Region.id).filter_by(status=Status.ACCEPTED)
     ids = session.scalars(accepted.where(t.Region.image_id.in_(image_ids))).all()
     for start in range(0, len(ids), _READ_AT_ONCE):
         some = select(t.Region).where(t.Region.id.in_(ids[start : start + _READ_AT_ONCE]))
-        for region, accepts, _ in with_accepts(
-            session, session.scalars(some).all(), census.taxonomy
-        ):
-            for label in labels_of([0, 0, 0, *region.label_ids]):
-                naming = (v for v in accepts if label in labels_of([0, 0, 0, *v.label_ids]))
+        for region, accepts, _ in with_accepts(session, session.scalars(some).all(), taxonomy):
+            for label in labels_of(region.label_ids):
+                naming = (v for v in accepts if label in labels_of(v.label_ids))
                 found[region.image_id, label].add({verdict.agent for verdict in naming})
     return found
 
 
 def doubts(session: Session, survey: Survey) -> dict[int, set[int | None]]:
     """By image, what may be there although it has no annotation. None stands for anything."""
-    labels_of = labelling(survey.census.taxonomy, survey.census.level)
     doubted: dict[int, set[int | None]] = defaultdict(set)
     for image_id in _undecided(session, survey.volume):
         doubted[image_id].add(None)
     if audit := survey.summary.audit:
         units = select(t.AuditUnit.image_id, t.AuditUnit.marks).filter_by(audit_id=audit.id)
         for image_id, marks in session.execute(units.where(t.AuditUnit.revision > 0)):
-            doubted[image_id].update(*map(labels_of, marks))
+            for mark in marks:
+                doubted[image_id].update([*map(int, mark[3:])] or [None])
     return doubted
 
 

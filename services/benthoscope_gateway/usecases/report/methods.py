@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.ecology import Audit
-from benthoscope.api.frames import ScaleSource
+from benthoscope.api.ecology import Audit, ReviewBasis
+from benthoscope.api.frames import HOLD_REASONS, ScaleSource
 from benthoscope.model_folder import Detector, Manifest, Origin
 from benthoscope.taxonomy import OBJECT, listed
+from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.report.history import History, Run
 from benthoscope_gateway.usecases.report.survey import Survey
-from benthoscope_gateway.usecases.report.wording import counted, figure
+from benthoscope_gateway.usecases.report.wording import figure
 
 _MOST_NAMED = 5
 _NETWORKS = {
@@ -19,6 +20,19 @@ _NETWORKS = {
     Detector.RPN: "region proposal network",
     Detector.RETINANET: "RetinaNet",
 }
+_REVIEWS = {
+    ReviewBasis.MARKED: "marked as fully searched",
+    ReviewBasis.DRAWING: "annotated by hand",
+    ReviewBasis.IMPORT: "searched according to an import",
+    ReviewBasis.SEARCH: "searched by a detector, for the labels that it was taught, with its "
+    "candidates then reviewed",
+}
+ASSUMPTIONS = (
+    "The camera looks straight down at a level seabed, so that one scale holds across a frame. "
+    "With an oblique camera, areas, densities and lengths are wrong.",
+    "The camera's path does not cross itself. Each frame is compared only with those just before "
+    "it, so seabed that was passed again later is counted again.",
+)
 
 
 def methods(survey: Survey, history: History) -> str:
@@ -27,9 +41,12 @@ def methods(survey: Survey, history: History) -> str:
         f"was analysed with Benthoscope {history.versions['benthoscope']}.",
         *_machines(history),
         *_review(survey, history),
-        *_frames(survey),
+        *_overlap(survey, history),
+        *_reviewed_frames(survey),
         *_scale(survey, history),
         *_estimates(survey),
+        "It was assumed that the camera looked straight down, and that its path did not cross "
+        "itself.",
     ]
     return " ".join(sentences)
 
@@ -124,10 +141,13 @@ def _review(survey: Survey, history: History) -> Iterator[str]:
         )
 
 
-def _frames(survey: Survey) -> Iterator[str]:
+def _overlap(survey: Survey, history: History) -> Iterator[str]:
     tally = survey.summary.frames
     if tally.unusable:
         yield f"As unusable, {counted(tally.unusable, 'frame')} had to be left out."
+    if not history.rules.checks_overlap:
+        yield "The check for overlap was switched off, so every usable frame was counted."
+        return
     if tally.unmeasured:
         yield f"Overlap was not checked for {counted(tally.unmeasured, 'frame')}."
     if tally.overlapping:
@@ -137,13 +157,25 @@ def _frames(survey: Survey) -> Iterator[str]:
         )
     elif not tally.unmeasured:
         yield "Matching each frame with those before it excluded none for overlap."
-    states = {
-        "complete": tally.counted - tally.unreviewed - tally.partial,
-        "not known to be complete": tally.partial,
-        "not begun": tally.unreviewed,
+    pairs = {
+        frozenset((frame.id, other))
+        for frame in survey.census.frames
+        for other in frame.distinct_from_ids
     }
-    if reviews := ", and ".join(f"{state} for {n:,}" for state, n in states.items() if n):
-        yield f"Of the {counted(tally.counted, 'counted frame')}, review was {reviews}."
+    if pairs:
+        yield f"On inspection, overlap was ruled out for {counted(len(pairs), 'pair')} of frames."
+
+
+def _reviewed_frames(survey: Survey) -> Iterator[str]:
+    frames = counted(survey.summary.frames.counted, "counted frame")
+    bases = Counter(frame.reviewed_by for frame in survey.reviewed if frame.reviewed_by)
+    if not bases:
+        yield f"Of the {frames}, none had been reviewed."
+        return
+    ways = "; ".join(f"{n:,} {_REVIEWS[basis]}" for basis, n in bases.most_common())
+    yield f"Of the {frames}, {bases.total():,} had been reviewed ({ways})."
+    if bases.total() < survey.summary.frames.counted:
+        yield "The others were not taken as empty."
 
 
 def _scale(survey: Survey, history: History) -> Iterator[str]:
@@ -152,7 +184,8 @@ def _scale(survey: Survey, history: History) -> Iterator[str]:
     sources = {
         ScaleSource.DRAWN: f"laser dots {apart} that were placed by hand",
         ScaleSource.METADATA: "the footprints in the metadata",
-        ScaleSource.LASERS: f"laser dots {apart} that were detected automatically",
+        ScaleSource.LASERS: f"laser dots {apart} that were detected automatically, and "
+        "confirmed by a person on a sample of frames",
         ScaleSource.HEIGHT: "the camera's height and its field of view of "
         f"{optics.field_of_view_deg or 0:g}°",
     }
@@ -160,9 +193,20 @@ def _scale(survey: Survey, history: History) -> Iterator[str]:
     if used:
         each = (f"{sources[source]} ({counted(n, 'frame')})" for source, n in used.most_common())
         yield f"Scale came from {', and from '.join(each)}, and was taken as even across a frame."
-    if area_m2 := survey.summary.area_m2:
-        yield f"The counted frames with a scale cover {figure(area_m2)} m²."
-    else:
+    held = Counter(frame.scale_hold for frame in frames if frame.is_counted and frame.scale_hold)
+    for hold, count in held.most_common():
+        yield f"The scale of {counted(count, 'frame')} was not used, because {HOLD_REASONS[hold]}."
+    if framed := sum(
+        bool(f.is_counted and f.area_m2 and (f.seabed_share or 1) < 1) for f in frames
+    ):
+        yield f"Black or transparent surround was taken off the area of {counted(framed, 'frame')}."
+    headline = survey.summary.headline
+    if headline.density_area_m2 and headline.density_frames:
+        yield (
+            f"The found density rests on {counted(headline.density_frames, 'reviewed frame')} with "
+            f"a scale, covering {figure(headline.density_area_m2)} m²."
+        )
+    elif not any(each.density or each.density_area_m2 for each in survey.summary.labels):
         yield "No densities are given."
     if lengths := _by_kind(Counter(body.author for body in survey.bodies)):
         yield f"Body lengths were drawn on the images: {lengths}."
@@ -172,19 +216,20 @@ def _estimates(survey: Survey) -> Iterator[str]:
     summary = survey.summary
     if summary.audit:
         yield from _audit(survey, summary.audit)
-    if not summary.all.total:
+    if not summary.headline.total:
         yield "Counts are what was found, and are not corrected for misses."
-    if spread := summary.all.between_transects:
+    if spread := summary.headline.between_transects:
         yield (
             "Variation between transects is the standard deviation of found density over "
             f"{spread.transects:,} transects."
         )
-    if survey.has_curve():
-        yield "Labels were accumulated by sample-based rarefaction over the reviewed frames."
+    if survey.species.has_curve:
+        frames = counted(survey.species.frames, "reviewed frame")
+        yield f"Taxa of organisms were accumulated by sample-based rarefaction over {frames}."
 
 
 def _audit(survey: Survey, audit: Audit) -> Iterator[str]:
-    units = counted(audit.units, "image") + " or tiles" * audit.is_tiled
+    units = f"{audit.units:,} images or tiles" if audit.is_tiled else counted(audit.units, "image")
     yield (
         f"For an audit, the counts were frozen on {audit.created_at:%Y-%m-%d at %H:%M} UTC, and a "
         f"random sample of {audit.size:,} was drawn from {units} "
@@ -193,7 +238,7 @@ def _audit(survey: Survey, audit: Audit) -> Iterator[str]:
     )
     if survey.auditors:
         yield f"Audit units were marked as follows: {_by_kind(survey.auditors)}."
-    if survey.summary.all.total:
+    if survey.summary.headline.total:
         yield (
             "Totals were estimated with the difference estimator of prediction-powered inference "
             "(Angelopoulos et al. 2023), which corrects the frozen counts, with any likely "

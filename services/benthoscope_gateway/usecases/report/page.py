@@ -10,13 +10,15 @@ import jinja2
 import numpy as np
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import Abundance, FrameCounts, Review
+from benthoscope.api.ecology import Abundance, FrameCounts
 from benthoscope.arrays import Floats
 from benthoscope.storage import ObjectStore
+from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.usecases.report import galleries, plots, wording
 from benthoscope_gateway.usecases.report.history import History, history_of
-from benthoscope_gateway.usecases.report.methods import methods
+from benthoscope_gateway.usecases.report.methods import ASSUMPTIONS, methods
+from benthoscope_gateway.usecases.report.organisms import ask_for_kinds
 from benthoscope_gateway.usecases.report.survey import Survey
 
 _MOST = {
@@ -57,18 +59,19 @@ def _template() -> jinja2.Template:
     environment.filters.update(
         base64=lambda data: base64.b64encode(data).decode(),
         count="{:,}".format,
-        counted=wording.counted,
+        counted=counted,
         duration=wording.duration,
         figure=wording.figure,
         margin=wording.margin,
         parts=wording.parts,
+        percent=wording.percent,
         plain_json=lambda value: json.dumps(value, ensure_ascii=False),
     )
     return environment.get_template("page.html")
 
 
 def page(session: Session, store: ObjectStore, survey: Survey) -> str:
-    history, incidences = history_of(session, survey.volume), survey.incidences()
+    history, species = history_of(session, survey.volume), survey.species
     sizes, labels_with_sizes = _sizes(survey)
     return _template().render(
         survey=survey,
@@ -79,9 +82,10 @@ def page(session: Session, store: ObjectStore, survey: Survey) -> str:
         sizes=sizes,
         labels_with_sizes=labels_with_sizes,
         unscaled_bodies=sum(not body.millimetres for body in survey.bodies),
-        species=len(incidences),
-        uniques=int((incidences == 1).sum()),
-        accumulation=plots.accumulation(*survey.accumulation()) if survey.has_curve() else None,
+        uniques=int((species.incidences == 1).sum()),
+        accumulation=plots.accumulation(*species.accumulation()) if species.has_curve else None,
+        kinds_question=ask_for_kinds(survey.census.taxonomy, survey.unstated),
+        assumptions=ASSUMPTIONS,
         galleries=galleries.galleries(session, store, survey),
         work=_work(survey, history),
         methods=methods(survey, history),
@@ -115,28 +119,33 @@ def _track(survey: Survey) -> Track | None:
     if not survey.reviewed:
         return None
     summary, frames = survey.summary, [f for f in survey.census.frames if f.is_counted]
-    is_density = summary.all.found_density is not None
+    is_density = summary.headline.found_density is not None
     quantity = "Found per m²" if is_density else "Found per frame"
     shown = survey.abundances(_MOST["tracks"])
 
     def value(frame: FrameCounts, of: Abundance) -> float:
         area_m2 = frame.area_m2 if is_density else 1
-        if frame.review == Review.UNREVIEWED or not area_m2:
+        is_known = frame.is_reviewed if of is summary.all else frame.has_count_of(of.label_id)
+        if not (is_known and area_m2):
             return np.nan
         own = (each.count for each in frame.labels if each.label_id == of.label_id)
-        return (frame.found if of is summary.all else sum(own)) / area_m2
+        return (frame.animals if of is summary.all else sum(own)) / area_m2
 
-    values = [np.array([value(frame, each) for frame in frames]) for each in shown]
+    series = [(each.name, np.array([value(frame, each) for frame in frames])) for each in shown]
+    series = [(name, own) for name, own in series if not np.isnan(own).all()]
+    if not series:
+        return None
     positions = np.array([(frame.latitude, frame.longitude) for frame in frames], float)
     placed = ~np.isnan(positions).any(axis=1)
     # One position for a whole station, or a few stray fixes, would hide most of the frames.
-    is_map = placed[~np.isnan(values[0])].mean() >= 0.5 and np.ptp(positions[placed], axis=0).any()
+    are_placed = all(placed[~np.isnan(own)].mean() >= 0.5 for _, own in series)
+    is_map = are_placed and np.ptp(positions[placed], axis=0).any()
     latitudes, longitudes = positions[placed].T
     pictures = [
-        plots.track_map(latitudes, longitudes, own[placed], quantity, is_alone=len(shown) == 1)
+        plots.track_map(latitudes, longitudes, own[placed], quantity, is_alone=len(series) == 1)
         if is_map
         else plots.along_the_track(own, quantity)
-        for own in values
+        for _, own in series
     ]
-    named = [(each.name, picture) for each, picture in zip(shown, pictures, strict=True)]
+    named = [(name, picture) for (name, _), picture in zip(series, pictures, strict=True)]
     return Track(bool(is_map), is_density, int((~placed).sum()), named)

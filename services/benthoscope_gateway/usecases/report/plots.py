@@ -37,7 +37,7 @@ def accumulation(sizes: Ints, labels: Floats) -> bytes:
         axes.plot([0, *sizes], [0, *labels], color=_INK, linewidth=2)
         axes.set(xlim=(0, sizes[-1]), ylim=(0, labels[-1] * 1.1))
         axes.locator_params(integer=True)
-        _plain(axes, "Reviewed frames", "Labels")
+        _plain(axes, "Reviewed frames", "Taxa")
 
     return png(draw, (9, 3))
 

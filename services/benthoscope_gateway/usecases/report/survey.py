@@ -7,21 +7,20 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.ecology import Abundance, FrameCounts, Review, Summary
+from benthoscope.api.ecology import Abundance, FrameCounts, Summary, Transect
 from benthoscope.api.review import Status
-from benthoscope.arrays import Floats, Ints
-from benthoscope.ecology.accumulation import rarefy
 from benthoscope.ecology.scale import length_px
 from benthoscope.taxonomy import left_as_they_are
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.usecases.ecology.census import Census, labelling, take_census
 from benthoscope_gateway.usecases.ecology.summary import summarise
+from benthoscope_gateway.usecases.report.organisms import Organisms, labels_without_kind
+from benthoscope_gateway.usecases.report.species import NO_SPECIES, Species, species_of
 from benthoscope_gateway.usecases.zones import in_a_zone
 
 READ_AT_ONCE = 5000
@@ -32,7 +31,8 @@ class Body(NamedTuple):
 
     region_id: int
     frame: FrameCounts
-    labels: set[int | None]
+    labels: set[int | None]  # at the census's level
+    given: list[int]
     pixels: float
     author: t.Agent
 
@@ -42,6 +42,12 @@ class Body(NamedTuple):
         return 1000 * scale * self.pixels if scale else None
 
 
+class Quotient(NamedTuple):
+    found: int
+    area_m2: float | None
+    density: float | None
+
+
 @dataclass(frozen=True)
 class Survey:
     volume: t.Volume
@@ -49,35 +55,40 @@ class Survey:
     census: Census
     summary: Summary
     reviewed: list[FrameCounts]  # and counted
+    organisms: Organisms
+    unstated: list[int]  # the labels in use whose kind nobody has stated
+    species: Species
     bodies: list[Body]
     auditors: dict[t.Agent, int]  # with the units that each has finished
     notes: list[str]
 
     def area_m2(self, frame: FrameCounts) -> float | None:
-        """As in the summary, there are no densities until overlap has been looked for."""
-        return frame.area_m2 if self.summary.area_m2 else None
+        """The area by which a frame's counts may be divided, unless that is held back."""
+        return frame.area_m2 if frame.is_reviewed and not self.summary.no_density else None
 
     def abundances(self, most: int) -> list[Abundance]:
-        """Of all, then of the most found labels. A sole label is all that there is."""
-        labels = self.summary.labels
-        return labels if len(labels) == 1 else [self.summary.all, *labels[:most]]
+        """Of all animals, unless that row would add nothing, then of the most found labels."""
+        summary = self.summary
+        if len(summary.labels) == 1 or summary.headline is not summary.all:
+            return summary.labels[:most]
+        return [summary.all, *summary.labels[:most]]
 
-    def has_curve(self) -> bool:
-        return len(self.reviewed) > 1 and len(self.incidences()) > 1
-
-    def incidences(self) -> Ints:
-        """For each label, the reviewed frames that have it. Being unlabelled is no species."""
-        frames = Counter(e.label_id for f in self.reviewed for e in f.labels if e.label_id)
-        return np.array([*frames.values()], int)
-
-    def accumulation(self) -> tuple[Ints, Floats]:
-        return rarefy(self.incidences(), len(self.reviewed))
+    def on_transect(self, transect: Transect, of: Abundance) -> Quotient:
+        if of is self.summary.all:
+            return Quotient(transect.found, transect.area_m2, transect.found_density)
+        index = next(i for i, each in enumerate(self.summary.labels) if each is of)
+        areas, densities = transect.area_m2_by_label, transect.found_density_by_label
+        return Quotient(
+            transect.found_by_label[index],
+            areas[index] if areas else None,
+            densities[index] if densities else None,
+        )
 
 
 def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
     census = take_census(session, volume, level)
     summary = summarise(session, volume, census)
-    reviewed = [f for f in census.frames if f.is_counted and f.review != Review.UNREVIEWED]
+    reviewed = [f for f in census.frames if f.is_counted and f.is_reviewed]
     auditors = _auditors(session, summary.audit.id) if summary.audit else {}
     used = (each.label_id for each in summary.labels if each.label_id)
     notes = summary.notes + left_as_they_are(
@@ -85,8 +96,21 @@ def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
     )
     if by_machines := sum(n for agent, n in auditors.items() if agent.kind != AgentKind.PERSON):
         notes.append(f"Audit units that a model or program marked, not a person: {by_machines:,}")
-    bodies = _bodies(session, volume, census)
-    return Survey(volume, now(), census, summary, reviewed, bodies, auditors, notes)
+    organisms = Organisms(session, census, [f for f in census.frames if f.is_counted])
+    unstated = labels_without_kind(session, volume, census.taxonomy)
+    return Survey(
+        volume=volume,
+        made_at=now(),
+        census=census,
+        summary=summary,
+        reviewed=reviewed,
+        organisms=organisms,
+        unstated=unstated,
+        species=NO_SPECIES if unstated else species_of(census.taxonomy, organisms, reviewed),
+        bodies=_bodies(session, volume, census),
+        auditors=auditors,
+        notes=notes,
+    )
 
 
 def annotations_of(volume: t.Volume) -> Select[int, int]:
@@ -97,8 +121,8 @@ def annotations_of(volume: t.Volume) -> Select[int, int]:
 
 def labelled(
     session: Session, annotations: Select[int, int], census: Census
-) -> Iterator[tuple[int, FrameCounts, set[int | None]]]:
-    """Those on counted frames, each with its frame and its labels at the census's level."""
+) -> Iterator[tuple[int, FrameCounts, set[int | None], list[int]]]:
+    """Those on counted frames, with the labels at the census's level and as they were given."""
     frames = {frame.id: frame for frame in census.frames if frame.is_counted}
     labels_of = labelling(census.taxonomy, census.level)
     rows = (
@@ -110,7 +134,7 @@ def labelled(
     for (region_id, image_id), own in groupby(session.execute(rows), lambda row: row[:2]):
         if image_id in frames:
             label_ids = [row.label_id for row in own if row.label_id]
-            yield region_id, frames[image_id], labels_of([0, 0, 0, *label_ids])
+            yield region_id, frames[image_id], labels_of([0, 0, 0, *label_ids]), label_ids
 
 
 def _bodies(session: Session, volume: t.Volume, census: Census) -> list[Body]:
@@ -119,8 +143,8 @@ def _bodies(session: Session, volume: t.Volume, census: Census) -> list[Body]:
     by_region = {row.id: (row.line, row.agent_id) for row in session.execute(lines)}
     authors = {key: session.get_one(t.Agent, key) for key in {a for _, a in by_region.values()}}
     return [
-        Body(region_id, frame, labels, length_px(line), authors[agent_id])
-        for region_id, frame, labels in labelled(session, drawn, census)
+        Body(region_id, frame, labels, given, length_px(line), authors[agent_id])
+        for region_id, frame, labels, given in labelled(session, drawn, census)
         for line, agent_id in [by_region[region_id]]
     ]
 

@@ -7,10 +7,10 @@ from typing import IO
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts, Interval, Review
+from benthoscope.api.ecology import FrameCounts, Interval
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.usecases.ecology.audits import matched, outside
+from benthoscope_gateway.usecases.ecology.audits import matched, outside, units_in_estimate
 from benthoscope_gateway.usecases.report.survey import READ_AT_ONCE, Survey
 from benthoscope_gateway.usecases.zones import zones_of
 
@@ -52,20 +52,27 @@ def _counts(survey: Survey) -> Rows:
     """A row for each image, and a column for each label. The prefix keeps the titles apart."""
     labels, frames = survey.summary.labels, survey.census.frames
     filenames: dict[int | None, str] = {frame.id: frame.filename for frame in frames}
+    label_ids = [label.label_id for label in labels]
     yield (
         *("filename", "transect", "taken_at", "latitude", "longitude", "depth_m", "review"),
         *("counted", "unusable", "overlap_checked", "overlaps", "area_m2", "scale_source", "found"),
         *(f"found: {label.name}" for label in labels),
+        *("reviewed_by", "scale_hold"),
     )
     for frame in frames:
         own = {each.label_id: each.count for each in frame.labels}
-        counts = [frame.found, *(own.get(label.label_id, 0) for label in labels)]
+        # A zero is written only where it is a count.
+        counts = [
+            frame.found or (0 if frame.is_reviewed else None),
+            *(own.get(key, 0 if frame.has_count_of(key) else None) for key in label_ids),
+        ]
         yield (
             *(frame.filename, frame.transect, _time(frame)),
             *(frame.latitude, frame.longitude, frame.depth_m, frame.review),
             *map(int, (frame.is_counted, frame.unusable, frame.is_measured)),
             *(filenames.get(frame.overlaps_id), *_rounded(frame.area_m2), frame.scale_source),
-            *([None] * len(counts) if frame.review == Review.UNREVIEWED else counts),
+            *counts,
+            *(frame.reviewed_by, frame.scale_hold),
         )
 
 
@@ -75,6 +82,7 @@ def _abundance(survey: Survey) -> Rows:
         *("label", "found", "found_per_m2"),
         *(f"{name}{end}" for name in estimates for end in ("", "_low", "_high")),
         *("no_estimate_because", "transects", "transect_mean_found_per_m2", "transect_sd"),
+        *("kind", "density_frames", "density_found", "density_area_m2", "no_density_because"),
     )
     for each in (survey.summary.all, *survey.summary.labels):
         spread = each.between_transects
@@ -82,17 +90,19 @@ def _abundance(survey: Survey) -> Rows:
             *(each.name, each.found, *_rounded(each.found_density)),
             *(*_ends(each.total), *_ends(each.density), *_ends(each.recall), each.no_total),
             *((spread.transects, *_rounded(spread.mean, spread.sd)) if spread else [None] * 3),
+            *(each.kind, each.density_frames, each.density_found),
+            *(*_rounded(each.density_area_m2), each.no_density),
         )
 
 
 def _transects(survey: Survey) -> Rows:
-    names = [each.name for each in (survey.summary.all, *survey.summary.labels)]
+    summary = survey.summary
     yield "transect", "reviewed_frames", "area_m2", "label", "found", "found_per_m2"
-    for each in survey.summary.transects:
-        unknown = [None] * len(each.found_by_label)
-        densities = _rounded(each.found_density, *(each.found_density_by_label or unknown))
-        for figures in zip(names, [each.found, *each.found_by_label], densities, strict=True):
-            yield each.name, each.frames, *_rounded(each.area_m2), *figures
+    for transect in summary.transects:
+        for each in (summary.all, *summary.labels):
+            found, area_m2, density = survey.on_transect(transect, each)
+            area, per_m2 = _rounded(area_m2, density)
+            yield transect.name, transect.frames, area, each.name, found, per_m2
 
 
 def _lengths(survey: Survey) -> Rows:
@@ -111,7 +121,7 @@ def _lengths(survey: Survey) -> Rows:
 
 def _accumulation(survey: Survey) -> Rows:
     yield "frames", "labels"
-    for size, labels in zip(*survey.accumulation(), strict=True):
+    for size, labels in zip(*survey.species.accumulation(), strict=True):
         yield int(size), *_rounded(labels)
 
 
@@ -127,11 +137,13 @@ def _audit(session: Session, survey: Survey) -> Rows:
     zones = zones_of(session, survey.volume.id)
     authors, unit = {agent.id: agent for agent in survey.auditors}, t.AuditUnit
     units = (
-        select(unit.image_id, unit.tile, unit.found, unit.likely, unit.marks, unit.done_by_id)
+        select(unit.id, unit.image_id, unit.tile, unit.done_by_id)
+        .add_columns(unit.found, unit.likely, unit.marks)
         .filter_by(audit_id=audit.id)
         .order_by(unit.id)
         .execution_options(yield_per=READ_AT_ONCE)
     )
+    sample = units_in_estimate(session, session.get_one(t.Audit, audit.id), survey.census.frames)
     counted = (row for row in session.execute(units) if row.image_id in frames)
     for order, row in enumerate(counted, start=1):
         frame = frames[row.image_id]
@@ -143,4 +155,4 @@ def _audit(session: Session, survey: Survey) -> Rows:
             missed = int((matched(marks, found) < 0).sum())
             marking = len(marks), missed, author.name, author.kind
         frozen = len(found), len(likely)
-        yield order, frame.filename, *row.tile, *frozen, int(order <= audit.done), *marking
+        yield order, frame.filename, *row.tile, *frozen, int(row.id in sample), *marking

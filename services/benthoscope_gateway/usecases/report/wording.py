@@ -1,45 +1,49 @@
-"""Numbers as a reader wants them."""
+"""Numbers as a reader wants them, rounded as in the app."""
 
 import math
+from decimal import ROUND_HALF_UP, Decimal
 
 from benthoscope.api.ecology import Interval
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _rounded(number: float, places: int) -> str:
+    """Halves go up. Python's own formats would round 106.5 to the even 106."""
+    return f"{Decimal(str(number)).quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}"
 
 
-def _decimals(number: float, digits: int) -> int:
-    return max(digits - 1 - math.floor(math.log10(number)), 0) if number > 0 else 0
+def whole(number: float) -> str:
+    return _rounded(number, 0)
 
 
-def figure(number: float) -> str:
-    """To three digits, and never with an exponent."""
-    return f"{number:,.{_decimals(number, 3)}f}"
+def percent(share: float) -> str:
+    return f"{whole(100 * share)}%"
 
 
-def _places(interval: Interval) -> int:
-    """As many as its width can back: a margin of 0.5 has one digit, and one of 0.25 two."""
-    width = interval.high - interval.low
-    return _decimals(width / 6, 1) if width > 1e-9 else _decimals(interval.value, 3)
+def figure(number: float, digits: int = 3) -> str:
+    """To three digits, or all those before the point, and never with an exponent."""
+    places = max(digits - 1 - math.floor(math.log10(number)), 0) if number > 0 else 0
+    text = _rounded(number, places)
+    return text.rstrip("0").rstrip(".") if places else text
 
 
-def parts(interval: Interval, whole: bool = False) -> tuple[str, str, str]:
+def parts(interval: Interval, is_total: bool = False) -> tuple[str, str, str]:
     """The value and the two ends."""
-    places = 0 if whole else _places(interval)
-    value, low, high = (f"{n:,.{places}f}" for n in (interval.value, interval.low, interval.high))
-    return value, low, high
+    shown = whole if is_total else figure
+    return shown(interval.value), shown(interval.low), shown(interval.high)
 
 
-def margin(interval: Interval, whole: bool = False) -> str:
+def margin(interval: Interval, is_total: bool = False) -> str:
     """Misses make an interval longer above, and then one margin for both sides would mislead."""
+
+    def shown(distance: float) -> str:
+        return whole(distance) if is_total else figure(round(distance, 9), digits=2)
+
     below, above = interval.value - interval.low, interval.high - interval.value
-    places = 0 if whole else _places(interval)
     if max(below, above) < 1e-9:
         return ""
     if min(below, above) > 0.8 * max(below, above):
-        return f"± {max(below, above):,.{places}f}"
-    return f"+{above:,.{places}f} \N{MINUS SIGN}{below:,.{places}f}"
+        return f"± {shown(max(below, above))}"
+    return f"+{shown(above)} \N{MINUS SIGN}{shown(below)}"
 
 
 def duration(seconds: float) -> str:

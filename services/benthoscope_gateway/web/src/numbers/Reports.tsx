@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, type Schemas } from "../api/client";
 import { TimeZoneForm } from "../report/TimeZoneForm";
+import { UnstatedKinds } from "../report/UnstatedKinds";
 import { Notes } from "../ui/Notes";
 import { saveReply } from "../ui/saveFile";
 
@@ -38,6 +39,7 @@ export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: s
         </div>
       ))}
       <Notes notes={download.data ?? []} error={download.error} />
+      <UnstatedKinds volumeId={volume.id} />
       <TimeZoneForm volumeId={volume.id} onSaved={download.reset} />
     </section>
   );
