@@ -12,6 +12,7 @@ from benthoscope.errors import ConflictError, RemoteError
 from support.browsing import Team
 from support.processes import run, succeed
 from support.reports import occurrences, report, sheet, table
+from support.sparse_survey import SparseSurvey
 from support.surveys import ingested, verdict
 
 LSID = "urn:lsid:marinespecies.org:taxname:"
@@ -191,6 +192,34 @@ def test_a_taxon_is_absent_only_where_nothing_could_be_it(dive):
         ("1.jpg", "red"),
     ]
     assert "4.jpg" not in {name for name, _ in statuses}  # nobody has looked at it
+
+
+def test_a_detector_proves_absent_only_what_it_was_taught_in_frames_that_it_read(server, tmp_path):
+    dive = SparseSurvey(server, tmp_path / "dive", spots=(1, 0, 0, 0))
+    client = dive.client
+    dive.give("filename,lat,lng,taken_at", *(f"0{n}.jpg,54,7,2026-01-05 09:00Z" for n in range(4)))
+    for name, aphia_id in (("red", OPHIURA_SARSII), ("white", OPHIURA_ALBIDA)):
+        client.add_taxon(aphia_id, client.label(name).id)
+    (dive.folder / "03.jpg").unlink()
+    dive.accept(dive.search("red"), [0], "red")
+    dive.draw(1, "white")
+
+    data = report(client, dive.id, "dwca")[0]
+    rows = occurrences(data)
+    assert {key: row["occurrenceStatus"] for key, row in rows.items()} == {
+        ("00.jpg", "red"): "present",
+        ("01.jpg", "white"): "present",
+        ("01.jpg", "red"): "absent",
+        ("02.jpg", "red"): "absent",
+    }
+    # The white one was come upon by chance, so it has no density.
+    densities = sheet(data, "extendedmeasurementorfact")
+    assert [(row["occurrenceID"], row["measurementValue"]) for row in densities] == [
+        (rows["00.jpg", "red"]["occurrenceID"], "0.5")
+    ]
+    counts = table(report(client, dive.id, "csv")[0], "counts.csv")
+    assert [row["found: red"] for row in counts] == ["1", "0", "0", ""]
+    assert [row["found: white"] for row in counts] == ["", "1", "", ""]
 
 
 def test_the_command_asks_for_the_time_zone(dive, server):

@@ -24,8 +24,8 @@ _REVIEWS = {
     ReviewBasis.MARKED: "marked as fully searched",
     ReviewBasis.DRAWING: "annotated by hand",
     ReviewBasis.IMPORT: "searched according to an import",
-    ReviewBasis.SEARCH: "searched by a detector, for the labels that it was taught, with its "
-    "candidates then reviewed",
+    ReviewBasis.SEARCH: "searched by a detector, for the labels that it was taught, with the "
+    "review of its candidates finished",
 }
 ASSUMPTIONS = (
     "The camera looks straight down at a level seabed, so that one scale holds across a frame. "

@@ -41,8 +41,8 @@ _ABSENCES: dict[ReviewBasis | None, dict[str, Cell]] = {
     },
     ReviewBasis.SEARCH: {
         "identificationVerificationStatus": "PredictedByMachine",
-        "occurrenceRemarks": "A detector that was taught this taxon searched the image, and its "
-        "candidates were reviewed",
+        "occurrenceRemarks": "A detector that was taught this taxon searched the image, and the "
+        "review of its candidates was finished",
     },
 }
 
@@ -160,7 +160,8 @@ class Rows:
     def _absent(self, frame: FrameCounts) -> Iterator[int]:
         """The taxa that were searched for, and that nothing in the frame could be."""
         contents = self._survey.organisms.by_frame[frame.id]
-        if contents.unlabelled:
+        has_open_candidate = frame.reviewed_by == ReviewBasis.SEARCH and frame.likely
+        if contents.unlabelled or has_open_candidate:
             return
         seen = {*contents.given, *contents.organisms, *self._doubts.get(frame.id, ())}
         for label in self._with_absences:
