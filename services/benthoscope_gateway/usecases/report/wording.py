@@ -4,6 +4,7 @@ import math
 from decimal import ROUND_HALF_UP, Decimal
 
 from benthoscope.api.ecology import Interval
+from benthoscope.wording import counted as counted
 
 
 def _rounded(number: float, places: int) -> str:
