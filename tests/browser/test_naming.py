@@ -188,6 +188,9 @@ def test_a_label_is_split_from_a_few_examples(app, team, client, small_survey):
     both = [client.label("animal").id, client.label("juvenile").id]
     circle = {"x": twice.x + 1, "y": twice.y, "r": twice.r}
     client.submit([verdict("accept", twice, label_ids=both, circle=circle)])
+    # She has labelled every other one herself. Those are changed like the imported ones.
+    hers = [key for key in sorted(volume.truth)[::2] if key != twice.id]
+    client.submit([verdict("accept", region_id=key, label_ids=both[:1]) for key in hers])
     page.get_by_role("link", name="animal").click()
     app.shown_ids(page=1)
     expect(page.get_by_role("progressbar")).to_be_hidden()

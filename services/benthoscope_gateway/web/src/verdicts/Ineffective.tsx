@@ -7,7 +7,7 @@ import { useTree } from "../labels/queries";
 import { number } from "../ui/format";
 import { keepFocus } from "../ui/keys";
 import { dismissIneffective, type Outcome, useIneffective } from "./effects";
-import { isDeliberate, isMine, listOpinions, othersOn } from "./opinions";
+import { disagree, isDeliberate, isMine, listOpinions, othersOn } from "./opinions";
 import { post } from "./outbox";
 
 /** It shows only while the volume has disputes. */
@@ -48,7 +48,9 @@ function Explanation({ outcomes, latest }: { outcomes: Outcome[]; latest: Outcom
     const answer = { decision: "accept", label_ids: mine?.label_ids, overrule: true } as const;
     post({ verdicts: [{ key: nanoid(), region_id, ...answer }] });
   }
-  const others = othersOn(latest).filter((each) => each.counts && isDeliberate(each));
+  const standing = othersOn(latest).filter((each) => each.counts && isDeliberate(each));
+  const against = standing.filter((each) => mine && disagree(each, mine, tree));
+  const others = against.length ? against : standing;
   return (
     <div className="banner warning ineffective" role="alert">
       <span className="spacer">

@@ -21,7 +21,7 @@ export function SaveStatus() {
   if (ineffective && !unsaved && !refused) {
     return (
       <output className="save-status warning" aria-label="Saving">
-        ⚠ {counted(ineffective, "answer")} without effect
+        ⚠ {ineffective} had no effect
       </output>
     );
   }

@@ -35,10 +35,12 @@ const allowed = (answer: Answer): Answer =>
 
 function verdictOn(region: Region, answer: Answer): Verdict {
   const place = region.id ? { region_id: region.id } : { region_key: region.added_by_key };
+  // Her earlier reject comes back as it was, and is no ruling against what was said since.
+  const earlier = answer.decision === "clear" && region.earlier;
   return {
     key: nanoid(),
     ...place,
-    ...allowed((answer.decision === "clear" && region.earlier) || answer),
+    ...(earlier ? { ...allowed(earlier), overrule: false } : allowed(answer)),
   };
 }
 
@@ -66,9 +68,8 @@ function answered(region: Region, answer: Answer): Region {
 /** An undo must neither turn an admin's earlier answer into a ruling, nor forget that it was one. */
 function asItStood({ status, opinions }: Region): Pick<Verdict, "overrule"> {
   const mine = opinions.find(isMine);
-  if (!can("admin")) return {};
   if (status === "disputed" || mine?.counts === false) return { overrule: false };
-  return mine?.overrules ? { overrule: true } : {};
+  return mine?.overrules && can("admin") ? { overrule: true } : {};
 }
 
 type Change = { region: Region; answer: Answer };

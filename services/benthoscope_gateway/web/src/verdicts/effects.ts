@@ -44,10 +44,14 @@ function announceRulings(stored: Schemas["Verdict"][], outcomes: Outcome[]): voi
   );
 }
 
-onStored(({ items, outcomes: all }) => {
+onStored(({ items, outcomes: all }, sent) => {
   // A later verdict of hers is on its way, and its outcome will follow.
   const waiting = waitingRegions();
-  const outcomes = all.filter(({ region_id }) => !waiting.has(region_id));
+  // An undo that leads back into a dispute has done just what she meant.
+  const isUndo = new Map(items.map((each, at) => [each.region_id, sent[at]?.overrule === false]));
+  const outcomes = all
+    .filter(({ region_id }) => !waiting.has(region_id))
+    .map((each) => (isUndo.get(each.region_id) ? { ...each, took_effect: true } : each));
   if (!outcomes.length) return;
   const known = regionsWithIds(outcomes.map(({ region_id }) => region_id));
   edit(

@@ -18,7 +18,7 @@ export const isDeliberate = ({ decision, reject_kind }: Said) =>
 export const firmOn = (region: Judged) =>
   othersOn(region).filter((each) => each.counts && !each.gives_way && isDeliberate(each));
 
-function disagree(a: Said, b: Said, tree: Tree): boolean {
+export function disagree(a: Said, b: Said, tree: Tree): boolean {
   if (a.decision !== b.decision) return true;
   const [ours = [], theirs = []] = [a.label_ids, b.label_ids];
   const fit = (ids: number[], others: number[]) =>

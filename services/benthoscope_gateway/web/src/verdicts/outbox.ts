@@ -56,7 +56,7 @@ export function post(batch: Schemas["VerdictBatch"]): void {
   void send();
 }
 
-type Listener = (reply: Schemas["StoredVerdicts"]) => void;
+type Listener = (reply: Schemas["StoredVerdicts"], sent: Schemas["NewVerdict"][]) => void;
 const listeners: Listener[] = [];
 
 /** `listener` gets the server's reply to each batch, before that batch counts as saved. */
@@ -114,7 +114,7 @@ async function deliver(stored: Stored[]): Promise<boolean> {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     const reply = await body(api.POST("/api/v1/verdicts", { body: batch, signal }));
     for (const [key] of stored) localStorage.removeItem(key);
-    for (const listener of listeners) listener(reply);
+    for (const listener of listeners) listener(reply, batch.verdicts);
     crashes = 0;
     useOutbox.setState({ trouble: "" });
   } catch (error) {
