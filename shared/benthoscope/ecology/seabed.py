@@ -67,7 +67,8 @@ def _black_surround(pixels: Pixels, step: int) -> Bools:
 def _sharp_patches(black: Pixels, brightness: Pixels) -> Bools:
     """The patches of black that are placed like surround, and that end at a sharp edge."""
     solid = cv2.morphologyEx(black, cv2.MORPH_OPEN, _square(3))
-    count, patches, stats, _ = cv2.connectedComponentsWithStats(solid)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
+    patches = np.asarray(labels, np.int32)
     border = np.concatenate([patches[0], patches[-1], patches[:, 0], patches[:, -1]])
     at_border = np.bincount(border, minlength=count) >= _LEAST_CONTACT * min(black.shape)
     shares = stats[:, cv2.CC_STAT_AREA] / black.size
@@ -96,7 +97,8 @@ def _sharp_patches(black: Pixels, brightness: Pixels) -> Bools:
     grown = surround.astype(np.uint8)
     for _ in range(_SMEAR_PX):
         grown = cv2.dilate(grown, _square(3)) & is_dark
-    return grown.astype(bool)
+    with_smear: Bools = grown.astype(bool)
+    return with_smear
 
 
 def _without_specks(surround: Bools, step: int) -> Bools:

@@ -36,7 +36,7 @@ def choose_dots(session: Session, volume_id: int) -> Dots:
         examples = {
             index: image.drawn_dots
             for index, image in enumerate(images)
-            if image.dot_ruling == DotRuling.EXAMPLE
+            if image.dot_ruling == DotRuling.EXAMPLE and image.drawn_dots
         }
         dots |= _choose(images, examples, () if examples else zones)
     return dots

@@ -71,7 +71,8 @@ def _first_scale(image: ImageRow, optics: Optics, footprint: Footprint | None) -
         return _scale(image, scale.by_lasers(image.drawn_dots, spacing_m), ScaleSource.DRAWN)
     if image.metres_per_px or image.area_m2:
         return _by_metadata(image, footprint)
-    if spacing_m and image.dot_ruling == DotRuling.CONFIRMED and image.drawn_dots is None:
+    has_confirmed_dots = image.found_dots and image.dot_ruling == DotRuling.CONFIRMED
+    if spacing_m and has_confirmed_dots and image.drawn_dots is None:
         return _scale(image, scale.by_lasers(image.found_dots, spacing_m), ScaleSource.LASERS)
     if by_height := _by_height(image, optics):
         return _scale(image, by_height, ScaleSource.HEIGHT)

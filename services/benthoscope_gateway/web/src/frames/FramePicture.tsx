@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import type { Schemas } from "../api/client";
 import { tileQuery } from "../api/pictures";
 import type { Frame } from "../verdicts/editor";
+import { TileImages } from "../viewer/TileImages";
 import { tilesInView } from "../viewer/tiles";
 
 type Image = Pick<Schemas["Image"], "id" | "filename" | "width" | "height">;
@@ -37,19 +38,7 @@ export function FramePicture({ image, box = { ...image, x: 0, y: 0 }, label, chi
       {/* An inner svg clips what is drawn to the box. */}
       <svg {...{ x: box.x, y: box.y, width: box.width, height: box.height }} role="presentation">
         <g transform={`translate(${-box.x} ${-box.y})`}>
-          {tiles.map(({ place, x, y }, index) => {
-            const picture = pictures[index]?.data;
-            const scale = 2 ** place.level;
-            return (
-              picture && (
-                <image
-                  key={picture.src}
-                  href={picture.src}
-                  {...{ x, y, width: picture.width * scale, height: picture.height * scale }}
-                />
-              )
-            );
-          })}
+          <TileImages tiles={tiles} pictures={pictures} />
           {children}
         </g>
       </svg>

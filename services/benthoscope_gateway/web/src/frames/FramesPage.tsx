@@ -9,6 +9,7 @@ import { number } from "../ui/format";
 import { Pending } from "../ui/states";
 import { FrameActions } from "./FrameActions";
 import { FrameRow } from "./FrameRow";
+import { Pager } from "./Pager";
 import { countsQuery, FRAMES_A_PAGE } from "./queries";
 
 export function FramesPage() {
@@ -49,20 +50,11 @@ export function FramesPage() {
           {number(before + Math.min(items.length, 1))} to {number(before + items.length)} of{" "}
           {volume && number(volume.image_count)}
         </span>
-        <button
-          type="button"
-          disabled={!cursors.length}
-          onClick={() => setCursors(cursors.slice(0, -1))}
-        >
-          Previous
-        </button>
-        <button
-          type="button"
-          disabled={!next_cursor || query.isPlaceholderData}
-          onClick={() => next_cursor && setCursors([...cursors, next_cursor])}
-        >
-          Next
-        </button>
+        <Pager
+          {...{ cursors, setCursors }}
+          next={next_cursor}
+          isLoading={query.isPlaceholderData}
+        />
       </div>
       {can("annotator") && <FrameActions {...{ volumeId, selected, setSelected }} />}
       <div className="card scrolls">

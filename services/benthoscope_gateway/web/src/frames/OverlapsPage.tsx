@@ -9,6 +9,7 @@ import { usePlace } from "../pages/place";
 import { confirmingLoss } from "../ui/confirming";
 import { Pending } from "../ui/states";
 import { FramePicture } from "./FramePicture";
+import { Pager } from "./Pager";
 import { changeRules, overlapsQuery, refreshFrames, rulesQuery } from "./queries";
 import "../styles/frames.css";
 
@@ -51,20 +52,11 @@ function Overlaps({ imageId }: { imageId?: number }) {
       {isOn && items.map((pair) => <Pair key={`${pair.image.id} ${pair.earlier.id}`} {...pair} />)}
       {isOn && (cursors.length > 0 || next_cursor) && (
         <div className="row">
-          <button
-            type="button"
-            disabled={!cursors.length}
-            onClick={() => setCursors(cursors.slice(0, -1))}
-          >
-            Previous
-          </button>
-          <button
-            type="button"
-            disabled={!next_cursor || query.isPlaceholderData}
-            onClick={() => next_cursor && setCursors([...cursors, next_cursor])}
-          >
-            Next
-          </button>
+          <Pager
+            {...{ cursors, setCursors }}
+            next={next_cursor}
+            isLoading={query.isPlaceholderData}
+          />
         </div>
       )}
     </main>

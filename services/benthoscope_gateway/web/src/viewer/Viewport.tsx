@@ -22,6 +22,7 @@ import { Pending } from "../ui/states";
 import { type Size, useSize } from "../ui/useSize";
 import type { Frame } from "../verdicts/editor";
 import type { Region } from "../verdicts/regions";
+import { TileImages } from "./TileImages";
 import { tilesInView } from "./tiles";
 
 export type Point = { x: number; y: number };
@@ -187,22 +188,7 @@ export function Viewport(props: Props) {
         onDoubleClick={(event) => onDoubleClick?.(inImage(pointer(event.nativeEvent, svg.current)))}
       >
         <g transform={view.toString()}>
-          {tiles.map(({ place, x, y }, index) => {
-            const picture = pictures[index]?.data;
-            const scale = 2 ** place.level;
-            return (
-              picture && (
-                <image
-                  key={picture.src}
-                  href={picture.src}
-                  x={x}
-                  y={y}
-                  width={picture.width * scale}
-                  height={picture.height * scale}
-                />
-              )
-            );
-          })}
+          <TileImages tiles={tiles} pictures={pictures} />
           {children(view.k, sees)}
         </g>
       </svg>
