@@ -117,12 +117,28 @@ def test_a_head_names_each_class_and_knows_a_stranger(counts, is_multiple):
     assert np.median(fitted.distances(strangers)) > np.quantile(fitted.distances(features), 0.9)
 
 
+def own_images(count):
+    return np.arange(count)[:, None].repeat(2, axis=1)
+
+
+def test_a_split_is_not_made_sure_by_the_same_animals_in_overlapping_frames():
+    rng = np.random.default_rng(0)
+    animals, others = rng.standard_normal((2, 40, 200)).astype(np.float32)
+    truth = rng.integers(2, size=(40, 1)) == (0, 1)
+    seen_thrice = animals.repeat(3, axis=0), truth.repeat(3, axis=0)
+
+    def sureness(stretches):
+        return Sorter(*seen_thrice, stretches).chances(others).max(axis=1).mean()
+
+    assert sureness(own_images(120) - (2, 0)) < 0.65 < 0.8 < sureness(own_images(120))
+
+
 def test_a_split_gets_better_and_surer_with_more_examples():
     rng = np.random.default_rng(0)
     features, truth = clusters(rng, [500] * 3)
     accuracies = []
     for counts in ([1, 1, 1], [4, 3, 3], [60, 20, 20]):
-        chances = Sorter(*clusters(rng, counts)).chances(features)
+        chances = Sorter(*clusters(rng, counts), own_images(sum(counts))).chances(features)
         right = chances.argmax(axis=1) == truth.argmax(axis=1)
         accuracies.append(right.mean())
         assert chances.max(axis=1)[right].mean() > chances.max(axis=1)[~right].mean()

@@ -21,6 +21,7 @@ from benthoscope_gateway.usecases.labels import require_label, taxonomy_of
 from benthoscope_gateway.usecases.naming import MAX_PLACES
 from benthoscope_gateway.usecases.places import is_current, place_of
 from benthoscope_gateway.usecases.regions import has_label, regions_by_id
+from benthoscope_gateway.usecases.stretches import recent_stretches
 
 _MAX_EXAMPLES = 1200
 _SORTED_AT_ONCE = 2048
@@ -61,7 +62,7 @@ def split(
         for row in session.execute(marked.with_only_columns(*columns))
     }
     usable = [example for example in examples.values() if example[1]]
-    classes, sorter = _learnt(session, usable)
+    classes, sorter = _learnt(session, volume, usable)
 
     rest = _annotations(volume, [coarse]).where(~has_label([*step_of]))
     remaining = session.scalars(rest.with_only_columns(func.count(t.Region.id))).one()
@@ -101,18 +102,22 @@ def _first_steps(taxonomy: Taxonomy, coarse: int) -> dict[int, int]:
     }
 
 
-def _learnt(session: Session, examples: list[tuple[int, int]]) -> tuple[list[int], Sorter | None]:
+def _learnt(
+    session: Session, volume: t.Volume, examples: list[tuple[int, int]]
+) -> tuple[list[int], Sorter | None]:
     """From each example's finer label, and the id of its description."""
     classes = sorted({label for label, _ in examples})
     if len(classes) < 2:
         return [], None
     drawn = class_counts.drawn([[label] for label, _ in examples], None, _MAX_EXAMPLES, seed=0)
     label_of = {examples[index][1]: examples[index][0] for index in drawn}
-    stored = select(t.Description.id, t.Description.features).where(t.Description.id.in_(label_of))
+    stored = select(t.Description.id, t.Description.image_id, t.Description.features)
+    stored = stored.where(t.Description.id.in_(label_of))
     rows = session.execute(stored.order_by(t.Description.id)).all()
     classes = sorted({label_of[row.id] for row in rows})
     truth = np.array([label_of[row.id] for row in rows])[:, None] == classes
-    return classes, Sorter(from_halves([row.features for row in rows]), truth)
+    stretches = recent_stretches(session, volume, [row.image_id for row in rows])
+    return classes, Sorter(from_halves([row.features for row in rows]), truth, stretches)
 
 
 def _sorted(

@@ -3,12 +3,14 @@
 `benthoscope.stretches` says what a stretch is.
 """
 
+import threading
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import groupby
 
 import numpy as np
-from sqlalchemy import select
+from cachetools import TTLCache, cached
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.arrays import Ints
@@ -49,6 +51,19 @@ def mark_examples(session: Session, store: ObjectStore, examples: Examples) -> N
             place = squares.setdefault(f"{stretch.last} {square}", end + 1 + len(squares))
             stretch = Stretch(first=place, last=place)
         example.stretch.CopyFrom(stretch)
+
+
+def recent_stretches(session: Session, volume: t.Volume, image_ids: Sequence[int]) -> Ints:
+    """Return them as an array, up to a minute old, for a page that must turn quickly."""
+    newest = session.scalar(select(func.max(t.Image.id)).filter_by(volume_id=volume.id))
+    stretches = _of_a_volume(session, volume, newest)
+    return np.array([(stretches[each].first, stretches[each].last) for each in image_ids])
+
+
+@cached(TTLCache(4, 60), key=lambda _, volume, newest: (volume.key, newest), lock=threading.Lock())
+def _of_a_volume(session: Session, volume: t.Volume, _newest: int | None) -> dict[int, Stretch]:
+    images = select(t.Image.id).filter_by(volume_id=volume.id)
+    return stretches_of(session, {*session.scalars(images)})
 
 
 def stretches_of(

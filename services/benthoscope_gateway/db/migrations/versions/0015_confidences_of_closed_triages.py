@@ -45,7 +45,7 @@ def _correct(connection: sa.Connection, triage_id: int, class_count: int) -> Non
     if not len(labels):
         return
     _, firsts, agents = np.unique(seat_ids, return_index=True, return_inverse=True)
-    asked = np.searchsorted([item.id for item in items], item_ids)
+    asked = np.asarray(np.searchsorted([item.id for item in items], item_ids))
     known = np.array([-1 if item.known is None else item.known for item in items])
     answers = Answers(
         asked, agents, labels, class_count, len(firsts), by_machine[firsts] > 0, known
