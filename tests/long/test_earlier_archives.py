@@ -15,15 +15,13 @@ from support.walk import model_archive
 
 pytestmark = pytest.mark.long
 
-RELEASE = "5931498"
-
 
 @pytest.fixture(scope="module")
 def archives(tmp_path_factory, small_survey):
     """An early one, a later one that has silently left an image out, and the latter's export."""
     folder = tmp_path_factory.mktemp("ship")
     dive = shutil.copytree(small_survey / "images", folder / "dive")
-    variables = environment() | release_variables(RELEASE, folder / "code")
+    variables = environment() | release_variables(folder / "code")
     old = Server(folder / "data", folder, variables)
     try:
         with old.client() as client:

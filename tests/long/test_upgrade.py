@@ -1,33 +1,50 @@
 """A job that the last release began is finished by this one."""
 
-import shutil
-import subprocess
-from pathlib import Path
-
 import pytest
 
-from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import ReviewStage
-from support.processes import Server, environment, eventually
-from support.surveys import figures, places, proposals, reviewed, truth_of
+from support.processes import Server, environment
+from support.releases import release_variables, run_with_release
+from support.surveys import figures, proposals, truth_of
 
 pytestmark = pytest.mark.long
 
-ROOT = Path(__file__).parents[2]
-LAST_RELEASE = "d32b5bc"  # 0.3.0
+BEGIN_A_JOB = """
+import json, sys, time
+from pathlib import Path
+
+from benthoscope.api.client import Client
+from benthoscope.api.jobs import JobSettings, NewJob
+from benthoscope.api.review import ReviewStage
+from benthoscope.formats.files import read_marks
+from benthoscope_cli.simulation import SimulatedReviewer
+
+url, token, survey = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+assert not hasattr(Client, "finish_review"), "this is not the release's code"
+with Client(url, token) as client:
+    volume = client.create_volume("dive", survey / "images")
+    client.wait(volume.task.id)
+    settings = JobSettings(training_steps=70, min_score=0)
+    job = client.create_job(NewJob(volume_id=volume.id, settings=settings))
+    client.wait(job.task.id)
+    truth = read_marks(survey / "truth.json").by_image()
+    SimulatedReviewer(client, truth).review(job.id, 1, ReviewStage.PROPOSALS)
+    begun = {
+        "job": job.id,
+        "proposals": len(list(client.regions(job.id, ReviewStage.PROPOSALS))),
+        "export": client.export(volume.id, "csv").decode(),
+        "training": client.train(job.id).task.id,
+        "queued_job": client.create_job(NewJob(volume_id=volume.id)).id,
+    }
+    while client.task(begun["training"]).done < 50:
+        time.sleep(0.05)
+print(json.dumps(begun))
+"""
 
 
 @pytest.fixture(scope="module")
 def last_release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    files = subprocess.check_output(
-        ["git", "archive", LAST_RELEASE, "shared", "services"], cwd=ROOT
-    )
-    subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
-    # What the build generates. The contracts have only gained fields.
-    for built in ("shared/benthoscope/v1", "services/benthoscope_gateway/static"):
-        shutil.copytree(ROOT / built, folder / built)
-    return {"PYTHONPATH": f"{folder / 'shared'}:{folder / 'services'}"}
+    return release_variables(tmp_path_factory.mktemp("release"))
 
 
 @pytest.mark.parametrize(
@@ -37,16 +54,10 @@ def test_an_upgrade_in_mid_job_finishes_the_job(
     last_release, small_survey, tmp_path, request, database
 ):
     url = request.getfixturevalue("postgres_url") if database == "postgresql" else ""
-    old = Server(tmp_path, small_survey, environment(database_url=url) | last_release)
+    variables = environment(database_url=url) | last_release
+    old = Server(tmp_path, small_survey, variables)
     try:
-        with old.client() as client:
-            with pytest.raises(Exception, match="Not Found"):
-                client.export_labels()  # it is the old code that runs
-            job = reviewed(client, small_survey, training_steps=70, min_score=0)
-            before = places(proposals(client, job)), list(client.annotations(job.volume_id))
-            running = client.train(job.id).task
-            queued = client.create_job(NewJob(volume_id=job.volume_id, settings=JobSettings()))
-            eventually(lambda: client.task(running.id).done >= 50)
+        begun = run_with_release(BEGIN_A_JOB, variables, old.url, old.token, small_survey)
     finally:
         old.stop()
 
@@ -54,12 +65,13 @@ def test_an_upgrade_in_mid_job_finishes_the_job(
     try:
         with new.client() as client:
             assert (new.token, len(list(client.users()))) == (old.token, 1)
-            assert client.task(running.id).state != "succeeded"
-            assert list(client.annotations(job.volume_id)) == before[1]
-            for task in (running, queued.task):
-                client.wait(task.id)
+            assert client.task(begun["training"]).state != "succeeded"
+            job, queued = client.job(begun["job"]), client.job(begun["queued_job"])
+            assert client.export(job.volume_id, "csv").decode() == begun["export"]
+            for task_id in (begun["training"], queued.task.id):
+                client.wait(task_id)
             candidates = list(client.regions(job.id, ReviewStage.CANDIDATES))
             assert figures(candidates, truth_of(small_survey)).recall >= 0.7
-            assert len(proposals(client, queued)) == len(before[0])
+            assert len(proposals(client, queued)) == begun["proposals"]
     finally:
         new.stop()

@@ -1,18 +1,28 @@
-"""The code of an earlier release, taken from git."""
+"""The code of the last release, taken from git."""
 
+import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+LAST_RELEASE = "5931498"  # 0.4.0
 
 
-def release_variables(commit, folder):
-    """The environment variables under which the command runs that commit's code."""
-    files = subprocess.check_output(["git", "archive", commit, "shared", "services"], cwd=ROOT)
+def release_variables(folder):
+    """The environment variables under which the command runs the release's code."""
+    archive = ["git", "archive", LAST_RELEASE, "shared", "services"]
     folder.mkdir(exist_ok=True)
+    files = subprocess.check_output(archive, cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
     # What the build generates. The contracts have only gained fields.
     for built in ("shared/benthoscope/v1", "services/benthoscope_gateway/static"):
         shutil.copytree(ROOT / built, folder / built)
     return {"PYTHONPATH": f"{folder / 'shared'}:{folder / 'services'}"}
+
+
+def run_with_release(program, variables, *arguments):
+    """Run a program on the release's own client, and return the JSON that it prints."""
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    return json.loads(subprocess.check_output(command, env=variables))
