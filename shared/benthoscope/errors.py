@@ -82,7 +82,7 @@ class RemoteError(BenthoscopeError):
     code = "remote_failed"
 
 
-ERRORS_BY_CODE = {kind.code: kind for kind in (*BenthoscopeError.__subclasses__(), LossError)}
+ERRORS_BY_CODE = {kind.code: kind for kind in BenthoscopeError.__subclasses__()}
 
 
 @contextmanager

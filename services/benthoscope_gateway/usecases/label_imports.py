@@ -179,7 +179,7 @@ def _moved(
         former |= dict.fromkeys((steps, (*steps[:-1], *steps[-1].split(SEPARATOR))), name)
     for lineage in current.values():
         former.pop(tuple(map(folded, lineage)), None)
-    return {each: name for each in lineages if (name := former.get(tuple(map(folded, each))))}
+    return {each: ours for each in lineages if (ours := former.get(tuple(map(folded, each))))}
 
 
 def _names_to_keep(

@@ -47,7 +47,10 @@ def state_time_zone(using: Backends, volume: t.Volume, name: str | None) -> None
     name = name and str(parse_zone(name))
     if name:
         _trace_earlier_times(using, volume)
-    readings = [t.Image.clock_time.is_not(None), t.Image.has_time_zone.is_(False)]
+    readings: list[ColumnElement[bool]] = [
+        t.Image.clock_time.is_not(None),
+        t.Image.has_time_zone.is_(False),
+    ]
     if name == str(UTC):  # that is right for a time whether or not it has been converted
         readings.append(_OF_UNKNOWN_ORIGIN)
     with using.db.writing() as session:
@@ -55,10 +58,11 @@ def state_time_zone(using: Backends, volume: t.Volume, name: str | None) -> None
         session.get_one(t.Volume, volume.id).time_zone = name
         times = select(t.Image.id, t.Image.clock_time, t.Image.taken_at).order_by(t.Image.id)
         rows = [
-            {"id": key, **_time_columns((clock_time or taken_at).astimezone(UTC), name)}
+            {"id": key, **_time_columns(reading.astimezone(UTC), name)}
             for key, clock_time, taken_at in session.execute(
                 times.where(t.Image.volume_id == volume.id, or_(*readings))
             )
+            if (reading := clock_time or taken_at)
         ]
         if rows:
             session.execute(update(t.Image), rows)

@@ -11,8 +11,10 @@ def upgrade() -> None:
     _add_checks_on_frames()
     _add_what_is_published()
     _keep_held_out_predictions()
-    flag = sa.Column("on_annotation", sa.Boolean(), nullable=False, server_default=sa.false())
-    op.add_column("regions", flag)
+    op.add_column(
+        "regions",
+        sa.Column("on_annotation", sa.Boolean(), nullable=False, server_default=sa.false()),
+    )
     index = op.f("ix_regions_on_annotation_image_id")
     op.create_index(index, "regions", ["on_annotation", "image_id"])
 

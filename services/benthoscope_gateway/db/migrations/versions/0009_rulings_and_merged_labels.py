@@ -8,7 +8,8 @@ down_revision = "0008"
 
 
 def upgrade() -> None:
-    flag = sa.Column("overrules", sa.Boolean(), nullable=False, server_default=sa.false())
-    op.add_column("verdicts", flag)
+    op.add_column(
+        "verdicts", sa.Column("overrules", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     op.add_column("labels", sa.Column("short_name", sa.Text()))
     op.add_column("labels", sa.Column("lent", sa.JSON(), nullable=False, server_default="[]"))
