@@ -105,3 +105,14 @@ def test_a_survey_of_burrows_has_a_total_and_no_animals(server, tmp_path):
     summary = dive.summary()
     assert (summary.headline.name, summary.headline.total.value) == ("burrow", 16)
     assert (summary.headline.recall.value, summary.all.total.value) == (0.5, 0)
+
+
+def test_an_interval_does_not_reach_below_the_animals_that_have_been_seen(dive):
+    audit = dive.client.create_audit(dive.id, 12)
+    first = next(dive.client.audit_units(audit.id))
+    marks = [AuditMark(x=x, y=100, r=2) for x in range(10, 200, 10)]
+    dive.client.mark_unit(audit.id, first.id, Marking(marks=marks, is_done=True, revision=0))
+    mark(dive, audit)
+    row = dive.summary().all
+    assert row.total.low == FRAMES + 18
+    assert row.recall.high == pytest.approx(FRAMES / (FRAMES + 18))

@@ -46,7 +46,9 @@ def corrected_total(frozen: Frozen, errors: Ints) -> Estimate:
 
 def recall(frozen: Frozen, found: float, missed: Ints) -> Estimate:
     """`found` is the survey's true finds. `missed` has each audited unit's other animals."""
-    misses = corrected_total(frozen._replace(total=0), missed)
+    estimate = corrected_total(frozen._replace(total=0), missed)
+    # The survey has at least the misses that the audit has seen.
+    misses = (max(each, float(missed.sum())) for each in estimate)
     value, high, low = (found / (found + each) if found else 0 for each in misses)
     return Estimate(value, low, high)
 

@@ -92,9 +92,10 @@ class Sample:
         return None
 
     def total(self, key: Key) -> estimation.Estimate:
-        """There are at least as many as have been marked, and as have been found by now."""
+        """Return the total, which is never below the animals that somebody has seen."""
         total = estimation.corrected_total(self.frozen(key), self.errors(key))
-        least = max(self.marked(key), self.found_now[key])
+        found_elsewhere = self.found[key] - sum(unit.found[key] for unit in self.audited)
+        least = max(self.marked(key) + found_elsewhere, self.found_now[key])
         return estimation.Estimate(*(max(each, least) for each in total))
 
     def contradiction(self, key: Key) -> str | None:
