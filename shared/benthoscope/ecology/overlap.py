@@ -156,16 +156,13 @@ def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
     left, top, width, height = cv2.boundingRect(covered)
     padded = np.pad(later, slack, constant_values=_GREY)
     starts, ends, is_in_middle, in_middle = [], [], [], 0
-    for y, x in product(_tile_starts(top, height), _tile_starts(left, width)):
+    rows, columns = _tile_starts(top, height), _tile_starts(left, width)
+    for (y, is_central_row), (x, is_central_column) in product(rows, columns):
         tile = moved[y : y + side, x : x + side]
         # A tile that is mostly blank says nothing either way.
         if covered[y : y + side, x : x + side].mean() < 0.9 or (tile == _GREY).mean() > _MOST_BLANK:
             continue
-        off_centre = (
-            abs(x - left + (side - width) / 2) / width,
-            abs(y - top + (side - height) / 2) / height,
-        )
-        is_central = max(off_centre) < _MIDDLE / 2
+        is_central = is_central_row and is_central_column
         in_middle += is_central
         around = padded[y : y + side + 2 * slack, x : x + side + 2 * slack]
         _, likeness, _, (dx, dy) = cv2.minMaxLoc(
@@ -181,9 +178,14 @@ def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
     return _Tiles(before, after, np.array(is_in_middle, bool), in_middle)
 
 
-def _tile_starts(start: int, length: int) -> list[int]:
-    starts = np.linspace(start, start + length - _TILE_PX, min(length // _TILE_PX, _MOST_TILES))
-    return [int(each) for each in starts]
+def _tile_starts(start: int, length: int) -> list[tuple[int, bool]]:
+    """Return where each tile starts along one side, and whether it lies in the middle."""
+    count = min(length // _TILE_PX, _MOST_TILES)
+    starts = np.linspace(start, start + length - _TILE_PX, count).astype(int)
+    is_central = abs(starts - start + (_TILE_PX - length) / 2) < length * _MIDDLE / 2
+    if not is_central.any():  # a strip of two rows has no others
+        is_central[:] = True
+    return list(zip(starts.tolist(), is_central.tolist(), strict=True))
 
 
 class Follower:
