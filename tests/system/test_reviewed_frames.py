@@ -114,6 +114,8 @@ def test_finishing_a_review_gives_a_sparse_survey_its_zeros_for_good(dive):
 
     assert dive.client.finish_review(job.id).reviewed_images == 8
     assert (dive.reviews(), dive.density()) == ([BY_SEARCH] * 8, 2 / 16)
+    (note,) = (note for note in dive.summary().notes if "nobody has answered" in note)
+    assert note.endswith(": 1")
     later = dive.search()
     assert (later.reviewed_images, dive.reviews(), dive.density()) == (0, [BY_SEARCH] * 8, 2 / 16)
 
@@ -292,3 +294,13 @@ def test_traces_and_artefacts_keep_their_rows_and_are_no_animals(dive):
         summary = dive.summary(level=level)
         assert (summary.headline.name, summary.all.found) == ("All animals", 1)
         assert {r.name: r.found for r in summary.labels} == {"burrow": 4, "litter": 1, animals: 1}
+
+
+def test_a_review_can_be_withdrawn_and_a_stray_circle_is_none(dive):
+    dive.give(coco(dive, range(4), range(3)))
+    dive.draw(4)
+    assert (dive.reviews()[4], dive.density()) == (PARTIAL, 3 / 8)
+    dive.change([3], review_withdrawn=True)
+    assert (dive.reviews()[3], dive.density()) == (UNREVIEWED, 3 / 6)
+    dive.change([3], fully_searched=True)
+    assert dive.density() == 3 / 8

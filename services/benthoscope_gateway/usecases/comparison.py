@@ -99,6 +99,7 @@ def _checks(session: Session, volume: t.Volume) -> dict[int, _Check]:
     """Return them by image id. An audit is blind, so its marks go before the annotations."""
     usable = select(t.Image.id).filter_by(volume_id=volume.id, unusable=False)
     whole = usable.where(t.Image.fully_searched | t.Image.id.in_(searched_by_imports(volume.id)))
+    whole = whole.where(~t.Image.review_withdrawn)
     checks = {image_id: _Check([], None) for image_id in session.scalars(whole)}
     for image_ids in in_chunks(checks):
         for image_id, animal in found_in(session, image_ids):

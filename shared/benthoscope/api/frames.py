@@ -78,6 +78,7 @@ class Frame(Image):
     transect: str | None = None  # a folder's path may be longer than a name
     unusable: bool
     fully_searched: bool = Field(description="A person has said that it holds nothing more.")
+    review_withdrawn: bool = Field(default=False, description="It counts as not reviewed.")
     scale_source: ScaleSource | None
     scale_hold: ScaleHold | None = Field(
         default=None, description="While it is set, the frame has no scale and no area."
@@ -101,6 +102,10 @@ class FrameChange(Request):
     image_ids: list[Id] = Field(min_length=1, max_length=MAX_BATCH)
     unusable: bool | None = Field(default=None, description="For training and for the area.")
     fully_searched: bool | None = None
+    review_withdrawn: bool | None = Field(
+        default=None,
+        description="They are not reviewed, whatever an import or a finished review says.",
+    )
     transect: Name | None = None
     scale_confirmed: bool | None = Field(
         default=None, description="Their present scales are right, however unusual."

@@ -114,6 +114,8 @@ class Image(Base):
     transect: Mapped[str | None]
     unusable: Mapped[bool] = mapped_column(default=False)
     fully_searched: Mapped[bool] = mapped_column(default=False)
+    # A person has said that it is not reviewed, whatever an import or a finished review says.
+    review_withdrawn: Mapped[bool] = mapped_column(default=False)
     # Names the images that came before it when overlap and lasers were looked for.
     measured_after: Mapped[str | None]
     spots: Mapped[list[Any] | None]  # what may be laser dots, as `ecology.spots.Spot` has them

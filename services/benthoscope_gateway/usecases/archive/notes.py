@@ -23,6 +23,7 @@ _WORDS = {
     "altitude_m": "altitude",
     "unusable": "exclusion",
     "fully_searched": "mark as fully searched",
+    "review_withdrawn": "mark as not reviewed",
     "measured_after": "overlap",
     "remote": "link to another server",
     "ifdo_header": "iFDO header",

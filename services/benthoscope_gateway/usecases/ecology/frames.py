@@ -100,7 +100,14 @@ def change_frames(session: Session, volume: t.Volume, change: api.FrameChange) -
     chosen = t.Image.volume_id == volume.id, t.Image.id.in_(change.image_ids)
     if missing := {*change.image_ids} - {*session.scalars(select(t.Image.id).where(*chosen))}:
         raise NotFoundError(f"There is no image {min(missing)} in this volume")
-    if values := change.model_dump(exclude={"image_ids", "scale_confirmed"}, exclude_none=True):
+    if change.fully_searched and change.review_withdrawn:
+        raise InvalidInputError("A frame cannot be both fully searched and not reviewed")
+    values = change.model_dump(exclude={"image_ids", "scale_confirmed"}, exclude_none=True)
+    if change.fully_searched:
+        values["review_withdrawn"] = False
+    if change.review_withdrawn:
+        values["fully_searched"] = False
+    if values:
         session.execute(update(t.Image).where(*chosen).values(values))
     if change.scale_confirmed is not None:
         scales = scales_of(volume, track_of(session, volume.id)) if change.scale_confirmed else {}

@@ -16,6 +16,7 @@ from benthoscope_gateway.usecases.duplicates import count_surplus
 from benthoscope_gateway.usecases.ecology.audits import abandoned_audits
 from benthoscope_gateway.usecases.ecology.census import Census
 from benthoscope_gateway.usecases.ecology.corrections import Corrections
+from benthoscope_gateway.usecases.finishing import is_waiting
 from benthoscope_gateway.usecases.measuring.track import rules_of
 
 _HOW_TO_REVIEW = (
@@ -82,6 +83,8 @@ def notes_on_frames(
             "Frames whose review a model or program finished, not a person": len(
                 by_search - set(session.scalars(finished_by_people))
             ),
+            "Candidates that nobody has answered on reviewed frames, so that found densities lack "
+            "any animals among them": _unanswered_candidates(session, volume, by_search),
             "Frames without a scale, which densities leave out": tally.scaled
             and tally.counted - tally.scaled,
             **{
@@ -96,6 +99,24 @@ def notes_on_frames(
     if not rules_of(volume).checks_overlap:
         notes.append("The check for overlap is switched off, so every usable frame is counted")
     return notes
+
+
+def _unanswered_candidates(session: Session, volume: t.Volume, image_ids: set[int]) -> int:
+    """Count what still waits on those images from the searches whose review was finished."""
+    is_of_its_task = (t.Task.job_id == t.Score.job_id) & (t.Task.round == t.Score.round)
+    is_its_outcome = (t.TaskImage.task_id == t.Task.id) & (
+        t.TaskImage.image_id == t.Region.image_id
+    )
+    waiting = (
+        select(t.Region.image_id, func.count(t.Region.id.distinct()))
+        .join(t.Score, t.Score.region_id == t.Region.id)
+        .join(t.Task, is_of_its_task)
+        .join(t.TaskImage, is_its_outcome)
+        .where(t.Task.volume_id == volume.id, t.TaskImage.reviewed_by_id.is_not(None))
+        .where(*is_waiting())
+        .group_by(t.Region.image_id)
+    )
+    return sum(count for image_id, count in session.execute(waiting) if image_id in image_ids)
 
 
 def notes_on_annotations(session: Session, volume: t.Volume, census: Census) -> list[str]:

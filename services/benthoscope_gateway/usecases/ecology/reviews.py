@@ -68,11 +68,18 @@ def reviews_of(
         sought={image_id: each for image_id, each in sought.items() if image_id not in whole},
         has_finished_search=bool(sought),
     )
-    drawn = _annotated_by_hand(session, volume.id, reviews)
-    if _may_hide_empty_frames(drawn, frames, reviews):
-        reviews.drawn_among_gaps = set(drawn)
-    else:
-        reviews.bases |= dict.fromkeys(drawn, ReviewBasis.DRAWING)
+    # Beside an import or a search, a circle on some other frame is more likely a slip or a passing
+    # find than a search of that frame.
+    if not {ReviewBasis.IMPORT, ReviewBasis.SEARCH} & set(reviews.bases.values()):
+        drawn = _annotated_by_hand(session, volume.id, reviews)
+        if _may_hide_empty_frames(drawn, frames, reviews):
+            reviews.drawn_among_gaps = set(drawn)
+        else:
+            reviews.bases |= dict.fromkeys(drawn, ReviewBasis.DRAWING)
+    for frame in frames:
+        if frame.review_withdrawn:
+            reviews.bases.pop(frame.id, None)
+            reviews.sought.pop(frame.id, None)
     return reviews
 
 

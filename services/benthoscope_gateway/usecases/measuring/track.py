@@ -15,7 +15,13 @@ from benthoscope.ecology.track import NEIGHBOURS
 from benthoscope_gateway.db import tables as t
 
 # The columns that a frame shows as they are stored. A row starts with them.
-SHOWN_COLUMNS = [*Image.model_fields, "unusable", "fully_searched", "seabed_share"]
+SHOWN_COLUMNS = [
+    *Image.model_fields,
+    "unusable",
+    "fully_searched",
+    "review_withdrawn",
+    "seabed_share",
+]
 _COLUMNS = [
     *SHOWN_COLUMNS,
     *("found_dots", "drawn_dots", "dot_ruling", "confirmed_scale", "measured_after"),

@@ -25,6 +25,10 @@ def _add_checks_on_frames() -> None:
     op.add_column("images", sa.Column("confirmed_scale", sa.Double()))
     op.add_column("images", sa.Column("seabed_share", sa.Double()))
     op.add_column("images", sa.Column("seabed_map", sa.Text()))
+    op.add_column(
+        "images",
+        sa.Column("review_withdrawn", sa.Boolean(), nullable=False, server_default=sa.false()),
+    )
 
 
 def _add_what_is_published() -> None:

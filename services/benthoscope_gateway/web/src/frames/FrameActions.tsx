@@ -9,7 +9,7 @@ const CHANGES: [string, FrameChange][] = [
   ["Exclude", { unusable: true }],
   ["Include", { unusable: false }],
   ["Fully searched", { fully_searched: true }],
-  ["Not fully searched", { fully_searched: false }],
+  ["Not reviewed", { review_withdrawn: true }],
 ];
 
 type Props = { volumeId: number; selected: Set<number>; setSelected: (ids: Set<number>) => void };

@@ -11,7 +11,7 @@ import type { Measures } from "./useMeasures";
 
 const FLAGS = [
   ["unusable", "Unusable"],
-  ["fully_searched", "Fully searched"],
+  ["fully_searched", "Marked as fully searched"],
 ] as const;
 
 type Props = { frame: Schemas["Frame"]; measures: Measures; placing: Shortcut };
