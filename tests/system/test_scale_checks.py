@@ -185,3 +185,15 @@ def test_the_command_line_shows_and_confirms(server, client, folder, tmp_path):
     assert run("scales", volume_id).stdout.startswith(f"{odd.filename}\tdrawn\t20\t")
     run("scales", volume_id, "--confirm", odd.filename)
     assert all(frame.area_m2 for frame in client.counts(volume_id))
+
+
+def test_a_spacing_in_the_wrong_unit_gives_no_density(client, volume_id):
+    seen = client.scale_checks(volume_id).cameras[0].fingerprint
+    for _ in ("a click", "its double"):
+        client.rule_on_lasers(volume_id, LaserRuling(decision="confirm", fingerprint=seen))
+    for slip in (SPACING_M / 100, SPACING_M * 100):
+        client.set_optics(volume_id, Optics(laser_spacing_m=slip))
+        assert set(holds(client, volume_id)) == {"unlikely_spacing"}
+        assert density(client, volume_id) is None
+    client.set_optics(volume_id, Optics(laser_spacing_m=SPACING_M))
+    assert density(client, volume_id) == pytest.approx(2 / AREA_M2, rel=0.02)

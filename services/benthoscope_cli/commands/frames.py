@@ -127,7 +127,11 @@ def scales(
             client.set_frame_rules(volume_id, api.FrameRules(footprint=footprint))
         ids = [image.id for image in _named(client.images(volume_id), confirm)] if confirm else []
         if confirm_all:
-            holds = api.ScaleHold.UNUSUAL, api.ScaleHold.HEIGHT_DISAGREES
+            holds = (
+                api.ScaleHold.UNUSUAL,
+                api.ScaleHold.UNLIKELY_SPACING,
+                api.ScaleHold.HEIGHT_DISAGREES,
+            )
             ids += [frame.id for frame in client.counts(volume_id) if frame.scale_hold in holds]
         for start in range(0, len(ids), MAX_BATCH):
             change = api.FrameChange(image_ids=ids[start : start + MAX_BATCH], scale_confirmed=True)

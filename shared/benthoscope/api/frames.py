@@ -38,6 +38,7 @@ class ScaleHold(StrEnum):
 
     UNCONFIRMED_DOTS = "unconfirmed_dots"
     UNUSUAL = "unusual"
+    UNLIKELY_SPACING = "unlikely_spacing"
     HEIGHT_DISAGREES = "height_disagrees"
     UNCLEAR_FOOTPRINT = "unclear_footprint"
 
@@ -46,6 +47,8 @@ class ScaleHold(StrEnum):
 HOLD_REASONS = {
     ScaleHold.UNCONFIRMED_DOTS: "nobody has confirmed the laser dots that were found",
     ScaleHold.UNUSUAL: "the scale is far from the survey's usual one, and nobody has confirmed it",
+    ScaleHold.UNLIKELY_SPACING: "lasers are seldom under 2 cm or over 2 m apart. Check the unit of "
+    "their spacing",
     ScaleHold.HEIGHT_DISAGREES: "the height and the field of view disagree with the lasers or the "
     "metadata on the frames that have both",
     ScaleHold.UNCLEAR_FOOTPRINT: "nobody has said whether the footprint in the metadata includes "

@@ -158,7 +158,7 @@ def rule_on_lasers(session: Session, volume: t.Volume, ruling: LaserRuling) -> N
         _erase_examples(session, t.Image.id.in_(examples))
         is_none = ruling.decision == LaserDecision.NONE
         _rule(session, [image.id for image in images], DotRuling.REJECTED if is_none else None)
-    elif ruling.fingerprint in (None, fingerprint(images)):
+    elif ruling.fingerprint in (None, fingerprint(images)) or not unconfirmed(images):
         _rule(session, [image.id for image in unconfirmed(images)], DotRuling.CONFIRMED)
     else:
         raise ConflictError("The dots have changed since you saw them. Look at them again")

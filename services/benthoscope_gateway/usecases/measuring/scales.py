@@ -24,6 +24,8 @@ _THIN_SURROUND = 0.02
 _FEWEST_FOR_A_CAMERA = 3
 # Of the image's longer side. Drawn dots that are closer may be a slip of the hand.
 _DOUBTFUL_SPACING = 0.02
+# Any real spacing falls outside these once metres are taken for centimetres, or the reverse.
+_LIKELY_SPACINGS_M = (0.02, 2)
 
 
 class Scale(NamedTuple):
@@ -51,6 +53,8 @@ def scales_of(volume: t.Volume, track: Sequence[Place]) -> dict[int, Scale]:
             continue
         if own.source == ScaleSource.HEIGHT and camera_of(image) in doubted_cameras:
             hold = ScaleHold.HEIGHT_DISAGREES
+        elif _rests_on_an_unlikely_spacing(own, optics):
+            hold = ScaleHold.UNLIKELY_SPACING
         elif not usual.includes(image, own):
             hold = ScaleHold.UNUSUAL
         else:
@@ -100,6 +104,12 @@ def _by_height(image: ImageRow, optics: Optics) -> float | None:
     if optics.field_of_view_deg and image.altitude_m and 0 < image.altitude_m < _HIGHEST_M:
         return scale.by_height(image.altitude_m, optics.field_of_view_deg, image.width)
     return None
+
+
+def _rests_on_an_unlikely_spacing(own: Scale, optics: Optics) -> bool:
+    narrowest_m, widest_m = _LIKELY_SPACINGS_M
+    is_from_dots = own.source in (ScaleSource.LASERS, ScaleSource.DRAWN)
+    return is_from_dots and not narrowest_m <= (optics.laser_spacing_m or 0) <= widest_m
 
 
 def _is_confirmed(image: ImageRow, own: Scale) -> bool:

@@ -12,6 +12,7 @@ export const SOURCES: Record<Schemas["ScaleSource"], string> = {
 export const HOLDS: Record<Schemas["ScaleHold"], string> = {
   unconfirmed_dots: "the laser dots are not confirmed",
   unusual: "it is far from the usual scale",
+  unlikely_spacing: "lasers are seldom under 2 cm or over 2 m apart",
   height_disagrees: "heights disagree with the other scales",
   unclear_footprint: "the footprint may include surround",
 };
