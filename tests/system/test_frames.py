@@ -42,10 +42,15 @@ def test_the_density_of_a_track_with_overlap_is_within_five_percent(client, tmp_
     naive = sum(frame.found for frame in frames) / sum(frame.area_m2 for frame in frames)
     assert naive > 1.1 * track.density
     assert [each.name for each in summary.transects] == [f"transect-{n}" for n in (1, 2, 3)]
-    # A dot that falls on a pale animal is lost, and the height stands in.
-    assert sum(frame.scale_source == ScaleSource.LASERS for frame in frames) > 0.85 * len(frames)
-    for frame, shot in zip(frames, track.shots, strict=True):
-        assert frame.metres_per_px == pytest.approx(shot.metres_per_px, rel=0.03)
+    assert sum(frame.scale_source == ScaleSource.LASERS for frame in frames) > 0.97 * len(frames)
+    errors = sorted(
+        abs(frame.metres_per_px / shot.metres_per_px - 1)
+        for frame, shot in zip(frames, track.shots, strict=True)
+    )
+    # The edge of a pale animal hides a part of a dot, which moves its centre by up to two pixels.
+    assert errors[-10] < 0.015
+    assert errors[-1] < 0.045
+    for frame in frames:
         assert None not in (frame.taken_at, frame.latitude, frame.longitude, frame.depth_m)
 
 

@@ -89,7 +89,7 @@ def test_what_is_fixed_to_the_camera_is_no_overlap(survey):
     assert register(frame(200), frame(900, seed=1)) is None
     paths = sorted((survey / "images").iterdir())
     features = [features_of(decode(path.read_bytes())) for path in paths]
-    assert not any(register(*pair) for pair in pairwise(features))
+    assert not any(register(*pair) for pair in combinations(features, 2))
 
 
 def quadrat(ground, cells, seed):
@@ -116,6 +116,10 @@ def test_a_quadrats_frame_is_no_overlap(cells):
 def test_a_quadrat_that_is_photographed_twice_overlaps(cells):
     motion = register(quadrat(0, cells, seed=0), quadrat(0, cells, seed=1))
     assert motion.shift == pytest.approx(0, abs=0.005)
+
+
+def test_a_camera_that_was_turned_and_set_down_anew_takes_another_sample():
+    assert register(frame(500), frame(650, 1j, seed=1)) is None
 
 
 def with_a_band(y, rows, band, seed):

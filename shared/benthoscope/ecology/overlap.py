@@ -25,12 +25,19 @@ _RATIO, _FEWEST_MATCHES, _TRIES = 0.9, 5, 4
 _TOLERANCE_PX = 6
 _MOST_ZOOM = 1.6
 _TILE_PX, _SLACK_PX, _MOST_TILES = 28, 8, 10  # along a side
-_LEAST_LIKENESS, _MOST_BLANK, _FEWEST_TILES = 0.4, 0.5, 6
+_LEAST_LIKENESS, _MOST_BLANK, _FEWEST_TILES = 0.4, 0.5, 7
 _MIDDLE = 0.6  # of the overlap's width and height
 # The share of the middle's tiles that must look alike. Seabed that has moved looks different under
 # the lamps and from the new angle. Seabed that has not moved has no such excuse.
 _COVER_IF_STILL, _COVER_IF_MOVED = 0.55, 0.3
 _CLEARLY_MOVED = 0.2  # of the frame's width
+# A handful of tiles can agree by chance, so they must be a larger share of a narrow overlap.
+_HANDFUL, _COVER_IF_FEW = 16, 0.42
+# Of the frame's longer side. Alike tiles that lie closer together may show two similar animals.
+_LEAST_SPREAD = 0.3
+# A vehicle turns further than this between two frames only on the spot. A camera that was turned
+# and moved has been set down anew, as for the next quadrat, which is a sample of its own.
+_MOST_TURN_UNDER_WAY = np.radians(45)
 
 
 class Features(NamedTuple):
@@ -100,14 +107,20 @@ def register(earlier: Features, later: Features) -> Motion | None:
         fit, agree = _fit(tiles.before, tiles.after)
         if fit is None or agree.sum() <= most_tiles:
             continue
+        if np.ptp(tiles.after[agree], axis=0).max() < _LEAST_SPREAD * max(later.texture.shape):
+            continue
         # A tile that matches by chance may agree too. It must not pull a narrow overlap askew.
         exact = cv2.estimateAffinePartial2D(
             tiles.before[agree], tiles.after[agree], method=cv2.LMEDS
         )[0]
         motion = _as_motion(exact, earlier.texture, later.texture)
+        has_swung = abs(np.angle(motion.turn)) > _MOST_TURN_UNDER_WAY
+        if has_swung and abs(motion.shift) > _CLEARLY_MOVED:
+            continue
         cover = (agree & tiles.is_in_middle).sum() / max(1, tiles.in_middle)
         moved = abs(motion.shift) + abs(motion.turn - 1) / 2
-        if cover > np.interp(moved, [0, _CLEARLY_MOVED], [_COVER_IF_STILL, _COVER_IF_MOVED]):
+        cover_if_moved = _COVER_IF_FEW if agree.sum() < _HANDFUL else _COVER_IF_MOVED
+        if cover > np.interp(moved, [0, _CLEARLY_MOVED], [_COVER_IF_STILL, cover_if_moved]):
             best, most_tiles = motion, agree.sum()
             if cover > _COVER_IF_STILL:
                 break
