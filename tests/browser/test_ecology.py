@@ -232,3 +232,24 @@ def test_a_viewer_downloads_the_report_and_starts_nothing(app, team, client, vol
     assert zipfile.is_zipfile(downloaded("tables"))
     assert "meta.xml" in zipfile.ZipFile(downloaded("Darwin Core")).namelist()
     expect(page.get_by_role("button", name=re.compile("Start|Save"))).to_have_count(0)
+
+
+def test_leaving_most_annotations_unmarked_is_asked_about(app, team, client, volume):
+    rows = [
+        f"{image.filename},{x},200,15,sea star\n"
+        for image in client.images(volume.id)
+        for x in (100, 200, 300)
+    ]
+    table = "filename,x,y,r,label\n" + "".join(rows)
+    client.import_file(volume.id, "more.csv", table.encode(), searched="all")
+    audit = client.create_audit(volume.id, 2)
+    page = app.open(f"/volumes/{volume.id}/audits/{audit.id}", team)
+    auditing(page, 1, of=2)
+    app.click("Enter Done")
+    app.click("Enter Go on")
+    expect(page.get_by_text("5 annotations here have no mark")).to_be_visible()
+    app.click("Cancel")
+    auditing(page, 1, of=2)
+    app.click("Enter Go on")
+    app.click("They are wrong")
+    auditing(page, 2, of=2)

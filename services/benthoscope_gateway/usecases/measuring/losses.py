@@ -28,11 +28,16 @@ def limiting_loss(session: Session, volume: t.Volume, allow_loss: int | None) ->
     before = _counted_annotations(session, volume)
     yield
     session.flush()
-    if (lost := len(before - _counted_annotations(session, volume))) > allow_loss:
-        raise LossError(
+    after = _counted_annotations(session, volume)
+    if (lost := len(before - after)) > allow_loss:
+        message = (
             f"This would take {counted(lost, 'annotation')} out of the counts, the report and "
-            "Darwin Core. Nothing is deleted, and the other exports stay as they are",
-            lost,
+            "Darwin Core. "
+        )
+        if gained := len(after - before):
+            message += f"Overlapping frames with {counted(gained, 'annotation')} count instead. "
+        raise LossError(
+            f"{message}Nothing is deleted, and the other exports stay as they are", lost
         )
 
 

@@ -3,6 +3,7 @@ import { useEffect, useState } from "react";
 import { Link, useParams } from "react-router";
 import { queryClient } from "../api/queries";
 import { can } from "../api/session";
+import { useFreshStart } from "../labels/labels";
 import { counted } from "../ui/format";
 import { Pending, Placeholder } from "../ui/states";
 import { type Draft, useDrafts } from "./drafts";
@@ -13,6 +14,7 @@ export function AuditPage() {
   const query = useQuery(sampleQuery(Number(useParams().auditId)));
   // Read beside the query, so that a draft goes in the very render in which its reply shows.
   const drafts = useDrafts((state) => state.drafts);
+  useFreshStart();
   if (!can("annotator")) return <Placeholder title="A viewer cannot audit" />;
   if (!query.data) return <Pending query={query} what="the audit" />;
   const { audit } = query.data;

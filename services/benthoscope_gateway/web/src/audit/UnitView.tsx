@@ -3,6 +3,7 @@ import { queryClient } from "../api/queries";
 import { changeFrames } from "../frames/queries";
 import { LabelPanel } from "../labels/LabelPanel";
 import { useReviewTree } from "../labels/levels";
+import { ask } from "../ui/confirming";
 import { DialogButton } from "../ui/DialogButton";
 import { counted, number } from "../ui/format";
 import {
@@ -26,6 +27,8 @@ import { useMarks } from "./useMarks";
 
 // A doubled click or key must not finish a unit that she has not seen.
 const FIRST_LOOK_MS = 400;
+// With this many annotations unmarked, and more than are marked, Done was probably a slip.
+const MANY_UNMARKED = 5;
 const TILE_MARGIN = 1.06;
 
 type Props = {
@@ -62,10 +65,12 @@ export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }
   const unlabelled = hasLabels ? marking.marks.filter(({ label_id }) => !label_id).length : 0;
   const mayGoOn = isSeen && !marking.isFinishing;
 
-  function goOn() {
+  async function goOn() {
     if (!mayGoOn) return;
-    if (unit.is_done) onStep(1);
-    else void marking.finish().then(onFinished);
+    if (!unit.is_done) return marking.finish().then(onFinished);
+    const unmarked = marking.unmarked.length;
+    const isDoubtful = unmarked >= MANY_UNMARKED && unmarked > marking.marks.length;
+    if (!isDoubtful || (await confirmUnmarked(unmarked))) onStep(1);
   }
   async function exclude() {
     await marksSaved();
@@ -157,6 +162,14 @@ export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }
       </aside>
     </main>
   );
+}
+
+function confirmUnmarked(count: number): Promise<boolean> {
+  return ask({
+    title: "Are most of these annotations wrong?",
+    text: `${counted(count, "annotation")} here have no mark. If you go on, they count as wrong, which lowers the totals. Otherwise cancel, and click the dashed circles that are right.`,
+    action: "They are wrong",
+  });
 }
 
 function adviceOn({ is_done }: Unit, unmarked: number, isTile: boolean): string {

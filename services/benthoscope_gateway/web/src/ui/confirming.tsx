@@ -20,6 +20,9 @@ export function ask(question: Question): Promise<boolean> {
   });
 }
 
+// An answer on another page would act on something that she no longer sees.
+addEventListener("popstate", () => useQuestion.getState().open?.answer(false));
+
 /** Sends a request that takes `allow_loss`, and sends it again if she agrees to the loss. */
 export async function confirmingLoss<T>(
   send: (query: { allow_loss: number }) => Promise<T>,
@@ -30,7 +33,7 @@ export async function confirmingLoss<T>(
   } catch (error) {
     if (!(error instanceof ApiError && error.loss)) throw error;
     const agrees = await ask({
-      title: "Take annotations out of the exports?",
+      title: "Leave these annotations out?",
       text: `${error.message}.`,
       action: "Go on",
     });
