@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 MARK ?=
+# Each worker starts its own servers, and the tests of a file share their fixtures.
+PARALLEL ?= --numprocesses 2 --dist loadfile
 WEB := services/benthoscope_gateway/web
 APP := services/benthoscope_gateway/static/index.html
 NPM := PATH="$(CURDIR)/$(BIN):$$PATH" npm --prefix $(WEB) --silent
@@ -54,7 +56,7 @@ browser: install
 	else $(BIN)/playwright install chromium; fi
 
 test: install servers browser
-	$(BIN)/pytest -m "$(if $(filter long,$(MARK)),long,$(if $(MARK),($(MARK)) and )not long)"
+	$(BIN)/pytest $(PARALLEL) -m "$(if $(filter long,$(MARK)),long,$(if $(MARK),($(MARK)) and )not long)"
 
 test-long: install servers browser $(if $(CONDA),.tools/long/.installed)
 	$(BIN)/pytest -m long

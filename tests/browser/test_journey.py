@@ -83,7 +83,7 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     # The model travels as a file, and another job starts from it.
     page.get_by_role("link", name="Benthoscope").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download").first.click()
+        page.get_by_role("button", name="Download", exact=True).first.click()
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Upload a model").click()
     with page.expect_response("**/models"):

@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from support.cameras import photo
 from support.reports import occurrences, sheet
 from support.surveys import verdict
+
+pytestmark = pytest.mark.browser
 
 
 def test_the_app_asks_for_kinds_and_the_time_zone_before_it_publishes(app, team):
@@ -15,7 +18,7 @@ def test_the_app_asks_for_kinds_and_the_time_zone_before_it_publishes(app, team)
         client.submit([verdict("accept", image_id=image.id, **mark)])
     page = app.open(f"/volumes/{volume.id}/numbers", team)
     app.click("Download Darwin Core")
-    expect(page.get_by_role("alert")).to_contain_text("Laser points, sea star")
+    expect(page.get_by_role("main").get_by_role("alert")).to_contain_text("Laser points, sea star")
 
     app.click("State the kind of 2 labels")
     for name, kind in (("Laser points", "artefact"), ("sea star", "organism")):
@@ -26,7 +29,7 @@ def test_the_app_asks_for_kinds_and_the_time_zone_before_it_publishes(app, team)
     page.get_by_label("Time zone of the clock").fill("+10:00")
     app.click("Save the time zone")
     expect(page.get_by_text("which is 2026-01-05 09:00:00 in UTC")).to_be_visible()
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.get_by_role("main").get_by_role("alert")).to_have_count(0)
 
     with page.expect_download() as download:
         app.click("Download Darwin Core")

@@ -131,7 +131,7 @@ def _routes(ids, volume_name):
         "answer_import": Route("annotator", {"searched": "none"}),
         "finish_review": Route("annotator"),
         "list_skipped_images": Route("viewer"),
-        "state_kinds": Route("admin", {"kind": None, "label_ids": []}),
+        "state_kinds": Route("admin", {"kind": None, "label_ids": [ids["label_id"]]}),
         "add_member": Route("in-person", {"name": ids["user"], "role": "viewer"}, "", "admin"),
         "check_archive": Route("admin"),
         "list_duplicates": Route("viewer"),

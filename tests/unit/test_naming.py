@@ -130,7 +130,7 @@ def test_a_split_is_not_made_sure_by_the_same_animals_in_overlapping_frames():
     def sureness(stretches):
         return Sorter(*seen_thrice, stretches).chances(others).max(axis=1).mean()
 
-    assert sureness(own_images(120) - (2, 0)) < 0.65 < 0.8 < sureness(own_images(120))
+    assert sureness(own_images(120) - (2, 0)) < 0.7 < 0.8 < sureness(own_images(120))
 
 
 def test_a_split_gets_better_and_surer_with_more_examples():

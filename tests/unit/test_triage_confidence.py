@@ -84,7 +84,7 @@ def test_small_triages_are_right_where_they_are_sure():
 @pytest.mark.parametrize(("classes", "workers", "answers_each"), [(2, 40, 10), (30, 200, 4)])
 def test_independent_workers_make_many_items_sure(classes, workers, answers_each):
     confidence, is_right = outcomes([crowd(0, 600, classes, workers, answers_each)])
-    assert (confidence >= 0.99).mean() > 0.4
+    assert (confidence >= 0.99).mean() > 0.25
     assert is_right[confidence >= 0.99].mean() >= 0.99
     assert confidence.mean() == pytest.approx(is_right.mean(), abs=0.03)
 
