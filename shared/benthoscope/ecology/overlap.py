@@ -25,14 +25,14 @@ _RATIO, _FEWEST_MATCHES, _TRIES = 0.9, 5, 4
 _TOLERANCE_PX = 6
 _MOST_ZOOM = 1.6
 _TILE_PX, _SLACK_PX, _MOST_TILES = 28, 8, 10  # along a side
-_LEAST_LIKENESS, _MOST_BLANK, _FEWEST_TILES = 0.4, 0.5, 7
+_LEAST_LIKENESS, _MOST_BLANK, _FEWEST_TILES = 0.4, 0.5, 6
 _MIDDLE = 0.6  # of the overlap's width and height
 # The share of the middle's tiles that must look alike. Seabed that has moved looks different under
 # the lamps and from the new angle. Seabed that has not moved has no such excuse.
 _COVER_IF_STILL, _COVER_IF_MOVED = 0.55, 0.3
 _CLEARLY_MOVED = 0.2  # of the frame's width
-# A handful of tiles can agree by chance, so they must be a larger share of a narrow overlap.
-_HANDFUL, _COVER_IF_FEW = 16, 0.42
+# A handful of tiles can agree by chance, so they must fill a narrow overlap, at about one size.
+_HANDFUL, _COVER_IF_FEW, _MOST_ZOOM_IF_FEW = 16, 0.42, 1.3
 # Of the frame's longer side. Alike tiles that lie closer together may show two similar animals.
 _LEAST_SPREAD = 0.3
 # A vehicle turns further than this between two frames only on the spot. A camera that was turned
@@ -117,9 +117,12 @@ def register(earlier: Features, later: Features) -> Motion | None:
         has_swung = abs(np.angle(motion.turn)) > _MOST_TURN_UNDER_WAY
         if has_swung and abs(motion.shift) > _CLEARLY_MOVED:
             continue
+        are_few = agree.sum() < _HANDFUL
+        if are_few and not 1 / _MOST_ZOOM_IF_FEW < abs(motion.turn) < _MOST_ZOOM_IF_FEW:
+            continue
         cover = (agree & tiles.is_in_middle).sum() / max(1, tiles.in_middle)
         moved = abs(motion.shift) + abs(motion.turn - 1) / 2
-        cover_if_moved = _COVER_IF_FEW if agree.sum() < _HANDFUL else _COVER_IF_MOVED
+        cover_if_moved = _COVER_IF_FEW if are_few else _COVER_IF_MOVED
         if cover > np.interp(moved, [0, _CLEARLY_MOVED], [_COVER_IF_STILL, cover_if_moved]):
             best, most_tiles = motion, agree.sum()
             if cover > _COVER_IF_STILL:
