@@ -1,5 +1,6 @@
 """Archives that release 0.4.0 wrote."""
 
+import csv
 import shutil
 import time
 
@@ -14,6 +15,12 @@ from support.surveys import verdict
 from support.walk import model_archive
 
 pytestmark = pytest.mark.long
+
+
+def annotations_of(client, volume_id):
+    """The rows of the export, without the ids, which each server gives anew."""
+    rows = csv.DictReader(client.export(volume_id, "csv").decode().splitlines())
+    return [row | {"region_id": None} for row in rows]
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +66,7 @@ def archives(tmp_path_factory, small_survey):
             items = post(f"/triages/{triage}/lease")["items"]
             post(f"/triages/{triage}/answers", answers=[{"item_id": items[0]["id"], "choice": 1}])
             (dive / "frame-0002.jpg").unlink()
-            return early, archived(client), client.export(volume, "csv")
+            return early, archived(client), annotations_of(client, volume)
     finally:
         old.stop()
 
@@ -69,12 +76,12 @@ def test_they_import_whole_name_what_they_lack_and_merge(archives, server, tmp_p
     client = Team(server).client
     restored = client.restore(late, as_me=True)
     assert [file.name for file in restored.missing] == ["frame-0002.jpg"]
-    assert client.export(restored.volume_ids[0], "csv") == exported
+    assert annotations_of(client, restored.volume_ids[0]) == exported
     client.delete_volume(restored.volume_ids[0])
 
     (volume_id,) = client.restore(early, as_me=True).volume_ids
     merged = client.restore(late, as_me=True)
-    assert (merged.missing, client.export(volume_id, "csv")) == ([], exported)
+    assert (merged.missing, annotations_of(client, volume_id)) == ([], exported)
     for archive in (early, late):
         assert "has no newer work" in client.restore(archive, as_me=True).notes[0]
     assert [label.name for label in client.labels()] == ["urchin", "anemone"]
