@@ -33,6 +33,8 @@ def rewritten(data, tmp_path, statement, more=()):
 def row_counts(data, tmp_path):
     """By table, for those that have any."""
     with closing(sqlite3.connect(members(data).extract("records.sqlite", tmp_path))) as records:
-        tables = records.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        tables = records.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'sqlite_sequence'"
+        ).fetchall()
         counts = {n: records.execute(f"SELECT count(*) FROM {n}").fetchone()[0] for (n,) in tables}
     return {name: count for name, count in counts.items() if count}
