@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from benthoscope.evaluation.metrics import PAPER_PRECISION
 from benthoscope.formats.files import read_marks
 from benthoscope.geometry.circles import as_array, claim
-from benthoscope.metrics import PAPER_PRECISION
 
 PAPER_RECALL = 0.841
 

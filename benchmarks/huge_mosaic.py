@@ -21,10 +21,10 @@ from measure import Run, watching_memory
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
+from benthoscope.evaluation.metrics import evaluate
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.marks import Mark
 from benthoscope.images.decoding import decode
-from benthoscope.metrics import evaluate
 from benthoscope.settings import Settings
 from benthoscope_cli.embedded import embedded_services
 from benthoscope_cli.outputs import read_model

@@ -16,7 +16,7 @@ from measure import COMMAND, benthoscope
 
 from benthoscope.api.fields import MAX_ID
 from benthoscope.api.jobs import JobSettings, NewJob
-from benthoscope.confidence import calibration_error
+from benthoscope.evaluation.confidence import calibration_error
 from benthoscope.formats.files import read_marks
 from benthoscope.images.decoding import decode
 from benthoscope_cli.outputs import read_classifier

@@ -5,12 +5,15 @@ import hypothesis
 import pytest
 
 from benthoscope.synthetic import write_survey
-from support import browsing, servers
+from support import browsing
+from support.browsing import Team
+from support.deployment import servers
 from support.processes import Server, environment
 from support.stand_ins.base import TIMEOUT_S, file_host
 from support.stand_ins.biigle import Biigle
 from support.stand_ins.squidle import Squidle
 from support.stand_ins.worms import worms_stand_in
+from support.surveys import proposed
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -122,3 +125,16 @@ def postgres_url():
     with servers.institute() as stack:
         stack.up("postgres")
         yield stack.database_url
+
+
+@pytest.fixture(scope="module")
+def team(server):
+    made = Team(server)
+    with made.client:
+        yield made
+
+
+@pytest.fixture
+def job(client, small_survey):
+    """Proposals for three pages, which nobody has answered."""
+    return proposed(client, small_survey / "images")

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.formats.files import read_marks
-from benthoscope.formats.labels import TreeLabel
-from benthoscope.formats.levels import known_labels, roll_up
 from benthoscope.formats.marks import ImageFacts, MarkedImages
 from benthoscope.formats.names import drop_strays, match_filenames, placed
 from benthoscope.images.decoding import opened, stored_size
 from benthoscope.images.exif import is_turned, read_metadata
 from benthoscope.images.folders import image_names, readable_file
-from benthoscope.taxonomy import Taxonomy
+from benthoscope.labels.levels import known_labels, roll_up
+from benthoscope.labels.lineages import TreeLabel
+from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_cli.progress import say
 
 

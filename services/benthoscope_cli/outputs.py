@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from benthoscope import classifier_folder, model_folder
 from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError
 from benthoscope.images.folders import printable
+from benthoscope.models import classifier_folder, detector_folder
 
 
 def print_row(*cells: object) -> None:
@@ -83,15 +83,15 @@ def write_format(path: Path, file_format: Format, written: IO[bytes]) -> None:
             shutil.copyfileobj(written, file)
 
 
-def write_model(folder: Path, archive: bytes, names: Sequence[str] = model_folder.FILES) -> None:
-    for name, data in model_folder.unpack(archive, names).items():
+def write_model(folder: Path, archive: bytes, names: Sequence[str] = detector_folder.FILES) -> None:
+    for name, data in detector_folder.unpack(archive, names).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
 
 
 def prepare_model(folder: Path, manifest: str) -> None:
     """Both kinds of model have a graph of the same name."""
-    for other in {model_folder.MANIFEST, classifier_folder.MANIFEST} - {manifest}:
+    for other in {detector_folder.MANIFEST, classifier_folder.MANIFEST} - {manifest}:
         if (folder / other).exists():
             raise InvalidInputError(f"{folder} holds another kind of model. Give another folder")
     prepare_folder(folder)
@@ -99,15 +99,15 @@ def prepare_model(folder: Path, manifest: str) -> None:
 
 def read_model(folder: Path) -> bytes:
     """A detector's folder as the archive that the API takes."""
-    files = _read_folder(folder, model_folder.FILES, "model")
-    model_folder.parse_manifest(files[model_folder.MANIFEST])
-    return model_folder.pack(files)
+    files = _read_folder(folder, detector_folder.FILES, "model")
+    detector_folder.parse_manifest(files[detector_folder.MANIFEST])
+    return detector_folder.pack(files)
 
 
 def read_classifier(folder: Path) -> tuple[classifier_folder.ClassifierManifest, bytes]:
     files = _read_folder(folder, classifier_folder.FILES, "classifier")
     manifest = classifier_folder.parse_manifest(files[classifier_folder.MANIFEST])
-    return manifest, model_folder.pack(files)
+    return manifest, detector_folder.pack(files)
 
 
 def _read_folder(folder: Path, names: Sequence[str], kind: str) -> dict[str, bytes]:

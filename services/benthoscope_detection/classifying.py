@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from benthoscope.arrays import Floats, Pixels, from_halves, to_halves
-from benthoscope.classifier_folder import MANIFEST, Describer, parse_manifest
 from benthoscope.errors import InvalidInputError
 from benthoscope.geometry.shapes import Shape, circle_of, corners
 from benthoscope.images.parts import Picture
 from benthoscope.images.pyramid import TILE_PX
+from benthoscope.models.classifier_folder import MANIFEST, Describer, parse_manifest
 from benthoscope.serving.host import ModelHost
 from benthoscope.serving.results import Found
 from benthoscope.storage import ObjectStore

@@ -5,10 +5,10 @@ import grpc
 import numpy as np
 
 from benthoscope.arrays import Floats, Pixels
-from benthoscope.classifier_folder import DESCRIBER, Describer
 from benthoscope.images.parts import Part
 from benthoscope.images.stored import working_on
-from benthoscope.model_folder import MANIFEST, parse_manifest
+from benthoscope.models.classifier_folder import DESCRIBER, Describer
+from benthoscope.models.detector_folder import MANIFEST, parse_manifest
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.turns import Turns

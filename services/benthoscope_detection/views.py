@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from benthoscope.arrays import Pixels
-from benthoscope.classifier_folder import Describer
 from benthoscope.images.parts import Picture
 from benthoscope.images.patches import cut_patch
 from benthoscope.images.pyramid import Tiles, level_count
+from benthoscope.models.classifier_folder import Describer
 from benthoscope.v1.common_pb2 import Place
 
 _MIN_SIDE_PX = 20

@@ -16,12 +16,12 @@ from benthoscope.operations.probes import serve_probes
 from benthoscope.settings import Settings
 from benthoscope.storage import open_store
 from benthoscope.tokens import gateway_lock, note_address, server_token
+from benthoscope_gateway.accounts.users import ensure_owner
 from benthoscope_gateway.app import create_app
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db.database import Database, database_url
-from benthoscope_gateway.usecases.backlog import Backlog
-from benthoscope_gateway.usecases.users import ensure_owner
-from benthoscope_gateway.workflows.runner import Runner, workflows_url
+from benthoscope_gateway.tasks.backlog import Backlog
+from benthoscope_gateway.tasks.runner import Runner, workflows_url
 
 # A gateway that was just killed may take a moment to let go.
 _LOCK_WAIT_S = 3

@@ -12,7 +12,7 @@ from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.images.parts import Part, places_of
 from benthoscope.images.stored import working_on
-from benthoscope.model_folder import GRAPH
+from benthoscope.models.detector_folder import GRAPH
 from benthoscope.parallel import overlapped
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageRef

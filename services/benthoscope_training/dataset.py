@@ -10,6 +10,7 @@ import numpy as np
 
 from benthoscope.arrays import Pixels
 from benthoscope.errors import InvalidInputError, UnreadableImageError
+from benthoscope.evaluation.stretches import touching
 from benthoscope.geometry.circles import as_array
 from benthoscope.images.parts import Part, Picture, places_of
 from benthoscope.images.quarantine import quarantine
@@ -17,7 +18,6 @@ from benthoscope.images.resample import pad_to_multiple
 from benthoscope.images.stored import open_image
 from benthoscope.serving.lighting import POOL, flatten_lighting
 from benthoscope.storage import ObjectStore
-from benthoscope.stretches import touching
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_training import samples
 from benthoscope_training.recipe import Recipe

@@ -3,7 +3,7 @@ from importlib.metadata import version
 
 import tensorflow as tf
 
-from benthoscope.model_folder import Origin
+from benthoscope.models.detector_folder import Origin
 from benthoscope.v1.training_pb2 import Examples, TrainingSet
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from benthoscope.arrays import Floats
-from benthoscope.model_folder import Detector
+from benthoscope.models.detector_folder import Detector
 from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
 from benthoscope_training import samples
 from benthoscope_training.crops import COMPACT_CROPS, WIDE_CROPS, Batch, CropStyle

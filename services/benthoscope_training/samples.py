@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints, Pixels
+from benthoscope.evaluation.stretches import blocks_of, touching
 from benthoscope.geometry.circles import overlapping
 from benthoscope.images.resample import Rescaled
-from benthoscope.stretches import blocks_of, touching
 
 _SCALE_STEP = 3
 # A training run does not get through more than these.

@@ -10,9 +10,16 @@ import numpy as np
 import tensorflow as tf
 
 from benthoscope.arrays import from_npz, to_npz
-from benthoscope.classifier_folder import Describer
 from benthoscope.errors import BenthoscopeError, GaveWayError
-from benthoscope.model_folder import GRAPH, MANIFEST, RESNET_18, Detector, Manifest, Provenance
+from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.detector_folder import (
+    GRAPH,
+    MANIFEST,
+    RESNET_18,
+    Detector,
+    Manifest,
+    Provenance,
+)
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.turns import Turns

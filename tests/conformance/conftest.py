@@ -10,8 +10,8 @@ from benthoscope.rpc.servers import start_server
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage.folder import FolderStore
 from benthoscope_modelserver.servicer import endpoints
-from support.models import SECURITY
 from support.processes import free_port
+from support.scenes.models import SECURITY
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from benthoscope.classifier_folder import Describer
 from benthoscope.images.patches import EMBEDDED_PX
-from benthoscope.model_folder import GRAPH, RESNET_18
+from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.detector_folder import GRAPH, RESNET_18
 from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
 from benthoscope.v1.novelty_pb2 import PaperNovelty

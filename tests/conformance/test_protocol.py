@@ -15,10 +15,10 @@ from tensorflow_serving.apis import (
 )
 
 from benthoscope.errors import InvalidInputError
-from benthoscope.model_folder import GRAPH
+from benthoscope.models.detector_folder import GRAPH
 from benthoscope.rpc.channels import open_channel
-from support.models import SECURITY, X, store_multipliers
 from support.processes import eventually
+from support.scenes.models import SECURITY, X, store_multipliers
 
 AVAILABLE = get_model_status_pb2.ModelVersionStatus.AVAILABLE
 

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from stack.manifests import CHART, SECRETS, compose_config, render_chart
-from support.charts import EVERYTHING, MINIMAL
-from support.servers import VARIABLES, required
+from support.deployment.charts import EVERYTHING, MINIMAL
+from support.deployment.servers import VARIABLES, required
 
 pytestmark = pytest.mark.stack
 

@@ -10,8 +10,8 @@ from benthoscope.api.review import ReviewStage
 from benthoscope.errors import ForbiddenError, InvalidInputError
 from benthoscope_cli.simulation import SimulatedReviewer
 from support.accounts import http_client
+from support.deployment.servers import GATEWAYS, institute
 from support.processes import eventually, succeed
-from support.servers import GATEWAYS, institute
 from support.surveys import figures, places, proposals, truth_of
 from support.walk import walk
 

@@ -10,10 +10,10 @@ import pytest
 
 from benthoscope.api.review import ReviewStage
 from stack.manifests import from_chart, render_chart
-from support.certificates import write_certificate
-from support.charts import EVERYTHING, MINIMAL
+from support.deployment.certificates import write_certificate
+from support.deployment.charts import EVERYTHING, MINIMAL
+from support.deployment.servers import compose_containers, institute, required
 from support.processes import eventually, free_port
-from support.servers import compose_containers, institute, required
 from support.surveys import reviewed
 
 pytestmark = [pytest.mark.long, pytest.mark.stack]

@@ -19,9 +19,9 @@ from benthoscope.api.review import ReviewStage
 from benthoscope.errors import BenthoscopeError, UnavailableError
 from benthoscope.synthetic import write_survey
 from support.accounts import founder
-from support.faults import SETTINGS, Bystander, Patient, run_job
+from support.deployment.faults import SETTINGS, Bystander, Patient, run_job
+from support.deployment.servers import GATEWAYS, institute
 from support.processes import eventually
-from support.servers import GATEWAYS, institute
 from support.surveys import ingested, places, proposals, proposed, reviewed, started, verdict
 
 pytestmark = [pytest.mark.long, pytest.mark.stack]

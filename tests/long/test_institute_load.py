@@ -15,7 +15,7 @@ from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
 from stack.manifests import tool
 from support.accounts import Person
-from support.servers import GATEWAYS, institute, required
+from support.deployment.servers import GATEWAYS, institute, required
 from support.surveys import places, proposals, proposed, started, verdict
 
 pytestmark = [pytest.mark.long, pytest.mark.stack]

@@ -4,8 +4,8 @@ import io
 
 from benthoscope.api.client import Client
 from benthoscope.formats import files
+from support.scenes.trees import TREE
 from support.surveys import verdict
-from support.trees import TREE
 
 
 class Project:

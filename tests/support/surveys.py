@@ -4,9 +4,9 @@ import uuid
 
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import NewVerdict, ReviewStage
+from benthoscope.evaluation.metrics import evaluate
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.marks import Mark
-from benthoscope.metrics import evaluate
 from benthoscope_cli.simulation import SimulatedReviewer
 
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import httpx
 
-from benthoscope import classifier_folder
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.triage import NewTriage
-from benthoscope.model_folder import GRAPH, MANIFEST, pack
+from benthoscope.models import classifier_folder
+from benthoscope.models.detector_folder import GRAPH, MANIFEST, pack
 from support.accounts import PASSWORD, Person, founder, http_client
 from support.surveys import proposals, verdict
 

@@ -11,22 +11,23 @@ from typing import Annotated
 
 import typer
 
-from benthoscope import classifier_folder
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Format
 from benthoscope.api.fields import MAX_ID
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.naming import Applying, Choice, Learning, Scope
 from benthoscope.api.review import ReviewStage
-from benthoscope.classifier_folder import ClassifierManifest, Describer, Report
 from benthoscope.errors import InvalidInputError, NotFoundError
-from benthoscope.formats import circle_csv, files
-from benthoscope.formats.labels import folded
+from benthoscope.formats import files
+from benthoscope.formats.annotations import circle_csv
 from benthoscope.formats.marks import Context, Mark, MarkedImages
 from benthoscope.formats.names import match_filenames, relative_name
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope.geometry.shapes import Shape
-from benthoscope.taxonomy import listed
+from benthoscope.labels.lineages import folded
+from benthoscope.labels.taxonomy import listed
+from benthoscope.models import classifier_folder
+from benthoscope.models.classifier_folder import ClassifierManifest, Describer, Report
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.marked_files import read_samples, read_tree

@@ -9,7 +9,7 @@ import typer
 from benthoscope.api.client import Client
 from benthoscope.api.exchange import Connection, Plan, Push, Remote, RemoteLabel, System
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.labels import SEPARATOR, folded
+from benthoscope.labels.lineages import SEPARATOR, folded
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.gateways import find_volume, kept_work
 from benthoscope_cli.progress import say

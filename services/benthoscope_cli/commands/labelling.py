@@ -11,8 +11,8 @@ from benthoscope.api.catalogue import Label, NewLabel
 from benthoscope.api.labels import KindsChange, LabelChange
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope.formats.files import bytes_of
-from benthoscope.formats.labels import folded
-from benthoscope.taxonomy import LabelKind
+from benthoscope.labels.lineages import folded
+from benthoscope.labels.taxonomy import LabelKind
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.gateways import kept_work

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from benthoscope.api.accounts import NewMember, NewUser, ProjectChange, UserChange
-from benthoscope.taxonomy import listed
+from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.gateways import find, kept_work

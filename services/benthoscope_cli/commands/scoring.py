@@ -11,10 +11,11 @@ from typing import Annotated, Any
 
 import typer
 
-from benthoscope import metrics, synthetic
+from benthoscope import synthetic
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import ConflictError, InvalidInputError
+from benthoscope.evaluation import metrics
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.names import match_filenames
 from benthoscope.formats.tables import table_lines

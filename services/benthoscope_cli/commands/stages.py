@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from benthoscope import model_folder
 from benthoscope.api.jobs import Job, JobSettings, NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats import circle_csv
+from benthoscope.formats.annotations import circle_csv
+from benthoscope.models import detector_folder
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.marked_files import read_samples
@@ -83,7 +83,7 @@ def train(
     )
     if not read_samples(annotations, labels).marks:
         raise InvalidInputError(f"{annotations} holds no annotations to train on")
-    outputs.prepare_model(out, model_folder.MANIFEST)
+    outputs.prepare_model(out, detector_folder.MANIFEST)
     with workspace(folder, server, frame_interval) as space:
         space.import_samples(annotations, labels)
         new = NewJob(

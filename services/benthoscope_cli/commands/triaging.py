@@ -14,7 +14,7 @@ import typer
 from benthoscope.api.fields import MAX_ID
 from benthoscope.api.triage import Ensemble, Policy
 from benthoscope.formats.tables import Cell, table_lines
-from benthoscope.taxonomy import listed
+from benthoscope.labels.taxonomy import listed
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.progress import say

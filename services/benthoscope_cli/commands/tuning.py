@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from benthoscope import metrics
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
+from benthoscope.evaluation import metrics
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.tables import table_lines
 from benthoscope_cli import outputs

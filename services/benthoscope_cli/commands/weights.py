@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from benthoscope import pretrained
 from benthoscope.api.jobs import BACKBONES
 from benthoscope.api.paper import PAPER_DEFAULTS
-from benthoscope.classifier_folder import DINO_V2, RESNET_50
 from benthoscope.errors import ConflictError, InvalidInputError
-from benthoscope.model_folder import RESNET_18
+from benthoscope.models import pretrained
+from benthoscope.models.classifier_folder import DINO_V2, RESNET_50
+from benthoscope.models.detector_folder import RESNET_18
 from benthoscope.settings import read_settings
 from benthoscope_cli.progress import say
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from benthoscope.errors import InvalidInputError, RemoteError, describe_invalid
 from benthoscope.formats.documents import MAX_BYTES
-from benthoscope.formats.labels import plain
+from benthoscope.labels.lineages import plain
 from benthoscope.settings import Settings
 from benthoscope_gateway.remote import addresses
 

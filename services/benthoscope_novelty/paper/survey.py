@@ -10,7 +10,7 @@ from benthoscope.arrays import Floats, Pixels, from_npz, to_npz
 from benthoscope.errors import InvalidInputError, NotFoundError, UnreadableImageError
 from benthoscope.images.parts import Part, Picture
 from benthoscope.images.stored import working_on
-from benthoscope.model_folder import GRAPH
+from benthoscope.models.detector_folder import GRAPH
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageRef

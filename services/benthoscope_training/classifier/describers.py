@@ -6,7 +6,7 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from benthoscope.classifier_folder import Describer
+from benthoscope.models.classifier_folder import Describer
 from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
 from benthoscope_training.networks.backbone import Backbone, standardised

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benthoscope import confidence
 from benthoscope.arrays import from_halves, to_halves
-from benthoscope.classifier_folder import FILES, UNTESTED, ClassifierManifest, Describer
 from benthoscope.errors import InvalidInputError
-from benthoscope.model_folder import GRAPH
+from benthoscope.evaluation import confidence
+from benthoscope.models.classifier_folder import FILES, UNTESTED, ClassifierManifest, Describer
+from benthoscope.models.detector_folder import GRAPH
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageResult
 from benthoscope.v1.training_pb2 import Examples, TrainClassifierRequest

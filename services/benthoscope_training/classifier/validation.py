@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.classifier_folder import Report
-from benthoscope.confidence import calibration_error
-from benthoscope.stretches import blocks_of, touching
+from benthoscope.evaluation.confidence import calibration_error
+from benthoscope.evaluation.stretches import blocks_of, touching
+from benthoscope.models.classifier_folder import Report
 
 FOLDS = 5
 # Many blocks spread each class over the folds. Long ones lose few images at their ends.

@@ -9,8 +9,8 @@ from pydantic import ConfigDict, Field, model_validator
 from benthoscope.api.exchange import Remote
 from benthoscope.api.fields import Id, Name, PathText, Record, Request
 from benthoscope.api.jobs import Task
-from benthoscope.model_folder import Manifest
-from benthoscope.taxonomy import LabelKind
+from benthoscope.labels.taxonomy import LabelKind
+from benthoscope.models.detector_folder import Manifest
 
 DEFAULT_FRAME_INTERVAL_S = 5.0
 FrameInterval = Annotated[float, Field(ge=0.01, le=86_400)]

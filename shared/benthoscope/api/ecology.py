@@ -8,7 +8,7 @@ from pydantic import Field
 from benthoscope.api.fields import MAX_ID, Id, Record, Request
 from benthoscope.api.frames import Frame
 from benthoscope.api.review import Circle, LabelCount
-from benthoscope.taxonomy import LabelKind
+from benthoscope.labels.taxonomy import LabelKind
 
 MAX_MARKS = 5000
 AUDIT_SIZE = 30

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from benthoscope.api.fields import MAX_ID, Id, Level, Record, Request
 from benthoscope.api.paper import PAPER_DEFAULTS, PaperSettings
-from benthoscope.model_folder import RESNET_18, Detector
+from benthoscope.models.detector_folder import RESNET_18, Detector
 
 BACKBONES = r"^timm/resnet(18|34|50|101|152)\.[a-z0-9_]{1,40}$"
 

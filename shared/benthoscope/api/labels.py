@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from benthoscope.api.fields import Id, Name, Record, Request
-from benthoscope.taxonomy import LabelKind
+from benthoscope.labels.taxonomy import LabelKind
 
 
 class LabelFields(Request):

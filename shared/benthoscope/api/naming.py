@@ -17,7 +17,7 @@ from benthoscope.api.fields import (
 )
 from benthoscope.api.jobs import Task
 from benthoscope.api.review import LabelCount, Region
-from benthoscope.classifier_folder import ClassifierManifest
+from benthoscope.models.classifier_folder import ClassifierManifest
 
 
 class Classifier(Record):

@@ -10,23 +10,14 @@ from urllib.parse import quote
 
 from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError, TooLargeError
-from benthoscope.formats import (
-    biigle,
-    biigle_labels,
-    circle_csv,
-    coco,
-    documents,
-    fathomnet,
-    ifdo,
-    label_table,
-    metadata_csv,
-    squidle,
-    yolo,
-)
+from benthoscope.formats import documents, metadata_csv
+from benthoscope.formats.annotations import biigle, circle_csv, coco, fathomnet, ifdo, squidle, yolo
 from benthoscope.formats.documents import MAX_BYTES
 from benthoscope.formats.marks import Context, Mark, MarkedImages
 from benthoscope.formats.names import is_url
 from benthoscope.formats.tables import Table
+from benthoscope.labels import biigle_tree
+from benthoscope.labels import table as label_table
 
 Annotations = Iterable[list[Mark]]
 
@@ -36,7 +27,7 @@ _TABLES = {
     _REPORT: (biigle.COLUMNS, lambda table: biigle.parse([table])),
     "SQUIDLE+ export": (squidle.COLUMNS, squidle.parse),
     "FathomNet table": (fathomnet.COLUMNS, fathomnet.parse),
-    "BIIGLE label table": (biigle_labels.COLUMNS, biigle_labels.parse),
+    "BIIGLE label table": (biigle_tree.COLUMNS, biigle_tree.parse),
     "table of image labels": (metadata_csv.LABEL_COLUMNS, metadata_csv.parse),
     "metadata table": (metadata_csv.COLUMNS, metadata_csv.parse),
     "label table": (label_table.COLUMNS, label_table.parse),
@@ -52,7 +43,7 @@ _TEXTS: dict[Format, Callable[[Annotations, Context], Iterator[str]]] = {
 }
 FOLDERS: dict[Format, Callable[[Annotations, Context], Iterable[tuple[str, str]]]] = {
     Format.YOLO: yolo.write,
-    Format.BIIGLE_LABELS: biigle_labels.write,
+    Format.BIIGLE_LABELS: biigle_tree.write,
 }
 _WHOLE_FILES = {".csv", ".tsv", ".json"}
 _YOLO_LINE = re.compile(r"\s*\d+( +-?[\d.e-]+){4,} *(\r?\n|$)")

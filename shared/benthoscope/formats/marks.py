@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 from benthoscope.api.catalogue import AgentKind, Metadata
-from benthoscope.formats.labels import Lineage, TreeLabel, tree_of_paths
 from benthoscope.geometry import shapes
 from benthoscope.geometry.shapes import Box, Shape
+from benthoscope.labels.lineages import Lineage, TreeLabel, tree_of_paths
 
 _MACHINES = (AgentKind.MODEL, AgentKind.PROGRAM)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from benthoscope.api.catalogue import Metadata
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.documents import validating
-from benthoscope.formats.labels import lineage_of
 from benthoscope.formats.marks import Context, Mark, MarkedImages
 from benthoscope.formats.tables import Columns, Row, Table, table_lines
+from benthoscope.labels.lineages import lineage_of
 
 _VALUES = (
     "taken_at|SUB_datetime|datetime|timestamp",

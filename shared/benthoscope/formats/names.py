@@ -9,10 +9,10 @@ from urllib.parse import unquote, urlsplit
 
 from benthoscope.api.catalogue import Metadata
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.labels import plain
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
 from benthoscope.geometry.circles import check_within
 from benthoscope.images.decoding import looks_like_image
+from benthoscope.labels.lineages import plain
 
 _NAMED_IN_A_NOTE = 3
 # Tools let a few annotations slip over the edge. More means other images, or other units.

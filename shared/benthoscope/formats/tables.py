@@ -14,7 +14,7 @@ from typing import Any
 
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import times
-from benthoscope.formats.labels import plain
+from benthoscope.labels.lineages import plain
 
 _MAX_TITLE_ROWS, _MAX_TITLE_CHARACTERS = 30, 1 << 18
 # A leading apostrophe keeps a spreadsheet from running a cell as a formula.

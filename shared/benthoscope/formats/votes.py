@@ -9,8 +9,8 @@ import numpy as np
 
 from benthoscope.errors import InvalidInputError, TooLargeError
 from benthoscope.formats.documents import MAX_BYTES, text_of
-from benthoscope.formats.labels import folded
 from benthoscope.formats.tables import Columns, Row, Table
+from benthoscope.labels.lineages import folded
 from benthoscope.triage.answers import Answers
 
 _ITEM, _LABEL = "item|task", "label|answer"

@@ -28,7 +28,7 @@ from benthoscope.errors import (
     SidecarCrashedError,
     UnavailableError,
 )
-from benthoscope.model_folder import GRAPH
+from benthoscope.models.detector_folder import GRAPH
 from benthoscope.rpc.channels import open_channel
 from benthoscope.rpc.security import Security
 from benthoscope.rpc.status import calling

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import keras
 
-from benthoscope.pretrained import weights_folder
+from benthoscope.models.pretrained import weights_folder
 
 
 def load_backbone(name: str, weights_dir: Path | None, **config: object) -> keras.Model:

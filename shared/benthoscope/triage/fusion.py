@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse, special
 
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.confidence import chances_of
+from benthoscope.evaluation.confidence import chances_of
 from benthoscope.triage import copies
 from benthoscope.triage.answers import Answers
 from benthoscope.triage.difficulty import difficulty_of

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Index, String, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from benthoscope.taxonomy import LabelKind
+from benthoscope.labels.taxonomy import LabelKind
 from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference, unique_name
 
 

@@ -1,0 +1,1 @@
+"""Regions, verdicts, and the annotations that they add up to."""

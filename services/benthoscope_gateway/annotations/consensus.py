@@ -1,0 +1,182 @@
+"""What a region's verdicts add up to."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import permutations
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope_gateway.db import tables as t
+
+
+@dataclass(frozen=True)
+class Consensus:
+    status: Status
+    label_ids: list[int]
+    circle: dict[str, float] | None  # the latest correction that has not been taken back
+    standing: list[t.Verdict]  # those of `said` that have not given way to another
+    said: list[t.Verdict]  # each agent's latest, unless she has taken it back
+    ruled_by: list[int]  # the admins whose latest verdict is a ruling, or repeats one
+
+
+def is_overruled(reject_kind: RejectKind | None, standing: Decision | None) -> bool:
+    """Leaving a region on a page does not replace an answer that its author gave elsewhere."""
+    return reject_kind == RejectKind.LEFT_ON_PAGE and standing not in (None, Decision.CLEAR)
+
+
+def consensus(verdicts: Iterable[t.Verdict], taxonomy: Taxonomy) -> Consensus:
+    """`verdicts` come oldest first. Disagreement on the decision or the labels is a dispute.
+
+    A finer label agrees with a coarser one, and is the one that counts. An admin's ruling
+    settles a dispute.
+    """
+    latest: dict[int, t.Verdict] = {}
+    corrections: dict[int, dict[str, float]] = {}
+    # For each admin whose ruling holds, oldest first: what everyone had said when she gave it.
+    rulings: dict[int, dict[int, t.Verdict]] = {}
+    for verdict in verdicts:
+        earlier = latest.get(verdict.agent_id)
+        if is_overruled(verdict.reject_kind, earlier.decision if earlier else None):
+            continue
+        if verdict.overrules or not _say_the_same(verdict, earlier, taxonomy):
+            rulings.pop(verdict.agent_id, None)
+        if verdict.overrules:
+            rulings[verdict.agent_id] = dict(latest)
+        latest[verdict.agent_id] = verdict
+        if verdict.circle or verdict.decision == Decision.CLEAR:
+            corrections.pop(verdict.agent_id, None)
+        if verdict.circle:
+            corrections[verdict.agent_id] = verdict.circle
+    said = [verdict for verdict in latest.values() if verdict.decision != Decision.CLEAR]
+    standing = _weighed(_after_rulings(said, rulings, taxonomy), taxonomy)
+    agreed = _agreed_labels(standing, taxonomy)
+    decisions = {verdict.decision for verdict in standing}
+
+    if {Decision.ACCEPT, Decision.REJECT} <= decisions or agreed is None:
+        status = Status.DISPUTED
+    elif Decision.ACCEPT in decisions:
+        status = Status.ACCEPTED
+    elif Decision.REJECT in decisions:
+        status = Status.REJECTED
+    else:
+        status = Status.UNSURE if decisions else Status.UNREVIEWED
+    label_ids = agreed if agreed and status == Status.ACCEPTED else []
+    circle = next(reversed(corrections.values()), None)
+    return Consensus(status, label_ids, circle, standing, said, [*rulings])
+
+
+def _after_rulings(
+    said: list[t.Verdict], rulings: dict[int, dict[int, t.Verdict]], taxonomy: Taxonomy
+) -> list[t.Verdict]:
+    """Drop the verdicts that an admin has ruled against. Of two rulings, the later one holds.
+
+    A person who says something new after a ruling reopens the question. Repeating what was ruled
+    against does not, so an undo or a corrected circle cannot bring the dispute back. Nor does
+    anything that a program, a model or an import says.
+    """
+    left = {verdict.agent_id: verdict for verdict in said}
+    upheld: set[int] = set()
+    for admin_id, before in reversed(rulings.items()):
+        if admin_id not in left:
+            continue
+        upheld.add(admin_id)
+        for agent_id in left.keys() - upheld:
+            verdict, known = left[agent_id], before.get(agent_id)
+            is_new = verdict is not known and (
+                verdict.confidence == 1 or not _say_the_same(verdict, known, taxonomy)
+            )
+            reopens = is_new and verdict.agent.kind == AgentKind.PERSON
+            if not reopens and _contradicts(verdict, left[admin_id], taxonomy):
+                del left[agent_id]
+    return [*left.values()]
+
+
+def _say_the_same(verdict: t.Verdict, other: t.Verdict | None, taxonomy: Taxonomy) -> bool:
+    if other is None or verdict.decision != other.decision:
+        return False
+    return {*map(taxonomy.valid, verdict.label_ids)} == {*map(taxonomy.valid, other.label_ids)}
+
+
+def _contradicts(verdict: t.Verdict, ruling: t.Verdict, taxonomy: Taxonomy) -> bool:
+    """A ruling for a coarse label replaces finer ones, unless she was shown only that level."""
+    if verdict.decision != ruling.decision:
+        return is_deliberate(verdict)
+    if not (verdict.label_ids and ruling.label_ids):
+        return False
+    agree = taxonomy.are_akin if ruling.level else taxonomy.covers
+    return not (
+        _fits(verdict.label_ids, ruling.label_ids, agree)
+        and _fits(ruling.label_ids, verdict.label_ids, taxonomy.are_akin)
+    )
+
+
+def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
+    """Return the verdicts that do not give way to another.
+
+    Imported authors are not here to settle a dispute. Their labels add up, as they did in their own
+    tool, and give way to a person who has looked and disagrees.
+    """
+    verdicts = [v for v in verdicts if not _gives_way(v, verdicts, taxonomy)]
+    imported = [verdict for verdict in verdicts if verdict.agent.kind == AgentKind.IMPORTED]
+    own = [verdict for verdict in verdicts if verdict not in imported]
+    # The grid shows another's accept as accepted, so leaving it on the page is no objection.
+    if imported or any(verdict.decision == Decision.ACCEPT for verdict in own):
+        own = [verdict for verdict in own if verdict.reject_kind != RejectKind.LEFT_ON_PAGE]
+    for ruling in (verdict for verdict in own if verdict.agent.kind == AgentKind.PERSON):
+        if ruling.decision == Decision.REJECT:
+            imported = []
+        elif ruling.label_ids:
+            # Whoever was shown a coarse level has not objected to a finer label.
+            agree = taxonomy.are_akin if ruling.level else taxonomy.covers
+            imported = [v for v in imported if _fits(v.label_ids, ruling.label_ids, agree)]
+    return [verdict for verdict in verdicts if verdict in own or verdict in imported]
+
+
+def is_deliberate(verdict: t.Verdict) -> bool:
+    return verdict.decision != Decision.UNSURE and verdict.reject_kind != RejectKind.LEFT_ON_PAGE
+
+
+def _gives_way(verdict: t.Verdict, verdicts: list[t.Verdict], taxonomy: Taxonomy) -> bool:
+    return any(
+        other.decision != verdict.decision
+        or bool(
+            other.label_ids and not _fits(verdict.label_ids, other.label_ids, taxonomy.are_akin)
+        )
+        for other in verdicts
+        if _outranks(other, verdict)
+    )
+
+
+def _outranks(own: t.Verdict, other: t.Verdict) -> bool:
+    """Whether `own` prevails where one of the two came from a triage.
+
+    A triage's ruling prevails over all but a person's later verdict. A person's own verdict
+    prevails over a triage's joint result.
+    """
+    if own.confidence == 1:
+        return other.id < own.id or other.agent.kind != AgentKind.PERSON
+    is_her_own = own.confidence is None and own.agent.kind == AgentKind.PERSON
+    return is_her_own and is_deliberate(own) and (other.confidence or 1) < 1
+
+
+def _agreed_labels(standing: list[t.Verdict], taxonomy: Taxonomy) -> list[int] | None:
+    own = [v.label_ids for v in standing if v.label_ids and v.agent.kind != AgentKind.IMPORTED]
+    theirs = [key for v in standing if v.agent.kind == AgentKind.IMPORTED for key in v.label_ids]
+    pairs = [*permutations(own, 2), *((theirs, labels) for labels in own)]
+    if not all(_fits(*pair, taxonomy.are_akin) for pair in pairs):
+        return None
+    labellings = [[*map(taxonomy.valid, labels)] for labels in (*own, theirs)]
+    every = dict.fromkeys(label for labels in labellings for label in labels)
+    # Whoever gives a label together with a finer one means both.
+    replaced = {
+        label
+        for finer in map(set, labellings)
+        for label in every.keys() - finer
+        if any(taxonomy.covers(label, each) for each in finer)
+    }
+    return [label for label in every if label not in replaced]
+
+
+def _fits(labels: list[int], others: list[int], agree: Callable[[int, int], bool]) -> bool:
+    return all(any(agree(label, other) for other in others) for label in labels)

@@ -1,0 +1,230 @@
+"""Keeps merged circles in step with their verdicts, so that one animal is one annotation.
+
+A merged region has the status MERGED for as long as it has a row in `merges`. The region that it
+was merged into is its keeper, and shows the labels of both. A keeper may be merged in its turn.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope.geometry.duplicates import (
+    IDENTICAL,
+    LIKELY_DUPLICATE,
+    Pair,
+    fit,
+    groups_of,
+    same_outline,
+)
+from benthoscope.geometry.shapes import Shape
+from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope_gateway.annotations.neighbours import (
+    mark_on_annotation,
+    paired_annotations,
+    places_of,
+)
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
+
+History = Mapping[int, Sequence[t.Verdict]]  # by region id, oldest first
+
+
+def merges_of(session: Session, region_ids: Iterable[int]) -> list[t.Merge]:
+    """Return the merges that these regions take part in, on either side, oldest first."""
+    queries = (
+        select(t.Merge).where(t.Merge.region_id.in_(ids) | t.Merge.into_id.in_(ids))
+        for ids in in_chunks(region_ids)
+    )
+    merges = {merge.id: merge for query in queries for merge in session.scalars(query)}
+    return [merges[key] for key in sorted(merges)]
+
+
+def with_merged(session: Session, region_ids: Iterable[int]) -> set[int]:
+    """Add all the regions that are one annotation with these."""
+    every: set[int] = set()
+    new = set(region_ids)
+    while new:
+        every |= new
+        new = {i for m in merges_of(session, new) for i in (m.region_id, m.into_id)} - every
+    return every
+
+
+def keepers_of(session: Session, region_ids: Iterable[int]) -> dict[int, int]:
+    """For the regions that are one annotation with these: the last keeper of each merged one."""
+    return _last_keepers(merges_of(session, with_merged(session, region_ids)))
+
+
+def keepers_in(session: Session, volume_id: int) -> dict[int, int]:
+    """Return the last keeper of each merged region of the volume."""
+    return _last_keepers(session.scalars(merges_in(volume_id)))
+
+
+def merges_in(volume_id: int) -> Select[t.Merge]:
+    merges = select(t.Merge).join(t.Region, t.Region.id == t.Merge.region_id).join(t.Image)
+    return merges.where(t.Image.volume_id == volume_id).order_by(t.Merge.id)
+
+
+def _last_keepers(merges: Iterable[t.Merge]) -> dict[int, int]:
+    into = {merge.region_id: merge.into_id for merge in merges}
+    return {region_id: _chain(region_id, into)[-1] for region_id in into}
+
+
+def _chain(region_id: int, into: Mapping[int, int]) -> list[int]:
+    """The region, its keeper, that one's keeper, and so on."""
+    chain = [region_id]
+    while chain[-1] in into and into[chain[-1]] not in chain:
+        chain.append(into[chain[-1]])
+    return chain
+
+
+def pairs_apart(session: Session, region_ids: Iterable[int]) -> set[Pair]:
+    """Return the pairs that were kept apart, and whose lower id is among these."""
+    pairs = select(t.KeptApart.region_id, t.KeptApart.other_id)
+    queries = (pairs.where(t.KeptApart.region_id.in_(ids)) for ids in in_chunks(region_ids))
+    return {(a, b) for query in queries for a, b in session.execute(query)}
+
+
+def add_merge(
+    session: Session, region: t.Region, keeper: t.Region, agent_id: int | None
+) -> t.Merge:
+    """A keeper without a length gets a copy of the region's."""
+    circle = {"x": region.x, "y": region.y, "r": region.r}
+    merge = t.Merge(region_id=region.id, into_id=keeper.id, agent_id=agent_id, **circle)
+    session.add(merge)
+    own, kept = _lengths(session, merge)
+    if own and not kept:
+        session.add(t.Length(region_id=keeper.id, agent_id=own.agent_id, line=own.line))
+    return merge
+
+
+def remove_merge(session: Session, merge: t.Merge) -> None:
+    own, kept = _lengths(session, merge)
+    if own and kept and own.line == kept.line:
+        session.delete(kept)
+    session.delete(merge)
+    session.flush()
+
+
+def _lengths(session: Session, merge: t.Merge) -> list[t.Length | None]:
+    region_ids = merge.region_id, merge.into_id
+    return [session.scalar(select(t.Length).filter_by(region_id=key)) for key in region_ids]
+
+
+def fold(
+    session: Session, settled: Collection[t.Region], history: History, taxonomy: Taxonomy
+) -> None:
+    """Apply merges to regions that have just been given what their own verdicts add up to.
+
+    `settled` is whole in the sense of `with_merged`. Identical circles are merged here.
+    """
+    regions = {region.id: region for region in settled}
+    merges = _standing(session, regions, history)
+    for merge in merges:
+        regions[merge.region_id].status = Status.MERGED
+    merges += _merge_identical(session, regions)
+    for merge in merges:
+        region, keeper = (
+            session.get_one(t.Region, key) for key in (merge.region_id, merge.into_id)
+        )
+        region.status = Status.MERGED
+        if keeper.status not in (Status.ACCEPTED, Status.MERGED):
+            continue
+        label_ids = joined_labels(keeper.label_ids, region.label_ids, taxonomy)
+        if label_ids != keeper.label_ids and not is_relabelled(merge, history.get(keeper.id, ())):
+            keeper.labels = [t.RegionLabel(label_id=label_id) for label_id in label_ids]
+    mark_on_annotation(session, {region.image_id for region in settled})
+
+
+def _standing(session: Session, regions: Mapping[int, t.Region], history: History) -> list[t.Merge]:
+    """Return the merges that still hold, each before its keeper's own. Remove the others."""
+    by_keeper, into = defaultdict(list), dict[int, int]()
+    for merge in merges_of(session, regions):
+        region, keeper = regions[merge.region_id], regions[merge.into_id]
+        is_unmoved = (region.x, region.y, region.r) == (merge.x, merge.y, merge.r)
+        # Where nobody has said that they are one animal, moving the keeper away parts them.
+        is_one = merge.agent_id or fit(LIKELY_DUPLICATE, places_of([region]), places_of([keeper]))
+        # Two copies of a volume, joined by an archive, may each have kept the other circle.
+        is_circular = region.id in _chain(keeper.id, into)
+        if region.status == Status.ACCEPTED and is_unmoved and is_one and not is_circular:
+            into[region.id] = keeper.id
+            by_keeper[keeper.id].append(merge)
+        else:
+            remove_merge(session, merge)
+    standing = []
+    for keeper_id, merges in by_keeper.items():
+        if _is_withdrawn(regions[keeper_id], history[keeper_id]):
+            # The others still say that there is an animal, so the first of them takes over.
+            first = merges.pop(0)
+            remove_merge(session, first)
+            for merge in merges:
+                merge.into_id = first.region_id
+        standing += merges
+    into = {merge.region_id: merge.into_id for merge in standing}
+    return sorted(standing, key=lambda merge: (-len(_chain(merge.region_id, into)), merge.id))
+
+
+def _is_withdrawn(keeper: t.Region, verdicts: Sequence[t.Verdict]) -> bool:
+    """Unlike a reject, taking a circle back or calling it a duplicate does not deny the animal."""
+    is_duplicate = verdicts[-1].reject_kind == RejectKind.DUPLICATE
+    return keeper.status == Status.UNREVIEWED or (keeper.status == Status.REJECTED and is_duplicate)
+
+
+def _merge_identical(session: Session, settled: Mapping[int, t.Region]) -> list[t.Merge]:
+    image_ids = {r.image_id for r in settled.values() if r.status == Status.ACCEPTED}
+    pairs = paired_annotations(session, image_ids, IDENTICAL)
+    regions = {key: session.get_one(t.Region, key) for pair in pairs for key in pair}
+    apart = pairs_apart(session, regions) | {
+        (a, b)
+        for a, b in pairs
+        if not same_outline(_drawn(regions[a]), _drawn(regions[b]), regions[a].r)
+    }
+    merges = []
+    for group in groups_of(pairs, apart):
+        # The one that was there already is kept.
+        keeper, *others = (regions[key] for key in sorted(group, key=settled.__contains__))
+        merges += [add_merge(session, other, keeper, None) for other in others]
+    session.flush()
+    return merges
+
+
+def _drawn(region: t.Region) -> list[float] | None:
+    """The outline of a shape other than a circle, unless its circle has been corrected."""
+    is_shape = region.shape != Shape.CIRCLE and [region.x, region.y, region.r] == region.points
+    return region.outline if is_shape else None
+
+
+def joined_labels(own: Sequence[int], other: Sequence[int], taxonomy: Taxonomy) -> list[int]:
+    """Return the labels of both. A finer label on one side replaces a coarser one on the other."""
+
+    def is_replaced(label: int) -> bool:
+        return any(
+            label not in side and any(taxonomy.covers(label, finer) for finer in side)
+            for side in (own, other)
+        )
+
+    return [label for label in dict.fromkeys([*own, *other]) if not is_replaced(label)]
+
+
+def is_relabelled(merge: t.Merge, verdicts: Sequence[t.Verdict]) -> bool:
+    """Whether somebody has labelled the keeper since the merge, and so chosen among all labels."""
+    by_agent = defaultdict(list)
+    for verdict in verdicts:
+        if verdict.agent.kind != AgentKind.IMPORTED:
+            by_agent[verdict.agent_id].append(verdict)
+    for own in by_agent.values():
+        before = [verdict for verdict in own if verdict.created_at <= merge.created_at]
+        is_chosen = is_cleared = False
+        for verdict in own[len(before) :]:
+            # Correcting the circle, or undoing a later step, repeats her earlier labels.
+            is_repeat = bool(before) and before[-1].label_ids == verdict.label_ids
+            if verdict.label_ids and not (is_repeat and (verdict.circle or is_cleared)):
+                is_chosen = True
+            if is_cleared := verdict.decision == Decision.CLEAR:
+                is_chosen = False
+        if is_chosen:
+            return True
+    return False

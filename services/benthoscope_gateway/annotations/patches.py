@@ -1,0 +1,62 @@
+"""The patches of regions, a page at a time.
+
+No service has seen a region that a person added, so the gateway cuts its patch.
+"""
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+
+from benthoscope.api.review import Square
+from benthoscope.errors import UnreadableImageError
+from benthoscope.images.contrast import boost_patch
+from benthoscope.images.decoding import decode, encode_jpeg
+from benthoscope.images.patches import cut_patch, patch_side
+from benthoscope.storage import ObjectStore
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.volumes.images import image_ref, is_decoded, pyramid_of
+
+_READERS = 8
+
+
+def square_of(region: t.Region) -> Square:
+    """A found region's patch stays where it was found. An added one's follows its circle."""
+    if region.patch_side is None:
+        return Square(x=region.x, y=region.y, side=patch_side(region.r))
+    return Square(x=region.points[0], y=region.points[1], side=region.patch_side)
+
+
+def patches(store: ObjectStore, regions: Iterable[t.Region], boost: bool) -> dict[int, bytes]:
+    """JPEGs by region id. One is missing if it had yet to be cut, and its image is unreadable."""
+    ordered = sorted(regions, key=lambda region: region.image_id)  # so that each is decoded once
+    stored = [region for region in ordered if region.patch_key]
+    # An object store is a network away, and a page needs a hundred answers from it.
+    with ThreadPoolExecutor(_READERS) as threads:
+        found = threads.map(partial(_patch, store), stored)
+        jpegs = {region.id: jpeg for region, jpeg in zip(stored, found, strict=True)}
+    for region in (region for region in ordered if not region.patch_key):
+        with suppress(UnreadableImageError):
+            jpegs[region.id] = _patch(store, region)
+    return (
+        {i: encode_jpeg(boost_patch(decode(j)), 85) for i, j in jpegs.items()} if boost else jpegs
+    )
+
+
+def cut_while_decoded(store: ObjectStore, regions: Iterable[t.Region]) -> None:
+    """Whoever has just added a region is looking at its image, so no grid need decode it again."""
+    for region in regions:
+        if not region.patch_key and is_decoded(region.image):
+            _patch(store, region)
+
+
+def _patch(store: ObjectStore, region: t.Region) -> bytes:
+    if region.patch_key:
+        return store.get(region.patch_key, region.patch_offset or 0, region.patch_length)
+    square = square_of(region)
+    name = f"{region.image_id}-{square.x:.1f}-{square.y:.1f}-{square.side:.1f}"
+    key = f"{region.image.volume.key}/patches/{name}.jpg"
+    if not store.exists(key):
+        picture = pyramid_of(store, image_ref(region.image))
+        store.put(key, encode_jpeg(cut_patch(picture, square.x, square.y, square.side)))
+    return store.get(key)

@@ -1,0 +1,183 @@
+"""Listing regions."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api import review as api
+from benthoscope.api.fields import Page
+from benthoscope.geometry.shapes import Shape, box_of, polygon_of
+from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope.v1.common_pb2 import Extent
+from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.merges import merges_of
+from benthoscope_gateway.annotations.neighbours import annotations_in_patches
+from benthoscope_gateway.annotations.opinions import opinions_of
+from benthoscope_gateway.annotations.patches import square_of
+from benthoscope_gateway.annotations.verdicts import verdicts_by_region
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.access import Caller
+from benthoscope_gateway.http.paging import Paging, rows_by_id
+from benthoscope_gateway.labels.tree import taxonomy_of
+from benthoscope_gateway.volumes.zones import in_a_zone
+
+# What nobody has judged is hidden if it lies in a zone, or was added and then taken back.
+LISTED = (t.Region.status != api.Status.UNREVIEWED) | (
+    select(t.Score.id).where(t.Score.region_id == t.Region.id).correlate(t.Region).exists()
+    & ~in_a_zone()
+)
+# Another region stands for the animal of a merged one, or of an unjudged one on an annotation.
+DISTINCT = ~t.Region.on_annotation | t.Region.status.not_in(
+    [api.Status.UNREVIEWED, api.Status.MERGED]
+)
+
+
+def current_shape(region: t.Region) -> tuple[Shape, list[float] | None]:
+    """With its outline. Neither holds any longer once the circle has been corrected."""
+    is_fitted_point = region.shape == Shape.POINT and region.refined
+    if [region.x, region.y, region.r] != region.points or is_fitted_point:
+        return Shape.CIRCLE, None
+    return Shape(region.shape), region.outline
+
+
+def extent_of(region: t.Region) -> Extent | None:
+    """Of a shape that has a width and a height of its own."""
+    shape, outline = current_shape(region)
+    if shape not in (Shape.RECTANGLE, Shape.ELLIPSE, Shape.POLYGON) or not outline:
+        return None
+    left, top, right, bottom = box_of(shape, outline)
+    return Extent(width=right - left, height=bottom - top)
+
+
+def _drawn_outline(region: t.Region) -> list[float] | None:
+    shape, outline = current_shape(region)
+    if shape == Shape.ELLIPSE and outline:
+        outline = polygon_of(shape, outline).round(1).ravel().tolist()
+    elif shape == Shape.LINE and outline:
+        # There and back again, so that it stays a line when it is drawn as a polygon.
+        outline = [*outline, *polygon_of(shape, outline)[-2:0:-1].ravel().tolist()]
+    return outline
+
+
+def show_regions(
+    session: Session, caller: Caller, regions: Sequence[t.Region], scores: Sequence[t.Score] = ()
+) -> list[api.Region]:
+    verdicts = verdicts_by_region(session, [region.id for region in regions])
+    by_region = {score.region_id: score for score in scores}
+    taxonomy = taxonomy_of(session, caller.project_id)
+    tracked = select(t.Region.track, func.count()).group_by(t.Region.track)
+    tracks = {region.track for region in regions} - {None}
+    lengths = (
+        dict(session.execute(tracked.where(t.Region.track.in_(tracks))).all()) if tracks else {}
+    )
+    shown = [
+        _show(r, caller, taxonomy, verdicts[r.id], by_region.get(r.id), lengths.get(r.track, 1))
+        for r in regions
+    ]
+    annotations = annotations_in_patches(session, regions)
+    merged = Counter(merge.into_id for merge in merges_of(session, annotations))
+    for each in shown:
+        each.annotations, each.merged_count = annotations[each.id], merged[each.id]
+    return shown
+
+
+def _show(
+    region: t.Region,
+    caller: Caller,
+    taxonomy: Taxonomy,
+    verdicts: list[t.Verdict],
+    score: t.Score | None,
+    track_length: int,
+) -> api.Region:
+    own = consensus((v for v in verdicts if v.agent_id == caller.agent_id), taxonomy)
+    added = region.patch_key is None and verdicts[0].agent_id == caller.agent_id
+    return api.Region(
+        id=region.id,
+        image_id=region.image_id,
+        filename=region.image.filename,
+        image_width=region.image.width,
+        image_height=region.image.height,
+        x=region.x,
+        y=region.y,
+        r=region.r,
+        outline=_drawn_outline(region),
+        patch=square_of(region),
+        status=region.status,
+        label_ids=region.label_ids,
+        own=api.Answer(
+            decision=own.standing[0].decision,
+            label_ids=own.label_ids,
+            reject_kind=own.standing[0].reject_kind,
+            level=own.standing[0].level,
+            circle=api.Circle(**own.circle) if own.circle else None,
+        )
+        if own.standing
+        else None,
+        added_by_key=verdicts[0].key if added else None,
+        score=score.value if score else None,
+        predicted_label_id=taxonomy.valid(score.label_id) if score and score.label_id else None,
+        track_length=track_length,
+        opinions=opinions_of(verdicts, taxonomy),
+        on_annotation=region.on_annotation,
+    )
+
+
+def labels_meant(
+    session: Session, caller: Caller, label_id: int | None, finer: bool
+) -> list[int] | None:
+    """By a filter: the label's synonyms too, and with `finer` all that it covers."""
+    if label_id is None:
+        return None
+    taxonomy = taxonomy_of(session, caller.project_id)
+    valid = taxonomy.valid(label_id)
+    covered = (key for key in taxonomy.nodes if taxonomy.covers(valid, key))
+    return [key for key in covered if finer or taxonomy.valid(key) == valid]
+
+
+def has_label(label_ids: Sequence[int]) -> ColumnElement[bool]:
+    return t.Region.labels.any(t.RegionLabel.label_id.in_(label_ids))
+
+
+def _has_status(status: api.Status) -> ColumnElement[bool]:
+    """The unreviewed regions are those that still need an answer."""
+    has_it = t.Region.status == status
+    return has_it & DISTINCT if status == api.Status.UNREVIEWED else has_it
+
+
+def listed_in_volume(
+    volume_id: int,
+    status: api.Status | None,
+    label_ids: Sequence[int] | None,
+    refined: bool | None,
+    unlabelled: bool,
+) -> Select[t.Region]:
+    query = select(t.Region).join(t.Image).where(t.Image.volume_id == volume_id, LISTED)
+    query = query.where(DISTINCT if status is None else _has_status(status))
+    if label_ids is not None:
+        query = query.where(has_label(label_ids))
+    if unlabelled:
+        query = query.where(~t.Region.labels.any())
+    return query if refined is None else query.where(t.Region.refined == refined)
+
+
+def latest_detections(session: Session, regions: Sequence[t.Region]) -> list[t.Score]:
+    """For each region that a detector has found, the latest score."""
+    scores = select(t.Score).where(t.Score.region_id.in_(r.id for r in regions), t.Score.round > 0)
+    return list({s.region_id: s for s in session.scalars(scores.order_by(t.Score.id))}.values())
+
+
+def regions_by_id(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[api.Region]:
+    """In that order."""
+    rows = session.scalars(select(t.Region).where(t.Region.id.in_(region_ids)))
+    regions = sorted(rows, key=lambda region: region_ids.index(region.id))
+    return show_regions(session, caller, regions, latest_detections(session, regions))
+
+
+def region_page(
+    session: Session, caller: Caller, regions: Select[t.Region], paging: Paging
+) -> Page[api.Region]:
+    rows, cursor = rows_by_id(session, regions, paging)
+    items = show_regions(session, caller, rows, latest_detections(session, rows))
+    return Page(items=items, next_cursor=cursor)

@@ -1,0 +1,119 @@
+import base64
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from sqlalchemy import select
+
+from benthoscope.api.fields import Page
+from benthoscope.api.review import (
+    Annotation,
+    Patch,
+    Patches,
+    PatchRequest,
+    Region,
+    Status,
+    Tally,
+    Verdict,
+)
+from benthoscope.errors import NotFoundError, UnreadableImageError
+from benthoscope_gateway.annotations import annotations, regions
+from benthoscope_gateway.annotations.patches import patches
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.access import get, visible
+from benthoscope_gateway.http.callers import Viewer
+from benthoscope_gateway.http.dependencies import (
+    JPEG_REPLY,
+    Paged,
+    PathId,
+    QueryId,
+    QueryLevel,
+    Using,
+    jpeg,
+)
+from benthoscope_gateway.http.paging import page_by_id
+
+router = APIRouter(tags=["regions"])
+
+_Finer = Annotated[bool, Query(description="Also the labels below `label_id`, or in that group.")]
+
+
+@router.get("/volumes/{volume_id}/regions")
+def list_volume_regions(
+    volume_id: PathId,
+    using: Using,
+    caller: Viewer,
+    paging: Paged,
+    status: Status | None = None,
+    label_id: QueryId = None,
+    finer: _Finer = False,
+    refined: Annotated[bool | None, Query(description="Whether a verdict gave the circle.")] = None,
+    unlabelled: Annotated[bool, Query(description="Only those without any label.")] = False,
+) -> Page[Region]:
+    """The regions of all jobs, and those that people added."""
+    with using.db.reading() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        label_ids = regions.labels_meant(session, caller, label_id, finer)
+        query = regions.listed_in_volume(volume.id, status, label_ids, refined, unlabelled)
+        return regions.region_page(session, caller, query, paging)
+
+
+@router.get("/images/{image_id}/regions")
+def list_image_regions(
+    image_id: PathId, using: Using, caller: Viewer, paging: Paged
+) -> Page[Region]:
+    with using.db.reading() as session:
+        query = select(t.Region).filter_by(image_id=get(session, caller, t.Image, image_id).id)
+        listed = query.where(regions.LISTED, regions.DISTINCT)
+        return regions.region_page(session, caller, listed, paging)
+
+
+@router.get("/regions/{region_id}")
+def get_region(region_id: PathId, using: Using, caller: Viewer) -> Region:
+    with using.db.reading() as session:
+        return regions.show_regions(session, caller, [get(session, caller, t.Region, region_id)])[0]
+
+
+@router.get("/regions/{region_id}/patch", **JPEG_REPLY)
+def get_patch(region_id: PathId, using: Using, caller: Viewer) -> Response:
+    """The square of the image that the region's `patch` describes."""
+    with using.db.reading() as session:
+        found = patches(using.store, [get(session, caller, t.Region, region_id)], boost=False)
+    if not found:
+        raise UnreadableImageError("The region's image cannot be read any more")
+    return jpeg(found[region_id])
+
+
+@router.post("/patches")
+def get_patches(request: PatchRequest, using: Using, caller: Viewer) -> Patches:
+    """A whole page of patches in one reply."""
+    with using.db.reading() as session:
+        query = visible(caller.project_id, t.Region).where(t.Region.id.in_(request.region_ids))
+        rows = session.scalars(query).all()
+        if unknown := set(request.region_ids) - {region.id for region in rows}:
+            raise NotFoundError(f"There is no region {min(unknown)}")
+        found = patches(using.store, rows, request.boost)
+    encoded = {region_id: base64.b64encode(data).decode() for region_id, data in found.items()}
+    return Patches(items=[Patch(region_id=i, jpeg=encoded.get(i)) for i in request.region_ids])
+
+
+@router.get("/volumes/{volume_id}/annotations")
+def list_annotations(
+    volume_id: PathId, using: Using, caller: Viewer, paging: Paged, level: QueryLevel = None
+) -> Page[Annotation]:
+    with using.db.reading() as session:
+        return annotations.annotation_page(
+            session, get(session, caller, t.Volume, volume_id), paging, level
+        )
+
+
+@router.get("/volumes/{volume_id}/tally")
+def get_tally(volume_id: PathId, using: Using, caller: Viewer, level: QueryLevel = None) -> Tally:
+    with using.db.reading() as session:
+        return annotations.tally(session, get(session, caller, t.Volume, volume_id), level)
+
+
+@router.get("/regions/{region_id}/verdicts")
+def list_verdicts(region_id: PathId, using: Using, caller: Viewer, paging: Paged) -> Page[Verdict]:
+    with using.db.reading() as session:
+        query = select(t.Verdict).filter_by(region_id=get(session, caller, t.Region, region_id).id)
+        return page_by_id(session, query, paging, Verdict.model_validate)

@@ -1,0 +1,205 @@
+"""Appending verdicts, a batch at a time."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.accounts import Role
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.review import Decision, NewVerdict, RejectKind, Status, VerdictBatch
+from benthoscope.errors import (
+    ConflictError,
+    ForbiddenError,
+    InvalidInputError,
+    LossError,
+    NotFoundError,
+)
+from benthoscope.geometry.circles import Circle, check_within
+from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope_gateway.annotations import merges
+from benthoscope_gateway.annotations.consensus import consensus, is_deliberate
+from benthoscope_gateway.annotations.echoes import withdraw_echoes
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.locks import locking
+from benthoscope_gateway.http.access import Caller, get, visible
+from benthoscope_gateway.labels.tree import hold_tree, require_allowed
+
+
+def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[int, list[t.Verdict]]:
+    """Oldest first."""
+    grouped = defaultdict(list)
+    for ids in in_chunks(region_ids):
+        query = select(t.Verdict).where(t.Verdict.region_id.in_(ids)).order_by(t.Verdict.id)
+        for verdict in session.scalars(query):
+            grouped[verdict.region_id].append(verdict)
+    return grouped
+
+
+def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verdict]:
+    job = get(session, caller, t.Job, batch.job_id) if batch.job_id else None
+    taxonomy = hold_tree(session, caller.project_id)
+    added = _own_by_key(session, caller, {new.region_key for new in batch.verdicts})
+    region_ids = {new.region_id for new in batch.verdicts} | {v.region_id for v in added.values()}
+    images = _lock_images(session, caller, batch, region_ids)
+    named = select(t.Region).where(t.Region.id.in_(region_ids - {None}))
+    regions = {region.id: region for region in session.scalars(named) if region.image_id in images}
+    by_key = added | _own_by_key(session, caller, {new.key for new in batch.verdicts})
+    is_person = session.get_one(t.Agent, caller.agent_id).kind == AgentKind.PERSON
+    may_rule = is_person and caller.role.includes(Role.ADMIN)
+    history = verdicts_by_region(session, regions if may_rule else ())
+    added_now = []
+
+    for new in batch.verdicts:
+        if new.overrule and not may_rule:
+            raise ForbiddenError("Only a person who is an admin can overrule other verdicts")
+        if new.region_key is not None:
+            if new.region_key not in by_key:
+                raise NotFoundError(f"You have given no verdict with the key {new.region_key}")
+            new = new.model_copy(update={"region_id": by_key[new.region_key].region_id})
+        content = _content(new)
+        if earlier := by_key.get(new.key):
+            place = session.get_one(t.Region, earlier.region_id)
+            same_place = place.id == new.region_id or place.image_id == new.image_id
+            if not same_place or any(
+                getattr(earlier, name) != value for name, value in content.items()
+            ):
+                raise ConflictError(f"The key {new.key} was already used for a different verdict")
+            continue
+        for label_id in new.label_ids:
+            require_allowed(taxonomy, caller, label_id)
+        region = _region_of(session, new, regions, images)
+        if job and region.image.volume_id != job.volume_id:
+            raise InvalidInputError(f"{region.image.filename} is not in the volume of job {job.id}")
+        regions[region.id] = region
+        verdict = by_key[new.key] = t.Verdict(
+            key=new.key,
+            agent_id=caller.agent_id,
+            job_id=batch.job_id,
+            level=caller.level or new.level,
+            volume_id=region.image.volume_id,
+            region_id=region.id,
+            **content,
+        )
+        session.add(verdict)
+        added_now.append(verdict)
+        if any(other.agent_id != caller.agent_id for other in history[region.id]):
+            session.flush()
+            history[region.id].append(verdict)
+            _decide_on_ruling(history[region.id], new.overrule, taxonomy)
+
+    withdraw_echoes(session, added_now)
+    annotations = [region for region in regions.values() if region.status == Status.ACCEPTED]
+    settle(session, regions, taxonomy)
+    lost = sum(region.status == Status.DISPUTED for region in annotations)
+    if batch.allow_loss is not None and lost > batch.allow_loss:
+        counted = "1 annotation" if lost == 1 else f"{lost:,} annotations"
+        raise LossError(f"This would take {counted} out of the exports, as others disagree", lost)
+    return [by_key[new.key] for new in batch.verdicts]
+
+
+def _decide_on_ruling(history: list[t.Verdict], wanted: bool | None, taxonomy: Taxonomy) -> None:
+    """Make an admin's new verdict, the last of the history, a ruling if it has to be one.
+
+    A verdict that nobody contradicts is no ruling, so others can still dispute it later.
+    """
+    verdict = history[-1]
+    if wanted is False or verdict.decision == Decision.CLEAR or not is_deliberate(verdict):
+        return
+    without = consensus(history, taxonomy)
+    if wanted or without.status == Status.DISPUTED or verdict not in without.standing:
+        verdict.overrules = True
+        # An accept without a label, for instance, cannot settle a dispute about labels.
+        verdict.overrules = consensus(history, taxonomy).status != Status.DISPUTED
+
+
+def would_leave_exports(
+    session: Session, rows: Sequence[Mapping[str, Any]], taxonomy: Taxonomy
+) -> set[int]:
+    """Return the annotations that would be none any more if these verdict rows were stored."""
+    accepted = select(t.Region.id).filter_by(status=Status.ACCEPTED)
+    chunks = in_chunks(row["region_id"] for row in rows)
+    ids = {key for ids in chunks for key in session.scalars(accepted.where(t.Region.id.in_(ids)))}
+    history = verdicts_by_region(session, ids)
+    last_id = session.scalar(select(func.max(t.Verdict.id))) or 0
+    for number, row in enumerate(rows, start=last_id + 1):
+        if row["region_id"] in ids:
+            agent = session.get_one(t.Agent, row["agent_id"])
+            history[row["region_id"]].append(t.Verdict(**row, id=number, agent=agent))
+    return {key for key in ids if consensus(history[key], taxonomy).status != Status.ACCEPTED}
+
+
+def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) -> None:
+    """Bring regions up to date with their verdicts."""
+    verdicts = verdicts_by_region(session, merges.with_merged(session, region_ids))
+    queries = [select(t.Region).where(t.Region.id.in_(ids)) for ids in in_chunks(verdicts)]
+    regions = [region for query in queries for region in session.scalars(query).all()]
+    for region in regions:
+        outcome = consensus(verdicts[region.id], taxonomy)
+        region.status, region.refined = outcome.status, outcome.circle is not None
+        if region.label_ids != outcome.label_ids:
+            region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]
+        region.x, region.y, region.r = (
+            (outcome.circle[k] for k in "xyr") if outcome.circle else region.points
+        )
+    merges.fold(session, regions, verdicts, taxonomy)
+
+
+def _own_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict[str, t.Verdict]:
+    own = visible(caller.project_id, t.Verdict).where(t.Verdict.agent_id == caller.agent_id)
+    return {v.key: v for v in session.scalars(own.where(t.Verdict.key.in_(keys - {None})))}
+
+
+def _lock_images(
+    session: Session, caller: Caller, batch: VerdictBatch, region_ids: set[int | None]
+) -> dict[int, t.Image]:
+    """Writers to one image take turns, so that each sees the others' verdicts."""
+    image_ids = {new.image_id for new in batch.verdicts} - {None}
+    image_ids.update(
+        session.scalars(select(t.Region.image_id).where(t.Region.id.in_(region_ids - {None})))
+    )
+    query = (
+        visible(caller.project_id, t.Image).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
+    )
+    return {image.id: image for image in session.scalars(locking(query, t.Image))}
+
+
+def _content(new: NewVerdict) -> dict[str, object]:
+    return {
+        "decision": new.decision,
+        "reject_kind": (new.reject_kind or RejectKind.BACKGROUND)
+        if new.decision == Decision.REJECT
+        else None,
+        "label_ids": list(dict.fromkeys(new.label_ids)),
+        "circle": new.circle.model_dump() if new.circle else None,
+    }
+
+
+def _check_on(image: t.Image, circle: Circle) -> None:
+    check_within(circle, image.filename, image.width, image.height)
+
+
+def _region_of(
+    session: Session, new: NewVerdict, regions: dict[int, t.Region], images: dict[int, t.Image]
+) -> t.Region:
+    if new.image_id is not None and new.circle is not None:
+        if new.image_id not in images:
+            raise NotFoundError(f"There is no image {new.image_id}")
+        circle = new.circle
+        _check_on(images[new.image_id], circle)
+        region = t.Region(
+            image=images[new.image_id],
+            points=[circle.x, circle.y, circle.r],
+            **circle.model_dump(),
+        )
+        session.add(region)
+        session.flush()
+        return region
+    if new.region_id is None or new.region_id not in regions:
+        raise NotFoundError(f"There is no region {new.region_id}")
+    if new.circle:
+        _check_on(regions[new.region_id].image, new.circle)
+    return regions[new.region_id]

@@ -1,0 +1,89 @@
+"""Whom an archive's work is credited to. An archive can be edited, so it needs vouching for."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.fields import MAX_NAME
+from benthoscope_gateway.archives.verdicts import stem_of
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.access import Caller, ensure_agent, visible
+
+_UNVOUCHED = " (from an archive)"
+
+
+@dataclass
+class Counterparts:
+    """What the verdicts that both sides have say about the archive's agents and labels."""
+
+    agents: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    labels: dict[int, int] = field(default_factory=dict)
+
+
+def counterparts(source: Session, session: Session, volume_ids: Mapping[int, int]) -> Counterparts:
+    """`volume_ids` gives ours for each of the archive's volumes that is here already."""
+    columns = t.Verdict.created_at, t.Verdict.key, t.Verdict.agent_id, t.Verdict.label_ids
+    verdicts, found = select(*columns).order_by(t.Verdict.id), Counterparts()
+    for their_id, our_id in volume_ids.items():
+        ours = {
+            (made_at, stem_of(key)): (agent_id, label_ids)
+            for made_at, key, agent_id, label_ids in session.execute(
+                verdicts.filter_by(volume_id=our_id)
+            )
+        }
+        for theirs in source.execute(verdicts.filter_by(volume_id=their_id)):
+            if same := ours.get((theirs.created_at, stem_of(theirs.key))):
+                if same[0] not in found.agents[theirs.agent_id]:
+                    found.agents[theirs.agent_id].append(same[0])
+                found.labels.update(zip(theirs.label_ids, same[1], strict=False))
+    return found
+
+
+class Authors:
+    def __init__(self, session: Session, caller: Caller) -> None:
+        self._session, self._caller = session, caller
+        self.credited: dict[int, int] = {}  # our agent for each of the archive's
+        # For one that stands in for a person whom the caller cannot vouch for, that person.
+        self.stands_for: dict[int, int] = {}
+        self.notes: list[str] = []
+
+    def credit(self, agent: t.Agent, is_me: bool, known_as: list[int]) -> None:
+        """`known_as` are our agents that have its earlier verdicts.
+
+        Its later ones go to the same agent, or a change of mind would become a dispute.
+        """
+        session, caller = self._session, self._caller
+        me = session.get_one(t.Agent, caller.agent_id)
+        earlier = [session.get_one(t.Agent, key) for key in known_as]
+        name, kind = (me.name, me.kind) if is_me else (self._name_for(agent), agent.kind)
+        allowed = [each for each in earlier if self.may_speak_for(each.id)]
+        if allowed and (name, kind) not in {(each.name, each.kind) for each in allowed}:
+            name, kind = allowed[-1].name, allowed[-1].kind
+            if is_me:
+                self.notes.append(
+                    f"The exporter's verdicts are credited to {name}, who has the earlier ones"
+                )
+        credited = self.credited[agent.id] = ensure_agent(session, caller, name, kind).id
+        namesakes = visible(caller.project_id, t.Agent).where(
+            t.Agent.name == agent.name, t.Agent.kind == agent.kind
+        )
+        for person in [*session.scalars(namesakes), *earlier]:
+            if not self.may_speak_for(person.id):
+                self.stands_for[credited] = person.id
+
+    def may_speak_for(self, agent_id: int) -> bool:
+        """Only an operator speaks for other people here."""
+        agent = self._session.get_one(t.Agent, agent_id)
+        is_other_person = agent.kind == AgentKind.PERSON and agent.id != self._caller.agent_id
+        return not is_other_person or self._caller.is_operator or agent.name.endswith(_UNVOUCHED)
+
+    def _name_for(self, agent: t.Agent) -> str:
+        own = self._session.get_one(t.Agent, self._caller.agent_id)
+        is_own = (agent.name, agent.kind) == (own.name, own.kind)
+        if agent.kind != AgentKind.PERSON or self._caller.is_operator or is_own:
+            return agent.name
+        return agent.name.removesuffix(_UNVOUCHED)[: MAX_NAME - len(_UNVOUCHED)] + _UNVOUCHED

@@ -1,0 +1,39 @@
+"""An archive's labels, merged into the project's tree."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.labels import LabelChange
+from benthoscope.labels.lineages import folded
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.labels.tree import as_tree, hold_tree
+from benthoscope_gateway.taxonomy import edits
+from benthoscope_gateway.taxonomy.imports import merge_tree
+from benthoscope_gateway.taxonomy.merges import restore_merges
+
+
+def merge_labels(
+    source: Session, session: Session, project_id: int, same: Mapping[int, int], notes: list[str]
+) -> dict[int, int]:
+    """Returns our id for each of the archive's. `same` gives those that are known already."""
+    labels = source.scalars(select(t.Label).order_by(t.Label.id)).all()
+    tree, before = as_tree(labels), hold_tree(session, project_id, to_edit=True)
+    for label in labels:
+        if label.name in tree and label.id in same and not before.find(label.name):
+            # Renaming keeps the old name as a synonym.
+            own = before.valid(same[label.id])
+            if folded(before.name(own)) in map(folded, tree[label.name].synonyms):
+                edits.change(session, project_id, own, LabelChange(name=label.name), 0)
+                notes.append(f"The label {before.name(own)} was renamed to {label.name}")
+    by_name = merge_tree(session, project_id, tree, notes, order=[each.name for each in labels])
+    for label in labels:
+        ours = session.get_one(t.Label, by_name[label.name])
+        if ours.id not in before.nodes and ours.folded_name == label.folded_name:
+            ours.first_name = label.first_name or label.name
+            ours.former_lineages = [[*map(str, each)] for each in label.former_lineages]
+        ours.worms_record = ours.worms_record or label.worms_record
+    ids = {label.id: by_name[label.name] for label in labels}
+    restore_merges(session, labels, ids, set(ids.values()) - before.nodes.keys())
+    return ids

@@ -1,0 +1,83 @@
+"""What a merge has done, in words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy.orm import Session
+
+from benthoscope.labels.taxonomy import listed
+from benthoscope.wording import counted
+from benthoscope_gateway.archives.layout import Row
+from benthoscope_gateway.archives.merging import Outcome
+from benthoscope_gateway.archives.rules import rule_for
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.base import Base
+
+_WORDS = {
+    **dict.fromkeys(("taken_at", "has_time_zone", "clock_time"), "time"),
+    **dict.fromkeys(("latitude", "longitude"), "position"),
+    **dict.fromkeys(("spots", "found_dots", "drawn_dots", "dot_ruling"), "laser dots"),
+    **dict.fromkeys(("metres_per_px", "confirmed_scale"), "scale"),
+    **dict.fromkeys(("area_m2", "seabed_share", "seabed_map"), "area"),
+    "depth_m": "depth",
+    "altitude_m": "altitude",
+    "unusable": "exclusion",
+    "fully_searched": "mark as fully searched",
+    "review_withdrawn": "mark as not reviewed",
+    "measured_after": "overlap",
+    "remote": "link to another server",
+    "ifdo_header": "iFDO header",
+    "frame_rules": "rules for scale and overlap",
+}
+
+
+def describe(session: Session, volume: str, outcome: Outcome) -> Iterator[str]:
+    done = [
+        f"{verb} {things}"
+        for verb, counts in (
+            ("added", outcome.added),
+            ("updated", outcome.changed),
+            ("removed", outcome.removed),
+        )
+        if (things := _things(counts))
+    ]
+    yield f"The volume {volume} is on this server already. " + (
+        f"The import {'; '.join(done)}" if done else "The archive has no newer work on it"
+    )
+    if outcome.renamed:
+        yield (
+            "Other images of the same names are here, so the archive's were renamed: "
+            + listed(outcome.renamed)
+        )
+    for job_id in outcome.forked_jobs:
+        yield f"A job went on both here and there, so the archive's is now job {job_id} of its own"
+    if things := _things(outcome.unvouched):
+        yield (
+            f"The archive's changes to {things} of other members were left out, "
+            "since only an operator's import may speak for them"
+        )
+    for (table, columns), rows in outcome.kept.items():
+        if noun := rule_for(table).noun:
+            what = counted(len(rows), noun) if table is not t.Volume else volume
+            if columns and rule_for(table).groups is not None:
+                words = dict.fromkeys(_WORDS.get(k, k.replace("_", " ")) for k in columns)
+                what = f"the {' and '.join(words)} of {what}"
+            where = _where(session, rows)
+            yield f"The archive differs in {what}, and this server's was kept{where}"
+
+
+def _things(counts: Counter[type[Base]]) -> str:
+    nouns = ((rule_for(table).noun, count) for table, count in counts.items() if count)
+    return ", ".join(counted(count, noun) for noun, count in nouns if noun)
+
+
+def _where(session: Session, rows: Sequence[Row]) -> str:
+    def filename(row: Row) -> str | None:
+        if row.get("image_id"):
+            return session.get_one(t.Image, row["image_id"]).filename
+        if row.get("region_id"):
+            return session.get_one(t.Region, row["region_id"]).image.filename
+        return row.get("filename")
+
+    names = dict.fromkeys(filter(None, map(filename, rows)))
+    return f": {listed(names)}" if names else ""

@@ -1,0 +1,104 @@
+"""An archive's rows in our ids and keys. None of them can reach beyond its own volume."""
+
+import re
+from collections import defaultdict
+from pathlib import PurePosixPath
+
+from benthoscope.api.exchange import Remote
+from benthoscope.api.frames import FrameRules, Optics
+from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
+from benthoscope.storage.base import check_key
+from benthoscope_gateway.archives.layout import Row, references
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.base import Base, unique_name
+from benthoscope_gateway.http.access import Caller
+
+_KEY_COLUMNS = ("background_key", "embedder_key", "embedding_model", "novelty_key", "patch_key")
+
+
+def checked(name: str, prefix: str = "", length: int = 32) -> str:
+    if not re.fullmatch(rf"{prefix}[0-9a-f]{{{length}}}", name):
+        raise ValueError(name)
+    return name
+
+
+def second_name(filename: str, sha256: str) -> str:
+    """For an image whose name another image has here."""
+    path = PurePosixPath(filename)
+    return str(path.with_stem(f"{path.stem}-{sha256[:8]}"))
+
+
+class Translator:
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        # By table, our id for each of the archive's. It is None for a row that is not taken.
+        self.ids: dict[type[Base], dict[int, int | None]] = defaultdict(dict)
+        # Our names for the archive's tracks, and for the embedders that our jobs use already.
+        self.tracks: dict[str, str] = {}
+        self.keys: dict[str, str] = {}
+
+    def with_our_ids(self, table: type[Base], row: Row) -> Row | None:
+        """None if it belongs to a row that is not taken. The row may have only some columns."""
+        row = dict(row)
+        for column, parent in references(table).items():
+            if row.get(column) is None:
+                continue
+            if table.__table__.columns[column].nullable:
+                row[column] = self.ids[parent].get(row[column])
+            elif (own_id := self.ids[parent][row[column]]) is None:
+                return None
+            else:
+                row[column] = own_id
+        if table is t.KeptApart:
+            row["region_id"], row["other_id"] = sorted((row["region_id"], row["other_id"]))
+        return row
+
+    def translated(self, table: type[Base], theirs: Row, volume: t.Volume) -> Row | None:
+        if (row := self.with_our_ids(table, theirs)) is None:
+            return None
+        del row["id"]
+        for column in _KEY_COLUMNS:
+            if key := row.get(column):
+                row[column] = self.key_for(key, volume)
+        self._adapt(table, row, volume)
+        return row
+
+    def key_for(self, key: str, volume: t.Volume) -> str:
+        if not check_key(key).startswith(f"{volume.key}/"):
+            key = f"{volume.key}/{key}"
+        return self.keys.get(key, key)
+
+    def track_for(self, track: str, volume: t.Volume) -> str:
+        return self.tracks.get(track) or f"{volume.collection[:8]}{track[-32:]}"
+
+    def _adapt(self, table: type[Base], row: Row, volume: t.Volume) -> None:
+        labels = self.ids[t.Label]
+        if "label_ids" in row:
+            row["label_ids"] = [labels[key] for key in row["label_ids"]]
+        if table is t.Volume:
+            remote = row["remote"] and Remote.model_validate(row["remote"]).model_dump(mode="json")
+            Optics.model_validate(row["optics"] or {})
+            FrameRules.model_validate(row["frame_rules"] or {})
+            row.update(folder=None, remote=remote, deleted_at=None)
+        elif table is t.Region:
+            row["track"] = row["track"] and self.track_for(row["track"], volume)
+        elif table is t.Image:
+            row["key"] = volume.copy_key(checked(row["sha256"], length=64))
+        elif table is t.Job:
+            JobSettings.model_validate(row["settings"])
+        elif table is t.Task:
+            state = TaskState.CANCELLED if row["state"] in ACTIVE_STATES else row["state"]
+            row.update(name=checked(row["name"]), state=state, seconds_left=None)
+            row.update(lane=self._caller.lane, options={"model_key": f"models/{unique_name()}"})
+        elif table is t.AuditUnit:
+            for name in ("found", "likely", "marks"):
+                row[name] = [
+                    [*map(float, animal[:3]), *(labels[key] for key in animal[3:])]
+                    for animal in row[name]
+                ]
+        elif table is t.Seat:
+            row["seen_at"] = None
+        elif table is t.Verdict:
+            row["key"] = f"{row['key'][:150]}@{unique_name()}"
+        elif table is t.Snapshot:
+            row["fingerprints"] = None

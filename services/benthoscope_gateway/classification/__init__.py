@@ -1,0 +1,1 @@
+"""Training and applying classifiers, their suggestions, and splitting a label."""

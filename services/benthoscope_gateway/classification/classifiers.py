@@ -1,0 +1,169 @@
+"""The tasks that train and apply a classifier, or describe regions. A volume has one at a time."""
+
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import ColumnElement, delete, false, func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api import jobs
+from benthoscope.api import naming as api
+from benthoscope.api.jobs import ACTIVE_STATES, Phase
+from benthoscope.api.naming import Scope
+from benthoscope.api.review import Status
+from benthoscope.errors import ConflictError
+from benthoscope.models.classifier_folder import Describer
+from benthoscope.storage import ObjectStore
+from benthoscope.v1.common_pb2 import Place
+from benthoscope.v1.training_pb2 import Examples
+from benthoscope_gateway.annotations.regions import LISTED
+from benthoscope_gateway.classification import places
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import insert_rows
+from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.http.access import Caller
+from benthoscope_gateway.models.models import adopt_labels
+from benthoscope_gateway.volumes.volumes import naming_task
+
+# In one image, which only a mosaic reaches. More would not fit in a message.
+MAX_PLACES = 20_000
+_LEARNT_BY_HEART = (
+    "This classifier knows its own examples by heart, so it cannot list disagreements among them. "
+    "Train a new one for that"
+)
+
+
+def examples_key(task: t.Task) -> str:
+    return f"{task.key}/examples.pb"
+
+
+def show_naming(session: Session, volume: t.Volume) -> api.Naming:
+    task = naming_task(session, volume.id)
+    latest = select(t.Prediction.model_id).join(t.Image).filter_by(volume_id=volume.id)
+    latest = latest.where(t.Prediction.region_id.is_not(None)).order_by(t.Prediction.id.desc())
+    return api.Naming(
+        task=jobs.Task.model_validate(task) if task else None,
+        classifier_id=session.scalar(latest.limit(1)),
+    )
+
+
+def start_training(
+    session: Session,
+    store: ObjectStore,
+    caller: Caller,
+    volume: t.Volume,
+    plan: Examples,
+    learning: api.Learning,
+) -> t.Task:
+    of_regions = Describer.REGIONS_AS_PUBLISHED if learning.paper else Describer.REGIONS
+    describer = Describer.IMAGES if learning.whole_images else of_regions
+    task = start_describing(session, store, caller, volume, plan, describer)
+    task.phases = [*task.phases, Phase.LEARN, *([Phase.NAME] * (learning.scope != Scope.NONE))]
+    task.options = task.options | {"scope": learning.scope, "seed": learning.seed}
+    return task
+
+
+def start_describing(
+    session: Session,
+    store: ObjectStore,
+    caller: Caller,
+    volume: t.Volume,
+    plan: Examples,
+    describer: Describer,
+) -> t.Task:
+    task = _add_task(session, caller, volume, Phase.DESCRIBE, {"describer": describer})
+    store.put(examples_key(task), plan.SerializeToString())
+    wanted = [example.place for example in plan.examples]
+    done = places.described(session, describer, wanted)
+    _plan_images(session, task, {p.image_id for p in wanted if places.key_of(p) not in done})
+    return task
+
+
+def start_applying(
+    session: Session, caller: Caller, volume: t.Volume, classifier: t.Model, scope: Scope
+) -> t.Task:
+    options = {"describer": classifier.manifest["describer"], "scope": scope}
+    task = _add_task(session, caller, volume, Phase.NAME, options)
+    task.classifier_id = classifier.id
+    adopt_labels(session, classifier, task)
+    plan_naming(session, task)
+    if _has_lost_its_held_out(session, volume, classifier):
+        task.notes = [*task.notes, _LEARNT_BY_HEART]
+    return task
+
+
+def _has_lost_its_held_out(session: Session, volume: t.Volume, classifier: t.Model) -> bool:
+    """Release 0.4.0 kept the held-out predictions of a volume's latest classifier only."""
+    earlier = select(t.Task.phases).filter_by(volume_id=volume.id, classifier_id=classifier.id)
+    kept = select(t.HeldOutPrediction.id).filter_by(model_id=classifier.id).limit(1)
+    has_learnt_here = any(Phase.LEARN in phases for phases in session.scalars(earlier))
+    return has_learnt_here and not session.scalar(kept)
+
+
+def plan_naming(session: Session, task: t.Task) -> None:
+    images = select(t.Image.id).filter_by(volume_id=task.volume_id, unusable=False)
+    if task.options["describer"] == Describer.IMAGES:
+        named = select(t.Prediction.id).filter_by(model_id=task.classifier_id, image_id=t.Image.id)
+        _plan_images(session, task, session.scalars(images.where(~named.exists())).all())
+        return
+    unnamed = images.join(t.Region).where(*_unnamed(task)).group_by(t.Image.id)
+    counts: dict[int, int] = dict(session.execute(unnamed.add_columns(func.count())).all())
+    _plan_images(session, task, counts)
+    if beyond := sum(max(count - MAX_PLACES, 0) for count in counts.values()):
+        note = f"An image gets {MAX_PLACES:,} names at a time. Apply it again for {beyond:,} more"
+        task.notes = [*task.notes, note]
+
+
+def places_to_name(session: Session, task: t.Task, image_ids: Iterable[int]) -> list[Place]:
+    """With the features that they have already, as far as a message has room for them."""
+    found = []
+    for image_id in image_ids:
+        if task.options["describer"] == Describer.IMAGES:
+            found.append(Place(image_id=image_id))
+            continue
+        regions = select(t.Region).filter_by(image_id=image_id).where(*_unnamed(task))
+        first = regions.order_by(t.Region.status == Status.UNREVIEWED, t.Region.id)
+        found += map(places.place_of, session.scalars(first.limit(MAX_PLACES)))
+    places.add_features(session, task.options["describer"], found[: 2 * MAX_PLACES])
+    return found
+
+
+def _unnamed(task: t.Task) -> tuple[ColumnElement[bool], ...]:
+    named = select(t.Prediction.id).filter_by(model_id=task.classifier_id)
+    return _in_scope(task), ~named.where(places.is_current(t.Prediction)).correlate(
+        t.Region
+    ).exists()
+
+
+def _in_scope(task: t.Task) -> ColumnElement[bool]:
+    judged = t.Region.status.not_in([Status.UNREVIEWED, Status.REJECTED, Status.MERGED])
+    detected = select(t.Score.id).where(t.Score.region_id == t.Region.id, t.Score.round > 0)
+    shown = t.Region.status.not_in([Status.REJECTED, Status.MERGED]) & LISTED
+    return {
+        Scope.NONE: false(),
+        Scope.ANNOTATIONS: judged,
+        Scope.CANDIDATES: judged | shown & detected.correlate(t.Region).exists(),
+        Scope.PROPOSALS: shown,
+    }[task.options["scope"]]
+
+
+def _add_task(
+    session: Session, caller: Caller, volume: t.Volume, phase: Phase, options: dict[str, object]
+) -> t.Task:
+    lock(session, t.Volume, volume.id)
+    if (earlier := naming_task(session, volume.id)) and earlier.state in ACTIVE_STATES:
+        raise ConflictError(
+            "A classifier is at work on the volume. Wait for it, or cancel its task"
+        )
+    task = t.Task(
+        volume_id=volume.id, phases=[phase], phase=phase, options=options, lane=caller.lane
+    )
+    session.add(task)
+    session.flush()
+    return task
+
+
+def _plan_images(session: Session, task: t.Task, image_ids: Collection[int]) -> None:
+    session.execute(delete(t.TaskImage).filter_by(task_id=task.id))
+    insert_rows(
+        session, t.TaskImage, [{"task_id": task.id, "image_id": i} for i in sorted(image_ids)]
+    )

@@ -1,0 +1,123 @@
+"""A classifier's predictions, in terms of the label tree as it is now."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby, islice
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api import naming as api
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.fields import Page
+from benthoscope.api.review import Region
+from benthoscope.arrays import from_halves
+from benthoscope.errors import NotFoundError
+from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.regions import regions_by_id
+from benthoscope_gateway.annotations.verdicts import verdicts_by_region
+from benthoscope_gateway.classification import suggesting
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.access import Caller, visible
+from benthoscope_gateway.http.paging import Paging
+from benthoscope_gateway.labels.tree import taxonomy_of
+
+_READ_AT_ONCE = 5000
+
+
+class Reader:
+    """Reads predictions at a level, and no finer than the caller may label."""
+
+    def __init__(self, session: Session, caller: Caller, level: str | None = None) -> None:
+        self.taxonomy = taxonomy_of(session, caller.project_id)
+        levels = [self.taxonomy.level(each) for each in (level, caller.level) if each]
+
+        @cache
+        def classes(model_id: int) -> list[int | None]:
+            labels = [
+                *map(self.taxonomy.find, session.get_one(t.Model, model_id).manifest["labels"])
+            ]
+            for each in levels:
+                labels = [label and self.taxonomy.at_level(label, each) for label in labels]
+            return labels
+
+        self.classes = classes
+
+    def chances(self, prediction: t.Prediction) -> dict[int, float]:
+        chances = from_halves([prediction.chances])[0]
+        return suggesting.label_chances(self.classes(prediction.model_id), chances)
+
+
+def suggestions(
+    session: Session, caller: Caller, request: api.SuggestionRequest
+) -> api.Suggestions:
+    """A region keeps its suggestion when its circle is corrected, since the animal is the same."""
+    own = visible(caller.project_id, t.Region).where(t.Region.id.in_(request.region_ids))
+    if unknown := {*request.region_ids} - {*session.scalars(own.with_only_columns(t.Region.id))}:
+        raise NotFoundError(f"There is no region {min(unknown)}")
+    reader = Reader(session, caller, request.level)
+    predictions = select(t.Prediction).where(t.Prediction.region_id.in_(request.region_ids))
+    by_region = {each.region_id: each for each in session.scalars(predictions)}
+    items = [
+        api.Suggestion(
+            region_id=region_id,
+            choices=suggesting.likeliest(chances),
+            suggested=suggesting.suggested(chances, reader.taxonomy),
+            is_unknown=by_region[region_id].strangeness > 1,
+        )
+        for region_id in request.region_ids
+        if region_id in by_region and (chances := reader.chances(by_region[region_id]))
+    ]
+    return api.Suggestions(items=items)
+
+
+def disagreements(
+    session: Session, caller: Caller, volume: t.Volume, paging: Paging, level: str | None
+) -> Page[Region]:
+    """The annotations whose likeliest class is not akin to their label, the most doubted first."""
+    reader, after = Reader(session, caller, level), paging.after
+    later = (pair for pair in _doubts(session, volume, reader) if not after or pair < after[::-1])
+    ranked, unsettled = iter(sorted(later, reverse=True)), list[tuple[float, int]]()
+    while len(unsettled) <= paging.limit and (chunk := list(islice(ranked, paging.limit + 1))):
+        verdicts = verdicts_by_region(session, [key for _, key in chunk])
+        unsettled += [
+            pair for pair in chunk if not _is_confirmed(verdicts[pair[1]], reader.taxonomy)
+        ]
+    page, cursor = paging.cut(unsettled, lambda pair: pair[::-1])
+    return Page(items=regions_by_id(session, caller, [key for _, key in page]), next_cursor=cursor)
+
+
+def _is_confirmed(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> bool:
+    """A person has looked again, and has changed nothing."""
+    *earlier, last = verdicts
+    before, after = consensus(earlier, taxonomy), consensus(verdicts, taxonomy)
+    is_same = {*before.label_ids} == {*after.label_ids} and before.circle == after.circle
+    return is_same and bool(last.label_ids) and last.agent.kind == AgentKind.PERSON
+
+
+def _doubts(session: Session, volume: t.Volume, reader: Reader) -> Iterator[tuple[float, int]]:
+    rows = (
+        select(
+            t.Prediction.region_id,
+            t.Prediction.model_id,
+            t.Prediction.chances,
+            t.RegionLabel.label_id,
+        )
+        .join(t.RegionLabel, t.RegionLabel.region_id == t.Prediction.region_id)
+        .join(t.Image, t.Image.id == t.Prediction.image_id)
+        .where(t.Image.volume_id == volume.id)
+        .order_by(t.Prediction.region_id)
+        .execution_options(yield_per=_READ_AT_ONCE)
+    )
+    regions = groupby(session.execute(rows), lambda row: row[:3])
+    labelled = ((key, frozenset(row.label_id for row in own)) for key, own in regions)
+    while chunk := list(islice(labelled, _READ_AT_ONCE)):
+        alike: dict[tuple[int, frozenset[int]], dict[int, bytes]] = defaultdict(dict)
+        for (region_id, model_id, chances), labels in chunk:
+            alike[model_id, labels][region_id] = chances
+        for (model_id, labels), own in alike.items():
+            matrix = from_halves([*own.values()])
+            doubts = suggesting.doubts(reader.classes(model_id), matrix, labels, reader.taxonomy)
+            yield from (pair for pair in zip(doubts.tolist(), own, strict=True) if pair[0])

@@ -1,0 +1,104 @@
+"""The steps of training and applying a classifier."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from sqlalchemy.orm import Session
+
+from benthoscope.api.jobs import Phase
+from benthoscope.models.classifier_folder import DESCRIBER
+from benthoscope.v1.common_pb2 import ImageRef, ImageResult, Place
+from benthoscope.v1.detection_pb2 import ClassifyRequest, DetectResponse
+from benthoscope.v1.detection_pb2_grpc import DetectionServiceStub
+from benthoscope.v1.training_pb2 import Examples, TrainClassifierRequest
+from benthoscope_gateway.classification import classifiers, places
+from benthoscope_gateway.classification.examples import readable_part
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.stretches import mark_examples
+from benthoscope_gateway.models.models import manifest_of, record_model
+from benthoscope_gateway.tasks.attempt import Attempt
+from benthoscope_gateway.tasks.fan_out import (
+    BATCH_DEADLINE_S,
+    batch_deadline,
+    exported,
+    share_out,
+    streaming,
+)
+
+
+def describe(attempt: Attempt) -> None:
+    with attempt.transaction() as (_, task):
+        describer, key = task.options["describer"], classifiers.examples_key(task)
+    by_image = defaultdict(list)
+    for example in Examples.FromString(attempt.backends.store.get(key)).examples:
+        by_image[example.place.image_id].append(example.place)
+
+    def lacking(session: Session, image_ids: list[int]) -> list[Place]:
+        wanted = [place for image_id in image_ids for place in by_image[image_id]]
+        done = places.described(session, describer, wanted)
+        return [place for place in wanted if places.key_of(place) not in done]
+
+    request = ClassifyRequest(describer=describer, describer_key=exported(attempt, describer))
+    _classify(attempt, request, lacking)
+
+
+def learn(attempt: Attempt) -> None:
+    store, training = attempt.backends.store, attempt.backends.training
+    with attempt.transaction() as (_, task):
+        describer, key = task.options["describer"], classifiers.examples_key(task)
+        project_id = task.volume.project_id
+        request = TrainClassifierRequest(
+            examples_key=f"{task.key}/described/examples.pb",
+            held_out_key=f"{task.key}/described/held-out.pb",
+            model_key=task.model_key,
+            describer=describer,
+            seed=task.options["seed"],
+        )
+    request.describer_key = exported(attempt, describer)
+    plan = Examples.FromString(store.get(key))
+    with attempt.backends.db.reading() as session:
+        places.add_features(session, describer, [example.place for example in plan.examples])
+        examples = readable_part(plan)
+        mark_examples(session, store, examples)
+    store.put(request.examples_key, examples.SerializeToString())
+    call = training.ready()[0].TrainClassifier(request, timeout=BATCH_DEADLINE_S)
+    with streaming(training.name, call) as replies:
+        for reply in replies:
+            with attempt.transaction() as (_, task):
+                attempt.report(task, reply.steps_done, reply.steps)
+    manifest = manifest_of(store, t.ModelKind.CLASSIFIER, request.model_key)
+    held_out = ImageResult.FromString(store.get(request.held_out_key))
+    with attempt.transaction() as (session, task):
+        task.classifier_id = record_model(session, manifest, project_id, request.model_key).id
+        task.notes = manifest.model_dump()["notes"]
+        # It has learnt these labels by heart, so only a held-out prediction could doubt them.
+        places.store_held_out(session, held_out.namings, task.classifier_id)
+        places.store_namings(session, held_out.namings, describer, task.classifier_id)
+        if Phase.NAME in task.phases:
+            classifiers.plan_naming(session, task)
+        attempt.finish_phase(task)
+    store.delete_under(request.examples_key.rpartition("/")[0])
+
+
+def name(attempt: Attempt) -> None:
+    with attempt.transaction() as (session, task):
+        key = session.get_one(t.Model, task.classifier_id).key
+    request = ClassifyRequest(
+        describer=task.options["describer"], describer_key=f"{key}/{DESCRIBER}", model_key=key
+    )
+    _classify(attempt, request, lambda session, ids: classifiers.places_to_name(session, task, ids))
+
+
+def _classify(
+    attempt: Attempt, common: ClassifyRequest, wanted: Callable[[Session, list[int]], list[Place]]
+) -> None:
+    def call(replica: DetectionServiceStub, images: list[ImageRef]) -> Iterator[DetectResponse]:
+        with attempt.backends.db.reading() as session:
+            request = ClassifyRequest(images=images, places=wanted(session, [i.id for i in images]))
+        request.MergeFrom(common)
+        return replica.Classify(request, timeout=batch_deadline(images))
+
+    def keep(session: Session, task: t.Task, result: ImageResult) -> None:
+        places.store_namings(session, result.namings, common.describer, task.classifier_id)
+
+    share_out(attempt, attempt.backends.detection, call, keep)

@@ -1,0 +1,1 @@
+"""Counts, densities and audits."""

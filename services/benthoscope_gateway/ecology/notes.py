@@ -1,0 +1,165 @@
+"""Why a survey has no densities yet, and what else a reader of its figures must know."""
+
+from collections import Counter
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.ecology import FrameTally, ReviewBasis
+from benthoscope.api.frames import HOLD_REASONS
+from benthoscope.api.review import Decision, Status
+from benthoscope.labels.taxonomy import listed
+from benthoscope_gateway.annotations.duplicates import count_surplus
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.ecology.audits import abandoned_audits
+from benthoscope_gateway.ecology.census import Census
+from benthoscope_gateway.ecology.corrections import Corrections
+from benthoscope_gateway.frames.path import rules_of
+from benthoscope_gateway.jobs.finishing import is_waiting
+
+_HOW_TO_REVIEW = (
+    "Review a detector's candidates and choose Finish the review, or mark the frames that you "
+    "have searched yourself as fully searched"
+)
+
+
+def review_hold(session: Session, volume: t.Volume, census: Census) -> str | None:
+    """Say why the reviewed frames cannot give a density yet, and what to do about it."""
+    counted = [frame for frame in census.frames if frame.is_counted]
+    left_out = {frame.id for frame in counted if frame.found and not frame.is_reviewed}
+    if names := _open_imports(session, volume, left_out):
+        return (
+            f"It is not known which images were searched for {listed(names, 3)}. Say so on the "
+            "Numbers page, or with `benthoscope volume searched`"
+        )
+    # The images of a search are chosen without regard to what they hold.
+    if not census.reviews.has_finished_search:
+        if census.reviews.drawn_among_gaps:
+            return (
+                "You have annotated some frames by hand and passed over others, which may be "
+                "empty. Mark all frames that you have searched as fully searched, the empty ones "
+                "too"
+            )
+        reviewed = [frame for frame in counted if frame.is_reviewed]
+        if reviewed and left_out and not any(frame.found for frame in reviewed):
+            return f"Only empty frames are reviewed, though others hold animals. {_HOW_TO_REVIEW}"
+    if not any(frame.is_reviewed for frame in counted):
+        return f"No counted frame is reviewed yet. {_HOW_TO_REVIEW}"
+    return None
+
+
+def _open_imports(session: Session, volume: t.Volume, image_ids: set[int]) -> list[str]:
+    """Return the names of the unanswered imports that list any of those images."""
+    listings = (
+        select(t.Import.name, t.ImportImage.image_id)
+        .join(t.ImportImage)
+        .where(t.Import.volume_id == volume.id, t.Import.searched.is_(None))
+        .where(t.ImportImage.is_listed)
+    )
+    return sorted({name for name, key in session.execute(listings) if key in image_ids})
+
+
+def notes_on_frames(
+    session: Session, volume: t.Volume, census: Census, tally: FrameTally
+) -> list[str]:
+    counted = [frame for frame in census.frames if frame.is_counted]
+    holds = Counter(frame.scale_hold for frame in counted if frame.scale_hold)
+    by_hand = sum(frame.reviewed_by == ReviewBasis.DRAWING for frame in counted)
+    by_search = {frame.id for frame in counted if frame.reviewed_by == ReviewBasis.SEARCH}
+    finished_by_people = (
+        select(t.TaskImage.image_id)
+        .join(t.Task)
+        .join(t.Agent, t.Agent.id == t.TaskImage.reviewed_by_id)
+        .where(t.Task.volume_id == volume.id, t.Agent.kind == AgentKind.PERSON)
+    )
+    notes = _counted(
+        {
+            "Frames not yet measured for overlap, laser dots and surround": tally.unmeasured,
+            "Unreviewed frames, which found densities leave out": tally.unreviewed,
+            "Partly reviewed frames, which found densities leave out": tally.partial - by_hand,
+            "Frames that count as reviewed because they were annotated by hand": by_hand,
+            "Frames whose review a model or program finished, not a person": len(
+                by_search - set(session.scalars(finished_by_people))
+            ),
+            "Candidates that nobody has answered on reviewed frames, so that found densities lack "
+            "any animals among them": _unanswered_candidates(session, volume, by_search),
+            "Frames without a scale, which densities leave out": tally.scaled
+            and tally.counted - tally.scaled,
+            **{
+                f"Frames that have no scale, because {HOLD_REASONS[hold]}": count
+                for hold, count in holds.items()
+            },
+            "Frames whose overlap with another a person has overruled": sum(
+                bool(frame.distinct_from_ids) for frame in counted
+            ),
+        }
+    )
+    if not rules_of(volume).checks_overlap:
+        notes.append("The check for overlap is switched off, so every usable frame is counted")
+    return notes
+
+
+def _unanswered_candidates(session: Session, volume: t.Volume, image_ids: set[int]) -> int:
+    """Count what still waits on those images from the searches whose review was finished."""
+    is_of_its_task = (t.Task.job_id == t.Score.job_id) & (t.Task.round == t.Score.round)
+    is_its_outcome = (t.TaskImage.task_id == t.Task.id) & (
+        t.TaskImage.image_id == t.Region.image_id
+    )
+    waiting = (
+        select(t.Region.image_id, func.count(t.Region.id.distinct()))
+        .join(t.Score, t.Score.region_id == t.Region.id)
+        .join(t.Task, is_of_its_task)
+        .join(t.TaskImage, is_its_outcome)
+        .where(t.Task.volume_id == volume.id, t.TaskImage.reviewed_by_id.is_not(None))
+        .where(*is_waiting())
+        .group_by(t.Region.image_id)
+    )
+    return sum(count for image_id, count in session.execute(waiting) if image_id in image_ids)
+
+
+def notes_on_annotations(session: Session, volume: t.Volume, census: Census) -> list[str]:
+    def count(*conditions: ColumnElement[bool]) -> int:
+        regions = select(func.count(t.Region.id)).where(*conditions)
+        chunks = in_chunks(frame.id for frame in census.frames if frame.is_counted)
+        return sum(session.scalar(regions.where(t.Region.image_id.in_(c))) or 0 for c in chunks)
+
+    by_people = (
+        select(t.Verdict.id)
+        .filter_by(region_id=t.Region.id, decision=Decision.ACCEPT)
+        .join(t.Agent)
+        .where(t.Agent.kind.in_([AgentKind.PERSON, AgentKind.IMPORTED]))
+    )
+    unseen = count(t.Region.status == Status.ACCEPTED, ~by_people.exists())
+    is_undecided = t.Region.status.in_([Status.DISPUTED, Status.UNSURE])
+    return _counted(
+        {
+            "Annotations that only models or programs have accepted": unseen,
+            "Likely duplicates, which count until they are merged on the Duplicates page": (
+                count_surplus(session, volume.id)
+            ),
+            "Disputed or unsure regions, which are not counted": count(
+                is_undecided, ~t.Region.on_annotation
+            ),
+        }
+    )
+
+
+def notes_on_audit(session: Session, audit: t.Audit, corrections: Corrections | None) -> list[str]:
+    has_labels = corrections and corrections.labels() - {None}
+    return _counted(
+        {
+            "Earlier audits, which were set aside": abandoned_audits(session, audit),
+            "Audit marks without a label, which no label's total includes": (
+                corrections.counted.marked(None) if corrections and has_labels else 0
+            ),
+            "Images or tiles that have come into the audit's sample since, and wait for it": (
+                corrections.counted.newcomers if corrections else 0
+            ),
+        }
+    )
+
+
+def _counted(counts: dict[str, int]) -> list[str]:
+    return [f"{what}: {count:,}" for what, count in counts.items() if count]

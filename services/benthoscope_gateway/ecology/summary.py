@@ -1,0 +1,178 @@
+"""A survey's abundances, for the whole and for each transect."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy.orm import Session
+
+from benthoscope.api import ecology as api
+from benthoscope.api.ecology import FrameCounts, Review
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology import notes
+from benthoscope_gateway.ecology.audits import latest_audit, show_audit
+from benthoscope_gateway.ecology.census import Census, found_on
+from benthoscope_gateway.ecology.corrections import corrections_of
+from benthoscope_gateway.ecology.label_rows import ALL, Key
+from benthoscope_gateway.ecology.reviews import Sought
+
+PRECISION = 0.1
+_NO_TRANSECT = "Survey"
+_UNMEASURED = "Overlap has not been checked yet"
+_UNTAUGHT = (
+    "No detector whose review is finished was taught this label. Train another round and finish "
+    "its review, or mark the frames that you have searched yourself as fully searched"
+)
+
+
+class _Density(NamedTuple):
+    """A count, and exactly the frames and the area on which it was made."""
+
+    frames: int
+    found: int
+    area_m2: float
+
+    @property
+    def per_m2(self) -> float:
+        return self.found / self.area_m2
+
+
+class _Stretch:
+    """Counted frames. Those that are reviewed and have a scale give its densities."""
+
+    def __init__(self, frames: Sequence[FrameCounts], census: Census, is_held: bool) -> None:
+        self.frames, self.found = len(frames), found_on(frames)
+        self._rows = census.rows
+        by_sought: dict[Sought | None, list[FrameCounts]] = defaultdict(list)
+        for frame in frames:
+            if frame.is_reviewed and frame.area_m2 and not is_held:
+                by_sought[census.reviews.sought.get(frame.id)].append(frame)
+        self._parts = [
+            (sought, len(own), found_on(own), sum(frame.area_m2 or 0 for frame in own))
+            for sought, own in by_sought.items()
+        ]
+
+    @property
+    def has_densities(self) -> bool:
+        return bool(self._parts)
+
+    def density(self, key: Key) -> _Density | None:
+        parts = [
+            (frames, found[key], area_m2)
+            for sought, frames, found, area_m2 in self._parts
+            if self._rows.has_count(sought, key)
+        ]
+        return _Density(*map(sum, zip(*parts, strict=True))) if parts else None
+
+
+def summarise(
+    session: Session, volume: t.Volume, census: Census, precision: float = PRECISION
+) -> api.Summary:
+    tally, audit = _tally(census.frames), latest_audit(session, volume)
+    is_measured = not tally.unmeasured
+    review_hold = notes.review_hold(session, volume, census)
+    is_held = bool(review_hold) or not is_measured
+    seen = [f for f in census.frames if f.is_counted and f.review != Review.UNREVIEWED]
+    by_transect = defaultdict(list)
+    for frame in seen:
+        by_transect[frame.transect or _NO_TRANSECT].append(frame)
+    whole = _Stretch(seen, census, is_held)
+    transects = {name: _Stretch(own, census, is_held) for name, own in by_transect.items()}
+    no_density = review_hold or (None if is_measured else _UNMEASURED)
+    if not no_density and not whole.has_densities:
+        no_density = "No reviewed frame has a scale"
+    corrections = corrections_of(session, audit, census) if audit and is_measured else None
+    keys = {*found_on(census.frames), *(corrections.labels() if corrections else ())}
+    labels = sorted(
+        (key for key in keys if key != "all"), key=lambda key: (-whole.found[key], census.name(key))
+    )
+
+    def abundance(key: Key) -> api.Abundance:
+        density = whole.density(key)
+        estimates = dict.fromkeys(("total", "density", "recall", "more_units", "no_total"))
+        if corrections:
+            estimates |= corrections.of(key, precision)
+        else:
+            estimates["no_total"] = "There is no audit yet" if is_measured else _UNMEASURED
+        return api.Abundance(
+            label_id=None if key == "all" else key,
+            name="All animals" if key == "all" else census.name(key),
+            kind=census.taxonomy.kind(key) if isinstance(key, int) else None,
+            found=whole.found[key],
+            found_density=density.per_m2 if density else None,
+            density_found=density.found if density else None,
+            density_area_m2=density.area_m2 if density else None,
+            density_frames=density.frames if density else None,
+            no_density=None if density else no_density or _UNTAUGHT,
+            between_transects=_spread(each.density(key) for each in transects.values()),
+            **estimates,
+        )
+
+    area_m2 = sum(frame.area_m2 or 0 for frame in census.frames if frame.is_counted)
+    return api.Summary(
+        level=census.level,
+        precision=precision,
+        frames=tally,
+        area_m2=area_m2 if area_m2 and is_measured else None,
+        no_density=no_density,
+        all=abundance(ALL),
+        labels=[*map(abundance, labels)],
+        transects=[_transect(name, stretch, labels) for name, stretch in transects.items()],
+        audit=show_audit(session, audit, census.frames) if audit else None,
+        notes=[
+            *([f"There are no found densities. {review_hold}"] if review_hold else []),
+            *notes.notes_on_frames(session, volume, census, tally),
+            *notes.notes_on_annotations(session, volume, census),
+            *(notes.notes_on_audit(session, audit, corrections) if audit else []),
+        ],
+    )
+
+
+def _tally(frames: Sequence[FrameCounts]) -> api.FrameTally:
+    usable = [frame for frame in frames if not frame.unusable]
+    counted = [frame for frame in usable if frame.is_counted]
+    return api.FrameTally(
+        all=len(frames),
+        unusable=len(frames) - len(usable),
+        unmeasured=sum(not frame.is_measured for frame in usable),
+        overlapping=len(usable) - len(counted),
+        counted=len(counted),
+        reviewed=sum(frame.is_reviewed for frame in counted),
+        unreviewed=sum(frame.review == Review.UNREVIEWED for frame in counted),
+        partial=sum(frame.review == Review.PARTIAL for frame in counted),
+        scaled=sum(bool(frame.area_m2) for frame in counted),
+    )
+
+
+def _transect(name: str, stretch: _Stretch, labels: Sequence[Key]) -> api.Transect:
+    """Each count is that of the area beside it. One without a density is of all the frames."""
+    animals, densities = stretch.density(ALL), [stretch.density(key) for key in labels]
+    frames = animals.frames if animals else stretch.frames
+    found = animals.found if animals else stretch.found[ALL]
+    return api.Transect(
+        name=name,
+        frames=frames,
+        area_m2=animals.area_m2 if animals else None,
+        found=found,
+        found_density=animals.per_m2 if animals else None,
+        other_frames=stretch.frames - frames,
+        other_found=stretch.found[ALL] - found,
+        found_by_label=[
+            density.found if density else stretch.found[key]
+            for key, density in zip(labels, densities, strict=True)
+        ],
+        area_m2_by_label=[each.area_m2 if each else None for each in densities]
+        if stretch.has_densities
+        else None,
+        found_density_by_label=[each.per_m2 if each else None for each in densities]
+        if stretch.has_densities
+        else None,
+    )
+
+
+def _spread(densities: Iterable[_Density | None]) -> api.Spread | None:
+    known = [density.per_m2 for density in densities if density]
+    if len(known) < 2:
+        return None
+    return api.Spread(transects=len(known), mean=statistics.mean(known), sd=statistics.stdev(known))

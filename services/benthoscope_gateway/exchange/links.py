@@ -1,0 +1,71 @@
+"""Which of our images and regions are which on another server."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.review import Status
+from benthoscope_gateway.annotations.merges import keepers_in
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.exchange.remote_survey import RemoteImage, RemoteSurvey, origin_of
+
+_DELETED = Status.REJECTED, Status.UNREVIEWED
+
+
+def links_on(
+    session: Session, target: str | None, images: ColumnElement[bool]
+) -> dict[int, t.RemoteLink]:
+    """By region id."""
+    links = select(t.RemoteLink).filter_by(target=target).join(t.Region).join(t.Image)
+    return {link.region_id: link for link in session.scalars(links.where(images))} if target else {}
+
+
+def links_of_the_deleted(session: Session, target: str, volume_id: int) -> dict[str, t.Region]:
+    """The regions that have been rejected or taken back here, by their annotations over there."""
+    linked = select(t.RemoteLink.annotation, t.Region).filter_by(target=target).join(t.Region)
+    linked = linked.where(t.Region.image.has(volume_id=volume_id))
+    deleted = dict(session.execute(linked.where(t.Region.status.in_(_DELETED))).all())
+    keepers = keepers_in(session, volume_id)
+    for annotation, merged in session.execute(linked.where(t.Region.status == Status.MERGED)).all():
+        if (keeper := session.get_one(t.Region, keepers[merged.id])).status in _DELETED:
+            deleted[annotation] = keeper
+    return deleted
+
+
+def images_by_our_names(
+    session: Session, volume_id: int, survey: RemoteSurvey, images: Sequence[RemoteImage]
+) -> list[RemoteImage]:
+    """One that we have pulled keeps its name here, and no other takes that name."""
+    pulled = select(t.Image.origin, t.Image.filename).filter_by(volume_id=volume_id)
+    pulled = pulled.where(t.Image.origin.startswith(f"{survey.web.site} ", autoescape=True))
+    ours = {row.origin: row.filename for row in session.execute(pulled)}
+    # Ids are the server's own, so another of its surveys may have the same files under others.
+    is_source = any(origin_of(survey, image) in ours for image in images)
+    taken = set(ours.values()) if is_source else set()
+    return [
+        replace(
+            image,
+            name=ours.get(origin_of(survey, image))
+            or (f"{image.id}/{image.name}" if image.name in taken else image.name),
+        )
+        for image in images
+    ]
+
+
+def remember(
+    session: Session,
+    links: dict[int, t.RemoteLink],
+    target: str,
+    region_id: int,
+    annotation: str,
+    label_ids: Iterable[int],
+) -> None:
+    """Labels stay on the link, so that one that is taken off over there is not sent again."""
+    link = links.get(region_id) or t.RemoteLink(
+        region_id=region_id, target=target, annotation=annotation, remote_label_ids=[]
+    )
+    link.annotation = annotation
+    link.remote_label_ids = sorted({*link.remote_label_ids, *label_ids})
+    session.add(link)

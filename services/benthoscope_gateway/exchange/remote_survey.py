@@ -1,0 +1,88 @@
+"""What pulling and pushing need of another system."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from benthoscope.api.catalogue import Metadata
+from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
+from benthoscope.formats.names import relative_name
+from benthoscope.labels.lineages import TreeLabel, folded, tree_of
+from benthoscope_gateway.remote.web import Web
+
+
+@dataclass(frozen=True)
+class RemoteImage:
+    id: int
+    name: str
+    url: str | None = None
+    metadata: Metadata = field(default_factory=Metadata)
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    mark: Mark
+    image_id: int
+    image_size: tuple[int, int]
+    label_id: int
+
+
+@dataclass(frozen=True)
+class Listing:
+    marked: MarkedImages  # grouped by the annotations' ids
+    label_ids: dict[str, list[int]]  # of every annotation, also one that could not be read
+    is_complete: bool = True  # or else the server may have hidden some
+
+
+class RemoteSurvey(Protocol):
+    web: Web
+    batch_size: int
+
+    @property
+    def target(self) -> str:
+        """Tells this store of annotations from any other."""
+        ...
+
+    def title(self) -> str: ...
+
+    def images(self) -> list[RemoteImage]: ...
+
+    def download(self, image: RemoteImage, path: Path) -> ImageFacts: ...
+
+    def labels(self) -> dict[int, TreeLabel]:
+        """Those that can be given."""
+        ...
+
+    def annotations(self, images: Sequence[RemoteImage], with_ours: bool) -> Listing:
+        """`with_ours` adds our own suggestions."""
+        ...
+
+    def create(self, batch: Sequence[Outgoing]) -> list[str]:
+        """The new annotations' ids, in order."""
+        ...
+
+    def attach(self, annotation: str, outgoing: Outgoing) -> None: ...
+
+
+def unique_names(names: Mapping[int, str]) -> dict[int, str]:
+    """Safe names, by image id. The first image of a name keeps it."""
+    unique, taken = {}, set()
+    for key in sorted(names):
+        name = relative_name(names[key])[-800:].lstrip("/")
+        unique[key] = f"{key}/{name}" if folded(name) in taken else name
+        taken.add(folded(name))
+    return unique
+
+
+def origin_of(survey: RemoteSurvey, image: RemoteImage) -> str:
+    return f"{survey.web.site} {image.id}"
+
+
+def labelled(
+    images: Iterable[RemoteImage], labels: Mapping[int, TreeLabel]
+) -> tuple[MarkedImages, dict[int, str]]:
+    """Ready for its marks, with the name of each label."""
+    tree, names = tree_of(labels.values())
+    marked = MarkedImages(images={image.name: ImageFacts() for image in images}, labels=tree)
+    return marked, {key: names[label.lineage] for key, label in labels.items()}

@@ -1,0 +1,1 @@
+"""The scale, area and overlap of each image, and the lengths of animals."""

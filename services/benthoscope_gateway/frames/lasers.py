@@ -1,0 +1,163 @@
+"""Choosing each frame's laser dots from its stored spots, and what people rule on them."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import ColumnElement, select, update
+from sqlalchemy.orm import Session
+
+from benthoscope.api.frames import LaserDecision, LaserRuling
+from benthoscope.ecology.lasers import choose_pairs
+from benthoscope.errors import ConflictError, NotFoundError
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.frames.path import DotRuling, ImageRow, Place, camera_of, track_of
+from benthoscope_gateway.volumes.zones import is_in_any, zones_of
+
+# By image id: x, y, x, y, or None for an image without a pair.
+Dots = dict[int, list[float] | None]
+
+
+def choose_dots(session: Session, volume_id: int) -> Dots:
+    """For every image. Each camera follows its own examples, if a person has given any."""
+    zones, cameras = zones_of(session, volume_id), defaultdict(list)
+    for image in _spotted(session, t.Image.volume_id == volume_id):
+        cameras[camera_of(image)].append(image)
+    dots: Dots = {}
+    for images in cameras.values():
+        examples = {
+            index: image.drawn_dots
+            for index, image in enumerate(images)
+            if image.dot_ruling == DotRuling.EXAMPLE and image.drawn_dots
+        }
+        dots |= _choose(images, examples, () if examples else zones)
+    return dots
+
+
+def dots_like(session: Session, example: t.Image, drawn: Sequence[float]) -> Dots:
+    """For every image of the example's camera, the pair that is like the one drawn on it."""
+    images = _spotted(session, *_of_its_camera(example))
+    index = [image.id for image in images].index(example.id)
+    return _choose(images, {index: drawn}, ())
+
+
+def _of_its_camera(image: t.Image) -> list[ColumnElement[bool]]:
+    same = ("volume_id", "width", "height")
+    return [getattr(t.Image, name) == getattr(image, name) for name in same]
+
+
+def _spotted(session: Session, *conditions: ColumnElement[bool]) -> Sequence[ImageRow]:
+    image = t.Image
+    columns = image.id, image.width, image.height, image.spots, image.drawn_dots, image.dot_ruling
+    return session.execute(select(*columns).where(*conditions).order_by(image.id)).all()
+
+
+def _choose(
+    images: Sequence[ImageRow], examples: dict[int, Sequence[float]], zones: Sequence[t.Zone]
+) -> Dots:
+    """A lamp on the vehicle is no laser if a zone covers it. An example outranks the zones."""
+    width, height = images[0].width, images[0].height
+    spots = [
+        [spot for spot in own if not is_in_any(zones, spot[0] / width, spot[1] / height)]
+        for own in (image.spots or () for image in images)
+    ]
+    pairs = choose_pairs(spots, (width, height), examples)
+    return {image.id: pair for image, pair in zip(images, pairs, strict=True)}
+
+
+def store_dots(session: Session, volume_id: int, dots: Dots) -> None:
+    """Confirmed dots stay as they are, so that new images cannot change a confirmed scale."""
+    lock(session, t.Volume, volume_id)
+    stored = select(t.Image.id, t.Image.found_dots, t.Image.dot_ruling)
+    rows = [
+        {"id": image_id, "found_dots": dots[image_id]}
+        for image_id, found, ruling in session.execute(stored.filter_by(volume_id=volume_id))
+        if ruling != DotRuling.CONFIRMED and dots.get(image_id, found) != found
+    ]
+    if rows:
+        session.execute(update(t.Image), rows)
+
+
+def draw_dots(
+    session: Session, image: t.Image, dots: list[float] | None, followers: Dots | None = None
+) -> None:
+    """An empty list says that it has no dots, and None goes back to those that were found.
+
+    With `followers`, from `dots_like`, the image becomes the example for its camera.
+    """
+    lock(session, t.Volume, image.volume_id)
+    session.refresh(image)
+    if followers is not None:
+        _follow_example(session, image, followers)
+    elif image.dot_ruling == DotRuling.EXAMPLE:
+        image.dot_ruling = None
+    session.execute(update(t.Image).filter_by(id=image.id).values(drawn_dots=dots))
+
+
+def _follow_example(session: Session, example: t.Image, followers: Dots) -> None:
+    """Use the dots that are like the example's drawn ones, without a further confirmation.
+
+    Dots that were settled before stay, since they may be of another dive with other lasers. But if
+    the example is one of those frames, the person is correcting them, and all are replaced.
+    """
+    camera = _of_its_camera(example)
+    reopened = update(t.Image).where(*camera).values(dot_ruling=None)
+    if example.dot_ruling in (DotRuling.CONFIRMED, DotRuling.EXAMPLE):
+        _erase_examples(session, *camera)
+    else:
+        reopened = reopened.where(t.Image.dot_ruling == DotRuling.REJECTED)
+    session.execute(reopened)
+    store_dots(session, example.volume_id, followers)
+    open_ids = session.scalars(select(t.Image.id).where(*camera, t.Image.dot_ruling.is_(None)))
+    _rule(session, [each for each in open_ids if followers.get(each)], DotRuling.CONFIRMED)
+    _rule(session, [example.id], DotRuling.EXAMPLE)
+
+
+def _erase_examples(session: Session, *conditions: ColumnElement[bool]) -> None:
+    """An example that is taken back must not go on giving its own frame a scale."""
+    examples = update(t.Image).where(*conditions, t.Image.dot_ruling == DotRuling.EXAMPLE)
+    session.execute(examples.values(drawn_dots=None))
+
+
+def cameras_of(track: Iterable[Place]) -> dict[str, list[ImageRow]]:
+    cameras = defaultdict(list)
+    for place in track:
+        cameras[camera_of(place.image)].append(place.image)
+    return dict(cameras)
+
+
+def unconfirmed(images: Iterable[ImageRow]) -> list[ImageRow]:
+    return [image for image in images if image.found_dots and not image.dot_ruling]
+
+
+def fingerprint(images: Iterable[ImageRow]) -> str:
+    """Of the dots that a confirmation would cover."""
+    dots = sorted((image.id, image.found_dots) for image in unconfirmed(images))
+    return hashlib.sha256(repr(dots).encode()).hexdigest()[:16]
+
+
+def rule_on_lasers(session: Session, volume: t.Volume, ruling: LaserRuling) -> None:
+    lock(session, t.Volume, volume.id)
+    images = [
+        place.image
+        for place in track_of(session, volume.id)
+        if ruling.camera in (None, camera_of(place.image))
+    ]
+    if ruling.camera and not images:
+        raise NotFoundError(f"The volume has no images of the size {ruling.camera}")
+    if ruling.decision != LaserDecision.CONFIRM:
+        examples = [image.id for image in images if image.dot_ruling == DotRuling.EXAMPLE]
+        _erase_examples(session, t.Image.id.in_(examples))
+        is_none = ruling.decision == LaserDecision.NONE
+        _rule(session, [image.id for image in images], DotRuling.REJECTED if is_none else None)
+    elif ruling.fingerprint in (None, fingerprint(images)) or not unconfirmed(images):
+        _rule(session, [image.id for image in unconfirmed(images)], DotRuling.CONFIRMED)
+    else:
+        raise ConflictError("The dots have changed since you saw them. Look at them again")
+
+
+def _rule(session: Session, image_ids: Iterable[int], ruling: DotRuling | None) -> None:
+    for chunk in in_chunks(image_ids):
+        session.execute(update(t.Image).where(t.Image.id.in_(chunk)).values(dot_ruling=ruling))

@@ -1,0 +1,154 @@
+"""Which of the images that a model learns from may show the same animals.
+
+`benthoscope.stretches` says what a stretch is.
+"""
+
+import threading
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import groupby
+
+import numpy as np
+from cachetools import TTLCache, cached
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.arrays import Ints
+from benthoscope.ecology.overlap import Follower, features_of
+from benthoscope.ecology.track import NEIGHBOURS, Step
+from benthoscope.errors import UnreadableImageError
+from benthoscope.evaluation.stretches import earliest_overlapped
+from benthoscope.images.decoding import decode, is_mosaic
+from benthoscope.images.stored import image_chunks
+from benthoscope.storage import ObjectStore
+from benthoscope.v1.training_pb2 import Examples, Stretch, TrainingSet
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import Database, in_chunks
+from benthoscope_gateway.frames.overlaps import Links, overlap_links
+from benthoscope_gateway.frames.path import ImageRow, Place, rules_of, track_of
+
+# A swimming animal stays in a video's view for about this long, however the seabed moves.
+_SCENE_S = 30
+# So many unmeasured images are compared on the spot. With more, each is taken to overlap as many
+# before it as a hovering camera would, which costs a large set little.
+_MOST_COMPARED, _ASSUMED_FRAMES = 500, 20
+
+
+def mark_training_images(db: Database, store: ObjectStore, samples: TrainingSet) -> None:
+    with db.reading() as session:
+        stretches = stretches_of(session, {entry.image.id for entry in samples.images}, store)
+    for entry in samples.images:
+        entry.stretch.CopyFrom(stretches[entry.image.id])
+
+
+def mark_examples(session: Session, store: ObjectStore, examples: Examples) -> None:
+    """The squares of a mosaic lie apart, so each gets a place beyond the end of the path."""
+    stretches = stretches_of(session, {each.place.image_id for each in examples.examples}, store)
+    end, squares = max(each.last for each in stretches.values()), dict[str, int]()
+    for example in examples.examples:
+        stretch = stretches[example.place.image_id]
+        if square := example.group.partition(" ")[2]:
+            place = squares.setdefault(f"{stretch.last} {square}", end + 1 + len(squares))
+            stretch = Stretch(first=place, last=place)
+        example.stretch.CopyFrom(stretch)
+
+
+def recent_stretches(session: Session, volume: t.Volume, image_ids: Sequence[int]) -> Ints:
+    """Return them as an array, up to a minute old, for a page that must turn quickly."""
+    newest = session.scalar(select(func.max(t.Image.id)).filter_by(volume_id=volume.id))
+    stretches = _of_a_volume(session, volume, newest)
+    return np.array([(stretches[each].first, stretches[each].last) for each in image_ids])
+
+
+@cached(TTLCache(4, 60), key=lambda _, volume, newest: (volume.key, newest), lock=threading.Lock())
+def _of_a_volume(session: Session, volume: t.Volume, _newest: int | None) -> dict[int, Stretch]:
+    images = select(t.Image.id).filter_by(volume_id=volume.id)
+    return stretches_of(session, {*session.scalars(images)})
+
+
+def stretches_of(
+    session: Session, image_ids: Collection[int], store: ObjectStore | None = None
+) -> dict[int, Stretch]:
+    """Return them by image id. The paths of several volumes follow each other.
+
+    Identical files share one stretch. Without a `store`, no image is read.
+    """
+    owners = select(t.Image.volume_id).distinct()
+    volume_ids = {
+        key
+        for ids in in_chunks(image_ids)
+        for key in session.scalars(owners.where(t.Image.id.in_(ids)))
+    }
+    by_content: dict[str, Stretch] = {}
+    stretches, start = {}, 0
+    for volume_id in sorted(volume_ids):
+        path = track_of(session, volume_id)
+        firsts = _earliest(session, session.get_one(t.Volume, volume_id), path, image_ids, store)
+        for index, ((image, *_), first) in enumerate(zip(path, firsts.tolist(), strict=True)):
+            if image.id in image_ids:
+                own = Stretch(first=start + first, last=start + index)
+                stretches[image.id] = by_content.setdefault(image.sha256, own)
+        start += len(path)
+    return stretches
+
+
+def _earliest(
+    session: Session,
+    volume: t.Volume,
+    path: Sequence[Place],
+    wanted: Collection[int],
+    store: ObjectStore | None,
+) -> Ints:
+    """Return, for each image of the path, the index of the earliest one that it may overlap."""
+    links = overlap_links(session, volume)
+    unknown = {place.image.id for place in path if not place.is_measured}
+    if not rules_of(volume).checks_overlap:
+        unknown.clear()
+    own = [image for image, *_ in path if image.id in wanted]
+    to_compare = [
+        image
+        for index, image in enumerate(own)
+        if any(each.id in unknown for each in own[index : index + 1 + NEIGHBOURS])
+    ]
+    if store and len(to_compare) <= _MOST_COMPARED:
+        links |= {k: v for k, v in _compared(session, store, to_compare).items() if k in unknown}
+        unknown.clear()
+    steps = [Step(i.id, i.height / i.width, True, links.get(i.id, ())) for i, *_ in path]
+    return np.minimum(earliest_overlapped(steps), _earliest_assumed(path, unknown))
+
+
+def _compared(session: Session, store: ObjectStore, images: Sequence[ImageRow]) -> Links:
+    follower, links = Follower(), {}
+    for image in images:
+        features, key = None, session.get_one(t.Image, image.id).key
+        # Training names the images that it cannot read.
+        with suppress(UnreadableImageError):
+            if not is_mosaic(image.width, image.height):
+                features = features_of(decode(b"".join(image_chunks(store, key, image.sha256))))
+        links[image.id] = [*follower.follow(image.id, features).items()]
+    return links
+
+
+def _earliest_assumed(path: Sequence[Place], unknown: Collection[int]) -> Ints:
+    """Go by time in a video, and by order and time where the overlap is `unknown`."""
+    earliest = np.arange(len(path))
+    for _, transect in groupby(enumerate(path), lambda each: each[1].transect):
+        indices = [index for index, _ in transect]
+        recent = start = indices[0]
+        for index in indices:
+            image = path[index].image
+            while recent < index and not _are_one_scene(path[recent].image, image):
+                recent += 1
+            if image.video_time_s is not None:
+                earliest[index] = recent
+            if image.id in unknown and not is_mosaic(image.width, image.height):
+                earliest[index] = min(recent, max(index - _ASSUMED_FRAMES, start))
+    return earliest
+
+
+def _are_one_scene(earlier: ImageRow, later: ImageRow) -> bool:
+    if earlier.video_time_s is not None and later.video_time_s is not None:
+        return bool(abs(later.video_time_s - earlier.video_time_s) < _SCENE_S)
+    # Equal times are those of a clock that was not set, or of a table that gives only the day.
+    gap = earlier.taken_at and later.taken_at and later.taken_at - earlier.taken_at
+    return bool(gap and gap.total_seconds() < _SCENE_S)

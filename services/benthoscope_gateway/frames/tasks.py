@@ -1,0 +1,116 @@
+"""Looking for laser dots, overlap and surround."""
+
+from typing import Any
+
+from sqlalchemy import delete, select, update
+
+from benthoscope.arrays import Bools
+from benthoscope.ecology.overlap import Features, Follower, features_of
+from benthoscope.ecology.seabed import encode_map, find_seabed, sampling_step
+from benthoscope.ecology.spots import find_spots
+from benthoscope.ecology.track import NEIGHBOURS
+from benthoscope.errors import UnreadableImageError
+from benthoscope.images.decoding import decode, is_mosaic
+from benthoscope.images.mosaic import Mosaic
+from benthoscope.images.stored import image_chunks
+from benthoscope.images.transparency import transparent_pixels
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.lasers import choose_dots, store_dots
+from benthoscope_gateway.frames.path import track_of
+from benthoscope_gateway.tasks.attempt import Attempt
+
+_BATCH = 1000
+_UNREAD = {"spots": None, "seabed_share": None, "seabed_map": None}
+
+
+def measure(attempt: Attempt) -> None:
+    """What is left is read from the track each time, so it follows whatever changes meanwhile."""
+    with attempt.transaction() as (_, task):
+        volume_id, done, has_begun = task.volume_id, task.done, task.options.get("has_begun")
+    if not has_begun:
+        _forget_unreadable(attempt, volume_id)
+    with attempt.backends.db.reading() as session:
+        track = track_of(session, volume_id)
+    waiting = [index for index, place in enumerate(track) if not place.is_measured]
+    follower, seen, total = Follower(), 0, done + len(waiting)
+    for index in waiting[:_BATCH]:
+        for place in track[max(seen, index - NEIGHBOURS) : index]:
+            follower.remember(place.image.id, _look(attempt, place.image.id)[0])
+        image, seen, done = track[index].image, index + 1, done + 1
+        features, columns = _look(attempt, image.id)
+        motions = follower.follow(image.id, features)
+        with attempt.transaction() as (session, task):
+            session.execute(delete(t.Overlap).filter_by(image_id=image.id))
+            session.add_all(
+                t.Overlap(image_id=image.id, earlier_id=earlier_id, motion=motion.numbers())
+                for earlier_id, motion in motions.items()
+            )
+            measured = {"measured_after": track[index].after, **columns}
+            session.execute(update(t.Image).filter_by(id=image.id).values(measured))
+            if columns is _UNREAD:
+                _note_unreadable(task, image.filename)
+            attempt.report(task, done, total)
+    if not waiting:
+        _finish(attempt, volume_id)
+
+
+def _forget_unreadable(attempt: Attempt, volume_id: int) -> None:
+    """They may be back. If so, the images after them have something new to be compared with."""
+    lost = select(t.Image.id).filter_by(volume_id=volume_id, seabed_share=None)
+    with attempt.backends.db.reading() as session:
+        lost_ids = {*session.scalars(lost.where(t.Image.measured_after.is_not(None)))}
+        ids = [place.image.id for place in track_of(session, volume_id)] if lost_ids else []
+    again = {i for n, own in enumerate(ids) if own in lost_ids for i in ids[n : n + 1 + NEIGHBOURS]}
+    with attempt.transaction() as (session, task):
+        if again:
+            session.execute(
+                update(t.Image), [{"id": i, "measured_after": None} for i in sorted(again)]
+            )
+        task.options = task.options | {"has_begun": True}
+
+
+def _look(attempt: Attempt, image_id: int) -> tuple[Features | None, dict[str, Any]]:
+    """An image's features, and the values for its columns, which are null if it cannot be read."""
+    store = attempt.backends.store
+    with attempt.backends.db.reading() as session:
+        if (image := session.get(t.Image, image_id)) is None:
+            return None, _UNREAD
+        tiles_key = image.volume.tiles_key(image.sha256)
+    step = sampling_step(image.width, image.height)
+    try:
+        if is_mosaic(image.width, image.height):
+            # Its tiles are black where it is transparent.
+            mosaic = Mosaic(store, tiles_key, image.height, image.width)
+            overview = mosaic.window(step.bit_length() - 1, slice(None), slice(None))
+            return None, {"spots": [], **_seabed_columns(image, find_seabed(overview, step))}
+        data = b"".join(image_chunks(store, image.key, image.sha256))
+        pixels, transparent = decode(data), transparent_pixels(data, step)
+    except UnreadableImageError:
+        return None, _UNREAD
+    seabed = find_seabed(pixels[::step, ::step], step, transparent)
+    return features_of(pixels), {"spots": find_spots(pixels), **_seabed_columns(image, seabed)}
+
+
+def _seabed_columns(image: t.Image, seabed: Bools) -> dict[str, Any]:
+    if seabed.all():
+        return {"seabed_share": 1.0, "seabed_map": None}
+    encoded = encode_map(seabed, is_mosaic(image.width, image.height))
+    return {"seabed_share": float(seabed.mean()), "seabed_map": encoded}
+
+
+def _note_unreadable(task: t.Task, filename: str) -> None:
+    first, count = task.options.get("unreadable", (filename, 0))
+    task.options = task.options | {"unreadable": [first, count + 1]}
+    task.notes = [
+        f"{count + 1:,} images, such as {first}, could not be read. Relink or exclude them"
+        if count
+        else f"The image {first} could not be read. Relink or exclude it"
+    ]
+
+
+def _finish(attempt: Attempt, volume_id: int) -> None:
+    with attempt.backends.db.reading() as session:
+        dots = choose_dots(session, volume_id)
+    with attempt.transaction() as (session, task):
+        store_dots(session, volume_id, dots)
+        attempt.finish_phase(task)

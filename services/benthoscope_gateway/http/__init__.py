@@ -1,0 +1,1 @@
+"""What every route needs: authentication, access, errors, paging and downloads."""

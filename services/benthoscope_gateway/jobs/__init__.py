@@ -1,0 +1,1 @@
+"""Runs of the method: proposing, training and searching."""

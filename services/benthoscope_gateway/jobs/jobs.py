@@ -1,0 +1,319 @@
+"""Jobs: which task may start when. The workflows pick up the tasks that are queued here."""
+
+import math
+import random
+from collections.abc import Sequence
+from typing import TypeGuard
+
+from sqlalchemy import Select, func, insert, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api import jobs as api
+from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
+from benthoscope.api.review import Status
+from benthoscope.errors import ConflictError
+from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.detector_folder import Manifest
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.http.access import Caller, get
+from benthoscope_gateway.labels.tree import taxonomy_of
+from benthoscope_gateway.models.models import adopt_labels, get_model, sought_classes
+from benthoscope_gateway.video.tracking import MAX_GAP_S
+from benthoscope_gateway.volumes.volumes import image_count, volume_task
+
+# A round that goes on from the one before needs fewer steps.
+_WARM_SHARE = 2 / 3
+# A queue that learns brings animals up from below the model's threshold, down to this share of it.
+_REVIEW_DEPTH = 0.75
+_ADDING_NOTHING = Phase.PUSH, Phase.MEASURE
+
+
+def settings_of(job: t.Job) -> api.JobSettings:
+    return api.JobSettings.model_validate(job.settings)
+
+
+def latest_task(session: Session, job_id: int) -> t.Task:
+    return session.scalars(
+        select(t.Task).filter_by(job_id=job_id).order_by(t.Task.id.desc()).limit(1)
+    ).one()
+
+
+def first_task(session: Session, job: t.Job) -> t.Task:
+    return session.scalars(
+        select(t.Task).filter_by(job_id=job.id).order_by(t.Task.id).limit(1)
+    ).one()
+
+
+def latest_model(session: Session, job: t.Job) -> t.Model | None:
+    models = select(t.Model).join(t.Task, t.Task.model_id == t.Model.id)
+    return session.scalar(models.where(t.Task.job_id == job.id).order_by(t.Task.id.desc()).limit(1))
+
+
+def detector_round(session: Session, job: t.Job) -> int | None:
+    """The latest round that has a detector. One that was stopped in training has none."""
+    rounds = select(func.max(t.Task.round)).filter_by(job_id=job.id)
+    return session.scalar(rounds.where(t.Task.model_id.is_not(None)))
+
+
+def round_images(session: Session, job: t.Job) -> Sequence[int]:
+    """What the next round searches: as much as the last one, or at first the subset of Stage I.
+
+    A whole cruise is thus searched only when that is asked for.
+    """
+    planned = (
+        select(t.TaskImage.image_id).join(t.Task).where(t.Task.job_id == job.id, t.Task.round > 0)
+    )
+    images = _usable_images(job)
+    for subset in (planned, _planned_images(job, 0).where(t.TaskImage.done)):
+        if ids := session.scalars(images.where(t.Image.id.in_(subset))).all():
+            return ids
+    return session.scalars(images).all()
+
+
+def network_of(model: t.Model) -> tuple[bool, str, str]:
+    manifest = Manifest.model_validate(model.manifest)
+    return manifest.paper, manifest.detector, manifest.provenance.pretrained_weights
+
+
+def network_for(settings: api.JobSettings) -> tuple[bool, str, str]:
+    return settings.paper is not None, settings.detector, settings.backbone
+
+
+def is_warm(model: t.Model | None, settings: api.JobSettings) -> TypeGuard[t.Model]:
+    """Whether a round can go on from this model. An uploaded one has no training state."""
+    if model is None or model.job_id is None or settings.paper:
+        return False
+    return network_of(model) == network_for(settings)
+
+
+def training_steps(settings: api.JobSettings, earlier: t.Model | None) -> int:
+    return math.ceil(settings.training_steps * (_WARM_SHARE if is_warm(earlier, settings) else 1))
+
+
+def lowest_score(job: t.Job, model: t.Model) -> float | None:
+    """Of the job's candidates. None stands for the model's own threshold."""
+    settings = settings_of(job)
+    if settings.min_score is None and model.job_id == job.id and not settings.paper:
+        return _REVIEW_DEPTH * Manifest.model_validate(model.manifest).min_score
+    return settings.min_score
+
+
+def _count_done(session: Session, job: t.Job, round_number: int) -> int:
+    return _count(session, _done_images(job, round_number))
+
+
+def _count(session: Session, image_ids: Select[int]) -> int:
+    images = image_ids.order_by(None).subquery()
+    return session.scalars(select(func.count()).select_from(images)).one()
+
+
+def _standing_of_search(session: Session, job: t.Job) -> dict[str, int]:
+    """Return what the latest detector has left out and what is reviewed, as fields of a job."""
+    if (searching := detector_round(session, job)) is None:
+        return {}
+    reviewed = _done_images(job, searching).where(t.TaskImage.reviewed_by_id.is_not(None))
+    return {
+        "unsearched_images": _count(session, _unsearched_images(job, searching)),
+        "skipped_images": _count(session, _skipped_images(job, searching)),
+        "reviewed_images": _count(session, reviewed),
+    }
+
+
+def searched_images(session: Session, job: t.Job) -> int:
+    """By the latest detector."""
+    searching = detector_round(session, job)
+    return _count_done(session, job, searching) if searching else 0
+
+
+def round_is_quick(session: Session, job: t.Job, searched: int) -> bool:
+    """False once a volume that is larger than the subset has been searched whole."""
+    images = image_count(session, job.volume_id)
+    if images <= settings_of(job).subset_size:
+        return True
+    skipped = _skipped_images(job, detector_round(session, job) or 0)
+    return searched + _count(session, skipped) < images
+
+
+def show_job(session: Session, job: t.Job) -> api.Job:
+    task, model = latest_task(session, job.id), latest_model(session, job)
+    done, searched = task.state == TaskState.SUCCEEDED, searched_images(session, job)
+    return api.Job(
+        id=job.id,
+        volume_id=job.volume_id,
+        created_at=job.created_at,
+        settings=settings_of(job),
+        stage=(3 if task.round or (model and done) else 1) + done,
+        round=job.round,
+        model_id=model.id if model else None,
+        classifier_id=first_task(session, job).classifier_id,
+        proposed_images=_count_done(session, job, 0),
+        searched_images=searched,
+        **_standing_of_search(session, job),
+        round_is_quick=round_is_quick(session, job, searched),
+        task=api.Task.model_validate(task),
+    )
+
+
+def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
+    volume = get(session, caller, t.Volume, new.volume_id)
+    reading = volume_task(session, volume.id)
+    if reading and reading.state in ACTIVE_STATES and reading.phase not in _ADDING_NOTHING:
+        raise ConflictError(
+            "The volume's images are still being read. Start the job when that is done"
+        )
+    if not image_count(session, volume.id):
+        raise ConflictError("The volume has no readable images")
+    if new.settings.level:
+        taxonomy_of(session, caller.project_id).level(new.settings.level)
+    # The release before still reads them during an upgrade, and refuses fields that it lacks.
+    settings = new.settings.model_dump(exclude=None if new.settings.level else {"level"})
+    job = t.Job(volume=volume, settings=settings, height_ratio=new.height_ratio)
+    if new.source_volume_id and new.source_volume_id != volume.id:
+        job.source_volume_id = get(session, caller, t.Volume, new.source_volume_id).id
+    session.add(job)
+    session.flush()
+    if new.model_id is not None and new.start == "saliency":
+        classifier = get_model(session, caller, t.ModelKind.CLASSIFIER, new.model_id)
+        _start_locating(session, caller, job, new.settings.subset_size, classifier, new.label_id)
+    elif new.model_id is not None:
+        model = get_model(session, caller, t.ModelKind.DETECTOR, new.model_id)
+        _start_round(session, caller, job, [Phase.SEARCH]).model_id = model.id
+    elif new.start == "annotations":
+        _start_training(session, caller, job, new.search)
+    else:
+        _start_proposing(session, caller, job, new.settings.subset_size)
+    return job
+
+
+def extend(session: Session, caller: Caller, job: t.Job, images: int) -> None:
+    _require_idle(session, job)
+    if (first := first_task(session, job)).classifier_id:
+        classifier = session.get_one(t.Model, first.classifier_id)
+        _start_locating(session, caller, job, images, classifier, first.label_id)
+    else:
+        _start_proposing(session, caller, job, images)
+
+
+def train(session: Session, caller: Caller, job: t.Job) -> None:
+    _require_idle(session, job)
+    _start_training(session, caller, job, search=True)
+
+
+def search_rest(session: Session, caller: Caller, job: t.Job) -> None:
+    """Extend the latest round to the images that it has not searched, or could not read."""
+    _require_idle(session, job)
+    model, round_number = latest_model(session, job), detector_round(session, job)
+    if model is None or round_number is None:
+        raise ConflictError("The job has no detector to search with. Train one first")
+    if not (images := session.scalars(_unsearched_images(job, round_number)).all()):
+        raise ConflictError("The detector has already searched every image of the volume")
+    task = _add_task(session, caller, job, [Phase.SEARCH], images)
+    task.round, task.model_id = round_number, model.id
+
+
+def _require_idle(session: Session, job: t.Job) -> None:
+    lock(session, t.Job, job.id)
+    if latest_task(session, job.id).state in ACTIVE_STATES:
+        raise ConflictError("The job is still working. Wait for it, or cancel its task")
+
+
+def _usable_images(job: t.Job) -> Select[int]:
+    return (
+        select(t.Image.id)
+        .filter_by(volume_id=job.volume_id, unusable=False)
+        .order_by(t.Image.filename)
+    )
+
+
+def _planned_images(job: t.Job, round_number: int) -> Select[int]:
+    images = select(t.TaskImage.image_id).join(t.Task)
+    return images.where(t.Task.job_id == job.id, t.Task.round == round_number)
+
+
+def _done_images(job: t.Job, round_number: int) -> Select[int]:
+    return _planned_images(job, round_number).where(t.TaskImage.was_searched)
+
+
+def _unsearched_images(job: t.Job, round_number: int) -> Select[int]:
+    return _usable_images(job).where(t.Image.id.not_in(_done_images(job, round_number)))
+
+
+def _skipped_images(job: t.Job, round_number: int) -> Select[int]:
+    """Those that could not be read, and have not been searched since."""
+    skipped = _planned_images(job, round_number).where(t.TaskImage.skipped_reason.is_not(None))
+    return _unsearched_images(job, round_number).where(t.Image.id.in_(skipped))
+
+
+def _further_images(session: Session, job: t.Job, count: int) -> list[int]:
+    unseen = session.scalars(_unsearched_images(job, 0)).all()
+    if not unseen:
+        raise ConflictError("Stage I has already been through every image of the volume")
+    return random.Random(settings_of(job).seed).sample(unseen, min(count, len(unseen)))
+
+
+def _start_proposing(session: Session, caller: Caller, job: t.Job, count: int) -> None:
+    phases = [Phase.PROPOSE] if job.background_key else [Phase.FIT, Phase.PROPOSE]
+    _add_task(session, caller, job, phases, _further_images(session, job, count))
+
+
+def _start_locating(
+    session: Session,
+    caller: Caller,
+    job: t.Job,
+    count: int,
+    classifier: t.Model,
+    label_id: int | None,
+) -> None:
+    """Frames that can be linked into tracks are all taken, whatever the `count`."""
+    if classifier.manifest["describer"] != Describer.IMAGES:
+        raise ConflictError("Saliency maps need a classifier that was trained on whole images")
+    close = _usable_images(job).where(t.Image.frame_interval_s <= MAX_GAP_S)
+    frames = session.scalars(close.where(t.Image.id.not_in(_done_images(job, 0)))).all()
+    phases = [Phase.LOCATE, Phase.LINK] if session.scalar(close.limit(1)) else [Phase.LOCATE]
+    images = [*dict.fromkeys([*frames, *_further_images(session, job, count)])]
+    task = _add_task(session, caller, job, phases, images)
+    adopt_labels(session, classifier, task)
+    sought_classes(session, classifier, label_id)
+    task.classifier_id, task.label_id = classifier.id, label_id
+    apart = _usable_images(job).where(t.Image.frame_interval_s > MAX_GAP_S)
+    if session.scalar(apart.limit(1)):
+        task.notes = [*task.notes, f"Frames over {MAX_GAP_S:g} s apart are not linked into tracks"]
+
+
+def _start_training(session: Session, caller: Caller, job: t.Job, search: bool) -> None:
+    accepted = (
+        select(t.Region.id)
+        .join(t.Image)
+        .where(
+            t.Image.volume_id.in_([job.volume_id, job.source_volume_id or 0]),
+            t.Region.status == Status.ACCEPTED,
+            ~t.Image.unusable,
+        )
+    )
+    if session.scalar(accepted.limit(1)) is None:
+        raise ConflictError("There are no accepted samples to train on. Accept some regions first")
+    _start_round(session, caller, job, [Phase.TRAIN, Phase.SEARCH] if search else [Phase.TRAIN])
+
+
+def _start_round(session: Session, caller: Caller, job: t.Job, phases: list[Phase]) -> t.Task:
+    job.round += 1
+    images = round_images(session, job) if Phase.SEARCH in phases else []
+    task = _add_task(session, caller, job, phases, images)
+    task.round = job.round
+    return task
+
+
+def _add_task(
+    session: Session, caller: Caller, job: t.Job, phases: list[Phase], image_ids: Sequence[int]
+) -> t.Task:
+    task = t.Task(
+        volume_id=job.volume_id, job_id=job.id, phases=phases, phase=phases[0], lane=caller.lane
+    )
+    session.add(task)
+    session.flush()
+    if image_ids:
+        session.execute(
+            insert(t.TaskImage), [{"task_id": task.id, "image_id": i} for i in image_ids]
+        )
+    return task

@@ -1,0 +1,104 @@
+from fastapi import APIRouter, Response
+
+from benthoscope.api.fields import Page
+from benthoscope.api.jobs import Extension, Forecast, Job, NewJob
+from benthoscope.errors import InvalidInputError
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.access import get, visible
+from benthoscope_gateway.http.callers import Annotator, Viewer
+from benthoscope_gateway.http.dependencies import (
+    JPEG_REPLY,
+    Paged,
+    PathId,
+    QueryId,
+    Using,
+    jpeg,
+)
+from benthoscope_gateway.http.paging import page_by_id
+from benthoscope_gateway.jobs import finishing, jobs
+from benthoscope_gateway.jobs.forecast import forecast
+from benthoscope_gateway.tasks.dependencies import Running
+from benthoscope_gateway.volumes import images
+
+router = APIRouter(tags=["jobs"])
+
+
+@router.post("/jobs", status_code=201)
+def create_job(new: NewJob, caller: Annotator, runner: Running) -> Job:
+    with runner.queueing() as session:
+        return jobs.show_job(session, jobs.create_job(session, caller, new))
+
+
+@router.get("/jobs")
+def list_jobs(using: Using, caller: Viewer, paging: Paged, volume_id: QueryId = None) -> Page[Job]:
+    query = visible(caller.project_id, t.Job)
+    if volume_id is not None:
+        query = query.where(t.Job.volume_id == volume_id)
+    with using.db.reading() as session:
+        return page_by_id(session, query, paging, lambda job: jobs.show_job(session, job))
+
+
+@router.get("/jobs/{job_id}")
+def get_job(job_id: PathId, using: Using, caller: Viewer) -> Job:
+    with using.db.reading() as session:
+        return jobs.show_job(session, get(session, caller, t.Job, job_id))
+
+
+@router.post("/jobs/{job_id}/extend", status_code=202)
+def extend_job(job_id: PathId, extension: Extension, caller: Annotator, runner: Running) -> Job:
+    """Run Stage I on further random images."""
+    with runner.queueing() as session:
+        job = get(session, caller, t.Job, job_id)
+        jobs.extend(session, caller, job, extension.images)
+        return jobs.show_job(session, job)
+
+
+@router.post("/jobs/{job_id}/train", status_code=202)
+def train_detector(job_id: PathId, caller: Annotator, runner: Running) -> Job:
+    """A round of Stage III: train on the verdicts so far, then search the images of Stage I."""
+    with runner.queueing() as session:
+        job = get(session, caller, t.Job, job_id)
+        jobs.train(session, caller, job)
+        return jobs.show_job(session, job)
+
+
+@router.post("/jobs/{job_id}/search", status_code=202)
+def search_rest(job_id: PathId, caller: Annotator, runner: Running) -> Job:
+    """Search the rest of the volume with the latest detector, skipped images included."""
+    with runner.queueing() as session:
+        job = get(session, caller, t.Job, job_id)
+        jobs.search_rest(session, caller, job)
+        return jobs.show_job(session, job)
+
+
+@router.post("/jobs/{job_id}/finish")
+def finish_review(job_id: PathId, using: Using, caller: Annotator) -> Job:
+    """The images that the latest detector has searched count as reviewed from now on.
+
+    Those without annotations are then zeros, for the labels that the detector was taught.
+    """
+    with using.db.writing() as session:
+        job = get(session, caller, t.Job, job_id)
+        finishing.finish_review(session, caller, job)
+        return jobs.show_job(session, job)
+
+
+@router.get("/volumes/{volume_id}/forecast")
+def get_forecast(
+    volume_id: PathId, using: Using, caller: Viewer, job_id: QueryId = None
+) -> Forecast:
+    """The time and review load of the next steps of that job, or of a new one."""
+    with using.db.reading() as session:
+        job = get(session, caller, t.Job, job_id) if job_id else None
+        if job and job.volume_id != volume_id:
+            raise InvalidInputError(f"Job {job_id} is not one of volume {volume_id}")
+        return forecast(session, get(session, caller, t.Volume, volume_id), job)
+
+
+@router.get("/jobs/{job_id}/novelty/{image_id}", **JPEG_REPLY)
+def get_novelty_map(job_id: PathId, image_id: PathId, using: Using, caller: Viewer) -> Response:
+    """How much each place stands out, as a grey picture to stretch over the image."""
+    with using.db.reading() as session:
+        job, image = get(session, caller, t.Job, job_id), get(session, caller, t.Image, image_id)
+        key = images.novelty_key(session, job, image)
+    return jpeg(using.store.get(key))

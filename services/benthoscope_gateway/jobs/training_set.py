@@ -1,0 +1,88 @@
+"""A volume's verdicts as what a detector is taught."""
+
+from collections import Counter
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.review import RejectKind, Status
+from benthoscope.geometry.shapes import Shape
+from benthoscope.labels.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
+from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
+from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.regions import extent_of
+from benthoscope_gateway.annotations.verdicts import verdicts_by_region
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.labels.subjects import Subjects, labels_of_regions
+from benthoscope_gateway.labels.tree import taxonomy_of
+from benthoscope_gateway.volumes.images import image_ref
+
+_FEW_SAMPLES = 10
+
+
+def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet:
+    """Another volume's samples are rescaled by the cameras' heights, as in UnKnoT."""
+    zooms = {job.volume_id: 1.0}
+    if job.source_volume_id:
+        zooms[job.source_volume_id] = 1 / job.height_ratio
+    taxonomy = taxonomy_of(session, job.volume.project_id)
+    names = taxonomy.names_at(level)
+    subjects = Subjects(taxonomy, labels_of_regions(session, zooms).values())
+    reviewed = select(t.Region.image_id).where(
+        t.Region.status.in_([Status.ACCEPTED, Status.REJECTED])
+    )
+    images = (
+        select(t.Image)
+        .filter_by(unusable=False)
+        .where(t.Image.volume_id.in_(zooms), t.Image.id.in_(reviewed))
+    )
+    classes: dict[str, int] = {}
+    authors: set[str] = set()
+    entries = []
+    for image in session.scalars(images.order_by(t.Image.volume_id, t.Image.filename)):
+        entry = TrainingImage(image=image_ref(image), zoom=zooms[image.volume_id])
+        regions = session.scalars(
+            select(t.Region).filter_by(image_id=image.id).order_by(t.Region.id)
+        ).all()
+        verdicts = verdicts_by_region(
+            session, [r.id for r in regions if r.status != Status.UNREVIEWED]
+        )
+        for region in regions:
+            standing = consensus(verdicts[region.id], taxonomy).standing
+            authors.update(f"{verdict.agent.name} ({verdict.agent.kind})" for verdict in standing)
+            # A duplicate shows an animal all the same.
+            duplicate = any(verdict.reject_kind == RejectKind.DUPLICATE for verdict in standing)
+            if region.status == Status.ACCEPTED:
+                circles = entry.accepted
+                if region.shape == Shape.RECTANGLE and (extent := extent_of(region)):
+                    entry.boxes[len(circles)].CopyFrom(extent)
+                is_named = region.label_ids and level != OBJECT
+                label = names[subjects.of(region.label_ids)] if is_named else ""
+                entry.classes.append(classes.setdefault(label, len(classes)))
+            else:
+                circles = (
+                    entry.rejected
+                    if region.status == Status.REJECTED and not duplicate
+                    else entry.undecided
+                )
+            circles.add(x=region.x, y=region.y, r=region.r)
+        entries.append(entry)
+    return TrainingSet(
+        labels=classes,
+        images=entries,
+        volume_name=" and ".join(session.get_one(t.Volume, i).name for i in zooms),
+        authors=sorted(authors),
+    )
+
+
+def class_notes(samples: TrainingSet, taxonomy: Taxonomy, level: str | None) -> list[str]:
+    """A detector is taught every class, however rare."""
+    counts = Counter(samples.labels[index] for image in samples.images for index in image.classes)
+    labels = (label for name in counts if (label := taxonomy.find(name)))
+    notes = left_as_they_are(taxonomy.outside(labels, level), level)
+    if rare := [f"{name} ({n})" for name, n in sorted(counts.items()) if name and n < _FEW_SAMPLES]:
+        notes.append(
+            f"These classes have too few samples to be learnt well: {listed(rare)}. "
+            "Accept more, or train at a coarser level"
+        )
+    return notes

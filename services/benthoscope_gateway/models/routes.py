@@ -1,0 +1,111 @@
+"""What a project holds beside its volumes: agents, detectors and classifiers."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from benthoscope.api.catalogue import Model
+from benthoscope.api.fields import Page
+from benthoscope.api.naming import Classifier
+from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.tables import ModelKind
+from benthoscope_gateway.http.access import Caller
+from benthoscope_gateway.http.callers import Admin, Viewer
+from benthoscope_gateway.http.dependencies import (
+    BINARY_BODY,
+    Paged,
+    PathId,
+    RawBody,
+    Using,
+    file_reply,
+)
+from benthoscope_gateway.http.long_requests import LONG
+from benthoscope_gateway.http.paging import page_by_id
+from benthoscope_gateway.models import models
+from benthoscope_gateway.models.confusion_plot import confusion_png
+
+router = APIRouter(tags=["models"])
+
+_ZIP_REPLY: dict[str, Any] = {
+    "response_class": Response,
+    "responses": file_reply("application/zip"),
+    "dependencies": LONG,
+}
+
+
+@router.post("/models", status_code=201, openapi_extra=BINARY_BODY, dependencies=LONG)
+def upload_model(archive: RawBody, using: Using, caller: Admin) -> Model:
+    """The body is a zip archive of a detector's folder."""
+    return Model.model_validate(_uploaded(using, caller, ModelKind.DETECTOR, archive))
+
+
+@router.get("/models")
+def list_models(using: Using, caller: Viewer, paging: Paged) -> Page[Model]:
+    with using.db.reading() as session:
+        query = models.models_of(caller, ModelKind.DETECTOR)
+        return page_by_id(session, query, paging, Model.model_validate)
+
+
+@router.get("/models/{model_id}")
+def get_model(model_id: PathId, using: Using, caller: Viewer) -> Model:
+    return Model.model_validate(_model(using, caller, ModelKind.DETECTOR, model_id))
+
+
+@router.get("/models/{model_id}/archive", **_ZIP_REPLY)
+def download_model(model_id: PathId, using: Using, caller: Viewer) -> Response:
+    return _download(using, _model(using, caller, ModelKind.DETECTOR, model_id), "model")
+
+
+@router.post("/classifiers", status_code=201, openapi_extra=BINARY_BODY, dependencies=LONG)
+def upload_classifier(archive: RawBody, using: Using, caller: Admin) -> Classifier:
+    """The body is a zip archive of a classifier's folder."""
+    return Classifier.model_validate(_uploaded(using, caller, ModelKind.CLASSIFIER, archive))
+
+
+@router.get("/classifiers")
+def list_classifiers(using: Using, caller: Viewer, paging: Paged) -> Page[Classifier]:
+    with using.db.reading() as session:
+        query = models.models_of(caller, ModelKind.CLASSIFIER)
+        return page_by_id(session, query, paging, Classifier.model_validate)
+
+
+@router.get("/classifiers/{classifier_id}")
+def get_classifier(classifier_id: PathId, using: Using, caller: Viewer) -> Classifier:
+    return Classifier.model_validate(_model(using, caller, ModelKind.CLASSIFIER, classifier_id))
+
+
+@router.get("/classifiers/{classifier_id}/archive", **_ZIP_REPLY)
+def download_classifier(classifier_id: PathId, using: Using, caller: Viewer) -> Response:
+    model = _model(using, caller, ModelKind.CLASSIFIER, classifier_id)
+    return _download(using, model, "classifier")
+
+
+@router.get(
+    "/classifiers/{classifier_id}/confusion",
+    response_class=Response,
+    responses=file_reply("image/png"),
+    dependencies=LONG,
+)
+def get_confusion(classifier_id: PathId, using: Using, caller: Viewer) -> Response:
+    manifest = get_classifier(classifier_id, using, caller).manifest
+    return Response(confusion_png(manifest), media_type="image/png")
+
+
+def _model(using: Backends, caller: Caller, kind: ModelKind, model_id: int) -> t.Model:
+    with using.db.reading() as session:
+        return models.get_model(session, caller, kind, model_id)
+
+
+def _uploaded(using: Backends, caller: Caller, kind: ModelKind, archive: bytes) -> t.Model:
+    key = models.store_archive(using.store, kind, archive)
+    manifest = models.manifest_of(using.store, kind, key)
+    with using.db.writing() as session:
+        return models.record_model(session, manifest, caller.project_id, key)
+
+
+def _download(using: Backends, model: t.Model, name: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}-{model.id}.zip"'}
+    return Response(
+        models.archive_of(using.store, model), media_type="application/zip", headers=headers
+    )

@@ -1,0 +1,1 @@
+"""A survey as a Darwin Core archive."""

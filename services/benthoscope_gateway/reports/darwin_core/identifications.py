@@ -1,0 +1,68 @@
+"""Who has identified each frame's annotations, and what else may be in the frame."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.review import Status
+from benthoscope_gateway.annotations.annotations import with_accepts
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.reports.survey import Survey
+
+_READ_AT_ONCE = 1000
+
+
+@dataclass
+class Identification:
+    """Of one label in one frame."""
+
+    authors: set[t.Agent] = field(default_factory=set)
+    by_machines_alone: int = 0
+    by_imports_alone: int = 0
+
+    def add(self, authors: set[t.Agent]) -> None:
+        self.authors |= authors
+        kinds = {author.kind for author in authors}
+        if AgentKind.PERSON not in kinds:
+            self.by_imports_alone += AgentKind.IMPORTED in kinds
+            self.by_machines_alone += AgentKind.IMPORTED not in kinds
+
+
+def identifications(
+    session: Session, survey: Survey, image_ids: Sequence[int]
+) -> dict[tuple[int, int | None], Identification]:
+    """By image and label. Whoever accepts an animal without naming it has not identified it."""
+    found: dict[tuple[int, int | None], Identification] = defaultdict(Identification)
+    taxonomy, labels_of = survey.census.taxonomy, survey.organisms.labels_of
+    accepted = select(t.Region.id).filter_by(status=Status.ACCEPTED)
+    ids = session.scalars(accepted.where(t.Region.image_id.in_(image_ids))).all()
+    for start in range(0, len(ids), _READ_AT_ONCE):
+        some = select(t.Region).where(t.Region.id.in_(ids[start : start + _READ_AT_ONCE]))
+        for region, accepts, _ in with_accepts(session, session.scalars(some).all(), taxonomy):
+            for label in labels_of(region.label_ids):
+                naming = (v for v in accepts if label in labels_of(v.label_ids))
+                found[region.image_id, label].add({verdict.agent for verdict in naming})
+    return found
+
+
+def doubts(session: Session, survey: Survey) -> dict[int, set[int | None]]:
+    """By image, what may be there although it has no annotation. None stands for anything."""
+    doubted: dict[int, set[int | None]] = defaultdict(set)
+    for image_id in _undecided(session, survey.volume):
+        doubted[image_id].add(None)
+    if audit := survey.summary.audit:
+        units = select(t.AuditUnit.image_id, t.AuditUnit.marks).filter_by(audit_id=audit.id)
+        for image_id, marks in session.execute(units.where(t.AuditUnit.revision > 0)):
+            for mark in marks:
+                doubted[image_id].update([*map(int, mark[3:])] or [None])
+    return doubted
+
+
+def _undecided(session: Session, volume: t.Volume) -> Iterator[int]:
+    images = select(t.Region.image_id).join(t.Image).where(t.Image.volume_id == volume.id)
+    undecided = t.Region.status.in_([Status.DISPUTED, Status.UNSURE])
+    yield from session.scalars(images.where(undecided).distinct())

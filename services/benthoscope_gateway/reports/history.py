@@ -1,0 +1,98 @@
+"""What machines and people have done to a volume."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.frames import FrameRules, Optics
+from benthoscope.api.jobs import Job
+from benthoscope.api.review import Effort
+from benthoscope.models.classifier_folder import ClassifierManifest
+from benthoscope.models.detector_folder import Manifest
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.path import optics_of, rules_of
+from benthoscope_gateway.jobs.effort import effort_of
+from benthoscope_gateway.jobs.jobs import show_job
+
+MOST_RUNS = 20
+
+
+class Run(NamedTuple):
+    job: Job
+    effort: Effort
+    height_ratio: float
+    source_volume: str | None
+
+
+@dataclass(frozen=True)
+class History:
+    runs: list[Run]  # the latest
+    earlier_runs: int
+    detectors: dict[int, Manifest]
+    classifiers: dict[int, ClassifierManifest]
+    triages: list[t.Triage]
+    # For each agent: its views, verdicts by decision, triage answers and their seconds.
+    work: dict[t.Agent, Counter[str]]
+    imported_verdicts: int
+    zones: list[t.Zone]
+    optics: Optics
+    rules: FrameRules
+    versions: dict[str, str]
+
+
+def history_of(session: Session, volume: t.Volume) -> History:
+    jobs = session.scalars(select(t.Job).filter_by(volume_id=volume.id).order_by(t.Job.id)).all()
+    used = select(t.Task.model_id, t.Task.classifier_id).filter_by(volume_id=volume.id)
+    model_ids = {key for pair in session.execute(used.distinct()) for key in pair if key}
+    models = [session.get_one(t.Model, key) for key in sorted(model_ids)]
+    detectors = [model for model in models if model.kind == t.ModelKind.DETECTOR]
+    triages = select(t.Triage).filter_by(volume_id=volume.id).order_by(t.Triage.id)
+    verdicts = select(func.count(t.Verdict.id)).filter_by(volume_id=volume.id)
+    return History(
+        runs=[_run(session, job) for job in jobs[-MOST_RUNS:]],
+        earlier_runs=len(jobs[:-MOST_RUNS]),
+        detectors={model.id: Manifest.model_validate(model.manifest) for model in detectors},
+        classifiers={
+            model.id: ClassifierManifest.model_validate(model.manifest)
+            for model in models
+            if model not in detectors
+        },
+        triages=[*session.scalars(triages)],
+        work=_work(session, volume),
+        imported_verdicts=session.scalar(verdicts.where(t.Verdict.key.startswith("import-"))) or 0,
+        zones=[*session.scalars(select(t.Zone).filter_by(volume_id=volume.id))],
+        optics=optics_of(volume),
+        rules=rules_of(volume),
+        versions={name: version(name) for name in ("benthoscope", "numpy", "scipy")},
+    )
+
+
+def _run(session: Session, job: t.Job) -> Run:
+    source = session.get(t.Volume, job.source_volume_id) if job.source_volume_id else None
+    name = source.name if source else None
+    return Run(show_job(session, job), effort_of(session, job), job.height_ratio, name)
+
+
+def _work(session: Session, volume: t.Volume) -> dict[t.Agent, Counter[str]]:
+    work: dict[int, Counter[str]] = defaultdict(Counter)
+    views = select(t.View.agent_id, func.count()).join(t.Job).filter_by(volume_id=volume.id)
+    for agent_id, count in session.execute(views.group_by(t.View.agent_id)):
+        work[agent_id]["views"] = count
+    kinds = t.Verdict.agent_id, t.Verdict.decision
+    verdicts = select(*kinds, func.count()).where(t.Verdict.volume_id == volume.id)
+    for agent_id, decision, count in session.execute(verdicts.group_by(*kinds)):
+        work[agent_id].update({decision: count, "verdicts": count})
+    answers = (
+        select(t.Seat.agent_id, func.count(), func.sum(t.TriageAnswer.seconds))
+        .join(t.TriageAnswer, t.TriageAnswer.seat_id == t.Seat.id)
+        .join(t.Triage, t.Triage.id == t.Seat.triage_id)
+        .where(t.Triage.volume_id == volume.id)
+    )
+    for agent_id, count, seconds in session.execute(answers.group_by(t.Seat.agent_id)):
+        work[agent_id].update(answers=count, seconds=round(seconds))
+    busiest = sorted(work, key=lambda key: -work[key]["verdicts"])
+    return {session.get_one(t.Agent, key): work[key] for key in busiest}

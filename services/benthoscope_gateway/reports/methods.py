@@ -1,0 +1,249 @@
+"""A paragraph for a paper, which says only what the records show."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.ecology import Audit, ReviewBasis
+from benthoscope.api.frames import HOLD_REASONS, ScaleSource
+from benthoscope.labels.taxonomy import OBJECT, listed
+from benthoscope.models.detector_folder import Detector, Manifest, Origin
+from benthoscope.wording import counted
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.reports.history import History, Run
+from benthoscope_gateway.reports.survey import Survey
+from benthoscope_gateway.reports.wording import figure
+
+_MOST_NAMED = 5
+_NETWORKS = {
+    Detector.MASKRCNN: "Mask R-CNN",
+    Detector.RPN: "region proposal network",
+    Detector.RETINANET: "RetinaNet",
+}
+_REVIEWS = {
+    ReviewBasis.MARKED: "marked as fully searched",
+    ReviewBasis.DRAWING: "annotated by hand",
+    ReviewBasis.IMPORT: "searched according to an import",
+    ReviewBasis.SEARCH: "searched by a detector, for the labels that it was taught, with the "
+    "review of its candidates finished",
+}
+ASSUMPTIONS = (
+    "The camera looks straight down at a level seabed, so that one scale holds across a frame. "
+    "With an oblique camera, areas, densities and lengths are wrong.",
+    "The camera's path does not cross itself. Each frame is compared only with those just before "
+    "it, so seabed that was passed again later is counted again.",
+)
+
+
+def methods(survey: Survey, history: History) -> str:
+    sentences = [
+        f"The survey “{survey.volume.name}” ({counted(survey.summary.frames.all, 'image')}) "
+        f"was analysed with Benthoscope {history.versions['benthoscope']}.",
+        *_machines(history),
+        *_review(survey, history),
+        *_overlap(survey, history),
+        *_reviewed_frames(survey),
+        *_scale(survey, history),
+        *_estimates(survey),
+        "It was assumed that the camera looked straight down, and that its path did not cross "
+        "itself.",
+    ]
+    return " ".join(sentences)
+
+
+def _machines(history: History) -> Iterator[str]:
+    for run in history.runs:
+        yield from _run(run, history)
+    if history.earlier_runs:
+        yield f"Before these came {counted(history.earlier_runs, 'further job')}."
+    for key, classifier in [*history.classifiers.items()][-_MOST_NAMED:]:
+        yield (
+            f"Classifier {key}, of {len(classifier.labels)} labels, gave suggestions "
+            f"({_origin(classifier.provenance)})."
+        )
+
+
+def _run(run: Run, history: History) -> Iterator[str]:
+    job, settings = run.job, run.job.settings
+    if job.proposed_images:
+        if job.classifier_id:
+            how = f"from the saliency maps of classifier {job.classifier_id}"
+        elif settings.paper:
+            how = "by the novelty detection of MAIA (Zurowietz et al. 2018)"
+        else:
+            how = (
+                f"by novelty detection, for diameters of {settings.min_size_px:g} to "
+                f"{settings.max_size_px:g} px"
+            )
+        images = counted(job.proposed_images, "image")
+        yield f"Regions were proposed on {images} {how} (job {job.id}, seed {settings.seed})."
+    if job.model_id and job.searched_images:
+        yield (
+            f"Job {job.id} had {counted(job.round, 'round')} of detection. Its last detector "
+            f"searched {counted(job.searched_images, 'image')}, and was a "
+            f"{describe_detector(history.detectors[job.model_id])}."
+        )
+
+
+def describe_detector(manifest: Manifest) -> str:
+    provenance = manifest.provenance
+    steps = counted(provenance.steps, "step") + " beyond the round before" * provenance.warm_started
+    learnt = counted(sum(provenance.accepted.values()) - provenance.held_out, "annotation")
+    held_out = f", with {provenance.held_out:,} more held out to calibrate it"
+    return (
+        f"{_NETWORKS[manifest.detector]} that had learnt from {learnt} in {steps}"
+        f"{held_out if provenance.held_out else ''} ({_origin(provenance)})"
+    )
+
+
+def _origin(origin: Origin) -> str:
+    return (
+        f"made from {counted(origin.images, 'image')} of “{origin.volume}” and the weights "
+        f"{origin.pretrained_weights}, with seed {origin.seed}, Benthoscope "
+        f"{origin.benthoscope_version} and TensorFlow {origin.tensorflow_version}"
+    )
+
+
+def _by_kind(counts: Mapping[t.Agent, int]) -> str:
+    """Such as "12 by 1 person (Ada) and 3 by 2 models (a, b)"."""
+    phrases = []
+    for kind in AgentKind:
+        if own := {agent.name: n for agent, n in counts.items() if agent.kind == kind and n}:
+            noun = "imported author" if kind == AgentKind.IMPORTED else str(kind)
+            who = counted(len(own), noun).replace("persons", "people")
+            phrases.append(f"{sum(own.values()):,} by {who} ({listed(own, _MOST_NAMED)})")
+    return " and ".join(phrases)
+
+
+def _review(survey: Survey, history: History) -> Iterator[str]:
+    if verdicts := _by_kind({agent: work["verdicts"] for agent, work in history.work.items()}):
+        yield f"Verdicts on regions were given as follows: {verdicts}."
+        if imported := history.imported_verdicts:
+            yield f"Of these, {imported:,} came from imported files or from another server."
+        yield "Accepted regions were counted, and disputed or unsure ones were not."
+    else:
+        yield "No region has been reviewed."
+    if finished := [triage for triage in history.triages if triage.finished_at]:
+        items = counted(sum(triage.item_count for triage in finished), "item")
+        policies = ", ".join(sorted({triage.policy for triage in finished}))
+        yield f"Triage, which pools agents' answers, took {items} (policy: {policies})."
+    if history.zones:
+        zones = counted(len(history.zones), "fixed zone")
+        yield (
+            f"Proposals and candidates in {zones} of every frame were not offered for review. "
+            "Counts and areas leave those zones out."
+        )
+    if level := survey.census.level:
+        yield (
+            "All labels were counted as one."
+            if level == OBJECT
+            else f"Labels were counted by {level}."
+        )
+
+
+def _overlap(survey: Survey, history: History) -> Iterator[str]:
+    tally = survey.summary.frames
+    if tally.unusable:
+        yield f"As unusable, {counted(tally.unusable, 'frame')} had to be left out."
+    if not history.rules.checks_overlap:
+        yield "The check for overlap was switched off, so every usable frame was counted."
+        return
+    if tally.unmeasured:
+        yield f"Overlap was not checked for {counted(tally.unmeasured, 'frame')}."
+    if tally.overlapping:
+        yield (
+            f"Matching each frame with those before it excluded {tally.overlapping:,} "
+            "that showed seabed which was counted already."
+        )
+    elif not tally.unmeasured:
+        yield "Matching each frame with those before it excluded none for overlap."
+    pairs = {
+        frozenset((frame.id, other))
+        for frame in survey.census.frames
+        for other in frame.distinct_from_ids
+    }
+    if pairs:
+        yield f"On inspection, overlap was ruled out for {counted(len(pairs), 'pair')} of frames."
+
+
+def _reviewed_frames(survey: Survey) -> Iterator[str]:
+    frames = counted(survey.summary.frames.counted, "counted frame")
+    bases = Counter(frame.reviewed_by for frame in survey.reviewed if frame.reviewed_by)
+    if not bases:
+        yield f"Of the {frames}, none had been reviewed."
+        return
+    ways = "; ".join(f"{n:,} {_REVIEWS[basis]}" for basis, n in bases.most_common())
+    yield f"Of the {frames}, {bases.total():,} had been reviewed ({ways})."
+    if bases.total() < survey.summary.frames.counted:
+        yield "The others were not taken as empty."
+
+
+def _scale(survey: Survey, history: History) -> Iterator[str]:
+    optics, frames = history.optics, survey.census.frames
+    apart = f"{optics.laser_spacing_m or 0:g} m apart"
+    sources = {
+        ScaleSource.DRAWN: f"laser dots {apart} that were placed by hand",
+        ScaleSource.METADATA: "the footprints in the metadata",
+        ScaleSource.LASERS: f"laser dots {apart} that were detected automatically, and "
+        "confirmed by a person on a sample of frames",
+        ScaleSource.HEIGHT: "the camera's height and its field of view of "
+        f"{optics.field_of_view_deg or 0:g}°",
+    }
+    used = Counter(f.scale_source for f in frames if f.is_counted and f.scale_source)
+    if used:
+        each = (f"{sources[source]} ({counted(n, 'frame')})" for source, n in used.most_common())
+        yield f"Scale came from {', and from '.join(each)}, and was taken as even across a frame."
+    held = Counter(frame.scale_hold for frame in frames if frame.is_counted and frame.scale_hold)
+    for hold, count in held.most_common():
+        yield f"The scale of {counted(count, 'frame')} was not used, because {HOLD_REASONS[hold]}."
+    if framed := sum(
+        bool(f.is_counted and f.area_m2 and (f.seabed_share or 1) < 1) for f in frames
+    ):
+        yield f"Black or transparent surround was taken off the area of {counted(framed, 'frame')}."
+    headline = survey.summary.headline
+    if headline.density_area_m2 and headline.density_frames:
+        yield (
+            f"The found density rests on {counted(headline.density_frames, 'reviewed frame')} with "
+            f"a scale, covering {figure(headline.density_area_m2)} m²."
+        )
+    elif not any(each.density or each.density_area_m2 for each in survey.summary.labels):
+        yield "No densities are given."
+    if lengths := _by_kind(Counter(body.author for body in survey.bodies)):
+        yield f"Body lengths were drawn on the images: {lengths}."
+
+
+def _estimates(survey: Survey) -> Iterator[str]:
+    summary = survey.summary
+    if summary.audit:
+        yield from _audit(survey, summary.audit)
+    if not summary.headline.total:
+        yield "Counts are what was found, and are not corrected for misses."
+    if spread := summary.headline.between_transects:
+        yield (
+            "Variation between transects is the standard deviation of found density over "
+            f"{spread.transects:,} transects."
+        )
+    if survey.species.has_curve:
+        frames = counted(survey.species.frames, "reviewed frame")
+        yield f"Taxa of organisms were accumulated by sample-based rarefaction over {frames}."
+
+
+def _audit(survey: Survey, audit: Audit) -> Iterator[str]:
+    units = f"{audit.units:,} images or tiles" if audit.is_tiled else counted(audit.units, "image")
+    yield (
+        f"For an audit, the counts were frozen on {audit.created_at:%Y-%m-%d at %H:%M} UTC, and a "
+        f"random sample of {audit.size:,} was drawn from {units} "
+        f"(seed {audit.seed}), of which the first {audit.done:,} were marked without sight of the "
+        "annotations. The auditor was then shown those without a mark, and could add them."
+    )
+    if survey.auditors:
+        yield f"Audit units were marked as follows: {_by_kind(survey.auditors)}."
+    if survey.summary.headline.total:
+        yield (
+            "Totals were estimated with the difference estimator of prediction-powered inference "
+            "(Angelopoulos et al. 2023), which corrects the frozen counts, with any likely "
+            "candidates that were still unreviewed, by their mean error in the sample. "
+            "The 95% intervals combine gamma intervals for misses and for surplus (Fay and Feuer "
+            "1997; Zou and Donner 2008). They hold for the imaged seabed, take the audit's marks "
+            "as true, and leave out any error of scale."
+        )

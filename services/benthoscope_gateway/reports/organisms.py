@@ -1,0 +1,67 @@
+"""The organisms among a survey's annotations. Only they are published, or counted as species."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.ecology import FrameCounts
+from benthoscope.api.review import Status
+from benthoscope.labels.taxonomy import LabelKind, Taxonomy, listed
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.ecology.census import Census, found_in
+
+
+@dataclass
+class FrameContents:
+    """A frame's annotations, by the labels that they were given and as organisms."""
+
+    given: set[int] = field(default_factory=set)
+    organisms: Counter[int | None] = field(default_factory=Counter)  # at the census's level
+    unlabelled: int = 0
+
+
+class Organisms:
+    """The kind of the label that was given decides, so a burrow never counts as its maker."""
+
+    def __init__(self, session: Session, census: Census, frames: Sequence[FrameCounts]) -> None:
+        self._kind = cache(census.taxonomy.kind)
+        self._at_level = cache(lambda label: census.taxonomy.at_level(label, census.level))
+        self.by_frame: dict[int, FrameContents] = defaultdict(FrameContents)
+        for image_ids in in_chunks(frame.id for frame in frames if frame.found):
+            for image_id, animal in found_in(session, image_ids):
+                contents, given = self.by_frame[image_id], [*map(int, animal[3:])]
+                contents.given.update(given)
+                contents.organisms.update(self.labels_of(given))
+                contents.unlabelled += not given
+
+    def labels_of(self, given: Iterable[int]) -> set[int | None]:
+        """What an annotation with those labels counts as. At the level "object" that is None."""
+        return {self._at_level(key) for key in given if self._kind(key) == LabelKind.ORGANISM}
+
+
+def labels_without_kind(session: Session, volume: t.Volume, taxonomy: Taxonomy) -> list[int]:
+    """Those of the volume's annotations, in the order of their names."""
+    used = (
+        select(t.RegionLabel.label_id)
+        .join(t.Region, t.Region.id == t.RegionLabel.region_id)
+        .join(t.Image, t.Image.id == t.Region.image_id)
+        .where(t.Image.volume_id == volume.id, t.Region.status == Status.ACCEPTED)
+    )
+    labels = {*map(taxonomy.valid, session.scalars(used.distinct()))}
+    return sorted((key for key in labels if taxonomy.kind(key) is None), key=taxonomy.name)
+
+
+def ask_for_kinds(taxonomy: Taxonomy, label_ids: Sequence[int]) -> str | None:
+    if not label_ids:
+        return None
+    these = "this label is" if len(label_ids) == 1 else "each of these labels is"
+    return (
+        f"Nobody has said whether {these} an organism, a trace, a substrate or an artefact: "
+        f"{listed([*map(taxonomy.name, label_ids)])}. An admin can say so under Report on the "
+        "volume's Numbers page, or with `benthoscope labels kind KIND LABEL`"
+    )

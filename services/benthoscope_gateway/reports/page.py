@@ -1,0 +1,151 @@
+"""The report as one HTML page that needs nothing else."""
+
+import base64
+import json
+from collections import Counter, defaultdict
+from functools import cache
+from typing import NamedTuple
+
+import jinja2
+import numpy as np
+from sqlalchemy.orm import Session
+
+from benthoscope.api.ecology import Abundance, FrameCounts
+from benthoscope.arrays import Floats
+from benthoscope.storage import ObjectStore
+from benthoscope.wording import counted
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.reports import galleries, plots, wording
+from benthoscope_gateway.reports.history import History, history_of
+from benthoscope_gateway.reports.methods import ASSUMPTIONS, methods
+from benthoscope_gateway.reports.organisms import ask_for_kinds
+from benthoscope_gateway.reports.survey import Survey
+
+_MOST = {
+    "rows": 200,
+    "columns": 4,
+    "headlines": 3,
+    "tracks": 3,
+    "histograms": 12,
+    "models": 20,
+    "galleries": galleries.MOST_GALLERIES,
+    "pictures": galleries.MOST_PICTURES,
+}
+
+
+class Sizes(NamedTuple):
+    name: str
+    millimetres: Floats
+    median: float
+    png: bytes
+
+
+class Track(NamedTuple):
+    is_map: bool
+    is_density: bool
+    unplaced: int
+    plots: list[tuple[str, bytes]]
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("benthoscope_gateway.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        base64=lambda data: base64.b64encode(data).decode(),
+        count="{:,}".format,
+        counted=counted,
+        duration=wording.duration,
+        figure=wording.figure,
+        margin=wording.margin,
+        parts=wording.parts,
+        percent=wording.percent,
+        plain_json=lambda value: json.dumps(value, ensure_ascii=False),
+    )
+    return environment.get_template("page.html")
+
+
+def page(session: Session, store: ObjectStore, survey: Survey) -> str:
+    history, species = history_of(session, survey.volume), survey.species
+    sizes, labels_with_sizes = _sizes(survey)
+    return _template().render(
+        survey=survey,
+        summary=survey.summary,
+        history=history,
+        most=_MOST,
+        track=_track(survey),
+        sizes=sizes,
+        labels_with_sizes=labels_with_sizes,
+        unscaled_bodies=sum(not body.millimetres for body in survey.bodies),
+        uniques=int((species.incidences == 1).sum()),
+        accumulation=plots.accumulation(*species.accumulation()) if species.has_curve else None,
+        kinds_question=ask_for_kinds(survey.census.taxonomy, survey.unstated),
+        assumptions=ASSUMPTIONS,
+        galleries=galleries.galleries(session, store, survey),
+        work=_work(survey, history),
+        methods=methods(survey, history),
+    )
+
+
+def _work(survey: Survey, history: History) -> list[tuple[t.Agent, Counter[str]]]:
+    work = defaultdict(Counter, {agent: own.copy() for agent, own in history.work.items()})
+    for agent, units in survey.auditors.items():
+        work[agent]["units"] = units
+    for body in survey.bodies:
+        work[body.author]["lengths"] += 1
+    return [*work.items()]
+
+
+def _sizes(survey: Survey) -> tuple[list[Sizes], int]:
+    """Of the labels with the most lengths, and how many labels have any."""
+    lengths = defaultdict(list)
+    for body in survey.bodies:
+        for label in body.labels if body.millimetres else ():
+            lengths[label].append(body.millimetres)
+    shown = sorted(lengths, key=lambda label: -len(lengths[label]))[: _MOST["histograms"]]
+    return [
+        Sizes(survey.census.name(label), mm, float(np.median(mm)), plots.histogram(mm, "mm"))
+        for label in shown
+        for mm in [np.array(lengths[label])]
+    ], len(lengths)
+
+
+def _track(survey: Survey) -> Track | None:
+    if not survey.reviewed:
+        return None
+    summary, frames = survey.summary, [f for f in survey.census.frames if f.is_counted]
+    is_density = summary.headline.found_density is not None
+    quantity = "Found per m²" if is_density else "Found per frame"
+    shown = survey.abundances(_MOST["tracks"])
+
+    def value(frame: FrameCounts, of: Abundance) -> float:
+        area_m2 = frame.area_m2 if is_density else 1
+        is_known = frame.is_reviewed if of is summary.all else frame.has_count_of(of.label_id)
+        if not (is_known and area_m2):
+            return np.nan
+        own = (each.count for each in frame.labels if each.label_id == of.label_id)
+        return (frame.animals if of is summary.all else sum(own)) / area_m2
+
+    series = [(each.name, np.array([value(frame, each) for frame in frames])) for each in shown]
+    series = [(name, own) for name, own in series if not np.isnan(own).all()]
+    if not series:
+        return None
+    positions = np.array([(frame.latitude, frame.longitude) for frame in frames], float)
+    placed = ~np.isnan(positions).any(axis=1)
+    # One position for a whole station, or a few stray fixes, would hide most of the frames.
+    are_placed = all(placed[~np.isnan(own)].mean() >= 0.5 for _, own in series)
+    is_map = are_placed and np.ptp(positions[placed], axis=0).any()
+    latitudes, longitudes = positions[placed].T
+    pictures = [
+        plots.track_map(latitudes, longitudes, own[placed], quantity, is_alone=len(series) == 1)
+        if is_map
+        else plots.along_the_track(own, quantity)
+        for _, own in series
+    ]
+    named = [(name, picture) for (name, _), picture in zip(series, pictures, strict=True)]
+    return Track(bool(is_map), is_density, int((~placed).sum()), named)

@@ -1,0 +1,51 @@
+"""The species of a survey, and the frames over which they accumulate."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from benthoscope.api.ecology import FrameCounts
+from benthoscope.arrays import Floats, Ints
+from benthoscope.ecology.accumulation import rarefy
+from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope_gateway.reports.organisms import Organisms
+
+
+class Species(NamedTuple):
+    frames: int  # in which every species was counted
+    incidences: Ints  # for each species, how many of those frames have it
+
+    @property
+    def has_curve(self) -> bool:
+        return self.frames > 1 and len(self.incidences) > 1
+
+    def accumulation(self) -> tuple[Ints, Floats]:
+        return rarefy(self.incidences, self.frames)
+
+
+NO_SPECIES = Species(0, np.zeros(0, int))
+
+
+def species_of(
+    taxonomy: Taxonomy, organisms: Organisms, reviewed: Sequence[FrameCounts]
+) -> Species:
+    """A coarse label is no further species where a finer one has been found.
+
+    For example, "Ophiuroidea" beside "Ophiura sarsii" may be the same brittle star, seen less well.
+    """
+
+    def labels_in(frame: FrameCounts) -> set[int]:
+        return {label for label in organisms.by_frame[frame.id].organisms if label}
+
+    found = {label for frame in reviewed for label in labels_in(frame)}
+    coarser = {
+        above
+        for label in found
+        for above in (*taxonomy.lineage(label)[1:], *taxonomy.groups(label).values())
+    }
+    species = found - coarser
+    frames = [frame for frame in reviewed if all(map(frame.has_count_of, species))]
+    incidences = Counter(label for frame in frames for label in labels_in(frame) & species)
+    return Species(len(frames), np.array([*incidences.values()], int))

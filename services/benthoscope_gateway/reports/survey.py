@@ -1,0 +1,155 @@
+"""The figures that every form of the report is made from."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.ecology import Abundance, FrameCounts, Summary, Transect
+from benthoscope.api.review import Status
+from benthoscope.ecology.scale import length_px
+from benthoscope.labels.taxonomy import left_as_they_are
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.base import now
+from benthoscope_gateway.ecology.census import Census, labelling, take_census
+from benthoscope_gateway.ecology.summary import summarise
+from benthoscope_gateway.reports.organisms import Organisms, labels_without_kind
+from benthoscope_gateway.reports.species import NO_SPECIES, Species, species_of
+from benthoscope_gateway.volumes.zones import in_a_zone
+
+READ_AT_ONCE = 5000
+
+
+class Body(NamedTuple):
+    """A drawn length."""
+
+    region_id: int
+    frame: FrameCounts
+    labels: set[int | None]  # at the census's level
+    given: list[int]
+    pixels: float
+    author: t.Agent
+
+    @property
+    def millimetres(self) -> float | None:
+        scale = self.frame.metres_per_px
+        return 1000 * scale * self.pixels if scale else None
+
+
+class Quotient(NamedTuple):
+    found: int
+    area_m2: float | None
+    density: float | None
+
+
+@dataclass(frozen=True)
+class Survey:
+    volume: t.Volume
+    made_at: datetime
+    census: Census
+    summary: Summary
+    reviewed: list[FrameCounts]  # and counted
+    organisms: Organisms
+    unstated: list[int]  # the labels in use whose kind nobody has stated
+    species: Species
+    bodies: list[Body]
+    auditors: dict[t.Agent, int]  # with the units that each has finished
+    notes: list[str]
+
+    def area_m2(self, frame: FrameCounts) -> float | None:
+        """The area by which a frame's counts may be divided, unless that is held back."""
+        return frame.area_m2 if frame.is_reviewed and not self.summary.no_density else None
+
+    def abundances(self, most: int) -> list[Abundance]:
+        """Of all animals, unless that row would add nothing, then of the most found labels."""
+        summary = self.summary
+        if len(summary.labels) == 1 or summary.headline is not summary.all:
+            return summary.labels[:most]
+        return [summary.all, *summary.labels[:most]]
+
+    def on_transect(self, transect: Transect, of: Abundance) -> Quotient:
+        if of is self.summary.all:
+            return Quotient(transect.found, transect.area_m2, transect.found_density)
+        index = next(i for i, each in enumerate(self.summary.labels) if each is of)
+        areas, densities = transect.area_m2_by_label, transect.found_density_by_label
+        return Quotient(
+            transect.found_by_label[index],
+            areas[index] if areas else None,
+            densities[index] if densities else None,
+        )
+
+
+def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
+    census = take_census(session, volume, level)
+    summary = summarise(session, volume, census)
+    reviewed = [f for f in census.frames if f.is_counted and f.is_reviewed]
+    auditors = _auditors(session, summary.audit.id) if summary.audit else {}
+    used = (each.label_id for each in summary.labels if each.label_id)
+    notes = summary.notes + left_as_they_are(
+        census.taxonomy.outside(used, census.level), census.level
+    )
+    if by_machines := sum(n for agent, n in auditors.items() if agent.kind != AgentKind.PERSON):
+        notes.append(f"Audit units that a model or program marked, not a person: {by_machines:,}")
+    organisms = Organisms(session, census, [f for f in census.frames if f.is_counted])
+    unstated = labels_without_kind(session, volume, census.taxonomy)
+    return Survey(
+        volume=volume,
+        made_at=now(),
+        census=census,
+        summary=summary,
+        reviewed=reviewed,
+        organisms=organisms,
+        unstated=unstated,
+        species=NO_SPECIES if unstated else species_of(census.taxonomy, organisms, reviewed),
+        bodies=_bodies(session, volume, census),
+        auditors=auditors,
+        notes=notes,
+    )
+
+
+def annotations_of(volume: t.Volume) -> Select[int, int]:
+    """Their ids, and those of their images."""
+    regions = select(t.Region.id, t.Region.image_id).filter_by(status=Status.ACCEPTED)
+    return regions.join(t.Image).where(t.Image.volume_id == volume.id, ~in_a_zone())
+
+
+def labelled(
+    session: Session, annotations: Select[int, int], census: Census
+) -> Iterator[tuple[int, FrameCounts, set[int | None], list[int]]]:
+    """Those on counted frames, with the labels at the census's level and as they were given."""
+    frames = {frame.id: frame for frame in census.frames if frame.is_counted}
+    labels_of = labelling(census.taxonomy, census.level)
+    rows = (
+        annotations.add_columns(t.RegionLabel.label_id)
+        .outerjoin(t.RegionLabel, t.RegionLabel.region_id == t.Region.id)
+        .order_by(t.Region.id)
+        .execution_options(yield_per=READ_AT_ONCE)
+    )
+    for (region_id, image_id), own in groupby(session.execute(rows), lambda row: row[:2]):
+        if image_id in frames:
+            label_ids = [row.label_id for row in own if row.label_id]
+            yield region_id, frames[image_id], labels_of([0, 0, 0, *label_ids]), label_ids
+
+
+def _bodies(session: Session, volume: t.Volume, census: Census) -> list[Body]:
+    drawn = annotations_of(volume).join(t.Length, t.Length.region_id == t.Region.id)
+    lines = drawn.add_columns(t.Length.line, t.Length.agent_id)
+    by_region = {row.id: (row.line, row.agent_id) for row in session.execute(lines)}
+    authors = {key: session.get_one(t.Agent, key) for key in {a for _, a in by_region.values()}}
+    return [
+        Body(region_id, frame, labels, given, length_px(line), authors[agent_id])
+        for region_id, frame, labels, given in labelled(session, drawn, census)
+        for line, agent_id in [by_region[region_id]]
+    ]
+
+
+def _auditors(session: Session, audit_id: int) -> dict[t.Agent, int]:
+    done = select(t.AuditUnit.done_by_id).filter_by(audit_id=audit_id)
+    units = Counter(session.scalars(done.where(t.AuditUnit.done_by_id.is_not(None))))
+    return {session.get_one(t.Agent, key): count for key, count in units.most_common()}

@@ -1,0 +1,158 @@
+"""The report's tables, as a zip of CSV files."""
+
+import zipfile
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.ecology import FrameCounts, Interval
+from benthoscope.formats.tables import Cell, table_lines
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology.audits import matched, outside, units_in_estimate
+from benthoscope_gateway.reports.survey import READ_AT_ONCE, Survey
+from benthoscope_gateway.volumes.zones import zones_of
+
+Rows = Iterator[Sequence[Cell]]
+
+
+def write_tables(session: Session, survey: Survey, file: IO[bytes]) -> None:
+    tables = {
+        "counts": _counts(survey),
+        "abundance": _abundance(survey),
+        "transects": _transects(survey),
+        "lengths": _lengths(survey),
+        "accumulation": _accumulation(survey),
+        "audit": _audit(session, survey),
+        "notes": iter([("note",), *((note,) for note in survey.notes)]),
+    }
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, rows in tables.items():
+            with archive.open(f"{name}.csv", "w", force_zip64=True) as member:
+                member.writelines(line.encode() for line in table_lines(rows))
+
+
+def _rounded(*numbers: float | None) -> list[Cell]:
+    return [None if number is None else float(f"{number:.8g}") for number in numbers]
+
+
+def _ends(interval: Interval | None) -> list[Cell]:
+    return _rounded(interval.value, interval.low, interval.high) if interval else [None] * 3
+
+
+def _time(frame: FrameCounts) -> str | None:
+    """With an offset only if its zone is known."""
+    if frame.taken_at is None:
+        return None
+    return (frame.utc_time or frame.taken_at.replace(tzinfo=None)).isoformat()
+
+
+def _counts(survey: Survey) -> Rows:
+    """A row for each image, and a column for each label. The prefix keeps the titles apart."""
+    labels, frames = survey.summary.labels, survey.census.frames
+    filenames: dict[int | None, str] = {frame.id: frame.filename for frame in frames}
+    label_ids = [label.label_id for label in labels]
+    yield (
+        *("filename", "transect", "taken_at", "latitude", "longitude", "depth_m", "review"),
+        *("counted", "unusable", "overlap_checked", "overlaps", "area_m2", "scale_source", "found"),
+        *(f"found: {label.name}" for label in labels),
+        *("reviewed_by", "scale_hold"),
+    )
+    for frame in frames:
+        own = {each.label_id: each.count for each in frame.labels}
+        # A zero is written only where it is a count.
+        counts = [
+            frame.found or (0 if frame.is_reviewed else None),
+            *(own.get(key, 0 if frame.has_count_of(key) else None) for key in label_ids),
+        ]
+        yield (
+            *(frame.filename, frame.transect, _time(frame)),
+            *(frame.latitude, frame.longitude, frame.depth_m, frame.review),
+            *map(int, (frame.is_counted, frame.unusable, frame.is_measured)),
+            *(filenames.get(frame.overlaps_id), *_rounded(frame.area_m2), frame.scale_source),
+            *counts,
+            *(frame.reviewed_by, frame.scale_hold),
+        )
+
+
+def _abundance(survey: Survey) -> Rows:
+    estimates = "total", "per_m2", "recall"
+    yield (
+        *("label", "found", "found_per_m2"),
+        *(f"{name}{end}" for name in estimates for end in ("", "_low", "_high")),
+        *("no_estimate_because", "transects", "transect_mean_found_per_m2", "transect_sd"),
+        *("kind", "density_frames", "density_found", "density_area_m2", "no_density_because"),
+    )
+    for each in (survey.summary.all, *survey.summary.labels):
+        spread = each.between_transects
+        yield (
+            *(each.name, each.found, *_rounded(each.found_density)),
+            *(*_ends(each.total), *_ends(each.density), *_ends(each.recall), each.no_total),
+            *((spread.transects, *_rounded(spread.mean, spread.sd)) if spread else [None] * 3),
+            *(each.kind, each.density_frames, each.density_found),
+            *(*_rounded(each.density_area_m2), each.no_density),
+        )
+
+
+def _transects(survey: Survey) -> Rows:
+    summary = survey.summary
+    yield "transect", "reviewed_frames", "area_m2", "label", "found", "found_per_m2"
+    for transect in summary.transects:
+        for each in (summary.all, *summary.labels):
+            found, area_m2, density = survey.on_transect(transect, each)
+            area, per_m2 = _rounded(area_m2, density)
+            yield transect.name, transect.frames, area, each.name, found, per_m2
+
+
+def _lengths(survey: Survey) -> Rows:
+    yield (
+        *("filename", "transect", "region_id", "label", "length_px", "length_mm"),
+        *("scale_source", "author", "author_kind"),
+    )
+    for body in survey.bodies:
+        for name in sorted(map(survey.census.name, body.labels)):
+            yield (
+                *(body.frame.filename, body.frame.transect, body.region_id, name),
+                *_rounded(body.pixels, body.millimetres),
+                *(body.frame.scale_source, body.author.name, body.author.kind),
+            )
+
+
+def _accumulation(survey: Survey) -> Rows:
+    yield "frames", "labels"
+    for size, labels in zip(*survey.species.accumulation(), strict=True):
+        yield int(size), *_rounded(labels)
+
+
+def _audit(session: Session, survey: Survey) -> Rows:
+    """All of the units that the sample is drawn from, so that the estimate can be worked again."""
+    yield (
+        *("order", "filename", "left", "top", "right", "bottom", "frozen_found", "frozen_likely"),
+        *("in_estimate", "marked", "missed", "author", "author_kind"),
+    )
+    if not (audit := survey.summary.audit):
+        return
+    frames = {frame.id: frame for frame in survey.census.frames if frame.is_counted}
+    zones = zones_of(session, survey.volume.id)
+    authors, unit = {agent.id: agent for agent in survey.auditors}, t.AuditUnit
+    units = (
+        select(unit.id, unit.image_id, unit.tile, unit.done_by_id)
+        .add_columns(unit.found, unit.likely, unit.marks)
+        .filter_by(audit_id=audit.id)
+        .order_by(unit.id)
+        .execution_options(yield_per=READ_AT_ONCE)
+    )
+    sample = units_in_estimate(session, session.get_one(t.Audit, audit.id), survey.census.frames)
+    counted = (row for row in session.execute(units) if row.image_id in frames)
+    for order, row in enumerate(counted, start=1):
+        frame = frames[row.image_id]
+        found, likely, marks = (
+            outside(zones, frame, a) for a in (row.found, row.likely, row.marks)
+        )
+        marking: Sequence[Cell] = [None] * 4
+        if author := authors.get(row.done_by_id):
+            missed = int((matched(marks, found) < 0).sum())
+            marking = len(marks), missed, author.name, author.kind
+        frozen = len(found), len(likely)
+        yield order, frame.filename, *row.tile, *frozen, int(row.id in sample), *marking

@@ -1,0 +1,1 @@
+"""The queue that decides which regions a reviewer sees next."""

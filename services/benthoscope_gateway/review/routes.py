@@ -1,0 +1,142 @@
+from typing import Annotated
+
+from fastapi import APIRouter, BackgroundTasks, Query
+from pydantic import FiniteFloat
+from sqlalchemy import select
+
+from benthoscope.api.fields import MAX_PATCHES, Id, Page
+from benthoscope.api.review import (
+    Effort,
+    QueuePage,
+    QueueRequest,
+    Radii,
+    RadiiRequest,
+    Region,
+    ReviewProgress,
+    ReviewStage,
+    Status,
+    StoredVerdicts,
+    Verdict,
+    VerdictBatch,
+)
+from benthoscope_gateway.annotations import regions, verdicts
+from benthoscope_gateway.annotations.opinions import outcomes_of
+from benthoscope_gateway.annotations.patches import cut_while_decoded
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.access import get
+from benthoscope_gateway.http.callers import Annotator, Viewer
+from benthoscope_gateway.http.dependencies import (
+    Paged,
+    PathId,
+    Using,
+)
+from benthoscope_gateway.jobs.effort import effort_of
+from benthoscope_gateway.jobs.finishing import finish_exhausted_reviews
+from benthoscope_gateway.review import queue
+from benthoscope_gateway.review.progress import progress
+from benthoscope_gateway.review.radii import suggested_radii
+from benthoscope_gateway.review.scores import round_of
+
+router = APIRouter(tags=["review"])
+
+
+@router.post("/jobs/{job_id}/queue")
+def next_page(job_id: PathId, request: QueueRequest, using: Using, caller: Annotator) -> QueuePage:
+    """Your next regions to judge, ranked by your answers so far. They stay until you answer.
+
+    A region on an animal that is annotated is left out. One on the same animal as a region that
+    you hold waits for your answer on that.
+    """
+    while True:
+        # Ranking takes a while, and must not hold up other writers.
+        with using.db.reading() as session:
+            job = get(session, caller, t.Job, job_id)
+            round_number = round_of(session, job, request.stage)
+            choice = queue.choose_page(session, caller, job, round_number, request)
+        with using.db.writing() as session:
+            page = queue.hand_out(session, caller, job, round_number, choice)
+        # If all that were chosen have turned out to lie on annotations, others take their place.
+        if page.items or page.remaining == 0 or not choice.radii:
+            return page
+
+
+@router.get("/jobs/{job_id}/progress")
+def get_progress(
+    job_id: PathId, stage: ReviewStage, using: Using, caller: Viewer
+) -> ReviewProgress:
+    with using.db.reading() as session:
+        return progress(session, caller, get(session, caller, t.Job, job_id), stage)
+
+
+@router.post("/jobs/{job_id}/radii")
+def suggest_radii(job_id: PathId, request: RadiiRequest, using: Using, caller: Viewer) -> Radii:
+    """The radii that the circles fitted so far suggest for these regions. Nothing is changed."""
+    with using.db.reading() as session:
+        job = get(session, caller, t.Job, job_id)
+        rounds = (
+            suggested_radii(session, job, n, request.region_ids) for n in range(job.round + 1)
+        )
+        return Radii(by_region_id={i: r for radii in rounds for i, r in radii.items()})
+
+
+@router.get("/jobs/{job_id}/effort")
+def get_effort(job_id: PathId, using: Using, caller: Viewer) -> Effort:
+    """Of all reviewers together. The times are modelled, not measured."""
+    with using.db.reading() as session:
+        return effort_of(session, get(session, caller, t.Job, job_id))
+
+
+@router.post("/verdicts")
+def submit_verdicts(
+    batch: VerdictBatch, using: Using, caller: Annotator, afterwards: BackgroundTasks
+) -> StoredVerdicts:
+    with using.db.writing() as session:
+        stored = verdicts.submit(session, caller, batch)
+        finish_exhausted_reviews(session, caller, stored)
+        outcomes = outcomes_of(session, caller, {verdict.region_id for verdict in stored})
+
+    def cut_patches(region_ids: set[int]) -> None:
+        with using.db.reading() as session:
+            regions = session.scalars(select(t.Region).where(t.Region.id.in_(region_ids)))
+            cut_while_decoded(using.store, regions)
+
+    if placed := {verdict.region_id for verdict in stored if verdict.circle}:
+        afterwards.add_task(cut_patches, placed)
+    items = [Verdict.model_validate(verdict) for verdict in stored]
+    return StoredVerdicts(items=items, outcomes=outcomes)
+
+
+_Finer = Annotated[bool, Query(description="Also the labels below `label_id`, or in that group.")]
+
+
+@router.get("/jobs/{job_id}/regions")
+def list_job_regions(
+    job_id: PathId,
+    stage: ReviewStage,
+    using: Using,
+    caller: Viewer,
+    paging: Paged,
+    status: Status | None = None,
+    label_id: Annotated[Id | None, Query(description="Given, or predicted if unreviewed.")] = None,
+    finer: _Finer = False,
+    min_score: FiniteFloat | None = None,
+    max_score: FiniteFloat | None = None,
+    ids: Annotated[list[Id] | None, Query(max_length=MAX_PATCHES)] = None,
+    like: Annotated[Id | None, Query(description="Sort by similarity to this region.")] = None,
+) -> Page[Region]:
+    """Proposals (stage 2) or the latest candidates (stage 4), best first."""
+    with using.db.reading() as session:
+        job = get(session, caller, t.Job, job_id)
+        scores = regions.listed_scores(
+            job.id,
+            regions.round_of(session, job, stage),
+            status,
+            regions.labels_meant(session, caller, label_id, finer),
+            min_score,
+            max_score,
+            ids,
+        )
+        if like is None:
+            return regions.ranked_page(session, caller, scores, paging)
+        example = get(session, caller, t.Region, like)
+        return regions.similar_page(session, caller, scores, example, paging)

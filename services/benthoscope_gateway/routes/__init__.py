@@ -1,1 +1,0 @@
-"""HTTP routes. They validate and delegate."""

@@ -1,0 +1,1 @@
+"""Pulling from BIIGLE and SQUIDLE+, and pushing to them."""

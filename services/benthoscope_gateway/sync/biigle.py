@@ -1,0 +1,269 @@
+"""A volume on a BIIGLE server."""
+
+import base64
+import io
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
+
+from benthoscope.api.exchange import Connection
+from benthoscope.errors import ForbiddenError, InvalidInputError, RemoteError, UnreadableImageError
+from benthoscope.formats.annotations.biigle import SHAPES, Attributes
+from benthoscope.formats.marks import ImageFacts, Mark
+from benthoscope.formats.names import is_url
+from benthoscope.formats.times import in_utc
+from benthoscope.geometry.shapes import Shape
+from benthoscope.images.decoding import MAX_FILE_BYTES
+from benthoscope.labels.biigle_tree import colour_in
+from benthoscope.labels.lineages import TreeLabel, lineages_by_id, plain
+from benthoscope.settings import Settings
+from benthoscope_gateway.exchange.remote_survey import (
+    Listing,
+    Outgoing,
+    RemoteImage,
+    labelled,
+    unique_names,
+)
+from benthoscope_gateway.remote.web import Pause, RefusedError, UncertainError, Web
+from benthoscope_gateway.sync.zoomify import join_tiles
+
+# BIIGLE allows 10,800 requests an hour. Some are left for the user's own browser.
+_REQUESTS_PER_S, _BURST = 2.7, 200
+_MAX_SMALL_BYTES = 16 << 20
+
+
+class _Named(BaseModel):
+    id: int
+    name: str = ""
+
+
+class _Volume(_Named):
+    url: str = ""
+    media_type_id: int | None = None
+    projects: list[_Named] = []
+
+
+class _Label(_Named):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    parent_id: int | None = None
+    color: str | None = None
+    source_id: str | None = None
+
+    def at(self, lineage: tuple[str, ...]) -> TreeLabel:
+        return TreeLabel(lineage, colour_in(self.color or ""), self.source_id)
+
+
+class _Tree(BaseModel):
+    labels: list[_Label]
+
+
+class _User(BaseModel):
+    id: int
+    firstname: str = ""
+    lastname: str = ""
+
+
+class _Image(BaseModel):
+    filename: str
+    taken_at: datetime | None = None
+    lat: float | None = None
+    lng: float | None = None
+    attrs: Attributes | list[Any] | None = None
+
+
+class _Tiled(BaseModel):
+    uuid: str = Field(pattern=r"^[0-9a-fA-F-]{36}$")
+    width: int = Field(gt=0)
+    height: int = Field(gt=0)
+    in_progress: bool | None = Field(default=False, alias="tilingInProgress")
+
+
+class _Attached(BaseModel):
+    label_id: int
+    user_id: int | None = None
+    created_at: datetime | None = None
+
+
+class _Annotation(BaseModel):
+    id: int
+    image_id: int
+    # BIIGLE is renaming this field.
+    shape_id: int = Field(validation_alias=AliasChoices("shape_id", "shape"))
+    points: list[FiniteFloat]
+    labels: list[_Attached]
+    created_at: datetime | None = None
+
+
+class Biigle:
+    batch_size = 100
+
+    def __init__(self, connection: Connection, settings: Settings, pause: Pause) -> None:
+        if not connection.email:
+            raise InvalidInputError("BIIGLE needs the email address of the token's account")
+        basic = base64.b64encode(f"{connection.email}:{connection.token}".encode()).decode()
+        credentials = {"Authorization": f"Basic {basic}"}
+        secrets = basic, connection.token
+        self.web = Web(connection.url, credentials, secrets, settings, pause, self._pace)
+        self.target = f"biigle {self.web.site} {connection.id}"
+        self._path = f"/api/v1/volumes/{connection.id}"
+        self._tiles_url = (connection.tiles_url or f"{self.web.site}/storage/tiles").rstrip("/")
+        self._pause, self._due = pause, 0.0
+
+    def title(self) -> str:
+        kinds = {kind.id: kind.name for kind in self.web.get("/api/v1/media-types", list[_Named])}
+        if kinds.get(self._volume.media_type_id or 0) == "video":
+            raise InvalidInputError("That BIIGLE volume holds videos. Only images can be exchanged")
+        return self._volume.name
+
+    def images(self) -> list[RemoteImage]:
+        # PHP writes an empty object as a list.
+        listed: Any = dict[int, str] | list[None]
+        names = self.web.get(f"{self._path}/filenames", listed) or {}
+        return [RemoteImage(key, name) for key, name in unique_names(names).items()]
+
+    def download(self, image: RemoteImage, path: Path) -> ImageFacts:
+        record = self.web.get(f"/api/v1/images/{image.id}", _Image)
+        original = f"{self._volume.url.rstrip('/')}/{quote(record.filename)}"
+        with path.open("w+b") as file:
+            address = f"{self.web.site}/api/v1/images/{image.id}/file"
+            is_tiled = "json" in self.web.download(address, file, MAX_FILE_BYTES)
+            file.seek(0)
+            start = file.read(_MAX_SMALL_BYTES) if is_tiled else b""
+        if is_tiled:
+            self._download_tiled(self.web.parsed(start, _Tiled, "/api/v1/images"), original, path)
+        attributes = record.attrs if isinstance(record.attrs, Attributes) else Attributes()
+        facts = ImageFacts()
+        with suppress(ValidationError):
+            # BIIGLE keeps no zone, and puts a Z after whatever the camera's clock showed.
+            taken_at = record.taken_at and record.taken_at.replace(tzinfo=None)
+            facts = attributes.facts(taken_at=taken_at, latitude=record.lat, longitude=record.lng)
+        facts.url = original if is_url(original) else None
+        return facts
+
+    def labels(self) -> dict[int, TreeLabel]:
+        return self._labels
+
+    def annotations(self, images: Sequence[RemoteImage], with_ours: bool) -> Listing:
+        found, is_complete = self._annotations(images)
+        # A label stays on its annotations when its tree is taken off the project.
+        in_use = self.web.get(f"{self._path}/annotation-labels", list[_Label])
+        labels = {label.id: label.at((plain(label.name),)) for label in in_use} | self._labels
+        marked, names = labelled(images, labels)
+        users = {
+            user.id: plain(f"{user.firstname} {user.lastname}")
+            for user in self.web.get(f"{self._path}/users", list[_User])
+        }
+        filenames, odd = {image.id: image.name for image in images}, 0
+        for annotation in found:
+            try:
+                marked.marks += [
+                    Mark.drawn(
+                        filenames[annotation.image_id],
+                        self._shapes[annotation.shape_id],
+                        annotation.points,
+                        label=names[each.label_id],
+                        author=users.get(each.user_id or 0) or _former_user(each.user_id),
+                        made_at=(at := each.created_at or annotation.created_at) and in_utc(at),
+                        group=str(annotation.id),
+                    )
+                    for each in annotation.labels
+                ]
+            except (InvalidInputError, KeyError):
+                odd += 1
+        marked.left_out(odd, "annotations whose shape, image or label is not known")
+        label_ids = {str(a.id): [each.label_id for each in a.labels] for a in found}
+        return Listing(marked, label_ids, is_complete)
+
+    def create(self, batch: Sequence[Outgoing]) -> list[str]:
+        shape_ids = {shape: key for key, shape in self._shapes.items()}
+        entries = []
+        for outgoing in batch:
+            # Rounding may make corners meet, and one such shape would fail the whole batch.
+            mark = Mark.drawn("", outgoing.mark.shape, outgoing.mark.closed_numbers)
+            entries.append(
+                {
+                    "image_id": outgoing.image_id,
+                    "label_id": outgoing.label_id,
+                    **dict.fromkeys(("shape_id", "shape"), shape_ids[mark.shape]),
+                    "points": mark.closed_numbers,
+                    "confidence": 1,
+                }
+            )
+        created = self.web.post("/api/v1/image-annotations", entries, list[_Named])
+        if len(created) != len(batch):
+            raise UncertainError(f"BIIGLE confirmed {len(created)} of {len(batch)} annotations")
+        # The answer is in no order, but ids are given out in the order of the request.
+        return [str(key) for key in sorted(annotation.id for annotation in created)]
+
+    def attach(self, annotation: str, outgoing: Outgoing) -> None:
+        label = {"label_id": outgoing.label_id, "confidence": 1}
+        self.web.post(f"/api/v1/image-annotations/{int(annotation)}/labels", label, _Named)
+
+    @cached_property
+    def _volume(self) -> _Volume:
+        return self.web.get(self._path, _Volume)
+
+    @cached_property
+    def _shapes(self) -> dict[int, Shape]:
+        shapes = self.web.get("/api/v1/shapes", list[_Named])
+        return {s.id: SHAPES[s.name.casefold()] for s in shapes if s.name.casefold() in SHAPES}
+
+    @cached_property
+    def _labels(self) -> dict[int, TreeLabel]:
+        labels = {
+            label.id: label
+            for project in self._volume.projects
+            for tree in self.web.get(f"/api/v1/projects/{project.id}/label-trees", list[_Tree])
+            for label in tree.labels
+        }
+        nodes = {key: (plain(label.name) or "?", label.parent_id) for key, label in labels.items()}
+        return {key: labels[key].at(lineage) for key, lineage in lineages_by_id(nodes).items()}
+
+    def _annotations(self, images: Sequence[RemoteImage]) -> tuple[list[_Annotation], bool]:
+        try:
+            return self.web.get(f"{self._path}/annotations", list[_Annotation]), True
+        except RefusedError as error:
+            if error.status != 404:
+                raise
+        # Older servers have them only image by image, less what an annotation session hides.
+        return [
+            annotation
+            for image in images
+            for annotation in self.web.get(
+                f"/api/v1/images/{image.id}/annotations", list[_Annotation]
+            )
+        ], False
+
+    def _download_tiled(self, tiled: _Tiled, original: str, path: Path) -> None:
+        if is_url(original):
+            with suppress(RemoteError, ForbiddenError), path.open("wb") as file:
+                self.web.download(original, file, MAX_FILE_BYTES, signed_in=False)
+                return
+        if tiled.in_progress:
+            raise UnreadableImageError("BIIGLE is still cutting it into tiles")
+        folder = f"{self._tiles_url}/{tiled.uuid[:2]}/{tiled.uuid[2:4]}/{tiled.uuid}"
+
+        def fetch(name: str) -> bytes:
+            tile = io.BytesIO()
+            self.web.download(f"{folder}/{name}", tile, _MAX_SMALL_BYTES, signed_in=False)
+            return tile.getvalue()
+
+        join_tiles(fetch, tiled.width, tiled.height, path)
+
+    def _pace(self) -> None:
+        now = time.monotonic()
+        self._due = max(self._due, now - _BURST / _REQUESTS_PER_S) + 1 / _REQUESTS_PER_S
+        if self._due > now:
+            self._pause(self._due - now)
+
+
+def _former_user(user_id: int | None) -> str:
+    return f"BIIGLE user {user_id}" if user_id else "deleted BIIGLE user"

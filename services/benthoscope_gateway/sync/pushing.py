@@ -1,0 +1,240 @@
+"""What a push has to send: our annotations, less what the other server has or has had."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.exchange import Plan, PlannedLabel, Push, RemoteLabel
+from benthoscope.arrays import Floats
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats.marks import Context, Mark
+from benthoscope.formats.names import match_filenames, placed
+from benthoscope.geometry.circles import CENTRAL, CLOSE, EXACT, claim_in_turns
+from benthoscope.geometry.shapes import Shape, circle_of, corners
+from benthoscope.labels.lineages import SEPARATOR, TreeLabel, folded
+from benthoscope.labels.taxonomy import listed
+from benthoscope.wording import counted
+from benthoscope_gateway.annotations.merges import keepers_in
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import Database
+from benthoscope_gateway.exchange.exports import VolumeImages, context_of, every_annotation
+from benthoscope_gateway.exchange.links import images_by_our_names, links_of_the_deleted, links_on
+from benthoscope_gateway.exchange.remote_survey import Listing, Outgoing, RemoteSurvey
+from benthoscope_gateway.sync import label_choices
+
+
+@dataclass
+class Change:
+    region_id: int
+    annotation: str | None  # None if it is yet to be created
+    missing: list[Outgoing]  # one for each label
+    present: list[int] = field(default_factory=list)
+    # The region that was this annotation until it was merged into this one, or deleted here.
+    replaces: int | None = None
+
+
+def plan_push(
+    db: Database, volume: t.Volume, survey: RemoteSurvey, push: Push
+) -> tuple[Plan, list[Change]]:
+    title, images, usable = survey.title(), survey.images(), survey.labels()
+    own_images = VolumeImages(db, volume)
+    facts = dict(own_images.items())
+    with db.reading() as session:
+        ours = context_of(session, volume, facts)
+        links = links_on(session, survey.target, t.Image.volume_id == volume.id)
+        deleted_here = links_of_the_deleted(session, survey.target, volume.id)
+        for merged_id, kept_id in keepers_in(session, volume.id).items():
+            if merged_id in links:
+                links.setdefault(kept_id, links[merged_id])
+        earlier = label_choices.recall(session, volume.id, survey.target)
+        images = images_by_our_names(session, volume.id, survey, images)
+    listing = survey.annotations(images, with_ours=True)
+    filenames = match_filenames((image.name for image in images), ours.images)
+    image_ids = {filenames[image.name]: image.id for image in images if image.name in filenames}
+    there: dict[str, dict[str, list[Mark]]] = defaultdict(dict)
+    for mark in placed(listing.marked, ours.images)[0].marks:
+        there[mark.filename].setdefault(mark.group, []).append(mark)
+
+    here = _to_send(every_annotation(db, volume, own_images), ours, image_ids, push.everything)
+    labels = _Labels(ours.labels, usable, push.labels, earlier)
+    changes, deleted = [], 0
+    holders = {link.annotation: link.region_id for link in links.values()}
+    claimed = holders.keys() - deleted_here.keys()
+    for filename, annotations in here.items():
+        size = ours.images[filename].size or (0, 0)
+        twins = _twins(annotations, there[filename], links, claimed, listing, labels)
+        for marks, twin in zip(annotations, twins, strict=True):
+            region_id = int(marks[0].group)
+            if twin and twin not in listing.label_ids:
+                deleted += 1
+                continue
+            present = set(listing.label_ids.get(twin or "", []))
+            had = present.union(links[region_id].remote_label_ids if region_id in links else [])
+            names = {mark.label for mark in marks}
+            if twin:
+                # A label that came from there may since have left its project.
+                given = {folded(mark.label) for mark in there[filename].get(twin, [])}
+                names = {name for name in names if name and folded(name) not in given}
+            wanted = {labels.resolve(name) for name in names}
+            labels.counts.update(name for name in names if labels.resolve(name) not in had)
+            missing = [
+                Outgoing(marks[0], image_ids[filename], size, key)
+                for key in sorted(key for key in wanted - had if key)
+            ]
+            deleted_here.pop(twin or "", None)
+            if twin or missing:
+                holder = holders.get(twin or "")
+                replaces = holder if holder != region_id else None
+                changes.append(Change(region_id, twin, missing, sorted(present), replaces))
+    _leave_out(ours, deleted, "that had been sent or pulled before, and since deleted there")
+    if staying := [r for key, r in deleted_here.items() if key in listing.label_ids]:
+        ours.notes.append(
+            f"A push deletes nothing, so the server keeps {counted(len(staying), 'annotation')} "
+            f"that you have deleted here, on {listed({r.image.filename: 0 for r in staying})}"
+        )
+    plan = Plan(
+        target=title,
+        new=sum(not change.annotation for change in changes),
+        relabelled=sum(bool(change.annotation and change.missing) for change in changes),
+        already_there=sum(not change.missing for change in changes),
+        labels=labels.planned(),
+        remote_labels=sorted(labels.remote.values(), key=lambda label: label.path),
+        notes=ours.notes,
+    )
+    return plan, changes
+
+
+def require_mapped(plan: Plan) -> None:
+    if names := plan.unmapped:
+        shown = listed([name or "(no label)" for name in names], 10)
+        raise InvalidInputError(f"Map these labels to the server's, or leave them out: {shown}")
+
+
+def _to_send(
+    annotations: Iterator[list[Mark]], ours: Context, image_ids: Mapping[str, int], everything: bool
+) -> dict[str, list[list[Mark]]]:
+    """The other server credits the token's owner, so a machine's word is sent only on request."""
+    by_image, elsewhere, unchecked = defaultdict(list), 0, 0
+    for marks in annotations:
+        vouched = [m for m in marks if everything or m.author_kind == AgentKind.PERSON]
+        if marks[0].filename not in image_ids:
+            elsewhere += 1
+        elif vouched:
+            by_image[marks[0].filename].append(vouched)
+        else:
+            unchecked += 1
+    _leave_out(ours, elsewhere, "on images that the server does not have")
+    _leave_out(ours, unchecked, "that no person has accepted here, such as imported ones")
+    return by_image
+
+
+def _leave_out(ours: Context, count: int, which: str) -> None:
+    if count:
+        ours.notes.append(f"Left out {counted(count, 'annotation')} {which}")
+
+
+def _twins(
+    annotations: Sequence[list[Mark]],
+    there: Mapping[str, list[Mark]],
+    links: Mapping[int, t.RemoteLink],
+    claimed: set[str],
+    listing: Listing,
+    labels: "_Labels",
+) -> list[str | None]:
+    """Each one's id over there: on record, or else by its place, as after a lost answer."""
+    twins = [link.annotation if (link := links.get(int(m[0].group))) else None for m in annotations]
+    unlinked = [index for index, twin in enumerate(twins) if twin is None]
+    free = [key for key in there if key not in claimed]
+    own, other = [annotations[index][0] for index in unlinked], [there[key][0] for key in free]
+    circles = _extents(own), _extents(other)
+    pairs = {
+        a: b for a, b in enumerate(claim_in_turns(*circles, [EXACT, CLOSE]).tolist()) if b >= 0
+    }
+    # A point on either side is the animal that it lies in, if it has that animal's label.
+    for a, b in [*_points_in(own, *circles), *(p[::-1] for p in _points_in(other, *circles[::-1]))]:
+        if a not in pairs and b not in pairs.values():
+            wanted = {labels.resolve(mark.label) for mark in annotations[unlinked[a]]}
+            if wanted.intersection(listing.label_ids[free[b]]):
+                pairs[a] = b
+    for a, b in pairs.items():
+        twins[unlinked[a]] = free[b]
+    return twins
+
+
+def _points_in(marks: Sequence[Mark], extents: Floats, others: Floats) -> list[tuple[int, int]]:
+    points = np.flatnonzero([mark.shape == Shape.POINT for mark in marks])
+    around = claim_in_turns(extents[points], others, [CENTRAL])
+    return [(a, b) for a, b in zip(points.tolist(), around.tolist(), strict=True) if b >= 0]
+
+
+def _extents(marks: Sequence[Mark]) -> Floats:
+    """Circles that stay the same when a shape is sent as a polygon."""
+    return np.array([circle_of(Shape.RECTANGLE, corners(m.box)) for m in marks]).reshape(-1, 3)
+
+
+class _Labels:
+    def __init__(
+        self,
+        ours: Mapping[str, TreeLabel],
+        theirs: Mapping[int, TreeLabel],
+        chosen: Mapping[str, int | None],
+        earlier: Mapping[str, int | None],
+    ) -> None:
+        """The `earlier` choices hold unless their label has gone, or another is `chosen` now."""
+        if unknown := set(chosen.values()) - theirs.keys() - {None}:
+            raise InvalidInputError(f"The server has no label {unknown.pop()} to give there")
+        kept = {name: key for name, key in earlier.items() if key is None or key in theirs}
+        # A label that has been renamed since has its old name as a synonym.
+        renamed = {
+            folded(name): kept[old]
+            for name, label in ours.items()
+            for old in map(folded, label.synonyms)
+            if old in kept and kept[old] is not None
+        }
+        self._ours = ours
+        self._chosen = renamed | kept | {folded(name): key for name, key in chosen.items()}
+        self._by_clue: dict[object, list[int]] = defaultdict(list)
+        for key, label in theirs.items():
+            for clue in _clues(label):
+                self._by_clue[clue].append(key)
+        self._theirs = theirs
+        self.remote = {
+            key: RemoteLabel(id=key, path=SEPARATOR.join(label.lineage))
+            for key, label in theirs.items()
+        }
+        self.counts: Counter[str] = Counter()
+
+    def resolve(self, name: str) -> int | None:
+        """As chosen, or else the only label that it can be."""
+        if folded(name) in self._chosen:
+            return self._chosen[folded(name)]
+        label = self._ours.get(name)
+        for clue in (*_clues(label), *map(folded, label.synonyms)) if label else ():
+            fits = self._by_clue[clue]
+            if len(fits) == 1 and not self._parents_differ(name, fits[0]):
+                return fits[0]
+        return None
+
+    def planned(self) -> list[PlannedLabel]:
+        return [
+            PlannedLabel(
+                name=name,
+                count=count,
+                remote=self.remote.get(self.resolve(name) or 0),
+                left_out=self._chosen.get(folded(name), 0) is None,
+            )
+            for name, count in self.counts.most_common()
+        ]
+
+    def _parents_differ(self, name: str, key: int) -> bool:
+        ours, theirs = self._ours[name].lineage[-2:-1], self._theirs[key].lineage[-2:-1]
+        return bool(ours and theirs) and folded(ours[0]) != folded(theirs[0])
+
+
+def _clues(label: TreeLabel) -> list[object]:
+    """The strongest first."""
+    lineage = tuple(map(folded, label.lineage))
+    return [*([lineage] if len(lineage) > 1 else []), lineage[-1]]

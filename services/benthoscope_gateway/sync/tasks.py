@@ -1,0 +1,237 @@
+"""Pulling from another server, and pushing to it. Either can be interrupted, and goes on."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.exchange import Connection, Push
+from benthoscope.api.review import Status
+from benthoscope.errors import ForbiddenError, InvalidInputError, RemoteError
+from benthoscope.formats.names import match_filenames
+from benthoscope.storage import ObjectStore
+from benthoscope.wording import counted
+from benthoscope_gateway.annotations.echoes import began_here
+from benthoscope_gateway.annotations.verdicts import verdicts_by_region
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.base import now
+from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.exchange.imports import Source, import_marks
+from benthoscope_gateway.exchange.links import (
+    images_by_our_names,
+    links_of_the_deleted,
+    links_on,
+    remember,
+)
+from benthoscope_gateway.exchange.remote_survey import Listing, RemoteImage, RemoteSurvey, origin_of
+from benthoscope_gateway.http.access import Caller
+from benthoscope_gateway.remote.web import RefusedError, UncertainError
+from benthoscope_gateway.sync import clients, label_choices
+from benthoscope_gateway.sync.connections import unsealed
+from benthoscope_gateway.sync.pushing import Change, plan_push, require_mapped
+from benthoscope_gateway.tasks.attempt import Attempt
+from benthoscope_gateway.volumes.intake import Intake, Row
+from benthoscope_gateway.volumes.time_zones import in_time_zone
+from benthoscope_gateway.volumes.volumes import record_outcome
+
+_MAX_FAILURES_IN_A_ROW = 5
+
+
+def pull(attempt: Attempt) -> None:
+    using = attempt.backends
+    with attempt.transaction() as (_, task):
+        connection, volume = unsealed(using.settings, task, Connection), task.volume
+        caller = Caller(volume.project_id, task.options["agent_id"])
+    with clients.connect(connection, using.settings, attempt.pause) as survey:
+        listed = survey.images()
+        with using.db.reading() as session:
+            images = images_by_our_names(session, volume.id, survey, listed)
+            lacking = _lacking(session, using.store, volume, images)
+            skipped = select(t.SkippedFile.filename).filter_by(volume_id=volume.id)
+            doubtful = set(session.scalars(skipped))
+        _download_all(attempt, survey, volume, lacking, doubtful)
+        listing = survey.annotations(images, with_ours=False)
+        with using.db.reading() as session:
+            _leave_out_the_deleted(session, survey.target, volume.id, listing)
+        source = Source(survey.web.site, target=survey.target, listing=listing)
+    result = import_marks(using.db, caller, volume, listing.marked, source, attempt.check_in)
+    with attempt.transaction() as (_, task):
+        task.notes = [
+            f"Has {result.images:,} of {counted(len(images), 'image')} and "
+            f"{counted(result.labels, 'label')}. Added {counted(result.added, 'annotation')}; "
+            f"{result.known:,} {'was' if result.known == 1 else 'were'} here already",
+            *result.notes,
+        ]
+        attempt.finish_phase(task)
+
+
+def _leave_out_the_deleted(session: Session, target: str, volume_id: int, listing: Listing) -> None:
+    """A push deletes nothing, so what has been deleted here is still there, and would come back."""
+    deleted = links_of_the_deleted(session, target, volume_id)
+    deleted = {key: region for key, region in deleted.items() if key in listing.label_ids}
+    history = verdicts_by_region(session, [region.id for region in deleted.values()])
+    # A reject outranks an import, but an annotation that was taken back has no such protection.
+    taken_back = {
+        key
+        for key, region in deleted.items()
+        if region.status == Status.UNREVIEWED and began_here(history[region.id])
+    }
+    marked = listing.marked
+    marked.marks = [mark for mark in marked.marks if mark.group not in taken_back]
+    rejected = sum(region.status == Status.REJECTED for region in deleted.values())
+    if count := len(taken_back) + rejected:
+        marked.notes.append(
+            f"The server still has {counted(count, 'annotation')} that you have deleted here. "
+            "A pull does not bring those back"
+        )
+
+
+def _lacking(
+    session: Session, store: ObjectStore, volume: t.Volume, images: Sequence[RemoteImage]
+) -> list[RemoteImage]:
+    """Also those whose pixels an archive came without."""
+    rows = session.execute(select(t.Image.filename, t.Image.key).filter_by(volume_id=volume.id))
+    keys = {row.filename: row.key for row in rows}
+    names = match_filenames((image.name for image in images), keys)
+
+    def is_lost(name: str) -> bool:
+        return name in keys and keys[name].startswith(volume.key) and not store.exists(keys[name])
+
+    return [image for image in images if image.name not in names or is_lost(image.name)]
+
+
+def _download_all(
+    attempt: Attempt,
+    survey: RemoteSurvey,
+    volume: t.Volume,
+    images: Sequence[RemoteImage],
+    doubtful: set[str],
+) -> None:
+    intake, failures = Intake(attempt.backends, volume, attempt.check_in), 0
+    for done, image in enumerate(images, start=1):
+        rows, reason = [], None
+        try:
+            rows, failures = [_download(intake, survey, image)], 0
+        except (InvalidInputError, ForbiddenError, RefusedError) as error:
+            reason = str(error)
+        except RemoteError as error:
+            # One broken file must not hold up the rest, but a dead link fails them all.
+            if (failures := failures + (image.name not in doubtful)) == _MAX_FAILURES_IN_A_ROW:
+                raise
+            reason = str(error)
+        with attempt.transaction() as (session, task):
+            insert_missing(session, t.Image, rows)
+            record_outcome(session, volume.id, image.name, reason)
+            attempt.report(task, done, len(images))
+
+
+def _download(intake: Intake, survey: RemoteSurvey, image: RemoteImage) -> Row:
+    with tempfile.TemporaryDirectory(dir=intake.using.scratch) as folder:
+        facts = survey.download(image, path := Path(folder, "image"))
+        row = intake.copy(path, image.name)
+    return (
+        row
+        | in_time_zone(facts.metadata.model_dump(exclude_none=True), intake.volume.time_zone)
+        | {"url": facts.url, "origin": origin_of(survey, image)}
+    )
+
+
+def push(attempt: Attempt) -> None:
+    with attempt.transaction() as (_, task):
+        request = unsealed(attempt.backends.settings, task, Push)
+    with clients.connect(request.connection, attempt.backends.settings, attempt.pause) as survey:
+        pusher = _Pusher(attempt, survey, request)
+        while not pusher.send_what_is_missing():
+            pass
+    with attempt.transaction() as (_, task):
+        attempt.finish_phase(task)
+
+
+class _Pusher:
+    """The other server has no duplicate check, so only what is seen missing is sent again."""
+
+    def __init__(self, attempt: Attempt, survey: RemoteSurvey, request: Push) -> None:
+        self._attempt, self._survey, self._request = attempt, survey, request
+        self._total: int | None = None
+        self._failures, self._left = 0, 0
+        self._notes: list[str] = []
+
+    def send_what_is_missing(self) -> bool:
+        """False if a write went unanswered, and the server must be asked again."""
+        volume = self._settled_volume()
+        plan, changes = plan_push(self._attempt.backends.db, volume, self._survey, self._request)
+        require_mapped(plan)
+        due = [change for change in changes if change.missing]
+        left = sum(len(change.missing) for change in due)
+        self._failures, self._left = self._failures * (left == self._left), left
+        with self._attempt.transaction() as (session, task):
+            if self._total is None:
+                self._total = left
+                sent = counted(plan.new, "annotation")
+                summary = f"{sent} sent, {plan.relabelled:,} given a label"
+                self._notes = [f"{summary}, {plan.already_there:,} there already", *plan.notes]
+            label_choices.keep(session, volume.id, self._survey.target, self._request.labels)
+            links = links_on(session, self._survey.target, t.Image.volume_id == volume.id)
+            for change in changes:
+                if change.replaces in links:
+                    session.delete(links.pop(change.replaces))
+                if change.annotation:
+                    place = change.region_id, change.annotation
+                    remember(session, links, self._survey.target, *place, change.present)
+        try:
+            new, size = [change for change in due if not change.annotation], self._survey.batch_size
+            for start in range(0, len(new), size):
+                self._send(new[start : start + size], left)
+                left -= len(new[start : start + size])
+            for change in due:
+                while change.missing:
+                    self._send([change], left)
+                    left -= 1
+        except UncertainError:
+            if (failures := self._failures + 1) == _MAX_FAILURES_IN_A_ROW:
+                raise
+            self._failures = failures
+            return False
+        with self._attempt.transaction() as (_, task):
+            task.notes = self._notes
+        return True
+
+    def _send(self, batch: Sequence[Change], left: int) -> None:
+        """The first missing label of each."""
+        with self._attempt.transaction() as (_, task):
+            task.volume.unconfirmed_write_at, volume_id = now(), task.volume_id
+        # What comes of it goes on record even if the push is cancelled meanwhile.
+        try:
+            if batch[0].annotation:
+                self._survey.attach(batch[0].annotation, batch[0].missing[0])
+                ids = [batch[0].annotation]
+            else:
+                ids = self._survey.create([change.missing[0] for change in batch])
+        except RemoteError as error:
+            with self._attempt.backends.db.writing() as session:
+                volume = session.get_one(t.Volume, volume_id)
+                volume.unconfirmed_write_at = now() if isinstance(error, UncertainError) else None
+            raise
+        with self._attempt.backends.db.writing() as session:
+            target, regions = self._survey.target, [change.region_id for change in batch]
+            links = links_on(session, target, t.Region.id.in_(regions))
+            for change, annotation in zip(batch, ids, strict=True):
+                change.annotation, sent = annotation, change.missing.pop(0).label_id
+                remember(session, links, target, change.region_id, annotation, [sent])
+            session.get_one(t.Volume, volume_id).unconfirmed_write_at = None
+        with self._attempt.transaction() as (_, task):
+            total = max(self._total or 0, left)
+            self._attempt.report(task, total - left + len(batch), total)
+
+    def _settled_volume(self) -> t.Volume:
+        """A write without an answer may still be under way over there, so it is given time."""
+        with self._attempt.transaction() as (_, task):
+            volume = task.volume
+        if volume.unconfirmed_write_at:
+            passed = (now() - volume.unconfirmed_write_at).total_seconds()
+            self._attempt.pause(
+                max(self._attempt.backends.settings.remote_timeout_s / 2 - passed, 0)
+            )
+        return volume

@@ -1,0 +1,1 @@
+"""Long work: running it, sharing it among replicas, and cancelling it."""

@@ -1,0 +1,159 @@
+"""Shares a task's images among the replicas of a service, and stores what they find."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import copy_context
+from typing import TypeVar, cast
+
+import grpc
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.errors import GaveWayError, UnavailableError
+from benthoscope.rpc.replicas import Replicas
+from benthoscope.rpc.status import calling
+from benthoscope.v1.common_pb2 import ImageRef, ImageResult
+from benthoscope.v1.detection_pb2 import DetectResponse
+from benthoscope.v1.novelty_pb2 import ProposeResponse
+from benthoscope.v1.training_pb2 import ExportEmbedderRequest
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import insert_rows
+from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.tasks.attempt import Attempt, fail
+from benthoscope_gateway.tasks.outcomes import skipped_notes
+from benthoscope_gateway.volumes.images import image_ref
+from benthoscope_gateway.volumes.volumes import record_outcome
+
+Stub = TypeVar("Stub")
+Reply = TypeVar("Reply")
+# Stores a result, while its image is locked against verdicts and other jobs.
+Keep = Callable[[Session, t.Task, ImageResult], None]
+
+# Deadlines only catch a hung service, so they are far above what a slow machine needs.
+BATCH_DEADLINE_S = 3600
+_BATCHES_IN_A_MOSAIC = 10
+_BATCH = 16
+# Then the replicas are looked up anew, and one that has been added gets its share.
+_BATCHES_A_REPLICA = 8
+# So many in a row are not the images' fault.
+_MAX_CRASHING_IMAGES = 3
+
+
+def share_out(
+    attempt: Attempt,
+    replicas: Replicas[Stub],
+    call: Callable[[Stub, list[ImageRef]], Iterator[ProposeResponse | DetectResponse]],
+    keep: Keep,
+) -> None:
+    """Each replica takes the next batch when it is free. What one leaves is for the next step."""
+    stubs = replicas.ready()
+    with attempt.transaction() as (session, task):
+        images = outstanding(session, task, len(stubs) * _BATCHES_A_REPLICA * _BATCH)
+        every = select(func.count(t.TaskImage.id)).filter_by(task_id=task.id)
+        total = task.total or session.scalars(every).one()
+        if not images:
+            return _finish(attempt, session, task)
+    size = min(_BATCH, math.ceil(len(images) / len(stubs)))
+    batches = deque(images[start : start + size] for start in range(0, len(images), size))
+
+    def next_batch() -> list[ImageRef] | None:
+        with suppress(IndexError):
+            return batches.popleft()
+        return None
+
+    def keep_busy(stub: Stub) -> None:
+        try:
+            while batch := next_batch():
+                with streaming(replicas.name, call(stub, batch)) as replies:
+                    for reply in replies:
+                        _store(attempt, reply.result, total, keep)
+        except Exception as error:
+            if not isinstance(error, UnavailableError):
+                batches.clear()
+            raise
+
+    with ThreadPoolExecutor(len(stubs)) as threads:
+        work = [threads.submit(copy_context().run, keep_busy, stub) for stub in stubs]
+    errors = [error for each in work if (error := each.exception())]
+    if errors:  # the gravest
+        raise min(
+            errors, key=lambda e: (isinstance(e, UnavailableError), isinstance(e, GaveWayError))
+        )
+    return None
+
+
+def outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
+    images = select(t.Image).join(t.TaskImage).filter_by(task_id=task.id, done=False)
+    refs = [*map(image_ref, session.scalars(images.order_by(t.TaskImage.id).limit(limit)))]
+    for ref in refs:  # a retry gives an image that crashed a service another chance
+        ref.trial = f"{task.name} {task.options.get('retries', 0)}"
+    return refs
+
+
+def batch_deadline(
+    images: list[ImageRef], deadline: float | None = BATCH_DEADLINE_S
+) -> float | None:
+    return deadline and deadline * (
+        1 + _BATCHES_IN_A_MOSAIC * sum(bool(i.tiles_key) for i in images)
+    )
+
+
+def exported(attempt: Attempt, describer: str = "") -> str:
+    """The key of that describer, or of the embedder of patches."""
+    training, request = attempt.backends.training, ExportEmbedderRequest(describer=describer)
+    with calling(training.name):
+        return training.ready()[0].ExportEmbedder(request, timeout=BATCH_DEADLINE_S).embedder_key
+
+
+@contextmanager
+def streaming(service: str, call: Iterator[Reply]) -> Iterator[Iterator[Reply]]:
+    """Leaving early, as on cancellation, stops the service's work too."""
+    try:
+        with calling(service):
+            yield call
+    finally:
+        cast("grpc.Call", call).cancel()
+
+
+def _store(attempt: Attempt, result: ImageResult, total: int, keep: Keep) -> None:
+    """A result that is delivered twice changes nothing."""
+    with attempt.transaction() as (session, task):
+        entries = select(t.TaskImage).filter_by(task_id=task.id, image_id=result.image_id)
+        entry = session.scalars(entries).one()
+        if is_new := not entry.done:
+            entry.done, entry.novelty_key = True, result.novelty_key or None
+            entry.skipped_reason = result.skipped_reason or None
+            image = lock(session, t.Image, result.image_id)
+            record_outcome(session, image.volume_id, image.filename, result.skipped_reason)
+            keep(session, task, result)
+        attempt.report(task, task.done + is_new, total)
+        if is_new and _blames_the_service(session, task, result):
+            reason = f"One image after another fails: {result.skipped_reason}"
+            fail(task, f"{reason}. See the service's log, and check its memory")
+        elif task.done == total:
+            _finish(attempt, session, task)
+
+
+def _finish(attempt: Attempt, session: Session, task: t.Task) -> None:
+    task.notes = [*task.notes, *skipped_notes(session, task)]
+    attempt.finish_phase(task)
+
+
+def _blames_the_service(session: Session, task: t.Task, result: ImageResult) -> bool:
+    """If so, the images go to the back of the task, and are believed guilty only a second time."""
+    put_back = task.options.get("put_back", [])
+    if result.image_id in put_back:
+        return False
+    in_a_row = [*task.options.get("crashed", []), result.image_id] if result.crashed else []
+    task.options = task.options | {"crashed": in_a_row}
+    if len(in_a_row) < min(_MAX_CRASHING_IMAGES, task.total):
+        return False
+    entries = delete(t.TaskImage).filter_by(task_id=task.id)
+    session.execute(entries.where(t.TaskImage.image_id.in_(in_a_row)))
+    insert_rows(session, t.TaskImage, [{"task_id": task.id, "image_id": i} for i in in_a_row])
+    task.options = task.options | {"crashed": [], "put_back": put_back + in_a_row}
+    task.done -= len(in_a_row)
+    return True

@@ -1,0 +1,176 @@
+"""Runs queued tasks as DBOS workflows, on whichever gateways are alive.
+
+The tasks table says what should be running. `_sync` starts a workflow for each active attempt,
+under an id that makes doing so twice harmless, so a crash between a request and its workflow
+loses nothing. Work is taken over as a new attempt, so a gateway that was only thought dead can
+write no more.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+from prometheus_client import Counter
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+from structlog.contextvars import clear_contextvars
+
+from benthoscope.api.jobs import ACTIVE_STATES, NAMING_PHASES, Phase
+from benthoscope.errors import UnavailableError
+from benthoscope.operations.logs import log
+from benthoscope.settings import Settings
+from benthoscope.tokens import executor_name
+from benthoscope_gateway.accounts import passwords
+from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.base import now
+from benthoscope_gateway.db.database import database_url
+from benthoscope_gateway.http import credentials
+from benthoscope_gateway.tasks import heartbeats
+from benthoscope_gateway.tasks.attempt import Attempt
+from benthoscope_gateway.tasks.steps import advance
+from benthoscope_gateway.volumes import deletion
+
+# DBOS runs only workflows of its own version. Change this only if `run_task` changes its steps:
+# those of a version that no living gateway has are taken over.
+_WORKFLOW_VERSION = "2"
+_MAX_RECOVERIES = 3
+_SYNC_EVERY_S, _TIDY_EVERY_S = 3, 15
+_WORKFLOWS_KEPT = timedelta(hours=1)
+_UNFINISHED = ["ENQUEUED", "PENDING"]
+# How many tasks a gateway runs at once. Those of jobs only wait for the services.
+_QUEUE_SIZES = {"compute": 32, "ingest": 8, "pull": 8, "push": 8}
+_QUEUES = {Phase.PULL: "pull", Phase.PUSH: "push"} | dict.fromkeys(NAMING_PHASES, "compute")
+_TAKEOVERS = Counter("benthoscope_takeovers", "Tasks that went on after their workflow was lost")
+
+
+def workflows_url(settings: Settings) -> str:
+    return database_url(settings, sqlite_name="workflows").render_as_string(hide_password=False)
+
+
+class Runner:
+    """DBOS is a singleton, so there is one runner a process."""
+
+    def __init__(self, backends: Backends) -> None:
+        self._backends, name = backends, executor_name(backends.settings)
+        self._presence = heartbeats.Presence(
+            backends.db, name, _WORKFLOW_VERSION, backends.settings.takeover_s
+        )
+        self._changed, self._stopping = threading.Event(), threading.Event()
+        DBOS(
+            config={
+                "name": "benthoscope",
+                "system_database_url": workflows_url(backends.settings),
+                "sys_db_pool_size": 8,
+                "db_engine_kwargs": {"pool_pre_ping": True},
+                "application_version": _WORKFLOW_VERSION,
+                "executor_id": name,
+                "serializer": DBOSPortableJSONSerializer(),
+                "log_level": "ERROR",
+            }
+        )
+
+        # It would write its own format, past our log.
+        logging.getLogger("dbos").handlers[:] = logging.getLogger().handlers
+
+        @DBOS.workflow(name="run_task", max_recovery_attempts=_MAX_RECOVERIES)
+        def run_task(task_id: int, number: int) -> None:
+            clear_contextvars()
+            attempt = Attempt(backends, task_id, number)
+            while DBOS.run_step({"name": "advance"}, advance, attempt):
+                pass
+
+        self._run_task = run_task
+
+    def start(self) -> None:
+        settings = self._backends.settings
+        self._presence.beat()
+        self._repeat(self._presence.beat, self._presence.beat_every_s, threading.Event())
+        DBOS.launch()
+        for queue, size in _QUEUE_SIZES.items():
+            DBOS.register_queue(
+                queue,
+                worker_concurrency=size,
+                # Each lane has so many tasks running, however many it has queued.
+                partition_concurrency=1 if queue == "push" else min(settings.tasks_per_user, size),
+                polling_interval_sec=0.25,
+                on_conflict="always_update",
+            )
+        self._repeat(self._sync, _SYNC_EVERY_S, self._changed)
+        self._repeat(self._tidy, _TIDY_EVERY_S, threading.Event())
+
+    def stop(self) -> None:
+        """For a process that is about to end: the others need not wait to take its work over."""
+        self._stopping.set()
+        self._presence.leave()
+
+    @contextmanager
+    def queueing(self) -> Iterator[Session]:
+        """A transaction whose queued tasks start as soon as it commits."""
+        with self._backends.db.writing() as session:
+            yield session
+        self._changed.set()
+
+    def _repeat(self, chore: Callable[[], None], every_s: float, wake: threading.Event) -> None:
+        def loop() -> None:
+            while not self._stopping.is_set():
+                wake.clear()
+                try:
+                    chore()
+                except UnavailableError as error:
+                    log.warning("A chore has to wait", reason=str(error))
+                except Exception:
+                    log.exception("A chore failed, and is tried again soon")
+                wake.wait(every_s)
+
+        threading.Thread(target=loop, daemon=True).start()
+
+    def _sync(self) -> None:
+        unfinished = DBOS.list_workflows(status=_UNFINISHED, load_input=False, load_output=False)
+        with self._backends.db.reading() as session:
+            alive = self._presence.living(session)
+            tasks = session.scalars(
+                select(t.Task).where(t.Task.state.in_(ACTIVE_STATES)).order_by(t.Task.id)
+            ).all()
+        in_good_hands = set()
+        for workflow in unfinished:
+            is_orphan = workflow.status == "PENDING" and workflow.executor_id not in alive
+            if is_orphan or workflow.app_version not in alive.values():
+                DBOS.cancel_workflow(workflow.workflow_id)
+            else:
+                in_good_hands.add(workflow.workflow_id)
+        for task in tasks:
+            if (workflow_id := f"{task.id}-{task.name}-{task.attempt}") not in in_good_hands:
+                self._see_to(task, workflow_id)
+
+    def _see_to(self, task: t.Task, workflow_id: str) -> None:
+        workflow = DBOS.get_workflow_status(workflow_id)
+        if workflow is None:
+            queue = "compute" if task.job_id else _QUEUES.get(task.phase, "ingest")
+            lane = SetEnqueueOptions(queue_partition_key=task.lane or "none")
+            with SetWorkflowID(workflow_id), lane:
+                DBOS.enqueue_workflow(queue, self._run_task, task.id, task.attempt)
+        elif (
+            workflow.status not in _UNFINISHED
+            and Attempt(self._backends, task.id, task.attempt).hand_on()
+        ):
+            log.warning("A task is taken over", task_id=task.id, job_id=task.job_id)
+            _TAKEOVERS.inc()
+            self._changed.set()
+
+    def _tidy(self) -> None:
+        with self._backends.db.writing() as session:
+            credentials.forget_expired(session)
+            passwords.forget_old_attempts(session)
+            heartbeats.forget_the_dead(session)
+        old = DBOS.list_workflows(
+            completed_before=(now() - _WORKFLOWS_KEPT).isoformat(),
+            limit=1000,
+            load_input=False,
+            load_output=False,
+        )
+        DBOS.delete_workflows([w.workflow_id for w in old if w.status not in _UNFINISHED])
+        deletion.sweep_all(self._backends)

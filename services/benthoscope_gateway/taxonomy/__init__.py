@@ -1,0 +1,1 @@
+"""Editing the label tree, which may change what the verdicts add up to, and WoRMS."""

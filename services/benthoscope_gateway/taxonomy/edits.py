@@ -1,0 +1,266 @@
+"""Changing the label tree. Verdicts stay as they were given; what they add up to follows."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Text, cast, func, select, update
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import NewLabel
+from benthoscope.api.labels import KindsChange, LabelChange, LabelFields
+from benthoscope.api.review import Status
+from benthoscope.errors import ConflictError, ForbiddenError, LossError
+from benthoscope.labels.lineages import folded
+from benthoscope.labels.taxonomy import OBJECT, LabelKind, Taxonomy
+from benthoscope_gateway.annotations.verdicts import settle
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.locks import take_turns
+from benthoscope_gateway.http.access import Caller, visible
+from benthoscope_gateway.labels.tree import (
+    ensure_label,
+    hold_tree,
+    lineage_of,
+    require_label,
+    show_labels,
+    taxonomy_of,
+)
+
+_LINEAGES_KEPT = 20
+# A label of unknown kind is not dropped from Darwin Core: she is asked about it first.
+_MAYBE_ORGANISM = (LabelKind.ORGANISM, None)
+_FIELD_NAMES = {"parent_id": "parent", "aphia_id": "AphiaID", "group_ids": "groups"}
+
+
+@contextmanager
+def editing(session: Session, project_id: int, allow_loss: int = 0) -> Iterator[Taxonomy]:
+    """Yield the tree as it was, and settle the regions anew afterwards.
+
+    An edit is refused whole if it leaves the tree unsound, or takes more than `allow_loss`
+    annotations out of the exports.
+    """
+    before = hold_tree(session, project_id, to_edit=True)
+    yield before
+    after = taxonomy_of(session, project_id)
+    after.check()
+    limits = select(t.Membership.level).filter_by(project_id=project_id)
+    if lost := set(session.scalars(limits)) - {None, OBJECT, *after.ranks, *after.groupings}:
+        raise ConflictError(f"A member is limited to the level {lost.pop()}. Change that first")
+    _remember_lineages(session, before, after)
+    organisms = _organisms_at_risk(session, before, after)
+    disputed = _follow(session, project_id, before, after)
+    unpublished = organisms - disputed - _maybe_organisms(session, after, organisms)
+    if (count := len(disputed) + len(unpublished)) > allow_loss:
+        raise LossError(_describe_loss(len(disputed), len(unpublished)), count)
+
+
+def _organisms_at_risk(session: Session, before: Taxonomy, after: Taxonomy) -> set[int]:
+    """Return the annotations that have a label which was an organism, and is now something else."""
+    changed = [
+        key
+        for key in before.labels
+        if before.kind(key) == LabelKind.ORGANISM and after.kind(key) not in _MAYBE_ORGANISM
+    ]
+    return _labelled(session, changed, only_mixed=False)
+
+
+def _maybe_organisms(session: Session, taxonomy: Taxonomy, region_ids: set[int]) -> set[int]:
+    given = select(t.RegionLabel.region_id, t.RegionLabel.label_id)
+    return {
+        region_id
+        for chunk in in_chunks(region_ids)
+        for region_id, label_id in session.execute(given.where(t.RegionLabel.region_id.in_(chunk)))
+        if taxonomy.kind(label_id) in _MAYBE_ORGANISM
+    }
+
+
+def _describe_loss(disputed: int, unpublished: int) -> str:
+    def counted(count: int) -> str:
+        return "1 annotation" if count == 1 else f"{count:,} annotations"
+
+    sentences = []
+    if disputed:
+        sentences.append(
+            f"This would take {counted(disputed)} out of all exports and counts. The labels that "
+            "reviewers gave would no longer agree, and an admin would have to settle that"
+        )
+    if unpublished:
+        sentences.append(
+            f"This would take {counted(unpublished)} out of Darwin Core, which holds only organisms"
+        )
+    return ". ".join(sentences)
+
+
+def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
+    """One that has the name already is returned as it is, unless it lies elsewhere."""
+    taxonomy = hold_tree(session, caller.project_id)
+    parent_id = new.parent_id and require_label(taxonomy, new.parent_id)
+    if known := taxonomy.find(new.name):
+        if parent_id and not taxonomy.covers(parent_id, known):
+            raise ConflictError(
+                f"{taxonomy.name(known)} is a label already, and does not lie below "
+                f"{taxonomy.name(parent_id)}. An admin can move it"
+            )
+        if new.grouping and taxonomy.nodes[known].grouping != folded(new.grouping):
+            raise ConflictError(f"{taxonomy.name(known)} is a label already")
+        if new.kind not in (None, taxonomy.kind(known)):
+            raise ConflictError(
+                f"{taxonomy.name(known)} is a label already, and does not have the kind "
+                f"{new.kind}. An admin can change its kind"
+            )
+        return session.get_one(t.Label, known)
+    if caller.level:
+        raise ForbiddenError(f"You label down to the level {caller.level}, and add no labels")
+    # No verdict names a new label, so only others who add one need wait.
+    take_turns(session, f"new labels {caller.project_id}")
+    label = ensure_label(session, caller.project_id, new.name)
+    label.rank, label.grouping = (text and folded(text) for text in (new.rank, new.grouping))
+    label.kind = new.kind
+    # What is made below a group is its member.
+    if parent_id and taxonomy.nodes[parent_id].grouping:
+        label.group_ids = [parent_id]
+    else:
+        label.parent_id = parent_id
+    taxonomy_of(session, caller.project_id).check()
+    return label
+
+
+def change(
+    session: Session, project_id: int, label_id: int, wanted: LabelChange, allow_loss: int
+) -> t.Label:
+    with editing(session, project_id, allow_loss) as taxonomy:
+        label = session.get_one(t.Label, require_label(taxonomy, label_id))
+        if wanted.was and label.id != label_id:
+            raise ConflictError(
+                f"Someone has merged {taxonomy.nodes[label_id].name} into {label.name} meanwhile, "
+                "so nothing was saved"
+            )
+        if wanted.was:
+            _require_unchanged(taxonomy, label, wanted.was)
+        given = wanted.model_fields_set
+        if "parent_id" in given:
+            label.parent_id = wanted.parent_id and require_label(taxonomy, wanted.parent_id)
+        if "rank" in given:
+            label.rank = wanted.rank and folded(wanted.rank)
+        if "aphia_id" in given:
+            label.source_id = str(wanted.aphia_id) if wanted.aphia_id else None
+        if "kind" in given:
+            label.kind = wanted.kind
+        if "group_ids" in given:
+            label.group_ids = [require_label(taxonomy, key) for key in wanted.group_ids or ()]
+        if wanted.name:
+            _rename(session, taxonomy, label, wanted.name)
+    return label
+
+
+def _require_unchanged(taxonomy: Taxonomy, label: t.Label, was: LabelFields) -> None:
+    now = show_labels(taxonomy, [label])[0].model_dump() | {"kind": label.kind}
+    for field, seen in was.model_dump(exclude_unset=True).items():
+        if (seen or None) != (now[field] or None):
+            raise ConflictError(
+                f"Someone has changed the {_FIELD_NAMES.get(field, field)} of {label.name} "
+                "meanwhile, so nothing was saved. Look at it again"
+            )
+
+
+def state_kinds(session: Session, project_id: int, wanted: KindsChange, allow_loss: int) -> None:
+    with editing(session, project_id, allow_loss) as taxonomy:
+        ids = {require_label(taxonomy, key) for key in wanted.label_ids}
+        session.execute(update(t.Label).where(t.Label.id.in_(ids)).values(kind=wanted.kind))
+
+
+def _rename(session: Session, taxonomy: Taxonomy, label: t.Label, name: str) -> None:
+    """Models and files know a label by its name, so the old one goes on as a synonym."""
+    if taxonomy.find(name) not in (None, label.id):
+        raise ConflictError(f"{name} is the name of another label. Merge the two instead")
+    old, label.name = label.name, name
+    if folded(old) != folded(name):
+        same = select(t.Label).filter_by(tree_id=label.tree_id, folded_name=folded(name))
+        synonym = session.scalar(same) or t.Label(tree_id=label.tree_id, synonym_of_id=label.id)
+        if synonym.id and _is_in_use(session, synonym):
+            raise ConflictError(
+                f"{name} was merged into {old}. Separate it, and merge them the other way round"
+            )
+        # No two have one name, even for a moment.
+        label.folded_name = ""
+        session.flush()
+        synonym.name, synonym.folded_name = old, folded(old)
+        label.short_name, synonym.short_name = synonym.short_name, label.short_name
+        session.add(synonym)
+        session.flush()
+        label.folded_name = folded(name)
+
+
+def _is_in_use(session: Session, label: t.Label) -> bool:
+    project_id = session.get_one(t.LabelTree, label.tree_id).project_id
+    given = visible(project_id, t.Verdict).with_only_columns(cast(t.Verdict.label_ids, Text))
+    on_images = select(t.ImageLabel.id).filter_by(label_id=label.id).limit(1)
+    in_verdicts = (label.id in json.loads(ids) for ids in session.scalars(given.distinct()).all())
+    return bool(session.scalar(on_images)) or any(in_verdicts)
+
+
+def _remember_lineages(session: Session, before: Taxonomy, after: Taxonomy) -> None:
+    for key in before.labels:
+        if (old := lineage_of(before, key)) != lineage_of(after, key):
+            label, lineage = session.get_one(t.Label, key), [*map(folded, old)]
+            if lineage not in label.former_lineages:
+                label.former_lineages = [*label.former_lineages[1 - _LINEAGES_KEPT :], lineage]
+
+
+def _follow(session: Session, project_id: int, before: Taxonomy, after: Taxonomy) -> set[int]:
+    """Settle the regions whose verdicts may now add up differently. Return the new disputes."""
+
+    def place(taxonomy: Taxonomy, label: int) -> object:
+        return taxonomy.lineage(label), taxonomy.groups(label)
+
+    moved = [key for key in before.nodes if place(before, key) != place(after, key)]
+    if not moved:
+        return set()
+    freed = {before.valid(key) for key in moved if before.valid(key) != key == after.valid(key)}
+    for key in before.labels:
+        if after.valid(key) != key:
+            merged = update(t.RegionLabel).filter_by(label_id=key)
+            session.execute(merged.values(label_id=after.valid(key)))
+    disputed = _settle(session, after, _labelled(session, freed, only_mixed=False))
+    # A coarse label that a finer one has replaced is on none of the region's own records.
+    touched = {*map(before.valid, moved)}
+    below = (k for k in before.labels if touched & {*before.lineage(k), *before.groups(k).values()})
+    return disputed | settle_mixed(session, project_id, after, [*moved, *below])
+
+
+def settle_mixed(
+    session: Session, project_id: int, taxonomy: Taxonomy, label_ids: Iterable[int]
+) -> set[int]:
+    """Settle disputes, and the regions of these labels that have several verdicts or labels.
+
+    Return the annotations that have become disputed.
+    """
+    regions = visible(project_id, t.Region).with_only_columns(t.Region.id)
+    disputed = set(session.scalars(regions.where(t.Region.status == Status.DISPUTED)))
+    mixed = _labelled(session, {*map(taxonomy.valid, label_ids)}, only_mixed=True)
+    return _settle(session, taxonomy, disputed | mixed)
+
+
+def _settle(session: Session, taxonomy: Taxonomy, region_ids: Collection[int]) -> set[int]:
+    disputed: set[int] = set()
+    for chunk in in_chunks(region_ids):
+        regions = select(t.Region.id).where(t.Region.id.in_(chunk))
+        annotations = set(session.scalars(regions.filter_by(status=Status.ACCEPTED)))
+        settle(session, chunk, taxonomy)
+        disputed |= annotations & set(session.scalars(regions.filter_by(status=Status.DISPUTED)))
+    return disputed
+
+
+def _labelled(session: Session, label_ids: Collection[int], only_mixed: bool) -> set[int]:
+    ids: set[int] = set()
+    for chunk in in_chunks(label_ids):
+        regions = select(t.RegionLabel.region_id).where(t.RegionLabel.label_id.in_(chunk))
+        if only_mixed:
+            both = select(t.Verdict.region_id).where(
+                t.Verdict.region_id.in_(regions.correlate(None))
+            )
+            both = both.join(t.RegionLabel, t.RegionLabel.region_id == t.Verdict.region_id)
+            regions = both.group_by(t.Verdict.region_id).having(func.count() > 1)
+        ids.update(session.scalars(regions))
+    return ids

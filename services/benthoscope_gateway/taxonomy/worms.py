@@ -1,0 +1,153 @@
+"""The World Register of Marine Species, through its REST API."""
+
+import io
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Annotated, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import AfterValidator, BaseModel, Field
+
+from benthoscope.api.fields import MAX_NAME
+from benthoscope.api.labels import Taxon
+from benthoscope.api.publication import WormsRecord
+from benthoscope.errors import ConflictError, NotFoundError, RemoteError
+from benthoscope.labels.lineages import TreeLabel, folded, plain
+from benthoscope.labels.taxonomy import MAIN_RANKS
+from benthoscope.settings import Settings
+from benthoscope_gateway.remote.web import Web
+
+T = TypeVar("T")
+_Text = Annotated[str, Field(max_length=2000), AfterValidator(lambda text: plain(text)[:MAX_NAME])]
+
+# The register has some thirty ranks, which would bury a survey's few labels.
+_KEPT_RANKS = (*MAIN_RANKS, "phylum (division)")
+_PAGE, _MAX_SYNONYMS = 50, 200
+_MAX_BYTES = 4 << 20
+
+
+class _Record(BaseModel):
+    AphiaID: int
+    scientificname: _Text | None = None  # a quarantined or deleted one has none
+    authority: _Text | None = None
+    status: _Text | None = None
+    rank: _Text | None = None
+    valid_id: int | None = Field(default=None, alias="valid_AphiaID")
+    valid_name: _Text | None = None
+    kingdom: _Text | None = None
+    phylum: _Text | None = None
+    class_: _Text | None = Field(default=None, alias="class")
+    order: _Text | None = None
+    family: _Text | None = None
+
+
+class _Classification(BaseModel):
+    AphiaID: int | None = None
+    scientificname: _Text | None = None
+    rank: _Text | None = None
+    child: "_Classification | None" = None
+
+
+class Worms:
+    def __init__(self, web: Web) -> None:
+        self._web = web
+
+    def search(self, name: str) -> list[Taxon]:
+        """The first 50 whose scientific name starts like that."""
+        # A name of dots alone would be taken for a step in the path.
+        path = f"/AphiaRecordsByName/{quote(name, safe='').replace('.', '%2E')}"
+        return [
+            Taxon(
+                aphia_id=r.AphiaID,
+                name=r.scientificname,
+                authority=r.authority,
+                rank=r.rank and folded(r.rank),
+                status=r.status,
+                valid_name=r.valid_name,
+                classification=[*filter(None, (r.kingdom, r.phylum, r.class_, r.order, r.family))],
+            )
+            for r in self._get(path, list[_Record], like="true", marine_only="true") or []
+            if r.scientificname
+        ]
+
+    def line_to(self, aphia_id: int) -> list[TreeLabel]:
+        """From the kingdom down to the accepted taxon, which comes with its synonyms."""
+        record = self._get(f"/AphiaRecordByAphiaID/{aphia_id}", _Record)
+        valid_id = record and (record.valid_id or record.AphiaID)
+        step = valid_id and self._get(f"/AphiaClassificationByAphiaID/{valid_id}", _Classification)
+        line: list[TreeLabel] = []
+        while step and step.scientificname:
+            rank, is_last = folded(step.rank or "") or None, step.AphiaID == valid_id
+            lineage = (*(line[-1].lineage if line else ()), step.scientificname)
+            if is_last:
+                synonyms = tuple(self._synonyms(step.AphiaID))
+                return [*line, TreeLabel(lineage, None, str(valid_id), rank, synonyms)]
+            if rank in _KEPT_RANKS:
+                line.append(TreeLabel(lineage, None, str(step.AphiaID), rank))
+            step = step.child
+        raise NotFoundError(f"WoRMS has no taxon {aphia_id}")
+
+    def record(self, aphia_id: int) -> WormsRecord | None:
+        """The name of just that AphiaID, even if it is a synonym. None if WoRMS has none."""
+        found = self._get(f"/AphiaRecordByAphiaID/{aphia_id}", _Record)
+        if not (found and found.scientificname):
+            return None
+        line = self.classification(found.valid_id or aphia_id)
+        return WormsRecord(
+            aphia_id=aphia_id,
+            name=found.scientificname,
+            rank=found.rank and folded(found.rank),
+            kingdom=found.kingdom,
+            classification=[each.aphia_id for each in line],
+        )
+
+    def classification(self, aphia_id: int) -> list[WormsRecord]:
+        """The taxa of every rank, from the root down to that one."""
+        step = self._get(f"/AphiaClassificationByAphiaID/{aphia_id}", _Classification)
+        line: list[WormsRecord] = []
+        kingdom = None
+        while step and step.AphiaID and step.scientificname:
+            rank = folded(step.rank or "") or None
+            kingdom = step.scientificname if rank == "kingdom" else kingdom
+            line.append(
+                WormsRecord(
+                    aphia_id=step.AphiaID,
+                    name=step.scientificname,
+                    rank=rank,
+                    kingdom=kingdom,
+                    classification=[*(each.aphia_id for each in line), step.AphiaID],
+                )
+            )
+            step = step.child
+        return line
+
+    def _synonyms(self, aphia_id: int | None) -> Iterator[str]:
+        for offset in range(1, _MAX_SYNONYMS, _PAGE):
+            path = f"/AphiaSynonymsByAphiaID/{aphia_id}"
+            page = self._get(path, list[_Record], offset=str(offset)) or []
+            yield from filter(None, (record.scientificname for record in page))
+            if len(page) < _PAGE:
+                return
+
+    def _get(self, path: str, reply: type[T], **params: str) -> T | None:
+        """It answers "204 No Content" where it has nothing."""
+        body = io.BytesIO()
+        self._web.download(str(httpx.URL(self._web.site + path, params=params)), body, _MAX_BYTES)
+        return self._web.parsed(body.getvalue(), reply, path) if body.getvalue() else None
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Worms]:
+    if settings.worms_url == "off":
+        raise ConflictError("Look-ups in WoRMS are turned off on this server")
+    with closing(Web(settings.worms_url, {}, [], settings, _briefly)) as web:
+        yield Worms(web)
+
+
+def _briefly(seconds: float) -> None:
+    """At sea there is no network, and nobody should wait long to hear it."""
+    if seconds > 1:
+        raise RemoteError("WoRMS does not answer. Labels can be added and edited without it")
+    time.sleep(seconds)

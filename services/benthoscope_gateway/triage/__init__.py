@@ -1,0 +1,1 @@
+"""Review that is shared among people, models and outside programs."""

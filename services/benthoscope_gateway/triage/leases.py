@@ -1,0 +1,191 @@
+"""Handing out items, and taking answers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+import numpy as np
+from sqlalchemy import delete, insert, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api import triage as api
+from benthoscope.api.triage import Manner, Outcome, Policy
+from benthoscope.arrays import Ints
+from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
+from benthoscope.triage import rounds, worth
+from benthoscope.triage.board import HELD, UNASKED
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.base import now
+from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.http.access import Caller, get
+from benthoscope_gateway.labels.tree import require_allowed, taxonomy_of
+from benthoscope_gateway.triage.boards import Standing, is_present, seats_of, standing_of
+from benthoscope_gateway.triage.items import items_by_id, sights_of
+
+# One in so many of an agent's items is a gold one, as long as there are any.
+_GOLD_EVERY = 6
+_MESSAGES = {
+    Outcome.STORED: "Stored",
+    Outcome.DUPLICATE: "You have answered this item already, and that answer stands",
+    Outcome.LATE: "You do not hold this item: your lease has expired, or it was ruled on",
+}
+
+
+def held_open(session: Session, caller: Caller, triage_id: int) -> t.Triage:
+    triage = lock(session, t.Triage, get(session, caller, t.Triage, triage_id).id)
+    if triage.closed_at:
+        raise ConflictError(f"Triage {triage.id} is over")
+    return triage
+
+
+def check_choice(triage: t.Triage, choice: int | None) -> None:
+    if choice is not None and choice >= triage.choice_count:
+        raise InvalidInputError(f"The choices are 0 to {triage.choice_count - 1}, not {choice}")
+
+
+def lease(
+    session: Session, caller: Caller, triage: t.Triage, request: api.LeaseRequest
+) -> api.Lease:
+    gone = [seat.id for seat in seats_of(session, triage) if not is_present(seat, triage)]
+    session.execute(delete(t.TriageLease).where(t.TriageLease.seat_id.in_(gone)))
+    seat = _seat(session, caller, triage, request.manner) or _join(
+        session, caller, triage, request.manner
+    )
+    seat.seen_at = now()
+    own = select(t.TriageLease.item_id).filter_by(seat_id=seat.id).order_by(t.TriageLease.id)
+    own = own.limit(request.limit)
+    with standing_of(session, triage) as standing:
+        if count := request.limit - len(session.scalars(own).all()):
+            _top_up(session, triage, standing, seat, count)
+        still_open = standing.results(triage.policy).are(api.ItemState.OPEN).sum()
+    return api.Lease(
+        items=sights_of(session, items_by_id(session, session.scalars(own).all())),
+        expires_at=seat.seen_at + timedelta(seconds=triage.lease_s),
+        open=int(still_open),
+    )
+
+
+def leave(session: Session, caller: Caller, triage_id: int, manner: Manner) -> None:
+    triage = lock(session, t.Triage, get(session, caller, t.Triage, triage_id).id)
+    if not triage.closed_at and (seat := _seat(session, caller, triage, manner)):
+        seat.seen_at = None
+        session.execute(delete(t.TriageLease).filter_by(seat_id=seat.id))
+
+
+def take_answers(
+    session: Session, caller: Caller, triage: t.Triage, batch: api.AnswerBatch
+) -> api.Receipts:
+    item_ids = {answer.item_id for answer in batch.answers}
+    items = select(t.TriageItem.id, t.TriageItem.triage_id).where(t.TriageItem.id.in_(item_ids))
+    if unknown := item_ids - {i for i, owner in session.execute(items) if owner == triage.id}:
+        raise NotFoundError(f"There is no item {min(unknown)} in triage {triage.id}")
+    for answer in batch.answers:
+        check_choice(triage, answer.choice)
+    seat = _seat(session, caller, triage, batch.manner)
+
+    def own(table: type[t.TriageAnswer | t.TriageLease]) -> set[int]:
+        rows = select(table.item_id, table.seat_id).where(table.item_id.in_(item_ids))
+        return {item_id for item_id, by in session.execute(rows) if seat and by == seat.id}
+
+    answered, held = (
+        own(t.TriageAnswer),
+        own(t.TriageLease) if seat and is_present(seat, triage) else set(),
+    )
+    receipts, stored = [], []
+    for answer in batch.answers:
+        if answer.item_id in answered:
+            outcome = Outcome.DUPLICATE
+        elif answer.item_id in held:
+            outcome = Outcome.STORED
+            answered.add(answer.item_id)
+            stored.append(answer)
+        else:
+            outcome = Outcome.LATE
+        receipts.append(
+            api.Receipt(item_id=answer.item_id, outcome=outcome, message=_MESSAGES[outcome])
+        )
+    if seat and stored:
+        _store(session, triage, seat, stored)
+    return api.Receipts(items=receipts)
+
+
+def _store(session: Session, triage: t.Triage, seat: t.Seat, answers: list[api.NewAnswer]) -> None:
+    usual_s = (now() - (seat.seen_at or now())).total_seconds() / len(answers)
+    rows = [
+        {"triage_id": triage.id, "seat_id": seat.id, "item_id": each.item_id, "choice": each.choice}
+        | {"seconds": min(usual_s if each.seconds is None else each.seconds, triage.lease_s)}
+        for each in answers
+    ]
+    session.connection().execute(insert(t.TriageAnswer), rows)
+    are_done = t.TriageLease.item_id.in_(each.item_id for each in answers)
+    session.execute(delete(t.TriageLease).filter_by(seat_id=seat.id).where(are_done))
+    seat.seen_at = now()
+
+
+def _seat(session: Session, caller: Caller, triage: t.Triage, manner: Manner) -> t.Seat | None:
+    own = select(t.Seat).filter_by(triage_id=triage.id, agent_id=caller.agent_id, manner=manner)
+    return session.scalar(own.order_by(t.Seat.id).limit(1))
+
+
+def _join(session: Session, caller: Caller, triage: t.Triage, manner: Manner) -> t.Seat:
+    taxonomy = taxonomy_of(session, caller.project_id)
+    for label_id in triage.label_ids:
+        require_allowed(taxonomy, caller, label_id)
+    if manner == Manner.RAPID and triage.choice_count > 2:
+        raise InvalidInputError("The rapid manner has one key, and this triage has several labels")
+    if len(seats_of(session, triage)) >= api.MAX_PARTICIPANTS:
+        raise TooLargeError(f"A triage has {api.MAX_PARTICIPANTS} participants at most")
+    seat = t.Seat(triage_id=triage.id, agent_id=caller.agent_id, manner=manner)
+    session.add(seat)
+    session.flush()
+    return seat
+
+
+def _top_up(
+    session: Session, triage: t.Triage, standing: Standing, seat: t.Seat, count: int
+) -> None:
+    board, (agent,) = standing.board, standing.agents([seat.id])
+    leases = select(t.TriageLease.seat_id, t.TriageLease.item_id)
+    leases = leases.where(t.TriageLease.seat_id.in_(standing.seat_ids.tolist()))
+    threshold = rounds.THRESHOLDS.get(triage.policy)
+    if threshold and board.answer_counts[agent] >= rounds.FIRST_ITEMS:
+        if not session.execute(leases.limit(1)).first():
+            asked, triage.interval_s = rounds.gap_round(board, threshold, triage.interval_s)
+            _add_leases(session, standing, *np.nonzero(asked))
+        return
+    if triage.policy != Policy.DEFAULT:
+        leases = leases.filter_by(seat_id=seat.id)
+    held = np.array([*map(tuple, session.execute(leases))], np.intp).reshape(-1, 2)
+    with _holding(standing, held):
+        if triage.policy == Policy.DEFAULT:
+            items = worth.next_items(board, agent, count)
+        else:
+            items = np.flatnonzero((board.cells[agent] == UNASKED) & (board.known < 0))[:count]
+        items = _with_gold(standing, agent, items)
+    _add_leases(session, standing, np.full(len(items), agent), items)
+
+
+@contextmanager
+def _holding(standing: Standing, leases: Ints) -> Iterator[None]:
+    cells, at = standing.board.cells, (standing.agents(leases[:, 0]), standing.items(leases[:, 1]))
+    cells[at] = HELD
+    try:
+        yield
+    finally:
+        cells[at] = UNASKED
+
+
+def _with_gold(standing: Standing, agent: int, items: Ints) -> Ints:
+    """In place of some of the items. Those come again."""
+    is_asked = standing.board.cells[agent] != UNASKED
+    rng = np.random.default_rng([agent, is_asked.sum()])
+    gold = rng.permutation(np.flatnonzero(standing.is_gold & ~is_asked))
+    turns = np.flatnonzero((is_asked.sum() + 1 + np.arange(len(items))) % _GOLD_EVERY == 0)
+    items[turns[: len(gold)]] = gold[: len(turns)]
+    return items
+
+
+def _add_leases(session: Session, standing: Standing, agents: Ints, items: Ints) -> None:
+    pairs = zip(standing.seat_ids[agents].tolist(), standing.item_ids[items].tolist(), strict=True)
+    if rows := [{"seat_id": seat_id, "item_id": item_id} for seat_id, item_id in pairs]:
+        session.connection().execute(insert(t.TriageLease), rows)

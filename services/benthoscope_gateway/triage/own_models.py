@@ -1,0 +1,90 @@
+"""The answers of our detectors and classifiers, from what they have already said of the items."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.arrays import from_halves
+from benthoscope_gateway.classification.suggestions import Reader
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.access import Caller
+from benthoscope_gateway.triage.choices import choice_for
+
+_LIKELY = 0.5
+_READ_AT_ONCE = 5000
+
+
+class Spot(NamedTuple):
+    image_id: int
+    region_id: int | None
+
+
+def answers_of_models(
+    session: Session, caller: Caller, triage: t.Triage, known: Mapping[Spot, int | None]
+) -> dict[str, dict[Spot, int]]:
+    """By each model's name. None is asked about gold items, which it may have learnt from."""
+    reader = Reader(session, caller)
+    spots = {spot for spot, gold in known.items() if gold is None}
+    answers = _detector(session, triage, reader, spots) | _classifiers(
+        session, triage, reader, spots
+    )
+    return {name: own for name, own in answers.items() if own}
+
+
+def _detector(
+    session: Session, triage: t.Triage, reader: Reader, spots: set[Spot]
+) -> dict[str, dict[Spot, int]]:
+    """The latest that has searched the volume."""
+    searches = select(t.Task.model_id).filter_by(volume_id=triage.volume_id).join(t.TaskImage)
+    searches = searches.where(
+        t.TaskImage.was_searched, t.Task.model_id.is_not(None), t.Task.round > 0
+    )
+    if not (model_id := session.scalar(searches.order_by(t.Task.id.desc()).limit(1))):
+        return {}
+    own = searches.where(t.Task.model_id == model_id).with_only_columns(t.TaskImage.image_id)
+    searched = set(session.scalars(own))
+    said: dict[Spot, int | None] = {spot: 0 for spot in spots if spot.image_id in searched}
+    found = (
+        select(t.Region.image_id, t.Region.id, t.Score.label_id)
+        .select_from(t.Score)
+        .filter_by(model_id=model_id)
+        .join(t.Region)
+        .where(t.Score.value >= _LIKELY, t.Region.image_id.in_(own))
+    )
+    choice_of = cache(lambda label: choice_for(triage, reader.taxonomy, [label] if label else []))
+    for image_id, region_id, label_id in session.execute(found.order_by(t.Score.value)):
+        spot = Spot(image_id, region_id if triage.job_id else None)
+        # Something else in the image says nothing against what was found there too.
+        if spot in said and (triage.job_id or not said[spot] or choice_of(label_id)):
+            said[spot] = choice_of(label_id)
+    manifest = session.get_one(t.Model, model_id).manifest
+    knows = [choice_of(reader.taxonomy.find(name)) for name in manifest["labels"]]
+    answers = {spot: choice for spot, choice in said.items() if choice is not None}
+    return {f"Detector {model_id}": answers} if any(knows) else {}
+
+
+def _classifiers(
+    session: Session, triage: t.Triage, reader: Reader, spots: set[Spot]
+) -> dict[str, dict[Spot, int]]:
+    """They know no background, so they only choose among labels."""
+
+    @cache
+    def to_choices(model_id: int) -> list[int | None]:
+        labels = reader.classes(model_id)
+        return [choice_for(triage, reader.taxonomy, [each] if each else []) for each in labels]
+
+    answers: dict[str, dict[Spot, int]] = defaultdict(dict)
+    predictions = select(t.Prediction).join(t.Image).filter_by(volume_id=triage.volume_id)
+    for each in session.scalars(predictions.execution_options(yield_per=_READ_AT_ONCE)):
+        spot, choices = Spot(each.image_id, each.region_id), to_choices(each.model_id)
+        if spot in spots and triage.label_ids and any(choices):
+            chances = np.bincount([c or 0 for c in choices], from_halves([each.chances])[0])
+            best = int(chances[1:].argmax()) + 1
+            is_likely = chances[best] >= _LIKELY and each.strangeness <= 1
+            answers[f"Classifier {each.model_id}"][spot] = best if is_likely else 0
+    return answers

@@ -1,1 +1,0 @@
-"""What the gateway does, apart from how it is asked."""

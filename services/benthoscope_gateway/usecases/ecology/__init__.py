@@ -1,1 +1,0 @@
-"""From a volume's annotations to numbers that can be published."""

@@ -1,1 +1,0 @@
-"""A volume's results for people outside: a page, tables, and a Darwin Core archive."""

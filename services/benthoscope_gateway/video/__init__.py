@@ -1,0 +1,1 @@
+"""Tracks of animals through the frames of a video."""

@@ -1,0 +1,1 @@
+"""Volumes, their images and their zones."""

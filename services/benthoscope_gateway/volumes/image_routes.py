@@ -1,0 +1,72 @@
+from itertools import chain
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import StreamingResponse
+
+from benthoscope.api.catalogue import Image, Neighbours
+from benthoscope.api.fields import MAX_ID, Page, PathText
+from benthoscope.images.decoding import encode_jpeg
+from benthoscope.images.stored import image_chunks
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.access import get
+from benthoscope_gateway.http.callers import Viewer
+from benthoscope_gateway.http.dependencies import JPEG_REPLY, Paged, PathId, Using, file_reply, jpeg
+from benthoscope_gateway.volumes import images
+
+router = APIRouter(tags=["images"])
+
+_Index = Annotated[int, Path(ge=0, le=MAX_ID)]
+
+
+@router.get("/volumes/{volume_id}/images")
+def list_images(
+    volume_id: PathId,
+    using: Using,
+    caller: Viewer,
+    paging: Paged,
+    name: Annotated[PathText | None, Query(description="A part of the file name.")] = None,
+) -> Page[Image]:
+    with using.db.reading() as session:
+        return images.image_page(session, get(session, caller, t.Volume, volume_id), paging, name)
+
+
+@router.get("/images/{image_id}")
+def get_image(image_id: PathId, using: Using, caller: Viewer) -> Image:
+    with using.db.reading() as session:
+        return Image.model_validate(get(session, caller, t.Image, image_id))
+
+
+@router.get("/images/{image_id}/neighbours")
+def get_neighbours(image_id: PathId, using: Using, caller: Viewer) -> Neighbours:
+    with using.db.reading() as session:
+        return images.neighbours(session, get(session, caller, t.Image, image_id))
+
+
+@router.get(
+    "/images/{image_id}/file",
+    response_class=Response,
+    responses=file_reply("application/octet-stream"),
+)
+def download_image(image_id: PathId, using: Using, caller: Viewer) -> Response:
+    """The file as it was given."""
+    with using.db.reading() as session:
+        image = get(session, caller, t.Image, image_id)
+    chunks = image_chunks(using.store, image.key, image.sha256)
+    return StreamingResponse(chain([next(chunks)], chunks), media_type="application/octet-stream")
+
+
+@router.get("/images/{image_id}/tiles/{level}/{column}/{row}", **JPEG_REPLY)
+def get_tile(
+    image_id: PathId,
+    level: _Index,
+    column: _Index,
+    row: _Index,
+    using: Using,
+    caller: Viewer,
+    boost: Annotated[bool, Query(description="Raise the contrast, for faint animals.")] = False,
+) -> Response:
+    """Up to 512 px square of the image as stored, after halving it `level` times."""
+    with using.db.reading() as session:
+        image = images.image_ref(get(session, caller, t.Image, image_id))
+    return jpeg(encode_jpeg(images.pyramid_of(using.store, image).tile(level, column, row, boost)))

@@ -1,0 +1,76 @@
+"""Finding a volume's images, and looking at them."""
+
+import threading
+
+from cachetools import LRUCache, cached
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api import catalogue as api
+from benthoscope.api.fields import Page
+from benthoscope.errors import NotFoundError
+from benthoscope.images.decoding import MAX_DECODED_PIXELS, is_mosaic
+from benthoscope.images.pyramid import Pyramid, Tiles
+from benthoscope.images.stored import open_image
+from benthoscope.storage import ObjectStore
+from benthoscope.v1.common_pb2 import ImageRef
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.paging import Paging, page_by_id
+
+# Just holds the largest image, at four bytes a pixel for all levels.
+_DECODED_BYTES = int(4.1 * MAX_DECODED_PIXELS)
+_decoded: LRUCache[tuple[str, str], Tiles] = LRUCache(
+    _DECODED_BYTES, lambda pyramid: pyramid.nbytes
+)
+_decoding = threading.Semaphore(2)
+
+
+def image_ref(image: t.Image) -> ImageRef:
+    ref = ImageRef(id=image.id, key=image.key, sha256=image.sha256)
+    if is_mosaic(image.width, image.height):
+        ref.tiles_key = image.volume.tiles_key(image.sha256)
+        ref.width, ref.height = image.width, image.height
+    return ref
+
+
+def image_page(
+    session: Session, volume: t.Volume, paging: Paging, name: str | None = None
+) -> Page[api.Image]:
+    images = select(t.Image).filter_by(volume_id=volume.id)
+    if name:
+        images = images.where(t.Image.filename.icontains(name, autoescape=True))
+    return page_by_id(session, images, paging, api.Image.model_validate)
+
+
+def neighbours(session: Session, image: t.Image) -> api.Neighbours:
+    name, others = t.Image.filename, select(t.Image.id).filter_by(volume_id=image.volume_id)
+    before, after = others.where(name < image.filename), others.where(name > image.filename)
+    return api.Neighbours(
+        position=1 + session.scalars(before.with_only_columns(func.count(t.Image.id))).one(),
+        previous_id=session.scalar(before.order_by(name.desc()).limit(1)),
+        next_id=session.scalar(after.order_by(name).limit(1)),
+    )
+
+
+def novelty_key(session: Session, job: t.Job, image: t.Image) -> str:
+    keys = select(t.TaskImage.novelty_key).filter_by(image_id=image.id).join(t.Task)
+    key = session.scalar(keys.where(t.Task.job_id == job.id, t.TaskImage.novelty_key.is_not(None)))
+    if key is None:
+        raise NotFoundError("Stage I has not been through this image")
+    return key
+
+
+def is_decoded(image: t.Image) -> bool:
+    return (image.key, image.sha256) in _decoded
+
+
+@cached(
+    _decoded,
+    key=lambda _, image: (image.key, image.sha256),
+    # The tiles of one view are asked for at once, and must share one decoding.
+    condition=threading.Condition(),
+)
+def pyramid_of(store: ObjectStore, image: ImageRef) -> Tiles:
+    with _decoding:
+        picture = open_image(store, image)
+        return picture if isinstance(picture, Tiles) else Pyramid(picture)

@@ -1,0 +1,153 @@
+"""Taking files into a volume, whether they lie in a folder, are uploaded or are downloaded."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from sqlalchemy import select
+
+from benthoscope.api import catalogue as api
+from benthoscope.errors import ConflictError, UnreadableImageError
+from benthoscope.images import decoding, video
+from benthoscope.images.exif import is_turned, read_metadata
+from benthoscope.images.folders import file_hash, reading_file, require_interval
+from benthoscope.images.mosaic import cut_mosaic
+from benthoscope.images.quarantine import quarantine
+from benthoscope.storage.base import check_key
+from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.volumes.time_zones import in_time_zone
+from benthoscope_gateway.volumes.volumes import record_outcome
+
+Row = dict[str, Any]
+_VIDEO_START_BYTES = 4 << 20
+
+
+def video_origin(path: Path) -> str:
+    """A video's start is the same before and after it has been copied whole."""
+    with reading_file(), path.open("rb") as file:
+        return hashlib.sha256(file.read(_VIDEO_START_BYTES)).hexdigest()
+
+
+@dataclass(frozen=True)
+class Intake:
+    using: Backends
+    volume: t.Volume
+    # Called during long work. It may raise to stop it.
+    check_in: Callable[[], None] = lambda: None
+
+    def find(self, **columns: str) -> t.Image | None:
+        with self.using.db.reading() as session:
+            query = select(t.Image).filter_by(volume_id=self.volume.id, **columns)
+            return session.scalar(query.limit(1))
+
+    def restamp(self, image: t.Image, origin: str) -> None:
+        with self.using.db.writing() as session:
+            session.get_one(t.Image, image.id).origin = origin
+
+    def describe(self, path: Path, name: str) -> Row:
+        """An image's row, but for its key. A mosaic is cut into tiles on the way."""
+        with self._handling(path, name):
+            return self._describe(path, name)
+
+    def _describe(self, path: Path, name: str) -> Row:
+        with decoding.opened(path) as header:
+            width, height = decoding.stored_size(header)
+            noted = self._columns(read_metadata(header)) | {"is_turned": is_turned(header)}
+        if decoding.is_mosaic(width, height):
+            sha256 = file_hash(path)
+            for _ in cut_mosaic(path, self.using.store, self.volume.tiles_key(sha256)):
+                self.check_in()
+        elif path.stat().st_size > decoding.MAX_DECODED_FILE_BYTES:
+            limit = decoding.MAX_DECODED_FILE_BYTES >> 20
+            raise UnreadableImageError(f"only a mosaic's file may be larger than {limit:,} MB")
+        else:
+            with reading_file():
+                data = path.read_bytes()
+            decoding.check_whole(data)
+            sha256 = hashlib.sha256(data).hexdigest()
+        return self._row(name, sha256, width, height) | noted
+
+    def copy(self, path: Path, name: str) -> Row:
+        row = self.describe(path, name)
+        row["key"] = self.volume.copy_key(row["sha256"])
+        with path.open("rb") as file:
+            self.using.store.put_file(row["key"], file)
+        return row
+
+    def frames(
+        self, path: Path, name: str, interval_s: float | None, has_stills: bool = False
+    ) -> Iterator[Row]:
+        """Those of a video that the volume does not have yet, under whatever name."""
+        with self._handling(path, name):
+            yield from self._frames(path, name, interval_s, has_stills)
+
+    def _frames(
+        self, path: Path, name: str, interval_s: float | None, has_stills: bool
+    ) -> Iterator[Row]:
+        origin = video_origin(path)
+        earlier = select(t.Image).filter_by(volume_id=self.volume.id, origin=origin)
+        with self.using.db.reading() as session:
+            known = session.scalars(earlier.order_by(t.Image.id)).all()
+        names, times = {image.filename for image in known}, {image.video_time_s for image in known}
+        if known:
+            name = known[0].filename.rpartition("/")[0]
+            interval_s = interval_s or known[-1].frame_interval_s
+        elif self.find(filename=video.frame_name(name, 0)):
+            name = str(PurePosixPath(name).with_stem(f"{PurePosixPath(name).stem}-{origin[:8]}"))
+        require_interval(interval_s, has_stills)
+        interval_s = interval_s or api.DEFAULT_FRAME_INTERVAL_S
+        for frame in video.frames(path, name, interval_s, names.__contains__):
+            if round(frame.seconds, 3) in times:
+                continue
+            data = decoding.encode_jpeg(frame.pixels, video.QUALITY)
+            sha256, (height, width) = hashlib.sha256(data).hexdigest(), frame.pixels.shape[:2]
+            self.using.store.put(self.volume.copy_key(sha256), data)
+            yield self._row(frame.name, sha256, width, height) | {
+                **self._columns(api.Metadata(taken_at=frame.taken_at)),
+                "key": self.volume.copy_key(sha256),
+                "video_time_s": round(frame.seconds, 3),
+                "frame_interval_s": interval_s,
+                "origin": origin,
+            }
+
+    def upload(self, name: str, path: Path, interval_s: float | None) -> api.Upload:
+        check_key(name)
+        is_video, reason = decoding.looks_like_video(name), None
+        hashes: list[str] = []
+        try:
+            if is_video:
+                rows = self.frames(path, name, interval_s)
+            else:
+                rows = iter([] if self.find(filename=name) else [self.copy(path, name)])
+            for row in rows:
+                with self.using.db.writing() as session:
+                    insert_missing(session, t.Image, [row])
+                hashes.append(row["sha256"])
+        except UnreadableImageError as error:
+            reason = str(error)
+        with self.using.db.writing() as session:
+            record_outcome(session, self.volume.id, name, reason)
+        image = self.find(filename=name)
+        if image and image.sha256 != (hashes[0] if hashes else file_hash(path)):
+            raise ConflictError(f"The volume already has a different image named {name}")
+        return api.Upload(
+            image=api.Image.model_validate(image) if image else None,
+            frames=len(hashes) if is_video else 0,
+            skipped=api.SkippedFile(filename=name, reason=reason) if reason else None,
+        )
+
+    def _handling(self, path: Path, name: str) -> AbstractContextManager[None]:
+        with reading_file():
+            return quarantine.handling(f"{self.volume.key} {name} {path.stat().st_size}")
+
+    def _columns(self, metadata: api.Metadata) -> Row:
+        return in_time_zone(metadata.model_dump(), self.volume.time_zone)
+
+    def _row(self, name: str, sha256: str, width: int, height: int) -> Row:
+        identity = {"volume_id": self.volume.id, "filename": name, "sha256": sha256}
+        return identity | {"width": width, "height": height}

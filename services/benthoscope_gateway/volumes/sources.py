@@ -1,0 +1,221 @@
+"""Where images are read in place: a folder of the server, or a prefix of a bucket."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path, PurePath, PurePosixPath
+
+from sqlalchemy.orm import Session
+
+from benthoscope.api import catalogue as api
+from benthoscope.errors import (
+    ForbiddenError,
+    InvalidInputError,
+    NotFoundError,
+    TooLargeError,
+    UnavailableError,
+    UnreadableImageError,
+)
+from benthoscope.images import folders
+from benthoscope.settings import BUCKET_URL, Settings
+from benthoscope.storage.base import check_key, file_stamp, folder_id
+from benthoscope.storage.s3 import IN_BUCKET, S3Store
+from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.access import Caller
+
+_SCHEME = "s3://"
+# Where every project's objects lie in our own bucket.
+_OUR_PREFIXES = ("volumes", "models", "embedders")
+_LISTED_IN_A_FOLDER = 10_000
+
+
+def place_of(location: str) -> PurePath:
+    """Links are followed first, so that none leads out of a root."""
+    if not location.startswith(_SCHEME):
+        return Path(os.path.realpath(location))
+    if not re.match(BUCKET_URL, location):
+        raise InvalidInputError(f"{location} does not name a bucket")
+    return PurePosixPath(_SCHEME, check_key(location.removeprefix(_SCHEME).rstrip("/")))
+
+
+def location_of(place: PurePath) -> str:
+    return str(place) if place.is_absolute() else _SCHEME + "/".join(place.parts[1:])
+
+
+def is_allowed(location: str, roots: Sequence[str]) -> bool:
+    place = place_of(location)
+    return any(place.is_relative_to(place_of(root)) for root in roots)
+
+
+def roots_of(settings: Settings, granted: Sequence[str] | None = None) -> list[str]:
+    """All that the server may read, or those grants that lie within it."""
+    roots = [*map(str, settings.allowed_roots), *settings.allowed_buckets]
+    return roots if granted is None else [root for root in granted if is_allowed(root, roots)]
+
+
+def granted_to(session: Session, caller: Caller) -> list[str] | None:
+    """None for an operator, who needs no grant."""
+    return None if caller.is_operator else session.get_one(t.Project, caller.project_id).sources
+
+
+def checked_grants(settings: Settings, locations: Sequence[str]) -> list[str]:
+    for location in locations:
+        if not is_allowed(location, roots_of(settings)):
+            raise InvalidInputError(
+                f"{location} is under none of the server's ALLOWED_ROOTS and ALLOWED_BUCKETS"
+            )
+    return list(dict.fromkeys(location_of(place_of(location)) for location in locations))
+
+
+class FolderSource:
+    def __init__(self, using: Backends, place: Path, granted: Sequence[str] | None) -> None:
+        self._using, self.place, self.granted = using, place, granted
+        self.location = str(place)
+        # A part of the key of every image that is read from here.
+        self.key_mark = folder_id(place)
+
+    def check(self) -> None:
+        self.names()
+
+    def names(self) -> list[str]:
+        return folders.image_names(self.place)
+
+    def look_into(self) -> tuple[Sequence[PurePath], int]:
+        return folders.look_into(self.place)
+
+    def stamp(self, name: str) -> str:
+        with folders.reading_file():
+            return file_stamp((self.place / name).stat())
+
+    @contextmanager
+    def file(self, name: str) -> Iterator[Path]:
+        if not self.place.is_dir():
+            raise UnavailableError(f"The folder {self.place} is gone. Is its drive connected?")
+        if not is_allowed(str(self.place / name), roots_of(self._using.settings, self.granted)):
+            raise UnreadableImageError("it links to a place that the server may not read")
+        yield folders.readable_file(self.place, name)
+
+    def adopt(self, volume: t.Volume, name: str) -> str:
+        return self._using.store.adopt(volume.collection, self.place, name)
+
+
+class BucketSource:
+    def __init__(self, using: Backends, place: PurePath, granted: Sequence[str] | None) -> None:
+        if not isinstance(using.store, S3Store):
+            raise InvalidInputError(
+                "A bucket is read through the server's S3_ENDPOINT; it has none"
+            )
+        self._store, self._scratch, self.place, self.granted = (
+            using.store,
+            using.scratch,
+            place,
+            granted,
+        )
+        self.location = location_of(place)
+        self._prefix = "/".join([IN_BUCKET, *place.parts[1:]])
+        self.key_mark = f"{self._prefix}/"
+        bucket, *folder = place.parts[1:]
+        if bucket == using.store.bucket and (not folder or folder[0] in _OUR_PREFIXES):
+            raise ForbiddenError(f"{self.location} holds Benthoscope's own objects")
+
+    def check(self) -> None:
+        listed = self._store.names_under(self._prefix, recursive=True)
+        folders.require_images(self.location, any(map(folders.is_wanted, listed)))
+
+    def names(self) -> list[str]:
+        listed = self._store.names_under(self._prefix, recursive=True)
+        names = list(islice(filter(folders.is_wanted, listed), folders.MAX_FILES + 1))
+        if len(names) > folders.MAX_FILES:
+            raise TooLargeError(f"{self.location} holds more than {folders.MAX_FILES:,} files")
+        folders.require_images(self.location, bool(names))
+        return sorted(names)
+
+    def look_into(self) -> tuple[Sequence[PurePath], int]:
+        listed = self._store.names_under(self._prefix, recursive=False)
+        names = [name for name in islice(listed, _LISTED_IN_A_FOLDER) if not name.startswith(".")]
+        subfolders = [name for name in names if name.endswith("/") and folders.is_plain(name[:-1])]
+        images = sum(folders.is_wanted(name) for name in names if not name.endswith("/"))
+        return [self.place / name for name in subfolders], images
+
+    def stamp(self, name: str) -> str:
+        with self._reading(name) as key:
+            return self._store.stamp(key)
+
+    @contextmanager
+    def file(self, name: str) -> Iterator[Path]:
+        """A copy for the while, since mosaics and videos are read from a file."""
+        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
+            path = Path(folder, "object")
+            with self._reading(name) as key, path.open("wb") as file:
+                size, _ = self._store.size_and_tag(key)
+                folders.require_size(size)
+                if size > shutil.disk_usage(folder).total:
+                    raise UnreadableImageError("the server's disk is too small for a copy of it")
+                file.writelines(self._store.chunks(key))
+            yield path
+
+    def adopt(self, _: t.Volume, name: str) -> str:
+        return self.key_mark + name
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[str]:
+        folders.require_plain(name)
+        try:
+            yield self.key_mark + name
+        except NotFoundError as error:
+            raise UnreadableImageError("the file is gone") from error
+
+
+Source = FolderSource | BucketSource
+
+
+def open_source(using: Backends, location: str, granted: Sequence[str] | None) -> Source:
+    if not is_allowed(location, roots_of(using.settings, granted)):
+        raise ForbiddenError(
+            f"{location} is not under a folder that the server may read (see --allow)"
+            if granted is None
+            else f"{location} is not among this project's sources. An operator can add it"
+        )
+    place = place_of(location)
+    if isinstance(place, Path):
+        return FolderSource(using, place, granted)
+    return BucketSource(using, place, granted)
+
+
+def survey_source(using: Backends, caller: Caller, location: str) -> Source:
+    """An allowed place that holds images."""
+    with using.db.reading() as session:
+        source = open_source(using, location, granted_to(session, caller))
+    source.check()
+    return source
+
+
+def show_folder(using: Backends, caller: Caller, location: str | None) -> api.Folder:
+    """For choosing a survey. With no location, the roots are listed."""
+    with using.db.reading() as session:
+        granted = granted_to(session, caller)
+    roots = roots_of(using.settings, granted)
+    if location is None:
+        return api.Folder(path=None, parent=None, subfolders=_sendable(roots, roots), image_count=0)
+    source = open_source(using, location, granted)
+    subfolders, images = source.look_into()
+    is_top = len(source.place.parts) == (1 if source.place.is_absolute() else 2)
+    parents = _sendable([] if is_top else [location_of(source.place.parent)], roots)
+    return api.Folder(
+        path=source.location,
+        parent=next(iter(parents), None),
+        subfolders=_sendable([*map(location_of, subfolders)], roots),
+        image_count=images,
+    )
+
+
+def _sendable(locations: Sequence[str], roots: Sequence[str]) -> list[str]:
+    """A name that is not plain text could not be sent back to us."""
+    return [
+        each for each in locations if folders.printable(each) == each and is_allowed(each, roots)
+    ]

@@ -1,0 +1,184 @@
+"""Reading a folder into a volume, and finding a volume's images again in another folder."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from benthoscope.errors import ConflictError, UnavailableError, UnreadableImageError
+from benthoscope.images.decoding import looks_like_image, looks_like_video
+from benthoscope.images.folders import (
+    file_hash,
+    printable,
+)
+from benthoscope.storage.base import folder_id
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.tasks.attempt import Attempt
+from benthoscope_gateway.volumes.intake import Intake, Row, video_origin
+from benthoscope_gateway.volumes.sources import open_source, place_of
+from benthoscope_gateway.volumes.volumes import image_count, record_outcome
+
+_BATCH = 200
+
+
+class _Reading:
+    """The next files of a task's folder."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        with attempt.transaction() as (_, task):
+            self.volume, self.options, self._start = task.volume, task.options, task.done
+            listing_key = f"{task.key}/files.json"
+        self._using = attempt.backends
+        location = self.options.get("folder") or self.volume.folder or ""
+        self.source = open_source(self._using, location, self.options.get("granted"))
+        self.intake = Intake(self._using, self.volume, attempt.check_in)
+        # The listing is fixed once, so that a count of files done means the same after a restart.
+        if not self._using.store.exists(listing_key):
+            self._using.store.put(listing_key, json.dumps(self.source.names()).encode())
+        self.names: list[str] = json.loads(self._using.store.get(listing_key))
+        self.stop = min(self._start + _BATCH, len(self.names))
+        self._has_stills = any(map(looks_like_image, self.names))
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        return enumerate(self.names[self._start : self.stop], start=self._start + 1)
+
+    def frames(self, name: str, filename: str) -> Iterator[Row]:
+        interval_s = self.options.get("frame_interval_s")
+        with self.source.file(name) as path:
+            yield from self.intake.frames(path, filename, interval_s, self._has_stills)
+
+    def adopt(self, name: str) -> str:
+        return self.source.adopt(self.volume, name)
+
+
+def ingest(attempt: Attempt) -> None:
+    reading = _Reading(attempt)
+    prefix = reading.options.get("prefix")
+    if prefix is None:
+        prefix = _prefix(attempt, reading)
+        with attempt.transaction() as (_, task):
+            task.options = task.options | {"prefix": prefix}
+    filenames = {name: prefix + name for _, name in reading}
+    unchanged = _unchanged(attempt, reading, filenames)
+    for done, name in reading:
+        filename, rows, reason = filenames[name], [], None
+        if name in unchanged and done < reading.stop:
+            continue
+        try:
+            if looks_like_video(name):
+                for row in reading.frames(name, filename):
+                    with attempt.transaction() as (session, _):
+                        insert_missing(session, t.Image, [row])
+            elif name not in unchanged:
+                with reading.source.file(name) as path:
+                    rows = _image(reading, path, name, filename)
+        except UnreadableImageError as error:
+            reason = str(error)
+        with attempt.transaction() as (session, task):
+            insert_missing(session, t.Image, rows)
+            if rows or reason or looks_like_video(name):
+                record_outcome(session, reading.volume.id, printable(filename), reason)
+            attempt.report(task, done, len(reading.names))
+            if done == len(reading.names):
+                if "had" in task.options:
+                    added = image_count(session, reading.volume.id) - task.options["had"]
+                    task.notes = [f"Added {added:,} images"]
+                attempt.finish_phase(task)
+
+
+def _prefix(attempt: Attempt, reading: _Reading) -> str:
+    """Another folder's images are named as if it lay in the volume's own."""
+    folder, own = reading.source.place, reading.volume.folder and place_of(reading.volume.folder)
+    if own and folder.is_relative_to(own):
+        return "".join(f"{part}/" for part in folder.relative_to(own).parts)
+    # Many folders are called "images", so it takes as much of its path as tells it from others.
+    parts = [*reversed(folder.parts[1:] or ["drive"]), folder_id(folder)]
+    images = select(t.Image.key).filter_by(volume_id=reading.volume.id).limit(1)
+    with attempt.backends.db.reading() as session:
+        for prefix in accumulate((f"{part}/" for part in parts), lambda rest, up: up + rest):
+            under = images.where(t.Image.filename.startswith(prefix, autoescape=True))
+            from_here = under.where(t.Image.key.contains(reading.source.key_mark, autoescape=True))
+            if session.scalar(from_here) or not session.scalar(under):
+                break
+    return str(prefix)
+
+
+def _unchanged(attempt: Attempt, reading: _Reading, filenames: Mapping[str, str]) -> set[str]:
+    """Looking for new images must not mean reading all the old ones."""
+    plain = [filename for filename in filenames.values() if printable(filename) == filename]
+    known = select(t.Image.filename, t.Image.origin).filter_by(volume_id=reading.volume.id)
+    with attempt.backends.db.reading() as session:
+        rows = session.execute(known.where(t.Image.filename.in_(plain)))
+        origins = {row.filename: row.origin for row in rows}
+    unchanged = set()
+    for name, filename in filenames.items():
+        with suppress(UnreadableImageError):
+            if filename in origins and origins[filename] == reading.source.stamp(name):
+                unchanged.add(name)
+    return unchanged
+
+
+def _image(reading: _Reading, path: Path, name: str, filename: str) -> list[Row]:
+    """Its row, or none if the volume has it."""
+    intake, stamp = reading.intake, reading.source.stamp(name)
+    if "had" in reading.options:
+        namesake, sha256 = intake.find(filename=filename), file_hash(path)
+        if namesake and namesake.sha256 == sha256 and not namesake.url:
+            intake.restamp(namesake, stamp)
+        if intake.find(sha256=sha256):
+            return []
+        if namesake:
+            raise UnreadableImageError(
+                "the file has changed since it was added. If it is a new image, rename it"
+            )
+    return [intake.describe(path, filename) | {"key": reading.adopt(name), "origin": stamp}]
+
+
+def relink(attempt: Attempt) -> None:
+    reading, store = _Reading(attempt), attempt.backends.store
+    volume = reading.volume
+    with attempt.backends.db.reading() as session:
+        first_id = session.scalar(select(func.min(t.Image.id)).filter_by(volume_id=volume.id))
+    for done, name in reading:
+        is_video, content = looks_like_video(name), {}
+        with suppress(UnreadableImageError), reading.source.file(name) as path:
+            content = {"origin": video_origin(path)} if is_video else {"sha256": file_hash(path)}
+        known = reading.intake.find(**content) if content else None
+        is_copy = known and known.key.startswith(volume.key) and store.exists(known.key)
+        key = reading.adopt(name) if known and not is_copy and not is_video else None
+        with attempt.transaction() as (session, task):
+            same = select(t.Image).filter_by(volume_id=volume.id, **content)
+            for image in session.scalars(same).all() if known else ():
+                image.key = key or image.key
+                record_outcome(session, volume.id, image.filename, None)
+                # The volume's own folder is the one that has its first image, as before.
+                had_name = image.filename.rpartition("/")[0] if is_video else image.filename
+                is_home = (image.id, had_name) == (first_id, name) or task.options.get("is_home")
+                task.options = task.options | {"is_home": is_home, "found": True}
+            attempt.report(task, done, len(reading.names))
+    if reading.stop == len(reading.names):
+        _finish_relinking(attempt, reading)
+
+
+def _finish_relinking(attempt: Attempt, reading: _Reading) -> None:
+    def is_there(key: str) -> bool:
+        with suppress(UnavailableError):
+            return attempt.backends.store.exists(key)
+        return False
+
+    with attempt.backends.db.reading() as session:
+        keys = session.scalars(select(t.Image.key).filter_by(volume_id=reading.volume.id)).all()
+    there = sum(map(is_there, keys))
+    with attempt.transaction() as (_, task):
+        if not task.options.get("found"):
+            raise ConflictError(f"None of the volume's images is in {reading.source.location}")
+        home = task.volume.folder and place_of(task.volume.folder)
+        is_homeless = not home or (isinstance(home, Path) and not home.is_dir())
+        if task.options["is_home"] or (is_homeless and there == len(keys)):
+            task.volume.folder = reading.source.location
+        task.notes = [f"{there:,} of the volume's {len(keys):,} images can now be read"]
+        attempt.finish_phase(task)

@@ -1,1 +1,0 @@
-"""Long work as durable workflows, one batch of images a step."""

@@ -1,0 +1,151 @@
+"""BIIGLE's CSV image annotation report."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, ValidationError, field_validator
+
+from benthoscope.api.catalogue import Metadata
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats.annotations.coco import UNLABELLED
+from benthoscope.formats.documents import validating
+from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages
+from benthoscope.formats.tables import Cell, Columns, Row, Table, table_lines
+from benthoscope.geometry.shapes import Shape
+from benthoscope.labels.lineages import Lineage, TreeLabel, lineage_of, path_of
+
+# In the order of their ids on a standard installation, from 1.
+SHAPE_NAMES = {
+    Shape.POINT: "Point",
+    Shape.LINE: "LineString",
+    Shape.POLYGON: "Polygon",
+    Shape.CIRCLE: "Circle",
+    Shape.RECTANGLE: "Rectangle",
+    Shape.ELLIPSE: "Ellipse",
+}
+SHAPES = {name.casefold(): shape for shape, name in SHAPE_NAMES.items()}
+_HEADER = (
+    *("annotation_label_id", "label_id", "label_name", "label_hierarchy", "user_id", "firstname"),
+    *("lastname", "image_id", "filename", "image_longitude", "image_latitude", "shape_id"),
+    *("shape_name", "points", "attributes", "annotation_id", "created_at"),
+)
+_REQUIRED = ("filename", "label_name", "shape_name", "points")
+COLUMNS = Columns(_REQUIRED, [name for name in _HEADER if name not in _REQUIRED])
+
+
+class _Measures(BaseModel):
+    gps_altitude: float | None = None
+    distance_to_ground: float | None = None
+    area: float | None = None
+
+
+class Attributes(BaseModel):
+    """What BIIGLE keeps about an image."""
+
+    width: int | None = None
+    height: int | None = None
+    metadata: _Measures = _Measures()
+    laserpoints: _Measures = _Measures()
+
+    @field_validator("metadata", "laserpoints", mode="before")
+    @classmethod
+    def _php_writes_nothing_as_a_list(cls, value: object) -> object:
+        return value or {}
+
+    def facts(self, **known: Any) -> ImageFacts:
+        above_sea, areas = self.metadata.gps_altitude, (self.metadata.area, self.laserpoints.area)
+        metadata = Metadata(
+            depth_m=None if above_sea is None else -above_sea,
+            altitude_m=self.metadata.distance_to_ground,
+            area_m2=next((area for area in areas if area and area > 0), None),
+            **known,
+        )
+        return ImageFacts(
+            (self.width, self.height) if self.width and self.height else None, metadata
+        )
+
+
+def parse(tables: Iterable[Table]) -> MarkedImages:
+    """A zipped report has a table for each label tree or user."""
+    marked, lineages, video = MarkedImages(), [], "frames"
+    for table in tables:
+        if video in table.header:
+            raise InvalidInputError("it is a report of video annotations, which cannot be read")
+        for row in table:
+            with row.reading():
+                if row.required("filename") not in marked.images:
+                    marked.images[row.text("filename")] = _facts(row)
+                marked.marks.append(_mark(row))
+                lineages.append(_lineage(row))
+    marked.label_by(lineages)
+    return marked
+
+
+def _lineage(row: Row) -> Lineage:
+    lineage = lineage_of(row.text("label_hierarchy"), row.words("label_name"))
+    return () if lineage == (UNLABELLED,) else lineage
+
+
+def _mark(row: Row) -> Mark:
+    if (name := row.required("shape_name")).casefold() not in SHAPES:
+        raise InvalidInputError(f"the shape {name[:40]} is not one that BIIGLE has for images")
+    return Mark.drawn(
+        row.text("filename"),
+        SHAPES[name.casefold()],
+        row.numbers("points"),
+        group=row.text("annotation_id"),
+        made_at=row.time("created_at"),
+    ).credited(f"{row.words('firstname')} {row.words('lastname')}".strip())
+
+
+def _facts(row: Row) -> ImageFacts:
+    attributes = Attributes()
+    # BIIGLE's writer does not escape all of this cell, and the annotations do not depend on it.
+    with suppress(ValidationError):
+        attributes = Attributes.model_validate_json(row.text("attributes"))
+    with validating("a value is out of range"):
+        return attributes.facts(
+            latitude=row.optional_number("image_latitude"),
+            longitude=row.optional_number("image_longitude"),
+        )
+
+
+def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
+    """Ids only number what the report holds. They are not those of any BIIGLE server."""
+    return table_lines(_rows(annotations, context))
+
+
+def _rows(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple[Cell, ...]]:
+    yield _HEADER
+    label_ids: dict[str, int] = {}
+    user_ids: dict[str, int] = {}
+    placed = ((sheet, each) for sheet in context.sheets(annotations) for each in sheet.annotations)
+    marks = ((n, sheet, mark) for n, (sheet, each) in enumerate(placed, start=1) for mark in each)
+    for number, (annotation_id, sheet, mark) in enumerate(marks, start=1):
+        label, facts = mark.label or UNLABELLED, sheet.facts
+        lineage = context.labels.get(label, TreeLabel((label,))).lineage
+        first_name, _, last_name = mark.credit.partition(" ")
+        yield (
+            *(number, label_ids.setdefault(label, len(label_ids) + 1)),
+            *(lineage[-1], path_of(lineage)),
+            user_ids.setdefault(mark.credit, len(user_ids) + 1) if mark.author else None,
+            *(first_name, last_name, sheet.number, mark.filename),
+            *(facts.metadata.longitude, facts.metadata.latitude),
+            *(list(SHAPE_NAMES).index(mark.shape) + 1, SHAPE_NAMES[mark.shape]),
+            json.dumps(mark.closed_numbers, separators=(",", ":")),
+            _attributes(facts).model_dump_json(exclude_defaults=True),
+            annotation_id,
+            mark.made_at.strftime("%Y-%m-%d %H:%M:%S") if mark.made_at else None,
+        )
+
+
+def _attributes(facts: ImageFacts) -> Attributes:
+    (width, height), known = facts.size or (None, None), facts.metadata
+    measures = _Measures(
+        gps_altitude=None if known.depth_m is None else -known.depth_m,
+        distance_to_ground=known.altitude_m,
+        area=known.area_m2,
+    )
+    return Attributes(width=width, height=height, metadata=measures)

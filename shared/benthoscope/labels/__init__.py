@@ -1,0 +1,1 @@
+"""Label trees, their levels, and their files."""

@@ -1,0 +1,97 @@
+"""A classifier's folder: a describer from pixels to features, and a head from those to chances."""
+
+from enum import StrEnum
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from benthoscope.models.detector_folder import GRAPH, Origin, parsed
+
+MANIFEST = "classifier.json"
+DESCRIBER = "describer"
+FILES = (f"{DESCRIBER}/{GRAPH}", GRAPH, MANIFEST)  # in the order of writing
+DINO_V2, RESNET_50 = "facebook/dinov2-small", "timm/resnet50.a1_in1k"
+MAX_CLASSES = 500
+UNTESTED = (
+    "The examples come from too few places to test the classifier on animals that it has not seen, "
+    "so it has no figures. Label examples in other parts of the survey"
+)
+# In that case, release 0.4.0 stored figures with this note.
+_FLATTERED = "All examples are from one scene of a video, so the figures are too good"
+
+
+class Describer(StrEnum):
+    """Features compare only within one name, so any change to a describer needs a new one."""
+
+    REGIONS = "dinov2-regions-1"
+    REGIONS_AS_PUBLISHED = "resnet50-regions-1"
+    IMAGES = "resnet50-images-1"
+
+    @property
+    def spec(self) -> "Spec":
+        return _SPECS[self]
+
+
+class Spec(NamedTuple):
+    weights: str
+    side_px: int
+    features: int
+    # How far the head may bend to its examples. A looser one makes noisier saliency maps.
+    looseness: float
+
+
+_SPECS = {
+    Describer.REGIONS: Spec(DINO_V2, 112, 1536, 20),
+    Describer.REGIONS_AS_PUBLISHED: Spec(RESNET_50, 224, 2048, 20),
+    Describer.IMAGES: Spec(RESNET_50, 448, 2048, 2),
+}
+
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Count = Annotated[int, Field(ge=0, le=10**9)]
+
+
+class Report(BaseModel):
+    """Of every example, while its image and those that overlap it were kept from training.
+
+    Lists follow the labels.
+    """
+
+    top_1: _Share
+    top_3: _Share
+    mean_recall: _Share
+    calibration_error: _Share = Field(description="The mean gap between confidence and accuracy.")
+    examples: list[_Count]
+    recall: list[_Share]
+    confusion: list[tuple[_Count, _Count, _Count]] = Field(
+        description="True class, predicted class and count, where the count is not 0."
+    )
+
+
+class ClassifierManifest(BaseModel):
+    format: Literal[1] = 1
+    describer: Describer
+    labels: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
+        min_length=2, max_length=MAX_CLASSES
+    )
+    level: str | None
+    is_multiple: bool = Field(description="Whether each label has a chance of its own.")
+    report: Report | None = Field(description="Null if too little could be held out. See `notes`.")
+    notes: list[str] = Field(description="Such as the classes that were rolled up or left out.")
+    provenance: Origin
+
+    @model_validator(mode="after")
+    def _report_fits(self) -> Self:
+        if _FLATTERED in self.notes:
+            self.report = None
+            self.notes = [UNTESTED if note == _FLATTERED else note for note in self.notes]
+        count, report = len(self.labels), self.report
+        if report is None:
+            return self
+        beyond = any(max(cell[:2]) >= count for cell in report.confusion)
+        if beyond or {len(report.examples), len(report.recall)} != {count}:
+            raise ValueError("the report does not fit the labels")
+        return self
+
+
+def parse_manifest(data: bytes) -> ClassifierManifest:
+    return parsed(ClassifierManifest, MANIFEST, data)

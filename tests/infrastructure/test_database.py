@@ -1,0 +1,65 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.command import upgrade
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from benthoscope.errors import ConflictError
+from benthoscope.settings import Settings
+from benthoscope_gateway.annotations.annotations import annotation_page
+from benthoscope_gateway.db.database import Database, alembic_config, database_url
+from benthoscope_gateway.db.tables import Membership, Project, Volume
+from benthoscope_gateway.http.paging import Paging
+from benthoscope_gateway.volumes.volumes import show_volume
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.stack)])
+def db(request, tmp_path):
+    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
+    database = Database(database_url(Settings(data_dir=tmp_path, database_url=url)))
+    yield database
+    database.engine.dispose()
+
+
+def test_records_of_the_first_release_open(db):
+    with db.writing() as session:
+        upgrade(alembic_config(session.connection()), "0001")
+        for statement in (
+            "projects (id, name, key, created_at) VALUES (1, 'p', 'k', '2026-01-05 09:00:00')",
+            "volumes (id, project_id, name, collection, created_at) "
+            "VALUES (1, 1, 'v', 'c', '2026-01-05 09:00:00')",
+            "tasks (volume_id, name, round, phases, phase, state, attempt, done, total, paces, "
+            "losses, created_at) VALUES (1, 't', 0, '[\"ingest\"]', 'ingest', 'running', 1, 3, 9, "
+            "'{}', '[]', '2026-01-05 09:00:00')",
+            "agents (id, name, kind, created_at) VALUES (1, 'diver', 'person', '2026-01-05'), "
+            "(2, 'guest', 'person', '2026-01-05')",
+            "memberships (project_id, agent_id, role) VALUES (1, 1, 'admin'), (1, 2, 'annotator')",
+            "images (id, volume_id, filename, key, sha256, width, height, unusable, "
+            "fully_searched) VALUES (1, 1, 'a.jpg', 'k', 's', 9, 9, FALSE, FALSE)",
+            "regions (id, image_id, shape, points, x, y, r, status, refined, created_at) "
+            "VALUES (1, 1, 'circle', '[1, 2, 3]', 1, 2, 3, 'accepted', FALSE, '2026-01-05')",
+            "verdicts (volume_id, region_id, agent_id, key, decision, label_ids, created_at) "
+            "VALUES (1, 1, 2, 'v', 'accept', '[]', '2026-01-05')",
+        ):
+            session.execute(text(f"INSERT INTO {statement}"))
+    db.migrate()
+    with db.writing() as session:
+        volume = show_volume(session, session.get_one(Volume, 1))
+        (annotation,) = annotation_page(session, session.get_one(Volume, 1), Paging(9)).items
+        assert (annotation.r, annotation.authors[0].name) == (3, "guest")
+        assert session.get_one(Membership, 2).role == "credited"
+        session.execute(text("DELETE FROM volumes"))
+        assert session.scalar(text("SELECT count(*) FROM verdicts")) == 0
+    assert (volume.name, volume.remote, volume.task.done, volume.task.notes) == ("v", None, 3, [])
+
+
+def test_migrations_give_the_declared_schema_and_refuse_a_newer_one(db):
+    db.migrate()
+    with db.writing() as session:
+        assert (
+            compare_metadata(MigrationContext.configure(session.connection()), Project.metadata)
+            == []
+        )
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(ConflictError, match="newer Benthoscope"):
+        db.migrate()

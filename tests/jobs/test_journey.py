@@ -1,0 +1,132 @@
+"""From a folder to exported annotations, with nothing but the app."""
+
+import csv
+import json
+import shutil
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from benthoscope.evaluation.metrics import evaluate
+from benthoscope.formats.files import read_marks
+from benthoscope.geometry.circles import as_array, claim
+from support.processes import Process, environment, eventually
+from support.surveys import truth_of
+
+pytestmark = pytest.mark.browser
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def test_from_upload_to_export(app, client, small_survey, tmp_path):
+    folder = shutil.copytree(small_survey / "images", tmp_path / "dive 7")
+    (folder / f"{MARKUP}.jpg").write_bytes(b"")
+    (folder / "notes.txt").write_text("calm sea")
+    page, truth = app.open(), truth_of(small_survey)
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose a folder").click()
+    chooser.value.set_files(folder)
+    expect(page.get_by_role("row")).to_have_text(f"{MARKUP}.jpgthe file is empty")
+    expect(page.get_by_text("5 images. Passed over 1 other file")).to_be_visible()
+    page.get_by_text("Settings").click()
+    page.get_by_label("Training steps").fill("40")
+    page.get_by_role("button", name="Find what stands out").click()
+    expect(page.get_by_text("Go through the proposals")).to_be_visible(timeout=120_000)
+
+    page.get_by_role("link", name="Review proposals").click()
+    regions = [client.region(region_id) for region_id in app.shown_ids(page=1)]
+    app.pick_label(MARKUP)
+    picked = 0
+    for filename, animals in truth.items():
+        here = [region for region in regions if region.filename == filename]
+        for region, animal in zip(here, claim(as_array(here), as_array(animals)), strict=True):
+            if animal >= 0:
+                app.tiles.nth(regions.index(region)).click()
+                picked += 1
+    expect(page.get_by_role("button", name=MARKUP).locator(".count")).to_have_text(str(picked))
+    app.press("Enter")
+    app.shown_ids(page=2)
+
+    page.get_by_role("link", name="Refine", exact=True).click()
+    for number in range(1, picked + 1):
+        app.refining(number, of=picked)
+        app.press("Enter")
+    page.get_by_role("link", name="See what to do next").click()
+    expect(page.get_by_text(f"{picked} accepted, of which 0 not refined")).to_be_visible()
+
+    page.get_by_role("button", name="Start training").click()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Retry").click()
+    expect(page.get_by_role("img", name="Training curve")).to_be_visible(timeout=300_000)
+    expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=300_000)
+    page.get_by_role("link", name="Review candidates").click()
+    page.get_by_label("Verdict").select_option("accepted")
+    expect(app.tiles.first).to_contain_text(MARKUP)
+
+    page.get_by_role("link", name="Export", exact=True).click()
+    for name in ("CSV", "COCO"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=f"Download {name}").click()
+        download.value.save_as(tmp_path / name)
+        result = evaluate(read_marks(tmp_path / name).marks, truth).one_to_one
+        assert (result.precision, result.recall >= 0.9) == (1, True)
+    with (tmp_path / "CSV").open(newline="") as file:
+        rows = {(row["label"], row["author_kind"]) for row in csv.DictReader(file)}
+    assert rows == {(MARKUP, "person")}
+    assert len(json.loads((tmp_path / "COCO").read_text())["annotations"]) == picked
+
+    page.get_by_role("link", name="Job", exact=True).click()
+    page.get_by_role("link", name="unlike all so far").click()
+    assert not set(app.shown_ids(page=1)) & {region.id for region in regions}
+
+    # The model travels as a file, and another job starts from it.
+    page.get_by_role("link", name="Benthoscope").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download", exact=True).first.click()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Upload a model").click()
+    with page.expect_response("**/models"):
+        chooser.value.set_files(download.value.path())
+    name = f"Model {max(model.id for model in client.models())}"
+    page.get_by_role("link", name="dive 7").click()
+    page.get_by_label("Start from").select_option(f"{name}, from dive 7")
+    page.get_by_role("button", name="Search about").click()
+    expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=120_000)
+    page.get_by_role("link", name="dive 7").click()
+    expect(page.get_by_role("row", name=name)).to_contain_text("5 images")
+
+
+def test_a_folder_on_the_server_is_read_in_place(app, small_survey):
+    page = app.open()
+    for part in (str(small_survey.parent), small_survey.name, "images"):
+        page.get_by_role("button", name=f"▸ {part}", exact=True).click()
+    expect(page.get_by_text("5 images here")).to_be_visible()
+    page.get_by_role("button", name="Use this folder").click()
+    expect(page.get_by_text(f"5 images, read from {small_survey / 'images'}")).to_be_visible()
+
+
+def test_a_stranger_is_asked_for_the_token(app, server):
+    page = app.context.new_page()
+    page.goto(server.url)
+    for typed, outcome in (("wröng", "not this server"), (server.token, "Drop a folder")):
+        page.get_by_label("Link or token").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(outcome)).to_be_visible()
+
+
+def test_annotate_opens_the_job_without_showing_the_token(chromium, small_survey, tmp_path):
+    opener = tmp_path / "open.py"
+    opener.write_text("import sys, pathlib; pathlib.Path(sys.argv[1]).write_text(sys.argv[2])")
+    env = environment() | {"BROWSER": f"{sys.executable} {opener} {tmp_path / 'url'} %s"}
+    command = Process("annotate", small_survey / "images", "--data", tmp_path, "--port", 0, env=env)
+    try:
+        token = command.ready().partition("token=")[2]
+        url = eventually(lambda: (tmp_path / "url").exists() and (tmp_path / "url").read_text())
+        assert token not in url
+        with chromium.new_page() as page:
+            page.goto(url)
+            expect(page.get_by_role("heading", name="Propose what stands out")).to_be_visible()
+            assert "token" not in page.url
+    finally:
+        command.stop()

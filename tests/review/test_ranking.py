@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benthoscope.api.paper import PaperSettings
+from benthoscope_gateway.review import ranking, sizing
+from benthoscope_gateway.review.progress import (
+    advise_as_published,
+    advise_on_candidates,
+    advise_on_proposals,
+    poor_hit_rate,
+)
+
+NONE = np.array([], np.intp)
+
+
+def rows_of(embeddings):
+    scores = np.linspace(3, 0.1, len(embeddings))
+    return ranking.features(embeddings, scores, np.full(len(embeddings), 20.0))
+
+
+def test_a_rare_kind_is_shown_although_the_common_one_ranks_higher():
+    looks = np.random.default_rng(0).normal(size=(900, 16))
+    looks[:600, 0] += 8
+    looks[880:883, 1] += 8
+    rows, seen = rows_of(looks), np.r_[0:25, 600:625]
+    promising = ranking.promise(rows, seen, seen < 600)
+    best, unusual = ranking.compose_page(rows, promising, seen, 50, 0.1)
+    assert (len(best), best.max() < 600) == (45, True)
+    assert {880, 881, 882} & set(unusual)
+
+
+@given(
+    st.integers(0, 60),
+    st.integers(0, 60),
+    st.integers(1, 40),
+    st.sampled_from([0, 4]),
+    st.sampled_from([0.1, 1]),
+)
+def test_a_page_is_full_and_holds_nothing_twice_or_seen(count, seen_count, size, dimensions, share):
+    # Equal embeddings are the hard case: no distance tells the chosen from the rest.
+    rows, seen = rows_of(np.ones((count, dimensions))), np.arange(min(seen_count, count))
+    promising = ranking.promise(rows, seen, seen % 2 == 0)
+    page = np.concatenate(ranking.compose_page(rows, promising, seen, size, share)).tolist()
+    assert len(set(page) - set(seen.tolist())) == len(page) == min(size, count - len(seen))
+
+
+def test_the_expected_yield_follows_a_falling_hit_rate():
+    hits = np.random.default_rng(0).random(1400) < 0.9 * 0.5 ** (np.arange(1400) / 500)
+    assert ranking.expected_hits(hits[:1200], 200) == pytest.approx(hits[1200:].sum(), rel=0.3)
+    assert ranking.expected_hits(hits[:60], 200) is None
+    assert ranking.expected_hits(np.zeros(400, bool), 200) == 0
+
+
+def test_without_answers_the_scores_decide():
+    rows = rows_of(np.random.default_rng(0).normal(size=(30, 4)))
+    best, _ = ranking.compose_page(rows, ranking.promise(rows, NONE, NONE > 0), NONE, 10, 0.1)
+    assert best.tolist() == list(range(9))
+
+
+@pytest.mark.parametrize(
+    ("accepts", "dried_up", "remaining", "advice"),
+    [
+        (0, True, 0, "too_few"),
+        (20, True, 900, "too_few"),
+        (20, True, 0, "train"),
+        (150, False, 900, "keep_going"),
+        (150, True, 900, "train"),
+        (600, False, 900, "train"),
+    ],
+)
+def test_when_training_is_worth_starting(accepts, dried_up, remaining, advice):
+    assert advise_on_proposals(accepts, dried_up, remaining) == advice
+
+
+@pytest.mark.parametrize(
+    ("added", "dried_up", "remaining", "advice"),
+    [
+        (10, False, 900, "keep_going"),
+        (300, True, 900, "train"),
+        (300, False, 0, "train"),
+        (10, True, 900, "enough_rounds"),
+    ],
+)
+def test_when_another_round_is_worth_it(added, dried_up, remaining, advice):
+    assert advise_on_candidates(1000, added, dried_up, remaining) == advice
+
+
+@pytest.mark.parametrize(
+    ("stage", "by_label", "remaining", "advice"),
+    [
+        (2, [], 900, "too_few"),
+        (2, [900, 599], 900, "keep_going"),
+        (2, [900, 600], 900, "train"),
+        (2, [20], 0, "train"),
+        (4, [900], 1, "keep_going"),
+        (4, [900], 0, "enough_rounds"),
+    ],
+)
+def test_the_paper_takes_600_a_class_then_every_candidate(stage, by_label, remaining, advice):
+    assert advise_as_published(PaperSettings(), stage, by_label, remaining) == advice
+
+
+def test_radii_are_learnt_kind_by_kind():
+    """Only the disc of one kind stands out, and not its arms."""
+    rng = np.random.default_rng(0)
+    has_arms, sides = np.arange(300) % 2, rng.uniform(50, 150, 300)
+    looks = rng.normal(5, 1, (300, 32)) + 3 * has_arms[:, None]
+    radii = sides / 3 * np.where(has_arms, 1.6, 0.9)
+    assert sizing.fitted_radii(looks, sides, radii[:200]) == pytest.approx(radii[200:], rel=0.2)
+
+
+def test_review_ends_sooner_only_where_another_round_can_follow():
+    assert poor_hit_rate(1 / 2, is_repeatable=True) == 1 / 7
+    assert poor_hit_rate(1, is_repeatable=True) == 0.4
+    assert poor_hit_rate(0.1, is_repeatable=True) == poor_hit_rate(0.8, is_repeatable=False) == 0.1
+
+
+def test_the_smallest_animals_keep_their_radius():
+    looks = np.random.default_rng(0).random((40, 8))
+    assert sizing.fitted_radii(looks, np.full(40, 48), np.full(30, 4)) == pytest.approx(4)

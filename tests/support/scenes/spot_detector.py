@@ -1,0 +1,59 @@
+"""A served detector that needs no training, and images for it."""
+
+import json
+from functools import cache
+
+import cv2
+import numpy as np
+import tensorflow as tf
+
+from benthoscope import synthetic
+from benthoscope.images.decoding import encode_jpeg
+from benthoscope.models.detector_folder import GRAPH, MANIFEST, pack
+from benthoscope.serving.saved_model import export
+
+SPOT = {"x": 64, "y": 48, "r": 10}
+SCORE = 0.6
+
+
+def write_images(folder, spots):
+    """One image of different sediment for each entry, with a white spot where that is true."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, has_spot in enumerate(spots):
+        ground = synthetic.survey.sediment(192, 256, np.random.default_rng(number))
+        pixels = (60 + 80 * (ground - ground.min()) / np.ptp(ground)).astype(np.uint8)
+        pixels = np.broadcast_to(np.atleast_3d(pixels), (192, 256, 3)).copy()
+        if has_spot:
+            cv2.circle(pixels, (SPOT["x"], SPOT["y"]), SPOT["r"], (255, 255, 255), -1)
+        (folder / f"{number:02}.jpg").write_bytes(encode_jpeg(pixels))
+
+
+@cache
+def _graph():
+    def detect(image, min_score):
+        x, y, r = SPOT.values()
+        box = tf.constant([[x - r, y - r, x + r, y + r]], tf.float32)
+        brightness = tf.cast(image, tf.float32)[:1, y, x, 0] / 255
+        kept = tf.image.non_max_suppression(box, brightness, 1, score_threshold=0.9)
+        outputs = {"boxes": box, "scores": [SCORE], "classes": [0.0], "masks": tf.ones([1, 8, 8])}
+        return {name: tf.gather(values, kept) for name, values in outputs.items()}
+
+    inputs = [tf.TensorSpec([1, None, None, 3], tf.uint8, "image")]
+    return export(detect, [*inputs, tf.TensorSpec([], tf.float32, "min_score")])
+
+
+def spot_detector(*labels):
+    """Return the archive of a model that was taught those labels, and calls a spot the first."""
+    provenance = {
+        **dict.fromkeys(("benthoscope_version", "tensorflow_version"), "0"),
+        **dict.fromkeys(("images", "hard_negatives", "held_out", "steps", "seed"), 0),
+        "created_at": "2026-01-01T00:00:00Z",
+        "pretrained_weights": "none",
+        "volume": "spots",
+        "authors": [],
+        "accepted": {},
+        "warm_started": False,
+    }
+    manifest = {"detector": "maskrcnn", "labels": labels, "scales": [1], "provenance": provenance}
+    manifest |= {"max_radius_px": 50, "min_score": 0.5}
+    return pack({GRAPH: _graph(), MANIFEST: json.dumps(manifest).encode()})

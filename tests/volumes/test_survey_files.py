@@ -1,0 +1,105 @@
+"""Odd images, what cameras note, videos and mosaics."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+from benthoscope import synthetic
+from benthoscope.api.catalogue import Metadata
+from benthoscope.errors import UnreadableImageError
+from benthoscope.images import video
+from benthoscope.images.decoding import check_whole, decode, opened
+from benthoscope.images.exif import read_metadata
+from benthoscope.images.mosaic import Mosaic, cut_mosaic
+from benthoscope.images.patches import cut_patch
+from benthoscope.images.pyramid import Pyramid
+from benthoscope.images.surround import find_surround
+from benthoscope.storage.folder import FolderStore
+from support.scenes.twins import saved, twins, write_video
+
+SEABED = synthetic.sediment(1100, 1301, np.random.default_rng(0)).clip(0, 255).astype(np.uint8)
+TWINS = twins(SEABED[:200, :280])
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_an_odd_file_has_the_pixels_of_its_clean_twin(name):
+    odd, clean = TWINS[name]
+    check_whole(odd)
+    assert np.array_equal(decode(odd), decode(clean))
+
+
+def noted(exif_tags, gps_tags):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif).update({ExifTags.Base[k]: v for k, v in exif_tags.items()})
+    exif.get_ifd(ExifTags.IFD.GPSInfo).update({ExifTags.GPS[k]: v for k, v in gps_tags.items()})
+    with opened(saved(Image.new("RGB", (8, 8)), "JPEG", exif=exif)) as header:
+        return read_metadata(header)
+
+
+def test_exif_gives_time_position_depth_and_height():
+    time = {"DateTimeOriginal": "2026:01:05 10:00:00", "OffsetTimeOriginal": "+01:00"}
+    position = {"GPSLatitude": (48, 30, 0), "GPSLatitudeRef": "S", "GPSLongitude": (16, 15, 0)}
+    depth = {"GPSLongitudeRef": "E", "GPSAltitude": 4120, "GPSAltitudeRef": 1}
+    assert noted(time | {"SubjectDistance": 2.5}, position | depth) == Metadata(
+        taken_at=datetime(2026, 1, 5, 9, tzinfo=UTC),
+        latitude=-48.5,
+        longitude=16.25,
+        depth_m=4120,
+        altitude_m=2.5,
+    )
+
+
+def test_nonsense_in_exif_costs_only_itself():
+    tags = {"DateTimeOriginal": "0000:00:00 00:00:00", "SubjectDistance": 2.0}
+    assert noted(tags, {"GPSLatitude": (99, 0, 0), "GPSAltitude": 12}) == Metadata(altitude_m=2)
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.mp4", 0), ("a.mkv", 3), ("a.avi", 0)])
+@pytest.mark.parametrize("interval", [1.5, 9])
+def test_frames_come_at_the_interval_with_their_times(tmp_path, name, start, interval):
+    write_video(tmp_path / name, 30, start=start)
+    named = f"dive_20260105T090000Z {name}"
+    frames = list(video.frames(tmp_path / name, named, interval, lambda _: False))
+    assert [f.seconds for f in frames] == pytest.approx(np.arange(0, 30, interval), abs=0.11)
+    for frame in frames:
+        assert frame.pixels.mean() == pytest.approx(20 + 5 * frame.seconds, abs=4.5)
+        assert frame.taken_at == datetime(2026, 1, 5, 9, tzinfo=UTC) + timedelta(
+            seconds=frame.seconds
+        )
+
+
+def test_a_playlist_is_not_followed(tmp_path):
+    write_video(tmp_path / "private.mp4", 1)
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile private.mp4\n")
+    with pytest.raises(UnreadableImageError):
+        list(video.frames(tmp_path / "list.mp4", "list.mp4", 1, lambda _: False))
+
+
+@pytest.mark.parametrize("file_format", ["PNG", "TIFF", "JPEG"])
+def test_a_mosaic_reads_by_region_as_if_it_were_decoded(tmp_path, file_format):
+    data, store = saved(Image.fromarray(SEABED), file_format), FolderStore(tmp_path)
+    (tmp_path / "whole").write_bytes(data)
+    list(cut_mosaic(tmp_path / "whole", store, "tiles"))
+    mosaic, whole = Mosaic(store, "tiles", *SEABED.shape[:2]), Pyramid(decode(data))
+    for read in (
+        lambda picture: picture[500:1030, 1000:9999],
+        lambda picture: picture.tile(1, 1, 1, True),
+        lambda picture: picture.tile(3, 0, 0, False),
+        lambda picture: cut_patch(picture, 1290, 515, 90),
+        lambda picture: cut_patch(picture, 600, 500, 2500),
+    ):
+        assert np.abs(read(mosaic).astype(int) - read(whole)).mean() < 4
+    (tmp_path / "cut").write_bytes(data[: len(data) // 2])
+    with pytest.raises(UnreadableImageError):
+        list(cut_mosaic(tmp_path / "cut", store, "other"))
+
+
+def test_a_surround_is_told_from_a_black_animal_and_from_dark_water():
+    framed, holed, dark = SEABED.copy(), SEABED.copy(), np.zeros_like(SEABED)
+    framed[:, :300] = holed[400:700, 400:700] = 0
+    dark[500:540, 600:640] = 200
+    assert find_surround(framed, False)[0].nonzero()[0].tolist() == list(range(40))
+    assert find_surround(holed, False) is None
+    assert find_surround(dark, False) is None
