@@ -23,9 +23,9 @@ IMAGES = {
 
 def test_no_earlier_time_is_converted_twice(tmp_path):
     settings = Settings(data_dir=tmp_path)
-    using = SimpleNamespace(db=Database(database_url(settings)), store=open_store(settings))
-    using.store.prepare()
-    with using.db.writing() as session:
+    backends = SimpleNamespace(db=Database(database_url(settings)), store=open_store(settings))
+    backends.store.prepare()
+    with backends.db.writing() as session:
         upgrade(alembic_config(session.connection()), "0005")
         rows = [
             "projects (id, name, key, created_at) VALUES (1, 'p', 'k', '2026-01-05')",
@@ -34,7 +34,7 @@ def test_no_earlier_time_is_converted_twice(tmp_path):
         ]
         for name, (data, stored) in IMAGES.items():
             if data:
-                using.store.put(f"volumes/c/{name}", data)
+                backends.store.put(f"volumes/c/{name}", data)
             rows.append(
                 "images (volume_id, filename, key, sha256, width, height, unusable, "
                 f"fully_searched, taken_at) VALUES (1, '{name}', 'volumes/c/{name}', 's', 64, 48, "
@@ -42,22 +42,22 @@ def test_no_earlier_time_is_converted_twice(tmp_path):
             )
         for row in rows:
             session.connection().exec_driver_sql(f"INSERT INTO {row}")
-    using.db.migrate()
+    backends.db.migrate()
 
     def state():
-        with using.db.reading() as session:
+        with backends.db.reading() as session:
             images = session.scalars(select(t.Image).order_by(t.Image.id))
             times = [f"{i.taken_at:%H:%M}" if i.has_time_zone else None for i in images]
             volume = session.get_one(t.Volume, 1)
-            return volume, times, ask_for_zone(show_time_zone(session, using.store, volume))
+            return volume, times, ask_for_zone(show_time_zone(session, backends.store, volume))
 
     volume, times, question = state()
     assert times == [None] * 4
     assert question.startswith("4 images have a time without a zone")
-    state_time_zone(using, volume, "+10:00")
+    state_time_zone(backends, volume, "+10:00")
     _, times, question = state()
     assert times == ["09:00", "09:00", None, None]
     assert "import the file that gave it again" in question
-    state_time_zone(using, volume, "UTC")
+    state_time_zone(backends, volume, "UTC")
     assert state()[1:] == (["19:00", "09:00", "08:30", "19:00"], None)
-    using.db.engine.dispose()
+    backends.db.engine.dispose()

@@ -18,7 +18,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http import credentials
 from benthoscope_gateway.http.access import caller_in, memberships_of
 from benthoscope_gateway.http.callers import ChosenProject, InPerson, SignedIn, Viewer
-from benthoscope_gateway.http.dependencies import Paged, PathId, Using
+from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId
 from benthoscope_gateway.http.guard import COOKIE, SESSIONS, SIGN_IN
 from benthoscope_gateway.http.paging import page_by_id
 
@@ -36,15 +36,15 @@ async def hashing(work: Callable[[], T]) -> T:
 
 @router.post(SESSIONS, status_code=201)
 async def create_session(
-    new: api.NewSession, request: Request, reply: Response, using: Using
+    new: api.NewSession, request: Request, reply: Response, backends: BackendsDep
 ) -> api.SessionKey:
     """For browsers. Programs use an API token."""
 
     def open_session() -> str:
-        user = passwords.user_with(using.db, new.name, new.password, _address(request))
+        user = passwords.user_with(backends.db, new.name, new.password, _address(request))
         if user is None:
             raise UnauthorizedError("The name or the password is wrong")
-        with using.db.writing() as session:
+        with backends.db.writing() as session:
             return credentials.open_session(session, user.id)
 
     secret = await hashing(open_session)
@@ -62,18 +62,18 @@ async def create_session(
 
 
 @router.delete(f"{SESSIONS}/current", status_code=204)
-def sign_out(reply: Response, using: Using, identity: InPerson) -> None:
-    with using.db.writing() as session:
+def sign_out(reply: Response, backends: BackendsDep, identity: InPerson) -> None:
+    with backends.db.writing() as session:
         credentials.revoke(session, id=identity.credential_id)
     reply.delete_cookie(COOKIE)
 
 
 @router.post(SIGN_IN)
 def sign_in(
-    request: Request, using: Using, identity: SignedIn, project_id: ChosenProject = None
+    request: Request, backends: BackendsDep, identity: SignedIn, project_id: ChosenProject = None
 ) -> api.SignIn:
     """Who you are, and in which project. It also takes a ticket for the server's token."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         project = None
         if project_id or session.scalar(memberships_of(identity).limit(1)):
             project = session.get(t.Project, caller_in(session, identity, project_id).project_id)
@@ -88,17 +88,17 @@ def sign_in(
 
 @router.put("/password", status_code=204)
 async def change_password(
-    change: api.PasswordChange, request: Request, using: Using, identity: InPerson
+    change: api.PasswordChange, request: Request, backends: BackendsDep, identity: InPerson
 ) -> None:
     """Your other sessions end. Your API tokens stay valid."""
 
     def work() -> None:
-        with using.db.reading() as session:
+        with backends.db.reading() as session:
             login = session.get_one(t.User, identity.user_id).login
-        if not passwords.user_with(using.db, login, change.current, _address(request)):
+        if not passwords.user_with(backends.db, login, change.current, _address(request)):
             raise ForbiddenError("The current password is wrong")
         password_hash = passwords.hashed(change.new)
-        with using.db.writing() as session:
+        with backends.db.writing() as session:
             user = session.get_one(t.User, identity.user_id)
             users.set_password(session, user, password_hash, identity)
 
@@ -106,33 +106,33 @@ async def change_password(
 
 
 @router.post("/tickets")
-def create_ticket(request: Request, using: Using, caller: Viewer) -> api.Ticket:
+def create_ticket(request: Request, backends: BackendsDep, caller: Viewer) -> api.Ticket:
     """Stands in for your token once, within five minutes: in an archive download or a sign-in."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         identity = request.state.identity
         return api.Ticket(ticket=credentials.issue_ticket(session, identity, caller.project_id))
 
 
 @router.post("/tokens", status_code=201)
 def create_token(
-    new: api.NewToken, using: Using, identity: InPerson, project_id: ChosenProject = None
+    new: api.NewToken, backends: BackendsDep, identity: InPerson, project_id: ChosenProject = None
 ) -> api.IssuedToken:
     """It acts as you in one project, with the role that you have there at the time."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         caller = caller_in(session, identity, project_id)
         return credentials.issue_token(session, identity, caller.project_id, new)
 
 
 @router.get("/tokens")
-def list_tokens(using: Using, identity: InPerson, paging: Paged) -> Page[api.Token]:
-    with using.db.reading() as session:
+def list_tokens(backends: BackendsDep, identity: InPerson, paging: Paged) -> Page[api.Token]:
+    with backends.db.reading() as session:
         query = credentials.tokens_of(identity)
         return page_by_id(session, query, paging, api.Token.model_validate)
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
-def revoke_token(token_id: PathId, using: Using, identity: InPerson) -> None:
-    with using.db.writing() as session:
+def revoke_token(token_id: PathId, backends: BackendsDep, identity: InPerson) -> None:
+    with backends.db.writing() as session:
         own = {"user_id": identity.user_id, "kind": t.CredentialKind.TOKEN}
         if not credentials.revoke(session, id=token_id, **own):
             raise NotFoundError(f"There is no token {token_id}")

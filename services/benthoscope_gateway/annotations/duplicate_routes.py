@@ -7,7 +7,7 @@ from benthoscope_gateway.annotations.regions import show_regions
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Annotator, Viewer
-from benthoscope_gateway.http.dependencies import Paged, PathId, Using
+from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId
 
 router = APIRouter(tags=["duplicates"])
 
@@ -15,36 +15,38 @@ router = APIRouter(tags=["duplicates"])
 @router.get("/volumes/{volume_id}/duplicates")
 def list_duplicates(
     volume_id: PathId,
-    using: Using,
+    backends: BackendsDep,
     caller: Viewer,
     paging: Paged,
     state: DuplicateState = DuplicateState.LIKELY,
 ) -> Page[DuplicateGroup]:
     """Annotations that seem to mark one animal, or those that were merged or kept apart."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return duplicates.group_page(session, caller, volume, state, paging)
 
 
 @router.post("/duplicates/merge")
-def merge_duplicates(group: RegionGroup, using: Using, caller: Annotator) -> DuplicateGroup:
+def merge_duplicates(
+    group: RegionGroup, backends: BackendsDep, caller: Annotator
+) -> DuplicateGroup:
     """Count them as one annotation, which has the first one's circle and the labels of all."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         regions = duplicates.merge(session, caller, group.region_ids)
         return DuplicateGroup(regions=show_regions(session, caller, regions))
 
 
 @router.post("/duplicates/keep-apart")
-def keep_apart(group: RegionGroup, using: Using, caller: Annotator) -> DuplicateGroup:
+def keep_apart(group: RegionGroup, backends: BackendsDep, caller: Annotator) -> DuplicateGroup:
     """Count each as an animal of its own, and do not list them as likely duplicates again."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         regions = duplicates.keep_apart(session, caller, group.region_ids)
         return DuplicateGroup(regions=show_regions(session, caller, regions))
 
 
 @router.post("/duplicates/undo")
-def undo_duplicates(group: RegionGroup, using: Using, caller: Annotator) -> DuplicateGroup:
+def undo_duplicates(group: RegionGroup, backends: BackendsDep, caller: Annotator) -> DuplicateGroup:
     """Take back their merge, or their being kept apart."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         regions = duplicates.reopen(session, caller, group.region_ids)
         return DuplicateGroup(regions=show_regions(session, caller, regions))

@@ -23,11 +23,11 @@ from benthoscope_gateway.http.access import get, visible
 from benthoscope_gateway.http.callers import Viewer
 from benthoscope_gateway.http.dependencies import (
     JPEG_REPLY,
+    BackendsDep,
     Paged,
     PathId,
     QueryId,
     QueryLevel,
-    Using,
     jpeg,
 )
 from benthoscope_gateway.http.paging import page_by_id
@@ -40,7 +40,7 @@ _Finer = Annotated[bool, Query(description="Also the labels below `label_id`, or
 @router.get("/volumes/{volume_id}/regions")
 def list_volume_regions(
     volume_id: PathId,
-    using: Using,
+    backends: BackendsDep,
     caller: Viewer,
     paging: Paged,
     status: Status | None = None,
@@ -50,7 +50,7 @@ def list_volume_regions(
     unlabelled: Annotated[bool, Query(description="Only those without any label.")] = False,
 ) -> Page[Region]:
     """The regions of all jobs, and those that people added."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         label_ids = regions.labels_meant(session, caller, label_id, finer)
         query = regions.listed_in_volume(volume.id, status, label_ids, refined, unlabelled)
@@ -59,61 +59,69 @@ def list_volume_regions(
 
 @router.get("/images/{image_id}/regions")
 def list_image_regions(
-    image_id: PathId, using: Using, caller: Viewer, paging: Paged
+    image_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[Region]:
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         query = select(t.Region).filter_by(image_id=get(session, caller, t.Image, image_id).id)
         listed = query.where(regions.LISTED, regions.DISTINCT)
         return regions.region_page(session, caller, listed, paging)
 
 
 @router.get("/regions/{region_id}")
-def get_region(region_id: PathId, using: Using, caller: Viewer) -> Region:
-    with using.db.reading() as session:
+def get_region(region_id: PathId, backends: BackendsDep, caller: Viewer) -> Region:
+    with backends.db.reading() as session:
         return regions.show_regions(session, caller, [get(session, caller, t.Region, region_id)])[0]
 
 
 @router.get("/regions/{region_id}/patch", **JPEG_REPLY)
-def get_patch(region_id: PathId, using: Using, caller: Viewer) -> Response:
+def get_patch(region_id: PathId, backends: BackendsDep, caller: Viewer) -> Response:
     """The square of the image that the region's `patch` describes."""
-    with using.db.reading() as session:
-        found = patches(using.store, [get(session, caller, t.Region, region_id)], boost=False)
+    with backends.db.reading() as session:
+        found = patches(backends.store, [get(session, caller, t.Region, region_id)], boost=False)
     if not found:
         raise UnreadableImageError("The region's image cannot be read any more")
     return jpeg(found[region_id])
 
 
 @router.post("/patches")
-def get_patches(request: PatchRequest, using: Using, caller: Viewer) -> Patches:
+def get_patches(request: PatchRequest, backends: BackendsDep, caller: Viewer) -> Patches:
     """A whole page of patches in one reply."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         query = visible(caller.project_id, t.Region).where(t.Region.id.in_(request.region_ids))
         rows = session.scalars(query).all()
         if unknown := set(request.region_ids) - {region.id for region in rows}:
             raise NotFoundError(f"There is no region {min(unknown)}")
-        found = patches(using.store, rows, request.boost)
+        found = patches(backends.store, rows, request.boost)
     encoded = {region_id: base64.b64encode(data).decode() for region_id, data in found.items()}
     return Patches(items=[Patch(region_id=i, jpeg=encoded.get(i)) for i in request.region_ids])
 
 
 @router.get("/volumes/{volume_id}/annotations")
 def list_annotations(
-    volume_id: PathId, using: Using, caller: Viewer, paging: Paged, level: QueryLevel = None
+    volume_id: PathId,
+    backends: BackendsDep,
+    caller: Viewer,
+    paging: Paged,
+    level: QueryLevel = None,
 ) -> Page[Annotation]:
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return annotations.annotation_page(
             session, get(session, caller, t.Volume, volume_id), paging, level
         )
 
 
 @router.get("/volumes/{volume_id}/tally")
-def get_tally(volume_id: PathId, using: Using, caller: Viewer, level: QueryLevel = None) -> Tally:
-    with using.db.reading() as session:
+def get_tally(
+    volume_id: PathId, backends: BackendsDep, caller: Viewer, level: QueryLevel = None
+) -> Tally:
+    with backends.db.reading() as session:
         return annotations.tally(session, get(session, caller, t.Volume, volume_id), level)
 
 
 @router.get("/regions/{region_id}/verdicts")
-def list_verdicts(region_id: PathId, using: Using, caller: Viewer, paging: Paged) -> Page[Verdict]:
-    with using.db.reading() as session:
+def list_verdicts(
+    region_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
+) -> Page[Verdict]:
+    with backends.db.reading() as session:
         query = select(t.Verdict).filter_by(region_id=get(session, caller, t.Region, region_id).id)
         return page_by_id(session, query, paging, Verdict.model_validate)

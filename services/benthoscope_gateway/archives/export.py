@@ -30,25 +30,25 @@ from benthoscope_gateway.volumes.volumes import record_outcome
 Member = tuple[str, Iterable[bytes]]
 
 
-def check(using: Backends, caller: Caller, with_images: bool) -> ArchiveCheck:
-    with using.db.snapshot() as session:
-        return _report(_inventory(using, session, caller.project_id, with_images))
+def check(backends: Backends, caller: Caller, with_images: bool) -> ArchiveCheck:
+    with backends.db.snapshot() as session:
+        return _report(_inventory(backends, session, caller.project_id, with_images))
 
 
 def archive(
-    using: Backends, caller: Caller, with_images: bool, skip_missing: bool
+    backends: Backends, caller: Caller, with_images: bool, skip_missing: bool
 ) -> Iterator[bytes]:
     """The first chunk is empty, and comes once every file has been found.
 
     If one goes missing after that, the stream breaks off before the zip's directory.
     """
-    with tempfile.TemporaryDirectory(dir=using.scratch) as folder:
+    with tempfile.TemporaryDirectory(dir=backends.scratch) as folder:
         path = Path(folder, layout.RECORDS)
         records = Database(URL.create("sqlite", database=str(path)))
         try:
-            _copy_records(using.db, records, caller.project_id)
+            _copy_records(backends.db, records, caller.project_id)
             with records.reading() as session:
-                inventory = _inventory(using, session, caller.project_id, with_images)
+                inventory = _inventory(backends, session, caller.project_id, with_images)
                 report = _report(inventory)
                 if report.missing and not skip_missing:
                     raise _refusal(report)
@@ -56,7 +56,7 @@ def archive(
         finally:
             records.engine.dispose()
         name = file_hash(path)
-        with using.db.writing() as session:
+        with backends.db.writing() as session:
             for volume_id, state in states.items():
                 if session.get(t.Volume, volume_id):
                     snapshots.keep(session, volume_id, name, state)
@@ -69,11 +69,15 @@ def archive(
             ]
             if report.missing:
                 head.append((layout.MISSING, [report.model_dump_json(indent=1).encode()]))
-            yield from _zipped(chain(head, _objects(using, inventory), _images(using, inventory)))
+            yield from _zipped(
+                chain(head, _objects(backends, inventory), _images(backends, inventory))
+            )
 
 
-def _inventory(using: Backends, session: Session, project_id: int, with_images: bool) -> Inventory:
-    inventory = Inventory(using.store, session)
+def _inventory(
+    backends: Backends, session: Session, project_id: int, with_images: bool
+) -> Inventory:
+    inventory = Inventory(backends.store, session)
     for volume in session.scalars(visible(project_id, t.Volume).order_by(t.Volume.id)).all():
         inventory.add_volume(volume, with_images)
     for model in session.scalars(visible(project_id, t.Model).order_by(t.Model.id)):
@@ -120,11 +124,11 @@ def _in_utc(row: layout.Row) -> layout.Row:
     return {k: v.astimezone(UTC) if isinstance(v, datetime) else v for k, v in row.items()}
 
 
-def _objects(using: Backends, inventory: Inventory) -> Iterator[Member]:
+def _objects(backends: Backends, inventory: Inventory) -> Iterator[Member]:
     for key, is_needed in inventory.objects.items():
         if not layout.is_archived(key):
             continue
-        chunks = using.store.chunks(key)
+        chunks = backends.store.chunks(key)
         try:
             first = next(chunks, b"")
         except NotFoundError:
@@ -134,13 +138,13 @@ def _objects(using: Backends, inventory: Inventory) -> Iterator[Member]:
         yield f"{layout.OBJECTS}/{key}", chain([first], chunks)
 
 
-def _images(using: Backends, inventory: Inventory) -> Iterator[Member]:
+def _images(backends: Backends, inventory: Inventory) -> Iterator[Member]:
     def checked(sha256: str, image_id: int, key: str) -> Iterator[bytes]:
         try:
-            yield from image_chunks(using.store, key, sha256)
+            yield from image_chunks(backends.store, key, sha256)
         except UnreadableImageError as error:
             # Listed among the skipped files, it is read to its end, and named, at the next check.
-            with using.db.writing() as session:
+            with backends.db.writing() as session:
                 if image := session.get(t.Image, image_id):
                     record_outcome(session, image.volume_id, image.filename, str(error))
             raise

@@ -47,11 +47,11 @@ _DAMAGE = SQLAlchemyError, sqlite3.Error, LookupError, TypeError, ValueError
 
 
 def restore(
-    using: Backends, caller: Caller, path: Path, as_me: bool, allow_loss: int | None
+    backends: Backends, caller: Caller, path: Path, as_me: bool, allow_loss: int | None
 ) -> Restored:
     """`as_me` makes the exporter's verdicts the caller's own."""
     with ExitStack() as stack, reading_zip():
-        folder = stack.enter_context(tempfile.TemporaryDirectory(dir=using.scratch))
+        folder = stack.enter_context(tempfile.TemporaryDirectory(dir=backends.scratch))
         zipped = stack.enter_context(zipfile.ZipFile(path))
         try:
             manifest, unpacked = _manifest(zipped, path), Path(folder, layout.RECORDS)
@@ -62,7 +62,7 @@ def restore(
             stack.callback(records.engine.dispose)
             with records.reading() as source:
                 me = manifest.exported_by if as_me else None
-                restorer = _Restorer(using, caller, source, Unpacker(using.store, zipped))
+                restorer = _Restorer(backends, caller, source, Unpacker(backends.store, zipped))
                 return restorer.restore(snapshot, me, allow_loss)
         except _DAMAGE as error:
             raise InvalidInputError(f"The archive is damaged ({type(error).__name__})") from error
@@ -92,9 +92,11 @@ def _open_records(path: Path) -> Database:
 
 
 class _Restorer:
-    def __init__(self, using: Backends, caller: Caller, source: Session, files: Unpacker) -> None:
-        self._using, self._caller, self._source, self._files = using, caller, source, files
-        with using.db.reading() as session:
+    def __init__(
+        self, backends: Backends, caller: Caller, source: Session, files: Unpacker
+    ) -> None:
+        self._backends, self._caller, self._source, self._files = backends, caller, source, files
+        with backends.db.reading() as session:
             self._project_key = session.get_one(t.Project, caller.project_id).key
         self._translator = Translator(caller)
         self._models = source.scalars(select(t.Model).order_by(t.Model.id)).all()
@@ -105,13 +107,13 @@ class _Restorer:
         self._notes: list[str] = []
 
     def restore(self, snapshot: str, me: int | None, allow_loss: int | None) -> Restored:
-        db, project_id = self._using.db, self._caller.project_id
+        db, project_id = self._backends.db, self._caller.project_id
         volumes = self._source.scalars(select(t.Volume).order_by(t.Volume.id)).all()
         keys = [*(volume.key for volume in volumes), *(model.key for model in self._models)]
         # Another import of it, or a deletion, would write and delete the same objects.
         with db.exclusively(*keys, *map(self._spare_key, self._models)):
             for volume in volumes:
-                deletion.make_way(self._using, checked(volume.collection), project_id)
+                deletion.make_way(self._backends, checked(volume.collection), project_id)
             try:
                 with db.reading() as session:
                     self._find_volumes(session, volumes)
@@ -128,7 +130,7 @@ class _Restorer:
             except BaseException:
                 self._files.undo()
                 for volume in (each for each in self._volumes if each.id not in self._known):
-                    self._using.store.delete_under(volume.key)
+                    self._backends.store.delete_under(volume.key)
                 raise
         return self._result()
 
@@ -279,8 +281,8 @@ class _Restorer:
     def _result(self) -> Restored:
         ids, restored = self._translator.ids, sum(map(len, self._files.restored.values()))
         volume_ids = [ids[t.Volume][volume.id] or 0 for volume in self._volumes]
-        with self._using.db.reading() as session:
-            inventory = Inventory(self._using.store, session)
+        with self._backends.db.reading() as session:
+            inventory = Inventory(self._backends.store, session)
             for volume_id in volume_ids:
                 inventory.add_volume(session.get_one(t.Volume, volume_id), with_images=True)
             for model_id in ids[t.Model].values():

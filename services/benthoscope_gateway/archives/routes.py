@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from benthoscope.api.archives import ArchiveCheck, Restored
 from benthoscope_gateway.archives import export, restore
 from benthoscope_gateway.http.callers import Admin
-from benthoscope_gateway.http.dependencies import BINARY_BODY, FileBody, Using, file_reply
+from benthoscope_gateway.http.dependencies import BINARY_BODY, BackendsDep, FileBody, file_reply
 from benthoscope_gateway.http.downloads import download
 from benthoscope_gateway.http.guard import ARCHIVE
 from benthoscope_gateway.http.long_requests import LONG
@@ -17,29 +17,29 @@ router = APIRouter(tags=["archives"])
 
 
 @router.get(f"{ARCHIVE}/check", dependencies=LONG)
-def check_archive(using: Using, caller: Admin, images: bool = True) -> ArchiveCheck:
+def check_archive(backends: BackendsDep, caller: Admin, images: bool = True) -> ArchiveCheck:
     """The files that an archive would lack, if it were made now."""
-    return export.check(using, caller, images)
+    return export.check(backends, caller, images)
 
 
 @router.get(
     ARCHIVE, response_class=Response, responses=file_reply("application/zip"), dependencies=LONG
 )
 def download_archive(
-    using: Using,
+    backends: BackendsDep,
     caller: Admin,
     images: bool = True,
     skip_missing: Annotated[bool, Query(description="Go on without what cannot be read.")] = False,
 ) -> Response:
     """The whole project, or 409 with what is missing. A browser may give a `ticket` as a query."""
-    chunks = export.archive(using, caller, images, skip_missing)
+    chunks = export.archive(backends, caller, images, skip_missing)
     return download(chain([next(chunks)], chunks), "benthoscope-project.zip")
 
 
 @router.post(ARCHIVE, openapi_extra=BINARY_BODY, dependencies=LONG)
 def restore_archive(
     archive: FileBody,
-    using: Using,
+    backends: BackendsDep,
     caller: Admin,
     as_me: Annotated[bool, Query(description="Whether its exporter's verdicts are yours.")] = False,
     allow_loss: Annotated[
@@ -48,4 +48,4 @@ def restore_archive(
     ] = None,
 ) -> Restored:
     """Adds the archive's volumes, models and labels, and merges the volumes that are here."""
-    return restore.restore(using, caller, archive, as_me, allow_loss)
+    return restore.restore(backends, caller, archive, as_me, allow_loss)

@@ -13,37 +13,41 @@ from benthoscope_gateway.classification.examples import plan_examples
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Annotator, Viewer
-from benthoscope_gateway.http.dependencies import Paged, PathId, QueryLevel, Using
+from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId, QueryLevel
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import rows_by_id
 from benthoscope_gateway.models.models import get_model
-from benthoscope_gateway.tasks.dependencies import Running
+from benthoscope_gateway.tasks.dependencies import RunnerDep
 
 router = APIRouter(tags=["classification"])
 
 
 @router.get("/volumes/{volume_id}/naming")
-def get_naming(volume_id: PathId, using: Using, caller: Viewer) -> api.Naming:
-    with using.db.reading() as session:
+def get_naming(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> api.Naming:
+    with backends.db.reading() as session:
         return classifiers.show_naming(session, get(session, caller, t.Volume, volume_id))
 
 
 @router.post("/volumes/{volume_id}/naming/train", status_code=202, dependencies=LONG)
 def train_classifier(
-    volume_id: PathId, learning: api.Learning, using: Using, caller: Annotator, runner: Running
+    volume_id: PathId,
+    learning: api.Learning,
+    backends: BackendsDep,
+    caller: Annotator,
+    runner: RunnerDep,
 ) -> Task:
     """Learn the volume's labels, then suggest labels for the regions in `scope`."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         plan = plan_examples(session, volume, learning)
     with runner.queueing() as session:
-        task = classifiers.start_training(session, using.store, caller, volume, plan, learning)
+        task = classifiers.start_training(session, backends.store, caller, volume, plan, learning)
         return Task.model_validate(task)
 
 
 @router.post("/volumes/{volume_id}/naming/apply", status_code=202)
 def apply_classifier(
-    volume_id: PathId, applying: api.Applying, caller: Annotator, runner: Running
+    volume_id: PathId, applying: api.Applying, caller: Annotator, runner: RunnerDep
 ) -> Task:
     """Name what it has not named yet: the regions in `scope`, or all images if it learnt those."""
     with runner.queueing() as session:
@@ -55,78 +59,90 @@ def apply_classifier(
 
 @router.post("/suggestions")
 def get_suggestions(
-    request: api.SuggestionRequest, using: Using, caller: Viewer
+    request: api.SuggestionRequest, backends: BackendsDep, caller: Viewer
 ) -> api.Suggestions:
     """None is finer than you may label."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return suggestions.suggestions(session, caller, request)
 
 
 @router.get("/volumes/{volume_id}/disagreements", dependencies=LONG)
 def list_disagreements(
-    volume_id: PathId, using: Using, caller: Viewer, paging: Paged, level: QueryLevel = None
+    volume_id: PathId,
+    backends: BackendsDep,
+    caller: Viewer,
+    paging: Paged,
+    level: QueryLevel = None,
 ) -> Page[Region]:
     """The annotations that the classifier would name otherwise, the most doubted first.
 
     One leaves the list when a person gives it the same labels again.
     """
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return suggestions.disagreements(session, caller, volume, paging, level)
 
 
 @router.post("/volumes/{volume_id}/split/prepare", status_code=202, dependencies=LONG)
 def prepare_split(
-    volume_id: PathId, request: api.SplitLabel, using: Using, caller: Annotator, runner: Running
+    volume_id: PathId,
+    request: api.SplitLabel,
+    backends: BackendsDep,
+    caller: Annotator,
+    runner: RunnerDep,
 ) -> Task:
     """Describe the label's annotations, 20,000 at a time. A split can go on meanwhile."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         plan = splitting.plan_descriptions(session, volume, request.label_id)
     with runner.queueing() as session:
         task = classifiers.start_describing(
-            session, using.store, caller, volume, plan, Describer.REGIONS
+            session, backends.store, caller, volume, plan, Describer.REGIONS
         )
         return Task.model_validate(task)
 
 
 @router.post("/volumes/{volume_id}/split", dependencies=LONG)
 def split_label(
-    volume_id: PathId, request: api.SplitRequest, using: Using, caller: Viewer
+    volume_id: PathId, request: api.SplitRequest, backends: BackendsDep, caller: Viewer
 ) -> api.Split:
     """Sorts the label's annotations by those that have a finer one. Nothing is changed."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return splitting.split(session, caller, get(session, caller, t.Volume, volume_id), request)
 
 
 @router.get("/volumes/{volume_id}/image-labels")
 def list_image_labels(
-    volume_id: PathId, using: Using, caller: Viewer, paging: Paged
+    volume_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[api.ImageLabels]:
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         images = select(t.Image).filter_by(volume_id=get(session, caller, t.Volume, volume_id).id)
         rows, cursor = rows_by_id(session, images, paging)
         return Page(items=image_labels.show_labels(session, caller, rows), next_cursor=cursor)
 
 
 @router.get("/images/{image_id}/labels")
-def get_image_labels(image_id: PathId, using: Using, caller: Viewer) -> api.ImageLabels:
-    with using.db.reading() as session:
+def get_image_labels(image_id: PathId, backends: BackendsDep, caller: Viewer) -> api.ImageLabels:
+    with backends.db.reading() as session:
         return image_labels.show_labels(session, caller, [get(session, caller, t.Image, image_id)])[
             0
         ]
 
 
 @router.put("/images/{image_id}/labels/{label_id}", status_code=204)
-def add_image_label(image_id: PathId, label_id: PathId, using: Using, caller: Annotator) -> None:
-    with using.db.writing() as session:
+def add_image_label(
+    image_id: PathId, label_id: PathId, backends: BackendsDep, caller: Annotator
+) -> None:
+    with backends.db.writing() as session:
         image_labels.add_label(session, caller, get(session, caller, t.Image, image_id), label_id)
 
 
 @router.delete("/images/{image_id}/labels/{label_id}", status_code=204)
-def remove_image_label(image_id: PathId, label_id: PathId, using: Using, caller: Annotator) -> None:
+def remove_image_label(
+    image_id: PathId, label_id: PathId, backends: BackendsDep, caller: Annotator
+) -> None:
     """Your own. An admin takes it off whoever gave it."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         image_labels.remove_label(
             session, caller, get(session, caller, t.Image, image_id), label_id
         )

@@ -12,7 +12,7 @@ from benthoscope_gateway.ecology import audits, census, summary
 from benthoscope_gateway.ecology.comparison import compare_models
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Annotator, Viewer
-from benthoscope_gateway.http.dependencies import Paged, PathId, QueryLevel, Using
+from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId, QueryLevel
 from benthoscope_gateway.http.long_requests import LONG
 
 router = APIRouter(tags=["ecology"])
@@ -24,22 +24,26 @@ _Precision = Annotated[
 
 @router.get("/volumes/{volume_id}/counts", dependencies=LONG)
 def list_counts(
-    volume_id: PathId, using: Using, caller: Viewer, paging: Paged, level: QueryLevel = None
+    volume_id: PathId,
+    backends: BackendsDep,
+    caller: Viewer,
+    paging: Paged,
+    level: QueryLevel = None,
 ) -> Page[api.FrameCounts]:
     """Every image in the order of the track, with what has been found in it."""
-    with using.db.snapshot() as session:
+    with backends.db.snapshot() as session:
         return census.count_page(session, get(session, caller, t.Volume, volume_id), level, paging)
 
 
 @router.get("/volumes/{volume_id}/summary", dependencies=LONG)
 def get_summary(
     volume_id: PathId,
-    using: Using,
+    backends: BackendsDep,
     caller: Viewer,
     level: QueryLevel = None,
     precision: _Precision = summary.PRECISION,
 ) -> api.Summary:
-    with using.db.snapshot() as session:
+    with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return summary.summarise(
             session, volume, census.take_census(session, volume, level), precision
@@ -48,59 +52,65 @@ def get_summary(
 
 @router.post("/volumes/{volume_id}/audits", status_code=201, dependencies=LONG)
 def create_audit(
-    volume_id: PathId, new: api.NewAudit, using: Using, caller: Annotator
+    volume_id: PathId, new: api.NewAudit, backends: BackendsDep, caller: Annotator
 ) -> api.Audit:
     """Freezes what has been found, and draws a sample. It takes the place of an earlier audit."""
-    with using.db.snapshot() as session:
+    with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
         earlier, units = audits.latest_audit(session, volume), audits.freeze(session, volume)
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         audit_id = audits.draw(
             session, volume_id, units, new.size, earlier.id if earlier else None
         ).id
-    return get_audit(audit_id, using, caller)
+    return get_audit(audit_id, backends, caller)
 
 
 @router.get("/audits/{audit_id}")
-def get_audit(audit_id: PathId, using: Using, caller: Viewer) -> api.Audit:
-    with using.db.reading() as session:
+def get_audit(audit_id: PathId, backends: BackendsDep, caller: Viewer) -> api.Audit:
+    with backends.db.reading() as session:
         return audits.show_audit(session, get(session, caller, t.Audit, audit_id))
 
 
 @router.patch("/audits/{audit_id}")
-def resize_audit(audit_id: PathId, new: api.NewAudit, using: Using, caller: Annotator) -> api.Audit:
+def resize_audit(
+    audit_id: PathId, new: api.NewAudit, backends: BackendsDep, caller: Annotator
+) -> api.Audit:
     """A larger sample goes on in the drawn order, with the same frozen counts."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         get(session, caller, t.Audit, audit_id).size = new.size
-    return get_audit(audit_id, using, caller)
+    return get_audit(audit_id, backends, caller)
 
 
 @router.get("/audits/{audit_id}/units")
 def list_audit_units(
-    audit_id: PathId, using: Using, caller: Viewer, paging: Paged
+    audit_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[api.AuditUnit]:
     """The sample, in the order in which to do it."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return audits.unit_page(session, get(session, caller, t.Audit, audit_id), paging)
 
 
 @router.put("/audits/{audit_id}/units/{unit_id}")
 def mark_audit_unit(
-    audit_id: PathId, unit_id: PathId, marking: api.Marking, using: Using, caller: Annotator
+    audit_id: PathId,
+    unit_id: PathId,
+    marking: api.Marking,
+    backends: BackendsDep,
+    caller: Annotator,
 ) -> api.AuditUnit:
     """Marks belong to the audit. They are no annotations, and change no found count."""
     # Finding the counted frames takes a while, and must not hold up other writers.
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         audit = get(session, caller, t.Audit, audit_id)
         passed = audits.units_passed_over(session, audit, unit_id) if marking.is_done else []
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         audit = get(session, caller, t.Audit, audit_id)
         audits.pass_over(session, passed)
         return audits.mark(session, caller, audit, unit_id, marking)
 
 
 @router.get("/volumes/{volume_id}/comparison")
-def get_comparison(volume_id: PathId, using: Using, caller: Viewer) -> Comparison:
+def get_comparison(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> Comparison:
     """To add a model, start a job with it."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return Comparison(items=compare_models(session, get(session, caller, t.Volume, volume_id)))

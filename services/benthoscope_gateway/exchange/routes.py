@@ -18,11 +18,11 @@ from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Admin, Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
     BINARY_BODY,
+    BackendsDep,
     Paged,
     PathId,
     QueryLevel,
     RawBody,
-    Using,
     file_reply,
 )
 from benthoscope_gateway.http.downloads import download, read_once
@@ -38,7 +38,7 @@ _SUFFIXES = dict.fromkeys(files.FOLDERS, "zip") | {Format.COCO: "json", Format.I
 def import_file(
     volume_id: PathId,
     data: RawBody,
-    using: Using,
+    backends: BackendsDep,
     caller: Admin,
     name: Annotated[Name, Query(description="Stands in for unnamed authors.")] = "a file",
     within: Annotated[PathText | None, Query(description="The subfolder that it is about.")] = None,
@@ -48,11 +48,11 @@ def import_file(
     ] = None,
 ) -> api.Imported:
     """The body is a file of annotations, metadata or labels. Importing it again adds nothing."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
     source = Source(name, within or "", searched=searched)
     try:
-        return import_marks(using.db, caller, volume, files.parse(data), source)
+        return import_marks(backends.db, caller, volume, files.parse(data), source)
     except InvalidInputError as error:
         raise InvalidInputError(f"{name}: {error}") from error
 
@@ -65,27 +65,27 @@ def import_file(
 )
 def export_annotations(
     volume_id: PathId,
-    using: Using,
+    backends: BackendsDep,
     caller: Viewer,
     file_format: Annotated[Format, Query(alias="format")] = Format.CSV,
     base_url: Annotated[PathText | None, Query(description="Where the images are hosted.")] = None,
     level: QueryLevel = None,
 ) -> Response:
     """Accepted regions only. The header Benthoscope-Notes lists, as JSON, what the file lacks."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         level = level and taxonomy_of(session, caller.project_id).level(level)
     images = exports.VolumeImages(
-        using.db, volume, base_url and files.checked_base(base_url), level
+        backends.db, volume, base_url and files.checked_base(base_url), level
     )
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         context = exports.context_of(session, volume, images)
         context.notes += exports.level_notes(session, volume, level)
     # On disk first, so that a failure is an error and not a short file.
-    file = tempfile.TemporaryFile(dir=using.scratch)  # noqa: SIM115
-    files.write(file_format, exports.every_annotation(using.db, volume, images), context, file)
+    file = tempfile.TemporaryFile(dir=backends.scratch)  # noqa: SIM115
+    files.write(file_format, exports.every_annotation(backends.db, volume, images), context, file)
     file.flush()
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         get(session, caller, t.Volume, volume_id)  # one that was deleted meanwhile has come short
     reply = download(
         read_once(file), f"annotations-{volume_id}.{_SUFFIXES.get(file_format, 'csv')}"
@@ -95,18 +95,24 @@ def export_annotations(
 
 
 @router.get("/volumes/{volume_id}/imports")
-def list_imports(volume_id: PathId, using: Using, caller: Viewer, paging: Paged) -> Page[Import]:
+def list_imports(
+    volume_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
+) -> Page[Import]:
     """The volume's imports of annotations, each with the images that its authors searched."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return import_coverage.import_page(session, volume, paging)
 
 
 @router.patch("/volumes/{volume_id}/imports/{import_id}")
 def answer_import(
-    volume_id: PathId, import_id: PathId, answer: ImportAnswer, using: Using, caller: Annotator
+    volume_id: PathId,
+    import_id: PathId,
+    answer: ImportAnswer,
+    backends: BackendsDep,
+    caller: Annotator,
 ) -> Import:
     """Say which images its authors searched. An answer can be changed."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return import_coverage.answer(session, caller, volume, import_id, answer.searched)

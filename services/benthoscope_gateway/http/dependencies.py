@@ -21,7 +21,7 @@ async def _backends(request: Request) -> Backends:
     return backends
 
 
-Using = Annotated[Backends, Depends(_backends)]
+BackendsDep = Annotated[Backends, Depends(_backends)]
 
 
 async def _paging(
@@ -36,11 +36,13 @@ async def _raw_body(request: Request, _: Admin) -> bytes:
     return await request.body()
 
 
-async def _file_body(request: Request, using: Using, _: Admin) -> AsyncIterator[pathlib.Path]:
+async def _file_body(
+    request: Request, backends: BackendsDep, _: Admin
+) -> AsyncIterator[pathlib.Path]:
     """For what may not fit in memory."""
-    if int(request.headers.get("content-length", 0)) > shutil.disk_usage(using.scratch).free:
+    if int(request.headers.get("content-length", 0)) > shutil.disk_usage(backends.scratch).free:
         raise TooLargeError("The server's disk has no room for this file")
-    with tempfile.TemporaryDirectory(dir=using.scratch) as folder:
+    with tempfile.TemporaryDirectory(dir=backends.scratch) as folder:
         path = pathlib.Path(folder, "body")
         async with await anyio.open_file(path, "wb") as file:
             async for chunk in request.stream():

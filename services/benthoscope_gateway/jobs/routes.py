@@ -8,44 +8,46 @@ from benthoscope_gateway.http.access import get, visible
 from benthoscope_gateway.http.callers import Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
     JPEG_REPLY,
+    BackendsDep,
     Paged,
     PathId,
     QueryId,
-    Using,
     jpeg,
 )
 from benthoscope_gateway.http.paging import page_by_id
 from benthoscope_gateway.jobs import finishing, jobs
 from benthoscope_gateway.jobs.forecast import forecast
-from benthoscope_gateway.tasks.dependencies import Running
+from benthoscope_gateway.tasks.dependencies import RunnerDep
 from benthoscope_gateway.volumes import images
 
 router = APIRouter(tags=["jobs"])
 
 
 @router.post("/jobs", status_code=201)
-def create_job(new: NewJob, caller: Annotator, runner: Running) -> Job:
+def create_job(new: NewJob, caller: Annotator, runner: RunnerDep) -> Job:
     with runner.queueing() as session:
         return jobs.show_job(session, jobs.create_job(session, caller, new))
 
 
 @router.get("/jobs")
-def list_jobs(using: Using, caller: Viewer, paging: Paged, volume_id: QueryId = None) -> Page[Job]:
+def list_jobs(
+    backends: BackendsDep, caller: Viewer, paging: Paged, volume_id: QueryId = None
+) -> Page[Job]:
     query = visible(caller.project_id, t.Job)
     if volume_id is not None:
         query = query.where(t.Job.volume_id == volume_id)
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return page_by_id(session, query, paging, lambda job: jobs.show_job(session, job))
 
 
 @router.get("/jobs/{job_id}")
-def get_job(job_id: PathId, using: Using, caller: Viewer) -> Job:
-    with using.db.reading() as session:
+def get_job(job_id: PathId, backends: BackendsDep, caller: Viewer) -> Job:
+    with backends.db.reading() as session:
         return jobs.show_job(session, get(session, caller, t.Job, job_id))
 
 
 @router.post("/jobs/{job_id}/extend", status_code=202)
-def extend_job(job_id: PathId, extension: Extension, caller: Annotator, runner: Running) -> Job:
+def extend_job(job_id: PathId, extension: Extension, caller: Annotator, runner: RunnerDep) -> Job:
     """Run Stage I on further random images."""
     with runner.queueing() as session:
         job = get(session, caller, t.Job, job_id)
@@ -54,7 +56,7 @@ def extend_job(job_id: PathId, extension: Extension, caller: Annotator, runner: 
 
 
 @router.post("/jobs/{job_id}/train", status_code=202)
-def train_detector(job_id: PathId, caller: Annotator, runner: Running) -> Job:
+def train_detector(job_id: PathId, caller: Annotator, runner: RunnerDep) -> Job:
     """A round of Stage III: train on the verdicts so far, then search the images of Stage I."""
     with runner.queueing() as session:
         job = get(session, caller, t.Job, job_id)
@@ -63,7 +65,7 @@ def train_detector(job_id: PathId, caller: Annotator, runner: Running) -> Job:
 
 
 @router.post("/jobs/{job_id}/search", status_code=202)
-def search_rest(job_id: PathId, caller: Annotator, runner: Running) -> Job:
+def search_rest(job_id: PathId, caller: Annotator, runner: RunnerDep) -> Job:
     """Search the rest of the volume with the latest detector, skipped images included."""
     with runner.queueing() as session:
         job = get(session, caller, t.Job, job_id)
@@ -72,12 +74,12 @@ def search_rest(job_id: PathId, caller: Annotator, runner: Running) -> Job:
 
 
 @router.post("/jobs/{job_id}/finish")
-def finish_review(job_id: PathId, using: Using, caller: Annotator) -> Job:
+def finish_review(job_id: PathId, backends: BackendsDep, caller: Annotator) -> Job:
     """The images that the latest detector has searched count as reviewed from now on.
 
     Those without annotations are then zeros, for the labels that the detector was taught.
     """
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         job = get(session, caller, t.Job, job_id)
         finishing.finish_review(session, caller, job)
         return jobs.show_job(session, job)
@@ -85,10 +87,10 @@ def finish_review(job_id: PathId, using: Using, caller: Annotator) -> Job:
 
 @router.get("/volumes/{volume_id}/forecast")
 def get_forecast(
-    volume_id: PathId, using: Using, caller: Viewer, job_id: QueryId = None
+    volume_id: PathId, backends: BackendsDep, caller: Viewer, job_id: QueryId = None
 ) -> Forecast:
     """The time and review load of the next steps of that job, or of a new one."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         job = get(session, caller, t.Job, job_id) if job_id else None
         if job and job.volume_id != volume_id:
             raise InvalidInputError(f"Job {job_id} is not one of volume {volume_id}")
@@ -96,9 +98,11 @@ def get_forecast(
 
 
 @router.get("/jobs/{job_id}/novelty/{image_id}", **JPEG_REPLY)
-def get_novelty_map(job_id: PathId, image_id: PathId, using: Using, caller: Viewer) -> Response:
+def get_novelty_map(
+    job_id: PathId, image_id: PathId, backends: BackendsDep, caller: Viewer
+) -> Response:
     """How much each place stands out, as a grey picture to stretch over the image."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         job, image = get(session, caller, t.Job, job_id), get(session, caller, t.Image, image_id)
         key = images.novelty_key(session, job, image)
-    return jpeg(using.store.get(key))
+    return jpeg(backends.store.get(key))

@@ -14,10 +14,10 @@ from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.callers import Admin, Viewer
 from benthoscope_gateway.http.dependencies import (
     BINARY_BODY,
+    BackendsDep,
     Paged,
     PathId,
     RawBody,
-    Using,
     file_reply,
 )
 from benthoscope_gateway.http.long_requests import LONG
@@ -35,50 +35,50 @@ _ZIP_REPLY: dict[str, Any] = {
 
 
 @router.post("/models", status_code=201, openapi_extra=BINARY_BODY, dependencies=LONG)
-def upload_model(archive: RawBody, using: Using, caller: Admin) -> Model:
+def upload_model(archive: RawBody, backends: BackendsDep, caller: Admin) -> Model:
     """The body is a zip archive of a detector's folder."""
-    return Model.model_validate(_uploaded(using, caller, ModelKind.DETECTOR, archive))
+    return Model.model_validate(_uploaded(backends, caller, ModelKind.DETECTOR, archive))
 
 
 @router.get("/models")
-def list_models(using: Using, caller: Viewer, paging: Paged) -> Page[Model]:
-    with using.db.reading() as session:
+def list_models(backends: BackendsDep, caller: Viewer, paging: Paged) -> Page[Model]:
+    with backends.db.reading() as session:
         query = models.models_of(caller, ModelKind.DETECTOR)
         return page_by_id(session, query, paging, Model.model_validate)
 
 
 @router.get("/models/{model_id}")
-def get_model(model_id: PathId, using: Using, caller: Viewer) -> Model:
-    return Model.model_validate(_model(using, caller, ModelKind.DETECTOR, model_id))
+def get_model(model_id: PathId, backends: BackendsDep, caller: Viewer) -> Model:
+    return Model.model_validate(_model(backends, caller, ModelKind.DETECTOR, model_id))
 
 
 @router.get("/models/{model_id}/archive", **_ZIP_REPLY)
-def download_model(model_id: PathId, using: Using, caller: Viewer) -> Response:
-    return _download(using, _model(using, caller, ModelKind.DETECTOR, model_id), "model")
+def download_model(model_id: PathId, backends: BackendsDep, caller: Viewer) -> Response:
+    return _download(backends, _model(backends, caller, ModelKind.DETECTOR, model_id), "model")
 
 
 @router.post("/classifiers", status_code=201, openapi_extra=BINARY_BODY, dependencies=LONG)
-def upload_classifier(archive: RawBody, using: Using, caller: Admin) -> Classifier:
+def upload_classifier(archive: RawBody, backends: BackendsDep, caller: Admin) -> Classifier:
     """The body is a zip archive of a classifier's folder."""
-    return Classifier.model_validate(_uploaded(using, caller, ModelKind.CLASSIFIER, archive))
+    return Classifier.model_validate(_uploaded(backends, caller, ModelKind.CLASSIFIER, archive))
 
 
 @router.get("/classifiers")
-def list_classifiers(using: Using, caller: Viewer, paging: Paged) -> Page[Classifier]:
-    with using.db.reading() as session:
+def list_classifiers(backends: BackendsDep, caller: Viewer, paging: Paged) -> Page[Classifier]:
+    with backends.db.reading() as session:
         query = models.models_of(caller, ModelKind.CLASSIFIER)
         return page_by_id(session, query, paging, Classifier.model_validate)
 
 
 @router.get("/classifiers/{classifier_id}")
-def get_classifier(classifier_id: PathId, using: Using, caller: Viewer) -> Classifier:
-    return Classifier.model_validate(_model(using, caller, ModelKind.CLASSIFIER, classifier_id))
+def get_classifier(classifier_id: PathId, backends: BackendsDep, caller: Viewer) -> Classifier:
+    return Classifier.model_validate(_model(backends, caller, ModelKind.CLASSIFIER, classifier_id))
 
 
 @router.get("/classifiers/{classifier_id}/archive", **_ZIP_REPLY)
-def download_classifier(classifier_id: PathId, using: Using, caller: Viewer) -> Response:
-    model = _model(using, caller, ModelKind.CLASSIFIER, classifier_id)
-    return _download(using, model, "classifier")
+def download_classifier(classifier_id: PathId, backends: BackendsDep, caller: Viewer) -> Response:
+    model = _model(backends, caller, ModelKind.CLASSIFIER, classifier_id)
+    return _download(backends, model, "classifier")
 
 
 @router.get(
@@ -87,25 +87,25 @@ def download_classifier(classifier_id: PathId, using: Using, caller: Viewer) -> 
     responses=file_reply("image/png"),
     dependencies=LONG,
 )
-def get_confusion(classifier_id: PathId, using: Using, caller: Viewer) -> Response:
-    manifest = get_classifier(classifier_id, using, caller).manifest
+def get_confusion(classifier_id: PathId, backends: BackendsDep, caller: Viewer) -> Response:
+    manifest = get_classifier(classifier_id, backends, caller).manifest
     return Response(confusion_png(manifest), media_type="image/png")
 
 
-def _model(using: Backends, caller: Caller, kind: ModelKind, model_id: int) -> t.Model:
-    with using.db.reading() as session:
+def _model(backends: Backends, caller: Caller, kind: ModelKind, model_id: int) -> t.Model:
+    with backends.db.reading() as session:
         return models.get_model(session, caller, kind, model_id)
 
 
-def _uploaded(using: Backends, caller: Caller, kind: ModelKind, archive: bytes) -> t.Model:
-    key = models.store_archive(using.store, kind, archive)
-    manifest = models.manifest_of(using.store, kind, key)
-    with using.db.writing() as session:
+def _uploaded(backends: Backends, caller: Caller, kind: ModelKind, archive: bytes) -> t.Model:
+    key = models.store_archive(backends.store, kind, archive)
+    manifest = models.manifest_of(backends.store, kind, key)
+    with backends.db.writing() as session:
         return models.record_model(session, manifest, caller.project_id, key)
 
 
-def _download(using: Backends, model: t.Model, name: str) -> Response:
+def _download(backends: Backends, model: t.Model, name: str) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}-{model.id}.zip"'}
     return Response(
-        models.archive_of(using.store, model), media_type="application/zip", headers=headers
+        models.archive_of(backends.store, model), media_type="application/zip", headers=headers
     )

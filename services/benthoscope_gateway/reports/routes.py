@@ -14,7 +14,7 @@ from benthoscope.errors import minding_the_disk
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Annotator, Viewer
-from benthoscope_gateway.http.dependencies import PathId, QueryLevel, Using, file_reply
+from benthoscope_gateway.http.dependencies import BackendsDep, PathId, QueryLevel, file_reply
 from benthoscope_gateway.http.downloads import download, read_once
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.labels.tree import taxonomy_of
@@ -42,24 +42,24 @@ _FILENAMES = {
 )
 def download_report(
     volume_id: PathId,
-    using: Using,
+    backends: BackendsDep,
     caller: Viewer,
     file_format: Annotated[ReportFormat, Query(alias="format")] = ReportFormat.HTML,
     level: QueryLevel = None,
 ) -> Response:
     """The header Benthoscope-Notes lists, as JSON, what a reader of the file must know."""
-    with ExitStack() as on_failure, minding_the_disk(), using.db.snapshot() as session:
+    with ExitStack() as on_failure, minding_the_disk(), backends.db.snapshot() as session:
         survey = survey_of(session, get(session, caller, t.Volume, volume_id), level)
         # On disk first, so that a failure is an error and not a short file.
-        file = on_failure.enter_context(tempfile.TemporaryFile(dir=using.scratch))
+        file = on_failure.enter_context(tempfile.TemporaryFile(dir=backends.scratch))
         notes = survey.notes
         match file_format:
             case ReportFormat.HTML:
-                file.write(page(session, using.store, survey).encode())
+                file.write(page(session, backends.store, survey).encode())
             case ReportFormat.CSV:
                 write_tables(session, survey, file)
             case ReportFormat.DWCA:
-                notes = write_darwin_core(using, session, survey, file)
+                notes = write_darwin_core(backends, session, survey, file)
         file.flush()
         on_failure.pop_all()
     reply = download(read_once(file), _FILENAMES[file_format].format(volume_id))
@@ -68,27 +68,27 @@ def download_report(
 
 
 @router.get("/volumes/{volume_id}/time-zone")
-def get_time_zone(volume_id: PathId, using: Using, caller: Viewer) -> TimeZone:
-    with using.db.reading() as session:
+def get_time_zone(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> TimeZone:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        return time_zones.show_time_zone(session, using.store, volume)
+        return time_zones.show_time_zone(session, backends.store, volume)
 
 
 @router.put("/volumes/{volume_id}/time-zone", dependencies=LONG)
 def set_time_zone(
-    volume_id: PathId, stated: NewTimeZone, using: Using, caller: Annotator
+    volume_id: PathId, stated: NewTimeZone, backends: BackendsDep, caller: Annotator
 ) -> TimeZone:
     """It holds for every time that came without a zone, and for those that are added later."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-    time_zones.state_time_zone(using, volume, stated.name)
-    return get_time_zone(volume_id, using, caller)
+    time_zones.state_time_zone(backends, volume, stated.name)
+    return get_time_zone(volume_id, backends, caller)
 
 
 @router.get("/volumes/{volume_id}/unstated-kinds")
-def list_unstated_kinds(volume_id: PathId, using: Using, caller: Viewer) -> UnstatedKinds:
+def list_unstated_kinds(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> UnstatedKinds:
     """While there are any, there is no Darwin Core archive and no species accumulation."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         taxonomy = taxonomy_of(session, volume.project_id)
         return UnstatedKinds(label_ids=labels_without_kind(session, volume, taxonomy))

@@ -26,22 +26,24 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
+    BackendsDep,
     Paged,
     PathId,
-    Using,
 )
 from benthoscope_gateway.jobs.effort import effort_of
 from benthoscope_gateway.jobs.finishing import finish_exhausted_reviews
 from benthoscope_gateway.review import queue
 from benthoscope_gateway.review.progress import progress
 from benthoscope_gateway.review.radii import suggested_radii
-from benthoscope_gateway.review.scores import round_of
+from benthoscope_gateway.review.scores import listed_scores, ranked_page, round_of, similar_page
 
 router = APIRouter(tags=["review"])
 
 
 @router.post("/jobs/{job_id}/queue")
-def next_page(job_id: PathId, request: QueueRequest, using: Using, caller: Annotator) -> QueuePage:
+def next_page(
+    job_id: PathId, request: QueueRequest, backends: BackendsDep, caller: Annotator
+) -> QueuePage:
     """Your next regions to judge, ranked by your answers so far. They stay until you answer.
 
     A region on an animal that is annotated is left out. One on the same animal as a region that
@@ -49,11 +51,11 @@ def next_page(job_id: PathId, request: QueueRequest, using: Using, caller: Annot
     """
     while True:
         # Ranking takes a while, and must not hold up other writers.
-        with using.db.reading() as session:
+        with backends.db.reading() as session:
             job = get(session, caller, t.Job, job_id)
             round_number = round_of(session, job, request.stage)
             choice = queue.choose_page(session, caller, job, round_number, request)
-        with using.db.writing() as session:
+        with backends.db.writing() as session:
             page = queue.hand_out(session, caller, job, round_number, choice)
         # If all that were chosen have turned out to lie on annotations, others take their place.
         if page.items or page.remaining == 0 or not choice.radii:
@@ -62,16 +64,18 @@ def next_page(job_id: PathId, request: QueueRequest, using: Using, caller: Annot
 
 @router.get("/jobs/{job_id}/progress")
 def get_progress(
-    job_id: PathId, stage: ReviewStage, using: Using, caller: Viewer
+    job_id: PathId, stage: ReviewStage, backends: BackendsDep, caller: Viewer
 ) -> ReviewProgress:
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return progress(session, caller, get(session, caller, t.Job, job_id), stage)
 
 
 @router.post("/jobs/{job_id}/radii")
-def suggest_radii(job_id: PathId, request: RadiiRequest, using: Using, caller: Viewer) -> Radii:
+def suggest_radii(
+    job_id: PathId, request: RadiiRequest, backends: BackendsDep, caller: Viewer
+) -> Radii:
     """The radii that the circles fitted so far suggest for these regions. Nothing is changed."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         job = get(session, caller, t.Job, job_id)
         rounds = (
             suggested_radii(session, job, n, request.region_ids) for n in range(job.round + 1)
@@ -80,25 +84,25 @@ def suggest_radii(job_id: PathId, request: RadiiRequest, using: Using, caller: V
 
 
 @router.get("/jobs/{job_id}/effort")
-def get_effort(job_id: PathId, using: Using, caller: Viewer) -> Effort:
+def get_effort(job_id: PathId, backends: BackendsDep, caller: Viewer) -> Effort:
     """Of all reviewers together. The times are modelled, not measured."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return effort_of(session, get(session, caller, t.Job, job_id))
 
 
 @router.post("/verdicts")
 def submit_verdicts(
-    batch: VerdictBatch, using: Using, caller: Annotator, afterwards: BackgroundTasks
+    batch: VerdictBatch, backends: BackendsDep, caller: Annotator, afterwards: BackgroundTasks
 ) -> StoredVerdicts:
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         stored = verdicts.submit(session, caller, batch)
         finish_exhausted_reviews(session, caller, stored)
         outcomes = outcomes_of(session, caller, {verdict.region_id for verdict in stored})
 
     def cut_patches(region_ids: set[int]) -> None:
-        with using.db.reading() as session:
+        with backends.db.reading() as session:
             regions = session.scalars(select(t.Region).where(t.Region.id.in_(region_ids)))
-            cut_while_decoded(using.store, regions)
+            cut_while_decoded(backends.store, regions)
 
     if placed := {verdict.region_id for verdict in stored if verdict.circle}:
         afterwards.add_task(cut_patches, placed)
@@ -113,7 +117,7 @@ _Finer = Annotated[bool, Query(description="Also the labels below `label_id`, or
 def list_job_regions(
     job_id: PathId,
     stage: ReviewStage,
-    using: Using,
+    backends: BackendsDep,
     caller: Viewer,
     paging: Paged,
     status: Status | None = None,
@@ -125,11 +129,11 @@ def list_job_regions(
     like: Annotated[Id | None, Query(description="Sort by similarity to this region.")] = None,
 ) -> Page[Region]:
     """Proposals (stage 2) or the latest candidates (stage 4), best first."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         job = get(session, caller, t.Job, job_id)
-        scores = regions.listed_scores(
+        scores = listed_scores(
             job.id,
-            regions.round_of(session, job, stage),
+            round_of(session, job, stage),
             status,
             regions.labels_meant(session, caller, label_id, finer),
             min_score,
@@ -137,6 +141,6 @@ def list_job_regions(
             ids,
         )
         if like is None:
-            return regions.ranked_page(session, caller, scores, paging)
+            return ranked_page(session, caller, scores, paging)
         example = get(session, caller, t.Region, like)
-        return regions.similar_page(session, caller, scores, example, paging)
+        return similar_page(session, caller, scores, example, paging)

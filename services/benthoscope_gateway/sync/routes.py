@@ -8,42 +8,48 @@ from benthoscope.api.jobs import Phase, Task
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Admin
-from benthoscope_gateway.http.dependencies import PathId, Using
+from benthoscope_gateway.http.dependencies import BackendsDep, PathId
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.sync import clients, connections
 from benthoscope_gateway.sync.pushing import plan_push, require_mapped
-from benthoscope_gateway.tasks.dependencies import Running
+from benthoscope_gateway.tasks.dependencies import RunnerDep
 from benthoscope_gateway.volumes.volumes import show_volume
 
 router = APIRouter(tags=["sync"])
 
 
 @router.post("/pulls", status_code=202, dependencies=LONG)
-def pull(connection: api.Connection, using: Using, caller: Admin, runner: Running) -> Volume:
+def pull(
+    connection: api.Connection, backends: BackendsDep, caller: Admin, runner: RunnerDep
+) -> Volume:
     """Follow the volume's `task`. A second pull brings the same volume up to date."""
-    with clients.connect(connection, using.settings) as survey:
+    with clients.connect(connection, backends.settings) as survey:
         title = survey.title()
     with runner.queueing() as session:
         volume = connections.volume_for(session, caller, connection, title)
-        connections.start_sealed(session, using.settings, caller, volume, Phase.PULL, connection)
+        connections.start_sealed(session, backends.settings, caller, volume, Phase.PULL, connection)
         return show_volume(session, volume)
 
 
 @router.post("/volumes/{volume_id}/push/plan", dependencies=LONG)
-def plan(volume_id: PathId, push: api.Push, using: Using, caller: Admin) -> api.Plan:
+def plan(volume_id: PathId, push: api.Push, backends: BackendsDep, caller: Admin) -> api.Plan:
     """What a push would do. Nothing is changed on either side."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-    with clients.connect(push.connection, using.settings) as survey:
-        return plan_push(using.db, volume, survey, push)[0]
+    with clients.connect(push.connection, backends.settings) as survey:
+        return plan_push(backends.db, volume, survey, push)[0]
 
 
 @router.post("/volumes/{volume_id}/push", status_code=202, dependencies=LONG)
-def push(volume_id: PathId, push: api.Push, using: Using, caller: Admin, runner: Running) -> Task:
+def push(
+    volume_id: PathId, push: api.Push, backends: BackendsDep, caller: Admin, runner: RunnerDep
+) -> Task:
     """Sends what the other server lacks, so it is safe to repeat."""
-    require_mapped(plan(volume_id, push, using, caller))
+    require_mapped(plan(volume_id, push, backends, caller))
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        task = connections.start_sealed(session, using.settings, caller, volume, Phase.PUSH, push)
+        task = connections.start_sealed(
+            session, backends.settings, caller, volume, Phase.PUSH, push
+        )
         volume.remote = volume.remote or push.connection.without_secrets().model_dump(mode="json")
         return Task.model_validate(task)

@@ -40,23 +40,23 @@ _MAX_FAILURES_IN_A_ROW = 5
 
 
 def pull(attempt: Attempt) -> None:
-    using = attempt.backends
+    backends = attempt.backends
     with attempt.transaction() as (_, task):
-        connection, volume = unsealed(using.settings, task, Connection), task.volume
+        connection, volume = unsealed(backends.settings, task, Connection), task.volume
         caller = Caller(volume.project_id, task.options["agent_id"])
-    with clients.connect(connection, using.settings, attempt.pause) as survey:
+    with clients.connect(connection, backends.settings, attempt.pause) as survey:
         listed = survey.images()
-        with using.db.reading() as session:
+        with backends.db.reading() as session:
             images = images_by_our_names(session, volume.id, survey, listed)
-            lacking = _lacking(session, using.store, volume, images)
+            lacking = _lacking(session, backends.store, volume, images)
             skipped = select(t.SkippedFile.filename).filter_by(volume_id=volume.id)
             doubtful = set(session.scalars(skipped))
         _download_all(attempt, survey, volume, lacking, doubtful)
         listing = survey.annotations(images, with_ours=False)
-        with using.db.reading() as session:
+        with backends.db.reading() as session:
             _leave_out_the_deleted(session, survey.target, volume.id, listing)
         source = Source(survey.web.site, target=survey.target, listing=listing)
-    result = import_marks(using.db, caller, volume, listing.marked, source, attempt.check_in)
+    result = import_marks(backends.db, caller, volume, listing.marked, source, attempt.check_in)
     with attempt.transaction() as (_, task):
         task.notes = [
             f"Has {result.images:,} of {counted(len(images), 'image')} and "
@@ -128,7 +128,7 @@ def _download_all(
 
 
 def _download(intake: Intake, survey: RemoteSurvey, image: RemoteImage) -> Row:
-    with tempfile.TemporaryDirectory(dir=intake.using.scratch) as folder:
+    with tempfile.TemporaryDirectory(dir=intake.backends.scratch) as folder:
         facts = survey.download(image, path := Path(folder, "image"))
         row = intake.copy(path, image.name)
     return (

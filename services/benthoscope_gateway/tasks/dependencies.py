@@ -12,4 +12,4 @@ async def _runner(request: Request) -> Runner:
     return runner
 
 
-Running = Annotated[Runner, Depends(_runner)]
+RunnerDep = Annotated[Runner, Depends(_runner)]

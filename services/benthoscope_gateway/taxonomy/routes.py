@@ -18,9 +18,9 @@ from benthoscope_gateway.http.callers import Admin, Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
     BINARY_BODY,
     AllowLoss,
+    BackendsDep,
     PathId,
     RawBody,
-    Using,
     file_reply,
 )
 from benthoscope_gateway.http.long_requests import LONG
@@ -31,9 +31,9 @@ router = APIRouter(tags=["labels"])
 
 
 @router.post("/labels")
-def create_label(new: NewLabel, using: Using, caller: Annotator) -> Label:
+def create_label(new: NewLabel, backends: BackendsDep, caller: Annotator) -> Label:
     """Returns the existing label if there is one of that name or synonym, in any letter case."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         return _shown(session, caller, edits.create(session, caller, new))
 
 
@@ -41,53 +41,57 @@ def create_label(new: NewLabel, using: Using, caller: Annotator) -> Label:
 def change_label(
     label_id: PathId,
     change: api.LabelChange,
-    using: Using,
+    backends: BackendsDep,
     caller: Admin,
     allow_loss: AllowLoss = 0,
 ) -> Label:
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         label = edits.change(session, caller.project_id, label_id, change, allow_loss)
         return _shown(session, caller, label)
 
 
 @router.put("/label-kinds", status_code=204, dependencies=LONG)
 def state_kinds(
-    change: api.KindsChange, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+    change: api.KindsChange, backends: BackendsDep, caller: Admin, allow_loss: AllowLoss = 0
 ) -> None:
     """States the kind of many labels at once. It holds for the labels below them too."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         edits.state_kinds(session, caller.project_id, change, allow_loss)
 
 
 @router.post("/labels/{label_id}/synonyms", dependencies=LONG)
 def add_synonym(
-    label_id: PathId, new: api.NewSynonym, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+    label_id: PathId,
+    new: api.NewSynonym,
+    backends: BackendsDep,
+    caller: Admin,
+    allow_loss: AllowLoss = 0,
 ) -> Label:
     """With `merge`, the label of that name is merged into this one. No verdict changes."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         label = merges.add_synonym(session, caller.project_id, label_id, new, allow_loss)
         return _shown(session, caller, label)
 
 
 @router.post("/labels/{label_id}/separate", dependencies=LONG)
 def separate_synonym(
-    label_id: PathId, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+    label_id: PathId, backends: BackendsDep, caller: Admin, allow_loss: AllowLoss = 0
 ) -> Label:
     """Undoes a merge: the synonym of this id is a label again, with its own verdicts."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         label = merges.separate(session, caller.project_id, label_id, allow_loss)
         return _shown(session, caller, label)
 
 
 @router.post("/label-tree", openapi_extra=BINARY_BODY, dependencies=LONG)
 def import_labels(
-    data: RawBody, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+    data: RawBody, backends: BackendsDep, caller: Admin, allow_loss: AllowLoss = 0
 ) -> api.ImportedLabels:
     """The body is a label table, or BIIGLE's label tree."""
     marked = files.parse(data)
     if not marked.labels:
         raise InvalidInputError("The file holds no label tree")
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         imports.merge_tree(
             session,
             caller.project_id,
@@ -100,9 +104,9 @@ def import_labels(
 
 
 @router.get("/label-tree", response_class=Response, responses=file_reply("text/csv"))
-def export_labels(using: Using, caller: Viewer) -> Response:
+def export_labels(backends: BackendsDep, caller: Viewer) -> Response:
     """As a label table."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         context = Context(labels=tree.label_tree(session, caller.project_id))
     headers = {"Content-Disposition": 'attachment; filename="labels.csv"'}
     return Response("".join(table.write([], context)), media_type="text/csv", headers=headers)
@@ -111,20 +115,22 @@ def export_labels(using: Using, caller: Viewer) -> Response:
 @router.get("/worms", dependencies=LONG)
 def search_worms(
     name: Annotated[Name, Query(description="The start of a scientific name.")],
-    using: Using,
+    backends: BackendsDep,
     _: Annotator,
 ) -> api.Taxa:
-    with worms.connect(using.settings) as register:
+    with worms.connect(backends.settings) as register:
         return api.Taxa(items=register.search(name))
 
 
 @router.post("/worms", dependencies=LONG)
-def add_taxon(new: api.NewTaxon, using: Using, caller: Admin, allow_loss: AllowLoss = 0) -> Label:
+def add_taxon(
+    new: api.NewTaxon, backends: BackendsDep, caller: Admin, allow_loss: AllowLoss = 0
+) -> Label:
     """Adds the accepted taxon with its synonyms, and its ancestors of the main ranks."""
-    with worms.connect(using.settings) as register:
+    with worms.connect(backends.settings) as register:
         line = register.line_to(new.aphia_id)
         records = register.classification(int(line[-1].source_id or 0))
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         label = imports.add_taxon(session, caller.project_id, line, new.label_id, allow_loss)
         worms_records.remember(session, caller.project_id, records)
         return _shown(session, caller, label)

@@ -11,7 +11,7 @@ from benthoscope.api.fields import Page
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Admin, Annotator, Viewer
-from benthoscope_gateway.http.dependencies import AllowLoss, Paged, PathId, Using, file_reply
+from benthoscope_gateway.http.dependencies import AllowLoss, BackendsDep, Paged, PathId, file_reply
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
 from benthoscope_gateway.triage import boards, ending, leases, results, starting
@@ -20,18 +20,20 @@ router = APIRouter(tags=["triage"])
 
 
 @router.post("/volumes/{volume_id}/triages", status_code=201, dependencies=LONG)
-def create_triage(volume_id: PathId, new: api.NewTriage, using: Using, caller: Admin) -> api.Triage:
-    with using.db.reading() as session:
+def create_triage(
+    volume_id: PathId, new: api.NewTriage, backends: BackendsDep, caller: Admin
+) -> api.Triage:
+    with backends.db.reading() as session:
         plan = starting.plan(session, caller, get(session, caller, t.Volume, volume_id), new)
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         return results.show_triage(session, caller, starting.start(session, caller, plan))
 
 
 @router.get("/volumes/{volume_id}/triages")
 def list_triages(
-    volume_id: PathId, using: Using, caller: Viewer, paging: Paged
+    volume_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[api.Triage]:
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         own = select(t.Triage).filter_by(volume_id=get(session, caller, t.Volume, volume_id).id)
         return page_by_id(
             session, own, paging, lambda row: results.show_triage(session, caller, row)
@@ -39,55 +41,60 @@ def list_triages(
 
 
 @router.get("/triages/{triage_id}")
-def get_triage(triage_id: PathId, using: Using, caller: Viewer) -> api.Triage:
-    with using.db.reading() as session:
+def get_triage(triage_id: PathId, backends: BackendsDep, caller: Viewer) -> api.Triage:
+    with backends.db.reading() as session:
         return results.show_triage(session, caller, get(session, caller, t.Triage, triage_id))
 
 
 @router.delete("/triages/{triage_id}", status_code=204, dependencies=LONG)
-def discard_triage(triage_id: PathId, using: Using, caller: Admin) -> None:
+def discard_triage(triage_id: PathId, backends: BackendsDep, caller: Admin) -> None:
     """With its answers. One that is over stays."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         triage = leases.held_open(session, caller, triage_id)
         session.execute(delete(t.Triage).filter_by(id=triage.id))
 
 
 @router.get("/triages/{triage_id}/progress")
-def get_triage_progress(triage_id: PathId, using: Using, caller: Viewer) -> api.TriageProgress:
-    with using.db.reading() as session:
+def get_triage_progress(
+    triage_id: PathId, backends: BackendsDep, caller: Viewer
+) -> api.TriageProgress:
+    with backends.db.reading() as session:
         return results.progress_of(session, get(session, caller, t.Triage, triage_id))
 
 
 @router.post("/triages/{triage_id}/lease")
 def lease_items(
-    triage_id: PathId, request: api.LeaseRequest, using: Using, caller: Annotator
+    triage_id: PathId, request: api.LeaseRequest, backends: BackendsDep, caller: Annotator
 ) -> api.Lease:
     """Your next items. Leasing or answering renews your hold on all that you have."""
 
     def lease() -> api.Lease:
-        with using.db.writing() as session:
+        with backends.db.writing() as session:
             return leases.lease(
                 session, caller, leases.held_open(session, caller, triage_id), request
             )
 
     # After a restart the board is loaded here, where other writers need not wait for it.
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         triage = get(session, caller, t.Triage, triage_id)
         with boards.standing_of(session, triage):
             pass
     if (leased := lease()).items:
         return leased
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         has_learnt = boards.learn(session, triage)
     return lease() if has_learnt else leased
 
 
 @router.delete("/triages/{triage_id}/lease", status_code=204)
 def leave_triage(
-    triage_id: PathId, using: Using, caller: Annotator, manner: api.Manner = api.Manner.CAREFUL
+    triage_id: PathId,
+    backends: BackendsDep,
+    caller: Annotator,
+    manner: api.Manner = api.Manner.CAREFUL,
 ) -> None:
     """Gives back what you hold. Nobody waits for you until you lease again."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         leases.leave(session, caller, triage_id, manner)
 
 
@@ -95,17 +102,17 @@ def leave_triage(
 def answer_items(
     triage_id: PathId,
     batch: api.AnswerBatch,
-    using: Using,
+    backends: BackendsDep,
     caller: Annotator,
     afterwards: BackgroundTasks,
 ) -> api.Receipts:
     """An answer is final. An unknown item or choice refuses the whole batch."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         triage = leases.held_open(session, caller, triage_id)
         receipts = leases.take_answers(session, caller, triage, batch)
 
     def learn() -> None:
-        with using.db.reading() as session:
+        with backends.db.reading() as session:
             boards.learn(session, triage)
 
     afterwards.add_task(learn)
@@ -115,13 +122,13 @@ def answer_items(
 @router.get("/triages/{triage_id}/items")
 def list_triage_items(
     triage_id: PathId,
-    using: Using,
+    backends: BackendsDep,
     caller: Viewer,
     paging: Paged,
     state: api.ItemState | None = None,
 ) -> Page[api.TriageItem]:
     """The least sure first. For admins alone until the triage is over."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         triage = get(session, caller, t.Triage, triage_id)
         results.require_unblinded(caller, triage)
         return results.item_page(session, triage, state, paging)
@@ -129,23 +136,23 @@ def list_triage_items(
 
 @router.put("/triages/{triage_id}/items/{item_id}/ruling")
 def rule_on_item(
-    triage_id: PathId, item_id: PathId, ruling: api.Ruling, using: Using, caller: Admin
+    triage_id: PathId, item_id: PathId, ruling: api.Ruling, backends: BackendsDep, caller: Admin
 ) -> api.TriageItem:
     """No answers outweigh it, and it helps to measure the agents."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         triage = leases.held_open(session, caller, triage_id)
         ending.rule(session, caller, triage, item_id, ruling.choice)
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return results.show_items(session, results.outcomes_of(session, triage), [item_id])[0]
 
 
 @router.post("/triages/{triage_id}/finish", dependencies=LONG)
 def finish_triage(
-    triage_id: PathId, using: Using, caller: Admin, allow_loss: AllowLoss = 0
+    triage_id: PathId, backends: BackendsDep, caller: Admin, allow_loss: AllowLoss = 0
 ) -> api.Triage:
     """Stores the results as verdicts, or as labels of images. It is safe to repeat."""
-    ending.finish(using.db, caller, triage_id, allow_loss)
-    return get_triage(triage_id, using, caller)
+    ending.finish(backends.db, caller, triage_id, allow_loss)
+    return get_triage(triage_id, backends, caller)
 
 
 @router.get(
@@ -154,11 +161,11 @@ def finish_triage(
     responses=file_reply("text/csv"),
     dependencies=LONG,
 )
-def export_triage(triage_id: PathId, using: Using, caller: Viewer) -> Response:
+def export_triage(triage_id: PathId, backends: BackendsDep, caller: Viewer) -> Response:
     """Each item's result, its confidence, and who said what. For admins alone until it is over."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         triage = get(session, caller, t.Triage, triage_id)
     results.require_unblinded(caller, triage)
-    lines = results.result_table(using.db, caller, triage)
+    lines = results.result_table(backends.db, caller, triage)
     headers = {"Content-Disposition": f'attachment; filename="triage-{triage.id}.csv"'}
     return StreamingResponse(chain([next(lines)], lines), headers=headers, media_type="text/csv")

@@ -10,15 +10,17 @@ from benthoscope_gateway.annotations import regions
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get, visible
 from benthoscope_gateway.http.callers import Viewer
-from benthoscope_gateway.http.dependencies import Paged, PathId, Using
+from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId
 
 router = APIRouter(tags=["video"])
 
 
 @router.get("/regions/{region_id}/track")
-def list_track(region_id: PathId, using: Using, caller: Viewer, paging: Paged) -> Page[Region]:
+def list_track(
+    region_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
+) -> Page[Region]:
     """The same animal in the frames of a video, this region among them."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         region = get(session, caller, t.Region, region_id)
         same = t.Region.track == region.track if region.track else t.Region.id == region.id
         query = visible(caller.project_id, t.Region).where(same)

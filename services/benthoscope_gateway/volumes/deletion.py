@@ -31,34 +31,34 @@ def withdraw(session: Session, volume: t.Volume) -> None:
     )
 
 
-def sweep(using: Backends, volume: t.Volume) -> None:
+def sweep(backends: Backends, volume: t.Volume) -> None:
     """A failure is only logged, since the sweep is repeated until it succeeds."""
     age = max(now() - (volume.deleted_at or now()), timedelta())
-    kept_for = _kept_for(using.settings)
+    kept_for = _kept_for(backends.settings)
     try:
-        with using.db.exclusively(volume.key):
+        with backends.db.exclusively(volume.key):
             for_good = age > max(_LATE_WRITES, kept_for)
-            _free(using, volume.collection, with_objects=age >= kept_for, for_good=for_good)
+            _free(backends, volume.collection, with_objects=age >= kept_for, for_good=for_good)
     except (BenthoscopeError, OSError) as error:
         log.warning("A deleted volume is not freed yet", volume_id=volume.id, reason=str(error))
 
 
-def sweep_all(using: Backends) -> None:
-    with using.db.reading() as session:
+def sweep_all(backends: Backends) -> None:
+    with backends.db.reading() as session:
         volumes = session.scalars(select(t.Volume).where(t.Volume.deleted_at.is_not(None))).all()
     for volume in volumes:
-        sweep(using, volume)
+        sweep(backends, volume)
 
 
-def make_way(using: Backends, collection: str, project_id: int) -> None:
+def make_way(backends: Backends, collection: str, project_id: int) -> None:
     """For a deleted volume that comes back from an archive. The caller holds the lock on its key.
 
     In its own project it takes over the objects that are kept for backups.
     """
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         own = select(t.Volume.id).filter_by(collection=collection, project_id=project_id)
-        takes_over = bool(_kept_for(using.settings) and session.scalar(own))
-    _free(using, collection, with_objects=not takes_over, for_good=True)
+        takes_over = bool(_kept_for(backends.settings) and session.scalar(own))
+    _free(backends, collection, with_objects=not takes_over, for_good=True)
 
 
 def _kept_for(settings: Settings) -> timedelta:
@@ -68,10 +68,10 @@ def _kept_for(settings: Settings) -> timedelta:
     return _LONGEST_BACKUP if settings.database_url else timedelta()
 
 
-def _free(using: Backends, collection: str, with_objects: bool, for_good: bool) -> None:
+def _free(backends: Backends, collection: str, with_objects: bool, for_good: bool) -> None:
     """Does nothing unless that volume has been withdrawn. The caller holds the lock on its key."""
     withdrawn = select(t.Volume).where(t.Volume.deleted_at.is_not(None))
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         if (volume := session.scalar(withdrawn.filter_by(collection=collection))) is None:
             return
         # Again at each sweep, since one may have been queued just as the volume was withdrawn.
@@ -83,15 +83,15 @@ def _free(using: Backends, collection: str, with_objects: bool, for_good: bool) 
     if with_objects:
         # Images that are read in place lie under no such prefix, and the store would refuse.
         for prefix in (volume.key, *unfinished):
-            using.store.delete_under(prefix)
-        using.store.disown(collection)
+            backends.store.delete_under(prefix)
+        backends.store.disown(collection)
 
     some = select(t.Image.id).filter_by(volume_id=volume.id).limit(_IMAGES_AT_ONCE)
     deleted = True
     while deleted:  # in small transactions, so that other writers get their turn
-        with using.db.writing() as session:
+        with backends.db.writing() as session:
             images = delete(t.Image).where(t.Image.id.in_(some)).returning(t.Image.id)
             deleted = bool(session.scalars(images).all())
     if for_good:
-        with using.db.writing() as session:
+        with backends.db.writing() as session:
             session.execute(delete(t.Volume).filter_by(id=volume.id))

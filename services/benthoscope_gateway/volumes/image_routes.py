@@ -11,7 +11,14 @@ from benthoscope.images.stored import image_chunks
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Viewer
-from benthoscope_gateway.http.dependencies import JPEG_REPLY, Paged, PathId, Using, file_reply, jpeg
+from benthoscope_gateway.http.dependencies import (
+    JPEG_REPLY,
+    BackendsDep,
+    Paged,
+    PathId,
+    file_reply,
+    jpeg,
+)
 from benthoscope_gateway.volumes import images
 
 router = APIRouter(tags=["images"])
@@ -22,24 +29,24 @@ _Index = Annotated[int, Path(ge=0, le=MAX_ID)]
 @router.get("/volumes/{volume_id}/images")
 def list_images(
     volume_id: PathId,
-    using: Using,
+    backends: BackendsDep,
     caller: Viewer,
     paging: Paged,
     name: Annotated[PathText | None, Query(description="A part of the file name.")] = None,
 ) -> Page[Image]:
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         return images.image_page(session, get(session, caller, t.Volume, volume_id), paging, name)
 
 
 @router.get("/images/{image_id}")
-def get_image(image_id: PathId, using: Using, caller: Viewer) -> Image:
-    with using.db.reading() as session:
+def get_image(image_id: PathId, backends: BackendsDep, caller: Viewer) -> Image:
+    with backends.db.reading() as session:
         return Image.model_validate(get(session, caller, t.Image, image_id))
 
 
 @router.get("/images/{image_id}/neighbours")
-def get_neighbours(image_id: PathId, using: Using, caller: Viewer) -> Neighbours:
-    with using.db.reading() as session:
+def get_neighbours(image_id: PathId, backends: BackendsDep, caller: Viewer) -> Neighbours:
+    with backends.db.reading() as session:
         return images.neighbours(session, get(session, caller, t.Image, image_id))
 
 
@@ -48,11 +55,11 @@ def get_neighbours(image_id: PathId, using: Using, caller: Viewer) -> Neighbours
     response_class=Response,
     responses=file_reply("application/octet-stream"),
 )
-def download_image(image_id: PathId, using: Using, caller: Viewer) -> Response:
+def download_image(image_id: PathId, backends: BackendsDep, caller: Viewer) -> Response:
     """The file as it was given."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         image = get(session, caller, t.Image, image_id)
-    chunks = image_chunks(using.store, image.key, image.sha256)
+    chunks = image_chunks(backends.store, image.key, image.sha256)
     return StreamingResponse(chain([next(chunks)], chunks), media_type="application/octet-stream")
 
 
@@ -62,11 +69,13 @@ def get_tile(
     level: _Index,
     column: _Index,
     row: _Index,
-    using: Using,
+    backends: BackendsDep,
     caller: Viewer,
     boost: Annotated[bool, Query(description="Raise the contrast, for faint animals.")] = False,
 ) -> Response:
     """Up to 512 px square of the image as stored, after halving it `level` times."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         image = images.image_ref(get(session, caller, t.Image, image_id))
-    return jpeg(encode_jpeg(images.pyramid_of(using.store, image).tile(level, column, row, boost)))
+    return jpeg(
+        encode_jpeg(images.pyramid_of(backends.store, image).tile(level, column, row, boost))
+    )

@@ -35,18 +35,18 @@ def video_origin(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Intake:
-    using: Backends
+    backends: Backends
     volume: t.Volume
     # Called during long work. It may raise to stop it.
     check_in: Callable[[], None] = lambda: None
 
     def find(self, **columns: str) -> t.Image | None:
-        with self.using.db.reading() as session:
+        with self.backends.db.reading() as session:
             query = select(t.Image).filter_by(volume_id=self.volume.id, **columns)
             return session.scalar(query.limit(1))
 
     def restamp(self, image: t.Image, origin: str) -> None:
-        with self.using.db.writing() as session:
+        with self.backends.db.writing() as session:
             session.get_one(t.Image, image.id).origin = origin
 
     def describe(self, path: Path, name: str) -> Row:
@@ -60,7 +60,7 @@ class Intake:
             noted = self._columns(read_metadata(header)) | {"is_turned": is_turned(header)}
         if decoding.is_mosaic(width, height):
             sha256 = file_hash(path)
-            for _ in cut_mosaic(path, self.using.store, self.volume.tiles_key(sha256)):
+            for _ in cut_mosaic(path, self.backends.store, self.volume.tiles_key(sha256)):
                 self.check_in()
         elif path.stat().st_size > decoding.MAX_DECODED_FILE_BYTES:
             limit = decoding.MAX_DECODED_FILE_BYTES >> 20
@@ -76,7 +76,7 @@ class Intake:
         row = self.describe(path, name)
         row["key"] = self.volume.copy_key(row["sha256"])
         with path.open("rb") as file:
-            self.using.store.put_file(row["key"], file)
+            self.backends.store.put_file(row["key"], file)
         return row
 
     def frames(
@@ -91,7 +91,7 @@ class Intake:
     ) -> Iterator[Row]:
         origin = video_origin(path)
         earlier = select(t.Image).filter_by(volume_id=self.volume.id, origin=origin)
-        with self.using.db.reading() as session:
+        with self.backends.db.reading() as session:
             known = session.scalars(earlier.order_by(t.Image.id)).all()
         names, times = {image.filename for image in known}, {image.video_time_s for image in known}
         if known:
@@ -106,7 +106,7 @@ class Intake:
                 continue
             data = decoding.encode_jpeg(frame.pixels, video.QUALITY)
             sha256, (height, width) = hashlib.sha256(data).hexdigest(), frame.pixels.shape[:2]
-            self.using.store.put(self.volume.copy_key(sha256), data)
+            self.backends.store.put(self.volume.copy_key(sha256), data)
             yield self._row(frame.name, sha256, width, height) | {
                 **self._columns(api.Metadata(taken_at=frame.taken_at)),
                 "key": self.volume.copy_key(sha256),
@@ -125,12 +125,12 @@ class Intake:
             else:
                 rows = iter([] if self.find(filename=name) else [self.copy(path, name)])
             for row in rows:
-                with self.using.db.writing() as session:
+                with self.backends.db.writing() as session:
                     insert_missing(session, t.Image, [row])
                 hashes.append(row["sha256"])
         except UnreadableImageError as error:
             reason = str(error)
-        with self.using.db.writing() as session:
+        with self.backends.db.writing() as session:
             record_outcome(session, self.volume.id, name, reason)
         image = self.find(filename=name)
         if image and image.sha256 != (hashes[0] if hashes else file_hash(path)):

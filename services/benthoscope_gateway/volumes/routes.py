@@ -21,14 +21,14 @@ from benthoscope_gateway.http.access import get, visible
 from benthoscope_gateway.http.callers import Admin, Viewer
 from benthoscope_gateway.http.dependencies import (
     BINARY_BODY,
+    BackendsDep,
     FileBody,
     Paged,
     PathId,
-    Using,
 )
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
-from benthoscope_gateway.tasks.dependencies import Running
+from benthoscope_gateway.tasks.dependencies import RunnerDep
 from benthoscope_gateway.volumes import deletion, sources, volumes
 from benthoscope_gateway.volumes.intake import Intake
 
@@ -36,45 +36,47 @@ router = APIRouter(tags=["volumes"])
 
 
 @router.post("/volumes", status_code=201)
-def create_volume(new: NewVolume, using: Using, caller: Admin, runner: Running) -> Volume:
+def create_volume(
+    new: NewVolume, backends: BackendsDep, caller: Admin, runner: RunnerDep
+) -> Volume:
     """A folder is read in the background: follow the volume's `task`."""
-    source = sources.survey_source(using, caller, new.folder) if new.folder else None
+    source = sources.survey_source(backends, caller, new.folder) if new.folder else None
     with runner.queueing() as session:
         return volumes.show_volume(session, volumes.create_volume(session, caller, new, source))
 
 
 @router.get("/volumes")
-def list_volumes(using: Using, caller: Viewer, paging: Paged) -> Page[Volume]:
-    with using.db.reading() as session:
+def list_volumes(backends: BackendsDep, caller: Viewer, paging: Paged) -> Page[Volume]:
+    with backends.db.reading() as session:
         query = visible(caller.project_id, t.Volume)
         return page_by_id(session, query, paging, lambda row: volumes.show_volume(session, row))
 
 
 @router.get("/volumes/{volume_id}")
-def get_volume(volume_id: PathId, using: Using, caller: Viewer) -> Volume:
-    with using.db.reading() as session:
+def get_volume(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> Volume:
+    with backends.db.reading() as session:
         return volumes.show_volume(session, get(session, caller, t.Volume, volume_id))
 
 
 @router.delete("/volumes/{volume_id}", status_code=204, dependencies=LONG)
-def delete_volume(volume_id: PathId, using: Using, caller: Admin) -> None:
+def delete_volume(volume_id: PathId, backends: BackendsDep, caller: Admin) -> None:
     """With its jobs, verdicts and objects. Its models stay, as do images that are read in place."""
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         deletion.withdraw(session, volume)
-    deletion.sweep(using, volume)
+    deletion.sweep(backends, volume)
 
 
 @router.post("/volumes/{volume_id}/add", status_code=202)
 def add_folder(
-    volume_id: PathId, new: Addition, using: Using, caller: Admin, runner: Running
+    volume_id: PathId, new: Addition, backends: BackendsDep, caller: Admin, runner: RunnerDep
 ) -> Task:
     """Reads the images of a folder that the volume does not have yet."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         given = new.folder or get(session, caller, t.Volume, volume_id).folder
     if given is None:
         raise InvalidInputError("The volume has no folder of its own. Name one")
-    source = sources.survey_source(using, caller, given)
+    source = sources.survey_source(backends, caller, given)
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return Task.model_validate(
@@ -84,10 +86,10 @@ def add_folder(
 
 @router.post("/volumes/{volume_id}/relink", status_code=202)
 def relink(
-    volume_id: PathId, moved: Relinking, using: Using, caller: Admin, runner: Running
+    volume_id: PathId, moved: Relinking, backends: BackendsDep, caller: Admin, runner: RunnerDep
 ) -> Task:
     """Finds the volume's images in a folder by their content, and reads them from there."""
-    source = sources.survey_source(using, caller, moved.folder)
+    source = sources.survey_source(backends, caller, moved.folder)
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return Task.model_validate(volumes.relink(session, caller, volume, source))
@@ -100,21 +102,21 @@ def upload_image(
     volume_id: PathId,
     filename: PathText,
     file: FileBody,
-    using: Using,
+    backends: BackendsDep,
     caller: Admin,
     frame_interval_s: FrameInterval | None = None,
 ) -> Upload:
     """The body is an image or a video. An unreadable one is listed as skipped, and is no error."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-    return Intake(using, volume).upload(filename, file, frame_interval_s)
+    return Intake(backends, volume).upload(filename, file, frame_interval_s)
 
 
 @router.get("/volumes/{volume_id}/skipped")
 def list_skipped_files(
-    volume_id: PathId, using: Using, caller: Viewer, paging: Paged
+    volume_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[SkippedFile]:
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         query = select(t.SkippedFile).filter_by(
             volume_id=get(session, caller, t.Volume, volume_id).id
         )
@@ -123,7 +125,7 @@ def list_skipped_files(
 
 @router.get("/folders")
 def get_folder(
-    using: Using, caller: Admin, path: Annotated[PathText | None, Query()] = None
+    backends: BackendsDep, caller: Admin, path: Annotated[PathText | None, Query()] = None
 ) -> Folder:
     """Browse the folders and bucket prefixes that a volume may be read from."""
-    return sources.show_folder(using, caller, path)
+    return sources.show_folder(backends, caller, path)

@@ -73,8 +73,8 @@ def checked_grants(settings: Settings, locations: Sequence[str]) -> list[str]:
 
 
 class FolderSource:
-    def __init__(self, using: Backends, place: Path, granted: Sequence[str] | None) -> None:
-        self._using, self.place, self.granted = using, place, granted
+    def __init__(self, backends: Backends, place: Path, granted: Sequence[str] | None) -> None:
+        self._backends, self.place, self.granted = backends, place, granted
         self.location = str(place)
         # A part of the key of every image that is read from here.
         self.key_mark = folder_id(place)
@@ -96,23 +96,23 @@ class FolderSource:
     def file(self, name: str) -> Iterator[Path]:
         if not self.place.is_dir():
             raise UnavailableError(f"The folder {self.place} is gone. Is its drive connected?")
-        if not is_allowed(str(self.place / name), roots_of(self._using.settings, self.granted)):
+        if not is_allowed(str(self.place / name), roots_of(self._backends.settings, self.granted)):
             raise UnreadableImageError("it links to a place that the server may not read")
         yield folders.readable_file(self.place, name)
 
     def adopt(self, volume: t.Volume, name: str) -> str:
-        return self._using.store.adopt(volume.collection, self.place, name)
+        return self._backends.store.adopt(volume.collection, self.place, name)
 
 
 class BucketSource:
-    def __init__(self, using: Backends, place: PurePath, granted: Sequence[str] | None) -> None:
-        if not isinstance(using.store, S3Store):
+    def __init__(self, backends: Backends, place: PurePath, granted: Sequence[str] | None) -> None:
+        if not isinstance(backends.store, S3Store):
             raise InvalidInputError(
                 "A bucket is read through the server's S3_ENDPOINT; it has none"
             )
         self._store, self._scratch, self.place, self.granted = (
-            using.store,
-            using.scratch,
+            backends.store,
+            backends.scratch,
             place,
             granted,
         )
@@ -120,7 +120,7 @@ class BucketSource:
         self._prefix = "/".join([IN_BUCKET, *place.parts[1:]])
         self.key_mark = f"{self._prefix}/"
         bucket, *folder = place.parts[1:]
-        if bucket == using.store.bucket and (not folder or folder[0] in _OUR_PREFIXES):
+        if bucket == backends.store.bucket and (not folder or folder[0] in _OUR_PREFIXES):
             raise ForbiddenError(f"{self.location} holds Benthoscope's own objects")
 
     def check(self) -> None:
@@ -174,8 +174,8 @@ class BucketSource:
 Source = FolderSource | BucketSource
 
 
-def open_source(using: Backends, location: str, granted: Sequence[str] | None) -> Source:
-    if not is_allowed(location, roots_of(using.settings, granted)):
+def open_source(backends: Backends, location: str, granted: Sequence[str] | None) -> Source:
+    if not is_allowed(location, roots_of(backends.settings, granted)):
         raise ForbiddenError(
             f"{location} is not under a folder that the server may read (see --allow)"
             if granted is None
@@ -183,26 +183,26 @@ def open_source(using: Backends, location: str, granted: Sequence[str] | None) -
         )
     place = place_of(location)
     if isinstance(place, Path):
-        return FolderSource(using, place, granted)
-    return BucketSource(using, place, granted)
+        return FolderSource(backends, place, granted)
+    return BucketSource(backends, place, granted)
 
 
-def survey_source(using: Backends, caller: Caller, location: str) -> Source:
+def survey_source(backends: Backends, caller: Caller, location: str) -> Source:
     """An allowed place that holds images."""
-    with using.db.reading() as session:
-        source = open_source(using, location, granted_to(session, caller))
+    with backends.db.reading() as session:
+        source = open_source(backends, location, granted_to(session, caller))
     source.check()
     return source
 
 
-def show_folder(using: Backends, caller: Caller, location: str | None) -> api.Folder:
+def show_folder(backends: Backends, caller: Caller, location: str | None) -> api.Folder:
     """For choosing a survey. With no location, the roots are listed."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         granted = granted_to(session, caller)
-    roots = roots_of(using.settings, granted)
+    roots = roots_of(backends.settings, granted)
     if location is None:
         return api.Folder(path=None, parent=None, subfolders=_sendable(roots, roots), image_count=0)
-    source = open_source(using, location, granted)
+    source = open_source(backends, location, granted)
     subfolders, images = source.look_into()
     is_top = len(source.place.parts) == (1 if source.place.is_absolute() else 2)
     parents = _sendable([] if is_top else [location_of(source.place.parent)], roots)

@@ -32,14 +32,14 @@ class _Reading:
         with attempt.transaction() as (_, task):
             self.volume, self.options, self._start = task.volume, task.options, task.done
             listing_key = f"{task.key}/files.json"
-        self._using = attempt.backends
+        self._backends = attempt.backends
         location = self.options.get("folder") or self.volume.folder or ""
-        self.source = open_source(self._using, location, self.options.get("granted"))
-        self.intake = Intake(self._using, self.volume, attempt.check_in)
+        self.source = open_source(self._backends, location, self.options.get("granted"))
+        self.intake = Intake(self._backends, self.volume, attempt.check_in)
         # The listing is fixed once, so that a count of files done means the same after a restart.
-        if not self._using.store.exists(listing_key):
-            self._using.store.put(listing_key, json.dumps(self.source.names()).encode())
-        self.names: list[str] = json.loads(self._using.store.get(listing_key))
+        if not self._backends.store.exists(listing_key):
+            self._backends.store.put(listing_key, json.dumps(self.source.names()).encode())
+        self.names: list[str] = json.loads(self._backends.store.get(listing_key))
         self.stop = min(self._start + _BATCH, len(self.names))
         self._has_stills = any(map(looks_like_image, self.names))
 

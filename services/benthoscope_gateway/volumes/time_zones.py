@@ -42,18 +42,18 @@ def _time_columns(shown: datetime, zone_name: str | None) -> dict[str, Any]:
     return {"taken_at": shown, "has_time_zone": False, "clock_time": None}
 
 
-def state_time_zone(using: Backends, volume: t.Volume, name: str | None) -> None:
+def state_time_zone(backends: Backends, volume: t.Volume, name: str | None) -> None:
     """Times that came with a zone of their own stay as they are."""
     name = name and str(parse_zone(name))
     if name:
-        _trace_earlier_times(using, volume)
+        _trace_earlier_times(backends, volume)
     readings: list[ColumnElement[bool]] = [
         t.Image.clock_time.is_not(None),
         t.Image.has_time_zone.is_(False),
     ]
     if name == str(UTC):  # that is right for a time whether or not it has been converted
         readings.append(_OF_UNKNOWN_ORIGIN)
-    with using.db.writing() as session:
+    with backends.db.writing() as session:
         lock(session, t.Volume, volume.id)
         session.get_one(t.Volume, volume.id).time_zone = name
         times = select(t.Image.id, t.Image.clock_time, t.Image.taken_at).order_by(t.Image.id)
@@ -68,18 +68,18 @@ def state_time_zone(using: Backends, volume: t.Volume, name: str | None) -> None
             session.execute(update(t.Image), rows)
 
 
-def _trace_earlier_times(using: Backends, volume: t.Volume) -> None:
+def _trace_earlier_times(backends: Backends, volume: t.Volume) -> None:
     """Finds out from the images themselves whether the times that 0.4.0 stored had a zone."""
-    with using.db.reading() as session:
+    with backends.db.reading() as session:
         untraced = select(t.Image.id).filter_by(volume_id=volume.id).where(_OF_UNKNOWN_ORIGIN)
         image_ids = session.scalars(untraced).all()
     for chunk in in_chunks(image_ids):
-        with using.db.reading() as session:
+        with backends.db.reading() as session:
             images: Sequence[t.Image] = session.scalars(
                 select(t.Image).where(t.Image.id.in_(chunk))
             ).all()
-        answers = [*overlapped(lambda image: _came_with_zone(using.store, image), images)]
-        with using.db.writing() as session:
+        answers = [*overlapped(lambda image: _came_with_zone(backends.store, image), images)]
+        with backends.db.writing() as session:
             for answer in (True, False):
                 ids = [i.id for i, own in zip(images, answers, strict=True) if own is answer]
                 traced = update(t.Image).where(t.Image.id.in_(ids), _OF_UNKNOWN_ORIGIN)

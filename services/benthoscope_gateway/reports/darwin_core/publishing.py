@@ -27,12 +27,12 @@ _TO_ADD = "Before you publish, add the creator, metadata provider, contact and l
 
 
 def write_darwin_core(
-    using: Backends, session: Session, survey: Survey, file: IO[bytes]
+    backends: Backends, session: Session, survey: Survey, file: IO[bytes]
 ) -> list[str]:
     """Returns the survey's notes, and what the archive lacks."""
     sampled = _sampled_frames(survey)
     frames = _with_date_and_position(sampled)
-    _require_answers(using, session, survey, frames)
+    _require_answers(backends, session, survey, frames)
     contents = [survey.organisms.by_frame[frame.id] for frame in frames]
     totals = Counter[int | None]()
     for each in contents:
@@ -44,10 +44,10 @@ def write_darwin_core(
         )
     labels = [label for label, _ in totals.most_common()]
     taxa = Taxa(session, survey.volume.project_id, survey.census.taxonomy)
-    notes = [*survey.notes, *taxa.look_up(using, labels), *_on_names(survey, taxa, labels)]
+    notes = [*survey.notes, *taxa.look_up(backends, labels), *_on_names(survey, taxa, labels)]
     notes += _left_out(survey, frames, unplaced=len(sampled) - len(frames))
     rows = Rows(session, survey, taxa, labels).of(frames)
-    write_archive(file, _dataset(session, survey, frames, notes), rows, using.scratch)
+    write_archive(file, _dataset(session, survey, frames, notes), rows, backends.scratch)
     return [*notes, _TO_ADD]
 
 
@@ -76,11 +76,11 @@ def _with_date_and_position(frames: Sequence[FrameCounts]) -> list[FrameCounts]:
 
 
 def _require_answers(
-    using: Backends, session: Session, survey: Survey, frames: Sequence[FrameCounts]
+    backends: Backends, session: Session, survey: Survey, frames: Sequence[FrameCounts]
 ) -> None:
     questions = [ask_for_kinds(survey.census.taxonomy, survey.unstated)]
     if not all(frame.has_time_zone for frame in frames):
-        zone = time_zones.show_time_zone(session, using.store, survey.volume)
+        zone = time_zones.show_time_zone(session, backends.store, survey.volume)
         questions.append(time_zones.ask_for_zone(zone))
     if asked := [*filter(None, questions)]:
         raise ConflictError(". ".join(asked))

@@ -47,7 +47,7 @@ class Taxa:
             return False
         return self.of(seen).record.is_akin_to(self.of(label).record)
 
-    def look_up(self, using: Backends, labels: Iterable[int | None]) -> list[str]:
+    def look_up(self, backends: Backends, labels: Iterable[int | None]) -> list[str]:
         """Asks WoRMS for the names that those labels lack. Returns notes on any that remain so."""
         nearest = (tied for label in labels for tied in self._tied(label)[:1])
         lacking = {
@@ -58,13 +58,13 @@ class Taxa:
         if not lacking:
             return []
         names = listed(sorted(f"{name} ({aphia_id})" for aphia_id, name in lacking.items()))
-        if using.settings.worms_url == "off":
+        if backends.settings.worms_url == "off":
             return [
                 "Look-ups in WoRMS are turned off on this server, so these labels are published "
                 f"under a coarser taxon than that of their AphiaID: {names}"
             ]
         try:
-            self._fetch(using, lacking)
+            self._fetch(backends, lacking)
         except RemoteError as error:
             raise RemoteError(
                 "WoRMS cannot be reached, and is needed once for the scientific names of these "
@@ -77,13 +77,13 @@ class Taxa:
             )
         return []
 
-    def _fetch(self, using: Backends, aphia_ids: Collection[int]) -> None:
+    def _fetch(self, backends: Backends, aphia_ids: Collection[int]) -> None:
         self._taxa.clear()
-        with worms.connect(using.settings) as register:
+        with worms.connect(backends.settings) as register:
             for record in filter(None, map(register.record, aphia_ids)):
                 self._records[record.aphia_id] = record
                 # One by one, so that a poor link gets further with each attempt.
-                with using.db.writing() as session:
+                with backends.db.writing() as session:
                     worms_records.remember(session, self._project_id, [record])
 
     def _tied(self, label: int | None) -> list[tuple[int, int]]:
