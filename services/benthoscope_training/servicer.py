@@ -35,17 +35,17 @@ from benthoscope.v1.training_pb2 import (
     TrainRequest,
     TrainResponse,
 )
-from benthoscope_training import warm_start
-from benthoscope_training.calibration import LOWEST_SCORE, Detect, calibrate
-from benthoscope_training.classifier.describers import export_describer
 from benthoscope_training.classifier.training import train_classifier
 from benthoscope_training.classifier.validation import FOLDS
-from benthoscope_training.crops import CropSampler
-from benthoscope_training.dataset import Dataset
-from benthoscope_training.embedder import EMBEDDER_KEY, export_embedder
+from benthoscope_training.detectors import warm_start
+from benthoscope_training.detectors.calibration import LOWEST_SCORE, Detect, calibrate
+from benthoscope_training.detectors.crops import CropSampler
+from benthoscope_training.detectors.dataset import Dataset
+from benthoscope_training.detectors.recipe import Network, Recipe, recipe_of
+from benthoscope_training.detectors.trainer import Trainer
+from benthoscope_training.embedders.describers import export_describer
+from benthoscope_training.embedders.embedder import EMBEDDER_KEY, export_embedder
 from benthoscope_training.origin import origin_of
-from benthoscope_training.recipe import Network, Recipe, recipe_of
-from benthoscope_training.trainer import Trainer
 
 _REPORT_EVERY, _CHECKPOINT_EVERY = 10, 50
 DETECTOR_INPUTS = [

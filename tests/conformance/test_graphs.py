@@ -14,9 +14,9 @@ from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
 from benthoscope_novelty.background import export_background, fit_background, sample_patches
 from benthoscope_novelty.paper.autoencoder import Autoencoder
 from benthoscope_training.classifier import head
-from benthoscope_training.classifier.describers import export_describer
-from benthoscope_training.embedder import export_embedder
-from benthoscope_training.recipe import recipe_of
+from benthoscope_training.detectors.recipe import recipe_of
+from benthoscope_training.embedders.describers import export_describer
+from benthoscope_training.embedders.embedder import export_embedder
 from benthoscope_training.servicer import DETECTOR_INPUTS
 
 pytestmark = pytest.mark.long

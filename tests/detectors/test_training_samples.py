@@ -9,15 +9,19 @@ from hypothesis import strategies as st
 from benthoscope.models.detector_folder import RESNET_18
 from benthoscope.serving.weights import load_backbone
 from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
-from benthoscope_training import samples, warm_start
-from benthoscope_training.crops import BACKGROUND_STRIDE, COMPACT_CROPS, CropSampler, augmented_crop
-from benthoscope_training.networks import boxes
-from benthoscope_training.networks.backbone import Backbone
-from benthoscope_training.networks.layout import COMPACT, PUBLISHED
-from benthoscope_training.networks.maskrcnn import MaskRCNN
-from benthoscope_training.networks.trunks import CompactTrunk
-from benthoscope_training.recipe import recipe_of
-from benthoscope_training.trainer import Trainer
+from benthoscope_training.backbone import Backbone
+from benthoscope_training.detectors import boxes, samples, warm_start
+from benthoscope_training.detectors.crops import (
+    BACKGROUND_STRIDE,
+    COMPACT_CROPS,
+    CropSampler,
+    augmented_crop,
+)
+from benthoscope_training.detectors.maskrcnn.layout import COMPACT, PUBLISHED
+from benthoscope_training.detectors.maskrcnn.network import MaskRCNN
+from benthoscope_training.detectors.maskrcnn.trunks import CompactTrunk
+from benthoscope_training.detectors.recipe import recipe_of
+from benthoscope_training.detectors.trainer import Trainer
 
 NONE = np.empty((0, 3))
 RELEASED_SIZES = [

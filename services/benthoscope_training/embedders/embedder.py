@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from benthoscope.images.patches import EMBEDDED_PX
 from benthoscope.serving.saved_model import export
-from benthoscope_training.networks.backbone import Backbone
+from benthoscope_training.backbone import Backbone
 
 # Embeddings compare only within one key, so any change to this file needs a new one.
 EMBEDDER_KEY = "embedders/resnet18-2"

@@ -3,12 +3,12 @@
 import keras
 import tensorflow as tf
 
-from benthoscope_training.crops import Batch
-from benthoscope_training.networks import boxes as box_ops
-from benthoscope_training.networks.backbone import Backbone, standardised
-from benthoscope_training.networks.heads import PRIOR_LOGIT, disc_masks
-from benthoscope_training.networks.layout import RETINANET
-from benthoscope_training.networks.proposal_losses import by_centre
+from benthoscope_training.backbone import Backbone, standardised
+from benthoscope_training.detectors import boxes as box_ops
+from benthoscope_training.detectors.anchor_losses import by_centre
+from benthoscope_training.detectors.crops import Batch
+from benthoscope_training.detectors.maskrcnn.heads import PRIOR_LOGIT, disc_masks
+from benthoscope_training.detectors.maskrcnn.layout import RETINANET
 
 _LEVELS = "P3", "P4", "P5"
 _HEAD_CONVS = 2

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benthoscope.arrays import Floats, from_npz, to_npz
-from benthoscope_training.recipe import Network
+from benthoscope_training.detectors.recipe import Network
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from benthoscope.arrays import Bools, Floats, Pixels
 from benthoscope.geometry.circles import claim
 from benthoscope.geometry.outlines import detected_shape
 from benthoscope.images.resample import pad_to_multiple
-from benthoscope_training.samples import Window
+from benthoscope_training.detectors.samples import Window
 
 Detect = Callable[[Pixels], Mapping[str, Floats]]
 

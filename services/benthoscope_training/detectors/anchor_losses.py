@@ -2,8 +2,8 @@
 
 import tensorflow as tf
 
-from benthoscope_training.crops import BACKGROUND_STRIDE, Batch
-from benthoscope_training.networks import boxes as box_ops
+from benthoscope_training.detectors import boxes as box_ops
+from benthoscope_training.detectors.crops import BACKGROUND_STRIDE, Batch
 
 _FOCAL_GAMMA = 2.0
 _POSITIVE_IOU, _NEGATIVE_IOU, _ANCHORS_PER_CROP = 0.7, 0.3, 256

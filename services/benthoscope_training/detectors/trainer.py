@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from benthoscope.arrays import Floats
-from benthoscope_training.crops import Batch
+from benthoscope_training.detectors.crops import Batch
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from benthoscope.images.stored import open_image
 from benthoscope.serving.lighting import POOL, flatten_lighting
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
-from benthoscope_training import samples
-from benthoscope_training.recipe import Recipe
+from benthoscope_training.detectors import samples
+from benthoscope_training.detectors.recipe import Recipe
 
 _TARGET_CONTRAST, _CONTRAST_SAMPLES = 0.45, 100
 _THINNEST = 0.15

@@ -9,7 +9,7 @@ import tensorflow as tf
 from benthoscope.models.classifier_folder import Describer
 from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
-from benthoscope_training.networks.backbone import Backbone, standardised
+from benthoscope_training.backbone import Backbone, standardised
 
 Describe = Callable[[tf.Tensor], dict[str, tf.Tensor]]
 

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from benthoscope_training.networks.layout import Layout, Pyramid
+from benthoscope_training.detectors.maskrcnn.layout import Layout, Pyramid
 
 _MAX_LOG_GROWTH = 2.0
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import tensorflow as tf
 
-from benthoscope_training.crops import Batch
-from benthoscope_training.networks import boxes as box_ops
-from benthoscope_training.networks import proposal_losses
-from benthoscope_training.networks.heads import MASK_SIZE
-from benthoscope_training.networks.maskrcnn import MaskRCNN, MaskRPN, best_proposals
+from benthoscope_training.detectors import anchor_losses
+from benthoscope_training.detectors import boxes as box_ops
+from benthoscope_training.detectors.crops import Batch
+from benthoscope_training.detectors.maskrcnn.heads import MASK_SIZE
+from benthoscope_training.detectors.maskrcnn.network import MaskRCNN, MaskRPN, best_proposals
 
 _JITTERED_PER_CROP = 8
 _MAX_MASKS = 16
@@ -24,8 +24,8 @@ class Lessons:
     negative_iou: float
 
 
-COMPACT_LESSONS = Lessons(proposal_losses.by_centre, 24, 0.45, 0.3)
-PUBLISHED_LESSONS = Lessons(proposal_losses.by_overlap, 200 - _JITTERED_PER_CROP, 0.5, 0.5)
+COMPACT_LESSONS = Lessons(anchor_losses.by_centre, 24, 0.45, 0.3)
+PUBLISHED_LESSONS = Lessons(anchor_losses.by_overlap, 200 - _JITTERED_PER_CROP, 0.5, 0.5)
 
 
 def total_loss(model: MaskRPN, lessons: Lessons, batch: Batch) -> tf.Tensor:
@@ -61,10 +61,10 @@ def _training_regions(
 def _head_loss(
     model: MaskRCNN, pyramid: list[tf.Tensor], regions: tf.Tensor, batch: Batch, lessons: Lessons
 ) -> tf.Tensor:
-    overlaps = proposal_losses.true_overlaps(regions, batch)
+    overlaps = anchor_losses.true_overlaps(regions, batch)
     best, owner = tf.reduce_max(overlaps, axis=-1), tf.argmax(overlaps, axis=-1)
     positive = best >= lessons.positive_iou
-    negative = (best < lessons.negative_iou) & proposal_losses.is_background(regions, batch)
+    negative = (best < lessons.negative_iou) & anchor_losses.is_background(regions, batch)
     used = tf.where(positive | negative)
     classes = tf.gather_nd(
         tf.where(positive, tf.gather(batch.classes, owner, batch_dims=1), 0), used

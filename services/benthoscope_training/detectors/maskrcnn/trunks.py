@@ -5,8 +5,8 @@ import tensorflow as tf
 from keras import layers
 
 from benthoscope.serving.lighting import flatten_lighting
-from benthoscope_training.networks.backbone import Backbone, standardised
-from benthoscope_training.networks.layout import COMPACT, PUBLISHED
+from benthoscope_training.backbone import Backbone, standardised
+from benthoscope_training.detectors.maskrcnn.layout import COMPACT, PUBLISHED
 
 
 class CompactTrunk(keras.layers.Layer):

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints, Pixels
-from benthoscope_training.samples import Window
+from benthoscope_training.detectors.samples import Window
 
 BACKGROUND_STRIDE = 4
 _MAX_BOXES = 32

@@ -11,14 +11,14 @@ import tensorflow as tf
 from benthoscope.arrays import Floats
 from benthoscope.models.detector_folder import Detector
 from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
-from benthoscope_training import samples
-from benthoscope_training.crops import COMPACT_CROPS, WIDE_CROPS, Batch, CropStyle
-from benthoscope_training.networks import losses
-from benthoscope_training.networks.maskrcnn import MaskRCNN, MaskRPN
-from benthoscope_training.networks.retinanet import RetinaNet
-from benthoscope_training.networks.trunks import CompactTrunk, PublishedTrunk, Trunk
-from benthoscope_training.samples import Marks
-from benthoscope_training.trainer import Schedule
+from benthoscope_training.detectors import samples
+from benthoscope_training.detectors.crops import COMPACT_CROPS, WIDE_CROPS, Batch, CropStyle
+from benthoscope_training.detectors.maskrcnn import losses
+from benthoscope_training.detectors.maskrcnn.network import MaskRCNN, MaskRPN
+from benthoscope_training.detectors.maskrcnn.trunks import CompactTrunk, PublishedTrunk, Trunk
+from benthoscope_training.detectors.retinanet.network import RetinaNet
+from benthoscope_training.detectors.samples import Marks
+from benthoscope_training.detectors.trainer import Schedule
 
 Network = MaskRPN | RetinaNet
 

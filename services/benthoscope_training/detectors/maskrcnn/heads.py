@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from benthoscope_training.networks import boxes as box_ops
-from benthoscope_training.networks.layout import Layout
+from benthoscope_training.detectors import boxes as box_ops
+from benthoscope_training.detectors.maskrcnn.layout import Layout
 
 MASK_SIZE = 28
 _BOX_POOL = 7

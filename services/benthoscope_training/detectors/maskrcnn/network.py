@@ -3,9 +3,14 @@
 import keras
 import tensorflow as tf
 
-from benthoscope_training.networks import boxes as box_ops
-from benthoscope_training.networks.heads import BoxHead, MaskHead, RegionProposalNetwork, disc_masks
-from benthoscope_training.networks.trunks import Trunk
+from benthoscope_training.detectors import boxes as box_ops
+from benthoscope_training.detectors.maskrcnn.heads import (
+    BoxHead,
+    MaskHead,
+    RegionProposalNetwork,
+    disc_masks,
+)
+from benthoscope_training.detectors.maskrcnn.trunks import Trunk
 
 
 class MaskRPN(keras.Model):

@@ -1,0 +1,1 @@
+"""The detectors, a folder each, and the training code that they share."""

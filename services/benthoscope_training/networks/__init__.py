@@ -1,1 +1,0 @@
-"""The detectors: Mask R-CNN, and RetinaNet."""
