@@ -9,33 +9,33 @@ from benthoscope.errors import InvalidInputError
 from benthoscope.geometry.shapes import Shape, circle_of, corners
 from benthoscope.images.parts import Picture
 from benthoscope.images.pyramid import TILE_PX
-from benthoscope.models.classifier_folder import MANIFEST, Describer, parse_manifest
+from benthoscope.models.classifier_folder import MANIFEST, Embedder, parse_manifest
 from benthoscope.serving.host import ModelHost
 from benthoscope.serving.results import Found
 from benthoscope.storage import ObjectStore
-from benthoscope.v1.common_pb2 import Circle, Finding, Naming, Place
+from benthoscope.v1.common_pb2 import Circle, Classification, Crop, Finding
 from benthoscope_detection import saliency
 from benthoscope_detection.views import views_of, whole_view
 
-_DESCRIBED_AT_ONCE, _NAMED_AT_ONCE = 8, 2048
+_EMBEDDED_AT_ONCE, _CLASSIFIED_AT_ONCE = 8, 2048
 
 
-class Describing:
-    def __init__(self, models: ModelHost, describer: Describer, key: str) -> None:
-        self._models, self._describer, self._key = models, describer, key
+class CropEmbedder:
+    def __init__(self, models: ModelHost, embedder: Embedder, key: str) -> None:
+        self._models, self._embedder, self._key = models, embedder, key
 
-    def describe(self, picture: Picture, places: Sequence[Place]) -> None:
+    def describe(self, picture: Picture, crops: Sequence[Crop]) -> None:
         # Neighbours in turn, so that a mosaic's tiles are decoded once.
-        ordered = sorted(places, key=lambda p: (p.circle.y // (2 * TILE_PX), p.circle.x))
-        for start in range(0, len(ordered), _DESCRIBED_AT_ONCE):
-            batch = ordered[start : start + _DESCRIBED_AT_ONCE]
-            views = np.stack([views_of(picture, place, self._describer) for place in batch])
-            for place, features in zip(batch, self.run(views)["features"], strict=True):
-                place.features = to_halves(features)
+        ordered = sorted(crops, key=lambda p: (p.circle.y // (2 * TILE_PX), p.circle.x))
+        for start in range(0, len(ordered), _EMBEDDED_AT_ONCE):
+            batch = ordered[start : start + _EMBEDDED_AT_ONCE]
+            views = np.stack([views_of(picture, crop, self._embedder) for crop in batch])
+            for crop, features in zip(batch, self.run(views)["features"], strict=True):
+                crop.embedding = to_halves(features)
 
     def run(self, views: Pixels) -> dict[str, Floats]:
         outputs = self._models.predict(self._key, {"views": views})
-        _check(outputs, "features", (len(views), self._describer.spec.features))
+        _check(outputs, "features", (len(views), self._embedder.spec.features))
         return outputs
 
 
@@ -44,25 +44,30 @@ class Classifier:
         self._models, self._key = models, key
         self.manifest = parse_manifest(store.get(f"{key}/{MANIFEST}"))
 
-    def name(self, namings: Sequence[Naming]) -> None:
-        for start in range(0, len(namings), _NAMED_AT_ONCE):
-            batch = namings[start : start + _NAMED_AT_ONCE]
-            outputs = self._run(from_halves([naming.place.features for naming in batch]))
+    def name(self, classifications: Sequence[Classification]) -> None:
+        for start in range(0, len(classifications), _CLASSIFIED_AT_ONCE):
+            batch = classifications[start : start + _CLASSIFIED_AT_ONCE]
+            outputs = self._run(
+                from_halves([classification.crop.embedding for classification in batch])
+            )
             answers = zip(batch, outputs["chances"], outputs["strangeness"], strict=True)
-            for naming, chances, strangeness in answers:
-                naming.chances, naming.strangeness = to_halves(chances), float(strangeness)
+            for classification, probabilities, outlier_score in answers:
+                classification.probabilities, classification.outlier_score = (
+                    to_halves(probabilities),
+                    float(outlier_score),
+                )
 
-    def locate(self, describing: Describing, pixels: Pixels, classes: Sequence[int]) -> Found:
+    def locate(self, crop_embedder: CropEmbedder, pixels: Pixels, classes: Sequence[int]) -> Found:
         """Boxes of the likeliest of `classes`, scored by its chance and their own saliency."""
-        described = describing.run(whole_view(pixels, Describer.IMAGES.spec.side_px)[None])
-        classes, maps = classes or range(len(self.manifest.labels)), described["maps"][0]
-        outputs = self._run(described["features"], classes)
-        chances, gradients = (
+        embedded = crop_embedder.run(whole_view(pixels, Embedder.IMAGES.spec.side_px)[None])
+        classes, maps = classes or range(len(self.manifest.labels)), embedded["maps"][0]
+        outputs = self._run(embedded["features"], classes)
+        probabilities, gradients = (
             outputs["chances"][0],
             dict(zip(classes, outputs["gradients"], strict=True)),
         )
         # A class that every example had is certain, but depends on nothing.
-        sought = max(classes, key=lambda each: (gradients[each].any(), chances[each]))
+        sought = max(classes, key=lambda each: (gradients[each].any(), probabilities[each]))
         # Features are the means of the maps, so each cell has an equal share of the gradient.
         gradient = gradients[sought] / maps[..., 0].size
         heat = saliency.smoothed(
@@ -76,7 +81,7 @@ class Classifier:
             findings.append(
                 Finding(
                     circle=Circle(x=x, y=y, r=r),
-                    score=float(chances[sought] * peak),
+                    score=float(probabilities[sought] * peak),
                     label=self.manifest.labels[sought],
                     outline=outline,
                     is_box=True,

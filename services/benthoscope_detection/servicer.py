@@ -7,7 +7,7 @@ import numpy as np
 from benthoscope.arrays import Floats, Pixels
 from benthoscope.images.parts import Part
 from benthoscope.images.stored import working_on
-from benthoscope.models.classifier_folder import DESCRIBER, Describer
+from benthoscope.models.classifier_folder import EMBEDDER_FOLDER, Embedder
 from benthoscope.models.detector_folder import MANIFEST, parse_manifest
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
@@ -16,14 +16,14 @@ from benthoscope.serving.host import ModelHost
 from benthoscope.serving.results import Found, each_image, image_results
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import detection_pb2_grpc
-from benthoscope.v1.common_pb2 import Circle, Finding, ImageRef, ImageResult, Naming
+from benthoscope.v1.common_pb2 import Circle, Classification, Finding, ImageRef, ImageResult
 from benthoscope.v1.detection_pb2 import (
     ClassifyRequest,
     DetectRequest,
     DetectResponse,
     LocateRequest,
 )
-from benthoscope_detection.classifying import Classifier, Describing
+from benthoscope_detection.classifying import Classifier, CropEmbedder
 from benthoscope_detection.paper import search_as_published
 from benthoscope_detection.search import search
 
@@ -77,23 +77,27 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
     ) -> Iterator[DetectResponse]:
         with answering(context, "Classify"), self._turns.take(context):
             store, models = self._store, self._models
-            describing = Describing(models, Describer(request.describer), request.describer_key)
+            crop_embedder = CropEmbedder(models, Embedder(request.embedder), request.embedder_key)
             classifier = Classifier(store, models, request.model_key) if request.model_key else None
-            places = defaultdict(list)
-            for place in request.places:
-                places[place.image_id].append(place)
+            crops = defaultdict(list)
+            for crop in request.crops:
+                crops[crop.image_id].append(crop)
 
             def classify(image: ImageRef) -> ImageResult:
-                namings = [Naming(place=place) for place in places[image.id]]
-                if new := [naming.place for naming in namings if not naming.place.features]:
+                classifications = [Classification(crop=crop) for crop in crops[image.id]]
+                if new := [
+                    classification.crop
+                    for classification in classifications
+                    if not classification.crop.embedding
+                ]:
                     with working_on(store, image) as picture:
-                        describing.describe(picture, new)
+                        crop_embedder.describe(picture, new)
                 if classifier:
-                    classifier.name(namings)
-                for naming, given in zip(namings, places[image.id], strict=True):
-                    if given.features:
-                        naming.place.ClearField("features")
-                return ImageResult(image_id=image.id, namings=namings)
+                    classifier.name(classifications)
+                for classification, given in zip(classifications, crops[image.id], strict=True):
+                    if given.embedding:
+                        classification.crop.ClearField("embedding")
+                return ImageResult(image_id=image.id, classifications=classifications)
 
             for result in each_image(models, self._turns, request.images, classify):
                 yield DetectResponse(result=result)
@@ -103,12 +107,12 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
     ) -> Iterator[DetectResponse]:
         with answering(context, "Locate"), self._turns.take(context):
             classifier = Classifier(self._store, self._models, request.model_key)
-            describing = Describing(
-                self._models, Describer.IMAGES, f"{request.model_key}/{DESCRIBER}"
+            crop_embedder = CropEmbedder(
+                self._models, Embedder.IMAGES, f"{request.model_key}/{EMBEDDER_FOLDER}"
             )
 
             def find(_: ImageRef, part: Part) -> Found:
-                return classifier.locate(describing, part.pixels, request.classes)
+                return classifier.locate(crop_embedder, part.pixels, request.classes)
 
             for result in image_results(
                 self._store, self._models, self._turns, request, find, _MOST

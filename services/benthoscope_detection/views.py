@@ -9,26 +9,26 @@ from benthoscope.arrays import Pixels
 from benthoscope.images.parts import Picture
 from benthoscope.images.patches import cut_patch
 from benthoscope.images.pyramid import Tiles, level_count
-from benthoscope.models.classifier_folder import Describer
-from benthoscope.v1.common_pb2 import Place
+from benthoscope.models.classifier_folder import Embedder
+from benthoscope.v1.common_pb2 import Crop
 
 _MIN_SIDE_PX = 20
 _BOX_MARGIN, _WIDER = 1.1, 1.6
 _THINNEST = 1 / 3
 
 
-def views_of(picture: Picture, place: Place, describer: Describer) -> Pixels:
+def views_of(picture: Picture, crop: Crop, embedder: Embedder) -> Pixels:
     """(views, side, side, 3): the box squeezed into a square, and for DINOv2 a wider square."""
-    side = describer.spec.side_px
-    if describer == Describer.IMAGES:
+    side = embedder.spec.side_px
+    if embedder == Embedder.IMAGES:
         return whole_view(picture, side)
-    circle, box = place.circle, place.box
-    extent = np.array([box.width, box.height] if place.HasField("box") else [2 * circle.r] * 2)
+    circle, box = crop.circle, crop.box
+    extent = np.array([box.width, box.height] if crop.HasField("box") else [2 * circle.r] * 2)
     longest = max(float(extent.max()), _MIN_SIDE_PX)
     square = cut_patch(picture, circle.x, circle.y, longest * _BOX_MARGIN, 2 * side)
     across, down = np.rint(side * (1 - np.maximum(extent / longest, _THINNEST))).astype(int)
     views = [_squeezed(square[down : 2 * side - down, across : 2 * side - across], side)]
-    if describer == Describer.REGIONS:
+    if embedder == Embedder.REGIONS:
         views.append(cut_patch(picture, circle.x, circle.y, longest * _WIDER, side))
     return np.stack(views)
 

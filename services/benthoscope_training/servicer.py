@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from benthoscope.arrays import from_npz, to_npz
 from benthoscope.errors import BenthoscopeError, GaveWayError
-from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.classifier_folder import Embedder
 from benthoscope.models.detector_folder import (
     GRAPH,
     MANIFEST,
@@ -43,7 +43,7 @@ from benthoscope_training.detectors.crops import CropSampler
 from benthoscope_training.detectors.dataset import Dataset
 from benthoscope_training.detectors.recipe import Network, Recipe, recipe_of
 from benthoscope_training.detectors.trainer import Trainer
-from benthoscope_training.embedders.describers import export_describer
+from benthoscope_training.embedders.describers import export_pretrained_embedder
 from benthoscope_training.embedders.embedder import EMBEDDER_KEY, export_embedder
 from benthoscope_training.origin import origin_of
 
@@ -83,12 +83,10 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
         self, request: ExportEmbedderRequest, context: grpc.ServicerContext
     ) -> ExportEmbedderResponse:
         with answering(context, "ExportEmbedder"):
-            key = (
-                f"describers/{Describer(request.describer)}" if request.describer else EMBEDDER_KEY
-            )
+            key = f"describers/{Embedder(request.embedder)}" if request.embedder else EMBEDDER_KEY
             if not self._store.exists(f"{key}/{GRAPH}"):
                 with self._turns.take(context):
-                    self._store.put(f"{key}/{GRAPH}", self._pretrained_graph(request.describer))
+                    self._store.put(f"{key}/{GRAPH}", self._pretrained_graph(request.embedder))
             return ExportEmbedderResponse(embedder_key=key)
 
     def TrainClassifier(
@@ -98,9 +96,9 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
             for fold in train_classifier(self._store, request):
                 yield TrainResponse(steps_done=fold, steps=FOLDS)
 
-    def _pretrained_graph(self, describer: str) -> bytes:
-        if describer:
-            return export_describer(Describer(describer), self._weights_dir)
+    def _pretrained_graph(self, embedder: str) -> bytes:
+        if embedder:
+            return export_pretrained_embedder(Embedder(embedder), self._weights_dir)
         return export_embedder(load_backbone(RESNET_18, self._weights_dir))
 
     def _train(

@@ -38,8 +38,10 @@ def clusters(rng, counts, noise=1.0):
         ((0.3, 0.1, 0.1, 0.5), LITTER, 0.5),
     ],
 )
-def test_doubt_between_species_gives_their_ancestor(chances, label, sure):
-    choice = suggesting.suggested(suggesting.label_chances(CLASSES, np.array(chances)), TAXONOMY)
+def test_doubt_between_species_gives_their_ancestor(probabilities, label, sure):
+    choice = suggesting.suggested(
+        suggesting.label_probabilities(CLASSES, np.array(probabilities)), TAXONOMY
+    )
     assert (choice.label_id, choice.confidence) == (label, sure)
 
 
@@ -47,9 +49,11 @@ def test_only_a_label_that_the_likeliest_class_contradicts_is_doubted():
     assert not suggesting.doubts(
         [STAR, STAR, LITTER], np.array([[0.3, 0.3, 0.4]]), {STAR}, TAXONOMY
     )
-    chances = np.array([[0.1, 0.1, 0.7, 0.1], [0.4, 0.1, 0.3, 0.2]])
-    assert suggesting.doubts(CLASSES, chances, {BRITTLE}, TAXONOMY) == pytest.approx([0.8, 0])
-    assert not suggesting.doubts(CLASSES, chances, {TAXONOMY.find("sea cucumber")}, TAXONOMY).any()
+    probabilities = np.array([[0.1, 0.1, 0.7, 0.1], [0.4, 0.1, 0.3, 0.2]])
+    assert suggesting.doubts(CLASSES, probabilities, {BRITTLE}, TAXONOMY) == pytest.approx([0.8, 0])
+    assert not suggesting.doubts(
+        CLASSES, probabilities, {TAXONOMY.find("sea cucumber")}, TAXONOMY
+    ).any()
 
 
 @pytest.mark.parametrize(
@@ -89,8 +93,8 @@ def test_no_image_is_split_between_folds(examples, seed):
 
 def test_the_report_counts_a_miss_for_the_best_wrong_class():
     truth = np.array([[1, 0, 0, 0], [1, 0, 0, 0], [0, 1, 1, 0], [0, 0, 0, 1]], bool)
-    chances = np.array([[7, 1, 1, 1], [3, 6, 1, 0], [3, 6, 1, 0], [2, 3, 4, 1]]) / 10
-    report = report_of(chances, truth)
+    probabilities = np.array([[7, 1, 1, 1], [3, 6, 1, 0], [3, 6, 1, 0], [2, 3, 4, 1]]) / 10
+    report = report_of(probabilities, truth)
     assert (report.top_1, report.top_3, report.recall) == (0.5, 0.75, [0.5, 1, 0, 0])
     assert report.confusion == [(0, 0, 1), (0, 1, 1), (1, 1, 1), (2, 0, 1), (3, 2, 1)]
     assert report_of(np.array([[0.9, 0.2]]), np.ones((1, 2), bool), True).recall == [1, 0]
@@ -129,7 +133,7 @@ def test_a_split_is_not_made_sure_by_the_same_animals_in_overlapping_frames():
     seen_thrice = animals.repeat(3, axis=0), truth.repeat(3, axis=0)
 
     def sureness(stretches):
-        return Sorter(*seen_thrice, stretches).chances(others).max(axis=1).mean()
+        return Sorter(*seen_thrice, stretches).probabilities(others).max(axis=1).mean()
 
     assert sureness(own_images(120) - (2, 0)) < 0.7 < 0.8 < sureness(own_images(120))
 
@@ -139,12 +143,14 @@ def test_a_split_gets_better_and_surer_with_more_examples():
     features, truth = clusters(rng, [500] * 3)
     accuracies = []
     for counts in ([1, 1, 1], [4, 3, 3], [60, 20, 20]):
-        chances = Sorter(*clusters(rng, counts), own_images(sum(counts))).chances(features)
-        right = chances.argmax(axis=1) == truth.argmax(axis=1)
+        probabilities = Sorter(*clusters(rng, counts), own_images(sum(counts))).probabilities(
+            features
+        )
+        right = probabilities.argmax(axis=1) == truth.argmax(axis=1)
         accuracies.append(right.mean())
-        assert chances.max(axis=1)[right].mean() > chances.max(axis=1)[~right].mean()
+        assert probabilities.max(axis=1)[right].mean() > probabilities.max(axis=1)[~right].mean()
     assert 0.5 < accuracies[0] < accuracies[1] < accuracies[2] > 0.85
-    assert confidence.calibration_error(chances.max(axis=1), right) < 0.05
+    assert confidence.calibration_error(probabilities.max(axis=1), right) < 0.05
 
 
 def test_grad_cam_plus_plus_follows_the_published_formula():

@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 from benthoscope.images.patches import EMBEDDED_PX
-from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.classifier_folder import Embedder
 from benthoscope.models.detector_folder import GRAPH, RESNET_18
 from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
@@ -15,7 +15,7 @@ from benthoscope_novelty.background import export_background, fit_background, sa
 from benthoscope_novelty.paper.autoencoder import Autoencoder
 from benthoscope_training.classifier import head
 from benthoscope_training.detectors.recipe import recipe_of
-from benthoscope_training.embedders.describers import export_describer
+from benthoscope_training.embedders.describers import export_pretrained_embedder
 from benthoscope_training.embedders.embedder import export_embedder
 from benthoscope_training.servicer import DETECTOR_INPUTS
 
@@ -40,18 +40,18 @@ def embedder():
     return export_embedder(load_backbone(RESNET_18, None)), {"patches": patches}
 
 
-def describer(name):
-    side, views = name.spec.side_px, 2 if name == Describer.REGIONS else 1
+def crop_embedder(name):
+    side, views = name.spec.side_px, 2 if name == Embedder.REGIONS else 1
     pixels = RNG.integers(0, 256, (2, views, side, side, 3), np.uint8)
-    return export_describer(name, None), {"views": pixels}
+    return export_pretrained_embedder(name, None), {"views": pixels}
 
 
-def region_describer():
-    return describer(Describer.REGIONS)
+def region_embedder():
+    return crop_embedder(Embedder.REGIONS)
 
 
-def image_describer():
-    return describer(Describer.IMAGES)
+def image_embedder():
+    return crop_embedder(Embedder.IMAGES)
 
 
 def classifier_head():
@@ -91,8 +91,8 @@ def published_mask_rcnn():
         background,
         autoencoder,
         embedder,
-        region_describer,
-        image_describer,
+        region_embedder,
+        image_embedder,
         classifier_head,
         mask_rcnn,
         mask_rpn,

@@ -172,7 +172,7 @@ def _provenance(volume_name):
 def classifier_archive(volume_name):
     report = dict.fromkeys(("top_1", "top_3", "mean_recall", "calibration_error"), 1)
     manifest = {
-        "describer": classifier_folder.Describer.REGIONS,
+        "describer": classifier_folder.Embedder.REGIONS,
         "labels": [volume_name, "$x^$"],
         "level": None,
         "is_multiple": False,

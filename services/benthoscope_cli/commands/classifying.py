@@ -27,7 +27,7 @@ from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import listed
 from benthoscope.models import classifier_folder
-from benthoscope.models.classifier_folder import ClassifierManifest, Describer, Report
+from benthoscope.models.classifier_folder import ClassifierManifest, Embedder, Report
 from benthoscope_cli import outputs
 from benthoscope_cli.commands import options as o
 from benthoscope_cli.marked_files import read_samples, read_tree
@@ -105,7 +105,7 @@ def predict(
 ) -> None:
     """Write a row for each annotation, or with a classifier of whole images for each image."""
     manifest, archive = outputs.read_classifier(model)
-    of_images = manifest.describer == Describer.IMAGES
+    of_images = manifest.embedder == Embedder.IMAGES
     marked = _without_labels(files.read_marks(annotations)) if annotations else None
     if not of_images and not (marked and marked.marks):
         raise InvalidInputError(f"{model} names regions. Give --annotations that have some")
@@ -259,7 +259,7 @@ def locate(
 
 
 def _require_saliency(manifest: ClassifierManifest, model: Path, label: str | None) -> None:
-    if manifest.describer != Describer.IMAGES:
+    if manifest.embedder != Embedder.IMAGES:
         raise InvalidInputError(f"{model} names regions. Train one with --whole-images")
     if label and folded(label) not in map(folded, manifest.labels):
         raise InvalidInputError(

@@ -11,12 +11,12 @@ from benthoscope.api.jobs import ACTIVE_STATES, Phase
 from benthoscope.api.naming import Scope
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError
-from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.classifier_folder import Embedder
 from benthoscope.storage import ObjectStore
-from benthoscope.v1.common_pb2 import Place
+from benthoscope.v1.common_pb2 import Crop
 from benthoscope.v1.training_pb2 import Examples
 from benthoscope_gateway.annotations.regions import LISTED
-from benthoscope_gateway.classification import places
+from benthoscope_gateway.classification import crops
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.locks import lock
@@ -25,7 +25,7 @@ from benthoscope_gateway.models.models import adopt_labels
 from benthoscope_gateway.volumes.volumes import naming_task
 
 # In one image, which only a mosaic reaches. More would not fit in a message.
-MAX_PLACES = 20_000
+MAX_CROPS = 20_000
 _LEARNT_BY_HEART = (
     "This classifier knows its own examples by heart, so it cannot list disagreements among them. "
     "Train a new one for that"
@@ -36,7 +36,7 @@ def examples_key(task: t.Task) -> str:
     return f"{task.key}/examples.pb"
 
 
-def show_naming(session: Session, volume: t.Volume) -> api.Naming:
+def show_classification(session: Session, volume: t.Volume) -> api.Naming:
     task = naming_task(session, volume.id)
     latest = select(t.Prediction.model_id).join(t.Image).filter_by(volume_id=volume.id)
     latest = latest.where(t.Prediction.region_id.is_not(None)).order_by(t.Prediction.id.desc())
@@ -54,27 +54,27 @@ def start_training(
     plan: Examples,
     learning: api.Learning,
 ) -> t.Task:
-    of_regions = Describer.REGIONS_AS_PUBLISHED if learning.paper else Describer.REGIONS
-    describer = Describer.IMAGES if learning.whole_images else of_regions
-    task = start_describing(session, store, caller, volume, plan, describer)
+    of_regions = Embedder.REGIONS_AS_PUBLISHED if learning.paper else Embedder.REGIONS
+    embedder = Embedder.IMAGES if learning.whole_images else of_regions
+    task = start_embedding(session, store, caller, volume, plan, embedder)
     task.phases = [*task.phases, Phase.LEARN, *([Phase.NAME] * (learning.scope != Scope.NONE))]
     task.options = task.options | {"scope": learning.scope, "seed": learning.seed}
     return task
 
 
-def start_describing(
+def start_embedding(
     session: Session,
     store: ObjectStore,
     caller: Caller,
     volume: t.Volume,
     plan: Examples,
-    describer: Describer,
+    embedder: Embedder,
 ) -> t.Task:
-    task = _add_task(session, caller, volume, Phase.DESCRIBE, {"describer": describer})
+    task = _add_task(session, caller, volume, Phase.DESCRIBE, {"describer": embedder})
     store.put(examples_key(task), plan.SerializeToString())
-    wanted = [example.place for example in plan.examples]
-    done = places.described(session, describer, wanted)
-    _plan_images(session, task, {p.image_id for p in wanted if places.key_of(p) not in done})
+    wanted = [example.crop for example in plan.examples]
+    done = crops.embedded(session, embedder, wanted)
+    _plan_images(session, task, {p.image_id for p in wanted if crops.key_of(p) not in done})
     return task
 
 
@@ -85,7 +85,7 @@ def start_applying(
     task = _add_task(session, caller, volume, Phase.NAME, options)
     task.classifier_id = classifier.id
     adopt_labels(session, classifier, task)
-    plan_naming(session, task)
+    plan_classification(session, task)
     if _has_lost_its_held_out(session, volume, classifier):
         task.notes = [*task.notes, _LEARNT_BY_HEART]
     return task
@@ -99,37 +99,37 @@ def _has_lost_its_held_out(session: Session, volume: t.Volume, classifier: t.Mod
     return has_learnt_here and not session.scalar(kept)
 
 
-def plan_naming(session: Session, task: t.Task) -> None:
+def plan_classification(session: Session, task: t.Task) -> None:
     images = select(t.Image.id).filter_by(volume_id=task.volume_id, unusable=False)
-    if task.options["describer"] == Describer.IMAGES:
+    if task.options["describer"] == Embedder.IMAGES:
         named = select(t.Prediction.id).filter_by(model_id=task.classifier_id, image_id=t.Image.id)
         _plan_images(session, task, session.scalars(images.where(~named.exists())).all())
         return
     unnamed = images.join(t.Region).where(*_unnamed(task)).group_by(t.Image.id)
     counts: dict[int, int] = dict(session.execute(unnamed.add_columns(func.count())).all())
     _plan_images(session, task, counts)
-    if beyond := sum(max(count - MAX_PLACES, 0) for count in counts.values()):
-        note = f"An image gets {MAX_PLACES:,} names at a time. Apply it again for {beyond:,} more"
+    if beyond := sum(max(count - MAX_CROPS, 0) for count in counts.values()):
+        note = f"An image gets {MAX_CROPS:,} names at a time. Apply it again for {beyond:,} more"
         task.notes = [*task.notes, note]
 
 
-def places_to_name(session: Session, task: t.Task, image_ids: Iterable[int]) -> list[Place]:
+def crops_to_classify(session: Session, task: t.Task, image_ids: Iterable[int]) -> list[Crop]:
     """With the features that they have already, as far as a message has room for them."""
     found = []
     for image_id in image_ids:
-        if task.options["describer"] == Describer.IMAGES:
-            found.append(Place(image_id=image_id))
+        if task.options["describer"] == Embedder.IMAGES:
+            found.append(Crop(image_id=image_id))
             continue
         regions = select(t.Region).filter_by(image_id=image_id).where(*_unnamed(task))
         first = regions.order_by(t.Region.status == Status.UNREVIEWED, t.Region.id)
-        found += map(places.place_of, session.scalars(first.limit(MAX_PLACES)))
-    places.add_features(session, task.options["describer"], found[: 2 * MAX_PLACES])
+        found += map(crops.crop_of, session.scalars(first.limit(MAX_CROPS)))
+    crops.add_embeddings(session, task.options["describer"], found[: 2 * MAX_CROPS])
     return found
 
 
 def _unnamed(task: t.Task) -> tuple[ColumnElement[bool], ...]:
     named = select(t.Prediction.id).filter_by(model_id=task.classifier_id)
-    return _in_scope(task), ~named.where(places.is_current(t.Prediction)).correlate(
+    return _in_scope(task), ~named.where(crops.is_current(t.Prediction)).correlate(
         t.Region
     ).exists()
 

@@ -12,10 +12,10 @@ from benthoscope.errors import ConflictError, InvalidInputError, TooLargeError
 from benthoscope.images.decoding import is_mosaic
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
 from benthoscope.models.classifier_folder import MAX_CLASSES
-from benthoscope.v1.common_pb2 import Place
+from benthoscope.v1.common_pb2 import Crop
 from benthoscope.v1.training_pb2 import Example, Examples
 from benthoscope_gateway.classification import class_counts
-from benthoscope_gateway.classification.places import place_of
+from benthoscope_gateway.classification.crops import crop_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.labels.subjects import Subjects, labels_of_regions
@@ -86,7 +86,7 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
 
 def readable_part(plan: Examples) -> Examples:
     """Those that have got their features, and the classes that still have some."""
-    kept = [example for example in plan.examples if example.place.features]
+    kept = [example for example in plan.examples if example.crop.embedding]
     classes = sorted({number for example in kept for number in example.classes})
     if len(classes) < 2:
         raise InvalidInputError("Too few of the examples' images can be read any more")
@@ -140,26 +140,26 @@ def _examples(
     session: Session, classes: Mapping[int, Sequence[int]], whole_images: bool
 ) -> list[Example]:
     return [
-        Example(place=place, classes=classes[key], group=_group(image, place))
+        Example(crop=crop, classes=classes[key], group=_group(image, crop))
         for ids in in_chunks(classes)
-        for key, place, image in _places(session, ids, whole_images)
+        for key, crop, image in _crops(session, ids, whole_images)
     ]
 
 
-def _group(image: t.Image, place: Place) -> str:
+def _group(image: t.Image, crop: Crop) -> str:
     if is_mosaic(image.width, image.height):
-        return f"{image.id} {place.circle.x // _SQUARE_PX} {place.circle.y // _SQUARE_PX}"
+        return f"{image.id} {crop.circle.x // _SQUARE_PX} {crop.circle.y // _SQUARE_PX}"
     return str(image.id)
 
 
-def _places(
+def _crops(
     session: Session, ids: Collection[int], whole_images: bool
-) -> list[tuple[int, Place, t.Image]]:
+) -> list[tuple[int, Crop, t.Image]]:
     if whole_images:
         images = session.scalars(select(t.Image).where(t.Image.id.in_(ids)).order_by(t.Image.id))
-        return [(image.id, Place(image_id=image.id), image) for image in images]
+        return [(image.id, Crop(image_id=image.id), image) for image in images]
     regions = session.scalars(select(t.Region).where(t.Region.id.in_(ids)).order_by(t.Region.id))
-    return [(region.id, place_of(region), region.image) for region in regions]
+    return [(region.id, crop_of(region), region.image) for region in regions]
 
 
 def _authors(session: Session, volume: t.Volume, whole_images: bool) -> list[str]:

@@ -35,8 +35,8 @@ class Sorter:
             scale *= confidence.sharpness(scale * held_out[telling], truth[telling])
         self._weights = centred.T @ (duals * scale / spread).astype(np.float32)
 
-    def chances(self, features: Floats) -> Floats:
-        return confidence.chances_of(features @ self._weights - self._centre @ self._weights)
+    def probabilities(self, features: Floats) -> Floats:
+        return confidence.probabilities_of(features @ self._weights - self._centre @ self._weights)
 
 
 def _held_out_errors(inverse: Floats, duals: Floats, stretches: Ints) -> Floats:

@@ -41,7 +41,7 @@ def show_labels(
         select(t.Prediction).filter_by(region_id=None).where(t.Prediction.image_id.in_(ids))
     )
     choices = {
-        each.image_id: suggesting.likeliest(reader.chances(each))
+        each.image_id: suggesting.likeliest(reader.probabilities(each))
         for each in session.scalars(predictions)
     }
     return [

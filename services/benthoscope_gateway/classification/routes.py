@@ -7,7 +7,7 @@ from benthoscope.api import naming as api
 from benthoscope.api.fields import Page
 from benthoscope.api.jobs import Task
 from benthoscope.api.review import Region
-from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.classifier_folder import Embedder
 from benthoscope_gateway.classification import classifiers, image_labels, splitting, suggestions
 from benthoscope_gateway.classification.examples import plan_examples
 from benthoscope_gateway.db import tables as t
@@ -25,7 +25,7 @@ router = APIRouter(tags=["classification"])
 @router.get("/volumes/{volume_id}/naming")
 def get_naming(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> api.Naming:
     with backends.db.reading() as session:
-        return classifiers.show_naming(session, get(session, caller, t.Volume, volume_id))
+        return classifiers.show_classification(session, get(session, caller, t.Volume, volume_id))
 
 
 @router.post("/volumes/{volume_id}/naming/train", status_code=202, dependencies=LONG)
@@ -94,10 +94,10 @@ def prepare_split(
     """Describe the label's annotations, 20,000 at a time. A split can go on meanwhile."""
     with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        plan = splitting.plan_descriptions(session, volume, request.label_id)
+        plan = splitting.plan_embeddings(session, volume, request.label_id)
     with runner.queueing() as session:
-        task = classifiers.start_describing(
-            session, backends.store, caller, volume, plan, Describer.REGIONS
+        task = classifiers.start_embedding(
+            session, backends.store, caller, volume, plan, Embedder.REGIONS
         )
         return Task.model_validate(task)
 

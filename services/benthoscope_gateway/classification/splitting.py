@@ -11,13 +11,13 @@ from benthoscope.api.review import LabelCount
 from benthoscope.arrays import Floats, Ints, from_halves
 from benthoscope.errors import InvalidInputError
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.classifier_folder import Embedder
 from benthoscope.v1.training_pb2 import Example, Examples
 from benthoscope_gateway.annotations.regions import has_label, regions_by_id
 from benthoscope_gateway.classification import class_counts, suggesting
-from benthoscope_gateway.classification.classifiers import MAX_PLACES
+from benthoscope_gateway.classification.classifiers import MAX_CROPS
+from benthoscope_gateway.classification.crops import crop_of, is_current
 from benthoscope_gateway.classification.few_shot import Sorter
-from benthoscope_gateway.classification.places import is_current, place_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.stretches import recent_stretches
 from benthoscope_gateway.http.access import Caller
@@ -25,17 +25,17 @@ from benthoscope_gateway.labels.tree import require_label, taxonomy_of
 
 _MAX_EXAMPLES = 1200
 _SORTED_AT_ONCE = 2048
-_DESCRIBED = is_current(t.Description) & (t.Description.describer == Describer.REGIONS)
+_EMBEDDED = is_current(t.Description) & (t.Description.embedder == Embedder.REGIONS)
 
 
-def plan_descriptions(session: Session, volume: t.Volume, label_id: int) -> Examples:
+def plan_embeddings(session: Session, volume: t.Volume, label_id: int) -> Examples:
     taxonomy = taxonomy_of(session, volume.project_id)
     covered = taxonomy.covered_by(require_label(taxonomy, label_id))
     lacking = _annotations(volume, covered).where(
-        ~select(t.Description.id).where(_DESCRIBED).exists()
+        ~select(t.Description.id).where(_EMBEDDED).exists()
     )
-    regions = session.scalars(lacking.order_by(t.Region.id).limit(MAX_PLACES))
-    return Examples(examples=(Example(place=place_of(region)) for region in regions))
+    regions = session.scalars(lacking.order_by(t.Region.id).limit(MAX_CROPS))
+    return Examples(examples=(Example(crop=crop_of(region)) for region in regions))
 
 
 def split(
@@ -55,7 +55,7 @@ def split(
         .join(t.RegionLabel)
         .where(t.RegionLabel.label_id.in_(step_of))
     )
-    marked = finer.outerjoin(t.Description, _DESCRIBED).order_by(t.Region.id)
+    marked = finer.outerjoin(t.Description, _EMBEDDED).order_by(t.Region.id)
     columns = t.Region.id, t.RegionLabel.label_id, t.Description.id
     examples = {
         row[0]: (step_of[row[1]], row[2])
@@ -66,13 +66,13 @@ def split(
 
     rest = _annotations(volume, [coarse]).where(~has_label([*step_of]))
     remaining = session.scalars(rest.with_only_columns(func.count(t.Region.id))).one()
-    ids, chances = _sorted(session, rest, sorter)
-    order = _order(ids, chances, classes, wanted)
+    ids, probabilities = _sorted(session, rest, sorter)
+    order = _order(ids, probabilities, classes, wanted)
     page = order[~np.isin(ids[order], request.holding)][: request.limit]
     regions = regions_by_id(session, caller, ids[page].tolist())
     marks, best = (
         Counter(step for step, _ in examples.values()),
-        chances.argmax(axis=1) if sorter else [],
+        probabilities.argmax(axis=1) if sorter else [],
     )
     return api.Split(
         examples=[LabelCount(label_id=s, count=marks[s]) for s in dict.fromkeys(step_of.values())],
@@ -81,9 +81,10 @@ def split(
         undescribed=max(remaining - len(ids), 0) + len(examples) - len(usable),
         items=[
             api.Sorted(
-                region=region, choices=suggesting.likeliest(suggesting.label_chances(classes, row))
+                region=region,
+                choices=suggesting.likeliest(suggesting.label_probabilities(classes, row)),
             )
-            for region, row in zip(regions, chances[page], strict=True)
+            for region, row in zip(regions, probabilities[page], strict=True)
         ],
     )
 
@@ -124,26 +125,26 @@ def _sorted(
     session: Session, regions: Select[t.Region], sorter: Sorter | None
 ) -> tuple[Ints, Floats]:
     """The ids of those that are described, and their chances."""
-    described = regions.join(t.Description, _DESCRIBED)
+    embedded = regions.join(t.Description, _EMBEDDED)
     if sorter is None:
-        ids = session.scalars(described.with_only_columns(t.Region.id)).all()
+        ids = session.scalars(embedded.with_only_columns(t.Region.id)).all()
         return np.array(ids, np.intp), np.empty((len(ids), 0))
-    rows = described.with_only_columns(t.Region.id, t.Description.features)
-    every, chances = [], [sorter.chances(np.empty((0, Describer.REGIONS.spec.features)))]
+    rows = embedded.with_only_columns(t.Region.id, t.Description.features)
+    every, probabilities = [], [sorter.probabilities(np.empty((0, Embedder.REGIONS.spec.features)))]
     for chunk in session.execute(rows.execution_options(yield_per=_SORTED_AT_ONCE)).partitions():
         every += [row[0] for row in chunk]
-        chances.append(sorter.chances(from_halves([row[1] for row in chunk])))
-    return np.array(every, np.intp), np.concatenate(chances)
+        probabilities.append(sorter.probabilities(from_halves([row[1] for row in chunk])))
+    return np.array(every, np.intp), np.concatenate(probabilities)
 
 
-def _order(ids: Ints, chances: Floats, classes: list[int], wanted: int | None) -> Ints:
+def _order(ids: Ints, probabilities: Floats, classes: list[int], wanted: int | None) -> Ints:
     if wanted:
         if wanted not in classes:
             return np.empty(0, np.intp)
-        own = np.flatnonzero(chances.argmax(axis=1) == classes.index(wanted))
-        return own[np.lexsort((ids[own], -chances[own].max(axis=1)))]
+        own = np.flatnonzero(probabilities.argmax(axis=1) == classes.index(wanted))
+        return own[np.lexsort((ids[own], -probabilities[own].max(axis=1)))]
     if not classes:
         # From all over the survey, to choose examples from. The order holds as some are marked.
         return np.argsort(ids * 2654435761 % 2**32)
-    top_two = np.sort(chances, axis=1)[:, -2:]
+    top_two = np.sort(probabilities, axis=1)[:, -2:]
     return np.lexsort((ids, top_two[:, 1] - top_two[:, 0]))

@@ -16,10 +16,10 @@ _CHOICES = 3
 _NEGLIGIBLE = 1e-4
 
 
-def label_chances(classes: Sequence[int | None], chances: Floats) -> dict[int, float]:
+def label_probabilities(classes: Sequence[int | None], probabilities: Floats) -> dict[int, float]:
     """`classes` has each class's label. Those that are one label by now add up. Best first."""
     by_label: dict[int, float] = defaultdict(float)
-    for label, chance in zip(classes, chances.tolist(), strict=True):
+    for label, chance in zip(classes, probabilities.tolist(), strict=True):
         if label:
             by_label[label] += chance
     return dict(sorted(by_label.items(), key=lambda pair: -pair[1]))
@@ -27,7 +27,7 @@ def label_chances(classes: Sequence[int | None], chances: Floats) -> dict[int, f
 
 def likeliest(by_label: Mapping[int, float]) -> list[Choice]:
     ranked = enumerate(by_label.items())
-    return [_choice(*pair) for place, pair in ranked if place < _CHOICES or pair[1] > 0.5]
+    return [_choice(*pair) for crop, pair in ranked if crop < _CHOICES or pair[1] > 0.5]
 
 
 def suggested(by_label: Mapping[int, float], taxonomy: Taxonomy) -> Choice:
@@ -43,7 +43,7 @@ def suggested(by_label: Mapping[int, float], taxonomy: Taxonomy) -> Choice:
 
 
 def doubts(
-    classes: Sequence[int | None], chances: Floats, given: Collection[int], taxonomy: Taxonomy
+    classes: Sequence[int | None], probabilities: Floats, given: Collection[int], taxonomy: Taxonomy
 ) -> Floats:
     """For each row, the chance that the `given` labels are all wrong.
 
@@ -51,8 +51,8 @@ def doubts(
     """
     akin = np.array([bool(c and any(taxonomy.are_akin(c, g) for g in given)) for c in classes])
     is_same = np.equal.outer(*[[label or 0 for label in classes]] * 2)
-    disagrees = akin.any() & ~akin[(chances @ is_same).argmax(axis=1)]
-    return np.where(disagrees, chances[:, ~akin].sum(axis=1), 0)
+    disagrees = akin.any() & ~akin[(probabilities @ is_same).argmax(axis=1)]
+    return np.where(disagrees, probabilities[:, ~akin].sum(axis=1), 0)
 
 
 def _choice(label: int, chance: float) -> Choice:

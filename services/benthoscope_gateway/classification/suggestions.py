@@ -45,9 +45,9 @@ class Reader:
 
         self.classes = classes
 
-    def chances(self, prediction: t.Prediction) -> dict[int, float]:
-        chances = from_halves([prediction.chances])[0]
-        return suggesting.label_chances(self.classes(prediction.model_id), chances)
+    def probabilities(self, prediction: t.Prediction) -> dict[int, float]:
+        probabilities = from_halves([prediction.probabilities])[0]
+        return suggesting.label_probabilities(self.classes(prediction.model_id), probabilities)
 
 
 def suggestions(
@@ -63,12 +63,12 @@ def suggestions(
     items = [
         api.Suggestion(
             region_id=region_id,
-            choices=suggesting.likeliest(chances),
-            suggested=suggesting.suggested(chances, reader.taxonomy),
-            is_unknown=by_region[region_id].strangeness > 1,
+            choices=suggesting.likeliest(probabilities),
+            suggested=suggesting.suggested(probabilities, reader.taxonomy),
+            is_unknown=by_region[region_id].outlier_score > 1,
         )
         for region_id in request.region_ids
-        if region_id in by_region and (chances := reader.chances(by_region[region_id]))
+        if region_id in by_region and (probabilities := reader.probabilities(by_region[region_id]))
     ]
     return api.Suggestions(items=items)
 
@@ -102,7 +102,7 @@ def _doubts(session: Session, volume: t.Volume, reader: Reader) -> Iterator[tupl
         select(
             t.Prediction.region_id,
             t.Prediction.model_id,
-            t.Prediction.chances,
+            t.Prediction.probabilities,
             t.RegionLabel.label_id,
         )
         .join(t.RegionLabel, t.RegionLabel.region_id == t.Prediction.region_id)
@@ -115,8 +115,8 @@ def _doubts(session: Session, volume: t.Volume, reader: Reader) -> Iterator[tupl
     labelled = ((key, frozenset(row.label_id for row in own)) for key, own in regions)
     while chunk := list(islice(labelled, _READ_AT_ONCE)):
         alike: dict[tuple[int, frozenset[int]], dict[int, bytes]] = defaultdict(dict)
-        for (region_id, model_id, chances), labels in chunk:
-            alike[model_id, labels][region_id] = chances
+        for (region_id, model_id, probabilities), labels in chunk:
+            alike[model_id, labels][region_id] = probabilities
         for (model_id, labels), own in alike.items():
             matrix = from_halves([*own.values()])
             doubts = suggesting.doubts(reader.classes(model_id), matrix, labels, reader.taxonomy)

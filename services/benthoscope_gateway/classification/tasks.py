@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import Phase
-from benthoscope.models.classifier_folder import DESCRIBER
-from benthoscope.v1.common_pb2 import ImageRef, ImageResult, Place
+from benthoscope.models.classifier_folder import EMBEDDER_FOLDER
+from benthoscope.v1.common_pb2 import Crop, ImageRef, ImageResult
 from benthoscope.v1.detection_pb2 import ClassifyRequest, DetectResponse
 from benthoscope.v1.detection_pb2_grpc import DetectionServiceStub
 from benthoscope.v1.training_pb2 import Examples, TrainClassifierRequest
-from benthoscope_gateway.classification import classifiers, places
+from benthoscope_gateway.classification import classifiers, crops
 from benthoscope_gateway.classification.examples import readable_part
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.stretches import mark_examples
@@ -28,36 +28,36 @@ from benthoscope_gateway.tasks.fan_out import (
 
 def describe(attempt: Attempt) -> None:
     with attempt.transaction() as (_, task):
-        describer, key = task.options["describer"], classifiers.examples_key(task)
+        embedder, key = task.options["describer"], classifiers.examples_key(task)
     by_image = defaultdict(list)
     for example in Examples.FromString(attempt.backends.store.get(key)).examples:
-        by_image[example.place.image_id].append(example.place)
+        by_image[example.crop.image_id].append(example.crop)
 
-    def lacking(session: Session, image_ids: list[int]) -> list[Place]:
-        wanted = [place for image_id in image_ids for place in by_image[image_id]]
-        done = places.described(session, describer, wanted)
-        return [place for place in wanted if places.key_of(place) not in done]
+    def lacking(session: Session, image_ids: list[int]) -> list[Crop]:
+        wanted = [crop for image_id in image_ids for crop in by_image[image_id]]
+        done = crops.embedded(session, embedder, wanted)
+        return [crop for crop in wanted if crops.key_of(crop) not in done]
 
-    request = ClassifyRequest(describer=describer, describer_key=exported(attempt, describer))
+    request = ClassifyRequest(embedder=embedder, embedder_key=exported(attempt, embedder))
     _classify(attempt, request, lacking)
 
 
 def learn(attempt: Attempt) -> None:
     store, training = attempt.backends.store, attempt.backends.training
     with attempt.transaction() as (_, task):
-        describer, key = task.options["describer"], classifiers.examples_key(task)
+        embedder, key = task.options["describer"], classifiers.examples_key(task)
         project_id = task.volume.project_id
         request = TrainClassifierRequest(
             examples_key=f"{task.key}/described/examples.pb",
             held_out_key=f"{task.key}/described/held-out.pb",
             model_key=task.model_key,
-            describer=describer,
+            embedder=embedder,
             seed=task.options["seed"],
         )
-    request.describer_key = exported(attempt, describer)
+    request.embedder_key = exported(attempt, embedder)
     plan = Examples.FromString(store.get(key))
     with attempt.backends.db.reading() as session:
-        places.add_features(session, describer, [example.place for example in plan.examples])
+        crops.add_embeddings(session, embedder, [example.crop for example in plan.examples])
         examples = readable_part(plan)
         mark_examples(session, store, examples)
     store.put(request.examples_key, examples.SerializeToString())
@@ -72,10 +72,10 @@ def learn(attempt: Attempt) -> None:
         task.classifier_id = record_model(session, manifest, project_id, request.model_key).id
         task.notes = manifest.model_dump()["notes"]
         # It has learnt these labels by heart, so only a held-out prediction could doubt them.
-        places.store_held_out(session, held_out.namings, task.classifier_id)
-        places.store_namings(session, held_out.namings, describer, task.classifier_id)
+        crops.store_held_out(session, held_out.classifications, task.classifier_id)
+        crops.store_classifications(session, held_out.classifications, embedder, task.classifier_id)
         if Phase.NAME in task.phases:
-            classifiers.plan_naming(session, task)
+            classifiers.plan_classification(session, task)
         attempt.finish_phase(task)
     store.delete_under(request.examples_key.rpartition("/")[0])
 
@@ -84,21 +84,25 @@ def name(attempt: Attempt) -> None:
     with attempt.transaction() as (session, task):
         key = session.get_one(t.Model, task.classifier_id).key
     request = ClassifyRequest(
-        describer=task.options["describer"], describer_key=f"{key}/{DESCRIBER}", model_key=key
+        embedder=task.options["describer"], embedder_key=f"{key}/{EMBEDDER_FOLDER}", model_key=key
     )
-    _classify(attempt, request, lambda session, ids: classifiers.places_to_name(session, task, ids))
+    _classify(
+        attempt, request, lambda session, ids: classifiers.crops_to_classify(session, task, ids)
+    )
 
 
 def _classify(
-    attempt: Attempt, common: ClassifyRequest, wanted: Callable[[Session, list[int]], list[Place]]
+    attempt: Attempt, common: ClassifyRequest, wanted: Callable[[Session, list[int]], list[Crop]]
 ) -> None:
     def call(replica: DetectionServiceStub, images: list[ImageRef]) -> Iterator[DetectResponse]:
         with attempt.backends.db.reading() as session:
-            request = ClassifyRequest(images=images, places=wanted(session, [i.id for i in images]))
+            request = ClassifyRequest(images=images, crops=wanted(session, [i.id for i in images]))
         request.MergeFrom(common)
         return replica.Classify(request, timeout=batch_deadline(images))
 
     def keep(session: Session, task: t.Task, result: ImageResult) -> None:
-        places.store_namings(session, result.namings, common.describer, task.classifier_id)
+        crops.store_classifications(
+            session, result.classifications, common.embedder, task.classifier_id
+        )
 
     share_out(attempt, attempt.backends.detection, call, keep)

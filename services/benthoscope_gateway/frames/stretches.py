@@ -43,10 +43,10 @@ def mark_training_images(db: Database, store: ObjectStore, samples: TrainingSet)
 
 def mark_examples(session: Session, store: ObjectStore, examples: Examples) -> None:
     """The squares of a mosaic lie apart, so each gets a place beyond the end of the path."""
-    stretches = stretches_of(session, {each.place.image_id for each in examples.examples}, store)
+    stretches = stretches_of(session, {each.crop.image_id for each in examples.examples}, store)
     end, squares = max(each.last for each in stretches.values()), dict[str, int]()
     for example in examples.examples:
-        stretch = stretches[example.place.image_id]
+        stretch = stretches[example.crop.image_id]
         if square := example.group.partition(" ")[2]:
             place = squares.setdefault(f"{stretch.last} {square}", end + 1 + len(squares))
             stretch = Stretch(first=place, last=place)

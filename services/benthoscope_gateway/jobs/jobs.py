@@ -12,7 +12,7 @@ from benthoscope.api import jobs as api
 from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError
-from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.classifier_folder import Embedder
 from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
@@ -266,7 +266,7 @@ def _start_locating(
     label_id: int | None,
 ) -> None:
     """Frames that can be linked into tracks are all taken, whatever the `count`."""
-    if classifier.manifest["describer"] != Describer.IMAGES:
+    if classifier.manifest["describer"] != Embedder.IMAGES:
         raise ConflictError("Saliency maps need a classifier that was trained on whole images")
     close = _usable_images(job).where(t.Image.frame_interval_s <= MAX_GAP_S)
     frames = session.scalars(close.where(t.Image.id.not_in(_done_images(job, 0)))).all()

@@ -101,9 +101,9 @@ def batch_deadline(
     )
 
 
-def exported(attempt: Attempt, describer: str = "") -> str:
+def exported(attempt: Attempt, embedder: str = "") -> str:
     """The key of that describer, or of the embedder of patches."""
-    training, request = attempt.backends.training, ExportEmbedderRequest(describer=describer)
+    training, request = attempt.backends.training, ExportEmbedderRequest(embedder=embedder)
     with calling(training.name):
         return training.ready()[0].ExportEmbedder(request, timeout=BATCH_DEADLINE_S).embedder_key
 

@@ -83,8 +83,10 @@ def _classifiers(
     for each in session.scalars(predictions.execution_options(yield_per=_READ_AT_ONCE)):
         spot, choices = Spot(each.image_id, each.region_id), to_choices(each.model_id)
         if spot in spots and triage.label_ids and any(choices):
-            chances = np.bincount([c or 0 for c in choices], from_halves([each.chances])[0])
-            best = int(chances[1:].argmax()) + 1
-            is_likely = chances[best] >= _LIKELY and each.strangeness <= 1
+            probabilities = np.bincount(
+                [c or 0 for c in choices], from_halves([each.probabilities])[0]
+            )
+            best = int(probabilities[1:].argmax()) + 1
+            is_likely = probabilities[best] >= _LIKELY and each.outlier_score <= 1
             answers[f"Classifier {each.model_id}"][spot] = best if is_likely else 0
     return answers

@@ -7,7 +7,7 @@ import numpy as np
 from benthoscope.arrays import from_halves, to_halves
 from benthoscope.errors import InvalidInputError
 from benthoscope.evaluation import confidence
-from benthoscope.models.classifier_folder import FILES, UNTESTED, ClassifierManifest, Describer
+from benthoscope.models.classifier_folder import FILES, UNTESTED, ClassifierManifest, Embedder
 from benthoscope.models.detector_folder import GRAPH
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageResult
@@ -22,22 +22,22 @@ from benthoscope_training.classifier.validation import (
 from benthoscope_training.origin import origin_of
 
 # So many of the examples themselves would be flagged as unlike any class.
-_STRANGE_SHARE = 0.03
+_OUTLIER_SHARE = 0.03
 
 
 def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Iterator[int]:
     """Yields the number of each fold as it is done."""
-    given, describer = (
+    given, embedder = (
         Examples.FromString(store.get(request.examples_key)),
-        Describer(request.describer),
+        Embedder(request.embedder),
     )
     examples, rng = given.examples, np.random.default_rng(request.seed)
-    features = from_halves([example.place.features for example in examples])
+    features = from_halves([example.crop.embedding for example in examples])
     truth = np.zeros((len(examples), len(given.labels)), bool)
     for row, example in zip(truth, examples, strict=True):
         row[list(example.classes)] = True
-    is_multiple = describer == Describer.IMAGES and bool((truth.sum(axis=1) > 1).any())
-    settings = is_multiple, describer.spec.looseness, rng
+    is_multiple = embedder == Embedder.IMAGES and bool((truth.sum(axis=1) > 1).any())
+    settings = is_multiple, embedder.spec.looseness, rng
 
     stretches = np.array([(example.stretch.first, example.stretch.last) for example in examples])
     fair = splits_without_overlap(stretches, truth, rng)
@@ -57,28 +57,28 @@ def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Ite
         confidence.sharpness(logits[telling], truth[telling], is_multiple) if telling.any() else 1
     )
     sharpness = sharpness if fair else min(sharpness, 1)
-    chances = confidence.chances_of(logits * sharpness, is_multiple)
-    usual = max(float(np.quantile(distances, 1 - _STRANGE_SHARE)), 1e-3)
+    probabilities = confidence.probabilities_of(logits * sharpness, is_multiple)
+    usual = max(float(np.quantile(distances, 1 - _OUTLIER_SHARE)), 1e-3)
 
     held_out = ImageResult()
-    for example, own, distance in zip(examples, chances, distances, strict=True):
-        example.place.ClearField("features")
-        held_out.namings.add(
-            place=example.place, chances=to_halves(own), strangeness=distance / usual
+    for example, own, distance in zip(examples, probabilities, distances, strict=True):
+        example.crop.ClearField("embedding")
+        held_out.classifications.add(
+            crop=example.crop, probabilities=to_halves(own), outlier_score=distance / usual
         )
     store.put(request.held_out_key, held_out.SerializeToString())
-    images = len({example.place.image_id for example in examples})
+    images = len({example.crop.image_id for example in examples})
     manifest = ClassifierManifest(
-        describer=describer,
+        describer=embedder,
         labels=list(given.labels),
         level=given.level or None,
         is_multiple=is_multiple,
-        report=report_of(chances, truth, is_multiple) if fair else None,
+        report=report_of(probabilities, truth, is_multiple) if fair else None,
         notes=[*given.notes, *([] if fair else [UNTESTED])],
-        provenance=origin_of(given, describer.spec.weights, images, request.seed),
+        provenance=origin_of(given, embedder.spec.weights, images, request.seed),
     )
     contents = (
-        store.get(f"{request.describer_key}/{GRAPH}"),
+        store.get(f"{request.embedder_key}/{GRAPH}"),
         head.export_head(head.fit(features, truth, *settings), sharpness, usual, is_multiple),
         manifest.model_dump_json(indent=2).encode(),
     )

@@ -60,17 +60,17 @@ def folds_of(groups: Sequence[str], truth: Bools, rng: np.random.Generator) -> I
     return fold_of[group_of]
 
 
-def report_of(chances: Floats, truth: Bools, is_multiple: bool = False) -> Report:
+def report_of(probabilities: Floats, truth: Bools, is_multiple: bool = False) -> Report:
     """An example is right if one of its labels is among the best one, or three.
 
     Each of its n labels is recalled if it is among the best n, and with `is_multiple` also likelier
     than not. One that is not counts as mistaken for the best class that the example does not have.
     """
-    order = np.argsort(-chances, axis=1, kind="stable")
+    order = np.argsort(-probabilities, axis=1, kind="stable")
     hits = np.take_along_axis(truth, order, axis=1)
     rows, labels = np.nonzero(truth)
     recalled = np.argsort(order, axis=1)[rows, labels] < truth.sum(axis=1)[rows]
-    recalled &= (chances[rows, labels] > 0.5) | (not is_multiple)
+    recalled &= (probabilities[rows, labels] > 0.5) | (not is_multiple)
     called = np.where(recalled, labels, order[rows, hits.argmin(axis=1)[rows]])
     recall = np.bincount(labels, recalled) / np.bincount(labels)
     cells = Counter(zip(labels.tolist(), called.tolist(), strict=True))
@@ -78,7 +78,7 @@ def report_of(chances: Floats, truth: Bools, is_multiple: bool = False) -> Repor
         top_1=round(float(hits[:, 0].mean()), 4),
         top_3=round(float(hits[:, :3].any(axis=1).mean()), 4),
         mean_recall=round(float(recall.mean()), 4),
-        calibration_error=round(calibration_error(chances.max(axis=1), hits[:, 0]), 4),
+        calibration_error=round(calibration_error(probabilities.max(axis=1), hits[:, 0]), 4),
         examples=np.bincount(labels).tolist(),
         recall=recall.round(4).tolist(),
         confusion=[(*cell, count) for cell, count in sorted(cells.items())],

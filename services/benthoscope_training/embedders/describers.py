@@ -6,7 +6,7 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from benthoscope.models.classifier_folder import Describer
+from benthoscope.models.classifier_folder import Embedder
 from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
 from benthoscope_training.backbone import Backbone, standardised
@@ -14,13 +14,13 @@ from benthoscope_training.backbone import Backbone, standardised
 Describe = Callable[[tf.Tensor], dict[str, tf.Tensor]]
 
 
-def export_describer(describer: Describer, weights_dir: Path | None) -> bytes:
-    weights, side = describer.spec.weights, describer.spec.side_px
-    if describer == Describer.REGIONS:
+def export_pretrained_embedder(embedder: Embedder, weights_dir: Path | None) -> bytes:
+    weights, side = embedder.spec.weights, embedder.spec.side_px
+    if embedder == Embedder.REGIONS:
         describe = _two_views(load_backbone(weights, weights_dir, image_shape=(side, side, 3)))
     else:
-        describe = _pooled(load_backbone(weights, weights_dir), describer == Describer.IMAGES)
-    views = 2 if describer == Describer.REGIONS else 1
+        describe = _pooled(load_backbone(weights, weights_dir), embedder == Embedder.IMAGES)
+    views = 2 if embedder == Embedder.REGIONS else 1
     return export(describe, [tf.TensorSpec([None, views, side, side, 3], tf.uint8, "views")])
 
 

@@ -9,7 +9,7 @@ _SHARPNESSES = np.geomspace(1 / 8, 8, 49)
 _BINS = 10
 
 
-def chances_of(logits: Floats, is_multiple: bool = False) -> Floats:
+def probabilities_of(logits: Floats, is_multiple: bool = False) -> Floats:
     """A softmax over the classes, or with `is_multiple` a sigmoid for each."""
     return np.asarray(special.expit(logits) if is_multiple else special.softmax(logits, axis=1))
 
@@ -18,8 +18,12 @@ def sharpness(logits: Floats, truth: Bools, is_multiple: bool = False) -> float:
     """Temperature scaling (Guo et al. 2017): the factor that best fits held-out logits."""
 
     def surprise(factor: float) -> float:
-        chances = chances_of(logits * factor, is_multiple)
-        right = np.where(truth, chances, 1 - chances) if is_multiple else (chances * truth).sum(1)
+        probabilities = probabilities_of(logits * factor, is_multiple)
+        right = (
+            np.where(truth, probabilities, 1 - probabilities)
+            if is_multiple
+            else (probabilities * truth).sum(1)
+        )
         # The prior keeps a few examples that are all named rightly from promising certainty.
         return float(2 * np.log(factor) ** 2 - np.log(right + 1e-4).sum())
 

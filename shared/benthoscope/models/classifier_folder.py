@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, model_validator
 from benthoscope.models.detector_folder import GRAPH, Origin, parsed
 
 MANIFEST = "classifier.json"
-DESCRIBER = "describer"
-FILES = (f"{DESCRIBER}/{GRAPH}", GRAPH, MANIFEST)  # in the order of writing
+EMBEDDER_FOLDER = "describer"
+FILES = (f"{EMBEDDER_FOLDER}/{GRAPH}", GRAPH, MANIFEST)  # in the order of writing
 DINO_V2, RESNET_50 = "facebook/dinov2-small", "timm/resnet50.a1_in1k"
 MAX_CLASSES = 500
 UNTESTED = (
@@ -20,7 +20,7 @@ UNTESTED = (
 _FLATTERED = "All examples are from one scene of a video, so the figures are too good"
 
 
-class Describer(StrEnum):
+class Embedder(StrEnum):
     """Features compare only within one name, so any change to a describer needs a new one."""
 
     REGIONS = "dinov2-regions-1"
@@ -41,9 +41,9 @@ class Spec(NamedTuple):
 
 
 _SPECS = {
-    Describer.REGIONS: Spec(DINO_V2, 112, 1536, 20),
-    Describer.REGIONS_AS_PUBLISHED: Spec(RESNET_50, 224, 2048, 20),
-    Describer.IMAGES: Spec(RESNET_50, 448, 2048, 2),
+    Embedder.REGIONS: Spec(DINO_V2, 112, 1536, 20),
+    Embedder.REGIONS_AS_PUBLISHED: Spec(RESNET_50, 224, 2048, 20),
+    Embedder.IMAGES: Spec(RESNET_50, 448, 2048, 2),
 }
 
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -69,7 +69,7 @@ class Report(BaseModel):
 
 class ClassifierManifest(BaseModel):
     format: Literal[1] = 1
-    describer: Describer
+    describer: Embedder  # the stored and public name of `embedder`
     labels: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
         min_length=2, max_length=MAX_CLASSES
     )
@@ -78,6 +78,10 @@ class ClassifierManifest(BaseModel):
     report: Report | None = Field(description="Null if too little could be held out. See `notes`.")
     notes: list[str] = Field(description="Such as the classes that were rolled up or left out.")
     provenance: Origin
+
+    @property
+    def embedder(self) -> Embedder:
+        return self.describer
 
     @model_validator(mode="after")
     def _report_fits(self) -> Self:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse, special
 
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.evaluation.confidence import chances_of
+from benthoscope.evaluation.confidence import probabilities_of
 from benthoscope.triage import copies
 from benthoscope.triage.answers import Answers
 from benthoscope.triage.difficulty import difficulty_of
@@ -71,7 +71,7 @@ def fuse(answers: Answers) -> Fusion:
     if _can_tell_who_is_right(answers, likeness):
         votes = answers.tally(weights * spectral_weights(answers, likeness)[answers.agents])
         confusion, prevalence, is_even = _refined(
-            answers, weights, answers.with_known(chances_of(2 * votes))
+            answers, weights, answers.with_known(probabilities_of(2 * votes))
         )
         skills = draw_skills(answers, weights, known_share(confusion), is_even)
     else:
@@ -169,7 +169,7 @@ def _chances(
     answers: Answers, weighed: sparse.csr_array, confusion: Floats, prevalence: Floats
 ) -> Floats:
     evidence = np.log(confusion).transpose(0, 2, 1).reshape(-1, answers.class_count)
-    return answers.with_known(chances_of(weighed @ evidence + np.log(prevalence)))
+    return answers.with_known(probabilities_of(weighed @ evidence + np.log(prevalence)))
 
 
 def _knowing_or_guessing(knows: Floats, habits: Floats) -> Floats:

@@ -87,7 +87,7 @@ class Description(AboutAPlace, Base):
 
     __tablename__ = "descriptions"
 
-    describer: Mapped[str]
+    embedder: Mapped[str] = mapped_column("describer")
     features: Mapped[bytes]
 
 
@@ -97,8 +97,8 @@ class Prediction(AboutAPlace, Base):
     __tablename__ = "predictions"
 
     model_id: Mapped[int] = reference("models")
-    chances: Mapped[bytes]
-    strangeness: Mapped[float]
+    probabilities: Mapped[bytes] = mapped_column("chances")
+    outlier_score: Mapped[float] = mapped_column("strangeness")
 
 
 class HeldOutPrediction(AboutAPlace, Base):
@@ -107,8 +107,8 @@ class HeldOutPrediction(AboutAPlace, Base):
     __tablename__ = "held_out_predictions"
 
     model_id: Mapped[int] = reference("models")
-    chances: Mapped[bytes]
-    strangeness: Mapped[float]
+    probabilities: Mapped[bytes] = mapped_column("chances")
+    outlier_score: Mapped[float] = mapped_column("strangeness")
 
 
 class RemoteLink(Base):

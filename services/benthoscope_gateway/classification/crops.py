@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, and_, delete, select
 from sqlalchemy.orm import Session
 
-from benthoscope.v1.common_pb2 import Circle, Naming, Place
+from benthoscope.v1.common_pb2 import Circle, Classification, Crop
 from benthoscope_gateway.annotations.regions import extent_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks, insert_rows
@@ -28,16 +28,14 @@ class Key(NamedTuple):
 _KEY = [getattr(t.Description, name) for name in Key._fields]
 
 
-def key_of(place: Place) -> Key:
-    circle = place.circle
-    return Key(place.image_id, place.region_id or None, circle.x, circle.y, circle.r)
+def key_of(crop: Crop) -> Key:
+    circle = crop.circle
+    return Key(crop.image_id, crop.region_id or None, circle.x, circle.y, circle.r)
 
 
-def place_of(region: t.Region) -> Place:
+def crop_of(region: t.Region) -> Crop:
     circle = Circle(x=region.x, y=region.y, r=region.r)
-    return Place(
-        image_id=region.image_id, region_id=region.id, circle=circle, box=extent_of(region)
-    )
+    return Crop(image_id=region.image_id, region_id=region.id, circle=circle, box=extent_of(region))
 
 
 def is_current(table: Known) -> ColumnElement[bool]:
@@ -47,64 +45,79 @@ def is_current(table: Known) -> ColumnElement[bool]:
     )
 
 
-def described(session: Session, describer: str, places: Iterable[Place]) -> set[Key]:
-    keys = select(*_KEY).filter_by(describer=describer)
+def embedded(session: Session, embedder: str, crops: Iterable[Crop]) -> set[Key]:
+    keys = select(*_KEY).filter_by(embedder=embedder)
     queries = (
-        keys.where(t.Description.image_id.in_(ids)) for ids in in_chunks(p.image_id for p in places)
+        keys.where(t.Description.image_id.in_(ids)) for ids in in_chunks(p.image_id for p in crops)
     )
     return {Key(*row) for query in queries for row in session.execute(query)}
 
 
-def add_features(session: Session, describer: str, places: Collection[Place]) -> None:
+def add_embeddings(session: Session, embedder: str, crops: Collection[Crop]) -> None:
     """To those that have been described."""
-    by_key = {key_of(place): place for place in places}
-    rows = select(t.Description.features, *_KEY).filter_by(describer=describer)
-    for image_ids in in_chunks(place.image_id for place in places):
+    by_key = {key_of(crop): crop for crop in crops}
+    rows = select(t.Description.features, *_KEY).filter_by(embedder=embedder)
+    for image_ids in in_chunks(crop.image_id for crop in crops):
         for features, *key in session.execute(rows.where(t.Description.image_id.in_(image_ids))):
-            if place := by_key.get(Key(*key)):
-                place.features = features
+            if crop := by_key.get(Key(*key)):
+                crop.embedding = features
 
 
-def store_held_out(session: Session, namings: Sequence[Naming], model_id: int) -> None:
+def store_held_out(
+    session: Session, classifications: Sequence[Classification], model_id: int
+) -> None:
     """Keep what a classifier said of its examples while they were held out."""
-    insert_rows(session, t.HeldOutPrediction, [_prediction(each, model_id) for each in namings])
+    insert_rows(
+        session, t.HeldOutPrediction, [_prediction(each, model_id) for each in classifications]
+    )
 
 
-def store_namings(
-    session: Session, namings: Sequence[Naming], describer: str, model_id: int | None
+def store_classifications(
+    session: Session, classifications: Sequence[Classification], embedder: str, model_id: int | None
 ) -> None:
     """They replace what there was. A classifier's own examples keep their held-out predictions."""
-    for image_ids in in_chunks(naming.place.image_id for naming in namings):
+    for image_ids in in_chunks(classification.crop.image_id for classification in classifications):
         images = select(t.Image.id).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
         session.scalars(locking(images, t.Image)).all()
     descriptions = [
-        key_of(each.place)._asdict() | {"describer": describer, "features": each.place.features}
-        for each in namings
-        if each.place.features
+        key_of(each.crop)._asdict() | {"describer": embedder, "features": each.crop.embedding}
+        for each in classifications
+        if each.crop.embedding
     ]
-    held_out = _held_out(session, namings, model_id)
+    held_out = _held_out(session, classifications, model_id)
     predictions = [
-        _prediction(each, model_id) | held_out.get(key_of(each.place)[:2], {})
-        for each in namings
-        if each.chances
+        _prediction(each, model_id) | held_out.get(key_of(each.crop)[:2], {})
+        for each in classifications
+        if each.probabilities
     ]
-    _replace(session, t.Description, descriptions, t.Description.describer == describer)
+    _replace(session, t.Description, descriptions, t.Description.embedder == embedder)
     _replace(session, t.Prediction, predictions)
 
 
-def _prediction(naming: Naming, model_id: int | None) -> dict[str, Any]:
-    said = {"model_id": model_id, "chances": naming.chances, "strangeness": naming.strangeness}
-    return key_of(naming.place)._asdict() | said
+def _prediction(classification: Classification, model_id: int | None) -> dict[str, Any]:
+    said = {
+        "model_id": model_id,
+        "chances": classification.probabilities,
+        "strangeness": classification.outlier_score,
+    }
+    return key_of(classification.crop)._asdict() | said
 
 
 def _held_out(
-    session: Session, namings: Sequence[Naming], model_id: int | None
+    session: Session, classifications: Sequence[Classification], model_id: int | None
 ) -> dict[tuple[int, int | None], dict[str, Any]]:
     """Return them by image and region. They hold for a corrected circle too."""
     stored = select(t.HeldOutPrediction).filter_by(model_id=model_id)
     return {
-        (each.image_id, each.region_id): {"chances": each.chances, "strangeness": each.strangeness}
-        for ids in in_chunks(naming.place.image_id for naming in namings if naming.chances)
+        (each.image_id, each.region_id): {
+            "chances": each.probabilities,
+            "strangeness": each.outlier_score,
+        }
+        for ids in in_chunks(
+            classification.crop.image_id
+            for classification in classifications
+            if classification.probabilities
+        )
         for each in session.scalars(stored.where(t.HeldOutPrediction.image_id.in_(ids)))
     }
 
