@@ -1,0 +1,38 @@
+import { useQuery } from "@tanstack/react-query";
+import { Outlet, useParams } from "react-router";
+import { jobQuery, volumeQuery } from "../lib/api/queries";
+import { can } from "../lib/api/session";
+import type { Place } from "../lib/api/workspace";
+import { Pending } from "../lib/ui/states";
+import { TopBar, Views } from "./TopBar";
+
+const VIEWS = {
+  "": "Job",
+  proposals: "Proposals",
+  refine: "Refine",
+  candidates: "Candidates",
+  annotations: "Annotations",
+  images: "Images",
+  export: "Export",
+};
+
+/** What all of a job's views have around them. */
+export function JobFrame() {
+  const id = Number(useParams().jobId);
+  const query = useQuery(jobQuery(id));
+  const job = query.data;
+  const { data: volume } = useQuery({ ...volumeQuery(job?.volume_id ?? 0), enabled: !!job });
+  const views = Object.entries(VIEWS).filter(([view]) => view !== "refine" || can("annotator"));
+  if (job) views.splice(-1, 0, [`/volumes/${job.volume_id}/names`, "Names"]);
+  if (job) views.push([`/volumes/${job.volume_id}/numbers`, "Numbers"]);
+  const path = `/jobs/${id}`;
+  const place: Place | undefined = job && { volumeId: job.volume_id, job, path };
+  return (
+    <>
+      <TopBar volume={volume}>
+        <Views path={path} views={views} />
+      </TopBar>
+      {place ? <Outlet key={id} context={place} /> : <Pending query={query} what="the job" />}
+    </>
+  );
+}

@@ -1,0 +1,56 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { SignInForm } from "../features/accounts/SignInForm";
+import { hasStatus, isPassing } from "../lib/api/client";
+import { useSession } from "../lib/api/session";
+import { signInUnasked } from "../lib/api/signIn";
+import { openOutbox, useOutbox } from "../lib/outbox/outbox";
+import { Dialog } from "../lib/ui/dialogs/Dialog";
+import { counted } from "../lib/ui/format";
+import { loadPreferences } from "../lib/ui/preferences";
+import { Pending } from "../lib/ui/states";
+
+// At once, so that the first page is drawn with her preferences and read after her verdicts.
+useSession.subscribe(({ current }, before) => {
+  if (!current || before.current) return;
+  loadPreferences();
+  openOutbox();
+});
+
+/** Shows its children once the server knows who is there. */
+export function SignedIn({ children }: { children: ReactNode }) {
+  const { current, ended } = useSession();
+  const query = useQuery({
+    queryKey: ["sign-in"],
+    queryFn: () => signInUnasked().then(() => true),
+    retry: (_, error) => isPassing(error),
+    staleTime: "static",
+    enabled: !current,
+    // It would wipe the form while she looks up her password.
+    refetchOnWindowFocus: false,
+    refetchOnReconnect: false,
+  });
+  if (current) {
+    return (
+      <>
+        {children}
+        {ended && <SignInAgain name={current.agent.name} />}
+      </>
+    );
+  }
+  if (!hasStatus(query.error, 401)) return <Pending query={query} what="Benthoscope" />;
+  return <SignInForm title="Sign in to Benthoscope" />;
+}
+
+/** It covers the page, which stays as she left it. */
+function SignInAgain({ name }: { name: string }) {
+  const unsaved = useOutbox((outbox) => outbox.unsaved);
+  return (
+    <Dialog label="Sign in again" className="cover">
+      <SignInForm title="You have been signed out" name={name}>
+        Sign in again to go on where you were.
+        {unsaved > 0 && ` This browser keeps ${counted(unsaved, "unsent verdict")} for ${name}.`}
+      </SignInForm>
+    </Dialog>
+  );
+}

@@ -1,0 +1,120 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createRoot } from "react-dom/client";
+import { HashRouter, Link, Outlet, Route, Routes } from "react-router";
+import { AccountPage } from "../features/accounts/AccountPage";
+import { ProjectPage } from "../features/accounts/ProjectPage";
+import { ProjectsPage } from "../features/accounts/ProjectsPage";
+import { UsersPage } from "../features/accounts/UsersPage";
+import { DuplicatesPage } from "../features/annotations/duplicates/DuplicatesPage";
+import { DisagreementsPage } from "../features/classification/DisagreementsPage";
+import { NamesPage } from "../features/classification/NamesPage";
+import { SplitChoice } from "../features/classification/splitting/SplitChoice";
+import { SplitPage } from "../features/classification/splitting/SplitPage";
+import { AuditPage } from "../features/ecology/audits/AuditPage";
+import { NumbersPage } from "../features/ecology/NumbersPage";
+import { ExportPage } from "../features/exchange/ExportPage";
+import { FramesPage } from "../features/frames/FramesPage";
+import { OverlapsPage } from "../features/frames/OverlapsPage";
+import { ScalePage } from "../features/frames/scale/ScalePage";
+import { JobPage } from "../features/jobs/JobPage";
+import { LabelsPage } from "../features/labels/editing/LabelsPage";
+import { DisputesPage } from "../features/review/DisputesPage";
+import { GridPage } from "../features/review/GridPage";
+import { RefinePage } from "../features/review/RefinePage";
+import { CarefulPage } from "../features/triage/answering/CarefulPage";
+import { RapidPage } from "../features/triage/answering/RapidPage";
+import { AnsweringFrame, TriageFrame } from "../features/triage/TriageFrame";
+import { TriagePage } from "../features/triage/TriagePage";
+import { TriagesPage } from "../features/triage/TriagesPage";
+import { FirstImage, ImagePage } from "../features/volumes/images/ImagePage";
+import { queryClient } from "../lib/api/queries";
+import { session } from "../lib/api/session";
+import { Notice, notify } from "../lib/ui/notices";
+import { Placeholder } from "../lib/ui/states";
+import { JobFrame } from "./JobFrame";
+import { SignedIn } from "./SignedIn";
+import { VolumeFrame } from "./VolumeFrame";
+import { VolumePage } from "./VolumePage";
+import { VolumesPage } from "./VolumesPage";
+import "./styles/base.css";
+import "./styles/pages.css";
+import "./styles/workbench.css";
+import "./styles/accounts.css";
+import "./styles/labels.css";
+import "./styles/naming.css";
+import "./styles/triage.css";
+import "./styles/disputes.css";
+import "./styles/ecology.css";
+
+// Such as full storage when a verdict is given: it must not pass unnoticed.
+addEventListener("error", ({ error }) => error && notify(`That did not work: ${error.message}`));
+
+const notFound = (
+  <Placeholder title="There is no such page">
+    <Link to="/">Go to the volumes</Link>
+  </Placeholder>
+);
+
+const InProject = () => (session().project ? <Outlet /> : <ProjectsPage />);
+
+// A volume has these too, so that its annotations need no job.
+const viewsOfBoth = (
+  <>
+    <Route path="annotations" element={<GridPage key="annotations" stage={null} />} />
+    <Route path="images" element={<FirstImage />} />
+    <Route path="images/:imageId" element={<ImagePage />} />
+    <Route path="export" element={<ExportPage />} />
+  </>
+);
+
+createRoot(document.getElementById("app") as HTMLElement).render(
+  <QueryClientProvider client={queryClient}>
+    <SignedIn>
+      <HashRouter>
+        <Routes>
+          <Route element={<InProject />}>
+            <Route index element={<VolumesPage />} />
+            <Route path="labels" element={<LabelsPage />} />
+            <Route path="volumes/:volumeId" element={<VolumeFrame />}>
+              <Route index element={<VolumePage />} />
+              <Route path="names" element={<NamesPage />} />
+              <Route path="disagreements" element={<DisagreementsPage />} />
+              <Route path="duplicates" element={<DuplicatesPage />} />
+              <Route path="disputes" element={<DisputesPage />} />
+              <Route path="split" element={<SplitChoice />} />
+              <Route path="split/:labelId" element={<SplitPage />} />
+              <Route path="numbers" element={<NumbersPage />} />
+              <Route path="frames" element={<FramesPage />} />
+              <Route path="scale" element={<ScalePage />} />
+              <Route path="overlaps" element={<OverlapsPage />} />
+              <Route path="audits/:auditId" element={<AuditPage />} />
+              <Route path="triages" element={<TriagesPage />} />
+              <Route path="triages/:triageId" element={<TriageFrame />}>
+                <Route index element={<TriagePage />} />
+                <Route element={<AnsweringFrame />}>
+                  <Route path="careful" element={<CarefulPage />} />
+                  <Route path="rapid" element={<RapidPage />} />
+                </Route>
+              </Route>
+              {viewsOfBoth}
+            </Route>
+            <Route path="jobs/:jobId" element={<JobFrame />}>
+              <Route index element={<JobPage />} />
+              <Route path="proposals" element={<GridPage key="proposals" stage={2} />} />
+              <Route path="sweep" element={<GridPage stage={2} sweep />} />
+              <Route path="refine" element={<RefinePage />} />
+              <Route path="candidates" element={<GridPage key="candidates" stage={4} />} />
+              {viewsOfBoth}
+            </Route>
+          </Route>
+          <Route path="projects" element={<ProjectsPage />} />
+          <Route path="projects/:projectId" element={<ProjectPage />} />
+          <Route path="account" element={<AccountPage />} />
+          <Route path="users" element={<UsersPage />} />
+          <Route path="*" element={notFound} />
+        </Routes>
+      </HashRouter>
+    </SignedIn>
+    <Notice />
+  </QueryClientProvider>,
+);

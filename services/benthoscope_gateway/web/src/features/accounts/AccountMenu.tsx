@@ -1,0 +1,40 @@
+import { useId } from "react";
+import { Link } from "react-router";
+import { session, useSession } from "../../lib/api/session";
+import { signOut } from "../../lib/api/signIn";
+
+export function AccountMenu() {
+  const id = useId();
+  const { agent, project, is_operator } = useSession(session);
+  return (
+    <>
+      <button
+        type="button"
+        className="menu-button"
+        aria-label="Project and account"
+        popoverTarget={id}
+      >
+        {project && <span className="clipped muted">{project.name}</span>}
+        <span className="clipped">{agent.name}</span>▾
+      </button>
+      <div
+        id={id}
+        className="menu"
+        popover="auto"
+        // A link to the page that is open would leave it showing.
+        onClickCapture={({ currentTarget }) => currentTarget.hidePopover()}
+      >
+        <p className="muted">
+          {project ? `Your role in ${project.name}: ${project.role}` : "You are in no project"}
+        </p>
+        {project && <Link to={`/projects/${project.id}`}>This project</Link>}
+        <Link to="/projects">All projects</Link>
+        <Link to="/account">Account</Link>
+        {is_operator && <Link to="/users">Users</Link>}
+        <button type="button" onClick={signOut}>
+          Sign out
+        </button>
+      </div>
+    </>
+  );
+}

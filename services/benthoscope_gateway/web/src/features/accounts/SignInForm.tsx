@@ -1,0 +1,61 @@
+import type { ReactNode } from "react";
+import { hasStatus } from "../../lib/api/client";
+import { signInWithPassword, signInWithToken } from "../../lib/api/signIn";
+import { type Fields, Form } from "../../lib/ui/forms/Form";
+import logo from "../../lib/ui/logo.svg";
+
+function sendToken(field: Fields): Promise<void> {
+  return signInWithToken(field("token")).catch((error) => {
+    if (!hasStatus(error, 401)) throw error;
+    throw new Error("That is not this server’s token, nor a valid API token");
+  });
+}
+
+type Props = { title: string; name?: string; children?: ReactNode };
+
+export function SignInForm({ title, name, children }: Props) {
+  return (
+    <main className="sign-in">
+      <h1 className="row">
+        <img src={logo} alt="" /> {title}
+      </h1>
+      {children && <p className="muted">{children}</p>}
+      <div className="card">
+        <Form
+          className="stack fields"
+          send={(field) => signInWithPassword(field("name"), field("password"))}
+        >
+          <label>
+            Name
+            <input name="name" autoComplete="username" defaultValue={name} required />
+          </label>
+          <label>
+            Password
+            <input name="password" type="password" autoComplete="current-password" required />
+          </label>
+          <button type="submit" className="primary">
+            Sign in
+          </button>
+        </Form>
+      </div>
+      <div className="card stack">
+        <p className="muted">
+          No account? Open the link that the server printed when it started, or paste it here. An
+          API token works too.
+        </p>
+        <Form send={sendToken}>
+          <input
+            name="token"
+            type="password"
+            className="spacer"
+            aria-label="Link or token"
+            placeholder="Link or token"
+            autoComplete="off"
+            required
+          />
+          <button type="submit">Use it</button>
+        </Form>
+      </div>
+    </main>
+  );
+}

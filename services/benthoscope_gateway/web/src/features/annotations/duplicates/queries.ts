@@ -1,0 +1,31 @@
+import { queryOptions } from "@tanstack/react-query";
+import { api, body, type Schemas } from "../../../lib/api/client";
+import { COUNTS, queryClient } from "../../../lib/api/queries";
+import { saved } from "../../../lib/outbox/outbox";
+
+export type State = Schemas["DuplicateState"];
+export type Action = "merge" | "keep-apart" | "undo";
+export type Call = [action: Action, regionIds: number[]];
+
+const BATCH = 200;
+
+/** The first groups. `visit` tells the readings apart, as a list must not change under her hands. */
+export const groupsQuery = (volume_id: number, state: State, visit: string) =>
+  queryOptions({
+    queryKey: ["duplicates", volume_id, state, visit],
+    async queryFn() {
+      await saved();
+      const params = { path: { volume_id }, query: { state, limit: BATCH } };
+      return body(api.GET("/api/v1/volumes/{volume_id}/duplicates", { params }));
+    },
+    staleTime: "static",
+    gcTime: 0,
+  });
+
+export async function send(calls: Call[]): Promise<void> {
+  for (const [action, region_ids] of calls) {
+    if (region_ids.length > 1)
+      await body(api.POST(`/api/v1/duplicates/${action}`, { body: { region_ids } }));
+  }
+  void queryClient.invalidateQueries({ queryKey: [COUNTS] });
+}

@@ -1,0 +1,54 @@
+import type { CSSProperties, PointerEvent } from "react";
+import { can } from "../../../lib/api/session";
+import { colourOf } from "../../labels/labels";
+import type { Region } from "../regions";
+
+type Props = {
+  region: Pick<Region, "x" | "y" | "r" | "outline" | "status" | "label_ids">;
+  /** Screen pixels to one of the image's. */
+  scale: number;
+  selected?: boolean;
+  caption?: string;
+  /** For its colour, if that is not its first label's. */
+  labelId?: number;
+  outlined?: boolean;
+  onGrab?: (event: PointerEvent<SVGElement>, part: "body" | "handle") => void;
+};
+
+const MIN_CAPTIONED_PX = 7;
+
+/** A region's circle. Its status shows in the line's style as well as in its colour. */
+export function Ring({ region, scale, selected, caption, labelId, outlined, onGrab }: Props) {
+  const { x, y, r, outline, status } = region;
+  const px = 1 / scale;
+  return (
+    <g
+      className={`region ${status}${selected ? " selected" : ""}`}
+      style={{ "--label": colourOf(labelId ?? region.label_ids[0]) } as CSSProperties}
+    >
+      {outlined && outline && <polygon points={outline.join(" ")} />}
+      <circle className="halo" cx={x} cy={y} r={r} />
+      <circle
+        className={onGrab ? "line grabs" : "line"}
+        cx={x}
+        cy={y}
+        r={r}
+        onPointerDown={(event) => onGrab?.(event, "body")}
+      />
+      {caption && (selected || r * scale > MIN_CAPTIONED_PX) && (
+        <text x={x} y={y - r - 6 * px} fontSize={13 * px} strokeWidth={3 * px}>
+          {caption}
+        </text>
+      )}
+      {selected && onGrab && can("annotator") && (
+        <circle
+          className="handle grabs"
+          cx={x + r}
+          cy={y}
+          r={6 * px}
+          onPointerDown={(event) => onGrab(event, "handle")}
+        />
+      )}
+    </g>
+  );
+}

@@ -1,0 +1,87 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { Link } from "react-router";
+import { api, body, sending } from "../../lib/api/client";
+import { isActive, queryClient } from "../../lib/api/queries";
+import { can } from "../../lib/api/session";
+import { usePlace } from "../../lib/api/workspace";
+import { FileButton } from "../../lib/ui/forms/FileButton";
+import { Notes } from "../../lib/ui/Notes";
+import { Pending } from "../../lib/ui/states";
+import { TaskProgress } from "../tasks/TaskProgress";
+import { ClassifierCard } from "./ClassifierCard";
+import { classifiersQuery, namingQuery } from "./queries";
+import { TrainForm } from "./TrainForm";
+
+const VIEWS = [
+  [
+    "annotations",
+    "Name with suggestions",
+    "Give labels to annotations that lack them, or finer ones",
+  ],
+  ["disagreements", "Check what it doubts", "The annotations that it would name otherwise"],
+  ["split", "Split a label", "From a few examples of each finer one. Needs no classifier"],
+] as const;
+
+/** Training and applying classifiers, and the ways to name a volume's annotations. */
+export function NamesPage() {
+  const { volumeId, path } = usePlace();
+  const query = useQuery(namingQuery(volumeId));
+  const { data: classifiers, refetch } = useQuery(classifiersQuery);
+  const upload = useMutation({
+    mutationFn: (file: File) => body(api.POST("/api/v1/classifiers", sending(file))),
+    onSuccess: () => queryClient.invalidateQueries(classifiersQuery),
+  });
+  const trainedId = query.data?.task?.classifier_id;
+  useEffect(() => {
+    if (trainedId) void refetch();
+  }, [trainedId, refetch]);
+
+  if (!query.data) return <Pending query={query} what="the classifiers" />;
+  const { task, classifier_id } = query.data;
+  const isBusy = isActive(task);
+  // Those stand with the classifier.
+  const told = classifiers?.find(({ id }) => id === trainedId)?.manifest.notes ?? [];
+  return (
+    <main className="page">
+      <h1>Names</h1>
+      {task && task.state !== "succeeded" && (
+        <div className="card">
+          <TaskProgress task={task} />
+        </div>
+      )}
+      {can("annotator") && !isBusy && <TrainForm volumeId={volumeId} isFirst={!classifier_id} />}
+      <Notes notes={task?.notes.filter((note) => !told.includes(note)) ?? []} />
+      <ul className="cards ways">
+        {VIEWS.map(([view, name, purpose]) => (
+          <li key={view}>
+            <Link to={`${path}/${view}`}>
+              <strong>{name}</strong>
+              <span className="muted">{purpose}</span>
+            </Link>
+          </li>
+        ))}
+      </ul>
+      <div className="row heading">
+        <h1 className="spacer">The project’s classifiers</h1>
+        {can("admin") && (
+          <FileButton accept=".zip" disabled={upload.isPending} onFile={upload.mutate}>
+            {upload.isPending ? "Uploading…" : "Upload a classifier"}
+          </FileButton>
+        )}
+      </div>
+      {classifiers?.length === 0 && (
+        <p className="muted">Each training adds one. Any volume can use it.</p>
+      )}
+      <ul className="cards">
+        {classifiers?.toReversed().map((classifier) => (
+          <ClassifierCard
+            key={classifier.id}
+            {...{ classifier, volumeId, isBusy }}
+            isInUse={classifier.id === classifier_id}
+          />
+        ))}
+      </ul>
+    </main>
+  );
+}

@@ -1,0 +1,93 @@
+import { useState } from "react";
+import { api, body, type Schemas } from "../../lib/api/client";
+import { saved } from "../../lib/outbox/outbox";
+import { type Fields, Form } from "../../lib/ui/forms/Form";
+import { LevelOptions } from "../labels/levels";
+import { followNaming } from "./queries";
+
+const SCOPES: Record<Schemas["Scope"], string> = {
+  annotations: "annotations",
+  candidates: "annotations and candidates",
+  proposals: "those, and all proposals",
+  none: "nothing yet",
+};
+
+/** Which regions get suggestions. */
+export function ScopeField({ orNone = false }) {
+  return (
+    <label>
+      Suggest labels for
+      <select name="scope" defaultValue="candidates">
+        {Object.entries(SCOPES)
+          .filter(([scope]) => orNone || scope !== "none")
+          .map(([scope, name]) => (
+            <option key={scope} value={scope}>
+              {name}
+            </option>
+          ))}
+      </select>
+    </label>
+  );
+}
+
+export function TrainForm({ volumeId, isFirst }: { volumeId: number; isFirst: boolean }) {
+  const [wholeImages, setWholeImages] = useState(false);
+  async function train(field: Fields) {
+    await saved();
+    await body(
+      api.POST("/api/v1/volumes/{volume_id}/naming/train", {
+        params: { path: { volume_id: volumeId } },
+        body: {
+          whole_images: wholeImages,
+          level: field("level") || null,
+          scope: (field("scope") || undefined) as Schemas["Scope"] | undefined,
+          paper: !!field("paper"),
+        },
+      }),
+    );
+    await followNaming(volumeId);
+  }
+  return (
+    <section className={isFirst ? "card next" : "card"}>
+      <Form className="stack" send={train}>
+        <div className="row">
+          <p className="spacer">
+            {wholeImages
+              ? "It learns which labels an image has. A job can then propose boxes from its saliency."
+              : "A classifier learns this volume’s labels, and suggests them in the grid."}
+          </p>
+          <button type="submit" className={isFirst ? "primary" : undefined}>
+            Train a classifier
+          </button>
+        </div>
+        <div className="row fields">
+          <label>
+            Learn from
+            <select onChange={({ target }) => setWholeImages(target.value === "whole images")}>
+              <option>regions</option>
+              <option>whole images</option>
+            </select>
+          </label>
+          <label>
+            Level
+            <select name="level">
+              <LevelOptions object={false} />
+            </select>
+          </label>
+          {!wholeImages && (
+            <>
+              <ScopeField orNone />
+              <label>
+                Network
+                <select name="paper">
+                  <option value="">DINOv2</option>
+                  <option value="yes">ResNet-50, as published</option>
+                </select>
+              </label>
+            </>
+          )}
+        </div>
+      </Form>
+    </section>
+  );
+}

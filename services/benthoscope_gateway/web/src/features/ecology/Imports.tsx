@@ -1,0 +1,84 @@
+/** Asks which images the authors of an import searched, since many formats cannot say. */
+
+import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { api, body, everyItem, type Schemas } from "../../lib/api/client";
+import { COUNTS, queryClient } from "../../lib/api/queries";
+import { can } from "../../lib/api/session";
+import { counted, date, number } from "../../lib/ui/format";
+
+type Import = Schemas["Import"];
+type Searched = Schemas["Searched"];
+
+const importsQuery = ({ id, task }: Schemas["Volume"]) =>
+  queryOptions({
+    queryKey: [COUNTS, "imports", id, task?.id, task?.state],
+    queryFn: () =>
+      everyItem((query) =>
+        api.GET("/api/v1/volumes/{volume_id}/imports", {
+          params: { path: { volume_id: id }, query },
+        }),
+      ),
+  });
+
+function choicesOf({ images, listed }: Import): [Searched, string][] {
+  const examples: [Searched, string] = ["none", "None completely. Its annotations are examples."];
+  if (listed === images) return [["listed", `All that it lists: ${number(images)}.`], examples];
+  const others = counted(images - listed, "image");
+  return [
+    ["all", `All ${number(images)}. The ${others} that it does not list will count as empty.`],
+    ["listed", `Only the ${number(listed)} that it lists. Nobody has looked at the rest.`],
+    examples,
+  ];
+}
+
+function Question({ volumeId, of }: { volumeId: number; of: Import }) {
+  const answer = useMutation({
+    mutationFn: (searched: Searched) =>
+      body(
+        api.PATCH("/api/v1/volumes/{volume_id}/imports/{import_id}", {
+          params: { path: { volume_id: volumeId, import_id: of.id } },
+          body: { searched },
+        }),
+      ),
+    onSuccess: () => queryClient.invalidateQueries({ queryKey: [COUNTS] }),
+  });
+  const given = answer.isPending ? answer.variables : of.searched;
+  const chosen = given === "all" && of.listed === of.images ? "listed" : given;
+  return (
+    <fieldset className="import-question" disabled={!can("annotator") || answer.isPending}>
+      <legend>
+        Which images were searched completely for <strong>{of.name}</strong>?{" "}
+        <span className="muted">Imported on {date(of.created_at)}.</span>
+      </legend>
+      {choicesOf(of).map(([searched, text]) => (
+        <label key={searched}>
+          <input
+            type="radio"
+            name={`searched-${of.id}`}
+            checked={chosen === searched}
+            onChange={() => answer.mutate(searched)}
+          />
+          {text}
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
+export function Imports({ volume }: { volume: Schemas["Volume"] }) {
+  const { data: imports = [] } = useQuery(importsQuery(volume));
+  if (!imports.length) return null;
+  return (
+    <section className="card stack" aria-label="Imported annotations">
+      <h2>Imported annotations</h2>
+      {imports.some(({ searched }) => !searched) && (
+        <p className="warning">
+          ⚠ An import gives no density until you have said which images its authors searched.
+        </p>
+      )}
+      {imports.map((each) => (
+        <Question key={each.id} volumeId={volume.id} of={each} />
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,73 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import type { Schemas } from "../../lib/api/client";
+import { volumeQuery } from "../../lib/api/queries";
+import { usePlace } from "../../lib/api/workspace";
+import { counted, figure, number } from "../../lib/ui/format";
+import { Notes } from "../../lib/ui/Notes";
+import { Pending } from "../../lib/ui/states";
+import { Measuring } from "../frames/scale/Measuring";
+import { OpticsForm } from "../frames/scale/OpticsForm";
+import { LevelChoice } from "../labels/levels";
+import { Reports } from "../reports/Reports";
+import { UnfinishedReview } from "../review/FinishReview";
+import { Abundances } from "./Abundances";
+import { AuditCard } from "./AuditCard";
+import { Imports } from "./Imports";
+import { type Summary, summaryQuery } from "./queries";
+import { Transects } from "./Transects";
+
+export function NumbersPage() {
+  const query = useQuery(volumeQuery(usePlace().volumeId));
+  return query.data ? <Numbers volume={query.data} /> : <Pending query={query} what="the volume" />;
+}
+
+function Numbers({ volume }: { volume: Schemas["Volume"] }) {
+  const [level, setLevel] = useState<string | null>(null);
+  const [precision, setPrecision] = useState(0.1);
+  const query = useQuery(summaryQuery(volume, level, precision));
+  const summary = query.data;
+  if (!summary) return <Pending query={query} what="the numbers" />;
+  // The table says why it has no densities.
+  const { no_density } = summary;
+  const notes = summary.notes.filter((note) => !no_density || !note.endsWith(no_density));
+  return (
+    <main className="page numbers">
+      <div className="row">
+        <h1 className="spacer">Numbers</h1>
+        <LevelChoice onChange={setLevel} />
+      </div>
+      <p className="muted">
+        {coverage(summary)} <Link to="../frames">See the frames</Link>
+      </p>
+      <Measuring
+        volume={volume}
+        unmeasured={summary.frames.unmeasured}
+        isCurrent={!query.isFetching}
+      />
+      <UnfinishedReview volume={volume} />
+      <Abundances summary={summary} />
+      <Imports volume={volume} />
+      <Notes notes={notes} error={query.error} />
+      <AuditCard volumeId={volume.id} {...{ summary, precision, setPrecision }} />
+      <Transects summary={summary} />
+      <OpticsForm volumeId={volume.id} frames={summary.frames} />
+      <Reports volume={volume} level={level} />
+    </main>
+  );
+}
+
+function coverage({ frames, area_m2 }: Summary): string {
+  const leftOut = (["unusable", "overlapping"] as const)
+    .filter((reason) => frames[reason])
+    .map((reason) => `${number(frames[reason])} ${reason}`);
+  return [
+    `Counted: ${number(frames.counted)} of ${counted(frames.all, "frame")}.`,
+    `Reviewed: ${number(frames.reviewed)}.`,
+    leftOut.length > 0 && `Left out: ${leftOut.join(" and ")}.`,
+    area_m2 && `Those with a scale cover ${figure(area_m2)} m².`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

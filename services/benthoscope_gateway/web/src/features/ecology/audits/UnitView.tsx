@@ -1,0 +1,189 @@
+import { useEffect, useRef, useState } from "react";
+import { queryClient } from "../../../lib/api/queries";
+import { ask } from "../../../lib/ui/dialogs/confirming";
+import { DialogButton } from "../../../lib/ui/dialogs/DialogButton";
+import { counted, number } from "../../../lib/ui/format";
+import {
+  arrows,
+  focusSurface,
+  keepFocus,
+  type Shortcut,
+  ShortcutButton,
+  ShortcutList,
+  stepShortcuts,
+  undoShortcut,
+  useShortcuts,
+} from "../../../lib/ui/keys";
+import { useBoost } from "../../../lib/ui/preferences";
+import {
+  type Focus,
+  PAN_PX,
+  type ViewControl,
+  Viewport,
+  zoomShortcuts,
+} from "../../annotations/viewer/Viewport";
+import { changeFrames } from "../../frames/queries";
+import { LabelPanel } from "../../labels/LabelPanel";
+import { useReviewTree } from "../../labels/levels";
+import { useZones, ZoneLayer } from "../../volumes/images/Zones";
+import { type Draft, marksSaved } from "./drafts";
+import { MarkLayer } from "./MarkLayer";
+import { type Audit, sampleQuery, type Unit, unitNoun } from "./queries";
+import { useMarks } from "./useMarks";
+
+// A doubled click or key must not finish a unit that she has not seen.
+const FIRST_LOOK_MS = 400;
+// With this many annotations unmarked, and more than are marked, Done was probably a slip.
+const MANY_UNMARKED = 5;
+const TILE_MARGIN = 1.06;
+
+type Props = {
+  audit: Audit;
+  unit: Unit;
+  draft?: Draft;
+  next?: Unit;
+  place: [position: number, of: number];
+  onStep: (by: number) => void;
+  onFinished: () => void;
+};
+
+function focusOn({ id, tile, image_width, image_height }: Unit, fits = 0): Focus | undefined {
+  const [width, height] = [tile.right - tile.left, tile.bottom - tile.top];
+  if (width === image_width && height === image_height) return undefined;
+  const side = TILE_MARGIN * Math.max(width, height);
+  return { x: tile.left + width / 2, y: tile.top + height / 2, side, key: `${id} ${fits}` };
+}
+
+export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }: Props) {
+  const [position, of] = place;
+  const marking = useMarks(audit.id, unit, draft);
+  const zones = useZones(audit.volume_id);
+  const view = useRef<ViewControl>(null);
+  const [fits, setFits] = useState(0);
+  const [isSeen, setSeen] = useState(false);
+  useEffect(() => {
+    focusSurface();
+    const timer = setInterval(() => setSeen(!!view.current?.isDrawn()), FIRST_LOOK_MS);
+    return () => clearInterval(timer);
+  }, []);
+  const focus = focusOn(unit, fits);
+  const hasLabels = useReviewTree().offered.length > 0;
+  const unlabelled = hasLabels ? marking.marks.filter(({ label_id }) => !label_id).length : 0;
+  const mayGoOn = isSeen && !marking.isFinishing;
+
+  async function goOn() {
+    if (!mayGoOn) return;
+    if (!unit.is_done) return marking.finish().then(onFinished);
+    const unmarked = marking.unmarked.length;
+    const isDoubtful = unmarked >= MANY_UNMARKED && unmarked > marking.marks.length;
+    if (!isDoubtful || (await confirmUnmarked(unmarked))) onStep(1);
+  }
+  async function exclude() {
+    await marksSaved();
+    await changeFrames(audit.volume_id, [unit.image_id], { unusable: true });
+    await queryClient.invalidateQueries({ queryKey: sampleQuery(audit.id).queryKey });
+  }
+  const fit = () => (focus ? setFits(fits + 1) : view.current?.fit());
+  const moving: Shortcut[] = [
+    undoShortcut(marking.undo),
+    ...stepShortcuts("Next", onStep).slice(0, unit.is_done ? 2 : 1),
+    ...zoomShortcuts(view),
+    { keys: ["f"], shown: "F", label: "Fit", run: fit },
+    useBoost(),
+  ];
+  const whenSelected: Shortcut[] = [
+    { keys: ["x", "Delete", "Backspace"], shown: "X", label: "Remove", run: marking.remove },
+    { keys: ["Escape"], shown: "Esc", label: "Let go", run: () => marking.select(undefined) },
+  ];
+  const editing = [
+    arrows("Pan, or Shift-drag", (dx, dy) => view.current?.pan(dx * PAN_PX, dy * PAN_PX)),
+    ...(marking.selected === undefined ? [] : whenSelected),
+  ];
+  useShortcuts([...moving, ...editing, { keys: ["Enter"], run: goOn }]);
+
+  return (
+    <main className="workbench audit">
+      <header>
+        <h1 className="clipped">{unit.filename}</h1>
+        <span>{counted(marking.marks.length, "mark")}</span>
+        <span className="muted">
+          Audit: {unitNoun(audit)} {number(position)} of {number(of)}
+        </span>
+      </header>
+      <div className="canvas surface" tabIndex={-1}>
+        <Viewport
+          frame={unit}
+          focus={focus}
+          upcoming={next ? [{ frame: next, focus: focusOn(next) }] : []}
+          control={view}
+        >
+          {(scale) => (
+            <>
+              <ZoneLayer frame={unit} zones={zones} scale={scale} drawing={false} />
+              <MarkLayer {...{ unit, marking, scale }} />
+            </>
+          )}
+        </Viewport>
+      </div>
+      <footer>
+        {moving.map((shortcut) => (
+          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+        ))}
+        <span className="spacer" />
+        <button type="button" className="primary" disabled={!mayGoOn} onClick={goOn} {...keepFocus}>
+          <kbd>Enter</kbd>
+          {unit.is_done ? "Go on" : "Done"}
+        </button>
+      </footer>
+      <aside>
+        <output className={unit.is_done ? "advice ready" : "advice"}>
+          {adviceOn(unit, marking.unmarked.length, !!focus)}
+        </output>
+        {zones.zones.length > 0 && (
+          <p className="muted">Hatched zones are excluded. Marks in them do not count.</p>
+        )}
+        <LabelPanel volumeId={audit.volume_id} blind onPick={marking.label} />
+        {unlabelled > 0 && (
+          <p className="warning">
+            ⚠ {counted(unlabelled, "mark")} without a label will count for no label’s total.
+          </p>
+        )}
+        <ShortcutList title="Marks" shortcuts={editing} />
+        <p className="muted">Click a mark to move, relabel or remove it.</p>
+        <DialogButton
+          text="Exclude as unusable"
+          title="Exclude this image?"
+          action="Exclude the image"
+          send={exclude}
+        >
+          <p>
+            The whole image leaves the counts, the area and training, and another takes its place in
+            the sample. You can include it again under Frames.
+          </p>
+          <p>
+            Do this where the seabed cannot be seen. Excluding images that are merely crowded or
+            hard biases the totals.
+          </p>
+        </DialogButton>
+      </aside>
+    </main>
+  );
+}
+
+function confirmUnmarked(count: number): Promise<boolean> {
+  return ask({
+    title: "Are most of these annotations wrong?",
+    text: `${counted(count, "annotation")} here have no mark. If you go on, they count as wrong, which lowers the totals. Otherwise cancel, and click the dashed circles that are right.`,
+    action: "They are wrong",
+  });
+}
+
+function adviceOn({ is_done }: Unit, unmarked: number, isTile: boolean): string {
+  if (!is_done) {
+    const where = isTile ? " whose centre is in the outlined tile" : "";
+    return `Mark every animal${where}: click it, or drag outward from its centre. Mark burrows and other things too, if you count them.`;
+  }
+  return unmarked
+    ? `Found earlier, but not marked now: ${number(unmarked)}, dashed. Click any that you overlooked, and leave those that are wrong.`
+    : "All that was found here earlier has a mark.";
+}

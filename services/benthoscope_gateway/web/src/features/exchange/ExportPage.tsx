@@ -1,0 +1,129 @@
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+import { api } from "../../lib/api/client";
+import { tallyQuery, volumeQuery } from "../../lib/api/queries";
+import { can } from "../../lib/api/session";
+import { usePlace } from "../../lib/api/workspace";
+import { saved } from "../../lib/outbox/outbox";
+import { counted, number } from "../../lib/ui/format";
+import { Notes } from "../../lib/ui/Notes";
+import { saveReply } from "../../lib/ui/saveFile";
+import { Pending } from "../../lib/ui/states";
+import { LevelChoice } from "../labels/levels";
+import { useTree } from "../labels/queries";
+import { Push } from "../sync/Push";
+
+const FORMATS = [
+  ["csv", "CSV", "csv", "One row a circle, for a spreadsheet or R"],
+  ["coco", "COCO", "json", "Boxes and outlines, for machine learning"],
+  ["yolo", "YOLO", "yolo.zip", "Boxes, in a text file for each image"],
+  ["biigle", "BIIGLE report", "biigle.csv", "Every shape, as in BIIGLE’s own CSV report"],
+  ["biigle-labels", "label tree", "labels.zip", "All labels, for BIIGLE to import"],
+  ["ifdo", "iFDO", "ifdo.json", "With the images’ metadata, for archives and BIIGLE"],
+  ["fathomnet", "FathomNet CSV", "fathomnet.csv", "Boxes, on images that are hosted in public"],
+  ["image-labels", "image labels", "image-labels.csv", "The labels of whole images"],
+  ["labels", "label table", "labels.csv", "All labels, with their ranks, synonyms and groups"],
+] as const;
+
+export function ExportPage() {
+  const { volumeId: volume_id, job } = usePlace();
+  const [level, setLevel] = useState<string | null>(null);
+  const query = useQuery({ ...tallyQuery(volume_id, level), placeholderData: keepPreviousData });
+  const { data: volume } = useQuery(volumeQuery(volume_id));
+  const tree = useTree();
+  const [baseUrl, setBaseUrl] = useState("");
+  const download = useMutation({
+    async mutationFn([format, , suffix]: (typeof FORMATS)[number]): Promise<string[]> {
+      await saved();
+      const base_url = (format === "fathomnet" && baseUrl) || undefined;
+      const reply = api.GET("/api/v1/volumes/{volume_id}/export", {
+        params: { path: { volume_id }, query: { format, base_url, level } },
+        parseAs: "blob",
+      });
+      return saveReply(reply, `${volume?.name ?? ""} annotations.${suffix}`.trim());
+    },
+  });
+
+  const tally = query.data;
+  if (!tally) return <Pending query={query} what="the annotations" />;
+  const formats = FORMATS.filter(([format]) => tally.accepted || format.endsWith("labels"));
+  return (
+    <main className="page">
+      <div className="row">
+        <h1 className="spacer">
+          {tally.accepted
+            ? `Export ${counted(tally.accepted, "annotation")}`
+            : "There are no annotations to export yet"}
+        </h1>
+        <LevelChoice onChange={setLevel} />
+      </div>
+      <p className="muted">
+        {tally.accepted
+          ? "Each names who accepted it. What nobody has reviewed is left out."
+          : "Only what you accept is exported."}{" "}
+        {!tally.accepted && job && can("annotator") && (
+          <Link to="../proposals">Review proposals</Link>
+        )}
+        {tally.accepted > 0 && (
+          <Link to={`/volumes/${volume_id}/numbers`}>Get totals, densities and a report</Link>
+        )}
+      </p>
+      <div className="card formats">
+        {formats.map((choice) => (
+          <div className="row" key={choice[0]}>
+            <p className="spacer">{choice[3]}</p>
+            {choice[0] === "fathomnet" && (
+              <input
+                type="url"
+                aria-label="Where the images are hosted"
+                placeholder="https://host/images"
+                value={baseUrl}
+                onChange={({ target }) => setBaseUrl(target.value)}
+              />
+            )}
+            <button
+              type="button"
+              className={choice[0] === "csv" ? "primary" : undefined}
+              disabled={download.isPending}
+              onClick={() => download.mutate(choice)}
+            >
+              Download {choice[1]}
+            </button>
+          </div>
+        ))}
+      </div>
+      <Notes notes={download.data ?? []} />
+      {volume && tally.accepted > 0 && can("admin") && <Push volume={volume} />}
+      <table className="card counts" hidden={!tally.accepted}>
+        <tbody>
+          {tally.labels.map(({ label_id, count }) => (
+            <tr key={label_id}>
+              <th scope="row">
+                {tree.name(label_id) || (level === "object" ? level : "No label")}
+              </th>
+              <td>{number(count)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {(["unsure", "disputed"] as const).map(
+        (status) =>
+          tally[status] > 0 && (
+            <p key={status}>
+              <Link
+                to={
+                  status === "disputed"
+                    ? `/volumes/${volume_id}/disputes`
+                    : "../annotations?status=unsure"
+                }
+              >
+                {counted(tally[status], `${status} region`)}
+              </Link>{" "}
+              will be left out.
+            </p>
+          ),
+      )}
+    </main>
+  );
+}

@@ -1,0 +1,89 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Link, useNavigate } from "react-router";
+import type { Schemas } from "../../lib/api/client";
+import { can } from "../../lib/api/session";
+import { usePlace } from "../../lib/api/workspace";
+import { figure, percent } from "../../lib/ui/format";
+import { keepFocus, type Shortcut, ShortcutButton } from "../../lib/ui/keys";
+import { changeFrames, drawDots, type FrameChange, opticsQuery, refreshFrames } from "./queries";
+import { HOLDS, SOURCES, scaleText } from "./scale/scale";
+import type { Measures } from "./scale/useMeasures";
+
+const FLAGS = [
+  ["unusable", "Unusable"],
+  ["fully_searched", "Marked as fully searched"],
+] as const;
+
+type Props = { frame: Schemas["Frame"]; measures: Measures; placing: Shortcut };
+
+/** The image as a sample of the seabed: its scale, and whether it is counted. */
+export function FramePanel({ frame, measures, placing }: Props) {
+  const { volumeId } = usePlace();
+  const navigate = useNavigate();
+  const volumePath = `/volumes/${volumeId}`;
+  const { scale_hold, laser_dots, are_dots_drawn } = frame;
+  const { data: optics } = useQuery(opticsQuery(volumeId));
+  const change = useMutation({
+    mutationFn: (wanted: FrameChange) => changeFrames(volumeId, [frame.id], wanted, true),
+  });
+  const follow = useMutation({
+    mutationFn: () => drawDots(frame.id, laser_dots, true).then(refreshFrames),
+    onSuccess: () => navigate(`${volumePath}/scale`),
+  });
+  const button = (text: string, onClick: () => void) =>
+    can("annotator") && (
+      <button type="button" onClick={onClick} {...keepFocus}>
+        <kbd>·</kbd>
+        {text}
+      </button>
+    );
+  return (
+    <section className="shortcuts frame" aria-label="Scale and area">
+      <h2>Scale and area</h2>
+      <output>
+        {scaleAndArea(frame)}
+        {are_dots_drawn && !laser_dots && ". Marked as having no dots"}
+      </output>
+      {frame.metres_per_px && frame.seabed_share === null && can("annotator") && (
+        <Link to={`${volumePath}/numbers`}>Measure the frames</Link>
+      )}
+      {scale_hold && <Link to={`${volumePath}/scale`}>Check the scale</Link>}
+      {laser_dots && optics && !optics.laser_spacing_m && (
+        <Link to={`${volumePath}/numbers`}>Give the lasers’ spacing</Link>
+      )}
+      {frame.overlaps_id && !frame.unusable && (
+        <Link to={`${volumePath}/overlaps?image=${frame.id}`}>
+          Not counted: it overlaps another
+        </Link>
+      )}
+      <ShortcutButton shortcut={placing} />
+      {laser_dots && button("No dots here", () => measures.placeDots(null))}
+      {are_dots_drawn && laser_dots && button("Let the others follow", () => follow.mutate())}
+      {are_dots_drawn && button("Back to automatic", measures.findDots)}
+      {FLAGS.map(([flag, text]) => (
+        <button
+          type="button"
+          key={flag}
+          aria-pressed={frame[flag]}
+          disabled={!can("annotator")}
+          onClick={() => change.mutate({ [flag]: !frame[flag] })}
+          {...keepFocus}
+        >
+          <kbd>·</kbd>
+          {text}
+          <span className="switch">{frame[flag] ? "yes" : "no"}</span>
+        </button>
+      ))}
+    </section>
+  );
+}
+
+function scaleAndArea(frame: Schemas["Frame"]): string {
+  const { metres_per_px, scale_source, scale_hold, area_m2, seabed_share } = frame;
+  if (scale_hold) return `Its scale is held back, as ${HOLDS[scale_hold]}`;
+  if (!metres_per_px || !scale_source) return "No scale";
+  const [scale, source] = [scaleText(metres_per_px), `from ${SOURCES[scale_source]}`];
+  if (seabed_share === null) return `${scale}, ${source}. Its area is known once it is measured`;
+  const surround = seabed_share < 0.995 ? `. Surround takes up ${percent(1 - seabed_share)}` : "";
+  return `${scale}, ${figure(area_m2 ?? 0)} m², ${source}${surround}`;
+}

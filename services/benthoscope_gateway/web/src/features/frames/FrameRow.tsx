@@ -1,0 +1,69 @@
+import { Link } from "react-router";
+import { can } from "../../lib/api/session";
+import { figure, number } from "../../lib/ui/format";
+import type { FrameCounts } from "./queries";
+import { HOLDS, SOURCES, scaleText } from "./scale/scale";
+
+const REVIEWS = {
+  marked: "fully searched",
+  import: "searched, by an import",
+  search: "candidates reviewed",
+  drawing: "annotated by hand",
+};
+
+type Props = {
+  frame: FrameCounts;
+  labelIds: (number | null)[];
+  isSelected: boolean;
+  onToggle: (asRange: boolean) => void;
+};
+
+export function FrameRow({ frame, labelIds, isSelected, onToggle }: Props) {
+  const { id, filename, altitude_m, area_m2, metres_per_px, scale_source, scale_hold } = frame;
+  const { review, reviewed_by, unsearched_label_ids } = frame;
+  // A blank is unknown. A zero was looked at.
+  const count = (found = 0, isSought = true) =>
+    (found > 0 || (reviewed_by !== null && isSought)) && number(found);
+  const unfinished = review === "partial" ? "partly reviewed" : review;
+  return (
+    <tr className={frame.is_counted ? undefined : "muted"}>
+      <th scope="row">
+        {can("annotator") && (
+          <input
+            type="checkbox"
+            aria-label={`Select ${filename}`}
+            checked={isSelected}
+            onChange={({ nativeEvent }) => onToggle((nativeEvent as MouseEvent).shiftKey)}
+          />
+        )}
+        <Link to={`../images/${id}`}>{filename}</Link>
+      </th>
+      <td className="words">
+        <Standing frame={frame} />
+      </td>
+      <td className="words">{frame.transect}</td>
+      <td>{altitude_m !== null && figure(altitude_m)}</td>
+      <td>{area_m2 !== null && figure(area_m2)}</td>
+      <td className="words">
+        {metres_per_px && scale_source && `${scaleText(metres_per_px)}, ${SOURCES[scale_source]}`}
+        {scale_hold && <Link to="../scale">held back, as {HOLDS[scale_hold]}</Link>}
+      </td>
+      <td className="words">{reviewed_by ? REVIEWS[reviewed_by] : unfinished}</td>
+      <td>{count(frame.found)}</td>
+      {labelIds.map((labelId) => (
+        <td key={labelId}>
+          {count(
+            frame.labels.find((each) => each.label_id === labelId)?.count,
+            !unsearched_label_ids.includes(labelId),
+          )}
+        </td>
+      ))}
+    </tr>
+  );
+}
+
+function Standing({ frame: { id, unusable, overlaps_id, is_measured } }: { frame: FrameCounts }) {
+  if (unusable) return <span className="warning">no: unusable</span>;
+  if (overlaps_id) return <Link to={`../overlaps?image=${id}`}>no: overlaps</Link>;
+  return is_measured ? "yes" : "overlap not checked";
+}

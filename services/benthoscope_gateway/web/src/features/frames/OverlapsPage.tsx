@@ -1,0 +1,109 @@
+/** Overlapping frames side by side, so that she can overrule them. */
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link, useSearchParams } from "react-router";
+import { api, body, type Schemas } from "../../lib/api/client";
+import { can } from "../../lib/api/session";
+import { usePlace } from "../../lib/api/workspace";
+import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
+import { Pending } from "../../lib/ui/states";
+import { FramePicture } from "./FramePicture";
+import { Pager } from "./Pager";
+import { changeRules, overlapsQuery, refreshFrames, rulesQuery } from "./queries";
+import "../../app/styles/frames.css";
+
+export function OverlapsPage() {
+  const imageId = Number(useSearchParams()[0].get("image")) || undefined;
+  return <Overlaps key={imageId} imageId={imageId} />;
+}
+
+function Overlaps({ imageId }: { imageId?: number }) {
+  const { volumeId } = usePlace();
+  const [cursors, setCursors] = useState<string[]>([]);
+  const query = useQuery(overlapsQuery(volumeId, imageId, cursors.at(-1)));
+  const { data: rules } = useQuery(rulesQuery(volumeId));
+  const change = useMutation({
+    mutationFn: (checks_overlap: boolean) => changeRules(volumeId, { checks_overlap }),
+  });
+  if (!query.data || !rules) return <Pending query={query} what="the overlaps" />;
+  const { items, next_cursor } = query.data;
+  const isOn = rules.checks_overlap;
+  return (
+    <main className="page frame-checks" key={cursors.length}>
+      <div className="row">
+        <h1 className="spacer">Overlapping frames</h1>
+        {imageId && <Link to="../overlaps">See all pairs</Link>}
+        <Link to="../numbers">Back to the numbers</Link>
+      </div>
+      <div className="card row">
+        <p className="spacer">
+          {isOn
+            ? "A frame is not counted if it shows the seabed of a counted one. The outline in each picture is where the other frame lies."
+            : "Overlap is switched off for this volume, so every usable frame is counted."}
+        </p>
+        {can("annotator") && (
+          <button type="button" disabled={change.isPending} onClick={() => change.mutate(!isOn)}>
+            {isOn ? "Switch overlap off" : "Switch overlap on"}
+          </button>
+        )}
+      </div>
+      {isOn && !items.length && <p className="muted">No overlap has been found.</p>}
+      {isOn && items.map((pair) => <Pair key={`${pair.image.id} ${pair.earlier.id}`} {...pair} />)}
+      {isOn && (cursors.length > 0 || next_cursor) && (
+        <div className="row">
+          <Pager
+            {...{ cursors, setCursors }}
+            next={next_cursor}
+            isLoading={query.isPlaceholderData}
+          />
+        </div>
+      )}
+    </main>
+  );
+}
+
+function Pair({ image, earlier, is_distinct, outline, earlier_outline }: Schemas["OverlapPair"]) {
+  const rule = useMutation({
+    mutationFn: () =>
+      confirmingLoss((query) =>
+        body(
+          api.PUT("/api/v1/images/{image_id}/overlap", {
+            // To overrule is to count more, which needs no question.
+            params: { path: { image_id: image.id }, query: is_distinct ? query : {} },
+            body: { other_id: earlier.id, is_distinct: !is_distinct },
+          }),
+        ),
+      ),
+    onSettled: refreshFrames,
+  });
+  const side = (own: Schemas["Image"], other: number[][] | null, standing: string) => (
+    <figure>
+      <FramePicture image={own}>
+        {other && <polygon className="guess" points={other.join(" ")} />}
+      </FramePicture>
+      <figcaption className="clipped">
+        <Link to={`../images/${own.id}`}>{own.filename}</Link>
+        {!is_distinct && standing}
+      </figcaption>
+    </figure>
+  );
+  return (
+    <section className="card stack" aria-label={`${image.filename} and ${earlier.filename}`}>
+      <div className="side-by-side">
+        {side(earlier, earlier_outline, " is counted.")}
+        {side(image, outline, " is left out.")}
+      </div>
+      <div className="row">
+        <output className="spacer">
+          {is_distinct && "✓ These two are marked as showing different seabed."}
+        </output>
+        {can("annotator") && (
+          <button type="button" disabled={rule.isPending} onClick={() => rule.mutate()}>
+            {is_distinct ? "Take that back" : "They show different seabed"}
+          </button>
+        )}
+      </div>
+    </section>
+  );
+}

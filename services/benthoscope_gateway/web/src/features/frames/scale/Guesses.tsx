@@ -1,0 +1,35 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import type { Schemas } from "../../../lib/api/client";
+import { counted } from "../../../lib/ui/format";
+import { scaleChecksQuery } from "../queries";
+
+/** Leads from the numbers to what measuring has guessed, and above all to what waits for her. */
+export function Guesses({ volume }: { volume: Schemas["Volume"] }) {
+  const { data: checks } = useQuery(scaleChecksQuery(volume));
+  if (!checks) return null;
+  const { cameras, held_count, unclear_footprints } = checks;
+  const dots = cameras.reduce((sum, { waiting }) => sum + waiting, 0);
+  const waits = [
+    dots && `The laser dots in ${counted(dots, "frame")} give no scale until you confirm them.`,
+    held_count && `The scale of ${counted(held_count, "frame")} is in doubt, and is held back.`,
+    unclear_footprints &&
+      `The footprint of ${counted(unclear_footprints, "image")} may include surround.`,
+  ].filter(Boolean);
+  return (
+    <>
+      {waits.length > 0 && (
+        <div className="card row next">
+          <p className="spacer">{waits.join(" ")}</p>
+          <Link className="button primary" to="../scale">
+            Check the scale
+          </Link>
+        </div>
+      )}
+      <p className="muted">
+        You can look at the <Link to="../scale">laser dots</Link> and the{" "}
+        <Link to="../overlaps">overlapping frames</Link> that were found, and overrule them.
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,68 @@
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
+import { api, body, type Schemas } from "../../../lib/api/client";
+import { isActive, queryClient, volumeQuery } from "../../../lib/api/queries";
+import { can } from "../../../lib/api/session";
+import { counted } from "../../../lib/ui/format";
+import { TaskProgress } from "../../tasks/TaskProgress";
+import { Guesses } from "./Guesses";
+
+type Props = { volume: Schemas["Volume"]; unmeasured: number; isCurrent: boolean };
+
+/** Starts the search for overlap, laser dots and surround when it is due, and follows it. */
+export function Measuring({ volume, unmeasured, isCurrent }: Props) {
+  const { id, task } = volume;
+  const { mutate: start, isPending } = useMutation({
+    mutationFn: () =>
+      body(
+        api.POST("/api/v1/volumes/{volume_id}/measure", { params: { path: { volume_id: id } } }),
+      ),
+    onSettled: () => queryClient.invalidateQueries({ ...volumeQuery(id), exact: true }),
+  });
+  const isOwn = task?.phase === "measure";
+  // What she has cancelled, or what has failed, waits for her Retry.
+  const isHeldUp = isActive(task) || (isOwn && task.state !== "succeeded");
+  const isDue = unmeasured > 0 && !isHeldUp && can("annotator");
+  // A new task would take away the Retry of one that has stopped.
+  const startsItself = isDue && (!task || task.state === "succeeded");
+  // Frames that cannot be measured must not start it over and over.
+  const tried = useRef(false);
+  useEffect(() => {
+    if (!isCurrent) return;
+    if (startsItself && !tried.current) start();
+    tried.current = unmeasured > 0 && (tried.current || startsItself);
+  }, [isCurrent, startsItself, unmeasured, start]);
+
+  if (task && isHeldUp && (isOwn || unmeasured > 0)) {
+    return (
+      <div className="card">
+        <TaskProgress task={task} />
+      </div>
+    );
+  }
+  return (
+    <>
+      {unmeasured > 0 && (
+        <div className="card row">
+          <p className="spacer">
+            Totals and densities wait for {counted(unmeasured, "frame")} to be checked for overlap,
+            laser dots and surround.
+            {!isDue && " An annotator can start that."}
+          </p>
+          {isDue && (
+            <button type="button" disabled={isPending} onClick={() => start()}>
+              Check them
+            </button>
+          )}
+        </div>
+      )}
+      {isOwn &&
+        task.notes.map((note) => (
+          <p key={note} className="muted">
+            {note}.
+          </p>
+        ))}
+      <Guesses volume={volume} />
+    </>
+  );
+}

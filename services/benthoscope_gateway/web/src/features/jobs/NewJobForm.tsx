@@ -1,0 +1,182 @@
+import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { type FormEvent, useState } from "react";
+import { useNavigate } from "react-router";
+import { api, body, type Schemas } from "../../lib/api/client";
+import { forecastQuery, modelsQuery, tallyQuery, volumesQuery } from "../../lib/api/queries";
+import { notify } from "../../lib/ui/notices";
+import { classifierName, classifiersQuery, isOfImages } from "../classification/queries";
+import { LevelOptions } from "../labels/levels";
+import { useTree } from "../labels/queries";
+import { modelName } from "../models/Models";
+import { Cost } from "./Cost";
+
+const FIELDS = {
+  min_size_px: "Smallest animal, in pixels across",
+  max_size_px: "Largest animal, in pixels across",
+  subset_size: "Images to propose on at first",
+  training_steps: "Training steps",
+} satisfies Partial<Record<keyof Schemas["JobSettings"], string>>;
+
+const defaultsQuery = queryOptions({
+  queryKey: ["defaults"],
+  queryFn: async (): Promise<Record<string, number>> => {
+    const document = await (await fetch("openapi.json")).json();
+    return document.components.schemas.NewJob.properties.settings.default;
+  },
+  staleTime: "static",
+});
+
+type Start = Omit<Schemas["NewJob"], "volume_id">;
+
+/** The ways to begin, by their names. */
+function useStarts(volumeId: number): Map<string, Start> {
+  const { data: volumes = [] } = useQuery(volumesQuery);
+  const { data: models = [] } = useQuery(modelsQuery);
+  const { data: classifiers = [] } = useQuery(classifiersQuery);
+  const { data: tally } = useQuery(tallyQuery(volumeId));
+  const starts = new Map<string, Start>([["Whatever stands out", { start: "novelty" }]]);
+  if (tally?.accepted) starts.set("This volume’s annotations", { start: "annotations" });
+  for (const model of models) starts.set(modelName(model), { start: "model", model_id: model.id });
+  for (const classifier of classifiers.filter(isOfImages)) {
+    starts.set(`Saliency: ${classifierName(classifier)}`, {
+      start: "saliency",
+      model_id: classifier.id,
+    });
+  }
+  for (const { id, name } of volumes.filter((other) => other.id !== volumeId)) {
+    starts.set(`Annotations of volume ${id}, ${name}`, {
+      start: "annotations",
+      source_volume_id: id,
+    });
+  }
+  return starts;
+}
+
+const ESTIMATES = { novelty: "propose", annotations: "train", model: "search" } as const;
+const ACTIONS = {
+  novelty: "Find what stands out",
+  annotations: "Train and search",
+  model: "Search",
+  saliency: "Propose from saliency",
+};
+
+/** The class whose saliency a job follows. */
+function SoughtLabel({ classifierId }: { classifierId?: number | null }) {
+  const tree = useTree();
+  const classifier = useQuery(classifiersQuery).data?.find(({ id }) => id === classifierId);
+  const labels = new Set(classifier?.manifest.labels.flatMap((name) => tree.find(name) ?? []));
+  return (
+    <label className="row start">
+      Look for
+      <select name="label_id">
+        <option value="">each image’s dominant class</option>
+        {[...labels].map(({ id, name }) => (
+          <option key={id} value={id}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export function NewJobForm({ volumeId, first }: { volumeId: number; first: boolean }) {
+  const navigate = useNavigate();
+  const { data: defaults } = useQuery(defaultsQuery);
+  const { data: forecast } = useQuery(forecastQuery(volumeId));
+  const starts = useStarts(volumeId);
+  // The forecast is for the default settings.
+  const [customised, setCustomised] = useState(false);
+  const [chosen, choose] = useState("");
+  const { start = "novelty", ...source } = starts.get(chosen) ?? {};
+  const create = useMutation({
+    mutationFn: (job: Start) =>
+      body(api.POST("/api/v1/jobs", { body: { ...job, volume_id: volumeId } })),
+    onSuccess: ({ id }) => navigate(`/jobs/${id}`),
+  });
+  function submit(event: FormEvent<HTMLFormElement>) {
+    event.preventDefault();
+    // What is left empty keeps the server's default.
+    const given = [...new FormData(event.currentTarget)].filter(([, value]) => value);
+    const { level, detector, ...numeric } = Object.fromEntries(given);
+    const { here, there, label_id, ...numbers } = Object.fromEntries(
+      Object.entries(numeric).map(([name, value]) => [name, Number(value)]),
+    );
+    const settings = { ...numbers, level, detector } as Schemas["JobSettings"];
+    if (!here !== !there) return notify("Give both heights, or neither");
+    create.mutate({
+      start,
+      ...source,
+      label_id,
+      settings,
+      height_ratio: here && there ? here / there : 1,
+    });
+  }
+  const height = (name: string, label: string) => (
+    <label>
+      {label} <input name={name} type="number" min={0.01} step="any" />
+    </label>
+  );
+  return (
+    <form
+      className={first ? "card next" : "card"}
+      onSubmit={submit}
+      onInput={({ currentTarget }) =>
+        setCustomised([...new FormData(currentTarget).values()].some(Boolean))
+      }
+    >
+      <div className="row">
+        <p className="spacer">
+          {first
+            ? "The images are ready to be searched for animals."
+            : "Another job starts afresh. Your annotations are kept."}
+        </p>
+        <button type="submit" className={first ? "primary" : undefined} disabled={create.isPending}>
+          {ACTIONS[start]}
+          {!customised && start !== "saliency" && <Cost of={forecast?.[ESTIMATES[start]]} />}
+        </button>
+      </div>
+      {starts.size > 1 && (
+        <label className="row start">
+          Start from
+          <select value={chosen} onChange={({ target }) => choose(target.value)}>
+            {[...starts.keys()].map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </label>
+      )}
+      {start === "saliency" && <SoughtLabel key={chosen} classifierId={source.model_id} />}
+      {start !== "saliency" && Object.keys(source).length > 0 && (
+        <p className="row start">
+          If the camera’s height differs, in metres: {height("here", "here")}{" "}
+          {height("there", "there")}
+        </p>
+      )}
+      <details>
+        <summary>Settings</summary>
+        <div className="settings">
+          {Object.entries(FIELDS).map(([name, label]) => (
+            <label key={name}>
+              {label}
+              <input name={name} type="number" min={1} placeholder={defaults?.[name]?.toString()} />
+            </label>
+          ))}
+          <label>
+            Detector
+            <select name="detector">
+              <option value="">Mask R-CNN</option>
+              <option value="retinanet">RetinaNet</option>
+            </select>
+          </label>
+          <label>
+            Level at which it learns labels
+            <select name="level">
+              <LevelOptions />
+            </select>
+          </label>
+        </div>
+      </details>
+    </form>
+  );
+}

@@ -1,0 +1,56 @@
+import { useMutation } from "@tanstack/react-query";
+import { useRef, useState } from "react";
+import { type Choice, TypeAhead } from "../../lib/ui/forms/TypeAhead";
+import { useShortcuts } from "../../lib/ui/keys";
+import { useLimit } from "./levels";
+import { createLabel } from "./queries";
+import { folded, type Tree } from "./tree";
+
+const MATCHES = 8;
+
+type Props = {
+  hotkey: string;
+  prompt: string;
+  tree: Tree;
+  /** Only labels below this one are found, and a new one is made there. */
+  below?: number;
+  onPick: (labelId: number) => void;
+};
+
+/** Finds a label by any of its names, or makes it. A finer one leads to its label at the level. */
+export function LabelFinder({ hotkey, prompt, tree, below, onPick }: Props) {
+  const [typed, setTyped] = useState("");
+  const input = useRef<HTMLInputElement>(null);
+  const isLimited = useLimit() !== null;
+  const create = useMutation({
+    mutationFn: (name: string) => createLabel({ name, parent_id: below }),
+    onSuccess: ({ id }) => onPick(id),
+  });
+  useShortcuts([{ keys: [hotkey], run: () => input.current?.focus() }]);
+
+  const matches = tree
+    .search(typed)
+    .filter(({ label }) => !below || (label.id !== below && tree.covers(below, label.id)))
+    .slice(0, MATCHES);
+  const choices = matches.flatMap(({ label, name }): Choice[] => {
+    const meant = tree.get(label.at_level_id);
+    if (!meant) return [];
+    const text = meant.name === name ? name : `${name} → ${meant.name}`;
+    return [{ text, choose: () => onPick(meant.id) }];
+  });
+  if (folded(typed) && !isLimited && !matches.some(({ name }) => folded(name) === folded(typed))) {
+    choices.push({ text: `Make label “${typed.trim()}”`, choose: () => create.mutate(typed) });
+  }
+  return (
+    <div className="row">
+      <kbd>{hotkey}</kbd>
+      <TypeAhead
+        label={prompt}
+        typed={typed}
+        onType={setTyped}
+        choices={choices}
+        inputRef={input}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,39 @@
+import { useMutation } from "@tanstack/react-query";
+import { api, body, sending } from "../../../lib/api/client";
+import { can } from "../../../lib/api/session";
+import { counted } from "../../../lib/ui/format";
+import { FileButton } from "../../../lib/ui/forms/FileButton";
+import { Notes } from "../../../lib/ui/Notes";
+import { saveFile } from "../../../lib/ui/saveFile";
+import { editingLabels } from "../queries";
+
+/** The whole tree as a file, in and out. */
+export function LabelTable() {
+  const download = useMutation({
+    mutationFn: () => body(api.GET("/api/v1/label-tree", { parseAs: "blob" })),
+    onSuccess: (file) => saveFile(file, "labels.csv"),
+  });
+  const { data, error, isPending, mutate } = useMutation({
+    mutationFn: (file: File) =>
+      editingLabels((query) =>
+        body(api.POST("/api/v1/label-tree", { ...sending(file), params: { query } })),
+      ),
+    meta: { showsError: true },
+  });
+  const notes = data ? [`Read ${counted(data.labels, "label")}`, ...data.notes] : [];
+  return (
+    <>
+      {can("admin") && (
+        <FileButton disabled={isPending} onFile={mutate}>
+          {isPending ? "Importing…" : "Import a table"}
+        </FileButton>
+      )}
+      <button type="button" onClick={() => download.mutate()}>
+        Download the table
+      </button>
+      <div className="outcome">
+        <Notes notes={notes} error={error} />
+      </div>
+    </>
+  );
+}

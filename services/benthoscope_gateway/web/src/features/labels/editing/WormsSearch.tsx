@@ -1,0 +1,103 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, body, type Schemas } from "../../../lib/api/client";
+import { can } from "../../../lib/api/session";
+import { Dialog } from "../../../lib/ui/dialogs/Dialog";
+import { Notes } from "../../../lib/ui/Notes";
+import { editingLabels } from "../queries";
+import type { Label } from "../tree";
+
+type Props = {
+  /** A taxon can be tied to it. */
+  selected?: Label;
+  onAdded: (label: Label) => void;
+  onClose: () => void;
+};
+
+export function WormsSearch({ selected, onAdded, onClose }: Props) {
+  const [typed, setTyped] = useState(selected?.name ?? "");
+  // Not a query, which would try again for ever where there is no network.
+  const search = useMutation({
+    mutationFn: (name: string) => body(api.GET("/api/v1/worms", { params: { query: { name } } })),
+    meta: { showsError: true },
+  });
+  const add = useMutation({
+    mutationFn: (taxon: Schemas["NewTaxon"]) =>
+      editingLabels((query) => body(api.POST("/api/v1/worms", { body: taxon, params: { query } }))),
+    onSuccess(label) {
+      onAdded(label);
+      onClose();
+    },
+    meta: { showsError: true },
+  });
+  const action = (text: string, taxon: Schemas["NewTaxon"]) => (
+    <button type="button" disabled={add.isPending} onClick={() => add.mutate(taxon)}>
+      <span className="clipped">{text}</span>
+    </button>
+  );
+  return (
+    <Dialog label="Look up in WoRMS" className="card question worms" onClose={onClose}>
+      <div className="stack">
+        <h2>Look up in WoRMS</h2>
+        <form
+          className="row"
+          aria-busy={search.isPending}
+          onSubmit={(event) => {
+            event.preventDefault();
+            add.reset();
+            search.mutate(typed);
+          }}
+        >
+          <input
+            className="spacer"
+            aria-label="The start of a scientific name"
+            placeholder="The start of a scientific name"
+            maxLength={200}
+            required
+            value={typed}
+            onFocus={({ target }) => target.select()}
+            onChange={({ target }) => setTyped(target.value)}
+          />
+          <button type="submit" className="primary">
+            Search
+          </button>
+        </form>
+        <Notes notes={[]} error={search.error ?? add.error} />
+        {search.data?.items.length === 0 && <p>WoRMS knows no name that starts like this.</p>}
+        <ul className="rows" aria-label="Taxa" aria-busy={add.isPending}>
+          {search.data?.items.map(({ aphia_id, name, valid_name, ...taxon }) => (
+            <li className="row" key={aphia_id}>
+              <div className="spacer">
+                <strong>{name}</strong> {taxon.authority}{" "}
+                {valid_name && valid_name !== name && (
+                  <span className="warning">accepted as {valid_name}</span>
+                )}
+                <p className="muted">
+                  {[taxon.rank, `AphiaID ${aphia_id}`, taxon.classification.join(" › ")]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </p>
+              </div>
+              {can("admin") && action("Add", { aphia_id })}
+              {can("admin") &&
+                selected &&
+                action(`Tie to ${selected.name}`, { aphia_id, label_id: selected.id })}
+            </li>
+          ))}
+        </ul>
+        <div className="row">
+          <p className="muted spacer">
+            {add.isPending
+              ? "Fetching its ancestors and synonyms…"
+              : can("admin")
+                ? "A taxon comes with its synonyms, and its ancestors of the main ranks."
+                : "An admin can add a taxon to the labels."}
+          </p>
+          <button type="button" onClick={onClose}>
+            Close
+          </button>
+        </div>
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,54 @@
+import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
+import { api, body, everyItem, type Schemas } from "../../lib/api/client";
+import { COUNTS, queryClient } from "../../lib/api/queries";
+import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
+import { colourInOrder } from "./labels";
+import { Tree } from "./tree";
+
+const LABELS = "labels";
+const NO_LABELS = new Tree([], null);
+
+export const treeQuery = (level: string | null) =>
+  queryOptions({
+    queryKey: [LABELS, "at", level],
+    queryFn: async () => {
+      const labels = await everyItem((query) =>
+        api.GET("/api/v1/labels", { params: { query: { ...query, level } } }),
+      );
+      colourInOrder(labels.flatMap((label) => [label, ...label.synonyms]).map(({ id }) => id));
+      return new Tree(labels, level);
+    },
+    placeholderData: keepPreviousData,
+  });
+
+/** Without a level, the labels are as they were given. */
+export function useTree(level: string | null = null): Tree {
+  return useQuery(treeQuery(level)).data ?? NO_LABELS;
+}
+
+/** For code outside a component. A component in view must keep it fresh with `useTree()`. */
+export const knownTree = (): Tree =>
+  queryClient.getQueryData(treeQuery(null).queryKey) ?? NO_LABELS;
+
+export const levelsQuery = queryOptions({
+  queryKey: [LABELS, "levels"],
+  queryFn: () => body(api.GET("/api/v1/levels")),
+});
+
+/** For a request that changes the tree. It resolves once the pages show the change. */
+export async function changingLabels<T>(request: Promise<T>): Promise<T> {
+  const result = await request;
+  void queryClient.invalidateQueries({ queryKey: [COUNTS] });
+  await queryClient.invalidateQueries({ queryKey: [LABELS] });
+  return result;
+}
+
+/** For an edit that may take annotations out of the exports. She is asked before it does. */
+export const editingLabels = <T>(send: (query: { allow_loss: number }) => Promise<T>) =>
+  changingLabels(confirmingLoss(send));
+
+/** After a refusal, since someone else may have changed the tree. */
+export const reloadLabels = () => queryClient.invalidateQueries({ queryKey: [LABELS] });
+
+export const createLabel = (label: Schemas["NewLabel"]) =>
+  changingLabels(body(api.POST("/api/v1/labels", { body: label })));

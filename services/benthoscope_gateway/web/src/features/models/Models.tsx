@@ -1,0 +1,123 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { api, body, type Schemas, sending } from "../../lib/api/client";
+import { comparisonQuery, modelsQuery, queryClient } from "../../lib/api/queries";
+import { can } from "../../lib/api/session";
+import { counted, date, number, percent } from "../../lib/ui/format";
+import { FileButton } from "../../lib/ui/forms/FileButton";
+import { saveFile } from "../../lib/ui/saveFile";
+
+export const modelName = ({ id, manifest }: Schemas["Model"]) =>
+  `Model ${id}, from ${manifest.provenance.volume}`;
+
+function samplesOf({ manifest }: Schemas["Model"]): string {
+  return Object.entries(manifest.provenance.accepted)
+    .map(([label, count]) => `${number(count)} ${label || "unlabelled"}`)
+    .join(", ");
+}
+
+/** The project's detectors, to take along or bring in. */
+export function Models() {
+  const { data: models } = useQuery(modelsQuery);
+  const download = useMutation({
+    mutationFn: (model_id: number) =>
+      body(
+        api.GET("/api/v1/models/{model_id}/archive", {
+          params: { path: { model_id } },
+          parseAs: "blob",
+        }),
+      ),
+    onSuccess: (file, id) => saveFile(file, `model-${id}.zip`),
+  });
+  const upload = useMutation({
+    mutationFn: (file: File) => body(api.POST("/api/v1/models", sending(file))),
+    onSuccess: () => queryClient.invalidateQueries(modelsQuery),
+  });
+  return (
+    <>
+      <div className="row heading">
+        <h1 className="spacer">Models</h1>
+        {can("admin") && (
+          <FileButton accept=".zip" disabled={upload.isPending} onFile={upload.mutate}>
+            Upload a model
+          </FileButton>
+        )}
+      </div>
+      {models?.length === 0 && (
+        <p className="muted">Each round of training adds one. Any volume can start from it.</p>
+      )}
+      <ul className="cards">
+        {models?.toReversed().map((model) => (
+          <li className="card row" key={model.id}>
+            <div className="spacer">
+              <strong>{modelName(model)}</strong>
+              <p className="muted clipped">{samplesOf(model)}</p>
+            </div>
+            <span className="muted">{date(model.manifest.provenance.created_at)}</span>
+            <button type="button" onClick={() => download.mutate(model.id)}>
+              Download
+            </button>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+const COLUMNS = ["Model", "Searched", "Checked by eye", "Recall", "Precision", "Average precision"];
+
+const shown = (share: number | null) => (share === null ? "–" : percent(share));
+
+export function Comparison({ volumeId }: { volumeId: number }) {
+  const { data } = useQuery(comparisonQuery(volumeId));
+  if (!data?.items.length) return null;
+  const reasons = new Set(data.items.flatMap((row) => row.no_recall ?? []));
+  function modelsWith(reason: string) {
+    const ids = new Set(
+      data?.items.filter((row) => row.no_recall === reason).map((row) => row.model_id),
+    );
+    return `${ids.size > 1 ? "models" : "model"} ${[...ids].join(", ")}`;
+  }
+  return (
+    <section className="card">
+      <h2>How well each model finds this volume’s animals</h2>
+      <table className="counts">
+        <thead>
+          <tr>
+            {COLUMNS.map((column) => (
+              <th key={column}>{column}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {data.items.map((row) => (
+            <tr key={`${row.job_id} ${row.model_id}`}>
+              <th scope="row">
+                Model {row.model_id}
+                {row.trained_here === null && " (uploaded)"}
+              </th>
+              <td>{counted(row.images, "image")}</td>
+              <td>
+                {row.checked_images
+                  ? `${counted(row.annotations, "animal")} in ${counted(row.checked_images, "image")}`
+                  : "none"}
+              </td>
+              <td>{shown(row.recall)}</td>
+              <td>{shown(row.precision)}</td>
+              <td>{shown(row.average_precision)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {[...reasons].map((reason) => (
+        <p key={reason}>
+          There is no recall for {modelsWith(reason)}. {reason}
+        </p>
+      ))}
+      <p className="muted">
+        A model is measured on images that it has not learnt from, and that a person has audited or
+        searched in full. Without those, its precision is given once all its candidates are
+        answered.
+      </p>
+    </section>
+  );
+}

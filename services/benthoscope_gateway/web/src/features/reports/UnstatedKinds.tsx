@@ -1,0 +1,42 @@
+import { useQuery } from "@tanstack/react-query";
+import { api, body } from "../../lib/api/client";
+import { COUNTS } from "../../lib/api/queries";
+import { can } from "../../lib/api/session";
+import { number } from "../../lib/ui/format";
+import { KindsButton } from "../labels/editing/Kinds";
+import { useTree } from "../labels/queries";
+
+const MOST_NAMED = 20;
+
+/** Asks what the volume's labels stand for. It is not shown once every one has a kind. */
+export function UnstatedKinds({ volumeId }: { volumeId: number }) {
+  const tree = useTree();
+  const { data } = useQuery({
+    queryKey: [COUNTS, "unstated kinds", volumeId],
+    queryFn: () =>
+      body(
+        api.GET("/api/v1/volumes/{volume_id}/unstated-kinds", {
+          params: { path: { volume_id: volumeId } },
+        }),
+      ),
+    gcTime: 0,
+  });
+  const labelIds = data?.label_ids ?? [];
+  if (!labelIds.length) return null;
+  const names = labelIds.slice(0, MOST_NAMED).map((id) => tree.name(id));
+  const more = labelIds.length - names.length;
+  return (
+    <div className="stack">
+      <h3>Kinds of labels</h3>
+      <p className="muted">
+        Darwin Core and the species accumulation take only organisms. Nobody has said whether{" "}
+        {labelIds.length === 1 ? "this is" : "each of these is"} an organism, a trace, a substrate
+        or an artefact: {names.join(", ")}
+        {more > 0 && ` and ${number(more)} more`}.{!can("admin") && " Ask an admin to say so."}
+      </p>
+      <div className="row">
+        <KindsButton labelIds={labelIds} />
+      </div>
+    </div>
+  );
+}

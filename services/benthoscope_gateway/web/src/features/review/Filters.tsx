@@ -1,0 +1,92 @@
+import { useSearchParams } from "react-router";
+import type { Schemas, Stage } from "../../lib/api/client";
+import { Select } from "../../lib/ui/forms/Select";
+import { focusSurface, keepFocus } from "../../lib/ui/keys";
+import { useReviewTree } from "../labels/levels";
+import { byName } from "../labels/tree";
+import type { Filter } from "./sources";
+
+const VERDICTS: Schemas["Status"][] = ["unreviewed", "accepted", "rejected", "unsure", "disputed"];
+const NO_LABEL = "none";
+
+/** The filter lives in the URL, so that Back and a reload keep it. */
+export function useFilter(defaultStatus: Schemas["Status"]) {
+  const [params, setParams] = useSearchParams();
+  const numeric = (name: string) => (params.has(name) ? Number(params.get(name)) : undefined);
+  const status = params.get("status") ?? defaultStatus;
+  const filter: Filter = {
+    status: VERDICTS.find((verdict) => verdict === status),
+    label_id: numeric("label_id"),
+    unlabelled: params.has("unlabelled") || undefined,
+    min_score: numeric("min_score"),
+    max_score: numeric("max_score"),
+    like: numeric("like"),
+  };
+  function set(changes: Partial<Record<keyof Filter, string>>) {
+    const next = new URLSearchParams(params);
+    for (const [name, value] of Object.entries(changes)) {
+      if (value === "" || value === defaultStatus) next.delete(name);
+      else next.set(name, value);
+    }
+    if (`${next}` !== `${params}`) setParams(next);
+  }
+  return { filter, set, isDefault: params.size === 0, clear: () => setParams({}) };
+}
+
+type Props = ReturnType<typeof useFilter> & { stage: Stage | null };
+
+export function Filters({ filter, set, isDefault, clear, stage }: Props) {
+  const tree = useReviewTree();
+  const labels = tree.labels
+    .filter(({ id, at_level_id }) => id === at_level_id || id === filter.label_id)
+    .sort(byName)
+    .map(({ id, name }): [number, string] => [id, name]);
+  function setLabel(label_id: string) {
+    if (label_id === NO_LABEL) return set({ label_id: "", unlabelled: "true" });
+    // A proposal has no label until it is accepted.
+    const finds = stage !== 2 || !label_id || filter.status !== "unreviewed";
+    set({ label_id, unlabelled: "", ...(!finds && { status: "accepted" }) });
+  }
+  const scoreInput = (name: "min_score" | "max_score", label: string) => (
+    <input
+      key={`${name} ${filter[name]}`}
+      type="number"
+      step="any"
+      aria-label={label}
+      placeholder={name.slice(0, 3)}
+      defaultValue={filter[name]}
+      onBlur={({ target }) => set({ [name]: target.value })}
+      onKeyDown={({ key }) => key === "Enter" && focusSurface()}
+    />
+  );
+  return (
+    <>
+      {!isDefault && (
+        <button type="button" onClick={clear} {...keepFocus}>
+          ✕ {filter.like ? "Sorted by likeness" : "Clear filters"}
+        </button>
+      )}
+      <Select
+        label="Verdict"
+        value={filter.status ?? "any"}
+        options={[...VERDICTS, "any"].map((verdict) => [verdict, verdict])}
+        onChange={(status) => set({ status })}
+      />
+      <Select
+        label="Label"
+        value={filter.unlabelled ? NO_LABEL : (filter.label_id ?? "")}
+        options={[
+          ["", "any"],
+          ...(stage ? [] : [[NO_LABEL, "no label"] as [string, string]]),
+          ...labels,
+        ]}
+        onChange={setLabel}
+      />
+      {stage && (
+        <span className="row">
+          Score {scoreInput("min_score", "Lowest score")} {scoreInput("max_score", "Highest score")}
+        </span>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,68 @@
+/** The deliberate act by which the images that a detector has searched become reviewed. */
+
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import { api, body, type Job, type Schemas } from "../../lib/api/client";
+import { isActive, jobsQuery, progressQuery, queryClient } from "../../lib/api/queries";
+import { can } from "../../lib/api/session";
+import { saved } from "../../lib/outbox/outbox";
+import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
+import { counted, number } from "../../lib/ui/format";
+
+export const mayFinish = (job: Job) =>
+  can("annotator") && !isActive(job.task) && job.reviewed_images < job.searched_images;
+
+export function FinishReview({ job }: { job: Job }) {
+  const { data: progress } = useQuery(progressQuery(job, 4));
+  async function finish() {
+    await saved();
+    await body(api.POST("/api/v1/jobs/{job_id}/finish", { params: { path: { job_id: job.id } } }));
+    await queryClient.invalidateQueries();
+  }
+  return (
+    <DialogButton
+      text="Finish the review"
+      title="Finish the review of this search?"
+      action="Count them as reviewed"
+      send={finish}
+    >
+      <p>
+        The detector has searched {counted(job.searched_images, "image")}. Each will count as
+        reviewed, for the labels that the detector was taught. One in which nothing is accepted then
+        counts as empty, in densities and in what you publish.
+      </p>
+      {!!progress?.remaining && (
+        <p>
+          You have not answered {counted(progress.remaining, "candidate")}. Animals that you have
+          not accepted count as missed, which an audit corrects. You can go on reviewing later.
+        </p>
+      )}
+      {progress?.advice === "keep_going" && (
+        <p className="warning">
+          ⚠ The candidates probably hold many more animals. If you finish now, densities will be too
+          low.
+        </p>
+      )}
+    </DialogButton>
+  );
+}
+
+/** On the Numbers page: the latest search, if its review is all that densities still wait for. */
+export function UnfinishedReview({ volume }: { volume: Schemas["Volume"] }) {
+  const { data: jobs } = useQuery(jobsQuery(volume.id));
+  const job = jobs?.findLast(({ searched_images }) => searched_images > 0);
+  if (!job || !mayFinish(job)) return null;
+  return (
+    <section className="card row" aria-label="Unfinished review">
+      <p className="spacer">
+        The review of the latest search is not finished, in{" "}
+        {number(job.searched_images - job.reviewed_images)} of{" "}
+        {counted(job.searched_images, "image")}. A search gives densities only once it is.
+      </p>
+      <Link className="button" to={`/jobs/${job.id}/candidates`}>
+        Review candidates
+      </Link>
+      <FinishReview job={job} />
+    </section>
+  );
+}

@@ -1,0 +1,130 @@
+import { useQuery } from "@tanstack/react-query";
+import { useRef, useState } from "react";
+import { Link, useNavigate } from "react-router";
+import type { Stage } from "../../lib/api/client";
+import { isActive } from "../../lib/api/queries";
+import { can } from "../../lib/api/session";
+import { usePlace } from "../../lib/api/workspace";
+import { Pending, Placeholder } from "../../lib/ui/states";
+import { DuplicatesNotice } from "../annotations/duplicates/DuplicatesNotice";
+import type { Region } from "../annotations/regions";
+import { namingQuery } from "../classification/queries";
+import { LabelPanel } from "../labels/LabelPanel";
+import { useFreshStart } from "../labels/labels";
+import { useReviewTree } from "../labels/levels";
+import { Filters, useFilter } from "./Filters";
+import { Grid } from "./grid/Grid";
+import { usePageSize } from "./grid/pageSize";
+import { ProgressPanel } from "./ProgressPanel";
+import { reviewing } from "./reviewing";
+import { listSource, queueSource } from "./sources";
+
+/** Proposals (stage 2), candidates (stage 4) or the volume's annotations (null). A sweep shows only unusual ones. */
+export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?: boolean }) {
+  const place = usePlace();
+  const { volumeId, job, path } = place;
+  const tree = useReviewTree();
+  const naming = useQuery(namingQuery(volumeId));
+  const navigate = useNavigate();
+  // A classifier that finishes meanwhile must not change the page under her hands.
+  const wasNamed = useRef<boolean>(undefined);
+  if (naming.data) wasNamed.current ??= !!naming.data.classifier_id;
+  const isNamed = stage !== 2 && !!wasNamed.current;
+  const { pageSize, sizeChoice } = usePageSize(isNamed);
+  const filtering = useFilter(stage ? "unreviewed" : "accepted");
+  const { filter, isDefault, set } = filtering;
+  const isQueue = stage !== null && isDefault && can("annotator");
+  const [visit, setVisit] = useState(0);
+  const isPredicted = stage === 4 || (stage === 2 && !!job?.classifier_id);
+  useFreshStart(isPredicted || !stage);
+
+  if (stage !== 2 && !naming.data) return <Pending query={naming} what="the patches" />;
+  if (stage === 4 && job?.model_id === null) {
+    return (
+      <Placeholder title="There are no candidates yet">
+        <p>They come from a detector that is trained on what you accept among the proposals.</p>
+        <Link to={path}>See what to do next</Link>
+      </Placeholder>
+    );
+  }
+
+  function onLike({ id }: Region) {
+    if (stage) set({ like: String(id) });
+    else navigate(`${path}/${job?.model_id ? "candidates" : "proposals"}?like=${id}`);
+  }
+  const working = isQueue && isActive(job?.task);
+  const end = (
+    <Placeholder
+      title={
+        working
+          ? "Nothing more just yet"
+          : isQueue
+            ? "You have been through them all"
+            : "No more regions match"
+      }
+    >
+      {working && <p>The job is still working, and more will come.</p>}
+      {isQueue && <DuplicatesNotice />}
+      <div className="row">
+        <button type="button" onClick={() => setVisit(visit + 1)}>
+          {isQueue ? "Look for new and skipped ones" : "Start over"}
+        </button>
+        <Link className="button primary" to={job ? path : `${path}/names`}>
+          See what to do next
+        </Link>
+      </div>
+    </Placeholder>
+  );
+  return (
+    <main className="workbench">
+      <header>
+        <h1 className="clipped">
+          {!can("annotator")
+            ? "As a viewer you can look, but not answer"
+            : stage
+              ? isNamed
+                ? "Click the animals, or reject the false ones and confirm"
+                : "Click or drag over the animals"
+              : isNamed
+                ? "Take or confirm suggestions, and reject what is wrong"
+                : "Click what is wrong, or pick a label and click"}
+        </h1>
+        <Filters {...filtering} stage={stage} />
+        {sizeChoice}
+      </header>
+      <Grid
+        key={JSON.stringify([
+          stage,
+          sweep,
+          filter,
+          pageSize,
+          visit,
+          stage === 4 && !isQueue && job?.model_id,
+        ])}
+        source={
+          isQueue && job
+            ? queueSource(job, stage, pageSize, sweep)
+            : listSource(place, stage, filter, pageSize)
+        }
+        duty={(sheet) => reviewing(sheet, isQueue, stage !== null)}
+        tree={tree}
+        quiet={!stage}
+        pageSize={pageSize}
+        onLike={job && onLike}
+        panel={(onPick, hasSuggestions) => (
+          <>
+            <LabelPanel
+              {...{ volumeId, onPick }}
+              defaultName={
+                stage && hasSuggestions ? "As suggested" : isPredicted ? "As predicted" : undefined
+              }
+            />
+            {job && stage && can("annotator") && <ProgressPanel job={job} stage={stage} />}
+            {!stage && <DuplicatesNotice />}
+          </>
+        )}
+        end={end}
+      />
+    </main>
+  );
+}

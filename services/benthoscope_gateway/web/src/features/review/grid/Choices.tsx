@@ -1,0 +1,45 @@
+import type { Schemas } from "../../../lib/api/client";
+import { percent } from "../../../lib/ui/format";
+import type { Tree } from "../../labels/tree";
+import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS, type Suggestion } from "../suggestions";
+
+/** In pixels, as the grid's layout must leave room for them. */
+export const CHOICE_HEIGHT = 15;
+
+type Props = { suggestion: Suggestion; given: number[]; tree: Tree };
+
+/** The likeliest labels, below a patch. The grid takes a click on one by its `data-label`. */
+export function Choices({ suggestion, given, tree }: Props) {
+  const { choices, suggested, is_unknown } = suggestion;
+  const ancestor = ancestorIn(suggestion);
+  function row({ label_id, confidence }: Schemas["Choice"], key?: string, prefix = "") {
+    const state = given.includes(label_id)
+      ? " given"
+      : label_id === suggested.label_id && !is_unknown
+        ? " suggested"
+        : "";
+    const name = tree.name(label_id);
+    return (
+      <div
+        key={key}
+        className={`choice${state}${prefix && " ancestor"}`}
+        style={{ height: CHOICE_HEIGHT }}
+        title={prefix ? `Unsure which, but ${percent(confidence)} sure of some ${name}` : name}
+        data-label={label_id}
+      >
+        <kbd>{key}</kbd>
+        <span className="clipped spacer">
+          {prefix}
+          {tree.shortName(label_id)}
+        </span>
+        <span className="share">{percent(confidence)}</span>
+      </div>
+    );
+  }
+  return (
+    <>
+      {ancestor && row(ancestor, ANCESTOR_KEY, "↑ ")}
+      {choices.slice(0, CHOICE_KEYS.length).map((choice, at) => row(choice, CHOICE_KEYS[at]))}
+    </>
+  );
+}

@@ -1,0 +1,237 @@
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { useNavigate } from "react-router";
+import { can } from "../../../lib/api/session";
+import { usePlace } from "../../../lib/api/workspace";
+import {
+  arrows,
+  editsAll,
+  focusSurface,
+  type Shortcut,
+  ShortcutButton,
+  ShortcutList,
+  stepShortcuts,
+  undoShortcut,
+  useShortcuts,
+} from "../../../lib/ui/keys";
+import { notify } from "../../../lib/ui/notices";
+import { useBoost } from "../../../lib/ui/preferences";
+import { Pending } from "../../../lib/ui/states";
+import { useSize } from "../../../lib/ui/useSize";
+import { type Region, useRegions } from "../../annotations/regions";
+import type { Tree } from "../../labels/tree";
+import { imageLink } from "../../volumes/images/ImagePage";
+import { withCurrentAnnotations } from "../nearby";
+import type { Source } from "../sources";
+import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS } from "../suggestions";
+import { CHOICE_HEIGHT } from "./Choices";
+import { GAP, layout } from "./layout";
+import { Peek } from "./Peek";
+import type { Duty } from "./reviewMode";
+import { Tile } from "./Tile";
+import { type Sheet, useSheet } from "./useGridPage";
+import { usePages } from "./usePages";
+import { usePointer } from "./usePointer";
+
+// A second Enter this soon was not meant for the new page.
+const DOUBLE_TAP_MS = 300;
+
+type Props = {
+  source: Source;
+  duty: (sheet: Sheet) => Duty;
+  tree: Tree;
+  pageSize: number;
+  /** For regions that are nearly all accepted. */
+  quiet: boolean;
+  onLike?: (region: Region) => void;
+  /** Beside the grid. It tells which label was picked. */
+  panel: (onPick: (labelId: number | null) => void, hasSuggestions: boolean) => ReactNode;
+  /** Shown after the last page. */
+  end: ReactNode;
+};
+
+export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, panel, end }: Props) {
+  const navigate = useNavigate();
+  const boost = useBoost();
+  const { path } = usePlace();
+  const { index, setIndex, page, visitedRefs, patches, suggestions, ended, pending } = usePages(
+    source,
+    boost.on,
+    tree.level,
+  );
+  // What has not been drawn cannot be answered.
+  const onThisPage = useRegions(page && patches ? page.refs : []);
+  const imageIds = new Set(onThisPage.map(({ image_id }) => image_id));
+  const visited = useRegions([...new Set(visitedRefs)]).filter(({ image_id }) =>
+    imageIds.has(image_id),
+  );
+  const regions = onThisPage.map((region) => withCurrentAnnotations(region, visited));
+  const answering = can("annotator");
+  const sheet = useSheet(
+    regions.filter((_, at) => patches?.[at]),
+    suggestions,
+    tree,
+    index,
+  );
+  const duty = dutyFor(sheet);
+  const drawnAt = useRef<number[]>([]);
+  if (regions.length) drawnAt.current[index] ??= performance.now();
+  const [measure, size] = useSize();
+  const suggested = [...(suggestions?.values() ?? [])];
+  const choiceKeys = CHOICE_KEYS.filter((_, at) => suggested.some(({ choices }) => choices[at]));
+  const below = choiceKeys.length * CHOICE_HEIGHT;
+  const { columns, side } = layout(pageSize, size ?? { width: 0, height: 0 }, below);
+  // It shows only once an arrow has been pressed, so that number keys never hit a patch unseen.
+  const [cursor, setCursor] = useState<number>();
+  const [peeked, setPeeked] = useState<number>();
+  const pointer = usePointer(
+    (indices, isRange) => {
+      if (peeked !== undefined) return;
+      const chosen = indices.flatMap((at) => regions[at] ?? []);
+      setCursor(undefined);
+      isRange ? duty.acceptAll(chosen) : duty.toggle(chosen);
+    },
+    (at, labelId) => {
+      if (peeked !== undefined || !regions[at]) return;
+      setCursor(undefined);
+      duty.choose(regions[at], labelId);
+    },
+  );
+
+  useEffect(() => {
+    if (page || ended) source.onShow?.(page);
+  }, [source, page, ended]);
+  useEffect(() => {
+    const release = () => setPeeked(undefined);
+    const onKeyUp = ({ key }: KeyboardEvent) => key.toLowerCase() === "v" && release();
+    const controller = new AbortController();
+    addEventListener("keyup", onKeyUp, controller);
+    addEventListener("blur", release, controller);
+    return () => controller.abort();
+  }, []);
+
+  function turnTo(next: number | undefined) {
+    if (next === undefined || next < 0 || next === index) return;
+    setIndex(next);
+    setCursor(undefined);
+    pointer.forget();
+  }
+  const onTarget = (act: (region: Region, at: number) => void) => () => {
+    const at = peeked ?? cursor ?? pointer.hovered.current ?? -1;
+    const region = regions[at];
+    region ? act(region, at) : notify("Point at a patch first, or go to one with the arrows");
+  };
+  function move(dx: number, dy: number, accepting: boolean) {
+    if (!regions.length) return;
+    focusSurface();
+    const to = cursor === undefined ? 0 : cursor + dx + dy * columns;
+    const at = to in regions ? to : (cursor ?? 0);
+    setCursor(at);
+    if (peeked !== undefined) setPeeked(at);
+    if (accepting) duty.acceptAll(regions.filter((_, n) => n === at || n === cursor));
+  }
+
+  const finish: Shortcut = {
+    keys: ["Enter"],
+    shown: "Enter",
+    label: duty.finish.label,
+    run() {
+      const glanced = performance.now() - (drawnAt.current[index] ?? 0) > DOUBLE_TAP_MS;
+      const seen = glanced || regions.some(sheet.isChanged);
+      if (!regions.length || !seen || peeked !== undefined) return;
+      if (answering) duty.finish.run();
+      turnTo(index + 1);
+    },
+  };
+  const onPage: Shortcut[] = [
+    undoShortcut(() => turnTo(sheet.undo())),
+    ...editsAll(duty.onPage),
+    ...stepShortcuts(answering ? "Skip" : "Next", (by) => (page || by < 0) && turnTo(index + by)),
+    boost,
+  ];
+  const onPatch = (key: string, label: string, act: Parameters<typeof onTarget>[0]) => ({
+    keys: [key],
+    shown: key,
+    label,
+    run: onTarget(act),
+    keyOnly: true,
+  });
+  function choose(region: Region, key: string) {
+    const suggestion = sheet.suggestionFor(region);
+    const at = CHOICE_KEYS.indexOf(key);
+    const choice = suggestion && (at < 0 ? ancestorIn(suggestion) : suggestion.choices[at]);
+    choice ? duty.choose(region, choice.label_id) : notify("This patch has no such suggestion");
+  }
+  const choosing: Shortcut[] = choiceKeys.map((key, at) => ({
+    ...onPatch(key, "Take a suggestion", (region) => choose(region, key)),
+    shown: at ? undefined : choiceKeys.join(" "),
+  }));
+  if (suggested.some(ancestorIn)) {
+    choosing.push(
+      onPatch(ANCESTOR_KEY, "Take the ancestor, ↑", (region) => choose(region, ANCESTOR_KEY)),
+    );
+  }
+  const onPatches: Shortcut[] = [
+    arrows(answering ? "Move; Shift accepts" : "Move", move),
+    ...editsAll([...choosing, ...duty.onPatch.map((key) => onPatch(...key))]),
+    onPatch("V", "Hold to view large", (_, at) => setPeeked(at)),
+    ...(onLike ? [onPatch("M", "More like this", onLike)] : []),
+    onPatch("I", "Open its image", (region) => navigate(imageLink(path, region))),
+    { keys: ["Escape"], run: () => setCursor(undefined) },
+  ];
+  useShortcuts([finish, ...onPage, ...onPatches]);
+
+  const peekedRegion = regions[peeked ?? -1];
+  return (
+    <>
+      <div className="canvas" ref={measure}>
+        <div
+          className={`surface grid${quiet ? " quiet" : ""}${below ? " suggesting" : ""}`}
+          role="listbox"
+          aria-label={`Patches, page ${index + 1}`}
+          aria-multiselectable
+          aria-activedescendant={cursor === undefined ? undefined : `tile-${cursor}`}
+          tabIndex={0}
+          style={{ gap: GAP, gridTemplateColumns: `repeat(${columns}, ${side}px)` }}
+          {...pointer.handlers}
+        >
+          {regions.map((region, at) => (
+            <Tile
+              key={at}
+              index={at}
+              region={region}
+              picture={patches?.[at]}
+              suggestion={sheet.suggestionFor(region)}
+              tree={tree}
+              flag={page?.unusualIds?.includes(region.id) ? "unusual" : duty.flagOf?.(region)}
+              changed={sheet.isChanged(region)}
+              atCursor={at === cursor}
+              inStroke={pointer.stroke.includes(at)}
+            />
+          ))}
+        </div>
+        {!regions.length && (ended ? end : <Pending query={pending} what="the next patches" />)}
+        {peekedRegion && <Peek region={peekedRegion} picture={patches?.[peeked ?? -1]} />}
+      </div>
+      <footer>
+        {onPage
+          .filter(({ keyOnly }) => !keyOnly)
+          .map((shortcut) => (
+            <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+          ))}
+        <span className="spacer" />
+        {!ended && <span className="muted">Page {index + 1}</span>}
+        {regions.length > 0 && <ShortcutButton shortcut={finish} primary />}
+      </footer>
+      <aside>
+        {panel((labelId) => {
+          const region = regions[peeked ?? cursor ?? -1];
+          if (region) duty.label(region, labelId);
+        }, sheet.hasSuggestions)}
+        <ShortcutList
+          title="On a patch"
+          shortcuts={[...onPatches, ...onPage.filter(({ keyOnly }) => keyOnly)]}
+        />
+      </aside>
+    </>
+  );
+}

@@ -1,0 +1,41 @@
+import type { Region } from "../../annotations/regions";
+import { Ring } from "../../annotations/viewer/Ring";
+import { inContext, Viewport } from "../../annotations/viewer/Viewport";
+import { WhoSaidWhat } from "../../annotations/WhoSaidWhat";
+import { Patch } from "./Tile";
+import { Track } from "./Track";
+
+type Props = { region: Region; picture?: HTMLImageElement | null };
+
+/** One patch large, beside its place in the image. */
+export function Peek({ region, picture }: Props) {
+  return (
+    <figure className="peek">
+      <div className="tile">
+        <Patch region={region} picture={picture} />
+      </div>
+      <Viewport frame={region} focus={inContext(region)}>
+        {(scale) => (
+          <>
+            {region.annotations.map((other) => (
+              <Ring
+                key={other.region_id}
+                region={{ ...other, outline: null, status: "accepted" }}
+                scale={scale}
+                caption="✓"
+              />
+            ))}
+            <Ring region={region} scale={scale} selected />
+          </>
+        )}
+      </Viewport>
+      {region.track_length > 1 && <Track regionId={region.id} />}
+      <WhoSaidWhat region={region} />
+      <figcaption className="clipped">
+        {region.filename} · {Math.round(2 * region.r)} px across
+        {region.score !== null && ` · score ${region.score.toFixed(2)}`}
+        {region.track_length > 1 && ` · seen in ${region.track_length} frames`}
+      </figcaption>
+    </figure>
+  );
+}

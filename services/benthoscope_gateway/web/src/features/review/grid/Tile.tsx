@@ -1,0 +1,89 @@
+import { type CSSProperties, memo } from "react";
+import type { Schemas } from "../../../lib/api/client";
+import type { Region } from "../../annotations/regions";
+import { colourOf } from "../../labels/labels";
+import type { Tree } from "../../labels/tree";
+import type { Suggestion } from "../suggestions";
+import { AnnotationRings, ringStyle } from "./AnnotationRings";
+import { Choices } from "./Choices";
+
+const MARKS = {
+  unreviewed: "",
+  accepted: "✓",
+  rejected: "✕",
+  unsure: "?",
+  disputed: "!",
+  merged: "=",
+};
+
+/** A patch with its region's circle, and the other annotations in it. */
+export function Patch({
+  region,
+  picture,
+}: {
+  region: Schemas["Region"];
+  picture?: HTMLImageElement | null;
+}) {
+  return (
+    <>
+      {picture ? (
+        <img src={picture.src} alt="" decoding="sync" draggable={false} />
+      ) : (
+        <span className="gone">Image missing</span>
+      )}
+      <AnnotationRings patch={region.patch} annotations={region.annotations} />
+      <span className="ring" style={ringStyle(region.patch, region)} />
+    </>
+  );
+}
+
+type Props = {
+  index: number;
+  region: Region;
+  picture?: HTMLImageElement | null;
+  suggestion?: Suggestion;
+  tree: Tree;
+  flag?: string;
+  changed: boolean;
+  atCursor: boolean;
+  inStroke: boolean;
+};
+
+export const Tile = memo((props: Props) => {
+  const { index, region, picture, suggestion, tree, flag, changed, atCursor, inStroke } = props;
+  const { status, label_ids, predicted_label_id, track_length } = region;
+  const predicted = status === "unreviewed" && !suggestion && tree.atLevel(predicted_label_id);
+  const caption = tree.caption(label_ids) || (predicted ? `${tree.name(predicted)}?` : "");
+  const given = tree.allAtLevel(label_ids);
+  const states = [status, changed && "changed", atCursor && "cursor", inStroke && "stroke"];
+  return (
+    <div className="cell" data-index={index}>
+      <div
+        id={`tile-${index}`}
+        role="option"
+        tabIndex={-1}
+        aria-selected={status === "accepted"}
+        aria-label={`${status} ${caption} in ${region.filename}`}
+        className={`tile ${states.filter(Boolean).join(" ")}`}
+        style={{ "--label": colourOf(given[0]) } as CSSProperties}
+        data-region={region.id}
+      >
+        <Patch region={region} picture={picture} />
+        {MARKS[status] && <span className="mark">{MARKS[status]}</span>}
+        <div className="flags">
+          {suggestion?.is_unknown && (
+            <p className="unknown" title="It looks like none of the classifier’s examples">
+              unknown
+            </p>
+          )}
+          {region.on_annotation && status === "unreviewed" && <p>annotated already</p>}
+          {status === "disputed" && <p className="warning">disputed</p>}
+          {flag && <p className="warning">{flag}</p>}
+          {track_length > 1 && <p>{track_length} frames</p>}
+        </div>
+        {caption && <span className="caption clipped">{caption}</span>}
+      </div>
+      {suggestion && <Choices {...{ suggestion, given, tree }} />}
+    </div>
+  );
+});

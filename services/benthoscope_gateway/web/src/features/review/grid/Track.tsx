@@ -1,0 +1,36 @@
+import { useQuery } from "@tanstack/react-query";
+import { api, everyItem } from "../../../lib/api/client";
+import { patchesQuery } from "../../../lib/api/pictures";
+import { Patch } from "./Tile";
+
+const SHOWN = 10;
+
+/** The same animal through the frames of its video, from the first to the last. */
+export function Track({ regionId }: { regionId: number }) {
+  const { data = [] } = useQuery({
+    queryKey: ["track", regionId],
+    queryFn: () =>
+      everyItem((query) =>
+        api.GET("/api/v1/regions/{region_id}/track", {
+          params: { path: { region_id: regionId }, query },
+        }),
+      ),
+  });
+  const all = data.toSorted((a, b) => a.filename.localeCompare(b.filename));
+  const count = Math.min(SHOWN, all.length);
+  const frames = Array.from(
+    { length: count },
+    (_, n) => all[Math.round((n * (all.length - 1)) / Math.max(count - 1, 1))] ?? [],
+  ).flat();
+  const { data: patches } = useQuery(patchesQuery(frames, false));
+  return (
+    <ul className="track" aria-label="Its frames">
+      {patches &&
+        frames.map((frame, at) => (
+          <li key={frame.id} className={frame.id === regionId ? "tile cursor" : "tile"}>
+            <Patch region={frame} picture={patches[at]} />
+          </li>
+        ))}
+    </ul>
+  );
+}

@@ -1,0 +1,95 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import type { Schemas } from "../../lib/api/client";
+import { can } from "../../lib/api/session";
+import { counted, date, number } from "../../lib/ui/format";
+import { Pending } from "../../lib/ui/states";
+import { Discard, Export, Finish } from "./actions";
+import { choiceName, choicesOf, suitsRapidView, titleOf } from "./choices";
+import { Items } from "./items/Items";
+import { Participants } from "./Participants";
+import { type Triage, triageProgressQuery } from "./queries";
+import { useTriage } from "./TriageFrame";
+
+const STATES = ["settled", "ruled", "disputed", "open"] as const;
+
+export function TriagePage() {
+  const triage = useTriage();
+  const query = useQuery(triageProgressQuery(triage));
+  const progress = query.data;
+  if (!progress) return <Pending query={query} what="the progress" />;
+  const { finished_at } = triage;
+  const isInCharge = can("admin") && !finished_at;
+  const seesAnswers = can("admin") || !!finished_at;
+  return (
+    <main className="page triage">
+      <div className="row">
+        <h1 className="spacer">{titleOf(triage)}</h1>
+        {seesAnswers && <Export triage={triage} />}
+        {isInCharge && <Discard triage={triage} />}
+        {isInCharge && <Finish {...{ triage, progress }} />}
+      </div>
+      {finished_at ? (
+        <div className="card next row">
+          <p className="spacer">Finished on {date(finished_at)}. Its results are stored.</p>
+          <Link
+            className="button primary"
+            to={`/volumes/${triage.volume_id}/${triage.job_id ? "annotations" : "images"}`}
+          >
+            See the {triage.job_id ? "annotations" : "images"}
+          </Link>
+        </div>
+      ) : (
+        can("annotator") && (
+          <div className="card next row">
+            <p className="spacer">Choices: {choicesOf(triage)}</p>
+            {suitsRapidView(triage) && (
+              <Link className="button" to="rapid">
+                Answer rapidly
+              </Link>
+            )}
+            <Link className="button primary" to="careful">
+              Answer carefully
+            </Link>
+          </div>
+        )
+      )}
+      <Progress {...{ triage, progress }} />
+      <Participants triage={triage} participants={progress.participants} />
+      {seesAnswers ? (
+        <Items key={finished_at} {...{ triage, progress }} />
+      ) : (
+        <p className="muted">Until it is finished, only admins see the answers.</p>
+      )}
+    </main>
+  );
+}
+
+function Progress({ triage, progress }: { triage: Triage; progress: Schemas["TriageProgress"] }) {
+  const results = progress.by_choice.map(
+    (count, choice) => `${choiceName(triage, choice)} ${number(count)}`,
+  );
+  return (
+    <section className="card stack" aria-label="Progress">
+      <div className="row states">
+        <h2 className="spacer">{counted(triage.item_count, "item")}</h2>
+        {STATES.map((state) => (
+          <p key={state}>
+            <span className={`swatch ${state}`} /> {number(progress[state])} {state}
+          </p>
+        ))}
+      </div>
+      <div className="shares">
+        {STATES.map((state) => (
+          <span key={state} className={state} style={{ flexGrow: progress[state] }} />
+        ))}
+      </div>
+      <div className="row">
+        <p className="spacer muted">Results: {results.join(" · ")}</p>
+        <p className={progress.unseen ? "warning" : "muted"}>
+          Settled, and seen by no person: {number(progress.unseen)}
+        </p>
+      </div>
+    </section>
+  );
+}

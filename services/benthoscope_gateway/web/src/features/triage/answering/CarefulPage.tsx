@@ -1,0 +1,108 @@
+import { useQueries } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
+import { Link } from "react-router";
+import {
+  focusSurface,
+  type Shortcut,
+  ShortcutButton,
+  ShortcutList,
+  undoShortcut,
+  useShortcuts,
+} from "../../../lib/ui/keys";
+import { notify } from "../../../lib/ui/notices";
+import { useBoost, useSwitch } from "../../../lib/ui/preferences";
+import { Pending } from "../../../lib/ui/states";
+import { type ViewControl, zoomShortcuts } from "../../annotations/viewer/Viewport";
+import { choiceName, choiceShortcuts, titleOf } from "../choices";
+import { CloseLook } from "../items/CloseLook";
+import { picturesQuery } from "../items/pictures";
+import { useTriage } from "../TriageFrame";
+import { DeskStatus, EmptyDesk } from "./SessionStatus";
+import { useDesk } from "./session";
+
+// The last one answered, the one on screen, and the next.
+const HELD = 3;
+const TAKE_BACK_MS = 2500;
+
+/** One item at a time, at her own pace. */
+export function CarefulPage() {
+  const triage = useTriage();
+  const view = useDesk(triage.id, "careful", () => HELD);
+  const {
+    desk,
+    sights,
+    kept: [last],
+  } = view;
+  const [sight, next] = sights;
+  const boost = useBoost();
+  const context = useSwitch("context", "V", "Show its surroundings");
+  const control = useRef<ViewControl>(null);
+  const isOfRegions = triage.subject !== "images";
+  const [picture] = useQueries({
+    queries: isOfRegions ? sights.map((each) => picturesQuery([each], boost.on)) : [],
+  });
+  const pieces = picture?.data?.[0];
+  const shownId = pieces || !isOfRegions ? sight?.id : undefined;
+
+  const shownAt = useRef(0);
+  useEffect(() => {
+    if (shownId) shownAt.current = performance.now();
+  }, [shownId]);
+  useEffect(focusSurface, []);
+  useEffect(() => {
+    if (!last) return;
+    // Keeping it back must not let a short lease run out.
+    const timer = setTimeout(() => desk.send(), Math.min(TAKE_BACK_MS, 250 * triage.lease_s));
+    return () => clearTimeout(timer);
+  }, [desk, last, triage.lease_s]);
+
+  function answer(choice: number | null) {
+    const isSeen = isOfRegions ? pieces?.length : control.current?.isDrawn();
+    if (!shownId || desk.sights[0]?.id !== shownId || (choice !== null && !isSeen)) return;
+    desk.send();
+    desk.keep([
+      { item_id: shownId, choice, seconds: (performance.now() - shownAt.current) / 1000 },
+    ]);
+  }
+  const answers: Shortcut[] = [
+    ...choiceShortcuts(triage, answer),
+    { keys: ["u"], shown: "U", label: "Cannot tell", run: () => answer(null) },
+  ];
+  const undo = undoShortcut(() =>
+    last ? desk.takeBack() : notify("An answer is final once it has been sent"),
+  );
+  const looking = [...(isOfRegions ? [context] : []), boost, ...zoomShortcuts(control)];
+  useShortcuts([...answers, undo, ...looking]);
+
+  return (
+    <main className="workbench answering">
+      <header>
+        <h1 className="clipped">What is in the {isOfRegions ? "ring" : "image"}?</h1>
+        {last && (
+          <output className="muted clipped">You said: {choiceName(triage, last.choice)}</output>
+        )}
+        {last && <ShortcutButton shortcut={undo} />}
+        <Link to="..">{titleOf(triage)}</Link>
+      </header>
+      <div className="canvas surface" tabIndex={-1}>
+        {!sight && <EmptyDesk view={view} />}
+        {sight && !shownId && picture && <Pending query={picture} what="the picture" />}
+        {sight && shownId && (
+          <CloseLook {...{ sight, pieces, next, control }} withContext={context.on} />
+        )}
+      </div>
+      <footer>
+        {answers.map((shortcut) => (
+          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+        ))}
+      </footer>
+      <aside>
+        <DeskStatus view={view} />
+        <ShortcutList
+          title="Keys"
+          shortcuts={[{ ...undo, label: "Take back a slip at once" }, ...looking]}
+        />
+      </aside>
+    </main>
+  );
+}

@@ -1,0 +1,150 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { Link, Navigate } from "react-router";
+import { counted } from "../../../lib/ui/format";
+import { Select } from "../../../lib/ui/forms/Select";
+import {
+  focusSurface,
+  type Shortcut,
+  ShortcutButton,
+  ShortcutList,
+  useShortcuts,
+} from "../../../lib/ui/keys";
+import { useBoost, usePreferences } from "../../../lib/ui/preferences";
+import { Placeholder } from "../../../lib/ui/states";
+import { choiceName, suitsRapidView, titleOf } from "../choices";
+import { Picture } from "../items/Picture";
+import { picturesQuery } from "../items/pictures";
+import type { Triage } from "../queries";
+import { useTriage } from "../TriageFrame";
+import { DeskStatus, EmptyDesk } from "./SessionStatus";
+import { useDesk } from "./session";
+import { type Slide, useBlock } from "./useBlock";
+
+const PACES = [1, 1.5, 2, 3, 4, 5, 6, 8];
+const REACTIONS_MS = [200, 250, 300, 350, 400, 450, 500, 550, 600, 700, 800, 1000];
+const BLOCK_S = 12;
+
+/** A block ends well before its lease. */
+function blockSize({ lease_s }: Triage): number {
+  const seconds = Math.min(BLOCK_S, lease_s / 2);
+  return Math.ceil(seconds * usePreferences.getState().picturesPerSecond);
+}
+
+export function RapidPage() {
+  const triage = useTriage();
+  return suitsRapidView(triage) ? (
+    <RapidView triage={triage} />
+  ) : (
+    <Navigate to="../careful" replace />
+  );
+}
+
+function RapidView({ triage }: { triage: Triage }) {
+  const view = useDesk(triage.id, "rapid", () => blockSize(triage));
+  const { sights } = view;
+  const block = useBlock(view.desk);
+  const { phase, slide, marked } = block;
+  const boost = useBoost();
+  useQuery({ ...picturesQuery(sights, boost.on), enabled: sights.length > 0 });
+  useEffect(focusSurface, []);
+
+  const sought = choiceName(triage, 1);
+  const start: Shortcut = {
+    keys: ["Enter"],
+    shown: "Enter",
+    label: `Show ${counted(sights.length, "picture")}`,
+    run() {
+      focusSurface();
+      if (sights.length) void block.start();
+    },
+  };
+  const playing: Shortcut[] = [
+    { keys: ["Space"], shown: "Space", label: "There", run: block.press },
+    { keys: ["Escape"], shown: "Esc", label: "Pause", run: block.pause },
+  ];
+  useShortcuts([start, ...playing, boost]);
+
+  return (
+    <main className="workbench answering">
+      <header>
+        <h1 className="clipped">Press Space for “{sought}”</h1>
+        <Timing />
+        <Link to="..">{titleOf(triage)}</Link>
+      </header>
+      <div
+        className={`canvas surface rapid${triage.job_id ? " regions" : ""}`}
+        tabIndex={-1}
+        data-phase={phase}
+      >
+        {slide && <Picture {...slide} />}
+        {!slide && phase !== "resting" && (
+          <p className="fixation">{phase === "loading" ? "…" : "+"}</p>
+        )}
+        {phase === "resting" && !sights.length && <EmptyDesk view={view} />}
+        {phase === "resting" && sights.length > 0 && (
+          <Placeholder title={marked ? "Go on when you are ready" : "One picture after another"}>
+            <p>
+              Press Space as soon as the answer is “{sought}”. By then the next may be showing: your
+              reaction time is allowed for.
+            </p>
+            <p className="warning">
+              ⚠ The pictures flash. If you are sensitive to that,{" "}
+              <Link to="../careful">answer carefully</Link> instead.
+            </p>
+            <ShortcutButton shortcut={start} primary />
+          </Placeholder>
+        )}
+      </div>
+      <footer>
+        {playing.map((shortcut) => (
+          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+        ))}
+        {phase === "playing" && <span className="muted">Pressed: {block.presses}</span>}
+      </footer>
+      <aside>
+        <DeskStatus view={view} />
+        <ShortcutList title="Keys" shortcuts={[boost]} />
+        {phase === "resting" && !!marked?.length && <Marked slides={marked} />}
+      </aside>
+    </main>
+  );
+}
+
+function Timing() {
+  const { picturesPerSecond, reactionMs } = usePreferences();
+  return (
+    <>
+      <Select
+        label="Pace"
+        value={picturesPerSecond}
+        options={PACES.map((pace) => [pace, `${pace} a second`])}
+        onChange={(pace) => usePreferences.setState({ picturesPerSecond: Number(pace) })}
+      />
+      <Select
+        label="Reaction time"
+        value={reactionMs}
+        options={REACTIONS_MS.map((ms) => [ms, `${ms} ms`])}
+        onChange={(ms) => usePreferences.setState({ reactionMs: Number(ms) })}
+      />
+    </>
+  );
+}
+
+/** By these she can tell whether the reaction time is hers. */
+function Marked({ slides }: { slides: Slide[] }) {
+  return (
+    <section>
+      <h2>What your presses marked</h2>
+      <div className="marked">
+        {slides.map((slide) => (
+          <Picture key={slide.sight.id} {...slide} longSidePx={200} />
+        ))}
+      </div>
+      <p className="advice">
+        If these came just before those that you meant, shorten the reaction time. If just after,
+        lengthen it.
+      </p>
+    </section>
+  );
+}

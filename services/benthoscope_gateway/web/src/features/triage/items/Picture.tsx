@@ -1,0 +1,63 @@
+import { useLayoutEffect, useRef } from "react";
+import type { Circle } from "../../../lib/api/client";
+import { colourOf } from "../../labels/labels";
+import type { Sight } from "../queries";
+import type { Piece } from "./pictures";
+
+type Props = { sight: Sight; pieces?: Piece[]; longSidePx?: number };
+
+/** On a canvas, which shows a new picture in the very next frame, and never half of one. */
+export function Picture({ sight, pieces, longSidePx = 1024 }: Props) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  useLayoutEffect(() => {
+    const pen = canvas.current?.getContext("2d");
+    if (pen) draw(pen, sight, pieces ?? [], longSidePx);
+  }, [sight, pieces, longSidePx]);
+  if (pieces?.length === 0) {
+    return (
+      <p className="picture gone" data-item={sight.id}>
+        Image missing
+      </p>
+    );
+  }
+  return (
+    <canvas
+      ref={canvas}
+      className="picture"
+      role="img"
+      aria-label={sight.filename}
+      data-item={sight.id}
+    />
+  );
+}
+
+function draw(pen: CanvasRenderingContext2D, sight: Sight, pieces: Piece[], longSidePx: number) {
+  const { patch, circle } = sight;
+  const [width, height] = patch
+    ? [patch.side, patch.side]
+    : [sight.image_width, sight.image_height];
+  const zoom = longSidePx / Math.max(width, height);
+  pen.canvas.width = Math.ceil(zoom * width);
+  pen.canvas.height = Math.ceil(zoom * height);
+  pen.scale(zoom, zoom);
+  if (patch) pen.translate(width / 2 - patch.x, height / 2 - patch.y);
+  for (const { source, x, y, scale } of pieces) {
+    // One pixel of overlap, or the background would show between two tiles.
+    const overlap = pieces.length > 1 ? 1 / zoom : 0;
+    if (!source.width) continue;
+    pen.drawImage(source, x, y, scale * source.width + overlap, scale * source.height + overlap);
+  }
+  if (!circle || !pieces.length) return;
+  for (const annotation of sight.annotations) {
+    ring(pen, annotation, colourOf(annotation.label_ids[0]), 4 / zoom);
+  }
+  ring(pen, circle, "#fff9", 2 / zoom);
+}
+
+function ring(pen: CanvasRenderingContext2D, { x, y, r }: Circle, colour: string, width: number) {
+  pen.strokeStyle = colour;
+  pen.lineWidth = width;
+  pen.beginPath();
+  pen.arc(x, y, r, 0, 2 * Math.PI);
+  pen.stroke();
+}

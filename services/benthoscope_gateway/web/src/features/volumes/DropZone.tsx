@@ -1,0 +1,39 @@
+import { useRef } from "react";
+import { useDropzone } from "react-dropzone";
+import { notify } from "../../lib/ui/notices";
+import { type Dropped, sortDropped } from "./uploads";
+
+export function DropZone({ title, onDrop }: { title: string; onDrop: (dropped: Dropped) => void }) {
+  const folderInput = useRef<HTMLInputElement>(null);
+  const { getRootProps, getInputProps, isDragActive, open } = useDropzone({
+    noClick: true,
+    noKeyboard: true,
+    onDrop(files) {
+      const dropped = sortDropped(files);
+      if (dropped.images.length) onDrop(dropped);
+      else notify("None of these is a JPEG, PNG, TIFF, WebP or BMP image, or a video");
+    },
+  });
+  const onChange = getInputProps().onChange;
+  return (
+    <div {...getRootProps({ className: isDragActive ? "drop-zone active" : "drop-zone" })}>
+      <input {...getInputProps({ "aria-label": "Images" })} />
+      <input
+        ref={folderInput}
+        type="file"
+        hidden
+        onChange={onChange}
+        {...{ webkitdirectory: "" }}
+      />
+      <p>{title}</p>
+      <div className="row">
+        <button type="button" onClick={() => folderInput.current?.click()}>
+          Choose a folder
+        </button>
+        <button type="button" onClick={open}>
+          Choose images
+        </button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { folderQuery } from "../../lib/api/queries";
+import { session } from "../../lib/api/session";
+import { counted } from "../../lib/ui/format";
+import { Pending } from "../../lib/ui/states";
+
+const BUCKET = /^s3:\/\//;
+
+/** Of a folder's path, or of s3://bucket/prefix. */
+export function partsOf(location: string): string[] {
+  const parts = location.replace(BUCKET, "").split(/[\\/]/).filter(Boolean);
+  return parts.length ? parts : [location];
+}
+
+const lastPart = (location: string) => partsOf(location).at(-1);
+
+type Props = { title: string; action: string; onPick: (path: string) => void; busy: boolean };
+
+/** Browses the folders and bucket prefixes that the project may read. */
+export function FolderPicker({ title, action, onPick, busy }: Props) {
+  const [path, setPath] = useState<string | null>(null);
+  const query = useQuery({ ...folderQuery(path), placeholderData: (earlier) => earlier });
+  const folder = query.data;
+  return (
+    <div className="folder-picker">
+      <div className="row">
+        <button
+          type="button"
+          disabled={path === null}
+          onClick={() => setPath(folder?.parent ?? null)}
+        >
+          ↑ Up
+        </button>
+        <span className="clipped spacer" title={path ?? undefined}>
+          {path === null ? title : BUCKET.test(path) ? path : lastPart(path)}
+        </span>
+        {path !== null && folder && (
+          <button type="button" className="primary" disabled={busy} onClick={() => onPick(path)}>
+            {action}
+          </button>
+        )}
+      </div>
+      {folder ? (
+        <ul>
+          {folder.subfolders.map((subfolder) => (
+            <li key={subfolder}>
+              <button type="button" className="clipped" onClick={() => setPath(subfolder)}>
+                ▸ {folder.path === null ? subfolder : lastPart(subfolder)}
+              </button>
+            </li>
+          ))}
+          {folder.path !== null && (
+            <li className="muted">{counted(folder.image_count, "image")} here</li>
+          )}
+          {folder.path === null && !folder.subfolders.length && (
+            <li className="muted">
+              {session().is_operator
+                ? "The server has not been allowed to read any folder."
+                : "This project has no sources. An operator can add a folder or a bucket to them."}
+            </li>
+          )}
+        </ul>
+      ) : (
+        <Pending query={query} what="the folder" />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+import { useMutation } from "@tanstack/react-query";
+import { api, body, type Schemas } from "../../lib/api/client";
+import { queryClient } from "../../lib/api/queries";
+import { DropZone } from "./DropZone";
+import { FolderPicker } from "./FolderPicker";
+import { FrameInterval, useFrameInterval } from "./FrameInterval";
+import { upload } from "./uploads";
+
+/** Tomorrow's dive, and a drive that has moved. */
+export function MoreImages({ volume, busy }: { volume: Schemas["Volume"]; busy: boolean }) {
+  const params = { path: { volume_id: volume.id } };
+  const onSuccess = () => queryClient.invalidateQueries({ queryKey: ["volumes"] });
+  const add = useMutation({
+    mutationFn(folder: string | null) {
+      const addition = { folder, frame_interval_s: useFrameInterval.getState() };
+      return body(api.POST("/api/v1/volumes/{volume_id}/add", { params, body: addition }));
+    },
+    onSuccess,
+  });
+  const relink = useMutation({
+    mutationFn: (folder: string) =>
+      body(api.POST("/api/v1/volumes/{volume_id}/relink", { params, body: { folder } })),
+    onSuccess,
+  });
+  return (
+    <>
+      <details className="card" open={!volume.folder && !volume.remote}>
+        <summary>Add images</summary>
+        <div className="stack">
+          {volume.folder && (
+            <div className="row">
+              <button type="button" disabled={busy} onClick={() => add.mutate(null)}>
+                Look for new images in its folder
+              </button>
+            </div>
+          )}
+          <div className="columns">
+            <DropZone title="Drop more images here" onDrop={(files) => upload(volume.id, files)} />
+            <FolderPicker
+              title="Or read another folder in place"
+              action="Add this folder"
+              onPick={add.mutate}
+              busy={busy}
+            />
+          </div>
+          <FrameInterval />
+        </div>
+      </details>
+      <details className="card">
+        <summary>The images have moved</summary>
+        <div className="stack">
+          <FolderPicker
+            title="Where are they now? They are recognised by their content"
+            action="Look here"
+            onPick={relink.mutate}
+            busy={busy}
+          />
+        </div>
+      </details>
+    </>
+  );
+}

@@ -1,0 +1,46 @@
+import { useMutation } from "@tanstack/react-query";
+import { useNavigate } from "react-router";
+import { api, body, type Schemas } from "../../lib/api/client";
+import { date } from "../../lib/ui/format";
+import { Pull } from "../sync/Pull";
+import { DropZone } from "./DropZone";
+import { FolderPicker, partsOf } from "./FolderPicker";
+import { FrameInterval, useFrameInterval } from "./FrameInterval";
+import { type Dropped, upload } from "./uploads";
+
+/** The ways to make a volume. */
+export function NewVolume() {
+  const navigate = useNavigate();
+  const create = useMutation({
+    mutationFn: ({ volume }: { volume: Schemas["NewVolume"]; dropped?: Dropped }) =>
+      body(api.POST("/api/v1/volumes", { body: { ...volume, name: volume.name.slice(-200) } })),
+    onSuccess({ id }, { dropped }) {
+      if (dropped) void upload(id, dropped);
+      navigate(`/volumes/${id}`);
+    },
+  });
+  function onDrop(dropped: Dropped) {
+    const name = dropped.folder ?? `Images of ${date(new Date().toISOString())}`;
+    create.mutate({ volume: { name }, dropped });
+  }
+  function onPick(folder: string) {
+    // With its parent's name, since so many folders are called "images".
+    const name = partsOf(folder).slice(-2).join("/");
+    create.mutate({ volume: { name, folder, frame_interval_s: useFrameInterval.getState() } });
+  }
+  return (
+    <>
+      <div className="columns">
+        <DropZone title="Drop a folder of images here" onDrop={onDrop} />
+        <FolderPicker
+          title="Or read a folder in place, without copying it"
+          action="Use this folder"
+          onPick={onPick}
+          busy={create.isPending}
+        />
+      </div>
+      <FrameInterval />
+      <Pull />
+    </>
+  );
+}

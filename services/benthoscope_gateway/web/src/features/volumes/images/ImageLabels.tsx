@@ -1,0 +1,74 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { api, body } from "../../../lib/api/client";
+import { queryClient } from "../../../lib/api/queries";
+import { can } from "../../../lib/api/session";
+import { percent } from "../../../lib/ui/format";
+import { keepFocus } from "../../../lib/ui/keys";
+import { LabelFinder } from "../../labels/LabelFinder";
+import { useReviewTree } from "../../labels/levels";
+
+const IMAGE_LABELS = "image labels";
+const ONE_LABEL = "/api/v1/images/{image_id}/labels/{label_id}";
+
+/** The labels of an image as a whole, and those that a classifier suggests. */
+export function ImageLabels({ imageId: image_id }: { imageId: number }) {
+  const tree = useReviewTree();
+  const { data } = useQuery({
+    queryKey: [IMAGE_LABELS, image_id],
+    queryFn: () =>
+      body(api.GET("/api/v1/images/{image_id}/labels", { params: { path: { image_id } } })),
+  });
+  const change = useMutation({
+    mutationFn: ({ label_id, isGiven }: { label_id: number; isGiven: boolean }) => {
+      const options = { params: { path: { image_id, label_id } } };
+      return body(isGiven ? api.PUT(ONE_LABEL, options) : api.DELETE(ONE_LABEL, options));
+    },
+    async onSuccess() {
+      // A first reading that is still under way would otherwise pass for the new one.
+      await queryClient.cancelQueries({ queryKey: [IMAGE_LABELS] });
+      await queryClient.invalidateQueries({ queryKey: [IMAGE_LABELS] });
+    },
+  });
+  const { label_ids = [], own_label_ids = [], choices = [] } = data ?? {};
+  const gives = can("annotator");
+  if (!gives && !label_ids.length && !choices.length) return null;
+
+  const button = (label_id: number, isGiven: boolean) => (
+    <button
+      type="button"
+      aria-label={`${isGiven ? "Add" : "Remove"} ${tree.name(label_id)}`}
+      onClick={() => change.mutate({ label_id, isGiven })}
+      {...keepFocus}
+    >
+      {isGiven ? "+" : "✕"}
+    </button>
+  );
+  return (
+    <section className="image-labels" aria-label="Labels of the whole image">
+      <h2>The whole image</h2>
+      {label_ids.map((id) => (
+        <p className="row" key={id}>
+          <strong className="clipped spacer">{tree.name(id)}</strong>
+          {(can("admin") || (gives && own_label_ids.includes(id))) && button(id, false)}
+        </p>
+      ))}
+      {choices
+        .filter(({ label_id }) => !label_ids.includes(label_id))
+        .map(({ label_id, confidence }) => (
+          <p className="row muted" key={label_id}>
+            <span className="clipped spacer">{tree.name(label_id)}?</span>
+            {percent(confidence)}
+            {gives && button(label_id, true)}
+          </p>
+        ))}
+      {gives && (
+        <LabelFinder
+          hotkey="T"
+          prompt="Label the whole image"
+          tree={tree}
+          onPick={(label_id) => change.mutate({ label_id, isGiven: true })}
+        />
+      )}
+    </section>
+  );
+}

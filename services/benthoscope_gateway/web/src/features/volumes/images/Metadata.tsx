@@ -1,0 +1,25 @@
+import type { Schemas } from "../../../lib/api/client";
+
+export function Metadata({ image }: { image: Schemas["Image"] }) {
+  const { taken_at, latitude, longitude, depth_m, altitude_m, video_time_s } = image;
+  const measure = (value: number | null, unit: string) =>
+    value === null ? null : `${Number(value.toFixed(2))} ${unit}`;
+  const zone = image.has_time_zone ? "UTC" : "(time zone not stated)";
+  const rows = Object.entries({
+    Time: taken_at && `${taken_at.slice(0, 19).replace("T", " ")} ${zone}`,
+    "In its video": measure(video_time_s, "s"),
+    Position: latitude !== null && `${latitude.toFixed(5)}, ${longitude?.toFixed(5) ?? "?"}`,
+    Depth: measure(depth_m, "m"),
+    "Above the seabed": measure(altitude_m, "m"),
+  }).filter(([, value]) => value);
+  return rows.length ? (
+    <section>
+      <h2>This image</h2>
+      {rows.map(([name, value]) => (
+        <p key={name}>
+          <span className="muted">{name}</span> {value}
+        </p>
+      ))}
+    </section>
+  ) : null;
+}

@@ -1,0 +1,39 @@
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { Notes } from "../Notes";
+
+export type Fields = (name: string) => string;
+
+type Props = {
+  className?: string;
+  send: (field: Fields) => Promise<unknown>;
+  /** Said once it has worked. */
+  done?: string;
+  children: ReactNode;
+};
+
+/** A refusal is shown in place, and what was typed stays. */
+export function Form({ className = "row", send, done, children }: Props) {
+  const { mutate, isPending, isSuccess, error } = useMutation({
+    async mutationFn(form: HTMLFormElement) {
+      const data = new FormData(form);
+      await send((name) => String(data.get(name) ?? ""));
+      form.reset();
+    },
+    meta: { showsError: true },
+  });
+  return (
+    <form
+      className="stack"
+      aria-busy={isPending}
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!isPending) mutate(event.currentTarget);
+      }}
+    >
+      <div className={className}>{children}</div>
+      <Notes notes={[]} error={error} />
+      {done && isSuccess && <output className="muted">✓ {done}</output>}
+    </form>
+  );
+}
