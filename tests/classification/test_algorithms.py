@@ -30,7 +30,7 @@ def clusters(rng, counts, noise=1.0):
 
 
 @pytest.mark.parametrize(
-    ("chances", "label", "sure"),
+    ("probabilities", "label", "sure"),
     [
         ((0.8, 0.1, 0.1, 0), SARSII, 0.8),
         ((0.5, 0.4, 0.1, 0), BRITTLE, 0.9),
