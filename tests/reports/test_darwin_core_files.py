@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benthoscope.api.publication import WormsRecord
+from benthoscope.api.labels import WormsRecord
 from benthoscope.formats.darwin_core import Dataset, Sheet, write_archive
 from support.reports import member, sheet
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benthoscope.api.archives import ArchiveCheck
+from benthoscope.api.exchange import ArchiveCheck
 from benthoscope.errors import ConflictError, LossError, UnavailableError
 from benthoscope.wording import counted
 from benthoscope_cli import outputs

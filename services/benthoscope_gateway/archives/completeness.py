@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.archives import FileKind, MissingFile
+from benthoscope.api.exchange import FileKind, MissingFile
 from benthoscope.errors import (
     InvalidInputError,
     NotFoundError,

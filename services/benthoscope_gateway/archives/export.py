@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import URL, Select, insert, select, text
 from sqlalchemy.orm import Session
 
-from benthoscope.api.archives import ArchiveCheck
+from benthoscope.api.exchange import ArchiveCheck
 from benthoscope.errors import ConflictError, NotFoundError, UnreadableImageError
 from benthoscope.images.folders import file_hash
 from benthoscope.images.stored import image_chunks

@@ -13,7 +13,7 @@ from sqlalchemy import URL, select
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
-from benthoscope.api.archives import FileKind, MissingFile, Restored
+from benthoscope.api.exchange import FileKind, MissingFile, Restored
 from benthoscope.api.jobs import ACTIVE_STATES
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError, InvalidInputError, LossError, TooLargeError

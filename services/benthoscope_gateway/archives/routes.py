@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from benthoscope.api.archives import ArchiveCheck, Restored
+from benthoscope.api.exchange import ArchiveCheck, Restored
 from benthoscope_gateway.archives import export, restore
 from benthoscope_gateway.http.callers import Admin
 from benthoscope_gateway.http.dependencies import BINARY_BODY, BackendsDep, FileBody, file_reply

@@ -7,9 +7,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from benthoscope.api.catalogue import NewTimeZone, TimeZone
 from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.exchange import NOTES_HEADER
-from benthoscope.api.publication import NewTimeZone, TimeZone, UnstatedKinds
+from benthoscope.api.labels import UnstatedKinds
 from benthoscope.errors import minding_the_disk
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get

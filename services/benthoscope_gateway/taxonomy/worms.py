@@ -11,8 +11,7 @@ import httpx
 from pydantic import AfterValidator, BaseModel, Field
 
 from benthoscope.api.fields import MAX_NAME
-from benthoscope.api.labels import Taxon
-from benthoscope.api.publication import WormsRecord
+from benthoscope.api.labels import Taxon, WormsRecord
 from benthoscope.errors import ConflictError, NotFoundError, RemoteError
 from benthoscope.labels.lineages import TreeLabel, folded, plain
 from benthoscope.labels.taxonomy import MAIN_RANKS

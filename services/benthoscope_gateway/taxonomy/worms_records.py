@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy.orm import Session
 
-from benthoscope.api.publication import WormsRecord
+from benthoscope.api.labels import WormsRecord
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import visible
 

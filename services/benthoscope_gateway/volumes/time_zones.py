@@ -9,7 +9,7 @@ from PIL import Image
 from sqlalchemy import ColumnElement, and_, func, or_, select, update
 from sqlalchemy.orm import Session
 
-from benthoscope.api.publication import ClockReading, TimeZone
+from benthoscope.api.catalogue import ClockReading, TimeZone
 from benthoscope.errors import NotFoundError, UnavailableError, UnreadableImageError
 from benthoscope.formats.times import parse_zone, read_clock
 from benthoscope.images import decoding, exif, video

@@ -229,3 +229,27 @@ class ModelResult(Record):
 
 class Comparison(Record):
     items: list[ModelResult]
+
+
+class NewTimeZone(Request):
+    name: Name | None = Field(
+        description="UTC, an offset such as +10:00, or a name such as Europe/Oslo. "
+        "Null takes the statement back."
+    )
+
+
+class ClockReading(Record):
+    """One image's time, by which a person can tell the zone of the clock."""
+
+    filename: str
+    shown: str = Field(description="What the clock showed, such as 2026-01-05 19:00:00.")
+    utc: datetime | None = Field(description="Null until the zone has been stated.")
+    gps_offset: str | None = Field(description="The clock's zone by the image's GPS time.")
+
+
+class TimeZone(Record):
+    """The zone of those of a volume's times that came without one."""
+
+    name: str | None = Field(description="Null until someone has stated it.")
+    unknown: int = Field(description="Images whose time still has no zone.")
+    example: ClockReading | None = Field(description="Null if every time came with its zone.")

@@ -68,3 +68,24 @@ class Taxa(Record):
 class NewTaxon(Request):
     aphia_id: Id = Field(description="A synonym's stands for the accepted taxon.")
     label_id: Id | None = Field(default=None, description="A label that is this taxon.")
+
+
+class UnstatedKinds(Record):
+    label_ids: list[int] = Field(description="The labels in use of which nobody has said the kind.")
+
+
+class WormsRecord(Record):
+    """What WoRMS calls an AphiaID, and where it places it."""
+
+    aphia_id: int
+    name: str
+    rank: str | None = None
+    kingdom: str | None = None
+    classification: list[int] = Field(
+        default=[], description="The AphiaIDs from the root down to the accepted taxon."
+    )
+
+    def is_akin_to(self, other: "WormsRecord") -> bool:
+        """Whether the two are one taxon, or one lies within the other, or might."""
+        ours, theirs = self.classification, other.classification
+        return not (ours and theirs) or ours[-1] in theirs or theirs[-1] in ours

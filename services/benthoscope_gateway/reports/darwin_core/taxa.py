@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from benthoscope.api.publication import WormsRecord
+from benthoscope.api.labels import WormsRecord
 from benthoscope.errors import ConflictError, RemoteError
 from benthoscope.labels.taxonomy import LabelKind, Taxonomy, listed
 from benthoscope_gateway.backends import Backends

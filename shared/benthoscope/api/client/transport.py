@@ -7,13 +7,7 @@ from typing import IO, Any, Self, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from benthoscope.api.fields import (
-    MAX_PAGE,
-    PREFIX,
-    PROJECT_HEADER,
-    ErrorReply,
-    Page,
-)
+from benthoscope.api.fields import MAX_PAGE, PREFIX, PROJECT_HEADER, ErrorReply, Page
 from benthoscope.errors import ERRORS_BY_CODE, BenthoscopeError, LossError, UnavailableError
 
 M = TypeVar("M", bound=BaseModel)

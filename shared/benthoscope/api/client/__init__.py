@@ -1,0 +1,29 @@
+"""A typed client of the REST API. Each module here holds the methods of one feature."""
+
+from benthoscope.api.client.accounts import AccountsClient
+from benthoscope.api.client.annotations import AnnotationsClient
+from benthoscope.api.client.classification import ClassificationClient
+from benthoscope.api.client.ecology import EcologyClient
+from benthoscope.api.client.exchange import ExchangeClient
+from benthoscope.api.client.frames import FramesClient
+from benthoscope.api.client.jobs import JobsClient
+from benthoscope.api.client.labels import LabelsClient
+from benthoscope.api.client.tasks import TasksClient
+from benthoscope.api.client.triage import TriageClient
+from benthoscope.api.client.volumes import VolumesClient
+
+
+class Client(
+    AccountsClient,
+    AnnotationsClient,
+    ClassificationClient,
+    EcologyClient,
+    ExchangeClient,
+    FramesClient,
+    JobsClient,
+    LabelsClient,
+    TasksClient,
+    TriageClient,
+    VolumesClient,
+):
+    """Calls a Benthoscope server. Errors are raised as the kinds in `benthoscope.errors`."""

@@ -1,0 +1,62 @@
+"""Regions, verdicts, annotations and duplicates."""
+
+from collections.abc import Iterator, Sequence
+
+from benthoscope.api.client.transport import Transport
+from benthoscope.api.duplicates import DuplicateGroup, DuplicateState, RegionGroup
+from benthoscope.api.fields import MAX_BATCH, Page
+from benthoscope.api.review import (
+    Annotation,
+    NewVerdict,
+    Region,
+    StoredVerdicts,
+    Verdict,
+    VerdictBatch,
+)
+
+
+class AnnotationsClient(Transport):
+    def region(self, region_id: int) -> Region:
+        return self._get(f"/regions/{region_id}", Region)
+
+    def track(self, region_id: int) -> Iterator[Region]:
+        """The same animal in the frames of a video."""
+        return self._all(f"/regions/{region_id}/track", Page[Region])
+
+    def patch(self, region_id: int) -> bytes:
+        return self._send("GET", f"/regions/{region_id}/patch").content
+
+    def submit(self, verdicts: Sequence[NewVerdict], job_id: int | None = None) -> list[Verdict]:
+        """Store verdicts, in as many batches as needed. Safe to repeat."""
+        stored = []
+        for start in range(0, len(verdicts), MAX_BATCH):
+            batch = VerdictBatch(verdicts=list(verdicts[start : start + MAX_BATCH]), job_id=job_id)
+            stored += self._post("/verdicts", StoredVerdicts, batch).items
+        return stored
+
+    def verdicts(self, region_id: int) -> Iterator[Verdict]:
+        return self._all(f"/regions/{region_id}/verdicts", Page[Verdict])
+
+    def annotations(self, volume_id: int) -> Iterator[Annotation]:
+        return self._all(f"/volumes/{volume_id}/annotations", Page[Annotation])
+
+    def duplicates(
+        self, volume_id: int, state: DuplicateState = DuplicateState.LIKELY
+    ) -> Iterator[DuplicateGroup]:
+        """Groups of annotations that seem to mark one animal, or were merged or kept apart."""
+        return self._all(f"/volumes/{volume_id}/duplicates", Page[DuplicateGroup], state=str(state))
+
+    def merge_duplicates(self, region_ids: Sequence[int]) -> DuplicateGroup:
+        """The first is kept, and gets the labels of all."""
+        return self._decide_on_duplicates("merge", region_ids)
+
+    def keep_apart(self, region_ids: Sequence[int]) -> DuplicateGroup:
+        return self._decide_on_duplicates("keep-apart", region_ids)
+
+    def undo_duplicates(self, region_ids: Sequence[int]) -> DuplicateGroup:
+        """Take back their merge, or their being kept apart."""
+        return self._decide_on_duplicates("undo", region_ids)
+
+    def _decide_on_duplicates(self, action: str, region_ids: Sequence[int]) -> DuplicateGroup:
+        group = RegionGroup(region_ids=list(region_ids))
+        return self._post(f"/duplicates/{action}", DuplicateGroup, group)

@@ -1,0 +1,50 @@
+"""Counts, audits and reports."""
+
+import json
+from collections.abc import Iterator
+from typing import IO
+
+from benthoscope.api import ecology
+from benthoscope.api.client.transport import PATIENT, Transport, given
+from benthoscope.api.exchange import NOTES_HEADER
+from benthoscope.api.fields import Page
+
+
+class EcologyClient(Transport):
+    def counts(self, volume_id: int, level: str | None = None) -> Iterator[ecology.FrameCounts]:
+        path = f"/volumes/{volume_id}/counts"
+        return self._all(path, Page[ecology.FrameCounts], **given({"level": level}))
+
+    def summary(
+        self, volume_id: int, level: str | None = None, precision: float | None = None
+    ) -> ecology.Summary:
+        wishes = given({"level": level, "precision": precision})
+        return self._get(f"/volumes/{volume_id}/summary", ecology.Summary, **wishes)
+
+    def report_to(
+        self,
+        file: IO[bytes],
+        volume_id: int,
+        file_format: str = ecology.ReportFormat.HTML,
+        level: str | None = None,
+    ) -> list[str]:
+        """Returns what a reader of the report must know."""
+        path = f"/volumes/{volume_id}/report"
+        headers = self._download(path, file, format=str(file_format), level=level)
+        notes: list[str] = json.loads(headers.get(NOTES_HEADER, "[]"))
+        return notes
+
+    def create_audit(self, volume_id: int, size: int = ecology.AUDIT_SIZE) -> ecology.Audit:
+        new = ecology.NewAudit(size=size)
+        return self._post(f"/volumes/{volume_id}/audits", ecology.Audit, new, timeout=PATIENT)
+
+    def resize_audit(self, audit_id: int, size: int) -> ecology.Audit:
+        return self._post(
+            f"/audits/{audit_id}", ecology.Audit, ecology.NewAudit(size=size), "PATCH"
+        )
+
+    def audit_units(self, audit_id: int) -> Iterator[ecology.AuditUnit]:
+        return self._all(f"/audits/{audit_id}/units", Page[ecology.AuditUnit])
+
+    def mark_unit(self, audit_id: int, unit_id: int, marking: ecology.Marking) -> ecology.AuditUnit:
+        return self._post(f"/audits/{audit_id}/units/{unit_id}", ecology.AuditUnit, marking, "PUT")

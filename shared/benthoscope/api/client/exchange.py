@@ -1,0 +1,100 @@
+"""Annotation files, other servers and project archives."""
+
+import io
+import json
+from collections.abc import Iterator
+from typing import IO
+
+from benthoscope.api.catalogue import Volume
+from benthoscope.api.client.transport import PATIENT, Body, Transport
+from benthoscope.api.exchange import (
+    NOTES_HEADER,
+    ArchiveCheck,
+    Connection,
+    Import,
+    ImportAnswer,
+    Imported,
+    Plan,
+    Push,
+    Restored,
+    Searched,
+)
+from benthoscope.api.fields import Page
+from benthoscope.api.jobs import Task
+
+
+class ExchangeClient(Transport):
+    def import_file(
+        self,
+        volume_id: int,
+        name: str,
+        data: bytes,
+        within: str | None = None,
+        searched: Searched | None = None,
+    ) -> Imported:
+        """Annotations, metadata or labels. `name` stands in where the file names no author."""
+        return self._upload(
+            "POST",
+            f"/volumes/{volume_id}/import",
+            Imported,
+            data,
+            name=name,
+            within=within,
+            searched=searched,
+        )
+
+    def imports(self, volume_id: int) -> Iterator[Import]:
+        return self._all(f"/volumes/{volume_id}/imports", Page[Import])
+
+    def answer_import(self, volume_id: int, import_id: int, searched: Searched) -> Import:
+        """Say which images the import's authors searched."""
+        path = f"/volumes/{volume_id}/imports/{import_id}"
+        return self._post(path, Import, ImportAnswer(searched=searched), "PATCH")
+
+    def export(self, volume_id: int, file_format: str) -> bytes:
+        file = io.BytesIO()
+        self.export_to(file, volume_id, file_format)
+        return file.getvalue()
+
+    def export_to(
+        self,
+        file: IO[bytes],
+        volume_id: int,
+        file_format: str,
+        base_url: str | None = None,
+        level: str | None = None,
+    ) -> list[str]:
+        """Returns what the format lacks or had to leave out."""
+        path = f"/volumes/{volume_id}/export"
+        headers = self._download(
+            path, file, format=str(file_format), base_url=base_url, level=level
+        )
+        notes: list[str] = json.loads(headers.get(NOTES_HEADER, "[]"))
+        return notes
+
+    def pull(self, connection: Connection) -> Volume:
+        """Follow the volume's `task`. A second pull brings the same volume up to date."""
+        return self._post("/pulls", Volume, connection, timeout=PATIENT)
+
+    def plan_push(self, volume_id: int, push: Push) -> Plan:
+        return self._post(f"/volumes/{volume_id}/push/plan", Plan, push, timeout=PATIENT)
+
+    def push(self, volume_id: int, push: Push) -> Task:
+        return self._post(f"/volumes/{volume_id}/push", Task, push, timeout=PATIENT)
+
+    def check_archive(self, images: bool = True) -> ArchiveCheck:
+        """Return what an archive would lack, if it were made now."""
+        reply = self._send("GET", "/archive/check", params={"images": images}, timeout=PATIENT)
+        return ArchiveCheck.model_validate_json(reply.content, extra="ignore")
+
+    def archive_to(self, file: IO[bytes], images: bool = True, skip_missing: bool = False) -> None:
+        """It is refused if a file cannot be read, unless `skip_missing` says to go on without."""
+        self._download("/archive", file, images=images, skip_missing=skip_missing)
+
+    def restore(
+        self, archive: Body, as_me: bool = False, allow_loss: int | None = None
+    ) -> Restored:
+        """It is refused if more than `allow_loss` annotations would leave the exports."""
+        return self._upload(
+            "POST", "/archive", Restored, archive, as_me=as_me, allow_loss=allow_loss
+        )

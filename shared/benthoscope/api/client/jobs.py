@@ -1,0 +1,69 @@
+"""Jobs, their review queues and their detectors."""
+
+from collections.abc import Iterator, Sequence
+
+from benthoscope.api.catalogue import Model
+from benthoscope.api.client.transport import Transport
+from benthoscope.api.fields import Page
+from benthoscope.api.jobs import Extension, Job, NewJob
+from benthoscope.api.review import (
+    Effort,
+    QueuePage,
+    QueueRequest,
+    Region,
+    ReviewProgress,
+    ReviewStage,
+)
+
+
+class JobsClient(Transport):
+    def create_job(self, job: NewJob) -> Job:
+        return self._post("/jobs", Job, job)
+
+    def job(self, job_id: int) -> Job:
+        return self._get(f"/jobs/{job_id}", Job)
+
+    def jobs(self, volume_id: int) -> Iterator[Job]:
+        return self._all("/jobs", Page[Job], volume_id=volume_id)
+
+    def extend(self, job_id: int, images: int) -> Job:
+        return self._post(f"/jobs/{job_id}/extend", Job, Extension(images=images))
+
+    def train(self, job_id: int) -> Job:
+        return self._post(f"/jobs/{job_id}/train", Job)
+
+    def search_rest(self, job_id: int) -> Job:
+        return self._post(f"/jobs/{job_id}/search", Job)
+
+    def finish_review(self, job_id: int) -> Job:
+        """Make the images that the job's latest detector has searched count as reviewed."""
+        return self._post(f"/jobs/{job_id}/finish", Job)
+
+    def novelty_map(self, job_id: int, image_id: int) -> bytes:
+        """Or the saliency map, as a grey JPEG."""
+        return self._send("GET", f"/jobs/{job_id}/novelty/{image_id}").content
+
+    def progress(self, job_id: int, stage: ReviewStage) -> ReviewProgress:
+        return self._get(f"/jobs/{job_id}/progress", ReviewProgress, stage=stage.value)
+
+    def effort(self, job_id: int) -> Effort:
+        return self._get(f"/jobs/{job_id}/effort", Effort)
+
+    def regions(self, job_id: int, stage: ReviewStage) -> Iterator[Region]:
+        """A job's proposals or latest candidates, best first."""
+        return self._all(f"/jobs/{job_id}/regions", Page[Region], stage=stage.value)
+
+    def next_page(
+        self, job_id: int, stage: ReviewStage, limit: int = 50, holding: Sequence[int] = ()
+    ) -> QueuePage:
+        request = QueueRequest(stage=stage, limit=limit, holding=list(holding))
+        return self._post(f"/jobs/{job_id}/queue", QueuePage, request)
+
+    def models(self) -> Iterator[Model]:
+        return self._all("/models", Page[Model])
+
+    def download_model(self, model_id: int) -> bytes:
+        return self._send("GET", f"/models/{model_id}/archive").content
+
+    def upload_model(self, archive: bytes) -> Model:
+        return Model.model_validate_json(self._send("POST", "/models", content=archive).content)

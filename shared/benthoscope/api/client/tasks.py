@@ -1,0 +1,38 @@
+"""Following, cancelling and retrying long work."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from benthoscope.api.catalogue import SkippedFile
+from benthoscope.api.client.transport import Transport
+from benthoscope.api.fields import Page
+from benthoscope.api.jobs import ACTIVE_STATES, Task, TaskState
+from benthoscope.errors import BenthoscopeError
+
+_POLL_S = 0.25
+
+
+class TasksClient(Transport):
+    def task(self, task_id: int) -> Task:
+        return self._get(f"/tasks/{task_id}", Task)
+
+    def wait(self, task_id: int, on_progress: Callable[[Task], None] | None = None) -> None:
+        """Return when the task has succeeded; raise if it fails or is cancelled."""
+        while True:
+            task = self.task(task_id)
+            if on_progress:
+                on_progress(task)
+            if task.state == TaskState.SUCCEEDED:
+                return
+            if task.state not in ACTIVE_STATES:
+                raise BenthoscopeError(task.error or "The work was cancelled")
+            time.sleep(_POLL_S)
+
+    def cancel(self, task_id: int) -> Task:
+        return self._post(f"/tasks/{task_id}/cancel", Task)
+
+    def retry(self, task_id: int) -> Task:
+        return self._post(f"/tasks/{task_id}/retry", Task)
+
+    def skipped_images(self, task_id: int) -> Iterator[SkippedFile]:
+        return self._all(f"/tasks/{task_id}/skipped", Page[SkippedFile])
