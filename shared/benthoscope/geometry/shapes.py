@@ -1,13 +1,20 @@
-"""The shapes that other tools draw, and the circle that stands for each."""
+"""The one type for where an animal is: a point, circle, rectangle, line, ellipse or polygon.
+
+Coordinates are pixels of the image as stored, with the origin at the top left. Every shape also has
+a circle, which is what matching, patches and the review grid work with.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError
+from benthoscope.geometry.circles import Circle
 
 # A smaller shape is as good as a point, and no circle could be expected to match it.
 MIN_RADIUS_PX = 10.0
@@ -15,87 +22,201 @@ MAX_VERTICES = 100_000
 _MAX_COORDINATE = 1e7
 _ROUND_CORNERS = 24
 
-Box = tuple[float, float, float, float]  # left, top, right, bottom
-
 
 class Shape(StrEnum):
-    """All but the first two have an outline: x, y, x, y, ..."""
+    """A circle's points are x, y, r. Those of any other shape are vertices: x, y, x, y, ..."""
 
     CIRCLE = "circle"
     POINT = "point"
-    RECTANGLE = "rectangle"  # four corners in order, at any angle
+    RECTANGLE = "rectangle"  # a box: four corners in order, at any angle
     ELLIPSE = "ellipse"  # the four ends of its axes, in order
     POLYGON = "polygon"  # without a repeat of the first vertex
     LINE = "line"
 
 
+# How many numbers make a shape. Those that are not listed take any number of vertices.
 _COUNTS = {Shape.CIRCLE: 3, Shape.POINT: 2, Shape.RECTANGLE: 8, Shape.ELLIPSE: 8}
 
 
-def checked(shape: Shape, numbers: Sequence[float]) -> tuple[Shape, tuple[float, ...]]:
-    """The shape in our form. One that has collapsed becomes the line or point that it is."""
-    count = len(numbers)
-    if count != _COUNTS.get(shape, min(max(count - count % 2, 2), 2 * MAX_VERTICES)):
+class Disc(NamedTuple):
+    """A circle as plain numbers."""
+
+    x: float
+    y: float
+    r: float
+
+
+class Box(NamedTuple):
+    """An upright box."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+
+@dataclass(frozen=True, slots=True)
+class Geometry:
+    """A shape with its coordinates. Use `checked` for numbers that come from outside."""
+
+    shape: Shape
+    points: tuple[float, ...]
+
+    @classmethod
+    def checked(cls, shape: Shape, points: Sequence[float]) -> "Geometry":
+        """Refuse impossible numbers. A collapsed shape becomes the line or point that it is."""
+        check_points(shape, points)
+        if shape == Shape.CIRCLE:
+            return cls(shape, tuple(points))
+        vertices = list(zip(points[::2], points[1::2], strict=True))
+        distinct = list(dict.fromkeys(vertices))
+        fewest = _COUNTS.get(shape, 6) // 2
+        if len(distinct) == 1:
+            shape, vertices = Shape.POINT, distinct
+        elif shape != Shape.LINE and len(distinct) < fewest:
+            shape, vertices = Shape.LINE, distinct
+        elif shape == Shape.POLYGON and vertices[0] == vertices[-1]:
+            vertices.pop()
+        return cls(shape, tuple(number for vertex in vertices for number in vertex))
+
+    @classmethod
+    def of_circle(cls, circle: Circle) -> "Geometry":
+        return cls(Shape.CIRCLE, (circle.x, circle.y, circle.r))
+
+    @classmethod
+    def of_box(cls, left: float, top: float, right: float, bottom: float) -> "Geometry":
+        return cls(Shape.RECTANGLE, (left, top, right, top, right, bottom, left, bottom))
+
+    @classmethod
+    def of_outline(cls, points: Sequence[float]) -> "Geometry":
+        """Return a polygon, or a rectangle for tools that write upright boxes as polygons."""
+        xs, ys = points[::2], points[1::2]
+        is_box = len(points) == 8 and len(set(xs)) == len(set(ys)) == 2
+        is_upright = is_box and all(xs[i] == xs[i - 1] or ys[i] == ys[i - 1] for i in range(4))
+        return cls(Shape.RECTANGLE if is_upright else Shape.POLYGON, tuple(points))
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Geometry":
+        return cls(Shape(stored["shape"]), tuple(stored["points"]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"shape": str(self.shape), "points": list(self.points)}
+
+    @property
+    def has_outline(self) -> bool:
+        """Whether it has several vertices, which a circle and a point have not."""
+        return self.shape not in (Shape.CIRCLE, Shape.POINT)
+
+    @property
+    def has_area(self) -> bool:
+        return self.shape not in (Shape.POINT, Shape.LINE)
+
+    @property
+    def circle(self) -> Disc:
+        """The middle of the shape, with half of its longer side or axis as the radius."""
+        if self.shape == Shape.CIRCLE:
+            return Disc(*self.points)
+        xs, ys = self.points[::2], self.points[1::2]
+        if self.shape in (Shape.RECTANGLE, Shape.ELLIPSE):
+            a, b, c, d = zip(xs, ys, strict=True)
+            spans = ((a, b), (b, c)) if self.shape == Shape.RECTANGLE else ((a, c), (b, d))
+            length = max(math.dist(*span) for span in spans)
+        else:
+            length = max(max(xs) - min(xs), max(ys) - min(ys))
+        radius = max(length / 2, MIN_RADIUS_PX)
+        return Disc((min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2, radius)
+
+    @property
+    def vertices(self) -> Floats:
+        """The vertices, shaped (n, 2). A polygon stands in for a round shape."""
+        if self.shape == Shape.CIRCLE:
+            centre, axes = np.array(self.points[:2]), np.eye(2) * self.points[2]
+        elif self.shape == Shape.ELLIPSE:
+            ends = np.reshape(self.points, (4, 2))
+            centre, axes = ends.mean(axis=0), (ends[:2] - ends[2:]) / 2
+        else:
+            return np.reshape(np.array(self.points, float), (-1, 2))
+        angles = np.linspace(0, math.tau, _ROUND_CORNERS, endpoint=False)
+        vertices: Floats = centre + np.column_stack([np.cos(angles), np.sin(angles)]) @ axes
+        return vertices
+
+    @property
+    def box(self) -> Box:
+        """The upright box around the vertices."""
+        vertices = self.vertices
+        return Box(*vertices.min(axis=0).tolist(), *vertices.max(axis=0).tolist())
+
+    def transformed(self, scale: float, across: float = 0, down: float = 0) -> "Geometry":
+        """Return the same shape, scaled about the image's origin and then shifted."""
+        if self.shape == Shape.CIRCLE:
+            x, y, r = self.points
+            return Geometry(self.shape, (x * scale + across, y * scale + down, r * scale))
+        vertices = np.reshape(self.points, (-1, 2)) * scale + np.array([across, down])
+        return Geometry(self.shape, tuple(vertices.ravel().tolist()))
+
+    def following(self, before: Circle, after: Circle) -> "Geometry":
+        """Return what this becomes when its circle is corrected from `before` to `after`.
+
+        The shape is moved and scaled with its circle. A point has no size to scale, so it stays a
+        point only if it is just moved. Resizing or confirming its circle makes it that circle.
+        """
+        is_moved = (before.x, before.y) != (after.x, after.y)
+        is_resized = before.r != after.r
+        if self.shape == Shape.POINT and is_moved and not is_resized:
+            return Geometry(Shape.POINT, (after.x, after.y))
+        if not self.has_outline:
+            return Geometry.of_circle(after)
+        if not is_moved and not is_resized:
+            return self
+        scale = after.r / before.r
+        moved = self.transformed(scale, after.x - scale * before.x, after.y - scale * before.y)
+        # Rounding drops the noise of the arithmetic, so that moving it back restores its numbers.
+        return Geometry(self.shape, tuple(round(number, 6) for number in moved.points))
+
+
+def check_points(shape: Shape, points: Sequence[float]) -> None:
+    """Raise InvalidInputError unless these numbers can make such a shape."""
+    count = len(points)
+    if shape in _COUNTS:
+        is_complete = count == _COUNTS[shape]
+    else:
+        is_complete = count % 2 == 0 and 2 <= count <= 2 * MAX_VERTICES
+    if not is_complete:
         raise InvalidInputError(f"a {shape} cannot be made of {count} numbers")
-    if not all(abs(number) <= _MAX_COORDINATE for number in numbers):
+    if not all(abs(number) <= _MAX_COORDINATE for number in points):
         raise InvalidInputError(f"a {shape} has a coordinate beyond any image")
-    if shape == Shape.CIRCLE:
-        if numbers[2] <= 0:
-            raise InvalidInputError("the radius must be positive")
-        return shape, tuple(numbers)
-    vertices = list(zip(numbers[::2], numbers[1::2], strict=True))
-    distinct = list(dict.fromkeys(vertices))
-    if len(distinct) == 1:
-        shape, vertices = Shape.POINT, distinct
-    elif shape != Shape.LINE and len(distinct) < (3 if shape == Shape.POLYGON else 4):
-        shape, vertices = Shape.LINE, distinct
-    elif shape == Shape.POLYGON and vertices[0] == vertices[-1]:
-        vertices.pop()
-    return shape, tuple(number for vertex in vertices for number in vertex)
+    if shape == Shape.CIRCLE and points[2] <= 0:
+        raise InvalidInputError("the radius must be positive")
+
+
+def checked(shape: Shape, numbers: Sequence[float]) -> tuple[Shape, tuple[float, ...]]:
+    geometry = Geometry.checked(shape, numbers)
+    return geometry.shape, geometry.points
 
 
 def circle_of(shape: Shape, numbers: Sequence[float]) -> tuple[float, float, float]:
-    """The middle of the shape, and half of its longer side or axis."""
-    if shape == Shape.CIRCLE:
-        return numbers[0], numbers[1], numbers[2]
-    xs, ys = numbers[::2], numbers[1::2]
-    if shape in (Shape.RECTANGLE, Shape.ELLIPSE):
-        a, b, c, d = zip(xs, ys, strict=True)
-        spans = ((a, b), (b, c)) if shape == Shape.RECTANGLE else ((a, c), (b, d))
-        length = max(math.dist(*span) for span in spans)
-    else:
-        length = max(max(xs) - min(xs), max(ys) - min(ys))
-    return (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2, max(length / 2, MIN_RADIUS_PX)
+    return Geometry(shape, tuple(numbers)).circle
 
 
-def corners(box: Box) -> tuple[float, ...]:
-    left, top, right, bottom = box
-    return left, top, right, top, right, bottom, left, bottom
+def corners(box: Sequence[float]) -> tuple[float, ...]:
+    return Geometry.of_box(*box).points
 
 
 def polygon_of(shape: Shape, numbers: Sequence[float]) -> Floats:
-    """Vertices as (n, 2). Round shapes are approximated."""
-    if shape == Shape.CIRCLE:
-        centre, axes = np.array(numbers[:2]), np.eye(2) * numbers[2]
-    elif shape == Shape.ELLIPSE:
-        ends = np.reshape(numbers, (4, 2))
-        centre, axes = ends.mean(axis=0), (ends[:2] - ends[2:]) / 2
-    else:
-        return np.reshape(np.array(numbers, float), (-1, 2))
-    angles = np.linspace(0, math.tau, _ROUND_CORNERS, endpoint=False)
-    vertices: Floats = centre + np.column_stack([np.cos(angles), np.sin(angles)]) @ axes
-    return vertices
+    return Geometry(shape, tuple(numbers)).vertices
 
 
 def box_of(shape: Shape, numbers: Sequence[float]) -> Box:
-    vertices = polygon_of(shape, numbers)
-    (left, top), (right, bottom) = vertices.min(axis=0).tolist(), vertices.max(axis=0).tolist()
-    return left, top, right, bottom
+    return Geometry(shape, tuple(numbers)).box
 
 
 def as_drawn(numbers: Sequence[float]) -> Shape:
-    """What a polygon stands for, from tools that write boxes as polygons."""
-    xs, ys = numbers[::2], numbers[1::2]
-    is_box = len(numbers) == 8 and len(set(xs)) == len(set(ys)) == 2
-    upright = is_box and all(xs[i] == xs[i - 1] or ys[i] == ys[i - 1] for i in range(4))
-    return Shape.RECTANGLE if upright else Shape.POLYGON
+    return Geometry.of_outline(numbers).shape
