@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from benthoscope.evaluation.metrics import PAPER_PRECISION
 from benthoscope.formats.files import read_marks
-from benthoscope.geometry.circles import as_array, claim
+from benthoscope.geometry.circles import as_array, match_greedily
 
 PAPER_RECALL = 0.841
 
@@ -19,7 +19,7 @@ def curve(circles: Path, truth: Path) -> tuple[np.ndarray, np.ndarray, np.ndarra
     objects, judged = read_marks(truth).by_image(), []
     for filename, marks in read_marks(circles).by_image().items():
         ranked = sorted(marks, key=lambda mark: -mark.score)
-        hits = claim(as_array(ranked), as_array(objects[filename])) >= 0
+        hits = match_greedily(as_array(ranked), as_array(objects[filename])) >= 0
         judged += zip((mark.score for mark in ranked), hits, strict=True)
     scores, hits = np.array(sorted(judged, key=lambda pair: -pair[0])).T
     found = np.cumsum(hits)

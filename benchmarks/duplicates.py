@@ -20,7 +20,7 @@ from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import Advice, Decision, NewVerdict, Region, RejectKind, ReviewStage
 from benthoscope.arrays import Floats
 from benthoscope.formats.files import read_marks
-from benthoscope.geometry.circles import Circle, as_array, claim
+from benthoscope.geometry.circles import Circle, as_array, match_greedily
 from benthoscope.geometry.duplicates import Places, in_view
 from benthoscope_cli.workspace import workspace
 
@@ -60,11 +60,11 @@ class ClickingReviewer:
 
     def _clicks(self, region: Region, rings: list[Circle]) -> bool:
         animals = self._truth[region.filename]
-        (index,) = claim(as_array([region]), animals)
+        (index,) = match_greedily(as_array([region]), animals)
         if index < 0:
             return False
         # She takes any ring that hits the animal for its own, even if it is nearer to a neighbour.
-        if (claim(as_array(rings), animals[[index]]) >= 0).any():
+        if (match_greedily(as_array(rings), animals[[index]]) >= 0).any():
             self.passed_over.append(region)
             return False
         return True
@@ -90,9 +90,9 @@ def figures(
     for filename, animals in truth.items():
         taken = np.zeros(len(animals), bool)
         for at, by_image in enumerate(kinds):
-            claimed = claim(as_array(by_image[filename]), animals, taken)
-            taken[claimed[claimed >= 0]] = True
-            claims[at] += (claimed >= 0).sum()
+            matches = match_greedily(as_array(by_image[filename]), animals, taken)
+            taken[matches[matches >= 0]] = True
+            claims[at] += (matches >= 0).sum()
     found, lost_withheld, lost_passed_over = claims.tolist()
     count = sum(map(len, kinds[0].values()))
     return {

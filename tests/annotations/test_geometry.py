@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benthoscope.geometry.circles import claim, distances, similar_size, suppress
+from benthoscope.geometry.circles import distances, match_greedily, similar_size, suppress
 from benthoscope.geometry.tiles import spans
 
 circle_lists = st.lists(
@@ -16,7 +16,7 @@ def array(circles):
 
 
 @pytest.mark.parametrize(
-    ("circles", "claimed"),
+    ("circles", "matches"),
     [
         ([], []),
         ([(110, 100, 10)], [0]),
@@ -28,8 +28,10 @@ def array(circles):
         ([(100, 108, 10), (100, 108, 10)], [1, 0]),
     ],
 )
-def test_circles_claim_the_nearest_free_object_that_they_hit(circles, claimed):
-    assert claim(array(circles), array([(100, 100, 10), (100, 115, 10)])).tolist() == claimed
+def test_circles_claim_the_nearest_free_object_that_they_hit(circles, matches):
+    assert (
+        match_greedily(array(circles), array([(100, 100, 10), (100, 115, 10)])).tolist() == matches
+    )
 
 
 @given(circle_lists)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from benthoscope.evaluation.metrics import evaluate
 from benthoscope.formats.files import read_marks
-from benthoscope.geometry.circles import as_array, claim
+from benthoscope.geometry.circles import as_array, match_greedily
 from support.processes import Process, environment, eventually
 from support.surveys import truth_of
 
@@ -40,7 +40,9 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     picked = 0
     for filename, animals in truth.items():
         here = [region for region in regions if region.filename == filename]
-        for region, animal in zip(here, claim(as_array(here), as_array(animals)), strict=True):
+        for region, animal in zip(
+            here, match_greedily(as_array(here), as_array(animals)), strict=True
+        ):
             if animal >= 0:
                 app.tiles.nth(regions.index(region)).click()
                 picked += 1

@@ -9,7 +9,7 @@ import pytest
 
 from benthoscope.api.review import Circle, Decision, ReviewStage
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
-from benthoscope.geometry.circles import as_array, claim
+from benthoscope.geometry.circles import as_array, match_greedily
 from benthoscope.images.decoding import decode
 from benthoscope.images.patches import PATCH_PX
 from benthoscope.synthetic import LABELS
@@ -62,7 +62,7 @@ def test_the_queue_learns_which_animal_is_wanted(client, survey):
     job, truth = proposed(client, survey / "images"), truth_of(survey)
 
     def label_of(region):
-        (index,) = claim(as_array([region]), as_array(truth[region.filename]))
+        (index,) = match_greedily(as_array([region]), as_array(truth[region.filename]))
         return truth[region.filename][index].label if index >= 0 else None
 
     first = client.next_page(job.id, STAGE, 30).items

@@ -16,7 +16,7 @@ from benthoscope.api.fields import MAX_ID, Page
 from benthoscope.api.frames import Frame
 from benthoscope.arrays import Ints
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
-from benthoscope.geometry.circles import claim_in_turns
+from benthoscope.geometry.circles import match_in_turns
 from benthoscope.geometry.duplicates import without_identical
 from benthoscope.geometry.tiles import tiles
 from benthoscope.labels.taxonomy import Taxonomy
@@ -226,7 +226,7 @@ def matched(marks: Sequence[Animal], found: Sequence[Animal]) -> Ints:
     ours, theirs = (
         np.array([a[:3] for a in animals], float).reshape(-1, 3) for animals in (marks, found)
     )
-    return claim_in_turns(ours, theirs, _MATCHING)
+    return match_in_turns(ours, theirs, _MATCHING)
 
 
 def abandoned_audits(session: Session, audit: t.Audit) -> int:

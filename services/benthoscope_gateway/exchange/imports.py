@@ -18,7 +18,7 @@ from benthoscope.arrays import Ints
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages, author_in
 from benthoscope.formats.names import drop_strays, placed
-from benthoscope.geometry.circles import CENTRAL, CLOSE, EXACT, as_array, claim_in_turns
+from benthoscope.geometry.circles import CENTRAL, CLOSE, EXACT, as_array, match_in_turns
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region, would_leave_exports
@@ -259,22 +259,22 @@ class _Writer:
             [r.id not in links or self.source.has_deleted(links[r.id]) for r in regions], bool
         )
         originals = np.array([region.points for region in regions]).reshape(-1, 3)
-        matches = claim_in_turns(circles, originals, [EXACT], matches, free)
+        matches = match_in_turns(circles, originals, [EXACT], matches, free)
         is_point = np.array([marks[0].shape == Shape.POINT for marks in annotations], bool)
         points, near = np.where(is_point[:, None], circles, np.inf), matches
         # Annotations first, or a nearer proposal would make the animal two.
         annotated = [Status.ACCEPTED, Status.MERGED]
         for wanted in (annotated, [Status.UNREVIEWED, Status.UNSURE, Status.DISPUTED]):
             offered = free & np.array([region.status in wanted for region in regions], bool)
-            near = claim_in_turns(circles, current, [EXACT, CLOSE], near, offered)
-            near = claim_in_turns(points, current, [CENTRAL], near, offered)
+            near = match_in_turns(circles, current, [EXACT, CLOSE], near, offered)
+            near = match_in_turns(points, current, [CENTRAL], near, offered)
         # What it has joined before stays its own, whatever has been made of that since.
         prefix = self.source.key_prefix
         joined = np.array(
             [any(v.key.startswith(prefix) for v in history[r.id]) for r in regions], bool
         )
         for marked, rule in ((circles, CLOSE), (points, CENTRAL)):
-            near = claim_in_turns(marked, current, [rule], near, free & joined)
+            near = match_in_turns(marked, current, [rule], near, free & joined)
         for index in np.flatnonzero(near != matches).tolist():
             ours = set(regions[near[index]].label_ids)
             theirs = {self.label_ids[mark.label] for mark in annotations[index] if mark.label}
@@ -299,7 +299,7 @@ class _Writer:
             return False
         # What we have pushed comes back rounded, or as a polygon.
         is_ours = any(v.agent.kind != AgentKind.IMPORTED for v in history[region.id])
-        if is_ours and claim_in_turns(as_array([mark]), as_array([region]), [EXACT])[0] == 0:
+        if is_ours and match_in_turns(as_array([mark]), as_array([region]), [EXACT])[0] == 0:
             return False
         columns = _columns(mark)
         is_same = all(getattr(region, name) == value for name, value in columns.items())

@@ -10,7 +10,13 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.geometry.circles import CLOSE, MAX_RADIUS_RATIO, as_array, claim, claim_in_turns
+from benthoscope.geometry.circles import (
+    CLOSE,
+    MAX_RADIUS_RATIO,
+    as_array,
+    match_greedily,
+    match_in_turns,
+)
 from benthoscope.geometry.shapes import Shape
 from benthoscope.v1.common_pb2 import Finding, ImageResult
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
@@ -74,17 +80,17 @@ def store_findings(session: Session, task: t.Task, result: ImageResult, embedder
 def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) -> Ints:
     """For each found circle, best first, the index of the known region that it is, or -1."""
     hit = 1.0, MAX_RADIUS_RATIO
-    matches = claim_in_turns(found, known, [hit], on_offer=accepted)
+    matches = match_in_turns(found, known, [hit], on_offer=accepted)
     # A reject beside an animal must not swallow the animal, so only a close match is the same.
-    matches = claim_in_turns(found, known, [CLOSE, _SAME_CENTRE], matches, ~accepted)
-    return claim_in_turns(found, known, [hit], matches, unseen)
+    matches = match_in_turns(found, known, [CLOSE, _SAME_CENTRE], matches, ~accepted)
+    return match_in_turns(found, known, [hit], matches, unseen)
 
 
 def _sized(known: Sequence[t.Region], found: Floats) -> Floats:
     """An imported point has no size, so it takes the circle of a finding that it lies in."""
     circles = as_array(known)
     points = np.flatnonzero([r.shape == Shape.POINT and not r.refined for r in known])
-    around = claim(circles[points], found, reach=_POINT_REACH, ratio=math.inf)
+    around = match_greedily(circles[points], found, reach=_POINT_REACH, ratio=math.inf)
     circles[points[around >= 0]] = found[around[around >= 0]]
     return circles
 

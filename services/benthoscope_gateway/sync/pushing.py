@@ -12,7 +12,7 @@ from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import Context, Mark
 from benthoscope.formats.names import match_filenames, placed
-from benthoscope.geometry.circles import CENTRAL, CLOSE, EXACT, claim_in_turns
+from benthoscope.geometry.circles import CENTRAL, CLOSE, EXACT, match_in_turns
 from benthoscope.geometry.shapes import Shape, circle_of, corners
 from benthoscope.labels.lineages import SEPARATOR, TreeLabel, folded
 from benthoscope.labels.taxonomy import listed
@@ -62,10 +62,10 @@ def plan_push(
     labels = _Labels(ours.labels, usable, push.labels, earlier)
     changes, deleted = [], 0
     holders = {link.annotation: link.region_id for link in links.values()}
-    claimed = holders.keys() - deleted_here.keys()
+    matches = holders.keys() - deleted_here.keys()
     for filename, annotations in here.items():
         size = ours.images[filename].size or (0, 0)
-        twins = _twins(annotations, there[filename], links, claimed, listing, labels)
+        twins = _twins(annotations, there[filename], links, matches, listing, labels)
         for marks, twin in zip(annotations, twins, strict=True):
             region_id = int(marks[0].group)
             if twin and twin not in listing.label_ids:
@@ -140,18 +140,18 @@ def _twins(
     annotations: Sequence[list[Mark]],
     there: Mapping[str, list[Mark]],
     links: Mapping[int, t.RemoteLink],
-    claimed: set[str],
+    matches: set[str],
     listing: Listing,
     labels: "_Labels",
 ) -> list[str | None]:
     """Each one's id over there: on record, or else by its place, as after a lost answer."""
     twins = [link.annotation if (link := links.get(int(m[0].group))) else None for m in annotations]
     unlinked = [index for index, twin in enumerate(twins) if twin is None]
-    free = [key for key in there if key not in claimed]
+    free = [key for key in there if key not in matches]
     own, other = [annotations[index][0] for index in unlinked], [there[key][0] for key in free]
     circles = _extents(own), _extents(other)
     pairs = {
-        a: b for a, b in enumerate(claim_in_turns(*circles, [EXACT, CLOSE]).tolist()) if b >= 0
+        a: b for a, b in enumerate(match_in_turns(*circles, [EXACT, CLOSE]).tolist()) if b >= 0
     }
     # A point on either side is the animal that it lies in, if it has that animal's label.
     for a, b in [*_points_in(own, *circles), *(p[::-1] for p in _points_in(other, *circles[::-1]))]:
@@ -166,7 +166,7 @@ def _twins(
 
 def _points_in(marks: Sequence[Mark], extents: Floats, others: Floats) -> list[tuple[int, int]]:
     points = np.flatnonzero([mark.shape == Shape.POINT for mark in marks])
-    around = claim_in_turns(extents[points], others, [CENTRAL])
+    around = match_in_turns(extents[points], others, [CENTRAL])
     return [(a, b) for a, b in zip(points.tolist(), around.tolist(), strict=True) if b >= 0]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from benthoscope.arrays import Bools, Ints
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import Mark
-from benthoscope.geometry.circles import as_array, claim, distances
+from benthoscope.geometry.circles import as_array, distances, match_greedily
 from benthoscope.labels.lineages import folded
 
 PAPER_PRECISION = 0.303
@@ -54,9 +54,9 @@ def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Ev
     hit, named = Counter[str](), Counter[str]()
     for filename, ranks in ranks_by_image.items():
         found, objects = as_array(ranked[rank] for rank in ranks), as_array(truth[filename])
-        claimed = claim(found, objects)
-        hits[ranks] = claimed >= 0
-        for rank, index in zip(ranks, claimed.tolist(), strict=True):
+        matches = match_greedily(found, objects)
+        hits[ranks] = matches >= 0
+        for rank, index in zip(ranks, matches.tolist(), strict=True):
             if index >= 0:
                 label = truth[filename][index].label
                 hit[label] += 1

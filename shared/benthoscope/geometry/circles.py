@@ -78,7 +78,7 @@ def suppress(circles: Floats, scores: Floats, reach: float, limit: int | None = 
     return np.array(kept, dtype=np.intp)
 
 
-def claim(
+def match_greedily(
     circles: Floats,
     objects: Floats,
     taken: Bools | None = None,
@@ -88,10 +88,10 @@ def claim(
     """For each circle in turn, the index of the nearest free object that it hits, or -1.
 
     A circle hits an object of similar size when its centre lies within `reach` times the object's
-    radius. Each object is claimed once; those marked in `taken` are not on offer.
+    radius. Each object is matches once; those marked in `taken` are not on offer.
     """
     free = np.ones(len(objects), dtype=bool) if taken is None else ~taken
-    claimed = np.full(len(circles), -1, dtype=np.intp)
+    matches = np.full(len(circles), -1, dtype=np.intp)
     by_x = np.argsort(objects[:, 0])
     span = reach * objects[:, 2].max(initial=0) + 1
     starts, stops = (np.searchsorted(objects[by_x, 0], circles[:, 0] + s) for s in (-span, span))
@@ -100,24 +100,27 @@ def claim(
         offsets = distances(circle, objects[near])[0] / objects[near, 2]
         hits = free[near] & (offsets <= reach) & similar_size(circle, objects[near], ratio)[0]
         if hits.any():
-            claimed[index] = near[hits][np.argmin(offsets[hits])]
-            free[claimed[index]] = False
-    return claimed
+            matches[index] = near[hits][np.argmin(offsets[hits])]
+            free[matches[index]] = False
+    return matches
 
 
-def claim_in_turns(
+def match_in_turns(
     circles: Floats,
     objects: Floats,
     rules: Sequence[tuple[float, float]],
-    claimed: Ints | None = None,
+    matches: Ints | None = None,
     on_offer: Bools | None = None,
 ) -> Ints:
-    """Those that have `claimed` nothing yet claim by each reach and ratio in turn."""
-    claimed = np.full(len(circles), -1, np.intp) if claimed is None else claimed.copy()
+    """Those that have `matches` nothing yet match_greedily by each reach and ratio in turn."""
+    matches = np.full(len(circles), -1, np.intp) if matches is None else matches.copy()
     for reach, ratio in rules:
-        taken = np.isin(np.arange(len(objects)), claimed)
+        taken = np.isin(np.arange(len(objects)), matches)
         taken |= False if on_offer is None else ~on_offer
         if not taken.all():
-            waiting = claimed < 0
-            claimed[waiting] = claim(circles[waiting], objects, taken, reach, ratio)
-    return claimed
+            waiting = matches < 0
+            matches[waiting] = match_greedily(circles[waiting], objects, taken, reach, ratio)
+    return matches
+
+
+claim = match_greedily
