@@ -12,13 +12,17 @@ LAST_RELEASE = "5931498"  # 0.4.0
 
 def release_variables(folder):
     """The environment variables under which the command runs the release's code."""
-    archive = ["git", "archive", LAST_RELEASE, "shared", "services"]
+    archive = ["git", "archive", LAST_RELEASE, "proto", "shared", "services"]
     folder.mkdir(exist_ok=True)
     files = subprocess.check_output(archive, cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
-    # What the build generates. The contracts have only gained fields.
-    for built in ("shared/benthoscope/v1", "services/benthoscope_gateway/static"):
-        shutil.copytree(ROOT / built, folder / built)
+    protos = [path.relative_to(folder) for path in folder.glob("proto/**/*.proto")]
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", "--proto_path=proto"]
+    outputs = "--python_out=shared", "--grpc_python_out=shared"
+    subprocess.run([*protoc, *outputs, *protos], cwd=folder, check=True)
+    # The gateway needs some built app in order to start, and the tests do not open it.
+    app = "services/benthoscope_gateway/static"
+    shutil.copytree(ROOT / app, folder / app)
     return {"PYTHONPATH": f"{folder / 'shared'}:{folder / 'services'}"}
 
 
