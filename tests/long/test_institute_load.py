@@ -91,7 +91,7 @@ def test_the_documented_backup_restores_everything_and_work_goes_on(
     stack, survey, tmp_path, tmp_path_factory
 ):
     required("rclone")
-    page = (Path(__file__).parents[2] / "docs/operating.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/server/operating.md").read_text()
     section = page.partition("## Backup and restore")[2]
     setup, backup, restore = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)[:3]
 

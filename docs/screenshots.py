@@ -1,0 +1,69 @@
+"""Take the guide's screenshots, on the generated survey and with a simulated reviewer."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from benthoscope import synthetic
+from benthoscope.api.client import Client
+from benthoscope.api.frames import FrameChange, LaserRuling, Optics
+from benthoscope.api.jobs import NewJob
+from benthoscope.api.labels import KindsChange
+from benthoscope.api.review import ReviewStage
+from benthoscope.formats.files import read_marks
+from benthoscope_cli.simulation import SimulatedReviewer
+from support.processes import Server, succeed
+
+PICTURES = Path(__file__).parent / "guide" / "images"
+
+
+def take_all(page: Page, server: Server, client: Client, survey: Path) -> None:
+    def take(name: str, route: str) -> None:
+        page.goto("about:blank")
+        page.goto(f"{server.url}/?token={server.token}#{route}", wait_until="networkidle")
+        if name == "grid":
+            page.keyboard.press("1")
+            for tile in page.locator("[data-region]").all()[:4]:
+                tile.click()
+        page.wait_for_timeout(1500)
+        page.screenshot(path=PICTURES / f"{name}.jpg", quality=75)
+
+    volume = client.create_volume("Generated survey", survey / "images")
+    client.wait(volume.task.id)
+    label_ids = [client.label(name).id for name in synthetic.LABELS]
+    client.state_kinds(KindsChange(kind="organism", label_ids=label_ids))
+    job = client.create_job(NewJob(volume_id=volume.id))
+    client.wait(job.task.id)
+    take("job", f"/jobs/{job.id}")
+    take("grid", f"/jobs/{job.id}/proposals")
+
+    truth = read_marks(survey / "truth.json").by_image()
+    SimulatedReviewer(client, truth).review(job.id, 1, ReviewStage.PROPOSALS)
+    image_ids = [image.id for image in client.images(volume.id)]
+    client.change_frames(volume.id, FrameChange(image_ids=image_ids, fully_searched=True))
+    client.set_optics(volume.id, Optics(laser_spacing_m=synthetic.LASER_SPACING_M))
+    client.wait(client.measure(volume.id).id)
+    take("lasers", f"/volumes/{volume.id}/scale")
+    client.rule_on_lasers(volume.id, LaserRuling(decision="confirm"))
+    take("numbers", f"/volumes/{volume.id}/numbers")
+    take("image", f"/volumes/{volume.id}/images/{image_ids[0]}")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        survey = Path(folder, "survey")
+        succeed("generate", survey)
+        server = Server(Path(folder, "data"), survey)
+        try:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            with server.client() as client:
+                take_all(page, server, client, survey)
+        finally:
+            server.stop()
+
+
+if __name__ == "__main__":
+    main()
