@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from measure import COMMAND, benthoscope
 
-from benthoscope.api.fields import MAX_ID
+from benthoscope.api.fields import MAX_INT32
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.evaluation.confidence import calibration_error
 from benthoscope.formats.files import read_marks
@@ -69,7 +69,7 @@ def saliency(data: Path, work: Path) -> dict[str, object]:
         client = space.client
         start = {"start": "saliency", "model_id": client.upload_classifier(archive).id}
         for label in manifest.labels:
-            settings = JobSettings(subset_size=MAX_ID, embed=False)
+            settings = JobSettings(subset_size=MAX_INT32, embed=False)
             new = NewJob(
                 volume_id=space.volume_id,
                 label_id=client.label(label).id,

@@ -2,13 +2,13 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.command import upgrade
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import select, text
 
 from benthoscope.errors import ConflictError
 from benthoscope.settings import Settings
 from benthoscope_gateway.annotations.annotations import annotation_page
 from benthoscope_gateway.db.database import Database, alembic_config, database_url
-from benthoscope_gateway.db.tables import Membership, Project, Volume
+from benthoscope_gateway.db.tables import Image, Membership, Project, Volume
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.volumes.volumes import show_volume
 
@@ -63,3 +63,32 @@ def test_migrations_give_the_declared_schema_and_refuse_a_newer_one(db):
         session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(ConflictError, match="newer Benthoscope"):
         db.migrate()
+
+
+def test_ids_and_products_of_sizes_pass_32_bits(db):
+    db.migrate()
+    last_id = 2**40
+    with db.writing() as session:
+        project = Project(name="Large")
+        session.add(project)
+        session.flush()
+        volume = Volume(id=last_id, project_id=project.id, name="Mosaics")
+        session.add(volume)
+        session.flush()
+        if db.engine.dialect.name == "postgresql":
+            narrow = text(
+                "SELECT table_name, column_name FROM information_schema.columns"
+                " WHERE table_schema = 'public' AND data_type = 'integer'"
+                " UNION SELECT sequence_name, data_type FROM information_schema.sequences"
+                " WHERE sequence_schema = 'public' AND data_type <> 'bigint'"
+            )
+            assert session.execute(narrow).all() == []
+            session.execute(text(f"SELECT setval('volumes_id_seq', {last_id})"))
+        later = Volume(project_id=project.id, name="Later")
+        size = {"width": 100_000, "height": 100_000}
+        session.add(Image(volume=later, filename="a.tif", key="a", sha256="0" * 64, **size))
+    with db.reading() as session:
+        pixels = select(Image.volume_id, Image.width * Image.height)
+        assert session.execute(pixels.filter_by(volume_id=last_id + 1)).all() == [
+            (last_id + 1, 10**10)
+        ]

@@ -13,7 +13,7 @@ import typer
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Format
-from benthoscope.api.fields import MAX_ID
+from benthoscope.api.fields import MAX_INT32
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.naming import Applying, Choice, Learning, Scope
 from benthoscope.api.review import ReviewStage
@@ -231,7 +231,7 @@ def locate(
             start="saliency",
             model_id=client.upload_classifier(archive).id,
             label_id=client.label(label).id if label else None,
-            settings=JobSettings(subset_size=MAX_ID, embed=bool(server)),
+            settings=JobSettings(subset_size=MAX_INT32, embed=bool(server)),
         )
         job = space.finish(client.create_job(new))
         names = {each.id: each.name for each in client.labels()}

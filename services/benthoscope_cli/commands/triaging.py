@@ -11,7 +11,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from benthoscope.api.fields import MAX_ID
+from benthoscope.api.fields import MAX_INT32
 from benthoscope.api.triage import Ensemble, Policy
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope.labels.taxonomy import listed
@@ -73,7 +73,7 @@ def simulate(
     policy: Annotated[list[Policy] | None, typer.Option(help="Default: each.")] = None,
     trials: Annotated[int, typer.Option(min=2, max=1000, help="For each condition.")] = 30,
     seed: Annotated[
-        int, typer.Option(min=0, max=MAX_ID, help="For everything that is random.")
+        int, typer.Option(min=0, max=MAX_INT32, help="For everything that is random.")
     ] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     plot: Annotated[Path | None, typer.Option(help="A PNG file for the box plots.")] = None,

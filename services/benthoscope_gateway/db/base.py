@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     DateTime,
     Dialect,
     Double,
@@ -14,10 +15,17 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
 )
+from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 # Programs and open tabs hold ids, so that of a deleted row is never given to another.
 FRESH_IDS = {"sqlite_autoincrement": True}
+
+
+@compiles(BigInteger, "sqlite")
+def _big_integer_on_sqlite(*_: object, **__: object) -> str:
+    """SQLite's INTEGER has 64 bits, and it numbers new rows only in a column of that name."""
+    return "INTEGER"
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -51,6 +59,7 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar[dict[Any, Any]] = {
+        int: BigInteger,
         str: Text,
         float: Double,
         datetime: UtcDateTime,

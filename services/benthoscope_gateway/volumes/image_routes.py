@@ -5,7 +5,7 @@ from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import StreamingResponse
 
 from benthoscope.api.catalogue import Image, Neighbours
-from benthoscope.api.fields import MAX_ID, Page, PathText
+from benthoscope.api.fields import MAX_INT32, Page, PathText
 from benthoscope.images.decoding import encode_jpeg
 from benthoscope.images.stored import image_chunks
 from benthoscope_gateway.db import tables as t
@@ -23,7 +23,7 @@ from benthoscope_gateway.volumes import images
 
 router = APIRouter(tags=["images"])
 
-_Index = Annotated[int, Path(ge=0, le=MAX_ID)]
+_Index = Annotated[int, Path(ge=0, le=MAX_INT32)]
 
 
 @router.get("/volumes/{volume_id}/images")

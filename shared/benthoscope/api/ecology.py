@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from benthoscope.api.fields import MAX_ID, Id, Record, Request
+from benthoscope.api.fields import MAX_INT32, Id, Record, Request
 from benthoscope.api.frames import Frame
 from benthoscope.api.review import Circle, LabelCount
 from benthoscope.labels.taxonomy import LabelKind
@@ -52,7 +52,7 @@ class FrameCounts(Frame):
 
 
 class NewAudit(Request):
-    size: int = Field(default=AUDIT_SIZE, ge=1, le=MAX_ID, description="Images or tiles.")
+    size: int = Field(default=AUDIT_SIZE, ge=1, le=MAX_INT32, description="Images or tiles.")
 
 
 class Audit(Record):
@@ -96,7 +96,7 @@ class AuditUnit(Record):
 class Marking(Request):
     marks: list[AuditMark] = Field(max_length=MAX_MARKS, description="All of the unit's.")
     is_done: bool = Field(default=False, description="Once it is, it stays so.")
-    revision: int = Field(ge=0, le=MAX_ID, description="The one that you read.")
+    revision: int = Field(ge=0, le=MAX_INT32, description="The one that you read.")
 
 
 class Interval(Record):

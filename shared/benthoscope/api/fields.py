@@ -10,7 +10,10 @@ PROJECT_HEADER = "Benthoscope-Project"
 MAX_PAGE = 1000
 MAX_BATCH = 1000
 MAX_PATCHES = 200
-MAX_ID = 2**31 - 1
+# Ids are stored in 64 bits. This is the largest whole number that JavaScript holds exactly.
+MAX_ID = 2**53 - 1
+# The limit for seeds and counts, which some libraries keep in 32 bits.
+MAX_INT32 = 2**31 - 1
 MAX_NAME = 200
 
 _ONE_LINE = r"^[^\x00-\x1f\x7f]*$"

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from benthoscope.api.fields import (
     MAX_BATCH,
-    MAX_ID,
+    MAX_INT32,
     MAX_PAGE,
     MAX_PATCHES,
     Id,
@@ -40,9 +40,9 @@ class Learning(Request):
         default=False, description="Learn which labels an image has: its own, and its annotations'."
     )
     level: Level = None
-    per_class: int | None = Field(default=None, ge=2, le=MAX_ID, description="Random examples.")
+    per_class: int | None = Field(default=None, ge=2, le=MAX_INT32, description="Random examples.")
     paper: bool = Field(default=False, description="ResNet-50 for regions too, as FathomNet did.")
-    seed: int = Field(default=0, ge=0, le=MAX_ID)
+    seed: int = Field(default=0, ge=0, le=MAX_INT32)
     scope: Scope = Scope.CANDIDATES
 
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
-from benthoscope.api.fields import MAX_ID
+from benthoscope.api.fields import MAX_INT32
 from benthoscope.errors import InvalidInputError
 from benthoscope.labels.lineages import MAX_DEPTH, TreeLabel, folded
 
@@ -43,7 +43,7 @@ class Node:
     @property
     def aphia_id(self) -> int | None:
         text = self.source_id or ""
-        return int(text) if text.isdecimal() and len(text) < len(str(MAX_ID)) else None
+        return int(text) if text.isdecimal() and len(text) < len(str(MAX_INT32)) else None
 
 
 class Taxonomy:
