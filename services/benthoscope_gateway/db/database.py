@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,10 @@ from sqlalchemy.orm import Session
 from benthoscope.errors import ConflictError, InvalidInputError, UnavailableError
 from benthoscope.settings import Settings
 from benthoscope_gateway.db.base import Base
-from benthoscope_gateway.db.locks import take_turns
+from benthoscope_gateway.db.locks import WriterQueue, take_turns
 
 _MAX_IDS = 10_000
+_LONGEST_WAIT_S = 60
 _NOTICE_A_LOST_SERVER = {
     "connect_timeout": 10,
     "keepalives_idle": 15,
@@ -61,6 +62,7 @@ class Database:
             event.listen(self.engine, "connect", _configure_sqlite)
         event.listen(self.engine, "begin", _begin_sqlite if self._is_sqlite else _begin_postgresql)
         self._writer = self.engine.execution_options(writes=True)
+        self._writer_queue = WriterQueue(_LONGEST_WAIT_S)
         self._held_names: set[str] = set()
         self._names_changed = threading.Condition()
 
@@ -86,6 +88,7 @@ class Database:
     def writing(self) -> Iterator[Session]:
         """Commits when the block ends without an exception."""
         with (
+            self._writer_queue.turn() if self._is_sqlite else nullcontext(),
             _reachable(),
             Session(self._writer, expire_on_commit=False) as session,
             session.begin(),
@@ -165,7 +168,8 @@ def _reachable() -> Iterator[None]:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
-    for pragma in ("busy_timeout = 60000", "journal_mode = WAL", "foreign_keys = ON"):
+    timeout = f"busy_timeout = {_LONGEST_WAIT_S * 1000}"
+    for pragma in (timeout, "journal_mode = WAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -1,16 +1,49 @@
 """Locks that hold across gateways. On SQLite, writers take turns anyway, in one process."""
 
 import hashlib
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from sqlalchemy import BigInteger, Select, func, literal, select
 from sqlalchemy.orm import Session
 
-from benthoscope.errors import NotFoundError
+from benthoscope.errors import NotFoundError, UnavailableError
 from benthoscope_gateway.db.base import Base
 
 Row = TypeVar("Row", bound=Base)
 Query = TypeVar("Query", bound=Select[Any])
+
+
+class WriterQueue:
+    """Lets SQLite's writers in one at a time, in the order in which they came.
+
+    SQLite itself makes a waiting writer sleep and try again. A task that commits batch after batch
+    would have the lock again at each try, and a reviewer would wait for the whole task.
+    """
+
+    def __init__(self, timeout_s: float) -> None:
+        self._timeout_s = timeout_s
+        self._guard = threading.Lock()
+        self._writers: deque[threading.Event] = deque()  # the first one is writing
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        may_write = threading.Event()
+        with self._guard:
+            self._writers.append(may_write)
+            self._writers[0].set()
+        try:
+            if not may_write.wait(self._timeout_s):
+                raise UnavailableError("The database is too busy")
+            yield
+        finally:
+            with self._guard:
+                self._writers.remove(may_write)
+                if self._writers:
+                    self._writers[0].set()
 
 
 def locking(query: Query, table: type[Base]) -> Query:
