@@ -26,7 +26,7 @@ from benthoscope.formats.files import read_marks
 from benthoscope.formats.marks import Mark
 from benthoscope.images.decoding import decode
 from benthoscope.settings import Settings
-from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli.local.embedded import embedded_services
 from benthoscope_cli.outputs import read_model
 
 SIDE, NAME = 20_000, "mosaic.jpg"

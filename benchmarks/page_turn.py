@@ -18,7 +18,7 @@ from sqlalchemy import func, insert, select, update
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import NewJob
 from benthoscope.settings import Settings
-from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli.local.embedded import embedded_services
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url
 

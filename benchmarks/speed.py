@@ -23,7 +23,7 @@ from benthoscope.api.review import ReviewStage
 from benthoscope.arrays import Pixels
 from benthoscope.images.decoding import decode, encode_jpeg
 from benthoscope.settings import Settings
-from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli.local.embedded import embedded_services
 from benthoscope_cli.outputs import read_model
 
 TILE = 1024

@@ -22,7 +22,7 @@ from benthoscope.api.naming import SplitRequest
 from benthoscope.api.review import NewVerdict
 from benthoscope.formats.files import read_marks
 from benthoscope.settings import Settings
-from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli.local.embedded import embedded_services
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url, insert_rows
 

@@ -25,7 +25,7 @@ from benthoscope.triage.answers import Answers
 from benthoscope.triage.board import UNASKED, Board
 from benthoscope.triage.crowds import crowd, small_team
 from benthoscope.triage.fusion import fuse
-from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli.local.embedded import embedded_services
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url, insert_rows
 

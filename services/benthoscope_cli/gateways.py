@@ -11,7 +11,7 @@ from benthoscope.api.client import Client
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope.settings import Settings, read_settings
 from benthoscope.tokens import running_gateway, server_token
-from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli.local.embedded import embedded_services
 
 Named = TypeVar("Named", Volume, Project, User, Member)
 

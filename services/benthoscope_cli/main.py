@@ -8,22 +8,26 @@ from pydantic import ValidationError
 from benthoscope.errors import BenthoscopeError, describe_invalid
 from benthoscope.images.folders import printable
 from benthoscope_cli.commands import (
-    archives,
-    classifying,
-    connecting,
-    converting,
+    annotate,
+    archive,
+    classifier,
+    convert,
+    detect,
     frames,
-    labelling,
-    people,
-    reporting,
-    running,
-    scoring,
-    stages,
-    triaging,
-    tuning,
-    volumes,
+    labels,
+    project,
+    propose,
+    report,
+    serve,
+    train,
+    triage,
+    user,
+    volume,
     weights,
 )
+from benthoscope_cli.commands.deployment import migrate, service
+from benthoscope_cli.commands.evaluation import evaluate, generate, search_parameters, simulate
+from benthoscope_cli.commands.sync import pull, push
 
 app = typer.Typer(
     help="Machine-assisted annotation of seabed survey images.",
@@ -33,34 +37,32 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    running.annotate,
-    running.serve,
-    stages.propose,
-    stages.train,
-    stages.detect,
-    scoring.evaluate,
-    scoring.simulate,
-    tuning.search_parameters,
-    reporting.report,
-    converting.convert,
-    converting.frames,
-    connecting.pull,
-    connecting.push,
-    scoring.generate,
-    running.service,
-    running.migrate,
+    annotate.annotate,
+    serve.serve,
+    propose.propose,
+    train.train,
+    detect.detect,
+    evaluate.evaluate,
+    simulate.simulate,
+    search_parameters.search_parameters,
+    report.report,
+    convert.convert,
+    frames.frames,
+    pull.pull,
+    push.push,
+    generate.generate,
+    service.service,
+    migrate.migrate,
 ):
     app.command()(command)
-for volume_command in (frames.lasers, frames.scales, frames.overlap):
-    volumes.app.command()(volume_command)
 for name, group in (
-    ("classifier", classifying.app),
-    ("labels", labelling.app),
-    ("triage", triaging.app),
-    ("volume", volumes.app),
-    ("user", people.users),
-    ("project", people.projects),
-    ("archive", archives.app),
+    ("classifier", classifier.app),
+    ("labels", labels.app),
+    ("triage", triage.app),
+    ("volume", volume.app),
+    ("user", user.app),
+    ("project", project.app),
+    ("archive", archive.app),
     ("weights", weights.app),
 ):
     app.add_typer(group, name=name)

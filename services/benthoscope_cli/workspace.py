@@ -22,8 +22,8 @@ from benthoscope.formats.names import drop_strays, placed
 from benthoscope.images.decoding import looks_like_image, looks_like_video
 from benthoscope.images.folders import image_names, printable, readable_file, require_interval
 from benthoscope.settings import read_settings
-from benthoscope_cli.embedded import embedded_services
 from benthoscope_cli.gateways import server_client
+from benthoscope_cli.local.embedded import embedded_services
 from benthoscope_cli.marked_files import say_notes
 from benthoscope_cli.outputs import write_model
 from benthoscope_cli.progress import follow, say

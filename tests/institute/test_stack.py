@@ -8,7 +8,7 @@ import pytest
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import ForbiddenError, InvalidInputError
-from benthoscope_cli.simulation import SimulatedReviewer
+from benthoscope_cli.simulation.reviewer import SimulatedReviewer
 from support.accounts import http_client
 from support.deployment.servers import GATEWAYS, institute
 from support.processes import eventually, succeed

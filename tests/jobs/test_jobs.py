@@ -2,7 +2,7 @@ import pytest
 
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import BenthoscopeError, ConflictError, InvalidInputError
-from benthoscope_cli.simulation import SimulatedReviewer
+from benthoscope_cli.simulation.reviewer import SimulatedReviewer
 from support.processes import Server, environment, eventually, succeed
 from support.surveys import places, proposals, proposed, started, truth_of
 

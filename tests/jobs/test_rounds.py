@@ -6,7 +6,7 @@ import pytest
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import Circle, ReviewStage
 from benthoscope.errors import ConflictError
-from benthoscope_cli.simulation import SimulatedReviewer
+from benthoscope_cli.simulation.reviewer import SimulatedReviewer
 from support.surveys import figures, ingested, proposed, truth_of, verdict
 
 STAGE = ReviewStage.CANDIDATES

@@ -7,7 +7,7 @@ from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import UnavailableError
 from benthoscope.synthetic import write_survey
-from benthoscope_cli.simulation import SimulatedReviewer
+from benthoscope_cli.simulation.reviewer import SimulatedReviewer
 from support.processes import Server, eventually
 from support.surveys import places, proposals, truth_of
 

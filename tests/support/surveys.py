@@ -7,7 +7,7 @@ from benthoscope.api.review import NewVerdict, ReviewStage
 from benthoscope.evaluation.metrics import evaluate
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.marks import Mark
-from benthoscope_cli.simulation import SimulatedReviewer
+from benthoscope_cli.simulation.reviewer import SimulatedReviewer
 
 
 def truth_of(survey):

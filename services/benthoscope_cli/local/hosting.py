@@ -40,7 +40,7 @@ def host(services: Collection[Service], settings: Settings, supervised: bool) ->
         run_gateway(settings, on_ready=lambda url: print(url, flush=True))
     else:
         _tune_tensorflow()
-        from benthoscope_cli.workers import Workers
+        from benthoscope_cli.local.workers import Workers
 
         workers, stopping = Workers(set(services), settings), threading.Event()
         # Whoever presses Ctrl-C on a laptop wants it to stop now. All work is resumable.

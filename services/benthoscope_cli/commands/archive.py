@@ -9,8 +9,8 @@ import typer
 from benthoscope.api.exchange import ArchiveCheck
 from benthoscope.errors import ConflictError, LossError, UnavailableError
 from benthoscope.wording import counted
+from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.commands import options as o
 from benthoscope_cli.gateways import kept_work
 from benthoscope_cli.progress import say
 

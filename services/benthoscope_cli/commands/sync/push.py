@@ -1,64 +1,35 @@
-"""BIIGLE and SQUIDLE+. Tokens come from the environment, since others can read a command line."""
+"""The command `benthoscope push`."""
 
-import os
 from typing import Annotated
 
-import httpx
 import typer
 
 from benthoscope.api.client import Client
-from benthoscope.api.exchange import Connection, Plan, Push, Remote, RemoteLabel, System
+from benthoscope.api.exchange import Plan, Push, Remote, RemoteLabel, System
 from benthoscope.errors import InvalidInputError
 from benthoscope.labels.lineages import SEPARATOR, folded
-from benthoscope_cli.commands import options as o
+from benthoscope_cli import options as o
+from benthoscope_cli.commands.sync.connections import (
+    PUBLIC_URLS,
+    SetIdOption,
+    SystemArgument,
+    UrlOption,
+    signed_in,
+    typed_hosts,
+)
 from benthoscope_cli.gateways import find_volume, kept_work
 from benthoscope_cli.progress import say
 from benthoscope_cli.workspace import Workspace
 
-_PUBLIC = {System.BIIGLE: "https://biigle.de", System.SQUIDLE: "https://squidle.org"}
-
-_System = Annotated[System, typer.Argument(help="The kind of server.")]
-_Url = Annotated[str | None, typer.Option(help="The server, if not the public one.")]
-_SetId = Annotated[
-    int | None, typer.Option("--set", help="SQUIDLE+: the annotation set, if there are several.")
-]
-
-
-def pull(
-    system: _System,
-    remote_id: Annotated[
-        int, typer.Argument(metavar="ID", help="A BIIGLE volume, or a SQUIDLE+ media collection.")
-    ],
-    url: _Url = None,
-    set_id: _SetId = None,
-    tiles_url: Annotated[str | None, typer.Option(help="BIIGLE: where its tiles are.")] = None,
-    data: o.Data = None,
-    server: o.Gateway = None,
-) -> None:
-    """Fetch images, labels and annotations into a volume, or bring that up to date."""
-    remote = Remote(
-        system=system,
-        url=url or _PUBLIC[system],
-        id=remote_id,
-        annotation_set_id=set_id,
-        tiles_url=tiles_url,
-    )
-    connection = _signed_in(remote)
-    with kept_work(server, data, hosts=_typed_hosts(url, tiles_url)) as client:
-        volume = client.pull(connection)
-        if volume.task:
-            Workspace(client, volume.id).wait(volume.task)
-    say(f"It is volume {volume.id}, {volume.name}")
-
 
 def push(
-    system: _System,
+    system: SystemArgument,
     volume: o.Volume,
     to: Annotated[
         int | None, typer.Option(help="Its id over there. Default: the one it was pulled from.")
     ] = None,
-    url: _Url = None,
-    set_id: _SetId = None,
+    url: UrlOption = None,
+    set_id: SetIdOption = None,
     mappings: Annotated[
         list[str] | None,
         typer.Option("--map", metavar="OURS=THEIRS", help="By name or id. OURS= leaves it out."),
@@ -70,10 +41,10 @@ def push(
     server: o.Gateway = None,
 ) -> None:
     """Send accepted annotations, after showing what that will do. It is safe to repeat."""
-    with kept_work(server, data, hosts=_typed_hosts(url)) as client:
+    with kept_work(server, data, hosts=typed_hosts(url)) as client:
         own = find_volume(client, volume)
         remote = _destination(own.remote, system, url, to, set_id)
-        request = Push(connection=_signed_in(remote), everything=everything)
+        request = Push(connection=signed_in(remote), everything=everything)
         plan = _mapped(client, own.id, request, mappings or [], ask=not (yes or dry_run))
         _show(plan, remote)
         if dry_run:
@@ -84,34 +55,17 @@ def push(
         Workspace(client, own.id).wait(client.push(own.id, request))
 
 
-def _typed_hosts(*urls: str | None) -> list[str]:
-    """A host is then reached over plain http or on a private network, as the user has asked."""
-    try:
-        return [httpx.URL(url).netloc.decode() for url in urls if url]
-    except httpx.InvalidURL as error:
-        raise InvalidInputError(f"That is not a URL: {error}") from None
-
-
 def _destination(
     earlier: Remote | None, system: System, url: str | None, to: int | None, set_id: int | None
 ) -> Remote:
     # An archive may name any server, so a token goes only where the user says.
-    address = (url or _PUBLIC[system]).rstrip("/")
+    address = (url or PUBLIC_URLS[system]).rstrip("/")
     if earlier and (earlier.system, earlier.url) == (system, address) and to in (None, earlier.id):
         return earlier.model_copy(update={"annotation_set_id": set_id or earlier.annotation_set_id})
     if to is None:
         came = f" The volume came from {earlier.url}" if earlier else ""
         raise InvalidInputError(f"Give --url, or --to with the id on {address}.{came}")
     return Remote(system=system, url=address, id=to, annotation_set_id=set_id)
-
-
-def _signed_in(remote: Remote) -> Connection:
-    prefix = f"{remote.system.upper()}_API_"
-    wanted = ["token", "email"] if remote.system == System.BIIGLE else ["token"]
-    given = {name: os.environ.get(prefix + name.upper()) for name in wanted}
-    if missing := [prefix + name.upper() for name in wanted if not given[name]]:
-        raise InvalidInputError(f"Set {' and '.join(missing)}")
-    return Connection.model_validate(remote.model_dump() | given)
 
 
 def _mapped(client: Client, volume_id: int, request: Push, mappings: list[str], ask: bool) -> Plan:

@@ -1,54 +1,26 @@
-"""Measuring the method against a known truth."""
+"""The command `benthoscope simulate`."""
 
 import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from benthoscope import synthetic
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
-from benthoscope.errors import ConflictError, InvalidInputError
-from benthoscope.evaluation import metrics
+from benthoscope.errors import ConflictError
 from benthoscope.formats.files import read_marks
-from benthoscope.formats.names import match_filenames
 from benthoscope.formats.tables import table_lines
+from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.commands import options as o
-from benthoscope_cli.marked_files import at_level, read_in_pixels, say_notes
+from benthoscope_cli.commands.evaluation.evaluate import rounded
 from benthoscope_cli.progress import say
-from benthoscope_cli.simulation import SimulatedReviewer, View, simulated_audits
+from benthoscope_cli.simulation.reviewer import SimulatedReviewer, View, simulated_audits
 from benthoscope_cli.workspace import workspace
-
-
-def evaluate(
-    circles: Annotated[Path, typer.Argument(metavar="CSV", help="Scored circles.")],
-    truth: o.Truth,
-    images: o.Images = None,
-    level: o.Level = None,
-    labels: o.Labels = None,
-) -> None:
-    """Print recall, precision, F2, average precision and how right the labels are, as JSON."""
-    scored, true = (read_in_pixels(path, images) for path in (circles, truth))
-    scored.labels = true.labels | scored.labels
-    for marked in (scored, true):
-        at_level(marked, labels, level)
-    say_notes(scored, circles)
-    say_notes(true, truth)
-    found, objects = [marks[0] for marks in scored.annotations()], true.by_image()
-    filenames = match_filenames({mark.filename for mark in found}, objects)
-    listed = [replace(m, filename=filenames[m.filename]) for m in found if m.filename in filenames]
-    if found and not listed:
-        raise InvalidInputError(f"{circles} and {truth} have no image in common")
-    if len(listed) < len(found):
-        say(f"Left out {len(found) - len(listed)} circles on images that {truth} does not list")
-    print(json.dumps(_rounded(asdict(metrics.evaluate(listed, objects))), indent=2))
 
 
 def simulate(
@@ -147,24 +119,11 @@ def simulate(
         },
         "reviews": reviewer.summary(),
         "effort": effort.model_dump(),
-        **_rounded(audited),
-        "seconds": _rounded(seconds),
+        **rounded(audited),
+        "seconds": rounded(seconds),
     }
     outputs.write_text(out / "report.json", [json.dumps(report, indent=2), "\n"])
     say(f"Annotated {annotated.total()} of {in_truth.total()} objects. The results are in {out}")
-
-
-def generate(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Gets images/ and truth.json.")],
-    images: Annotated[int, typer.Option(min=1, max=100_000, help="How many images.")] = 60,
-    seed: Annotated[int, typer.Option(min=0, help="For everything that is random.")] = 0,
-) -> None:
-    """Generate a small survey with planted animals, to try things on."""
-    if folder.exists() and any(folder.iterdir()):
-        raise InvalidInputError(f"{folder} is not empty")
-    synthetic.write_track(folder, images, seed=seed)
-    say(f"Wrote {images} images and their truth to {folder}")
-    say(f"Their laser dots are {synthetic.LASER_SPACING_M} m apart")
 
 
 @contextmanager
@@ -172,10 +131,3 @@ def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
     started = time.monotonic()
     yield
     seconds[name] += time.monotonic() - started
-
-
-def _rounded(figures: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _rounded(v) if isinstance(v, dict) else v and round(v, 3)
-        for name, v in figures.items()
-    }

@@ -20,7 +20,7 @@ from pydantic import SecretStr
 from benthoscope.errors import BenthoscopeError
 from benthoscope.settings import ENV_PREFIX, Settings
 from benthoscope.tokens import server_token
-from benthoscope_cli.hosting import Service
+from benthoscope_cli.local.hosting import Service
 
 _WORKERS = [service for service in Service if service != Service.GATEWAY]
 _RESTART_PAUSE_S = 2

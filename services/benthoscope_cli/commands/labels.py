@@ -13,8 +13,8 @@ from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope.formats.files import bytes_of
 from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import LabelKind
+from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.commands import options as o
 from benthoscope_cli.gateways import kept_work
 from benthoscope_cli.losses import Yes, confirming_loss
 from benthoscope_cli.progress import say

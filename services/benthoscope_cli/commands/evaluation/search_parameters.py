@@ -1,5 +1,8 @@
 """The paper's search for the parameters of Stage I."""
 
+# Typer reads an option's default from the signature, and copies it.
+# ruff: noqa: B006
+
 from itertools import product
 from pathlib import Path
 from typing import Annotated
@@ -11,10 +14,10 @@ from benthoscope.api.review import ReviewStage
 from benthoscope.evaluation import metrics
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.tables import table_lines
+from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.commands import options as o
 from benthoscope_cli.progress import say
-from benthoscope_cli.search_plot import Trial, plot
+from benthoscope_cli.simulation.search_plot import Trial, plot
 from benthoscope_cli.workspace import workspace
 
 

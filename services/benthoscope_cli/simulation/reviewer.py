@@ -21,7 +21,7 @@ from benthoscope.api.review import (
     ReviewStage,
 )
 from benthoscope.formats.marks import Mark
-from benthoscope.geometry.circles import as_array, claim
+from benthoscope.geometry.circles import as_array, match_greedily
 
 AGENT_NAME = "simulated reviewer"
 _STAGE_II_ACCEPTS = 600
@@ -116,9 +116,9 @@ class SimulatedReviewer:
             return verdict(decision=Decision.UNSURE)
         objects, taken = self._truth[region.filename], self._taken[region.filename]
         shown = as_array([region])
-        (index,) = claim(shown, as_array(objects), taken)
+        (index,) = match_greedily(shown, as_array(objects), taken)
         if index < 0:
-            duplicate = claim(shown, as_array(objects))[0] >= 0
+            duplicate = match_greedily(shown, as_array(objects))[0] >= 0
             kind = RejectKind.DUPLICATE if duplicate else RejectKind.BACKGROUND
             return verdict(decision=Decision.REJECT, reject_kind=kind)
         found = objects[index]

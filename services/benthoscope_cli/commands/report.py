@@ -9,10 +9,10 @@ from benthoscope.api.client import Client
 from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.frames import Optics
 from benthoscope.errors import InvalidInputError
+from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.commands import options as o
-from benthoscope_cli.commands.frames import measure_if_due, say_what_waits
 from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.measuring import measure_if_due, say_what_waits
 from benthoscope_cli.progress import say
 
 

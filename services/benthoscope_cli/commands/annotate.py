@@ -1,4 +1,4 @@
-"""Commands that keep running."""
+"""The command `benthoscope annotate`."""
 
 import threading
 import webbrowser
@@ -13,17 +13,12 @@ from benthoscope.api.client import Client
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob, Phase
 from benthoscope.errors import BenthoscopeError
 from benthoscope.images.folders import file_hash, image_names
-from benthoscope.settings import read_settings
-from benthoscope_cli.commands import options as o
-from benthoscope_cli.embedded import embedded_services
+from benthoscope_cli import options as o
+from benthoscope_cli.commands.serve import Port, keep_serving
 from benthoscope_cli.gateways import local_settings
-from benthoscope_cli.hosting import Service, host
+from benthoscope_cli.local.embedded import embedded_services
 from benthoscope_cli.progress import follow, say
 from benthoscope_cli.workspace import Workspace, volume_name
-
-Port = Annotated[
-    int | None, typer.Option(min=0, max=65535, help="Default: 8642. 0 takes a free one.")
-]
 
 
 def annotate(
@@ -70,36 +65,7 @@ def annotate(
             page = f"{url}/?token={client.ticket()}#/jobs/{job.id}"
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
-        _keep_serving(url, token)
-
-
-def serve(
-    data: o.Data = None,
-    port: Port = None,
-    allow: Annotated[
-        list[Path] | None,
-        typer.Option(help="A folder that volumes may be read from. Default: the current one."),
-    ] = None,
-) -> None:
-    """Start all services on this machine."""
-    with embedded_services(local_settings(data, port, allow or [])) as (url, token):
-        _keep_serving(url, token)
-
-
-def service(
-    services: Annotated[list[Service], typer.Argument(help="What to run in this process.")],
-    supervised: Annotated[bool, typer.Option(hidden=True)] = False,
-) -> None:
-    """Start services alone, set up by BENTHOSCOPE_* variables."""
-    host(services, read_settings(), supervised)
-
-
-def migrate() -> None:
-    """Bring the database up to this release, and make the bucket. Safe to repeat."""
-    from benthoscope_gateway.server import prepare
-
-    prepare(read_settings())
-    say("The database and the object store are ready")
+        keep_serving(url, token)
 
 
 def _is_same(stored: JobSettings, wanted: JobSettings) -> bool:
@@ -138,9 +104,3 @@ def _has_moved(client: Client, volume: Volume, folder: Path) -> bool:
     if Path(volume.folder, name).exists() or not (folder / name).is_file():
         return False
     return is_frame or file_hash(folder / name) == first.sha256
-
-
-def _keep_serving(url: str, token: str) -> None:
-    print(f"Benthoscope is running at {url}/?token={token}", flush=True)
-    say("Stop it with Ctrl-C. Unfinished work goes on at the next start")
-    threading.Event().wait()

@@ -1,0 +1,85 @@
+"""The command `benthoscope classifier locate`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.fields import MAX_INT32
+from benthoscope.api.jobs import JobSettings, NewJob
+from benthoscope.api.review import ReviewStage
+from benthoscope.errors import InvalidInputError, NotFoundError
+from benthoscope.formats.annotations import circle_csv
+from benthoscope.formats.marks import Context, Mark
+from benthoscope.formats.names import relative_name
+from benthoscope.geometry.shapes import Shape
+from benthoscope.labels.lineages import folded
+from benthoscope.labels.taxonomy import listed
+from benthoscope.models.classifier_folder import ClassifierManifest, Embedder
+from benthoscope_cli import options as o
+from benthoscope_cli import outputs
+from benthoscope_cli.commands.classifier.predict import Model
+from benthoscope_cli.progress import say
+from benthoscope_cli.workspace import workspace
+
+
+def locate(
+    folder: o.Folder,
+    model: Model,
+    out: o.CsvOut,
+    label: Annotated[str | None, typer.Option(help="Default: each image's dominant one.")] = None,
+    maps: Annotated[Path | None, typer.Option(help="A folder for the saliency maps.")] = None,
+    frame_interval: o.FrameInterval = None,
+    server: o.Server = None,
+) -> None:
+    """Propose boxes by Grad-CAM++, with a classifier of whole images. A track gives one box."""
+    manifest, archive = outputs.read_classifier(model)
+    _require_saliency(manifest, model, label)
+    outputs.prepare_file(out)
+    if maps:
+        outputs.prepare_folder(maps)
+    with workspace(folder, server, frame_interval) as space:
+        client = space.client
+        for name in manifest.labels:
+            client.label(name)
+        new = NewJob(
+            volume_id=space.volume_id,
+            start="saliency",
+            model_id=client.upload_classifier(archive).id,
+            label_id=client.label(label).id if label else None,
+            settings=JobSettings(subset_size=MAX_INT32, embed=bool(server)),
+        )
+        job = space.finish(client.create_job(new))
+        names = {each.id: each.name for each in client.labels()}
+        boxes = [
+            Mark(
+                *(r.filename, r.x, r.y, r.r, r.score, names[r.predicted_label_id or 0]),
+                shape=Shape.RECTANGLE,
+                outline=tuple(r.outline or ()),
+                author="Grad-CAM++",
+                author_kind=AgentKind.MODEL,
+                group=str(r.id),
+            )
+            for r in client.regions(job.id, ReviewStage.PROPOSALS)
+        ]
+        for name, image in space.images.items() if maps else ():
+            with suppress(NotFoundError):  # a skipped image has none
+                picture, path = (
+                    client.novelty_map(job.id, image.id),
+                    Path(maps or "", f"{relative_name(name)}.jpg"),
+                )
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(picture)
+    outputs.write_text(out, circle_csv.write(([box] for box in boxes), Context()))
+    say(f"Wrote {len(boxes)} proposals to {out}")
+
+
+def _require_saliency(manifest: ClassifierManifest, model: Path, label: str | None) -> None:
+    if manifest.embedder != Embedder.IMAGES:
+        raise InvalidInputError(f"{model} names regions. Train one with --whole-images")
+    if label and folded(label) not in map(folded, manifest.labels):
+        raise InvalidInputError(
+            f"{model} does not know {label}. It knows {listed(manifest.labels)}"
+        )

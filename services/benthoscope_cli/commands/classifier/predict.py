@@ -1,0 +1,143 @@
+"""The command `benthoscope classifier predict`."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.exchange import Format
+from benthoscope.api.naming import Applying, Choice, Scope
+from benthoscope.errors import InvalidInputError
+from benthoscope.formats import files
+from benthoscope.formats.marks import Context, Mark, MarkedImages
+from benthoscope.formats.names import match_filenames
+from benthoscope.formats.tables import Cell, table_lines
+from benthoscope.models.classifier_folder import Embedder
+from benthoscope_cli import options as o
+from benthoscope_cli import outputs
+from benthoscope_cli.marked_files import read_tree
+from benthoscope_cli.progress import say
+from benthoscope_cli.workspace import Workspace, workspace
+
+Model = Annotated[Path, typer.Option(help="A folder from `classifier train`.")]
+_RUNNERS_UP = ("label_2", "score_2", "label_3", "score_3")
+
+
+def predict(
+    folder: o.Folder,
+    model: Model,
+    out: o.CsvOut,
+    annotations: Annotated[
+        Path | None, typer.Option(help="The regions to name. Their labels are not read.")
+    ] = None,
+    level: o.Level = None,
+    labels: o.Labels = None,
+    frame_interval: o.FrameInterval = None,
+    server: o.Server = None,
+) -> None:
+    """Write a row for each annotation, or with a classifier of whole images for each image."""
+    manifest, archive = outputs.read_classifier(model)
+    of_images = manifest.embedder == Embedder.IMAGES
+    marked = _without_labels(files.read_marks(annotations)) if annotations else None
+    if not of_images and not (marked and marked.marks):
+        raise InvalidInputError(f"{model} names regions. Give --annotations that have some")
+    if of_images and level:
+        raise InvalidInputError("A classifier of whole images gets its level when it is trained")
+    if labels:
+        read_tree(labels)
+    outputs.prepare_file(out)
+    with workspace(folder, server, frame_interval) as space:
+        client = space.client
+        if labels:
+            client.import_labels(files.bytes_of(labels))
+        for name in manifest.labels:
+            client.label(name)
+        # An unknown level is refused here, before the work.
+        names = {label.id: label.name for label in client.labels(level)}
+        marks = (
+            _import_places(space, marked, annotations)
+            if marked and annotations and not of_images
+            else []
+        )
+        applying = Applying(
+            classifier_id=client.upload_classifier(archive).id, scope=Scope.ANNOTATIONS
+        )
+        space.wait(client.apply_classifier(space.volume_id, applying))
+        rows = list(
+            _image_rows(space, marked, names)
+            if of_images
+            else _region_rows(space, marks, names, level)
+        )
+    outputs.write_text(out, table_lines(rows))
+    say(f"Wrote {len(rows) - 1} rows to {out}")
+
+
+def _without_labels(marked: MarkedImages) -> MarkedImages:
+    """One mark for each annotation, numbered in the file's order."""
+    marked.marks = [
+        replace(marks[0], group=str(number), label="", author="", author_kind=AgentKind.IMPORTED)
+        for number, marks in enumerate(marked.annotations())
+    ]
+    return marked
+
+
+def _import_places(
+    space: Workspace, marked: MarkedImages, source: Path
+) -> list[tuple[Mark, int | None]]:
+    """Each mark, with its region unless its image is missing or it lies outside that."""
+    by_image = space.locate(marked, source)
+    located = [mark for marks in by_image.values() for mark in marks]
+    table = io.BytesIO()
+    files.write(Format.CSV, ([mark] for mark in located), Context(), table)
+    space.client.import_file(space.volume_id, "regions to name", table.getvalue())
+    # An image's regions are numbered in the order in which they came.
+    region_ids = defaultdict(list)
+    for annotation in space.client.annotations(space.volume_id):
+        region_ids[annotation.filename].append(annotation.region_id)
+    found = {
+        mark.group: (mark, region_id)
+        for name, marks in by_image.items()
+        for mark, region_id in zip(marks, region_ids[name], strict=True)
+    }
+    return [found.get(mark.group, (mark, None)) for mark in marked.marks]
+
+
+def _region_rows(
+    space: Workspace,
+    marks: Sequence[tuple[Mark, int | None]],
+    names: Mapping[int, str],
+    level: str | None,
+) -> Iterator[tuple[Cell, ...]]:
+    ids = [region_id for _, region_id in marks if region_id]
+    suggestions = {each.region_id: each for each in space.client.suggestions(ids, level)}
+    yield "filename", "x", "y", "r", "score", "label", *_RUNNERS_UP, "suggestion", "unknown"
+    for mark, region_id in marks:
+        place = mark.filename, round(mark.x, 2), round(mark.y, 2), round(mark.r, 2)
+        if found := suggestions.get(region_id or 0):
+            advice = names[found.suggested.label_id], int(found.is_unknown)
+            yield *place, *_choice_cells(found.choices, names), *advice
+        else:
+            yield *place, *[None] * 8
+    if unnamed := len(marks) - len(suggestions):
+        say(f"{unnamed} rows have no label")
+
+
+def _image_rows(
+    space: Workspace, marked: MarkedImages | None, names: Mapping[int, str]
+) -> Iterator[tuple[Cell, ...]]:
+    wanted = set(match_filenames(marked.images, space.images).values() if marked else space.images)
+    yield "filename", "score", "label", *_RUNNERS_UP, "present"
+    for image in space.client.image_labels(space.volume_id):
+        if image.filename in wanted:
+            present = "; ".join(names[c.label_id] for c in image.choices if c.confidence > 0.5)
+            yield image.filename, *_choice_cells(image.choices, names), present
+
+
+def _choice_cells(choices: Sequence[Choice], names: Mapping[int, str]) -> list[Cell]:
+    cells: list[Cell] = [cell for c in choices[:3] for cell in (names[c.label_id], c.confidence)]
+    return [*cells[1::-1], *cells[2:], *[None] * (6 - len(cells))]

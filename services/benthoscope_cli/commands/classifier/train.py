@@ -1,0 +1,66 @@
+"""The command `benthoscope classifier train`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benthoscope.api.naming import Learning, Scope
+from benthoscope.errors import InvalidInputError
+from benthoscope.models import classifier_folder
+from benthoscope.models.classifier_folder import Report
+from benthoscope_cli import options as o
+from benthoscope_cli import outputs
+from benthoscope_cli.marked_files import read_samples
+from benthoscope_cli.progress import say
+from benthoscope_cli.workspace import workspace
+
+
+def train(
+    folder: o.Folder,
+    annotations: Annotated[Path, typer.Option(help="Labelled regions or images, in any format.")],
+    out: Annotated[Path, typer.Option(help="The classifier's folder to write.")],
+    per_class: Annotated[int | None, typer.Option(min=2, help="Random examples of each.")] = None,
+    whole_images: Annotated[
+        bool, typer.Option("--whole-images", help="Learn only which labels each image has.")
+    ] = False,
+    level: o.Level = None,
+    labels: o.Labels = None,
+    preset: Annotated[
+        o.Preset, typer.Option(help="DINOv2, or FathomNet's ResNet-50.")
+    ] = o.Preset.DEFAULT,
+    seed: o.Seed = 0,
+    frame_interval: o.FrameInterval = None,
+    server: o.Server = None,
+) -> None:
+    """Train a classifier, and print as JSON how well it names held-out images."""
+    marked = read_samples(annotations, labels)
+    if not marked.label_names():
+        raise InvalidInputError(f"{annotations} holds no labels to train on")
+    learning = Learning(
+        whole_images=whole_images or not any(mark.label for mark in marked.marks),
+        level=level,
+        per_class=per_class,
+        paper=preset == o.Preset.PAPER,
+        seed=seed,
+        scope=Scope.NONE,
+    )
+    outputs.prepare_model(out, classifier_folder.MANIFEST)
+    with workspace(folder, server, frame_interval) as space:
+        client = space.client
+        space.import_samples(annotations, labels)
+        space.wait(task := client.train_classifier(space.volume_id, learning))
+        classifier = client.classifier(client.task(task.id).classifier_id or 0)
+        outputs.write_model(out, client.download_classifier(classifier.id), classifier_folder.FILES)
+        names, report = classifier.manifest.labels, classifier.manifest.report
+        if report is None:
+            (out / "confusion.png").unlink(missing_ok=True)
+            print(json.dumps(dict.fromkeys(n for n in Report.model_fields if n != "confusion")))
+            say(f"Wrote the classifier to {out}")
+            return
+        (out / "confusion.png").write_bytes(client.confusion_picture(classifier.id))
+    figures = report.model_dump(exclude={"confusion"})
+    by_class = {key: dict(zip(names, figures[key], strict=True)) for key in ("examples", "recall")}
+    print(json.dumps(figures | by_class, indent=2))
+    say(f"Wrote the classifier and confusion.png to {out}")

@@ -1,0 +1,1 @@
+"""The commands that measure the method against a known truth."""

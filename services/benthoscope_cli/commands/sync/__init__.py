@@ -1,0 +1,1 @@
+"""The commands that exchange volumes with BIIGLE and SQUIDLE+."""

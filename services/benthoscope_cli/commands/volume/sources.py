@@ -1,0 +1,27 @@
+"""The folder or bucket from which a volume reads its images."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benthoscope.api.client import Client
+from benthoscope.images.folders import image_names
+from benthoscope_cli.gateways import kept_work
+
+Source = Annotated[
+    str, typer.Argument(metavar="FOLDER", help="A folder of the gateway, or s3://bucket/prefix.")
+]
+
+
+@contextmanager
+def reading_source(
+    place: str, data: Path | None, server: str | None
+) -> Iterator[tuple[Client, str]]:
+    is_bucket = place.startswith("s3://")
+    if not is_bucket and not server:
+        image_names(Path(place))
+    with kept_work(server, data, [] if is_bucket else [Path(place)]) as client:
+        yield client, place if is_bucket else str(Path(place).resolve())

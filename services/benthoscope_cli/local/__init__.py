@@ -1,0 +1,1 @@
+"""Running the services on this machine."""

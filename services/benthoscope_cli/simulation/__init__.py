@@ -1,0 +1,1 @@
+"""The simulated reviewer, and the reports of simulations and parameter searches."""
