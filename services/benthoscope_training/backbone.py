@@ -8,7 +8,7 @@ _IMAGENET_MEAN, _IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 
 
 def standardised(images: tf.Tensor) -> tf.Tensor:
-    """Pixels as the pretrained networks saw them."""
+    """Scale pixels as they were scaled when the networks were pretrained on ImageNet."""
     return (tf.cast(images, tf.float32) - _IMAGENET_MEAN) / _IMAGENET_SPREAD
 
 
@@ -53,7 +53,7 @@ class ResidualBlock(keras.layers.Layer):
 
 
 class Backbone(keras.layers.Layer):
-    """The features of the first `stages`, from stride 4 on."""
+    """Returns the features after each of the first `stages`, from stride 4 on."""
 
     def __init__(self, resnet: keras.Model, stages: int) -> None:
         super().__init__(name="backbone")

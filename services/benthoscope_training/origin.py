@@ -1,3 +1,5 @@
+"""What a model's manifest says about where it came from."""
+
 from datetime import UTC, datetime
 from importlib.metadata import version
 

@@ -1,12 +1,14 @@
 """Every kind of graph that we export loads on the server, and computes there what it does here."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from benthoscope.images.patches import EMBEDDED_PX
 from benthoscope.models.classifier_folder import Embedder
-from benthoscope.models.detector_folder import GRAPH, RESNET_18
+from benthoscope.models.detector_folder import GRAPH, RESNET_18, Detector
 from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
 from benthoscope.v1.novelty_pb2 import PaperNovelty
@@ -14,10 +16,10 @@ from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
 from benthoscope_novelty.background import export_background, fit_background, sample_patches
 from benthoscope_novelty.paper.autoencoder import Autoencoder
 from benthoscope_training.classifier import head
-from benthoscope_training.detectors.recipe import recipe_of
+from benthoscope_training.detectors.network import DETECTOR_INPUTS
+from benthoscope_training.detectors.registry import recipe_of
 from benthoscope_training.embedders.describers import export_pretrained_embedder
 from benthoscope_training.embedders.embedder import export_embedder
-from benthoscope_training.servicer import DETECTOR_INPUTS
 
 pytestmark = pytest.mark.long
 
@@ -69,20 +71,8 @@ def detector(**request):
     return export(model.call, DETECTOR_INPUTS), {"image": IMAGE, "min_score": np.float32(0)}
 
 
-def mask_rcnn():
-    return detector()
-
-
-def mask_rpn():
-    return detector(detector="rpn")
-
-
-def retinanet():
-    return detector(detector="retinanet")
-
-
 def published_mask_rcnn():
-    return detector(paper=PaperTraining(crop_px=128))
+    return detector(detector="maskrcnn", paper=PaperTraining(crop_px=128))
 
 
 @pytest.mark.parametrize(
@@ -94,9 +84,7 @@ def published_mask_rcnn():
         region_embedder,
         image_embedder,
         classifier_head,
-        mask_rcnn,
-        mask_rpn,
-        retinanet,
+        *(pytest.param(partial(detector, detector=kind), id=kind) for kind in Detector),
         published_mask_rcnn,
     ],
 )

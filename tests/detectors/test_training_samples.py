@@ -10,17 +10,19 @@ from benthoscope.models.detector_folder import RESNET_18
 from benthoscope.serving.weights import load_backbone
 from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
 from benthoscope_training.backbone import Backbone
-from benthoscope_training.detectors import boxes, samples, warm_start
+from benthoscope_training.detectors import samples, warm_start
 from benthoscope_training.detectors.crops import (
     BACKGROUND_STRIDE,
     COMPACT_CROPS,
     CropSampler,
     augmented_crop,
 )
-from benthoscope_training.detectors.maskrcnn.layout import COMPACT, PUBLISHED
+from benthoscope_training.detectors.maskrcnn.heads import roi_align
+from benthoscope_training.detectors.maskrcnn.layout import COMPACT
 from benthoscope_training.detectors.maskrcnn.network import MaskRCNN
 from benthoscope_training.detectors.maskrcnn.trunks import CompactTrunk
-from benthoscope_training.detectors.recipe import recipe_of
+from benthoscope_training.detectors.paper.trunk import PAPER
+from benthoscope_training.detectors.registry import recipe_of
 from benthoscope_training.detectors.trainer import Trainer
 
 NONE = np.empty((0, 3))
@@ -66,7 +68,7 @@ def test_augmentation_moves_pixels_circles_and_ignored_places_alike(seed):
     assert crop.background.sum() > (COMPACT_CROPS.size / BACKGROUND_STRIDE) ** 2 / 2
 
 
-@pytest.mark.parametrize("layout", [COMPACT, PUBLISHED])
+@pytest.mark.parametrize("layout", [COMPACT, PAPER])
 def test_roi_align_samples_bin_centres_on_every_level(layout):
     def coordinates(stride):
         return (
@@ -77,7 +79,7 @@ def test_roi_align_samples_bin_centres_on_every_level(layout):
     wanted = tf.constant(
         [(300, 200, 400, 200), (100.3, 50, 20, 40), (200, 300, 100, 100)], tf.float32
     )
-    pooled = boxes.roi_align(
+    pooled = roi_align(
         [coordinates(s) for s in layout.strides], layout, wanted, tf.zeros(3, tf.int32), 2
     )
     for (x, y, width, height), bins in zip(wanted.numpy(), pooled.numpy(), strict=True):
@@ -101,10 +103,10 @@ def test_a_round_goes_on_from_the_weights_that_the_first_release_stored():
     earlier, later = (MaskRCNN(CompactTrunk(resnet, 9.0), 2) for _ in range(2))
     for model in (earlier, later):
         model.create_weights()
-    learnt = warm_start.unpack(warm_start.pack(earlier, ["star", "pen"], [], 9.0))
-    del learnt.weights[:10]
-    assert [weights.size for weights in learnt.weights] == RELEASED_SIZES
-    warm_start.take_over(later, ["star", "pen"], learnt)
+    trained = warm_start.unpack(warm_start.pack(earlier, ["star", "pen"], [], 9.0))
+    del trained.weights[:10]
+    assert [weights.size for weights in trained.weights] == RELEASED_SIZES
+    warm_start.load_into(later, ["star", "pen"], trained)
     for ours, theirs in zip(later.get_weights(), earlier.get_weights(), strict=True):
         np.testing.assert_array_equal(ours, theirs)
 
@@ -120,7 +122,7 @@ def test_the_papers_first_steps_leave_the_backbone_as_it_is():
     crops = CropSampler([window], lambda _: pixels, recipe.crops, seed=0)
     model = recipe.network(load_backbone(RESNET_18, None), 1, 1.0)
     model.create_weights()
-    trainer = Trainer(model, recipe.loss, recipe.schedule(steps=2))
+    trainer = Trainer(model, recipe.loss, recipe.schedule(model, steps=2))
     watched = model.trunk.backbone.stem.kernel, model.rpn.hidden.kernel
     for step, expected in enumerate(([False, True], [True, True])):
         before = [weights.numpy() for weights in watched]
@@ -146,8 +148,8 @@ def test_a_retinanet_goes_on_with_its_classes_in_another_order():
     earlier, later = (recipe.network(resnet, count, 1.0) for count in (2, 3))
     for model in (earlier, later):
         model.create_weights()
-    learnt = warm_start.unpack(warm_start.pack(earlier, ["star", "pen"], [], 1.0))
-    warm_start.take_over(later, ["pen", "crab", "star"], learnt)
-    before, after = (model.naming_variables()[0].numpy() for model in (earlier, later))
+    trained = warm_start.unpack(warm_start.pack(earlier, ["star", "pen"], [], 1.0))
+    warm_start.load_into(later, ["pen", "crab", "star"], trained)
+    before, after = (model.class_variables()[0].numpy() for model in (earlier, later))
     np.testing.assert_array_equal(after[..., [2, 0]], before)
     np.testing.assert_allclose(after[..., 1], before.mean(axis=-1), atol=1e-7)

@@ -7,7 +7,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import Audit, ReviewBasis
 from benthoscope.api.frames import HOLD_REASONS, ScaleSource
 from benthoscope.labels.taxonomy import OBJECT, listed
-from benthoscope.models.detector_folder import Detector, Manifest, Origin
+from benthoscope.models.detector_folder import Manifest, Origin
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.reports.history import History, Run
@@ -15,11 +15,6 @@ from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.wording import figure
 
 _MOST_NAMED = 5
-_NETWORKS = {
-    Detector.MASKRCNN: "Mask R-CNN",
-    Detector.RPN: "region proposal network",
-    Detector.RETINANET: "RetinaNet",
-}
 _REVIEWS = {
     ReviewBasis.MARKED: "marked as fully searched",
     ReviewBasis.DRAWING: "annotated by hand",
@@ -91,7 +86,7 @@ def describe_detector(manifest: Manifest) -> str:
     learnt = counted(sum(provenance.accepted.values()) - provenance.held_out, "annotation")
     held_out = f", with {provenance.held_out:,} more held out to calibrate it"
     return (
-        f"{_NETWORKS[manifest.detector]} that had learnt from {learnt} in {steps}"
+        f"{manifest.detector.traits.title} that had learnt from {learnt} in {steps}"
         f"{held_out if provenance.held_out else ''} ({_origin(provenance)})"
     )
 

@@ -1,4 +1,4 @@
-"""What a head is taught about its anchors. Both losses take (logits, deltas, anchors, batch)."""
+"""Losses for a head that scores anchors. Both take (logits, deltas, anchors, batch)."""
 
 import tensorflow as tf
 
@@ -10,8 +10,9 @@ _POSITIVE_IOU, _NEGATIVE_IOU, _ANCHORS_PER_CROP = 0.7, 0.3, 256
 
 
 def by_centre(logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch) -> tf.Tensor:
-    """Anchors are matched by centre and size: overlap would leave small animals without any.
+    """Return the focal loss and box loss, with anchors matched to animals by centre and size.
 
+    Matching by overlap would leave small animals without any anchor.
     `logits` is (batch, anchors, classes). A single class stands for any animal.
     """
     truth = batch.boxes[:, None]
@@ -29,18 +30,22 @@ def by_centre(logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: B
     negative = ~positive & ~tf.reduce_any(near, axis=-1) & is_background(everywhere, batch)
     target = tf.cast(positive, tf.float32)
     count = tf.maximum(tf.reduce_sum(target), 8.0)
-    owner = tf.argmin(tf.where(matches, apart / radius, 1e6), axis=-1)
-    classes = tf.minimum(tf.gather(batch.classes, owner, batch_dims=1), logits.shape[-1])
+    matched = tf.argmin(tf.where(matches, apart / radius, 1e6), axis=-1)
+    classes = tf.minimum(tf.gather(batch.classes, matched, batch_dims=1), logits.shape[-1])
     wanted = target[..., None] * tf.one_hot(classes - 1, logits.shape[-1])
     focus = tf.abs(wanted - tf.sigmoid(logits)) ** _FOCAL_GAMMA
     entropy = tf.nn.sigmoid_cross_entropy_with_logits(wanted, logits)
-    taught = tf.cast(positive | negative, tf.float32)[..., None]
-    objectness = tf.reduce_sum(focus * entropy * taught)
-    return (objectness + _misplacement(deltas, anchors, batch, owner, target) / 2) / count
+    in_loss = tf.cast(positive | negative, tf.float32)[..., None]
+    objectness = tf.reduce_sum(focus * entropy * in_loss)
+    return (objectness + _box_loss(deltas, anchors, batch, matched, target) / 2) / count
 
 
 def by_overlap(logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch) -> tf.Tensor:
-    """As in Ren et al. 2015. Anchors are weighted as a sample of them, half positive, would be."""
+    """Return the loss of Ren et al. 2015, with anchors matched to animals by overlap.
+
+    They train on a random sample of anchors, half of them positive. Here each anchor is weighted by
+    its probability of being in that sample.
+    """
     everywhere = tf.broadcast_to(anchors, tf.shape(deltas))
     overlaps = true_overlaps(everywhere, batch)
     best_for_box = (overlaps > 0) & (overlaps == tf.reduce_max(overlaps, axis=1, keepdims=True))
@@ -54,30 +59,31 @@ def by_overlap(logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: 
     rest = _ANCHORS_PER_CROP - tf.reduce_sum(sampled, axis=1, keepdims=True)
     weights = sampled + _sampled(tf.cast(negative, tf.float32), rest)
     entropy = tf.nn.sigmoid_cross_entropy_with_logits(target, logits[..., 0])
-    owner = tf.argmax(tf.where(matches, overlaps, -1), axis=-1)
-    misplacement = _misplacement(deltas, anchors, batch, owner, sampled)
+    matched = tf.argmax(tf.where(matches, overlaps, -1), axis=-1)
+    box_loss = _box_loss(deltas, anchors, batch, matched, sampled)
     objectness = tf.reduce_sum(weights * entropy) / tf.maximum(tf.reduce_sum(weights), 1)
-    return objectness + misplacement / tf.maximum(tf.reduce_sum(sampled), 1)
+    return objectness + box_loss / tf.maximum(tf.reduce_sum(sampled), 1)
 
 
 def true_overlaps(boxes: tf.Tensor, batch: Batch) -> tf.Tensor:
-    """(batch, boxes, true boxes), and 0 for the padding among the latter."""
+    """Return the IoU as (batch, boxes, true boxes). It is 0 where a true box is only padding."""
     return box_ops.iou(boxes, batch.boxes) * tf.cast(batch.classes[:, None] > 0, tf.float32)
 
 
 def is_background(boxes: tf.Tensor, batch: Batch) -> tf.Tensor:
+    """Return whether each box is centred on a place that is known to show no other animal."""
     last_cell = batch.background.shape[1] - 1
     cells = tf.clip_by_value(boxes[..., 1::-1] / BACKGROUND_STRIDE, 0, last_cell)
     return tf.gather_nd(batch.background, tf.cast(cells, tf.int32), batch_dims=1)
 
 
 def _sampled(chosen: tf.Tensor, most: tf.Tensor | float) -> tf.Tensor:
-    """Each anchor's chance of being among a crop's sample of at most that many."""
+    """Return each anchor's probability of being in a sample of at most `most` from its crop."""
     return chosen * most / tf.maximum(tf.reduce_sum(chosen, axis=1, keepdims=True), most)
 
 
-def _misplacement(
-    deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch, owner: tf.Tensor, weights: tf.Tensor
+def _box_loss(
+    deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch, matched: tf.Tensor, weights: tf.Tensor
 ) -> tf.Tensor:
-    wanted = box_ops.encode(tf.gather(batch.boxes, owner, batch_dims=1), anchors)
+    wanted = box_ops.encode(tf.gather(batch.boxes, matched, batch_dims=1), anchors)
     return tf.reduce_sum(tf.abs(deltas - wanted) * weights[..., None])

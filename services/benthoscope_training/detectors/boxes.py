@@ -1,14 +1,27 @@
 """Boxes as (..., 4) tensors of centre x, centre y, width and height, in pixels."""
 
-import tensorflow as tf
+from dataclasses import dataclass
 
-from benthoscope_training.detectors.maskrcnn.layout import Layout, Pyramid
+import tensorflow as tf
 
 _MAX_LOG_GROWTH = 2.0
 
 
+@dataclass(frozen=True)
+class Pyramid:
+    """The dimensions of a feature pyramid, its anchors, and the limits on its detections."""
+
+    channels: int
+    # The strides and the anchors' sides have one entry for each level.
+    strides: tuple[int, ...]
+    anchor_sides: tuple[float, ...]
+    anchor_ratios: tuple[float, ...]
+    pixels_per_detection: int
+    max_overlap: float
+
+
 def anchors(pyramid: list[tf.Tensor], layout: Pyramid) -> tf.Tensor:
-    """(n, 4), in the order of the flattened levels, with a cell's aspect ratios side by side."""
+    """Return (n, 4) anchors, level by level and cell by cell, with one for each aspect ratio."""
     levels = []
     for features, stride, side in zip(pyramid, layout.strides, layout.anchor_sides, strict=True):
         rows, columns = (tf.range(tf.shape(features)[axis]) * stride for axis in (1, 2))
@@ -36,7 +49,7 @@ def decode(deltas: tf.Tensor, references: tf.Tensor) -> tf.Tensor:
 
 
 def corners(boxes: tf.Tensor) -> tf.Tensor:
-    """Left, top, right, bottom."""
+    """Return the boxes as left, top, right and bottom."""
     half = boxes[..., 2:] / 2
     return tf.concat([boxes[..., :2] - half, boxes[..., :2] + half], axis=-1)
 
@@ -46,7 +59,7 @@ def side(boxes: tf.Tensor) -> tf.Tensor:
 
 
 def iou(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
-    """Intersection over union of each of (..., n, 4) with each of (..., m, 4)."""
+    """Return the intersection over union of each of (..., n, 4) with each of (..., m, 4)."""
     a, b = a[..., :, None, :], b[..., None, :, :]
     low = tf.maximum(corners(a)[..., :2], corners(b)[..., :2])
     high = tf.minimum(corners(a)[..., 2:], corners(b)[..., 2:])
@@ -55,28 +68,9 @@ def iou(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
     return shared / (a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - shared)
 
 
-def distinct(
+def non_max_suppression(
     boxes: tf.Tensor, scores: tf.Tensor, image: tf.Tensor, layout: Pyramid, min_score: tf.Tensor
 ) -> tf.Tensor:
-    """The indices of the boxes that count as an image's detections, best first."""
+    """Return the indices of the boxes that count as an image's detections, best first."""
     most = 8 + tf.shape(image)[1] * tf.shape(image)[2] // layout.pixels_per_detection
     return tf.image.non_max_suppression(corners(boxes), scores, most, layout.max_overlap, min_score)
-
-
-def roi_align(
-    pyramid: list[tf.Tensor], layout: Layout, boxes: tf.Tensor, image_index: tf.Tensor, size: int
-) -> tf.Tensor:
-    """Sample each box bilinearly at the centres of size x size bins, on the level that suits it."""
-    ideal = tf.floor(tf.math.log(side(boxes) / layout.pooled_side) / tf.math.log(2.0))
-    level_of = tf.cast(tf.clip_by_value(ideal, 0, layout.pooled_levels - 1), tf.int32)
-    bin_centres = tf.gather(corners(grown(boxes, 1 - 1 / size)), [1, 0, 3, 2], axis=1)
-    positions, pooled = [], []
-    for level, features in enumerate(pyramid[: layout.pooled_levels]):
-        chosen = tf.cast(tf.where(level_of == level)[:, 0], tf.int32)
-        cells = (tf.gather(bin_centres, chosen) - 0.5) / layout.strides[level]
-        last_cell = tf.maximum(tf.cast(tf.shape(features)[1:3] - 1, tf.float32), 1)
-        windows = cells / tf.tile(last_cell, [2])
-        owners = tf.gather(image_index, chosen)
-        pooled.append(tf.image.crop_and_resize(features, windows, owners, [size, size]))
-        positions.append(chosen)
-    return tf.gather(tf.concat(pooled, 0), tf.math.invert_permutation(tf.concat(positions, 0)))

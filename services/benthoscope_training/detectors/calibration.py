@@ -1,4 +1,4 @@
-"""What samples that the network never saw say about its scores and its circles."""
+"""Sets a detector's threshold and corrects its sizes, from samples that it was not trained on."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -14,11 +14,12 @@ from benthoscope_training.detectors.samples import Window
 
 Detect = Callable[[Pixels], Mapping[str, Floats]]
 
-# A detection is kept down to this chance of being accepted.
-_LOWEST_CHANCE = 0.18
+# A detection is kept down to this probability of being accepted.
+_LOWEST_PROBABILITY = 0.18
 LOWEST_SCORE, _HIGHEST_THRESHOLD = 0.005, 0.7
 _MISSED_SHARE = 0.05
-# How firmly slope and intercept are held to "the score is the chance". It rules with few samples.
+# How firmly slope and intercept are held to the prior that the score is the probability already.
+# With few samples, that prior decides.
 _PRIOR_WEIGHTS = np.array([4.0, 1.0])
 _SIZE_PRIOR_SAMPLES = 15
 _CONTEXT_PX = 72
@@ -38,11 +39,15 @@ def calibrate(
 ) -> Calibration:
     scores, accepted, size_errors = [], [], []
     for window, pixels in held_out:
-        if found := _detection_at(window.focus, pixels, detect, as_boxes):
-            scores.append(found[0])
-            accepted.append(window.focus_class is not None)
-            if accepted[-1]:
-                size_errors.append(np.log(found[1] / window.focus[2]))
+        found = _detection_at(window.focus, pixels, detect, as_boxes)
+        if found is None:
+            continue
+        score, radius = found
+        is_accepted = window.focus_class is not None
+        scores.append(score)
+        accepted.append(is_accepted)
+        if is_accepted:
+            size_errors.append(np.log(radius / window.focus[2]))
     trust = len(size_errors) / (len(size_errors) + _SIZE_PRIOR_SAMPLES)
     return Calibration(
         min_score=threshold(np.array(scores), np.array(accepted, bool))
@@ -53,7 +58,7 @@ def calibrate(
 
 
 def threshold(scores: Floats, accepted: Bools) -> float:
-    """The score at which a detection is just worth keeping, by Platt scaling.
+    """Return the score at which a detection is just worth keeping, by Platt scaling.
 
     After a review, a quantile of the accepts' scores would not do: the first accepts are the
     conspicuous animals, and the faint ones score below all of them.
@@ -66,20 +71,23 @@ def threshold(scores: Floats, accepted: Bools) -> float:
     for _ in range(200):
         errors = expit(inputs @ line) - accepted
         line -= np.linalg.solve(curvature, inputs.T @ errors + _PRIOR_WEIGHTS * (line - prior))
-    score = expit((logit(_LOWEST_CHANCE) - line[1]) / max(line[0], 0.1))
+    score = expit((logit(_LOWEST_PROBABILITY) - line[1]) / max(line[0], 0.1))
     return round(float(np.clip(score, LOWEST_SCORE, _HIGHEST_THRESHOLD)), 3)
 
 
 def threshold_by_recall(scores: Floats) -> float:
-    """For annotations without any reject, such as imported ones: they tell of no false alarm."""
+    """Return a threshold that keeps nearly all the accepted animals.
+
+    It serves annotations without rejects, such as imported ones, which show no false positives.
+    """
     kept = np.quantile(scores, _MISSED_SHARE) if len(scores) >= 1 / _MISSED_SHARE else 0
-    return round(float(np.clip(kept, _LOWEST_CHANCE, _HIGHEST_THRESHOLD)), 3)
+    return round(float(np.clip(kept, _LOWEST_PROBABILITY, _HIGHEST_THRESHOLD)), 3)
 
 
 def _detection_at(
     focus: Floats, pixels: Pixels, detect: Detect, as_boxes: bool
 ) -> tuple[float, float] | None:
-    """The score and radius of the best detection that hits the circle."""
+    """Return the score and radius of the best detection that hits the circle."""
     reach = focus[2] + _CONTEXT_PX
     left, top = np.maximum(focus[:2] - reach, 0).astype(int)
     crop = pixels[top : int(focus[1] + reach), left : int(focus[0] + reach)]

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import compress
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -30,12 +30,16 @@ class Dataset:
     """Pixels go to the `scratch` file, so that memory does not grow with the number of samples."""
 
     def __init__(
-        self, training_set: TrainingSet, recipe: Recipe, scratch: IO[bytes], learnt: Sequence[str]
+        self,
+        training_set: TrainingSet,
+        recipe: Recipe[Any],
+        scratch: IO[bytes],
+        learnt: Sequence[str],
     ) -> None:
         self._images, self._style = training_set.images, recipe.crops
         self._scratch = scratch
         self._offsets: list[int] = []
-        self.marks = [recipe.taught(_marks(image)) for image in training_set.images]
+        self.marks = [recipe.targets(_marks(image)) for image in training_set.images]
         radii = [r for marks in self.marks for r in marks.accepted[:, 2]]
         if not radii:
             raise InvalidInputError("There are no accepted samples to train on")

@@ -1,6 +1,6 @@
 """The optimisation loop, and the state that lets it resume."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import keras
@@ -13,7 +13,9 @@ from benthoscope_training.detectors.crops import Batch
 @dataclass(frozen=True)
 class Schedule:
     optimizer: keras.Optimizer
-    head_steps: int = 0  # the first steps, which leave the backbone as it is
+    # These weights are left as they are during the first `frozen_steps`.
+    frozen: Sequence[keras.Variable] = ()
+    frozen_steps: int = 0
 
 
 class Trainer:
@@ -23,7 +25,7 @@ class Trainer:
         loss: Callable[[keras.Model, Batch], tf.Tensor],
         schedule: Schedule,
     ) -> None:
-        self._model, self._loss, self._head_steps = model, loss, schedule.head_steps
+        self._model, self._loss, self._schedule = model, loss, schedule
         self._optimizer = schedule.optimizer
         self._optimizer.build(model.trainable_variables)
         self._variables = [*model.trainable_variables, *self._optimizer.variables]
@@ -35,21 +37,21 @@ class Trainer:
 
     def step(self, batch: Batch) -> float:
         """Learn from one batch and return its loss."""
-        return float(self._compiled_step(batch, self.steps_done < self._head_steps))
+        return float(self._compiled_step(batch, self.steps_done < self._schedule.frozen_steps))
 
     def state(self) -> list[Floats]:
         return [variable.numpy() for variable in self._variables]
 
     def restore(self, state: Collection[Floats]) -> None:
-        """The state of a release that trained other layers is of no use: the run starts anew."""
+        """Resume from a checkpoint. One that was made with other layers is ignored."""
         if len(state) != len(self._variables):
             return
         for variable, value in zip(self._variables, state, strict=True):
             variable.assign(value)
 
-    def _step(self, batch: Batch, heads_only: bool) -> tf.Tensor:
-        frozen = self._model.trunk.backbone.variables if heads_only else []
-        weights = [w for w in self._model.trainable_variables if id(w) not in map(id, frozen)]
+    def _step(self, batch: Batch, is_frozen: bool) -> tf.Tensor:
+        frozen = {id(weight) for weight in self._schedule.frozen} if is_frozen else set()
+        weights = [w for w in self._model.trainable_variables if id(w) not in frozen]
         # Watching only these keeps gradients out of a frozen backbone.
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch([weight.value for weight in weights])

@@ -4,9 +4,10 @@ import io
 import zipfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -21,10 +22,30 @@ RESNET_18 = "timm/resnet18.a1_in1k"
 M = TypeVar("M", bound=BaseModel)
 
 
+@dataclass(frozen=True)
+class DetectorTraits:
+    """What the gateway needs to know of a detector. It never imports the network itself."""
+
+    title: str  # as it is written in a sentence of a report
+    learns_labels: bool = True
+    in_paper: bool = False  # whether the paper's method can train it
+
+
 class Detector(StrEnum):
-    MASKRCNN = "maskrcnn"
-    RPN = "rpn"  # the paper's Mask RPN: the same network, cut off after its region proposals
-    RETINANET = "retinanet"
+    """A kind of detector."""
+
+    # Each is trained by `RECIPE` in benthoscope_training/detectors/<its name>/recipe.py.
+    MASKRCNN = "maskrcnn", DetectorTraits("Mask R-CNN", in_paper=True)
+    RPN = "rpn", DetectorTraits("region proposal network", learns_labels=False, in_paper=True)
+    RETINANET = "retinanet", DetectorTraits("RetinaNet")
+
+    traits: DetectorTraits
+
+    def __new__(cls, name: str, traits: DetectorTraits) -> Self:
+        member = str.__new__(cls, name)
+        member._value_ = name
+        member.traits = traits
+        return member
 
 
 class Origin(BaseModel):
@@ -80,7 +101,7 @@ def pack(files: dict[str, bytes]) -> bytes:
 
 
 def unpack(archive: bytes, names: Sequence[str] = FILES) -> dict[str, bytes]:
-    """Only the known files are read, so an archive cannot choose where anything is written."""
+    """Read the named files only, so that an archive cannot choose where anything is written."""
     try:
         with zipfile.ZipFile(io.BytesIO(archive)) as zipped:
             if sum(zipped.getinfo(name).file_size for name in names) > MAX_BYTES:

@@ -21,7 +21,7 @@ def weights_folder(name: str, weights_dir: Path | None) -> Path:
 
 
 def fetch(name: str, weights_dir: Path | None) -> Path:
-    """Into the place from which they will be read."""
+    """Download the weights into the folder from which they will be read, and return that."""
     for file in _FILES:
         if weights_dir and not (target := weights_dir / name / file).is_file():
             source, partial = hub_folder(name) / file, target.with_suffix(".partial")
@@ -32,13 +32,7 @@ def fetch(name: str, weights_dir: Path | None) -> Path:
 
 def hub_folder(name: str) -> Path:
     try:
-        paths = [
-            # The cache comes first, so that a ship's dead link is not waited for.
-            cached
-            if isinstance(cached := huggingface_hub.try_to_load_from_cache(name, file), str)
-            else huggingface_hub.hf_hub_download(name, file)
-            for file in _FILES
-        ]
+        paths = [_cached_or_downloaded(name, file) for file in _FILES]
     except Exception as error:
         raise ConflictError(
             f"The pretrained weights {name} are missing and could not be downloaded "
@@ -46,3 +40,9 @@ def hub_folder(name: str) -> Path:
             f"BENTHOSCOPE_WEIGHTS_DIR to a folder that holds {name}/{_FILES[0]} and {_FILES[1]}"
         ) from error
     return Path(paths[0]).parent
+
+
+def _cached_or_downloaded(name: str, file: str) -> str:
+    # The cache comes first, so that a ship's dead link is not waited for.
+    cached = huggingface_hub.try_to_load_from_cache(name, file)
+    return cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(name, file)

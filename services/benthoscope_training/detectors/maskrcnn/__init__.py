@@ -1,1 +1,1 @@
-"""Mask R-CNN (He et al. 2017), and its region proposal network as a detector of its own."""
+"""Mask R-CNN (He et al. 2017), cut down to run on a CPU. It is the default detector."""

@@ -1,24 +1,35 @@
 """The layers that read the feature pyramid."""
 
-import math
-
 import keras
-import numpy as np
 import tensorflow as tf
 from keras import layers
 
 from benthoscope_training.detectors import boxes as box_ops
 from benthoscope_training.detectors.maskrcnn.layout import Layout
+from benthoscope_training.detectors.network import MASK_SIZE, PRIOR_LOGIT
 
-MASK_SIZE = 28
 _BOX_POOL = 7
-PRIOR_LOGIT = math.log(0.01 / 0.99)
-_DISC = np.hypot(*(np.indices((MASK_SIZE, MASK_SIZE)) + 0.5 - MASK_SIZE / 2)) <= MASK_SIZE / 2
 
 
-def disc_masks(boxes: tf.Tensor) -> tf.Tensor:
-    """For a network that has no mask head."""
-    return tf.tile(_DISC[None].astype(np.float32), [tf.shape(boxes)[0], 1, 1])
+def roi_align(
+    pyramid: list[tf.Tensor], layout: Layout, boxes: tf.Tensor, image_index: tf.Tensor, size: int
+) -> tf.Tensor:
+    """Sample each box bilinearly at the centres of size x size bins, on the level that suits it."""
+    ideal = tf.floor(tf.math.log(box_ops.side(boxes) / layout.pooled_side) / tf.math.log(2.0))
+    level_of = tf.cast(tf.clip_by_value(ideal, 0, layout.pooled_levels - 1), tf.int32)
+    bin_centres = tf.gather(
+        box_ops.corners(box_ops.grown(boxes, 1 - 1 / size)), [1, 0, 3, 2], axis=1
+    )
+    positions, pooled = [], []
+    for level, features in enumerate(pyramid[: layout.pooled_levels]):
+        chosen = tf.cast(tf.where(level_of == level)[:, 0], tf.int32)
+        cells = (tf.gather(bin_centres, chosen) - 0.5) / layout.strides[level]
+        last_cell = tf.maximum(tf.cast(tf.shape(features)[1:3] - 1, tf.float32), 1)
+        windows = cells / tf.tile(last_cell, [2])
+        owners = tf.gather(image_index, chosen)
+        pooled.append(tf.image.crop_and_resize(features, windows, owners, [size, size]))
+        positions.append(chosen)
+    return tf.gather(tf.concat(pooled, 0), tf.math.invert_permutation(tf.concat(positions, 0)))
 
 
 def _small_weights() -> keras.Initializer:
@@ -26,7 +37,7 @@ def _small_weights() -> keras.Initializer:
 
 
 class RegionProposalNetwork(keras.layers.Layer):
-    """Objectness logits (batch, anchors) and box deltas (batch, anchors, 4)."""
+    """Predicts objectness logits (batch, anchors) and box deltas (batch, anchors, 4)."""
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(name="rpn")
@@ -42,7 +53,7 @@ class RegionProposalNetwork(keras.layers.Layer):
 
 
 class BoxHead(keras.layers.Layer):
-    """Class logits, with the background at 0, and box deltas."""
+    """Predicts class logits, with the background at 0, and box deltas."""
 
     def __init__(self, layout: Layout, class_count: int) -> None:
         super().__init__(name="box_head")
@@ -55,7 +66,7 @@ class BoxHead(keras.layers.Layer):
         self, pyramid: list[tf.Tensor], boxes: tf.Tensor, image_index: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         seen = box_ops.grown(boxes, self.layout.box_context)
-        pooled = box_ops.roi_align(pyramid, self.layout, seen, image_index, _BOX_POOL)
+        pooled = roi_align(pyramid, self.layout, seen, image_index, _BOX_POOL)
         features = tf.reshape(pooled, [-1, _BOX_POOL**2 * self.layout.channels])
         for dense in self.hidden:
             features = dense(features)
@@ -63,7 +74,7 @@ class BoxHead(keras.layers.Layer):
 
 
 class MaskHead(keras.layers.Layer):
-    """Logits of one MASK_SIZE square a box. All classes share it."""
+    """Predicts the logits of a MASK_SIZE square for each box. All classes share the head."""
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(name="mask_head")
@@ -83,7 +94,7 @@ class MaskHead(keras.layers.Layer):
 
     def call(self, pyramid: list[tf.Tensor], boxes: tf.Tensor, image_index: tf.Tensor) -> tf.Tensor:
         layout = self.layout
-        features = box_ops.roi_align(pyramid, layout, boxes, image_index, layout.mask_pool)
+        features = roi_align(pyramid, layout, boxes, image_index, layout.mask_pool)
         # oneDNN's convolution fails on an empty batch, which bare seabed gives, so add a blank.
         features = tf.pad(features, [[0, 1], [0, 0], [0, 0], [0, 0]])
         for conv in self.convs:

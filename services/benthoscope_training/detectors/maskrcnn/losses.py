@@ -1,4 +1,4 @@
-"""What a Mask R-CNN is taught on one batch of crops."""
+"""The loss of a Mask R-CNN on one batch of crops."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,50 +8,46 @@ import tensorflow as tf
 from benthoscope_training.detectors import anchor_losses
 from benthoscope_training.detectors import boxes as box_ops
 from benthoscope_training.detectors.crops import Batch
-from benthoscope_training.detectors.maskrcnn.heads import MASK_SIZE
 from benthoscope_training.detectors.maskrcnn.network import MaskRCNN, MaskRPN, best_proposals
+from benthoscope_training.detectors.network import MASK_SIZE
 
-_JITTERED_PER_CROP = 8
+JITTERED_PER_CROP = 8
 _MAX_MASKS = 16
 
 
 @dataclass(frozen=True)
-class Lessons:
-    proposal_loss: Callable[[tf.Tensor, tf.Tensor, tf.Tensor, Batch], tf.Tensor]
-    # What the heads learn from.
+class LossConfig:
+    anchor_loss: Callable[[tf.Tensor, tf.Tensor, tf.Tensor, Batch], tf.Tensor]
+    # These choose the regions that the box and mask heads are trained on.
     proposals_per_crop: int
     positive_iou: float
     negative_iou: float
 
 
-COMPACT_LESSONS = Lessons(anchor_losses.by_centre, 24, 0.45, 0.3)
-PUBLISHED_LESSONS = Lessons(anchor_losses.by_overlap, 200 - _JITTERED_PER_CROP, 0.5, 0.5)
-
-
-def total_loss(model: MaskRPN, lessons: Lessons, batch: Batch) -> tf.Tensor:
+def total_loss(model: MaskRPN, config: LossConfig, batch: Batch) -> tf.Tensor:
     pyramid = model.trunk(batch.images, batch.contrast)
     anchors = box_ops.anchors(pyramid, model.layout)
     logits, deltas = model.rpn(pyramid)
-    loss = lessons.proposal_loss(logits[..., None], deltas, anchors, batch)
+    loss = config.anchor_loss(logits[..., None], deltas, anchors, batch)
     if not isinstance(model, MaskRCNN):
         return loss
     regions = _training_regions(
-        tf.stop_gradient(logits), tf.stop_gradient(deltas), anchors, batch, lessons
+        tf.stop_gradient(logits), tf.stop_gradient(deltas), anchors, batch, config
     )
-    return loss + _head_loss(model, pyramid, regions, batch, lessons)
+    return loss + _head_loss(model, pyramid, regions, batch, config)
 
 
 def _training_regions(
-    logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch, lessons: Lessons
+    logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, batch: Batch, config: LossConfig
 ) -> tf.Tensor:
-    """(batch, n, 4): proposals, and jittered true boxes so that the heads learn at once."""
-    regions, most = [], lessons.proposals_per_crop
+    """Return (batch, n, 4) proposals, with jittered true boxes so that the heads learn at once."""
+    regions, most = [], config.proposals_per_crop
     for crop in range(batch.images.shape[0]):
         proposals, _ = best_proposals(logits[crop], deltas[crop], anchors, most)
         proposals = tf.gather(proposals, tf.range(most) % tf.shape(proposals)[0])
         count = tf.maximum(tf.math.count_nonzero(batch.classes[crop], dtype=tf.int32), 1)
-        truth = tf.gather(batch.boxes[crop], tf.range(_JITTERED_PER_CROP) % count)
-        noise = tf.gather(batch.jitter[crop, :_JITTERED_PER_CROP], [0, 1, 2, 2], axis=1)
+        truth = tf.gather(batch.boxes[crop], tf.range(JITTERED_PER_CROP) % count)
+        noise = tf.gather(batch.jitter[crop, :JITTERED_PER_CROP], [0, 1, 2, 2], axis=1)
         regions.append(
             tf.concat([box_ops.decode(noise * (0.1, 0.1, 0.2, 0.2), truth), proposals], 0)
         )
@@ -59,33 +55,36 @@ def _training_regions(
 
 
 def _head_loss(
-    model: MaskRCNN, pyramid: list[tf.Tensor], regions: tf.Tensor, batch: Batch, lessons: Lessons
+    model: MaskRCNN, pyramid: list[tf.Tensor], regions: tf.Tensor, batch: Batch, config: LossConfig
 ) -> tf.Tensor:
     overlaps = anchor_losses.true_overlaps(regions, batch)
-    best, owner = tf.reduce_max(overlaps, axis=-1), tf.argmax(overlaps, axis=-1)
-    positive = best >= lessons.positive_iou
-    negative = (best < lessons.negative_iou) & anchor_losses.is_background(regions, batch)
+    best, matched = tf.reduce_max(overlaps, axis=-1), tf.argmax(overlaps, axis=-1)
+    positive = best >= config.positive_iou
+    negative = (best < config.negative_iou) & anchor_losses.is_background(regions, batch)
     used = tf.where(positive | negative)
     classes = tf.gather_nd(
-        tf.where(positive, tf.gather(batch.classes, owner, batch_dims=1), 0), used
+        tf.where(positive, tf.gather(batch.classes, matched, batch_dims=1), 0), used
     )
-    truth = tf.gather_nd(tf.gather(batch.boxes, owner, batch_dims=1), used)
+    truth = tf.gather_nd(tf.gather(batch.boxes, matched, batch_dims=1), used)
     regions, crop_index = tf.gather_nd(regions, used), tf.cast(used[:, 0], tf.int32)
 
     logits, deltas = model.box_head(pyramid, regions, crop_index)
-    naming = _mean(tf.nn.sparse_softmax_cross_entropy_with_logits(classes, logits))
+    class_loss = _mean(tf.nn.sparse_softmax_cross_entropy_with_logits(classes, logits))
     hits = tf.where(classes > 0)[:, 0]
-    placement = _mean(tf.gather(tf.abs(deltas - box_ops.encode(truth, regions)), hits))
+    box_loss = _mean(tf.gather(tf.abs(deltas - box_ops.encode(truth, regions)), hits))
 
     hits = hits[:: 1 + tf.size(hits, tf.int64) // _MAX_MASKS]
     regions, truth = tf.gather(regions, hits), tf.gather(truth, hits)
     masks = model.mask_head(pyramid, regions, tf.gather(crop_index, hits))
-    outlining = _mean(tf.nn.sigmoid_cross_entropy_with_logits(_disc_masks(truth, regions), masks))
-    return naming + 2 * placement + outlining / 2
+    mask_loss = _mean(tf.nn.sigmoid_cross_entropy_with_logits(_disc_masks(truth, regions), masks))
+    return class_loss + 2 * box_loss + mask_loss / 2
 
 
 def _disc_masks(truth: tf.Tensor, regions: tf.Tensor) -> tf.Tensor:
-    """Seen through its region. As in MAIA, a circle is its own mask; a box's is its ellipse."""
+    """Return each true mask within its region.
+
+    As in MAIA, the mask of a circle is its disc. That of a box is the ellipse that fills it.
+    """
     steps = (tf.range(MASK_SIZE, dtype=tf.float32) + 0.5) / MASK_SIZE - 0.5
     points = regions[:, :2, None] + regions[:, 2:, None] * steps
     squared = tf.square((points - truth[:, :2, None]) / (truth[:, 2:, None] / 2))

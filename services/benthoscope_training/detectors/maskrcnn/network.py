@@ -8,38 +8,29 @@ from benthoscope_training.detectors.maskrcnn.heads import (
     BoxHead,
     MaskHead,
     RegionProposalNetwork,
-    disc_masks,
 )
 from benthoscope_training.detectors.maskrcnn.trunks import Trunk
+from benthoscope_training.detectors.network import Network, disc_masks
 
 
-class MaskRPN(keras.Model):
+class MaskRPN(Network):
     """A Mask R-CNN cut off after its region proposals. It knows one class, and masks are discs."""
 
     def __init__(self, trunk: Trunk) -> None:
         super().__init__()
         self.trunk, self.layout = trunk, trunk.layout
         self.rpn = RegionProposalNetwork(trunk.layout)
-        # Corrects the bias of the masks' enclosing circles. It is measured after training.
-        self.size_factor = 1.0
-
-    def naming_variables(self) -> list[keras.Variable]:
-        """Those whose last axis ends in one entry for each class."""
-        return []
-
-    def create_weights(self) -> None:
-        self(tf.zeros([1, 64, 64, 3], tf.uint8), tf.constant(0.0))
 
     def call(self, image: tf.Tensor, min_score: tf.Tensor) -> dict[str, tf.Tensor]:
-        """Detect in one (1, height, width, 3) tile whose sides are multiples of every stride."""
         layout, area = self.layout, tf.shape(image)[1] * tf.shape(image)[2]
         pyramid = self.trunk(image, tf.constant(1.0))
         logits, deltas = self.rpn(pyramid)
-        anchors, count = box_ops.anchors(pyramid, layout), 16 + area // layout.pixels_per_proposal
-        boxes, scores, classes = self.judge(
+        anchors = box_ops.anchors(pyramid, layout)
+        count = 16 + area // layout.pixels_per_proposal
+        boxes, scores, classes = self.classify(
             pyramid, *best_proposals(logits[0], deltas[0], anchors, count)
         )
-        kept = box_ops.distinct(boxes, scores, image, layout, min_score)
+        kept = box_ops.non_max_suppression(boxes, scores, image, layout, min_score)
         boxes = tf.gather(boxes, kept)
         return {
             "boxes": box_ops.corners(box_ops.grown(boxes, self.size_factor)),
@@ -48,10 +39,10 @@ class MaskRPN(keras.Model):
             "masks": self.masks(pyramid, boxes),
         }
 
-    def judge(
+    def classify(
         self, pyramid: list[tf.Tensor], proposals: tf.Tensor, objectness: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        """The box, score and class of each proposal."""
+        """Return the final box, the score and the class of each proposal."""
         return proposals, objectness, tf.zeros_like(objectness, tf.int32)
 
     def masks(self, pyramid: list[tf.Tensor], boxes: tf.Tensor) -> tf.Tensor:
@@ -64,10 +55,10 @@ class MaskRCNN(MaskRPN):
         self.box_head = BoxHead(trunk.layout, class_count)
         self.mask_head = MaskHead(trunk.layout)
 
-    def naming_variables(self) -> list[keras.Variable]:
+    def class_variables(self) -> list[keras.Variable]:
         return list(self.box_head.classes.trainable_variables)
 
-    def judge(
+    def classify(
         self, pyramid: list[tf.Tensor], proposals: tf.Tensor, objectness: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         logits, deltas = self.box_head(pyramid, proposals, tf.zeros_like(objectness, tf.int32))
@@ -85,7 +76,7 @@ class MaskRCNN(MaskRPN):
 def best_proposals(
     logits: tf.Tensor, deltas: tf.Tensor, anchors: tf.Tensor, count: tf.Tensor | int
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """At most `count` distinct boxes of one image, with their objectness."""
+    """Return at most `count` distinct boxes of one image, with their objectness."""
     top_logits, top = tf.math.top_k(logits, tf.minimum(8 * count, tf.size(logits)))
     boxes = box_ops.decode(tf.gather(deltas, top), tf.gather(anchors, top))
     kept = tf.image.non_max_suppression(box_ops.corners(boxes), top_logits, count, 0.6)

@@ -5,12 +5,22 @@ import tensorflow as tf
 from keras import layers
 
 from benthoscope.serving.lighting import flatten_lighting
-from benthoscope_training.backbone import Backbone, standardised
-from benthoscope_training.detectors.maskrcnn.layout import COMPACT, PUBLISHED
+from benthoscope_training.backbone import Backbone
+from benthoscope_training.detectors.maskrcnn.layout import COMPACT, Layout
 
 
-class CompactTrunk(keras.layers.Layer):
-    """`contrast_gain` lifts the survey's flattened contrast to what the backbone was trained on."""
+class Trunk(keras.layers.Layer):
+    """Maps images and the contrast factor of their augmentation to a feature pyramid."""
+
+    layout: Layout
+    backbone: Backbone
+
+
+class CompactTrunk(Trunk):
+    """Three stages of the ResNet, on images whose lighting has been flattened.
+
+    `contrast_gain` lifts the survey's flattened contrast to what the backbone was trained on.
+    """
 
     layout = COMPACT
 
@@ -33,32 +43,12 @@ class CompactTrunk(keras.layers.Layer):
             for stage, lateral, norm in zip(stages, self.laterals, self.norms, strict=True)
         ]
         levels.append(self.coarsen(self.pad(tf.nn.relu(levels[-1]))))
-        merged = _top_down(levels)
+        merged = top_down(levels)
         return [tf.nn.relu(conv(level)) for conv, level in zip(self.outputs, merged, strict=True)]
 
 
-class PublishedTrunk(keras.layers.Layer):
-    """The whole ResNet, and the pyramid of Lin et al. 2017."""
-
-    layout = PUBLISHED
-
-    def __init__(self, resnet: keras.Model) -> None:
-        super().__init__(name="trunk")
-        self.backbone = Backbone(resnet, stages=4)
-        self.laterals = [layers.Conv2D(PUBLISHED.channels, 1) for _ in range(4)]
-        self.outputs = [layers.Conv2D(PUBLISHED.channels, 3, padding="same") for _ in range(4)]
-
-    def call(self, images: tf.Tensor, contrast: tf.Tensor) -> list[tf.Tensor]:
-        stages = self.backbone(standardised(images) * contrast)
-        merged = _top_down([conv(stage) for conv, stage in zip(self.laterals, stages, strict=True)])
-        levels = [conv(level) for conv, level in zip(self.outputs, merged, strict=True)]
-        return [*levels, levels[-1][:, ::2, ::2]]
-
-
-Trunk = CompactTrunk | PublishedTrunk
-
-
-def _top_down(levels: list[tf.Tensor]) -> list[tf.Tensor]:
+def top_down(levels: list[tf.Tensor]) -> list[tf.Tensor]:
+    """Add each coarser level, enlarged, to the finer one below it."""
     merged = levels[-1:]
     for level in reversed(levels[:-1]):
         merged.insert(0, level + tf.image.resize(merged[0], tf.shape(level)[1:3], "nearest"))

@@ -5,17 +5,22 @@ import tensorflow as tf
 
 from benthoscope_training.backbone import Backbone, standardised
 from benthoscope_training.detectors import boxes as box_ops
-from benthoscope_training.detectors.anchor_losses import by_centre
-from benthoscope_training.detectors.crops import Batch
-from benthoscope_training.detectors.maskrcnn.heads import PRIOR_LOGIT, disc_masks
-from benthoscope_training.detectors.maskrcnn.layout import RETINANET
+from benthoscope_training.detectors.network import PRIOR_LOGIT, Network, disc_masks
 
 _LEVELS = "P3", "P4", "P5"
 _HEAD_CONVS = 2
 _MOST_ANCHORS = 5000
+_PYRAMID = box_ops.Pyramid(
+    channels=96,
+    strides=(8, 16, 32),
+    anchor_sides=(28.0, 64.0, 144.0),
+    anchor_ratios=(1.0,),
+    pixels_per_detection=2000,
+    max_overlap=0.4,
+)
 
 
-class RetinaNet(keras.Model):
+class RetinaNet(Network):
     """It sees colours and surroundings as they are, since those help to tell species apart."""
 
     def __init__(self, resnet: keras.Model, class_count: int) -> None:
@@ -30,35 +35,28 @@ class RetinaNet(keras.Model):
         early: list[keras.Layer] = [self.backbone.stem, *self.backbone.stages[0]]
         for layer in early:
             layer.trainable = False
-        self.pyramid = FeaturePyramid(3, 5, use_p5=False, num_filters=RETINANET.channels)
+        self.pyramid = FeaturePyramid(3, 5, use_p5=False, num_filters=_PYRAMID.channels)
         self.norms = [keras.layers.LayerNormalization() for _ in _LEVELS]
         small = keras.initializers.RandomNormal(stddev=0.02)
         self.class_head, self.box_head = (
-            PredictionHead(outputs, RETINANET.channels, _HEAD_CONVS, kernel_initializer=small)
+            PredictionHead(outputs, _PYRAMID.channels, _HEAD_CONVS, kernel_initializer=small)
             for outputs in (class_count, 4)
         )
-        # Corrects the bias of the boxes' sizes. It is measured after training.
-        self.size_factor = 1.0
 
-    def naming_variables(self) -> list[keras.Variable]:
-        """Those whose last axis ends in one entry for each class."""
+    def class_variables(self) -> list[keras.Variable]:
         return list(self.class_head.prediction_layer.trainable_variables)
 
-    def create_weights(self) -> None:
-        self(tf.zeros([1, 64, 64, 3], tf.uint8), tf.constant(0.0))
-
     def call(self, image: tf.Tensor, min_score: tf.Tensor) -> dict[str, tf.Tensor]:
-        """Detect in one (1, height, width, 3) tile whose sides are multiples of 32."""
-        logits, deltas, anchors = self._answers(image, tf.constant(1.0))
-        # The chance of any class, so that doubt between two does not lose the animal.
+        logits, deltas, anchors = self.anchor_outputs(image, tf.constant(1.0))
+        # The probability of any class, so that doubt between two does not lose the animal.
         scores = 1 - tf.exp(-tf.reduce_sum(tf.nn.softplus(logits[0]), axis=1))
         scores, best = tf.math.top_k(scores, tf.minimum(tf.size(scores), _MOST_ANCHORS))
         boxes = tf.gather(box_ops.decode(deltas[0], anchors), best)
-        chances = tf.sigmoid(tf.gather(logits[0], best))
-        kept = box_ops.distinct(boxes, scores, image, RETINANET, min_score)
+        probabilities = tf.sigmoid(tf.gather(logits[0], best))
+        kept = box_ops.non_max_suppression(boxes, scores, image, _PYRAMID, min_score)
         found = tf.gather(boxes, kept)
         # All the anchors that have found an animal have a say in its class.
-        votes = tf.matmul(tf.nn.relu(box_ops.iou(found, boxes) - 0.5), tf.square(chances))
+        votes = tf.matmul(tf.nn.relu(box_ops.iou(found, boxes) - 0.5), tf.square(probabilities))
         return {
             "boxes": box_ops.corners(box_ops.grown(found, self.size_factor)),
             "scores": tf.gather(scores, kept),
@@ -66,12 +64,8 @@ class RetinaNet(keras.Model):
             "masks": disc_masks(found),
         }
 
-    def batch_loss(self, batch: Batch) -> tf.Tensor:
-        logits, deltas, anchors = self._answers(batch.images, batch.contrast)
-        return by_centre(logits, deltas, anchors, batch)
-
-    def _answers(self, images: tf.Tensor, contrast: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        """Each anchor's class logits and box deltas, and the anchors."""
+    def anchor_outputs(self, images: tf.Tensor, contrast: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        """Return each anchor's class logits and box deltas, and the anchors."""
         stages = self.backbone(standardised(images) * contrast)[1:]
         merged = self.pyramid(dict(zip(_LEVELS, stages, strict=True)))
         levels = [norm(merged[name]) for name, norm in zip(_LEVELS, self.norms, strict=True)]
@@ -79,4 +73,4 @@ class RetinaNet(keras.Model):
             tf.concat([tf.reshape(head(p), [images.shape[0], -1, size]) for p in levels], axis=1)
             for head, size in ((self.class_head, self.class_count), (self.box_head, 4))
         )
-        return logits + PRIOR_LOGIT, deltas, box_ops.anchors(levels, RETINANET)
+        return logits + PRIOR_LOGIT, deltas, box_ops.anchors(levels, _PYRAMID)

@@ -1,0 +1,1 @@
+"""The MAIA paper's Mask RPN: a Mask R-CNN that is cut off after its region proposals."""
