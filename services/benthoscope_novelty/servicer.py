@@ -17,9 +17,9 @@ from benthoscope.v1.novelty_pb2 import (
     ProposeRequest,
     ProposeResponse,
 )
-from benthoscope_novelty.fitting import fit_survey
-from benthoscope_novelty.paper.survey import PaperBackground
-from benthoscope_novelty.survey import SurveyBackground
+from benthoscope_novelty.default.fitting import fit_survey
+from benthoscope_novelty.default.survey import SurveyBackground
+from benthoscope_novelty.paper.method import PaperBackground
 
 # Proposals in one mosaic: more than anyone looks at before there is a detector.
 _MOST = 10_000

@@ -13,7 +13,7 @@ from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
 from benthoscope.v1.novelty_pb2 import PaperNovelty
 from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
-from benthoscope_novelty.background import export_background, fit_background, sample_patches
+from benthoscope_novelty.default.background import export_background, fit_background, sample_patches
 from benthoscope_novelty.paper.autoencoder import Autoencoder
 from benthoscope_training.classifier import head
 from benthoscope_training.detectors.network import DETECTOR_INPUTS

@@ -8,12 +8,12 @@ from benthoscope.models.detector_folder import GRAPH
 from benthoscope.serving.lighting import flatten_lighting
 from benthoscope.v1.novelty_pb2 import PaperNovelty
 from benthoscope_modelserver.servable import Servable
-from benthoscope_novelty import background
+from benthoscope_novelty.default import background
+from benthoscope_novelty.default.proposals import proposal_budget
+from benthoscope_novelty.default.static import StaticFinder
 from benthoscope_novelty.paper import maps
 from benthoscope_novelty.paper.autoencoder import Autoencoder, sample_patches
 from benthoscope_novelty.paper.features import fit_projection
-from benthoscope_novelty.proposals import proposal_budget
-from benthoscope_novelty.static import StaticFinder
 
 
 def served(graph, folder):

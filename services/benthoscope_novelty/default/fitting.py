@@ -17,11 +17,12 @@ from benthoscope.parallel import overlapped
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope.v1.novelty_pb2 import FitBackgroundRequest
-from benthoscope_novelty import clusters, lasers
-from benthoscope_novelty.background import export_background, fit_background, sample_patches
-from benthoscope_novelty.maps import SizeRange, pyramid
-from benthoscope_novelty.static import StaticFinder
-from benthoscope_novelty.survey import Summary, SurveyBackground, cluster_key
+from benthoscope_novelty import clusters
+from benthoscope_novelty.default import lasers
+from benthoscope_novelty.default.background import export_background, fit_background, sample_patches
+from benthoscope_novelty.default.maps import SizeRange, pyramid
+from benthoscope_novelty.default.static import StaticFinder
+from benthoscope_novelty.default.survey import Summary, SurveyBackground, cluster_key
 
 # More images than this no longer change the models.
 _MAX_IMAGES, _MAX_PIXELS = 64, 1_000_000_000

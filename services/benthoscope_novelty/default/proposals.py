@@ -5,7 +5,7 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Ints
 from benthoscope.geometry.circles import suppress
-from benthoscope_novelty.maps import CELL, OCTAVE_RADIUS, SizeRange
+from benthoscope_novelty.default.maps import CELL, OCTAVE_RADIUS, SizeRange
 
 # A video frame gets the fewest. A large image gets as many as it would if cut into small frames.
 _MIN_PROPOSALS, _FRAME_MEGAPIXELS, _PROPOSALS_PER_MEGAPIXEL = 40, 0.9, 100

@@ -10,7 +10,7 @@ from benthoscope.arrays import Floats, Pixels
 from benthoscope.images.resample import pad_to_multiple
 from benthoscope.serving.lighting import POOL, flatten_lighting, lighting
 from benthoscope.serving.saved_model import export
-from benthoscope_novelty.maps import CELL
+from benthoscope_novelty.default.maps import CELL
 
 _PATCH = 2 * CELL
 _RANK = 4

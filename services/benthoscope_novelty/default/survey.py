@@ -11,9 +11,10 @@ from benthoscope.images.parts import Part
 from benthoscope.serving.host import ModelHost
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageRef
-from benthoscope_novelty import clusters, lasers
-from benthoscope_novelty.maps import SizeRange, novelty_maps, overlay
-from benthoscope_novelty.proposals import propose
+from benthoscope_novelty import clusters
+from benthoscope_novelty.default import lasers
+from benthoscope_novelty.default.maps import SizeRange, novelty_maps, overlay
+from benthoscope_novelty.default.proposals import propose
 
 _SUMMARY = "background.json"
 _NO_DOTS = np.empty((0, 3))
