@@ -7,14 +7,14 @@ from benthoscope.arrays import Floats, Pixels
 from benthoscope.geometry.outlines import mask_outline
 from benthoscope.geometry.tiles import tiles
 from benthoscope.images.resample import Rescaled, pad_to_multiple
-from benthoscope_detection.search import Candidate, Detector
+from benthoscope_detection.search import Candidate, DetectInTile
 
 # The paper passes whole images. A larger one than this is cut up, to bound memory.
 _TILE_SIZE, _MARGIN, _ALIGN = 1536, 192, 64
 
 
-def search_as_published(pixels: Pixels, detect: Detector, zoom: float) -> list[Candidate]:
-    """Best first. A candidate has the score and class of its best mask."""
+def search_as_published(pixels: Pixels, detect: DetectInTile, zoom: float) -> list[Candidate]:
+    """Return the candidates, best first. Each has the score and class of its best mask."""
     image = Rescaled(pixels, zoom)
     masks: list[tuple[float, int, Floats]] = []
     for rows, columns in tiles(image.height, image.width, _TILE_SIZE, _MARGIN, _ALIGN):

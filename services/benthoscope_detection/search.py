@@ -13,7 +13,7 @@ from benthoscope.geometry.tiles import Span, tiles
 from benthoscope.images.resample import Rescaled, pad_to_multiple
 
 # Maps a tile to its boxes (left, top, right, bottom), scores, classes and masks.
-Detector = Callable[[Pixels], Mapping[str, Floats]]
+DetectInTile = Callable[[Pixels], Mapping[str, Floats]]
 
 TILE_SIZE = 1280
 _ALIGN = 32
@@ -34,16 +34,19 @@ class Candidate:
 
 def search(
     pixels: Pixels,
-    detect: Detector,
+    detect: DetectInTile,
     scales: Sequence[float],
     max_radius_px: float,
     as_boxes: bool = False,
 ) -> list[Candidate]:
-    """Candidates, best first. Each further scale adds only what is too large for the one before."""
+    """Return the candidates, best first.
+
+    Each further scale adds only the animals that are too large for the one before.
+    """
     height, width = pixels.shape[:2]
     found: list[Candidate] = []
     smallest = 0.0
-    # It holds the largest animal that the network finds at one scale.
+    # A tile's margin holds the largest animal that the network finds at one scale.
     margin = min(math.ceil(max_radius_px / _ALIGN) * _ALIGN, TILE_SIZE // 4)
     for scale in scales:
         found += [
@@ -57,7 +60,7 @@ def search(
 
 
 def _search_scale(
-    image: Rescaled, detect: Detector, scale: float, margin: int, as_boxes: bool
+    image: Rescaled, detect: DetectInTile, scale: float, margin: int, as_boxes: bool
 ) -> Iterator[Candidate]:
     height, width = image.height, image.width
     for rows, columns in tiles(height, width, TILE_SIZE, margin, _ALIGN):

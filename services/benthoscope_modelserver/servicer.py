@@ -1,4 +1,4 @@
-"""Predict, GetModelStatus and HandleReloadConfigRequest."""
+"""The three methods of TensorFlow Serving's API that the other services call."""
 
 import threading
 from pathlib import Path
@@ -57,7 +57,7 @@ class ModelServer(
     def HandleReloadConfigRequest(
         self, request: model_management_pb2.ReloadConfigRequest, context: grpc.ServicerContext
     ) -> model_management_pb2.ReloadConfigResponse:
-        """Replaces the whole list. A call that is running keeps its model until it ends."""
+        """Replace the list of models. A call that is running keeps its model until it ends."""
         with answering(context, "HandleReloadConfigRequest"), self._reloading:
             if not request.config.HasField("model_config_list"):
                 raise InvalidInputError("The config needs a model_config_list")

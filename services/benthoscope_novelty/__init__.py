@@ -1,4 +1,5 @@
 """Stage I: learn what the seabed looks like, and propose what does not.
 
-The idea is MAIA's (Zurowietz et al. 2018). docs/method.md says where this departs from it.
+The idea is MAIA's (Zurowietz et al. 2018). The folder `paper` follows it as published, and
+`default` departs from it to be faster and to find more.
 """

@@ -8,8 +8,8 @@ from benthoscope.arrays import Floats, Ints, Pixels
 _ITERATIONS = 20
 
 
-def describe(pixels: Pixels) -> Floats:
-    """Brightness, two hues and roughness, all as logarithms so that they weigh alike."""
+def background_features(pixels: Pixels) -> Floats:
+    """Return brightness, two hues and roughness, as logarithms so that they weigh alike."""
     step = max(1, min(pixels.shape[:2]) // 128)
     red, green, blue = np.log(np.median(pixels[::step, ::step], axis=(0, 1)) + 16)
     rows = pixels[::step, :, 1].astype(np.float32)
@@ -23,7 +23,7 @@ def nearest(features: Floats, centres: Floats) -> Ints:
 
 
 def cluster_centres(features: Floats, most: int, rng: np.random.Generator) -> Floats:
-    """k-means. Every centre is nearest to some image."""
+    """Return at most `most` centres by k-means. Every centre is nearest to some image."""
     distinct = np.unique(features, axis=0)
     centres: Floats = rng.choice(distinct, min(most, len(distinct)), replace=False)
     for _ in range(_ITERATIONS):

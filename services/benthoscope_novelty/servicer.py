@@ -1,3 +1,5 @@
+"""The novelty service's gRPC methods."""
+
 from collections.abc import Iterator
 
 import grpc
@@ -17,12 +19,10 @@ from benthoscope.v1.novelty_pb2 import (
     ProposeRequest,
     ProposeResponse,
 )
-from benthoscope_novelty.default.fitting import fit_survey
-from benthoscope_novelty.default.survey import SurveyBackground
-from benthoscope_novelty.paper.method import PaperBackground
+from benthoscope_novelty.methods import method_for
 
-# Proposals in one mosaic: more than anyone looks at before there is a detector.
-_MOST = 10_000
+# This is more than anyone looks at before there is a detector.
+_MAX_PROPOSALS_IN_A_MOSAIC = 10_000
 
 
 class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
@@ -34,22 +34,18 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
     ) -> Iterator[FitBackgroundResponse]:
         with answering(context, "FitBackground"), self._turns.take(context):
             self._models.require_server()
-            survey = self._background(request)
-            for done, total in (
-                survey.fit(request, self._turns.offer)
-                if isinstance(survey, PaperBackground)
-                else fit_survey(request, self._store, survey)
-            ):
+            method = method_for(request, self._store, self._models)
+            for done, total in method.fit(request, self._turns.offer):
                 yield FitBackgroundResponse(done=done, total=total)
 
     def Propose(
         self, request: ProposeRequest, context: grpc.ServicerContext
     ) -> Iterator[ProposeResponse]:
         with answering(context, "Propose"), self._turns.take(context):
-            survey = self._background(request)
+            method = method_for(request, self._store, self._models)
 
             def find(image: ImageRef, part: Part) -> Found:
-                proposals, overlay = survey.proposals(image, part)
+                proposals, overlay = method.proposals(image, part)
                 findings = [
                     Finding(circle=Circle(x=x, y=y, r=r), score=score)
                     for x, y, r, score in proposals.tolist()
@@ -57,16 +53,9 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
                 return Found(findings, overlay)
 
             for result in image_results(
-                self._store, self._models, self._turns, request, find, _MOST
+                self._store, self._models, self._turns, request, find, _MAX_PROPOSALS_IN_A_MOSAIC
             ):
                 yield ProposeResponse(result=result)
-
-    def _background(
-        self, request: FitBackgroundRequest | ProposeRequest
-    ) -> SurveyBackground | PaperBackground:
-        if request.HasField("paper"):
-            return PaperBackground(self._store, self._models, request.background_key, request.paper)
-        return SurveyBackground(self._store, self._models, request.background_key)
 
 
 def endpoint(store: ObjectStore, models: ModelHost, turns: Turns) -> Endpoint:

@@ -30,7 +30,10 @@ class Background:
 
 
 def sample_patches(pixels: Pixels, rng: np.random.Generator) -> Floats:
-    """Random flattened patches. Only some windows are flattened, which spares a pass over all."""
+    """Return random patches with flattened lighting.
+
+    Only a few windows are flattened, which spares a pass over the whole image.
+    """
     pixels = pad_to_multiple(pixels, POOL)
     height, width = (min(side, _WINDOW_SIDE) for side in pixels.shape[:2])
     count = max(_MIN_WINDOWS, pixels[..., 0].size // _PIXELS_PER_WINDOW)
@@ -64,7 +67,7 @@ def fit_background(patches: Floats) -> Background:
 
 
 def export_background(levels: Sequence[Background]) -> bytes:
-    """One cluster's models, one a pyramid level, as a SavedModel.
+    """Return one cluster's models, one for each level of the pyramid, as a SavedModel.
 
     A patch is 2 x 2 cells, and a cell's pixels are one vector. With the lighting taken as even
     within a cell, all the work is on long rows, which vectorise where three channels do not.
@@ -82,7 +85,7 @@ def export_background(levels: Sequence[Background]) -> bytes:
     )
 
     def log_error(image: tf.Tensor, level: tf.Tensor) -> dict[str, tf.Tensor]:
-        """The log reconstruction error of the patch around each cell."""
+        """Return the log reconstruction error of the patch around each cell."""
 
         def apply(matrices: Floats, values: tf.Tensor) -> tf.Tensor:
             matrix = tf.gather(matrices.astype(np.float32), level)

@@ -105,7 +105,7 @@ def _read_samples(
                 found = [_sample(image, part, sizes, rng) for part in seabed]
                 return found or [_sample(image, Part(picture, *places[0]), sizes, rng)]
         except UnreadableImageError:
-            return []  # listed when its turn for proposals comes
+            return []  # It is reported as skipped when proposals are made.
 
     count, pixel_count, black = 0, 0, []
     for sample in chain.from_iterable(overlapped(read, range(len(request.images)))):
@@ -117,7 +117,8 @@ def _read_samples(
         if count == _MAX_IMAGES or pixel_count >= _MAX_PIXELS:
             return
     # A survey in the dark gives no proposals, but is no failure.
-    yield from () if count else black
+    if count == 0:
+        yield from black
 
 
 def _sample(image: ImageRef, part: Part, sizes: SizeRange, rng: np.random.Generator) -> _Sample:
@@ -125,7 +126,7 @@ def _sample(image: ImageRef, part: Part, sizes: SizeRange, rng: np.random.Genera
     return _Sample(
         image,
         (pixels.shape[0], pixels.shape[1]),
-        clusters.describe(pixels),
+        clusters.background_features(pixels),
         lasers.find_dots(pixels),
         [sample_patches(level, rng) for level in pyramid(pixels, sizes)],
         part.is_whole,

@@ -19,7 +19,7 @@ _MIN_SHARE_OF_IMAGES = 0.25
 
 
 def find_dots(pixels: Pixels) -> Floats:
-    """Circles around everything that looks like a laser dot, with its halo."""
+    """Return circles around everything that looks like a laser dot, with its halo."""
     scale = 0.5 if max(pixels.shape[:2]) < 3000 else 0.25
     small = rescale(pixels, scale).astype(np.float32)
     light = cv2.blur(small, (49, 49))
@@ -61,7 +61,7 @@ def has_lasers(dots_by_image: Sequence[Floats]) -> bool:
 
 
 def erase(pixels: Pixels, dots: Floats) -> Pixels:
-    """A copy with each dot faded into its surroundings, so that an animal under it still shows."""
+    """Return a copy with each dot faded out gradually, so that an animal under it still shows."""
     erased = pixels.copy() if len(dots) else pixels
     for x, y, r in dots:
         reach = 1.6 * r

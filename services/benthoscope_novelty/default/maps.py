@@ -41,7 +41,7 @@ class SizeRange:
 
 
 def pyramid(pixels: Pixels, sizes: SizeRange) -> Iterator[Pixels]:
-    """One level an octave, and one more: each octave reads its own level and the next."""
+    """Yield a level for each octave, and one more, since an octave also reads the next level."""
     level = rescale(pixels, sizes.octave_scales[0])
     yield level
     for _ in sizes.octave_scales:
@@ -52,7 +52,7 @@ def pyramid(pixels: Pixels, sizes: SizeRange) -> Iterator[Pixels]:
 def novelty_maps(
     pixels: Pixels, sizes: SizeRange, error: ErrorModel, surround: Bools | None = None
 ) -> list[Floats]:
-    """One map an octave, with a value for each CELL x CELL of its pixels. Plain seabed is 0."""
+    """Return a map for each octave, with a value for each CELL x CELL pixels. Plain seabed is 0."""
     levels = [
         _centred(_level_map(image, level, error), surround)
         for level, image in enumerate(pyramid(pixels, sizes))
@@ -67,7 +67,7 @@ def novelty_maps(
 
 
 def overlay(maps: list[Floats]) -> Pixels:
-    """The highest novelty of any octave as a grey picture, on one scale for all images."""
+    """Return the highest novelty of any octave as a grey picture, on one scale for all images."""
     finest = rescale(maps[0], min(1, _OVERLAY_SIDE / max(maps[0].shape)))
     highest = np.max([cv2.resize(novelty, finest.shape[::-1]) for novelty in maps], axis=0)
     brightness = (cv2.GaussianBlur(highest, (0, 0), 1) - _FAINT) / (_GLARING - _FAINT)
@@ -94,4 +94,5 @@ def _centred(cells: Floats, surround: Bools | None) -> Floats:
         cells -= np.median(cells[::2, ::2])
         return cells
     outside = stretched(surround, cells.shape)
-    return np.where(outside, 0, cells - (0 if outside.all() else np.median(cells[~outside])))
+    median = 0 if outside.all() else np.median(cells[~outside])
+    return np.where(outside, 0, cells - median)

@@ -29,7 +29,7 @@ def proposal_budget(height: int, width: int) -> int:
 def propose(
     maps: list[Floats], size_hw: tuple[int, int], sizes: SizeRange, lasers: Floats
 ) -> Floats:
-    """Rows of x, y, r and score, best first."""
+    """Return rows of x, y, r and score, best first."""
     budget = proposal_budget(*size_hw)
     octaves = [
         _blobs(novelty, 3 * budget) * (*[CELL / scale] * 3, _OCTAVE_DISCOUNT**octave)
@@ -46,7 +46,7 @@ def propose(
 
 
 def _blobs(novelty: Floats, most: int) -> Floats:
-    """The strongest centre-minus-surround peaks as x, y, r (in cells) and score."""
+    """Return the strongest centre-minus-surround peaks as x, y, r (in cells) and score."""
     centre, surround = (
         cv2.GaussianBlur(novelty, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
         for sigma in (_CENTRE_SIGMA, _SURROUND_SIGMA)
@@ -65,7 +65,7 @@ def _blobs(novelty: Floats, most: int) -> Floats:
 
 
 def _edge_level(novelty: Floats) -> Floats:
-    """For each cell, the highest level at which novelty connects it to the frame's edge."""
+    """Return, for each cell, the highest level at which novelty connects it to the frame's edge."""
     reached = np.zeros_like(novelty)
     for level in _EDGE_LEVELS:
         framed = np.pad((novelty > level).astype(np.uint8), 1, constant_values=1)
@@ -75,7 +75,7 @@ def _edge_level(novelty: Floats) -> Floats:
 
 
 def _fit_circles(novelty: Floats, rows: Ints, columns: Ints, surrounds: Floats) -> Floats:
-    """Discs with the centre and spread of the novelty that rises above each peak's surround."""
+    """Return circles with the centre and spread of the novelty above each peak's surround."""
     reach = round(1.6 * _RADIUS_CELLS)
     down, across = np.mgrid[-reach : reach + 1, -reach : reach + 1]
     within = down**2 + across**2 <= reach**2

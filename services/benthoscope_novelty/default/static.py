@@ -16,7 +16,7 @@ _MOVING_WEIGHTS, _FIXED_WEIGHTS = (1.0, 0.8), (0.6, 0.0)
 
 
 class StaticFinder:
-    """Takes the novelty maps of images of one size."""
+    """Collects the novelty maps of images of one size, and finds what they have in common."""
 
     def __init__(self) -> None:
         self._views: list[list[Floats]] = []
@@ -33,7 +33,7 @@ class StaticFinder:
             self._views.append([novelty.astype(np.float16) for novelty in maps])
 
     def static_maps(self) -> list[Floats]:
-        """What to subtract from each octave's map. One image alone cannot tell what stays put."""
+        """Return what to subtract from each octave's map. One image cannot tell what stays put."""
         if self._images == 1:
             return []
         count = len(self._views)
@@ -46,7 +46,7 @@ class StaticFinder:
 
 
 def _fingerprint(novelty: Floats) -> Floats:
-    """The fine texture of 16 blocks as unit vectors. Blocks keep a few spots from deciding."""
+    """Return the fine texture of 16 blocks as unit vectors, so that a few spots cannot decide."""
     step = max(1, min(novelty.shape) // 128)
     texture = (novelty - cv2.blur(novelty, (7, 7)))[::step, ::step]
     texture = np.pad(texture, [(0, -side % 4) for side in texture.shape])

@@ -32,7 +32,7 @@ def cluster_key(key: str, cluster: int) -> str:
 
 
 class SurveyBackground:
-    """The objects under `key`: a summary, a model a cluster, and static maps by image size."""
+    """Under `key` are a summary, a model for each cluster, and static maps for each image size."""
 
     def __init__(self, store: ObjectStore, models: ModelHost, key: str) -> None:
         self._store, self._models, self._key = store, models, key
@@ -49,14 +49,14 @@ class SurveyBackground:
         self._store.put(self._static_key(size_hw), to_npz(*maps))
 
     def keep_maps(self, image: ImageRef, part: Part, dots: Floats) -> list[Floats]:
-        """The maps of an image that is learnt from. They are stored for its proposals."""
+        """Return the maps of an image in the sample, and store them for its proposals."""
         dots = dots if self._summary.has_lasers else _NO_DOTS
         maps = self._maps(part, dots)
         self._store.put(self._maps_key(image), to_npz(dots, *maps))
         return maps
 
     def proposals(self, image: ImageRef, part: Part) -> tuple[Floats, Pixels]:
-        """The ranked circles, and a picture of the novelty that they were drawn from."""
+        """Return the ranked circles, and a picture of the novelty that they were drawn from."""
         size_hw = part.pixels.shape[0], part.pixels.shape[1]
         if kept := self._load(self._maps_key(image)):
             dots, *maps = kept
@@ -71,9 +71,9 @@ class SurveyBackground:
         return propose(maps, size_hw, self._summary.sizes, dots), overlay(maps)
 
     def _maps(self, part: Part, dots: Floats) -> list[Floats]:
-        """With static things still in them, and the laser dots left out."""
+        """Return the novelty maps without the laser dots. Static things are still in them."""
         summary = self._summary
-        features = clusters.describe(part.pixels)[None]
+        features = clusters.background_features(part.pixels)[None]
         model = cluster_key(
             self._key, clusters.nearest(features, np.array(summary.cluster_centres))[0]
         )
@@ -85,7 +85,7 @@ class SurveyBackground:
         return novelty_maps(lasers.erase(part.pixels, dots), summary.sizes, error, part.surround)
 
     def _static_maps(self, size_hw: tuple[int, int]) -> list[Floats]:
-        """Empty for a size that was not among the images learnt from."""
+        """Return what to subtract from the maps, or nothing if the sample had no such image."""
         if size_hw not in self._static:
             self._static[size_hw] = self._load(self._static_key(size_hw))
         return self._static[size_hw]

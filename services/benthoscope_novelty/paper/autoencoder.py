@@ -10,7 +10,7 @@ from benthoscope.v1.novelty_pb2 import PaperNovelty
 
 
 def sample_patches(pixels: Pixels, side: int, count: int, rng: np.random.Generator) -> Pixels:
-    """Random patches, one a row. The image must be as large as a patch."""
+    """Return random patches, one in each row. The image must be as large as a patch."""
     corners = rng.integers(0, np.subtract(pixels.shape[:2], side) + 1, (count, 2))
     patches = [pixels[y : y + side, x : x + side] for y, x in corners]
     return np.array(patches, np.uint8).reshape(count, side * side * 3)
@@ -41,7 +41,7 @@ class Autoencoder:
         side, stride = self._settings.patch_px, self._settings.stride
 
         def squared_error(image: tf.Tensor) -> dict[str, tf.Tensor]:
-            """Of the patch at every `stride` pixels."""
+            """Return the reconstruction error of the patch at every `stride` pixels."""
             patches = tf.image.extract_patches(
                 tf.cast(image, tf.float32),
                 [1, side, side, 1],

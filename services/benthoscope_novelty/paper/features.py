@@ -13,8 +13,8 @@ _COMPONENTS = 2
 _COLUMNS_AT_ONCE = 20_000
 
 
-def describe(pixels: Pixels, side: int, entropy_radius: int) -> tuple[Pixels, float]:
-    """The thumbnail as one row, and its summed local entropy."""
+def thumbnail_and_entropy(pixels: Pixels, side: int, entropy_radius: int) -> tuple[Pixels, float]:
+    """Return the thumbnail as one row, and its summed local entropy."""
     thumbnail = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
     grey = cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY)
     return thumbnail.ravel(), float(entropy(grey, disk(entropy_radius)).sum())
@@ -35,7 +35,7 @@ class Projection:
 
 
 def fit_projection(thumbnails: Pixels, entropies: Floats) -> Projection:
-    """PCA through the Gram matrix, block by block: the thumbnails as floats would fill memory."""
+    """Fit a PCA by the Gram matrix, in blocks, since thumbnails as floats would fill memory."""
     blocks = np.array_split(thumbnails, 1 + thumbnails.shape[1] // _COLUMNS_AT_ONCE, axis=1)
 
     def centred(block: Pixels) -> Floats:

@@ -16,7 +16,7 @@ _OVERLAY_SIDE, _THRESHOLD_GREY = 1024, 170
 def patch_errors(
     pixels: Pixels, side: int, stride: int, error: Callable[[Pixels], Floats]
 ) -> Floats:
-    """One value for each patch that lies within the image, at every `stride` pixels."""
+    """Return one value for each patch that lies within the image, at every `stride` pixels."""
     step = _TILE_PATCHES * stride
     reach = step - stride + side
     tops, lefts = (range(0, length - side + 1, step) for length in pixels.shape[:2])
@@ -24,7 +24,7 @@ def patch_errors(
 
 
 def novelty_map(errors: Floats, size_hw: tuple[int, int], side: int, stride: int) -> Floats:
-    """Each error at its patch's centre, interpolated, then summed over a patch-sized box."""
+    """Put each error at its patch's centre, interpolate, and sum over a box of a patch's size."""
     rim, (height, width) = side // 2, size_hw
     at_centres = np.zeros(size_hw, np.float32)
     at_centres[rim : height - rim, rim : width - rim] = cv2.warpAffine(
@@ -39,11 +39,11 @@ def novelty_map(errors: Floats, size_hw: tuple[int, int], side: int, stride: int
 
 
 def regions(novelty: Floats, threshold: float, min_side: float) -> Floats:
-    """Rows of x, y, r and summed novelty, best first. A circle fills the bounding square."""
+    """Return rows of x, y, r and summed novelty, best first. A circle fills the bounding square."""
     above = novelty > threshold
-    count, owners, stats, _ = cv2.connectedComponentsWithStats(above.astype(np.uint8))
+    count, components, stats, _ = cv2.connectedComponentsWithStats(above.astype(np.uint8))
     corners, sizes = stats[1:, :2], stats[1:, 2:4]
-    scores = np.bincount(owners[above], novelty[above], count)[1:]
+    scores = np.bincount(components[above], novelty[above], count)[1:]
     radii = np.maximum(sizes.max(axis=1), min_side) / 2
     found: Floats = np.column_stack([corners + sizes / 2, radii, scores])
     return found.take(np.argsort(-scores, kind="stable"), axis=0)

@@ -1,4 +1,4 @@
-"""The paper's background models of one survey, as they are learnt, stored and used."""
+"""The paper's background models of one survey, as they are fitted, stored and used."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
@@ -18,13 +18,13 @@ from benthoscope.v1.novelty_pb2 import FitBackgroundRequest, PaperNovelty
 from benthoscope_novelty import clusters
 from benthoscope_novelty.paper import maps
 from benthoscope_novelty.paper.autoencoder import Autoencoder, sample_patches
-from benthoscope_novelty.paper.features import Projection, describe, fit_projection
+from benthoscope_novelty.paper.features import Projection, fit_projection, thumbnail_and_entropy
 
 _SUMMARY = "summary.npz"
 
 
-class PaperBackground:
-    """Fitting takes hours, so it goes on from the models and errors that are under `key`."""
+class PaperMethod:
+    """Fitting takes hours, so it resumes from the models and errors stored under `key`."""
 
     def __init__(
         self, store: ObjectStore, models: ModelHost, key: str, settings: PaperNovelty
@@ -34,24 +34,21 @@ class PaperBackground:
     def fit(
         self, request: FitBackgroundRequest, give_way: Callable[[], None]
     ) -> Iterator[tuple[int, int]]:
-        """Yield progress as (done, total), in epochs and scored images.
-
-        `give_way` is called when new work has been stored, and may raise.
-        """
-        images, described = [], []
+        """Fit to all the images. Progress is counted in epochs and in scored images."""
+        images, summaries = [], []
         for image in request.images:
             try:
-                described.append(self._describe(self._load(image)))
+                summaries.append(self._thumbnail_and_entropy(self._load(image)))
             except UnreadableImageError:
-                continue  # listed when its turn for proposals comes
+                continue  # It is reported as skipped when proposals are made.
             images.append(image)
             yield 0, 0
         if not images:
             raise InvalidInputError("None of the images can be read, or is as large as a patch")
-        thumbnails, entropies = map(np.array, zip(*described, strict=True))
+        thumbnails, entropies = map(np.array, zip(*summaries, strict=True))
         projection = fit_projection(thumbnails, entropies)
         features = projection.features(thumbnails, entropies)
-        del described, thumbnails
+        del summaries, thumbnails
         rng = np.random.default_rng(request.seed)
         centres = clusters.cluster_centres(features, request.max_clusters, rng)
         membership = clusters.nearest(features, centres)
@@ -80,11 +77,10 @@ class PaperBackground:
         self._store.put(f"{self._key}/{_SUMMARY}", summary)
 
     def proposals(self, image: ImageRef, part: Part) -> tuple[Floats, Pixels]:
-        """The ranked circles, and a picture of the novelty that they were drawn from."""
         pixels = _checked(part.picture, self._settings.patch_px)
         summary = self._summary
         projection = Projection(summary["axes"], summary["lowest"], summary["spread"])
-        thumbnail, entropy = self._describe(pixels)
+        thumbnail, entropy = self._thumbnail_and_entropy(pixels)
         features = projection.features(thumbnail[None], np.array([entropy]))
         (cluster,) = clusters.nearest(features, summary["centres"])
         model, threshold = str(summary["models"][cluster]), summary["thresholds"][cluster]
@@ -118,7 +114,10 @@ class PaperBackground:
         self._store.put(key, autoencoder.export())
 
     def _novelty(self, image: ImageRef, pixels: Pixels, model: str) -> Floats:
-        """The threshold needs the maps before any proposal, so their errors are kept until then."""
+        """Return the image's novelty map.
+
+        The threshold depends on all the maps, so their errors are stored until proposals are made.
+        """
         side, stride = self._settings.patch_px, self._settings.stride
         key = _errors_key(model, image)
 
@@ -132,8 +131,10 @@ class PaperBackground:
             self._store.put(key, to_npz(errors))
         return maps.novelty_map(errors, (pixels.shape[0], pixels.shape[1]), side, stride)
 
-    def _describe(self, pixels: Pixels) -> tuple[Pixels, float]:
-        return describe(pixels, self._settings.thumbnail_px, self._settings.entropy_radius)
+    def _thumbnail_and_entropy(self, pixels: Pixels) -> tuple[Pixels, float]:
+        return thumbnail_and_entropy(
+            pixels, self._settings.thumbnail_px, self._settings.entropy_radius
+        )
 
     def _load(self, image: ImageRef) -> Pixels:
         with working_on(self._store, image) as picture:

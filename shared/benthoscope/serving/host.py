@@ -51,14 +51,14 @@ class ModelHost:
         self._predictions = prediction_service_pb2_grpc.PredictionServiceStub(channel)
         self._models = model_service_pb2_grpc.ModelServiceStub(channel)
         self._used_at: dict[str, float] = {}
-        # By key. No name is used twice: TensorFlow Serving unloads in the background, and would
-        # take the end of the old copy for a failure of the new one.
+        # The server's name for each model key. No name is used twice: TensorFlow Serving unloads in
+        # the background, and would take the end of the old copy for a failure of the new one.
         self._names: dict[str, str] = {}
-        self._is_in_step = False  # the server may still hold the models of an earlier process
+        self._is_synchronised = False  # the server may still hold the models of an earlier process
         self._lock = threading.Lock()
 
     def require_server(self) -> None:
-        """Before any image is taken in hand, which would be blamed for the server's absence."""
+        """Fail before any image is opened, so that none is blamed for the server's absence."""
         if not self.is_reachable():
             raise UnavailableError("The model server does not answer")
 
@@ -89,7 +89,7 @@ class ModelHost:
         with self._lock, suppress(BenthoscopeError):
             since = time.monotonic() - idle_s
             busy = {key: name for key, name in self._names.items() if self._used_at[key] > since}
-            if busy != self._names or not self._is_in_step:
+            if busy != self._names or not self._is_synchronised:
                 self._serve(busy)
 
     def _predict(self, name: str, request: predict_pb2.PredictRequest) -> dict[str, Floats]:
@@ -130,7 +130,7 @@ class ModelHost:
             status = self._models.HandleReloadConfigRequest(request, timeout=_TIMEOUT_S).status
         if status.error_code:
             raise InvalidInputError(status.error_message)
-        self._names, self._is_in_step = names_by_key, True
+        self._names, self._is_synchronised = names_by_key, True
         _LOADED.set(len(names))
         for copy in self._folder.glob("*"):
             if copy.name not in names:

@@ -1,4 +1,4 @@
-"""The first step inside every served graph: take the lamps out of the picture."""
+"""Evens out the light of the camera's lamps, inside a served graph."""
 
 import numpy as np
 import tensorflow as tf
@@ -10,7 +10,7 @@ _DARK_LEVEL = 16.0
 
 
 def flatten_lighting(images: tf.Tensor) -> tf.Tensor:
-    """Contrast against a 32 px blur, as a share of the local brightness.
+    """Return the contrast against a 32 px blur, as a share of the local brightness.
 
     `images` is (batch, height, width, 3) in 0..255, with sides that are multiples of `POOL`.
     """
@@ -20,7 +20,10 @@ def flatten_lighting(images: tf.Tensor) -> tf.Tensor:
 
 
 def lighting(coarse: tf.Tensor, size: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """What to subtract and to multiply by, at `size`, given the means of `POOL` x `POOL` pixels."""
+    """Return what to subtract and what to multiply by, enlarged to `size`.
+
+    `coarse` holds the means of `POOL` x `POOL` pixels.
+    """
     light = _blur(coarse) / _blur(tf.ones_like(coarse))
     gain = 1 / (tf.reduce_mean(light, axis=-1, keepdims=True) + _DARK_LEVEL)
     return tf.image.resize(light, size), tf.image.resize(gain, size)

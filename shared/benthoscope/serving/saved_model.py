@@ -27,7 +27,7 @@ ALLOWED_OPS = frozenset(
 def export(
     function: Callable[..., Mapping[str, tf.Tensor]], inputs: Sequence[tf.TensorSpec]
 ) -> bytes:
-    """The bytes of a saved_model.pb whose default signature runs `function`."""
+    """Return the bytes of a saved_model.pb whose default signature runs `function`."""
     traced = tf.function(function, input_signature=inputs, autograph=False).get_concrete_function()
     frozen = convert_variables_to_constants_v2(traced)
     saved = SavedModel(saved_model_schema_version=1)
@@ -50,6 +50,7 @@ def export(
 
 
 def check_ops(data: bytes) -> None:
+    """Refuse a SavedModel that uses any op outside `ALLOWED_OPS`."""
     try:
         graphs = [meta.graph_def for meta in SavedModel.FromString(data).meta_graphs]
     except DecodeError as error:
