@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from benthoscope.arrays import Bools, Floats, Pixels
-from benthoscope.geometry.circles import claim
+from benthoscope.geometry.circles import match_greedily
 from benthoscope.geometry.outlines import detected_shape
 from benthoscope.images.resample import pad_to_multiple
 from benthoscope_training.detectors.samples import Window
@@ -94,6 +94,6 @@ def _detection_at(
     found = detect(pad_to_multiple(crop, 32))
     for box, score, mask in zip(found["boxes"], found["scores"], found["masks"], strict=True):
         x, y, r, _ = detected_shape(mask, box, as_boxes)
-        if claim(np.array([[x + left, y + top, r]]), focus[None])[0] >= 0:
+        if match_greedily(np.array([[x + left, y + top, r]]), focus[None])[0] >= 0:
             return float(score), r
     return None
