@@ -32,7 +32,8 @@ from benthoscope_gateway.jobs.training_set import class_notes, training_set
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.models.models import manifest_of, record_model, sought_classes
 from benthoscope_gateway.tasks.attempt import Attempt
-from benthoscope_gateway.tasks.fan_out import (
+from benthoscope_gateway.video import tracks
+from benthoscope_gateway.volumes.fan_out import (
     BATCH_DEADLINE_S,
     batch_deadline,
     exported,
@@ -40,7 +41,6 @@ from benthoscope_gateway.tasks.fan_out import (
     share_out,
     streaming,
 )
-from benthoscope_gateway.video import tracks
 
 Paper = TypeVar("Paper", PaperNovelty, PaperTraining)
 
