@@ -16,12 +16,16 @@ from benthoscope.operations.probes import serve_probes
 from benthoscope.settings import Settings
 from benthoscope.storage import open_store
 from benthoscope.tokens import gateway_lock, note_address, server_token
+from benthoscope_gateway.accounts import passwords
 from benthoscope_gateway.accounts.users import ensure_owner
 from benthoscope_gateway.app import create_app
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db.database import Database, database_url
+from benthoscope_gateway.http import credentials
+from benthoscope_gateway.task_kinds import KINDS
 from benthoscope_gateway.tasks.backlog import Backlog
 from benthoscope_gateway.tasks.runner import Runner, workflows_url
+from benthoscope_gateway.volumes import deletion
 
 # A gateway that was just killed may take a moment to let go.
 _LOCK_WAIT_S = 3
@@ -54,7 +58,7 @@ def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
     backends.db.migrate()
     with backends.db.writing() as session:
         owner = ensure_owner(session, _user_name())
-    runner = Runner(backends)
+    runner = Runner(backends, KINDS, chores=[_forget_old_sign_ins, deletion.sweep_all])
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -86,6 +90,12 @@ def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
     note_address(settings, url)
     on_ready(url)
     server.run([listener])
+
+
+def _forget_old_sign_ins(backends: Backends) -> None:
+    with backends.db.writing() as session:
+        credentials.forget_expired(session)
+        passwords.forget_old_attempts(session)
 
 
 def _listen(settings: Settings) -> socket.socket:

@@ -50,6 +50,7 @@ class Dive:
         )
         own = {"job_id": self.job.id, "round": 1, "model_id": model.id}
         phase = {"phases": [Phase.SEARCH], "phase": Phase.SEARCH}
+        own |= {"project_id": self.project.id, "kind": "detect", "title": "Detecting animals"}
         task = self.add(t.Task(volume_id=self.volume.id, **phase, **own))
         for image in images:
             self.add(t.TaskImage(task_id=task.id, image_id=image.id, done=True))

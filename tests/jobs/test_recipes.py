@@ -35,7 +35,9 @@ def test_the_outside_agent_of_a_triage_runs(server, client, small_survey):
     job = proposed(client, small_survey / "images")
     new = NewTriage(subject="proposals", job_id=job.id, limit=12)
     triage = client.create_triage(job.volume_id, new).id
-    (recipe,) = re.findall(r"```python\n(.*?)```", (DOCS / "triage-methods.md").read_text(), re.DOTALL)
+    (recipe,) = re.findall(
+        r"```python\n(.*?)```", (DOCS / "triage-methods.md").read_text(), re.DOTALL
+    )
     recipe = recipe.replace("http://127.0.0.1:8642", server.url).replace("= 1\n", f"= {triage}\n")
     agent = subprocess.Popen([sys.executable, "-c", recipe], env=environment(token=server.token))
     try:

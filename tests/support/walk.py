@@ -27,7 +27,7 @@ class Route(NamedTuple):
     needs: str | None
     body: object = None
     query: str = ""
-    in_project: str | None = None  # the role that it needs in the project of its path
+    in_project: str | None = None  # the role that its path's project or task requires
 
 
 def _routes(ids, volume_name):
@@ -101,8 +101,10 @@ def _routes(ids, volume_name):
         "extend_job": Route("annotator", {}),
         "train_detector": Route("annotator"),
         "search_rest": Route("annotator"),
-        "cancel_task": Route("annotator"),
-        "retry_task": Route("annotator"),
+        "get_task_result": Route("viewer", in_project="annotator"),
+        "list_tasks": Route("viewer"),
+        "cancel_task": Route("viewer", in_project="annotator"),
+        "retry_task": Route("viewer", in_project="annotator"),
         "create_volume": Route("admin", {"name": "walk"}),
         "delete_volume": Route("admin"),
         "add_folder": Route("admin", {"folder": ids["folder"]}),

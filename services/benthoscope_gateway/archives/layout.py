@@ -52,14 +52,14 @@ def belongs_to(table: type[Base], volume_ids: Sequence[int] | Select[int]) -> Co
     """Tasks without a job are left out: they are history, and may hold a token."""
     if table is t.Volume:
         return t.Volume.id.in_(volume_ids)
+    if table is t.Task:
+        return t.Task.volume_id.in_(volume_ids) & t.Task.job_id.is_not(None)
     column = _owner_column(table)
     owner = references(table)[column.name]
     owners = (
         volume_ids if owner is t.Volume else select(owner.id).where(belongs_to(owner, volume_ids))
     )
-    return (
-        column.in_(owners) & t.Task.job_id.is_not(None) if table is t.Task else column.in_(owners)
-    )
+    return column.in_(owners)
 
 
 def _owner_column(table: type[Base]) -> Column[Any]:

@@ -84,7 +84,7 @@ _RULES: dict[type[Base], Rule] = {
     ),
     t.Task: Rule(
         keys=(("job_id", "name"),),
-        local=("lane", "options", "attempt"),
+        local=("lane", "attempt", "retries", "crashes", "chosen_model_key"),
         is_ahead=_has_got_further,
     ),
     t.TaskImage: Rule(life=Life.CHANGES, groups=(("done", "skipped_reason", "novelty_key"),)),

@@ -12,6 +12,7 @@ from benthoscope_gateway.archives.layout import Row, references
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base, unique_name
 from benthoscope_gateway.http.access import Caller
+from benthoscope_gateway.jobs.kinds import JOB_KINDS
 
 _KEY_COLUMNS = ("background_key", "embedder_key", "embedding_model", "novelty_key", "patch_key")
 
@@ -89,7 +90,11 @@ class Translator:
         elif table is t.Task:
             state = TaskState.CANCELLED if row["state"] in ACTIVE_STATES else row["state"]
             row.update(name=checked(row["name"]), state=state, seconds_left=None)
-            row.update(lane=self._caller.lane, options={"model_key": f"models/{unique_name()}"})
+            row.update(lane=self._caller.lane, chosen_model_key=f"models/{unique_name()}")
+            row.update(project_id=volume.project_id, series=None, outcome=None)
+            row.update(parameters={}, checkpoint={}, crashes={}, retries=0)
+            if row["kind"] not in [kind.name for kind in JOB_KINDS]:
+                raise ValueError(row["kind"])
         elif table is t.AuditUnit:
             for name in ("found", "likely", "marks"):
                 row[name] = [

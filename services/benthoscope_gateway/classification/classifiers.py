@@ -2,15 +2,16 @@
 
 from collections.abc import Collection, Iterable
 
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, delete, false, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import jobs
 from benthoscope.api import naming as api
-from benthoscope.api.jobs import ACTIVE_STATES, Phase
+from benthoscope.api.accounts import Role
+from benthoscope.api.jobs import Phase
 from benthoscope.api.naming import Scope
 from benthoscope.api.review import Status
-from benthoscope.errors import ConflictError
 from benthoscope.models.classifier_folder import Embedder
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import Crop
@@ -19,10 +20,10 @@ from benthoscope_gateway.annotations.regions import LISTED
 from benthoscope_gateway.classification import crops
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
-from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.models.models import adopt_labels
-from benthoscope_gateway.volumes.volumes import naming_task
+from benthoscope_gateway.tasks.kinds import Nothing, Queue, Series, TaskKind
+from benthoscope_gateway.tasks.starting import latest_in_series, start_task
 
 # In one image, which only a mosaic reaches. More would not fit in a message.
 MAX_CROPS = 20_000
@@ -32,12 +33,33 @@ _LEARNT_BY_HEART = (
 )
 
 
+class ClassifyParameters(BaseModel):
+    embedder: Embedder
+    scope: Scope = Scope.NONE
+    seed: int = 0
+
+
+_SERIES = Series(
+    "classifier", "A classifier is at work on the volume. Wait for it, or cancel its task"
+)
+# Its steps are in `tasks.py`. A task has those that it needs: embedding, training, classifying.
+CLASSIFY = TaskKind(
+    name="classify",
+    title="Classifying",
+    queue=Queue.COMPUTE,
+    role=Role.ANNOTATOR,
+    parameters=ClassifyParameters,
+    checkpoint=Nothing,
+    series=_SERIES,
+)
+
+
 def examples_key(task: t.Task) -> str:
     return f"{task.key}/examples.pb"
 
 
 def show_classification(session: Session, volume: t.Volume) -> api.Naming:
-    task = naming_task(session, volume.id)
+    task = latest_in_series(session, volume.id, _SERIES)
     latest = select(t.Prediction.model_id).join(t.Image).filter_by(volume_id=volume.id)
     latest = latest.where(t.Prediction.region_id.is_not(None)).order_by(t.Prediction.id.desc())
     return api.Naming(
@@ -58,7 +80,9 @@ def start_training(
     embedder = Embedder.IMAGES if learning.whole_images else of_regions
     task = start_embedding(session, store, caller, volume, plan, embedder)
     task.phases = [*task.phases, Phase.LEARN, *([Phase.NAME] * (learning.scope != Scope.NONE))]
-    task.options = task.options | {"scope": learning.scope, "seed": learning.seed}
+    task.title = "Training a classifier"
+    parameters = ClassifyParameters(embedder=embedder, scope=learning.scope, seed=learning.seed)
+    CLASSIFY.save_parameters(task, parameters)
     return task
 
 
@@ -70,7 +94,15 @@ def start_embedding(
     plan: Examples,
     embedder: Embedder,
 ) -> t.Task:
-    task = _add_task(session, caller, volume, Phase.DESCRIBE, {"describer": embedder})
+    task = start_task(
+        session,
+        CLASSIFY,
+        caller,
+        ClassifyParameters(embedder=embedder),
+        volume=volume,
+        title="Computing embeddings",
+        phases=[Phase.DESCRIBE],
+    )
     store.put(examples_key(task), plan.SerializeToString())
     wanted = [example.crop for example in plan.examples]
     done = crops.embedded(session, embedder, wanted)
@@ -81,8 +113,8 @@ def start_embedding(
 def start_applying(
     session: Session, caller: Caller, volume: t.Volume, classifier: t.Model, scope: Scope
 ) -> t.Task:
-    options = {"describer": classifier.manifest["describer"], "scope": scope}
-    task = _add_task(session, caller, volume, Phase.NAME, options)
+    parameters = ClassifyParameters(embedder=classifier.manifest["describer"], scope=scope)
+    task = start_task(session, CLASSIFY, caller, parameters, volume=volume, phases=[Phase.NAME])
     task.classifier_id = classifier.id
     adopt_labels(session, classifier, task)
     plan_classification(session, task)
@@ -101,7 +133,7 @@ def _has_lost_its_held_out(session: Session, volume: t.Volume, classifier: t.Mod
 
 def plan_classification(session: Session, task: t.Task) -> None:
     images = select(t.Image.id).filter_by(volume_id=task.volume_id, unusable=False)
-    if task.options["describer"] == Embedder.IMAGES:
+    if CLASSIFY.parameters_of(task).embedder == Embedder.IMAGES:
         named = select(t.Prediction.id).filter_by(model_id=task.classifier_id, image_id=t.Image.id)
         _plan_images(session, task, session.scalars(images.where(~named.exists())).all())
         return
@@ -117,13 +149,13 @@ def crops_to_classify(session: Session, task: t.Task, image_ids: Iterable[int]) 
     """With the features that they have already, as far as a message has room for them."""
     found = []
     for image_id in image_ids:
-        if task.options["describer"] == Embedder.IMAGES:
+        if CLASSIFY.parameters_of(task).embedder == Embedder.IMAGES:
             found.append(Crop(image_id=image_id))
             continue
         regions = select(t.Region).filter_by(image_id=image_id).where(*_unnamed(task))
         first = regions.order_by(t.Region.status == Status.UNREVIEWED, t.Region.id)
         found += map(crops.crop_of, session.scalars(first.limit(MAX_CROPS)))
-    crops.add_embeddings(session, task.options["describer"], found[: 2 * MAX_CROPS])
+    crops.add_embeddings(session, CLASSIFY.parameters_of(task).embedder, found[: 2 * MAX_CROPS])
     return found
 
 
@@ -143,23 +175,7 @@ def _in_scope(task: t.Task) -> ColumnElement[bool]:
         Scope.ANNOTATIONS: judged,
         Scope.CANDIDATES: judged | shown & detected.correlate(t.Region).exists(),
         Scope.PROPOSALS: shown,
-    }[task.options["scope"]]
-
-
-def _add_task(
-    session: Session, caller: Caller, volume: t.Volume, phase: Phase, options: dict[str, object]
-) -> t.Task:
-    lock(session, t.Volume, volume.id)
-    if (earlier := naming_task(session, volume.id)) and earlier.state in ACTIVE_STATES:
-        raise ConflictError(
-            "A classifier is at work on the volume. Wait for it, or cancel its task"
-        )
-    task = t.Task(
-        volume_id=volume.id, phases=[phase], phase=phase, options=options, lane=caller.lane
-    )
-    session.add(task)
-    session.flush()
-    return task
+    }[CLASSIFY.parameters_of(task).scope]
 
 
 def _plan_images(session: Session, task: t.Task, image_ids: Collection[int]) -> None:

@@ -12,6 +12,7 @@ from benthoscope.v1.detection_pb2 import ClassifyRequest, DetectResponse
 from benthoscope.v1.detection_pb2_grpc import DetectionServiceStub
 from benthoscope.v1.training_pb2 import Examples, TrainClassifierRequest
 from benthoscope_gateway.classification import classifiers, crops
+from benthoscope_gateway.classification.classifiers import CLASSIFY
 from benthoscope_gateway.classification.examples import readable_part
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.stretches import mark_examples
@@ -26,9 +27,10 @@ from benthoscope_gateway.volumes.fan_out import (
 )
 
 
+@CLASSIFY.step(Phase.DESCRIBE)
 def describe(attempt: Attempt) -> None:
     with attempt.transaction() as (_, task):
-        embedder, key = task.options["describer"], classifiers.examples_key(task)
+        embedder, key = CLASSIFY.parameters_of(task).embedder, classifiers.examples_key(task)
     by_image = defaultdict(list)
     for example in Examples.FromString(attempt.backends.store.get(key)).examples:
         by_image[example.crop.image_id].append(example.crop)
@@ -42,17 +44,18 @@ def describe(attempt: Attempt) -> None:
     _classify(attempt, request, lacking)
 
 
+@CLASSIFY.step(Phase.LEARN)
 def learn(attempt: Attempt) -> None:
     store, training = attempt.backends.store, attempt.backends.training
     with attempt.transaction() as (_, task):
-        embedder, key = task.options["describer"], classifiers.examples_key(task)
+        embedder, key = CLASSIFY.parameters_of(task).embedder, classifiers.examples_key(task)
         project_id = task.volume.project_id
         request = TrainClassifierRequest(
             examples_key=f"{task.key}/described/examples.pb",
             held_out_key=f"{task.key}/described/held-out.pb",
             model_key=task.model_key,
             embedder=embedder,
-            seed=task.options["seed"],
+            seed=CLASSIFY.parameters_of(task).seed,
         )
     request.embedder_key = exported(attempt, embedder)
     plan = Examples.FromString(store.get(key))
@@ -80,11 +83,14 @@ def learn(attempt: Attempt) -> None:
     store.delete_under(request.examples_key.rpartition("/")[0])
 
 
+@CLASSIFY.step(Phase.NAME)
 def name(attempt: Attempt) -> None:
     with attempt.transaction() as (session, task):
         key = session.get_one(t.Model, task.classifier_id).key
     request = ClassifyRequest(
-        embedder=task.options["describer"], embedder_key=f"{key}/{EMBEDDER_FOLDER}", model_key=key
+        embedder=CLASSIFY.parameters_of(task).embedder,
+        embedder_key=f"{key}/{EMBEDDER_FOLDER}",
+        model_key=key,
     )
     _classify(
         attempt, request, lambda session, ids: classifiers.crops_to_classify(session, task, ids)

@@ -11,12 +11,13 @@ from benthoscope.api.catalogue import (
     Zone,
 )
 from benthoscope.api.fields import MAX_ID, Page
-from benthoscope.api.jobs import Phase, Task
+from benthoscope.api.jobs import Task
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.frames import checks, frames, lasers, lengths, overlaps, path
 from benthoscope_gateway.frames.losses import limiting_loss
+from benthoscope_gateway.frames.tasks import MEASURE
 from benthoscope_gateway.http.access import get, require_person
 from benthoscope_gateway.http.callers import Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
@@ -27,7 +28,8 @@ from benthoscope_gateway.http.dependencies import (
 )
 from benthoscope_gateway.http.paging import page_by_id
 from benthoscope_gateway.tasks.dependencies import RunnerDep
-from benthoscope_gateway.volumes.volumes import start_task
+from benthoscope_gateway.tasks.kinds import Nothing
+from benthoscope_gateway.tasks.starting import start_task
 from benthoscope_gateway.volumes.zones import add_zone
 
 router = APIRouter(tags=["frames"])
@@ -144,7 +146,7 @@ def measure_frames(volume_id: PathId, caller: Annotator, runner: RunnerDep) -> T
     """Looks for laser dots, overlap and surround in the images that are not measured yet."""
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        return Task.model_validate(start_task(session, caller.lane, volume, Phase.MEASURE, {}))
+        return Task.model_validate(start_task(session, MEASURE, caller, Nothing(), volume=volume))
 
 
 @router.post("/volumes/{volume_id}/frames", status_code=204)

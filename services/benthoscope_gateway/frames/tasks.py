@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import delete, select, update
 
+from benthoscope.api.accounts import Role
+from benthoscope.api.jobs import Phase
 from benthoscope.arrays import Bools
 from benthoscope.ecology.overlap import Features, Follower, features_of
 from benthoscope.ecology.seabed import encode_map, find_seabed, sampling_step
@@ -18,16 +21,36 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.lasers import choose_dots, store_dots
 from benthoscope_gateway.frames.path import track_of
 from benthoscope_gateway.tasks.attempt import Attempt
+from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
+from benthoscope_gateway.volumes.volumes import VOLUME_SERIES
 
 _BATCH = 1000
 _UNREAD = {"spots": None, "seabed_share": None, "seabed_map": None}
 
 
+class MeasureCheckpoint(BaseModel):
+    has_begun: bool = False
+    first_unreadable: str | None = None
+    unreadable_count: int = 0
+
+
+MEASURE = TaskKind(
+    name="measure",
+    title="Finding lasers and overlap",
+    queue=Queue.INGEST,
+    role=Role.ANNOTATOR,
+    parameters=Nothing,
+    checkpoint=MeasureCheckpoint,
+    series=VOLUME_SERIES,
+)
+
+
+@MEASURE.step(Phase.MEASURE)
 def measure(attempt: Attempt) -> None:
     """What is left is read from the track each time, so it follows whatever changes meanwhile."""
     with attempt.transaction() as (_, task):
-        volume_id, done, has_begun = task.volume_id, task.done, task.options.get("has_begun")
-    if not has_begun:
+        volume_id, done = task.volume.id, task.done
+    if not MEASURE.checkpoint_of(task).has_begun:
         _forget_unreadable(attempt, volume_id)
     with attempt.backends.db.reading() as session:
         track = track_of(session, volume_id)
@@ -66,7 +89,7 @@ def _forget_unreadable(attempt: Attempt, volume_id: int) -> None:
             session.execute(
                 update(t.Image), [{"id": i, "measured_after": None} for i in sorted(again)]
             )
-        task.options = task.options | {"has_begun": True}
+        MEASURE.save_checkpoint(task, MeasureCheckpoint(has_begun=True))
 
 
 def _look(attempt: Attempt, image_id: int) -> tuple[Features | None, dict[str, Any]]:
@@ -99,13 +122,17 @@ def _seabed_columns(image: t.Image, seabed: Bools) -> dict[str, Any]:
 
 
 def _note_unreadable(task: t.Task, filename: str) -> None:
-    first, count = task.options.get("unreadable", (filename, 0))
-    task.options = task.options | {"unreadable": [first, count + 1]}
-    task.notes = [
-        f"{count + 1:,} images, such as {first}, could not be read. Relink or exclude them"
-        if count
-        else f"The image {first} could not be read. Relink or exclude it"
-    ]
+    checkpoint = MEASURE.checkpoint_of(task)
+    checkpoint.first_unreadable = checkpoint.first_unreadable or filename
+    checkpoint.unreadable_count += 1
+    MEASURE.save_checkpoint(task, checkpoint)
+    first, count = checkpoint.first_unreadable, checkpoint.unreadable_count
+    if count == 1:
+        task.notes = [f"The image {first} could not be read. Relink or exclude it"]
+    else:
+        task.notes = [
+            f"{count:,} images, such as {first}, could not be read. Relink or exclude them"
+        ]
 
 
 def _finish(attempt: Attempt, volume_id: int) -> None:

@@ -23,7 +23,7 @@ _PATH_TO_PROJECT: dict[type[Base], tuple[Any, tuple[Any, ...]]] = {
     t.Label: (t.LabelTree, (t.LabelTree,)),
     t.Image: (t.Volume, (t.Image.volume,)),
     t.Job: (t.Volume, (t.Job.volume,)),
-    t.Task: (t.Volume, (t.Task.volume,)),
+    t.Task: (t.Task, ()),
     t.Triage: (t.Volume, (t.Triage.volume,)),
     t.Audit: (t.Volume, (t.Audit.volume,)),
     t.Zone: (t.Volume, (t.Volume,)),
@@ -86,7 +86,9 @@ def visible(project_id: int, table: type[Row]) -> Select[Row]:
     owner, joins = _PATH_TO_PROJECT[table]
     for target in joins:
         query = query.join(target)
-    if owner is t.Volume:
+    if owner is t.Task:  # which may have no volume
+        query = query.outerjoin(t.Task.volume_or_none)
+    if owner in (t.Volume, t.Task):
         query = query.where(t.Volume.deleted_at.is_(None))
     return query.where(owner.project_id == project_id)
 

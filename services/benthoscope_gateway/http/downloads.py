@@ -26,5 +26,5 @@ def read_once(file: IO[bytes]) -> Iterator[bytes]:
 def download(chunks: Iterator[bytes], filename: str) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
     return StreamingResponse(
-        chunks, headers=headers, media_type=_MEDIA_TYPES[filename.split(".")[1]]
+        chunks, headers=headers, media_type=_MEDIA_TYPES[filename.rpartition(".")[2]]
     )

@@ -1,5 +1,7 @@
 """Every failure leaves as {"error": {"code", "message"}}."""
 
+from collections.abc import Mapping
+
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -25,31 +27,35 @@ _STATUS = {
 _CODES = {status: code for code, status in reversed(_STATUS.items())}
 
 
-def error_reply(error: Exception) -> JSONResponse:
-    headers = None
-    if isinstance(error, errors.BenthoscopeError):
-        status, code, message = _STATUS.get(error.code, 500), error.code, str(error)
-    elif isinstance(error, RequestValidationError):
-        status, code = 422, errors.InvalidInputError.code
-        message = errors.describe_invalid(error.errors())
-    elif isinstance(error, HTTPException):
-        status, message, headers = error.status_code, error.detail, error.headers
-        code = _CODES.get(status, errors.InvalidInputError.code)
-    elif isinstance(error, ClientDisconnect):
-        status, code, message = 400, errors.InvalidInputError.code, "The request broke off"
-    else:
-        status, code, message = (
-            500,
-            errors.BenthoscopeError.code,
-            "The server failed. Its log says why",
-        )
+def problem_of(error: errors.BenthoscopeError) -> Problem:
+    lost = error.annotations if isinstance(error, errors.LossError) else None
+    return Problem(code=error.code, message=printable(str(error)), annotations=lost)
+
+
+def problem_reply(
+    problem: Problem, status: int | None = None, headers: Mapping[str, str] | None = None
+) -> JSONResponse:
+    """Return the reply for a problem. By default its code decides the status."""
+    status = status or _STATUS.get(problem.code, 500)
     if status == 401:
         headers = {"WWW-Authenticate": "Bearer"}
+    return JSONResponse(ErrorReply(error=problem).model_dump(exclude_none=True), status, headers)
+
+
+def error_reply(error: Exception) -> JSONResponse:
     if isinstance(error, errors.TooManyRequestsError):
-        headers = {"Retry-After": str(error.retry_after_s)}
-    lost = error.annotations if isinstance(error, errors.LossError) else None
-    body = ErrorReply(error=Problem(code=code, message=printable(message), annotations=lost))
-    return JSONResponse(body.model_dump(exclude_none=True), status, headers)
+        return problem_reply(problem_of(error), headers={"Retry-After": str(error.retry_after_s)})
+    if isinstance(error, errors.BenthoscopeError):
+        return problem_reply(problem_of(error))
+    if isinstance(error, RequestValidationError):
+        return error_reply(errors.InvalidInputError(errors.describe_invalid(error.errors())))
+    if isinstance(error, HTTPException):
+        code = _CODES.get(error.status_code, errors.InvalidInputError.code)
+        problem = Problem(code=code, message=printable(error.detail))
+        return problem_reply(problem, error.status_code, error.headers)
+    if isinstance(error, ClientDisconnect):
+        return problem_reply(problem_of(errors.InvalidInputError("The request broke off")), 400)
+    return error_reply(errors.BenthoscopeError("The server failed. Its log says why"))
 
 
 def handle_errors(app: FastAPI) -> None:

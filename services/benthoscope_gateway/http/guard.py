@@ -31,6 +31,7 @@ _UPLOAD_LIMITS = {
     rf"POST {PREFIX}/volumes/\d+/import": MAX_DOCUMENT_BYTES,
     f"POST {PREFIX}{ARCHIVE}": 16 << 40,
 }
+_DOWNLOADS = rf"GET {PREFIX}({ARCHIVE}|/tasks/\d+/result)"
 
 
 class Guard:
@@ -80,10 +81,11 @@ async def _identify(request: Request, route: str) -> Identity:
         secret = request.cookies.get(COOKIE, "") + secret
     # A browser's command line is open to other users, so it gets a ticket and not the token. And
     # a browser saves a download of any size only if it is a plain link, without headers.
-    ticket = {
-        f"POST {PREFIX}{SIGN_IN}": secret,
-        f"GET {PREFIX}{ARCHIVE}": request.query_params.get("ticket"),
-    }.get(route)
+    ticket = None
+    if route == f"POST {PREFIX}{SIGN_IN}":
+        ticket = secret
+    elif re.fullmatch(_DOWNLOADS, route):
+        ticket = request.query_params.get("ticket")
 
     def look_up(db: Database) -> Identity | None:
         with db.reading() as session:

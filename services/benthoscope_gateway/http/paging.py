@@ -47,17 +47,22 @@ class Paging:
 
 
 def rows_by_id(
-    session: Session, query: Select[Row], paging: Paging
+    session: Session, query: Select[Row], paging: Paging, newest_first: bool = False
 ) -> tuple[Sequence[Row], str | None]:
     table: Any = query.column_descriptions[0]["entity"]
     if after := paging.after:
-        query = query.where(table.id > after[0])
-    rows = session.scalars(query.order_by(table.id).limit(paging.limit + 1)).all()
+        query = query.where(table.id < after[0] if newest_first else table.id > after[0])
+    order = table.id.desc() if newest_first else table.id
+    rows = session.scalars(query.order_by(order).limit(paging.limit + 1)).all()
     return paging.cut(rows, lambda row: (row.id, 0.0))
 
 
 def page_by_id(
-    session: Session, query: Select[Row], paging: Paging, show: Callable[[Row], Item]
+    session: Session,
+    query: Select[Row],
+    paging: Paging,
+    show: Callable[[Row], Item],
+    newest_first: bool = False,
 ) -> Page[Item]:
-    rows, cursor = rows_by_id(session, query, paging)
+    rows, cursor = rows_by_id(session, query, paging, newest_first)
     return Page(items=[show(row) for row in rows], next_cursor=cursor)

@@ -66,7 +66,7 @@ def _paces(session: Session, project_id: int, settings: JobSettings) -> dict[Pha
         # The paper's fit does the scoring too, so the proposals that follow it take no time.
         telling = (task for task in tasks if not (settings.paper and Phase.FIT in task.phases))
         if task := next((task for task in telling if phase in task.paces), None):
-            units = 1 if phase == Phase.TRAIN else _megapixels(session, task.volume_id)
+            units = 1 if phase == Phase.TRAIN else _megapixels(session, task.volume.id)
             paces[phase] = task.paces[phase] / units
     return paces
 

@@ -17,8 +17,11 @@ from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, get
+from benthoscope_gateway.jobs.kinds import DETECT, LOCATE, PROPOSE, JobKind
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.models.models import adopt_labels, get_model, sought_classes
+from benthoscope_gateway.tasks.kinds import Nothing
+from benthoscope_gateway.tasks.starting import latest_of_job, start_task
 from benthoscope_gateway.video.tracking import MAX_GAP_S
 from benthoscope_gateway.volumes.volumes import image_count, volume_task
 
@@ -31,12 +34,6 @@ _ADDING_NOTHING = Phase.PUSH, Phase.MEASURE
 
 def settings_of(job: t.Job) -> api.JobSettings:
     return api.JobSettings.model_validate(job.settings)
-
-
-def latest_task(session: Session, job_id: int) -> t.Task:
-    return session.scalars(
-        select(t.Task).filter_by(job_id=job_id).order_by(t.Task.id.desc()).limit(1)
-    ).one()
 
 
 def first_task(session: Session, job: t.Job) -> t.Task:
@@ -136,7 +133,7 @@ def round_is_quick(session: Session, job: t.Job, searched: int) -> bool:
 
 
 def show_job(session: Session, job: t.Job) -> api.Job:
-    task, model = latest_task(session, job.id), latest_model(session, job)
+    task, model = latest_of_job(session, job.id), latest_model(session, job)
     done, searched = task.state == TaskState.SUCCEEDED, searched_images(session, job)
     return api.Job(
         id=job.id,
@@ -166,8 +163,7 @@ def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
         raise ConflictError("The volume has no readable images")
     if new.settings.level:
         taxonomy_of(session, caller.project_id).level(new.settings.level)
-    # The release before still reads them during an upgrade, and refuses fields that it lacks.
-    settings = new.settings.model_dump(exclude=None if new.settings.level else {"level"})
+    settings = new.settings.model_dump()
     job = t.Job(volume=volume, settings=settings, height_ratio=new.height_ratio)
     if new.source_volume_id and new.source_volume_id != volume.id:
         job.source_volume_id = get(session, caller, t.Volume, new.source_volume_id).id
@@ -208,13 +204,13 @@ def search_rest(session: Session, caller: Caller, job: t.Job) -> None:
         raise ConflictError("The job has no detector to search with. Train one first")
     if not (images := session.scalars(_unsearched_images(job, round_number)).all()):
         raise ConflictError("The detector has already searched every image of the volume")
-    task = _add_task(session, caller, job, [Phase.SEARCH], images)
+    task = _add_task(session, caller, job, DETECT, [Phase.SEARCH], images)
     task.round, task.model_id = round_number, model.id
 
 
 def _require_idle(session: Session, job: t.Job) -> None:
     lock(session, t.Job, job.id)
-    if latest_task(session, job.id).state in ACTIVE_STATES:
+    if latest_of_job(session, job.id).state in ACTIVE_STATES:
         raise ConflictError("The job is still working. Wait for it, or cancel its task")
 
 
@@ -254,7 +250,7 @@ def _further_images(session: Session, job: t.Job, count: int) -> list[int]:
 
 def _start_proposing(session: Session, caller: Caller, job: t.Job, count: int) -> None:
     phases = [Phase.PROPOSE] if job.background_key else [Phase.FIT, Phase.PROPOSE]
-    _add_task(session, caller, job, phases, _further_images(session, job, count))
+    _add_task(session, caller, job, PROPOSE, phases, _further_images(session, job, count))
 
 
 def _start_locating(
@@ -272,7 +268,7 @@ def _start_locating(
     frames = session.scalars(close.where(t.Image.id.not_in(_done_images(job, 0)))).all()
     phases = [Phase.LOCATE, Phase.LINK] if session.scalar(close.limit(1)) else [Phase.LOCATE]
     images = [*dict.fromkeys([*frames, *_further_images(session, job, count)])]
-    task = _add_task(session, caller, job, phases, images)
+    task = _add_task(session, caller, job, LOCATE, phases, images)
     adopt_labels(session, classifier, task)
     sought_classes(session, classifier, label_id)
     task.classifier_id, task.label_id = classifier.id, label_id
@@ -299,18 +295,21 @@ def _start_training(session: Session, caller: Caller, job: t.Job, search: bool) 
 def _start_round(session: Session, caller: Caller, job: t.Job, phases: list[Phase]) -> t.Task:
     job.round += 1
     images = round_images(session, job) if Phase.SEARCH in phases else []
-    task = _add_task(session, caller, job, phases, images)
+    task = _add_task(session, caller, job, DETECT, phases, images)
     task.round = job.round
     return task
 
 
 def _add_task(
-    session: Session, caller: Caller, job: t.Job, phases: list[Phase], image_ids: Sequence[int]
+    session: Session,
+    caller: Caller,
+    job: t.Job,
+    kind: JobKind,
+    phases: list[Phase],
+    image_ids: Sequence[int],
 ) -> t.Task:
-    task = t.Task(
-        volume_id=job.volume_id, job_id=job.id, phases=phases, phase=phases[0], lane=caller.lane
-    )
-    session.add(task)
+    task = start_task(session, kind, caller, Nothing(), volume=job.volume, phases=phases)
+    task.job_id = job.id
     session.flush()
     if image_ids:
         session.execute(

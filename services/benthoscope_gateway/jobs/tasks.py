@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any, TypeVar
 
-from benthoscope.api.jobs import JobSettings
+from benthoscope.api.jobs import JobSettings, Phase
 from benthoscope.labels.taxonomy import OBJECT
 from benthoscope.models.detector_folder import Detector, Manifest
 from benthoscope.v1.detection_pb2 import DetectRequest, LocateRequest
@@ -28,6 +28,7 @@ from benthoscope_gateway.jobs.jobs import (
     settings_of,
     training_steps,
 )
+from benthoscope_gateway.jobs.kinds import DETECT, LOCATE, PROPOSE
 from benthoscope_gateway.jobs.training_set import class_notes, training_set
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.models.models import manifest_of, record_model, sought_classes
@@ -50,6 +51,7 @@ _CURVE_POINTS = 200
 _TRACKS_AT_ONCE = 200
 
 
+@PROPOSE.step(Phase.FIT)
 def fit(attempt: Attempt) -> None:
     novelty = attempt.backends.novelty
     replica = novelty.ready()[0]
@@ -77,6 +79,7 @@ def fit(attempt: Attempt) -> None:
         attempt.finish_phase(task)
 
 
+@PROPOSE.step(Phase.PROPOSE)
 def propose(attempt: Attempt) -> None:
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
@@ -99,6 +102,7 @@ def propose(attempt: Attempt) -> None:
     )
 
 
+@LOCATE.step(Phase.LOCATE)
 def locate(attempt: Attempt) -> None:
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
@@ -120,6 +124,7 @@ def locate(attempt: Attempt) -> None:
     )
 
 
+@LOCATE.step(Phase.LINK)
 def link(attempt: Attempt) -> None:
     with attempt.transaction() as (_, task):
         done = task.done
@@ -138,6 +143,7 @@ def link(attempt: Attempt) -> None:
         attempt.finish_phase(task)
 
 
+@DETECT.step(Phase.TRAIN)
 def train(attempt: Attempt) -> None:
     store = attempt.backends.store
     with attempt.transaction() as (session, task):
@@ -192,6 +198,7 @@ def _extended(curve: list[Any], reply: TrainResponse, steps: int) -> list[Any]:
     return [*curve, {"step": reply.steps_done, "loss": round(reply.loss, 4)}]
 
 
+@DETECT.step(Phase.SEARCH)
 def search(attempt: Attempt) -> None:
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):

@@ -10,43 +10,34 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.exchange import Connection, Push, Remote
 from benthoscope.api.fields import MAX_NAME
-from benthoscope.api.jobs import Phase
 from benthoscope.errors import ConflictError
 from benthoscope.labels.lineages import plain
 from benthoscope.settings import Settings
 from benthoscope.tokens import server_token
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller, visible
-from benthoscope_gateway.volumes.volumes import start_task
 
 M = TypeVar("M", bound=BaseModel)
 
 _LIFE_S = 7 * 24 * 3600
 
 
-def start_sealed(
-    session: Session,
-    settings: Settings,
-    caller: Caller,
-    volume: t.Volume,
-    phase: Phase,
-    request: BaseModel,
-) -> t.Task:
-    sealed = _cipher(settings).encrypt(request.model_dump_json().encode()).decode()
-    lane = caller.lane
-    if isinstance(request, Push):
-        # Pushes take turns, or two could each find an annotation missing and both send it.
-        lane = f"{request.connection.system} {request.connection.id}"
-    return start_task(session, lane, volume, phase, {"sealed": sealed, "agent_id": caller.agent_id})
+class SyncParameters(BaseModel):
+    encrypted_request: str = ""  # It holds the token for the other server.
+    agent_id: int = 0
 
 
-def unsealed(settings: Settings, task: t.Task, request: type[M]) -> M:
+def encrypt(settings: Settings, caller: Caller, request: Connection | Push) -> SyncParameters:
+    encrypted = _cipher(settings).encrypt(request.model_dump_json().encode()).decode()
+    return SyncParameters(encrypted_request=encrypted, agent_id=caller.agent_id)
+
+
+def decrypt(settings: Settings, task: t.Task, request: type[M]) -> M:
+    encrypted = SyncParameters.model_validate(task.parameters).encrypted_request
     try:
-        return request.model_validate_json(
-            _cipher(settings).decrypt(task.options["sealed"], _LIFE_S)
-        )
-    except (InvalidToken, KeyError):
-        raise ConflictError(f"The token is no longer kept. Start the {task.phase} again") from None
+        return request.model_validate_json(_cipher(settings).decrypt(encrypted, _LIFE_S))
+    except InvalidToken:
+        raise ConflictError(f"The token is no longer kept. Start the {task.kind} again") from None
 
 
 def volume_for(session: Session, caller: Caller, connection: Connection, title: str) -> t.Volume:

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from benthoscope.api import exchange as api
 from benthoscope.api.catalogue import Volume
-from benthoscope.api.jobs import Phase, Task
+from benthoscope.api.jobs import Task
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Admin
@@ -12,7 +12,9 @@ from benthoscope_gateway.http.dependencies import BackendsDep, PathId
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.sync import clients, connections
 from benthoscope_gateway.sync.pushing import plan_push, require_mapped
+from benthoscope_gateway.sync.tasks import PULL, PUSH
 from benthoscope_gateway.tasks.dependencies import RunnerDep
+from benthoscope_gateway.tasks.starting import start_task
 from benthoscope_gateway.volumes.volumes import show_volume
 
 router = APIRouter(tags=["sync"])
@@ -27,7 +29,8 @@ def pull(
         title = survey.title()
     with runner.queueing() as session:
         volume = connections.volume_for(session, caller, connection, title)
-        connections.start_sealed(session, backends.settings, caller, volume, Phase.PULL, connection)
+        parameters = connections.encrypt(backends.settings, caller, connection)
+        start_task(session, PULL, caller, parameters, volume=volume)
         return show_volume(session, volume)
 
 
@@ -48,8 +51,9 @@ def push(
     require_mapped(plan(volume_id, push, backends, caller))
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        task = connections.start_sealed(
-            session, backends.settings, caller, volume, Phase.PUSH, push
-        )
+        parameters = connections.encrypt(backends.settings, caller, push)
+        task = start_task(session, PUSH, caller, parameters, volume=volume)
+        # Pushes take turns, or two could each find an annotation missing and both send it.
+        task.lane = f"{push.connection.system} {push.connection.id}"
         volume.remote = volume.remote or push.connection.without_secrets().model_dump(mode="json")
         return Task.model_validate(task)

@@ -7,7 +7,9 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from benthoscope.api.accounts import Role
 from benthoscope.api.exchange import Connection, Push
+from benthoscope.api.jobs import Phase
 from benthoscope.api.review import Status
 from benthoscope.errors import ForbiddenError, InvalidInputError, RemoteError
 from benthoscope.formats.names import match_filenames
@@ -29,21 +31,42 @@ from benthoscope_gateway.exchange.remote_survey import Listing, RemoteImage, Rem
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.remote.web import RefusedError, UncertainError
 from benthoscope_gateway.sync import clients, label_choices
-from benthoscope_gateway.sync.connections import unsealed
+from benthoscope_gateway.sync.connections import SyncParameters, decrypt
 from benthoscope_gateway.sync.pushing import Change, plan_push, require_mapped
 from benthoscope_gateway.tasks.attempt import Attempt
+from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
 from benthoscope_gateway.volumes.intake import Intake, Row
 from benthoscope_gateway.volumes.time_zones import in_time_zone
-from benthoscope_gateway.volumes.volumes import record_outcome
+from benthoscope_gateway.volumes.volumes import VOLUME_SERIES, record_outcome
 
 _MAX_FAILURES_IN_A_ROW = 5
 
+PULL = TaskKind(
+    name="pull",
+    title="Pulling from another server",
+    queue=Queue.PULL,
+    role=Role.ADMIN,
+    parameters=SyncParameters,
+    checkpoint=Nothing,
+    series=VOLUME_SERIES,
+)
+PUSH = TaskKind(
+    name="push",
+    title="Pushing to another server",
+    queue=Queue.PUSH,
+    role=Role.ADMIN,
+    parameters=SyncParameters,
+    checkpoint=Nothing,
+    series=VOLUME_SERIES,
+)
 
+
+@PULL.step(Phase.PULL)
 def pull(attempt: Attempt) -> None:
     backends = attempt.backends
     with attempt.transaction() as (_, task):
-        connection, volume = unsealed(backends.settings, task, Connection), task.volume
-        caller = Caller(volume.project_id, task.options["agent_id"])
+        connection, volume = decrypt(backends.settings, task, Connection), task.volume
+        caller = Caller(volume.project_id, PULL.parameters_of(task).agent_id)
     with clients.connect(connection, backends.settings, attempt.pause) as survey:
         listed = survey.images()
         with backends.db.reading() as session:
@@ -138,9 +161,10 @@ def _download(intake: Intake, survey: RemoteSurvey, image: RemoteImage) -> Row:
     )
 
 
+@PUSH.step(Phase.PUSH)
 def push(attempt: Attempt) -> None:
     with attempt.transaction() as (_, task):
-        request = unsealed(attempt.backends.settings, task, Push)
+        request = decrypt(attempt.backends.settings, task, Push)
     with clients.connect(request.connection, attempt.backends.settings, attempt.pause) as survey:
         pusher = _Pusher(attempt, survey, request)
         while not pusher.send_what_is_missing():

@@ -4,15 +4,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import ACTIVE_STATES, TaskState
-from benthoscope.images.folders import printable
-from benthoscope.operations.logs import log
+from benthoscope.errors import BenthoscopeError
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import locking
+from benthoscope_gateway.tasks.states import change_state, fail, succeed
 
 _CHECK_EVERY_S = 1
 _MAX_INTERRUPTIONS = 5
@@ -29,6 +30,9 @@ class Patience:
     def __init__(self, seconds: float) -> None:
         self._seconds = self._left_s = seconds
         self._since = time.monotonic()
+
+    def limit_to(self, seconds: float) -> None:
+        self._seconds, self._left_s = min(self._seconds, seconds), min(self._left_s, seconds)
 
     def renew(self) -> None:
         self._left_s = self._seconds
@@ -56,6 +60,7 @@ class Attempt:
         self._checked_at = time.monotonic()
         self.patience = Patience(backends.settings.patience_s)
         self._furthest = 0
+        self.has_ended = False
 
     @contextmanager
     def transaction(self) -> Iterator[tuple[Session, t.Task]]:
@@ -63,8 +68,9 @@ class Attempt:
             task = session.scalar(locking(select(t.Task).filter_by(id=self._task_id), t.Task))
             if task is None or task.attempt != self._number or task.state not in ACTIVE_STATES:
                 raise SupersededError
-            task.state = TaskState.RUNNING
+            change_state(task, TaskState.RUNNING)
             yield session, task
+        self.has_ended = task.state not in ACTIVE_STATES
 
     def report(self, task: t.Task, done: int, total: int) -> None:
         """The pace is measured from the first report, so that start-up does not count."""
@@ -81,13 +87,14 @@ class Attempt:
             pace = (time.monotonic() - started) / (done - done_then)
             task.seconds_left, task.paces = pace * (total - done), task.paces | {task.phase: pace}
 
-    def finish_phase(self, task: t.Task) -> None:
+    def finish_phase(self, task: t.Task, result: BaseModel | None = None) -> None:
+        """Go on to the next phase. After the last one, the task succeeds with the result."""
         task.seconds_left = self._first_report = None
         self._furthest = 0
         if later := task.phases[task.phases.index(task.phase) + 1 :]:
             task.phase, task.done, task.total = later[0], 0, 0
         else:
-            task.state, task.options = TaskState.SUCCEEDED, {}
+            succeed(task, result)
 
     def check_in(self) -> None:
         """Raises if the work should stop. Cheap enough to call often."""
@@ -102,21 +109,17 @@ class Attempt:
             time.sleep(min(left, _CHECK_EVERY_S))
             self.check_in()
 
-    def fail(self, message: str) -> None:
+    def fail(self, error: BenthoscopeError) -> None:
         with suppress(SupersededError), self.transaction() as (_, task):
-            fail(task, message)
+            fail(task, error)
 
     def hand_on(self) -> bool:
-        """Its workflow is lost. Returns whether the task goes on as another attempt."""
+        """Queue another attempt after the workflow was lost. Return whether the task goes on."""
         with suppress(SupersededError), self.transaction() as (_, task):
             task.interruptions += 1
             if task.interruptions <= _MAX_INTERRUPTIONS:
-                task.attempt, task.state = task.attempt + 1, TaskState.QUEUED
+                change_state(task, TaskState.QUEUED)
                 return True
-            fail(task, "The work was interrupted too often. Retry to go on from where it stopped")
+            message = "The work was interrupted too often. Retry to go on from where it stopped"
+            fail(task, BenthoscopeError(message))
         return False
-
-
-def fail(task: t.Task, message: str) -> None:
-    log.error("A task failed", task_id=task.id, job_id=task.job_id, reason=message)
-    task.state, task.error, task.seconds_left = TaskState.FAILED, printable(message), None

@@ -23,13 +23,14 @@ class Backlog(Collector):
             "benthoscope_work_left", "Images or steps left in running phases", labels=["phase"]
         )
         columns = t.Task.state, t.Task.phase, func.count(), func.sum(t.Task.total - t.Task.done)
-        left = dict.fromkeys(Phase, 0)
+        left: dict[str, int] = dict.fromkeys(Phase, 0)
         with suppress(UnavailableError), self._db.reading() as session:
             for state, phase, count, units in session.execute(
                 select(*columns).group_by(*columns[:2])
             ):
                 tasks.add_metric([state, phase], count)
-                left[phase] += units if state in ACTIVE_STATES else 0
+                if state in ACTIVE_STATES:
+                    left[phase] = left.get(phase, 0) + int(units)
             for phase, units in left.items():
                 work.add_metric([phase], units)
         yield from (tasks, work)

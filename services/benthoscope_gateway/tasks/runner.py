@@ -8,9 +8,10 @@ write no more.
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 from prometheus_client import Counter
@@ -18,21 +19,20 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 from structlog.contextvars import clear_contextvars
 
-from benthoscope.api.jobs import ACTIVE_STATES, NAMING_PHASES, Phase
-from benthoscope.errors import UnavailableError
+from benthoscope.api.jobs import ACTIVE_STATES
+from benthoscope.errors import ConflictError, UnavailableError
 from benthoscope.operations.logs import log
 from benthoscope.settings import Settings
 from benthoscope.tokens import executor_name
-from benthoscope_gateway.accounts import passwords
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import database_url
-from benthoscope_gateway.http import credentials
-from benthoscope_gateway.tasks import heartbeats
+from benthoscope_gateway.tasks import files, heartbeats
 from benthoscope_gateway.tasks.attempt import Attempt
+from benthoscope_gateway.tasks.kinds import Queue, Registry
 from benthoscope_gateway.tasks.steps import advance
-from benthoscope_gateway.volumes import deletion
+from benthoscope_gateway.tasks.waiting import Waiters
 
 # DBOS runs only workflows of its own version. Change this only if `run_task` changes its steps:
 # those of a version that no living gateway has are taken over.
@@ -41,9 +41,10 @@ _MAX_RECOVERIES = 3
 _SYNC_EVERY_S, _TIDY_EVERY_S = 3, 15
 _WORKFLOWS_KEPT = timedelta(hours=1)
 _UNFINISHED = ["ENQUEUED", "PENDING"]
-# How many tasks a gateway runs at once. Those of jobs only wait for the services.
-_QUEUE_SIZES = {"compute": 32, "ingest": 8, "pull": 8, "push": 8}
-_QUEUES = {Phase.PULL: "pull", Phase.PUSH: "push"} | dict.fromkeys(NAMING_PHASES, "compute")
+# How many tasks of each queue a gateway runs at once.
+_QUEUE_SIZES = dict.fromkeys(Queue, 8) | {Queue.COMPUTE: 32}
+# A queue is polled, which a waiting request would notice. So many tasks do not go through it.
+_REQUESTS_STARTED_AT_ONCE = 4
 _TAKEOVERS = Counter("benthoscope_takeovers", "Tasks that went on after their workflow was lost")
 
 
@@ -51,11 +52,21 @@ def workflows_url(settings: Settings) -> str:
     return database_url(settings, sqlite_name="workflows").render_as_string(hide_password=False)
 
 
+def _lane_size(queue: Queue, settings: Settings) -> int:
+    if queue == Queue.PUSH:
+        return 1
+    return _REQUESTS_STARTED_AT_ONCE if queue == Queue.REQUEST else settings.tasks_per_user
+
+
 class Runner:
     """DBOS is a singleton, so there is one runner a process."""
 
-    def __init__(self, backends: Backends) -> None:
-        self._backends, name = backends, executor_name(backends.settings)
+    def __init__(
+        self, backends: Backends, kinds: Registry, chores: Sequence[Callable[[Backends], None]]
+    ) -> None:
+        """The `chores` are the features' housekeeping, which is done several times a minute."""
+        self.kinds, self.waiters, self._chores = kinds, Waiters(), chores
+        self.backends, name = backends, executor_name(backends.settings)
         self._presence = heartbeats.Presence(
             backends.db, name, _WORKFLOW_VERSION, backends.settings.takeover_s
         )
@@ -80,27 +91,31 @@ class Runner:
         def run_task(task_id: int, number: int) -> None:
             clear_contextvars()
             attempt = Attempt(backends, task_id, number)
-            while DBOS.run_step({"name": "advance"}, advance, attempt):
+            while DBOS.run_step({"name": "advance"}, advance, attempt, kinds):
                 pass
+            self.waiters.wake(task_id)
+            self._release_input(task_id)
 
         self._run_task = run_task
 
     def start(self) -> None:
-        settings = self._backends.settings
+        settings = self.backends.settings
         self._presence.beat()
         self._repeat(self._presence.beat, self._presence.beat_every_s, threading.Event())
         DBOS.launch()
         for queue, size in _QUEUE_SIZES.items():
             DBOS.register_queue(
-                queue,
+                queue.value,
                 worker_concurrency=size,
                 # Each lane has so many tasks running, however many it has queued.
-                partition_concurrency=1 if queue == "push" else min(settings.tasks_per_user, size),
+                partition_concurrency=min(_lane_size(queue, settings), size),
                 polling_interval_sec=0.25,
                 on_conflict="always_update",
             )
         self._repeat(self._sync, _SYNC_EVERY_S, self._changed)
         self._repeat(self._tidy, _TIDY_EVERY_S, threading.Event())
+        for chore in self._chores:
+            self._repeat(partial(chore, self.backends), _TIDY_EVERY_S, threading.Event())
 
     def stop(self) -> None:
         """For a process that is about to end: the others need not wait to take its work over."""
@@ -110,7 +125,7 @@ class Runner:
     @contextmanager
     def queueing(self) -> Iterator[Session]:
         """A transaction whose queued tasks start as soon as it commits."""
-        with self._backends.db.writing() as session:
+        with self.backends.db.writing() as session:
             yield session
         self._changed.set()
 
@@ -130,7 +145,7 @@ class Runner:
 
     def _sync(self) -> None:
         unfinished = DBOS.list_workflows(status=_UNFINISHED, load_input=False, load_output=False)
-        with self._backends.db.reading() as session:
+        with self.backends.db.reading() as session:
             alive = self._presence.living(session)
             tasks = session.scalars(
                 select(t.Task).where(t.Task.state.in_(ACTIVE_STATES)).order_by(t.Task.id)
@@ -142,29 +157,48 @@ class Runner:
                 DBOS.cancel_workflow(workflow.workflow_id)
             else:
                 in_good_hands.add(workflow.workflow_id)
+        requests = [task for task in tasks if self._queue_of(task) == Queue.REQUEST]
         for task in tasks:
-            if (workflow_id := f"{task.id}-{task.name}-{task.attempt}") not in in_good_hands:
-                self._see_to(task, workflow_id)
+            workflow_id = f"{task.id}-{task.name}-{task.attempt}"
+            if workflow_id in in_good_hands:
+                continue
+            known = DBOS.get_workflow_status(workflow_id)
+            if known is None:
+                self._launch(task, workflow_id, task in requests[:_REQUESTS_STARTED_AT_ONCE])
+            elif known.status not in _UNFINISHED:
+                self._take_over(task)
 
-    def _see_to(self, task: t.Task, workflow_id: str) -> None:
-        workflow = DBOS.get_workflow_status(workflow_id)
-        if workflow is None:
-            queue = "compute" if task.job_id else _QUEUES.get(task.phase, "ingest")
-            lane = SetEnqueueOptions(queue_partition_key=task.lane or "none")
-            with SetWorkflowID(workflow_id), lane:
+    def _queue_of(self, task: t.Task) -> Queue:
+        try:
+            return self.kinds.kind_of(task).queue
+        except ConflictError:  # Its first step fails it, with the same message.
+            return Queue.REQUEST
+
+    def _launch(self, task: t.Task, workflow_id: str, at_once: bool) -> None:
+        with SetWorkflowID(workflow_id):
+            if at_once:
+                DBOS.start_workflow(self._run_task, task.id, task.attempt)
+                return
+            queue = self._queue_of(task).value
+            with SetEnqueueOptions(queue_partition_key=task.lane or "none"):
                 DBOS.enqueue_workflow(queue, self._run_task, task.id, task.attempt)
-        elif (
-            workflow.status not in _UNFINISHED
-            and Attempt(self._backends, task.id, task.attempt).hand_on()
-        ):
+
+    def _take_over(self, task: t.Task) -> None:
+        if Attempt(self.backends, task.id, task.attempt).hand_on():
             log.warning("A task is taken over", task_id=task.id, job_id=task.job_id)
             _TAKEOVERS.inc()
             self._changed.set()
 
+    def _release_input(self, task_id: int) -> None:
+        """If this fails, the input is deleted later, with the task."""
+        with suppress(UnavailableError):
+            with self.backends.db.reading() as session:
+                task = session.get(t.Task, task_id)
+            if task and task.kind in self.kinds.temporary_kinds():
+                files.release_input(self.backends.store, task)
+
     def _tidy(self) -> None:
-        with self._backends.db.writing() as session:
-            credentials.forget_expired(session)
-            passwords.forget_old_attempts(session)
+        with self.backends.db.writing() as session:
             heartbeats.forget_the_dead(session)
         old = DBOS.list_workflows(
             completed_before=(now() - _WORKFLOWS_KEPT).isoformat(),
@@ -173,4 +207,4 @@ class Runner:
             load_output=False,
         )
         DBOS.delete_workflows([w.workflow_id for w in old if w.status not in _UNFINISHED])
-        deletion.sweep_all(self._backends)
+        files.discard_expired(self.backends, self.kinds.temporary_kinds())

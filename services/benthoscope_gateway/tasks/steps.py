@@ -1,10 +1,7 @@
 """One step of a task, and what becomes of its failure."""
 
-from collections.abc import Callable
-
 from structlog.contextvars import bind_contextvars
 
-from benthoscope.api.jobs import Phase
 from benthoscope.errors import (
     BenthoscopeError,
     GaveWayError,
@@ -13,41 +10,26 @@ from benthoscope.errors import (
     minding_the_disk,
 )
 from benthoscope.operations.logs import log
-from benthoscope_gateway.classification import tasks as naming
-from benthoscope_gateway.frames import tasks as measuring
-from benthoscope_gateway.jobs import tasks as stages
-from benthoscope_gateway.sync import tasks as exchange
 from benthoscope_gateway.tasks.attempt import Attempt, SupersededError
-from benthoscope_gateway.volumes import tasks as ingest
+from benthoscope_gateway.tasks.kinds import Queue, Registry
 
-_STEPS: dict[Phase, Callable[[Attempt], None]] = {
-    Phase.INGEST: ingest.ingest,
-    Phase.RELINK: ingest.relink,
-    Phase.PULL: exchange.pull,
-    Phase.PUSH: exchange.push,
-    Phase.MEASURE: measuring.measure,
-    Phase.FIT: stages.fit,
-    Phase.PROPOSE: stages.propose,
-    Phase.TRAIN: stages.train,
-    Phase.SEARCH: stages.search,
-    Phase.LOCATE: stages.locate,
-    Phase.LINK: stages.link,
-    Phase.DESCRIBE: naming.describe,
-    Phase.LEARN: naming.learn,
-    Phase.NAME: naming.name,
-}
+# Somebody is waiting for the reply, and would rather hear soon that a server is down.
+_REQUEST_PATIENCE_S = 5
 
 
-def advance(attempt: Attempt) -> bool:
+def advance(attempt: Attempt, kinds: Registry) -> bool:
     """Do some of the task's current phase. Return whether to go on."""
     try:
         with attempt.transaction() as (_, task):
             ids = {"task_id": task.id, "job_id": task.job_id}
         bind_contextvars(**{name: value for name, value in ids.items() if value})
         log.info("step", phase=task.phase, done=task.done, total=task.total)
+        kind = kinds.kind_of(task)
+        if kind.queue == Queue.REQUEST:
+            attempt.patience.limit_to(_REQUEST_PATIENCE_S)
         attempt.patience.start_trying()
         with minding_the_disk():
-            _STEPS[task.phase](attempt)
+            kind.steps[task.phase](attempt)
         attempt.patience.renew()
     except SupersededError:
         return False
@@ -56,10 +38,10 @@ def advance(attempt: Attempt) -> bool:
     except UnavailableError as error:
         log.warning("A task has to wait", reason=str(error))
         if not attempt.patience.wait():
-            attempt.fail(str(error))
+            attempt.fail(error)
     except BenthoscopeError as error:
-        attempt.fail(str(error))
+        attempt.fail(error)
     except Exception as error:
         log.exception("A task met a fault")
-        attempt.fail(describe_unexpected(error))
-    return True
+        attempt.fail(BenthoscopeError(describe_unexpected(error)))
+    return not attempt.has_ended

@@ -12,7 +12,9 @@ from benthoscope.settings import Settings
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
-from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.db.locks import lock, locking
+from benthoscope_gateway.tasks import files
+from benthoscope_gateway.tasks.states import change_state
 
 # An upload or a service may still write for it, so it is swept again until this has passed.
 _LATE_WRITES = timedelta(hours=2)
@@ -44,8 +46,9 @@ def sweep(backends: Backends, volume: t.Volume) -> None:
 
 
 def sweep_all(backends: Backends) -> None:
+    """A volume that is being restored is hidden by a time in the future, and is left alone."""
     with backends.db.reading() as session:
-        volumes = session.scalars(select(t.Volume).where(t.Volume.deleted_at.is_not(None))).all()
+        volumes = session.scalars(select(t.Volume).where(t.Volume.deleted_at <= now())).all()
     for volume in volumes:
         sweep(backends, volume)
 
@@ -76,13 +79,15 @@ def _free(backends: Backends, collection: str, with_objects: bool, for_good: boo
             return
         # Again at each sweep, since one may have been queued just as the volume was withdrawn.
         active = t.Task.volume_id == volume.id, t.Task.state.in_(ACTIVE_STATES)
-        session.execute(update(t.Task).where(*active).values(state=TaskState.CANCELLED))
-        tasks = session.scalars(select(t.Task).filter_by(volume_id=volume.id))
+        for task in session.scalars(locking(select(t.Task).where(*active), t.Task)):
+            change_state(task, TaskState.CANCELLED)
+        tasks = session.scalars(select(t.Task).filter_by(volume_id=volume.id)).all()
         unfinished = {task.model_key for task in tasks if task.phase in (Phase.TRAIN, Phase.LEARN)}
         unfinished -= set(session.scalars(select(t.Model.key).where(t.Model.key.in_(unfinished))))
     if with_objects:
         # Images that are read in place lie under no such prefix, and the store would refuse.
-        for prefix in (volume.key, *unfinished):
+        of_tasks = [files.folder_of(task.name) for task in tasks if not task.job_id]
+        for prefix in (volume.key, *unfinished, *of_tasks):
             backends.store.delete_under(prefix)
         backends.store.disown(collection)
 

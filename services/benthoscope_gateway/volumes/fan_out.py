@@ -9,10 +9,11 @@ from contextvars import copy_context
 from typing import TypeVar, cast
 
 import grpc
+from pydantic import BaseModel
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from benthoscope.errors import GaveWayError, UnavailableError
+from benthoscope.errors import BenthoscopeError, GaveWayError, UnavailableError
 from benthoscope.rpc.replicas import Replicas
 from benthoscope.rpc.status import calling
 from benthoscope.v1.common_pb2 import ImageRef, ImageResult
@@ -22,8 +23,9 @@ from benthoscope.v1.training_pb2 import ExportEmbedderRequest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.locks import lock
-from benthoscope_gateway.tasks.attempt import Attempt, fail
-from benthoscope_gateway.tasks.outcomes import skipped_notes
+from benthoscope_gateway.tasks.attempt import Attempt
+from benthoscope_gateway.tasks.skipped import skipped_notes
+from benthoscope_gateway.tasks.states import fail
 from benthoscope_gateway.volumes.images import image_ref
 from benthoscope_gateway.volumes.volumes import record_outcome
 
@@ -40,6 +42,13 @@ _BATCH = 16
 _BATCHES_A_REPLICA = 8
 # So many in a row are not the images' fault.
 _MAX_CRASHING_IMAGES = 3
+
+
+class Crashes(BaseModel):
+    """The ids of the images that have brought a service down during a task."""
+
+    in_a_row: list[int] = []
+    put_back: list[int] = []  # to be tried once more, after all others
 
 
 def share_out(
@@ -89,7 +98,7 @@ def outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
     images = select(t.Image).join(t.TaskImage).filter_by(task_id=task.id, done=False)
     refs = [*map(image_ref, session.scalars(images.order_by(t.TaskImage.id).limit(limit)))]
     for ref in refs:  # a retry gives an image that crashed a service another chance
-        ref.trial = f"{task.name} {task.options.get('retries', 0)}"
+        ref.trial = f"{task.name} {task.retries}"
     return refs
 
 
@@ -132,7 +141,7 @@ def _store(attempt: Attempt, result: ImageResult, total: int, keep: Keep) -> Non
         attempt.report(task, task.done + is_new, total)
         if is_new and _blames_the_service(session, task, result):
             reason = f"One image after another fails: {result.skipped_reason}"
-            fail(task, f"{reason}. See the service's log, and check its memory")
+            fail(task, BenthoscopeError(f"{reason}. See the service's log, and check its memory"))
         elif task.done == total:
             _finish(attempt, session, task)
 
@@ -144,16 +153,17 @@ def _finish(attempt: Attempt, session: Session, task: t.Task) -> None:
 
 def _blames_the_service(session: Session, task: t.Task, result: ImageResult) -> bool:
     """If so, the images go to the back of the task, and are believed guilty only a second time."""
-    put_back = task.options.get("put_back", [])
+    crashes = Crashes.model_validate(task.crashes)
+    put_back = crashes.put_back
     if result.image_id in put_back:
         return False
-    in_a_row = [*task.options.get("crashed", []), result.image_id] if result.crashed else []
-    task.options = task.options | {"crashed": in_a_row}
+    in_a_row = [*crashes.in_a_row, result.image_id] if result.crashed else []
+    task.crashes = Crashes(in_a_row=in_a_row, put_back=put_back).model_dump()
     if len(in_a_row) < min(_MAX_CRASHING_IMAGES, task.total):
         return False
     entries = delete(t.TaskImage).filter_by(task_id=task.id)
     session.execute(entries.where(t.TaskImage.image_id.in_(in_a_row)))
     insert_rows(session, t.TaskImage, [{"task_id": task.id, "image_id": i} for i in in_a_row])
-    task.options = task.options | {"crashed": [], "put_back": put_back + in_a_row}
+    task.crashes = Crashes(put_back=put_back + in_a_row).model_dump()
     task.done -= len(in_a_row)
     return True

@@ -29,8 +29,10 @@ from benthoscope_gateway.http.dependencies import (
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
 from benthoscope_gateway.tasks.dependencies import RunnerDep
+from benthoscope_gateway.tasks.starting import start_task
 from benthoscope_gateway.volumes import deletion, sources, volumes
 from benthoscope_gateway.volumes.intake import Intake
+from benthoscope_gateway.volumes.tasks import INGEST, RELINK, ReadingParameters
 
 router = APIRouter(tags=["volumes"])
 
@@ -42,7 +44,13 @@ def create_volume(
     """A folder is read in the background: follow the volume's `task`."""
     source = sources.survey_source(backends, caller, new.folder) if new.folder else None
     with runner.queueing() as session:
-        return volumes.show_volume(session, volumes.create_volume(session, caller, new, source))
+        volume = volumes.create_volume(
+            session, caller, new.name, source.location if source else None
+        )
+        if source:
+            reading = ReadingParameters.of(source, new.frame_interval_s)
+            start_task(session, INGEST, caller, reading, volume=volume)
+        return volumes.show_volume(session, volume)
 
 
 @router.get("/volumes")
@@ -79,9 +87,9 @@ def add_folder(
     source = sources.survey_source(backends, caller, given)
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        return Task.model_validate(
-            volumes.add_folder(session, caller, volume, source, new.frame_interval_s)
-        )
+        reading = ReadingParameters.of(source, new.frame_interval_s)
+        reading.images_before = volumes.image_count(session, volume.id)
+        return Task.model_validate(start_task(session, INGEST, caller, reading, volume=volume))
 
 
 @router.post("/volumes/{volume_id}/relink", status_code=202)
@@ -92,7 +100,8 @@ def relink(
     source = sources.survey_source(backends, caller, moved.folder)
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        return Task.model_validate(volumes.relink(session, caller, volume, source))
+        reading = ReadingParameters.of(source)
+        return Task.model_validate(start_task(session, RELINK, caller, reading, volume=volume))
 
 
 @router.put(

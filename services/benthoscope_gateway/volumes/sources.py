@@ -30,7 +30,7 @@ from benthoscope_gateway.http.access import Caller
 
 _SCHEME = "s3://"
 # Where every project's objects lie in our own bucket.
-_OUR_PREFIXES = ("volumes", "models", "embedders")
+_OUR_PREFIXES = ("volumes", "models", "embedders", "tasks")
 _LISTED_IN_A_FOLDER = 10_000
 
 

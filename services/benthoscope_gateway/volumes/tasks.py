@@ -5,9 +5,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
+from typing import Self
 
+from pydantic import BaseModel
 from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
+from benthoscope.api.accounts import Role
+from benthoscope.api.jobs import Phase
 from benthoscope.errors import ConflictError, UnavailableError, UnreadableImageError
 from benthoscope.images.decoding import looks_like_image, looks_like_video
 from benthoscope.images.folders import (
@@ -17,12 +22,64 @@ from benthoscope.images.folders import (
 from benthoscope.storage.base import folder_id
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks.attempt import Attempt
+from benthoscope_gateway.tasks.kinds import Queue, TaskKind
 from benthoscope_gateway.volumes.intake import Intake, Row, video_origin
-from benthoscope_gateway.volumes.sources import open_source, place_of
-from benthoscope_gateway.volumes.volumes import image_count, record_outcome
+from benthoscope_gateway.volumes.sources import Source, granted_to, open_source, place_of
+from benthoscope_gateway.volumes.volumes import VOLUME_SERIES, image_count, record_outcome
 
 _BATCH = 200
+
+
+class ReadingParameters(BaseModel):
+    folder: str | None = None  # By default, the volume's own.
+    granted: list[str] | None = None  # What the project may read. An operator needs no grant.
+    frame_interval_s: float | None = None
+    images_before: int | None = None  # It is set when a folder is added to a volume.
+
+    @classmethod
+    def of(cls, source: Source, frame_interval_s: float | None = None) -> Self:
+        granted = None if source.granted is None else list(source.granted)
+        return cls(folder=source.location, granted=granted, frame_interval_s=frame_interval_s)
+
+
+class IngestCheckpoint(BaseModel):
+    prefix: str | None = None  # It is put in front of the names of the folder's files.
+
+
+class RelinkCheckpoint(BaseModel):
+    has_found_any: bool = False
+    is_own_folder: bool = False
+
+
+def _renew_grants(session: Session, caller: Caller, task: t.Task) -> None:
+    """A retry may read what the person who retries may read now."""
+    parameters = INGEST.parameters_of(task)
+    parameters.granted = granted_to(session, caller)
+    INGEST.save_parameters(task, parameters)
+
+
+INGEST: TaskKind[ReadingParameters, IngestCheckpoint] = TaskKind(
+    name="ingest",
+    title="Reading images",
+    queue=Queue.INGEST,
+    role=Role.ADMIN,
+    parameters=ReadingParameters,
+    checkpoint=IngestCheckpoint,
+    series=VOLUME_SERIES,
+    on_retry=_renew_grants,
+)
+RELINK = TaskKind(
+    name="relink",
+    title="Looking for the images",
+    queue=Queue.INGEST,
+    role=Role.ADMIN,
+    parameters=ReadingParameters,
+    checkpoint=RelinkCheckpoint,
+    series=VOLUME_SERIES,
+    on_retry=_renew_grants,
+)
 
 
 class _Reading:
@@ -30,11 +87,12 @@ class _Reading:
 
     def __init__(self, attempt: Attempt) -> None:
         with attempt.transaction() as (_, task):
-            self.volume, self.options, self._start = task.volume, task.options, task.done
+            self.volume, self._start = task.volume, task.done
+            self.parameters = ReadingParameters.model_validate(task.parameters)
             listing_key = f"{task.key}/files.json"
         self._backends = attempt.backends
-        location = self.options.get("folder") or self.volume.folder or ""
-        self.source = open_source(self._backends, location, self.options.get("granted"))
+        location = self.parameters.folder or self.volume.folder or ""
+        self.source = open_source(self._backends, location, self.parameters.granted)
         self.intake = Intake(self._backends, self.volume, attempt.check_in)
         # The listing is fixed once, so that a count of files done means the same after a restart.
         if not self._backends.store.exists(listing_key):
@@ -47,7 +105,7 @@ class _Reading:
         return enumerate(self.names[self._start : self.stop], start=self._start + 1)
 
     def frames(self, name: str, filename: str) -> Iterator[Row]:
-        interval_s = self.options.get("frame_interval_s")
+        interval_s = self.parameters.frame_interval_s
         with self.source.file(name) as path:
             yield from self.intake.frames(path, filename, interval_s, self._has_stills)
 
@@ -55,13 +113,15 @@ class _Reading:
         return self.source.adopt(self.volume, name)
 
 
+@INGEST.step(Phase.INGEST)
 def ingest(attempt: Attempt) -> None:
     reading = _Reading(attempt)
-    prefix = reading.options.get("prefix")
+    with attempt.transaction() as (_, task):
+        prefix = INGEST.checkpoint_of(task).prefix
     if prefix is None:
         prefix = _prefix(attempt, reading)
         with attempt.transaction() as (_, task):
-            task.options = task.options | {"prefix": prefix}
+            INGEST.save_checkpoint(task, IngestCheckpoint(prefix=prefix))
     filenames = {name: prefix + name for _, name in reading}
     unchanged = _unchanged(attempt, reading, filenames)
     for done, name in reading:
@@ -84,8 +144,8 @@ def ingest(attempt: Attempt) -> None:
                 record_outcome(session, reading.volume.id, printable(filename), reason)
             attempt.report(task, done, len(reading.names))
             if done == len(reading.names):
-                if "had" in task.options:
-                    added = image_count(session, reading.volume.id) - task.options["had"]
+                if (before := reading.parameters.images_before) is not None:
+                    added = image_count(session, reading.volume.id) - before
                     task.notes = [f"Added {added:,} images"]
                 attempt.finish_phase(task)
 
@@ -125,7 +185,7 @@ def _unchanged(attempt: Attempt, reading: _Reading, filenames: Mapping[str, str]
 def _image(reading: _Reading, path: Path, name: str, filename: str) -> list[Row]:
     """Its row, or none if the volume has it."""
     intake, stamp = reading.intake, reading.source.stamp(name)
-    if "had" in reading.options:
+    if reading.parameters.images_before is not None:
         namesake, sha256 = intake.find(filename=filename), file_hash(path)
         if namesake and namesake.sha256 == sha256 and not namesake.url:
             intake.restamp(namesake, stamp)
@@ -138,6 +198,7 @@ def _image(reading: _Reading, path: Path, name: str, filename: str) -> list[Row]
     return [intake.describe(path, filename) | {"key": reading.adopt(name), "origin": stamp}]
 
 
+@RELINK.step(Phase.RELINK)
 def relink(attempt: Attempt) -> None:
     reading, store = _Reading(attempt), attempt.backends.store
     volume = reading.volume
@@ -157,8 +218,11 @@ def relink(attempt: Attempt) -> None:
                 record_outcome(session, volume.id, image.filename, None)
                 # The volume's own folder is the one that has its first image, as before.
                 had_name = image.filename.rpartition("/")[0] if is_video else image.filename
-                is_home = (image.id, had_name) == (first_id, name) or task.options.get("is_home")
-                task.options = task.options | {"is_home": is_home, "found": True}
+                checkpoint = RELINK.checkpoint_of(task)
+                checkpoint.has_found_any = True
+                if image.id == first_id and had_name == name:
+                    checkpoint.is_own_folder = True
+                RELINK.save_checkpoint(task, checkpoint)
             attempt.report(task, done, len(reading.names))
     if reading.stop == len(reading.names):
         _finish_relinking(attempt, reading)
@@ -174,11 +238,12 @@ def _finish_relinking(attempt: Attempt, reading: _Reading) -> None:
         keys = session.scalars(select(t.Image.key).filter_by(volume_id=reading.volume.id)).all()
     there = sum(map(is_there, keys))
     with attempt.transaction() as (_, task):
-        if not task.options.get("found"):
+        checkpoint = RELINK.checkpoint_of(task)
+        if not checkpoint.has_found_any:
             raise ConflictError(f"None of the volume's images is in {reading.source.location}")
         home = task.volume.folder and place_of(task.volume.folder)
         is_homeless = not home or (isinstance(home, Path) and not home.is_dir())
-        if task.options["is_home"] or (is_homeless and there == len(keys)):
+        if checkpoint.is_own_folder or (is_homeless and there == len(keys)):
             task.volume.folder = reading.source.location
         task.notes = [f"{there:,} of the volume's {len(keys):,} images can now be read"]
         attempt.finish_phase(task)

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from benthoscope.api.fields import MAX_ID, Id, Level, Record, Request
+from benthoscope.api.fields import MAX_INT32, Id, Level, Record, Request
 from benthoscope.api.paper import PAPER_DEFAULTS, PaperSettings
 from benthoscope.models.detector_folder import RESNET_18, Detector
 
@@ -25,6 +25,8 @@ ACTIVE_STATES = (TaskState.QUEUED, TaskState.RUNNING)
 
 
 class Phase(StrEnum):
+    """The phases of jobs, classifiers and volumes. Other kinds of task name their own."""
+
     INGEST = "ingest"
     RELINK = "relink"
     PULL = "pull"
@@ -41,8 +43,7 @@ class Phase(StrEnum):
     NAME = "name"
 
 
-# Of the tasks that train or apply a classifier, or prepare a split.
-NAMING_PHASES = (Phase.DESCRIBE, Phase.LEARN, Phase.NAME)
+AnyPhase = Annotated[Phase | str, Field(union_mode="left_to_right")]
 
 
 class Loss(Record):
@@ -52,9 +53,13 @@ class Loss(Record):
 
 class Task(Record):
     id: int
+    kind: str = Field(description="Such as ingest, detect or import.")
+    title: str = Field(description="What it does, in words for people.")
+    volume_id: int | None = Field(description="Null if it concerns the whole project.")
+    created_at: datetime
     state: TaskState
-    phases: list[Phase]
-    phase: Phase
+    phases: list[AnyPhase]
+    phase: AnyPhase
     done: int = Field(description="Progress within the phase: images, or training steps.")
     total: int
     seconds_left: float | None = Field(description="In this phase, at its pace so far.")
@@ -68,9 +73,9 @@ _SIZES_PX = 20, 400
 
 
 class JobSettings(Request):
-    seed: int = Field(default=0, ge=0, le=MAX_ID)
+    seed: int = Field(default=0, ge=0, le=MAX_INT32)
     subset_size: int = Field(
-        default=500, ge=1, le=MAX_ID, description="Images that Stage I looks at."
+        default=500, ge=1, le=MAX_INT32, description="Images that Stage I looks at."
     )
     min_size_px: float = Field(
         default=_SIZES_PX[0], ge=8, le=4000, description="The smallest diameter of interest."
@@ -164,7 +169,7 @@ class NewJob(Request):
 
 
 class Extension(Request):
-    images: int = Field(default=500, ge=1, le=MAX_ID, description="Further images for Stage I.")
+    images: int = Field(default=500, ge=1, le=MAX_INT32, description="Further images for Stage I.")
 
 
 class Estimate(Record):

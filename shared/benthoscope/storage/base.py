@@ -26,6 +26,10 @@ class ObjectStore(Protocol):
 
     def chunks(self, key: str) -> Iterator[bytes]: ...
 
+    def copy_to(self, key: str, path: Path) -> None:
+        """Make the object readable as a new local file, which must not be changed."""
+        ...
+
     def keys_under(self, prefix: str) -> Iterator[str]:
         """Every key that starts with `prefix` and a slash."""
         ...

@@ -49,6 +49,15 @@ class FolderStore:
         with self._opened(key) as file:
             yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
+    def copy_to(self, key: str, path: Path) -> None:
+        with self._opened(key) as source:
+            try:
+                # A link needs no room on the disk, which matters for an archive.
+                path.hardlink_to(source.name)
+            except OSError:
+                with path.open("wb") as target:
+                    shutil.copyfileobj(source, target, CHUNK_BYTES)
+
     def keys_under(self, prefix: str) -> Iterator[str]:
         for path in self._own_path(prefix).rglob("[!.]*"):
             if path.is_file():

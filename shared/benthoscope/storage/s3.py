@@ -75,6 +75,10 @@ class S3Store:
         with _translated(key), self._client.get_object(*self._place(key)) as reply:
             yield from reply.stream(CHUNK_BYTES)
 
+    def copy_to(self, key: str, path: Path) -> None:
+        with path.open("wb") as file:
+            file.writelines(self.chunks(key))
+
     def keys_under(self, prefix: str) -> Iterator[str]:
         return (f"{prefix}/{name}" for name in self.names_under(prefix, recursive=True))
 

@@ -1,5 +1,6 @@
 """Jobs, their models, and the machine's tasks."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -7,7 +8,7 @@ from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from benthoscope.api.jobs import Phase, TaskState
+from benthoscope.api.jobs import TaskState
 from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference, unique_name
 from benthoscope_gateway.db.tables.catalogue import Volume
 
@@ -50,31 +51,49 @@ class Task(Dated, Base):
     __tablename__ = "tasks"
     __table_args__ = (FRESH_IDS,)
 
-    volume_id: Mapped[int] = owner("volumes", index=True)
+    project_id: Mapped[int] = owner("projects", index=True)
+    volume_id: Mapped[int | None] = owner("volumes", index=True)
     job_id: Mapped[int | None] = owner("jobs", index=True)
+    kind: Mapped[str]
+    title: Mapped[str]
+    series: Mapped[str | None]  # A volume has one active task of each series at most.
     name: Mapped[str] = mapped_column(default=unique_name)
     round: Mapped[int] = mapped_column(default=0)  # 0 until a detector is involved
     model_id: Mapped[int | None] = reference("models")
     classifier_id: Mapped[int | None] = reference("models")
     label_id: Mapped[int | None] = reference("labels")  # that the classifier looks for
     phases: Mapped[list[Any]]
-    phase: Mapped[Phase]
+    phase: Mapped[str]
     state: Mapped[TaskState] = mapped_column(default=TaskState.QUEUED, index=True)
     attempt: Mapped[int] = mapped_column(default=1)
     # Tasks of one lane wait for each other: a user's, or the pushes to one target.
     lane: Mapped[str] = mapped_column(default="")
     interruptions: Mapped[int] = mapped_column(default=0)  # since its last progress
+    retries: Mapped[int] = mapped_column(default=0)
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     seconds_left: Mapped[float | None]
     paces: Mapped[dict[str, Any]] = mapped_column(default=dict)  # seconds a unit, by phase
     losses: Mapped[list[Any]] = mapped_column(default=list)
     error: Mapped[str | None]
-    # What it was asked or must remember, until it has succeeded, and what it has to say.
-    options: Mapped[dict[str, Any]] = mapped_column(default=dict)
     notes: Mapped[list[Any]] = mapped_column(default=list)
+    # The task's kind declares the types of these two. They are cleared when it has succeeded.
+    parameters: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    checkpoint: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    crashes: Mapped[dict[str, Any]] = mapped_column(default=dict)  # see volumes.fan_out.Crashes
+    outcome: Mapped[dict[str, Any] | None]  # see tasks.states.Outcome
+    ended_at: Mapped[datetime | None]
+    # An archive chooses a task's name, so a restored task stores its model under another key.
+    chosen_model_key: Mapped[str | None]
 
-    volume: Mapped[Volume] = relationship()
+    volume_or_none: Mapped[Volume | None] = relationship()
+
+    @property
+    def volume(self) -> Volume:
+        """Return the volume, for kinds of task that always have one."""
+        if self.volume_or_none is None:
+            raise LookupError(f"The task {self.id} belongs to no volume")
+        return self.volume_or_none
 
     @property
     def key(self) -> str:
@@ -82,8 +101,7 @@ class Task(Dated, Base):
 
     @property
     def model_key(self) -> str:
-        """An archive chooses a task's name, so a restored one is given another key."""
-        return str(self.options.get("model_key") or f"models/{self.name}")
+        return self.chosen_model_key or f"models/{self.name}"
 
 
 class TaskImage(Base):

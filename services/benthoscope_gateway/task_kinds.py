@@ -1,0 +1,19 @@
+"""Every kind of task. A new kind takes one line here, as "feature.module:NAME"."""
+
+from pkgutil import resolve_name
+
+from benthoscope_gateway.tasks.kinds import Registry
+
+_KINDS = [
+    "volumes.tasks:INGEST",
+    "volumes.tasks:RELINK",
+    "frames.tasks:MEASURE",
+    "jobs.tasks:PROPOSE",
+    "jobs.tasks:LOCATE",
+    "jobs.tasks:DETECT",
+    "classification.tasks:CLASSIFY",
+    "sync.tasks:PULL",
+    "sync.tasks:PUSH",
+]
+
+KINDS = Registry(resolve_name(f"benthoscope_gateway.{path}") for path in _KINDS)
