@@ -13,7 +13,7 @@ from benthoscope.api.jobs import NewJob
 from benthoscope.api.labels import KindsChange
 from benthoscope.api.review import ReviewStage
 from benthoscope.formats.files import read_marks
-from benthoscope_cli.simulation import SimulatedReviewer
+from benthoscope_cli.simulation.reviewer import SimulatedReviewer
 from support.processes import Server, succeed
 
 PICTURES = Path(__file__).parent / "guide" / "images"
@@ -40,7 +40,8 @@ def take_all(page: Page, server: Server, client: Client, survey: Path) -> None:
     take("grid", f"/jobs/{job.id}/proposals")
 
     truth = read_marks(survey / "truth.json").by_image()
-    SimulatedReviewer(client, truth).review(job.id, 1, ReviewStage.PROPOSALS)
+    with server.client() as reviewer:
+        SimulatedReviewer(reviewer, truth).review(job.id, 1, ReviewStage.PROPOSALS)
     image_ids = [image.id for image in client.images(volume.id)]
     client.change_frames(volume.id, FrameChange(image_ids=image_ids, fully_searched=True))
     client.set_optics(volume.id, Optics(laser_spacing_m=synthetic.LASER_SPACING_M))

@@ -65,7 +65,8 @@ with Client(url, token) as client:
     client.wait(learning.id)
     classifier_id = client.task(learning.id).classifier_id
 
-    triage = client.create_triage(volume.id, NewTriage(subject="images", label_ids=[1, 2]))
+    choices = [client.label(name).id for name in ("sea star", "sea cucumber")]
+    triage = client.create_triage(volume.id, NewTriage(subject="images", label_ids=choices))
     item = client.lease(triage.id).items[0]
     client.answer(triage.id, [NewAnswer(item_id=item.id, choice=1)])
     client.wait(client.measure(volume.id).id)
