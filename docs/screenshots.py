@@ -1,5 +1,6 @@
 """Take the guide's screenshots, on the generated survey and with a simulated reviewer."""
 
+import math
 import shutil
 import tempfile
 from pathlib import Path
@@ -13,20 +14,31 @@ from benthoscope.api.jobs import NewJob
 from benthoscope.api.labels import KindsChange
 from benthoscope.api.review import ReviewStage
 from benthoscope.formats.files import read_marks
+from benthoscope.formats.marks import Mark
 from benthoscope_cli.simulation.reviewer import SimulatedReviewer
-from support.processes import Server, succeed
+from support.processes import Server, environment, succeed
 
 PICTURES = Path(__file__).parent / "guide" / "images"
 
 
+def pick_sea_stars(page: Page, client: Client, truth: dict[str, list[Mark]]) -> None:
+    """Click the sea stars in the grid's first two rows."""
+    page.keyboard.press("1")
+    for tile in page.locator("[data-region]").all()[:20]:
+        region = client.region(int(tile.get_attribute("data-region") or 0))
+        stars = (mark for mark in truth[region.filename] if mark.label == synthetic.LABELS[0])
+        if any(math.dist((star.x, star.y), (region.x, region.y)) < star.r for star in stars):
+            tile.click()
+
+
 def take_all(page: Page, server: Server, client: Client, survey: Path) -> None:
+    truth = read_marks(survey / "truth.json").by_image()
+
     def take(name: str, route: str) -> None:
         page.goto("about:blank")
         page.goto(f"{server.url}/?token={server.token}#{route}", wait_until="networkidle")
         if name == "grid":
-            page.keyboard.press("1")
-            for tile in page.locator("[data-region]").all()[:4]:
-                tile.click()
+            pick_sea_stars(page, client, truth)
         page.wait_for_timeout(1500)
         page.screenshot(path=PICTURES / f"{name}.jpg", quality=75)
 
@@ -39,7 +51,6 @@ def take_all(page: Page, server: Server, client: Client, survey: Path) -> None:
     take("job", f"/jobs/{job.id}")
     take("grid", f"/jobs/{job.id}/proposals")
 
-    truth = read_marks(survey / "truth.json").by_image()
     with server.client() as reviewer:
         SimulatedReviewer(reviewer, truth).review(job.id, 1, ReviewStage.PROPOSALS)
     image_ids = [image.id for image in client.images(volume.id)]
@@ -56,7 +67,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         survey = Path(folder, "survey")
         succeed("generate", survey)
-        server = Server(Path(folder, "data"), survey)
+        server = Server(Path(folder, "data"), survey, environment() | {"LOGNAME": "scientist"})
         try:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1366, "height": 768})
