@@ -10,7 +10,7 @@ from benthoscope.api.exchange import Format
 from benthoscope.api.jobs import JobSettings
 from benthoscope.api.paper import PaperSettings
 from benthoscope.errors import InvalidInputError
-from benthoscope.models.detector_folder import Detector
+from benthoscope.models.detectors import Detector
 
 DEFAULTS = JobSettings()
 

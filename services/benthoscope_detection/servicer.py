@@ -24,8 +24,7 @@ from benthoscope.v1.detection_pb2 import (
     LocateRequest,
 )
 from benthoscope_detection.classifying import Classifier, CropEmbedder
-from benthoscope_detection.paper import search_as_published
-from benthoscope_detection.search import search
+from benthoscope_detection.methods import search_with
 
 # Candidates in one mosaic. More would not fit in a reply.
 _MOST = 100_000
@@ -41,19 +40,13 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
         with answering(context, "Detect"), self._turns.take(context):
             manifest = parse_manifest(self._store.get(f"{request.model_key}/{MANIFEST}"))
             min_score = request.min_score if request.HasField("min_score") else manifest.min_score
-            zoom = request.zoom or 1
-            scales = [scale * zoom for scale in manifest.scales]
 
             def detect(tile: Pixels) -> dict[str, Floats]:
                 inputs = {"image": tile[None], "min_score": np.float32(min_score)}
                 return self._models.predict(request.model_key, inputs)
 
             def find(_: ImageRef, part: Part) -> Found:
-                candidates = (
-                    search_as_published(part.pixels, detect, zoom)
-                    if manifest.paper
-                    else search(part.pixels, detect, scales, manifest.max_radius_px, manifest.boxes)
-                )
+                candidates = search_with(manifest, part.pixels, detect, request.zoom or 1)
                 return Found(
                     [
                         Finding(

@@ -8,7 +8,8 @@ import tensorflow as tf
 
 from benthoscope.images.patches import EMBEDDED_PX
 from benthoscope.models.classifier_folder import Embedder
-from benthoscope.models.detector_folder import GRAPH, RESNET_18, Detector
+from benthoscope.models.detector_folder import GRAPH, RESNET_18
+from benthoscope.models.detectors import Detector
 from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
 from benthoscope.v1.novelty_pb2 import PaperNovelty

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from benthoscope.api.paper import PaperSettings
 from benthoscope_gateway.review import ranking, sizing
 from benthoscope_gateway.review.progress import (
-    advise_as_published,
+    advise_by_quota,
     advise_on_candidates,
     advise_on_proposals,
     poor_hit_rate,
@@ -99,7 +99,7 @@ def test_when_another_round_is_worth_it(added, dried_up, remaining, advice):
     ],
 )
 def test_the_paper_takes_600_a_class_then_every_candidate(stage, by_label, remaining, advice):
-    assert advise_as_published(PaperSettings(), stage, by_label, remaining) == advice
+    assert advise_by_quota(PaperSettings().accepts_per_class, stage, by_label, remaining) == advice
 
 
 def test_radii_are_learnt_kind_by_kind():

@@ -10,7 +10,6 @@ import numpy as np
 
 from benthoscope.api.client import Client
 from benthoscope.api.ecology import AUDIT_SIZE, FrameCounts
-from benthoscope.api.paper import PaperSettings
 from benthoscope.api.review import (
     Advice,
     Circle,
@@ -22,9 +21,9 @@ from benthoscope.api.review import (
 )
 from benthoscope.formats.marks import Mark
 from benthoscope.geometry.circles import as_array, match_greedily
+from benthoscope_cli.simulation.goals import SampleGoal, TotalGoal
 
 AGENT_NAME = "simulated reviewer"
-_STAGE_II_ACCEPTS = 600
 _PAGE = 60
 _RADIUS_TOLERANCE = 0.25
 
@@ -44,12 +43,9 @@ class SimulatedReviewer:
         self,
         client: Client,
         truth: Mapping[str, Sequence[Mark]],
-        paper: PaperSettings | None = None,
+        goal: SampleGoal | None = None,
     ) -> None:
-        self._client, self._truth, self._paper = client, truth, paper
-        in_truth = Counter(mark.label for marks in truth.values() for mark in marks)
-        most = paper.accepts_per_class if paper else 0
-        self._paper_samples = in_truth & Counter(dict.fromkeys(in_truth, most))
+        self._client, self._truth, self._goal = client, truth, goal or TotalGoal()
         self._taken = {name: np.zeros(len(marks), dtype=bool) for name, marks in truth.items()}
         self._label_ids: dict[str, list[int]] = {"": []}
         self.views: list[View] = []
@@ -58,19 +54,19 @@ class SimulatedReviewer:
         client.act_as(AGENT_NAME)
 
     def samples_wanted(self) -> int:
-        """How many more accepts Stage II aims at. The paper counts them class by class."""
-        return self._missing().total() if self._paper else _STAGE_II_ACCEPTS - len(self.accepted)
+        """Return how many more accepts Stage II aims at."""
+        return self._goal.missing(self.accepted)
 
     def review(self, job_id: int, round_number: int, stage: ReviewStage) -> None:
         """Stage II ends at enough accepts, and Stage IV when the app would advise it."""
 
         def fetch(holding: list[Region]) -> list[Region]:
             if stage == ReviewStage.PROPOSALS:
-                # Our last pages shrink, so that nothing is shown that will not be answered.
-                wanted = self.samples_wanted()
-                size = _PAGE * (wanted > 0) if self._paper else min(_PAGE, wanted - len(holding))
+                most = self._goal.most_to_fetch(self.accepted, len(holding))
+                size = _PAGE if most is None else min(_PAGE, most)
             else:
-                size = _PAGE * (self._client.progress(job_id, stage).advice == Advice.KEEP_GOING)
+                advice = self._client.progress(job_id, stage).advice
+                size = _PAGE if advice == Advice.KEEP_GOING else 0
             held = [region.id for region in holding]
             return self._client.next_page(job_id, stage, size, held).items if size > 0 else []
 
@@ -107,9 +103,6 @@ class SimulatedReviewer:
             for key, counts in labels.items()
         ]
 
-    def _missing(self) -> Counter[str]:
-        return self._paper_samples - Counter(mark.label for mark in self.accepted)
-
     def _judge(self, region: Region, stage: ReviewStage) -> NewVerdict:
         verdict = partial(NewVerdict, key=uuid.uuid4().hex, region_id=region.id)
         if region.filename not in self._truth:
@@ -122,7 +115,7 @@ class SimulatedReviewer:
             kind = RejectKind.DUPLICATE if duplicate else RejectKind.BACKGROUND
             return verdict(decision=Decision.REJECT, reject_kind=kind)
         found = objects[index]
-        if self._paper and stage == ReviewStage.PROPOSALS and not self._missing()[found.label]:
+        if stage == ReviewStage.PROPOSALS and not self._goal.wants(found.label, self.accepted):
             return verdict(decision=Decision.UNSURE)
         taken[index] = True
         self.accepted.append(found)

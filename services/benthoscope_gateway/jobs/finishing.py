@@ -24,7 +24,7 @@ UNKNOWN_OUTCOME = "An earlier release did not record whether this image could be
 
 
 def finish_review(session: Session, caller: Caller, job: t.Job) -> None:
-    """Candidates that are still unanswered stay so, and count as not found."""
+    """Mark the searched images as reviewed. Candidates without an answer count as not found."""
     lock(session, t.Job, job.id)
     round_number = detector_round(session, job)
     if round_number is None:
@@ -39,7 +39,7 @@ def finish_review(session: Session, caller: Caller, job: t.Job) -> None:
 def finish_exhausted_reviews(
     session: Session, caller: Caller, verdicts: Sequence[t.Verdict]
 ) -> None:
-    """A person who has answered the last waiting candidate of a search has finished its review."""
+    """Finish the review of each search whose last waiting candidate a person has just answered."""
     if not verdicts or session.get_one(t.Agent, caller.agent_id).kind != AgentKind.PERSON:
         return
     session.flush()
@@ -59,7 +59,7 @@ def finish_exhausted_reviews(
 
 
 def is_waiting() -> tuple[ColumnElement[bool], ...]:
-    """For a query of regions: the conditions under which a queue still offers one."""
+    """Return the conditions on a region under which a queue still offers it."""
     return t.Region.status == Status.UNREVIEWED, ~t.Region.on_annotation, ~in_a_zone()
 
 
@@ -77,7 +77,7 @@ def _tasks(job_id: int, round_number: int) -> Select[int]:
 
 
 def _is_untouched(session: Session, job_id: int, round_number: int) -> bool:
-    """Whether the round's latest search has brought candidates, and none was answered since."""
+    """Return whether the latest search brought candidates, and none has been answered since."""
     task_id = session.scalar(_tasks(job_id, round_number).order_by(t.Task.id.desc()).limit(1))
     task, candidates = session.get_one(t.Task, task_id), _candidates(job_id, round_number)
     its_images = select(t.TaskImage.image_id).filter_by(task_id=task.id)
@@ -88,6 +88,7 @@ def _is_untouched(session: Session, job_id: int, round_number: int) -> bool:
 
 
 def _obstacle(session: Session, job_id: int, round_number: int) -> str | None:
+    """Return why the round's review cannot be finished yet, if there is a reason."""
     tasks = _tasks(job_id, round_number)
     if _any(session, tasks.where(t.Task.state.in_(ACTIVE_STATES))):
         return "The search is still running. Finish its review once it has ended"

@@ -1,9 +1,10 @@
-"""Jobs: which task may start when. The workflows pick up the tasks that are queued here."""
+"""Creates jobs, starts their tasks, and reports how far they have come.
 
-import math
+Round 0 of a job proposes regions. Each later round trains a detector, searches with it, or both.
+"""
+
 import random
 from collections.abc import Sequence
-from typing import TypeGuard
 
 from sqlalchemy import Select, func, insert, select
 from sqlalchemy.orm import Session
@@ -13,7 +14,6 @@ from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError
 from benthoscope.models.classifier_folder import Embedder
-from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, get
@@ -25,10 +25,7 @@ from benthoscope_gateway.tasks.starting import latest_of_job, start_task
 from benthoscope_gateway.video.tracking import MAX_GAP_S
 from benthoscope_gateway.volumes.volumes import image_count, volume_task
 
-# A round that goes on from the one before needs fewer steps.
-_WARM_SHARE = 2 / 3
-# A queue that learns brings animals up from below the model's threshold, down to this share of it.
-_REVIEW_DEPTH = 0.75
+# A volume's task in one of these phases adds no images, so a job need not wait for it.
 _ADDING_NOTHING = Phase.PUSH, Phase.MEASURE
 
 
@@ -48,13 +45,13 @@ def latest_model(session: Session, job: t.Job) -> t.Model | None:
 
 
 def detector_round(session: Session, job: t.Job) -> int | None:
-    """The latest round that has a detector. One that was stopped in training has none."""
+    """Return the latest round that has a detector. One that was stopped in training has none."""
     rounds = select(func.max(t.Task.round)).filter_by(job_id=job.id)
     return session.scalar(rounds.where(t.Task.model_id.is_not(None)))
 
 
 def round_images(session: Session, job: t.Job) -> Sequence[int]:
-    """What the next round searches: as much as the last one, or at first the subset of Stage I.
+    """Return the images for the next round: those of earlier rounds, or else those of Stage I.
 
     A whole cruise is thus searched only when that is asked for.
     """
@@ -68,34 +65,6 @@ def round_images(session: Session, job: t.Job) -> Sequence[int]:
     return session.scalars(images).all()
 
 
-def network_of(model: t.Model) -> tuple[bool, str, str]:
-    manifest = Manifest.model_validate(model.manifest)
-    return manifest.paper, manifest.detector, manifest.provenance.pretrained_weights
-
-
-def network_for(settings: api.JobSettings) -> tuple[bool, str, str]:
-    return settings.paper is not None, settings.detector, settings.backbone
-
-
-def is_warm(model: t.Model | None, settings: api.JobSettings) -> TypeGuard[t.Model]:
-    """Whether a round can go on from this model. An uploaded one has no training state."""
-    if model is None or model.job_id is None or settings.paper:
-        return False
-    return network_of(model) == network_for(settings)
-
-
-def training_steps(settings: api.JobSettings, earlier: t.Model | None) -> int:
-    return math.ceil(settings.training_steps * (_WARM_SHARE if is_warm(earlier, settings) else 1))
-
-
-def lowest_score(job: t.Job, model: t.Model) -> float | None:
-    """Of the job's candidates. None stands for the model's own threshold."""
-    settings = settings_of(job)
-    if settings.min_score is None and model.job_id == job.id and not settings.paper:
-        return _REVIEW_DEPTH * Manifest.model_validate(model.manifest).min_score
-    return settings.min_score
-
-
 def _count_done(session: Session, job: t.Job, round_number: int) -> int:
     return _count(session, _done_images(job, round_number))
 
@@ -105,8 +74,8 @@ def _count(session: Session, image_ids: Select[int]) -> int:
     return session.scalars(select(func.count()).select_from(images)).one()
 
 
-def _standing_of_search(session: Session, job: t.Job) -> dict[str, int]:
-    """Return what the latest detector has left out and what is reviewed, as fields of a job."""
+def _search_counts(session: Session, job: t.Job) -> dict[str, int]:
+    """Count the latest search's unsearched, skipped and reviewed images, as fields of a job."""
     if (searching := detector_round(session, job)) is None:
         return {}
     reviewed = _done_images(job, searching).where(t.TaskImage.reviewed_by_id.is_not(None))
@@ -118,13 +87,13 @@ def _standing_of_search(session: Session, job: t.Job) -> dict[str, int]:
 
 
 def searched_images(session: Session, job: t.Job) -> int:
-    """By the latest detector."""
+    """Count the images that the latest detector has searched."""
     searching = detector_round(session, job)
     return _count_done(session, job, searching) if searching else 0
 
 
 def round_is_quick(session: Session, job: t.Job, searched: int) -> bool:
-    """False once a volume that is larger than the subset has been searched whole."""
+    """Return False once a volume that is larger than the subset has been searched whole."""
     images = image_count(session, job.volume_id)
     if images <= settings_of(job).subset_size:
         return True
@@ -132,21 +101,28 @@ def round_is_quick(session: Session, job: t.Job, searched: int) -> bool:
     return searched + _count(session, skipped) < images
 
 
+def _stage(latest: t.Task, has_detector: bool) -> int:
+    """Return MAIA's stage: 1 proposing, 2 its review, 3 detecting, or 4 its review."""
+    if latest.state == TaskState.SUCCEEDED:
+        return 4 if latest.round or has_detector else 2
+    return 3 if latest.round else 1
+
+
 def show_job(session: Session, job: t.Job) -> api.Job:
     task, model = latest_of_job(session, job.id), latest_model(session, job)
-    done, searched = task.state == TaskState.SUCCEEDED, searched_images(session, job)
+    searched = searched_images(session, job)
     return api.Job(
         id=job.id,
         volume_id=job.volume_id,
         created_at=job.created_at,
         settings=settings_of(job),
-        stage=(3 if task.round or (model and done) else 1) + done,
+        stage=_stage(task, has_detector=model is not None),
         round=job.round,
         model_id=model.id if model else None,
         classifier_id=first_task(session, job).classifier_id,
         proposed_images=_count_done(session, job, 0),
         searched_images=searched,
-        **_standing_of_search(session, job),
+        **_search_counts(session, job),
         round_is_quick=round_is_quick(session, job, searched),
         task=api.Task.model_validate(task),
     )
@@ -163,8 +139,7 @@ def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
         raise ConflictError("The volume has no readable images")
     if new.settings.level:
         taxonomy_of(session, caller.project_id).level(new.settings.level)
-    settings = new.settings.model_dump()
-    job = t.Job(volume=volume, settings=settings, height_ratio=new.height_ratio)
+    job = t.Job(volume=volume, settings=new.settings.model_dump(), height_ratio=new.height_ratio)
     if new.source_volume_id and new.source_volume_id != volume.id:
         job.source_volume_id = get(session, caller, t.Volume, new.source_volume_id).id
     session.add(job)
@@ -183,6 +158,7 @@ def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
 
 
 def extend(session: Session, caller: Caller, job: t.Job, images: int) -> None:
+    """Propose on that many further images, in the way that the job began with."""
     _require_idle(session, job)
     if (first := first_task(session, job)).classifier_id:
         classifier = session.get_one(t.Model, first.classifier_id)
@@ -236,7 +212,7 @@ def _unsearched_images(job: t.Job, round_number: int) -> Select[int]:
 
 
 def _skipped_images(job: t.Job, round_number: int) -> Select[int]:
-    """Those that could not be read, and have not been searched since."""
+    """Select the images that could not be read, and have not been searched since."""
     skipped = _planned_images(job, round_number).where(t.TaskImage.skipped_reason.is_not(None))
     return _unsearched_images(job, round_number).where(t.Image.id.in_(skipped))
 
@@ -261,7 +237,7 @@ def _start_locating(
     classifier: t.Model,
     label_id: int | None,
 ) -> None:
-    """Frames that can be linked into tracks are all taken, whatever the `count`."""
+    """Propose on `count` further images, and on all frames that can be linked into tracks."""
     if classifier.manifest["describer"] != Embedder.IMAGES:
         raise ConflictError("Saliency maps need a classifier that was trained on whole images")
     close = _usable_images(job).where(t.Image.frame_interval_s <= MAX_GAP_S)

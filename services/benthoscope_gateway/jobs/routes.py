@@ -1,3 +1,5 @@
+"""The routes that start jobs and their rounds, and report on them."""
+
 from fastapi import APIRouter, Response
 
 from benthoscope.api.fields import Page
@@ -57,7 +59,7 @@ def extend_job(job_id: PathId, extension: Extension, caller: Annotator, runner: 
 
 @router.post("/jobs/{job_id}/train", status_code=202)
 def train_detector(job_id: PathId, caller: Annotator, runner: RunnerDep) -> Job:
-    """A round of Stage III: train on the verdicts so far, then search the images of Stage I."""
+    """Start a round: train on the verdicts so far, then search the images of Stage I."""
     with runner.queueing() as session:
         job = get(session, caller, t.Job, job_id)
         jobs.train(session, caller, job)
@@ -75,9 +77,9 @@ def search_rest(job_id: PathId, caller: Annotator, runner: RunnerDep) -> Job:
 
 @router.post("/jobs/{job_id}/finish")
 def finish_review(job_id: PathId, backends: BackendsDep, caller: Annotator) -> Job:
-    """The images that the latest detector has searched count as reviewed from now on.
+    """Count the images that the latest detector has searched as reviewed from now on.
 
-    Those without annotations are then zeros, for the labels that the detector was taught.
+    Those without annotations then count as empty, for the labels that it was trained on.
     """
     with backends.db.writing() as session:
         job = get(session, caller, t.Job, job_id)
@@ -89,7 +91,7 @@ def finish_review(job_id: PathId, backends: BackendsDep, caller: Annotator) -> J
 def get_forecast(
     volume_id: PathId, backends: BackendsDep, caller: Viewer, job_id: QueryId = None
 ) -> Forecast:
-    """The time and review load of the next steps of that job, or of a new one."""
+    """Estimate the time and review load of the next steps of that job, or of a new one."""
     with backends.db.reading() as session:
         job = get(session, caller, t.Job, job_id) if job_id else None
         if job and job.volume_id != volume_id:
@@ -101,7 +103,7 @@ def get_forecast(
 def get_novelty_map(
     job_id: PathId, image_id: PathId, backends: BackendsDep, caller: Viewer
 ) -> Response:
-    """How much each place stands out, as a grey picture to stretch over the image."""
+    """Get a grey picture, to stretch over the image, of how much each place stands out."""
     with backends.db.reading() as session:
         job, image = get(session, caller, t.Job, job_id), get(session, caller, t.Image, image_id)
         key = images.novelty_key(session, job, image)

@@ -1,34 +1,30 @@
 """The steps of Stages I and III. Each does some of the outstanding work, and can be repeated."""
 
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from benthoscope.api.jobs import JobSettings, Phase
-from benthoscope.labels.taxonomy import OBJECT
-from benthoscope.models.detector_folder import Detector, Manifest
+from benthoscope.labels.taxonomy import OBJECT, Taxonomy
+from benthoscope.models.detector_folder import Manifest
 from benthoscope.v1.detection_pb2 import DetectRequest, LocateRequest
 from benthoscope.v1.novelty_pb2 import (
     FitBackgroundRequest,
-    PaperNovelty,
     ProposeRequest,
 )
 from benthoscope.v1.training_pb2 import (
-    PaperTraining,
     TrainRequest,
     TrainResponse,
 )
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.frames.stretches import mark_training_images
+from benthoscope_gateway.jobs.detectors import can_warm_start, lowest_score, training_steps
 from benthoscope_gateway.jobs.findings import store_findings
 from benthoscope_gateway.jobs.jobs import (
-    is_warm,
     latest_model,
-    lowest_score,
     settings_of,
-    training_steps,
 )
 from benthoscope_gateway.jobs.kinds import DETECT, LOCATE, PROPOSE
+from benthoscope_gateway.jobs.methods import method_of, method_of_detector
 from benthoscope_gateway.jobs.training_set import class_notes, training_set
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.models.models import manifest_of, record_model, sought_classes
@@ -43,8 +39,6 @@ from benthoscope_gateway.volumes.fan_out import (
     streaming,
 )
 
-Paper = TypeVar("Paper", PaperNovelty, PaperTraining)
-
 _FIT_CANDIDATES = 500
 _DEADLINE_PER_TRAINING_STEP_S = 10
 _CURVE_POINTS = 200
@@ -53,23 +47,24 @@ _TRACKS_AT_ONCE = 200
 
 @PROPOSE.step(Phase.FIT)
 def fit(attempt: Attempt) -> None:
+    """Learn what the volume's seabed looks like."""
     novelty = attempt.backends.novelty
     replica = novelty.ready()[0]
     with attempt.transaction() as (session, task):
         settings = settings_of(session.get_one(t.Job, task.job_id))
+        method = method_of(settings)
         request = FitBackgroundRequest(
             images=outstanding(session, task, _FIT_CANDIDATES),
-            # Model servers cache by key, so none is written twice. The paper's fit resumes.
-            background_key=f"{task.key}/background/{'paper' if settings.paper else unique_name()}",
-            paper=_paper(PaperNovelty, settings),
+            background_key=f"{task.key}/background/{method.background_name()}",
+            paper=method.novelty_parameters(),
             max_clusters=settings.clusters,
             min_size_px=settings.min_size_px,
             max_size_px=settings.max_size_px,
             seed=settings.seed,
         )
-    if not settings.paper:
+    if not method.fit_resumes:
         attempt.backends.store.delete_under(f"{task.key}/background")  # of interrupted attempts
-    deadline = _deadline(settings, BATCH_DEADLINE_S)
+    deadline = method.deadline(BATCH_DEADLINE_S)
     with streaming(novelty.name, replica.FitBackground(request, timeout=deadline)) as replies:
         for reply in replies:
             with attempt.transaction() as (_, task):
@@ -81,17 +76,19 @@ def fit(attempt: Attempt) -> None:
 
 @PROPOSE.step(Phase.PROPOSE)
 def propose(attempt: Attempt) -> None:
+    """Propose the regions that stand out from the seabed."""
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
         job = session.get_one(t.Job, task.job_id)
+        method = method_of(settings_of(job))
         request = partial(
             ProposeRequest,
-            paper=_paper(PaperNovelty, settings_of(job)),
+            paper=method.novelty_parameters(),
             background_key=job.background_key or "",
             output_key=task.key,
             embedder_key=embedder_key,
         )
-    deadline = _deadline(settings_of(job), BATCH_DEADLINE_S)
+    deadline = method.deadline(BATCH_DEADLINE_S)
     share_out(
         attempt,
         attempt.backends.novelty,
@@ -104,6 +101,7 @@ def propose(attempt: Attempt) -> None:
 
 @LOCATE.step(Phase.LOCATE)
 def locate(attempt: Attempt) -> None:
+    """Propose regions from the saliency maps of a classifier of whole images."""
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
         classifier = session.get_one(t.Model, task.classifier_id)
@@ -126,6 +124,7 @@ def locate(attempt: Attempt) -> None:
 
 @LOCATE.step(Phase.LINK)
 def link(attempt: Attempt) -> None:
+    """Link the proposals in each video's frames into tracks."""
     with attempt.transaction() as (_, task):
         done = task.done
     with attempt.backends.db.reading() as session:
@@ -145,43 +144,43 @@ def link(attempt: Attempt) -> None:
 
 @DETECT.step(Phase.TRAIN)
 def train(attempt: Attempt) -> None:
+    """Train a detector on the verdicts so far."""
     store = attempt.backends.store
     with attempt.transaction() as (session, task):
         job = session.get_one(t.Job, task.job_id)
         settings, volume = settings_of(job), task.volume
-        earlier = latest_model(session, job)
+        method, earlier = method_of(settings), latest_model(session, job)
         request = TrainRequest(
-            start_model_key=earlier.key if is_warm(earlier, settings) else "",
+            start_model_key=earlier.key if can_warm_start(earlier, settings) else "",
             training_set_key=f"{task.key}/training-set.pb",
             checkpoint_key=f"{task.key}/checkpoint.npz",
             model_key=task.model_key,
             steps=training_steps(settings, earlier),
             detector=settings.detector,
             backbone=settings.backbone,
-            paper=_paper(PaperTraining, settings),
+            paper=method.training_parameters(),
             seed=settings.seed,
         )
     # Review may go on meanwhile, but a resumed run must see the samples that it began with.
     if not store.exists(request.training_set_key):
         with attempt.backends.db.reading() as session:
-            one_class = settings.single_class or settings.detector == Detector.RPN
             taxonomy = taxonomy_of(session, volume.project_id)
-            level = OBJECT if one_class else settings.level and taxonomy.level(settings.level)
+            level = _training_level(settings, taxonomy)
             samples = training_set(session, session.get_one(t.Job, job.id), level)
-            notes = class_notes(samples, taxonomy_of(session, volume.project_id), level)
+            notes = class_notes(samples, taxonomy, level)
         with attempt.transaction() as (_, task):
             task.notes = notes
         mark_training_images(attempt.backends.db, store, samples)
         store.put(request.training_set_key, samples.SerializeToString())
 
-    deadline = _deadline(settings, BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S)
+    deadline = method.deadline(BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S)
     training = attempt.backends.training
     with streaming(training.name, training.ready()[0].Train(request, timeout=deadline)) as replies:
         for reply in replies:
             with attempt.transaction() as (_, task):
                 if reply.HasField("loss"):
                     attempt.report(task, reply.steps_done, request.steps)
-                    task.losses = _extended(task.losses, reply, request.steps)
+                    task.losses = _with_loss(task.losses, reply, request.steps)
     manifest = manifest_of(store, t.ModelKind.DETECTOR, request.model_key)
     with attempt.transaction() as (session, task):
         task.model_id = record_model(
@@ -190,8 +189,18 @@ def train(attempt: Attempt) -> None:
         attempt.finish_phase(task)
 
 
-def _extended(curve: list[Any], reply: TrainResponse, steps: int) -> list[Any]:
-    """A resumed run repeats the steps since its checkpoint, and replaces their points."""
+def _training_level(settings: JobSettings, taxonomy: Taxonomy) -> str | None:
+    """Return the level at which the detector learns labels, or None for labels as they are."""
+    if settings.single_class or not settings.detector.traits.learns_labels:
+        return OBJECT
+    return taxonomy.level(settings.level) if settings.level else None
+
+
+def _with_loss(curve: list[Any], reply: TrainResponse, steps: int) -> list[Any]:
+    """Add the reply's loss to the training curve, unless it is too close to the last point.
+
+    A resumed run repeats the steps since its checkpoint, and replaces their points.
+    """
     curve = [point for point in curve if point["step"] < reply.steps_done]
     if curve and reply.steps_done < min(curve[-1]["step"] + steps / _CURVE_POINTS, steps):
         return curve
@@ -200,6 +209,7 @@ def _extended(curve: list[Any], reply: TrainResponse, steps: int) -> list[Any]:
 
 @DETECT.step(Phase.SEARCH)
 def search(attempt: Attempt) -> None:
+    """Search the task's images with its detector."""
     embedder_key = _embedder_key(attempt)
     with attempt.transaction() as (session, task):
         job, model = session.get_one(t.Job, task.job_id), session.get_one(t.Model, task.model_id)
@@ -212,7 +222,9 @@ def search(attempt: Attempt) -> None:
             min_score=lowest_score(job, model),
             embedder_key=embedder_key,
         )
-    deadline = None if Manifest.model_validate(model.manifest).paper else BATCH_DEADLINE_S
+    deadline = method_of_detector(Manifest.model_validate(model.manifest)).deadline(
+        BATCH_DEADLINE_S
+    )
     share_out(
         attempt,
         attempt.backends.detection,
@@ -223,19 +235,11 @@ def search(attempt: Attempt) -> None:
     )
 
 
-def _paper(message: type[Paper], settings: JobSettings) -> Paper | None:
-    """Those of the paper's parameters that a service's message has fields for."""
-    names = set(message.DESCRIPTOR.fields_by_name)
-    return message(**settings.paper.model_dump(include=names)) if settings.paper else None
-
-
-def _deadline(settings: JobSettings, seconds: float) -> float | None:
-    """The published method may rightly take days."""
-    return None if settings.paper else seconds
-
-
 def _embedder_key(attempt: Attempt) -> str:
-    """Empty if the job does not embed. A job keeps its first model, so that its regions compare."""
+    """Return the key of the job's embedder, or "" if the job does not embed its regions.
+
+    A job keeps its first embedder, so that all its embeddings can be compared.
+    """
     with attempt.transaction() as (session, task):
         job = session.get_one(t.Job, task.job_id)
     if job.embedder_key or not settings_of(job).embed:

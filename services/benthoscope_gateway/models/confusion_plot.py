@@ -39,11 +39,12 @@ def confusion_png(manifest: ClassifierManifest) -> bytes:
                 range(size), names, rotation=45, ha="right", rotation_mode="anchor", **text
             )
             axes.set_yticks(range(size), names, **text)
-        for row, column in np.argwhere(counts) if size <= _MOST_WITH_COUNTS else ():
-            colour = "white" if shares[row, column] > 0.55 else "black"
-            axes.text(
-                column, row, counts[row, column], ha="center", va="center", color=colour, size=9
-            )
+        if size <= _MOST_WITH_COUNTS:
+            for row, column in np.argwhere(counts):
+                colour = "white" if shares[row, column] > 0.55 else "black"
+                axes.text(
+                    column, row, counts[row, column], ha="center", va="center", color=colour, size=9
+                )
         picture = io.BytesIO()
         figure.savefig(picture, format="png")
     return picture.getvalue()

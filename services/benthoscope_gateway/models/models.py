@@ -30,7 +30,7 @@ def get_model(session: Session, caller: Caller, kind: ModelKind, model_id: int) 
 
 
 def store_archive(store: ObjectStore, kind: ModelKind, archive: bytes) -> str:
-    """Return the new model's key. Its graph is checked by the service that loads it."""
+    """Store an uploaded model and return its key. The service that loads its graph checks that."""
     folder = _FOLDERS[kind]
     files = detector_folder.unpack(archive, folder.FILES)
     folder.parse_manifest(files[folder.MANIFEST])
@@ -68,7 +68,7 @@ def archive_of(store: ObjectStore, model: t.Model) -> bytes:
 
 
 def adopt_labels(session: Session, classifier: t.Model, task: t.Task) -> None:
-    """A classifier from elsewhere may know labels that the project does not."""
+    """Add the classifier's labels that the project lacks, and note them on the task."""
     taxonomy = taxonomy_of(session, classifier.project_id)
     if new := sorted(name for name in classifier.manifest["labels"] if not taxonomy.find(name)):
         for name in new:
@@ -77,7 +77,7 @@ def adopt_labels(session: Session, classifier: t.Model, task: t.Task) -> None:
 
 
 def sought_classes(session: Session, classifier: t.Model, label_id: int | None) -> list[int]:
-    """The indices of its classes that the label covers."""
+    """Return the indices of the classifier's classes that fall under the label."""
     if label_id is None:
         return []
     taxonomy, names = taxonomy_of(session, classifier.project_id), classifier.manifest["labels"]

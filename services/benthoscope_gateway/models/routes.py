@@ -1,4 +1,4 @@
-"""What a project holds beside its volumes: agents, detectors and classifiers."""
+"""The routes that list, upload and download a project's detectors and classifiers."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ _ZIP_REPLY: dict[str, Any] = {
 
 @router.post("/models", status_code=201, openapi_extra=BINARY_BODY, dependencies=LONG)
 def upload_model(archive: RawBody, backends: BackendsDep, caller: Admin) -> Model:
-    """The body is a zip archive of a detector's folder."""
+    """Add a detector. The body is a zip archive of its folder."""
     return Model.model_validate(_uploaded(backends, caller, ModelKind.DETECTOR, archive))
 
 
@@ -59,7 +59,7 @@ def download_model(model_id: PathId, backends: BackendsDep, caller: Viewer) -> R
 
 @router.post("/classifiers", status_code=201, openapi_extra=BINARY_BODY, dependencies=LONG)
 def upload_classifier(archive: RawBody, backends: BackendsDep, caller: Admin) -> Classifier:
-    """The body is a zip archive of a classifier's folder."""
+    """Add a classifier. The body is a zip archive of its folder."""
     return Classifier.model_validate(_uploaded(backends, caller, ModelKind.CLASSIFIER, archive))
 
 

@@ -10,6 +10,7 @@ from benthoscope.labels.taxonomy import OBJECT, listed
 from benthoscope.models.detector_folder import Manifest, Origin
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.reports.history import History, Run
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.wording import figure
@@ -63,13 +64,8 @@ def _run(run: Run, history: History) -> Iterator[str]:
     if job.proposed_images:
         if job.classifier_id:
             how = f"from the saliency maps of classifier {job.classifier_id}"
-        elif settings.paper:
-            how = "by the novelty detection of MAIA (Zurowietz et al. 2018)"
         else:
-            how = (
-                f"by novelty detection, for diameters of {settings.min_size_px:g} to "
-                f"{settings.max_size_px:g} px"
-            )
+            how = method_of(settings).describe_proposing(settings)
         images = counted(job.proposed_images, "image")
         yield f"Regions were proposed on {images} {how} (job {job.id}, seed {settings.seed})."
     if job.model_id and job.searched_images:

@@ -5,12 +5,12 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
-from benthoscope.api.paper import PaperSettings
 from benthoscope.api.review import Advice, Decision
 from benthoscope_gateway.annotations.annotations import count_accepted, tally
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.jobs.jobs import round_is_quick, searched_images, settings_of
+from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.answers import answers_of
 from benthoscope_gateway.review.pool import queue_length
@@ -38,10 +38,10 @@ def progress(
     settled_rate = hit_rate if hit_rate is not None and len(recent) >= _RECENT_ANSWERS else 1
     accepts = count_accepted(session, job.volume_id)
     added = count_accepted(session, job.volume_id, since=answers.round_started_at)
-    if paper := settings_of(job).paper:
+    if quota := method_of(settings_of(job)).accepts_per_label:
         labels = tally(session, job.volume).labels
         counts = [label.count for label in labels if label.label_id or len(labels) == 1]
-        advice = advise_as_published(paper, stage, counts, answers.due)
+        advice = advise_by_quota(quota, stage, counts, answers.due)
     elif round_number:
         # The search of a whole cruise is too long to repeat, so its review goes deeper.
         is_repeatable = round_is_quick(session, job, searched_images(session, job))
@@ -88,13 +88,13 @@ def advise_on_candidates(accepts: int, added: int, dried_up: bool, remaining: in
     return Advice.TRAIN if added > _SMALL_GAIN * accepts else Advice.ENOUGH_ROUNDS
 
 
-def advise_as_published(
-    paper: PaperSettings, stage: api.ReviewStage, accepts_by_label: list[int], remaining: int
+def advise_by_quota(
+    quota: int, stage: api.ReviewStage, accepts_by_label: list[int], remaining: int
 ) -> Advice:
-    """Proposals until each class has its samples, then all the candidates of one round."""
+    """Advise to review proposals until each label has its quota, then one round's candidates."""
     if stage == api.ReviewStage.CANDIDATES:
         return Advice.KEEP_GOING if remaining else Advice.ENOUGH_ROUNDS
     if not accepts_by_label:
         return Advice.TOO_FEW
-    enough = min(accepts_by_label) >= paper.accepts_per_class
+    enough = min(accepts_by_label) >= quota
     return Advice.TRAIN if enough or not remaining else Advice.KEEP_GOING

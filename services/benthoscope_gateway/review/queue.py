@@ -14,6 +14,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.jobs.jobs import settings_of
+from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.answers import answers_of
 from benthoscope_gateway.review.page_spacing import Spacing
@@ -48,9 +49,8 @@ def choose_page(
         if decision != Decision.UNSURE and region_id in pool.rows and region_id not in withheld
     }
     unusual_share = request.unusual_share
-    if (
-        is_paper := settings_of(job).paper is not None
-    ):  # it shows regions in the order of their scores
+    method = method_of(settings_of(job))
+    if not method.queue_learns:
         taught, unusual_share = {}, 0
     promising = ranking.promise(pool.features, rows(taught), np.array([*taught.values()], bool))
     held = rows(set(request.holding) - answers.keys() - withheld)
@@ -62,7 +62,7 @@ def choose_page(
             np.concatenate([rows(withheld - answers.keys()), rows(answers), held]),
             request.limit,
             unusual_share,
-            Spacing(pool.places, pool.patch_sides, held, keep_order=is_paper),
+            Spacing(pool.places, pool.patch_sides, held, keep_order=not method.queue_learns),
         )
     )
     remaining = max(answered.due - len(held) - len(best) - len(unusual), 0)

@@ -3,9 +3,7 @@
 from fastapi import APIRouter
 
 from benthoscope.api.fields import Page
-from benthoscope.api.review import (
-    Region,
-)
+from benthoscope.api.review import Region
 from benthoscope_gateway.annotations import regions
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get, visible
@@ -19,7 +17,7 @@ router = APIRouter(tags=["video"])
 def list_track(
     region_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[Region]:
-    """The same animal in the frames of a video, this region among them."""
+    """List the regions that show the same animal in a video's frames, this one included."""
     with backends.db.reading() as session:
         region = get(session, caller, t.Region, region_id)
         same = t.Region.track == region.track if region.track else t.Region.id == region.id

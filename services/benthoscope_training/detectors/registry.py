@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from benthoscope.errors import InvalidInputError
-from benthoscope.models.detector_folder import Detector
+from benthoscope.models.detectors import Detector
 from benthoscope.v1.training_pb2 import TrainRequest
 from benthoscope_training.detectors.maskrcnn.recipe import MaskRCNNRecipe
 from benthoscope_training.detectors.paper.recipe import PaperRecipe

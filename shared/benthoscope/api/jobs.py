@@ -8,7 +8,8 @@ from pydantic import Field, model_validator
 
 from benthoscope.api.fields import MAX_INT32, Id, Level, Record, Request
 from benthoscope.api.paper import PAPER_DEFAULTS, PaperSettings
-from benthoscope.models.detector_folder import RESNET_18, Detector
+from benthoscope.models.detector_folder import RESNET_18
+from benthoscope.models.detectors import Detector
 
 BACKBONES = r"^timm/resnet(18|34|50|101|152)\.[a-z0-9_]{1,40}$"
 
@@ -103,7 +104,11 @@ class JobSettings(Request):
         description="The lowest score of a candidate. Null: it follows from the model's threshold.",
     )
 
-    detector: Detector = Detector.MASKRCNN
+    detector: Detector = Field(
+        default=Detector.MASKRCNN,
+        # The app's form lists the detectors from this.
+        json_schema_extra={"x-titles": {kind.value: kind.traits.title for kind in Detector}},
+    )
     backbone: str = Field(
         default=RESNET_18,
         pattern=BACKBONES,
@@ -121,13 +126,13 @@ class JobSettings(Request):
         return PAPER_DEFAULTS | given if is_paper else given
 
     @model_validator(mode="after")
-    def _sizes_in_order(self) -> Self:
+    def _consistent(self) -> Self:
         if self.min_size_px > self.max_size_px:
             raise ValueError("the smallest size must not exceed the largest")
         if self.paper and (self.min_size_px, self.max_size_px) != _SIZES_PX:
             raise ValueError("the paper's method has no size range; its patch_px sets the scale")
-        if self.paper and self.detector == Detector.RETINANET:
-            raise ValueError("the paper's method has no RetinaNet")
+        if self.paper and not self.detector.traits.in_paper:
+            raise ValueError(f"the paper's method has no {self.detector.traits.title}")
         return self
 
 

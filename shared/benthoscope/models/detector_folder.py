@@ -4,14 +4,13 @@ import io
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
 from benthoscope.errors import InvalidInputError, TooLargeError, describe_invalid
+from benthoscope.models.detectors import Detector
 
 MANIFEST = "model.json"
 GRAPH = "1/saved_model.pb"
@@ -20,32 +19,6 @@ MAX_BYTES = 512 << 20
 RESNET_18 = "timm/resnet18.a1_in1k"
 
 M = TypeVar("M", bound=BaseModel)
-
-
-@dataclass(frozen=True)
-class DetectorTraits:
-    """What the gateway needs to know of a detector. It never imports the network itself."""
-
-    title: str  # as it is written in a sentence of a report
-    learns_labels: bool = True
-    in_paper: bool = False  # whether the paper's method can train it
-
-
-class Detector(StrEnum):
-    """A kind of detector."""
-
-    # Each is trained by `RECIPE` in benthoscope_training/detectors/<its name>/recipe.py.
-    MASKRCNN = "maskrcnn", DetectorTraits("Mask R-CNN", in_paper=True)
-    RPN = "rpn", DetectorTraits("region proposal network", learns_labels=False, in_paper=True)
-    RETINANET = "retinanet", DetectorTraits("RetinaNet")
-
-    traits: DetectorTraits
-
-    def __new__(cls, name: str, traits: DetectorTraits) -> Self:
-        member = str.__new__(cls, name)
-        member._value_ = name
-        member.traits = traits
-        return member
 
 
 class Origin(BaseModel):

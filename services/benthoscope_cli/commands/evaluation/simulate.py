@@ -19,6 +19,7 @@ from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.commands.evaluation.evaluate import rounded
 from benthoscope_cli.progress import say
+from benthoscope_cli.simulation.goals import goal_for
 from benthoscope_cli.simulation.reviewer import SimulatedReviewer, View, simulated_audits
 from benthoscope_cli.workspace import workspace
 
@@ -66,7 +67,7 @@ def simulate(
     seconds: dict[str, float] = defaultdict(float)
     with _timed(seconds, "total"), workspace(folder, server, frame_interval) as space:
         client, objects = space.client, space.locate(marked, truth)
-        reviewer = SimulatedReviewer(client, objects, settings.paper)
+        reviewer = SimulatedReviewer(client, objects, goal_for(settings, objects))
 
         def review(round_number: int, stage: ReviewStage) -> None:
             with _timed(seconds, f"stage_{stage}"):
