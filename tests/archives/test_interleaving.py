@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benthoscope_gateway.archives.verdicts import interleaved
+from benthoscope_gateway.archives.merging.verdicts import interleaved
 
 
 @given(st.lists(st.tuples(st.sampled_from(["ours", "theirs", "both"]), st.integers(0, 9))))

@@ -24,11 +24,12 @@ from benthoscope.models.detector_folder import Manifest
 from benthoscope.wording import counted
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
 from benthoscope_gateway.annotations.verdicts import settle
-from benthoscope_gateway.archives import layout, notes, verdicts
-from benthoscope_gateway.archives.authors import Authors, Counterparts, counterparts
+from benthoscope_gateway.archives import layout
 from benthoscope_gateway.archives.completeness import Inventory, in_sentences
-from benthoscope_gateway.archives.labels import merge_labels
-from benthoscope_gateway.archives.merging import VolumeMerger
+from benthoscope_gateway.archives.merging import notes, verdicts
+from benthoscope_gateway.archives.merging.authors import Authors, Counterparts, counterparts
+from benthoscope_gateway.archives.merging.labels import merge_labels
+from benthoscope_gateway.archives.merging.rows import VolumeMerger
 from benthoscope_gateway.archives.objects import Unpacker
 from benthoscope_gateway.archives.translation import Translator, checked
 from benthoscope_gateway.backends import Backends

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.fields import MAX_NAME
-from benthoscope_gateway.archives.verdicts import stem_of
+from benthoscope_gateway.archives.merging.verdicts import stem_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller, ensure_agent, visible
 

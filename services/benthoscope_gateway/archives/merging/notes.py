@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
 from benthoscope_gateway.archives.layout import Row
-from benthoscope_gateway.archives.merging import Outcome
+from benthoscope_gateway.archives.merging.rows import Outcome
 from benthoscope_gateway.archives.rules import rule_for
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base

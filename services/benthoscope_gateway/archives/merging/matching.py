@@ -8,10 +8,10 @@ from sqlalchemy.orm import Session
 
 from benthoscope_gateway.archives import layout
 from benthoscope_gateway.archives.layout import Row
+from benthoscope_gateway.archives.merging.verdicts import stem_of
 from benthoscope_gateway.archives.rules import Columns, rule_for
 from benthoscope_gateway.archives.snapshots import key_of
 from benthoscope_gateway.archives.translation import Translator
-from benthoscope_gateway.archives.verdicts import stem_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
 

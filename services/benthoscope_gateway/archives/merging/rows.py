@@ -13,9 +13,9 @@ from sqlalchemy.orm import Session
 
 from benthoscope_gateway.annotations.merges import keepers_of
 from benthoscope_gateway.archives import layout, snapshots
-from benthoscope_gateway.archives.authors import Authors
 from benthoscope_gateway.archives.layout import Row
-from benthoscope_gateway.archives.matching import Matcher, stay_awake, under_own_names
+from benthoscope_gateway.archives.merging.authors import Authors
+from benthoscope_gateway.archives.merging.matching import Matcher, stay_awake, under_own_names
 from benthoscope_gateway.archives.rules import Life, column_groups, rule_for
 from benthoscope_gateway.archives.snapshots import Fingerprint, entry_of, fingerprint_of
 from benthoscope_gateway.archives.translation import Translator, second_name

@@ -1,0 +1,1 @@
+"""Writing an archive's records into the database, and merging them with those that are here."""
