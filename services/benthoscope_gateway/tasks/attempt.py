@@ -17,7 +17,9 @@ from benthoscope_gateway.tasks.states import change_state, fail, succeed
 
 _CHECK_EVERY_S = 1
 _MAX_INTERRUPTIONS = 5
-_RETRY_PAUSE_S, _MOST_A_TRY_COUNTS_S, _HUNG_S = 1, 10, 3600
+_RETRY_PAUSE_S = 1
+_MAX_CHARGE_PER_TRY_S = 10
+_HUNG_S = 3600
 
 
 class SupersededError(Exception):
@@ -42,17 +44,19 @@ class Patience:
         self._since = time.monotonic()
 
     def wait(self) -> bool:
-        """After a failed try: whether there is to be another."""
+        """Pause after a failed try, and return whether there is time for another."""
         time.sleep(_RETRY_PAUSE_S)
-        # Waiting in a replica's line, or getting ready, is no waiting for a server. But a try that
-        # shows no progress for an hour has hung.
+        # Most of a long try is spent in a replica's queue or on getting ready, which is not the
+        # server's fault. But a try that has shown no progress for an hour has hung.
         spent_s = time.monotonic() - self._since
-        self._left_s -= spent_s if spent_s >= _HUNG_S else min(spent_s, _MOST_A_TRY_COUNTS_S)
+        self._left_s -= spent_s if spent_s >= _HUNG_S else min(spent_s, _MAX_CHARGE_PER_TRY_S)
         self.start_trying()
         return self._left_s > 0
 
 
 class Attempt:
+    """What a step is given. It writes through `transaction`, which stops it if it is superseded."""
+
     def __init__(self, backends: Backends, task_id: int, number: int) -> None:
         self.backends = backends
         self._task_id, self._number = task_id, number
@@ -64,6 +68,7 @@ class Attempt:
 
     @contextmanager
     def transaction(self) -> Iterator[tuple[Session, t.Task]]:
+        """Open a writing transaction with the task's row locked. Keep it short: others wait."""
         with self.backends.db.writing() as session:
             task = session.scalar(locking(select(t.Task).filter_by(id=self._task_id), t.Task))
             if task is None or task.attempt != self._number or task.state not in ACTIVE_STATES:
@@ -73,7 +78,7 @@ class Attempt:
         self.has_ended = task.state not in ACTIVE_STATES
 
     def report(self, task: t.Task, done: int, total: int) -> None:
-        """The pace is measured from the first report, so that start-up does not count."""
+        """Record progress. The pace is measured from the first report, so start-up is left out."""
         # A resumed phase may repeat some work, which is no progress.
         self._furthest = max(self._furthest, task.done)
         if done > self._furthest:
@@ -91,18 +96,20 @@ class Attempt:
         """Go on to the next phase. After the last one, the task succeeds with the result."""
         task.seconds_left = self._first_report = None
         self._furthest = 0
-        if later := task.phases[task.phases.index(task.phase) + 1 :]:
+        later = task.phases[task.phases.index(task.phase) + 1 :]
+        if later:
             task.phase, task.done, task.total = later[0], 0, 0
         else:
             succeed(task, result)
 
     def check_in(self) -> None:
-        """Raises if the work should stop. Cheap enough to call often."""
+        """Raise `SupersededError` if the work should stop. This is cheap enough to call often."""
         if time.monotonic() > self._checked_at + _CHECK_EVERY_S:
             with self.transaction():
                 self._checked_at = time.monotonic()
 
     def pause(self, seconds: float) -> None:
+        """Sleep, but stop early if the task is cancelled."""
         end = time.monotonic() + seconds
         self.check_in()
         while (left := end - time.monotonic()) > 0:
@@ -113,7 +120,7 @@ class Attempt:
         with suppress(SupersededError), self.transaction() as (_, task):
             fail(task, error)
 
-    def hand_on(self) -> bool:
+    def requeue(self) -> bool:
         """Queue another attempt after the workflow was lost. Return whether the task goes on."""
         with suppress(SupersededError), self.transaction() as (_, task):
             task.interruptions += 1

@@ -22,12 +22,11 @@ class Backlog(Collector):
         work = GaugeMetricFamily(
             "benthoscope_work_left", "Images or steps left in running phases", labels=["phase"]
         )
-        columns = t.Task.state, t.Task.phase, func.count(), func.sum(t.Task.total - t.Task.done)
+        groups = t.Task.state, t.Task.phase
+        totals = select(*groups, func.count(), func.sum(t.Task.total - t.Task.done))
         left: dict[str, int] = dict.fromkeys(Phase, 0)
         with suppress(UnavailableError), self._db.reading() as session:
-            for state, phase, count, units in session.execute(
-                select(*columns).group_by(*columns[:2])
-            ):
+            for state, phase, count, units in session.execute(totals.group_by(*groups)):
                 tasks.add_metric([state, phase], count)
                 if state in ACTIVE_STATES:
                     left[phase] = left.get(phase, 0) + int(units)

@@ -88,19 +88,22 @@ def was_refused(task: t.Task) -> bool:
     return problem is not None and problem.code in _REFUSALS
 
 
+def _is_final(task: t.Task) -> bool:
+    return task.state == TaskState.SUCCEEDED or was_refused(task)
+
+
 def release_input(store: ObjectStore, task: t.Task) -> None:
     """Delete the upload and the working files of a task that will not run again."""
-    if task.state == TaskState.SUCCEEDED or was_refused(task):
+    if _is_final(task):
         store.delete_under(_working_folder(task.name))
 
 
 def discard(backends: Backends, task: t.Task) -> None:
-    """Delete a task that has ended, with its files, unless it has been retried meanwhile."""
-    unchanged = delete(t.Task).filter_by(id=task.id, attempt=task.attempt)
+    """Delete a task that has ended, with its files."""
+    # The files go first, so that the row is still there to find them by if the store is down.
+    backends.store.delete_under(folder_of(task.name))
     with backends.db.writing() as session:
-        was_deleted = session.scalar(unchanged.returning(t.Task.id))
-    if was_deleted:
-        backends.store.delete_under(folder_of(task.name))
+        session.execute(delete(t.Task).filter_by(id=task.id, attempt=task.attempt))
 
 
 def discard_expired(backends: Backends, temporary_kinds: Sequence[str]) -> None:
@@ -111,8 +114,7 @@ def discard_expired(backends: Backends, temporary_kinds: Sequence[str]) -> None:
     with backends.db.reading() as session:
         tasks = session.scalars(ended).all()
     for task in tasks:
-        is_over = task.state == TaskState.SUCCEEDED or was_refused(task)
-        if is_over or (task.ended_at and task.ended_at < now() - _UNFINISHED_KEPT):
+        if _is_final(task) or (task.ended_at and task.ended_at < now() - _UNFINISHED_KEPT):
             discard(backends, task)
 
 

@@ -12,44 +12,47 @@ from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import Database, insert_missing
 
 
-class Presence:
-    def __init__(self, db: Database, executor: str, workflow_version: str, lease_s: float) -> None:
-        self._db, self._executor, self._version = db, executor, workflow_version
-        self._lease_s, self.beat_every_s = lease_s, lease_s / 4
-        self._last_beat = self._unbroken_since = -math.inf
+class Heartbeat:
+    """Renews this gateway's lease. Once a lease has run out, its gateway's tasks are taken over."""
+
+    def __init__(self, db: Database, executor: str, lease_s: float) -> None:
+        self._db = db
+        self._executor = executor
+        self._lease_s = lease_s
+        self.interval_s = lease_s / 4
+        self._last_beat = -math.inf
+        self._unbroken_since = -math.inf
 
     def beat(self) -> None:
-        own = {"executor": self._executor}
-        state = {
-            "workflow_version": self._version,
-            "alive_until": now() + timedelta(seconds=self._lease_s),
-        }
+        alive_until = now() + timedelta(seconds=self._lease_s)
+        own_row = update(t.Gateway).filter_by(executor=self._executor)
         with self._db.writing() as session:
-            insert_missing(session, t.Gateway, [own | state])
-            session.execute(update(t.Gateway).filter_by(**own).values(state))
+            row = {"executor": self._executor, "alive_until": alive_until}
+            insert_missing(session, t.Gateway, [row])
+            session.execute(own_row.values(alive_until=alive_until))
         if self._has_missed_beats():
             self._unbroken_since = time.monotonic()
         self._last_beat = time.monotonic()
 
-    def leave(self) -> None:
+    def give_up_lease(self) -> None:
         with self._db.writing() as session:
             session.execute(delete(t.Gateway).filter_by(executor=self._executor))
 
-    def living(self, session: Session) -> dict[str, str]:
-        """Their workflow versions by their names.
+    def living_gateways(self, session: Session) -> set[str]:
+        """Return the names of the gateways that count as alive.
 
-        What kept us from the database may have kept the others too, so they then get time.
+        If this gateway has just been cut off from the database, the others may have been too.
+        They all count as alive until they have had time to renew their leases.
         """
-        gateways = select(t.Gateway)
-        is_settled = time.monotonic() > self._unbroken_since + self._lease_s / 2
-        if is_settled and not self._has_missed_beats():
-            gateways = gateways.where(t.Gateway.alive_until > now())
-        others = {each.executor: each.workflow_version for each in session.scalars(gateways)}
-        return others | {self._executor: self._version}
+        names = select(t.Gateway.executor)
+        has_been_connected = time.monotonic() > self._unbroken_since + self._lease_s / 2
+        if has_been_connected and not self._has_missed_beats():
+            names = names.where(t.Gateway.alive_until > now())
+        return {self._executor, *session.scalars(names)}
 
     def _has_missed_beats(self) -> bool:
-        return time.monotonic() > self._last_beat + 2 * self.beat_every_s
+        return time.monotonic() > self._last_beat + 2 * self.interval_s
 
 
-def forget_the_dead(session: Session) -> None:
+def delete_dead_gateways(session: Session) -> None:
     session.execute(delete(t.Gateway).where(t.Gateway.alive_until < now() - timedelta(days=1)))

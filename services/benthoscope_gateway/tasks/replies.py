@@ -1,6 +1,7 @@
 """Routes that do their work as a task, and answer with its result."""
 
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,23 +9,31 @@ import anyio
 from fastapi import Depends, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
-from starlette.background import BackgroundTask
-from starlette.types import Receive, Scope, Send
+from sqlalchemy import func, select
+from starlette.types import Message, Receive, Scope, Send
 
 from benthoscope.api.fields import PREFIX, Problem
 from benthoscope.api.jobs import ACTIVE_STATES, Task, TaskState
-from benthoscope.errors import BenthoscopeError, ConflictError, NotFoundError, minding_the_disk
+from benthoscope.errors import (
+    BenthoscopeError,
+    ConflictError,
+    NotFoundError,
+    TooManyRequestsError,
+    UnavailableError,
+    minding_the_disk,
+)
+from benthoscope.storage import ObjectStore
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.downloads import download
-from benthoscope_gateway.http.errors import problem_reply
+from benthoscope_gateway.http.errors import error_reply, problem_reply
 from benthoscope_gateway.tasks import files
 from benthoscope_gateway.tasks.dependencies import RunnerDep
 from benthoscope_gateway.tasks.kinds import Checkpoint, Parameters, TaskKind
 from benthoscope_gateway.tasks.runner import Runner
 from benthoscope_gateway.tasks.starting import start_task
-from benthoscope_gateway.tasks.states import outcome_of
+from benthoscope_gateway.tasks.states import Download, outcome_of
 
 # For the `responses` of a route that uses `Work`.
 ACCEPTED: dict[int | str, dict[str, Any]] = {
@@ -32,17 +41,23 @@ ACCEPTED: dict[int | str, dict[str, Any]] = {
 }
 # A waiting request is woken at once by its own gateway. It looks in case another has the task.
 _LOOK_EVERY_S = 0.25
+_MAX_ACTIVE_PER_USER = 100
+_CLIENT_HAS_LEFT = 499  # The status that proxies log for this.
 
 
 class ResultReply(Response):
     """Waits for a task to end, and then sends its result or its error.
 
-    The task goes on if the client leaves. With `is_only_reader`, a file is deleted once it is sent.
+    The task goes on if the client leaves. With `discard`, a temporary task that has made a file is
+    deleted once the whole file has been sent.
     """
 
-    def __init__(self, runner: Runner, task_id: int, is_only_reader: bool = False) -> None:
+    def __init__(self, runner: Runner, task_id: int, discard: bool = False) -> None:
         super().__init__()
-        self._runner, self._task_id, self._is_only_reader = runner, task_id, is_only_reader
+        self._runner = runner
+        self._task_id = task_id
+        self._discard = discard
+        self._task_with_file: t.Task | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         reply: Response | None = None
@@ -56,8 +71,17 @@ class ResultReply(Response):
             group.start_soon(stop_if_the_client_leaves)
             reply = await self._wait()
             group.cancel_scope.cancel()
-        # 499 is what proxies log for a client that has left.
-        await (reply or Response(status_code=499))(scope, receive, send)
+        is_sent = False
+
+        async def send_and_watch(message: Message) -> None:
+            nonlocal is_sent
+            await send(message)
+            is_sent = message["type"] == "http.response.body" and not message.get("more_body")
+
+        await (reply or Response(status_code=_CLIENT_HAS_LEFT))(scope, receive, send_and_watch)
+        if is_sent and self._discard and self._task_with_file:
+            with suppress(UnavailableError):  # It is then deleted when it expires.
+                await run_in_threadpool(files.discard, self._runner.backends, self._task_with_file)
 
     async def _wait(self) -> Response:
         with self._runner.waiters.watching(self._task_id) as woken:
@@ -67,7 +91,7 @@ class ResultReply(Response):
                     if reply := await run_in_threadpool(self._reply_if_ended):
                         return reply
                 except BenthoscopeError as error:
-                    return problem_reply(Problem(code=error.code, message=str(error)))
+                    return error_reply(error)
                 with anyio.move_on_after(_LOOK_EVERY_S):
                     await woken.wait()
 
@@ -87,18 +111,26 @@ class ResultReply(Response):
         if task.state == TaskState.FAILED:
             unknown = Problem(code=BenthoscopeError.code, message=task.error or "The task failed")
             return problem_reply(outcome.problem or unknown)
-        if build_reply := self._runner.kinds.kind_of(task).reply:
-            return self._sent_once(build_reply(backends, task), task)
-        if file := outcome.download:
-            reply = download(backends.store.chunks(file.key), file.filename)
-            reply.headers.update({"Content-Length": str(file.size), **file.headers})
-            return self._sent_once(reply, task)
-        return Response(status_code=204) if outcome.value is None else JSONResponse(outcome.value)
-
-    def _sent_once(self, reply: Response, task: t.Task) -> Response:
-        if self._is_only_reader:
-            reply.background = BackgroundTask(files.discard, self._runner.backends, task)
+        kind = self._runner.kinds.kind_of(task)
+        if kind.reply:
+            reply = kind.reply(backends, task)
+        elif outcome.download:
+            reply = _file_reply(backends.store, outcome.download)
+        elif outcome.value is None:
+            return Response(status_code=204)
+        else:
+            return JSONResponse(outcome.value)
+        if kind.is_temporary:
+            self._task_with_file = task
         return reply
+
+
+def _file_reply(store: ObjectStore, file: Download) -> Response:
+    chunks = store.chunks(file.key)
+    # The first chunk is read now, so that a missing object is an error and not a short file.
+    reply = download(chain([next(chunks, b"")], chunks), file.filename)
+    reply.headers.update({"Content-Length": str(file.size), **file.headers})
+    return reply
 
 
 class Work:
@@ -118,6 +150,7 @@ class Work:
         title: str | None = None,
     ) -> Response:
         """Start a task and reply for it. The task finds `upload` through `tasks.files`."""
+        self._limit_backlog(caller)
         store, name = self._runner.backends.store, unique_name()
         if upload is not None:
             with minding_the_disk():
@@ -131,14 +164,27 @@ class Work:
             with suppress(BenthoscopeError):
                 store.delete_under(files.folder_of(name))
             raise
-        return self.reply(task, is_only_reader=kind.is_temporary)
+        return self.reply(task)
 
-    def reply(self, task: t.Task, is_only_reader: bool = False) -> Response:
+    def reply(self, task: t.Task) -> Response:
         """Reply for a task that has been committed."""
         if self._wait:
-            return ResultReply(self._runner, task.id, is_only_reader)
+            return ResultReply(self._runner, task.id, discard=True)
         shown = Task.model_validate(task).model_dump(mode="json")
         return JSONResponse(shown, 202, {"Location": f"{PREFIX}/tasks/{task.id}"})
+
+    def _limit_backlog(self, caller: Caller) -> None:
+        """A request that does not wait costs its sender nothing, so their number is limited."""
+        active = select(func.count(t.Task.id)).where(
+            t.Task.lane == caller.lane,
+            t.Task.state.in_(ACTIVE_STATES),
+            t.Task.kind.in_(self._runner.kinds.temporary_kinds()),
+        )
+        with self._runner.backends.db.reading() as session:
+            if session.scalars(active).one() >= _MAX_ACTIVE_PER_USER:
+                raise TooManyRequestsError(
+                    f"{_MAX_ACTIVE_PER_USER} of your tasks are under way. Wait, or cancel some"
+                )
 
 
 async def _work(

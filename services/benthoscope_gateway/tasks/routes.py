@@ -53,7 +53,11 @@ def get_task(task_id: PathId, backends: BackendsDep, caller: Viewer) -> Task:
     | {204: {"description": "The task has succeeded, and has no result."}},
 )
 def get_task_result(
-    task_id: PathId, backends: BackendsDep, caller: Viewer, runner: RunnerDep
+    task_id: PathId,
+    backends: BackendsDep,
+    caller: Viewer,
+    runner: RunnerDep,
+    discard: Annotated[bool, Query(description="Delete a file once all of it is sent.")] = False,
 ) -> Response:
     """What the route that started the task would have answered: its JSON, file or error.
 
@@ -63,7 +67,7 @@ def get_task_result(
     with backends.db.reading() as session:
         task = get(session, caller, t.Task, task_id)
     caller.require(runner.kinds.kind_of(task).role)
-    return ResultReply(runner, task.id)
+    return ResultReply(runner, task.id, discard)
 
 
 @router.get("/tasks/{task_id}/skipped")

@@ -92,7 +92,6 @@ class Gateway(Base):
     __tablename__ = "gateways"
 
     executor: Mapped[str] = mapped_column(unique=True)
-    workflow_version: Mapped[str]
     alive_until: Mapped[datetime]
 
 

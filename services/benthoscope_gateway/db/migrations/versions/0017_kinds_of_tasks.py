@@ -47,6 +47,7 @@ _CRASHES = {"crashed": "in_a_row", "put_back": "put_back"}
 
 
 def upgrade() -> None:
+    op.drop_column("gateways", "workflow_version")
     for column in (
         sa.Column("project_id", sa.BigInteger()),
         sa.Column("kind", sa.Text(), nullable=False, server_default=""),
