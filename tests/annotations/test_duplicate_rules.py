@@ -4,9 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benthoscope.geometry.duplicates import (
-    IDENTICAL,
-    LIKELY_DUPLICATE,
-    SAME_ANIMAL,
     Places,
     fit,
     groups_of,
@@ -16,10 +13,11 @@ from benthoscope.geometry.duplicates import (
     same_outline,
     without_identical,
 )
+from benthoscope.geometry.same_animal import IDENTICAL, LIKELY_DUPLICATE, ON_ANNOTATION
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.page_spacing import Spacing
 
-RULES = IDENTICAL, SAME_ANIMAL, LIKELY_DUPLICATE
+RULES = IDENTICAL, ON_ANNOTATION, LIKELY_DUPLICATE
 coordinates = st.integers(0, 40).map(lambda n: 5.0 * n)
 radii = st.sampled_from([2, 10, 10.1, 24, 70])
 places = st.lists(
@@ -78,7 +76,7 @@ def test_a_page_never_has_two_regions_on_one_animal_and_is_otherwise_full(pool, 
     rows = np.random.default_rng(0).normal(size=(count, 7))
     page = ranking.compose_page(rows, rows[:, 0], held, size, share, Spacing(pool, sides, held))
     page = np.concatenate(page)
-    pairs = pairs_between(SAME_ANIMAL, pool, pool).tolist()
+    pairs = pairs_between(ON_ANNOTATION, pool, pool).tolist()
     barred = {a for a, b in pairs if a != b and b in {*page, *held}}
     assert not barred & {*page}
     assert len({*page} - {*held}) == len(page)

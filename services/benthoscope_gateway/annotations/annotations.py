@@ -10,11 +10,12 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.fields import Page
+from benthoscope.api.geometry import Geometry
 from benthoscope.api.review import Annotation, Author, Decision, LabelCount, Status, Tally
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.consensus import consensus
 from benthoscope_gateway.annotations.merges import keepers_of
-from benthoscope_gateway.annotations.regions import current_shape, latest_detections
+from benthoscope_gateway.annotations.regions import latest_detections
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.paging import Paging, rows_by_id
@@ -117,8 +118,9 @@ def annotation_page(
             x=region.x,
             y=region.y,
             r=region.r,
-            shape=current_shape(region)[0],
-            outline=current_shape(region)[1],
+            geometry=Geometry.of(region.geometry),
+            shape=region.geometry.shape,
+            outline=_outline(region),
             labels=list(dict.fromkeys(names[label_id] for label_id in region.label_ids)),
             score=score,
             authors=[Author.model_validate(verdict.agent) for verdict in accepts],
@@ -127,3 +129,8 @@ def annotation_page(
         for region, accepts, score in with_accepts(session, regions, taxonomy)
     ]
     return Page(items=items, next_cursor=cursor)
+
+
+def _outline(region: t.Region) -> list[float] | None:
+    geometry = region.geometry
+    return list(geometry.points) if geometry.has_outline else region.detected_outline

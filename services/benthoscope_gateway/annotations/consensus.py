@@ -1,11 +1,12 @@
 """What a region's verdicts add up to."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import permutations
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope.geometry.shapes import Geometry
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 
@@ -14,10 +15,14 @@ from benthoscope_gateway.db import tables as t
 class Consensus:
     status: Status
     label_ids: list[int]
-    circle: dict[str, float] | None  # the latest correction that has not been taken back
+    correction: t.Verdict | None  # the latest that gave a geometry, and has not been taken back
     standing: list[t.Verdict]  # those of `said` that have not given way to another
     said: list[t.Verdict]  # each agent's latest, unless she has taken it back
     ruled_by: list[int]  # the admins whose latest verdict is a ruling, or repeats one
+
+    @property
+    def geometry(self) -> Geometry | None:
+        return self.correction.geometry if self.correction else None
 
 
 def is_overruled(reject_kind: RejectKind | None, standing: Decision | None) -> bool:
@@ -31,23 +36,17 @@ def consensus(verdicts: Iterable[t.Verdict], taxonomy: Taxonomy) -> Consensus:
     A finer label agrees with a coarser one, and is the one that counts. An admin's ruling
     settles a dispute.
     """
+    history = list(verdicts)
     latest: dict[int, t.Verdict] = {}
-    corrections: dict[int, dict[str, float]] = {}
     # For each admin whose ruling holds, oldest first: what everyone had said when she gave it.
     rulings: dict[int, dict[int, t.Verdict]] = {}
-    for verdict in verdicts:
+    for verdict in _effective(history):
         earlier = latest.get(verdict.agent_id)
-        if is_overruled(verdict.reject_kind, earlier.decision if earlier else None):
-            continue
         if verdict.overrules or not _say_the_same(verdict, earlier, taxonomy):
             rulings.pop(verdict.agent_id, None)
         if verdict.overrules:
             rulings[verdict.agent_id] = dict(latest)
         latest[verdict.agent_id] = verdict
-        if verdict.circle or verdict.decision == Decision.CLEAR:
-            corrections.pop(verdict.agent_id, None)
-        if verdict.circle:
-            corrections[verdict.agent_id] = verdict.circle
     said = [verdict for verdict in latest.values() if verdict.decision != Decision.CLEAR]
     standing = _weighed(_after_rulings(said, rulings, taxonomy), taxonomy)
     agreed = _agreed_labels(standing, taxonomy)
@@ -62,8 +61,27 @@ def consensus(verdicts: Iterable[t.Verdict], taxonomy: Taxonomy) -> Consensus:
     else:
         status = Status.UNSURE if decisions else Status.UNREVIEWED
     label_ids = agreed if agreed and status == Status.ACCEPTED else []
-    circle = next(reversed(corrections.values()), None)
-    return Consensus(status, label_ids, circle, standing, said, [*rulings])
+    return Consensus(status, label_ids, latest_correction(history), standing, said, [*rulings])
+
+
+def latest_correction(verdicts: Iterable[t.Verdict]) -> t.Verdict | None:
+    """Return the latest verdict that gave a geometry, unless its author has since cleared it."""
+    corrections: dict[int, t.Verdict] = {}
+    for verdict in _effective(verdicts):
+        if verdict.circle or verdict.decision == Decision.CLEAR:
+            corrections.pop(verdict.agent_id, None)
+        if verdict.circle:
+            corrections[verdict.agent_id] = verdict
+    return next(reversed(corrections.values()), None)
+
+
+def _effective(verdicts: Iterable[t.Verdict]) -> Iterator[t.Verdict]:
+    """Skip the verdicts that only left a region on a page, after their author had answered it."""
+    decisions: dict[int, Decision] = {}
+    for verdict in verdicts:
+        if not is_overruled(verdict.reject_kind, decisions.get(verdict.agent_id)):
+            decisions[verdict.agent_id] = verdict.decision
+            yield verdict
 
 
 def _after_rulings(

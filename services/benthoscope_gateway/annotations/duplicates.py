@@ -11,7 +11,8 @@ from benthoscope.api.duplicates import MAX_GROUP, DuplicateGroup, DuplicateState
 from benthoscope.api.fields import Page
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError, InvalidInputError
-from benthoscope.geometry.duplicates import LIKELY_DUPLICATE, groups_of
+from benthoscope.geometry.duplicates import groups_of
+from benthoscope.geometry.same_animal import LIKELY_DUPLICATE
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations import merges
 from benthoscope_gateway.annotations.neighbours import paired_annotations, regions_on

@@ -31,8 +31,10 @@ def withdraw_echoes(session: Session, given: Iterable[t.Verdict]) -> None:
                     volume_id=echo.volume_id,
                     region_id=region_id,
                     agent_id=echo.agent_id,
-                    # The start of the key names the pull's source, which may then speak again.
                     key=f"{echo.key[:32]}-{unique_name()}",
+                    # With the pull's source, so that a later pull may accept the region again.
+                    origin=echo.origin,
+                    source=echo.source,
                     decision=Decision.CLEAR,
                     label_ids=[],
                 )

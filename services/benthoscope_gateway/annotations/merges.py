@@ -13,14 +13,12 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, RejectKind, Status
 from benthoscope.geometry.duplicates import (
-    IDENTICAL,
-    LIKELY_DUPLICATE,
     Pair,
     fit,
     groups_of,
     same_outline,
 )
-from benthoscope.geometry.shapes import Shape
+from benthoscope.geometry.same_animal import IDENTICAL, LIKELY_DUPLICATE
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.neighbours import (
     mark_on_annotation,
@@ -180,7 +178,7 @@ def _merge_identical(session: Session, settled: Mapping[int, t.Region]) -> list[
     apart = pairs_apart(session, regions) | {
         (a, b)
         for a, b in pairs
-        if not same_outline(_drawn(regions[a]), _drawn(regions[b]), regions[a].r)
+        if not same_outline(_outline(regions[a]), _outline(regions[b]), regions[a].r)
     }
     merges = []
     for group in groups_of(pairs, apart):
@@ -191,10 +189,9 @@ def _merge_identical(session: Session, settled: Mapping[int, t.Region]) -> list[
     return merges
 
 
-def _drawn(region: t.Region) -> list[float] | None:
-    """The outline of a shape other than a circle, unless its circle has been corrected."""
-    is_shape = region.shape != Shape.CIRCLE and [region.x, region.y, region.r] == region.points
-    return region.outline if is_shape else None
+def _outline(region: t.Region) -> Sequence[float] | None:
+    geometry = region.geometry
+    return geometry.points if geometry.has_outline else None
 
 
 def joined_labels(own: Sequence[int], other: Sequence[int], taxonomy: Taxonomy) -> list[int]:

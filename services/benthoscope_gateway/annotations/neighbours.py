@@ -11,27 +11,23 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.review import PatchAnnotation, Status
 from benthoscope.geometry.duplicates import (
-    SAME_ANIMAL,
     Pair,
     Places,
-    Rule,
     pairs_among,
     pairs_between,
     pairs_in_view,
 )
-from benthoscope.geometry.shapes import Shape
+from benthoscope.geometry.same_animal import ON_ANNOTATION, Pairing
 from benthoscope_gateway.annotations.patches import square_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 
 # The columns that `places_of` reads.
-PLACE = t.Region.image_id, t.Region.x, t.Region.y, t.Region.r, t.Region.shape, t.Region.refined
+PLACE = t.Region.image_id, t.Region.x, t.Region.y, t.Region.r, t.Region.is_point.label("is_point")
 
 
 def places_of(regions: Iterable[t.Region | Row[*tuple[Any, ...]]]) -> Places:
-    return Places.of(
-        (r.image_id, r.x, r.y, r.r, r.shape == Shape.POINT and not r.refined) for r in regions
-    )
+    return Places.of((r.image_id, r.x, r.y, r.r, r.is_point) for r in regions)
 
 
 def regions_on(
@@ -43,7 +39,7 @@ def regions_on(
     return [row for query in queries for row in session.execute(query.order_by(t.Region.id))]
 
 
-def paired_annotations(session: Session, image_ids: Iterable[int], rule: Rule) -> list[Pair]:
+def paired_annotations(session: Session, image_ids: Iterable[int], rule: Pairing) -> list[Pair]:
     """Return the ids of the annotations that fit the rule, the lower id first."""
     rows = regions_on(session, image_ids, t.Region.status == Status.ACCEPTED)
     return [(rows[a].id, rows[b].id) for a, b in pairs_among(rule, places_of(rows))]
@@ -56,7 +52,7 @@ def mark_on_annotation(session: Session, image_ids: Collection[int]) -> None:
         places = places_of(rows)
         is_accepted = np.array([row.status == Status.ACCEPTED for row in rows], bool)
         is_on = np.array([row.status == Status.MERGED for row in rows], bool)
-        is_on[pairs_between(SAME_ANIMAL, places, places[is_accepted])[:, 0]] = True
+        is_on[pairs_between(ON_ANNOTATION, places, places[is_accepted])[:, 0]] = True
         is_on &= ~is_accepted
         for value in (False, True):
             changed = (r.id for r in compress(rows, is_on == value) if r.on_annotation != value)
@@ -99,7 +95,7 @@ def annotations_in_patches(
 def first_on_each_animal(places: Places) -> list[int]:
     """Return the indices of the places that do not lie on the animal of an earlier one."""
     kept = dict.fromkeys(range(len(places)))
-    for earlier, later in pairs_among(SAME_ANIMAL, places):
+    for earlier, later in pairs_among(ON_ANNOTATION, places):
         if earlier in kept:
             kept.pop(later, None)
     return [*kept]

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
 from benthoscope.api.fields import Page
-from benthoscope.geometry.shapes import Shape, box_of, polygon_of
+from benthoscope.api.geometry import Geometry
+from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope.v1.common_pb2 import Extent
 from benthoscope_gateway.annotations.consensus import consensus
@@ -34,31 +36,27 @@ DISTINCT = ~t.Region.on_annotation | t.Region.status.not_in(
 )
 
 
-def current_shape(region: t.Region) -> tuple[Shape, list[float] | None]:
-    """With its outline. Neither holds any longer once the circle has been corrected."""
-    is_fitted_point = region.shape == Shape.POINT and region.refined
-    if [region.x, region.y, region.r] != region.points or is_fitted_point:
-        return Shape.CIRCLE, None
-    return Shape(region.shape), region.outline
-
-
 def extent_of(region: t.Region) -> Extent | None:
-    """Of a shape that has a width and a height of its own."""
-    shape, outline = current_shape(region)
-    if shape not in (Shape.RECTANGLE, Shape.ELLIPSE, Shape.POLYGON) or not outline:
+    """Return the width and height of a shape that has its own, unlike a circle or a line."""
+    geometry = region.geometry
+    if not (geometry.has_outline and geometry.has_area):
         return None
-    left, top, right, bottom = box_of(shape, outline)
-    return Extent(width=right - left, height=bottom - top)
+    box = geometry.box
+    return Extent(width=box.width, height=box.height)
 
 
-def _drawn_outline(region: t.Region) -> list[float] | None:
-    shape, outline = current_shape(region)
-    if shape == Shape.ELLIPSE and outline:
-        outline = polygon_of(shape, outline).round(1).ravel().tolist()
-    elif shape == Shape.LINE and outline:
+def _polygon_to_draw(region: t.Region) -> list[float] | None:
+    geometry = region.geometry
+    if not geometry.has_outline:
+        return region.detected_outline
+    vertices = geometry.vertices
+    if geometry.shape == Shape.ELLIPSE:
+        vertices = vertices.round(1)
+    elif not geometry.has_area:
         # There and back again, so that it stays a line when it is drawn as a polygon.
-        outline = [*outline, *polygon_of(shape, outline)[-2:0:-1].ravel().tolist()]
-    return outline
+        vertices = np.vstack([vertices, vertices[-2:0:-1]])
+    polygon: list[float] = vertices.ravel().tolist()
+    return polygon
 
 
 def show_regions(
@@ -91,7 +89,6 @@ def _show(
     score: t.Score | None,
     track_length: int,
 ) -> api.Region:
-    own = consensus((v for v in verdicts if v.agent_id == caller.agent_id), taxonomy)
     added = region.patch_key is None and verdicts[0].agent_id == caller.agent_id
     return api.Region(
         id=region.id,
@@ -102,25 +99,34 @@ def _show(
         x=region.x,
         y=region.y,
         r=region.r,
-        outline=_drawn_outline(region),
+        geometry=Geometry.of(region.geometry),
+        outline=_polygon_to_draw(region),
         patch=square_of(region),
         status=region.status,
         label_ids=region.label_ids,
-        own=api.Answer(
-            decision=own.standing[0].decision,
-            label_ids=own.label_ids,
-            reject_kind=own.standing[0].reject_kind,
-            level=own.standing[0].level,
-            circle=api.Circle(**own.circle) if own.circle else None,
-        )
-        if own.standing
-        else None,
+        own=_own_answer(verdicts, caller, taxonomy),
         added_by_key=verdicts[0].key if added else None,
         score=score.value if score else None,
         predicted_label_id=taxonomy.valid(score.label_id) if score and score.label_id else None,
         track_length=track_length,
         opinions=opinions_of(verdicts, taxonomy),
         on_annotation=region.on_annotation,
+    )
+
+
+def _own_answer(verdicts: list[t.Verdict], caller: Caller, taxonomy: Taxonomy) -> api.Answer | None:
+    own = consensus((v for v in verdicts if v.agent_id == caller.agent_id), taxonomy)
+    if not own.standing:
+        return None
+    (latest,) = own.standing
+    circle = own.correction.circle if own.correction else None
+    return api.Answer(
+        decision=latest.decision,
+        label_ids=own.label_ids,
+        reject_kind=latest.reject_kind,
+        level=latest.level,
+        circle=api.Circle(**circle) if circle else None,
+        geometry=Geometry.of(own.geometry) if own.geometry else None,
     )
 
 

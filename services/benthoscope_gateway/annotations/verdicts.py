@@ -19,8 +19,14 @@ from benthoscope.errors import (
 )
 from benthoscope.geometry.circles import Circle, check_within
 from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope.wording import counted
 from benthoscope_gateway.annotations import merges
 from benthoscope_gateway.annotations.consensus import consensus, is_deliberate
+from benthoscope_gateway.annotations.corrections import (
+    apply_correction,
+    corrected_placement,
+    stated_placement,
+)
 from benthoscope_gateway.annotations.echoes import withdraw_echoes
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
@@ -30,7 +36,7 @@ from benthoscope_gateway.labels.tree import hold_tree, require_allowed
 
 
 def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[int, list[t.Verdict]]:
-    """Oldest first."""
+    """Return each region's verdicts, oldest first."""
     grouped = defaultdict(list)
     for ids in in_chunks(region_ids):
         query = select(t.Verdict).where(t.Verdict.region_id.in_(ids)).order_by(t.Verdict.id)
@@ -40,6 +46,7 @@ def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[in
 
 
 def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verdict]:
+    """Store a batch and settle its regions. Return its verdicts, also those stored before."""
     job = get(session, caller, t.Job, batch.job_id) if batch.job_id else None
     taxonomy = hold_tree(session, caller.project_id)
     added = _own_by_key(session, caller, {new.region_key for new in batch.verdicts})
@@ -50,7 +57,8 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
     by_key = added | _own_by_key(session, caller, {new.key for new in batch.verdicts})
     is_person = session.get_one(t.Agent, caller.agent_id).kind == AgentKind.PERSON
     may_rule = is_person and caller.role.includes(Role.ADMIN)
-    history = verdicts_by_region(session, regions if may_rule else ())
+    needs_history = may_rule or any(new.circle for new in batch.verdicts)
+    history = verdicts_by_region(session, regions if needs_history else ())
     added_now = []
 
     for new in batch.verdicts:
@@ -60,14 +68,8 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
             if new.region_key not in by_key:
                 raise NotFoundError(f"You have given no verdict with the key {new.region_key}")
             new = new.model_copy(update={"region_id": by_key[new.region_key].region_id})
-        content = _content(new)
-        if earlier := by_key.get(new.key):
-            place = session.get_one(t.Region, earlier.region_id)
-            same_place = place.id == new.region_id or place.image_id == new.image_id
-            if not same_place or any(
-                getattr(earlier, name) != value for name, value in content.items()
-            ):
-                raise ConflictError(f"The key {new.key} was already used for a different verdict")
+        if new.key in by_key:
+            _require_repeat(session, new, by_key[new.key])
             continue
         for label_id in new.label_ids:
             require_allowed(taxonomy, caller, label_id)
@@ -75,20 +77,24 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
         if job and region.image.volume_id != job.volume_id:
             raise InvalidInputError(f"{region.image.filename} is not in the volume of job {job.id}")
         regions[region.id] = region
-        verdict = by_key[new.key] = t.Verdict(
+        earlier = history[region.id]
+        placement = corrected_placement(new, region, earlier)
+        verdict = t.Verdict(
             key=new.key,
             agent_id=caller.agent_id,
             job_id=batch.job_id,
             level=caller.level or new.level,
             volume_id=region.image.volume_id,
             region_id=region.id,
-            **content,
+            **_answer(new),
+            **(t.Verdict.columns_for(*placement) if placement else {}),
         )
         session.add(verdict)
+        by_key[new.key] = verdict
         added_now.append(verdict)
-        if any(other.agent_id != caller.agent_id for other in history[region.id]):
+        history[region.id] = [*earlier, verdict]
+        if may_rule and any(other.agent_id != caller.agent_id for other in earlier):
             session.flush()
-            history[region.id].append(verdict)
             _decide_on_ruling(history[region.id], new.overrule, taxonomy)
 
     withdraw_echoes(session, added_now)
@@ -96,9 +102,24 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
     settle(session, regions, taxonomy)
     lost = sum(region.status == Status.DISPUTED for region in annotations)
     if batch.allow_loss is not None and lost > batch.allow_loss:
-        counted = "1 annotation" if lost == 1 else f"{lost:,} annotations"
-        raise LossError(f"This would take {counted} out of the exports, as others disagree", lost)
+        what = counted(lost, "annotation")
+        raise LossError(f"This would take {what} out of the exports, as others disagree", lost)
     return [by_key[new.key] for new in batch.verdicts]
+
+
+def _require_repeat(session: Session, new: NewVerdict, stored: t.Verdict) -> None:
+    """Refuse a verdict that has the key of a stored one, but says something else."""
+    region = session.get_one(t.Region, stored.region_id)
+    stated = stated_placement(new)
+    is_repeat = (
+        (region.id == new.region_id or region.image_id == new.image_id)
+        and all(getattr(stored, name) == value for name, value in _answer(new).items())
+        and stored.circle == (stated.circle._asdict() if stated else None)
+        # The geometry that a circle alone has led to depends on what the region was at the time.
+        and (new.geometry is None or stored.geometry == new.geometry.checked())
+    )
+    if not is_repeat:
+        raise ConflictError(f"The key {new.key} was already used for a different verdict")
 
 
 def _decide_on_ruling(history: list[t.Verdict], wanted: bool | None, taxonomy: Taxonomy) -> None:
@@ -139,12 +160,10 @@ def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) ->
     regions = [region for query in queries for region in session.scalars(query).all()]
     for region in regions:
         outcome = consensus(verdicts[region.id], taxonomy)
-        region.status, region.refined = outcome.status, outcome.circle is not None
+        region.status = outcome.status
         if region.label_ids != outcome.label_ids:
             region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]
-        region.x, region.y, region.r = (
-            (outcome.circle[k] for k in "xyr") if outcome.circle else region.points
-        )
+        apply_correction(region, outcome.correction)
     merges.fold(session, regions, verdicts, taxonomy)
 
 
@@ -156,7 +175,7 @@ def _own_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict
 def _lock_images(
     session: Session, caller: Caller, batch: VerdictBatch, region_ids: set[int | None]
 ) -> dict[int, t.Image]:
-    """Writers to one image take turns, so that each sees the others' verdicts."""
+    """Lock the batch's images, so that writers take turns and see each other's verdicts."""
     image_ids = {new.image_id for new in batch.verdicts} - {None}
     image_ids.update(
         session.scalars(select(t.Region.image_id).where(t.Region.id.in_(region_ids - {None})))
@@ -167,39 +186,35 @@ def _lock_images(
     return {image.id: image for image in session.scalars(locking(query, t.Image))}
 
 
-def _content(new: NewVerdict) -> dict[str, object]:
+def _answer(new: NewVerdict) -> dict[str, object]:
+    """Return the columns that hold a verdict's decision and labels."""
+    is_reject = new.decision == Decision.REJECT
     return {
         "decision": new.decision,
-        "reject_kind": (new.reject_kind or RejectKind.BACKGROUND)
-        if new.decision == Decision.REJECT
-        else None,
+        "reject_kind": (new.reject_kind or RejectKind.BACKGROUND) if is_reject else None,
         "label_ids": list(dict.fromkeys(new.label_ids)),
-        "circle": new.circle.model_dump() if new.circle else None,
     }
-
-
-def _check_on(image: t.Image, circle: Circle) -> None:
-    check_within(circle, image.filename, image.width, image.height)
 
 
 def _region_of(
     session: Session, new: NewVerdict, regions: dict[int, t.Region], images: dict[int, t.Image]
 ) -> t.Region:
-    if new.image_id is not None and new.circle is not None:
+    """Return the region that the verdict is about, after adding it if the verdict draws one."""
+    stated = stated_placement(new)
+    if new.image_id is not None and stated is not None:
         if new.image_id not in images:
             raise NotFoundError(f"There is no image {new.image_id}")
-        circle = new.circle
-        _check_on(images[new.image_id], circle)
-        region = t.Region(
-            image=images[new.image_id],
-            points=[circle.x, circle.y, circle.r],
-            **circle.model_dump(),
-        )
+        _check_on(images[new.image_id], stated.circle)
+        region = t.Region(image=images[new.image_id], **t.Region.columns_for(*stated))
         session.add(region)
         session.flush()
         return region
     if new.region_id is None or new.region_id not in regions:
         raise NotFoundError(f"There is no region {new.region_id}")
-    if new.circle:
-        _check_on(regions[new.region_id].image, new.circle)
+    if stated:
+        _check_on(regions[new.region_id].image, stated.circle)
     return regions[new.region_id]
+
+
+def _check_on(image: t.Image, circle: Circle) -> None:
+    check_within(circle, image.filename, image.width, image.height)

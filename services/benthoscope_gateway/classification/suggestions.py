@@ -93,7 +93,7 @@ def _is_confirmed(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> bool:
     """A person has looked again, and has changed nothing."""
     *earlier, last = verdicts
     before, after = consensus(earlier, taxonomy), consensus(verdicts, taxonomy)
-    is_same = {*before.label_ids} == {*after.label_ids} and before.circle == after.circle
+    is_same = {*before.label_ids} == {*after.label_ids} and before.geometry == after.geometry
     return is_same and bool(last.label_ids) and last.agent.kind == AgentKind.PERSON
 
 

@@ -14,7 +14,6 @@ from benthoscope.formats.marks import Context, ImageFacts, Mark, Tag
 from benthoscope.labels.taxonomy import OBJECT, left_as_they_are
 from benthoscope.wording import counted
 from benthoscope_gateway.annotations.annotations import Accepted, tally, with_accepts
-from benthoscope_gateway.annotations.regions import current_shape
 from benthoscope_gateway.classification.image_labels import tags_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
@@ -122,13 +121,14 @@ def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> It
 def _marks(accepted: Accepted, names: Mapping[int, str], unnamed: str) -> list[Mark]:
     """One for each label and each who gave it."""
     region, accepts, score = accepted
-    shape, outline = current_shape(region)
     return [
-        Mark(
-            *(region.image.filename, region.x, region.y, region.r, score),
+        Mark.at(
+            region.image.filename,
+            region.geometry,
+            circle=region,
+            detected_outline=region.detected_outline or (),
+            score=score,
             label=name,
-            shape=shape,
-            outline=tuple(outline or ()),
             author=verdict.agent.name,
             author_kind=verdict.agent.kind,
             made_at=verdict.created_at,

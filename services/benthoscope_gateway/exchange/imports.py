@@ -13,14 +13,16 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Imported, Searched
 from benthoscope.api.fields import MAX_NAME
-from benthoscope.api.review import Decision, Status
+from benthoscope.api.review import Decision, Origin, Status
 from benthoscope.arrays import Ints
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages, author_in
 from benthoscope.formats.names import drop_strays, placed
-from benthoscope.geometry.circles import CENTRAL, CLOSE, EXACT, as_array, match_in_turns
-from benthoscope.geometry.shapes import Shape
+from benthoscope.geometry.circles import as_array, match_in_turns
+from benthoscope.geometry.same_animal import CLOSE, POINT_ON_SHAPE, ROUND_TRIP
+from benthoscope.geometry.shapes import Disc, Geometry, Shape
 from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope_gateway.annotations.corrections import MIN_CIRCLE_RADIUS_PX, Placement
 from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region, would_leave_exports
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now, unique_name
@@ -37,7 +39,6 @@ from benthoscope_gateway.volumes.time_zones import in_time_zone
 
 _PER_TRANSACTION = 500
 _MAX_UNMATCHED = 1000
-_MIN_RADIUS = 0.5
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ class Source:
     searched: Searched | None = None  # the answer of whoever imports it
 
     @property
-    def key_prefix(self) -> str:
-        """Tells its verdicts from those of any other."""
+    def identity(self) -> str:
+        """What its Import and its verdicts store as their `source`."""
         return f"import-{hashlib.sha256((self.target or self.name).encode()).hexdigest()[:16]}"
 
     def has_deleted(self, link: t.RemoteLink) -> bool:
@@ -147,7 +148,7 @@ def _record_coverage(
     images, stated = coverage
     with db.writing() as session:
         record = import_coverage.record_import(
-            session, volume.id, source.name, source.key_prefix, images
+            session, volume.id, source.name, source.identity, images
         )
         record.searched = source.searched or record.searched or stated
     # A file's importer is told by the reply's `searched`. A pull has only its notes.
@@ -259,21 +260,19 @@ class _Writer:
             [r.id not in links or self.source.has_deleted(links[r.id]) for r in regions], bool
         )
         originals = np.array([region.points for region in regions]).reshape(-1, 3)
-        matches = match_in_turns(circles, originals, [EXACT], matches, free)
+        matches = match_in_turns(circles, originals, [ROUND_TRIP], matches, free)
         is_point = np.array([marks[0].shape == Shape.POINT for marks in annotations], bool)
         points, near = np.where(is_point[:, None], circles, np.inf), matches
         # Annotations first, or a nearer proposal would make the animal two.
         annotated = [Status.ACCEPTED, Status.MERGED]
         for wanted in (annotated, [Status.UNREVIEWED, Status.UNSURE, Status.DISPUTED]):
             offered = free & np.array([region.status in wanted for region in regions], bool)
-            near = match_in_turns(circles, current, [EXACT, CLOSE], near, offered)
-            near = match_in_turns(points, current, [CENTRAL], near, offered)
+            near = match_in_turns(circles, current, [ROUND_TRIP, CLOSE], near, offered)
+            near = match_in_turns(points, current, [POINT_ON_SHAPE], near, offered)
         # What it has joined before stays its own, whatever has been made of that since.
-        prefix = self.source.key_prefix
-        joined = np.array(
-            [any(v.key.startswith(prefix) for v in history[r.id]) for r in regions], bool
-        )
-        for marked, rule in ((circles, CLOSE), (points, CENTRAL)):
+        identity = self.source.identity
+        joined = np.array([any(v.source == identity for v in history[r.id]) for r in regions], bool)
+        for marked, rule in ((circles, CLOSE), (points, POINT_ON_SHAPE)):
             near = match_in_turns(marked, current, [rule], near, free & joined)
         for index in np.flatnonzero(near != matches).tolist():
             ours = set(regions[near[index]].label_ids)
@@ -293,13 +292,13 @@ class _Writer:
     ) -> bool:
         """A drawn shape replaces a machine's, or its own earlier self. A correction here stays."""
         drawers = [verdict for verdict in history[region.id] if verdict.circle]
-        if any(not verdict.key.startswith(self.source.key_prefix) for verdict in drawers):
+        if any(verdict.source != self.source.identity for verdict in drawers):
             return False
         if region.patch_key and region.status == Status.ACCEPTED and mark.shape == Shape.POINT:
             return False
         # What we have pushed comes back rounded, or as a polygon.
         is_ours = any(v.agent.kind != AgentKind.IMPORTED for v in history[region.id])
-        if is_ours and match_in_turns(as_array([mark]), as_array([region]), [EXACT])[0] == 0:
+        if is_ours and match_in_turns(as_array([mark]), as_array([region]), [ROUND_TRIP])[0] == 0:
             return False
         columns = _columns(mark)
         is_same = all(getattr(region, name) == value for name, value in columns.items())
@@ -318,7 +317,7 @@ class _Writer:
             by_agent[self.agent_ids[mark.author, mark.author_kind]].append(mark)
         # Whoever has taken their label off over there has taken it back here.
         for agent_id, verdict in latest.items():
-            if self.source.target and verdict.key.startswith(self.source.key_prefix):
+            if self.source.target and verdict.source == self.source.identity:
                 by_agent.setdefault(agent_id, [])
         rows = []
         for agent_id, own in by_agent.items():
@@ -327,7 +326,7 @@ class _Writer:
             if earlier := latest.get(agent_id):
                 verdicts = (verdict for verdict in history if verdict.agent_id == agent_id)
                 # What the same author has said in another file or set still holds.
-                if not all(v.key.startswith(self.source.key_prefix) for v in verdicts):
+                if not all(v.source == self.source.identity for v in verdicts):
                     label_ids = list(dict.fromkeys([*earlier.label_ids, *label_ids]))
                     decision = decision if own else earlier.decision
                 had, has = (
@@ -336,28 +335,33 @@ class _Writer:
                 is_same = (earlier.decision, had) == (decision, has)
                 if earlier.agent.kind != AgentKind.IMPORTED or (is_same and not (moves and own)):
                     continue
-            # A point has no circle of its own, so it is left to be refined.
-            has_circle = moves and own and own[0].shape != Shape.POINT
+            correction = {"circle": None, "other_geometry": None}
+            # A point has no size, so it corrects nothing but the source's own earlier shape.
+            if moves and own and (own[0].shape != Shape.POINT or any(v.circle for v in history)):
+                correction = t.Verdict.columns_for(*_placement(own[0]))
             rows.append(
                 {
                     "volume_id": self.volume_id,
                     "region_id": region_id,
                     "agent_id": agent_id,
-                    "key": f"{self.source.key_prefix}-{unique_name()}",
+                    "key": f"{self.source.identity}-{unique_name()}",
+                    "origin": Origin.IMPORT,
+                    "source": self.source.identity,
                     "decision": decision,
                     "label_ids": label_ids,
-                    "circle": _circle(own[0]) if has_circle else None,
+                    **correction,
                     "created_at": max((m.made_at for m in own if m.made_at), default=now()),
                 }
             )
         return rows
 
 
-def _circle(mark: Mark) -> dict[str, float]:
-    return {"x": mark.x, "y": mark.y, "r": max(mark.r, _MIN_RADIUS)}
+def _placement(mark: Mark) -> Placement:
+    circle = Disc(mark.x, mark.y, max(mark.r, MIN_CIRCLE_RADIUS_PX))
+    geometry = Geometry.of_circle(circle) if mark.shape == Shape.CIRCLE else mark.geometry
+    return Placement(geometry, circle)
 
 
-def _columns(mark: Mark) -> dict[str, object]:
-    circle = _circle(mark)
-    original = {"points": [*circle.values()], "outline": [*mark.outline] or None}
-    return {**circle, **original, "shape": str(mark.shape)}
+def _columns(mark: Mark) -> dict[str, Any]:
+    geometry, circle = _placement(mark)
+    return t.Region.columns_for(geometry, circle, mark.detected_outline)

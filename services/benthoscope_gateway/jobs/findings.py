@@ -1,6 +1,5 @@
 """Stores what a service found in one image. A region that is found again keeps its identity."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,23 +9,14 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.geometry.circles import (
-    CLOSE,
-    MAX_RADIUS_RATIO,
-    as_array,
-    match_greedily,
-    match_in_turns,
-)
-from benthoscope.geometry.shapes import Shape
+from benthoscope.geometry.circles import as_array, match_greedily, match_in_turns
+from benthoscope.geometry.same_animal import CLOSE, HIT, POINT_IN_FINDING, RESIZED_PROPOSAL
+from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.v1.common_pb2 import Finding, ImageResult
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.labels.tree import ensure_label
-
-# A proposal that has been resized is still found at the very same centre.
-_SAME_CENTRE = 1e-3, MAX_RADIUS_RATIO
-_POINT_REACH = 0.7
 
 
 def store_findings(session: Session, task: t.Task, result: ImageResult, embedder_key: str) -> None:
@@ -79,31 +69,30 @@ def store_findings(session: Session, task: t.Task, result: ImageResult, embedder
 
 def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) -> Ints:
     """For each found circle, best first, the index of the known region that it is, or -1."""
-    hit = 1.0, MAX_RADIUS_RATIO
-    matches = match_in_turns(found, known, [hit], on_offer=accepted)
+    matches = match_in_turns(found, known, [HIT], on_offer=accepted)
     # A reject beside an animal must not swallow the animal, so only a close match is the same.
-    matches = match_in_turns(found, known, [CLOSE, _SAME_CENTRE], matches, ~accepted)
-    return match_in_turns(found, known, [hit], matches, unseen)
+    matches = match_in_turns(found, known, [CLOSE, RESIZED_PROPOSAL], matches, ~accepted)
+    return match_in_turns(found, known, [HIT], matches, unseen)
 
 
 def _sized(known: Sequence[t.Region], found: Floats) -> Floats:
     """An imported point has no size, so it takes the circle of a finding that it lies in."""
     circles = as_array(known)
-    points = np.flatnonzero([r.shape == Shape.POINT and not r.refined for r in known])
-    around = match_greedily(circles[points], found, reach=_POINT_REACH, ratio=math.inf)
+    points = np.flatnonzero([region.is_point for region in known])
+    around = match_greedily(circles[points], found, rule=POINT_IN_FINDING)
     circles[points[around >= 0]] = found[around[around >= 0]]
     return circles
 
 
 def _shape_columns(finding: Finding, patches_key: str) -> dict[str, Any]:
     circle, patch = finding.circle, finding.patch
+    outline = [round(value, 1) for value in finding.outline]
+    if finding.is_box:
+        shape = t.Region.columns_for(Geometry(Shape.RECTANGLE, tuple(outline)), circle)
+    else:
+        shape = t.Region.columns_for(Geometry.of_circle(circle), circle, outline)
     return {
-        "shape": Shape.RECTANGLE if finding.is_box else Shape.CIRCLE,
-        "x": circle.x,
-        "y": circle.y,
-        "r": circle.r,
-        "points": [circle.x, circle.y, circle.r],
-        "outline": [round(value, 1) for value in finding.outline] or None,
+        **shape,
         "patch_key": patches_key,
         "patch_side": patch.side,
         "patch_offset": patch.offset,

@@ -54,7 +54,7 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
             duplicate = any(verdict.reject_kind == RejectKind.DUPLICATE for verdict in standing)
             if region.status == Status.ACCEPTED:
                 circles = entry.accepted
-                if region.shape == Shape.RECTANGLE and (extent := extent_of(region)):
+                if region.geometry.shape == Shape.RECTANGLE and (extent := extent_of(region)):
                     entry.boxes[len(circles)].CopyFrom(extent)
                 is_named = region.label_ids and level != OBJECT
                 label = names[subjects.of(region.label_ids)] if is_named else ""

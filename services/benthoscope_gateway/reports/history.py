@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.jobs import Job
-from benthoscope.api.review import Effort
+from benthoscope.api.review import Effort, Origin
 from benthoscope.models.classifier_folder import ClassifierManifest
 from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db import tables as t
@@ -63,7 +63,7 @@ def history_of(session: Session, volume: t.Volume) -> History:
         },
         triages=[*session.scalars(triages)],
         work=_work(session, volume),
-        imported_verdicts=session.scalar(verdicts.where(t.Verdict.key.startswith("import-"))) or 0,
+        imported_verdicts=session.scalar(verdicts.where(t.Verdict.origin == Origin.IMPORT)) or 0,
         zones=[*session.scalars(select(t.Zone).filter_by(volume_id=volume.id))],
         optics=optics_of(volume),
         rules=rules_of(volume),

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.geometry.duplicates import SAME_ANIMAL, Places, fit, in_view
+from benthoscope.geometry.duplicates import Places, fit, in_view
+from benthoscope.geometry.same_animal import ON_ANNOTATION
 
 
 class Spacing:
@@ -45,7 +46,7 @@ class Spacing:
         near = np.flatnonzero(self._places.image_ids == self._places.image_ids[row])
         own, side = self._places[row : row + 1], self._sides[row : row + 1]
         others = self._places[near]
-        is_same = fit(SAME_ANIMAL, own, others)
+        is_same = fit(ON_ANNOTATION, own, others)
         is_seen = in_view(own, side, others) | in_view(others, self._sides[near], own)
         self._is_barred[near[is_same]] = True
         self.is_crowded[near[is_same | is_seen]] = True

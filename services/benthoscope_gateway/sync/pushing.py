@@ -12,8 +12,9 @@ from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import Context, Mark
 from benthoscope.formats.names import match_filenames, placed
-from benthoscope.geometry.circles import CENTRAL, CLOSE, EXACT, match_in_turns
-from benthoscope.geometry.shapes import Shape, circle_of, corners
+from benthoscope.geometry.circles import match_in_turns
+from benthoscope.geometry.same_animal import CLOSE, POINT_ON_SHAPE, ROUND_TRIP
+from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.labels.lineages import SEPARATOR, TreeLabel, folded
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
@@ -62,10 +63,10 @@ def plan_push(
     labels = _Labels(ours.labels, usable, push.labels, earlier)
     changes, deleted = [], 0
     holders = {link.annotation: link.region_id for link in links.values()}
-    matches = holders.keys() - deleted_here.keys()
+    spoken_for = holders.keys() - deleted_here.keys()
     for filename, annotations in here.items():
         size = ours.images[filename].size or (0, 0)
-        twins = _twins(annotations, there[filename], links, matches, listing, labels)
+        twins = _twins(annotations, there[filename], links, spoken_for, listing, labels)
         for marks, twin in zip(annotations, twins, strict=True):
             region_id = int(marks[0].group)
             if twin and twin not in listing.label_ids:
@@ -140,18 +141,18 @@ def _twins(
     annotations: Sequence[list[Mark]],
     there: Mapping[str, list[Mark]],
     links: Mapping[int, t.RemoteLink],
-    matches: set[str],
+    spoken_for: set[str],
     listing: Listing,
     labels: "_Labels",
 ) -> list[str | None]:
     """Each one's id over there: on record, or else by its place, as after a lost answer."""
     twins = [link.annotation if (link := links.get(int(m[0].group))) else None for m in annotations]
     unlinked = [index for index, twin in enumerate(twins) if twin is None]
-    free = [key for key in there if key not in matches]
+    free = [key for key in there if key not in spoken_for]
     own, other = [annotations[index][0] for index in unlinked], [there[key][0] for key in free]
     circles = _extents(own), _extents(other)
     pairs = {
-        a: b for a, b in enumerate(match_in_turns(*circles, [EXACT, CLOSE]).tolist()) if b >= 0
+        a: b for a, b in enumerate(match_in_turns(*circles, [ROUND_TRIP, CLOSE]).tolist()) if b >= 0
     }
     # A point on either side is the animal that it lies in, if it has that animal's label.
     for a, b in [*_points_in(own, *circles), *(p[::-1] for p in _points_in(other, *circles[::-1]))]:
@@ -166,13 +167,13 @@ def _twins(
 
 def _points_in(marks: Sequence[Mark], extents: Floats, others: Floats) -> list[tuple[int, int]]:
     points = np.flatnonzero([mark.shape == Shape.POINT for mark in marks])
-    around = match_in_turns(extents[points], others, [CENTRAL])
+    around = match_in_turns(extents[points], others, [POINT_ON_SHAPE])
     return [(a, b) for a, b in zip(points.tolist(), around.tolist(), strict=True) if b >= 0]
 
 
 def _extents(marks: Sequence[Mark]) -> Floats:
     """Circles that stay the same when a shape is sent as a polygon."""
-    return np.array([circle_of(Shape.RECTANGLE, corners(m.box)) for m in marks]).reshape(-1, 3)
+    return np.array([Geometry.of_box(*mark.box).circle for mark in marks]).reshape(-1, 3)
 
 
 class _Labels:

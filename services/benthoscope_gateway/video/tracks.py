@@ -7,8 +7,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
-from benthoscope.geometry.shapes import Shape, box_of
-from benthoscope_gateway.annotations.regions import current_shape
+from benthoscope.geometry.shapes import Geometry
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.db.database import in_chunks
@@ -35,15 +34,8 @@ def find_tracks(session: Session, task: t.Task, frame_ids: list[int]) -> list[li
     rows = []
     for ids in in_chunks(frame_ids):
         for score, region in session.execute(scores.where(t.Region.image_id.in_(ids))):
-            shape, outline = current_shape(region)
-            is_round = shape in (Shape.CIRCLE, Shape.POINT) or not outline
-            box = box_of(
-                *(
-                    (Shape.CIRCLE, (region.x, region.y, region.r))
-                    if is_round
-                    else (shape, outline or ())
-                )
-            )
+            geometry = region.geometry
+            box = (geometry if geometry.has_outline else Geometry.of_circle(region)).box
             rows.append(
                 (region.id, score.value, score.label_id or 0, region.image.video_time_s, *box)
             )

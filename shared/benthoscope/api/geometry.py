@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from benthoscope.api.fields import Request
 from benthoscope.errors import InvalidInputError
@@ -12,6 +12,9 @@ from benthoscope.geometry.shapes import Shape
 
 class Geometry(Request):
     """A shape in pixels of the image as stored, with the origin at the top left."""
+
+    # A reply takes it straight from the library's type.
+    model_config = ConfigDict(from_attributes=True)
 
     shape: Shape
     points: list[float] = Field(

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.fields import MAX_BATCH, MAX_PAGE, MAX_PATCHES, Id, Name, Record, Request
+from benthoscope.api.geometry import Geometry
 from benthoscope.geometry.shapes import Shape
 
 
@@ -39,6 +40,14 @@ class RejectKind(StrEnum):
     LEFT_ON_PAGE = "left_on_page"
 
 
+class Origin(StrEnum):
+    """How a verdict came to be stored."""
+
+    REVIEW = "review"  # its author sent it, from the app or a program
+    IMPORT = "import"  # it was read from a file, or pulled from another server
+    TRIAGE = "triage"  # it is a part of a triage's result
+
+
 class Circle(Request):
     """In pixels of the image as stored, origin top left."""
 
@@ -62,6 +71,7 @@ class Answer(Record):
     label_ids: list[int]
     reject_kind: RejectKind | None
     circle: Circle | None
+    geometry: Geometry | None = Field(default=None, description="What `circle` stands for.")
     level: str | None = None
 
 
@@ -99,8 +109,9 @@ class Region(Record):
     x: float
     y: float
     r: float
+    geometry: Geometry = Field(description="Its shape as it is now. x, y and r are its circle.")
     outline: list[float] | None = Field(
-        description="A detector's or an imported one: x, y, x, y, ..."
+        description="A polygon to draw, as x, y, x, y, ...: its shape's, or else a detector's."
     )
     patch: Square
     status: Status
@@ -228,12 +239,21 @@ class NewVerdict(Request):
         default=None, description="In place of region_id: the key of your verdict that added it."
     )
     image_id: Id | None = Field(
-        default=None, description="In place of region_id: add a region at `circle`."
+        default=None, description="In place of region_id: add a region at `circle` or `geometry`."
     )
     decision: Decision
     label_ids: list[Id] = Field(default=[], max_length=16)
     reject_kind: RejectKind | None = None
-    circle: Circle | None = Field(default=None, description="The corrected circle.")
+    circle: Circle | None = Field(
+        default=None,
+        description="The corrected circle. A region of another shape is moved and scaled with it. "
+        "A point stays a point if it is only moved, and otherwise becomes this circle.",
+    )
+    geometry: Geometry | None = Field(
+        default=None,
+        description="The corrected shape, which may be of any kind. Its circle is derived from it, "
+        "unless `circle` is given too, as when an earlier answer is restored.",
+    )
     level: Name | None = Field(
         default=None, description="At which you saw labels. A finer imported one then stands."
     )
@@ -247,14 +267,14 @@ class NewVerdict(Request):
     def _consistent(self) -> Self:
         if [self.region_id, self.region_key, self.image_id].count(None) != 2:
             raise ValueError("give one of region_id, region_key, or image_id with a circle")
-        if self.image_id is not None and self.circle is None:
-            raise ValueError("a new region needs a circle")
+        if self.image_id is not None and not (self.circle or self.geometry):
+            raise ValueError("a new region needs a circle or a geometry")
         if self.label_ids and self.decision != Decision.ACCEPT:
             raise ValueError("only an accept takes labels")
         if self.reject_kind and self.decision != Decision.REJECT:
             raise ValueError("only a reject takes a reject_kind")
-        if self.circle and self.decision == Decision.CLEAR:
-            raise ValueError("clear takes no circle")
+        if (self.circle or self.geometry) and self.decision == Decision.CLEAR:
+            raise ValueError("clear takes no circle or geometry")
         return self
 
 
@@ -280,6 +300,8 @@ class Verdict(Record):
     label_ids: list[int]
     reject_kind: RejectKind | None
     circle: Circle | None
+    geometry: Geometry | None = Field(default=None, description="What `circle` stands for.")
+    origin: Origin = Origin.REVIEW
     confidence: float | None = Field(default=None, description="Of the triage that it came from.")
     overrules: bool = Field(default=False, description="It is an admin's ruling against others.")
     created_at: datetime
@@ -316,7 +338,8 @@ class Annotation(Record):
     x: float
     y: float
     r: float
-    shape: Shape = Field(default=Shape.CIRCLE, description="As imported, until it is corrected.")
+    geometry: Geometry = Field(description="Its shape as it is now. x, y and r are its circle.")
+    shape: Shape = Field(default=Shape.CIRCLE, description="That of `geometry`.")
     outline: list[float] | None = Field(description="The shape's, or in a circle a detector's.")
     labels: list[str]
     score: float | None = Field(description="The latest detector's, if one has found it.")

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Self
 
 from benthoscope.api.catalogue import AgentKind, Metadata
 from benthoscope.geometry import shapes
-from benthoscope.geometry.shapes import Box, Shape
+from benthoscope.geometry.circles import Circle
+from benthoscope.geometry.shapes import Box, Geometry, Shape
 from benthoscope.labels.lineages import Lineage, TreeLabel, tree_of_paths
 
 _MACHINES = (AgentKind.MODEL, AgentKind.PROGRAM)
@@ -41,6 +42,29 @@ class Mark:
             filename, *shapes.circle_of(shape, numbers), shape=shape, outline=outline, **more
         )
 
+    @classmethod
+    def at(
+        cls,
+        filename: str,
+        geometry: Geometry,
+        circle: Circle | None = None,
+        detected_outline: Sequence[float] = (),
+        **more: Any,
+    ) -> Self:
+        """`circle` is the geometry's own, unless one has been stated for it."""
+        circle = circle or geometry.circle
+        outline = geometry.points if geometry.has_outline else tuple(detected_outline)
+        x, y, r = circle.x, circle.y, circle.r
+        return cls(filename, x, y, r, shape=geometry.shape, outline=outline, **more)
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(self.shape, self.numbers)
+
+    @property
+    def detected_outline(self) -> tuple[float, ...]:
+        return self.outline if self.shape == Shape.CIRCLE else ()
+
     @property
     def numbers(self) -> tuple[float, ...]:
         if self.shape == Shape.CIRCLE:
@@ -59,7 +83,7 @@ class Mark:
         left, top, right, bottom = box = shapes.box_of(self.shape, self.numbers)
         if left < right and top < bottom:
             return box
-        return self.x - self.r, self.y - self.r, self.x + self.r, self.y + self.r
+        return Box(self.x - self.r, self.y - self.r, self.x + self.r, self.y + self.r)
 
     @property
     def credit(self) -> str:

@@ -7,16 +7,12 @@ import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.errors import InvalidInputError
-
-# Circles whose radii differ by more than this mark different things, such as a shrimp on a sponge.
-MAX_RADIUS_RATIO = 3.0
-# The reach and ratio within which two circles are the same but for rounding, or the same animal.
-EXACT, CLOSE = (0.02, 1.02), (0.5, 1.7)
-# For a point, which says nothing of size.
-CENTRAL = 0.5, float("inf")
+from benthoscope.geometry.same_animal import HIT, MAX_RADIUS_RATIO, Match, Suppression
 
 
 class Circle(Protocol):
+    """Anything that has a circle, such as a region, a mark or a finding."""
+
     @property
     def x(self) -> float: ...
     @property
@@ -30,7 +26,7 @@ def as_array(circles: Iterable[Circle]) -> Floats:
 
 
 def check_within(circle: Circle, filename: str, width: int, height: int) -> None:
-    """A circle may reach over the edge, as animals do, but its centre may not."""
+    """Refuse a circle whose centre is off the image. Its rim may be, as animals are cut off too."""
     image = f"{filename}, which is {width} x {height} px"
     if not (0 <= circle.x <= width and 0 <= circle.y <= height):
         raise InvalidInputError(f"The circle at ({circle.x:g}, {circle.y:g}) lies outside {image}")
@@ -39,7 +35,7 @@ def check_within(circle: Circle, filename: str, width: int, height: int) -> None
 
 
 def distances(a: Floats, b: Floats) -> Floats:
-    """Distances between centres, shaped (len(a), len(b))."""
+    """Return the distances between centres, shaped (len(a), len(b))."""
     apart: Floats = np.hypot(a[:, None, 0] - b[None, :, 0], a[:, None, 1] - b[None, :, 1])
     return apart
 
@@ -52,18 +48,19 @@ def overlapping(a: Floats, b: Floats) -> Bools:
     return distances(a, b) < a[:, None, 2] + b[None, :, 2]
 
 
-def suppress(circles: Floats, scores: Floats, reach: float, limit: int | None = None) -> Ints:
-    """Indices of the circles to keep, best first.
-
-    A circle gives way to a better one of similar size whose centre is nearer than `reach` times
-    the larger radius.
-    """
+def suppress(
+    circles: Floats, scores: Floats, rule: Suppression | float, limit: int | None = None
+) -> Ints:
+    """Return the indices of the circles that non-maximum suppression keeps, best first."""
+    rule = rule if isinstance(rule, Suppression) else Suppression(rule)
     by_x = np.argsort(circles[:, 0], kind="stable")
     sorted_x, sorted_y = circles[by_x, 0], circles[by_x, 1]
     alive = np.ones(len(circles), dtype=bool)
     kept: list[int] = []
-    spans = reach * MAX_RADIUS_RATIO * circles[:, 2]
-    starts, stops = (np.searchsorted(sorted_x, circles[:, 0] + side * spans) for side in (-1, 1))
+    # Only the circles in a strip around each one can be near enough.
+    spans = rule.reach * rule.radius_ratio * circles[:, 2]
+    starts = np.searchsorted(sorted_x, circles[:, 0] - spans)
+    stops = np.searchsorted(sorted_x, circles[:, 0] + spans)
     for index in np.argsort(-scores, kind="stable").tolist():
         if len(kept) == limit:
             break
@@ -73,32 +70,32 @@ def suppress(circles: Floats, scores: Floats, reach: float, limit: int | None = 
         best = circles[index : index + 1]
         strip = slice(starts[index], stops[index])
         near = by_x[strip][np.abs(sorted_y[strip] - best[0, 1]) < spans[index]]
-        close = distances(best, circles[near]) < reach * np.maximum(best[0, 2], circles[near, 2])
-        alive[near[(close & similar_size(best, circles[near]))[0]]] = False
+        larger_radii = np.maximum(best[0, 2], circles[near, 2])
+        is_close = distances(best, circles[near])[0] < rule.reach * larger_radii
+        is_similar = similar_size(best, circles[near], rule.radius_ratio)[0]
+        alive[near[is_close & is_similar]] = False
     return np.array(kept, dtype=np.intp)
 
 
 def match_greedily(
-    circles: Floats,
-    objects: Floats,
-    taken: Bools | None = None,
-    reach: float = 1.0,
-    ratio: float = MAX_RADIUS_RATIO,
+    circles: Floats, targets: Floats, taken: Bools | None = None, rule: Match = HIT
 ) -> Ints:
-    """For each circle in turn, the index of the nearest free object that it hits, or -1.
+    """Return, for each circle in turn, the index of the nearest free target it matches, or -1.
 
-    A circle hits an object of similar size when its centre lies within `reach` times the object's
-    radius. Each object is matches once; those marked in `taken` are not on offer.
+    Each target is matched at most once. Those that are marked in `taken` are not free.
     """
-    free = np.ones(len(objects), dtype=bool) if taken is None else ~taken
+    free = np.ones(len(targets), dtype=bool) if taken is None else ~taken
     matches = np.full(len(circles), -1, dtype=np.intp)
-    by_x = np.argsort(objects[:, 0])
-    span = reach * objects[:, 2].max(initial=0) + 1
-    starts, stops = (np.searchsorted(objects[by_x, 0], circles[:, 0] + s) for s in (-span, span))
+    # Only the targets in a strip around each circle can be near enough.
+    by_x = np.argsort(targets[:, 0])
+    span = rule.reach * targets[:, 2].max(initial=0) + 1
+    starts = np.searchsorted(targets[by_x, 0], circles[:, 0] - span)
+    stops = np.searchsorted(targets[by_x, 0], circles[:, 0] + span)
     for index in np.flatnonzero(starts < stops):
         circle, near = circles[index : index + 1], np.sort(by_x[starts[index] : stops[index]])
-        offsets = distances(circle, objects[near])[0] / objects[near, 2]
-        hits = free[near] & (offsets <= reach) & similar_size(circle, objects[near], ratio)[0]
+        offsets = distances(circle, targets[near])[0] / targets[near, 2]
+        is_similar = similar_size(circle, targets[near], rule.radius_ratio)[0]
+        hits = free[near] & (offsets <= rule.reach) & is_similar
         if hits.any():
             matches[index] = near[hits][np.argmin(offsets[hits])]
             free[matches[index]] = False
@@ -107,19 +104,23 @@ def match_greedily(
 
 def match_in_turns(
     circles: Floats,
-    objects: Floats,
-    rules: Sequence[tuple[float, float]],
+    targets: Floats,
+    rules: Sequence[Match],
     matches: Ints | None = None,
     on_offer: Bools | None = None,
 ) -> Ints:
-    """Those that have `matches` nothing yet match_greedily by each reach and ratio in turn."""
+    """Match the circles that have no target yet by each rule in turn, the strictest first.
+
+    `matches` holds those that were made before. Only targets that are `on_offer` can be matched.
+    """
     matches = np.full(len(circles), -1, np.intp) if matches is None else matches.copy()
-    for reach, ratio in rules:
-        taken = np.isin(np.arange(len(objects)), matches)
-        taken |= False if on_offer is None else ~on_offer
+    for rule in rules:
+        taken = np.isin(np.arange(len(targets)), matches)
+        if on_offer is not None:
+            taken |= ~on_offer
         if not taken.all():
             waiting = matches < 0
-            matches[waiting] = match_greedily(circles[waiting], objects, taken, reach, ratio)
+            matches[waiting] = match_greedily(circles[waiting], targets, taken, Match(*rule))
     return matches
 
 

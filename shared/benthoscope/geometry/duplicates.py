@@ -1,39 +1,21 @@
-"""The rules that say when two circles mark the same animal.
-
-The more that follows from a rule without anyone looking, the stricter it is.
-"""
+"""Finding the circles that lie on one animal, by the pairing rules of `same_animal`."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope.geometry.circles import CLOSE, EXACT, MAX_RADIUS_RATIO
+from benthoscope.geometry import same_animal
+from benthoscope.geometry.same_animal import Pairing
 
 Pair = tuple[int, int]
 
-
-class Rule(NamedTuple):
-    """The centres may be apart by a share of the larger radius, or by one of the smaller."""
-
-    of_larger: float
-    of_smaller: float
-    radius_ratio: float
-    # Whether a point, which says nothing of size, may go with a circle of any radius.
-    points_fit: bool = True
-
-
-# The same but for rounding. Such annotations count once.
-IDENTICAL = Rule(EXACT[0], 0, EXACT[1], points_fit=False)
-# A region that lies so on an annotation is not offered. Real neighbours hardly ever come this near.
-SAME_ANIMAL = Rule(CLOSE[0], 0, MAX_RADIUS_RATIO)
-# Such annotations are listed, and a person decides.
-LIKELY_DUPLICATE = Rule(0.7, 1.0, MAX_RADIUS_RATIO)
+# Migration 0012 reads these two rules from here, by these names.
+IDENTICAL, SAME_ANIMAL = same_animal.IDENTICAL, same_animal.ON_ANNOTATION
 
 # An animal may be larger than a patch, so an annotation somewhat beyond the edge may be its own.
 _VIEW_IN_PATCH_SIDES = 1.25
@@ -62,19 +44,21 @@ class Places:
         return Places(self.image_ids[which], self.circles[which], self.is_point[which])
 
 
-def fit(rule: Rule, a: Places, b: Places) -> Bools:
-    """Compare the places row by row. Either side may be a single place."""
-    radii = a.circles[:, 2], b.circles[:, 2]
-    larger, smaller = np.maximum(*radii), np.minimum(*radii)
+def fit(rule: Pairing, a: Places, b: Places) -> Bools:
+    """Return whether each row of `a` fits that of `b`. Either side may be a single circle."""
+    larger = np.maximum(a.circles[:, 2], b.circles[:, 2])
+    smaller = np.minimum(a.circles[:, 2], b.circles[:, 2])
     apart = np.hypot(*(a.circles[:, :2] - b.circles[:, :2]).T)
     is_near = apart <= np.maximum(rule.of_larger * larger, rule.of_smaller * smaller)
-    is_alike = (larger <= rule.radius_ratio * smaller) | rule.points_fit & (a.is_point | b.is_point)
+    is_alike = larger <= rule.radius_ratio * smaller
+    if rule.points_fit:
+        is_alike |= a.is_point | b.is_point
     fits: Bools = (a.image_ids == b.image_ids) & is_near & is_alike
     return fits
 
 
 def in_view(patches: Places, sides: Floats, others: Places) -> Bools:
-    """Whether each other circle reaches into the patch, or nearly so. Row by row, as `fit`."""
+    """Return, row by row, whether the other circle reaches into the patch, or nearly so."""
     offsets = np.abs(patches.circles[:, :2] - others.circles[:, :2])
     beyond = np.maximum(offsets - _VIEW_IN_PATCH_SIDES * sides[:, None] / 2, 0)
     reaches = np.hypot(*beyond.T) < others.circles[:, 2]
@@ -82,7 +66,7 @@ def in_view(patches: Places, sides: Floats, others: Places) -> Bools:
     return visible
 
 
-def pairs_between(rule: Rule, a: Places, b: Places) -> Ints:
+def pairs_between(rule: Pairing, a: Places, b: Places) -> Ints:
     """Return the index in `a` and in `b` of each pair that fits the rule, shaped (n, 2)."""
     reach = max(rule.of_larger, rule.of_smaller)
     near = _near(a, reach * a.circles[:, 2], b, reach * b.circles[:, 2])
@@ -90,7 +74,7 @@ def pairs_between(rule: Rule, a: Places, b: Places) -> Ints:
     return pairs
 
 
-def pairs_among(rule: Rule, places: Places) -> list[Pair]:
+def pairs_among(rule: Pairing, places: Places) -> list[Pair]:
     """Return each pair that fits the rule once, the lower index first."""
     return [(a, b) for a, b in pairs_between(rule, places, places).tolist() if a < b]
 
@@ -105,7 +89,7 @@ def pairs_in_view(patches: Places, sides: Floats, others: Places) -> Ints:
 
 
 def _near(a: Places, a_reach: Floats, b: Places, b_reach: Floats) -> Ints:
-    """The pairs in which one centre is within the other's reach, in order."""
+    """Return the pairs in which one centre is within the other's reach, in order."""
 
     def within(places: Places, reach: Floats, others: Places) -> Ints:
         found = KDTree(_laid_out(others)).query_ball_point(_laid_out(places), reach + 1e-6)
@@ -122,7 +106,10 @@ def _laid_out(places: Places) -> Floats:
 
 
 def same_outline(a: Sequence[float] | None, b: Sequence[float] | None, r: float) -> bool:
-    """Shapes that differ can have identical circles, as two crossing sea pens do."""
+    """Return whether two outlines agree but for rounding. A missing one agrees with any.
+
+    Shapes that differ can have identical circles, as two crossing sea pens do.
+    """
     if not a or not b:
         return True
     ours, theirs = np.reshape(a, (-1, 2)), np.reshape(b, (-1, 2))
@@ -157,7 +144,10 @@ def groups_of(pairs: Iterable[Pair], apart: Collection[Pair] = ()) -> list[list[
 
 
 def without_identical(animals: Sequence[Sequence[float]]) -> list[list[float]]:
-    """Keep the first of identical circles, with the labels of all. Each is x, y, r, labels."""
+    """Keep the first of identical circles, with the labels of all.
+
+    Each is x, y, r and label ids, as in the audits that migration 0012 corrects.
+    """
     if len(animals) < 2:
         return [*map(list, animals)]
     kept = {index: list(animal) for index, animal in enumerate(animals)}

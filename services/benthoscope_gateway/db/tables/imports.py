@@ -15,7 +15,7 @@ class Import(Dated, Base):
 
     volume_id: Mapped[int] = owner("volumes", index=True)
     name: Mapped[str]
-    source: Mapped[str]  # the start of its verdicts' keys, by which a repeated import is known
+    source: Mapped[str]  # stands for the file's name or the server, so that a repeat is known
     searched: Mapped[Searched | None]  # null until the file or a person has said
 
 

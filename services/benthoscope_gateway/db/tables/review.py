@@ -1,12 +1,17 @@
 """Regions, and what models and people say of them."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, false
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, false, func
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope.api.review import Decision, Origin, RejectKind, Status
+from benthoscope.geometry.circles import Circle
+from benthoscope.geometry.shapes import Disc, Geometry, Shape
 from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference
+from benthoscope_gateway.db.geometry import GeometryJson
 from benthoscope_gateway.db.tables.accounts import Agent
 from benthoscope_gateway.db.tables.catalogue import Image
 
@@ -21,16 +26,18 @@ class Region(Dated, Base):
     )
 
     image_id: Mapped[int] = owner("images")
-    # As found or drawn: the kind of shape, its circle as x, y, r, and its outline.
+    # As found or drawn: the shape, its circle as x, y, r, and its outline. They are written with
+    # `columns_for`, and read as `original` and `detected_outline`.
     shape: Mapped[str] = mapped_column(default="circle")
     points: Mapped[list[Any]]
     outline: Mapped[list[Any] | None]
-    # These follow from the shape and the verdicts.
+    # These follow from the original and the verdicts. `corrected` is null while the original holds.
+    corrected: Mapped[Geometry | None] = mapped_column(GeometryJson)
     x: Mapped[float]
     y: Mapped[float]
     r: Mapped[float]
     status: Mapped[Status] = mapped_column(default=Status.UNREVIEWED)
-    refined: Mapped[bool] = mapped_column(default=False)  # a verdict gave the circle
+    refined: Mapped[bool] = mapped_column(default=False)  # a verdict gave its size
     # It is no annotation, and lies on an animal that has one, so nobody is asked about it.
     on_annotation: Mapped[bool] = mapped_column(default=False, server_default=false())
     # A byte range of an object; none for a region that a person added.
@@ -50,6 +57,47 @@ class Region(Dated, Base):
     @property
     def label_ids(self) -> list[int]:
         return [label.label_id for label in self.labels]
+
+    @property
+    def original(self) -> Geometry:
+        """The geometry as it was found or drawn, before any correction."""
+        if self.shape == Shape.POINT:
+            return Geometry(Shape.POINT, tuple(self.points[:2]))
+        if self.shape == Shape.CIRCLE or not self.outline:
+            return Geometry(Shape.CIRCLE, tuple(self.points))
+        return Geometry(Shape(self.shape), tuple(self.outline))
+
+    @property
+    def geometry(self) -> Geometry:
+        """The geometry as it is now. `x`, `y` and `r` are its circle."""
+        return self.corrected or self.original
+
+    @property
+    def detected_outline(self) -> list[float] | None:
+        """The outline that a detector saw inside a circle. It lapses when that is corrected."""
+        return self.outline if self.shape == Shape.CIRCLE and not self.corrected else None
+
+    @hybrid_property
+    def is_point(self) -> bool:
+        return self.geometry.shape == Shape.POINT
+
+    @is_point.inplace.expression
+    @classmethod
+    def _is_point_in_sql(cls) -> ColumnElement[bool]:
+        return func.coalesce(cls.corrected["shape"].as_string(), cls.shape) == str(Shape.POINT)
+
+    @staticmethod
+    def columns_for(
+        geometry: Geometry, circle: Circle | None = None, detected_outline: Sequence[float] = ()
+    ) -> dict[str, Any]:
+        """Return the columns of a region that is found or drawn with this geometry.
+
+        `circle` is the geometry's own, unless a model or a file has stated one.
+        """
+        disc = Disc(circle.x, circle.y, circle.r) if circle else geometry.circle
+        outline = geometry.points if geometry.has_outline else detected_outline
+        original = {"points": list(disc), "outline": list(outline) or None}
+        return {"shape": str(geometry.shape), **original, **disc._asdict()}
 
 
 class RegionLabel(Base):
@@ -143,7 +191,7 @@ class Score(Base):
 
 
 class Verdict(Dated, Base):
-    """Only ever appended. An agent's latest on a region counts."""
+    """What an agent says of a region. Verdicts are only appended, and an agent's latest counts."""
 
     __tablename__ = "verdicts"
     __table_args__ = (
@@ -156,11 +204,16 @@ class Verdict(Dated, Base):
     region_id: Mapped[int] = owner("regions")
     agent_id: Mapped[int] = reference("agents")
     job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
-    key: Mapped[str]
+    key: Mapped[str]  # its author's name for it, which makes sending it again harmless
+    origin: Mapped[Origin] = mapped_column(default=Origin.REVIEW, server_default="review")
+    source: Mapped[str | None]  # of an imported one: the `source` of its Import
     decision: Mapped[Decision]
     reject_kind: Mapped[RejectKind | None]
     label_ids: Mapped[list[Any]]
+    # A correction: its circle as x, y and r, and its geometry unless that is the circle itself.
+    # They are written with `columns_for`.
     circle: Mapped[dict[str, Any] | None]
+    other_geometry: Mapped[Geometry | None] = mapped_column(GeometryJson)
     level: Mapped[str | None]  # at which its author saw labels, or was limited to
     # Of the triage result that it is a part of. Only an expert's ruling has 1.
     confidence: Mapped[float | None]
@@ -168,6 +221,19 @@ class Verdict(Dated, Base):
     overrules: Mapped[bool] = mapped_column(default=False, server_default=false())
 
     agent: Mapped[Agent] = relationship()
+
+    @property
+    def geometry(self) -> Geometry | None:
+        """The geometry that it gives its region, if it corrects or confirms one."""
+        if self.circle is None:
+            return None
+        return self.other_geometry or Geometry.of_circle(Disc(**self.circle))
+
+    @staticmethod
+    def columns_for(geometry: Geometry, circle: Disc) -> dict[str, Any]:
+        """Return the columns of a verdict that gives its region this geometry."""
+        other_geometry = None if geometry.shape == Shape.CIRCLE else geometry
+        return {"circle": circle._asdict(), "other_geometry": other_geometry}
 
 
 class View(Dated, Base):
