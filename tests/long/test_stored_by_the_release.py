@@ -59,7 +59,8 @@ with Client(url, token) as client:
     job = client.create_job(NewJob(volume_id=volume.id, settings=settings))
     client.wait(job.task.id)
     truth = read_marks(survey / "truth.json").by_image()
-    SimulatedReviewer(client, truth).review(job.id, 1, ReviewStage.PROPOSALS)
+    with Client(url, token) as reviewer:
+        SimulatedReviewer(reviewer, truth).review(job.id, 1, ReviewStage.PROPOSALS)
     client.wait(client.train(job.id).task.id)
     learning = client.train_classifier(volume.id, Learning(scope="annotations"))
     client.wait(learning.id)
