@@ -1,17 +1,24 @@
-"""The gateway that a command talks to."""
+"""Connects a command to a gateway, and finds records there by name."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from benthoscope.api.accounts import Member, Project, User
 from benthoscope.api.catalogue import Volume
 from benthoscope.api.client import Client
-from benthoscope.errors import InvalidInputError, NotFoundError
+from benthoscope.api.jobs import ACTIVE_STATES
+from benthoscope.errors import BenthoscopeError, InvalidInputError, NotFoundError
 from benthoscope.settings import Settings, read_settings
 from benthoscope.tokens import running_gateway, server_token
 from benthoscope_cli.local.embedded import embedded_services
+from benthoscope_cli.progress import follow, follow_request, say
+
+# How long to wait for another short command that has services on the same data folder.
+_OTHER_COMMAND_S = 10
+_WRITING_KINDS = ("import", "restore", "finish_triage")
 
 Named = TypeVar("Named", Volume, Project, User, Member)
 
@@ -19,7 +26,7 @@ Named = TypeVar("Named", Volume, Project, User, Member)
 def local_settings(
     data: Path | None, port: int | None, roots: Sequence[Path], hosts: Sequence[str] = ()
 ) -> Settings:
-    """Whoever starts the services is their operator, so what she names is allowed."""
+    """Return settings that allow the named folders and hosts, since the user is the operator."""
     settings = read_settings()
     given: dict[str, Any] = {
         "data_dir": data,
@@ -34,33 +41,73 @@ def server_client(url: str) -> Client:
     settings = read_settings()
     if settings.token is None:
         raise InvalidInputError("Set BENTHOSCOPE_TOKEN to your API token, or to the server's token")
-    return Client(url, settings.token.get_secret_value(), settings.project)
+    return _client(url, settings.token.get_secret_value(), settings.project)
+
+
+@contextmanager
+def private_client(settings: Settings, data_dir: Path, folder: Path) -> Iterator[Client]:
+    """Start services of which only this command knows, and which may read `folder`."""
+    private = {
+        "data_dir": data_dir,
+        # Nobody else has this gateway's token, and the user's links may lead to any drive.
+        "allowed_roots": [Path(folder.anchor)],
+        "host": "127.0.0.1",
+        "port": 0,
+        **dict.fromkeys(("token", "database_url", "s3_endpoint", "metrics_port")),
+    }
+    with (
+        embedded_services(settings.model_copy(update=private)) as (url, token),
+        _client(url, token) as client,
+    ):
+        yield client
 
 
 @contextmanager
 def kept_work(
     server: str | None, data: Path | None, roots: Sequence[Path] = (), hosts: Sequence[str] = ()
 ) -> Iterator[Client]:
-    """`server`, or the gateway that runs on the data folder, or else one started for the while."""
+    """Connect to `server`, or to the gateway on the data folder, which is started if need be."""
     settings = local_settings(data, 0, roots, hosts)
     with ExitStack() as stack:
         if server:
-            client = server_client(server)
+            client = stack.enter_context(server_client(server))
         elif url := running_gateway(settings):
-            client = Client(url, server_token(settings), settings.project)
+            client = stack.enter_context(_client(url, server_token(settings), settings.project))
         else:
-            client = Client(*stack.enter_context(embedded_services(settings)), settings.project)
-        yield stack.enter_context(client)
+            url, token = stack.enter_context(embedded_services(settings, _OTHER_COMMAND_S))
+            client = stack.enter_context(_client(url, token, settings.project))
+            _finish_interrupted_writes(client)
+        yield client
+
+
+def _client(url: str, token: str, project_id: int | None = None) -> Client:
+    client = Client(url, token, project_id)
+    client.on_task = partial(follow_request, client)
+    return client
+
+
+def _finish_interrupted_writes(client: Client) -> None:
+    """Wait for the tasks that go on at this start, so that the command sees none half done."""
+    try:
+        tasks = list(client.tasks(states=ACTIVE_STATES, kinds=_WRITING_KINDS))
+    except BenthoscopeError:
+        return  # The project may not exist yet. If the command needs it, it will say so.
+    for task in reversed(tasks):
+        say(f"First finishing work that was interrupted: {task.title}")
+        try:
+            follow(client, task.id)
+        except BenthoscopeError as error:
+            say(f"{task.title} failed: {error}")
 
 
 def find_volume(client: Client, name_or_id: str) -> Volume:
-    """A folder stands for the volume that reads it, unless a volume has that id or name."""
+    """Return the volume with this id or name, or else the one that reads this folder."""
     volumes = list(client.volumes())
     try:
         return find("volume", volumes, name_or_id)
     except NotFoundError:
-        places = name_or_id, str(Path(name_or_id).resolve())
-        if len(reading := [each for each in volumes if each.folder in places]) != 1:
+        locations = name_or_id, str(Path(name_or_id).resolve())
+        if len(reading := [each for each in volumes if each.folder in locations]) != 1:
             raise
         return reading[0]
 

@@ -1,5 +1,6 @@
-"""What commands write. Destinations are checked before the long work starts."""
+"""Writes the commands' outputs, and checks their destinations before the long work starts."""
 
+import os
 import shutil
 import tempfile
 import zipfile
@@ -19,17 +20,33 @@ def print_row(*cells: object) -> None:
 
 
 def prepare_file(path: Path) -> None:
+    """Refuse a path that cannot be written as a file, and make its folder if that is missing."""
     if path.is_dir():
         raise InvalidInputError(f"{path} is a folder; give a file name")
     if not path.exists():
-        prepare_folder(path.parent)
+        prepare_folder(path.resolve().parent)
+    elif not os.access(path, os.W_OK):
+        raise InvalidInputError(f"{path} cannot be written: it is read-only")
+    elif path.is_file():
+        # This finds a file that another program has locked, as spreadsheets do on Windows.
+        with _writing_to(path):
+            path.open("ab").close()
+
+
+@contextmanager
+def _writing_to(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidInputError(f"{path} cannot be written: {error.strerror}") from error
 
 
 def prepare_folder(path: Path) -> None:
     if path.exists() and not path.is_dir():
         raise InvalidInputError(f"{path} is a file; give a folder")
-    path.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=path).close()
+    with _writing_to(path):
+        path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
 
 
 def write_text(path: Path, pieces: Iterable[str]) -> None:
@@ -39,7 +56,7 @@ def write_text(path: Path, pieces: Iterable[str]) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A failure on the way leaves an earlier file as it was."""
+    """Give a file that replaces `path` at the end, so that a failure leaves the old one whole."""
     if path.exists() and not path.is_file():  # a pipe or a device
         with path.open("wb") as file:
             yield file
@@ -89,16 +106,20 @@ def write_model(folder: Path, archive: bytes, names: Sequence[str] = detector_fo
         (folder / name).write_bytes(data)
 
 
-def prepare_model(folder: Path, manifest: str) -> None:
-    """Both kinds of model have a graph of the same name."""
-    for other in {detector_folder.MANIFEST, classifier_folder.MANIFEST} - {manifest}:
+def prepare_model(folder: Path, names: Sequence[str]) -> None:
+    """Refuse a folder in which a model's files, given by `names`, cannot be written."""
+    # Detectors and classifiers give their graphs the same name, so they cannot share a folder.
+    for other in {detector_folder.MANIFEST, classifier_folder.MANIFEST} - set(names):
         if (folder / other).exists():
             raise InvalidInputError(f"{folder} holds another kind of model. Give another folder")
     prepare_folder(folder)
+    for name in names:
+        if (folder / name).parent.exists():
+            prepare_file(folder / name)
 
 
 def read_model(folder: Path) -> bytes:
-    """A detector's folder as the archive that the API takes."""
+    """Return a detector's folder as the archive that the API takes."""
     files = _read_folder(folder, detector_folder.FILES, "model")
     detector_folder.parse_manifest(files[detector_folder.MANIFEST])
     return detector_folder.pack(files)

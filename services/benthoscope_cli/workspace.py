@@ -1,32 +1,39 @@
 """A folder of images as a volume on a gateway, for the length of one command."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from benthoscope.api.catalogue import Image
+from benthoscope.api.catalogue import Image, Volume
 from benthoscope.api.client import Client
-from benthoscope.api.jobs import Job, Task
+from benthoscope.api.jobs import ACTIVE_STATES, Job, Task, TaskState
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import (
-    BenthoscopeError,
     ConflictError,
     InvalidInputError,
+    NotFoundError,
     UnreadableImageError,
 )
+from benthoscope.formats.annotations import circle_csv
 from benthoscope.formats.files import bytes_of
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
 from benthoscope.formats.names import drop_strays, placed
 from benthoscope.images.decoding import looks_like_image, looks_like_video
 from benthoscope.images.folders import image_names, printable, readable_file, require_interval
 from benthoscope.settings import read_settings
-from benthoscope_cli.gateways import server_client
-from benthoscope_cli.local.embedded import embedded_services
+from benthoscope_cli.gateways import private_client, server_client
 from benthoscope_cli.marked_files import say_notes
-from benthoscope_cli.outputs import write_model
-from benthoscope_cli.progress import follow, say
+from benthoscope_cli.outputs import write_model, write_text
+from benthoscope_cli.progress import cancelling_if_interrupted, follow, say
+from benthoscope_cli.resuming import (
+    Run,
+    RunFolder,
+    RunState,
+    fingerprint,
+    resumable_run,
+    temporary_run,
+)
 
 
 class Workspace:
@@ -39,7 +46,7 @@ class Workspace:
         return {image.filename: image for image in self.client.images(self.volume_id)}
 
     def locate(self, marked: MarkedImages, source: Path) -> dict[str, list[Mark]]:
-        """A file's marks by the volume's own image names, each checked to lie in its image."""
+        """Return a file's marks by the volume's image names. Refuse one outside its image."""
         known = {name: ImageFacts((i.width, i.height)) for name, i in self.images.items()}
         located, _ = placed(marked, known)
         if not located.images:
@@ -49,7 +56,7 @@ class Workspace:
         return located.by_image()
 
     def import_samples(self, annotations: Path, labels: Path | None) -> None:
-        """The tree comes first, so that its synonyms are known."""
+        """Import the label tree and then the annotations, which may use the tree's synonyms."""
         if labels:
             self.client.import_labels(bytes_of(labels))
         content = bytes_of(annotations)
@@ -57,12 +64,17 @@ class Workspace:
             say(f"{annotations}: {note}")
 
     def marks(self, job: Job, stage: ReviewStage) -> list[Mark]:
-        """A job's proposals or candidates, best first."""
+        """Return a job's proposals or candidates, best first."""
         names: dict[int | None, str] = {label.id: label.name for label in self.client.labels()}
         return [
             Mark(r.filename, r.x, r.y, r.r, r.score, names.get(r.predicted_label_id, ""))
             for r in self.client.regions(job.id, stage)
         ]
+
+    def save_regions(self, job: Job, stage: ReviewStage, out: Path) -> None:
+        marks = self.marks(job, stage)
+        write_text(out, circle_csv.write_circles(marks))
+        say(f"Wrote {len(marks)} {stage.name.lower()} to {out}")
 
     def save_model(self, job: Job, folder: Path) -> None:
         if job.model_id is None:
@@ -70,19 +82,24 @@ class Workspace:
         write_model(folder, self.client.download_model(job.model_id))
         say(f"Wrote the model to {folder}")
 
+    def earlier_job(self) -> Job | None:
+        """Return the job that an interrupted run of the same command has started."""
+        return min(self.client.jobs(self.volume_id), key=lambda job: job.id, default=None)
+
     def finish(self, job: Job) -> Job:
         """Wait for the job's task, and return the job as it then is."""
-        self.wait(job.task)
+        self.resume(job.task)
         return self.client.job(job.id)
 
+    def resume(self, task: Task) -> None:
+        """Wait for a task, and first retry it if it had failed or been cancelled."""
+        if task.state in (TaskState.FAILED, TaskState.CANCELLED):
+            task = self.client.retry(task.id)
+        self.wait(task)
+
     def wait(self, task: Task) -> None:
-        try:
+        with cancelling_if_interrupted(self.client, task):
             follow(self.client, task.id)
-        except KeyboardInterrupt:
-            # A shared server should not go on working for a command that has ended.
-            with suppress(BenthoscopeError):
-                self.client.cancel(task.id)
-            raise
         self.report_skipped()
 
     def report_skipped(self) -> None:
@@ -94,36 +111,46 @@ class Workspace:
 
 @contextmanager
 def workspace(
-    folder: Path, server: str | None, frame_interval_s: float | None = None
+    folder: Path, server: str | None, frame_interval_s: float | None = None, run: Run | None = None
 ) -> Iterator[Workspace]:
-    """Upload to `server`, or start private services that read the folder in place."""
+    """Upload to `server`, or start private services that read the folder in place.
+
+    With `run`, the work is kept unless the block succeeds, so write the outputs inside the block.
+    The block may then find a volume on which an interrupted run has done some of its steps.
+    """
     names = image_names(folder)
     folder, settings = folder.resolve(), read_settings()
     with ExitStack() as stack:
+        if run:
+            context = [frame_interval_s, server, settings.project, str(settings.weights_dir)]
+            key = fingerprint(folder, names, [run.command, *run.inputs, *context])
+            kept = stack.enter_context(resumable_run(run, key, settings.data_dir))
+        else:
+            kept = stack.enter_context(temporary_run())
         if server:
             client = stack.enter_context(server_client(server))
-            space = Workspace(client, client.create_volume(volume_name(folder)).id)
-            _upload(space, folder, names, frame_interval_s)
         else:
-            private = {
-                "data_dir": Path(
-                    stack.enter_context(tempfile.TemporaryDirectory(prefix="benthoscope-"))
-                ),
-                # Nobody else has this gateway's token, and the user's links may lead to any drive.
-                "allowed_roots": [Path(folder.anchor)],
-                "host": "127.0.0.1",
-                "port": 0,
-                **dict.fromkeys(("token", "database_url", "s3_endpoint", "metrics_port")),
-            }
-            url, token = stack.enter_context(embedded_services(settings.model_copy(update=private)))
-            space = _read_in_place(
-                stack.enter_context(Client(url, token)), folder, frame_interval_s
-            )
+            client = stack.enter_context(private_client(settings, kept.data_dir, folder))
+        volume = _earlier_volume(client, kept.state)
+        if volume:
+            say("Going on from where the last run stopped")
+        else:
+            volume = _create_volume(client, kept, folder, bool(server), frame_interval_s)
+        space = Workspace(client, volume.id)
+        if server and not kept.state.is_uploaded:
+            _upload(space, folder, names, frame_interval_s)
+            kept.state.is_uploaded = True
+            kept.save()
+        elif not server and volume.task:
+            space.resume(volume.task)
+        # A killed run leaves its tasks running. Each must end before its step is repeated.
+        for task in reversed(list(client.tasks(volume.id, ACTIVE_STATES))):
+            space.wait(task)
         yield space
 
 
 def volume_name(folder: Path) -> str:
-    """With its parent's name, since so many folders are called "images"."""
+    """Return the names of the folder and its parent, since many folders are called "images"."""
     return printable("/".join(folder.parts[1:][-2:]))[-200:] or "Images"
 
 
@@ -131,17 +158,37 @@ def file_label(path: Path) -> str:
     return printable(path.resolve().name)[:150].strip() or "a file"
 
 
-def _read_in_place(client: Client, folder: Path, frame_interval_s: float | None) -> Workspace:
-    volume = client.create_volume(volume_name(folder), folder, frame_interval_s)
-    space = Workspace(client, volume.id)
-    if volume.task:
-        space.wait(volume.task)
-    return space
+def _earlier_volume(client: Client, state: RunState) -> Volume | None:
+    if state.volume_id is None:
+        return None
+    try:
+        volume = client.volume(state.volume_id)
+    except NotFoundError:
+        return None
+    return volume if volume.created_at == state.volume_created_at else None
+
+
+def _create_volume(
+    client: Client, kept: RunFolder, folder: Path, is_upload: bool, frame_interval_s: float | None
+) -> Volume:
+    if is_upload:
+        volume = client.create_volume(volume_name(folder))
+    else:
+        volume = client.create_volume(volume_name(folder), folder, frame_interval_s)
+    kept.state.volume_id = volume.id
+    # It is read back, so that its time has the same precision and zone as it will have later.
+    kept.state.volume_created_at = client.volume(volume.id).created_at
+    kept.state.is_uploaded = False
+    kept.save()
+    return volume
 
 
 def _upload(space: Workspace, folder: Path, names: list[str], interval_s: float | None) -> None:
     has_stills = any(map(looks_like_image, names))
+    uploaded = {image.filename for image in space.client.images(space.volume_id)}
     for done, name in enumerate(names, start=1):
+        if name in uploaded:
+            continue
         try:
             if looks_like_video(name):
                 require_interval(interval_s, has_stills)

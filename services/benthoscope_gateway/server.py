@@ -1,21 +1,19 @@
 """Starts the gateway."""
 
 import getpass
-import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
-import filelock
 import uvicorn
 from dbos import DBOS
 from fastapi import FastAPI
 from prometheus_client import REGISTRY
 
-from benthoscope.errors import ConflictError, UnavailableError
+from benthoscope.errors import UnavailableError
 from benthoscope.operations.probes import serve_probes
 from benthoscope.settings import Settings
 from benthoscope.storage import open_store
-from benthoscope.tokens import gateway_lock, note_address, server_token
+from benthoscope.tokens import listen, lock_gateway, note_address, server_token
 from benthoscope_gateway.accounts import passwords
 from benthoscope_gateway.accounts.users import ensure_owner
 from benthoscope_gateway.app import create_app
@@ -27,8 +25,6 @@ from benthoscope_gateway.tasks.backlog import Backlog
 from benthoscope_gateway.tasks.runner import Runner, workflows_url
 from benthoscope_gateway.volumes import deletion
 
-# A gateway that was just killed may take a moment to let go.
-_LOCK_WAIT_S = 3
 # For requests that are under way. Kubernetes and Compose are told to wait longer.
 _GRACE_S = 20
 # Longer than a proxy keeps its connections, or it would send on one that we have just closed.
@@ -46,13 +42,9 @@ def prepare(settings: Settings) -> None:
 def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
     """Serve until told to stop. `on_ready` gets the URL."""
     token = server_token(settings)
-    # Two gateways on one data folder would each resume the other's workflows.
-    lock = gateway_lock(settings)
-    try:
-        lock.acquire(timeout=_LOCK_WAIT_S)
-    except filelock.Timeout:
-        raise ConflictError(f"Benthoscope is already running on {settings.data_dir}") from None
-    listener = _listen(settings)
+    # The lock is released when nothing refers to it any more.
+    _lock = lock_gateway(settings)
+    listener = listen(settings.host, settings.port)
 
     backends = Backends(settings)
     backends.db.migrate()
@@ -96,17 +88,6 @@ def _forget_old_sign_ins(backends: Backends) -> None:
     with backends.db.writing() as session:
         credentials.forget_expired(session)
         passwords.forget_old_attempts(session)
-
-
-def _listen(settings: Settings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
-    except OSError as error:
-        raise ConflictError(f"Cannot listen on port {settings.port}: {error.strerror}") from error
-    # Without this, each small reply waits 40 ms for an acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def _user_name() -> str:

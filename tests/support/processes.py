@@ -1,9 +1,13 @@
 """The real command, as child processes."""
 
 import os
+import re
+import signal
 import socket
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from contextlib import closing, suppress
 
@@ -12,11 +16,13 @@ import psutil
 from benthoscope.api.client import Client
 
 COMMAND = [sys.executable, "-m", "benthoscope_cli"]
+# Commands keep unfinished work in the data folder, which must not be the developer's own.
+_DATA = tempfile.TemporaryDirectory(prefix="benthoscope-tests-")
 
 
 def environment(**settings):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("BENTHOSCOPE_")}
-    settings = {"worms_url": "off"} | settings
+    settings = {"worms_url": "off", "data_dir": _DATA.name} | settings
     return inherited | {f"BENTHOSCOPE_{name.upper()}": str(v) for name, v in settings.items()}
 
 
@@ -36,6 +42,46 @@ def succeed(*arguments, **settings):
     result = run(*arguments, **settings)
     assert result.returncode == 0, result.stderr
     return result
+
+
+def run_until(wanted, then, *arguments, **settings):
+    """Run a command, and call `then(process)` at the first line of stderr that matches `wanted`."""
+    command, lines = [*COMMAND, *map(str, arguments)], []
+    with subprocess.Popen(
+        command,
+        env=environment(**settings),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A test run in the background of a shell would pass on that Ctrl-C is ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        watchdog = threading.Timer(900, process.kill)
+        watchdog.start()
+        try:
+            for line in process.stderr:
+                lines.append(line)
+                if re.search(wanted, line):
+                    then(process)
+                    break
+            else:
+                raise AssertionError(f"The command ended without {wanted!r}:\n{''.join(lines)}")
+            lines += process.stderr
+            process.wait()
+        finally:
+            watchdog.cancel()
+            process.kill()
+    return subprocess.CompletedProcess(command, process.returncode, None, "".join(lines))
+
+
+def press_ctrl_c(process):
+    process.send_signal(signal.SIGINT)
+
+
+def kill_with_children(process):
+    for each in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]:
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
 
 
 def free_port():
@@ -72,9 +118,7 @@ class Process:
         return psutil.Process(self.popen.pid).children(recursive=True)
 
     def kill_all(self):
-        for process in [psutil.Process(self.popen.pid), *self.children()]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+        kill_with_children(self.popen)
         self.popen.communicate()
 
     def stop(self):

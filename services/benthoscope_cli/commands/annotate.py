@@ -1,6 +1,7 @@
 """The command `benthoscope annotate`."""
 
 import threading
+import time
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
@@ -10,15 +11,17 @@ import typer
 
 from benthoscope.api.catalogue import Volume
 from benthoscope.api.client import Client
-from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob, Phase
-from benthoscope.errors import BenthoscopeError
+from benthoscope.api.jobs import ACTIVE_STATES, Job, JobSettings, NewJob, Phase, TaskState
+from benthoscope.errors import BenthoscopeError, ConflictError
 from benthoscope.images.folders import file_hash, image_names
 from benthoscope_cli import options as o
-from benthoscope_cli.commands.serve import Port, keep_serving
+from benthoscope_cli.commands.serve import Port, announce
 from benthoscope_cli.gateways import local_settings
 from benthoscope_cli.local.embedded import embedded_services
 from benthoscope_cli.progress import follow, say
 from benthoscope_cli.workspace import Workspace, volume_name
+
+_LOOK_FOR_FAILURES_S = 2
 
 
 def annotate(
@@ -58,33 +61,55 @@ def annotate(
         Client(url, token) as client,
     ):
         volume = _volume_of(client, folder, frame_interval)
-        jobs = [job for job in client.jobs(volume.id) if _is_same(job.settings, wanted)]
-        job = jobs[-1] if jobs else client.create_job(NewJob(volume_id=volume.id, settings=wanted))
+        known_failures = {task.id for task in client.tasks(states=[TaskState.FAILED])}
+        job = _start_job(client, volume, wanted)
+        known_failures.discard(job.task.id)
         Workspace(client, volume.id).report_skipped()
         if browser:
             page = f"{url}/?token={client.ticket()}#/jobs/{job.id}"
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
-        keep_serving(url, token)
+        announce(url, token)
+        _report_failures(client, known_failures)
+
+
+def _start_job(client: Client, volume: Volume, wanted: JobSettings) -> Job:
+    """Return the volume's latest job with these settings, or a new one. Retry it if it failed."""
+    jobs = [job for job in client.jobs(volume.id) if _is_same(job.settings, wanted)]
+    if not jobs:
+        return client.create_job(NewJob(volume_id=volume.id, settings=wanted))
+    job = jobs[-1]
+    if job.task.state == TaskState.FAILED:
+        say(f"Retrying work that had failed: {job.task.title}")
+        # If the retry is refused, the failure is reported like any other.
+        with suppress(ConflictError):
+            client.retry(job.task.id)
+    return job
+
+
+def _report_failures(client: Client, known: set[int]) -> None:
+    """Say in the terminal why each task fails, until the command is stopped."""
+    while True:
+        with suppress(BenthoscopeError):  # The gateway may be restarting.
+            failed = list(client.tasks(states=[TaskState.FAILED]))
+            for task in reversed(failed):
+                if task.id not in known:
+                    say(f"{task.title} failed: {task.error}")
+            known = {task.id for task in failed}
+        time.sleep(_LOOK_FOR_FAILURES_S)
 
 
 def _is_same(stored: JobSettings, wanted: JobSettings) -> bool:
-    """The default number of steps may change between releases, and must not start another job."""
+    # The default number of steps may change between releases, which must not start another job.
     ignored = {"training_steps"} - wanted.model_fields_set
     return stored.model_dump(exclude=ignored) == wanted.model_dump(exclude=ignored)
 
 
 def _volume_of(client: Client, folder: Path, frame_interval: float | None) -> Volume:
-    """The folder's volume, made or relinked if need be, with all of its images read."""
+    """Return the folder's volume with all of its images read. Make or relink it if need be."""
     volumes = list(client.volumes())
     volume = next((v for v in volumes if v.folder == str(folder)), None)
-    for moved in () if volume else (v for v in volumes if _has_moved(client, v, folder)):
-        # It fails if a video has only the name in common.
-        with suppress(BenthoscopeError):
-            follow(client, client.relink(moved.id, folder).id)
-            say(f"The folder of the volume {moved.name} has moved here")
-            volume = client.volume(moved.id)
-            break
+    volume = volume or _relink_moved(client, volumes, folder)
     if volume is None:
         volume = client.create_volume(volume_name(folder), folder, frame_interval)
     elif not volume.task or volume.task.state not in ACTIVE_STATES:
@@ -94,9 +119,22 @@ def _volume_of(client: Client, folder: Path, frame_interval: float | None) -> Vo
     return volume
 
 
+def _relink_moved(client: Client, volumes: list[Volume], folder: Path) -> Volume | None:
+    """Return the volume whose images have moved to this folder, after relinking it."""
+    for volume in volumes:
+        if _has_moved(client, volume, folder):
+            # Relinking fails if a video has only its name in common with the volume's.
+            with suppress(BenthoscopeError):
+                follow(client, client.relink(volume.id, folder).id)
+                say(f"The folder of the volume {volume.name} has moved here")
+                return client.volume(volume.id)
+    return None
+
+
 def _has_moved(client: Client, volume: Volume, folder: Path) -> bool:
-    """Whether its first image has gone from its own folder, and is in this one."""
-    if not volume.folder or not (first := next(client.images(volume.id), None)):
+    """Return whether the volume's first image has gone from its folder, and is in this one."""
+    first = next(client.images(volume.id), None)
+    if not volume.folder or first is None:
         return False
     is_frame = first.video_time_s is not None
     name = first.filename.rpartition("/")[0] if is_frame else first.filename

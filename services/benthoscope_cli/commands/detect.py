@@ -9,7 +9,7 @@ from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.commands.propose import write_regions
+from benthoscope_cli.resuming import Run
 from benthoscope_cli.workspace import workspace
 
 
@@ -22,12 +22,18 @@ def detect(
     server: o.Server = None,
 ) -> None:
     """Stage III: search every image with a detector."""
+    # Embeddings serve only review, which can follow only on a server.
     settings = JobSettings(min_score=min_score, embed=bool(server))
     archive = outputs.read_model(model)
     outputs.prepare_file(out)
-    with workspace(folder, server, frame_interval) as space:
-        model_id = space.client.upload_model(archive).id
-        new = NewJob(volume_id=space.volume_id, start="model", model_id=model_id, settings=settings)
-        write_regions(
-            space, space.finish(space.client.create_job(new)), ReviewStage.CANDIDATES, out
-        )
+    run = Run("detect", out, [settings, archive])
+    with workspace(folder, server, frame_interval, run) as space:
+        job = space.earlier_job()
+        if job is None:
+            model_id = space.client.upload_model(archive).id
+            job = space.client.create_job(
+                NewJob(
+                    volume_id=space.volume_id, start="model", model_id=model_id, settings=settings
+                )
+            )
+        space.save_regions(space.finish(job), ReviewStage.CANDIDATES, out)

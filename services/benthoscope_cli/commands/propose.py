@@ -1,14 +1,12 @@
 """The command `benthoscope propose`."""
 
-from pathlib import Path
-
-from benthoscope.api.jobs import Job, NewJob
+from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
-from benthoscope.formats.annotations import circle_csv
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.progress import say
-from benthoscope_cli.workspace import Workspace, workspace
+from benthoscope_cli.resuming import Run
+from benthoscope_cli.workspace import workspace
 
 
 def propose(
@@ -33,19 +31,15 @@ def propose(
         subset_size=subset,
         min_size_px=min_size,
         max_size_px=max_size,
+        # Embeddings serve only review, which can follow only on a server.
         embed=None if server else False,
     )
     outputs.prepare_file(out)
-    with workspace(folder, server, frame_interval) as space:
-        job = space.finish(
-            space.client.create_job(NewJob(volume_id=space.volume_id, settings=settings))
-        )
-        write_regions(space, job, ReviewStage.PROPOSALS, out)
-        if (total := space.client.volume(space.volume_id).image_count) > subset:
-            say(f"They are from {subset} random images of {total}. Raise --subset for more")
-
-
-def write_regions(space: Workspace, job: Job, stage: ReviewStage, out: Path) -> None:
-    marks = space.marks(job, stage)
-    outputs.write_text(out, circle_csv.write_circles(marks))
-    say(f"Wrote {len(marks)} {stage.name.lower()} to {out}")
+    with workspace(folder, server, frame_interval, Run("propose", out, [settings])) as space:
+        job = space.earlier_job()
+        if job is None:
+            job = space.client.create_job(NewJob(volume_id=space.volume_id, settings=settings))
+        space.save_regions(space.finish(job), ReviewStage.PROPOSALS, out)
+        total = space.client.volume(space.volume_id).image_count
+    if total > subset:
+        say(f"They are from {subset} random images of {total}. Raise --subset for more")

@@ -26,10 +26,10 @@ def serve(
 ) -> None:
     """Start all services on this machine."""
     with embedded_services(local_settings(data, port, allow or [])) as (url, token):
-        keep_serving(url, token)
+        announce(url, token)
+        threading.Event().wait()
 
 
-def keep_serving(url: str, token: str) -> None:
+def announce(url: str, token: str) -> None:
     print(f"Benthoscope is running at {url}/?token={token}", flush=True)
     say("Stop it with Ctrl-C. Unfinished work goes on at the next start")
-    threading.Event().wait()

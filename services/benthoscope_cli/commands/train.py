@@ -11,6 +11,7 @@ from benthoscope.models import detector_folder
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.marked_files import read_samples
+from benthoscope_cli.resuming import Run
 from benthoscope_cli.workspace import workspace
 
 
@@ -43,10 +44,15 @@ def train(
     )
     if not read_samples(annotations, labels).marks:
         raise InvalidInputError(f"{annotations} holds no annotations to train on")
-    outputs.prepare_model(out, detector_folder.MANIFEST)
-    with workspace(folder, server, frame_interval) as space:
-        space.import_samples(annotations, labels)
-        new = NewJob(
-            volume_id=space.volume_id, start="annotations", search=False, settings=settings
-        )
-        space.save_model(space.finish(space.client.create_job(new)), out)
+    outputs.prepare_model(out, detector_folder.FILES)
+    run = Run("train", out, [settings, annotations, labels])
+    with workspace(folder, server, frame_interval, run) as space:
+        job = space.earlier_job()
+        if job is None:
+            space.import_samples(annotations, labels)
+            job = space.client.create_job(
+                NewJob(
+                    volume_id=space.volume_id, start="annotations", search=False, settings=settings
+                )
+            )
+        space.save_model(space.finish(job), out)

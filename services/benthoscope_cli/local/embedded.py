@@ -7,6 +7,7 @@ TensorFlow. They still talk gRPC, over sockets in a folder that only this user c
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,11 +16,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import filelock
 from pydantic import SecretStr
 
 from benthoscope.errors import BenthoscopeError
 from benthoscope.settings import ENV_PREFIX, Settings
-from benthoscope.tokens import server_token
+from benthoscope.tokens import acquire_or_refuse, listen, lock_gateway, server_token
 from benthoscope_cli.local.hosting import Service
 
 _WORKERS = [service for service in Service if service != Service.GATEWAY]
@@ -27,17 +29,26 @@ _RESTART_PAUSE_S = 2
 
 
 @contextmanager
-def embedded_services(settings: Settings) -> Iterator[tuple[str, str]]:
-    """Yield the gateway's URL and token."""
+def embedded_services(settings: Settings, wait_s: float = 0) -> Iterator[tuple[str, str]]:
+    """Start the services, and yield the gateway's URL and token.
+
+    If another command has services on the data folder, this waits `wait_s` and is then refused.
+    """
     token = server_token(settings)
     with ExitStack() as stack:
+        stack.enter_context(_claimed(settings, wait_s))
+        # The copies of models lie in the data folder, where the next start finds what a kill left.
+        models = settings.data_dir.resolve() / f"{settings.executor_id}.models"
+        shutil.rmtree(models, ignore_errors=True)
+        stack.callback(shutil.rmtree, models, ignore_errors=True)
+        # The path of a socket must be short, so they cannot lie there too.
         private = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="benthoscope-")))
         sockets = {
             f"{name}_address": f"unix:{private / name}"
             for name in ("novelty", "training", "detection", "serving")
         }
         own = {
-            "serving_dir": private / "models",
+            "serving_dir": models,
             "service_token": SecretStr(secrets.token_hex(24)),
             "grpc_tls_dir": None,
             # Nothing rotates the log files, so they get no line for each request unless asked.
@@ -52,6 +63,21 @@ def embedded_services(settings: Settings) -> Iterator[tuple[str, str]]:
         # Should it be restarted, it must come back where its clients expect it.
         gateway.environment[f"{ENV_PREFIX}PORT"] = url.rpartition(":")[2]
         yield url, token
+
+
+@contextmanager
+def _claimed(settings: Settings, wait_s: float) -> Iterator[None]:
+    """Refuse at once what the gateway would refuse only after its slow start."""
+    lock = filelock.FileLock(settings.data_dir / f"{settings.executor_id}.supervisor.lock")
+    acquire_or_refuse(lock, settings, wait_s)
+    try:
+        lock_gateway(settings).release()
+        for port in (settings.port, settings.metrics_port):
+            if port:
+                listen(settings.host, port).close()
+        yield
+    finally:
+        lock.release()
 
 
 class _Child:
@@ -88,8 +114,8 @@ class _Child:
         stdout = self._process.stdout
         if stdout and (line := stdout.readline().strip()):
             return line
-        last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-        raise BenthoscopeError(last_words.removeprefix("Error: ") or "The gateway did not start")
+        last_line = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise BenthoscopeError(last_line.removeprefix("Error: ") or "The gateway did not start")
 
     def _start(self) -> subprocess.Popen[str]:
         with self._log.open("ab") as log:

@@ -22,7 +22,8 @@ from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.commands.classifier.predict import Model
 from benthoscope_cli.progress import say
-from benthoscope_cli.workspace import workspace
+from benthoscope_cli.resuming import Run
+from benthoscope_cli.workspace import Workspace, workspace
 
 
 def locate(
@@ -40,18 +41,23 @@ def locate(
     outputs.prepare_file(out)
     if maps:
         outputs.prepare_folder(maps)
-    with workspace(folder, server, frame_interval) as space:
+    settings = JobSettings(subset_size=MAX_INT32, embed=bool(server))
+    run = Run("classifier locate", out, [settings, archive, label])
+    with workspace(folder, server, frame_interval, run) as space:
         client = space.client
-        for name in manifest.labels:
-            client.label(name)
-        new = NewJob(
-            volume_id=space.volume_id,
-            start="saliency",
-            model_id=client.upload_classifier(archive).id,
-            label_id=client.label(label).id if label else None,
-            settings=JobSettings(subset_size=MAX_INT32, embed=bool(server)),
-        )
-        job = space.finish(client.create_job(new))
+        job = space.earlier_job()
+        if job is None:
+            for name in manifest.labels:
+                client.label(name)
+            new = NewJob(
+                volume_id=space.volume_id,
+                start="saliency",
+                model_id=client.upload_classifier(archive).id,
+                label_id=client.label(label).id if label else None,
+                settings=settings,
+            )
+            job = client.create_job(new)
+        space.finish(job)
         names = {each.id: each.name for each in client.labels()}
         boxes = [
             Mark(
@@ -64,16 +70,19 @@ def locate(
             )
             for r in client.regions(job.id, ReviewStage.PROPOSALS)
         ]
-        for name, image in space.images.items() if maps else ():
-            with suppress(NotFoundError):  # a skipped image has none
-                picture, path = (
-                    client.novelty_map(job.id, image.id),
-                    Path(maps or "", f"{relative_name(name)}.jpg"),
-                )
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(picture)
-    outputs.write_text(out, circle_csv.write(([box] for box in boxes), Context()))
+        if maps:
+            _save_maps(space, job.id, maps)
+        outputs.write_text(out, circle_csv.write(([box] for box in boxes), Context()))
     say(f"Wrote {len(boxes)} proposals to {out}")
+
+
+def _save_maps(space: Workspace, job_id: int, folder: Path) -> None:
+    for name, image in space.images.items():
+        with suppress(NotFoundError):  # A skipped image has no map.
+            picture = space.client.novelty_map(job_id, image.id)
+            path = folder / f"{relative_name(name)}.jpg"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(picture)
 
 
 def _require_saliency(manifest: ClassifierManifest, model: Path, label: str | None) -> None:

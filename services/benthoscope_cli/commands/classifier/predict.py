@@ -22,6 +22,7 @@ from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.marked_files import read_tree
 from benthoscope_cli.progress import say
+from benthoscope_cli.resuming import Run
 from benthoscope_cli.workspace import Workspace, workspace
 
 Model = Annotated[Path, typer.Option(help="A folder from `classifier train`.")]
@@ -51,7 +52,9 @@ def predict(
     if labels:
         read_tree(labels)
     outputs.prepare_file(out)
-    with workspace(folder, server, frame_interval) as space:
+    run = Run("classifier predict", out, [archive, annotations, labels, level])
+    # A resumed run repeats each step, but finds the regions and their embeddings stored.
+    with workspace(folder, server, frame_interval, run) as space:
         client = space.client
         if labels:
             client.import_labels(files.bytes_of(labels))
@@ -60,7 +63,7 @@ def predict(
         # An unknown level is refused here, before the work.
         names = {label.id: label.name for label in client.labels(level)}
         marks = (
-            _import_places(space, marked, annotations)
+            _import_regions(space, marked, annotations)
             if marked and annotations and not of_images
             else []
         )
@@ -73,12 +76,12 @@ def predict(
             if of_images
             else _region_rows(space, marks, names, level)
         )
-    outputs.write_text(out, table_lines(rows))
+        outputs.write_text(out, table_lines(rows))
     say(f"Wrote {len(rows) - 1} rows to {out}")
 
 
 def _without_labels(marked: MarkedImages) -> MarkedImages:
-    """One mark for each annotation, numbered in the file's order."""
+    """Keep one unlabelled mark for each annotation, numbered in the file's order."""
     marked.marks = [
         replace(marks[0], group=str(number), label="", author="", author_kind=AgentKind.IMPORTED)
         for number, marks in enumerate(marked.annotations())
@@ -86,10 +89,10 @@ def _without_labels(marked: MarkedImages) -> MarkedImages:
     return marked
 
 
-def _import_places(
+def _import_regions(
     space: Workspace, marked: MarkedImages, source: Path
 ) -> list[tuple[Mark, int | None]]:
-    """Each mark, with its region unless its image is missing or it lies outside that."""
+    """Import the marks, and pair each with its region's id, or with None if it was left out."""
     by_image = space.locate(marked, source)
     located = [mark for marks in by_image.values() for mark in marks]
     table = io.BytesIO()
@@ -117,12 +120,12 @@ def _region_rows(
     suggestions = {each.region_id: each for each in space.client.suggestions(ids, level)}
     yield "filename", "x", "y", "r", "score", "label", *_RUNNERS_UP, "suggestion", "unknown"
     for mark, region_id in marks:
-        place = mark.filename, round(mark.x, 2), round(mark.y, 2), round(mark.r, 2)
+        circle = mark.filename, round(mark.x, 2), round(mark.y, 2), round(mark.r, 2)
         if found := suggestions.get(region_id or 0):
             advice = names[found.suggested.label_id], int(found.is_unknown)
-            yield *place, *_choice_cells(found.choices, names), *advice
+            yield *circle, *_choice_cells(found.choices, names), *advice
         else:
-            yield *place, *[None] * 8
+            yield *circle, *[None] * 8
     if unnamed := len(marks) - len(suggestions):
         say(f"{unnamed} rows have no label")
 
@@ -139,5 +142,9 @@ def _image_rows(
 
 
 def _choice_cells(choices: Sequence[Choice], names: Mapping[int, str]) -> list[Cell]:
-    cells: list[Cell] = [cell for c in choices[:3] for cell in (names[c.label_id], c.confidence)]
-    return [*cells[1::-1], *cells[2:], *[None] * (6 - len(cells))]
+    """Return the cells for score, label, label_2, score_2, label_3 and score_3."""
+    cells: list[Cell] = []
+    for rank, choice in enumerate(choices[:3]):
+        name, score = names[choice.label_id], choice.confidence
+        cells += [score, name] if rank == 0 else [name, score]
+    return cells + [None] * (6 - len(cells))

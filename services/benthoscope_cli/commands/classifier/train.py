@@ -14,7 +14,10 @@ from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.marked_files import read_samples
 from benthoscope_cli.progress import say
+from benthoscope_cli.resuming import Run
 from benthoscope_cli.workspace import workspace
+
+_CONFUSION = "confusion.png"
 
 
 def train(
@@ -46,21 +49,27 @@ def train(
         seed=seed,
         scope=Scope.NONE,
     )
-    outputs.prepare_model(out, classifier_folder.MANIFEST)
-    with workspace(folder, server, frame_interval) as space:
+    outputs.prepare_model(out, [*classifier_folder.FILES, _CONFUSION])
+    run = Run("classifier train", out, [learning, annotations, labels])
+    # A resumed run repeats each step, but finds the annotations and their embeddings stored.
+    with workspace(folder, server, frame_interval, run) as space:
         client = space.client
         space.import_samples(annotations, labels)
-        space.wait(task := client.train_classifier(space.volume_id, learning))
+        task = client.train_classifier(space.volume_id, learning)
+        space.wait(task)
         classifier = client.classifier(client.task(task.id).classifier_id or 0)
         outputs.write_model(out, client.download_classifier(classifier.id), classifier_folder.FILES)
-        names, report = classifier.manifest.labels, classifier.manifest.report
-        if report is None:
-            (out / "confusion.png").unlink(missing_ok=True)
-            print(json.dumps(dict.fromkeys(n for n in Report.model_fields if n != "confusion")))
-            say(f"Wrote the classifier to {out}")
-            return
-        (out / "confusion.png").write_bytes(client.confusion_picture(classifier.id))
+        report = classifier.manifest.report
+        if report:
+            (out / _CONFUSION).write_bytes(client.confusion_picture(classifier.id))
+        else:
+            (out / _CONFUSION).unlink(missing_ok=True)
+    if report is None:
+        print(json.dumps({name: None for name in Report.model_fields if name != "confusion"}))
+        say(f"Wrote the classifier to {out}")
+        return
     figures = report.model_dump(exclude={"confusion"})
-    by_class = {key: dict(zip(names, figures[key], strict=True)) for key in ("examples", "recall")}
-    print(json.dumps(figures | by_class, indent=2))
-    say(f"Wrote the classifier and confusion.png to {out}")
+    for key in ("examples", "recall"):
+        figures[key] = dict(zip(classifier.manifest.labels, figures[key], strict=True))
+    print(json.dumps(figures, indent=2))
+    say(f"Wrote the classifier and {_CONFUSION} to {out}")

@@ -1,12 +1,10 @@
 """Counts, audits and reports."""
 
-import json
 from collections.abc import Iterator
 from typing import IO
 
 from benthoscope.api import ecology
 from benthoscope.api.client.transport import PATIENT, Transport, given
-from benthoscope.api.exchange import NOTES_HEADER
 from benthoscope.api.fields import Page
 
 
@@ -30,9 +28,7 @@ class EcologyClient(Transport):
     ) -> list[str]:
         """Returns what a reader of the report must know."""
         path = f"/volumes/{volume_id}/report"
-        headers = self._download(path, file, format=str(file_format), level=level)
-        notes: list[str] = json.loads(headers.get(NOTES_HEADER, "[]"))
-        return notes
+        return self._download_task(path, file, format=str(file_format), level=level)
 
     def create_audit(self, volume_id: int, size: int = ecology.AUDIT_SIZE) -> ecology.Audit:
         new = ecology.NewAudit(size=size)

@@ -1,14 +1,12 @@
 """Annotation files, other servers and project archives."""
 
 import io
-import json
 from collections.abc import Iterator
 from typing import IO
 
 from benthoscope.api.catalogue import Volume
 from benthoscope.api.client.transport import PATIENT, Body, Transport
 from benthoscope.api.exchange import (
-    NOTES_HEADER,
     ArchiveCheck,
     Connection,
     Import,
@@ -33,8 +31,7 @@ class ExchangeClient(Transport):
         searched: Searched | None = None,
     ) -> Imported:
         """Annotations, metadata or labels. `name` stands in where the file names no author."""
-        return self._upload(
-            "POST",
+        return self._run_task(
             f"/volumes/{volume_id}/import",
             Imported,
             data,
@@ -66,11 +63,9 @@ class ExchangeClient(Transport):
     ) -> list[str]:
         """Returns what the format lacks or had to leave out."""
         path = f"/volumes/{volume_id}/export"
-        headers = self._download(
+        return self._download_task(
             path, file, format=str(file_format), base_url=base_url, level=level
         )
-        notes: list[str] = json.loads(headers.get(NOTES_HEADER, "[]"))
-        return notes
 
     def pull(self, connection: Connection) -> Volume:
         """Follow the volume's `task`. A second pull brings the same volume up to date."""
@@ -89,12 +84,10 @@ class ExchangeClient(Transport):
 
     def archive_to(self, file: IO[bytes], images: bool = True, skip_missing: bool = False) -> None:
         """It is refused if a file cannot be read, unless `skip_missing` says to go on without."""
-        self._download("/archive", file, images=images, skip_missing=skip_missing)
+        self._download_task("/archive", file, images=images, skip_missing=skip_missing)
 
     def restore(
         self, archive: Body, as_me: bool = False, allow_loss: int | None = None
     ) -> Restored:
         """It is refused if more than `allow_loss` annotations would leave the exports."""
-        return self._upload(
-            "POST", "/archive", Restored, archive, as_me=as_me, allow_loss=allow_loss
-        )
+        return self._run_task("/archive", Restored, archive, as_me=as_me, allow_loss=allow_loss)

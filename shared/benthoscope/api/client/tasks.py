@@ -1,10 +1,10 @@
 """Following, cancelling and retrying long work."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from benthoscope.api.catalogue import SkippedFile
-from benthoscope.api.client.transport import Transport
+from benthoscope.api.client.transport import Transport, given
 from benthoscope.api.fields import Page
 from benthoscope.api.jobs import ACTIVE_STATES, Task, TaskState
 from benthoscope.errors import BenthoscopeError
@@ -15,6 +15,16 @@ _POLL_S = 0.25
 class TasksClient(Transport):
     def task(self, task_id: int) -> Task:
         return self._get(f"/tasks/{task_id}", Task)
+
+    def tasks(
+        self,
+        volume_id: int | None = None,
+        states: Sequence[TaskState] = (),
+        kinds: Sequence[str] = (),
+    ) -> Iterator[Task]:
+        """List the project's tasks, newest first. Each filter that is given narrows the list."""
+        filters = given({"volume_id": volume_id})
+        return self._all("/tasks", Page[Task], state=[*map(str, states)], kind=[*kinds], **filters)
 
     def wait(self, task_id: int, on_progress: Callable[[Task], None] | None = None) -> None:
         """Return when the task has succeeded; raise if it fails or is cancelled."""

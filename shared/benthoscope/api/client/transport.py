@@ -1,13 +1,17 @@
-"""How the client talks HTTP."""
+"""Sends the client's requests, and turns the replies into records or errors."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from typing import IO, Any, Self, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from benthoscope.api.exchange import NOTES_HEADER
 from benthoscope.api.fields import MAX_PAGE, PREFIX, PROJECT_HEADER, ErrorReply, Page
+from benthoscope.api.jobs import Task
 from benthoscope.errors import ERRORS_BY_CODE, BenthoscopeError, LossError, UnavailableError
 
 M = TypeVar("M", bound=BaseModel)
@@ -19,7 +23,10 @@ PATIENT = httpx.Timeout(None, connect=30)
 
 class Transport:
     def __init__(self, url: str, token: str, project_id: int | None = None) -> None:
-        """An API token knows its project. The server's token takes the first one by default."""
+        """An API token belongs to one project. The server's token uses the first by default."""
+        # If set, it is called with the task behind each import, export, report, archive, restore
+        # or finish of a triage, to show its progress or cancel it. The call returns its result.
+        self.on_task: Callable[[Task], None] | None = None
         self.url = url.rstrip("/")
         self._http = httpx.Client(
             base_url=self.url + PREFIX,
@@ -51,7 +58,7 @@ class Transport:
         method: str = "POST",
         **options: Any,
     ) -> M:
-        fields = _meant(body) if body else None
+        fields = _fields_to_send(body) if body else None
         return reply.model_validate_json(
             self._send(method, path, json=fields, **options).content, extra="ignore"
         )
@@ -69,10 +76,39 @@ class Transport:
         answer = self._send(method, path, content=data, params=given(params), timeout=PATIENT)
         return reply.model_validate_json(answer.content, extra="ignore")
 
-    def _download(self, path: str, file: IO[bytes], **params: Any) -> httpx.Headers:
-        with self._reply("GET", path, params=given(params), timeout=PATIENT) as reply:
+    def _download(self, path: str, file: IO[bytes]) -> None:
+        with self._reply("GET", path, timeout=PATIENT) as reply:
             file.writelines(reply.iter_bytes())
-        return reply.headers
+
+    def _run_task(self, path: str, reply: type[M], data: Body | None = None, **params: Any) -> M:
+        """Post to a route that does its work as a task, and return the result."""
+        with self._task_reply("POST", path, data, given(params)) as answer:
+            return reply.model_validate_json(answer.read(), extra="ignore")
+
+    def _download_task(self, path: str, file: IO[bytes], **params: Any) -> list[str]:
+        """Save the file that a route makes as a task, and return the notes that come with it."""
+        with self._task_reply("GET", path, None, given(params)) as reply:
+            file.writelines(reply.iter_bytes())
+        notes: list[str] = json.loads(reply.headers.get(NOTES_HEADER, "[]"))
+        return notes
+
+    @contextmanager
+    def _task_reply(
+        self, method: str, path: str, data: Body | None, params: dict[str, Any]
+    ) -> Iterator[httpx.Response]:
+        """Give the reply that holds the task's result, after `on_task` has seen the task."""
+        if self.on_task:
+            params = params | {"wait": False}
+        with self._reply(method, path, content=data, params=params, timeout=PATIENT) as reply:
+            if self.on_task is None or reply.status_code != HTTPStatus.ACCEPTED:
+                yield reply
+                return
+            task = Task.model_validate_json(reply.read(), extra="ignore")
+        self.on_task(task)
+        # Nobody else needs the result, so the server may delete its copy once it is sent.
+        path = f"/tasks/{task.id}/result"
+        with self._reply("GET", path, params={"discard": True}, timeout=PATIENT) as reply:
+            yield reply
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         with self._reply(method, path, **options) as reply:
@@ -100,6 +136,7 @@ class Transport:
 
 
 def given(params: dict[str, Any]) -> dict[str, Any]:
+    """Return the parameters that are not None."""
     return {name: value for name, value in params.items() if value is not None}
 
 
@@ -108,10 +145,12 @@ def allowing(loss: int) -> dict[str, Any]:
     return {"params": {"allow_loss": loss}} if loss else {}
 
 
-def _meant(body: BaseModel) -> dict[str, Any]:
-    """The fields that were set, or filled in place. An older server refuses what it lacks."""
+def _fields_to_send(body: BaseModel) -> dict[str, Any]:
+    """Return the fields that were set, or changed in place. A PATCH must leave out the others."""
     was_set = body.model_dump(mode="json", exclude_unset=True)
     fields = body.model_dump(mode="json", exclude_defaults=True) | was_set
     return fields | {
-        name: _meant(part) for name, part in body if name in fields and isinstance(part, BaseModel)
+        name: _fields_to_send(part)
+        for name, part in body
+        if name in fields and isinstance(part, BaseModel)
     }

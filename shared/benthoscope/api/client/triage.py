@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from benthoscope.api import triage
-from benthoscope.api.client.transport import PATIENT, Transport, allowing, given
+from benthoscope.api.client.transport import PATIENT, Transport, given
 from benthoscope.api.fields import Page
 
 
@@ -51,7 +51,7 @@ class TriageClient(Transport):
 
     def finish_triage(self, triage_id: int, allow_loss: int = 0) -> triage.Triage:
         path = f"/triages/{triage_id}/finish"
-        return self._post(path, triage.Triage, timeout=PATIENT, **allowing(allow_loss))
+        return self._run_task(path, triage.Triage, allow_loss=allow_loss or None)
 
     def export_triage(self, triage_id: int, file: IO[bytes]) -> None:
         self._download(f"/triages/{triage_id}/export", file)
