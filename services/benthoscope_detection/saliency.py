@@ -11,7 +11,10 @@ _MOST_BOXES = 10
 
 
 def grad_cam_plus_plus(maps: Floats, gradients: Floats) -> Floats:
-    """Both are (rows, columns, channels): feature maps, and a class score's gradients by them."""
+    """Return the saliency map, from feature maps and a class score's gradients by them.
+
+    Both are (rows, columns, channels).
+    """
     # Where g > 0, alpha = g² / (2g² + sum(A) g³) = 1 / (2 + sum(A) g). Elsewhere relu(g) is 0.
     rising = np.maximum(gradients, 0)
     weights = (rising / (2 + maps.sum(axis=(0, 1)) * rising)).sum(axis=(0, 1))
@@ -20,7 +23,7 @@ def grad_cam_plus_plus(maps: Floats, gradients: Floats) -> Floats:
 
 
 def smoothed(saliency: Floats) -> Floats:
-    """Finer, and from 0 to 1. A flat map is all 0."""
+    """Return the map enlarged, and scaled from 0 to 1. A flat map becomes all 0."""
     fine = cv2.resize(
         saliency.astype(np.float32),
         None,
@@ -33,7 +36,10 @@ def smoothed(saliency: Floats) -> Floats:
 
 
 def boxes_of(heat: Floats) -> tuple[Floats, Floats]:
-    """Left, top, right and bottom in shares of the map, and each box's peak. The best is first."""
+    """Return the boxes of the map's hot spots and their peaks, best first.
+
+    A box is left, top, right and bottom, in shares of the map.
+    """
     # Opening parts two animals that a thin bridge joins.
     element = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_UPSAMPLING // 2 + 1,) * 2)
     mask = cv2.morphologyEx((heat >= _THRESHOLD).astype(np.uint8), cv2.MORPH_OPEN, element)

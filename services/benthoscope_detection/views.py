@@ -1,4 +1,4 @@
-"""What a describer is shown of a region, or of a whole image."""
+"""What a classifier's embedder is shown of a region, or of a whole image."""
 
 import math
 
@@ -9,7 +9,7 @@ from benthoscope.arrays import Pixels
 from benthoscope.images.parts import Picture
 from benthoscope.images.patches import cut_patch
 from benthoscope.images.pyramid import Tiles, level_count
-from benthoscope.models.classifier_folder import Embedder
+from benthoscope.models.embedders import Embedder
 from benthoscope.v1.common_pb2 import Crop
 
 _MIN_SIDE_PX = 20
@@ -18,7 +18,10 @@ _THINNEST = 1 / 3
 
 
 def views_of(picture: Picture, crop: Crop, embedder: Embedder) -> Pixels:
-    """(views, side, side, 3): the box squeezed into a square, and for DINOv2 a wider square."""
+    """Return the crop's views, as (views, side, side, 3).
+
+    The first is its box, squeezed into a square. DINOv2 is also shown a wider square.
+    """
     side = embedder.spec.side_px
     if embedder == Embedder.IMAGES:
         return whole_view(picture, side)
@@ -34,6 +37,7 @@ def views_of(picture: Picture, crop: Crop, embedder: Embedder) -> Pixels:
 
 
 def whole_view(picture: Picture, side: int) -> Pixels:
+    """Return the whole image as one square view. A mosaic is read from a smaller level."""
     if isinstance(picture, Tiles):
         height, width = picture.shape[:2]
         level = min(int(math.log2(max(height, width) / (4 * side))), level_count(height, width) - 1)

@@ -7,16 +7,14 @@ from pathlib import Path
 import grpc
 import tensorflow as tf
 
-from benthoscope.models.classifier_folder import Embedder
 from benthoscope.models.detector_folder import (
     GRAPH,
     MANIFEST,
-    RESNET_18,
 )
+from benthoscope.models.embedders import Embedder
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.turns import Turns
-from benthoscope.serving.weights import load_backbone
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import training_pb2_grpc
 from benthoscope.v1.training_pb2 import (
@@ -29,8 +27,7 @@ from benthoscope.v1.training_pb2 import (
 from benthoscope_training.classifier.training import train_classifier
 from benthoscope_training.classifier.validation import FOLDS
 from benthoscope_training.detectors.training import DetectorTraining
-from benthoscope_training.embedders.describers import export_pretrained_embedder
-from benthoscope_training.embedders.embedder import EMBEDDER_KEY, export_embedder
+from benthoscope_training.embedders.registry import export_embedder
 
 
 class TrainingService(training_pb2_grpc.TrainingServiceServicer):
@@ -62,11 +59,12 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
         self, request: ExportEmbedderRequest, context: grpc.ServicerContext
     ) -> ExportEmbedderResponse:
         with answering(context, "ExportEmbedder"):
-            key = f"describers/{Embedder(request.embedder)}" if request.embedder else EMBEDDER_KEY
-            if not self._store.exists(f"{key}/{GRAPH}"):
+            embedder = Embedder(request.embedder or Embedder.PATCHES)
+            graph_key = f"{embedder.key}/{GRAPH}"
+            if not self._store.exists(graph_key):
                 with self._turns.take(context):
-                    self._store.put(f"{key}/{GRAPH}", self._pretrained_graph(request.embedder))
-            return ExportEmbedderResponse(embedder_key=key)
+                    self._store.put(graph_key, export_embedder(embedder, self._weights_dir))
+            return ExportEmbedderResponse(embedder_key=embedder.key)
 
     def TrainClassifier(
         self, request: TrainClassifierRequest, context: grpc.ServicerContext
@@ -74,11 +72,6 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
         with answering(context, "TrainClassifier"), self._turns.take(context):
             for fold in train_classifier(self._store, request):
                 yield TrainResponse(steps_done=fold, steps=FOLDS)
-
-    def _pretrained_graph(self, embedder: str) -> bytes:
-        if embedder:
-            return export_pretrained_embedder(Embedder(embedder), self._weights_dir)
-        return export_embedder(load_backbone(RESNET_18, self._weights_dir))
 
 
 def endpoint(

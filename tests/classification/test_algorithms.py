@@ -9,7 +9,7 @@ from benthoscope.formats import files
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_detection import saliency
 from benthoscope_gateway.classification import class_counts, suggesting
-from benthoscope_gateway.classification.few_shot import Sorter
+from benthoscope_gateway.classification.few_shot import FewShotClassifier
 from benthoscope_gateway.video import tracking
 from benthoscope_training.classifier import head
 from benthoscope_training.classifier.validation import folds_of, report_of
@@ -107,19 +107,19 @@ def test_overconfidence_is_calibrated_away(is_multiple):
     drawn = logits + rng.gumbel(size=logits.shape)
     one_each = drawn == drawn.max(axis=1, keepdims=True)
     truth = logits + rng.logistic(size=logits.shape) > 0 if is_multiple else one_each
-    assert confidence.sharpness(3 * logits, truth, is_multiple) == pytest.approx(1 / 3, rel=0.1)
+    assert confidence.logit_scale(3 * logits, truth, is_multiple) == pytest.approx(1 / 3, rel=0.1)
 
 
 @pytest.mark.parametrize(
     ("counts", "is_multiple"), [((90, 9), False), ((40, 0, 9, 9), False), ((30, 30), True)]
 )
-def test_a_head_names_each_class_and_knows_a_stranger(counts, is_multiple):
+def test_a_head_tells_the_classes_apart_and_knows_an_outlier(counts, is_multiple):
     rng = np.random.default_rng(0)
     fitted = head.fit(*clusters(rng, counts, 0.3), is_multiple, 20, rng)
     features, truth = clusters(rng, counts, 0.3)
     assert (fitted.logits(features).argmax(axis=1) == truth.argmax(axis=1)).all()
-    strangers = features + 9 * np.eye(40)[39]
-    assert np.median(fitted.distances(strangers)) > np.quantile(fitted.distances(features), 0.9)
+    outliers = features + 9 * np.eye(40)[39]
+    assert np.median(fitted.distances(outliers)) > np.quantile(fitted.distances(features), 0.9)
 
 
 def own_images(count):
@@ -133,7 +133,7 @@ def test_a_split_is_not_made_sure_by_the_same_animals_in_overlapping_frames():
     seen_thrice = animals.repeat(3, axis=0), truth.repeat(3, axis=0)
 
     def sureness(stretches):
-        return Sorter(*seen_thrice, stretches).probabilities(others).max(axis=1).mean()
+        return FewShotClassifier(*seen_thrice, stretches).probabilities(others).max(axis=1).mean()
 
     assert sureness(own_images(120) - (2, 0)) < 0.7 < 0.8 < sureness(own_images(120))
 
@@ -143,9 +143,9 @@ def test_a_split_gets_better_and_surer_with_more_examples():
     features, truth = clusters(rng, [500] * 3)
     accuracies = []
     for counts in ([1, 1, 1], [4, 3, 3], [60, 20, 20]):
-        probabilities = Sorter(*clusters(rng, counts), own_images(sum(counts))).probabilities(
-            features
-        )
+        probabilities = FewShotClassifier(
+            *clusters(rng, counts), own_images(sum(counts))
+        ).probabilities(features)
         right = probabilities.argmax(axis=1) == truth.argmax(axis=1)
         accuracies.append(right.mean())
         assert probabilities.max(axis=1)[right].mean() > probabilities.max(axis=1)[~right].mean()

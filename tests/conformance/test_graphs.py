@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from benthoscope.images.patches import EMBEDDED_PX
-from benthoscope.models.classifier_folder import Embedder
 from benthoscope.models.detector_folder import GRAPH, RESNET_18
 from benthoscope.models.detectors import Detector
+from benthoscope.models.embedders import Embedder
 from benthoscope.serving.saved_model import export
 from benthoscope.serving.weights import load_backbone
 from benthoscope.v1.novelty_pb2 import PaperNovelty
@@ -19,8 +18,7 @@ from benthoscope_novelty.paper.autoencoder import Autoencoder
 from benthoscope_training.classifier import head
 from benthoscope_training.detectors.network import DETECTOR_INPUTS
 from benthoscope_training.detectors.registry import recipe_of
-from benthoscope_training.embedders.describers import export_pretrained_embedder
-from benthoscope_training.embedders.embedder import export_embedder
+from benthoscope_training.embedders.registry import export_embedder
 
 pytestmark = pytest.mark.long
 
@@ -38,23 +36,9 @@ def autoencoder():
     return Autoencoder(settings, RNG).export(), {"image": IMAGE}
 
 
-def embedder():
-    patches = IMAGE[:, :EMBEDDED_PX, :EMBEDDED_PX]
-    return export_embedder(load_backbone(RESNET_18, None)), {"patches": patches}
-
-
-def crop_embedder(name):
-    side, views = name.spec.side_px, 2 if name == Embedder.REGIONS else 1
-    pixels = RNG.integers(0, 256, (2, views, side, side, 3), np.uint8)
-    return export_pretrained_embedder(name, None), {"views": pixels}
-
-
-def region_embedder():
-    return crop_embedder(Embedder.REGIONS)
-
-
-def image_embedder():
-    return crop_embedder(Embedder.IMAGES)
+def embedder(name):
+    pixels = RNG.integers(0, 256, (2, *name.spec.input_shape), np.uint8)
+    return export_embedder(name, None), {name.spec.input_name: pixels}
 
 
 def classifier_head():
@@ -81,9 +65,7 @@ def published_mask_rcnn():
     [
         background,
         autoencoder,
-        embedder,
-        region_embedder,
-        image_embedder,
+        *(pytest.param(partial(embedder, name), id=name) for name in Embedder),
         classifier_head,
         *(pytest.param(partial(detector, detector=kind), id=kind) for kind in Detector),
         published_mask_rcnn,

@@ -10,8 +10,8 @@ from benthoscope.api.jobs import BACKBONES
 from benthoscope.api.paper import PAPER_DEFAULTS
 from benthoscope.errors import ConflictError, InvalidInputError
 from benthoscope.models import pretrained
-from benthoscope.models.classifier_folder import DINO_V2, RESNET_50
 from benthoscope.models.detector_folder import RESNET_18
+from benthoscope.models.embedders import Embedder
 from benthoscope.settings import read_settings
 from benthoscope_cli.progress import say
 
@@ -28,7 +28,9 @@ def fetch(
 ) -> None:
     """Download every pretrained model, so that nothing needs the internet later."""
     folder, papers = to or read_settings().weights_dir, str(PAPER_DEFAULTS["backbone"])
-    needed = dict.fromkeys([RESNET_18, DINO_V2, RESNET_50, *(backbone or [])])
+    needed = dict.fromkeys(
+        [RESNET_18, *(each.spec.weights for each in Embedder), *(backbone or [])]
+    )
     if odd := [name for name in backbone or [] if not re.match(BACKBONES, name)]:
         raise InvalidInputError(f"{odd[0]} is not a backbone like {RESNET_18}")
     for name in needed | {papers: None}:

@@ -12,7 +12,7 @@ from benthoscope.api.accounts import Role
 from benthoscope.api.jobs import Phase
 from benthoscope.api.naming import Scope
 from benthoscope.api.review import Status
-from benthoscope.models.classifier_folder import Embedder
+from benthoscope.models.embedders import Embedder
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import Crop
 from benthoscope.v1.training_pb2 import Examples

@@ -13,7 +13,7 @@ _LOGIT_SCALE = 5.0
 _BLOCKS = 10
 
 
-class Sorter:
+class FewShotClassifier:
     """Ridge regression, in which each class weighs the same.
 
     `truth` is (examples, classes), and `stretches` says which examples may show the same animal.
@@ -29,14 +29,17 @@ class Sorter:
         targets = truth - 1 / truth.shape[1]
         duals = inverse @ targets
         held_out = targets - _held_out_errors(inverse, duals, stretches)
-        telling = truth @ truth.sum(axis=0) > 1
+        # A class with one example cannot be tested on a held-out one.
+        is_testable = truth @ truth.sum(axis=0) > 1
         scale = _LOGIT_SCALE
-        if telling.any():
-            scale *= confidence.sharpness(scale * held_out[telling], truth[telling])
+        if is_testable.any():
+            scale *= confidence.logit_scale(scale * held_out[is_testable], truth[is_testable])
         self._weights = centred.T @ (duals * scale / spread).astype(np.float32)
 
-    def probabilities(self, features: Floats) -> Floats:
-        return confidence.probabilities_of(features @ self._weights - self._centre @ self._weights)
+    def probabilities(self, embeddings: Floats) -> Floats:
+        return confidence.probabilities_of(
+            embeddings @ self._weights - self._centre @ self._weights
+        )
 
 
 def _held_out_errors(inverse: Floats, duals: Floats, stretches: Ints) -> Floats:
@@ -46,7 +49,6 @@ def _held_out_errors(inverse: Floats, duals: Floats, stretches: Ints) -> Floats:
     for block in range(blocks.max() + 1):
         is_own = blocks == block
         is_out = touching(stretches, is_own)
-        errors[is_own] = np.linalg.solve(inverse[np.ix_(is_out, is_out)], duals[is_out])[
-            is_own[is_out]
-        ]
+        left_out = np.linalg.solve(inverse[np.ix_(is_out, is_out)], duals[is_out])
+        errors[is_own] = left_out[is_own[is_out]]
     return errors

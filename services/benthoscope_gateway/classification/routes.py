@@ -7,7 +7,7 @@ from benthoscope.api import naming as api
 from benthoscope.api.fields import Page
 from benthoscope.api.jobs import Task
 from benthoscope.api.review import Region
-from benthoscope.models.classifier_folder import Embedder
+from benthoscope.models.embedders import Embedder
 from benthoscope_gateway.classification import classifiers, image_labels, splitting, suggestions
 from benthoscope_gateway.classification.examples import plan_examples
 from benthoscope_gateway.db import tables as t

@@ -11,13 +11,13 @@ from benthoscope.api.review import LabelCount
 from benthoscope.arrays import Floats, Ints, from_halves
 from benthoscope.errors import InvalidInputError
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope.models.classifier_folder import Embedder
+from benthoscope.models.embedders import Embedder
 from benthoscope.v1.training_pb2 import Example, Examples
 from benthoscope_gateway.annotations.regions import has_label, regions_by_id
 from benthoscope_gateway.classification import class_counts, suggesting
 from benthoscope_gateway.classification.classifiers import MAX_CROPS
 from benthoscope_gateway.classification.crops import crop_of, is_current
-from benthoscope_gateway.classification.few_shot import Sorter
+from benthoscope_gateway.classification.few_shot import FewShotClassifier
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.stretches import recent_stretches
 from benthoscope_gateway.http.access import Caller
@@ -105,7 +105,7 @@ def _first_steps(taxonomy: Taxonomy, coarse: int) -> dict[int, int]:
 
 def _learnt(
     session: Session, volume: t.Volume, examples: list[tuple[int, int]]
-) -> tuple[list[int], Sorter | None]:
+) -> tuple[list[int], FewShotClassifier | None]:
     """From each example's finer label, and the id of its description."""
     classes = sorted({label for label, _ in examples})
     if len(classes) < 2:
@@ -118,11 +118,11 @@ def _learnt(
     classes = sorted({label_of[row.id] for row in rows})
     truth = np.array([label_of[row.id] for row in rows])[:, None] == classes
     stretches = recent_stretches(session, volume, [row.image_id for row in rows])
-    return classes, Sorter(from_halves([row.features for row in rows]), truth, stretches)
+    return classes, FewShotClassifier(from_halves([row.features for row in rows]), truth, stretches)
 
 
 def _sorted(
-    session: Session, regions: Select[t.Region], sorter: Sorter | None
+    session: Session, regions: Select[t.Region], sorter: FewShotClassifier | None
 ) -> tuple[Ints, Floats]:
     """The ids of those that are described, and their chances."""
     embedded = regions.join(t.Description, _EMBEDDED)
@@ -130,7 +130,10 @@ def _sorted(
         ids = session.scalars(embedded.with_only_columns(t.Region.id)).all()
         return np.array(ids, np.intp), np.empty((len(ids), 0))
     rows = embedded.with_only_columns(t.Region.id, t.Description.features)
-    every, probabilities = [], [sorter.probabilities(np.empty((0, Embedder.REGIONS.spec.features)))]
+    every, probabilities = (
+        [],
+        [sorter.probabilities(np.empty((0, Embedder.REGIONS.spec.dimensions)))],
+    )
     for chunk in session.execute(rows.execution_options(yield_per=_SORTED_AT_ONCE)).partitions():
         every += [row[0] for row in chunk]
         probabilities.append(sorter.probabilities(from_halves([row[1] for row in chunk])))

@@ -1,1 +1,1 @@
-"""Classifiers: a pretrained describer, and a linear head on its features."""
+"""Classifiers: a pretrained embedder, and a linear head on its embeddings."""

@@ -1,14 +1,16 @@
-"""From described examples to a classifier's folder."""
+"""Trains a classifier on embedded examples, and stores its folder."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from benthoscope.arrays import from_halves, to_halves
 from benthoscope.errors import InvalidInputError
 from benthoscope.evaluation import confidence
-from benthoscope.models.classifier_folder import FILES, UNTESTED, ClassifierManifest, Embedder
+from benthoscope.models.classifier_folder import FILES, UNTESTED, ClassifierManifest
 from benthoscope.models.detector_folder import GRAPH
+from benthoscope.models.embedders import Embedder
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import ImageResult
 from benthoscope.v1.training_pb2 import Examples, TrainClassifierRequest
@@ -23,21 +25,24 @@ from benthoscope_training.origin import origin_of
 
 # So many of the examples themselves would be flagged as unlike any class.
 _OUTLIER_SHARE = 0.03
+# The inverse regularisation. A head that bends more to its examples makes noisier saliency maps.
+_FOR_REGIONS, _FOR_IMAGES = 20, 2
 
 
 def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Iterator[int]:
-    """Yields the number of each fold as it is done."""
-    given, embedder = (
-        Examples.FromString(store.get(request.examples_key)),
-        Embedder(request.embedder),
-    )
+    """Cross-validate, then fit to all examples and store the result. Yield each finished fold."""
+    given = Examples.FromString(store.get(request.examples_key))
+    embedder = Embedder(request.embedder)
     examples, rng = given.examples, np.random.default_rng(request.seed)
-    features = from_halves([example.crop.embedding for example in examples])
+    embeddings = from_halves([example.crop.embedding for example in examples])
     truth = np.zeros((len(examples), len(given.labels)), bool)
     for row, example in zip(truth, examples, strict=True):
         row[list(example.classes)] = True
     is_multiple = embedder == Embedder.IMAGES and bool((truth.sum(axis=1) > 1).any())
-    settings = is_multiple, embedder.spec.looseness, rng
+    inverse_regularisation = _FOR_IMAGES if embedder == Embedder.IMAGES else _FOR_REGIONS
+    fit = partial(
+        head.fit, is_multiple=is_multiple, inverse_regularisation=inverse_regularisation, rng=rng
+    )
 
     stretches = np.array([(example.stretch.first, example.stretch.last) for example in examples])
     fair = splits_without_overlap(stretches, truth, rng)
@@ -47,17 +52,18 @@ def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Ite
         raise InvalidInputError("A classifier needs examples from two images or more")
     logits, distances = np.zeros(truth.shape), np.zeros(len(truth))
     for number, (learnt, held) in enumerate(splits, start=1):
-        partial = head.fit(features[learnt], truth[learnt], *settings)
-        logits[held] = partial.logits(features[held])
-        distances[held] = partial.distances(features[held])
+        fold_head = fit(embeddings[learnt], truth[learnt])
+        logits[held] = fold_head.logits(embeddings[held])
+        distances[held] = fold_head.distances(embeddings[held])
         yield number * FOLDS // len(splits)
     # A class whose examples all lie in one image tells nothing about confidence.
-    telling = (truth & (logits > head.NEVER)).any(axis=1)
-    sharpness = (
-        confidence.sharpness(logits[telling], truth[telling], is_multiple) if telling.any() else 1
-    )
-    sharpness = sharpness if fair else min(sharpness, 1)
-    probabilities = confidence.probabilities_of(logits * sharpness, is_multiple)
+    is_testable = (truth & (logits > head.NEVER)).any(axis=1)
+    logit_scale = 1.0
+    if is_testable.any():
+        logit_scale = confidence.logit_scale(logits[is_testable], truth[is_testable], is_multiple)
+    if not fair:
+        logit_scale = min(logit_scale, 1)
+    probabilities = confidence.probabilities_of(logits * logit_scale, is_multiple)
     usual = max(float(np.quantile(distances, 1 - _OUTLIER_SHARE)), 1e-3)
 
     held_out = ImageResult()
@@ -79,7 +85,7 @@ def train_classifier(store: ObjectStore, request: TrainClassifierRequest) -> Ite
     )
     contents = (
         store.get(f"{request.embedder_key}/{GRAPH}"),
-        head.export_head(head.fit(features, truth, *settings), sharpness, usual, is_multiple),
+        head.export_head(fit(embeddings, truth), logit_scale, usual, is_multiple),
         manifest.model_dump_json(indent=2).encode(),
     )
     for name, content in zip(FILES, contents, strict=True):

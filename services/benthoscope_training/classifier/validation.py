@@ -1,4 +1,4 @@
-"""How well a head names examples whose images it has not seen."""
+"""Cross-validation: how well a head classifies examples whose images it has not seen."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ def splits_by_group(groups: Sequence[str], truth: Bools, rng: np.random.Generato
 
 
 def folds_of(groups: Sequence[str], truth: Bools, rng: np.random.Generator) -> Ints:
-    """A fold for each example. Groups stay whole, and each class is spread over the folds."""
+    """Return each example's fold. Groups stay whole, and each class is spread over the folds."""
     _, group_of = np.unique(groups, return_inverse=True)
     shares = np.zeros((group_of.max() + 1, truth.shape[1]))
     np.add.at(shares, group_of, truth / truth.sum(axis=0))
@@ -61,8 +61,9 @@ def folds_of(groups: Sequence[str], truth: Bools, rng: np.random.Generator) -> I
 
 
 def report_of(probabilities: Floats, truth: Bools, is_multiple: bool = False) -> Report:
-    """An example is right if one of its labels is among the best one, or three.
+    """Measure held-out probabilities against the truth.
 
+    An example is right if one of its labels is among the best one, or the best three.
     Each of its n labels is recalled if it is among the best n, and with `is_multiple` also likelier
     than not. One that is not counts as mistaken for the best class that the example does not have.
     """
@@ -70,7 +71,8 @@ def report_of(probabilities: Floats, truth: Bools, is_multiple: bool = False) ->
     hits = np.take_along_axis(truth, order, axis=1)
     rows, labels = np.nonzero(truth)
     recalled = np.argsort(order, axis=1)[rows, labels] < truth.sum(axis=1)[rows]
-    recalled &= (probabilities[rows, labels] > 0.5) | (not is_multiple)
+    if is_multiple:
+        recalled &= probabilities[rows, labels] > 0.5
     called = np.where(recalled, labels, order[rows, hits.argmin(axis=1)[rows]])
     recall = np.bincount(labels, recalled) / np.bincount(labels)
     cells = Counter(zip(labels.tolist(), called.tolist(), strict=True))

@@ -39,7 +39,7 @@ class Evaluation:
 
 
 def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Evaluation:
-    """Circles on images that `truth` does not list are left out."""
+    """Score the circles against the truth. Those on images that it does not list are left out."""
     total = sum(map(len, truth.values()))
     if not total:
         raise InvalidInputError("The truth holds no objects")
@@ -80,7 +80,11 @@ def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Ev
 
 
 def ranked_figures(right: Bools, newly_found: Ints, total: int) -> Figures:
-    """For each circle, best first: whether it is right, and how many of `total` objects it adds."""
+    """Return the figures of a ranked list.
+
+    The arrays say for each circle, best first, whether it is right, and how many of the `total`
+    objects it is the first to find.
+    """
     if not right.any():
         return Figures(0.0, 0.0, 0.0, 0.0, 0.0)
     precision = np.cumsum(right) / np.arange(1, len(right) + 1)

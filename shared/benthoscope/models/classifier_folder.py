@@ -1,16 +1,17 @@
-"""A classifier's folder: a describer from pixels to features, and a head from those to chances."""
+"""A classifier's folder: an embedder, and a head from its embeddings to probabilities."""
 
-from enum import StrEnum
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from benthoscope.models.detector_folder import GRAPH, Origin, parsed
+from benthoscope.models.embedders import Embedder as Embedder
 
 MANIFEST = "classifier.json"
+# Stored classifiers have these names for the embedder's folder, and in the head's signature.
 EMBEDDER_FOLDER = "describer"
+HEAD_EMBEDDINGS, HEAD_PROBABILITIES, HEAD_OUTLIER_SCORES = "features", "chances", "strangeness"
 FILES = (f"{EMBEDDER_FOLDER}/{GRAPH}", GRAPH, MANIFEST)  # in the order of writing
-DINO_V2, RESNET_50 = "facebook/dinov2-small", "timm/resnet50.a1_in1k"
 MAX_CLASSES = 500
 UNTESTED = (
     "The examples come from too few places to test the classifier on animals that it has not seen, "
@@ -20,40 +21,14 @@ UNTESTED = (
 _FLATTERED = "All examples are from one scene of a video, so the figures are too good"
 
 
-class Embedder(StrEnum):
-    """Features compare only within one name, so any change to a describer needs a new one."""
-
-    REGIONS = "dinov2-regions-1"
-    REGIONS_AS_PUBLISHED = "resnet50-regions-1"
-    IMAGES = "resnet50-images-1"
-
-    @property
-    def spec(self) -> "Spec":
-        return _SPECS[self]
-
-
-class Spec(NamedTuple):
-    weights: str
-    side_px: int
-    features: int
-    # How far the head may bend to its examples. A looser one makes noisier saliency maps.
-    looseness: float
-
-
-_SPECS = {
-    Embedder.REGIONS: Spec(DINO_V2, 112, 1536, 20),
-    Embedder.REGIONS_AS_PUBLISHED: Spec(RESNET_50, 224, 2048, 20),
-    Embedder.IMAGES: Spec(RESNET_50, 448, 2048, 2),
-}
-
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
 class Report(BaseModel):
-    """Of every example, while its image and those that overlap it were kept from training.
+    """How well the classifier did in cross-validation. The lists are parallel to its labels.
 
-    Lists follow the labels.
+    Each example was classified while its image, and those that overlap it, were kept from training.
     """
 
     top_1: _Share
@@ -69,12 +44,13 @@ class Report(BaseModel):
 
 class ClassifierManifest(BaseModel):
     format: Literal[1] = 1
-    describer: Embedder  # the stored and public name of `embedder`
+    # The stored and public name of `embedder`.
+    describer: Literal[Embedder.REGIONS, Embedder.REGIONS_AS_PUBLISHED, Embedder.IMAGES]
     labels: list[Annotated[str, Field(min_length=1, max_length=200)]] = Field(
         min_length=2, max_length=MAX_CLASSES
     )
     level: str | None
-    is_multiple: bool = Field(description="Whether each label has a chance of its own.")
+    is_multiple: bool = Field(description="Whether each label has a probability of its own.")
     report: Report | None = Field(description="Null if too little could be held out. See `notes`.")
     notes: list[str] = Field(description="Such as the classes that were rolled up or left out.")
     provenance: Origin

@@ -1,34 +1,34 @@
-"""The model that says what a patch looks like: pretrained features, pooled in rings."""
+"""The review queue's embedder: a ResNet's features of a patch, pooled in rings."""
 
-import keras
+from pathlib import Path
+
 import numpy as np
 import tensorflow as tf
 
-from benthoscope.images.patches import EMBEDDED_PX
-from benthoscope.serving.saved_model import export
+from benthoscope.models.embedders import Spec
+from benthoscope.serving.weights import load_backbone
 from benthoscope_training.backbone import Backbone
+from benthoscope_training.embedders import Network
 
-# Embeddings compare only within one key, so any change to this file needs a new one.
-EMBEDDER_KEY = "embedders/resnet18-2"
 # The backbone's stage, and the radius and width of a ring as shares of the patch. The middle says
 # what a thing is, and the rim how far it reaches.
 _RINGS = ((1, 0.0, 0.2), (2, 0.0, 0.25), (1, 0.4, 0.1))
 _NOISE_LEVEL = 2.0
 
 
-def export_embedder(resnet: keras.Model) -> bytes:
-    backbone = Backbone(resnet, stages=3)
+def resnet_in_rings(spec: Spec, weights_dir: Path | None) -> Network:
+    backbone = Backbone(load_backbone(spec.weights, weights_dir), stages=3)
 
-    def embed(patches: tf.Tensor) -> dict[str, tf.Tensor]:
+    def embed(patches: tf.Tensor) -> tuple[tf.Tensor, dict[str, tf.Tensor]]:
         # Each patch is brought to one contrast, so that lighting does not tell animals apart.
         pixels = tf.cast(patches, tf.float32)
         centred = pixels - tf.reduce_mean(pixels, axis=(1, 2), keepdims=True)
         spread = tf.sqrt(tf.reduce_mean(tf.square(centred), axis=(1, 2, 3), keepdims=True))
         stages = backbone(centred / (spread + _NOISE_LEVEL))
         pooled = [_pool(stages[stage], radius, sigma) for stage, radius, sigma in _RINGS]
-        return {"embeddings": tf.concat(pooled, axis=1)}
+        return tf.concat(pooled, axis=1), {}
 
-    return export(embed, [tf.TensorSpec([None, EMBEDDED_PX, EMBEDDED_PX, 3], tf.uint8, "patches")])
+    return embed
 
 
 def _pool(features: tf.Tensor, radius: float, sigma: float) -> tf.Tensor:
