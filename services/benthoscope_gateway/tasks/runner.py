@@ -69,7 +69,7 @@ def _lane_size(queue: Queue, settings: Settings) -> int:
     return _REQUESTS_STARTED_AT_ONCE if queue == Queue.REQUEST else settings.tasks_per_user
 
 
-def _advance(attempt: Attempt, kinds: Registry) -> bool:
+def advance(attempt: Attempt, kinds: Registry) -> bool:
     """Do some of the task's current phase. Return whether to go on."""
     try:
         with attempt.transaction() as (_, task):
@@ -134,7 +134,7 @@ class Runner:
         def run_task(task_id: int, number: int) -> None:
             clear_contextvars()
             attempt = Attempt(backends, task_id, number)
-            while DBOS.run_step({"name": "advance"}, _advance, attempt, kinds):
+            while DBOS.run_step({"name": "advance"}, advance, attempt, kinds):
                 pass
             self.waiters.wake(task_id)
             self._release_input(task_id)
