@@ -9,6 +9,7 @@ import numpy as np
 from benthoscope.arrays import Floats, Pixels
 from benthoscope.geometry.circles import as_array, suppress
 from benthoscope.geometry.outlines import detected_shape
+from benthoscope.geometry.same_animal import REPEATED_FINDING
 from benthoscope.geometry.tiles import Span, tiles
 from benthoscope.images.resample import Rescaled, pad_to_multiple
 
@@ -19,7 +20,6 @@ TILE_SIZE = 1280
 _ALIGN = 32
 # Two tiles may each place an animal on the other's side of their seam, so both look across it.
 _SEAM_SLACK_PX = 24
-_MERGE_REACH = 0.8
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def search(
         ]
         smallest = 0.8 * max_radius_px / scale
     scores = np.array([candidate.score for candidate in found])
-    return [found[index] for index in suppress(as_array(found), scores, _MERGE_REACH)]
+    return [found[index] for index in suppress(as_array(found), scores, REPEATED_FINDING)]
 
 
 def _search_scale(

@@ -4,23 +4,25 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Ints
 
-# After longer, a moving camera may have another animal in the same place.
+# After a longer gap, a moving camera may have another animal in the same place.
 MAX_GAP_S = 1.0
-# With the same label, and with another: a classifier may waver between two.
+# A box with another label must overlap more. It may still link, since a classifier can waver.
 _MIN_OVERLAP, _MIN_OVERLAP_OF_OTHERS = 0.3, 0.6
 # Below this share of a track's best score its animal has gone, and the next is another one.
 _FADED = 0.4
 
 
 def link(seconds: Floats, boxes: Floats, labels: Ints, scores: Floats) -> Ints:
-    """For each box, as left, top, right and bottom, the index of the first box of its track.
+    """Return, for each box (left, top, right, bottom), the index of the first box of its track.
 
-    A box goes on from the latest box of a track. The best overlaps are served first.
+    A box continues a track if it overlaps that track's latest box. The best overlaps go first.
     """
     tracks, ends = np.arange(len(boxes)), np.empty(0, np.intp)
     best = scores.astype(float)
+    if not len(boxes):
+        return tracks
     order = np.argsort(seconds, kind="stable")
-    for frame in np.split(order, np.flatnonzero(np.diff(seconds[order])) + 1) if len(order) else ():
+    for frame in np.split(order, np.flatnonzero(np.diff(seconds[order])) + 1):
         # A frame's time may be half a frame off the interval.
         ends = ends[seconds[frame[0]] - seconds[ends] <= 1.05 * MAX_GAP_S]
         overlaps = _iou(boxes[frame], boxes[ends])

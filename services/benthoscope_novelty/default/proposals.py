@@ -5,6 +5,7 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Ints
 from benthoscope.geometry.circles import suppress
+from benthoscope.geometry.same_animal import REPEATED_PROPOSAL
 from benthoscope_novelty.default.maps import CELL, OCTAVE_RADIUS, SizeRange
 
 # A video frame gets the fewest. A large image gets as many as it would if cut into small frames.
@@ -18,7 +19,6 @@ _EDGE_CEILING = 1.5
 _EDGE_LEVELS = (0.5, 0.8, 1.2, 1.7, 2.3, 3.0, 4.0, 5.0)
 # Arms and mounds reach beyond the part of an animal that stands out.
 _RADIUS_GROWTH = 1.1
-_REACH = 1.0
 
 
 def proposal_budget(height: int, width: int) -> int:
@@ -41,7 +41,7 @@ def propose(
     found = np.vstack([found, np.column_stack([lasers, np.full(len(lasers), modest)])])
     found[:, :2] = np.minimum(found[:, :2], np.subtract(size_hw[::-1], 0.5))
     found[:, 2] = np.clip(found[:, 2], sizes.smallest_px / 2, sizes.largest_px / 2)
-    ranked: Floats = found[suppress(found[:, :3], found[:, 3], _REACH, budget)]
+    ranked: Floats = found[suppress(found[:, :3], found[:, 3], REPEATED_PROPOSAL, budget)]
     return ranked
 
 

@@ -11,6 +11,7 @@ from prometheus_client import Counter
 from benthoscope.arrays import Pixels, to_halves
 from benthoscope.errors import CrashingImageError, UnreadableImageError
 from benthoscope.geometry.circles import as_array, suppress
+from benthoscope.geometry.same_animal import REPEATED_FINDING
 from benthoscope.geometry.tiles import Span
 from benthoscope.images.decoding import encode_jpeg
 from benthoscope.images.parts import Part, Picture, places_of
@@ -27,7 +28,7 @@ from benthoscope.v1.novelty_pb2 import ProposeRequest
 
 _EMBEDDING_BATCH = 64
 # Two parts may each place an animal on the other's side of their seam, so both look across it.
-_SEAM_SLACK_PX, _MERGE_REACH = 24, 0.8
+_SEAM_SLACK_PX = 24
 _MOSAIC_OVERLAY_SIDE = 2048
 _IMAGES = Counter("benthoscope_images", "Images that this replica has been through", ["outcome"])
 
@@ -57,7 +58,7 @@ def image_results(
         with working_on(store, image) as picture:
             found = _find_in(picture, partial(find, image), most_in_a_mosaic)
             patches = _add_patches(models, request.embedder_key, picture, found.findings)
-        # One object an image: a survey would otherwise leave a million tiny files.
+        # An image's patches share one object, since a survey would leave a million tiny files.
         done = ImageResult(image_id=image.id, findings=found.findings, patches_key=f"{key}.patches")
         store.put(done.patches_key, patches)
         if found.overlay is not None:
@@ -74,7 +75,7 @@ def each_image(
     images: Iterable[ImageRef],
     work: Callable[[ImageRef], ImageResult],
 ) -> Iterator[ImageResult]:
-    """An image that cannot be read is skipped."""
+    """Yield the result of `work` for each image, or the reason why the image could not be read."""
 
     def result(image: ImageRef) -> ImageResult:
         try:
@@ -91,6 +92,8 @@ def each_image(
 
 
 def _find_in(picture: Picture, find: Callable[[Part], Found], most: int) -> Found:
+    """Run `find` on each part of the picture, and join the findings. Only a mosaic has several."""
+
     def in_part(place: tuple[Span, Span]) -> tuple[tuple[Span, Span], Found]:
         part = Part(picture, *place).trimmed()
         found = Found([]) if part.is_empty else find(part)
@@ -107,7 +110,7 @@ def _find_in(picture: Picture, find: Callable[[Part], Found], most: int) -> Foun
     parts = list(overlapped(in_part, places))
     findings = [finding for _, part in parts for finding in part.findings]
     scores = np.array([finding.score for finding in findings])
-    kept = suppress(as_array(f.circle for f in findings), scores, _MERGE_REACH, most)
+    kept = suppress(as_array(f.circle for f in findings), scores, REPEATED_FINDING, most)
     overlays = [(place, part.overlay) for place, part in parts if part.overlay is not None]
     return Found([findings[i] for i in kept], _joined(overlays, picture) if overlays else None)
 
@@ -115,7 +118,8 @@ def _find_in(picture: Picture, find: Callable[[Part], Found], most: int) -> Foun
 def _move(finding: Finding, across: int, down: int) -> None:
     finding.circle.x += across
     finding.circle.y += down
-    finding.outline[:] = [v + (across, down)[i % 2] for i, v in enumerate(finding.outline)]
+    vertices = np.reshape(finding.outline, (-1, 2)) + np.array([across, down])
+    finding.outline[:] = vertices.ravel().tolist()
 
 
 def _joined(overlays: Sequence[tuple[tuple[Span, Span], Pixels]], picture: Picture) -> Pixels:
@@ -131,7 +135,7 @@ def _joined(overlays: Sequence[tuple[tuple[Span, Span], Pixels]], picture: Pictu
 def _add_patches(
     models: ModelHost, embedder_key: str, picture: Picture, findings: Sequence[Finding]
 ) -> bytes:
-    # Neighbours in turn, so that a mosaic's tiles are decoded once.
+    # Neighbours are cut one after the other, so that a mosaic's tiles are decoded once.
     ordered = sorted(findings, key=lambda f: (f.circle.y // (2 * TILE_PX), f.circle.x))
     packed = bytearray()
     for start in range(0, len(ordered), _EMBEDDING_BATCH):
