@@ -27,7 +27,7 @@ from benthoscope_gateway.volumes import deletion
 
 # For requests that are under way. Kubernetes and Compose are told to wait longer.
 _GRACE_S = 20
-# Longer than a proxy keeps its connections, or it would send on one that we have just closed.
+# This is longer than a proxy keeps connections, or it would use one that we have just closed.
 _KEEP_ALIVE_S = 100
 
 
@@ -50,7 +50,7 @@ def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
     backends.db.migrate()
     with backends.db.writing() as session:
         owner = ensure_owner(session, _user_name())
-    runner = Runner(backends, KINDS, chores=[_forget_old_sign_ins, deletion.sweep_all])
+    runner = Runner(backends, KINDS, chores=[_forget_old_sign_ins, deletion.purge_all])
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

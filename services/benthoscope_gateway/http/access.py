@@ -34,23 +34,25 @@ _PATH_TO_PROJECT: dict[type[Base], tuple[Any, tuple[Any, ...]]] = {
 
 @dataclass(frozen=True)
 class Identity:
-    """A user, as far as what she sent vouches for her."""
+    """The user who sent a request, and what her credential allows."""
 
     user_id: int
     agent_id: int
     is_operator: bool
-    credential_id: int | None = None  # none for the server's token
-    project_id: int | None = None  # the only one that it opens
+    credential_id: int | None = None  # It is None for the server's token.
+    project_id: int | None = None  # If set, the credential opens only this project.
 
 
 @dataclass(frozen=True)
 class Caller:
+    """Who acts in a project: a user, or a program or model that she acts as."""
+
     project_id: int
     agent_id: int
     role: Role = Role.CREDITED
     is_operator: bool = False
-    lane: str = ""  # her tasks' place in the queues, whichever program she acts as
-    level: str | None = None  # the finest at which she may give labels
+    lane: str = ""  # The user's share of the task queues, whichever program she acts as.
+    level: str | None = None  # The finest level at which she may give labels.
 
     def require(self, role: Role) -> None:
         if not self.role.includes(role):
@@ -67,7 +69,10 @@ def memberships_of(identity: Identity) -> Select[t.Membership]:
 
 
 def caller_in(session: Session, identity: Identity, project_id: int | None) -> Caller:
-    """By default in her first project. One that she is not in does not exist for her."""
+    """Return the user as a caller in that project, or by default in her first one.
+
+    A project that she is not in is reported as missing, so that its existence stays hidden.
+    """
     own = memberships_of(identity).order_by(t.Membership.project_id).limit(1)
     member = session.scalar(own.filter_by(project_id=project_id) if project_id else own)
     if member is None and project_id:
@@ -82,11 +87,12 @@ def caller_in(session: Session, identity: Identity, project_id: int | None) -> C
 
 
 def visible(project_id: int, table: type[Row]) -> Select[Row]:
+    """Return a query for the project's rows of a table, without those of deleted volumes."""
     query = select(table)
     owner, joins = _PATH_TO_PROJECT[table]
     for target in joins:
         query = query.join(target)
-    if owner is t.Task:  # which may have no volume
+    if owner is t.Task:  # A task may have no volume.
         query = query.outerjoin(t.Task.volume_or_none)
     if owner in (t.Volume, t.Task):
         query = query.where(t.Volume.deleted_at.is_(None))
@@ -94,6 +100,7 @@ def visible(project_id: int, table: type[Row]) -> Select[Row]:
 
 
 def get(session: Session, caller: Caller, table: type[Row], row_id: int) -> Row:
+    """Return a row of the caller's project, or raise `NotFoundError`."""
     row = session.scalar(visible(caller.project_id, table).where(table.id == row_id))
     if row is None:
         raise NotFoundError(f"There is no {table.__name__.lower()} {row_id}")
@@ -106,7 +113,7 @@ def agent_named(session: Session, name: str, kind: AgentKind) -> t.Agent:
 
 
 def ensure_agent(session: Session, caller: Caller, name: str, kind: AgentKind) -> t.Agent:
-    """As an author in the caller's project. That gives it no access."""
+    """Return the agent, credited as an author in the caller's project. That gives no access."""
     agent = agent_named(session, name, kind)
     member = {"project_id": caller.project_id, "agent_id": agent.id, "role": Role.CREDITED}
     insert_missing(session, t.Membership, [member])
@@ -114,7 +121,7 @@ def ensure_agent(session: Session, caller: Caller, name: str, kind: AgentKind) -
 
 
 def require_person(session: Session, caller: Caller, to: str) -> None:
-    """For what is shown as a person's word."""
+    """Refuse programs and models an action that others will take for a person's judgement."""
     if session.get_one(t.Agent, caller.agent_id).kind != AgentKind.PERSON:
         raise ForbiddenError(f"Only a person can {to}")
 

@@ -17,7 +17,7 @@ from benthoscope_gateway.http.access import Identity
 
 SESSION_LIFE = timedelta(days=14)
 _TICKET_LIFE = timedelta(minutes=5)
-_MOST_OF_A_KIND = 200
+_MAX_PER_USER_AND_KIND = 200
 
 
 def identify(session: Session, kind: Kind, secret: str) -> Identity | None:
@@ -26,15 +26,18 @@ def identify(session: Session, kind: Kind, secret: str) -> Identity | None:
 
 
 def redeem_ticket(session: Session, secret: str, owner: Identity) -> Identity | None:
-    """Whoever asked for it, in the project that she asked in."""
+    """Use a ticket up, and return who asked for it, limited to the project that she asked in."""
     ticket = session.scalar(_valid(Kind.TICKET).filter_by(digest=_digest(secret)))
-    taken = delete(t.Credential).filter_by(id=ticket.id if ticket else 0).returning(t.Credential.id)
-    if ticket is None or session.scalar(taken) is None:
+    if ticket is None:
         return None
-    issuer = (
-        _identity(session.get_one(t.Credential, ticket.issuer_id)) if ticket.issuer_id else owner
-    )
-    return issuer and replace(issuer, project_id=ticket.project_id)
+    # Of two requests with one ticket, only the one that deletes it gets in.
+    deletion = delete(t.Credential).filter_by(id=ticket.id).returning(t.Credential.id)
+    if session.scalar(deletion) is None:
+        return None
+    issuer: Identity | None = owner
+    if ticket.issuer_id:
+        issuer = _identity(session.get_one(t.Credential, ticket.issuer_id))
+    return replace(issuer, project_id=ticket.project_id) if issuer else None
 
 
 def issue_ticket(session: Session, identity: Identity, project_id: int) -> str:
@@ -50,8 +53,8 @@ def issue_token(
     session: Session, identity: Identity, project_id: int, new: api.NewToken
 ) -> api.IssuedToken:
     count = tokens_of(identity).with_only_columns(func.count(t.Credential.id))
-    if session.scalars(count).one() >= _MOST_OF_A_KIND:
-        raise TooLargeError(f"A user may have {_MOST_OF_A_KIND} tokens at most. Revoke some")
+    if session.scalars(count).one() >= _MAX_PER_USER_AND_KIND:
+        raise TooLargeError(f"A user may have {_MAX_PER_USER_AND_KIND} tokens at most. Revoke some")
     life = timedelta(days=new.days) if new.days else None
     row, secret = _issue(
         session, identity.user_id, Kind.TOKEN, life, name=new.name, project_id=project_id
@@ -69,7 +72,7 @@ def token_names(session: Session, user_id: int) -> list[str]:
 
 
 def revoke(session: Session, **columns: object) -> bool:
-    """Whether there were any. Their tickets go with them."""
+    """Delete the matching credentials with their tickets, and return whether there were any."""
     revoked = delete(t.Credential).filter_by(**columns).returning(t.Credential.id)
     return bool(session.scalars(revoked).all())
 
@@ -104,7 +107,7 @@ def _issue(
 ) -> tuple[t.Credential, str]:
     # The newest are kept, so that nobody can fill the table.
     own = _valid(kind).filter_by(user_id=user_id).order_by(t.Credential.id.desc())
-    surplus = own.with_only_columns(t.Credential.id).offset(_MOST_OF_A_KIND - 1)
+    surplus = own.with_only_columns(t.Credential.id).offset(_MAX_PER_USER_AND_KIND - 1)
     session.execute(delete(t.Credential).where(t.Credential.id.in_(surplus)))
     secret = secrets.token_hex(32)
     row = t.Credential(

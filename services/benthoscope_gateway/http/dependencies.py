@@ -39,7 +39,7 @@ async def _raw_body(request: Request, _: Admin) -> bytes:
 async def _file_body(
     request: Request, backends: BackendsDep, _: Admin
 ) -> AsyncIterator[pathlib.Path]:
-    """For what may not fit in memory."""
+    """Save the request's body to a temporary file, since it may not fit in memory."""
     if int(request.headers.get("content-length", 0)) > shutil.disk_usage(backends.scratch).free:
         raise TooLargeError("The server's disk has no room for this file")
     with tempfile.TemporaryDirectory(dir=backends.scratch) as folder:

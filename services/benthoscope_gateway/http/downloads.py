@@ -18,6 +18,7 @@ _MEDIA_TYPES = {
 
 
 def read_once(file: IO[bytes]) -> Iterator[bytes]:
+    """Yield the whole file in chunks, and then close it."""
     with file:
         file.seek(0)
         yield from iter(partial(file.read, CHUNK_BYTES), b"")

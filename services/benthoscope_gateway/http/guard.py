@@ -23,7 +23,8 @@ SIGN_IN, SESSIONS, ARCHIVE = "/sign-in", "/sessions", "/archive"
 # A session's secret is in two halves. Scripts cannot read the one in the cookie, and no other site
 # or port has the one for the header. Neither opens anything alone.
 COOKIE = "benthoscope_session"
-_MAX_JSON_BYTES, _MAX_STRANGERS_BYTES = 4 << 20, 1 << 20
+_MAX_JSON_BYTES = 4 << 20
+_MAX_SIGN_IN_BYTES = 1 << 20
 _UPLOAD_LIMITS = {
     rf"PUT {PREFIX}/volumes/\d+/files/.*": MAX_FILE_BYTES,
     rf"POST {PREFIX}/label-tree": MAX_DOCUMENT_BYTES,
@@ -43,21 +44,20 @@ class Guard:
             return await self._app(scope, receive, send)
         request, route = Request(scope), f"{scope['method']} {scope['path']}"
         if route == f"POST {PREFIX}{SESSIONS}":
-            limit = _MAX_STRANGERS_BYTES
+            limit = _MAX_SIGN_IN_BYTES
         else:
             try:
                 request.state.identity = await _identify(request, route)
             except BenthoscopeError as refusal:
                 return await error_reply(refusal)(scope, receive, send)
-            limits = (size for path, size in _UPLOAD_LIMITS.items() if re.fullmatch(path, route))
-            limit = next(limits, _MAX_JSON_BYTES)
+            limit = _body_limit(route)
 
         received = 0
         too_large = HTTPException(413, f"The request is over the limit of {limit >> 20} MB")
         if int(request.headers.get("content-length", 0)) > limit:
             return await error_reply(too_large)(scope, receive, send)
 
-        async def counted() -> Message:
+        async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
@@ -65,7 +65,14 @@ class Guard:
                 raise too_large
             return message
 
-        return await self._app(scope, counted, send)
+        return await self._app(scope, receive_within_limit, send)
+
+
+def _body_limit(route: str) -> int:
+    for pattern, size in _UPLOAD_LIMITS.items():
+        if re.fullmatch(pattern, route):
+            return size
+    return _MAX_JSON_BYTES
 
 
 async def _identify(request: Request, route: str) -> Identity:
@@ -94,8 +101,11 @@ async def _identify(request: Request, route: str) -> Identity:
             return identity
         with db.writing() as session:
             identity = credentials.redeem_ticket(session, ticket, owner)
-        # A sign-in hands out the server's token, and could hand out no other.
-        return None if identity and identity.credential_id and ticket == secret else identity
+        # Signing in with a ticket hands out the server's token, so only that token's tickets do.
+        is_sign_in = ticket == secret
+        if is_sign_in and identity and identity.credential_id:
+            return None
+        return identity
 
     if identity := await run_in_threadpool(look_up, state.backends.db):
         return identity

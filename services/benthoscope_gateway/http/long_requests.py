@@ -8,16 +8,17 @@ from fastapi import Depends, Request
 
 from benthoscope.errors import TooManyRequestsError
 
-_AT_ONCE, _MOST_WAITING = 4, 1000
+_AT_ONCE = 4
+_MAX_WAITING = 1000
 _by_user: dict[int, anyio.Semaphore] = defaultdict(lambda: anyio.Semaphore(_AT_ONCE))
 
 
-async def _in_turn(request: Request) -> AsyncIterator[None]:
+async def _limit_per_user(request: Request) -> AsyncIterator[None]:
     own = _by_user[request.state.identity.user_id]
-    if own.statistics().tasks_waiting >= _MOST_WAITING:
-        raise TooManyRequestsError(f"{_MOST_WAITING:,} of your requests are waiting already")
+    if own.statistics().tasks_waiting >= _MAX_WAITING:
+        raise TooManyRequestsError(f"{_MAX_WAITING:,} of your requests are waiting already")
     async with own:
         yield
 
 
-LONG = [Depends(_in_turn)]
+LONG = [Depends(_limit_per_user)]

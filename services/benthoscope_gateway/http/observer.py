@@ -29,7 +29,7 @@ class Observer:
         request_id = given if re.fullmatch(r"[\w.-]{1,64}", given, re.ASCII) else uuid.uuid4().hex
         started, status = time.monotonic(), None
 
-        async def marked(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
@@ -46,26 +46,26 @@ class Observer:
         with bound_contextvars(request_id=request_id):
             try:
                 with minding_the_disk():
-                    await self._app(scope, receive, marked)
+                    await self._app(scope, receive, send_with_headers)
             except Exception as error:
                 if status or not isinstance(error, BenthoscopeError):
                     log.exception("A request failed")
                 # A reply that has begun is left unfinished, which tells the client.
                 if status is None:
-                    await error_reply(error)(scope, receive, marked)
+                    await error_reply(error)(scope, receive, send_with_headers)
             finally:
                 _record(scope, status, time.monotonic() - started)
 
 
 def _record(scope: Scope, status: int | None, seconds: float) -> None:
-    """The query is left out, since it may hold a ticket."""
+    """Log and time a request. The query is left out, since it may hold a ticket."""
     route = getattr(scope.get("route"), "name", "none")
     _SECONDS.labels(route, str(status)).observe(seconds)
     identity = scope.get("state", {}).get("identity")
     ids = {
         name: int(value)
         for name, value in scope.get("path_params", {}).items()
-        if name.endswith("_id") and re.fullmatch("[0-9]{1,10}", value)
+        if name.endswith("_id") and re.fullmatch("[0-9]{1,16}", value)
     }
     log.info(
         "request",

@@ -27,19 +27,17 @@ class Paging:
 
     @property
     def after(self) -> _Position | None:
+        if not self.cursor:
+            return None
         try:
-            return (
-                _POSITION.validate_json(base64.urlsafe_b64decode(self.cursor))
-                if self.cursor
-                else None
-            )
+            return _POSITION.validate_json(base64.urlsafe_b64decode(self.cursor))
         except ValueError as error:
             raise InvalidInputError("The cursor is not one that this server gave") from error
 
     def cut(
         self, rows: Sequence[Item], position: Callable[[Item], _Position]
     ) -> tuple[Sequence[Item], str | None]:
-        """From up to `limit + 1` rows, the page's own and the cursor of the next page."""
+        """Take up to `limit + 1` rows, and return the page's own and the next page's cursor."""
         if len(rows) <= self.limit:
             return rows, None
         cursor = base64.urlsafe_b64encode(_POSITION.dump_json(position(rows[self.limit - 1])))

@@ -1,4 +1,4 @@
-"""Where the gateway may connect to on someone's word."""
+"""Checks the addresses that users give, so that none leads into the server's own network."""
 
 import ipaddress
 import socket
@@ -47,7 +47,7 @@ def is_public(text: str) -> bool:
 
 
 def resolve(url: httpx.URL, allowed_hosts: Collection[str]) -> list[str]:
-    """Connect to these and not to the name, which could lead elsewhere a moment later."""
+    """Return a host's checked addresses. Connect to these, as the name could change its target."""
     _, host, port = origin_of(url)
     found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))

@@ -1,4 +1,4 @@
-"""HTTP to another system: patient, bounded, and careful with its credentials."""
+"""An HTTP client for other systems, with retries, size limits and guarded credentials."""
 
 import io
 import time
@@ -19,8 +19,10 @@ T = TypeVar("T")
 # Waits this many seconds, or raises to stop the work.
 Pause = Callable[[float], None]
 
-_TRIES, _FIRST_WAIT_S = 7, 0.25
-_MAX_THROTTLES, _MAX_WAIT_S = 20, 3600
+_TRIES = 7
+_FIRST_WAIT_S = 0.25
+_MAX_THROTTLES = 20
+_MAX_WAIT_S = 3600
 _MAX_REDIRECTS = 5
 _CONNECT_S = 10
 _CHUNK = 1 << 20
@@ -38,7 +40,7 @@ class UncertainError(RemoteError):
 
 
 def briefly(seconds: float) -> None:
-    """While someone waits for the answer."""
+    """Pause for a request that someone waits for, and refuse to wait long."""
     if seconds > 30:
         raise RemoteError(f"The server's rate limit is used up. Try again in {seconds:.0f} s")
     time.sleep(seconds)
@@ -79,18 +81,20 @@ class Web:
 
     def post(self, path: str, content: object, reply: type[T]) -> T:
         body = io.BytesIO()
-        self._exchange("POST", httpx.URL(self.site + path), body, MAX_BYTES, True, content)
+        self._request(
+            "POST", httpx.URL(self.site + path), body, MAX_BYTES, signed_in=True, content=content
+        )
         try:
             return self.parsed(body.getvalue(), reply, path)
         except RemoteError as error:
             raise UncertainError(str(error)) from None
 
     def download(self, address: str, file: IO[bytes], limit: int, signed_in: bool = True) -> str:
-        """Returns the content type."""
+        """Save a URL's content to the file, following redirects, and return its content type."""
         url = addresses.parse_url(address)
         for _ in range(_MAX_REDIRECTS):
             signed_in &= addresses.origin_of(url) == self._origin
-            reply = self._exchange("GET", url, file, limit, signed_in)
+            reply = self._request("GET", url, file, limit, signed_in)
             if reply.is_success:
                 return str(reply.headers.get("content-type", ""))
             with suppress(httpx.InvalidURL):
@@ -104,7 +108,7 @@ class Web:
             problem = self._without_secrets(describe_invalid(error.errors()))
             raise RemoteError(f"{self.site}{path} gave an unexpected answer: {problem}") from None
 
-    def _exchange(
+    def _request(
         self,
         method: str,
         url: httpx.URL,
@@ -113,7 +117,7 @@ class Web:
         signed_in: bool,
         content: object = None,
     ) -> httpx.Response:
-        """Returns a success, or the redirect of a GET."""
+        """Send a request, with retries. Return a success, or the redirect of a GET."""
         failures = throttles = 0
         while True:
             try:
@@ -122,22 +126,24 @@ class Web:
                         self._save(reply, url, file, limit)
                     if reply.is_success or (reply.has_redirect_location and method == "GET"):
                         return reply
-                    trouble, is_certain = self._complaint(reply, url), reply.status_code < 500
+                    problem, is_certain = self._failure_message(reply, url), reply.status_code < 500
             except (httpx.RequestError, *_NOT_SENT) as error:
-                trouble = f"{url.host} does not answer ({type(error).__name__})"
+                problem = f"{url.host} does not answer ({type(error).__name__})"
                 is_certain = isinstance(error, _NOT_SENT)
             else:
-                if reply.status_code == 429 and (throttles := throttles + 1) <= _MAX_THROTTLES:
+                if reply.status_code == 429 and throttles < _MAX_THROTTLES:
+                    throttles += 1
                     asked = reply.headers.get("retry-after", "")
                     wait = float(asked) if asked.isdecimal() else _FIRST_WAIT_S * 2**throttles
                     self._pause(min(wait, _MAX_WAIT_S))
                     continue
                 if is_certain:
-                    raise RefusedError(trouble, reply.status_code)
+                    raise RefusedError(problem, reply.status_code)
             if method != "GET" and not is_certain:
-                raise UncertainError(trouble)
-            if (failures := failures + 1) == _TRIES:
-                raise RemoteError(trouble)
+                raise UncertainError(problem)
+            failures += 1
+            if failures == _TRIES:
+                raise RemoteError(problem)
             self._pause(_FIRST_WAIT_S * 2 ** (failures - 1))
 
     def _send(
@@ -153,7 +159,7 @@ class Web:
             self._transports[host] = httpx.HTTPTransport()
         timeout = httpx.Timeout(self._settings.remote_timeout_s, connect=_CONNECT_S)
 
-        def to(address: str) -> httpx.Response:
+        def send_to(address: str) -> httpx.Response:
             extensions = {"sni_hostname": host, "timeout": timeout.as_dict()}
             pinned = url.copy_with(host=address)
             return self._transports[host].handle_request(
@@ -162,8 +168,8 @@ class Web:
 
         for address in others:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return to(address)
-        return to(last)
+                return send_to(address)
+        return send_to(last)
 
     def _save(self, reply: httpx.Response, url: httpx.URL, file: IO[bytes], limit: int) -> None:
         file.seek(0)
@@ -177,15 +183,15 @@ class Web:
                 raise RemoteError(f"The download cannot be kept: {error.strerror}") from error
             self._pause(0)
 
-    def _complaint(self, reply: httpx.Response, url: httpx.URL) -> str:
+    def _failure_message(self, reply: httpx.Response, url: httpx.URL) -> str:
         # Without the query, which may be a signature.
-        complaint = f"{url.host} answered {reply.status_code} for {url.path}"
+        message = f"{url.host} answered {reply.status_code} for {url.path}"
         if reply.status_code in (401, 419):
-            return f"{complaint}. Check the token"
+            return f"{message}. Check the token"
         with suppress(ValidationError, KeyError):
-            said = TypeAdapter(dict[str, Any]).validate_json(next(reply.iter_bytes(1 << 16), b""))
-            complaint += f": {self._without_secrets(plain(str(said['message'])))[:300]}"
-        return self._without_secrets(complaint)
+            body = TypeAdapter(dict[str, Any]).validate_json(next(reply.iter_bytes(1 << 16), b""))
+            message += f": {self._without_secrets(plain(str(body['message'])))[:300]}"
+        return self._without_secrets(message)
 
     def _without_secrets(self, text: str) -> str:
         for secret in self._secrets:

@@ -41,7 +41,7 @@ def decrypt(settings: Settings, task: t.Task, request: type[M]) -> M:
 
 
 def volume_for(session: Session, caller: Caller, connection: Connection, title: str) -> t.Volume:
-    """The one that was pulled from there before, or else a new one."""
+    """Return the volume that was pulled from there before, or else a new one."""
     remote = connection.without_secrets()
     linked = visible(caller.project_id, t.Volume).where(t.Volume.remote.is_not(None))
     for volume in session.scalars(linked.order_by(t.Volume.id)):

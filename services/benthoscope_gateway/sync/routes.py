@@ -24,7 +24,7 @@ router = APIRouter(tags=["sync"])
 def pull(
     connection: api.Connection, backends: BackendsDep, caller: Admin, runner: RunnerDep
 ) -> Volume:
-    """Follow the volume's `task`. A second pull brings the same volume up to date."""
+    """Start a pull, and follow the volume's `task`. A second pull updates the same volume."""
     with clients.connect(connection, backends.settings) as survey:
         title = survey.title()
     with runner.queueing() as session:
@@ -36,7 +36,7 @@ def pull(
 
 @router.post("/volumes/{volume_id}/push/plan", dependencies=LONG)
 def plan(volume_id: PathId, push: api.Push, backends: BackendsDep, caller: Admin) -> api.Plan:
-    """What a push would do. Nothing is changed on either side."""
+    """Say what a push would do. Nothing is changed on either side."""
     with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
     with clients.connect(push.connection, backends.settings) as survey:
@@ -47,7 +47,7 @@ def plan(volume_id: PathId, push: api.Push, backends: BackendsDep, caller: Admin
 def push(
     volume_id: PathId, push: api.Push, backends: BackendsDep, caller: Admin, runner: RunnerDep
 ) -> Task:
-    """Sends what the other server lacks, so it is safe to repeat."""
+    """Send what the other server lacks, so it is safe to repeat."""
     require_mapped(plan(volume_id, push, backends, caller))
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)

@@ -71,10 +71,10 @@ def pull(attempt: Attempt) -> None:
         listed = survey.images()
         with backends.db.reading() as session:
             images = images_by_our_names(session, volume.id, survey, listed)
-            lacking = _lacking(session, backends.store, volume, images)
+            lacking = _images_to_download(session, backends.store, volume, images)
             skipped = select(t.SkippedFile.filename).filter_by(volume_id=volume.id)
-            doubtful = set(session.scalars(skipped))
-        _download_all(attempt, survey, volume, lacking, doubtful)
+            skipped_before = set(session.scalars(skipped))
+        _download_all(attempt, survey, volume, lacking, skipped_before)
         listing = survey.annotations(images, with_ours=False)
         with backends.db.reading() as session:
             _leave_out_the_deleted(session, survey.target, volume.id, listing)
@@ -91,7 +91,7 @@ def pull(attempt: Attempt) -> None:
 
 
 def _leave_out_the_deleted(session: Session, target: str, volume_id: int, listing: Listing) -> None:
-    """A push deletes nothing, so what has been deleted here is still there, and would come back."""
+    """Drop annotations that were deleted here. A push deletes nothing, so they would come back."""
     deleted = links_of_the_deleted(session, target, volume_id)
     deleted = {key: region for key, region in deleted.items() if key in listing.label_ids}
     history = verdicts_by_region(session, [region.id for region in deleted.values()])
@@ -104,17 +104,18 @@ def _leave_out_the_deleted(session: Session, target: str, volume_id: int, listin
     marked = listing.marked
     marked.marks = [mark for mark in marked.marks if mark.group not in taken_back]
     rejected = sum(region.status == Status.REJECTED for region in deleted.values())
-    if count := len(taken_back) + rejected:
+    count = len(taken_back) + rejected
+    if count:
         marked.notes.append(
             f"The server still has {counted(count, 'annotation')} that you have deleted here. "
             "A pull does not bring those back"
         )
 
 
-def _lacking(
+def _images_to_download(
     session: Session, store: ObjectStore, volume: t.Volume, images: Sequence[RemoteImage]
 ) -> list[RemoteImage]:
-    """Also those whose pixels an archive came without."""
+    """Return the images to download, including those whose pixels an archive came without."""
     rows = session.execute(select(t.Image.filename, t.Image.key).filter_by(volume_id=volume.id))
     keys = {row.filename: row.key for row in rows}
     names = match_filenames((image.name for image in images), keys)
@@ -130,7 +131,7 @@ def _download_all(
     survey: RemoteSurvey,
     volume: t.Volume,
     images: Sequence[RemoteImage],
-    doubtful: set[str],
+    skipped_before: set[str],
 ) -> None:
     intake, failures = Intake(attempt.backends, volume, attempt.check_in), 0
     for done, image in enumerate(images, start=1):
@@ -141,7 +142,9 @@ def _download_all(
             reason = str(error)
         except RemoteError as error:
             # One broken file must not hold up the rest, but a dead link fails them all.
-            if (failures := failures + (image.name not in doubtful)) == _MAX_FAILURES_IN_A_ROW:
+            if image.name not in skipped_before:
+                failures += 1
+            if failures == _MAX_FAILURES_IN_A_ROW:
                 raise
             reason = str(error)
         with attempt.transaction() as (session, task):
@@ -152,7 +155,8 @@ def _download_all(
 
 def _download(intake: Intake, survey: RemoteSurvey, image: RemoteImage) -> Row:
     with tempfile.TemporaryDirectory(dir=intake.backends.scratch) as folder:
-        facts = survey.download(image, path := Path(folder, "image"))
+        path = Path(folder, "image")
+        facts = survey.download(image, path)
         row = intake.copy(path, image.name)
     return (
         row
@@ -174,7 +178,7 @@ def push(attempt: Attempt) -> None:
 
 
 class _Pusher:
-    """The other server has no duplicate check, so only what is seen missing is sent again."""
+    """Sends changes. The other server accepts duplicates, so only what it lacks is sent again."""
 
     def __init__(self, attempt: Attempt, survey: RemoteSurvey, request: Push) -> None:
         self._attempt, self._survey, self._request = attempt, survey, request
@@ -183,13 +187,14 @@ class _Pusher:
         self._notes: list[str] = []
 
     def send_what_is_missing(self) -> bool:
-        """False if a write went unanswered, and the server must be asked again."""
-        volume = self._settled_volume()
+        """Return False if a write went unanswered, so that the server must be asked again."""
+        volume = self._volume_after_pending_write()
         plan, changes = plan_push(self._attempt.backends.db, volume, self._survey, self._request)
         require_mapped(plan)
         due = [change for change in changes if change.missing]
         left = sum(len(change.missing) for change in due)
-        self._failures, self._left = self._failures * (left == self._left), left
+        if left != self._left:  # There has been progress since the last failure.
+            self._failures, self._left = 0, left
         with self._attempt.transaction() as (session, task):
             if self._total is None:
                 self._total = left
@@ -202,10 +207,17 @@ class _Pusher:
                 if change.replaces in links:
                     session.delete(links.pop(change.replaces))
                 if change.annotation:
-                    place = change.region_id, change.annotation
-                    remember(session, links, self._survey.target, *place, change.present)
+                    remember(
+                        session,
+                        links,
+                        self._survey.target,
+                        change.region_id,
+                        change.annotation,
+                        change.present,
+                    )
         try:
-            new, size = [change for change in due if not change.annotation], self._survey.batch_size
+            new = [change for change in due if not change.annotation]
+            size = self._survey.batch_size
             for start in range(0, len(new), size):
                 self._send(new[start : start + size], left)
                 left -= len(new[start : start + size])
@@ -214,16 +226,16 @@ class _Pusher:
                     self._send([change], left)
                     left -= 1
         except UncertainError:
-            if (failures := self._failures + 1) == _MAX_FAILURES_IN_A_ROW:
+            self._failures += 1
+            if self._failures == _MAX_FAILURES_IN_A_ROW:
                 raise
-            self._failures = failures
             return False
         with self._attempt.transaction() as (_, task):
             task.notes = self._notes
         return True
 
     def _send(self, batch: Sequence[Change], left: int) -> None:
-        """The first missing label of each."""
+        """Send the first missing label of each change."""
         with self._attempt.transaction() as (_, task):
             task.volume.unconfirmed_write_at, volume_id = now(), task.volume_id
         # What comes of it goes on record even if the push is cancelled meanwhile.
@@ -249,8 +261,8 @@ class _Pusher:
             total = max(self._total or 0, left)
             self._attempt.report(task, total - left + len(batch), total)
 
-    def _settled_volume(self) -> t.Volume:
-        """A write without an answer may still be under way over there, so it is given time."""
+    def _volume_after_pending_write(self) -> t.Volume:
+        """Return the volume, after giving an unanswered write time to finish over there."""
         with self._attempt.transaction() as (_, task):
             volume = task.volume
         if volume.unconfirmed_write_at:

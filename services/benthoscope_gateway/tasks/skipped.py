@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import SkippedFile
 from benthoscope.api.fields import Page
 from benthoscope.labels.taxonomy import listed
+from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.paging import Paging, page_by_id
 
@@ -34,6 +35,6 @@ def skipped_notes(session: Session, task: t.Task) -> list[str]:
     total = session.scalar(select(func.count(t.TaskImage.id)).filter_by(task_id=task.id))
     were = "was" if len(skipped) == 1 else "were"
     return [
-        f"{len(skipped):,} of {total:,} {'image' if total == 1 else 'images'} could not be read, "
+        f"{len(skipped):,} of {counted(total or 0, 'image')} could not be read, "
         f"and {were} skipped: {listed(skipped, _MOST_NAMED)}"
     ]

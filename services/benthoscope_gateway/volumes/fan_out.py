@@ -38,9 +38,9 @@ Keep = Callable[[Session, t.Task, ImageResult], None]
 BATCH_DEADLINE_S = 3600
 _BATCHES_IN_A_MOSAIC = 10
 _BATCH = 16
-# Then the replicas are looked up anew, and one that has been added gets its share.
-_BATCHES_A_REPLICA = 8
-# So many in a row are not the images' fault.
+# After this many batches the replicas are looked up again, so that a new one gets its share.
+_BATCHES_PER_REPLICA = 8
+# If this many images in a row crash a service, the service is at fault.
 _MAX_CRASHING_IMAGES = 3
 
 
@@ -57,12 +57,15 @@ def share_out(
     call: Callable[[Stub, list[ImageRef]], Iterator[ProposeResponse | DetectResponse]],
     keep: Keep,
 ) -> None:
-    """Each replica takes the next batch when it is free. What one leaves is for the next step."""
+    """Send the task's next images to the replicas, and store each result with `keep`.
+
+    Each replica takes the next batch when it is free. What one leaves undone is for the next step.
+    """
     stubs = replicas.ready()
     with attempt.transaction() as (session, task):
-        images = outstanding(session, task, len(stubs) * _BATCHES_A_REPLICA * _BATCH)
-        every = select(func.count(t.TaskImage.id)).filter_by(task_id=task.id)
-        total = task.total or session.scalars(every).one()
+        images = outstanding(session, task, len(stubs) * _BATCHES_PER_REPLICA * _BATCH)
+        image_count = select(func.count(t.TaskImage.id)).filter_by(task_id=task.id)
+        total = task.total or session.scalars(image_count).one()
         if not images:
             return _finish(attempt, session, task)
     size = min(_BATCH, math.ceil(len(images) / len(stubs)))
@@ -87,14 +90,20 @@ def share_out(
     with ThreadPoolExecutor(len(stubs)) as threads:
         work = [threads.submit(copy_context().run, keep_busy, stub) for stub in stubs]
     errors = [error for each in work if (error := each.exception())]
-    if errors:  # the gravest
-        raise min(
-            errors, key=lambda e: (isinstance(e, UnavailableError), isinstance(e, GaveWayError))
-        )
+    if errors:
+        raise max(errors, key=_severity)
     return None
 
 
+def _severity(error: BaseException) -> int:
+    """A replica that gave way matters least, and one that is down matters less than a failure."""
+    if isinstance(error, GaveWayError):
+        return 0
+    return 1 if isinstance(error, UnavailableError) else 2
+
+
 def outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
+    """Return the next images that the task has not finished."""
     images = select(t.Image).join(t.TaskImage).filter_by(task_id=task.id, done=False)
     refs = [*map(image_ref, session.scalars(images.order_by(t.TaskImage.id).limit(limit)))]
     for ref in refs:  # a retry gives an image that crashed a service another chance
@@ -105,13 +114,15 @@ def outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
 def batch_deadline(
     images: list[ImageRef], deadline: float | None = BATCH_DEADLINE_S
 ) -> float | None:
-    return deadline and deadline * (
-        1 + _BATCHES_IN_A_MOSAIC * sum(bool(i.tiles_key) for i in images)
-    )
+    """Return the deadline for a batch, which each mosaic in it extends. None sets no deadline."""
+    if deadline is None:
+        return None
+    mosaics = sum(bool(image.tiles_key) for image in images)
+    return deadline * (1 + _BATCHES_IN_A_MOSAIC * mosaics)
 
 
 def exported(attempt: Attempt, embedder: str = "") -> str:
-    """The key of that describer, or of the embedder of patches."""
+    """Have the training service export an embedder, by default that of patches. Return its key."""
     training, request = attempt.backends.training, ExportEmbedderRequest(embedder=embedder)
     with calling(training.name):
         return training.ready()[0].ExportEmbedder(request, timeout=BATCH_DEADLINE_S).embedder_key
@@ -119,7 +130,7 @@ def exported(attempt: Attempt, embedder: str = "") -> str:
 
 @contextmanager
 def streaming(service: str, call: Iterator[Reply]) -> Iterator[Iterator[Reply]]:
-    """Leaving early, as on cancellation, stops the service's work too."""
+    """Give a call's replies. Leaving early, as on cancellation, stops the service's work too."""
     try:
         with calling(service):
             yield call
@@ -128,18 +139,19 @@ def streaming(service: str, call: Iterator[Reply]) -> Iterator[Iterator[Reply]]:
 
 
 def _store(attempt: Attempt, result: ImageResult, total: int, keep: Keep) -> None:
-    """A result that is delivered twice changes nothing."""
+    """Store one image's result. A result that is delivered twice changes nothing."""
     with attempt.transaction() as (session, task):
         entries = select(t.TaskImage).filter_by(task_id=task.id, image_id=result.image_id)
         entry = session.scalars(entries).one()
-        if is_new := not entry.done:
+        is_new = not entry.done
+        if is_new:
             entry.done, entry.novelty_key = True, result.novelty_key or None
             entry.skipped_reason = result.skipped_reason or None
             image = lock(session, t.Image, result.image_id)
             record_outcome(session, image.volume_id, image.filename, result.skipped_reason)
             keep(session, task, result)
-        attempt.report(task, task.done + is_new, total)
-        if is_new and _blames_the_service(session, task, result):
+        attempt.report(task, task.done + int(is_new), total)
+        if is_new and _service_keeps_crashing(session, task, result):
             reason = f"One image after another fails: {result.skipped_reason}"
             fail(task, BenthoscopeError(f"{reason}. See the service's log, and check its memory"))
         elif task.done == total:
@@ -151,8 +163,11 @@ def _finish(attempt: Attempt, session: Session, task: t.Task) -> None:
     attempt.finish_phase(task)
 
 
-def _blames_the_service(session: Session, task: t.Task, result: ImageResult) -> bool:
-    """If so, the images go to the back of the task, and are believed guilty only a second time."""
+def _service_keeps_crashing(session: Session, task: t.Task, result: ImageResult) -> bool:
+    """Count a crash, and return whether so many came in a row that the service is at fault.
+
+    Those images then go to the back of the task. They are skipped only if they crash it again.
+    """
     crashes = Crashes.model_validate(task.crashes)
     put_back = crashes.put_back
     if result.image_id in put_back:

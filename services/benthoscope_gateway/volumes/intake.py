@@ -28,13 +28,15 @@ _VIDEO_START_BYTES = 4 << 20
 
 
 def video_origin(path: Path) -> str:
-    """A video's start is the same before and after it has been copied whole."""
+    """Identify a video by a hash of its start, which is the same in a copy that is unfinished."""
     with reading_file(), path.open("rb") as file:
         return hashlib.sha256(file.read(_VIDEO_START_BYTES)).hexdigest()
 
 
 @dataclass(frozen=True)
 class Intake:
+    """Turns image and video files into rows of a volume's images."""
+
     backends: Backends
     volume: t.Volume
     # Called during long work. It may raise to stop it.
@@ -45,19 +47,22 @@ class Intake:
             query = select(t.Image).filter_by(volume_id=self.volume.id, **columns)
             return session.scalar(query.limit(1))
 
-    def restamp(self, image: t.Image, origin: str) -> None:
+    def update_origin(self, image: t.Image, origin: str) -> None:
+        """Record the size and time of a file whose content is unchanged."""
         with self.backends.db.writing() as session:
             session.get_one(t.Image, image.id).origin = origin
 
-    def describe(self, path: Path, name: str) -> Row:
-        """An image's row, but for its key. A mosaic is cut into tiles on the way."""
-        with self._handling(path, name):
-            return self._describe(path, name)
+    def read_image(self, path: Path, name: str) -> Row:
+        """Check an image, and return its row without the key. A mosaic is cut into tiles."""
+        with self._quarantined(path, name):
+            return self._read_image(path, name)
 
-    def _describe(self, path: Path, name: str) -> Row:
+    def _read_image(self, path: Path, name: str) -> Row:
         with decoding.opened(path) as header:
             width, height = decoding.stored_size(header)
-            noted = self._columns(read_metadata(header)) | {"is_turned": is_turned(header)}
+            metadata_columns = self._columns(read_metadata(header)) | {
+                "is_turned": is_turned(header)
+            }
         if decoding.is_mosaic(width, height):
             sha256 = file_hash(path)
             for _ in cut_mosaic(path, self.backends.store, self.volume.tiles_key(sha256)):
@@ -70,10 +75,11 @@ class Intake:
                 data = path.read_bytes()
             decoding.check_whole(data)
             sha256 = hashlib.sha256(data).hexdigest()
-        return self._row(name, sha256, width, height) | noted
+        return self._row(name, sha256, width, height) | metadata_columns
 
     def copy(self, path: Path, name: str) -> Row:
-        row = self.describe(path, name)
+        """Put a copy of an image into the object store, and return its row."""
+        row = self.read_image(path, name)
         row["key"] = self.volume.copy_key(row["sha256"])
         with path.open("rb") as file:
             self.backends.store.put_file(row["key"], file)
@@ -82,8 +88,8 @@ class Intake:
     def frames(
         self, path: Path, name: str, interval_s: float | None, has_stills: bool = False
     ) -> Iterator[Row]:
-        """Those of a video that the volume does not have yet, under whatever name."""
-        with self._handling(path, name):
+        """Store and yield the frames of a video that the volume lacks, under whatever name."""
+        with self._quarantined(path, name):
             yield from self._frames(path, name, interval_s, has_stills)
 
     def _frames(
@@ -141,7 +147,8 @@ class Intake:
             skipped=api.SkippedFile(filename=name, reason=reason) if reason else None,
         )
 
-    def _handling(self, path: Path, name: str) -> AbstractContextManager[None]:
+    def _quarantined(self, path: Path, name: str) -> AbstractContextManager[None]:
+        """Note which file is being read, so that one that crashes the gateway is skipped later."""
         with reading_file():
             return quarantine.handling(f"{self.volume.key} {name} {path.stat().st_size}")
 

@@ -1,3 +1,5 @@
+"""Creating volumes, adding images to them, and deleting them."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -68,18 +70,18 @@ def get_volume(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> Volu
 
 @router.delete("/volumes/{volume_id}", status_code=204, dependencies=LONG)
 def delete_volume(volume_id: PathId, backends: BackendsDep, caller: Admin) -> None:
-    """With its jobs, verdicts and objects. Its models stay, as do images that are read in place."""
+    """Delete it with its jobs, verdicts and objects. Models, and images read in place, stay."""
     with backends.db.writing() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        deletion.withdraw(session, volume)
-    deletion.sweep(backends, volume)
+        deletion.mark_deleted(session, volume)
+    deletion.purge(backends, volume)
 
 
 @router.post("/volumes/{volume_id}/add", status_code=202)
 def add_folder(
     volume_id: PathId, new: Addition, backends: BackendsDep, caller: Admin, runner: RunnerDep
 ) -> Task:
-    """Reads the images of a folder that the volume does not have yet."""
+    """Read the images of a folder that the volume does not have yet."""
     with backends.db.reading() as session:
         given = new.folder or get(session, caller, t.Volume, volume_id).folder
     if given is None:
@@ -96,7 +98,7 @@ def add_folder(
 def relink(
     volume_id: PathId, moved: Relinking, backends: BackendsDep, caller: Admin, runner: RunnerDep
 ) -> Task:
-    """Finds the volume's images in a folder by their content, and reads them from there."""
+    """Find the volume's images in a folder by their content, and read them from there."""
     source = sources.survey_source(backends, caller, moved.folder)
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)

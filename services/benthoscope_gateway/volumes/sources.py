@@ -34,8 +34,8 @@ _OUR_PREFIXES = ("volumes", "models", "embedders", "tasks")
 _LISTED_IN_A_FOLDER = 10_000
 
 
-def place_of(location: str) -> PurePath:
-    """Links are followed first, so that none leads out of a root."""
+def path_of(location: str) -> PurePath:
+    """Parse a folder or a bucket's URL. Links are followed, so that none leads out of a root."""
     if not location.startswith(_SCHEME):
         return Path(os.path.realpath(location))
     if not re.match(BUCKET_URL, location):
@@ -43,23 +43,23 @@ def place_of(location: str) -> PurePath:
     return PurePosixPath(_SCHEME, check_key(location.removeprefix(_SCHEME).rstrip("/")))
 
 
-def location_of(place: PurePath) -> str:
-    return str(place) if place.is_absolute() else _SCHEME + "/".join(place.parts[1:])
+def location_of(path: PurePath) -> str:
+    return str(path) if path.is_absolute() else _SCHEME + "/".join(path.parts[1:])
 
 
 def is_allowed(location: str, roots: Sequence[str]) -> bool:
-    place = place_of(location)
-    return any(place.is_relative_to(place_of(root)) for root in roots)
+    path = path_of(location)
+    return any(path.is_relative_to(path_of(root)) for root in roots)
 
 
 def roots_of(settings: Settings, granted: Sequence[str] | None = None) -> list[str]:
-    """All that the server may read, or those grants that lie within it."""
+    """Return all roots that the server may read, or the granted ones that lie within them."""
     roots = [*map(str, settings.allowed_roots), *settings.allowed_buckets]
     return roots if granted is None else [root for root in granted if is_allowed(root, roots)]
 
 
 def granted_to(session: Session, caller: Caller) -> list[str] | None:
-    """None for an operator, who needs no grant."""
+    """Return the places that the caller's project may read, or None for an operator."""
     return None if caller.is_operator else session.get_one(t.Project, caller.project_id).sources
 
 
@@ -69,57 +69,59 @@ def checked_grants(settings: Settings, locations: Sequence[str]) -> list[str]:
             raise InvalidInputError(
                 f"{location} is under none of the server's ALLOWED_ROOTS and ALLOWED_BUCKETS"
             )
-    return list(dict.fromkeys(location_of(place_of(location)) for location in locations))
+    return list(dict.fromkeys(location_of(path_of(location)) for location in locations))
 
 
 class FolderSource:
-    def __init__(self, backends: Backends, place: Path, granted: Sequence[str] | None) -> None:
-        self._backends, self.place, self.granted = backends, place, granted
-        self.location = str(place)
+    """A folder of images on the server."""
+
+    def __init__(self, backends: Backends, path: Path, granted: Sequence[str] | None) -> None:
+        self._backends, self.path, self.granted = backends, path, granted
+        self.location = str(path)
         # A part of the key of every image that is read from here.
-        self.key_mark = folder_id(place)
+        self.key_part = folder_id(path)
 
     def check(self) -> None:
         self.names()
 
     def names(self) -> list[str]:
-        return folders.image_names(self.place)
+        return folders.image_names(self.path)
 
     def look_into(self) -> tuple[Sequence[PurePath], int]:
-        return folders.look_into(self.place)
+        return folders.look_into(self.path)
 
     def stamp(self, name: str) -> str:
         with folders.reading_file():
-            return file_stamp((self.place / name).stat())
+            return file_stamp((self.path / name).stat())
 
     @contextmanager
     def file(self, name: str) -> Iterator[Path]:
-        if not self.place.is_dir():
-            raise UnavailableError(f"The folder {self.place} is gone. Is its drive connected?")
-        if not is_allowed(str(self.place / name), roots_of(self._backends.settings, self.granted)):
+        if not self.path.is_dir():
+            raise UnavailableError(f"The folder {self.path} is gone. Is its drive connected?")
+        if not is_allowed(str(self.path / name), roots_of(self._backends.settings, self.granted)):
             raise UnreadableImageError("it links to a place that the server may not read")
-        yield folders.readable_file(self.place, name)
+        yield folders.readable_file(self.path, name)
 
     def adopt(self, volume: t.Volume, name: str) -> str:
-        return self._backends.store.adopt(volume.collection, self.place, name)
+        return self._backends.store.adopt(volume.collection, self.path, name)
 
 
 class BucketSource:
-    def __init__(self, backends: Backends, place: PurePath, granted: Sequence[str] | None) -> None:
+    """A prefix of a bucket, on the same S3 endpoint as the object store."""
+
+    def __init__(self, backends: Backends, path: PurePath, granted: Sequence[str] | None) -> None:
         if not isinstance(backends.store, S3Store):
             raise InvalidInputError(
                 "A bucket is read through the server's S3_ENDPOINT; it has none"
             )
-        self._store, self._scratch, self.place, self.granted = (
-            backends.store,
-            backends.scratch,
-            place,
-            granted,
-        )
-        self.location = location_of(place)
-        self._prefix = "/".join([IN_BUCKET, *place.parts[1:]])
-        self.key_mark = f"{self._prefix}/"
-        bucket, *folder = place.parts[1:]
+        self._store = backends.store
+        self._scratch = backends.scratch
+        self.path = path
+        self.granted = granted
+        self.location = location_of(path)
+        self._prefix = "/".join([IN_BUCKET, *path.parts[1:]])
+        self.key_part = f"{self._prefix}/"
+        bucket, *folder = path.parts[1:]
         if bucket == backends.store.bucket and (not folder or folder[0] in _OUR_PREFIXES):
             raise ForbiddenError(f"{self.location} holds Benthoscope's own objects")
 
@@ -140,7 +142,7 @@ class BucketSource:
         names = [name for name in islice(listed, _LISTED_IN_A_FOLDER) if not name.startswith(".")]
         subfolders = [name for name in names if name.endswith("/") and folders.is_plain(name[:-1])]
         images = sum(folders.is_wanted(name) for name in names if not name.endswith("/"))
-        return [self.place / name for name in subfolders], images
+        return [self.path / name for name in subfolders], images
 
     def stamp(self, name: str) -> str:
         with self._reading(name) as key:
@@ -148,25 +150,25 @@ class BucketSource:
 
     @contextmanager
     def file(self, name: str) -> Iterator[Path]:
-        """A copy for the while, since mosaics and videos are read from a file."""
+        """Give a temporary copy of an object, since mosaics and videos are read from a file."""
         with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            path = Path(folder, "object")
-            with self._reading(name) as key, path.open("wb") as file:
+            copy = Path(folder, "object")
+            with self._reading(name) as key, copy.open("wb") as file:
                 size, _ = self._store.size_and_tag(key)
                 folders.require_size(size)
                 if size > shutil.disk_usage(folder).total:
                     raise UnreadableImageError("the server's disk is too small for a copy of it")
                 file.writelines(self._store.chunks(key))
-            yield path
+            yield copy
 
     def adopt(self, _: t.Volume, name: str) -> str:
-        return self.key_mark + name
+        return self.key_part + name
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[str]:
         folders.require_plain(name)
         try:
-            yield self.key_mark + name
+            yield self.key_part + name
         except NotFoundError as error:
             raise UnreadableImageError("the file is gone") from error
 
@@ -181,14 +183,14 @@ def open_source(backends: Backends, location: str, granted: Sequence[str] | None
             if granted is None
             else f"{location} is not among this project's sources. An operator can add it"
         )
-    place = place_of(location)
-    if isinstance(place, Path):
-        return FolderSource(backends, place, granted)
-    return BucketSource(backends, place, granted)
+    path = path_of(location)
+    if isinstance(path, Path):
+        return FolderSource(backends, path, granted)
+    return BucketSource(backends, path, granted)
 
 
 def survey_source(backends: Backends, caller: Caller, location: str) -> Source:
-    """An allowed place that holds images."""
+    """Open a source for the caller, and check that it is allowed and holds images."""
     with backends.db.reading() as session:
         source = open_source(backends, location, granted_to(session, caller))
     source.check()
@@ -196,26 +198,28 @@ def survey_source(backends: Backends, caller: Caller, location: str) -> Source:
 
 
 def show_folder(backends: Backends, caller: Caller, location: str | None) -> api.Folder:
-    """For choosing a survey. With no location, the roots are listed."""
+    """List a folder for someone who chooses a survey. With no location, list the roots."""
     with backends.db.reading() as session:
         granted = granted_to(session, caller)
     roots = roots_of(backends.settings, granted)
     if location is None:
-        return api.Folder(path=None, parent=None, subfolders=_sendable(roots, roots), image_count=0)
+        return api.Folder(
+            path=None, parent=None, subfolders=_choosable(roots, roots), image_count=0
+        )
     source = open_source(backends, location, granted)
     subfolders, images = source.look_into()
-    is_top = len(source.place.parts) == (1 if source.place.is_absolute() else 2)
-    parents = _sendable([] if is_top else [location_of(source.place.parent)], roots)
+    is_top = len(source.path.parts) == (1 if source.path.is_absolute() else 2)
+    parents = _choosable([] if is_top else [location_of(source.path.parent)], roots)
     return api.Folder(
         path=source.location,
         parent=next(iter(parents), None),
-        subfolders=_sendable([*map(location_of, subfolders)], roots),
+        subfolders=_choosable([*map(location_of, subfolders)], roots),
         image_count=images,
     )
 
 
-def _sendable(locations: Sequence[str], roots: Sequence[str]) -> list[str]:
-    """A name that is not plain text could not be sent back to us."""
+def _choosable(locations: Sequence[str], roots: Sequence[str]) -> list[str]:
+    """Return the allowed locations. One whose name is not plain text could not be sent back."""
     return [
         each for each in locations if folders.printable(each) == each and is_allowed(each, roots)
     ]

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 from typing import Self
 
@@ -26,7 +25,7 @@ from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Queue, TaskKind
 from benthoscope_gateway.volumes.intake import Intake, Row, video_origin
-from benthoscope_gateway.volumes.sources import Source, granted_to, open_source, place_of
+from benthoscope_gateway.volumes.sources import Source, granted_to, open_source, path_of
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES, image_count, record_outcome
 
 _BATCH = 200
@@ -82,8 +81,8 @@ RELINK = TaskKind(
 )
 
 
-class _Reading:
-    """The next files of a task's folder."""
+class _FileBatch:
+    """The next batch of files in a task's folder. Iterating gives each with its number."""
 
     def __init__(self, attempt: Attempt) -> None:
         with attempt.transaction() as (_, task):
@@ -115,102 +114,107 @@ class _Reading:
 
 @INGEST.step(Phase.INGEST)
 def ingest(attempt: Attempt) -> None:
-    reading = _Reading(attempt)
+    batch = _FileBatch(attempt)
     with attempt.transaction() as (_, task):
         prefix = INGEST.checkpoint_of(task).prefix
     if prefix is None:
-        prefix = _prefix(attempt, reading)
+        prefix = _filename_prefix(attempt, batch)
         with attempt.transaction() as (_, task):
             INGEST.save_checkpoint(task, IngestCheckpoint(prefix=prefix))
-    filenames = {name: prefix + name for _, name in reading}
-    unchanged = _unchanged(attempt, reading, filenames)
-    for done, name in reading:
+    filenames = {name: prefix + name for _, name in batch}
+    unchanged = _unchanged_files(attempt, batch, filenames)
+    for done, name in batch:
         filename, rows, reason = filenames[name], [], None
-        if name in unchanged and done < reading.stop:
+        if name in unchanged and done < batch.stop:
             continue
         try:
             if looks_like_video(name):
-                for row in reading.frames(name, filename):
+                for row in batch.frames(name, filename):
                     with attempt.transaction() as (session, _):
                         insert_missing(session, t.Image, [row])
             elif name not in unchanged:
-                with reading.source.file(name) as path:
-                    rows = _image(reading, path, name, filename)
+                with batch.source.file(name) as path:
+                    rows = _new_image(batch, path, name, filename)
         except UnreadableImageError as error:
             reason = str(error)
         with attempt.transaction() as (session, task):
             insert_missing(session, t.Image, rows)
             if rows or reason or looks_like_video(name):
-                record_outcome(session, reading.volume.id, printable(filename), reason)
-            attempt.report(task, done, len(reading.names))
-            if done == len(reading.names):
-                if (before := reading.parameters.images_before) is not None:
-                    added = image_count(session, reading.volume.id) - before
+                record_outcome(session, batch.volume.id, printable(filename), reason)
+            attempt.report(task, done, len(batch.names))
+            if done == len(batch.names):
+                before = batch.parameters.images_before
+                if before is not None:
+                    added = image_count(session, batch.volume.id) - before
                     task.notes = [f"Added {added:,} images"]
                 attempt.finish_phase(task)
 
 
-def _prefix(attempt: Attempt, reading: _Reading) -> str:
-    """Another folder's images are named as if it lay in the volume's own."""
-    folder, own = reading.source.place, reading.volume.folder and place_of(reading.volume.folder)
+def _filename_prefix(attempt: Attempt, batch: _FileBatch) -> str:
+    """Return what to put before a folder's file names, as if it lay in the volume's own folder."""
+    folder = batch.source.path
+    own = path_of(batch.volume.folder) if batch.volume.folder else None
     if own and folder.is_relative_to(own):
         return "".join(f"{part}/" for part in folder.relative_to(own).parts)
     # Many folders are called "images", so it takes as much of its path as tells it from others.
     parts = [*reversed(folder.parts[1:] or ["drive"]), folder_id(folder)]
-    images = select(t.Image.key).filter_by(volume_id=reading.volume.id).limit(1)
+    images = select(t.Image.key).filter_by(volume_id=batch.volume.id).limit(1)
+    prefix = ""
     with attempt.backends.db.reading() as session:
-        for prefix in accumulate((f"{part}/" for part in parts), lambda rest, up: up + rest):
+        for part in parts:
+            prefix = f"{part}/{prefix}"
             under = images.where(t.Image.filename.startswith(prefix, autoescape=True))
-            from_here = under.where(t.Image.key.contains(reading.source.key_mark, autoescape=True))
+            from_here = under.where(t.Image.key.contains(batch.source.key_part, autoescape=True))
             if session.scalar(from_here) or not session.scalar(under):
                 break
-    return str(prefix)
+    return prefix
 
 
-def _unchanged(attempt: Attempt, reading: _Reading, filenames: Mapping[str, str]) -> set[str]:
-    """Looking for new images must not mean reading all the old ones."""
+def _unchanged_files(attempt: Attempt, batch: _FileBatch, filenames: Mapping[str, str]) -> set[str]:
+    """Return the files that the volume has with the same size and time, and need not read."""
     plain = [filename for filename in filenames.values() if printable(filename) == filename]
-    known = select(t.Image.filename, t.Image.origin).filter_by(volume_id=reading.volume.id)
+    known = select(t.Image.filename, t.Image.origin).filter_by(volume_id=batch.volume.id)
     with attempt.backends.db.reading() as session:
         rows = session.execute(known.where(t.Image.filename.in_(plain)))
         origins = {row.filename: row.origin for row in rows}
     unchanged = set()
     for name, filename in filenames.items():
         with suppress(UnreadableImageError):
-            if filename in origins and origins[filename] == reading.source.stamp(name):
+            if filename in origins and origins[filename] == batch.source.stamp(name):
                 unchanged.add(name)
     return unchanged
 
 
-def _image(reading: _Reading, path: Path, name: str, filename: str) -> list[Row]:
-    """Its row, or none if the volume has it."""
-    intake, stamp = reading.intake, reading.source.stamp(name)
-    if reading.parameters.images_before is not None:
+def _new_image(batch: _FileBatch, path: Path, name: str, filename: str) -> list[Row]:
+    """Return the image's row in a list, which is empty if the volume has the image already."""
+    intake, stamp = batch.intake, batch.source.stamp(name)
+    if batch.parameters.images_before is not None:
         namesake, sha256 = intake.find(filename=filename), file_hash(path)
         if namesake and namesake.sha256 == sha256 and not namesake.url:
-            intake.restamp(namesake, stamp)
+            intake.update_origin(namesake, stamp)
         if intake.find(sha256=sha256):
             return []
         if namesake:
             raise UnreadableImageError(
                 "the file has changed since it was added. If it is a new image, rename it"
             )
-    return [intake.describe(path, filename) | {"key": reading.adopt(name), "origin": stamp}]
+    return [intake.read_image(path, filename) | {"key": batch.adopt(name), "origin": stamp}]
 
 
 @RELINK.step(Phase.RELINK)
 def relink(attempt: Attempt) -> None:
-    reading, store = _Reading(attempt), attempt.backends.store
-    volume = reading.volume
+    batch, store = _FileBatch(attempt), attempt.backends.store
+    volume = batch.volume
     with attempt.backends.db.reading() as session:
         first_id = session.scalar(select(func.min(t.Image.id)).filter_by(volume_id=volume.id))
-    for done, name in reading:
-        is_video, content = looks_like_video(name), {}
-        with suppress(UnreadableImageError), reading.source.file(name) as path:
+    for done, name in batch:
+        is_video = looks_like_video(name)
+        content: dict[str, str] = {}
+        with suppress(UnreadableImageError), batch.source.file(name) as path:
             content = {"origin": video_origin(path)} if is_video else {"sha256": file_hash(path)}
-        known = reading.intake.find(**content) if content else None
+        known = batch.intake.find(**content) if content else None
         is_copy = known and known.key.startswith(volume.key) and store.exists(known.key)
-        key = reading.adopt(name) if known and not is_copy and not is_video else None
+        key = batch.adopt(name) if known and not is_copy and not is_video else None
         with attempt.transaction() as (session, task):
             same = select(t.Image).filter_by(volume_id=volume.id, **content)
             for image in session.scalars(same).all() if known else ():
@@ -223,27 +227,27 @@ def relink(attempt: Attempt) -> None:
                 if image.id == first_id and had_name == name:
                     checkpoint.is_own_folder = True
                 RELINK.save_checkpoint(task, checkpoint)
-            attempt.report(task, done, len(reading.names))
-    if reading.stop == len(reading.names):
-        _finish_relinking(attempt, reading)
+            attempt.report(task, done, len(batch.names))
+    if batch.stop == len(batch.names):
+        _finish_relinking(attempt, batch)
 
 
-def _finish_relinking(attempt: Attempt, reading: _Reading) -> None:
-    def is_there(key: str) -> bool:
+def _finish_relinking(attempt: Attempt, batch: _FileBatch) -> None:
+    def is_readable(key: str) -> bool:
         with suppress(UnavailableError):
             return attempt.backends.store.exists(key)
         return False
 
     with attempt.backends.db.reading() as session:
-        keys = session.scalars(select(t.Image.key).filter_by(volume_id=reading.volume.id)).all()
-    there = sum(map(is_there, keys))
+        keys = session.scalars(select(t.Image.key).filter_by(volume_id=batch.volume.id)).all()
+    readable = sum(map(is_readable, keys))
     with attempt.transaction() as (_, task):
         checkpoint = RELINK.checkpoint_of(task)
         if not checkpoint.has_found_any:
-            raise ConflictError(f"None of the volume's images is in {reading.source.location}")
-        home = task.volume.folder and place_of(task.volume.folder)
-        is_homeless = not home or (isinstance(home, Path) and not home.is_dir())
-        if checkpoint.is_own_folder or (is_homeless and there == len(keys)):
-            task.volume.folder = reading.source.location
-        task.notes = [f"{there:,} of the volume's {len(keys):,} images can now be read"]
+            raise ConflictError(f"None of the volume's images is in {batch.source.location}")
+        own = path_of(task.volume.folder) if task.volume.folder else None
+        lacks_own_folder = not own or (isinstance(own, Path) and not own.is_dir())
+        if checkpoint.is_own_folder or (lacks_own_folder and readable == len(keys)):
+            task.volume.folder = batch.source.location
+        task.notes = [f"{readable:,} of the volume's {len(keys):,} images can now be read"]
         attempt.finish_phase(task)

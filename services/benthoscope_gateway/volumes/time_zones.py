@@ -28,7 +28,7 @@ _OF_UNKNOWN_ORIGIN = and_(t.Image.taken_at.is_not(None), t.Image.has_time_zone.i
 
 
 def in_time_zone(metadata: dict[str, Any], zone_name: str | None) -> dict[str, Any]:
-    """An image's columns for that metadata, in a volume with that time zone."""
+    """Return an image's columns for that metadata, in a volume with that time zone."""
     if not metadata.get("taken_at"):
         return metadata
     if metadata["has_time_zone"]:
@@ -37,13 +37,14 @@ def in_time_zone(metadata: dict[str, Any], zone_name: str | None) -> dict[str, A
 
 
 def _time_columns(shown: datetime, zone_name: str | None) -> dict[str, Any]:
-    if zone_name and (moment := read_clock(shown, parse_zone(zone_name))):
+    moment = read_clock(shown, parse_zone(zone_name)) if zone_name else None
+    if moment:
         return {"taken_at": moment, "has_time_zone": True, "clock_time": shown}
     return {"taken_at": shown, "has_time_zone": False, "clock_time": None}
 
 
 def state_time_zone(backends: Backends, volume: t.Volume, name: str | None) -> None:
-    """Times that came with a zone of their own stay as they are."""
+    """Set the volume's zone and convert its times. Those that came with a zone stay as they are."""
     name = name and str(parse_zone(name))
     if name:
         _trace_earlier_times(backends, volume)
@@ -57,19 +58,16 @@ def state_time_zone(backends: Backends, volume: t.Volume, name: str | None) -> N
         lock(session, t.Volume, volume.id)
         session.get_one(t.Volume, volume.id).time_zone = name
         times = select(t.Image.id, t.Image.clock_time, t.Image.taken_at).order_by(t.Image.id)
-        rows = [
-            {"id": key, **_time_columns(reading.astimezone(UTC), name)}
-            for key, clock_time, taken_at in session.execute(
-                times.where(t.Image.volume_id == volume.id, or_(*readings))
-            )
-            if (reading := clock_time or taken_at)
-        ]
+        rows = []
+        for image in session.execute(times.where(t.Image.volume_id == volume.id, or_(*readings))):
+            if reading := image.clock_time or image.taken_at:
+                rows.append({"id": image.id, **_time_columns(reading.astimezone(UTC), name)})
         if rows:
             session.execute(update(t.Image), rows)
 
 
 def _trace_earlier_times(backends: Backends, volume: t.Volume) -> None:
-    """Finds out from the images themselves whether the times that 0.4.0 stored had a zone."""
+    """Find out from the images themselves whether the times that 0.4.0 stored had a zone."""
     with backends.db.reading() as session:
         untraced = select(t.Image.id).filter_by(volume_id=volume.id).where(_OF_UNKNOWN_ORIGIN)
         image_ids = session.scalars(untraced).all()
@@ -87,11 +85,11 @@ def _trace_earlier_times(backends: Backends, volume: t.Volume) -> None:
 
 
 def _came_with_zone(store: ObjectStore, image: t.Image) -> bool | None:
-    """None if the image cannot be read, or its time came from an imported file."""
+    """Return whether its time had a zone, or None if it is unreadable or its time was imported."""
     if image.video_time_s is not None:
         return video.time_in_name(image.filename) is not None
-    noted = _from_header(store, image, exif.read_metadata)
-    return noted.has_time_zone if noted and noted.taken_at == image.taken_at else None
+    metadata = _from_header(store, image, exif.read_metadata)
+    return metadata.has_time_zone if metadata and metadata.taken_at == image.taken_at else None
 
 
 def _from_header(store: ObjectStore, image: t.Image, read: Callable[[Image.Image], T]) -> T | None:
@@ -104,7 +102,7 @@ def _from_header(store: ObjectStore, image: t.Image, read: Callable[[Image.Image
 
 
 def count_without_zone(session: Session, volume: t.Volume) -> int:
-    """How many images have a time whose zone is not known."""
+    """Return how many images have a time whose zone is not known."""
     images = select(func.count(t.Image.id)).filter_by(volume_id=volume.id)
     return session.scalar(images.where(_LACKS_ZONE)) or 0
 
@@ -125,9 +123,9 @@ def show_time_zone(session: Session, store: ObjectStore, volume: t.Volume) -> Ti
 def _reading(store: ObjectStore, image: t.Image) -> ClockReading:
     shown = image.clock_time or image.taken_at
     assert shown
-    noted = _from_header(store, image, exif.read_metadata)
+    metadata = _from_header(store, image, exif.read_metadata)
     # The GPS time says nothing about the clock of a table that has replaced the camera's time.
-    is_cameras = noted and noted.taken_at == shown and not noted.has_time_zone
+    is_cameras = metadata and metadata.taken_at == shown and not metadata.has_time_zone
     offset = _from_header(store, image, exif.offset_by_gps) if is_cameras else None
     return ClockReading(
         filename=image.filename,
@@ -138,8 +136,9 @@ def _reading(store: ObjectStore, image: t.Image) -> ClockReading:
 
 
 def ask_for_zone(zone: TimeZone) -> str | None:
-    """What must be done before the volume's times can be published, if anything."""
-    if not (zone.unknown and (example := zone.example)):
+    """Return what must be done before the volume's times can be published, if anything."""
+    example = zone.example
+    if not zone.unknown or example is None:
         return None
     images = "1 image has" if zone.unknown == 1 else f"{zone.unknown:,} images have"
     lacking = f"{images} a time without a zone, such as {example.shown} for {example.filename}."

@@ -1,4 +1,4 @@
-"""Parts of the frame that nobody is asked about. What has been judged there stays as it is."""
+"""Excluded zones: parts of the frame that are not reviewed. Earlier verdicts there are kept."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ def add_zone(session: Session, volume: t.Volume, new: NewZone) -> t.Zone:
 
 
 def in_a_zone() -> Exists:
-    """For a query of regions: whether the region's centre is excluded."""
+    """Return a condition for a query of regions: the region's centre lies in an excluded zone."""
     image = aliased(t.Image)
     return (
         select(t.Zone.id)
@@ -42,5 +42,5 @@ def in_a_zone() -> Exists:
 
 
 def is_in_any(zones: Sequence[t.Zone], x: float, y: float) -> bool:
-    """For a place in shares of the frame."""
+    """Return whether a point, given in shares of the frame's width and height, is in a zone."""
     return any(zone.left <= x <= zone.right and zone.top <= y <= zone.bottom for zone in zones)

@@ -6,7 +6,7 @@ import structlog
 
 
 def log_as_json(level: str) -> None:
-    """`level` applies to our own records. Libraries are heard from their warnings up."""
+    """Set up logging. `level` applies to our own records; libraries log warnings and above."""
     common: list[structlog.typing.Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.stdlib.add_log_level,

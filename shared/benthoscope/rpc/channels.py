@@ -25,21 +25,21 @@ KEEPALIVE_OPTIONS = [
 
 
 def open_channel(address: str, security: Security, *options: tuple[str, object]) -> grpc.Channel:
-    every = [
+    all_options = [
         *SIZE_OPTIONS,
         ("grpc.enable_http_proxy", 0),
         ("grpc.max_reconnect_backoff_ms", 1000),
         *options,
     ]
     channel = (
-        grpc.secure_channel(address, credentials, every)
+        grpc.secure_channel(address, credentials, all_options)
         if (credentials := security.for_client())
-        else grpc.insecure_channel(address, every)
+        else grpc.insecure_channel(address, all_options)
     )
-    return grpc.intercept_channel(channel, _Signer(security))
+    return grpc.intercept_channel(channel, _MetadataInterceptor(security))
 
 
-class _Signer(
+class _MetadataInterceptor(
     grpc.UnaryUnaryClientInterceptor,
     grpc.UnaryStreamClientInterceptor,
     grpc.StreamStreamClientInterceptor,
@@ -47,10 +47,10 @@ class _Signer(
     def __init__(self, security: Security) -> None:
         self._security = security
 
-    def _sign(self, continuation: Any, details: Any, request: Any) -> Any:
+    def _add_metadata(self, continuation: Any, details: Any, request: Any) -> Any:
         traced = [(name, str(v)) for name, v in get_contextvars().items() if name in TRACED]
         return continuation(details._replace(metadata=[self._security.header, *traced]), request)
 
-    intercept_unary_unary: Any = _sign
-    intercept_unary_stream: Any = _sign
-    intercept_stream_stream: Any = _sign
+    intercept_unary_unary: Any = _add_metadata
+    intercept_unary_stream: Any = _add_metadata
+    intercept_stream_stream: Any = _add_metadata

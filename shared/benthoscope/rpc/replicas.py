@@ -21,7 +21,9 @@ _CHECK_TIMEOUT_S = 5
 
 
 class Replicas(Generic[Stub]):
-    """`addresses` are separated by commas, and each of a name's IP addresses is one replica.
+    """The replicas of one service.
+
+    `addresses` are separated by commas, and each of a name's IP addresses is one replica.
 
     gRPC's own balancing looks a name up only when a connection breaks, so it would miss the
     replicas that an autoscaler adds, and it does not tell how many there are.
@@ -36,13 +38,15 @@ class Replicas(Generic[Stub]):
         self._lock = threading.Lock()
 
     def ready(self) -> list[Stub]:
-        """At least one. Those with nothing to do come first."""
+        """Return the replicas that are ready, idle ones first. Raise if there is none."""
         channels = self._current()
         ready, reasons = _passing(channels, "")
         if not ready:
             reason = next(iter(reasons), "no replica is ready")
             raise UnavailableError(f"The {self.name} is not available: {reason}")
-        idle, _ = _passing({t: channels[t] for t in ready}, IDLE) if len(ready) > 1 else ([], [])
+        idle: list[str] = []
+        if len(ready) > 1:
+            idle, _ = _passing({target: channels[target] for target in ready}, IDLE)
         ready.sort(key=lambda target: (target not in idle, random.random()))
         return [self._stub(channels[target]) for target in ready]
 
@@ -57,8 +61,8 @@ class Replicas(Generic[Stub]):
 
     def _open(self, target: str, address: str) -> grpc.Channel:
         # A certificate is checked against the name, not against the IP address.
-        naming = [("grpc.default_authority", address)] if target != address else []
-        return open_channel(target, self._security, *KEEPALIVE_OPTIONS, *naming)
+        authority = [("grpc.default_authority", address)] if target != address else []
+        return open_channel(target, self._security, *KEEPALIVE_OPTIONS, *authority)
 
 
 def _resolve(address: str) -> Iterator[str]:
@@ -67,12 +71,15 @@ def _resolve(address: str) -> Iterator[str]:
         return
     host, _, port = address.rpartition(":")
     with suppress(socket.gaierror):  # a headless service without ready pods has no name
-        for *_, (ip, *_) in socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM):
+        for *_, socket_address in socket.getaddrinfo(
+            host.strip("[]"), None, type=socket.SOCK_STREAM
+        ):
+            ip = socket_address[0]
             yield f"[{ip}]:{port}" if ":" in str(ip) else f"{ip}:{port}"
 
 
 def _passing(channels: Mapping[str, grpc.Channel], check: str) -> tuple[list[str], list[str]]:
-    """The targets that pass a health check, and why others did not answer."""
+    """Return the targets that pass a health check, and why others did not answer."""
     request = health_pb2.HealthCheckRequest(service=check)
     stubs: dict[str, Any] = {t: health_pb2_grpc.HealthStub(c) for t, c in channels.items()}
     asked = {t: stub.Check.future(request, timeout=_CHECK_TIMEOUT_S) for t, stub in stubs.items()}

@@ -29,7 +29,7 @@ class Security:
         return cls(settings.service_token.get_secret_value(), settings.grpc_tls_dir)
 
     def without_tls(self) -> Self:
-        """For a model server, which is reached on the same machine."""
+        """Return the credential alone, for a model server, which is on the same machine."""
         return replace(self, tls_dir=None)
 
     @property

@@ -39,7 +39,7 @@ def start_server(
     # By default a second server may share a port, and would silently take half of the calls.
     options = [*SIZE_OPTIONS, *KEEPALIVE_OPTIONS, ("grpc.so_reuseport", 0)]
     server = grpc.server(
-        ThreadPoolExecutor(_THREADS), interceptors=[_Doorkeeper(security)], options=options
+        ThreadPoolExecutor(_THREADS), interceptors=[_TokenCheck(security)], options=options
     )
     health_pb2_grpc.add_HealthServicer_to_server(_Health(endpoints, is_ready), server)
     for endpoint in endpoints:
@@ -54,7 +54,9 @@ def start_server(
         else:
             server.add_insecure_port(address)
     except RuntimeError as error:
-        causes = "Is it in use" + (", or is the certificate bad?" if security.tls_dir else "?")
+        causes = "Is it in use?"
+        if security.tls_dir:
+            causes = "Is it in use, or is the certificate bad?"
         raise ConflictError(f"Cannot listen on {address}. {causes}") from error
     server.start()
     return server
@@ -76,7 +78,7 @@ class _Health(health_pb2_grpc.HealthServicer):
         return health_pb2.HealthCheckResponse(status="SERVING" if passes else "NOT_SERVING")
 
 
-class _Doorkeeper(grpc.ServerInterceptor):
+class _TokenCheck(grpc.ServerInterceptor):
     def __init__(self, security: Security) -> None:
         self._security = security
 

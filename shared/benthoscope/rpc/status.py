@@ -11,7 +11,7 @@ from structlog.contextvars import bound_contextvars
 from benthoscope import errors
 from benthoscope.operations.logs import log
 
-# What a caller's log lines say of their work, the service's say too.
+# These ids travel with a call, so that the service's log lines name the caller's work.
 TRACED = ("job_id", "task_id")
 
 _KINDS: dict[grpc.StatusCode, type[errors.BenthoscopeError]] = {

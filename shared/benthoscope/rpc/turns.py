@@ -15,6 +15,8 @@ _CALLS = Gauge("benthoscope_calls_in_line", "Calls that run, or wait for their t
 
 
 class Turns:
+    """The queue of calls at one replica."""
+
     def __init__(self, service: str, turn_s: float) -> None:
         self._turn_s = turn_s
         self._line: deque[object] = deque()
@@ -29,29 +31,32 @@ class Turns:
 
     @contextmanager
     def take(self, context: grpc.ServicerContext) -> Iterator[None]:
-        """First come, first served."""
-        place = object()
+        """Wait for this call's turn, in order of arrival, and hold it for the block."""
+        ticket = object()
         try:
             with self._moved:
-                self._line.append(place)
-                while self._line[0] is not place and context.is_active() and not self._is_closed:
+                self._line.append(ticket)
+                while self._line[0] is not ticket and context.is_active() and not self._is_closed:
                     self._moved.wait(1)
-                if self._line[0] is not place or self._is_closed:
+                if self._line[0] is not ticket or self._is_closed:
                     raise GaveWayError
                 self._ends_at = None
             yield
         finally:
             with self._moved:
-                self._line.remove(place)
+                self._line.remove(ticket)
                 self._moved.notify_all()
 
     def is_over(self) -> bool:
-        """The clock starts at the first asking, so that getting started does not use a turn up."""
+        """Return whether the running call should give way to one that waits.
+
+        The clock starts when this is first asked, so that getting started does not use a turn up.
+        """
         self._ends_at = self._ends_at or time.monotonic() + self._turn_s
         return self._is_closed or (self.calls > 1 and time.monotonic() >= self._ends_at)
 
     def offer(self) -> None:
-        """For a point from which the work can go on later, here or on another replica."""
+        """Give way if the turn is over. Call it where the work can go on later, on any replica."""
         if self.is_over():
             raise GaveWayError
 

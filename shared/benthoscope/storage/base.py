@@ -1,3 +1,5 @@
+"""What every object store offers, and the rules for keys."""
+
 import hashlib
 import os
 from collections.abc import Iterator
@@ -19,7 +21,7 @@ class ObjectStore(Protocol):
     def put(self, key: str, data: bytes) -> None: ...
 
     def put_file(self, key: str, file: IO[bytes]) -> None:
-        """From where the file stands to its end, without holding all of it."""
+        """Store a file from its current position, without holding all of it in memory."""
         ...
 
     def get(self, key: str, offset: int = 0, length: int | None = None) -> bytes: ...
@@ -31,17 +33,17 @@ class ObjectStore(Protocol):
         ...
 
     def keys_under(self, prefix: str) -> Iterator[str]:
-        """Every key that starts with `prefix` and a slash."""
+        """Yield every key that starts with `prefix` and a slash."""
         ...
 
     def exists(self, key: str) -> bool: ...
 
     def stamp(self, key: str) -> str:
-        """It changes when the object does, and is known without reading all of that."""
+        """Return a text that changes when the object does, without reading the object."""
         ...
 
     def is_in_a_folder(self, key: str) -> bool:
-        """Whether it is read in place, from a drive that may not be connected."""
+        """Return whether the object is read in place, from a drive that may be disconnected."""
         ...
 
     def delete(self, key: str) -> None: ...
@@ -67,7 +69,7 @@ def file_stamp(stat: os.stat_result) -> str:
 
 
 def folder_id(folder: PurePath) -> str:
-    """Tells a volume's folders apart, without showing their paths."""
+    """Return an id that tells a volume's folders apart, without showing their paths."""
     return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
 
 

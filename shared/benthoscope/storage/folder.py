@@ -1,3 +1,5 @@
+"""An object store in a local folder."""
+
 import io
 import os
 import shutil

@@ -1,3 +1,5 @@
+"""An object store in an S3 bucket."""
+
 import io
 import os
 import ssl
@@ -46,33 +48,33 @@ class S3Store:
                 maxsize=_CONNECTIONS,
                 timeout=urllib3.Timeout(connect=5, read=60),
                 retries=urllib3.Retry(2, backoff_factor=0.2, status_forcelist=(500, 502, 503, 504)),
-                ssl_context=ssl.create_default_context(cafile=_authorities(settings)),
+                ssl_context=ssl.create_default_context(cafile=_ca_file(settings)),
             ),
         )
 
     def prepare(self) -> None:
-        with _translated(self.bucket):
+        with _as_our_errors(self.bucket):
             if not self._client.bucket_exists(self.bucket):
                 self._client.make_bucket(self.bucket)
 
     def put(self, key: str, data: bytes) -> None:
-        with _translated(key):
-            self._client.put_object(self.bucket, _own(key), io.BytesIO(data), len(data))
+        with _as_our_errors(key):
+            self._client.put_object(self.bucket, _writable(key), io.BytesIO(data), len(data))
 
     def put_file(self, key: str, file: IO[bytes]) -> None:
-        with _translated(key):
+        with _as_our_errors(key):
             source = cast("BinaryIO", file)
-            self._client.put_object(self.bucket, _own(key), source, -1, part_size=_PART_BYTES)
+            self._client.put_object(self.bucket, _writable(key), source, -1, part_size=_PART_BYTES)
 
     def get(self, key: str, offset: int = 0, length: int | None = None) -> bytes:
         with (
-            _translated(key),
-            self._client.get_object(*self._place(key), offset, length or 0) as reply,
+            _as_our_errors(key),
+            self._client.get_object(*self._bucket_and_name(key), offset, length or 0) as reply,
         ):
             return reply.read()
 
     def chunks(self, key: str) -> Iterator[bytes]:
-        with _translated(key), self._client.get_object(*self._place(key)) as reply:
+        with _as_our_errors(key), self._client.get_object(*self._bucket_and_name(key)) as reply:
             yield from reply.stream(CHUNK_BYTES)
 
     def copy_to(self, key: str, path: Path) -> None:
@@ -83,15 +85,15 @@ class S3Store:
         return (f"{prefix}/{name}" for name in self.names_under(prefix, recursive=True))
 
     def names_under(self, prefix: str, recursive: bool) -> Iterator[str]:
-        """Relative to the prefix. Without recursion, what lies deeper is one name with a slash."""
-        with _translated(prefix):
-            bucket, start = self._place(f"{prefix}/")
+        """Yield names relative to the prefix. Without recursion, a subfolder ends in a slash."""
+        with _as_our_errors(prefix):
+            bucket, start = self._bucket_and_name(f"{prefix}/")
             for found in self._client.list_objects(bucket, start, recursive=recursive):
                 yield (found.object_name or "").removeprefix(start)
 
     def size_and_tag(self, key: str) -> tuple[int, str]:
-        with _translated(key):
-            found = self._client.stat_object(*self._place(key))
+        with _as_our_errors(key):
+            found = self._client.stat_object(*self._bucket_and_name(key))
         return found.size or 0, found.etag or ""
 
     def exists(self, key: str) -> bool:
@@ -102,49 +104,50 @@ class S3Store:
         return True
 
     def stamp(self, key: str) -> str:
-        return "{} {}".format(*self.size_and_tag(key))
+        size, tag = self.size_and_tag(key)
+        return f"{size} {tag}"
 
     def is_in_a_folder(self, key: str) -> bool:
         return False
 
     def delete(self, key: str) -> None:
-        with _translated(key):
-            self._client.remove_object(self.bucket, _own(key))
+        with _as_our_errors(key):
+            self._client.remove_object(self.bucket, _writable(key))
 
     def delete_under(self, prefix: str) -> None:
-        with _translated(prefix):
-            doomed = map(DeleteObject, self.keys_under(_own(prefix)))
-            for refusal in self._client.remove_objects(self.bucket, doomed):
+        with _as_our_errors(prefix):
+            objects = map(DeleteObject, self.keys_under(_writable(prefix)))
+            for refusal in self._client.remove_objects(self.bucket, objects):
                 raise BenthoscopeError(f"The object store refused: {refusal.message}")
 
     def adopt(self, collection: str, folder: Path, name: str) -> str:
         key = f"volumes/{collection}/files/{folder_id(folder)}/{name}"
-        with _translated(key):
+        with _as_our_errors(key):
             self._client.fput_object(self.bucket, key, str(folder / name))
         return key
 
     def disown(self, collection: str) -> None:
-        """Nothing to forget: the copies lie among the volume's objects, and go with them."""
+        """Do nothing: the copies lie among the volume's objects, and are deleted with them."""
 
-    def _place(self, key: str) -> tuple[str, str]:
+    def _bucket_and_name(self, key: str) -> tuple[str, str]:
         if not key.startswith(f"{IN_BUCKET}/"):
             return self.bucket, key
         _, bucket, name = key.split("/", 2)
         return bucket, name
 
 
-def _authorities(settings: Settings) -> str | Path:
+def _ca_file(settings: Settings) -> str | Path:
     return settings.s3_ca_file or os.environ.get("SSL_CERT_FILE") or certifi.where()
 
 
-def _own(key: str) -> str:
+def _writable(key: str) -> str:
     if key.partition("/")[0] == IN_BUCKET:
         raise ForbiddenError("Images that are read in place are never changed")
     return key
 
 
 @contextmanager
-def _translated(key: str) -> Iterator[None]:
+def _as_our_errors(key: str) -> Iterator[None]:
     check_key(key)
     try:
         yield
