@@ -28,7 +28,7 @@ def cost(run: Run) -> dict[str, float]:
 
 
 def first_round(run: Run) -> dict[str, int]:
-    """Training counts from the end of Stage II to the first image searched."""
+    """Return the first round's times. Training lasts from Stage II to the first image searched."""
 
     def times(start: str) -> list[float]:
         return [at for at, line in run.lines if line.startswith(start)]
@@ -40,7 +40,7 @@ def first_round(run: Run) -> dict[str, int]:
 
 
 def check_model(model: Path, check: Path, scorer: Path | None) -> dict[str, Any]:
-    """One search gives both the whole ranking and what the default threshold keeps of it."""
+    """Score a model on all its candidates, and on those that its default threshold keeps."""
     found, kept = (model.with_name(f"{model.name}-{kind}.csv") for kind in ("all", "default"))
     run = benthoscope(
         "detect", check / "images", "--model", model, "--min-score", 0, "--out", found

@@ -15,7 +15,7 @@ PAPER_RECALL = 0.841
 
 
 def curve(circles: Path, truth: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Score, recall and precision at each circle, best first, by the one-to-one rule."""
+    """Return the score, recall and precision at each circle, best first, matched one to one."""
     objects, judged = read_marks(truth).by_image(), []
     for filename, marks in read_marks(circles).by_image().items():
         ranked = sorted(marks, key=lambda mark: -mark.score)

@@ -71,7 +71,7 @@ class ClickingReviewer:
 
 
 def _rings(region: Region, just_clicked: list[Region]) -> list[Circle]:
-    """What the app draws: the reply's annotations, and those accepted since it was fetched."""
+    """Return the rings that the app draws: the reply's annotations, and those accepted since."""
     patch = Places.of([(region.image_id, region.patch.x, region.patch.y, region.r, False)])
     clicked = Places.of((each.image_id, each.x, each.y, each.r, False) for each in just_clicked)
     is_shown = in_view(patch, np.array([region.patch.side]), clicked)

@@ -33,7 +33,7 @@ SIDE, NAME = 20_000, "mosaic.jpg"
 
 
 def build(survey: Path, path: Path, radius: float) -> tuple[list[Mark], set[tuple[int, int]], int]:
-    """The truth, the cells that hold a frame, and the side of a cell."""
+    """Write the mosaic. Return its truth, the cells that hold a frame, and the side of a cell."""
     truth = read_marks(survey / "truth.json").by_image()
     frames = {name: decode((survey / "images" / name).read_bytes()) for name in truth}
     cell = min(min(pixels.shape[:2]) for pixels in frames.values())

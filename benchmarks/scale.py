@@ -93,7 +93,7 @@ def timed_ms(work: Callable[[], object]) -> float:
 
 
 def turn_page(http: httpx.Client, job_id: int) -> dict[str, float]:
-    """What the app asks for: the page with its patches, then the verdicts, then the progress."""
+    """Time the app's requests: the page with its patches, then the verdicts, then the progress."""
     ids: list[int] = []
 
     def page() -> None:
@@ -126,7 +126,7 @@ def restart_gateway(stack: Stack) -> None:
 
 
 def page_figures(stack: Stack, token: str, job_id: int) -> dict[str, int]:
-    """Medians. A first page is one of a gateway that has nothing in memory yet."""
+    """Return median times. A first page comes from a gateway that has nothing cached yet."""
     url, headers = f"{stack.url('gateway')}/api/v1", {"Authorization": f"Bearer {token}"}
     with httpx.Client(base_url=url, headers=headers, timeout=600, trust_env=False) as http:
         firsts = []
@@ -139,7 +139,7 @@ def page_figures(stack: Stack, token: str, job_id: int) -> dict[str, int]:
 
 
 def export(stack: Stack, client: Client, volume_id: int, file_format: str) -> dict[str, float]:
-    """On a fresh gateway, so that its peak memory is the export's."""
+    """Time an export on a fresh gateway, so that the peak memory is the export's own."""
     restart_gateway(stack)
     gateway, done = psutil.Process(stack.processes["gateway"].pid), threading.Event()
     sizes = [gateway.memory_info().rss]

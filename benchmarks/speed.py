@@ -53,7 +53,7 @@ class Bench:
         return time.monotonic() - started
 
     def further(self, jpegs: list[bytes], settings: JobSettings) -> float:
-        """Seconds an image of Stage I, once the background has been learnt."""
+        """Return the seconds that Stage I takes for each image, once the background is learnt."""
         job, _ = self.job(jpegs, settings=settings)
         rest = len(jpegs) - settings.subset_size
         return self.seconds(self.client.extend(job.id, rest)) / rest

@@ -67,7 +67,7 @@ def generated(draws: Iterable[tuple[Answers, Ints]]) -> str:
 
 
 def speed(answered: float) -> str:
-    """With that share of all pairs answered. The first five agents are models, and the fastest."""
+    """Time a triage with that share of all pairs answered. Its first five agents are models."""
     rng = np.random.default_rng(0)
     board, truth = Board(ITEMS, 2, np.arange(AGENTS) < 5), rng.integers(2, size=ITEMS)
     is_right = rng.random(board.cells.shape) < ACCURACIES[:, None]

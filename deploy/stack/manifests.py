@@ -1,4 +1,4 @@
-"""What the Compose file and the Helm chart would start."""
+"""Reads the containers that the Compose file and the Helm chart would start."""
 
 import json
 import os
@@ -16,7 +16,7 @@ SECRETS = ("BENTHOSCOPE_TOKEN", "BENTHOSCOPE_SERVICE_TOKEN", "POSTGRES_PASSWORD"
 
 
 def tool(name: str) -> Path:
-    """One that the Makefile has installed."""
+    """Return the path of a program that the Makefile has installed."""
     found = next(ROOT.glob(f".tools/*/bin/{name}"), None)
     if found is None:
         raise FileNotFoundError(f"No {name}: put micromamba, mamba or conda on PATH, and use make")

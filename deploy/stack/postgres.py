@@ -15,7 +15,7 @@ USER = "nobody" if os.geteuid() == 0 else None
 def prepared(
     folder: Path, port: int, environment: Mapping[str, str], arguments: Sequence[str]
 ) -> list[str]:
-    """The server's command. At the first start, its user and database are made."""
+    """Return the command that starts the server. At the first start, make its user and database."""
     if USER:
         shutil.chown(folder, USER)
     programs, data = _programs(folder), folder / "data"
@@ -28,12 +28,12 @@ def prepared(
         _run(
             [programs / "postgres", "--single", "-D", data, "postgres"], f'CREATE DATABASE "{name}"'
         )
-    place = "-h", "127.0.0.1", "-p", str(port), "-k", ""
-    return [str(programs / "postgres"), "-D", str(data), *place, *arguments]
+    address = "-h", "127.0.0.1", "-p", str(port), "-k", ""
+    return [str(programs / "postgres"), "-D", str(data), *address, *arguments]
 
 
 def _programs(folder: Path) -> Path:
-    """A copy, if the stand-in user is not let into the checkout."""
+    """Return the folder of PostgreSQL's programs, copied if its user may not read the checkout."""
     installed, copy = tool("initdb").parents[1], folder / "programs"
     if not copy.exists():
         try:

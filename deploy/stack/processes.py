@@ -1,4 +1,4 @@
-"""Containers as processes. Only their addresses and paths are changed, to this machine's."""
+"""Runs containers as processes. Only their addresses and paths are changed, to this machine's."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _BACKING = ("postgres", "minio")
 
 
 class Stack:
-    """A process that ends by itself is started again, as Compose and Kubernetes do."""
+    """The running processes. One that ends is restarted, as Compose and Kubernetes would do."""
 
     def __init__(
         self,
@@ -34,7 +34,7 @@ class Stack:
         variables: Mapping[str, str] | None = None,
         ports: Mapping[tuple[str, int], int] | None = None,
     ) -> None:
-        """`variables` are added to every process's. `ports` are by container and its own port."""
+        """`variables` go to every process. `ports` maps a container's port to a local one."""
         self.containers = {container.name: container for container in containers}
         self.folder, self.variables, self._ports = folder, {**(variables or {})}, {**(ports or {})}
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
@@ -54,7 +54,7 @@ class Stack:
         self._reservations.close()
 
     def up(self, *names: str) -> None:
-        """By default all: the database and the store, then the jobs, then the services."""
+        """Start the named containers, or all: the database and store, then jobs, then services."""
         chosen = [self.containers[name] for name in names or self.containers]
         self.start(*(each.name for each in chosen if each.name in _BACKING))
         for job in (each.name for each in chosen if each.is_job):
@@ -63,7 +63,7 @@ class Stack:
         self.start(*(each.name for each in chosen if not each.is_job and each.name not in _BACKING))
 
     def start(self, *names: str) -> None:
-        """Returns when they are ready."""
+        """Start containers, and return when they are ready."""
         with self._changing:
             self.processes |= {name: self._spawn(name) for name in names}
         deadline = time.monotonic() + _START_TIMEOUT_S
@@ -74,7 +74,7 @@ class Stack:
                 time.sleep(0.2)
 
     def stop(self, name: str, how: signal.Signals = signal.SIGTERM) -> int:
-        """For good, or until `start`. Returns its exit code."""
+        """Stop a container until `start` is called, and return its exit code."""
         with self._changing:
             process = self.processes.pop(name)
         process.send_signal(how)

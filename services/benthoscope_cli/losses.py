@@ -18,7 +18,10 @@ Yes = Annotated[
 
 
 def confirming_loss(change: Callable[[int], T], yes: bool) -> T:
-    """Make a change, which is told how many annotations may leave the exports."""
+    """Make a change, and ask first if it would take annotations out of the exports.
+
+    `change` is called with the number of annotations that may leave them.
+    """
     allowed = 0
     while True:
         try:

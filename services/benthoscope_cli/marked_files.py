@@ -1,4 +1,4 @@
-"""Annotation files, set against a folder of images without starting any service."""
+"""Reads annotation files and matches them to a folder of images, without any service."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,11 @@ from benthoscope_cli.progress import say
 
 
 def read_in_pixels(path: Path, folder: Path | None) -> MarkedImages:
-    """With a folder, the images get its names for them, and what their headers say."""
+    """Read a file with its coordinates in pixels.
+
+    With a folder, the images take their names in that folder, and the sizes and metadata from their
+    headers.
+    """
     marked = read_marks(path)
     if folder is None:
         if marked.in_fractions and marked.marks:
@@ -55,7 +59,7 @@ def read_tree(path: Path) -> dict[str, TreeLabel]:
 
 
 def at_level(marked: MarkedImages, labels: Path | None, level: str | None) -> None:
-    """By the tree in `labels`, or else by the file's own."""
+    """Convert the labels to `level`, by the tree in `labels` or else by the file's own tree."""
     if labels:
         marked.labels = read_tree(labels)
     elif level:
@@ -66,7 +70,7 @@ def at_level(marked: MarkedImages, labels: Path | None, level: str | None) -> No
 
 
 def read_samples(annotations: Path, labels: Path | None) -> MarkedImages:
-    """Checked against the tree in `labels` before any service starts."""
+    """Read annotations, and check them against the tree in `labels` before any service starts."""
     marked = read_marks(annotations)
     if labels:
         known_labels(marked, Taxonomy.of_tree(read_tree(labels)))

@@ -26,6 +26,7 @@ def images_named(images: Iterable[AnyImage], names: Sequence[str]) -> list[AnyIm
 
 
 def measure_if_due(client: Client, volume_id: int) -> None:
+    """Look for laser dots and overlap, if some frames are not measured yet."""
     if client.summary(volume_id).frames.unmeasured:
         try:
             Workspace(client, volume_id).wait(client.measure(volume_id))
@@ -35,7 +36,7 @@ def measure_if_due(client: Client, volume_id: int) -> None:
 
 
 def say_what_waits(client: Client, volume_id: int) -> bool:
-    """Name the command that settles each kind of held-back scale. Returns whether there is any."""
+    """Name the command that settles each kind of held-back scale, and return whether any is."""
     checks, command = client.scale_checks(volume_id), "benthoscope volume"
     if waiting := sum(camera.waiting for camera in checks.cameras):
         say(

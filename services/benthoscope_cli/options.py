@@ -75,7 +75,7 @@ Set = Annotated[
 
 
 def job_settings(preset: Preset, assignments: list[str] | None, **given: object) -> JobSettings:
-    """What is given as None keeps the preset's default."""
+    """Return a job's settings. An option that is None keeps the preset's default."""
     paper = {}
     for assignment in assignments or []:
         name, equals, value = map(str.strip, assignment.partition("="))

@@ -1,4 +1,4 @@
-"""`benthoscope archive`: taking a project to another installation."""
+"""The commands `benthoscope archive ...`, which move a project to another installation."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`benthoscope labels`: the label tree that is kept in the data folder, or on a server."""
+"""The commands `benthoscope labels ...`, for the label tree in the data folder or on a server."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -31,8 +31,11 @@ def list_labels(data: o.Data = None, server: o.Gateway = None) -> None:
         labels = {label.id: label for label in client.labels()}
     for label in labels.values():
         outputs.print_row(
-            *(label.id, label.name, labels[label.parent_id].name if label.parent_id else ""),
-            *(label.rank or label.grouping or "", label.aphia_id or ""),
+            label.id,
+            label.name,
+            labels[label.parent_id].name if label.parent_id else "",
+            label.rank or label.grouping or "",
+            label.aphia_id or "",
             "; ".join(labels[group].name for group in label.group_ids),
             "; ".join(synonym.name for synonym in label.synonyms),
             label.kind or "",

@@ -69,7 +69,7 @@ def member(
 @app.command()
 def sources(
     project: Project,
-    places: Annotated[
+    folders: Annotated[
         list[str] | None, typer.Argument(metavar="[FOLDER]...", help="Or s3://bucket/prefix.")
     ] = None,
     data: o.Data = None,
@@ -78,4 +78,4 @@ def sources(
     """Set all the places on the server that a project's admins may read images from."""
     with kept_work(server, data) as client:
         project_id = find("project", client.projects(), project).id
-        client.change_project(project_id, ProjectChange(sources=places or []))
+        client.change_project(project_id, ProjectChange(sources=folders or []))

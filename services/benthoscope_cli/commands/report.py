@@ -1,4 +1,4 @@
-"""`benthoscope report`: a volume's results as a page, as tables, or for OBIS."""
+"""The command `benthoscope report`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -58,7 +58,7 @@ def report(
 
 
 def _state_time_zone(client: Client, volume_id: int, name: str) -> None:
-    """Shows one time before and after, so that a wrong sign is noticed."""
+    """Set the time zone, and show one time before and after so that a wrong sign is noticed."""
     example = client.set_time_zone(volume_id, name).example
     if example is None:
         say("No time in this volume lacks a zone, so none has changed.")

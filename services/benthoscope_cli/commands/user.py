@@ -35,7 +35,11 @@ def list_users(data: o.Data = None, server: o.Gateway = None) -> None:
     """Print each user's id, name and standing."""
     with kept_work(server, data) as client:
         for user in client.users():
-            standing = "disabled" if user.is_disabled else "operator" * user.is_operator
+            standing = ""
+            if user.is_disabled:
+                standing = "disabled"
+            elif user.is_operator:
+                standing = "operator"
             print_row(user.id, user.name, standing)
 
 
@@ -63,7 +67,7 @@ def change_user(
 
 
 def _new_password() -> str:
-    """Never an argument, which other users of the machine could see."""
+    """Ask for a password, which is never an argument because other users could see those."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
     return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))

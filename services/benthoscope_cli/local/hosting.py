@@ -1,4 +1,4 @@
-"""Runs services in this process. Imports are late, so that each process pays only for its own."""
+"""Runs services in this process. Each is imported only when needed, since imports are slow."""
 
 import os
 import platform
@@ -43,7 +43,7 @@ def host(services: Collection[Service], settings: Settings, supervised: bool) ->
         from benthoscope_cli.local.workers import Workers
 
         workers, stopping = Workers(set(services), settings), threading.Event()
-        # Whoever presses Ctrl-C on a laptop wants it to stop now. All work is resumable.
+        # In a deployment, calls may end in order. On a laptop it stops at once, and resumes later.
         if not supervised:
             signal.signal(signal.SIGTERM, lambda *_: stopping.set())
         print(*workers.addresses, flush=True)

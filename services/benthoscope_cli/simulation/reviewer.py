@@ -54,11 +54,11 @@ class SimulatedReviewer:
         client.act_as(AGENT_NAME)
 
     def samples_wanted(self) -> int:
-        """Return how many more accepts Stage II aims at."""
+        """Return how many more accepts Stage II aims at. The paper counts them class by class."""
         return self._goal.missing(self.accepted)
 
     def review(self, job_id: int, round_number: int, stage: ReviewStage) -> None:
-        """Stage II ends at enough accepts, and Stage IV when the app would advise it."""
+        """Review until Stage II has enough accepts, or until the app advises ending Stage IV."""
 
         def fetch(holding: list[Region]) -> list[Region]:
             if stage == ReviewStage.PROPOSALS:
@@ -83,7 +83,7 @@ class SimulatedReviewer:
             page = ahead or fetch([])
 
     def summary(self) -> list[dict[str, object]]:
-        """For each round and stage: views, accepts, and accepts whose radius was over 25% off."""
+        """Count each round and stage: views, accepts, and accepts whose radius was over 25% off."""
         views = Counter((view.round, view.stage) for view in self.views)
         labels: dict[tuple[int, int], Counter[str]] = {key: Counter() for key in views}
         resized: Counter[tuple[int, int]] = Counter()
@@ -131,7 +131,7 @@ class SimulatedReviewer:
 def simulated_audits(
     frames: Iterable[FrameCounts], truth: Mapping[str, Sequence[Mark]], audits: int, seed: int
 ) -> dict[str, float | None]:
-    """How the interval for all labels on all images does, as entries of the report."""
+    """Return the coverage and width of the audit's interval for all labels, for the report."""
     # SciPy is slow to import, which the other commands should not pay for.
     from benthoscope.ecology.estimation import simulate_audits
 

@@ -18,7 +18,7 @@ _TITLES, _DECIMALS = ("Balanced accuracy", "Wall time, s", "Assignments"), (3, 1
 
 
 def summary(results: Results) -> dict[str, Any]:
-    """One condition's means and deviations, or those of several with their analysis of variance."""
+    """Return each condition's means and deviations, and for several an analysis of variance."""
     conditions = [
         {
             "ensemble": ensemble,
@@ -45,7 +45,8 @@ def table(results: Results) -> str:
         cells = (f"{each.mean():.{n}f} ± {each.std(ddof=1):.{n}f}" for each, n in columns)
         rows.append((", ".join(condition), *cells))
     lines = ["".join(cell.ljust(20) for cell in row).rstrip() for row in rows]
-    for name, test in _anova(results).items() if len(results) > 1 else ():
+    tests = _anova(results) if len(results) > 1 else {}
+    for name, test in tests.items():
         if test:
             between, within = test["degrees_of_freedom"]
             lines.append(f"{name}: F({between}, {within}) = {test['f']:.1f}, p = {test['p']:.2g}")
@@ -53,7 +54,7 @@ def table(results: Results) -> str:
 
 
 def _anova(results: Results) -> dict[str, Any]:
-    """One-way, across the conditions. None for a figure that does not vary within any."""
+    """Run a one-way analysis of variance. A figure that varies within no condition gets None."""
     freedom = [len(results) - 1, sum(map(len, results.values())) - len(results)]
     tests: dict[str, Any] = {}
     for column, name in enumerate(Trial._fields[:2]):

@@ -1,4 +1,4 @@
-"""Checking passwords, at a rate that makes guessing useless on any number of gateways."""
+"""Checks passwords, and limits failed attempts across all gateways."""
 
 import hashlib
 import unicodedata
@@ -31,7 +31,7 @@ def hashed(password: str) -> str:
 
 
 def user_with(db: Database, name: str, password: str, address: str) -> t.User | None:
-    """None for a wrong name or password. It takes as long either way."""
+    """Return the user, or None if the name or password is wrong. Both take equally long."""
     # A password that was typed as the name must not be stored.
     attempt = {"name": hashlib.sha256(folded(name).encode()).hexdigest(), "address": address}
     with db.writing() as session:
@@ -54,7 +54,10 @@ def forget_old_attempts(session: Session) -> None:
 
 
 def _count_attempt(session: Session, attempt: dict[str, str]) -> None:
-    """Before the password is checked, or many guesses at once would all pass."""
+    """Record an attempt, or refuse it if there have been too many.
+
+    This happens before the password is checked, so that guesses sent at once are all counted.
+    """
     take_turns(session, "sign-in")
     recent = select(func.count(), func.min(t.SignInAttempt.created_at)).where(
         t.SignInAttempt.created_at >= now() - _WINDOW
@@ -68,8 +71,8 @@ def _count_attempt(session: Session, attempt: dict[str, str]) -> None:
     for columns, limit in _LIMITS.items():
         count, first = failures[columns]
         # Others' wrong passwords must not lock out all who share a proxy. Each keeps one attempt.
-        is_her_first = failures["name", "address"][0] == 0
-        if columns == ("address",) and is_her_first and _may_be_a_proxy(attempt["address"]):
+        is_first_attempt = failures["name", "address"][0] == 0
+        if columns == ("address",) and is_first_attempt and _may_be_a_proxy(attempt["address"]):
             limit = _MOST_THROUGH_A_PROXY
         if count >= limit:
             wait_s = int((first + _WINDOW - now()).total_seconds()) + 1
@@ -79,17 +82,18 @@ def _count_attempt(session: Session, attempt: dict[str, str]) -> None:
 
 
 def _may_be_a_proxy(address: str) -> bool:
-    """One that the server was not told to trust stands for all of its users."""
+    """Return whether the address is private, and so may be a proxy shared by many users."""
     with suppress(ValueError):
         return ip_network(address).is_private
     return False
 
 
 def _bytes(password: str) -> bytes:
-    """Keyboards differ in how they compose an accent."""
+    """Encode a password in a normal form, since keyboards compose accents differently."""
     return unicodedata.normalize("NFKC", password).encode()
 
 
 @cache
 def _decoy() -> str:
+    """Return a hash to check against for an unknown user, so that the time gives nothing away."""
     return hashed("")

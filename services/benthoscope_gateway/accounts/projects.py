@@ -39,7 +39,10 @@ def listed_projects(identity: Identity) -> Select[t.Project]:
 
 
 def managed_project(session: Session, identity: Identity, project_id: int, role: Role) -> t.Project:
-    """An operator manages every project, but sees the data only of those that she has joined."""
+    """Return the project if the user has `role` in it, or is an operator.
+
+    An operator may manage every project, but sees the data only of those that she has joined.
+    """
     if not identity.is_operator:
         caller_in(session, identity, project_id).require(role)
     if (project := session.get(t.Project, project_id)) is None:
@@ -94,7 +97,7 @@ def set_member(session: Session, project: t.Project, new: api.NewMember) -> t.Me
 
 
 def remove_member(session: Session, project: t.Project, agent_id: int) -> None:
-    """Her verdicts stay, under her name."""
+    """End a user's access to the project. Her verdicts stay under her name."""
     if session.scalar(members_of(project).filter_by(agent_id=agent_id)) is None:
         raise NotFoundError(f"There is no member {agent_id}")
     user = session.scalars(select(t.User).filter_by(agent_id=agent_id)).one()

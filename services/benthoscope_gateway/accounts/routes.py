@@ -53,7 +53,7 @@ async def change_user(
 
 @router.post("/projects", status_code=201)
 def create_project(new: api.NewProject, backends: BackendsDep, identity: InPerson) -> api.Project:
-    """You are its admin."""
+    """Creates a project, with you as its admin."""
     with backends.db.writing() as session:
         project = projects.create_project(session, identity.agent_id, new.name)
         return projects.show_project(session, identity, project)
@@ -61,7 +61,7 @@ def create_project(new: api.NewProject, backends: BackendsDep, identity: InPerso
 
 @router.get("/projects")
 def list_projects(backends: BackendsDep, identity: SignedIn, paging: Paged) -> Page[api.Project]:
-    """Yours. An operator gets all."""
+    """Lists your projects. An operator gets all projects."""
     with backends.db.reading() as session:
         query = projects.listed_projects(identity)
         return page_by_id(
@@ -73,7 +73,7 @@ def list_projects(backends: BackendsDep, identity: SignedIn, paging: Paged) -> P
 def change_project(
     project_id: PathId, change: api.ProjectChange, backends: BackendsDep, identity: InPerson
 ) -> api.Project:
-    """For its admins, and operators."""
+    """Only the project's admins and operators may change it."""
     with backends.db.writing() as session:
         project = projects.managed_project(session, identity, project_id, Role.ADMIN)
         if change.sources is not None:
@@ -88,7 +88,7 @@ def change_project(
 def list_members(
     project_id: PathId, backends: BackendsDep, identity: SignedIn, paging: Paged
 ) -> Page[api.Member]:
-    """For its members, and operators."""
+    """Only the project's members and operators may list them."""
     with backends.db.reading() as session:
         project = projects.managed_project(session, identity, project_id, Role.VIEWER)
         return page_by_id(session, projects.members_of(project), paging, projects.show_member)
@@ -98,7 +98,7 @@ def list_members(
 def add_member(
     project_id: PathId, new: api.NewMember, backends: BackendsDep, identity: InPerson
 ) -> api.Member:
-    """Refused if the user is a member already. For its admins, and operators."""
+    """Adds a user who is not yet a member. Only the project's admins and operators may."""
     with backends.db.writing() as session:
         project = projects.managed_project(session, identity, project_id, Role.ADMIN)
         return projects.show_member(projects.add_member(session, project, new))
@@ -108,7 +108,7 @@ def add_member(
 def set_member(
     project_id: PathId, new: api.NewMember, backends: BackendsDep, identity: InPerson
 ) -> api.Member:
-    """Adds a user, or changes her role. For its admins, and operators."""
+    """Adds a user, or changes her role. Only the project's admins and operators may."""
     with backends.db.writing() as session:
         project = projects.managed_project(session, identity, project_id, Role.ADMIN)
         return projects.show_member(projects.set_member(session, project, new))
@@ -118,7 +118,7 @@ def set_member(
 def remove_member(
     project_id: PathId, user_id: PathId, backends: BackendsDep, identity: InPerson
 ) -> None:
-    """Her verdicts stay. For its admins and operators, and for a member who leaves."""
+    """Removes a member, whose verdicts stay. Admins and operators may, and anyone may leave."""
     with backends.db.writing() as session:
         needed = Role.VIEWER if user_id == identity.agent_id else Role.ADMIN
         project = projects.managed_project(session, identity, project_id, needed)
@@ -127,7 +127,7 @@ def remove_member(
 
 @router.post("/agents")
 def create_agent(new: NewAgent, backends: BackendsDep, caller: Annotator) -> Agent:
-    """A program or model to give verdicts as. Returns the existing one if there is one."""
+    """Registers a program or model that gives verdicts, or returns the one of that name."""
     with backends.db.writing() as session:
         return Agent.model_validate(ensure_agent(session, caller, new.name, new.kind))
 

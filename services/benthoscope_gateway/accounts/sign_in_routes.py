@@ -26,11 +26,12 @@ router = APIRouter(tags=["sign-in"])
 
 T = TypeVar("T")
 
-# A hash takes 64 MB. Those who wait for one hold none of the threads that serve the reviewers.
+# Hashing takes 64 MB, so only two run at once. Waiting requests hold none of the other threads.
 _hashers = anyio.CapacityLimiter(2)
 
 
 async def hashing(work: Callable[[], T]) -> T:
+    """Run work that hashes a password on one of the few threads that are set aside for it."""
     return await anyio.to_thread.run_sync(work, limiter=_hashers)
 
 
@@ -38,7 +39,7 @@ async def hashing(work: Callable[[], T]) -> T:
 async def create_session(
     new: api.NewSession, request: Request, reply: Response, backends: BackendsDep
 ) -> api.SessionKey:
-    """For browsers. Programs use an API token."""
+    """Signs a browser in. Programs use an API token instead."""
 
     def open_session() -> str:
         user = passwords.user_with(backends.db, new.name, new.password, _address(request))
@@ -72,7 +73,7 @@ def sign_out(reply: Response, backends: BackendsDep, identity: InPerson) -> None
 def sign_in(
     request: Request, backends: BackendsDep, identity: SignedIn, project_id: ChosenProject = None
 ) -> api.SignIn:
-    """Who you are, and in which project. It also takes a ticket for the server's token."""
+    """Returns who you are, and your project. It also exchanges a ticket for the server's token."""
     with backends.db.reading() as session:
         project = None
         if project_id or session.scalar(memberships_of(identity).limit(1)):
@@ -107,7 +108,10 @@ async def change_password(
 
 @router.post("/tickets")
 def create_ticket(request: Request, backends: BackendsDep, caller: Viewer) -> api.Ticket:
-    """Stands in for your token once, within five minutes: in an archive download or a sign-in."""
+    """Returns a ticket that replaces your token once, within five minutes.
+
+    Use it to download a file or to sign in.
+    """
     with backends.db.writing() as session:
         identity = request.state.identity
         return api.Ticket(ticket=credentials.issue_ticket(session, identity, caller.project_id))
@@ -117,7 +121,7 @@ def create_ticket(request: Request, backends: BackendsDep, caller: Viewer) -> ap
 def create_token(
     new: api.NewToken, backends: BackendsDep, identity: InPerson, project_id: ChosenProject = None
 ) -> api.IssuedToken:
-    """It acts as you in one project, with the role that you have there at the time."""
+    """Creates an API token, which acts as you in one project with your current role there."""
     with backends.db.writing() as session:
         caller = caller_in(session, identity, project_id)
         return credentials.issue_token(session, identity, caller.project_id, new)
@@ -139,6 +143,7 @@ def revoke_token(token_id: PathId, backends: BackendsDep, identity: InPerson) ->
 
 
 def _address(request: Request) -> str:
+    """Return the address by which a client's failed sign-ins are counted."""
     host = request.client.host if request.client else ""
     with suppress(ValueError):
         address = IPv6Address(host)

@@ -15,7 +15,7 @@ from benthoscope_gateway.http.access import Identity, agent_named
 
 
 def ensure_owner(session: Session, name: str) -> Identity:
-    """Whom the server's token stands for: the first user, who needs no password."""
+    """Return the first user, for whom the server's token stands. Create her if there is none."""
     take_turns(session, "users")
     if (owner := _owner(session)) is None:
         first = session.scalar(select(t.Membership).order_by(t.Membership.id).limit(1))
@@ -30,7 +30,7 @@ def ensure_owner(session: Session, name: str) -> Identity:
 def create_user(
     session: Session, name: str, password_hash: str | None, is_operator: bool
 ) -> t.User:
-    """She is credited with what an operator's archive has brought in under her name."""
+    """Create a user. Verdicts that an operator's archive holds under her name become hers."""
     take_turns(session, "users")
     if session.scalar(select(t.User.id).filter_by(login=folded(name))):
         raise ConflictError(f"There is a user called {name} already")
@@ -68,7 +68,7 @@ def change_user(
 
 
 def set_password(session: Session, user: t.User, password_hash: str, by: Identity) -> None:
-    """Whoever knew the old one is signed out."""
+    """Change the password, and end the user's sessions except the one that asked for it."""
     user.password_hash = password_hash
     credentials.end_sessions(session, user.id, but=by.credential_id)
 

@@ -1,4 +1,4 @@
-"""Which of a region's labels says what it is, and so is the one that a model is taught."""
+"""Chooses a region's main label, which is the one that models are trained on."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
@@ -25,7 +25,7 @@ def labels_of_regions(session: Session, volume_ids: Collection[int]) -> dict[int
 
 
 class Subjects:
-    """Of ["juvenile", "Asterias"] it chooses Asterias, in whichever order they were given."""
+    """Chooses Asterias from ["juvenile", "Asterias"], in whichever order they were given."""
 
     def __init__(self, taxonomy: Taxonomy, labelled: Iterable[Collection[int]]) -> None:
         """`labelled` has the labels of each annotation. It shows how each label is used."""
@@ -35,16 +35,19 @@ class Subjects:
         for labels, count in Counter(map(frozenset, labelled)).items():
             for label in labels:
                 self._uses[label] += count
-                self._alone[label] += count * (len(labels) == 1)
+                if len(labels) == 1:
+                    self._alone[label] += count
                 pairs |= {(label, other) for other in labels if other != label}
         self._partners.update(label for label, _ in pairs)
 
     def of(self, labels: Collection[int]) -> int:
+        """Return the main label among one region's labels."""
         covers = self._taxonomy.covers
         finest = [a for a in labels if not any(covers(a, b) and not covers(b, a) for b in labels)]
         return min(finest, key=self._rank)
 
     def _rank(self, label: int) -> tuple[int, bool, float, int, str]:
+        """Return a sort key by which the label that most likely names an organism comes first."""
         taxonomy = self._taxonomy
         lineage = [taxonomy.nodes[each] for each in taxonomy.lineage(label)]
         return (

@@ -28,21 +28,24 @@ def taxonomy_of(session: Session, project_id: int) -> Taxonomy:
 
 
 def hold_tree(session: Session, project_id: int, to_edit: bool = False) -> Taxonomy:
-    """What verdicts add up to depends on the tree, so nobody writes them while it is edited.
+    """Lock the label tree until the transaction ends, and return it.
 
-    Take this before any lock on an image.
+    A region's consensus depends on the tree, so verdicts take a shared lock and edits an exclusive
+    one. Take this lock before any lock on an image.
     """
     take_turns(session, f"labels {project_id}", shared=not to_edit)
     return taxonomy_of(session, project_id)
 
 
 def require_label(taxonomy: Taxonomy, label_id: int) -> int:
+    """Return the valid label for an id, which must be in the tree."""
     if label_id not in taxonomy.nodes:
         raise NotFoundError(f"There is no label {label_id}")
     return taxonomy.valid(label_id)
 
 
 def require_allowed(taxonomy: Taxonomy, caller: Caller, label_id: int) -> None:
+    """Refuse a label that is finer than the level to which the caller is limited."""
     if require_label(taxonomy, label_id) != taxonomy.at_level(label_id, caller.level):
         raise ForbiddenError(
             f"You may label down to the level {caller.level}. {taxonomy.name(label_id)} is finer"
@@ -50,7 +53,7 @@ def require_allowed(taxonomy: Taxonomy, caller: Caller, label_id: int) -> None:
 
 
 def ensure_label(session: Session, project_id: int, name: str) -> t.Label:
-    """The project's label of that name or synonym in any letter case, made if it is new."""
+    """Return the project's label with this name or synonym, and create it if it is new."""
     identity = {"tree_id": tree_id(session, project_id), "folded_name": folded(name)}
     insert_missing(session, t.Label, [{**identity, "name": name}])
     label = session.scalars(select(t.Label).filter_by(**identity)).one()
@@ -69,6 +72,7 @@ def label_tree(session: Session, project_id: int) -> dict[str, TreeLabel]:
 
 
 def as_tree(labels: Sequence[t.Label]) -> dict[str, TreeLabel]:
+    """Return the valid labels by name, in the form that the file formats use."""
     taxonomy = Taxonomy(Node(*(getattr(each, c.key) for c in _NODE)) for each in labels)
     synonyms = _synonyms(taxonomy)
     return {

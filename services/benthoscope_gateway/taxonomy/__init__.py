@@ -1,1 +1,1 @@
-"""Editing the label tree, which may change what the verdicts add up to, and WoRMS."""
+"""Editing the label tree, which may change regions' consensus, and looking taxa up in WoRMS."""

@@ -1,4 +1,4 @@
-"""Another tree's labels, added to the project's. Ours gain what they lack, and lose nothing."""
+"""Merges another tree into the project's. Our labels gain missing values and lose none."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -57,6 +57,8 @@ def merge_tree(
 
 
 class _Merger:
+    """Merges one tree. `kept` collects the names of our labels that differ and stay unchanged."""
+
     def __init__(
         self,
         session: Session,
@@ -86,15 +88,16 @@ class _Merger:
         insert_missing(session, t.Label, rows)
         self._by_id = {each.id: each for each in session.scalars(visible(project_id, t.Label))}
         self._by_name = {each.folded_name: each for each in self._by_id.values()}
-        self._fixed: set[int] = set()  # those whose place, groups and kind must not change
+        self._fixed: set[int] = set()  # those whose parent, groups and kind must not change
         self.kept: dict[str, None] = {}
 
     def merge(self, keeps_ours: bool) -> dict[str, int]:
+        """Fill in our labels, and return their ids. With `keeps_ours`, existing ones do not move."""
         self._fixed = self._old if keeps_ours else set()
         labels = {name: self._label(self._names[each.lineage]) for name, each in self._tree.items()}
         for lineage, name in self._names.items():
             if len(lineage) > 1 and lineage not in self._moved:
-                self._place(self._label(name), self._label(self._names[lineage[:-1]]))
+                self._set_parent(self._label(name), self._label(self._names[lineage[:-1]]))
             if self._label(name).id not in self._old and name.endswith(SEPARATOR + lineage[-1]):
                 self._label(name).short_name = lineage[-1]
         parents = {self._parent_id(label) for label in self._by_id.values()}
@@ -102,13 +105,15 @@ class _Merger:
             label = labels[name]
             label.colour = label.colour or given.colour
             label.source_id = label.source_id or given.source_id
-            is_loose = not (label.parent_id or label.rank or label.group_ids or label.id in parents)
-            label.grouping = label.grouping or (given.grouping if is_loose else None)
+            is_standalone = not (
+                label.parent_id or label.rank or label.group_ids or label.id in parents
+            )
+            label.grouping = label.grouping or (given.grouping if is_standalone else None)
             label.rank = label.rank or (None if label.grouping else given.rank)
             if given.grouping not in (None, label.grouping) or given.rank not in (None, label.rank):
                 self.kept[label.name] = None
             if given.kind:
-                self._state(label, given.kind)
+                self._set_kind(label, given.kind)
         ids = {name: label.id for name, label in labels.items()}
         taken = set(ids.values())
         for name, given in self._tree.items():
@@ -117,7 +122,8 @@ class _Merger:
             ids |= {each: self._synonym(labels[name], each, taken) for each in given.synonyms}
         return ids
 
-    def _state(self, label: t.Label, kind: LabelKind) -> None:
+    def _set_kind(self, label: t.Label, kind: LabelKind) -> None:
+        """Give a label the other tree's kind, unless it has one of its own."""
         if not label.kind and label.id not in self._fixed:
             label.kind = kind
         elif label.kind != kind:
@@ -135,7 +141,9 @@ class _Merger:
     def _parent_id(self, label: t.Label) -> int | None:
         return label.parent_id and self._valid(label.parent_id).id
 
-    def _place(self, label: t.Label, parent: t.Label) -> None:
+    def _set_parent(self, label: t.Label, parent: t.Label) -> None:
+        """Put a label below `parent`, unless it has a parent already or that would form a cycle."""
+
         def is_below(fine: t.Label, coarse: t.Label) -> bool:
             while fine is not coarse and fine.parent_id:
                 fine = self._valid(fine.parent_id)
@@ -148,6 +156,7 @@ class _Merger:
             self.kept[label.name] = None
 
     def _join(self, label: t.Label, group: t.Label) -> None:
+        """Add a label to a group, unless it is in another group of that grouping."""
         own = {each.grouping: each for each in map(self._valid, label.group_ids)}
         if label.grouping or not group.grouping or own.get(group.grouping, group) is not group:
             self.kept[label.name] = None
@@ -159,7 +168,11 @@ class _Merger:
             label.group_ids = [*label.group_ids, group.id]
 
     def _synonym(self, label: t.Label, name: str, taken: set[int]) -> int:
-        """A label of that name is merged only when someone asks for just that."""
+        """Make `name` a synonym of the label, and return the id that the name stands for.
+
+        An existing label of that name stays separate, because only an explicit merge may join two
+        labels.
+        """
         synonym = self._by_name[folded(name)]
         if synonym.id not in self._old and synonym.id not in taken and not synonym.synonym_of_id:
             synonym.synonym_of_id = label.id
@@ -204,9 +217,10 @@ def add_taxon(
     label_id: int | None,
     allow_loss: int,
 ) -> t.Label:
-    """`line` leads from the kingdom down to the taxon. `label_id` is a label that is that taxon.
+    """Add a taxon from WoRMS with its ancestors, and return its label.
 
-    Labels are known by their AphiaID first, since homonyms are common.
+    `line` leads from the kingdom down to the taxon. If `label_id` is given, that label becomes the
+    taxon. Labels are matched by AphiaID before name, since homonyms are common.
     """
     with edits.editing(session, project_id, allow_loss) as taxonomy:
         chosen = session.get_one(t.Label, require_label(taxonomy, label_id)) if label_id else None
@@ -237,6 +251,7 @@ def add_taxon(
 def _label_for(
     session: Session, project_id: int, taxon: TreeLabel, chosen: t.Label | None
 ) -> t.Label:
+    """Return the label that stands for the taxon. A homonym is named with its parent."""
     valid = visible(project_id, t.Label).where(t.Label.synonym_of_id.is_(None))
     known = session.scalar(valid.where(t.Label.source_id == taxon.source_id).order_by(t.Label.id))
     if chosen:

@@ -32,7 +32,11 @@ def add_synonym(
 
 
 def _merge(taxonomy: Taxonomy, other: t.Label, label: t.Label) -> None:
-    """The other's children still name it, so they return to it if it is separated again."""
+    """Make `other` a synonym of `label`, which takes the values that it lacks from `other`.
+
+    `other.lent` lists those values, so that separating the two can take them back. The children of
+    `other` keep it as their parent for the same reason.
+    """
     if other.grouping != label.grouping:
         raise InvalidInputError("A group merges only with another of its grouping")
     if other.id in taxonomy.lineage(label.id):
@@ -40,7 +44,7 @@ def _merge(taxonomy: Taxonomy, other: t.Label, label: t.Label) -> None:
             f"{label.name} lies below {other.name}, so that would be a cycle. Move it out first"
         )
     other.synonym_of_id, other.lent = label.id, []
-    # An ancestor is another taxon. Any other label is the same one, and gains what it lacks.
+    # An ancestor is a different taxon, so it must not take the rank or AphiaID of its descendant.
     if label.id in taxonomy.lineage(other.id):
         return
     lent = [name for name in _LENDABLE if getattr(other, name) and not getattr(label, name)]
@@ -62,7 +66,7 @@ def _merge(taxonomy: Taxonomy, other: t.Label, label: t.Label) -> None:
 
 
 def separate(session: Session, project_id: int, synonym_id: int, allow_loss: int) -> t.Label:
-    """Make it a label again, with the verdicts, place, children and AphiaID that it had."""
+    """Make a synonym a label again, with its former verdicts, parent, children and AphiaID."""
     with editing(session, project_id, allow_loss) as taxonomy:
         valid = session.get_one(t.Label, require_label(taxonomy, synonym_id))
         if valid.id == synonym_id:
@@ -96,7 +100,7 @@ def _take_back(session: Session, taxonomy: Taxonomy, lender: t.Label, lent: list
 
 
 def _take_taxon_of_that_name(label: t.Label, valid: t.Label) -> None:
-    """An AphiaID belongs to its scientific name, also if another label was tied to it."""
+    """Move the AphiaID to the separated label, if that label has the taxon's scientific name."""
     record = valid.worms_record or {}
     is_current = str(record.get("aphia_id")) == valid.source_id
     if is_current and not label.source_id and folded(record["name"]) == label.folded_name:

@@ -1,4 +1,4 @@
-"""The label tree."""
+"""Routes that edit, import and export the label tree, and that search WoRMS."""
 
 from typing import Annotated
 
@@ -105,7 +105,7 @@ def import_labels(
 
 @router.get("/label-tree", response_class=Response, responses=file_reply("text/csv"))
 def export_labels(backends: BackendsDep, caller: Viewer) -> Response:
-    """As a label table."""
+    """Returns the whole tree as a label table."""
     with backends.db.reading() as session:
         context = Context(labels=tree.label_tree(session, caller.project_id))
     headers = {"Content-Disposition": 'attachment; filename="labels.csv"'}

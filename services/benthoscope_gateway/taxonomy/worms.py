@@ -54,7 +54,7 @@ class Worms:
         self._web = web
 
     def search(self, name: str) -> list[Taxon]:
-        """The first 50 whose scientific name starts like that."""
+        """Return the first 50 taxa whose scientific name starts with `name`."""
         # A name of dots alone would be taken for a step in the path.
         path = f"/AphiaRecordsByName/{quote(name, safe='').replace('.', '%2E')}"
         return [
@@ -72,7 +72,7 @@ class Worms:
         ]
 
     def line_to(self, aphia_id: int) -> list[TreeLabel]:
-        """From the kingdom down to the accepted taxon, which comes with its synonyms."""
+        """Return the main ranks from the kingdom down to the accepted taxon, with its synonyms."""
         record = self._get(f"/AphiaRecordByAphiaID/{aphia_id}", _Record)
         valid_id = record and (record.valid_id or record.AphiaID)
         step = valid_id and self._get(f"/AphiaClassificationByAphiaID/{valid_id}", _Classification)
@@ -89,7 +89,7 @@ class Worms:
         raise NotFoundError(f"WoRMS has no taxon {aphia_id}")
 
     def record(self, aphia_id: int) -> WormsRecord | None:
-        """The name of just that AphiaID, even if it is a synonym. None if WoRMS has none."""
+        """Return the record of this very AphiaID, even of a synonym, or None if there is none."""
         found = self._get(f"/AphiaRecordByAphiaID/{aphia_id}", _Record)
         if not (found and found.scientificname):
             return None
@@ -103,7 +103,7 @@ class Worms:
         )
 
     def classification(self, aphia_id: int) -> list[WormsRecord]:
-        """The taxa of every rank, from the root down to that one."""
+        """Return the taxa of every rank, from the root down to this one."""
         step = self._get(f"/AphiaClassificationByAphiaID/{aphia_id}", _Classification)
         line: list[WormsRecord] = []
         kingdom = None
@@ -131,7 +131,7 @@ class Worms:
                 return
 
     def _get(self, path: str, reply: type[T], **params: str) -> T | None:
-        """It answers "204 No Content" where it has nothing."""
+        """Return the parsed reply, or None if WoRMS answers "204 No Content"."""
         body = io.BytesIO()
         self._web.download(str(httpx.URL(self._web.site + path, params=params)), body, _MAX_BYTES)
         return self._web.parsed(body.getvalue(), reply, path) if body.getvalue() else None
@@ -141,12 +141,12 @@ class Worms:
 def connect(settings: Settings) -> Iterator[Worms]:
     if settings.worms_url == "off":
         raise ConflictError("Look-ups in WoRMS are turned off on this server")
-    with closing(Web(settings.worms_url, {}, [], settings, _briefly)) as web:
+    with closing(Web(settings.worms_url, {}, [], settings, _pause_briefly)) as web:
         yield Worms(web)
 
 
-def _briefly(seconds: float) -> None:
-    """At sea there is no network, and nobody should wait long to hear it."""
+def _pause_briefly(seconds: float) -> None:
+    """Wait before a retry, but give up soon, because a ship often has no network."""
     if seconds > 1:
         raise RemoteError("WoRMS does not answer. Labels can be added and edited without it")
     time.sleep(seconds)

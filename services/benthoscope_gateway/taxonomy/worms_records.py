@@ -1,4 +1,4 @@
-"""What WoRMS calls the labels' AphiaIDs. A label's own name may be anything, such as "sea star"."""
+"""Stored WoRMS records. They give the scientific name of a label such as "sea star"."""
 
 from collections.abc import Iterable
 
@@ -10,14 +10,14 @@ from benthoscope_gateway.http.access import visible
 
 
 def known_records(session: Session, project_id: int) -> dict[int, WormsRecord]:
-    """By AphiaID, so that none is ever taken for that of a label which has since got another."""
+    """Return the stored records by AphiaID, not by label, since a label's AphiaID may change."""
     stored = visible(project_id, t.Label).with_only_columns(t.Label.worms_record)
     rows = session.scalars(stored.where(t.Label.worms_record.is_not(None)))
     return {record.aphia_id: record for record in map(WormsRecord.model_validate, rows)}
 
 
 def remember(session: Session, project_id: int, records: Iterable[WormsRecord]) -> None:
-    """Keeps each with the labels that have its AphiaID, for when there is no network."""
+    """Store each record with the labels that have its AphiaID, for use without a network."""
     by_id = {str(record.aphia_id): record for record in records}
     tied = visible(project_id, t.Label).where(t.Label.source_id.in_(by_id))
     for label in session.scalars(tied.order_by(t.Label.id)):

@@ -16,7 +16,7 @@ Password = Annotated[TypedPassword, Field(min_length=MIN_PASSWORD)]
 
 
 class Role(StrEnum):
-    """Each may do all that those before it may."""
+    """Each role may do all that the roles before it may."""
 
     # Gives no access: a program, an imported author or a former member, whose verdicts are here.
     CREDITED = "credited"

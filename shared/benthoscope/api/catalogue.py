@@ -80,7 +80,7 @@ class Metadata(Record):
 
     @property
     def utc_time(self) -> datetime | None:
-        """When it was taken, if the zone of that time is known."""
+        """When the image was taken, or None if the zone of its time is not known."""
         return self.taken_at if self.has_time_zone else None
 
 
@@ -95,7 +95,7 @@ class Image(Metadata):
 
 
 class Neighbours(Record):
-    """An image's place among its volume's images, which are in the order of their names."""
+    """An image's position among its volume's images, which are ordered by name."""
 
     position: int
     previous_id: int | None
@@ -115,7 +115,7 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class NewZone(Request):
-    """A rectangle in every image of a volume, in shares of the image's width and height."""
+    """A rectangle in every image of a volume, in fractions of the image's width and height."""
 
     left: _Share
     top: _Share
@@ -207,7 +207,7 @@ class Model(Record):
 
 
 class ModelResult(Record):
-    """A detector's candidates, on images that it has not learnt from."""
+    """How a detector's candidates were judged, on images that it was not trained on."""
 
     model_id: int
     job_id: int
@@ -248,7 +248,7 @@ class ClockReading(Record):
 
 
 class TimeZone(Record):
-    """The zone of those of a volume's times that came without one."""
+    """The time zone that applies to those of a volume's times that have none."""
 
     name: str | None = Field(description="Null until someone has stated it.")
     unknown: int = Field(description="Images whose time still has no zone.")

@@ -18,7 +18,7 @@ class LabelFields(Request):
 
 
 class LabelChange(LabelFields):
-    """What is left out stays as it is. Null takes a value away."""
+    """A change to a label. Fields that are left out stay, and null removes a value."""
 
     was: LabelFields | None = Field(
         default=None,
@@ -75,7 +75,7 @@ class UnstatedKinds(Record):
 
 
 class WormsRecord(Record):
-    """What WoRMS calls an AphiaID, and where it places it."""
+    """An AphiaID's scientific name and classification in WoRMS."""
 
     aphia_id: int
     name: str
@@ -86,6 +86,6 @@ class WormsRecord(Record):
     )
 
     def is_akin_to(self, other: "WormsRecord") -> bool:
-        """Whether the two are one taxon, or one lies within the other, or might."""
+        """Return whether one taxon is or contains the other. An unknown classification may be."""
         ours, theirs = self.classification, other.classification
         return not (ours and theirs) or ours[-1] in theirs or theirs[-1] in ours

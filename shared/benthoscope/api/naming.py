@@ -27,7 +27,7 @@ class Classifier(Record):
 
 
 class Scope(StrEnum):
-    """The regions that get suggestions. Each has those before it too. Rejects never do."""
+    """Which regions get suggestions. Each scope includes those before it, but never rejects."""
 
     NONE = "none"
     ANNOTATIONS = "annotations"  # with those that are unsure or disputed

@@ -1,4 +1,4 @@
-"""The contrast boost that makes faint animals visible. It is for the eye only."""
+"""The contrast boost that makes faint animals visible. It is used only for display."""
 
 import cv2
 import numpy as np
@@ -16,7 +16,7 @@ _COLOUR_SHARE = 0.6
 
 
 def gain_for(deviations: Floats) -> float:
-    """The factor for pixels that differ from their background by `deviations`."""
+    """Return the gain for pixels that differ from their background by `deviations`."""
     return float(np.clip(0.85 * _TEXTURE / (np.median(np.abs(deviations)) + 1e-3), 1, _MAX_GAIN))
 
 
@@ -29,7 +29,7 @@ def boost(pixels: Pixels, background: Floats, gain: float) -> Pixels:
 
 
 def boost_patch(patch: Pixels) -> Pixels:
-    """The background is taken from the rim, since an animal may fill the middle."""
+    """Boost a patch against the colour of its rim, since an animal may fill the middle."""
     sample = patch[2::6, 2::6].astype(np.float32)
     rim = np.ones(sample.shape[:2], bool)
     rim[3:-3, 3:-3] = False

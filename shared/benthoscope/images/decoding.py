@@ -33,7 +33,7 @@ pyvips.cache_set_max(0)
 
 
 def looks_like_image(name: str) -> bool:
-    """False for notes, thumbnail databases and the hidden files that systems leave behind."""
+    """Return whether the name has an image's suffix, and is not that of a hidden file."""
     return _is_visible(PurePath(name), _SUFFIXES)
 
 
@@ -51,7 +51,7 @@ def is_mosaic(width: int, height: int) -> bool:
 
 @contextmanager
 def opened(file: Path | bytes) -> Iterator[Image.Image]:
-    """Only the header has been read. Trouble with the rest is put in words too."""
+    """Open an image and read its header. Errors in the block become `UnreadableImageError`."""
     if not (file.stat().st_size if isinstance(file, Path) else file):
         raise UnreadableImageError("the file is empty")
     try:
@@ -70,7 +70,7 @@ def opened(file: Path | bytes) -> Iterator[Image.Image]:
 
 
 def stored_size(image: Image.Image) -> tuple[int, int]:
-    """Width and height, within the limit."""
+    """Return the width and height as stored. Refuse an image that is too large."""
     # Pillow turns a TIFF by its tag, whatever it is told.
     is_turned = image.format == "TIFF" and image.getexif().get(ExifTags.Base.Orientation, 1) > 4
     width, height = image.size[::-1] if is_turned else image.size
@@ -93,6 +93,7 @@ def check_whole(data: bytes) -> None:
 
 
 def decode(data: bytes) -> Pixels:
+    """Return the pixels of an image file as 8-bit RGB, of shape (height, width, 3)."""
     with opened(data) as image:
         if image.format == "TIFF":
             # OpenCV turns a TIFF by its tag, and darkens it by its alpha channel.
@@ -111,12 +112,12 @@ def decode(data: bytes) -> Pixels:
 
 
 def surplus_bits(brightest: float) -> int:
-    """Cameras store 10, 12 or 14 bits in 16."""
+    """Return by how many bits to shift to get 8, as cameras store 10, 12 or 14 bits in 16."""
     return next(bits for bits in (8, 10, 12, 14, 16) if brightest < 2**bits) - 8
 
 
 def colours_of(image: Any) -> Any:
-    """A libvips image as red, green and blue, in its own depth."""
+    """Return a libvips image as red, green and blue, in its own bit depth."""
     if image.format not in ("uchar", "ushort"):
         raise UnreadableImageError("its pixels are not of 8 or 16 bits")
     if image.interpretation == "cmyk":

@@ -1,4 +1,4 @@
-"""What a camera noted about an image."""
+"""Reads an image's time, position, depth, altitude and area from its EXIF tags."""
 
 import math
 import struct
@@ -12,28 +12,28 @@ from pydantic import ValidationError
 from benthoscope.api.catalogue import Metadata
 
 _Base, _Gps = ExifTags.Base, ExifTags.GPS
-_TROUBLE = ArithmeticError, KeyError, OSError, SyntaxError, TypeError, ValueError, struct.error
+_BAD_TAG = ArithmeticError, KeyError, OSError, SyntaxError, TypeError, ValueError, struct.error
 _QUARTER_HOUR, _CLOCK_DRIFT = timedelta(minutes=15), timedelta(minutes=2)
 
 
 def read_metadata(image: Image.Image) -> Metadata:
-    """Cameras write much nonsense here. What cannot be right is left out, value by value."""
+    """Return the metadata that is plausible. Each invalid value is left out on its own."""
     found: dict[str, Any] = {}
-    with suppress(*_TROUBLE):
+    with suppress(*_BAD_TAG):
         tags = _tags(image)
         exif, gps = tags.get_ifd(ExifTags.IFD.Exif), tags.get_ifd(ExifTags.IFD.GPSInfo)
         for read in (_time, _position, _depth, _height, _area):
-            with suppress(ValidationError, *_TROUBLE):
+            with suppress(ValidationError, *_BAD_TAG):
                 found |= Metadata(**read(exif, gps)).model_dump(exclude_none=True)
     return Metadata(**found)
 
 
 def offset_by_gps(image: Image.Image) -> timedelta | None:
-    """How far the camera's clock was ahead of the GPS time, if that could be a time zone.
+    """Return how far the camera's clock was ahead of GPS time, if that could be a time zone.
 
     It is only a hint: under water, a camera may repeat its last fix from the surface.
     """
-    with suppress(*_TROUBLE):
+    with suppress(*_BAD_TAG):
         tags = _tags(image)
         exif, gps = tags.get_ifd(ExifTags.IFD.Exif), tags.get_ifd(ExifTags.IFD.GPSInfo)
         hours, minutes, seconds = map(float, gps[_Gps.GPSTimeStamp])
@@ -47,7 +47,8 @@ def offset_by_gps(image: Image.Image) -> timedelta | None:
 
 
 def is_turned(image: Image.Image) -> bool:
-    with suppress(*_TROUBLE):
+    """Return whether the orientation tag asks viewers to rotate or mirror the image."""
+    with suppress(*_BAD_TAG):
         return _tags(image).get(_Base.Orientation) in range(2, 9)
     return False
 
@@ -68,7 +69,7 @@ def _time(exif: dict[int, Any], _: dict[int, Any]) -> dict[str, Any]:
 
 def _position(_: dict[int, Any], gps: dict[int, Any]) -> dict[str, Any]:
     def degrees(tag: int, side: int, negative: str) -> float:
-        value = sum(float(part) / 60**place for place, part in enumerate(gps[tag]))
+        value = sum(float(part) / 60**index for index, part in enumerate(gps[tag]))
         return -value if gps[side].upper().startswith(negative) else value
 
     latitude = degrees(_Gps.GPSLatitude, _Gps.GPSLatitudeRef, "S")
@@ -91,5 +92,8 @@ def _height(exif: dict[int, Any], _: dict[int, Any]) -> dict[str, Any]:
 
 
 def _area(exif: dict[int, Any], _: dict[int, Any]) -> dict[str, Any]:
-    """Survey software puts the footprint here. A camera's own entry has several numbers."""
+    """Read the footprint that survey software stores in the SubjectArea tag.
+
+    A camera stores several numbers there, which fails here and is left out.
+    """
     return {"area_m2": float(exif[0x9214])}

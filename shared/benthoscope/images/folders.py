@@ -1,3 +1,5 @@
+"""Finds the images and videos in a folder, and checks their names and files."""
+
 import hashlib
 import os
 import unicodedata
@@ -15,9 +17,10 @@ _HIDDEN = (".", "$RECYCLE.BIN", "$Recycle.Bin", "System Volume Information", "@e
 
 
 def image_names(folder: Path) -> list[str]:
-    """The images and videos under a folder, as sorted relative paths. There is at least one.
+    """Return the images and videos under a folder as sorted relative paths, or refuse if none.
 
-    Subfolders that cannot be listed, or are links, are named too, so that they get reported.
+    Subfolders that cannot be listed, or are links, are included so that they are reported as
+    skipped.
     """
     if not os.path.isdir(folder):  # noqa: PTH112, since Path.is_dir raises for too long a name
         raise InvalidInputError(f"{folder} is not a folder")
@@ -29,7 +32,8 @@ def image_names(folder: Path) -> list[str]:
         subfolders[:] = [name for name in subfolders if not name.startswith(_HIDDEN)]
         closed += [Path(parent, name) for name in subfolders if Path(parent, name).is_symlink()]
         images += [Path(parent, name) for name in files if is_wanted(name)]
-        if (seen := seen + len(files)) > MAX_FILES:
+        seen += len(files)
+        if seen > MAX_FILES:
             raise TooLargeError(f"{folder} holds more than {MAX_FILES:,} files")
     require_images(str(folder), bool(images))
     return sorted(path.relative_to(folder).as_posix() for path in images + closed)
@@ -47,7 +51,7 @@ def is_wanted(name: str) -> bool:
 
 
 def look_into(folder: Path) -> tuple[list[Path], int]:
-    """A folder's visible subfolders, and how many images lie directly in it."""
+    """Return a folder's visible subfolders, and how many images lie directly in it."""
     try:
         with os.scandir(folder) as entries:
             found = [(e.name, e.is_dir()) for e in entries if not e.name.startswith(".")]
@@ -58,7 +62,7 @@ def look_into(folder: Path) -> tuple[list[Path], int]:
 
 
 def printable(name: str) -> str:
-    """The name with anything that is not plain text, such as stray bytes, spelt as an escape."""
+    """Return the name with control characters and stray bytes written as escapes."""
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)
 
 
@@ -68,12 +72,13 @@ def file_hash(path: Path) -> str:
 
 
 def require_interval(interval_s: float | None, has_stills: bool) -> None:
-    """Hours of video beside a survey's stills are not read unasked."""
+    """Skip a video that lies among stills, unless the user has chosen a frame interval."""
     if interval_s is None and has_stills:
         raise UnreadableImageError("it is a video. Choose a frame interval to have it read")
 
 
 def is_plain(name: str) -> bool:
+    """Return whether the name is a printable relative path that stays within its folder."""
     is_text = printable(name) == name and "\\" not in name and len(name.encode()) <= MAX_NAME_BYTES
     return is_text and not {"", ".", ".."} & set(name.split("/"))
 

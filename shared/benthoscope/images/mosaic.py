@@ -84,7 +84,7 @@ def _store_row(store: ObjectStore, key: str, row: int, strip: Pixels) -> None:
 
 
 class Mosaic(Tiles):
-    """Sliced like an array of pixels."""
+    """A mosaic in the object store, which can be sliced like an array of pixels."""
 
     def __init__(self, store: ObjectStore, key: str, height: int, width: int) -> None:
         super().__init__(height, width)
@@ -111,7 +111,7 @@ class Mosaic(Tiles):
 
     @cachedmethod(lambda self: self._decoded, lock=lambda self: self._lock)
     def _tile(self, level: int, row: int, column: int) -> Pixels:
-        """A black one is stored empty."""
+        """Return a decoded tile. A tile that is all black is stored, and returned, empty."""
         try:
             data = self._store.get(f"{self._key}/{level}/{row}-{column}.jpg")
         except NotFoundError as error:

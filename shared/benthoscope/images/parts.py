@@ -1,4 +1,4 @@
-"""The pieces in which an image is worked on: the whole of it, or overlapping parts of a mosaic."""
+"""The parts in which an image is processed: the whole image, or overlapping parts of a mosaic."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -40,11 +40,11 @@ class Part:
 
     @cached_property
     def pixels(self) -> Pixels:
-        """Without a rim between seabed and surround."""
+        """The pixels with the black surround filled in, so that its edge does not stand out."""
         return self.stored if self.surround is None else surround.filled(self.stored, self.surround)
 
     def trimmed(self) -> "Part":
-        """A mosaic's, without the surround that lies far from any seabed."""
+        """Return this part of a mosaic without the surround that lies far from any seabed."""
         if self.is_whole or self.surround is None or self.is_empty:
             return self
         spans = []
@@ -57,7 +57,10 @@ class Part:
         return Part(self.picture, *spans) if spans != [self.rows, self.columns] else self
 
     def owns(self, x: float, y: float, slack: float = 0) -> bool:
-        """Of a place in the image. With no slack, exactly one part owns it."""
+        """Return whether a point of the image belongs to this part and not to a neighbour.
+
+        With no slack, each point belongs to exactly one part.
+        """
         height, width = self.picture.shape[:2]
         x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
         return all(
@@ -66,7 +69,7 @@ class Part:
         )
 
     def is_seabed(self, x: float, y: float) -> bool:
-        """Of a place in the part."""
+        """Return whether a point, in the part's own coordinates, lies outside the surround."""
         if self.surround is None:
             return True
         row, column = (
@@ -77,7 +80,7 @@ class Part:
 
 
 def places_of(picture: Picture) -> list[tuple[Span, Span]]:
-    """The rows and columns of each part. A `Part` holds its pixels, so make one at a time."""
+    """Return the rows and columns of each part. A `Part` holds pixels, so make one at a time."""
     height, width = picture.shape[:2]
     if isinstance(picture, Tiles):
         return tiles(height, width, _SIZE, _MARGIN, _ALIGN)

@@ -20,12 +20,12 @@ _MAX_WINDOW_PX = 2048
 
 
 def patch_side(r: float) -> float:
-    """The side, in image pixels, of the square that shows a circle with its surroundings."""
+    """Return the side, in image pixels, of the square that shows a circle with its context."""
     return max(_SIDE_IN_RADII * r, _MIN_SIDE_PX)
 
 
 def cut_patch(picture: Picture, x: float, y: float, side: float, size: int = PATCH_PX) -> Pixels:
-    """The square centred on (x, y), dark where it leaves the image."""
+    """Return the square centred on (x, y) at `size` pixels, dark where it leaves the image."""
     height, width = picture.shape[:2]
     if isinstance(picture, Tiles) and side > _MAX_WINDOW_PX:
         level = math.ceil(math.log2(side / _MAX_WINDOW_PX))

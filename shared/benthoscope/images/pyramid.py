@@ -35,14 +35,15 @@ class Tiles(ABC):
     @abstractmethod
     def window(self, level: int, rows: slice, columns: slice) -> Pixels: ...
 
-    def __getitem__(self, place: tuple[slice, slice]) -> Pixels:
-        return self.window(0, *place)
+    def __getitem__(self, slices: tuple[slice, slice]) -> Pixels:
+        return self.window(0, *slices)
 
     def size_at(self, level: int) -> tuple[int, int]:
-        return -(-self.shape[0] >> level), -(-self.shape[1] >> level)
+        """Return the height and width at a level."""
+        return math.ceil(self.shape[0] / 2**level), math.ceil(self.shape[1] / 2**level)
 
     def tile(self, level: int, column: int, row: int, boosted: bool) -> Pixels:
-        """Tiles on the right and bottom edges are smaller than the others."""
+        """Return one tile. Those on the right and bottom edges are smaller than the others."""
         top, left = row * TILE_PX, column * TILE_PX
         height, width = self.size_at(level) if level < level_count(*self.shape[:2]) else (0, 0)
         if top >= height or left >= width:
@@ -51,7 +52,7 @@ class Tiles(ABC):
         return boost(tile, self._light(level, top, left, tile), self._gain) if boosted else tile
 
     def _light(self, level: int, top: int, left: int, tile: Pixels) -> Floats:
-        """It is blurred from well beyond the tile, so that no seams show."""
+        """Return the lighting under a tile, blurred from well beyond it so that no seams show."""
         source = max(level, _LIGHT_LEVEL)
         step, sigma = 2.0 ** (level - source), max(_LIGHT_SIGMA >> (source - _LIGHT_LEVEL), 2)
         y, x = (max(int(start * step) - 4 * sigma, 0) for start in (top, left))
@@ -69,7 +70,7 @@ class Tiles(ABC):
 
     @cached_property
     def _gain(self) -> float:
-        """One for the whole image, from windows all over it."""
+        """The contrast gain for the whole image, estimated from windows spread over it."""
         tops, lefts = (
             np.linspace(0, max(side - _GAIN_WINDOW, 0), _GAIN_SAMPLES, dtype=int).tolist()
             for side in self.shape[:2]
@@ -84,7 +85,7 @@ class Tiles(ABC):
 
 
 class Pyramid(Tiles):
-    """Of a decoded image."""
+    """The levels of an image that is held in memory."""
 
     def __init__(self, pixels: Pixels) -> None:
         super().__init__(*pixels.shape[:2])

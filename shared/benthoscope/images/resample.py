@@ -1,3 +1,5 @@
+"""Resizes and pads images."""
+
 import cv2
 import numpy as np
 

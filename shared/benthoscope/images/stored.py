@@ -31,13 +31,14 @@ def _reading() -> Iterator[None]:
 
 
 def image_chunks(store: ObjectStore, key: str, sha256: str) -> Iterator[bytes]:
-    """The last chunk is held back until all are known to be right."""
+    """Yield an image's file in chunks. The last is held back until the checksum is verified."""
     digest, held = hashlib.sha256(), b""
     with _reading():
         for chunk in store.chunks(key):
             if held:
                 yield held
-            digest.update(held := chunk)
+            digest.update(chunk)
+            held = chunk
     if digest.hexdigest() != sha256:
         raise UnreadableImageError("the file has changed since it was added")
     yield held
@@ -51,9 +52,10 @@ def open_image(store: ObjectStore, image: ImageRef) -> Pixels | Mosaic:
 
 @contextmanager
 def working_on(store: ObjectStore, image: ImageRef, visit: int = 0) -> Iterator[Pixels | Mosaic]:
-    """The open image. Whatever it does to the work in the block makes it unreadable, no more.
+    """Open an image for a block of work. An unexpected failure marks only this image unreadable.
 
-    Work that comes back to an image numbers its visits, or a harmless one would clear the image.
+    Work that opens an image several times numbers its visits. Otherwise a harmless visit would
+    reset the count of crashes from another.
     """
     with quarantine.handling(f"{image.sha256} {image.trial} {visit}"):
         try:

@@ -1,4 +1,7 @@
-"""The black around a mosaic or a letterboxed frame. Its rim stands out more than any animal."""
+"""Finds the surround: the black area around a mosaic or a letterboxed frame.
+
+Its edge would stand out more than any animal.
+"""
 
 import cv2
 import numpy as np
@@ -12,7 +15,7 @@ _RIM, _THINNEST, _SHORTEST, _LARGEST_ANIMAL = 2, 4, 24, 52
 
 
 def find_surround(pixels: Pixels, is_mosaic: bool) -> Bools | None:
-    """A flag for each CELL x CELL of the image, or None if it has no surround."""
+    """Return a flag for each CELL x CELL block of the image, or None if it has no surround."""
     black = cv2.inRange(np.ascontiguousarray(pixels[::CELL, ::CELL]), (0,) * 3, (BLACK,) * 3)
     if black.all():
         return np.ones(black.shape, bool)
@@ -20,12 +23,14 @@ def find_surround(pixels: Pixels, is_mosaic: bool) -> Bools | None:
     if not wide.any():
         return None
     patches, lengths, at_edge = _components(wide)
-    counts = lengths > np.where(at_edge, _SHORTEST, _LARGEST_ANIMAL)
-    surround = cv2.dilate(counts[patches].astype(np.uint8), np.ones((2 * _RIM + 1,) * 2, np.uint8))
+    is_large = lengths > np.where(at_edge, _SHORTEST, _LARGEST_ANIMAL)
+    large = is_large[patches].astype(np.uint8)
+    rim = np.ones((2 * _RIM + 1,) * 2, np.uint8)
+    surround = cv2.dilate(large, rim)
     if not surround.any():
         return None
     # Black with things in it, and no seabed around them, is dark water.
-    seen = cv2.dilate(1 - counts[patches].astype(np.uint8), np.ones((2 * _RIM + 1,) * 2, np.uint8))
+    seen = cv2.dilate(1 - large, rim)
     _, lengths, at_edge = _components(seen)
     small = (lengths > 0) & (lengths < _LARGEST_ANIMAL)
     if not is_mosaic and ((small & ~at_edge).any() or small[1:].all()):
@@ -34,7 +39,7 @@ def find_surround(pixels: Pixels, is_mosaic: bool) -> Bools | None:
 
 
 def _components(mask: Pixels) -> tuple[Pixels, Floats, Bools]:
-    """Each cell's component, and each component's longer side and whether it meets the edge."""
+    """Return each cell's component, each component's longer side, and which touch the edge."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     start, size = stats[:, :2], stats[:, 2:4]
     lengths = size.max(axis=1)
@@ -43,7 +48,7 @@ def _components(mask: Pixels) -> tuple[Pixels, Floats, Bools]:
 
 
 def filled(pixels: Pixels, surround: Bools) -> Pixels:
-    """A copy in which the surround has the colour of the seabed nearby."""
+    """Return a copy in which the surround has the colour of the nearby seabed."""
     if surround.all():
         return pixels
     seabed = (~surround).astype(np.float32)
@@ -61,6 +66,6 @@ def filled(pixels: Pixels, surround: Bools) -> Pixels:
 
 
 def stretched(surround: Bools, shape: tuple[int, ...]) -> Bools:
-    """Over a map of the same image."""
+    """Return the surround resized to `shape`, such as that of a novelty map of the image."""
     mask = cv2.resize(surround.astype(np.uint8), shape[1::-1], interpolation=cv2.INTER_NEAREST)
     return mask.astype(bool)

@@ -8,7 +8,7 @@ from benthoscope.images.decoding import opened
 
 
 def transparent_pixels(data: bytes, step: int) -> Bools | None:
-    """A flag for every `step`-th pixel of every `step`-th row, or None for an opaque image."""
+    """Return which of every `step`-th pixel and row are transparent, or None if none is."""
     with opened(data) as header:
         if not header.has_transparency_data:
             return None

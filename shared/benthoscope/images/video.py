@@ -1,6 +1,5 @@
 """Frames from a video, at an interval."""
 
-import itertools
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -37,7 +36,10 @@ def frame_name(video: str, seconds: float) -> str:
 
 
 def frames(path: Path, name: str, interval_s: float, has: Callable[[str], bool]) -> Iterator[Frame]:
-    """The first frame at or after each multiple of the interval, except those that one `has`."""
+    """Yield the first frame at or after each multiple of the interval.
+
+    Frames are skipped if `has` says that the caller has one of that name already.
+    """
     try:
         with (
             path.open("rb") as file,
@@ -60,12 +62,11 @@ def _frames(
     if is_mosaic(stream.width, stream.height) or not stream.time_base:
         raise UnreadableImageError("the video's frames are too large, or have no times")
     stream.thread_type = "AUTO"
-    start, began = (container.start_time or 0) / av.time_base, _began(container, name)
+    start, began = (container.start_time or 0) / av.time_base, _start_time(container, name)
     half_frame = 0.5 / float(stream.average_rate or 1000)
     decoded, at = container.decode(stream), -1.0
-    for wanted in (
-        index * interval_s for index in itertools.islice(itertools.count(), _MAX_FRAMES)
-    ):
+    for index in range(_MAX_FRAMES):
+        wanted = index * interval_s
         # An interval that is shorter than a frame gives each frame once.
         if at >= wanted - half_frame or has(frame_name(name, wanted)):
             continue
@@ -74,8 +75,10 @@ def _frames(
             container.seek(int((start + wanted - 2) / stream.time_base), stream=stream)
             decoded = container.decode(stream)
         for frame in decoded:
-            if frame.pts is not None and (at := frame.time - start) >= wanted - half_frame:
-                break
+            if frame.pts is not None:
+                at = frame.time - start
+                if at >= wanted - half_frame:
+                    break
         else:
             break
         taken_at = began + timedelta(seconds=at) if began else None
@@ -84,8 +87,8 @@ def _frames(
         raise UnreadableImageError("the video has no frames that can be read")
 
 
-def _began(container: av.container.InputContainer, name: str) -> datetime | None:
-    """A time in the name comes first, since converting a video resets the one inside."""
+def _start_time(container: av.container.InputContainer, name: str) -> datetime | None:
+    """Return when the video began. Its name comes first, since converting resets its metadata."""
     with suppress(ValueError, KeyError, OverflowError):
         if stamped := time_in_name(name):
             return stamped
@@ -97,7 +100,7 @@ def _began(container: av.container.InputContainer, name: str) -> datetime | None
 
 
 def time_in_name(name: str) -> datetime | None:
-    """The time in UTC that the name of a video, or of one of its frames, says that it began."""
+    """Return the start time in UTC that the name of a video, or of one of its frames, gives."""
     if stamp := _STAMP.search(PurePosixPath(name).name):
         with suppress(ValueError):
             return datetime.fromisoformat("{}-{}-{}T{}:{}:{}Z".format(*stamp.groups()))

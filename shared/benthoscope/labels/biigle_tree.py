@@ -1,4 +1,4 @@
-"""BIIGLE's label tree archive."""
+"""Reads and writes BIIGLE's label tree archive."""
 
 import json
 import re
@@ -16,7 +16,10 @@ COLUMNS = Columns(_HEADER[:3], _HEADER[3:])
 
 
 def colour_in(text: str) -> str | None:
-    """A spreadsheet may have taken it for a number, and no label is lost over that."""
+    """Return a colour as six hex digits, or None if the text is not one.
+
+    A spreadsheet may have read the colour as a number, and dropped its leading zeros.
+    """
     found = re.fullmatch(r"#?([0-9a-f]{6})|(\d{1,5})", text.lower())
     return (found[1] or found[2]).zfill(6) if found else None
 
@@ -38,13 +41,14 @@ def parse(table: Table) -> MarkedImages:
 
 
 def write(annotations: Iterable[list[Mark]], context: Context) -> list[tuple[str, str]]:
+    """Return the names and contents of the archive's two files."""
     used = {mark.label for annotation in annotations for mark in annotation}
-    loose = (TreeLabel((name,)) for name in used - context.labels.keys() - {""})
-    tree, names = tree_of([*context.labels.values(), *loose])
+    unlisted = (TreeLabel((name,)) for name in used - context.labels.keys() - {""})
+    tree, names = tree_of([*context.labels.values(), *unlisted])
     ids = {name: number for number, name in enumerate(tree, start=1)}
     rows: list[tuple[Cell, ...]] = [_HEADER]
     for name, label in tree.items():
-        # BIIGLE wants a colour for each.
+        # BIIGLE requires a colour. This one follows from the name, and is never too dark.
         colour = label.colour or f"{zlib.crc32(name.encode()) & 0xFFFFFF | 0x404040:06x}"
         parent_id = ids.get(names[label.lineage[:-1]])
         rows.append((ids[name], label.lineage[-1], parent_id, colour, 1, label.source_id))

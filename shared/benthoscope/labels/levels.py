@@ -1,14 +1,14 @@
-"""A file's labels at a level of a label tree."""
+"""Converts a file's labels to a chosen level of a label tree."""
 
 from dataclasses import replace
 
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.marks import MarkedImages, Tag
+from benthoscope.formats.marks import Mark, MarkedImages, Tag
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
 
 
 def known_labels(marked: MarkedImages, taxonomy: Taxonomy) -> dict[str, int]:
-    """The label for each name that the file uses."""
+    """Return the label id for each name in the file. Refuse names that the tree lacks."""
     found = {name: taxonomy.find(name) for name in marked.label_names()}
     if unknown := sorted(name for name, label in found.items() if label is None):
         raise InvalidInputError(f"The label tree does not have these labels: {listed(unknown)}")
@@ -16,21 +16,19 @@ def known_labels(marked: MarkedImages, taxonomy: Taxonomy) -> dict[str, int]:
 
 
 def roll_up(marked: MarkedImages, taxonomy: Taxonomy, level: str | None) -> None:
-    """Synonyms give way to valid names too."""
+    """Replace each label by its name at `level`, and each synonym by its valid name."""
     if level and taxonomy.level(level) == OBJECT:
         names = dict.fromkeys(["", *marked.label_names()], OBJECT)
     else:
         labels, names_by_id = known_labels(marked, taxonomy), taxonomy.names_at(level)
         names = {name: names_by_id[label] for name, label in labels.items()} | {"": ""}
         marked.notes += left_as_they_are(taxonomy.outside(labels.values(), level), level)
-    # An annotation's labels may become one, but annotations stay apart.
-    marked.marks = [
-        mark
-        for annotation in marked.annotations()
-        for mark in {
-            (names[m.label], m.credit): replace(m, label=names[m.label]) for m in annotation
-        }.values()
-    ]
+    # Two labels of one annotation may get the same name, and are then kept only once.
+    marks: list[Mark] = []
+    for annotation in marked.annotations():
+        renamed = (replace(mark, label=names[mark.label]) for mark in annotation)
+        marks += {(mark.label, mark.credit): mark for mark in renamed}.values()
+    marked.marks = marks
     for facts in marked.images.values():
         if facts.tags:
             facts.tags = tuple(dict.fromkeys(Tag(names[t.label], t.credit) for t in facts.tags))

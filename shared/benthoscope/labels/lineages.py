@@ -1,4 +1,8 @@
-"""Labels with their ancestry. We know a label by its name, so namesakes are told apart."""
+"""Lineages, which are the paths from the root of a tree to its labels.
+
+A label is identified by its name. Two labels of one name under different parents (namesakes)
+therefore get longer names, such as "fish > juvenile" and "crab > juvenile".
+"""
 
 import re
 import unicodedata
@@ -21,6 +25,8 @@ Lineage = tuple[str, ...]  # from the root down to the label itself
 
 @dataclass(frozen=True)
 class TreeLabel:
+    """A label as a file describes it, without ids."""
+
     lineage: Lineage
     colour: str | None = None
     source_id: str | None = None  # in WoRMS, for instance
@@ -32,14 +38,14 @@ class TreeLabel:
 
 
 def plain(text: str) -> str:
-    """One line of text, with single spaces."""
+    """Return the text on one line, with single spaces and no control characters."""
     if not text.isprintable():
         text = "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
     return " ".join(text.split())
 
 
 def folded(name: str) -> str:
-    """ "Sea pen" and "sea pen" are one label."""
+    """Return the form in which names are compared, so that "Sea pen" equals "sea pen"."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
@@ -69,12 +75,15 @@ def _unbreakable(found: re.Match[str]) -> str:
 
 
 def split_up(lineage: Lineage) -> Lineage:
-    """Return what a lineage looks like in another tool's path, where only its last name is sure."""
+    """Return a lineage as it is read back from another tool's path.
+
+    There, an ancestor called "fish > 10 cm" looks like two ancestors.
+    """
     return (*(part for name in lineage[:-1] for part in name.split(SEPARATOR)), *lineage[-1:])
 
 
 def lineages_by_id(nodes: Mapping[int, tuple[str, int | None]]) -> dict[int, Lineage]:
-    """From each label's name and parent."""
+    """Return each label's lineage, given its name and its parent's id."""
     lineages = {}
     for key in nodes:
         names: list[str] = []
@@ -93,10 +102,11 @@ def lineages_by_id(nodes: Mapping[int, tuple[str, int | None]]) -> dict[int, Lin
 def name_labels(
     lineages: Iterable[Lineage], known: Mapping[str, Lineage] | None = None
 ) -> dict[Lineage, str]:
-    """A name for each lineage and its ancestors, parents first.
+    """Return a unique name for each lineage and each of its ancestors, parents first.
 
-    It is the label's own name, or else as much of its lineage as tells it from its namesakes.
-    One that goes on from a `known` lineage, or that one goes on from, is that label.
+    It is the label's own name, or else the shortest ending of its lineage that no namesake has. If
+    a lineage is an ending of a `known` one, or the other way round, it is the same label and takes
+    the known name.
     """
     every = {lineage[:end] for lineage in lineages for end in range(1, len(lineage) + 1)}
     namesakes: dict[str, dict[Lineage, str | None]] = defaultdict(dict)
@@ -108,27 +118,30 @@ def name_labels(
     names: dict[Lineage, str] = {}
     taken = {folded(lineage[-1]) for lineage in every}
     for lineage in sorted(every, key=lambda lineage: (len(lineage), lineage)):
-        own, rivals = _folded(lineage), namesakes[folded(lineage[-1])]
-        name = rivals[own] or _choose(lineage, own, rivals, known or {})
+        own, same_name = _folded(lineage), namesakes[folded(lineage[-1])]
+        name = same_name[own] or _choose(lineage, own, same_name, known or {})
         # "10 cm" below "fish" must not take the name of a label that is called "fish > 10 cm".
-        if name != lineage[-1] and name not in (known or {}) and not rivals[own]:
+        if name != lineage[-1] and name not in (known or {}) and not same_name[own]:
             while folded(name) in taken:
                 name = f"{lineage[0]}{SEPARATOR}{name}"
             taken.add(folded(name))
-        names[lineage] = rivals[own] = name
+        names[lineage] = same_name[own] = name
     return names
 
 
 def _choose(
     lineage: Lineage,
     own: Lineage,
-    rivals: Mapping[Lineage, str | None],
+    same_name: Mapping[Lineage, str | None],
     known: Mapping[str, Lineage],
 ) -> str:
-    others = {other: name for other, name in rivals.items() if other != own}
-    akin = [(other, name) for other, name in others.items() if name in known and _agree(own, other)]
-    if len(akin) == 1:
-        ((other, name),) = akin
+    """Return the name of the one known label that matches, or else the shortest unique ending."""
+    others = {other: name for other, name in same_name.items() if other != own}
+    matching = [
+        (other, name) for other, name in others.items() if name in known and _agree(own, other)
+    ]
+    if len(matching) == 1:
+        ((other, name),) = matching
         new = (each for each, given in others.items() if given not in known)
         if name and not any(_agree(other, each) for each in new):
             return name
@@ -140,6 +153,7 @@ def _choose(
 
 
 def _agree(a: Lineage, b: Lineage) -> bool:
+    """Return whether one lineage is the other with some of its top ancestors left out."""
     shorter, longer = sorted((a, b), key=len)
     # A label may lie below its namesake, as a subgenus does below its genus.
     return longer[-len(shorter) :] == shorter != longer[: len(shorter)]
@@ -169,7 +183,7 @@ def tree_of_paths(lineages: Iterable[Lineage]) -> tuple[dict[str, TreeLabel], di
 
 
 def tree_of(labels: Iterable[TreeLabel]) -> tuple[dict[str, TreeLabel], dict[Lineage, str]]:
-    """The labels and their ancestors by name, and the names by lineage."""
+    """Return the labels and their ancestors by name, and the names by lineage."""
     given = {label.lineage: label for label in labels if label.lineage}
     names = name_labels(given)
     tree = {name: given.get(lineage, TreeLabel(lineage)) for lineage, name in names.items()}

@@ -1,4 +1,4 @@
-"""Our own table of labels: a row for each, with its parent, rank, synonyms and groups."""
+"""Reads and writes our label table: a row for each label, with its parent, rank and groups."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -44,7 +44,7 @@ def parse(table: Table) -> MarkedImages:
                     raise InvalidInputError(f"{name} is a group of {group.grouping} already")
                 if not row.text("label"):
                     groups[folded(name)] = replace(group, kind=_kind(row) or group.kind)
-            if row.text("label") or not own:  # or else the row is about its group alone
+            if row.text("label") or not own:  # Otherwise the row describes only a group.
                 label, parent = _label(row, tuple(own)), row.words("parent")
                 if labels.setdefault(folded(label.lineage[0]), (label, parent)) != (label, parent):
                     raise InvalidInputError(f"{label.lineage[0]} has had other values before")
@@ -88,8 +88,14 @@ def _kind(row: Row) -> LabelKind | None:
 def _tree(
     labels: dict[str, tuple[TreeLabel, str]], short_names: dict[str, str]
 ) -> dict[str, TreeLabel]:
+    """Return the labels by name, each with its full lineage. A parent may be given by a synonym."""
     numbers = {name: number for number, name in enumerate(labels)}
-    numbers = {folded(s): numbers[n] for n, (e, _) in labels.items() for s in e.synonyms} | numbers
+    by_synonym = {
+        folded(synonym): numbers[name]
+        for name, (label, _) in labels.items()
+        for synonym in label.synonyms
+    }
+    numbers = by_synonym | numbers
     nodes = {}
     for name, (label, parent) in labels.items():
         if folded(parent) not in numbers and folded(parent) not in NOTHING:
@@ -105,6 +111,7 @@ def _tree(
 
 
 def _check(tree: dict[str, TreeLabel], names: list[str]) -> None:
+    """Refuse names that are too long or used twice, and a tree that is not valid."""
     names += [folded(synonym) for label in tree.values() for synonym in label.synonyms]
     levels = [level for label in tree.values() for level in (label.rank, label.grouping) if level]
     if long := [name for name in names + levels if len(name) > MAX_NAME]:

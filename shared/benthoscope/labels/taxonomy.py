@@ -29,6 +29,8 @@ class LabelKind(StrEnum):
 
 @dataclass(frozen=True)
 class Node:
+    """One label or synonym of a tree."""
+
     id: int
     name: str
     parent_id: int | None = None
@@ -47,7 +49,7 @@ class Node:
 
 
 class Taxonomy:
-    """Wherever it takes a label, a synonym will do. It answers with valid labels alone."""
+    """A label tree. Its methods accept the id of a label or a synonym, and return valid labels."""
 
     def __init__(self, nodes: Iterable[Node] = ()) -> None:
         self.nodes = {node.id: node for node in nodes}
@@ -55,7 +57,7 @@ class Taxonomy:
 
     @classmethod
     def of_tree(cls, tree: Mapping[str, TreeLabel]) -> Self:
-        """Of a file's labels."""
+        """Build the taxonomy of the labels in a file, numbering them from 1."""
         ids = {folded(name): number for number, name in enumerate(tree, start=1)}
         by_lineage = {
             tuple(map(folded, label.lineage)): ids[folded(name)] for name, label in tree.items()
@@ -79,6 +81,7 @@ class Taxonomy:
 
     @cached_property
     def labels(self) -> list[int]:
+        """The ids of the valid labels, which are all that are not synonyms."""
         return [node.id for node in self.nodes.values() if node.synonym_of_id is None]
 
     @cached_property
@@ -86,7 +89,7 @@ class Taxonomy:
         return {folded(node.name): node.id for node in self.nodes.values()}
 
     def valid(self, label: int) -> int:
-        """What was merged into a label follows it into a further merge, and back out of it."""
+        """Return the valid label that a synonym stands for, following any chain of merges."""
         for _ in range(len(self.nodes) + 1):
             if not (node := self.nodes.get(label)) or not node.synonym_of_id:
                 return label
@@ -97,11 +100,12 @@ class Taxonomy:
         return self.nodes[self.valid(label)].name
 
     def find(self, name: str) -> int | None:
+        """Return the valid label with this name or synonym, in any letter case."""
         label = self._by_name.get(folded(name))
         return label and self.valid(label)
 
     def lineage(self, label: int) -> list[int]:
-        """The label itself, then its ancestors."""
+        """Return the label itself, followed by its ancestors up to the root."""
         line = [self.valid(label)]
         while (node := self.nodes.get(line[-1])) and node.parent_id:
             if self.valid(node.parent_id) in line:
@@ -123,18 +127,19 @@ class Taxonomy:
         return LabelKind.ORGANISM if any(node.aphia_id for node in nodes) else None
 
     def groups(self, label: int) -> dict[str | None, int]:
-        """By grouping. A label's own group takes the place of an ancestor's."""
+        """Return the label's group in each grouping. Its own group overrides an ancestor's."""
         nodes = [self.nodes[each] for each in reversed(self.lineage(label)) if each in self.nodes]
         groups = (self.valid(group) for node in nodes for group in node.group_ids)
         return {self.nodes[group].grouping: group for group in groups}
 
     def covers(self, coarse: int, fine: int) -> bool:
-        """Whether whatever is `fine` is `coarse` too."""
+        """Return whether `fine` is `coarse`, lies below it, or is a member of that group."""
         if fine not in self._above:
             self._above[fine] = frozenset([*self.lineage(fine), *self.groups(fine).values()])
         return self.valid(coarse) in self._above[fine]
 
     def are_akin(self, a: int, b: int) -> bool:
+        """Return whether one of the two labels covers the other."""
         return self.covers(a, b) or self.covers(b, a)
 
     def covered_by(self, label: int) -> list[int]:
@@ -142,7 +147,7 @@ class Taxonomy:
 
     @cached_property
     def ranks(self) -> list[str]:
-        """From coarse to fine."""
+        """The ranks that are in use, from coarse to fine."""
         depths = defaultdict(list)
         for label in self.labels:
             if rank := self.nodes[label].rank:
@@ -154,14 +159,19 @@ class Taxonomy:
         return sorted({g for label in self.labels if (g := self.nodes[label].grouping)})
 
     def level(self, name: str) -> str:
-        """As it is spelt here."""
+        """Return the stored spelling of a level. Refuse one that the tree does not have."""
         levels = [OBJECT, *self.ranks, *self.groupings]
         if folded(name) not in levels:
             raise InvalidInputError(f"There is no level {name}. Choose from: {', '.join(levels)}")
         return folded(name)
 
     def at_level(self, label: int, level: str | None) -> int | None:
-        """None at the level "object". Without anything at that level, it is what comes next."""
+        """Return the label's ancestor or group at that level, or None for the level "object".
+
+        If the lineage skips that rank, the nearest coarser label is returned. For example, a
+        species whose parent is a family counts as that family at the level "genus". A label that
+        has no finer rank and no such group stays as it is.
+        """
         if level is None:
             return self.valid(label)
         if self.level(level) == OBJECT:
@@ -176,18 +186,19 @@ class Taxonomy:
         return self.groups(label).get(level, line[0])
 
     def names_at(self, level: str | None) -> dict[int, str]:
-        """What each label and synonym is called at that level."""
+        """Return the name that each label and synonym has at that level."""
         level = level and self.level(level)
         labels = {label: self.at_level(label, level) for label in self.nodes}
         return {label: self.name(at) if at else OBJECT for label, at in labels.items()}
 
     def outside(self, labels: Iterable[int], level: str | None) -> list[str]:
-        """What those labels count as that have nothing at that level."""
+        """Return the names used in place of those labels that have nothing at that level."""
         rolled = (self.at_level(label, level) for label in labels) if level else ()
         nodes = (self.nodes[label] for label in rolled if label)
         return sorted({n.name for n in nodes if folded(level or "") not in (n.rank, n.grouping)})
 
     def check(self) -> None:
+        """Refuse a tree that has a cycle, a misplaced group, or two levels of one name."""
         for label in self.labels:
             node, parent = self.nodes[label], self.lineage(label)[1:2]
             if node.grouping and (parent or node.rank or node.group_ids):
@@ -197,15 +208,18 @@ class Taxonomy:
             groupings = [self.nodes[self.valid(group)].grouping for group in node.group_ids]
             if None in groupings or len(set(groupings)) < len({*map(self.valid, node.group_ids)}):
                 raise InvalidInputError(f"{node.name} can be in one group of each grouping")
-        if twice := {OBJECT, *self.ranks} & {*self.groupings} | {OBJECT} & {*self.ranks}:
-            raise InvalidInputError(f"{twice.pop()} is the name of another level already")
+        levels = [OBJECT, *self.ranks, *self.groupings]
+        for level in levels:
+            if levels.count(level) > 1:
+                raise InvalidInputError(f"{level} is the name of another level already")
 
 
 def left_as_they_are(names: Collection[str], level: str | None) -> list[str]:
-    """A note on the labels that are `outside` a level."""
+    """Return a note that lists the names from `Taxonomy.outside`, if there are any."""
     return [f"For want of a {level}, these labels are used: {listed(names)}"] if names else []
 
 
 def listed(names: Collection[str], most: int = 20) -> str:
+    """Join names for a message, such as "a, b and 3 more"."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(list(names)[:most]) + more

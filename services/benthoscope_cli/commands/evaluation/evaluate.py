@@ -40,7 +40,11 @@ def evaluate(
 
 
 def rounded(figures: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: rounded(v) if isinstance(v, dict) else v and round(v, 3)
-        for name, v in figures.items()
-    }
+    """Round every number in nested figures to three decimals."""
+    result = dict(figures)
+    for name, value in figures.items():
+        if isinstance(value, dict):
+            result[name] = rounded(value)
+        elif value:
+            result[name] = round(value, 3)
+    return result

@@ -1,4 +1,4 @@
-"""The paper's search for the parameters of Stage I."""
+"""The command `benthoscope search-parameters`, the paper's grid search for Stage I."""
 
 # Typer reads an option's default from the signature, and copies it.
 # ruff: noqa: B006

@@ -1,6 +1,4 @@
-"""What `pull` and `push` share. Tokens come from the environment, since others can read a
-command line.
-"""
+"""What `pull` and `push` share."""
 
 import os
 from typing import Annotated
@@ -20,7 +18,7 @@ SetIdOption = Annotated[
 
 
 def typed_hosts(*urls: str | None) -> list[str]:
-    """A host is then reached over plain http or on a private network, as the user has asked."""
+    """Return the hosts that the user has named, which may use plain http or a private network."""
     try:
         return [httpx.URL(url).netloc.decode() for url in urls if url]
     except httpx.InvalidURL as error:
@@ -28,6 +26,7 @@ def typed_hosts(*urls: str | None) -> list[str]:
 
 
 def signed_in(remote: Remote) -> Connection:
+    """Add the credentials from the environment. On a command line, others could read them."""
     prefix = f"{remote.system.upper()}_API_"
     wanted = ["token", "email"] if remote.system == System.BIIGLE else ["token"]
     given = {name: os.environ.get(prefix + name.upper()) for name in wanted}

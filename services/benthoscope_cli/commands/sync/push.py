@@ -69,7 +69,7 @@ def _destination(
 
 
 def _mapped(client: Client, volume_id: int, request: Push, mappings: list[str], ask: bool) -> Plan:
-    """Fills in the request's labels, and returns the plan that follows."""
+    """Map our labels to the server's in the request, and return the resulting plan."""
     plan = client.plan_push(volume_id, request)
     for mapping in mappings:
         ours, equals, theirs = mapping.rpartition("=")
@@ -105,9 +105,13 @@ def _label_id(text: str, labels: list[RemoteLabel]) -> int | None:
 def _show(plan: Plan, remote: Remote) -> None:
     say(f"To {plan.target} on {remote.url}:")
     for label in plan.labels:
-        fate = "left out" if label.left_out else "NOT MAPPED: use --map"
-        fate = label.remote.path if label.remote else fate
-        say(f"  {label.count} {label.name or '(no label)'} -> {fate}")
+        if label.remote:
+            target = label.remote.path
+        elif label.left_out:
+            target = "left out"
+        else:
+            target = "NOT MAPPED: use --map"
+        say(f"  {label.count} {label.name or '(no label)'} -> {target}")
     for note in plan.notes:
         say(f"  {note}")
     say(f"  {plan.new} new, {plan.relabelled} gain a label, {plan.already_there} there already")

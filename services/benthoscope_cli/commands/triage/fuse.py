@@ -28,14 +28,14 @@ def fuse(
         outputs.prepare_file(path)
     given, names = votes.answers(), votes.labels.names
     fused = fusion.fuse(given)
-    is_told = np.isin(np.arange(given.item_count), given.items) | (given.known >= 0)
+    has_answer = np.isin(np.arange(given.item_count), given.items) | (given.known >= 0)
     rows: list[tuple[Cell, ...]] = [
-        (item, names[label], round(confidence, 4)) if told else (item, None, None)
-        for item, label, confidence, told in zip(
+        (item, names[label], round(confidence, 4)) if answered else (item, None, None)
+        for item, label, confidence, answered in zip(
             votes.items.names,
             fused.labels.tolist(),
             fused.confidence.tolist(),
-            is_told,
+            has_answer,
             strict=True,
         )
     ]

@@ -51,7 +51,7 @@ def _say_imported(result: Imported) -> None:
 
 
 def _ask_which_were_searched(client: Client, volume_id: int, record: Import) -> None:
-    """Without a terminal, or without an answer, the question stays open."""
+    """Ask which images were searched. Without a terminal or an answer, say how to answer later."""
     say(
         f"{record.name} lists {record.listed:,} of {record.images:,} images, and does not say "
         "which were searched. There is no density until you say so"

@@ -15,7 +15,7 @@ _COLUMNS = 2
 
 
 def panel(pixels: Pixels, dots: Sequence[float] | None, caption: str) -> Pixels:
-    """The whole frame beside a close-up of its dots, which are ringed and joined."""
+    """Return the whole frame beside a close-up of its dots, which are ringed and joined."""
     height, width = pixels.shape[:2]
     views = [_view(pixels, dots, (width / 2, height / 2), min(_WIDTH / width, _HEIGHT / height))]
     if dots:
@@ -58,6 +58,7 @@ def _view(
 
 
 def sheet(panels: Sequence[Pixels]) -> Pixels:
+    """Arrange the panels in a grid."""
     blanks = [np.zeros_like(panels[0])] * (-len(panels) % _COLUMNS)
     cells = [*panels, *blanks]
     return np.vstack(

@@ -18,10 +18,11 @@ Source = Annotated[
 
 @contextmanager
 def reading_source(
-    place: str, data: Path | None, server: str | None
+    source: str, data: Path | None, server: str | None
 ) -> Iterator[tuple[Client, str]]:
-    is_bucket = place.startswith("s3://")
+    """Connect to a gateway that may read the source, and give the source as the API takes it."""
+    is_bucket = source.startswith("s3://")
     if not is_bucket and not server:
-        image_names(Path(place))
-    with kept_work(server, data, [] if is_bucket else [Path(place)]) as client:
-        yield client, place if is_bucket else str(Path(place).resolve())
+        image_names(Path(source))
+    with kept_work(server, data, [] if is_bucket else [Path(source)]) as client:
+        yield client, source if is_bucket else str(Path(source).resolve())

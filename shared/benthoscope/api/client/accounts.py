@@ -16,7 +16,7 @@ class AccountsClient(Transport):
         return agent
 
     def ticket(self) -> str:
-        """Stands in for the token once, to open the app without showing the token to others."""
+        """Return a ticket that replaces the token once, so that a URL need not show the token."""
         return self._post("/tickets", accounts.Ticket).ticket
 
     def create_user(self, user: accounts.NewUser) -> accounts.User:
@@ -41,7 +41,7 @@ class AccountsClient(Transport):
         return self._all(f"/projects/{project_id}/members", Page[accounts.Member])
 
     def add_member(self, project_id: int, member: accounts.NewMember) -> accounts.Member:
-        """It is refused if she is a member already."""
+        """Add a user to a project. This is refused if she is a member already."""
         return self._post(f"/projects/{project_id}/members", accounts.Member, member)
 
     def set_member(self, project_id: int, member: accounts.NewMember) -> accounts.Member:

@@ -20,7 +20,7 @@ class AnnotationsClient(Transport):
         return self._get(f"/regions/{region_id}", Region)
 
     def track(self, region_id: int) -> Iterator[Region]:
-        """The same animal in the frames of a video."""
+        """List the regions that show the same animal in the other frames of a video."""
         return self._all(f"/regions/{region_id}/track", Page[Region])
 
     def patch(self, region_id: int) -> bytes:
@@ -43,18 +43,18 @@ class AnnotationsClient(Transport):
     def duplicates(
         self, volume_id: int, state: DuplicateState = DuplicateState.LIKELY
     ) -> Iterator[DuplicateGroup]:
-        """Groups of annotations that seem to mark one animal, or were merged or kept apart."""
+        """List groups of annotations that seem to mark one animal, or were merged or kept apart."""
         return self._all(f"/volumes/{volume_id}/duplicates", Page[DuplicateGroup], state=str(state))
 
     def merge_duplicates(self, region_ids: Sequence[int]) -> DuplicateGroup:
-        """The first is kept, and gets the labels of all."""
+        """Merge annotations. The first is kept, and gets the labels of all."""
         return self._decide_on_duplicates("merge", region_ids)
 
     def keep_apart(self, region_ids: Sequence[int]) -> DuplicateGroup:
         return self._decide_on_duplicates("keep-apart", region_ids)
 
     def undo_duplicates(self, region_ids: Sequence[int]) -> DuplicateGroup:
-        """Take back their merge, or their being kept apart."""
+        """Undo the decision to merge these annotations, or to keep them apart."""
         return self._decide_on_duplicates("undo", region_ids)
 
     def _decide_on_duplicates(self, action: str, region_ids: Sequence[int]) -> DuplicateGroup:

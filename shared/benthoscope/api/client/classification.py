@@ -11,7 +11,7 @@ from benthoscope.api.review import Region
 
 class ClassificationClient(Transport):
     def train_classifier(self, volume_id: int, learning: naming.Learning) -> Task:
-        """Once it has learnt, the task has a `classifier_id`."""
+        """Start training a classifier. When the task has succeeded, it has a `classifier_id`."""
         return self._post(f"/volumes/{volume_id}/naming/train", Task, learning)
 
     def apply_classifier(self, volume_id: int, applying: naming.Applying) -> Task:

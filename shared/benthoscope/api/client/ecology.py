@@ -26,7 +26,7 @@ class EcologyClient(Transport):
         file_format: str = ecology.ReportFormat.HTML,
         level: str | None = None,
     ) -> list[str]:
-        """Returns what a reader of the report must know."""
+        """Write a report to the file, and return the notes that its reader needs."""
         path = f"/volumes/{volume_id}/report"
         return self._download_task(path, file, format=str(file_format), level=level)
 

@@ -25,7 +25,7 @@ class FramesClient(Transport):
     def set_lasers(
         self, image_id: int, dots: list[float] | None, others_follow: bool = False
     ) -> frames.Frame:
-        """`dots` is x, y, x, y. None says that the image has no usable pair."""
+        """Set an image's laser dots as x, y, x, y. None says that it has no usable pair."""
         drawn = frames.LaserDots(dots=dots, others_follow=others_follow)
         return self._post(f"/images/{image_id}/lasers", frames.Frame, drawn, "PUT")
 

@@ -40,7 +40,7 @@ class JobsClient(Transport):
         return self._post(f"/jobs/{job_id}/finish", Job)
 
     def novelty_map(self, job_id: int, image_id: int) -> bytes:
-        """Or the saliency map, as a grey JPEG."""
+        """Return an image's novelty map or saliency map, as a grey JPEG."""
         return self._send("GET", f"/jobs/{job_id}/novelty/{image_id}").content
 
     def progress(self, job_id: int, stage: ReviewStage) -> ReviewProgress:
@@ -50,7 +50,7 @@ class JobsClient(Transport):
         return self._get(f"/jobs/{job_id}/effort", Effort)
 
     def regions(self, job_id: int, stage: ReviewStage) -> Iterator[Region]:
-        """A job's proposals or latest candidates, best first."""
+        """List a job's proposals or its latest candidates, best first."""
         return self._all(f"/jobs/{job_id}/regions", Page[Region], stage=stage.value)
 
     def next_page(

@@ -10,7 +10,7 @@ from benthoscope.api.fields import Page
 
 class LabelsClient(Transport):
     def label(self, name: str) -> Label:
-        """The label of that name, made if it is new."""
+        """Return the label with this name, and create it if it is new."""
         return self._post("/labels", Label, NewLabel(name=name))
 
     def labels(self, level: str | None = None) -> Iterator[Label]:
@@ -30,7 +30,7 @@ class LabelsClient(Transport):
     def add_synonym(
         self, label_id: int, name: str, merge: bool = False, allow_loss: int = 0
     ) -> Label:
-        """With `merge`, the label of that name is merged into this one."""
+        """Add a synonym. With `merge`, an existing label of that name is merged into this one."""
         new = tree.NewSynonym(name=name, merge=merge)
         return self._post(f"/labels/{label_id}/synonyms", Label, new, **allowing(allow_loss))
 

@@ -24,7 +24,7 @@ class VolumesClient(Transport):
     def create_volume(
         self, name: str, folder: Path | str | None = None, frame_interval_s: float | None = None
     ) -> Volume:
-        """`folder` is one on the server, or the text s3://bucket/prefix."""
+        """Create a volume. `folder` is a path on the server, or s3://bucket/prefix."""
         new = NewVolume(
             name=name, folder=str(folder) if folder else None, frame_interval_s=frame_interval_s
         )
@@ -44,7 +44,7 @@ class VolumesClient(Transport):
         return self._post(f"/volumes/{volume_id}/relink", Task, Relinking(folder=str(folder)))
 
     def delete_volume(self, volume_id: int) -> None:
-        """With its jobs, verdicts and copies of images. Images that are read in place stay."""
+        """Delete a volume with its jobs, verdicts and uploads. Images read in place stay."""
         self._send("DELETE", f"/volumes/{volume_id}", timeout=PATIENT)
 
     def volume(self, volume_id: int) -> Volume:
@@ -56,7 +56,7 @@ class VolumesClient(Transport):
     def upload_image(
         self, volume_id: int, filename: str, data: Body, frame_interval_s: float | None = None
     ) -> Upload:
-        """Or a video, which becomes frames."""
+        """Upload an image, or a video from which frames are taken."""
         path = f"/volumes/{volume_id}/files/{quote(filename)}"
         return self._upload("PUT", path, Upload, data, frame_interval_s=frame_interval_s)
 
