@@ -6,7 +6,7 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Pixels, from_halves, to_halves
 from benthoscope.errors import InvalidInputError
-from benthoscope.geometry.shapes import Shape, circle_of, corners
+from benthoscope.geometry.shapes import Geometry
 from benthoscope.images.parts import Picture
 from benthoscope.images.pyramid import TILE_PX
 from benthoscope.models.classifier_folder import (
@@ -88,14 +88,14 @@ class Classifier:
         boxes, peaks = saliency.boxes_of(heat)
         findings = []
         for box, peak in zip(boxes * np.tile(pixels.shape[1::-1], 2), peaks, strict=True):
-            outline = corners(tuple(box.round(1)))
-            x, y, r = circle_of(Shape.RECTANGLE, outline)
+            geometry = Geometry.of_box(*box.round(1).tolist())
+            x, y, r = geometry.circle
             findings.append(
                 Finding(
                     circle=Circle(x=x, y=y, r=r),
                     score=float(probabilities[sought] * peak),
                     label=self.manifest.labels[sought],
-                    outline=outline,
+                    outline=geometry.points,
                     is_box=True,
                 )
             )

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benthoscope.geometry.circles import distances, match_greedily, similar_size, suppress
+from benthoscope.geometry.same_animal import REPEATED_FINDING, REPEATED_PROPOSAL
 from benthoscope.geometry.tiles import spans
 
 circle_lists = st.lists(
@@ -28,7 +29,7 @@ def array(circles):
         ([(100, 108, 10), (100, 108, 10)], [1, 0]),
     ],
 )
-def test_circles_claim_the_nearest_free_object_that_they_hit(circles, matches):
+def test_circles_match_the_nearest_free_object_that_they_hit(circles, matches):
     assert (
         match_greedily(array(circles), array([(100, 100, 10), (100, 115, 10)])).tolist() == matches
     )
@@ -43,11 +44,13 @@ def test_suppression_equals_the_plain_greedy_rule(listed):
     for index in range(len(circles)):
         if not clash[expected, index].any():
             expected.append(index)
-    assert suppress(circles, -np.arange(len(circles)), 0.8).tolist() == expected
+    assert suppress(circles, -np.arange(len(circles)), REPEATED_FINDING).tolist() == expected
 
 
 def test_a_small_animal_on_a_large_one_is_kept():
-    assert suppress(array([(50, 50, 80), (55, 50, 10)]), np.array([0.9, 0.8]), 1).tolist() == [0, 1]
+    assert suppress(
+        array([(50, 50, 80), (55, 50, 10)]), np.array([0.9, 0.8]), REPEATED_PROPOSAL
+    ).tolist() == [0, 1]
 
 
 @given(st.integers(1, 40_000), st.sampled_from([(1280, 96, 32), (1536, 72, 8), (256, 32, 32)]))

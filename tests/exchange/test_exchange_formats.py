@@ -17,6 +17,7 @@ from benthoscope.api.catalogue import AgentKind, Metadata
 from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError, TooLargeError
 from benthoscope.formats import files
+from benthoscope.formats.annotations import yolo
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
 from benthoscope.formats.names import placed
 from benthoscope.geometry.shapes import Shape
@@ -78,7 +79,7 @@ def zipped(members):
 @given(st.lists(marks(), min_size=1, max_size=4))
 def test_a_round_trip_keeps_shape_label_and_author(file_format, original):
     def essence(found):
-        return sorted((m.filename, m.shape, m.numbers, m.label, m.credit) for m in found)
+        return sorted((m.filename, m.shape, m.geometry.points, m.label, m.credit) for m in found)
 
     assert essence(read(written(file_format, original)[0]).marks) == essence(original)
 
@@ -169,7 +170,7 @@ def test_squidle_polygons_are_offsets_in_shares_of_the_image():
         '0,Urchin,Biota > Urchin,1,0.2,0.3,"[[-0.1,-0.1],[0.1,-0.1],[0.1,0.1],[-0.1,0.1]]",b,22,2\n'
         "1,Urchin,Biota > Urchin,2,0.5,0.5,[],b,22,2\n2,,,3,0.1,0.1,,b,22,2\n3,Reef,Reef,4,,,,b,22,2\n"
     )
-    assert [(m.filename, m.shape, m.numbers) for m in marked.marks] == [
+    assert [(m.filename, m.shape, m.geometry.points) for m in marked.marks] == [
         ("b.png", "rectangle", (100, 100, 300, 100, 300, 200, 100, 200)),
         ("b.png", "point", (500, 250)),
     ]
@@ -186,7 +187,7 @@ def test_a_yolo_dataset_by_its_folder_its_yaml_or_its_labels(tmp_path):
     for path in (tmp_path, tmp_path / "data.yaml", tmp_path / "labels"):
         box, polygon = placed(files.read_marks(path), KNOWN)[0].marks
         assert (box.label, box.box, box.score) == ("eel", (100, 100, 300, 200), 0.9)
-        assert (polygon.label, polygon.outline) == ("crab", (0, 0, 100, 0, 100, 100))
+        assert (polygon.label, polygon.geometry.points) == ("crab", (0, 0, 100, 0, 100, 100))
 
 
 def test_yolo_keypoints_and_track_ids_are_no_polygons():
@@ -199,7 +200,7 @@ def test_yolo_files_stay_inside_their_folder():
     marked = MarkedImages(
         images={n: ImageFacts((9, 9)) for n in ("../../a.jpg", "C:\\x\\b.jpg", "/c.jpg")}
     )
-    names = dict(files.FOLDERS[Format.YOLO]([], marked)).keys() - {"data.yaml", "classes.txt"}
+    names = dict(yolo.write([], marked)).keys() - {"data.yaml", "classes.txt"}
     assert names == {"labels/a.txt", "labels/C_/x/b.txt", "labels/c.txt"}
 
 

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from benthoscope.api.exchange import Format
+from benthoscope.api.exchange import Content, Format
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import files
 from benthoscope.formats.names import placed
+from benthoscope.formats.registry import WRITERS
 from benthoscope.images.folders import file_hash
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
@@ -29,7 +30,8 @@ def convert(
 ) -> None:
     """Convert annotations from one format to another."""
     marked = read_in_pixels(file, images)
-    is_tree = to in (Format.BIIGLE_LABELS, Format.LABELS)
+    content = WRITERS[to].content
+    is_tree = content == Content.LABEL_TREE
     if marked.labels and not (marked.marks or marked.images or is_tree):
         raise InvalidInputError(
             f"{file} is a label tree, which converts only to biigle-labels or labels"
@@ -54,7 +56,5 @@ def convert(
     outputs.write_format(out, to, written)
     for note in marked.notes:
         say(note)
-    what = (
-        "the labels" if is_tree or to == Format.IMAGE_LABELS else f"{len(annotations)} annotations"
-    )
+    what = f"{len(annotations)} annotations" if content == Content.ANNOTATIONS else "the labels"
     say(f"Wrote {what} to {out}")

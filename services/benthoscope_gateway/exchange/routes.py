@@ -11,6 +11,7 @@ from benthoscope.api.exchange import Format, Import, ImportAnswer
 from benthoscope.api.fields import Name, Page, PathText
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import files
+from benthoscope.formats.registry import WRITERS
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange import exports, import_coverage
 from benthoscope_gateway.exchange.imports import Source, import_marks
@@ -31,7 +32,11 @@ from benthoscope_gateway.labels.tree import taxonomy_of
 
 router = APIRouter(tags=["exchange"])
 
-_SUFFIXES = dict.fromkeys(files.FOLDERS, "zip") | {Format.COCO: "json", Format.IFDO: "json"}
+
+@router.get("/export-formats")
+def list_export_formats(caller: Viewer) -> api.ExportFormats:
+    """The formats in which a volume can be exported."""
+    return api.ExportFormats(items=[api.ExportFormat.model_validate(WRITERS[f]) for f in Format])
 
 
 @router.post("/volumes/{volume_id}/import", openapi_extra=BINARY_BODY, dependencies=LONG)
@@ -87,9 +92,7 @@ def export_annotations(
     file.flush()
     with backends.db.reading() as session:
         get(session, caller, t.Volume, volume_id)  # one that was deleted meanwhile has come short
-    reply = download(
-        read_once(file), f"annotations-{volume_id}.{_SUFFIXES.get(file_format, 'csv')}"
-    )
+    reply = download(read_once(file), f"annotations-{volume_id}.{WRITERS[file_format].suffix}")
     reply.headers[api.NOTES_HEADER] = json.dumps(context.notes)
     return reply
 

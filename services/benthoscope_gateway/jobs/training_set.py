@@ -6,11 +6,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import RejectKind, Status
+from benthoscope.geometry.messages import to_message
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_gateway.annotations.consensus import consensus
-from benthoscope_gateway.annotations.regions import extent_of
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.labels.subjects import Subjects, labels_of_regions
@@ -54,8 +54,8 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
             duplicate = any(verdict.reject_kind == RejectKind.DUPLICATE for verdict in standing)
             if region.status == Status.ACCEPTED:
                 circles = entry.accepted
-                if region.geometry.shape == Shape.RECTANGLE and (extent := extent_of(region)):
-                    entry.boxes[len(circles)].CopyFrom(extent)
+                if region.geometry.shape != Shape.CIRCLE:
+                    entry.geometries[len(circles)].CopyFrom(to_message(region.geometry))
                 is_named = region.label_ids and level != OBJECT
                 label = names[subjects.of(region.label_ids)] if is_named else ""
                 entry.classes.append(classes.setdefault(label, len(classes)))

@@ -16,10 +16,10 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat, Va
 from benthoscope.api.exchange import Connection
 from benthoscope.errors import ForbiddenError, InvalidInputError, RemoteError, UnreadableImageError
 from benthoscope.formats.annotations.biigle import SHAPES, Attributes
-from benthoscope.formats.marks import ImageFacts, Mark
+from benthoscope.formats.marks import ImageFacts, Mark, closed_points
 from benthoscope.formats.names import is_url
 from benthoscope.formats.times import in_utc
-from benthoscope.geometry.shapes import Shape
+from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.images.decoding import MAX_FILE_BYTES
 from benthoscope.labels.biigle_tree import colour_in
 from benthoscope.labels.lineages import TreeLabel, lineages_by_id, plain
@@ -187,13 +187,14 @@ class Biigle:
         entries = []
         for outgoing in batch:
             # Rounding may make corners meet, and one such shape would fail the whole batch.
-            mark = Mark.drawn("", outgoing.mark.shape, outgoing.mark.closed_numbers)
+            exact = outgoing.mark.geometry.limited_to(shape_ids)
+            geometry = Geometry.checked(exact.shape, closed_points(exact))
             entries.append(
                 {
                     "image_id": outgoing.image_id,
                     "label_id": outgoing.label_id,
-                    **dict.fromkeys(("shape_id", "shape"), shape_ids[mark.shape]),
-                    "points": mark.closed_numbers,
+                    **dict.fromkeys(("shape_id", "shape"), shape_ids[geometry.shape]),
+                    "points": closed_points(geometry),
                     "confidence": 1,
                 }
             )

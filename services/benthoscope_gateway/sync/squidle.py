@@ -17,7 +17,7 @@ from benthoscope.formats.annotations.squidle import point_mark
 from benthoscope.formats.marks import ImageFacts
 from benthoscope.formats.names import name_in_url, without_suffix
 from benthoscope.formats.times import in_utc
-from benthoscope.geometry.shapes import Shape, polygon_of
+from benthoscope.geometry.shapes import Shape
 from benthoscope.images.decoding import MAX_FILE_BYTES, looks_like_image
 from benthoscope.labels.lineages import TreeLabel, lineage_of, plain
 from benthoscope.settings import Settings
@@ -219,7 +219,7 @@ class Squidle:
         mark, (width, height) = outgoing.mark, outgoing.image_size
         pixels: dict[str, Any] = {"col": mark.x, "row": mark.y, "width": width, "height": height}
         if mark.shape != Shape.POINT:
-            vertices = polygon_of(mark.shape, mark.numbers).round(2).tolist()
+            vertices = mark.geometry.vertices.round(2).tolist()
             pixels["polygon"] = [*vertices, vertices[0]]
         point = {
             "annotation_set_id": self._set and self._set.id,

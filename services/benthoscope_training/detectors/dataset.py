@@ -12,6 +12,8 @@ from benthoscope.arrays import Pixels
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.evaluation.stretches import touching
 from benthoscope.geometry.circles import as_array
+from benthoscope.geometry.messages import from_message
+from benthoscope.geometry.shapes import Shape
 from benthoscope.images.parts import Part, Picture, places_of
 from benthoscope.images.quarantine import quarantine
 from benthoscope.images.resample import pad_to_multiple
@@ -44,7 +46,7 @@ class Dataset:
         if not radii:
             raise InvalidInputError("There are no accepted samples to train on")
         pairs = zip(self._images, self.marks, strict=True)
-        boxes = sum(len(image.boxes) for image, marks in pairs if marks.aspects is not None)
+        boxes = sum(len(_box_sizes(image)) for image, marks in pairs if marks.aspects is not None)
         self.is_boxed = boxes > len(radii) / 2
         self.scales = recipe.scales(np.array(radii))
         hashes = [image.image.sha256 for image in self._images]
@@ -133,9 +135,24 @@ def _marks(image: TrainingImage) -> samples.Marks:
         for circles in (image.accepted, image.rejected, image.undecided)
     )
     aspects = np.ones((len(accepted), 2))
-    for index, box in image.boxes.items():
+    box_sizes = _box_sizes(image)
+    for index, size in box_sizes.items():
         # A tiny box is grown, as its circle is.
-        halves = np.array([box.width, box.height]) / 2 / image.accepted[index].r
+        halves = np.array(size) / 2 / image.accepted[index].r
         aspects[index] = np.maximum(halves / min(halves.max(), 1), _THINNEST)
     classes = np.array(image.classes, np.intp)
-    return samples.Marks(accepted, classes, rejected, undecided, aspects if image.boxes else None)
+    return samples.Marks(accepted, classes, rejected, undecided, aspects if box_sizes else None)
+
+
+def _box_sizes(image: TrainingImage) -> dict[int, tuple[float, float]]:
+    """Return the width and height of each accept that is a box, by its index.
+
+    A detector predicts circles or boxes, so an accept of any other shape teaches its circle.
+    """
+    # An unfinished training goes on with the samples that it stored, which may be those of 0.4.0.
+    sizes = {index: (box.width, box.height) for index, box in image.boxes.items()}
+    for index, message in image.geometries.items():
+        geometry = from_message(message)
+        if geometry.shape == Shape.RECTANGLE:
+            sizes[index] = geometry.box.width, geometry.box.height
+    return sizes

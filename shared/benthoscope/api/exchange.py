@@ -15,7 +15,7 @@ _Credential = Annotated[
 
 
 class Format(StrEnum):
-    """Those that can be written."""
+    """The formats that can be written."""
 
     CSV = "csv"
     COCO = "coco"
@@ -26,6 +26,27 @@ class Format(StrEnum):
     FATHOMNET = "fathomnet"
     IMAGE_LABELS = "image-labels"
     LABELS = "labels"
+
+
+class Content(StrEnum):
+    """What a format is mainly for."""
+
+    ANNOTATIONS = "annotations"
+    IMAGE_LABELS = "image_labels"
+    LABEL_TREE = "label_tree"
+
+
+class ExportFormat(Record):
+    format: Format
+    title: str
+    description: str
+    ending: str = Field(description='For a file\'s name, such as "biigle.csv".')
+    content: Content
+    needs_image_urls: bool = Field(description="Give `base_url` unless the images have URLs.")
+
+
+class ExportFormats(Record):
+    items: list[ExportFormat]
 
 
 class Searched(StrEnum):

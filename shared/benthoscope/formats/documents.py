@@ -1,4 +1,4 @@
-"""Text, JSON, YAML and zip archives from strangers, within limits."""
+"""Reads untrusted text, JSON, YAML and zip archives, within limits of size and depth."""
 
 import io
 import zipfile
@@ -65,7 +65,7 @@ def _check_expansion(text: str) -> None:
 
 
 def unzipped(data: bytes, wanted: Callable[[PurePosixPath], bool]) -> dict[str, bytes]:
-    """Members are only ever read into memory, so their names cannot lead anywhere."""
+    """Read the wanted members into memory, where their names cannot lead to any other file."""
     with reading_zip(), zipfile.ZipFile(io.BytesIO(data)) as archive:
         paths = ((PurePosixPath(m.filename.replace("\\", "/")), m) for m in archive.infolist())
         members = {
@@ -79,6 +79,7 @@ def unzipped(data: bytes, wanted: Callable[[PurePosixPath], bool]) -> dict[str, 
 
 
 def is_litter(path: PurePosixPath) -> bool:
+    """Return whether it is a hidden file that an operating system has added to a zip."""
     return path.name.startswith(".") or "__MACOSX" in path.parts
 
 
@@ -92,6 +93,7 @@ def reading_zip() -> Iterator[None]:
 
 @contextmanager
 def validating(what: str) -> Iterator[None]:
+    """Turn pydantic's error into an InvalidInputError whose message starts with `what`."""
     try:
         yield
     except ValidationError as error:

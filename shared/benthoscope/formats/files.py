@@ -1,50 +1,24 @@
-"""Tells a file's format from its content, and writes any format."""
+"""Reads a file in whichever format its content has, and writes any format."""
 
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import quote
 
 from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError, TooLargeError
-from benthoscope.formats import documents, metadata_csv
-from benthoscope.formats.annotations import biigle, circle_csv, coco, fathomnet, ifdo, squidle, yolo
+from benthoscope.formats import documents
+from benthoscope.formats.annotations import biigle, coco, ifdo, yolo
+from benthoscope.formats.declaration import Annotations
 from benthoscope.formats.documents import MAX_BYTES
-from benthoscope.formats.marks import Context, Mark, MarkedImages
+from benthoscope.formats.marks import Context, MarkedImages
 from benthoscope.formats.names import is_url
+from benthoscope.formats.registry import JSON_READERS, TABLE_READERS, WRITERS
 from benthoscope.formats.tables import Table
-from benthoscope.labels import biigle_tree
-from benthoscope.labels import table as label_table
 
-Annotations = Iterable[list[Mark]]
-
-_REPORT = "BIIGLE report"
-_TABLES = {
-    "circle CSV": (circle_csv.COLUMNS, circle_csv.parse),
-    _REPORT: (biigle.COLUMNS, lambda table: biigle.parse([table])),
-    "SQUIDLE+ export": (squidle.COLUMNS, squidle.parse),
-    "FathomNet table": (fathomnet.COLUMNS, fathomnet.parse),
-    "BIIGLE label table": (biigle_tree.COLUMNS, biigle_tree.parse),
-    "table of image labels": (metadata_csv.LABEL_COLUMNS, metadata_csv.parse),
-    "metadata table": (metadata_csv.COLUMNS, metadata_csv.parse),
-    "label table": (label_table.COLUMNS, label_table.parse),
-}
-_TEXTS: dict[Format, Callable[[Annotations, Context], Iterator[str]]] = {
-    Format.CSV: circle_csv.write,
-    Format.COCO: coco.write,
-    Format.BIIGLE: biigle.write,
-    Format.IFDO: ifdo.write,
-    Format.FATHOMNET: fathomnet.write,
-    Format.IMAGE_LABELS: metadata_csv.write_labels,
-    Format.LABELS: label_table.write,
-}
-FOLDERS: dict[Format, Callable[[Annotations, Context], Iterable[tuple[str, str]]]] = {
-    Format.YOLO: yolo.write,
-    Format.BIIGLE_LABELS: biigle_tree.write,
-}
 _WHOLE_FILES = {".csv", ".tsv", ".json"}
 _YOLO_LINE = re.compile(r"\s*\d+( +-?[\d.e-]+){4,} *(\r?\n|$)")
 
@@ -59,27 +33,32 @@ def read_marks(path: Path) -> MarkedImages:
 
 
 def bytes_of(path: Path) -> bytes:
-    """A YOLO dataset is many files. It is given by its folder or its data.yaml, and is zipped."""
-    if path.is_dir() or _is_yolo_dataset(path):
-        folder = path if path.is_dir() else path.parent
-        found = (file for file in folder.rglob("*") if file.suffix.lower() in yolo.SUFFIXES)
-        files = {file.relative_to(folder).as_posix(): file for file in found if file.is_file()}
-        # The names of the classes lie beside a folder of labels.
-        if folder.name == "labels":
-            beside = (
-                folder.parent / name for name in ("data.yaml", "classes.txt", yolo.UNREVIEWED)
-            )
-            files = {f"labels/{name}": file for name, file in files.items()}
-            files |= {file.name: file for file in beside if file.is_file()}
-    else:
-        files = {"": path}
-    if sum(file.stat().st_size for file in files.values()) > MAX_BYTES:
-        raise TooLargeError(f"{path} is over the limit of {MAX_BYTES >> 20} MB")
-    if "" in files:
+    """Return a file's bytes, or a zip of the YOLO dataset whose folder or data.yaml it is."""
+    if not (path.is_dir() or _is_yolo_dataset(path)):
+        _check_size(path, [path])
         return path.read_bytes()
+    files = _yolo_files(path if path.is_dir() else path.parent)
+    _check_size(path, files.values())
     archive = io.BytesIO()
     zip_files(((name, file.read_bytes()) for name, file in files.items()), archive)
     return archive.getvalue()
+
+
+def _check_size(path: Path, files: Iterable[Path]) -> None:
+    if sum(file.stat().st_size for file in files) > MAX_BYTES:
+        raise TooLargeError(f"{path} is over the limit of {MAX_BYTES >> 20} MB")
+
+
+def _yolo_files(folder: Path) -> dict[str, Path]:
+    """Return the text files of a YOLO dataset, by their names within it."""
+    found = (file for file in folder.rglob("*") if file.suffix.lower() in yolo.SUFFIXES)
+    files = {file.relative_to(folder).as_posix(): file for file in found if file.is_file()}
+    # The names of the classes lie beside a folder of labels.
+    if folder.name == "labels":
+        beside = (folder.parent / name for name in ("data.yaml", "classes.txt", yolo.UNREVIEWED))
+        files = {f"labels/{name}": file for name, file in files.items()}
+        files |= {file.name: file for file in beside if file.is_file()}
+    return files
 
 
 def _is_yolo_dataset(path: Path) -> bool:
@@ -90,23 +69,27 @@ def _is_yolo_dataset(path: Path) -> bool:
 
 
 def parse(data: bytes) -> MarkedImages:
+    """Read a zip, a JSON or YAML document, or a table, in the format that its content shows."""
     if data.startswith(b"PK") and data[2:4] in (b"\3\4", b"\5\6"):
         return _parse_archive(data)
     text = documents.text_of(data)
     if text.lstrip().startswith(("{", "[")):
         document = documents.load_json(text)
-        is_ifdo = isinstance(document, dict) and ifdo.HEADER in document
-        return ifdo.parse(document) if is_ifdo else coco.parse(document)
+        for reader in JSON_READERS:
+            if reader.recognises(document):
+                return reader.read(document)
+        # Any other document is most likely meant as COCO, whose reader says what it lacks.
+        return coco.parse(document)
     if re.search(rf"(?m)(^|\r)['\"]?{ifdo.HEADER}['\"]? *:", text):
         return ifdo.parse(documents.load_yaml(text))
     if _YOLO_LINE.match(text[:2000]):
         raise InvalidInputError("it is one image's YOLO labels. Give their folder, or a zip of it")
     table = _table(text)
-    return _TABLES[table.kind][1](table)
+    return TABLE_READERS[table.kind].read(table)
 
 
 def _table(text: str) -> Table:
-    return Table(text, {kind: columns for kind, (columns, _) in _TABLES.items()})
+    return Table(text, {kind: reader.columns for kind, reader in TABLE_READERS.items()})
 
 
 def _parse_archive(data: bytes) -> MarkedImages:
@@ -122,29 +105,35 @@ def _parse_archive(data: bytes) -> MarkedImages:
         if PurePosixPath(name).suffix.lower() in _WHOLE_FILES
         and PurePosixPath(name).name not in ("label_tree.json", "notes.json")
     }
-    if not whole or any(yolo.is_filed(PurePosixPath(name)) for name in files):
+    if not whole or any(yolo.is_in_label_folder(PurePosixPath(name)) for name in files):
         return yolo.parse(files)
-    if len(whole) == 1 and not (only := next(iter(whole.values()))).startswith(b"PK"):
-        return parse(only)
+    first, *others = whole.values()
+    if not others and not first.startswith(b"PK"):
+        return parse(first)
     return biigle.parse(_reports(whole))
 
 
 def _reports(files: Mapping[str, bytes]) -> Iterator[Table]:
+    """Yield the tables of a zipped BIIGLE report, and refuse any other set of files."""
     for content in files.values():
         table = _table(documents.text_of(content)) if content[:1] != b"{" else None
-        if table is None or table.kind != _REPORT:
+        if table is None or table.kind != biigle.READER.kind:
             raise InvalidInputError(f"it holds {len(files)} files. Unpack it, and give one of them")
         yield table
 
 
 def write(file_format: Format, annotations: Annotations, context: Context, out: IO[bytes]) -> None:
-    """A format of several files is zipped. What the user should know is added to the context."""
-    if file_format in FOLDERS:
-        zip_files(FOLDERS[file_format](annotations, context), out)
+    """Write a file, or a zip of several. What the user should know goes to `context.notes`."""
+    writer = WRITERS[file_format]
+    if writer.write_files:
+        zip_files(writer.write_files(annotations, context), out)
+    elif writer.write_text:
+        out.writelines(piece.encode() for piece in writer.write_text(annotations, context))
     else:
-        out.writelines(piece.encode() for piece in _TEXTS[file_format](annotations, context))
-    if file_format != Format.IFDO:
-        context.left_out(context.tags_seen, "labels of whole images. Write them as image-labels")
+        raise TypeError(f"The writer of {file_format} has neither write_text nor write_files")
+    if not writer.holds_image_labels:
+        what = "labels of whole images. Write them as image-labels"
+        context.left_out(context.image_labels_seen, what)
 
 
 def zip_files(files: Iterable[tuple[str, str | bytes]], out: IO[bytes]) -> None:

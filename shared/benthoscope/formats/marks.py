@@ -1,4 +1,4 @@
-"""What every format is read into, and written from."""
+"""The records that every format is read into, and written from."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,6 @@ from itertools import groupby
 from typing import Any, NamedTuple, Self
 
 from benthoscope.api.catalogue import AgentKind, Metadata
-from benthoscope.geometry import shapes
 from benthoscope.geometry.circles import Circle
 from benthoscope.geometry.shapes import Box, Geometry, Shape
 from benthoscope.labels.lineages import Lineage, TreeLabel, tree_of_paths
@@ -17,7 +16,7 @@ _MACHINES = (AgentKind.MODEL, AgentKind.PROGRAM)
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """One author's label on one place in a named image. Every shape also has its circle."""
+    """One author's label on one animal in a named image. `x`, `y` and `r` are its circle."""
 
     filename: str
     x: float
@@ -25,22 +24,14 @@ class Mark:
     r: float
     score: float | None = None
     label: str = ""
-    shape: Shape = Shape.CIRCLE
-    outline: tuple[float, ...] = ()  # on a circle: what a detector saw inside it
+    other_geometry: Geometry | None = None  # None if the circle itself is the geometry
+    detected_outline: tuple[float, ...] = ()  # what a detector saw inside such a circle
     author: str = ""
     author_kind: AgentKind = AgentKind.IMPORTED
     made_at: datetime | None = None
     # Marks that share this are one annotation, with several labels or authors.
     group: str = ""
     triage_confidence: float | None = None
-
-    @classmethod
-    def drawn(cls, filename: str, shape: Shape, numbers: Sequence[float], **more: Any) -> Self:
-        shape, numbers = shapes.checked(shape, numbers)
-        outline = () if shape in (Shape.CIRCLE, Shape.POINT) else numbers
-        return cls(
-            filename, *shapes.circle_of(shape, numbers), shape=shape, outline=outline, **more
-        )
 
     @classmethod
     def at(
@@ -51,37 +42,37 @@ class Mark:
         detected_outline: Sequence[float] = (),
         **more: Any,
     ) -> Self:
-        """`circle` is the geometry's own, unless one has been stated for it."""
+        """Make a mark with this geometry, and its own circle unless the source states another."""
         circle = circle or geometry.circle
-        outline = geometry.points if geometry.has_outline else tuple(detected_outline)
-        x, y, r = circle.x, circle.y, circle.r
-        return cls(filename, x, y, r, shape=geometry.shape, outline=outline, **more)
+        other = None if geometry.shape == Shape.CIRCLE else geometry
+        return cls(
+            filename,
+            circle.x,
+            circle.y,
+            circle.r,
+            other_geometry=other,
+            detected_outline=tuple(detected_outline),
+            **more,
+        )
+
+    @classmethod
+    def drawn(cls, filename: str, shape: Shape, points: Sequence[float], **more: Any) -> Self:
+        """Make a mark from the numbers in a file, which are checked."""
+        return cls.at(filename, Geometry.checked(shape, points), **more)
 
     @property
     def geometry(self) -> Geometry:
-        return Geometry(self.shape, self.numbers)
+        return self.other_geometry or Geometry.of_circle(self)
 
     @property
-    def detected_outline(self) -> tuple[float, ...]:
-        return self.outline if self.shape == Shape.CIRCLE else ()
-
-    @property
-    def numbers(self) -> tuple[float, ...]:
-        if self.shape == Shape.CIRCLE:
-            return self.x, self.y, self.r
-        return self.outline or (self.x, self.y)
-
-    @property
-    def closed_numbers(self) -> list[float]:
-        """As BIIGLE and iFDO have them: a polygon ends on its first vertex."""
-        closing = self.numbers[:2] if self.shape == Shape.POLYGON else ()
-        return [round(float(number), 2) for number in (*self.numbers, *closing)]
+    def shape(self) -> Shape:
+        return self.geometry.shape
 
     @property
     def box(self) -> Box:
-        """A point, or a line without breadth, gets the box of its circle."""
-        left, top, right, bottom = box = shapes.box_of(self.shape, self.numbers)
-        if left < right and top < bottom:
+        """The upright box around it. A point, or a line without breadth, gets its circle's."""
+        box = self.geometry.box
+        if box.width > 0 and box.height > 0:
             return box
         return Box(self.x - self.r, self.y - self.r, self.x + self.r, self.y + self.r)
 
@@ -91,8 +82,15 @@ class Mark:
         return credit_of(self.author, self.author_kind)
 
     def credited(self, credit: str) -> Self:
+        """Return a copy whose author is the one that this credit names."""
         author, kind = author_in(credit)
         return replace(self, author=author, author_kind=kind)
+
+
+def closed_points(geometry: Geometry) -> list[float]:
+    """Return the points as BIIGLE and iFDO have them, where a polygon ends on its first vertex."""
+    closing = geometry.points[:2] if geometry.shape == Shape.POLYGON else ()
+    return [round(float(number), 2) for number in (*geometry.points, *closing)]
 
 
 def credit_of(author: str, kind: AgentKind) -> str:
@@ -100,6 +98,7 @@ def credit_of(author: str, kind: AgentKind) -> str:
 
 
 def author_in(credit: str) -> tuple[str, AgentKind]:
+    """Return the name and the kind of author that `credit_of` has put together."""
     for kind in _MACHINES:
         if credit.endswith(f" ({kind})"):
             return credit.removesuffix(f" ({kind})"), kind
@@ -133,13 +132,13 @@ class ImageFacts:
             self.tags = (*(self.tags or ()), Tag(label, credit))
 
     def take_over(self, other: "ImageFacts") -> None:
-        """What the other one knows replaces what this one does."""
+        """Replace these facts with whatever the other record knows."""
         metadata = self.metadata.model_copy(update=other.metadata.model_dump(exclude_none=True))
         vars(self).update({k: v for k, v in vars(other).items() if v is not None})
         self.metadata = metadata
 
 
-class Sheet(NamedTuple):
+class AnnotatedImage(NamedTuple):
     number: int  # from 1
     name: str
     facts: ImageFacts
@@ -148,7 +147,7 @@ class Sheet(NamedTuple):
 
 @dataclass
 class Context:
-    """Everything beside the marks."""
+    """All that a writer is given beside the annotations."""
 
     name: str = ""
     images: Mapping[str, ImageFacts] = field(default_factory=dict)
@@ -156,24 +155,26 @@ class Context:
     ifdo_header: dict[str, Any] = field(default_factory=dict)
     # What the user should hear, such as what was left out.
     notes: list[str] = field(default_factory=list)
-    tags_seen: int = 0  # on the sheets
+    image_labels_seen: int = 0  # on the images that `each_image` has yielded
 
-    def sheets(self, annotations: Iterable[list[Mark]]) -> Iterator[Sheet]:
-        """Every image with its annotations, which must come in the order of the images.
+    def each_image(self, annotations: Iterable[list[Mark]]) -> Iterator[AnnotatedImage]:
+        """Yield every image with its annotations, which must come in the order of the images.
 
         Only one image's are held at a time, so a volume of any size can be written.
         """
         groups = groupby(annotations, lambda marks: marks[0].filename)
-        group, self.tags_seen = next(groups, None), 0
+        next_name, next_annotations = next(groups, (None, ()))
+        self.image_labels_seen = 0
         for number, (name, facts) in enumerate(self.images.items(), start=1):
-            self.tags_seen += len(facts.tags or ())
+            self.image_labels_seen += len(facts.tags or ())
             own: list[list[Mark]] = []
-            if group and group[0] == name:
-                own, group = list(group[1]), next(groups, None)
-            yield Sheet(number, name, facts, own)
+            if name == next_name:
+                own = list(next_annotations)
+                next_name, next_annotations = next(groups, (None, ()))
+            yield AnnotatedImage(number, name, facts, own)
 
-    def mind_turned(self, images: Iterable[ImageFacts]) -> None:
-        """For formats that do not say which way up their images are."""
+    def note_exif_rotations(self, images: Iterable[ImageFacts]) -> None:
+        """Warn of rotated images, for formats that do not say which way up an image is."""
         if count := sum(bool(facts.is_turned) for facts in images):
             self.notes.append(
                 f"{count:,} images have an EXIF rotation. Places are those of the pixels as "
@@ -181,12 +182,15 @@ class Context:
             )
 
     def left_out(self, count: int, what: str) -> None:
+        """Tell the user that so many things were left out, unless there were none."""
         if count:
             self.notes.append(f"Left out {count:,} {what}")
 
 
 @dataclass
 class MarkedImages(Context):
+    """All that a file holds: its images, its marks and its labels."""
+
     images: dict[str, ImageFacts] = field(default_factory=dict)
     marks: list[Mark] = field(default_factory=list)
     # Coordinates are then shares of the image's width and height, and circles mean nothing yet.
@@ -210,36 +214,38 @@ class MarkedImages(Context):
     def label_by(
         self, lineages: Sequence[Lineage], tags: Sequence[tuple[str, Lineage, str]] = ()
     ) -> None:
-        """One for each mark, and the image, lineage and credit of each tag.
+        """Label the marks, each by its lineage, and add whole-image labels.
 
-        A name depends on the others', so they are given together.
+        Each of `tags` is an image's name, a lineage and a credit. All are given together, because
+        a label's name depends on which other labels have the same last part.
         """
-        self.labels, names = tree_of_paths({*lineages, *(tag[1] for tag in tags)})
+        self.labels, names = tree_of_paths({*lineages, *(lineage for _, lineage, _ in tags)})
         for filename, lineage, credit in tags:
             self.image(filename).tag(names[lineage], credit)
         pairs = zip(self.marks, lineages, strict=True)
         self.marks = [replace(mark, label=names[lineage]) for mark, lineage in pairs]
 
     def label_names(self) -> set[str]:
-        """Those that are in use."""
+        """Return the names of the labels that the marks and the images have."""
         tags = (tag for facts in self.images.values() for tag in facts.tags or ())
         return {*(mark.label for mark in self.marks), *(tag.label for tag in tags)} - {""}
 
     def annotations(self) -> list[list[Mark]]:
+        """Return the marks, grouped into annotations."""
         # A spreadsheet may round long ids until they are equal, so the place must agree too.
         grouped: dict[object, list[Mark]] = {}
-        for index, m in enumerate(self.marks):
-            key = (m.group, m.filename, m.x, m.y, m.r) if m.group else index
-            grouped.setdefault(key, []).append(m)
+        for index, mark in enumerate(self.marks):
+            key = (mark.group, mark.filename, mark.x, mark.y, mark.r) if mark.group else index
+            grouped.setdefault(key, []).append(mark)
         return list(grouped.values())
 
-    def sheets(self, annotations: Iterable[list[Mark]]) -> Iterator[Sheet]:
-        """A file may have them in any order."""
+    def each_image(self, annotations: Iterable[list[Mark]]) -> Iterator[AnnotatedImage]:
+        """Sort the annotations first, since a file may have them in any order."""
         order = {name: index for index, name in enumerate(self.images)}
-        return super().sheets(sorted(annotations, key=lambda marks: order[marks[0].filename]))
+        return super().each_image(sorted(annotations, key=lambda marks: order[marks[0].filename]))
 
     def by_image(self) -> dict[str, list[Mark]]:
-        """One mark for each annotation."""
+        """Return one mark for each annotation, by the name of its image."""
         grouped: dict[str, list[Mark]] = {name: [] for name in self.images}
         for mark, *_ in self.annotations():
             grouped.setdefault(mark.filename, []).append(mark)
@@ -247,7 +253,7 @@ class MarkedImages(Context):
 
 
 def by_label(annotation: Iterable[Mark]) -> Iterator[list[Mark]]:
-    """For formats that name all authors of a label in one entry."""
+    """Group an annotation's marks, for formats that name all authors of a label together."""
     marks = list(annotation)
     order = [mark.label for mark in marks]
     marks.sort(key=lambda mark: order.index(mark.label))

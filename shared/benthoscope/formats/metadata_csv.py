@@ -39,7 +39,7 @@ LABEL_COLUMNS = Columns(
 
 
 def metadata_in(row: Row, depth_m: float | None, height: str) -> Metadata:
-    """For any table with our names for time and position. `height` is above the seabed."""
+    """Read a row's metadata. `height` names the column of the height above the seabed."""
     mm_per_px = row.optional_number("mm_per_px")
     with validating("a value is out of range"):
         return Metadata(
@@ -82,7 +82,7 @@ def parse(table: Table) -> MarkedImages:
 
 
 def write_labels(_: Iterable[list[Mark]], context: Context) -> Iterator[str]:
-    """A row for each label of a whole image, and each who gave it."""
+    """Write a row for each label of a whole image, and each author who gave it."""
     yield from table_lines([("filename", "label", "author")])
     for name, facts in context.images.items():
         yield from table_lines((name, *tag) for tag in facts.tags or ())

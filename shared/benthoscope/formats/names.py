@@ -31,7 +31,7 @@ def name_in_url(url: str) -> str:
 
 
 def relative_name(name: str) -> str:
-    """Another tool's name for an image, as a path that cannot lead out of a folder."""
+    """Return another tool's name for an image, as a path that cannot lead out of a folder."""
     parts = (plain(part).replace(":", "_") for part in name.replace("\\", "/").split("/"))
     return "/".join(part for part in parts if part.strip(". ")) or "unnamed"
 
@@ -55,7 +55,7 @@ def match_filenames(names: Iterable[str], known: Iterable[str]) -> dict[str, str
     names = list(names)
     exact = known.intersection(names)
     matched: dict[str, str] = {}
-    claimed_by: dict[str, str] = {}
+    first_name_for: dict[str, str] = {}
     for name in names:
         parts = _parts(name)
         rivals = by_basename[parts[-1]]
@@ -65,13 +65,14 @@ def match_filenames(names: Iterable[str], known: Iterable[str]) -> dict[str, str
             raise InvalidInputError(f"The image name {name} could mean {fits[0]} or {fits[1]}")
         if fits:
             matched[name] = fits[0]
-            if _parts(first := claimed_by.setdefault(fits[0], name)) != parts:
+            first = first_name_for.setdefault(fits[0], name)
+            if _parts(first) != parts:
                 raise InvalidInputError(f"{first} and {name} could both mean the image {fits[0]}")
     return matched
 
 
 def placed(marked: MarkedImages, known: Mapping[str, ImageFacts]) -> tuple[MarkedImages, list[str]]:
-    """The file in the known images' names and pixels, and those of its names that match none."""
+    """Return the file in the known images' names and pixels, and its names that match none."""
     filenames = match_filenames(marked.images, known)
     result = replace(marked, images={}, marks=[], notes=[*marked.notes], in_fractions=False)
     for name, filename in filenames.items():
@@ -80,7 +81,7 @@ def placed(marked: MarkedImages, known: Mapping[str, ImageFacts]) -> tuple[Marke
         result.images.setdefault(filename, ImageFacts(metadata=Metadata(**gaps)))
         result.images[filename].take_over(marked.images[name])
     if marked.in_fractions:
-        result.mind_turned(known[filename] for filename in result.images)
+        result.note_exif_rotations(known[filename] for filename in result.images)
     tails = {n.partition("/")[2]: n for n in known.keys() - result.images.keys() if "/" in n}
     if doubtful := [name for name in filenames if name in tails and name in known]:
         result.notes.append(
@@ -100,7 +101,9 @@ def placed(marked: MarkedImages, known: Mapping[str, ImageFacts]) -> tuple[Marke
         moved = _in_pixels(mark, size) if marked.in_fractions else mark
         result.marks.append(replace(moved, filename=filename))
     unmatched = [name for name in marked.images if name not in filenames]
-    some = ", ".join(unmatched[:_NAMED_IN_A_NOTE]) + ", …" * (len(unmatched) > _NAMED_IN_A_NOTE)
+    some = ", ".join(unmatched[:_NAMED_IN_A_NOTE])
+    if len(unmatched) > _NAMED_IN_A_NOTE:
+        some += ", …"
     result.left_out(len(unmatched), f"of its images, which are missing or skipped: {some}")
     return result, unmatched
 
@@ -123,9 +126,10 @@ def drop_strays(marked: MarkedImages, known: Mapping[str, ImageFacts], strict: b
 def _in_pixels(mark: Mark, size: tuple[int, int] | None) -> Mark:
     if size is None:
         raise InvalidInputError(f"The size of {mark.filename} is needed, and is not known")
-    numbers = [round(number * size[index % 2], 2) for index, number in enumerate(mark.numbers)]
-    drawn = Mark.drawn(mark.filename, mark.shape, numbers)
-    return replace(mark, x=drawn.x, y=drawn.y, r=drawn.r, shape=drawn.shape, outline=drawn.outline)
+    shares = mark.geometry.points
+    pixels = [round(share * size[index % 2], 2) for index, share in enumerate(shares)]
+    drawn = Mark.drawn(mark.filename, mark.shape, pixels)
+    return replace(mark, x=drawn.x, y=drawn.y, r=drawn.r, other_geometry=drawn.other_geometry)
 
 
 def _parts(name: str) -> list[str]:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
-from typing import Any
+from itertools import islice, product
+from typing import Any, NamedTuple
 
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import times
@@ -50,60 +50,70 @@ class Columns:
     optional: Sequence[str] = ()
     never: Sequence[str] = ()  # a table with one of these is of another kind
 
-    def places(self, header: Sequence[str]) -> dict[str, list[int]]:
-        """By our name: where the first of a column's names that the header has stands."""
-        places = {}
+    def positions(self, header: Sequence[str]) -> dict[str, list[int]]:
+        """Return, by our name for each column, where the header has the first of its names."""
+        positions = {}
         for column in (*self.required, *self.optional):
             names = column.split("|")
             if name := next((n for n in map(_simplified, names) if n in header), None):
-                places[names[0]] = [index for index, cell in enumerate(header) if cell == name]
-        return places
+                positions[names[0]] = [index for index, cell in enumerate(header) if cell == name]
+        return positions
 
     def likeness(self, header: Sequence[str]) -> tuple[float, int]:
-        """How many of the required columns a header has, and how many of all."""
-        return len(self.required) - len(self.lacking(header)), len(self.places(header))
+        """Return how many of the required columns a header has, and how many of all."""
+        return len(self.required) - len(self.lacking(header)), len(self.positions(header))
 
     def lacking(self, header: Sequence[str]) -> list[str]:
         is_other = any(_simplified(name) in header for name in self.never)
-        places = {} if is_other else self.places(header)
-        return [name for column in self.required if (name := column.split("|")[0]) not in places]
+        positions = {} if is_other else self.positions(header)
+        required = (column.split("|")[0] for column in self.required)
+        return [name for name in required if name not in positions]
+
+
+class _HeaderRow(NamedTuple):
+    delimiter: str
+    position: int  # among the rows, some of which may be titles above the table
+    titles: list[str]
 
 
 class Table:
+    """A CSV table of one of several kinds, which is told by its header."""
+
     def __init__(self, text: str, kinds: Mapping[str, Columns]) -> None:
-        """Finds the header of the first of `kinds` that has one."""
+        """Find the header of the first of `kinds` that the text has one for."""
         self._text = text
-        starts = [
-            (delimiter, index, row)
-            for delimiter in ",;\t|"
-            for index, row in enumerate(self._first_rows(delimiter))
-        ]
-        fits = [
-            (columns.lacking([*map(_simplified, start[2])]), kind, start)
-            for kind, columns in kinds.items()
-            for start in starts
-        ]
-        nothing: tuple[list[str], str, tuple[str, int, list[str]]] = [], "", ("", 0, [])
-        lacking, self.kind, (self.delimiter, self._header_index, titles) = max(
-            fits,
-            key=lambda fit: (
-                kinds[fit[1]].likeness([*map(_simplified, fit[2][2])]) if fit[0] else (math.inf, 0)
-            ),
-            default=nothing,
-        )
-        if lacking or not self.kind:
-            begun = self.kind and len(lacking) < len(kinds[self.kind].required)
-            detail = f": a {self.kind} needs {', '.join(lacking)} too" if begun else ""
-            raise InvalidInputError(f"found no header of a known table{detail}")
+        self.kind, (self.delimiter, self._header_index, titles) = self._find_header(kinds)
         self.titles = [*map(plain, titles)]
         self.header = [*map(_simplified, titles)]
-        places = kinds[self.kind].places(self.header)
-        if twice := [name for name, indices in places.items() if len(indices) > 1]:
+        positions = kinds[self.kind].positions(self.header)
+        if twice := [name for name, indices in positions.items() if len(indices) > 1]:
             raise InvalidInputError(f"the column {twice[0]} appears twice")
-        self.places = {name: index for name, (index,) in places.items()}
-        used = self.places.values()
+        self.positions = {name: index for name, (index,) in positions.items()}
+        used = self.positions.values()
         self.unused = [t for i, t in enumerate(self.titles) if t and i not in used]
         self._day_first: dict[str, bool | None] = {}
+
+    def _find_header(self, kinds: Mapping[str, Columns]) -> tuple[str, _HeaderRow]:
+        """Return the table's kind and header. Without one, say what the likest row lacks."""
+        rows = [
+            _HeaderRow(delimiter, index, titles)
+            for delimiter in ",;\t|"
+            for index, titles in enumerate(self._first_rows(delimiter))
+        ]
+        headers = [[*map(_simplified, row.titles)] for row in rows]
+        for kind, columns in kinds.items():
+            for row, header in zip(rows, headers, strict=True):
+                if not columns.lacking(header):
+                    return kind, row
+        detail = ""
+        if headers:
+            kind, header = max(
+                product(kinds, headers), key=lambda pair: kinds[pair[0]].likeness(pair[1])
+            )
+            lacking = kinds[kind].lacking(header)
+            if len(lacking) < len(kinds[kind].required):
+                detail = f": a {kind} needs {', '.join(lacking)} too"
+        raise InvalidInputError(f"found no header of a known table{detail}")
 
     def __iter__(self) -> Iterator["Row"]:
         reader = _reader(self._text, self.delimiter)
@@ -145,7 +155,7 @@ class Row:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Checks the row as a whole, and names its line in any complaint."""
+        """Check the row as a whole, and name its line in any error that reading it raises."""
         if any(cell.strip() for cell in self.cells[len(self.table.header) :]):
             raise InvalidInputError(f"line {self.line} has more cells than the header")
         first = next(cell for cell in self.cells if cell.strip())
@@ -157,7 +167,7 @@ class Row:
             raise InvalidInputError(f"line {self.line}: {error}") from error
 
     def text(self, name: str) -> str:
-        return self.text_at(self.table.places.get(name, len(self.cells)))
+        return self.text_at(self.table.positions.get(name, len(self.cells)))
 
     def text_at(self, index: int) -> str:
         cell = self.cells[index].strip() if index < len(self.cells) else ""
@@ -167,7 +177,7 @@ class Row:
         return plain(self.text(name))
 
     def names(self, name: str) -> list[str]:
-        """A list with semicolons between its parts."""
+        """Read a list that has semicolons between its parts."""
         parts = map(plain, self.text(name).split(";")) if self.has(name) else ()
         return list(dict.fromkeys(filter(None, parts)))
 
@@ -200,7 +210,7 @@ class Row:
         return self.number(name) if self.has(name) else None
 
     def numbers(self, name: str) -> list[float]:
-        """A list in brackets, however it is nested."""
+        """Read a list of numbers in brackets, however it is nested."""
         try:
             return [float(part) for part in re.findall(r"[^\[\]()\s,]+", self.text(name))]
         except ValueError as error:
@@ -208,12 +218,12 @@ class Row:
             raise InvalidInputError(f"{name} is {cell!r}, not a list of numbers") from error
 
     def time(self, name: str) -> datetime | None:
-        """A time that a server wrote, which is in UTC unless it says otherwise."""
+        """Read a time that a server wrote, which is in UTC unless it says otherwise."""
         moment = self.clock_time(name)
         return moment and times.in_utc(moment)
 
     def clock_time(self, name: str) -> datetime | None:
-        """A time that has a zone only if the cell gives one."""
+        """Read a time, which has a zone only if the cell gives one."""
         if not self.has(name):
             return None
         return times.parse(self.text(name), lambda: self.table.day_first(name))

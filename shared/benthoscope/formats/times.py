@@ -19,7 +19,7 @@ _ADVICE = "Write it like 2026-01-05 09:00:00"
 
 
 def day_first(texts: Iterable[str]) -> bool | None:
-    """Whether a column's dates start with the day, if any of them tells."""
+    """Return whether a column's dates start with the day, or None if none of them tells."""
     orders = set()
     for text in texts:
         if found := _SHORT_FIRST.match(text):
@@ -33,8 +33,9 @@ def day_first(texts: Iterable[str]) -> bool | None:
 def parse(text: str, starts_with_day: Callable[[], bool | None] = lambda: None) -> datetime:
     with suppress(ValueError, OverflowError):
         return _normalised(datetime.fromisoformat(text))
-    short, order = _SHORT_FIRST.match(text), None
-    if short and (order := starts_with_day()) is None and int(short[1]) != int(short[3]):
+    short = _SHORT_FIRST.match(text)
+    order = starts_with_day() if short else None
+    if short and order is None and int(short[1]) != int(short[3]):
         raise InvalidInputError(f"the date {text[:40]} could start with day or month. {_ADVICE}")
     # The parser fills in whatever is missing, and guesses at zones and two-digit years.
     if len(text) < 60 and re.search(r"\d{4}", text) and not _ZONE_NAME.search(text):
@@ -55,12 +56,12 @@ def _normalised(moment: datetime) -> datetime:
 
 
 def in_utc(moment: datetime) -> datetime:
-    """For sources whose standard says that a time without a zone is in UTC."""
+    """Convert to UTC, for sources whose standard says that a time without a zone is in UTC."""
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def parse_zone(text: str) -> tzinfo:
-    """Reads UTC, an offset such as +10:00, or a place such as Europe/Oslo.
+    """Read UTC, an offset such as +10:00, or a place such as Europe/Oslo.
 
     `str()` of the result is its usual spelling. Abbreviations are refused, since most have
     several meanings.
@@ -87,16 +88,16 @@ def _places() -> dict[str, str]:
 
 
 def read_clock(shown: datetime, zone: tzinfo) -> datetime | None:
-    """The time in UTC at which a clock in that zone showed this.
+    """Return the time in UTC at which a clock in that zone showed this.
 
-    None if it showed it twice or never, because summer time began or ended then.
+    Return None if it showed it twice or never, because summer time began or ended then.
     """
     first, second = (shown.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     return first if first == second else None
 
 
 def left_out_without_zone(count: int) -> list[str]:
-    """The note of a format that holds only times in UTC."""
+    """Return the note for a format that holds only times in UTC, if any were left out."""
     if not count:
         return []
     times = "The time of 1 image was" if count == 1 else f"The times of {count:,} images were"

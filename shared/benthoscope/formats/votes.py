@@ -23,7 +23,7 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
 def _has_label(row: Row) -> bool:
-    """NA is a missing answer, but "none" and "-" are answers."""
+    """Return whether it has an answer. NA is a missing one, but "none" and "-" are answers."""
     return row.has("label") or row.text("label").casefold() in ("none", "-")
 
 
@@ -37,7 +37,8 @@ class Names:
 
     def number(self, row: Row, column: str) -> int:
         name = unicodedata.normalize("NFKC", row.required(column))
-        name = whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name
+        if whole := _WHOLE_NUMBER.fullmatch(name):
+            name = whole[1]
         key = folded(name) if self._ignores_case else name
         if key not in self._numbers:
             self._numbers[key] = len(self.names)
@@ -57,17 +58,19 @@ class Votes:
     _gold: dict[int, int] = field(default_factory=dict)
 
     def read_answers(self, text: str) -> None:
-        """A worker's first answer on an item counts. A row without a label is no answer."""
+        """Read each worker's first answer on each item. A row without a label is no answer."""
         repeated = 0
         for row in Table(text, {"table of answers": _ANSWERS}):
             with row.reading():
                 item = self.items.number(row, "item")
                 if not _has_label(row):
                     continue
-                if (kind := row.text("kind").casefold()) not in _IS_MACHINE:
+                kind = row.text("kind").casefold()
+                if kind not in _IS_MACHINE:
                     raise InvalidInputError(f"the kind {kind[:40]} is not person, model or program")
                 worker = self.workers.number(row, "worker")
-                self._machines |= {worker} if _IS_MACHINE[kind] else set()
+                if _IS_MACHINE[kind]:
+                    self._machines.add(worker)
                 self._has_kinds |= bool(kind)
                 if (item, worker) in self._given:
                     repeated += 1

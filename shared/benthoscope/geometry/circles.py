@@ -48,11 +48,8 @@ def overlapping(a: Floats, b: Floats) -> Bools:
     return distances(a, b) < a[:, None, 2] + b[None, :, 2]
 
 
-def suppress(
-    circles: Floats, scores: Floats, rule: Suppression | float, limit: int | None = None
-) -> Ints:
+def suppress(circles: Floats, scores: Floats, rule: Suppression, limit: int | None = None) -> Ints:
     """Return the indices of the circles that non-maximum suppression keeps, best first."""
-    rule = rule if isinstance(rule, Suppression) else Suppression(rule)
     by_x = np.argsort(circles[:, 0], kind="stable")
     sorted_x, sorted_y = circles[by_x, 0], circles[by_x, 1]
     alive = np.ones(len(circles), dtype=bool)
@@ -122,6 +119,3 @@ def match_in_turns(
             waiting = matches < 0
             matches[waiting] = match_greedily(circles[waiting], targets, taken, Match(*rule))
     return matches
-
-
-claim = match_greedily

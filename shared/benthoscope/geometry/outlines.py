@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 
 from benthoscope.arrays import Floats
-from benthoscope.geometry.shapes import corners
+from benthoscope.geometry.shapes import Geometry
 
 _OUTLINE_GRID = 112
 
 
 def mask_outline(mask: Floats, box: Floats) -> Floats:
-    """The polygon around the largest connected part of a mask that is stretched over `box`."""
+    """Return the polygon around the largest connected part of a mask stretched over `box`."""
     fine = cv2.resize(mask, (_OUTLINE_GRID, _OUTLINE_GRID))
     # A hesitant mask still has a shape; dropping it would lose the detection.
     inside = (fine >= min(0.5, float(fine.max()) / 2)).astype(np.uint8)
@@ -21,10 +21,10 @@ def mask_outline(mask: Floats, box: Floats) -> Floats:
 
 
 def detected_shape(mask: Floats, box: Floats, as_box: bool) -> tuple[float, float, float, Floats]:
-    """A detection's circle and outline: its box's, or its mask's."""
+    """Return a detection's circle and outline, from its box or else from its mask."""
     if as_box:
         (x, y), r = ((box[:2] + box[2:]) / 2).tolist(), float(max(box[2:] - box[:2]) / 2)
-        return x, y, r, np.reshape(corners(tuple(box)), (4, 2))
+        return x, y, r, Geometry.of_box(*box.tolist()).vertices
     outline = mask_outline(mask, box)
     (x, y), r = cv2.minEnclosingCircle(outline)
     return x, y, r, outline

@@ -5,7 +5,7 @@ a circle, which is what matching, patches and the review grid work with.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -154,6 +154,13 @@ class Geometry:
         vertices = self.vertices
         return Box(*vertices.min(axis=0).tolist(), *vertices.max(axis=0).tolist())
 
+    def limited_to(self, shapes: Container[Shape]) -> "Geometry":
+        """Return it for a tool that has only these shapes, with a polygon or line for any other."""
+        if self.shape in shapes:
+            return self
+        stand_in = Shape.POLYGON if self.has_area else Shape.LINE
+        return Geometry(stand_in, tuple(self.vertices.ravel().tolist()))
+
     def transformed(self, scale: float, across: float = 0, down: float = 0) -> "Geometry":
         """Return the same shape, scaled about the image's origin and then shifted."""
         if self.shape == Shape.CIRCLE:
@@ -195,28 +202,3 @@ def check_points(shape: Shape, points: Sequence[float]) -> None:
         raise InvalidInputError(f"a {shape} has a coordinate beyond any image")
     if shape == Shape.CIRCLE and points[2] <= 0:
         raise InvalidInputError("the radius must be positive")
-
-
-def checked(shape: Shape, numbers: Sequence[float]) -> tuple[Shape, tuple[float, ...]]:
-    geometry = Geometry.checked(shape, numbers)
-    return geometry.shape, geometry.points
-
-
-def circle_of(shape: Shape, numbers: Sequence[float]) -> tuple[float, float, float]:
-    return Geometry(shape, tuple(numbers)).circle
-
-
-def corners(box: Sequence[float]) -> tuple[float, ...]:
-    return Geometry.of_box(*box).points
-
-
-def polygon_of(shape: Shape, numbers: Sequence[float]) -> Floats:
-    return Geometry(shape, tuple(numbers)).vertices
-
-
-def box_of(shape: Shape, numbers: Sequence[float]) -> Box:
-    return Geometry(shape, tuple(numbers)).box
-
-
-def as_drawn(numbers: Sequence[float]) -> Shape:
-    return Geometry.of_outline(numbers).shape

@@ -20,7 +20,7 @@ class Span:
 
 
 def spans(length: int, size: int, margin: int, align: int) -> list[Span]:
-    """The fewest even spans of `size` at most, with `margin` of context on inner sides.
+    """Return the fewest even spans of `size` at most, with `margin` of context on inner sides.
 
     Spans start at multiples of `align`, of which `size` and `margin` must be multiples.
     """
@@ -31,6 +31,6 @@ def spans(length: int, size: int, margin: int, align: int) -> list[Span]:
 
 
 def tiles(height: int, width: int, size: int, margin: int, align: int) -> list[tuple[Span, Span]]:
-    """The (rows, columns) of each tile."""
+    """Return the (rows, columns) of each tile."""
     columns = spans(width, size, margin, align)
     return [(row, column) for row in spans(height, size, margin, align) for column in columns]

@@ -14,7 +14,6 @@ from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope.formats.annotations import circle_csv
 from benthoscope.formats.marks import Context, Mark
 from benthoscope.formats.names import relative_name
-from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import listed
 from benthoscope.models.classifier_folder import ClassifierManifest, Embedder
@@ -60,10 +59,12 @@ def locate(
         space.finish(job)
         names = {each.id: each.name for each in client.labels()}
         boxes = [
-            Mark(
-                *(r.filename, r.x, r.y, r.r, r.score, names[r.predicted_label_id or 0]),
-                shape=Shape.RECTANGLE,
-                outline=tuple(r.outline or ()),
+            Mark.at(
+                r.filename,
+                r.geometry.checked(),
+                circle=r,
+                score=r.score,
+                label=names[r.predicted_label_id or 0],
                 author="Grad-CAM++",
                 author_kind=AgentKind.MODEL,
                 group=str(r.id),

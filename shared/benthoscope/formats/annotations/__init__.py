@@ -1,1 +1,1 @@
-"""One module for each format of annotations."""
+"""One module for each format of annotations. `formats.registry` finds every module here."""

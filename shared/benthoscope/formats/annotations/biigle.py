@@ -8,10 +8,19 @@ from typing import Any
 from pydantic import BaseModel, ValidationError, field_validator
 
 from benthoscope.api.catalogue import Metadata
+from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.annotations.coco import UNLABELLED
+from benthoscope.formats.declaration import Annotations, TableReader, Writer
 from benthoscope.formats.documents import validating
-from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages
+from benthoscope.formats.marks import (
+    AnnotatedImage,
+    Context,
+    ImageFacts,
+    Mark,
+    MarkedImages,
+    closed_points,
+)
 from benthoscope.formats.tables import Cell, Columns, Row, Table, table_lines
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.lineages import Lineage, TreeLabel, lineage_of, path_of
@@ -68,10 +77,10 @@ class Attributes(BaseModel):
 
 
 def parse(tables: Iterable[Table]) -> MarkedImages:
-    """A zipped report has a table for each label tree or user."""
-    marked, lineages, video = MarkedImages(), [], "frames"
+    """Read a report. A zipped one has a table for each label tree or user."""
+    marked, lineages = MarkedImages(), []
     for table in tables:
-        if video in table.header:
+        if "frames" in table.header:
             raise InvalidInputError("it is a report of video annotations, which cannot be read")
         for row in table:
             with row.reading():
@@ -89,7 +98,8 @@ def _lineage(row: Row) -> Lineage:
 
 
 def _mark(row: Row) -> Mark:
-    if (name := row.required("shape_name")).casefold() not in SHAPES:
+    name = row.required("shape_name")
+    if name.casefold() not in SHAPES:
         raise InvalidInputError(f"the shape {name[:40]} is not one that BIIGLE has for images")
     return Mark.drawn(
         row.text("filename"),
@@ -112,33 +122,45 @@ def _facts(row: Row) -> ImageFacts:
         )
 
 
-def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
-    """Ids only number what the report holds. They are not those of any BIIGLE server."""
+def write(annotations: Annotations, context: Context) -> Iterator[str]:
+    """Write a report, whose ids only number what it holds and are not those of any server."""
     return table_lines(_rows(annotations, context))
 
 
-def _rows(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple[Cell, ...]]:
+def _rows(annotations: Annotations, context: Context) -> Iterator[tuple[Cell, ...]]:
     yield _HEADER
     label_ids: dict[str, int] = {}
     user_ids: dict[str, int] = {}
-    placed = ((sheet, each) for sheet in context.sheets(annotations) for each in sheet.annotations)
-    marks = ((n, sheet, mark) for n, (sheet, each) in enumerate(placed, start=1) for mark in each)
-    for number, (annotation_id, sheet, mark) in enumerate(marks, start=1):
-        label, facts = mark.label or UNLABELLED, sheet.facts
+    for number, (annotation_id, image, mark) in enumerate(
+        _each_mark(annotations, context), start=1
+    ):
+        geometry = mark.geometry.limited_to(SHAPE_NAMES)
+        label, facts = mark.label or UNLABELLED, image.facts
         lineage = context.labels.get(label, TreeLabel((label,))).lineage
         first_name, _, last_name = mark.credit.partition(" ")
         yield (
             *(number, label_ids.setdefault(label, len(label_ids) + 1)),
             *(lineage[-1], path_of(lineage)),
             user_ids.setdefault(mark.credit, len(user_ids) + 1) if mark.author else None,
-            *(first_name, last_name, sheet.number, mark.filename),
+            *(first_name, last_name, image.number, mark.filename),
             *(facts.metadata.longitude, facts.metadata.latitude),
-            *(list(SHAPE_NAMES).index(mark.shape) + 1, SHAPE_NAMES[mark.shape]),
-            json.dumps(mark.closed_numbers, separators=(",", ":")),
+            *(list(SHAPE_NAMES).index(geometry.shape) + 1, SHAPE_NAMES[geometry.shape]),
+            json.dumps(closed_points(geometry), separators=(",", ":")),
             _attributes(facts).model_dump_json(exclude_defaults=True),
             annotation_id,
             mark.made_at.strftime("%Y-%m-%d %H:%M:%S") if mark.made_at else None,
         )
+
+
+def _each_mark(
+    annotations: Annotations, context: Context
+) -> Iterator[tuple[int, AnnotatedImage, Mark]]:
+    """Yield every mark with the number of its annotation, counted from 1, and its image."""
+    annotation_id = 0
+    for image in context.each_image(annotations):
+        for marks in image.annotations:
+            annotation_id += 1
+            yield from ((annotation_id, image, mark) for mark in marks)
 
 
 def _attributes(facts: ImageFacts) -> Attributes:
@@ -149,3 +171,13 @@ def _attributes(facts: ImageFacts) -> Attributes:
         area=known.area_m2,
     )
     return Attributes(width=width, height=height, metadata=measures)
+
+
+READER = TableReader("BIIGLE report", COLUMNS, lambda table: parse([table]))
+WRITER = Writer(
+    format=Format.BIIGLE,
+    title="BIIGLE report",
+    description="Every shape, as in BIIGLE\N{RIGHT SINGLE QUOTATION MARK}s own CSV report",
+    ending="biigle.csv",
+    write_text=write,
+)

@@ -19,16 +19,20 @@ from pydantic import (
 )
 
 from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.exchange import Format
+from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError
+from benthoscope.formats.declaration import Annotations, Writer
 from benthoscope.formats.documents import validating
-from benthoscope.formats.marks import Context, Mark, MarkedImages, by_label
+from benthoscope.formats.marks import AnnotatedImage, Context, Mark, MarkedImages, by_label
 from benthoscope.formats.names import is_url
-from benthoscope.geometry import shapes
-from benthoscope.geometry.shapes import Shape
+from benthoscope.geometry.shapes import Box, Geometry, Shape
 from benthoscope.labels.lineages import plain
 
 UNLABELLED = "unlabelled"
 _OUR_DESCRIPTION = "Exported by Benthoscope"
+# Our own numbers are written with two decimals, and a box adds up two of them.
+_ROUNDING_PX = 0.05
 
 
 def _or_none(value: object, validate: Callable[[object], object]) -> object:
@@ -125,31 +129,44 @@ def parse(document: object) -> MarkedImages:
     return marked
 
 
-def _mark(box: _Box, filename: str) -> Mark:
-    """The circle is the box's, whatever the outline."""
-    left, top, width, height = box.bbox
+def _mark(entry: _Box, filename: str) -> Mark:
+    """Return the shape that we exported, or else the outline, or else the box."""
+    left, top, width, height = entry.bbox
     if min(width, height) < 0:
         raise InvalidInputError("has a box of negative size")
-    corners = shapes.corners((left, top, left + width, top + height))
-    mark = Mark.drawn(filename, Shape.RECTANGLE, corners)
-    outline: tuple[float, ...] = ()
+    box = Box(left, top, left + width, top + height)
+    boxed = Mark.drawn(filename, Shape.RECTANGLE, Geometry.of_box(*box).points)
+    outline = _outline(entry)
+    exported = _exported_mark(entry, filename, box)
+    if exported is None:
+        # The circle is the box's, whatever the outline.
+        return replace(boxed, other_geometry=Geometry.of_outline(outline)) if outline else boxed
+    if exported.shape != Shape.CIRCLE:
+        return exported
+    # A circle's outline is a detector's, unless it is only the ring that stands in for the circle.
+    ring = _flat(exported.geometry.vertices)
+    is_ring = len(outline) == len(ring) and np.allclose(outline, ring, 0, _ROUNDING_PX)
+    return exported if is_ring else replace(exported, detected_outline=outline)
+
+
+def _outline(entry: _Box) -> tuple[float, ...]:
+    """Return the entry's polygon, or nothing if it has no usable one."""
     with suppress(InvalidInputError):
-        shape, numbers = shapes.checked(
-            Shape.POLYGON, box.segmentation[0] if box.segmentation else ()
-        )
-        outline = numbers if shape == Shape.POLYGON else ()
+        if entry.segmentation:
+            geometry = Geometry.checked(Shape.POLYGON, entry.segmentation[0])
+            if geometry.shape == Shape.POLYGON:
+                return geometry.points
+    return ()
+
+
+def _exported_mark(entry: _Box, filename: str, box: Box) -> Mark | None:
+    """Return the shape in our own field, unless a script has moved the box since we wrote it."""
     with suppress(InvalidInputError):
-        drawn = box.drawn_as and Mark.drawn(filename, box.drawn_as.shape, box.drawn_as.numbers)
-        # A script that moves the boxes knows nothing of our own fields.
-        if drawn and np.allclose(drawn.box, (left, top, left + width, top + height), 0, 0.05):
-            ring = _flat(_polygon(drawn))
-            is_ring = len(outline) == len(ring) and np.allclose(outline, ring, 0, 0.05)
-            return (
-                replace(drawn, outline=outline)
-                if drawn.shape == Shape.CIRCLE and not is_ring
-                else drawn
-            )
-    return replace(mark, shape=shapes.as_drawn(outline), outline=outline) if outline else mark
+        if entry.drawn_as:
+            mark = Mark.drawn(filename, entry.drawn_as.shape, entry.drawn_as.numbers)
+            if np.allclose(mark.box, box, 0, _ROUNDING_PX):
+                return mark
+    return None
 
 
 def _by_id(kind: str, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -160,48 +177,63 @@ def _by_id(kind: str, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return names
 
 
-def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
-    """One entry for each label of each annotation. A box may reach past the image's edge."""
+def write(annotations: Annotations, context: Context) -> Iterator[str]:
+    """Write an entry for each label of each annotation. A box may reach past the image's edge."""
     categories: dict[str, int] = {}
     if sizeless := sum(facts.size is None for facts in context.images.values()):
         context.notes.append(f"{sizeless:,} images have no width and height, which COCO expects")
     yield f'{{"info": {{"description": "{_OUR_DESCRIPTION}"}},\n"images": '
-    yield from _array(
-        {"id": facts.id or number, "file_name": name}
-        | dict(zip(("width", "height"), facts.size or (), strict=False))
-        | ({"coco_url": facts.url} if facts.url else {})
-        | ({} if facts.is_reviewed is None else {"reviewed": facts.is_reviewed})
-        for number, name, facts, _ in context.sheets([])
-    )
+    yield from _array(map(_image_entry, context.each_image([])))
     yield ',\n"annotations": '
-    labelled = (
-        (sheet, marks)
-        for sheet in context.sheets(annotations)
-        for annotation in sheet.annotations
-        for marks in by_label(annotation)
-    )
-    yield from _array(
-        {
-            "id": number,
-            "image_id": sheet.facts.id or sheet.number,
-            "category_id": categories.setdefault(marks[0].label or UNLABELLED, len(categories) + 1),
-            **_fields(marks[0]),
-            "authors": [{"name": m.author, "kind": m.author_kind} for m in marks if m.author],
-            **({"triage_confidence": sure} if (sure := marks[0].triage_confidence) else {}),
-        }
-        for number, (sheet, marks) in enumerate(labelled, start=1)
-    )
+    yield from _array(_annotation_entries(annotations, context, categories))
     yield ',\n"categories": '
     yield from _array({"id": key, "name": name} for name, key in categories.items())
     yield "}\n"
 
 
-def _polygon(mark: Mark) -> Any:
-    if mark.shape == Shape.CIRCLE and mark.outline:
-        return shapes.polygon_of(Shape.POLYGON, mark.outline)
-    if mark.shape in (Shape.POINT, Shape.LINE):
-        return shapes.polygon_of(Shape.RECTANGLE, shapes.corners(mark.box))
-    return shapes.polygon_of(mark.shape, mark.numbers)
+def _image_entry(image: AnnotatedImage) -> dict[str, Any]:
+    facts = image.facts
+    entry: dict[str, Any] = {"id": facts.id or image.number, "file_name": image.name}
+    if facts.size:
+        entry["width"], entry["height"] = facts.size
+    if facts.url:
+        entry["coco_url"] = facts.url
+    if facts.is_reviewed is not None:
+        entry["reviewed"] = facts.is_reviewed
+    return entry
+
+
+def _annotation_entries(
+    annotations: Annotations, context: Context, categories: dict[str, int]
+) -> Iterator[dict[str, Any]]:
+    """Yield the entries, and add each label to `categories` when it first appears."""
+    labelled = (
+        (image, marks)
+        for image in context.each_image(annotations)
+        for annotation in image.annotations
+        for marks in by_label(annotation)
+    )
+    for number, (image, marks) in enumerate(labelled, start=1):
+        first = marks[0]
+        entry = {
+            "id": number,
+            "image_id": image.facts.id or image.number,
+            "category_id": categories.setdefault(first.label or UNLABELLED, len(categories) + 1),
+            **_fields(first),
+            "authors": [{"name": m.author, "kind": m.author_kind} for m in marks if m.author],
+        }
+        if first.triage_confidence:
+            entry["triage_confidence"] = first.triage_confidence
+        yield entry
+
+
+def _polygon(mark: Mark) -> Floats:
+    """Return the vertices of the segmentation. A point or a line has only its box."""
+    if mark.detected_outline:
+        return Geometry(Shape.POLYGON, mark.detected_outline).vertices
+    if not mark.geometry.has_area:
+        return Geometry.of_box(*mark.box).vertices
+    return mark.geometry.vertices
 
 
 def _flat(numbers: Any) -> list[float]:
@@ -210,15 +242,15 @@ def _flat(numbers: Any) -> list[float]:
 
 
 def _fields(mark: Mark) -> dict[str, Any]:
-    (left, top, right, bottom), polygon = mark.box, _polygon(mark)
+    box, polygon = mark.box, _polygon(mark)
     fields = {
-        "bbox": _flat([left, top, right - left, bottom - top]),
+        "bbox": _flat([box.left, box.top, box.width, box.height]),
         "segmentation": [_flat(polygon)],
         "area": round(cv2.contourArea(polygon.astype(np.float32)), 2),
         "iscrowd": 0,
         "score": mark.score,
         "region_id": int(mark.group) if mark.group.isdecimal() else mark.group or None,
-        "drawn_as": {"shape": mark.shape, "numbers": _flat(mark.numbers)},
+        "drawn_as": {"shape": mark.shape, "numbers": _flat(mark.geometry.points)},
     }
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -226,5 +258,16 @@ def _fields(mark: Mark) -> dict[str, Any]:
 def _array(entries: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     yield "["
     for index, entry in enumerate(entries):
-        yield ("," if index else "") + "\n" + json.dumps(entry)
+        separator = "," if index else ""
+        yield f"{separator}\n{json.dumps(entry)}"
     yield "\n]"
+
+
+# It declares no READER, because `files.parse` reads as COCO any JSON that no reader recognises.
+WRITER = Writer(
+    format=Format.COCO,
+    title="COCO",
+    description="Boxes and outlines, for machine learning",
+    ending="json",
+    write_text=write,
+)

@@ -1,14 +1,16 @@
 """FathomNet's upload CSV: boxes in whole pixels, on images that are named by their URL."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError
+from benthoscope.formats.declaration import Annotations, TableReader, Writer
 from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages, by_label
 from benthoscope.formats.metadata_csv import metadata_in
 from benthoscope.formats.names import is_url, name_in_url
 from benthoscope.formats.tables import Cell, Columns, Table, table_lines
 from benthoscope.formats.times import left_out_without_zone
-from benthoscope.geometry.shapes import Shape, corners
+from benthoscope.geometry.shapes import Geometry
 
 COLUMNS = Columns(
     ("concept|class|name", "image|url|image_url", "x", "y", "width", "height"),
@@ -35,29 +37,29 @@ def parse(table: Table) -> MarkedImages:
             x, y, width, height = map(row.number, ("x", "y", "width", "height"))
             if min(width, height) < 0:
                 raise InvalidInputError("the box has a negative size")
-            box = corners((x, y, x + width, y + height))
-            mark = Mark.drawn(name, Shape.RECTANGLE, box, label=row.words("concept"))
+            box = Geometry.of_box(x, y, x + width, y + height)
+            mark = Mark.drawn(name, box.shape, box.points, label=row.words("concept"))
             marked.marks.append(mark.credited(row.words("observer")))
     return marked
 
 
-def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
+def write(annotations: Annotations, context: Context) -> Iterator[str]:
     return table_lines(_rows(annotations, context))
 
 
-def _rows(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple[Cell, ...]]:
+def _rows(annotations: Annotations, context: Context) -> Iterator[tuple[Cell, ...]]:
     yield _HEADER
-    unlabelled = unhosted = unzoned = 0
-    for sheet in context.sheets(annotations):
-        groups = [marks for annotation in sheet.annotations for marks in by_label(annotation)]
+    unlabelled = unhosted = without_zone = 0
+    for image in context.each_image(annotations):
+        groups = [marks for annotation in image.annotations for marks in by_label(annotation)]
         labelled = [marks for marks in groups if marks[0].label]
         unlabelled += len(groups) - len(labelled)
-        unhosted += bool(labelled and not sheet.facts.url)
-        known = sheet.facts.metadata
-        unzoned += bool(labelled and known.taken_at and not known.has_time_zone)
-        yield from (_row(marks, sheet.facts, context) for marks in labelled)
+        unhosted += bool(labelled and not image.facts.url)
+        known = image.facts.metadata
+        without_zone += bool(labelled and known.taken_at and not known.has_time_zone)
+        yield from (_row(marks, image.facts, context) for marks in labelled)
     context.left_out(unlabelled, "annotations without a label, which FathomNet needs")
-    context.notes += left_out_without_zone(unzoned)
+    context.notes += left_out_without_zone(without_zone)
     if unhosted:
         context.notes.append(
             f"FathomNet needs public URLs, but {unhosted:,} images are only named. "
@@ -79,3 +81,14 @@ def _row(marks: list[Mark], facts: ImageFacts, context: Context) -> tuple[Cell, 
         known.utc_time.isoformat().replace("+00:00", "Z") if known.utc_time else None,
         *(known.latitude, known.longitude, known.depth_m, known.altitude_m),
     )
+
+
+READER = TableReader("FathomNet table", COLUMNS, parse)
+WRITER = Writer(
+    format=Format.FATHOMNET,
+    title="FathomNet CSV",
+    description="Boxes, on images that are hosted in public",
+    ending="fathomnet.csv",
+    write_text=write,
+    needs_image_urls=True,
+)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -13,18 +13,27 @@ from ifdo.models import ImageAnnotation, ImageData, ImageSetHeader
 from pydantic import BaseModel, Field
 
 from benthoscope.api.catalogue import Metadata
+from benthoscope.api.exchange import Format
 from benthoscope.api.fields import MAX_NAME
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.annotations.coco import UNLABELLED
+from benthoscope.formats.declaration import Annotations, JsonReader, Writer
 from benthoscope.formats.documents import validating
-from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages
+from benthoscope.formats.marks import Context, ImageFacts, Mark, MarkedImages, closed_points
 from benthoscope.formats.names import is_url
 from benthoscope.formats.times import in_utc, left_out_without_zone
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.lineages import plain
 
 HEADER, _ITEMS = "image-set-header", "image-set-items"
-_SHAPE_NAMES = {s: str(s) for s in Shape} | {Shape.POINT: "single-pixel", Shape.LINE: "polyline"}
+_SHAPE_NAMES = {
+    Shape.POINT: "single-pixel",
+    Shape.LINE: "polyline",
+    Shape.POLYGON: "polygon",
+    Shape.CIRCLE: "circle",
+    Shape.RECTANGLE: "rectangle",
+    Shape.ELLIPSE: "ellipse",
+}
 _SHAPES = {name: shape for shape, name in _SHAPE_NAMES.items()}
 _SHAPES_BY_COUNT = {2: Shape.POINT, 3: Shape.CIRCLE}
 _UNKNOWN = "unknown"
@@ -51,18 +60,20 @@ _RENAMED = {
 }
 
 
-class _Outline(BaseModel):
+class _Document(BaseModel):
     header: dict[str, Any] = Field(alias=HEADER)
     items: dict[str, dict[str, Any] | list[dict[str, Any]]] = Field(alias=_ITEMS)
 
 
 def parse(document: object) -> MarkedImages:
     with validating("not an iFDO file"):
-        given = _Outline.model_validate(document)
+        given = _Document.model_validate(document)
         entries = {n: [i] if isinstance(i, dict) else i for n, i in given.items.items()}
-        photos = {name: _read_of(item[0]) for name, item in entries.items() if len(item) == 1}
+        photos = {
+            name: _fields_to_read(item[0]) for name, item in entries.items() if len(item) == 1
+        }
         # Files in the wild break the schema in many fields, so only those that we use must hold.
-        header = _read_of(given.header) | dict.fromkeys(_IDENTITY, "")
+        header = _fields_to_read(given.header) | dict.fromkeys(_IDENTITY, "")
         ifdo = iFDO.from_dict({HEADER: header, _ITEMS: photos})
     marked = MarkedImages(name=plain(str(given.header.get("image-set-name", ""))))
     kept = {key: value for key, value in given.header.items() if key not in _LISTS}
@@ -105,23 +116,25 @@ def parse(document: object) -> MarkedImages:
     return marked
 
 
-def _read_of(entry: Mapping[str, Any]) -> dict[str, Any]:
+def _fields_to_read(entry: Mapping[str, Any]) -> dict[str, Any]:
     renamed = {_RENAMED.get(key, key): value for key, value in entry.items()}
     return {key: value for key, value in renamed.items() if key in _READ and value is not None}
 
 
 def _declared(entry: ImageData | ImageSetHeader) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the names of the labels, and those of the creators, by their ids."""
     labels, creators = entry.image_annotation_labels or [], entry.image_annotation_creators or []
     return {each.id: each.name for each in labels}, {each.id: each.name for each in creators}
 
 
 def _named(key: str, own: Mapping[str, str], shared: Mapping[str, str], nothing: str) -> str:
+    """Return the name that the image, or else the header, gives an id. `nothing` means none."""
     name = plain(own.get(key) or shared.get(key, key))
     return "" if name == nothing else name
 
 
 def _event(entry: Mapping[str, Any]) -> str | None:
-    """An image's own station or deployment. The header's would make one transect of all."""
+    """Return an image's own station or deployment. The header's would make one transect of all."""
     event = entry.get("image-event")
     name = event.get("name") if isinstance(event, dict) else event
     return plain(str(name or ""))[:MAX_NAME].strip() or None
@@ -154,8 +167,8 @@ def _mark(filename: str, annotation: ImageAnnotation, group: str, index: int) ->
         raise InvalidInputError(f"{filename}, annotation {index + 1}: {error}") from error
 
 
-def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
-    """The header comes last, since it lists the labels and creators that the items use."""
+def write(annotations: Annotations, context: Context) -> Iterator[str]:
+    """Write the items and then the header, which lists the labels and creators that they use."""
     labels: dict[str, str] = {}
     creators: dict[str, str] = {}
     lacking: Counter[str] = Counter()
@@ -177,11 +190,12 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
             }
             for mark in marks
         ]
-        place = {"shape": _SHAPE_NAMES[marks[0].shape], "coordinates": [marks[0].closed_numbers]}
-        return place | {"labels": given}
+        geometry = marks[0].geometry.limited_to(_SHAPE_NAMES)
+        coordinates = [closed_points(geometry)]
+        return {"shape": _SHAPE_NAMES[geometry.shape], "coordinates": coordinates, "labels": given}
 
     yield f'{{"{_ITEMS}": {{'
-    for number, name, facts, own in context.sheets(annotations):
+    for number, name, facts, own in context.each_image(annotations):
         undated += sum(mark.made_at is None for marks in own for mark in marks)
         entries = [*map(entry, own)]
         if tags := [named(*tag) for tag in facts.tags or ()]:
@@ -190,7 +204,8 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[str]:
         without_zone += bool(facts.metadata.taken_at and not facts.metadata.has_time_zone)
         item = _checked(ImageData, _item(facts) | {"image-annotations": entries or None})
         lacking.update(key for key in _REQUIRED_OF_IMAGE if key not in item)
-        yield f"{',' * (number > 1)}\n{json.dumps(name)}: {json.dumps(item)}"
+        separator = "," if number > 1 else ""
+        yield f"{separator}\n{json.dumps(name)}: {json.dumps(item)}"
     header = dict.fromkeys(_IDENTITY, "") | {
         "image-set-name": context.name,
         "image-acquisition": "photo",
@@ -234,3 +249,14 @@ def _missing(header: Mapping[str, Any], in_images: Counter[str], undated: int) -
             yield f"iFDO requires {key}, which is not known for {count:,} images"
     if undated:
         yield f"When {undated:,} labels were given is not known; their created-at is this file's"
+
+
+READER = JsonReader(lambda document: isinstance(document, dict) and HEADER in document, parse)
+WRITER = Writer(
+    format=Format.IFDO,
+    title="iFDO",
+    description="With the images\N{RIGHT SINGLE QUOTATION MARK} metadata, for archives and BIIGLE",
+    ending="ifdo.json",
+    write_text=write,
+    holds_image_labels=True,
+)

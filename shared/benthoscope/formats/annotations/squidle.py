@@ -1,15 +1,15 @@
-"""SQUIDLE+'s CSV export. Places are shares of the image's size."""
+"""SQUIDLE+'s CSV export. Coordinates are shares of the image's size."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from benthoscope.errors import InvalidInputError
+from benthoscope.formats.declaration import TableReader
 from benthoscope.formats.marks import Mark, MarkedImages
 from benthoscope.formats.metadata_csv import metadata_in
 from benthoscope.formats.names import is_url, name_in_url
 from benthoscope.formats.tables import Columns, Row, Table
-from benthoscope.geometry import shapes
-from benthoscope.geometry.shapes import Shape
+from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.labels.lineages import lineage_of
 
 COLUMNS = Columns(
@@ -30,17 +30,20 @@ COLUMNS = Columns(
 
 
 def point_mark(filename: str, x: float, y: float, offsets: Sequence[float], **more: Any) -> Mark:
-    """A polygon is given as offsets from its point."""
+    """Return the mark of a point, or of the polygon that is given as offsets from that point."""
     numbers = [(x, y)[index % 2] + offset for index, offset in enumerate(offsets)] or [x, y]
     if not all(-1 <= number <= 2 for number in numbers):
         raise InvalidInputError("the point is not given in shares of the image, from 0 to 1")
-    shape, vertices = shapes.checked(Shape.POLYGON, numbers)
-    shape = shapes.as_drawn(vertices) if shape == Shape.POLYGON else shape
-    return Mark.drawn(filename, shape, vertices, **more)
+    geometry = Geometry.checked(Shape.POLYGON, numbers)
+    if geometry.shape == Shape.POLYGON:
+        geometry = Geometry.of_outline(geometry.points)
+    return Mark.at(filename, geometry, **more)
 
 
 def parse(table: Table) -> MarkedImages:
-    marked, lineages, tags, unlabelled = MarkedImages(in_fractions=True), [], [], 0
+    marked = MarkedImages(in_fractions=True)
+    lineages, tags = [], []
+    unlabelled = 0
     for row in table:
         with row.reading():
             name = _image(row, marked)
@@ -87,3 +90,6 @@ def _mark(row: Row, name: str) -> Mark:
         made_at=row.time("updated_at"),
         group=row.text("point.id"),
     )
+
+
+READER = TableReader("SQUIDLE+ export", COLUMNS, parse)

@@ -7,13 +7,14 @@ from pathlib import PurePosixPath
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+from benthoscope.api.exchange import Format
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.annotations.coco import UNLABELLED
+from benthoscope.formats.declaration import Annotations, Writer
 from benthoscope.formats.documents import load_yaml, text_of, validating
 from benthoscope.formats.marks import Context, Mark, MarkedImages, by_label
 from benthoscope.formats.names import relative_name, without_suffix
-from benthoscope.geometry import shapes
-from benthoscope.geometry.shapes import Shape
+from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.labels.lineages import plain
 
 SUFFIXES = {".txt", ".names", ".yaml", ".yml"}
@@ -44,15 +45,10 @@ def parse(files: Mapping[str, bytes]) -> MarkedImages:
         marked.image(name).is_reviewed = f"labels/{name}.txt" not in unreviewed
         try:
             for number, line in enumerate(text_of(paths[path]).splitlines(), start=1):
+                if has_keypoints:
+                    line = " ".join(line.split()[:5])  # the class and the box
                 if line.strip():
-                    marked.marks.append(
-                        _mark(
-                            name,
-                            " ".join(line.split()[:5]) if has_keypoints else line,
-                            number,
-                            classes,
-                        )
-                    )
+                    marked.marks.append(_mark(name, line, number, classes))
         except InvalidInputError as error:
             raise InvalidInputError(f"{path}: {error}") from error
     if not marked.images:
@@ -61,7 +57,7 @@ def parse(files: Mapping[str, bytes]) -> MarkedImages:
 
 
 def _classes(paths: Mapping[PurePosixPath, bytes]) -> tuple[dict[int, str] | None, bool]:
-    """With whether each box is followed by keypoints."""
+    """Return the names of the classes, and whether each box is followed by keypoints."""
     for path in sorted(paths, key=lambda path: (path.suffix == ".txt", len(path.parts))):
         names: list[str] | dict[int, str]
         document = {}
@@ -80,14 +76,14 @@ def _classes(paths: Mapping[PurePosixPath, bytes]) -> tuple[dict[int, str] | Non
     return None, False
 
 
-def is_filed(path: PurePosixPath) -> bool:
+def is_in_label_folder(path: PurePosixPath) -> bool:
     return path.suffix.lower() == ".txt" and bool(_FOLDERS & set(path.parts[:-1]))
 
 
 def _label_files(paths: Iterable[PurePosixPath]) -> dict[PurePosixPath, str]:
-    """With the name of each one's image, which has no suffix."""
+    """Return the label files, each with the name of its image, which has no suffix."""
     texts = [p for p in paths if p.suffix.lower() == ".txt" and p.name.lower() not in _CLASS_LISTS]
-    filed = [path for path in texts if is_filed(path)]
+    filed = [path for path in texts if is_in_label_folder(path)]
     loose = (
         p for p in texts if p.stem.lower() not in _IMAGE_LISTS and "readme" not in p.stem.lower()
     )
@@ -123,19 +119,22 @@ def _mark(filename: str, line: str, number: int, classes: Mapping[int, str] | No
         if min(width, height) < 0:
             raise InvalidInputError(f"line {number} has a box of negative size")
         box = x - width / 2, y - height / 2, x + width / 2, y + height / 2
-        shape, numbers = Shape.RECTANGLE, shapes.corners(box)
-    return Mark.drawn(filename, shape, numbers, score=score, label=label * (label != UNLABELLED))
+        shape, numbers = Shape.RECTANGLE, Geometry.of_box(*box).points
+    if label == UNLABELLED:
+        label = ""
+    return Mark.drawn(filename, shape, numbers, score=score, label=label)
 
 
-def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple[str, str]]:
-    """Boxes, cut off at the image's edge. Each file with its name."""
+def write(annotations: Annotations, context: Context) -> Iterator[tuple[str, str]]:
+    """Yield the name and the text of each file. Boxes are cut off at the image's edge."""
     classes: dict[str, int] = {}
     taken: set[int] = set()
     unreviewed = []
-    for _, filename, facts, own in context.sheets(annotations):
+    for _, filename, facts, own in context.each_image(annotations):
         name = _label_file(filename)
         # Hashes take less room than names. They tell when it is worth looking for a namesake.
-        if (key := hash(name.casefold())) in taken:
+        key = hash(name.casefold())
+        if key in taken:
             owner = next(n for n in context.images if _label_file(n).casefold() == name.casefold())
             if owner != filename:
                 raise InvalidInputError(f"YOLO cannot tell {owner} from {filename}. Rename one")
@@ -144,7 +143,7 @@ def write(annotations: Iterable[list[Mark]], context: Context) -> Iterator[tuple
             unreviewed.append(f"{name}\n")
         marks = (marks[0] for annotation in own for marks in by_label(annotation))
         yield name, "".join(_line(mark, facts.size, classes) for mark in marks)
-    context.mind_turned(context.images.values())
+    context.note_exif_rotations(context.images.values())
     dataset = {"train": "images", "val": "images", "names": dict(enumerate(classes))}
     yield "data.yaml", yaml.safe_dump(dataset, allow_unicode=True, sort_keys=False)
     yield "classes.txt", "".join(f"{name}\n" for name in classes)
@@ -165,3 +164,13 @@ def _line(mark: Mark, size: tuple[int, int] | None, classes: dict[str, int]) -> 
     box = (left + right) / 2, (top + bottom) / 2, right - left, bottom - top
     key = classes.setdefault(mark.label or UNLABELLED, len(classes))
     return f"{key} {' '.join(f'{v:.8f}' for v in box)}\n"
+
+
+# It declares no READER, because a dataset is a zip of many files, which `files.parse` looks for.
+WRITER = Writer(
+    format=Format.YOLO,
+    title="YOLO",
+    description="Boxes, in a text file for each image",
+    ending="yolo.zip",
+    write_files=write,
+)

@@ -1,0 +1,50 @@
+"""How a file format declares what it can read and write."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from benthoscope.api.exchange import Content, Format
+from benthoscope.formats.marks import Context, Mark, MarkedImages
+from benthoscope.formats.tables import Columns, Table
+
+# Each annotation is a list of marks, one for each label and author.
+Annotations = Iterable[list[Mark]]
+
+
+@dataclass(frozen=True)
+class TableReader:
+    """Reads a CSV table, which is recognised by its columns."""
+
+    kind: str  # what error messages call such a table
+    columns: Columns
+    read: Callable[[Table], MarkedImages]
+
+
+@dataclass(frozen=True)
+class JsonReader:
+    """Reads a JSON document. Both functions are given the parsed document."""
+
+    recognises: Callable[[Any], bool]
+    read: Callable[[Any], MarkedImages]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Writer:
+    """Writes a format. The app's export page is built from the texts."""
+
+    format: Format
+    title: str
+    description: str
+    ending: str  # of a downloaded file's name, such as "biigle.csv"
+    # Give one of these two: the pieces of one text file, or the name and text of each of several.
+    write_text: Callable[[Annotations, Context], Iterable[str]] | None = None
+    write_files: Callable[[Annotations, Context], Iterable[tuple[str, str]]] | None = None
+    content: Content = Content.ANNOTATIONS
+    # Otherwise the user is told how many labels of whole images were left out.
+    holds_image_labels: bool = False
+    needs_image_urls: bool = False
+
+    @property
+    def suffix(self) -> str:
+        return self.ending.rpartition(".")[2]
