@@ -63,7 +63,7 @@ def private_client(settings: Settings, data_dir: Path, folder: Path) -> Iterator
 
 
 @contextmanager
-def kept_work(
+def connect(
     server: str | None, data: Path | None, roots: Sequence[Path] = (), hosts: Sequence[str] = ()
 ) -> Iterator[Client]:
     """Connect to `server`, or to the gateway on the data folder, which is started if need be."""

@@ -36,7 +36,7 @@ def measure_if_due(client: Client, volume_id: int) -> None:
 
 
 def say_what_waits(client: Client, volume_id: int) -> bool:
-    """Name the command that settles each kind of held-back scale, and return whether any is."""
+    """Say how to settle each kind of held-back scale, and return whether there is any."""
     checks, command = client.scale_checks(volume_id), "benthoscope volume"
     if waiting := sum(camera.waiting for camera in checks.cameras):
         say(

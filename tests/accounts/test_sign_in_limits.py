@@ -20,10 +20,10 @@ def test_wrong_passwords_through_a_proxy_do_not_lock_everybody_out(tmp_path):
         guesses = [{"name": str(n), "address": a} for n in range(100) for a in (PROXY, PUBLIC)]
         insert_rows(session, t.SignInAttempt, guesses)
     with pytest.raises(TooManyRequestsError):
-        passwords.user_with(db, "ada", PASSWORD, PUBLIC)
-    assert passwords.user_with(db, "ada", PASSWORD, PROXY).login == "ada"
+        passwords.check_password(db, "ada", PASSWORD, PUBLIC)
+    assert passwords.check_password(db, "ada", PASSWORD, PROXY).login == "ada"
     # Whoever goes on guessing gets one attempt for each name.
-    assert passwords.user_with(db, "ada", "a guess", PROXY) is None
+    assert passwords.check_password(db, "ada", "a guess", PROXY) is None
     with pytest.raises(TooManyRequestsError):
-        passwords.user_with(db, "ada", PASSWORD, PROXY)
+        passwords.check_password(db, "ada", PASSWORD, PROXY)
     db.engine.dispose()

@@ -13,7 +13,7 @@ from benthoscope.evaluation.stretches import blocks_of, earliest_overlapped, tou
 from benthoscope.labels.taxonomy import LabelKind, Node, Taxonomy
 from benthoscope.models.classifier_folder import FILES, MANIFEST, UNTESTED, ClassifierManifest
 from benthoscope.models.detector_folder import unpack
-from benthoscope_gateway.labels.subjects import Subjects
+from benthoscope_gateway.labels.main_labels import MainLabelChooser
 from benthoscope_training.classifier.validation import splits_without_overlap
 from support.walk import classifier_archive
 
@@ -105,6 +105,8 @@ TAXONOMY = Taxonomy(
     ],
 )
 def test_a_region_teaches_what_it_is_in_any_order_of_its_labels(labels, elsewhere, subject):
-    subjects = Subjects(TAXONOMY, [[*map(TAXONOMY.find, own)] for own in [labels, *elsewhere]])
+    main_labels = MainLabelChooser(
+        TAXONOMY, [[*map(TAXONOMY.find, own)] for own in [labels, *elsewhere]]
+    )
     for order in permutations(map(TAXONOMY.find, labels)):
-        assert TAXONOMY.name(subjects.of(order)) == subject
+        assert TAXONOMY.name(main_labels.of(order)) == subject

@@ -41,7 +41,7 @@ def test_the_third_crash_sets_an_image_aside_and_its_neighbour_is_cleared(restar
 
 
 def test_outages_and_planned_stops_count_against_no_image(restart, tmp_path):
-    restart("image", "image").let_go()
+    restart("image", "image").unmark_all()
     with pytest.raises(UnavailableError):
         handle(restart(), "image", UnavailableError())
     assert not list(tmp_path.iterdir())

@@ -95,6 +95,6 @@ def test_taxa_are_akin_if_one_lies_within_the_other():
     def taxon(*line):
         return WormsRecord(aphia_id=line[-1], name="any", classification=line)
 
-    assert taxon(1, 2, 3).is_akin_to(taxon(1, 2))
-    assert taxon(1, 2).is_akin_to(taxon(1, 9, 2, 3))  # WoRMS has added a rank since
-    assert not taxon(1, 2, 3).is_akin_to(taxon(1, 2, 4))
+    assert taxon(1, 2, 3).is_related_to(taxon(1, 2))
+    assert taxon(1, 2).is_related_to(taxon(1, 9, 2, 3))  # WoRMS has added a rank since
+    assert not taxon(1, 2, 3).is_related_to(taxon(1, 2, 4))

@@ -11,7 +11,7 @@ from benthoscope.errors import ConflictError, LossError, UnavailableError
 from benthoscope.wording import counted
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.gateways import kept_work
+from benthoscope_cli.gateways import connect
 from benthoscope_cli.progress import say
 
 app = typer.Typer(help="A whole project as one file.", no_args_is_help=True)
@@ -29,7 +29,7 @@ def export(
 ) -> None:
     """Write all volumes, jobs, verdicts, labels and models to one archive."""
     outputs.prepare_file(out)
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         try:
             with outputs.replacing(out) as file:
                 client.archive_to(file, images, skip_missing)
@@ -66,7 +66,7 @@ def import_archive(
 ) -> None:
     """Add an archive's volumes, models and labels, and merge the volumes that are here already."""
     asks = sys.stdin.isatty() and not yes
-    with file.open("rb") as content, kept_work(server, data) as client:
+    with file.open("rb") as content, connect(server, data) as client:
         try:
             restored = client.restore(content, as_me, 0 if asks else None)
         except LossError as loss:

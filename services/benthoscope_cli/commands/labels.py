@@ -15,7 +15,7 @@ from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import LabelKind
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.gateways import kept_work
+from benthoscope_cli.gateways import connect
 from benthoscope_cli.losses import Yes, confirming_loss
 from benthoscope_cli.progress import say
 
@@ -27,7 +27,7 @@ Name = Annotated[str, typer.Argument(metavar="LABEL", help="Its name, or a synon
 @app.command("list")
 def list_labels(data: o.Data = None, server: o.Gateway = None) -> None:
     """Print each label's id, name, parent, rank or grouping, AphiaID, groups, synonyms and kind."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         labels = {label.id: label for label in client.labels()}
     for label in labels.values():
         outputs.print_row(
@@ -51,7 +51,7 @@ def import_tree(
 ) -> None:
     """Add a tree. Labels that are here already gain what they lack, and lose nothing."""
     content = bytes_of(file)
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         imported = confirming_loss(partial(client.import_labels, content), yes)
     noun = "label" if imported.labels == 1 else "labels"
     for note in [*imported.notes, f"Imported {imported.labels:,} {noun}"]:
@@ -62,7 +62,7 @@ def import_tree(
 def export(out: o.CsvOut, data: o.Data = None, server: o.Gateway = None) -> None:
     """Write the tree as a label table."""
     outputs.prepare_file(out)
-    with kept_work(server, data) as client, outputs.replacing(out) as file:
+    with connect(server, data) as client, outputs.replacing(out) as file:
         file.write(client.export_labels())
 
 
@@ -79,7 +79,7 @@ def add(
     server: o.Gateway = None,
 ) -> None:
     """Add a label, and print its id."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         parent_id = _find([*client.labels()], parent).id if parent else None
         new = NewLabel(name=name, parent_id=parent_id, rank=rank, grouping=grouping, kind=kind)
         print(client.create_label(new).id)
@@ -101,7 +101,7 @@ def change(
     server: o.Gateway = None,
 ) -> None:
     """Rename, move, rank or group a label, or state its kind. No verdict is lost."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         labels = [*client.labels()]
         given: dict[str, object] = {"name": name} if name is not None else {}
         if parent is not None:
@@ -125,7 +125,7 @@ def state_kinds(
     server: o.Gateway = None,
 ) -> None:
     """State the kind of several labels. It holds for the labels below them too."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         labels = [*client.labels()]
         wanted = KindsChange(kind=kind, label_ids=[_find(labels, name).id for name in names])
         confirming_loss(partial(client.state_kinds, wanted), yes)
@@ -140,7 +140,7 @@ def merge(
     server: o.Gateway = None,
 ) -> None:
     """Make NAME a synonym of LABEL. Its annotations count as LABEL's from now on."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         labels = [*client.labels()]
         valid = confirming_loss(
             partial(client.add_synonym, _find(labels, into).id, name, True), yes
@@ -157,7 +157,7 @@ def separate(
     server: o.Gateway = None,
 ) -> None:
     """Undo a merge: the synonym is a label again, with the annotations that it had."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         synonyms = {folded(s.name): s for s in _find([*client.labels()], synonym).synonyms}
         if folded(synonym) not in synonyms:
             raise InvalidInputError(f"{synonym} is a label of its own already")
@@ -175,7 +175,7 @@ def worms(
     """Look a name up in WoRMS, or add an AphiaID's taxon with its ancestors and synonyms."""
     if label and not taxon.isdecimal():
         raise InvalidInputError("--label needs an AphiaID. Look the name up first")
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         if taxon.isdecimal():
             label_id = _find([*client.labels()], label).id if label else None
             added = confirming_loss(partial(client.add_taxon, int(taxon), label_id), yes)

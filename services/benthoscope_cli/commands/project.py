@@ -8,7 +8,7 @@ import typer
 from benthoscope.api.accounts import NewMember, ProjectChange
 from benthoscope_cli import options as o
 from benthoscope_cli.commands.user import UserName
-from benthoscope_cli.gateways import find, kept_work
+from benthoscope_cli.gateways import connect, find
 from benthoscope_cli.outputs import print_row
 from benthoscope_cli.progress import say
 
@@ -30,14 +30,14 @@ def add_project(
     server: o.Gateway = None,
 ) -> None:
     """Add a project, and print its id."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         print(client.create_project(name).id)
 
 
 @app.command("list")
 def list_projects(data: o.Data = None, server: o.Gateway = None) -> None:
     """Print each project's id, name, members and sources."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         for project in client.projects():
             members = (f"{member.name} ({member.role})" for member in client.members(project.id))
             print_row(project.id, project.name, ", ".join(members), ", ".join(project.sources))
@@ -53,7 +53,7 @@ def member(
     server: o.Gateway = None,
 ) -> None:
     """Give a user a role in a project. `none` takes her out; her verdicts stay."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         project_id = find("project", client.projects(), project).id
         if role == NewRole.NONE:
             client.remove_member(project_id, find("user", client.users(), user).id)
@@ -76,6 +76,6 @@ def sources(
     server: o.Gateway = None,
 ) -> None:
     """Set all the places on the server that a project's admins may read images from."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         project_id = find("project", client.projects(), project).id
         client.change_project(project_id, ProjectChange(sources=folders or []))

@@ -11,7 +11,7 @@ from benthoscope.api.frames import Optics
 from benthoscope.errors import InvalidInputError
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.measuring import measure_if_due, say_what_waits
 from benthoscope_cli.progress import say
 
@@ -44,7 +44,7 @@ def report(
     file_format = _format_of(out, to)
     optics = Optics(laser_spacing_m=laser_spacing, field_of_view_deg=field_of_view)
     outputs.prepare_file(out)
-    with kept_work(server, data) as client, outputs.replacing(out) as written:
+    with connect(server, data) as client, outputs.replacing(out) as written:
         volume_id = find_volume(client, volume).id
         if given := optics.model_dump(exclude_none=True):
             client.set_optics(volume_id, client.optics(volume_id).model_copy(update=given))

@@ -9,7 +9,7 @@ from benthoscope.api.accounts import NewUser, UserChange
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
 from benthoscope_cli import options as o
-from benthoscope_cli.gateways import find, kept_work
+from benthoscope_cli.gateways import connect, find
 from benthoscope_cli.outputs import print_row
 from benthoscope_cli.progress import say
 
@@ -26,14 +26,14 @@ def add_user(
 ) -> None:
     """Add a user. The password is asked for, or read from standard input."""
     new = NewUser(name=name, password=_new_password(), is_operator=operator)
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         say(f"Added {client.create_user(new).name}")
 
 
 @app.command("list")
 def list_users(data: o.Data = None, server: o.Gateway = None) -> None:
     """Print each user's id, name and standing."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         for user in client.users():
             standing = ""
             if user.is_disabled:
@@ -58,7 +58,7 @@ def change_user(
     change = UserChange(
         password=_new_password() if password else None, is_operator=operator, is_disabled=disabled
     )
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         user = client.change_user(find("user", client.users(), name).id, change)
     if tokens := user.revoked_tokens:
         say(f"Revoked {counted(len(tokens), 'API token')} of {user.name}: {listed(tokens)}")

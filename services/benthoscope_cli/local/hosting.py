@@ -52,7 +52,7 @@ def host(services: Collection[Service], settings: Settings, supervised: bool) ->
 
 
 def _exit(*_: object) -> NoReturn:
-    quarantine.let_go()
+    quarantine.unmark_all()
     os._exit(0)
 
 

@@ -63,7 +63,7 @@ class Workers:
         serve_probes(settings, self._is_ready)
 
     def serve_until(self, stopping: threading.Event) -> None:
-        """Serve until `stopping` is set, and then end each call at its next result or checkpoint."""
+        """Serve until `stopping` is set. Then end each call at its next result or checkpoint."""
         while not stopping.wait(_LOOK_FOR_IDLE_MODELS_S):
             if self._models:
                 self._models.unload_idle(self._settings.model_idle_s)

@@ -30,7 +30,7 @@ def hashed(password: str) -> str:
     return _hasher.hash(_bytes(password))
 
 
-def user_with(db: Database, name: str, password: str, address: str) -> t.User | None:
+def check_password(db: Database, name: str, password: str, address: str) -> t.User | None:
     """Return the user, or None if the name or password is wrong. Both take equally long."""
     # A password that was typed as the name must not be stored.
     attempt = {"name": hashlib.sha256(folded(name).encode()).hexdigest(), "address": address}

@@ -42,7 +42,7 @@ async def create_session(
     """Signs a browser in. Programs use an API token instead."""
 
     def open_session() -> str:
-        user = passwords.user_with(backends.db, new.name, new.password, _address(request))
+        user = passwords.check_password(backends.db, new.name, new.password, _address(request))
         if user is None:
             raise UnauthorizedError("The name or the password is wrong")
         with backends.db.writing() as session:
@@ -96,7 +96,7 @@ async def change_password(
     def work() -> None:
         with backends.db.reading() as session:
             login = session.get_one(t.User, identity.user_id).login
-        if not passwords.user_with(backends.db, login, change.current, _address(request)):
+        if not passwords.check_password(backends.db, login, change.current, _address(request)):
             raise ForbiddenError("The current password is wrong")
         password_hash = passwords.hashed(change.new)
         with backends.db.writing() as session:

@@ -23,7 +23,7 @@ from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.neighbours import (
     mark_on_annotation,
     paired_annotations,
-    places_of,
+    part_spans,
 )
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
@@ -144,7 +144,7 @@ def _standing(session: Session, regions: Mapping[int, t.Region], history: Histor
         region, keeper = regions[merge.region_id], regions[merge.into_id]
         is_unmoved = (region.x, region.y, region.r) == (merge.x, merge.y, merge.r)
         # Where nobody has said that they are one animal, moving the keeper away parts them.
-        is_one = merge.agent_id or fit(LIKELY_DUPLICATE, places_of([region]), places_of([keeper]))
+        is_one = merge.agent_id or fit(LIKELY_DUPLICATE, part_spans([region]), part_spans([keeper]))
         # Two copies of a volume, joined by an archive, may each have kept the other circle.
         is_circular = region.id in _chain(keeper.id, into)
         if region.status == Status.ACCEPTED and is_unmoved and is_one and not is_circular:

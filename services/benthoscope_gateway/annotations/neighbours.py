@@ -22,11 +22,11 @@ from benthoscope_gateway.annotations.patches import square_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 
-# The columns that `places_of` reads.
+# The columns that `part_spans` reads.
 PLACE = t.Region.image_id, t.Region.x, t.Region.y, t.Region.r, t.Region.is_point.label("is_point")
 
 
-def places_of(regions: Iterable[t.Region | Row[*tuple[Any, ...]]]) -> Places:
+def part_spans(regions: Iterable[t.Region | Row[*tuple[Any, ...]]]) -> Places:
     return Places.of((r.image_id, r.x, r.y, r.r, r.is_point) for r in regions)
 
 
@@ -42,14 +42,14 @@ def regions_on(
 def paired_annotations(session: Session, image_ids: Iterable[int], rule: Pairing) -> list[Pair]:
     """Return the ids of the annotations that fit the rule, the lower id first."""
     rows = regions_on(session, image_ids, t.Region.status == Status.ACCEPTED)
-    return [(rows[a].id, rows[b].id) for a, b in pairs_among(rule, places_of(rows))]
+    return [(rows[a].id, rows[b].id) for a, b in pairs_among(rule, part_spans(rows))]
 
 
 def mark_on_annotation(session: Session, image_ids: Collection[int]) -> None:
     """Bring `Region.on_annotation` up to date. The caller holds the images' locks."""
     for chunk in in_chunks(image_ids):
         rows = regions_on(session, chunk)
-        places = places_of(rows)
+        places = part_spans(rows)
         is_accepted = np.array([row.status == Status.ACCEPTED for row in rows], bool)
         is_on = np.array([row.status == Status.MERGED for row in rows], bool)
         is_on[pairs_between(ON_ANNOTATION, places, places[is_accepted])[:, 0]] = True
@@ -75,7 +75,7 @@ def annotations_in_patches(
     sides = np.array([square.side for square in squares])
     pairs = [
         (regions[patch].id, accepted[other])
-        for patch, other in pairs_in_view(patches, sides, places_of(accepted)).tolist()
+        for patch, other in pairs_in_view(patches, sides, part_spans(accepted)).tolist()
         if regions[patch].id != accepted[other].id
     ]
     label_ids = defaultdict(list)
@@ -109,7 +109,7 @@ def one_for_each_animal(
     wanted = limit
     while True:
         rows = session.execute(waiting.with_only_columns(t.Region.id, *PLACE).limit(wanted)).all()
-        kept = first_on_each_animal(places_of(rows))
+        kept = first_on_each_animal(part_spans(rows))
         if len(kept) >= limit or len(rows) < wanted:
             return [(rows[index].image_id, rows[index].id) for index in kept[:limit]]
         wanted *= 2

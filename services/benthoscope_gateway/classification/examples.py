@@ -18,7 +18,7 @@ from benthoscope_gateway.classification import class_counts
 from benthoscope_gateway.classification.crops import crop_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.labels.subjects import Subjects, labels_of_regions
+from benthoscope_gateway.labels.main_labels import MainLabelChooser, labels_of_regions
 from benthoscope_gateway.labels.tree import taxonomy_of
 
 MIN_EXAMPLES, _MAX_EXAMPLES = 5, 20_000
@@ -36,8 +36,8 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
         given = _labels_of_images(session, volume)
     else:
         given = labels_of_regions(session, [volume.id])
-        subjects = Subjects(taxonomy, given.values())
-        given = {key: {subjects.of(labels)} for key, labels in given.items()}
+        main_labels = MainLabelChooser(taxonomy, given.values())
+        given = {key: {main_labels.of(labels)} for key, labels in given.items()}
     labelled = {key: {at_level[label] for label in labels} for key, labels in given.items()}
     counts = Counter(label for labels in labelled.values() for label in labels)
     class_of = class_counts.rolled_up(counts, taxonomy, MIN_EXAMPLES)

@@ -13,7 +13,7 @@ from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_gateway.annotations.consensus import consensus
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.labels.subjects import Subjects, labels_of_regions
+from benthoscope_gateway.labels.main_labels import MainLabelChooser, labels_of_regions
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.volumes.images import image_ref
 
@@ -27,7 +27,7 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
         zooms[job.source_volume_id] = 1 / job.height_ratio
     taxonomy = taxonomy_of(session, job.volume.project_id)
     names = taxonomy.names_at(level)
-    subjects = Subjects(taxonomy, labels_of_regions(session, zooms).values())
+    main_labels = MainLabelChooser(taxonomy, labels_of_regions(session, zooms).values())
     reviewed = select(t.Region.image_id).where(
         t.Region.status.in_([Status.ACCEPTED, Status.REJECTED])
     )
@@ -57,7 +57,7 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
                 if region.geometry.shape != Shape.CIRCLE:
                     entry.geometries[len(circles)].CopyFrom(to_message(region.geometry))
                 is_named = region.label_ids and level != OBJECT
-                label = names[subjects.of(region.label_ids)] if is_named else ""
+                label = names[main_labels.of(region.label_ids)] if is_named else ""
                 entry.classes.append(classes.setdefault(label, len(classes)))
             else:
                 circles = (

@@ -92,7 +92,7 @@ class _Merger:
         self.kept: dict[str, None] = {}
 
     def merge(self, keeps_ours: bool) -> dict[str, int]:
-        """Fill in our labels, and return their ids. With `keeps_ours`, existing ones do not move."""
+        """Fill in our labels, and return their ids. With `keeps_ours`, old ones do not move."""
         self._fixed = self._old if keeps_ours else set()
         labels = {name: self._label(self._names[each.lineage]) for name, each in self._tree.items()}
         for lineage, name in self._names.items():

@@ -87,8 +87,8 @@ class FolderSource:
     def names(self) -> list[str]:
         return folders.image_names(self.path)
 
-    def look_into(self) -> tuple[Sequence[PurePath], int]:
-        return folders.look_into(self.path)
+    def list_folder(self) -> tuple[Sequence[PurePath], int]:
+        return folders.list_folder(self.path)
 
     def stamp(self, name: str) -> str:
         with folders.reading_file():
@@ -137,7 +137,7 @@ class BucketSource:
         folders.require_images(self.location, bool(names))
         return sorted(names)
 
-    def look_into(self) -> tuple[Sequence[PurePath], int]:
+    def list_folder(self) -> tuple[Sequence[PurePath], int]:
         listed = self._store.names_under(self._prefix, recursive=False)
         names = [name for name in islice(listed, _LISTED_IN_A_FOLDER) if not name.startswith(".")]
         subfolders = [name for name in names if name.endswith("/") and folders.is_plain(name[:-1])]
@@ -207,7 +207,7 @@ def show_folder(backends: Backends, caller: Caller, location: str | None) -> api
             path=None, parent=None, subfolders=_choosable(roots, roots), image_count=0
         )
     source = open_source(backends, location, granted)
-    subfolders, images = source.look_into()
+    subfolders, images = source.list_folder()
     is_top = len(source.path.parts) == (1 if source.path.is_absolute() else 2)
     parents = _choosable([] if is_top else [location_of(source.path.parent)], roots)
     return api.Folder(

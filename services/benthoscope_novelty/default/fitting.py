@@ -10,7 +10,7 @@ import numpy as np
 
 from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError, UnreadableImageError
-from benthoscope.images.parts import Part, places_of
+from benthoscope.images.parts import Part, part_spans
 from benthoscope.images.stored import working_on
 from benthoscope.models.detector_folder import GRAPH
 from benthoscope.parallel import overlapped
@@ -76,7 +76,7 @@ def fit_survey(
     def maps_of(sample: _Sample) -> list[Floats]:
         try:
             with working_on(store, sample.image, visit=1) as picture:
-                part = Part(picture, *places_of(picture)[0])
+                part = Part(picture, *part_spans(picture)[0])
                 return survey.keep_maps(sample.image, part, sample.dots)
         except UnreadableImageError:
             return []
@@ -98,7 +98,7 @@ def _read_samples(
         image, rng = request.images[index], np.random.default_rng([request.seed, index])
         try:
             with working_on(store, image) as picture:
-                places = places_of(picture)
+                places = part_spans(picture)
                 order = np.random.default_rng(request.seed).permutation(len(places))
                 parts = (Part(picture, *places[place]).trimmed() for place in order)
                 seabed = islice((part for part in parts if not part.is_empty), _PARTS_OF_A_MOSAIC)

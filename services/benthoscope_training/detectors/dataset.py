@@ -14,7 +14,7 @@ from benthoscope.evaluation.stretches import touching
 from benthoscope.geometry.circles import as_array
 from benthoscope.geometry.messages import from_message
 from benthoscope.geometry.shapes import Shape
-from benthoscope.images.parts import Part, Picture, places_of
+from benthoscope.images.parts import Part, Picture, part_spans
 from benthoscope.images.quarantine import quarantine
 from benthoscope.images.resample import pad_to_multiple
 from benthoscope.images.stored import open_image
@@ -81,7 +81,7 @@ class Dataset:
     def _cut(
         self, picture: Picture, marks: samples.Marks, foci: Sequence[samples.Focus], zoom: float
     ) -> Iterator[tuple[samples.Window, Pixels]]:
-        for rows, columns in places_of(picture):
+        for rows, columns in part_spans(picture):
             part, corner = Part(picture, rows, columns), (columns.start * zoom, rows.start * zoom)
             own = [(c - (*corner, 0), label) for c, label in foci if part.owns(*c[:2] / zoom)]
             if own:

@@ -85,7 +85,7 @@ class WormsRecord(Record):
         default=[], description="The AphiaIDs from the root down to the accepted taxon."
     )
 
-    def is_akin_to(self, other: "WormsRecord") -> bool:
+    def is_related_to(self, other: "WormsRecord") -> bool:
         """Return whether one taxon is or contains the other. An unknown classification may be."""
         ours, theirs = self.classification, other.classification
         return not (ours and theirs) or ours[-1] in theirs or theirs[-1] in ours

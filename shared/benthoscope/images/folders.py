@@ -50,7 +50,7 @@ def is_wanted(name: str) -> bool:
     return looks_like_image(name) or looks_like_video(name)
 
 
-def look_into(folder: Path) -> tuple[list[Path], int]:
+def list_folder(folder: Path) -> tuple[list[Path], int]:
     """Return a folder's visible subfolders, and how many images lie directly in it."""
     try:
         with os.scandir(folder) as entries:

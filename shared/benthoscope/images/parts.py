@@ -79,7 +79,7 @@ class Part:
         return not self.surround[row, column]
 
 
-def places_of(picture: Picture) -> list[tuple[Span, Span]]:
+def part_spans(picture: Picture) -> list[tuple[Span, Span]]:
     """Return the rows and columns of each part. A `Part` holds pixels, so make one at a time."""
     height, width = picture.shape[:2]
     if isinstance(picture, Tiles):

@@ -31,7 +31,7 @@ class Quarantine:
         self._alone_until = 0.0
 
     def keep_in(self, folder: Path) -> None:
-        """Keep the markers in a folder that survives a crash. Until this is called there are none."""
+        """Keep the markers in a folder that survives a crash. Until then there are none."""
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
 
@@ -66,7 +66,7 @@ class Quarantine:
                 self._changed.notify_all()
             self._mark(name, crashes)
 
-    def let_go(self) -> None:
+    def unmark_all(self) -> None:
         """Remove the current marks, because the process is about to end on purpose."""
         with self._changed:
             for name, count in self._in_progress.items():

@@ -14,7 +14,7 @@ from benthoscope.geometry.circles import as_array, suppress
 from benthoscope.geometry.same_animal import REPEATED_FINDING
 from benthoscope.geometry.tiles import Span
 from benthoscope.images.decoding import encode_jpeg
-from benthoscope.images.parts import Part, Picture, places_of
+from benthoscope.images.parts import Part, Picture, part_spans
 from benthoscope.images.patches import EMBEDDED_PX, cut_patch, patch_side
 from benthoscope.images.pyramid import TILE_PX
 from benthoscope.images.stored import working_on
@@ -104,7 +104,7 @@ def _find_in(picture: Picture, find: Callable[[Part], Found], most: int) -> Foun
             kept = [f for f in kept if part.owns(f.circle.x, f.circle.y, _SEAM_SLACK_PX)]
         return (part.rows, part.columns), Found(kept, found.overlay)
 
-    places = places_of(picture)
+    places = part_spans(picture)
     if len(places) == 1:
         return in_part(places[0])[1]
     parts = list(overlapped(in_part, places))

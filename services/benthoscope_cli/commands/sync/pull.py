@@ -14,7 +14,7 @@ from benthoscope_cli.commands.sync.connections import (
     signed_in,
     typed_hosts,
 )
-from benthoscope_cli.gateways import kept_work
+from benthoscope_cli.gateways import connect
 from benthoscope_cli.progress import say
 from benthoscope_cli.workspace import Workspace
 
@@ -39,7 +39,7 @@ def pull(
         tiles_url=tiles_url,
     )
     connection = signed_in(remote)
-    with kept_work(server, data, hosts=typed_hosts(url, tiles_url)) as client:
+    with connect(server, data, hosts=typed_hosts(url, tiles_url)) as client:
         volume = client.pull(connection)
         if volume.task:
             Workspace(client, volume.id).wait(volume.task)

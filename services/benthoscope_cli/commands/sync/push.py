@@ -17,7 +17,7 @@ from benthoscope_cli.commands.sync.connections import (
     signed_in,
     typed_hosts,
 )
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.progress import say
 from benthoscope_cli.workspace import Workspace
 
@@ -41,7 +41,7 @@ def push(
     server: o.Gateway = None,
 ) -> None:
     """Send accepted annotations, after showing what that will do. It is safe to repeat."""
-    with kept_work(server, data, hosts=typed_hosts(url)) as client:
+    with connect(server, data, hosts=typed_hosts(url)) as client:
         own = find_volume(client, volume)
         remote = _destination(own.remote, system, url, to, set_id)
         request = Push(connection=signed_in(remote), everything=everything)

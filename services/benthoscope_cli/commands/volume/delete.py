@@ -6,7 +6,7 @@ import typer
 
 from benthoscope.images.folders import printable
 from benthoscope_cli import options as o
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.progress import say
 
 
@@ -17,7 +17,7 @@ def delete(
     server: o.Gateway = None,
 ) -> None:
     """Delete a volume with its jobs and verdicts. Images that are read in place stay."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         found = find_volume(client, volume)
         if not yes:
             question = f"Delete {printable(found.name)} with all of its annotations, for good?"

@@ -8,7 +8,7 @@ from benthoscope.api.fields import MAX_BATCH
 from benthoscope.api.frames import FrameChange
 from benthoscope.errors import InvalidInputError
 from benthoscope_cli import options as o
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.progress import say
 
 
@@ -27,7 +27,7 @@ def exclude(
     """Leave unusable images out of training and of the surveyed area."""
     if not files and above is None:
         raise InvalidInputError("Name the images, or give --above")
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         volume_id = find_volume(client, volume).id
         images = {image.filename: image for image in client.images(volume_id)}
         names = [name.replace("\\", "/") for name in files or ()]

@@ -4,7 +4,7 @@ import tempfile
 
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.progress import say
 
 
@@ -19,7 +19,7 @@ def export(
 ) -> None:
     """Write the accepted annotations."""
     outputs.prepare_format(out, to)
-    with tempfile.TemporaryFile() as written, kept_work(server, data) as client:
+    with tempfile.TemporaryFile() as written, connect(server, data) as client:
         notes = client.export_to(written, find_volume(client, volume).id, to, base_url, level)
         outputs.write_format(out, to, written)
     for note in [*notes, f"Wrote {out}"]:

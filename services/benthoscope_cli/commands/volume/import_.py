@@ -11,7 +11,7 @@ from benthoscope.api.exchange import Import, Imported, Searched
 from benthoscope.formats.files import bytes_of
 from benthoscope_cli import options as o
 from benthoscope_cli.commands.volume.searched import SEARCHED_HELP
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.progress import say
 from benthoscope_cli.workspace import file_label
 
@@ -28,7 +28,7 @@ def import_file(
 ) -> None:
     """Import annotations, metadata or a label tree."""
     content = bytes_of(file)
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         volume_id = find_volume(client, volume).id
         result = client.import_file(volume_id, file_label(file), content, within, searched)
         _say_imported(result)

@@ -20,7 +20,7 @@ from benthoscope.wording import counted
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.commands.volume import laser_sheet
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.measuring import images_named, measure_if_due
 from benthoscope_cli.progress import say
 
@@ -60,7 +60,7 @@ def lasers(
         if out.suffix.lower() not in _SHEET_SUFFIXES:
             raise InvalidInputError(f"{out.name} is to be a picture. Give a .jpg or a .png")
         outputs.prepare_file(out)
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         volume_id = find_volume(client, volume).id
         # A confirmation is of dots that she has seen, so it does not look for new ones.
         if not confirm:

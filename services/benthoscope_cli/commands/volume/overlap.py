@@ -12,7 +12,7 @@ from benthoscope.errors import (
 from benthoscope.wording import counted
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.measuring import images_named, measure_if_due
 from benthoscope_cli.progress import say
 
@@ -33,7 +33,7 @@ def overlap(
     server: o.Gateway = None,
 ) -> None:
     """List each frame that is left out beside the counted one that it overlaps, or overrule it."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         volume_id = find_volume(client, volume).id
         measure_if_due(client, volume_id)
         if is_on is not None:

@@ -8,7 +8,7 @@ from benthoscope.api import frames as api
 from benthoscope.api.fields import MAX_BATCH
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.measuring import images_named, measure_if_due, say_what_waits
 from benthoscope_cli.progress import say
 
@@ -29,7 +29,7 @@ def scales(
     server: o.Gateway = None,
 ) -> None:
     """List the scales that are held back: file, source, mm a pixel, usual mm a pixel, reason."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         volume_id = find_volume(client, volume).id
         measure_if_due(client, volume_id)
         if footprint:

@@ -8,7 +8,7 @@ from benthoscope.api.exchange import Searched
 from benthoscope.errors import InvalidInputError
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
-from benthoscope_cli.gateways import find_volume, kept_work
+from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.progress import say
 
 SEARCHED_HELP = (
@@ -30,7 +30,7 @@ def answer_import(
     server: o.Gateway = None,
 ) -> None:
     """Say which images an import's authors searched. Without an answer, list the imports."""
-    with kept_work(server, data) as client:
+    with connect(server, data) as client:
         volume_id = find_volume(client, volume).id
         imports = list(client.imports(volume_id))
         if answer is None:

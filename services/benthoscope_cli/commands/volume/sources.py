@@ -9,7 +9,7 @@ import typer
 
 from benthoscope.api.client import Client
 from benthoscope.images.folders import image_names
-from benthoscope_cli.gateways import kept_work
+from benthoscope_cli.gateways import connect
 
 Source = Annotated[
     str, typer.Argument(metavar="FOLDER", help="A folder of the gateway, or s3://bucket/prefix.")
@@ -24,5 +24,5 @@ def reading_source(
     is_bucket = source.startswith("s3://")
     if not is_bucket and not server:
         image_names(Path(source))
-    with kept_work(server, data, [] if is_bucket else [Path(source)]) as client:
+    with connect(server, data, [] if is_bucket else [Path(source)]) as client:
         yield client, source if is_bucket else str(Path(source).resolve())

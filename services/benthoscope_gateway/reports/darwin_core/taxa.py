@@ -45,7 +45,7 @@ class Taxa:
             return True
         if self._taxonomy.kind(seen) not in (LabelKind.ORGANISM, None):
             return False
-        return self.of(seen).record.is_akin_to(self.of(label).record)
+        return self.of(seen).record.is_related_to(self.of(label).record)
 
     def look_up(self, backends: Backends, labels: Iterable[int | None]) -> list[str]:
         """Asks WoRMS for the names that those labels lack. Returns notes on any that remain so."""

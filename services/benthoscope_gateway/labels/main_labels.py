@@ -24,7 +24,7 @@ def labels_of_regions(session: Session, volume_ids: Collection[int]) -> dict[int
     return labels
 
 
-class Subjects:
+class MainLabelChooser:
     """Chooses Asterias from ["juvenile", "Asterias"], in whichever order they were given."""
 
     def __init__(self, taxonomy: Taxonomy, labelled: Iterable[Collection[int]]) -> None:
