@@ -7,12 +7,14 @@ import pytest
 
 from benthoscope.api.jobs import Phase
 from benthoscope.api.review import Status
+from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.settings import Settings
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import Database, database_url
 from benthoscope_gateway.ecology.comparison import compare_models
-from benthoscope_gateway.frames.path import track_of
+from benthoscope_gateway.ecology.marks import Mark
+from benthoscope_gateway.frames.path import path_of
 from benthoscope_gateway.frames.stretches import stretches_of
 from benthoscope_gateway.jobs.training_set import training_set
 from benthoscope_gateway.labels.tree import ensure_label
@@ -50,7 +52,7 @@ class Dive:
         )
         own = {"job_id": self.job.id, "round": 1, "model_id": model.id}
         phase = {"phases": [Phase.SEARCH], "phase": Phase.SEARCH}
-        own |= {"project_id": self.project.id, "kind": "detect", "title": "Detecting animals"}
+        phase |= {"project_id": self.project.id, "kind": "detect", "title": "Detecting animals"}
         task = self.add(t.Task(volume_id=self.volume.id, **phase, **own))
         for image in images:
             self.add(t.TaskImage(task_id=task.id, image_id=image.id, done=True))
@@ -97,7 +99,8 @@ def test_recall_is_held_back_until_a_person_has_searched_by_eye(dive):
 
     # The audited tile holds one of the image's two candidates, and two animals that were missed.
     audit = dive.add(t.Audit(volume_id=dive.volume.id, seed=0, size=1, is_tiled=True))
-    marks = [[52, 51, 10], [50, 300, 10], [50, 500, 10]]
+    circles = [(52, 51, 10), (50, 300, 10), (50, 500, 10)]
+    marks = [Mark(str(each), Geometry(Shape.CIRCLE, each)).to_json() for each in circles]
     unit = {"tile": [0, 0, 100, 900], "found": [], "likely": [], "marks": marks}
     unit = dive.add(t.AuditUnit(audit_id=audit.id, image_id=second.id, **unit))
     assert dive.result().annotations == 4
@@ -126,8 +129,8 @@ def test_unmeasured_neighbours_and_identical_files_may_overlap(dive):
 
 def test_measured_frames_overlap_as_measured_and_as_overruled(dive):
     images = [dive.image(f"{n}.jpg") for n in range(4)]
-    for image, place in zip(images, track_of(dive.session, dive.volume.id), strict=True):
-        image.measured_after = place.after
+    for image, place in zip(images, path_of(dive.session, dive.volume.id), strict=True):
+        image.measured_after = place.predecessors
     for earlier, later in pairwise(images[:3]):
         dive.add(t.Overlap(image_id=later.id, earlier_id=earlier.id, motion=[1, 0, 0.3, 0]))
     assert dive.stretches(images) == [(0, 0), (0, 1), (0, 2), (3, 3)]

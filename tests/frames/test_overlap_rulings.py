@@ -51,7 +51,7 @@ def test_pairs_are_listed_with_the_seabed_that_they_share(client, http, track):
     assert [pair["is_distinct"] for pair in pairs] == [False] * 5 + [True]
 
     def corners(of, seen_from):
-        motion = truth.shots[of].pose.then(truth.shots[seen_from].pose.undone())
+        motion = truth.shots[of].pose.then(truth.shots[seen_from].pose.inverse())
         places = motion.turn * np.array([448 + 320j, 320j, 0, 448]) + motion.shift
         return pytest.approx(np.column_stack([places.real, places.imag]), abs=5)
 

@@ -71,6 +71,7 @@ def _routes(ids, volume_name):
         "resize_audit": Route("annotator", {}),
         "list_audit_units": Route("viewer"),
         "mark_audit_unit": Route("annotator", {"marks": [], "revision": 0}),
+        "change_audit_marks": Route("annotator", {}),
         "create_triage": Route("admin", {"subject": "proposals", "job_id": ids["job_id"]}),
         "discard_triage": Route("admin"),
         "lease_items": Route("annotator", {}),

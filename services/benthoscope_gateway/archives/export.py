@@ -109,7 +109,7 @@ def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
 
 
 def _copy_records(source: Database, records: Database, project_id: int) -> None:
-    records.migrate()
+    records.migrate(with_triggers=False)
     queries = _rows_of(project_id)
     with source.snapshot() as reading, records.writing() as writing:
         writing.execute(text("PRAGMA defer_foreign_keys = ON"))

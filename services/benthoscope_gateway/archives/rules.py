@@ -110,7 +110,12 @@ _RULES: dict[type[Base], Rule] = {
     t.OverlapRuling: Rule("overruled overlap", Life.COMES_AND_GOES),
     t.Length: Rule("length", Life.COMES_AND_GOES),
     t.Audit: Rule("audit", Life.CHANGES, keys=(("created_at",),)),
-    t.AuditUnit: Rule("audited image", Life.CHANGES, keys=(("audit_id", "image_id", "tile"),)),
+    t.AuditUnit: Rule(
+        "audited image",
+        Life.CHANGES,
+        keys=(("audit_id", "image_id", "tile"),),
+        local=("change_keys",),
+    ),
     t.Triage: Rule(
         "triage",
         Life.COMES_AND_GOES,

@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from benthoscope.api.exchange import Remote
@@ -11,6 +13,8 @@ from benthoscope.storage.base import check_key
 from benthoscope_gateway.archives.layout import Row, references
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base, unique_name
+from benthoscope_gateway.ecology.animals import Animal
+from benthoscope_gateway.ecology.marks import Mark
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.jobs.kinds import JOB_KINDS
 
@@ -72,6 +76,9 @@ class Translator:
     def track_for(self, track: str, volume: t.Volume) -> str:
         return self.tracks.get(track) or f"{volume.collection[:8]}{track[-32:]}"
 
+    def _label_ids(self, theirs: Iterable[int]) -> list[int]:
+        return [own_id for key in theirs if (own_id := self.ids[t.Label][key])]
+
     def _adapt(self, table: type[Base], row: Row, volume: t.Volume) -> None:
         labels = self.ids[t.Label]
         if "label_ids" in row:
@@ -91,16 +98,20 @@ class Translator:
             state = TaskState.CANCELLED if row["state"] in ACTIVE_STATES else row["state"]
             row.update(name=checked(row["name"]), state=state, seconds_left=None)
             row.update(lane=self._caller.lane, chosen_model_key=f"models/{unique_name()}")
-            row.update(project_id=volume.project_id, series=None, outcome=None)
+            row.update(series=None, outcome=None)
             row.update(parameters={}, checkpoint={}, crashes={}, retries=0)
             if row["kind"] not in [kind.name for kind in JOB_KINDS]:
                 raise ValueError(row["kind"])
         elif table is t.AuditUnit:
-            for name in ("found", "likely", "marks"):
+            for name in ("found", "likely"):
                 row[name] = [
-                    [*map(float, animal[:3]), *(labels[key] for key in animal[3:])]
-                    for animal in row[name]
+                    Animal(animal.circle, tuple(self._label_ids(animal.label_ids))).to_json()
+                    for animal in map(Animal.from_json, row[name])
                 ]
+            row["marks"] = [
+                replace(mark, label_ids=tuple(self._label_ids(mark.label_ids))).to_json()
+                for mark in map(Mark.from_json, row["marks"])
+            ]
         elif table is t.Seat:
             row["seen_at"] = None
         elif table is t.Verdict:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ from typing import Any
 import alembic.command
 import alembic.config
 import alembic.util
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, create_engine, event, insert, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
@@ -20,8 +22,11 @@ from benthoscope.errors import ConflictError, InvalidInputError, UnavailableErro
 from benthoscope.settings import Settings
 from benthoscope_gateway.db.base import Base
 from benthoscope_gateway.db.locks import WriterQueue, take_turns
+from benthoscope_gateway.db.triggers import install_triggers, remove_triggers
 
 _MAX_IDS = 10_000
+_SHORTEST_WAIT_S = 1
+_AFTER_SNAPSHOT = "after snapshot"
 _LONGEST_WAIT_S = 60
 _NOTICE_A_LOST_SERVER = {
     "connect_timeout": 10,
@@ -78,17 +83,25 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[Session]:
-        """All reads see one moment, as on SQLite they always do."""
+        """Open a session whose reads all see one moment, as on SQLite they always do."""
+        afterwards: list[Callable[[Database], None]] = []
         with self.reading() as session:
+            session.info[_AFTER_SNAPSHOT] = afterwards
             if not self._is_sqlite:
                 session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
             yield session
+        for work in afterwards:
+            work(self)
 
     @contextmanager
-    def writing(self) -> Iterator[Session]:
-        """Commits when the block ends without an exception."""
+    def writing(self, waits: bool = True) -> Iterator[Session]:
+        """Open a transaction, which commits when the block ends without an exception.
+
+        Unless it `waits`, it soon gives up on a busy SQLite, with UnavailableError.
+        """
+        timeout_s = None if waits else _SHORTEST_WAIT_S
         with (
-            self._writer_queue.turn() if self._is_sqlite else nullcontext(),
+            self._writer_queue.turn(timeout_s) if self._is_sqlite else nullcontext(),
             _reachable(),
             Session(self._writer, expire_on_commit=False) as session,
             session.begin(),
@@ -97,7 +110,7 @@ class Database:
 
     @contextmanager
     def exclusively(self, *names: str) -> Iterator[None]:
-        """Keeps every gateway from these names, over any number of transactions."""
+        """Hold a lock on these names against all gateways, over any number of transactions."""
         with self._names_changed:
             self._names_changed.wait_for(lambda: self._held_names.isdisjoint(names))
             self._held_names.update(names)
@@ -111,17 +124,34 @@ class Database:
                 self._held_names.difference_update(names)
                 self._names_changed.notify_all()
 
-    def migrate(self) -> None:
+    def migrate(self, with_triggers: bool = True) -> None:
+        """Bring the schema up to date. The records in an archive are to have no triggers."""
         # SQLite changes a table by replacing it, which must not delete the rows that refer to it.
         migrator = self.engine.execution_options(writes=True, migrates=True)
         with _reachable(), Session(migrator) as session, session.begin():
             take_turns(session, "schema")
+            connection = session.connection()
+            config = alembic_config(connection)
             try:
-                alembic.command.upgrade(alembic_config(session.connection()), "head")
+                revision = MigrationContext.configure(connection).get_current_revision()
+                if revision != ScriptDirectory.from_config(config).get_current_head():
+                    remove_triggers(connection)
+                    alembic.command.upgrade(config, "head")
+                if with_triggers:
+                    install_triggers(connection)
             except alembic.util.CommandError as error:
                 raise ConflictError(f"The database is from a newer Benthoscope: {error}") from error
             finally:
-                session.connection().detach()
+                connection.detach()
+
+
+def is_snapshot(session: Session) -> bool:
+    return _AFTER_SNAPSHOT in session.info
+
+
+def after_snapshot(session: Session, work: Callable[[Database], None]) -> None:
+    """Run the work when this snapshot has ended without an exception."""
+    session.info[_AFTER_SNAPSHOT].append(work)
 
 
 def alembic_config(connection: Connection) -> alembic.config.Config:
@@ -133,13 +163,13 @@ def alembic_config(connection: Connection) -> alembic.config.Config:
 
 
 def in_chunks(ids: Iterable[int]) -> list[list[int]]:
-    """A statement takes only so many parameters."""
+    """Split the distinct ids into sorted lists that are short enough for one statement."""
     distinct = sorted(set(ids))
     return [distinct[at : at + _MAX_IDS] for at in range(0, len(distinct), _MAX_IDS)]
 
 
 def insert_rows(session: Session, table: type[Base], rows: list[dict[str, Any]]) -> list[int]:
-    """Many times faster than adding objects. Returns the new ids, in the order of the rows."""
+    """Insert rows, many times faster than objects are added, and return their ids in order."""
     if not rows:
         return []
     # Ids rise row by row. Asking for them in order would cost SQLite a statement a row.

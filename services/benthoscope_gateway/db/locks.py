@@ -30,13 +30,13 @@ class WriterQueue:
         self._writers: deque[threading.Event] = deque()  # the first one is writing
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def turn(self, timeout_s: float | None = None) -> Iterator[None]:
         may_write = threading.Event()
         with self._guard:
             self._writers.append(may_write)
             self._writers[0].set()
         try:
-            if not may_write.wait(self._timeout_s):
+            if not may_write.wait(timeout_s or self._timeout_s):
                 raise UnavailableError("The database is too busy")
             yield
         finally:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, groupby
+from itertools import groupby
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,13 +12,15 @@ from benthoscope.api.ecology import FrameCounts, Review, ReviewBasis
 from benthoscope.api.fields import Page
 from benthoscope.api.frames import Frame
 from benthoscope.api.review import LabelCount, Status
+from benthoscope.geometry.shapes import Disc
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology.animals import Animal
 from benthoscope_gateway.ecology.label_rows import ALL, Key, LabelRows
-from benthoscope_gateway.ecology.label_rows import Animal as Animal
-from benthoscope_gateway.ecology.label_rows import labelling as labelling
+from benthoscope_gateway.ecology.review_facts import review_facts
 from benthoscope_gateway.ecology.reviews import Reviews, reviews_of
-from benthoscope_gateway.frames.frames import frames_of
+from benthoscope_gateway.frames.derived import frame_index
+from benthoscope_gateway.frames.frames import frames_of, show_frames
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.jobs.finishing import is_waiting
 from benthoscope_gateway.labels.tree import taxonomy_of
@@ -33,7 +35,7 @@ UNLABELLED = "unlabelled"
 
 @dataclass(frozen=True)
 class Census:
-    frames: list[FrameCounts]  # in the order of the track
+    frames: list[FrameCounts]  # in the order of the path
     taxonomy: Taxonomy
     level: str | None
     reviews: Reviews
@@ -45,59 +47,55 @@ class Census:
         return self.taxonomy.name(label_id)
 
     def is_true_zero(self, frame: FrameCounts, label_id: int) -> bool:
-        """Whether the frame's review can show that this label is absent from it.
+        """Return whether the frame's review can show that this label is absent from it.
 
         A person who searched the whole frame looked for everything. One who reviewed a detector's
-        candidates saw only what the detector was taught.
+        candidates saw only what the detector was trained on.
         """
-        sought = self.reviews.sought.get(frame.id)
+        scope = self.reviews.scopes.get(frame.id)
         is_complete = frame.review == Review.COMPLETE
-        return is_complete and (sought is None or self.rows.was_taught(sought, label_id))
+        return is_complete and (scope is None or self.rows.was_trained_on(scope, label_id))
 
 
 def take_census(session: Session, volume: t.Volume, level: str | None = None) -> Census:
-    frames = frames_of(session, volume)
-    return _census(session, volume, level, frames, frames)
+    return _count_frames(session, volume, level, frames_of(session, volume))
 
 
 def fully_counted_images(session: Session, volume: t.Volume) -> set[int]:
     """Return the ids of the images that are reviewed for all of the volume's labels."""
-    census = _census(session, volume, None, frames_of(session, volume), wanted=())
-    return {
-        image_id
-        for image_id in census.reviews.bases
-        if not any(census.rows.unsearched(census.reviews.sought.get(image_id)))
-    }
+    taxonomy, facts = taxonomy_of(session, volume.project_id), review_facts(session, volume)
+    reviews = reviews_of(session, facts, frames_of(session, volume), taxonomy)
+    rows = LabelRows(taxonomy, None, facts.used_label_ids)
+    return {key for key in reviews.bases if not any(rows.unsearched(reviews.scopes.get(key)))}
 
 
 def count_page(
     session: Session, volume: t.Volume, level: str | None, paging: Paging
 ) -> Page[FrameCounts]:
-    later = frames = frames_of(session, volume)
-    if after := paging.after:
-        later = [*dropwhile(lambda frame: frame.id != after[0], frames)][1:]
-    page, cursor = paging.cut(later, lambda frame: (frame.id, 0.0))
-    return Page(items=_census(session, volume, level, frames, page).frames, next_cursor=cursor)
+    index, start = frame_index(session, volume), 0
+    if paging.after:
+        last_id, _ = paging.after
+        last = index.of([last_id]).get(last_id)
+        if last is None:
+            return Page(items=[], next_cursor=None)
+        start = last.position + 1
+    derived = index.along_path(start, paging.limit + 1)
+    page, cursor = paging.cut(derived, lambda frame: (frame.image_id, 0.0))
+    counts = _count_frames(session, volume, level, show_frames(session, page))
+    return Page(items=counts.frames, next_cursor=cursor)
 
 
-def _census(
-    session: Session,
-    volume: t.Volume,
-    level: str | None,
-    frames: Sequence[Frame],
-    wanted: Sequence[Frame],
+def _count_frames(
+    session: Session, volume: t.Volume, level: str | None, frames: Sequence[Frame]
 ) -> Census:
-    """Count the `wanted` ones among the volume's `frames`."""
-    taxonomy = taxonomy_of(session, volume.project_id)
-    level = level and taxonomy.level(level)
-    reviews = reviews_of(session, volume, frames, taxonomy)
-    used = select(t.RegionLabel.label_id).join(t.Region).join(t.Image).distinct()
-    used = used.where(t.Image.volume_id == volume.id, t.Region.status == Status.ACCEPTED)
-    rows = LabelRows(taxonomy, level, session.scalars(used) if reviews.sought else ())
+    taxonomy, facts = taxonomy_of(session, volume.project_id), review_facts(session, volume)
+    level = taxonomy.level(level) if level else None
+    reviews = reviews_of(session, facts, frames, taxonomy)
+    rows = LabelRows(taxonomy, level, facts.used_label_ids)
     counts = [
         frame
-        for start in range(0, len(wanted), _READ_AT_ONCE)
-        for frame in _counts(session, wanted[start : start + _READ_AT_ONCE], reviews, rows)
+        for start in range(0, len(frames), _READ_AT_ONCE)
+        for frame in _counts(session, frames[start : start + _READ_AT_ONCE], reviews, rows)
     ]
     return Census(counts, taxonomy, level, reviews, rows)
 
@@ -110,9 +108,9 @@ def _counts(
     by_row: dict[int, Counter[Key]] = defaultdict(Counter)
     for image_id, animal in found_in(session, image_ids):
         found[image_id] += 1
-        by_row[image_id].update(rows.keys_of(animal))
+        by_row[image_id].update(rows.keys_of(animal.label_ids))
     likely = Counter(image_id for image_id, _ in likely_in(session, image_ids))
-    judged = _judged(session, image_ids)
+    judged = _images_with_verdicts(session, image_ids)
     for frame in frames:
         basis, own = reviews.bases.get(frame.id), by_row[frame.id]
         if basis and basis != ReviewBasis.DRAWING:
@@ -123,7 +121,7 @@ def _counts(
             **vars(frame),
             review=review,
             reviewed_by=basis,
-            unsearched_label_ids=rows.unsearched(reviews.sought.get(frame.id)),
+            unsearched_label_ids=rows.unsearched(reviews.scopes.get(frame.id)),
             found=found[frame.id],
             animals=own.pop(ALL, 0),
             labels=[LabelCount(label_id=key, count=count) for key, count in own.most_common()],
@@ -140,7 +138,7 @@ def found_on(frames: Iterable[FrameCounts]) -> Counter[Key]:
 
 
 def found_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int, Animal]]:
-    """The annotations outside the zones, each with its image's id."""
+    """Yield the annotations outside the zones, each with its image's id."""
     region = t.Region
     rows = (
         select(region.id, region.image_id, region.x, region.y, region.r, t.RegionLabel.label_id)
@@ -149,13 +147,15 @@ def found_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int, 
         .order_by(region.id)
         .execution_options(yield_per=_READ_AT_ONCE)
     )
-    for (_, image_id, *circle), own in groupby(session.execute(rows), lambda row: row[:5]):
-        yield image_id, [*circle, *(row.label_id for row in own if row.label_id)]
+    for _, group in groupby(session.execute(rows), lambda row: row.id):
+        own = list(group)
+        first, label_ids = own[0], tuple(row.label_id for row in own if row.label_id)
+        yield first.image_id, Animal(Disc(first.x, first.y, first.r), label_ids)
 
 
 def likely_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int, Animal]]:
-    """The candidates that wait for review, and that the last detector on their image trusts."""
-    region, latest = t.Region, _searched(session, image_ids)
+    """Yield the candidates that wait for review and have a high score from the last search."""
+    region, latest = t.Region, _last_searches(session, image_ids)
     rows = (
         select(region.image_id, t.Score.job_id, t.Score.round, t.Score.label_id)
         .add_columns(region.x, region.y, region.r)
@@ -163,13 +163,14 @@ def likely_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int,
         .where(region.image_id.in_(image_ids), *is_waiting())
         .where(t.Score.round > 0, t.Score.value >= _LIKELY)
     )
-    for image_id, job_id, number, label_id, *circle in session.execute(rows):
-        if latest.get(image_id) == (job_id, number):
-            yield image_id, [*circle, *filter(None, [label_id])]
+    for row in session.execute(rows):
+        if latest.get(row.image_id) == (row.job_id, row.round):
+            label_ids = (row.label_id,) if row.label_id else ()
+            yield row.image_id, Animal(Disc(row.x, row.y, row.r), label_ids)
 
 
-def _searched(session: Session, image_ids: Sequence[int]) -> dict[int, tuple[int | None, int]]:
-    """For each image that a detector has searched, the last one's job and round."""
+def _last_searches(session: Session, image_ids: Sequence[int]) -> dict[int, tuple[int | None, int]]:
+    """Return the job and round of the last detector that has searched each image."""
     searches = (
         select(t.TaskImage.image_id, t.Task.job_id, t.Task.round)
         .join(t.Task)
@@ -180,7 +181,7 @@ def _searched(session: Session, image_ids: Sequence[int]) -> dict[int, tuple[int
     return {image_id: (job_id, number) for image_id, job_id, number in session.execute(searches)}
 
 
-def _judged(session: Session, image_ids: Sequence[int]) -> set[int]:
+def _images_with_verdicts(session: Session, image_ids: Sequence[int]) -> set[int]:
     judged = t.Region.status.in_([each for each in Status if each != Status.UNREVIEWED])
     images = select(t.Region.image_id).where(judged, t.Region.image_id.in_(image_ids))
     return set(session.scalars(images.distinct()))

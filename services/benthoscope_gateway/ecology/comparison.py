@@ -16,14 +16,16 @@ from benthoscope.api.catalogue import ModelResult
 from benthoscope.api.review import Status
 from benthoscope.evaluation.metrics import ranked_figures
 from benthoscope.evaluation.stretches import touching
+from benthoscope.geometry.shapes import Box, Disc
 from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.ecology.audits import matched
-from benthoscope_gateway.ecology.census import Animal, found_in
-from benthoscope_gateway.ecology.reviews import searched_by_imports
+from benthoscope_gateway.ecology.animals import Animal, match_marks, outside_zones
+from benthoscope_gateway.ecology.census import found_in
+from benthoscope_gateway.ecology.marks import marked_animals
+from benthoscope_gateway.ecology.review_facts import searched_by_imports
 from benthoscope_gateway.frames.stretches import stretches_of
-from benthoscope_gateway.volumes.zones import in_a_zone, is_in_any, zones_of
+from benthoscope_gateway.volumes.zones import in_a_zone, zones_of
 
 _HOW = "Do an audit, or look through some images yourself and mark them as fully searched."
 _UNCHECKED = f"Reviewed candidates cannot show what a model has missed. {_HOW}"
@@ -38,13 +40,19 @@ class _Check(NamedTuple):
     """What a person has found in an image by herself."""
 
     animals: list[Animal]
-    tiles: list[list[int]] | None  # that she has audited. None if she has searched all of it.
+    tiles: list[Box] | None  # that she has audited. None if she has searched all of it.
+
+    def covers(self, circle: Disc) -> bool:
+        return self.tiles is None or any(
+            tile.left <= circle.x <= tile.right and tile.top <= circle.y <= tile.bottom
+            for tile in self.tiles
+        )
 
 
 class _Candidate(NamedTuple):
     image_id: int
     score: float
-    circle: Animal
+    circle: Disc
 
 
 def compare_models(session: Session, volume: t.Volume) -> list[ModelResult]:
@@ -61,7 +69,8 @@ def compare_models(session: Session, volume: t.Volume) -> list[ModelResult]:
     results = []
     for job_id, number, model_id in searches:
         images = select(t.TaskImage.image_id).where(t.TaskImage.was_searched).join(t.Task)
-        if not (searched := {*session.scalars(images.filter_by(job_id=job_id, round=number))}):
+        searched = set(session.scalars(images.filter_by(job_id=job_id, round=number)))
+        if not searched:
             continue
         model = session.get_one(t.Model, model_id)
         trained_here = _was_trained_on(session, model, volume)
@@ -77,7 +86,8 @@ def compare_models(session: Session, volume: t.Volume) -> list[ModelResult]:
             recall, precision, average_precision = _figures(candidates, own, total)
         else:
             precision = _share_accepted(session, found, unseen)
-        why_not = _NO_ANIMAL if own else _UNCHECKED if unseen else _ALL_LEARNT
+        why_unchecked = _UNCHECKED if unseen else _ALL_LEARNT
+        why_not = _NO_ANIMAL if own else why_unchecked
         results.append(
             ModelResult(
                 model_id=model.id,
@@ -96,9 +106,10 @@ def compare_models(session: Session, volume: t.Volume) -> list[ModelResult]:
 
 
 def _checks(session: Session, volume: t.Volume) -> dict[int, _Check]:
-    """Return them by image id. An audit is blind, so its marks go before the annotations."""
+    """Return the checks by image id. An audit is blind, so its marks outrank the annotations."""
     usable = select(t.Image.id).filter_by(volume_id=volume.id, unusable=False)
-    whole = usable.where(t.Image.fully_searched | t.Image.id.in_(searched_by_imports(volume.id)))
+    imported = searched_by_imports(t.Import.volume_id == volume.id)
+    whole = usable.where(t.Image.fully_searched | t.Image.id.in_(imported))
     whole = whole.where(~t.Image.review_withdrawn)
     checks = {image_id: _Check([], None) for image_id in session.scalars(whole)}
     for image_ids in in_chunks(checks):
@@ -112,13 +123,9 @@ def _checks(session: Session, volume: t.Volume) -> dict[int, _Check]:
     for unit in latest.values():
         audited[unit.image].append(unit)
     for image, own in audited.items():
-        marks = [
-            mark
-            for unit in own
-            for mark in unit.marks
-            if not is_in_any(zones, mark[0] / image.width, mark[1] / image.height)
-        ]
-        checks[image.id] = _Check(marks, [unit.tile for unit in own])
+        marks = (animal for unit in own for animal in marked_animals(unit.marks))
+        animals = outside_zones(zones, image.width, image.height, marks)
+        checks[image.id] = _Check(animals, [Box(*unit.tile) for unit in own])
     return checks
 
 
@@ -158,9 +165,9 @@ def _candidates(
     columns = region.image_id, t.Score.value, region.x, region.y, region.r
     rows = found.with_only_columns(*columns, maintain_column_froms=True)
     return [
-        _Candidate(image_id, score, circle)
+        _Candidate(image_id, score, Disc(x, y, r))
         for ids in in_chunks(image_ids)
-        for image_id, score, *circle in session.execute(rows.where(region.image_id.in_(ids)))
+        for image_id, score, x, y, r in session.execute(rows.where(region.image_id.in_(ids)))
     ]
 
 
@@ -170,12 +177,12 @@ def _figures(
     """Return the recall, the precision and the average precision."""
     by_image = defaultdict(list)
     for each in sorted(candidates, key=lambda each: -each.score):
-        (x, y, _), tiles = each.circle, checks[each.image_id].tiles
-        if tiles is None or any(box[0] <= x <= box[2] and box[1] <= y <= box[3] for box in tiles):
+        if checks[each.image_id].covers(each.circle):
             by_image[each.image_id].append(each)
     scored = []
     for image_id, own in by_image.items():
-        hit = {*matched(checks[image_id].animals, [each.circle for each in own]).tolist()}
+        found = [Animal(each.circle) for each in own]
+        hit = set(match_marks(checks[image_id].animals, found).tolist())
         scored += [(each.score, index in hit) for index, each in enumerate(own)]
     hits = np.array([is_hit for _, is_hit in sorted(scored, key=lambda pair: -pair[0])], bool)
     figures = ranked_figures(hits, hits.astype(np.intp), total)

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import Interval
@@ -14,20 +13,19 @@ from benthoscope.arrays import Ints
 from benthoscope.ecology import estimation
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.audits import Turns, matched, outside
+from benthoscope_gateway.ecology.animals import Animal, match_marks
+from benthoscope_gateway.ecology.audits import counted_units
 from benthoscope_gateway.ecology.census import Census, found_on
-from benthoscope_gateway.ecology.label_rows import ALL, Animal, Key
-from benthoscope_gateway.volumes.zones import zones_of
+from benthoscope_gateway.ecology.label_rows import ALL, Key
 
 # With fewer units, or fewer marks of a label, the sample says too little about the misses.
 _MIN_UNITS, _MIN_MARKS = 10, 5
 # Units that have come into the sample later may be missing from it, up to this share of it.
 _MOST_NEWCOMERS = 0.2
-_READ_AT_ONCE = 5000
 _ROUNDING = 1e-6
 
 
-class Unit(NamedTuple):
+class UnitCounts(NamedTuple):
     """Counts in an image or a tile."""
 
     found: Counter[Key]
@@ -42,16 +40,16 @@ class Sample:
 
     noun: str  # what a unit is
     units: int = 0
-    newcomers: int = 0  # came into the sample after the auditor had gone past their places
+    newcomers: int = 0  # came into the sample after the auditor had gone past them
     image_ids: set[int] = field(default_factory=set)
     found: Counter[Key] = field(default_factory=Counter)  # when the audit began
     found_now: Counter[Key] = field(default_factory=Counter)
     predicted: Counter[Key] = field(default_factory=Counter)
     squares: Counter[Key] = field(default_factory=Counter)  # of the predictions
     most_likely: Counter[Key] = field(default_factory=Counter)
-    audited: list[Unit] = field(default_factory=list)
+    audited: list[UnitCounts] = field(default_factory=list)
 
-    def add(self, image_id: int, unit: Unit, is_audited: bool) -> None:
+    def add(self, image_id: int, unit: UnitCounts, is_audited: bool) -> None:
         predicted = unit.found + unit.likely
         self.units += 1
         self.image_ids.add(image_id)
@@ -59,7 +57,8 @@ class Sample:
         self.predicted.update(predicted)
         self.squares.update({key: n * n for key, n in predicted.items()})
         self.most_likely |= unit.likely
-        self.audited += [unit] * is_audited
+        if is_audited:
+            self.audited.append(unit)
 
     def frozen(self, key: Key) -> estimation.Frozen:
         variance = self.squares[key] / self.units - (self.predicted[key] / self.units) ** 2
@@ -79,7 +78,7 @@ class Sample:
         return estimation.recall(self.frozen(key), rightly_found, missed)
 
     def shortfall(self, key: Key) -> str | None:
-        """Why there is no estimate."""
+        """Say why the sample is too small for an estimate, if it is."""
         if 0 < len(self.audited) == self.units:
             return None
         more = min(_MIN_UNITS, self.units or _MIN_UNITS) - len(self.audited)
@@ -114,6 +113,16 @@ class Sample:
         )
 
 
+class Estimates(NamedTuple):
+    """The fields of an abundance that come from the audit."""
+
+    total: Interval | None = None
+    density: Interval | None = None
+    recall: Interval | None = None
+    more_units: int | None = None
+    no_total: str | None = None
+
+
 @dataclass(frozen=True)
 class Corrections:
     counted: Sample
@@ -124,22 +133,23 @@ class Corrections:
     def labels(self) -> set[Key]:
         return {key for unit in self.counted.audited for key in unit.marked} - {ALL}
 
-    def of(self, key: Key, precision: float) -> dict[str, Any]:
-        """As fields of an abundance."""
+    def of(self, key: Key, precision: float) -> Estimates:
         counted = self.counted
         if self.added_frames:
-            return {"no_total": "Images have been added since the audit began. Start a new audit"}
+            return Estimates(
+                no_total="Images have been added since the audit began. Start a new audit"
+            )
         if reason := counted.shortfall(key) or counted.contradiction(key):
-            return {"no_total": reason}
+            return Estimates(no_total=reason)
         total, frozen = counted.total(key), counted.frozen(key)
         needed = estimation.units_needed(frozen, counted.errors(key), precision * total.value)
         has_density = not (self.scaled.shortfall(key) or self.scaled.contradiction(key))
-        return {
-            "total": _interval(total),
-            "recall": _interval(counted.recall(key)) if total.value else None,
-            "density": _interval(self.scaled.total(key), self.area_m2) if has_density else None,
-            "more_units": needed - len(counted.audited),
-        }
+        return Estimates(
+            total=_interval(total),
+            density=_interval(self.scaled.total(key), self.area_m2) if has_density else None,
+            recall=_interval(counted.recall(key)) if total.value else None,
+            more_units=needed - len(counted.audited),
+        )
 
 
 def _interval(estimate: estimation.Estimate, per: float = 1) -> Interval:
@@ -148,39 +158,36 @@ def _interval(estimate: estimation.Estimate, per: float = 1) -> Interval:
 
 def corrections_of(session: Session, audit: t.Audit, census: Census) -> Corrections:
     frames = {frame.id: frame for frame in census.frames if frame.is_counted}
-    zones, row = zones_of(session, audit.volume_id), t.AuditUnit
-    rows = select(row.image_id, row.done_by_id, row.passed_over, row.found, row.likely, row.marks)
-    rows = rows.filter_by(audit_id=audit.id).order_by(row.id)
-    noun, turns = "tile" if audit.is_tiled else "image", Turns()
+    noun = "tile" if audit.is_tiled else "image"
     counted, scaled = Sample(noun), Sample(noun)
 
     def count(animals: Iterable[Animal]) -> Counter[Key]:
-        return Counter(key for animal in animals for key in census.rows.keys_of(animal))
+        return Counter(key for animal in animals for key in census.rows.keys_of(animal.label_ids))
 
-    for image_id, done_by, passed_over, *lists in session.execute(
-        rows.execution_options(yield_per=_READ_AT_ONCE)
-    ):
-        if not (frame := frames.get(image_id)):
-            continue
-        found, likely, marks = (outside(zones, frame, animals) for animals in lists)
-        is_in_turn = turns.take(bool(done_by), passed_over)
-        pairs = [*zip(marks, matched(marks, found), strict=True)] if is_in_turn else []
-        marked = (
-            _named(mark, found[at], census.taxonomy) if at >= 0 else mark for mark, at in pairs
+    for unit in counted_units(session, audit, census.frames):
+        marked, missed = [], []
+        if unit.is_in_estimate:
+            for mark, index in zip(unit.marked, match_marks(unit.marked, unit.found), strict=True):
+                if index < 0:
+                    missed.append(mark)
+                else:
+                    marked.append(_as_counted(mark, unit.found[index], census.taxonomy))
+        counts = UnitCounts(
+            count(unit.found), count(unit.likely), count(marked + missed), count(missed)
         )
-        missed = (mark for mark, at in pairs if at < 0)
-        unit = Unit(*map(count, (found, likely, marked, missed)))
-        for sample in (counted, scaled) if frame.area_m2 else (counted,):
-            sample.add(image_id, unit, is_in_turn)
-            sample.newcomers += turns.is_unbroken and not is_in_turn
+        for sample in (counted, scaled) if unit.frame.area_m2 else (counted,):
+            sample.add(unit.frame.id, counts, unit.is_in_estimate)
+            sample.newcomers += unit.is_newcomer
     for sample in (counted, scaled):
         sample.found_now = found_on(frames[image_id] for image_id in sample.image_ids)
     area_m2 = sum(frames[image_id].area_m2 or 0 for image_id in scaled.image_ids)
     return Corrections(counted, scaled, area_m2, len(frames) - len(counted.image_ids))
 
 
-def _named(mark: Animal, annotation: Animal, taxonomy: Taxonomy) -> Animal:
-    """A mark without a label, or with a coarser one, does not dispute the annotation's."""
-    given = [int(label) for label in annotation[3:]]
-    agrees = all(any(taxonomy.covers(int(own), label) for label in given) for own in mark[3:])
+def _as_counted(mark: Animal, annotation: Animal, taxonomy: Taxonomy) -> Animal:
+    """Return the annotation unless the mark disputes its label, which a coarser one does not."""
+    agrees = all(
+        any(taxonomy.covers(marked, given) for given in annotation.label_ids)
+        for marked in mark.label_ids
+    )
     return annotation if agrees else mark

@@ -16,6 +16,7 @@ from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.ecology.audits import abandoned_audits
 from benthoscope_gateway.ecology.census import Census
 from benthoscope_gateway.ecology.corrections import Corrections
+from benthoscope_gateway.ecology.review_facts import Drawings
 from benthoscope_gateway.frames.path import rules_of
 from benthoscope_gateway.jobs.finishing import is_waiting
 
@@ -35,8 +36,8 @@ def review_hold(session: Session, volume: t.Volume, census: Census) -> str | Non
             "Numbers page, or with `benthoscope volume searched`"
         )
     # The images of a search are chosen without regard to what they hold.
-    if not census.reviews.has_finished_search:
-        if census.reviews.drawn_among_gaps:
+    if not census.reviews.facts.finished_searches:
+        if census.reviews.facts.drawings == Drawings.AMONG_GAPS:
             return (
                 "You have annotated some frames by hand and passed over others, which may be "
                 "empty. Mark all frames that you have searched as fully searched, the empty ones "
@@ -74,7 +75,9 @@ def notes_on_frames(
         .join(t.Agent, t.Agent.id == t.TaskImage.reviewed_by_id)
         .where(t.Task.volume_id == volume.id, t.Agent.kind == AgentKind.PERSON)
     )
-    notes = _counted(
+    # Where no frame has a scale, the summary says so in place of the densities.
+    without_scale = tally.counted - tally.scaled if tally.scaled else 0
+    notes = _nonzero_notes(
         {
             "Frames not yet measured for overlap, laser dots and surround": tally.unmeasured,
             "Unreviewed frames, which found densities leave out": tally.unreviewed,
@@ -85,8 +88,7 @@ def notes_on_frames(
             ),
             "Candidates that nobody has answered on reviewed frames, so that found densities lack "
             "any animals among them": _unanswered_candidates(session, volume, by_search),
-            "Frames without a scale, which densities leave out": tally.scaled
-            and tally.counted - tally.scaled,
+            "Frames without a scale, which densities leave out": without_scale,
             **{
                 f"Frames that have no scale, because {HOLD_REASONS[hold]}": count
                 for hold, count in holds.items()
@@ -133,7 +135,7 @@ def notes_on_annotations(session: Session, volume: t.Volume, census: Census) -> 
     )
     unseen = count(t.Region.status == Status.ACCEPTED, ~by_people.exists())
     is_undecided = t.Region.status.in_([Status.DISPUTED, Status.UNSURE])
-    return _counted(
+    return _nonzero_notes(
         {
             "Annotations that only models or programs have accepted": unseen,
             "Likely duplicates, which count until they are merged on the Duplicates page": (
@@ -148,7 +150,7 @@ def notes_on_annotations(session: Session, volume: t.Volume, census: Census) -> 
 
 def notes_on_audit(session: Session, audit: t.Audit, corrections: Corrections | None) -> list[str]:
     has_labels = corrections and corrections.labels() - {None}
-    return _counted(
+    return _nonzero_notes(
         {
             "Earlier audits, which were set aside": abandoned_audits(session, audit),
             "Audit marks without a label, which no label's total includes": (
@@ -161,5 +163,5 @@ def notes_on_audit(session: Session, audit: t.Audit, corrections: Corrections | 
     )
 
 
-def _counted(counts: dict[str, int]) -> list[str]:
+def _nonzero_notes(counts: dict[str, int]) -> list[str]:
     return [f"{what}: {count:,}" for what, count in counts.items() if count]

@@ -7,10 +7,11 @@ from fastapi import APIRouter, Query
 from benthoscope.api import ecology as api
 from benthoscope.api.catalogue import Comparison
 from benthoscope.api.fields import Page
+from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology import audits, census, summary
+from benthoscope_gateway.ecology import audits, census, marking, summary
 from benthoscope_gateway.ecology.comparison import compare_models
-from benthoscope_gateway.http.access import get
+from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.http.callers import Annotator, Viewer
 from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId, QueryLevel
 from benthoscope_gateway.http.long_requests import LONG
@@ -30,7 +31,7 @@ def list_counts(
     paging: Paged,
     level: QueryLevel = None,
 ) -> Page[api.FrameCounts]:
-    """Every image in the order of the track, with what has been found in it."""
+    """Every image in the order of the path, with what has been found in it."""
     with backends.db.snapshot() as session:
         return census.count_page(session, get(session, caller, t.Volume, volume_id), level, paging)
 
@@ -67,7 +68,7 @@ def create_audit(
 
 @router.get("/audits/{audit_id}")
 def get_audit(audit_id: PathId, backends: BackendsDep, caller: Viewer) -> api.Audit:
-    with backends.db.reading() as session:
+    with backends.db.snapshot() as session:
         return audits.show_audit(session, get(session, caller, t.Audit, audit_id))
 
 
@@ -86,27 +87,46 @@ def list_audit_units(
     audit_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[api.AuditUnit]:
     """The sample, in the order in which to do it."""
-    with backends.db.reading() as session:
-        return audits.unit_page(session, get(session, caller, t.Audit, audit_id), paging)
+    with backends.db.snapshot() as session:
+        return marking.unit_page(session, get(session, caller, t.Audit, audit_id), paging)
 
 
 @router.put("/audits/{audit_id}/units/{unit_id}")
 def mark_audit_unit(
     audit_id: PathId,
     unit_id: PathId,
-    marking: api.Marking,
+    new: api.Marking,
     backends: BackendsDep,
     caller: Annotator,
 ) -> api.AuditUnit:
-    """Marks belong to the audit. They are no annotations, and change no found count."""
-    # Finding the counted frames takes a while, and must not hold up other writers.
-    with backends.db.reading() as session:
-        audit = get(session, caller, t.Audit, audit_id)
-        passed = audits.units_passed_over(session, audit, unit_id) if marking.is_done else []
+    """Replaces all marks. They serve only to estimate misses, and do not appear in exports."""
+    passed = _passed_over(backends, caller, audit_id, unit_id) if new.is_done else []
     with backends.db.writing() as session:
         audit = get(session, caller, t.Audit, audit_id)
         audits.pass_over(session, passed)
-        return audits.mark(session, caller, audit, unit_id, marking)
+        return marking.replace_marks(session, caller, audit, unit_id, new)
+
+
+@router.patch("/audits/{audit_id}/units/{unit_id}")
+def change_audit_marks(
+    audit_id: PathId,
+    unit_id: PathId,
+    change: api.MarkChange,
+    backends: BackendsDep,
+    caller: Annotator,
+) -> api.AuditUnit:
+    """Adds, changes and removes single marks. The others stay. It is safe to send this twice."""
+    passed = _passed_over(backends, caller, audit_id, unit_id) if change.is_done else []
+    with backends.db.writing() as session:
+        audit = get(session, caller, t.Audit, audit_id)
+        audits.pass_over(session, passed)
+        return marking.change_marks(session, caller, audit, unit_id, change)
+
+
+def _passed_over(backends: Backends, caller: Caller, audit_id: int, unit_id: int) -> list[int]:
+    # Finding the counted frames may take a while, and must not hold up other writers.
+    with backends.db.snapshot() as session:
+        return audits.units_passed_over(session, get(session, caller, t.Audit, audit_id), unit_id)
 
 
 @router.get("/volumes/{volume_id}/comparison")

@@ -1,7 +1,7 @@
 """A survey's abundances, for the whole and for each transect."""
 
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,14 +13,14 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology import notes
 from benthoscope_gateway.ecology.audits import latest_audit, show_audit
 from benthoscope_gateway.ecology.census import Census, found_on
-from benthoscope_gateway.ecology.corrections import corrections_of
+from benthoscope_gateway.ecology.corrections import Estimates, corrections_of
 from benthoscope_gateway.ecology.label_rows import ALL, Key
-from benthoscope_gateway.ecology.reviews import Sought
+from benthoscope_gateway.ecology.reviews import SearchScope
 
 PRECISION = 0.1
 _NO_TRANSECT = "Survey"
 _UNMEASURED = "Overlap has not been checked yet"
-_UNTAUGHT = (
+_NOT_TRAINED = (
     "No detector whose review is finished was taught this label. Train another round and finish "
     "its review, or mark the frames that you have searched yourself as fully searched"
 )
@@ -38,19 +38,28 @@ class _Density(NamedTuple):
         return self.found / self.area_m2
 
 
-class _Stretch:
+class _Part(NamedTuple):
+    """Frames that were searched for the same labels."""
+
+    scope: SearchScope | None
+    frames: int
+    found: Counter[Key]
+    area_m2: float
+
+
+class _FrameGroup:
     """Counted frames. Those that are reviewed and have a scale give its densities."""
 
     def __init__(self, frames: Sequence[FrameCounts], census: Census, is_held: bool) -> None:
         self.frames, self.found = len(frames), found_on(frames)
         self._rows = census.rows
-        by_sought: dict[Sought | None, list[FrameCounts]] = defaultdict(list)
+        by_scope: dict[SearchScope | None, list[FrameCounts]] = defaultdict(list)
         for frame in frames:
             if frame.is_reviewed and frame.area_m2 and not is_held:
-                by_sought[census.reviews.sought.get(frame.id)].append(frame)
+                by_scope[census.reviews.scopes.get(frame.id)].append(frame)
         self._parts = [
-            (sought, len(own), found_on(own), sum(frame.area_m2 or 0 for frame in own))
-            for sought, own in by_sought.items()
+            _Part(scope, len(own), found_on(own), sum(frame.area_m2 or 0 for frame in own))
+            for scope, own in by_scope.items()
         ]
 
     @property
@@ -58,12 +67,14 @@ class _Stretch:
         return bool(self._parts)
 
     def density(self, key: Key) -> _Density | None:
-        parts = [
-            (frames, found[key], area_m2)
-            for sought, frames, found, area_m2 in self._parts
-            if self._rows.has_count(sought, key)
-        ]
-        return _Density(*map(sum, zip(*parts, strict=True))) if parts else None
+        parts = [part for part in self._parts if self._rows.has_count(part.scope, key)]
+        if not parts:
+            return None
+        return _Density(
+            frames=sum(part.frames for part in parts),
+            found=sum(part.found[key] for part in parts),
+            area_m2=sum(part.area_m2 for part in parts),
+        )
 
 
 def summarise(
@@ -77,8 +88,8 @@ def summarise(
     by_transect = defaultdict(list)
     for frame in seen:
         by_transect[frame.transect or _NO_TRANSECT].append(frame)
-    whole = _Stretch(seen, census, is_held)
-    transects = {name: _Stretch(own, census, is_held) for name, own in by_transect.items()}
+    whole = _FrameGroup(seen, census, is_held)
+    transects = {name: _FrameGroup(own, census, is_held) for name, own in by_transect.items()}
     no_density = review_hold or (None if is_measured else _UNMEASURED)
     if not no_density and not whole.has_densities:
         no_density = "No reviewed frame has a scale"
@@ -90,11 +101,10 @@ def summarise(
 
     def abundance(key: Key) -> api.Abundance:
         density = whole.density(key)
-        estimates = dict.fromkeys(("total", "density", "recall", "more_units", "no_total"))
         if corrections:
-            estimates |= corrections.of(key, precision)
+            estimates = corrections.of(key, precision)
         else:
-            estimates["no_total"] = "There is no audit yet" if is_measured else _UNMEASURED
+            estimates = Estimates(no_total="There is no audit yet" if is_measured else _UNMEASURED)
         return api.Abundance(
             label_id=None if key == "all" else key,
             name="All animals" if key == "all" else census.name(key),
@@ -104,9 +114,9 @@ def summarise(
             density_found=density.found if density else None,
             density_area_m2=density.area_m2 if density else None,
             density_frames=density.frames if density else None,
-            no_density=None if density else no_density or _UNTAUGHT,
+            no_density=None if density else no_density or _NOT_TRAINED,
             between_transects=_spread(each.density(key) for each in transects.values()),
-            **estimates,
+            **estimates._asdict(),
         )
 
     area_m2 = sum(frame.area_m2 or 0 for frame in census.frames if frame.is_counted)
@@ -118,8 +128,8 @@ def summarise(
         no_density=no_density,
         all=abundance(ALL),
         labels=[*map(abundance, labels)],
-        transects=[_transect(name, stretch, labels) for name, stretch in transects.items()],
-        audit=show_audit(session, audit, census.frames) if audit else None,
+        transects=[_transect(name, group, labels) for name, group in transects.items()],
+        audit=show_audit(session, audit) if audit else None,
         notes=[
             *([f"There are no found densities. {review_hold}"] if review_hold else []),
             *notes.notes_on_frames(session, volume, census, tally),
@@ -145,28 +155,28 @@ def _tally(frames: Sequence[FrameCounts]) -> api.FrameTally:
     )
 
 
-def _transect(name: str, stretch: _Stretch, labels: Sequence[Key]) -> api.Transect:
+def _transect(name: str, group: _FrameGroup, labels: Sequence[Key]) -> api.Transect:
     """Each count is that of the area beside it. One without a density is of all the frames."""
-    animals, densities = stretch.density(ALL), [stretch.density(key) for key in labels]
-    frames = animals.frames if animals else stretch.frames
-    found = animals.found if animals else stretch.found[ALL]
+    animals, densities = group.density(ALL), [group.density(key) for key in labels]
+    frames = animals.frames if animals else group.frames
+    found = animals.found if animals else group.found[ALL]
     return api.Transect(
         name=name,
         frames=frames,
         area_m2=animals.area_m2 if animals else None,
         found=found,
         found_density=animals.per_m2 if animals else None,
-        other_frames=stretch.frames - frames,
-        other_found=stretch.found[ALL] - found,
+        other_frames=group.frames - frames,
+        other_found=group.found[ALL] - found,
         found_by_label=[
-            density.found if density else stretch.found[key]
+            density.found if density else group.found[key]
             for key, density in zip(labels, densities, strict=True)
         ],
         area_m2_by_label=[each.area_m2 if each else None for each in densities]
-        if stretch.has_densities
+        if group.has_densities
         else None,
         found_density_by_label=[each.per_m2 if each else None for each in densities]
-        if stretch.has_densities
+        if group.has_densities
         else None,
     )
 

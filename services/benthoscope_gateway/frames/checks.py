@@ -11,10 +11,11 @@ from benthoscope.api.fields import MAX_BATCH
 from benthoscope.api.frames import LaserState, ScaleHold
 from benthoscope.ecology.scale import length_px
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.frames.frames import Frames
+from benthoscope_gateway.frames.derived import FrameIndex, frame_index
+from benthoscope_gateway.frames.frames import show_frames
 from benthoscope_gateway.frames.lasers import cameras_of, fingerprint, unconfirmed
-from benthoscope_gateway.frames.path import DotRuling, ImageRow
-from benthoscope_gateway.frames.scales import Scale, needs_found_dots
+from benthoscope_gateway.frames.path import DotRuling, PathImage, camera_of, path_of
+from benthoscope_gateway.frames.scales import Scale, needs_found_dots, scales_of
 
 _SAMPLES = 6
 # Cropped images each have a size of their own, and are not worth listing one by one.
@@ -22,15 +23,17 @@ _MOST_WITHOUT_DOTS = 3
 
 
 def scale_checks(session: Session, volume: t.Volume) -> api.ScaleChecks:
-    frames = Frames(session, volume)
-    cameras = sorted(cameras_of(frames.track).items(), key=lambda camera: -len(camera[1]))
-    with_dots = [camera for camera in cameras if any(image.found_dots for image in camera[1])]
-    others = [camera for camera in cameras if not any(image.found_dots for image in camera[1])]
-    usable = [place.image for place in frames.track if not place.image.unusable]
-    holds = [frames.scales[image.id].hold for image in usable if image.id in frames.scales]
-    held = _held(usable, frames.scales)
+    path = path_of(session, volume.id)
+    scales, index = scales_of(volume, path), frame_index(session, volume)
+    cameras = sorted(cameras_of(path).values(), key=len, reverse=True)
+    with_dots = [images for images in cameras if any(image.found_dots for image in images)]
+    others = [images for images in cameras if not any(image.found_dots for image in images)]
+    listed = with_dots + others[:_MOST_WITHOUT_DOTS]
+    usable = [entry.image for entry in path if not entry.image.unusable]
+    holds = [scales[image.id].hold for image in usable if image.id in scales]
+    held = _held(usable, scales)
     return api.ScaleChecks(
-        cameras=[_camera(*camera, frames) for camera in with_dots + others[:_MOST_WITHOUT_DOTS]],
+        cameras=[_camera(session, index, images) for images in listed],
         held=held[:MAX_BATCH],
         held_count=len(held),
         unmeasured=sum(image.seabed_share is None for image in usable),
@@ -38,7 +41,7 @@ def scale_checks(session: Session, volume: t.Volume) -> api.ScaleChecks:
     )
 
 
-def _camera(name: str, images: Sequence[ImageRow], frames: Frames) -> api.Camera:
+def _camera(session: Session, index: FrameIndex, images: Sequence[PathImage]) -> api.Camera:
     usable = [image for image in images if not image.unusable] or images
     found = [image for image in usable if image.found_dots and image.drawn_dots is None]
     confirmed = [image for image in found if image.dot_ruling == DotRuling.CONFIRMED]
@@ -51,34 +54,37 @@ def _camera(name: str, images: Sequence[ImageRow], frames: Frames) -> api.Camera
         state = LaserState.NONE
     else:
         state = LaserState.NOT_FOUND
-    shown = _telling(waiting or confirmed) or examples or _spread(usable, _SAMPLES)
+    shown = _representative(waiting or confirmed) or examples or _spread(usable, _SAMPLES)
+    derived = index.of(image.id for image in shown)
     return api.Camera(
-        name=name,
+        name=camera_of(images[0]),
         frames=len(usable),
         with_dots=len(waiting) + len(confirmed) + sum(bool(image.drawn_dots) for image in usable),
         waiting=sum(needs_found_dots(image) and not image.unusable for image in waiting),
         state=state,
-        samples=[frames.frame(image.id) for image in shown],
+        samples=show_frames(session, [derived[image.id] for image in shown]),
         fingerprint=fingerprint(images),
     )
 
 
-def _telling(images: Sequence[ImageRow]) -> list[ImageRow]:
-    """Frames from all along the track, with the narrowest and the widest pair among them."""
+def _representative(images: Sequence[PathImage]) -> list[PathImage]:
+    """Choose frames from all along the path, with the narrowest and the widest pair among them."""
     if len(images) <= _SAMPLES:
         return [*images]
-    narrowest, *between, widest = sorted(images, key=lambda image: length_px(image.found_dots))
+    narrowest, *between, widest = sorted(
+        images, key=lambda image: length_px(image.found_dots or ())
+    )
     ordinary = {image.id for image in between}
     spread = _spread([image for image in images if image.id in ordinary], _SAMPLES - 2)
     chosen = {image.id for image in (narrowest, widest, *spread)}
     return [image for image in images if image.id in chosen]
 
 
-def _spread(images: Sequence[ImageRow], count: int) -> list[ImageRow]:
+def _spread(images: Sequence[PathImage], count: int) -> list[PathImage]:
     return [images[index] for index in np.unique(np.linspace(0, len(images) - 1, count, dtype=int))]
 
 
-def _held(images: Sequence[ImageRow], scales: Mapping[int, Scale]) -> list[api.HeldScale]:
+def _held(images: Sequence[PathImage], scales: Mapping[int, Scale]) -> list[api.HeldScale]:
     held = [
         api.HeldScale(
             image_id=image.id,

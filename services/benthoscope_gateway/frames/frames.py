@@ -6,85 +6,67 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api import frames as api
-from benthoscope.api.frames import Frame, ScaleHold
-from benthoscope.ecology import scale, seabed
+from benthoscope.api.catalogue import Image, Neighbours
+from benthoscope.api.frames import Frame
+from benthoscope.ecology import scale
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.frames.overlaps import distinct_frames, overlap_links, overlaps_along
-from benthoscope_gateway.frames.path import SHOWN_COLUMNS, DotRuling, ImageRow, track_of
-from benthoscope_gateway.frames.scales import needs_found_dots, scales_of
-from benthoscope_gateway.volumes.zones import zones_of
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.frames.derived import DerivedFrame, derived_frame, frame_index
+from benthoscope_gateway.frames.path import DotRuling, path_of
+from benthoscope_gateway.frames.scales import scales_of
 
 _SHORTEST_PX = 1
+_IMAGE_COLUMNS = [
+    *Image.model_fields,
+    *("unusable", "fully_searched", "review_withdrawn", "seabed_share"),
+    *("found_dots", "drawn_dots", "dot_ruling"),
+]
 
 
-class Frames:
-    """A frame's scale and overlap depend on the others, so the whole volume is read at once."""
-
-    def __init__(self, session: Session, volume: t.Volume) -> None:
-        self.track = track_of(session, volume.id)
-        self.scales = scales_of(volume, self.track)
-        self._distinct = distinct_frames(session, volume.id)
-        self._overlaps = overlaps_along(self.track, overlap_links(session, volume), self._distinct)
-        self._positions = {place.image.id: index for index, place in enumerate(self.track)}
-        zones = zones_of(session, volume.id)
-        self._zones = seabed.Zones([(z.left, z.top, z.right, z.bottom) for z in zones])
-        # Only zones make it matter where the surround lies.
-        self._seabed_maps = _seabed_maps(session, volume.id) if zones else {}
-
-    def frame(self, image_id: int) -> Frame:
-        position = self._positions[image_id]
-        place, shared = self.track[position], self._overlaps[position]
-        image, own = place.image, self.scales.get(image_id)
-        fields = dict(zip(SHOWN_COLUMNS, image, strict=False))
-        fields.update(
-            area_m2=None,
-            metres_per_px=None,
-            scale_source=None,
-            transect=place.transect,
-            laser_dots=_dots_of(image),
-            are_dots_drawn=image.drawn_dots is not None,
-            is_measured=place.is_measured and image.seabed_share is not None,
-            overlaps_id=shared.counted_id if shared else None,
-            distinct_from_ids=sorted(self._distinct.get(image_id, ())),
-            is_counted=not shared and not image.unusable,
-        )
-        if own and not own.hold:
-            area_m2 = own.image_m2 * self._usable_share(image) or None
-            fields.update(metres_per_px=own.metres_per_px, scale_source=own.source, area_m2=area_m2)
-        elif own:
-            fields.update(scale_hold=own.hold)
-        elif needs_found_dots(image):
-            fields.update(scale_hold=ScaleHold.UNCONFIRMED_DOTS)
-        return Frame.model_validate(fields)
-
-    def _usable_share(self, image: ImageRow) -> float:
-        """The seabed outside the zones. None of it is known until the image has been measured."""
-        if encoded := self._seabed_maps.get(image.id):
-            return self._zones.seabed_outside(encoded)
-        return float((image.seabed_share or 0) * self._zones.share_outside)
+def show_frames(session: Session, derived: Sequence[DerivedFrame]) -> list[Frame]:
+    """Return the frames with the columns of their images, in the given order."""
+    by_id = {frame.image_id: frame for frame in derived}
+    images = select(*(getattr(t.Image, name) for name in _IMAGE_COLUMNS))
+    frames = {}
+    for ids in in_chunks(by_id):
+        for image in session.connection().execute(images.where(t.Image.id.in_(ids))):
+            fields = dict(zip(_IMAGE_COLUMNS, image, strict=True)) | by_id[image.id]._asdict()
+            fields.update(
+                laser_dots=_dots_in_use(image.drawn_dots, image.found_dots, image.dot_ruling),
+                are_dots_drawn=image.drawn_dots is not None,
+                distinct_from_ids=fields["distinct_from_ids"] or [],
+            )
+            frames[image.id] = Frame.model_validate(fields)
+    return [frames[image_id] for image_id in by_id]
 
 
-def _seabed_maps(session: Session, volume_id: int) -> dict[int, str | None]:
-    maps = select(t.Image.id, t.Image.seabed_map).filter_by(volume_id=volume_id)
-    rows = session.connection().execute(maps.where(t.Image.seabed_map.is_not(None)))
-    return {row.id: row.seabed_map for row in rows}
-
-
-def _dots_of(image: ImageRow) -> list[float] | None:
-    if image.drawn_dots is not None:
-        return image.drawn_dots or None
-    return None if image.dot_ruling == DotRuling.REJECTED else image.found_dots
+def _dots_in_use(
+    drawn: list[float] | None, found: list[float] | None, ruling: str | None
+) -> list[float] | None:
+    if drawn is not None:
+        return drawn or None
+    return None if ruling == DotRuling.REJECTED else found
 
 
 def frames_of(session: Session, volume: t.Volume) -> list[Frame]:
-    """In the order of the track."""
-    frames = Frames(session, volume)
-    return [frames.frame(place.image.id) for place in frames.track]
+    """Return all of the volume's frames, along the path."""
+    return show_frames(session, frame_index(session, volume).along_path())
 
 
 def frame_of(session: Session, image: t.Image) -> Frame:
-    return Frames(session, image.volume).frame(image.id)
+    (frame,) = show_frames(session, [derived_frame(session, image)])
+    return frame
+
+
+def neighbours_of(session: Session, image: t.Image) -> Neighbours:
+    name, others = t.Image.filename, select(t.Image.id).filter_by(volume_id=image.volume_id)
+    before, after = others.where(name < image.filename), others.where(name > image.filename)
+    return Neighbours(
+        position=derived_frame(session, image).position_by_name + 1,
+        previous_id=session.scalar(before.order_by(name.desc()).limit(1)),
+        next_id=session.scalar(after.order_by(name).limit(1)),
+    )
 
 
 def change_frames(session: Session, volume: t.Volume, change: api.FrameChange) -> None:
@@ -101,7 +83,7 @@ def change_frames(session: Session, volume: t.Volume, change: api.FrameChange) -
     if values:
         session.execute(update(t.Image).where(*chosen).values(values))
     if change.scale_confirmed is not None:
-        scales = scales_of(volume, track_of(session, volume.id)) if change.scale_confirmed else {}
+        scales = scales_of(volume, path_of(session, volume.id)) if change.scale_confirmed else {}
         rows = [
             {"id": key, "confirmed_scale": scales[key].metres_per_px if key in scales else None}
             for key in sorted({*change.image_ids})
@@ -110,13 +92,12 @@ def change_frames(session: Session, volume: t.Volume, change: api.FrameChange) -
 
 
 def checked_line(image: t.Image, line: Sequence[float]) -> list[float]:
-    if not all(
-        0 <= n <= side for n, side in zip(line, 2 * [image.width, image.height], strict=True)
-    ):
+    xs, ys = line[::2], line[1::2]
+    if min(line) < 0 or max(xs) > image.width or max(ys) > image.height:
         raise InvalidInputError(f"Both ends must be in the image of {image.width} x {image.height}")
     if scale.length_px(line) < _SHORTEST_PX:
         raise InvalidInputError("The two ends must be at least a pixel apart")
-    return [*line]
+    return list(line)
 
 
 def checked_dots(image: t.Image, dots: Sequence[float]) -> list[float]:

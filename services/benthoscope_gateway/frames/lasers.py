@@ -2,26 +2,39 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.frames import LaserDecision, LaserRuling
 from benthoscope.ecology.lasers import choose_pairs
+from benthoscope.ecology.spots import Spot
 from benthoscope.errors import ConflictError, NotFoundError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.locks import lock
-from benthoscope_gateway.frames.path import DotRuling, ImageRow, Place, camera_of, track_of
+from benthoscope_gateway.frames.path import DotRuling, PathEntry, PathImage, camera_of, path_of
 from benthoscope_gateway.volumes.zones import is_in_any, zones_of
 
 # By image id: x, y, x, y, or None for an image without a pair.
 Dots = dict[int, list[float] | None]
 
 
+class _SpottedImage(NamedTuple):
+    """The columns of an image that its laser dots are chosen from."""
+
+    id: int
+    width: int
+    height: int
+    spots: list[list[Any]] | None  # each holds the fields of a `Spot`
+    drawn_dots: list[float] | None
+    dot_ruling: str | None
+
+
 def choose_dots(session: Session, volume_id: int) -> Dots:
-    """For every image. Each camera follows its own examples, if a person has given any."""
+    """Choose every image's dots. Each camera follows its examples, if a person has given any."""
     zones, cameras = zones_of(session, volume_id), defaultdict(list)
     for image in _spotted(session, t.Image.volume_id == volume_id):
         cameras[camera_of(image)].append(image)
@@ -37,7 +50,7 @@ def choose_dots(session: Session, volume_id: int) -> Dots:
 
 
 def dots_like(session: Session, example: t.Image, drawn: Sequence[float]) -> Dots:
-    """For every image of the example's camera, the pair that is like the one drawn on it."""
+    """Choose, in every image of the example's camera, the pair that is like the drawn one."""
     images = _spotted(session, *_of_its_camera(example))
     index = [image.id for image in images].index(example.id)
     return _choose(images, {index: drawn}, ())
@@ -48,27 +61,29 @@ def _of_its_camera(image: t.Image) -> list[ColumnElement[bool]]:
     return [getattr(t.Image, name) == getattr(image, name) for name in same]
 
 
-def _spotted(session: Session, *conditions: ColumnElement[bool]) -> Sequence[ImageRow]:
-    image = t.Image
-    columns = image.id, image.width, image.height, image.spots, image.drawn_dots, image.dot_ruling
-    return session.execute(select(*columns).where(*conditions).order_by(image.id)).all()
+def _spotted(session: Session, *conditions: ColumnElement[bool]) -> list[_SpottedImage]:
+    columns = [getattr(t.Image, name) for name in _SpottedImage._fields]
+    rows = session.execute(select(*columns).where(*conditions).order_by(t.Image.id))
+    return [_SpottedImage._make(row) for row in rows]
 
 
 def _choose(
-    images: Sequence[ImageRow], examples: dict[int, Sequence[float]], zones: Sequence[t.Zone]
+    images: Sequence[_SpottedImage],
+    examples: Mapping[int, Sequence[float]],
+    zones: Sequence[t.Zone],
 ) -> Dots:
     """A lamp on the vehicle is no laser if a zone covers it. An example outranks the zones."""
     width, height = images[0].width, images[0].height
     spots = [
-        [spot for spot in own if not is_in_any(zones, spot[0] / width, spot[1] / height)]
-        for own in (image.spots or () for image in images)
+        [spot for spot in own if not is_in_any(zones, spot.x / width, spot.y / height)]
+        for own in (map(Spot._make, image.spots or ()) for image in images)
     ]
     pairs = choose_pairs(spots, (width, height), examples)
     return {image.id: pair for image, pair in zip(images, pairs, strict=True)}
 
 
 def store_dots(session: Session, volume_id: int, dots: Dots) -> None:
-    """Confirmed dots stay as they are, so that new images cannot change a confirmed scale."""
+    """Store the found dots. Confirmed ones stay, so that new images cannot change their scale."""
     lock(session, t.Volume, volume_id)
     stored = select(t.Image.id, t.Image.found_dots, t.Image.dot_ruling)
     rows = [
@@ -83,8 +98,9 @@ def store_dots(session: Session, volume_id: int, dots: Dots) -> None:
 def draw_dots(
     session: Session, image: t.Image, dots: list[float] | None, followers: Dots | None = None
 ) -> None:
-    """An empty list says that it has no dots, and None goes back to those that were found.
+    """Store the dots that a person has drawn on an image.
 
+    An empty list says that it has no dots, and None goes back to those that were found.
     With `followers`, from `dots_like`, the image becomes the example for its camera.
     """
     lock(session, t.Volume, image.volume_id)
@@ -121,19 +137,19 @@ def _erase_examples(session: Session, *conditions: ColumnElement[bool]) -> None:
     session.execute(examples.values(drawn_dots=None))
 
 
-def cameras_of(track: Iterable[Place]) -> dict[str, list[ImageRow]]:
+def cameras_of(path: Iterable[PathEntry]) -> dict[str, list[PathImage]]:
     cameras = defaultdict(list)
-    for place in track:
-        cameras[camera_of(place.image)].append(place.image)
+    for entry in path:
+        cameras[camera_of(entry.image)].append(entry.image)
     return dict(cameras)
 
 
-def unconfirmed(images: Iterable[ImageRow]) -> list[ImageRow]:
+def unconfirmed(images: Iterable[PathImage]) -> list[PathImage]:
     return [image for image in images if image.found_dots and not image.dot_ruling]
 
 
-def fingerprint(images: Iterable[ImageRow]) -> str:
-    """Of the dots that a confirmation would cover."""
+def fingerprint(images: Iterable[PathImage]) -> str:
+    """Return a hash of the dots that a confirmation would cover."""
     dots = sorted((image.id, image.found_dots) for image in unconfirmed(images))
     return hashlib.sha256(repr(dots).encode()).hexdigest()[:16]
 
@@ -141,9 +157,9 @@ def fingerprint(images: Iterable[ImageRow]) -> str:
 def rule_on_lasers(session: Session, volume: t.Volume, ruling: LaserRuling) -> None:
     lock(session, t.Volume, volume.id)
     images = [
-        place.image
-        for place in track_of(session, volume.id)
-        if ruling.camera in (None, camera_of(place.image))
+        entry.image
+        for entry in path_of(session, volume.id)
+        if ruling.camera in (None, camera_of(entry.image))
     ]
     if ruling.camera and not images:
         raise NotFoundError(f"The volume has no images of the size {ruling.camera}")

@@ -10,9 +10,8 @@ from benthoscope.api.frames import Length
 from benthoscope.ecology.scale import length_px
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.frames.derived import derived_frame
 from benthoscope_gateway.frames.frames import checked_line
-from benthoscope_gateway.frames.path import track_of
-from benthoscope_gateway.frames.scales import scales_of
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging, rows_by_id
 
@@ -26,7 +25,7 @@ def set_length(session: Session, caller: Caller, region: t.Region, line: Sequenc
 
 def show_length(session: Session, region: t.Region, line: Sequence[float]) -> Length:
     image = session.get_one(t.Image, region.image_id)
-    return _shown(region.id, line, _metres_per_px(session, image))
+    return _shown(region.id, line, derived_frame(session, image).metres_per_px)
 
 
 def delete_length(session: Session, region: t.Region) -> None:
@@ -36,17 +35,11 @@ def delete_length(session: Session, region: t.Region) -> None:
 def length_page(session: Session, image: t.Image, paging: Paging) -> Page[Length]:
     lengths = select(t.Length).join(t.Region).where(t.Region.image_id == image.id)
     rows, cursor = rows_by_id(session, lengths, paging)
-    metres_per_px = _metres_per_px(session, image) if rows else None
+    metres_per_px = derived_frame(session, image).metres_per_px if rows else None
     items = [_shown(row.region_id, row.line, metres_per_px) for row in rows]
     return Page(items=items, next_cursor=cursor)
 
 
-def _metres_per_px(session: Session, image: t.Image) -> float | None:
-    """A scale that is held back gives no lengths either."""
-    scale = scales_of(image.volume, track_of(session, image.volume_id)).get(image.id)
-    return scale.metres_per_px if scale and not scale.hold else None
-
-
 def _shown(region_id: int, line: Sequence[float], metres_per_px: float | None) -> Length:
-    metres = metres_per_px and metres_per_px * length_px(line)
+    metres = metres_per_px * length_px(line) if metres_per_px else None
     return Length(region_id=region_id, line=[*line], metres=metres)

@@ -10,8 +10,7 @@ from benthoscope.api.review import Status
 from benthoscope.errors import LossError
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.frames.overlaps import distinct_frames, overlap_links, overlaps_along
-from benthoscope_gateway.frames.path import track_of
+from benthoscope_gateway.frames.derived import counted_image_ids
 from benthoscope_gateway.volumes.zones import in_a_zone
 
 
@@ -38,13 +37,7 @@ def limiting_loss(session: Session, volume: t.Volume, allow_loss: int | None) ->
 
 
 def _counted_annotations(session: Session, volume: t.Volume) -> set[int]:
-    track, distinct = track_of(session, volume.id), distinct_frames(session, volume.id)
-    overlaps = overlaps_along(track, overlap_links(session, volume), distinct)
-    counted_ids = {
-        place.image.id
-        for place, shared in zip(track, overlaps, strict=True)
-        if not shared and not place.image.unusable
-    }
+    counted_ids = set(counted_image_ids(session, volume))
     annotations = (
         select(t.Region.id, t.Region.image_id)
         .join(t.Image, t.Image.id == t.Region.image_id)

@@ -6,21 +6,17 @@ from collections.abc import Mapping, Sequence, Set
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.catalogue import Image
-from benthoscope.api.fields import Page
-from benthoscope.api.frames import OverlapPair
-from benthoscope.ecology.track import Motion, Shared, Step, outline, shared_seabed
+from benthoscope.ecology.track import Motion, Shared, Step, shared_seabed
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.frames.path import ImageRow, Place, rules_of, track_of
-from benthoscope_gateway.http.paging import Paging
+from benthoscope_gateway.frames.path import PathEntry, rules_of
 
 Links = dict[int, list[tuple[int, Motion]]]
 
 
 def distinct_frames(session: Session, volume_id: int) -> dict[int, set[int]]:
-    """For each image, those that a person has said it does not overlap, in either order."""
+    """Return, for each image, those that a person has said it does not overlap."""
     rulings = (
         select(t.OverlapRuling.image_id, t.OverlapRuling.earlier_id)
         .join(t.Image, t.Image.id == t.OverlapRuling.image_id)
@@ -34,7 +30,7 @@ def distinct_frames(session: Session, volume_id: int) -> dict[int, set[int]]:
 
 
 def overlap_links(session: Session, volume: t.Volume) -> Links:
-    """By image id, the motions from earlier images. Overruled ones are left out."""
+    """Return each image's motions from earlier images, without the overruled ones."""
     if not rules_of(volume).checks_overlap:
         return {}
     stored = (
@@ -51,9 +47,9 @@ def overlap_links(session: Session, volume: t.Volume) -> Links:
 
 
 def overlaps_along(
-    track: Sequence[Place], links: Links, distinct: Mapping[int, Set[int]]
+    path: Sequence[PathEntry], links: Links, distinct: Mapping[int, Set[int]]
 ) -> list[Shared | None]:
-    """For each frame of the track, the counted frame that it overlaps."""
+    """Return, for each frame of the path, the counted frame that it overlaps."""
     steps = (
         Step(
             image.id,
@@ -62,7 +58,7 @@ def overlaps_along(
             links.get(image.id, ()),
             distinct.get(image.id, ()),
         )
-        for image, *_ in track
+        for image in (entry.image for entry in path)
     )
     return [*shared_seabed(steps)]
 
@@ -74,40 +70,3 @@ def rule_on_overlap(session: Session, image: t.Image, other: t.Image, is_distinc
     session.execute(delete(ruling).where(ruling.image_id.in_(pair), ruling.earlier_id.in_(pair)))
     if is_distinct:
         insert_missing(session, ruling, [{"image_id": image.id, "earlier_id": other.id}])
-
-
-def overlap_page(
-    session: Session, volume: t.Volume, paging: Paging, image_id: int | None
-) -> Page[OverlapPair]:
-    """The pairs that keep a frame from counting, and the overruled ones, along the track."""
-    track, distinct = track_of(session, volume.id), distinct_frames(session, volume.id)
-    overlaps = overlaps_along(track, overlap_links(session, volume), distinct)
-    position = {place.image.id: index for index, place in enumerate(track)}
-    # Each pair is keyed by the positions of its later and its earlier frame, counted from 1.
-    motions: dict[tuple[int, int], Motion | None] = {}
-    for index, (place, shared) in enumerate(zip(track, overlaps, strict=True)):
-        if image_id not in (None, place.image.id):
-            continue
-        for other_id in distinct.get(place.image.id, ()):
-            if position[other_id] < index:
-                motions[index + 1, position[other_id] + 1] = None
-        if shared and not place.image.unusable:
-            motions[index + 1, position[shared.counted_id] + 1] = shared.motion
-    after = paging.after or (0, 0)
-    keys, cursor = paging.cut(sorted(key for key in motions if key > after), lambda key: key)
-    items = [
-        _pair(track[later - 1].image, track[earlier - 1].image, motions[later, earlier])
-        for later, earlier in keys
-    ]
-    return Page(items=items, next_cursor=cursor)
-
-
-def _pair(image: ImageRow, earlier: ImageRow, motion: Motion | None) -> OverlapPair:
-    size, earlier_size = (image.width, image.height), (earlier.width, earlier.height)
-    return OverlapPair(
-        image=Image.model_validate(image._asdict()),
-        earlier=Image.model_validate(earlier._asdict()),
-        is_distinct=motion is None,
-        outline=outline(motion, earlier_size, size) if motion else None,
-        earlier_outline=outline(motion.undone(), size, earlier_size) if motion else None,
-    )

@@ -1,35 +1,21 @@
-"""A volume's images in the order in which they were taken, with what is stored about each."""
+"""The vehicle's path: a volume's images in the order in which they were taken."""
 
 import re
-from collections import defaultdict, namedtuple
+from collections import defaultdict
+from datetime import datetime
 from enum import StrEnum
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.catalogue import Image
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.ecology.track import NEIGHBOURS
 from benthoscope_gateway.db import tables as t
 
-# The columns that a frame shows as they are stored. A row starts with them.
-SHOWN_COLUMNS = [
-    *Image.model_fields,
-    "unusable",
-    "fully_searched",
-    "review_withdrawn",
-    "seabed_share",
-]
-_COLUMNS = [
-    *SHOWN_COLUMNS,
-    *("found_dots", "drawn_dots", "dot_ruling", "confirmed_scale", "measured_after"),
-]
 _NUMBER = re.compile(r"\d+")
-# A row with the columns above. A table's objects would take several times as long to load.
-ImageRow = Any
-_Plain: Any = namedtuple("_Plain", _COLUMNS)  # type: ignore[misc]
+_HASH_DIGITS = 8
 
 
 class DotRuling(StrEnum):
@@ -43,17 +29,51 @@ class DotRuling(StrEnum):
     EXAMPLE = "example"  # its drawn dots show what to look for in the other images
 
 
-class Place(NamedTuple):
-    """An image in the track."""
+class PathImage(NamedTuple):
+    """The columns of an image that decide its order, scale and overlap.
 
-    image: ImageRow
+    The table's own objects would take several times as long to load.
+    """
+
+    id: int
+    filename: str
+    sha256: str
+    width: int
+    height: int
     transect: str | None
-    # Names the images just before it. When they change, it has to be compared anew.
-    after: str
+    taken_at: datetime | None
+    video_time_s: float | None
+    altitude_m: float | None
+    area_m2: float | None
+    metres_per_px: float | None
+    confirmed_scale: float | None
+    unusable: bool
+    seabed_share: float | None
+    found_dots: list[float] | None
+    drawn_dots: list[float] | None
+    dot_ruling: str | None
+    measured_after: str | None
+
+
+class PathEntry(NamedTuple):
+    """An image on the path."""
+
+    image: PathImage
+    transect: str | None
+    # The starts of the hashes of the images just before it. When they change, it is compared anew.
+    predecessors: str
 
     @property
     def is_measured(self) -> bool:
-        return bool(self.image.measured_after == self.after)
+        return self.image.measured_after == self.predecessors
+
+
+class _Sized(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def height(self) -> int: ...
 
 
 def optics_of(volume: t.Volume) -> Optics:
@@ -64,37 +84,39 @@ def rules_of(volume: t.Volume) -> FrameRules:
     return FrameRules.model_validate(volume.frame_rules or {})
 
 
-def camera_of(image: ImageRow) -> str:
-    """Images of one size are taken to come from one camera."""
+def camera_of(image: _Sized) -> str:
+    """Return the name of the image's camera. Images of one size are taken to come from one."""
     return f"{image.width}x{image.height}"
 
 
-def track_of(session: Session, volume_id: int) -> list[Place]:
-    """By transect, then by time, then by name. Images without a time come last."""
-    columns = [getattr(t.Image, name) for name in _COLUMNS]
+def path_of(session: Session, volume_id: int) -> list[PathEntry]:
+    """Return the images by transect, then by time, then by name. Those without a time come last."""
+    columns = [getattr(t.Image, name) for name in PathImage._fields]
     rows = session.connection().execute(select(*columns).where(t.Image.volume_id == volume_id))
     transects = defaultdict(list)
-    row: ImageRow
-    for row in map(_Plain._make, rows):
+    for image in map(PathImage._make, rows):
         # A video's frames are named as if it were a folder.
-        transects[row.transect or row.filename.rpartition("/")[0]].append(row)
-    track, after = [], ""
-    for transect in sorted(transects, key=_natural):
-        for _, at_once in groupby(sorted(transects[transect], key=_time), _time):
-            for row in _by_name([*at_once]):
-                track.append(Place(row, transect or None, after))
-                after = (after + row.sha256[:8])[-8 * NEIGHBOURS :]
-    return track
+        transects[image.transect or image.filename.rpartition("/")[0]].append(image)
+    path, predecessors = [], ""
+    for transect in sorted(transects, key=_natural_order):
+        for _, simultaneous in groupby(sorted(transects[transect], key=_time), _time):
+            for image in _by_name(list(simultaneous)):
+                path.append(PathEntry(image, transect or None, predecessors))
+                predecessors += image.sha256[:_HASH_DIGITS]
+                predecessors = predecessors[-_HASH_DIGITS * NEIGHBOURS :]
+    return path
 
 
-def _time(row: ImageRow) -> tuple[Any, ...]:
-    return row.taken_at is None, row.taken_at, row.video_time_s or 0
+def _time(image: PathImage) -> tuple[bool, datetime | None, float]:
+    return image.taken_at is None, image.taken_at, image.video_time_s or 0
 
 
-def _by_name(rows: list[ImageRow]) -> list[ImageRow]:
-    return sorted(rows, key=lambda row: _natural(row.filename)) if len(rows) > 1 else rows
+def _by_name(images: list[PathImage]) -> list[PathImage]:
+    if len(images) == 1:
+        return images
+    return sorted(images, key=lambda image: _natural_order(image.filename))
 
 
-def _natural(name: str) -> tuple[str, str]:
-    """Sorts frame9 before frame10."""
+def _natural_order(name: str) -> tuple[str, str]:
+    """Return a key that sorts frame9 before frame10."""
     return _NUMBER.sub(lambda number: number[0].zfill(20), name.casefold()), name

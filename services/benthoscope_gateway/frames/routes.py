@@ -6,16 +6,13 @@ from fastapi import APIRouter, Query
 from sqlalchemy import select
 
 from benthoscope.api import frames as api
-from benthoscope.api.catalogue import (
-    NewZone,
-    Zone,
-)
+from benthoscope.api.catalogue import Neighbours, NewZone, Zone
 from benthoscope.api.fields import MAX_ID, Page
 from benthoscope.api.jobs import Task
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
-from benthoscope_gateway.frames import checks, frames, lasers, lengths, overlaps, path
+from benthoscope_gateway.frames import checks, frames, lasers, lengths, overlaps, pairs, path
 from benthoscope_gateway.frames.losses import limiting_loss
 from benthoscope_gateway.frames.tasks import MEASURE
 from benthoscope_gateway.http.access import get, require_person
@@ -121,7 +118,7 @@ def list_overlaps(
     """The pairs that keep a frame from being counted, and those that a person has overruled."""
     with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        return overlaps.overlap_page(session, volume, paging, image_id)
+        return pairs.overlap_page(session, volume, paging, image_id)
 
 
 @router.put("/images/{image_id}/overlap")
@@ -173,6 +170,12 @@ def get_frame(image_id: PathId, backends: BackendsDep, caller: Viewer) -> api.Fr
         return frames.frame_of(session, get(session, caller, t.Image, image_id))
 
 
+@router.get("/images/{image_id}/neighbours")
+def get_neighbours(image_id: PathId, backends: BackendsDep, caller: Viewer) -> Neighbours:
+    with backends.db.snapshot() as session:
+        return frames.neighbours_of(session, get(session, caller, t.Image, image_id))
+
+
 @router.put("/images/{image_id}/lasers")
 def set_lasers(
     image_id: PathId, drawn: api.LaserDots, backends: BackendsDep, caller: Annotator
@@ -192,7 +195,7 @@ def set_lasers(
 
 @router.delete("/images/{image_id}/lasers")
 def reset_lasers(image_id: PathId, backends: BackendsDep, caller: Annotator) -> api.Frame:
-    """Back to the dots that were found automatically."""
+    """Goes back to the dots that were found automatically."""
     with backends.db.writing() as session:
         lasers.draw_dots(session, get(session, caller, t.Image, image_id), None)
     return get_frame(image_id, backends, caller)
@@ -206,7 +209,7 @@ def set_length(
     with backends.db.writing() as session:
         region = get(session, caller, t.Region, region_id)
         lengths.set_length(session, caller, region, new.line)
-    with backends.db.reading() as session:
+    with backends.db.snapshot() as session:
         return lengths.show_length(session, region, new.line)
 
 
@@ -220,7 +223,7 @@ def delete_length(region_id: PathId, backends: BackendsDep, caller: Annotator) -
 def list_lengths(
     image_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[api.Length]:
-    with backends.db.reading() as session:
+    with backends.db.snapshot() as session:
         return lengths.length_page(session, get(session, caller, t.Image, image_id), paging)
 
 

@@ -10,8 +10,8 @@ from benthoscope.ecology import scale
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.path import (
     DotRuling,
-    ImageRow,
-    Place,
+    PathEntry,
+    PathImage,
     camera_of,
     optics_of,
     rules_of,
@@ -36,111 +36,118 @@ class Scale(NamedTuple):
     usual_metres_per_px: float | None = None  # given where the scale is held back
 
 
-def scales_of(volume: t.Volume, track: Sequence[Place]) -> dict[int, Scale]:
-    """By image id, for the frames that have a source of scale."""
+def scales_of(volume: t.Volume, path: Sequence[PathEntry]) -> dict[int, Scale]:
+    """Return the scales by image id, for the frames that have a source of scale."""
     optics, footprint = optics_of(volume), rules_of(volume).footprint
-    scaled = [
-        (place.image, own)
-        for place in track
-        if (own := _first_scale(place.image, optics, footprint))
+    candidates = ((entry.image, _best_scale(entry.image, optics, footprint)) for entry in path)
+    scaled = [(image, frame_scale) for image, frame_scale in candidates if frame_scale]
+    trusted = [
+        (image, frame_scale) for image, frame_scale in scaled if _is_trusted(image, frame_scale)
     ]
-    trusted = [(image, own) for image, own in scaled if _is_trusted(image, own)]
     usual, doubted_cameras = _UsualScales(trusted), _cameras_with_wrong_heights(trusted, optics)
     scales = {}
-    for image, own in scaled:
-        scales[image.id] = own
-        if own.hold or _is_confirmed(image, own):
+    for image, frame_scale in scaled:
+        scales[image.id] = frame_scale
+        if frame_scale.hold or _is_confirmed(image, frame_scale):
             continue
-        if own.source == ScaleSource.HEIGHT and camera_of(image) in doubted_cameras:
+        if frame_scale.source == ScaleSource.HEIGHT and camera_of(image) in doubted_cameras:
             hold = ScaleHold.HEIGHT_DISAGREES
-        elif _rests_on_an_unlikely_spacing(own, optics):
+        elif _rests_on_an_unlikely_spacing(frame_scale, optics):
             hold = ScaleHold.UNLIKELY_SPACING
-        elif not usual.includes(image, own):
+        elif not usual.includes(image, frame_scale):
             hold = ScaleHold.UNUSUAL
         else:
             continue
-        scales[image.id] = own._replace(hold=hold, usual_metres_per_px=usual.for_image(image))
+        scales[image.id] = frame_scale._replace(
+            hold=hold, usual_metres_per_px=usual.for_image(image)
+        )
     return scales
 
 
-def needs_found_dots(image: ImageRow) -> bool:
-    """Whether its found dots would give its scale, but nobody has ruled on them."""
+def needs_found_dots(image: PathImage) -> bool:
+    """Return whether found dots would give the image its scale, but nobody has ruled on them."""
     is_open = image.found_dots and image.drawn_dots is None and not image.dot_ruling
     return bool(is_open and not image.metres_per_px and not image.area_m2)
 
 
-def _first_scale(image: ImageRow, optics: Optics, footprint: Footprint | None) -> Scale | None:
+def _best_scale(image: PathImage, optics: Optics, footprint: Footprint | None) -> Scale | None:
+    """Return the scale from the most reliable source that the image has."""
     spacing_m = optics.laser_spacing_m
     if spacing_m and image.drawn_dots:
         return _scale(image, scale.by_lasers(image.drawn_dots, spacing_m), ScaleSource.DRAWN)
     if image.metres_per_px or image.area_m2:
         return _by_metadata(image, footprint)
-    has_confirmed_dots = image.found_dots and image.dot_ruling == DotRuling.CONFIRMED
-    if spacing_m and has_confirmed_dots and image.drawn_dots is None:
+    uses_found_dots = image.dot_ruling == DotRuling.CONFIRMED and image.drawn_dots is None
+    if spacing_m and image.found_dots and uses_found_dots:
         return _scale(image, scale.by_lasers(image.found_dots, spacing_m), ScaleSource.LASERS)
     if by_height := _by_height(image, optics):
         return _scale(image, by_height, ScaleSource.HEIGHT)
     return None
 
 
-def _scale(image: ImageRow, metres_per_px: float, source: ScaleSource) -> Scale:
+def _scale(image: PathImage, metres_per_px: float, source: ScaleSource) -> Scale:
     return Scale(metres_per_px, source, image.width * image.height * metres_per_px**2)
 
 
-def _by_metadata(image: ImageRow, footprint: Footprint | None) -> Scale:
+def _by_metadata(image: PathImage, footprint: Footprint | None) -> Scale:
     """A footprint may be that of the whole image or of its seabed. A pixel's size is clear."""
     seabed_share = image.seabed_share or 1
     has_surround = seabed_share < 1 - _THIN_SURROUND
     if image.metres_per_px and (has_surround or not image.area_m2):
         return _scale(image, image.metres_per_px, ScaleSource.METADATA)
-    image_m2 = image.area_m2 / seabed_share if footprint == Footprint.SEABED else image.area_m2
+    image_m2 = image.area_m2 or 0
+    if footprint == Footprint.SEABED:
+        image_m2 /= seabed_share
     metres_per_px = image.metres_per_px or scale.by_footprint(image_m2, image.width, image.height)
     hold = ScaleHold.UNCLEAR_FOOTPRINT if has_surround and not footprint else None
     return Scale(metres_per_px, ScaleSource.METADATA, image_m2, hold)
 
 
-def _by_height(image: ImageRow, optics: Optics) -> float | None:
+def _by_height(image: PathImage, optics: Optics) -> float | None:
     # An altimeter that has lost the seabed writes zero, or a number such as 999.
     if optics.field_of_view_deg and image.altitude_m and 0 < image.altitude_m < _HIGHEST_M:
         return scale.by_height(image.altitude_m, optics.field_of_view_deg, image.width)
     return None
 
 
-def _rests_on_an_unlikely_spacing(own: Scale, optics: Optics) -> bool:
+def _rests_on_an_unlikely_spacing(frame_scale: Scale, optics: Optics) -> bool:
     narrowest_m, widest_m = _LIKELY_SPACINGS_M
-    is_from_dots = own.source in (ScaleSource.LASERS, ScaleSource.DRAWN)
+    is_from_dots = frame_scale.source in (ScaleSource.LASERS, ScaleSource.DRAWN)
     return is_from_dots and not narrowest_m <= (optics.laser_spacing_m or 0) <= widest_m
 
 
-def _is_confirmed(image: ImageRow, own: Scale) -> bool:
+def _is_confirmed(image: PathImage, frame_scale: Scale) -> bool:
     """A confirmation lapses when the scale changes."""
-    return math.isclose(image.confirmed_scale or 0, own.metres_per_px, rel_tol=1e-6)
+    return math.isclose(image.confirmed_scale or 0, frame_scale.metres_per_px, rel_tol=1e-6)
 
 
-def _is_trusted(image: ImageRow, own: Scale) -> bool:
-    """Whether it has a say in which scale is usual."""
-    if image.unusable or own.hold:
+def _is_trusted(image: PathImage, frame_scale: Scale) -> bool:
+    """Return whether this scale counts towards the survey's usual scale."""
+    if image.unusable or frame_scale.hold:
         return False
-    return _is_confirmed(image, own) or not _may_be_a_slip(image, own)
+    return _is_confirmed(image, frame_scale) or not _may_be_a_slip(image, frame_scale)
 
 
-def _may_be_a_slip(image: ImageRow, own: Scale) -> bool:
-    closest_px: float = _DOUBTFUL_SPACING * max(image.width, image.height)
-    return own.source == ScaleSource.DRAWN and scale.length_px(image.drawn_dots) < closest_px
+def _may_be_a_slip(image: PathImage, frame_scale: Scale) -> bool:
+    if frame_scale.source != ScaleSource.DRAWN or not image.drawn_dots:
+        return False
+    return scale.length_px(image.drawn_dots) < _DOUBTFUL_SPACING * max(image.width, image.height)
 
 
-def _sizes(image: ImageRow, own: Scale) -> tuple[float, float]:
-    """The side of a pixel and of the frame, in metres. Both are from the area that would count."""
-    return scale.by_footprint(own.image_m2, image.width, image.height), math.sqrt(own.image_m2)
+def _sizes(image: PathImage, frame_scale: Scale) -> tuple[float, float]:
+    """Return the side of a pixel and of the frame in metres, from the area that would count."""
+    return scale.by_footprint(frame_scale.image_m2, image.width, image.height), math.sqrt(
+        frame_scale.image_m2
+    )
 
 
 class _UsualScales:
     """Each camera has its own usual scale, if it has enough frames to tell."""
 
-    def __init__(self, trusted: Sequence[tuple[ImageRow, Scale]]) -> None:
+    def __init__(self, trusted: Sequence[tuple[PathImage, Scale]]) -> None:
         pixel_sides, frame_sides, by_camera = [], [], defaultdict(list)
-        for image, own in trusted:
-            pixel_m, frame_m = _sizes(image, own)
+        for image, frame_scale in trusted:
+            pixel_m, frame_m = _sizes(image, frame_scale)
             pixel_sides.append(pixel_m)
             frame_sides.append(frame_m)
             by_camera[camera_of(image)].append(pixel_m)
@@ -151,31 +158,31 @@ class _UsualScales:
             if len(sides) >= _FEWEST_FOR_A_CAMERA
         }
 
-    def includes(self, image: ImageRow, own: Scale) -> bool:
-        pixel_m, frame_m = _sizes(image, own)
+    def includes(self, image: PathImage, frame_scale: Scale) -> bool:
+        pixel_m, frame_m = _sizes(image, frame_scale)
         if usual := self._by_camera.get(camera_of(image)):
             return usual.includes(pixel_m)
         if not self._pixel or not self._frame:
             # With nothing to compare it with, only a doubtful pair of dots is held back.
-            return not _may_be_a_slip(image, own)
+            return not _may_be_a_slip(image, frame_scale)
         # Mosaics differ in size but not in their pixels. Cameras on one vehicle do the opposite.
         return self._pixel.includes(pixel_m) or self._frame.includes(frame_m)
 
-    def for_image(self, image: ImageRow) -> float | None:
+    def for_image(self, image: PathImage) -> float | None:
         usual = self._by_camera.get(camera_of(image), self._pixel)
         return usual.value if usual else None
 
 
 def _cameras_with_wrong_heights(
-    trusted: Sequence[tuple[ImageRow, Scale]], optics: Optics
+    trusted: Sequence[tuple[PathImage, Scale]], optics: Optics
 ) -> set[str]:
     """A zoomed lens, or a field of view that was given for air, shows against a better source."""
     ratios = defaultdict(list)
-    for image, own in trusted:
-        if own.source != ScaleSource.HEIGHT and (by_height := _by_height(image, optics)):
-            ratios[camera_of(image)].append(by_height / own.metres_per_px)
+    for image, frame_scale in trusted:
+        if frame_scale.source != ScaleSource.HEIGHT and (by_height := _by_height(image, optics)):
+            ratios[camera_of(image)].append(by_height / frame_scale.metres_per_px)
     return {
         camera
-        for camera, own in ratios.items()
-        if len(own) >= _FEWEST_FOR_A_CAMERA and scale.disagree(own)
+        for camera, camera_ratios in ratios.items()
+        if len(camera_ratios) >= _FEWEST_FOR_A_CAMERA and scale.disagree(camera_ratios)
     }

@@ -1,6 +1,6 @@
 """Which of the images that a model learns from may show the same animals.
 
-`benthoscope.stretches` says what a stretch is.
+`benthoscope.evaluation.stretches` says what a stretch is.
 """
 
 import threading
@@ -25,7 +25,7 @@ from benthoscope.v1.training_pb2 import Examples, Stretch, TrainingSet
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, in_chunks
 from benthoscope_gateway.frames.overlaps import Links, overlap_links
-from benthoscope_gateway.frames.path import ImageRow, Place, rules_of, track_of
+from benthoscope_gateway.frames.path import PathEntry, PathImage, path_of, rules_of
 
 # A swimming animal stays in a video's view for about this long, however the seabed moves.
 _SCENE_S = 30
@@ -42,19 +42,19 @@ def mark_training_images(db: Database, store: ObjectStore, samples: TrainingSet)
 
 
 def mark_examples(session: Session, store: ObjectStore, examples: Examples) -> None:
-    """The squares of a mosaic lie apart, so each gets a place beyond the end of the path."""
+    """The squares of a mosaic lie apart, so each gets a position beyond the end of the path."""
     stretches = stretches_of(session, {each.crop.image_id for each in examples.examples}, store)
     end, squares = max(each.last for each in stretches.values()), dict[str, int]()
     for example in examples.examples:
         stretch = stretches[example.crop.image_id]
         if square := example.group.partition(" ")[2]:
-            place = squares.setdefault(f"{stretch.last} {square}", end + 1 + len(squares))
-            stretch = Stretch(first=place, last=place)
+            position = squares.setdefault(f"{stretch.last} {square}", end + 1 + len(squares))
+            stretch = Stretch(first=position, last=position)
         example.stretch.CopyFrom(stretch)
 
 
 def recent_stretches(session: Session, volume: t.Volume, image_ids: Sequence[int]) -> Ints:
-    """Return them as an array, up to a minute old, for a page that must turn quickly."""
+    """Return the images' stretches, up to a minute old, for a page that must turn quickly."""
     newest = session.scalar(select(func.max(t.Image.id)).filter_by(volume_id=volume.id))
     stretches = _of_a_volume(session, volume, newest)
     return np.array([(stretches[each].first, stretches[each].last) for each in image_ids])
@@ -69,7 +69,7 @@ def _of_a_volume(session: Session, volume: t.Volume, _newest: int | None) -> dic
 def stretches_of(
     session: Session, image_ids: Collection[int], store: ObjectStore | None = None
 ) -> dict[int, Stretch]:
-    """Return them by image id. The paths of several volumes follow each other.
+    """Return the stretches by image id. The paths of several volumes follow each other.
 
     Identical files share one stretch. Without a `store`, no image is read.
     """
@@ -82,9 +82,10 @@ def stretches_of(
     by_content: dict[str, Stretch] = {}
     stretches, start = {}, 0
     for volume_id in sorted(volume_ids):
-        path = track_of(session, volume_id)
+        path = path_of(session, volume_id)
         firsts = _earliest(session, session.get_one(t.Volume, volume_id), path, image_ids, store)
-        for index, ((image, *_), first) in enumerate(zip(path, firsts.tolist(), strict=True)):
+        for index, (entry, first) in enumerate(zip(path, firsts.tolist(), strict=True)):
+            image = entry.image
             if image.id in image_ids:
                 own = Stretch(first=start + first, last=start + index)
                 stretches[image.id] = by_content.setdefault(image.sha256, own)
@@ -95,16 +96,16 @@ def stretches_of(
 def _earliest(
     session: Session,
     volume: t.Volume,
-    path: Sequence[Place],
+    path: Sequence[PathEntry],
     wanted: Collection[int],
     store: ObjectStore | None,
 ) -> Ints:
     """Return, for each image of the path, the index of the earliest one that it may overlap."""
     links = overlap_links(session, volume)
-    unknown = {place.image.id for place in path if not place.is_measured}
+    unknown = {entry.image.id for entry in path if not entry.is_measured}
     if not rules_of(volume).checks_overlap:
         unknown.clear()
-    own = [image for image, *_ in path if image.id in wanted]
+    own = [entry.image for entry in path if entry.image.id in wanted]
     to_compare = [
         image
         for index, image in enumerate(own)
@@ -113,11 +114,14 @@ def _earliest(
     if store and len(to_compare) <= _MOST_COMPARED:
         links |= {k: v for k, v in _compared(session, store, to_compare).items() if k in unknown}
         unknown.clear()
-    steps = [Step(i.id, i.height / i.width, True, links.get(i.id, ())) for i, *_ in path]
+    steps = [
+        Step(image.id, image.height / image.width, True, links.get(image.id, ()))
+        for image in (entry.image for entry in path)
+    ]
     return np.minimum(earliest_overlapped(steps), _earliest_assumed(path, unknown))
 
 
-def _compared(session: Session, store: ObjectStore, images: Sequence[ImageRow]) -> Links:
+def _compared(session: Session, store: ObjectStore, images: Sequence[PathImage]) -> Links:
     follower, links = Follower(), {}
     for image in images:
         features, key = None, session.get_one(t.Image, image.id).key
@@ -129,11 +133,11 @@ def _compared(session: Session, store: ObjectStore, images: Sequence[ImageRow]) 
     return links
 
 
-def _earliest_assumed(path: Sequence[Place], unknown: Collection[int]) -> Ints:
+def _earliest_assumed(path: Sequence[PathEntry], unknown: Collection[int]) -> Ints:
     """Go by time in a video, and by order and time where the overlap is `unknown`."""
     earliest = np.arange(len(path))
-    for _, transect in groupby(enumerate(path), lambda each: each[1].transect):
-        indices = [index for index, _ in transect]
+    for _, transect in groupby(range(len(path)), lambda index: path[index].transect):
+        indices = list(transect)
         recent = start = indices[0]
         for index in indices:
             image = path[index].image
@@ -146,9 +150,10 @@ def _earliest_assumed(path: Sequence[Place], unknown: Collection[int]) -> Ints:
     return earliest
 
 
-def _are_one_scene(earlier: ImageRow, later: ImageRow) -> bool:
+def _are_one_scene(earlier: PathImage, later: PathImage) -> bool:
     if earlier.video_time_s is not None and later.video_time_s is not None:
-        return bool(abs(later.video_time_s - earlier.video_time_s) < _SCENE_S)
+        return abs(later.video_time_s - earlier.video_time_s) < _SCENE_S
     # Equal times are those of a clock that was not set, or of a table that gives only the day.
-    gap = earlier.taken_at and later.taken_at and later.taken_at - earlier.taken_at
-    return bool(gap and gap.total_seconds() < _SCENE_S)
+    if not earlier.taken_at or not later.taken_at or earlier.taken_at == later.taken_at:
+        return False
+    return (later.taken_at - earlier.taken_at).total_seconds() < _SCENE_S

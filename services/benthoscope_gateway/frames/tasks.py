@@ -19,7 +19,7 @@ from benthoscope.images.stored import image_chunks
 from benthoscope.images.transparency import transparent_pixels
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.lasers import choose_dots, store_dots
-from benthoscope_gateway.frames.path import track_of
+from benthoscope_gateway.frames.path import path_of
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES
@@ -47,20 +47,21 @@ MEASURE = TaskKind(
 
 @MEASURE.step(Phase.MEASURE)
 def measure(attempt: Attempt) -> None:
-    """What is left is read from the track each time, so it follows whatever changes meanwhile."""
+    """Measure a batch of images. Each batch reads the path anew, which may have changed."""
     with attempt.transaction() as (_, task):
         volume_id, done = task.volume.id, task.done
     if not MEASURE.checkpoint_of(task).has_begun:
         _forget_unreadable(attempt, volume_id)
     with attempt.backends.db.reading() as session:
-        track = track_of(session, volume_id)
-    waiting = [index for index, place in enumerate(track) if not place.is_measured]
+        path = path_of(session, volume_id)
+    waiting = [index for index, entry in enumerate(path) if not entry.is_measured]
     follower, seen, total = Follower(), 0, done + len(waiting)
     for index in waiting[:_BATCH]:
-        for place in track[max(seen, index - NEIGHBOURS) : index]:
-            follower.remember(place.image.id, _look(attempt, place.image.id)[0])
-        image, seen, done = track[index].image, index + 1, done + 1
-        features, columns = _look(attempt, image.id)
+        for entry in path[max(seen, index - NEIGHBOURS) : index]:
+            earlier_features, _ = _examine(attempt, entry.image.id)
+            follower.remember(entry.image.id, earlier_features)
+        image, seen, done = path[index].image, index + 1, done + 1
+        features, columns = _examine(attempt, image.id)
         motions = follower.follow(image.id, features)
         with attempt.transaction() as (session, task):
             session.execute(delete(t.Overlap).filter_by(image_id=image.id))
@@ -68,7 +69,7 @@ def measure(attempt: Attempt) -> None:
                 t.Overlap(image_id=image.id, earlier_id=earlier_id, motion=motion.numbers())
                 for earlier_id, motion in motions.items()
             )
-            measured = {"measured_after": track[index].after, **columns}
+            measured = {"measured_after": path[index].predecessors, **columns}
             session.execute(update(t.Image).filter_by(id=image.id).values(measured))
             if columns is _UNREAD:
                 _note_unreadable(task, image.filename)
@@ -78,12 +79,15 @@ def measure(attempt: Attempt) -> None:
 
 
 def _forget_unreadable(attempt: Attempt, volume_id: int) -> None:
-    """They may be back. If so, the images after them have something new to be compared with."""
+    """Measure unreadable images again, since they may be back, and those that follow them."""
     lost = select(t.Image.id).filter_by(volume_id=volume_id, seabed_share=None)
     with attempt.backends.db.reading() as session:
         lost_ids = {*session.scalars(lost.where(t.Image.measured_after.is_not(None)))}
-        ids = [place.image.id for place in track_of(session, volume_id)] if lost_ids else []
-    again = {i for n, own in enumerate(ids) if own in lost_ids for i in ids[n : n + 1 + NEIGHBOURS]}
+        ids = [entry.image.id for entry in path_of(session, volume_id)] if lost_ids else []
+    again: set[int] = set()
+    for position, image_id in enumerate(ids):
+        if image_id in lost_ids:
+            again.update(ids[position : position + 1 + NEIGHBOURS])
     with attempt.transaction() as (session, task):
         if again:
             session.execute(
@@ -92,8 +96,8 @@ def _forget_unreadable(attempt: Attempt, volume_id: int) -> None:
         MEASURE.save_checkpoint(task, MeasureCheckpoint(has_begun=True))
 
 
-def _look(attempt: Attempt, image_id: int) -> tuple[Features | None, dict[str, Any]]:
-    """An image's features, and the values for its columns, which are null if it cannot be read."""
+def _examine(attempt: Attempt, image_id: int) -> tuple[Features | None, dict[str, Any]]:
+    """Return an image's features and the values of its columns, null if it cannot be read."""
     store = attempt.backends.store
     with attempt.backends.db.reading() as session:
         if (image := session.get(t.Image, image_id)) is None:

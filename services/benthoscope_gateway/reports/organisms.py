@@ -34,7 +34,7 @@ class Organisms:
         self.by_frame: dict[int, FrameContents] = defaultdict(FrameContents)
         for image_ids in in_chunks(frame.id for frame in frames if frame.found):
             for image_id, animal in found_in(session, image_ids):
-                contents, given = self.by_frame[image_id], [*map(int, animal[3:])]
+                contents, given = self.by_frame[image_id], animal.label_ids
                 contents.given.update(given)
                 contents.organisms.update(self.labels_of(given))
                 contents.unlabelled += not given

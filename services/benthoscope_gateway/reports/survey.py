@@ -17,7 +17,8 @@ from benthoscope.ecology.scale import length_px
 from benthoscope.labels.taxonomy import left_as_they_are
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
-from benthoscope_gateway.ecology.census import Census, labelling, take_census
+from benthoscope_gateway.ecology.census import Census, take_census
+from benthoscope_gateway.ecology.label_rows import labelling
 from benthoscope_gateway.ecology.summary import summarise
 from benthoscope_gateway.reports.organisms import Organisms, labels_without_kind
 from benthoscope_gateway.reports.species import NO_SPECIES, Species, species_of
@@ -134,7 +135,7 @@ def labelled(
     for (region_id, image_id), own in groupby(session.execute(rows), lambda row: row[:2]):
         if image_id in frames:
             label_ids = [row.label_id for row in own if row.label_id]
-            yield region_id, frames[image_id], labels_of([0, 0, 0, *label_ids]), label_ids
+            yield region_id, frames[image_id], labels_of(label_ids), label_ids
 
 
 def _bodies(session: Session, volume: t.Volume, census: Census) -> list[Body]:

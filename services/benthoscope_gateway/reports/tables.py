@@ -4,15 +4,14 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from typing import IO
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import FrameCounts, Interval
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.audits import matched, outside, units_in_estimate
-from benthoscope_gateway.reports.survey import READ_AT_ONCE, Survey
-from benthoscope_gateway.volumes.zones import zones_of
+from benthoscope_gateway.ecology.animals import match_marks
+from benthoscope_gateway.ecology.audits import counted_units
+from benthoscope_gateway.reports.survey import Survey
 
 Rows = Iterator[Sequence[Cell]]
 
@@ -133,26 +132,12 @@ def _audit(session: Session, survey: Survey) -> Rows:
     )
     if not (audit := survey.summary.audit):
         return
-    frames = {frame.id: frame for frame in survey.census.frames if frame.is_counted}
-    zones = zones_of(session, survey.volume.id)
-    authors, unit = {agent.id: agent for agent in survey.auditors}, t.AuditUnit
-    units = (
-        select(unit.id, unit.image_id, unit.tile, unit.done_by_id)
-        .add_columns(unit.found, unit.likely, unit.marks)
-        .filter_by(audit_id=audit.id)
-        .order_by(unit.id)
-        .execution_options(yield_per=READ_AT_ONCE)
-    )
-    sample = units_in_estimate(session, session.get_one(t.Audit, audit.id), survey.census.frames)
-    counted = (row for row in session.execute(units) if row.image_id in frames)
-    for order, row in enumerate(counted, start=1):
-        frame = frames[row.image_id]
-        found, likely, marks = (
-            outside(zones, frame, a) for a in (row.found, row.likely, row.marks)
-        )
+    authors: dict[int | None, t.Agent] = {agent.id: agent for agent in survey.auditors}
+    units = counted_units(session, session.get_one(t.Audit, audit.id), survey.census.frames)
+    for order, unit in enumerate(units, start=1):
         marking: Sequence[Cell] = [None] * 4
-        if author := authors.get(row.done_by_id):
-            missed = int((matched(marks, found) < 0).sum())
-            marking = len(marks), missed, author.name, author.kind
-        frozen = len(found), len(likely)
-        yield order, frame.filename, *row.tile, *frozen, int(row.id in sample), *marking
+        if author := authors.get(unit.done_by_id):
+            missed = int((match_marks(unit.marked, unit.found) < 0).sum())
+            marking = len(unit.marked), missed, author.name, author.kind
+        frozen = len(unit.found), len(unit.likely)
+        yield order, unit.frame.filename, *unit.tile, *frozen, int(unit.is_in_estimate), *marking

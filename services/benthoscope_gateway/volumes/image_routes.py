@@ -4,7 +4,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import StreamingResponse
 
-from benthoscope.api.catalogue import Image, Neighbours
+from benthoscope.api.catalogue import Image
 from benthoscope.api.fields import MAX_INT32, Page, PathText
 from benthoscope.images.decoding import encode_jpeg
 from benthoscope.images.stored import image_chunks
@@ -42,12 +42,6 @@ def list_images(
 def get_image(image_id: PathId, backends: BackendsDep, caller: Viewer) -> Image:
     with backends.db.reading() as session:
         return Image.model_validate(get(session, caller, t.Image, image_id))
-
-
-@router.get("/images/{image_id}/neighbours")
-def get_neighbours(image_id: PathId, backends: BackendsDep, caller: Viewer) -> Neighbours:
-    with backends.db.reading() as session:
-        return images.neighbours(session, get(session, caller, t.Image, image_id))
 
 
 @router.get(

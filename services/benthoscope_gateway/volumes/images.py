@@ -3,7 +3,7 @@
 import threading
 
 from cachetools import LRUCache, cached
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import catalogue as api
@@ -40,16 +40,6 @@ def image_page(
     if name:
         images = images.where(t.Image.filename.icontains(name, autoescape=True))
     return page_by_id(session, images, paging, api.Image.model_validate)
-
-
-def neighbours(session: Session, image: t.Image) -> api.Neighbours:
-    name, others = t.Image.filename, select(t.Image.id).filter_by(volume_id=image.volume_id)
-    before, after = others.where(name < image.filename), others.where(name > image.filename)
-    return api.Neighbours(
-        position=1 + session.scalars(before.with_only_columns(func.count(t.Image.id))).one(),
-        previous_id=session.scalar(before.order_by(name.desc()).limit(1)),
-        next_id=session.scalar(after.order_by(name).limit(1)),
-    )
 
 
 def novelty_key(session: Session, job: t.Job, image: t.Image) -> str:

@@ -2,11 +2,13 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from benthoscope.api.fields import MAX_INT32, Id, Record, Request
 from benthoscope.api.frames import Frame
+from benthoscope.api.geometry import Geometry
 from benthoscope.api.review import Circle, LabelCount
 from benthoscope.labels.taxonomy import LabelKind
 
@@ -67,8 +69,17 @@ class Audit(Record):
     replaced_by_id: int | None = Field(default=None, description="The audit that counts instead.")
 
 
+MarkKey = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[\x21-\x7e]+$")]
+
+
 class AuditMark(Circle):
+    """An animal that an auditor has marked. A shape is moved and scaled with its circle."""
+
     label_id: Id | None = None
+    key: MarkKey | None = Field(default=None, description="Tells it from the unit's other marks.")
+    geometry: Geometry | None = Field(
+        default=None, description="Its shape, unless it is a circle. A new shape sets x, y and r."
+    )
 
 
 class Tile(Record):
@@ -97,6 +108,27 @@ class Marking(Request):
     marks: list[AuditMark] = Field(max_length=MAX_MARKS, description="All of the unit's.")
     is_done: bool = Field(default=False, description="Once it is, it stays so.")
     revision: int = Field(ge=0, le=MAX_INT32, description="The one that you read.")
+
+
+class MarkChange(Request):
+    """A change to single marks. The unit's other marks stay as they are."""
+
+    put: list[AuditMark] = Field(
+        default=[], max_length=MAX_MARKS, description="Each is added, or replaces that of its key."
+    )
+    remove: list[MarkKey] = Field(
+        default=[], max_length=MAX_MARKS, description="A key that no mark has is no error."
+    )
+    is_done: bool = Field(default=False, description="Once it is, it stays so.")
+    change_key: MarkKey | None = Field(
+        default=None, description="A change is skipped if one with this key has been applied."
+    )
+
+    @model_validator(mode="after")
+    def _marks_have_keys(self) -> Self:
+        if any(mark.key is None for mark in self.put):
+            raise ValueError("each mark needs a key")
+        return self
 
 
 class Interval(Record):

@@ -27,11 +27,16 @@ class Motion(NamedTuple):
     def then(self, other: "Motion") -> "Motion":
         return Motion(other.turn * self.turn, other.turn * self.shift + other.shift)
 
-    def undone(self) -> "Motion":
+    def inverse(self) -> "Motion":
         return Motion(1 / self.turn, -self.shift / self.turn)
 
+    def parts(self) -> list[float]:
+        """Return the real and imaginary parts of the turn and the shift."""
+        return [self.turn.real, self.turn.imag, self.shift.real, self.shift.imag]
+
     def numbers(self) -> list[float]:
-        return [round(part, 6) for each in self for part in (each.real, each.imag)]
+        """Return the parts, rounded to what a measurement is worth."""
+        return [round(part, 6) for part in self.parts()]
 
     @classmethod
     def of(cls, numbers: Sequence[float]) -> "Motion":

@@ -19,6 +19,13 @@ from benthoscope_gateway.db.tables.catalogue import (
     Volume,
     Zone,
 )
+from benthoscope_gateway.db.tables.derived import (
+    DERIVED,
+    DerivedState,
+    StoredFrame,
+    Topic,
+    VolumeChange,
+)
 from benthoscope_gateway.db.tables.duplicates import KeptApart, Merge
 from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Overlap, OverlapRuling
 from benthoscope_gateway.db.tables.exchange import LabelChoice, Snapshot
@@ -40,6 +47,7 @@ from benthoscope_gateway.db.tables.triage import Seat, Triage, TriageAnswer, Tri
 from benthoscope_gateway.db.tables.work import Job, Model, ModelKind, Task, TaskImage
 
 __all__ = [
+    "DERIVED",
     "OF_THE_SERVER",
     "AboutAPlace",
     "Agent",
@@ -47,6 +55,7 @@ __all__ = [
     "AuditUnit",
     "Credential",
     "CredentialKind",
+    "DerivedState",
     "Description",
     "Gateway",
     "HeldOutPrediction",
@@ -76,8 +85,10 @@ __all__ = [
     "SignInAttempt",
     "SkippedFile",
     "Snapshot",
+    "StoredFrame",
     "Task",
     "TaskImage",
+    "Topic",
     "Triage",
     "TriageAnswer",
     "TriageItem",
@@ -86,5 +97,6 @@ __all__ = [
     "Verdict",
     "View",
     "Volume",
+    "VolumeChange",
     "Zone",
 ]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import UniqueConstraint, false
+from sqlalchemy import Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference
@@ -57,15 +57,17 @@ class AuditUnit(Base):
     """An image or a tile. An audit has a row for each, and their ids are in the drawn order."""
 
     __tablename__ = "audit_units"
-    __table_args__ = (FRESH_IDS,)
+    __table_args__ = (Index(None, "audit_id", "id"), FRESH_IDS)
 
-    audit_id: Mapped[int] = owner("audits", index=True)
+    audit_id: Mapped[int] = owner("audits")
     image_id: Mapped[int] = owner("images", index=True)
     tile: Mapped[list[Any]]  # left, top, right, bottom
-    # Each animal is x, y, r and its label ids. The first two lists never change.
+    # These two never change. They are as `ecology.animals.Animal.to_json` gives them.
     found: Mapped[list[Any]]
     likely: Mapped[list[Any]]
-    marks: Mapped[list[Any]] = mapped_column(default=list)
+    marks: Mapped[list[Any]] = mapped_column(default=list)  # see `ecology.marks.Mark`
+    # Of the changes to single marks that have been applied, so that none is applied twice.
+    change_keys: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
     revision: Mapped[int] = mapped_column(default=0)
     done_by_id: Mapped[int | None] = reference("agents")
     # Its frame was not counted when the auditor went past it, so she did not choose to skip it.

@@ -11,6 +11,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Status
 from benthoscope_gateway.annotations.annotations import with_accepts
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology.marks import Mark
 from benthoscope_gateway.reports.survey import Survey
 
 _READ_AT_ONCE = 1000
@@ -57,8 +58,8 @@ def doubts(session: Session, survey: Survey) -> dict[int, set[int | None]]:
     if audit := survey.summary.audit:
         units = select(t.AuditUnit.image_id, t.AuditUnit.marks).filter_by(audit_id=audit.id)
         for image_id, marks in session.execute(units.where(t.AuditUnit.revision > 0)):
-            for mark in marks:
-                doubted[image_id].update([*map(int, mark[3:])] or [None])
+            for mark in map(Mark.from_json, marks):
+                doubted[image_id].update(mark.label_ids or [None])
     return doubted
 
 

@@ -1,0 +1,175 @@
+"""What a frame's review depends on in the rest of its volume.
+
+They are stored as `db.derived` describes, so that a page of counts reads only its own frames.
+"""
+
+from collections.abc import Mapping, Sequence, Set
+from enum import StrEnum
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.exchange import Searched
+from benthoscope.api.review import Origin, Status
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.derived import DerivedValues
+from benthoscope_gateway.frames.derived import counted_image_ids
+
+# Where a frame holds fewer annotations than this, its neighbours may well hold none.
+_SPARSE = 5
+
+
+class Drawings(StrEnum):
+    """Whether the frames that a person has annotated by hand count as reviewed."""
+
+    COUNT = "count"
+    # Beside an import or a search, a circle on some other frame is more likely a slip or a passing
+    # find than a search of that frame.
+    IGNORED = "ignored"
+    # She may have passed over empty frames between them.
+    AMONG_GAPS = "among_gaps"
+
+
+class FinishedSearch(BaseModel):
+    """A job's round whose review is finished on some images."""
+
+    job_id: int
+    round: int
+    predicted_label_ids: list[int]
+    given_label_ids: list[int]  # by reviewers, to the candidates that had no label
+
+
+class ReviewFacts(BaseModel):
+    finished_searches: list[FinishedSearch]
+    used_label_ids: list[int]  # of the annotations; needed only beside a finished search
+    drawings: Drawings
+
+
+def review_facts(session: Session, volume: t.Volume) -> ReviewFacts:
+    state = DerivedValues(session, volume.id, t.Topic.REVIEWS)
+    if state.are_current:
+        return ReviewFacts.model_validate(state.value)
+    facts = gather_review_facts(session, volume)
+    state.store_later(value=facts.model_dump(mode="json"))
+    return facts
+
+
+def gather_review_facts(session: Session, volume: t.Volume) -> ReviewFacts:
+    """Compute the facts from the volume's records."""
+    rounds = _finished_images(volume).with_only_columns(t.Task.job_id, t.Task.round).distinct()
+    searches = [
+        _finished_search(session, volume, row.job_id, row.round)
+        for row in session.execute(rounds.order_by(t.Task.job_id, t.Task.round)).all()
+    ]
+    used = select(t.RegionLabel.label_id).join(t.Region).join(t.Image).distinct()
+    used = used.where(t.Image.volume_id == volume.id, t.Region.status == Status.ACCEPTED)
+    return ReviewFacts(
+        finished_searches=searches,
+        used_label_ids=sorted(session.scalars(used)) if searches else [],
+        drawings=_rule_for_drawings(session, volume),
+    )
+
+
+def searched_by_imports(condition: ColumnElement[bool]) -> Select[int]:
+    """Select the ids of the images that the authors of some import searched completely."""
+    is_covered = (t.Import.searched == Searched.ALL) | (
+        (t.Import.searched == Searched.LISTED) & t.ImportImage.is_listed
+    )
+    return select(t.ImportImage.image_id).join(t.Import).where(condition, is_covered)
+
+
+def _finished_images(volume: t.Volume) -> Select[int]:
+    images = select(t.TaskImage.image_id).select_from(t.TaskImage).join(t.Task)
+    return images.where(t.Task.volume_id == volume.id, t.TaskImage.reviewed_by_id.is_not(None))
+
+
+def _finished_search(
+    session: Session, volume: t.Volume, job_id: int, round_number: int
+) -> FinishedSearch:
+    of_the_search = t.Score.job_id == job_id, t.Score.round == round_number
+    predicted = select(t.Score.label_id).where(*of_the_search).distinct()
+    reviewed = _finished_images(volume).where(t.Task.job_id == job_id, t.Task.round == round_number)
+    given = (
+        select(t.RegionLabel.label_id)
+        .join(t.Region)
+        .join(t.Score, t.Score.region_id == t.Region.id)
+        .where(*of_the_search, t.Score.label_id.is_(None), t.Region.status == Status.ACCEPTED)
+        .where(t.Region.image_id.in_(reviewed))
+    )
+    return FinishedSearch(
+        job_id=job_id,
+        round=round_number,
+        predicted_label_ids=sorted(key for key in session.scalars(predicted) if key),
+        given_label_ids=sorted(session.scalars(given.distinct())),
+    )
+
+
+def _rule_for_drawings(session: Session, volume: t.Volume) -> Drawings:
+    images = select(t.Image.id).filter_by(volume_id=volume.id)
+    imported = searched_by_imports(t.Import.volume_id == volume.id)
+    is_searched = t.Image.id.in_(_finished_images(volume)) | t.Image.id.in_(imported)
+    if session.scalar(images.where(is_searched, ~t.Image.fully_searched).limit(1)):
+        return Drawings.IGNORED
+    marked = set(session.scalars(images.where(t.Image.fully_searched)))
+    by_hand = annotated_by_hand(session, t.Verdict.volume_id == volume.id)
+    drawn = {image_id: count for image_id, count in by_hand.items() if image_id not in marked}
+    if drawn and _may_hide_empty_frames(counted_image_ids(session, volume), drawn, marked):
+        return Drawings.AMONG_GAPS
+    return Drawings.COUNT
+
+
+def annotated_by_hand(session: Session, condition: ColumnElement[bool]) -> dict[int, int]:
+    """Return the number of annotations on each frame that a person began by drawing on it.
+
+    Someone who adds a missed animal to a frame whose proposals she has judged has not thereby
+    searched it. The `condition` chooses among regions and their verdicts.
+    """
+    # A drawn region has no patch, unless she deleted it and a later search then took it over.
+    was_proposed = (
+        select(t.Score.id)
+        .join(t.Task, (t.Task.job_id == t.Score.job_id) & (t.Task.round == t.Score.round))
+        .where(t.Score.region_id == t.Region.id, t.Task.created_at <= t.Verdict.created_at)
+        .exists()
+    )
+    is_a_persons_drawing = (
+        t.Agent.kind == AgentKind.PERSON,
+        t.Region.patch_key.is_(None) | ~was_proposed,
+        t.Verdict.circle.is_not(None),
+        t.Verdict.origin != Origin.IMPORT,
+    )
+    drawings = (
+        select(t.Region.image_id, func.min(t.Verdict.id).label("verdict_id"))
+        .join(t.Verdict, t.Verdict.region_id == t.Region.id)
+        .join(t.Agent)
+        .where(condition, *is_a_persons_drawing)
+        .group_by(t.Region.image_id)
+    )
+    first_drawing = {row.image_id: row.verdict_id for row in session.execute(drawings)}
+    annotations = func.count(t.Region.id.distinct()).filter(t.Region.status == Status.ACCEPTED)
+    beginnings = (
+        select(t.Region.image_id, func.min(t.Verdict.id), annotations)
+        .join(t.Verdict, t.Verdict.region_id == t.Region.id)
+        .group_by(t.Region.image_id)
+    )
+    return {
+        image_id: count
+        for ids in in_chunks(first_drawing)
+        for image_id, first, count in session.execute(beginnings.where(t.Region.image_id.in_(ids)))
+        if count and first == first_drawing[image_id]
+    }
+
+
+def _may_hide_empty_frames(
+    counted: Sequence[int], drawn: Mapping[int, int], marked: Set[int]
+) -> bool:
+    """Return whether she has passed over a frame on her way, while animals are sparse.
+
+    Looking at an empty frame leaves no trace, so the drawn frames alone may be too rich a sample.
+    """
+    positions = [position for position, image_id in enumerate(counted) if image_id in drawn]
+    if not positions or min(drawn[counted[position]] for position in positions) >= _SPARSE:
+        return False
+    return any(key not in drawn and key not in marked for key in counted[: positions[-1]])
