@@ -36,6 +36,7 @@ def _routes(ids, volume_name):
     answer = {"key": "walk", "region_id": ids["region_id"], "decision": "unsure"}
     both = {"region_ids": [ids["region_id"], ids["other_region_id"]]}
     reading = """
+        list_export_formats
         list_volumes get_volume list_skipped_files list_annotations get_tally list_zones list_images
         get_image get_neighbours download_image get_tile get_novelty_map list_jobs get_job
         get_forecast get_comparison get_task list_volume_regions list_image_regions get_region
