@@ -21,7 +21,9 @@ def volume(client, small_survey):
 
 
 def imported(client, volume, shape_name, points):
-    report = f'filename,label_name,shape_name,points\nframe-0001.jpg,Brisinga,{shape_name},"{points}"'
+    report = (
+        f'filename,label_name,shape_name,points\nframe-0001.jpg,Brisinga,{shape_name},"{points}"'
+    )
     client.import_file(volume.id, "report.csv", report.encode())
     (annotation,) = client.annotations(volume.id)
     return annotation.region_id

@@ -193,6 +193,18 @@ def test_her_latest_verdict_counts_on_whichever_side_she_gave_it(ship, home):
     assert home.annotations() == ship.annotations() == {20: "late", 60: "late", 100: "star"}
 
 
+def test_a_polygon_that_is_moved_on_one_side_arrives_as_that_polygon(ship, home):
+    triangle = {"shape": "polygon", "points": [180, 100, 220, 100, 190, 140]}
+    ship.client.submit([verdict("accept", image_id=ship.image().id, geometry=triangle)])
+    home.takes(ship, as_me=True)
+    assert home.regions()[200]["geometry"] == triangle
+    circle = {"x": 210, "y": 120, "r": 20}
+    ship.client.submit([verdict("accept", region_id=ship.regions()[200]["id"], circle=circle)])
+    home.takes(ship, as_me=True)
+    assert home.regions().keys() == {20, 60, 100, 210}
+    assert home.regions()[210]["geometry"] == triangle | {"points": [190, 100, 230, 100, 200, 140]}
+
+
 def test_only_an_operator_speaks_for_a_colleague(ship, home):
     alice, admin = home.colleague(), home.colleague("admin")
     home.takes(ship)

@@ -1,4 +1,4 @@
-"""Accepted regions, as counts and pages."""
+"""Counts and lists annotations, which are the regions that have been accepted."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from benthoscope_gateway.labels.tree import taxonomy_of
 
 
 def count_accepted(session: Session, volume_id: int, since: datetime | None = None) -> int:
-    """With `since`, those that nobody had accepted before then."""
+    """Count a volume's annotations, or with `since` those that nobody had accepted before then."""
     count = select(func.count(t.Region.id)).filter_by(status=Status.ACCEPTED).join(t.Image)
     if since:
         accepts = select(t.Verdict.id).filter_by(region_id=t.Region.id, decision=Decision.ACCEPT)
@@ -32,6 +32,7 @@ def count_accepted(session: Session, volume_id: int, since: datetime | None = No
 
 
 def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally:
+    """Count a volume's regions by their status, and its annotations by their labels at a level."""
     regions = (
         select(func.count())
         .select_from(t.Region)
@@ -66,6 +67,8 @@ def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally
 
 
 class Accepted(NamedTuple):
+    """An annotation, with the verdicts that accept it and the latest detector's score."""
+
     region: t.Region
     accepts: list[t.Verdict]
     score: float | None
@@ -74,10 +77,11 @@ class Accepted(NamedTuple):
 def with_accepts(
     session: Session, regions: Sequence[t.Region], taxonomy: Taxonomy
 ) -> list[Accepted]:
-    """The accepts of the circles that were merged into a region are among its own."""
+    """Return the regions with their accepts, and those of the regions merged into them."""
     members = {region.id: [region.id] for region in regions}
     for merged_id, keeper_id in keepers_of(session, members).items():
-        members.get(keeper_id, []).append(merged_id)
+        if keeper_id in members:
+            members[keeper_id].append(merged_id)
     verdicts = verdicts_by_region(session, [key for ids in members.values() for key in ids])
     scores = {score.region_id: score.value for score in latest_detections(session, regions)}
     page = []
@@ -91,7 +95,7 @@ def with_accepts(
 
 
 def _one_for_each_agent(accepts: Sequence[t.Verdict]) -> list[t.Verdict]:
-    """Whoever has accepted an animal twice is its author once, with the labels of both times."""
+    """Join an agent's accepts of one animal into one, which has the labels of them all."""
     by_agent: dict[int, t.Verdict] = {}
     for accept in accepts:
         first = by_agent.setdefault(accept.agent_id, accept)

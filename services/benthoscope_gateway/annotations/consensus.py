@@ -1,4 +1,4 @@
-"""What a region's verdicts add up to."""
+"""Works out a region's status, labels and geometry from all the verdicts on it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ class Consensus:
     status: Status
     label_ids: list[int]
     correction: t.Verdict | None  # the latest that gave a geometry, and has not been taken back
-    standing: list[t.Verdict]  # those of `said` that have not given way to another
-    said: list[t.Verdict]  # each agent's latest, unless she has taken it back
+    standing: list[t.Verdict]  # the verdicts that count: `opinions` that give way to no other
+    opinions: list[t.Verdict]  # each agent's latest verdict, unless that takes hers back
     ruled_by: list[int]  # the admins whose latest verdict is a ruling, or repeats one
 
     @property
@@ -26,15 +26,18 @@ class Consensus:
 
 
 def is_overruled(reject_kind: RejectKind | None, standing: Decision | None) -> bool:
-    """Leaving a region on a page does not replace an answer that its author gave elsewhere."""
+    """Return whether a new verdict is ignored, given its author's earlier decision.
+
+    Leaving a region on a page does not replace an answer that its author gave elsewhere.
+    """
     return reject_kind == RejectKind.LEFT_ON_PAGE and standing not in (None, Decision.CLEAR)
 
 
 def consensus(verdicts: Iterable[t.Verdict], taxonomy: Taxonomy) -> Consensus:
-    """`verdicts` come oldest first. Disagreement on the decision or the labels is a dispute.
+    """Return what a region's verdicts, oldest first, add up to.
 
-    A finer label agrees with a coarser one, and is the one that counts. An admin's ruling
-    settles a dispute.
+    Disagreement on the decision or the labels is a dispute, which an admin's ruling settles. A
+    finer label agrees with a coarser one, and is the one that counts.
     """
     history = list(verdicts)
     latest: dict[int, t.Verdict] = {}
@@ -47,8 +50,8 @@ def consensus(verdicts: Iterable[t.Verdict], taxonomy: Taxonomy) -> Consensus:
         if verdict.overrules:
             rulings[verdict.agent_id] = dict(latest)
         latest[verdict.agent_id] = verdict
-    said = [verdict for verdict in latest.values() if verdict.decision != Decision.CLEAR]
-    standing = _weighed(_after_rulings(said, rulings, taxonomy), taxonomy)
+    opinions = [verdict for verdict in latest.values() if verdict.decision != Decision.CLEAR]
+    standing = _without_outranked(_after_rulings(opinions, rulings, taxonomy), taxonomy)
     agreed = _agreed_labels(standing, taxonomy)
     decisions = {verdict.decision for verdict in standing}
 
@@ -61,7 +64,7 @@ def consensus(verdicts: Iterable[t.Verdict], taxonomy: Taxonomy) -> Consensus:
     else:
         status = Status.UNSURE if decisions else Status.UNREVIEWED
     label_ids = agreed if agreed and status == Status.ACCEPTED else []
-    return Consensus(status, label_ids, latest_correction(history), standing, said, [*rulings])
+    return Consensus(status, label_ids, latest_correction(history), standing, opinions, [*rulings])
 
 
 def latest_correction(verdicts: Iterable[t.Verdict]) -> t.Verdict | None:
@@ -85,7 +88,7 @@ def _effective(verdicts: Iterable[t.Verdict]) -> Iterator[t.Verdict]:
 
 
 def _after_rulings(
-    said: list[t.Verdict], rulings: dict[int, dict[int, t.Verdict]], taxonomy: Taxonomy
+    opinions: list[t.Verdict], rulings: dict[int, dict[int, t.Verdict]], taxonomy: Taxonomy
 ) -> list[t.Verdict]:
     """Drop the verdicts that an admin has ruled against. Of two rulings, the later one holds.
 
@@ -93,7 +96,7 @@ def _after_rulings(
     against does not, so an undo or a corrected circle cannot bring the dispute back. Nor does
     anything that a program, a model or an import says.
     """
-    left = {verdict.agent_id: verdict for verdict in said}
+    left = {verdict.agent_id: verdict for verdict in opinions}
     upheld: set[int] = set()
     for admin_id, before in reversed(rulings.items()):
         if admin_id not in left:
@@ -102,7 +105,7 @@ def _after_rulings(
         for agent_id in left.keys() - upheld:
             verdict, known = left[agent_id], before.get(agent_id)
             is_new = verdict is not known and (
-                verdict.confidence == 1 or not _say_the_same(verdict, known, taxonomy)
+                _is_triage_ruling(verdict) or not _say_the_same(verdict, known, taxonomy)
             )
             reopens = is_new and verdict.agent.kind == AgentKind.PERSON
             if not reopens and _contradicts(verdict, left[admin_id], taxonomy):
@@ -117,7 +120,10 @@ def _say_the_same(verdict: t.Verdict, other: t.Verdict | None, taxonomy: Taxonom
 
 
 def _contradicts(verdict: t.Verdict, ruling: t.Verdict, taxonomy: Taxonomy) -> bool:
-    """A ruling for a coarse label replaces finer ones, unless she was shown only that level."""
+    """Return whether a verdict goes against an admin's ruling.
+
+    A ruling for a coarse label replaces finer ones, unless the admin was shown only that level.
+    """
     if verdict.decision != ruling.decision:
         return is_deliberate(verdict)
     if not (verdict.label_ids and ruling.label_ids):
@@ -129,7 +135,7 @@ def _contradicts(verdict: t.Verdict, ruling: t.Verdict, taxonomy: Taxonomy) -> b
     )
 
 
-def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
+def _without_outranked(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
     """Return the verdicts that do not give way to another.
 
     Imported authors are not here to settle a dispute. Their labels add up, as they did in their own
@@ -152,10 +158,22 @@ def _weighed(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.Verdict]:
 
 
 def is_deliberate(verdict: t.Verdict) -> bool:
+    """Return whether its author decided, and was neither unsure nor just turned the page."""
     return verdict.decision != Decision.UNSURE and verdict.reject_kind != RejectKind.LEFT_ON_PAGE
 
 
+def _is_triage_ruling(verdict: t.Verdict) -> bool:
+    """Return whether an expert gave it to settle an item of a triage."""
+    return verdict.confidence == 1
+
+
+def is_triage_estimate(verdict: t.Verdict) -> bool:
+    """Return whether it is a part of a triage's joint result, which may be wrong."""
+    return verdict.confidence is not None and 0 < verdict.confidence < 1
+
+
 def _gives_way(verdict: t.Verdict, verdicts: list[t.Verdict], taxonomy: Taxonomy) -> bool:
+    """Return whether a verdict that outranks this one disagrees with it."""
     return any(
         other.decision != verdict.decision
         or bool(
@@ -167,18 +185,19 @@ def _gives_way(verdict: t.Verdict, verdicts: list[t.Verdict], taxonomy: Taxonomy
 
 
 def _outranks(own: t.Verdict, other: t.Verdict) -> bool:
-    """Whether `own` prevails where one of the two came from a triage.
+    """Return whether `own` prevails where one of the two came from a triage.
 
     A triage's ruling prevails over all but a person's later verdict. A person's own verdict
     prevails over a triage's joint result.
     """
-    if own.confidence == 1:
+    if _is_triage_ruling(own):
         return other.id < own.id or other.agent.kind != AgentKind.PERSON
     is_her_own = own.confidence is None and own.agent.kind == AgentKind.PERSON
-    return is_her_own and is_deliberate(own) and (other.confidence or 1) < 1
+    return is_her_own and is_deliberate(own) and is_triage_estimate(other)
 
 
 def _agreed_labels(standing: list[t.Verdict], taxonomy: Taxonomy) -> list[int] | None:
+    """Return the finest labels that the verdicts agree on, or None if they disagree."""
     own = [v.label_ids for v in standing if v.label_ids and v.agent.kind != AgentKind.IMPORTED]
     theirs = [key for v in standing if v.agent.kind == AgentKind.IMPORTED for key in v.label_ids]
     pairs = [*permutations(own, 2), *((theirs, labels) for labels in own)]
@@ -197,4 +216,5 @@ def _agreed_labels(standing: list[t.Verdict], taxonomy: Taxonomy) -> list[int] |
 
 
 def _fits(labels: list[int], others: list[int], agree: Callable[[int, int], bool]) -> bool:
+    """Return whether each of the labels agrees with one of the others."""
     return all(any(agree(label, other) for other in others) for label in labels)

@@ -1,3 +1,5 @@
+"""The routes that list, merge and keep apart likely duplicates."""
+
 from fastapi import APIRouter
 
 from benthoscope.api.duplicates import DuplicateGroup, DuplicateState, RegionGroup

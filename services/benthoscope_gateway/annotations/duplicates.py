@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
+from typing import NamedTuple
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -27,33 +28,40 @@ from benthoscope_gateway.labels.tree import hold_tree
 
 _IMAGES_AT_ONCE = 500
 
-# The image's id, and the ids of the regions.
-_Group = tuple[int, list[int]]
+
+class _Group(NamedTuple):
+    """Regions that may mark one animal. Groups sort by image, and then by their first region."""
+
+    image_id: int
+    region_ids: list[int]
 
 
 def count_surplus(session: Session, volume_id: int) -> int:
     """Return how many annotations fewer there would be if all likely duplicates were merged."""
-    return sum(len(ids) - 1 for _, ids in _groups(session, volume_id, DuplicateState.LIKELY))
+    groups = _groups(session, volume_id, DuplicateState.LIKELY)
+    return sum(len(group.region_ids) - 1 for group in groups)
 
 
 def group_page(
     session: Session, caller: Caller, volume: t.Volume, state: DuplicateState, paging: Paging
 ) -> Page[DuplicateGroup]:
-    """In the order of the images."""
+    """Return a page of the groups in that state, in the order of the images."""
     first_id, image_id = paging.after or (0, 0)
     later = (
-        (on, ids)
-        for on, ids in _groups(session, volume.id, state, image_id)
-        if (on, ids[0]) > (image_id, first_id)
+        group
+        for group in _groups(session, volume.id, state, image_id)
+        if (group.image_id, group.region_ids[0]) > (image_id, first_id)
     )
-    groups, cursor = paging.cut([*islice(later, paging.limit + 1)], lambda g: (g[1][0], g[0]))
-    chunks = in_chunks(key for _, ids in groups for key in ids[:MAX_GROUP])
+    groups, cursor = paging.cut(
+        [*islice(later, paging.limit + 1)], lambda group: (group.region_ids[0], group.image_id)
+    )
+    chunks = in_chunks(key for group in groups for key in group.region_ids[:MAX_GROUP])
     queries = (select(t.Region).where(t.Region.id.in_(ids)) for ids in chunks)
     rows = {region.id: region for query in queries for region in session.scalars(query)}
     shown = {region.id: region for region in show_regions(session, caller, [*rows.values()])}
     items = []
-    for _, ids in groups:
-        members = ids[:MAX_GROUP]
+    for group in groups:
+        members = group.region_ids[:MAX_GROUP]
         if state == DuplicateState.LIKELY:
             # A circle that somebody has fitted is the better one to keep.
             members.sort(key=lambda key: not rows[key].refined)
@@ -82,12 +90,12 @@ def _groups(
             pairs = paired_annotations(session, some, LIKELY_DUPLICATE)
             paired = (key for pair in pairs for key in pair)
             groups = groups_of(pairs, merges.pairs_apart(session, paired))
-        yield from sorted((image_of[ids[0]], ids) for ids in groups)
+        yield from sorted(_Group(image_of[ids[0]], ids) for ids in groups)
 
 
 def merge(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[t.Region]:
-    """The first region stands for them all from now on. Doing it again changes nothing."""
-    taxonomy, regions = _hold(session, caller, region_ids)
+    """Merge the regions into the first of them. Doing it again changes nothing."""
+    taxonomy, regions = _lock_regions(session, caller, region_ids)
     keeper, keepers = regions[0], merges.keepers_of(session, region_ids)
     others = [region for region in regions[1:] if keepers.get(region.id) != keeper.id]
     _require_annotations([keeper, *others])
@@ -99,8 +107,8 @@ def merge(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[t
 
 
 def keep_apart(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[t.Region]:
-    """Each region is an animal of its own, also if they have been merged."""
-    taxonomy, regions = _hold(session, caller, region_ids)
+    """Record that each region is an animal of its own, and undo any merge among them."""
+    taxonomy, regions = _lock_regions(session, caller, region_ids)
     _require_annotations([region for region in regions if region.status != Status.MERGED])
     keepers = merges.keepers_of(session, region_ids)
     if any(keepers.get(key, key) not in region_ids for key in region_ids):
@@ -120,7 +128,7 @@ def keep_apart(session: Session, caller: Caller, region_ids: Sequence[int]) -> l
 
 def reopen(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[t.Region]:
     """Take back what was decided among these regions. Identical circles still count once."""
-    taxonomy, regions = _hold(session, caller, region_ids)
+    taxonomy, regions = _lock_regions(session, caller, region_ids)
     for each in reversed(merges.merges_of(session, region_ids)):
         if each.agent_id and {each.region_id, each.into_id} <= {*region_ids}:
             merges.remove_merge(session, each)
@@ -129,7 +137,7 @@ def reopen(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[
     return regions
 
 
-def _hold(
+def _lock_regions(
     session: Session, caller: Caller, region_ids: Sequence[int]
 ) -> tuple[Taxonomy, list[t.Region]]:
     """Take the locks that a verdict takes, and return the regions as they then are."""

@@ -31,7 +31,7 @@ def withdraw_echoes(session: Session, given: Iterable[t.Verdict]) -> None:
                     volume_id=echo.volume_id,
                     region_id=region_id,
                     agent_id=echo.agent_id,
-                    key=f"{echo.key[:32]}-{unique_name()}",
+                    key=unique_name(),
                     # With the pull's source, so that a later pull may accept the region again.
                     origin=echo.origin,
                     source=echo.source,
@@ -42,7 +42,7 @@ def withdraw_echoes(session: Session, given: Iterable[t.Verdict]) -> None:
 
 
 def began_here(history: Sequence[t.Verdict]) -> bool:
-    """Whether a region had been accepted here, and was so still when an import first named it."""
+    """Return whether a region was accepted here, and still was when an import first named it."""
     before = list(takewhile(lambda verdict: not _is_imported(verdict), history))
     if len(before) < len(history):
         before = _latest(before)
@@ -50,6 +50,7 @@ def began_here(history: Sequence[t.Verdict]) -> bool:
 
 
 def _orphaned_echoes(history: Sequence[t.Verdict]) -> list[t.Verdict]:
+    """Return the imported accepts of a region that began here, if no other accept is left."""
     accepts = [verdict for verdict in _latest(history) if verdict.decision == Decision.ACCEPT]
     return accepts if began_here(history) and all(map(_is_imported, accepts)) else []
 

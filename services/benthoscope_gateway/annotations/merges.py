@@ -21,9 +21,9 @@ from benthoscope.geometry.duplicates import (
 from benthoscope.geometry.same_animal import IDENTICAL, LIKELY_DUPLICATE
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.neighbours import (
+    circles_of,
     mark_on_annotation,
     paired_annotations,
-    part_spans,
 )
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
@@ -42,7 +42,7 @@ def merges_of(session: Session, region_ids: Iterable[int]) -> list[t.Merge]:
 
 
 def with_merged(session: Session, region_ids: Iterable[int]) -> set[int]:
-    """Add all the regions that are one annotation with these."""
+    """Return these regions and all that are one annotation with any of them."""
     every: set[int] = set()
     new = set(region_ids)
     while new:
@@ -52,7 +52,7 @@ def with_merged(session: Session, region_ids: Iterable[int]) -> set[int]:
 
 
 def keepers_of(session: Session, region_ids: Iterable[int]) -> dict[int, int]:
-    """For the regions that are one annotation with these: the last keeper of each merged one."""
+    """Return the last keeper of each merged region that is one annotation with any of these."""
     return _last_keepers(merges_of(session, with_merged(session, region_ids)))
 
 
@@ -72,7 +72,7 @@ def _last_keepers(merges: Iterable[t.Merge]) -> dict[int, int]:
 
 
 def _chain(region_id: int, into: Mapping[int, int]) -> list[int]:
-    """The region, its keeper, that one's keeper, and so on."""
+    """Return the region, its keeper, that one's keeper, and so on."""
     chain = [region_id]
     while chain[-1] in into and into[chain[-1]] not in chain:
         chain.append(into[chain[-1]])
@@ -89,7 +89,7 @@ def pairs_apart(session: Session, region_ids: Iterable[int]) -> set[Pair]:
 def add_merge(
     session: Session, region: t.Region, keeper: t.Region, agent_id: int | None
 ) -> t.Merge:
-    """A keeper without a length gets a copy of the region's."""
+    """Merge a region into a keeper. A keeper without a length gets a copy of the region's."""
     circle = {"x": region.x, "y": region.y, "r": region.r}
     merge = t.Merge(region_id=region.id, into_id=keeper.id, agent_id=agent_id, **circle)
     session.add(merge)
@@ -100,6 +100,7 @@ def add_merge(
 
 
 def remove_merge(session: Session, merge: t.Merge) -> None:
+    """Undo a merge, and take away the length that the keeper got by it."""
     own, kept = _lengths(session, merge)
     if own and kept and own.line == kept.line:
         session.delete(kept)
@@ -112,15 +113,15 @@ def _lengths(session: Session, merge: t.Merge) -> list[t.Length | None]:
     return [session.scalar(select(t.Length).filter_by(region_id=key)) for key in region_ids]
 
 
-def fold(
+def apply_merges(
     session: Session, settled: Collection[t.Region], history: History, taxonomy: Taxonomy
 ) -> None:
     """Apply merges to regions that have just been given what their own verdicts add up to.
 
-    `settled` is whole in the sense of `with_merged`. Identical circles are merged here.
+    `settled` must hold all that `with_merged` returns for it. Identical circles are merged here.
     """
     regions = {region.id: region for region in settled}
-    merges = _standing(session, regions, history)
+    merges = _valid_merges(session, regions, history)
     for merge in merges:
         regions[merge.region_id].status = Status.MERGED
     merges += _merge_identical(session, regions)
@@ -137,14 +138,16 @@ def fold(
     mark_on_annotation(session, {region.image_id for region in settled})
 
 
-def _standing(session: Session, regions: Mapping[int, t.Region], history: History) -> list[t.Merge]:
+def _valid_merges(
+    session: Session, regions: Mapping[int, t.Region], history: History
+) -> list[t.Merge]:
     """Return the merges that still hold, each before its keeper's own. Remove the others."""
     by_keeper, into = defaultdict(list), dict[int, int]()
     for merge in merges_of(session, regions):
         region, keeper = regions[merge.region_id], regions[merge.into_id]
         is_unmoved = (region.x, region.y, region.r) == (merge.x, merge.y, merge.r)
         # Where nobody has said that they are one animal, moving the keeper away parts them.
-        is_one = merge.agent_id or fit(LIKELY_DUPLICATE, part_spans([region]), part_spans([keeper]))
+        is_one = merge.agent_id or fit(LIKELY_DUPLICATE, circles_of([region]), circles_of([keeper]))
         # Two copies of a volume, joined by an archive, may each have kept the other circle.
         is_circular = region.id in _chain(keeper.id, into)
         if region.status == Status.ACCEPTED and is_unmoved and is_one and not is_circular:
@@ -152,7 +155,7 @@ def _standing(session: Session, regions: Mapping[int, t.Region], history: Histor
             by_keeper[keeper.id].append(merge)
         else:
             remove_merge(session, merge)
-    standing = []
+    valid = []
     for keeper_id, merges in by_keeper.items():
         if _is_withdrawn(regions[keeper_id], history[keeper_id]):
             # The others still say that there is an animal, so the first of them takes over.
@@ -160,18 +163,19 @@ def _standing(session: Session, regions: Mapping[int, t.Region], history: Histor
             remove_merge(session, first)
             for merge in merges:
                 merge.into_id = first.region_id
-        standing += merges
-    into = {merge.region_id: merge.into_id for merge in standing}
-    return sorted(standing, key=lambda merge: (-len(_chain(merge.region_id, into)), merge.id))
+        valid += merges
+    into = {merge.region_id: merge.into_id for merge in valid}
+    return sorted(valid, key=lambda merge: (-len(_chain(merge.region_id, into)), merge.id))
 
 
 def _is_withdrawn(keeper: t.Region, verdicts: Sequence[t.Verdict]) -> bool:
-    """Unlike a reject, taking a circle back or calling it a duplicate does not deny the animal."""
+    """Return whether the keeper was taken back or called a duplicate, which denies no animal."""
     is_duplicate = verdicts[-1].reject_kind == RejectKind.DUPLICATE
     return keeper.status == Status.UNREVIEWED or (keeper.status == Status.REJECTED and is_duplicate)
 
 
 def _merge_identical(session: Session, settled: Mapping[int, t.Region]) -> list[t.Merge]:
+    """Merge the annotations on these regions' images that differ only by rounding."""
     image_ids = {r.image_id for r in settled.values() if r.status == Status.ACCEPTED}
     pairs = paired_annotations(session, image_ids, IDENTICAL)
     regions = {key: session.get_one(t.Region, key) for pair in pairs for key in pair}
@@ -207,7 +211,7 @@ def joined_labels(own: Sequence[int], other: Sequence[int], taxonomy: Taxonomy) 
 
 
 def is_relabelled(merge: t.Merge, verdicts: Sequence[t.Verdict]) -> bool:
-    """Whether somebody has labelled the keeper since the merge, and so chosen among all labels."""
+    """Return whether somebody has labelled the keeper since the merge, and so chosen its labels."""
     by_agent = defaultdict(list)
     for verdict in verdicts:
         if verdict.agent.kind != AgentKind.IMPORTED:
@@ -220,7 +224,8 @@ def is_relabelled(merge: t.Merge, verdicts: Sequence[t.Verdict]) -> bool:
             is_repeat = bool(before) and before[-1].label_ids == verdict.label_ids
             if verdict.label_ids and not (is_repeat and (verdict.circle or is_cleared)):
                 is_chosen = True
-            if is_cleared := verdict.decision == Decision.CLEAR:
+            is_cleared = verdict.decision == Decision.CLEAR
+            if is_cleared:
                 is_chosen = False
         if is_chosen:
             return True

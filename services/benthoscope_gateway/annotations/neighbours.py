@@ -1,4 +1,4 @@
-"""How regions lie to the annotations around them."""
+"""Finds the annotations that lie on or near a region."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -22,19 +22,27 @@ from benthoscope_gateway.annotations.patches import square_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 
-# The columns that `part_spans` reads.
-PLACE = t.Region.image_id, t.Region.x, t.Region.y, t.Region.r, t.Region.is_point.label("is_point")
+# The columns that `circles_of` reads.
+CIRCLE_COLUMNS = (
+    t.Region.image_id,
+    t.Region.x,
+    t.Region.y,
+    t.Region.r,
+    t.Region.is_point.label("is_point"),
+)
 
 
-def part_spans(regions: Iterable[t.Region | Row[*tuple[Any, ...]]]) -> Places:
+def circles_of(regions: Iterable[t.Region | Row[*tuple[Any, ...]]]) -> Places:
     return Places.of((r.image_id, r.x, r.y, r.r, r.is_point) for r in regions)
 
 
 def regions_on(
     session: Session, image_ids: Iterable[int], *conditions: ColumnElement[bool]
 ) -> list[Row[*tuple[Any, ...]]]:
-    """Return the ids, states and places of the images' regions. An image's come oldest first."""
-    rows = select(t.Region.id, t.Region.status, t.Region.on_annotation, *PLACE).where(*conditions)
+    """Return the ids, states and circles of the images' regions. An image's come oldest first."""
+    rows = select(t.Region.id, t.Region.status, t.Region.on_annotation, *CIRCLE_COLUMNS).where(
+        *conditions
+    )
     queries = (rows.where(t.Region.image_id.in_(ids)) for ids in in_chunks(image_ids))
     return [row for query in queries for row in session.execute(query.order_by(t.Region.id))]
 
@@ -42,14 +50,14 @@ def regions_on(
 def paired_annotations(session: Session, image_ids: Iterable[int], rule: Pairing) -> list[Pair]:
     """Return the ids of the annotations that fit the rule, the lower id first."""
     rows = regions_on(session, image_ids, t.Region.status == Status.ACCEPTED)
-    return [(rows[a].id, rows[b].id) for a, b in pairs_among(rule, part_spans(rows))]
+    return [(rows[a].id, rows[b].id) for a, b in pairs_among(rule, circles_of(rows))]
 
 
 def mark_on_annotation(session: Session, image_ids: Collection[int]) -> None:
     """Bring `Region.on_annotation` up to date. The caller holds the images' locks."""
     for chunk in in_chunks(image_ids):
         rows = regions_on(session, chunk)
-        places = part_spans(rows)
+        places = circles_of(rows)
         is_accepted = np.array([row.status == Status.ACCEPTED for row in rows], bool)
         is_on = np.array([row.status == Status.MERGED for row in rows], bool)
         is_on[pairs_between(ON_ANNOTATION, places, places[is_accepted])[:, 0]] = True
@@ -75,7 +83,7 @@ def annotations_in_patches(
     sides = np.array([square.side for square in squares])
     pairs = [
         (regions[patch].id, accepted[other])
-        for patch, other in pairs_in_view(patches, sides, part_spans(accepted)).tolist()
+        for patch, other in pairs_in_view(patches, sides, circles_of(accepted)).tolist()
         if regions[patch].id != accepted[other].id
     ]
     label_ids = defaultdict(list)
@@ -108,8 +116,10 @@ def one_for_each_animal(
     waiting = scores.where(t.Region.status == Status.UNREVIEWED, ~t.Region.on_annotation)
     wanted = limit
     while True:
-        rows = session.execute(waiting.with_only_columns(t.Region.id, *PLACE).limit(wanted)).all()
-        kept = first_on_each_animal(part_spans(rows))
+        rows = session.execute(
+            waiting.with_only_columns(t.Region.id, *CIRCLE_COLUMNS).limit(wanted)
+        ).all()
+        kept = first_on_each_animal(circles_of(rows))
         if len(kept) >= limit or len(rows) < wanted:
             return [(rows[index].image_id, rows[index].id) for index in kept[:limit]]
         wanted *= 2

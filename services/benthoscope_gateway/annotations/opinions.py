@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, Opinion, RegionOutcome, RejectKind, Status
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.consensus import consensus, is_triage_estimate
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller
@@ -35,16 +35,16 @@ def opinions_of(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> list[Opini
             created_at=verdict.created_at,
             counts=verdict in outcome.standing,
             overrules=verdict.agent_id in outcome.ruled_by,
-            gives_way=verdict.agent.kind == AgentKind.IMPORTED or (verdict.confidence or 1) < 1,
+            gives_way=verdict.agent.kind == AgentKind.IMPORTED or is_triage_estimate(verdict),
         )
-        for verdict in sorted(outcome.said, key=lambda verdict: verdict.id)
+        for verdict in sorted(outcome.opinions, key=lambda verdict: verdict.id)
     ]
 
 
 def outcomes_of(
     session: Session, caller: Caller, region_ids: Collection[int]
 ) -> list[RegionOutcome]:
-    """Return what has become of the regions that she has just answered, and others have too."""
+    """Return what has become of the regions that the caller and others have answered."""
     others = select(t.Verdict.region_id).where(
         t.Verdict.region_id.in_(region_ids), t.Verdict.agent_id != caller.agent_id
     )
@@ -68,7 +68,8 @@ def outcomes_of(
 def _took_effect(
     region: t.Region, verdicts: Sequence[t.Verdict], agent_id: int, taxonomy: Taxonomy
 ) -> bool:
-    own = next((v for v in consensus(verdicts, taxonomy).said if v.agent_id == agent_id), None)
+    """Return whether the region now is what this agent has said of it."""
+    own = next((v for v in consensus(verdicts, taxonomy).opinions if v.agent_id == agent_id), None)
     # Taking a verdict back, or leaving a region on a page, says nothing against anyone.
     if own is None or own.reject_kind == RejectKind.LEFT_ON_PAGE:
         return True

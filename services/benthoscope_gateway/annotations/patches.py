@@ -1,4 +1,4 @@
-"""The patches of regions, a page at a time.
+"""Reads the patches of regions, a page at a time.
 
 No service has seen a region that a person added, so the gateway cuts its patch.
 """
@@ -10,6 +10,7 @@ from functools import partial
 
 from benthoscope.api.review import Square
 from benthoscope.errors import UnreadableImageError
+from benthoscope.geometry.shapes import Disc
 from benthoscope.images.contrast import boost_patch
 from benthoscope.images.decoding import decode, encode_jpeg
 from benthoscope.images.patches import cut_patch, patch_side
@@ -21,14 +22,18 @@ _READERS = 8
 
 
 def square_of(region: t.Region) -> Square:
-    """A found region's patch stays where it was found. An added one's follows its circle."""
+    """Return the part of the image that a region's patch shows.
+
+    A found region's patch stays where it was found. An added one's follows its circle.
+    """
     if region.patch_side is None:
         return Square(x=region.x, y=region.y, side=patch_side(region.r))
-    return Square(x=region.points[0], y=region.points[1], side=region.patch_side)
+    found = Disc(*region.points)
+    return Square(x=found.x, y=found.y, side=region.patch_side)
 
 
 def patches(store: ObjectStore, regions: Iterable[t.Region], boost: bool) -> dict[int, bytes]:
-    """JPEGs by region id. One is missing if it had yet to be cut, and its image is unreadable."""
+    """Return JPEGs by region id, without those that are yet to be cut from an unreadable image."""
     ordered = sorted(regions, key=lambda region: region.image_id)  # so that each is decoded once
     stored = [region for region in ordered if region.patch_key]
     # An object store is a network away, and a page needs a hundred answers from it.
@@ -38,13 +43,13 @@ def patches(store: ObjectStore, regions: Iterable[t.Region], boost: bool) -> dic
     for region in (region for region in ordered if not region.patch_key):
         with suppress(UnreadableImageError):
             jpegs[region.id] = _patch(store, region)
-    return (
-        {i: encode_jpeg(boost_patch(decode(j)), 85) for i, j in jpegs.items()} if boost else jpegs
-    )
+    if boost:
+        return {key: encode_jpeg(boost_patch(decode(jpeg)), 85) for key, jpeg in jpegs.items()}
+    return jpegs
 
 
 def cut_while_decoded(store: ObjectStore, regions: Iterable[t.Region]) -> None:
-    """Whoever has just added a region is looking at its image, so no grid need decode it again."""
+    """Cut the patches of added regions whose image is in memory, which saves decoding it later."""
     for region in regions:
         if not region.patch_key and is_decoded(region.image):
             _patch(store, region)

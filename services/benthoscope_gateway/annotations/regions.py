@@ -1,4 +1,4 @@
-"""Listing regions."""
+"""Lists regions, and turns them into the API's records."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -62,14 +62,11 @@ def _polygon_to_draw(region: t.Region) -> list[float] | None:
 def show_regions(
     session: Session, caller: Caller, regions: Sequence[t.Region], scores: Sequence[t.Score] = ()
 ) -> list[api.Region]:
+    """Return the API's records of these regions, as this caller sees them."""
     verdicts = verdicts_by_region(session, [region.id for region in regions])
     by_region = {score.region_id: score for score in scores}
     taxonomy = taxonomy_of(session, caller.project_id)
-    tracked = select(t.Region.track, func.count()).group_by(t.Region.track)
-    tracks = {region.track for region in regions} - {None}
-    lengths = (
-        dict(session.execute(tracked.where(t.Region.track.in_(tracks))).all()) if tracks else {}
-    )
+    lengths = _track_lengths(session, regions)
     shown = [
         _show(r, caller, taxonomy, verdicts[r.id], by_region.get(r.id), lengths.get(r.track, 1))
         for r in regions
@@ -79,6 +76,15 @@ def show_regions(
     for each in shown:
         each.annotations, each.merged_count = annotations[each.id], merged[each.id]
     return shown
+
+
+def _track_lengths(session: Session, regions: Sequence[t.Region]) -> dict[str | None, int]:
+    """Return how many regions there are in each track that one of these belongs to."""
+    tracks = {region.track for region in regions} - {None}
+    if not tracks:
+        return {}
+    counts = select(t.Region.track, func.count()).where(t.Region.track.in_(tracks))
+    return dict(session.execute(counts.group_by(t.Region.track)).all())
 
 
 def _show(
@@ -133,7 +139,7 @@ def _own_answer(verdicts: list[t.Verdict], caller: Caller, taxonomy: Taxonomy) -
 def labels_meant(
     session: Session, caller: Caller, label_id: int | None, finer: bool
 ) -> list[int] | None:
-    """By a filter: the label's synonyms too, and with `finer` all that it covers."""
+    """Return the labels that a filter means: its synonyms too, and with `finer` all below it."""
     if label_id is None:
         return None
     taxonomy = taxonomy_of(session, caller.project_id)
@@ -147,7 +153,7 @@ def has_label(label_ids: Sequence[int]) -> ColumnElement[bool]:
 
 
 def _has_status(status: api.Status) -> ColumnElement[bool]:
-    """The unreviewed regions are those that still need an answer."""
+    """Filter by status. Of the unreviewed regions, only those that need an answer pass."""
     has_it = t.Region.status == status
     return has_it & DISTINCT if status == api.Status.UNREVIEWED else has_it
 
@@ -169,13 +175,13 @@ def listed_in_volume(
 
 
 def latest_detections(session: Session, regions: Sequence[t.Region]) -> list[t.Score]:
-    """For each region that a detector has found, the latest score."""
+    """Return the latest score of each of these regions that a detector has found."""
     scores = select(t.Score).where(t.Score.region_id.in_(r.id for r in regions), t.Score.round > 0)
     return list({s.region_id: s for s in session.scalars(scores.order_by(t.Score.id))}.values())
 
 
 def regions_by_id(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[api.Region]:
-    """In that order."""
+    """Return the API's records of these regions, in the order of the ids."""
     rows = session.scalars(select(t.Region).where(t.Region.id.in_(region_ids)))
     regions = sorted(rows, key=lambda region: region_ids.index(region.id))
     return show_regions(session, caller, regions, latest_detections(session, regions))

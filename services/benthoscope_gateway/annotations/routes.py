@@ -1,3 +1,5 @@
+"""The routes that read regions, their patches and verdicts, and annotations."""
+
 import base64
 from typing import Annotated
 

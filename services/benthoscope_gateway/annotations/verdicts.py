@@ -1,4 +1,4 @@
-"""Appending verdicts, a batch at a time."""
+"""Stores verdicts, a batch at a time, and brings their regions up to date."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -154,7 +154,7 @@ def would_leave_exports(
 
 
 def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) -> None:
-    """Bring regions up to date with their verdicts."""
+    """Give regions the status, labels and geometry that their verdicts add up to."""
     verdicts = verdicts_by_region(session, merges.with_merged(session, region_ids))
     queries = [select(t.Region).where(t.Region.id.in_(ids)) for ids in in_chunks(verdicts)]
     regions = [region for query in queries for region in session.scalars(query).all()]
@@ -164,7 +164,7 @@ def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) ->
         if region.label_ids != outcome.label_ids:
             region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]
         apply_correction(region, outcome.correction)
-    merges.fold(session, regions, verdicts, taxonomy)
+    merges.apply_merges(session, regions, verdicts, taxonomy)
 
 
 def _own_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict[str, t.Verdict]:

@@ -14,7 +14,7 @@ from benthoscope.api.jobs import ACTIVE_STATES
 from benthoscope.arrays import Floats, from_halves
 from benthoscope.geometry.duplicates import Places
 from benthoscope.images.patches import patch_side
-from benthoscope_gateway.annotations.neighbours import PLACE, part_spans
+from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS, circles_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.scores import BEST_FIRST, scores_of
@@ -82,7 +82,12 @@ def pool_of(session: Session, job: t.Job, round_number: int, answered: int) -> P
 def _load(session: Session, job: t.Job, round_number: int, size: int) -> Pool:
     embedding = case((t.Region.embedding_model == job.embedder_key, t.Region.embedding))
     query = queued_scores(job, round_number).with_only_columns(
-        t.Score.region_id, t.Score.value, t.Region.patch_side, t.Region.points, embedding, *PLACE
+        t.Score.region_id,
+        t.Score.value,
+        t.Region.patch_side,
+        t.Region.points,
+        embedding,
+        *CIRCLE_COLUMNS,
     )
     rows = session.execute(query.order_by(*BEST_FIRST).limit(size)).all()
     ids = [row[0] for row in rows]
@@ -92,4 +97,4 @@ def _load(session: Session, job: t.Job, round_number: int, size: int) -> Pool:
         from_halves([row[4] for row in rows]), np.array([row[1] for row in rows]), sides
     )
     by_id = {region_id: index for index, region_id in enumerate(ids)}
-    return Pool(ids, by_id, features, part_spans(rows), sides)
+    return Pool(ids, by_id, features, circles_of(rows), sides)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api import review as api
 from benthoscope.api.review import Decision
 from benthoscope.arrays import Ints
-from benthoscope_gateway.annotations.neighbours import first_on_each_animal, part_spans
+from benthoscope_gateway.annotations.neighbours import circles_of, first_on_each_animal
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.http.access import Caller
@@ -79,7 +79,7 @@ def hand_out(
     # With its new radius, a region may lie on an annotation, or on another region of the page.
     scores = [score for score in scores if not score.region.on_annotation]
     remaining = choice.remaining + len(scores)
-    distinct = first_on_each_animal(part_spans(score.region for score in scores))
+    distinct = first_on_each_animal(circles_of(score.region for score in scores))
     items = show_scored(session, caller, [scores[index] for index in distinct])
     viewer = {"agent_id": caller.agent_id, "job_id": job.id, "round": round_number}
     views = [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in items]

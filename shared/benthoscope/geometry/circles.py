@@ -117,5 +117,5 @@ def match_in_turns(
             taken |= ~on_offer
         if not taken.all():
             waiting = matches < 0
-            matches[waiting] = match_greedily(circles[waiting], targets, taken, Match(*rule))
+            matches[waiting] = match_greedily(circles[waiting], targets, taken, rule)
     return matches

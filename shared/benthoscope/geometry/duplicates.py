@@ -25,7 +25,7 @@ _IMAGE_SPACING = 1e8
 
 @dataclass(frozen=True)
 class Places:
-    """Circles on one or more images."""
+    """Circles on one or more images, as parallel arrays."""
 
     image_ids: Ints
     circles: Floats
@@ -102,6 +102,7 @@ def _near(a: Places, a_reach: Floats, b: Places, b_reach: Floats) -> Ints:
 
 
 def _laid_out(places: Places) -> Floats:
+    """Return the centres with a third coordinate that keeps each image far from the others."""
     return np.column_stack([places.circles[:, :2], places.image_ids * _IMAGE_SPACING])
 
 
