@@ -115,12 +115,19 @@ def test_a_classifier_is_trained_and_applied_as_if_undisturbed(server, small_sur
     settings = {"token": server.token, "data_dir": tmp_path / "data"}
     inputs = small_survey / "images", "--annotations", small_survey / "truth.json"
     inputs += "--server", server.url
-    for name in ("undisturbed", "resumed"):
-        model = tmp_path / name
-        train = "classifier", "train", *inputs, "--out", model
-        predict = "classifier", "predict", *inputs, "--model", model, "--out", f"{model}.csv"
-        for command in (train, predict):
-            if name == "resumed":
-                run_until("Computing embeddings", press_ctrl_c, *command, **settings)
-            assert (RESUMED in succeed(*command, **settings).stderr) == (name == "resumed")
+
+    def train(model):
+        return "classifier", "train", *inputs, "--out", tmp_path / model
+
+    def predict(model, out):
+        return "classifier", "predict", *inputs, "--model", tmp_path / model, "--out", out
+
+    succeed(*train("undisturbed"), **settings)
+    succeed(*predict("undisturbed", tmp_path / "undisturbed.csv"), **settings)
+
+    run_until("Computing embeddings", press_ctrl_c, *train("resumed"), **settings)
+    assert RESUMED in succeed(*train("resumed"), **settings).stderr
+    blocked = tmp_path / "blocked.csv"
+    run_until("Uploading", lambda _: blocked.mkdir(), *predict("resumed", blocked), **settings)
+    assert RESUMED in succeed(*predict("resumed", tmp_path / "resumed.csv"), **settings).stderr
     assert (tmp_path / "resumed.csv").read_text() == (tmp_path / "undisturbed.csv").read_text()
