@@ -44,3 +44,9 @@ class EcologyClient(Transport):
 
     def mark_unit(self, audit_id: int, unit_id: int, marking: ecology.Marking) -> ecology.AuditUnit:
         return self._post(f"/audits/{audit_id}/units/{unit_id}", ecology.AuditUnit, marking, "PUT")
+
+    def change_marks(
+        self, audit_id: int, unit_id: int, change: ecology.MarkChange
+    ) -> ecology.AuditUnit:
+        """Add, change or remove single marks. The unit's other marks stay as they are."""
+        return self._post(f"/audits/{audit_id}/units/{unit_id}", ecology.AuditUnit, change, "PATCH")
