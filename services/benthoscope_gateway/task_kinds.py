@@ -12,6 +12,7 @@ _KINDS = [
     "jobs.tasks:LOCATE",
     "jobs.tasks:DETECT",
     "classification.tasks:CLASSIFY",
+    "triage.tasks:FINISH",
     "sync.tasks:PULL",
     "sync.tasks:PUSH",
 ]

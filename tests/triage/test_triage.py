@@ -365,3 +365,22 @@ def test_finishing_says_first_how_many_annotations_it_takes_out_of_the_exports(t
     assert team.statuses(sights) == ["accepted", *["unreviewed"] * 3]
     team.expert.finish_triage(triage, allow_loss=1)
     assert team.statuses(sights) == ["rejected"] * 4
+
+
+def test_answers_from_an_outbox_are_kept_until_the_triage_is_over(team):
+    triage, person = team.start(limit=4), team.person()
+    answers = [NewAnswer(item_id=s.id, choice=1) for s in person.lease(triage, 3).items]
+    person.leave(triage)
+    team.expert.rule(triage, answers[1].item_id, 0)
+
+    def outcomes(some, **options):
+        return [receipt.outcome for receipt in person.answer(triage, some, **options)]
+
+    assert outcomes(answers[:2]) == ["late", "late"]
+    assert outcomes(answers[:2], keep_late=True) == ["stored", "late"]
+    (hers,) = team.expert.triage_progress(triage).participants
+    assert (hers.answers, hers.is_present) == (1, False)
+    team.expert.finish_triage(triage)
+    assert outcomes(answers, keep_late=True) == ["duplicate", "late", "late"]
+    with pytest.raises(ConflictError, match="is over"):
+        outcomes(answers)

@@ -80,7 +80,10 @@ def standing_of(session: Session, triage: t.Triage) -> Iterator[Standing]:
     kept = _kept(triage)
     with kept.in_use:
         # One that fails half way through is not used again.
-        standing, kept.standing = kept.standing or _empty(session, triage), None
+        standing, kept.standing = kept.standing, None
+        # An archive that is being merged adds a triage's items in batches.
+        if standing is None or len(standing.item_ids) < triage.item_count:
+            standing = _empty(session, triage)
         _catch_up(session, triage, standing)
         kept.standing = standing
         yield standing

@@ -29,10 +29,15 @@ _MESSAGES = {
     Outcome.DUPLICATE: "You have answered this item already, and that answer stands",
     Outcome.LATE: "You do not hold this item: your lease has expired, or it was ruled on",
 }
+_TOO_LATE = "The triage was finished before this answer arrived"
 
 
-def held_open(session: Session, caller: Caller, triage_id: int) -> t.Triage:
-    triage = lock(session, t.Triage, get(session, caller, t.Triage, triage_id).id)
+def lock_triage(session: Session, caller: Caller, triage_id: int) -> t.Triage:
+    return lock(session, t.Triage, get(session, caller, t.Triage, triage_id).id)
+
+
+def lock_open_triage(session: Session, caller: Caller, triage_id: int) -> t.Triage:
+    triage = lock_triage(session, caller, triage_id)
     if triage.closed_at:
         raise ConflictError(f"Triage {triage.id} is over")
     return triage
@@ -66,7 +71,7 @@ def lease(
 
 
 def leave(session: Session, caller: Caller, triage_id: int, manner: Manner) -> None:
-    triage = lock(session, t.Triage, get(session, caller, t.Triage, triage_id).id)
+    triage = lock_triage(session, caller, triage_id)
     if not triage.closed_at and (seat := _seat(session, caller, triage, manner)):
         seat.seen_at = None
         session.execute(delete(t.TriageLease).filter_by(seat_id=seat.id))
@@ -75,51 +80,75 @@ def leave(session: Session, caller: Caller, triage_id: int, manner: Manner) -> N
 def take_answers(
     session: Session, caller: Caller, triage: t.Triage, batch: api.AnswerBatch
 ) -> api.Receipts:
+    """Store the answers that may be stored. The caller holds the lock on the triage."""
+    if triage.closed_at and not batch.keep_late:
+        raise ConflictError(f"Triage {triage.id} is over")
     item_ids = {answer.item_id for answer in batch.answers}
-    items = select(t.TriageItem.id, t.TriageItem.triage_id).where(t.TriageItem.id.in_(item_ids))
-    if unknown := item_ids - {i for i, owner in session.execute(items) if owner == triage.id}:
+    items = select(t.TriageItem.id, t.TriageItem.triage_id, t.TriageItem.ruled_by_id)
+    found = session.execute(items.where(t.TriageItem.id.in_(item_ids))).all()
+    if unknown := item_ids - {item.id for item in found if item.triage_id == triage.id}:
         raise NotFoundError(f"There is no item {min(unknown)} in triage {triage.id}")
     for answer in batch.answers:
         check_choice(triage, answer.choice)
     seat = _seat(session, caller, triage, batch.manner)
+    answered = _own_items(session, t.TriageAnswer, seat, item_ids)
 
-    def own(table: type[t.TriageAnswer | t.TriageLease]) -> set[int]:
-        rows = select(table.item_id, table.seat_id).where(table.item_id.in_(item_ids))
-        return {item_id for item_id, by in session.execute(rows) if seat and by == seat.id}
-
-    answered, held = (
-        own(t.TriageAnswer),
-        own(t.TriageLease) if seat and is_present(seat, triage) else set(),
-    )
+    if seat is None or triage.closed_at:
+        may_answer = set()
+    elif batch.keep_late:
+        may_answer = {item.id for item in found if item.ruled_by_id is None}
+    elif is_present(seat, triage):
+        may_answer = _own_items(session, t.TriageLease, seat, item_ids)
+    else:
+        may_answer = set()
     receipts, stored = [], []
     for answer in batch.answers:
         if answer.item_id in answered:
             outcome = Outcome.DUPLICATE
-        elif answer.item_id in held:
+        elif answer.item_id in may_answer:
             outcome = Outcome.STORED
             answered.add(answer.item_id)
             stored.append(answer)
         else:
             outcome = Outcome.LATE
-        receipts.append(
-            api.Receipt(item_id=answer.item_id, outcome=outcome, message=_MESSAGES[outcome])
-        )
+        is_too_late = outcome == Outcome.LATE and triage.closed_at
+        message = _TOO_LATE if is_too_late else _MESSAGES[outcome]
+        receipts.append(api.Receipt(item_id=answer.item_id, outcome=outcome, message=message))
     if seat and stored:
         _store(session, triage, seat, stored)
     return api.Receipts(items=receipts)
 
 
+def _own_items(
+    session: Session,
+    table: type[t.TriageAnswer | t.TriageLease],
+    seat: t.Seat | None,
+    item_ids: set[int],
+) -> set[int]:
+    """Return those of the items for which the participant has an answer, or a lease."""
+    # Given the participant as a condition, SQLite would read all of her rows.
+    rows = session.execute(select(table.item_id, table.seat_id).where(table.item_id.in_(item_ids)))
+    return {row.item_id for row in rows if seat and row.seat_id == seat.id}
+
+
 def _store(session: Session, triage: t.Triage, seat: t.Seat, answers: list[api.NewAnswer]) -> None:
     usual_s = (now() - (seat.seen_at or now())).total_seconds() / len(answers)
     rows = [
-        {"triage_id": triage.id, "seat_id": seat.id, "item_id": each.item_id, "choice": each.choice}
-        | {"seconds": min(usual_s if each.seconds is None else each.seconds, triage.lease_s)}
+        {
+            "triage_id": triage.id,
+            "seat_id": seat.id,
+            "item_id": each.item_id,
+            "choice": each.choice,
+            "seconds": min(usual_s if each.seconds is None else each.seconds, triage.lease_s),
+        }
         for each in answers
     ]
     session.connection().execute(insert(t.TriageAnswer), rows)
     are_done = t.TriageLease.item_id.in_(each.item_id for each in answers)
     session.execute(delete(t.TriageLease).filter_by(seat_id=seat.id).where(are_done))
-    seat.seen_at = now()
+    # A late answer does not mean that she is back, and that others should wait for her.
+    if is_present(seat, triage):
+        seat.seen_at = now()
 
 
 def _seat(session: Session, caller: Caller, triage: t.Triage, manner: Manner) -> t.Seat | None:

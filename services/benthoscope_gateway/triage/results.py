@@ -23,7 +23,7 @@ from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.labels.tree import taxonomy_of
-from benthoscope_gateway.triage.boards import learn, seats_of, standing_of
+from benthoscope_gateway.triage.boards import Standing, learn, seats_of, standing_of
 from benthoscope_gateway.triage.choices import choices_of
 from benthoscope_gateway.triage.items import answers_by_item, items_by_id, sights_of
 
@@ -62,8 +62,12 @@ def outcomes_of(session: Session, triage: t.Triage) -> Outcomes:
         confidence = np.array([row.confidence or 0 for row in rows])
         return Outcomes(table[:, 0], Results(table[:, 1], table[:, 2], confidence))
     with standing_of(session, triage) as standing:
-        results = standing.results(triage.policy)
-        limit = np.where(standing.board.known < 0, _ALMOST, 1)
+        return current_outcomes(standing, triage)
+
+
+def current_outcomes(standing: Standing, triage: t.Triage) -> Outcomes:
+    results = standing.results(triage.policy)
+    limit = np.where(standing.board.known < 0, _ALMOST, 1)
     confidence = np.minimum(results.confidence.round(4), limit)
     return Outcomes(standing.item_ids, results._replace(confidence=confidence))
 

@@ -14,7 +14,9 @@ from benthoscope_gateway.http.callers import Admin, Annotator, Viewer
 from benthoscope_gateway.http.dependencies import AllowLoss, BackendsDep, Paged, PathId, file_reply
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
-from benthoscope_gateway.triage import boards, ending, leases, results, starting
+from benthoscope_gateway.tasks.replies import ACCEPTED, WorkDep
+from benthoscope_gateway.triage import boards, leases, results, rulings, starting
+from benthoscope_gateway.triage.tasks import FINISH, FinishParameters
 
 router = APIRouter(tags=["triage"])
 
@@ -50,7 +52,7 @@ def get_triage(triage_id: PathId, backends: BackendsDep, caller: Viewer) -> api.
 def discard_triage(triage_id: PathId, backends: BackendsDep, caller: Admin) -> None:
     """With its answers. One that is over stays."""
     with backends.db.writing() as session:
-        triage = leases.held_open(session, caller, triage_id)
+        triage = leases.lock_open_triage(session, caller, triage_id)
         session.execute(delete(t.Triage).filter_by(id=triage.id))
 
 
@@ -71,7 +73,7 @@ def lease_items(
     def lease() -> api.Lease:
         with backends.db.writing() as session:
             return leases.lease(
-                session, caller, leases.held_open(session, caller, triage_id), request
+                session, caller, leases.lock_open_triage(session, caller, triage_id), request
             )
 
     # After a restart the board is loaded here, where other writers need not wait for it.
@@ -108,7 +110,7 @@ def answer_items(
 ) -> api.Receipts:
     """An answer is final. An unknown item or choice refuses the whole batch."""
     with backends.db.writing() as session:
-        triage = leases.held_open(session, caller, triage_id)
+        triage = leases.lock_triage(session, caller, triage_id)
         receipts = leases.take_answers(session, caller, triage, batch)
 
     def learn() -> None:
@@ -140,19 +142,25 @@ def rule_on_item(
 ) -> api.TriageItem:
     """No answers outweigh it, and it helps to measure the agents."""
     with backends.db.writing() as session:
-        triage = leases.held_open(session, caller, triage_id)
-        ending.rule(session, caller, triage, item_id, ruling.choice)
+        triage = leases.lock_open_triage(session, caller, triage_id)
+        rulings.rule(session, caller, triage, item_id, ruling.choice)
     with backends.db.reading() as session:
         return results.show_items(session, results.outcomes_of(session, triage), [item_id])[0]
 
 
-@router.post("/triages/{triage_id}/finish", dependencies=LONG)
+@router.post("/triages/{triage_id}/finish", response_model=api.Triage, responses=ACCEPTED)
 def finish_triage(
-    triage_id: PathId, backends: BackendsDep, caller: Admin, allow_loss: AllowLoss = 0
-) -> api.Triage:
+    triage_id: PathId,
+    backends: BackendsDep,
+    work: WorkDep,
+    caller: Admin,
+    allow_loss: AllowLoss = 0,
+) -> Response:
     """Stores the results as verdicts, or as labels of images. It is safe to repeat."""
-    ending.finish(backends.db, caller, triage_id, allow_loss)
-    return get_triage(triage_id, backends, caller)
+    with backends.db.reading() as session:
+        volume = get(session, caller, t.Triage, triage_id).volume
+    parameters = FinishParameters(caller=caller, triage_id=triage_id, allow_loss=allow_loss)
+    return work.run(FINISH, caller, parameters, volume=volume)
 
 
 @router.get(

@@ -168,6 +168,11 @@ class NewAnswer(Request):
 class AnswerBatch(Request):
     manner: Manner = Manner.CAREFUL
     answers: list[NewAnswer] = Field(max_length=MAX_BATCH)
+    keep_late: bool = Field(
+        default=False,
+        description="Store answers whose lease has run out too, unless the item has been ruled on. "
+        "A triage that is over then gives `late` receipts, and no error.",
+    )
 
 
 class Outcome(StrEnum):

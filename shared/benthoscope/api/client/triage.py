@@ -32,8 +32,9 @@ class TriageClient(Transport):
         triage_id: int,
         answers: Sequence[triage.NewAnswer],
         manner: triage.Manner = triage.Manner.CAREFUL,
+        keep_late: bool = False,
     ) -> list[triage.Receipt]:
-        batch = triage.AnswerBatch(answers=list(answers), manner=manner)
+        batch = triage.AnswerBatch(answers=list(answers), manner=manner, keep_late=keep_late)
         return self._post(f"/triages/{triage_id}/answers", triage.Receipts, batch).items
 
     def leave(self, triage_id: int, manner: triage.Manner = triage.Manner.CAREFUL) -> None:
