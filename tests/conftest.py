@@ -4,7 +4,9 @@ import httpx
 import hypothesis
 import pytest
 
+from benthoscope.settings import Settings
 from benthoscope.synthetic import write_survey
+from benthoscope_gateway.db.database import Database, database_url
 from support import browsing
 from support.browsing import Team
 from support.deployment import servers
@@ -138,3 +140,12 @@ def team(server):
 def job(client, small_survey):
     """Proposals for three pages, which nobody has answered."""
     return proposed(client, small_survey / "images")
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.stack)])
+def empty_db(request, tmp_path):
+    """A database of either kind that has no tables yet."""
+    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
+    database = Database(database_url(Settings(data_dir=tmp_path, database_url=url)))
+    yield database
+    database.engine.dispose()

@@ -6,6 +6,7 @@ import numpy as np
 
 from benthoscope.arrays import Floats, Pixels, from_halves, to_halves
 from benthoscope.errors import InvalidInputError
+from benthoscope.geometry.messages import to_message
 from benthoscope.geometry.shapes import Geometry
 from benthoscope.images.parts import Picture
 from benthoscope.images.pyramid import TILE_PX
@@ -95,8 +96,7 @@ class Classifier:
                     circle=Circle(x=x, y=y, r=r),
                     score=float(probabilities[sought] * peak),
                     label=self.manifest.labels[sought],
-                    outline=geometry.points,
-                    is_box=True,
+                    geometry=to_message(geometry),
                 )
             )
         return Found(findings, np.rint(255 * heat).astype(np.uint8))

@@ -5,10 +5,12 @@ import grpc
 import numpy as np
 
 from benthoscope.arrays import Floats, Pixels
+from benthoscope.geometry.messages import to_message
+from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.images.parts import Part
 from benthoscope.images.stored import working_on
 from benthoscope.models.classifier_folder import EMBEDDER_FOLDER, Embedder
-from benthoscope.models.detector_folder import MANIFEST, parse_manifest
+from benthoscope.models.detector_folder import MANIFEST, Manifest, parse_manifest
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.turns import Turns
@@ -25,9 +27,10 @@ from benthoscope.v1.detection_pb2 import (
 )
 from benthoscope_detection.classifying import Classifier, CropEmbedder
 from benthoscope_detection.methods import search_with
+from benthoscope_detection.search import Candidate
 
-# Candidates in one mosaic. More would not fit in a reply.
-_MOST = 100_000
+# More would not fit in a reply.
+_MAX_FINDINGS_IN_A_MOSAIC = 100_000
 
 
 class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
@@ -47,21 +50,10 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
 
             def find(_: ImageRef, part: Part) -> Found:
                 candidates = search_with(manifest, part.pixels, detect, request.zoom or 1)
-                return Found(
-                    [
-                        Finding(
-                            circle=Circle(x=found.x, y=found.y, r=found.r),
-                            score=found.score,
-                            label=manifest.labels[found.class_index],
-                            outline=found.outline.ravel().tolist(),
-                            is_box=manifest.boxes,
-                        )
-                        for found in candidates
-                    ]
-                )
+                return Found([_finding(candidate, manifest) for candidate in candidates])
 
             for result in image_results(
-                self._store, self._models, self._turns, request, find, _MOST
+                self._store, self._models, self._turns, request, find, _MAX_FINDINGS_IN_A_MOSAIC
             ):
                 yield DetectResponse(result=result)
 
@@ -108,9 +100,19 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                 return classifier.locate(crop_embedder, part.pixels, request.classes)
 
             for result in image_results(
-                self._store, self._models, self._turns, request, find, _MOST
+                self._store, self._models, self._turns, request, find, _MAX_FINDINGS_IN_A_MOSAIC
             ):
                 yield DetectResponse(result=result)
+
+
+def _finding(candidate: Candidate, manifest: Manifest) -> Finding:
+    shape = Shape.RECTANGLE if manifest.boxes else Shape.POLYGON
+    return Finding(
+        geometry=to_message(Geometry(shape, tuple(candidate.outline.ravel().tolist()))),
+        circle=Circle(x=candidate.x, y=candidate.y, r=candidate.r),
+        score=candidate.score,
+        label=manifest.labels[candidate.class_index],
+    )
 
 
 def endpoint(store: ObjectStore, models: ModelHost, turns: Turns) -> Endpoint:

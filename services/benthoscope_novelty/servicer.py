@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import grpc
 
+from benthoscope.geometry.messages import to_message
+from benthoscope.geometry.shapes import Geometry
 from benthoscope.images.parts import Part
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
@@ -46,16 +48,17 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
 
             def find(image: ImageRef, part: Part) -> Found:
                 proposals, overlay = method.proposals(image, part)
-                findings = [
-                    Finding(circle=Circle(x=x, y=y, r=r), score=score)
-                    for x, y, r, score in proposals.tolist()
-                ]
-                return Found(findings, overlay)
+                return Found([_finding(*row) for row in proposals.tolist()], overlay)
 
             for result in image_results(
                 self._store, self._models, self._turns, request, find, _MAX_PROPOSALS_IN_A_MOSAIC
             ):
                 yield ProposeResponse(result=result)
+
+
+def _finding(x: float, y: float, r: float, score: float) -> Finding:
+    circle = Circle(x=x, y=y, r=r)
+    return Finding(geometry=to_message(Geometry.of_circle(circle)), circle=circle, score=score)
 
 
 def endpoint(store: ObjectStore, models: ModelHost, turns: Turns) -> Endpoint:

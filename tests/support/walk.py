@@ -39,6 +39,7 @@ def _routes(ids, volume_name):
         list_export_formats
         list_volumes get_volume list_skipped_files list_annotations get_tally list_zones list_images
         get_image get_neighbours download_image get_tile get_novelty_map list_jobs get_job
+        list_job_detections list_model_detections
         get_forecast get_comparison get_task list_volume_regions list_image_regions get_region
         get_patch get_effort list_verdicts list_labels list_agents list_models get_model
         download_model export_annotations create_ticket list_levels export_labels list_track

@@ -1,4 +1,8 @@
-"""Stores what a service found in one image. A region that is found again keeps its identity."""
+"""Stores what a service found in one image.
+
+Each finding is kept unchanged as a detection, and belongs to a region, which people review. A
+region that is found again keeps its identity, and so its verdicts.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +14,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.review import Status
 from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.geometry.circles import as_array, match_greedily, match_in_turns
+from benthoscope.geometry.messages import from_message
 from benthoscope.geometry.same_animal import CLOSE, HIT, POINT_IN_FINDING, RESIZED_PROPOSAL
 from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.v1.common_pb2 import Finding, ImageResult
@@ -26,23 +31,21 @@ def store_findings(session: Session, task: t.Task, result: ImageResult, embedder
     ).all()
     # What is on someone's screen is as good as judged: the answer will be about that circle.
     shown = select(t.View.region_id).join(t.Region).filter_by(image_id=image.id)
-    open_ids = {r.id for r in known if r.status == Status.UNREVIEWED} - set(session.scalars(shown))
+    unseen_ids = {r.id for r in known if r.status == Status.UNREVIEWED} - set(
+        session.scalars(shown)
+    )
     found = as_array(finding.circle for finding in result.findings)
     matches = match_regions(
         found,
         _sized(known, found),
         accepted=np.array([region.status == Status.ACCEPTED for region in known], bool),
-        unseen=np.array([region.id in open_ids for region in known], bool),
+        unseen=np.array([region.id in unseen_ids for region in known], bool),
     )
-    names = {finding.label for finding in result.findings} - {""}
-    label_ids = {
-        name: ensure_label(session, task.volume.project_id, name).id for name in sorted(names)
-    }
     new_rows = []
     for finding, match in zip(result.findings, matches, strict=True):
         columns: dict[str, Any] = {}
         # A detector's circle is better than a proposal's, but what was seen stays as it was.
-        if match < 0 or (task.round and known[match].id in open_ids):
+        if match < 0 or (task.round and known[match].id in unseen_ids):
             columns |= _shape_columns(finding, result.patches_key)
         if finding.embedding:
             columns |= {"embedding": finding.embedding, "embedding_model": embedder_key}
@@ -52,23 +55,46 @@ def store_findings(session: Session, task: t.Task, result: ImageResult, embedder
         for name, value in columns.items():
             setattr(known[match], name, value)
     new_ids = iter(insert_rows(session, t.Region, new_rows))
-    origin = {"job_id": task.job_id, "round": task.round, "model_id": task.model_id}
-    scores = [
-        {
-            **origin,
-            "region_id": known[match].id if match >= 0 else next(new_ids),
-            "value": finding.score,
-            "label_id": label_ids.get(finding.label),
-        }
-        for finding, match in zip(result.findings, matches, strict=True)
-    ]
-    insert_rows(session, t.Score, scores)
+    region_ids = [known[match].id if match >= 0 else next(new_ids) for match in matches]
+    _store_detections(session, task, result.findings, region_ids)
     if any(region.status == Status.ACCEPTED for region in known):
         mark_on_annotation(session, [image.id])
 
 
+def _store_detections(
+    session: Session, task: t.Task, findings: Sequence[Finding], region_ids: Sequence[int]
+) -> None:
+    """Record what the model said, and put the regions into the round's queue with their scores."""
+    names = {finding.label for finding in findings} - {""}
+    label_ids = {
+        name: ensure_label(session, task.volume.project_id, name).id for name in sorted(names)
+    }
+    detections, scores = [], []
+    for finding, region_id in zip(findings, region_ids, strict=True):
+        shared = {
+            "region_id": region_id,
+            "job_id": task.job_id,
+            "round": task.round,
+            "label_id": label_ids.get(finding.label),
+        }
+        detections.append(
+            {
+                **shared,
+                "model_id": task.model_id or task.classifier_id,
+                "geometry": from_message(finding.geometry),
+                "score": finding.score,
+            }
+        )
+        scores.append({**shared, "model_id": task.model_id, "value": finding.score})
+    insert_rows(session, t.Detection, detections)
+    insert_rows(session, t.Score, scores)
+
+
 def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) -> Ints:
-    """For each found circle, best first, the index of the known region that it is, or -1."""
+    """Return, for each found circle, the index of the known region that it is, or -1.
+
+    The found circles must be ordered best first.
+    """
     matches = match_in_turns(found, known, [HIT], on_offer=accepted)
     # A reject beside an animal must not swallow the animal, so only a close match is the same.
     matches = match_in_turns(found, known, [CLOSE, RESIZED_PROPOSAL], matches, ~accepted)
@@ -76,7 +102,7 @@ def match_regions(found: Floats, known: Floats, accepted: Bools, unseen: Bools) 
 
 
 def _sized(known: Sequence[t.Region], found: Floats) -> Floats:
-    """An imported point has no size, so it takes the circle of a finding that it lies in."""
+    """Return the regions' circles. A point has no size, so it takes that of a finding around it."""
     circles = as_array(known)
     points = np.flatnonzero([region.is_point for region in known])
     around = match_greedily(circles[points], found, rule=POINT_IN_FINDING)
@@ -85,9 +111,11 @@ def _sized(known: Sequence[t.Region], found: Floats) -> Floats:
 
 
 def _shape_columns(finding: Finding, patches_key: str) -> dict[str, Any]:
+    """Return a region's columns. A mask is reviewed as a circle, with the outline drawn in it."""
     circle, patch = finding.circle, finding.patch
-    outline = [round(value, 1) for value in finding.outline]
-    if finding.is_box:
+    found = from_message(finding.geometry)
+    outline = [round(value, 1) for value in found.points] if found.has_outline else []
+    if found.shape == Shape.RECTANGLE:
         shape = t.Region.columns_for(Geometry(Shape.RECTANGLE, tuple(outline)), circle)
     else:
         shape = t.Region.columns_for(Geometry.of_circle(circle), circle, outline)

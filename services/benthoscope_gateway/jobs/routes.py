@@ -1,9 +1,11 @@
 """The routes that start jobs and their rounds, and report on them."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
 
-from benthoscope.api.fields import Page
-from benthoscope.api.jobs import Extension, Forecast, Job, NewJob
+from fastapi import APIRouter, Query, Response
+
+from benthoscope.api.fields import MAX_INT32, Page
+from benthoscope.api.jobs import Detection, Extension, Forecast, Job, NewJob
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get, visible
@@ -17,7 +19,7 @@ from benthoscope_gateway.http.dependencies import (
     jpeg,
 )
 from benthoscope_gateway.http.paging import page_by_id
-from benthoscope_gateway.jobs import finishing, jobs
+from benthoscope_gateway.jobs import detections, finishing, jobs
 from benthoscope_gateway.jobs.forecast import forecast
 from benthoscope_gateway.tasks.dependencies import RunnerDep
 from benthoscope_gateway.volumes import images
@@ -85,6 +87,29 @@ def finish_review(job_id: PathId, backends: BackendsDep, caller: Annotator) -> J
         job = get(session, caller, t.Job, job_id)
         finishing.finish_review(session, caller, job)
         return jobs.show_job(session, job)
+
+
+@router.get("/jobs/{job_id}/detections")
+def list_job_detections(
+    job_id: PathId,
+    backends: BackendsDep,
+    caller: Viewer,
+    paging: Paged,
+    round_number: Annotated[int | None, Query(alias="round", ge=0, le=MAX_INT32)] = None,
+    image_id: QueryId = None,
+) -> Page[Detection]:
+    """List what the job's models found, unchanged by review. Round 0 holds the proposals."""
+    with backends.db.reading() as session:
+        return detections.detections_of_job(session, caller, job_id, round_number, image_id, paging)
+
+
+@router.get("/models/{model_id}/detections")
+def list_model_detections(
+    model_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged, image_id: QueryId = None
+) -> Page[Detection]:
+    """List what a detector, or a classifier's saliency map, found in any job."""
+    with backends.db.reading() as session:
+        return detections.detections_of_model(session, caller, model_id, image_id, paging)
 
 
 @router.get("/volumes/{volume_id}/forecast")

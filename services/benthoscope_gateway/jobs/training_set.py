@@ -1,4 +1,4 @@
-"""A volume's verdicts as what a detector is taught."""
+"""Turns a volume's verdicts into the training set of a detector."""
 
 from collections import Counter
 
@@ -21,7 +21,10 @@ _FEW_SAMPLES = 10
 
 
 def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet:
-    """Another volume's samples are rescaled by the cameras' heights, as in UnKnoT."""
+    """Collect the reviewed regions of the job's volume, and those of its source volume.
+
+    The source's are rescaled by the ratio of the cameras' heights, as in UnKnoT.
+    """
     zooms = {job.volume_id: 1.0}
     if job.source_volume_id:
         zooms[job.source_volume_id] = 1 / job.height_ratio
@@ -59,12 +62,10 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
                 is_named = region.label_ids and level != OBJECT
                 label = names[main_labels.of(region.label_ids)] if is_named else ""
                 entry.classes.append(classes.setdefault(label, len(classes)))
+            elif region.status == Status.REJECTED and not duplicate:
+                circles = entry.rejected
             else:
-                circles = (
-                    entry.rejected
-                    if region.status == Status.REJECTED and not duplicate
-                    else entry.undecided
-                )
+                circles = entry.undecided
             circles.add(x=region.x, y=region.y, r=region.r)
         entries.append(entry)
     return TrainingSet(
@@ -76,7 +77,7 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
 
 
 def class_notes(samples: TrainingSet, taxonomy: Taxonomy, level: str | None) -> list[str]:
-    """A detector is taught every class, however rare."""
+    """Warn of labels outside the level, and of rare ones. The detector learns them all the same."""
     counts = Counter(samples.labels[index] for image in samples.images for index in image.classes)
     labels = (label for name in counts if (label := taxonomy.find(name)))
     notes = left_as_they_are(taxonomy.outside(labels, level), level)

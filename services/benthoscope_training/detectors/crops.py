@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -20,7 +20,7 @@ _UPRIGHT_ODDS, _MAX_TILT = 0.75, 0.2
 @dataclass(frozen=True)
 class CropStyle:
     size: int
-    accepts: int  # how many crops of a batch are around one
+    accepts: int  # how many of a batch's crops are cut around an accepted region
     # The network finds radii up to this. Larger animals are found in a shrunk copy of the image.
     max_radius_px: float
     blur_odds: float
@@ -50,15 +50,12 @@ COMPACT_CROPS = CropStyle(
 )
 
 
-WIDE_CROPS = replace(COMPACT_CROPS, size=256, accepts=3, max_radius_px=120, zoom=0.3, contrast=0.25)
-
-
 class Batch(NamedTuple):
     images: Pixels
     contrast: Floats  # (batch, 1, 1, 3): multiplies the flattened crop
     boxes: Floats  # (batch, n, 4): centre x, centre y, width, height
     classes: Ints  # (batch, n): from 1, with 0 for padding
-    background: Bools  # (batch, rows, columns): where "no animal" may be taught
+    background: Bools  # (batch, rows, columns): where there is known to be no other animal
     jitter: Floats  # (batch, n, 3): standard normal noise for the loss
 
 
@@ -87,7 +84,7 @@ class CropSampler:
 def augmented_crop(
     window: Window, pixels: Pixels, style: CropStyle, rng: np.random.Generator
 ) -> Batch:
-    """One crop, as a `Batch` without the batch axis: turned, mirrored, zoomed and maybe blurred."""
+    """Return a turned, mirrored, zoomed and maybe blurred crop, as a `Batch` without that axis."""
     side, max_radius = style.size, style.max_radius_px
     zoom = min(np.exp(rng.uniform(-style.zoom, style.zoom)), 1.1 * max_radius / window.focus[2])
     angle, mirror = rng.uniform(0, 2 * np.pi), rng.choice([-1, 1])
@@ -117,13 +114,13 @@ def augmented_crop(
     accepted = move(marks.accepted)
     centred = ((accepted[:, :2] >= 0) & (accepted[:, :2] < side)).all(axis=1)
     findable = (accepted[:, 2] >= _MIN_RADIUS_PX) & (accepted[:, 2] <= 1.2 * max_radius)
-    taught = np.flatnonzero(centred & findable)[:_MAX_BOXES]
+    targets = np.flatnonzero(centred & findable)[:_MAX_BOXES]
     boxes = np.tile(np.array([side / 2, side / 2, 48, 48], np.float32), (_MAX_BOXES, 1))
-    boxes[: len(taught)] = accepted[taught][:, [0, 1, 2, 2]] * (1, 1, 2, 2)
+    boxes[: len(targets)] = accepted[targets][:, [0, 1, 2, 2]] * (1, 1, 2, 2)
     if marks.aspects is not None:  # the box around the turned ellipse
-        boxes[: len(taught), 2:] *= np.sqrt(marks.aspects[taught] ** 2 @ (linear.T / zoom) ** 2)
+        boxes[: len(targets), 2:] *= np.sqrt(marks.aspects[targets] ** 2 @ (linear.T / zoom) ** 2)
     classes = np.zeros(_MAX_BOXES, np.int32)
-    classes[: len(taught)] = marks.classes[taught] + 1
+    classes[: len(targets)] = marks.classes[targets] + 1
 
     # The mirrored surround may hold mirrored animals, so it is not background.
     real = cv2.warpAffine(
@@ -131,8 +128,8 @@ def augmented_crop(
     )
     _paint(real, move(marks.undecided), 0)
     _paint(real, move(marks.rejected) * (1, 1, 0.7), 1)
-    _paint(real, accepted[taught], 1)
-    _paint(real, np.delete(accepted, taught, axis=0), 0)
+    _paint(real, accepted[targets], 1)
+    _paint(real, np.delete(accepted, targets, axis=0), 0)
     middle = BACKGROUND_STRIDE // 2
     background = real[middle::BACKGROUND_STRIDE, middle::BACKGROUND_STRIDE] > 0
 

@@ -29,14 +29,18 @@ _THINNEST = 0.15
 
 
 class Dataset:
-    """Pixels go to the `scratch` file, so that memory does not grow with the number of samples."""
+    """The training windows, and the held-out ones.
+
+    Their pixels go to the `scratch` file, so that memory does not grow with the number of samples.
+    `trained_before` holds the hashes of the images that earlier rounds were trained on.
+    """
 
     def __init__(
         self,
         training_set: TrainingSet,
         recipe: Recipe[Any],
         scratch: IO[bytes],
-        learnt: Sequence[str],
+        trained_before: Sequence[str],
     ) -> None:
         self._images, self._style = training_set.images, recipe.crops
         self._scratch = scratch
@@ -53,10 +57,10 @@ class Dataset:
         stretches = np.array([(image.stretch.first, image.stretch.last) for image in self._images])
         self._is_held_out = np.zeros(len(hashes), bool)
         if recipe.min_score is None:
-            self._is_held_out = samples.hold_out(hashes, self.marks, set(learnt), stretches)
-        self._is_taught = ~touching(stretches, self._is_held_out)
-        taught = compress(hashes, self._is_taught)
-        self.learnt_images = sorted({*learnt, *taught})
+            self._is_held_out = samples.hold_out(hashes, self.marks, set(trained_before), stretches)
+        self._is_trained_on = ~touching(stretches, self._is_held_out)
+        trained_now = compress(hashes, self._is_trained_on)
+        self.trained_images = sorted({*trained_before, *trained_now})
         self.windows: list[samples.Window] = []
         self._held_out: list[tuple[samples.Window, int]] = []
 
@@ -65,7 +69,7 @@ class Dataset:
         rng = np.random.default_rng(seed)
         rates = samples.sampling_rates(self.marks)
         for index, (image, marks) in enumerate(zip(self._images, self.marks, strict=True)):
-            if not (self._is_taught[index] or self._is_held_out[index]):
+            if not (self._is_trained_on[index] or self._is_held_out[index]):
                 continue
             if not (foci := samples.choose_foci(marks, rates, rng)):
                 continue
@@ -83,7 +87,11 @@ class Dataset:
     ) -> Iterator[tuple[samples.Window, Pixels]]:
         for rows, columns in part_spans(picture):
             part, corner = Part(picture, rows, columns), (columns.start * zoom, rows.start * zoom)
-            own = [(c - (*corner, 0), label) for c, label in foci if part.owns(*c[:2] / zoom)]
+            own = [
+                (circle - (*corner, 0), label)
+                for circle, label in foci
+                if part.owns(*circle[:2] / zoom)
+            ]
             if own:
                 yield from samples.cut_windows(
                     part.pixels,
@@ -108,20 +116,20 @@ class Dataset:
         return self._read(self._offsets[window_index])
 
     def contrast_gain(self) -> float:
-        """The factor that brings the survey's typical contrast to the backbone's working range."""
+        """Return the factor that lifts the survey's typical contrast to the backbone's range."""
         some = range(0, len(self.windows), 1 + len(self.windows) // _CONTRAST_SAMPLES)
         flattened = (flatten_lighting(pad_to_multiple(self.pixels(i), POOL)[None]) for i in some)
         typical = np.median([np.abs(flat.numpy()).mean() for flat in flattened])
         return _TARGET_CONTRAST / max(float(typical), 0.005)
 
     def held_out(self) -> Iterator[tuple[samples.Window, Pixels]]:
-        """Windows of the images that are kept from training."""
+        """Yield the windows of the images that are kept from training."""
         return ((window, self._read(offset)) for window, offset in self._held_out)
 
     @property
     def held_out_accepts(self) -> int:
-        """With those of the images that overlap the held-out ones, which are not learnt either."""
-        return sum(len(marks.accepted) for marks in compress(self.marks, ~self._is_taught))
+        """The accepts of held-out images and of those that overlap them. None is trained on."""
+        return sum(len(marks.accepted) for marks in compress(self.marks, ~self._is_trained_on))
 
     def _read(self, offset: int) -> Pixels:
         self._scratch.seek(offset)
@@ -147,7 +155,7 @@ def _marks(image: TrainingImage) -> samples.Marks:
 def _box_sizes(image: TrainingImage) -> dict[int, tuple[float, float]]:
     """Return the width and height of each accept that is a box, by its index.
 
-    A detector predicts circles or boxes, so an accept of any other shape teaches its circle.
+    A detector predicts circles or boxes, so an accept of any other shape counts as its circle.
     """
     # An unfinished training goes on with the samples that it stored, which may be those of 0.4.0.
     sizes = {index: (box.width, box.height) for index, box in image.boxes.items()}

@@ -19,7 +19,8 @@ _HELD_OUT_SHARE, _MAX_HELD_OUT, _MIN_ACCEPTS_TO_HOLD_OUT = 0.1, 400, 150
 _BLOCKS_IN_LIMIT = 3
 
 
-Focus = tuple[Floats, int | None]  # a circle, and its class unless it is a reject
+# A circle that training crops are cut around, with its class, or with None if it is a reject.
+Focus = tuple[Floats, int | None]
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,12 @@ class Marks:
     accepted: Floats
     classes: Ints  # of the accepted circles, from 0
     rejected: Floats
-    undecided: Floats  # may be animals, so they are taught neither way
+    undecided: Floats  # may be animals, so they count neither as animals nor as background
     # (n, 2): each accept's box, as half its width and height in radii. None if all are circles.
     aspects: Floats | None = None
 
     def moved(self, scale: float, left: float, top: float, reach: float) -> "Marks":
-        """Rescaled and shifted, without the circles that miss the square from 0 to `reach`."""
+        """Rescale and shift the circles, and drop those that miss the square from 0 to `reach`."""
 
         def move(circles: Floats) -> tuple[Floats, Ints]:
             moved = circles * scale - (left, top, 0)
@@ -58,7 +59,7 @@ class Window:
 
 
 def hard_negatives(rejected: Floats, accepted: Floats) -> Floats:
-    """A reject that touches an accept may show the same animal, so it teaches nothing."""
+    """Return the rejects that touch no accept. One that does may show the same animal."""
     apart: Floats = rejected[~overlapping(rejected, accepted).any(axis=1)]
     return apart
 
@@ -66,7 +67,7 @@ def hard_negatives(rejected: Floats, accepted: Floats) -> Floats:
 def search_scales(
     radii: Floats, max_radius_px: float, smallest: tuple[float, float] = (0.02, 16)
 ) -> list[float]:
-    """The image scales, largest first, at which the network sees animals of these radii well.
+    """Return the image scales, largest first, at which animals of these radii are seen well.
 
     `smallest` is a quantile of the radii, and how many pixels must be left of it.
     """
@@ -78,16 +79,16 @@ def search_scales(
 
 
 def hold_out(
-    hashes: Sequence[str], images: Sequence[Marks], learnt: Collection[str], stretches: Ints
+    hashes: Sequence[str], images: Sequence[Marks], trained: Collection[str], stretches: Ints
 ) -> Bools:
-    """Return which images to calibrate on. Those `touching` them must not be learnt either.
+    """Return which images to calibrate on. Overlapping images must not be trained on either.
 
     They are chosen by content, so that each round chooses the same. None of them overlaps an image
-    that was `learnt` in an earlier round.
+    that was `trained` on in an earlier round.
     """
     totals = np.bincount(np.concatenate([marks.classes for marks in images]))
     chosen = np.zeros(len(images), bool)
-    free = np.flatnonzero(~touching(stretches, np.array([sha in learnt for sha in hashes])))
+    free = np.flatnonzero(~touching(stretches, np.array([sha in trained for sha in hashes])))
     if totals.sum() < _MIN_ACCEPTS_TO_HOLD_OUT or not len(free):
         return chosen
     counts = np.array([np.bincount(marks.classes, minlength=len(totals)) for marks in images])
@@ -112,7 +113,7 @@ def hold_out(
 
 
 def sampling_rates(images: Sequence[Marks]) -> tuple[Floats, float]:
-    """The share of each class's accepts, and of the rejects, that get a window."""
+    """Return the share of each class's accepts, and of the rejects, that get a window."""
     counts = np.bincount(np.concatenate([marks.classes for marks in images]))
     rejects = sum(len(marks.rejected) for marks in images)
     fair_share = _MAX_ACCEPTS / np.count_nonzero(counts)
@@ -137,7 +138,7 @@ def cut_windows(
     reach: int,
     zoom: float = 1,
 ) -> Iterator[tuple[Window, Pixels]]:
-    """One window a focus, at the largest scale at which the network can find it.
+    """Yield a window for each focus, at the largest scale at which the network can find it.
 
     The circles are those of the image after `zoom`.
     """

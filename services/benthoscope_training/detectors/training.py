@@ -66,7 +66,7 @@ class DetectorTraining:
         if min_score is None:
             calibration = self._calibrate(network)
             min_score, network.size_factor = calibration.min_score, calibration.size_factor
-            weights = warm_start.pack(network, self._labels, dataset.learnt_images, contrast_gain)
+            weights = warm_start.pack(network, self._labels, dataset.trained_images, contrast_gain)
             self._save(recipe.weights_file, weights)
         self._save(GRAPH, export(network.call, DETECTOR_INPUTS))
         # The manifest comes last, because it marks the folder as complete.

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from benthoscope.api.fields import MAX_INT32, Id, Level, Record, Request
+from benthoscope.api.geometry import Geometry
 from benthoscope.api.paper import PAPER_DEFAULTS, PaperSettings
 from benthoscope.models.detector_folder import RESNET_18
 from benthoscope.models.detectors import Detector
@@ -175,6 +176,24 @@ class NewJob(Request):
 
 class Extension(Request):
     images: int = Field(default=500, ge=1, le=MAX_INT32, description="Further images for Stage I.")
+
+
+class Detection(Record):
+    """What one model found, as it said it. Review changes its region, and never the detection."""
+
+    id: int
+    job_id: int
+    round: int = Field(description="0 for a proposal.")
+    model_id: int | None = Field(description="A detector or classifier. Null: novelty detection.")
+    image_id: int
+    filename: str
+    region_id: int = Field(description="The region under which people review it.")
+    geometry: Geometry | None = Field(
+        description="Null if a release before 0.5.0 found it, and did not keep the model's shape."
+    )
+    label_id: int | None
+    label: str | None
+    score: float
 
 
 class Estimate(Record):

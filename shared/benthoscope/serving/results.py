@@ -11,6 +11,7 @@ from prometheus_client import Counter
 from benthoscope.arrays import Pixels, to_halves
 from benthoscope.errors import CrashingImageError, UnreadableImageError
 from benthoscope.geometry.circles import as_array, suppress
+from benthoscope.geometry.messages import from_message, to_message
 from benthoscope.geometry.same_animal import REPEATED_FINDING
 from benthoscope.geometry.tiles import Span
 from benthoscope.images.decoding import encode_jpeg
@@ -118,8 +119,8 @@ def _find_in(picture: Picture, find: Callable[[Part], Found], most: int) -> Foun
 def _move(finding: Finding, across: int, down: int) -> None:
     finding.circle.x += across
     finding.circle.y += down
-    vertices = np.reshape(finding.outline, (-1, 2)) + np.array([across, down])
-    finding.outline[:] = vertices.ravel().tolist()
+    moved = from_message(finding.geometry).transformed(1, across, down)
+    finding.geometry.CopyFrom(to_message(moved))
 
 
 def _joined(overlays: Sequence[tuple[tuple[Span, Span], Pixels]], picture: Picture) -> Pixels:

@@ -26,6 +26,7 @@ from benthoscope_gateway.db.tables.derived import (
     Topic,
     VolumeChange,
 )
+from benthoscope_gateway.db.tables.detections import Detection
 from benthoscope_gateway.db.tables.duplicates import KeptApart, Merge
 from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Overlap, OverlapRuling
 from benthoscope_gateway.db.tables.exchange import LabelChoice, Snapshot
@@ -57,6 +58,7 @@ __all__ = [
     "CredentialKind",
     "DerivedState",
     "Description",
+    "Detection",
     "Gateway",
     "HeldOutPrediction",
     "Image",

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from benthoscope.api.catalogue import Model
-from benthoscope.api.client.transport import Transport
+from benthoscope.api.client.transport import Transport, given
 from benthoscope.api.fields import Page
-from benthoscope.api.jobs import Extension, Job, NewJob
+from benthoscope.api.jobs import Detection, Extension, Job, NewJob
 from benthoscope.api.review import (
     Effort,
     QueuePage,
@@ -52,6 +52,18 @@ class JobsClient(Transport):
     def regions(self, job_id: int, stage: ReviewStage) -> Iterator[Region]:
         """List a job's proposals or its latest candidates, best first."""
         return self._all(f"/jobs/{job_id}/regions", Page[Region], stage=stage.value)
+
+    def detections(
+        self, job_id: int, round_number: int | None = None, image_id: int | None = None
+    ) -> Iterator[Detection]:
+        """List what the job's models found, unchanged by review. Round 0 holds the proposals."""
+        filters = given({"round": round_number, "image_id": image_id})
+        return self._all(f"/jobs/{job_id}/detections", Page[Detection], **filters)
+
+    def model_detections(self, model_id: int, image_id: int | None = None) -> Iterator[Detection]:
+        """List what a model found in any of the project's jobs, unchanged by review."""
+        filters = given({"image_id": image_id})
+        return self._all(f"/models/{model_id}/detections", Page[Detection], **filters)
 
     def next_page(
         self, job_id: int, stage: ReviewStage, limit: int = 50, holding: Sequence[int] = ()
