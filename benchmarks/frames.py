@@ -16,8 +16,8 @@ import numpy as np
 
 from benthoscope import synthetic
 from benthoscope.ecology import lasers, overlap, scale
+from benthoscope.ecology.path import Motion, Step, overlapped
 from benthoscope.ecology.spots import find_spots
-from benthoscope.ecology.track import Motion, Step, overlapped
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.marks import Mark
 from benthoscope.images.decoding import decode

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benthoscope.ecology.track import Motion, Step
+from benthoscope.ecology.path import Motion, Step
 from benthoscope.evaluation.stretches import blocks_of, earliest_overlapped, touching
 from benthoscope.labels.taxonomy import LabelKind, Node, Taxonomy
 from benthoscope.models.classifier_folder import FILES, MANIFEST, UNTESTED, ClassifierManifest

@@ -8,7 +8,7 @@ from benthoscope.api.frames import FrameChange, Optics, ScaleSource
 from benthoscope.api.jobs import NewJob
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
 from benthoscope.synthetic import LASER_SPACING_M, write_track
-from benthoscope.synthetic.track import FIELD_OF_VIEW_DEG
+from benthoscope.synthetic.transects import FIELD_OF_VIEW_DEG
 from support.scenes.frames import confirm_dots, measured
 from support.surveys import ingested
 

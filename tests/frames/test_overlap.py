@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benthoscope import synthetic
 from benthoscope.ecology import scale
 from benthoscope.ecology.overlap import Follower, features_of, register
-from benthoscope.ecology.track import SLIVER, STILL, Motion, Step, overlapped, shared_part
+from benthoscope.ecology.path import SLIVER, STILL, Motion, Step, overlapped, shared_part
 from benthoscope.images.decoding import decode
 
 HEIGHT, WIDTH = 320, 448

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from benthoscope.ecology.track import Motion, Shared, Step, shared_seabed
+from benthoscope.ecology.path import Motion, Shared, Step, shared_seabed
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import Image
 from benthoscope.api.fields import Page
 from benthoscope.api.frames import OverlapPair
-from benthoscope.ecology.track import Motion, outline
+from benthoscope.ecology.path import Motion, outline
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.derived import DerivedFrame, FrameIndex, frame_index
 from benthoscope_gateway.http.paging import Paging

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.frames import FrameRules, Optics
-from benthoscope.ecology.track import NEIGHBOURS
+from benthoscope.ecology.path import NEIGHBOURS
 from benthoscope_gateway.db import tables as t
 
 _NUMBER = re.compile(r"\d+")

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.arrays import Ints
 from benthoscope.ecology.overlap import Follower, features_of
-from benthoscope.ecology.track import NEIGHBOURS, Step
+from benthoscope.ecology.path import NEIGHBOURS, Step
 from benthoscope.errors import UnreadableImageError
 from benthoscope.evaluation.stretches import earliest_overlapped
 from benthoscope.images.decoding import decode, is_mosaic

@@ -9,9 +9,9 @@ from benthoscope.api.accounts import Role
 from benthoscope.api.jobs import Phase
 from benthoscope.arrays import Bools
 from benthoscope.ecology.overlap import Features, Follower, features_of
+from benthoscope.ecology.path import NEIGHBOURS
 from benthoscope.ecology.seabed import encode_map, find_seabed, sampling_step
 from benthoscope.ecology.spots import find_spots
-from benthoscope.ecology.track import NEIGHBOURS
 from benthoscope.errors import UnreadableImageError
 from benthoscope.images.decoding import decode, is_mosaic
 from benthoscope.images.mosaic import Mosaic

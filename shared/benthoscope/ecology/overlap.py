@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Pixels
-from benthoscope.ecology.track import NEIGHBOURS, Motion
+from benthoscope.ecology.path import NEIGHBOURS, Motion
 
 _SIDE_PX = 480
 _GREY = 128

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benthoscope.arrays import Bools, Ints
-from benthoscope.ecology.track import Step
+from benthoscope.ecology.path import Step
 
 # Earlier frames are followed while they are within so many diagonals, in case the camera returns.
 _REACH = 2

@@ -8,7 +8,7 @@ from benthoscope.synthetic.survey import (
     sediment,
     write_survey,
 )
-from benthoscope.synthetic.track import LASER_SPACING_M, write_track
+from benthoscope.synthetic.transects import LASER_SPACING_M, write_track
 
 __all__ = [
     "LABELS",

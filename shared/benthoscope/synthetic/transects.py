@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from benthoscope.arrays import Floats
-from benthoscope.ecology.track import Motion
+from benthoscope.ecology.path import Motion
 from benthoscope.formats.marks import Mark
 from benthoscope.synthetic.survey import LABELS, draw_animal, photograph, sediment, write_truth
 
