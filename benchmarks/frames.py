@@ -1,6 +1,6 @@
-"""Laser dots and overlap on surveys, and the error of the density on generated tracks.
+"""Laser dots and overlap on surveys, and the error of the density on generated surveys.
 
-A SURVEY holds images/, whose names are in the order of the track. If it also holds truth.json
+A SURVEY holds images/, whose names are in the order of the path. If it also holds truth.json
 (COCO), its boxes check the motions: those that a motion carries into the next frame should land on
 boxes there.
 """
@@ -34,11 +34,11 @@ class Measured(NamedTuple):
 
 
 def measure(paths: list[Path]) -> Measured:
-    follower, spots, motions, seconds = overlap.Follower(), [], [], np.zeros(2)
+    finder, spots, motions, seconds = overlap.MotionFinder(), [], [], np.zeros(2)
     for index, path in enumerate(paths):
         pixels = decode(path.read_bytes())
         started = time.process_time()
-        motions.append(follower.follow(index, overlap.features_of(pixels)))
+        motions.append(finder.motions_to(index, overlap.features_of(pixels)))
         between = time.process_time()
         spots.append(find_spots(pixels))
         seconds += between - started, time.process_time() - between
@@ -89,12 +89,12 @@ def report_survey(survey: Path) -> None:
 def density_errors(seed: int) -> dict[str, float]:
     """The camera lingers where there are more animals. Without dots, the true height stands in."""
     with tempfile.TemporaryDirectory() as folder:
-        track = synthetic.write_track(Path(folder), 96, SIZE_HW, seed, (0.55, 0.22), animals=12)
-        found = measure([Path(folder, "images", shot.filename) for shot in track.shots])
-    animals = np.array([len(shot.marks) for shot in track.shots])
+        survey = synthetic.write_track(Path(folder), 96, SIZE_HW, seed, (0.55, 0.22), animals=12)
+        found = measure([Path(folder, "images", shot.filename) for shot in survey.shots])
+    animals = np.array([len(shot.marks) for shot in survey.shots])
     scales = [
         scale.by_lasers(dots, synthetic.LASER_SPACING_M) if dots else shot.metres_per_px
-        for shot, dots in zip(track.shots, found.dots, strict=True)
+        for shot, dots in zip(survey.shots, found.dots, strict=True)
     ]
     areas, is_counted = np.square(scales) * np.prod(SIZE_HW), np.array(found.is_counted)
     choices = {
@@ -102,20 +102,20 @@ def density_errors(seed: int) -> dict[str, float]:
         "those with dots": is_counted & [bool(dots) for dots in found.dots],
         "all frames": np.ones_like(is_counted),
     }
-    return {k: animals[c].sum() / areas[c].sum() / track.density - 1 for k, c in choices.items()}
+    return {k: animals[c].sum() / areas[c].sum() / survey.density - 1 for k, c in choices.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("surveys", nargs="*", type=Path, metavar="SURVEY")
-    parser.add_argument("--tracks", type=int, default=10)
+    parser.add_argument("--generated", type=int, default=10)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     for survey in arguments.surveys:
         report_survey(survey)
-    for seed in range(arguments.tracks):
+    for seed in range(arguments.generated):
         errors = (f"{error:+.1%} on {name}" for name, error in density_errors(seed).items())
-        print(f"Track {seed}: the density is off by {', '.join(errors)}")
+        print(f"Generated survey {seed}: the density is off by {', '.join(errors)}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benthoscope.ecology import estimation
-from benthoscope.ecology.estimation import Frozen
+from benthoscope.ecology.estimation import FrozenCounts
 
 samples = st.lists(st.integers(-5, 40), min_size=10, max_size=60).map(np.array)
 
@@ -13,7 +13,7 @@ samples = st.lists(st.integers(-5, 40), min_size=10, max_size=60).map(np.array)
 @given(samples, st.integers(0, 5000))
 def test_the_interval_holds_its_estimate_and_closes_when_all_is_audited(errors, unaudited):
     units = len(errors) + unaudited
-    value, low, high = estimation.corrected_total(Frozen(units, 10 * units, 3), errors)
+    value, low, high = estimation.corrected_total(FrozenCounts(units, 10 * units, 3), errors)
     assert value == pytest.approx(units * (10 + errors.mean()))
     assert low < value < high if unaudited else low == value == high
 
@@ -21,12 +21,12 @@ def test_the_interval_holds_its_estimate_and_closes_when_all_is_audited(errors, 
 def test_a_large_sample_gives_the_textbook_interval():
     errors = np.random.default_rng(0).normal(1, 6, 4000).round().astype(int)
     margin = 10_000 * stats.sem(errors) * 1.96 * np.sqrt(1 - 4000 / 10_000)
-    value, low, high = estimation.corrected_total(Frozen(10_000, 50_000, 3), errors)
+    value, low, high = estimation.corrected_total(FrozenCounts(10_000, 50_000, 3), errors)
     assert [value - low, high - value] == pytest.approx([margin] * 2, rel=0.03)
 
 
 def test_a_sample_without_a_miss_does_not_claim_that_there_is_none():
-    recall = estimation.recall(Frozen(1000, 5000, 0), 5000, np.zeros(30, int))
+    recall = estimation.recall(FrozenCounts(1000, 5000, 0), 5000, np.zeros(30, int))
     assert (recall.value, recall.high) == (1, 1)
     assert 0.96 < recall.low < 0.98
 
@@ -58,7 +58,7 @@ def test_intervals_cover_false_candidates_that_lie_in_a_few_images():
 
 
 def test_the_units_that_are_said_to_be_needed_give_that_precision():
-    frozen, errors = Frozen(1000, 5000, 3), np.random.default_rng(0).poisson(1.5, 30) * 2
+    frozen, errors = FrozenCounts(1000, 5000, 3), np.random.default_rng(0).poisson(1.5, 30) * 2
     needed = estimation.units_needed(frozen, errors, 300)
     value, low, high = estimation.corrected_total(frozen, np.resize(errors, needed))
     assert max(high - value, value - low) == pytest.approx(300, rel=0.05)

@@ -30,22 +30,22 @@ def short(tmp_path):
 
 def test_the_density_of_a_track_with_overlap_is_within_five_percent(client, tmp_path):
     # The camera lingers where there are more animals, as pilots do.
-    track = write_track(tmp_path, 96, SIZE, steps=(0.55, 0.22), animals=12)
+    generated = write_track(tmp_path, 96, SIZE, steps=(0.55, 0.22), animals=12)
     volume_id = annotated(client, tmp_path)
     client.set_optics(volume_id, OPTICS)
     assert client.summary(volume_id).all.found_density is None
     measured(client, volume_id)
     frames, summary = confirm_dots(client, volume_id), client.summary(volume_id)
 
-    assert summary.all.found_density == pytest.approx(track.density, rel=0.05)
-    assert summary.all.found < track.animals < sum(frame.found for frame in frames) / 1.5
+    assert summary.all.found_density == pytest.approx(generated.density, rel=0.05)
+    assert summary.all.found < generated.animals < sum(frame.found for frame in frames) / 1.5
     naive = sum(frame.found for frame in frames) / sum(frame.area_m2 for frame in frames)
-    assert naive > 1.1 * track.density
+    assert naive > 1.1 * generated.density
     assert [each.name for each in summary.transects] == [f"transect-{n}" for n in (1, 2, 3)]
     assert sum(frame.scale_source == ScaleSource.LASERS for frame in frames) > 0.97 * len(frames)
     errors = sorted(
         abs(frame.metres_per_px / shot.metres_per_px - 1)
-        for frame, shot in zip(frames, track.shots, strict=True)
+        for frame, shot in zip(frames, generated.shots, strict=True)
     )
     # The edge of a pale animal hides a part of a dot, which moves its centre by up to two pixels.
     assert errors[-10] < 0.015

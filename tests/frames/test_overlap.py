@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from benthoscope import synthetic
 from benthoscope.ecology import scale
-from benthoscope.ecology.overlap import Follower, features_of, register
+from benthoscope.ecology.overlap import MotionFinder, features_of, register
 from benthoscope.ecology.path import SLIVER, STILL, Motion, Step, overlapped, shared_part
 from benthoscope.images.decoding import decode
 
@@ -143,9 +143,9 @@ def test_a_hovering_camera_overlaps_though_a_third_of_the_frame_is_water():
 
 
 def test_a_cloud_does_not_break_the_chain():
-    follower = Follower()
+    finder = MotionFinder()
     frames = frame(300), frame(350, cloud=1), None, frame(450), frame(500)
-    assert [[*follower.follow(*each)] for each in enumerate(frames)] == [[], [], [], [0], [3]]
+    assert [[*finder.motions_to(*each)] for each in enumerate(frames)] == [[], [], [], [0], [3]]
 
 
 @pytest.mark.parametrize("size_hw", [(1, 1), (2, 900), (900, 2), (40, 40), (300, 300)])

@@ -17,7 +17,7 @@ SIZE = 320, 448
 
 
 @pytest.fixture(scope="module")
-def track(tmp_path_factory):
+def generated(tmp_path_factory):
     """Three transects of three frames. The first of each overlaps the other two."""
     folder = tmp_path_factory.mktemp("overlap")
     return folder / "images", write_track(folder, 9, SIZE, steps=(0.35, 0.35))
@@ -35,8 +35,8 @@ def overlaps(client, volume_id):
     return [frame.overlaps_id and ids.index(frame.overlaps_id) for frame in frames]
 
 
-def test_pairs_are_listed_with_the_seabed_that_they_share(client, http, track):
-    folder, truth = track
+def test_pairs_are_listed_with_the_seabed_that_they_share(client, http, generated):
+    folder, truth = generated
     volume_id = ingested(client, folder).id
     frames = measured(client, volume_id)
     rule(client, frames[8], frames[6])
@@ -59,9 +59,9 @@ def test_pairs_are_listed_with_the_seabed_that_they_share(client, http, track):
     assert np.array(pairs[1]["earlier_outline"]) == corners(2, seen_from=0)
 
 
-def test_a_ruling_holds_along_chains_and_outlasts_measuring_and_an_archive(server, track):
+def test_a_ruling_holds_along_chains_and_outlasts_measuring_and_an_archive(server, generated):
     client = Team(server).client
-    volume_id = ingested(client, track[0]).id
+    volume_id = ingested(client, generated[0]).id
     first, second, third, *_ = measured(client, volume_id)
     assert overlaps(client, volume_id) == [None, 0, 0]
     # The third frame overlaps the first only through the second.
@@ -91,13 +91,13 @@ def test_a_ruling_holds_along_chains_and_outlasts_measuring_and_an_archive(serve
 
 
 @pytest.mark.long
-def test_overlap_is_switched_off_and_overruled_from_the_command_line(server, client, track):
+def test_overlap_is_switched_off_and_overruled_from_the_command_line(server, client, generated):
     def run(*arguments):
         where = "--server", server.url
         return succeed("volume", "overlap", volume_id, *arguments, *where, token=server.token)
 
-    volume_id = ingested(client, track[0]).id
-    names = [shot.filename for shot in track[1].shots]
+    volume_id = ingested(client, generated[0]).id
+    names = [shot.filename for shot in generated[1].shots]
     assert run("--distinct", names[1]).stdout.splitlines()[0] == f"{names[2]}\t{names[1]}"
     assert "Counted 9 of 9 frames" in run("--undo", names[1], "--off").stderr
     assert client.summary(volume_id).frames.counted == 9
@@ -107,7 +107,7 @@ def test_overlap_is_switched_off_and_overruled_from_the_command_line(server, cli
     assert overlaps(client, volume_id) == [None, 0, 0]
 
     frame = next(client.counts(volume_id))
-    elsewhere = next(client.images(ingested(client, track[0]).id))
+    elsewhere = next(client.images(ingested(client, generated[0]).id))
     for other in (frame, elsewhere):
         with pytest.raises(InvalidInputError, match="another image of its own volume"):
             rule(client, frame, other)

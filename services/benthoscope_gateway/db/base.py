@@ -29,7 +29,7 @@ def _big_integer_on_sqlite(*_: object, **__: object) -> str:
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """SQLite forgets the time zone."""
+    """A time that is read back as UTC, since SQLite forgets the time zone."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -43,7 +43,7 @@ def now() -> datetime:
 
 
 def unique_name() -> str:
-    """For object keys: row ids could meet another database's in a shared bucket."""
+    """Return a name for object keys. Row ids could clash with another database's in one bucket."""
     return uuid.uuid4().hex
 
 
@@ -75,7 +75,7 @@ class Base(DeclarativeBase):
 
     @classmethod
     def in_order(cls) -> list[type["Base"]]:
-        """All tables, each after those that it refers to."""
+        """Return all tables, each after those that it refers to."""
         classes = {mapper.local_table: mapper.class_ for mapper in cls.registry.mappers}
         return [classes[table] for table in cls.metadata.sorted_tables]
 
@@ -85,8 +85,10 @@ class Dated:
 
 
 def owner(table: str, index: bool = False) -> Mapped[int]:
+    """Declare a reference to the row that owns this one, and with which it is deleted."""
     return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), index=index)
 
 
 def reference(table: str) -> Mapped[Any]:
+    """Declare a reference to a row that cannot be deleted while this one refers to it."""
     return mapped_column(ForeignKey(f"{table}.id"))

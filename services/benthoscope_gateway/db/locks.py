@@ -47,12 +47,15 @@ class WriterQueue:
 
 
 def locking(query: Query, table: type[Base]) -> Query:
-    """Others may still add rows that refer to these. A full lock would stop them, and deadlock."""
+    """Return the query so that it locks its rows of this table.
+
+    Others may still add rows that refer to them. A full lock would stop them, and could deadlock.
+    """
     return query.with_for_update(key_share=True, of=table)
 
 
 def lock(session: Session, table: type[Row], row_id: int) -> Row:
-    """The row as it is now, held until the transaction ends."""
+    """Lock a row until the transaction ends, and return it as it is now."""
     query = locking(select(table).where(table.id == row_id), table)
     row = session.scalar(query.execution_options(populate_existing=True))
     if row is None:
@@ -61,7 +64,7 @@ def lock(session: Session, table: type[Row], row_id: int) -> Row:
 
 
 def take_turns(session: Session, name: str, shared: bool = False) -> None:
-    """Writing transactions that give the same name run one after another, unless both share it."""
+    """Lock a name until the transaction ends. Shared locks do not wait for each other."""
     if session.get_bind().dialect.name != "sqlite":
         hold = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
         session.execute(select(hold(lock_number(name))))

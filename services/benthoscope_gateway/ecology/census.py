@@ -34,7 +34,7 @@ UNLABELLED = "unlabelled"
 
 
 @dataclass(frozen=True)
-class Census:
+class VolumeCounts:
     frames: list[FrameCounts]  # in the order of the path
     taxonomy: Taxonomy
     level: str | None
@@ -57,7 +57,7 @@ class Census:
         return is_complete and (scope is None or self.rows.was_trained_on(scope, label_id))
 
 
-def take_census(session: Session, volume: t.Volume, level: str | None = None) -> Census:
+def take_census(session: Session, volume: t.Volume, level: str | None = None) -> VolumeCounts:
     return _count_frames(session, volume, level, frames_of(session, volume))
 
 
@@ -87,7 +87,7 @@ def count_page(
 
 def _count_frames(
     session: Session, volume: t.Volume, level: str | None, frames: Sequence[Frame]
-) -> Census:
+) -> VolumeCounts:
     taxonomy, facts = taxonomy_of(session, volume.project_id), review_facts(session, volume)
     level = taxonomy.level(level) if level else None
     reviews = reviews_of(session, facts, frames, taxonomy)
@@ -97,7 +97,7 @@ def _count_frames(
         for start in range(0, len(frames), _READ_AT_ONCE)
         for frame in _counts(session, frames[start : start + _READ_AT_ONCE], reviews, rows)
     ]
-    return Census(counts, taxonomy, level, reviews, rows)
+    return VolumeCounts(counts, taxonomy, level, reviews, rows)
 
 
 def _counts(

@@ -15,7 +15,7 @@ from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.animals import Animal, match_marks
 from benthoscope_gateway.ecology.audits import counted_units
-from benthoscope_gateway.ecology.census import Census, found_on
+from benthoscope_gateway.ecology.census import VolumeCounts, found_on
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 
 # With fewer units, or fewer marks of a label, the sample says too little about the misses.
@@ -60,10 +60,10 @@ class Sample:
         if is_audited:
             self.audited.append(unit)
 
-    def frozen(self, key: Key) -> estimation.Frozen:
+    def frozen(self, key: Key) -> estimation.FrozenCounts:
         variance = self.squares[key] / self.units - (self.predicted[key] / self.units) ** 2
         sd = max(variance, 0) ** 0.5
-        return estimation.Frozen(self.units, self.predicted[key], sd, self.most_likely[key])
+        return estimation.FrozenCounts(self.units, self.predicted[key], sd, self.most_likely[key])
 
     def errors(self, key: Key) -> Ints:
         return np.array([u.marked[key] - u.found[key] - u.likely[key] for u in self.audited])
@@ -156,27 +156,27 @@ def _interval(estimate: estimation.Estimate, per: float = 1) -> Interval:
     return Interval(**{name: value / per for name, value in estimate._asdict().items()})
 
 
-def corrections_of(session: Session, audit: t.Audit, census: Census) -> Corrections:
-    frames = {frame.id: frame for frame in census.frames if frame.is_counted}
+def corrections_of(session: Session, audit: t.Audit, counts: VolumeCounts) -> Corrections:
+    frames = {frame.id: frame for frame in counts.frames if frame.is_counted}
     noun = "tile" if audit.is_tiled else "image"
     counted, scaled = Sample(noun), Sample(noun)
 
     def count(animals: Iterable[Animal]) -> Counter[Key]:
-        return Counter(key for animal in animals for key in census.rows.keys_of(animal.label_ids))
+        return Counter(key for animal in animals for key in counts.rows.keys_of(animal.label_ids))
 
-    for unit in counted_units(session, audit, census.frames):
+    for unit in counted_units(session, audit, counts.frames):
         marked, missed = [], []
         if unit.is_in_estimate:
             for mark, index in zip(unit.marked, match_marks(unit.marked, unit.found), strict=True):
                 if index < 0:
                     missed.append(mark)
                 else:
-                    marked.append(_as_counted(mark, unit.found[index], census.taxonomy))
-        counts = UnitCounts(
+                    marked.append(_as_counted(mark, unit.found[index], counts.taxonomy))
+        unit_counts = UnitCounts(
             count(unit.found), count(unit.likely), count(marked + missed), count(missed)
         )
         for sample in (counted, scaled) if unit.frame.area_m2 else (counted,):
-            sample.add(unit.frame.id, counts, unit.is_in_estimate)
+            sample.add(unit.frame.id, unit_counts, unit.is_in_estimate)
             sample.newcomers += unit.is_newcomer
     for sample in (counted, scaled):
         sample.found_now = found_on(frames[image_id] for image_id in sample.image_ids)

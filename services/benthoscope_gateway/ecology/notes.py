@@ -14,7 +14,7 @@ from benthoscope_gateway.annotations.duplicates import count_surplus
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.ecology.audits import abandoned_audits
-from benthoscope_gateway.ecology.census import Census
+from benthoscope_gateway.ecology.census import VolumeCounts
 from benthoscope_gateway.ecology.corrections import Corrections
 from benthoscope_gateway.ecology.review_facts import Drawings
 from benthoscope_gateway.frames.path import rules_of
@@ -26,9 +26,9 @@ _HOW_TO_REVIEW = (
 )
 
 
-def review_hold(session: Session, volume: t.Volume, census: Census) -> str | None:
+def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str | None:
     """Say why the reviewed frames cannot give a density yet, and what to do about it."""
-    counted = [frame for frame in census.frames if frame.is_counted]
+    counted = [frame for frame in counts.frames if frame.is_counted]
     left_out = {frame.id for frame in counted if frame.found and not frame.is_reviewed}
     if names := _open_imports(session, volume, left_out):
         return (
@@ -36,8 +36,8 @@ def review_hold(session: Session, volume: t.Volume, census: Census) -> str | Non
             "Numbers page, or with `benthoscope volume searched`"
         )
     # The images of a search are chosen without regard to what they hold.
-    if not census.reviews.facts.finished_searches:
-        if census.reviews.facts.drawings == Drawings.AMONG_GAPS:
+    if not counts.reviews.facts.finished_searches:
+        if counts.reviews.facts.drawings == Drawings.AMONG_GAPS:
             return (
                 "You have annotated some frames by hand and passed over others, which may be "
                 "empty. Mark all frames that you have searched as fully searched, the empty ones "
@@ -63,9 +63,9 @@ def _open_imports(session: Session, volume: t.Volume, image_ids: set[int]) -> li
 
 
 def notes_on_frames(
-    session: Session, volume: t.Volume, census: Census, tally: FrameTally
+    session: Session, volume: t.Volume, counts: VolumeCounts, tally: FrameTally
 ) -> list[str]:
-    counted = [frame for frame in census.frames if frame.is_counted]
+    counted = [frame for frame in counts.frames if frame.is_counted]
     holds = Counter(frame.scale_hold for frame in counted if frame.scale_hold)
     by_hand = sum(frame.reviewed_by == ReviewBasis.DRAWING for frame in counted)
     by_search = {frame.id for frame in counted if frame.reviewed_by == ReviewBasis.SEARCH}
@@ -121,10 +121,10 @@ def _unanswered_candidates(session: Session, volume: t.Volume, image_ids: set[in
     return sum(count for image_id, count in session.execute(waiting) if image_id in image_ids)
 
 
-def notes_on_annotations(session: Session, volume: t.Volume, census: Census) -> list[str]:
+def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCounts) -> list[str]:
     def count(*conditions: ColumnElement[bool]) -> int:
         regions = select(func.count(t.Region.id)).where(*conditions)
-        chunks = in_chunks(frame.id for frame in census.frames if frame.is_counted)
+        chunks = in_chunks(frame.id for frame in counts.frames if frame.is_counted)
         return sum(session.scalar(regions.where(t.Region.image_id.in_(c))) or 0 for c in chunks)
 
     by_people = (

@@ -12,7 +12,7 @@ from benthoscope.api.ecology import FrameCounts, Review
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology import notes
 from benthoscope_gateway.ecology.audits import latest_audit, show_audit
-from benthoscope_gateway.ecology.census import Census, found_on
+from benthoscope_gateway.ecology.census import VolumeCounts, found_on
 from benthoscope_gateway.ecology.corrections import Estimates, corrections_of
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 from benthoscope_gateway.ecology.reviews import SearchScope
@@ -50,13 +50,13 @@ class _Part(NamedTuple):
 class _FrameGroup:
     """Counted frames. Those that are reviewed and have a scale give its densities."""
 
-    def __init__(self, frames: Sequence[FrameCounts], census: Census, is_held: bool) -> None:
+    def __init__(self, frames: Sequence[FrameCounts], counts: VolumeCounts, is_held: bool) -> None:
         self.frames, self.found = len(frames), found_on(frames)
-        self._rows = census.rows
+        self._rows = counts.rows
         by_scope: dict[SearchScope | None, list[FrameCounts]] = defaultdict(list)
         for frame in frames:
             if frame.is_reviewed and frame.area_m2 and not is_held:
-                by_scope[census.reviews.scopes.get(frame.id)].append(frame)
+                by_scope[counts.reviews.scopes.get(frame.id)].append(frame)
         self._parts = [
             _Part(scope, len(own), found_on(own), sum(frame.area_m2 or 0 for frame in own))
             for scope, own in by_scope.items()
@@ -78,25 +78,25 @@ class _FrameGroup:
 
 
 def summarise(
-    session: Session, volume: t.Volume, census: Census, precision: float = PRECISION
+    session: Session, volume: t.Volume, counts: VolumeCounts, precision: float = PRECISION
 ) -> api.Summary:
-    tally, audit = _tally(census.frames), latest_audit(session, volume)
+    tally, audit = _tally(counts.frames), latest_audit(session, volume)
     is_measured = not tally.unmeasured
-    review_hold = notes.review_hold(session, volume, census)
+    review_hold = notes.review_hold(session, volume, counts)
     is_held = bool(review_hold) or not is_measured
-    seen = [f for f in census.frames if f.is_counted and f.review != Review.UNREVIEWED]
+    seen = [f for f in counts.frames if f.is_counted and f.review != Review.UNREVIEWED]
     by_transect = defaultdict(list)
     for frame in seen:
         by_transect[frame.transect or _NO_TRANSECT].append(frame)
-    whole = _FrameGroup(seen, census, is_held)
-    transects = {name: _FrameGroup(own, census, is_held) for name, own in by_transect.items()}
+    whole = _FrameGroup(seen, counts, is_held)
+    transects = {name: _FrameGroup(own, counts, is_held) for name, own in by_transect.items()}
     no_density = review_hold or (None if is_measured else _UNMEASURED)
     if not no_density and not whole.has_densities:
         no_density = "No reviewed frame has a scale"
-    corrections = corrections_of(session, audit, census) if audit and is_measured else None
-    keys = {*found_on(census.frames), *(corrections.labels() if corrections else ())}
+    corrections = corrections_of(session, audit, counts) if audit and is_measured else None
+    keys = {*found_on(counts.frames), *(corrections.labels() if corrections else ())}
     labels = sorted(
-        (key for key in keys if key != "all"), key=lambda key: (-whole.found[key], census.name(key))
+        (key for key in keys if key != "all"), key=lambda key: (-whole.found[key], counts.name(key))
     )
 
     def abundance(key: Key) -> api.Abundance:
@@ -107,8 +107,8 @@ def summarise(
             estimates = Estimates(no_total="There is no audit yet" if is_measured else _UNMEASURED)
         return api.Abundance(
             label_id=None if key == "all" else key,
-            name="All animals" if key == "all" else census.name(key),
-            kind=census.taxonomy.kind(key) if isinstance(key, int) else None,
+            name="All animals" if key == "all" else counts.name(key),
+            kind=counts.taxonomy.kind(key) if isinstance(key, int) else None,
             found=whole.found[key],
             found_density=density.per_m2 if density else None,
             density_found=density.found if density else None,
@@ -119,9 +119,9 @@ def summarise(
             **estimates._asdict(),
         )
 
-    area_m2 = sum(frame.area_m2 or 0 for frame in census.frames if frame.is_counted)
+    area_m2 = sum(frame.area_m2 or 0 for frame in counts.frames if frame.is_counted)
     return api.Summary(
-        level=census.level,
+        level=counts.level,
         precision=precision,
         frames=tally,
         area_m2=area_m2 if area_m2 and is_measured else None,
@@ -132,8 +132,8 @@ def summarise(
         audit=show_audit(session, audit) if audit else None,
         notes=[
             *([f"There are no found densities. {review_hold}"] if review_hold else []),
-            *notes.notes_on_frames(session, volume, census, tally),
-            *notes.notes_on_annotations(session, volume, census),
+            *notes.notes_on_frames(session, volume, counts, tally),
+            *notes.notes_on_annotations(session, volume, counts),
             *(notes.notes_on_audit(session, audit, corrections) if audit else []),
         ],
     )

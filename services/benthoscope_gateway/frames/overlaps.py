@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from benthoscope.ecology.path import Motion, Shared, Step, shared_seabed
+from benthoscope.ecology.path import Motion, SharedSeabed, Step, shared_seabed
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
@@ -48,7 +48,7 @@ def overlap_links(session: Session, volume: t.Volume) -> Links:
 
 def overlaps_along(
     path: Sequence[PathEntry], links: Links, distinct: Mapping[int, Set[int]]
-) -> list[Shared | None]:
+) -> list[SharedSeabed | None]:
     """Return, for each frame of the path, the counted frame that it overlaps."""
     steps = (
         Step(

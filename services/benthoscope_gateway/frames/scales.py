@@ -151,9 +151,12 @@ class _UsualScales:
             pixel_sides.append(pixel_m)
             frame_sides.append(frame_m)
             by_camera[camera_of(image)].append(pixel_m)
-        self._pixel, self._frame = scale.Usual.of(pixel_sides), scale.Usual.of(frame_sides)
+        self._pixel, self._frame = (
+            scale.UsualScale.of(pixel_sides),
+            scale.UsualScale.of(frame_sides),
+        )
         self._by_camera = {
-            camera: scale.Usual.of(sides)
+            camera: scale.UsualScale.of(sides)
             for camera, sides in by_camera.items()
             if len(sides) >= _FEWEST_FOR_A_CAMERA
         }

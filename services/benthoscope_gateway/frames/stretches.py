@@ -14,7 +14,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.arrays import Ints
-from benthoscope.ecology.overlap import Follower, features_of
+from benthoscope.ecology.overlap import MotionFinder, features_of
 from benthoscope.ecology.path import NEIGHBOURS, Step
 from benthoscope.errors import UnreadableImageError
 from benthoscope.evaluation.stretches import earliest_overlapped
@@ -122,14 +122,14 @@ def _earliest(
 
 
 def _compared(session: Session, store: ObjectStore, images: Sequence[PathImage]) -> Links:
-    follower, links = Follower(), {}
+    finder, links = MotionFinder(), {}
     for image in images:
         features, key = None, session.get_one(t.Image, image.id).key
         # Training names the images that it cannot read.
         with suppress(UnreadableImageError):
             if not is_mosaic(image.width, image.height):
                 features = features_of(decode(b"".join(image_chunks(store, key, image.sha256))))
-        links[image.id] = [*follower.follow(image.id, features).items()]
+        links[image.id] = [*finder.motions_to(image.id, features).items()]
     return links
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import delete, select, update
 from benthoscope.api.accounts import Role
 from benthoscope.api.jobs import Phase
 from benthoscope.arrays import Bools
-from benthoscope.ecology.overlap import Features, Follower, features_of
+from benthoscope.ecology.overlap import Features, MotionFinder, features_of
 from benthoscope.ecology.path import NEIGHBOURS
 from benthoscope.ecology.seabed import encode_map, find_seabed, sampling_step
 from benthoscope.ecology.spots import find_spots
@@ -55,14 +55,14 @@ def measure(attempt: Attempt) -> None:
     with attempt.backends.db.reading() as session:
         path = path_of(session, volume_id)
     waiting = [index for index, entry in enumerate(path) if not entry.is_measured]
-    follower, seen, total = Follower(), 0, done + len(waiting)
+    finder, seen, total = MotionFinder(), 0, done + len(waiting)
     for index in waiting[:_BATCH]:
         for entry in path[max(seen, index - NEIGHBOURS) : index]:
             earlier_features, _ = _examine(attempt, entry.image.id)
-            follower.remember(entry.image.id, earlier_features)
+            finder.remember(entry.image.id, earlier_features)
         image, seen, done = path[index].image, index + 1, done + 1
         features, columns = _examine(attempt, image.id)
-        motions = follower.follow(image.id, features)
+        motions = finder.motions_to(image.id, features)
         with attempt.transaction() as (session, task):
             session.execute(delete(t.Overlap).filter_by(image_id=image.id))
             session.add_all(

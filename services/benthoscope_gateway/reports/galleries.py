@@ -39,7 +39,7 @@ def galleries(
     regions = {r.id: r for r in session.scalars(select(t.Region).where(t.Region.id.in_(in_turns)))}
     deadline, pictures = time.monotonic() + _PATIENCE_S, {}
     ordered = [regions[key] for key in in_turns]
-    for region, accepts, _ in with_accepts(session, ordered, survey.census.taxonomy):
+    for region, accepts, _ in with_accepts(session, ordered, survey.counts.taxonomy):
         if time.monotonic() > deadline:
             break
         if jpeg := patches(store, [region], boost=False).get(region.id):
@@ -55,7 +55,7 @@ def _draw(session: Session, survey: Survey) -> dict[int | None, list[int]]:
     """Reservoir sampling, with the same pictures each time."""
     rng, seen = random.Random(0), Counter[int | None]()
     drawn: dict[int | None, list[int]] = defaultdict(list)
-    for region_id, _, labels, _ in labelled(session, annotations_of(survey.volume), survey.census):
+    for region_id, _, labels, _ in labelled(session, annotations_of(survey.volume), survey.counts):
         for label in labels:
             seen[label] += 1
             if seen[label] <= MOST_PICTURES:

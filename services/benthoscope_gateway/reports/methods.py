@@ -124,7 +124,7 @@ def _review(survey: Survey, history: History) -> Iterator[str]:
             f"Proposals and candidates in {zones} of every frame were not offered for review. "
             "Counts and areas leave those zones out."
         )
-    if level := survey.census.level:
+    if level := survey.counts.level:
         yield (
             "All labels were counted as one."
             if level == OBJECT
@@ -150,7 +150,7 @@ def _overlap(survey: Survey, history: History) -> Iterator[str]:
         yield "Matching each frame with those before it excluded none for overlap."
     pairs = {
         frozenset((frame.id, other))
-        for frame in survey.census.frames
+        for frame in survey.counts.frames
         for other in frame.distinct_from_ids
     }
     if pairs:
@@ -170,7 +170,7 @@ def _reviewed_frames(survey: Survey) -> Iterator[str]:
 
 
 def _scale(survey: Survey, history: History) -> Iterator[str]:
-    optics, frames = history.optics, survey.census.frames
+    optics, frames = history.optics, survey.counts.frames
     apart = f"{optics.laser_spacing_m or 0:g} m apart"
     sources = {
         ScaleSource.DRAWN: f"laser dots {apart} that were placed by hand",

@@ -13,7 +13,7 @@ from benthoscope.api.review import Status
 from benthoscope.labels.taxonomy import LabelKind, Taxonomy, listed
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.ecology.census import Census, found_in
+from benthoscope_gateway.ecology.census import VolumeCounts, found_in
 
 
 @dataclass
@@ -21,16 +21,18 @@ class FrameContents:
     """A frame's annotations, by the labels that they were given and as organisms."""
 
     given: set[int] = field(default_factory=set)
-    organisms: Counter[int | None] = field(default_factory=Counter)  # at the census's level
+    organisms: Counter[int | None] = field(default_factory=Counter)  # at the report's level
     unlabelled: int = 0
 
 
 class Organisms:
     """The kind of the label that was given decides, so a burrow never counts as its maker."""
 
-    def __init__(self, session: Session, census: Census, frames: Sequence[FrameCounts]) -> None:
-        self._kind = cache(census.taxonomy.kind)
-        self._at_level = cache(lambda label: census.taxonomy.at_level(label, census.level))
+    def __init__(
+        self, session: Session, counts: VolumeCounts, frames: Sequence[FrameCounts]
+    ) -> None:
+        self._kind = cache(counts.taxonomy.kind)
+        self._at_level = cache(lambda label: counts.taxonomy.at_level(label, counts.level))
         self.by_frame: dict[int, FrameContents] = defaultdict(FrameContents)
         for image_ids in in_chunks(frame.id for frame in frames if frame.found):
             for image_id, animal in found_in(session, image_ids):

@@ -84,7 +84,7 @@ def page(session: Session, store: ObjectStore, survey: Survey) -> str:
         unscaled_bodies=sum(not body.millimetres for body in survey.bodies),
         uniques=int((species.incidences == 1).sum()),
         accumulation=plots.accumulation(*species.accumulation()) if species.has_curve else None,
-        kinds_question=ask_for_kinds(survey.census.taxonomy, survey.unstated),
+        kinds_question=ask_for_kinds(survey.counts.taxonomy, survey.unstated),
         assumptions=ASSUMPTIONS,
         galleries=galleries.galleries(session, store, survey),
         work=_work(survey, history),
@@ -109,7 +109,7 @@ def _sizes(survey: Survey) -> tuple[list[Sizes], int]:
             lengths[label].append(body.millimetres)
     shown = sorted(lengths, key=lambda label: -len(lengths[label]))[: _MOST["histograms"]]
     return [
-        Sizes(survey.census.name(label), mm, float(np.median(mm)), plots.histogram(mm, "mm"))
+        Sizes(survey.counts.name(label), mm, float(np.median(mm)), plots.histogram(mm, "mm"))
         for label in shown
         for mm in [np.array(lengths[label])]
     ], len(lengths)
@@ -118,7 +118,7 @@ def _sizes(survey: Survey) -> tuple[list[Sizes], int]:
 def _track(survey: Survey) -> Track | None:
     if not survey.reviewed:
         return None
-    summary, frames = survey.summary, [f for f in survey.census.frames if f.is_counted]
+    summary, frames = survey.summary, [f for f in survey.counts.frames if f.is_counted]
     is_density = summary.headline.found_density is not None
     quantity = "Found per m²" if is_density else "Found per frame"
     shown = survey.abundances(_MOST["tracks"])

@@ -17,7 +17,7 @@ from benthoscope.ecology.scale import length_px
 from benthoscope.labels.taxonomy import left_as_they_are
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
-from benthoscope_gateway.ecology.census import Census, take_census
+from benthoscope_gateway.ecology.census import VolumeCounts, take_census
 from benthoscope_gateway.ecology.label_rows import labelling
 from benthoscope_gateway.ecology.summary import summarise
 from benthoscope_gateway.reports.organisms import Organisms, labels_without_kind
@@ -32,7 +32,7 @@ class Body(NamedTuple):
 
     region_id: int
     frame: FrameCounts
-    labels: set[int | None]  # at the census's level
+    labels: set[int | None]  # at the report's level
     given: list[int]
     pixels: float
     author: t.Agent
@@ -53,7 +53,7 @@ class Quotient(NamedTuple):
 class Survey:
     volume: t.Volume
     made_at: datetime
-    census: Census
+    counts: VolumeCounts
     summary: Summary
     reviewed: list[FrameCounts]  # and counted
     organisms: Organisms
@@ -87,28 +87,28 @@ class Survey:
 
 
 def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
-    census = take_census(session, volume, level)
-    summary = summarise(session, volume, census)
-    reviewed = [f for f in census.frames if f.is_counted and f.is_reviewed]
+    counts = take_census(session, volume, level)
+    summary = summarise(session, volume, counts)
+    reviewed = [f for f in counts.frames if f.is_counted and f.is_reviewed]
     auditors = _auditors(session, summary.audit.id) if summary.audit else {}
     used = (each.label_id for each in summary.labels if each.label_id)
     notes = summary.notes + left_as_they_are(
-        census.taxonomy.outside(used, census.level), census.level
+        counts.taxonomy.outside(used, counts.level), counts.level
     )
     if by_machines := sum(n for agent, n in auditors.items() if agent.kind != AgentKind.PERSON):
         notes.append(f"Audit units that a model or program marked, not a person: {by_machines:,}")
-    organisms = Organisms(session, census, [f for f in census.frames if f.is_counted])
-    unstated = labels_without_kind(session, volume, census.taxonomy)
+    organisms = Organisms(session, counts, [f for f in counts.frames if f.is_counted])
+    unstated = labels_without_kind(session, volume, counts.taxonomy)
     return Survey(
         volume=volume,
         made_at=now(),
-        census=census,
+        counts=counts,
         summary=summary,
         reviewed=reviewed,
         organisms=organisms,
         unstated=unstated,
-        species=NO_SPECIES if unstated else species_of(census.taxonomy, organisms, reviewed),
-        bodies=_bodies(session, volume, census),
+        species=NO_SPECIES if unstated else species_of(counts.taxonomy, organisms, reviewed),
+        bodies=_bodies(session, volume, counts),
         auditors=auditors,
         notes=notes,
     )
@@ -121,11 +121,11 @@ def annotations_of(volume: t.Volume) -> Select[int, int]:
 
 
 def labelled(
-    session: Session, annotations: Select[int, int], census: Census
+    session: Session, annotations: Select[int, int], counts: VolumeCounts
 ) -> Iterator[tuple[int, FrameCounts, set[int | None], list[int]]]:
-    """Those on counted frames, with the labels at the census's level and as they were given."""
-    frames = {frame.id: frame for frame in census.frames if frame.is_counted}
-    labels_of = labelling(census.taxonomy, census.level)
+    """Those on counted frames, with the labels at the report's level and as they were given."""
+    frames = {frame.id: frame for frame in counts.frames if frame.is_counted}
+    labels_of = labelling(counts.taxonomy, counts.level)
     rows = (
         annotations.add_columns(t.RegionLabel.label_id)
         .outerjoin(t.RegionLabel, t.RegionLabel.region_id == t.Region.id)
@@ -138,14 +138,14 @@ def labelled(
             yield region_id, frames[image_id], labels_of(label_ids), label_ids
 
 
-def _bodies(session: Session, volume: t.Volume, census: Census) -> list[Body]:
+def _bodies(session: Session, volume: t.Volume, counts: VolumeCounts) -> list[Body]:
     drawn = annotations_of(volume).join(t.Length, t.Length.region_id == t.Region.id)
     lines = drawn.add_columns(t.Length.line, t.Length.agent_id)
     by_region = {row.id: (row.line, row.agent_id) for row in session.execute(lines)}
     authors = {key: session.get_one(t.Agent, key) for key in {a for _, a in by_region.values()}}
     return [
         Body(region_id, frame, labels, given, length_px(line), authors[agent_id])
-        for region_id, frame, labels, given in labelled(session, drawn, census)
+        for region_id, frame, labels, given in labelled(session, drawn, counts)
         for line, agent_id in [by_region[region_id]]
     ]
 

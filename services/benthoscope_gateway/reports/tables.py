@@ -49,7 +49,7 @@ def _time(frame: FrameCounts) -> str | None:
 
 def _counts(survey: Survey) -> Rows:
     """A row for each image, and a column for each label. The prefix keeps the titles apart."""
-    labels, frames = survey.summary.labels, survey.census.frames
+    labels, frames = survey.summary.labels, survey.counts.frames
     filenames: dict[int | None, str] = {frame.id: frame.filename for frame in frames}
     label_ids = [label.label_id for label in labels]
     yield (
@@ -110,7 +110,7 @@ def _lengths(survey: Survey) -> Rows:
         *("scale_source", "author", "author_kind"),
     )
     for body in survey.bodies:
-        for name in sorted(map(survey.census.name, body.labels)):
+        for name in sorted(map(survey.counts.name, body.labels)):
             yield (
                 *(body.frame.filename, body.frame.transect, body.region_id, name),
                 *_rounded(body.pixels, body.millimetres),
@@ -133,7 +133,7 @@ def _audit(session: Session, survey: Survey) -> Rows:
     if not (audit := survey.summary.audit):
         return
     authors: dict[int | None, t.Agent] = {agent.id: agent for agent in survey.auditors}
-    units = counted_units(session, session.get_one(t.Audit, audit.id), survey.census.frames)
+    units = counted_units(session, session.get_one(t.Audit, audit.id), survey.counts.frames)
     for order, unit in enumerate(units, start=1):
         marking: Sequence[Cell] = [None] * 4
         if author := authors.get(unit.done_by_id):

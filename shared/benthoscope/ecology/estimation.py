@@ -28,24 +28,27 @@ class Coverage(NamedTuple):
     width_ratio: float | None  # of their mean width to that from the sample alone
 
 
-class Frozen(NamedTuple):
+class FrozenCounts(NamedTuple):
     """The machine's counts on all units."""
 
     units: int
     total: float
     sd: float  # between units
-    most_unreviewed: float = 0  # of those that are counted in one unit
+    most_unreviewed: float = 0  # the most unreviewed candidates that any one unit counts
 
 
-def corrected_total(frozen: Frozen, errors: Ints) -> Estimate:
-    """`errors` has each audited unit's count less its frozen one."""
+def corrected_total(frozen: FrozenCounts, errors: Ints) -> Estimate:
+    """Estimate the survey's total. `errors` has each audited unit's count less its frozen one."""
     value = frozen.total + frozen.units * float(errors.mean())
     below, above = _margins(frozen, errors, len(errors))
     return Estimate(max(value, 0), max(value - below, 0), max(value + above, 0))
 
 
-def recall(frozen: Frozen, found: float, missed: Ints) -> Estimate:
-    """`found` is the survey's true finds. `missed` has each audited unit's other animals."""
+def recall(frozen: FrozenCounts, found: float, missed: Ints) -> Estimate:
+    """Estimate the share of the animals that were found.
+
+    `found` is the number that were rightly found. `missed` has each audited unit's other animals.
+    """
     estimate = corrected_total(frozen._replace(total=0), missed)
     # The survey has at least the misses that the audit has seen.
     misses = (max(each, float(missed.sum())) for each in estimate)
@@ -53,8 +56,8 @@ def recall(frozen: Frozen, found: float, missed: Ints) -> Estimate:
     return Estimate(value, low, high)
 
 
-def units_needed(frozen: Frozen, errors: Ints, margin: float) -> int:
-    """For an interval within that margin on both sides, if further units turn out like these."""
+def units_needed(frozen: FrozenCounts, errors: Ints, margin: float) -> int:
+    """Return the sample size that gives this margin on both sides, if more units are like these."""
 
     def is_enough(size: int) -> bool:
         return max(_margins(frozen, errors, size)) <= margin
@@ -62,8 +65,8 @@ def units_needed(frozen: Frozen, errors: Ints, margin: float) -> int:
     return len(errors) + bisect.bisect_left(range(len(errors), frozen.units), True, key=is_enough)
 
 
-def _margins(frozen: Frozen, errors: Ints, size: int) -> tuple[float, float]:
-    """Below and above the total, for a sample of `size` that has the moments of `errors`."""
+def _margins(frozen: FrozenCounts, errors: Ints, size: int) -> tuple[float, float]:
+    """Return the margins below and above the total, for `size` units with errors like these."""
     if size >= frozen.units:
         return 0, 0
     misses, surplus = np.maximum(errors, 0), np.maximum(-errors, 0)
@@ -81,7 +84,7 @@ def _margins(frozen: Frozen, errors: Ints, size: int) -> tuple[float, float]:
 
 
 def _gamma_margins(counts: Ints, size: int, unseen: float) -> tuple[float, float]:
-    """Of their sum. The upper one allows for one more clump, of at least the size `unseen`."""
+    """Return the margins of a sum. The upper one allows for one more clump of at least `unseen`."""
     total = size * float(counts.mean())
     clump = max(counts.var(ddof=1) / counts.mean(), 1) if total else 1
     variance, more = total * clump, max(clump, unseen)
@@ -96,10 +99,16 @@ def _gamma_quantile(mean: float, variance: float, share: float) -> float:
 def simulate_audits(
     found: Ints, likely: Ints, true: Ints, size: int, audits: int, seed: int
 ) -> Coverage:
-    """With a simulated auditor who sees every animal. The comparison is Student's interval."""
+    """Repeat an audit by a simulated auditor who sees every animal, and judge the intervals.
+
+    Their width is compared with that of Student's interval from the sample alone.
+    """
     rng, units, predicted = np.random.default_rng(seed), len(true), found + likely
     samples = np.array([rng.permutation(units)[:size] for _ in range(audits)])
-    frozen, errors = Frozen(units, predicted.sum(), predicted.std(), likely.max()), true - predicted
+    frozen, errors = (
+        FrozenCounts(units, predicted.sum(), predicted.std(), likely.max()),
+        true - predicted,
+    )
     estimates = np.array([corrected_total(frozen, errors[sample]) for sample in samples])
     _, lows, highs = estimates.T
     share = float(np.mean((lows <= true.sum() + 1e-6) & (true.sum() - 1e-6 <= highs)))

@@ -4,7 +4,7 @@ Lasers are fixed to the camera. Frame after frame, their two to four dots outshi
 spots, and keep their colour and their pattern. As the camera rises the pattern shrinks, and its
 middle moves along a line. Red animals do none of this.
 
-Places are complex numbers, x + iy from the centre of the image.
+Points are complex numbers, x + iy from the centre of the image.
 """
 
 from collections.abc import Mapping, Sequence
@@ -95,7 +95,8 @@ def _all_pairs(
     for frame, stored in enumerate(spots):
         own = [(spot, _is_distinct(spot)) for spot in map(Spot._make, stored)]
         for (a, is_a_distinct), (b, is_b_distinct) in combinations(own, 2):
-            if (distinct := is_a_distinct + is_b_distinct) and a.colour == b.colour:
+            distinct = int(is_a_distinct) + int(is_b_distinct)
+            if distinct and a.colour == b.colour:
                 weaker = min(a.strength, b.strength)
                 rows.append((frame, a.colour, weaker, distinct, a.x, a.y, b.x, b.y))
     table = np.array(rows, float).reshape(-1, 8)
@@ -113,7 +114,7 @@ def _resemble(ends: Floats, example: Floats) -> Bools:
     """Tell which pairs could be the example's two lasers, seen from another height."""
     spans, span = ends[:, 1] - ends[:, 0], example[1] - example[0]
     change = np.log((spans / span) ** 2) / 2  # squared, since a pair has no first dot
-    # Lasers beside the lens zoom about the image's centre. Others keep nearer to their place.
+    # Lasers beside the lens zoom about the image's centre. Others keep nearer to their position.
     middles, middle = ends.mean(1), example.mean()
     shift = np.minimum(abs(middles - middle), abs(middles - middle * np.exp(change.real)))
     is_near = shift < _SHIFT * np.minimum(abs(spans), abs(span))
@@ -144,9 +145,11 @@ def _recurring(pairs: _Pairs, frame_count: int, size_wh: tuple[int, int]) -> _Pa
     kinds = []
     for index in rng.permutation(len(pairs))[:_SAMPLE]:
         is_like = _resemble(pairs.ends, pairs.ends[index]) & (pairs.colours == pairs.colours[index])
-        chance = _chance_in_a_frame(abs(pairs.spans[index]), len(pairs) / frame_count, size_wh)
+        probability = _probability_in_a_frame(
+            abs(pairs.spans[index]), len(pairs) / frame_count, size_wh
+        )
         support = pairs[is_like].count_frames()
-        false_alarms = len(pairs) * binom.sf(support - 2, frame_count - 1, chance)
+        false_alarms = len(pairs) * binom.sf(support - 2, frame_count - 1, probability)
         is_common = support >= max(_FEWEST_FRAMES, _LEAST_SHARE * frame_count)
         if is_common and false_alarms < _MOST_FALSE_ALARMS:
             kinds.append((support, is_like))
@@ -155,8 +158,10 @@ def _recurring(pairs: _Pairs, frame_count: int, size_wh: tuple[int, int]) -> _Pa
     return _best_of_each_frame(_widest_across([pairs[kind] for kind in _distinct_kinds(kinds)]))
 
 
-def _chance_in_a_frame(spacing: float, pairs_a_frame: float, size_wh: tuple[int, int]) -> float:
-    """Return how often spots at random places give a frame a pair that resembles a given one."""
+def _probability_in_a_frame(
+    spacing: float, pairs_a_frame: float, size_wh: tuple[int, int]
+) -> float:
+    """Return how often spots at random positions give a frame a pair that resembles a given one."""
     area = size_wh[0] * size_wh[1]
     middles = min(1, 2 * np.pi * (_SHIFT * spacing) ** 2 / area)
     spans = min(1, 4 * _TURN * np.sinh(2 * _ZOOM) * spacing**2 / area)
@@ -190,7 +195,7 @@ def _following(pairs: _Pairs, typical: _Pairs, side_px: int) -> _Pairs:
     origin = typical.ends.mean(1) - slope * abs(typical.spans)
 
     def errors(some: _Pairs) -> Floats:
-        """In radians of its direction, and in spacings across and down."""
+        """Return each pair's error in direction (radians), and across and down (spacings)."""
         off = (some.ends.mean(1) - _median(origin)) / abs(some.spans) - slope
         return np.array([np.angle((some.spans / direction) ** 2) / 2, off.real, off.imag])
 
@@ -216,8 +221,8 @@ def _slope_of_middle(pairs: _Pairs) -> complex:
     return complex(*(siegelslopes(part, spacings)[0] for part in (middles.real, middles.imag)))
 
 
-def _median(places: Floats) -> complex:
-    return complex(np.median(places.real), np.median(places.imag))
+def _median(points: Floats) -> complex:
+    return complex(np.median(points.real), np.median(points.imag))
 
 
 def _best_of_each_frame(pairs: _Pairs) -> _Pairs:

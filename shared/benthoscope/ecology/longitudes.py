@@ -6,7 +6,7 @@ from benthoscope.arrays import Floats
 
 
 def unwrapped(longitudes: Floats) -> Floats:
-    """In the narrowest span that holds them all. Across the antimeridian, it goes beyond 180."""
+    """Return the longitudes in their narrowest span, which passes 180 across the antimeridian."""
     ordered = np.sort(longitudes)
     gaps = np.diff(ordered, prepend=ordered[-1] - 360)
     return np.where(longitudes < ordered[gaps.argmax()], longitudes + 360, longitudes)

@@ -25,7 +25,7 @@ _RATIO, _FEWEST_MATCHES, _TRIES = 0.9, 5, 4
 _TOLERANCE_PX = 6
 _MOST_ZOOM = 1.6
 _TILE_PX, _SLACK_PX, _MOST_TILES = 28, 8, 10  # along a side
-_LEAST_LIKENESS, _MOST_BLANK, _FEWEST_TILES = 0.4, 0.5, 6
+_LEAST_CORRELATION, _MOST_BLANK, _FEWEST_TILES = 0.4, 0.5, 6
 _MIDDLE = 0.6  # of the overlap's width and height
 # The share of the middle's tiles that must look alike. Seabed that has moved looks different under
 # the lamps and from the new angle. Seabed that has not moved has no such excuse.
@@ -42,17 +42,18 @@ _MOST_TURN_UNDER_WAY = np.radians(45)
 
 class Features(NamedTuple):
     texture: Pixels  # reduced, grey, evenly lit and without straight edges
-    places: Floats
-    # Descriptors of the places. Mud has no direction to go by, so upright ones match best, but
+    keypoints: Floats
+    # Descriptors of the keypoints. Mud has no direction to go by, so upright ones match best, but
     # only turned ones still match after the camera has swung round.
     upright: Pixels
     turned: Pixels
 
 
 def reduced(pixels: Pixels, side_px: int) -> Pixels:
-    """At most so long on its longer side."""
+    """Return the image, scaled down if its longer side is over `side_px`."""
     height, width = pixels.shape[:2]
-    if (zoom := side_px / max(height, width)) >= 1:
+    zoom = side_px / max(height, width)
+    if zoom >= 1:
         return pixels
     size = max(1, round(width * zoom)), max(1, round(height * zoom))
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
@@ -75,8 +76,8 @@ def features_of(pixels: Pixels) -> Features:
     for point in points:
         point.angle = 0
     upright = orb.compute(padded, points)[1]
-    places = np.array([point.pt for point in points], np.float32) - margin
-    return Features(even, places, upright, turned)
+    keypoints = np.array([point.pt for point in points], np.float32) - margin
+    return Features(even, keypoints, upright, turned)
 
 
 def _straight_edges(grey: Pixels) -> Bools:
@@ -93,7 +94,7 @@ def _straight_edges(grey: Pixels) -> Bools:
 class _Tiles(NamedTuple):
     """The tiles of a claimed overlap that look alike in both frames."""
 
-    before: Floats  # their places in the earlier frame
+    before: Floats  # their centres in the earlier frame
     after: Floats
     is_in_middle: Bools
     in_middle: int  # how many tiles the overlap's middle has, alike or not
@@ -139,13 +140,13 @@ def _as_motion(matrix: Floats, earlier: Pixels, later: Pixels) -> Motion:
 
 def _guesses(earlier: Features, later: Features) -> Iterator[Floats]:
     """Yield several, since the motion with the most matches may be the vehicle's or a fish's."""
-    if min(len(earlier.places), len(later.places)) < _FEWEST_MATCHES:
+    if min(len(earlier.keypoints), len(later.keypoints)) < _FEWEST_MATCHES:
         return
     for descriptors in ((later.upright, earlier.upright), (later.turned, earlier.turned)):
         nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(*descriptors, 2)
         matches = [best for best, second in nearest if best.distance < _RATIO * second.distance]
-        before = earlier.places[[match.trainIdx for match in matches]]
-        after = later.places[[match.queryIdx for match in matches]]
+        before = earlier.keypoints[[match.trainIdx for match in matches]]
+        after = later.keypoints[[match.queryIdx for match in matches]]
         for _ in range(_TRIES):
             guess, agree = _fit(before, after)
             if agree.sum() < _FEWEST_MATCHES:
@@ -156,7 +157,7 @@ def _guesses(earlier: Features, later: Features) -> Iterator[Floats]:
 
 
 def _fit(before: Floats, after: Floats) -> tuple[Floats | None, Bools]:
-    """A shift, turn and zoom as a matrix, if it is plausible, and the places that agree with it."""
+    """Fit a shift, turn and zoom. Return its matrix, if plausible, and which points agree."""
     if len(before) < 2:
         return None, np.zeros(len(before), bool)
     matrix, agree = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=_TOLERANCE_PX)
@@ -165,7 +166,7 @@ def _fit(before: Floats, after: Floats) -> tuple[Floats | None, Bools]:
 
 
 def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
-    """Look for each tile of the earlier frame near the place where the guess puts it."""
+    """Look for each tile of the earlier frame near where the guess puts it."""
     size, side, slack = later.shape[::-1], _TILE_PX, _SLACK_PX
     moved = cv2.warpAffine(earlier, guess, size)
     covered = cv2.warpAffine(np.ones_like(earlier), guess, size, flags=cv2.INTER_NEAREST)
@@ -181,10 +182,10 @@ def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
         is_central = is_central_row and is_central_column
         in_middle += is_central
         around = padded[y : y + side + 2 * slack, x : x + side + 2 * slack]
-        _, likeness, _, (dx, dy) = cv2.minMaxLoc(
+        _, correlation, _, (dx, dy) = cv2.minMaxLoc(
             cv2.matchTemplate(around, tile, cv2.TM_CCOEFF_NORMED)
         )
-        if likeness > _LEAST_LIKENESS:
+        if correlation > _LEAST_CORRELATION:
             starts.append((x, y, 1))
             ends.append((x + dx - slack, y + dy - slack))
             is_in_middle.append(is_central)
@@ -204,8 +205,8 @@ def _tile_starts(start: int, length: int) -> list[tuple[int, bool]]:
     return list(zip(starts.tolist(), is_central.tolist(), strict=True))
 
 
-class Follower:
-    """Takes frames in the order of the track, and keeps the features of the last few."""
+class MotionFinder:
+    """Compares each frame of a path with the last few before it, whose features it keeps."""
 
     def __init__(self) -> None:
         self._recent: deque[tuple[int, Features | None, set[int]]] = deque(maxlen=NEIGHBOURS)
@@ -213,14 +214,15 @@ class Follower:
     def remember(self, frame_id: int, features: Features | None) -> None:
         self._recent.append((frame_id, features, set()))
 
-    def follow(self, frame_id: int, features: Features | None) -> dict[int, Motion]:
-        """The motions from earlier frames, without those that follow from the others."""
+    def motions_to(self, frame_id: int, features: Features | None) -> dict[int, Motion]:
+        """Return the motions from earlier frames, without those that follow from the others."""
         motions, reached = {}, set()
         for earlier_id, earlier, linked in reversed(self._recent):
-            is_open = earlier_id not in reached
-            if is_open and features and earlier and (motion := register(earlier, features)):
-                motions[earlier_id] = motion
-                reached.add(earlier_id)
+            if earlier_id not in reached and features and earlier:
+                motion = register(earlier, features)
+                if motion:
+                    motions[earlier_id] = motion
+                    reached.add(earlier_id)
             if earlier_id in reached:
                 reached |= linked
         self._recent.append((frame_id, features, set(motions)))

@@ -1,6 +1,6 @@
-"""Which frames of a track to count, so that no seabed is counted twice.
+"""Which frames of the vehicle's path to count, so that no seabed is counted twice.
 
-A place is a complex number, x + iy from a frame's centre, in widths of that frame.
+A point is a complex number, x + iy from a frame's centre, in widths of that frame.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -19,12 +19,13 @@ _MOST_FOLLOWED = 12
 
 
 class Motion(NamedTuple):
-    """Takes a place z of one frame to the place `turn * z + shift` of another."""
+    """It takes a point z of one frame to the point `turn * z + shift` of another."""
 
     turn: complex  # its length is the zoom
     shift: complex
 
     def then(self, other: "Motion") -> "Motion":
+        """Return this motion followed by the other."""
         return Motion(other.turn * self.turn, other.turn * self.shift + other.shift)
 
     def inverse(self) -> "Motion":
@@ -47,6 +48,8 @@ STILL = Motion(1, 0)
 
 
 class Step(NamedTuple):
+    """A frame on the path, with what is known of its overlap."""
+
     id: int
     aspect: float  # height over width
     is_usable: bool
@@ -54,7 +57,7 @@ class Step(NamedTuple):
     distinct_from: Collection[int] = ()  # the frames that a person has said it does not overlap
 
 
-class Shared(NamedTuple):
+class SharedSeabed(NamedTuple):
     """A frame shows the seabed of a counted one."""
 
     counted_id: int
@@ -62,7 +65,7 @@ class Shared(NamedTuple):
 
 
 def shared_part(motion: Motion, earlier_aspect: float, aspect: float) -> float:
-    """The seabed that both frames show, as a share of the smaller."""
+    """Return the seabed that both frames show, as a share of the smaller."""
     (turn, shift), zoom = motion, abs(motion.turn)
     across, down = abs(turn.real), abs(turn.imag)
     if 2 * abs(shift.real) >= 1 + across + down * earlier_aspect:
@@ -79,7 +82,7 @@ def shared_part(motion: Motion, earlier_aspect: float, aspect: float) -> float:
 
 
 def _is_central(motion: Motion, earlier_aspect: float, aspect: float) -> bool:
-    """A shortcut for most frames: a circle in the one reaches deep into a circle in the other."""
+    """Return whether the frames' inner circles overlap deeply, which settles most pairs quickly."""
     radii = abs(motion.turn) * min(1, earlier_aspect) / 2, min(1, aspect) / 2
     return abs(motion.shift) < sum(radii) - min(radii) / 2
 
@@ -90,19 +93,19 @@ def _corners(aspect: float) -> list[complex]:
 
 
 def outline(motion: Motion, from_wh: tuple[int, int], to_wh: tuple[int, int]) -> list[list[float]]:
-    """The corners of one frame, as x and y in the pixels of the frame that the motion leads to."""
+    """Return one frame's corners, as x and y in pixels of the frame that the motion leads to."""
     corners = (motion.turn * z + motion.shift for z in _corners(from_wh[1] / from_wh[0]))
-    places = (z * to_wh[0] + complex(*to_wh) / 2 for z in corners)
-    return [[round(place.real, 1), round(place.imag, 1)] for place in places]
+    points = (z * to_wh[0] + complex(*to_wh) / 2 for z in corners)
+    return [[round(point.real, 1), round(point.imag, 1)] for point in points]
 
 
 def overlapped(steps: Iterable[Step]) -> Iterator[int | None]:
-    """For each frame, the id of the counted frame that `shared_seabed` finds."""
+    """Yield, for each frame, the id of the counted frame that `shared_seabed` finds."""
     return (shared.counted_id if shared else None for shared in shared_seabed(steps))
 
 
-def shared_seabed(steps: Iterable[Step]) -> Iterator[Shared | None]:
-    """For each frame, the counted frame before it that shows the same seabed.
+def shared_seabed(steps: Iterable[Step]) -> Iterator[SharedSeabed | None]:
+    """Yield, for each frame, the counted frame before it that shows the same seabed.
 
     A usable frame with none is counted. Motions are chained, also through unusable frames, so a
     frame is known to overlap one that it was never compared with. A chain ends where a person has
@@ -124,7 +127,7 @@ def shared_seabed(steps: Iterable[Step]) -> Iterator[Shared | None]:
                 _is_central(motion, aspect, step.aspect)
                 or shared_part(motion, aspect, step.aspect) > SLIVER
             ):
-                found = Shared(counted_id, motion)
+                found = SharedSeabed(counted_id, motion)
                 break
         if found is None and step.is_usable:
             counted[step.id] = STILL, step.aspect

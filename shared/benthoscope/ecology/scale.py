@@ -14,7 +14,7 @@ _SLIP, _SLIP_PX = 0.005, (10, 30)
 
 
 def length_px(line: Sequence[float]) -> float:
-    """Of x, y, x, y."""
+    """Return the length of a line that is given as x, y, x, y."""
     return math.dist(line[:2], line[2:])
 
 
@@ -31,11 +31,11 @@ def by_height(altitude_m: float, field_of_view_deg: float, width: int) -> float:
 
 
 def closest_dots_px(width: int, height: int) -> int:
-    """Two clicks that are closer than this are a slip of the hand on one dot."""
+    """Return the distance under which two clicks are taken for a slip of the hand on one dot."""
     return min(max(round(_SLIP * max(width, height)), _SLIP_PX[0]), _SLIP_PX[1])
 
 
-class Usual(NamedTuple):
+class UsualScale(NamedTuple):
     """The two middle values of a survey's scales, which are the same for an odd number of them.
 
     A usual scale is near both. So of two frames that disagree, neither is trusted.
@@ -45,14 +45,14 @@ class Usual(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Usual | None":
+    def of(cls, values: Sequence[float]) -> "UsualScale | None":
         if not values:
             return None
         return cls(statistics.median_low(values), statistics.median_high(values))
 
     @property
     def value(self) -> float | None:
-        """None if the survey is split between two scales."""
+        """The usual scale, or None if the survey is split between two scales."""
         return math.sqrt(self.low * self.high) if self.includes(self.low) else None
 
     def includes(self, value: float) -> bool:
@@ -60,5 +60,5 @@ class Usual(NamedTuple):
 
 
 def disagree(ratios: Sequence[float]) -> bool:
-    """Of two sources, from the ratio of their scales on each frame that has both."""
+    """Return whether two sources disagree, from the ratios of their scales on the same frames."""
     return statistics.median(max(ratio, 1 / ratio) for ratio in ratios) > _DISAGREEMENT

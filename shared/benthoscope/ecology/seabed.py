@@ -35,12 +35,12 @@ _MAP_CELLS, _MOSAIC_MAP_CELLS = 64, 512
 
 
 def sampling_step(width: int, height: int) -> int:
-    """A power of two, so that it matches a level of a mosaic's tiles."""
+    """Return how many pixels apart to sample. It is a power of two, as a mosaic's levels are."""
     return int(2 ** max(0, math.ceil(math.log2(width * height / _MOST_PIXELS) / 2)))
 
 
 def find_seabed(pixels: Pixels, step: int = 1, transparent: Bools | None = None) -> Bools:
-    """A flag for each pixel. They are `step` pixels of the image apart.
+    """Return which pixels show seabed. The given ones are `step` pixels of the image apart.
 
     Black is surround if it ends at a sharp edge. Vignetting and unlit seabed fade instead.
     """
@@ -65,7 +65,7 @@ def _black_surround(pixels: Pixels, step: int) -> Bools:
 
 
 def _sharp_patches(black: Pixels, brightness: Pixels) -> Bools:
-    """The patches of black that are placed like surround, and that end at a sharp edge."""
+    """Mark the patches of black that are placed like surround, and that end at a sharp edge."""
     solid = cv2.morphologyEx(black, cv2.MORPH_OPEN, _square(3))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
     patches = np.asarray(labels, np.int32)
@@ -120,7 +120,7 @@ def _square(side: int) -> Pixels:
 
 
 def encode_map(seabed: Bools, is_mosaic: bool) -> str:
-    """A coarse grid of each cell's share of seabed, as a PNG in Base64."""
+    """Return a coarse grid of each cell's share of seabed, as a PNG in Base64."""
     cells = _MOSAIC_MAP_CELLS if is_mosaic else _MAP_CELLS
     size = min(cells, seabed.shape[1]), min(cells, seabed.shape[0])
     shares = cv2.resize(seabed.astype(np.uint8) * 255, size, interpolation=cv2.INTER_AREA)
@@ -143,13 +143,13 @@ class Zones:
         self.share_outside = float(self._outside_by_cell((1, 1)).sum())
 
     def seabed_outside(self, encoded_map: str) -> float:
-        """As a share of the frame. What is both surround and in a zone is taken off once."""
+        """Return the share of the frame that is seabed and lies in no zone."""
         png = np.frombuffer(base64.b64decode(encoded_map), np.uint8)
         shares = np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE))
         return float((shares * self._outside_by_cell(shares.shape)).sum() / 255)
 
     def _outside_by_cell(self, shape: tuple[int, ...]) -> Floats:
-        """For an even grid over the frame, the area of each cell that no zone covers."""
+        """Return, for an even grid over the frame, the area of each cell that no zone covers."""
         if shape not in self._weights:
             down, across = _shared_lengths(shape[0], self._ys), _shared_lengths(shape[1], self._xs)
             self._weights[shape] = down @ self._is_outside @ across.T
@@ -157,7 +157,7 @@ class Zones:
 
 
 def _shared_lengths(cells: int, edges: Floats) -> Floats:
-    """How much each of so many even cells from 0 to 1 shares with each span between the edges."""
+    """Return the length that each even cell from 0 to 1 shares with each span between edges."""
     even = np.linspace(0, 1, cells + 1)[:, None]
     shared: Floats = np.minimum(even[1:], edges[1:]) - np.maximum(even[:-1], edges[:-1])
     return shared.clip(0)

@@ -21,7 +21,7 @@ _RING = np.exp(2j * np.pi * np.arange(32) / 32)
 
 
 class Spot(NamedTuple):
-    """A place, in the image's pixels, that is redder or greener than what is around it."""
+    """A point, in the image's pixels, that is redder or greener than what is around it."""
 
     x: float
     y: float
@@ -46,9 +46,9 @@ def find_spots(pixels: Pixels) -> list[Spot]:
         blobs = _blobs(excess, sigma)
         clutter = blobs[_CLUTTER_RANK - 1][2] if len(blobs) >= _CLUTTER_RANK else _FAINTEST
         for x, y, strength, isolation in blobs:
-            place = round((x + 0.5) * zoom_x, 2), round((y + 0.5) * zoom_y, 2)
+            centre = round((x + 0.5) * zoom_x, 2), round((y + 0.5) * zoom_y, 2)
             measures = (round(each, 2) for each in (strength, strength / clutter, isolation))
-            spots.append(Spot(*place, colour, *measures))
+            spots.append(Spot(*centre, colour, *measures))
     return spots
 
 

@@ -15,7 +15,7 @@ _SEDIMENTS = ((112, 124, 104), (128, 122, 106))
 
 
 def sediment(height: int, width: int, rng: np.random.Generator) -> Floats:
-    """Mud with grain, ripples and scattered pits."""
+    """Return mud with grain, ripples and scattered pits."""
     texture = np.zeros((height, width), np.float32)
     for cell, strength in ((2, 0.025), (7, 0.02), (40, 0.03)):
         noise = rng.standard_normal((height // cell + 2, width // cell + 2), dtype=np.float32)
@@ -64,7 +64,7 @@ def photograph(
 def place_animals(
     filename: str, size_hw: tuple[int, int], count: int, rng: np.random.Generator
 ) -> list[Mark]:
-    """Up to `count` animals that touch neither each other nor the frame's edge."""
+    """Return up to `count` animals that touch neither each other nor the frame's edge."""
     marks: list[Mark] = []
     for _ in range(20 * count):
         r = round(rng.uniform(13, 30), 1)

@@ -37,7 +37,7 @@ class Shot:
 
 
 @dataclass
-class Track:
+class GeneratedSurvey:
     shots: list[Shot] = field(default_factory=list)
     animals: int = 0
     area_m2: float = 0  # of the seabed that they were planted on
@@ -54,13 +54,13 @@ def write_track(
     seed: int = 0,
     steps: tuple[float, float] = (1.4, 1.0),
     animals: float = 4,
-) -> Track:
+) -> GeneratedSurvey:
     """Write `folder`/images with a subfolder for each transect, and truth.json as COCO.
 
     The camera moves on by about `steps` frame heights over the poor and the rich half of a
     transect. A frame shows so many `animals` on average.
     """
-    rng, track = np.random.default_rng(seed), Track()
+    rng, survey = np.random.default_rng(seed), GeneratedSurvey()
     (height, width), transects = size_hw, max(_TRANSECTS, math.ceil(images / _LONGEST))
     metres_per_px = _FOOTPRINT_M / width
     for transect, numbers in enumerate(np.array_split(range(images), min(images, transects))):
@@ -69,16 +69,16 @@ def write_track(
         last = poses[-1].turn * complex(width, height) / 2 + poses[-1].shift
         scene = sediment(round(last.imag + _LEAD * height), round(_WIDER * width), rng)
         planted = _plant(scene, animals / (height * width), rng)
-        track.animals += len(planted)
-        track.area_m2 += scene.shape[0] * scene.shape[1] * metres_per_px**2
+        survey.animals += len(planted)
+        survey.area_m2 += scene.shape[0] * scene.shape[1] * metres_per_px**2
         for number, pose in zip(numbers.tolist(), poses, strict=True):
             name = f"transect-{transect + 1}/frame-{number + 1:04}.jpg"
             marks = list(_seen(planted, name, pose, size_hw))
             shot = Shot(name, transect, pose, metres_per_px * abs(pose.turn), marks)
             _save(folder / "images" / name, scene, shot, number, size_hw, rng)
-            track.shots.append(shot)
-    write_truth(folder, {shot.filename: shot.marks for shot in track.shots}, size_hw)
-    return track
+            survey.shots.append(shot)
+    write_truth(folder, {shot.filename: shot.marks for shot in survey.shots}, size_hw)
+    return survey
 
 
 def _poses(
@@ -95,11 +95,12 @@ def _poses(
         turn = (1 + 0.06 * rise) * complex(np.exp(0.04j * yaw))
         centre = complex(width * (_WIDER / 2 + 0.06 * sway), _LEAD * height + along)
         yield Motion(turn, centre - turn * complex(width, height) / 2)
-        along += height * steps[along > length / 2] * rng.uniform(0.8, 1.2)
+        step = steps[1] if along > length / 2 else steps[0]
+        along += height * step * rng.uniform(0.8, 1.2)
 
 
 def _plant(scene: Floats, per_px: float, rng: np.random.Generator) -> list[Mark]:
-    """Spread more evenly than chance would, so that the frames have the seabed's density."""
+    """Draw animals more evenly than chance would, so that the frames have the seabed's density."""
     length, width = scene.shape[:2]
     shares = np.linspace(0, 1, round(per_px * length * width) + 2)[1:-1]
     marks: list[Mark] = []
@@ -116,8 +117,8 @@ def _plant(scene: Floats, per_px: float, rng: np.random.Generator) -> list[Mark]
 
 def _seen(planted: list[Mark], name: str, pose: Motion, size_hw: tuple[int, int]) -> Iterator[Mark]:
     for mark in planted:
-        place = (complex(mark.x, mark.y) - pose.shift) / pose.turn
-        x, y, r = (round(n, 1) for n in (place.real, place.imag, mark.r / abs(pose.turn)))
+        centre = (complex(mark.x, mark.y) - pose.shift) / pose.turn
+        x, y, r = (round(n, 1) for n in (centre.real, centre.imag, mark.r / abs(pose.turn)))
         if 0 < x < size_hw[1] and 0 < y < size_hw[0]:
             yield replace(mark, filename=name, x=x, y=y, r=r)
 
@@ -142,9 +143,9 @@ def _save(
 
 def _exif(shot: Shot, number: int, width: int) -> Image.Exif:
     """Transects run north side by side, down a slope."""
-    place_m = shot.pose.shift * _FOOTPRINT_M / width + 8 * shot.transect
-    latitude = _LATITUDE + place_m.imag / _METRES_A_DEGREE
-    longitude = _LONGITUDE + place_m.real / _METRES_A_DEGREE / math.cos(math.radians(_LATITUDE))
+    position_m = shot.pose.shift * _FOOTPRINT_M / width + 8 * shot.transect
+    latitude = _LATITUDE + position_m.imag / _METRES_A_DEGREE
+    longitude = _LONGITUDE + position_m.real / _METRES_A_DEGREE / math.cos(math.radians(_LATITUDE))
     taken_at = _START + (number + 60 * shot.transect) * _INTERVAL
     altitude_m = width * shot.metres_per_px / 2 / math.tan(math.radians(FIELD_OF_VIEW_DEG / 2))
     exif, base, gps = Image.Exif(), ExifTags.Base, ExifTags.GPS
@@ -158,7 +159,7 @@ def _exif(shot: Shot, number: int, width: int) -> Image.Exif:
         gps.GPSLongitudeRef: "W",
         gps.GPSLongitude: _sexagesimal(-longitude),
         gps.GPSAltitudeRef: b"\1",
-        gps.GPSAltitude: round(840 + 0.2 * place_m.imag + 0.1 * place_m.real, 1),
+        gps.GPSAltitude: round(840 + 0.2 * position_m.imag + 0.1 * position_m.real, 1),
     }
     return exif
 

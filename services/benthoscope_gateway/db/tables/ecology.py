@@ -17,7 +17,7 @@ class Overlap(Base):
 
     image_id: Mapped[int] = owner("images")
     earlier_id: Mapped[int] = owner("images", index=True)
-    motion: Mapped[list[Any]]  # from the earlier one, as `ecology.track.Motion` has it
+    motion: Mapped[list[Any]]  # from the earlier one, as `ecology.path.Motion` has it
 
 
 class OverlapRuling(Base):

@@ -38,7 +38,7 @@ def identifications(
 ) -> dict[tuple[int, int | None], Identification]:
     """By image and label. Whoever accepts an animal without naming it has not identified it."""
     found: dict[tuple[int, int | None], Identification] = defaultdict(Identification)
-    taxonomy, labels_of = survey.census.taxonomy, survey.organisms.labels_of
+    taxonomy, labels_of = survey.counts.taxonomy, survey.organisms.labels_of
     accepted = select(t.Region.id).filter_by(status=Status.ACCEPTED)
     ids = session.scalars(accepted.where(t.Region.image_id.in_(image_ids))).all()
     for start in range(0, len(ids), _READ_AT_ONCE):

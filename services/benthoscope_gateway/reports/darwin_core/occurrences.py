@@ -61,7 +61,7 @@ class Rows:
         self, session: Session, survey: Survey, taxa: Taxa, labels: Sequence[int | None]
     ) -> None:
         """`labels` are the survey's organisms, which may be absent from a frame."""
-        self._session, self._survey, self._census = session, survey, survey.census
+        self._session, self._survey, self._counts = session, survey, survey.counts
         self._taxa, self._ids = taxa, Identifiers(session, survey.volume)
         # The absence of a morphotype is not that of the ancestor under which it is published.
         self._with_absences = [label for label in labels if label and taxa.of(label).is_own]
@@ -139,7 +139,7 @@ class Rows:
             "scientificNameID": lsid(record.aphia_id),
             "taxonRank": record.rank,
             "kingdom": record.kingdom,
-            "verbatimIdentification": self._census.name(label),
+            "verbatimIdentification": self._counts.name(label),
             # A signed address would hand its holder's access to the public.
             "associatedMedia": url if url and not {"?", "@"} & {*url} else None,
         }
@@ -166,7 +166,7 @@ class Rows:
         seen = {*contents.given, *contents.organisms, *self._doubts.get(frame.id, ())}
         for label in self._with_absences:
             is_possible = any(self._taxa.could_be(each, label) for each in seen)
-            if not is_possible and self._census.is_true_zero(frame, label):
+            if not is_possible and self._counts.is_true_zero(frame, label):
                 yield label
 
 

@@ -43,7 +43,7 @@ def write_darwin_core(
             "of one. Label the annotations first"
         )
     labels = [label for label, _ in totals.most_common()]
-    taxa = Taxa(session, survey.volume.project_id, survey.census.taxonomy)
+    taxa = Taxa(session, survey.volume.project_id, survey.counts.taxonomy)
     notes = [*survey.notes, *taxa.look_up(backends, labels), *_on_names(survey, taxa, labels)]
     notes += _left_out(survey, frames, unplaced=len(sampled) - len(frames))
     rows = Rows(session, survey, taxa, labels).of(frames)
@@ -55,7 +55,7 @@ def _sampled_frames(survey: Survey) -> list[FrameCounts]:
     """What has been found in a partly reviewed frame is there, but an empty one says nothing."""
     frames = [
         frame
-        for frame in survey.census.frames
+        for frame in survey.counts.frames
         if frame.is_counted and frame.review != Review.UNREVIEWED
         if frame.is_reviewed or survey.organisms.by_frame[frame.id].organisms
     ]
@@ -78,7 +78,7 @@ def _with_date_and_position(frames: Sequence[FrameCounts]) -> list[FrameCounts]:
 def _require_answers(
     backends: Backends, session: Session, survey: Survey, frames: Sequence[FrameCounts]
 ) -> None:
-    questions = [ask_for_kinds(survey.census.taxonomy, survey.unstated)]
+    questions = [ask_for_kinds(survey.counts.taxonomy, survey.unstated)]
     if not all(frame.has_time_zone for frame in frames):
         zone = time_zones.show_time_zone(session, backends.store, survey.volume)
         questions.append(time_zones.ask_for_zone(zone))
@@ -88,7 +88,7 @@ def _require_answers(
 
 def _on_names(survey: Survey, taxa: Taxa, labels: Sequence[int | None]) -> Iterator[str]:
     """Shows her each name that is not the label's own, so that a mistyped AphiaID is noticed."""
-    records = {survey.census.name(label): taxa.of(label).record for label in labels}
+    records = {survey.counts.name(label): taxa.of(label).record for label in labels}
     if unmatched := [name for name, record in records.items() if record is BIOTA]:
         yield (
             "These organisms have no name from WoRMS, and are published as Biota: "
@@ -103,7 +103,7 @@ def _on_names(survey: Survey, taxa: Taxa, labels: Sequence[int | None]) -> Itera
 
 
 def _left_out(survey: Survey, frames: Sequence[FrameCounts], unplaced: int) -> Iterator[str]:
-    taxonomy = survey.census.taxonomy
+    taxonomy = survey.counts.taxonomy
     contents = [survey.organisms.by_frame[frame.id] for frame in frames]
     if unplaced:
         yield f"Frames without a date or a position, which are left out: {unplaced:,}"
