@@ -40,6 +40,7 @@ from benthoscope_gateway.volumes.time_zones import in_time_zone
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES, record_outcome
 
 _MAX_FAILURES_IN_A_ROW = 5
+_LINKS_AT_ONCE = 200
 
 PULL = TaskKind(
     name="pull",
@@ -202,19 +203,8 @@ class _Pusher:
                 summary = f"{sent} sent, {plan.relabelled:,} given a label"
                 self._notes = [f"{summary}, {plan.already_there:,} there already", *plan.notes]
             label_choices.keep(session, volume.id, self._survey.target, self._request.labels)
-            links = links_on(session, self._survey.target, t.Image.volume_id == volume.id)
-            for change in changes:
-                if change.replaces in links:
-                    session.delete(links.pop(change.replaces))
-                if change.annotation:
-                    remember(
-                        session,
-                        links,
-                        self._survey.target,
-                        change.region_id,
-                        change.annotation,
-                        change.present,
-                    )
+        for start in range(0, len(changes), _LINKS_AT_ONCE):
+            self._record_links(changes[start : start + _LINKS_AT_ONCE])
         try:
             new = [change for change in due if not change.annotation]
             size = self._survey.batch_size
@@ -233,6 +223,21 @@ class _Pusher:
         with self._attempt.transaction() as (_, task):
             task.notes = self._notes
         return True
+
+    def _record_links(self, changes: Sequence[Change]) -> None:
+        """Record which of the other server's annotations these regions have turned out to be."""
+        target = self._survey.target
+        region_ids = [change.region_id for change in changes]
+        region_ids += [change.replaces for change in changes if change.replaces]
+        with self._attempt.transaction() as (session, _):
+            links = links_on(session, target, t.Region.id.in_(region_ids))
+            for change in changes:
+                if change.replaces in links:
+                    session.delete(links.pop(change.replaces))
+                if change.annotation:
+                    remember(
+                        session, links, target, change.region_id, change.annotation, change.present
+                    )
 
     def _send(self, batch: Sequence[Change], left: int) -> None:
         """Send the first missing label of each change."""

@@ -20,7 +20,7 @@ from benthoscope_gateway.tasks.states import change_state
 _LATE_WRITES = timedelta(hours=2)
 # A backup of a running server copies the records first. Their objects must still be there after it.
 _LONGEST_BACKUP = timedelta(days=7)
-_IMAGES_AT_ONCE = 200
+_IMAGES_AT_ONCE = 50
 
 
 def mark_deleted(session: Session, volume: t.Volume) -> None:
