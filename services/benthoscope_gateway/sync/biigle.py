@@ -57,7 +57,7 @@ class _Label(_Named):
     color: str | None = None
     source_id: str | None = None
 
-    def at(self, lineage: tuple[str, ...]) -> TreeLabel:
+    def in_tree(self, lineage: tuple[str, ...]) -> TreeLabel:
         return TreeLabel(lineage, colour_in(self.color or ""), self.source_id)
 
 
@@ -100,6 +100,11 @@ class _Annotation(BaseModel):
     points: list[FiniteFloat]
     labels: list[_Attached]
     created_at: datetime | None = None
+
+    def time_of(self, label: _Attached) -> datetime | None:
+        """Return when the label was attached, or failing that when the annotation was made."""
+        moment = label.created_at or self.created_at
+        return in_utc(moment) if moment else None
 
 
 class Biigle:
@@ -155,13 +160,13 @@ class Biigle:
         found, is_complete = self._annotations(images)
         # A label stays on its annotations when its tree is taken off the project.
         in_use = self.web.get(f"{self._path}/annotation-labels", list[_Label])
-        labels = {label.id: label.at((plain(label.name),)) for label in in_use} | self._labels
+        labels = {label.id: label.in_tree((plain(label.name),)) for label in in_use} | self._labels
         marked, names = labelled(images, labels)
         users = {
             user.id: plain(f"{user.firstname} {user.lastname}")
             for user in self.web.get(f"{self._path}/users", list[_User])
         }
-        filenames, odd = {image.id: image.name for image in images}, 0
+        filenames, left_out_count = {image.id: image.name for image in images}, 0
         for annotation in found:
             try:
                 marked.marks += [
@@ -171,14 +176,14 @@ class Biigle:
                         annotation.points,
                         label=names[each.label_id],
                         author=users.get(each.user_id or 0) or _former_user(each.user_id),
-                        made_at=(at := each.created_at or annotation.created_at) and in_utc(at),
+                        made_at=annotation.time_of(each),
                         group=str(annotation.id),
                     )
                     for each in annotation.labels
                 ]
             except (InvalidInputError, KeyError):
-                odd += 1
-        marked.left_out(odd, "annotations whose shape, image or label is not known")
+                left_out_count += 1
+        marked.left_out(left_out_count, "annotations whose shape, image or label is not known")
         label_ids = {str(a.id): [each.label_id for each in a.labels] for a in found}
         return Listing(marked, label_ids, is_complete)
 
@@ -226,9 +231,10 @@ class Biigle:
             for label in tree.labels
         }
         nodes = {key: (plain(label.name) or "?", label.parent_id) for key, label in labels.items()}
-        return {key: labels[key].at(lineage) for key, lineage in lineages_by_id(nodes).items()}
+        return {key: labels[key].in_tree(lineage) for key, lineage in lineages_by_id(nodes).items()}
 
     def _annotations(self, images: Sequence[RemoteImage]) -> tuple[list[_Annotation], bool]:
+        """Return the volume's annotations, and whether the list is sure to be complete."""
         try:
             return self.web.get(f"{self._path}/annotations", list[_Annotation]), True
         except RefusedError as error:
@@ -260,6 +266,7 @@ class Biigle:
         join_tiles(fetch, tiled.width, tiled.height, path)
 
     def _pace(self) -> None:
+        """Wait as long as BIIGLE's rate limit requires, after a first burst of requests."""
         now = time.monotonic()
         self._due = max(self._due, now - _BURST / _REQUESTS_PER_S) + 1 / _REQUESTS_PER_S
         if self._due > now:

@@ -29,8 +29,10 @@ from benthoscope_gateway.sync import label_choices
 
 @dataclass
 class Change:
+    """What the other server lacks of one of our annotations."""
+
     region_id: int
-    annotation: str | None  # None if it is yet to be created
+    annotation: str | None  # Its id on the other server, or None if it is yet to be created.
     missing: list[Outgoing]  # one for each label
     present: list[int] = field(default_factory=list)
     # The region that was this annotation until it was merged into this one, or deleted here.
@@ -40,7 +42,10 @@ class Change:
 def plan_push(
     db: Database, volume: t.Volume, survey: RemoteSurvey, push: Push
 ) -> tuple[Plan, list[Change]]:
-    title, images, usable = survey.title(), survey.images(), survey.labels()
+    """Compare the volume with the other server. Return a summary, and the changes to send."""
+    title = survey.title()
+    images = survey.images()
+    usable = survey.labels()
     own_images = VolumeImages(db, volume)
     facts = dict(own_images.items())
     with db.reading() as session:
@@ -60,24 +65,26 @@ def plan_push(
         there[mark.filename].setdefault(mark.group, []).append(mark)
 
     here = _to_send(every_annotation(db, volume, own_images), ours, image_ids, push.everything)
-    labels = _Labels(ours.labels, usable, push.labels, earlier)
+    labels = _LabelMap(ours.labels, usable, push.labels, earlier)
     changes, deleted = [], 0
-    holders = {link.annotation: link.region_id for link in links.values()}
-    spoken_for = holders.keys() - deleted_here.keys()
+    region_by_remote_id = {link.annotation: link.region_id for link in links.values()}
+    already_linked = region_by_remote_id.keys() - deleted_here.keys()
     for filename, annotations in here.items():
         size = ours.images[filename].size or (0, 0)
-        twins = _twins(annotations, there[filename], links, spoken_for, listing, labels)
-        for marks, twin in zip(annotations, twins, strict=True):
+        remote_ids = _remote_ids(
+            annotations, there[filename], links, already_linked, listing, labels
+        )
+        for marks, remote_id in zip(annotations, remote_ids, strict=True):
             region_id = int(marks[0].group)
-            if twin and twin not in listing.label_ids:
+            if remote_id and remote_id not in listing.label_ids:
                 deleted += 1
                 continue
-            present = set(listing.label_ids.get(twin or "", []))
+            present = set(listing.label_ids.get(remote_id or "", []))
             had = present.union(links[region_id].remote_label_ids if region_id in links else [])
             names = {mark.label for mark in marks}
-            if twin:
+            if remote_id:
                 # A label that came from there may since have left its project.
-                given = {folded(mark.label) for mark in there[filename].get(twin, [])}
+                given = {folded(mark.label) for mark in there[filename].get(remote_id, [])}
                 names = {name for name in names if name and folded(name) not in given}
             wanted = {labels.resolve(name) for name in names}
             labels.counts.update(name for name in names if labels.resolve(name) not in had)
@@ -85,16 +92,18 @@ def plan_push(
                 Outgoing(marks[0], image_ids[filename], size, key)
                 for key in sorted(key for key in wanted - had if key)
             ]
-            deleted_here.pop(twin or "", None)
-            if twin or missing:
-                holder = holders.get(twin or "")
-                replaces = holder if holder != region_id else None
-                changes.append(Change(region_id, twin, missing, sorted(present), replaces))
+            deleted_here.pop(remote_id or "", None)
+            if remote_id or missing:
+                linked_region_id = region_by_remote_id.get(remote_id or "")
+                replaces = linked_region_id if linked_region_id != region_id else None
+                changes.append(Change(region_id, remote_id, missing, sorted(present), replaces))
     _leave_out(ours, deleted, "that had been sent or pulled before, and since deleted there")
-    if staying := [r for key, r in deleted_here.items() if key in listing.label_ids]:
+    staying = [region for key, region in deleted_here.items() if key in listing.label_ids]
+    if staying:
+        filenames_kept = dict.fromkeys(region.image.filename for region in staying)
         ours.notes.append(
             f"A push deletes nothing, so the server keeps {counted(len(staying), 'annotation')} "
-            f"that you have deleted here, on {listed({r.image.filename: 0 for r in staying})}"
+            f"that you have deleted here, on {listed(filenames_kept)}"
         )
     plan = Plan(
         target=title,
@@ -117,14 +126,18 @@ def require_mapped(plan: Plan) -> None:
 def _to_send(
     annotations: Iterator[list[Mark]], ours: Context, image_ids: Mapping[str, int], everything: bool
 ) -> dict[str, list[list[Mark]]]:
-    """The other server credits the token's owner, so a machine's word is sent only on request."""
+    """Return the annotations to send, by file name.
+
+    The other server credits the token's owner, so what no person has accepted is sent only with
+    `everything`.
+    """
     by_image, elsewhere, unchecked = defaultdict(list), 0, 0
     for marks in annotations:
-        vouched = [m for m in marks if everything or m.author_kind == AgentKind.PERSON]
+        accepted = [m for m in marks if everything or m.author_kind == AgentKind.PERSON]
         if marks[0].filename not in image_ids:
             elsewhere += 1
-        elif vouched:
-            by_image[marks[0].filename].append(vouched)
+        elif accepted:
+            by_image[marks[0].filename].append(accepted)
         else:
             unchecked += 1
     _leave_out(ours, elsewhere, "on images that the server does not have")
@@ -137,46 +150,58 @@ def _leave_out(ours: Context, count: int, which: str) -> None:
         ours.notes.append(f"Left out {counted(count, 'annotation')} {which}")
 
 
-def _twins(
+def _remote_ids(
     annotations: Sequence[list[Mark]],
     there: Mapping[str, list[Mark]],
     links: Mapping[int, t.RemoteLink],
-    spoken_for: set[str],
+    already_linked: set[str],
     listing: Listing,
-    labels: "_Labels",
+    labels: "_LabelMap",
 ) -> list[str | None]:
-    """Each one's id over there: on record, or else by its place, as after a lost answer."""
-    twins = [link.annotation if (link := links.get(int(m[0].group))) else None for m in annotations]
-    unlinked = [index for index, twin in enumerate(twins) if twin is None]
-    free = [key for key in there if key not in spoken_for]
-    own, other = [annotations[index][0] for index in unlinked], [there[key][0] for key in free]
-    circles = _extents(own), _extents(other)
-    pairs = {
-        a: b for a, b in enumerate(match_in_turns(*circles, [ROUND_TRIP, CLOSE]).tolist()) if b >= 0
-    }
+    """Return each annotation's id on the other server, or None if it is not there.
+
+    One without a recorded link is matched by its position, as is needed after a lost answer.
+    """
+    recorded = [links.get(int(marks[0].group)) for marks in annotations]
+    remote_ids = [link.annotation if link else None for link in recorded]
+    unlinked = [index for index, remote_id in enumerate(remote_ids) if remote_id is None]
+    free = [key for key in there if key not in already_linked]
+    own_marks = [annotations[index][0] for index in unlinked]
+    their_marks = [there[key][0] for key in free]
+    own_circles, their_circles = _extents(own_marks), _extents(their_marks)
+    matches = match_in_turns(own_circles, their_circles, [ROUND_TRIP, CLOSE]).tolist()
+    pairs = {own: theirs for own, theirs in enumerate(matches) if theirs >= 0}
+
     # A point on either side is the animal that it lies in, if it has that animal's label.
-    for a, b in [*_points_in(own, *circles), *(p[::-1] for p in _points_in(other, *circles[::-1]))]:
-        if a not in pairs and b not in pairs.values():
-            wanted = {labels.resolve(mark.label) for mark in annotations[unlinked[a]]}
-            if wanted.intersection(listing.label_ids[free[b]]):
-                pairs[a] = b
-    for a, b in pairs.items():
-        twins[unlinked[a]] = free[b]
-    return twins
+    by_points = _points_in(own_marks, own_circles, their_circles)
+    by_points += [
+        (own, theirs) for theirs, own in _points_in(their_marks, their_circles, own_circles)
+    ]
+    for own, theirs in by_points:
+        if own not in pairs and theirs not in pairs.values():
+            wanted = {labels.resolve(mark.label) for mark in annotations[unlinked[own]]}
+            if wanted.intersection(listing.label_ids[free[theirs]]):
+                pairs[own] = theirs
+    for own, theirs in pairs.items():
+        remote_ids[unlinked[own]] = free[theirs]
+    return remote_ids
 
 
 def _points_in(marks: Sequence[Mark], extents: Floats, others: Floats) -> list[tuple[int, int]]:
+    """Return the index of each point among the marks, with that of the circle that it lies in."""
     points = np.flatnonzero([mark.shape == Shape.POINT for mark in marks])
     around = match_in_turns(extents[points], others, [POINT_ON_SHAPE])
     return [(a, b) for a, b in zip(points.tolist(), around.tolist(), strict=True) if b >= 0]
 
 
 def _extents(marks: Sequence[Mark]) -> Floats:
-    """Circles that stay the same when a shape is sent as a polygon."""
+    """Return circles that stay the same when a shape is sent as a polygon."""
     return np.array([Geometry.of_box(*mark.box).circle for mark in marks]).reshape(-1, 3)
 
 
-class _Labels:
+class _LabelMap:
+    """Maps our labels to the other server's."""
+
     def __init__(
         self,
         ours: Mapping[str, TreeLabel],
@@ -197,10 +222,10 @@ class _Labels:
         }
         self._ours = ours
         self._chosen = renamed | kept | {folded(name): key for name, key in chosen.items()}
-        self._by_clue: dict[object, list[int]] = defaultdict(list)
+        self._by_match_key: dict[object, list[int]] = defaultdict(list)
         for key, label in theirs.items():
-            for clue in _clues(label):
-                self._by_clue[clue].append(key)
+            for match_key in _match_keys(label):
+                self._by_match_key[match_key].append(key)
         self._theirs = theirs
         self.remote = {
             key: RemoteLabel(id=key, path=SEPARATOR.join(label.lineage))
@@ -209,12 +234,12 @@ class _Labels:
         self.counts: Counter[str] = Counter()
 
     def resolve(self, name: str) -> int | None:
-        """As chosen, or else the only label that it can be."""
+        """Return the other server's label: the chosen one, or else the only one that fits."""
         if folded(name) in self._chosen:
             return self._chosen[folded(name)]
         label = self._ours.get(name)
-        for clue in (*_clues(label), *map(folded, label.synonyms)) if label else ():
-            fits = self._by_clue[clue]
+        for match_key in (*_match_keys(label), *map(folded, label.synonyms)) if label else ():
+            fits = self._by_match_key[match_key]
             if len(fits) == 1 and not self._parents_differ(name, fits[0]):
                 return fits[0]
         return None
@@ -235,7 +260,9 @@ class _Labels:
         return bool(ours and theirs) and folded(ours[0]) != folded(theirs[0])
 
 
-def _clues(label: TreeLabel) -> list[object]:
-    """The strongest first."""
+def _match_keys(label: TreeLabel) -> list[object]:
+    """Return what a label can be recognised by: its whole lineage, and failing that its name."""
     lineage = tuple(map(folded, label.lineage))
-    return [*([lineage] if len(lineage) > 1 else []), lineage[-1]]
+    if len(lineage) > 1:
+        return [lineage, lineage[-1]]
+    return [lineage[-1]]

@@ -131,7 +131,7 @@ class _Annotation(BaseModel):
     updated_at: datetime | None = None
 
 
-def _is(name: str, value: object) -> dict[str, Any]:
+def _filter(name: str, value: object) -> dict[str, Any]:
     return {"name": name, "op": "in" if isinstance(value, list) else "eq", "val": value}
 
 
@@ -153,8 +153,12 @@ class Squidle:
         return " · ".join(part.name for part in (collection, self._set) if part and part.name)
 
     def images(self) -> list[RemoteImage]:
-        member = {"name": "media_collections", "op": "any", "val": _is("id", self._collection_id)}
-        media = {each.id: each for each in self._all("media", _Page[_Media], member)}
+        member = {
+            "name": "media_collections",
+            "op": "any",
+            "val": _filter("id", self._collection_id),
+        }
+        media = {each.id: each for each in self._every_page("media", _Page[_Media], member)}
         names = unique_names({key: each.filename() for key, each in media.items()})
         return [
             RemoteImage(key, names[key], m.path_best if m.kind == "image" else None, m.metadata())
@@ -176,12 +180,12 @@ class Squidle:
 
     def annotations(self, images: Sequence[RemoteImage], with_ours: bool) -> Listing:
         sets = [self._set.id, self._find_suggestions() if with_ours else None] if self._set else []
-        in_sets = _is("annotation_set_id", [key for key in sets if key])
-        found = list(self._all("annotation", _Page[_Annotation], in_sets)) if sets else []
+        in_sets = _filter("annotation_set_id", [key for key in sets if key])
+        found = list(self._every_page("annotation", _Page[_Annotation], in_sets)) if sets else []
         in_use = {each.label.id: each.label.in_tree() for each in found if each.label}
         marked, names = labelled(images, in_use | self._labels)
         marked.in_fractions = True
-        filenames, odd = {image.id: image.name for image in images}, 0
+        filenames, left_out_count = {image.id: image.name for image in images}, 0
         label_ids: dict[str, list[int]] = {}
         for each in found:
             point = each.point
@@ -209,8 +213,8 @@ class Squidle:
                 )
                 marked.marks.append(mark)
             except (InvalidInputError, KeyError):
-                odd += 1
-        marked.left_out(odd, "annotations that lie on no image of the collection")
+                left_out_count += 1
+        marked.left_out(left_out_count, "annotations that lie on no image of the collection")
         return Listing(marked, label_ids)
 
     def create(self, batch: Sequence[Outgoing]) -> list[str]:
@@ -231,8 +235,8 @@ class Squidle:
         return [str(self.web.post("/api/point", point, _Named).id)]
 
     def attach(self, annotation: str, outgoing: Outgoing) -> None:
-        place = {"point_id": int(annotation), "user_id": self._user_id}
-        self.web.post("/api/annotation", place | self._suggestion(outgoing), _Named)
+        point = {"point_id": int(annotation), "user_id": self._user_id}
+        self.web.post("/api/annotation", point | self._suggestion(outgoing), _Named)
 
     def _suggestion(self, outgoing: Outgoing) -> dict[str, Any]:
         if self._set and self._find_suggestions() is None:
@@ -257,8 +261,8 @@ class Squidle:
 
     def _find_suggestions(self) -> int | None:
         if self._suggestions_id is None and self._set:
-            ours = _is("parent_id", self._set.id), _is("user_id", self._user_id)
-            sets = self._all("annotation_set", _Page[_Named], *ours)
+            ours = _filter("parent_id", self._set.id), _filter("user_id", self._user_id)
+            sets = self._every_page("annotation_set", _Page[_Named], *ours)
             self._suggestions_id = next((s.id for s in sets if s.name == _SUGGESTIONS), None)
         return self._suggestions_id
 
@@ -269,8 +273,8 @@ class Squidle:
     @cached_property
     def _set(self) -> _Set | None:
         if self._set_id is None:
-            own = _is("media_collection_id", self._collection_id)
-            sets = self._all("annotation_set", _Page[_Listed], own)
+            own = _filter("media_collection_id", self._collection_id)
+            sets = self._every_page("annotation_set", _Page[_Listed], own)
             if len(found := [each for each in sets if each.parent_id is None]) > 1:
                 listed = ", ".join(f"{each.id} ({plain(each.name or '')})" for each in found[:20])
                 raise InvalidInputError(f"Choose one of the collection's annotation sets: {listed}")
@@ -290,10 +294,12 @@ class Squidle:
             return {}
         scheme_id = self._set.label_scheme_id
         parents = self.web.get(f"/api/label_scheme/{scheme_id}", _Scheme).parent_label_scheme_ids
-        in_scheme = _is("label_scheme_id", sorted({scheme_id, *parents}))
-        return {each.id: each.in_tree() for each in self._all("label", _Page[_Label], in_scheme)}
+        in_scheme = _filter("label_scheme_id", sorted({scheme_id, *parents}))
+        return {
+            each.id: each.in_tree() for each in self._every_page("label", _Page[_Label], in_scheme)
+        }
 
-    def _all(self, resource: str, page: type[_Page[T]], *filters: object) -> Iterator[T]:
+    def _every_page(self, resource: str, page: type[_Page[T]], *filters: object) -> Iterator[T]:
         # Without an order, pages may overlap and leave gaps.
         query = json.dumps({"filters": filters, "order_by": [{"field": "id", "direction": "asc"}]})
         number = count = 0

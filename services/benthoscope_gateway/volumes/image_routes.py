@@ -1,3 +1,5 @@
+"""Listing images, and serving their files and tiles."""
+
 from itertools import chain
 from typing import Annotated
 

@@ -17,7 +17,7 @@ from benthoscope.v1.common_pb2 import ImageRef
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.paging import Paging, page_by_id
 
-# Just holds the largest image, at four bytes a pixel for all levels.
+# The cache just holds the largest image, at four bytes a pixel for all levels.
 _DECODED_BYTES = int(4.1 * MAX_DECODED_PIXELS)
 _decoded: LRUCache[tuple[str, str], Tiles] = LRUCache(
     _DECODED_BYTES, lambda pyramid: pyramid.nbytes
