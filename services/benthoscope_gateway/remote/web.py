@@ -39,7 +39,7 @@ class UncertainError(RemoteError):
     """A write may have been carried out, or not. It must not simply be repeated."""
 
 
-def briefly(seconds: float) -> None:
+def pause_briefly(seconds: float) -> None:
     """Pause for a request that someone waits for, and refuse to wait long."""
     if seconds > 30:
         raise RemoteError(f"The server's rate limit is used up. Try again in {seconds:.0f} s")

@@ -6,14 +6,14 @@ from contextlib import closing, contextmanager
 from benthoscope.api.exchange import Connection, System
 from benthoscope.settings import Settings
 from benthoscope_gateway.exchange.remote_survey import RemoteSurvey
-from benthoscope_gateway.remote.web import Pause, briefly
+from benthoscope_gateway.remote.web import Pause, pause_briefly
 from benthoscope_gateway.sync.biigle import Biigle
 from benthoscope_gateway.sync.squidle import Squidle
 
 
 @contextmanager
 def connect(
-    connection: Connection, settings: Settings, pause: Pause = briefly
+    connection: Connection, settings: Settings, pause: Pause = pause_briefly
 ) -> Iterator[RemoteSurvey]:
     kind = Biigle if connection.system == System.BIIGLE else Squidle
     survey: RemoteSurvey = kind(connection, settings, pause)
