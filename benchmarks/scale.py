@@ -33,8 +33,10 @@ GROW = """
 CREATE TEMP TABLE samples AS SELECT *, row_number() OVER (ORDER BY id) - 1 AS number
     FROM images WHERE volume_id = {volume};
 CREATE TEMP TABLE best AS SELECT * FROM (
-    SELECT r.*, s.value, row_number() OVER (PARTITION BY image_id ORDER BY value DESC) AS place
-    FROM regions r JOIN scores s ON s.region_id = r.id WHERE s.job_id = {job}
+    SELECT r.*, s.value, e.embedder, e.vector,
+        row_number() OVER (PARTITION BY image_id ORDER BY value DESC) AS place
+    FROM regions r JOIN scores s ON s.region_id = r.id
+    JOIN embeddings e ON e.region_id = r.id WHERE s.job_id = {job}
 ) ranked WHERE place <= {per_image};
 DELETE FROM images WHERE volume_id = {volume};
 INSERT INTO images (volume_id, filename, key, sha256, width, height, origin, unusable,
@@ -46,11 +48,16 @@ INSERT INTO task_images (task_id, image_id, done)
     SELECT {task}, id, true FROM images WHERE volume_id = {volume};
 UPDATE tasks SET done = {images}, total = {images} WHERE id = {task};
 INSERT INTO regions (image_id, shape, points, x, y, r, status, refined, patch_key, patch_offset,
-        patch_length, patch_side, embedding, embedding_model, created_at)
+        patch_length, patch_side, created_at)
     SELECT i.id, shape, points, x, y, r, status, refined, patch_key, patch_offset, patch_length,
-        patch_side, embedding, embedding_model, now()
+        patch_side, now()
     FROM images i JOIN best ON best.image_id::text = i.origin WHERE i.volume_id = {volume}
     ORDER BY i.id;
+INSERT INTO embeddings (image_id, region_id, embedder, vector)
+    SELECT r.image_id, r.id, best.embedder, best.vector
+    FROM regions r JOIN images i ON i.id = r.image_id
+    JOIN best ON best.image_id::text = i.origin AND best.patch_offset = r.patch_offset
+    WHERE i.volume_id = {volume};
 SELECT setseed(0);
 INSERT INTO scores (region_id, job_id, round, value)
     SELECT r.id, {job}, 0, random() FROM regions r JOIN images i ON i.id = r.image_id

@@ -54,13 +54,13 @@ def copy_regions(db: Database, coarse: int) -> None:
     with db.writing() as session:
         coarsely = t.Region.labels.any(label_id=coarse)
         pairs = session.execute(
-            select(t.Region, t.Description).join(t.Description).where(coarsely)
+            select(t.Region, t.Embedding).join(t.Embedding).where(coarsely)
         ).all()
         for number in range(REGIONS - len(pairs)):
-            region, description = pairs[number % len(pairs)]
+            region, embedding = pairs[number % len(pairs)]
             verdict = session.scalars(select(t.Verdict).filter_by(region_id=region.id)).first()
             (key,) = insert_rows(session, t.Region, [columns(region)])
-            for row in (description, region.labels[0], verdict):
+            for row in (embedding, region.labels[0], verdict):
                 own = {"key": f"copy {key}"} if row is verdict else {}
                 session.execute(insert(type(row)).values(columns(row) | {"region_id": key} | own))
 
@@ -105,6 +105,6 @@ def main(survey: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(embedding=__doc__)
     parser.add_argument("survey", type=Path)
     main(parser.parse_args().survey.resolve())

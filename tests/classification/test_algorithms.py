@@ -73,13 +73,15 @@ def test_rare_classes_are_rolled_up(counts, classes):
 def test_a_limit_on_examples_spares_the_rare_classes():
     classes = [[0]] * 100 + [[1]] * 30 + [[2]] * 4
     for per_class, most, expected in ((None, 44, [20, 20, 4]), (10, 999, [10, 10, 4])):
-        drawn = class_counts.drawn(classes, per_class, most, seed=0)
+        drawn = class_counts.draw_examples(classes, per_class, most, seed=0)
         assert np.bincount([classes[index][0] for index in drawn]).tolist() == expected
 
 
 def test_a_common_class_is_drawn_without_the_rare_one_too():
     classes = [[0, 1]] * 10 + [[0]] * 90
-    assert sum(classes[i] == [0] for i in class_counts.drawn(classes, 10, 999, seed=0)) == 10
+    assert (
+        sum(classes[i] == [0] for i in class_counts.draw_examples(classes, 10, 999, seed=0)) == 10
+    )
 
 
 @given(st.lists(st.tuples(st.integers(0, 12), st.booleans()), min_size=2), st.integers(0, 9))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 
 from benthoscope.api.paper import PaperSettings
 from benthoscope_gateway.review import ranking, sizing
@@ -25,8 +26,8 @@ def test_a_rare_kind_is_shown_although_the_common_one_ranks_higher():
     looks[:600, 0] += 8
     looks[880:883, 1] += 8
     rows, seen = rows_of(looks), np.r_[0:25, 600:625]
-    promising = ranking.promise(rows, seen, seen < 600)
-    best, unusual = ranking.compose_page(rows, promising, seen, 50, 0.1)
+    priority = ranking.priorities(rows, seen, seen < 600)
+    best, unusual = ranking.compose_page(rows, priority, seen, 50, 0.1)
     assert (len(best), best.max() < 600) == (45, True)
     assert {880, 881, 882} & set(unusual)
 
@@ -41,9 +42,18 @@ def test_a_rare_kind_is_shown_although_the_common_one_ranks_higher():
 def test_a_page_is_full_and_holds_nothing_twice_or_seen(count, seen_count, size, dimensions, share):
     # Equal embeddings are the hard case: no distance tells the chosen from the rest.
     rows, seen = rows_of(np.ones((count, dimensions))), np.arange(min(seen_count, count))
-    promising = ranking.promise(rows, seen, seen % 2 == 0)
-    page = np.concatenate(ranking.compose_page(rows, promising, seen, size, share)).tolist()
+    priority = ranking.priorities(rows, seen, seen % 2 == 0)
+    page = np.concatenate(ranking.compose_page(rows, priority, seen, size, share)).tolist()
     assert len(set(page) - set(seen.tolist())) == len(page) == min(size, count - len(seen))
+
+
+@given(st.integers(0, 700), st.integers(1, 100))
+def test_the_farthest_points_are_those_that_comparing_all_pairs_gives(known_count, count):
+    rng = np.random.default_rng(known_count)
+    points, known = rng.normal(size=(100, 6)), rng.normal(size=(known_count + 1, 6))
+    for index in ranking.farthest(points, known, count):
+        assert index == cdist(points, known).min(axis=1).argmax()
+        known = np.vstack([known, points[index]])
 
 
 def test_the_expected_yield_follows_a_falling_hit_rate():
@@ -55,7 +65,7 @@ def test_the_expected_yield_follows_a_falling_hit_rate():
 
 def test_without_answers_the_scores_decide():
     rows = rows_of(np.random.default_rng(0).normal(size=(30, 4)))
-    best, _ = ranking.compose_page(rows, ranking.promise(rows, NONE, NONE > 0), NONE, 10, 0.1)
+    best, _ = ranking.compose_page(rows, ranking.priorities(rows, NONE, NONE > 0), NONE, 10, 0.1)
     assert best.tolist() == list(range(9))
 
 

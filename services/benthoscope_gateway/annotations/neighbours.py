@@ -18,6 +18,7 @@ from benthoscope.geometry.duplicates import (
     pairs_in_view,
 )
 from benthoscope.geometry.same_animal import ON_ANNOTATION, Pairing
+from benthoscope_gateway.annotations.changes import record_changes
 from benthoscope_gateway.annotations.patches import square_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
@@ -67,6 +68,7 @@ def mark_on_annotation(session: Session, image_ids: Collection[int]) -> None:
             for ids in in_chunks(changed):
                 regions = update(t.Region).where(t.Region.id.in_(ids))
                 session.execute(regions.values(on_annotation=value))
+                record_changes(session, ids)
 
 
 def annotations_in_patches(

@@ -21,6 +21,7 @@ from benthoscope.geometry.circles import Circle, check_within
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope.wording import counted
 from benthoscope_gateway.annotations import merges
+from benthoscope_gateway.annotations.changes import record_changes
 from benthoscope_gateway.annotations.consensus import consensus, is_deliberate
 from benthoscope_gateway.annotations.corrections import (
     apply_correction,
@@ -164,6 +165,7 @@ def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) ->
         if region.label_ids != outcome.label_ids:
             region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]
         apply_correction(region, outcome.correction)
+    record_changes(session, verdicts)
     merges.apply_merges(session, regions, verdicts, taxonomy)
 
 

@@ -101,7 +101,7 @@ _RULES: dict[type[Base], Rule] = {
     t.Merge: Rule("merged duplicate", Life.COMES_AND_GOES, sets_status=True),
     t.KeptApart: Rule(life=Life.COMES_AND_GOES, sets_status=True),
     t.ImageLabel: Rule("image label", Life.COMES_AND_GOES),
-    t.Description: Rule(keys=(("image_id", "region_id", "describer"),)),
+    t.Embedding: Rule(keys=(("image_id", "region_id", "embedder"),)),
     t.Prediction: _PREDICTION,
     t.HeldOutPrediction: _PREDICTION,
     t.RemoteLink: Rule(life=Life.COMES_AND_GOES),

@@ -18,7 +18,7 @@ from benthoscope_gateway.ecology.marks import Mark
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.jobs.kinds import JOB_KINDS
 
-_KEY_COLUMNS = ("background_key", "embedder_key", "embedding_model", "novelty_key", "patch_key")
+_KEY_COLUMNS = ("background_key", "embedder_key", "novelty_key", "patch_key")
 
 
 def checked(name: str, prefix: str = "", length: int = 32) -> str:

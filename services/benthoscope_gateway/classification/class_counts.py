@@ -8,25 +8,26 @@ from benthoscope.labels.taxonomy import Taxonomy
 
 
 def rolled_up(counts: Mapping[int, int], taxonomy: Taxonomy, least: int) -> dict[int, int | None]:
-    """The class of each label: itself, the first ancestor that gathers enough examples, or None."""
-    gathered, depths = Counter(counts), dict[int, int]()
+    """Return each label's class: itself, its first ancestor with enough examples, or None."""
+    gathered = Counter(counts)
+    depths: dict[int, int] = {}
     for label in counts:
         lineage = taxonomy.lineage(label)
         depths |= {each: len(lineage) - index for index, each in enumerate(lineage)}
     for label in sorted(depths, key=depths.__getitem__, reverse=True):
         if gathered[label] < least:
-            for parent in taxonomy.lineage(label)[1:2]:
-                gathered[parent] += gathered[label]
+            if ancestors := taxonomy.lineage(label)[1:]:
+                gathered[ancestors[0]] += gathered[label]
             gathered[label] = 0
     return {
         label: next((c for c in taxonomy.lineage(label) if gathered[c]), None) for label in counts
     }
 
 
-def drawn(
+def draw_examples(
     classes: Sequence[Collection[int]], per_class: int | None, most: int, seed: int
 ) -> list[int]:
-    """Random examples, by index. Within `most`, it is the commonest classes that give some up."""
+    """Return the indices of random examples. To stay within `most`, common classes get fewer."""
     by_class = defaultdict(list)
     for index, own in enumerate(classes):
         for label in own:

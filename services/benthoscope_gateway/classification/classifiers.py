@@ -1,4 +1,4 @@
-"""The tasks that train and apply a classifier, or describe regions. A volume has one at a time."""
+"""Starts the tasks that embed regions, and that train and apply a classifier."""
 
 from collections.abc import Collection, Iterable
 
@@ -12,21 +12,21 @@ from benthoscope.api.accounts import Role
 from benthoscope.api.jobs import Phase
 from benthoscope.api.naming import Scope
 from benthoscope.api.review import Status
+from benthoscope.models.classifier_folder import ClassifierManifest
 from benthoscope.models.embedders import Embedder
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.common_pb2 import Crop
 from benthoscope.v1.training_pb2 import Examples
 from benthoscope_gateway.annotations.regions import LISTED
-from benthoscope_gateway.classification import crops
+from benthoscope_gateway.classification.crops import MAX_CROPS, crop_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
+from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.models.models import adopt_labels
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, Series, TaskKind
 from benthoscope_gateway.tasks.starting import latest_in_series, start_task
 
-# In one image, which only a mosaic reaches. More would not fit in a message.
-MAX_CROPS = 20_000
 _LEARNT_BY_HEART = (
     "This classifier knows its own examples by heart, so it cannot list disagreements among them. "
     "Train a new one for that"
@@ -79,7 +79,9 @@ def start_training(
     of_regions = Embedder.REGIONS_AS_PUBLISHED if learning.paper else Embedder.REGIONS
     embedder = Embedder.IMAGES if learning.whole_images else of_regions
     task = start_embedding(session, store, caller, volume, plan, embedder)
-    task.phases = [*task.phases, Phase.LEARN, *([Phase.NAME] * (learning.scope != Scope.NONE))]
+    task.phases = [*task.phases, Phase.LEARN]
+    if learning.scope != Scope.NONE:
+        task.phases = [*task.phases, Phase.NAME]
     task.title = "Training a classifier"
     parameters = ClassifyParameters(embedder=embedder, scope=learning.scope, seed=learning.seed)
     CLASSIFY.save_parameters(task, parameters)
@@ -105,15 +107,16 @@ def start_embedding(
     )
     store.put(examples_key(task), plan.SerializeToString())
     wanted = [example.crop for example in plan.examples]
-    done = crops.embedded(session, embedder, wanted)
-    _plan_images(session, task, {p.image_id for p in wanted if crops.key_of(p) not in done})
+    missing = embeddings.not_embedded(session, embedder, wanted)
+    _plan_images(session, task, {crop.image_id for crop in missing})
     return task
 
 
 def start_applying(
     session: Session, caller: Caller, volume: t.Volume, classifier: t.Model, scope: Scope
 ) -> t.Task:
-    parameters = ClassifyParameters(embedder=classifier.manifest["describer"], scope=scope)
+    embedder = ClassifierManifest.model_validate(classifier.manifest).embedder
+    parameters = ClassifyParameters(embedder=embedder, scope=scope)
     task = start_task(session, CLASSIFY, caller, parameters, volume=volume, phases=[Phase.NAME])
     task.classifier_id = classifier.id
     adopt_labels(session, classifier, task)
@@ -124,7 +127,10 @@ def start_applying(
 
 
 def _has_lost_its_held_out(session: Session, volume: t.Volume, classifier: t.Model) -> bool:
-    """Release 0.4.0 kept the held-out predictions of a volume's latest classifier only."""
+    """Return whether the classifier was trained on this volume but has no held-out predictions.
+
+    Release 0.4.0 kept those of a volume's latest classifier only.
+    """
     earlier = select(t.Task.phases).filter_by(volume_id=volume.id, classifier_id=classifier.id)
     kept = select(t.HeldOutPrediction.id).filter_by(model_id=classifier.id).limit(1)
     has_learnt_here = any(Phase.LEARN in phases for phases in session.scalars(earlier))
@@ -132,13 +138,16 @@ def _has_lost_its_held_out(session: Session, volume: t.Volume, classifier: t.Mod
 
 
 def plan_classification(session: Session, task: t.Task) -> None:
+    """Give the task the images on which its classifier still has something to classify."""
     images = select(t.Image.id).filter_by(volume_id=task.volume_id, unusable=False)
     if CLASSIFY.parameters_of(task).embedder == Embedder.IMAGES:
-        named = select(t.Prediction.id).filter_by(model_id=task.classifier_id, image_id=t.Image.id)
-        _plan_images(session, task, session.scalars(images.where(~named.exists())).all())
+        classified = select(t.Prediction.id).filter_by(
+            model_id=task.classifier_id, image_id=t.Image.id
+        )
+        _plan_images(session, task, session.scalars(images.where(~classified.exists())).all())
         return
-    unnamed = images.join(t.Region).where(*_unnamed(task)).group_by(t.Image.id)
-    counts: dict[int, int] = dict(session.execute(unnamed.add_columns(func.count())).all())
+    unclassified = images.join(t.Region).where(*_unclassified(task)).group_by(t.Image.id)
+    counts: dict[int, int] = dict(session.execute(unclassified.add_columns(func.count())).all())
     _plan_images(session, task, counts)
     if beyond := sum(max(count - MAX_CROPS, 0) for count in counts.values()):
         note = f"An image gets {MAX_CROPS:,} names at a time. Apply it again for {beyond:,} more"
@@ -146,24 +155,24 @@ def plan_classification(session: Session, task: t.Task) -> None:
 
 
 def crops_to_classify(session: Session, task: t.Task, image_ids: Iterable[int]) -> list[Crop]:
-    """With the features that they have already, as far as a message has room for them."""
+    """Return the images' crops, with as many stored embeddings as a message has room for."""
     found = []
     for image_id in image_ids:
         if CLASSIFY.parameters_of(task).embedder == Embedder.IMAGES:
             found.append(Crop(image_id=image_id))
             continue
-        regions = select(t.Region).filter_by(image_id=image_id).where(*_unnamed(task))
+        regions = select(t.Region).filter_by(image_id=image_id).where(*_unclassified(task))
         first = regions.order_by(t.Region.status == Status.UNREVIEWED, t.Region.id)
-        found += map(crops.crop_of, session.scalars(first.limit(MAX_CROPS)))
-    crops.add_embeddings(session, CLASSIFY.parameters_of(task).embedder, found[: 2 * MAX_CROPS])
+        found += map(crop_of, session.scalars(first.limit(MAX_CROPS)))
+    embeddings.fill_in(session, CLASSIFY.parameters_of(task).embedder, found[: 2 * MAX_CROPS])
     return found
 
 
-def _unnamed(task: t.Task) -> tuple[ColumnElement[bool], ...]:
-    named = select(t.Prediction.id).filter_by(model_id=task.classifier_id)
-    return _in_scope(task), ~named.where(crops.is_current(t.Prediction)).correlate(
-        t.Region
-    ).exists()
+def _unclassified(task: t.Task) -> tuple[ColumnElement[bool], ...]:
+    """Return the conditions for a region in scope that has no prediction for its present circle."""
+    predictions = select(t.Prediction.id).filter_by(model_id=task.classifier_id)
+    current = predictions.where(embeddings.has_present_circle(t.Prediction)).correlate(t.Region)
+    return _in_scope(task), ~current.exists()
 
 
 def _in_scope(task: t.Task) -> ColumnElement[bool]:

@@ -1,9 +1,9 @@
-"""What is known about the places that classifiers look at: their features, and predictions."""
+"""The crops that a classifier is shown, and its stored predictions for them."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-from sqlalchemy import ColumnElement, and_, delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.v1.common_pb2 import Circle, Classification, Crop
@@ -11,26 +11,10 @@ from benthoscope_gateway.annotations.regions import extent_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks, insert_rows
 from benthoscope_gateway.db.locks import locking
+from benthoscope_gateway.embeddings import store as embeddings
 
-Known = type[t.Description] | type[t.Prediction]
-
-
-class Key(NamedTuple):
-    """A corrected circle is another place."""
-
-    image_id: int
-    region_id: int | None
-    x: float
-    y: float
-    r: float
-
-
-_KEY = [getattr(t.Description, name) for name in Key._fields]
-
-
-def key_of(crop: Crop) -> Key:
-    circle = crop.circle
-    return Key(crop.image_id, crop.region_id or None, circle.x, circle.y, circle.r)
+# In one image, which only a mosaic reaches. More would not fit in a message.
+MAX_CROPS = 20_000
 
 
 def crop_of(region: t.Region) -> Crop:
@@ -38,96 +22,48 @@ def crop_of(region: t.Region) -> Crop:
     return Crop(image_id=region.image_id, region_id=region.id, circle=circle, box=extent_of(region))
 
 
-def is_current(table: Known) -> ColumnElement[bool]:
-    """To join a region with what holds for its present circle."""
-    return and_(
-        table.region_id == t.Region.id, *(getattr(table, k) == getattr(t.Region, k) for k in "xyr")
-    )
-
-
-def embedded(session: Session, embedder: str, crops: Iterable[Crop]) -> set[Key]:
-    keys = select(*_KEY).filter_by(embedder=embedder)
-    queries = (
-        keys.where(t.Description.image_id.in_(ids)) for ids in in_chunks(p.image_id for p in crops)
-    )
-    return {Key(*row) for query in queries for row in session.execute(query)}
-
-
-def add_embeddings(session: Session, embedder: str, crops: Collection[Crop]) -> None:
-    """To those that have been described."""
-    by_key = {key_of(crop): crop for crop in crops}
-    rows = select(t.Description.features, *_KEY).filter_by(embedder=embedder)
-    for image_ids in in_chunks(crop.image_id for crop in crops):
-        for features, *key in session.execute(rows.where(t.Description.image_id.in_(image_ids))):
-            if crop := by_key.get(Key(*key)):
-                crop.embedding = features
-
-
 def store_held_out(
     session: Session, classifications: Sequence[Classification], model_id: int
 ) -> None:
     """Keep what a classifier said of its examples while they were held out."""
-    insert_rows(
-        session, t.HeldOutPrediction, [_prediction(each, model_id) for each in classifications]
-    )
+    rows = [_prediction_row(each, model_id) for each in classifications]
+    insert_rows(session, t.HeldOutPrediction, rows)
 
 
 def store_classifications(
     session: Session, classifications: Sequence[Classification], embedder: str, model_id: int | None
 ) -> None:
-    """They replace what there was. A classifier's own examples keep their held-out predictions."""
-    for image_ids in in_chunks(classification.crop.image_id for classification in classifications):
+    """Store new embeddings and predictions in place of the earlier ones.
+
+    A classifier has learnt its own examples by heart, so those get their held-out predictions.
+    """
+    for image_ids in in_chunks(each.crop.image_id for each in classifications):
         images = select(t.Image.id).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
         session.scalars(locking(images, t.Image)).all()
-    descriptions = [
-        key_of(each.crop)._asdict() | {"describer": embedder, "features": each.crop.embedding}
-        for each in classifications
-        if each.crop.embedding
-    ]
-    held_out = _held_out(session, classifications, model_id)
-    predictions = [
-        _prediction(each, model_id) | held_out.get(key_of(each.crop)[:2], {})
-        for each in classifications
-        if each.probabilities
-    ]
-    _replace(session, t.Description, descriptions, t.Description.embedder == embedder)
-    _replace(session, t.Prediction, predictions)
+    embeddings.save_crops(session, embedder, (each.crop for each in classifications))
+    rows = [_prediction_row(each, model_id) for each in classifications if each.probabilities]
+    held_out = _held_out(session, {row["image_id"] for row in rows}, model_id)
+    for row in rows:
+        if own := held_out.get((row["image_id"], row["region_id"])):
+            row.update(probabilities=own.probabilities, outlier_score=own.outlier_score)
+    embeddings.replace_rows(session, t.Prediction, rows)
 
 
-def _prediction(classification: Classification, model_id: int | None) -> dict[str, Any]:
-    said = {
+def _prediction_row(classification: Classification, model_id: int | None) -> dict[str, Any]:
+    return embeddings.key_of(classification.crop)._asdict() | {
         "model_id": model_id,
-        "chances": classification.probabilities,
-        "strangeness": classification.outlier_score,
+        "probabilities": classification.probabilities,
+        "outlier_score": classification.outlier_score,
     }
-    return key_of(classification.crop)._asdict() | said
 
 
 def _held_out(
-    session: Session, classifications: Sequence[Classification], model_id: int | None
-) -> dict[tuple[int, int | None], dict[str, Any]]:
-    """Return them by image and region. They hold for a corrected circle too."""
+    session: Session, image_ids: set[int], model_id: int | None
+) -> dict[tuple[int, int | None], t.HeldOutPrediction]:
+    """Return the held-out predictions by image and region. They hold for a corrected circle too."""
     stored = select(t.HeldOutPrediction).filter_by(model_id=model_id)
     return {
-        (each.image_id, each.region_id): {
-            "chances": each.probabilities,
-            "strangeness": each.outlier_score,
-        }
-        for ids in in_chunks(
-            classification.crop.image_id
-            for classification in classifications
-            if classification.probabilities
-        )
+        (each.image_id, each.region_id): each
+        for ids in in_chunks(image_ids)
         for each in session.scalars(stored.where(t.HeldOutPrediction.image_id.in_(ids)))
     }
-
-
-def _replace(
-    session: Session, table: Known, rows: list[dict[str, Any]], *alike: ColumnElement[bool]
-) -> None:
-    old = delete(table).where(*alike)
-    for ids in in_chunks(row["region_id"] for row in rows if row["region_id"]):
-        session.execute(old.where(table.region_id.in_(ids)))
-    for ids in in_chunks(row["image_id"] for row in rows if not row["region_id"]):
-        session.execute(old.where(table.image_id.in_(ids), table.region_id.is_(None)))
-    insert_rows(session, table, rows)

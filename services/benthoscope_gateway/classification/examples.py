@@ -1,4 +1,4 @@
-"""A volume's labels as what a classifier is taught."""
+"""Turns a volume's labels into a classifier's training examples."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -22,12 +22,12 @@ from benthoscope_gateway.labels.main_labels import MainLabelChooser, labels_of_r
 from benthoscope_gateway.labels.tree import taxonomy_of
 
 MIN_EXAMPLES, _MAX_EXAMPLES = 5, 20_000
-# Places in one such square of a mosaic are held out together.
+# Crops in one such square of a mosaic are held out together.
 _SQUARE_PX = 4096
 
 
 def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Examples:
-    """Without their features."""
+    """Choose the classes and their examples. The examples have no embeddings yet."""
     taxonomy = taxonomy_of(session, volume.project_id)
     if (level := learning.level and taxonomy.level(learning.level)) == OBJECT:
         raise InvalidInputError("At the level object there is one class, and nothing to tell apart")
@@ -53,19 +53,19 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
             f"That is {len(classes):,} classes, and the limit is {MAX_CLASSES}. Choose a level"
         )
     numbers = {label: number for number, label in enumerate(classes)}
-    taught = [
-        (key, own)
-        for key, labels in sorted(labelled.items())
-        if (own := sorted({numbers[c] for label in labels if (c := class_of[label])}))
-    ]
-    drawn = class_counts.drawn(
-        [own for _, own in taught], learning.per_class, _MAX_EXAMPLES, learning.seed
+    targets = []
+    for key, labels in sorted(labelled.items()):
+        own_classes = filter(None, (class_of[label] for label in labels))
+        if own := sorted({numbers[each] for each in own_classes}):
+            targets.append((key, own))
+    drawn = class_counts.draw_examples(
+        [own for _, own in targets], learning.per_class, _MAX_EXAMPLES, learning.seed
     )
-    if len(drawn) < len(taught) and not learning.per_class:
+    if len(drawn) < len(targets) and not learning.per_class:
         notes.append(
-            f"Learnt from {len(drawn):,} of {len(taught):,}, with fewer of the common labels"
+            f"Learnt from {len(drawn):,} of {len(targets):,}, with fewer of the common labels"
         )
-    examples = _examples(session, dict(taught[i] for i in drawn), learning.whole_images)
+    examples = _examples(session, dict(targets[i] for i in drawn), learning.whole_images)
     having = Counter(number for example in examples for number in example.classes)
     if everywhere := [taxonomy.name(classes[n]) for n in having if having[n] == len(examples)]:
         unlearnt = f"No example is without {listed(everywhere)}, so that cannot be learnt"
@@ -85,7 +85,7 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
 
 
 def readable_part(plan: Examples) -> Examples:
-    """Those that have got their features, and the classes that still have some."""
+    """Return the examples that could be embedded, and the classes that still have some."""
     kept = [example for example in plan.examples if example.crop.embedding]
     classes = sorted({number for example in kept for number in example.classes})
     if len(classes) < 2:
@@ -108,7 +108,7 @@ def readable_part(plan: Examples) -> Examples:
 
 
 def _labels_of_images(session: Session, volume: t.Volume) -> dict[int, set[int]]:
-    """An image also has the labels of its annotations."""
+    """Return each usable image's labels: its own, and those of its annotations."""
     usable = t.Image.volume_id == volume.id, ~t.Image.unusable
     queries = (
         select(t.Image.id, t.RegionLabel.label_id).join_from(t.RegionLabel, t.Region).join(t.Image),

@@ -48,8 +48,10 @@ def show_labels(
         api.ImageLabels(
             image_id=image.id,
             filename=image.filename,
-            label_ids=[*{label: 0 for label, _ in given[image.id]}],
-            own_label_ids=[*{label: 0 for label, by in given[image.id] if by == caller.agent_id}],
+            label_ids=list(dict.fromkeys(label for label, _ in given[image.id])),
+            own_label_ids=list(
+                dict.fromkeys(label for label, by in given[image.id] if by == caller.agent_id)
+            ),
             choices=choices.get(image.id, []),
         )
         for image in images
@@ -63,7 +65,7 @@ def add_label(session: Session, caller: Caller, image: t.Image, label_id: int) -
 
 
 def remove_label(session: Session, caller: Caller, image: t.Image, label_id: int) -> None:
-    """The caller's own. An admin takes it off whoever gave it, as a wrong import needs."""
+    """Remove the caller's own label. An admin removes everyone's, as after a wrong import."""
     taxonomy = taxonomy_of(session, caller.project_id)
     same = [key for key in taxonomy.nodes if taxonomy.valid(key) == taxonomy.valid(label_id)]
     given = delete(t.ImageLabel).filter_by(image_id=image.id).where(t.ImageLabel.label_id.in_(same))

@@ -49,7 +49,7 @@ def train_classifier(
 def apply_classifier(
     volume_id: PathId, applying: api.Applying, caller: Annotator, runner: RunnerDep
 ) -> Task:
-    """Name what it has not named yet: the regions in `scope`, or all images if it learnt those."""
+    """Classify the regions in `scope` that lack a prediction, or images if it learnt those."""
     with runner.queueing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         classifier = get_model(session, caller, t.ModelKind.CLASSIFIER, applying.classifier_id)
@@ -61,7 +61,7 @@ def apply_classifier(
 def get_suggestions(
     request: api.SuggestionRequest, backends: BackendsDep, caller: Viewer
 ) -> api.Suggestions:
-    """None is finer than you may label."""
+    """The classifier's suggestions for these regions. None is finer than you may label."""
     with backends.db.reading() as session:
         return suggestions.suggestions(session, caller, request)
 
@@ -74,7 +74,7 @@ def list_disagreements(
     paging: Paged,
     level: QueryLevel = None,
 ) -> Page[Region]:
-    """The annotations that the classifier would name otherwise, the most doubted first.
+    """The annotations that the classifier would label otherwise, the most doubted first.
 
     One leaves the list when a person gives it the same labels again.
     """
@@ -91,7 +91,7 @@ def prepare_split(
     caller: Annotator,
     runner: RunnerDep,
 ) -> Task:
-    """Describe the label's annotations, 20,000 at a time. A split can go on meanwhile."""
+    """Embed the label's annotations, 20,000 at a time. A split can go on meanwhile."""
     with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         plan = splitting.plan_embeddings(session, volume, request.label_id)
@@ -124,9 +124,8 @@ def list_image_labels(
 @router.get("/images/{image_id}/labels")
 def get_image_labels(image_id: PathId, backends: BackendsDep, caller: Viewer) -> api.ImageLabels:
     with backends.db.reading() as session:
-        return image_labels.show_labels(session, caller, [get(session, caller, t.Image, image_id)])[
-            0
-        ]
+        image = get(session, caller, t.Image, image_id)
+        return image_labels.show_labels(session, caller, [image])[0]
 
 
 @router.put("/images/{image_id}/labels/{label_id}", status_code=204)
@@ -141,7 +140,7 @@ def add_image_label(
 def remove_image_label(
     image_id: PathId, label_id: PathId, backends: BackendsDep, caller: Annotator
 ) -> None:
-    """Your own. An admin takes it off whoever gave it."""
+    """Remove your own label from the image. An admin removes it whoever gave it."""
     with backends.db.writing() as session:
         image_labels.remove_label(
             session, caller, get(session, caller, t.Image, image_id), label_id

@@ -1,6 +1,7 @@
 """Splitting a label. Annotations that have a finer one are the examples; the rest are sorted."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Select, func, select
@@ -15,32 +16,37 @@ from benthoscope.models.embedders import Embedder
 from benthoscope.v1.training_pb2 import Example, Examples
 from benthoscope_gateway.annotations.regions import has_label, regions_by_id
 from benthoscope_gateway.classification import class_counts, suggesting
-from benthoscope_gateway.classification.classifiers import MAX_CROPS
-from benthoscope_gateway.classification.crops import crop_of, is_current
+from benthoscope_gateway.classification.crops import MAX_CROPS, crop_of
 from benthoscope_gateway.classification.few_shot import FewShotClassifier
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.frames.stretches import recent_stretches
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.labels.tree import require_label, taxonomy_of
 
 _MAX_EXAMPLES = 1200
 _SORTED_AT_ONCE = 2048
-_EMBEDDED = is_current(t.Description) & (t.Description.embedder == Embedder.REGIONS)
+_EMBEDDED = embeddings.of_crop(Embedder.REGIONS)
 
 
 def plan_embeddings(session: Session, volume: t.Volume, label_id: int) -> Examples:
+    """Return the label's annotations that a split cannot use until they are embedded."""
     taxonomy = taxonomy_of(session, volume.project_id)
     covered = taxonomy.covered_by(require_label(taxonomy, label_id))
-    lacking = _annotations(volume, covered).where(
-        ~select(t.Description.id).where(_EMBEDDED).exists()
-    )
+    lacking = _annotations(volume, covered).where(~select(t.Embedding.id).where(_EMBEDDED).exists())
     regions = session.scalars(lacking.order_by(t.Region.id).limit(MAX_CROPS))
     return Examples(examples=(Example(crop=crop_of(region)) for region in regions))
+
+
+class _Example(NamedTuple):
+    label_id: int  # one step below the coarse label
+    embedding_id: int | None
 
 
 def split(
     session: Session, caller: Caller, volume: t.Volume, request: api.SplitRequest
 ) -> api.Split:
+    """Return a page of the annotations that have only the coarse label, with likely finer ones."""
     taxonomy = taxonomy_of(session, caller.project_id)
     coarse = require_label(taxonomy, request.label_id)
     step_of = _first_steps(taxonomy, coarse)
@@ -50,35 +56,29 @@ def split(
             f"{taxonomy.name(wanted)} is not one step below {taxonomy.name(coarse)}"
         )
 
-    finer = (
-        _annotations(volume, [*step_of])
-        .join(t.RegionLabel)
-        .where(t.RegionLabel.label_id.in_(step_of))
-    )
-    marked = finer.outerjoin(t.Description, _EMBEDDED).order_by(t.Region.id)
-    columns = t.Region.id, t.RegionLabel.label_id, t.Description.id
-    examples = {
-        row[0]: (step_of[row[1]], row[2])
-        for row in session.execute(marked.with_only_columns(*columns))
-    }
-    usable = [example for example in examples.values() if example[1]]
-    classes, sorter = _learnt(session, volume, usable)
+    examples = _examples(session, volume, step_of)
+    embedded = [example for example in examples if example.embedding_id]
+    classes, classifier = _fit(session, volume, embedded)
 
     rest = _annotations(volume, [coarse]).where(~has_label([*step_of]))
     remaining = session.scalars(rest.with_only_columns(func.count(t.Region.id))).one()
-    ids, probabilities = _sorted(session, rest, sorter)
+    ids, probabilities = _classify(session, rest, classifier)
     order = _order(ids, probabilities, classes, wanted)
     page = order[~np.isin(ids[order], request.holding)][: request.limit]
     regions = regions_by_id(session, caller, ids[page].tolist())
-    marks, best = (
-        Counter(step for step, _ in examples.values()),
-        probabilities.argmax(axis=1) if sorter else [],
-    )
+    example_counts = Counter(example.label_id for example in examples)
+    predicted_counts = Counter(probabilities.argmax(axis=1) if classifier else [])
     return api.Split(
-        examples=[LabelCount(label_id=s, count=marks[s]) for s in dict.fromkeys(step_of.values())],
-        sorted=[LabelCount(label_id=classes[i], count=n) for i, n in Counter(best).most_common()],
+        examples=[
+            LabelCount(label_id=label_id, count=example_counts[label_id])
+            for label_id in dict.fromkeys(step_of.values())
+        ],
+        sorted=[
+            LabelCount(label_id=classes[index], count=count)
+            for index, count in predicted_counts.most_common()
+        ],
         remaining=remaining,
-        undescribed=max(remaining - len(ids), 0) + len(examples) - len(usable),
+        undescribed=max(remaining - len(ids), 0) + len(examples) - len(embedded),
         items=[
             api.Sorted(
                 region=region,
@@ -89,6 +89,22 @@ def split(
     )
 
 
+def _examples(session: Session, volume: t.Volume, step_of: dict[int, int]) -> list[_Example]:
+    """Return an example for each annotation that has one of the finer labels."""
+    finer = (
+        _annotations(volume, [*step_of])
+        .join(t.RegionLabel)
+        .where(t.RegionLabel.label_id.in_(step_of))
+        .outerjoin(t.Embedding, _EMBEDDED)
+        .with_only_columns(t.Region.id, t.RegionLabel.label_id, t.Embedding.id)
+    )
+    by_region = {
+        region_id: _Example(step_of[label_id], embedding_id)
+        for region_id, label_id, embedding_id in session.execute(finer.order_by(t.Region.id))
+    }
+    return [*by_region.values()]
+
+
 def _annotations(volume: t.Volume, label_ids: list[int]) -> Select[t.Region]:
     return (
         select(t.Region).join(t.Image).where(t.Image.volume_id == volume.id, has_label(label_ids))
@@ -96,51 +112,50 @@ def _annotations(volume: t.Volume, label_ids: list[int]) -> Select[t.Region]:
 
 
 def _first_steps(taxonomy: Taxonomy, coarse: int) -> dict[int, int]:
-    """For each finer label, the child or member of the coarse one that it counts for."""
+    """Return, for each finer label, the child or member of the coarse one that it counts for."""
     finer = dict.fromkeys(label for label in taxonomy.covered_by(coarse) if label != coarse)
     return {
         label: [each for each in taxonomy.lineage(label) if each in finer][-1] for label in finer
     }
 
 
-def _learnt(
-    session: Session, volume: t.Volume, examples: list[tuple[int, int]]
+def _fit(
+    session: Session, volume: t.Volume, examples: list[_Example]
 ) -> tuple[list[int], FewShotClassifier | None]:
-    """From each example's finer label, and the id of its description."""
-    classes = sorted({label for label, _ in examples})
-    if len(classes) < 2:
+    """Return each class's label, and a classifier. There is none for fewer than two labels."""
+    if len({example.label_id for example in examples}) < 2:
         return [], None
-    drawn = class_counts.drawn([[label] for label, _ in examples], None, _MAX_EXAMPLES, seed=0)
-    label_of = {examples[index][1]: examples[index][0] for index in drawn}
-    stored = select(t.Description.id, t.Description.image_id, t.Description.features)
-    stored = stored.where(t.Description.id.in_(label_of))
-    rows = session.execute(stored.order_by(t.Description.id)).all()
+    labels = [[example.label_id] for example in examples]
+    drawn = class_counts.draw_examples(labels, None, _MAX_EXAMPLES, seed=0)
+    label_of = {examples[index].embedding_id: examples[index].label_id for index in drawn}
+    stored = select(t.Embedding.id, t.Embedding.image_id, t.Embedding.vector)
+    stored = stored.where(t.Embedding.id.in_(label_of))
+    rows = session.execute(stored.order_by(t.Embedding.id)).all()
     classes = sorted({label_of[row.id] for row in rows})
     truth = np.array([label_of[row.id] for row in rows])[:, None] == classes
     stretches = recent_stretches(session, volume, [row.image_id for row in rows])
-    return classes, FewShotClassifier(from_halves([row.features for row in rows]), truth, stretches)
+    return classes, FewShotClassifier(from_halves([row.vector for row in rows]), truth, stretches)
 
 
-def _sorted(
-    session: Session, regions: Select[t.Region], sorter: FewShotClassifier | None
+def _classify(
+    session: Session, regions: Select[t.Region], classifier: FewShotClassifier | None
 ) -> tuple[Ints, Floats]:
-    """The ids of those that are described, and their chances."""
-    embedded = regions.join(t.Description, _EMBEDDED)
-    if sorter is None:
+    """Return the ids of the regions that have an embedding, and their probabilities."""
+    embedded = regions.join(t.Embedding, _EMBEDDED)
+    if classifier is None:
         ids = session.scalars(embedded.with_only_columns(t.Region.id)).all()
         return np.array(ids, np.intp), np.empty((len(ids), 0))
-    rows = embedded.with_only_columns(t.Region.id, t.Description.features)
-    every, probabilities = (
-        [],
-        [sorter.probabilities(np.empty((0, Embedder.REGIONS.spec.dimensions)))],
-    )
+    rows = embedded.with_only_columns(t.Region.id, t.Embedding.vector)
+    region_ids = []
+    probabilities = [classifier.probabilities(np.empty((0, Embedder.REGIONS.spec.dimensions)))]
     for chunk in session.execute(rows.execution_options(yield_per=_SORTED_AT_ONCE)).partitions():
-        every += [row[0] for row in chunk]
-        probabilities.append(sorter.probabilities(from_halves([row[1] for row in chunk])))
-    return np.array(every, np.intp), np.concatenate(probabilities)
+        region_ids += [row.id for row in chunk]
+        probabilities.append(classifier.probabilities(from_halves([row.vector for row in chunk])))
+    return np.array(region_ids, np.intp), np.concatenate(probabilities)
 
 
 def _order(ids: Ints, probabilities: Floats, classes: list[int], wanted: int | None) -> Ints:
+    """Return the rows of the wanted label, surest first, or without one all, least sure first."""
     if wanted:
         if wanted not in classes:
             return np.empty(0, np.intp)

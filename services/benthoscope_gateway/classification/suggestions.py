@@ -53,30 +53,34 @@ class Reader:
 def suggestions(
     session: Session, caller: Caller, request: api.SuggestionRequest
 ) -> api.Suggestions:
-    """A region keeps its suggestion when its circle is corrected, since the animal is the same."""
+    """Return the suggestions for the regions that have a prediction.
+
+    A region keeps its suggestion when its circle is corrected, since the animal is the same.
+    """
     own = visible(caller.project_id, t.Region).where(t.Region.id.in_(request.region_ids))
     if unknown := {*request.region_ids} - {*session.scalars(own.with_only_columns(t.Region.id))}:
         raise NotFoundError(f"There is no region {min(unknown)}")
     reader = Reader(session, caller, request.level)
     predictions = select(t.Prediction).where(t.Prediction.region_id.in_(request.region_ids))
     by_region = {each.region_id: each for each in session.scalars(predictions)}
-    items = [
-        api.Suggestion(
-            region_id=region_id,
-            choices=suggesting.likeliest(probabilities),
-            suggested=suggesting.suggested(probabilities, reader.taxonomy),
-            is_unknown=by_region[region_id].outlier_score > 1,
-        )
-        for region_id in request.region_ids
-        if region_id in by_region and (probabilities := reader.probabilities(by_region[region_id]))
-    ]
+    items = []
+    for region_id in request.region_ids:
+        prediction = by_region.get(region_id)
+        if prediction and (probabilities := reader.probabilities(prediction)):
+            suggestion = api.Suggestion(
+                region_id=region_id,
+                choices=suggesting.likeliest(probabilities),
+                suggested=suggesting.suggested(probabilities, reader.taxonomy),
+                is_unknown=prediction.outlier_score > 1,
+            )
+            items.append(suggestion)
     return api.Suggestions(items=items)
 
 
 def disagreements(
     session: Session, caller: Caller, volume: t.Volume, paging: Paging, level: str | None
 ) -> Page[Region]:
-    """The annotations whose likeliest class is not akin to their label, the most doubted first."""
+    """Return the annotations that the classifier would label otherwise, the most doubted first."""
     reader, after = Reader(session, caller, level), paging.after
     later = (pair for pair in _doubts(session, volume, reader) if not after or pair < after[::-1])
     ranked, unsettled = iter(sorted(later, reverse=True)), list[tuple[float, int]]()
@@ -90,7 +94,7 @@ def disagreements(
 
 
 def _is_confirmed(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> bool:
-    """A person has looked again, and has changed nothing."""
+    """Return whether the latest verdict is a person's second look that changed nothing."""
     *earlier, last = verdicts
     before, after = consensus(earlier, taxonomy), consensus(verdicts, taxonomy)
     is_same = {*before.label_ids} == {*after.label_ids} and before.geometry == after.geometry
@@ -98,6 +102,7 @@ def _is_confirmed(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> bool:
 
 
 def _doubts(session: Session, volume: t.Volume, reader: Reader) -> Iterator[tuple[float, int]]:
+    """Yield the doubt and the region id of each annotation that the classifier disagrees with."""
     rows = (
         select(
             t.Prediction.region_id,
@@ -111,7 +116,9 @@ def _doubts(session: Session, volume: t.Volume, reader: Reader) -> Iterator[tupl
         .order_by(t.Prediction.region_id)
         .execution_options(yield_per=_READ_AT_ONCE)
     )
-    regions = groupby(session.execute(rows), lambda row: row[:3])
+    regions = groupby(
+        session.execute(rows), lambda row: (row.region_id, row.model_id, row.probabilities)
+    )
     labelled = ((key, frozenset(row.label_id for row in own)) for key, own in regions)
     while chunk := list(islice(labelled, _READ_AT_ONCE)):
         alike: dict[tuple[int, frozenset[int]], dict[int, bytes]] = defaultdict(dict)

@@ -15,20 +15,22 @@ from benthoscope_gateway.classification import classifiers, crops
 from benthoscope_gateway.classification.classifiers import CLASSIFY
 from benthoscope_gateway.classification.examples import readable_part
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.embeddings import store as embeddings
+from benthoscope_gateway.embeddings.graphs import ensure_graph
 from benthoscope_gateway.frames.stretches import mark_examples
 from benthoscope_gateway.models.models import manifest_of, record_model
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.volumes.fan_out import (
     BATCH_DEADLINE_S,
     batch_deadline,
-    exported,
     share_out,
     streaming,
 )
 
 
 @CLASSIFY.step(Phase.DESCRIBE)
-def describe(attempt: Attempt) -> None:
+def embed(attempt: Attempt) -> None:
+    """Embed those of the examples that have no stored embedding."""
     with attempt.transaction() as (_, task):
         embedder, key = CLASSIFY.parameters_of(task).embedder, classifiers.examples_key(task)
     by_image = defaultdict(list)
@@ -37,30 +39,30 @@ def describe(attempt: Attempt) -> None:
 
     def lacking(session: Session, image_ids: list[int]) -> list[Crop]:
         wanted = [crop for image_id in image_ids for crop in by_image[image_id]]
-        done = crops.embedded(session, embedder, wanted)
-        return [crop for crop in wanted if crops.key_of(crop) not in done]
+        return embeddings.not_embedded(session, embedder, wanted)
 
-    request = ClassifyRequest(embedder=embedder, embedder_key=exported(attempt, embedder))
-    _classify(attempt, request, lacking)
+    request = ClassifyRequest(embedder=embedder, embedder_key=ensure_graph(attempt, embedder))
+    _run_on_images(attempt, request, lacking)
 
 
 @CLASSIFY.step(Phase.LEARN)
-def learn(attempt: Attempt) -> None:
+def train(attempt: Attempt) -> None:
+    """Train a classifier on the examples' embeddings, and record it."""
     store, training = attempt.backends.store, attempt.backends.training
     with attempt.transaction() as (_, task):
         embedder, key = CLASSIFY.parameters_of(task).embedder, classifiers.examples_key(task)
         project_id = task.volume.project_id
         request = TrainClassifierRequest(
-            examples_key=f"{task.key}/described/examples.pb",
-            held_out_key=f"{task.key}/described/held-out.pb",
+            examples_key=f"{task.key}/embedded/examples.pb",
+            held_out_key=f"{task.key}/embedded/held-out.pb",
             model_key=task.model_key,
             embedder=embedder,
             seed=CLASSIFY.parameters_of(task).seed,
         )
-    request.embedder_key = exported(attempt, embedder)
+    request.embedder_key = ensure_graph(attempt, embedder)
     plan = Examples.FromString(store.get(key))
     with attempt.backends.db.reading() as session:
-        crops.add_embeddings(session, embedder, [example.crop for example in plan.examples])
+        embeddings.fill_in(session, embedder, [example.crop for example in plan.examples])
         examples = readable_part(plan)
         mark_examples(session, store, examples)
     store.put(request.examples_key, examples.SerializeToString())
@@ -84,7 +86,8 @@ def learn(attempt: Attempt) -> None:
 
 
 @CLASSIFY.step(Phase.NAME)
-def name(attempt: Attempt) -> None:
+def classify(attempt: Attempt) -> None:
+    """Predict labels for the regions in the task's scope, or for whole images."""
     with attempt.transaction() as (session, task):
         key = session.get_one(t.Model, task.classifier_id).key
     request = ClassifyRequest(
@@ -92,12 +95,12 @@ def name(attempt: Attempt) -> None:
         embedder_key=f"{key}/{EMBEDDER_FOLDER}",
         model_key=key,
     )
-    _classify(
+    _run_on_images(
         attempt, request, lambda session, ids: classifiers.crops_to_classify(session, task, ids)
     )
 
 
-def _classify(
+def _run_on_images(
     attempt: Attempt, common: ClassifyRequest, wanted: Callable[[Session, list[int]], list[Crop]]
 ) -> None:
     def call(replica: DetectionServiceStub, images: list[ImageRef]) -> Iterator[DetectResponse]:

@@ -17,10 +17,13 @@ from benthoscope.geometry.circles import as_array, match_greedily, match_in_turn
 from benthoscope.geometry.messages import from_message
 from benthoscope.geometry.same_animal import CLOSE, HIT, POINT_IN_FINDING, RESIZED_PROPOSAL
 from benthoscope.geometry.shapes import Geometry, Shape
+from benthoscope.models.embedders import name_at
 from benthoscope.v1.common_pb2 import Finding, ImageResult
+from benthoscope_gateway.annotations.changes import record_changes
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
+from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.labels.tree import ensure_label
 
 
@@ -47,8 +50,6 @@ def store_findings(session: Session, task: t.Task, result: ImageResult, embedder
         # A detector's circle is better than a proposal's, but what was seen stays as it was.
         if match < 0 or (task.round and known[match].id in unseen_ids):
             columns |= _shape_columns(finding, result.patches_key)
-        if finding.embedding:
-            columns |= {"embedding": finding.embedding, "embedding_model": embedder_key}
         if match < 0:
             new_rows.append({"image_id": image.id, **columns})
             continue
@@ -57,6 +58,13 @@ def store_findings(session: Session, task: t.Task, result: ImageResult, embedder
     new_ids = iter(insert_rows(session, t.Region, new_rows))
     region_ids = [known[match].id if match >= 0 else next(new_ids) for match in matches]
     _store_detections(session, task, result.findings, region_ids)
+    vectors = {
+        region_id: finding.embedding
+        for finding, region_id in zip(result.findings, region_ids, strict=True)
+        if finding.embedding
+    }
+    embeddings.save_patches(session, name_at(embedder_key), image.id, vectors)
+    record_changes(session, (known[match].id for match in matches if match >= 0))
     if any(region.status == Status.ACCEPTED for region in known):
         mark_on_annotation(session, [image.id])
 

@@ -13,7 +13,8 @@ from benthoscope.api import jobs as api
 from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError
-from benthoscope.models.classifier_folder import Embedder
+from benthoscope.models.classifier_folder import ClassifierManifest
+from benthoscope.models.embedders import Embedder
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, get
@@ -238,7 +239,7 @@ def _start_locating(
     label_id: int | None,
 ) -> None:
     """Propose on `count` further images, and on all frames that can be linked into tracks."""
-    if classifier.manifest["describer"] != Embedder.IMAGES:
+    if ClassifierManifest.model_validate(classifier.manifest).embedder != Embedder.IMAGES:
         raise ConflictError("Saliency maps need a classifier that was trained on whole images")
     close = _usable_images(job).where(t.Image.frame_interval_s <= MAX_GAP_S)
     frames = session.scalars(close.where(t.Image.id.not_in(_done_images(job, 0)))).all()

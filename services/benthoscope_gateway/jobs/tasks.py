@@ -6,6 +6,7 @@ from typing import Any
 from benthoscope.api.jobs import JobSettings, Phase
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy
 from benthoscope.models.detector_folder import Manifest
+from benthoscope.models.embedders import Embedder
 from benthoscope.v1.detection_pb2 import DetectRequest, LocateRequest
 from benthoscope.v1.novelty_pb2 import (
     FitBackgroundRequest,
@@ -16,6 +17,7 @@ from benthoscope.v1.training_pb2 import (
     TrainResponse,
 )
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.embeddings.graphs import ensure_graph
 from benthoscope_gateway.frames.stretches import mark_training_images
 from benthoscope_gateway.jobs.detectors import can_warm_start, lowest_score, training_steps
 from benthoscope_gateway.jobs.findings import store_findings
@@ -33,7 +35,6 @@ from benthoscope_gateway.video import tracks
 from benthoscope_gateway.volumes.fan_out import (
     BATCH_DEADLINE_S,
     batch_deadline,
-    exported,
     outstanding,
     share_out,
     streaming,
@@ -244,7 +245,7 @@ def _embedder_key(attempt: Attempt) -> str:
         job = session.get_one(t.Job, task.job_id)
     if job.embedder_key or not settings_of(job).embed:
         return job.embedder_key or ""
-    key = exported(attempt)
+    key = ensure_graph(attempt, Embedder.PATCHES)
     with attempt.transaction() as (session, task):
         session.get_one(t.Job, task.job_id).embedder_key = key
     return key

@@ -1,18 +1,21 @@
-"""What one agent has answered among a round's regions."""
+"""Works out from a region's verdicts what it means to one agent's queue."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from enum import IntEnum
+from typing import NamedTuple
 
-from sqlalchemy import ScalarSelect, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, RejectKind, Status
 from benthoscope_gateway.annotations.consensus import is_overruled
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.http.access import Caller
-from benthoscope_gateway.review.pool import queue_length
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.review.rounds import Round
+from benthoscope_gateway.review.summary import Entry, Fact, Summary
 from benthoscope_gateway.volumes.zones import in_a_zone
 
 # A detector that was taught the reject, and still scores it this high, may have caught a slip.
@@ -20,92 +23,211 @@ _SECOND_LOOK_SCORE = 0.9
 _POSSIBLE_SLIPS = (RejectKind.BACKGROUND, RejectKind.LEFT_ON_PAGE)
 
 
-@dataclass(frozen=True)
-class Answers:
-    standing: dict[int, Decision]  # by region id, oldest first
-    round_started_at: datetime
-    # Those since the round last gained images, which alone tell what is left to find.
-    current: list[Decision]
-    on_annotations: set[int]  # the ids of the regions that need none, as their animal is annotated
-    due: int  # how many regions still wait for one
+class _Source(IntEnum):
+    """Who answered. Added to a verdict's id, it sorts the agent's own answers last."""
+
+    IMPORT = 1 << 60
+    TRIAGE = 2 << 60
+    OWN = 3 << 60
 
 
-def answers_of(session: Session, caller: Caller, job: t.Job, round_number: int) -> Answers:
-    """Imports and a triage's results count as answered. A reject due its second look does not."""
-    score = (
-        select(t.Score.value)
-        .filter_by(region_id=t.Verdict.region_id, job_id=job.id, round=round_number)
-        .scalar_subquery()
+class _Region(NamedTuple):
+    id: int
+    status: Status
+    refined: bool
+    on_annotation: bool
+    in_a_zone: bool
+    has_patch_of_round: bool
+    score: float | None  # None if the round did not find it
+
+
+class _Verdict(NamedTuple):
+    id: int
+    agent_id: int
+    agent_kind: AgentKind
+    job_id: int | None
+    decision: Decision
+    reject_kind: RejectKind | None
+    confidence: float | None
+    created_at: datetime
+
+
+class _Answer(NamedTuple):
+    decision: Decision
+    position: int
+    decided_at: datetime | None = None  # for the agent's own
+
+
+def summarise_volume(session: Session, round_: Round, agent_id: int) -> Summary:
+    """Read every region that bears on the queue. The cost grows with the volume's verdicts."""
+    volume_id = round_.job.volume_id
+    judged = select(t.Verdict.region_id).filter_by(volume_id=volume_id)
+    images = select(t.Image.id).filter_by(volume_id=volume_id)
+    regions = select(t.Region.id).where(t.Region.image_id.in_(images))
+    queries = [
+        judged.filter_by(agent_id=agent_id),
+        regions.filter_by(status=Status.ACCEPTED),
+        regions.filter_by(on_annotation=True),
+    ]
+    if round_.has_triage:
+        queries.append(judged.where(t.Verdict.confidence > 0))
+    region_ids = {region_id for query in queries for region_id in session.scalars(query)}
+    return summarise(session, round_, agent_id, region_ids)
+
+
+def summarise(session: Session, round_: Round, agent_id: int, region_ids: Iterable[int]) -> Summary:
+    """Read these regions and their verdicts, and no others."""
+    entries = []
+    for ids in in_chunks(region_ids):
+        verdicts, label_ids = _read_verdicts(session, ids), _read_labels(session, ids)
+        for region in _read_regions(session, round_, ids):
+            history = verdicts[region.id]
+            entries.append(_entry(round_, agent_id, region, history, label_ids[region.id]))
+    return Summary.of(entries)
+
+
+def _entry(
+    round_: Round,
+    agent_id: int,
+    region: _Region,
+    verdicts: Sequence[_Verdict],
+    label_ids: Sequence[int],
+) -> Entry:
+    own = [verdict for verdict in verdicts if verdict.agent_id == agent_id]
+    answer, is_queued = None, False
+    if region.score is not None:
+        is_queued = not region.in_a_zone
+        answer = _own_answer(round_, region.score, own)
+        if answer is None and is_queued:
+            answer = _answer_from_elsewhere(round_, region.status, region.score, verdicts)
+    decision = answer.decision if answer else None
+    decided_at = answer.decided_at if answer else None
+    is_annotation = region.status == Status.ACCEPTED
+    was_accepted_before = any(
+        verdict.decision == Decision.ACCEPT and verdict.created_at < round_.started_at
+        for verdict in verdicts
     )
-    starts = session.scalars(
-        select(t.Task.created_at).filter_by(job_id=job.id, round=round_number)
-    ).all()
-    first_start, last_start = (
-        min(starts, default=job.created_at),
-        max(starts, default=job.created_at),
+    decisions_in_job = [verdict.decision for verdict in own if verdict.job_id == round_.job.id]
+    holds = {
+        Fact.ANSWERED: answer is not None,
+        Fact.ACCEPTED: decision == Decision.ACCEPT,
+        Fact.REJECTED: decision == Decision.REJECT,
+        Fact.ANSWERED_LATELY: decided_at is not None and decided_at >= round_.extended_at,
+        Fact.WITHHELD: is_queued and region.on_annotation,
+        Fact.DONE: is_queued and (answer is not None or region.on_annotation),
+        Fact.ANNOTATION: is_annotation,
+        Fact.NEW_ANNOTATION: is_annotation and not was_accepted_before,
+        Fact.FITTED: is_annotation and region.refined and region.has_patch_of_round,
+        Fact.JUDGED_IN_JOB: bool(decisions_in_job),
+        Fact.ACCEPTED_IN_JOB: Decision.ACCEPT in decisions_in_job,
+    }
+    return Entry(
+        region_id=region.id,
+        facts=sum(fact for fact, is_true in holds.items() if is_true),
+        position=answer.position if answer else region.id,
+        last_verdict_id=verdicts[-1].id if verdicts else 0,
+        label_ids=label_ids,
     )
+
+
+def _own_answer(round_: Round, score: float, verdicts: Sequence[_Verdict]) -> _Answer | None:
+    """Return the agent's answer. There is none if it was taken back, or is due a second look."""
+    answer, looks = None, 0
+    for verdict in verdicts:
+        looks += 1
+        if verdict.decision == Decision.CLEAR:
+            answer, looks = None, 0
+        elif answer is None:
+            answer = _Answer(verdict.decision, _Source.OWN + verdict.id, verdict.created_at)
+        elif verdict.decision != answer.decision and not is_overruled(
+            verdict.reject_kind, answer.decision
+        ):
+            answer = answer._replace(decision=verdict.decision, decided_at=verdict.created_at)
+    is_doubted = round_.number > 0 and score >= _SECOND_LOOK_SCORE
+    if is_doubted and looks == 1 and _may_be_a_slip(round_, verdicts):
+        return None
+    return answer
+
+
+def _may_be_a_slip(round_: Round, verdicts: Sequence[_Verdict]) -> bool:
+    """Return whether the verdicts end in a reject from before the round, and hold a hasty one."""
+    latest = verdicts[-1]
+    if latest.decision != Decision.REJECT or latest.created_at >= round_.started_at:
+        return False
+    return any(
+        verdict.reject_kind in _POSSIBLE_SLIPS and verdict.created_at < round_.started_at
+        for verdict in verdicts
+    )
+
+
+def _answer_from_elsewhere(
+    round_: Round, status: Status, score: float, verdicts: Sequence[_Verdict]
+) -> _Answer | None:
+    """Return the answer of an import or of a triage, which spares the agent her own."""
+    if status not in (Status.ACCEPTED, Status.REJECTED):
+        return None
+    decision = Decision.ACCEPT if status == Status.ACCEPTED else Decision.REJECT
+    for verdict in verdicts:
+        if decision == Decision.ACCEPT and verdict.agent_kind == AgentKind.IMPORTED:
+            return _Answer(decision, _Source.IMPORT + verdict.id)
+    if not round_.has_triage:
+        return None
+    is_doubted = decision == Decision.REJECT and score >= _SECOND_LOOK_SCORE
+    for verdict in verdicts:
+        if not verdict.confidence:
+            continue
+        # Only an expert's ruling has a confidence of 1, and it gets no second look.
+        may_be_a_slip = verdict.confidence < 1 and verdict.created_at < round_.started_at
+        if not (is_doubted and may_be_a_slip):
+            return _Answer(decision, _Source.TRIAGE + verdict.id)
+    return None
+
+
+def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) -> list[_Region]:
+    score = select(t.Score.value).filter_by(
+        region_id=t.Region.id, job_id=round_.job.id, round=round_.number
+    )
+    regions = select(
+        t.Region.id,
+        t.Region.status,
+        t.Region.refined,
+        t.Region.on_annotation,
+        in_a_zone(),
+        round_.has_cut_the_patch(),
+        score.scalar_subquery(),
+    )
+    return [_Region(*row) for row in session.execute(regions.where(t.Region.id.in_(region_ids)))]
+
+
+def _read_verdicts(session: Session, region_ids: Sequence[int]) -> dict[int, list[_Verdict]]:
+    """Return each region's verdicts, oldest first."""
     verdicts = (
-        select(t.Verdict.region_id, t.Verdict.decision, t.Verdict.reject_kind)
-        .filter_by(volume_id=job.volume_id, agent_id=caller.agent_id)
-        .add_columns(score, t.Verdict.created_at, in_a_zone())
-        .join(t.Region)
-        .where(score.is_not(None))
-        .order_by(t.Verdict.id)
+        select(
+            t.Verdict.region_id,
+            t.Verdict.id,
+            t.Verdict.agent_id,
+            t.Agent.kind,
+            t.Verdict.job_id,
+            t.Verdict.decision,
+            t.Verdict.reject_kind,
+            t.Verdict.confidence,
+            t.Verdict.created_at,
+        )
+        .join_from(t.Verdict, t.Agent)
+        .where(t.Verdict.region_id.in_(region_ids))
+        .order_by(t.Verdict.region_id, t.Verdict.id)
     )
-    standing: dict[int, Decision] = {}
-    looks: Counter[int] = Counter()
-    decided_at: dict[int, datetime] = {}
-    doubted, excluded = set(), set()
-    for region_id, decision, kind, value, given_at, in_zone in session.execute(verdicts):
-        earlier = given_at < first_start
-        looks[region_id] += 1
-        if decision == Decision.CLEAR:
-            standing.pop(region_id, None)
-            looks[region_id] = 0
-        elif not is_overruled(kind, standing.get(region_id)):
-            if standing.get(region_id) != decision:
-                decided_at[region_id] = given_at
-            standing[region_id] = decision
-        if round_number and earlier and kind in _POSSIBLE_SLIPS and value >= _SECOND_LOOK_SCORE:
-            doubted.add(region_id)
-        if in_zone:
-            excluded.add(region_id)
-    for region_id in doubted & standing.keys():
-        unchanged = looks[region_id] == 1 and decided_at[region_id] < first_start
-        if unchanged and standing[region_id] == Decision.REJECT:
-            del standing[region_id]
-    current = [decision for i, decision in standing.items() if decided_at[i] >= last_start]
-    settled = _settled_elsewhere(session, job, score, first_start)
-    standing = {i: d for i, d in settled.items() if i not in standing} | standing
-    on_annotations = _on_annotations(session, job, round_number)
-    done = (standing.keys() - excluded) | on_annotations
-    due = queue_length(session, job, round_number) - len(done)
-    return Answers(standing, first_start, current, on_annotations, max(due, 0))
+    by_region = defaultdict(list)
+    for region_id, *columns in session.connection().execute(verdicts):
+        by_region[region_id].append(_Verdict._make(columns))
+    return by_region
 
 
-def _on_annotations(session: Session, job: t.Job, round_number: int) -> set[int]:
-    # The query starts from these few regions, and not from the round's many scores.
-    score = select(t.Score.value).filter_by(job_id=job.id, round=round_number)
-    is_scored = score.where(t.Score.region_id == t.Region.id).scalar_subquery().is_not(None)
-    images = select(t.Image.id).filter_by(volume_id=job.volume_id)
-    regions = select(t.Region.id).filter_by(on_annotation=True).where(t.Region.image_id.in_(images))
-    return set(session.scalars(regions.where(is_scored, ~in_a_zone())))
-
-
-def _settled_elsewhere(
-    session: Session, job: t.Job, score: ScalarSelect[float], round_started_at: datetime
-) -> dict[int, Decision]:
-    """The round's regions that came as annotations from another tool, or that a triage decided."""
-    agents = session.scalars(select(t.Agent.id).filter_by(kind=AgentKind.IMPORTED)).all()
-    theirs = select(t.Verdict.region_id, t.Region.status).filter_by(volume_id=job.volume_id)
-    theirs = theirs.join(t.Region).where(score.is_not(None), ~in_a_zone()).order_by(t.Verdict.id)
-    rows: list[tuple[int, Status]] = []
-    if agents:
-        is_imported = t.Verdict.agent_id.in_(agents), t.Region.status == Status.ACCEPTED
-        rows += session.execute(theirs.where(*is_imported)).all()
-    if session.scalar(select(t.Triage.id).filter_by(volume_id=job.volume_id).limit(1)):
-        is_doubted = (t.Verdict.created_at < round_started_at) & (score >= _SECOND_LOOK_SCORE)
-        is_doubted &= (t.Region.status == Status.REJECTED) & (t.Verdict.confidence < 1)
-        rows += session.execute(theirs.where(t.Verdict.confidence > 0, ~is_doubted)).all()
-    decisions = {Status.ACCEPTED: Decision.ACCEPT, Status.REJECTED: Decision.REJECT}
-    return {region_id: decisions[status] for region_id, status in rows if status in decisions}
+def _read_labels(session: Session, region_ids: Sequence[int]) -> dict[int, list[int]]:
+    labels = select(t.RegionLabel.region_id, t.RegionLabel.label_id)
+    by_region = defaultdict(list)
+    for region_id, label_id in session.execute(
+        labels.where(t.RegionLabel.region_id.in_(region_ids)).order_by(t.RegionLabel.id)
+    ):
+        by_region[region_id].append(label_id)
+    return by_region

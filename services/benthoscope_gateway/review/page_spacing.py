@@ -10,7 +10,7 @@ from benthoscope.geometry.same_animal import ON_ANNOTATION
 
 
 class Spacing:
-    """Which rows had better wait for the answers on the rows that have been taken.
+    """Tracks which rows should wait for the answers on the rows that have been taken.
 
     A row that waits loses nothing. When its turn comes, its patch shows whether the animal has
     been annotated meanwhile.
@@ -19,20 +19,21 @@ class Spacing:
     def __init__(self, places: Places, sides: Floats, held: Ints, keep_order: bool = False) -> None:
         """With `keep_order`, a row waits only if it lies on the same animal as a taken one."""
         self._places, self._sides, self._keep_order = places, sides, keep_order
-        self.is_crowded: Bools = np.zeros(len(places), bool)  # it or a taken one shows the other
-        self._is_barred: Bools = np.zeros(len(places), bool)
+        # A row is crowded if its patch shows a taken row, or the other way round.
+        self.is_crowded: Bools = np.zeros(len(places), bool)
+        self._is_on_taken_animal: Bools = np.zeros(len(places), bool)
         for row in held.tolist():
             self._take(row)
 
     @classmethod
     def far_apart(cls, count: int) -> "Spacing":
-        """For rows of which none waits for another."""
+        """Return a spacing in which no row waits for another."""
         places = Places(np.arange(count), np.ones((count, 3)), np.zeros(count, bool))
         return cls(places, np.ones(count), np.array([], np.intp))
 
     def pick(self, rows: Iterable[int], count: int, crowded_too: bool = False) -> Ints:
         """Take the first rows that need not wait."""
-        waits = self._is_barred if crowded_too or self._keep_order else self.is_crowded
+        waits = self._is_on_taken_animal if crowded_too or self._keep_order else self.is_crowded
         picked: list[int] = []
         for row in rows:
             if len(picked) >= count:
@@ -48,5 +49,5 @@ class Spacing:
         others = self._places[near]
         is_same = fit(ON_ANNOTATION, own, others)
         is_seen = in_view(own, side, others) | in_view(others, self._sides[near], own)
-        self._is_barred[near[is_same]] = True
+        self._is_on_taken_animal[near[is_same]] = True
         self.is_crowded[near[is_same | is_seen]] = True

@@ -1,100 +1,108 @@
-"""The regions that a queue ranks. They are bounded, so a page costs the same on any volume."""
+"""The regions that a queue ranks. Their number is bounded, so a page costs the same everywhere."""
 
+import hashlib
 import math
 import threading
-from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 from cachetools import LRUCache, cached
-from sqlalchemy import Select, case, func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.jobs import ACTIVE_STATES
-from benthoscope.arrays import Floats, from_halves
+from benthoscope.arrays import Floats, Ints, from_halves
 from benthoscope.geometry.duplicates import Places
 from benthoscope.images.patches import patch_side
 from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS, circles_of
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.review import ranking
-from benthoscope_gateway.review.scores import BEST_FIRST, scores_of
-from benthoscope_gateway.volumes.zones import in_a_zone, zones_of
+from benthoscope_gateway.review.rounds import Round
+from benthoscope_gateway.review.rounds import queued_scores as queued_scores
+from benthoscope_gateway.review.scores import BEST_FIRST
+from benthoscope_gateway.review.summary import CLOSED, Summary
 
-_UNANSWERED = 10_000
-_GROWTH = 2000
+# A pool has at least this many open regions, and takes in more after each step of answers.
+_OPEN_REGIONS = 10_000
+_STEP = 2000
 _CACHED_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
-class Pool:
-    """The best scored regions of a round, best first."""
+class Members:
+    """Which regions are in a pool, with their scores, best first."""
 
-    region_ids: list[int]
-    rows: dict[int, int]  # by region id
+    version: str
+    region_ids: Ints
+    scores: Floats
+
+
+@dataclass(frozen=True)
+class Pool:
+    """What the ranking needs of the members, with a row for each."""
+
+    region_ids: Ints
+    rows_by_id: Ints  # the rows, sorted by their regions' ids
     features: Floats
     places: Places
     patch_sides: Floats
 
+    def rows_of(self, region_ids: Ints) -> Ints:
+        """Return the row of each of the regions, all of which are in the pool."""
+        return self.rows_by_id[np.searchsorted(self.region_ids, region_ids, sorter=self.rows_by_id)]
 
-def queued_scores(job: t.Job, round_number: int) -> Select[t.Score]:
-    return scores_of(job.id, round_number).where(~in_a_zone())
+
+def version_of(round_: Round, summary: Summary) -> str:
+    """Return a text that changes when the members have to be chosen again."""
+    return f"{round_.regions_version} {_depth(summary)}"
 
 
-def _state(session: Session, job: t.Job, round_number: int) -> Hashable:
-    """Changes when the round gains regions or a zone comes or goes, on any gateway."""
-    tasks = session.scalars(select(t.Task).filter_by(job_id=job.id, round=round_number))
-    # While a task runs, only a tenth more counts, or every page would load the pool anew.
-    progress = frozenset(
-        (
-            task.id,
-            task.state,
-            task.phase,
-            int(math.log(task.done + 1, 1.1)) if task.state in ACTIVE_STATES else task.done,
-        )
-        for task in tasks
+def choose_members(session: Session, round_: Round, summary: Summary) -> Members:
+    """Choose the best scored open regions, and the latest answers, which the ranking uses."""
+    scores = round_.queued().with_only_columns(t.Score.region_id, t.Score.value)
+    rows = session.connection().execute(scores.order_by(*BEST_FIRST).limit(_depth(summary))).all()
+    region_ids = np.array([region_id for region_id, _ in rows], np.int64)
+    values = np.array([value for _, value in rows])
+    is_reached = np.isin(summary.region_ids, region_ids)
+    closed = summary.region_ids[is_reached & summary.has(CLOSED)]
+    examples = summary.region_ids[is_reached & summary.is_example()]
+    too_old = np.setdiff1d(closed[: -ranking.MAX_EXAMPLES], examples[-ranking.MAX_EXAMPLES :])
+    is_member = ~np.isin(region_ids, too_old)
+    return Members(version_of(round_, summary), region_ids[is_member], values[is_member])
+
+
+def _depth(summary: Summary) -> int:
+    """Return how far down the scores the pool reaches. It grows, so every region has its turn."""
+    return _OPEN_REGIONS + _STEP * math.ceil((summary.count(CLOSED) + 1) / _STEP)
+
+
+def _cache_key(_: Session, round_: Round, members: Members) -> tuple[str, bytes]:
+    # Reviewers whose pools have the same members share one in memory.
+    return round_.regions_version, hashlib.sha256(members.region_ids.tobytes()).digest()
+
+
+def _size_in_bytes(pool: Pool) -> int:
+    return pool.features.nbytes + 80 * len(pool.region_ids) + 1000
+
+
+@cached(LRUCache(_CACHED_BYTES, _size_in_bytes), key=_cache_key, condition=threading.Condition())
+def load_pool(session: Session, round_: Round, members: Members) -> Pool:
+    regions = select(
+        t.Region.id, t.Region.patch_side, t.Region.points, t.Embedding.vector, *CIRCLE_COLUMNS
     )
-    zones = tuple(zone.id for zone in zones_of(session, job.volume_id))
-    return job.volume.collection, progress, zones
-
-
-@cached(LRUCache(256), key=_state, lock=threading.Lock())
-def queue_length(session: Session, job: t.Job, round_number: int) -> int:
-    scores = queued_scores(job, round_number)
-    if not zones_of(session, job.volume_id):  # then an index has the answer, and no region is read
-        scores = select(t.Score).filter_by(job_id=job.id, round=round_number)
-    return session.scalars(scores.with_only_columns(func.count(t.Score.region_id))).one()
-
-
-def pool_of(session: Session, job: t.Job, round_number: int, answered: int) -> Pool:
-    """It grows with the answers, so every region has its turn."""
-    return _load(
-        session, job, round_number, _UNANSWERED + _GROWTH * math.ceil((answered + 1) / _GROWTH)
-    )
-
-
-@cached(
-    LRUCache(
-        _CACHED_BYTES, getsizeof=lambda pool: pool.features.nbytes + 50 * len(pool.places) + 1000
-    ),
-    key=lambda session, job, round_number, size: (_state(session, job, round_number), size),
-    condition=threading.Condition(),
-)
-def _load(session: Session, job: t.Job, round_number: int, size: int) -> Pool:
-    embedding = case((t.Region.embedding_model == job.embedder_key, t.Region.embedding))
-    query = queued_scores(job, round_number).with_only_columns(
-        t.Score.region_id,
-        t.Score.value,
-        t.Region.patch_side,
-        t.Region.points,
-        embedding,
-        *CIRCLE_COLUMNS,
-    )
-    rows = session.execute(query.order_by(*BEST_FIRST).limit(size)).all()
-    ids = [row[0] for row in rows]
+    regions = regions.outerjoin_from(t.Region, t.Embedding, embeddings.of_patch(round_.job))
+    by_id = {
+        row.id: row
+        for ids in in_chunks(members.region_ids.tolist())
+        for row in session.connection().execute(regions.where(t.Region.id.in_(ids))).all()
+    }
+    # Regions vanish while their volume is being deleted.
+    exists = np.isin(members.region_ids, np.fromiter(by_id, np.int64))
+    region_ids = members.region_ids[exists]
+    rows = [by_id[region_id] for region_id in region_ids.tolist()]
     # The size is the one that was found: a corrected one would give the answer away.
-    sides = np.array([row[2] or patch_side(row[3][2]) for row in rows])
-    features = ranking.features(
-        from_halves([row[4] for row in rows]), np.array([row[1] for row in rows]), sides
-    )
-    by_id = {region_id: index for index, region_id in enumerate(ids)}
-    return Pool(ids, by_id, features, circles_of(rows), sides)
+    sides = np.array([row.patch_side or patch_side(row.points[2]) for row in rows])
+    vectors = from_halves([row.vector for row in rows])
+    features = ranking.features(vectors, members.scores[exists], sides)
+    return Pool(region_ids, np.argsort(region_ids), features, circles_of(rows), sides)

@@ -1,20 +1,20 @@
 """How far an agent's review has come, and whether to go on."""
 
+from collections import Counter
+
 import numpy as np
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
-from benthoscope.api.review import Advice, Decision
-from benthoscope_gateway.annotations.annotations import count_accepted, tally
-from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.http.access import Caller
+from benthoscope.api.review import Advice
+from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.jobs.jobs import round_is_quick, searched_images, settings_of
 from benthoscope_gateway.jobs.methods import method_of
+from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.review import ranking
-from benthoscope_gateway.review.answers import answers_of
-from benthoscope_gateway.review.pool import queue_length
-from benthoscope_gateway.review.scores import round_of
+from benthoscope_gateway.review.rounds import Round, queue_length
+from benthoscope_gateway.review.state import QueueState, count_open
+from benthoscope_gateway.review.summary import Fact, Summary
 
 # In a long review, the hit rate covers more answers, so that a run of bad luck does not end it.
 _RECENT_ANSWERS, _RECENT_SHARE = 120, 1 / 40
@@ -28,50 +28,57 @@ _SMALL_GAIN = 0.05
 
 
 def progress(
-    session: Session, caller: Caller, job: t.Job, stage: api.ReviewStage
+    session: Session, round_: Round, state: QueueState, stage: api.ReviewStage
 ) -> api.ReviewProgress:
-    round_number = round_of(session, job, stage)
-    answers = answers_of(session, caller, job, round_number)
-    hits = np.array([decision == Decision.ACCEPT for decision in answers.current], bool)
+    job, summary = round_.job, state.summary
+    remaining = count_open(session, round_, state)
+    hits = summary.has(Fact.ACCEPTED)[summary.has(Fact.ANSWERED_LATELY)]
     recent = hits[-max(_RECENT_ANSWERS, round(len(hits) * _RECENT_SHARE)) :]
     hit_rate = float(recent.mean()) if len(recent) else None
     settled_rate = hit_rate if hit_rate is not None and len(recent) >= _RECENT_ANSWERS else 1
-    accepts = count_accepted(session, job.volume_id)
-    added = count_accepted(session, job.volume_id, since=answers.round_started_at)
+    accepts, added = summary.count(Fact.ANNOTATION), summary.count(Fact.NEW_ANNOTATION)
     if quota := method_of(settings_of(job)).accepts_per_label:
-        labels = tally(session, job.volume).labels
-        counts = [label.count for label in labels if label.label_id or len(labels) == 1]
-        advice = advise_by_quota(quota, stage, counts, answers.due)
-    elif round_number:
+        counts = _accepts_by_label(summary, taxonomy_of(session, job.volume.project_id))
+        advice = advise_by_quota(quota, stage, counts, remaining)
+    elif round_.number > 0:
         # The search of a whole cruise is too long to repeat, so its review goes deeper.
         is_repeatable = round_is_quick(session, job, searched_images(session, job))
-        poor_rate = poor_hit_rate(_job_hit_rate(session, caller, job), is_repeatable)
-        advice = advise_on_candidates(accepts, added, settled_rate < poor_rate, answers.due)
+        poor_rate = poor_hit_rate(_job_hit_rate(summary), is_repeatable)
+        advice = advise_on_candidates(accepts, added, settled_rate < poor_rate, remaining)
     else:
-        advice = advise_on_proposals(accepts, settled_rate < _LOW_HIT_RATE, answers.due)
+        advice = advise_on_proposals(accepts, settled_rate < _LOW_HIT_RATE, remaining)
+    ahead = min(_NEXT_ANSWERS, remaining)
     return api.ReviewProgress(
-        total=queue_length(session, job, round_number),
-        remaining=answers.due,
+        total=queue_length(session, round_),
+        remaining=remaining,
         recent_answers=len(recent),
         recent_hit_rate=hit_rate,
         accepts=added,
-        next_answers=(ahead := min(_NEXT_ANSWERS, answers.due)),
+        next_answers=ahead,
         expected_accepts=ranking.expected_hits(hits, ahead),
         advice=advice,
     )
 
 
 def poor_hit_rate(job_hit_rate: float, is_repeatable: bool) -> float:
+    """Return the hit rate below which reviewing on is no longer worth the time."""
     costly = job_hit_rate / (job_hit_rate + _POOR_COST * (1 - job_hit_rate))
     return min(max(costly, _LOW_HIT_RATE), _GOOD_HIT_RATE) if is_repeatable else _LOW_HIT_RATE
 
 
-def _job_hit_rate(session: Session, caller: Caller, job: t.Job) -> float:
-    answered = select(func.count(t.Verdict.region_id.distinct())).filter_by(
-        volume_id=job.volume_id, agent_id=caller.agent_id, job_id=job.id
-    )
-    accepted = session.scalars(answered.filter_by(decision=Decision.ACCEPT)).one()
-    return accepted / max(session.scalars(answered).one(), 1)
+def _job_hit_rate(summary: Summary) -> float:
+    """Return the share that the agent has accepted of all that she has judged in the job."""
+    return summary.count(Fact.ACCEPTED_IN_JOB) / max(summary.count(Fact.JUDGED_IN_JOB), 1)
+
+
+def _accepts_by_label(summary: Summary, taxonomy: Taxonomy) -> list[int]:
+    """Return each label's number of annotations. Unlabelled ones count only if all are so."""
+    label_ids, counts = np.unique(summary.labels[:, 1], return_counts=True)
+    by_label: Counter[int] = Counter()
+    for label_id, count in zip(label_ids.tolist(), counts.tolist(), strict=True):
+        # A label may have become another's synonym since the summary noted it.
+        by_label[label_id and taxonomy.valid(label_id)] += count
+    return [count for label_id, count in by_label.items() if label_id or len(by_label) == 1]
 
 
 def advise_on_proposals(accepts: int, dried_up: bool, remaining: int) -> Advice:

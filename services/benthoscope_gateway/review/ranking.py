@@ -7,60 +7,66 @@ from benthoscope_gateway.review.page_spacing import Spacing
 
 # Unusual regions are sought among this many of the best scored, since the rest are mostly noise.
 _UNUSUAL_AMONG = 1000
-_MAX_EXAMPLES = 3000
+# Only so many of the latest answers are learnt from.
+MAX_EXAMPLES = 3000
+_COMPARED_FIRST, _REFINED_AT_ONCE = 256, 64
 _RIDGE = 3.0
 _SCORE_WEIGHT, _SIZE_WEIGHT = 0.3, 0.2
-_CUES = 3
+_CUES = 3  # the columns before the embedding
 _TREND_ANSWERS, _MIN_TREND_ANSWERS = 300, 50
 
 
 def features(embeddings: Floats, scores: Floats, sizes: Floats) -> Floats:
-    """A row for each region: its score, its size, a constant, and its looks."""
+    """Return a row for each region: its score, its size, a constant, and its embedding."""
     cues = np.column_stack(
         [
-            _SCORE_WEIGHT * _standard(np.log(scores + 1e-3)),
-            _SIZE_WEIGHT * _standard(np.log(sizes)),
+            _SCORE_WEIGHT * _standardised(np.log(scores + 1e-3)),
+            _SIZE_WEIGHT * _standardised(np.log(sizes)),
             np.ones(len(scores)),
         ]
     )
-    looks = _standard(embeddings) / np.sqrt(max(embeddings.shape[1], 1))
-    return np.hstack([cues, looks], dtype=np.float32)
+    scaled = _standardised(embeddings) / max(embeddings.shape[1], 1) ** 0.5
+    return np.hstack([cues, scaled], dtype=np.float32)
 
 
-def promise(rows: Floats, answered: Ints, accepted: Bools) -> Floats:
-    """Ridge regression of accept against reject, which starts from the order of the scores."""
-    examples, targets = rows[answered[-_MAX_EXAMPLES:]], 2.0 * accepted[-_MAX_EXAMPLES:] - 1
+def priorities(rows: Floats, answered: Ints, accepted: Bools) -> Floats:
+    """Return a value for each row that is the higher, the likelier it is to be accepted.
+
+    This is a ridge regression of accept against reject, which starts from the order of the scores.
+    `answered` indexes the rows, oldest answer first, and `accepted` is parallel to it.
+    """
+    examples, targets = rows[answered[-MAX_EXAMPLES:]], 2.0 * accepted[-MAX_EXAMPLES:] - 1
     weights = np.zeros(rows.shape[1], np.float32)
     weights[0] = 1
     gram = examples.T @ examples + _RIDGE * np.eye(len(weights))
     weights += np.linalg.solve(gram, examples.T @ (targets - examples @ weights).astype(np.float32))
-    promising: Floats = rows @ weights
-    return promising
+    return np.asarray(rows @ weights)
 
 
 def compose_page(
     rows: Floats,
-    promising: Floats,
+    priority: Floats,
     seen: Ints,
     size: int,
     unusual_share: float,
     spacing: Spacing | None = None,
 ) -> tuple[Ints, Ints]:
-    """The most promising unseen rows, and those least like any seen. `rows` come best score first.
+    """Return the unseen rows of the highest priority, and those least like any seen one.
 
-    Without the second kind, a common animal would bury a rare one that looks different.
+    Without the second kind, a common animal would bury a rare one that looks different. `rows`
+    come best score first.
     """
     spacing = spacing or Spacing.far_apart(len(rows))
-    unseen = np.setdiff1d(np.arange(len(rows)), seen)
-    has_looks = rows.shape[1] > _CUES
-    unusual_count = round(size * unusual_share) if has_looks and len(unseen) > size else 0
-    ranked = unseen[np.argsort(-promising[unseen], kind="stable")].tolist()
+    unseen = np.delete(np.arange(len(rows)), seen)
+    has_embeddings = rows.shape[1] > _CUES
+    unusual_count = round(size * unusual_share) if has_embeddings and len(unseen) > size else 0
+    ranked = unseen[np.argsort(-priority[unseen], kind="stable")].tolist()
     best, unusual = spacing.pick(ranked, size - unusual_count), unseen[:0]
     others = unseen[~spacing.is_crowded[unseen]][:_UNUSUAL_AMONG]
     if count := min(unusual_count, len(others)):
-        known = np.concatenate([seen[-_MAX_EXAMPLES:], best])
-        farthest = others[_farthest(rows[others, _CUES:], rows[known, _CUES:], count)]
-        unusual = spacing.pick(farthest.tolist(), count)
+        known = np.concatenate([seen[-MAX_EXAMPLES:], best])
+        chosen = others[farthest(rows[others, _CUES:], rows[known, _CUES:], count)]
+        unusual = spacing.pick(chosen.tolist(), count)
     # Neighbours share a page only when there is nothing else to fill it with.
     for crowded_too in (False, True):
         more = spacing.pick(ranked, size - len(best) - len(unusual), crowded_too)
@@ -68,24 +74,41 @@ def compose_page(
     return best, unusual
 
 
-def _farthest(points: Floats, known: Floats, count: int) -> Ints:
-    """Each in turn is the point farthest from the known ones and from those already chosen."""
-    norms = np.square(points).sum(axis=1)
+def farthest(points: Floats, known: Floats, count: int) -> Ints:
+    """Choose points one by one, each the farthest from the known ones and from those chosen.
 
-    def gap_to(others: Floats) -> Floats:
-        gaps: Floats = (np.square(others).sum(axis=1) - 2 * points @ others.T).min(axis=1) + norms
-        return gaps
-
-    gaps, chosen = gap_to(known) if len(known) else norms, []
-    for _ in range(count):
-        chosen.append(int(gaps.argmax()))
-        gaps = np.minimum(gaps, gap_to(points[chosen[-1:]]))
-        gaps[chosen[-1]] = -np.inf
+    The distance to a few known points is an upper bound. Only a point that leads by its bound is
+    compared with all of them, so the cost hardly grows with their number.
+    """
+    few, others = known[-_COMPARED_FIRST:], known[:-_COMPARED_FIRST]
+    gaps = _squared_gaps(points, few) if len(few) else np.square(points).sum(axis=1)
+    is_exact = np.full(len(points), len(others) == 0)
+    chosen: list[int] = []
+    while len(chosen) < count:
+        leader = int(gaps.argmax())
+        if is_exact[leader]:
+            chosen.append(leader)
+            gaps = np.minimum(gaps, _squared_gaps(points, points[[leader]]))
+            gaps[leader] = -np.inf
+        else:
+            inexact = np.flatnonzero(~is_exact)
+            leading = inexact[np.argsort(-gaps[inexact], kind="stable")[:_REFINED_AT_ONCE]]
+            gaps[leading] = np.minimum(gaps[leading], _squared_gaps(points[leading], others))
+            is_exact[leading] = True
     return np.array(chosen, np.intp)
 
 
+def _squared_gaps(points: Floats, others: Floats) -> Floats:
+    """Return each point's squared distance to the nearest of the others."""
+    own_norms, other_norms = (np.einsum("ij,ij->i", each, each) for each in (points, others))
+    return np.asarray((other_norms - 2 * (points @ others.T)).min(axis=1) + own_norms)
+
+
 def expected_hits(hits: Bools, ahead: int) -> int | None:
-    """Among the next answers, if the hit rate falls on as it has. None while too few tell."""
+    """Return how many of the next answers will be accepts, if the hit rate falls on as it has.
+
+    Return None while there are too few answers to tell.
+    """
     window = min(len(hits) // 2, _TREND_ANSWERS)
     if window < _MIN_TREND_ANSWERS:
         return None
@@ -95,13 +118,13 @@ def expected_hits(hits: Bools, ahead: int) -> int | None:
 
 
 def similarity(embeddings: Floats, example: Floats) -> Floats:
-    """The cosine between each embedding and the example."""
+    """Return the cosine between each embedding and the example."""
     lengths = np.linalg.norm(embeddings, axis=1) * np.linalg.norm(example)
     cosines: Floats = (embeddings * example).sum(axis=1) / np.maximum(lengths, 1e-9)
     return cosines
 
 
-def _standard(values: Floats) -> Floats:
+def _standardised(values: Floats) -> Floats:
     if not values.size:
         return values
     spread = values.std(axis=0)

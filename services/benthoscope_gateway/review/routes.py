@@ -32,17 +32,22 @@ from benthoscope_gateway.http.dependencies import (
 )
 from benthoscope_gateway.jobs.effort import effort_of
 from benthoscope_gateway.jobs.finishing import finish_exhausted_reviews
-from benthoscope_gateway.review import queue
+from benthoscope_gateway.review import queue, radii
 from benthoscope_gateway.review.progress import progress
-from benthoscope_gateway.review.radii import suggested_radii
+from benthoscope_gateway.review.rounds import load_round
 from benthoscope_gateway.review.scores import listed_scores, ranked_page, round_of, similar_page
+from benthoscope_gateway.review.state import current_state, follow_verdicts, save_checkpoint
 
 router = APIRouter(tags=["review"])
 
 
 @router.post("/jobs/{job_id}/queue")
 def next_page(
-    job_id: PathId, request: QueueRequest, backends: BackendsDep, caller: Annotator
+    job_id: PathId,
+    request: QueueRequest,
+    backends: BackendsDep,
+    caller: Annotator,
+    afterwards: BackgroundTasks,
 ) -> QueuePage:
     """Your next regions to judge, ranked by your answers so far. They stay until you answer.
 
@@ -51,23 +56,33 @@ def next_page(
     """
     while True:
         # Ranking takes a while, and must not hold up other writers.
-        with backends.db.reading() as session:
+        with backends.db.snapshot() as session:
             job = get(session, caller, t.Job, job_id)
-            round_number = round_of(session, job, request.stage)
-            choice = queue.choose_page(session, caller, job, round_number, request)
+            round_ = load_round(session, job, round_of(session, job, request.stage))
+            state = current_state(session, round_, caller.agent_id)
+            chosen = queue.choose_page(session, round_, state, request)
         with backends.db.writing() as session:
-            page = queue.hand_out(session, caller, job, round_number, choice)
+            page = queue.hand_out(session, caller, round_, chosen)
         # If all that were chosen have turned out to lie on annotations, others take their place.
-        if page.items or page.remaining == 0 or not choice.radii:
+        if page.items or page.remaining == 0 or not chosen.radii:
+            afterwards.add_task(save_checkpoint, backends.db, state)
             return page
 
 
 @router.get("/jobs/{job_id}/progress")
 def get_progress(
-    job_id: PathId, stage: ReviewStage, backends: BackendsDep, caller: Viewer
+    job_id: PathId,
+    stage: ReviewStage,
+    backends: BackendsDep,
+    caller: Viewer,
+    afterwards: BackgroundTasks,
 ) -> ReviewProgress:
-    with backends.db.reading() as session:
-        return progress(session, caller, get(session, caller, t.Job, job_id), stage)
+    with backends.db.snapshot() as session:
+        job = get(session, caller, t.Job, job_id)
+        round_ = load_round(session, job, round_of(session, job, stage))
+        state = current_state(session, round_, caller.agent_id)
+        afterwards.add_task(save_checkpoint, backends.db, state)
+        return progress(session, round_, state, stage)
 
 
 @router.post("/jobs/{job_id}/radii")
@@ -75,12 +90,15 @@ def suggest_radii(
     job_id: PathId, request: RadiiRequest, backends: BackendsDep, caller: Viewer
 ) -> Radii:
     """The radii that the circles fitted so far suggest for these regions. Nothing is changed."""
-    with backends.db.reading() as session:
+    by_region_id = {}
+    with backends.db.snapshot() as session:
         job = get(session, caller, t.Job, job_id)
-        rounds = (
-            suggested_radii(session, job, n, request.region_ids) for n in range(job.round + 1)
-        )
-        return Radii(by_region_id={i: r for radii in rounds for i, r in radii.items()})
+        for number in range(job.round + 1):
+            round_ = load_round(session, job, number)
+            if wanted := radii.resizable(session, round_, request.region_ids):
+                summary = current_state(session, round_, caller.agent_id).summary
+                by_region_id.update(radii.suggest(session, round_, summary, wanted))
+    return Radii(by_region_id=by_region_id)
 
 
 @router.get("/jobs/{job_id}/effort")
@@ -106,6 +124,9 @@ def submit_verdicts(
 
     if placed := {verdict.region_id for verdict in stored if verdict.circle}:
         afterwards.add_task(cut_patches, placed)
+    afterwards.add_task(
+        follow_verdicts, backends.db, caller.agent_id, {verdict.region_id for verdict in stored}
+    )
     items = [Verdict.model_validate(verdict) for verdict in stored]
     return StoredVerdicts(items=items, outcomes=outcomes)
 

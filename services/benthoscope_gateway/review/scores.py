@@ -12,14 +12,13 @@ from benthoscope.arrays import from_halves
 from benthoscope.errors import ConflictError
 from benthoscope_gateway.annotations.regions import DISTINCT, LISTED, has_label, show_regions
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.jobs.jobs import detector_round
 from benthoscope_gateway.review import ranking
 
 BEST_FIRST = (t.Score.value.desc(), t.Score.region_id.desc())
-
-
 _COMPARED_AT_ONCE = 4096
 
 
@@ -41,7 +40,7 @@ def scores_of(job_id: int, round_number: int) -> Select[t.Score]:
 
 
 def _has_status(status: api.Status) -> ColumnElement[bool]:
-    """The unreviewed regions are those that still need an answer."""
+    """Return the filter for a status. A region counts as unreviewed only if it needs an answer."""
     has_it = t.Region.status == status
     return has_it & DISTINCT if status == api.Status.UNREVIEWED else has_it
 
@@ -71,7 +70,7 @@ def listed_scores(
 def load_scores(
     session: Session, scores: Select[t.Score], region_ids: Sequence[int]
 ) -> list[t.Score]:
-    """With their regions, in the order of `region_ids`."""
+    """Return the regions' scores with the regions loaded, in the order of `region_ids`."""
     query = scores.where(t.Score.region_id.in_(region_ids)).options(contains_eager(t.Score.region))
     by_region = {score.region_id: score for score in session.scalars(query)}
     return [by_region[region_id] for region_id in region_ids if region_id in by_region]
@@ -91,18 +90,19 @@ def ranked_page(
 def similar_page(
     session: Session, caller: Caller, scores: Select[t.Score], example: t.Region, paging: Paging
 ) -> Page[api.Region]:
-    """Most like the example first. All are compared, a chunk at a time."""
-    if example.embedding is None:
+    """Return a page sorted by likeness to the example. All are compared, a chunk at a time."""
+    own = embeddings.patch_embedding(session, example.id)
+    if own is None:
         raise ConflictError("Only regions that a job found and embedded can be compared")
-    comparable = scores.with_only_columns(t.Score.region_id, t.Region.embedding).where(
-        t.Region.embedding_model == example.embedding_model
+    comparable = scores.with_only_columns(t.Score.region_id, t.Embedding.vector).join(
+        t.Embedding, embeddings.by_embedder(own.embedder)
     )
-    vector, after = from_halves([example.embedding])[0], paging.after
+    vector, after = from_halves([own.vector])[0], paging.after
     nearest: list[tuple[float, int]] = []
     rows = session.execute(comparable.execution_options(yield_per=_COMPARED_AT_ONCE))
     for chunk in rows.partitions():
-        ids, embeddings = zip(*chunk, strict=True)
-        cosines = ranking.similarity(from_halves(embeddings), vector).tolist()
+        ids, vectors = zip(*chunk, strict=True)
+        cosines = ranking.similarity(from_halves(vectors), vector).tolist()
         later = (p for p in zip(cosines, ids, strict=True) if not after or p < after[::-1])
         nearest = heapq.nlargest(paging.limit + 1, [*nearest, *later])
     page, cursor = paging.cut(nearest, lambda pair: pair[::-1])

@@ -19,7 +19,6 @@ from benthoscope.rpc.status import calling
 from benthoscope.v1.common_pb2 import ImageRef, ImageResult
 from benthoscope.v1.detection_pb2 import DetectResponse
 from benthoscope.v1.novelty_pb2 import ProposeResponse
-from benthoscope.v1.training_pb2 import ExportEmbedderRequest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.locks import lock
@@ -119,13 +118,6 @@ def batch_deadline(
         return None
     mosaics = sum(bool(image.tiles_key) for image in images)
     return deadline * (1 + _BATCHES_IN_A_MOSAIC * mosaics)
-
-
-def exported(attempt: Attempt, embedder: str = "") -> str:
-    """Have the training service export an embedder, by default that of patches. Return its key."""
-    training, request = attempt.backends.training, ExportEmbedderRequest(embedder=embedder)
-    with calling(training.name):
-        return training.ready()[0].ExportEmbedder(request, timeout=BATCH_DEADLINE_S).embedder_key
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from benthoscope.errors import (
     UnreadableImageError,
 )
 from benthoscope.images import folders
+from benthoscope.models.embedders import Embedder
 from benthoscope.settings import BUCKET_URL, Settings
 from benthoscope.storage.base import check_key, file_stamp, folder_id
 from benthoscope.storage.s3 import IN_BUCKET, S3Store
@@ -30,7 +31,7 @@ from benthoscope_gateway.http.access import Caller
 
 _SCHEME = "s3://"
 # Where every project's objects lie in our own bucket.
-_OUR_PREFIXES = ("volumes", "models", "embedders", "tasks")
+_OUR_PREFIXES = ("volumes", "models", "tasks", *(each.spec.folder for each in Embedder))
 _LISTED_IN_A_FOLDER = 10_000
 
 

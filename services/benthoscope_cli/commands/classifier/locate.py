@@ -16,7 +16,8 @@ from benthoscope.formats.marks import Context, Mark
 from benthoscope.formats.names import relative_name
 from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import listed
-from benthoscope.models.classifier_folder import ClassifierManifest, Embedder
+from benthoscope.models.classifier_folder import ClassifierManifest
+from benthoscope.models.embedders import Embedder
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.commands.classifier.predict import Model

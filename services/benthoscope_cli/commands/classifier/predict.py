@@ -17,7 +17,7 @@ from benthoscope.formats import files
 from benthoscope.formats.marks import Context, Mark, MarkedImages
 from benthoscope.formats.names import match_filenames
 from benthoscope.formats.tables import Cell, table_lines
-from benthoscope.models.classifier_folder import Embedder
+from benthoscope.models.embedders import Embedder
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.marked_files import read_tree

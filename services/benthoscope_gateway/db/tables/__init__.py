@@ -29,14 +29,12 @@ from benthoscope_gateway.db.tables.derived import (
 from benthoscope_gateway.db.tables.detections import Detection
 from benthoscope_gateway.db.tables.duplicates import KeptApart, Merge
 from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Overlap, OverlapRuling
+from benthoscope_gateway.db.tables.embeddings import Embedding, HeldOutPrediction, Prediction
 from benthoscope_gateway.db.tables.exchange import LabelChoice, Snapshot
 from benthoscope_gateway.db.tables.imports import Import, ImportImage
+from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange
 from benthoscope_gateway.db.tables.review import (
-    AboutAPlace,
-    Description,
-    HeldOutPrediction,
     ImageLabel,
-    Prediction,
     Region,
     RegionLabel,
     RemoteLink,
@@ -50,15 +48,14 @@ from benthoscope_gateway.db.tables.work import Job, Model, ModelKind, Task, Task
 __all__ = [
     "DERIVED",
     "OF_THE_SERVER",
-    "AboutAPlace",
     "Agent",
     "Audit",
     "AuditUnit",
     "Credential",
     "CredentialKind",
     "DerivedState",
-    "Description",
     "Detection",
+    "Embedding",
     "Gateway",
     "HeldOutPrediction",
     "Image",
@@ -79,7 +76,9 @@ __all__ = [
     "OverlapRuling",
     "Prediction",
     "Project",
+    "QueueCheckpoint",
     "Region",
+    "RegionChange",
     "RegionLabel",
     "RemoteLink",
     "Score",

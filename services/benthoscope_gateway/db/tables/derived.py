@@ -11,6 +11,7 @@ from sqlalchemy.orm import Mapped
 
 from benthoscope.api.frames import ScaleHold, ScaleSource
 from benthoscope_gateway.db.base import FRESH_IDS, Base, owner
+from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange
 
 
 class Topic(StrEnum):
@@ -74,4 +75,4 @@ class StoredFrame(Base):
 
 
 # These are computed again wherever they are missing, so they go into no archive.
-DERIVED = (VolumeChange, DerivedState, StoredFrame)
+DERIVED = (VolumeChange, DerivedState, StoredFrame, RegionChange, QueueCheckpoint)

@@ -45,8 +45,6 @@ class Region(Dated, Base):
     patch_offset: Mapped[int | None]
     patch_length: Mapped[int | None]
     patch_side: Mapped[float | None]
-    embedding: Mapped[bytes | None] = mapped_column(deferred=True)
-    embedding_model: Mapped[str | None]
     track: Mapped[str | None] = mapped_column(index=True)  # shared by one animal's in a video
 
     image: Mapped[Image] = relationship(lazy="joined", innerjoin=True)
@@ -118,45 +116,6 @@ class ImageLabel(Base):
     image_id: Mapped[int] = owner("images")
     agent_id: Mapped[int] = reference("agents")
     label_id: Mapped[int] = reference("labels")
-
-
-class AboutAPlace:
-    """It holds for a region while that has this circle. Without a region, for the whole image."""
-
-    image_id: Mapped[int] = owner("images", index=True)
-    region_id: Mapped[int | None] = owner("regions", index=True)
-    x: Mapped[float]
-    y: Mapped[float]
-    r: Mapped[float]
-
-
-class Description(AboutAPlace, Base):
-    """What a place looks like to a classifier."""
-
-    __tablename__ = "descriptions"
-
-    embedder: Mapped[str] = mapped_column("describer")
-    features: Mapped[bytes]
-
-
-class Prediction(AboutAPlace, Base):
-    """The latest classifier's. For one of its own examples, it is the held-out one."""
-
-    __tablename__ = "predictions"
-
-    model_id: Mapped[int] = reference("models")
-    probabilities: Mapped[bytes] = mapped_column("chances")
-    outlier_score: Mapped[float] = mapped_column("strangeness")
-
-
-class HeldOutPrediction(AboutAPlace, Base):
-    """What a classifier said of one of its own examples, while that was kept from its training."""
-
-    __tablename__ = "held_out_predictions"
-
-    model_id: Mapped[int] = reference("models")
-    probabilities: Mapped[bytes] = mapped_column("chances")
-    outlier_score: Mapped[float] = mapped_column("strangeness")
 
 
 class RemoteLink(Base):

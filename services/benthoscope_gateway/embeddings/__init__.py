@@ -1,0 +1,1 @@
+"""The one store of embeddings. `benthoscope.models.embedders` lists their models."""

@@ -1,0 +1,116 @@
+"""What a queue and its progress need to know of each region, as a few compact arrays."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from benthoscope.arrays import Bools, Ints
+
+
+class Fact(IntEnum):
+    """The facts about a region, as seen from one agent's queue. Each is one bit."""
+
+    # The region is in the round, and the agent, an import or a triage has answered it.
+    ANSWERED = 1 << 0
+    ACCEPTED = 1 << 1
+    REJECTED = 1 << 2
+    # The agent has answered it since the round last gained images. Only such answers tell what is
+    # left to find.
+    ANSWERED_LATELY = 1 << 3
+    # It is in the round and needs no answer, because its animal is annotated.
+    WITHHELD = 1 << 4
+    # It is answered or withheld, and counts towards the queue's length, as it lies in no zone.
+    DONE = 1 << 5
+    # It is an annotation of the volume, in the round or not.
+    ANNOTATION = 1 << 6
+    # It is an annotation that nobody had accepted before the round began.
+    NEW_ANNOTATION = 1 << 7
+    # It is an annotation that the round found, and whose circle somebody has fitted.
+    FITTED = 1 << 8
+    # The agent has at some time judged it, or accepted it, within this job.
+    JUDGED_IN_JOB = 1 << 9
+    ACCEPTED_IN_JOB = 1 << 10
+
+
+# The queue does not offer a region that has one of these facts.
+CLOSED = Fact.ANSWERED | Fact.WITHHELD
+
+
+class Entry(NamedTuple):
+    region_id: int
+    facts: int
+    position: int  # sorts the regions by when they were answered
+    last_verdict_id: int
+    label_ids: Sequence[int]  # of an annotation
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Parallel arrays in the order of `positions`. A region without any fact is left out."""
+
+    region_ids: Ints
+    facts: Ints
+    positions: Ints
+    last_verdict_ids: Ints
+    # Not parallel to the others: a row of region id and label id for each label of an annotation.
+    # An annotation without a label has one row, with the label 0.
+    labels: Ints
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry]) -> Self:
+        entries = sorted((each for each in entries if each.facts), key=lambda each: each.position)
+        labels = [
+            (entry.region_id, label_id)
+            for entry in entries
+            if entry.facts & Fact.ANNOTATION
+            for label_id in entry.label_ids or [0]
+        ]
+        return cls(
+            np.array([entry.region_id for entry in entries], np.int64),
+            np.array([entry.facts for entry in entries], np.int16),
+            np.array([entry.position for entry in entries], np.int64),
+            np.array([entry.last_verdict_id for entry in entries], np.int64),
+            np.array(labels, np.int64).reshape(-1, 2),
+        )
+
+    def has(self, facts: int) -> Bools:
+        """Return which regions have at least one of the facts."""
+        return np.asarray((self.facts & int(facts)) != 0)
+
+    def count(self, facts: int) -> int:
+        return int(np.count_nonzero(self.has(facts)))
+
+    def is_example(self) -> Bools:
+        """Return which regions the ranking learns from.
+
+        A reject on an annotated animal shows an animal all the same, so it teaches nothing.
+        """
+        return self.has(Fact.ACCEPTED | Fact.REJECTED) & ~self.has(Fact.WITHHELD)
+
+    def latest_fitted(self, count: int) -> list[int]:
+        """Return the ids of the fitted annotations that were judged last."""
+        fitted = np.flatnonzero(self.has(Fact.FITTED))
+        latest = fitted[np.argsort(self.last_verdict_ids[fitted], kind="stable")[-count:]]
+        return [*self.region_ids[latest].tolist()]
+
+    def replacing(self, region_ids: Collection[int], fresh: "Summary") -> "Summary":
+        """Return a copy that has `fresh` in place of what it said about these regions."""
+        outdated = np.fromiter(region_ids, np.int64)
+        is_kept = ~np.isin(self.region_ids, outdated)
+        positions = np.concatenate([self.positions[is_kept], fresh.positions])
+        order = np.argsort(positions, kind="stable")
+
+        def merged(own: Ints, other: Ints) -> Ints:
+            return np.concatenate([own[is_kept], other])[order]
+
+        kept_labels = self.labels.compress(~np.isin(self.labels[:, 0], outdated), axis=0)
+        return Summary(
+            merged(self.region_ids, fresh.region_ids),
+            merged(self.facts, fresh.facts),
+            positions[order],
+            merged(self.last_verdict_ids, fresh.last_verdict_ids),
+            np.concatenate([kept_labels, fresh.labels]),
+        )
