@@ -32,7 +32,7 @@ class CropEmbedder:
     def __init__(self, models: ModelHost, embedder: Embedder, key: str) -> None:
         self._models, self._embedder, self._key = models, embedder, key
 
-    def describe(self, picture: Picture, crops: Sequence[Crop]) -> None:
+    def embed(self, picture: Picture, crops: Sequence[Crop]) -> None:
         """Set the embedding of each of the picture's crops."""
         # Neighbours in turn, so that a mosaic's tiles are decoded once.
         ordered = sorted(crops, key=lambda crop: (crop.circle.y // (2 * TILE_PX), crop.circle.x))
@@ -56,7 +56,7 @@ class Classifier:
         self._models, self._key = models, key
         self.manifest = parse_manifest(store.get(f"{key}/{MANIFEST}"))
 
-    def name(self, classifications: Sequence[Classification]) -> None:
+    def classify(self, classifications: Sequence[Classification]) -> None:
         """Set the probabilities and the outlier score of each, from its crop's embedding."""
         for start in range(0, len(classifications), _CLASSIFIED_AT_ONCE):
             batch = classifications[start : start + _CLASSIFIED_AT_ONCE]

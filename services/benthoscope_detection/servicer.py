@@ -9,8 +9,9 @@ from benthoscope.geometry.messages import to_message
 from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.images.parts import Part
 from benthoscope.images.stored import working_on
-from benthoscope.models.classifier_folder import EMBEDDER_FOLDER, Embedder
+from benthoscope.models.classifier_folder import EMBEDDER_FOLDER
 from benthoscope.models.detector_folder import MANIFEST, Manifest, parse_manifest
+from benthoscope.models.embedders import Embedder
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.turns import Turns
@@ -70,15 +71,13 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
 
             def classify(image: ImageRef) -> ImageResult:
                 classifications = [Classification(crop=crop) for crop in crops[image.id]]
-                if new := [
-                    classification.crop
-                    for classification in classifications
-                    if not classification.crop.embedding
-                ]:
+                new = [each.crop for each in classifications if not each.crop.embedding]
+                if new:
                     with working_on(store, image) as picture:
-                        crop_embedder.describe(picture, new)
+                        crop_embedder.embed(picture, new)
                 if classifier:
-                    classifier.name(classifications)
+                    classifier.classify(classifications)
+                # The caller has those embeddings already, so they need not travel back.
                 for classification, given in zip(classifications, crops[image.id], strict=True):
                     if given.embedding:
                         classification.crop.ClearField("embedding")

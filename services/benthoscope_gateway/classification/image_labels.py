@@ -10,7 +10,7 @@ from benthoscope.api import naming as api
 from benthoscope.api.accounts import Role
 from benthoscope.formats.marks import Tag, credit_of
 from benthoscope_gateway.classification import suggesting
-from benthoscope_gateway.classification.suggestions import Reader
+from benthoscope_gateway.classification.suggestions import PredictionReader
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.http.access import Caller
@@ -32,7 +32,7 @@ def tags_of(
 def show_labels(
     session: Session, caller: Caller, images: Sequence[t.Image]
 ) -> list[api.ImageLabels]:
-    ids, reader = [image.id for image in images], Reader(session, caller)
+    ids, reader = [image.id for image in images], PredictionReader(session, caller)
     given = defaultdict(list)
     labels = select(t.ImageLabel).where(t.ImageLabel.image_id.in_(ids)).order_by(t.ImageLabel.id)
     for each in session.scalars(labels):

@@ -27,7 +27,7 @@ from benthoscope_gateway.labels.tree import taxonomy_of
 _READ_AT_ONCE = 5000
 
 
-class Reader:
+class PredictionReader:
     """Reads predictions at a level, and no finer than the caller may label."""
 
     def __init__(self, session: Session, caller: Caller, level: str | None = None) -> None:
@@ -60,7 +60,7 @@ def suggestions(
     own = visible(caller.project_id, t.Region).where(t.Region.id.in_(request.region_ids))
     if unknown := {*request.region_ids} - {*session.scalars(own.with_only_columns(t.Region.id))}:
         raise NotFoundError(f"There is no region {min(unknown)}")
-    reader = Reader(session, caller, request.level)
+    reader = PredictionReader(session, caller, request.level)
     predictions = select(t.Prediction).where(t.Prediction.region_id.in_(request.region_ids))
     by_region = {each.region_id: each for each in session.scalars(predictions)}
     items = []
@@ -81,7 +81,7 @@ def disagreements(
     session: Session, caller: Caller, volume: t.Volume, paging: Paging, level: str | None
 ) -> Page[Region]:
     """Return the annotations that the classifier would label otherwise, the most doubted first."""
-    reader, after = Reader(session, caller, level), paging.after
+    reader, after = PredictionReader(session, caller, level), paging.after
     later = (pair for pair in _doubts(session, volume, reader) if not after or pair < after[::-1])
     ranked, unsettled = iter(sorted(later, reverse=True)), list[tuple[float, int]]()
     while len(unsettled) <= paging.limit and (chunk := list(islice(ranked, paging.limit + 1))):
@@ -101,7 +101,9 @@ def _is_confirmed(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> bool:
     return is_same and bool(last.label_ids) and last.agent.kind == AgentKind.PERSON
 
 
-def _doubts(session: Session, volume: t.Volume, reader: Reader) -> Iterator[tuple[float, int]]:
+def _doubts(
+    session: Session, volume: t.Volume, reader: PredictionReader
+) -> Iterator[tuple[float, int]]:
     """Yield the doubt and the region id of each annotation that the classifier disagrees with."""
     rows = (
         select(

@@ -19,7 +19,6 @@ from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.rounds import Round
-from benthoscope_gateway.review.rounds import queued_scores as queued_scores
 from benthoscope_gateway.review.scores import BEST_FIRST
 from benthoscope_gateway.review.summary import CLOSED, Summary
 

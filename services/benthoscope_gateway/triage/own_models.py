@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.arrays import from_halves
-from benthoscope_gateway.classification.suggestions import Reader
+from benthoscope_gateway.classification.suggestions import PredictionReader
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.triage.choices import choice_for
@@ -28,7 +28,7 @@ def answers_of_models(
     session: Session, caller: Caller, triage: t.Triage, known: Mapping[Spot, int | None]
 ) -> dict[str, dict[Spot, int]]:
     """By each model's name. None is asked about gold items, which it may have learnt from."""
-    reader = Reader(session, caller)
+    reader = PredictionReader(session, caller)
     spots = {spot for spot, gold in known.items() if gold is None}
     answers = _detector(session, triage, reader, spots) | _classifiers(
         session, triage, reader, spots
@@ -37,7 +37,7 @@ def answers_of_models(
 
 
 def _detector(
-    session: Session, triage: t.Triage, reader: Reader, spots: set[Spot]
+    session: Session, triage: t.Triage, reader: PredictionReader, spots: set[Spot]
 ) -> dict[str, dict[Spot, int]]:
     """The latest that has searched the volume."""
     searches = select(t.Task.model_id).filter_by(volume_id=triage.volume_id).join(t.TaskImage)
@@ -69,7 +69,7 @@ def _detector(
 
 
 def _classifiers(
-    session: Session, triage: t.Triage, reader: Reader, spots: set[Spot]
+    session: Session, triage: t.Triage, reader: PredictionReader, spots: set[Spot]
 ) -> dict[str, dict[Spot, int]]:
     """They know no background, so they only choose among labels."""
 

@@ -19,7 +19,7 @@ from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, ensure_agent, get
 from benthoscope_gateway.labels.tree import require_label, taxonomy_of
-from benthoscope_gateway.review.pool import queued_scores
+from benthoscope_gateway.review.rounds import queued_scores
 from benthoscope_gateway.review.scores import BEST_FIRST, round_of
 from benthoscope_gateway.triage.choices import choice_for
 from benthoscope_gateway.triage.own_models import Spot, answers_of_models

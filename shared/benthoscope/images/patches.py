@@ -11,8 +11,6 @@ from benthoscope.images.parts import Picture
 from benthoscope.images.pyramid import Tiles, level_count
 
 PATCH_PX = 160
-# Embedding models see a patch at this size. A larger one ranks little better, at a higher cost.
-EMBEDDED_PX = 64
 _SIDE_IN_RADII = 3.0
 _MIN_SIDE_PX = 48.0
 # A larger square is cut from a smaller level of a mosaic.

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from benthoscope.models.detector_folder import GRAPH, Origin, parsed
-from benthoscope.models.embedders import Embedder as Embedder
+from benthoscope.models.embedders import Embedder
 
 MANIFEST = "classifier.json"
 # Stored classifiers have these names for the embedder's folder, and in the head's signature.

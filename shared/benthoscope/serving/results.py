@@ -16,9 +16,10 @@ from benthoscope.geometry.same_animal import REPEATED_FINDING
 from benthoscope.geometry.tiles import Span
 from benthoscope.images.decoding import encode_jpeg
 from benthoscope.images.parts import Part, Picture, part_spans
-from benthoscope.images.patches import EMBEDDED_PX, cut_patch, patch_side
+from benthoscope.images.patches import cut_patch, patch_side
 from benthoscope.images.pyramid import TILE_PX
 from benthoscope.images.stored import working_on
+from benthoscope.models.embedders import Embedder
 from benthoscope.parallel import overlapped
 from benthoscope.rpc.turns import Turns
 from benthoscope.serving.host import ModelHost
@@ -159,8 +160,9 @@ def _add_patch(picture: Picture, finding: Finding, packed: bytearray) -> Pixels:
 def _embed(
     models: ModelHost, key: str, findings: Sequence[Finding], patches: Sequence[Pixels]
 ) -> None:
-    size = (EMBEDDED_PX, EMBEDDED_PX)
+    spec = Embedder.PATCHES.spec
+    size = (spec.side_px, spec.side_px)
     small = np.stack([cv2.resize(patch, size, interpolation=cv2.INTER_AREA) for patch in patches])
-    embeddings = models.predict(key, {"patches": small})["embeddings"]
+    embeddings = models.predict(key, {spec.input_name: small})[spec.output_name]
     for finding, embedding in zip(findings, embeddings, strict=True):
         finding.embedding = to_halves(embedding)
