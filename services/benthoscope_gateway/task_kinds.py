@@ -13,8 +13,13 @@ _KINDS = [
     "jobs.tasks:DETECT",
     "classification.tasks:CLASSIFY",
     "triage.tasks:FINISH",
+    "reports.tasks:REPORT",
+    "exchange.tasks:IMPORT",
+    "exchange.tasks:EXPORT",
     "sync.tasks:PULL",
     "sync.tasks:PUSH",
+    "archives.tasks:ARCHIVE",
+    "archives.tasks:RESTORE",
 ]
 
 KINDS = Registry(resolve_name(f"benthoscope_gateway.{path}") for path in _KINDS)

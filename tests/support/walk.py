@@ -133,6 +133,7 @@ def _routes(ids, volume_name):
             "annotator", {"other_id": ids["other_image_id"], "is_distinct": False}
         ),
         "list_imports": Route("viewer"),
+        "give_up_import": Route("admin"),
         "answer_import": Route("annotator", {"searched": "none"}),
         "finish_review": Route("annotator"),
         "list_skipped_images": Route("viewer"),

@@ -4,17 +4,24 @@ import csv
 import io
 import json
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from sqlalchemy import select
 
 from benthoscope.api.catalogue import NewLabel
 from benthoscope.api.client import Client
 from benthoscope.api.review import ReviewStage
 from benthoscope.api.triage import NewAnswer, NewTriage
 from benthoscope.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from benthoscope_gateway.archives.tasks import RESTORE
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.triage.tasks import FINISH, FinishParameters
 from support.accounts import Person
+from support.archives import archived
+from support.interruptions import Installation
 from support.processes import Server
 from support.surveys import ingested, proposals, proposed, verdict
 
@@ -384,3 +391,26 @@ def test_answers_from_an_outbox_are_kept_until_the_triage_is_over(team):
     assert outcomes(answers, keep_late=True) == ["duplicate", "late", "late"]
     with pytest.raises(ConflictError, match="is over"):
         outcomes(answers)
+
+
+def test_finishing_can_be_cancelled_and_goes_on_through_kills(team, tmp_path, monkeypatch):
+    monkeypatch.setattr("benthoscope_gateway.triage.tasks._ITEMS_A_BATCH", 3)
+    triage = team.start(policy="naive", limit=30)
+    work(team.person(), triage, truth)
+    home = Installation(tmp_path)
+    home.run(RESTORE, home.start_restore(archived(team.expert)))
+    asked = FinishParameters(caller=home.caller, triage_id=1, allow_loss=0)
+    task_id = home.start(FINISH, asked, in_volume=True)
+
+    def cancel_once_results_are_written(_):
+        if any(home.all(select(t.TriageItem.state))):
+            home.cancel(FINISH, task_id)
+
+    assert home.run(FINISH, task_id, cancel_once_results_are_written) is None
+    assert not any(home.all(select(t.Triage.closed_at)) + home.all(select(t.TriageItem.state)))
+    home.retry(FINISH, task_id)
+    assert home.run_through_kills(FINISH, task_id)["finished_at"]
+    team.expert.finish_triage(triage)
+    expected = Counter(team.statuses(list(team.expert.triage_items(triage))))
+    stored = home.all(select(t.Region.status).join(t.Verdict, t.Verdict.region_id == t.Region.id))
+    assert (Counter(stored), len(stored)) == (expected, 30)

@@ -3,21 +3,21 @@
 import io
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Select, insert, select, text
+from pydantic import BaseModel
+from sqlalchemy import URL, Select, func, insert, select, text, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.exchange import ArchiveCheck
 from benthoscope.errors import ConflictError, NotFoundError, UnreadableImageError
 from benthoscope.images.folders import file_hash
 from benthoscope.images.stored import image_chunks
-from benthoscope.storage.base import CHUNK_BYTES
 from benthoscope_gateway.archives import layout, snapshots
 from benthoscope_gateway.archives.completeness import Inventory, in_sentences
 from benthoscope_gateway.backends import Backends
@@ -25,9 +25,20 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.http.access import Caller, visible
+from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.volumes.volumes import record_outcome
 
 Member = tuple[str, Iterable[bytes]]
+_CONTENTS = "contents.json"
+
+
+class _Contents(BaseModel):
+    """What goes into a prepared archive beside its records, as `Inventory` has found it."""
+
+    manifest: layout.Manifest
+    report: ArchiveCheck
+    objects: dict[str, bool]
+    images: dict[str, tuple[int, str]]
 
 
 def check(backends: Backends, caller: Caller, with_images: bool) -> ArchiveCheck:
@@ -35,43 +46,50 @@ def check(backends: Backends, caller: Caller, with_images: bool) -> ArchiveCheck
         return _report(_inventory(backends, session, caller.project_id, with_images))
 
 
-def archive(
-    backends: Backends, caller: Caller, with_images: bool, skip_missing: bool
-) -> Iterator[bytes]:
-    """The first chunk is empty, and comes once every file has been found.
-
-    If one goes missing after that, the stream breaks off before the zip's directory.
-    """
+def prepare(
+    attempt: Attempt, caller: Caller, with_images: bool, skip_missing: bool, folder_key: str
+) -> None:
+    """Find every file, and store the records and the list of contents under `folder_key`."""
+    backends = attempt.backends
     with tempfile.TemporaryDirectory(dir=backends.scratch) as folder:
         path = Path(folder, layout.RECORDS)
-        records = Database(URL.create("sqlite", database=str(path)))
-        try:
-            _copy_records(backends.db, records, caller.project_id)
+        with records_at(path) as records:
+            copy_records(backends.db, records, caller.project_id, report=attempt.report_often)
             with records.reading() as session:
                 inventory = _inventory(backends, session, caller.project_id, with_images)
                 report = _report(inventory)
                 if report.missing and not skip_missing:
                     raise _refusal(report)
                 states = snapshots.states_in(session)
-        finally:
-            records.engine.dispose()
-        name = file_hash(path)
-        with backends.db.writing() as session:
-            for volume_id, state in states.items():
-                if session.get(t.Volume, volume_id):
-                    snapshots.keep(session, volume_id, name, state)
-        yield b""
-        manifest = layout.Manifest(format=layout.FORMAT, exported_by=caller.agent_id)
+        snapshot = file_hash(path)
         with path.open("rb") as file:
-            head: list[Member] = [
-                (layout.MANIFEST, [manifest.model_dump_json().encode()]),
-                (layout.RECORDS, iter(partial(file.read, CHUNK_BYTES), b"")),
-            ]
-            if report.missing:
-                head.append((layout.MISSING, [report.model_dump_json(indent=1).encode()]))
-            yield from _zipped(
-                chain(head, _objects(backends, inventory), _images(backends, inventory))
-            )
+            backends.store.put_file(f"{folder_key}/{layout.RECORDS}", file)
+    contents = _Contents(
+        manifest=layout.Manifest(format=layout.FORMAT, exported_by=caller.agent_id),
+        report=report,
+        objects=inventory.objects,
+        images=inventory.images,
+    )
+    backends.store.put(f"{folder_key}/{_CONTENTS}", contents.model_dump_json().encode())
+    with attempt.transaction() as (session, _):
+        for volume_id, state in states.items():
+            if session.get(t.Volume, volume_id):
+                snapshots.keep(session, volume_id, snapshot, state)
+
+
+def stream(backends: Backends, folder_key: str) -> Iterator[bytes]:
+    """Return the zip of a prepared archive.
+
+    If a file has gone missing since, the stream breaks off before the zip's directory.
+    """
+    contents = _Contents.model_validate_json(backends.store.get(f"{folder_key}/{_CONTENTS}"))
+    head: list[Member] = [
+        (layout.MANIFEST, [contents.manifest.model_dump_json().encode()]),
+        (layout.RECORDS, backends.store.chunks(f"{folder_key}/{layout.RECORDS}")),
+    ]
+    if contents.report.missing:
+        head.append((layout.MISSING, [contents.report.model_dump_json(indent=1).encode()]))
+    return _zipped(chain(head, _objects(backends, contents), _images(backends, contents)))
 
 
 def _inventory(
@@ -94,8 +112,10 @@ def _refusal(report: ArchiveCheck) -> ConflictError:
     return ConflictError(". ".join(["The archive would not be whole", *report.notes, advice]))
 
 
-def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
+def _rows_of(project_id: int, volume_ids: Sequence[int] | None) -> dict[type[Base], Select[Any]]:
     volumes = visible(project_id, t.Volume).with_only_columns(t.Volume.id).correlate(None)
+    if volume_ids is not None:
+        volumes = volumes.where(t.Volume.id.in_(volume_ids))
     return {
         t.Project: select(t.Project).filter_by(id=project_id),
         t.Membership: select(t.Membership).filter_by(project_id=project_id),
@@ -108,15 +128,46 @@ def _rows_of(project_id: int) -> dict[type[Base], Select[Any]]:
     }
 
 
-def _copy_records(source: Database, records: Database, project_id: int) -> None:
-    records.migrate(with_triggers=False)
-    queries = _rows_of(project_id)
+@contextmanager
+def records_at(path: Path) -> Iterator[Database]:
+    """Open a file of records, or make an empty one, and bring it to this release's schema."""
+    records = Database(URL.create("sqlite", database=str(path)))
+    try:
+        records.migrate(with_triggers=False)
+        yield records
+    finally:
+        records.engine.dispose()
+
+
+def copy_records(
+    source: Database,
+    records: Database,
+    project_id: int,
+    volume_ids: Sequence[int] | None = None,
+    *,
+    with_fingerprints: bool = False,
+    report: Callable[[int, int], None],
+) -> None:
+    """Copy a project's rows as they are at one moment, with their ids, into an empty database.
+
+    By default, all of its volumes are copied. `report` is given the rows done and their total.
+    """
+    queries = _rows_of(project_id, volume_ids)
+    left_out = () if with_fingerprints else (t.Snapshot.fingerprints.key,)
     with source.snapshot() as reading, records.writing() as writing:
         writing.execute(text("PRAGMA defer_foreign_keys = ON"))
+        counts = (query.with_only_columns(func.count(table.id)) for table, query in queries.items())
+        done, total = 0, sum(reading.scalar(count) or 0 for count in counts)
         for table in filter(queries.__contains__, Base.in_order()):
-            columns = (c for c in table.__table__.columns if c.name != t.Snapshot.fingerprints.key)
+            columns = (column for column in table.__table__.columns if column.name not in left_out)
             for rows in layout.in_batches(reading, queries[table].with_only_columns(*columns)):
-                writing.connection().execute(insert(table), [*map(_in_utc, rows)])
+                writing.connection().execute(insert(table), [_in_utc(row) for row in rows])
+                done += len(rows)
+                report(done, total)
+        # These may refer to a volume that was not copied, or to one of its jobs.
+        for column, parent in ((t.Job.source_volume_id, t.Volume), (t.Model.job_id, t.Job)):
+            dangling = update(column.class_).where(column.not_in(select(parent.id)))
+            writing.execute(dangling.values({column: None}))
 
 
 def _in_utc(row: layout.Row) -> layout.Row:
@@ -124,8 +175,8 @@ def _in_utc(row: layout.Row) -> layout.Row:
     return {k: v.astimezone(UTC) if isinstance(v, datetime) else v for k, v in row.items()}
 
 
-def _objects(backends: Backends, inventory: Inventory) -> Iterator[Member]:
-    for key, is_needed in inventory.objects.items():
+def _objects(backends: Backends, contents: _Contents) -> Iterator[Member]:
+    for key, is_needed in contents.objects.items():
         if not layout.is_archived(key):
             continue
         chunks = backends.store.chunks(key)
@@ -138,7 +189,7 @@ def _objects(backends: Backends, inventory: Inventory) -> Iterator[Member]:
         yield f"{layout.OBJECTS}/{key}", chain([first], chunks)
 
 
-def _images(backends: Backends, inventory: Inventory) -> Iterator[Member]:
+def _images(backends: Backends, contents: _Contents) -> Iterator[Member]:
     def checked(sha256: str, image_id: int, key: str) -> Iterator[bytes]:
         try:
             yield from image_chunks(backends.store, key, sha256)
@@ -149,12 +200,12 @@ def _images(backends: Backends, inventory: Inventory) -> Iterator[Member]:
                     record_outcome(session, image.volume_id, image.filename, str(error))
             raise
 
-    for sha256, place in inventory.images.items():
-        yield f"{layout.IMAGES}/{sha256}", checked(sha256, *place)
+    for sha256, (image_id, key) in contents.images.items():
+        yield f"{layout.IMAGES}/{sha256}", checked(sha256, image_id, key)
 
 
 class _Outlet(io.RawIOBase):
-    """Cannot seek, so that the archive is written from start to end."""
+    """A file that cannot seek, so that the zip is written from start to end."""
 
     def __init__(self) -> None:
         self.written: list[bytes] = []

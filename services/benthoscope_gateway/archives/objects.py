@@ -3,6 +3,7 @@
 import hashlib
 import zipfile
 from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from sqlalchemy import delete, select, update
@@ -14,16 +15,23 @@ from benthoscope.storage.base import CHUNK_BYTES, check_key
 from benthoscope_gateway.archives import layout
 from benthoscope_gateway.archives.translation import checked
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.database import Database
 
 
 class Unpacker:
-    def __init__(self, store: ObjectStore, zipped: zipfile.ZipFile) -> None:
-        self._store, self._zipped = store, zipped
+    def __init__(
+        self, store: ObjectStore, zipped: zipfile.ZipFile, on_file: Callable[[], None]
+    ) -> None:
+        """`on_file` is called for each file that has been copied, and may raise to stop."""
+        self._store, self._zipped, self._on_file = store, zipped, on_file
         self._members = set(zipped.namelist())
         self._written: list[str] = []
         # By our volume's id, its images that could not be read until now, with their new keys.
         self.restored: dict[int, dict[int, str]] = {}
+
+    @property
+    def count(self) -> int:
+        return len(self._members)
 
     def copy_under(self, prefix: str, target: str) -> None:
         start, there = f"{layout.OBJECTS}/{prefix}/", set(self._store.keys_under(target))
@@ -34,16 +42,17 @@ class Unpacker:
                     self._copy(name, key)
 
     def copy_images(
-        self, source: Session, theirs: t.Volume, session: Session, our_id: int | None
+        self, source: Session, theirs: t.Volume, db: Database, our_id: int | None
     ) -> None:
-        """Those that are new, and those that are here without their pixels."""
+        """Copy the images that are new, and those that are here without their pixels."""
         columns = select(t.Image.id, t.Image.sha256, t.Image.key)
         wanted = Counter(
             checked(image.sha256, length=64)
             for image in source.execute(columns.filter_by(volume_id=theirs.id))
             if f"{layout.IMAGES}/{image.sha256}" in self._members
         )
-        ours = session.execute(columns.filter_by(volume_id=our_id)).all() if our_id else []
+        with db.reading() as session:
+            ours = session.execute(columns.filter_by(volume_id=our_id)).all() if our_id else []
         lost = [image for image in ours if image.sha256 in wanted and not self._has(image.key)]
         new = wanted - Counter(image.sha256 for image in ours)
         copied = {
@@ -56,18 +65,12 @@ class Unpacker:
                 image.id: theirs.copy_key(image.sha256) for image in lost if image.sha256 in copied
             }
 
-    def point_to_the_copies(self, session: Session) -> None:
-        for volume_id, keys in self.restored.items():
-            if keys:
-                session.execute(update(t.Image), [{"id": i, "key": k} for i, k in keys.items()])
-            for ids in in_chunks(keys):
-                names = select(t.Image.filename).where(t.Image.id.in_(ids))
-                skipped = delete(t.SkippedFile).filter_by(volume_id=volume_id)
-                session.execute(skipped.where(t.SkippedFile.filename.in_(names)))
-
-    def undo(self) -> None:
+    def undo(self, except_under: Iterable[str]) -> None:
+        """Delete what has been copied, except under these prefixes."""
+        kept = tuple(f"{prefix}/" for prefix in except_under)
         for key in self._written:
-            self._store.delete(key)
+            if not key.startswith(kept):
+                self._store.delete(key)
 
     def _has(self, key: str) -> bool:
         with suppress(BenthoscopeError, OSError):
@@ -75,7 +78,10 @@ class Unpacker:
         return False
 
     def _copy_image(self, sha256: str, key: str) -> bool:
-        """0.4.0 also packed files that had changed since they were added. Those are left out."""
+        """Copy an image if its content has that hash, and return whether it is in the store.
+
+        0.4.0 also packed files that had changed since they were added. Those are left out.
+        """
         if self._store.exists(key):
             return True
         name, digest = f"{layout.IMAGES}/{sha256}", hashlib.sha256()
@@ -92,3 +98,14 @@ class Unpacker:
         with self._zipped.open(name) as member:
             self._store.put_file(check_key(key), member)
         self._written.append(key)
+        self._on_file()
+
+
+def point_to_copies(session: Session, volume_id: int, keys: Mapping[int, str]) -> None:
+    """Make images that could not be read use their copies, whose `keys` are given by image id."""
+    session.execute(
+        update(t.Image), [{"id": image_id, "key": key} for image_id, key in keys.items()]
+    )
+    names = select(t.Image.filename).where(t.Image.id.in_(keys))
+    skipped = delete(t.SkippedFile).filter_by(volume_id=volume_id)
+    session.execute(skipped.where(t.SkippedFile.filename.in_(names)))

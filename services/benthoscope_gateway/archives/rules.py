@@ -72,7 +72,13 @@ _RULES: dict[type[Base], Rule] = {
         ),
     ),
     t.Zone: Rule("zone", Life.COMES_AND_GOES),
-    t.Import: Rule("import", Life.COMES_AND_GOES, keys=(("source", "created_at"),), groups=()),
+    t.Import: Rule(
+        "import",
+        Life.COMES_AND_GOES,
+        keys=(("source", "created_at"),),
+        local=("task_name",),
+        groups=(),
+    ),
     t.SkippedFile: Rule(life=Life.COMES_AND_GOES),
     t.Job: Rule(
         "job",

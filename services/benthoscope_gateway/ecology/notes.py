@@ -28,6 +28,8 @@ _HOW_TO_REVIEW = (
 
 def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str | None:
     """Say why the reviewed frames cannot give a density yet, and what to do about it."""
+    if unfinished := unfinished_imports(session, volume):
+        return unfinished
     counted = [frame for frame in counts.frames if frame.is_counted]
     left_out = {frame.id for frame in counted if frame.found and not frame.is_reviewed}
     if names := _open_imports(session, volume, left_out):
@@ -49,6 +51,18 @@ def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str
     if not any(frame.is_reviewed for frame in counted):
         return f"No counted frame is reviewed yet. {_HOW_TO_REVIEW}"
     return None
+
+
+def unfinished_imports(session: Session, volume: t.Volume) -> str | None:
+    """Say which imports have stored only a part of their annotations, if any have."""
+    unfinished = select(t.Import.name).filter_by(volume_id=volume.id, is_finished=False)
+    names = sorted(set(session.scalars(unfinished)))
+    if not names:
+        return None
+    return (
+        f"The import of {listed(names, 3)} is unfinished. If it is no longer running, retry it, "
+        "import the same again, or give it up"
+    )
 
 
 def _open_imports(session: Session, volume: t.Volume, image_ids: set[int]) -> list[str]:

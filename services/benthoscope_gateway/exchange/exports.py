@@ -18,6 +18,7 @@ from benthoscope_gateway.classification.image_labels import tags_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.ecology.census import fully_counted_images
+from benthoscope_gateway.ecology.notes import unfinished_imports
 from benthoscope_gateway.labels.tree import label_tree, taxonomy_of
 
 
@@ -86,6 +87,8 @@ def context_of(session: Session, volume: t.Volume, images: Mapping[str, ImageFac
     if disputed := session.scalar(in_volume.where(t.Region.status == Status.DISPUTED)):
         regions = counted(disputed, "disputed region")
         context.notes.append(f"Left out {regions}. An admin can settle disputes in the app")
+    if unfinished := unfinished_imports(session, volume):
+        context.notes.append(f"The file may lack annotations. {unfinished}")
     return context
 
 
@@ -97,7 +100,7 @@ def level_notes(session: Session, volume: t.Volume, level: str | None) -> list[s
 
 
 def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> Iterator[list[Mark]]:
-    """In the order of the images. Each page is its own transaction."""
+    """Yield each annotation's marks in the order of the images, reading a page at a time."""
     order = t.Region.image_id, t.Region.id
     for page in images.pages():
         accepted = select(t.Region).filter_by(status=Status.ACCEPTED).order_by(*order)
@@ -119,7 +122,7 @@ def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> It
 
 
 def _marks(accepted: Accepted, names: Mapping[int, str], unnamed: str) -> list[Mark]:
-    """One for each label and each who gave it."""
+    """Return a mark for each of an annotation's labels and each author who gave that label."""
     region, accepts, score = accepted
     return [
         Mark.at(

@@ -15,15 +15,17 @@ _DELETED = Status.REJECTED, Status.UNREVIEWED
 
 
 def links_on(
-    session: Session, target: str | None, images: ColumnElement[bool]
+    session: Session, target: str | None, chosen: ColumnElement[bool]
 ) -> dict[int, t.RemoteLink]:
-    """By region id."""
+    """Return the links to that server by region id, for a condition on regions or images."""
+    if target is None:
+        return {}
     links = select(t.RemoteLink).filter_by(target=target).join(t.Region).join(t.Image)
-    return {link.region_id: link for link in session.scalars(links.where(images))} if target else {}
+    return {link.region_id: link for link in session.scalars(links.where(chosen))}
 
 
 def links_of_the_deleted(session: Session, target: str, volume_id: int) -> dict[str, t.Region]:
-    """The regions that have been rejected or taken back here, by their annotations over there."""
+    """Return the regions that were rejected or taken back here, by their ids over there."""
     linked = select(t.RemoteLink.annotation, t.Region).filter_by(target=target).join(t.Region)
     linked = linked.where(t.Region.image.has(volume_id=volume_id))
     deleted = dict(session.execute(linked.where(t.Region.status.in_(_DELETED))).all())
@@ -37,7 +39,7 @@ def links_of_the_deleted(session: Session, target: str, volume_id: int) -> dict[
 def images_by_our_names(
     session: Session, volume_id: int, survey: RemoteSurvey, images: Sequence[RemoteImage]
 ) -> list[RemoteImage]:
-    """One that we have pulled keeps its name here, and no other takes that name."""
+    """Rename remote images. One that we have pulled keeps its name here, and no other takes it."""
     pulled = select(t.Image.origin, t.Image.filename).filter_by(volume_id=volume_id)
     pulled = pulled.where(t.Image.origin.startswith(f"{survey.web.site} ", autoescape=True))
     ours = {row.origin: row.filename for row in session.execute(pulled)}
@@ -62,7 +64,10 @@ def remember(
     annotation: str,
     label_ids: Iterable[int],
 ) -> None:
-    """Labels stay on the link, so that one that is taken off over there is not sent again."""
+    """Link a region to an annotation on another server.
+
+    Labels stay on the link, so that one that is taken off over there is not sent again.
+    """
     link = links.get(region_id) or t.RemoteLink(
         region_id=region_id, target=target, annotation=annotation, remote_label_ids=[]
     )

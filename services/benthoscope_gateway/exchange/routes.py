@@ -1,7 +1,5 @@
-"""Files of other tools, other servers, and project archives."""
+"""Importing and exporting the files of other tools."""
 
-import json
-import tempfile
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -9,12 +7,11 @@ from fastapi import APIRouter, Query, Response
 from benthoscope.api import exchange as api
 from benthoscope.api.exchange import Format, Import, ImportAnswer
 from benthoscope.api.fields import Name, Page, PathText
-from benthoscope.errors import InvalidInputError
 from benthoscope.formats import files
 from benthoscope.formats.registry import WRITERS
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.exchange import exports, import_coverage
-from benthoscope_gateway.exchange.imports import Source, import_marks
+from benthoscope_gateway.exchange import import_coverage
+from benthoscope_gateway.exchange.tasks import EXPORT, IMPORT, ExportParameters, ImportParameters
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Admin, Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
@@ -26,9 +23,8 @@ from benthoscope_gateway.http.dependencies import (
     RawBody,
     file_reply,
 )
-from benthoscope_gateway.http.downloads import download, read_once
-from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.labels.tree import taxonomy_of
+from benthoscope_gateway.tasks.replies import ACCEPTED, WorkDep
 
 router = APIRouter(tags=["exchange"])
 
@@ -39,11 +35,17 @@ def list_export_formats(caller: Viewer) -> api.ExportFormats:
     return api.ExportFormats(items=[api.ExportFormat.model_validate(WRITERS[f]) for f in Format])
 
 
-@router.post("/volumes/{volume_id}/import", openapi_extra=BINARY_BODY, dependencies=LONG)
+@router.post(
+    "/volumes/{volume_id}/import",
+    openapi_extra=BINARY_BODY,
+    response_model=api.Imported,
+    responses=ACCEPTED,
+)
 def import_file(
     volume_id: PathId,
     data: RawBody,
     backends: BackendsDep,
+    work: WorkDep,
     caller: Admin,
     name: Annotated[Name, Query(description="Stands in for unnamed authors.")] = "a file",
     within: Annotated[PathText | None, Query(description="The subfolder that it is about.")] = None,
@@ -51,26 +53,25 @@ def import_file(
         api.Searched | None,
         Query(description="Which images its authors searched. COCO and YOLO files say that."),
     ] = None,
-) -> api.Imported:
+) -> Response:
     """The body is a file of annotations, metadata or labels. Importing it again adds nothing."""
     with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
-    source = Source(name, within or "", searched=searched)
-    try:
-        return import_marks(backends.db, caller, volume, files.parse(data), source)
-    except InvalidInputError as error:
-        raise InvalidInputError(f"{name}: {error}") from error
+    parameters = ImportParameters(caller=caller, name=name, within=within or "", searched=searched)
+    return work.run(
+        IMPORT, caller, parameters, volume=volume, upload=data, title=f"Importing {name}"
+    )
 
 
 @router.get(
     "/volumes/{volume_id}/export",
     response_class=Response,
-    responses=file_reply("text/csv", "application/json", "application/zip"),
-    dependencies=LONG,
+    responses=file_reply("text/csv", "application/json", "application/zip") | ACCEPTED,
 )
 def export_annotations(
     volume_id: PathId,
     backends: BackendsDep,
+    work: WorkDep,
     caller: Viewer,
     file_format: Annotated[Format, Query(alias="format")] = Format.CSV,
     base_url: Annotated[PathText | None, Query(description="Where the images are hosted.")] = None,
@@ -80,21 +81,9 @@ def export_annotations(
     with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         level = level and taxonomy_of(session, caller.project_id).level(level)
-    images = exports.VolumeImages(
-        backends.db, volume, base_url and files.checked_base(base_url), level
-    )
-    with backends.db.reading() as session:
-        context = exports.context_of(session, volume, images)
-        context.notes += exports.level_notes(session, volume, level)
-    # On disk first, so that a failure is an error and not a short file.
-    file = tempfile.TemporaryFile(dir=backends.scratch)  # noqa: SIM115
-    files.write(file_format, exports.every_annotation(backends.db, volume, images), context, file)
-    file.flush()
-    with backends.db.reading() as session:
-        get(session, caller, t.Volume, volume_id)  # one that was deleted meanwhile has come short
-    reply = download(read_once(file), f"annotations-{volume_id}.{WRITERS[file_format].suffix}")
-    reply.headers[api.NOTES_HEADER] = json.dumps(context.notes)
-    return reply
+    base_url = base_url and files.checked_base(base_url)
+    parameters = ExportParameters(file_format=file_format, base_url=base_url, level=level)
+    return work.run(EXPORT, caller, parameters, volume=volume)
 
 
 @router.get("/volumes/{volume_id}/imports")
@@ -119,3 +108,12 @@ def answer_import(
     with backends.db.writing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return import_coverage.answer(session, caller, volume, import_id, answer.searched)
+
+
+@router.delete("/volumes/{volume_id}/imports/{import_id}", status_code=204)
+def give_up_import(
+    volume_id: PathId, import_id: PathId, backends: BackendsDep, caller: Admin
+) -> None:
+    """Stop waiting for an unfinished import. The annotations that it has stored stay."""
+    with backends.db.writing() as session:
+        import_coverage.give_up(session, get(session, caller, t.Volume, volume_id), import_id)

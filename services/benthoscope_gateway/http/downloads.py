@@ -1,13 +1,9 @@
 """Replies that a browser saves as files."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import IO
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
-
-from benthoscope.storage.base import CHUNK_BYTES
 
 _MEDIA_TYPES = {
     "csv": "text/csv",
@@ -15,13 +11,6 @@ _MEDIA_TYPES = {
     "json": "application/json",
     "zip": "application/zip",
 }
-
-
-def read_once(file: IO[bytes]) -> Iterator[bytes]:
-    """Yield the whole file in chunks, and then close it."""
-    with file:
-        file.seek(0)
-        yield from iter(partial(file.read, CHUNK_BYTES), b"")
 
 
 def download(chunks: Iterator[bytes], filename: str) -> Response:

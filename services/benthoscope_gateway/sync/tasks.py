@@ -20,7 +20,8 @@ from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.exchange.imports import Source, import_marks
+from benthoscope_gateway.exchange.annotation_writer import Source
+from benthoscope_gateway.exchange.imports import import_marks
 from benthoscope_gateway.exchange.links import (
     images_by_our_names,
     links_of_the_deleted,
@@ -80,7 +81,7 @@ def pull(attempt: Attempt) -> None:
         with backends.db.reading() as session:
             _leave_out_the_deleted(session, survey.target, volume.id, listing)
         source = Source(survey.web.site, target=survey.target, listing=listing)
-    result = import_marks(backends.db, caller, volume, listing.marked, source, attempt.check_in)
+    result = import_marks(attempt, caller, volume, listing.marked, source)
     with attempt.transaction() as (_, task):
         task.notes = [
             f"Has {result.images:,} of {counted(len(images), 'image')} and "

@@ -108,6 +108,13 @@ class Attempt:
             with self.transaction():
                 self._checked_at = time.monotonic()
 
+    def report_often(self, done: int, total: int) -> None:
+        """Check in, and report progress. Call it as often as you like, but outside transactions."""
+        if time.monotonic() > self._checked_at + _CHECK_EVERY_S:
+            with self.transaction() as (_, task):
+                self.report(task, done, total)
+                self._checked_at = time.monotonic()
+
     def pause(self, seconds: float) -> None:
         """Sleep, but stop early if the task is cancelled."""
         end = time.monotonic() + seconds

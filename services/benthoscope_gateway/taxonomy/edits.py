@@ -222,27 +222,29 @@ def _follow(session: Session, project_id: int, before: Taxonomy, after: Taxonomy
         if after.valid(key) != key:
             merged = update(t.RegionLabel).filter_by(label_id=key)
             session.execute(merged.values(label_id=after.valid(key)))
-    disputed = _settle(session, after, _labelled(session, freed, only_mixed=False))
+    disputed = settle_regions(session, after, _labelled(session, freed, only_mixed=False))
     # A coarse label that a finer one has replaced is on none of the region's own records.
     touched = {*map(before.valid, moved)}
     below = (k for k in before.labels if touched & {*before.lineage(k), *before.groups(k).values()})
-    return disputed | settle_mixed(session, project_id, after, [*moved, *below])
+    mixed = mixed_regions(session, project_id, after, [*moved, *below])
+    return disputed | settle_regions(session, after, mixed)
 
 
-def settle_mixed(
+def mixed_regions(
     session: Session, project_id: int, taxonomy: Taxonomy, label_ids: Iterable[int]
 ) -> set[int]:
-    """Settle disputes, and the regions of these labels that have several verdicts or labels.
+    """Return the regions whose status may depend on the shape of the label tree.
 
-    Return the annotations that have become disputed.
+    These are disputes, and the regions of these labels that have several verdicts or labels.
     """
     regions = visible(project_id, t.Region).with_only_columns(t.Region.id)
     disputed = set(session.scalars(regions.where(t.Region.status == Status.DISPUTED)))
     mixed = _labelled(session, {*map(taxonomy.valid, label_ids)}, only_mixed=True)
-    return _settle(session, taxonomy, disputed | mixed)
+    return disputed | mixed
 
 
-def _settle(session: Session, taxonomy: Taxonomy, region_ids: Collection[int]) -> set[int]:
+def settle_regions(session: Session, taxonomy: Taxonomy, region_ids: Collection[int]) -> set[int]:
+    """Settle the regions under this tree, and return the annotations that have become disputed."""
     disputed: set[int] = set()
     for chunk in in_chunks(region_ids):
         regions = select(t.Region.id).where(t.Region.id.in_(chunk))

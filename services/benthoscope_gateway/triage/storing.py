@@ -12,8 +12,8 @@ from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.consensus import consensus, is_deliberate
 from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.batches import lock_all
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.db.locks import locking
 from benthoscope_gateway.labels.tree import hold_tree
 from benthoscope_gateway.triage.boards import is_careful
 from benthoscope_gateway.triage.choices import labels_for
@@ -43,8 +43,7 @@ def store_results(
         return
     taxonomy = hold_tree(session, project_id)
     items = select(t.TriageItem.image_id).where(t.TriageItem.id.in_(item_ids))
-    images = select(t.Image.id).where(t.Image.id.in_(items)).order_by(t.Image.id)
-    session.execute(locking(images, t.Image))
+    lock_all(session, t.Image, session.scalars(items))
     rows = verdict_rows(session, triage, item_ids, taxonomy)
     insert_missing(session, t.Verdict, rows)
     settle(session, {row["region_id"] for row in rows}, taxonomy)

@@ -11,6 +11,7 @@ from benthoscope.api.accounts import Role
 from benthoscope.api.triage import ItemState
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
+from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks.attempt import Attempt
@@ -63,8 +64,7 @@ def store_triage(attempt: Attempt) -> None:
         item_ids = session.scalars(items.where(t.TriageItem.state != ItemState.GOLD)).all()
     left = [] if triage.finished_at else [key for key in item_ids if key > checkpoint.last_item_id]
     done = len(item_ids) - len(left)
-    for start in range(0, len(left), _ITEMS_A_BATCH):
-        batch = left[start : start + _ITEMS_A_BATCH]
+    for batch in batched(left, _ITEMS_A_BATCH):
         with attempt.transaction() as (session, task):
             store_results(session, asked.caller.project_id, triage, batch)
             FINISH.save_checkpoint(task, FinishCheckpoint(last_item_id=batch[-1]))

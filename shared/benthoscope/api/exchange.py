@@ -66,6 +66,12 @@ class Import(Record):
     images: int = Field(description="That the volume, or the chosen subfolder, had at the time.")
     listed: int = Field(description="How many of those it names.")
     searched: Searched | None = Field(description="While it is null, the import gives no density.")
+    is_finished: bool = Field(
+        default=True,
+        description="False while it runs, and after it has failed or been cancelled. "
+        "Until it is finished, the volume has no density.",
+    )
+    task_id: int | None = Field(default=None, description="The task that can finish it, if any.")
 
 
 class ImportAnswer(Request):

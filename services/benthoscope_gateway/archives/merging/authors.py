@@ -25,7 +25,7 @@ class Counterparts:
 
 
 def counterparts(source: Session, session: Session, volume_ids: Mapping[int, int]) -> Counterparts:
-    """`volume_ids` gives ours for each of the archive's volumes that is here already."""
+    """Compare the verdicts of both sides. `volume_ids` gives our ids of the archive's volumes."""
     columns = t.Verdict.created_at, t.Verdict.key, t.Verdict.agent_id, t.Verdict.label_ids
     verdicts, found = select(*columns).order_by(t.Verdict.id), Counterparts()
     for their_id, our_id in volume_ids.items():
@@ -37,30 +37,32 @@ def counterparts(source: Session, session: Session, volume_ids: Mapping[int, int
         }
         for theirs in source.execute(verdicts.filter_by(volume_id=their_id)):
             if same := ours.get((theirs.created_at, stem_of(theirs.key))):
-                if same[0] not in found.agents[theirs.agent_id]:
-                    found.agents[theirs.agent_id].append(same[0])
-                found.labels.update(zip(theirs.label_ids, same[1], strict=False))
+                agent_id, label_ids = same
+                if agent_id not in found.agents[theirs.agent_id]:
+                    found.agents[theirs.agent_id].append(agent_id)
+                found.labels.update(zip(theirs.label_ids, label_ids, strict=False))
     return found
 
 
 class Authors:
-    def __init__(self, session: Session, caller: Caller) -> None:
-        self._session, self._caller = session, caller
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
         self.credited: dict[int, int] = {}  # our agent for each of the archive's
         # For one that stands in for a person whom the caller cannot vouch for, that person.
         self.stands_for: dict[int, int] = {}
         self.notes: list[str] = []
 
-    def credit(self, agent: t.Agent, is_me: bool, known_as: list[int]) -> None:
-        """`known_as` are our agents that have its earlier verdicts.
+    def credit(self, session: Session, agent: t.Agent, is_me: bool, known_as: list[int]) -> None:
+        """Choose our agent for one of the archive's.
 
+        `known_as` are our agents that have its earlier verdicts.
         Its later ones go to the same agent, or a change of mind would become a dispute.
         """
-        session, caller = self._session, self._caller
+        caller = self._caller
         me = session.get_one(t.Agent, caller.agent_id)
         earlier = [session.get_one(t.Agent, key) for key in known_as]
-        name, kind = (me.name, me.kind) if is_me else (self._name_for(agent), agent.kind)
-        allowed = [each for each in earlier if self.may_speak_for(each.id)]
+        name, kind = (me.name, me.kind) if is_me else (self._name_for(me, agent), agent.kind)
+        allowed = [each for each in earlier if self.may_speak_for(session, each.id)]
         if allowed and (name, kind) not in {(each.name, each.kind) for each in allowed}:
             name, kind = allowed[-1].name, allowed[-1].kind
             if is_me:
@@ -72,17 +74,16 @@ class Authors:
             t.Agent.name == agent.name, t.Agent.kind == agent.kind
         )
         for person in [*session.scalars(namesakes), *earlier]:
-            if not self.may_speak_for(person.id):
+            if not self.may_speak_for(session, person.id):
                 self.stands_for[credited] = person.id
 
-    def may_speak_for(self, agent_id: int) -> bool:
-        """Only an operator speaks for other people here."""
-        agent = self._session.get_one(t.Agent, agent_id)
+    def may_speak_for(self, session: Session, agent_id: int) -> bool:
+        """Return whether the caller may write as this agent. An operator always may."""
+        agent = session.get_one(t.Agent, agent_id)
         is_other_person = agent.kind == AgentKind.PERSON and agent.id != self._caller.agent_id
         return not is_other_person or self._caller.is_operator or agent.name.endswith(_UNVOUCHED)
 
-    def _name_for(self, agent: t.Agent) -> str:
-        own = self._session.get_one(t.Agent, self._caller.agent_id)
+    def _name_for(self, own: t.Agent, agent: t.Agent) -> str:
         is_own = (agent.name, agent.kind) == (own.name, own.kind)
         if agent.kind != AgentKind.PERSON or self._caller.is_operator or is_own:
             return agent.name

@@ -17,7 +17,7 @@ from benthoscope_gateway.taxonomy.merges import restore_merges
 def merge_labels(
     source: Session, session: Session, project_id: int, same: Mapping[int, int], notes: list[str]
 ) -> dict[int, int]:
-    """Returns our id for each of the archive's. `same` gives those that are known already."""
+    """Return our id for each of the archive's. `same` gives those that are known already."""
     labels = source.scalars(select(t.Label).order_by(t.Label.id)).all()
     tree, before = as_tree(labels), hold_tree(session, project_id, to_edit=True)
     for label in labels:

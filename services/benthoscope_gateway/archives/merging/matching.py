@@ -17,14 +17,9 @@ from benthoscope_gateway.db.base import Base
 
 
 def under_own_names(table: type[Base], row: Row, stands_for: Mapping[int, int]) -> Row:
-    """With the people themselves in place of those that stand in for them."""
+    """Return the row with the people themselves in place of the agents that stand in for them."""
     authors = (name for name, parent in layout.references(table).items() if parent is t.Agent)
     return row | {name: stands_for[row[name]] for name in authors if row.get(name) in stands_for}
-
-
-def stay_awake(session: Session) -> None:
-    """PostgreSQL ends a writing transaction that stays silent for long."""
-    session.execute(select(1))
 
 
 class Matcher:
@@ -39,7 +34,7 @@ class Matcher:
         self._translator, self._stands_for = translator, stands_for
 
     def match(self, table: type[Base], their_volume: int, our_volume: int) -> dict[int, int]:
-        """Our id for each of the archive's rows that we have. No two get the same."""
+        """Return our id for each of the archive's rows that we have. No two get the same."""
         if table is t.Job:
             return self._match_jobs(their_volume, our_volume)
         matches: dict[int, int] = {}
@@ -62,7 +57,7 @@ class Matcher:
         return matches
 
     def _match_jobs(self, their_volume: int, our_volume: int) -> dict[int, int]:
-        """A job that has gone on separately on both sides is two, or their rounds would mix."""
+        """Match jobs by their tasks. One that has gone on separately on both sides becomes two."""
         ours, matches = _task_names(self._session, our_volume), {}
         for job, theirs in _task_names(self._source, their_volume).items():
             fitting = [
@@ -82,7 +77,6 @@ class Matcher:
         wanted = (table.__table__.columns[name] for name in ("id", *columns))
         query = layout.rows_of(table, volume_id).with_only_columns(*wanted)
         for rows in layout.in_batches(session, query):
-            stay_awake(self._session)
             for row in rows:
                 yield row | {"key": stem_of(row["key"])} if table is t.Verdict else row
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
 from benthoscope_gateway.archives.layout import Row
-from benthoscope_gateway.archives.merging.rows import Outcome
+from benthoscope_gateway.archives.merging.rows import VolumeMerger
 from benthoscope_gateway.archives.rules import rule_for
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
@@ -31,32 +31,43 @@ _WORDS = {
 }
 
 
-def describe(session: Session, volume: str, outcome: Outcome) -> Iterator[str]:
+def describe_loss(lost: int, disputed: int) -> str:
+    """Say how many annotations leave the exports, and why. `disputed` counts some of the `lost`."""
+    reasons = {
+        "disputed between the archive and this server": disputed,
+        "rejected, merged or taken back in the archive": lost - disputed,
+    }
+    why = " and ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
+    return f"{counted(lost, 'annotation')} out of counts and exports: {why}"
+
+
+def describe_merge(session: Session, merger: VolumeMerger) -> Iterator[str]:
+    volume, changes = merger.theirs.name, merger.changes
     done = [
         f"{verb} {things}"
         for verb, counts in (
-            ("added", outcome.added),
-            ("updated", outcome.changed),
-            ("removed", outcome.removed),
+            ("added", changes.added),
+            ("updated", changes.changed),
+            ("removed", changes.removed),
         )
         if (things := _things(counts))
     ]
     yield f"The volume {volume} is on this server already. " + (
         f"The import {'; '.join(done)}" if done else "The archive has no newer work on it"
     )
-    if outcome.renamed:
+    if changes.renamed_images:
         yield (
             "Other images of the same names are here, so the archive's were renamed: "
-            + listed(outcome.renamed)
+            + listed(changes.renamed_images)
         )
-    for job_id in outcome.forked_jobs:
+    for job_id in changes.forked_job_ids:
         yield f"A job went on both here and there, so the archive's is now job {job_id} of its own"
-    if things := _things(outcome.unvouched):
+    if things := _things(merger.left_out.unvouched):
         yield (
             f"The archive's changes to {things} of other members were left out, "
             "since only an operator's import may speak for them"
         )
-    for (table, columns), rows in outcome.kept.items():
+    for (table, columns), rows in merger.left_out.kept.items():
         if noun := rule_for(table).noun:
             what = counted(len(rows), noun) if table is not t.Volume else volume
             if columns and rule_for(table).groups is not None:
@@ -66,9 +77,10 @@ def describe(session: Session, volume: str, outcome: Outcome) -> Iterator[str]:
             yield f"The archive differs in {what}, and this server's was kept{where}"
 
 
-def _things(counts: Counter[type[Base]]) -> str:
-    nouns = ((rule_for(table).noun, count) for table, count in counts.items() if count)
-    return ", ".join(counted(count, noun) for noun, count in nouns if noun)
+def _things(counts: Counter[str]) -> str:
+    """List counts of rows, given by the names of their tables, as "1 image, 3 verdicts"."""
+    nouns = ((rule_for(table).noun, counts[table.__tablename__]) for table in Base.in_order())
+    return ", ".join(counted(count, noun) for noun, count in nouns if noun and count)
 
 
 def _where(session: Session, rows: Sequence[Row]) -> str:

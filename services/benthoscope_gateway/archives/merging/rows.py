@@ -2,278 +2,365 @@
 
 What only one side has changed since their common ancestor takes that change. Where both have
 changed the same thing, ours stays, and the user is told.
+
+Rows are written in short batches, while people go on working. Each batch leaves the regions that
+it touches in step with their verdicts. Rows are recognised by their content, so a merge that is
+run again after an interruption writes only what is still missing.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from benthoscope.api.review import Status
+from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.merges import keepers_of
+from benthoscope_gateway.annotations.neighbours import mark_on_annotation
+from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.archives import layout, snapshots
 from benthoscope_gateway.archives.layout import Row
+from benthoscope_gateway.archives.merging import verdicts
 from benthoscope_gateway.archives.merging.authors import Authors
-from benthoscope_gateway.archives.merging.matching import Matcher, stay_awake, under_own_names
+from benthoscope_gateway.archives.merging.destination import Changes, Destination
+from benthoscope_gateway.archives.merging.matching import Matcher, under_own_names
+from benthoscope_gateway.archives.opening import OpenArchive
 from benthoscope_gateway.archives.rules import Life, column_groups, rule_for
 from benthoscope_gateway.archives.snapshots import Fingerprint, entry_of, fingerprint_of
 from benthoscope_gateway.archives.translation import Translator, second_name
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
-from benthoscope_gateway.db.database import in_chunks, insert_missing, insert_rows
+from benthoscope_gateway.db.batches import batched, lock_all
+from benthoscope_gateway.db.database import insert_missing, insert_rows
+from benthoscope_gateway.db.locks import locking
+from benthoscope_gateway.labels.tree import hold_tree
 
+# Settling a region costs several times as much as writing a row.
+ROWS_A_BATCH, REGIONS_A_BATCH = 500, 100
 _REFERRED_TO = {parent for table in Base.in_order() for parent in layout.references(table).values()}
 
 
 @dataclass
-class Outcome:
-    """Counts are by table."""
+class LeftOut:
+    """What a merge has not taken from the archive. Every attempt finds all of it anew."""
 
-    added: Counter[type[Base]] = field(default_factory=Counter)
-    changed: Counter[type[Base]] = field(default_factory=Counter)
-    removed: Counter[type[Base]] = field(default_factory=Counter)
-    unvouched: Counter[type[Base]] = field(default_factory=Counter)
+    unvouched: Counter[str] = field(default_factory=Counter)  # by the name of the table
     # Our rows that the archive has otherwise, by table and by the columns that differ.
     kept: dict[tuple[type[Base], tuple[str, ...]], list[Row]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    renamed: list[str] = field(default_factory=list)  # images, by their names here
-    forked_jobs: list[int] = field(default_factory=list)
 
 
 class VolumeMerger:
     def __init__(
         self,
-        source: Session,
-        session: Session,
+        archive: OpenArchive,
+        destination: Destination,
         translator: Translator,
         authors: Authors,
         theirs: t.Volume,
-        our_id: int | None,
-        snapshot: str,
+        was_here: bool,
     ) -> None:
-        """`our_id` is None for a volume that is new here. `snapshot` names the archive's state."""
-        self._source, self._session = source, session
-        self._translator, self._authors = translator, authors
-        self._matcher = Matcher(source, session, translator, authors.stands_for)
-        self.theirs, self._our_id, self._snapshot = theirs, our_id, snapshot
-        # We have had all that such an archive says, so it changes and revives nothing.
-        self._is_old = bool(our_id and snapshot in snapshots.names_of(session, our_id))
-        lineage = snapshots.names_of(source, theirs.id)
-        self._ancestor = snapshots.common_ancestor(session, our_id, lineage) if our_id else {}
+        """The translator knows our id of the volume. A new one has its hidden row already."""
+        self._source, self._snapshot = archive.records, archive.snapshot
+        self._destination, self._translator, self._authors = destination, translator, authors
+        self.theirs, self.was_here = theirs, was_here
+        self.volume_id = translator.ids[t.Volume][theirs.id] or 0
+        self._project_id = translator.ids[t.Project][theirs.project_id] or 0
+        self.changes = destination.checkpoint.changes.setdefault(theirs.id, Changes())
+        self.left_out = LeftOut()
+        with destination.reading() as session:
+            # We have had all that an old archive says, so it changes and revives nothing.
+            self._is_old = was_here and self._snapshot in snapshots.names_of(
+                session, self.volume_id
+            )
+            lineage = snapshots.names_of(self._source, theirs.id)
+            self._ancestor = snapshots.common_ancestor(session, self.volume_id, lineage)
         self._state: snapshots.State = defaultdict(dict)
-        self.outcome = Outcome()
-        # In our ids: the regions that were here, and those whose status may have changed.
-        self._old_regions: set[int] = set()
-        self.unsettled: set[int] = set()
-        self.new_verdicts: set[int] = set()
-        self.images_with_new_regions: set[int] = set()
-
-    @property
-    def volume_id(self) -> int:
-        return self._translator.ids[t.Volume][self.theirs.id] or 0
-
-    @property
-    def was_here(self) -> bool:
-        return self._our_id is not None
 
     def take(self, table: type[Base]) -> None:
         """Call it for each table, after those that the table refers to."""
-        matches = self._matcher.match(table, self.theirs.id, self._our_id) if self._our_id else {}
-        ids = self._translator.ids[table] if table in (*_REFERRED_TO, t.Verdict) else {}
-        ids.update(matches)
+        if self.was_here and table is t.RegionLabel:
+            return  # They follow from the verdicts, when the regions are settled.
+        with self._destination.reading() as session:
+            matcher = Matcher(self._source, session, self._translator, self._authors.stands_for)
+            matches = matcher.match(table, self.theirs.id, self.volume_id)
+        if table in _REFERRED_TO or table is t.Verdict:
+            self._translator.ids[table].update(matches)
+        self._destination.advance(len(matches))
         if table is t.Region and matches:
-            self._old_regions = set(matches.values())
             self._join_tracks(matches)
         rule = rule_for(table)
         if matches and (rule.life != Life.FIXED or rule.is_ahead):
-            for batch in self._rows(table, matches.__contains__):
+            for batch in self._batches(table, matches, is_matched=True):
                 self._update(table, {matches[key]: row for key, row in batch.items() if row})
         # Before new rows are judged, since they may replace these.
         if rule.life == Life.COMES_AND_GOES and not self._is_old:
             self._remove_what_they_deleted(table)
-        for batch in self._rows(table, lambda key: key not in matches):
-            new = {key: row for key, row in batch.items() if row and self._is_wanted(table, row)}
-            ids.update(dict.fromkeys(batch) | self._insert(table, new))
+        if self.was_here and table is t.Verdict:
+            self._add_verdicts(matches)
+            return
+        for batch in self._batches(table, matches, is_matched=False):
+            with self._destination.writing() as session:
+                self._add(session, table, batch)
+            self._destination.advance(len(batch))
 
-    def finish(self) -> None:
-        if not self._is_old:
-            snapshots.keep(
-                self._session, self.volume_id, self._snapshot, snapshots.pack(self._state)
-            )
+    def packed_state(self) -> bytes | None:
+        """Return the archive's state, as the next merge's common ancestor. An old one has none."""
+        return None if self._is_old else snapshots.pack(self._state)
 
-    def _rows(
-        self, table: type[Base], is_chosen: Callable[[int], bool]
+    def _batch_size(self, table: type[Base]) -> int:
+        return REGIONS_A_BATCH if self.was_here and rule_for(table).sets_status else ROWS_A_BATCH
+
+    def _batches(
+        self, table: type[Base], matches: Collection[int], is_matched: bool
     ) -> Iterator[dict[int, Row | None]]:
-        """The archive's rows in our terms, by its ids, a batch at a time."""
-        for batch in layout.in_batches(self._source, layout.rows_of(table, self.theirs.id)):
-            stay_awake(self._session)
-            yield {
-                row["id"]: self._translator.translated(table, row, self.theirs)
-                for row in batch
-                if is_chosen(row["id"])
-            }
+        """Yield the archive's matched or unmatched rows, in our terms and by its ids."""
+        query = layout.rows_of(table, self.theirs.id)
+        rows = chain.from_iterable(layout.in_batches(self._source, query))
+        chosen = (row for row in rows if (row["id"] in matches) == is_matched)
+        for batch in batched(chosen, self._batch_size(table)):
+            yield self._translated(table, batch)
 
-    def _is_wanted(self, table: type[Base], row: Row) -> bool:
-        """Of a row that we do not have."""
+    def _translated(self, table: type[Base], rows: Sequence[Row]) -> dict[int, Row | None]:
+        return {row["id"]: self._translator.translated(table, row, self.theirs) for row in rows}
+
+    def _add(self, session: Session, table: type[Base], batch: Mapping[int, Row | None]) -> None:
+        self._lock(session, table, [row for row in batch.values() if row])
+        new = {
+            key: row for key, row in batch.items() if row and self._is_wanted(session, table, row)
+        }
+        own_ids = self._insert(session, table, list(new.values()))
+        if table in _REFERRED_TO:
+            self._translator.ids[table].update(dict.fromkeys(batch))
+            self._translator.ids[table].update(zip(new, own_ids, strict=True))
+        self._settle(session, table, list(new.values()))
+
+    def _add_verdicts(self, matches: Collection[int]) -> None:
+        """Add all of a region's new verdicts in one batch, so that no half history is settled."""
+        ids = self._translator.ids
+        every = layout.rows_of(t.Verdict, self.theirs.id)
+        owners = self._source.execute(every.with_only_columns(t.Verdict.id, t.Verdict.region_id))
+        # In the order of their first new verdicts, which keeps the order of the work.
+        regions = list(dict.fromkeys(row.region_id for row in owners if row.id not in matches))
+        columns = select(*t.Verdict.__table__.columns).order_by(t.Verdict.id)
+        for region_ids in batched(regions, REGIONS_A_BATCH):
+            found = self._source.execute(columns.where(t.Verdict.region_id.in_(region_ids)))
+            theirs = [dict(row) for row in found.mappings() if row["id"] not in matches]
+            new = {key: row for key, row in self._translated(t.Verdict, theirs).items() if row}
+            rows = list(new.values())
+            with self._destination.writing() as session:
+                self._lock(session, t.Verdict, rows)
+                own_ids = self._insert(session, t.Verdict, rows)
+                ids[t.Verdict].update(zip(new, own_ids, strict=True))
+                verdicts.reconcile(self._source, session, ids, region_ids, set(own_ids))
+                self._settle(session, t.Verdict, rows)
+            self._destination.advance(len(theirs))
+
+    def _is_wanted(self, session: Session, table: type[Base], row: Row) -> bool:
+        """Return whether to add a row that we do not have."""
         if not self.was_here:
             return True
-        if table is t.RegionLabel:  # They follow from the verdicts.
-            return row["region_id"] not in self._old_regions
         if table is t.TriageAnswer:
-            seat = self._session.get_one(t.Seat, row["seat_id"])
-            if not self._authors.may_speak_for(seat.agent_id):
-                self.outcome.unvouched[table] += 1
+            participant = session.get_one(t.Seat, row["seat_id"])
+            if not self._authors.may_speak_for(session, participant.agent_id):
+                self.left_out.unvouched[table.__tablename__] += 1
                 return False
-        if table is t.Merge and not self._redirect(row):
+        if table is t.Merge and not _redirect(session, row):
             return False
         if rule_for(table).life != Life.COMES_AND_GOES:
             return True
         for named in (row, under_own_names(table, row, self._authors.stands_for)):
-            if (before := self._before(table, named)) is not None:  # It has been deleted here.
+            before = self._before(table, named)
+            if before is not None:  # It has been deleted here.
                 self._note(table, named, row)
                 if before != fingerprint_of(table, row) and not self._is_old:
-                    self.outcome.kept[table, ()].append(row)
+                    self.left_out.kept[table, ()].append(row)
                 return False
         return not self._is_old
 
-    def _insert(self, table: type[Base], new: dict[int, Row]) -> dict[int, int]:
-        """Returns our ids for the archive's."""
-        rows = list(new.values())
-        if table is t.Image and self.was_here:
-            self._name_apart(rows)
-        self.outcome.added[table] += len(rows)
+    def _insert(self, session: Session, table: type[Base], rows: list[Row]) -> list[int]:
+        """Insert the rows, and return their ids."""
+        if self.was_here and table is t.Image:
+            self._name_apart(session, rows)
+        if self.was_here and table is t.Region:
+            # A region becomes an annotation only with its verdicts, which come in a later batch.
+            rows = [row | {"status": Status.UNREVIEWED, "refined": False} for row in rows]
+        self.changes.added[table.__tablename__] += len(rows)
         if table in (t.View, t.ImageLabel):  # Two of the archive's people may be one here.
-            insert_missing(self._session, table, rows)
+            insert_missing(session, table, rows)
             ids = [0] * len(rows)
         else:
-            ids = insert_rows(self._session, table, rows)
+            ids = insert_rows(session, table, rows)
         for row, own_id in zip(rows, ids, strict=True):
             self._note(table, row | {"id": own_id}, row)
-        if self.was_here:
-            self._unsettle(table, rows)
-            if table is t.Verdict:
-                self.new_verdicts.update(ids)
-            elif table is t.Region:
-                self.images_with_new_regions.update(row["image_id"] for row in rows)
-            elif table is t.Job:
-                self._find_forks(rows, ids)
-        return dict(zip(new, ids, strict=True))
+        if self.was_here and table is t.Region:
+            mark_on_annotation(session, {row["image_id"] for row in rows})
+        if self.was_here and table is t.Job:
+            self._find_forks(session, rows, ids)
+        return ids
 
-    def _update(self, table: type[Base], known: dict[int, Row]) -> None:
-        if not known:
-            return
-        query = select(*table.__table__.columns).where(table.id.in_(known)).order_by(table.id)
-        for ours in map(dict, self._session.execute(query).mappings().all()):
-            theirs = known[ours["id"]]
-            self._note(table, ours, theirs)
-            changes = {} if self._is_old else self._changes(table, ours, theirs)
-            if table is t.Merge and "into_id" in changes:
-                changes = changes | {"region_id": ours["region_id"]}
-                changes = changes if self._redirect(changes) else {}
-            if changes:
-                self._session.execute(update(table).filter_by(id=ours["id"]).values(changes))
-                self.outcome.changed[table] += 1
-                self._unsettle(table, [ours, theirs])
+    def _update(self, table: type[Base], theirs_by_our_id: dict[int, Row]) -> None:
+        query = select(*table.__table__.columns).where(table.id.in_(theirs_by_our_id))
+        may_change = self.was_here and not self._is_old
+        with self._destination.writing() as session:
+            self._lock(session, table, list(theirs_by_our_id.values()))
+            found = session.execute(locking(query.order_by(table.id), table)).mappings().all()
+            touched = []
+            for ours in map(dict, found):
+                theirs = theirs_by_our_id[ours["id"]]
+                self._note(table, ours, theirs)
+                values = self._values_to_take(table, ours, theirs) if may_change else {}
+                if table is t.Merge and "into_id" in values:
+                    values["region_id"] = ours["region_id"]
+                    if not _redirect(session, values):
+                        continue
+                if values:
+                    session.execute(update(table).filter_by(id=ours["id"]).values(values))
+                    self.changes.changed[table.__tablename__] += 1
+                    touched += [ours, theirs]
+            self._settle(session, table, touched)
 
-    def _changes(self, table: type[Base], ours: Row, theirs: Row) -> Row:
+    def _values_to_take(self, table: type[Base], ours: Row, theirs: Row) -> Row:
         rule = rule_for(table)
         is_ahead = bool(rule.is_ahead and rule.is_ahead(ours, theirs))
         here, there = fingerprint_of(table, ours), fingerprint_of(table, theirs)
         before = self._before(table, ours) or {}
-        changes: Row = {}
+        values: Row = {}
         for group in column_groups(table):
             differing = [name for name in group if here.get(name) != there.get(name)]
             is_changed_here = any(here.get(name) != before.get(name) for name in differing)
             is_changed_there = any(there.get(name) != before.get(name) for name in differing)
             if rule.life == Life.FIXED:
-                changes |= {name: theirs[name] for name in group if is_ahead}
+                if is_ahead:
+                    values |= {name: theirs[name] for name in group}
             elif is_changed_there and (is_ahead or not is_changed_here):
-                changes |= {name: theirs[name] for name in differing + _authors_in(table, group)}
+                values |= {name: theirs[name] for name in differing + _authors_in(table, group)}
             elif is_changed_there:
-                self.outcome.kept[table, tuple(differing)].append(ours)
-        return changes
+                self.left_out.kept[table, tuple(differing)].append(ours)
+        return values
 
     def _remove_what_they_deleted(self, table: type[Base]) -> None:
         name = table.__tablename__
-        if not (gone := self._ancestor.get(name, {}).keys() - self._state[name].keys()):
+        gone = self._ancestor.get(name, {}).keys() - self._state[name].keys()
+        if not gone:
             return
-        doomed = []
-        for rows in layout.in_batches(self._session, layout.rows_of(table, self.volume_id)):
-            for row in (row for row in rows if entry_of(table, row) in gone):
-                authors = filter(None, map(row.get, _authors_in(table, tuple(row))))
-                is_changed_here = fingerprint_of(table, row) != self._before(table, row)
-                if is_changed_here or rule_for(table).holds_work:
-                    self.outcome.kept[table, ()].append(row)
-                elif all(map(self._authors.may_speak_for, authors)):
-                    doomed.append(row)
-                else:
-                    self.outcome.unvouched[table] += 1
-        for ids in in_chunks(row["id"] for row in doomed):
-            self._session.execute(delete(table).where(table.id.in_(ids)))
-        self.outcome.removed[table] += len(doomed)
-        self._unsettle(table, doomed)
+        with self._destination.reading() as session:
+            batches = layout.in_batches(session, layout.rows_of(table, self.volume_id))
+            every = chain.from_iterable(batches)
+            ours = {row["id"]: row for row in every if entry_of(table, row) in gone}
+        for ids in batched(ours, self._batch_size(table)):
+            query = select(*table.__table__.columns).where(table.id.in_(ids)).order_by(table.id)
+            with self._destination.writing() as session:
+                self._lock(session, table, [ours[key] for key in ids])
+                # They are read again, since someone may have changed them meanwhile.
+                rows = map(dict, session.execute(locking(query, table)).mappings().all())
+                doomed = [row for row in rows if self._may_remove(session, table, row)]
+                session.execute(delete(table).where(table.id.in_(row["id"] for row in doomed)))
+                self.changes.removed[name] += len(doomed)
+                self._settle(session, table, doomed)
+
+    def _may_remove(self, session: Session, table: type[Base], row: Row) -> bool:
+        is_changed_here = fingerprint_of(table, row) != self._before(table, row)
+        if is_changed_here or rule_for(table).holds_work:
+            self.left_out.kept[table, ()].append(row)
+            return False
+        authors = filter(None, map(row.get, _authors_in(table, tuple(row))))
+        if all(self._authors.may_speak_for(session, author) for author in authors):
+            return True
+        self.left_out.unvouched[table.__tablename__] += 1
+        return False
 
     def _before(self, table: type[Base], row: Row) -> Fingerprint | None:
+        """Return the row's fingerprint in the common ancestor, if it was there."""
         return self._ancestor.get(table.__tablename__, {}).get(entry_of(table, row))
 
     def _note(self, table: type[Base], ours: Row, theirs: Row) -> None:
-        """The archive's state is the common ancestor of the next merge."""
+        """Note the archive's state of a row, which is the common ancestor of the next merge."""
         if rule_for(table).life != Life.FIXED:
             self._state[table.__tablename__][entry_of(table, ours)] = fingerprint_of(table, theirs)
 
-    def _unsettle(self, table: type[Base], rows: Sequence[Row]) -> None:
+    def _lock(self, session: Session, table: type[Base], rows: Sequence[Row]) -> None:
+        """Take the locks that anyone takes who writes such rows. Nobody sees a hidden volume."""
+        if not self.was_here:
+            return
         if rule_for(table).sets_status:
-            columns = [k for k, parent in layout.references(table).items() if parent is t.Region]
-            self.unsettled.update(row[name] for row in rows for name in columns)
+            lock_regions(session, self._project_id, _regions_in(table, rows))
+        elif table is t.Region:
+            lock_all(session, t.Image, {row["image_id"] for row in rows})
+        elif t.Triage in layout.references(table).values():
+            lock_all(session, t.Triage, {row["triage_id"] for row in rows})
 
-    def _redirect(self, merge: Row) -> bool:
-        """Point a merge to the circle that is kept here. False if that is the merged one itself."""
-        kept = keepers_of(self._session, [merge["into_id"]]).get(merge["into_id"])
-        merge["into_id"] = kept or merge["into_id"]
-        return bool(merge["into_id"] != merge["region_id"])
+    def _settle(self, session: Session, table: type[Base], rows: Sequence[Row]) -> None:
+        if self.was_here and rows and rule_for(table).sets_status:
+            taxonomy = hold_tree(session, self._project_id)
+            session.expire_all()  # Rows were written past the session's objects.
+            settle(session, _regions_in(table, rows), taxonomy)
 
-    def _name_apart(self, images: Sequence[Row]) -> None:
-        names = select(t.Image.filename).filter_by(volume_id=self._our_id)
+    def _name_apart(self, session: Session, images: Sequence[Row]) -> None:
+        names = select(t.Image.filename).filter_by(volume_id=self.volume_id)
         wanted = t.Image.filename.in_(image["filename"] for image in images)
-        taken = set(self._session.scalars(names.where(wanted)))
+        taken = set(session.scalars(names.where(wanted)))
         for image in images:
             if image["filename"] in taken:
                 image["filename"] = second_name(image["filename"], image["sha256"])
-                self.outcome.renamed.append(image["filename"])
+                self.changes.renamed_images.append(image["filename"])
 
-    def _find_forks(self, jobs: Sequence[Row], ids: Sequence[int]) -> None:
-        older = select(t.Job.created_at).filter_by(volume_id=self._our_id)
-        times = set(self._session.scalars(older.where(t.Job.id.not_in(ids))))
-        self.outcome.forked_jobs += [
+    def _find_forks(self, session: Session, jobs: Sequence[Row], ids: Sequence[int]) -> None:
+        older = select(t.Job.created_at).filter_by(volume_id=self.volume_id)
+        times = set(session.scalars(older.where(t.Job.id.not_in(ids))))
+        self.changes.forked_job_ids += [
             key for job, key in zip(jobs, ids, strict=True) if job["created_at"] in times
         ]
 
     def _join_tracks(self, matches: dict[int, int]) -> None:
         """Each import renames tracks, but one animal's sightings must stay one track."""
-
-        def tracks(session: Session, volume_id: int | None) -> dict[int, str]:
-            tracked = select(t.Region.id, t.Region.track).where(t.Region.track.is_not(None))
-            rows = session.execute(tracked.where(layout.belongs_to(t.Region, [volume_id or 0])))
-            return {row.id: row.track for row in rows}
-
-        ours = tracks(self._session, self._our_id)
+        with self._destination.reading() as session:
+            ours = _tracks(session, self.volume_id)
         theirs = {
             matches[key]: track
-            for key, track in tracks(self._source, self.theirs.id).items()
+            for key, track in _tracks(self._source, self.theirs.id).items()
             if key in matches
         }
         self._translator.tracks |= {
             track: ours[key] for key, track in theirs.items() if key in ours
         }
-        joining = [
-            {"id": key, "track": self._translator.track_for(track, self.theirs)}
-            for key, track in theirs.items()
-            if key not in ours
-        ]
-        if joining:
-            self._session.execute(update(t.Region), joining)
+        for region_ids in batched(theirs.keys() - ours.keys(), ROWS_A_BATCH):
+            joining = [
+                {"id": key, "track": self._translator.track_for(theirs[key], self.theirs)}
+                for key in region_ids
+            ]
+            with self._destination.writing() as session:
+                session.execute(update(t.Region), joining)
+
+
+def lock_regions(session: Session, project_id: int, region_ids: Collection[int]) -> Taxonomy:
+    """Take the locks that a verdict on these regions takes, and return the label tree."""
+    taxonomy = hold_tree(session, project_id)
+    images = select(t.Region.image_id).where(t.Region.id.in_(region_ids))
+    lock_all(session, t.Image, session.scalars(images))
+    return taxonomy
+
+
+def _tracks(session: Session, volume_id: int) -> dict[int, str]:
+    tracked = select(t.Region.id, t.Region.track).where(t.Region.track.is_not(None))
+    rows = session.execute(tracked.where(layout.belongs_to(t.Region, [volume_id])))
+    return {row.id: row.track for row in rows}
+
+
+def _redirect(session: Session, merge: Row) -> bool:
+    """Point a merge to the circle that is kept here. False if that is the merged one itself."""
+    kept = keepers_of(session, [merge["into_id"]]).get(merge["into_id"])
+    merge["into_id"] = kept or merge["into_id"]
+    return bool(merge["into_id"] != merge["region_id"])
+
+
+def _regions_in(table: type[Base], rows: Sequence[Row]) -> set[int]:
+    columns = [name for name, parent in layout.references(table).items() if parent is t.Region]
+    return {row[name] for row in rows for name in columns}
 
 
 def _authors_in(table: type[Base], columns: Sequence[str]) -> list[str]:

@@ -13,14 +13,14 @@ from benthoscope_gateway.db.database import in_chunks
 
 
 def stem_of(key: str) -> str:
-    """The part of a verdict's key that stays the same through any number of archives."""
+    """Return the part of a verdict's key that stays the same through any number of archives."""
     return key.partition("@")[0][:100]
 
 
 def interleaved(
     ours: Sequence[int], theirs: Sequence[int], time_of: Callable[[int], datetime]
 ) -> Iterator[int]:
-    """Each history keeps its own order, whatever the clocks say. Time decides between them."""
+    """Join two histories. Each keeps its own order, and time decides only between the two."""
     left, right, shared = deque(ours), deque(theirs), set(ours) & set(theirs)
     while left and right:
         ours_waits, theirs_waits = left[0] in shared, right[0] in shared
@@ -41,11 +41,12 @@ def reconcile(
     region_ids: Collection[int],
     added: Collection[int],
 ) -> None:
-    """An agent's latest verdict counts, so one from an archive must not pass a later one here.
+    """Put the verdicts that were just added into their place in each region's history.
 
-    `ids` gives ours for each of the archive's. The regions and the `added` verdicts are by our ids.
+    An agent's latest verdict counts, so one from an archive must not pass a later one here. `ids`
+    gives ours for each of the archive's. `region_ids` are the archive's, and `added` are ours.
     """
-    regions = {key: own for key, own in ids[t.Region].items() if own and own in region_ids}
+    regions = {key: own for key in region_ids if (own := ids[t.Region][key])}
     history = select(t.Verdict.id, t.Verdict.region_id, t.Verdict.created_at, t.Verdict.circle)
     history = history.order_by(t.Verdict.id)
     for chunk in in_chunks(regions):
@@ -82,7 +83,7 @@ def _follow_shapes(source: Session, session: Session, regions: Mapping[int, int]
 
 
 def _renumber(session: Session, moves: Sequence[tuple[int, int]]) -> None:
-    """By way of negative ids, since the verdicts swap theirs."""
+    """Give verdicts new ids. They swap theirs, so they go by way of negative ones."""
     if moves:
         move = update(t.Verdict).where(t.Verdict.id == bindparam("old")).values(id=bindparam("new"))
         session.connection().execute(move, [{"old": old, "new": -new} for old, new in moves])

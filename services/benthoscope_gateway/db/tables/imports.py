@@ -1,7 +1,7 @@
 """Annotations that came from another tool, and which images their authors searched."""
 
-from sqlalchemy import UniqueConstraint
-from sqlalchemy.orm import Mapped
+from sqlalchemy import UniqueConstraint, true
+from sqlalchemy.orm import Mapped, mapped_column
 
 from benthoscope.api.exchange import Searched
 from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner
@@ -17,6 +17,9 @@ class Import(Dated, Base):
     name: Mapped[str]
     source: Mapped[str]  # stands for the file's name or the server, so that a repeat is known
     searched: Mapped[Searched | None]  # null until the file or a person has said
+    is_finished: Mapped[bool] = mapped_column(default=True, server_default=true())
+    # Of an unfinished import. It is no foreign key, since archives do not carry such tasks.
+    task_name: Mapped[str | None]
 
 
 class ImportImage(Base):

@@ -48,6 +48,10 @@ class ExchangeClient(Transport):
         path = f"/volumes/{volume_id}/imports/{import_id}"
         return self._post(path, Import, ImportAnswer(searched=searched), "PATCH")
 
+    def give_up_import(self, volume_id: int, import_id: int) -> None:
+        """Stop waiting for an unfinished import. The annotations that it has stored stay."""
+        self._send("DELETE", f"/volumes/{volume_id}/imports/{import_id}")
+
     def export(self, volume_id: int, file_format: str) -> bytes:
         file = io.BytesIO()
         self.export_to(file, volume_id, file_format)
