@@ -158,7 +158,7 @@ def turn_page(clients: Iterator[Client], job: Job) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--verdicts", type=int, default=2000, help="the smaller number")
+    parser.add_argument("--verdicts", type=int, default=1000, help="the smaller number")
     parser.add_argument("--gateways", type=int, default=1)
     options = parser.parse_args()
     few, many = options.verdicts, 10 * options.verdicts

@@ -8,6 +8,7 @@ import uvicorn
 from dbos import DBOS
 from fastapi import FastAPI
 from prometheus_client import REGISTRY
+from threadpoolctl import threadpool_limits
 
 from benthoscope.errors import UnavailableError
 from benthoscope.operations.probes import serve_probes
@@ -46,6 +47,9 @@ def run_gateway(settings: Settings, on_ready: Callable[[str], None]) -> None:
     _lock = lock_gateway(settings)
     listener = listen(settings.host, settings.port)
 
+    # Requests run side by side. On a busy machine, the threads of one small matrix product wait
+    # for each other, which makes ranking a page about ten times as slow.
+    threadpool_limits(1, user_api="blas")
     backends = Backends(settings)
     backends.db.migrate()
     with backends.db.writing() as session:

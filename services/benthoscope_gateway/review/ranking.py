@@ -9,7 +9,7 @@ from benthoscope_gateway.review.page_spacing import Spacing
 _UNUSUAL_AMONG = 1000
 # Only so many of the latest answers are learnt from.
 MAX_EXAMPLES = 3000
-_COMPARED_FIRST, _REFINED_AT_ONCE = 256, 64
+_KNOWN_AT_ONCE, _POINTS_AT_ONCE = 256, 64
 _RIDGE = 3.0
 _SCORE_WEIGHT, _SIZE_WEIGHT = 0.3, 0.2
 _CUES = 3  # the columns before the embedding
@@ -77,31 +77,37 @@ def compose_page(
 def farthest(points: Floats, known: Floats, count: int) -> Ints:
     """Choose points one by one, each the farthest from the known ones and from those chosen.
 
-    The distance to a few known points is an upper bound. Only a point that leads by its bound is
-    compared with all of them, so the cost hardly grows with their number.
+    A point's distance to some of the known ones is an upper bound. Only the points that lead by
+    their bounds are compared with further known ones, so the cost hardly grows with their number.
     """
-    few, others = known[-_COMPARED_FIRST:], known[:-_COMPARED_FIRST]
-    gaps = _squared_gaps(points, few) if len(few) else np.square(points).sum(axis=1)
-    is_exact = np.full(len(points), len(others) == 0)
+    blocks = [
+        known[start : start + _KNOWN_AT_ONCE] for start in range(0, len(known), _KNOWN_AT_ONCE)
+    ]
+    point_norms, block_norms = _squared_norms(points), [_squared_norms(each) for each in blocks]
+    # Squared distances. Without known points, the first choice is the farthest from the mean.
+    gaps = np.full(len(points), np.inf) if blocks else point_norms
+    blocks_compared = np.zeros(len(points), np.intp)
     chosen: list[int] = []
     while len(chosen) < count:
         leader = int(gaps.argmax())
-        if is_exact[leader]:
+        block = blocks_compared[leader]
+        if block == len(blocks):
             chosen.append(leader)
-            gaps = np.minimum(gaps, _squared_gaps(points, points[[leader]]))
+            gaps = np.minimum(
+                gaps, point_norms + point_norms[leader] - 2 * (points @ points[leader])
+            )
             gaps[leader] = -np.inf
-        else:
-            inexact = np.flatnonzero(~is_exact)
-            leading = inexact[np.argsort(-gaps[inexact], kind="stable")[:_REFINED_AT_ONCE]]
-            gaps[leading] = np.minimum(gaps[leading], _squared_gaps(points[leading], others))
-            is_exact[leading] = True
+            continue
+        peers = np.flatnonzero(blocks_compared == block)
+        leading = peers[np.argsort(-gaps[peers], kind="stable")[:_POINTS_AT_ONCE]]
+        nearest = (block_norms[block] - 2 * (points[leading] @ blocks[block].T)).min(axis=1)
+        gaps[leading] = np.minimum(gaps[leading], point_norms[leading] + nearest)
+        blocks_compared[leading] += 1
     return np.array(chosen, np.intp)
 
 
-def _squared_gaps(points: Floats, others: Floats) -> Floats:
-    """Return each point's squared distance to the nearest of the others."""
-    own_norms, other_norms = (np.einsum("ij,ij->i", each, each) for each in (points, others))
-    return np.asarray((other_norms - 2 * (points @ others.T)).min(axis=1) + own_norms)
+def _squared_norms(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
 def expected_hits(hits: Bools, ahead: int) -> int | None:

@@ -25,17 +25,18 @@ def fitted_radii(embeddings: Floats, sides: Floats, known_radii: Floats) -> Floa
     spread = inputs[:known].std(axis=0)
     inputs /= (spread + 0.1 * spread.mean() + 1e-6) * np.sqrt(inputs.shape[1])
     log_sides = np.log(sides)
-    rows = np.column_stack([inputs, _SIDE_WEIGHT * (log_sides - log_sides[:known].mean())])
+    side_input = _SIDE_WEIGHT * (log_sides - log_sides[:known].mean())
+    rows = np.hstack([inputs, side_input[:, None]], dtype=np.float32)
     shares = np.log(known_radii) - log_sides[:known]
     examples = rows[:known]
     example_weights = np.ones(known)
     for _ in range(_REFITS):
-        weighted, centred = (
-            examples.T * example_weights,
-            shares - np.average(shares, weights=example_weights),
-        )
-        gram = weighted @ examples + _RIDGE * np.eye(rows.shape[1])
-        weights = np.linalg.solve(gram, weighted @ centred)
+        centred = shares - np.average(shares, weights=example_weights)
+        roots = np.sqrt(example_weights).astype(np.float32)
+        weighted = examples * roots[:, None]
+        gram = weighted.T @ weighted + _RIDGE * np.eye(rows.shape[1])
+        targets = (roots * centred).astype(np.float32)
+        weights = np.linalg.solve(gram, weighted.T @ targets).astype(np.float32)
         example_weights = _OUTLIER / np.maximum(np.abs(centred - examples @ weights), _OUTLIER)
     predicted = np.exp(np.median(shares - examples @ weights) + rows[known:] @ weights)
     # Patches have a least size, so the smallest animals fill less of theirs.
