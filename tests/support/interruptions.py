@@ -19,7 +19,6 @@ from benthoscope_gateway.tasks.attempt import Attempt, SupersededError
 from benthoscope_gateway.tasks.starting import start_task
 from benthoscope_gateway.tasks.states import outcome_of
 
-
 _TOKEN = "no-service-is-ever-called"
 
 

@@ -140,7 +140,7 @@ class Interval(Record):
 
 
 class Spread(Record):
-    """Of the found density between transects. It has nothing to do with the audit."""
+    """How the found density varies between transects. It does not depend on the audit."""
 
     transects: int
     mean: float
@@ -148,7 +148,7 @@ class Spread(Record):
 
 
 class Abundance(Record):
-    """On the counted frames. Densities are per square metre, on those that have a scale."""
+    """Totals on the counted frames. Densities are per square metre, on frames with a scale."""
 
     label_id: int | None = Field(description="Null for all animals, and for the unlabelled.")
     name: str
@@ -202,7 +202,7 @@ class FrameTally(Record):
 
 
 class Summary(Record):
-    """While frames are unmeasured, there are no totals and no densities."""
+    """A volume's results. It has no totals and no densities while frames are unmeasured."""
 
     level: str | None
     precision: float

@@ -181,7 +181,7 @@ class ArchiveCheck(Record):
 
 
 class Restored(Record):
-    """What an import has done."""
+    """What importing an archive has done."""
 
     volume_ids: list[int] = Field(description="Of the volumes that are new here.")
     merged_volume_ids: list[int] = Field(

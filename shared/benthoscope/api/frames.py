@@ -14,7 +14,7 @@ Segment = Annotated[
 
 
 class Optics(Request):
-    """What a volume's camera tells about scale."""
+    """The properties of a volume's camera from which its scale follows."""
 
     laser_spacing_m: float | None = Field(
         default=None, ge=0.001, le=100, description="Between the two dots that are farthest apart."
@@ -25,7 +25,7 @@ class Optics(Request):
 
 
 class ScaleSource(StrEnum):
-    """The first that an image has counts."""
+    """Where a frame's scale comes from. The first source that an image has is used."""
 
     DRAWN = "drawn"  # laser dots that a person has placed
     METADATA = "metadata"
@@ -100,7 +100,7 @@ class Frame(Image):
 
 
 class FrameChange(Request):
-    """What is null stays as it is."""
+    """A change to some frames. Fields that are null stay as they are."""
 
     image_ids: list[Id] = Field(min_length=1, max_length=MAX_BATCH)
     unusable: bool | None = Field(default=None, description="For training and for the area.")

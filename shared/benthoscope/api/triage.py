@@ -14,7 +14,7 @@ MAX_ITEMS, MAX_LABELS, MAX_PARTICIPANTS = 100_000, 50, 100
 
 
 class Ensemble(StrEnum):
-    """Of simulated agents."""
+    """The mix of simulated agents in a simulated triage."""
 
     CV = "cv"
     MIXED = "mixed"
@@ -36,7 +36,7 @@ class Subject(StrEnum):
 
 
 class Manner(StrEnum):
-    """A person is measured apart in each."""
+    """How a person works. Her reliability is estimated separately for each manner."""
 
     CAREFUL = "careful"
     RAPID = "rapid"  # one picture after another at a set pace
@@ -131,7 +131,7 @@ class TriageProgress(Record):
 
 
 class Sight(Record):
-    """What to look at. It tells nothing of scores or answers."""
+    """What a participant is shown. It reveals no scores and no answers of others."""
 
     id: int = Field(description="The item's.")
     image_id: int

@@ -35,12 +35,12 @@ def answer_import(
         imports = list(client.imports(volume_id))
         if answer is None:
             for each in imports:
-                said = each.searched or "not answered"
+                said = (each.searched or "not answered") if each.is_finished else "unfinished"
                 outputs.print_row(each.id, each.listed, each.images, said, each.name)
             return
         if not imports:
             raise InvalidInputError("No annotations have been imported into this volume")
-        meant = [each for each in imports if each.searched is None] or imports
+        meant = [each for each in imports if each.is_finished and each.searched is None] or imports
         if import_id is None and len(meant) > 1:
             choices = ", ".join(f"{each.id} ({each.name})" for each in meant)
             raise InvalidInputError(f"Say which import you mean with --import: {choices}")

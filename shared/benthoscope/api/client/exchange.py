@@ -30,7 +30,7 @@ class ExchangeClient(Transport):
         within: str | None = None,
         searched: Searched | None = None,
     ) -> Imported:
-        """Annotations, metadata or labels. `name` stands in where the file names no author."""
+        """Import annotations, metadata or labels. `name` is the author if the file names none."""
         return self._run_task(
             f"/volumes/{volume_id}/import",
             Imported,
@@ -65,14 +65,14 @@ class ExchangeClient(Transport):
         base_url: str | None = None,
         level: str | None = None,
     ) -> list[str]:
-        """Returns what the format lacks or had to leave out."""
+        """Write the annotations to the file, and return notes on what the format left out."""
         path = f"/volumes/{volume_id}/export"
         return self._download_task(
             path, file, format=str(file_format), base_url=base_url, level=level
         )
 
     def pull(self, connection: Connection) -> Volume:
-        """Follow the volume's `task`. A second pull brings the same volume up to date."""
+        """Start a pull, which is the returned volume's `task`. A second pull updates the volume."""
         return self._post("/pulls", Volume, connection, timeout=PATIENT)
 
     def plan_push(self, volume_id: int, push: Push) -> Plan:
@@ -87,11 +87,11 @@ class ExchangeClient(Transport):
         return ArchiveCheck.model_validate_json(reply.content, extra="ignore")
 
     def archive_to(self, file: IO[bytes], images: bool = True, skip_missing: bool = False) -> None:
-        """It is refused if a file cannot be read, unless `skip_missing` says to go on without."""
+        """Write the project to the file. Unreadable files are refused, unless `skip_missing`."""
         self._download_task("/archive", file, images=images, skip_missing=skip_missing)
 
     def restore(
         self, archive: Body, as_me: bool = False, allow_loss: int | None = None
     ) -> Restored:
-        """It is refused if more than `allow_loss` annotations would leave the exports."""
+        """Import an archive, unless more than `allow_loss` annotations would leave the exports."""
         return self._run_task("/archive", Restored, archive, as_me=as_me, allow_loss=allow_loss)
