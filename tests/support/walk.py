@@ -11,6 +11,7 @@ from benthoscope.api.client import Client
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.triage import NewTriage
 from benthoscope.models import classifier_folder
+from benthoscope.models.embedders import Embedder
 from benthoscope.models.detector_folder import GRAPH, MANIFEST, pack
 from support.accounts import PASSWORD, Person, founder, http_client
 from support.surveys import proposals, verdict
@@ -178,7 +179,7 @@ def _provenance(volume_name):
 def classifier_archive(volume_name):
     report = dict.fromkeys(("top_1", "top_3", "mean_recall", "calibration_error"), 1)
     manifest = {
-        "describer": classifier_folder.Embedder.REGIONS,
+        "describer": Embedder.REGIONS,
         "labels": [volume_name, "$x^$"],
         "level": None,
         "is_multiple": False,
