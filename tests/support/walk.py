@@ -11,8 +11,8 @@ from benthoscope.api.client import Client
 from benthoscope.api.jobs import NewJob
 from benthoscope.api.triage import NewTriage
 from benthoscope.models import classifier_folder
-from benthoscope.models.embedders import Embedder
 from benthoscope.models.detector_folder import GRAPH, MANIFEST, pack
+from benthoscope.models.embedders import Embedder
 from support.accounts import PASSWORD, Person, founder, http_client
 from support.surveys import proposals, verdict
 
