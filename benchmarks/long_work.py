@@ -81,7 +81,7 @@ def add_triage(db: Database, volume_id: int, numbers: range) -> int:
         for number in range(3):
             agent = agent_named(session, f"simulated {number}", AgentKind.PERSON)
             own = {"triage_id": triage.id, "agent_id": agent.id, "manner": Manner.CAREFUL}
-            (participant_id,) = insert_rows(session, t.Seat, [own])
+            (participant_id,) = insert_rows(session, t.Participant, [own])
             answer = {"triage_id": triage.id, "seat_id": participant_id, "seconds": 1}
             rows = [answer | {"item_id": key, "choice": key % 2} for key in item_ids]
             insert_rows(session, t.TriageAnswer, rows)

@@ -93,11 +93,14 @@ def fill(db: Database, triage_id: int, image_id: int, answered: float) -> None:
     rng, own = np.random.default_rng(0), {"triage_id": triage_id}
     with db.writing() as session:
         items = np.array(insert_rows(session, t.TriageItem, [own | {"image_id": image_id}] * ITEMS))
-        for agent, seat in enumerate(session.scalars(select(t.Seat).order_by(t.Seat.id)).all()):
+        for agent, participant in enumerate(
+            session.scalars(select(t.Participant).order_by(t.Participant.id)).all()
+        ):
             asked = items[rng.random(ITEMS) < answered]
             said = asked % 2 ^ (rng.random(len(asked)) > ACCURACIES[agent])
             rows = [
-                own | {"seat_id": seat.id, "item_id": i, "choice": c, "seconds": PACES[agent]}
+                own
+                | {"seat_id": participant.id, "item_id": i, "choice": c, "seconds": PACES[agent]}
                 for i, c in zip(asked.tolist(), said.tolist(), strict=True)
             ]
             session.connection().execute(insert(t.TriageAnswer), rows)

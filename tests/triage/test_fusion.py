@@ -123,7 +123,7 @@ def test_gold_labels_are_final_and_show_who_is_right(rng):
     truth = rng.integers(2, size=400)
     known = np.where(np.arange(400) < 60, truth, -1)
     fused = fuse(answers_of([noisy(rng, truth, 0.97), noisy(rng, truth, 0.6)], known=known))
-    assert (fused.chances[np.arange(60), truth[:60]] == 1).all()
+    assert (fused.probabilities[np.arange(60), truth[:60]] == 1).all()
     assert (fused.labels == truth).mean() > 0.95
 
 

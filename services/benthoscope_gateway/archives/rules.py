@@ -130,14 +130,14 @@ _RULES: dict[type[Base], Rule] = {
         holds_work=True,
     ),
     t.TriageItem: Rule("triage item", Life.CHANGES, keys=(("triage_id", "image_id", "region_id"),)),
-    t.Seat: Rule(keys=(("triage_id", "agent_id", "manner"),)),
+    t.Participant: Rule(keys=(("triage_id", "agent_id", "manner"),)),
     t.TriageAnswer: Rule("triage answer"),
 }
 
 
 @cache
 def rule_for(table: type[Base]) -> Rule:
-    """By default a row is told by its unique constraint, or else by all that it holds."""
+    """Return a table's rule. By default, a unique constraint or all columns identify a row."""
     rule = _RULES.get(table, Rule())
     if rule.keys:
         return rule
@@ -157,7 +157,7 @@ def merged_columns(table: type[Base]) -> Columns:
 
 @cache
 def column_groups(table: type[Base]) -> list[Columns]:
-    """Each is taken from one side as a whole."""
+    """Return the groups of columns, each of which is taken from one side as a whole."""
     columns, groups = merged_columns(table), rule_for(table).groups
     if groups is None:
         return [columns]

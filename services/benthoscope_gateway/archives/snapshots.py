@@ -35,13 +35,13 @@ def key_of(row: Row, columns: Columns) -> str:
 
 
 def entry_of(table: type[Base], row: Row) -> str:
-    """A row that may be deleted must be recognised once its id is gone."""
+    """Return a row's name in a state. One that may be deleted is named by content, not by id."""
     rule = rule_for(table)
     return key_of(row, rule.keys[0]) if rule.life == Life.COMES_AND_GOES else str(row["id"])
 
 
 def fingerprint_of(table: type[Base], row: Row) -> Fingerprint:
-    """An author may be credited under another name here, so only whether there is one counts."""
+    """Hash each value. An author may have another name here, so only her presence counts."""
     return {
         name: 1 if is_author else zlib.crc32(repr(_plain(row[name])).encode())
         for name, default, is_author in _columns(table)
@@ -60,7 +60,7 @@ def _columns(table: type[Base]) -> list[tuple[str, object, bool]]:
 
 
 def _plain(value: Any) -> Any:
-    """The same, whichever database it has been through."""
+    """Return the value in a form that is the same in every database."""
     if isinstance(value, datetime):
         return value.timestamp()
     if isinstance(value, list):
@@ -73,7 +73,7 @@ def _plain(value: Any) -> Any:
 
 
 def states_in(records: Session) -> dict[int, bytes]:
-    """The packed state of each volume in the records of an archive that is being written."""
+    """Return the packed state of each volume in the records of an archive that is being written."""
 
     def state_of(volume_id: int) -> State:
         return {
@@ -107,7 +107,7 @@ def names_of(session: Session, volume_id: int) -> set[str]:
 
 
 def common_ancestor(session: Session, volume_id: int, theirs: Collection[str]) -> State:
-    """Without one, every value is taken to have been blank."""
+    """Return the latest state that both sides share. Without one, all values count as blank."""
     kept = select(t.Snapshot).filter_by(volume_id=volume_id).order_by(t.Snapshot.id.desc())
     for snapshot in session.scalars(kept).all():
         if snapshot.name in theirs and snapshot.fingerprints:

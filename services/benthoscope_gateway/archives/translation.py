@@ -28,7 +28,7 @@ def checked(name: str, prefix: str = "", length: int = 32) -> str:
 
 
 def second_name(filename: str, sha256: str) -> str:
-    """For an image whose name another image has here."""
+    """Return another name for an image whose own name is taken here."""
     path = PurePosixPath(filename)
     return str(path.with_stem(f"{path.stem}-{sha256[:8]}"))
 
@@ -43,7 +43,7 @@ class Translator:
         self.keys: dict[str, str] = {}
 
     def with_our_ids(self, table: type[Base], row: Row) -> Row | None:
-        """None if it belongs to a row that is not taken. The row may have only some columns."""
+        """Return a row, or some of its columns, in our ids. None if its owner is not taken."""
         row = dict(row)
         for column, parent in references(table).items():
             if row.get(column) is None:
@@ -112,7 +112,7 @@ class Translator:
                 replace(mark, label_ids=tuple(self._label_ids(mark.label_ids))).to_json()
                 for mark in map(Mark.from_json, row["marks"])
             ]
-        elif table is t.Seat:
+        elif table is t.Participant:
             row["seen_at"] = None
         elif table is t.Verdict:
             row["key"] = f"{row['key'][:150]}@{unique_name()}"

@@ -52,7 +52,7 @@ def galleries(
 
 
 def _draw(session: Session, survey: Survey) -> dict[int | None, list[int]]:
-    """Reservoir sampling, with the same pictures each time."""
+    """Draw each label's pictures by reservoir sampling, the same ones each time."""
     rng, seen = random.Random(0), Counter[int | None]()
     drawn: dict[int | None, list[int]] = defaultdict(list)
     for region_id, _, labels, _ in labelled(session, annotations_of(survey.volume), survey.counts):

@@ -87,12 +87,12 @@ def _work(session: Session, volume: t.Volume) -> dict[t.Agent, Counter[str]]:
     for agent_id, decision, count in session.execute(verdicts.group_by(*kinds)):
         work[agent_id].update({decision: count, "verdicts": count})
     answers = (
-        select(t.Seat.agent_id, func.count(), func.sum(t.TriageAnswer.seconds))
-        .join(t.TriageAnswer, t.TriageAnswer.seat_id == t.Seat.id)
-        .join(t.Triage, t.Triage.id == t.Seat.triage_id)
+        select(t.Participant.agent_id, func.count(), func.sum(t.TriageAnswer.seconds))
+        .join(t.TriageAnswer, t.TriageAnswer.participant_id == t.Participant.id)
+        .join(t.Triage, t.Triage.id == t.Participant.triage_id)
         .where(t.Triage.volume_id == volume.id)
     )
-    for agent_id, count, seconds in session.execute(answers.group_by(t.Seat.agent_id)):
+    for agent_id, count, seconds in session.execute(answers.group_by(t.Participant.agent_id)):
         work[agent_id].update(answers=count, seconds=round(seconds))
     busiest = sorted(work, key=lambda key: -work[key]["verdicts"])
     return {session.get_one(t.Agent, key): work[key] for key in busiest}

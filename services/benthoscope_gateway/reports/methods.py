@@ -78,7 +78,9 @@ def _run(run: Run, history: History) -> Iterator[str]:
 
 def describe_detector(manifest: Manifest) -> str:
     provenance = manifest.provenance
-    steps = counted(provenance.steps, "step") + " beyond the round before" * provenance.warm_started
+    steps = counted(provenance.steps, "step")
+    if provenance.warm_started:
+        steps += " beyond the round before"
     learnt = counted(sum(provenance.accepted.values()) - provenance.held_out, "annotation")
     held_out = f", with {provenance.held_out:,} more held out to calibrate it"
     return (
@@ -96,7 +98,7 @@ def _origin(origin: Origin) -> str:
 
 
 def _by_kind(counts: Mapping[t.Agent, int]) -> str:
-    """Such as "12 by 1 person (Ada) and 3 by 2 models (a, b)"."""
+    """Describe counts by their authors, such as "12 by 1 person (Ada) and 3 by 2 models (a, b)"."""
     phrases = []
     for kind in AgentKind:
         if own := {agent.name: n for agent, n in counts.items() if agent.kind == kind and n}:
@@ -199,7 +201,7 @@ def _scale(survey: Survey, history: History) -> Iterator[str]:
         )
     elif not any(each.density or each.density_area_m2 for each in survey.summary.labels):
         yield "No densities are given."
-    if lengths := _by_kind(Counter(body.author for body in survey.bodies)):
+    if lengths := _by_kind(Counter(length.author for length in survey.lengths)):
         yield f"Body lengths were drawn on the images: {lengths}."
 
 

@@ -26,7 +26,7 @@ class FrameContents:
 
 
 class Organisms:
-    """The kind of the label that was given decides, so a burrow never counts as its maker."""
+    """Sorts annotations by the kind of their given label, so a burrow is never its maker."""
 
     def __init__(
         self, session: Session, counts: VolumeCounts, frames: Sequence[FrameCounts]
@@ -42,12 +42,12 @@ class Organisms:
                 contents.unlabelled += not given
 
     def labels_of(self, given: Iterable[int]) -> set[int | None]:
-        """What an annotation with those labels counts as. At the level "object" that is None."""
+        """Return the organisms that these labels count as. At the level "object" that is None."""
         return {self._at_level(key) for key in given if self._kind(key) == LabelKind.ORGANISM}
 
 
 def labels_without_kind(session: Session, volume: t.Volume, taxonomy: Taxonomy) -> list[int]:
-    """Those of the volume's annotations, in the order of their names."""
+    """Return the labels in use in the volume that have no kind, in the order of their names."""
     used = (
         select(t.RegionLabel.label_id)
         .join(t.Region, t.Region.id == t.RegionLabel.region_id)

@@ -25,7 +25,7 @@ _MOST = {
     "rows": 200,
     "columns": 4,
     "headlines": 3,
-    "tracks": 3,
+    "path_plots": 3,
     "histograms": 12,
     "models": 20,
     "galleries": galleries.MOST_GALLERIES,
@@ -40,7 +40,7 @@ class Sizes(NamedTuple):
     png: bytes
 
 
-class Track(NamedTuple):
+class PathPlots(NamedTuple):
     is_map: bool
     is_density: bool
     unplaced: int
@@ -78,10 +78,10 @@ def page(session: Session, store: ObjectStore, survey: Survey) -> str:
         summary=survey.summary,
         history=history,
         most=_MOST,
-        track=_track(survey),
+        path=_path_plots(survey),
         sizes=sizes,
         labels_with_sizes=labels_with_sizes,
-        unscaled_bodies=sum(not body.millimetres for body in survey.bodies),
+        unscaled_lengths=sum(not length.millimetres for length in survey.lengths),
         uniques=int((species.incidences == 1).sum()),
         accumulation=plots.accumulation(*species.accumulation()) if species.has_curve else None,
         kinds_question=ask_for_kinds(survey.counts.taxonomy, survey.unstated),
@@ -96,17 +96,17 @@ def _work(survey: Survey, history: History) -> list[tuple[t.Agent, Counter[str]]
     work = defaultdict(Counter, {agent: own.copy() for agent, own in history.work.items()})
     for agent, units in survey.auditors.items():
         work[agent]["units"] = units
-    for body in survey.bodies:
-        work[body.author]["lengths"] += 1
+    for length in survey.lengths:
+        work[length.author]["lengths"] += 1
     return [*work.items()]
 
 
 def _sizes(survey: Survey) -> tuple[list[Sizes], int]:
-    """Of the labels with the most lengths, and how many labels have any."""
+    """Return the sizes of the labels with the most lengths, and how many labels have any."""
     lengths = defaultdict(list)
-    for body in survey.bodies:
-        for label in body.labels if body.millimetres else ():
-            lengths[label].append(body.millimetres)
+    for length in survey.lengths:
+        for label in length.labels if length.millimetres else ():
+            lengths[label].append(length.millimetres)
     shown = sorted(lengths, key=lambda label: -len(lengths[label]))[: _MOST["histograms"]]
     return [
         Sizes(survey.counts.name(label), mm, float(np.median(mm)), plots.histogram(mm, "mm"))
@@ -115,13 +115,13 @@ def _sizes(survey: Survey) -> tuple[list[Sizes], int]:
     ], len(lengths)
 
 
-def _track(survey: Survey) -> Track | None:
+def _path_plots(survey: Survey) -> PathPlots | None:
     if not survey.reviewed:
         return None
     summary, frames = survey.summary, [f for f in survey.counts.frames if f.is_counted]
     is_density = summary.headline.found_density is not None
     quantity = "Found per m²" if is_density else "Found per frame"
-    shown = survey.abundances(_MOST["tracks"])
+    shown = survey.abundances(_MOST["path_plots"])
 
     def value(frame: FrameCounts, of: Abundance) -> float:
         area_m2 = frame.area_m2 if is_density else 1
@@ -142,10 +142,10 @@ def _track(survey: Survey) -> Track | None:
     is_map = are_placed and np.ptp(positions[placed], axis=0).any()
     latitudes, longitudes = positions[placed].T
     pictures = [
-        plots.track_map(latitudes, longitudes, own[placed], quantity, is_alone=len(series) == 1)
+        plots.path_map(latitudes, longitudes, own[placed], quantity, is_alone=len(series) == 1)
         if is_map
-        else plots.along_the_track(own, quantity)
+        else plots.along_the_path(own, quantity)
         for _, own in series
     ]
     named = [(name, picture) for (name, _), picture in zip(series, pictures, strict=True)]
-    return Track(bool(is_map), is_density, int((~placed).sum()), named)
+    return PathPlots(bool(is_map), is_density, int((~placed).sum()), named)

@@ -42,8 +42,8 @@ def accumulation(sizes: Ints, labels: Floats) -> bytes:
     return png(draw, (9, 3))
 
 
-def along_the_track(values: Floats, quantity: str) -> bytes:
-    """A frame without a value has NaN. On a long track, a bar is the mean of several frames."""
+def along_the_path(values: Floats, quantity: str) -> bytes:
+    """Plot a bar for each frame, or for the mean of several. An unknown value is NaN."""
     step = math.ceil(len(values) / _MOST_BARS)
     starts = np.arange(0, len(values), step)
     known = np.add.reduceat(~np.isnan(values), starts, dtype=int)
@@ -56,15 +56,15 @@ def along_the_track(values: Floats, quantity: str) -> bytes:
         axes.set(xlim=(edges[0], edges[-1]), ylim=(0, top))
         axes.locator_params(axis="x", integer=True)
         in_bars = f" (means of {step:,})" if step > 1 else ""
-        _plain(axes, f"Counted frames in the order of the track{in_bars}", quantity)
+        _plain(axes, f"Counted frames in the order of the vehicle's path{in_bars}", quantity)
 
     return png(draw, (9, 2.4))
 
 
-def track_map(
+def path_map(
     latitudes: Floats, longitudes: Floats, values: Floats, quantity: str, is_alone: bool
 ) -> bytes:
-    """A frame without a value has NaN. A metre is as long across as it is up."""
+    """Plot the frames on a map with equal scales on both axes. An unknown value is NaN."""
     east, known = unwrapped(longitudes), ~np.isnan(values)
     stretch = 1 / max(math.cos(math.radians(latitudes.mean())), 0.01)
     # A few crowded frames should not take the whole scale of colours.

@@ -27,8 +27,8 @@ from benthoscope_gateway.volumes.zones import in_a_zone
 READ_AT_ONCE = 5000
 
 
-class Body(NamedTuple):
-    """A drawn length."""
+class DrawnLength(NamedTuple):
+    """A body length that someone has drawn on an annotation."""
 
     region_id: int
     frame: FrameCounts
@@ -59,16 +59,16 @@ class Survey:
     organisms: Organisms
     unstated: list[int]  # the labels in use whose kind nobody has stated
     species: Species
-    bodies: list[Body]
+    lengths: list[DrawnLength]
     auditors: dict[t.Agent, int]  # with the units that each has finished
     notes: list[str]
 
     def area_m2(self, frame: FrameCounts) -> float | None:
-        """The area by which a frame's counts may be divided, unless that is held back."""
+        """Return the area by which a frame's counts may be divided, unless that is held back."""
         return frame.area_m2 if frame.is_reviewed and not self.summary.no_density else None
 
     def abundances(self, most: int) -> list[Abundance]:
-        """Of all animals, unless that row would add nothing, then of the most found labels."""
+        """Return the row of all animals, unless it adds nothing, and the most found labels."""
         summary = self.summary
         if len(summary.labels) == 1 or summary.headline is not summary.all:
             return summary.labels[:most]
@@ -108,14 +108,14 @@ def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
         organisms=organisms,
         unstated=unstated,
         species=NO_SPECIES if unstated else species_of(counts.taxonomy, organisms, reviewed),
-        bodies=_bodies(session, volume, counts),
+        lengths=_drawn_lengths(session, volume, counts),
         auditors=auditors,
         notes=notes,
     )
 
 
 def annotations_of(volume: t.Volume) -> Select[int, int]:
-    """Their ids, and those of their images."""
+    """Select the ids of the volume's annotations, and those of their images."""
     regions = select(t.Region.id, t.Region.image_id).filter_by(status=Status.ACCEPTED)
     return regions.join(t.Image).where(t.Image.volume_id == volume.id, ~in_a_zone())
 
@@ -138,13 +138,13 @@ def labelled(
             yield region_id, frames[image_id], labels_of(label_ids), label_ids
 
 
-def _bodies(session: Session, volume: t.Volume, counts: VolumeCounts) -> list[Body]:
+def _drawn_lengths(session: Session, volume: t.Volume, counts: VolumeCounts) -> list[DrawnLength]:
     drawn = annotations_of(volume).join(t.Length, t.Length.region_id == t.Region.id)
     lines = drawn.add_columns(t.Length.line, t.Length.agent_id)
     by_region = {row.id: (row.line, row.agent_id) for row in session.execute(lines)}
     authors = {key: session.get_one(t.Agent, key) for key in {a for _, a in by_region.values()}}
     return [
-        Body(region_id, frame, labels, given, length_px(line), authors[agent_id])
+        DrawnLength(region_id, frame, labels, given, length_px(line), authors[agent_id])
         for region_id, frame, labels, given in labelled(session, drawn, counts)
         for line, agent_id in [by_region[region_id]]
     ]

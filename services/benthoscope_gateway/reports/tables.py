@@ -41,14 +41,14 @@ def _ends(interval: Interval | None) -> list[Cell]:
 
 
 def _time(frame: FrameCounts) -> str | None:
-    """With an offset only if its zone is known."""
+    """Return the frame's time, with an offset only if its zone is known."""
     if frame.taken_at is None:
         return None
     return (frame.utc_time or frame.taken_at.replace(tzinfo=None)).isoformat()
 
 
 def _counts(survey: Survey) -> Rows:
-    """A row for each image, and a column for each label. The prefix keeps the titles apart."""
+    """Yield a row for each image, with a column for each label. A prefix keeps titles apart."""
     labels, frames = survey.summary.labels, survey.counts.frames
     filenames: dict[int | None, str] = {frame.id: frame.filename for frame in frames}
     label_ids = [label.label_id for label in labels]
@@ -109,12 +109,12 @@ def _lengths(survey: Survey) -> Rows:
         *("filename", "transect", "region_id", "label", "length_px", "length_mm"),
         *("scale_source", "author", "author_kind"),
     )
-    for body in survey.bodies:
-        for name in sorted(map(survey.counts.name, body.labels)):
+    for length in survey.lengths:
+        for name in sorted(map(survey.counts.name, length.labels)):
             yield (
-                *(body.frame.filename, body.frame.transect, body.region_id, name),
-                *_rounded(body.pixels, body.millimetres),
-                *(body.frame.scale_source, body.author.name, body.author.kind),
+                *(length.frame.filename, length.frame.transect, length.region_id, name),
+                *_rounded(length.pixels, length.millimetres),
+                *(length.frame.scale_source, length.author.name, length.author.kind),
             )
 
 
@@ -125,7 +125,7 @@ def _accumulation(survey: Survey) -> Rows:
 
 
 def _audit(session: Session, survey: Survey) -> Rows:
-    """All of the units that the sample is drawn from, so that the estimate can be worked again."""
+    """Yield every unit that the sample is drawn from, so that the estimate can be checked."""
     yield (
         *("order", "filename", "left", "top", "right", "bottom", "frozen_found", "frozen_likely"),
         *("in_estimate", "marked", "missed", "author", "author_kind"),

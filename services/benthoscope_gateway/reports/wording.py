@@ -8,7 +8,7 @@ from benthoscope.wording import counted as counted
 
 
 def _rounded(number: float, places: int) -> str:
-    """Halves go up. Python's own formats would round 106.5 to the even 106."""
+    """Round halves up. Python's own formats would round 106.5 to the even 106."""
     return f"{Decimal(str(number)).quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}"
 
 
@@ -21,14 +21,14 @@ def percent(share: float) -> str:
 
 
 def figure(number: float, digits: int = 3) -> str:
-    """To three digits, or all those before the point, and never with an exponent."""
+    """Show three digits, or all those before the point, and never an exponent."""
     places = max(digits - 1 - math.floor(math.log10(number)), 0) if number > 0 else 0
     text = _rounded(number, places)
     return text.rstrip("0").rstrip(".") if places else text
 
 
 def parts(interval: Interval, is_total: bool = False) -> tuple[str, str, str]:
-    """The value and the two ends."""
+    """Return the value and the two ends of its interval, as text."""
     shown = whole if is_total else figure
     return shown(interval.value), shown(interval.low), shown(interval.high)
 

@@ -19,7 +19,7 @@ def choices_of(triage: t.Triage, taxonomy: Taxonomy) -> list[api.TriageChoice]:
 
 
 def choice_for(triage: t.Triage, taxonomy: Taxonomy, label_ids: Collection[int]) -> int | None:
-    """For something that is there and has these labels. None if they do not tell."""
+    """Return the choice for something with these labels, or None if they do not decide it."""
     if not triage.label_ids:
         return 1
     akin = {

@@ -25,7 +25,7 @@ from benthoscope_gateway.db.database import Database, in_chunks
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.tasks.attempt import Attempt
-from benthoscope_gateway.triage.boards import learn, standing_of
+from benthoscope_gateway.triage.boards import estimate_skills, live_board
 from benthoscope_gateway.triage.results import Outcomes, current_outcomes
 from benthoscope_gateway.triage.storing import verdict_rows
 
@@ -48,7 +48,7 @@ def close(attempt: Attempt, triage_id: int, allow_loss: int) -> None:
             triage = _existing(session, triage_id)
             if triage.closed_at:
                 return
-            learn(session, triage, exactly=True)
+            estimate_skills(session, triage, exactly=True)
             final = _final_results(session, triage)
         try:
             _write_and_close(attempt, triage_id, final, allow_loss)
@@ -95,18 +95,18 @@ def _write_and_close(
                 "the triage's answers differ from what was accepted in the grid meanwhile",
                 len(lost),
             )
-        session.execute(update(t.Seat).filter_by(triage_id=triage_id).values(seen_at=None))
-        seats = select(t.Seat.id).filter_by(triage_id=triage_id)
-        session.execute(delete(t.TriageLease).where(t.TriageLease.seat_id.in_(seats)))
+        session.execute(update(t.Participant).filter_by(triage_id=triage_id).values(seen_at=None))
+        participants = select(t.Participant.id).filter_by(triage_id=triage_id)
+        session.execute(delete(t.TriageLease).where(t.TriageLease.participant_id.in_(participants)))
         triage.closed_at = now()
 
 
 def _final_results(session: Session, triage: t.Triage) -> _FinalResults:
-    with standing_of(session, triage) as standing:
+    with live_board(session, triage) as live:
         # Who is present is read anew at the board's next use.
-        standing.board.is_present[:] = False
-        outcomes = current_outcomes(standing, triage)
-        return _FinalResults(outcomes, standing.last_answer_id, standing.board.known.copy())
+        live.board.is_present[:] = False
+        outcomes = current_outcomes(live, triage)
+        return _FinalResults(outcomes, live.last_answer_id, live.board.known.copy())
 
 
 def _write_results(session: Session, outcomes: Outcomes, indices: Ints) -> None:

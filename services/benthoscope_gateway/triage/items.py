@@ -14,7 +14,7 @@ from benthoscope_gateway.db import tables as t
 
 
 def items_by_id(session: Session, item_ids: Sequence[int]) -> list[t.TriageItem]:
-    """In that order."""
+    """Return the items in the order of their ids in the list."""
     items = session.scalars(select(t.TriageItem).where(t.TriageItem.id.in_(item_ids)))
     by_id = {item.id: item for item in items}
     return [by_id[item_id] for item_id in item_ids]
@@ -23,7 +23,7 @@ def items_by_id(session: Session, item_ids: Sequence[int]) -> list[t.TriageItem]
 def answers_by_item(session: Session, item_ids: Sequence[int]) -> dict[int, list[t.TriageAnswer]]:
     answers = select(t.TriageAnswer).where(t.TriageAnswer.item_id.in_(item_ids))
     grouped = defaultdict(list)
-    for answer in session.scalars(answers.order_by(t.TriageAnswer.seat_id)):
+    for answer in session.scalars(answers.order_by(t.TriageAnswer.participant_id)):
         grouped[answer.item_id].append(answer)
     return grouped
 

@@ -19,7 +19,7 @@ from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.labels.tree import require_allowed, taxonomy_of
-from benthoscope_gateway.triage.boards import Standing, is_present, seats_of, standing_of
+from benthoscope_gateway.triage.boards import LiveBoard, is_present, live_board, participants_of
 from benthoscope_gateway.triage.items import items_by_id, sights_of
 
 # One in so many of an agent's items is a gold one, as long as there are any.
@@ -51,30 +51,38 @@ def check_choice(triage: t.Triage, choice: int | None) -> None:
 def lease(
     session: Session, caller: Caller, triage: t.Triage, request: api.LeaseRequest
 ) -> api.Lease:
-    gone = [seat.id for seat in seats_of(session, triage) if not is_present(seat, triage)]
-    session.execute(delete(t.TriageLease).where(t.TriageLease.seat_id.in_(gone)))
-    seat = _seat(session, caller, triage, request.manner) or _join(
+    gone = [
+        participant.id
+        for participant in participants_of(session, triage)
+        if not is_present(participant, triage)
+    ]
+    session.execute(delete(t.TriageLease).where(t.TriageLease.participant_id.in_(gone)))
+    participant = _find_participant(session, caller, triage, request.manner) or _join(
         session, caller, triage, request.manner
     )
-    seat.seen_at = now()
-    own = select(t.TriageLease.item_id).filter_by(seat_id=seat.id).order_by(t.TriageLease.id)
+    participant.seen_at = now()
+    own = (
+        select(t.TriageLease.item_id)
+        .filter_by(participant_id=participant.id)
+        .order_by(t.TriageLease.id)
+    )
     own = own.limit(request.limit)
-    with standing_of(session, triage) as standing:
+    with live_board(session, triage) as live:
         if count := request.limit - len(session.scalars(own).all()):
-            _top_up(session, triage, standing, seat, count)
-        still_open = standing.results(triage.policy).are(api.ItemState.OPEN).sum()
+            _top_up(session, triage, live, participant, count)
+        still_open = live.results(triage.policy).are(api.ItemState.OPEN).sum()
     return api.Lease(
         items=sights_of(session, items_by_id(session, session.scalars(own).all())),
-        expires_at=seat.seen_at + timedelta(seconds=triage.lease_s),
+        expires_at=participant.seen_at + timedelta(seconds=triage.lease_s),
         open=int(still_open),
     )
 
 
 def leave(session: Session, caller: Caller, triage_id: int, manner: Manner) -> None:
     triage = lock_triage(session, caller, triage_id)
-    if not triage.closed_at and (seat := _seat(session, caller, triage, manner)):
-        seat.seen_at = None
-        session.execute(delete(t.TriageLease).filter_by(seat_id=seat.id))
+    if not triage.closed_at and (participant := _find_participant(session, caller, triage, manner)):
+        participant.seen_at = None
+        session.execute(delete(t.TriageLease).filter_by(participant_id=participant.id))
 
 
 def take_answers(
@@ -90,15 +98,15 @@ def take_answers(
         raise NotFoundError(f"There is no item {min(unknown)} in triage {triage.id}")
     for answer in batch.answers:
         check_choice(triage, answer.choice)
-    seat = _seat(session, caller, triage, batch.manner)
-    answered = _own_items(session, t.TriageAnswer, seat, item_ids)
+    participant = _find_participant(session, caller, triage, batch.manner)
+    answered = _own_items(session, t.TriageAnswer, participant, item_ids)
 
-    if seat is None or triage.closed_at:
+    if participant is None or triage.closed_at:
         may_answer = set()
     elif batch.keep_late:
         may_answer = {item.id for item in found if item.ruled_by_id is None}
-    elif is_present(seat, triage):
-        may_answer = _own_items(session, t.TriageLease, seat, item_ids)
+    elif is_present(participant, triage):
+        may_answer = _own_items(session, t.TriageLease, participant, item_ids)
     else:
         may_answer = set()
     receipts, stored = [], []
@@ -114,89 +122,97 @@ def take_answers(
         is_too_late = outcome == Outcome.LATE and triage.closed_at
         message = _TOO_LATE if is_too_late else _MESSAGES[outcome]
         receipts.append(api.Receipt(item_id=answer.item_id, outcome=outcome, message=message))
-    if seat and stored:
-        _store(session, triage, seat, stored)
+    if participant and stored:
+        _store(session, triage, participant, stored)
     return api.Receipts(items=receipts)
 
 
 def _own_items(
     session: Session,
     table: type[t.TriageAnswer | t.TriageLease],
-    seat: t.Seat | None,
+    participant: t.Participant | None,
     item_ids: set[int],
 ) -> set[int]:
     """Return those of the items for which the participant has an answer, or a lease."""
     # Given the participant as a condition, SQLite would read all of her rows.
-    rows = session.execute(select(table.item_id, table.seat_id).where(table.item_id.in_(item_ids)))
-    return {row.item_id for row in rows if seat and row.seat_id == seat.id}
+    rows = session.execute(
+        select(table.item_id, table.participant_id).where(table.item_id.in_(item_ids))
+    )
+    return {row.item_id for row in rows if participant and row.participant_id == participant.id}
 
 
-def _store(session: Session, triage: t.Triage, seat: t.Seat, answers: list[api.NewAnswer]) -> None:
-    usual_s = (now() - (seat.seen_at or now())).total_seconds() / len(answers)
+def _store(
+    session: Session, triage: t.Triage, participant: t.Participant, answers: list[api.NewAnswer]
+) -> None:
+    usual_s = (now() - (participant.seen_at or now())).total_seconds() / len(answers)
     rows = [
         {
             "triage_id": triage.id,
-            "seat_id": seat.id,
+            "participant_id": participant.id,
             "item_id": each.item_id,
             "choice": each.choice,
             "seconds": min(usual_s if each.seconds is None else each.seconds, triage.lease_s),
         }
         for each in answers
     ]
-    session.connection().execute(insert(t.TriageAnswer), rows)
+    session.execute(insert(t.TriageAnswer), rows)
     are_done = t.TriageLease.item_id.in_(each.item_id for each in answers)
-    session.execute(delete(t.TriageLease).filter_by(seat_id=seat.id).where(are_done))
+    session.execute(delete(t.TriageLease).filter_by(participant_id=participant.id).where(are_done))
     # A late answer does not mean that she is back, and that others should wait for her.
-    if is_present(seat, triage):
-        seat.seen_at = now()
+    if is_present(participant, triage):
+        participant.seen_at = now()
 
 
-def _seat(session: Session, caller: Caller, triage: t.Triage, manner: Manner) -> t.Seat | None:
-    own = select(t.Seat).filter_by(triage_id=triage.id, agent_id=caller.agent_id, manner=manner)
-    return session.scalar(own.order_by(t.Seat.id).limit(1))
+def _find_participant(
+    session: Session, caller: Caller, triage: t.Triage, manner: Manner
+) -> t.Participant | None:
+    own = select(t.Participant).filter_by(
+        triage_id=triage.id, agent_id=caller.agent_id, manner=manner
+    )
+    return session.scalar(own.order_by(t.Participant.id).limit(1))
 
 
-def _join(session: Session, caller: Caller, triage: t.Triage, manner: Manner) -> t.Seat:
+def _join(session: Session, caller: Caller, triage: t.Triage, manner: Manner) -> t.Participant:
     taxonomy = taxonomy_of(session, caller.project_id)
     for label_id in triage.label_ids:
         require_allowed(taxonomy, caller, label_id)
     if manner == Manner.RAPID and triage.choice_count > 2:
         raise InvalidInputError("The rapid manner has one key, and this triage has several labels")
-    if len(seats_of(session, triage)) >= api.MAX_PARTICIPANTS:
+    if len(participants_of(session, triage)) >= api.MAX_PARTICIPANTS:
         raise TooLargeError(f"A triage has {api.MAX_PARTICIPANTS} participants at most")
-    seat = t.Seat(triage_id=triage.id, agent_id=caller.agent_id, manner=manner)
-    session.add(seat)
+    participant = t.Participant(triage_id=triage.id, agent_id=caller.agent_id, manner=manner)
+    session.add(participant)
     session.flush()
-    return seat
+    return participant
 
 
 def _top_up(
-    session: Session, triage: t.Triage, standing: Standing, seat: t.Seat, count: int
+    session: Session, triage: t.Triage, live: LiveBoard, participant: t.Participant, count: int
 ) -> None:
-    board, (agent,) = standing.board, standing.agents([seat.id])
-    leases = select(t.TriageLease.seat_id, t.TriageLease.item_id)
-    leases = leases.where(t.TriageLease.seat_id.in_(standing.seat_ids.tolist()))
+    board, (agent,) = live.board, live.agents([participant.id])
+    leases = select(t.TriageLease.participant_id, t.TriageLease.item_id)
+    leases = leases.where(t.TriageLease.participant_id.in_(live.participant_ids.tolist()))
     threshold = rounds.THRESHOLDS.get(triage.policy)
     if threshold and board.answer_counts[agent] >= rounds.FIRST_ITEMS:
         if not session.execute(leases.limit(1)).first():
             asked, triage.interval_s = rounds.gap_round(board, threshold, triage.interval_s)
-            _add_leases(session, standing, *np.nonzero(asked))
+            _add_leases(session, live, *np.nonzero(asked))
         return
     if triage.policy != Policy.DEFAULT:
-        leases = leases.filter_by(seat_id=seat.id)
+        leases = leases.filter_by(participant_id=participant.id)
     held = np.array([*map(tuple, session.execute(leases))], np.intp).reshape(-1, 2)
-    with _holding(standing, held):
+    with _holding(live, held):
         if triage.policy == Policy.DEFAULT:
             items = worth.next_items(board, agent, count)
         else:
             items = np.flatnonzero((board.cells[agent] == UNASKED) & (board.known < 0))[:count]
-        items = _with_gold(standing, agent, items)
-    _add_leases(session, standing, np.full(len(items), agent), items)
+        items = _with_gold(live, agent, items)
+    _add_leases(session, live, np.full(len(items), agent), items)
 
 
 @contextmanager
-def _holding(standing: Standing, leases: Ints) -> Iterator[None]:
-    cells, at = standing.board.cells, (standing.agents(leases[:, 0]), standing.items(leases[:, 1]))
+def _holding(live: LiveBoard, leases: Ints) -> Iterator[None]:
+    cells, at = live.board.cells, (live.agents(leases[:, 0]), live.items(leases[:, 1]))
     cells[at] = HELD
     try:
         yield
@@ -204,17 +220,19 @@ def _holding(standing: Standing, leases: Ints) -> Iterator[None]:
         cells[at] = UNASKED
 
 
-def _with_gold(standing: Standing, agent: int, items: Ints) -> Ints:
-    """In place of some of the items. Those come again."""
-    is_asked = standing.board.cells[agent] != UNASKED
+def _with_gold(live: LiveBoard, agent: int, items: Ints) -> Ints:
+    """Replace some of the items with gold ones. The replaced items are handed out later."""
+    is_asked = live.board.cells[agent] != UNASKED
     rng = np.random.default_rng([agent, is_asked.sum()])
-    gold = rng.permutation(np.flatnonzero(standing.is_gold & ~is_asked))
+    gold = rng.permutation(np.flatnonzero(live.is_gold & ~is_asked))
     turns = np.flatnonzero((is_asked.sum() + 1 + np.arange(len(items))) % _GOLD_EVERY == 0)
     items[turns[: len(gold)]] = gold[: len(turns)]
     return items
 
 
-def _add_leases(session: Session, standing: Standing, agents: Ints, items: Ints) -> None:
-    pairs = zip(standing.seat_ids[agents].tolist(), standing.item_ids[items].tolist(), strict=True)
-    if rows := [{"seat_id": seat_id, "item_id": item_id} for seat_id, item_id in pairs]:
-        session.connection().execute(insert(t.TriageLease), rows)
+def _add_leases(session: Session, live: LiveBoard, agents: Ints, items: Ints) -> None:
+    pairs = zip(live.participant_ids[agents].tolist(), live.item_ids[items].tolist(), strict=True)
+    if rows := [
+        {"participant_id": participant_id, "item_id": item_id} for participant_id, item_id in pairs
+    ]:
+        session.execute(insert(t.TriageLease), rows)

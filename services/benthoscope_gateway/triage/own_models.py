@@ -19,27 +19,25 @@ _LIKELY = 0.5
 _READ_AT_ONCE = 5000
 
 
-class Spot(NamedTuple):
+class ItemKey(NamedTuple):
     image_id: int
     region_id: int | None
 
 
 def answers_of_models(
-    session: Session, caller: Caller, triage: t.Triage, known: Mapping[Spot, int | None]
-) -> dict[str, dict[Spot, int]]:
-    """By each model's name. None is asked about gold items, which it may have learnt from."""
+    session: Session, caller: Caller, triage: t.Triage, known: Mapping[ItemKey, int | None]
+) -> dict[str, dict[ItemKey, int]]:
+    """Return each model's answers by its name. Gold items, which it may know, are left out."""
     reader = PredictionReader(session, caller)
-    spots = {spot for spot, gold in known.items() if gold is None}
-    answers = _detector(session, triage, reader, spots) | _classifiers(
-        session, triage, reader, spots
-    )
+    keys = {item_key for item_key, gold in known.items() if gold is None}
+    answers = _detector(session, triage, reader, keys) | _classifiers(session, triage, reader, keys)
     return {name: own for name, own in answers.items() if own}
 
 
 def _detector(
-    session: Session, triage: t.Triage, reader: PredictionReader, spots: set[Spot]
-) -> dict[str, dict[Spot, int]]:
-    """The latest that has searched the volume."""
+    session: Session, triage: t.Triage, reader: PredictionReader, keys: set[ItemKey]
+) -> dict[str, dict[ItemKey, int]]:
+    """Return the answers of the latest detector that has searched the volume."""
     searches = select(t.Task.model_id).filter_by(volume_id=triage.volume_id).join(t.TaskImage)
     searches = searches.where(
         t.TaskImage.was_searched, t.Task.model_id.is_not(None), t.Task.round > 0
@@ -48,7 +46,9 @@ def _detector(
         return {}
     own = searches.where(t.Task.model_id == model_id).with_only_columns(t.TaskImage.image_id)
     searched = set(session.scalars(own))
-    said: dict[Spot, int | None] = {spot: 0 for spot in spots if spot.image_id in searched}
+    said: dict[ItemKey, int | None] = {
+        item_key: 0 for item_key in keys if item_key.image_id in searched
+    }
     found = (
         select(t.Region.image_id, t.Region.id, t.Score.label_id)
         .select_from(t.Score)
@@ -58,35 +58,35 @@ def _detector(
     )
     choice_of = cache(lambda label: choice_for(triage, reader.taxonomy, [label] if label else []))
     for image_id, region_id, label_id in session.execute(found.order_by(t.Score.value)):
-        spot = Spot(image_id, region_id if triage.job_id else None)
+        item_key = ItemKey(image_id, region_id if triage.job_id else None)
         # Something else in the image says nothing against what was found there too.
-        if spot in said and (triage.job_id or not said[spot] or choice_of(label_id)):
-            said[spot] = choice_of(label_id)
+        if item_key in said and (triage.job_id or not said[item_key] or choice_of(label_id)):
+            said[item_key] = choice_of(label_id)
     manifest = session.get_one(t.Model, model_id).manifest
     knows = [choice_of(reader.taxonomy.find(name)) for name in manifest["labels"]]
-    answers = {spot: choice for spot, choice in said.items() if choice is not None}
+    answers = {item_key: choice for item_key, choice in said.items() if choice is not None}
     return {f"Detector {model_id}": answers} if any(knows) else {}
 
 
 def _classifiers(
-    session: Session, triage: t.Triage, reader: PredictionReader, spots: set[Spot]
-) -> dict[str, dict[Spot, int]]:
-    """They know no background, so they only choose among labels."""
+    session: Session, triage: t.Triage, reader: PredictionReader, keys: set[ItemKey]
+) -> dict[str, dict[ItemKey, int]]:
+    """Return the classifiers' answers. They know no background, so they choose among labels."""
 
     @cache
     def to_choices(model_id: int) -> list[int | None]:
         labels = reader.classes(model_id)
         return [choice_for(triage, reader.taxonomy, [each] if each else []) for each in labels]
 
-    answers: dict[str, dict[Spot, int]] = defaultdict(dict)
+    answers: dict[str, dict[ItemKey, int]] = defaultdict(dict)
     predictions = select(t.Prediction).join(t.Image).filter_by(volume_id=triage.volume_id)
     for each in session.scalars(predictions.execution_options(yield_per=_READ_AT_ONCE)):
-        spot, choices = Spot(each.image_id, each.region_id), to_choices(each.model_id)
-        if spot in spots and triage.label_ids and any(choices):
+        item_key, choices = ItemKey(each.image_id, each.region_id), to_choices(each.model_id)
+        if item_key in keys and triage.label_ids and any(choices):
             probabilities = np.bincount(
                 [c or 0 for c in choices], from_halves([each.probabilities])[0]
             )
             best = int(probabilities[1:].argmax()) + 1
             is_likely = probabilities[best] >= _LIKELY and each.outlier_score <= 1
-            answers[f"Classifier {each.model_id}"][spot] = best if is_likely else 0
+            answers[f"Classifier {each.model_id}"][item_key] = best if is_likely else 0
     return answers

@@ -23,7 +23,12 @@ from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.labels.tree import taxonomy_of
-from benthoscope_gateway.triage.boards import Standing, learn, seats_of, standing_of
+from benthoscope_gateway.triage.boards import (
+    LiveBoard,
+    estimate_skills,
+    live_board,
+    participants_of,
+)
 from benthoscope_gateway.triage.choices import choices_of
 from benthoscope_gateway.triage.items import answers_by_item, items_by_id, sights_of
 
@@ -46,53 +51,55 @@ def show_triage(session: Session, caller: Caller, triage: t.Triage) -> api.Triag
     return api.Triage(choices=choices, **own)
 
 
-def require_unblinded(caller: Caller, triage: t.Triage) -> None:
+def require_may_see_answers(caller: Caller, triage: t.Triage) -> None:
     if not triage.closed_at and caller.role != Role.ADMIN:
         raise ForbiddenError("Until a triage is over, only an admin sees its answers")
 
 
 def outcomes_of(session: Session, triage: t.Triage) -> Outcomes:
+    """Return the fixed results of a closed triage, or the results so far of an open one."""
     if triage.closed_at:
         item = t.TriageItem
         fixed = select(item.id, item.state, item.choice, item.confidence).order_by(item.id)
         rows = session.execute(fixed.filter_by(triage_id=triage.id)).all()
-        table = np.array(
-            [(i, STATES.index(s or ItemState.OPEN), -1 if c is None else c) for i, s, c, _ in rows]
-        ).reshape(-1, 3)
-        confidence = np.array([row.confidence or 0 for row in rows])
-        return Outcomes(table[:, 0], Results(table[:, 1], table[:, 2], confidence))
-    with standing_of(session, triage) as standing:
-        return current_outcomes(standing, triage)
+        results = Results(
+            states=np.array([STATES.index(row.state or ItemState.OPEN) for row in rows], int),
+            choices=np.array([-1 if row.choice is None else row.choice for row in rows], int),
+            confidence=np.array([row.confidence or 0 for row in rows]),
+        )
+        return Outcomes(np.array([row.id for row in rows], int), results)
+    with live_board(session, triage) as live:
+        return current_outcomes(live, triage)
 
 
-def current_outcomes(standing: Standing, triage: t.Triage) -> Outcomes:
-    results = standing.results(triage.policy)
-    limit = np.where(standing.board.known < 0, _ALMOST, 1)
+def current_outcomes(live: LiveBoard, triage: t.Triage) -> Outcomes:
+    results = live.results(triage.policy)
+    limit = np.where(live.board.known < 0, _ALMOST, 1)
     confidence = np.minimum(results.confidence.round(4), limit)
-    return Outcomes(standing.item_ids, results._replace(confidence=confidence))
+    return Outcomes(live.item_ids, results._replace(confidence=confidence))
 
 
 def progress_of(session: Session, triage: t.Triage) -> api.TriageProgress:
-    learn(session, triage)
-    results, seats = outcomes_of(session, triage).results, seats_of(session, triage)
-    with standing_of(session, triage) as standing:
-        board = standing.board
+    estimate_skills(session, triage)
+    results, participants = outcomes_of(session, triage).results, participants_of(session, triage)
+    with live_board(session, triage) as live:
+        board = live.board
         is_seen = (board.cells[~board.is_machine] >= 0).any(axis=0)
-        participants = [_participant(board, *each) for each in enumerate(seats)]
+        shown = [_show_participant(board, *each) for each in enumerate(participants)]
     decided = results.choices[results.are(ItemState.SETTLED, ItemState.RULED)]
     return api.TriageProgress(
         **{state: results.are(state).sum() for state in ItemState if state != ItemState.GOLD},
         unseen=(results.are(ItemState.SETTLED) & ~is_seen).sum(),
         by_choice=np.bincount(decided, minlength=triage.choice_count).tolist(),
-        participants=participants,
+        participants=shown,
     )
 
 
-def _participant(board: Board, agent: int, seat: t.Seat) -> api.Participant:
+def _show_participant(board: Board, agent: int, participant: t.Participant) -> api.Participant:
     fusion, count = board.fusion, int(board.answer_counts[agent])
     return api.Participant(
-        agent=Agent.model_validate(seat.agent),
-        manner=seat.manner,
+        agent=Agent.model_validate(participant.agent),
+        manner=participant.manner,
         is_present=bool(board.is_present[agent]),
         answers=count,
         # Our own models had answered before the triage began.
@@ -107,12 +114,14 @@ def _participant(board: Board, agent: int, seat: t.Seat) -> api.Participant:
 def item_page(
     session: Session, triage: t.Triage, state: ItemState | None, paging: Paging
 ) -> Page[api.TriageItem]:
-    learn(session, triage)
+    estimate_skills(session, triage)
     item_ids, results = outcomes = outcomes_of(session, triage)
     confidence = results.confidence
     is_wanted = results.are(state) if state else ~results.are(ItemState.GOLD)
-    if after := paging.after:
-        is_wanted &= (confidence > after[1]) | (confidence == after[1]) & (item_ids > after[0])
+    if paging.after:
+        last_id, last_confidence = paging.after
+        is_later_tie = (confidence == last_confidence) & (item_ids > last_id)
+        is_wanted &= (confidence > last_confidence) | is_later_tie
     wanted = np.flatnonzero(is_wanted)
     first = wanted[np.argsort(confidence[wanted], kind="stable")[: paging.limit + 1]].tolist()
     page, cursor = paging.cut(first, lambda at: (int(item_ids[at]), float(confidence[at])))
@@ -131,7 +140,9 @@ def show_items(
         state, choice, confidence = (column[at].item() for column in outcomes.results)
         given = [
             api.GivenAnswer(
-                agent=Agent.model_validate(a.seat.agent), manner=a.seat.manner, choice=a.choice
+                agent=Agent.model_validate(a.participant.agent),
+                manner=a.participant.manner,
+                choice=a.choice,
             )
             for a in answers[item.id]
         ]
@@ -153,7 +164,7 @@ def show_items(
 
 def result_table(db: Database, caller: Caller, triage: t.Triage) -> Iterator[str]:
     with db.reading() as session:
-        learn(session, triage, exactly=True)
+        estimate_skills(session, triage, exactly=True)
         outcomes = outcomes_of(session, triage)
         names = [each.name for each in choices_of(triage, taxonomy_of(session, caller.project_id))]
     item_ids = outcomes.item_ids[~outcomes.results.are(ItemState.GOLD)].tolist()
@@ -165,18 +176,24 @@ def result_table(db: Database, caller: Caller, triage: t.Triage) -> Iterator[str
 
 
 def _cells(item: api.TriageItem, names: list[str]) -> tuple[Cell, ...]:
-    answers = (
-        f"{credit_of(a.agent.name, a.agent.kind)}{' (rapid)' * (a.manner == Manner.RAPID)}: "
-        + ("cannot tell" if a.choice is None else names[a.choice])
-        for a in item.answers
-    )
     circle = [round(value, 2) for _, value in item.circle] if item.circle else [None] * 3
     return (
-        *(item.id, item.filename, item.region_id, *circle),
-        *(None if item.choice is None else names[item.choice], item.confidence, item.state),
-        *(
-            "yes" if item.is_seen else "no",
-            item.ruled_by.name if item.ruled_by else None,
-            "; ".join(answers),
-        ),
+        item.id,
+        item.filename,
+        item.region_id,
+        *circle,
+        None if item.choice is None else names[item.choice],
+        item.confidence,
+        item.state,
+        "yes" if item.is_seen else "no",
+        item.ruled_by.name if item.ruled_by else None,
+        "; ".join(_describe_answer(answer, names) for answer in item.answers),
     )
+
+
+def _describe_answer(answer: api.GivenAnswer, names: list[str]) -> str:
+    author = credit_of(answer.agent.name, answer.agent.kind)
+    if answer.manner == Manner.RAPID:
+        author += " (rapid)"
+    choice = "cannot tell" if answer.choice is None else names[answer.choice]
+    return f"{author}: {choice}"

@@ -79,13 +79,13 @@ def lease_items(
     # After a restart the board is loaded here, where other writers need not wait for it.
     with backends.db.reading() as session:
         triage = get(session, caller, t.Triage, triage_id)
-        with boards.standing_of(session, triage):
+        with boards.live_board(session, triage):
             pass
     if (leased := lease()).items:
         return leased
     with backends.db.reading() as session:
-        has_learnt = boards.learn(session, triage)
-    return lease() if has_learnt else leased
+        has_estimated = boards.estimate_skills(session, triage)
+    return lease() if has_estimated else leased
 
 
 @router.delete("/triages/{triage_id}/lease", status_code=204)
@@ -113,11 +113,11 @@ def answer_items(
         triage = leases.lock_triage(session, caller, triage_id)
         receipts = leases.take_answers(session, caller, triage, batch)
 
-    def learn() -> None:
+    def estimate_skills() -> None:
         with backends.db.reading() as session:
-            boards.learn(session, triage)
+            boards.estimate_skills(session, triage)
 
-    afterwards.add_task(learn)
+    afterwards.add_task(estimate_skills)
     return receipts
 
 
@@ -132,7 +132,7 @@ def list_triage_items(
     """The least sure first. For admins alone until the triage is over."""
     with backends.db.reading() as session:
         triage = get(session, caller, t.Triage, triage_id)
-        results.require_unblinded(caller, triage)
+        results.require_may_see_answers(caller, triage)
         return results.item_page(session, triage, state, paging)
 
 
@@ -173,7 +173,7 @@ def export_triage(triage_id: PathId, backends: BackendsDep, caller: Viewer) -> R
     """Each item's result, its confidence, and who said what. For admins alone until it is over."""
     with backends.db.reading() as session:
         triage = get(session, caller, t.Triage, triage_id)
-    results.require_unblinded(caller, triage)
+    results.require_may_see_answers(caller, triage)
     lines = results.result_table(backends.db, caller, triage)
     headers = {"Content-Disposition": f'attachment; filename="triage-{triage.id}.csv"'}
     return StreamingResponse(chain([next(lines)], lines), headers=headers, media_type="text/csv")

@@ -22,7 +22,7 @@ from benthoscope_gateway.labels.tree import require_label, taxonomy_of
 from benthoscope_gateway.review.rounds import queued_scores
 from benthoscope_gateway.review.scores import BEST_FIRST, round_of
 from benthoscope_gateway.triage.choices import choice_for
-from benthoscope_gateway.triage.own_models import Spot, answers_of_models
+from benthoscope_gateway.triage.own_models import ItemKey, answers_of_models
 
 _GOLD_A_CHOICE, _GOLD_SOUGHT_IN = 15, 2000
 _STAGES = {
@@ -34,8 +34,8 @@ _STAGES = {
 @dataclass(frozen=True)
 class Plan:
     triage: t.Triage
-    known: dict[Spot, int | None]  # all items, in their order
-    answers: dict[str, dict[Spot, int]]  # by the model's name
+    known: dict[ItemKey, int | None]  # all items, in their order
+    answers: dict[str, dict[ItemKey, int]]  # by the model's name
 
 
 def plan(session: Session, caller: Caller, volume: t.Volume, new: api.NewTriage) -> Plan:
@@ -51,18 +51,18 @@ def plan(session: Session, caller: Caller, volume: t.Volume, new: api.NewTriage)
         job = get(session, caller, t.Job, new.job_id)
         if job.volume_id != volume.id:
             raise InvalidInputError(f"Job {job.id} is not one of this volume")
-        spots, judged = _regions(session, triage, job, taxonomy, new.limit)
+        keys, judged = _regions(session, triage, job, taxonomy, new.limit)
     else:
-        spots, judged = _images(session, triage, taxonomy, new.limit)
-    if not spots:
+        keys, judged = _images(session, triage, taxonomy, new.limit)
+    if not keys:
         raise ConflictError(f"There are no {new.subject} left that nobody has judged")
 
-    gold: dict[int, list[Spot]] = defaultdict(list)
-    for spot, choice in judged.items():
+    gold: dict[int, list[ItemKey]] = defaultdict(list)
+    for item_key, choice in judged.items():
         if choice is not None and len(gold[choice]) < _GOLD_A_CHOICE:
-            gold[choice].append(spot)
-    known = dict.fromkeys(spots) | {spot: choice for choice in gold for spot in gold[choice]}
-    triage.item_count = len(spots)
+            gold[choice].append(item_key)
+    known = dict.fromkeys(keys) | {item_key: choice for choice in gold for item_key in gold[choice]}
+    triage.item_count = len(keys)
     answers = answers_of_models(session, caller, triage, known) if new.with_models else {}
     return Plan(triage, known, answers)
 
@@ -76,30 +76,39 @@ def start(session: Session, caller: Caller, planned: Plan) -> t.Triage:
     session.add(triage)
     session.flush()
     rows = [
-        {"triage_id": triage.id, "known": known, **spot._asdict()}
-        for spot, known in planned.known.items()
+        {"triage_id": triage.id, "known": known, **item_key._asdict()}
+        for item_key, known in planned.known.items()
     ]
     item_ids = dict(zip(planned.known, insert_rows(session, t.TriageItem, rows), strict=True))
     for name, answers in planned.answers.items():
         agent = ensure_agent(session, caller, name, AgentKind.MODEL)
-        seat = t.Seat(triage_id=triage.id, agent_id=agent.id, manner=api.Manner.CAREFUL)
-        session.add(seat)
+        participant = t.Participant(
+            triage_id=triage.id, agent_id=agent.id, manner=api.Manner.CAREFUL
+        )
+        session.add(participant)
         session.flush()
-        own: dict[str, Any] = {"triage_id": triage.id, "seat_id": seat.id, "seconds": 0}
-        session.connection().execute(
+        own: dict[str, Any] = {
+            "triage_id": triage.id,
+            "participant_id": participant.id,
+            "seconds": 0,
+        }
+        session.execute(
             insert(t.TriageAnswer),
-            [own | {"item_id": item_ids[spot], "choice": said} for spot, said in answers.items()],
+            [
+                own | {"item_id": item_ids[item_key], "choice": said}
+                for item_key, said in answers.items()
+            ],
         )
     return triage
 
 
 def _regions(
     session: Session, triage: t.Triage, job: t.Job, taxonomy: Taxonomy, limit: int
-) -> tuple[list[Spot], dict[Spot, int | None]]:
+) -> tuple[list[ItemKey], dict[ItemKey, int | None]]:
     scores = queued_scores(job, round_of(session, job, _STAGES[triage.subject]))
     usable = select(t.Image.id).filter_by(volume_id=job.volume_id, unusable=False)
     scores = scores.where(t.Region.image_id.in_(usable)).order_by(*BEST_FIRST)
-    spots = [Spot(*place) for place in one_for_each_animal(session, scores, limit)]
+    keys = [ItemKey(*place) for place in one_for_each_animal(session, scores, limit)]
 
     verdicts = select(t.Verdict.id).where(t.Verdict.region_id == t.Region.id).correlate(t.Region)
     by_a_person = verdicts.filter_by(confidence=None).join(t.Agent).filter_by(kind=AgentKind.PERSON)
@@ -111,8 +120,8 @@ def _regions(
         ~t.Region.on_annotation,
         ~verdicts.where(is_unclear).exists(),
     )
-    return spots, {
-        Spot(region.image_id, region.id): choice_for(triage, taxonomy, region.label_ids)
+    return keys, {
+        ItemKey(region.image_id, region.id): choice_for(triage, taxonomy, region.label_ids)
         if region.status == Status.ACCEPTED
         else 0
         for region in session.scalars(judged.limit(_GOLD_SOUGHT_IN))
@@ -121,7 +130,7 @@ def _regions(
 
 def _images(
     session: Session, triage: t.Triage, taxonomy: Taxonomy, limit: int
-) -> tuple[list[Spot], dict[Spot, int | None]]:
+) -> tuple[list[ItemKey], dict[ItemKey, int | None]]:
     asked = [
         key for key in taxonomy.nodes if any(taxonomy.covers(o, key) for o in triage.label_ids)
     ]
@@ -139,10 +148,10 @@ def _images(
         t.TriageItem.state.in_([api.ItemState.SETTLED, api.ItemState.RULED]),
     )
     left = images.where(~is_sorted, t.Image.id.not_in(empty)).order_by(t.Image.filename)
-    spots = [Spot(image_id, None) for image_id in session.scalars(left.limit(limit))]
+    keys = [ItemKey(image_id, None) for image_id in session.scalars(left.limit(limit))]
 
     labels = defaultdict(list)
     by_people = given.join(t.Agent).filter_by(kind=AgentKind.PERSON).order_by(t.ImageLabel.image_id)
     for each in session.scalars(by_people.where(t.ImageLabel.image_id.in_(images))):
-        labels[Spot(each.image_id, None)].append(each.label_id)
-    return spots, {spot: choice_for(triage, taxonomy, own) for spot, own in labels.items()}
+        labels[ItemKey(each.image_id, None)].append(each.label_id)
+    return keys, {item_key: choice_for(triage, taxonomy, own) for item_key, own in labels.items()}

@@ -104,16 +104,16 @@ def _votes_on(item: t.TriageItem, answers: Sequence[t.TriageAnswer]) -> list[_Vo
     """Return the votes for the item's result, or people's careful answers if it has none."""
     votes = {}
     # Of a person's two answers, the careful one comes last, and counts.
-    for answer in sorted(answers, key=lambda answer: is_careful(answer.seat)):
-        agent_id, is_rapid = answer.seat.agent_id, answer.seat.manner == Manner.RAPID
+    for answer in sorted(answers, key=lambda answer: is_careful(answer.participant)):
+        agent_id, is_rapid = answer.participant.agent_id, answer.participant.manner == Manner.RAPID
         if answer.choice is None:
             continue
         if item.state not in (ItemState.SETTLED, ItemState.RULED):
-            if is_careful(answer.seat):
+            if is_careful(answer.participant):
                 votes[agent_id] = _Vote(agent_id, answer.choice, None)
         elif item.state == ItemState.SETTLED and answer.choice == item.choice:
             votes[agent_id] = _Vote(agent_id, answer.choice, item.confidence, is_rapid)
-        elif is_careful(answer.seat):
+        elif is_careful(answer.participant):
             votes.pop(agent_id, None)
     if item.ruled_by_id and item.known is not None:
         votes[item.ruled_by_id] = _Vote(item.ruled_by_id, item.known, 1)

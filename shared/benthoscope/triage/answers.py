@@ -1,3 +1,5 @@
+"""The answers that agents have given on items, as arrays, and how far agents agree."""
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,15 +28,15 @@ class Answers:
         return len(self.known)
 
     def by_label(self, weights: Floats | None = None) -> sparse.csr_array:
-        """A row for each item, and a column for each label of each agent."""
+        """Return a matrix with a row for each item, and a column for each label of each agent."""
         values = np.ones(len(self.items)) if weights is None else weights
         columns = self.agents * self.class_count + self.labels
         shape = self.item_count, self.agent_count * self.class_count
         return sparse.csr_array((values, (self.items, columns)), shape)
 
     def by_pair(self, weights: Floats) -> tuple[tuple[Ints, Ints], sparse.csr_array]:
-        """Like `by_label`, with only the labels that an agent has given. Names those pairs too."""
-        is_used = self.said.ravel() > 0
+        """Return the (agent, label) pairs that occur, and their columns of `by_label`."""
+        is_used = self.label_counts.ravel() > 0
         columns = (is_used.cumsum() - 1)[self.agents * self.class_count + self.labels]
         matrix = sparse.csr_array(
             (weights, (self.items, columns)), (self.item_count, is_used.sum())
@@ -53,46 +55,46 @@ class Answers:
         )
 
     def tally(self, weights: Floats) -> Floats:
-        """(items, classes): the summed weights of the answers."""
+        """Return the summed weights of the answers, as (items, classes)."""
         shape = self.item_count, self.class_count
         return np.asarray(sparse.coo_array((weights, (self.items, self.labels)), shape).toarray())
 
-    def with_known(self, chances: Floats) -> Floats:
+    def with_known(self, probabilities: Floats) -> Floats:
         known = np.flatnonzero(self.known >= 0)
-        chances[known] = 0
-        chances[known, self.known[known]] = 1
-        return chances
+        probabilities[known] = 0
+        probabilities[known, self.known[known]] = 1
+        return probabilities
 
     @cached_property
-    def said(self) -> Ints:
-        """(agents, classes): how often each has given each label."""
+    def label_counts(self) -> Ints:
+        """Return how often each agent has given each label, as (agents, classes)."""
         pairs = self.agents * self.class_count + self.labels
         counts = np.bincount(pairs, minlength=self.agent_count * self.class_count)
         return counts.reshape(-1, self.class_count)
 
     @cached_property
     def varies(self) -> Bools:
-        """False for an agent who is silent, or who keeps saying the same."""
-        counts = self.said.sum(axis=1)
+        """Return for each agent whether she answers, and does not keep giving the same label."""
+        counts = self.label_counts.sum(axis=1)
         # Where one class is nearly everything, it takes a longer run to be odd.
-        odds = ((self.said.sum(axis=0) + 1) / (counts.sum() + self.class_count))[
-            self.said.argmax(axis=1)
+        odds = ((self.label_counts.sum(axis=0) + 1) / (counts.sum() + self.class_count))[
+            self.label_counts.argmax(axis=1)
         ]
-        is_stuck = (self.said.max(axis=1) == counts) & (odds**counts < _STUCK_ODDS)
+        is_stuck = (self.label_counts.max(axis=1) == counts) & (odds**counts < _STUCK_ODDS)
         return np.asarray((counts > 0) & ~is_stuck)
 
     @cached_property
-    def panel(self) -> "Panel":
-        return Panel(self)
+    def pairwise(self) -> "Agreement":
+        return Agreement(self)
 
 
-class Panel:
+class Agreement:
     """How the busiest agents' answers go together. Pairs of all agents would not fit in memory."""
 
     SIZE = 300
 
     def __init__(self, answers: Answers) -> None:
-        self.agents = np.argsort(-answers.said.sum(axis=1), kind="stable")[: self.SIZE]
+        self.agents = np.argsort(-answers.label_counts.sum(axis=1), kind="stable")[: self.SIZE]
         marks, classes = answers.by_label().tocsc(), answers.class_count
         # For each class, (items, agents): whether the agent gave it.
         self.said = [marks[:, self.agents * classes + label] for label in range(classes)]
@@ -106,4 +108,4 @@ class Panel:
             self.by_chance += shares * shares.T
         # Cohen's, and how many answers it rests on: those that would differ by chance.
         self.kappa = (self.agreement - self.by_chance) / np.maximum(1 - self.by_chance, 1e-9)
-        self.telling = self.shared * (1 - self.by_chance)
+        self.informative = self.shared * (1 - self.by_chance)

@@ -21,7 +21,7 @@ def assign(values: Floats, costs: Floats, budgets: Floats) -> Ints:
 
 
 def branch_and_bound(values: Floats, costs: Floats, budgets: Floats) -> Ints | None:
-    """The optimum, by HiGHS. None if that takes too long."""
+    """Return the optimum as HiGHS finds it, or None if that takes too long."""
     solution, (agents, items) = np.full(values.shape[1], -1), np.nonzero(values > 0)
     if not len(items):
         return solution
@@ -45,26 +45,28 @@ def branch_and_bound(values: Floats, costs: Floats, budgets: Floats) -> Ints | N
 
 
 def lagrangian(values: Floats, costs: Floats, budgets: Floats) -> tuple[Ints, float]:
-    """A good solution, and a bound on the optimum (Fisher 2004).
+    """Return a good solution, and a bound on the optimum (Fisher 2004).
 
     Items get prices in place of the rule of one agent each. The sub-gradient raises the price of
     one that several want, and each step's wishes are repaired into a solution.
     """
     values = np.where(costs <= budgets[:, None], values, 0)
     prices, best = np.zeros(values.shape[1]), np.full(values.shape[1], -1)
-    bound, boldness = np.inf, 1.0
+    bound, step_size = np.inf, 1.0
     for _ in range(_STEPS):
         gains = values - prices
-        wishes = np.stack([_knapsack(*agent) for agent in zip(gains, costs, budgets, strict=True)])
-        dual = float((wishes * gains).sum() + prices.sum())
-        bound, boldness = min(bound, dual), boldness * (1 if dual < bound else 0.7)
-        repaired = _repaired(wishes == 1, values, costs, budgets)
+        wanted_shares = np.stack(
+            [_knapsack(*agent) for agent in zip(gains, costs, budgets, strict=True)]
+        )
+        dual = float((wanted_shares * gains).sum() + prices.sum())
+        bound, step_size = min(bound, dual), step_size * (1 if dual < bound else 0.7)
+        repaired = _repaired(wanted_shares == 1, values, costs, budgets)
         best = max(best, repaired, key=lambda solution: value_of(solution, values))
-        excess = wishes.sum(axis=0) - 1
+        excess = wanted_shares.sum(axis=0) - 1
         excess[(excess < 0) & (prices == 0)] = 0
         if bound - (reached := value_of(best, values)) <= 1e-4 * bound or not excess.any():
             break
-        prices = np.maximum(prices + boldness * (dual - reached) / (excess @ excess) * excess, 0)
+        prices = np.maximum(prices + step_size * (dual - reached) / (excess @ excess) * excess, 0)
     return best, bound
 
 
@@ -73,7 +75,7 @@ def value_of(solution: Ints, values: Floats) -> float:
 
 
 def _knapsack(gains: Floats, costs: Floats, budget: float) -> Floats:
-    """The share that she takes of each item. The last one may be a fraction."""
+    """Return the share that one agent takes of each item. Only the last may be a fraction."""
     shares, wanted = np.zeros(len(gains)), np.flatnonzero(gains > 0)
     order = wanted[np.argsort(-gains[wanted] / costs[wanted], kind="stable")]
     left = budget - np.cumsum(costs[order]) + costs[order]
@@ -81,9 +83,9 @@ def _knapsack(gains: Floats, costs: Floats, budget: float) -> Floats:
     return shares
 
 
-def _repaired(wishes: Bools, values: Floats, costs: Floats, budgets: Floats) -> Ints:
-    """An item goes to the best of those who want it. Spare budgets are filled greedily."""
-    solution = np.where(wishes.any(axis=0), (values * wishes).argmax(axis=0), -1)
+def _repaired(is_wanted: Bools, values: Floats, costs: Floats, budgets: Floats) -> Ints:
+    """Give each item to the best agent who wants it, and then fill spare budgets greedily."""
+    solution = np.where(is_wanted.any(axis=0), (values * is_wanted).argmax(axis=0), -1)
     for agent in np.argsort(-values.max(axis=1, initial=0), kind="stable"):
         while True:
             left = budgets[agent] - costs[agent] @ (solution == agent)

@@ -21,7 +21,7 @@ class Board:
         self.estimate()
 
     def make_room(self, agent_count: int) -> None:
-        """For agents who have joined. Estimate anew before anything else."""
+        """Add rows for agents who have joined. Call `estimate` before the board is used."""
         more = (0, agent_count - len(self.cells))
         self.cells = np.pad(self.cells, (more, (0, 0)), constant_values=UNASKED)
         self.answer_counts, self._seconds, self.is_present, self.is_machine = (
@@ -31,13 +31,13 @@ class Board:
 
     @property
     def paces(self) -> Floats:
-        """Seconds an answer. Infinite for one who has given none yet."""
+        """Return each agent's seconds per answer, or infinity if she has given none yet."""
         return np.where(
             self.answer_counts, self._seconds / np.maximum(self.answer_counts, 1), np.inf
         )
 
     def record(self, agent: int, item: int, label: int, seconds: float) -> None:
-        """The item's chances follow at once, by what is known of the agent so far."""
+        """Record an answer, and update the item's probabilities by the skills estimated so far."""
         self.cells[agent, item] = label
         if label == PASSED:
             return
@@ -49,18 +49,18 @@ class Board:
             # Until the next estimate, all who are alike with anyone share one vote.
             is_alike = self.fusion.is_alike[agents]
             weights = 1 / np.where(is_alike, is_alike.sum(), 1)
-            chances = self.fusion.weighing.one_item(agents, self.cells[agents, item], weights)
-            self.fusion.chances[item] = chances
+            probabilities = self.fusion.weighing.one_item(agents, self.cells[agents, item], weights)
+            self.fusion.probabilities[item] = probabilities
 
     def record_all(self, agents: Ints, items: Ints, labels: Ints, seconds: Floats) -> None:
-        """For many answers at once. Estimate anew before anything else."""
+        """Record many answers at once. Call `estimate` before the board is used."""
         self.cells[agents, items] = labels
         given, count = labels != PASSED, len(self.cells)
         self.answer_counts += np.bincount(agents, given, count)
         self._seconds += np.bincount(agents, given * np.maximum(seconds, _INSTANT_S), count)
 
     def estimate(self) -> None:
-        """Learns the agents anew, from all answers."""
+        """Estimate the agents' skills and the items' probabilities anew, from all answers."""
         agents, items = np.nonzero(self.cells >= 0)
         labels = self.cells[agents, items]
         self.item_answers = np.bincount(items, minlength=len(self.known))

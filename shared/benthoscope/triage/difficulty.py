@@ -28,7 +28,7 @@ _MODEST_ACCURACY, _MODEST_ANSWERS = 0.75, 2
 class Difficulty:
     correlation: float  # between two agents' mistakes on one item
     misleading: float  # the share of the items that look like another class to everyone
-    say: Floats  # for each agent: how much she counts here. One who only guesses does not.
+    influence: Floats  # for each agent: how much she counts here. One who only guesses does not.
 
     def repeats(self, look_alikes: Floats) -> Floats:
         """Return by how much, in logs, a wrong answer is likelier once another agent has given it.
@@ -43,27 +43,31 @@ class Difficulty:
 
     def discount(self, items: Ints, agents: Ints, weights: Floats, item_count: int) -> Floats:
         """Return what each item's evidence is divided by: the design effect of its answers."""
-        say = self.say[agents]
-        total, squares = (np.bincount(items, weights * each, item_count) for each in (say, say**2))
-        voices = np.maximum(total**2 / np.maximum(squares, 1e-12), 1)
-        return np.asarray(1 + (voices - 1) * self.correlation)
+        influence = self.influence[agents]
+        total, squares = (
+            np.bincount(items, weights * each, item_count) for each in (influence, influence**2)
+        )
+        effective_agents = np.maximum(total**2 / np.maximum(squares, 1e-12), 1)
+        return np.asarray(1 + (effective_agents - 1) * self.correlation)
 
 
 def difficulty_of(
-    answers: Answers, weights: Floats, chances: Floats, confusion: Floats, look_alikes: Floats
+    answers: Answers, weights: Floats, probabilities: Floats, confusion: Floats, look_alikes: Floats
 ) -> Difficulty:
-    """Measure it from the best fit: the items' `chances`, and the agents' `confusion`."""
-    sensitivity, say = confusion.diagonal(axis1=1, axis2=2), known_share(confusion) ** 2
-    counted = say[answers.agents] * weights
-    correlation, error = _correlation(answers, weights, counted, chances, sensitivity)
-    right = chances[answers.items, answers.labels] @ counted + _MODEST_ANSWERS * _MODEST_ACCURACY
+    """Measure it from the best fit: the items' `probabilities`, and the agents' `confusion`."""
+    sensitivity, influence = confusion.diagonal(axis1=1, axis2=2), known_share(confusion) ** 2
+    counted = influence[answers.agents] * weights
+    correlation, error = _correlation(answers, weights, counted, probabilities, sensitivity)
+    right = (
+        probabilities[answers.items, answers.labels] @ counted + _MODEST_ANSWERS * _MODEST_ACCURACY
+    )
     accuracy = max(right / (counted.sum() + _MODEST_ANSWERS), 0.5)
     # Near certainty is claimed only if it holds for a correlation on the high side too.
     misled = misled_share(accuracy, correlation + error)
     # Half of those items are taken to suggest one wrong class. On the others, the wrong answers
     # agree only as often as wrong answers generally do.
-    agreeing = np.average((look_alikes**2).sum(axis=1), weights=chances.sum(axis=0) + 1)
-    return Difficulty(correlation, float(_WITHOUT_A_SIGN * misled * (1 + agreeing) / 2), say)
+    agreeing = np.average((look_alikes**2).sum(axis=1), weights=probabilities.sum(axis=0) + 1)
+    return Difficulty(correlation, float(_WITHOUT_A_SIGN * misled * (1 + agreeing) / 2), influence)
 
 
 def misled_share(accuracy: float, correlation: float) -> float:
@@ -76,7 +80,7 @@ def misled_share(accuracy: float, correlation: float) -> float:
 
 
 def _correlation(
-    answers: Answers, weights: Floats, counted: Floats, chances: Floats, sensitivity: Floats
+    answers: Answers, weights: Floats, counted: Floats, probabilities: Floats, sensitivity: Floats
 ) -> tuple[float, float]:
     """Return the correlation of two agents' mistakes on one item, and its standard error."""
     products, scale, variance = np.zeros((3, answers.item_count))
@@ -84,9 +88,9 @@ def _correlation(
         usual = sensitivity[answers.agents, label]
         residuals = counted * ((answers.labels == label) - usual)
         spreads = counted * np.sqrt(usual * (1 - usual))
-        products += chances[:, label] * _over_pairs(answers, residuals)
-        scale += chances[:, label] * _over_pairs(answers, spreads)
-        variance += chances[:, label] * _over_pairs(answers, spreads**2)
+        products += probabilities[:, label] * _over_pairs(answers, residuals)
+        scale += probabilities[:, label] * _over_pairs(answers, spreads)
+        variance += probabilities[:, label] * _over_pairs(answers, spreads**2)
     count = np.maximum(np.bincount(answers.items, weights, answers.item_count), _EXPLAINED_ANSWERS)
     visible = np.where(answers.known >= 0, 1, _VISIBLE * (1 - _EXPLAINED_ANSWERS / count))
     expected = max(visible**2 @ scale, 1e-12)

@@ -36,7 +36,7 @@ def gap(board: Board, threshold: float) -> Rounds:
 
 
 def gap_round(board: Board, threshold: float, interval: float) -> tuple[Bools, float]:
-    """Who is asked what, and the next interval. Only those whose pace is known are asked."""
+    """Return who is asked what, and the next interval. An agent needs a known pace."""
     takes_part = board.is_present & (board.answer_counts > 0)
     sureness = sureness_of(board.fusion.confidence)
     is_open = (board.known < 0) & ((board.item_answers < MIN_ANSWERS) | (sureness < threshold))
@@ -54,5 +54,5 @@ def gap_round(board: Board, threshold: float, interval: float) -> tuple[Bools, f
 
 
 def sureness_of(confidence: Floats) -> Floats:
-    """Twice the log-odds."""
+    """Return twice the log-odds of the confidence."""
     return np.asarray(2 * np.log(confidence / np.maximum(1 - confidence, 1e-9)))

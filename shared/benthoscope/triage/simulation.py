@@ -12,16 +12,20 @@ from benthoscope.triage.board import HELD, Board
 
 ITEMS = 200
 # The agents are learnt anew once the answers have grown by this share.
-_NEWS = 0.1
+_GROWTH_BETWEEN_ESTIMATES = 0.1
 
 
-class Kind(NamedTuple):
+class AgentType(NamedTuple):
     accuracy: float
     mean_s: float
     is_machine: bool
 
 
-_CV, _RSVP, _HUMAN = Kind(0.75, 0.01, True), Kind(0.85, 0.1, False), Kind(0.95, 1.0, False)
+_CV, _RSVP, _HUMAN = (
+    AgentType(0.75, 0.01, True),
+    AgentType(0.85, 0.1, False),
+    AgentType(0.95, 1.0, False),
+)
 
 
 _AGENTS = {
@@ -38,7 +42,7 @@ class Trial(NamedTuple):
 
 
 def trial(ensemble: Ensemble, policy: Policy, seed: int, number: int) -> Trial:
-    """Every policy meets the same items and agents, and sees nothing of them but the board."""
+    """Run one trial. Every policy meets the same items and agents, and sees only the board."""
     rng = np.random.default_rng([seed, number])
     accuracies, means_s, is_machine = (
         np.array(each) for each in zip(*_AGENTS[ensemble], strict=True)
@@ -72,7 +76,9 @@ def _run_freely(board: Board, labels: Ints, seconds: Floats) -> float:
     at_work: list[tuple[float, int, int]] = []
     while True:
         answer_count = board.answer_counts.sum()
-        if not at_work or answer_count > estimated_at * (1 + _NEWS) + len(labels):
+        if not at_work or answer_count > estimated_at * (1 + _GROWTH_BETWEEN_ESTIMATES) + len(
+            labels
+        ):
             board.estimate()
             estimated_at = answer_count
         for agent in sorted(set(range(len(labels))) - {each[1] for each in at_work}):

@@ -21,7 +21,7 @@ LOOSE, FIRM = 4.0, 200.0
 _PRIOR_AGENTS = 3
 # Each chain starts from other skills. Many short ones explore what the answers leave open.
 _SWEEPS, _FEWEST_CHAINS, _MOST_CHAINS = 6, 16, 128
-# The chances that one sweep of all chains may work out, as long as the fewest chains allow it.
+# How many probabilities a sweep of all chains may work out, as far as the fewest chains allow.
 _SWEEP_SIZE = 12_000
 # An agent's skill is drawn from about this many of her answers at most.
 _ENOUGH_ANSWERS = 3000
@@ -89,7 +89,7 @@ def draw_skills(answers: Answers, weights: Floats, best_fit: Floats, is_even: bo
     is_even |= len(answers.items) < _ANSWERS_FOR_HABITS and bool(
         answers.varies[answers.agents].all()
     )
-    guesses = habits_of(answers.said, is_even)
+    guesses = habits_of(answers.label_counts, is_even)
 
     # Chains start without a favourite. The best fit only marks those who are far below the rest.
     start = np.minimum(first_guess(answers), best_fit + _FAR_BELOW)[:, None].repeat(chains, 1)
@@ -165,12 +165,12 @@ def _skills(answers: Answers, sensitivity: Floats, prevalence: Floats) -> Skills
     look_alikes += PRIOR_ANSWERS * (shares + 1 / len(shares)) / 2
     np.fill_diagonal(look_alikes, 0)
     look_alikes /= look_alikes.sum(axis=1, keepdims=True)
-    habits = answers.said / shares + PRIOR_ANSWERS * answers.class_count
+    habits = answers.label_counts / shares + PRIOR_ANSWERS * answers.class_count
     return Skills(_possible(sensitivity), prevalence, habits, look_alikes)
 
 
 def _label_shares(answers: Answers) -> Floats:
-    counts = answers.said.sum(axis=0) + 1
+    counts = answers.label_counts.sum(axis=0) + 1
     return np.asarray(counts / counts.sum())
 
 
@@ -178,7 +178,7 @@ def _sample_of(
     answers: Answers, weights: Floats, rng: np.random.Generator
 ) -> tuple[Answers, Floats]:
     """Keep the known items, and as many others as the least busy agent on each needs."""
-    needed = _ENOUGH_ANSWERS / np.maximum(answers.said.sum(axis=1), 1)
+    needed = _ENOUGH_ANSWERS / np.maximum(answers.label_counts.sum(axis=1), 1)
     share = np.zeros(answers.item_count)
     np.maximum.at(share, answers.items, needed[answers.agents])
     is_kept = (share > 0) & ((rng.random(len(share)) < share) | (answers.known >= 0))
@@ -189,5 +189,5 @@ def _are_machines(answers: Answers) -> Bools:
     return np.zeros(answers.agent_count, bool) if answers.is_machine is None else answers.is_machine
 
 
-def _possible(chances: Floats) -> Floats:
-    return np.clip(chances, _NEVER, 1 - _NEVER)
+def _possible(probabilities: Floats) -> Floats:
+    return np.clip(probabilities, _NEVER, 1 - _NEVER)

@@ -28,7 +28,7 @@ class Results(NamedTuple):
 
 
 def results_of(board: Board, policy: Policy, is_careful: Bools, is_gold: Bools) -> Results:
-    """`is_careful` marks the people who look at each item for as long as they need."""
+    """Return each item's result. `is_careful` marks people who take as long as they need."""
     labels, confidence = board.fusion.labels, board.fusion.confidence
     is_exhausted = ~(board.cells[board.is_present] == UNASKED).any(axis=0)
     if threshold := rounds.THRESHOLDS.get(policy):

@@ -1,4 +1,4 @@
-"""From an item's answers to chances that can be believed."""
+"""From an item's answers to probabilities that can be believed."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +10,7 @@ from benthoscope.triage.answers import Answers
 from benthoscope.triage.difficulty import Difficulty
 from benthoscope.triage.skills import Skills
 
-_CHANCES_AT_ONCE = 2_000_000
+_PROBABILITIES_AT_ONCE = 2_000_000
 # Known items check the results that are at least this likely. What has been assumed of those counts
 # as much as so many known items.
 _CLEAR, _PRIOR_ITEMS = 0.935, 30
@@ -35,13 +35,16 @@ class Weighing:
         discount = self.difficulty.discount(
             answers.items, answers.agents, weights, answers.item_count
         )
-        tally, chances = answers.tally(weights), np.empty((answers.item_count, answers.class_count))
-        step = _CHANCES_AT_ONCE // evidence.shape[1]
+        tally, probabilities = (
+            answers.tally(weights),
+            np.empty((answers.item_count, answers.class_count)),
+        )
+        step = _PROBABILITIES_AT_ONCE // evidence.shape[1]
         for start in range(0, answers.item_count, step):
             some = slice(start, start + step)
             own = (votes[some] @ evidence).reshape(-1, *shape)
-            chances[some] = self._chances(own, tally[some], discount[some])
-        return chances
+            probabilities[some] = self._probabilities(own, tally[some], discount[some])
+        return probabilities
 
     def checked(self, answers: Answers, weights: Floats) -> "Weighing":
         """Raise the share of misleading items, if the answers on known items miss too often.
@@ -54,15 +57,17 @@ class Weighing:
         if not is_checked.any():
             return self
         known = answers.on(is_checked)
-        chances = self.all_items(known, weights[is_checked[answers.items]])
-        is_clear = chances.max(axis=1) >= _CLEAR
+        probabilities = self.all_items(known, weights[is_checked[answers.items]])
+        is_clear = probabilities.max(axis=1) >= _CLEAR
         if known.is_machine is not None:
             # An expert rules where a person objects, so those items are no fair sample.
             objects = ~known.is_machine[known.agents] & (
-                known.labels != chances.argmax(axis=1)[known.items]
+                known.labels != probabilities.argmax(axis=1)[known.items]
             )
             is_clear[known.items[objects]] = False
-        excess = (chances.max(axis=1) - (chances.argmax(axis=1) == known.known))[is_clear].sum()
+        excess = (probabilities.max(axis=1) - (probabilities.argmax(axis=1) == known.known))[
+            is_clear
+        ].sum()
         misleading = self.difficulty.misleading + max(excess, 0) / (is_clear.sum() + _PRIOR_ITEMS)
         return replace(self, difficulty=replace(self.difficulty, misleading=min(misleading, 0.5)))
 
@@ -71,23 +76,23 @@ class Weighing:
         evidence = (self.skills.evidence(agents, labels) * weights[:, None, None]).sum(axis=0)
         discount = self.difficulty.discount(np.zeros_like(agents), agents, weights, 1)
         tally = np.bincount(labels, weights, evidence.shape[1])
-        return np.asarray(self._chances(evidence[None], tally[None], discount)[0])
+        return np.asarray(self._probabilities(evidence[None], tally[None], discount)[0])
 
-    def _chances(self, evidence: Floats, tally: Floats, discount: Floats) -> Floats:
+    def _probabilities(self, evidence: Floats, tally: Floats, discount: Floats) -> Floats:
         """`evidence` is (items, draws, classes), and `tally` has the votes for each class."""
         evidence = evidence + (np.maximum(tally - 1, 0) @ self._repeats.T)[:, None, :]
         logits = (evidence + np.log(self.skills.prevalence)) / discount[:, None, None]
         odds = np.exp(logits - logits.max(axis=2, keepdims=True))
-        chances = (odds / odds.sum(axis=2, keepdims=True)).mean(axis=1)
+        probabilities = (odds / odds.sum(axis=2, keepdims=True)).mean(axis=1)
         # A misleading item is truly one of the classes that look like the one it seems to be.
-        instead = chances @ self.skills.look_alikes
-        return np.asarray(chances + self.difficulty.misleading * (instead - chances))
+        instead = probabilities @ self.skills.look_alikes
+        return np.asarray(probabilities + self.difficulty.misleading * (instead - probabilities))
 
 
-def led_by(labels: Ints, chances: Floats) -> Floats:
+def led_by(labels: Ints, probabilities: Floats) -> Floats:
     """Make each item's label its likeliest class. Where another is ahead, the two are level."""
-    items, ahead = np.arange(len(labels)), chances.argmax(axis=1)
-    level = (chances[items, ahead] + chances[items, labels]) / 2
-    chances[items, ahead] = level - 1e-9
-    chances[items, labels] = level
-    return chances
+    items, ahead = np.arange(len(labels)), probabilities.argmax(axis=1)
+    level = (probabilities[items, ahead] + probabilities[items, labels]) / 2
+    probabilities[items, ahead] = level - 1e-9
+    probabilities[items, labels] = level
+    return probabilities

@@ -19,8 +19,8 @@ _PER_ANSWER = 1.6
 
 
 def next_items(board: Board, agent: int, count: int = 1) -> Ints:
-    """Best first. None does not mean never: others' answers may bring her more."""
-    paces, chances = board.paces, board.fusion.chances
+    """Return the agent's next items, best first. Others' answers may bring her more later."""
+    paces, probabilities = board.paces, board.fusion.probabilities
     timed = board.is_present & (board.answer_counts >= _PACE_ANSWERS)
     at_work = board.is_present & (board.answer_counts > 0)
     slowest = paces[timed].max(initial=0)
@@ -29,7 +29,9 @@ def next_items(board: Board, agent: int, count: int = 1) -> Ints:
     else:
         share = paces[agent] / slowest if board.answer_counts[agent] >= _PROBATION else 0
     # The usual label alone settles nothing, however usual it is.
-    is_doubtful = (1 - chances.max(axis=1) > DOUBT * share) | (board.item_answers < MIN_ANSWERS)
+    is_doubtful = (1 - probabilities.max(axis=1) > DOUBT * share) | (
+        board.item_answers < MIN_ANSWERS
+    )
     is_open = (board.cells[agent] == UNASKED) & (board.known < 0) & is_doubtful
     for other in np.flatnonzero(timed & (paces * _MUCH_FASTER < paces[agent])):
         is_open &= (board.cells[other] >= 0) | (board.cells[other] == PASSED)
@@ -39,13 +41,13 @@ def next_items(board: Board, agent: int, count: int = 1) -> Ints:
     is_free = ~(cells[paces <= _MUCH_FASTER * paces[agent]] == HELD).any(axis=0)
     items = items[is_free]
     # Items that are under way come first, so that slow agents get screened ones from the start.
-    worth = _doubt_removed(chances[items], board.fusion.confusion[agent])
+    worth = _doubt_removed(probabilities[items], board.fusion.confusion[agent])
     worth *= _PER_ANSWER ** board.item_answers[items]
     best = np.argpartition(-worth, count)[:count] if len(items) > count else np.arange(len(items))
     return np.asarray(items[best[np.argsort(-worth[best], kind="stable")]])
 
 
-def _doubt_removed(chances: Floats, confusion: Floats) -> Floats:
-    """By how much her answer is expected to lower the Gini impurity."""
-    after = (chances**2 @ confusion**2 / (chances @ confusion)).sum(axis=1)
-    return np.asarray(after - (chances**2).sum(axis=1))
+def _doubt_removed(probabilities: Floats, confusion: Floats) -> Floats:
+    """Return by how much her answer is expected to lower the Gini impurity."""
+    after = (probabilities**2 @ confusion**2 / (probabilities @ confusion)).sum(axis=1)
+    return np.asarray(after - (probabilities**2).sum(axis=1))

@@ -165,7 +165,7 @@ class VolumeMerger:
         if not self.was_here:
             return True
         if table is t.TriageAnswer:
-            participant = session.get_one(t.Seat, row["seat_id"])
+            participant = session.get_one(t.Participant, row["seat_id"])
             if not self._authors.may_speak_for(session, participant.agent_id):
                 self.left_out.unvouched[table.__tablename__] += 1
                 return False

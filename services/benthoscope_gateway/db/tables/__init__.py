@@ -42,7 +42,13 @@ from benthoscope_gateway.db.tables.review import (
     Verdict,
     View,
 )
-from benthoscope_gateway.db.tables.triage import Seat, Triage, TriageAnswer, TriageItem, TriageLease
+from benthoscope_gateway.db.tables.triage import (
+    Participant,
+    Triage,
+    TriageAnswer,
+    TriageItem,
+    TriageLease,
+)
 from benthoscope_gateway.db.tables.work import Job, Model, ModelKind, Task, TaskImage
 
 __all__ = [
@@ -74,6 +80,7 @@ __all__ = [
     "ModelKind",
     "Overlap",
     "OverlapRuling",
+    "Participant",
     "Prediction",
     "Project",
     "QueueCheckpoint",
@@ -82,7 +89,6 @@ __all__ = [
     "RegionLabel",
     "RemoteLink",
     "Score",
-    "Seat",
     "SignInAttempt",
     "SkippedFile",
     "Snapshot",

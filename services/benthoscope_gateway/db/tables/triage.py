@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benthoscope.api.triage import ItemState, Manner, Policy, Subject
@@ -14,7 +14,7 @@ from benthoscope_gateway.db.tables.review import Region
 
 
 class Triage(Dated, Base):
-    """Whoever changes its items, seats, leases or answers holds the lock on this row."""
+    """A shared review. Whoever changes any of its rows holds the lock on this one."""
 
     __tablename__ = "triages"
     __table_args__ = (FRESH_IDS,)
@@ -57,7 +57,7 @@ class TriageItem(Base):
     ruled_by: Mapped[Agent | None] = relationship()
 
 
-class Seat(Base):
+class Participant(Base):
     """An agent who takes part, in one manner."""
 
     __tablename__ = "seats"
@@ -70,26 +70,31 @@ class Seat(Base):
     agent: Mapped[Agent] = relationship(lazy="joined", innerjoin=True)
 
 
+def _participant_column() -> Mapped[int]:
+    """In the database, participants are called seats."""
+    return mapped_column("seat_id", ForeignKey("seats.id", ondelete="CASCADE"), index=True)
+
+
 class TriageLease(Base):
-    """It lasts as long as its agent is present."""
+    """An item that a participant has been handed. It is hers for as long as she is present."""
 
     __tablename__ = "triage_leases"
     __table_args__ = (UniqueConstraint("item_id", "seat_id"),)
 
     item_id: Mapped[int] = owner("triage_items")
-    seat_id: Mapped[int] = owner("seats", index=True)
+    participant_id: Mapped[int] = _participant_column()
 
 
 class TriageAnswer(Base):
-    """Only ever appended."""
+    """A participant's answer on an item. Answers are never changed."""
 
     __tablename__ = "triage_answers"
     __table_args__ = (UniqueConstraint("item_id", "seat_id"), Index(None, "triage_id", "id"))
 
     triage_id: Mapped[int] = owner("triages")
     item_id: Mapped[int] = owner("triage_items")
-    seat_id: Mapped[int] = owner("seats", index=True)
+    participant_id: Mapped[int] = _participant_column()
     choice: Mapped[int | None]
     seconds: Mapped[float]
 
-    seat: Mapped[Seat] = relationship()
+    participant: Mapped[Participant] = relationship()

@@ -19,7 +19,7 @@ _READ_AT_ONCE = 1000
 
 @dataclass
 class Identification:
-    """Of one label in one frame."""
+    """Who has identified the animals of one label in one frame."""
 
     authors: set[t.Agent] = field(default_factory=set)
     by_machines_alone: int = 0
@@ -36,7 +36,7 @@ class Identification:
 def identifications(
     session: Session, survey: Survey, image_ids: Sequence[int]
 ) -> dict[tuple[int, int | None], Identification]:
-    """By image and label. Whoever accepts an animal without naming it has not identified it."""
+    """Return them by image and label. Accepting an animal without a label identifies nothing."""
     found: dict[tuple[int, int | None], Identification] = defaultdict(Identification)
     taxonomy, labels_of = survey.counts.taxonomy, survey.organisms.labels_of
     accepted = select(t.Region.id).filter_by(status=Status.ACCEPTED)
@@ -51,7 +51,7 @@ def identifications(
 
 
 def doubts(session: Session, survey: Survey) -> dict[int, set[int | None]]:
-    """By image, what may be there although it has no annotation. None stands for anything."""
+    """Return the labels that may be in each image without an annotation. None means any."""
     doubted: dict[int, set[int | None]] = defaultdict(set)
     for image_id in _undecided(session, survey.volume):
         doubted[image_id].add(None)

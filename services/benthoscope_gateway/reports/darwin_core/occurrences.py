@@ -15,7 +15,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.reports.darwin_core import identifications as ids
 from benthoscope_gateway.reports.darwin_core.identifiers import Identifiers
 from benthoscope_gateway.reports.darwin_core.taxa import Taxa
-from benthoscope_gateway.reports.survey import Body, Survey
+from benthoscope_gateway.reports.survey import DrawnLength, Survey
 
 _FRAMES_AT_ONCE = 500
 _NERC = "http://vocab.nerc.ac.uk/collection"
@@ -68,9 +68,9 @@ class Rows:
         header = survey.volume.ifdo_header or {}
         self._datum = str(header.get("image-coordinate-reference-system") or "EPSG:4326")
         self._doubts = ids.doubts(session, survey)
-        self._bodies: dict[int, list[Body]] = defaultdict(list)
-        for body in survey.bodies:
-            self._bodies[body.frame.id].append(body)
+        self._lengths: dict[int, list[DrawnLength]] = defaultdict(list)
+        for length in survey.lengths:
+            self._lengths[length.frame.id].append(length)
 
     def of(self, frames: Sequence[FrameCounts]) -> Iterator[Row]:
         transects = defaultdict(list)
@@ -152,13 +152,13 @@ class Rows:
         is_full_count = frame.has_count_of(label) and not organisms.by_frame[frame.id].unlabelled
         if is_full_count and (area_m2 := self._survey.area_m2(frame)):
             yield {**_DENSITY, "measurementValue": round(count / area_m2, 6)}
-        for body in self._bodies.get(frame.id, ()):
-            if body.millimetres and label in organisms.labels_of(body.given):
-                value, author = round(body.millimetres, 1), _credit(body.author)
+        for length in self._lengths.get(frame.id, ()):
+            if length.millimetres and label in organisms.labels_of(length.given):
+                value, author = round(length.millimetres, 1), _credit(length.author)
                 yield {**_LENGTH, "measurementValue": value, "measurementDeterminedBy": author}
 
     def _absent(self, frame: FrameCounts) -> Iterator[int]:
-        """The taxa that were searched for, and that nothing in the frame could be."""
+        """Yield the taxa that were searched for, and that nothing in the frame could be."""
         contents = self._survey.organisms.by_frame[frame.id]
         has_open_candidate = frame.reviewed_by == ReviewBasis.SEARCH and frame.likely
         if contents.unlabelled or has_open_candidate:

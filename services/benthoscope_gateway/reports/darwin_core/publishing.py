@@ -29,7 +29,7 @@ _TO_ADD = "Before you publish, add the creator, metadata provider, contact and l
 def write_darwin_core(
     backends: Backends, session: Session, survey: Survey, file: IO[bytes]
 ) -> list[str]:
-    """Returns the survey's notes, and what the archive lacks."""
+    """Write the archive, and return the survey's notes and those on what it lacks."""
     sampled = _sampled_frames(survey)
     frames = _with_date_and_position(sampled)
     _require_answers(backends, session, survey, frames)
@@ -52,7 +52,7 @@ def write_darwin_core(
 
 
 def _sampled_frames(survey: Survey) -> list[FrameCounts]:
-    """What has been found in a partly reviewed frame is there, but an empty one says nothing."""
+    """Return the reviewed frames, and the partly reviewed ones in which something was found."""
     frames = [
         frame
         for frame in survey.counts.frames
@@ -87,7 +87,7 @@ def _require_answers(
 
 
 def _on_names(survey: Survey, taxa: Taxa, labels: Sequence[int | None]) -> Iterator[str]:
-    """Shows her each name that is not the label's own, so that a mistyped AphiaID is noticed."""
+    """Point out each name that is not the label's own, so that a mistyped AphiaID is noticed."""
     records = {survey.counts.name(label): taxa.of(label).record for label in labels}
     if unmatched := [name for name, record in records.items() if record is BIOTA]:
         yield (

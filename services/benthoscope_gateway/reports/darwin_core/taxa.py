@@ -29,7 +29,7 @@ class Taxa:
         self._taxa: dict[int | None, Taxon] = {}
 
     def of(self, label: int | None) -> Taxon:
-        """The label's, or else that of its nearest ancestor whose name in WoRMS is known."""
+        """Return the label's taxon, or that of its nearest ancestor with a name from WoRMS."""
         if label not in self._taxa:
             named = (
                 Taxon(self._records[aphia_id], is_own=tied == label)
@@ -40,7 +40,7 @@ class Taxa:
         return self._taxa[label]
 
     def could_be(self, seen: int | None, label: int) -> bool:
-        """Whether what has the label `seen`, or none, could show that `label` is present."""
+        """Return whether what has the label `seen`, or none, could show that `label` is present."""
         if seen is None or self._taxonomy.are_akin(seen, label):
             return True
         if self._taxonomy.kind(seen) not in (LabelKind.ORGANISM, None):
@@ -48,7 +48,7 @@ class Taxa:
         return self.of(seen).record.is_related_to(self.of(label).record)
 
     def look_up(self, backends: Backends, labels: Iterable[int | None]) -> list[str]:
-        """Asks WoRMS for the names that those labels lack. Returns notes on any that remain so."""
+        """Ask WoRMS for the names that those labels lack. Return notes on any that remain so."""
         nearest = (tied for label in labels for tied in self._tied(label)[:1])
         lacking = {
             aphia_id: self._taxonomy.name(label)
@@ -87,6 +87,6 @@ class Taxa:
                     worms_records.remember(session, self._project_id, [record])
 
     def _tied(self, label: int | None) -> list[tuple[int, int]]:
-        """The label and its ancestors, as far as they have an AphiaID, each with that id."""
+        """Return the label and its ancestors that have an AphiaID, each with that id."""
         nodes = (self._taxonomy.nodes[k] for k in self._taxonomy.lineage(label)) if label else ()
         return [(node.id, node.aphia_id) for node in nodes if node.aphia_id]
