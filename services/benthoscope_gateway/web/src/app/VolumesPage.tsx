@@ -2,45 +2,45 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { Archive } from "../features/archives/Archive";
 import { Models } from "../features/models/Models";
+import { Pull } from "../features/sync/Pull";
 import { NewVolume } from "../features/volumes/NewVolume";
 import { volumesQuery } from "../lib/api/queries";
 import { can } from "../lib/api/session";
 import { counted, date } from "../lib/ui/format";
 import { Pending } from "../lib/ui/states";
-import { TopBar } from "./TopBar";
 
 export function VolumesPage() {
   const query = useQuery(volumesQuery);
   return (
-    <>
-      <TopBar />
-      <main className="page">
-        <h1>Volumes</h1>
-        <p className="muted">
-          A volume holds the images of one survey. Benthoscope proposes what stands out in them, you
-          pick the animals, and it learns to find the rest.
-        </p>
-        {can("admin") ? (
+    <main className="page">
+      <h1>Volumes</h1>
+      <p className="muted">
+        A volume holds the images of one survey. Benthoscope proposes what stands out in them, you
+        pick the animals, and it learns to find the rest.
+      </p>
+      {can("admin") ? (
+        <>
           <NewVolume />
-        ) : (
-          <p className="muted">Only an admin of this project adds volumes.</p>
-        )}
-        {!query.data && <Pending query={query} what="the volumes" />}
-        {query.data?.length === 0 && <p className="muted">There are no volumes yet.</p>}
-        <ul className="cards">
-          {query.data?.toReversed().map((volume) => (
-            <li key={volume.id}>
-              <Link to={`/volumes/${volume.id}`}>
-                <strong className="clipped spacer">{volume.name}</strong>
-                <span>{counted(volume.image_count, "image")}</span>
-                <span className="muted">{date(volume.created_at)}</span>
-              </Link>
-            </li>
-          ))}
-        </ul>
-        <Models />
-        {can("admin") && <Archive />}
-      </main>
-    </>
+          <Pull />
+        </>
+      ) : (
+        <p className="muted">Only an admin of this project adds volumes.</p>
+      )}
+      {!query.data && <Pending query={query} what="the volumes" />}
+      {query.data?.length === 0 && <p className="muted">There are no volumes yet.</p>}
+      <ul className="cards">
+        {query.data?.toReversed().map((volume) => (
+          <li key={volume.id}>
+            <Link to={`/volumes/${volume.id}`}>
+              <strong className="clipped spacer">{volume.name}</strong>
+              <span>{counted(volume.image_count, "image")}</span>
+              <span className="muted">{date(volume.created_at)}</span>
+            </Link>
+          </li>
+        ))}
+      </ul>
+      <Models />
+      {can("admin") && <Archive />}
+    </main>
   );
 }

@@ -32,10 +32,13 @@ import { session } from "../lib/api/session";
 import { Notice, notify } from "../lib/ui/notices";
 import { Placeholder } from "../lib/ui/states";
 import { JobFrame } from "./JobFrame";
+import { ProjectFrame } from "./ProjectFrame";
 import { SignedIn } from "./SignedIn";
+import { TopBar } from "./TopBar";
 import { VolumeFrame } from "./VolumeFrame";
 import { VolumePage } from "./VolumePage";
 import { VolumesPage } from "./VolumesPage";
+import "./styles/frames.css";
 import "./styles/base.css";
 import "./styles/pages.css";
 import "./styles/workbench.css";
@@ -55,7 +58,15 @@ const notFound = (
   </Placeholder>
 );
 
-const InProject = () => (session().project ? <Outlet /> : <ProjectsPage />);
+const InProject = () =>
+  session().project ? (
+    <Outlet />
+  ) : (
+    <>
+      <TopBar />
+      <ProjectsPage />
+    </>
+  );
 
 // A volume has these too, so that its annotations need no job.
 const viewsOfBoth = (
@@ -73,8 +84,10 @@ createRoot(document.getElementById("app") as HTMLElement).render(
       <HashRouter>
         <Routes>
           <Route element={<InProject />}>
-            <Route index element={<VolumesPage />} />
-            <Route path="labels" element={<LabelsPage />} />
+            <Route element={<ProjectFrame />}>
+              <Route index element={<VolumesPage />} />
+              <Route path="labels" element={<LabelsPage />} />
+            </Route>
             <Route path="volumes/:volumeId" element={<VolumeFrame />}>
               <Route index element={<VolumePage />} />
               <Route path="names" element={<NamesPage />} />
@@ -107,10 +120,12 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               {viewsOfBoth}
             </Route>
           </Route>
-          <Route path="projects" element={<ProjectsPage />} />
-          <Route path="projects/:projectId" element={<ProjectPage />} />
-          <Route path="account" element={<AccountPage />} />
-          <Route path="users" element={<UsersPage />} />
+          <Route element={<ProjectFrame />}>
+            <Route path="projects" element={<ProjectsPage />} />
+            <Route path="projects/:projectId" element={<ProjectPage />} />
+            <Route path="account" element={<AccountPage />} />
+            <Route path="users" element={<UsersPage />} />
+          </Route>
           <Route path="*" element={notFound} />
         </Routes>
       </HashRouter>

@@ -1,5 +1,4 @@
 import { Link } from "react-router";
-import { TopBar } from "../../app/TopBar";
 import { api, body } from "../../lib/api/client";
 import { hasPasswordSession, isInPerson, session } from "../../lib/api/session";
 import { signOut } from "../../lib/api/signIn";
@@ -9,25 +8,22 @@ import { Tokens } from "./Tokens";
 
 export function AccountPage() {
   return (
-    <>
-      <TopBar />
-      <main className="page">
-        <div className="row">
-          <h1 className="spacer">{session().agent.name}</h1>
-          <button type="button" onClick={signOut}>
-            Sign out
-          </button>
-        </div>
-        {isInPerson() ? (
-          <>
-            <Password />
-            <Tokens />
-          </>
-        ) : (
-          <ApiTokenHint to="manage your account and its tokens" />
-        )}
-      </main>
-    </>
+    <main className="page">
+      <div className="row">
+        <h1 className="spacer">{session().agent.name}</h1>
+        <button type="button" onClick={signOut}>
+          Sign out
+        </button>
+      </div>
+      {isInPerson() ? (
+        <>
+          <Password />
+          <Tokens />
+        </>
+      ) : (
+        <ApiTokenHint to="manage your account and its tokens" />
+      )}
+    </main>
   );
 }
 

@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "react-router";
-import { TopBar } from "../../app/TopBar";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { isInPerson, projectUrl, session } from "../../lib/api/session";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
@@ -23,19 +22,14 @@ export function ProjectPage() {
   const id = Number(useParams().projectId);
   const query = useQuery(projectsQuery);
   const project = query.data?.find((each) => each.id === id);
-  return (
-    <>
-      <TopBar />
-      {project ? (
-        <Settings key={id} project={project} />
-      ) : query.data ? (
-        <Placeholder title="You are not a member of this project">
-          <Link to="/projects">See your projects</Link>
-        </Placeholder>
-      ) : (
-        <Pending query={query} what="the project" />
-      )}
-    </>
+  return project ? (
+    <Settings key={id} project={project} />
+  ) : query.data ? (
+    <Placeholder title="You are not a member of this project">
+      <Link to="/projects">See your projects</Link>
+    </Placeholder>
+  ) : (
+    <Pending query={query} what="the project" />
   );
 }
 

@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
-import { TopBar } from "../../app/TopBar";
 import { api, body } from "../../lib/api/client";
 import { isInPerson, projectUrl, session } from "../../lib/api/session";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
@@ -19,48 +18,42 @@ export function ProjectsPage() {
   const { agent, project: current } = session();
   const isMember = current || query.data?.some(({ role }) => role);
   return (
-    <>
-      <TopBar />
-      <main className="page">
-        <h1>{isMember ? "Projects" : "You are in no project yet"}</h1>
-        <p className="muted">
-          {isMember
-            ? "Each has its own volumes, labels, models and members."
-            : `Make one, or ask a project’s admin to add you by your name, ${agent.name}.`}
-        </p>
-        {!query.data && <Pending query={query} what="the projects" />}
-        <ul className="cards">
-          {query.data?.map(({ id, name, role }) => (
-            <li className="card row project" key={id}>
-              <strong className="clipped spacer">{name}</strong>
-              <span className="muted">{role ?? "not a member"}</span>
-              <Link to={`/projects/${id}`}>Members and settings</Link>
-              {role ? (
-                <a
-                  className={id === current?.id ? "button" : "button primary"}
-                  href={projectUrl(id)}
-                >
-                  {id === current?.id ? "Go back" : "Open"}
-                </a>
-              ) : (
-                <span />
-              )}
-            </li>
-          ))}
-        </ul>
-        {isInPerson() ? (
-          <div className="card">
-            <Form className="row fields" send={createProject}>
-              <NameField label="Name of a new project" />
-              <button type="submit" className={isMember ? undefined : "primary"}>
-                Make the project
-              </button>
-            </Form>
-          </div>
-        ) : (
-          <ApiTokenHint to="open or make other projects" />
-        )}
-      </main>
-    </>
+    <main className="page">
+      <h1>{isMember ? "Projects" : "You are in no project yet"}</h1>
+      <p className="muted">
+        {isMember
+          ? "Each has its own volumes, labels, models and members."
+          : `Make one, or ask a project’s admin to add you by your name, ${agent.name}.`}
+      </p>
+      {!query.data && <Pending query={query} what="the projects" />}
+      <ul className="cards">
+        {query.data?.map(({ id, name, role }) => (
+          <li className="card row project" key={id}>
+            <strong className="clipped spacer">{name}</strong>
+            <span className="muted">{role ?? "not a member"}</span>
+            <Link to={`/projects/${id}`}>Members and settings</Link>
+            {role ? (
+              <a className={id === current?.id ? "button" : "button primary"} href={projectUrl(id)}>
+                {id === current?.id ? "Go back" : "Open"}
+              </a>
+            ) : (
+              <span />
+            )}
+          </li>
+        ))}
+      </ul>
+      {isInPerson() ? (
+        <div className="card">
+          <Form className="row fields" send={createProject}>
+            <NameField label="Name of a new project" />
+            <button type="submit" className={isMember ? undefined : "primary"}>
+              Make the project
+            </button>
+          </Form>
+        </div>
+      ) : (
+        <ApiTokenHint to="open or make other projects" />
+      )}
+    </main>
   );
 }

@@ -1,6 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { TopBar } from "../../app/TopBar";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { session } from "../../lib/api/session";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
@@ -17,12 +16,7 @@ async function createUser(field: Fields): Promise<void> {
 }
 
 export function UsersPage() {
-  return (
-    <>
-      <TopBar />
-      {session().is_operator ? <Users /> : <Placeholder title="Only an operator manages users" />}
-    </>
-  );
+  return session().is_operator ? <Users /> : <Placeholder title="Only an operator manages users" />;
 }
 
 function Users() {

@@ -11,7 +11,7 @@ import { Pending } from "../../lib/ui/states";
 import { classifierName, followNaming, isOfImages } from "./queries";
 import { ScopeField } from "./TrainForm";
 
-const KINDS: Record<Schemas["Describer"], string> = {
+const KINDS: Record<Schemas["ClassifierManifest"]["describer"], string> = {
   "dinov2-regions-1": "Regions, by DINOv2",
   "resnet50-regions-1": "Regions, by ResNet-50",
   "resnet50-images-1": "Whole images, by ResNet-50",

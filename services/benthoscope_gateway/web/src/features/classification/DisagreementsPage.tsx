@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, body } from "../../lib/api/client";
+import { namingQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
 import { Placeholder } from "../../lib/ui/states";
@@ -15,7 +16,6 @@ import { usePageSize } from "../review/grid/pageSize";
 import { type Duty, relabelling, verdictKeys } from "../review/grid/reviewMode";
 import type { Sheet } from "../review/grid/useGridPage";
 import { cursorSource } from "../review/sources";
-import { namingQuery } from "./queries";
 
 /** No key relabels a whole page here: a person's label is more often right than not. */
 function relabellingOrKeeping(sheet: Sheet): Duty {

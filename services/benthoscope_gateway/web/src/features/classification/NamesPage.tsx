@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { Link } from "react-router";
 import { api, body, sending } from "../../lib/api/client";
-import { isActive, queryClient } from "../../lib/api/queries";
+import { isActive, namingQuery, queryClient } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
 import { FileButton } from "../../lib/ui/forms/FileButton";
@@ -10,7 +10,7 @@ import { Notes } from "../../lib/ui/Notes";
 import { Pending } from "../../lib/ui/states";
 import { TaskProgress } from "../tasks/TaskProgress";
 import { ClassifierCard } from "./ClassifierCard";
-import { classifiersQuery, namingQuery } from "./queries";
+import { classifiersQuery } from "./queries";
 import { TrainForm } from "./TrainForm";
 
 const VIEWS = [

@@ -1,14 +1,6 @@
 import { queryOptions } from "@tanstack/react-query";
-import { api, body, everyItem, type Schemas } from "../../lib/api/client";
-import { isActive, POLL_MS, queryClient } from "../../lib/api/queries";
-
-export const namingQuery = (volume_id: number) =>
-  queryOptions({
-    queryKey: ["naming", volume_id],
-    queryFn: () =>
-      body(api.GET("/api/v1/volumes/{volume_id}/naming", { params: { path: { volume_id } } })),
-    refetchInterval: ({ state }) => isActive(state.data?.task) && POLL_MS,
-  });
+import { api, everyItem, type Schemas } from "../../lib/api/client";
+import { namingQuery, queryClient } from "../../lib/api/queries";
 
 /** Once a task has been started on the volume. */
 export const followNaming = (volumeId: number) =>

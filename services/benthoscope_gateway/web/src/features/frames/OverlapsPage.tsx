@@ -11,7 +11,6 @@ import { Pending } from "../../lib/ui/states";
 import { FramePicture } from "./FramePicture";
 import { Pager } from "./Pager";
 import { changeRules, overlapsQuery, refreshFrames, rulesQuery } from "./queries";
-import "../../app/styles/frames.css";
 
 export function OverlapsPage() {
   const imageId = Number(useSearchParams()[0].get("image")) || undefined;

@@ -2,7 +2,6 @@ import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { date } from "../../lib/ui/format";
-import { Pull } from "../sync/Pull";
 import { DropZone } from "./DropZone";
 import { FolderPicker, partsOf } from "./FolderPicker";
 import { FrameInterval, useFrameInterval } from "./FrameInterval";
@@ -40,7 +39,6 @@ export function NewVolume() {
         />
       </div>
       <FrameInterval />
-      <Pull />
     </>
   );
 }

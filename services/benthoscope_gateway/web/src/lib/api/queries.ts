@@ -165,3 +165,11 @@ export const comparisonQuery = (volumeId: number) =>
         api.GET("/api/v1/volumes/{volume_id}/comparison", { params: { path: inVolume(volumeId) } }),
       ),
   });
+
+export const namingQuery = (volume_id: number) =>
+  queryOptions({
+    queryKey: ["naming", volume_id],
+    queryFn: () =>
+      body(api.GET("/api/v1/volumes/{volume_id}/naming", { params: { path: { volume_id } } })),
+    refetchInterval: ({ state }) => isActive(state.data?.task) && POLL_MS,
+  });

@@ -12,7 +12,6 @@ import { changeFrames, changeRules, rulesQuery, scaleChecksQuery } from "../quer
 import { LaserCheck } from "./LaserCheck";
 import { OpticsForm } from "./OpticsForm";
 import { HOLDS, SOURCES, scaleText } from "./scale";
-import "../../../app/styles/frames.css";
 
 type Checks = Schemas["ScaleChecks"];
 

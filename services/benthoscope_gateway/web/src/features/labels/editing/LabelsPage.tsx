@@ -1,6 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
 import { useCallback, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
-import { TopBar } from "../../../app/TopBar";
 import { can } from "../../../lib/api/session";
 import { counted, number } from "../../../lib/ui/format";
 import {
@@ -29,12 +28,7 @@ const MOST_ROWS = 5000;
 
 export function LabelsPage() {
   const query = useQuery(treeQuery(null));
-  return (
-    <>
-      <TopBar />
-      {query.data ? <Labels tree={query.data} /> : <Pending query={query} what="the labels" />}
-    </>
-  );
+  return query.data ? <Labels tree={query.data} /> : <Pending query={query} what="the labels" />;
 }
 
 function Labels({ tree }: { tree: Tree }) {
