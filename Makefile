@@ -56,6 +56,7 @@ browser: install
 	else $(BIN)/playwright install chromium; fi
 
 test: install servers browser
+	$(NPM) test
 	$(BIN)/pytest $(PARALLEL) -m "$(if $(filter long,$(MARK)),long,$(if $(MARK),($(MARK)) and )not long)"
 
 test-long: install servers browser $(if $(CONDA),.tools/long/.installed)

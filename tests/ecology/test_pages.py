@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from benthoscope.api.ecology import Marking
+from benthoscope.api.ecology import AuditMark, Marking
 from benthoscope.api.labels import KindsChange
 from benthoscope.synthetic import write_survey
 from support.browsing import PASSWORD, middle
@@ -73,7 +73,7 @@ def test_an_audit_turns_found_counts_into_totals(app, team, client, volume):
     page.mouse.move(*on_screen(page, 350, 200))
     page.mouse.down()
     page.mouse.move(*on_screen(page, 362, 200), steps=2)
-    expect(app.saving).to_contain_text("Saving marks")
+    expect(app.saving).to_contain_text("Saving 1 audit mark")
     held[0].continue_()
     app.saved()
     page.mouse.up()
@@ -117,7 +117,7 @@ def test_an_audit_turns_found_counts_into_totals(app, team, client, volume):
     auditing(page, SAMPLE + 1, of=SAMPLE + more)
 
 
-def test_marks_outlast_a_lost_reply_and_yield_to_a_colleague(app, team, client, volume):
+def test_marks_outlast_a_lost_reply_and_join_a_colleagues(app, team, client, volume):
     audit = client.create_audit(volume.id, 2)
     first, second = client.audit_units(audit.id)
     page = app.open(f"/volumes/{volume.id}/audits/{audit.id}", team)
@@ -129,7 +129,7 @@ def test_marks_outlast_a_lost_reply_and_yield_to_a_colleague(app, team, client, 
 
     page.route("**/units/*", lose_reply, times=1)
     click_at(page, (50, 50))
-    expect(app.saving).to_contain_text("Marks unsaved")
+    expect(app.saving).to_contain_text("1 audit mark unsaved")
     click_at(page, (150, 250), (50, 50))
     app.press("x")
     click_at(page, (150, 250))
@@ -140,10 +140,13 @@ def test_marks_outlast_a_lost_reply_and_yield_to_a_colleague(app, team, client, 
         (150, client.label("sea star").id)
     ]
 
-    client.mark_unit(audit.id, first.id, Marking(marks=[], revision=stored.revision))
+    theirs = [*stored.marks, AuditMark(x=400, y=250, r=10)]
+    client.mark_unit(audit.id, first.id, Marking(marks=theirs, revision=stored.revision))
     click_at(page, (300, 50))
-    expect(page.get_by_text("Someone has changed these marks")).to_be_visible()
-    expect(page.locator(".region")).to_have_count(0)
+    app.saved()
+    expect(page.locator(".region")).to_have_count(3)
+    marks = next(client.audit_units(audit.id)).marks
+    assert sorted(round(mark.x, -1) for mark in marks) == [150, 300, 400]
 
     app.click("Exclude as unusable")
     app.click("Exclude the image")
@@ -152,6 +155,34 @@ def test_marks_outlast_a_lost_reply_and_yield_to_a_colleague(app, team, client, 
     app.click("Enter Done")
     expect(page.locator(".unmarked .line")).to_have_count(2)
     assert client.summary(volume.id).frames.unusable == 1
+
+
+def test_marks_dots_and_lengths_outlive_a_closed_tab(app, team, client, volume):
+    audit, image = client.create_audit(volume.id, 2), next(client.images(volume.id))
+    auditor = app.open(f"/volumes/{volume.id}/audits/{audit.id}", team)
+    auditing(auditor, 1, of=2)
+    viewer = app.open(f"/volumes/{volume.id}/images/{image.id}", team)
+    expect(viewer.locator(".region")).to_have_count(2)
+    expect(viewer.get_by_label("Scale and area")).to_be_visible()
+
+    app.context.set_offline(True)
+    viewer.mouse.dblclick(*on_screen(viewer, 300, 200))
+    app.press("b")
+    app.drag(on_screen(viewer, 280, 200), on_screen(viewer, 320, 200))
+    expect(viewer.locator(".measures text")).to_have_text("40 px")
+    app.press("m")
+    click_at(viewer, (100, 280), (300, 280))
+    click_at(auditor, (50, 50))
+    expect(app.saving).to_contain_text("1 length, 1 laser dot change and 1 audit mark unsaved")
+    viewer.close()
+    auditor.close()
+
+    app.context.set_offline(False)
+    page = app.open(f"/volumes/{volume.id}/images/{image.id}", team)
+    app.saved()
+    expect(page.locator(".measures text")).to_have_text("40 px")
+    assert client.frame(image.id).laser_dots == pytest.approx([100, 280, 300, 280], abs=1)
+    assert [round(mark.x, -1) for mark in next(client.audit_units(audit.id)).marks] == [50]
 
 
 def test_lasers_by_hand_give_a_scale_and_lengths(app, team, client, volume):

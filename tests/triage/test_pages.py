@@ -213,17 +213,47 @@ def test_whole_images_are_sorted_through_a_slip_and_a_lost_reply(app, team, clie
     assert labelled == {filename: [client.label("litter").id]}
 
 
+def test_answers_outlive_a_closed_tab_and_one_that_comes_too_late_is_shown(
+    app, team, client, start
+):
+    triage, path = start(limit=3)
+
+    def answer_offline_and_close():
+        page = app.open(f"{path}/careful", team)
+        item_id = shown(app)
+        app.context.set_offline(True)
+        app.press("1")
+        expect(app.saving).to_contain_text("1 triage answer unsaved")
+        # The last request of a closing tab escapes Chromium's offline mode.
+        page.evaluate("() => { Request = class { constructor() { throw new Error() } } }")
+        page.close()
+        app.context.set_offline(False)
+        return item_id
+
+    first = answer_offline_and_close()
+    assert given(client, triage) == {}
+    page = app.open(path, team)
+    app.saved()
+    assert given(client, triage) == {first: [1]}
+    page.close()
+
+    client.rule_on_item(triage.id, answer_offline_and_close(), 0)
+    page = app.open(path, team)
+    expect(page.get_by_text("The server refused 1 triage answer")).to_be_visible()
+    expect(app.saving).to_have_text("⚠ 1 triage answer refused")
+
+
 def test_a_hold_expires_or_is_given_back_and_a_triage_is_discarded(app, team, client, start):
     def is_present(triage):
         return any(each.is_present for each in client.triage_progress(triage.id).participants)
 
     brief, path = start(limit=3, lease_s=1)
     page = app.open(f"{path}/careful", team)
-    shown(app)
+    item_id = shown(app)
     eventually(lambda: not is_present(brief), timeout_s=10)
     app.press("1")
-    expect(page.get_by_text("1 answer came too late")).to_be_visible()
-    assert given(client, brief) == {}
+    sent(app, 1)
+    assert given(client, brief) == {item_id: [1]}
     page.get_by_role("link", name=f"Triage {brief.id}").click()
     app.click("Discard")
     app.click("Discard the triage")

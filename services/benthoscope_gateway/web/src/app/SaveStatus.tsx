@@ -1,56 +1,58 @@
+import { useMutation } from "@tanstack/react-query";
 import { useIneffective } from "../features/annotations/effects";
-import { useDrafts } from "../features/ecology/audits/drafts";
 import { can } from "../lib/api/session";
-import { settleRefused, useOutbox } from "../lib/outbox/outbox";
-import { counted } from "../lib/ui/format";
+import { describeEntries, outbox, useOutbox } from "../lib/outbox";
+import { notify } from "../lib/ui/notices";
 
+/** The one indicator of whether all of the user's work has reached the server. */
 export function SaveStatus() {
-  const { unsaved, trouble, refused } = useOutbox();
-  const audit = useDrafts();
+  const { waiting, refused, trouble } = useOutbox();
   const ineffective = useIneffective().outcomes.length;
-  if (!can("annotator") && !unsaved && !refused) {
+  if (!can("annotator") && !waiting.length && !refused.length) {
     return <span className="save-status">{can("viewer") && "View only"}</span>;
   }
-  if (audit.drafts.length && !unsaved) {
-    return (
-      <output className={audit.trouble ? "save-status warning" : "save-status"} aria-label="Saving">
-        {audit.trouble ? `⚠ Marks unsaved: keep this tab open. ${audit.trouble}` : "Saving marks…"}
-      </output>
-    );
+  function warning(): string | undefined {
+    if (waiting.length && trouble) {
+      return `${describeEntries(waiting)} unsaved, kept in this browser. ${trouble}`;
+    }
+    if (waiting.length) return undefined;
+    if (refused.length) return `${describeEntries(refused)} refused`;
+    return ineffective ? `${ineffective} had no effect` : undefined;
   }
-  if (ineffective && !unsaved && !refused) {
-    return (
-      <output className="save-status warning" aria-label="Saving">
-        ⚠ {ineffective} had no effect
-      </output>
-    );
-  }
-  const stuck = unsaved > 0 && trouble;
+  const problem = warning();
+  const progress = waiting.length ? `Saving ${describeEntries(waiting)}…` : "✓ All saved";
   return (
-    <output className={stuck ? "save-status warning" : "save-status"} aria-label="Saving">
-      {stuck
-        ? `⚠ ${counted(unsaved, "verdict")} unsaved, kept in this browser. ${trouble}`
-        : unsaved
-          ? `Saving ${unsaved}…`
-          : refused
-            ? `⚠ ${refused} refused`
-            : "✓ All saved"}
+    <output className={problem ? "save-status warning" : "save-status"} aria-label="Saving">
+      {problem ? `⚠ ${problem}` : progress}
     </output>
   );
 }
 
-export function RefusedVerdicts() {
-  const { refused, refusal } = useOutbox();
-  if (!refused) return null;
+/** Shows the writes that the server has refused, until the user decides what becomes of them. */
+export function RefusedWrites() {
+  const { refused } = useOutbox();
+  const resend = useMutation({
+    mutationFn: () => outbox().resendRefused(),
+    onSuccess(leftSomeOut) {
+      if (leftSomeOut) notify("What you have answered anew since then was not sent again");
+    },
+  });
+  function discard() {
+    outbox().discardRefused();
+    // A discarded verdict still looks given until its region is read anew.
+    location.reload();
+  }
+  if (!refused.length) return null;
+  const reasons = [...new Set(refused.map(({ refusal }) => refusal))];
   return (
     <div className="banner warning" role="alert">
       <span>
-        ⚠ The server refused {counted(refused, "verdict")}: {refusal}
+        ⚠ The server refused {describeEntries(refused)}: {reasons.slice(0, 3).join("; ")}
       </span>
-      <button type="button" onClick={() => settleRefused("retry")}>
+      <button type="button" disabled={resend.isPending} onClick={() => resend.mutate()}>
         Send again
       </button>
-      <button type="button" onClick={() => settleRefused("discard")}>
+      <button type="button" onClick={discard}>
         Discard
       </button>
     </div>

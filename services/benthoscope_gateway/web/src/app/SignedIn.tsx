@@ -1,12 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { SignInForm } from "../features/accounts/SignInForm";
-import { hasStatus, isPassing } from "../lib/api/client";
+import { hasStatus, isTransient } from "../lib/api/errors";
 import { useSession } from "../lib/api/session";
 import { signInUnasked } from "../lib/api/signIn";
-import { openOutbox, useOutbox } from "../lib/outbox/outbox";
+import { describeEntries, outbox, useOutbox } from "../lib/outbox";
 import { Dialog } from "../lib/ui/dialogs/Dialog";
-import { counted } from "../lib/ui/format";
 import { loadPreferences } from "../lib/ui/preferences";
 import { Pending } from "../lib/ui/states";
 
@@ -14,7 +13,7 @@ import { Pending } from "../lib/ui/states";
 useSession.subscribe(({ current }, before) => {
   if (!current || before.current) return;
   loadPreferences();
-  openOutbox();
+  outbox();
 });
 
 /** Shows its children once the server knows who is there. */
@@ -23,7 +22,7 @@ export function SignedIn({ children }: { children: ReactNode }) {
   const query = useQuery({
     queryKey: ["sign-in"],
     queryFn: () => signInUnasked().then(() => true),
-    retry: (_, error) => isPassing(error),
+    retry: (_, error) => isTransient(error),
     staleTime: "static",
     enabled: !current,
     // It would wipe the form while she looks up her password.
@@ -44,12 +43,13 @@ export function SignedIn({ children }: { children: ReactNode }) {
 
 /** It covers the page, which stays as she left it. */
 function SignInAgain({ name }: { name: string }) {
-  const unsaved = useOutbox((outbox) => outbox.unsaved);
+  const { waiting } = useOutbox();
   return (
     <Dialog label="Sign in again" className="cover">
       <SignInForm title="You have been signed out" name={name}>
         Sign in again to go on where you were.
-        {unsaved > 0 && ` This browser keeps ${counted(unsaved, "unsent verdict")} for ${name}.`}
+        {waiting.length > 0 &&
+          ` This browser keeps ${describeEntries(waiting, "unsent")} for ${name}.`}
       </SignInForm>
     </Dialog>
   );

@@ -6,7 +6,7 @@ import type { Schemas } from "../lib/api/client";
 import { can } from "../lib/api/session";
 import { OpenQuestion } from "../lib/ui/dialogs/confirming";
 import logo from "../lib/ui/logo.svg";
-import { RefusedVerdicts, SaveStatus } from "./SaveStatus";
+import { RefusedWrites, SaveStatus } from "./SaveStatus";
 
 /** Each view has its name, and its address: below `path`, unless it starts with a slash. */
 export function Views({ path, views }: { path: string; views: [string, string][] }) {
@@ -47,7 +47,7 @@ export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; child
         )}
         <AccountMenu />
       </header>
-      <RefusedVerdicts />
+      <RefusedWrites />
       <IneffectiveAnswers />
       <OpenQuestion />
     </>

@@ -7,9 +7,10 @@ import { NewJobForm } from "../features/jobs/NewJobForm";
 import { Comparison } from "../features/models/Models";
 import { TaskProgress } from "../features/tasks/TaskProgress";
 import { DeleteVolume } from "../features/volumes/DeleteVolume";
+import { MissingUploads } from "../features/volumes/MissingUploads";
 import { MoreImages } from "../features/volumes/MoreImages";
-import { FileProblems, SkippedFiles } from "../features/volumes/SkippedFiles";
-import { upload, useUploads } from "../features/volumes/uploads";
+import { SkippedFiles } from "../features/volumes/SkippedFiles";
+import { useUploads } from "../features/volumes/uploads";
 import { isActive, jobsQuery, volumeQuery } from "../lib/api/queries";
 import { can } from "../lib/api/session";
 import { usePlace } from "../lib/api/workspace";
@@ -57,20 +58,7 @@ export function VolumePage() {
           <progress aria-label="Uploading" max={uploads.total} value={uploads.done} />
         </div>
       )}
-      {!uploading && !!uploads?.failures.length && (
-        <>
-          <FileProblems
-            title={`${counted(uploads.failures.length, "file")} not uploaded`}
-            files={uploads.failures.map(({ name, reason }) => ({ filename: name, reason }))}
-          />
-          <button
-            type="button"
-            onClick={() => upload(id, { ...uploads, images: uploads.failures })}
-          >
-            Upload them again
-          </button>
-        </>
-      )}
+      {!uploading && <MissingUploads volumeId={id} />}
       <SkippedFiles volume={volume} />
       <ul className="cards">
         {jobs?.toReversed().map((job) => (

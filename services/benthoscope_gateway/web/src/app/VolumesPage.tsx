@@ -3,6 +3,7 @@ import { Link } from "react-router";
 import { Archive } from "../features/archives/Archive";
 import { Models } from "../features/models/Models";
 import { Pull } from "../features/sync/Pull";
+import { MissingUploadsCount } from "../features/volumes/MissingUploads";
 import { NewVolume } from "../features/volumes/NewVolume";
 import { volumesQuery } from "../lib/api/queries";
 import { can } from "../lib/api/session";
@@ -33,6 +34,7 @@ export function VolumesPage() {
           <li key={volume.id}>
             <Link to={`/volumes/${volume.id}`}>
               <strong className="clipped spacer">{volume.name}</strong>
+              <MissingUploadsCount volumeId={volume.id} />
               <span>{counted(volume.image_count, "image")}</span>
               <span className="muted">{date(volume.created_at)}</span>
             </Link>

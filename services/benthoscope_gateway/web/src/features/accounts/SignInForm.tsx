@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { hasStatus } from "../../lib/api/client";
+import { hasStatus } from "../../lib/api/errors";
 import { signInWithPassword, signInWithToken } from "../../lib/api/signIn";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
 import logo from "../../lib/ui/logo.svg";

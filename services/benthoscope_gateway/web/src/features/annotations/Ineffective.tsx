@@ -3,12 +3,12 @@ import { nanoid } from "nanoid";
 import { Link } from "react-router";
 import { tallyQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
-import { post } from "../../lib/outbox/outbox";
 import { number } from "../../lib/ui/format";
 import { keepFocus } from "../../lib/ui/keys";
 import { useTree } from "../labels/queries";
 import { dismissIneffective, type Outcome, useIneffective } from "./effects";
 import { disagree, isDeliberate, isMine, listOpinions, othersOn } from "./opinions";
+import { postVerdicts } from "./verdicts";
 
 /** It shows only while the volume has disputes. */
 export function DisputesLink({ volumeId }: { volumeId: number }) {
@@ -46,7 +46,7 @@ function Explanation({ outcomes, latest }: { outcomes: Outcome[]; latest: Outcom
   function insist() {
     const { region_id } = latest;
     const answer = { decision: "accept", label_ids: mine?.label_ids, overrule: true } as const;
-    post({ verdicts: [{ key: nanoid(), region_id, ...answer }] });
+    postVerdicts({ batch: { verdicts: [{ key: nanoid(), region_id, ...answer }] } });
   }
   const standing = othersOn(latest).filter((each) => each.counts && isDeliberate(each));
   const against = standing.filter((each) => mine && disagree(each, mine, tree));

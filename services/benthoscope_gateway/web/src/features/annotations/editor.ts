@@ -5,7 +5,6 @@ import { useState } from "react";
 import type { Circle, Schemas } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
 import { type Place, usePlace } from "../../lib/api/workspace";
-import { post } from "../../lib/outbox/outbox";
 import { ask } from "../../lib/ui/dialogs/confirming";
 import { counted } from "../../lib/ui/format";
 import { notify } from "../../lib/ui/notices";
@@ -13,6 +12,7 @@ import { useLimit, withinLimit } from "../labels/levels";
 import { knownTree, useTree } from "../labels/queries";
 import { isMine, listOpinions, opponents } from "./opinions";
 import { edit, type Ref, type Region, refOf, regionOf } from "./regions";
+import { postVerdicts } from "./verdicts";
 
 type Verdict = Schemas["NewVerdict"];
 export type Answer = Pick<Verdict, "decision" | "label_ids" | "reject_kind" | "circle" | "level">;
@@ -182,7 +182,9 @@ export class Editor {
 
   /** Stored first: what could not be stored must not look answered. */
   private apply(verdicts: Verdict[], regions: Region[]): void {
-    if (verdicts.length) post({ job_id: this.within.job?.id, verdicts });
+    const batch = { job_id: this.within.job?.id, verdicts };
+    const regionKeys = regions.flatMap(({ added_by_key }) => added_by_key ?? []);
+    if (verdicts.length) postVerdicts({ batch, regionKeys });
     edit(regions);
   }
 }

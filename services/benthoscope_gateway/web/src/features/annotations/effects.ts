@@ -2,13 +2,11 @@
 
 import { create } from "zustand";
 import type { Schemas } from "../../lib/api/client";
-import { storageKey, useSession } from "../../lib/api/session";
-import { onStored, waitingRegions } from "../../lib/outbox/outbox";
 import { counted } from "../../lib/ui/format";
 import { notify } from "../../lib/ui/notices";
 import { knownTree } from "../labels/queries";
 import { isDeliberate, listOpinions, othersOn } from "./opinions";
-import { edit, regionsWithIds } from "./regions";
+import { regionsWithIds, remember } from "./regions";
 
 export type Outcome = Schemas["RegionOutcome"];
 
@@ -27,12 +25,6 @@ function note(fresh: Outcome[]): void {
   }));
 }
 
-// Any open tab may be the one that sends her verdicts.
-const otherTabs = new BroadcastChannel("benthoscope/outcomes");
-otherTabs.onmessage = ({ data }) => {
-  if (useSession.getState().current && data.key === storageKey("outcomes")) note(data.outcomes);
-};
-
 function announceRulings(stored: Schemas["Verdict"][], outcomes: Outcome[]): void {
   const ids = new Set(stored.filter(({ overrules }) => overrules).map((each) => each.region_id));
   const ruled = outcomes.filter(({ region_id }) => ids.has(region_id));
@@ -44,23 +36,27 @@ function announceRulings(stored: Schemas["Verdict"][], outcomes: Outcome[]): voi
   );
 }
 
-onStored(({ items, outcomes: all }, sent) => {
+/** Applies the server's reply to the verdicts that were `sent`, while others are still `waiting`. */
+export function showOutcomes(
+  { items, outcomes: all }: Schemas["StoredVerdicts"],
+  sent: Schemas["NewVerdict"][],
+  waiting: Schemas["NewVerdict"][],
+): void {
   // A later verdict of hers is on its way, and its outcome will follow.
-  const waiting = waitingRegions();
+  const answeredAgain = new Set(waiting.map(({ region_id }) => region_id));
   // An undo that leads back into a dispute has done just what she meant.
   const isUndo = new Map(items.map((each, at) => [each.region_id, sent[at]?.overrule === false]));
   const outcomes = all
-    .filter(({ region_id }) => !waiting.has(region_id))
+    .filter(({ region_id }) => !answeredAgain.has(region_id))
     .map((each) => (isUndo.get(each.region_id) ? { ...each, took_effect: true } : each));
   if (!outcomes.length) return;
   const known = regionsWithIds(outcomes.map(({ region_id }) => region_id));
-  edit(
+  remember(
     outcomes.flatMap(({ region_id, status, label_ids, opinions }) => {
       const region = known.get(region_id);
       return region ? { ...region, status, label_ids, opinions } : [];
     }),
   );
   note(outcomes);
-  otherTabs.postMessage({ key: storageKey("outcomes"), outcomes });
   announceRulings(items, outcomes);
-});
+}

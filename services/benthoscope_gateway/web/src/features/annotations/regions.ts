@@ -3,7 +3,7 @@
 import { create } from "zustand";
 import type { Schemas } from "../../lib/api/client";
 import { storageKey, useSession } from "../../lib/api/session";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 
 /** Names a region even before the server has given it an id. */
 export type Ref = string;
@@ -35,12 +35,14 @@ otherTabs.onmessage = ({ data }) => {
   if (useSession.getState().current && data.key === storageKey("regions")) remember(data.regions);
 };
 
+/** Updates regions in all tabs. */
 export function edit(regions: Region[]): void {
   remember(regions);
   otherTabs.postMessage({ key: storageKey("regions"), regions });
 }
 
-function remember(regions: Region[]): void {
+/** Updates regions in this tab only. */
+export function remember(regions: Region[]): void {
   const editedAt = useVersion.getState() + 1;
   for (const region of regions) known.set(region.ref, { region, editedAt });
   useVersion.setState(editedAt);

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type ComponentProps, useState } from "react";
 import { api, body, type Schemas, sending } from "../../lib/api/client";
 import { queryClient } from "../../lib/api/queries";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
 import { counted } from "../../lib/ui/format";
 import { FileButton } from "../../lib/ui/forms/FileButton";

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { api, body, type Schemas } from "../../lib/api/client";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
 import { LevelOptions } from "../labels/levels";
 import { followNaming } from "./queries";

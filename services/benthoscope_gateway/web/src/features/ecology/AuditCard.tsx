@@ -2,7 +2,7 @@ import { useRef } from "react";
 import { Link, useNavigate } from "react-router";
 import { api, body } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, date, number } from "../../lib/ui/format";
 import { type Fields, Form } from "../../lib/ui/forms/Form";

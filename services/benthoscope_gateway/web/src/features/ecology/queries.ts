@@ -1,8 +1,7 @@
 import { keepPreviousData, queryOptions } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { COUNTS } from "../../lib/api/queries";
-import { saved } from "../../lib/outbox/outbox";
-import { marksSaved } from "./audits/drafts";
+import { saved } from "../../lib/outbox";
 
 export type Summary = Schemas["Summary"];
 export type Abundance = Schemas["Abundance"];
@@ -15,7 +14,7 @@ export const summaryQuery = (
   queryOptions({
     queryKey: [COUNTS, "summary", id, level, precision, task?.id, task?.state],
     queryFn: async () => {
-      await Promise.all([saved(), marksSaved()]);
+      await saved();
       return body(
         api.GET("/api/v1/volumes/{volume_id}/summary", {
           params: { path: { volume_id: id }, query: { level, precision } },

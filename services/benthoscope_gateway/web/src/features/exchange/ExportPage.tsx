@@ -5,7 +5,7 @@ import { api } from "../../lib/api/client";
 import { tallyQuery, volumeQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { saveReply } from "../../lib/ui/saveFile";

@@ -5,13 +5,14 @@ import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
 import { figure, percent } from "../../lib/ui/format";
 import { keepFocus, type Shortcut, ShortcutButton } from "../../lib/ui/keys";
-import { changeFrames, drawDots, type FrameChange, opticsQuery, refreshFrames } from "./queries";
+import { changeFrames, type FrameChange, opticsQuery } from "./queries";
 import { HOLDS, SOURCES, scaleText } from "./scale/scale";
 import type { Measures } from "./scale/useMeasures";
+import { placeExampleDots } from "./scale/writes";
 
 const FLAGS = [
   ["unusable", "Unusable"],
-  ["fully_searched", "Marked as fully searched"],
+  ["fully_searched", "Marked as searched"],
 ] as const;
 
 type Props = { frame: Schemas["Frame"]; measures: Measures; placing: Shortcut };
@@ -27,7 +28,7 @@ export function FramePanel({ frame, measures, placing }: Props) {
     mutationFn: (wanted: FrameChange) => changeFrames(volumeId, [frame.id], wanted, true),
   });
   const follow = useMutation({
-    mutationFn: () => drawDots(frame.id, laser_dots, true).then(refreshFrames),
+    mutationFn: () => placeExampleDots(frame.id, laser_dots),
     onSuccess: () => navigate(`${volumePath}/scale`),
   });
   const button = (text: string, onClick: () => void) =>
@@ -57,9 +58,9 @@ export function FramePanel({ frame, measures, placing }: Props) {
         </Link>
       )}
       <ShortcutButton shortcut={placing} />
-      {laser_dots && button("No dots here", () => measures.placeDots(null))}
+      {laser_dots && button("No dots here", () => measures.setDots(null))}
       {are_dots_drawn && laser_dots && button("Let the others follow", () => follow.mutate())}
-      {are_dots_drawn && button("Back to automatic", measures.findDots)}
+      {are_dots_drawn && button("Back to automatic", () => measures.setDots("automatic"))}
       {FLAGS.map(([flag, text]) => (
         <button
           type="button"

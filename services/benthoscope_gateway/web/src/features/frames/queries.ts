@@ -1,7 +1,7 @@
 import { keepPreviousData, queryOptions } from "@tanstack/react-query";
 import { api, body, everyItem, type Schemas } from "../../lib/api/client";
-import { COUNTS, queryClient } from "../../lib/api/queries";
-import { saved } from "../../lib/outbox/outbox";
+import { COUNTS, readAnew } from "../../lib/api/queries";
+import { saved } from "../../lib/outbox";
 import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
 
 export type FrameCounts = Schemas["FrameCounts"];
@@ -78,13 +78,7 @@ export const overlapsQuery = (volume_id: number, image_id?: number, cursor?: str
 
 /** After a change to scale, lengths or what is counted. It resolves once the pages show it. */
 export async function refreshFrames(): Promise<void> {
-  await Promise.all(
-    [FRAMES, COUNTS].map(async (key) => {
-      // A first fetch that is under way would not be repeated, and may be from before the change.
-      await queryClient.cancelQueries({ queryKey: [key] });
-      await queryClient.invalidateQueries({ queryKey: [key] });
-    }),
-  );
+  await Promise.all([readAnew([FRAMES]), readAnew([COUNTS])]);
 }
 
 /** With `asks`, she is told how many annotations an exclusion takes out of the counts. */
@@ -121,11 +115,3 @@ export async function changeRules(volume_id: number, rules: Partial<Schemas["Fra
   );
   await refreshFrames();
 }
-
-export const drawDots = (image_id: number, dots: number[] | null, others_follow = false) =>
-  body(
-    api.PUT("/api/v1/images/{image_id}/lasers", {
-      params: { path: { image_id } },
-      body: { dots, others_follow },
-    }),
-  );

@@ -12,7 +12,7 @@ import {
 } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { useJob } from "../../lib/api/workspace";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { TrainingCurve } from "../models/TrainingCurve";

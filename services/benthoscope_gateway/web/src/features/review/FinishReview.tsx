@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import { api, body, type Job, type Schemas } from "../../lib/api/client";
 import { isActive, jobsQuery, progressQuery, queryClient } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, number } from "../../lib/ui/format";
 

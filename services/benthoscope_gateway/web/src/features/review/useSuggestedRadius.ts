@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo, useRef } from "react";
 import { api, body, type Job } from "../../lib/api/client";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import type { Region } from "../annotations/regions";
 
 const ASK_EVERY = 5;

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { isActive, queryClient } from "../../lib/api/queries";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { TaskProgress } from "../tasks/TaskProgress";

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useNavigate, useSearchParams } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { jobsQuery } from "../../lib/api/queries";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
 import { LabelFinder } from "../labels/LabelFinder";
 import { useTree } from "../labels/queries";

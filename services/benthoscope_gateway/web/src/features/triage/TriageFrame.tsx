@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link, Outlet, useOutletContext, useParams } from "react-router";
-import { hasStatus } from "../../lib/api/client";
+import { hasStatus } from "../../lib/api/errors";
 import { can } from "../../lib/api/session";
 import { Pending, Placeholder } from "../../lib/ui/states";
 import { type Triage, triagePath, triageQuery } from "./queries";

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { jobsQuery, queryClient, tallyQuery } from "../../lib/api/queries";
-import { saved } from "../../lib/outbox/outbox";
+import { saved } from "../../lib/outbox";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted } from "../../lib/ui/format";
 

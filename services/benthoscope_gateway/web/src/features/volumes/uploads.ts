@@ -5,14 +5,16 @@ import type { FileWithPath } from "react-dropzone";
 import { create } from "zustand";
 import { api, body, sending } from "../../lib/api/client";
 import { queryClient } from "../../lib/api/queries";
+import { notify } from "../../lib/ui/notices";
 import { useFrameInterval } from "./FrameInterval";
+import { forgetUploads, rememberUploads } from "./unfinishedUploads";
 
 export type NamedFile = { name: string; file: File };
-type Failure = NamedFile & { reason: string };
-type Progress = { done: number; total: number; passedOver: number; failures: Failure[] };
+type Progress = { done: number; total: number; passedOver: number; failures: NamedFile[] };
 
 const IMAGE = /\.(jpe?g|png|tiff?|webp|bmp)$/i;
 const VIDEO = /\.(mp4|m4v|mov|mkv|webm|avi|mpe?g|mts|mxf)$/i;
+const NOT_FINISHED = "The upload has not finished";
 const inTurn = pLimit(3);
 
 /** By volume id. */
@@ -56,15 +58,27 @@ export async function upload(volume_id: number, { images, passedOver }: Dropped)
     passedOver,
     failures: failures.filter(({ name }) => !names.has(name)),
   }));
+  const unfinished = (filename: string, reason: string) => ({
+    volumeId: volume_id,
+    filename,
+    reason,
+  });
+  // The upload matters more than its record, so it goes on if the browser's storage fails.
+  const warn = () => notify("This browser cannot remember which files are still to be uploaded");
+  await rememberUploads(images.map(({ name }) => unfinished(name, NOT_FINISHED))).catch(warn);
   await inTurn.map(images, async ({ name, file }) => {
-    await body(
-      api.PUT("/api/v1/volumes/{volume_id}/files/{filename}", {
-        params: { path: { volume_id, filename: name }, query: { frame_interval_s } },
-        ...sending(file),
-      }),
-    ).catch(({ message }: Error) =>
-      update(({ failures }) => ({ failures: [...failures, { name, file, reason: message }] })),
-    );
+    try {
+      await body(
+        api.PUT("/api/v1/volumes/{volume_id}/files/{filename}", {
+          params: { path: { volume_id, filename: name }, query: { frame_interval_s } },
+          ...sending(file),
+        }),
+      );
+      await forgetUploads(volume_id, name).catch(warn);
+    } catch (error) {
+      await rememberUploads([unfinished(name, (error as Error).message)]).catch(warn);
+      update(({ failures }) => ({ failures: [...failures, { name, file }] }));
+    }
     update(({ done }) => ({ done: done + 1 }));
   });
   await queryClient.invalidateQueries({ queryKey: ["volumes"] });

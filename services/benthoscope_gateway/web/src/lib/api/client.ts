@@ -1,6 +1,7 @@
 /** The REST API, typed from its OpenAPI document. */
 
 import createClient from "openapi-fetch";
+import { ApiError } from "./errors";
 import type { components, paths } from "./schema";
 
 export type Schemas = components["schemas"];
@@ -12,27 +13,6 @@ export const newClient = () =>
   createClient<paths>({ baseUrl: new URL(".", location.href).href.slice(0, -1) });
 
 export const api = newClient();
-
-export class ApiError extends Error {
-  constructor(
-    message: string,
-    /** 0 if the server did not answer. */
-    readonly status: number,
-    /** How many annotations would leave the exports, if that is why it was refused. */
-    readonly loss = 0,
-  ) {
-    super(message);
-  }
-}
-
-export function hasStatus(error: unknown, ...statuses: number[]): boolean {
-  return error instanceof ApiError && statuses.includes(error.status);
-}
-
-/** Whether the same request may well succeed later. */
-export function isPassing(error: unknown): boolean {
-  return hasStatus(error, 0, 502, 503, 504);
-}
 
 type Reply<T> = { data?: T; error?: Schemas["ErrorReply"]; response: Response };
 

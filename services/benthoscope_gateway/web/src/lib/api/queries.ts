@@ -1,8 +1,9 @@
 /** What the pages read from the server. */
 
-import { MutationCache, QueryClient, queryOptions } from "@tanstack/react-query";
+import { MutationCache, QueryClient, type QueryKey, queryOptions } from "@tanstack/react-query";
 import { notify } from "../ui/notices";
-import { api, body, everyItem, hasStatus, isPassing, type Schemas, type Stage } from "./client";
+import { api, body, everyItem, type Schemas, type Stage } from "./client";
+import { hasStatus, isTransient } from "./errors";
 
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -10,7 +11,7 @@ export const queryClient = new QueryClient({
     queries: {
       networkMode: "always",
       // After a 401, the next try waits until she has signed in again.
-      retry: (_, error) => isPassing(error) || hasStatus(error, 401),
+      retry: (_, error) => isTransient(error) || hasStatus(error, 401),
       retryDelay: 1000,
     },
     mutations: { networkMode: "always" },
@@ -21,6 +22,13 @@ export const queryClient = new QueryClient({
     },
   }),
 });
+
+/** Reads queries anew after a change, and resolves once the pages show the result. */
+export async function readAnew(queryKey: QueryKey): Promise<void> {
+  // A first fetch that is under way would not be repeated, and may be from before the change.
+  await queryClient.cancelQueries({ queryKey });
+  await queryClient.invalidateQueries({ queryKey });
+}
 
 export function isActive(task?: Schemas["Task"] | null): boolean {
   return task?.state === "queued" || task?.state === "running";
@@ -109,6 +117,19 @@ export const jobQuery = (job_id: number) =>
 
 /** Queries under this key change with every verdict. */
 export const COUNTS = "counts";
+
+const RECOUNT_MS = 400;
+let isRecountDue = false;
+
+/** Reads the counts anew after a moment, so that the next page of patches is fetched first. */
+export function recountSoon(): void {
+  if (isRecountDue) return;
+  isRecountDue = true;
+  setTimeout(() => {
+    isRecountDue = false;
+    void queryClient.invalidateQueries({ queryKey: [COUNTS] });
+  }, RECOUNT_MS);
+}
 
 export const tallyQuery = (volumeId: number, level: string | null = null) =>
   queryOptions({

@@ -1,7 +1,7 @@
 /** Signing in and out, and what each request says about its sender. */
 
 import { notify } from "../ui/notices";
-import { api, body, hasStatus, newClient } from "./client";
+import { api, body, newClient } from "./client";
 import {
   bearer,
   forgetCredential,
@@ -9,6 +9,7 @@ import {
   storeCredential,
   storedCredential,
 } from "./credential";
+import { hasStatus } from "./errors";
 import {
   hasPasswordSession,
   personalKey,

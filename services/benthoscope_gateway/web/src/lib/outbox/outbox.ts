@@ -1,163 +1,253 @@
 /**
- * Verdicts wait in local storage until the server has confirmed them, so they outlive a closed tab.
- * They go out in order, and their keys make it harmless if two tabs send the same batch.
+ * The queue through which a reviewer's writes reach the server.
+ *
+ * A write is stored before it is shown, and removed only when the server has confirmed it. Writes go
+ * out in the order in which they were made, from whichever tab is open. One that the server refuses
+ * is set aside until the user sends it again or discards it, and does not hold up the others.
  */
 
-import { nanoid } from "nanoid";
-import { create } from "zustand";
-import { ApiError, api, body, type Schemas } from "../api/client";
-import { COUNTS, queryClient } from "../api/queries";
-import { storageKey } from "../api/session";
+import { createStore } from "zustand/vanilla";
+import { ApiError } from "../api/errors";
+import type { Entries, Entry } from "./entries";
+import type { WriteKind } from "./kinds";
 
-type Entry = { batch: Schemas["VerdictBatch"]; refusal?: string };
-type Stored = [key: string, entry: Entry];
+/** What the tab that sent some entries tells the other tabs. */
+export type Receipt = { keys: string[]; kind: string; write: unknown; reply: unknown };
 
-const MAX_BATCH = 1000;
-// Sending these again cannot help.
-const REFUSALS = [403, 404, 409, 413, 422];
+/** How the tabs that share an outbox work together. */
+export type Tabs = {
+  /** Runs `job` while no other tab runs one. */
+  exclusively<T>(job: () => Promise<T>): Promise<T>;
+  announce(receipt: Receipt): void;
+};
+
+export type OutboxState = {
+  waiting: Entry[];
+  refused: Entry[];
+  /** Why sending does not work just now, or an empty string. */
+  trouble: string;
+};
+
+type Delivery = { kind: WriteKind; write: unknown; entries: Entry[] };
+
+// Repeating a request that got one of these statuses cannot help.
+const REFUSALS = [400, 403, 404, 405, 409, 410, 413, 422];
+// A write that keeps crashing the server counts as refused, or it would block all later ones.
 const MAX_CRASHES = 5;
 const RETRY_MS = 1000;
 const TIMEOUT_MS = 30_000;
-// The counts wait a moment, so that the next page is fetched first.
-const RECOUNT_MS = 400;
-const STAMP_DIGITS = 16;
+const MAX_HOLD_MS = 10_000;
 
-export const useOutbox = create(() => ({
-  unsaved: 0,
-  /** Why sending does not work just now. */
-  trouble: "",
-  refused: 0,
-  refusal: "",
-}));
-
-const prefix = () => storageKey("outbox/");
-
-function entries(): Stored[] {
-  return Object.entries(localStorage)
-    .filter(([key]) => key.startsWith(prefix()))
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([key, value]) => [key, JSON.parse(value)]);
+/** Returns how much longer the entry is held. A longer hold means that the clock was put back. */
+function holdLeftMs({ heldUntilMs = 0 }: Entry): number {
+  const left = heldUntilMs - Date.now();
+  return left > 0 && left <= MAX_HOLD_MS ? left : 0;
 }
 
-function publish(): void {
-  const state = { unsaved: 0, refused: 0, refusal: "" };
-  for (const [, { batch, refusal }] of entries()) {
-    state[refusal ? "refused" : "unsaved"] += batch.verdicts.length;
-    state.refusal ||= refusal ?? "";
+export class Outbox {
+  readonly state = createStore<OutboxState>(() => ({ waiting: [], refused: [], trouble: "" }));
+  private isSending = false;
+  private wakeUp?: ReturnType<typeof setTimeout>;
+  private crashes = 0;
+  /** The entries of a refused request. Each is sent alone, to find the one at fault. */
+  private suspects = new Set<string>();
+
+  constructor(
+    private readonly entries: Entries,
+    private readonly kinds: ReadonlyMap<string, WriteKind>,
+    private readonly tabs: Tabs,
+  ) {}
+
+  /** Stores a write and returns its key. For `holdMs` it is not sent, and can be withdrawn. */
+  post<Write, Reply>(kind: WriteKind<Write, Reply>, write: Write, holdMs = 0): string {
+    const heldUntilMs = holdMs ? Date.now() + holdMs : undefined;
+    const key = this.entries.add({ kind: kind.name, write, heldUntilMs });
+    void this.send();
+    return key;
   }
-  useOutbox.setState(state);
-}
 
-export function post(batch: Schemas["VerdictBatch"]): void {
-  // After those that wait, even if the clock has been put back.
-  const last = entries().at(-1)?.[0].slice(prefix().length).slice(0, STAMP_DIGITS);
-  const stamp = String(Math.max(Date.now(), Number(last ?? 0) + 1)).padStart(STAMP_DIGITS, "0");
-  localStorage.setItem(`${prefix()}${stamp}-${nanoid(6)}`, JSON.stringify({ batch }));
-  void send();
-}
-
-type Listener = (reply: Schemas["StoredVerdicts"], sent: Schemas["NewVerdict"][]) => void;
-const listeners: Listener[] = [];
-
-/** `listener` gets the server's reply to each batch, before that batch counts as saved. */
-export function onStored(listener: Listener): void {
-  listeners.push(listener);
-}
-
-export function waitingRegions(): Set<number> {
-  const waiting = entries().flatMap(([, { batch, refusal }]) => (refusal ? [] : batch.verdicts));
-  return new Set(waiting.flatMap(({ region_id }) => region_id ?? []));
-}
-
-let sending = false;
-let crashes = 0;
-let recountDue = false;
-
-function recountSoon(): void {
-  if (recountDue) return;
-  recountDue = true;
-  setTimeout(() => {
-    recountDue = false;
-    void queryClient.invalidateQueries({ queryKey: [COUNTS] });
-  }, RECOUNT_MS);
-}
-
-async function send(): Promise<void> {
-  publish();
-  if (sending) return;
-  sending = true;
-  for (let next = nextDelivery(); next.length; next = nextDelivery()) {
-    await deliver(next);
-    publish();
-    recountSoon();
+  /** Ends the hold on a write, so that it goes out now. */
+  release(key: string): void {
+    const entry = this.find(key);
+    if (entry) this.entries.update({ ...entry, heldUntilMs: undefined });
+    void this.send();
   }
-  useOutbox.setState({ trouble: "" });
-  sending = false;
-}
 
-/** The oldest entries that can go as one batch, so that a quick hand never outruns the server. */
-function nextDelivery(): Stored[] {
-  const waiting = entries().filter(([, entry]) => !entry.refusal);
-  let count = 0;
-  const end = waiting.findIndex(([, { batch }]) => {
-    count += batch.verdicts.length;
-    return count > MAX_BATCH || batch.job_id !== waiting[0]?.[1].batch.job_id;
-  });
-  return end < 0 ? waiting : waiting.slice(0, end);
-}
-
-/** Returns whether all of them are dealt with. */
-async function deliver(stored: Stored[]): Promise<boolean> {
-  const batches = stored.map(([, { batch }]) => batch);
-  const batch = { ...batches[0], verdicts: batches.flatMap(({ verdicts }) => verdicts) };
-  try {
-    const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const reply = await body(api.POST("/api/v1/verdicts", { body: batch, signal }));
-    for (const [key] of stored) localStorage.removeItem(key);
-    for (const listener of listeners) listener(reply, batch.verdicts);
-    crashes = 0;
-    useOutbox.setState({ trouble: "" });
-  } catch (error) {
-    const { message } = error as Error;
-    const status = error instanceof ApiError ? error.status : 0;
-    crashes = status === 500 ? crashes + 1 : 0;
-    if (!REFUSALS.includes(status) && crashes < MAX_CRASHES) {
-      useOutbox.setState({ trouble: message });
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-      return false;
-    }
-    // Only the entry that is at fault is set aside, and it must not hold up the others.
-    for (const one of stored) {
-      if (stored.length === 1)
-        localStorage.setItem(one[0], JSON.stringify({ batch, refusal: message }));
-      else if (!(await deliver([one]))) return false;
-    }
+  /** Removes a write that is still held, and returns whether it was. */
+  withdraw(key: string): boolean {
+    const entry = this.find(key);
+    if (!entry || !holdLeftMs(entry)) return false;
+    this.entries.remove(key);
+    void this.send();
+    return true;
   }
-  return true;
-}
 
-export function settleRefused(choice: "retry" | "discard"): void {
-  for (const [key, { batch }] of entries().filter(([, entry]) => entry.refusal)) {
-    if (choice === "retry") localStorage.setItem(key, JSON.stringify({ batch }));
-    else localStorage.removeItem(key);
-  }
-  // What was discarded still looks answered until the regions are read anew.
-  choice === "retry" ? void send() : location.reload();
-}
-
-/** Resolves once nothing waits. Whatever depends on the verdicts is read after this. */
-export function saved(): Promise<void> {
-  return new Promise((resolve) => {
-    if (!useOutbox.getState().unsaved) return resolve();
-    const stop = useOutbox.subscribe(({ unsaved }) => {
-      if (unsaved) return;
-      stop();
-      resolve();
+  /** Resolves once all writes that are not held have been stored or refused. */
+  saved(): Promise<void> {
+    const isSaved = () => this.state.getState().waiting.every(holdLeftMs);
+    return new Promise((resolve) => {
+      if (isSaved()) return resolve();
+      const stop = this.state.subscribe(() => {
+        if (!isSaved()) return;
+        stop();
+        resolve();
+      });
     });
-  });
-}
+  }
 
-export function openOutbox(): void {
-  addEventListener("storage", () => void send());
-  void send();
+  /** Queues the refused writes again. Returns whether some were left out for newer work. */
+  async resendRefused(): Promise<boolean> {
+    // All are checked before any is sent, or the first would pass for newer work than the second.
+    const checked = await this.tabs.exclusively(async () => {
+      const found = [];
+      for (const entry of this.entries.all().filter(({ refusal }) => refusal)) {
+        const kind = this.kinds.get(entry.kind);
+        if (!kind) continue;
+        const { write, refusedAtMs = 0 } = entry;
+        found.push({
+          entry,
+          kind,
+          left: kind.recheck ? await kind.recheck(write, refusedAtMs) : write,
+        });
+      }
+      for (const { entry, left } of found) {
+        if (left === undefined) this.entries.remove(entry.key);
+        else this.entries.update({ ...entry, write: left, refusal: undefined });
+      }
+      return found;
+    });
+    void this.send();
+    return checked.some(
+      ({ entry, kind, left }) =>
+        left === undefined || kind.count?.(left) !== kind.count?.(entry.write),
+    );
+  }
+
+  discardRefused(): void {
+    for (const { key } of this.state.getState().refused) this.entries.remove(key);
+    this.publish();
+  }
+
+  /** Takes note that a write has been stored, by this tab or by another. */
+  receive({ keys, kind, write, reply }: Receipt): void {
+    for (const key of keys) this.entries.remove(key);
+    try {
+      this.kinds.get(kind)?.onStored?.(write, reply);
+    } finally {
+      this.publish();
+    }
+  }
+
+  /** Returns the writes of one kind that are still to be sent, read from the storage. */
+  waiting<Write, Reply>(kind: WriteKind<Write, Reply>): Write[] {
+    const own = this.entries.all().filter((entry) => entry.kind === kind.name && !entry.refusal);
+    return own.map(({ write }) => write as Write);
+  }
+
+  /** Removes from the refused writes whatever a newer, stored write has replaced. */
+  supersede<Write, Reply>(kind: WriteKind<Write, Reply>, newer: Write, newerKey?: string): void {
+    for (const entry of this.entries.all()) {
+      if (newerKey && entry.key >= newerKey) break;
+      if (!entry.refusal || entry.kind !== kind.name) continue;
+      const left = kind.remainder(entry.write as Write, newer);
+      if (left === undefined) this.entries.remove(entry.key);
+      else this.entries.update({ ...entry, write: left });
+    }
+  }
+
+  /** Sends until nothing is due. Call it whenever the storage may have changed. */
+  async send(): Promise<void> {
+    this.publish();
+    if (this.isSending) return;
+    this.isSending = true;
+    while (this.nextDelivery()) {
+      const trouble = await this.tabs
+        .exclusively(() => this.deliverNext())
+        .then(
+          () => "",
+          (error: Error) => error.message,
+        );
+      this.publish({ trouble });
+      if (trouble) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+    this.isSending = false;
+    this.publish({ trouble: "" });
+    clearTimeout(this.wakeUp);
+    const [held] = this.state.getState().waiting;
+    if (held) this.wakeUp = setTimeout(() => this.send(), holdLeftMs(held));
+  }
+
+  private find(key: string): Entry | undefined {
+    return this.entries.all().find((entry) => entry.key === key);
+  }
+
+  private publish(more: Partial<OutboxState> = {}): void {
+    const all = this.entries.all().map((entry) => {
+      if (entry.refusal || this.kinds.has(entry.kind)) return entry;
+      return { ...entry, refusal: "It was made by another version of Benthoscope" };
+    });
+    this.state.setState({
+      waiting: all.filter(({ refusal }) => !refusal),
+      refused: all.filter(({ refusal }) => refusal),
+      ...more,
+    });
+  }
+
+  /** Returns the oldest entries that fit one request, so that a quick hand never outruns it. */
+  private nextDelivery(): Delivery | undefined {
+    const [first, ...later] = this.entries
+      .all()
+      .filter(({ kind, refusal }) => !refusal && this.kinds.has(kind));
+    const kind = first && this.kinds.get(first.kind);
+    if (!first || !kind || holdLeftMs(first)) return undefined;
+    const delivery = { kind, write: first.write, entries: [first] };
+    if (this.suspects.has(first.key)) return delivery;
+    for (const entry of later) {
+      if (entry.kind !== kind.name || holdLeftMs(entry)) break;
+      const merged = kind.merge?.(delivery.write, entry.write);
+      if (merged === undefined) break;
+      delivery.write = merged;
+      delivery.entries.push(entry);
+    }
+    return delivery;
+  }
+
+  /** Makes one request. It throws if the same request should be tried again later. */
+  private async deliverNext(): Promise<void> {
+    // It is read anew, since another tab may have sent it while this one waited for its turn.
+    const delivery = this.nextDelivery();
+    if (!delivery) return;
+    const { kind, write, entries } = delivery;
+    let reply: unknown;
+    try {
+      reply = await kind.send(write, AbortSignal.timeout(TIMEOUT_MS));
+    } catch (error) {
+      if (!this.isRefusal(error)) throw error;
+      if (entries.length > 1) this.suspects = new Set(entries.map(({ key }) => key));
+      else for (const entry of entries) this.setAside(entry, (error as Error).message);
+      return;
+    }
+    this.crashes = 0;
+    const keys = [];
+    for (const entry of entries) {
+      this.supersede(kind, entry.write, entry.key);
+      const declined = kind.declined?.(entry.write, reply);
+      if (declined) this.setAside({ ...entry, write: declined.write }, declined.reason);
+      else keys.push(entry.key);
+    }
+    const receipt = { keys, kind: kind.name, write, reply };
+    this.tabs.announce(receipt);
+    this.receive(receipt);
+  }
+
+  private isRefusal(error: unknown): boolean {
+    const status = error instanceof ApiError ? error.status : 500;
+    this.crashes = status === 500 ? this.crashes + 1 : 0;
+    return REFUSALS.includes(status) || this.crashes >= MAX_CRASHES;
+  }
+
+  private setAside(entry: Entry, refusal: string): void {
+    this.crashes = 0;
+    this.entries.update({ ...entry, refusal, refusedAtMs: entry.refusedAtMs ?? Date.now() });
+  }
 }

@@ -1,7 +1,7 @@
 import { queryOptions } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../../../lib/api/client";
 import { COUNTS, queryClient } from "../../../lib/api/queries";
-import { saved } from "../../../lib/outbox/outbox";
+import { saved } from "../../../lib/outbox";
 
 export type State = Schemas["DuplicateState"];
 export type Action = "merge" | "keep-apart" | "undo";

@@ -3,15 +3,15 @@ import { useState } from "react";
 import { api, everyItem } from "../../../lib/api/client";
 import { exists, load, type Ref, useRegions } from "../regions";
 
+export const fetchImageRegions = (image_id: number) =>
+  everyItem((query) =>
+    api.GET("/api/v1/images/{image_id}/regions", { params: { path: { image_id }, query } }),
+  );
+
 export const imageRegionsQuery = (image_id: number) =>
   queryOptions({
     queryKey: ["regions", image_id],
-    queryFn: () =>
-      load(async () => ({
-        items: await everyItem((query) =>
-          api.GET("/api/v1/images/{image_id}/regions", { params: { path: { image_id }, query } }),
-        ),
-      })),
+    queryFn: () => load(async () => ({ items: await fetchImageRegions(image_id) })),
   });
 
 /** An image's regions, with those that were just added here. */

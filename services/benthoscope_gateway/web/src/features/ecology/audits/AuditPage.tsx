@@ -3,17 +3,18 @@ import { useEffect, useState } from "react";
 import { Link, useParams } from "react-router";
 import { queryClient } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
+import { useWaiting } from "../../../lib/outbox";
 import { counted } from "../../../lib/ui/format";
 import { Pending, Placeholder } from "../../../lib/ui/states";
 import { useFreshStart } from "../../labels/labels";
-import { type Draft, useDrafts } from "./drafts";
 import { type Audit, auditPath, sampleQuery, type Unit, unitNoun } from "./queries";
 import { UnitView } from "./UnitView";
+import { MARKS, type MarkWrite } from "./writes";
 
 export function AuditPage() {
   const query = useQuery(sampleQuery(Number(useParams().auditId)));
-  // Read beside the query, so that a draft goes in the very render in which its reply shows.
-  const drafts = useDrafts((state) => state.drafts);
+  // It is read beside the query, so that a write goes in the very render in which its reply shows.
+  const unsent = useWaiting(MARKS);
   useFreshStart();
   if (!can("annotator")) return <Placeholder title="A viewer cannot audit" />;
   if (!query.data) return <Pending query={query} what="the audit" />;
@@ -30,11 +31,11 @@ export function AuditPage() {
       </Placeholder>
     );
   }
-  return <Sample key={audit.id} {...query.data} drafts={drafts} />;
+  return <Sample key={audit.id} {...query.data} unsent={unsent} />;
 }
 
 /** She can go back, but not past an unfinished unit: with one skipped, the rest are not random. */
-function Sample({ audit, units, drafts }: { audit: Audit; units: Unit[]; drafts: Draft[] }) {
+function Sample({ audit, units, unsent }: { audit: Audit; units: Unit[]; unsent: MarkWrite[] }) {
   const [chosenId, choose] = useState<number>();
   const due = units.find(({ is_done }) => !is_done);
   const unit = units.find(({ id }) => id === chosenId) ?? due;
@@ -66,8 +67,8 @@ function Sample({ audit, units, drafts }: { audit: Audit; units: Unit[]; drafts:
     <UnitView
       key={unit.id}
       {...{ audit, unit, next }}
-      draft={drafts.find(({ unitId }) => unitId === unit.id)}
-      place={[at + 1, units.length]}
+      unsent={unsent.filter(({ unitId }) => unitId === unit.id)}
+      progress={[at + 1, units.length]}
       onStep={(by) => (by < 0 ? at > 0 : unit.is_done) && choose(units[at + by]?.id)}
       onFinished={goOnIfAgreed}
     />

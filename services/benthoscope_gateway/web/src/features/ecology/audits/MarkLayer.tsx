@@ -1,35 +1,30 @@
+import { nanoid } from "nanoid";
 import { type PointerEvent, useRef, useState } from "react";
 import { Ring } from "../../annotations/viewer/Ring";
 import { followDrag, pointOf } from "../../annotations/viewer/Rings";
 import type { Point } from "../../annotations/viewer/Viewport";
 import { useReviewTree } from "../../labels/levels";
+import { applyChange } from "./markChanges";
 import type { Mark, Unit } from "./queries";
 import type { Marks } from "./useMarks";
 
 type Props = { unit: Unit; marking: Marks; scale: number };
-/** A mark under the hand. Without an index it is a new one. */
-type Held = { mark: Mark; index?: number };
 
 const distance = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y);
 
 /** Her marks on a unit, with the image dimmed outside it. */
 export function MarkLayer({ unit, marking, scale }: Props) {
   const tree = useReviewTree();
-  const [held, setHeld] = useState<Held>();
+  const [held, setHeld] = useState<Mark>();
   const { left, top, right, bottom } = unit.tile;
 
-  // A reply may come during a drag, and what is dropped must build on its revision.
+  // A reply may come during a drag, and the undo step must be made from the marks as they are then.
   const latest = useRef(marking);
   latest.current = marking;
-  function drop({ mark, index }: Held) {
-    if (index === undefined) return latest.current.add(mark);
-    latest.current.replace(index, mark);
-    latest.current.select(index);
-  }
   function hold(
     event: PointerEvent<SVGElement>,
-    dragged: (from: Point, to: Point) => Held,
-    clicked?: Held,
+    dragged: (from: Point, to: Point) => Mark,
+    clicked?: Mark,
   ) {
     let last = clicked;
     followDrag(
@@ -39,19 +34,18 @@ export function MarkLayer({ unit, marking, scale }: Props) {
         setHeld(last);
       },
       () => {
-        if (last) drop(last);
+        if (last) latest.current.put(last);
+        if (last && !clicked) latest.current.select(last.key);
         setHeld(undefined);
       },
     );
   }
-  function ring(mark: Mark, status: "accepted" | "unreviewed") {
+  function ring(mark: Omit<Mark, "key">, status: "accepted" | "unreviewed") {
     const label_ids = tree.allAtLevel(mark.label_id ? [mark.label_id] : []);
     const region = { ...mark, status, label_ids, outline: null };
     return { region, scale, caption: tree.caption(label_ids) };
   }
-  const shown = marking.marks.map((mark, index) =>
-    index === held?.index ? held : { mark, index },
-  );
+  const shown = applyChange(marking.marks, { put: held ? [held] : [], remove: [] });
   return (
     <g>
       <path
@@ -66,26 +60,24 @@ export function MarkLayer({ unit, marking, scale }: Props) {
         height={bottom - top}
         onPointerDown={(event) => {
           if (event.shiftKey) return;
-          const clicked = { mark: marking.newAt(pointOf(event)) };
-          hold(event, (from, to) => ({ mark: marking.newAt(from, distance(from, to)) }), clicked);
+          const clicked = marking.newAt(pointOf(event));
+          hold(event, (from, to) => ({ ...clicked, ...from, r: distance(from, to) }), clicked);
         }}
       />
       {shown
-        .toSorted((a, b) => b.mark.r - a.mark.r)
-        .map(({ mark, index }) => (
+        .toSorted((a, b) => b.r - a.r)
+        .map((mark) => (
           <Ring
-            key={index}
+            key={mark.key}
             {...ring(mark, "accepted")}
-            selected={index === marking.selected}
+            selected={mark.key === marking.selected?.key}
             onGrab={(event, part) => {
-              marking.select(index);
-              hold(event, (from, to) => ({
-                index,
-                mark:
-                  part === "body"
-                    ? { ...mark, x: mark.x + to.x - from.x, y: mark.y + to.y - from.y }
-                    : { ...mark, r: distance(mark, to) },
-              }));
+              marking.select(mark.key);
+              hold(event, (from, to) =>
+                part === "body"
+                  ? { ...mark, x: mark.x + to.x - from.x, y: mark.y + to.y - from.y }
+                  : { ...mark, r: distance(mark, to) },
+              );
             }}
           />
         ))}
@@ -94,11 +86,10 @@ export function MarkLayer({ unit, marking, scale }: Props) {
           <Ring
             key={`${found.x} ${found.y} ${found.r}`}
             {...ring(found, "unreviewed")}
-            onGrab={({ button }) => button || marking.add(found)}
+            onGrab={({ button }) => button || marking.put({ ...found, key: nanoid() })}
           />
         ))}
       </g>
-      {held && held.index === undefined && <Ring {...ring(held.mark, "accepted")} />}
     </g>
   );
 }

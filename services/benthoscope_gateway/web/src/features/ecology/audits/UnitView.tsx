@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "react";
 import { queryClient } from "../../../lib/api/queries";
+import { saved } from "../../../lib/outbox";
 import { ask } from "../../../lib/ui/dialogs/confirming";
 import { DialogButton } from "../../../lib/ui/dialogs/DialogButton";
 import { counted, number } from "../../../lib/ui/format";
@@ -26,10 +27,10 @@ import { changeFrames } from "../../frames/queries";
 import { LabelPanel } from "../../labels/LabelPanel";
 import { useReviewTree } from "../../labels/levels";
 import { useZones, ZoneLayer } from "../../volumes/images/Zones";
-import { type Draft, marksSaved } from "./drafts";
 import { MarkLayer } from "./MarkLayer";
 import { type Audit, sampleQuery, type Unit, unitNoun } from "./queries";
 import { useMarks } from "./useMarks";
+import type { MarkWrite } from "./writes";
 
 // A doubled click or key must not finish a unit that she has not seen.
 const FIRST_LOOK_MS = 400;
@@ -40,9 +41,9 @@ const TILE_MARGIN = 1.06;
 type Props = {
   audit: Audit;
   unit: Unit;
-  draft?: Draft;
+  unsent: MarkWrite[];
   next?: Unit;
-  place: [position: number, of: number];
+  progress: [position: number, of: number];
   onStep: (by: number) => void;
   onFinished: () => void;
 };
@@ -54,9 +55,9 @@ function focusOn({ id, tile, image_width, image_height }: Unit, fits = 0): Focus
   return { x: tile.left + width / 2, y: tile.top + height / 2, side, key: `${id} ${fits}` };
 }
 
-export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }: Props) {
-  const [position, of] = place;
-  const marking = useMarks(audit.id, unit, draft);
+export function UnitView({ audit, unit, unsent, next, progress, onStep, onFinished }: Props) {
+  const [position, of] = progress;
+  const marking = useMarks(audit.id, unit, unsent);
   const zones = useZones(audit.volume_id);
   const view = useRef<ViewControl>(null);
   const [fits, setFits] = useState(0);
@@ -79,7 +80,7 @@ export function UnitView({ audit, unit, draft, next, place, onStep, onFinished }
     if (!isDoubtful || (await confirmUnmarked(unmarked))) onStep(1);
   }
   async function exclude() {
-    await marksSaved();
+    await saved();
     await changeFrames(audit.volume_id, [unit.image_id], { unusable: true });
     await queryClient.invalidateQueries({ queryKey: sampleQuery(audit.id).queryKey });
   }

@@ -1,9 +1,10 @@
 import { queryOptions } from "@tanstack/react-query";
 import { api, body, everyItem, type Schemas } from "../../../lib/api/client";
+import { saved } from "../../../lib/outbox";
 
 export type Audit = Schemas["Audit"];
 export type Unit = Schemas["AuditUnit"];
-export type Mark = Schemas["AuditMark"];
+export type Mark = Schemas["AuditMark"] & { key: string };
 
 export const inAudit = (audit_id: number) => ({ path: { audit_id } });
 
@@ -16,6 +17,7 @@ export const sampleQuery = (id: number) =>
   queryOptions({
     queryKey: ["audits", id],
     queryFn: async () => {
+      await saved();
       const [audit, units] = await Promise.all([
         body(api.GET("/api/v1/audits/{audit_id}", { params: inAudit(id) })),
         everyItem((query) =>

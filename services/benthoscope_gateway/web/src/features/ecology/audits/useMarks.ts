@@ -1,64 +1,68 @@
-/** Adding, changing and removing the marks of one unit. */
+/** Adds, changes and removes the marks of one unit. */
 
+import { nanoid } from "nanoid";
 import { useState } from "react";
+import { outbox, saved } from "../../../lib/outbox";
 import { clamp, tenths } from "../../../lib/ui/numbers";
 import { MIN_RADIUS, NEW_RADIUS } from "../../annotations/viewer/useCircles";
 import type { Point } from "../../annotations/viewer/Viewport";
 import { useCurrentLabel } from "../../labels/labels";
-import { type Draft, marksSaved, saveMarks } from "./drafts";
+import { applyChange, inverseOf, type MarkChange } from "./markChanges";
 import type { Mark, Unit } from "./queries";
+import { MARKS, type MarkWrite } from "./writes";
 
 export type Marks = ReturnType<typeof useMarks>;
 
-export function useMarks(auditId: number, unit: Unit, draft?: Draft) {
-  const { marks } = draft ?? unit;
-  const [history, setHistory] = useState<Mark[][]>([]);
-  const [selected, select] = useState<number>();
+/** The marks are those that the server has, with the unit's `unsent` writes applied. */
+export function useMarks(auditId: number, unit: Unit, unsent: MarkWrite[]) {
+  const marks = unsent.reduce(applyChange, unit.marks as Mark[]);
+  const [undoSteps, setUndoSteps] = useState<MarkChange[]>([]);
+  const [selectedKey, select] = useState<string>();
+  const selected = marks.find(({ key }) => key === selectedKey);
   const { left, top, right, bottom } = unit.tile;
 
-  const inside = ({ x, y, r, label_id }: Mark): Mark => ({
-    x: tenths(clamp(x, left, right)),
-    y: tenths(clamp(y, top, bottom)),
-    r: tenths(clamp(r, MIN_RADIUS, Math.max(unit.image_width, unit.image_height))),
-    label_id,
-  });
-  function change(next: Mark[]) {
-    setHistory([...history, marks]);
-    saveMarks(auditId, unit, next);
+  function inside<T extends Omit<Mark, "key">>(mark: T): T {
+    return {
+      ...mark,
+      x: tenths(clamp(mark.x, left, right)),
+      y: tenths(clamp(mark.y, top, bottom)),
+      r: tenths(clamp(mark.r, MIN_RADIUS, Math.max(unit.image_width, unit.image_height))),
+    };
+  }
+  function post(change: MarkChange, is_done = false) {
+    outbox().post(MARKS, { auditId, unitId: unit.id, ...change, is_done, change_key: nanoid() });
     select(undefined);
   }
-  function replace(index: number, mark: Mark) {
-    change(marks.map((each, at) => (at === index ? inside(mark) : each)));
+  function edit(change: MarkChange) {
+    post(change);
+    setUndoSteps([...undoSteps, inverseOf(change, marks)]);
   }
-  const isTaken = (found: Mark) => marks.some(({ x, y }) => x === found.x && y === found.y);
+  const put = (mark: Mark) => edit({ put: [inside(mark)], remove: [] });
+  const isMarked = (found: Point) => marks.some(({ x, y }) => x === found.x && y === found.y);
   return {
     marks,
     selected,
     select,
-    replace,
-    isFinishing: !unit.is_done && !!draft?.is_done,
-    unmarked: unit.unmarked?.map(inside).filter((found) => !isTaken(found)) ?? [],
+    put,
+    isFinishing: !unit.is_done && unsent.some(({ is_done }) => is_done),
+    unmarked: unit.unmarked?.map(inside).filter((found) => !isMarked(found)) ?? [],
     newAt: (centre: Point, r = marks.at(-1)?.r ?? NEW_RADIUS): Mark => ({
       ...centre,
       r,
+      key: nanoid(),
       label_id: useCurrentLabel.getState().id,
     }),
-    add: (mark: Mark) => change([...marks, inside(mark)]),
-    label(label_id: number | null) {
-      const mark = selected !== undefined && marks[selected];
-      if (mark) replace(selected, { ...mark, label_id });
-    },
-    remove: () => change(marks.filter((_, index) => index !== selected)),
+    label: (label_id: number | null) => selected && put({ ...selected, label_id }),
+    remove: () => selected && edit({ put: [], remove: [selected.key] }),
     undo() {
-      const earlier = history.at(-1);
-      if (!earlier) return;
-      setHistory(history.slice(0, -1));
-      saveMarks(auditId, unit, earlier);
-      select(undefined);
+      const step = undoSteps.at(-1);
+      if (!step) return;
+      post(step);
+      setUndoSteps(undoSteps.slice(0, -1));
     },
     finish() {
-      saveMarks(auditId, unit, marks, true);
-      return marksSaved();
+      post({ put: [], remove: [] }, true);
+      return saved();
     },
   };
 }

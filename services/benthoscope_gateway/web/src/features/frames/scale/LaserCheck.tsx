@@ -10,8 +10,9 @@ import { counted, number } from "../../../lib/ui/format";
 import { Notes } from "../../../lib/ui/Notes";
 import { Viewport } from "../../annotations/viewer/Viewport";
 import { FramePicture, frameOf } from "../FramePicture";
-import { drawDots, refreshFrames } from "../queries";
+import { refreshFrames } from "../queries";
 import { LineTool } from "./LineTool";
+import { placeExampleDots } from "./writes";
 
 type Camera = Schemas["Camera"];
 type Frame = Schemas["Frame"];
@@ -121,7 +122,7 @@ function Sample({ frame, onMark }: { frame: Frame; onMark: () => void }) {
 
 function Marking({ frame, onClose }: { frame: Frame; onClose: () => void }) {
   const { mutate, error, isPending, submittedAt } = useMutation({
-    mutationFn: (dots: number[]) => drawDots(frame.id, dots, true).then(refreshFrames),
+    mutationFn: (dots: number[]) => placeExampleDots(frame.id, dots),
     onSuccess: onClose,
     meta: { showsError: true },
   });

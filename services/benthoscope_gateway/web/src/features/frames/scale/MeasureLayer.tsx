@@ -17,7 +17,7 @@ export function MeasureLayer({ measures, scale }: { measures: Measures; scale: n
       {measures.lengths.map((length) => {
         const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = length.line;
         return (
-          <g key={length.region_id}>
+          <g key={length.ref}>
             <line {...{ x1, y1, x2, y2 }} />
             <text
               x={(x1 + x2) / 2}

@@ -19,7 +19,7 @@ export const HOLDS: Record<Schemas["ScaleHold"], string> = {
 
 export const scaleText = (metresPerPx: number) => `${figure(1000 * metresPerPx)} mm/px`;
 
-export function lengthText({ line, metres }: Schemas["Length"]): string {
+export function lengthText({ line, metres }: Pick<Schemas["Length"], "line" | "metres">): string {
   const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = line;
   if (metres === null) return `${Math.round(Math.hypot(x2 - x1, y2 - y1))} px`;
   return metres < 0.1 ? `${figure(1000 * metres)} mm` : `${figure(100 * metres)} cm`;

@@ -1,50 +1,36 @@
-/** An image's laser dots, and the lengths drawn on its annotations. */
+/** An image's laser dots, and the lengths drawn on its annotations, with unsent changes applied. */
 
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { api, body } from "../../../lib/api/client";
-import { queryClient } from "../../../lib/api/queries";
-import { saved } from "../../../lib/outbox/outbox";
-import { type Ref, type Region, regionOf } from "../../annotations/regions";
-import { imageRegionsQuery } from "../../annotations/viewer/useImageRegions";
-import { drawDots, frameQuery, lengthsQuery, refreshFrames } from "../queries";
+import { useQuery } from "@tanstack/react-query";
+import type { Schemas } from "../../../lib/api/client";
+import { outbox, useWaiting } from "../../../lib/outbox";
+import type { Ref, Region } from "../../annotations/regions";
+import { frameQuery, lengthsQuery } from "../queries";
+import { DOTS, type DotsWrite, LENGTHS } from "./writes";
 
 export type Measures = ReturnType<typeof useMeasures>;
+type Length = Pick<Schemas["Length"], "line" | "metres"> & { ref: Ref };
 
-/** A circle that was just added here has no id until it is saved and read back. */
-async function onceStored(ref: Ref) {
-  await saved();
-  const { id, image_id } = regionOf(ref);
-  if (!id) await queryClient.fetchQuery(imageRegionsQuery(image_id));
-  return { path: { region_id: regionOf(ref).id } };
-}
+export function useMeasures(imageId: number, regions: Region[]) {
+  const { data: storedFrame } = useQuery(frameQuery(imageId));
+  const { data: storedLengths = [] } = useQuery(lengthsQuery(imageId));
+  const unsentDots = useWaiting(DOTS).findLast((write) => write.imageId === imageId);
+  const unsentLengths = useWaiting(LENGTHS);
 
-export function useMeasures(image_id: number, regions: Region[]) {
-  const { data: frame } = useQuery(frameQuery(image_id));
-  const { data: lengths = [] } = useQuery(lengthsQuery(image_id));
-  const { mutate: change } = useMutation({
-    mutationFn: (request: () => Promise<unknown>) => request(),
-    onSuccess: refreshFrames,
-    scope: { id: "measures" },
-  });
-  const params = { path: { image_id } };
-  const accepted = new Set(regions.filter((r) => r.status === "accepted").map(({ id }) => id));
+  function lengthOf({ id, ref }: Region): Length[] {
+    const unsent = unsentLengths.findLast((write) => write.ref === ref);
+    if (unsent) return unsent.line ? [{ ref, line: unsent.line, metres: null }] : [];
+    const stored = storedLengths.find(({ region_id }) => region_id === id);
+    return stored ? [{ ...stored, ref }] : [];
+  }
+  let frame = storedFrame;
+  if (frame && unsentDots && unsentDots.dots !== "automatic") {
+    frame = { ...frame, laser_dots: unsentDots.dots, are_dots_drawn: true };
+  }
   return {
     frame,
-    lengths: lengths.filter(({ region_id }) => accepted.has(region_id)),
-    placeDots: (dots: number[] | null) => change(() => drawDots(image_id, dots)),
-    findDots: () => change(() => body(api.DELETE("/api/v1/images/{image_id}/lasers", { params }))),
-    drawLength: (ref: Ref, line: number[]) =>
-      change(async () =>
-        body(
-          api.PUT("/api/v1/regions/{region_id}/length", {
-            params: await onceStored(ref),
-            body: { line },
-          }),
-        ),
-      ),
-    removeLength: (region_id: number) =>
-      change(() =>
-        body(api.DELETE("/api/v1/regions/{region_id}/length", { params: { path: { region_id } } })),
-      ),
+    lengths: regions.filter(({ status }) => status === "accepted").flatMap(lengthOf),
+    setDots: (dots: DotsWrite["dots"]) => outbox().post(DOTS, { imageId, dots }),
+    setLength: ({ id, ref }: Region, line: number[] | null) =>
+      outbox().post(LENGTHS, { imageId, ref, regionId: id, line }),
   };
 }

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
-import { api, body, hasStatus, type Schemas } from "../../../lib/api/client";
+import { api, body, type Schemas } from "../../../lib/api/client";
+import { hasStatus } from "../../../lib/api/errors";
 import { can } from "../../../lib/api/session";
 import { DialogButton } from "../../../lib/ui/dialogs/DialogButton";
 import { type Fields, Form } from "../../../lib/ui/forms/Form";

@@ -17,8 +17,8 @@ import { choiceName, choiceShortcuts, titleOf } from "../choices";
 import { CloseLook } from "../items/CloseLook";
 import { picturesQuery } from "../items/pictures";
 import { useTriage } from "../TriageFrame";
-import { DeskStatus, EmptyDesk } from "./SessionStatus";
-import { useDesk } from "./session";
+import { NothingToAnswer, SessionStatus } from "./SessionStatus";
+import { useTriageSession } from "./session";
 
 // The last one answered, the one on screen, and the next.
 const HELD = 3;
@@ -27,12 +27,8 @@ const TAKE_BACK_MS = 2500;
 /** One item at a time, at her own pace. */
 export function CarefulPage() {
   const triage = useTriage();
-  const view = useDesk(triage.id, "careful", () => HELD);
-  const {
-    desk,
-    sights,
-    kept: [last],
-  } = view;
+  const view = useTriageSession(triage.id, "careful", () => HELD);
+  const { session, sights, undoable: last } = view;
   const [sight, next] = sights;
   const boost = useBoost();
   const context = useSwitch("context", "V", "Show its surroundings");
@@ -44,6 +40,8 @@ export function CarefulPage() {
   const pieces = picture?.data?.[0];
   const shownId = pieces || !isOfRegions ? sight?.id : undefined;
 
+  // Holding an answer back must not let a short lease run out.
+  const undoMs = Math.min(TAKE_BACK_MS, 250 * triage.lease_s);
   const shownAt = useRef(0);
   useEffect(() => {
     if (shownId) shownAt.current = performance.now();
@@ -51,25 +49,22 @@ export function CarefulPage() {
   useEffect(focusSurface, []);
   useEffect(() => {
     if (!last) return;
-    // Keeping it back must not let a short lease run out.
-    const timer = setTimeout(() => desk.send(), Math.min(TAKE_BACK_MS, 250 * triage.lease_s));
+    const timer = setTimeout(() => session.confirm(), undoMs);
     return () => clearTimeout(timer);
-  }, [desk, last, triage.lease_s]);
+  }, [session, last, undoMs]);
 
   function answer(choice: number | null) {
     const isSeen = isOfRegions ? pieces?.length : control.current?.isDrawn();
-    if (!shownId || desk.sights[0]?.id !== shownId || (choice !== null && !isSeen)) return;
-    desk.send();
-    desk.keep([
-      { item_id: shownId, choice, seconds: (performance.now() - shownAt.current) / 1000 },
-    ]);
+    if (!shownId || session.sights[0]?.id !== shownId || (choice !== null && !isSeen)) return;
+    const seconds = (performance.now() - shownAt.current) / 1000;
+    session.answerUndoably({ item_id: shownId, choice, seconds }, undoMs);
   }
   const answers: Shortcut[] = [
     ...choiceShortcuts(triage, answer),
     { keys: ["u"], shown: "U", label: "Cannot tell", run: () => answer(null) },
   ];
-  const undo = undoShortcut(() =>
-    last ? desk.takeBack() : notify("An answer is final once it has been sent"),
+  const undo = undoShortcut(
+    () => session.undo() || notify("An answer is final once it has been sent"),
   );
   const looking = [...(isOfRegions ? [context] : []), boost, ...zoomShortcuts(control)];
   useShortcuts([...answers, undo, ...looking]);
@@ -85,7 +80,7 @@ export function CarefulPage() {
         <Link to="..">{titleOf(triage)}</Link>
       </header>
       <div className="canvas surface" tabIndex={-1}>
-        {!sight && <EmptyDesk view={view} />}
+        {!sight && <NothingToAnswer view={view} />}
         {sight && !shownId && picture && <Pending query={picture} what="the picture" />}
         {sight && shownId && (
           <CloseLook {...{ sight, pieces, next, control }} withContext={context.on} />
@@ -97,7 +92,7 @@ export function CarefulPage() {
         ))}
       </footer>
       <aside>
-        <DeskStatus view={view} />
+        <SessionStatus view={view} />
         <ShortcutList
           title="Keys"
           shortcuts={[{ ...undo, label: "Take back a slip at once" }, ...looking]}

@@ -17,8 +17,8 @@ import { Picture } from "../items/Picture";
 import { picturesQuery } from "../items/pictures";
 import type { Triage } from "../queries";
 import { useTriage } from "../TriageFrame";
-import { DeskStatus, EmptyDesk } from "./SessionStatus";
-import { useDesk } from "./session";
+import { NothingToAnswer, SessionStatus } from "./SessionStatus";
+import { useTriageSession } from "./session";
 import { type Slide, useBlock } from "./useBlock";
 
 const PACES = [1, 1.5, 2, 3, 4, 5, 6, 8];
@@ -41,9 +41,9 @@ export function RapidPage() {
 }
 
 function RapidView({ triage }: { triage: Triage }) {
-  const view = useDesk(triage.id, "rapid", () => blockSize(triage));
+  const view = useTriageSession(triage.id, "rapid", () => blockSize(triage));
   const { sights } = view;
-  const block = useBlock(view.desk);
+  const block = useBlock(view.session);
   const { phase, slide, marked } = block;
   const boost = useBoost();
   useQuery({ ...picturesQuery(sights, boost.on), enabled: sights.length > 0 });
@@ -81,7 +81,7 @@ function RapidView({ triage }: { triage: Triage }) {
         {!slide && phase !== "resting" && (
           <p className="fixation">{phase === "loading" ? "…" : "+"}</p>
         )}
-        {phase === "resting" && !sights.length && <EmptyDesk view={view} />}
+        {phase === "resting" && !sights.length && <NothingToAnswer view={view} />}
         {phase === "resting" && sights.length > 0 && (
           <Placeholder title={marked ? "Go on when you are ready" : "One picture after another"}>
             <p>
@@ -103,7 +103,7 @@ function RapidView({ triage }: { triage: Triage }) {
         {phase === "playing" && <span className="muted">Pressed: {block.presses}</span>}
       </footer>
       <aside>
-        <DeskStatus view={view} />
+        <SessionStatus view={view} />
         <ShortcutList title="Keys" shortcuts={[boost]} />
         {phase === "resting" && !!marked?.length && <Marked slides={marked} />}
       </aside>

@@ -1,14 +1,14 @@
 import { Link } from "react-router";
 import { number } from "../../../lib/ui/format";
 import { Pending, Placeholder } from "../../../lib/ui/states";
-import type { DeskView } from "./session";
+import type { SessionView } from "./session";
 
-type Props = { view: DeskView };
+type Props = { view: SessionView };
 
 /** In place of a picture, while she holds nothing to answer. */
-export function EmptyDesk({ view: { desk, open, kept, sending, error, failureReason } }: Props) {
-  if (open === undefined || error || kept.length || sending.length) {
-    return <Pending query={{ error, failureReason, refetch: () => desk.lease() }} what="more" />;
+export function NothingToAnswer({ view: { session, open, unsent, error, failureReason } }: Props) {
+  if (open === undefined || error || unsent.length) {
+    return <Pending query={{ error, failureReason, refetch: () => session.lease() }} what="more" />;
   }
   return (
     <Placeholder title={open ? "Others are still at work" : "No item is open any more"}>
@@ -20,19 +20,19 @@ export function EmptyDesk({ view: { desk, open, kept, sending, error, failureRea
   );
 }
 
-export function DeskStatus({ view: { stored, open, failureReason } }: Props) {
+export function SessionStatus({ view: { stored, open, failureReason } }: Props) {
   return (
     <section>
       <h2>Progress</h2>
       <dl>
         <dt>Your answers in this sitting</dt>
-        <dd data-stored>{number(stored)}</dd>
+        <dd data-stored>{number(stored.length)}</dd>
         <dt>Open, for everyone</dt>
         <dd>{open === undefined ? "…" : number(open)}</dd>
       </dl>
       {failureReason && (
         <p className="warning" role="alert">
-          ⚠ {failureReason.message}. Keep this tab open: it tries again.
+          ⚠ {failureReason.message}. Trying again.
         </p>
       )}
     </section>

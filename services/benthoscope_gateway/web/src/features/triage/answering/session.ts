@@ -1,43 +1,40 @@
-/** The items that she holds in one manner, and her answers on their way to the server. */
+/** One sitting of a participant in a triage: the items leased to her, and her answers to them. */
 
 import pLimit from "p-limit";
 import { useEffect, useState } from "react";
 import { createStore, useStore } from "zustand";
-import { api, body, hasStatus, isPassing, type Schemas } from "../../../lib/api/client";
-import { counted } from "../../../lib/ui/format";
+import { api, body, type Schemas } from "../../../lib/api/client";
+import { hasStatus, isTransient } from "../../../lib/api/errors";
+import { outbox, saved, useWaiting } from "../../../lib/outbox";
 import { notify } from "../../../lib/ui/notices";
 import { FOLLOW_MS, inTriage, refreshTriage, type Sight } from "../queries";
+import { ANSWERS, type AnswerWrite, receiptListeners, sendAnswers } from "./answers";
 
 type Answer = Schemas["NewAnswer"];
 
 type State = {
-  held: Sight[];
-  /** Given, and still hers to take back. */
-  kept: Answer[];
-  sending: Answer[];
-  stored: number;
-  /** Of the whole triage. Unknown before the first lease. */
+  leased: Sight[];
+  /** The last answer, with its key in the outbox, while it can still be taken back. */
+  undoable?: Answer & { key: string };
+  /** The ids of the items whose answers the server has stored in this sitting. */
+  stored: number[];
+  /** How many items of the whole triage are open. It is unknown before the first lease. */
   open?: number;
-  /** Why a request is being repeated. */
+  /** Why the request for a lease is being repeated. */
   failureReason: Error | null;
   error: Error | null;
 };
 
 const RETRY_MS = 1000;
-// For all desks, or leaving one view could give back what the next has just leased.
+// The view ends an answer's hold. The outbox does so this much later, in case the tab is gone.
+const HOLD_MARGIN_MS = 2000;
+// All sessions share it, or leaving one view could give back what the next has just leased.
 const inTurn = pLimit(1);
 
-function unanswered({ held, kept, sending }: State): Sight[] {
-  const answered = new Set([...kept, ...sending].map(({ item_id }) => item_id));
-  return held.filter(({ id }) => !answered.has(id));
-}
-
-export class Desk {
+export class TriageSession {
   readonly store = createStore<State>(() => ({
-    held: [],
-    kept: [],
-    sending: [],
-    stored: 0,
+    leased: [],
+    stored: [],
     failureReason: null,
     error: null,
   }));
@@ -49,105 +46,31 @@ export class Desk {
     private readonly limit: () => number,
   ) {}
 
+  /** The leased items that she has not answered. */
   get sights(): Sight[] {
-    return unanswered(this.store.getState());
+    const { leased, stored } = this.store.getState();
+    const answered = new Set([...stored, ...this.unsent.map(({ item_id }) => item_id)]);
+    return leased.filter(({ id }) => !answered.has(id));
   }
 
-  /** It also renews her hold. Resolves to whether it worked. */
+  get unsent(): Answer[] {
+    const own = outbox()
+      .waiting(ANSWERS)
+      .filter((write) => this.isOwn(write));
+    return own.flatMap(({ answers }) => answers);
+  }
+
+  /** Leases more items and renews the lease on the others. Resolves to whether that worked. */
   lease(): Promise<boolean> {
-    return this.request(async () => {
-      if (this.isClosed) return;
-      const { items, open } = await body(
-        api.POST("/api/v1/triages/{triage_id}/lease", {
-          params: inTriage(this.triageId),
-          body: { manner: this.manner, limit: this.limit() },
-        }),
-      );
-      // The picture that she is looking at must not change just before she presses a key.
-      const shown = this.manner === "careful" ? this.sights[0] : undefined;
-      const { held, kept } = this.store.getState();
-      const staying = held.filter(
-        (sight) => sight === shown || kept.some(({ item_id }) => item_id === sight.id),
-      );
-      const others = items.filter(({ id }) => !staying.some((sight) => sight.id === id));
-      this.store.setState({ held: [...staying, ...others], open });
-    });
-  }
-
-  keep(answers: Answer[]): void {
-    this.store.setState(({ kept }) => ({ kept: [...kept, ...answers] }));
-  }
-
-  takeBack(): void {
-    this.store.setState({ kept: [] });
-  }
-
-  /** Makes the kept answers final, and leases more. */
-  send(): void {
-    const { kept: answers, sending } = this.store.getState();
-    if (!answers.length) return;
-    this.store.setState({ kept: [], sending: [...sending, ...answers] });
-    const isSent = (id: number) => answers.some(({ item_id }) => item_id === id);
-    void this.request(async () => {
-      const { items } = await body(this.post(answers));
-      const late = items.filter(({ outcome }) => outcome === "late").length;
-      if (late) {
-        notify(
-          `${counted(late, "answer")} came too late: your hold had expired, or an admin had ruled`,
-        );
-      }
-      this.store.setState(({ held, stored }) => ({
-        held: held.filter(({ id }) => !isSent(id)),
-        stored: stored + items.length - late,
-      }));
-    }).then(() =>
-      this.store.setState((now) => ({
-        sending: now.sending.filter((each) => !answers.includes(each)),
-      })),
-    );
-    void this.lease();
-  }
-
-  close(): void {
-    this.isClosed = true;
-    this.send();
-    // If it fails, the lease expires by itself.
-    void inTurn(() => this.leave());
-  }
-
-  /** A closing tab has time for one request. Answers matter more, since a lease expires anyway. */
-  abandon(): void {
-    const { kept, sending } = this.store.getState();
-    const answers = [...sending, ...kept];
-    void (answers.length ? this.post(answers).catch(() => undefined) : this.leave());
-  }
-
-  private post(answers: Answer[]) {
-    return api.POST("/api/v1/triages/{triage_id}/answers", {
-      params: inTriage(this.triageId),
-      body: { manner: this.manner, answers },
-      keepalive: true,
-    });
-  }
-
-  private leave() {
-    const params = { ...inTriage(this.triageId), query: { manner: this.manner } };
-    return api
-      .DELETE("/api/v1/triages/{triage_id}/lease", { params, keepalive: true })
-      .catch(() => undefined);
-  }
-
-  /** Repeating is safe: the server takes an answer once. */
-  private request(attempt: () => Promise<void>): Promise<boolean> {
     return inTurn(async () => {
-      for (;;) {
+      await saved();
+      while (!this.isClosed) {
         try {
-          await attempt();
-          this.store.setState({ failureReason: null, error: null });
+          await this.requestLease();
           return true;
         } catch (thrown) {
           const error = thrown as Error;
-          if (!isPassing(error) && !hasStatus(error, 401)) {
+          if (!isTransient(error) && !hasStatus(error, 401)) {
             this.store.setState({ failureReason: null, error });
             notify(error.message);
             void refreshTriage(this.triageId);
@@ -157,32 +80,131 @@ export class Desk {
           await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
         }
       }
+      return false;
     });
+  }
+
+  /** Gives answers that are final at once, and leases more items. */
+  answer(answers: Answer[]): void {
+    if (!answers.length) return;
+    outbox().post(ANSWERS, this.writeOf(answers));
+    void this.lease();
+  }
+
+  /** Gives an answer that can be taken back until `confirm` is called, within about `undoMs`. */
+  answerUndoably(answer: Answer, undoMs: number): void {
+    this.confirm();
+    const key = outbox().post(ANSWERS, this.writeOf([answer]), undoMs + HOLD_MARGIN_MS);
+    this.store.setState({ undoable: { ...answer, key } });
+  }
+
+  /** Takes back the last answer, and returns whether it still could be. */
+  undo(): boolean {
+    const { undoable } = this.store.getState();
+    this.store.setState({ undoable: undefined });
+    return !!undoable && outbox().withdraw(undoable.key);
+  }
+
+  /** Makes the last answer final, and leases more items. */
+  confirm(): void {
+    const { undoable } = this.store.getState();
+    if (!undoable) return;
+    this.store.setState({ undoable: undefined });
+    outbox().release(undoable.key);
+    void this.lease();
+  }
+
+  readonly onReceipts = (write: AnswerWrite, receipts: Schemas["Receipt"][]): void => {
+    if (!this.isOwn(write)) return;
+    const taken = receipts
+      .filter(({ outcome }) => outcome !== "late")
+      .map(({ item_id }) => item_id);
+    this.store.setState(({ leased, stored }) => ({
+      leased: leased.filter(({ id }) => !receipts.some(({ item_id }) => item_id === id)),
+      stored: [...new Set([...stored, ...taken])],
+    }));
+  };
+
+  close(): void {
+    this.isClosed = true;
+    this.confirm();
+    void inTurn(() => saved().then(() => this.leave()));
+  }
+
+  /**
+   * Makes the one request that a closing tab has time for. Answers come first, since colleagues
+   * wait for them and a lease expires anyway. They stay in the outbox in case the request fails.
+   */
+  abandon(): void {
+    const answers = this.unsent;
+    if (answers.length) sendAnswers(this.writeOf(answers)).catch(() => undefined);
+    else void this.leave();
+  }
+
+  private writeOf(answers: Answer[]): AnswerWrite {
+    return { triageId: this.triageId, manner: this.manner, answers };
+  }
+
+  private isOwn({ triageId, manner }: AnswerWrite): boolean {
+    return triageId === this.triageId && manner === this.manner;
+  }
+
+  private async requestLease(): Promise<void> {
+    const { items, open } = await body(
+      api.POST("/api/v1/triages/{triage_id}/lease", {
+        params: inTriage(this.triageId),
+        body: { manner: this.manner, limit: this.limit() },
+      }),
+    );
+    // The picture that she is looking at must not change just before she presses a key.
+    const shown = this.manner === "careful" ? this.sights[0] : undefined;
+    const { leased, undoable } = this.store.getState();
+    const staying = leased.filter((sight) => sight === shown || sight.id === undoable?.item_id);
+    const others = items.filter(({ id }) => !staying.some((sight) => sight.id === id));
+    this.store.setState({
+      leased: [...staying, ...others],
+      open,
+      failureReason: null,
+      error: null,
+    });
+  }
+
+  /** Gives her items back. If that fails, the lease expires by itself. */
+  private leave() {
+    const params = { ...inTriage(this.triageId), query: { manner: this.manner } };
+    return api
+      .DELETE("/api/v1/triages/{triage_id}/lease", { params, keepalive: true })
+      .catch(() => undefined);
   }
 }
 
-/** It asks by itself only while she holds nothing, so an idle tab's hold expires. */
-export function useDesk(triageId: number, manner: Schemas["Manner"], limit: () => number) {
-  const [desk] = useState(() => new Desk(triageId, manner, limit));
-  const state = useStore(desk.store);
+/** Runs a session for a view. It polls only while it has no items, so an idle tab's lease expires. */
+export function useTriageSession(triageId: number, manner: Schemas["Manner"], limit: () => number) {
+  const [session] = useState(() => new TriageSession(triageId, manner, limit));
+  const state = useStore(session.store);
+  // Renders anew when an answer enters or leaves the outbox.
+  useWaiting(ANSWERS);
   useEffect(() => {
     const controller = new AbortController();
-    addEventListener("pagehide", () => desk.abandon(), controller);
-    void desk.lease();
+    addEventListener("pagehide", () => session.abandon(), controller);
+    receiptListeners.add(session.onReceipts);
+    void session.lease();
     return () => {
       controller.abort();
-      desk.close();
+      receiptListeners.delete(session.onReceipts);
+      session.close();
     };
-  }, [desk]);
+  }, [session]);
 
-  const isWaiting = !state.held.length && !state.error && !state.failureReason;
+  const { sights, unsent } = session;
+  const isWaiting = !sights.length && !unsent.length && !state.error && !state.failureReason;
   useEffect(() => {
     if (!isWaiting) return;
     // A hidden tab would take items that nobody looks at.
-    const timer = setInterval(() => document.hidden || desk.lease(), FOLLOW_MS);
+    const timer = setInterval(() => document.hidden || session.lease(), FOLLOW_MS);
     return () => clearInterval(timer);
-  }, [desk, isWaiting]);
-  return { desk, ...state, sights: unanswered(state) };
+  }, [session, isWaiting]);
+  return { session, ...state, sights, unsent };
 }
 
-export type DeskView = ReturnType<typeof useDesk>;
+export type SessionView = ReturnType<typeof useTriageSession>;

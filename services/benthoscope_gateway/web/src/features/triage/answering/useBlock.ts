@@ -9,13 +9,13 @@ import { type Piece, picturesQuery } from "../items/pictures";
 import type { Sight } from "../queries";
 import type { Reading } from "./attribution";
 import { playSeries, type Series } from "./series";
-import type { Desk } from "./session";
+import type { TriageSession } from "./session";
 
 export type Slide = { sight: Sight; pieces: Piece[] };
 
 const CHOICES = { nothing: 0, there: 1, unclear: null };
 
-export function useBlock(desk: Desk) {
+export function useBlock(session: TriageSession) {
   const [phase, setPhase] = useState<"resting" | "loading" | "playing">("resting");
   const [slide, setSlide] = useState<Slide>();
   const [presses, setPresses] = useState(0);
@@ -29,21 +29,20 @@ export function useBlock(desk: Desk) {
     setPhase("resting");
   }
   function record(slides: Slide[], readings: Reading[], seconds: number) {
-    desk.keep(
+    session.answer(
       slides.flatMap(({ sight, pieces }, index) => {
         const reading = readings[index] ?? "unanswered";
         if (reading === "unanswered") return [];
         return { item_id: sight.id, choice: pieces.length ? CHOICES[reading] : null, seconds };
       }),
     );
-    desk.send();
     setMarked(slides.filter((_, index) => readings[index] === "there"));
     rest();
   }
   async function load(boost: boolean): Promise<Slide[]> {
     // Her hold may have expired while she rested.
-    if (!(await desk.lease())) return [];
-    const { sights } = desk;
+    if (!(await session.lease())) return [];
+    const { sights } = session;
     const pictures = await queryClient.fetchQuery(picturesQuery(sights, boost));
     return sights.map((sight, index) => ({ sight, pieces: pictures[index] ?? [] }));
   }
@@ -71,7 +70,7 @@ export function useBlock(desk: Desk) {
     setPresses((count) => count + 1);
   }
 
-  // A layout effect ends before the desk closes, so what she has seen is still sent.
+  // A layout effect ends before the session closes, so what she has seen is still sent.
   useLayoutEffect(() => {
     const pause = () => running.current?.stop();
     const controller = new AbortController();

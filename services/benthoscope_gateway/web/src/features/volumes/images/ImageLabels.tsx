@@ -1,7 +1,8 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { api, body } from "../../../lib/api/client";
-import { queryClient } from "../../../lib/api/queries";
+import { readAnew } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
+import { defineWrite, latestWins, outbox } from "../../../lib/outbox";
 import { percent } from "../../../lib/ui/format";
 import { keepFocus } from "../../../lib/ui/keys";
 import { LabelFinder } from "../../labels/LabelFinder";
@@ -9,6 +10,17 @@ import { useReviewTree } from "../../labels/levels";
 
 const IMAGE_LABELS = "image labels";
 const ONE_LABEL = "/api/v1/images/{image_id}/labels/{label_id}";
+
+const IMAGE_LABEL = defineWrite<{ image_id: number; label_id: number; isGiven: boolean }, unknown>({
+  name: "image labels",
+  noun: "image label",
+  send({ isGiven, ...path }, signal) {
+    const options = { params: { path }, signal };
+    return body(isGiven ? api.PUT(ONE_LABEL, options) : api.DELETE(ONE_LABEL, options));
+  },
+  remainder: latestWins(({ image_id, label_id }) => `${image_id} ${label_id}`),
+  onStored: () => void readAnew([IMAGE_LABELS]),
+});
 
 /** The labels of an image as a whole, and those that a classifier suggests. */
 export function ImageLabels({ imageId: image_id }: { imageId: number }) {
@@ -18,17 +30,8 @@ export function ImageLabels({ imageId: image_id }: { imageId: number }) {
     queryFn: () =>
       body(api.GET("/api/v1/images/{image_id}/labels", { params: { path: { image_id } } })),
   });
-  const change = useMutation({
-    mutationFn: ({ label_id, isGiven }: { label_id: number; isGiven: boolean }) => {
-      const options = { params: { path: { image_id, label_id } } };
-      return body(isGiven ? api.PUT(ONE_LABEL, options) : api.DELETE(ONE_LABEL, options));
-    },
-    async onSuccess() {
-      // A first reading that is still under way would otherwise pass for the new one.
-      await queryClient.cancelQueries({ queryKey: [IMAGE_LABELS] });
-      await queryClient.invalidateQueries({ queryKey: [IMAGE_LABELS] });
-    },
-  });
+  const change = (label_id: number, isGiven: boolean) =>
+    outbox().post(IMAGE_LABEL, { image_id, label_id, isGiven });
   const { label_ids = [], own_label_ids = [], choices = [] } = data ?? {};
   const gives = can("annotator");
   if (!gives && !label_ids.length && !choices.length) return null;
@@ -37,7 +40,7 @@ export function ImageLabels({ imageId: image_id }: { imageId: number }) {
     <button
       type="button"
       aria-label={`${isGiven ? "Add" : "Remove"} ${tree.name(label_id)}`}
-      onClick={() => change.mutate({ label_id, isGiven })}
+      onClick={() => change(label_id, isGiven)}
       {...keepFocus}
     >
       {isGiven ? "+" : "✕"}
@@ -66,7 +69,7 @@ export function ImageLabels({ imageId: image_id }: { imageId: number }) {
           hotkey="T"
           prompt="Label the whole image"
           tree={tree}
-          onPick={(label_id) => change.mutate({ label_id, isGiven: true })}
+          onPick={(label_id) => change(label_id, true)}
         />
       )}
     </section>

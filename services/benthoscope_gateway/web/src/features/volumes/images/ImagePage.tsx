@@ -94,7 +94,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
   const measures = useMeasures(image.id, circles.regions);
   const [chosenTool, setTool] = useState<Tool>();
   const annotation = circles.selected?.status === "accepted" ? circles.selected : undefined;
-  const length = measures.lengths.find(({ region_id }) => region_id === annotation?.id);
+  const length = measures.lengths.find(({ ref }) => ref === annotation?.ref);
   const tool = chosenTool === "length" && !annotation ? undefined : chosenTool;
   const lineTool = tool !== "zones" && tool;
   const view = useRef<ViewControl>(null);
@@ -129,8 +129,8 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
     if (view.current) circles.add((byKey && view.current.pointed()) || view.current.centre());
   }
   function drawLine(line: number[]) {
-    if (tool === "lasers") measures.placeDots(line);
-    else if (annotation) measures.drawLength(annotation.ref, line);
+    if (tool === "lasers") measures.setDots(line);
+    else if (annotation) measures.setLength(annotation, line);
     setTool(undefined);
   }
   const toolShortcut = (own: Tool, shown: string, label: string): Shortcut => ({
@@ -143,13 +143,13 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
   });
   const placing = toolShortcut("lasers", "M", "Place laser dots");
   const measuring: Shortcut[] = annotation ? [toolShortcut("length", "B", "Draw its length")] : [];
-  if (length) {
+  if (annotation && length) {
     measuring.push({
       keys: ["Shift+B"],
       shown: "⇧B",
       label: `Remove its ${lengthText(length)}`,
       edits: true,
-      run: () => measures.removeLength(length.region_id),
+      run: () => measures.setLength(annotation, null),
     });
   }
   const moving: Shortcut[] = [

@@ -1,7 +1,7 @@
 /** Asks before a change takes annotations out of the exports. */
 
 import { create } from "zustand";
-import { ApiError } from "../../api/client";
+import { ApiError } from "../../api/errors";
 import { Dialog } from "./Dialog";
 
 type Question = { title: string; text: string; action: string };
