@@ -73,7 +73,7 @@ def test_sending_again_replays_nothing_over_newer_verdicts(app, client, job):
     app.tiles.nth(0).click()
     expect(page.get_by_text("refused 2 verdicts")).to_be_visible()
     page.wait_for_timeout(2500)  # The clocks are compared to within two seconds.
-    client.post_verdicts([NewVerdict(key=uuid.uuid4().hex, region_id=ids[1], decision="reject")])
+    client.submit([NewVerdict(key=uuid.uuid4().hex, region_id=ids[1], decision="reject")])
     app.click("Send again")
     expect(page.get_by_text("was not sent again")).to_be_visible()
     app.saved()

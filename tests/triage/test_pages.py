@@ -237,7 +237,7 @@ def test_answers_outlive_a_closed_tab_and_one_that_comes_too_late_is_shown(
     assert given(client, triage) == {first: [1]}
     page.close()
 
-    client.rule_on_item(triage.id, answer_offline_and_close(), 0)
+    client.rule(triage.id, answer_offline_and_close(), 0)
     page = app.open(path, team)
     expect(page.get_by_text("The server refused 1 triage answer")).to_be_visible()
     expect(app.saving).to_have_text("⚠ 1 triage answer refused")

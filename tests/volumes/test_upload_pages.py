@@ -14,7 +14,7 @@ def test_failed_and_unfinished_uploads_are_listed_after_a_reload(app, team, smal
     page.route(f"**/files/{unfinished.name}*", lambda route: None)
 
     def drop(*files):
-        page.locator('input[type="file"]').first.set_input_files(files)
+        page.get_by_label("Images", exact=True).set_input_files(files)
 
     drop(good, failed, unfinished)
     expect(page.get_by_text("Uploading: 2 of 3")).to_be_visible()

@@ -79,13 +79,9 @@ export function VolumePage() {
         <NewJobForm volumeId={id} first={!jobs.length} />
       )}
       <Comparison volumeId={id} />
-      {can("admin") && (
-        <>
-          <ImportFile volumeId={id} />
-          <Imports volume={volume} />
-          <MoreImages volume={volume} busy={!!busy} />
-        </>
-      )}
+      {can("admin") && <ImportFile volumeId={id} />}
+      <Imports volume={volume} />
+      {can("admin") && <MoreImages volume={volume} busy={!!busy} />}
     </main>
   );
 }

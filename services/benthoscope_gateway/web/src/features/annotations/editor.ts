@@ -10,6 +10,7 @@ import { counted } from "../../lib/ui/format";
 import { notify } from "../../lib/ui/notices";
 import { useLimit, withinLimit } from "../labels/levels";
 import { knownTree, useTree } from "../labels/queries";
+import { withCircle } from "./geometry";
 import { isMine, listOpinions, opponents } from "./opinions";
 import { edit, type Ref, type Region, refOf, regionOf } from "./regions";
 import { postVerdicts } from "./verdicts";
@@ -47,17 +48,18 @@ function verdictOn(region: Region, answer: Answer): Verdict {
 function answered(region: Region, answer: Answer): Region {
   const { decision, label_ids = [], reject_kind = null, level = null } = allowed(answer);
   const circle = answer.circle ?? region.own?.circle ?? null;
-  const moved = circle && (circle.x !== region.x || circle.y !== region.y || circle.r !== region.r);
-  const own = decision === "clear" ? null : { decision, label_ids, reject_kind, circle, level };
+  const moved = circle ? withCircle(region, circle) : region;
+  // An undo sends this geometry again. Without one, the server fits the region's shape to the circle.
+  const geometry = region.own?.geometry ? moved.geometry : null;
+  const own =
+    decision === "clear" ? null : { decision, label_ids, reject_kind, circle, geometry, level };
   const answerId = nanoid();
   if (reject_kind === "left_on_page" && region.status === "accepted") {
     return { ...region, own, answerId };
   }
   const disputes = opponents(region, allowed(answer), knownTree()).length > 0;
   return {
-    ...region,
-    ...circle,
-    outline: moved ? null : region.outline,
+    ...moved,
     status: disputes ? "disputed" : STATUS[decision],
     label_ids: disputes ? [] : label_ids,
     own,
@@ -134,6 +136,7 @@ export class Editor {
       ...identity,
       ref: refOf(identity),
       patch: { x: circle.x, y: circle.y, side: 3 * circle.r },
+      geometry: { shape: "circle", points: [circle.x, circle.y, circle.r] },
       outline: null,
       status: "unreviewed",
       label_ids: [],

@@ -4,7 +4,11 @@ import { mergeVerdicts, withoutReplaced } from "./verdictWrites";
 const onRegions = (ids: number[], job_id = 1) => ({
   batch: {
     job_id,
-    verdicts: ids.map((region_id) => ({ key: `${region_id}`, region_id, decision: "accept" as const })),
+    verdicts: ids.map((region_id) => ({
+      key: `${region_id}`,
+      region_id,
+      decision: "accept" as const,
+    })),
   },
 });
 
@@ -20,7 +24,9 @@ test("a newer verdict replaces the refused ones on its region", () => {
 });
 
 test("a drawn region is the same region before and after it gets its id", () => {
-  const refused = { batch: { verdicts: [{ key: "a", region_key: "drawn", decision: "reject" as const }] } };
+  const refused = {
+    batch: { verdicts: [{ key: "a", region_key: "drawn", decision: "reject" as const }] },
+  };
   expect(withoutReplaced(refused, onRegions([5]))).toEqual(refused);
   expect(withoutReplaced(refused, { ...onRegions([5]), regionKeys: ["drawn"] })).toBeUndefined();
 });

@@ -1,12 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ComponentProps, useState } from "react";
 import { api, body, type Schemas, sending } from "../../lib/api/client";
-import { queryClient } from "../../lib/api/queries";
-import { saved } from "../../lib/outbox";
-import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
 import { counted } from "../../lib/ui/format";
 import { FileButton } from "../../lib/ui/forms/FileButton";
 import { Notes } from "../../lib/ui/Notes";
+import { fetchResult } from "../tasks/queries";
+import { ActiveTasks, useLongWork } from "../tasks/useLongWork";
 import { saveThroughFrame } from "./saveThroughFrame";
 
 /** The whole project, to take from the ship to the institute. */
@@ -25,16 +24,20 @@ export function Archive() {
 function Download() {
   const [images, setImages] = useState(true);
   const [refusal, setRefusal] = useState<Error>();
+  const archive = useLongWork({
+    start: (skip_missing: boolean, { wait }) =>
+      body(api.GET("/api/v1/archive", { params: { query: { images, skip_missing, wait } } })),
+    async finish({ id }) {
+      const { ticket } = await body(api.POST("/api/v1/tickets"));
+      saveThroughFrame(`api/v1/tasks/${id}/result?${new URLSearchParams({ ticket })}`, setRefusal);
+    },
+  });
   const download = useMutation({
     async mutationFn(skip_missing: boolean) {
       setRefusal(undefined);
-      await saved();
+      archive.reset();
       const check = await body(api.GET("/api/v1/archive/check", { params: { query: { images } } }));
-      if (skip_missing || !check.missing.length) {
-        const { ticket } = await body(api.POST("/api/v1/tickets"));
-        const query = { ticket, images: String(images), skip_missing: String(skip_missing) };
-        saveThroughFrame(`api/v1/archive?${new URLSearchParams(query)}`, setRefusal);
-      }
+      if (skip_missing || !check.missing.length) archive.run(skip_missing);
       return check;
     },
     meta: { showsError: true },
@@ -51,7 +54,11 @@ function Download() {
         <label className="spacer">
           <input type="checkbox" checked={images} onChange={toggleImages} /> With the images
         </label>
-        <button type="button" disabled={download.isPending} onClick={() => download.mutate(false)}>
+        <button
+          type="button"
+          disabled={download.isPending || archive.isPending}
+          onClick={() => download.mutate(false)}
+        >
           {download.isPending ? "Checking the files…" : "Download an archive"}
         </button>
       </div>
@@ -69,25 +76,23 @@ function Download() {
           )}
         </div>
       )}
-      <Answer notes={lacking} error={download.error ?? refusal} />
+      {archive.progress}
+      <Answer notes={lacking} error={download.error ?? archive.error ?? refusal} />
     </>
   );
 }
 
 function Import() {
   const [as_me, setAsMe] = useState(false);
-  const restore = useMutation({
-    async mutationFn(file: File) {
-      await saved();
-      return confirmingLoss((allowed) => {
-        const params = { query: { as_me, ...allowed } };
-        return body(api.POST("/api/v1/archive", { params, ...sending(file) }));
-      });
-    },
-    onSuccess: () => queryClient.invalidateQueries(),
-    meta: { showsError: true },
+  const restore = useLongWork({
+    start: (file: File, query) =>
+      body(
+        api.POST("/api/v1/archive", { params: { query: { as_me, ...query } }, ...sending(file) }),
+      ),
+    finish: fetchResult<Schemas["Restored"]>,
+    changesData: true,
   });
-  const { data } = restore;
+  const data = restore.result;
   return (
     <>
       <div className="row">
@@ -95,10 +100,12 @@ function Import() {
           <input type="checkbox" checked={as_me} onChange={() => setAsMe(!as_me)} /> It is my own
           work, from another machine
         </label>
-        <FileButton accept=".zip" disabled={restore.isPending} onFile={restore.mutate}>
+        <FileButton accept=".zip" disabled={restore.isPending} onFile={restore.run}>
           {restore.isPending ? "Importing…" : "Import an archive"}
         </FileButton>
       </div>
+      {restore.progress}
+      <ActiveTasks kind="restore" />
       <Answer notes={data ? [summaryOf(data), ...data.notes] : []} error={restore.error} />
     </>
   );

@@ -4,7 +4,9 @@ import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { api, body, everyItem, type Schemas } from "../../lib/api/client";
 import { COUNTS, queryClient } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
+import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, date, number } from "../../lib/ui/format";
+import { OtherTask } from "../tasks/useLongWork";
 
 type Import = Schemas["Import"];
 type Searched = Schemas["Searched"];
@@ -65,20 +67,54 @@ function Question({ volumeId, of }: { volumeId: number; of: Import }) {
   );
 }
 
+function Unfinished({ volumeId, of }: { volumeId: number; of: Import }) {
+  async function giveUp() {
+    const params = { path: { volume_id: volumeId, import_id: of.id } };
+    await body(api.DELETE("/api/v1/volumes/{volume_id}/imports/{import_id}", { params }));
+    await queryClient.invalidateQueries({ queryKey: [COUNTS] });
+  }
+  return (
+    <div className="stack">
+      <div className="row">
+        <p className="warning spacer">
+          ⚠ The import of <strong>{of.name}</strong> is unfinished, so some of its annotations are
+          missing.
+          {!of.task_id && " Import the file again to finish it."}
+        </p>
+        {can("admin") && (
+          <DialogButton
+            text="Give up"
+            title={`Give up the import of ${of.name}?`}
+            action="Give up the import"
+            send={giveUp}
+          >
+            <p>The annotations that it has added stay. The rest of the file is not imported.</p>
+          </DialogButton>
+        )}
+      </div>
+      {of.task_id && <OtherTask id={of.task_id} />}
+    </div>
+  );
+}
+
 export function Imports({ volume }: { volume: Schemas["Volume"] }) {
   const { data: imports = [] } = useQuery(importsQuery(volume));
   if (!imports.length) return null;
   return (
     <section className="card stack" aria-label="Imported annotations">
       <h2>Imported annotations</h2>
-      {imports.some(({ searched }) => !searched) && (
+      {imports.some(({ searched, is_finished }) => is_finished && !searched) && (
         <p className="warning">
           ⚠ An import gives no density until you have said which images its authors searched.
         </p>
       )}
-      {imports.map((each) => (
-        <Question key={each.id} volumeId={volume.id} of={each} />
-      ))}
+      {imports.map((each) =>
+        each.is_finished ? (
+          <Question key={each.id} volumeId={volume.id} of={each} />
+        ) : (
+          <Unfinished key={each.id} volumeId={volume.id} of={each} />
+        ),
+      )}
     </section>
   );
 }

@@ -1,18 +1,18 @@
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
-import { api } from "../../lib/api/client";
+import { api, body } from "../../lib/api/client";
 import { tallyQuery, volumeQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
-import { saved } from "../../lib/outbox";
 import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
-import { saveReply } from "../../lib/ui/saveFile";
 import { Pending } from "../../lib/ui/states";
 import { LevelChoice } from "../labels/levels";
 import { useTree } from "../labels/queries";
 import { Push } from "../sync/Push";
+import { saveResult } from "../tasks/queries";
+import { useLongWork } from "../tasks/useLongWork";
 
 const FORMATS = [
   ["csv", "CSV", "csv", "One row a circle, for a spreadsheet or R"],
@@ -33,16 +33,14 @@ export function ExportPage() {
   const { data: volume } = useQuery(volumeQuery(volume_id));
   const tree = useTree();
   const [baseUrl, setBaseUrl] = useState("");
-  const download = useMutation({
-    async mutationFn([format, , suffix]: (typeof FORMATS)[number]): Promise<string[]> {
-      await saved();
+  const download = useLongWork({
+    start([format]: (typeof FORMATS)[number], { wait }) {
       const base_url = (format === "fathomnet" && baseUrl) || undefined;
-      const reply = api.GET("/api/v1/volumes/{volume_id}/export", {
-        params: { path: { volume_id }, query: { format, base_url, level } },
-        parseAs: "blob",
-      });
-      return saveReply(reply, `${volume?.name ?? ""} annotations.${suffix}`.trim());
+      const params = { path: { volume_id }, query: { format, base_url, level, wait } };
+      return body(api.GET("/api/v1/volumes/{volume_id}/export", { params }));
     },
+    finish: (task, [, , suffix]) =>
+      saveResult(task, `${volume?.name ?? ""} annotations.${suffix}`.trim()),
   });
 
   const tally = query.data;
@@ -86,14 +84,15 @@ export function ExportPage() {
               type="button"
               className={choice[0] === "csv" ? "primary" : undefined}
               disabled={download.isPending}
-              onClick={() => download.mutate(choice)}
+              onClick={() => download.run(choice)}
             >
               Download {choice[1]}
             </button>
           </div>
         ))}
+        {download.progress}
       </div>
-      <Notes notes={download.data ?? []} />
+      <Notes notes={download.result ?? []} error={download.error} />
       {volume && tally.accepted > 0 && can("admin") && <Push volume={volume} />}
       <table className="card counts" hidden={!tally.accepted}>
         <tbody>

@@ -1,10 +1,10 @@
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body, type Schemas, sending } from "../../lib/api/client";
-import { queryClient } from "../../lib/api/queries";
 import { counted, number } from "../../lib/ui/format";
 import { FileButton } from "../../lib/ui/forms/FileButton";
 import { Notes } from "../../lib/ui/Notes";
+import { fetchResult } from "../tasks/queries";
+import { useLongWork } from "../tasks/useLongWork";
 import { FileProblems } from "../volumes/SkippedFiles";
 
 function summary({ images, with_metadata, added, known, labels }: Schemas["Imported"]): string {
@@ -21,18 +21,25 @@ function summary({ images, with_metadata, added, known, labels }: Schemas["Impor
 
 export function ImportFile({ volumeId }: { volumeId: number }) {
   const [within, setWithin] = useState("");
-  const { data, error, isPending, mutate } = useMutation({
-    mutationFn: (file: File) =>
+  const {
+    result: data,
+    error,
+    isPending,
+    run,
+    progress,
+  } = useLongWork({
+    start: (file: File, { wait }) =>
       body(
         api.POST("/api/v1/volumes/{volume_id}/import", {
           params: {
             path: { volume_id: volumeId },
-            query: { name: file.name.slice(0, 150), within: within || undefined },
+            query: { name: file.name.slice(0, 150), within: within || undefined, wait },
           },
           ...sending(file),
         }),
       ),
-    onSuccess: () => queryClient.invalidateQueries(),
+    finish: fetchResult<Schemas["Imported"]>,
+    changesData: true,
   });
   return (
     <>
@@ -47,10 +54,11 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
           value={within}
           onChange={({ target }) => setWithin(target.value)}
         />
-        <FileButton disabled={isPending} onFile={mutate}>
+        <FileButton disabled={isPending} onFile={run}>
           {isPending ? "Importing…" : "Import a file"}
         </FileButton>
       </div>
+      {progress && <div className="card">{progress}</div>}
       <Notes notes={data ? [summary(data), ...data.notes] : []} error={error} />
       {!!data?.unmatched.length && (
         <FileProblems

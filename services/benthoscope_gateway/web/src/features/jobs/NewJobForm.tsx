@@ -17,11 +17,20 @@ const FIELDS = {
   training_steps: "Training steps",
 } satisfies Partial<Record<keyof Schemas["JobSettings"], string>>;
 
-const defaultsQuery = queryOptions({
-  queryKey: ["defaults"],
-  queryFn: async (): Promise<Record<string, number>> => {
-    const document = await (await fetch("openapi.json")).json();
-    return document.components.schemas.NewJob.properties.settings.default;
+type SettingsSchema = {
+  defaults: Record<string, number>;
+  detector: { default: string; "x-titles": Record<string, string> };
+};
+
+/** Reads the defaults and the detectors from the API's description, so that no list is kept here. */
+const settingsSchemaQuery = queryOptions({
+  queryKey: ["job settings"],
+  async queryFn(): Promise<SettingsSchema> {
+    const { schemas } = (await (await fetch("openapi.json")).json()).components;
+    return {
+      defaults: schemas.NewJob.properties.settings.default,
+      detector: schemas.JobSettings.properties.detector,
+    };
   },
   staleTime: "static",
 });
@@ -80,9 +89,19 @@ function SoughtLabel({ classifierId }: { classifierId?: number | null }) {
   );
 }
 
+/** The default comes first and has no value, like every other setting that is left as it is. */
+function DetectorOptions({ default: usual, "x-titles": titles }: SettingsSchema["detector"]) {
+  const others = Object.keys(titles).filter((name) => name !== usual);
+  return [usual, ...others].map((name) => (
+    <option key={name} value={name === usual ? "" : name}>
+      {titles[name]?.replace(/^./, (initial) => initial.toUpperCase())}
+    </option>
+  ));
+}
+
 export function NewJobForm({ volumeId, first }: { volumeId: number; first: boolean }) {
   const navigate = useNavigate();
-  const { data: defaults } = useQuery(defaultsQuery);
+  const { data: schema } = useQuery(settingsSchemaQuery);
   const { data: forecast } = useQuery(forecastQuery(volumeId));
   const starts = useStarts(volumeId);
   // The forecast is for the default settings.
@@ -159,15 +178,17 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
           {Object.entries(FIELDS).map(([name, label]) => (
             <label key={name}>
               {label}
-              <input name={name} type="number" min={1} placeholder={defaults?.[name]?.toString()} />
+              <input
+                name={name}
+                type="number"
+                min={1}
+                placeholder={schema?.defaults[name]?.toString()}
+              />
             </label>
           ))}
           <label>
             Detector
-            <select name="detector">
-              <option value="">Mask R-CNN</option>
-              <option value="retinanet">RetinaNet</option>
-            </select>
+            <select name="detector">{schema && <DetectorOptions {...schema.detector} />}</select>
           </label>
           <label>
             Level at which it learns labels

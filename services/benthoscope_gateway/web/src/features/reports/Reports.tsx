@@ -1,7 +1,7 @@
-import { useMutation } from "@tanstack/react-query";
-import { api, type Schemas } from "../../lib/api/client";
+import { api, body, type Schemas } from "../../lib/api/client";
 import { Notes } from "../../lib/ui/Notes";
-import { saveReply } from "../../lib/ui/saveFile";
+import { saveResult } from "../tasks/queries";
+import { useLongWork } from "../tasks/useLongWork";
 import { TimeZoneForm } from "./TimeZoneForm";
 import { UnstatedKinds } from "./UnstatedKinds";
 
@@ -12,16 +12,12 @@ const REPORTS = [
 ] as const;
 
 export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: string | null }) {
-  const download = useMutation({
-    mutationFn: ([format, , suffix]: (typeof REPORTS)[number]) =>
-      saveReply(
-        api.GET("/api/v1/volumes/{volume_id}/report", {
-          params: { path: { volume_id: volume.id }, query: { format, level } },
-          parseAs: "blob",
-        }),
-        `${volume.name} ${suffix}`,
-      ),
-    meta: { showsError: true },
+  const download = useLongWork({
+    start([format]: (typeof REPORTS)[number], { wait }) {
+      const params = { path: { volume_id: volume.id }, query: { format, level, wait } };
+      return body(api.GET("/api/v1/volumes/{volume_id}/report", { params }));
+    },
+    finish: (task, [, , suffix]) => saveResult(task, `${volume.name} ${suffix}`),
   });
   return (
     <section className="card formats">
@@ -29,16 +25,13 @@ export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: s
       {REPORTS.map((report) => (
         <div className="row" key={report[0]}>
           <p className="spacer">{report[3]}</p>
-          <button
-            type="button"
-            disabled={download.isPending}
-            onClick={() => download.mutate(report)}
-          >
+          <button type="button" disabled={download.isPending} onClick={() => download.run(report)}>
             Download {report[1]}
           </button>
         </div>
       ))}
-      <Notes notes={download.data ?? []} error={download.error} />
+      {download.progress}
+      <Notes notes={download.result ?? []} error={download.error} />
       <UnstatedKinds volumeId={volume.id} />
       <TimeZoneForm volumeId={volume.id} onSaved={download.reset} />
     </section>

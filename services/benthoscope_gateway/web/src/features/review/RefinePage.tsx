@@ -179,7 +179,7 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
               circles={circles}
               scale={scale}
               sees={sees}
-              outlined={false}
+              outlined
             />
           )}
         </Viewport>

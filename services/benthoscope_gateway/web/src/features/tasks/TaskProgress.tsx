@@ -1,10 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { isActive, queryClient } from "../../lib/api/queries";
-import { can } from "../../lib/api/session";
+import { can, type Role } from "../../lib/api/session";
 import { duration, number } from "../../lib/ui/format";
 
-const TITLES: Record<Schemas["Phase"], string> = {
+const PHASE_TITLES: Record<string, string | undefined> = {
   ingest: "Reading images",
   relink: "Looking for the images",
   pull: "Downloading images",
@@ -16,16 +16,31 @@ const TITLES: Record<Schemas["Phase"], string> = {
   search: "Searching images",
   locate: "Locating animals by saliency",
   link: "Linking video frames into tracks",
-  describe: "Describing what the examples look like",
+  describe: "Computing embeddings",
   learn: "Training the classifier",
   name: "Suggesting labels",
+} satisfies Record<Schemas["Phase"], string>;
+
+// Who is offered Cancel and Retry, if not an annotator. The server checks the role too.
+const ROLES_BY_KIND: Record<string, Role | undefined> = {
+  ingest: "admin",
+  relink: "admin",
+  pull: "admin",
+  push: "admin",
+  import: "admin",
+  archive: "admin",
+  restore: "admin",
+  finish_triage: "admin",
+  export: "viewer",
+  report: "viewer",
 };
 
-const ADMINS_PHASES: Schemas["Phase"][] = ["ingest", "relink", "pull", "push"];
+type Props = { task: Schemas["Task"]; onRetry?: (task: Schemas["Task"]) => void };
 
-/** A task that has not succeeded yet, with the way to stop it or go on. */
-export function TaskProgress({ task }: { task: Schemas["Task"] }) {
+/** Shows the progress of a task that has not succeeded yet, with a button to cancel or retry it. */
+export function TaskProgress({ task, onRetry }: Props) {
   const { state, phase, done, total, seconds_left, error } = task;
+  const title = PHASE_TITLES[phase] ?? task.title;
   const active = isActive(task);
   const change = useMutation({
     mutationFn: () =>
@@ -34,6 +49,7 @@ export function TaskProgress({ task }: { task: Schemas["Task"] }) {
           params: { path: { task_id: task.id } },
         }),
       ),
+    onSuccess: (changed) => isActive(changed) && onRetry?.(changed),
     onSettled: () => queryClient.invalidateQueries(),
   });
   if (state === "succeeded") return null;
@@ -47,14 +63,14 @@ export function TaskProgress({ task }: { task: Schemas["Task"] }) {
     <div className="task">
       <div className="row">
         <strong className="spacer">
-          {TITLES[phase]}
+          {title}
           {ending[state]}
         </strong>
         <span className="muted">
           {total > 0 ? `${number(done)} of ${number(total)}` : state === "running" && "Preparing"}
           {seconds_left !== null && ` · about ${duration(seconds_left)} left`}
         </span>
-        {can(ADMINS_PHASES.includes(phase) ? "admin" : "annotator") && (
+        {can(ROLES_BY_KIND[task.kind] ?? "annotator") && (
           <button
             type="button"
             className={active ? undefined : "primary"}
@@ -65,11 +81,7 @@ export function TaskProgress({ task }: { task: Schemas["Task"] }) {
           </button>
         )}
       </div>
-      <progress
-        aria-label={TITLES[phase]}
-        max={total || 1}
-        value={active && !total ? undefined : done}
-      />
+      <progress aria-label={title} max={total || 1} value={active && !total ? undefined : done} />
       {error && (
         <p className="warning" role="alert">
           ⚠ {error}

@@ -4,6 +4,7 @@ import type { Schemas } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
 import { counted, date, number } from "../../lib/ui/format";
 import { Pending } from "../../lib/ui/states";
+import { ActiveTasks } from "../tasks/useLongWork";
 import { Discard, Export, Finish } from "./actions";
 import { choiceName, choicesOf, suitsRapidView, titleOf } from "./choices";
 import { Items } from "./items/Items";
@@ -54,6 +55,7 @@ export function TriagePage() {
           </div>
         )
       )}
+      <ActiveTasks kind="finish_triage" volumeId={triage.volume_id} />
       <Progress {...{ triage, progress }} />
       <Participants triage={triage} participants={progress.participants} />
       {seesAnswers ? (

@@ -4,10 +4,11 @@ import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { queryClient } from "../../lib/api/queries";
-import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, number } from "../../lib/ui/format";
 import { saveFile } from "../../lib/ui/saveFile";
+import { fetchResult } from "../tasks/queries";
+import { useLongWork } from "../tasks/useLongWork";
 import { inTriage, type Triage } from "./queries";
 
 type Props = { triage: Triage };
@@ -49,22 +50,18 @@ export function Discard({ triage: { id, volume_id } }: Props) {
 
 export function Finish({ triage, progress }: Props & { progress: Schemas["TriageProgress"] }) {
   const { settled, ruled, open, disputed, unseen } = progress;
-  async function finish() {
-    await confirmingLoss((query) =>
-      body(
-        api.POST("/api/v1/triages/{triage_id}/finish", {
-          params: { ...inTriage(triage.id), query },
-        }),
-      ),
-    );
-    await queryClient.invalidateQueries();
-  }
+  const finishing = useLongWork({
+    start: ({ id }: Triage, query) =>
+      body(api.POST("/api/v1/triages/{triage_id}/finish", { params: { ...inTriage(id), query } })),
+    finish: fetchResult,
+    changesData: true,
+  });
   return (
     <DialogButton
       text="Finish"
       title={`Finish triage ${triage.id}?`}
       action="Finish the triage"
-      send={finish}
+      send={() => finishing.runAsync(triage)}
     >
       <p>
         The results of {counted(settled + ruled, "item")} are stored as{" "}
@@ -79,6 +76,7 @@ export function Finish({ triage, progress }: Props & { progress: Schemas["Triage
         </p>
       )}
       <p>Nobody can answer or rule afterwards, and it cannot be undone.</p>
+      {finishing.progress}
     </DialogButton>
   );
 }

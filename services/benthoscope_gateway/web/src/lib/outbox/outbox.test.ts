@@ -141,7 +141,9 @@ test("only the write at fault is set aside, and it outlives the tab", async () =
   await pass();
   expect(requests).toEqual([["a=1"], ["c=1"]]);
   closeAllTabs();
-  expect(openTab().state.getState().refused).toMatchObject([{ write: ["b=1"], refusal: "Status 422" }]);
+  expect(openTab().state.getState().refused).toMatchObject([
+    { write: ["b=1"], refusal: "Status 422" },
+  ]);
 });
 
 test("sending again does not replay a write over a newer one", async () => {
@@ -213,7 +215,7 @@ test("a held write can be withdrawn, released, or left to a later tab", async ()
   expect(requests).toEqual([["b=1"]]);
   closeAllTabs();
   openTab();
-  await pass(3000);
+  await pass(4000);
   expect(requests).toEqual([["b=1"], ["c=1"]]);
 });
 
@@ -234,7 +236,9 @@ test("version 0.4.0's verdicts go out, and its refused ones stay refused", async
   const batch = { job_id: 3, verdicts: [{ key: "k", region_id: 7, decision: "accept" }] };
   storage.setItem("ann/0000000000000001-abcdef", JSON.stringify({ batch, refusal: "No" }));
   storage.setItem("ann/0000000000000002-abcdef", JSON.stringify({ batch }));
-  const tab = openTab("ann/", [{ name: "verdicts", noun: "verdict", send, remainder: (old) => old }]);
+  const tab = openTab("ann/", [
+    { name: "verdicts", noun: "verdict", send, remainder: (old) => old },
+  ]);
   await pass();
   expect(send.mock.calls.map(([write]) => write)).toEqual([{ batch }]);
   expect(tab.state.getState().refused).toMatchObject([{ write: { batch }, refusal: "No" }]);

@@ -8,6 +8,7 @@ import { clamp, tenths } from "../../../lib/ui/numbers";
 import { useCurrentLabel } from "../../labels/labels";
 import { useReviewTree } from "../../labels/levels";
 import { type Answer, accept, type Editor, type Frame, mayAnswer } from "../editor";
+import { withCircle } from "../geometry";
 import { keeping, labelling } from "../labelling";
 import { firmOn } from "../opinions";
 import { exists, type Ref, type Region, regionOf, useRegions } from "../regions";
@@ -52,7 +53,7 @@ export function useCircles(
 
   const asSuggested = (region: Region): Region =>
     suggestedRadius && region.ref === initial && !region.own?.circle
-      ? { ...region, r: suggestedRadius }
+      ? withCircle(region, { ...region, r: suggestedRadius })
       : region;
 
   /** Changing a circle says that it is an animal. It keeps the labels that it has. */
@@ -163,8 +164,6 @@ export function useCircles(
     },
     label: (labelId: number | null) => answer((region) => labelling(region, labelId, tree)),
     withDraft: (region: Region): Region =>
-      region.ref === draft?.ref
-        ? { ...region, ...draft.circle, outline: null }
-        : asSuggested(region),
+      region.ref === draft?.ref ? withCircle(region, draft.circle) : asSuggested(region),
   };
 }

@@ -1,5 +1,6 @@
 import { nanoid } from "nanoid";
 import { type PointerEvent, useRef, useState } from "react";
+import { withCircle } from "../../annotations/geometry";
 import { Ring } from "../../annotations/viewer/Ring";
 import { followDrag, pointOf } from "../../annotations/viewer/Rings";
 import type { Point } from "../../annotations/viewer/Viewport";
@@ -75,8 +76,12 @@ export function MarkLayer({ unit, marking, scale }: Props) {
               marking.select(mark.key);
               hold(event, (from, to) =>
                 part === "body"
-                  ? { ...mark, x: mark.x + to.x - from.x, y: mark.y + to.y - from.y }
-                  : { ...mark, r: distance(mark, to) },
+                  ? withCircle(mark, {
+                      x: mark.x + to.x - from.x,
+                      y: mark.y + to.y - from.y,
+                      r: mark.r,
+                    })
+                  : withCircle(mark, { ...mark, r: distance(mark, to) }),
               );
             }}
           />

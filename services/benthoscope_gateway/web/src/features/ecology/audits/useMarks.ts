@@ -4,6 +4,7 @@ import { nanoid } from "nanoid";
 import { useState } from "react";
 import { outbox, saved } from "../../../lib/outbox";
 import { clamp, tenths } from "../../../lib/ui/numbers";
+import { withCircle } from "../../annotations/geometry";
 import { MIN_RADIUS, NEW_RADIUS } from "../../annotations/viewer/useCircles";
 import type { Point } from "../../annotations/viewer/Viewport";
 import { useCurrentLabel } from "../../labels/labels";
@@ -22,12 +23,11 @@ export function useMarks(auditId: number, unit: Unit, unsent: MarkWrite[]) {
   const { left, top, right, bottom } = unit.tile;
 
   function inside<T extends Omit<Mark, "key">>(mark: T): T {
-    return {
-      ...mark,
+    return withCircle(mark, {
       x: tenths(clamp(mark.x, left, right)),
       y: tenths(clamp(mark.y, top, bottom)),
       r: tenths(clamp(mark.r, MIN_RADIUS, Math.max(unit.image_width, unit.image_height))),
-    };
+    });
   }
   function post(change: MarkChange, is_done = false) {
     outbox().post(MARKS, { auditId, unitId: unit.id, ...change, is_done, change_key: nanoid() });
