@@ -28,7 +28,7 @@ PREFERENCES = {"state": {"pageSize": 100}, "version": 0}
 
 # Ends after the first frame in which all 100 tiles show new, decoded pictures.
 TIME_NEXT_TURN = """() => {
-  const tiles = () => [...document.querySelectorAll(".tile")];
+  const tiles = () => [...document.querySelectorAll(".Grid_tile")];
   const before = tiles()[0].dataset.region;
   const drawn = () => tiles().length === 100 && tiles()[0].dataset.region !== before
     && tiles().every((tile) => tile.querySelector("img")?.complete);
@@ -73,7 +73,7 @@ def turn_pages(browser: Browser, url: str, looking_ms: int) -> dict[str, int]:
         page, times = context.new_page(), []
         page.goto(url)
         for _ in range(PAGES):
-            page.locator(".tile").first.click()
+            page.locator(".Grid_tile").first.click()
             page.wait_for_timeout(looking_ms)
             page.evaluate(TIME_NEXT_TURN)
             page.keyboard.press("Enter")

@@ -65,13 +65,13 @@ def test_a_viewer_looks_and_cannot_answer(app, team, job):
     app.tiles.nth(0).click()
     expect(page.get_by_text("A viewer cannot answer")).to_be_visible()
     app.press("ArrowRight", "Shift+ArrowRight", "Space", "x", "u", "0", "a", "z")
-    expect(page.locator(".tile:not(.unreviewed)")).to_have_count(0)
+    expect(page.locator('.Grid_tile:not([aria-label^="unreviewed"])')).to_have_count(0)
     page.wait_for_timeout(300)  # an earlier Enter counts as a double tap
     app.press("Enter")
     app.shown_ids(page=2)
 
     app.press("ArrowRight", "i")
-    circle = page.locator(".region.selected .line")
+    circle = page.locator(".Ring_region.Ring_selected .Ring_line")
     x, y = middle(circle)
     app.drag((x, y), (x + 30, y))
     page.mouse.dblclick(x + 90, y)

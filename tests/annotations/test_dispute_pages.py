@@ -53,7 +53,7 @@ def test_an_annotator_is_asked_before_a_dispute_and_sees_who_disagrees(app, proj
     warning = page.get_by_role("alert").filter(has_text="did not take effect")
     expect(warning).to_contain_text(f"disputed, and is left out of the exports. {ann.name}: {STAR}")
     expect(app.saving).to_have_text("⚠ 1 had no effect")
-    expect(app.point_at(unlabelled.id).locator(".mark")).to_have_text("!")
+    expect(app.point_at(unlabelled.id).locator(".Grid_mark")).to_have_text("!")
     page.screenshot(path="/tmp/scratch/disputes/2.png")
     app.press("z")
     app.saved()

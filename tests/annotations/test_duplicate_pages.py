@@ -23,7 +23,9 @@ def test_a_patch_shows_what_she_has_just_accepted_on_this_page_and_the_last(
         return {r.id for r in near if r.image_id == own.image_id} - {region_id}
 
     def ring(of, on):
-        return app.page.locator(f'[data-region="{on}"] [data-annotation="{of}"] .tick')
+        return app.page.locator(
+            f'[data-region="{on}"] [data-annotation="{of}"] .AnnotationRings_tick'
+        )
 
     animal = next(
         key
@@ -68,7 +70,7 @@ def test_duplicates_are_merged_with_one_key_and_kept_apart_with_another(app, cli
 
     def press_on(position, *keys):
         expect(page.get_by_text(position, exact=True)).to_be_visible()
-        expect(page.locator(".viewport image").first).to_be_visible()
+        expect(page.locator(".Viewport_viewport image").first).to_be_visible()
         app.press(*keys)
 
     def annotated():

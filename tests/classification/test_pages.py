@@ -76,7 +76,7 @@ def test_annotations_are_named_with_a_key_each_or_a_page_at_once(
 
     page.get_by_role("link", name="Name with suggestions").click()
     wrong, coarse, first, second, *rest = app.shown_ids(page=1)
-    expect(app.point_at(first).locator(".choice")).to_contain_text(
+    expect(app.point_at(first).locator(".Grid_choice")).to_contain_text(
         [volume.truth[first], other(volume.truth[first])]
     )
     app.press("w")
@@ -113,7 +113,7 @@ def test_confirming_proposals_leaves_out_the_rejected_and_the_unknown(
     ids = app.shown_ids(page=1)
     known = confirmable(client, ids)
     assert 1 < len(known) < len(ids)
-    expect(page.locator(".unknown")).to_have_count(len(ids) - len(known))
+    expect(page.locator(".Grid_unknown")).to_have_count(len(ids) - len(known))
     false, _ = known.popitem()
     app.point_at(false)
     app.press("x")
@@ -165,14 +165,16 @@ def test_a_novice_labels_at_her_level_and_an_experts_label_stands(app, team, cli
     named, unnamed, *_ = app.shown_ids(page=1)
     app.press("ArrowRight", "Space", "ArrowRight", "l")
     page.keyboard.type("cucum")
-    expect(page.locator(".labels .type-ahead li")).to_have_text([f"{CUCUMBER} → {COARSE}"])
+    expect(page.locator(".LabelPanel_labels .TypeAhead_typeAhead li")).to_have_text(
+        [f"{CUCUMBER} → {COARSE}"]
+    )
     app.press("Enter")
     app.saved()
     assert volume.labels() == before | {unnamed: COARSE}
     assert len(list(client.verdicts(named))) == 2
 
     app.press("i")
-    expect(page.locator(".canvas.surface")).to_be_focused()
+    expect(page.locator(".workbench_canvas.workbench_surface")).to_be_focused()
     app.press("t")
     page.keyboard.type("echino\n")
     expect(page.get_by_role("button", name=f"Remove {COARSE}")).to_be_visible()
@@ -219,7 +221,7 @@ def test_a_label_is_split_from_a_few_examples(app, team, client, small_survey):
     for name in finer.values():
         app.press("t")
         expect(page.get_by_role("tab", selected=True)).to_contain_text(name)
-        expect(page.locator(".choice.suggested").first).to_contain_text(name)
+        expect(page.locator(".Grid_choice.Grid_suggested").first).to_contain_text(name)
         # Enter counts at once only on a page that has an answer.
         app.point_at(app.shown_ids(page=1)[0])
         app.press("q", "Enter")

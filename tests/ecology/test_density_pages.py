@@ -56,8 +56,8 @@ def test_an_audit_starts_once_shows_zones_and_leads_on_when_replaced(app, team, 
     page = app.open(f"/volumes/{dive.id}/numbers", team)
     page.get_by_role("button", name="Start the audit").evaluate("b => { b.click(); b.click() }")
     expect(page.get_by_text("Audit: image 1 of 8")).to_be_visible()
-    expect(page.locator(".viewport image").first).to_be_visible()
-    expect(page.locator(".viewport .zone")).to_have_attribute("width", "64")
+    expect(page.locator(".Viewport_viewport image").first).to_be_visible()
+    expect(page.locator(".Viewport_viewport .Zones_zone")).to_have_attribute("width", "64")
     assert not [note for note in dive.summary().notes if "Earlier audits" in note]
 
     dive.client.create_audit(dive.id, 5)

@@ -46,7 +46,7 @@ def volume(client, survey):
 
 def auditing(page, position, of=SAMPLE):
     expect(page.get_by_text(f"Audit: image {position} of {of}")).to_be_visible()
-    expect(page.locator(".viewport image").first).to_be_visible()
+    expect(page.locator(".Viewport_viewport image").first).to_be_visible()
 
 
 def row(page, table, name):
@@ -62,7 +62,7 @@ def test_an_audit_turns_found_counts_into_totals(app, team, client, volume):
     app.click("Start the audit")
 
     auditing(page, 1)
-    expect(page.locator(".region, .labels .count")).to_have_count(0)
+    expect(page.locator(".Ring_region, .LabelPanel_labels .LabelPanel_count")).to_have_count(0)
     app.pick_label("sea star")
     click_at(page, (100, 100), (300, 250))
     # The reply to the undo comes in the middle of the next drag.
@@ -77,9 +77,9 @@ def test_an_audit_turns_found_counts_into_totals(app, team, client, volume):
     held[0].continue_()
     app.saved()
     page.mouse.up()
-    expect(page.locator(".region")).to_have_count(2)
+    expect(page.locator(".Ring_region")).to_have_count(2)
     app.click("Enter Done")
-    overlooked = page.locator(".unmarked .line")
+    overlooked = page.locator(".MarkLayer_unmarked .Ring_line")
     expect(overlooked).to_have_count(1)
     page.mouse.click(*middle(overlooked))
     expect(page.get_by_text("3 marks")).to_be_visible()
@@ -144,7 +144,7 @@ def test_marks_outlast_a_lost_reply_and_join_a_colleagues(app, team, client, vol
     client.mark_unit(audit.id, first.id, Marking(marks=theirs, revision=stored.revision))
     click_at(page, (300, 50))
     app.saved()
-    expect(page.locator(".region")).to_have_count(3)
+    expect(page.locator(".Ring_region")).to_have_count(3)
     marks = next(client.audit_units(audit.id)).marks
     assert sorted(round(mark.x, -1) for mark in marks) == [150, 300, 400]
 
@@ -153,7 +153,7 @@ def test_marks_outlast_a_lost_reply_and_join_a_colleagues(app, team, client, vol
     expect(page.get_by_role("heading", name=second.filename)).to_be_visible()
     auditing(page, 1, of=2)
     app.click("Enter Done")
-    expect(page.locator(".unmarked .line")).to_have_count(2)
+    expect(page.locator(".MarkLayer_unmarked .Ring_line")).to_have_count(2)
     assert client.summary(volume.id).frames.unusable == 1
 
 
@@ -162,14 +162,14 @@ def test_marks_dots_and_lengths_outlive_a_closed_tab(app, team, client, volume):
     auditor = app.open(f"/volumes/{volume.id}/audits/{audit.id}", team)
     auditing(auditor, 1, of=2)
     viewer = app.open(f"/volumes/{volume.id}/images/{image.id}", team)
-    expect(viewer.locator(".region")).to_have_count(2)
+    expect(viewer.locator(".Ring_region")).to_have_count(2)
     expect(viewer.get_by_label("Scale and area")).to_be_visible()
 
     app.context.set_offline(True)
     viewer.mouse.dblclick(*on_screen(viewer, 300, 200))
     app.press("b")
     app.drag(on_screen(viewer, 280, 200), on_screen(viewer, 320, 200))
-    expect(viewer.locator(".measures text")).to_have_text("40 px")
+    expect(viewer.locator(".MeasureLayer_measures text")).to_have_text("40 px")
     app.press("m")
     click_at(viewer, (100, 280), (300, 280))
     click_at(auditor, (50, 50))
@@ -180,7 +180,7 @@ def test_marks_dots_and_lengths_outlive_a_closed_tab(app, team, client, volume):
     app.context.set_offline(False)
     page = app.open(f"/volumes/{volume.id}/images/{image.id}", team)
     app.saved()
-    expect(page.locator(".measures text")).to_have_text("40 px")
+    expect(page.locator(".MeasureLayer_measures text")).to_have_text("40 px")
     assert client.frame(image.id).laser_dots == pytest.approx([100, 280, 300, 280], abs=1)
     assert [round(mark.x, -1) for mark in next(client.audit_units(audit.id)).marks] == [50]
 
@@ -188,9 +188,9 @@ def test_marks_dots_and_lengths_outlive_a_closed_tab(app, team, client, volume):
 def test_lasers_by_hand_give_a_scale_and_lengths(app, team, client, volume):
     image = next(client.images(volume.id))
     page = app.open(f"/volumes/{volume.id}/images/{image.id}", team)
-    scale, length = page.get_by_label("Scale and area"), page.locator(".measures text")
+    scale, length = page.get_by_label("Scale and area"), page.locator(".MeasureLayer_measures text")
     expect(scale).to_contain_text("No scale")
-    expect(page.locator(".region")).to_have_count(2)
+    expect(page.locator(".Ring_region")).to_have_count(2)
     # On a circle that the server has only just heard of.
     page.mouse.dblclick(*on_screen(page, 300, 200))
     app.press("b")

@@ -46,7 +46,9 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
             if animal >= 0:
                 app.tiles.nth(regions.index(region)).click()
                 picked += 1
-    expect(page.get_by_role("button", name=MARKUP).locator(".count")).to_have_text(str(picked))
+    expect(page.get_by_role("button", name=MARKUP).locator(".LabelPanel_count")).to_have_text(
+        str(picked)
+    )
     app.press("Enter")
     app.shown_ids(page=2)
 

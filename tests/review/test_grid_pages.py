@@ -82,7 +82,7 @@ def test_filters_likeness_and_the_large_view(app, client, job):
         page.get_by_role("img", name=client.region(ids[7]).filename).locator("image")
     ).to_be_visible()
     page.keyboard.up("v")
-    expect(page.locator(".peek")).to_be_hidden()
+    expect(page.locator(".Peek_peek")).to_be_hidden()
     app.press("m")
     expect(app.tiles.first).to_have_attribute("data-region", str(ids[7]))
     page.go_back()

@@ -55,7 +55,7 @@ class App:
         """In a new tab, as whoever this profile is signed in as."""
         self.page = self.context.new_page()
         self.page.goto(self._server.url + link)
-        self.tiles = self.page.locator(".tile[role=option]")
+        self.tiles = self.page.locator(".Grid_tile[role=option]")
         self.saving = self.page.get_by_label("Saving")
         return self.page
 
@@ -66,7 +66,7 @@ class App:
 
     def choose_in_menu(self, text):
         self.page.get_by_role("button", name="Project and account").click()
-        self.page.locator(".menu").get_by_text(text, exact=True).click()
+        self.page.locator(".AccountMenu_menu").get_by_text(text, exact=True).click()
 
     def click(self, button):
         self.page.get_by_role("button", name=button, exact=True).click()
@@ -84,11 +84,13 @@ class App:
         """Returns its tile, with the suggestions below it."""
         tile = self.page.locator(f'[data-region="{region_id}"]')
         tile.hover()
-        return self.page.locator(".cell").filter(has=tile)
+        return self.page.locator(".Grid_cell").filter(has=tile)
 
     def refining(self, number, of):
         expect(self.page.get_by_text(f"Circle {number} of {of}")).to_be_visible()
-        expect(self.page.locator('[aria-busy="false"] .viewport image').first).to_be_visible()
+        expect(
+            self.page.locator('[aria-busy="false"] .Viewport_viewport image').first
+        ).to_be_visible()
 
     def press(self, *keys):
         for key in keys:

@@ -54,7 +54,7 @@ def given(client, triage):
 def shown(app, other_than=()):
     """The id of the item in the careful view, once it can be answered."""
     look = app.page.locator(
-        ".close-look" + "".join(f':not([data-sight="{i}"])' for i in other_than)
+        ".CloseLook_closeLook" + "".join(f':not([data-sight="{i}"])' for i in other_than)
     )
     expect(look.locator("canvas, image").first).to_be_visible()
     return int(look.get_attribute("data-sight"))
@@ -153,7 +153,7 @@ def test_a_late_press_marks_the_picture_that_was_meant(app, team, client, start)
         for now_ms in range(50, until_ms + 1, 50):
             page.clock.run_for(50)
             if now_ms % 500 == 250:
-                pictures = page.locator(".rapid canvas").all()
+                pictures = page.locator(".RapidPage_rapid canvas").all()
                 ids += [int(each.get_attribute("data-item")) for each in pictures]
             if now_ms in presses_ms:
                 app.press("Space")
@@ -163,7 +163,7 @@ def test_a_late_press_marks_the_picture_that_was_meant(app, team, client, start)
     # the very start of picture 2. At the pause she has had no time for pictures 3 to 5.
     first = play({950, 1750}, until_ms=2650)
     app.press("Escape")
-    expect(page.locator(".marked canvas")).to_have_count(2)
+    expect(page.locator(".RapidPage_marked canvas")).to_have_count(2)
     expected = {first[0]: [1], first[1]: [None], first[2]: [1]}
     sent(app, 3)
     assert given(client, triage) == expected

@@ -22,7 +22,7 @@ def bare_spot(regions, near):
 
 
 def shows(page, regions, filename):
-    expect(page.locator(".region")).to_have_count(sum(filename in r.filename for r in regions))
+    expect(page.locator(".Ring_region")).to_have_count(sum(filename in r.filename for r in regions))
 
 
 def circles(client, job):
@@ -37,7 +37,9 @@ def test_refinement_by_mouse_and_by_keys(app, client, job):
     app.refining(1, of=3)
     app.drag(on_screen(page, first.x, first.y), on_screen(page, first.x + 6, first.y - 4))
     page.mouse.wheel(0, -500)
-    expect(page.locator(".selected .line")).not_to_have_attribute("r", str(round(first.r, 1)))
+    expect(page.locator(".Ring_selected .Ring_line")).not_to_have_attribute(
+        "r", str(round(first.r, 1))
+    )
     app.press("Enter")
     app.refining(2, of=3)
     app.press("ArrowRight", "ArrowRight", "s", "Enter")
@@ -70,7 +72,7 @@ def test_a_circle_that_was_deleted_on_the_way_does_not_come_up(app, client, job)
     client.submit([verdict("accept", region) for region in (first, twin)])
     page = app.open(f"/jobs/{job.id}/refine")
     app.refining(1, of=2)
-    page.locator(".region:not(.selected) .line").dispatch_event("pointerdown")
+    page.locator(".Ring_region:not(.Ring_selected) .Ring_line").dispatch_event("pointerdown")
     app.press("x", "Enter")
     expect(page.get_by_text("No circles are left")).to_be_visible()
     app.saved()
@@ -94,12 +96,12 @@ def test_adding_editing_and_deleting_in_the_image_even_offline(app, client, job)
     page = app.open(f"/jobs/{job.id}/images/{region.image_id}")
     shows(page, regions, region.filename)
     app.press("h")
-    expect(page.locator(".novelty")).to_be_attached()
+    expect(page.locator(".ImagePage_novelty")).to_be_attached()
 
     app.context.set_offline(True)
     x, y = bare_spot(regions, region)
     page.mouse.dblclick(*on_screen(page, x, y))
-    app.drag(middle(page.locator(".handle")), on_screen(page, x + 12, y))
+    app.drag(middle(page.locator(".Ring_handle")), on_screen(page, x + 12, y))
     app.pick_label(label.name)
     app.context.set_offline(False)
     app.saved()
@@ -115,7 +117,7 @@ def test_adding_editing_and_deleting_in_the_image_even_offline(app, client, job)
     app.saved()
     assert {a.region_id for a in client.annotations(job.volume_id)} == {added.region_id, region.id}
     page.reload()
-    expect(page.locator(".region.accepted")).to_have_count(2)
+    expect(page.locator(".Ring_region.Ring_accepted")).to_have_count(2)
 
 
 def test_a_zone_drawn_in_one_image_is_excluded_in_all(app, client, job):

@@ -1,5 +1,13 @@
+import { basename } from "node:path";
+
 export default {
   base: "./",
+  css: {
+    // Names such as `Grid_tile` can be read in the browser's tools, and selected by tests.
+    modules: { generateScopedName: (name, file) => `${basename(file, ".module.css")}_${name}` },
+  },
+  // Without this, the tests would read every style sheet as empty.
+  test: { css: true },
   build: {
     outDir: "../static",
     emptyOutDir: true,

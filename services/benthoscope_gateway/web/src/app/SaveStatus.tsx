@@ -3,13 +3,15 @@ import { useIneffective } from "../features/annotations/effects";
 import { can } from "../lib/api/session";
 import { describeEntries, outbox, useOutbox } from "../lib/outbox";
 import { notify } from "../lib/ui/notices";
+import { cx, ui } from "../lib/ui/styles";
+import styles from "./SaveStatus.module.css";
 
 /** The one indicator of whether all of the user's work has reached the server. */
 export function SaveStatus() {
   const { waiting, refused, trouble } = useOutbox();
   const ineffective = useIneffective().outcomes.length;
   if (!can("annotator") && !waiting.length && !refused.length) {
-    return <span className="save-status">{can("viewer") && "View only"}</span>;
+    return <span className={styles.saveStatus}>{can("viewer") && "View only"}</span>;
   }
   function warning(): string | undefined {
     if (waiting.length && trouble) {
@@ -22,7 +24,10 @@ export function SaveStatus() {
   const problem = warning();
   const progress = waiting.length ? `Saving ${describeEntries(waiting)}…` : "✓ All saved";
   return (
-    <output className={problem ? "save-status warning" : "save-status"} aria-label="Saving">
+    <output
+      className={problem ? cx(styles.saveStatus, ui.warning, styles.warning) : styles.saveStatus}
+      aria-label="Saving"
+    >
       {problem ? `⚠ ${problem}` : progress}
     </output>
   );
@@ -45,7 +50,7 @@ export function RefusedWrites() {
   if (!refused.length) return null;
   const reasons = [...new Set(refused.map(({ refusal }) => refusal))];
   return (
-    <div className="banner warning" role="alert">
+    <div className={cx(ui.banner, ui.warning, styles.warning)} role="alert">
       <span>
         ⚠ The server refused {describeEntries(refused)}: {reasons.slice(0, 3).join("; ")}
       </span>

@@ -8,6 +8,7 @@ import { describeEntries, outbox, useOutbox } from "../lib/outbox";
 import { Dialog } from "../lib/ui/dialogs/Dialog";
 import { loadPreferences } from "../lib/ui/preferences";
 import { Pending } from "../lib/ui/states";
+import styles from "./SignedIn.module.css";
 
 // At once, so that the first page is drawn with her preferences and read after her verdicts.
 useSession.subscribe(({ current }, before) => {
@@ -45,7 +46,7 @@ export function SignedIn({ children }: { children: ReactNode }) {
 function SignInAgain({ name }: { name: string }) {
   const { waiting } = useOutbox();
   return (
-    <Dialog label="Sign in again" className="cover">
+    <Dialog label="Sign in again" className={styles.cover}>
       <SignInForm title="You have been signed out" name={name}>
         Sign in again to go on where you were.
         {waiting.length > 0 &&

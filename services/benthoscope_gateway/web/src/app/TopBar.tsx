@@ -6,7 +6,9 @@ import type { Schemas } from "../lib/api/client";
 import { can } from "../lib/api/session";
 import { OpenQuestion } from "../lib/ui/dialogs/confirming";
 import logo from "../lib/ui/logo.svg";
+import { cx, ui } from "../lib/ui/styles";
 import { RefusedWrites, SaveStatus } from "./SaveStatus";
+import styles from "./TopBar.module.css";
 
 /** Each view has its name, and its address: below `path`, unless it starts with a slash. */
 export function Views({ path, views }: { path: string; views: [string, string][] }) {
@@ -28,12 +30,16 @@ export function Views({ path, views }: { path: string; views: [string, string][]
 export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; children?: ReactNode }) {
   return (
     <>
-      <header className="top-bar">
-        <Link to="/" className="brand">
+      <header className={styles.topBar}>
+        <Link to="/" className={styles.brand}>
           <img src={logo} alt="" /> Benthoscope
         </Link>
         {volume && (
-          <Link to={`/volumes/${volume.id}`} className="volume clipped" title={volume.name}>
+          <Link
+            to={`/volumes/${volume.id}`}
+            className={cx(styles.volume, ui.clipped)}
+            title={volume.name}
+          >
             {volume.name}
           </Link>
         )}

@@ -6,6 +6,7 @@ import { stageName } from "../features/jobs/JobPage";
 import { NewJobForm } from "../features/jobs/NewJobForm";
 import { Comparison } from "../features/models/Models";
 import { TaskProgress } from "../features/tasks/TaskProgress";
+import taskProgressStyles from "../features/tasks/TaskProgress.module.css";
 import { DeleteVolume } from "../features/volumes/DeleteVolume";
 import { MissingUploads } from "../features/volumes/MissingUploads";
 import { MoreImages } from "../features/volumes/MoreImages";
@@ -17,6 +18,7 @@ import { usePlace } from "../lib/api/workspace";
 import { counted, date, number } from "../lib/ui/format";
 import { Notes } from "../lib/ui/Notes";
 import { Pending } from "../lib/ui/states";
+import { cx, ui } from "../lib/ui/styles";
 
 export function VolumePage() {
   const id = usePlace().volumeId;
@@ -30,28 +32,28 @@ export function VolumePage() {
   const isFilling = uploading || (busy && !isMeasuring);
   if (!volume) return <Pending query={query} what="the volume" />;
   return (
-    <main className="page">
-      <div className="row">
-        <h1 className="spacer">{volume.name}</h1>
-        <Link className="button" to="export">
+    <main className={ui.page}>
+      <div className={ui.row}>
+        <h1 className={ui.spacer}>{volume.name}</h1>
+        <Link className={ui.button} to="export">
           {can("admin") ? "Export or push" : "Export"}
         </Link>
         {can("admin") && <DeleteVolume volume={volume} />}
       </div>
-      <p className="muted">
+      <p className={ui.muted}>
         {uploading ? "Uploading" : counted(volume.image_count, "image")}
         {volume.folder && `, read from ${volume.folder}`}
         {volume.remote && `, linked to ${volume.remote.url}`}
         {!!uploads?.passedOver && `. Passed over ${counted(uploads.passedOver, "other file")}`}
       </p>
       {volume.task && volume.task.state !== "succeeded" && (
-        <div className="card">
+        <div className={ui.card}>
           <TaskProgress task={volume.task} />
         </div>
       )}
       {volume.task?.state === "succeeded" && <Notes notes={volume.task.notes} />}
       {uploading && (
-        <div className="card task">
+        <div className={cx(ui.card, taskProgressStyles.task)}>
           <strong>
             Uploading: {number(uploads.done)} of {number(uploads.total)}
           </strong>
@@ -60,20 +62,20 @@ export function VolumePage() {
       )}
       {!uploading && <MissingUploads volumeId={id} />}
       <SkippedFiles volume={volume} />
-      <ul className="cards">
+      <ul className={ui.cards}>
         {jobs?.toReversed().map((job) => (
           <li key={job.id}>
             <Link to={`/jobs/${job.id}`}>
               <strong>Job {job.id}</strong>
-              <span className="spacer">{stageName(job)}</span>
-              <span className="muted">{date(job.created_at)}</span>
-              <span className="button primary">Open</span>
+              <span className={ui.spacer}>{stageName(job)}</span>
+              <span className={ui.muted}>{date(job.created_at)}</span>
+              <span className={cx(ui.button, ui.primary)}>Open</span>
             </Link>
           </li>
         ))}
       </ul>
       {jobs?.length === 0 && !can("annotator") && (
-        <p className="muted">There is no job yet. An annotator can start one.</p>
+        <p className={ui.muted}>There is no job yet. An annotator can start one.</p>
       )}
       {can("annotator") && !isFilling && jobs && volume.image_count > 0 && (
         <NewJobForm volumeId={id} first={!jobs.length} />

@@ -9,13 +9,14 @@ import { volumesQuery } from "../lib/api/queries";
 import { can } from "../lib/api/session";
 import { counted, date } from "../lib/ui/format";
 import { Pending } from "../lib/ui/states";
+import { cx, ui } from "../lib/ui/styles";
 
 export function VolumesPage() {
   const query = useQuery(volumesQuery);
   return (
-    <main className="page">
+    <main className={ui.page}>
       <h1>Volumes</h1>
-      <p className="muted">
+      <p className={ui.muted}>
         A volume holds the images of one survey. Benthoscope proposes what stands out in them, you
         pick the animals, and it learns to find the rest.
       </p>
@@ -25,18 +26,18 @@ export function VolumesPage() {
           <Pull />
         </>
       ) : (
-        <p className="muted">Only an admin of this project adds volumes.</p>
+        <p className={ui.muted}>Only an admin of this project adds volumes.</p>
       )}
       {!query.data && <Pending query={query} what="the volumes" />}
-      {query.data?.length === 0 && <p className="muted">There are no volumes yet.</p>}
-      <ul className="cards">
+      {query.data?.length === 0 && <p className={ui.muted}>There are no volumes yet.</p>}
+      <ul className={ui.cards}>
         {query.data?.toReversed().map((volume) => (
           <li key={volume.id}>
             <Link to={`/volumes/${volume.id}`}>
-              <strong className="clipped spacer">{volume.name}</strong>
+              <strong className={cx(ui.clipped, ui.spacer)}>{volume.name}</strong>
               <MissingUploadsCount volumeId={volume.id} />
               <span>{counted(volume.image_count, "image")}</span>
-              <span className="muted">{date(volume.created_at)}</span>
+              <span className={ui.muted}>{date(volume.created_at)}</span>
             </Link>
           </li>
         ))}

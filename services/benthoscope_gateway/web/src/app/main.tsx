@@ -1,3 +1,7 @@
+// These come first, so that a component's own styles win over the shared ones.
+import "./base.css";
+import "../lib/ui/styles";
+
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { HashRouter, Link, Outlet, Route, Routes } from "react-router";
@@ -38,16 +42,6 @@ import { TopBar } from "./TopBar";
 import { VolumeFrame } from "./VolumeFrame";
 import { VolumePage } from "./VolumePage";
 import { VolumesPage } from "./VolumesPage";
-import "./styles/frames.css";
-import "./styles/base.css";
-import "./styles/pages.css";
-import "./styles/workbench.css";
-import "./styles/accounts.css";
-import "./styles/labels.css";
-import "./styles/naming.css";
-import "./styles/triage.css";
-import "./styles/disputes.css";
-import "./styles/ecology.css";
 
 // Such as full storage when a verdict is given: it must not pass unnoticed.
 addEventListener("error", ({ error }) => error && notify(`That did not work: ${error.message}`));

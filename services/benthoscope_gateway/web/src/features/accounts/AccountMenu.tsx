@@ -2,6 +2,8 @@ import { useId } from "react";
 import { Link } from "react-router";
 import { session, useSession } from "../../lib/api/session";
 import { signOut } from "../../lib/api/signIn";
+import { cx, ui } from "../../lib/ui/styles";
+import styles from "./AccountMenu.module.css";
 
 export function AccountMenu() {
   const id = useId();
@@ -10,21 +12,21 @@ export function AccountMenu() {
     <>
       <button
         type="button"
-        className="menu-button"
+        className={styles.menuButton}
         aria-label="Project and account"
         popoverTarget={id}
       >
-        {project && <span className="clipped muted">{project.name}</span>}
-        <span className="clipped">{agent.name}</span>▾
+        {project && <span className={cx(ui.clipped, ui.muted, styles.muted)}>{project.name}</span>}
+        <span className={ui.clipped}>{agent.name}</span>▾
       </button>
       <div
         id={id}
-        className="menu"
+        className={styles.menu}
         popover="auto"
         // A link to the page that is open would leave it showing.
         onClickCapture={({ currentTarget }) => currentTarget.hidePopover()}
       >
-        <p className="muted">
+        <p className={cx(ui.muted, styles.muted)}>
           {project ? `Your role in ${project.name}: ${project.role}` : "You are in no project"}
         </p>
         {project && <Link to={`/projects/${project.id}`}>This project</Link>}

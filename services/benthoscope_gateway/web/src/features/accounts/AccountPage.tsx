@@ -4,13 +4,14 @@ import { hasPasswordSession, isInPerson, session } from "../../lib/api/session";
 import { signOut } from "../../lib/api/signIn";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
 import { ApiTokenHint, NewPasswordField } from "../../lib/ui/forms/fields";
+import { cx, ui } from "../../lib/ui/styles";
 import { Tokens } from "./Tokens";
 
 export function AccountPage() {
   return (
-    <main className="page">
-      <div className="row">
-        <h1 className="spacer">{session().agent.name}</h1>
+    <main className={ui.page}>
+      <div className={ui.row}>
+        <h1 className={ui.spacer}>{session().agent.name}</h1>
         <button type="button" onClick={signOut}>
           Sign out
         </button>
@@ -34,15 +35,15 @@ function changePassword(field: Fields) {
 
 function Password() {
   return (
-    <section className="card stack">
+    <section className={cx(ui.card, ui.stack)}>
       <h2>Password</h2>
       {hasPasswordSession() ? (
         <Form
-          className="row fields"
+          className={cx(ui.row, ui.fields)}
           send={changePassword}
           done="Changed. Your other browsers are signed out. Your API tokens stay valid"
         >
-          <label className="spacer">
+          <label className={ui.spacer}>
             Current password
             <input name="current" type="password" autoComplete="current-password" required />
           </label>
@@ -50,7 +51,7 @@ function Password() {
           <button type="submit">Change the password</button>
         </Form>
       ) : (
-        <p className="muted">
+        <p className={ui.muted}>
           You signed in with the server’s token, which needs none. To sign in by name as well, set
           one among the <Link to="/users">users</Link>.
         </p>

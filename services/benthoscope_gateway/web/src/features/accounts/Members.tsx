@@ -6,8 +6,10 @@ import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { Form } from "../../lib/ui/forms/Form";
 import { NameField } from "../../lib/ui/forms/fields";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { LevelOptions } from "../labels/levels";
 import { levelsQuery } from "../labels/queries";
+import listsStyles from "./lists.module.css";
 import { membersQuery, refreshAccounts } from "./queries";
 
 const roleOptions = ROLES.map((role) => <option key={role}>{role}</option>);
@@ -43,18 +45,18 @@ export function Members({ project, manages }: { project: Schemas["Project"]; man
   const change = useMutation({ mutationFn: setMember });
   const changing = change.isPending ? change.variables : undefined;
   return (
-    <section className="card stack">
+    <section className={cx(ui.card, ui.stack)}>
       <h2>Members</h2>
-      <p className="muted">
+      <p className={ui.muted}>
         A viewer looks and exports. An annotator also reviews and runs jobs. An admin also manages
         volumes, labels and members. An annotator with a level gives no finer labels, and adds none.
       </p>
       {!query.data && <Pending query={query} what="the members" />}
-      <ul className="rows" aria-label="Members">
+      <ul className={ui.rows} aria-label="Members">
         {query.data?.map(({ id, name, role, level }) => (
-          <li className="row" key={id}>
-            <span className="clipped spacer">
-              {name} {id === me && <span className="muted">(you)</span>}
+          <li className={ui.row} key={id}>
+            <span className={cx(ui.clipped, ui.spacer)}>
+              {name} {id === me && <span className={ui.muted}>(you)</span>}
             </span>
             {setsLevels && role === "annotator" ? (
               <select
@@ -67,7 +69,7 @@ export function Members({ project, manages }: { project: Schemas["Project"]; man
                 <LevelOptions none="any level" />
               </select>
             ) : (
-              level && <span className="muted">down to {level}</span>
+              level && <span className={ui.muted}>down to {level}</span>
             )}
             {manages ? (
               <select
@@ -78,9 +80,9 @@ export function Members({ project, manages }: { project: Schemas["Project"]; man
                 {roleOptions}
               </select>
             ) : (
-              <span className="muted">{role}</span>
+              <span className={ui.muted}>{role}</span>
             )}
-            <div className="last">
+            <div className={listsStyles.last}>
               {(manages || (id === me && isInPerson())) && (
                 <DialogButton
                   text={id === me ? "Leave" : "Remove"}
@@ -101,14 +103,14 @@ export function Members({ project, manages }: { project: Schemas["Project"]; man
       </ul>
       {manages && (
         <Form
-          className="row fields"
+          className={cx(ui.row, ui.fields)}
           send={(field) => addMember({ name: field("name"), role: field("role") as Role })}
         >
           <NameField label="User name of a new member" />
           <select name="role" aria-label="Role of the new member" defaultValue="annotator">
             {roleOptions}
           </select>
-          <button type="submit" className="primary last">
+          <button type="submit" className={cx(ui.primary, listsStyles.last)}>
             Add
           </button>
         </Form>

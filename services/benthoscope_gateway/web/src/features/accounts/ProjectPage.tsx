@@ -6,6 +6,7 @@ import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { Form } from "../../lib/ui/forms/Form";
 import { ApiTokenHint, NameField } from "../../lib/ui/forms/fields";
 import { Pending, Placeholder } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { Members } from "./Members";
 import { projectsQuery, refreshAccounts } from "./queries";
 
@@ -37,9 +38,9 @@ function Settings({ project }: { project: Project }) {
   const { is_operator, project: current } = session();
   const manages = isInPerson() && (is_operator || project.role === "admin");
   return (
-    <main className="page">
-      <div className="row">
-        <h1 className="spacer">{project.name}</h1>
+    <main className={ui.page}>
+      <div className={ui.row}>
+        <h1 className={ui.spacer}>{project.name}</h1>
         {manages && (
           <DialogButton
             text="Rename"
@@ -47,22 +48,22 @@ function Settings({ project }: { project: Project }) {
             action="Save"
             send={(field) => changeProject(project, { name: field("name") })}
           >
-            <div className="fields">
+            <div className={ui.fields}>
               <NameField label="Name" value={project.name} />
             </div>
           </DialogButton>
         )}
-        <Link className="button" to="/projects">
+        <Link className={ui.button} to="/projects">
           All projects
         </Link>
         {project.role && project.id !== current?.id && (
-          <a className="button primary" href={projectUrl(project.id)}>
+          <a className={cx(ui.button, ui.primary)} href={projectUrl(project.id)}>
             Open
           </a>
         )}
       </div>
       {!project.role && (
-        <p className="muted">As an operator you manage it. Add yourself to see its volumes.</p>
+        <p className={ui.muted}>As an operator you manage it. Add yourself to see its volumes.</p>
       )}
       {!isInPerson() && <ApiTokenHint to="change anything here" />}
       <Members project={project} manages={manages} />
@@ -77,17 +78,21 @@ function Sources({ project }: { project: Project }) {
     return changeProject(project, { sources });
   }
   return (
-    <section className="card stack">
+    <section className={cx(ui.card, ui.stack)}>
       <h2>Sources</h2>
-      <p className="muted">
+      <p className={ui.muted}>
         The server’s folders and bucket prefixes that this project’s admins may read images from.
         Only an operator sets them.
       </p>
       {session().is_operator ? (
-        <Form className="row fields" send={(field) => save(field("sources"))} done="Saved">
+        <Form
+          className={cx(ui.row, ui.fields)}
+          send={(field) => save(field("sources"))}
+          done="Saved"
+        >
           <textarea
             name="sources"
-            className="spacer"
+            className={ui.spacer}
             aria-label="Sources, one a line"
             placeholder={"One a line, such as\n/data/surveys\ns3://bucket/prefix"}
             rows={Math.max(3, project.sources.length + 1)}

@@ -5,6 +5,8 @@ import { isInPerson, projectUrl, session } from "../../lib/api/session";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
 import { ApiTokenHint, NameField } from "../../lib/ui/forms/fields";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
+import listsStyles from "./lists.module.css";
 import { projectsQuery } from "./queries";
 
 async function createProject(field: Fields): Promise<void> {
@@ -18,22 +20,25 @@ export function ProjectsPage() {
   const { agent, project: current } = session();
   const isMember = current || query.data?.some(({ role }) => role);
   return (
-    <main className="page">
+    <main className={ui.page}>
       <h1>{isMember ? "Projects" : "You are in no project yet"}</h1>
-      <p className="muted">
+      <p className={ui.muted}>
         {isMember
           ? "Each has its own volumes, labels, models and members."
           : `Make one, or ask a project’s admin to add you by your name, ${agent.name}.`}
       </p>
       {!query.data && <Pending query={query} what="the projects" />}
-      <ul className="cards">
+      <ul className={ui.cards}>
         {query.data?.map(({ id, name, role }) => (
-          <li className="card row project" key={id}>
-            <strong className="clipped spacer">{name}</strong>
-            <span className="muted">{role ?? "not a member"}</span>
+          <li className={cx(ui.card, ui.row, listsStyles.project)} key={id}>
+            <strong className={cx(ui.clipped, ui.spacer)}>{name}</strong>
+            <span className={ui.muted}>{role ?? "not a member"}</span>
             <Link to={`/projects/${id}`}>Members and settings</Link>
             {role ? (
-              <a className={id === current?.id ? "button" : "button primary"} href={projectUrl(id)}>
+              <a
+                className={id === current?.id ? ui.button : cx(ui.button, ui.primary)}
+                href={projectUrl(id)}
+              >
                 {id === current?.id ? "Go back" : "Open"}
               </a>
             ) : (
@@ -43,10 +48,10 @@ export function ProjectsPage() {
         ))}
       </ul>
       {isInPerson() ? (
-        <div className="card">
-          <Form className="row fields" send={createProject}>
+        <div className={ui.card}>
+          <Form className={cx(ui.row, ui.fields)} send={createProject}>
             <NameField label="Name of a new project" />
-            <button type="submit" className={isMember ? undefined : "primary"}>
+            <button type="submit" className={isMember ? undefined : ui.primary}>
               Make the project
             </button>
           </Form>

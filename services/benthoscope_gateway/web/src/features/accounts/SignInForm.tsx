@@ -3,6 +3,8 @@ import { hasStatus } from "../../lib/api/errors";
 import { signInWithPassword, signInWithToken } from "../../lib/api/signIn";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
 import logo from "../../lib/ui/logo.svg";
+import { cx, ui } from "../../lib/ui/styles";
+import styles from "./SignInForm.module.css";
 
 function sendToken(field: Fields): Promise<void> {
   return signInWithToken(field("token")).catch((error) => {
@@ -15,14 +17,14 @@ type Props = { title: string; name?: string; children?: ReactNode };
 
 export function SignInForm({ title, name, children }: Props) {
   return (
-    <main className="sign-in">
-      <h1 className="row">
+    <main className={styles.signIn}>
+      <h1 className={ui.row}>
         <img src={logo} alt="" /> {title}
       </h1>
-      {children && <p className="muted">{children}</p>}
-      <div className="card">
+      {children && <p className={ui.muted}>{children}</p>}
+      <div className={ui.card}>
         <Form
-          className="stack fields"
+          className={cx(ui.stack, ui.fields)}
           send={(field) => signInWithPassword(field("name"), field("password"))}
         >
           <label>
@@ -33,13 +35,13 @@ export function SignInForm({ title, name, children }: Props) {
             Password
             <input name="password" type="password" autoComplete="current-password" required />
           </label>
-          <button type="submit" className="primary">
+          <button type="submit" className={cx(ui.primary, styles.primary)}>
             Sign in
           </button>
         </Form>
       </div>
-      <div className="card stack">
-        <p className="muted">
+      <div className={cx(ui.card, ui.stack)}>
+        <p className={ui.muted}>
           No account? Open the link that the server printed when it started, or paste it here. An
           API token works too.
         </p>
@@ -47,7 +49,7 @@ export function SignInForm({ title, name, children }: Props) {
           <input
             name="token"
             type="password"
-            className="spacer"
+            className={ui.spacer}
             aria-label="Link or token"
             placeholder="Link or token"
             autoComplete="off"

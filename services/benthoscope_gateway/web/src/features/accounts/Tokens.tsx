@@ -7,7 +7,9 @@ import { date } from "../../lib/ui/format";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
 import { NameField } from "../../lib/ui/forms/fields";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { projectsQuery, refreshAccounts, tokensQuery } from "./queries";
+import styles from "./Tokens.module.css";
 
 export function Tokens() {
   const query = useQuery(tokensQuery);
@@ -26,19 +28,19 @@ export function Tokens() {
     await refreshAccounts();
   }
   return (
-    <section className="card stack">
+    <section className={cx(ui.card, ui.stack)}>
       <h2>API tokens</h2>
-      <p className="muted">
+      <p className={ui.muted}>
         With a token, a script acts as you in one project.{" "}
         {project ? `A new one is for ${project.name}.` : "Join or make a project first."}
       </p>
       {!query.data && <Pending query={query} what="the tokens" />}
-      <ul className="rows" aria-label="API tokens">
+      <ul className={ui.rows} aria-label="API tokens">
         {query.data?.map(({ id, name, project_id, created_at, expires_at }) => (
-          <li className="row" key={id}>
-            <div className="spacer">
-              <p className="clipped">{name}</p>
-              <p className="muted">
+          <li className={ui.row} key={id}>
+            <div className={ui.spacer}>
+              <p className={ui.clipped}>{name}</p>
+              <p className={ui.muted}>
                 {projects?.find((each) => each.id === project_id)?.name} · made {date(created_at)} ·{" "}
                 {expires_at ? `ends ${date(expires_at)}` : "lasts until it is revoked"}
               </p>
@@ -57,13 +59,13 @@ export function Tokens() {
       </ul>
       {issued && <IssuedToken key={issued.id} secret={issued.token} />}
       {project && (
-        <Form className="row fields" send={create}>
+        <Form className={cx(ui.row, ui.fields)} send={create}>
           <NameField label="Name of a new token" />
           <label>
             Days that it lasts
             <input name="days" type="number" min={1} max={3650} placeholder="No limit" />
           </label>
-          <button type="submit" className="primary">
+          <button type="submit" className={ui.primary}>
             Make a token
           </button>
         </Form>
@@ -86,12 +88,12 @@ function IssuedToken({ secret }: { secret: string }) {
     }
   }
   return (
-    <div className="card next row fields" role="status">
-      <label className="spacer">
+    <div className={cx(ui.card, ui.next, ui.row, ui.fields)} role="status">
+      <label className={ui.spacer}>
         Your new token. Copy it now: it is shown only this once
         <input
           ref={field}
-          className="secret"
+          className={styles.secret}
           value={secret}
           readOnly
           onFocus={({ target }) => target.select()}

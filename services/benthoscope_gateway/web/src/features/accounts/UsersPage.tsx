@@ -7,6 +7,8 @@ import { counted } from "../../lib/ui/format";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
 import { NameField, NewPasswordField } from "../../lib/ui/forms/fields";
 import { Pending, Placeholder } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
+import listsStyles from "./lists.module.css";
 import { refreshAccounts, usersQuery } from "./queries";
 
 async function createUser(field: Fields): Promise<void> {
@@ -22,23 +24,23 @@ export function UsersPage() {
 function Users() {
   const query = useQuery(usersQuery);
   return (
-    <main className="page">
+    <main className={ui.page}>
       <h1>Users</h1>
-      <p className="muted">
+      <p className={ui.muted}>
         A new user is in no project until an admin adds her. An operator manages users, and the
         members and sources of every project.
       </p>
-      <div className="card">
-        <Form className="row fields" send={createUser} done="Added">
+      <div className={ui.card}>
+        <Form className={cx(ui.row, ui.fields)} send={createUser} done="Added">
           <NameField label="Name of a new user" />
           <NewPasswordField label="First password" />
-          <button type="submit" className="primary">
+          <button type="submit" className={ui.primary}>
             Add the user
           </button>
         </Form>
       </div>
       {query.data ? (
-        <ul className="card rows" aria-label="Users">
+        <ul className={cx(ui.card, ui.rows)} aria-label="Users">
           {query.data.map((user) => (
             <UserRow key={user.id} user={user} />
           ))}
@@ -70,12 +72,12 @@ function UserRow({ user }: { user: Schemas["User"] }) {
   const { mutate, isPending, variables } = useMutation({ mutationFn: changeUser });
   const isOperator = (isPending ? variables.is_operator : undefined) ?? user.is_operator;
   return (
-    <li className="row">
-      <span className="clipped spacer">
-        {name} {id === session().agent.id && <span className="muted">(you)</span>}{" "}
-        {is_disabled && <span className="warning">disabled</span>}
+    <li className={ui.row}>
+      <span className={cx(ui.clipped, ui.spacer)}>
+        {name} {id === session().agent.id && <span className={ui.muted}>(you)</span>}{" "}
+        {is_disabled && <span className={ui.warning}>disabled</span>}
       </span>
-      {done && <output className="muted">✓ {done}</output>}
+      {done && <output className={ui.muted}>✓ {done}</output>}
       <label>
         <input
           type="checkbox"
@@ -96,11 +98,11 @@ function UserRow({ user }: { user: Schemas["User"] }) {
             ? "Your own API tokens stay valid."
             : `All API tokens of ${name} are revoked, so programs that use them stop working.`}
         </p>
-        <div className="fields">
+        <div className={ui.fields}>
           <NewPasswordField label="New password" />
         </div>
       </DialogButton>
-      <div className="last">
+      <div className={listsStyles.last}>
         {is_disabled ? (
           <button type="button" onClick={() => mutate({ is_disabled: false })}>
             Enable

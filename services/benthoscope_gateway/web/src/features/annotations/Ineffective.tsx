@@ -5,8 +5,10 @@ import { tallyQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { number } from "../../lib/ui/format";
 import { keepFocus } from "../../lib/ui/keys";
+import { cx, ui } from "../../lib/ui/styles";
 import { useTree } from "../labels/queries";
 import { dismissIneffective, type Outcome, useIneffective } from "./effects";
+import styles from "./Ineffective.module.css";
 import { disagree, isDeliberate, isMine, listOpinions, othersOn } from "./opinions";
 import { postVerdicts } from "./verdicts";
 
@@ -15,7 +17,7 @@ export function DisputesLink({ volumeId }: { volumeId: number }) {
   const disputed = useQuery(tallyQuery(volumeId)).data?.disputed;
   if (!disputed) return null;
   return (
-    <Link className="disputes-link warning" to={`/volumes/${volumeId}/disputes`}>
+    <Link className={cx(styles.disputesLink, ui.warning)} to={`/volumes/${volumeId}/disputes`}>
       {number(disputed)} disputed
     </Link>
   );
@@ -52,8 +54,8 @@ function Explanation({ outcomes, latest }: { outcomes: Outcome[]; latest: Outcom
   const against = standing.filter((each) => mine && disagree(each, mine, tree));
   const others = against.length ? against : standing;
   return (
-    <div className="banner warning ineffective" role="alert">
-      <span className="spacer">
+    <div className={cx(ui.banner, ui.warning, styles.ineffective)} role="alert">
+      <span className={ui.spacer}>
         {outcomes.length > 1
           ? `⚠ ${number(outcomes.length)} of your answers did not take effect. The latest: `
           : "⚠ Your answer did not take effect. "}

@@ -1,8 +1,10 @@
 import type { ReactNode } from "react";
 import { date } from "../../lib/ui/format";
+import { ui } from "../../lib/ui/styles";
 import { useTree } from "../labels/queries";
 import { describe, isDeliberate, isMine, nameOf, type Opinion, othersOn } from "./opinions";
 import type { Region } from "./regions";
+import styles from "./WhoSaidWhat.module.css";
 
 type Props = {
   region: Region;
@@ -26,16 +28,18 @@ export function WhoSaidWhat({ region, action }: Props) {
   ];
   if (!rows.length) return null;
   return (
-    <section className="opinions" aria-label="Who said what">
+    <section className={styles.opinions} data-part="opinions" aria-label="Who said what">
       {region.status === "disputed" && (
-        <p className="warning">This region is disputed, and is left out of the exports.</p>
+        <p className={ui.warning} data-part="warning">
+          This region is disputed, and is left out of the exports.
+        </p>
       )}
       <ul>
         {rows.map(({ name, said, stored }) => (
           <li key={stored?.agent_id ?? 0} title={stored && date(stored.created_at)}>
-            <span className="spacer">
+            <span className={ui.spacer}>
               <strong>{name}:</strong> {describe(said, tree)}
-              {standingOf(stored) && <span className="muted"> ({standingOf(stored)})</span>}
+              {standingOf(stored) && <span className={ui.muted}> ({standingOf(stored)})</span>}
             </span>
             {isDeliberate(said) && action?.(said)}
           </li>

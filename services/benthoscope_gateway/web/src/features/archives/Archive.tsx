@@ -4,6 +4,7 @@ import { api, body, type Schemas, sending } from "../../lib/api/client";
 import { counted } from "../../lib/ui/format";
 import { FileButton } from "../../lib/ui/forms/FileButton";
 import { Notes } from "../../lib/ui/Notes";
+import { cx, ui } from "../../lib/ui/styles";
 import { fetchResult } from "../tasks/queries";
 import { ActiveTasks, useLongWork } from "../tasks/useLongWork";
 import { saveThroughFrame } from "./saveThroughFrame";
@@ -12,8 +13,8 @@ import { saveThroughFrame } from "./saveThroughFrame";
 export function Archive() {
   return (
     <>
-      <h1 className="heading">The whole project</h1>
-      <div className="card stack">
+      <h1 className={ui.heading}>The whole project</h1>
+      <div className={cx(ui.card, ui.stack)}>
         <Download />
         <Import />
       </div>
@@ -50,8 +51,8 @@ function Download() {
   }
   return (
     <>
-      <div className="row">
-        <label className="spacer">
+      <div className={ui.row}>
+        <label className={ui.spacer}>
           <input type="checkbox" checked={images} onChange={toggleImages} /> With the images
         </label>
         <button
@@ -63,8 +64,8 @@ function Download() {
         </button>
       </div>
       {lacking.length > 0 && (
-        <div className="row">
-          <p className="warning spacer" role="alert">
+        <div className={ui.row}>
+          <p className={cx(ui.warning, ui.spacer)} role="alert">
             {wentOn
               ? "⚠ This archive is not whole. Its file missing.json lists all that it lacks."
               : "⚠ The archive would not be whole, so nothing was downloaded. Bring these files back or relink the volume, and try again."}
@@ -95,8 +96,8 @@ function Import() {
   const data = restore.result;
   return (
     <>
-      <div className="row">
-        <label className="spacer">
+      <div className={ui.row}>
+        <label className={ui.spacer}>
           <input type="checkbox" checked={as_me} onChange={() => setAsMe(!as_me)} /> It is my own
           work, from another machine
         </label>

@@ -8,6 +8,8 @@ import { counted, date, number, percent } from "../../lib/ui/format";
 import type { Fields } from "../../lib/ui/forms/Form";
 import { saveFile } from "../../lib/ui/saveFile";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
+import styles from "./ClassifierCard.module.css";
 import { classifierName, followNaming, isOfImages } from "./queries";
 import { ScopeField } from "./TrainForm";
 
@@ -55,20 +57,20 @@ export function ClassifierCard({ classifier, volumeId, isInUse, isBusy }: Props)
     "Mean recall": report.mean_recall,
   };
   return (
-    <li className="card stack classifier" aria-label={classifierName(classifier)}>
-      <div className="row">
-        <div className="spacer">
+    <li className={cx(ui.card, ui.stack)} aria-label={classifierName(classifier)}>
+      <div className={ui.row}>
+        <div className={ui.spacer}>
           <strong>{classifierName(classifier)}</strong>{" "}
-          {isInUse && <span className="tag">in use here</span>}
-          <p className="muted">
+          {isInUse && <span className={ui.tag}>in use here</span>}
+          <p className={ui.muted}>
             {KINDS[manifest.describer]} · {counted(labels.length, "label")}
             {level && ` at ${level}`} · {date(manifest.provenance.created_at)}
           </p>
         </div>
-        <dl className="row figures">
+        <dl className={cx(ui.row, styles.scores)}>
           {Object.entries(figures ?? {}).map(([name, share]) => (
             <div key={name}>
-              <dt className="muted">{name}</dt>
+              <dt className={ui.muted}>{name}</dt>
               <dd>{percent(share)}</dd>
             </div>
           ))}
@@ -78,7 +80,7 @@ export function ClassifierCard({ classifier, volumeId, isInUse, isBusy }: Props)
             {isOfImages(classifier) ? (
               <p>It suggests labels for each whole image. They show in the Images view.</p>
             ) : (
-              <div className="fields">
+              <div className={ui.fields}>
                 <ScopeField />
               </div>
             )}
@@ -89,7 +91,7 @@ export function ClassifierCard({ classifier, volumeId, isInUse, isBusy }: Props)
         </button>
       </div>
       {notes.map((note) => (
-        <p className="warning" key={note}>
+        <p className={ui.warning} key={note}>
           {note}
         </p>
       ))}
@@ -113,9 +115,9 @@ function Report({ id, labels, report }: ReportProps) {
   const picture = useQuery(confusionQuery(id));
   const { examples, recall } = report;
   return (
-    <div className="report">
-      <div className="stack">
-        <table className="counts">
+    <div className={styles.report}>
+      <div className={ui.stack}>
+        <table className={ui.counts}>
           <thead>
             <tr>
               <th>Label</th>
@@ -133,7 +135,7 @@ function Report({ id, labels, report }: ReportProps) {
             ))}
           </tbody>
         </table>
-        <p className="muted">
+        <p className={ui.muted}>
           Each example was scored while its image, and those that may overlap it, were kept from
           training.
         </p>

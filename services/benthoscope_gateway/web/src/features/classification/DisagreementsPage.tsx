@@ -6,6 +6,7 @@ import { namingQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
 import { Placeholder } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { keeping } from "../annotations/labelling";
 import { load, type Region } from "../annotations/regions";
 import { LabelPanel } from "../labels/LabelPanel";
@@ -48,7 +49,7 @@ export function DisagreementsPage() {
   useFreshStart();
 
   const toNames = (
-    <Link className="button primary" to={`${path}/names`}>
+    <Link className={cx(ui.button, ui.primary)} to={`${path}/names`}>
       Go to the classifiers
     </Link>
   );
@@ -66,9 +67,9 @@ export function DisagreementsPage() {
     return load(() => body(api.GET("/api/v1/volumes/{volume_id}/disagreements", { params })));
   });
   return (
-    <main className="workbench">
+    <main className={ui.workbench}>
       <header>
-        <h1 className="clipped">
+        <h1 className={ui.clipped}>
           The most doubted labels first. Take a suggestion from below a patch, or keep its label
         </h1>
         {sizeChoice}
@@ -81,7 +82,7 @@ export function DisagreementsPage() {
         panel={(onPick) => <LabelPanel {...{ volumeId, onPick }} defaultName="As suggested" />}
         end={
           <Placeholder title="The classifier doubts no more annotations">
-            <div className="row">
+            <div className={ui.row}>
               <button type="button" onClick={() => setVisit(visit + 1)}>
                 Start over
               </button>

@@ -8,8 +8,10 @@ import { usePlace } from "../../lib/api/workspace";
 import { FileButton } from "../../lib/ui/forms/FileButton";
 import { Notes } from "../../lib/ui/Notes";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { TaskProgress } from "../tasks/TaskProgress";
 import { ClassifierCard } from "./ClassifierCard";
+import styles from "./NamesPage.module.css";
 import { classifiersQuery } from "./queries";
 import { TrainForm } from "./TrainForm";
 
@@ -43,27 +45,27 @@ export function NamesPage() {
   // Those stand with the classifier.
   const told = classifiers?.find(({ id }) => id === trainedId)?.manifest.notes ?? [];
   return (
-    <main className="page">
+    <main className={ui.page}>
       <h1>Names</h1>
       {task && task.state !== "succeeded" && (
-        <div className="card">
+        <div className={ui.card}>
           <TaskProgress task={task} />
         </div>
       )}
       {can("annotator") && !isBusy && <TrainForm volumeId={volumeId} isFirst={!classifier_id} />}
       <Notes notes={task?.notes.filter((note) => !told.includes(note)) ?? []} />
-      <ul className="cards ways">
+      <ul className={cx(ui.cards, styles.ways)}>
         {VIEWS.map(([view, name, purpose]) => (
           <li key={view}>
             <Link to={`${path}/${view}`}>
               <strong>{name}</strong>
-              <span className="muted">{purpose}</span>
+              <span className={ui.muted}>{purpose}</span>
             </Link>
           </li>
         ))}
       </ul>
-      <div className="row heading">
-        <h1 className="spacer">The project’s classifiers</h1>
+      <div className={cx(ui.row, ui.heading)}>
+        <h1 className={ui.spacer}>The project’s classifiers</h1>
         {can("admin") && (
           <FileButton accept=".zip" disabled={upload.isPending} onFile={upload.mutate}>
             {upload.isPending ? "Uploading…" : "Upload a classifier"}
@@ -71,9 +73,9 @@ export function NamesPage() {
         )}
       </div>
       {classifiers?.length === 0 && (
-        <p className="muted">Each training adds one. Any volume can use it.</p>
+        <p className={ui.muted}>Each training adds one. Any volume can use it.</p>
       )}
-      <ul className="cards">
+      <ul className={ui.cards}>
         {classifiers?.toReversed().map((classifier) => (
           <ClassifierCard
             key={classifier.id}

@@ -2,6 +2,7 @@ import { useState } from "react";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { saved } from "../../lib/outbox";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
+import { cx, ui } from "../../lib/ui/styles";
 import { LevelOptions } from "../labels/levels";
 import { followNaming } from "./queries";
 
@@ -48,19 +49,19 @@ export function TrainForm({ volumeId, isFirst }: { volumeId: number; isFirst: bo
     await followNaming(volumeId);
   }
   return (
-    <section className={isFirst ? "card next" : "card"}>
-      <Form className="stack" send={train}>
-        <div className="row">
-          <p className="spacer">
+    <section className={isFirst ? cx(ui.card, ui.next) : ui.card}>
+      <Form className={ui.stack} send={train}>
+        <div className={ui.row}>
+          <p className={ui.spacer}>
             {wholeImages
               ? "It learns which labels an image has. A job can then propose boxes from its saliency."
               : "A classifier learns this volume’s labels, and suggests them in the grid."}
           </p>
-          <button type="submit" className={isFirst ? "primary" : undefined}>
+          <button type="submit" className={isFirst ? ui.primary : undefined}>
             Train a classifier
           </button>
         </div>
-        <div className="row fields">
+        <div className={cx(ui.row, ui.fields)}>
           <label>
             Learn from
             <select onChange={({ target }) => setWholeImages(target.value === "whole images")}>

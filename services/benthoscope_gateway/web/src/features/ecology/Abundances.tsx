@@ -1,5 +1,6 @@
 import type { Schemas } from "../../lib/api/client";
 import { counted, figure, number, percent, whole } from "../../lib/ui/format";
+import { cx, ui } from "../../lib/ui/styles";
 import { type Abundance, rowsOf, type Summary } from "./queries";
 
 type EstimateProps = { of: Schemas["Interval"] | null; as: (value: number) => string };
@@ -10,7 +11,7 @@ function Estimate({ of, as }: EstimateProps) {
       {of && (
         <>
           <strong>{as(of.value)}</strong>{" "}
-          <span className="muted">
+          <span className={ui.muted}>
             ({as(of.low)}–{as(of.high)})
           </span>
         </>
@@ -22,11 +23,11 @@ function Estimate({ of, as }: EstimateProps) {
 /** With the count and the area that it comes from, which may be a part of all that was found. */
 function FoundDensity({ row }: { row: Abundance }) {
   const { found_density, density_found, density_area_m2, density_frames } = row;
-  if (found_density === null) return <td className="muted">Not searched for</td>;
+  if (found_density === null) return <td className={ui.muted}>Not searched for</td>;
   return (
     <td>
       {figure(found_density)}{" "}
-      <span className="muted">
+      <span className={ui.muted}>
         ({number(density_found ?? 0)} on {figure(density_area_m2 ?? 0)} m² in{" "}
         {counted(density_frames ?? 0, "frame")})
       </span>
@@ -41,10 +42,10 @@ export function Abundances({ summary }: { summary: Summary }) {
   const unsearched = hasDensities ? rows.find(({ no_density }) => no_density) : undefined;
   const hasTotals = rows.some(({ total }) => total);
   return (
-    <section className="card stack">
+    <section className={cx(ui.card, ui.stack)}>
       <h2>Abundance</h2>
-      <div className="scrolls">
-        <table className="figures" aria-label="Abundance">
+      <div className={ui.scrolls}>
+        <table className={ui.figures} aria-label="Abundance">
           <thead>
             <tr>
               <th>Label</th>
@@ -61,7 +62,7 @@ export function Abundances({ summary }: { summary: Summary }) {
                 <th scope="row">
                   {row.name}
                   {row.kind && row.kind !== "organism" && (
-                    <span className="muted"> ({row.kind})</span>
+                    <span className={ui.muted}> ({row.kind})</span>
                   )}
                 </th>
                 <td>{number(row.found)}</td>
@@ -74,7 +75,7 @@ export function Abundances({ summary }: { summary: Summary }) {
                   </>
                 )}
                 {hasTotals && !row.total && (
-                  <td className="muted" colSpan={hasScale ? 3 : 2}>
+                  <td className={ui.muted} colSpan={hasScale ? 3 : 2}>
                     {row.no_total}
                   </td>
                 )}
@@ -84,10 +85,10 @@ export function Abundances({ summary }: { summary: Summary }) {
         </table>
       </div>
       {summary.no_density && (
-        <p className="warning">⚠ There are no found densities. {summary.no_density}.</p>
+        <p className={ui.warning}>⚠ There are no found densities. {summary.no_density}.</p>
       )}
-      {unsearched && <p className="muted">Not searched for: {unsearched.no_density}.</p>}
-      <p className="muted">
+      {unsearched && <p className={ui.muted}>Not searched for: {unsearched.no_density}.</p>}
+      <p className={ui.muted}>
         {hasTotals
           ? "Totals are corrected for misses by the audit, with 95% confidence intervals. Recall is the share that had been found when it began."
           : `These counts are what was found, not totals. ${rows[0]?.no_total}.`}

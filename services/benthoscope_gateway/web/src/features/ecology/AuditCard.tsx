@@ -6,13 +6,14 @@ import { saved } from "../../lib/outbox";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, date, number } from "../../lib/ui/format";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
+import { cx, ui } from "../../lib/ui/styles";
 import { type Audit, auditPath, unitNoun } from "./audits/queries";
 import { Precision, type PrecisionProps } from "./Precision";
 
 const SIZE = 30;
 
 const sizeField = (
-  <label className="row">
+  <label className={ui.row}>
     Sample size
     <input name="size" type="number" min={1} defaultValue={SIZE} required />
   </label>
@@ -47,7 +48,7 @@ export function AuditCard({ volumeId, ...rest }: PrecisionProps & { volumeId: nu
 
   if (!audit) {
     return (
-      <section className="card stack" aria-label="Audit">
+      <section className={cx(ui.card, ui.stack)} aria-label="Audit">
         <h2>Audit</h2>
         <p>
           To turn found counts into totals, mark every animal in a random sample of images, or of
@@ -57,7 +58,7 @@ export function AuditCard({ volumeId, ...rest }: PrecisionProps & { volumeId: nu
         {mayStart && (
           <Form send={start}>
             {sizeField}
-            <button type="submit" className="primary">
+            <button type="submit" className={ui.primary}>
               Start the audit
             </button>
           </Form>
@@ -67,9 +68,9 @@ export function AuditCard({ volumeId, ...rest }: PrecisionProps & { volumeId: nu
   }
   const isOpen = audit.done < audit.size;
   return (
-    <section className="card stack" aria-label="Audit">
-      <div className="row">
-        <h2 className="spacer">Audit</h2>
+    <section className={cx(ui.card, ui.stack)} aria-label="Audit">
+      <div className={ui.row}>
+        <h2 className={ui.spacer}>Audit</h2>
         {mayStart && (
           <DialogButton
             text="Start anew"
@@ -87,7 +88,7 @@ export function AuditCard({ volumeId, ...rest }: PrecisionProps & { volumeId: nu
           </DialogButton>
         )}
         {can("annotator") && (
-          <Link className={isOpen ? "button primary" : "button"} to={auditPath(audit)}>
+          <Link className={isOpen ? cx(ui.button, ui.primary) : ui.button} to={auditPath(audit)}>
             {isOpen ? "Go on with the audit" : "See the marks"}
           </Link>
         )}
@@ -95,7 +96,7 @@ export function AuditCard({ volumeId, ...rest }: PrecisionProps & { volumeId: nu
       <p>
         {number(audit.done)} of {counted(audit.size, unitNoun(audit))} done, drawn from{" "}
         {number(audit.units)}.{" "}
-        <span className="muted">The found counts were frozen on {date(audit.created_at)}.</span>
+        <span className={ui.muted}>The found counts were frozen on {date(audit.created_at)}.</span>
       </p>
       {isOpen && <progress aria-label="Audited" max={audit.size} value={audit.done} />}
       <Precision audit={audit} {...rest} />

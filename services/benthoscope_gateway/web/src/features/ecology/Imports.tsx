@@ -6,7 +6,9 @@ import { COUNTS, queryClient } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, date, number } from "../../lib/ui/format";
+import { cx, ui } from "../../lib/ui/styles";
 import { OtherTask } from "../tasks/useLongWork";
+import styles from "./Imports.module.css";
 
 type Import = Schemas["Import"];
 type Searched = Schemas["Searched"];
@@ -47,10 +49,10 @@ function Question({ volumeId, of }: { volumeId: number; of: Import }) {
   const given = answer.isPending ? answer.variables : of.searched;
   const chosen = given === "all" && of.listed === of.images ? "listed" : given;
   return (
-    <fieldset className="import-question" disabled={!can("annotator") || answer.isPending}>
+    <fieldset className={styles.importQuestion} disabled={!can("annotator") || answer.isPending}>
       <legend>
         Which images were searched completely for <strong>{of.name}</strong>?{" "}
-        <span className="muted">Imported on {date(of.created_at)}.</span>
+        <span className={ui.muted}>Imported on {date(of.created_at)}.</span>
       </legend>
       {choicesOf(of).map(([searched, text]) => (
         <label key={searched}>
@@ -74,9 +76,9 @@ function Unfinished({ volumeId, of }: { volumeId: number; of: Import }) {
     await queryClient.invalidateQueries({ queryKey: [COUNTS] });
   }
   return (
-    <div className="stack">
-      <div className="row">
-        <p className="warning spacer">
+    <div className={ui.stack}>
+      <div className={ui.row}>
+        <p className={cx(ui.warning, ui.spacer)}>
           ⚠ The import of <strong>{of.name}</strong> is unfinished, so some of its annotations are
           missing.
           {!of.task_id && " Import the file again to finish it."}
@@ -101,10 +103,10 @@ export function Imports({ volume }: { volume: Schemas["Volume"] }) {
   const { data: imports = [] } = useQuery(importsQuery(volume));
   if (!imports.length) return null;
   return (
-    <section className="card stack" aria-label="Imported annotations">
+    <section className={cx(ui.card, ui.stack)} aria-label="Imported annotations">
       <h2>Imported annotations</h2>
       {imports.some(({ searched, is_finished }) => is_finished && !searched) && (
-        <p className="warning">
+        <p className={ui.warning}>
           ⚠ An import gives no density until you have said which images its authors searched.
         </p>
       )}

@@ -7,6 +7,7 @@ import { usePlace } from "../../lib/api/workspace";
 import { counted, figure, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { Measuring } from "../frames/scale/Measuring";
 import { OpticsForm } from "../frames/scale/OpticsForm";
 import { LevelChoice } from "../labels/levels";
@@ -15,6 +16,7 @@ import { UnfinishedReview } from "../review/FinishReview";
 import { Abundances } from "./Abundances";
 import { AuditCard } from "./AuditCard";
 import { Imports } from "./Imports";
+import styles from "./NumbersPage.module.css";
 import { type Summary, summaryQuery } from "./queries";
 import { Transects } from "./Transects";
 
@@ -33,12 +35,12 @@ function Numbers({ volume }: { volume: Schemas["Volume"] }) {
   const { no_density } = summary;
   const notes = summary.notes.filter((note) => !no_density || !note.endsWith(no_density));
   return (
-    <main className="page numbers">
-      <div className="row">
-        <h1 className="spacer">Numbers</h1>
+    <main className={cx(ui.page, styles.numbers)}>
+      <div className={ui.row}>
+        <h1 className={ui.spacer}>Numbers</h1>
         <LevelChoice onChange={setLevel} />
       </div>
-      <p className="muted">
+      <p className={ui.muted}>
         {coverage(summary)} <Link to="../frames">See the frames</Link>
       </p>
       <Measuring

@@ -5,7 +5,9 @@ import { can } from "../../lib/api/session";
 import { counted, number, percent } from "../../lib/ui/format";
 import { Form } from "../../lib/ui/forms/Form";
 import { Select } from "../../lib/ui/forms/Select";
+import { cx, ui } from "../../lib/ui/styles";
 import { type Audit, inAudit, unitNoun } from "./audits/queries";
+import styles from "./Precision.module.css";
 import { rowsOf, type Summary } from "./queries";
 
 const PRECISIONS = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5];
@@ -37,7 +39,7 @@ export function Precision({
     const size = audit.done + more;
     return (
       <>
-        <td className="words">
+        <td className={ui.words}>
           {more > 0 ? counted(more, `more ${unitNoun(audit)}`) : "✓ Reached"}
         </td>
         <td>
@@ -60,7 +62,7 @@ export function Precision({
             options={PRECISIONS.map((share) => [share, `± ${percent(share)}`])}
             onChange={(share) => setPrecision(Number(share))}
           />
-          <table className="figures needs" aria-label="Precision">
+          <table className={cx(ui.figures, styles.needs)} aria-label="Precision">
             <tbody>
               {rows.map(
                 ({ key, name, more_units }) =>
@@ -77,7 +79,7 @@ export function Precision({
       )}
       {mayEnlarge && rows.some(({ total }) => !total) && audit.done >= audit.size && (
         <Form send={(field) => resize(Number(field("size")))}>
-          <label className="row">
+          <label className={ui.row}>
             Where there is no total yet, a larger sample may give one:
             <input name="size" type="number" min={audit.size + 1} max={audit.units} required />
           </label>

@@ -1,5 +1,6 @@
 import type { Schemas } from "../../lib/api/client";
 import { counted, figure, number } from "../../lib/ui/format";
+import { cx, ui } from "../../lib/ui/styles";
 import { rowsOf, type Summary } from "./queries";
 
 type Transect = Schemas["Transect"];
@@ -21,7 +22,7 @@ function Found({ transect, at }: { transect: Transect; at?: number }) {
   return (
     <td>
       {number(found ?? 0)}
-      <span className="muted">
+      <span className={ui.muted}>
         {area !== transect.area_m2 && ` on ${figure(area)} m²`} ({figure(density)}/m²)
       </span>
     </td>
@@ -36,10 +37,10 @@ export function Transects({ summary }: { summary: Summary }) {
   const hasOthers = transects.some(({ other_frames }) => other_frames > 0);
   const spread = columns[0]?.between_transects;
   return (
-    <section className="card stack">
+    <section className={cx(ui.card, ui.stack)}>
       <h2>Found by transect or station</h2>
-      <div className="scrolls">
-        <table className="figures" aria-label="Transects">
+      <div className={ui.scrolls}>
+        <table className={ui.figures} aria-label="Transects">
           <thead>
             <tr>
               <th>Transect</th>
@@ -61,7 +62,7 @@ export function Transects({ summary }: { summary: Summary }) {
                   <Found key={key} transect={transect} at={at} />
                 ))}
                 {hasOthers && (
-                  <td className="muted">
+                  <td className={ui.muted}>
                     {transect.other_frames > 0 &&
                       `${counted(transect.other_frames, "more frame")} with ${counted(transect.other_found, "animal")}`}
                   </td>
@@ -83,7 +84,7 @@ export function Transects({ summary }: { summary: Summary }) {
           )}
         </table>
       </div>
-      <p className="muted">
+      <p className={ui.muted}>
         {spread
           ? "The SD says how the seabed varies between transects. The audit’s intervals say only how well these frames were counted."
           : "The variation between transects needs two of them with a density. Set transects under Frames."}

@@ -8,6 +8,7 @@ import { usePlace } from "../../lib/api/workspace";
 import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { LevelChoice } from "../labels/levels";
 import { useTree } from "../labels/queries";
 import { Push } from "../sync/Push";
@@ -47,16 +48,16 @@ export function ExportPage() {
   if (!tally) return <Pending query={query} what="the annotations" />;
   const formats = FORMATS.filter(([format]) => tally.accepted || format.endsWith("labels"));
   return (
-    <main className="page">
-      <div className="row">
-        <h1 className="spacer">
+    <main className={ui.page}>
+      <div className={ui.row}>
+        <h1 className={ui.spacer}>
           {tally.accepted
             ? `Export ${counted(tally.accepted, "annotation")}`
             : "There are no annotations to export yet"}
         </h1>
         <LevelChoice onChange={setLevel} />
       </div>
-      <p className="muted">
+      <p className={ui.muted}>
         {tally.accepted
           ? "Each names who accepted it. What nobody has reviewed is left out."
           : "Only what you accept is exported."}{" "}
@@ -67,10 +68,10 @@ export function ExportPage() {
           <Link to={`/volumes/${volume_id}/numbers`}>Get totals, densities and a report</Link>
         )}
       </p>
-      <div className="card formats">
+      <div className={cx(ui.card, ui.formats)}>
         {formats.map((choice) => (
-          <div className="row" key={choice[0]}>
-            <p className="spacer">{choice[3]}</p>
+          <div className={ui.row} key={choice[0]}>
+            <p className={ui.spacer}>{choice[3]}</p>
             {choice[0] === "fathomnet" && (
               <input
                 type="url"
@@ -82,7 +83,7 @@ export function ExportPage() {
             )}
             <button
               type="button"
-              className={choice[0] === "csv" ? "primary" : undefined}
+              className={choice[0] === "csv" ? ui.primary : undefined}
               disabled={download.isPending}
               onClick={() => download.run(choice)}
             >
@@ -94,7 +95,7 @@ export function ExportPage() {
       </div>
       <Notes notes={download.result ?? []} error={download.error} />
       {volume && tally.accepted > 0 && can("admin") && <Push volume={volume} />}
-      <table className="card counts" hidden={!tally.accepted}>
+      <table className={cx(ui.card, ui.counts)} hidden={!tally.accepted}>
         <tbody>
           {tally.labels.map(({ label_id, count }) => (
             <tr key={label_id}>

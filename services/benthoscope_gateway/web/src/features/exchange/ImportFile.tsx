@@ -3,6 +3,7 @@ import { api, body, type Schemas, sending } from "../../lib/api/client";
 import { counted, number } from "../../lib/ui/format";
 import { FileButton } from "../../lib/ui/forms/FileButton";
 import { Notes } from "../../lib/ui/Notes";
+import { cx, ui } from "../../lib/ui/styles";
 import { fetchResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
 import { FileProblems } from "../volumes/SkippedFiles";
@@ -43,10 +44,12 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
   });
   return (
     <>
-      <div className="card row">
-        <div className="spacer">
+      <div className={cx(ui.card, ui.row)}>
+        <div className={ui.spacer}>
           <strong>Annotations, metadata or a label tree</strong>
-          <p className="muted">From BIIGLE, SQUIDLE+, FathomNet, iFDO, COCO, zipped YOLO or CSV</p>
+          <p className={ui.muted}>
+            From BIIGLE, SQUIDLE+, FathomNet, iFDO, COCO, zipped YOLO or CSV
+          </p>
         </div>
         <input
           aria-label="Only for this subfolder"
@@ -58,7 +61,7 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
           {isPending ? "Importing…" : "Import a file"}
         </FileButton>
       </div>
-      {progress && <div className="card">{progress}</div>}
+      {progress && <div className={ui.card}>{progress}</div>}
       <Notes notes={data ? [summary(data), ...data.notes] : []} error={error} />
       {!!data?.unmatched.length && (
         <FileProblems

@@ -3,6 +3,8 @@ import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted } from "../../lib/ui/format";
 import { Form } from "../../lib/ui/forms/Form";
 import { notify } from "../../lib/ui/notices";
+import { cx, ui } from "../../lib/ui/styles";
+import styles from "./FrameActions.module.css";
 import { allCounts, changeFrames, type FrameChange } from "./queries";
 
 const CHANGES: [string, FrameChange][] = [
@@ -31,7 +33,7 @@ export function FrameActions({ volumeId, selected, setSelected }: Props) {
     if (!high.length) notify(known.length ? "No frame is that high" : "No frame has a height");
   }
   return (
-    <div className="card row frame-actions">
+    <div className={cx(ui.card, ui.row, styles.frameActions)}>
       <button type="button" disabled={selectAll.isPending} onClick={() => selectAll.mutate()}>
         Select all
       </button>
@@ -39,8 +41,8 @@ export function FrameActions({ volumeId, selected, setSelected }: Props) {
         <button type="submit">Select those higher than</button>
         <input name="height" aria-label="Height, m" type="number" min={0} step="any" required />m
       </Form>
-      <output className="spacer">{counted(selected.size, "frame")} selected</output>
-      <fieldset className="row" disabled={!selected.size || change.isPending}>
+      <output className={ui.spacer}>{counted(selected.size, "frame")} selected</output>
+      <fieldset className={ui.row} disabled={!selected.size || change.isPending}>
         {CHANGES.map(([text, wanted]) => (
           <button type="button" key={text} onClick={() => change.mutate(wanted)}>
             {text}

@@ -5,6 +5,8 @@ import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
 import { figure, percent } from "../../lib/ui/format";
 import { keepFocus, type Shortcut, ShortcutButton } from "../../lib/ui/keys";
+import { cx, ui } from "../../lib/ui/styles";
+import styles from "./FramePanel.module.css";
 import { changeFrames, type FrameChange, opticsQuery } from "./queries";
 import { HOLDS, SOURCES, scaleText } from "./scale/scale";
 import type { Measures } from "./scale/useMeasures";
@@ -39,7 +41,7 @@ export function FramePanel({ frame, measures, placing }: Props) {
       </button>
     );
   return (
-    <section className="shortcuts frame" aria-label="Scale and area">
+    <section className={cx(ui.shortcuts, styles.frame)} aria-label="Scale and area">
       <h2>Scale and area</h2>
       <output>
         {scaleAndArea(frame)}
@@ -72,7 +74,7 @@ export function FramePanel({ frame, measures, placing }: Props) {
         >
           <kbd>·</kbd>
           {text}
-          <span className="switch">{frame[flag] ? "yes" : "no"}</span>
+          <span className={ui.switch}>{frame[flag] ? "yes" : "no"}</span>
         </button>
       ))}
     </section>

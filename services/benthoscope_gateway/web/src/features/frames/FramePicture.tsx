@@ -3,9 +3,11 @@ import { zoomIdentity } from "d3-zoom";
 import type { ReactNode } from "react";
 import type { Schemas } from "../../lib/api/client";
 import { tileQuery } from "../../lib/api/pictures";
+import { cx, ui } from "../../lib/ui/styles";
 import type { Frame } from "../annotations/editor";
 import { TileImages } from "../annotations/viewer/TileImages";
 import { tilesInView } from "../annotations/viewer/tiles";
+import styles from "./FramePicture.module.css";
 
 type Image = Pick<Schemas["Image"], "id" | "filename" | "width" | "height">;
 export type Box = { x: number; y: number; width: number; height: number };
@@ -27,10 +29,10 @@ export function FramePicture({ image, box = { ...image, x: 0, y: 0 }, label, chi
   const tiles = tilesInView(frameOf(image), view, size);
   const pictures = useQueries({ queries: tiles.map(({ place }) => tileQuery(place, false)) });
   const error = pictures[0]?.error;
-  if (error) return <p className="frame-picture warning">{error.message}</p>;
+  if (error) return <p className={cx(styles.framePicture, ui.warning)}>{error.message}</p>;
   return (
     <svg
-      className="frame-picture"
+      className={styles.framePicture}
       role="img"
       aria-label={label ?? image.filename}
       viewBox={`${box.x} ${box.y} ${box.width} ${box.height}`}

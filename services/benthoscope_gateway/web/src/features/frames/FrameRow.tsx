@@ -1,6 +1,7 @@
 import { Link } from "react-router";
 import { can } from "../../lib/api/session";
 import { figure, number } from "../../lib/ui/format";
+import { ui } from "../../lib/ui/styles";
 import type { FrameCounts } from "./queries";
 import { HOLDS, SOURCES, scaleText } from "./scale/scale";
 
@@ -26,7 +27,7 @@ export function FrameRow({ frame, labelIds, isSelected, onToggle }: Props) {
     (found > 0 || (reviewed_by !== null && isSought)) && number(found);
   const unfinished = review === "partial" ? "partly reviewed" : review;
   return (
-    <tr className={frame.is_counted ? undefined : "muted"}>
+    <tr className={frame.is_counted ? undefined : ui.muted}>
       <th scope="row">
         {can("annotator") && (
           <input
@@ -38,17 +39,17 @@ export function FrameRow({ frame, labelIds, isSelected, onToggle }: Props) {
         )}
         <Link to={`../images/${id}`}>{filename}</Link>
       </th>
-      <td className="words">
+      <td className={ui.words}>
         <Standing frame={frame} />
       </td>
-      <td className="words">{frame.transect}</td>
+      <td className={ui.words}>{frame.transect}</td>
       <td>{altitude_m !== null && figure(altitude_m)}</td>
       <td>{area_m2 !== null && figure(area_m2)}</td>
-      <td className="words">
+      <td className={ui.words}>
         {metres_per_px && scale_source && `${scaleText(metres_per_px)}, ${SOURCES[scale_source]}`}
         {scale_hold && <Link to="../scale">held back, as {HOLDS[scale_hold]}</Link>}
       </td>
-      <td className="words">{reviewed_by ? REVIEWS[reviewed_by] : unfinished}</td>
+      <td className={ui.words}>{reviewed_by ? REVIEWS[reviewed_by] : unfinished}</td>
       <td>{count(frame.found)}</td>
       {labelIds.map((labelId) => (
         <td key={labelId}>
@@ -63,7 +64,7 @@ export function FrameRow({ frame, labelIds, isSelected, onToggle }: Props) {
 }
 
 function Standing({ frame: { id, unusable, overlaps_id, is_measured } }: { frame: FrameCounts }) {
-  if (unusable) return <span className="warning">no: unusable</span>;
+  if (unusable) return <span className={ui.warning}>no: unusable</span>;
   if (overlaps_id) return <Link to={`../overlaps?image=${id}`}>no: overlaps</Link>;
   return is_measured ? "yes" : "overlap not checked";
 }

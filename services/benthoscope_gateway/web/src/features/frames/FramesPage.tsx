@@ -5,6 +5,7 @@ import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
 import { number } from "../../lib/ui/format";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { LevelChoice } from "../labels/levels";
 import { useTree } from "../labels/queries";
 import { FrameActions } from "./FrameActions";
@@ -42,11 +43,11 @@ export function FramesPage() {
     setAnchorId(id);
   }
   return (
-    <main className="page wide">
-      <div className="row">
-        <h1 className="spacer">Frames</h1>
+    <main className={cx(ui.page, ui.wide)}>
+      <div className={ui.row}>
+        <h1 className={ui.spacer}>Frames</h1>
         <LevelChoice onChange={setLevel} />
-        <span className="muted">
+        <span className={ui.muted}>
           {number(before + Math.min(items.length, 1))} to {number(before + items.length)} of{" "}
           {volume && number(volume.image_count)}
         </span>
@@ -57,8 +58,8 @@ export function FramesPage() {
         />
       </div>
       {can("annotator") && <FrameActions {...{ volumeId, selected, setSelected }} />}
-      <div className="card scrolls">
-        <table className="figures" aria-label="Frames">
+      <div className={cx(ui.card, ui.scrolls)}>
+        <table className={ui.figures} aria-label="Frames">
           <thead>
             <tr>
               <th>
@@ -72,12 +73,12 @@ export function FramesPage() {
                 )}
                 Image
               </th>
-              <th className="words">Counted</th>
-              <th className="words">Transect</th>
+              <th className={ui.words}>Counted</th>
+              <th className={ui.words}>Transect</th>
               <th>Height, m</th>
               <th>Area, m²</th>
-              <th className="words">Scale</th>
-              <th className="words">Review</th>
+              <th className={ui.words}>Scale</th>
+              <th className={ui.words}>Review</th>
               <th>Found</th>
               {labelIds.map((id) => (
                 <th key={id}>{tree.name(id) || "No label"}</th>

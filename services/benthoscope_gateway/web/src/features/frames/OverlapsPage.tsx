@@ -8,7 +8,10 @@ import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
 import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
+import checksStyles from "./checks.module.css";
 import { FramePicture } from "./FramePicture";
+import styles from "./OverlapsPage.module.css";
 import { Pager } from "./Pager";
 import { changeRules, overlapsQuery, refreshFrames, rulesQuery } from "./queries";
 
@@ -29,14 +32,14 @@ function Overlaps({ imageId }: { imageId?: number }) {
   const { items, next_cursor } = query.data;
   const isOn = rules.checks_overlap;
   return (
-    <main className="page frame-checks" key={cursors.length}>
-      <div className="row">
-        <h1 className="spacer">Overlapping frames</h1>
+    <main className={cx(ui.page, checksStyles.frameChecks)} key={cursors.length}>
+      <div className={ui.row}>
+        <h1 className={ui.spacer}>Overlapping frames</h1>
         {imageId && <Link to="../overlaps">See all pairs</Link>}
         <Link to="../numbers">Back to the numbers</Link>
       </div>
-      <div className="card row">
-        <p className="spacer">
+      <div className={cx(ui.card, ui.row)}>
+        <p className={ui.spacer}>
           {isOn
             ? "A frame is not counted if it shows the seabed of a counted one. The outline in each picture is where the other frame lies."
             : "Overlap is switched off for this volume, so every usable frame is counted."}
@@ -47,10 +50,10 @@ function Overlaps({ imageId }: { imageId?: number }) {
           </button>
         )}
       </div>
-      {isOn && !items.length && <p className="muted">No overlap has been found.</p>}
+      {isOn && !items.length && <p className={ui.muted}>No overlap has been found.</p>}
       {isOn && items.map((pair) => <Pair key={`${pair.image.id} ${pair.earlier.id}`} {...pair} />)}
       {isOn && (cursors.length > 0 || next_cursor) && (
-        <div className="row">
+        <div className={ui.row}>
           <Pager
             {...{ cursors, setCursors }}
             next={next_cursor}
@@ -79,22 +82,25 @@ function Pair({ image, earlier, is_distinct, outline, earlier_outline }: Schemas
   const side = (own: Schemas["Image"], other: number[][] | null, standing: string) => (
     <figure>
       <FramePicture image={own}>
-        {other && <polygon className="guess" points={other.join(" ")} />}
+        {other && <polygon className={checksStyles.guess} points={other.join(" ")} />}
       </FramePicture>
-      <figcaption className="clipped">
+      <figcaption className={ui.clipped}>
         <Link to={`../images/${own.id}`}>{own.filename}</Link>
         {!is_distinct && standing}
       </figcaption>
     </figure>
   );
   return (
-    <section className="card stack" aria-label={`${image.filename} and ${earlier.filename}`}>
-      <div className="side-by-side">
+    <section
+      className={cx(ui.card, ui.stack)}
+      aria-label={`${image.filename} and ${earlier.filename}`}
+    >
+      <div className={styles.sideBySide}>
         {side(earlier, earlier_outline, " is counted.")}
         {side(image, outline, " is left out.")}
       </div>
-      <div className="row">
-        <output className="spacer">
+      <div className={ui.row}>
+        <output className={ui.spacer}>
           {is_distinct && "✓ These two are marked as showing different seabed."}
         </output>
         {can("annotator") && (

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { Job } from "../../lib/api/client";
 import { effortQuery } from "../../lib/api/queries";
 import { counted, duration } from "../../lib/ui/format";
+import { ui } from "../../lib/ui/styles";
 
 export function Effort({ job }: { job: Job }) {
   const { data: effort } = useQuery(effortQuery(job));
@@ -9,7 +10,7 @@ export function Effort({ job }: { job: Job }) {
   if (!effort || !looks) return null;
   const { low, high } = effort.modelled_seconds;
   return (
-    <p className="muted">
+    <p className={ui.muted}>
       {counted(looks, "look")} and {counted(effort.corrections, "refined circle")} so far. Modelled
       on the MAIA paper’s timings, that is {duration(low)} to {duration(high)}, against{" "}
       {duration(effort.modelled_seconds_by_hand)} for {counted(effort.images, "image")} by hand.

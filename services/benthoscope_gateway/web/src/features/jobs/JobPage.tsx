@@ -15,12 +15,14 @@ import { useJob } from "../../lib/api/workspace";
 import { saved } from "../../lib/outbox";
 import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
+import { cx, ui } from "../../lib/ui/styles";
 import { TrainingCurve } from "../models/TrainingCurve";
 import { FinishReview, mayFinish } from "../review/FinishReview";
 import { TaskProgress } from "../tasks/TaskProgress";
 import { SkippedFiles } from "../volumes/SkippedFiles";
 import { Cost } from "./Cost";
 import { Effort } from "./Effort";
+import styles from "./JobPage.module.css";
 import { nextStep, type Step } from "./nextStep";
 
 const STAGE_NAMES = [
@@ -64,7 +66,7 @@ export function JobPage() {
   const answering = can("annotator");
   const [next, advice] =
     known && answering ? nextStep({ job, tally, proposals, candidates }) : ["wait", "…"];
-  const style = (step: Step) => (step === next ? "button primary" : "button");
+  const style = (step: Step) => cx(ui.button, step === next && ui.primary);
   const link = (step: Step, text: string) => (
     <Link className={style(step)} to={step}>
       {text}
@@ -72,7 +74,7 @@ export function JobPage() {
   );
   const together = (subject: "proposals" | "candidates") => (
     <Link
-      className="button"
+      className={ui.button}
       to={`/volumes/${job.volume_id}/triages?job=${job.id}&subject=${subject}`}
     >
       Triage together
@@ -89,12 +91,15 @@ export function JobPage() {
   function stage(index: number, summary: string, actions: ReactNode, details?: ReactNode) {
     const state = index < job.stage ? "done" : index === job.stage ? "current" : "later";
     return (
-      <li className={`card ${state}`} aria-current={state === "current" ? "step" : undefined}>
-        <div className="row">
-          <span className="step">{state === "done" ? "✓" : index}</span>
-          <div className="spacer">
+      <li
+        className={cx(ui.card, state === "current" && styles.current)}
+        aria-current={state === "current" ? "step" : undefined}
+      >
+        <div className={ui.row}>
+          <span className={styles.step}>{state === "done" ? "✓" : index}</span>
+          <div className={ui.spacer}>
             <h2>{stageName(job, index)}</h2>
-            <p className="muted">{summary}</p>
+            <p className={ui.muted}>{summary}</p>
           </div>
           {actions}
         </div>
@@ -103,30 +108,30 @@ export function JobPage() {
     );
   }
   return (
-    <main className="page">
+    <main className={ui.page}>
       {answering ? (
-        <div className="card next row">
+        <div className={cx(ui.card, ui.next, ui.row)}>
           <h1>Next</h1>
-          <output className="spacer">
+          <output className={ui.spacer}>
             {next === "numbers" && mayFinish(job) ? FINISHING : advice}
           </output>
           {next === "numbers" && mayFinish(job) && <FinishReview job={job} />}
           {next === "numbers" && !mayFinish(job) && (
             <>
               {link("export", "Export annotations")}
-              <Link className="button primary" to={`/volumes/${job.volume_id}/numbers`}>
+              <Link className={cx(ui.button, ui.primary)} to={`/volumes/${job.volume_id}/numbers`}>
                 Get the numbers
               </Link>
             </>
           )}
         </div>
       ) : (
-        <p className="muted">
+        <p className={ui.muted}>
           As a viewer you can follow this job and export its results. An annotator reviews and
           trains.
         </p>
       )}
-      <ol className="stages">
+      <ol className={styles.stages}>
         {stage(
           1,
           `${counted(proposals?.total ?? 0, "proposal")} from ${counted(job.proposed_images, "image")}`,
@@ -142,7 +147,7 @@ export function JobPage() {
               </button>
             )}
             {answering && job.model_id && !job.settings.paper && !!proposals?.remaining && (
-              <Link className="button" to="sweep">
+              <Link className={ui.button} to="sweep">
                 See what is unlike all so far
               </Link>
             )}
@@ -210,7 +215,7 @@ export function JobPage() {
       {task.state === "succeeded" && <Notes notes={task.notes} />}
       <Effort job={job} />
       {volume?.task && volume.task.state !== "succeeded" && (
-        <div className="card">
+        <div className={ui.card}>
           <TaskProgress task={volume.task} />
         </div>
       )}

@@ -4,6 +4,7 @@ import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { forecastQuery, modelsQuery, tallyQuery, volumesQuery } from "../../lib/api/queries";
 import { notify } from "../../lib/ui/notices";
+import { cx, ui } from "../../lib/ui/styles";
 import { classifierName, classifiersQuery, isOfImages } from "../classification/queries";
 import { LevelOptions } from "../labels/levels";
 import { useTree } from "../labels/queries";
@@ -75,7 +76,7 @@ function SoughtLabel({ classifierId }: { classifierId?: number | null }) {
   const classifier = useQuery(classifiersQuery).data?.find(({ id }) => id === classifierId);
   const labels = new Set(classifier?.manifest.labels.flatMap((name) => tree.find(name) ?? []));
   return (
-    <label className="row start">
+    <label className={cx(ui.row, ui.start)}>
       Look for
       <select name="label_id">
         <option value="">each image’s dominant class</option>
@@ -138,25 +139,29 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
   );
   return (
     <form
-      className={first ? "card next" : "card"}
+      className={first ? cx(ui.card, ui.next) : ui.card}
       onSubmit={submit}
       onInput={({ currentTarget }) =>
         setCustomised([...new FormData(currentTarget).values()].some(Boolean))
       }
     >
-      <div className="row">
-        <p className="spacer">
+      <div className={ui.row}>
+        <p className={ui.spacer}>
           {first
             ? "The images are ready to be searched for animals."
             : "Another job starts afresh. Your annotations are kept."}
         </p>
-        <button type="submit" className={first ? "primary" : undefined} disabled={create.isPending}>
+        <button
+          type="submit"
+          className={first ? ui.primary : undefined}
+          disabled={create.isPending}
+        >
           {ACTIONS[start]}
           {!customised && start !== "saliency" && <Cost of={forecast?.[ESTIMATES[start]]} />}
         </button>
       </div>
       {starts.size > 1 && (
-        <label className="row start">
+        <label className={cx(ui.row, ui.start)}>
           Start from
           <select value={chosen} onChange={({ target }) => choose(target.value)}>
             {[...starts.keys()].map((name) => (
@@ -167,14 +172,14 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
       )}
       {start === "saliency" && <SoughtLabel key={chosen} classifierId={source.model_id} />}
       {start !== "saliency" && Object.keys(source).length > 0 && (
-        <p className="row start">
+        <p className={cx(ui.row, ui.start)}>
           If the camera’s height differs, in metres: {height("here", "here")}{" "}
           {height("there", "there")}
         </p>
       )}
       <details>
         <summary>Settings</summary>
-        <div className="settings">
+        <div className={ui.settings}>
           {Object.entries(FIELDS).map(([name, label]) => (
             <label key={name}>
               {label}

@@ -2,6 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { type Choice, TypeAhead } from "../../lib/ui/forms/TypeAhead";
 import { useShortcuts } from "../../lib/ui/keys";
+import { cx, ui } from "../../lib/ui/styles";
+import labelPanelStyles from "./LabelPanel.module.css";
 import { useLimit } from "./levels";
 import { createLabel } from "./queries";
 import { folded, type Tree } from "./tree";
@@ -42,7 +44,7 @@ export function LabelFinder({ hotkey, prompt, tree, below, onPick }: Props) {
     choices.push({ text: `Make label “${typed.trim()}”`, choose: () => create.mutate(typed) });
   }
   return (
-    <div className="row">
+    <div className={cx(ui.row, labelPanelStyles.row)}>
       <kbd>{hotkey}</kbd>
       <TypeAhead
         label={prompt}

@@ -1,6 +1,8 @@
 import { can } from "../../lib/api/session";
 import { number } from "../../lib/ui/format";
 import { editsAll, keepFocus, useShortcuts } from "../../lib/ui/keys";
+import { ui } from "../../lib/ui/styles";
+import labelPanelStyles from "./LabelPanel.module.css";
 import { colourOf, useCurrentLabel } from "./labels";
 
 export const NUMBERED = 9;
@@ -32,10 +34,10 @@ export function LabelKeys({ entries, onPick }: Props) {
       {...keepFocus}
     >
       <kbd style={{ background: colourOf(id) }}>{picks && key <= NUMBERED ? key : "·"}</kbd>
-      <span className="clipped" title={name}>
+      <span className={ui.clipped} title={name}>
         {name}
       </span>
-      {count !== undefined && <span className="count">{number(count)}</span>}
+      {count !== undefined && <span className={labelPanelStyles.count}>{number(count)}</span>}
     </button>
   ));
 }

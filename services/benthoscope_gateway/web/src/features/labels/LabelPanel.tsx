@@ -4,6 +4,7 @@ import { tallyQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { LabelFinder } from "./LabelFinder";
 import { LabelKeys, NUMBERED } from "./LabelKeys";
+import styles from "./LabelPanel.module.css";
 import { makingCurrent, useCurrentLabel } from "./labels";
 import { ReviewLevel, useLimit, useReviewTree } from "./levels";
 
@@ -49,7 +50,7 @@ export function LabelPanel({ volumeId, defaultName, blind, onPick }: Props) {
     ...[...numbered, ...further].map(({ id, name }) => ({ id, name, count: countOf(id) })),
   ];
   return (
-    <section className="labels">
+    <section className={styles.labels}>
       <ReviewLevel />
       <h2>Labels {!blind && <span>accepted</span>}</h2>
       <LabelKeys entries={entries} onPick={pick} />

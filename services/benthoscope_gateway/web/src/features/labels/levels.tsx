@@ -5,6 +5,7 @@ import type { Schemas } from "../../lib/api/client";
 import { queryClient } from "../../lib/api/queries";
 import { Select } from "../../lib/ui/forms/Select";
 import { usePreferences } from "../../lib/ui/preferences";
+import { ui } from "../../lib/ui/styles";
 import { useCurrentLabel } from "./labels";
 import { levelsQuery, treeQuery, useTree } from "./queries";
 
@@ -71,7 +72,7 @@ export function LevelOptions({ none = AS_GIVEN, object = true }) {
 /** The level at which a page counts. Any member may choose any. */
 export function LevelChoice({ onChange }: { onChange: (level: string | null) => void }) {
   return (
-    <label className="row">
+    <label className={ui.row}>
       Level
       <select onChange={({ target }) => onChange(target.value || null)}>
         <LevelOptions />

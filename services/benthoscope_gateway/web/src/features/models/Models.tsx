@@ -5,6 +5,7 @@ import { can } from "../../lib/api/session";
 import { counted, date, number, percent } from "../../lib/ui/format";
 import { FileButton } from "../../lib/ui/forms/FileButton";
 import { saveFile } from "../../lib/ui/saveFile";
+import { cx, ui } from "../../lib/ui/styles";
 
 export const modelName = ({ id, manifest }: Schemas["Model"]) =>
   `Model ${id}, from ${manifest.provenance.volume}`;
@@ -34,8 +35,8 @@ export function Models() {
   });
   return (
     <>
-      <div className="row heading">
-        <h1 className="spacer">Models</h1>
+      <div className={cx(ui.row, ui.heading)}>
+        <h1 className={ui.spacer}>Models</h1>
         {can("admin") && (
           <FileButton accept=".zip" disabled={upload.isPending} onFile={upload.mutate}>
             Upload a model
@@ -43,16 +44,16 @@ export function Models() {
         )}
       </div>
       {models?.length === 0 && (
-        <p className="muted">Each round of training adds one. Any volume can start from it.</p>
+        <p className={ui.muted}>Each round of training adds one. Any volume can start from it.</p>
       )}
-      <ul className="cards">
+      <ul className={ui.cards}>
         {models?.toReversed().map((model) => (
-          <li className="card row" key={model.id}>
-            <div className="spacer">
+          <li className={cx(ui.card, ui.row)} key={model.id}>
+            <div className={ui.spacer}>
               <strong>{modelName(model)}</strong>
-              <p className="muted clipped">{samplesOf(model)}</p>
+              <p className={cx(ui.muted, ui.clipped)}>{samplesOf(model)}</p>
             </div>
-            <span className="muted">{date(model.manifest.provenance.created_at)}</span>
+            <span className={ui.muted}>{date(model.manifest.provenance.created_at)}</span>
             <button type="button" onClick={() => download.mutate(model.id)}>
               Download
             </button>
@@ -78,9 +79,9 @@ export function Comparison({ volumeId }: { volumeId: number }) {
     return `${ids.size > 1 ? "models" : "model"} ${[...ids].join(", ")}`;
   }
   return (
-    <section className="card">
+    <section className={ui.card}>
       <h2>How well each model finds this volume’s animals</h2>
-      <table className="counts">
+      <table className={ui.counts}>
         <thead>
           <tr>
             {COLUMNS.map((column) => (
@@ -113,7 +114,7 @@ export function Comparison({ volumeId }: { volumeId: number }) {
           There is no recall for {modelsWith(reason)}. {reason}
         </p>
       ))}
-      <p className="muted">
+      <p className={ui.muted}>
         A model is measured on images that it has not learnt from, and that a person has audited or
         searched in full. Without those, its precision is given once all its candidates are
         answered.

@@ -1,5 +1,7 @@
 import type { Schemas } from "../../lib/api/client";
 import { number } from "../../lib/ui/format";
+import { ui } from "../../lib/ui/styles";
+import styles from "./TrainingCurve.module.css";
 
 const WIDTH = 600;
 const HEIGHT = 110;
@@ -19,7 +21,7 @@ export function TrainingCurve({
   ]);
   const latest = losses.at(-1)?.loss ?? 0;
   return (
-    <figure className="curve">
+    <figure className={styles.curve}>
       <svg
         viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
         preserveAspectRatio="none"
@@ -28,7 +30,7 @@ export function TrainingCurve({
       >
         <polyline points={points.join(" ")} />
       </svg>
-      <figcaption className="muted">
+      <figcaption className={ui.muted}>
         Loss over {number(steps)} steps, from {highest.toFixed(2)} at most to {latest.toFixed(2)}.
         It should fall and level off.
       </figcaption>

@@ -1,5 +1,6 @@
 import { api, body, type Schemas } from "../../lib/api/client";
 import { Notes } from "../../lib/ui/Notes";
+import { cx, ui } from "../../lib/ui/styles";
 import { saveResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
 import { TimeZoneForm } from "./TimeZoneForm";
@@ -20,11 +21,11 @@ export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: s
     finish: (task, [, , suffix]) => saveResult(task, `${volume.name} ${suffix}`),
   });
   return (
-    <section className="card formats">
+    <section className={cx(ui.card, ui.formats)}>
       <h2>Report</h2>
       {REPORTS.map((report) => (
-        <div className="row" key={report[0]}>
-          <p className="spacer">{report[3]}</p>
+        <div className={ui.row} key={report[0]}>
+          <p className={ui.spacer}>{report[3]}</p>
           <button type="button" disabled={download.isPending} onClick={() => download.run(report)}>
             Download {report[1]}
           </button>

@@ -5,6 +5,7 @@ import { COUNTS, queryClient } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { counted } from "../../lib/ui/format";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
+import { ui } from "../../lib/ui/styles";
 
 const ROUTE = "/api/v1/volumes/{volume_id}/time-zone";
 
@@ -26,11 +27,11 @@ export function TimeZoneForm({ volumeId, onSaved }: Props) {
     onSaved();
   }
   return (
-    <div className="stack">
+    <div className={ui.stack}>
       <h3>Time zone</h3>
-      <p className="muted">{explanation(zone, zone.example)}</p>
+      <p className={ui.muted}>{explanation(zone, zone.example)}</p>
       <Form send={save} done="Saved">
-        <label className="row">
+        <label className={ui.row}>
           Time zone of the clock
           <input
             key={zone.name}

@@ -3,6 +3,7 @@ import { api, body } from "../../lib/api/client";
 import { COUNTS } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { number } from "../../lib/ui/format";
+import { ui } from "../../lib/ui/styles";
 import { KindsButton } from "../labels/editing/Kinds";
 import { useTree } from "../labels/queries";
 
@@ -26,15 +27,15 @@ export function UnstatedKinds({ volumeId }: { volumeId: number }) {
   const names = labelIds.slice(0, MOST_NAMED).map((id) => tree.name(id));
   const more = labelIds.length - names.length;
   return (
-    <div className="stack">
+    <div className={ui.stack}>
       <h3>Kinds of labels</h3>
-      <p className="muted">
+      <p className={ui.muted}>
         Darwin Core and the species accumulation take only organisms. Nobody has said whether{" "}
         {labelIds.length === 1 ? "this is" : "each of these is"} an organism, a trace, a substrate
         or an artefact: {names.join(", ")}
         {more > 0 && ` and ${number(more)} more`}.{!can("admin") && " Ask an admin to say so."}
       </p>
-      <div className="row">
+      <div className={ui.row}>
         <KindsButton labelIds={labelIds} />
       </div>
     </div>

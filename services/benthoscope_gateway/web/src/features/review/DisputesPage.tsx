@@ -7,12 +7,15 @@ import { usePlace } from "../../lib/api/workspace";
 import { number } from "../../lib/ui/format";
 import { ShortcutButton, undoShortcut, useShortcuts } from "../../lib/ui/keys";
 import { Pending, Placeholder } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { type Answer, type Editor, useEditor } from "../annotations/editor";
 import { describe, isDeliberate, sayTheSame } from "../annotations/opinions";
 import { type Region, useRegions } from "../annotations/regions";
 import { WhoSaidWhat } from "../annotations/WhoSaidWhat";
 import { useTree } from "../labels/queries";
 import { imageLink } from "../volumes/images/ImagePage";
+import styles from "./DisputesPage.module.css";
+import gridStyles from "./grid/Grid.module.css";
 import { Patch } from "./grid/Tile";
 import { listVolume } from "./sources";
 
@@ -52,10 +55,10 @@ export function DisputesPage() {
     );
   const next = page.data.next_cursor;
   return (
-    <main className="disputes">
-      <header className="row">
+    <main className={styles.disputes}>
+      <header className={ui.row}>
         <h1>Disputes</h1>
-        <p className="muted spacer">
+        <p className={cx(ui.muted, ui.spacer)}>
           Reviewers disagree on these regions, so they are left out of exports, counts and training.{" "}
           {can("admin")
             ? "Your answer settles each, here or in any other view."
@@ -68,13 +71,13 @@ export function DisputesPage() {
         )}
         <ShortcutButton shortcut={undo} />
       </header>
-      <div className="cards">
+      <div className={cx(ui.cards, styles.cards)}>
         {regions.map((region, at) => (
           <Dispute key={region.ref} {...{ region, editor, path }} picture={patches?.[at]} />
         ))}
       </div>
       {next && (
-        <button type="button" className="primary" onClick={() => setCursor(next)}>
+        <button type="button" className={ui.primary} onClick={() => setCursor(next)}>
           Show the next disputes
         </button>
       )}
@@ -103,8 +106,12 @@ function Dispute({ region, editor, path, picture }: Props) {
   }
   const result = status === "accepted" ? describe({ decision: "accept", label_ids }, tree) : status;
   return (
-    <article className="card" data-region={region.id}>
-      <Link className="tile" to={imageLink(path, region)} title={`Open ${region.filename}`}>
+    <article className={ui.card} data-region={region.id}>
+      <Link
+        className={gridStyles.tile}
+        to={imageLink(path, region)}
+        title={`Open ${region.filename}`}
+      >
         {picture !== undefined && <Patch region={region} picture={picture} />}
       </Link>
       <div>

@@ -2,6 +2,7 @@ import { useSearchParams } from "react-router";
 import type { Schemas, Stage } from "../../lib/api/client";
 import { Select } from "../../lib/ui/forms/Select";
 import { focusSurface, keepFocus } from "../../lib/ui/keys";
+import { ui } from "../../lib/ui/styles";
 import { useReviewTree } from "../labels/levels";
 import { byName } from "../labels/tree";
 import type { Filter } from "./sources";
@@ -83,7 +84,7 @@ export function Filters({ filter, set, isDefault, clear, stage }: Props) {
         onChange={setLabel}
       />
       {stage && (
-        <span className="row">
+        <span className={ui.row}>
           Score {scoreInput("min_score", "Lowest score")} {scoreInput("max_score", "Highest score")}
         </span>
       )}

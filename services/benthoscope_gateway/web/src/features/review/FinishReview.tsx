@@ -8,6 +8,7 @@ import { can } from "../../lib/api/session";
 import { saved } from "../../lib/outbox";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, number } from "../../lib/ui/format";
+import { cx, ui } from "../../lib/ui/styles";
 
 export const mayFinish = (job: Job) =>
   can("annotator") && !isActive(job.task) && job.reviewed_images < job.searched_images;
@@ -38,7 +39,7 @@ export function FinishReview({ job }: { job: Job }) {
         </p>
       )}
       {progress?.advice === "keep_going" && (
-        <p className="warning">
+        <p className={ui.warning}>
           ⚠ The candidates probably hold many more animals. If you finish now, densities will be too
           low.
         </p>
@@ -53,13 +54,13 @@ export function UnfinishedReview({ volume }: { volume: Schemas["Volume"] }) {
   const job = jobs?.findLast(({ searched_images }) => searched_images > 0);
   if (!job || !mayFinish(job)) return null;
   return (
-    <section className="card row" aria-label="Unfinished review">
-      <p className="spacer">
+    <section className={cx(ui.card, ui.row)} aria-label="Unfinished review">
+      <p className={ui.spacer}>
         The review of the latest search is not finished, in{" "}
         {number(job.searched_images - job.reviewed_images)} of{" "}
         {counted(job.searched_images, "image")}. A search gives densities only once it is.
       </p>
-      <Link className="button" to={`/jobs/${job.id}/candidates`}>
+      <Link className={ui.button} to={`/jobs/${job.id}/candidates`}>
         Review candidates
       </Link>
       <FinishReview job={job} />

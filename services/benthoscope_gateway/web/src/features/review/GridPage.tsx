@@ -6,6 +6,7 @@ import { isActive, namingQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { usePlace } from "../../lib/api/workspace";
 import { Pending, Placeholder } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { DuplicatesNotice } from "../annotations/duplicates/DuplicatesNotice";
 import type { Region } from "../annotations/regions";
 import { LabelPanel } from "../labels/LabelPanel";
@@ -64,20 +65,20 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
     >
       {working && <p>The job is still working, and more will come.</p>}
       {isQueue && <DuplicatesNotice />}
-      <div className="row">
+      <div className={ui.row}>
         <button type="button" onClick={() => setVisit(visit + 1)}>
           {isQueue ? "Look for new and skipped ones" : "Start over"}
         </button>
-        <Link className="button primary" to={job ? path : `${path}/names`}>
+        <Link className={cx(ui.button, ui.primary)} to={job ? path : `${path}/names`}>
           See what to do next
         </Link>
       </div>
     </Placeholder>
   );
   return (
-    <main className="workbench">
+    <main className={ui.workbench}>
       <header>
-        <h1 className="clipped">
+        <h1 className={ui.clipped}>
           {!can("annotator")
             ? "As a viewer you can look, but not answer"
             : stage

@@ -3,6 +3,7 @@ import { Link } from "react-router";
 import type { Job, Schemas, Stage } from "../../lib/api/client";
 import { isActive, progressQuery } from "../../lib/api/queries";
 import { number, percent } from "../../lib/ui/format";
+import { cx, ui } from "../../lib/ui/styles";
 
 const ADVICE: Record<Stage, Partial<Record<Schemas["Advice"], string>>> = {
   2: {
@@ -43,7 +44,7 @@ export function ProgressPanel({ job, stage }: { job: Job; stage: Stage }) {
         <dd>{progress ? number(progress.remaining) : "–"}</dd>
       </dl>
       {progress && (stage === 4 ? !isActive(job.task) : job.round === 0) && (
-        <p className={goesOn ? "advice" : "advice ready"}>
+        <p className={goesOn ? ui.advice : cx(ui.advice, ui.ready)}>
           {adviceOn(stage, progress)} {!goesOn && <Link to={`/jobs/${job.id}`}>Go to the job</Link>}
         </p>
       )}

@@ -18,6 +18,7 @@ import {
 } from "../../lib/ui/keys";
 import { useBoost } from "../../lib/ui/preferences";
 import { Pending, Placeholder } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { DuplicatesNotice } from "../annotations/duplicates/DuplicatesNotice";
 import { type Editor, useEditor } from "../annotations/editor";
 import { type Region, useRegions } from "../annotations/regions";
@@ -70,13 +71,13 @@ function Round({ again }: { again: () => void }) {
     <Placeholder title={more ? "That was the last of this batch" : "No circles are left to refine"}>
       <p>Circles that you accept in a grid come here, to be fitted to their animals.</p>
       <DuplicatesNotice />
-      <div className="row">
+      <div className={ui.row}>
         {more && (
           <button type="button" onClick={again}>
             Go on with the rest
           </button>
         )}
-        <Link className="button primary" to={`/jobs/${job.id}`}>
+        <Link className={cx(ui.button, ui.primary)} to={`/jobs/${job.id}`}>
           See what to do next
         </Link>
       </div>
@@ -156,15 +157,15 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
     ({ ref, status }) => ref !== region.ref && status === "accepted",
   );
   return (
-    <main className="workbench">
+    <main className={ui.workbench}>
       <header>
-        <h1 className="clipped">
+        <h1 className={ui.clipped}>
           Drag the circle onto the animal, and size it with the wheel. Double-click adds a missed
           one
         </h1>
-        <span className="muted clipped">{region.filename}</span>
+        <span className={cx(ui.muted, ui.clipped)}>{region.filename}</span>
       </header>
-      <div className="canvas surface" tabIndex={-1} aria-busy={!circles.loaded}>
+      <div className={cx(ui.canvas, ui.surface)} tabIndex={-1} aria-busy={!circles.loaded}>
         <Viewport
           frame={region}
           focus={around(region, RADII_SHOWN)}
@@ -188,8 +189,8 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
         {moving.map((shortcut) => (
           <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
         ))}
-        <span className="spacer" />
-        <span className="muted">
+        <span className={ui.spacer} />
+        <span className={ui.muted}>
           Circle {number(index + 1)} of {number(queue.length)}
         </span>
         <ShortcutButton shortcut={confirm} primary />

@@ -2,6 +2,8 @@
 
 import { useState } from "react";
 import type { Schemas } from "../../lib/api/client";
+import { cx, ui } from "../../lib/ui/styles";
+import styles from "./ConnectionFields.module.css";
 
 const SYSTEMS = {
   biigle: { name: "BIIGLE", url: "https://biigle.de", id: "Volume id" },
@@ -28,7 +30,7 @@ export function ConnectionFields({ earlier, pulling }: Props) {
   const [system, setSystem] = useState(earlier?.system ?? "biigle");
   const known = earlier?.system === system ? earlier : undefined;
   return (
-    <div className="settings connection">
+    <div className={cx(ui.settings, styles.connection)}>
       <label>
         System
         <select

@@ -3,6 +3,7 @@ import { useNavigate } from "react-router";
 import { api, body } from "../../lib/api/client";
 import { queryClient } from "../../lib/api/queries";
 import { Notes } from "../../lib/ui/Notes";
+import { cx, ui } from "../../lib/ui/styles";
 import { ConnectionFields, connectionIn } from "./ConnectionFields";
 
 export function Pull() {
@@ -16,10 +17,10 @@ export function Pull() {
     },
   });
   return (
-    <details className="card">
+    <details className={ui.card}>
       <summary>Pull from BIIGLE or SQUIDLE+</summary>
       <form
-        className="stack"
+        className={ui.stack}
         onSubmit={(event) => {
           event.preventDefault();
           pull.mutate(event.currentTarget);
@@ -27,11 +28,11 @@ export function Pull() {
       >
         <ConnectionFields pulling />
         <Notes notes={[]} error={pull.error} />
-        <div className="row">
-          <p className="muted spacer">
+        <div className={ui.row}>
+          <p className={cx(ui.muted, ui.spacer)}>
             Fetches images, labels and annotations. Pull again to bring them up to date.
           </p>
-          <button type="submit" className="primary" disabled={pull.isPending}>
+          <button type="submit" className={ui.primary} disabled={pull.isPending}>
             Pull
           </button>
         </div>

@@ -5,8 +5,10 @@ import { isActive, queryClient } from "../../lib/api/queries";
 import { saved } from "../../lib/outbox";
 import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
+import { ui } from "../../lib/ui/styles";
 import { TaskProgress } from "../tasks/TaskProgress";
 import { ConnectionFields, connectionIn } from "./ConnectionFields";
+import styles from "./Push.module.css";
 
 type Choices = Record<string, number | null>;
 const LEAVE_OUT = "out";
@@ -50,12 +52,12 @@ export function Push({ volume }: { volume: Schemas["Volume"] }) {
   const action = due ? `Send ${counted(due, "annotation")}` : "Record what is there already";
   const isMapped = shown?.labels.every(({ remote, left_out }) => remote || left_out);
   return (
-    <details className="card" open={!!volume.remote}>
+    <details className={ui.card} open={!!volume.remote}>
       <summary>Push to BIIGLE or SQUIDLE+</summary>
-      <div className="stack">
+      <div className={ui.stack}>
         <form
           ref={form}
-          className="stack"
+          className={ui.stack}
           onChange={() => setShown(undefined)}
           onSubmit={(event) => {
             event.preventDefault();
@@ -63,8 +65,8 @@ export function Push({ volume }: { volume: Schemas["Volume"] }) {
           }}
         >
           <ConnectionFields earlier={volume.remote} />
-          <div className="row">
-            <label className="spacer">
+          <div className={ui.row}>
+            <label className={ui.spacer}>
               <input type="checkbox" name="everything" /> Also what no person has accepted here,
               such as imports
             </label>
@@ -81,15 +83,15 @@ export function Push({ volume }: { volume: Schemas["Volume"] }) {
               disabled={busy}
               onChoose={(name, id) => choose({ ...choices, [name]: id })}
             />
-            <div className="row">
-              <p className="spacer">
+            <div className={ui.row}>
+              <p className={ui.spacer}>
                 To {shown.target}
                 {isMapped &&
                   `: ${number(shown.new)} new, ${number(shown.relabelled)} gain a label, ${number(shown.already_there)} there already`}
               </p>
               <button
                 type="button"
-                className="primary"
+                className={ui.primary}
                 disabled={busy || !isMapped || !(due || shown.already_there)}
                 onClick={() => push.mutate()}
               >
@@ -113,7 +115,7 @@ type MappingProps = {
 
 function Mapping({ plan, disabled, onChoose }: MappingProps) {
   return (
-    <table className="mapping">
+    <table className={styles.mapping}>
       <tbody>
         {plan.labels.map(({ name, count, remote, left_out }) => (
           <tr key={name}>

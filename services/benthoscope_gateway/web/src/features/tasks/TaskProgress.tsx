@@ -3,6 +3,8 @@ import { api, body, type Schemas } from "../../lib/api/client";
 import { isActive, queryClient } from "../../lib/api/queries";
 import { can, type Role } from "../../lib/api/session";
 import { duration, number } from "../../lib/ui/format";
+import { ui } from "../../lib/ui/styles";
+import styles from "./TaskProgress.module.css";
 
 const PHASE_TITLES: Record<string, string | undefined> = {
   ingest: "Reading images",
@@ -60,20 +62,20 @@ export function TaskProgress({ task, onRetry }: Props) {
     cancelled: ": cancelled",
   };
   return (
-    <div className="task">
-      <div className="row">
-        <strong className="spacer">
+    <div className={styles.task} data-part="task">
+      <div className={ui.row}>
+        <strong className={ui.spacer}>
           {title}
           {ending[state]}
         </strong>
-        <span className="muted">
+        <span className={ui.muted}>
           {total > 0 ? `${number(done)} of ${number(total)}` : state === "running" && "Preparing"}
           {seconds_left !== null && ` · about ${duration(seconds_left)} left`}
         </span>
         {can(ROLES_BY_KIND[task.kind] ?? "annotator") && (
           <button
             type="button"
-            className={active ? undefined : "primary"}
+            className={active ? undefined : ui.primary}
             disabled={change.isPending}
             onClick={() => change.mutate()}
           >
@@ -83,7 +85,7 @@ export function TaskProgress({ task, onRetry }: Props) {
       </div>
       <progress aria-label={title} max={total || 1} value={active && !total ? undefined : done} />
       {error && (
-        <p className="warning" role="alert">
+        <p className={ui.warning} role="alert">
           ⚠ {error}
         </p>
       )}

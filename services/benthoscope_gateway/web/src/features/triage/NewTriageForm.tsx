@@ -5,8 +5,10 @@ import { api, body, type Schemas } from "../../lib/api/client";
 import { jobsQuery } from "../../lib/api/queries";
 import { saved } from "../../lib/outbox";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
+import { cx, ui } from "../../lib/ui/styles";
 import { LabelFinder } from "../labels/LabelFinder";
 import { useTree } from "../labels/queries";
+import styles from "./NewTriageForm.module.css";
 import { triagePath } from "./queries";
 
 type Source = { subject: Schemas["Subject"]; job_id: number | null };
@@ -59,9 +61,9 @@ export function NewTriageForm({ volumeId }: { volumeId: number }) {
     navigate(triagePath(triage));
   }
   return (
-    <section className="card stack new-triage">
+    <section className={cx(ui.card, ui.stack, styles.newTriage)}>
       <h2>Start a triage</h2>
-      <div className="row">
+      <div className={cx(ui.row, styles.row)}>
         <LabelFinder
           hotkey="L"
           prompt="Add a label to choose"
@@ -79,15 +81,15 @@ export function NewTriageForm({ volumeId }: { volumeId: number }) {
           </button>
         ))}
         {!labelIds.length && (
-          <p className="muted">
+          <p className={ui.muted}>
             {source === IMAGES
               ? "Whole images need a label to be sorted by."
               : "Without any, the question is whether an animal is there."}
           </p>
         )}
       </div>
-      <Form className="stack" send={start}>
-        <div className="row fields">
+      <Form className={ui.stack} send={start}>
+        <div className={cx(ui.row, styles.row, ui.fields)}>
           <label>
             What to sort
             <select value={nameOf(source)} onChange={({ target }) => setChosen(target.value)}>
@@ -115,14 +117,14 @@ export function NewTriageForm({ volumeId }: { volumeId: number }) {
             <input name="lease" type="number" min={1} max={86_400} defaultValue={120} required />
           </label>
         </div>
-        <div className="row">
-          <label className="row spacer">
+        <div className={cx(ui.row, styles.row)}>
+          <label className={cx(ui.row, styles.row, ui.spacer)}>
             <input name="models" type="checkbox" defaultChecked />
             The detector and classifiers that have seen the items answer too
           </label>
           <button
             type="submit"
-            className="primary"
+            className={ui.primary}
             disabled={source === IMAGES && !labelIds.length}
           >
             Start the triage

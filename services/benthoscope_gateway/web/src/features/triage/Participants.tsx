@@ -1,6 +1,8 @@
 import type { Schemas } from "../../lib/api/client";
 import { number, percent } from "../../lib/ui/format";
+import { cx, ui } from "../../lib/ui/styles";
 import { choiceName } from "./choices";
+import styles from "./Participants.module.css";
 import type { Triage } from "./queries";
 
 type Props = { triage: Triage; participants: Schemas["Participant"][] };
@@ -20,10 +22,10 @@ function Rates({ triage, rates }: { triage: Triage; rates: number[] | null }) {
 }
 
 export function Participants({ triage, participants }: Props) {
-  if (!participants.length) return <p className="card muted">Nobody has joined yet.</p>;
+  if (!participants.length) return <p className={cx(ui.card, ui.muted)}>Nobody has joined yet.</p>;
   return (
-    <section className="card">
-      <table className="counts participants" aria-label="Participants">
+    <section className={ui.card}>
+      <table className={cx(ui.counts, styles.participants)} aria-label="Participants">
         <thead>
           <tr>
             <th>Who</th>
@@ -39,13 +41,13 @@ export function Participants({ triage, participants }: Props) {
             <tr key={`${agent.id} ${manner}`}>
               <th scope="row">
                 {agent.name}{" "}
-                <span className="muted">
+                <span className={ui.muted}>
                   {agent.kind}
                   {(agent.kind === "person" || manner === "rapid") && `, ${manner}`}
                 </span>{" "}
-                {more.is_present && !triage.finished_at && <span className="tag">present</span>}{" "}
+                {more.is_present && !triage.finished_at && <span className={ui.tag}>present</span>}{" "}
                 {more.shares_vote && (
-                  <span className="tag" title="With a model that answers too much alike">
+                  <span className={ui.tag} title="With a model that answers too much alike">
                     shares a vote
                   </span>
                 )}
@@ -59,7 +61,7 @@ export function Participants({ triage, participants }: Props) {
           ))}
         </tbody>
       </table>
-      <p className="muted">
+      <p className={ui.muted}>
         The rates are estimated from their agreement, and from what is known. With few answers they
         are rough.
       </p>

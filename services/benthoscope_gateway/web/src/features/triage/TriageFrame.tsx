@@ -3,6 +3,7 @@ import { Link, Outlet, useOutletContext, useParams } from "react-router";
 import { hasStatus } from "../../lib/api/errors";
 import { can } from "../../lib/api/session";
 import { Pending, Placeholder } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { type Triage, triagePath, triageQuery } from "./queries";
 
 export const useTriage = () => useOutletContext<Triage>();
@@ -28,7 +29,7 @@ export function AnsweringFrame() {
   if (can("annotator") && !triage.finished_at) return <Outlet context={triage} />;
   return (
     <Placeholder title={triage.finished_at ? "This triage is finished" : "A viewer cannot answer"}>
-      <Link className="button primary" to={triagePath(triage)}>
+      <Link className={cx(ui.button, ui.primary)} to={triagePath(triage)}>
         See how it stands
       </Link>
     </Placeholder>

@@ -4,6 +4,7 @@ import type { Schemas } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
 import { counted, date, number } from "../../lib/ui/format";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
 import { ActiveTasks } from "../tasks/useLongWork";
 import { Discard, Export, Finish } from "./actions";
 import { choiceName, choicesOf, suitsRapidView, titleOf } from "./choices";
@@ -11,6 +12,7 @@ import { Items } from "./items/Items";
 import { Participants } from "./Participants";
 import { type Triage, triageProgressQuery } from "./queries";
 import { useTriage } from "./TriageFrame";
+import styles from "./TriagePage.module.css";
 
 const STATES = ["settled", "ruled", "disputed", "open"] as const;
 
@@ -23,18 +25,18 @@ export function TriagePage() {
   const isInCharge = can("admin") && !finished_at;
   const seesAnswers = can("admin") || !!finished_at;
   return (
-    <main className="page triage">
-      <div className="row">
-        <h1 className="spacer">{titleOf(triage)}</h1>
+    <main className={ui.page}>
+      <div className={ui.row}>
+        <h1 className={ui.spacer}>{titleOf(triage)}</h1>
         {seesAnswers && <Export triage={triage} />}
         {isInCharge && <Discard triage={triage} />}
         {isInCharge && <Finish {...{ triage, progress }} />}
       </div>
       {finished_at ? (
-        <div className="card next row">
-          <p className="spacer">Finished on {date(finished_at)}. Its results are stored.</p>
+        <div className={cx(ui.card, ui.next, ui.row)}>
+          <p className={ui.spacer}>Finished on {date(finished_at)}. Its results are stored.</p>
           <Link
-            className="button primary"
+            className={cx(ui.button, ui.primary)}
             to={`/volumes/${triage.volume_id}/${triage.job_id ? "annotations" : "images"}`}
           >
             See the {triage.job_id ? "annotations" : "images"}
@@ -42,14 +44,14 @@ export function TriagePage() {
         </div>
       ) : (
         can("annotator") && (
-          <div className="card next row">
-            <p className="spacer">Choices: {choicesOf(triage)}</p>
+          <div className={cx(ui.card, ui.next, ui.row)}>
+            <p className={ui.spacer}>Choices: {choicesOf(triage)}</p>
             {suitsRapidView(triage) && (
-              <Link className="button" to="rapid">
+              <Link className={ui.button} to="rapid">
                 Answer rapidly
               </Link>
             )}
-            <Link className="button primary" to="careful">
+            <Link className={cx(ui.button, ui.primary)} to="careful">
               Answer carefully
             </Link>
           </div>
@@ -61,7 +63,7 @@ export function TriagePage() {
       {seesAnswers ? (
         <Items key={finished_at} {...{ triage, progress }} />
       ) : (
-        <p className="muted">Until it is finished, only admins see the answers.</p>
+        <p className={ui.muted}>Until it is finished, only admins see the answers.</p>
       )}
     </main>
   );
@@ -72,23 +74,23 @@ function Progress({ triage, progress }: { triage: Triage; progress: Schemas["Tri
     (count, choice) => `${choiceName(triage, choice)} ${number(count)}`,
   );
   return (
-    <section className="card stack" aria-label="Progress">
-      <div className="row states">
-        <h2 className="spacer">{counted(triage.item_count, "item")}</h2>
+    <section className={cx(ui.card, ui.stack)} aria-label="Progress">
+      <div className={cx(ui.row, styles.states)}>
+        <h2 className={ui.spacer}>{counted(triage.item_count, "item")}</h2>
         {STATES.map((state) => (
           <p key={state}>
-            <span className={`swatch ${state}`} /> {number(progress[state])} {state}
+            <span className={cx(styles.swatch, styles[state])} /> {number(progress[state])} {state}
           </p>
         ))}
       </div>
-      <div className="shares">
+      <div className={styles.shares}>
         {STATES.map((state) => (
-          <span key={state} className={state} style={{ flexGrow: progress[state] }} />
+          <span key={state} className={styles[state]} style={{ flexGrow: progress[state] }} />
         ))}
       </div>
-      <div className="row">
-        <p className="spacer muted">Results: {results.join(" · ")}</p>
-        <p className={progress.unseen ? "warning" : "muted"}>
+      <div className={ui.row}>
+        <p className={cx(ui.spacer, ui.muted)}>Results: {results.join(" · ")}</p>
+        <p className={progress.unseen ? ui.warning : ui.muted}>
           Settled, and seen by no person: {number(progress.unseen)}
         </p>
       </div>

@@ -7,6 +7,7 @@ import { queryClient } from "../../lib/api/queries";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, number } from "../../lib/ui/format";
 import { saveFile } from "../../lib/ui/saveFile";
+import { ui } from "../../lib/ui/styles";
 import { fetchResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
 import { inTriage, type Triage } from "./queries";
@@ -70,7 +71,7 @@ export function Finish({ triage, progress }: Props & { progress: Schemas["Triage
         {unseen > 0 && ` No person has seen ${number(unseen)} of them.`}
       </p>
       {open + disputed > 0 && (
-        <p className="warning">
+        <p className={ui.warning}>
           ⚠ Still without a result: {number(open)} open and {number(disputed)} disputed. Of these,
           only people’s careful answers are stored, as their own.
         </p>

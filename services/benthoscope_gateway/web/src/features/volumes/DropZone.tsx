@@ -1,6 +1,8 @@
 import { useRef } from "react";
 import { useDropzone } from "react-dropzone";
 import { notify } from "../../lib/ui/notices";
+import { cx, ui } from "../../lib/ui/styles";
+import styles from "./DropZone.module.css";
 import { type Dropped, sortDropped } from "./uploads";
 
 export function DropZone({ title, onDrop }: { title: string; onDrop: (dropped: Dropped) => void }) {
@@ -16,7 +18,7 @@ export function DropZone({ title, onDrop }: { title: string; onDrop: (dropped: D
   });
   const onChange = getInputProps().onChange;
   return (
-    <div {...getRootProps({ className: isDragActive ? "drop-zone active" : "drop-zone" })}>
+    <div {...getRootProps({ className: cx(styles.dropZone, isDragActive && styles.active) })}>
       <input {...getInputProps({ "aria-label": "Images" })} />
       <input
         ref={folderInput}
@@ -26,7 +28,7 @@ export function DropZone({ title, onDrop }: { title: string; onDrop: (dropped: D
         {...{ webkitdirectory: "" }}
       />
       <p>{title}</p>
-      <div className="row">
+      <div className={ui.row}>
         <button type="button" onClick={() => folderInput.current?.click()}>
           Choose a folder
         </button>

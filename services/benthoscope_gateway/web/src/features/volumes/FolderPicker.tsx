@@ -4,6 +4,8 @@ import { folderQuery } from "../../lib/api/queries";
 import { session } from "../../lib/api/session";
 import { counted } from "../../lib/ui/format";
 import { Pending } from "../../lib/ui/states";
+import { cx, ui } from "../../lib/ui/styles";
+import styles from "./FolderPicker.module.css";
 
 const BUCKET = /^s3:\/\//;
 
@@ -23,8 +25,8 @@ export function FolderPicker({ title, action, onPick, busy }: Props) {
   const query = useQuery({ ...folderQuery(path), placeholderData: (earlier) => earlier });
   const folder = query.data;
   return (
-    <div className="folder-picker">
-      <div className="row">
+    <div className={cx(ui.card, styles.folderPicker)}>
+      <div className={ui.row}>
         <button
           type="button"
           disabled={path === null}
@@ -32,11 +34,11 @@ export function FolderPicker({ title, action, onPick, busy }: Props) {
         >
           ↑ Up
         </button>
-        <span className="clipped spacer" title={path ?? undefined}>
+        <span className={cx(ui.clipped, ui.spacer)} title={path ?? undefined}>
           {path === null ? title : BUCKET.test(path) ? path : lastPart(path)}
         </span>
         {path !== null && folder && (
-          <button type="button" className="primary" disabled={busy} onClick={() => onPick(path)}>
+          <button type="button" className={ui.primary} disabled={busy} onClick={() => onPick(path)}>
             {action}
           </button>
         )}
@@ -45,16 +47,18 @@ export function FolderPicker({ title, action, onPick, busy }: Props) {
         <ul>
           {folder.subfolders.map((subfolder) => (
             <li key={subfolder}>
-              <button type="button" className="clipped" onClick={() => setPath(subfolder)}>
+              <button type="button" className={ui.clipped} onClick={() => setPath(subfolder)}>
                 ▸ {folder.path === null ? subfolder : lastPart(subfolder)}
               </button>
             </li>
           ))}
           {folder.path !== null && (
-            <li className="muted">{counted(folder.image_count, "image")} here</li>
+            <li className={cx(ui.muted, styles.muted)}>
+              {counted(folder.image_count, "image")} here
+            </li>
           )}
           {folder.path === null && !folder.subfolders.length && (
-            <li className="muted">
+            <li className={cx(ui.muted, styles.muted)}>
               {session().is_operator
                 ? "The server has not been allowed to read any folder."
                 : "This project has no sources. An operator can add a folder or a bucket to them."}

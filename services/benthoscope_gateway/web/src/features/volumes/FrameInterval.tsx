@@ -1,11 +1,12 @@
 import { create } from "zustand";
+import { cx, ui } from "../../lib/ui/styles";
 
 /** In seconds. It holds for every folder and upload until the page is reloaded. */
 export const useFrameInterval = create<number | null>(() => null);
 
 export function FrameInterval() {
   return (
-    <label className="muted start">
+    <label className={cx(ui.muted, ui.start)}>
       From videos, take a frame every{" "}
       <input
         type="number"

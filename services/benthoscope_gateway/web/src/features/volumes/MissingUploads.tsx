@@ -1,5 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { counted } from "../../lib/ui/format";
+import { ui } from "../../lib/ui/styles";
 import { FileProblems } from "./SkippedFiles";
 import { forgetUploads, unfinishedUploadsQuery } from "./unfinishedUploads";
 import { upload, useUploads } from "./uploads";
@@ -16,7 +17,7 @@ export function MissingUploads({ volumeId }: { volumeId: number }) {
   return (
     <>
       <FileProblems title={`${counted(missing.length, "file")} not uploaded`} files={missing} />
-      <div className="row">
+      <div className={ui.row}>
         {uploads?.failures.length ? (
           <button
             type="button"
@@ -25,7 +26,7 @@ export function MissingUploads({ volumeId }: { volumeId: number }) {
             Upload them again
           </button>
         ) : (
-          <p className="muted">To finish the upload, drop the same files under “Add images”.</p>
+          <p className={ui.muted}>To finish the upload, drop the same files under “Add images”.</p>
         )}
         <button type="button" onClick={() => forget.mutate()}>
           Go on without them
@@ -38,5 +39,5 @@ export function MissingUploads({ volumeId }: { volumeId: number }) {
 /** Marks a volume in a list as incomplete. */
 export function MissingUploadsCount({ volumeId }: { volumeId: number }) {
   const count = useQuery(unfinishedUploadsQuery(volumeId)).data?.length;
-  return count ? <span className="warning">⚠ {counted(count, "file")} not uploaded</span> : null;
+  return count ? <span className={ui.warning}>⚠ {counted(count, "file")} not uploaded</span> : null;
 }

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { queryClient } from "../../lib/api/queries";
+import { ui } from "../../lib/ui/styles";
 import { DropZone } from "./DropZone";
 import { FolderPicker } from "./FolderPicker";
 import { FrameInterval, useFrameInterval } from "./FrameInterval";
@@ -24,17 +25,17 @@ export function MoreImages({ volume, busy }: { volume: Schemas["Volume"]; busy: 
   });
   return (
     <>
-      <details className="card" open={!volume.folder && !volume.remote}>
+      <details className={ui.card} open={!volume.folder && !volume.remote}>
         <summary>Add images</summary>
-        <div className="stack">
+        <div className={ui.stack}>
           {volume.folder && (
-            <div className="row">
+            <div className={ui.row}>
               <button type="button" disabled={busy} onClick={() => add.mutate(null)}>
                 Look for new images in its folder
               </button>
             </div>
           )}
-          <div className="columns">
+          <div className={ui.columns}>
             <DropZone title="Drop more images here" onDrop={(files) => upload(volume.id, files)} />
             <FolderPicker
               title="Or read another folder in place"
@@ -46,9 +47,9 @@ export function MoreImages({ volume, busy }: { volume: Schemas["Volume"]; busy: 
           <FrameInterval />
         </div>
       </details>
-      <details className="card">
+      <details className={ui.card}>
         <summary>The images have moved</summary>
-        <div className="stack">
+        <div className={ui.stack}>
           <FolderPicker
             title="Where are they now? They are recognised by their content"
             action="Look here"

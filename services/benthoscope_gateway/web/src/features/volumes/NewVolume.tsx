@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { date } from "../../lib/ui/format";
+import { ui } from "../../lib/ui/styles";
 import { DropZone } from "./DropZone";
 import { FolderPicker, partsOf } from "./FolderPicker";
 import { FrameInterval, useFrameInterval } from "./FrameInterval";
@@ -29,7 +30,7 @@ export function NewVolume() {
   }
   return (
     <>
-      <div className="columns">
+      <div className={ui.columns}>
         <DropZone title="Drop a folder of images here" onDrop={onDrop} />
         <FolderPicker
           title="Or read a folder in place, without copying it"

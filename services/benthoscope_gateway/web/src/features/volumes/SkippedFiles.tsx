@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { Schemas } from "../../lib/api/client";
 import { skippedQuery } from "../../lib/api/queries";
 import { counted } from "../../lib/ui/format";
+import { ui } from "../../lib/ui/styles";
 
 const OPEN_UP_TO = 5;
 
@@ -9,7 +10,7 @@ type Props = { title: string; files: { filename: string; reason: string }[] };
 
 export function FileProblems({ title, files }: Props) {
   return (
-    <details className="card" open={files.length <= OPEN_UP_TO}>
+    <details className={ui.card} open={files.length <= OPEN_UP_TO}>
       <summary>⚠ {title}</summary>
       <table>
         <tbody>

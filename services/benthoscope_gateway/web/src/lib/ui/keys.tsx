@@ -3,6 +3,7 @@
 import { type MouseEvent, useEffect, useEffectEvent } from "react";
 import { createKeybindingsHandler } from "tinykeys";
 import { can } from "../api/session";
+import { ui } from "./styles";
 
 export type Shortcut = {
   /** In tinykeys' notation. */
@@ -88,7 +89,7 @@ export function useShortcuts(shortcuts: Shortcut[]): void {
 
 /** Back to the grid or the image, where the keys do their work. */
 export function focusSurface(): void {
-  document.querySelector<HTMLElement>(".surface")?.focus();
+  document.querySelector<HTMLElement>(`.${ui.surface}`)?.focus();
 }
 
 /** For a button that must not take the focus, or the next Enter would press it again. */
@@ -100,21 +101,21 @@ export function ShortcutButton({ shortcut, primary }: { shortcut: Shortcut; prim
   return (
     <button
       type="button"
-      className={primary ? "primary" : undefined}
+      className={primary ? ui.primary : undefined}
       aria-pressed={on}
       onClick={() => run()}
       {...keepFocus}
     >
       <kbd>{shown}</kbd>
       {label}
-      {on !== undefined && <span className="switch">{on ? "on" : "off"}</span>}
+      {on !== undefined && <span className={ui.switch}>{on ? "on" : "off"}</span>}
     </button>
   );
 }
 
 export function ShortcutList({ title, shortcuts }: { title: string; shortcuts: Shortcut[] }) {
   return (
-    <section className="shortcuts">
+    <section className={ui.shortcuts} data-part="shortcuts">
       <h2>{title}</h2>
       {shortcuts
         .filter((shortcut) => shortcut.shown && isOffered(shortcut))

@@ -1,6 +1,7 @@
 /** One short message at a time, which goes away by itself. */
 
 import { create } from "zustand";
+import styles from "./notices.module.css";
 
 const SHOWN_MS = 6000;
 const useNotice = create(() => "");
@@ -14,5 +15,5 @@ export function notify(message: string): void {
 
 export function Notice() {
   const message = useNotice();
-  return <div role="alert">{message && <p className="notice">{message}</p>}</div>;
+  return <div role="alert">{message && <p className={styles.notice}>{message}</p>}</div>;
 }

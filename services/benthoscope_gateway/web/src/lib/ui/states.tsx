@@ -1,10 +1,12 @@
 /** What stands in for content that is loading, missing or broken. */
 
 import type { ReactNode } from "react";
+import styles from "./states.module.css";
+import { cx } from "./styles";
 
 export function Placeholder({ title, children }: { title: string; children?: ReactNode }) {
   return (
-    <div className="placeholder">
+    <div className={styles.placeholder} data-part="placeholder">
       <h2>{title}</h2>
       {children}
     </div>
@@ -26,8 +28,8 @@ export function Pending({ query, what }: { query: Query; what: string }) {
     );
   }
   return (
-    <div className="placeholder loading" aria-busy>
-      <span className="spinner" />
+    <div className={cx(styles.placeholder, styles.loading)} data-part="placeholder" aria-busy>
+      <span className={styles.spinner} />
       <p>
         {query.failureReason ? `${query.failureReason.message}. Trying again…` : `Loading ${what}…`}
       </p>

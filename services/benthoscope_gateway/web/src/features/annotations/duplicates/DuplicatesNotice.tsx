@@ -3,6 +3,7 @@ import { useId } from "react";
 import { Link } from "react-router";
 import { usePlace } from "../../../lib/api/workspace";
 import { counted } from "../../../lib/ui/format";
+import { cx, ui } from "../../../lib/ui/styles";
 import { groupsQuery } from "./queries";
 
 /** Leads to the likely duplicates, if there are any. */
@@ -12,7 +13,7 @@ export function DuplicatesNotice() {
   const count = data?.items.length;
   if (!count) return null;
   return (
-    <p className="advice ready">
+    <p className={cx(ui.advice, ui.ready)}>
       {data.next_cursor && "More than "}
       {counted(count, "animal")} may be annotated more than once.{" "}
       <Link to={`/volumes/${volumeId}/duplicates`}>Check the duplicates</Link>

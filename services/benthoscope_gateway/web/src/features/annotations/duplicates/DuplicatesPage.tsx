@@ -8,6 +8,7 @@ import { stepShortcuts, undoShortcut, useShortcuts } from "../../../lib/ui/keys"
 import { notify } from "../../../lib/ui/notices";
 import { useBoost } from "../../../lib/ui/preferences";
 import { Pending, Placeholder } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { type Decision, GroupView } from "./GroupView";
 import { groupsQuery, type State, send } from "./queries";
 
@@ -36,9 +37,9 @@ export function DuplicatesPage() {
   const state = ALL.find((each) => each === params.get("show")) ?? "likely";
   const [visit, setVisit] = useState(0);
   return (
-    <main className="workbench">
+    <main className={ui.workbench}>
       <header>
-        <h1 className="clipped">{STATES[state].heading}</h1>
+        <h1 className={ui.clipped}>{STATES[state].heading}</h1>
         <Select
           label="Show"
           value={state}
@@ -97,20 +98,20 @@ function Round({ state, again }: { state: State; again: () => void }) {
     );
   }
   return (
-    <div className="canvas">
+    <div className={ui.canvas}>
       {query.data ? (
         <Placeholder title={groups.length ? "That was the last of this batch" : STATES[state].none}>
           <p>
             Annotations that lie on one another are listed here. Identical circles count once
             without your help.
           </p>
-          <div className="row">
+          <div className={ui.row}>
             {groups.length > 0 && (
               <button type="button" onClick={again}>
                 Look for more
               </button>
             )}
-            <Link className="button primary" to={`${path}/annotations`}>
+            <Link className={cx(ui.button, ui.primary)} to={`${path}/annotations`}>
               Look at the annotations
             </Link>
           </div>

@@ -11,6 +11,8 @@ import {
   useShortcuts,
 } from "../../../lib/ui/keys";
 import { notify } from "../../../lib/ui/notices";
+import { cx, ui } from "../../../lib/ui/styles";
+import labelPanelStyles from "../../labels/LabelPanel.module.css";
 import { useReviewTree } from "../../labels/levels";
 import { Ring } from "../viewer/Ring";
 import { around, type ViewControl, Viewport, zoomShortcuts } from "../viewer/Viewport";
@@ -111,7 +113,7 @@ export function GroupView({ regions, state, decided, decide, moving, position }:
   const others = first.annotations.filter(({ region_id }) => !ids.includes(region_id));
   return (
     <>
-      <div className="canvas surface" tabIndex={-1}>
+      <div className={cx(ui.canvas, ui.surface)} tabIndex={-1}>
         <Viewport
           frame={first}
           focus={around({ ...first, r: largest, ref: String(first.id) }, RADII_SHOWN)}
@@ -147,8 +149,8 @@ export function GroupView({ regions, state, decided, decide, moving, position }:
         {moving.map((shortcut) => (
           <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
         ))}
-        <span className="spacer" />
-        <span className="muted">{position}</span>
+        <span className={ui.spacer} />
+        <span className={ui.muted}>{position}</span>
         {deciding.map((shortcut) => (
           <ShortcutButton
             key={shortcut.shown}
@@ -158,8 +160,8 @@ export function GroupView({ regions, state, decided, decide, moving, position }:
         ))}
       </footer>
       <aside>
-        <section className="labels" aria-label="The circles">
-          <h2 className="clipped">{first.filename}</h2>
+        <section className={labelPanelStyles.labels} aria-label="The circles">
+          <h2 className={ui.clipped}>{first.filename}</h2>
           {regions.map(({ id, label_ids }, at) => (
             <button
               key={id}
@@ -169,13 +171,13 @@ export function GroupView({ regions, state, decided, decide, moving, position }:
               onClick={() => toggle(id)}
               {...keepFocus}
             >
-              <span className="clipped">
+              <span className={ui.clipped}>
                 {at + 1}. {tree.caption(label_ids) || "No label"}
               </span>
-              <span className="count">{roleOf(id)}</span>
+              <span className={labelPanelStyles.count}>{roleOf(id)}</span>
             </button>
           ))}
-          <p className={decided ? "advice ready" : "advice"}>
+          <p className={decided ? cx(ui.advice, ui.ready) : ui.advice}>
             {decided?.words ??
               "A merged animal counts once. It has the kept circle, and the labels of all."}
           </p>

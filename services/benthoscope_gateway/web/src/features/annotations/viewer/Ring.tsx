@@ -1,7 +1,10 @@
 import type { CSSProperties, PointerEvent } from "react";
 import { can } from "../../../lib/api/session";
+import { cx } from "../../../lib/ui/styles";
 import { colourOf } from "../../labels/labels";
 import type { Region } from "../regions";
+import styles from "./Ring.module.css";
+import viewportStyles from "./Viewport.module.css";
 
 type Props = {
   region: Pick<Region, "x" | "y" | "r" | "outline" | "status" | "label_ids">;
@@ -23,13 +26,14 @@ export function Ring({ region, scale, selected, caption, labelId, outlined, onGr
   const px = 1 / scale;
   return (
     <g
-      className={`region ${status}${selected ? " selected" : ""}`}
+      className={cx(styles.region, styles[status], selected && styles.selected)}
       style={{ "--label": colourOf(labelId ?? region.label_ids[0]) } as CSSProperties}
     >
       {outlined && outline && <polygon points={outline.join(" ")} />}
-      <circle className="halo" cx={x} cy={y} r={r} />
+      <circle className={styles.halo} cx={x} cy={y} r={r} />
       <circle
-        className={onGrab ? "line grabs" : "line"}
+        className={onGrab ? cx(styles.line, viewportStyles.grabs, styles.grabs) : styles.line}
+        data-part="line"
         cx={x}
         cy={y}
         r={r}
@@ -42,7 +46,7 @@ export function Ring({ region, scale, selected, caption, labelId, outlined, onGr
       )}
       {selected && onGrab && can("annotator") && (
         <circle
-          className="handle grabs"
+          className={cx(styles.handle, viewportStyles.grabs, styles.grabs)}
           cx={x + r}
           cy={y}
           r={6 * px}

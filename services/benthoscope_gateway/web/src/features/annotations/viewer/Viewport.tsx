@@ -24,6 +24,7 @@ import type { Frame } from "../editor";
 import type { Region } from "../regions";
 import { TileImages } from "./TileImages";
 import { tilesInView } from "./tiles";
+import styles from "./Viewport.module.css";
 
 export type Point = { x: number; y: number };
 /** The square to show. The view jumps only when the key changes. */
@@ -112,7 +113,8 @@ export function Viewport(props: Props) {
   );
   const resizes = (event: WheelEvent) => onWheel && !event.ctrlKey && !event.metaKey;
   // A drawing tool takes the plain drag, so with one Shift pans.
-  const grabbing = ({ shiftKey }: MouseEvent) => (shiftKey ? ".grabs:not(.drawing)" : ".grabs");
+  const grabbing = ({ shiftKey }: MouseEvent) =>
+    shiftKey ? `.${styles.grabs}:not(.${styles.drawing})` : `.${styles.grabs}`;
   const allows = useEffectEvent((event: MouseEvent) =>
     event instanceof WheelEvent
       ? !resizes(event)
@@ -174,7 +176,7 @@ export function Viewport(props: Props) {
   };
   const [whole] = pictures;
   return (
-    <div className="viewport" ref={measure}>
+    <div className={styles.viewport} data-part="viewport" ref={measure}>
       <svg
         ref={svg}
         role="img"

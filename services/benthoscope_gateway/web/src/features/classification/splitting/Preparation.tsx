@@ -4,6 +4,7 @@ import { api, body, type Schemas } from "../../../lib/api/client";
 import { isActive } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
 import { counted } from "../../../lib/ui/format";
+import { ui } from "../../../lib/ui/styles";
 import { TaskProgress } from "../../tasks/TaskProgress";
 import { followNaming } from "../queries";
 
@@ -41,8 +42,8 @@ export function Preparation({ volumeId, labelId, task, lacking }: Props) {
   }
   if (!lacking || isPending) return null;
   return (
-    <section className="stack">
-      <p className="warning">{counted(lacking, "annotation")} cannot be sorted yet.</p>
+    <section className={ui.stack}>
+      <p className={ui.warning}>{counted(lacking, "annotation")} cannot be sorted yet.</p>
       {isDue && (
         <button type="button" onClick={() => mutate()}>
           Prepare them

@@ -5,6 +5,7 @@ import { tallyQuery } from "../../../lib/api/queries";
 import { usePlace } from "../../../lib/api/workspace";
 import { counted } from "../../../lib/ui/format";
 import { Pending } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { useTree } from "../../labels/queries";
 
 const SHOWN = 50;
@@ -19,9 +20,9 @@ export function SplitChoice() {
   const used = query.data.labels.flatMap(({ label_id: id, count }) => (id ? { id, count } : []));
   const finerOf = (id: number) => tree.oneStepBelow(id).map(({ name }) => name);
   return (
-    <main className="page">
+    <main className={ui.page}>
       <h1>Split a label</h1>
-      <p className="muted">
+      <p className={ui.muted}>
         Choose a coarse label, and mark a few of its annotations for each finer one. The rest are
         sorted for you to confirm, and each correction improves the sorting.
       </p>
@@ -35,15 +36,17 @@ export function SplitChoice() {
       ) : (
         <p>No annotation of this volume has a label yet.</p>
       )}
-      <ul className="cards">
+      <ul className={ui.cards}>
         {used
           .filter(({ id }) => found.has(id))
           .slice(0, SHOWN)
           .map(({ id, count }) => (
             <li key={id}>
               <Link to={`${id}`}>
-                <strong className="clipped">{tree.name(id)}</strong>
-                <span className="muted clipped spacer">{finerOf(id).join(", ")}</span>
+                <strong className={ui.clipped}>{tree.name(id)}</strong>
+                <span className={cx(ui.muted, ui.clipped, ui.spacer)}>
+                  {finerOf(id).join(", ")}
+                </span>
                 <span>{counted(count, "annotation")}</span>
               </Link>
             </li>

@@ -7,6 +7,7 @@ import { usePlace } from "../../../lib/api/workspace";
 import { number } from "../../../lib/ui/format";
 import { keepFocus, useShortcuts } from "../../../lib/ui/keys";
 import { Pending, Placeholder } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { useFreshStart } from "../../labels/labels";
 import { useLimit } from "../../labels/levels";
 import { treeQuery, useTree } from "../../labels/queries";
@@ -14,6 +15,7 @@ import type { Label, Tree } from "../../labels/tree";
 import { Grid } from "../../review/grid/Grid";
 import { usePageSize } from "../../review/grid/pageSize";
 import { Preparation } from "./Preparation";
+import styles from "./SplitPage.module.css";
 import { SplitPanel } from "./SplitPanel";
 import { splitSource, splitting } from "./splitting";
 
@@ -81,7 +83,7 @@ function Split({ tree, coarse, finer, task }: Props) {
       <Placeholder
         title={tab ? `No more are sorted as ${tree.name(tab)}` : "You have been through them all"}
       >
-        <div className="row">
+        <div className={ui.row}>
           <button
             type="button"
             onClick={() => {
@@ -91,18 +93,21 @@ function Split({ tree, coarse, finer, task }: Props) {
           >
             Look at those that you left
           </button>
-          <Link className="button primary" to={`${path}/annotations?label_id=${coarse.id}`}>
+          <Link
+            className={cx(ui.button, ui.primary)}
+            to={`${path}/annotations?label_id=${coarse.id}`}
+          >
             See the annotations
           </Link>
         </div>
       </Placeholder>
     );
   return (
-    <main className="workbench split">
+    <main className={cx(ui.workbench, styles.split)}>
       <header>
-        <h1 className="clipped">Split {coarse.name}</h1>
+        <h1 className={ui.clipped}>Split {coarse.name}</h1>
         <kbd>T</kbd>
-        <div className="tabs spacer" role="tablist" aria-label="Order">
+        <div className={cx(ui.tabs, ui.spacer)} role="tablist" aria-label="Order">
           {tabs.map((id) => (
             <button
               type="button"
@@ -114,7 +119,7 @@ function Split({ tree, coarse, finer, task }: Props) {
               {...keepFocus}
             >
               {id ? tree.name(id) : "Least certain"}
-              {id && <span className="muted">{number(sortedAs(id) ?? 0)}</span>}
+              {id && <span className={ui.muted}>{number(sortedAs(id) ?? 0)}</span>}
             </button>
           ))}
         </div>
@@ -129,7 +134,7 @@ function Split({ tree, coarse, finer, task }: Props) {
           <SplitPanel {...{ volumeId, tree, coarse, finer, onPick }} untold={untold.length} />
         )}
       />
-      <div className="preparation">
+      <div className={styles.preparation}>
         <Preparation {...{ volumeId, task, lacking }} labelId={coarse.id} />
       </div>
     </main>

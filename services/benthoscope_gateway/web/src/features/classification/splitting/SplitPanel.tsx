@@ -2,8 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { tallyQuery } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
 import { number } from "../../../lib/ui/format";
+import { cx, ui } from "../../../lib/ui/styles";
 import { LabelFinder } from "../../labels/LabelFinder";
 import { LabelKeys } from "../../labels/LabelKeys";
+import labelPanelStyles from "../../labels/LabelPanel.module.css";
 import { makingCurrent } from "../../labels/labels";
 import type { Label, Tree } from "../../labels/tree";
 
@@ -32,7 +34,7 @@ export function SplitPanel({ volumeId, tree, coarse, finer, untold, onPick }: Pr
         "Pick a finer label and click a few clear cases. Do so for each, then press Enter.";
   return (
     <>
-      <section className="labels">
+      <section className={labelPanelStyles.labels}>
         <h2>
           Finer labels <span>examples</span>
         </h2>
@@ -50,12 +52,12 @@ export function SplitPanel({ volumeId, tree, coarse, finer, untold, onPick }: Pr
       <section>
         <h2>Progress</h2>
         <dl>
-          <dt className="clipped">Still only {coarse.name}</dt>
+          <dt className={ui.clipped}>Still only {coarse.name}</dt>
           <dd>{number(remaining)}</dd>
           <dt>Set aside as “cannot tell”</dt>
           <dd>{number(untold)}</dd>
         </dl>
-        {advice && can("annotator") && <p className="advice ready">{advice}</p>}
+        {advice && can("annotator") && <p className={cx(ui.advice, ui.ready)}>{advice}</p>}
       </section>
     </>
   );

@@ -6,6 +6,7 @@ import { can } from "../../../lib/api/session";
 import { useWaiting } from "../../../lib/outbox";
 import { counted } from "../../../lib/ui/format";
 import { Pending, Placeholder } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { useFreshStart } from "../../labels/labels";
 import { type Audit, auditPath, sampleQuery, type Unit, unitNoun } from "./queries";
 import { UnitView } from "./UnitView";
@@ -25,7 +26,10 @@ export function AuditPage() {
         <p>
           Someone has started a new audit of this volume. The marks in this one no longer count.
         </p>
-        <Link className="button primary" to={auditPath({ ...audit, id: audit.replaced_by_id })}>
+        <Link
+          className={cx(ui.button, ui.primary)}
+          to={auditPath({ ...audit, id: audit.replaced_by_id })}
+        >
           Go to the new audit
         </Link>
       </Placeholder>
@@ -46,7 +50,7 @@ function Sample({ audit, units, unsent }: { audit: Audit; units: Unit[]; unsent:
     return (
       <Placeholder title="The audit is done">
         <p>You have searched {counted(units.length, unitNoun(audit))}.</p>
-        <Link className="button primary" to={`/volumes/${audit.volume_id}/numbers`}>
+        <Link className={cx(ui.button, ui.primary)} to={`/volumes/${audit.volume_id}/numbers`}>
           See the totals
         </Link>
         {units.length > 0 && (

@@ -1,10 +1,13 @@
 import { nanoid } from "nanoid";
 import { type PointerEvent, useRef, useState } from "react";
+import { cx } from "../../../lib/ui/styles";
 import { withCircle } from "../../annotations/geometry";
 import { Ring } from "../../annotations/viewer/Ring";
 import { followDrag, pointOf } from "../../annotations/viewer/Rings";
 import type { Point } from "../../annotations/viewer/Viewport";
+import viewportStyles from "../../annotations/viewer/Viewport.module.css";
 import { useReviewTree } from "../../labels/levels";
+import styles from "./MarkLayer.module.css";
 import { applyChange } from "./markChanges";
 import type { Mark, Unit } from "./queries";
 import type { Marks } from "./useMarks";
@@ -50,11 +53,11 @@ export function MarkLayer({ unit, marking, scale }: Props) {
   return (
     <g>
       <path
-        className="outside"
+        className={styles.outside}
         d={`M0 0H${unit.image_width}V${unit.image_height}H0Z M${left} ${top}H${right}V${bottom}H${left}Z`}
       />
       <rect
-        className="drawing grabs"
+        className={cx(viewportStyles.drawing, viewportStyles.grabs)}
         x={left}
         y={top}
         width={right - left}
@@ -86,7 +89,7 @@ export function MarkLayer({ unit, marking, scale }: Props) {
             }}
           />
         ))}
-      <g className="unmarked">
+      <g className={styles.unmarked}>
         {marking.unmarked.map((found) => (
           <Ring
             key={`${found.x} ${found.y} ${found.r}`}

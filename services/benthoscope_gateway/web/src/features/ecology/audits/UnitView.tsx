@@ -16,6 +16,7 @@ import {
   useShortcuts,
 } from "../../../lib/ui/keys";
 import { useBoost } from "../../../lib/ui/preferences";
+import { cx, ui } from "../../../lib/ui/styles";
 import {
   type Focus,
   PAN_PX,
@@ -29,6 +30,7 @@ import { useReviewTree } from "../../labels/levels";
 import { useZones, ZoneLayer } from "../../volumes/images/Zones";
 import { MarkLayer } from "./MarkLayer";
 import { type Audit, sampleQuery, type Unit, unitNoun } from "./queries";
+import styles from "./UnitView.module.css";
 import { useMarks } from "./useMarks";
 import type { MarkWrite } from "./writes";
 
@@ -103,15 +105,15 @@ export function UnitView({ audit, unit, unsent, next, progress, onStep, onFinish
   useShortcuts([...moving, ...editing, { keys: ["Enter"], run: goOn }]);
 
   return (
-    <main className="workbench audit">
+    <main className={cx(ui.workbench, styles.audit)}>
       <header>
-        <h1 className="clipped">{unit.filename}</h1>
+        <h1 className={ui.clipped}>{unit.filename}</h1>
         <span>{counted(marking.marks.length, "mark")}</span>
-        <span className="muted">
+        <span className={ui.muted}>
           Audit: {unitNoun(audit)} {number(position)} of {number(of)}
         </span>
       </header>
-      <div className="canvas surface" tabIndex={-1}>
+      <div className={cx(ui.canvas, ui.surface)} tabIndex={-1}>
         <Viewport
           frame={unit}
           focus={focus}
@@ -130,27 +132,33 @@ export function UnitView({ audit, unit, unsent, next, progress, onStep, onFinish
         {moving.map((shortcut) => (
           <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
         ))}
-        <span className="spacer" />
-        <button type="button" className="primary" disabled={!mayGoOn} onClick={goOn} {...keepFocus}>
+        <span className={ui.spacer} />
+        <button
+          type="button"
+          className={ui.primary}
+          disabled={!mayGoOn}
+          onClick={goOn}
+          {...keepFocus}
+        >
           <kbd>Enter</kbd>
           {unit.is_done ? "Go on" : "Done"}
         </button>
       </footer>
       <aside>
-        <output className={unit.is_done ? "advice ready" : "advice"}>
+        <output className={unit.is_done ? cx(ui.advice, ui.ready) : ui.advice}>
           {adviceOn(unit, marking.unmarked.length, !!focus)}
         </output>
         {zones.zones.length > 0 && (
-          <p className="muted">Hatched zones are excluded. Marks in them do not count.</p>
+          <p className={ui.muted}>Hatched zones are excluded. Marks in them do not count.</p>
         )}
         <LabelPanel volumeId={audit.volume_id} blind onPick={marking.label} />
         {unlabelled > 0 && (
-          <p className="warning">
+          <p className={ui.warning}>
             ⚠ {counted(unlabelled, "mark")} without a label will count for no label’s total.
           </p>
         )}
         <ShortcutList title="Marks" shortcuts={editing} />
-        <p className="muted">Click a mark to move, relabel or remove it.</p>
+        <p className={ui.muted}>Click a mark to move, relabel or remove it.</p>
         <DialogButton
           text="Exclude as unusable"
           title="Exclude this image?"

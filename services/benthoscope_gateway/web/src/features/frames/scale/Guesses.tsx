@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import type { Schemas } from "../../../lib/api/client";
 import { counted } from "../../../lib/ui/format";
+import { cx, ui } from "../../../lib/ui/styles";
 import { scaleChecksQuery } from "../queries";
 
 /** Leads from the numbers to what measuring has guessed, and above all to what waits for her. */
@@ -19,14 +20,14 @@ export function Guesses({ volume }: { volume: Schemas["Volume"] }) {
   return (
     <>
       {waits.length > 0 && (
-        <div className="card row next">
-          <p className="spacer">{waits.join(" ")}</p>
-          <Link className="button primary" to="../scale">
+        <div className={cx(ui.card, ui.row, ui.next)}>
+          <p className={ui.spacer}>{waits.join(" ")}</p>
+          <Link className={cx(ui.button, ui.primary)} to="../scale">
             Check the scale
           </Link>
         </div>
       )}
-      <p className="muted">
+      <p className={ui.muted}>
         You can look at the <Link to="../scale">laser dots</Link> and the{" "}
         <Link to="../overlaps">overlapping frames</Link> that were found, and overrule them.
       </p>

@@ -8,9 +8,12 @@ import { can } from "../../../lib/api/session";
 import { Dialog } from "../../../lib/ui/dialogs/Dialog";
 import { counted, number } from "../../../lib/ui/format";
 import { Notes } from "../../../lib/ui/Notes";
+import { cx, ui } from "../../../lib/ui/styles";
 import { Viewport } from "../../annotations/viewer/Viewport";
+import checksStyles from "../checks.module.css";
 import { FramePicture, frameOf } from "../FramePicture";
 import { refreshFrames } from "../queries";
+import styles from "./LaserCheck.module.css";
 import { LineTool } from "./LineTool";
 import { placeExampleDots } from "./writes";
 
@@ -45,15 +48,15 @@ export function LaserCheck({ volumeId, camera, isOnlyCamera }: Props) {
   });
   const title = isOnlyCamera ? "Laser dots" : `Laser dots in the images of ${name} px`;
   return (
-    <section className="card stack" aria-label={title}>
+    <section className={cx(ui.card, ui.stack)} aria-label={title}>
       <h2>{title}</h2>
-      <div className="row">
-        <p className="spacer">{standing(camera)}</p>
+      <div className={ui.row}>
+        <p className={ui.spacer}>{standing(camera)}</p>
         {can("annotator") && (
-          <fieldset className="row" disabled={rule.isPending}>
+          <fieldset className={ui.row} disabled={rule.isPending}>
             {state === "waiting" && (
               <>
-                <button type="button" className="primary" onClick={() => rule.mutate("confirm")}>
+                <button type="button" className={ui.primary} onClick={() => rule.mutate("confirm")}>
                   Yes, these are the lasers
                 </button>
                 <button type="button" onClick={() => rule.mutate("none")}>
@@ -70,7 +73,7 @@ export function LaserCheck({ volumeId, camera, isOnlyCamera }: Props) {
         )}
       </div>
       {state !== "none" && (
-        <ul className="laser-samples">
+        <ul className={styles.laserSamples}>
           {camera.samples.map((frame) => (
             <Sample key={frame.id} frame={frame} onMark={() => setMarking(frame)} />
           ))}
@@ -90,7 +93,7 @@ function Sample({ frame, onMark }: { frame: Frame; onMark: () => void }) {
   // The line stops at the rings, so that it hides nothing of the dots.
   const [dx, dy] = [(r * (x2 - x1)) / spacing, (r * (y2 - y1)) / spacing];
   const pair = spacing > 0 && (
-    <g className="guess">
+    <g className={checksStyles.guess}>
       <circle cx={x1} cy={y1} r={r} />
       <circle cx={x2} cy={y2} r={r} />
       <line x1={x1 + dx} y1={y1 + dy} x2={x2 - dx} y2={y2 - dy} />
@@ -98,7 +101,7 @@ function Sample({ frame, onMark }: { frame: Frame; onMark: () => void }) {
   );
   return (
     <li>
-      <div className="pictures">
+      <div className={styles.pictures}>
         <FramePicture image={frame}>{pair}</FramePicture>
         {pair && (
           <FramePicture image={frame} box={closeUp} label={`The dots of ${frame.filename}`}>
@@ -106,8 +109,8 @@ function Sample({ frame, onMark }: { frame: Frame; onMark: () => void }) {
           </FramePicture>
         )}
       </div>
-      <div className="row">
-        <Link className="spacer clipped" to={`../images/${frame.id}`}>
+      <div className={ui.row}>
+        <Link className={cx(ui.spacer, ui.clipped)} to={`../images/${frame.id}`}>
           {frame.filename}
         </Link>
         {can("annotator") && (
@@ -128,9 +131,9 @@ function Marking({ frame, onClose }: { frame: Frame; onClose: () => void }) {
   });
   const shown = frameOf(frame);
   return (
-    <Dialog label="Mark the laser dots" className="card marking" onClose={onClose}>
-      <div className="row">
-        <p className="spacer">
+    <Dialog label="Mark the laser dots" className={cx(ui.card, styles.marking)} onClose={onClose}>
+      <div className={ui.row}>
+        <p className={ui.spacer}>
           {isPending
             ? "Looking for these dots in the other frames…"
             : "Click the two laser dots whose spacing you know. The other frames will follow them. The wheel zooms, and Shift with a drag pans."}

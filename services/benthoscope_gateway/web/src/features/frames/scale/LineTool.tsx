@@ -1,8 +1,11 @@
 import { type PointerEvent, useState } from "react";
 import { clamp, tenths } from "../../../lib/ui/numbers";
+import { cx } from "../../../lib/ui/styles";
 import type { Frame } from "../../annotations/editor";
 import { followDrag, pointOf } from "../../annotations/viewer/Rings";
 import type { Point } from "../../annotations/viewer/Viewport";
+import viewportStyles from "../../annotations/viewer/Viewport.module.css";
+import measureLayerStyles from "./MeasureLayer.module.css";
 
 // On the screen. A hand that moves less while it clicks has slipped, and has drawn no line.
 const SLIP_PX = 12;
@@ -33,9 +36,9 @@ export function LineTool({ frame: { image_width: width, image_height: height }, 
     );
   }
   return (
-    <g className="measures">
+    <g className={measureLayerStyles.measures}>
       <rect
-        className="drawing grabs"
+        className={cx(viewportStyles.drawing, viewportStyles.grabs)}
         x={-width}
         y={-height}
         width={3 * width}

@@ -1,3 +1,4 @@
+import styles from "./MeasureLayer.module.css";
 import { lengthText } from "./scale";
 import type { Measures } from "./useMeasures";
 
@@ -12,8 +13,10 @@ export function MeasureLayer({ measures, scale }: { measures: Measures; scale: n
     return `M${x - half} ${y}L${x} ${y - half}L${x + half} ${y}L${x} ${y + half}Z`;
   };
   return (
-    <g className="measures">
-      {dots && <path className="lasers" d={square(dots[0], dots[1]) + square(dots[2], dots[3])} />}
+    <g className={styles.measures}>
+      {dots && (
+        <path className={styles.lasers} d={square(dots[0], dots[1]) + square(dots[2], dots[3])} />
+      )}
       {measures.lengths.map((length) => {
         const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = length.line;
         return (

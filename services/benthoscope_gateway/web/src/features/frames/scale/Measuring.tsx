@@ -4,6 +4,7 @@ import { api, body, type Schemas } from "../../../lib/api/client";
 import { isActive, queryClient, volumeQuery } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
 import { counted } from "../../../lib/ui/format";
+import { cx, ui } from "../../../lib/ui/styles";
 import { TaskProgress } from "../../tasks/TaskProgress";
 import { Guesses } from "./Guesses";
 
@@ -35,7 +36,7 @@ export function Measuring({ volume, unmeasured, isCurrent }: Props) {
 
   if (task && isHeldUp && (isOwn || unmeasured > 0)) {
     return (
-      <div className="card">
+      <div className={ui.card}>
         <TaskProgress task={task} />
       </div>
     );
@@ -43,8 +44,8 @@ export function Measuring({ volume, unmeasured, isCurrent }: Props) {
   return (
     <>
       {unmeasured > 0 && (
-        <div className="card row">
-          <p className="spacer">
+        <div className={cx(ui.card, ui.row)}>
+          <p className={ui.spacer}>
             Totals and densities wait for {counted(unmeasured, "frame")} to be checked for overlap,
             laser dots and surround.
             {!isDue && " An annotator can start that."}
@@ -58,7 +59,7 @@ export function Measuring({ volume, unmeasured, isCurrent }: Props) {
       )}
       {isOwn &&
         task.notes.map((note) => (
-          <p key={note} className="muted">
+          <p key={note} className={ui.muted}>
             {note}.
           </p>
         ))}

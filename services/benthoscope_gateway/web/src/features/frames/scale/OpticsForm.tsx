@@ -3,6 +3,7 @@ import { api, body, type Schemas } from "../../../lib/api/client";
 import { can } from "../../../lib/api/session";
 import { counted, number } from "../../../lib/ui/format";
 import { type Fields, Form } from "../../../lib/ui/forms/Form";
+import { cx, ui } from "../../../lib/ui/styles";
 import { opticsQuery, refreshFrames } from "../queries";
 
 type Props = { volumeId: number; frames?: Schemas["FrameTally"] };
@@ -26,16 +27,16 @@ export function OpticsForm({ volumeId, frames }: Props) {
   const spacing_cm = laser_spacing_m ? Number((100 * laser_spacing_m).toPrecision(12)) : "";
   const asNumber = { type: "number", step: "any", disabled: !can("annotator") };
   return (
-    <section className="card stack">
+    <section className={cx(ui.card, ui.stack)}>
       <h2>Scale</h2>
-      <p className="muted">
+      <p className={ui.muted}>
         {frames &&
           `It is known for ${number(frames.scaled)} of ${counted(frames.counted, "counted frame")}. `}
         It comes from a footprint in the metadata, from a pair of laser dots and their spacing, or
         from the height and the field of view across the image, in water.
       </p>
       <Form send={save} done="Saved">
-        <label className="row">
+        <label className={ui.row}>
           Laser spacing, cm
           <input
             key={spacing_cm}
@@ -46,7 +47,7 @@ export function OpticsForm({ volumeId, frames }: Props) {
             {...asNumber}
           />
         </label>
-        <label className="row">
+        <label className={ui.row}>
           Field of view, degrees
           <input
             key={field_of_view_deg}

@@ -8,9 +8,12 @@ import { can } from "../../../lib/api/session";
 import { usePlace } from "../../../lib/api/workspace";
 import { counted, number } from "../../../lib/ui/format";
 import { Pending } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
+import checksStyles from "../checks.module.css";
 import { changeFrames, changeRules, rulesQuery, scaleChecksQuery } from "../queries";
 import { LaserCheck } from "./LaserCheck";
 import { OpticsForm } from "./OpticsForm";
+import styles from "./ScalePage.module.css";
 import { HOLDS, SOURCES, scaleText } from "./scale";
 
 type Checks = Schemas["ScaleChecks"];
@@ -25,13 +28,13 @@ function Scale({ volume }: { volume: Schemas["Volume"] }) {
   const checks = query.data;
   if (!checks) return <Pending query={query} what="the scale" />;
   return (
-    <main className="page frame-checks">
-      <div className="row">
-        <h1 className="spacer">Check the scale</h1>
+    <main className={cx(ui.page, checksStyles.frameChecks)}>
+      <div className={ui.row}>
+        <h1 className={ui.spacer}>Check the scale</h1>
         <Link to="../numbers">Back to the numbers</Link>
       </div>
       {checks.unmeasured > 0 && (
-        <p className="warning">
+        <p className={ui.warning}>
           Measuring has yet to look at {counted(checks.unmeasured, "frame")}. It starts on the page{" "}
           <Link to="../numbers">Numbers</Link>.
         </p>
@@ -63,10 +66,10 @@ function Footprints({ volumeId, waiting }: { volumeId: number; waiting: number }
   });
   if (!waiting && !rules?.footprint) return null;
   return (
-    <section className="card stack" aria-label="Footprints">
+    <section className={cx(ui.card, ui.stack)} aria-label="Footprints">
       <h2>Footprints</h2>
-      <div className="row">
-        <p className="spacer">
+      <div className={ui.row}>
+        <p className={ui.spacer}>
           Some images have black or transparent surround. What does the area in their metadata
           cover?
         </p>
@@ -74,7 +77,7 @@ function Footprints({ volumeId, waiting }: { volumeId: number; waiting: number }
           <button
             type="button"
             key={footprint}
-            className={rules?.footprint === footprint ? "primary" : undefined}
+            className={rules?.footprint === footprint ? ui.primary : undefined}
             aria-pressed={rules?.footprint === footprint}
             disabled={!can("annotator")}
             onClick={() => change.mutate(footprint)}
@@ -99,10 +102,10 @@ function HeldScales({ volumeId, checks }: { volumeId: number; checks: Checks }) 
       </button>
     );
   return (
-    <section className="card stack">
+    <section className={cx(ui.card, ui.stack)}>
       <h2>Scales that are held back</h2>
-      <div className="row">
-        <p className="spacer">
+      <div className={ui.row}>
+        <p className={ui.spacer}>
           Densities leave out {counted(held_count, "frame")} whose scale is in doubt. Open an image
           to correct its dots or to exclude it, or confirm that its scale is right.
           {held_count > held.length && ` The first ${number(held.length)} are listed.`}
@@ -113,15 +116,15 @@ function HeldScales({ volumeId, checks }: { volumeId: number; checks: Checks }) 
             held.map(({ image_id }) => image_id),
           )}
       </div>
-      <div className="scrolls held-scales">
-        <table className="figures" aria-label="Scales that are held back">
+      <div className={cx(ui.scrolls, styles.heldScales)}>
+        <table className={ui.figures} aria-label="Scales that are held back">
           <thead>
             <tr>
               <th>Image</th>
               <th>Its scale</th>
               <th>Usual scale</th>
-              <th className="words">From</th>
-              <th className="words">Why it is held back</th>
+              <th className={ui.words}>From</th>
+              <th className={ui.words}>Why it is held back</th>
               <td />
             </tr>
           </thead>
@@ -133,8 +136,8 @@ function HeldScales({ volumeId, checks }: { volumeId: number; checks: Checks }) 
                 </th>
                 <td>{scaleText(metres_per_px)}</td>
                 <td>{usual_metres_per_px ? scaleText(usual_metres_per_px) : "none"}</td>
-                <td className="words">{SOURCES[why.source]}</td>
-                <td className="words">{HOLDS[why.hold]}</td>
+                <td className={ui.words}>{SOURCES[why.source]}</td>
+                <td className={ui.words}>{HOLDS[why.hold]}</td>
                 <td>{button("Confirm", [image_id])}</td>
               </tr>
             ))}

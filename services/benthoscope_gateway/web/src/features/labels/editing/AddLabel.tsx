@@ -2,6 +2,7 @@ import type { Schemas } from "../../../lib/api/client";
 import { can } from "../../../lib/api/session";
 import { DialogButton } from "../../../lib/ui/dialogs/DialogButton";
 import { NameField } from "../../../lib/ui/forms/fields";
+import { cx, ui } from "../../../lib/ui/styles";
 import { createLabel } from "../queries";
 import type { Label, Tree } from "../tree";
 import { GroupingField, KindField, kindIn, LabelField, labelNamed, RankField } from "./fields";
@@ -31,7 +32,7 @@ export function AddLabel({ tree, selected, onAdded }: Props) {
           })
         }
       >
-        <div className="stack fields">
+        <div className={cx(ui.stack, ui.fields)}>
           <NameField label="Name" />
           <LabelField label="Below" name="parent" tree={tree} value={selected?.name} />
           <RankField tree={tree} />
@@ -46,11 +47,11 @@ export function AddLabel({ tree, selected, onAdded }: Props) {
           action="Add"
           send={(field) => add({ name: field("name"), grouping: field("grouping") })}
         >
-          <p className="muted">
+          <p className={ui.muted}>
             A grouping is a second way to sort the same labels. Each label can be in one of its
             groups.
           </p>
-          <div className="stack fields">
+          <div className={cx(ui.stack, ui.fields)}>
             <NameField label="Name" />
             <GroupingField tree={tree} />
           </div>

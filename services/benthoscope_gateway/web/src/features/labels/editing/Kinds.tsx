@@ -5,9 +5,11 @@ import { can } from "../../../lib/api/session";
 import { Dialog } from "../../../lib/ui/dialogs/Dialog";
 import { counted } from "../../../lib/ui/format";
 import { Notes } from "../../../lib/ui/Notes";
+import { cx, ui } from "../../../lib/ui/styles";
 import { editingLabels, useTree } from "../queries";
 import { byName } from "../tree";
 import { KINDS, type Kind } from "./fields";
+import styles from "./Kinds.module.css";
 
 type Props = {
   /** By default, all labels of the project. */
@@ -53,12 +55,12 @@ export function KindsButton({ labelIds }: Props) {
       {isOpen && (
         <Dialog
           label="Kinds of labels"
-          className="card question kinds"
+          className={cx(ui.card, ui.question, styles.kinds)}
           onClose={() => setOpen(false)}
         >
-          <div className="stack">
+          <div className={ui.stack}>
             <h2>What do these labels stand for?</h2>
-            <p className="muted">
+            <p className={ui.muted}>
               Tick some labels, and choose their kind. It holds for the labels below them too. Only
               organisms are published in Darwin Core.
             </p>
@@ -76,13 +78,13 @@ export function KindsButton({ labelIds }: Props) {
                       onChange={() => toggle(id)}
                     />
                     {name}
-                    {parent_id && <span className="muted">below {tree.name(parent_id)}</span>}
+                    {parent_id && <span className={ui.muted}>below {tree.name(parent_id)}</span>}
                   </label>
                 </li>
               ))}
             </ul>
             <Notes notes={[]} error={state.error} />
-            <div className="row">
+            <div className={ui.row}>
               {Object.entries(KINDS).map(([kind, meaning]) => (
                 <button
                   type="button"
@@ -94,7 +96,7 @@ export function KindsButton({ labelIds }: Props) {
                   {kind}
                 </button>
               ))}
-              <span className="spacer" />
+              <span className={ui.spacer} />
               <button type="button" onClick={() => setOpen(false)}>
                 Close
               </button>

@@ -5,9 +5,11 @@ import { can } from "../../../lib/api/session";
 import { DialogButton } from "../../../lib/ui/dialogs/DialogButton";
 import { type Fields, Form } from "../../../lib/ui/forms/Form";
 import { NameField } from "../../../lib/ui/forms/fields";
+import { cx, ui } from "../../../lib/ui/styles";
 import { editingLabels, reloadLabels } from "../queries";
 import type { Label, Tree } from "../tree";
 import { groupingsOf, KindField, kindIn, LabelField, labelNamed, RankField } from "./fields";
+import styles from "./LabelDetails.module.css";
 
 type Props = { tree: Tree; label: Label };
 
@@ -31,7 +33,7 @@ export function LabelDetails({ tree, label }: Props) {
   return (
     <>
       <section>
-        <p className="muted">
+        <p className={ui.muted}>
           {label.grouping
             ? `A group of ${label.grouping}`
             : above.map(({ name }) => name).join(" › ")}
@@ -101,8 +103,8 @@ function Properties({ tree, label }: Props) {
     );
   }
   return (
-    <Form className="stack fields properties" send={save} done="Saved">
-      <div className="stack" key={JSON.stringify(label)}>
+    <Form className={cx(ui.stack, ui.fields, styles.properties)} send={save} done="Saved">
+      <div className={ui.stack} key={JSON.stringify(label)}>
         <NameField label="Name" value={label.name} />
         {!label.grouping && (
           <>
@@ -112,7 +114,7 @@ function Properties({ tree, label }: Props) {
               tree={tree}
               value={tree.name(label.parent_id)}
             />
-            <div className="pair">
+            <div className={styles.pair}>
               <RankField tree={tree} value={label.rank} />
               <label>
                 AphiaID
@@ -124,7 +126,7 @@ function Properties({ tree, label }: Props) {
         )}
         <KindField value={label.own_kind} unstated={unstated} />
       </div>
-      <button type="submit" className="primary">
+      <button type="submit" className={cx(ui.primary, styles.primary)}>
         Save
       </button>
     </Form>
@@ -139,12 +141,12 @@ function Synonyms({ label }: { label: Label }) {
       ),
   });
   return (
-    <section className="stack">
+    <section className={ui.stack}>
       <h2>Synonyms</h2>
-      {!label.synonyms.length && <p className="muted">It has none.</p>}
+      {!label.synonyms.length && <p className={ui.muted}>It has none.</p>}
       {label.synonyms.map(({ id, name }) => (
-        <p className="row" key={id}>
-          <span className="spacer">{name}</span>
+        <p className={ui.row} key={id}>
+          <span className={ui.spacer}>{name}</span>
           {can("admin") && (
             <button
               type="button"
@@ -161,7 +163,7 @@ function Synonyms({ label }: { label: Label }) {
       {can("admin") && (
         <Form send={(field) => addSynonym(label.id, { name: field("synonym") })}>
           <input
-            className="spacer"
+            className={ui.spacer}
             name="synonym"
             aria-label="Another name for it"
             placeholder="Another name for it"
@@ -183,7 +185,7 @@ function Merge({ tree, label }: Props) {
     await addSynonym(kept.id, { name: label.name, merge: true });
   }
   return (
-    <div className="row">
+    <div className={ui.row}>
       <DialogButton
         hotkey="M"
         text="Merge into another label"
@@ -192,7 +194,7 @@ function Merge({ tree, label }: Props) {
         danger
         send={merge}
       >
-        <div className="fields">
+        <div className={ui.fields}>
           <LabelField label="The label that stays" name="kept" tree={tree} required />
         </div>
         <p>

@@ -1,5 +1,7 @@
 import { memo, useEffect, useRef } from "react";
+import { cx, ui } from "../../../lib/ui/styles";
 import type { Tree } from "../tree";
+import labelsPageStyles from "./LabelsPage.module.css";
 import type { Row } from "./outline";
 
 const INDENT_PX = 16;
@@ -23,6 +25,7 @@ export const LabelRow = memo((props: Props) => {
       ref={row}
       id={`label-${label.id}`}
       role="treeitem"
+      className={labelsPageStyles.treeRow}
       tabIndex={-1}
       aria-label={label.name}
       aria-level={depth + 1}
@@ -30,17 +33,19 @@ export const LabelRow = memo((props: Props) => {
       aria-expanded={hasChildren ? isOpen : undefined}
       onPointerDown={() => select(label.id)}
     >
-      <span className="clipped" style={{ paddingLeft: depth * INDENT_PX }}>
-        <span className="fold" onPointerDown={() => hasChildren && fold(label.id)}>
+      <span className={ui.clipped} style={{ paddingLeft: depth * INDENT_PX }}>
+        <span className={labelsPageStyles.fold} onPointerDown={() => hasChildren && fold(label.id)}>
           {hasChildren && (isOpen ? "▾" : "▸")}
         </span>
         {label.name}
       </span>
-      <span className="clipped muted">{label.grouping ? "group" : label.rank}</span>
-      <span className="muted">{label.aphia_id}</span>
-      <span className="clipped muted">{label.grouping ?? names(tree.groups(label.id))}</span>
-      <span className="clipped muted">{names(label.synonyms)}</span>
-      <span className="muted">{label.kind}</span>
+      <span className={cx(ui.clipped, ui.muted)}>{label.grouping ? "group" : label.rank}</span>
+      <span className={ui.muted}>{label.aphia_id}</span>
+      <span className={cx(ui.clipped, ui.muted)}>
+        {label.grouping ?? names(tree.groups(label.id))}
+      </span>
+      <span className={cx(ui.clipped, ui.muted)}>{names(label.synonyms)}</span>
+      <span className={ui.muted}>{label.kind}</span>
     </div>
   );
 });

@@ -6,6 +6,7 @@ import { FileButton } from "../../../lib/ui/forms/FileButton";
 import { Notes } from "../../../lib/ui/Notes";
 import { saveFile } from "../../../lib/ui/saveFile";
 import { editingLabels } from "../queries";
+import labelsPageStyles from "./LabelsPage.module.css";
 
 /** The whole tree as a file, in and out. */
 export function LabelTable() {
@@ -31,7 +32,7 @@ export function LabelTable() {
       <button type="button" onClick={() => download.mutate()}>
         Download the table
       </button>
-      <div className="outcome">
+      <div className={labelsPageStyles.outcome}>
         <Notes notes={notes} error={error} />
       </div>
     </>

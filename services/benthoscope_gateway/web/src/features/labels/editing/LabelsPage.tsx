@@ -11,13 +11,16 @@ import {
   useShortcuts,
 } from "../../../lib/ui/keys";
 import { Pending, Placeholder } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { useLimit } from "../levels";
 import { treeQuery } from "../queries";
 import type { Label, Tree } from "../tree";
 import { AddLabel } from "./AddLabel";
 import { KindsButton } from "./Kinds";
 import { LabelDetails } from "./LabelDetails";
+import labelDetailsStyles from "./LabelDetails.module.css";
 import { LabelRow } from "./LabelRow";
+import styles from "./LabelsPage.module.css";
 import { LabelTable } from "./LabelTable";
 import { outline } from "./outline";
 import { WormsSearch } from "./WormsSearch";
@@ -71,7 +74,8 @@ function Labels({ tree }: { tree: Tree }) {
     edits: true,
     run: () => setLooksUp(true),
   };
-  const edit = () => document.querySelector<HTMLInputElement>(".properties input")?.select();
+  const edit = () =>
+    document.querySelector<HTMLInputElement>(`.${labelDetailsStyles.properties} input`)?.select();
   const inTree: Shortcut[] = [
     arrows("Move, fold and unfold", move),
     { keys: ["l", "/"], shown: "L", label: "Search", run: () => searchField.current?.select() },
@@ -82,7 +86,7 @@ function Labels({ tree }: { tree: Tree }) {
 
   const first = Math.max(0, at - MOST_ROWS + 1);
   return (
-    <main className="workbench label-tree">
+    <main className={cx(ui.workbench, styles.labelTree)}>
       <header>
         <h1>{counted(tree.labels.length, "label")}</h1>
         <input
@@ -99,15 +103,15 @@ function Labels({ tree }: { tree: Tree }) {
           }}
         />
       </header>
-      <div className="canvas">
+      <div className={cx(ui.canvas, styles.canvas)}>
         <div
-          className="surface"
+          className={ui.surface}
           role="tree"
           aria-label="Labels"
           aria-activedescendant={selected && `label-${selected.id}`}
           tabIndex={0}
         >
-          <div className="columns-of-tree muted" aria-hidden>
+          <div className={cx(styles.columnsOfTree, ui.muted)} aria-hidden>
             {COLUMNS.map((column) => (
               <span key={column}>{column}</span>
             ))}
@@ -121,7 +125,7 @@ function Labels({ tree }: { tree: Tree }) {
           ))}
         </div>
         {rows.length > MOST_ROWS && (
-          <p className="muted">
+          <p className={ui.muted}>
             {number(MOST_ROWS)} of {number(rows.length)} are shown. Search or fold for the rest.
           </p>
         )}
@@ -135,14 +139,14 @@ function Labels({ tree }: { tree: Tree }) {
         {adds && <AddLabel tree={tree} selected={selected} onAdded={reveal} />}
         <ShortcutButton shortcut={lookUp} />
         <KindsButton />
-        <span className="spacer" />
+        <span className={ui.spacer} />
         <LabelTable />
       </footer>
       <aside>
         {selected ? (
           <LabelDetails key={selected.id} tree={tree} label={selected} />
         ) : (
-          <p className="muted">
+          <p className={ui.muted}>
             All volumes of the project share these labels.{" "}
             {can("admin")
               ? "Select one to rename, move or merge it. That loses no verdict."

@@ -4,8 +4,10 @@ import { api, body, type Schemas } from "../../../lib/api/client";
 import { can } from "../../../lib/api/session";
 import { Dialog } from "../../../lib/ui/dialogs/Dialog";
 import { Notes } from "../../../lib/ui/Notes";
+import { cx, ui } from "../../../lib/ui/styles";
 import { editingLabels } from "../queries";
 import type { Label } from "../tree";
+import styles from "./WormsSearch.module.css";
 
 type Props = {
   /** A taxon can be tied to it. */
@@ -32,15 +34,19 @@ export function WormsSearch({ selected, onAdded, onClose }: Props) {
   });
   const action = (text: string, taxon: Schemas["NewTaxon"]) => (
     <button type="button" disabled={add.isPending} onClick={() => add.mutate(taxon)}>
-      <span className="clipped">{text}</span>
+      <span className={ui.clipped}>{text}</span>
     </button>
   );
   return (
-    <Dialog label="Look up in WoRMS" className="card question worms" onClose={onClose}>
-      <div className="stack">
+    <Dialog
+      label="Look up in WoRMS"
+      className={cx(ui.card, ui.question, styles.worms)}
+      onClose={onClose}
+    >
+      <div className={ui.stack}>
         <h2>Look up in WoRMS</h2>
         <form
-          className="row"
+          className={ui.row}
           aria-busy={search.isPending}
           onSubmit={(event) => {
             event.preventDefault();
@@ -49,7 +55,7 @@ export function WormsSearch({ selected, onAdded, onClose }: Props) {
           }}
         >
           <input
-            className="spacer"
+            className={ui.spacer}
             aria-label="The start of a scientific name"
             placeholder="The start of a scientific name"
             maxLength={200}
@@ -58,21 +64,21 @@ export function WormsSearch({ selected, onAdded, onClose }: Props) {
             onFocus={({ target }) => target.select()}
             onChange={({ target }) => setTyped(target.value)}
           />
-          <button type="submit" className="primary">
+          <button type="submit" className={ui.primary}>
             Search
           </button>
         </form>
         <Notes notes={[]} error={search.error ?? add.error} />
         {search.data?.items.length === 0 && <p>WoRMS knows no name that starts like this.</p>}
-        <ul className="rows" aria-label="Taxa" aria-busy={add.isPending}>
+        <ul className={ui.rows} aria-label="Taxa" aria-busy={add.isPending}>
           {search.data?.items.map(({ aphia_id, name, valid_name, ...taxon }) => (
-            <li className="row" key={aphia_id}>
-              <div className="spacer">
+            <li className={ui.row} key={aphia_id}>
+              <div className={ui.spacer}>
                 <strong>{name}</strong> {taxon.authority}{" "}
                 {valid_name && valid_name !== name && (
-                  <span className="warning">accepted as {valid_name}</span>
+                  <span className={ui.warning}>accepted as {valid_name}</span>
                 )}
-                <p className="muted">
+                <p className={ui.muted}>
                   {[taxon.rank, `AphiaID ${aphia_id}`, taxon.classification.join(" › ")]
                     .filter(Boolean)
                     .join(" · ")}
@@ -85,8 +91,8 @@ export function WormsSearch({ selected, onAdded, onClose }: Props) {
             </li>
           ))}
         </ul>
-        <div className="row">
-          <p className="muted spacer">
+        <div className={ui.row}>
+          <p className={cx(ui.muted, ui.spacer)}>
             {add.isPending
               ? "Fetching its ancestors and synonyms…"
               : can("admin")

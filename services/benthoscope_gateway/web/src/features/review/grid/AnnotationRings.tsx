@@ -1,7 +1,9 @@
 import type { CSSProperties } from "react";
 import type { Circle, Schemas } from "../../../lib/api/client";
 import { clamp } from "../../../lib/ui/numbers";
+import { cx } from "../../../lib/ui/styles";
 import { colourOf } from "../../labels/labels";
+import styles from "./AnnotationRings.module.css";
 
 type Square = Schemas["Square"];
 
@@ -31,13 +33,13 @@ export function AnnotationRings({ patch, annotations }: Props) {
     return (
       <span
         key={annotation.region_id}
-        className="annotated"
+        className={styles.annotated}
         data-annotation={annotation.region_id}
         style={{ "--label": colourOf(annotation.label_ids[0]) } as CSSProperties}
       >
-        <span className="outline" style={ringStyle(patch, annotation)} />
+        <span className={styles.outline} style={ringStyle(patch, annotation)} />
         <span
-          className={isBeyond ? "tick beyond" : "tick"}
+          className={isBeyond ? cx(styles.tick, styles.beyond) : styles.tick}
           style={{ left: inside(x), top: inside(y), rotate }}
         >
           {isBeyond ? "→" : "✓"}

@@ -1,7 +1,9 @@
 import type { Schemas } from "../../../lib/api/client";
 import { percent } from "../../../lib/ui/format";
+import { cx, ui } from "../../../lib/ui/styles";
 import type { Tree } from "../../labels/tree";
 import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS, type Suggestion } from "../suggestions";
+import gridStyles from "./Grid.module.css";
 
 /** In pixels, as the grid's layout must leave room for them. */
 export const CHOICE_HEIGHT = 15;
@@ -13,26 +15,28 @@ export function Choices({ suggestion, given, tree }: Props) {
   const { choices, suggested, is_unknown } = suggestion;
   const ancestor = ancestorIn(suggestion);
   function row({ label_id, confidence }: Schemas["Choice"], key?: string, prefix = "") {
-    const state = given.includes(label_id)
-      ? " given"
-      : label_id === suggested.label_id && !is_unknown
-        ? " suggested"
-        : "";
+    const isGiven = given.includes(label_id);
+    const isSuggested = !isGiven && label_id === suggested.label_id && !is_unknown;
     const name = tree.name(label_id);
     return (
       <div
         key={key}
-        className={`choice${state}${prefix && " ancestor"}`}
+        className={cx(
+          gridStyles.choice,
+          isGiven && gridStyles.given,
+          isSuggested && gridStyles.suggested,
+          !!prefix && gridStyles.ancestor,
+        )}
         style={{ height: CHOICE_HEIGHT }}
         title={prefix ? `Unsure which, but ${percent(confidence)} sure of some ${name}` : name}
         data-label={label_id}
       >
         <kbd>{key}</kbd>
-        <span className="clipped spacer">
+        <span className={cx(ui.clipped, ui.spacer)}>
           {prefix}
           {tree.shortName(label_id)}
         </span>
-        <span className="share">{percent(confidence)}</span>
+        <span className={gridStyles.share}>{percent(confidence)}</span>
       </div>
     );
   }

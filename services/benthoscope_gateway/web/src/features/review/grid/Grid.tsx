@@ -16,6 +16,7 @@ import {
 import { notify } from "../../../lib/ui/notices";
 import { useBoost } from "../../../lib/ui/preferences";
 import { Pending } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { useSize } from "../../../lib/ui/useSize";
 import { type Region, useRegions } from "../../annotations/regions";
 import type { Tree } from "../../labels/tree";
@@ -24,6 +25,7 @@ import { withCurrentAnnotations } from "../nearby";
 import type { Source } from "../sources";
 import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS } from "../suggestions";
 import { CHOICE_HEIGHT } from "./Choices";
+import styles from "./Grid.module.css";
 import { GAP, layout } from "./layout";
 import { Peek } from "./Peek";
 import type { Duty } from "./reviewMode";
@@ -183,9 +185,14 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
   const peekedRegion = regions[peeked ?? -1];
   return (
     <>
-      <div className="canvas" ref={measure}>
+      <div className={ui.canvas} ref={measure}>
         <div
-          className={`surface grid${quiet ? " quiet" : ""}${below ? " suggesting" : ""}`}
+          className={cx(
+            ui.surface,
+            styles.grid,
+            quiet && styles.quiet,
+            !!below && styles.suggesting,
+          )}
           role="listbox"
           aria-label={`Patches, page ${index + 1}`}
           aria-multiselectable
@@ -218,8 +225,8 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
           .map((shortcut) => (
             <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
           ))}
-        <span className="spacer" />
-        {!ended && <span className="muted">Page {index + 1}</span>}
+        <span className={ui.spacer} />
+        {!ended && <span className={ui.muted}>Page {index + 1}</span>}
         {regions.length > 0 && <ShortcutButton shortcut={finish} primary />}
       </footer>
       <aside>

@@ -1,7 +1,10 @@
+import { cx, ui } from "../../../lib/ui/styles";
 import type { Region } from "../../annotations/regions";
 import { Ring } from "../../annotations/viewer/Ring";
 import { inContext, Viewport } from "../../annotations/viewer/Viewport";
 import { WhoSaidWhat } from "../../annotations/WhoSaidWhat";
+import gridStyles from "./Grid.module.css";
+import styles from "./Peek.module.css";
 import { Patch } from "./Tile";
 import { Track } from "./Track";
 
@@ -10,8 +13,8 @@ type Props = { region: Region; picture?: HTMLImageElement | null };
 /** One patch large, beside its place in the image. */
 export function Peek({ region, picture }: Props) {
   return (
-    <figure className="peek">
-      <div className="tile">
+    <figure className={styles.peek}>
+      <div className={cx(gridStyles.tile, styles.tile)}>
         <Patch region={region} picture={picture} />
       </div>
       <Viewport frame={region} focus={inContext(region)}>
@@ -31,7 +34,7 @@ export function Peek({ region, picture }: Props) {
       </Viewport>
       {region.track_length > 1 && <Track regionId={region.id} />}
       <WhoSaidWhat region={region} />
-      <figcaption className="clipped">
+      <figcaption className={ui.clipped}>
         {region.filename} · {Math.round(2 * region.r)} px across
         {region.score !== null && ` · score ${region.score.toFixed(2)}`}
         {region.track_length > 1 && ` · seen in ${region.track_length} frames`}

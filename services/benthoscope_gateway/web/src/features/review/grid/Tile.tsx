@@ -1,11 +1,13 @@
 import { type CSSProperties, memo } from "react";
 import type { Schemas } from "../../../lib/api/client";
+import { cx, ui } from "../../../lib/ui/styles";
 import type { Region } from "../../annotations/regions";
 import { colourOf } from "../../labels/labels";
 import type { Tree } from "../../labels/tree";
 import type { Suggestion } from "../suggestions";
 import { AnnotationRings, ringStyle } from "./AnnotationRings";
 import { Choices } from "./Choices";
+import gridStyles from "./Grid.module.css";
 
 const MARKS = {
   unreviewed: "",
@@ -29,10 +31,10 @@ export function Patch({
       {picture ? (
         <img src={picture.src} alt="" decoding="sync" draggable={false} />
       ) : (
-        <span className="gone">Image missing</span>
+        <span className={gridStyles.gone}>Image missing</span>
       )}
       <AnnotationRings patch={region.patch} annotations={region.annotations} />
-      <span className="ring" style={ringStyle(region.patch, region)} />
+      <span className={gridStyles.ring} style={ringStyle(region.patch, region)} />
     </>
   );
 }
@@ -55,33 +57,41 @@ export const Tile = memo((props: Props) => {
   const predicted = status === "unreviewed" && !suggestion && tree.atLevel(predicted_label_id);
   const caption = tree.caption(label_ids) || (predicted ? `${tree.name(predicted)}?` : "");
   const given = tree.allAtLevel(label_ids);
-  const states = [status, changed && "changed", atCursor && "cursor", inStroke && "stroke"];
   return (
-    <div className="cell" data-index={index}>
+    <div className={gridStyles.cell} data-index={index}>
       <div
         id={`tile-${index}`}
         role="option"
         tabIndex={-1}
         aria-selected={status === "accepted"}
         aria-label={`${status} ${caption} in ${region.filename}`}
-        className={`tile ${states.filter(Boolean).join(" ")}`}
+        className={cx(
+          gridStyles.tile,
+          gridStyles[status],
+          changed && gridStyles.changed,
+          atCursor && gridStyles.cursor,
+          inStroke && gridStyles.stroke,
+        )}
         style={{ "--label": colourOf(given[0]) } as CSSProperties}
         data-region={region.id}
       >
         <Patch region={region} picture={picture} />
-        {MARKS[status] && <span className="mark">{MARKS[status]}</span>}
-        <div className="flags">
+        {MARKS[status] && <span className={gridStyles.mark}>{MARKS[status]}</span>}
+        <div className={gridStyles.flags}>
           {suggestion?.is_unknown && (
-            <p className="unknown" title="It looks like none of the classifier’s examples">
+            <p
+              className={gridStyles.unknown}
+              title="It looks like none of the classifier’s examples"
+            >
               unknown
             </p>
           )}
           {region.on_annotation && status === "unreviewed" && <p>annotated already</p>}
-          {status === "disputed" && <p className="warning">disputed</p>}
-          {flag && <p className="warning">{flag}</p>}
+          {status === "disputed" && <p className={ui.warning}>disputed</p>}
+          {flag && <p className={ui.warning}>{flag}</p>}
           {track_length > 1 && <p>{track_length} frames</p>}
         </div>
-        {caption && <span className="caption clipped">{caption}</span>}
+        {caption && <span className={cx(gridStyles.caption, ui.clipped)}>{caption}</span>}
       </div>
       {suggestion && <Choices {...{ suggestion, given, tree }} />}
     </div>

@@ -1,6 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, everyItem } from "../../../lib/api/client";
 import { patchesQuery } from "../../../lib/api/pictures";
+import { cx } from "../../../lib/ui/styles";
+import gridStyles from "./Grid.module.css";
+import peekStyles from "./Peek.module.css";
 import { Patch } from "./Tile";
 
 const SHOWN = 10;
@@ -24,10 +27,17 @@ export function Track({ regionId }: { regionId: number }) {
   ).flat();
   const { data: patches } = useQuery(patchesQuery(frames, false));
   return (
-    <ul className="track" aria-label="Its frames">
+    <ul className={peekStyles.track} aria-label="Its frames">
       {patches &&
         frames.map((frame, at) => (
-          <li key={frame.id} className={frame.id === regionId ? "tile cursor" : "tile"}>
+          <li
+            key={frame.id}
+            className={
+              frame.id === regionId
+                ? cx(gridStyles.tile, peekStyles.tile, gridStyles.cursor)
+                : cx(gridStyles.tile, peekStyles.tile)
+            }
+          >
             <Patch region={frame} picture={patches[at]} />
           </li>
         ))}

@@ -12,11 +12,13 @@ import {
 import { notify } from "../../../lib/ui/notices";
 import { useBoost, useSwitch } from "../../../lib/ui/preferences";
 import { Pending } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { type ViewControl, zoomShortcuts } from "../../annotations/viewer/Viewport";
 import { choiceName, choiceShortcuts, titleOf } from "../choices";
 import { CloseLook } from "../items/CloseLook";
 import { picturesQuery } from "../items/pictures";
 import { useTriage } from "../TriageFrame";
+import answeringStyles from "./answering.module.css";
 import { NothingToAnswer, SessionStatus } from "./SessionStatus";
 import { useTriageSession } from "./session";
 
@@ -70,16 +72,18 @@ export function CarefulPage() {
   useShortcuts([...answers, undo, ...looking]);
 
   return (
-    <main className="workbench answering">
+    <main className={cx(ui.workbench, answeringStyles.answering)}>
       <header>
-        <h1 className="clipped">What is in the {isOfRegions ? "ring" : "image"}?</h1>
+        <h1 className={ui.clipped}>What is in the {isOfRegions ? "ring" : "image"}?</h1>
         {last && (
-          <output className="muted clipped">You said: {choiceName(triage, last.choice)}</output>
+          <output className={cx(ui.muted, ui.clipped)}>
+            You said: {choiceName(triage, last.choice)}
+          </output>
         )}
         {last && <ShortcutButton shortcut={undo} />}
         <Link to="..">{titleOf(triage)}</Link>
       </header>
-      <div className="canvas surface" tabIndex={-1}>
+      <div className={cx(ui.canvas, ui.surface)} tabIndex={-1}>
         {!sight && <NothingToAnswer view={view} />}
         {sight && !shownId && picture && <Pending query={picture} what="the picture" />}
         {sight && shownId && (

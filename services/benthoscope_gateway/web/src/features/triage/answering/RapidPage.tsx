@@ -12,11 +12,14 @@ import {
 } from "../../../lib/ui/keys";
 import { useBoost, usePreferences } from "../../../lib/ui/preferences";
 import { Placeholder } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { choiceName, suitsRapidView, titleOf } from "../choices";
 import { Picture } from "../items/Picture";
 import { picturesQuery } from "../items/pictures";
 import type { Triage } from "../queries";
 import { useTriage } from "../TriageFrame";
+import answeringStyles from "./answering.module.css";
+import styles from "./RapidPage.module.css";
 import { NothingToAnswer, SessionStatus } from "./SessionStatus";
 import { useTriageSession } from "./session";
 import { type Slide, useBlock } from "./useBlock";
@@ -66,20 +69,20 @@ function RapidView({ triage }: { triage: Triage }) {
   useShortcuts([start, ...playing, boost]);
 
   return (
-    <main className="workbench answering">
+    <main className={cx(ui.workbench, answeringStyles.answering)}>
       <header>
-        <h1 className="clipped">Press Space for “{sought}”</h1>
+        <h1 className={ui.clipped}>Press Space for “{sought}”</h1>
         <Timing />
         <Link to="..">{titleOf(triage)}</Link>
       </header>
       <div
-        className={`canvas surface rapid${triage.job_id ? " regions" : ""}`}
+        className={cx(ui.canvas, ui.surface, styles.rapid, !!triage.job_id && styles.regions)}
         tabIndex={-1}
         data-phase={phase}
       >
         {slide && <Picture {...slide} />}
         {!slide && phase !== "resting" && (
-          <p className="fixation">{phase === "loading" ? "…" : "+"}</p>
+          <p className={styles.fixation}>{phase === "loading" ? "…" : "+"}</p>
         )}
         {phase === "resting" && !sights.length && <NothingToAnswer view={view} />}
         {phase === "resting" && sights.length > 0 && (
@@ -88,7 +91,7 @@ function RapidView({ triage }: { triage: Triage }) {
               Press Space as soon as the answer is “{sought}”. By then the next may be showing: your
               reaction time is allowed for.
             </p>
-            <p className="warning">
+            <p className={ui.warning}>
               ⚠ The pictures flash. If you are sensitive to that,{" "}
               <Link to="../careful">answer carefully</Link> instead.
             </p>
@@ -100,7 +103,7 @@ function RapidView({ triage }: { triage: Triage }) {
         {playing.map((shortcut) => (
           <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
         ))}
-        {phase === "playing" && <span className="muted">Pressed: {block.presses}</span>}
+        {phase === "playing" && <span className={ui.muted}>Pressed: {block.presses}</span>}
       </footer>
       <aside>
         <SessionStatus view={view} />
@@ -136,12 +139,12 @@ function Marked({ slides }: { slides: Slide[] }) {
   return (
     <section>
       <h2>What your presses marked</h2>
-      <div className="marked">
+      <div className={styles.marked}>
         {slides.map((slide) => (
           <Picture key={slide.sight.id} {...slide} longSidePx={200} />
         ))}
       </div>
-      <p className="advice">
+      <p className={ui.advice}>
         If these came just before those that you meant, shorten the reaction time. If just after,
         lengthen it.
       </p>

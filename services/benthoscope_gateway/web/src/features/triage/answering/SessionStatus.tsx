@@ -1,6 +1,7 @@
 import { Link } from "react-router";
 import { number } from "../../../lib/ui/format";
 import { Pending, Placeholder } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import type { SessionView } from "./session";
 
 type Props = { view: SessionView };
@@ -13,7 +14,7 @@ export function NothingToAnswer({ view: { session, open, unsent, error, failureR
   return (
     <Placeholder title={open ? "Others are still at work" : "No item is open any more"}>
       {open > 0 && <p>If one of the open items needs your answer, it appears here.</p>}
-      <Link className={open ? "button" : "button primary"} to="..">
+      <Link className={open ? ui.button : cx(ui.button, ui.primary)} to="..">
         See the progress
       </Link>
     </Placeholder>
@@ -31,7 +32,7 @@ export function SessionStatus({ view: { stored, open, failureReason } }: Props) 
         <dd>{open === undefined ? "…" : number(open)}</dd>
       </dl>
       {failureReason && (
-        <p className="warning" role="alert">
+        <p className={ui.warning} role="alert">
           ⚠ {failureReason.message}. Trying again.
         </p>
       )}

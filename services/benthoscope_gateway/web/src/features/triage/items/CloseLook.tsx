@@ -1,6 +1,9 @@
 import type { Ref } from "react";
+import { cx, ui } from "../../../lib/ui/styles";
+import ringStyles from "../../annotations/viewer/Ring.module.css";
 import { inContext, type ViewControl, Viewport } from "../../annotations/viewer/Viewport";
 import type { Sight } from "../queries";
+import styles from "./CloseLook.module.css";
 import { Picture } from "./Picture";
 import type { Piece } from "./pictures";
 
@@ -21,21 +24,21 @@ const viewOf = (sight: Sight) => ({
 export function CloseLook({ sight, pieces, withContext, next, control }: Props) {
   const { circle } = sight;
   return (
-    <figure className="close-look" data-sight={sight.id}>
+    <figure className={styles.closeLook} data-sight={sight.id}>
       {circle && <Picture {...{ sight, pieces }} />}
       {(withContext || !circle) && (
         <Viewport {...viewOf(sight)} upcoming={next && [viewOf(next)]} control={control}>
           {() =>
             circle && (
-              <g className="region">
-                <circle className="halo" cx={circle.x} cy={circle.y} r={circle.r} />
-                <circle className="line" cx={circle.x} cy={circle.y} r={circle.r} />
+              <g className={ringStyles.region}>
+                <circle className={ringStyles.halo} cx={circle.x} cy={circle.y} r={circle.r} />
+                <circle className={ringStyles.line} cx={circle.x} cy={circle.y} r={circle.r} />
               </g>
             )
           }
         </Viewport>
       )}
-      <figcaption className="clipped muted">
+      <figcaption className={cx(ui.clipped, ui.muted)}>
         {circle && `${Math.round(2 * circle.r)} px across · `}
         {sight.filename}
       </figcaption>

@@ -4,9 +4,11 @@ import { Dialog } from "../../../lib/ui/dialogs/Dialog";
 import { percent } from "../../../lib/ui/format";
 import { keepFocus } from "../../../lib/ui/keys";
 import { usePreferences } from "../../../lib/ui/preferences";
+import { cx, ui } from "../../../lib/ui/styles";
 import { choiceName, choiceShortcuts } from "../choices";
 import type { Item, Triage } from "../queries";
 import { CloseLook } from "./CloseLook";
+import styles from "./ItemCard.module.css";
 import { Picture } from "./Picture";
 import { picturesQuery } from "./pictures";
 
@@ -37,20 +39,22 @@ export function ItemCard({ triage, item, atCursor, isLarge, onEnlarge, onRule }:
     if (atCursor) card.current?.scrollIntoView({ block: "nearest" });
   }, [atCursor]);
   return (
-    <li ref={card} className={`card item ${item.state}`} aria-current={atCursor}>
+    <li ref={card} className={cx(ui.card, styles.item)} aria-current={atCursor}>
       <button type="button" title="Show it large" onClick={() => onEnlarge(true)}>
         <Picture sight={item} pieces={pieces} longSidePx={360} />
       </button>
-      <div className="stack">
-        <div className="row">
+      <div className={cx(ui.stack, styles.stack)}>
+        <div className={ui.row}>
           <strong>{resultOf(triage, item)}</strong>
-          {!item.is_seen && <span className="tag">seen by no person</span>}
-          <span className="spacer muted clipped">{item.filename}</span>
+          {!item.is_seen && <span className={ui.tag}>seen by no person</span>}
+          <span className={cx(ui.spacer, styles.spacer, ui.muted, ui.clipped)}>
+            {item.filename}
+          </span>
         </div>
         <ul aria-label="Answers">
           {item.answers.map(({ agent, manner, choice }) => (
             <li key={`${agent.id} ${manner}`}>
-              <span className="muted">
+              <span className={ui.muted}>
                 {agent.name}
                 {agent.kind !== "person" && ` (${agent.kind})`}
                 {manner === "rapid" && " (rapid)"}:
@@ -60,7 +64,7 @@ export function ItemCard({ triage, item, atCursor, isLarge, onEnlarge, onRule }:
           ))}
         </ul>
         {onRule && (
-          <div className="row rulings">
+          <div className={cx(ui.row, styles.rulings)}>
             {choiceShortcuts(triage, onRule).map(({ shown, label, run }, choice) => (
               <button
                 type="button"
@@ -82,7 +86,11 @@ export function ItemCard({ triage, item, atCursor, isLarge, onEnlarge, onRule }:
         )}
       </div>
       {isLarge && (
-        <Dialog label={item.filename} className="card large" onClose={() => onEnlarge(false)}>
+        <Dialog
+          label={item.filename}
+          className={cx(ui.card, styles.large)}
+          onClose={() => onEnlarge(false)}
+        >
           <CloseLook sight={item} pieces={pieces} withContext />
           <button type="button" onClick={() => onEnlarge(false)}>
             <kbd>Esc</kbd>Close

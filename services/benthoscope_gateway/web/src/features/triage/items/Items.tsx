@@ -6,9 +6,11 @@ import { number } from "../../../lib/ui/format";
 import { keepFocus, type Shortcut, useShortcuts } from "../../../lib/ui/keys";
 import { notify } from "../../../lib/ui/notices";
 import { Pending } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { choiceShortcuts } from "../choices";
 import { type Item, itemsQuery, refreshTriage, type Triage } from "../queries";
 import { ItemCard } from "./ItemCard";
+import styles from "./Items.module.css";
 
 const STATES = ["disputed", "ruled", "settled", "open"] as const;
 type State = (typeof STATES)[number];
@@ -27,8 +29,8 @@ export function Items({ triage, progress }: Props) {
   }
   return (
     <>
-      <div className="row heading">
-        <div className="tabs spacer" role="tablist" aria-label="Items">
+      <div className={cx(ui.row, ui.heading)}>
+        <div className={cx(ui.tabs, styles.itemTabs, ui.spacer)} role="tablist" aria-label="Items">
           {STATES.map((each) => (
             <button
               type="button"
@@ -38,7 +40,7 @@ export function Items({ triage, progress }: Props) {
               onClick={() => show(each)}
               {...keepFocus}
             >
-              {each} <span className="muted">{number(progress[each])}</span>
+              {each} <span className={ui.muted}>{number(progress[each])}</span>
             </button>
           ))}
         </div>
@@ -113,10 +115,10 @@ function ItemList({ triage, state }: { triage: Triage; state: State }) {
   );
 
   if (!query.data) return <Pending query={query} what="the items" />;
-  if (!items.length) return <p className="muted">No item is {state}.</p>;
+  if (!items.length) return <p className={ui.muted}>No item is {state}.</p>;
   return (
     <>
-      <p className="muted">
+      <p className={ui.muted}>
         The least sure first. <kbd>↓</kbd> <kbd>↑</kbd> go to an item, and <kbd>V</kbd> shows it
         large.
         {rules && (
@@ -126,7 +128,7 @@ function ItemList({ triage, state }: { triage: Triage; state: State }) {
           </>
         )}
       </p>
-      <ul className="cards" aria-label={`The ${state} items`}>
+      <ul className={ui.cards} aria-label={`The ${state} items`}>
         {items.map((item, index) => (
           <ItemCard
             key={item.id}

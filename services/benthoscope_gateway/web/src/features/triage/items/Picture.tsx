@@ -1,7 +1,9 @@
 import { useLayoutEffect, useRef } from "react";
 import type { Circle } from "../../../lib/api/client";
+import { cx } from "../../../lib/ui/styles";
 import { colourOf } from "../../labels/labels";
 import type { Sight } from "../queries";
+import styles from "./Picture.module.css";
 import type { Piece } from "./pictures";
 
 type Props = { sight: Sight; pieces?: Piece[]; longSidePx?: number };
@@ -15,7 +17,7 @@ export function Picture({ sight, pieces, longSidePx = 1024 }: Props) {
   }, [sight, pieces, longSidePx]);
   if (pieces?.length === 0) {
     return (
-      <p className="picture gone" data-item={sight.id}>
+      <p className={cx(styles.picture, styles.gone)} data-part="picture" data-item={sight.id}>
         Image missing
       </p>
     );
@@ -23,7 +25,8 @@ export function Picture({ sight, pieces, longSidePx = 1024 }: Props) {
   return (
     <canvas
       ref={canvas}
-      className="picture"
+      className={styles.picture}
+      data-part="picture"
       role="img"
       aria-label={sight.filename}
       data-item={sight.id}

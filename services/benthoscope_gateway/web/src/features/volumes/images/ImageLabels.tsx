@@ -5,8 +5,10 @@ import { can } from "../../../lib/api/session";
 import { defineWrite, latestWins, outbox } from "../../../lib/outbox";
 import { percent } from "../../../lib/ui/format";
 import { keepFocus } from "../../../lib/ui/keys";
+import { cx, ui } from "../../../lib/ui/styles";
 import { LabelFinder } from "../../labels/LabelFinder";
 import { useReviewTree } from "../../labels/levels";
+import styles from "./ImageLabels.module.css";
 
 const IMAGE_LABELS = "image labels";
 const ONE_LABEL = "/api/v1/images/{image_id}/labels/{label_id}";
@@ -47,19 +49,19 @@ export function ImageLabels({ imageId: image_id }: { imageId: number }) {
     </button>
   );
   return (
-    <section className="image-labels" aria-label="Labels of the whole image">
+    <section className={styles.imageLabels} aria-label="Labels of the whole image">
       <h2>The whole image</h2>
       {label_ids.map((id) => (
-        <p className="row" key={id}>
-          <strong className="clipped spacer">{tree.name(id)}</strong>
+        <p className={ui.row} key={id}>
+          <strong className={cx(ui.clipped, ui.spacer)}>{tree.name(id)}</strong>
           {(can("admin") || (gives && own_label_ids.includes(id))) && button(id, false)}
         </p>
       ))}
       {choices
         .filter(({ label_id }) => !label_ids.includes(label_id))
         .map(({ label_id, confidence }) => (
-          <p className="row muted" key={label_id}>
-            <span className="clipped spacer">{tree.name(label_id)}?</span>
+          <p className={cx(ui.row, ui.muted)} key={label_id}>
+            <span className={cx(ui.clipped, ui.spacer)}>{tree.name(label_id)}?</span>
             {percent(confidence)}
             {gives && button(label_id, true)}
           </p>

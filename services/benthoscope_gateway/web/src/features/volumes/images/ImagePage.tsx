@@ -21,6 +21,7 @@ import {
 } from "../../../lib/ui/keys";
 import { useBoost, useSwitch } from "../../../lib/ui/preferences";
 import { Pending, Placeholder } from "../../../lib/ui/states";
+import { cx, ui } from "../../../lib/ui/styles";
 import { type Editor, type Frame, useEditor } from "../../annotations/editor";
 import { isKnown, type Region, regionOf } from "../../annotations/regions";
 import { Rings } from "../../annotations/viewer/Rings";
@@ -40,6 +41,7 @@ import { lengthText } from "../../frames/scale/scale";
 import { useMeasures } from "../../frames/scale/useMeasures";
 import { LabelPanel } from "../../labels/LabelPanel";
 import { ImageLabels } from "./ImageLabels";
+import styles from "./ImagePage.module.css";
 import { Metadata } from "./Metadata";
 import { useZones, ZoneLayer, ZonePanel } from "./Zones";
 
@@ -196,18 +198,18 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
   useShortcuts([...moving, ...editing, ...layers, placing, ...leaving]);
 
   return (
-    <main className="workbench">
+    <main className={ui.workbench}>
       <header>
-        <h1 className="clipped">{image.filename}</h1>
+        <h1 className={ui.clipped}>{image.filename}</h1>
         {lineTool && <output>{LINE_HINTS[lineTool]}</output>}
-        {measures.frame?.unusable && <span className="warning">Excluded as unusable</span>}
-        <span className="muted">
+        {measures.frame?.unusable && <span className={ui.warning}>Excluded as unusable</span>}
+        <span className={ui.muted}>
           {!circles.loaded && "Loading its regions… "}
           {number(image.position)} of {volume && number(volume.image_count)}
         </span>
         <ImageFinder volumeId={volumeId} open={open} />
       </header>
-      <div className="canvas surface" tabIndex={-1}>
+      <div className={cx(ui.canvas, ui.surface)} tabIndex={-1}>
         <Viewport
           frame={frame}
           focus={start && inContext(start)}
@@ -243,7 +245,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
         {circles.selected && <WhoSaidWhat region={circles.selected} />}
         <ImageLabels imageId={image.id} />
         <ShortcutList title="Show" shortcuts={layers} />
-        {novelty.on && map.error && <p className="muted">{map.error.message}</p>}
+        {novelty.on && map.error && <p className={ui.muted}>{map.error.message}</p>}
         <ShortcutList title="Circles" shortcuts={editing} />
         {measures.frame && <FramePanel frame={measures.frame} {...{ measures, placing }} />}
         <Metadata image={image} />
@@ -258,7 +260,7 @@ function NoveltyMap({ image: { width, height }, url }: { image: Image; url: stri
       <mask id="novelty">
         <image href={url} width={width} height={height} preserveAspectRatio="none" />
       </mask>
-      <rect className="novelty" width={width} height={height} mask="url(#novelty)" />
+      <rect className={styles.novelty} width={width} height={height} mask="url(#novelty)" />
     </>
   );
 }
@@ -273,7 +275,7 @@ function ImageFinder({ volumeId, open }: { volumeId: number; open: (imageId: num
     choose: () => open(id),
   }));
   return (
-    <div className="row">
+    <div className={ui.row}>
       <kbd>G</kbd>
       <TypeAhead
         label="Go to image"

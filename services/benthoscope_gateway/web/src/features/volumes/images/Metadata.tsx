@@ -1,4 +1,5 @@
 import type { Schemas } from "../../../lib/api/client";
+import { ui } from "../../../lib/ui/styles";
 
 export function Metadata({ image }: { image: Schemas["Image"] }) {
   const { taken_at, latitude, longitude, depth_m, altitude_m, video_time_s } = image;
@@ -17,7 +18,7 @@ export function Metadata({ image }: { image: Schemas["Image"] }) {
       <h2>This image</h2>
       {rows.map(([name, value]) => (
         <p key={name}>
-          <span className="muted">{name}</span> {value}
+          <span className={ui.muted}>{name}</span> {value}
         </p>
       ))}
     </section>

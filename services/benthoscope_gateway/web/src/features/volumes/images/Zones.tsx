@@ -6,9 +6,12 @@ import { api, body, type Schemas } from "../../../lib/api/client";
 import { queryClient, zonesQuery } from "../../../lib/api/queries";
 import { confirmingLoss } from "../../../lib/ui/dialogs/confirming";
 import { percent } from "../../../lib/ui/format";
+import { cx, ui } from "../../../lib/ui/styles";
 import type { Frame } from "../../annotations/editor";
 import { followDrag } from "../../annotations/viewer/Rings";
+import viewportStyles from "../../annotations/viewer/Viewport.module.css";
 import { refreshFrames } from "../../frames/queries";
+import styles from "./Zones.module.css";
 
 type Box = Schemas["NewZone"];
 const EDGES = ["left", "top", "right", "bottom"] as const;
@@ -88,7 +91,7 @@ export function ZoneLayer({ frame, zones, scale, drawing }: LayerProps) {
       {[...zones.zones, ...(draft ? [{ ...draft, id: 0 }] : [])].map((zone) => (
         <rect
           key={zone.id}
-          className="zone"
+          className={styles.zone}
           x={zone.left * width}
           y={zone.top * height}
           width={(zone.right - zone.left) * width}
@@ -97,7 +100,7 @@ export function ZoneLayer({ frame, zones, scale, drawing }: LayerProps) {
       ))}
       {drawing && (
         <rect
-          className="drawing grabs"
+          className={cx(viewportStyles.drawing, viewportStyles.grabs)}
           x={-width}
           y={-height}
           width={3 * width}
@@ -117,15 +120,15 @@ export function ZonePanel({ zones }: { zones: Zones }) {
     zones.add({ left, top, right, bottom });
   }
   return (
-    <section className="zones">
+    <section className={styles.zones}>
       <h2>Excluded in all images</h2>
-      <p className="muted">
+      <p className={ui.muted}>
         Drag over text or vehicle parts. You will not be asked about them, and your annotations
         stay.
       </p>
       {zones.zones.map((zone) => (
-        <div className="row" key={zone.id}>
-          <span className="spacer">{EDGES.map((edge) => percent(zone[edge])).join(" ")}</span>
+        <div className={ui.row} key={zone.id}>
+          <span className={ui.spacer}>{EDGES.map((edge) => percent(zone[edge])).join(" ")}</span>
           <button type="button" onClick={() => zones.remove(zone.id)}>
             Remove
           </button>

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { type Fields, Form } from "../forms/Form";
 import { useShortcuts } from "../keys";
+import { cx, ui } from "../styles";
 import { Dialog } from "./Dialog";
 
 type Props = {
@@ -26,15 +27,15 @@ export function DialogButton({ text, hotkey, title, action, danger, send, childr
         {text}
       </button>
       {open && (
-        <Dialog label={title} className="card question" onClose={close}>
-          <Form className="stack" send={(field) => send(field).then(close)}>
+        <Dialog label={title} className={cx(ui.card, ui.question)} onClose={close}>
+          <Form className={ui.stack} send={(field) => send(field).then(close)}>
             <h2>{title}</h2>
             {children}
-            <div className="row">
+            <div className={ui.row}>
               <button type="button" onClick={close}>
                 Cancel
               </button>
-              <button type="submit" className={danger ? "primary danger" : "primary"}>
+              <button type="submit" className={danger ? cx(ui.primary, ui.danger) : ui.primary}>
                 {action}
               </button>
             </div>

@@ -2,6 +2,7 @@
 
 import { create } from "zustand";
 import { ApiError } from "../../api/errors";
+import { cx, ui } from "../styles";
 import { Dialog } from "./Dialog";
 
 type Question = { title: string; text: string; action: string };
@@ -47,15 +48,23 @@ export function OpenQuestion() {
   const { open } = useQuestion();
   if (!open) return null;
   return (
-    <Dialog label={open.title} className="card question" onClose={() => open.answer(false)}>
-      <div className="stack">
+    <Dialog
+      label={open.title}
+      className={cx(ui.card, ui.question)}
+      onClose={() => open.answer(false)}
+    >
+      <div className={ui.stack}>
         <h2>{open.title}</h2>
         <p>{open.text}</p>
-        <div className="row">
+        <div className={ui.row}>
           <button type="button" onClick={() => open.answer(false)}>
             Cancel
           </button>
-          <button type="button" className="primary danger" onClick={() => open.answer(true)}>
+          <button
+            type="button"
+            className={cx(ui.primary, ui.danger)}
+            onClick={() => open.answer(true)}
+          >
             {open.action}
           </button>
         </div>

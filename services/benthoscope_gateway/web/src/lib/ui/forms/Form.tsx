@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Notes } from "../Notes";
+import { ui } from "../styles";
 
 export type Fields = (name: string) => string;
 
@@ -13,7 +14,7 @@ type Props = {
 };
 
 /** A refusal is shown in place, and what was typed stays. */
-export function Form({ className = "row", send, done, children }: Props) {
+export function Form({ className = ui.row, send, done, children }: Props) {
   const { mutate, isPending, isSuccess, error } = useMutation({
     async mutationFn(form: HTMLFormElement) {
       const data = new FormData(form);
@@ -24,7 +25,7 @@ export function Form({ className = "row", send, done, children }: Props) {
   });
   return (
     <form
-      className="stack"
+      className={ui.stack}
       aria-busy={isPending}
       onSubmit={(event) => {
         event.preventDefault();
@@ -33,7 +34,7 @@ export function Form({ className = "row", send, done, children }: Props) {
     >
       <div className={className}>{children}</div>
       <Notes notes={[]} error={error} />
-      {done && isSuccess && <output className="muted">✓ {done}</output>}
+      {done && isSuccess && <output className={ui.muted}>✓ {done}</output>}
     </form>
   );
 }

@@ -1,6 +1,7 @@
 import { useCombobox } from "downshift";
 import type { RefObject } from "react";
 import { focusSurface } from "../keys";
+import styles from "./TypeAhead.module.css";
 
 export type Choice = { text: string; choose: () => void };
 
@@ -38,7 +39,7 @@ export function TypeAhead({ label, typed, onType, choices, inputRef }: Props) {
     onBlur: () => onType(""),
   });
   return (
-    <div className="type-ahead">
+    <div className={styles.typeAhead} data-part="type-ahead">
       <input {...input} />
       <ul {...box.getMenuProps({ "aria-label": label })}>
         {box.isOpen &&

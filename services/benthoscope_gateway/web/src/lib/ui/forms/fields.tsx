@@ -1,8 +1,10 @@
+import { ui } from "../styles";
+
 /** What several account forms share. The limits are the server's. */
 
 export function NameField({ label, value }: { label: string; value?: string }) {
   return (
-    <label className="spacer">
+    <label className={ui.spacer}>
       {label}
       <input name="name" defaultValue={value} maxLength={200} autoComplete="off" required />
     </label>
@@ -13,7 +15,7 @@ const MIN_PASSWORD = 12;
 
 export function NewPasswordField({ label }: { label: string }) {
   return (
-    <label className="spacer">
+    <label className={ui.spacer}>
       {label}
       <input
         name="password"
@@ -28,5 +30,5 @@ export function NewPasswordField({ label }: { label: string }) {
 }
 
 export function ApiTokenHint({ to }: { to: string }) {
-  return <p className="muted">You signed in with an API token. Use your password to {to}.</p>;
+  return <p className={ui.muted}>You signed in with an API token. Use your password to {to}.</p>;
 }
