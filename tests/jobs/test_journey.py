@@ -81,7 +81,7 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     assert len(json.loads((tmp_path / "COCO").read_text())["annotations"]) == picked
 
     page.get_by_role("link", name="Job", exact=True).click()
-    page.get_by_role("link", name="unlike all so far").click()
+    page.get_by_role("link", name="Show unusual objects").click()
     assert not set(app.shown_ids(page=1)) & {region.id for region in regions}
 
     # The model travels as a file, and another job starts from it.

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Outlet, useParams } from "react-router";
 import { jobQuery, volumeQuery } from "../lib/api/queries";
 import { can } from "../lib/api/session";
-import type { Place } from "../lib/api/workspace";
+import type { Workspace } from "../lib/api/workspace";
 import { Pending } from "../lib/ui/states";
 import { TopBar, Views } from "./TopBar";
 
@@ -16,7 +16,7 @@ const VIEWS = {
   export: "Export",
 };
 
-/** What all of a job's views have around them. */
+/** Puts the top bar and the job's tabs around each of a job's views. */
 export function JobFrame() {
   const id = Number(useParams().jobId);
   const query = useQuery(jobQuery(id));
@@ -26,13 +26,17 @@ export function JobFrame() {
   if (job) views.splice(-1, 0, [`/volumes/${job.volume_id}/names`, "Names"]);
   if (job) views.push([`/volumes/${job.volume_id}/numbers`, "Numbers"]);
   const path = `/jobs/${id}`;
-  const place: Place | undefined = job && { volumeId: job.volume_id, job, path };
+  const workspace: Workspace | undefined = job && { volumeId: job.volume_id, job, path };
   return (
     <>
       <TopBar volume={volume}>
         <Views path={path} views={views} />
       </TopBar>
-      {place ? <Outlet key={id} context={place} /> : <Pending query={query} what="the job" />}
+      {workspace ? (
+        <Outlet key={id} context={workspace} />
+      ) : (
+        <Pending query={query} what="the job" />
+      )}
     </>
   );
 }

@@ -42,7 +42,7 @@ export function SignedIn({ children }: { children: ReactNode }) {
   return <SignInForm title="Sign in to Benthoscope" />;
 }
 
-/** It covers the page, which stays as she left it. */
+/** Covers the page with the sign-in form. The page stays as the user left it. */
 function SignInAgain({ name }: { name: string }) {
   const { waiting } = useOutbox();
   return (

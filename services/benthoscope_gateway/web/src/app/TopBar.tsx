@@ -10,7 +10,9 @@ import { cx, ui } from "../lib/ui/styles";
 import { RefusedWrites, SaveStatus } from "./SaveStatus";
 import styles from "./TopBar.module.css";
 
-/** Each view has its name, and its address: below `path`, unless it starts with a slash. */
+/**
+ * Shows a tab for each `[address, name]`. An address is below `path` unless it starts with a slash.
+ */
 export function Views({ path, views }: { path: string; views: [string, string][] }) {
   return (
     <nav aria-label="Views">

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Outlet, useParams } from "react-router";
 import { volumeQuery } from "../lib/api/queries";
-import type { Place } from "../lib/api/workspace";
+import type { Workspace } from "../lib/api/workspace";
 import { TopBar, Views } from "./TopBar";
 
 const VIEWS = {
@@ -17,16 +17,16 @@ const VIEWS = {
   numbers: "Numbers",
 };
 
-/** What a volume's own views have around them. They need no job. */
+/** Puts the top bar and the volume's tabs around the views that need no job. */
 export function VolumeFrame() {
   const volumeId = Number(useParams().volumeId);
-  const place: Place = { volumeId, path: `/volumes/${volumeId}` };
+  const workspace: Workspace = { volumeId, path: `/volumes/${volumeId}` };
   return (
     <>
       <TopBar volume={useQuery(volumeQuery(volumeId)).data}>
-        <Views path={place.path} views={Object.entries(VIEWS)} />
+        <Views path={workspace.path} views={Object.entries(VIEWS)} />
       </TopBar>
-      <Outlet key={volumeId} context={place} />
+      <Outlet key={volumeId} context={workspace} />
     </>
   );
 }

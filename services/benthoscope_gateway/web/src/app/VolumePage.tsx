@@ -14,14 +14,14 @@ import { SkippedFiles } from "../features/volumes/SkippedFiles";
 import { useUploads } from "../features/volumes/uploads";
 import { isActive, jobsQuery, volumeQuery } from "../lib/api/queries";
 import { can } from "../lib/api/session";
-import { usePlace } from "../lib/api/workspace";
+import { useWorkspace } from "../lib/api/workspace";
 import { counted, date, number } from "../lib/ui/format";
 import { Notes } from "../lib/ui/Notes";
 import { Pending } from "../lib/ui/states";
 import { cx, ui } from "../lib/ui/styles";
 
 export function VolumePage() {
-  const id = usePlace().volumeId;
+  const id = useWorkspace().volumeId;
   const query = useQuery(volumeQuery(id));
   const { data: jobs } = useQuery(jobsQuery(id));
   const uploads = useUploads((all) => all[id]);

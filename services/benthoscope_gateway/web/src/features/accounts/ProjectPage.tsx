@@ -18,7 +18,7 @@ async function changeProject({ id }: Project, change: Schemas["ProjectChange"]):
   await refreshAccounts();
 }
 
-/** Any project that she may see, not only the open one. */
+/** Shows the settings of any project that the user may see, not only of the open one. */
 export function ProjectPage() {
   const id = Number(useParams().projectId);
   const query = useQuery(projectsQuery);

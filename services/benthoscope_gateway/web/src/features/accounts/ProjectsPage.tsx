@@ -14,7 +14,7 @@ async function createProject(field: Fields): Promise<void> {
   location.assign(projectUrl(id));
 }
 
-/** Also the first page of a user who is in no project. */
+/** Lists the projects. It is also the first page for a user who is in no project. */
 export function ProjectsPage() {
   const query = useQuery(projectsQuery);
   const { agent, project: current } = session();

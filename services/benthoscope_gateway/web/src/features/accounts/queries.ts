@@ -31,7 +31,7 @@ export const tokensQuery = queryOptions({
   queryFn: () => everyItem((query) => api.GET("/api/v1/tokens", { params: { query } })),
 });
 
-/** After any change, which may have been to her own standing. */
+/** Reads accounts and the session anew after a change, which may affect the user's own role. */
 export async function refreshAccounts(): Promise<void> {
   await Promise.all([refreshSession(), queryClient.invalidateQueries({ queryKey: [ACCOUNTS] })]);
 }

@@ -9,10 +9,10 @@ import { cx, ui } from "../../lib/ui/styles";
 import { useTree } from "../labels/queries";
 import { dismissIneffective, type Outcome, useIneffective } from "./effects";
 import styles from "./Ineffective.module.css";
-import { disagree, isDeliberate, isMine, listOpinions, othersOn } from "./opinions";
+import { disagree, isDeliberate, isMine, listOpinions, othersOpinionsOn } from "./opinions";
 import { postVerdicts } from "./verdicts";
 
-/** It shows only while the volume has disputes. */
+/** Links to the volume's disputes, if it has any. */
 export function DisputesLink({ volumeId }: { volumeId: number }) {
   const disputed = useQuery(tallyQuery(volumeId)).data?.disputed;
   if (!disputed) return null;
@@ -50,7 +50,7 @@ function Explanation({ outcomes, latest }: { outcomes: Outcome[]; latest: Outcom
     const answer = { decision: "accept", label_ids: mine?.label_ids, overrule: true } as const;
     postVerdicts({ batch: { verdicts: [{ key: nanoid(), region_id, ...answer }] } });
   }
-  const standing = othersOn(latest).filter((each) => each.counts && isDeliberate(each));
+  const standing = othersOpinionsOn(latest).filter((each) => each.counts && isDeliberate(each));
   const against = standing.filter((each) => mine && disagree(each, mine, tree));
   const others = against.length ? against : standing;
   return (

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { date } from "../../lib/ui/format";
 import { ui } from "../../lib/ui/styles";
 import { useTree } from "../labels/queries";
-import { describe, isDeliberate, isMine, nameOf, type Opinion, othersOn } from "./opinions";
+import { describe, isDeliberate, isMine, nameOf, type Opinion, othersOpinionsOn } from "./opinions";
 import type { Region } from "./regions";
 import styles from "./WhoSaidWhat.module.css";
 
@@ -18,12 +18,12 @@ function standingOf(opinion?: Opinion): string {
   return opinion.overrules ? "an admin’s ruling" : "";
 }
 
-/** Everyone's answer on a region. Her own is this tab's, which may be ahead of the server's. */
+/** Lists everyone's answer on a region. The user's own may be one that is not saved yet. */
 export function WhoSaidWhat({ region, action }: Props) {
   const tree = useTree();
   const mine = region.opinions.find(isMine);
   const rows = [
-    ...othersOn(region).map((each) => ({ name: nameOf(each), said: each, stored: each })),
+    ...othersOpinionsOn(region).map((each) => ({ name: nameOf(each), said: each, stored: each })),
     ...(region.own ? [{ name: "You", said: region.own, stored: mine }] : []),
   ];
   if (!rows.length) return null;

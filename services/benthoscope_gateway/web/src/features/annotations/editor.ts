@@ -4,7 +4,7 @@ import { nanoid } from "nanoid";
 import { useState } from "react";
 import type { Circle, Schemas } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
-import { type Place, usePlace } from "../../lib/api/workspace";
+import { useWorkspace, type Workspace } from "../../lib/api/workspace";
 import { ask } from "../../lib/ui/dialogs/confirming";
 import { counted } from "../../lib/ui/format";
 import { notify } from "../../lib/ui/notices";
@@ -35,12 +35,12 @@ const allowed = (answer: Answer): Answer =>
   answer.label_ids ? { ...answer, label_ids: withinLimit(answer.label_ids) } : answer;
 
 function verdictOn(region: Region, answer: Answer): Verdict {
-  const place = region.id ? { region_id: region.id } : { region_key: region.added_by_key };
+  const target = region.id ? { region_id: region.id } : { region_key: region.added_by_key };
   // Her earlier reject comes back as it was, and is no ruling against what was said since.
   const earlier = answer.decision === "clear" && region.earlier;
   return {
     key: nanoid(),
-    ...place,
+    ...target,
     ...(earlier ? { ...allowed(earlier), overrule: false } : allowed(answer)),
   };
 }
@@ -67,8 +67,8 @@ function answered(region: Region, answer: Answer): Region {
   };
 }
 
-/** An undo must neither turn an admin's earlier answer into a ruling, nor forget that it was one. */
-function asItStood({ status, opinions }: Region): Pick<Verdict, "overrule"> {
+/** Returns the `overrule` with which an undo restores an answer: a ruling only if it was one. */
+function earlierOverrule({ status, opinions }: Region): Pick<Verdict, "overrule"> {
   const mine = opinions.find(isMine);
   if (status === "disputed" || mine?.counts === false) return { overrule: false };
   return mine?.overrules && can("admin") ? { overrule: true } : {};
@@ -90,21 +90,21 @@ function mayDispute(changes: Change[]): Promise<boolean> {
   });
 }
 
-/** For a gesture that would give a verdict. A viewer is told why nothing happens. */
+/** Returns whether the user may give verdicts, and tells a viewer why nothing happens. */
 export function mayAnswer(): boolean {
   if (!can("annotator")) notify("A viewer cannot answer. An admin can make you an annotator");
   return can("annotator");
 }
 
 // All views share one history, so that a slip can still be undone after a look elsewhere.
-const steps: { before: Region[]; editor: Editor; place: number; onUndo?: () => void }[] = [];
+const steps: { before: Region[]; editor: Editor; position: number; onUndo?: () => void }[] = [];
 
-/** One for each view. A step records a `place` in it, such as a page, that its undo leads back to. */
+/** Gives one view's verdicts. Each step records a `position`, such as a page, for its undo. */
 export class Editor {
-  constructor(private readonly within: Place) {}
+  constructor(private readonly within: Workspace) {}
 
   /** One step, even if it answers nothing. She is asked before it disputes an annotation. */
-  answer(refs: Ref[], answerFor: Answer | ((region: Region) => Answer), place = 0): void {
+  answer(refs: Ref[], answerFor: Answer | ((region: Region) => Answer), position = 0): void {
     if (!mayAnswer()) return;
     const changes = refs.map(regionOf).map((region) => ({
       region,
@@ -113,7 +113,7 @@ export class Editor {
     const held = changes.filter(
       (change) => change.region.status === "accepted" && opponentsOf(change).length > 0,
     );
-    const step = { before: [] as Region[], editor: this, place };
+    const step = { before: [] as Region[], editor: this, position };
     const give = (given: Change[]) => {
       this.apply(
         given.map(({ region, answer }) => verdictOn(region, answer)),
@@ -127,7 +127,7 @@ export class Editor {
     if (held.length) void mayDispute(held).then((agrees) => agrees && give(held));
   }
 
-  add(frame: Frame, circle: Circle, labelId: number | null, place = 0): Ref {
+  add(frame: Frame, circle: Circle, labelId: number | null, position = 0): Ref {
     const key = nanoid();
     const identity = { id: 0, added_by_key: key };
     const blank: Region = {
@@ -151,19 +151,19 @@ export class Editor {
     };
     const answer = { ...accept(labelId), circle };
     this.apply([{ key, image_id: frame.image_id, ...answer }], [answered(blank, answer)]);
-    steps.push({ before: [blank], editor: this, place });
+    steps.push({ before: [blank], editor: this, position });
     return blank.ref;
   }
 
   /** One step that puts regions back as they were `earlier`. */
-  restore(earlier: Region[], place = 0, onUndo?: () => void): void {
+  restore(earlier: Region[], position = 0, onUndo?: () => void): void {
     if (!mayAnswer()) return;
     const before = earlier.map(({ ref }) => regionOf(ref));
     this.putBack(earlier);
-    steps.push({ before, editor: this, place, onUndo });
+    steps.push({ before, editor: this, position, onUndo });
   }
 
-  /** Returns the place of the step that was taken back, if it is in this view. */
+  /** Returns the position of the step that was taken back, if it is in this view. */
   undo(): number | undefined {
     const step = steps.at(-1);
     if (step?.editor.within.volumeId !== this.within.volumeId)
@@ -171,14 +171,14 @@ export class Editor {
     this.putBack(step.before);
     steps.pop();
     step.onUndo?.();
-    if (step.editor === this) return step.place;
+    if (step.editor === this) return step.position;
     notify(`Took back ${counted(step.before.length, "verdict")} from an earlier view`);
   }
 
   private putBack(regions: Region[]): void {
     const verdicts = regions.flatMap((region) => [
       verdictOn(region, { decision: "clear" }),
-      ...(region.own ? [{ ...verdictOn(region, region.own), ...asItStood(region) }] : []),
+      ...(region.own ? [{ ...verdictOn(region, region.own), ...earlierOverrule(region) }] : []),
     ]);
     this.apply(verdicts, regions);
   }
@@ -193,7 +193,7 @@ export class Editor {
 }
 
 export function useEditor(): Editor {
-  const within = usePlace();
+  const within = useWorkspace();
   // Keeps at hand what `withinLimit` and `knownTree` read.
   useTree();
   useTree(useLimit());

@@ -5,12 +5,12 @@ import type { Schemas } from "../../lib/api/client";
 import { counted } from "../../lib/ui/format";
 import { notify } from "../../lib/ui/notices";
 import { knownTree } from "../labels/queries";
-import { isDeliberate, listOpinions, othersOn } from "./opinions";
+import { isDeliberate, listOpinions, othersOpinionsOn } from "./opinions";
 import { regionsWithIds, remember } from "./regions";
 
 export type Outcome = Schemas["RegionOutcome"];
 
-/** The regions that did not become what she said, the latest last. */
+/** Holds the regions whose outcome differs from the user's answer, the latest last. */
 export const useIneffective = create<{ outcomes: Outcome[] }>(() => ({ outcomes: [] }));
 
 export const dismissIneffective = () => useIneffective.setState({ outcomes: [] });
@@ -28,7 +28,9 @@ function note(fresh: Outcome[]): void {
 function announceRulings(stored: Schemas["Verdict"][], outcomes: Outcome[]): void {
   const ids = new Set(stored.filter(({ overrules }) => overrules).map((each) => each.region_id));
   const ruled = outcomes.filter(({ region_id }) => ids.has(region_id));
-  const losers = ruled.flatMap(othersOn).filter((each) => !each.counts && isDeliberate(each));
+  const losers = ruled
+    .flatMap(othersOpinionsOn)
+    .filter((each) => !each.counts && isDeliberate(each));
   if (!losers.length) return;
   const others = listOpinions(losers, knownTree());
   notify(

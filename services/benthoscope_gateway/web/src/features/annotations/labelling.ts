@@ -4,11 +4,14 @@ import type { Tree } from "../labels/tree";
 import { type Answer, accept } from "./editor";
 import type { Region } from "./regions";
 
-/** A disputed region has none that all agree on, so hers count. */
+/** Returns the region's labels. A disputed region has none, so the user's own are returned. */
 export const labelsOf = ({ label_ids, own }: Region) =>
   label_ids.length ? label_ids : (own?.label_ids ?? []);
 
-/** At a level she vouches only for what is shown there, and for finer labels of her own. */
+/**
+ * Returns an accept that keeps the labels. A reviewer who works at family level confirms only the
+ * family, so an expert's species stays, and is not recorded under her name.
+ */
 export function keeping(region: Region, tree: Tree): Answer {
   if (!tree.level) return { decision: "accept", label_ids: labelsOf(region) };
   const [shown, own] = [tree.allAtLevel(labelsOf(region)), region.own?.label_ids ?? []];
@@ -20,12 +23,12 @@ export function keeping(region: Region, tree: Tree): Answer {
 export const showsLabel = (region: Region, labelId: number | null, tree: Tree) =>
   labelsOf(region).some((id) => tree.atLevel(id) === labelId);
 
-/** In place of all others. At a level, finer labels that she cannot see there are kept. */
+/** Returns an accept with only this label. Finer labels that the review level hides are kept. */
 export function labelling(region: Region, labelId: number | null, tree: Tree): Answer {
   return tree.level && showsLabel(region, labelId, tree) ? keeping(region, tree) : accept(labelId);
 }
 
-/** In place of only those that `givesWay`. */
+/** Returns an accept in which this label replaces those for which `givesWay` is true. */
 export function replacing(
   region: Region,
   labelId: number,
@@ -35,7 +38,10 @@ export function replacing(
   return { decision: "accept", label_ids: [labelId, ...others] };
 }
 
-/** Of several labels, a suggestion replaces those nearest to it, and spares one like "juvenile". */
+/**
+ * Returns an accept in which a suggested label replaces the region's most closely related labels.
+ * An unrelated one, such as "juvenile", stays.
+ */
 export function renaming(region: Region, labelId: number, tree: Tree, rivals: number[]): Answer {
   if (showsLabel(region, labelId, tree)) return keeping(region, tree);
   const akinTo = (other: number) => (id: number) =>

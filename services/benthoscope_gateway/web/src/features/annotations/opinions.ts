@@ -9,14 +9,14 @@ type Said = Pick<Schemas["NewVerdict"], "decision" | "label_ids" | "reject_kind"
 type Judged = { opinions: Opinion[] };
 
 export const isMine = ({ agent_id }: Opinion) => agent_id === session().agent.id;
-export const othersOn = ({ opinions }: Judged) => opinions.filter((each) => !isMine(each));
+export const othersOpinionsOn = ({ opinions }: Judged) => opinions.filter((each) => !isMine(each));
 
 export const isDeliberate = ({ decision, reject_kind }: Said) =>
   decision === "accept" || (decision === "reject" && reject_kind !== "left_on_page");
 
-/** The opinions of others that do not simply give way to hers. */
-export const firmOn = (region: Judged) =>
-  othersOn(region).filter((each) => each.counts && !each.gives_way && isDeliberate(each));
+/** Returns the opinions of others that do not simply give way to the user's. */
+export const firmOpinionsOn = (region: Judged) =>
+  othersOpinionsOn(region).filter((each) => each.counts && !each.gives_way && isDeliberate(each));
 
 export function disagree(a: Said, b: Said, tree: Tree): boolean {
   if (a.decision !== b.decision) return true;
@@ -39,7 +39,7 @@ export function opponents(region: Judged, answer: Said, tree: Tree): Opinion[] {
   const mine = region.opinions.find(isMine);
   const wasRuledAgainst = mine && !mine.counts && sayTheSame(mine, answer);
   if (can("admin") || !isDeliberate(answer) || wasRuledAgainst) return [];
-  return firmOn(region).filter((each) => disagree(each, answer, tree));
+  return firmOpinionsOn(region).filter((each) => disagree(each, answer, tree));
 }
 
 const NOT_PEOPLE = {
@@ -51,7 +51,7 @@ const NOT_PEOPLE = {
 
 export const nameOf = (opinion: Opinion) => opinion.name + NOT_PEOPLE[opinion.kind];
 
-/** What was said, as it follows a name and a colon. */
+/** Returns an answer in words, such as "crab" or "rejected". */
 export function describe({ decision, label_ids = [], reject_kind }: Said, tree: Tree): string {
   if (decision === "accept") return label_ids.map((id) => tree.name(id)).join(", ") || "accepted";
   if (decision !== "reject") return "unsure";
@@ -59,7 +59,7 @@ export function describe({ decision, label_ids = [], reject_kind }: Said, tree: 
   return reject_kind === "left_on_page" ? "passed over" : "rejected";
 }
 
-/** Such as "Ann: crab; Bo: rejected". */
+/** Returns a text such as "Ann: crab; Bo: rejected". */
 export function listOpinions(opinions: Opinion[], tree: Tree, most = 3): string {
   const said = [...new Set(opinions.map((each) => `${nameOf(each)}: ${describe(each, tree)}`))];
   return [...said.slice(0, most), ...(said.length > most ? ["and others"] : [])].join("; ");

@@ -52,7 +52,7 @@ export function refOf(region: Pick<Region, "id" | "added_by_key">): Ref {
   return region.added_by_key ? `key ${region.added_by_key}` : String(region.id);
 }
 
-/** Read regions from the server. An answer given while the request is under way is kept. */
+/** Reads regions from the server. An answer given while the request is under way is kept. */
 export async function load<T extends { items: Schemas["Region"][] }>(
   request: () => Promise<T>,
 ): Promise<Omit<T, "items"> & { refs: Ref[] }> {
@@ -80,7 +80,7 @@ export function regionsWithIds(ids: number[]): Map<number, Region> {
   return new Map(found.map(({ region }) => [region.id, region]));
 }
 
-/** An added region that was taken back is gone, unless someone else's verdict keeps it. */
+/** Returns false for a drawn region that was taken back, unless another verdict keeps it. */
 export const exists = ({ own, added_by_key, status }: Region) =>
   !!own || !added_by_key || status !== "unreviewed";
 

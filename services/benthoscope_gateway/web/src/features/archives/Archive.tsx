@@ -9,7 +9,7 @@ import { fetchResult } from "../tasks/queries";
 import { ActiveTasks, useLongWork } from "../tasks/useLongWork";
 import { saveThroughFrame } from "./saveThroughFrame";
 
-/** The whole project, to take from the ship to the institute. */
+/** Downloads or imports the whole project, for example to take it from ship to institute. */
 export function Archive() {
   return (
     <>
@@ -112,7 +112,7 @@ function Import() {
   );
 }
 
-/** The buttons are at the foot of the page, so their answer would appear below the window. */
+/** Shows notes and scrolls to them, since they would appear below the edge of the window. */
 function Answer({ notes, error }: ComponentProps<typeof Notes>) {
   if (!error && !notes.length) return null;
   return (

@@ -10,7 +10,7 @@ import { saveFile } from "../../lib/ui/saveFile";
 import { Pending } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
 import styles from "./ClassifierCard.module.css";
-import { classifierName, followNaming, isOfImages } from "./queries";
+import { classifierName, followClassification, isOfImages } from "./queries";
 import { ScopeField } from "./TrainForm";
 
 const KINDS: Record<Schemas["ClassifierManifest"]["describer"], string> = {
@@ -49,7 +49,7 @@ export function ClassifierCard({ classifier, volumeId, isInUse, isBusy }: Props)
         body: { classifier_id: id, scope },
       }),
     );
-    await followNaming(volumeId);
+    await followClassification(volumeId);
   }
   const figures = report && {
     "Top-1": report.top_1,

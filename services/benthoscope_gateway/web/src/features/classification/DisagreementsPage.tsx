@@ -2,9 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, body } from "../../lib/api/client";
-import { namingQuery } from "../../lib/api/queries";
+import { classificationQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { Placeholder } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
 import { keeping } from "../annotations/labelling";
@@ -14,35 +14,38 @@ import { useFreshStart } from "../labels/labels";
 import { useReviewTree } from "../labels/levels";
 import { Grid } from "../review/grid/Grid";
 import { usePageSize } from "../review/grid/pageSize";
-import { type Duty, relabelling, verdictKeys } from "../review/grid/reviewMode";
-import type { Sheet } from "../review/grid/useGridPage";
+import { type ReviewMode, relabelling, verdictKeys } from "../review/grid/reviewMode";
+import type { GridActions } from "../review/grid/useGridActions";
 import { cursorSource } from "../review/sources";
 
-/** No key relabels a whole page here: a person's label is more often right than not. */
-function relabellingOrKeeping(sheet: Sheet): Duty {
-  const gestures = relabelling(sheet, sheet.renamed);
-  const kept = (region: Region) => keeping(region, sheet.tree);
-  const rest = sheet.regions.filter(
-    (region) => can("annotator") && region.status === "accepted" && !sheet.isChanged(region),
+/**
+ * Returns the mode for disagreements. No key relabels a whole page here, since a person's label is
+ * more often right than the classifier's.
+ */
+function relabellingOrKeeping(actions: GridActions): ReviewMode {
+  const gestures = relabelling(actions, actions.renamed);
+  const kept = (region: Region) => keeping(region, actions.tree);
+  const rest = actions.regions.filter(
+    (region) => can("annotator") && region.status === "accepted" && !actions.isChanged(region),
   );
   return {
     ...gestures,
     finish: {
       label: rest.length ? `Keep the other ${rest.length}, and go on` : "Go on",
-      run: () => sheet.record(rest, kept),
+      run: () => actions.record(rest, kept),
     },
     onPage: [],
     onPatch: [
       ["Space", "Relabel, or take back", (region) => gestures.toggle([region])],
-      ["K", "Keep its label", (region) => sheet.give([region], kept)],
-      ...verdictKeys(sheet),
+      ["K", "Keep its label", (region) => actions.give([region], kept)],
+      ...verdictKeys(actions),
     ],
   };
 }
 
 export function DisagreementsPage() {
-  const { volumeId, path } = usePlace();
-  const { data: naming } = useQuery(namingQuery(volumeId));
+  const { volumeId, path } = useWorkspace();
+  const { data: classification } = useQuery(classificationQuery(volumeId));
   const tree = useReviewTree();
   const { pageSize, sizeChoice } = usePageSize(true);
   const [visit, setVisit] = useState(0);
@@ -53,7 +56,7 @@ export function DisagreementsPage() {
       Go to the classifiers
     </Link>
   );
-  if (naming?.classifier_id === null) {
+  if (classification?.classifier_id === null) {
     return (
       <Placeholder title="No classifier has named this volume’s regions yet">
         <p>Once one has, the annotations that it would name otherwise are listed here.</p>
@@ -77,7 +80,7 @@ export function DisagreementsPage() {
       <Grid
         key={JSON.stringify([tree.level, pageSize, visit])}
         {...{ source, tree, pageSize }}
-        duty={relabellingOrKeeping}
+        mode={relabellingOrKeeping}
         quiet
         panel={(onPick) => <LabelPanel {...{ volumeId, onPick }} defaultName="As suggested" />}
         end={

@@ -2,9 +2,9 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { Link } from "react-router";
 import { api, body, sending } from "../../lib/api/client";
-import { isActive, namingQuery, queryClient } from "../../lib/api/queries";
+import { classificationQuery, isActive, queryClient } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { FileButton } from "../../lib/ui/forms/FileButton";
 import { Notes } from "../../lib/ui/Notes";
 import { Pending } from "../../lib/ui/states";
@@ -25,10 +25,10 @@ const VIEWS = [
   ["split", "Split a label", "From a few examples of each finer one. Needs no classifier"],
 ] as const;
 
-/** Training and applying classifiers, and the ways to name a volume's annotations. */
+/** Trains and applies classifiers, and links to the ways to label a volume's annotations. */
 export function NamesPage() {
-  const { volumeId, path } = usePlace();
-  const query = useQuery(namingQuery(volumeId));
+  const { volumeId, path } = useWorkspace();
+  const query = useQuery(classificationQuery(volumeId));
   const { data: classifiers, refetch } = useQuery(classifiersQuery);
   const upload = useMutation({
     mutationFn: (file: File) => body(api.POST("/api/v1/classifiers", sending(file))),

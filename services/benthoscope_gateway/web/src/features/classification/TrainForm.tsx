@@ -4,7 +4,7 @@ import { saved } from "../../lib/outbox";
 import { type Fields, Form } from "../../lib/ui/forms/Form";
 import { cx, ui } from "../../lib/ui/styles";
 import { LevelOptions } from "../labels/levels";
-import { followNaming } from "./queries";
+import { followClassification } from "./queries";
 
 const SCOPES: Record<Schemas["Scope"], string> = {
   annotations: "annotations",
@@ -13,7 +13,7 @@ const SCOPES: Record<Schemas["Scope"], string> = {
   none: "nothing yet",
 };
 
-/** Which regions get suggestions. */
+/** Lets the user choose which regions get suggestions. */
 export function ScopeField({ orNone = false }) {
   return (
     <label>
@@ -46,7 +46,7 @@ export function TrainForm({ volumeId, isFirst }: { volumeId: number; isFirst: bo
         },
       }),
     );
-    await followNaming(volumeId);
+    await followClassification(volumeId);
   }
   return (
     <section className={isFirst ? cx(ui.card, ui.next) : ui.card}>

@@ -1,10 +1,10 @@
 import { queryOptions } from "@tanstack/react-query";
 import { api, everyItem, type Schemas } from "../../lib/api/client";
-import { namingQuery, queryClient } from "../../lib/api/queries";
+import { classificationQuery, queryClient } from "../../lib/api/queries";
 
-/** Once a task has been started on the volume. */
-export const followNaming = (volumeId: number) =>
-  queryClient.invalidateQueries(namingQuery(volumeId));
+/** Reads the volume's classification anew. Call it after starting a task. */
+export const followClassification = (volumeId: number) =>
+  queryClient.invalidateQueries(classificationQuery(volumeId));
 
 // The client's own type for a reply has arrays in place of tuples.
 export const classifiersQuery = queryOptions({

@@ -20,7 +20,7 @@ function Estimate({ of, as }: EstimateProps) {
   );
 }
 
-/** With the count and the area that it comes from, which may be a part of all that was found. */
+/** Shows a density with its count and area, which may be only a part of all that was found. */
 function FoundDensity({ row }: { row: Abundance }) {
   const { found_density, density_found, density_area_m2, density_frames } = row;
   if (found_density === null) return <td className={ui.muted}>Not searched for</td>;

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 import type { Schemas } from "../../lib/api/client";
 import { volumeQuery } from "../../lib/api/queries";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { counted, figure, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { Pending } from "../../lib/ui/states";
@@ -21,7 +21,7 @@ import { type Summary, summaryQuery } from "./queries";
 import { Transects } from "./Transects";
 
 export function NumbersPage() {
-  const query = useQuery(volumeQuery(usePlace().volumeId));
+  const query = useQuery(volumeQuery(useWorkspace().volumeId));
   return query.data ? <Numbers volume={query.data} /> : <Pending query={query} what="the volume" />;
 }
 

@@ -18,7 +18,7 @@ export type PrecisionProps = {
   setPrecision: (share: number) => void;
 };
 
-/** How much more of an audit a chosen precision takes. */
+/** Shows how much larger the audit must be for a chosen precision. */
 export function Precision({
   audit,
   summary,

@@ -5,7 +5,7 @@ import { rowsOf, type Summary } from "./queries";
 
 type Transect = Schemas["Transect"];
 
-/** All animals, or the label at that place. An area other than the row's is named in the cell. */
+/** Shows the figure for all animals or for one label, and its area if that is not the row's. */
 function Found({ transect, at }: { transect: Transect; at?: number }) {
   const [found, area, density] =
     at === undefined

@@ -28,7 +28,7 @@ export const summaryQuery = (
 
 /**
  * All animals first, unless the survey is of other things, such as burrows. At the level "object",
- * animals have no finer rows. `at` is a row's place among the summary's labels.
+ * animals have no finer rows. `at` is a row's index among the summary's labels.
  */
 export function rowsOf({ all, labels, level }: Summary) {
   const hasAnimals = all.found > 0 || !labels[0]?.found;

@@ -1,10 +1,10 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
-import { api, body } from "../../lib/api/client";
+import { api, body, type Schemas } from "../../lib/api/client";
 import { tallyQuery, volumeQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { Pending } from "../../lib/ui/states";
@@ -15,38 +15,33 @@ import { Push } from "../sync/Push";
 import { saveResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
 
-const FORMATS = [
-  ["csv", "CSV", "csv", "One row a circle, for a spreadsheet or R"],
-  ["coco", "COCO", "json", "Boxes and outlines, for machine learning"],
-  ["yolo", "YOLO", "yolo.zip", "Boxes, in a text file for each image"],
-  ["biigle", "BIIGLE report", "biigle.csv", "Every shape, as in BIIGLE’s own CSV report"],
-  ["biigle-labels", "label tree", "labels.zip", "All labels, for BIIGLE to import"],
-  ["ifdo", "iFDO", "ifdo.json", "With the images’ metadata, for archives and BIIGLE"],
-  ["fathomnet", "FathomNet CSV", "fathomnet.csv", "Boxes, on images that are hosted in public"],
-  ["image-labels", "image labels", "image-labels.csv", "The labels of whole images"],
-  ["labels", "label table", "labels.csv", "All labels, with their ranks, synonyms and groups"],
-] as const;
+const formatsQuery = queryOptions({
+  queryKey: ["export formats"],
+  queryFn: () => body(api.GET("/api/v1/export-formats")),
+  staleTime: "static",
+});
 
 export function ExportPage() {
-  const { volumeId: volume_id, job } = usePlace();
+  const { volumeId: volume_id, job } = useWorkspace();
   const [level, setLevel] = useState<string | null>(null);
   const query = useQuery({ ...tallyQuery(volume_id, level), placeholderData: keepPreviousData });
   const { data: volume } = useQuery(volumeQuery(volume_id));
+  const allFormats = useQuery(formatsQuery).data?.items ?? [];
   const tree = useTree();
   const [baseUrl, setBaseUrl] = useState("");
   const download = useLongWork({
-    start([format]: (typeof FORMATS)[number], { wait }) {
-      const base_url = (format === "fathomnet" && baseUrl) || undefined;
+    start({ format, needs_image_urls }: Schemas["ExportFormat"], { wait }) {
+      const base_url = (needs_image_urls && baseUrl) || undefined;
       const params = { path: { volume_id }, query: { format, base_url, level, wait } };
       return body(api.GET("/api/v1/volumes/{volume_id}/export", { params }));
     },
-    finish: (task, [, , suffix]) =>
-      saveResult(task, `${volume?.name ?? ""} annotations.${suffix}`.trim()),
+    finish: (task, { ending }) =>
+      saveResult(task, `${volume?.name ?? ""} annotations.${ending}`.trim()),
   });
 
   const tally = query.data;
   if (!tally) return <Pending query={query} what="the annotations" />;
-  const formats = FORMATS.filter(([format]) => tally.accepted || format.endsWith("labels"));
+  const formats = allFormats.filter(({ content }) => tally.accepted || content !== "annotations");
   return (
     <main className={ui.page}>
       <div className={ui.row}>
@@ -70,9 +65,9 @@ export function ExportPage() {
       </p>
       <div className={cx(ui.card, ui.formats)}>
         {formats.map((choice) => (
-          <div className={ui.row} key={choice[0]}>
-            <p className={ui.spacer}>{choice[3]}</p>
-            {choice[0] === "fathomnet" && (
+          <div className={ui.row} key={choice.format}>
+            <p className={ui.spacer}>{choice.description}</p>
+            {choice.needs_image_urls && (
               <input
                 type="url"
                 aria-label="Where the images are hosted"
@@ -83,11 +78,11 @@ export function ExportPage() {
             )}
             <button
               type="button"
-              className={choice[0] === "csv" ? ui.primary : undefined}
+              className={choice.format === "csv" ? ui.primary : undefined}
               disabled={download.isPending}
               onClick={() => download.run(choice)}
             >
-              Download {choice[1]}
+              Download {choice.title}
             </button>
           </div>
         ))}

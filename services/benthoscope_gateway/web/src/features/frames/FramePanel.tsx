@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useNavigate } from "react-router";
 import type { Schemas } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { figure, percent } from "../../lib/ui/format";
 import { keepFocus, type Shortcut, ShortcutButton } from "../../lib/ui/keys";
 import { cx, ui } from "../../lib/ui/styles";
@@ -21,7 +21,7 @@ type Props = { frame: Schemas["Frame"]; measures: Measures; placing: Shortcut };
 
 /** The image as a sample of the seabed: its scale, and whether it is counted. */
 export function FramePanel({ frame, measures, placing }: Props) {
-  const { volumeId } = usePlace();
+  const { volumeId } = useWorkspace();
   const navigate = useNavigate();
   const volumePath = `/volumes/${volumeId}`;
   const { scale_hold, laser_dots, are_dots_drawn } = frame;

@@ -27,7 +27,7 @@ export function FramePicture({ image, box = { ...image, x: 0, y: 0 }, label, chi
   const view = zoomIdentity.scale(zoom).translate(-box.x, -box.y);
   const size = { width: zoom * box.width, height: zoom * box.height };
   const tiles = tilesInView(frameOf(image), view, size);
-  const pictures = useQueries({ queries: tiles.map(({ place }) => tileQuery(place, false)) });
+  const pictures = useQueries({ queries: tiles.map(({ address }) => tileQuery(address, false)) });
   const error = pictures[0]?.error;
   if (error) return <p className={cx(styles.framePicture, ui.warning)}>{error.message}</p>;
   return (

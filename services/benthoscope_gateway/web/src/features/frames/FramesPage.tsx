@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { tallyQuery, volumeQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { number } from "../../lib/ui/format";
 import { Pending } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
@@ -14,7 +14,7 @@ import { Pager } from "./Pager";
 import { countsQuery, FRAMES_A_PAGE } from "./queries";
 
 export function FramesPage() {
-  const { volumeId } = usePlace();
+  const { volumeId } = useWorkspace();
   const [level, setLevel] = useState<string | null>(null);
   const [cursors, setCursors] = useState<string[]>([]);
   const [selected, setSelected] = useState(new Set<number>());

@@ -5,7 +5,7 @@ import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
 import { Pending } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
@@ -21,7 +21,7 @@ export function OverlapsPage() {
 }
 
 function Overlaps({ imageId }: { imageId?: number }) {
-  const { volumeId } = usePlace();
+  const { volumeId } = useWorkspace();
   const [cursors, setCursors] = useState<string[]>([]);
   const query = useQuery(overlapsQuery(volumeId, imageId, cursors.at(-1)));
   const { data: rules } = useQuery(rulesQuery(volumeId));

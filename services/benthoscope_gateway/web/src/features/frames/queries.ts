@@ -76,12 +76,14 @@ export const overlapsQuery = (volume_id: number, image_id?: number, cursor?: str
     placeholderData: keepPreviousData,
   });
 
-/** After a change to scale, lengths or what is counted. It resolves once the pages show it. */
+/** Reads frames and counts anew after a change, and resolves once the pages show it. */
 export async function refreshFrames(): Promise<void> {
   await Promise.all([readAnew([FRAMES]), readAnew([COUNTS])]);
 }
 
-/** With `asks`, she is told how many annotations an exclusion takes out of the counts. */
+/**
+ * Changes frames. With `asks`, an exclusion that takes annotations out of the counts asks first.
+ */
 export async function changeFrames(
   volume_id: number,
   ids: number[],

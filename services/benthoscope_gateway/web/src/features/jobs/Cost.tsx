@@ -1,7 +1,7 @@
 import type { Schemas } from "../../lib/api/client";
 import { duration, number } from "../../lib/ui/format";
 
-/** What a long step will take, for the button that starts it. */
+/** Shows how long a step will take, on the button that starts it. */
 export function Cost({ of }: { of?: Schemas["Estimate"] }) {
   if (!of) return null;
   return (

@@ -142,13 +142,13 @@ export function JobPage() {
                 className={style("sweep")}
                 onClick={() => extend.mutate(more.images)}
               >
-                {job.model_id ? "Sweep the other" : "Propose on another"} {number(more.images)}{" "}
-                {!job.classifier_id && <Cost of={more} />}
+                {job.model_id ? "Look for animals in the other" : "Propose on another"}{" "}
+                {number(more.images)} {!job.classifier_id && <Cost of={more} />}
               </button>
             )}
             {answering && job.model_id && !job.settings.paper && !!proposals?.remaining && (
               <Link className={ui.button} to="sweep">
-                See what is unlike all so far
+                Show unusual objects
               </Link>
             )}
           </>,

@@ -38,7 +38,7 @@ const settingsSchemaQuery = queryOptions({
 
 type Start = Omit<Schemas["NewJob"], "volume_id">;
 
-/** The ways to begin, by their names. */
+/** Returns the ways to start a job, by the names under which they are offered. */
 function useStarts(volumeId: number): Map<string, Start> {
   const { data: volumes = [] } = useQuery(volumesQuery);
   const { data: models = [] } = useQuery(modelsQuery);
@@ -90,7 +90,9 @@ function SoughtLabel({ classifierId }: { classifierId?: number | null }) {
   );
 }
 
-/** The default comes first and has no value, like every other setting that is left as it is. */
+/**
+ * Lists the detectors. The default has an empty value, like every setting that is left as it is.
+ */
 function DetectorOptions({ default: usual, "x-titles": titles }: SettingsSchema["detector"]) {
   const others = Object.keys(titles).filter((name) => name !== usual);
   return [usual, ...others].map((name) => (

@@ -23,7 +23,7 @@ type Standing = {
   candidates?: Schemas["ReviewProgress"];
 };
 
-/** What she should do next, and why. */
+/** Returns what the user should do next, and why. */
 export function nextStep({ job, tally, proposals, candidates }: Standing): [Step, string] {
   const { task } = job;
   if (isActive(task)) {

@@ -18,7 +18,7 @@ export function colourOf(labelId: number | null | undefined): string {
   return (labelId && COLOURS[position % COLOURS.length]) || UNLABELLED;
 }
 
-/** The label that the next accept gets. Null: the predicted one, if there is one. */
+/** Holds the label that the next accept gets. Null stands for the predicted label, if any. */
 export const useCurrentLabel = create<{ id: number | null }>(() => ({ id: null }));
 
 export const makingCurrent = (onPick: (id: number | null) => void) => (id: number | null) => {
@@ -26,7 +26,7 @@ export const makingCurrent = (onPick: (id: number | null) => void) => (id: numbe
   onPick(id);
 };
 
-/** For a view with predictions, which a label left over from another would silently overrule. */
+/** Clears the current label when a view opens, or it would silently overrule the predictions. */
 export function useFreshStart(isWanted = true): void {
   useEffect(() => {
     if (isWanted) useCurrentLabel.setState({ id: null });

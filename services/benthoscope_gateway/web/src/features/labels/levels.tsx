@@ -13,7 +13,7 @@ const AS_GIVEN = "labels as they are";
 
 export const useLimit = () => useQuery(levelsQuery).data?.limit ?? null;
 
-/** A label that is finer than she may give, such as a detector's or an expert's, is coarsened. */
+/** Replaces each label that is finer than the user may give with its permitted ancestor. */
 export function withinLimit(labelIds: number[]): number[] {
   const limit = queryClient.getQueryData(levelsQuery.queryKey)?.limit;
   const tree = limit ? queryClient.getQueryData(treeQuery(limit).queryKey) : undefined;
@@ -54,7 +54,7 @@ export function ReviewLevel() {
   );
 }
 
-/** For a `select`, whose empty value is no level. */
+/** Lists the levels for a `select`. The empty value stands for no level. */
 export function LevelOptions({ none = AS_GIVEN, object = true }) {
   const { data } = useQuery(levelsQuery);
   return (
@@ -69,7 +69,7 @@ export function LevelOptions({ none = AS_GIVEN, object = true }) {
   );
 }
 
-/** The level at which a page counts. Any member may choose any. */
+/** Lets any member choose the level at which a page counts. */
 export function LevelChoice({ onChange }: { onChange: (level: string | null) => void }) {
   return (
     <label className={ui.row}>

@@ -21,12 +21,14 @@ export const treeQuery = (level: string | null) =>
     placeholderData: keepPreviousData,
   });
 
-/** Without a level, the labels are as they were given. */
+/** Returns the label tree at a level. Without a level, labels are shown as they were given. */
 export function useTree(level: string | null = null): Tree {
   return useQuery(treeQuery(level)).data ?? NO_LABELS;
 }
 
-/** For code outside a component. A component in view must keep it fresh with `useTree()`. */
+/**
+ * Returns the tree outside a component. A component in view must keep it fresh with `useTree()`.
+ */
 export const knownTree = (): Tree =>
   queryClient.getQueryData(treeQuery(null).queryKey) ?? NO_LABELS;
 
@@ -35,7 +37,7 @@ export const levelsQuery = queryOptions({
   queryFn: () => body(api.GET("/api/v1/levels")),
 });
 
-/** For a request that changes the tree. It resolves once the pages show the change. */
+/** Awaits a request that changes the tree, and resolves once the pages show the change. */
 export async function changingLabels<T>(request: Promise<T>): Promise<T> {
   const result = await request;
   void queryClient.invalidateQueries({ queryKey: [COUNTS] });
@@ -43,11 +45,11 @@ export async function changingLabels<T>(request: Promise<T>): Promise<T> {
   return result;
 }
 
-/** For an edit that may take annotations out of the exports. She is asked before it does. */
+/** Sends an edit of the tree, and asks first if it would take annotations out of the exports. */
 export const editingLabels = <T>(send: (query: { allow_loss: number }) => Promise<T>) =>
   changingLabels(confirmingLoss(send));
 
-/** After a refusal, since someone else may have changed the tree. */
+/** Reads the tree anew after a refusal, since someone else may have changed it. */
 export const reloadLabels = () => queryClient.invalidateQueries({ queryKey: [LABELS] });
 
 export const createLabel = (label: Schemas["NewLabel"]) =>

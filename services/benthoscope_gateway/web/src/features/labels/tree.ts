@@ -9,7 +9,7 @@ export type Match = { label: Label; name: string };
 export const folded = (text: string) => text.trim().toLowerCase();
 export const byName = (a: Label, b: Label) => a.name.localeCompare(b.name);
 
-/** Wherever it takes an id, that of a label that was merged into another will do. */
+/** The project's labels. Its methods also accept the id of a label that was merged into another. */
 export class Tree {
   private readonly byId = new Map<number, Label>();
   /** Those that can be given at its level. */
@@ -86,12 +86,14 @@ export class Tree {
   /** By names and synonyms, the best match first. */
   search(text: string): Match[] {
     const wanted = folded(text);
-    const place = ({ name }: { name: string }) => folded(name).indexOf(wanted);
+    const matchIndex = ({ name }: { name: string }) => folded(name).indexOf(wanted);
     const closer = (a: { name: string }, b: { name: string }) =>
-      place(a) - place(b) || a.name.length - b.name.length;
+      matchIndex(a) - matchIndex(b) || a.name.length - b.name.length;
     return this.labels
       .flatMap((label) => {
-        const [best] = [label, ...label.synonyms].filter((each) => place(each) >= 0).sort(closer);
+        const [best] = [label, ...label.synonyms]
+          .filter((each) => matchIndex(each) >= 0)
+          .sort(closer);
         return best ? { label, name: wanted ? best.name : label.name } : [];
       })
       .sort(closer);

@@ -16,7 +16,7 @@ function samplesOf({ manifest }: Schemas["Model"]): string {
     .join(", ");
 }
 
-/** The project's detectors, to take along or bring in. */
+/** Lists the project's detectors, and downloads or imports them. */
 export function Models() {
   const { data: models } = useQuery(modelsQuery);
   const download = useMutation({

@@ -3,7 +3,7 @@ import { useId, useState } from "react";
 import { Link } from "react-router";
 import { patchesQuery } from "../../lib/api/pictures";
 import { can } from "../../lib/api/session";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { number } from "../../lib/ui/format";
 import { ShortcutButton, undoShortcut, useShortcuts } from "../../lib/ui/keys";
 import { Pending, Placeholder } from "../../lib/ui/states";
@@ -25,7 +25,7 @@ const only = ({ decision, label_ids }: Answer): Answer => ({ decision, label_ids
 
 /** The volume's disputed regions, each with who said what. */
 export function DisputesPage() {
-  const { volumeId, path } = usePlace();
+  const { volumeId, path } = useWorkspace();
   const editor = useEditor();
   const visit = useId();
   const [cursor, setCursor] = useState<string>();

@@ -10,7 +10,7 @@ import type { Filter } from "./sources";
 const VERDICTS: Schemas["Status"][] = ["unreviewed", "accepted", "rejected", "unsure", "disputed"];
 const NO_LABEL = "none";
 
-/** The filter lives in the URL, so that Back and a reload keep it. */
+/** Returns the filter and its setter. It is kept in the URL, so that Back and a reload keep it. */
 export function useFilter(defaultStatus: Schemas["Status"]) {
   const [params, setParams] = useSearchParams();
   const numeric = (name: string) => (params.has(name) ? Number(params.get(name)) : undefined);

@@ -48,7 +48,7 @@ export function FinishReview({ job }: { job: Job }) {
   );
 }
 
-/** On the Numbers page: the latest search, if its review is all that densities still wait for. */
+/** Offers to finish the latest search's review, if that is all that densities still wait for. */
 export function UnfinishedReview({ volume }: { volume: Schemas["Volume"] }) {
   const { data: jobs } = useQuery(jobsQuery(volume.id));
   const job = jobs?.findLast(({ searched_images }) => searched_images > 0);

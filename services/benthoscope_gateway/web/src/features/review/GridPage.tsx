@@ -2,9 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { Link, useNavigate } from "react-router";
 import type { Stage } from "../../lib/api/client";
-import { isActive, namingQuery } from "../../lib/api/queries";
+import { classificationQuery, isActive } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { Pending, Placeholder } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
 import { DuplicatesNotice } from "../annotations/duplicates/DuplicatesNotice";
@@ -21,15 +21,15 @@ import { listSource, queueSource } from "./sources";
 
 /** Proposals (stage 2), candidates (stage 4) or the volume's annotations (null). A sweep shows only unusual ones. */
 export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?: boolean }) {
-  const place = usePlace();
-  const { volumeId, job, path } = place;
+  const workspace = useWorkspace();
+  const { volumeId, job, path } = workspace;
   const tree = useReviewTree();
-  const naming = useQuery(namingQuery(volumeId));
+  const classification = useQuery(classificationQuery(volumeId));
   const navigate = useNavigate();
   // A classifier that finishes meanwhile must not change the page under her hands.
-  const wasNamed = useRef<boolean>(undefined);
-  if (naming.data) wasNamed.current ??= !!naming.data.classifier_id;
-  const isNamed = stage !== 2 && !!wasNamed.current;
+  const wasClassified = useRef<boolean>(undefined);
+  if (classification.data) wasClassified.current ??= !!classification.data.classifier_id;
+  const isNamed = stage !== 2 && !!wasClassified.current;
   const { pageSize, sizeChoice } = usePageSize(isNamed);
   const filtering = useFilter(stage ? "unreviewed" : "accepted");
   const { filter, isDefault, set } = filtering;
@@ -38,7 +38,8 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
   const isPredicted = stage === 4 || (stage === 2 && !!job?.classifier_id);
   useFreshStart(isPredicted || !stage);
 
-  if (stage !== 2 && !naming.data) return <Pending query={naming} what="the patches" />;
+  if (stage !== 2 && !classification.data)
+    return <Pending query={classification} what="the patches" />;
   if (stage === 4 && job?.model_id === null) {
     return (
       <Placeholder title="There are no candidates yet">
@@ -104,9 +105,9 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
         source={
           isQueue && job
             ? queueSource(job, stage, pageSize, sweep)
-            : listSource(place, stage, filter, pageSize)
+            : listSource(workspace, stage, filter, pageSize)
         }
-        duty={(sheet) => reviewing(sheet, isQueue, stage !== null)}
+        mode={(actions) => reviewing(actions, isQueue, stage !== null)}
         tree={tree}
         quiet={!stage}
         pageSize={pageSize}

@@ -35,7 +35,7 @@ const AHEAD = 2;
 const RADII_SHOWN = 9;
 const GROWTH_PER_WHEEL_PX = 0.0007;
 
-/** From one accepted circle to the next, until each has been confirmed or corrected. */
+/** Steps through the accepted circles, until each has been confirmed or corrected. */
 export function RefinePage() {
   const [visit, setVisit] = useState(0);
   if (!can("annotator")) {
@@ -121,9 +121,9 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
   /** After a circle nearby, the way leads back to the one that is due. */
   const thenGoOn = (act: () => void) => () => {
     if (!view.current?.isDrawn()) return;
-    const onDuty = circles.selected?.ref === region.ref;
+    const isSelected = circles.selected?.ref === region.ref;
     act();
-    onDuty ? step(1) : circles.select(region.ref);
+    isSelected ? step(1) : circles.select(region.ref);
   };
   const confirm = {
     keys: ["Enter"],

@@ -11,7 +11,7 @@ function shows({ patch }: Region, { x, y, r }: Region): boolean {
   return Math.hypot(beyond(x - patch.x), beyond(y - patch.y)) < r;
 }
 
-/** The region with the annotations that lie in its patch now, given the regions of this visit. */
+/** Returns the region with the annotations that lie in its patch now, including this visit's. */
 export function withCurrentAnnotations(region: Region, visited: Region[]): Region {
   const neighbours = visited.filter(
     ({ id, image_id }) => image_id === region.image_id && id !== region.id,
@@ -27,5 +27,5 @@ export function withCurrentAnnotations(region: Region, visited: Region[]): Regio
   return { ...region, annotations, on_annotation: region.on_annotation && annotations.length > 0 };
 }
 
-/** Whether it is unanswered, and its animal is not annotated either. */
+/** Returns whether the region is unanswered, and its animal is not annotated either. */
 export const needsAnswer = ({ own, on_annotation }: Region) => !own && !on_annotation;

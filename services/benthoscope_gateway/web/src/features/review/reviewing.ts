@@ -4,16 +4,18 @@ import { notify } from "../../lib/ui/notices";
 import { accept } from "../annotations/editor";
 import { keeping, labelling, labelsOf, showsLabel } from "../annotations/labelling";
 import type { Region } from "../annotations/regions";
-import { type Duty, verdictKeys } from "./grid/reviewMode";
-import type { Sheet } from "./grid/useGridPage";
+import { type ReviewMode, verdictKeys } from "./grid/reviewMode";
+import type { GridActions } from "./grid/useGridActions";
 import { needsAnswer } from "./nearby";
 import { labelIn } from "./suggestions";
 
 const isAccepted = ({ own, status }: Region) => own?.decision === "accept" && status === "accepted";
 
-/** Picking the animals among proposals and candidates, and checking annotations. */
-export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Duty {
-  const { regions, tree, current, give } = sheet;
+/**
+ * Returns the mode for picking animals among proposals and candidates, and checking annotations.
+ */
+export function reviewing(actions: GridActions, isQueue: boolean, hasStage: boolean): ReviewMode {
+  const { regions, tree, current, give } = actions;
   // Outside the queue, what others have answered is shown as a result, not asked about.
   const open = regions.filter(
     (region) =>
@@ -21,7 +23,7 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
   );
 
   function guess(region: Region): number | null {
-    const suggestion = sheet.suggestionFor(region);
+    const suggestion = actions.suggestionFor(region);
     return suggestion ? labelIn(suggestion) : tree.atLevel(region.predicted_label_id);
   }
   // Among annotations, no current label means none.
@@ -35,9 +37,9 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
   }
   function toggle(chosen: Region[]) {
     const [first] = chosen;
-    const isDropped = (region: Region) => !isAccepted(region) && sheet.wasAccepted(region);
+    const isDropped = (region: Region) => !isAccepted(region) && actions.wasAccepted(region);
     if (first && current === null && isDropped(first))
-      return sheet.takeBack(chosen.filter(isDropped));
+      return actions.takeBack(chosen.filter(isDropped));
     const isDone = first && isAccepted(first) && (!current || showsLabel(first, current, tree));
     if (!isDone) return acceptAll(chosen);
     // Only on an open page will the rest still be rejected.
@@ -46,8 +48,8 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
 
   /** A whole page may make labels finer, but never overrules one. */
   function isConfirmable(region: Region): boolean {
-    const labelId = sheet.suggestionFor(region) && guess(region);
-    if (!labelId || sheet.isChanged(region) || (region.own && !isAccepted(region))) return false;
+    const labelId = actions.suggestionFor(region) && guess(region);
+    if (!labelId || actions.isChanged(region) || (region.own && !isAccepted(region))) return false;
     if (region.status !== "accepted") return region.status === "unreviewed" && needsAnswer(region);
     const { label_ids } = region;
     if (label_ids.some((id) => tree.covers(labelId, id))) return false;
@@ -56,7 +58,7 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
   const confirmable = regions.filter(isConfirmable);
   function confirm() {
     if (!confirmable.length) notify("No suggestion on this page adds to the answers that it has");
-    give(confirmable, (region) => sheet.renamed(region, guess(region) ?? 0));
+    give(confirmable, (region) => actions.renamed(region, guess(region) ?? 0));
   }
 
   // What a colleague has accepted stays so when it is left on the page.
@@ -68,10 +70,10 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
     label(region, labelId) {
       give([region], labelling(region, labelId ?? fallback(region), tree));
     },
-    choose: (region, labelId) => give([region], sheet.renamed(region, labelId)),
+    choose: (region, labelId) => give([region], actions.renamed(region, labelId)),
     finish: {
       label: rejectable ? `Reject the other ${rejectable}, and go on` : "Go on",
-      run: () => sheet.record(open, { decision: "reject", reject_kind: "left_on_page" }),
+      run: () => actions.record(open, { decision: "reject", reject_kind: "left_on_page" }),
     },
     onPage: [
       {
@@ -79,15 +81,15 @@ export function reviewing(sheet: Sheet, isQueue: boolean, hasStage: boolean): Du
         shown: "A",
         label: "Accept the rest",
         run: () => acceptAll(open),
-        keyOnly: sheet.hasSuggestions,
+        keyOnly: actions.hasSuggestions,
       },
-      ...(sheet.hasSuggestions
+      ...(actions.hasSuggestions
         ? [{ keys: ["s"], shown: "S", label: confirming, run: confirm }]
         : []),
     ],
     onPatch: [
       ["Space", "Accept, or take back", (region) => toggle([region])],
-      ...verdictKeys(sheet),
+      ...verdictKeys(actions),
     ],
   };
 }

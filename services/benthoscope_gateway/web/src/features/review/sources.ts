@@ -2,7 +2,7 @@
 
 import { api, body, type Job, type Schemas, type Stage } from "../../lib/api/client";
 import { storageKey } from "../../lib/api/session";
-import type { Place } from "../../lib/api/workspace";
+import type { Workspace } from "../../lib/api/workspace";
 import { load, type Ref, type Region, regionOf } from "../annotations/regions";
 import { needsAnswer } from "./nearby";
 import type { Suggestions } from "./suggestions";
@@ -42,7 +42,7 @@ const MAX_HOLDING = 2000;
 
 const openPageKey = (job: Job, stage: Stage) => storageKey(`page/${job.id}/${stage}/${job.round}`);
 
-/** So that a reload, or a look at another view, leads back to the same page. */
+/** Remembers the open page, so that a reload or a look at another view leads back to it. */
 function keepOpenPage(job: Job, stage: Stage, page: Page | undefined): void {
   const ids = page?.refs.map((ref) => regionOf(ref).id) ?? [];
   sessionStorage.setItem(openPageKey(job, stage), JSON.stringify([ids, page?.unusualIds]));
@@ -58,7 +58,7 @@ async function reopenPage(job: Job, stage: Stage, size: number): Promise<Page | 
   return refs.map(regionOf).some(needsAnswer) ? { refs, unusualIds, more: true } : undefined;
 }
 
-/** A reject that is back for a second look is asked about like any other region. */
+/** Makes a rejected region that is back for a second look appear unanswered. */
 function asOpen(region: Schemas["Region"]): Omit<Region, "ref"> {
   return region.own?.decision === "reject"
     ? { ...region, own: null, earlier: region.own, status: "unreviewed" }
@@ -128,9 +128,9 @@ export function cursorSource(list: (cursor?: string | null) => Promise<Listed>):
   return { fetch, goesOn: (last) => last.more };
 }
 
-/** Without a stage, it lists the whole volume. */
+/** Returns the pages of a filtered list of a stage's regions, or else of the whole volume's. */
 export function listSource(
-  { volumeId, job }: Place,
+  { volumeId, job }: Workspace,
   stage: Stage | null,
   filter: Filter,
   limit: number,

@@ -12,7 +12,7 @@ function pace(seconds: number | null): string {
   return seconds < 0.1 ? "< 0.1 s" : `${seconds.toFixed(1)} s`;
 }
 
-/** Of the choices but the first, which says that nothing is there. */
+/** Shows a participant's rates for all choices but the first, which says that nothing is there. */
 function Rates({ triage, rates }: { triage: Triage; rates: number[] | null }) {
   if (!rates) return <td>–</td>;
   const sought = rates.slice(1);

@@ -23,7 +23,7 @@ export function TriageFrame() {
   return <Outlet key={triageId} context={query.data} />;
 }
 
-/** Around the views that take answers. */
+/** Shows the views that take answers, unless the user cannot answer or the triage is finished. */
 export function AnsweringFrame() {
   const triage = useTriage();
   if (can("annotator") && !triage.finished_at) return <Outlet context={triage} />;

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { can } from "../../lib/api/session";
-import { usePlace } from "../../lib/api/workspace";
+import { useWorkspace } from "../../lib/api/workspace";
 import { counted, date } from "../../lib/ui/format";
 import { Pending } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
@@ -10,7 +10,7 @@ import { NewTriageForm } from "./NewTriageForm";
 import { triagePath, triagesQuery } from "./queries";
 
 export function TriagesPage() {
-  const { volumeId } = usePlace();
+  const { volumeId } = useWorkspace();
   const query = useQuery(triagesQuery(volumeId));
   if (!query.data) return <Pending query={query} what="the triages" />;
   return (

@@ -3,7 +3,7 @@
 import type { Shortcut } from "../../lib/ui/keys";
 import type { Triage } from "./queries";
 
-// Enough for 50 labels. The missing letters have other duties in the triage's views.
+// Enough for 50 labels. The missing letters have other uses in the triage's views.
 const KEYS = [
   ..."0123456789ABDFGHILMNOPRSTWXY",
   ...[..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"].map((letter) => `Shift+${letter}`),

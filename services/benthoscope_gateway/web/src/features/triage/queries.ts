@@ -40,7 +40,7 @@ export const triageProgressQuery = ({ id, finished_at }: Triage) =>
 export const refreshTriage = (id: number) =>
   queryClient.invalidateQueries({ queryKey: ["triages", id] });
 
-/** Only an empty list follows the server, so that no item moves under the expert's hand. */
+/** Reads the items of one state. Only an empty list is polled, so that items do not move. */
 export const itemsQuery = (id: number, state: Schemas["ItemState"], visit: string) =>
   infiniteQueryOptions({
     queryKey: ["triage items", id, state, visit],

@@ -9,7 +9,7 @@ import styles from "./FolderPicker.module.css";
 
 const BUCKET = /^s3:\/\//;
 
-/** Of a folder's path, or of s3://bucket/prefix. */
+/** Splits a folder's path, or s3://bucket/prefix, into its parts. */
 export function partsOf(location: string): string[] {
   const parts = location.replace(BUCKET, "").split(/[\\/]/).filter(Boolean);
   return parts.length ? parts : [location];

@@ -1,7 +1,9 @@
 import { create } from "zustand";
 import { cx, ui } from "../../lib/ui/styles";
 
-/** In seconds. It holds for every folder and upload until the page is reloaded. */
+/**
+ * Holds the seconds between video frames, for all folders and uploads until the page is reloaded.
+ */
 export const useFrameInterval = create<number | null>(() => null);
 
 export function FrameInterval() {

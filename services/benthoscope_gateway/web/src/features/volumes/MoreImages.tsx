@@ -7,7 +7,7 @@ import { FolderPicker } from "./FolderPicker";
 import { FrameInterval, useFrameInterval } from "./FrameInterval";
 import { upload } from "./uploads";
 
-/** Tomorrow's dive, and a drive that has moved. */
+/** Adds images to a volume, or finds its images after their folder has moved. */
 export function MoreImages({ volume, busy }: { volume: Schemas["Volume"]; busy: boolean }) {
   const params = { path: { volume_id: volume.id } };
   const onSuccess = () => queryClient.invalidateQueries({ queryKey: ["volumes"] });

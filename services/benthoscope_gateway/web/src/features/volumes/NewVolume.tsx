@@ -8,7 +8,7 @@ import { FolderPicker, partsOf } from "./FolderPicker";
 import { FrameInterval, useFrameInterval } from "./FrameInterval";
 import { type Dropped, upload } from "./uploads";
 
-/** The ways to make a volume. */
+/** Makes a volume from dropped files or from a folder on the server. */
 export function NewVolume() {
   const navigate = useNavigate();
   const create = useMutation({

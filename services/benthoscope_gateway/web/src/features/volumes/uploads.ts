@@ -17,7 +17,7 @@ const VIDEO = /\.(mp4|m4v|mov|mkv|webm|avi|mpe?g|mts|mxf)$/i;
 const NOT_FINISHED = "The upload has not finished";
 const inTurn = pLimit(3);
 
-/** By volume id. */
+/** Holds the progress of this tab's uploads, by volume id. */
 export const useUploads = create<Record<number, Progress | undefined>>(() => ({}));
 
 addEventListener("beforeunload", (event) => {

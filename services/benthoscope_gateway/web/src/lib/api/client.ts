@@ -16,7 +16,7 @@ export const api = newClient();
 
 type Reply<T> = { data?: T; error?: Schemas["ErrorReply"]; response: Response };
 
-/** The body of a reply, or an `ApiError` with the server's own words. */
+/** Returns the body of a reply, or throws an `ApiError` with the server's message. */
 export async function body<T>(request: Promise<Reply<T>>): Promise<T> {
   const { data, error, response } = await request.catch(() => {
     throw new ApiError("The server does not answer", 0);
@@ -26,7 +26,7 @@ export async function body<T>(request: Promise<Reply<T>>): Promise<T> {
   throw new ApiError(message, response.status, annotations ?? 0);
 }
 
-/** The options of a request whose body is a file. */
+/** Returns the options of a request whose body is a file. */
 export const sending = (file: File) => ({
   headers: { "Content-Type": "application/octet-stream" },
   body: file.name,

@@ -7,7 +7,7 @@ const KEY = "benthoscope/authorization";
 // Where earlier versions kept the server's token.
 const TOKEN_KEY = "benthoscope/token";
 
-/** A header takes ASCII only, and no token has anything else. */
+/** Returns a token's Authorization header. Characters that no header may hold are replaced. */
 export const bearer = (token: string) => `Bearer ${token.replace(/[^ -~]/g, "?")}`;
 
 export function storedCredential(): string {
@@ -24,7 +24,7 @@ export function forgetCredential(): void {
   localStorage.removeItem(KEY);
 }
 
-/** When another page signs in or out. */
+/** Calls the listener when another tab signs in or out. */
 export function onCredentialChange(listener: () => void): void {
   addEventListener("storage", ({ key }) => (key === KEY || key === null) && listener());
   // Back may restore a page from memory, as it was before she signed out.

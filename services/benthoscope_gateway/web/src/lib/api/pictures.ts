@@ -6,7 +6,7 @@ import { queryClient } from "./queries";
 
 const KEPT = { staleTime: Number.POSITIVE_INFINITY, gcTime: 30_000, structuralSharing: false };
 
-/** While the element is held, the browser keeps the picture. */
+/** Loads and decodes a picture. The browser keeps it for as long as the element is referenced. */
 async function decoded(url: string): Promise<HTMLImageElement> {
   const picture = new Image();
   picture.src = url;
@@ -22,7 +22,7 @@ queryClient.getQueryCache().subscribe(({ type, query }) => {
   if (type === "removed" && picture instanceof HTMLImageElement) URL.revokeObjectURL(picture.src);
 });
 
-/** In the order of the regions, with null for a patch whose image is gone. */
+/** Reads the regions' patches in their order, with null for a patch whose image is gone. */
 export const patchesQuery = (regions: Pick<Schemas["Region"], "id" | "patch">[], boost: boolean) =>
   queryOptions({
     ...KEPT,
@@ -37,9 +37,9 @@ export const patchesQuery = (regions: Pick<Schemas["Region"], "id" | "patch">[],
     enabled: regions.length > 0,
   });
 
-export type TilePlace = { image_id: number; level: number; column: number; row: number };
+export type TileAddress = { image_id: number; level: number; column: number; row: number };
 
-export const tileQuery = (path: TilePlace, boost: boolean) =>
+export const tileQuery = (path: TileAddress, boost: boolean) =>
   queryOptions({
     ...KEPT,
     queryKey: ["tile", path, boost],

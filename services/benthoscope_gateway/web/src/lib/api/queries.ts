@@ -187,9 +187,9 @@ export const comparisonQuery = (volumeId: number) =>
       ),
   });
 
-export const namingQuery = (volume_id: number) =>
+export const classificationQuery = (volume_id: number) =>
   queryOptions({
-    queryKey: ["naming", volume_id],
+    queryKey: ["classification", volume_id],
     queryFn: () =>
       body(api.GET("/api/v1/volumes/{volume_id}/naming", { params: { path: { volume_id } } })),
     refetchInterval: ({ state }) => isActive(state.data?.task) && POLL_MS,

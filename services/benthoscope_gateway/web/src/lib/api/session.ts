@@ -6,10 +6,10 @@ import type { Schemas } from "./client";
 export type Session = Schemas["SignIn"] & { authorization: string };
 export type Role = Schemas["Member"]["role"];
 
-/** Each may do all that those before it may. */
+/** The roles, lowest first. Each may do all that those before it may. */
 export const ROLES: Role[] = ["viewer", "annotator", "admin"];
 
-/** While it has `ended`, the pages stay as they are and their requests wait. */
+/** Holds the session. While it has `ended`, the pages stay as they are and their requests wait. */
 export const useSession = create<{ current?: Session; ended: boolean }>(() => ({ ended: false }));
 
 export function session(): Session {
@@ -25,21 +25,29 @@ export function can(role: Role): boolean {
 
 export const hasPasswordSession = () => session().authorization.startsWith("Session ");
 
-/** An API token manages no accounts, projects or members. */
+/** Returns false for an API token, which may not manage accounts, projects or members. */
 export const isInPerson = () => hasPasswordSession() || session().token !== null;
 
-/** The server's token has no part of its own, so that it finds what earlier versions stored. */
+/**
+ * Returns the user's part of a storage key. It is empty for the server's token, as stored keys
+ * expect.
+ */
 export const userPart = ({ token, agent }: Session) => (token ? "" : `user-${agent.id}/`);
 
-/** A storage key that nobody else who uses this browser will read. */
+/** Returns a storage key that no other user of this browser will read. */
 export function personalKey(name: string, of = session()): string {
   return `benthoscope/${userPart(of)}${name}`;
 }
 
-/** Nor will another project, even one that is served later from the same port. */
+/**
+ * Returns a storage key for this user in this project, even if another project later takes its
+ * port.
+ */
 export function storageKey(name: string): string {
   return `benthoscope/${session().project_key}/${userPart(session())}${name}`;
 }
 
-/** A page load, which leaves nothing of this project in memory. */
+/**
+ * Returns a link that loads the app anew in a project, so that nothing of this one stays in memory.
+ */
 export const projectUrl = (id: number, path = "/") => `?project=${id}#${path}`;

@@ -32,7 +32,9 @@ async function identify(authorization: string, project?: string | number): Promi
   return { ...reply, authorization: reply.token ? bearer(reply.token) : authorization };
 }
 
-/** The same person in that project, if she is a member of it. */
+/**
+ * Returns the same user's session in another project, or undefined if she is not a member of it.
+ */
 function moveTo(project: string | number | null | undefined, from: Session) {
   if (!project || `${project}` === `${from.project?.id}`) return from;
   return identify(from.authorization, encodeURIComponent(project)).catch((error) => {
@@ -40,7 +42,7 @@ function moveTo(project: string | number | null | undefined, from: Session) {
   });
 }
 
-/** In the project that the URL names, or else in her last one. */
+/** Starts the session in the project that the URL names, or else in the user's last one. */
 async function begin(first: Session, isTicket: boolean): Promise<void> {
   const lastKey = personalKey(LAST_PROJECT, first);
   const linked = new URLSearchParams(location.search).get("project");
@@ -64,7 +66,7 @@ async function begin(first: Session, isTicket: boolean): Promise<void> {
 const standing = (of: Session) =>
   [userPart(of), of.project_key, of.project?.role, of.is_operator].join();
 
-/** What is in memory belongs to the person who was working, so nobody else may go on with it. */
+/** Continues after a new sign-in, or reloads if the user or her role is not the same as before. */
 async function resume(first: Session): Promise<void> {
   const current = await moveTo(session().project?.id, first);
   if (current && standing(current) === standing(session())) {
@@ -81,7 +83,7 @@ async function signIn(authorization: string): Promise<void> {
   else await begin(first, first.authorization !== authorization);
 }
 
-/** With the URL's token or ticket, or else with what last worked. */
+/** Signs in with the URL's token or ticket, or else with the credential that last worked. */
 export function signInUnasked(): Promise<void> {
   const url = new URL(location.href);
   url.searchParams.delete("token");

@@ -2,14 +2,14 @@ import { useOutletContext } from "react-router";
 import type { Job } from "./client";
 
 /** The volume that a view works on, and the job if it is one of a job's views. */
-export type Place = {
+export type Workspace = {
   volumeId: number;
   job?: Job;
   /** What the addresses of its sibling views start with. */
   path: string;
 };
 
-export const usePlace = () => useOutletContext<Place>();
+export const useWorkspace = () => useOutletContext<Workspace>();
 
-/** Only for the views that a volume does not have. */
-export const useJob = () => usePlace().job as Job;
+/** Returns the job. Use it only in the views that exist for jobs alone. */
+export const useJob = () => useWorkspace().job as Job;

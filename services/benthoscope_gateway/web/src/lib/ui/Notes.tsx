@@ -1,6 +1,6 @@
 import { ui } from "./styles";
 
-/** What the server has to say about something that it did. */
+/** Shows the server's notes on something that it did, or its error. */
 export function Notes({ notes, error }: { notes: string[]; error?: Error | null }) {
   if (error) {
     return (

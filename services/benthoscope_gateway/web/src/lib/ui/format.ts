@@ -16,7 +16,7 @@ export function date(iso: string): string {
   return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
-/** Three significant digits, or all those before the point. */
+/** Formats a number with three significant digits, or with all digits before the point. */
 export const figure = (value: number) =>
   value < 100 ? value.toLocaleString("en", { maximumSignificantDigits: 3 }) : whole(value);
 

@@ -29,7 +29,7 @@ export const editsAll = (shortcuts: Shortcut[]) =>
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** The four arrows, with or without Shift. */
+/** Returns a shortcut for the four arrow keys, with or without Shift. */
 export function arrows(label: string, run: (dx: number, dy: number, shift: boolean) => void) {
   return {
     keys: Object.keys(ARROWS).flatMap((key) => [key, `Shift+${key}`]),
@@ -56,7 +56,7 @@ export function stepShortcuts(next: string, step: (by: number) => void): Shortcu
   ];
 }
 
-/** A focused control keeps the keys that work it. */
+/** Returns whether the key operates the focused control, and so is no shortcut. */
 function belongsToControl({ target, key }: KeyboardEvent): boolean {
   if (!(target instanceof Element)) return false;
   if (target.matches("input, select")) return true;
@@ -87,12 +87,12 @@ export function useShortcuts(shortcuts: Shortcut[]): void {
   }, []);
 }
 
-/** Back to the grid or the image, where the keys do their work. */
+/** Moves the focus back to the grid or the image, where the shortcuts act. */
 export function focusSurface(): void {
   document.querySelector<HTMLElement>(`.${ui.surface}`)?.focus();
 }
 
-/** For a button that must not take the focus, or the next Enter would press it again. */
+/** Keeps a button from taking the focus, or the next Enter would press it again. */
 export const keepFocus = { onMouseDown: (event: MouseEvent) => event.preventDefault() };
 
 export function ShortcutButton({ shortcut, primary }: { shortcut: Shortcut; primary?: boolean }) {

@@ -23,7 +23,7 @@ export const usePreferences = create(
   persist(() => DEFAULTS, { name: "preferences", skipHydration: true }),
 );
 
-/** Once it is known whose they are. */
+/** Loads the user's preferences. Call it once she has signed in. */
 export function loadPreferences(): void {
   usePreferences.persist.setOptions({ name: personalKey("preferences") });
   void usePreferences.persist.rehydrate();

@@ -15,7 +15,7 @@ export function Placeholder({ title, children }: { title: string; children?: Rea
 
 type Query = { error: Error | null; failureReason: Error | null; refetch: () => unknown };
 
-/** For a query that has no data yet. */
+/** Shows a spinner or an error for a query that has no data yet. */
 export function Pending({ query, what }: { query: Query; what: string }) {
   if (query.error) {
     return (

@@ -2,7 +2,7 @@ import { type RefCallback, useCallback, useState } from "react";
 
 export type Size = { width: number; height: number };
 
-/** A ref for an element, and that element's size once it is laid out. */
+/** Returns a ref for an element, and that element's size once it is laid out. */
 export function useSize(): [RefCallback<Element>, Size | undefined] {
   const [size, setSize] = useState<Size>();
   const ref = useCallback((element: Element | null) => {

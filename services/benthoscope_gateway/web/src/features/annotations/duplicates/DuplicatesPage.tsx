@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useId, useState } from "react";
 import { Link, useSearchParams } from "react-router";
-import { usePlace } from "../../../lib/api/workspace";
+import { useWorkspace } from "../../../lib/api/workspace";
 import { number } from "../../../lib/ui/format";
 import { Select } from "../../../lib/ui/forms/Select";
 import { stepShortcuts, undoShortcut, useShortcuts } from "../../../lib/ui/keys";
@@ -53,7 +53,7 @@ export function DuplicatesPage() {
 }
 
 function Round({ state, again }: { state: State; again: () => void }) {
-  const { volumeId, path } = usePlace();
+  const { volumeId, path } = useWorkspace();
   const query = useQuery(groupsQuery(volumeId, state, useId()));
   const groups = query.data?.items ?? [];
   const [index, setIndex] = useState(0);

@@ -55,7 +55,7 @@ type Props = {
   position: string;
 };
 
-/** Some circles on one spot, to be merged or kept apart. */
+/** Shows circles that lie on one spot, for the user to merge or keep apart. */
 export function GroupView({ regions, state, decided, decide, moving, position }: Props) {
   const tree = useReviewTree();
   const view = useRef<ViewControl>(null);

@@ -9,7 +9,7 @@ export type Call = [action: Action, regionIds: number[]];
 
 const BATCH = 200;
 
-/** The first groups. `visit` tells the readings apart, as a list must not change under her hands. */
+/** Reads the first groups once for each `visit`, so that the list does not change during work. */
 export const groupsQuery = (volume_id: number, state: State, visit: string) =>
   queryOptions({
     queryKey: ["duplicates", volume_id, state, visit],

@@ -18,7 +18,7 @@ const WORDS = {
   merged: "merged",
 };
 
-/** Where an event on a shape is, in the image's pixels. */
+/** Returns the position of an event on a shape, in the image's pixels. */
 export function pointOf(event: PointerEvent<SVGElement>): Point {
   const [x, y] = pointer(event.nativeEvent, event.currentTarget.parentNode);
   return { x, y };
@@ -32,7 +32,7 @@ export function followDrag(
 ): void {
   if (start.button) return;
   const layer = start.currentTarget.parentNode;
-  const placeOf = (event: globalThis.PointerEvent): Point => {
+  const pointIn = (event: globalThis.PointerEvent): Point => {
     const [x, y] = pointer(event, layer);
     return { x, y };
   };
@@ -41,7 +41,7 @@ export function followDrag(
   let dragging = false;
   const move = (event: globalThis.PointerEvent) => {
     dragging ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > SLOP_PX;
-    if (dragging) onMove(from, placeOf(event));
+    if (dragging) onMove(from, pointIn(event));
   };
   const end = () => {
     listening.abort();

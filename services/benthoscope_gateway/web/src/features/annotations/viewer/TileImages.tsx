@@ -1,12 +1,12 @@
-import type { PlacedTile } from "./tiles";
+import type { PositionedTile } from "./tiles";
 
-type Props = { tiles: PlacedTile[]; pictures: { data?: HTMLImageElement }[] };
+type Props = { tiles: PositionedTile[]; pictures: { data?: HTMLImageElement }[] };
 
 /** The tiles that have loaded, in the image's own pixels. */
 export function TileImages({ tiles, pictures }: Props) {
-  return tiles.map(({ place, x, y }, index) => {
+  return tiles.map(({ address, x, y }, index) => {
     const picture = pictures[index]?.data;
-    const scale = 2 ** place.level;
+    const scale = 2 ** address.level;
     return (
       picture && (
         <image

@@ -140,8 +140,8 @@ export function Viewport(props: Props) {
   const jump = useEffectEvent(() => show(focus));
   useLayoutEffect(() => jump(), [frame.image_id, focus?.key, size]);
 
-  const inImage = (place: [number, number]): Point => {
-    const [x, y] = view.invert(place);
+  const inImage = (onScreen: [number, number]): Point => {
+    const [x, y] = view.invert(onScreen);
     return { x, y };
   };
   useImperativeHandle(control, () => ({
@@ -159,14 +159,14 @@ export function Viewport(props: Props) {
   }));
 
   const tiles = size && imageId === frame.image_id ? tilesInView(frame, view, size) : [];
-  const pictures = useQueries({ queries: tiles.map(({ place }) => tileQuery(place, boost)) });
+  const pictures = useQueries({ queries: tiles.map(({ address }) => tileQuery(address, boost)) });
   const settled = size && pictures.length > 0 && pictures.every(({ isPending }) => !isPending);
   const ahead = settled
     ? upcoming.flatMap((next) =>
         tilesInView(next.frame, viewOf(next.frame, next.focus, size), size),
       )
     : [];
-  usePrefetch(ahead.map(({ place }) => tileQuery(place, boost)));
+  usePrefetch(ahead.map(({ address }) => tileQuery(address, boost)));
 
   const sees: Sees = ({ x, y, r }) => {
     const [left, top] = view.apply([x, y]);
@@ -207,7 +207,7 @@ function usePrefetch(queries: ReturnType<typeof tileQuery>[]) {
 
 const CONTEXT_RADII = 16;
 
-/** A region with its surroundings. For a large one that is no focus, so the whole image. */
+/** Returns a focus on a region with its surroundings, or none if they fill the whole image. */
 export function inContext(region: Spot & Frame): Focus | undefined {
   const fillsImage = CONTEXT_RADII * region.r > Math.max(region.image_width, region.image_height);
   return fillsImage ? undefined : around(region, CONTEXT_RADII);

@@ -1,36 +1,36 @@
 import type { ZoomTransform } from "d3-zoom";
-import type { TilePlace } from "../../../lib/api/pictures";
+import type { TileAddress } from "../../../lib/api/pictures";
 import type { Size } from "../../../lib/ui/useSize";
 import type { Frame } from "../editor";
 
 const TILE_PX = 512;
 
-export type PlacedTile = { place: TilePlace; x: number; y: number };
+export type PositionedTile = { address: TileAddress; x: number; y: number };
 
 const topLevel = ({ image_width, image_height }: Frame) =>
   Math.max(0, Math.ceil(Math.log2(Math.max(image_width, image_height) / TILE_PX)));
 
-/** The whole image in at most two tiles by two. */
-export function overviewTiles(frame: Frame): PlacedTile[] {
+/** Returns the tiles, at most two by two, that cover the whole image. */
+export function overviewTiles(frame: Frame): PositionedTile[] {
   const { image_id, image_width, image_height } = frame;
   const level = Math.max(0, topLevel(frame) - 1);
   const span = TILE_PX * 2 ** level;
   const steps = (length: number) => (length > span ? [0, 1] : [0]);
   return steps(image_height).flatMap((row) =>
     steps(image_width).map((column) => ({
-      place: { image_id, level, column, row },
+      address: { image_id, level, column, row },
       x: column * span,
       y: row * span,
     })),
   );
 }
 
-/** The whole image as one coarse tile, then the sharp tiles that the view touches. */
-export function tilesInView(frame: Frame, view: ZoomTransform, size: Size): PlacedTile[] {
+/** Returns one coarse tile of the whole image, and then the sharp tiles that the view touches. */
+export function tilesInView(frame: Frame, view: ZoomTransform, size: Size): PositionedTile[] {
   const { image_id, image_width, image_height } = frame;
   const top = topLevel(frame);
   const level = Math.max(0, Math.floor(-Math.log2(view.k * devicePixelRatio)));
-  const tiles = [{ place: { image_id, level: top, column: 0, row: 0 }, x: 0, y: 0 }];
+  const tiles = [{ address: { image_id, level: top, column: 0, row: 0 }, x: 0, y: 0 }];
   if (level >= top) return tiles;
 
   const span = TILE_PX * 2 ** level;
@@ -39,7 +39,7 @@ export function tilesInView(frame: Frame, view: ZoomTransform, size: Size): Plac
   const first = (edge: number) => Math.max(0, Math.floor(edge / span));
   for (let row = first(upper); row * span < Math.min(lower, image_height); row++) {
     for (let column = first(left); column * span < Math.min(right, image_width); column++) {
-      tiles.push({ place: { image_id, level, column, row }, x: column * span, y: row * span });
+      tiles.push({ address: { image_id, level, column, row }, x: column * span, y: row * span });
     }
   }
   return tiles;

@@ -10,7 +10,7 @@ import { useReviewTree } from "../../labels/levels";
 import { type Answer, accept, type Editor, type Frame, mayAnswer } from "../editor";
 import { withCircle } from "../geometry";
 import { keeping, labelling } from "../labelling";
-import { firmOn } from "../opinions";
+import { firmOpinionsOn } from "../opinions";
 import { exists, type Ref, type Region, regionOf, useRegions } from "../regions";
 import { useImageRegions } from "./useImageRegions";
 import type { Point } from "./Viewport";
@@ -32,22 +32,22 @@ function inside({ image_width, image_height }: Frame, { x, y, r }: Circle): Circ
 export type Circles = ReturnType<typeof useCircles>;
 
 /**
- * `place` is where an undo leads back to. A new `place` selects `initial` again, which is shown at
+ * `position` is where an undo leads back to. A new `position` selects `initial` again, which is shown at
  * `suggestedRadius` until she has fitted it.
  */
 export function useCircles(
   editor: Editor,
   frame: Frame,
-  place: number,
+  position: number,
   initial?: Ref,
   suggestedRadius?: number,
 ) {
   const { regions, loaded, include } = useImageRegions(frame.image_id);
   const tree = useReviewTree();
-  const [choice, setChoice] = useState<{ ref?: Ref; place: number }>();
-  const selectedRef = choice?.place === place ? choice.ref : initial;
+  const [choice, setChoice] = useState<{ ref?: Ref; position: number }>();
+  const selectedRef = choice?.position === position ? choice.ref : initial;
   const [selected] = useRegions(selectedRef ? [selectedRef] : []).filter(exists);
-  const [draft, setDraft] = useState<{ ref: Ref; circle: Circle; place: number }>();
+  const [draft, setDraft] = useState<{ ref: Ref; circle: Circle; position: number }>();
   const unsettled = useRef(draft);
   const timer = useRef<number>(undefined);
 
@@ -68,7 +68,7 @@ export function useCircles(
     if (!change) return;
     unsettled.current = undefined;
     const { ref, circle } = change;
-    editor.answer([ref], (region) => ({ ...accepted(region), circle }), change.place);
+    editor.answer([ref], (region) => ({ ...accepted(region), circle }), change.position);
     setDraft(undefined);
   }
   const commitOnLeaving = useEffectEvent(commit);
@@ -82,7 +82,7 @@ export function useCircles(
 
   function drag(ref: Ref, circle: Circle) {
     if (!mayAnswer()) return;
-    unsettled.current = { ref, circle: inside(frame, circle), place };
+    unsettled.current = { ref, circle: inside(frame, circle), position };
     setDraft(unsettled.current);
   }
   function nudge(change: (circle: Circle) => Partial<Circle>) {
@@ -94,11 +94,11 @@ export function useCircles(
   }
   function select(ref: Ref | undefined) {
     commit();
-    setChoice({ ref, place });
+    setChoice({ ref, position });
   }
   function answer(answerFor: (region: Region) => Answer) {
     commit();
-    if (selected) editor.answer([selected.ref], answerFor, place);
+    if (selected) editor.answer([selected.ref], answerFor, position);
   }
   const resize = (factor: number) => nudge(({ r }) => ({ r: r * factor }));
 
@@ -118,17 +118,17 @@ export function useCircles(
     );
     if (there) {
       if (there.status !== "accepted")
-        editor.answer([there.ref], { ...accepted(there), circle }, place);
+        editor.answer([there.ref], { ...accepted(there), circle }, position);
       return select(there.ref);
     }
-    const ref = editor.add(frame, circle, useCurrentLabel.getState().id, place);
+    const ref = editor.add(frame, circle, useCurrentLabel.getState().id, position);
     include(ref);
     select(ref);
   }
   /** Taking her circle back deletes it only if nothing else would keep the annotation. */
   function remove() {
     answer((region) => {
-      const isHersAlone = region.added_by_key && region.own && !firmOn(region).length;
+      const isHersAlone = region.added_by_key && region.own && !firmOpinionsOn(region).length;
       return { decision: isHersAlone && !region.merged_count ? "clear" : "reject" };
     });
   }

@@ -14,7 +14,7 @@ export const imageRegionsQuery = (image_id: number) =>
     queryFn: () => load(async () => ({ items: await fetchImageRegions(image_id) })),
   });
 
-/** An image's regions, with those that were just added here. */
+/** Returns an image's regions, including those that were just added in this view. */
 export function useImageRegions(imageId: number) {
   const { data } = useQuery(imageRegionsQuery(imageId));
   const [added, setAdded] = useState<Ref[]>([]);

@@ -6,7 +6,7 @@ import { can } from "../../../lib/api/session";
 import { counted } from "../../../lib/ui/format";
 import { ui } from "../../../lib/ui/styles";
 import { TaskProgress } from "../../tasks/TaskProgress";
-import { followNaming } from "../queries";
+import { followClassification } from "../queries";
 
 type Props = {
   volumeId: number;
@@ -26,7 +26,7 @@ export function Preparation({ volumeId, labelId, task, lacking }: Props) {
           body: { label_id: labelId },
         }),
       ),
-    onSettled: () => followNaming(volumeId),
+    onSettled: () => followClassification(volumeId),
   });
   const isDue = lacking > 0 && !isActive(task) && can("annotator");
   // Only once unasked, as an image that cannot be read would keep it going for ever.

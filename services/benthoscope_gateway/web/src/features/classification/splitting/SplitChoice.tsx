@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 import { tallyQuery } from "../../../lib/api/queries";
-import { usePlace } from "../../../lib/api/workspace";
+import { useWorkspace } from "../../../lib/api/workspace";
 import { counted } from "../../../lib/ui/format";
 import { Pending } from "../../../lib/ui/states";
 import { cx, ui } from "../../../lib/ui/styles";
@@ -10,9 +10,9 @@ import { useTree } from "../../labels/queries";
 
 const SHOWN = 50;
 
-/** The labels that the volume's annotations have, to choose the one to split. */
+/** Lists the labels of the volume's annotations, for the user to choose the one to split. */
 export function SplitChoice() {
-  const query = useQuery(tallyQuery(usePlace().volumeId));
+  const query = useQuery(tallyQuery(useWorkspace().volumeId));
   const tree = useTree();
   const [typed, setTyped] = useState("");
   if (!query.data) return <Pending query={query} what="the labels" />;

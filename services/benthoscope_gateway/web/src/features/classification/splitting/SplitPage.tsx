@@ -2,8 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useParams } from "react-router";
 import type { Schemas } from "../../../lib/api/client";
-import { isActive, namingQuery } from "../../../lib/api/queries";
-import { usePlace } from "../../../lib/api/workspace";
+import { classificationQuery, isActive } from "../../../lib/api/queries";
+import { useWorkspace } from "../../../lib/api/workspace";
 import { number } from "../../../lib/ui/format";
 import { keepFocus, useShortcuts } from "../../../lib/ui/keys";
 import { Pending, Placeholder } from "../../../lib/ui/states";
@@ -20,14 +20,15 @@ import { SplitPanel } from "./SplitPanel";
 import { splitSource, splitting } from "./splitting";
 
 export function SplitPage() {
-  const { volumeId, path } = usePlace();
+  const { volumeId, path } = useWorkspace();
   const labelId = Number(useParams().labelId);
   const labels = useQuery(treeQuery(null));
-  const naming = useQuery(namingQuery(volumeId));
+  const classification = useQuery(classificationQuery(volumeId));
   const limit = useLimit();
   const limited = useTree(limit);
   const tree = labels.data;
-  if (!tree || !naming.data) return <Pending query={tree ? naming : labels} what="the labels" />;
+  if (!tree || !classification.data)
+    return <Pending query={tree ? classification : labels} what="the labels" />;
 
   const coarse = tree.get(labelId);
   const another = <Link to={`${path}/split`}>Choose another label</Link>;
@@ -41,18 +42,18 @@ export function SplitPage() {
       </Placeholder>
     );
   }
-  return <Split key={coarse.id} {...{ tree, coarse, finer }} task={naming.data.task} />;
+  return <Split key={coarse.id} {...{ tree, coarse, finer }} task={classification.data.task} />;
 }
 
 type Props = { tree: Tree; coarse: Label; finer: Label[]; task: Schemas["Task"] | null };
 type Sorting = Omit<Schemas["Split"], "items"> & { workState: string };
 
 function Split({ tree, coarse, finer, task }: Props) {
-  const { volumeId, path } = usePlace();
+  const { volumeId, path } = useWorkspace();
   const { pageSize, sizeChoice } = usePageSize(true);
   const [tab, setTab] = useState<number | null>(null);
   const [visit, setVisit] = useState(0);
-  const [untold, setAllUntold] = useState<number[]>([]);
+  const [undecided, setAllUntold] = useState<number[]>([]);
   const [sorting, setSorting] = useState<Sorting>();
   useFreshStart();
 
@@ -63,11 +64,11 @@ function Split({ tree, coarse, finer, task }: Props) {
     { keys: ["Shift+t"], run: () => stepTab(-1) },
   ]);
   const sortAgain = () => setVisit(visit + 1);
-  const setUntold = (id: number, isUntold: boolean) =>
-    setAllUntold((ids) => [...ids.filter((other) => other !== id), ...(isUntold ? [id] : [])]);
+  const setUndecided = (id: number, isUndecided: boolean) =>
+    setAllUntold((ids) => [...ids.filter((other) => other !== id), ...(isUndecided ? [id] : [])]);
 
   const workState = [task?.id, task?.state, task?.done].join();
-  const request = { label_id: coarse.id, as_label_id: tab, limit: pageSize, holding: untold };
+  const request = { label_id: coarse.id, as_label_id: tab, limit: pageSize, holding: undecided };
   const source = splitSource(volumeId, request, workState, (split) =>
     setSorting({ ...split, workState }),
   );
@@ -128,10 +129,12 @@ function Split({ tree, coarse, finer, task }: Props) {
       <Grid
         key={JSON.stringify([tab, pageSize, visit])}
         {...{ source, tree, pageSize, end }}
-        duty={(sheet) => splitting(sheet, { coarse: coarse.id, untold, setUntold, sortAgain })}
+        mode={(actions) =>
+          splitting(actions, { coarse: coarse.id, undecided, setUndecided, sortAgain })
+        }
         quiet
         panel={(onPick) => (
-          <SplitPanel {...{ volumeId, tree, coarse, finer, onPick }} untold={untold.length} />
+          <SplitPanel {...{ volumeId, tree, coarse, finer, onPick }} undecided={undecided.length} />
         )}
       />
       <div className={styles.preparation}>

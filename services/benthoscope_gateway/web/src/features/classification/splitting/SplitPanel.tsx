@@ -14,12 +14,12 @@ type Props = {
   tree: Tree;
   coarse: Label;
   finer: Label[];
-  untold: number;
+  undecided: number;
   onPick: (labelId: number | null) => void;
 };
 
 /** The finer labels with their keys, and how far the split has come. */
-export function SplitPanel({ volumeId, tree, coarse, finer, untold, onPick }: Props) {
+export function SplitPanel({ volumeId, tree, coarse, finer, undecided, onPick }: Props) {
   // The tally follows each verdict at little cost, which sorting again would not.
   const counts = useQuery(tallyQuery(volumeId)).data?.labels ?? [];
   const examplesOf = (id: number) =>
@@ -55,7 +55,7 @@ export function SplitPanel({ volumeId, tree, coarse, finer, untold, onPick }: Pr
           <dt className={ui.clipped}>Still only {coarse.name}</dt>
           <dd>{number(remaining)}</dd>
           <dt>Set aside as “cannot tell”</dt>
-          <dd>{number(untold)}</dd>
+          <dd>{number(undecided)}</dd>
         </dl>
         {advice && can("annotator") && <p className={cx(ui.advice, ui.ready)}>{advice}</p>}
       </section>

@@ -5,8 +5,8 @@ import { can } from "../../../lib/api/session";
 import { notify } from "../../../lib/ui/notices";
 import { replacing } from "../../annotations/labelling";
 import { load, type Region, regionOf } from "../../annotations/regions";
-import { type Duty, relabelling } from "../../review/grid/reviewMode";
-import type { Sheet } from "../../review/grid/useGridPage";
+import { type ReviewMode, relabelling } from "../../review/grid/reviewMode";
+import type { GridActions } from "../../review/grid/useGridActions";
 import type { Page, Source } from "../../review/sources";
 import { byRegion } from "../../review/suggestions";
 
@@ -52,32 +52,36 @@ export function splitSource(
 type Splitting = {
   coarse: number;
   /** The ids of the regions that she cannot tell. They keep the coarse label. */
-  untold: number[];
-  setUntold: (regionId: number, isUntold: boolean) => void;
+  undecided: number[];
+  setUndecided: (regionId: number, isUndecided: boolean) => void;
   sortAgain: () => void;
 };
 
-export function splitting(sheet: Sheet, { coarse, untold, setUntold, sortAgain }: Splitting): Duty {
-  const gestures = relabelling(sheet, (region, labelId) =>
-    replacing(region, labelId, (id) => sheet.tree.covers(coarse, id)),
+export function splitting(
+  actions: GridActions,
+  { coarse, undecided, setUndecided, sortAgain }: Splitting,
+): ReviewMode {
+  const gestures = relabelling(actions, (region, labelId) =>
+    replacing(region, labelId, (id) => actions.tree.covers(coarse, id)),
   );
-  const isUntold = (region: Region) => untold.includes(region.id) && !sheet.isChanged(region);
-  const rest = sheet.regions.filter(
+  const isUndecided = (region: Region) =>
+    undecided.includes(region.id) && !actions.isChanged(region);
+  const rest = actions.regions.filter(
     (region) =>
       can("annotator") &&
-      sheet.suggestionFor(region) &&
-      !sheet.isChanged(region) &&
-      !isUntold(region),
+      actions.suggestionFor(region) &&
+      !actions.isChanged(region) &&
+      !isUndecided(region),
   );
   function toggle(regions: Region[]) {
-    const hasNoLabel = sheet.current === null && !sheet.hasSuggestions;
-    if (hasNoLabel && !regions.some(sheet.isChanged)) notify("Pick a finer label first");
+    const hasNoLabel = actions.current === null && !actions.hasSuggestions;
+    if (hasNoLabel && !regions.some(actions.isChanged)) notify("Pick a finer label first");
     else gestures.toggle(regions);
   }
   function toggleUntold(region: Region) {
-    const was = isUntold(region);
-    setUntold(region.id, !was);
-    sheet.takeBack([region], () => setUntold(region.id, was));
+    const was = isUndecided(region);
+    setUndecided(region.id, !was);
+    actions.takeBack([region], () => setUndecided(region.id, was));
   }
   return {
     ...gestures,
@@ -90,8 +94,8 @@ export function splitting(sheet: Sheet, { coarse, untold, setUntold, sortAgain }
     onPatch: [
       ["Space", "Label, or take back", (region) => toggle([region])],
       ["U", "Cannot tell", toggleUntold],
-      ["X", "Reject", (region) => sheet.mark(region, "reject")],
+      ["X", "Reject", (region) => actions.mark(region, "reject")],
     ],
-    flagOf: (region) => (isUntold(region) ? "cannot tell" : undefined),
+    flagOf: (region) => (isUndecided(region) ? "cannot tell" : undefined),
   };
 }

@@ -38,7 +38,7 @@ export function AuditPage() {
   return <Sample key={audit.id} {...query.data} unsent={unsent} />;
 }
 
-/** She can go back, but not past an unfinished unit: with one skipped, the rest are not random. */
+/** Steps through the audit's units. None can be skipped, or the sample would not be random. */
 function Sample({ audit, units, unsent }: { audit: Audit; units: Unit[]; unsent: MarkWrite[] }) {
   const [chosenId, choose] = useState<number>();
   const due = units.find(({ is_done }) => !is_done);

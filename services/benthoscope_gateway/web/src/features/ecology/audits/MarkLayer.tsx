@@ -16,7 +16,7 @@ type Props = { unit: Unit; marking: Marks; scale: number };
 
 const distance = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y);
 
-/** Her marks on a unit, with the image dimmed outside it. */
+/** Draws the marks of a unit, and dims the image outside it. */
 export function MarkLayer({ unit, marking, scale }: Props) {
   const tree = useReviewTree();
   const [held, setHeld] = useState<Mark>();

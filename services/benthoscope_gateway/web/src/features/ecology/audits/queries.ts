@@ -12,7 +12,7 @@ export const auditPath = ({ id, volume_id }: Audit) => `/volumes/${volume_id}/au
 
 export const unitNoun = ({ is_tiled }: Audit) => (is_tiled ? "tile" : "image");
 
-/** Read once for each visit. The replies to her marks keep it up to date. */
+/** Reads the audit once for each visit. The replies to the user's marks keep it up to date. */
 export const sampleQuery = (id: number) =>
   queryOptions({
     queryKey: ["audits", id],

@@ -14,7 +14,7 @@ import { MARKS, type MarkWrite } from "./writes";
 
 export type Marks = ReturnType<typeof useMarks>;
 
-/** The marks are those that the server has, with the unit's `unsent` writes applied. */
+/** Returns the stored marks with the `unsent` writes applied, and the functions that edit them. */
 export function useMarks(auditId: number, unit: Unit, unsent: MarkWrite[]) {
   const marks = unsent.reduce(applyChange, unit.marks as Mark[]);
   const [undoSteps, setUndoSteps] = useState<MarkChange[]>([]);

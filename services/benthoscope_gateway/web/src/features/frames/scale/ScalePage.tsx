@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import type { Schemas } from "../../../lib/api/client";
 import { volumeQuery } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
-import { usePlace } from "../../../lib/api/workspace";
+import { useWorkspace } from "../../../lib/api/workspace";
 import { counted, number } from "../../../lib/ui/format";
 import { Pending } from "../../../lib/ui/states";
 import { cx, ui } from "../../../lib/ui/styles";
@@ -19,7 +19,7 @@ import { HOLDS, SOURCES, scaleText } from "./scale";
 type Checks = Schemas["ScaleChecks"];
 
 export function ScalePage() {
-  const query = useQuery(volumeQuery(usePlace().volumeId));
+  const query = useQuery(volumeQuery(useWorkspace().volumeId));
   return query.data ? <Scale volume={query.data} /> : <Pending query={query} what="the volume" />;
 }
 

@@ -8,7 +8,7 @@ export const SOURCES: Record<Schemas["ScaleSource"], string> = {
   height: "height",
 };
 
-/** Each can follow "held back, as". */
+/** The reasons for holding a scale back, worded to follow "held back, as". */
 export const HOLDS: Record<Schemas["ScaleHold"], string> = {
   unconfirmed_dots: "the laser dots are not confirmed",
   unusual: "it is far from the usual scale",

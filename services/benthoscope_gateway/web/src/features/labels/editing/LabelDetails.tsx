@@ -26,7 +26,7 @@ const addSynonym = (labelId: number, synonym: Schemas["NewSynonym"]) =>
     ),
   );
 
-/** All about one label. An admin can change it here. */
+/** Shows everything about one label, and lets an admin change it. */
 export function LabelDetails({ tree, label }: Props) {
   const above = tree.lineage(label.parent_id).toReversed();
   const members = label.grouping && tree.oneStepBelow(label.id).map(({ name }) => name);

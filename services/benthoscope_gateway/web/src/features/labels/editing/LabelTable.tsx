@@ -8,7 +8,7 @@ import { saveFile } from "../../../lib/ui/saveFile";
 import { editingLabels } from "../queries";
 import labelsPageStyles from "./LabelsPage.module.css";
 
-/** The whole tree as a file, in and out. */
+/** Downloads or imports the whole label tree as a table. */
 export function LabelTable() {
   const download = useMutation({
     mutationFn: () => body(api.GET("/api/v1/label-tree", { parseAs: "blob" })),

@@ -9,7 +9,7 @@ const MAIN_RANKS = ["kingdom", "phylum", "class", "order", "family", "genus", "s
 
 type Props = { label: string; name: string; value?: string | null; required?: boolean };
 
-/** Free text, with proposals for what has been typed so far. */
+/** A text field that proposes completions for what has been typed. */
 function ProposingField(props: Props & { propose: (typed: string) => string[] }) {
   const { label, name, value, required, propose } = props;
   const list = useId();
@@ -63,7 +63,7 @@ export const KINDS: Record<Kind, string> = {
   artefact: "Made by people, such as a laser dot or litter",
 };
 
-/** `unstated` says what holds if she chooses none. `kindIn` reads it. */
+/** Lets the user choose a label's kind. `unstated` says what holds if none is chosen. */
 export function KindField({ value, unstated }: { value?: Kind | null; unstated: string }) {
   return (
     <label>

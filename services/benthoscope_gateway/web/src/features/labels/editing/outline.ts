@@ -4,7 +4,10 @@ import { byName, folded, type Label, type Tree } from "../tree";
 
 export type Row = { label: Label; depth: number; hasChildren: boolean; isOpen: boolean };
 
-/** A search shows its matches with their ancestors, whatever is `closed`. Groups come last. */
+/**
+ * Returns the rows of the tree, groups last. A search shows matches and their ancestors, even
+ * closed ones.
+ */
 export function outline(tree: Tree, search: string, closed: ReadonlySet<number>): Row[] {
   const isSearch = folded(search) !== "";
   const shown = isSearch

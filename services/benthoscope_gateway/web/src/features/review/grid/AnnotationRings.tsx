@@ -10,7 +10,7 @@ type Square = Schemas["Square"];
 // In percent of the patch's side. It keeps the tick inside the tile's frame.
 const TICK_MARGIN = 9;
 
-/** Where a circle lies in a patch, in percent of its side. */
+/** Returns where a circle lies in a patch, in percent of the patch's side. */
 function within({ x, y, side }: Square, circle: Circle) {
   const share = (length: number) => (100 * length) / side;
   return { x: 50 + share(circle.x - x), y: 50 + share(circle.y - y), r: share(circle.r) };

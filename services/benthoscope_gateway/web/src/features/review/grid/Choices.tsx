@@ -5,7 +5,7 @@ import type { Tree } from "../../labels/tree";
 import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS, type Suggestion } from "../suggestions";
 import gridStyles from "./Grid.module.css";
 
-/** In pixels, as the grid's layout must leave room for them. */
+/** The height of one suggestion in pixels, for which the grid's layout leaves room. */
 export const CHOICE_HEIGHT = 15;
 
 type Props = { suggestion: Suggestion; given: number[]; tree: Tree };

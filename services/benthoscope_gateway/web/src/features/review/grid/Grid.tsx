@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import { can } from "../../../lib/api/session";
-import { usePlace } from "../../../lib/api/workspace";
+import { useWorkspace } from "../../../lib/api/workspace";
 import {
   arrows,
   editsAll,
@@ -28,9 +28,9 @@ import { CHOICE_HEIGHT } from "./Choices";
 import styles from "./Grid.module.css";
 import { GAP, layout } from "./layout";
 import { Peek } from "./Peek";
-import type { Duty } from "./reviewMode";
+import type { ReviewMode } from "./reviewMode";
 import { Tile } from "./Tile";
-import { type Sheet, useSheet } from "./useGridPage";
+import { type GridActions, useGridActions } from "./useGridActions";
 import { usePages } from "./usePages";
 import { usePointer } from "./usePointer";
 
@@ -39,7 +39,7 @@ const DOUBLE_TAP_MS = 300;
 
 type Props = {
   source: Source;
-  duty: (sheet: Sheet) => Duty;
+  mode: (actions: GridActions) => ReviewMode;
   tree: Tree;
   pageSize: number;
   /** For regions that are nearly all accepted. */
@@ -51,10 +51,10 @@ type Props = {
   end: ReactNode;
 };
 
-export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, panel, end }: Props) {
+export function Grid({ source, mode: modeFor, tree, pageSize, quiet, onLike, panel, end }: Props) {
   const navigate = useNavigate();
   const boost = useBoost();
-  const { path } = usePlace();
+  const { path } = useWorkspace();
   const { index, setIndex, page, visitedRefs, patches, suggestions, ended, pending } = usePages(
     source,
     boost.on,
@@ -68,13 +68,13 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
   );
   const regions = onThisPage.map((region) => withCurrentAnnotations(region, visited));
   const answering = can("annotator");
-  const sheet = useSheet(
+  const actions = useGridActions(
     regions.filter((_, at) => patches?.[at]),
     suggestions,
     tree,
     index,
   );
-  const duty = dutyFor(sheet);
+  const mode = modeFor(actions);
   const drawnAt = useRef<number[]>([]);
   if (regions.length) drawnAt.current[index] ??= performance.now();
   const [measure, size] = useSize();
@@ -90,12 +90,12 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
       if (peeked !== undefined) return;
       const chosen = indices.flatMap((at) => regions[at] ?? []);
       setCursor(undefined);
-      isRange ? duty.acceptAll(chosen) : duty.toggle(chosen);
+      isRange ? mode.acceptAll(chosen) : mode.toggle(chosen);
     },
     (at, labelId) => {
       if (peeked !== undefined || !regions[at]) return;
       setCursor(undefined);
-      duty.choose(regions[at], labelId);
+      mode.choose(regions[at], labelId);
     },
   );
 
@@ -129,24 +129,24 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
     const at = to in regions ? to : (cursor ?? 0);
     setCursor(at);
     if (peeked !== undefined) setPeeked(at);
-    if (accepting) duty.acceptAll(regions.filter((_, n) => n === at || n === cursor));
+    if (accepting) mode.acceptAll(regions.filter((_, n) => n === at || n === cursor));
   }
 
   const finish: Shortcut = {
     keys: ["Enter"],
     shown: "Enter",
-    label: duty.finish.label,
+    label: mode.finish.label,
     run() {
       const glanced = performance.now() - (drawnAt.current[index] ?? 0) > DOUBLE_TAP_MS;
-      const seen = glanced || regions.some(sheet.isChanged);
+      const seen = glanced || regions.some(actions.isChanged);
       if (!regions.length || !seen || peeked !== undefined) return;
-      if (answering) duty.finish.run();
+      if (answering) mode.finish.run();
       turnTo(index + 1);
     },
   };
   const onPage: Shortcut[] = [
-    undoShortcut(() => turnTo(sheet.undo())),
-    ...editsAll(duty.onPage),
+    undoShortcut(() => turnTo(actions.undo())),
+    ...editsAll(mode.onPage),
     ...stepShortcuts(answering ? "Skip" : "Next", (by) => (page || by < 0) && turnTo(index + by)),
     boost,
   ];
@@ -158,10 +158,10 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
     keyOnly: true,
   });
   function choose(region: Region, key: string) {
-    const suggestion = sheet.suggestionFor(region);
+    const suggestion = actions.suggestionFor(region);
     const at = CHOICE_KEYS.indexOf(key);
     const choice = suggestion && (at < 0 ? ancestorIn(suggestion) : suggestion.choices[at]);
-    choice ? duty.choose(region, choice.label_id) : notify("This patch has no such suggestion");
+    choice ? mode.choose(region, choice.label_id) : notify("This patch has no such suggestion");
   }
   const choosing: Shortcut[] = choiceKeys.map((key, at) => ({
     ...onPatch(key, "Take a suggestion", (region) => choose(region, key)),
@@ -174,7 +174,7 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
   }
   const onPatches: Shortcut[] = [
     arrows(answering ? "Move; Shift accepts" : "Move", move),
-    ...editsAll([...choosing, ...duty.onPatch.map((key) => onPatch(...key))]),
+    ...editsAll([...choosing, ...mode.onPatch.map((key) => onPatch(...key))]),
     onPatch("V", "Hold to view large", (_, at) => setPeeked(at)),
     ...(onLike ? [onPatch("M", "More like this", onLike)] : []),
     onPatch("I", "Open its image", (region) => navigate(imageLink(path, region))),
@@ -207,10 +207,10 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
               index={at}
               region={region}
               picture={patches?.[at]}
-              suggestion={sheet.suggestionFor(region)}
+              suggestion={actions.suggestionFor(region)}
               tree={tree}
-              flag={page?.unusualIds?.includes(region.id) ? "unusual" : duty.flagOf?.(region)}
-              changed={sheet.isChanged(region)}
+              flag={page?.unusualIds?.includes(region.id) ? "unusual" : mode.flagOf?.(region)}
+              changed={actions.isChanged(region)}
               atCursor={at === cursor}
               inStroke={pointer.stroke.includes(at)}
             />
@@ -232,8 +232,8 @@ export function Grid({ source, duty: dutyFor, tree, pageSize, quiet, onLike, pan
       <aside>
         {panel((labelId) => {
           const region = regions[peeked ?? cursor ?? -1];
-          if (region) duty.label(region, labelId);
-        }, sheet.hasSuggestions)}
+          if (region) mode.label(region, labelId);
+        }, actions.hasSuggestions)}
         <ShortcutList
           title="On a patch"
           shortcuts={[...onPatches, ...onPage.filter(({ keyOnly }) => keyOnly)]}

@@ -10,7 +10,7 @@ import { Track } from "./Track";
 
 type Props = { region: Region; picture?: HTMLImageElement | null };
 
-/** One patch large, beside its place in the image. */
+/** Shows one patch enlarged, beside its surroundings in the image. */
 export function Peek({ region, picture }: Props) {
   return (
     <figure className={styles.peek}>

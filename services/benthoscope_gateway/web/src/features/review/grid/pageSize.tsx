@@ -4,7 +4,7 @@ import { usePreferences } from "../../../lib/ui/preferences";
 // Suggestions take room, so pages that have them are smaller.
 const SIZES = { pageSize: [40, 50, 60, 80, 100], namingPageSize: [24, 40, 60, 80] };
 
-/** The size, and the control that sets it. */
+/** Returns the page size, and the control that sets it. */
 export function usePageSize(withSuggestions: boolean) {
   const name = withSuggestions ? "namingPageSize" : "pageSize";
   const pageSize = usePreferences((preferences) => preferences[name]);

@@ -12,7 +12,9 @@ function indexAt(x: number, y: number): number | undefined {
   return tile ? Number(tile.dataset.index) : undefined;
 }
 
-/** Click, drag and Shift-click on the grid. Each gives one stroke: the tiles, the first one first. */
+/**
+ * Handles clicks, drags and Shift-clicks on the grid. Each gives its tiles in the order touched.
+ */
 export function usePointer(
   onStroke: (indices: number[], isRange: boolean) => void,
   onChoice: (index: number, labelId: number) => void,

@@ -26,7 +26,7 @@ import { useTriageSession } from "./session";
 const HELD = 3;
 const TAKE_BACK_MS = 2500;
 
-/** One item at a time, at her own pace. */
+/** Asks about one item at a time, at the user's own pace. */
 export function CarefulPage() {
   const triage = useTriage();
   const view = useTriageSession(triage.id, "careful", () => HELD);

@@ -28,7 +28,7 @@ const PACES = [1, 1.5, 2, 3, 4, 5, 6, 8];
 const REACTIONS_MS = [200, 250, 300, 350, 400, 450, 500, 550, 600, 700, 800, 1000];
 const BLOCK_S = 12;
 
-/** A block ends well before its lease. */
+/** Returns how many pictures a block has. It must end well before its lease does. */
 function blockSize({ lease_s }: Triage): number {
   const seconds = Math.min(BLOCK_S, lease_s / 2);
   return Math.ceil(seconds * usePreferences.getState().picturesPerSecond);
@@ -134,7 +134,7 @@ function Timing() {
   );
 }
 
-/** By these she can tell whether the reaction time is hers. */
+/** Shows the pictures that the presses marked, so that the user can check her reaction time. */
 function Marked({ slides }: { slides: Slide[] }) {
   return (
     <section>

@@ -6,7 +6,7 @@ import type { SessionView } from "./session";
 
 type Props = { view: SessionView };
 
-/** In place of a picture, while she holds nothing to answer. */
+/** Says why there is no picture, while the user has no item to answer. */
 export function NothingToAnswer({ view: { session, open, unsent, error, failureReason } }: Props) {
   if (open === undefined || error || unsent.length) {
     return <Pending query={{ error, failureReason, refetch: () => session.lease() }} what="more" />;

@@ -14,7 +14,7 @@ type Listener = (write: AnswerWrite, receipts: Schemas["Receipt"][]) => void;
 /** Each is told of the server's receipts, whichever tab has sent the answers. */
 export const receiptListeners = new Set<Listener>();
 
-/** The request outlives its tab. The server stores an answer once, however often it is sent. */
+/** Posts answers, even from a closing tab. The server stores a repeated answer only once. */
 export const sendAnswers = ({ triageId, manner, answers }: AnswerWrite, signal?: AbortSignal) =>
   body(
     api.POST("/api/v1/triages/{triage_id}/answers", {

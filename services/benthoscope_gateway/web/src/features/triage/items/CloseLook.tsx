@@ -20,7 +20,7 @@ const viewOf = (sight: Sight) => ({
   focus: sight.circle ? inContext({ ...sight, ...sight.circle, ref: `${sight.id}` }) : undefined,
 });
 
-/** A patch beside its place in the image, or a whole image. The image pans and zooms. */
+/** Shows a patch beside its surroundings, or a whole image. The image pans and zooms. */
 export function CloseLook({ sight, pieces, withContext, next, control }: Props) {
   const { circle } = sight;
   return (

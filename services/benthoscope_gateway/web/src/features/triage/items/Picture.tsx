@@ -8,7 +8,7 @@ import type { Piece } from "./pictures";
 
 type Props = { sight: Sight; pieces?: Piece[]; longSidePx?: number };
 
-/** On a canvas, which shows a new picture in the very next frame, and never half of one. */
+/** Draws an item on a canvas, which shows it whole in the very next frame. */
 export function Picture({ sight, pieces, longSidePx = 1024 }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {

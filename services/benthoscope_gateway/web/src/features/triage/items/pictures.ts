@@ -10,11 +10,11 @@ import type { Sight } from "../queries";
 export type Piece = { source: HTMLImageElement; x: number; y: number; scale: number };
 
 async function wholeImage(sight: Sight, boost: boolean): Promise<Piece[]> {
-  const pieces = overviewTiles(sight).map(async ({ place, x, y }) => ({
-    source: await queryClient.fetchQuery(tileQuery(place, boost)),
+  const pieces = overviewTiles(sight).map(async ({ address, x, y }) => ({
+    source: await queryClient.fetchQuery(tileQuery(address, boost)),
     x,
     y,
-    scale: 2 ** place.level,
+    scale: 2 ** address.level,
   }));
   return Promise.all(pieces).catch(() => []);
 }

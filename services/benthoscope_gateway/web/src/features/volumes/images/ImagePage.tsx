@@ -5,7 +5,7 @@ import type { Schemas } from "../../../lib/api/client";
 import { noveltyQuery } from "../../../lib/api/pictures";
 import { imageQuery, imagesQuery, volumeQuery } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
-import { usePlace } from "../../../lib/api/workspace";
+import { useWorkspace } from "../../../lib/api/workspace";
 import { number } from "../../../lib/ui/format";
 import { TypeAhead } from "../../../lib/ui/forms/TypeAhead";
 import {
@@ -58,7 +58,7 @@ export function imageLink(path: string, { image_id, ref }: Region): string {
 }
 
 export function FirstImage() {
-  const images = useQuery(imagesQuery(usePlace().volumeId));
+  const images = useQuery(imagesQuery(useWorkspace().volumeId));
   const first = images.data?.items[0];
   if (images.data && !first) return <Placeholder title="The volume has no images yet" />;
   return first ? (
@@ -85,7 +85,7 @@ function frameOf({ id, filename, width, height }: Image): Frame {
 }
 
 function ImageView({ editor, image }: { editor: Editor; image: Image }) {
-  const { volumeId, job, path } = usePlace();
+  const { volumeId, job, path } = useWorkspace();
   const navigate = useNavigate();
   const frame = frameOf(image);
   const linked = useSearchParams()[0].get("region") ?? "";

@@ -8,7 +8,7 @@ type Props = {
   children: ReactNode;
 };
 
-/** Modal for as long as it is rendered. */
+/** A dialog that is modal for as long as it is rendered. */
 export function Dialog({ label, className, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => {

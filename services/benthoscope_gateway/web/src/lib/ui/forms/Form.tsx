@@ -13,7 +13,7 @@ type Props = {
   children: ReactNode;
 };
 
-/** A refusal is shown in place, and what was typed stays. */
+/** A form that shows the server's refusal, and keeps what was typed. */
 export function Form({ className = ui.row, send, done, children }: Props) {
   const { mutate, isPending, isSuccess, error } = useMutation({
     async mutationFn(form: HTMLFormElement) {

@@ -9,7 +9,7 @@ type Props = {
   onChange: (value: string) => void;
 };
 
-/** After a choice with the mouse, the keys go back to the page. */
+/** A select that gives the keyboard back to the page after a choice with the mouse. */
 export function Select({ label, value, options, onChange }: Props) {
   const byMouse = useRef(false);
   const note = (mouse: boolean) => () => {

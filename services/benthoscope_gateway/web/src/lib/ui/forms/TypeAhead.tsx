@@ -13,7 +13,7 @@ type Props = {
   inputRef: RefObject<HTMLInputElement | null>;
 };
 
-/** Enter takes the first choice, and gives the keys back to the page. */
+/** A search field with choices. Enter takes the first, and gives the keyboard back to the page. */
 export function TypeAhead({ label, typed, onType, choices, inputRef }: Props) {
   const box = useCombobox({
     items: choices,

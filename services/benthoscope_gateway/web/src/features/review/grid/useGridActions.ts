@@ -6,10 +6,12 @@ import { useCurrentLabel } from "../../labels/labels";
 import type { Tree } from "../../labels/tree";
 import type { Suggestions } from "../suggestions";
 
-export type Sheet = ReturnType<typeof useSheet>;
+export type GridActions = ReturnType<typeof useGridActions>;
 
-/** The regions in view, what is suggested for them, and the means to answer. */
-export function useSheet(
+/**
+ * Returns the regions of the grid's page, their suggestions, and the functions that answer them.
+ */
+export function useGridActions(
   regions: Region[],
   suggestions: Suggestions | undefined,
   tree: Tree,
