@@ -1,5 +1,6 @@
 """Other tools and servers, and mosaics, in the app."""
 
+import re
 import shutil
 import zipfile
 
@@ -7,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browsing import App, Team, choose_file
+from support.long_work import annotation_table, blank_volume, cancelled_import
 from support.processes import Server
 from support.scenes.mosaics import SEABED, write_mosaic
 from support.stand_ins.biigle import EMAIL, TOKEN
@@ -53,6 +55,34 @@ def test_from_pull_to_push(app, biigle, tmp_path):
     assert TOKEN not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
 
 
+def test_an_unfinished_import_is_shown_and_retried(app, team):
+    volume_id = blank_volume(team.client, 3)
+    cancelled_import(team.client, volume_id, annotation_table([1000] * 3))
+    page = app.open(f"/volumes/{volume_id}", team)
+    expect(page.get_by_text("The import of survey.csv is unfinished")).to_be_visible()
+    expect(page.get_by_role("radio")).to_have_count(0)
+    app.click("Retry")
+    expect(page.get_by_text("Which images were searched completely")).to_be_visible()
+    assert len(list(team.client.annotations(volume_id))) == 3000
+
+
+def test_a_cancelled_import_goes_on_from_its_form(app, team, tmp_path):
+    volume_id = blank_volume(team.client, 2)
+    (tmp_path / "many.csv").write_bytes(annotation_table([1000, 1000]))
+    page = app.open(f"/volumes/{volume_id}", team)
+
+    def cancel_at_once(route):
+        reply = route.fetch(post_data=(tmp_path / "many.csv").read_bytes())
+        team.client.cancel(reply.json()["id"])
+        route.fulfill(response=reply)
+
+    page.route(re.compile(r"/import\?"), cancel_at_once)
+    choose_file(page, "Import a file", tmp_path / "many.csv")
+    expect(page.get_by_text(": cancelled")).to_be_visible()
+    app.click("Retry")
+    expect(page.get_by_text("added 2,000 annotations")).to_be_visible()
+
+
 def test_an_archive_is_downloaded_by_ticket_and_uploaded(chromium, tmp_path):
     server = Server(tmp_path / "data", allow=tmp_path)
     try:
@@ -83,7 +113,7 @@ def test_an_archive_that_is_not_whole_is_refused_until_she_goes_on(
         dive.rename(tmp_path / "away")
         route.continue_()
 
-    page.route("**/tickets", unplug, times=1)
+    page.route(re.compile(r"/archive\?"), unplug, times=1)
     app.click("Download an archive")
     expect(page.get_by_text("dive lacks 5 images (the folder is gone")).to_be_visible()
 
