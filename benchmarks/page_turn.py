@@ -9,17 +9,15 @@ import json
 import shutil
 import statistics
 import tempfile
-import uuid
 from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
-from sqlalchemy import func, insert, select, update
+from queue_growth import enlarge
 
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import NewJob
 from benthoscope.settings import Settings
 from benthoscope_cli.local.embedded import embedded_services
-from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url
 
 PAGES = 15
@@ -38,31 +36,6 @@ TIME_NEXT_TURN = """() => {
     look();
   }, { once: true, capture: true }));
 }"""
-
-
-def grow(db: Database, originals: int, wanted: int) -> int:
-    """Copy the first `originals` images with their regions. Return how many regions there are."""
-    with db.writing() as session:
-
-        def copy(table: type[t.Base], where: object, **changes: object) -> list[dict[str, object]]:
-            rows = session.execute(select(table.__table__).where(where).order_by(table.id))
-            return [{k: v for k, v in row._mapping.items() if k != "id"} | changes for row in rows]
-
-        count = session.scalars(select(func.count(t.Region.id))).one()
-        while count < wanted:
-            source = 1 + session.scalars(select(func.count(t.Image.id))).one() % originals
-            (image,) = copy(t.Image, t.Image.id == source, filename=uuid.uuid4().hex)
-            image_id = session.scalar(insert(t.Image).returning(t.Image.id), image)
-            regions = copy(t.Region, t.Region.image_id == source, image_id=image_id)
-            adding = insert(t.Region).returning(t.Region.id, sort_by_parameter_order=True)
-            ids = session.scalars(adding, regions).all()
-            scores = copy(t.Score, t.Score.region.has(image_id=source))
-            session.execute(
-                insert(t.Score), [s | {"region_id": i} for s, i in zip(scores, ids, strict=True)]
-            )
-            session.execute(update(t.Task).values(done=t.Task.done + 1))
-            count += len(ids)
-    return count
 
 
 def turn_pages(browser: Browser, url: str, looking_ms: int) -> dict[str, int]:
@@ -94,11 +67,11 @@ def main() -> None:
             client.wait(volume.task.id)
             job = client.create_job(NewJob(volume_id=volume.id))
             client.wait(job.task.id)
-            db, images = Database(database_url(settings)), client.volume(volume.id).image_count
+            db = Database(database_url(settings))
             grid = f"{url}/?token={token}#/jobs/{job.id}/proposals"
             for wanted in options.regions:
                 figures = {
-                    "regions": grow(db, images, wanted),
+                    "regions": enlarge(db, job, wanted),
                     "after_looking": turn_pages(browser, grid, LOOKING_MS),
                     "without_looking": turn_pages(browser, grid, 0),
                 }
