@@ -6,6 +6,7 @@ from sqlalchemy import select
 from benthoscope.errors import ConflictError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.census import take_census
+from benthoscope_gateway.ecology.corrections import corrections_of
 from benthoscope_gateway.exchange.import_coverage import import_page
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging
@@ -55,3 +56,21 @@ def test_stored_searches_imports_and_audits_are_corrected(empty_db):
         assert record.searched is None
         passed_over = select(t.AuditUnit.id).where(t.AuditUnit.passed_over)
         assert session.scalars(passed_over).all() == [1]
+
+
+def test_stored_audit_marks_give_the_same_totals(empty_db):
+    with empty_db.writing() as session:
+        old = Release(session)
+        old.volume(1)
+        old.add("audits", id=1, volume_id=1, seed=1, size=3, is_tiled=False, created_at=DAY)
+        # One animal was found in each image. In the first, a missed one lies within its circle.
+        marks = {11: "[[3, 3, 2], [4, 3, 2]]", 12: "[[3.2, 3, 1], [8, 8, 1]]", 13: "[[3, 3, 2]]"}
+        for image_id, own in marks.items():
+            lists = {"tile": "[0, 0, 9, 9]", "found": "[[3, 3, 2]]", "likely": "[]", "marks": own}
+            old.add("audit_units", audit_id=1, image_id=image_id, revision=1, done_by_id=1, **lists)
+    empty_db.migrate()
+
+    with empty_db.snapshot() as session:
+        counts = take_census(session, session.get_one(t.Volume, 1))
+        estimates = corrections_of(session, session.get_one(t.Audit, 1), counts).of("all", 0.1)
+    assert (estimates.total.value, estimates.recall.value) == (5, 3 / 5)
