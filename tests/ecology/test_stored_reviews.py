@@ -5,8 +5,8 @@ from sqlalchemy import select
 
 from benthoscope.errors import ConflictError
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.census import take_census
 from benthoscope_gateway.ecology.corrections import corrections_of
+from benthoscope_gateway.ecology.counts import count_volume
 from benthoscope_gateway.exchange.import_coverage import import_page
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging
@@ -15,8 +15,8 @@ from support.stored_rows import DAY, Release
 
 
 def reviews(session, volume_id):
-    census = take_census(session, session.get_one(t.Volume, volume_id))
-    return [frame.review for frame in census.frames]
+    counts = count_volume(session, session.get_one(t.Volume, volume_id))
+    return [frame.review for frame in counts.frames]
 
 
 def test_stored_searches_imports_and_audits_are_corrected(empty_db):
@@ -71,6 +71,6 @@ def test_stored_audit_marks_give_the_same_totals(empty_db):
     empty_db.migrate()
 
     with empty_db.snapshot() as session:
-        counts = take_census(session, session.get_one(t.Volume, 1))
+        counts = count_volume(session, session.get_one(t.Volume, 1))
         estimates = corrections_of(session, session.get_one(t.Audit, 1), counts).of("all", 0.1)
     assert (estimates.total.value, estimates.recall.value) == (5, 3 / 5)

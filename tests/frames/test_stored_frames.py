@@ -12,7 +12,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url, insert_rows
 from benthoscope_gateway.db.derived import DerivedValues
 from benthoscope_gateway.db.triggers import WATCHES, remove_triggers
-from benthoscope_gateway.ecology.census import count_page
+from benthoscope_gateway.ecology.counts import count_page
 from benthoscope_gateway.ecology.review_facts import gather_review_facts
 from benthoscope_gateway.frames.derived import derive_frames
 from benthoscope_gateway.frames.frames import neighbours_of

@@ -20,7 +20,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks, insert_rows
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.ecology.animals import Animal, outside_zones
-from benthoscope_gateway.ecology.census import found_in, likely_in
+from benthoscope_gateway.ecology.counts import found_in, likely_in
 from benthoscope_gateway.ecology.marks import marked_animals
 from benthoscope_gateway.frames.derived import counted_image_ids, frame_index
 from benthoscope_gateway.volumes.zones import zones_of

@@ -21,7 +21,7 @@ from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.ecology.animals import Animal, match_marks, outside_zones
-from benthoscope_gateway.ecology.census import found_in
+from benthoscope_gateway.ecology.counts import found_in
 from benthoscope_gateway.ecology.marks import marked_animals
 from benthoscope_gateway.ecology.review_facts import searched_by_imports
 from benthoscope_gateway.frames.stretches import stretches_of

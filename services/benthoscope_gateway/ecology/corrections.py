@@ -15,7 +15,7 @@ from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.animals import Animal, match_marks
 from benthoscope_gateway.ecology.audits import counted_units
-from benthoscope_gateway.ecology.census import VolumeCounts, found_on
+from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 
 # With fewer units, or fewer marks of a label, the sample says too little about the misses.

@@ -14,8 +14,8 @@ from benthoscope_gateway.annotations.duplicates import count_surplus
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.ecology.audits import abandoned_audits
-from benthoscope_gateway.ecology.census import VolumeCounts
 from benthoscope_gateway.ecology.corrections import Corrections
+from benthoscope_gateway.ecology.counts import VolumeCounts
 from benthoscope_gateway.ecology.review_facts import Drawings
 from benthoscope_gateway.frames.path import rules_of
 from benthoscope_gateway.jobs.finishing import is_waiting

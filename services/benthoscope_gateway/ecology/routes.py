@@ -9,7 +9,7 @@ from benthoscope.api.catalogue import Comparison
 from benthoscope.api.fields import Page
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology import audits, census, marking, summary
+from benthoscope_gateway.ecology import audits, counts, marking, summary
 from benthoscope_gateway.ecology.comparison import compare_models
 from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.http.callers import Annotator, Viewer
@@ -33,7 +33,7 @@ def list_counts(
 ) -> Page[api.FrameCounts]:
     """Every image in the order of the path, with what has been found in it."""
     with backends.db.snapshot() as session:
-        return census.count_page(session, get(session, caller, t.Volume, volume_id), level, paging)
+        return counts.count_page(session, get(session, caller, t.Volume, volume_id), level, paging)
 
 
 @router.get("/volumes/{volume_id}/summary", dependencies=LONG)
@@ -47,7 +47,7 @@ def get_summary(
     with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return summary.summarise(
-            session, volume, census.take_census(session, volume, level), precision
+            session, volume, counts.count_volume(session, volume, level), precision
         )
 
 

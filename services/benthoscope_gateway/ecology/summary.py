@@ -12,8 +12,8 @@ from benthoscope.api.ecology import FrameCounts, Review
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology import notes
 from benthoscope_gateway.ecology.audits import latest_audit, show_audit
-from benthoscope_gateway.ecology.census import VolumeCounts, found_on
 from benthoscope_gateway.ecology.corrections import Estimates, corrections_of
+from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 from benthoscope_gateway.ecology.reviews import SearchScope
 

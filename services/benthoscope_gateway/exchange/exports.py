@@ -17,7 +17,7 @@ from benthoscope_gateway.annotations.annotations import Accepted, tally, with_ac
 from benthoscope_gateway.classification.image_labels import tags_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
-from benthoscope_gateway.ecology.census import fully_counted_images
+from benthoscope_gateway.ecology.counts import fully_counted_images
 from benthoscope_gateway.ecology.notes import unfinished_imports
 from benthoscope_gateway.labels.tree import label_tree, taxonomy_of
 

@@ -13,7 +13,7 @@ from benthoscope.api.review import Status
 from benthoscope.labels.taxonomy import LabelKind, Taxonomy, listed
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.ecology.census import VolumeCounts, found_in
+from benthoscope_gateway.ecology.counts import VolumeCounts, found_in
 
 
 @dataclass

@@ -17,7 +17,7 @@ from benthoscope.ecology.scale import length_px
 from benthoscope.labels.taxonomy import left_as_they_are
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
-from benthoscope_gateway.ecology.census import VolumeCounts, take_census
+from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
 from benthoscope_gateway.ecology.label_rows import labelling
 from benthoscope_gateway.ecology.summary import summarise
 from benthoscope_gateway.reports.organisms import Organisms, labels_without_kind
@@ -87,7 +87,7 @@ class Survey:
 
 
 def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
-    counts = take_census(session, volume, level)
+    counts = count_volume(session, volume, level)
     summary = summarise(session, volume, counts)
     reviewed = [f for f in counts.frames if f.is_counted and f.is_reviewed]
     auditors = _auditors(session, summary.audit.id) if summary.audit else {}

@@ -57,7 +57,7 @@ class VolumeCounts:
         return is_complete and (scope is None or self.rows.was_trained_on(scope, label_id))
 
 
-def take_census(session: Session, volume: t.Volume, level: str | None = None) -> VolumeCounts:
+def count_volume(session: Session, volume: t.Volume, level: str | None = None) -> VolumeCounts:
     return _count_frames(session, volume, level, frames_of(session, volume))
 
 
