@@ -89,7 +89,9 @@ def report_survey(survey: Path) -> None:
 def density_errors(seed: int) -> dict[str, float]:
     """The camera lingers where there are more animals. Without dots, the true height stands in."""
     with tempfile.TemporaryDirectory() as folder:
-        survey = synthetic.write_track(Path(folder), 96, SIZE_HW, seed, (0.55, 0.22), animals=12)
+        survey = synthetic.write_transects(
+            Path(folder), 96, SIZE_HW, seed, (0.55, 0.22), animals=12
+        )
         found = measure([Path(folder, "images", shot.filename) for shot in survey.shots])
     animals = np.array([len(shot.marks) for shot in survey.shots])
     scales = [

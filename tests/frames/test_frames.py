@@ -7,7 +7,7 @@ import pytest
 from benthoscope.api.frames import FrameChange, Optics, ScaleSource
 from benthoscope.api.jobs import NewJob
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
-from benthoscope.synthetic import LASER_SPACING_M, write_track
+from benthoscope.synthetic import LASER_SPACING_M, write_transects
 from benthoscope.synthetic.transects import FIELD_OF_VIEW_DEG
 from support.scenes.frames import confirm_dots, measured
 from support.surveys import ingested
@@ -25,12 +25,12 @@ def annotated(client, folder):
 @pytest.fixture
 def short(tmp_path):
     """Three transects of four frames, of which each overlaps the next."""
-    return write_track(tmp_path, 12, SIZE, steps=(0.42, 0.42))
+    return write_transects(tmp_path, 12, SIZE, steps=(0.42, 0.42))
 
 
 def test_the_density_of_a_track_with_overlap_is_within_five_percent(client, tmp_path):
     # The camera lingers where there are more animals, as pilots do.
-    generated = write_track(tmp_path, 96, SIZE, steps=(0.55, 0.22), animals=12)
+    generated = write_transects(tmp_path, 96, SIZE, steps=(0.55, 0.22), animals=12)
     volume_id = annotated(client, tmp_path)
     client.set_optics(volume_id, OPTICS)
     assert client.summary(volume_id).all.found_density is None

@@ -7,7 +7,7 @@ import pytest
 
 from benthoscope.api.frames import FrameChange, FrameRules, OverlapRuling
 from benthoscope.errors import InvalidInputError
-from benthoscope.synthetic import write_track
+from benthoscope.synthetic import write_transects
 from support.browsing import Team
 from support.processes import succeed
 from support.scenes.frames import confirm_dots, measured
@@ -20,7 +20,7 @@ SIZE = 320, 448
 def generated(tmp_path_factory):
     """Three transects of three frames. The first of each overlaps the other two."""
     folder = tmp_path_factory.mktemp("overlap")
-    return folder / "images", write_track(folder, 9, SIZE, steps=(0.35, 0.35))
+    return folder / "images", write_transects(folder, 9, SIZE, steps=(0.35, 0.35))
 
 
 def rule(client, frame, other, is_distinct=True):

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benthoscope.api.frames import Optics
-from benthoscope.synthetic import write_track
+from benthoscope.synthetic import write_transects
 from support.pointing import click_at, on_screen
 from support.scenes.frames import annotate_each, confirm_dots, density, measured, write_frames
 from support.surveys import ingested
@@ -90,7 +90,7 @@ def test_a_slip_is_one_dot_an_odd_scale_waits_and_a_zone_shows_at_once(app, team
 
 
 def test_an_overlap_is_seen_overruled_and_switched_off(app, team, tmp_path):
-    write_track(tmp_path, 6, (320, 448), steps=(0.5, 0.5))
+    write_transects(tmp_path, 6, (320, 448), steps=(0.5, 0.5))
     volume_id = ingested(team.client, tmp_path / "images").id
     annotate_each(team.client, volume_id)
     first, second, *_ = measured(team.client, volume_id)

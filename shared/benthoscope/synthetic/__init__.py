@@ -8,7 +8,7 @@ from benthoscope.synthetic.survey import (
     sediment,
     write_survey,
 )
-from benthoscope.synthetic.transects import LASER_SPACING_M, write_track
+from benthoscope.synthetic.transects import LASER_SPACING_M, write_transects
 
 __all__ = [
     "LABELS",
@@ -18,5 +18,5 @@ __all__ = [
     "place_animals",
     "sediment",
     "write_survey",
-    "write_track",
+    "write_transects",
 ]

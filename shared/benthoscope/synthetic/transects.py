@@ -47,7 +47,7 @@ class GeneratedSurvey:
         return self.animals / self.area_m2
 
 
-def write_track(
+def write_transects(
     folder: Path,
     images: int,
     size_hw: tuple[int, int] = (480, 640),

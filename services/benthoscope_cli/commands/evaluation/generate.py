@@ -18,6 +18,6 @@ def generate(
     """Generate a small survey with planted animals, to try things on."""
     if folder.exists() and any(folder.iterdir()):
         raise InvalidInputError(f"{folder} is not empty")
-    synthetic.write_track(folder, images, seed=seed)
+    synthetic.write_transects(folder, images, seed=seed)
     say(f"Wrote {images} images and their truth to {folder}")
     say(f"Their laser dots are {synthetic.LASER_SPACING_M} m apart")
