@@ -17,7 +17,7 @@ from benthoscope.labels.lineages import folded
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import Database
-from benthoscope_gateway.db.locks import take_turns
+from benthoscope_gateway.db.locks import lock_name
 
 _WINDOW = timedelta(minutes=10)
 # Failures within the window. One address alone cannot lock a user out of the others.
@@ -58,7 +58,7 @@ def _count_attempt(session: Session, attempt: dict[str, str]) -> None:
 
     This happens before the password is checked, so that guesses sent at once are all counted.
     """
-    take_turns(session, "sign-in")
+    lock_name(session, "sign-in")
     recent = select(func.count(), func.min(t.SignInAttempt.created_at)).where(
         t.SignInAttempt.created_at >= now() - _WINDOW
     )

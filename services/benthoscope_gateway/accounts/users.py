@@ -9,14 +9,14 @@ from benthoscope.errors import ConflictError, NotFoundError
 from benthoscope.labels.lineages import folded
 from benthoscope_gateway.accounts.projects import create_project
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.locks import take_turns
+from benthoscope_gateway.db.locks import lock_name
 from benthoscope_gateway.http import credentials
 from benthoscope_gateway.http.access import Identity, agent_named
 
 
 def ensure_owner(session: Session, name: str) -> Identity:
     """Return the first user, for whom the server's token stands. Create her if there is none."""
-    take_turns(session, "users")
+    lock_name(session, "users")
     if (owner := _owner(session)) is None:
         first = session.scalar(select(t.Membership).order_by(t.Membership.id).limit(1))
         if first:  # the records are from before there were accounts
@@ -31,7 +31,7 @@ def create_user(
     session: Session, name: str, password_hash: str | None, is_operator: bool
 ) -> t.User:
     """Create a user. Verdicts that an operator's archive holds under her name become hers."""
-    take_turns(session, "users")
+    lock_name(session, "users")
     if session.scalar(select(t.User.id).filter_by(login=folded(name))):
         raise ConflictError(f"There is a user called {name} already")
     user = t.User(

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.db.locks import take_turns
+from benthoscope_gateway.db.locks import lock_name
 
 _PENDING = "changed_region_ids"
 
@@ -44,5 +44,5 @@ def _append_to_log(session: Session) -> None:
         for region_id, volume_id in session.execute(volumes.where(t.Region.id.in_(ids))):
             by_volume[volume_id].append(region_id)
     for volume_id in sorted(by_volume):
-        take_turns(session, f"changes of volume {volume_id}")
+        lock_name(session, f"changes of volume {volume_id}")
         session.add(t.RegionChange(volume_id=volume_id, region_ids=by_volume[volume_id]))

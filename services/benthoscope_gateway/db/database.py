@@ -21,7 +21,7 @@ from sqlalchemy.orm import Session
 from benthoscope.errors import ConflictError, InvalidInputError, UnavailableError
 from benthoscope.settings import Settings
 from benthoscope_gateway.db.base import Base
-from benthoscope_gateway.db.locks import WriterQueue, take_turns
+from benthoscope_gateway.db.locks import WriterQueue, lock_name
 from benthoscope_gateway.db.triggers import install_triggers, remove_triggers
 
 _MAX_IDS = 10_000
@@ -117,7 +117,7 @@ class Database:
         try:
             with self.reading() as session:
                 for name in sorted(names):
-                    take_turns(session, name)
+                    lock_name(session, name)
                 yield
         finally:
             with self._names_changed:
@@ -129,7 +129,7 @@ class Database:
         # SQLite changes a table by replacing it, which must not delete the rows that refer to it.
         migrator = self.engine.execution_options(writes=True, migrates=True)
         with _reachable(), Session(migrator) as session, session.begin():
-            take_turns(session, "schema")
+            lock_name(session, "schema")
             connection = session.connection()
             config = alembic_config(connection)
             try:

@@ -63,7 +63,7 @@ def lock(session: Session, table: type[Row], row_id: int) -> Row:
     return row
 
 
-def take_turns(session: Session, name: str, shared: bool = False) -> None:
+def lock_name(session: Session, name: str, shared: bool = False) -> None:
     """Lock a name until the transaction ends. Shared locks do not wait for each other."""
     if session.get_bind().dialect.name != "sqlite":
         hold = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock

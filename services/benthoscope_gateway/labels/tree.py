@@ -15,7 +15,7 @@ from benthoscope.labels.lineages import Lineage, TreeLabel, folded
 from benthoscope.labels.taxonomy import OBJECT, Node, Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.db.locks import take_turns
+from benthoscope_gateway.db.locks import lock_name
 from benthoscope_gateway.http.access import Caller, visible
 from benthoscope_gateway.http.paging import Paging, rows_by_id
 
@@ -33,7 +33,7 @@ def hold_tree(session: Session, project_id: int, to_edit: bool = False) -> Taxon
     A region's consensus depends on the tree, so verdicts take a shared lock and edits an exclusive
     one. Take this lock before any lock on an image.
     """
-    take_turns(session, f"labels {project_id}", shared=not to_edit)
+    lock_name(session, f"labels {project_id}", shared=not to_edit)
     return taxonomy_of(session, project_id)
 
 

@@ -16,7 +16,7 @@ from benthoscope.labels.taxonomy import OBJECT, LabelKind, Taxonomy
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.db.locks import take_turns
+from benthoscope_gateway.db.locks import lock_name
 from benthoscope_gateway.http.access import Caller, visible
 from benthoscope_gateway.labels.tree import (
     ensure_label,
@@ -113,7 +113,7 @@ def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
     if caller.level:
         raise ForbiddenError(f"You label down to the level {caller.level}, and add no labels")
     # No verdict names a new label, so only others who add one need wait.
-    take_turns(session, f"new labels {caller.project_id}")
+    lock_name(session, f"new labels {caller.project_id}")
     label = ensure_label(session, caller.project_id, new.name)
     label.rank, label.grouping = (text and folded(text) for text in (new.rank, new.grouping))
     label.kind = new.kind
