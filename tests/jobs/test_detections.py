@@ -5,6 +5,7 @@ import pytest
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import NotFoundError
 from benthoscope.geometry.shapes import Shape
+from support.archives import archived
 from support.scenes.sparse_survey import SparseSurvey
 from support.scenes.spot_detector import SCORE, SPOT
 from support.surveys import verdict
@@ -56,3 +57,19 @@ def test_the_detections_of_a_deleted_volume_are_gone(survey):
     assert not list(client.model_detections(job.model_id))
     with pytest.raises(NotFoundError):
         list(client.detections(job.id))
+
+
+def test_an_archive_brings_detections_back_once_however_often_it_is_restored(survey):
+    def said(job_id):
+        found = client.detections(job_id)
+        return [(each.filename, each.geometry, each.label, each.score) for each in found]
+
+    client = survey.client
+    before = said(survey.search().id)
+    archive = archived(client)
+    client.delete_volume(survey.id)
+    (volume_id,) = client.restore(archive).volume_ids
+    client.restore(archive)
+    (job,) = client.jobs(volume_id)
+    assert len(before) == 2
+    assert said(job.id) == before
