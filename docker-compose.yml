@@ -1,4 +1,4 @@
-# Benthoscope on one server. docs/deploying.md says how to make the .env file with its secrets.
+# Benthoscope on one server. docs/server/deploying.md says how to make the .env file with its secrets.
 name: benthoscope
 
 x-hardened: &hardened

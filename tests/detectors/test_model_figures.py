@@ -108,6 +108,16 @@ def test_recall_is_held_back_until_a_person_has_searched_by_eye(dive):
     assert (dive.result().recall, dive.result().precision) == (3 / 7, 3 / 4)
 
 
+def test_a_model_gets_no_credit_for_a_circle_that_a_person_moved_onto_the_animal(dive):
+    image = dive.image("a.jpg", fully_searched=True)
+    regions = [dive.region(image, x) for x in (50, 450)]
+    dive.search([image], regions, dive.elsewhere)
+    for region, x in zip(regions, (50, 250), strict=True):
+        said = {"geometry": Geometry(Shape.CIRCLE, (x, 50, 20)), "score": 0.9}
+        dive.add(t.Detection(region_id=region.id, job_id=dive.job.id, round=1, **said))
+    assert (dive.result().recall, dive.result().precision) == (1 / 2, 1 / 2)
+
+
 def test_a_model_is_not_measured_on_what_it_has_learnt_or_on_its_neighbours(dive):
     names = "a/1.jpg", "a/2.jpg", "b/1.jpg"
     images = [dive.image(name, fully_searched=name < "b") for name in names]

@@ -26,7 +26,7 @@ s3:
 # the three services, such as benthoscope-novelty.
 grpcTlsSecret: ""
 
-# For every service, without the prefix BENTHOSCOPE_. docs/settings.md lists them.
+# For every service, without the prefix BENTHOSCOPE_. docs/reference/settings.md lists them.
 settings:
   TASKS_PER_USER: 2
   PATIENCE_S: 600

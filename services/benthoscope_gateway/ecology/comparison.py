@@ -9,7 +9,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, and_, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import ModelResult
@@ -161,14 +161,23 @@ def _found_by(model: t.Model, job_id: int | None, number: int) -> Select[t.Score
 def _candidates(
     session: Session, found: Select[t.Score], image_ids: Collection[int]
 ) -> list[_Candidate]:
-    region = t.Region
-    columns = region.image_id, t.Score.value, region.x, region.y, region.r
+    """Return them where the model put them, since a person's correction would flatter it."""
+    region, detection = t.Region, t.Detection
+    is_its_detection = and_(
+        detection.region_id == t.Score.region_id,
+        detection.job_id == t.Score.job_id,
+        detection.round == t.Score.round,
+    )
+    columns = region.image_id, t.Score.value, detection.geometry, region.x, region.y, region.r
     rows = found.with_only_columns(*columns, maintain_column_froms=True)
-    return [
-        _Candidate(image_id, score, Disc(x, y, r))
-        for ids in in_chunks(image_ids)
-        for image_id, score, x, y, r in session.execute(rows.where(region.image_id.in_(ids)))
-    ]
+    rows = rows.outerjoin(detection, is_its_detection)
+    candidates = []
+    for ids in in_chunks(image_ids):
+        for row in session.execute(rows.where(region.image_id.in_(ids))):
+            # Release 0.4.0 did not always keep the model's own shape.
+            circle = row.geometry.circle if row.geometry else Disc(row.x, row.y, row.r)
+            candidates.append(_Candidate(row.image_id, row.value, circle))
+    return candidates
 
 
 def _figures(

@@ -1,4 +1,4 @@
-"""The schema. After a change, add a migration: docs/contributing.md says how."""
+"""The schema. After a change, add a migration: see docs/developers/contributing.md."""
 
 from benthoscope_gateway.db.tables.accounts import (
     OF_THE_SERVER,
