@@ -49,7 +49,7 @@ def test_a_new_volume_stays_hidden_through_kills_and_then_is_whole(archives, tmp
     def nothing_shows():
         assert shown_volumes(home) == []
 
-    result = home.run_through_kills(RESTORE, home.start_restore(archives[0]), nothing_shows, 2)
+    result = home.run_through_kills(RESTORE, home.start_restore(archives[0]), nothing_shows, 3)
     assert (result, home.contents()) == (expected, undisturbed.contents())
     assert len(shown_volumes(home)) == 1
 
@@ -92,7 +92,7 @@ def test_a_merge_goes_on_through_kills_and_keeps_the_verdicts_given_meanwhile(ar
             home.cancel(RESTORE, task_id)
         given.append(accept_the_first_region(home))
 
-    result = home.run_through_kills(RESTORE, task_id, look_and_work, 2)
+    result = home.run_through_kills(RESTORE, task_id, look_and_work, 4)
     assert given
     for _ in given:
         accept_the_first_region(undisturbed)

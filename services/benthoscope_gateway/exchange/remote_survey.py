@@ -41,7 +41,7 @@ class RemoteSurvey(Protocol):
 
     @property
     def target(self) -> str:
-        """Tells this store of annotations from any other."""
+        """Return a name that tells this store of annotations from any other."""
         ...
 
     def title(self) -> str: ...
@@ -51,22 +51,22 @@ class RemoteSurvey(Protocol):
     def download(self, image: RemoteImage, path: Path) -> ImageFacts: ...
 
     def labels(self) -> dict[int, TreeLabel]:
-        """Those that can be given."""
+        """Return the labels that can be given there."""
         ...
 
     def annotations(self, images: Sequence[RemoteImage], with_ours: bool) -> Listing:
-        """`with_ours` adds our own suggestions."""
+        """Read the images' annotations. `with_ours` adds our own suggestions."""
         ...
 
     def create(self, batch: Sequence[Outgoing]) -> list[str]:
-        """The new annotations' ids, in order."""
+        """Create annotations, and return the new annotations' ids, in order."""
         ...
 
     def attach(self, annotation: str, outgoing: Outgoing) -> None: ...
 
 
 def unique_names(names: Mapping[int, str]) -> dict[int, str]:
-    """Safe names, by image id. The first image of a name keeps it."""
+    """Return safe names, by image id. The first image of a name keeps it."""
     unique, taken = {}, set()
     for key in sorted(names):
         name = relative_name(names[key])[-800:].lstrip("/")
@@ -82,7 +82,7 @@ def origin_of(survey: RemoteSurvey, image: RemoteImage) -> str:
 def labelled(
     images: Iterable[RemoteImage], labels: Mapping[int, TreeLabel]
 ) -> tuple[MarkedImages, dict[int, str]]:
-    """Ready for its marks, with the name of each label."""
+    """Return a listing that is ready for its marks, with the name of each label."""
     tree, names = tree_of(labels.values())
     marked = MarkedImages(images={image.name: ImageFacts() for image in images}, labels=tree)
     return marked, {key: names[label.lineage] for key, label in labels.items()}
