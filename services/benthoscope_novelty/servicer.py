@@ -37,7 +37,7 @@ class NoveltyService(novelty_pb2_grpc.NoveltyServiceServicer):
         with answering(context, "FitBackground"), self._turns.take(context):
             self._models.require_server()
             method = method_for(request, self._store, self._models)
-            for done, total in method.fit(request, self._turns.offer):
+            for done, total in method.fit(request, self._turns.give_way_if_due):
                 yield FitBackgroundResponse(done=done, total=total)
 
     def Propose(

@@ -38,7 +38,7 @@ class Replica(stubs.DetectionServiceServicer):
                 if request.model_key == "paced":
                     self.go.get(timeout=30)
                 yield DetectResponse(result={"image_id": self.port})
-                self.turns.offer()
+                self.turns.give_way_if_due()
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.volumes.fan_out import (
     BATCH_DEADLINE_S,
     batch_deadline,
-    share_out,
+    fan_out_images,
     streaming,
 )
 
@@ -114,4 +114,4 @@ def _run_on_images(
             session, result.classifications, common.embedder, task.classifier_id
         )
 
-    share_out(attempt, attempt.backends.detection, call, keep)
+    fan_out_images(attempt, attempt.backends.detection, call, keep)

@@ -35,8 +35,8 @@ from benthoscope_gateway.video import tracks
 from benthoscope_gateway.volumes.fan_out import (
     BATCH_DEADLINE_S,
     batch_deadline,
-    outstanding,
-    share_out,
+    fan_out_images,
+    outstanding_images,
     streaming,
 )
 
@@ -55,7 +55,7 @@ def fit(attempt: Attempt) -> None:
         settings = settings_of(session.get_one(t.Job, task.job_id))
         method = method_of(settings)
         request = FitBackgroundRequest(
-            images=outstanding(session, task, _FIT_CANDIDATES),
+            images=outstanding_images(session, task, _FIT_CANDIDATES),
             background_key=f"{task.key}/background/{method.background_name()}",
             paper=method.novelty_parameters(),
             max_clusters=settings.clusters,
@@ -90,7 +90,7 @@ def propose(attempt: Attempt) -> None:
             embedder_key=embedder_key,
         )
     deadline = method.deadline(BATCH_DEADLINE_S)
-    share_out(
+    fan_out_images(
         attempt,
         attempt.backends.novelty,
         lambda replica, images: replica.Propose(
@@ -113,7 +113,7 @@ def locate(attempt: Attempt) -> None:
             output_key=task.key,
             embedder_key=embedder_key,
         )
-    share_out(
+    fan_out_images(
         attempt,
         attempt.backends.detection,
         lambda replica, images: replica.Locate(
@@ -226,7 +226,7 @@ def search(attempt: Attempt) -> None:
     deadline = method_of_detector(Manifest.model_validate(model.manifest)).deadline(
         BATCH_DEADLINE_S
     )
-    share_out(
+    fan_out_images(
         attempt,
         attempt.backends.detection,
         lambda replica, images: replica.Detect(

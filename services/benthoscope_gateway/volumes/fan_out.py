@@ -50,7 +50,7 @@ class Crashes(BaseModel):
     put_back: list[int] = []  # to be tried once more, after all others
 
 
-def share_out(
+def fan_out_images(
     attempt: Attempt,
     replicas: Replicas[Stub],
     call: Callable[[Stub, list[ImageRef]], Iterator[ProposeResponse | DetectResponse]],
@@ -62,7 +62,7 @@ def share_out(
     """
     stubs = replicas.ready()
     with attempt.transaction() as (session, task):
-        images = outstanding(session, task, len(stubs) * _BATCHES_PER_REPLICA * _BATCH)
+        images = outstanding_images(session, task, len(stubs) * _BATCHES_PER_REPLICA * _BATCH)
         image_count = select(func.count(t.TaskImage.id)).filter_by(task_id=task.id)
         total = task.total or session.scalars(image_count).one()
         if not images:
@@ -101,7 +101,7 @@ def _severity(error: BaseException) -> int:
     return 1 if isinstance(error, UnavailableError) else 2
 
 
-def outstanding(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
+def outstanding_images(session: Session, task: t.Task, limit: int) -> list[ImageRef]:
     """Return the next images that the task has not finished."""
     images = select(t.Image).join(t.TaskImage).filter_by(task_id=task.id, done=False)
     refs = [*map(image_ref, session.scalars(images.order_by(t.TaskImage.id).limit(limit)))]

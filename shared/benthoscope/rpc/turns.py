@@ -55,7 +55,7 @@ class Turns:
         self._ends_at = self._ends_at or time.monotonic() + self._turn_s
         return self._is_closed or (self.calls > 1 and time.monotonic() >= self._ends_at)
 
-    def offer(self) -> None:
+    def give_way_if_due(self) -> None:
         """Give way if the turn is over. Call it where the work can go on later, on any replica."""
         if self.is_over():
             raise GaveWayError

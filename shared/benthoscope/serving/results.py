@@ -90,7 +90,7 @@ def each_image(
     for each in overlapped(result, images, alone=lambda image: bool(image.tiles_key)):
         _IMAGES.labels("skipped" if each.skipped_reason else "done").inc()
         yield each
-        turns.offer()
+        turns.give_way_if_due()
 
 
 def _find_in(picture: Picture, find: Callable[[Part], Found], most: int) -> Found:
