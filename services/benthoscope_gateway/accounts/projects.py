@@ -12,7 +12,7 @@ from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http import credentials
 from benthoscope_gateway.http.access import Identity, caller_in, memberships_of
-from benthoscope_gateway.labels.tree import hold_tree
+from benthoscope_gateway.labels.tree import lock_tree
 
 _MOST_PROJECTS = 1000
 
@@ -72,7 +72,7 @@ def show_member(membership: t.Membership) -> api.Member:
 
 
 def add_member(session: Session, project: t.Project, new: api.NewMember) -> t.Membership:
-    hold_tree(session, project.id)
+    lock_tree(session, project.id)
     lock(session, t.Project, project.id)
     named = select(t.User.agent_id).filter_by(login=folded(new.name))
     if member := session.scalar(members_of(project).where(t.Membership.agent_id.in_(named))):
@@ -89,7 +89,7 @@ def set_member(session: Session, project: t.Project, new: api.NewMember) -> t.Me
         raise NotFoundError(f"There is no user called {new.name}. An operator can add one")
     if new.level and new.role != Role.ANNOTATOR:
         raise InvalidInputError("Only an annotator can be limited to a level")
-    taxonomy = hold_tree(session, project.id)
+    taxonomy = lock_tree(session, project.id)
     membership = _set_role(session, project, user, new.role)
     if "level" in new.model_fields_set:
         membership.level = new.level and taxonomy.level(new.level)

@@ -128,10 +128,10 @@ def _contradicts(verdict: t.Verdict, ruling: t.Verdict, taxonomy: Taxonomy) -> b
         return is_deliberate(verdict)
     if not (verdict.label_ids and ruling.label_ids):
         return False
-    agree = taxonomy.are_akin if ruling.level else taxonomy.covers
+    agree = taxonomy.are_related if ruling.level else taxonomy.covers
     return not (
         _fits(verdict.label_ids, ruling.label_ids, agree)
-        and _fits(ruling.label_ids, verdict.label_ids, taxonomy.are_akin)
+        and _fits(ruling.label_ids, verdict.label_ids, taxonomy.are_related)
     )
 
 
@@ -152,7 +152,7 @@ def _without_outranked(verdicts: list[t.Verdict], taxonomy: Taxonomy) -> list[t.
             imported = []
         elif ruling.label_ids:
             # Whoever was shown a coarse level has not objected to a finer label.
-            agree = taxonomy.are_akin if ruling.level else taxonomy.covers
+            agree = taxonomy.are_related if ruling.level else taxonomy.covers
             imported = [v for v in imported if _fits(v.label_ids, ruling.label_ids, agree)]
     return [verdict for verdict in verdicts if verdict in own or verdict in imported]
 
@@ -177,7 +177,7 @@ def _gives_way(verdict: t.Verdict, verdicts: list[t.Verdict], taxonomy: Taxonomy
     return any(
         other.decision != verdict.decision
         or bool(
-            other.label_ids and not _fits(verdict.label_ids, other.label_ids, taxonomy.are_akin)
+            other.label_ids and not _fits(verdict.label_ids, other.label_ids, taxonomy.are_related)
         )
         for other in verdicts
         if _outranks(other, verdict)
@@ -201,7 +201,7 @@ def _agreed_labels(standing: list[t.Verdict], taxonomy: Taxonomy) -> list[int] |
     own = [v.label_ids for v in standing if v.label_ids and v.agent.kind != AgentKind.IMPORTED]
     theirs = [key for v in standing if v.agent.kind == AgentKind.IMPORTED for key in v.label_ids]
     pairs = [*permutations(own, 2), *((theirs, labels) for labels in own)]
-    if not all(_fits(*pair, taxonomy.are_akin) for pair in pairs):
+    if not all(_fits(*pair, taxonomy.are_related) for pair in pairs):
         return None
     labellings = [[*map(taxonomy.valid, labels)] for labels in (*own, theirs)]
     every = dict.fromkeys(label for labels in labellings for label in labels)

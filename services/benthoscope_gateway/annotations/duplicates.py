@@ -24,7 +24,7 @@ from benthoscope_gateway.db.database import in_chunks, insert_missing
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.http.paging import Paging
-from benthoscope_gateway.labels.tree import hold_tree
+from benthoscope_gateway.labels.tree import lock_tree
 
 _IMAGES_AT_ONCE = 500
 
@@ -141,7 +141,7 @@ def _lock_regions(
     session: Session, caller: Caller, region_ids: Sequence[int]
 ) -> tuple[Taxonomy, list[t.Region]]:
     """Take the locks that a verdict takes, and return the regions as they then are."""
-    taxonomy = hold_tree(session, caller.project_id)
+    taxonomy = lock_tree(session, caller.project_id)
     image_ids = {get(session, caller, t.Region, key).image_id for key in region_ids}
     if len(image_ids) > 1:
         raise InvalidInputError("These regions lie on different images, so they are no duplicates")

@@ -33,7 +33,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.locks import locking
 from benthoscope_gateway.http.access import Caller, get, visible
-from benthoscope_gateway.labels.tree import hold_tree, require_allowed
+from benthoscope_gateway.labels.tree import lock_tree, require_allowed
 
 
 def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[int, list[t.Verdict]]:
@@ -49,7 +49,7 @@ def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[in
 def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verdict]:
     """Store a batch and settle its regions. Return its verdicts, also those stored before."""
     job = get(session, caller, t.Job, batch.job_id) if batch.job_id else None
-    taxonomy = hold_tree(session, caller.project_id)
+    taxonomy = lock_tree(session, caller.project_id)
     added = _own_by_key(session, caller, {new.region_key for new in batch.verdicts})
     region_ids = {new.region_id for new in batch.verdicts} | {v.region_id for v in added.values()}
     images = _lock_images(session, caller, batch, region_ids)

@@ -10,7 +10,7 @@ from benthoscope.api.naming import Learning
 from benthoscope.api.review import Decision
 from benthoscope.errors import ConflictError, InvalidInputError, TooLargeError
 from benthoscope.images.decoding import is_mosaic
-from benthoscope.labels.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
+from benthoscope.labels.taxonomy import OBJECT, Taxonomy, listed, missing_level_notes
 from benthoscope.models.classifier_folder import MAX_CLASSES
 from benthoscope.v1.common_pb2 import Crop
 from benthoscope.v1.training_pb2 import Example, Examples
@@ -41,7 +41,7 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
     labelled = {key: {at_level[label] for label in labels} for key, labels in given.items()}
     counts = Counter(label for labels in labelled.values() for label in labels)
     class_of = class_counts.rolled_up(counts, taxonomy, MIN_EXAMPLES)
-    notes = left_as_they_are(taxonomy.outside(counts, level), level)
+    notes = missing_level_notes(taxonomy.outside(counts, level), level)
     notes += _rare_notes(counts, class_of, taxonomy)
     classes = sorted({label for label in class_of.values() if label}, key=taxonomy.name)
     if len(classes) < 2:

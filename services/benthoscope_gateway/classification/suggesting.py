@@ -57,7 +57,7 @@ def doubts(
 
     It is 0 where the likeliest label agrees, and where no class is akin to them.
     """
-    akin = np.array([bool(c and any(taxonomy.are_akin(c, g) for g in given)) for c in classes])
+    akin = np.array([bool(c and any(taxonomy.are_related(c, g) for g in given)) for c in classes])
     labels = [label or 0 for label in classes]
     is_same = np.equal.outer(labels, labels)
     disagrees = akin.any() & ~akin[(probabilities @ is_same).argmax(axis=1)]

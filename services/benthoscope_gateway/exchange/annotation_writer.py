@@ -181,7 +181,7 @@ class AnnotationWriter:
             ours = set(regions[near[index]].label_ids)
             theirs = {self.label_ids[mark.label] for mark in annotations[index] if mark.label}
             # With another label it may be another animal, such as a crab on a sponge.
-            is_akin = any(self.taxonomy.are_akin(a, b) for a in ours for b in theirs)
+            is_akin = any(self.taxonomy.are_related(a, b) for a in ours for b in theirs)
             if joined[near[index]] or not ours or not theirs or is_akin:
                 matches[index] = near[index]
         return matches

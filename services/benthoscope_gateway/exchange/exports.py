@@ -11,7 +11,7 @@ from benthoscope.api.fields import MAX_PAGE
 from benthoscope.api.review import Status
 from benthoscope.formats.files import hosted_url
 from benthoscope.formats.marks import Context, ImageFacts, Mark, Tag
-from benthoscope.labels.taxonomy import OBJECT, left_as_they_are
+from benthoscope.labels.taxonomy import OBJECT, missing_level_notes
 from benthoscope.wording import counted
 from benthoscope_gateway.annotations.annotations import Accepted, tally, with_accepts
 from benthoscope_gateway.classification.image_labels import tags_of
@@ -96,7 +96,7 @@ def level_notes(session: Session, volume: t.Volume, level: str | None) -> list[s
     if level is None:
         return []
     used = (count.label_id for count in tally(session, volume).labels if count.label_id)
-    return left_as_they_are(taxonomy_of(session, volume.project_id).outside(used, level), level)
+    return missing_level_notes(taxonomy_of(session, volume.project_id).outside(used, level), level)
 
 
 def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> Iterator[list[Mark]]:

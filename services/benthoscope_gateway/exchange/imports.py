@@ -28,7 +28,7 @@ from benthoscope_gateway.exchange import import_coverage
 from benthoscope_gateway.exchange.annotation_writer import AnnotationWriter, Source, Tally
 from benthoscope_gateway.exchange.exports import VolumeImages
 from benthoscope_gateway.http.access import Caller, ensure_agent
-from benthoscope_gateway.labels.tree import ensure_label, hold_tree, taxonomy_of
+from benthoscope_gateway.labels.tree import ensure_label, lock_tree, taxonomy_of
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.taxonomy.imports import merge_tree
 from benthoscope_gateway.volumes.time_zones import in_time_zone
@@ -158,7 +158,7 @@ class _Importer:
     def _write_next_images(self, writer: AnnotationWriter) -> None:
         """Write as many whole images as fit into one batch."""
         with self._batch() as (session, _):
-            writer.taxonomy = hold_tree(session, self.caller.project_id)
+            writer.taxonomy = lock_tree(session, self.caller.project_id)
             names: list[str] = []
             deadline = time.monotonic() + _BATCH_S
             while self._left and not self._is_crowded(self._left[0]):
@@ -186,7 +186,7 @@ class _Importer:
             matches = writer.match(session, image_id, self._annotations[name])
         for some in batched(matches, _ANNOTATIONS_A_BATCH):
             with self._batch() as (session, _):
-                writer.taxonomy = hold_tree(session, self.caller.project_id)
+                writer.taxonomy = lock_tree(session, self.caller.project_id)
                 lock_all(session, t.Image, [image_id])
                 writer.write(session, image_id, some)
                 self._done += sum(bool(match.marks) for match in some)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.review import RejectKind, Status
 from benthoscope.geometry.messages import to_message
 from benthoscope.geometry.shapes import Shape
-from benthoscope.labels.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
+from benthoscope.labels.taxonomy import OBJECT, Taxonomy, listed, missing_level_notes
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_gateway.annotations.consensus import consensus
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
@@ -80,7 +80,7 @@ def class_notes(samples: TrainingSet, taxonomy: Taxonomy, level: str | None) -> 
     """Warn of labels outside the level, and of rare ones. The detector learns them all the same."""
     counts = Counter(samples.labels[index] for image in samples.images for index in image.classes)
     labels = (label for name in counts if (label := taxonomy.find(name)))
-    notes = left_as_they_are(taxonomy.outside(labels, level), level)
+    notes = missing_level_notes(taxonomy.outside(labels, level), level)
     if rare := [f"{name} ({n})" for name, n in sorted(counts.items()) if name and n < _FEW_SAMPLES]:
         notes.append(
             f"These classes have too few samples to be learnt well: {listed(rare)}. "

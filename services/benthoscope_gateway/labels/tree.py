@@ -27,7 +27,7 @@ def taxonomy_of(session: Session, project_id: int) -> Taxonomy:
     return Taxonomy(Node(*row) for row in session.execute(nodes))
 
 
-def hold_tree(session: Session, project_id: int, to_edit: bool = False) -> Taxonomy:
+def lock_tree(session: Session, project_id: int, to_edit: bool = False) -> Taxonomy:
     """Lock the label tree until the transaction ends, and return it.
 
     A region's consensus depends on the tree, so verdicts take a shared lock and edits an exclusive

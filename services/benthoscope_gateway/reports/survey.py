@@ -14,7 +14,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import Abundance, FrameCounts, Summary, Transect
 from benthoscope.api.review import Status
 from benthoscope.ecology.scale import length_px
-from benthoscope.labels.taxonomy import left_as_they_are
+from benthoscope.labels.taxonomy import missing_level_notes
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
@@ -92,7 +92,7 @@ def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
     reviewed = [f for f in counts.frames if f.is_counted and f.is_reviewed]
     auditors = _auditors(session, summary.audit.id) if summary.audit else {}
     used = (each.label_id for each in summary.labels if each.label_id)
-    notes = summary.notes + left_as_they_are(
+    notes = summary.notes + missing_level_notes(
         counts.taxonomy.outside(used, counts.level), counts.level
     )
     if by_machines := sum(n for agent, n in auditors.items() if agent.kind != AgentKind.PERSON):

@@ -20,8 +20,8 @@ from benthoscope_gateway.db.locks import lock_name
 from benthoscope_gateway.http.access import Caller, visible
 from benthoscope_gateway.labels.tree import (
     ensure_label,
-    hold_tree,
     lineage_of,
+    lock_tree,
     require_label,
     show_labels,
     taxonomy_of,
@@ -40,7 +40,7 @@ def editing(session: Session, project_id: int, allow_loss: int = 0) -> Iterator[
     An edit is refused whole if it leaves the tree unsound, or takes more than `allow_loss`
     annotations out of the exports.
     """
-    before = hold_tree(session, project_id, to_edit=True)
+    before = lock_tree(session, project_id, to_edit=True)
     yield before
     after = taxonomy_of(session, project_id)
     after.check()
@@ -94,7 +94,7 @@ def _describe_loss(disputed: int, unpublished: int) -> str:
 
 def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
     """One that has the name already is returned as it is, unless it lies elsewhere."""
-    taxonomy = hold_tree(session, caller.project_id)
+    taxonomy = lock_tree(session, caller.project_id)
     parent_id = new.parent_id and require_label(taxonomy, new.parent_id)
     if known := taxonomy.find(new.name):
         if parent_id and not taxonomy.covers(parent_id, known):

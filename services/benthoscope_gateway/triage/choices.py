@@ -25,7 +25,7 @@ def choice_for(triage: t.Triage, taxonomy: Taxonomy, label_ids: Collection[int])
     akin = {
         choice: any(taxonomy.covers(own, label) for label in label_ids)
         for choice, own in enumerate(triage.label_ids, start=1)
-        if any(taxonomy.are_akin(own, label) for label in label_ids)
+        if any(taxonomy.are_related(own, label) for label in label_ids)
     }
     if not akin:
         return 0 if label_ids else None

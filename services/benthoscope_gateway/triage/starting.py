@@ -42,7 +42,7 @@ def plan(session: Session, caller: Caller, volume: t.Volume, new: api.NewTriage)
     taxonomy = taxonomy_of(session, caller.project_id)
     labels = [*dict.fromkeys(require_label(taxonomy, label) for label in new.label_ids)]
     for pair in combinations(labels, 2):
-        if taxonomy.are_akin(*pair):
+        if taxonomy.are_related(*pair):
             names = " and ".join(map(taxonomy.name, pair))
             raise InvalidInputError(f"{names} overlap. Choose one of them")
     settings = new.model_dump(include={"subject", "job_id", "policy", "lease_s"})

@@ -14,7 +14,7 @@ from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import lock_all
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.labels.tree import hold_tree
+from benthoscope_gateway.labels.tree import lock_tree
 from benthoscope_gateway.triage.boards import is_careful
 from benthoscope_gateway.triage.choices import labels_for
 from benthoscope_gateway.triage.items import answers_by_item, items_by_id
@@ -41,7 +41,7 @@ def store_results(
         ]
         insert_missing(session, t.ImageLabel, rows)
         return
-    taxonomy = hold_tree(session, project_id)
+    taxonomy = lock_tree(session, project_id)
     items = select(t.TriageItem.image_id).where(t.TriageItem.id.in_(item_ids))
     lock_all(session, t.Image, session.scalars(items))
     rows = verdict_rows(session, triage, item_ids, taxonomy)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import Mark, MarkedImages, Tag
-from benthoscope.labels.taxonomy import OBJECT, Taxonomy, left_as_they_are, listed
+from benthoscope.labels.taxonomy import OBJECT, Taxonomy, listed, missing_level_notes
 
 
 def known_labels(marked: MarkedImages, taxonomy: Taxonomy) -> dict[str, int]:
@@ -22,7 +22,7 @@ def roll_up(marked: MarkedImages, taxonomy: Taxonomy, level: str | None) -> None
     else:
         labels, names_by_id = known_labels(marked, taxonomy), taxonomy.names_at(level)
         names = {name: names_by_id[label] for name, label in labels.items()} | {"": ""}
-        marked.notes += left_as_they_are(taxonomy.outside(labels.values(), level), level)
+        marked.notes += missing_level_notes(taxonomy.outside(labels.values(), level), level)
     # Two labels of one annotation may get the same name, and are then kept only once.
     marks: list[Mark] = []
     for annotation in marked.annotations():

@@ -138,7 +138,7 @@ class Taxonomy:
             self._above[fine] = frozenset([*self.lineage(fine), *self.groups(fine).values()])
         return self.valid(coarse) in self._above[fine]
 
-    def are_akin(self, a: int, b: int) -> bool:
+    def are_related(self, a: int, b: int) -> bool:
         """Return whether one of the two labels covers the other."""
         return self.covers(a, b) or self.covers(b, a)
 
@@ -214,7 +214,7 @@ class Taxonomy:
                 raise InvalidInputError(f"{level} is the name of another level already")
 
 
-def left_as_they_are(names: Collection[str], level: str | None) -> list[str]:
+def missing_level_notes(names: Collection[str], level: str | None) -> list[str]:
     """Return a note that lists the names from `Taxonomy.outside`, if there are any."""
     return [f"For want of a {level}, these labels are used: {listed(names)}"] if names else []
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.labels import LabelChange
 from benthoscope.labels.lineages import folded
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.labels.tree import as_tree, hold_tree
+from benthoscope_gateway.labels.tree import as_tree, lock_tree
 from benthoscope_gateway.taxonomy import edits
 from benthoscope_gateway.taxonomy.imports import merge_tree
 from benthoscope_gateway.taxonomy.merges import restore_merges
@@ -19,7 +19,7 @@ def merge_labels(
 ) -> dict[int, int]:
     """Return our id for each of the archive's. `same` gives those that are known already."""
     labels = source.scalars(select(t.Label).order_by(t.Label.id)).all()
-    tree, before = as_tree(labels), hold_tree(session, project_id, to_edit=True)
+    tree, before = as_tree(labels), lock_tree(session, project_id, to_edit=True)
     for label in labels:
         if label.name in tree and label.id in same and not before.find(label.name):
             # Renaming keeps the old name as a synonym.

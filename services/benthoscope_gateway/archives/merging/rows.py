@@ -36,7 +36,7 @@ from benthoscope_gateway.db.base import Base
 from benthoscope_gateway.db.batches import batched, lock_all
 from benthoscope_gateway.db.database import insert_missing, insert_rows
 from benthoscope_gateway.db.locks import locking
-from benthoscope_gateway.labels.tree import hold_tree
+from benthoscope_gateway.labels.tree import lock_tree
 
 # Settling a region costs several times as much as writing a row.
 ROWS_A_BATCH, REGIONS_A_BATCH = 500, 100
@@ -296,7 +296,7 @@ class VolumeMerger:
 
     def _settle(self, session: Session, table: type[Base], rows: Sequence[Row]) -> None:
         if self.was_here and rows and rule_for(table).sets_status:
-            taxonomy = hold_tree(session, self._project_id)
+            taxonomy = lock_tree(session, self._project_id)
             session.expire_all()  # Rows were written past the session's objects.
             settle(session, _regions_in(table, rows), taxonomy)
 
@@ -339,7 +339,7 @@ class VolumeMerger:
 
 def lock_regions(session: Session, project_id: int, region_ids: Collection[int]) -> Taxonomy:
     """Take the locks that a verdict on these regions takes, and return the label tree."""
-    taxonomy = hold_tree(session, project_id)
+    taxonomy = lock_tree(session, project_id)
     images = select(t.Region.image_id).where(t.Region.id.in_(region_ids))
     lock_all(session, t.Image, session.scalars(images))
     return taxonomy

@@ -41,7 +41,7 @@ class Taxa:
 
     def could_be(self, seen: int | None, label: int) -> bool:
         """Return whether what has the label `seen`, or none, could show that `label` is present."""
-        if seen is None or self._taxonomy.are_akin(seen, label):
+        if seen is None or self._taxonomy.are_related(seen, label):
             return True
         if self._taxonomy.kind(seen) not in (LabelKind.ORGANISM, None):
             return False
