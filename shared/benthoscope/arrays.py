@@ -21,7 +21,7 @@ def to_npz(*arrays: ArrayLike, **named: Any) -> bytes:
 
 
 def from_npz(data: bytes) -> dict[str, Floats]:
-    """In the order in which they were given."""
+    """Return the arrays of an npz file by name, in the order in which they were saved."""
     return dict(np.load(io.BytesIO(data)))
 
 

@@ -87,7 +87,7 @@ ERRORS_BY_CODE = {kind.code: kind for kind in BenthoscopeError.__subclasses__()}
 
 @contextmanager
 def minding_the_disk() -> Iterator[None]:
-    """A full disk is nobody's bad input, and it passes."""
+    """Turn a full disk into an `UnavailableError`, since it is temporary and no input's fault."""
     try:
         yield
     except OSError as error:
@@ -101,7 +101,7 @@ def describe_unexpected(error: Exception) -> str:
 
 
 def describe_invalid(problems: Sequence[Mapping[str, Any]]) -> str:
-    """The first of pydantic's complaints, as one line."""
+    """Return the first of pydantic's complaints, as one line."""
     place = ".".join(map(str, problems[0]["loc"]))
     message = problems[0]["msg"].removeprefix("Value error, ")
     return f"{place[:200]}: {message}" if place else str(message)

@@ -73,7 +73,7 @@ def list_projects(backends: BackendsDep, identity: SignedIn, paging: Paged) -> P
 def change_project(
     project_id: PathId, change: api.ProjectChange, backends: BackendsDep, identity: InPerson
 ) -> api.Project:
-    """Only the project's admins and operators may change it."""
+    """Change a project. Only its admins and the server's operators may."""
     with backends.db.writing() as session:
         project = projects.managed_project(session, identity, project_id, Role.ADMIN)
         if change.sources is not None:
@@ -88,7 +88,7 @@ def change_project(
 def list_members(
     project_id: PathId, backends: BackendsDep, identity: SignedIn, paging: Paged
 ) -> Page[api.Member]:
-    """Only the project's members and operators may list them."""
+    """List a project's members. Only they and the server's operators may."""
     with backends.db.reading() as session:
         project = projects.managed_project(session, identity, project_id, Role.VIEWER)
         return page_by_id(session, projects.members_of(project), paging, projects.show_member)

@@ -87,7 +87,7 @@ def get_patch(region_id: PathId, backends: BackendsDep, caller: Viewer) -> Respo
 
 @router.post("/patches")
 def get_patches(request: PatchRequest, backends: BackendsDep, caller: Viewer) -> Patches:
-    """A whole page of patches in one reply."""
+    """Return a whole page of patches in one reply."""
     with backends.db.reading() as session:
         query = visible(caller.project_id, t.Region).where(t.Region.id.in_(request.region_ids))
         rows = session.scalars(query).all()

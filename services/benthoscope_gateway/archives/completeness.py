@@ -145,7 +145,7 @@ def _tile_keys(volume: t.Volume, image: t.Image) -> Iterator[str]:
 
 
 def in_sentences(missing: Sequence[MissingFile]) -> list[str]:
-    """One for each volume, kind of file and reason."""
+    """Describe the missing files in one sentence for each volume, kind of file and reason."""
     names = defaultdict(list)
     for file in missing:
         names[file.volume, file.kind, file.reason].append(file.name)

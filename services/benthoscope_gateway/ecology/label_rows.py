@@ -76,7 +76,10 @@ class LabelRows:
         return self._is_among(label, scope.trained_labels)
 
     def _is_among(self, label: int, known: Collection[int]) -> bool:
-        """To know an animal is not to know its burrow, which may lie below it in the tree."""
+        """Return whether a known label covers this one.
+
+        An animal's label does not cover its burrow, even if that lies below it in the tree.
+        """
         return any(
             self._taxonomy.covers(each, label)
             and self._may_be_animal(each) == self._may_be_animal(label)

@@ -86,7 +86,7 @@ def resize_audit(
 def list_audit_units(
     audit_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[api.AuditUnit]:
-    """The sample, in the order in which to do it."""
+    """List the audit's sample, in the order in which it is to be marked."""
     with backends.db.snapshot() as session:
         return marking.unit_page(session, get(session, caller, t.Audit, audit_id), paging)
 
@@ -131,6 +131,6 @@ def _passed_over(backends: Backends, caller: Caller, audit_id: int, unit_id: int
 
 @router.get("/volumes/{volume_id}/comparison")
 def get_comparison(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> Comparison:
-    """To add a model, start a job with it."""
+    """Compare the models that have searched the volume. To add one, start a job with it."""
     with backends.db.reading() as session:
         return Comparison(items=compare_models(session, get(session, caller, t.Volume, volume_id)))

@@ -31,7 +31,7 @@ router = APIRouter(tags=["exchange"])
 
 @router.get("/export-formats")
 def list_export_formats(caller: Viewer) -> api.ExportFormats:
-    """The formats in which a volume can be exported."""
+    """List the formats in which a volume can be exported."""
     return api.ExportFormats(items=[api.ExportFormat.model_validate(WRITERS[f]) for f in Format])
 
 

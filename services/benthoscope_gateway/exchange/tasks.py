@@ -79,7 +79,7 @@ def import_file(attempt: Attempt) -> None:
 
 @EXPORT.step("export")
 def export_file(attempt: Attempt) -> None:
-    """It changes nothing, so an interrupted export writes its file anew."""
+    """Write the export's file. This changes nothing, so an interrupted export starts anew."""
     backends = attempt.backends
     with attempt.transaction() as (_, task):
         asked, volume = EXPORT.parameters_of(task), task.volume

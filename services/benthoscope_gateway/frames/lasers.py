@@ -72,7 +72,7 @@ def _choose(
     examples: Mapping[int, Sequence[float]],
     zones: Sequence[t.Zone],
 ) -> Dots:
-    """A lamp on the vehicle is no laser if a zone covers it. An example outranks the zones."""
+    """Choose one camera's dots. Spots under a zone, such as the vehicle's lamps, are ignored."""
     width, height = images[0].width, images[0].height
     spots = [
         [spot for spot in own if not is_in_any(zones, spot.x / width, spot.y / height)]
@@ -155,6 +155,7 @@ def fingerprint(images: Iterable[PathImage]) -> str:
 
 
 def rule_on_lasers(session: Session, volume: t.Volume, ruling: LaserRuling) -> None:
+    """Confirm or reject the found dots, or take that back, for one camera or for all."""
     lock(session, t.Volume, volume.id)
     images = [
         entry.image

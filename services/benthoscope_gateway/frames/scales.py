@@ -117,7 +117,7 @@ def _rests_on_an_unlikely_spacing(frame_scale: Scale, optics: Optics) -> bool:
 
 
 def _is_confirmed(image: PathImage, frame_scale: Scale) -> bool:
-    """A confirmation lapses when the scale changes."""
+    """Return whether a person has confirmed this scale. That lapses when the scale changes."""
     return math.isclose(image.confirmed_scale or 0, frame_scale.metres_per_px, rel_tol=1e-6)
 
 

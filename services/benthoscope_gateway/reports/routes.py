@@ -52,7 +52,7 @@ def get_time_zone(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> T
 def set_time_zone(
     volume_id: PathId, stated: NewTimeZone, backends: BackendsDep, caller: Annotator
 ) -> TimeZone:
-    """It holds for every time that came without a zone, and for those that are added later."""
+    """State the time zone of all times that came without one, or are added later without one."""
     with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
     time_zones.state_time_zone(backends, volume, stated.name)

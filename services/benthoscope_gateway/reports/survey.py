@@ -123,7 +123,10 @@ def annotations_of(volume: t.Volume) -> Select[int, int]:
 def labelled(
     session: Session, annotations: Select[int, int], counts: VolumeCounts
 ) -> Iterator[tuple[int, FrameCounts, set[int | None], list[int]]]:
-    """Those on counted frames, with the labels at the report's level and as they were given."""
+    """Yield the annotations on counted frames.
+
+    Each comes with its labels at the report's level, and with its labels as they were given.
+    """
     frames = {frame.id: frame for frame in counts.frames if frame.is_counted}
     labels_of = labelling(counts.taxonomy, counts.level)
     rows = (

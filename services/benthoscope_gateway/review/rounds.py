@@ -32,7 +32,7 @@ class Round:
     regions_version: str
 
     def has_cut_the_patch(self) -> ColumnElement[bool]:
-        """For a query of regions: the patch is from this round, and so is its embedding."""
+        """Return the condition that a region's patch and embedding are from this round."""
         later = select(t.Score.id).where(
             t.Score.region_id == t.Region.id, t.Score.round > self.number
         )

@@ -103,7 +103,7 @@ def suggest_radii(
 
 @router.get("/jobs/{job_id}/effort")
 def get_effort(job_id: PathId, backends: BackendsDep, caller: Viewer) -> Effort:
-    """Of all reviewers together. The times are modelled, not measured."""
+    """Return the effort of all reviewers together. The times are modelled, not measured."""
     with backends.db.reading() as session:
         return effort_of(session, get(session, caller, t.Job, job_id))
 

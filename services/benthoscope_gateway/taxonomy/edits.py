@@ -93,7 +93,7 @@ def _describe_loss(disputed: int, unpublished: int) -> str:
 
 
 def create(session: Session, caller: Caller, new: NewLabel) -> t.Label:
-    """One that has the name already is returned as it is, unless it lies elsewhere."""
+    """Create a label, or return the one of that name. Refuse if that lies elsewhere."""
     taxonomy = lock_tree(session, caller.project_id)
     parent_id = new.parent_id and require_label(taxonomy, new.parent_id)
     if known := taxonomy.find(new.name):

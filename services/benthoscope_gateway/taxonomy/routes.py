@@ -67,7 +67,7 @@ def add_synonym(
     caller: Admin,
     allow_loss: AllowLoss = 0,
 ) -> Label:
-    """With `merge`, the label of that name is merged into this one. No verdict changes."""
+    """Add a synonym. With `merge`, the label of that name joins this one. No verdict changes."""
     with backends.db.writing() as session:
         label = merges.add_synonym(session, caller.project_id, label_id, new, allow_loss)
         return _shown(session, caller, label)

@@ -60,7 +60,7 @@ def close(attempt: Attempt, triage_id: int, allow_loss: int) -> None:
 
 
 def _existing(session: Session, triage_id: int) -> t.Triage:
-    """An open triage may be discarded at any moment."""
+    """Return the triage, or raise if it is gone. An open one may be discarded at any moment."""
     triage = session.get(t.Triage, triage_id)
     if triage is None:
         raise NotFoundError(f"There is no triage {triage_id}")

@@ -50,7 +50,7 @@ def get_triage(triage_id: PathId, backends: BackendsDep, caller: Viewer) -> api.
 
 @router.delete("/triages/{triage_id}", status_code=204, dependencies=LONG)
 def discard_triage(triage_id: PathId, backends: BackendsDep, caller: Admin) -> None:
-    """With its answers. One that is over stays."""
+    """Discard an open triage with its answers. A finished one cannot be discarded."""
     with backends.db.writing() as session:
         triage = leases.lock_open_triage(session, caller, triage_id)
         session.execute(delete(t.Triage).filter_by(id=triage.id))

@@ -52,7 +52,7 @@ def get_image(image_id: PathId, backends: BackendsDep, caller: Viewer) -> Image:
     responses=file_reply("application/octet-stream"),
 )
 def download_image(image_id: PathId, backends: BackendsDep, caller: Viewer) -> Response:
-    """The file as it was given."""
+    """Return the image's original file."""
     with backends.db.reading() as session:
         image = get(session, caller, t.Image, image_id)
     chunks = image_chunks(backends.store, image.key, image.sha256)

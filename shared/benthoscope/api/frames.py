@@ -73,8 +73,9 @@ class FrameRules(Request):
 
 
 class Frame(Image):
-    """Its area is that of the seabed outside the zones, and is null until it has been measured.
+    """An image as a sample of the seabed.
 
+    Its area is that of the seabed outside the zones, and is null until it has been measured.
     `transect` falls back on its folder or video.
     """
 

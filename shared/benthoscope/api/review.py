@@ -49,7 +49,7 @@ class Origin(StrEnum):
 
 
 class Circle(Request):
-    """In pixels of the image as stored, origin top left."""
+    """A circle in pixels of the image as stored, with the origin at the top left."""
 
     x: float
     y: float

@@ -127,7 +127,7 @@ def _meta() -> ElementTree.Element:
 
 
 def _eml(dataset: Dataset) -> ElementTree.Element:
-    """In GBIF's profile of EML, which fixes the order of the elements.
+    """Describe the dataset in GBIF's profile of EML, which fixes the order of the elements.
 
     Who publishes the data, and under which licence, is not ours to say.
     """

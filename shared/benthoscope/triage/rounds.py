@@ -1,4 +1,4 @@
-"""The slides' policies, in rounds: everything to everyone, or by the assignment problem."""
+"""Bohannon's (2016) policies in rounds: everything to everyone, or by the assignment problem."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from benthoscope.arrays import Bools, Floats
 from benthoscope.triage.assignment import assign
 from benthoscope.triage.board import UNASKED, Board
 
-# The slides leave these open. One answer already passes for sure, and nobody's skill is known yet.
+# Bohannon leaves these open. One answer already passes for sure, and nobody's skill is known yet.
 FIRST_ITEMS, MIN_ANSWERS = 10, 3
 # An item is done when its sureness reaches this.
 THRESHOLDS = {Policy.GAP_2: 2, Policy.GAP_3: 3, Policy.GAP_4: 4}

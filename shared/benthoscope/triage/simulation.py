@@ -1,4 +1,4 @@
-"""The slides' simulation: the real policies and fusion, simulated agents, a virtual clock."""
+"""Bohannon's (2016) simulation: real policies and fusion, simulated agents, a virtual clock."""
 
 import heapq
 from typing import NamedTuple

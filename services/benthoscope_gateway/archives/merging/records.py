@@ -46,7 +46,10 @@ def count_rows(records: Session, volumes: Iterable[t.Volume], are_merged: bool) 
 
 
 class RecordWriter:
-    """Its public methods are called in the order in which they stand. Each is safe to repeat."""
+    """Writes an archive's records into the project.
+
+    Its public methods are called in the order in which they stand. Each is safe to repeat.
+    """
 
     def __init__(
         self, archive: OpenArchive, plan: Plan, caller: Caller, destination: Destination

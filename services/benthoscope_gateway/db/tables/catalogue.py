@@ -69,7 +69,7 @@ class Volume(Dated, Base):
         return f"volumes/{self.collection}"
 
     def copy_key(self, sha256: str) -> str:
-        """Of an image that is not read from a folder."""
+        """Return the object key of the stored copy of an image that is not read from a folder."""
         return f"{self.key}/uploads/{sha256}"
 
     def tiles_key(self, sha256: str) -> str:

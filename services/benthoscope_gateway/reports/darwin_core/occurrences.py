@@ -76,8 +76,8 @@ class Rows:
         transects = defaultdict(list)
         for frame in frames:
             transects[frame.transect].append(frame)
-        yield self._parent(None, frames)
-        yield from (self._parent(name, own) for name, own in transects.items() if name)
+        yield self._parent_event(None, frames)
+        yield from (self._parent_event(name, own) for name, own in transects.items() if name)
         for start in range(0, len(frames), _FRAMES_AT_ONCE):
             some = {frame.id: frame for frame in frames[start : start + _FRAMES_AT_ONCE]}
             named = ids.identifications(self._session, self._survey, [*some])
@@ -89,14 +89,14 @@ class Rows:
                 organisms = self._survey.organisms.by_frame[frame.id].organisms
                 for label, count in organisms.most_common():
                     cells = self._occurrence(event_id, label, urls[frame.id], count)
-                    yield Sheet.OCCURRENCE, cells | _by(named[frame.id, label])
+                    yield Sheet.OCCURRENCE, cells | _identification_cells(named[frame.id, label])
                     for measured in self._measurements(frame, label, count):
                         yield Sheet.MEASUREMENT, cells | measured
                 for label in self._absent(frame):
                     cells = self._occurrence(event_id, label, urls[frame.id], count=0)
                     yield Sheet.OCCURRENCE, cells | _ABSENCES[frame.reviewed_by]
 
-    def _parent(self, transect: str | None, frames: Sequence[FrameCounts]) -> Row:
+    def _parent_event(self, transect: str | None, frames: Sequence[FrameCounts]) -> Row:
         return Sheet.EVENT, {
             "eventID": self._ids.transect(transect),
             "parentEventID": self._ids.survey if transect else None,
@@ -170,8 +170,11 @@ class Rows:
                 yield label
 
 
-def _by(named: ids.Identification) -> dict[str, Cell]:
-    """The weakest of the animals decides. An import does not say whether its author is a person."""
+def _identification_cells(named: ids.Identification) -> dict[str, Cell]:
+    """Return the cells that say who identified an occurrence, and how it was verified.
+
+    The least verified animal decides. An import does not say whether its author is a person.
+    """
     unchecked = {
         "Identified only by models or programs": named.by_machines_alone,
         "Identified only in an import, by a person or a machine": named.by_imports_alone,
