@@ -11,9 +11,6 @@ from benthoscope.geometry.duplicates import Places, groups_of, pairs_among
 from benthoscope.geometry.shapes import Geometry
 from benthoscope_gateway.ecology.animals import Animal, circles_of
 
-# Two people's marks are taken for one animal only if the centre of one lies inside the other.
-_SAME_FOR_TWO_PEOPLE = tuple(rule for rule in same_animal.AUDIT_MARK if rule.reach <= 1)
-
 
 @dataclass(frozen=True)
 class Mark:
@@ -53,7 +50,7 @@ def marked_animals(stored: Iterable[Mapping[str, Any]]) -> list[Animal]:
     without_author = by_author.pop(None, [])
     animals: list[Animal] = []
     for own in by_author.values():
-        matches = match_in_turns(circles_of(own), circles_of(animals), _SAME_FOR_TWO_PEOPLE)
+        matches = match_in_turns(circles_of(own), circles_of(animals), same_animal.TWO_AUDITORS)
         for animal, index in zip(own, matches.tolist(), strict=True):
             if index < 0:
                 animals.append(animal)

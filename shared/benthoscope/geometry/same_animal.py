@@ -67,6 +67,8 @@ POINT_ON_SHAPE = Match(0.5, math.inf)
 # Tried in turn. A mark is often just a click, so its size says little and it may land beside a
 # small animal. Taking it for a missed animal would inflate the estimate of what was missed.
 AUDIT_MARK = (HIT, Match(1.0, math.inf), Match(2.0, math.inf))
+# Two people's marks are taken for one animal only if the centre of one lies inside the other.
+TWO_AUDITORS = (HIT, Match(1.0, math.inf))
 
 # Duplicates among annotations
 
