@@ -160,7 +160,7 @@ def test_every_kind_of_change_reaches_the_stored_values(db):
 
     with db.writing() as session:
         session.execute(delete(t.Volume))
-        assert [session.scalar(select(func.count(table.id))) for table in t.DERIVED] == [0, 0, 0]
+        assert {session.scalar(select(func.count(table.id))) for table in t.DERIVED} == {0}
 
 
 def test_changes_made_during_a_computation_or_without_triggers_are_not_missed(db):
