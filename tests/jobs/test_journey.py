@@ -20,7 +20,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 
 def test_from_upload_to_export(app, client, small_survey, tmp_path):
-    folder = shutil.copytree(small_survey / "images", tmp_path / "dive 7")
+    folder = shutil.copytree(small_survey / "images", tmp_path / "ridge 42")
     (folder / f"{MARKUP}.jpg").write_bytes(b"")
     (folder / "notes.txt").write_text("calm sea")
     page, truth = app.open(), truth_of(small_survey)
@@ -93,11 +93,11 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     with page.expect_response("**/models"):
         chooser.value.set_files(download.value.path())
     name = f"Model {max(model.id for model in client.models())}"
-    page.get_by_role("link", name="dive 7").click()
-    page.get_by_label("Start from").select_option(f"{name}, from dive 7")
+    page.get_by_role("link", name="ridge 42").click()
+    page.get_by_label("Start from").select_option(f"{name}, from ridge 42")
     page.get_by_role("button", name="Search about").click()
     expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=120_000)
-    page.get_by_role("link", name="dive 7").click()
+    page.get_by_role("link", name="ridge 42").click()
     expect(page.get_by_role("row", name=name)).to_contain_text("5 images")
 
 
