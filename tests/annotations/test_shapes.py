@@ -119,3 +119,10 @@ def test_a_collapsed_shape_becomes_what_it_is(shape, points, expected):
 def test_impossible_numbers_are_refused(shape, points):
     with pytest.raises(InvalidInputError):
         Geometry.checked(shape, points)
+
+
+def test_a_move_with_a_rounded_radius_keeps_the_size():
+    box = Geometry.of_box(0, 0, 38.37, 53.05)
+    x, y, r = box.circle
+    moved = box.following(box.circle, Disc(x + 50, y, round(r, 1))).box
+    assert moved == pytest.approx((50, 0, 88.37, 53.05))

@@ -21,6 +21,8 @@ MIN_RADIUS_PX = 10.0
 MAX_VERTICES = 100_000
 _MAX_COORDINATE = 1e7
 _ROUND_CORNERS = 24
+# The app gives radii to a tenth of a pixel, so a smaller change than this is only its rounding.
+_ROUNDING_PX = 0.051
 
 
 class Shape(StrEnum):
@@ -176,14 +178,14 @@ class Geometry:
         point only if it is just moved. Resizing or confirming its circle makes it that circle.
         """
         is_moved = (before.x, before.y) != (after.x, after.y)
-        is_resized = before.r != after.r
+        is_resized = abs(before.r - after.r) > _ROUNDING_PX
         if self.shape == Shape.POINT and is_moved and not is_resized:
             return Geometry(Shape.POINT, (after.x, after.y))
         if not self.has_outline:
             return Geometry.of_circle(after)
         if not is_moved and not is_resized:
             return self
-        scale = after.r / before.r
+        scale = after.r / before.r if is_resized else 1
         moved = self.transformed(scale, after.x - scale * before.x, after.y - scale * before.y)
         # Rounding drops the noise of the arithmetic, so that moving it back restores its numbers.
         return Geometry(self.shape, tuple(round(number, 6) for number in moved.points))
