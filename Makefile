@@ -60,7 +60,7 @@ test: install servers browser
 	$(BIN)/pytest $(PARALLEL) -m "$(if $(filter long,$(MARK)),long,$(if $(MARK),($(MARK)) and )not long)"
 
 test-long: install servers browser $(if $(CONDA),.tools/long/.installed)
-	$(BIN)/pytest -m long
+	$(BIN)/pytest $(PARALLEL) -m long
 
 # Aims the model server's tests at ADDRESS, which sees the folder DIR under the same path.
 conformance: install
