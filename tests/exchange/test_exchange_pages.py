@@ -58,7 +58,8 @@ def test_from_pull_to_push(app, biigle, tmp_path):
 def test_an_unfinished_import_is_shown_and_retried(app, team):
     volume_id = blank_volume(team.client, 3)
     cancelled_import(team.client, volume_id, annotation_table([1000] * 3))
-    page = app.open(f"/volumes/{volume_id}", team)
+    page = app.open(f"/volumes/{volume_id}/export", team)
+    page.get_by_role("link", name="Unfinished import").click()
     expect(page.get_by_text("The import of survey.csv is unfinished")).to_be_visible()
     expect(page.get_by_role("radio")).to_have_count(0)
     app.click("Retry")

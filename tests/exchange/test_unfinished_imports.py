@@ -52,7 +52,11 @@ def test_another_file_of_that_name_does_not_finish_it_but_it_can_be_given_up(cli
         client.give_up_import(volume_id, finished.id)
     client.give_up_import(volume_id, unfinished.id)
     assert list(client.imports(volume_id)) == [finished]
-    assert client.summary(volume_id).all.found == found
+    summary = client.summary(volume_id)
+    assert summary.all.found == found
+    assert any("survey.csv was given up" in note for note in summary.notes)
+    client.import_file(volume_id, "survey.csv", TABLE)
+    assert not any("given up" in note for note in client.summary(volume_id).notes)
 
 
 def test_an_import_goes_on_through_kills_with_nothing_doubled(client, tmp_path):

@@ -55,14 +55,26 @@ def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str
 
 def unfinished_imports(session: Session, volume: t.Volume) -> str | None:
     """Say which imports have stored only a part of their annotations, if any have."""
-    unfinished = select(t.Import.name).filter_by(volume_id=volume.id, is_finished=False)
-    names = sorted(set(session.scalars(unfinished)))
-    if not names:
+    if not (names := _partial_imports(session, volume, was_given_up=False)):
         return None
     return (
         f"The import of {listed(names, 3)} is unfinished. If it is no longer running, retry it, "
         "import the same again, or give it up"
     )
+
+
+def given_up_imports(session: Session, volume: t.Volume) -> list[str]:
+    """Return a note on the imports that will stay partial, if there are any."""
+    if not (names := _partial_imports(session, volume, was_given_up=True)):
+        return []
+    return [
+        f"The import of {listed(names, 3)} was given up, so some of its annotations are missing"
+    ]
+
+
+def _partial_imports(session: Session, volume: t.Volume, was_given_up: bool) -> list[str]:
+    partial = select(t.Import.name).filter_by(volume_id=volume.id, is_finished=False)
+    return sorted(set(session.scalars(partial.filter_by(was_given_up=was_given_up))))
 
 
 def _open_imports(session: Session, volume: t.Volume, image_ids: set[int]) -> list[str]:
@@ -149,7 +161,7 @@ def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCount
     )
     unseen = count(t.Region.status == Status.ACCEPTED, ~by_people.exists())
     is_undecided = t.Region.status.in_([Status.DISPUTED, Status.UNSURE])
-    return _nonzero_notes(
+    return given_up_imports(session, volume) + _nonzero_notes(
         {
             "Annotations that only models or programs have accepted": unseen,
             "Likely duplicates, which count until they are merged on the Duplicates page": (

@@ -18,7 +18,7 @@ from benthoscope_gateway.classification.image_labels import tags_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.ecology.counts import fully_counted_images
-from benthoscope_gateway.ecology.notes import unfinished_imports
+from benthoscope_gateway.ecology.notes import given_up_imports, unfinished_imports
 from benthoscope_gateway.labels.tree import label_tree, taxonomy_of
 
 
@@ -89,6 +89,7 @@ def context_of(session: Session, volume: t.Volume, images: Mapping[str, ImageFac
         context.notes.append(f"Left out {regions}. An admin can settle disputes in the app")
     if unfinished := unfinished_imports(session, volume):
         context.notes.append(f"The file may lack annotations. {unfinished}")
+    context.notes.extend(given_up_imports(session, volume))
     return context
 
 

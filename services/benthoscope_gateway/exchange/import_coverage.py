@@ -68,7 +68,7 @@ def begin(session: Session, volume_id: int, source: Source, task_name: str) -> N
         session.add(record)
     else:
         session.execute(delete(t.ImportImage).filter_by(import_id=record.id))
-    record.task_name = task_name
+    record.task_name, record.was_given_up = task_name, False
 
 
 def finish(attempt: Attempt, volume_id: int, source: Source, coverage: Coverage) -> t.Import:
@@ -95,6 +95,7 @@ def finish(attempt: Attempt, volume_id: int, source: Source, coverage: Coverage)
             session.execute(delete(t.Import).filter_by(id=own_id))
         record = lock(session, t.Import, same_id or own_id)
         record.source, record.is_finished, record.task_name = source.identity, True, None
+        record.was_given_up = False
         # A person's answer, now or to the same import before, goes above what the file says.
         record.searched = source.searched or record.searched or coverage.searched
     return record
@@ -139,14 +140,14 @@ def answer(
 
 
 def give_up(session: Session, volume: t.Volume, import_id: int) -> None:
-    """Forget that an import is unfinished. The annotations that it has stored stay."""
+    """Stop waiting for an import. What it has stored stays, and the notes say that it is a part."""
     record = _get(session, volume, import_id)
     if record.is_finished:
         raise ConflictError("Only an unfinished import can be given up")
     task = _task_of(session, record)
     if task and task.state in ACTIVE_STATES:
         raise ConflictError(f"The import is under way. Cancel its task {task.id} first")
-    session.execute(delete(t.Import).filter_by(id=record.id))
+    record.was_given_up = True
 
 
 def _get(session: Session, volume: t.Volume, import_id: int) -> t.Import:
@@ -164,7 +165,7 @@ def _task_of(session: Session, record: t.Import) -> t.Task | None:
 
 
 def import_page(session: Session, volume: t.Volume, paging: Paging) -> Page[api.Import]:
-    imports = select(t.Import).filter_by(volume_id=volume.id)
+    imports = select(t.Import).filter_by(volume_id=volume.id, was_given_up=False)
     return page_by_id(session, imports, paging, lambda record: _show(session, record))
 
 

@@ -1,6 +1,6 @@
 """Annotations that came from another tool, and which images their authors searched."""
 
-from sqlalchemy import UniqueConstraint, true
+from sqlalchemy import UniqueConstraint, false, true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from benthoscope.api.exchange import Searched
@@ -18,6 +18,8 @@ class Import(Dated, Base):
     source: Mapped[str]  # stands for the file's name or the server, so that a repeat is known
     searched: Mapped[Searched | None]  # null until the file or a person has said
     is_finished: Mapped[bool] = mapped_column(default=True, server_default=true())
+    # It is unfinished, and an admin has chosen to go on with the part that it has stored.
+    was_given_up: Mapped[bool] = mapped_column(default=False, server_default=false())
     # Of an unfinished import. It is no foreign key, since archives do not carry such tasks.
     task_name: Mapped[str | None]
 

@@ -15,3 +15,7 @@ def upgrade() -> None:
         "imports", sa.Column("is_finished", sa.Boolean(), nullable=False, server_default=sa.true())
     )
     op.add_column("imports", sa.Column("task_name", sa.Text()))
+    op.add_column(
+        "imports",
+        sa.Column("was_given_up", sa.Boolean(), nullable=False, server_default=sa.false()),
+    )

@@ -27,6 +27,7 @@ export function SaveStatus() {
     <output
       className={problem ? cx(styles.saveStatus, ui.warning, styles.warning) : styles.saveStatus}
       aria-label="Saving"
+      title={problem}
     >
       {problem ? `⚠ ${problem}` : progress}
     </output>

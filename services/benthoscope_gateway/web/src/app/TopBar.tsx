@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Link, NavLink } from "react-router";
 import { AccountMenu } from "../features/accounts/AccountMenu";
 import { DisputesLink, IneffectiveAnswers } from "../features/annotations/Ineffective";
+import { UnfinishedImportLink } from "../features/ecology/Imports";
 import type { Schemas } from "../lib/api/client";
 import { can } from "../lib/api/session";
 import { OpenQuestion } from "../lib/ui/dialogs/confirming";
@@ -47,6 +48,7 @@ export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; child
         )}
         {children}
         <SaveStatus />
+        {volume && <UnfinishedImportLink volume={volume} />}
         {volume && <DisputesLink volumeId={volume.id} />}
         {can("viewer") && (
           <nav aria-label="Project">

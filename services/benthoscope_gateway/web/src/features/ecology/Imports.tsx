@@ -1,6 +1,7 @@
 /** Asks which images the authors of an import searched, since many formats cannot say. */
 
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
 import { api, body, everyItem, type Schemas } from "../../lib/api/client";
 import { COUNTS, queryClient } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
@@ -71,6 +72,12 @@ function Question({ volumeId, of }: { volumeId: number; of: Import }) {
 
 function Unfinished({ volumeId, of }: { volumeId: number; of: Import }) {
   async function giveUp() {
+    // A task that has already ended refuses to be cancelled, which does no harm here.
+    if (of.task_id) {
+      await api.POST("/api/v1/tasks/{task_id}/cancel", {
+        params: { path: { task_id: of.task_id } },
+      });
+    }
     const params = { path: { volume_id: volumeId, import_id: of.id } };
     await body(api.DELETE("/api/v1/volumes/{volume_id}/imports/{import_id}", { params }));
     await queryClient.invalidateQueries({ queryKey: [COUNTS] });
@@ -96,6 +103,17 @@ function Unfinished({ volumeId, of }: { volumeId: number; of: Import }) {
       </div>
       {of.task_id && <OtherTask id={of.task_id} />}
     </div>
+  );
+}
+
+/** Warns on every page of the volume, since its counts and exports are then incomplete. */
+export function UnfinishedImportLink({ volume }: { volume: Schemas["Volume"] }) {
+  const { data: imports = [] } = useQuery(importsQuery(volume));
+  if (imports.every(({ is_finished }) => is_finished)) return null;
+  return (
+    <Link className={ui.warning} to={`/volumes/${volume.id}`}>
+      ⚠ Unfinished import
+    </Link>
   );
 }
 
