@@ -93,20 +93,26 @@ def _import_regions(
     space: Workspace, marked: MarkedImages, source: Path
 ) -> list[tuple[Mark, int | None]]:
     """Import the marks, and pair each with its region's id, or with None if it was left out."""
+    # SciPy is slow to load, and every other command would wait for it.
+    from scipy.spatial import KDTree
+
     by_image = space.locate(marked, source)
     located = [mark for marks in by_image.values() for mark in marks]
     table = io.BytesIO()
     files.write(Format.CSV, ([mark] for mark in located), Context(), table)
     space.client.import_file(space.volume_id, "regions to name", table.getvalue())
-    # An image's regions are numbered in the order in which they came.
-    region_ids = defaultdict(list)
+    stored = defaultdict(list)
     for annotation in space.client.annotations(space.volume_id):
-        region_ids[annotation.filename].append(annotation.region_id)
-    found = {
-        mark.group: (mark, region_id)
-        for name, marks in by_image.items()
-        for mark, region_id in zip(marks, region_ids[name], strict=True)
-    }
+        stored[annotation.filename].append(annotation)
+    found = {}
+    for name, marks in by_image.items():
+        if not marks:
+            continue
+        # Identical marks have become one annotation, so each is paired by its box.
+        boxes = KDTree([annotation.geometry.checked().box for annotation in stored[name]])
+        _, nearest = boxes.query([mark.geometry.box for mark in marks])
+        for mark, index in zip(marks, nearest, strict=True):
+            found[mark.group] = mark, stored[name][index].region_id
     return [found.get(mark.group, (mark, None)) for mark in marked.marks]
 
 
@@ -126,7 +132,7 @@ def _region_rows(
             yield *circle, *_choice_cells(found.choices, names), *advice
         else:
             yield *circle, *[None] * 8
-    if unnamed := len(marks) - len(suggestions):
+    if unnamed := sum(region_id not in suggestions for _, region_id in marks):
         say(f"{unnamed} rows have no label")
 
 
