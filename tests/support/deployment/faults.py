@@ -64,7 +64,9 @@ class Bystander(threading.Thread):
     def run(self):
         try:
             while not self._done.wait(0.5):
-                circle = {"x": 50, "y": 50, "r": 5 + len(self._acknowledged) / 100}
+                # On a grid, since identical circles would be merged.
+                row, column = divmod(len(self._acknowledged), 80)
+                circle = {"x": 10 + 5 * column, "y": 10 + 5 * row, "r": 2}
                 new = verdict("accept", image_id=self._image.id, circle=circle)
                 self._acknowledged += self._client.submit([new])
         except Exception as error:
