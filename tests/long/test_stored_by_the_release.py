@@ -192,6 +192,7 @@ def test_all_that_the_release_stored_opens_whole(small_survey, tmp_path, request
 
             classifier = home.upload_classifier((tmp_path / "classifier.zip").read_bytes())
             home.wait(home.apply_classifier(volume.id, Applying(classifier_id=classifier.id)).id)
-            assert len(home.suggestions([each.id for each in candidates[:5]])) == 5
+            suggestions = home.suggestions([each.id for each in candidates[:5]])
+            assert len(list(suggestions)) == 5
     finally:
         new.stop()
