@@ -87,10 +87,13 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     # The model travels as a file, and another job starts from it.
     page.get_by_role("link", name="Benthoscope").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download", exact=True).first.click()
+        own_model = page.get_by_role("listitem").filter(has_text="from ridge 42")
+        own_model.get_by_role("button", name="Download", exact=True).click()
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Upload a model").click()
-    with page.expect_response("**/models"):
+    with page.expect_response(
+        lambda reply: reply.request.method == "POST" and "/models" in reply.url
+    ):
         chooser.value.set_files(download.value.path())
     name = f"Model {max(model.id for model in client.models())}"
     page.get_by_role("link", name="ridge 42").click()
