@@ -45,6 +45,8 @@ def test_boxes_are_read_however_their_columns_are_named(table):
         "Name,X (px),Y (px),Class\na.jpg,100,80,sea pen",
         "filename,x,y,r,label,shape\na.jpg,100,80,12,sea pen,point",
         "filename,x,y,r,label,shape\na.jpg,100,80,,sea pen,Point",
+        "filename,x,y,diameter,label\na.jpg,100,80,,sea pen",
+        "filename,x,y,r,label\na.jpg,100,80,,sea pen",
         "filename,x,y,r,g,b,label\na.jpg,100,80,200,10,10,sea pen",
         "photo,cx,cy,confidence,species\na.jpg,100,80,high,sea pen",
         " ,Label,Area,Mean,X,Y,Species\n1,a.jpg:0080-0100,0,12.5,100,80,sea pen",

@@ -213,7 +213,8 @@ def _score_column(table: Table) -> str:
 def _place(row: Row, places: Coordinates) -> tuple[Geometry, Disc]:
     """Return the row's shape and its circle. Where the row states a circle too, that stays."""
     name = row.text("shape").casefold()
-    if name == Shape.POINT and places.meaning == Meaning.CIRCLE and not row.has("r"):
+    is_round = places.meaning in (Meaning.CIRCLE, Meaning.CENTRE_AND_DIAMETER)
+    if name in ("", Shape.POINT) and is_round and not row.has(places.columns[2]):
         places = Coordinates(Meaning.POINT, places.columns[:2])
     elif name == Shape.LINE and places.meaning == Meaning.TWO_POINTS:
         places = replace(places, meaning=Meaning.LINE)
