@@ -3,6 +3,7 @@ import pytest
 from benthoscope.errors import InvalidInputError
 from benthoscope.evaluation.metrics import evaluate
 from benthoscope.formats.marks import Mark
+from benthoscope.geometry.shapes import Geometry, Shape
 
 TRUTH = {
     "a": [Mark("a", 50, 50, 10), Mark("a", 150, 50, 10)],
@@ -46,3 +47,23 @@ def test_no_circles_score_zero_and_no_objects_are_an_error():
     assert evaluate([], TRUTH).one_to_one.f2 == 0
     with pytest.raises(InvalidInputError, match="no objects"):
         evaluate([], {"bare": []})
+
+
+def point(x, y):
+    return Mark.at("a", Geometry(Shape.POINT, (x, y)))
+
+
+@pytest.mark.parametrize(
+    ("found", "true", "recall"),
+    [
+        (point(270, 200), Mark("a", 200, 200, 80), 1),
+        (point(290, 200), Mark("a", 200, 200, 80), 0),
+        (Mark("a", 270, 200, 80), point(200, 200), 1),
+        (Mark("a", 290, 200, 80), point(200, 200), 0),
+        (point(209, 200), point(200, 200), 1),
+        (point(211, 200), point(200, 200), 0),
+    ],
+)
+def test_a_point_takes_the_size_of_what_it_is_compared_with(found, true, recall):
+    result = evaluate([found], {"a": [true]})
+    assert (result.one_to_one.recall, result.paper_rule.recall) == (recall, recall)

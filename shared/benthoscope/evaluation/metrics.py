@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benthoscope.arrays import Bools, Ints
+from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import Mark
-from benthoscope.geometry.circles import as_array, distances, match_greedily
+from benthoscope.geometry.circles import as_array, distances, match_greedily, shared_size
+from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.lineages import folded
 
 PAPER_PRECISION = 0.303
@@ -53,7 +54,7 @@ def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Ev
     first_holds = np.zeros(len(ranked), dtype=np.intp)
     hit, named = Counter[str](), Counter[str]()
     for filename, ranks in ranks_by_image.items():
-        found, objects = as_array(ranked[rank] for rank in ranks), as_array(truth[filename])
+        found, objects = _circles([ranked[rank] for rank in ranks]), _circles(truth[filename])
         matches = match_greedily(found, objects)
         hits[ranks] = matches >= 0
         for rank, index in zip(ranks, matches.tolist(), strict=True):
@@ -61,7 +62,7 @@ def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Ev
                 label = truth[filename][index].label
                 hit[label] += 1
                 named[label] += folded(label) == folded(ranked[rank].label)
-        inside = distances(found, objects) <= found[:, 2:]
+        inside = distances(found, objects) <= shared_size(found[:, 2:], objects[:, 2])
         holds[ranks] = inside.any(axis=1)
         first_holds[ranks] = np.bincount(
             inside.argmax(axis=0)[inside.any(axis=0)], minlength=len(ranks)
@@ -77,6 +78,13 @@ def evaluate(circles: Sequence[Mark], truth: Mapping[str, Sequence[Mark]]) -> Ev
         recall_by_label={label: hit[label] / count for label, count in counts.items()},
         named_by_label={label: named[label] / count for label, count in counts.items()},
     )
+
+
+def _circles(marks: Sequence[Mark]) -> Floats:
+    """Return the marks' circles. A point has no size, so its radius is NaN."""
+    circles = as_array(marks)
+    circles[[mark.shape == Shape.POINT for mark in marks], 2] = np.nan
+    return circles
 
 
 def ranked_figures(right: Bools, newly_found: Ints, total: int) -> Figures:

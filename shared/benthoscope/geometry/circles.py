@@ -7,7 +7,13 @@ import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.errors import InvalidInputError
-from benthoscope.geometry.same_animal import HIT, MAX_RADIUS_RATIO, Match, Suppression
+from benthoscope.geometry.same_animal import (
+    HIT,
+    MAX_RADIUS_RATIO,
+    TWO_POINTS_PX,
+    Match,
+    Suppression,
+)
 
 _PAIRS_AT_ONCE = 500_000
 
@@ -84,11 +90,15 @@ def match_greedily(
     """Return, for each circle in turn, the index of the nearest free target it matches, or -1.
 
     Each target is matched at most once. Those that are marked in `taken` are not free.
+    A radius of NaN stands for a point, which takes the size of what it is compared with.
     """
     free = np.arange(len(targets)) if taken is None else np.flatnonzero(~taken)
     matches, used = np.full(len(circles), -1, dtype=np.intp), set()
-    for own, near in _in_strips(circles, targets[free], rule.reach):
+    widest = targets[free]
+    widest[np.isnan(widest[:, 2]), 2] = np.nanmax(circles[:, 2], initial=TWO_POINTS_PX)
+    for own, near in _in_strips(circles, widest, rule.reach):
         (x, y, r), (target_x, target_y, target_r) = circles[own].T, targets[free[near]].T
+        r, target_r = shared_size(r, target_r), shared_size(target_r, r)
         offsets = np.hypot(x - target_x, y - target_y) / target_r
         is_similar = (r >= target_r / rule.radius_ratio) & (r <= target_r * rule.radius_ratio)
         hits = np.flatnonzero((offsets <= rule.reach) & is_similar)
@@ -98,6 +108,11 @@ def match_greedily(
                 matches[index] = target
                 used.add(target)
     return matches
+
+
+def shared_size(radii: Floats, others: Floats) -> Floats:
+    """Return the radii, with the other's in place of a point's NaN."""
+    return np.where(np.isnan(radii), np.where(np.isnan(others), TWO_POINTS_PX, others), radii)
 
 
 def _in_strips(circles: Floats, targets: Floats, reach: float) -> Iterator[tuple[Ints, Ints]]:

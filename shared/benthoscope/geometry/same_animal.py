@@ -46,6 +46,8 @@ class Suppression(NamedTuple):
 
 # The centre lies inside the animal's circle. Recall and precision are measured by this rule.
 HIT = Match(1.0, MAX_RADIUS_RATIO)
+# Where neither says how large the animal is, this stands for its radius.
+TWO_POINTS_PX = 10.0
 # Two people, or a person and a model, who outline one animal agree about this well. It is tight
 # enough that a rejected patch beside an animal does not swallow the animal.
 CLOSE = Match(0.5, 1.7)
