@@ -93,13 +93,21 @@ def test_an_imported_animal_is_not_asked_about_or_counted_twice(
         client.import_file(volume.id, "marks.csv", data)
     job = client.create_job(NewJob(volume_id=volume.id))
     client.wait(job.task.id)
-    client.import_file(volume.id, "marks.csv", data)
+    imported = client.import_file(volume.id, "marks.csv", data)
+    assert imported.added == (0 if imported_first else len(truth))
     assert len(list(client.annotations(volume.id))) == len(truth)
     accepted = {region.id for region in proposals(client, job) if region.status == "accepted"}
     assert len(accepted) >= 0.7 * len(truth)
     assert not accepted & {
         r.id for r in client.next_page(job.id, ReviewStage.PROPOSALS, 1000).items
     }
+
+
+def test_the_patch_of_a_point_shows_more_than_that_of_a_small_circle(client, http, volume):
+    table = b"filename,x,y,r\nframe-0001.jpg,100,100,\nframe-0001.jpg,200,100,10"
+    client.import_file(volume.id, "marks.csv", table)
+    regions = [http.get(f"/regions/{a.region_id}").json() for a in client.annotations(volume.id)]
+    assert [region["patch"]["side"] for region in regions] == [96, 48]
 
 
 def test_metadata_is_matched_by_name_and_the_rest_is_reported(client, server, volume, tmp_path):

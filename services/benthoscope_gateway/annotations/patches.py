@@ -20,6 +20,8 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.volumes.images import image_ref, is_decoded, pyramid_of
 
 _READERS = 8
+# A point does not say how large its animal is, so its patch shows more than a small circle's.
+_POINT_SHARE_OF_IMAGE, _POINT_SIDES_PX = 0.25, (96.0, 320.0)
 
 
 def square_of(region: t.Region) -> Square:
@@ -27,6 +29,10 @@ def square_of(region: t.Region) -> Square:
 
     A found region's patch stays where it was found. An added one's follows its circle.
     """
+    if region.patch_side is None and region.is_point:
+        share = min(region.image.width, region.image.height) * _POINT_SHARE_OF_IMAGE
+        side = min(max(share, _POINT_SIDES_PX[0]), _POINT_SIDES_PX[1])
+        return Square(x=region.x, y=region.y, side=side)
     if region.patch_side is None:
         return Square(x=region.x, y=region.y, side=patch_side(region.r))
     found = Disc(*region.points)

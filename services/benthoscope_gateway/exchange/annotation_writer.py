@@ -169,6 +169,8 @@ class AnnotationWriter:
         self.tally.clashing += len(clashing)
         self._insert_verdicts(session, rows)
         unsettled = {row["region_id"] for row in rows}
+        # A proposal or candidate that the file accepts becomes a new annotation too.
+        joined = [regions[key] for key in unsettled if regions[key].status != Status.ACCEPTED]
         unsettled |= self._add_regions(session, [match for match in matches if not match.region_id])
         if self.source.target and self.source.listing:
             for match in matches:
@@ -178,6 +180,7 @@ class AnnotationWriter:
                     remember(session, links, self.source.target, match.region_id, remote_id, given)
         if unsettled:
             settle(session, unsettled, self.taxonomy)
+        self.tally.added += sum(region.status == Status.ACCEPTED for region in joined)
         self.tally.deleted += sum(region.status != Status.ACCEPTED for region in deleted_there)
 
     def _add_regions(self, session: Session, matches: Sequence[Match]) -> set[int]:
