@@ -19,7 +19,8 @@ def _thread_count() -> int:
     # It counts a container's share of the cores, but is slow to import.
     import joblib
 
-    return min(max(int(joblib.cpu_count()), 2), _MOST_THREADS)
+    # One more than there are cores keeps them busy while a thread waits for the model server.
+    return min(int(joblib.cpu_count()) + 1, _MOST_THREADS)
 
 
 def overlapped(
