@@ -24,6 +24,7 @@ class LabelKind(StrEnum):
     TRACE = "trace"  # left by an organism, such as a burrow
     SUBSTRATE = "substrate"
     ARTEFACT = "artefact"  # made by people, such as a laser dot, a tape or litter
+    TAG = "tag"  # describes an annotation, such as "damaged", and is never counted
 
 
 class Node(NamedTuple):

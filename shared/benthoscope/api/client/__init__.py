@@ -8,6 +8,7 @@ from benthoscope.api.client.exchange import ExchangeClient
 from benthoscope.api.client.frames import FramesClient
 from benthoscope.api.client.jobs import JobsClient
 from benthoscope.api.client.labels import LabelsClient
+from benthoscope.api.client.outlines import OutlinesClient
 from benthoscope.api.client.tasks import TasksClient
 from benthoscope.api.client.triage import TriageClient
 from benthoscope.api.client.volumes import VolumesClient
@@ -22,6 +23,7 @@ class Client(
     FramesClient,
     JobsClient,
     LabelsClient,
+    OutlinesClient,
     TasksClient,
     TriageClient,
     VolumesClient,

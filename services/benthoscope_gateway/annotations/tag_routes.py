@@ -1,0 +1,5 @@
+"""The tags and notes of annotations."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["annotations"])

@@ -1,0 +1,5 @@
+"""Outlining animals with the segmenter."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["outlines"])

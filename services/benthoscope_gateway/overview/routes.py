@@ -1,0 +1,5 @@
+"""What the first page and the overview of images show of a volume."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["overview"])

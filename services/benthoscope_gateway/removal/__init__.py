@@ -1,0 +1,1 @@
+"""Deleting jobs, images and projects, and saying what goes with them."""
