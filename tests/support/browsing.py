@@ -68,6 +68,15 @@ class App:
         self.page.get_by_role("button", name="Project and account").click()
         self.page.locator(".AccountMenu_menu").get_by_text(text, exact=True).click()
 
+    def go(self, view, tool=None):
+        """Opens one of the volume's tabs, and then one of the pages in the row below it."""
+        for bar, name in (("Views", view), ("Pages of this view", tool)):
+            if name:
+                tabs = self.page.get_by_role("navigation", name=bar, exact=True)
+                tab = tabs.get_by_role("link", name=name, exact=True)
+                tab.click()
+                expect(tab).to_have_attribute("aria-current", "page")
+
     def click(self, button):
         self.page.get_by_role("button", name=button, exact=True).click()
 

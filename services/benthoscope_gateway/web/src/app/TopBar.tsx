@@ -11,41 +11,32 @@ import { cx, ui } from "../lib/ui/styles";
 import { RefusedWrites, SaveStatus } from "./SaveStatus";
 import styles from "./TopBar.module.css";
 
-/**
- * Shows a tab for each `[address, name]`. An address is below `path` unless it starts with a slash.
- */
-export function Views({ path, views }: { path: string; views: [string, string][] }) {
-  return (
-    <nav aria-label="Views">
-      {views.map(([view, name]) => (
-        <NavLink
-          key={view}
-          to={view.startsWith("/") ? view : `${path}${view && "/"}${view}`}
-          end={!view}
-        >
-          {name}
-        </NavLink>
-      ))}
-    </nav>
-  );
-}
+type Props = {
+  volume?: Schemas["Volume"];
+  /** The tabs of the volume's views. */
+  children?: ReactNode;
+  /** The row below the bar. */
+  tools?: ReactNode;
+};
 
-export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; children?: ReactNode }) {
+export function TopBar({ volume, children, tools }: Props) {
   return (
     <>
       <header className={styles.topBar}>
-        <Link to="/" className={styles.brand}>
-          <img src={logo} alt="" /> Benthoscope
-        </Link>
-        {volume && (
-          <Link
-            to={`/volumes/${volume.id}`}
-            className={cx(styles.volume, ui.clipped)}
-            title={volume.name}
-          >
-            {volume.name}
+        <div className={styles.place}>
+          <Link to="/" className={styles.brand} title="All volumes">
+            <img src={logo} alt="" /> Benthoscope
           </Link>
-        )}
+          {volume && (
+            <Link
+              to={`/volumes/${volume.id}`}
+              className={cx(styles.volume, ui.clipped)}
+              title={volume.name}
+            >
+              {volume.name}
+            </Link>
+          )}
+        </div>
         {children}
         <SaveStatus />
         {volume && <UnfinishedImportLink volume={volume} />}
@@ -57,6 +48,7 @@ export function TopBar({ volume, children }: { volume?: Schemas["Volume"]; child
         )}
         <AccountMenu />
       </header>
+      {tools}
       <RefusedWrites />
       <IneffectiveAnswers />
       <OpenQuestion />

@@ -21,7 +21,9 @@ import { FramesPage } from "../features/frames/FramesPage";
 import { OverlapsPage } from "../features/frames/OverlapsPage";
 import { ScalePage } from "../features/frames/scale/ScalePage";
 import { JobPage } from "../features/jobs/JobPage";
+import { ReviewStart } from "../features/jobs/ReviewStart";
 import { LabelsPage } from "../features/labels/editing/LabelsPage";
+import { ReportPage } from "../features/reports/ReportPage";
 import { DisputesPage } from "../features/review/DisputesPage";
 import { GridPage } from "../features/review/GridPage";
 import { RefinePage } from "../features/review/RefinePage";
@@ -35,11 +37,10 @@ import { queryClient } from "../lib/api/queries";
 import { session } from "../lib/api/session";
 import { Notice, notify } from "../lib/ui/notices";
 import { Placeholder } from "../lib/ui/states";
-import { JobFrame } from "./JobFrame";
 import { ProjectFrame } from "./ProjectFrame";
 import { SignedIn } from "./SignedIn";
 import { TopBar } from "./TopBar";
-import { VolumeFrame } from "./VolumeFrame";
+import { JobFrame, VolumeFrame } from "./VolumeFrame";
 import { VolumePage } from "./VolumePage";
 import { VolumesPage } from "./VolumesPage";
 
@@ -84,6 +85,8 @@ createRoot(document.getElementById("app") as HTMLElement).render(
             </Route>
             <Route path="volumes/:volumeId" element={<VolumeFrame />}>
               <Route index element={<VolumePage />} />
+              <Route path="review" element={<ReviewStart />} />
+              <Route path="report" element={<ReportPage />} />
               <Route path="names" element={<NamesPage />} />
               <Route path="disagreements" element={<DisagreementsPage />} />
               <Route path="duplicates" element={<DuplicatesPage />} />

@@ -46,7 +46,10 @@ export function NamesPage() {
   const told = classifiers?.find(({ id }) => id === trainedId)?.manifest.notes ?? [];
   return (
     <main className={ui.page}>
-      <h1>Names</h1>
+      <h1>Suggested labels</h1>
+      <p className={ui.muted}>
+        A classifier learns from the labels that you have given, and suggests labels for the rest.
+      </p>
       {task && task.state !== "succeeded" && (
         <div className={ui.card}>
           <TaskProgress task={task} />

@@ -11,7 +11,6 @@ import { cx, ui } from "../../lib/ui/styles";
 import { Measuring } from "../frames/scale/Measuring";
 import { OpticsForm } from "../frames/scale/OpticsForm";
 import { LevelChoice } from "../labels/levels";
-import { Reports } from "../reports/Reports";
 import { UnfinishedReview } from "../review/FinishReview";
 import { Abundances } from "./Abundances";
 import { AuditCard } from "./AuditCard";
@@ -30,18 +29,21 @@ function Numbers({ volume }: { volume: Schemas["Volume"] }) {
   const [precision, setPrecision] = useState(0.1);
   const query = useQuery(summaryQuery(volume, level, precision));
   const summary = query.data;
-  if (!summary) return <Pending query={query} what="the numbers" />;
+  if (!summary) return <Pending query={query} what="the counts" />;
   // The table says why it has no densities.
   const { no_density } = summary;
   const notes = summary.notes.filter((note) => !no_density || !note.endsWith(no_density));
   return (
     <main className={cx(ui.page, styles.numbers)}>
       <div className={ui.row}>
-        <h1 className={ui.spacer}>Numbers</h1>
+        <h1 className={ui.spacer}>Counts</h1>
         <LevelChoice onChange={setLevel} />
+        <Link className={ui.button} to="../report">
+          Get the report
+        </Link>
       </div>
       <p className={ui.muted}>
-        {coverage(summary)} <Link to="../frames">See the frames</Link>
+        {coverage(summary)} <Link to="../frames">See each image</Link>
       </p>
       <Measuring
         volume={volume}
@@ -55,7 +57,6 @@ function Numbers({ volume }: { volume: Schemas["Volume"] }) {
       <AuditCard volumeId={volume.id} {...{ summary, precision, setPrecision }} />
       <Transects summary={summary} />
       <OpticsForm volumeId={volume.id} frames={summary.frames} />
-      <Reports volume={volume} level={level} />
     </main>
   );
 }
@@ -65,7 +66,7 @@ function coverage({ frames, area_m2 }: Summary): string {
     .filter((reason) => frames[reason])
     .map((reason) => `${number(frames[reason])} ${reason}`);
   return [
-    `Counted: ${number(frames.counted)} of ${counted(frames.all, "frame")}.`,
+    `Counted: ${number(frames.counted)} of ${counted(frames.all, "image")}.`,
     `Reviewed: ${number(frames.reviewed)}.`,
     leftOut.length > 0 && `Left out: ${leftOut.join(" and ")}.`,
     area_m2 && `Those with a scale cover ${figure(area_m2)} m².`,

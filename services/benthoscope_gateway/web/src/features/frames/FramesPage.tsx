@@ -23,7 +23,7 @@ export function FramesPage() {
   const { data: volume } = useQuery(volumeQuery(volumeId));
   const { data: tally } = useQuery(tallyQuery(volumeId, level));
   const tree = useTree();
-  if (!query.data) return <Pending query={query} what="the frames" />;
+  if (!query.data) return <Pending query={query} what="the images" />;
 
   const { items, next_cursor } = query.data;
   const ids = items.map(({ id }) => id);
@@ -45,7 +45,7 @@ export function FramesPage() {
   return (
     <main className={cx(ui.page, ui.wide)}>
       <div className={ui.row}>
-        <h1 className={ui.spacer}>Frames</h1>
+        <h1 className={ui.spacer}>Table of images</h1>
         <LevelChoice onChange={setLevel} />
         <span className={ui.muted}>
           {number(before + Math.min(items.length, 1))} to {number(before + items.length)} of{" "}

@@ -34,9 +34,9 @@ function Overlaps({ imageId }: { imageId?: number }) {
   return (
     <main className={cx(ui.page, checksStyles.frameChecks)} key={cursors.length}>
       <div className={ui.row}>
-        <h1 className={ui.spacer}>Overlapping frames</h1>
+        <h1 className={ui.spacer}>Overlapping images</h1>
         {imageId && <Link to="../overlaps">See all pairs</Link>}
-        <Link to="../numbers">Back to the numbers</Link>
+        <Link to="../numbers">Back to the counts</Link>
       </div>
       <div className={cx(ui.card, ui.row)}>
         <p className={ui.spacer}>

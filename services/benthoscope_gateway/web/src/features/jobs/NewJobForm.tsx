@@ -1,8 +1,15 @@
 import { queryOptions, useMutation, useQuery } from "@tanstack/react-query";
-import { type FormEvent, useState } from "react";
+import { type FormEvent, useRef, useState } from "react";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
-import { forecastQuery, modelsQuery, tallyQuery, volumesQuery } from "../../lib/api/queries";
+import {
+  forecastQuery,
+  jobsQuery,
+  modelsQuery,
+  queryClient,
+  tallyQuery,
+  volumesQuery,
+} from "../../lib/api/queries";
 import { notify } from "../../lib/ui/notices";
 import { cx, ui } from "../../lib/ui/styles";
 import { classifierName, classifiersQuery, isOfImages } from "../classification/queries";
@@ -111,10 +118,18 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
   const [customised, setCustomised] = useState(false);
   const [chosen, choose] = useState("");
   const { start = "novelty", ...source } = starts.get(chosen) ?? {};
+  // A second click may come before the button is disabled, or before the page has changed.
+  const isSent = useRef(false);
   const create = useMutation({
     mutationFn: (job: Start) =>
       body(api.POST("/api/v1/jobs", { body: { ...job, volume_id: volumeId } })),
-    onSuccess: ({ id }) => navigate(`/jobs/${id}`),
+    onSuccess({ id }) {
+      void queryClient.invalidateQueries(jobsQuery(volumeId));
+      navigate(`/jobs/${id}`);
+    },
+    onError() {
+      isSent.current = false;
+    },
   });
   function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
@@ -125,7 +140,9 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
       Object.entries(numeric).map(([name, value]) => [name, Number(value)]),
     );
     const settings = { ...numbers, level, detector } as Schemas["JobSettings"];
-    if (!here !== !there) return notify("Give both heights, or neither");
+    if (!here !== !there) return notify("Give both heights, or neither.");
+    if (isSent.current) return;
+    isSent.current = true;
     create.mutate({
       start,
       ...source,
@@ -156,7 +173,7 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
         <button
           type="submit"
           className={first ? ui.primary : undefined}
-          disabled={create.isPending}
+          disabled={create.isPending || create.isSuccess}
         >
           {ACTIONS[start]}
           {!customised && start !== "saliency" && <Cost of={forecast?.[ESTIMATES[start]]} />}

@@ -22,7 +22,6 @@ export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: s
   });
   return (
     <section className={cx(ui.card, ui.formats)}>
-      <h2>Report</h2>
       {REPORTS.map((report) => (
         <div className={ui.row} key={report[0]}>
           <p className={ui.spacer}>{report[3]}</p>

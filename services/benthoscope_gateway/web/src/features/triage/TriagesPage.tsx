@@ -15,10 +15,10 @@ export function TriagesPage() {
   if (!query.data) return <Pending query={query} what="the triages" />;
   return (
     <main className={ui.page}>
-      <h1>Triage</h1>
+      <h1>Review as a team</h1>
       <p className={ui.muted}>
-        People and models answer the same question, each blind to the others. Their answers are
-        weighed by how reliable each proves, and an admin settles what stays disputed.
+        In a triage, people and models answer the same question, each blind to the others. Their
+        answers are weighed by how reliable each proves, and an admin settles what stays disputed.
       </p>
       <ul className={ui.cards}>
         {query.data

@@ -3,8 +3,8 @@
 import pLimit from "p-limit";
 import type { FileWithPath } from "react-dropzone";
 import { create } from "zustand";
-import { api, body, sending } from "../../lib/api/client";
-import { queryClient } from "../../lib/api/queries";
+import { api, body, type Schemas, sending } from "../../lib/api/client";
+import { isActive, queryClient } from "../../lib/api/queries";
 import { useFrameInterval } from "./FrameInterval";
 
 export type NamedFile = { name: string; file: File };
@@ -28,6 +28,12 @@ const inTurn = pLimit(3);
 
 /** Holds the progress of this tab's uploads, by volume id. */
 export const useUploads = create<Record<number, Progress | undefined>>(() => ({}));
+
+/** Returns whether images are still coming into a volume, from this tab or through its task. */
+export function isFilling({ task }: Schemas["Volume"], uploads?: Progress): boolean {
+  if (uploads && uploads.done < uploads.total) return true;
+  return isActive(task) && task?.phase !== "measure";
+}
 
 addEventListener("beforeunload", (event) => {
   if (inTurn.activeCount) event.preventDefault();

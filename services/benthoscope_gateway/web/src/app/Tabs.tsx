@@ -1,0 +1,48 @@
+import { Link, useLocation } from "react-router";
+import { can } from "../lib/api/session";
+import styles from "./Tabs.module.css";
+import { addressOf, placeOf, VIEWS } from "./views";
+
+type Props = { volumeId: number; jobId?: number };
+
+/** The one tab bar of a volume and of its jobs. */
+export function ViewTabs({ volumeId, jobId }: Props) {
+  const { view: open } = placeOf(useLocation().pathname);
+  return (
+    <nav aria-label="Views">
+      {VIEWS.map((view) => (
+        <Link
+          key={view.name}
+          to={addressOf(view.tools[0], volumeId, jobId) ?? ""}
+          aria-current={view === open ? "page" : undefined}
+        >
+          {view.name}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
+/** The row of the open view's pages. A view with only one page has none. */
+export function ToolTabs({ volumeId, jobId }: Props) {
+  const { view, tool: open } = placeOf(useLocation().pathname);
+  if (!view || view.tools.length < 2) return null;
+  return (
+    <nav className={styles.tools} aria-label="Pages of this view">
+      {view.tools.map((tool) => {
+        const address = addressOf(tool, volumeId, jobId);
+        if (!address || !can(tool.role ?? "viewer")) return null;
+        return (
+          <Link
+            key={tool.name}
+            to={address}
+            title={tool.purpose}
+            aria-current={tool === open ? "page" : undefined}
+          >
+            {tool.name}
+          </Link>
+        );
+      })}
+    </nav>
+  );
+}

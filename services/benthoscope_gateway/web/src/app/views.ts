@@ -1,0 +1,105 @@
+/** The views of a volume, and the pages within each. */
+
+import type { Role } from "../lib/api/session";
+
+export type Tool = {
+  name: string;
+  /** What it is for, in a few words. */
+  purpose: string;
+  /** The part of its address after that of the volume or the job. */
+  page: string;
+  /** Whose address it has. With "either", that is the job's if there is one. */
+  of?: "job" | "either";
+  /** Further pages that belong to it. */
+  also?: string[];
+  role?: Role;
+};
+
+export type View = { name: string; tools: [Tool, ...Tool[]] };
+
+export const VIEWS: View[] = [
+  { name: "Overview", tools: [{ name: "Overview", purpose: "Where the work stands", page: "" }] },
+  {
+    name: "Review",
+    tools: [
+      { name: "Steps", purpose: "The steps from images to annotations", page: "review" },
+      {
+        name: "What stands out",
+        purpose: "Pick the first animals among what differs from the seabed",
+        page: "proposals",
+        of: "job",
+        also: ["sweep"],
+      },
+      {
+        name: "Fit shapes",
+        purpose: "Fit each accepted shape to its animal",
+        page: "refine",
+        of: "job",
+        role: "annotator",
+      },
+      {
+        name: "Detector’s finds",
+        purpose: "Pick the animals among what the trained detector has found",
+        page: "candidates",
+        of: "job",
+      },
+      { name: "As a team", purpose: "Share a review among people and models", page: "triages" },
+    ],
+  },
+  {
+    name: "Images",
+    tools: [
+      { name: "Gallery", purpose: "Look at whole images, and draw", page: "images", of: "either" },
+      { name: "Table", purpose: "Each image’s counts, area and transect", page: "frames" },
+      { name: "Scale", purpose: "Check the laser dots, and scales in doubt", page: "scale" },
+      { name: "Overlap", purpose: "Check which images show the same seabed", page: "overlaps" },
+    ],
+  },
+  {
+    name: "Annotations",
+    tools: [
+      { name: "Browse", purpose: "Check what is accepted", page: "annotations", of: "either" },
+      { name: "Suggestions", purpose: "Let a classifier suggest labels", page: "names" },
+      {
+        name: "Doubtful labels",
+        purpose: "Check the labels that the classifier disagrees with",
+        page: "disagreements",
+      },
+      { name: "Split a label", purpose: "Sort one label into finer ones", page: "split" },
+      { name: "Duplicates", purpose: "Merge annotations of the same animal", page: "duplicates" },
+      { name: "Disputes", purpose: "Settle what people disagree on", page: "disputes" },
+    ],
+  },
+  {
+    name: "Results",
+    tools: [
+      {
+        name: "Counts and audit",
+        purpose: "Counts and densities, and how many animals were missed",
+        page: "numbers",
+        also: ["audits"],
+      },
+      { name: "Report", purpose: "Download the report and its tables", page: "report" },
+      { name: "Export", purpose: "Take the annotations to other tools", page: "export" },
+    ],
+  },
+];
+
+/** Returns the view and the tool that an address of a volume or a job belongs to. */
+export function placeOf(pathname: string): { view?: View; tool?: Tool } {
+  const [, owner, , given = ""] = pathname.split("/");
+  const page = owner === "jobs" && !given ? "review" : given;
+  for (const view of VIEWS) {
+    const tool = view.tools.find((each) => each.page === page || each.also?.includes(page));
+    if (tool) return { view, tool };
+  }
+  return {};
+}
+
+/** Returns a tool's address, or nothing if it needs a job and there is none. */
+export function addressOf(tool: Tool, volumeId: number, jobId?: number): string | undefined {
+  if (jobId && tool.page === "review") return `/jobs/${jobId}`;
+  if (jobId && tool.of) return `/jobs/${jobId}/${tool.page}`;
+  if (tool.of === "job") return undefined;
+  return `/volumes/${volumeId}${tool.page && "/"}${tool.page}`;
+}
