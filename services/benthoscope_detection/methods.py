@@ -26,4 +26,4 @@ def search_with(
     scales, look = [scale * zoom for scale in manifest.scales], None
     if manifest.first_look and min_score >= _DEEP_SEARCH * manifest.min_score:
         look = Look(partial(detect_above, manifest.first_look.min_score), manifest.first_look.zoom)
-    return search(pixels, detect, scales, manifest.max_radius_px, manifest.boxes, look)
+    return search(pixels, detect, scales, manifest.max_radius_px, manifest.shapes, look)

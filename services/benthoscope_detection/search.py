@@ -11,6 +11,7 @@ from benthoscope.arrays import Floats, Pixels
 from benthoscope.geometry.circles import as_array, suppress
 from benthoscope.geometry.outlines import detected_shape
 from benthoscope.geometry.same_animal import REPEATED_FINDING
+from benthoscope.geometry.shapes import Shape
 from benthoscope.geometry.tiles import Span, tiles
 from benthoscope.images.resample import Rescaled, pad_to_multiple
 from benthoscope.models.detector_folder import FirstLook
@@ -34,6 +35,7 @@ class Candidate:
     score: float
     class_index: int
     outline: Floats  # (n, 2)
+    shape: Shape = Shape.CIRCLE
 
 
 class Look(NamedTuple):
@@ -48,13 +50,14 @@ def search(
     detect: DetectInTile,
     scales: Sequence[float],
     max_radius_px: float,
-    as_boxes: bool = False,
+    shapes: Sequence[Shape] = (Shape.CIRCLE,),
     first_look: Look | None = None,
 ) -> list[Candidate]:
     """Return the candidates, best first.
 
-    Each further scale adds only the animals that are too large for the one before. With a
-    `first_look`, the first scale is searched only around what that finds.
+    `shapes` has the shape of each class. Each further scale adds only the animals that are too
+    large for the one before. With a `first_look`, the first scale is searched only around what
+    that finds.
     """
     height, width = pixels.shape[:2]
     found: list[Candidate] = []
@@ -65,13 +68,14 @@ def search(
         image = Rescaled(pixels, scale)
         places = tiles(image.height, image.width, TILE_SIZE, margin, _ALIGN)
         if first_look and scale == scales[0]:
-            seen = search(pixels, first_look.detect, [scale * first_look.zoom], max_radius_px, True)
+            zoom, boxes = scale * first_look.zoom, [Shape.RECTANGLE] * len(shapes)
+            seen = search(pixels, first_look.detect, [zoom], max_radius_px, boxes)
             around = _tiles_around(as_array(seen)[:, :2] * scale, image, margin)
             if len(around) * FirstLook.PIXELS_A_PLACE < image.height * image.width:
                 places = around
         found += [
             candidate
-            for candidate in _search_tiles(image, places, detect, scale, as_boxes)
+            for candidate in _search_tiles(image, places, detect, scale, shapes)
             if candidate.r >= smallest and 0 <= candidate.x <= width and 0 <= candidate.y <= height
         ]
         smallest = 0.8 * max_radius_px / scale
@@ -92,7 +96,7 @@ def _search_tiles(
     places: Sequence[tuple[Span, Span]],
     detect: DetectInTile,
     scale: float,
-    as_boxes: bool,
+    shapes: Sequence[Shape],
 ) -> Iterator[Candidate]:
     height, width = image.height, image.width
     for rows, columns in places:
@@ -101,15 +105,18 @@ def _search_tiles(
         for box, score, class_index, mask in zip(
             boxes, outputs["scores"], outputs["classes"], outputs["masks"], strict=True
         ):
-            x, y, r, outline = detected_shape(mask, box, as_boxes)
+            shape = shapes[int(class_index)]
+            x, y, r, outline = detected_shape(mask, box, shape)
             # The padding shows the mirror image of an animal near the edge.
             is_mirrored = ((width, height) - box[:2] < (box[2:] - box[:2]) / 4).any()
             if _owns(columns, x) and _owns(rows, y) and not is_mirrored:
                 # An animal cut by the image's edge may be centred just outside it.
                 x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
-                yield Candidate(
-                    x / scale, y / scale, r / scale, float(score), int(class_index), outline / scale
-                )
+                circle = x / scale, y / scale, r / scale
+                if shape == Shape.POLYGON:
+                    outline = outline.clip(0, (width, height))
+                    shape = shape if len(np.unique(outline, axis=0)) >= 3 else Shape.CIRCLE
+                yield Candidate(*circle, float(score), int(class_index), outline / scale, shape)
 
 
 def _owns(span: Span, position: float) -> bool:

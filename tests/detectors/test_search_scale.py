@@ -53,7 +53,7 @@ def test_images_are_shrunk_only_as_far_as_the_animals_are_still_found(radii, exp
     ],
 )
 def test_training_starts_from_a_scale_that_keeps_the_small_animals(radii, scales):
-    assert MobileRecipe(None).scales(np.repeat(radii, 50)) == pytest.approx(scales)
+    assert MobileRecipe(None, True).scales(np.repeat(radii, 50)) == pytest.approx(scales)
 
 
 @pytest.mark.parametrize(

@@ -152,11 +152,11 @@ def _sized(known: Sequence[_Known], found: Floats) -> Floats:
 
 
 def _shape_columns(found: _Found) -> dict[str, Any]:
-    """Return a region's columns. A mask is reviewed as a circle, with the outline drawn in it."""
+    """Return a region's columns. A mask that was learnt from discs is reviewed as a circle."""
     circle, patch, geometry = found.finding.circle, found.finding.patch, found.geometry
     outline = np.array(geometry.points).round(1).tolist() if geometry.has_outline else []
-    if geometry.shape == Shape.RECTANGLE:
-        shape = t.Region.columns_for(Geometry(Shape.RECTANGLE, tuple(outline)), circle)
+    if geometry.shape == Shape.RECTANGLE or found.finding.is_outline:
+        shape = t.Region.columns_for(Geometry(geometry.shape, tuple(outline)), circle)
     else:
         shape = t.Region.columns_for(Geometry.of_circle(circle), circle, outline)
     return {

@@ -15,6 +15,12 @@ BACKGROUND_STRIDE = 4
 _MAX_BOXES = 32
 _MIN_RADIUS_PX = 3.0
 _MAX_TILT = 0.2
+# A mask ends at its box, so a box that is predicted a little small would cut the animal off.
+_OUTLINE_MARGIN = 1.15
+_MASK_SIDE = 40
+# As in MAIA, the mask of a circle is its disc. That of a box is the ellipse that fills it.
+_FROM_CENTRE = np.hypot(*(np.indices((_MASK_SIDE, _MASK_SIDE)) + 0.5 - _MASK_SIDE / 2))
+_DISC = (255 * np.clip(_MASK_SIDE / 2 + 0.5 - _FROM_CENTRE, 0, 1)).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class Batch(NamedTuple):
     boxes: Floats  # (batch, n, 4): centre x, centre y, width, height
     classes: Ints  # (batch, n): from 1, with 0 for padding
     is_point: Bools  # (batch, n): whether a box's size is only a guess
+    masks: Pixels  # (batch, n, side, side): each animal within its box, from 0 to 255
     background: Bools  # (batch, rows, columns): where there is known to be no other animal
     jitter: Floats  # (batch, n, 3): standard normal noise for the loss
 
@@ -121,6 +128,11 @@ def augmented_crop(
     boxes[: len(targets)] = accepted[targets][:, [0, 1, 2, 2]] * (1, 1, 2, 2)
     if marks.aspects is not None:  # the box around the turned ellipse
         boxes[: len(targets), 2:] *= np.sqrt(marks.aspects[targets] ** 2 @ (linear.T / zoom) ** 2)
+    masks = np.tile(_DISC, (_MAX_BOXES, 1, 1))
+    for row, index in enumerate(targets):
+        if index in marks.outlines:
+            offsets = marks.outlines[index] @ linear.T * marks.accepted[index, 2]
+            boxes[row], masks[row] = _square_and_mask(accepted[index, :2] + offsets)
     classes = np.zeros(_MAX_BOXES, np.int32)
     classes[: len(targets)] = marks.classes[targets] + 1
     is_point = np.zeros(_MAX_BOXES, bool)
@@ -140,7 +152,21 @@ def augmented_crop(
 
     contrast = np.exp(style.contrast * (rng.uniform(-1, 1) + rng.uniform(-0.2, 0.2, (1, 1, 3))))
     jitter = rng.standard_normal((_MAX_BOXES, 3), dtype=np.float32)
-    return Batch(image, contrast.astype(np.float32), boxes, classes, is_point, background, jitter)
+    contrast = contrast.astype(np.float32)
+    return Batch(image, contrast, boxes, classes, is_point, masks, background, jitter)
+
+
+def _square_and_mask(outline: Floats) -> tuple[Floats, Pixels]:
+    """Return a square box around an outline, and the outline's mask within that box."""
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    centre = (low + high) / 2
+    side = max(_OUTLINE_MARGIN * float(max(high - low)), 2 * _MIN_RADIUS_PX)
+    # OpenCV fills every pixel that an edge touches, so a finer drawing is averaged down.
+    fine = np.zeros((4 * _MASK_SIDE, 4 * _MASK_SIDE), np.uint8)
+    corners = ((outline - centre) / side + 0.5) * len(fine)
+    cv2.fillPoly(fine, [corners.astype(np.int32)], (255,))
+    mask = cv2.resize(fine, (_MASK_SIDE, _MASK_SIDE), interpolation=cv2.INTER_AREA)
+    return np.array([*centre, side, side]), np.asarray(mask, np.uint8)
 
 
 def _paint(canvas: Pixels, circles: Floats, value: int) -> None:

@@ -23,7 +23,7 @@ from benthoscope.serving.lighting import POOL, flatten_lighting
 from benthoscope.storage import ObjectStore
 from benthoscope.v1.training_pb2 import TrainingSet
 from benthoscope_training.detectors import samples
-from benthoscope_training.detectors.marks import marks_of, mostly_boxes
+from benthoscope_training.detectors.marks import marks_of, mostly_boxes, mostly_outlined
 from benthoscope_training.detectors.recipe import Recipe
 
 _TARGET_CONTRAST, _CONTRAST_SAMPLES = 0.45, 100
@@ -51,7 +51,9 @@ class Dataset:
         if not any(image.accepted for image in self._images):
             raise InvalidInputError("There are no accepted samples to train on")
         self.has_rejects = any(image.rejected for image in self._images)
-        self.marks = [recipe.targets(marks) for marks in marks_of(training_set, store)]
+        all_marks = marks_of(training_set, store)
+        self.outlined = mostly_outlined(all_marks) if recipe.learns_outlines else []
+        self.marks = [recipe.targets(marks.outlining(self.outlined)) for marks in all_marks]
         self.radii = np.concatenate([marks.accepted[:, 2] for marks in self.marks])
         self.is_boxed = mostly_boxes(self._images, self.marks)
         self.scales = recipe.scales(self.radii)

@@ -1,6 +1,6 @@
 """Reads what a training set says of each image as `Marks`, with a size for each point."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -21,7 +21,7 @@ from benthoscope_training.detectors.samples import Marks
 _THINNEST = 0.15
 # So many images, and points in each, tell the size of animals that nobody has given one.
 _MEASURED_IMAGES, _MEASURED_AN_IMAGE = 24, 12
-_FEWEST_PROFILES = 10
+_FEWEST_PROFILES = _FEWEST_OUTLINES = 10
 
 
 def marks_of(training_set: TrainingSet, store: ObjectStore) -> list[Marks]:
@@ -40,6 +40,17 @@ def mostly_boxes(images: Sequence[TrainingImage], all_marks: Sequence[Marks]) ->
     pairs = zip(images, all_marks, strict=True)
     boxes = sum(len(_box_sizes(image)) for image, marks in pairs if marks.aspects is not None)
     return boxes > sum(len(image.accepted) - len(_points(image)) for image in images) / 2
+
+
+def mostly_outlined(all_marks: Sequence[Marks]) -> list[int]:
+    """Return the classes whose masks are learnt from enough outlines, and mostly from those."""
+    accepts = Counter(index for marks in all_marks for index in marks.classes.tolist())
+    outlined = Counter(int(marks.classes[key]) for marks in all_marks for key in marks.outlines)
+    return sorted(
+        index
+        for index, count in outlined.items()
+        if count >= _FEWEST_OUTLINES and count > accepts[index] / 2
+    )
 
 
 def _marks(image: TrainingImage) -> Marks:
@@ -61,7 +72,17 @@ def _marks(image: TrainingImage) -> Marks:
         undecided,
         aspects if box_sizes else None,
         is_point if is_point.any() else None,
+        _outlines(image),
     )
+
+
+def _outlines(image: TrainingImage) -> dict[int, Floats]:
+    """Return the vertices of each polygon or ellipse, in radii from its circle's centre."""
+    return {
+        index: (from_message(message).vertices - (circle.x, circle.y)) / circle.r
+        for index, message in image.geometries.items()
+        if message.shape in (Shape.POLYGON, Shape.ELLIPSE) and (circle := image.accepted[index])
+    }
 
 
 def _points(image: TrainingImage) -> list[int]:
@@ -69,10 +90,7 @@ def _points(image: TrainingImage) -> list[int]:
 
 
 def _box_sizes(image: TrainingImage) -> dict[int, tuple[float, float]]:
-    """Return the width and height of each accept that is a box, by its index.
-
-    A detector predicts circles or boxes, so an accept of any other shape counts as its circle.
-    """
+    """Return the width and height of each accept that is a box, by its index."""
     # An unfinished training goes on with the samples that it stored, which may be those of 0.4.0.
     sizes = {index: (box.width, box.height) for index, box in image.boxes.items()}
     for index, message in image.geometries.items():

@@ -41,6 +41,8 @@ class Recipe(ABC, Generic[N]):
     shrinkings: Sequence[float] = ()
     # Whether an image without rejects gives a few crops at random places in their stead.
     samples_bare_ground = False
+    # Only a network with a mask head can. Any other is taught an outline as its circle.
+    learns_outlines = False
 
     def pretrained(self, name: str, weights_dir: Path | None) -> Any:
         """Return what `network` is built on."""

@@ -25,4 +25,4 @@ def recipe_of(request: TrainRequest) -> Recipe[Any]:
         raise InvalidInputError(f"{variant} has no detector {request.detector!r}")
     if follows_paper:
         return PaperRecipe(recipe.with_heads, request.paper)
-    return MobileRecipe(recipe.with_heads)
+    return MobileRecipe(recipe.with_heads, recipe.learns_outlines)

@@ -1,8 +1,8 @@
 """From reviewed images to the windows that training crops are cut from."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -36,6 +36,13 @@ class Marks:
     aspects: Floats | None = None
     # Which accepts were drawn as points, and so have a guessed radius. None if none was.
     is_point: Bools | None = None
+    # The vertices of the accepts that are outlined, by their index: in radii, from the centre.
+    outlines: Mapping[int, Floats] = field(default_factory=dict)
+
+    def outlining(self, classes: Collection[int]) -> "Marks":
+        """Keep the outlines of these classes. Any other accept then counts as its circle."""
+        kept = {key: each for key, each in self.outlines.items() if self.classes[key] in classes}
+        return replace(self, outlines=kept)
 
     def moved(self, scale: float, left: float, top: float, reach: float) -> "Marks":
         """Rescale and shift the circles, and drop those that miss the square from 0 to `reach`."""
@@ -53,6 +60,7 @@ class Marks:
             move(self.undecided)[0],
             None if self.aspects is None else self.aspects[kept],
             None if self.is_point is None else self.is_point[kept],
+            {new: self.outlines[old] for new, old in enumerate(kept) if old in self.outlines},
         )
 
 

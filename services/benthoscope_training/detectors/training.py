@@ -11,7 +11,14 @@ import tensorflow as tf
 
 from benthoscope.arrays import Floats, Pixels, from_npz, to_npz
 from benthoscope.errors import BenthoscopeError, GaveWayError
-from benthoscope.models.detector_folder import GRAPH, MANIFEST, FirstLook, Manifest, Provenance
+from benthoscope.models.detector_folder import (
+    GRAPH,
+    MANIFEST,
+    FirstLook,
+    Manifest,
+    Provenance,
+    found_shapes,
+)
 from benthoscope.parallel import overlapped
 from benthoscope.rpc.turns import Turns
 from benthoscope.serving.saved_model import export
@@ -129,7 +136,8 @@ class DetectorTraining:
         first = round(dataset.scales[0] * factor, 6)
         scales = samples.scales_from(first, dataset.radii, recipe.crops.max_radius_px)
         shrunk = search_scale.shrunk(detect, factor)
-        calibration = calibrate(dataset.held_out(), shrunk, dataset.is_boxed, dataset.has_rejects)
+        shapes = found_shapes(len(self._labels), dataset.is_boxed, dataset.outlined)
+        calibration = calibrate(dataset.held_out(), shrunk, shapes, dataset.has_rejects)
         network.size_factor = calibration.size_factor
         first_look = safe_first_look(some, shrunk) if recipe.shrinkings else None
         return _Search(scales, calibration.min_score, first_look)
@@ -143,6 +151,7 @@ class DetectorTraining:
             paper=self._recipe.follows_paper,
             boxes=dataset.is_boxed,
             labels=self._labels,
+            outlined=dataset.outlined,
             scales=list(search.scales),
             height_m=self._training_set.height_m or None,
             max_radius_px=self._recipe.crops.max_radius_px,

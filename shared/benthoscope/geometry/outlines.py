@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from benthoscope.arrays import Floats
-from benthoscope.geometry.shapes import Geometry
+from benthoscope.geometry.shapes import Geometry, Shape
 
 _OUTLINE_GRID = 112
 
@@ -20,11 +20,13 @@ def mask_outline(mask: Floats, box: Floats) -> Floats:
     return outline.astype(np.float32)
 
 
-def detected_shape(mask: Floats, box: Floats, as_box: bool) -> tuple[float, float, float, Floats]:
-    """Return a detection's circle and outline, from its box or else from its mask."""
-    if as_box:
-        (x, y), r = ((box[:2] + box[2:]) / 2).tolist(), float(max(box[2:] - box[:2]) / 2)
-        return x, y, r, Geometry.of_box(*box.tolist()).vertices
-    outline = mask_outline(mask, box)
-    (x, y), r = cv2.minEnclosingCircle(outline)
+def detected_shape(mask: Floats, box: Floats, shape: Shape) -> tuple[float, float, float, Floats]:
+    """Return the circle and the outline of a detection that is a box, a polygon or a circle."""
+    is_box = shape == Shape.RECTANGLE
+    outline = Geometry.of_box(*box.tolist()).vertices if is_box else mask_outline(mask, box)
+    if shape == Shape.CIRCLE:
+        (x, y), r = cv2.minEnclosingCircle(outline)
+    else:
+        low, high = outline.min(axis=0), outline.max(axis=0)
+        (x, y), r = ((low + high) / 2).tolist(), float(max(high - low) / 2)
     return x, y, r, outline

@@ -3,13 +3,14 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Annotated, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
 from benthoscope.errors import InvalidInputError, TooLargeError, describe_invalid
+from benthoscope.geometry.shapes import Shape
 from benthoscope.models.detectors import Detector
 
 MANIFEST = "model.json"
@@ -55,6 +56,9 @@ class Manifest(BaseModel):
     paper: bool = Field(default=False, description="Whether it is the published network.")
     boxes: bool = Field(default=False, description="Whether it learnt boxes, and so finds boxes.")
     labels: list[Annotated[str, Field(max_length=200)]] = Field(min_length=1)
+    outlined: list[int] = Field(
+        default=[], description="The indices of the labels that it learnt as outlines."
+    )
     scales: list[Annotated[float, Field(gt=0, le=1)]] = Field(min_length=1, max_length=8)
     max_radius_px: float = Field(gt=0)
     height_m: float | None = Field(
@@ -63,6 +67,17 @@ class Manifest(BaseModel):
     min_score: float = Field(ge=0, le=1)
     first_look: FirstLook | None = None
     provenance: Provenance
+
+    @property
+    def shapes(self) -> list[Shape]:
+        """The shape in which each label is found."""
+        return found_shapes(len(self.labels), self.boxes, self.outlined)
+
+
+def found_shapes(class_count: int, boxes: bool, outlined: Collection[int]) -> list[Shape]:
+    """Return the shape in which a detector finds each class: the one that it has learnt."""
+    usual = Shape.RECTANGLE if boxes else Shape.CIRCLE
+    return [Shape.POLYGON if index in outlined else usual for index in range(class_count)]
 
 
 def parse_manifest(data: bytes) -> Manifest:

@@ -1,6 +1,6 @@
 """Sets a detector's threshold and corrects its sizes, from samples that it was not trained on."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from benthoscope.arrays import Bools, Floats, Pixels
 from benthoscope.geometry.circles import match_greedily
 from benthoscope.geometry.outlines import detected_shape
+from benthoscope.geometry.shapes import Shape
 from benthoscope_training.detectors.samples import Window
 
 Detect = Callable[[Pixels], Mapping[str, Floats]]
@@ -33,19 +34,20 @@ class Calibration:
 def calibrate(
     held_out: Iterable[tuple[Window, Pixels]],
     detect: Detect,
-    as_boxes: bool = False,
+    shapes: Sequence[Shape] = (Shape.CIRCLE,),
     has_rejects: bool = True,
 ) -> Calibration:
     scores, accepted, size_errors = [], [], []
     for window, pixels in held_out:
-        found = _detection_at(window.focus, pixels, detect, as_boxes)
+        found = _detection_at(window.focus, pixels, detect, shapes[window.focus_class or 0])
         if found is None:
             continue
         score, radius = found
         is_accepted = window.focus_class is not None
         scores.append(score)
         accepted.append(is_accepted)
-        if is_accepted and not window.is_point:
+        # An outline lies on the animal's edge, and scaling would move it off.
+        if is_accepted and not window.is_point and Shape.POLYGON not in shapes:
             size_errors.append(np.log(radius / window.focus[2]))
     trust = len(size_errors) / (len(size_errors) + _SIZE_PRIOR_SAMPLES)
     return Calibration(
@@ -84,7 +86,7 @@ def threshold_by_recall(scores: Floats) -> float:
 
 
 def _detection_at(
-    focus: Floats, pixels: Pixels, detect: Detect, as_boxes: bool
+    focus: Floats, pixels: Pixels, detect: Detect, shape: Shape
 ) -> tuple[float, float] | None:
     """Return the score and radius of the best detection that hits the circle."""
     reach = focus[2] + _CONTEXT_PX
@@ -92,7 +94,7 @@ def _detection_at(
     crop = pixels[top : int(focus[1] + reach), left : int(focus[0] + reach)]
     found = detect(crop)
     for box, score, mask in zip(found["boxes"], found["scores"], found["masks"], strict=True):
-        x, y, r, _ = detected_shape(mask, box, as_boxes)
+        x, y, r, _ = detected_shape(mask, box, shape)
         if match_greedily(np.array([[x + left, y + top, r]]), focus[None])[0] >= 0:
             return float(score), r
     return None

@@ -76,20 +76,23 @@ def _head_loss(
 
     hits = hits[:: 1 + tf.size(hits, tf.int64) // _MAX_MASKS]
     regions, truth = tf.gather(regions, hits), tf.gather(truth, hits)
-    masks = model.mask_head(pyramid, regions, tf.gather(crop_index, hits))
-    mask_loss = _mean(tf.nn.sigmoid_cross_entropy_with_logits(_disc_masks(truth, regions), masks))
+    crop_index, animals = tf.gather(crop_index, hits), tf.gather(tf.gather_nd(matched, used), hits)
+    true_masks = tf.gather_nd(batch.masks, tf.stack([tf.cast(crop_index, tf.int64), animals], 1))
+    masks = model.mask_head(pyramid, regions, crop_index)
+    targets = _masks_within(true_masks, truth, regions)
+    mask_loss = _mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, masks))
     return class_loss + 2 * box_loss + mask_loss / 2
 
 
-def _disc_masks(truth: tf.Tensor, regions: tf.Tensor) -> tf.Tensor:
-    """Return each true mask within its region.
-
-    As in MAIA, the mask of a circle is its disc. That of a box is the ellipse that fills it.
-    """
-    steps = (tf.range(MASK_SIZE, dtype=tf.float32) + 0.5) / MASK_SIZE - 0.5
-    points = regions[:, :2, None] + regions[:, 2:, None] * steps
-    squared = tf.square((points - truth[:, :2, None]) / (truth[:, 2:, None] / 2))
-    return tf.cast(squared[:, 0, None, :] + squared[:, 1, :, None] <= 1, tf.float32)
+def _masks_within(masks: tf.Tensor, truth: tf.Tensor, regions: tf.Tensor) -> tf.Tensor:
+    """Return what each region shows of a mask that is stretched over its true box."""
+    side = masks.shape[-1]
+    bin_centres = box_ops.corners(box_ops.grown(regions, 1 - 1 / MASK_SIZE))
+    shares = (bin_centres - tf.tile(truth[:, :2], [1, 2])) / tf.tile(truth[:, 2:], [1, 2])
+    windows = tf.gather(shares, [1, 0, 3, 2], axis=1) * side / (side - 1) + 0.5
+    rows = tf.range(tf.shape(masks)[0])
+    shown = tf.image.crop_and_resize(masks[..., None], windows, rows, [MASK_SIZE, MASK_SIZE])
+    return tf.stop_gradient(tf.cast(shown[..., 0] > 127, tf.float32))
 
 
 def _mean(values: tf.Tensor) -> tf.Tensor:

@@ -20,6 +20,8 @@ _LOSS_CONFIG = LossConfig(
 class MaskRCNNRecipe(Recipe[MaskRPN]):
     weights_file = "maskrcnn-1.npz"
 
+    learns_outlines = True
+
     def with_heads(self, trunk: Trunk, class_count: int) -> MaskRPN:
         """Complete the network. The paper's recipe calls this with a trunk of its own."""
         return MaskRCNN(trunk, class_count)

@@ -33,8 +33,8 @@ class MobileRecipe(Recipe[MaskRPN]):
     shrinkings = (0.8, 0.64)
     samples_bare_ground = True
 
-    def __init__(self, with_heads: Callable[[Trunk, int], MaskRPN]) -> None:
-        self._with_heads = with_heads
+    def __init__(self, with_heads: Callable[[Trunk, int], MaskRPN], learns_outlines: bool) -> None:
+        self._with_heads, self.learns_outlines = with_heads, learns_outlines
 
     def pretrained(self, name: str, weights_dir: Path | None) -> Weights:
         return load_weights(name, weights_dir)

@@ -6,6 +6,8 @@ from benthoscope_training.detectors.maskrcnn.trunks import Trunk
 
 
 class MaskRPNRecipe(MaskRCNNRecipe):
+    learns_outlines = False
+
     def with_heads(self, trunk: Trunk, class_count: int) -> MaskRPN:
         return MaskRPN(trunk)
 
