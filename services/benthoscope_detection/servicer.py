@@ -106,12 +106,13 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
 
 
 def _finding(candidate: Candidate, manifest: Manifest) -> Finding:
-    shape = Shape.RECTANGLE if manifest.boxes else Shape.POLYGON
+    shape = Shape.RECTANGLE if candidate.shape == Shape.RECTANGLE else Shape.POLYGON
     return Finding(
         geometry=to_message(Geometry(shape, tuple(candidate.outline.ravel().tolist()))),
         circle=Circle(x=candidate.x, y=candidate.y, r=candidate.r),
         score=candidate.score,
         label=manifest.labels[candidate.class_index],
+        is_outline=candidate.shape == Shape.POLYGON,
     )
 
 
