@@ -69,8 +69,11 @@ def load_round(session: Session, job: t.Job, number: int) -> Round:
         for task in tasks
         if task.state in ACTIVE_STATES
     ]
+    # Deleting an image takes its regions out of the round.
+    planned = select(func.count(t.TaskImage.id)).join(t.Task)
+    image_count = session.scalar(planned.filter_by(job_id=job.id, round=number))
     identity = job.volume.collection, job.id, number, [task.id for task in tasks]
-    rules_version = _digest(identity, ended, zones, has_triage, snapshot_id)
+    rules_version = _digest(identity, ended, zones, has_triage, snapshot_id, image_count)
     return Round(
         job=job,
         number=number,

@@ -154,6 +154,7 @@ class SkipKind(StrEnum):
     TWIN = "twin"  # a RAW or HEIC file beside an image of the same name, so nothing is missing
     UNSENT = "unsent"  # its upload has failed or is not finished
     COPY = "copy"  # the volume has its content; only the reply to an upload says so
+    DELETED = "deleted"  # an image that was deleted, and is not taken in again while it is listed
 
 
 class SkippedFile(Record):
