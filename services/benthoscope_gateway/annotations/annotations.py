@@ -12,12 +12,25 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.fields import Page
 from benthoscope.api.geometry import Geometry
-from benthoscope.api.review import Annotation, Author, Decision, LabelCount, Status, Tally
+from benthoscope.api.review import (
+    Annotation,
+    Author,
+    Decision,
+    LabelCount,
+    OutlineSource,
+    Status,
+    Tally,
+)
 from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope_gateway.annotations.automatic_outlines import is_left_to_outline
 from benthoscope_gateway.annotations.consensus import PlainVerdict, standing_verdicts
+from benthoscope_gateway.annotations.descriptions import notes_of
 from benthoscope_gateway.annotations.merges import keepers_of
+from benthoscope_gateway.annotations.regions import FITTED
+from benthoscope_gateway.annotations.tags import tags_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
+from benthoscope_gateway.frames.sizes import sizes_of
 from benthoscope_gateway.http.paging import Paging, rows_by_id
 from benthoscope_gateway.labels.tree import taxonomy_of
 
@@ -57,12 +70,21 @@ def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally
         # Two labels of one animal may be one at that level.
         for _, own in groupby(session.execute(rows).yield_per(10_000), lambda row: row.id):
             counts.update({at_level.get(row.label_id) for row in own})
+    is_automatic = t.Region.outline_source == OutlineSource.AUTOMATIC
+    parts = (func.count().filter(each) for each in (~FITTED, is_automatic, is_left_to_outline()))
+    total, unrefined, automatic, to_outline = session.execute(accepted.add_columns(*parts)).one()
+    by_tag = accepted.join(t.RegionTag).add_columns(t.RegionTag.label_id)
+    tags = Counter({key: n for n, key in session.execute(by_tag.group_by(t.RegionTag.label_id))})
     return Tally(
-        accepted=count_accepted(session, volume.id),
-        unrefined=count(accepted.where(~t.Region.refined)),
+        accepted=total,
+        unrefined=unrefined,
         unsure=count(regions.where(t.Region.status == Status.UNSURE)),
         disputed=count(regions.where(t.Region.status == Status.DISPUTED)),
         labels=[LabelCount(label_id=label_id, count=n) for label_id, n in counts.most_common()],
+        tags=[LabelCount(label_id=label_id, count=n) for label_id, n in tags.most_common()],
+        notes=count(accepted.join(t.Note)),
+        automatic_outlines=automatic,
+        to_outline=to_outline,
     )
 
 
@@ -134,6 +156,9 @@ def annotation_page(
     regions, cursor = rows_by_id(session, accepted.filter_by(volume_id=volume.id), paging)
     taxonomy = taxonomy_of(session, volume.project_id)
     names = taxonomy.names_at(level)
+    ids = [region.id for region in regions]
+    tags, notes = tags_of(session, ids), notes_of(session, ids)
+    sizes = sizes_of(session, {r.id: (r.image_id, r.geometry) for r in regions if r.outline_source})
     items = [
         Annotation(
             region_id=region.id,
@@ -146,6 +171,10 @@ def annotation_page(
             shape=region.geometry.shape,
             outline=_outline(region),
             labels=list(dict.fromkeys(names[label_id] for label_id in region.label_ids)),
+            tags=[*map(taxonomy.name, tags[region.id])],
+            note=notes.get(region.id),
+            outline_source=region.outline_source,
+            size=sizes.get(region.id),
             score=score,
             authors=[Author.model_validate(verdict.agent) for verdict in accepts],
             triage_confidence=next((v.confidence for v in accepts if v.confidence), None),

@@ -1,13 +1,13 @@
 """Works out a region's status, labels and geometry from all the verdicts on it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import permutations
 from typing import Generic, TypeVar
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope.api.review import Decision, OutlineSource, RejectKind, Status
 from benthoscope.geometry.shapes import Geometry
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
@@ -29,6 +29,14 @@ class PlainVerdict:
     overrules: bool = False
     circle: dict[str, float] | None = None
     geometry: Geometry | None = None
+    outline_source: OutlineSource | None = None
+
+    @classmethod
+    def of(cls, verdict: "AnyVerdict") -> "PlainVerdict":
+        """Return what any verdict says, without its geometry."""
+        v = verdict
+        said = v.decision, v.label_ids, v.created_at, v.reject_kind, v.level, v.confidence
+        return cls(v.agent, v.agent_id, v.id, *said, v.overrules)
 
 
 AnyVerdict = t.Verdict | PlainVerdict
@@ -43,6 +51,7 @@ class Consensus(Generic[Verdict]):
     standing: list[Verdict]  # the verdicts that count: `opinions` that give way to no other
     opinions: list[Verdict]  # each agent's latest verdict, unless that takes hers back
     ruled_by: list[int]  # the admins whose latest verdict is a ruling, or repeats one
+    labels_by_agent: dict[int, list[int]]  # those of each opinion, without tags
 
     @property
     def geometry(self) -> Geometry | None:
@@ -61,9 +70,58 @@ def consensus(verdicts: Iterable[Verdict], taxonomy: Taxonomy) -> Consensus[Verd
     """Return what a region's verdicts, oldest first, add up to.
 
     Disagreement on the decision or the labels is a dispute, which an admin's ruling settles. A
-    finer label agrees with a coarser one, and is the one that counts.
+    finer label agrees with a coarser one, and is the one that counts. Tags play no part.
     """
     history = list(verdicts)
+    if not _has_tags(history, taxonomy):
+        return _consensus(history, taxonomy)
+    stored = dict(zip(_without_tags(history, taxonomy), history, strict=True))
+    outcome = _consensus([*stored], taxonomy)
+    return Consensus(
+        outcome.status,
+        outcome.label_ids,
+        latest_correction(history),
+        [stored[verdict] for verdict in outcome.standing],
+        [stored[verdict] for verdict in outcome.opinions],
+        outcome.ruled_by,
+        outcome.labels_by_agent,
+    )
+
+
+def _has_tags(history: Sequence[AnyVerdict], taxonomy: Taxonomy) -> bool:
+    tags = taxonomy.tags
+    return bool(tags) and not all(tags.isdisjoint(verdict.label_ids) for verdict in history)
+
+
+def _without_tags(history: Sequence[AnyVerdict], taxonomy: Taxonomy) -> list[PlainVerdict]:
+    """Return the verdicts without their tags. One that has only tags keeps its author's labels.
+
+    An import states all of an author's labels at once, so there nothing is kept.
+    """
+    earlier: dict[int, list[int]] = {}
+    stripped = []
+    for verdict in history:
+        label_ids = taxonomy.without_tags(verdict.label_ids)
+        if verdict.label_ids and not label_ids and verdict.agent.kind != AgentKind.IMPORTED:
+            label_ids = earlier.get(verdict.agent_id, [])
+        if verdict.reject_kind != RejectKind.LEFT_ON_PAGE:
+            earlier[verdict.agent_id] = label_ids
+        stripped.append(replace(PlainVerdict.of(verdict), label_ids=label_ids))
+    return stripped
+
+
+def given_tags(history: Sequence[AnyVerdict], taxonomy: Taxonomy) -> dict[int, int]:
+    """Return the tags in each agent's latest verdict, with the first agent who gave each."""
+    tags: dict[int, int] = {}
+    if _has_tags(history, taxonomy):
+        verdicts = _effective(map(PlainVerdict.of, history))
+        for verdict in {verdict.agent_id: verdict for verdict in verdicts}.values():
+            for label_id in filter(taxonomy.tags.__contains__, verdict.label_ids):
+                tags.setdefault(taxonomy.valid(label_id), verdict.agent_id)
+    return tags
+
+
+def _consensus(history: list[Verdict], taxonomy: Taxonomy) -> Consensus[Verdict]:
     opinions, standing, ruled_by = _weighed(history, taxonomy)
     agreed = _agreed_labels(standing, taxonomy)
     decisions = {verdict.decision for verdict in standing}
@@ -77,11 +135,15 @@ def consensus(verdicts: Iterable[Verdict], taxonomy: Taxonomy) -> Consensus[Verd
     else:
         status = Status.UNSURE if decisions else Status.UNREVIEWED
     label_ids = agreed if agreed and status == Status.ACCEPTED else []
-    return Consensus(status, label_ids, latest_correction(history), standing, opinions, ruled_by)
+    by_agent = {verdict.agent_id: verdict.label_ids for verdict in opinions}
+    correction = latest_correction(history)
+    return Consensus(status, label_ids, correction, standing, opinions, ruled_by, by_agent)
 
 
-def standing_verdicts(history: list[Verdict], taxonomy: Taxonomy) -> list[Verdict]:
-    """Return only the `standing` of the consensus, for which no geometry is needed."""
+def standing_verdicts(history: list[PlainVerdict], taxonomy: Taxonomy) -> list[PlainVerdict]:
+    """Return the verdicts that count, without their tags. No geometry is needed for that."""
+    if _has_tags(history, taxonomy):
+        history = _without_tags(history, taxonomy)
     if len(history) == 1 and history[0].decision != Decision.CLEAR:
         return history
     return _weighed(history, taxonomy)[1]

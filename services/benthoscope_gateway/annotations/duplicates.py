@@ -96,7 +96,7 @@ def _groups(
         yield from sorted(_Group(image_of[ids[0]], ids) for ids in groups)
 
 
-def merge(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[t.Region]:
+def merge(session: Session, caller: Caller, region_ids: Sequence[int]) -> None:
     """Merge the regions into the first of them. Doing it again changes nothing."""
     taxonomy, regions = _lock_regions(session, caller, region_ids)
     keeper, keepers = regions[0], merges.keepers_of(session, region_ids)
@@ -106,10 +106,9 @@ def merge(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[t
     for region in others:
         merges.add_merge(session, region, keeper, caller.agent_id)
     settle(session, region_ids, taxonomy)
-    return regions
 
 
-def keep_apart(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[t.Region]:
+def keep_apart(session: Session, caller: Caller, region_ids: Sequence[int]) -> None:
     """Record that each region is an animal of its own, and undo any merge among them."""
     taxonomy, regions = _lock_regions(session, caller, region_ids)
     _require_annotations([region for region in regions if region.status != Status.MERGED])
@@ -126,18 +125,16 @@ def keep_apart(session: Session, caller: Caller, region_ids: Sequence[int]) -> l
     ]
     insert_missing(session, t.KeptApart, pairs)
     settle(session, affected, taxonomy)
-    return regions
 
 
-def reopen(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[t.Region]:
+def reopen(session: Session, caller: Caller, region_ids: Sequence[int]) -> None:
     """Take back what was decided among these regions. Identical circles still count once."""
-    taxonomy, regions = _lock_regions(session, caller, region_ids)
+    taxonomy, _ = _lock_regions(session, caller, region_ids)
     for each in reversed(merges.merges_of(session, region_ids)):
         if each.agent_id and {each.region_id, each.into_id} <= {*region_ids}:
             merges.remove_merge(session, each)
     _forget_apart(session, region_ids)
     settle(session, region_ids, taxonomy)
-    return regions
 
 
 def _lock_regions(

@@ -14,17 +14,16 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, RejectKind, Status
 from benthoscope.geometry.duplicates import (
     Pair,
+    Places,
     fit,
     groups_of,
     same_outline,
 )
 from benthoscope.geometry.same_animal import IDENTICAL, LIKELY_DUPLICATE
+from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.neighbours import (
-    circles_of,
-    mark_on_annotation,
-    paired_annotations,
-)
+from benthoscope_gateway.annotations.corrections import Placement
+from benthoscope_gateway.annotations.neighbours import mark_on_annotation, paired_annotations
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.id_lists import among
@@ -89,21 +88,27 @@ def pairs_apart(session: Session, region_ids: Iterable[int]) -> set[Pair]:
 def add_merge(
     session: Session, region: t.Region, keeper: t.Region, agent_id: int | None
 ) -> t.Merge:
-    """Merge a region into a keeper. A keeper without a length gets a copy of the region's."""
+    """Merge a region into a keeper. A keeper without a length or a note gets the region's."""
     circle = {"x": region.x, "y": region.y, "r": region.r}
     merge = t.Merge(region_id=region.id, into_id=keeper.id, agent_id=agent_id, **circle)
     session.add(merge)
     own, kept = _lengths(session, merge)
     if own and not kept:
         session.add(t.Length(region_id=keeper.id, agent_id=own.agent_id, line=own.line))
+    note, kept_note = _notes(session, merge)
+    if note and not kept_note:
+        session.add(t.Note(region_id=keeper.id, agent_id=note.agent_id, text=note.text))
     return merge
 
 
 def remove_merge(session: Session, merge: t.Merge) -> None:
-    """Undo a merge, and take away the length that the keeper got by it."""
+    """Undo a merge, and take away the length and the note that the keeper got by it."""
     own, kept = _lengths(session, merge)
     if own and kept and own.line == kept.line:
         session.delete(kept)
+    note, kept_note = _notes(session, merge)
+    if note and kept_note and note.text == kept_note.text:
+        session.delete(kept_note)
     session.delete(merge)
     session.flush()
 
@@ -113,15 +118,26 @@ def _lengths(session: Session, merge: t.Merge) -> list[t.Length | None]:
     return [session.scalar(select(t.Length).filter_by(region_id=key)) for key in region_ids]
 
 
+def _notes(session: Session, merge: t.Merge) -> list[t.Note | None]:
+    region_ids = merge.region_id, merge.into_id
+    notes = session.scalars(select(t.Note).where(t.Note.region_id.in_(region_ids)))
+    return [*map({note.region_id: note for note in notes}.get, region_ids)]
+
+
 def apply_merges(
-    session: Session, settled: Collection[t.Region], history: History, taxonomy: Taxonomy
+    session: Session,
+    settled: Collection[t.Region],
+    history: History,
+    given: Mapping[int, Placement],
+    taxonomy: Taxonomy,
 ) -> None:
     """Apply merges to regions that have just been given what their own verdicts add up to.
 
     `settled` must hold all that `with_merged` returns for it. Identical circles are merged here.
+    `given` has their shapes without automatic outlines, which neither part nor join annotations.
     """
     regions = {region.id: region for region in settled}
-    merges = _valid_merges(session, regions, history)
+    merges = _valid_merges(session, regions, history, given)
     for merge in merges:
         regions[merge.region_id].status = Status.MERGED
     merges += _merge_identical(session, regions)
@@ -133,21 +149,29 @@ def apply_merges(
         if keeper.status not in (Status.ACCEPTED, Status.MERGED):
             continue
         label_ids = joined_labels(keeper.label_ids, region.label_ids, taxonomy)
-        if label_ids != keeper.label_ids and not is_relabelled(merge, history.get(keeper.id, ())):
+        if label_ids != keeper.label_ids and not is_relabelled(
+            merge, history.get(keeper.id, ()), taxonomy
+        ):
             keeper.labels = [t.RegionLabel(label_id=label_id) for label_id in label_ids]
     mark_on_annotation(session, {region.image_id for region in settled})
 
 
 def _valid_merges(
-    session: Session, regions: Mapping[int, t.Region], history: History
+    session: Session,
+    regions: Mapping[int, t.Region],
+    history: History,
+    given: Mapping[int, Placement],
 ) -> list[t.Merge]:
     """Return the merges that still hold, each before its keeper's own. Remove the others."""
     by_keeper, into = defaultdict(list), dict[int, int]()
     for merge in merges_of(session, regions):
         region, keeper = regions[merge.region_id], regions[merge.into_id]
-        is_unmoved = (region.x, region.y, region.r) == (merge.x, merge.y, merge.r)
+        circles = (region.x, region.y, region.r), given[region.id].circle
+        is_unmoved = (merge.x, merge.y, merge.r) in circles
         # Where nobody has said that they are one animal, moving the keeper away parts them.
-        is_one = merge.agent_id or fit(LIKELY_DUPLICATE, circles_of([region]), circles_of([keeper]))
+        is_one = merge.agent_id or fit(
+            LIKELY_DUPLICATE, _place(given[region.id]), _place(given[keeper.id])
+        )
         # Two copies of a volume, joined by an archive, may each have kept the other circle.
         is_circular = region.id in _chain(keeper.id, into)
         if region.status == Status.ACCEPTED and is_unmoved and is_one and not is_circular:
@@ -168,6 +192,10 @@ def _valid_merges(
     return sorted(valid, key=lambda merge: (-len(_chain(merge.region_id, into)), merge.id))
 
 
+def _place(placement: Placement) -> Places:
+    return Places.of([(0, *placement.circle, placement.geometry.shape == Shape.POINT)])
+
+
 def _is_withdrawn(keeper: t.Region, verdicts: Sequence[t.Verdict]) -> bool:
     """Return whether the keeper was taken back or called a duplicate, which denies no animal."""
     is_duplicate = verdicts[-1].reject_kind == RejectKind.DUPLICATE
@@ -183,6 +211,8 @@ def _merge_identical(session: Session, settled: Mapping[int, t.Region]) -> list[
         (a, b)
         for a, b in pairs
         if not same_outline(_outline(regions[a]), _outline(regions[b]), regions[a].r)
+        # The segmenter may give two marks one outline, and only a person can say that they are one.
+        or all(regions[key].outline_tried and regions[key].outline_source for key in (a, b))
     }
     merges = []
     for group in groups_of(pairs, apart):
@@ -210,7 +240,7 @@ def joined_labels(own: Sequence[int], other: Sequence[int], taxonomy: Taxonomy) 
     return [label for label in dict.fromkeys([*own, *other]) if not is_replaced(label)]
 
 
-def is_relabelled(merge: t.Merge, verdicts: Sequence[t.Verdict]) -> bool:
+def is_relabelled(merge: t.Merge, verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> bool:
     """Return whether somebody has labelled the keeper since the merge, and so chosen its labels."""
     by_agent = defaultdict(list)
     for verdict in verdicts:
@@ -221,8 +251,9 @@ def is_relabelled(merge: t.Merge, verdicts: Sequence[t.Verdict]) -> bool:
         is_chosen = is_cleared = False
         for verdict in own[len(before) :]:
             # Correcting the circle, or undoing a later step, repeats her earlier labels.
-            is_repeat = bool(before) and before[-1].label_ids == verdict.label_ids
-            if verdict.label_ids and not (is_repeat and (verdict.circle or is_cleared)):
+            label_ids = taxonomy.without_tags(verdict.label_ids)
+            is_repeat = bool(before) and taxonomy.without_tags(before[-1].label_ids) == label_ids
+            if label_ids and not (is_repeat and (verdict.circle or is_cleared)):
                 is_chosen = True
             is_cleared = verdict.decision == Decision.CLEAR
             if is_cleared:

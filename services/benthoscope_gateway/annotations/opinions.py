@@ -30,7 +30,9 @@ def opinions_of(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> list[Opini
             name=verdict.agent.name,
             kind=verdict.agent.kind,
             decision=verdict.decision,
-            label_ids=list(dict.fromkeys(map(taxonomy.valid, verdict.label_ids))),
+            label_ids=list(
+                dict.fromkeys(map(taxonomy.valid, outcome.labels_by_agent[verdict.agent_id]))
+            ),
             reject_kind=verdict.reject_kind,
             created_at=verdict.created_at,
             counts=verdict in outcome.standing,
@@ -77,7 +79,7 @@ def _took_effect(
         return own.decision == Decision.ACCEPT
     if region.status != _STATUS_MEANT[own.decision]:
         return False
-    given = {*map(taxonomy.valid, own.label_ids)}
+    given = {*map(taxonomy.valid, taxonomy.without_tags(own.label_ids))}
     if own.level:  # she was not shown finer labels, and has not objected to them
         return all(any(taxonomy.covers(a, b) for b in region.label_ids) for a in given)
     return given <= {*region.label_ids}

@@ -1,11 +1,10 @@
 """Reads the patches of regions, a page at a time.
 
-No service has seen a region that a person added, so the gateway cuts its patch.
+No service has seen a region that a person added or corrected, so the gateway cuts its patch.
 """
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 
 from benthoscope.api.review import Square
@@ -20,6 +19,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.volumes.images import image_ref, is_decoded, pyramid_of
 
 _READERS = 8
+_MOST_ZOOM = 1.5
 # A point does not say how large its animal is, so its patch shows more than a small circle's.
 _POINT_SHARE_OF_IMAGE, _POINT_SIDES_PX = 0.25, (96.0, 320.0)
 
@@ -27,16 +27,35 @@ _POINT_SHARE_OF_IMAGE, _POINT_SIDES_PX = 0.25, (96.0, 320.0)
 def square_of(region: t.Region) -> Square:
     """Return the part of the image that a region's patch shows.
 
-    A found region's patch stays where it was found. An added one's follows its circle.
+    The patch follows the region's shape. One that a service has cut stays until that is corrected.
     """
-    if region.patch_side is None and region.is_point:
+    if (found := _found_square(region)) and _still_shows(found, region):
+        return found
+    if region.is_point:
         share = min(region.image.width, region.image.height) * _POINT_SHARE_OF_IMAGE
         side = min(max(share, _POINT_SIDES_PX[0]), _POINT_SIDES_PX[1])
         return Square(x=region.x, y=region.y, side=side)
+    return Square(x=region.x, y=region.y, side=patch_side(region.r))
+
+
+def _found_square(region: t.Region) -> Square | None:
     if region.patch_side is None:
-        return Square(x=region.x, y=region.y, side=patch_side(region.r))
+        return None
     found = Disc(*region.points)
     return Square(x=found.x, y=found.y, side=region.patch_side)
+
+
+def _still_shows(found: Square, region: t.Region) -> bool:
+    """Return whether the patch that a service has cut is still the one for the region's shape.
+
+    An automatic outline keeps a patch that shows it well, or a page would decode 100 images.
+    """
+    if region.corrected is None:
+        return True
+    if not (region.outline_tried and region.outline_source):
+        return False
+    reach = max(abs(region.x - found.x), abs(region.y - found.y)) + region.r
+    return 2 * reach < found.side < _MOST_ZOOM * patch_side(region.r)
 
 
 def patches(store: ObjectStore, regions: Iterable[t.Region], boost: bool) -> dict[int, bytes]:
@@ -48,24 +67,29 @@ def patches(store: ObjectStore, regions: Iterable[t.Region], boost: bool) -> dic
         found = threads.map(partial(_stored_patch, store), stored)
         jpegs = {region.id: jpeg for region, jpeg in zip(stored, found, strict=True)}
     for region in (region for region in ordered if region.id not in jpegs):
-        with suppress(UnreadableImageError):
+        try:
             jpegs[region.id] = _patch(store, region)
+        except UnreadableImageError:
+            if region.patch_key and (found := _found_square(region)):
+                jpegs[region.id] = _from_stored_patch(store, region, found)
     if boost:
         return {key: encode_jpeg(boost_patch(decode(jpeg)), 85) for key, jpeg in jpegs.items()}
     return jpegs
 
 
 def cut_while_decoded(store: ObjectStore, regions: Iterable[t.Region]) -> None:
-    """Cut the patches of added regions whose image is in memory, which saves decoding it later."""
+    """Cut the missing patches whose image is in memory, which saves decoding it later."""
     for region in regions:
-        if not region.patch_key and is_decoded(region.image):
+        if not _has_stored_patch(region) and is_decoded(region.image):
             _patch(store, region)
 
 
 def _has_stored_patch(region: t.Region) -> bool:
     """A patch is out of date once a later frame has shown that its camera has more bits."""
-    if not region.patch_key or not region.image.sensor:
-        return bool(region.patch_key)
+    if not region.patch_key or square_of(region) != _found_square(region):
+        return False
+    if not region.image.sensor:
+        return True
     tag = brightness_tag(image_ref(region.image))
     return not tag or f"{tag}." in region.patch_key
 
@@ -73,6 +97,14 @@ def _has_stored_patch(region: t.Region) -> bool:
 def _stored_patch(store: ObjectStore, region: t.Region) -> bytes:
     assert region.patch_key
     return store.get(region.patch_key, region.patch_offset or 0, region.patch_length)
+
+
+def _from_stored_patch(store: ObjectStore, region: t.Region, found: Square) -> bytes:
+    """Cut a corrected region's patch from its first one, which is all that is left of its image."""
+    pixels, square = decode(_stored_patch(store, region)), square_of(region)
+    zoom, middle = pixels.shape[0] / found.side, pixels.shape[0] / 2
+    x, y = (square.x - found.x) * zoom + middle, (square.y - found.y) * zoom + middle
+    return encode_jpeg(cut_patch(pixels, x, y, square.side * zoom))
 
 
 def _patch(store: ObjectStore, region: t.Region) -> bytes:

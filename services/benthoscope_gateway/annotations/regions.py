@@ -1,7 +1,8 @@
 """Lists regions, and turns them into the API's records."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy import ColumnElement, Select, func, select
@@ -13,13 +14,19 @@ from benthoscope.api.geometry import Geometry
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope.v1.common_pb2 import Extent
+from benthoscope_gateway.annotations.automatic_outlines import most_doubtful_first
 from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.corrections import Shaping, attempts_on, shaping_of
+from benthoscope_gateway.annotations.descriptions import notes_of
 from benthoscope_gateway.annotations.merges import merges_of
 from benthoscope_gateway.annotations.neighbours import annotations_in_patches
 from benthoscope_gateway.annotations.opinions import opinions_of
 from benthoscope_gateway.annotations.patches import square_of
+from benthoscope_gateway.annotations.tags import tags_of
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import is_snapshot
+from benthoscope_gateway.frames.sizes import sizes_of
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging, rows_by_id
 from benthoscope_gateway.labels.tree import taxonomy_of
@@ -34,6 +41,8 @@ LISTED = (t.Region.status != api.Status.UNREVIEWED) | (
 DISTINCT = ~t.Region.on_annotation | t.Region.status.not_in(
     [api.Status.UNREVIEWED, api.Status.MERGED]
 )
+# An outline gives an annotation its size, so its circle needs no fitting.
+FITTED = t.Region.refined | t.Region.outline_source.is_not(None)
 
 
 def extent_of(region: t.Region) -> Extent | None:
@@ -62,8 +71,12 @@ def _polygon_to_draw(region: t.Region) -> list[float] | None:
 def show_regions(
     session: Session, caller: Caller, regions: Sequence[t.Region], scores: Sequence[t.Score] = ()
 ) -> list[api.Region]:
-    """Return the API's records of these regions, as this caller sees them."""
-    verdicts = verdicts_by_region(session, [region.id for region in regions])
+    """Return the API's records of these regions, as this caller sees them.
+
+    Only a snapshot gives sizes, since any other session would compute the whole volume's scales.
+    """
+    ids = [region.id for region in regions]
+    verdicts = verdicts_by_region(session, ids)
     by_region = {score.region_id: score for score in scores}
     taxonomy = taxonomy_of(session, caller.project_id)
     lengths = _track_lengths(session, regions)
@@ -73,9 +86,28 @@ def show_regions(
     ]
     annotations = annotations_in_patches(session, regions)
     merged = Counter(merge.into_id for merge in merges_of(session, annotations))
-    for each in shown:
+    tags, notes = tags_of(session, ids), notes_of(session, ids)
+    outlines = {r.id: (r.image_id, r.geometry) for r in regions if r.outline_source}
+    sizes = sizes_of(session, outlines) if is_snapshot(session) else {}
+    attempts = attempts_on(session, [region.id for region in regions if region.outline_tried])
+    for region, each in zip(regions, shown, strict=True):
         each.annotations, each.merged_count = annotations[each.id], merged[each.id]
+        each.tag_ids, each.note, each.size = (
+            [*tags[each.id]],
+            notes.get(each.id),
+            sizes.get(each.id),
+        )
+        if region.outline_source:
+            _show_earlier_shape(each, shaping_of(region, verdicts[each.id], attempts[each.id]))
     return shown
+
+
+def _show_earlier_shape(shown: api.Region, shaping: Shaping) -> None:
+    if shaping.attempt and shaping.outline:
+        shown.outline_doubt = shaping.attempt.doubt
+        shown.earlier_geometry = Geometry.of(shaping.given.geometry)
+    elif shaping.source == api.OutlineSource.AUTOMATIC:
+        shown.earlier_geometry = Geometry(shape=Shape.CIRCLE, points=[*shaping.given.circle])
 
 
 def _track_lengths(session: Session, regions: Sequence[t.Region]) -> dict[str | None, int]:
@@ -107,17 +139,24 @@ def _show(
         r=region.r,
         geometry=Geometry.of(region.geometry),
         outline=_polygon_to_draw(region),
+        outline_source=region.outline_source,
         patch=square_of(region),
         status=region.status,
         label_ids=region.label_ids,
         own=_own_answer(verdicts, caller, taxonomy),
         added_by_key=verdicts[0].key if added else None,
         score=score.value if score else None,
-        predicted_label_id=taxonomy.valid(score.label_id) if score and score.label_id else None,
+        predicted_label_id=_predicted_label(score, taxonomy),
         track_length=track_length,
         opinions=opinions_of(verdicts, taxonomy),
         on_annotation=region.on_annotation,
     )
+
+
+def _predicted_label(score: t.Score | None, taxonomy: Taxonomy) -> int | None:
+    """A detector may have learnt a label before that was declared to be a tag."""
+    label_id = score.label_id if score else None
+    return taxonomy.valid(label_id) if label_id and label_id not in taxonomy.tags else None
 
 
 def _own_answer(verdicts: list[t.Verdict], caller: Caller, taxonomy: Taxonomy) -> api.Answer | None:
@@ -158,20 +197,56 @@ def _has_status(status: api.Status) -> ColumnElement[bool]:
     return has_it & DISTINCT if status == api.Status.UNREVIEWED else has_it
 
 
-def listed_in_volume(
-    volume_id: int,
-    status: api.Status | None,
-    label_ids: Sequence[int] | None,
-    refined: bool | None,
-    unlabelled: bool,
-) -> Select[t.Region]:
+def has_note(containing: str = "") -> ColumnElement[bool]:
+    notes = select(t.Note.id).where(t.Note.region_id == t.Region.id).correlate(t.Region)
+    if containing:
+        notes = notes.where(t.Note.text.icontains(containing, autoescape=True))
+    return notes.exists()
+
+
+@dataclass(frozen=True)
+class RegionFilter:
+    """What a listed region must have. None asks for nothing."""
+
+    status: api.Status | None = None
+    label_ids: Sequence[int] | None = None  # any of them
+    unlabelled: bool = False
+    refined: bool | None = None
+    tag_ids: Sequence[int] | None = None  # any of them
+    has_note: bool | None = None
+    note: str | None = None  # a part of its text
+    outline_source: api.OutlineSource | None = None
+
+    def conditions(self) -> Iterator[ColumnElement[bool]]:
+        yield DISTINCT if self.status is None else _has_status(self.status)
+        if self.label_ids is not None:
+            yield has_label(self.label_ids)
+        if self.unlabelled:
+            yield ~t.Region.labels.any()
+        if self.refined is not None:
+            yield FITTED if self.refined else ~FITTED
+        if self.tag_ids is not None:
+            tagged = select(t.RegionTag.region_id).where(t.RegionTag.label_id.in_(self.tag_ids))
+            yield t.Region.id.in_(tagged)
+        if self.has_note is not None:
+            yield has_note() if self.has_note else ~has_note()
+        if self.note:
+            yield has_note(self.note)
+        if self.outline_source:
+            yield t.Region.outline_source == self.outline_source
+
+
+def volume_page(
+    session: Session, caller: Caller, volume_id: int, wanted: RegionFilter, paging: Paging
+) -> Page[api.Region]:
+    """Return a page of a volume's regions. Automatic outlines come most doubtful first."""
     query = select(t.Region).join(t.Image).where(t.Image.volume_id == volume_id, LISTED)
-    query = query.where(DISTINCT if status is None else _has_status(status))
-    if label_ids is not None:
-        query = query.where(has_label(label_ids))
-    if unlabelled:
-        query = query.where(~t.Region.labels.any())
-    return query if refined is None else query.where(t.Region.refined == refined)
+    query = query.where(*wanted.conditions())
+    if wanted.outline_source != api.OutlineSource.AUTOMATIC:
+        return region_page(session, caller, query, paging)
+    rows, cursor = most_doubtful_first(session, query, paging)
+    items = show_regions(session, caller, rows, latest_detections(session, rows))
+    return Page(items=items, next_cursor=cursor)
 
 
 def latest_detections(session: Session, regions: Sequence[t.Region]) -> list[t.Score]:
@@ -183,7 +258,8 @@ def latest_detections(session: Session, regions: Sequence[t.Region]) -> list[t.S
 def regions_by_id(session: Session, caller: Caller, region_ids: Sequence[int]) -> list[api.Region]:
     """Return the API's records of these regions, in the order of the ids."""
     rows = session.scalars(select(t.Region).where(t.Region.id.in_(region_ids)))
-    regions = sorted(rows, key=lambda region: region_ids.index(region.id))
+    places = {region_id: place for place, region_id in enumerate(region_ids)}
+    regions = sorted(rows, key=lambda region: places[region.id])
     return show_regions(session, caller, regions, latest_detections(session, regions))
 
 

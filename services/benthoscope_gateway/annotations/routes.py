@@ -8,7 +8,11 @@ from sqlalchemy import select
 
 from benthoscope.api.fields import Page
 from benthoscope.api.review import (
+    MAX_NOTE,
     Annotation,
+    ChangedRegions,
+    OutlineDecision,
+    OutlineSource,
     Patch,
     Patches,
     PatchRequest,
@@ -18,11 +22,11 @@ from benthoscope.api.review import (
     Verdict,
 )
 from benthoscope.errors import NotFoundError, UnreadableImageError
-from benthoscope_gateway.annotations import annotations, regions
+from benthoscope_gateway.annotations import annotations, automatic_outlines, regions
 from benthoscope_gateway.annotations.patches import patches
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get, visible
-from benthoscope_gateway.http.callers import Viewer
+from benthoscope_gateway.http.callers import Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
     JPEG_REPLY,
     BackendsDep,
@@ -37,6 +41,10 @@ from benthoscope_gateway.http.paging import page_by_id
 router = APIRouter(tags=["regions"])
 
 _Finer = Annotated[bool, Query(description="Also the labels below `label_id`, or in that group.")]
+_NotePart = Annotated[
+    str | None,
+    Query(max_length=MAX_NOTE, pattern=r"^[^\x00]*$", description="Text that the note contains."),
+]
 
 
 @router.get("/volumes/{volume_id}/regions")
@@ -48,22 +56,52 @@ def list_volume_regions(
     status: Status | None = None,
     label_id: QueryId = None,
     finer: _Finer = False,
-    refined: Annotated[bool | None, Query(description="Whether a verdict gave the circle.")] = None,
+    refined: Annotated[bool | None, Query(description="Whether it was fitted or outlined.")] = None,
     unlabelled: Annotated[bool, Query(description="Only those without any label.")] = False,
+    tag_id: QueryId = None,
+    has_note: bool | None = None,
+    note: _NotePart = None,
+    outline_source: OutlineSource | None = None,
 ) -> Page[Region]:
-    """The regions of all jobs, and those that people added."""
-    with backends.db.reading() as session:
+    """The regions of all jobs, and those that people added.
+
+    `tag_id` includes the tags below it. With `outline_source=automatic`, the most doubtful
+    outlines come first.
+    """
+    with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        label_ids = regions.labels_meant(session, caller, label_id, finer)
-        query = regions.listed_in_volume(volume.id, status, label_ids, refined, unlabelled)
-        return regions.region_page(session, caller, query, paging)
+        wanted = regions.RegionFilter(
+            status=status,
+            label_ids=regions.labels_meant(session, caller, label_id, finer),
+            unlabelled=unlabelled,
+            refined=refined,
+            tag_ids=regions.labels_meant(session, caller, tag_id, finer=True),
+            has_note=has_note,
+            note=note,
+            outline_source=outline_source,
+        )
+        return regions.volume_page(session, caller, volume.id, wanted, paging)
+
+
+@router.post("/outline-decisions")
+def decide_on_outlines(
+    decision: OutlineDecision, backends: BackendsDep, caller: Annotator
+) -> ChangedRegions:
+    """Confirm or refuse automatic outlines. The state `automatic` takes either back.
+
+    A region without such an outline, such as one that has been reshaped since, stays as it is.
+    """
+    with backends.db.writing() as session:
+        automatic_outlines.decide(session, caller, decision)
+    with backends.db.snapshot() as session:
+        return ChangedRegions(items=regions.regions_by_id(session, caller, decision.region_ids))
 
 
 @router.get("/images/{image_id}/regions")
 def list_image_regions(
     image_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
 ) -> Page[Region]:
-    with backends.db.reading() as session:
+    with backends.db.snapshot() as session:
         query = select(t.Region).filter_by(image_id=get(session, caller, t.Image, image_id).id)
         listed = query.where(regions.LISTED, regions.DISTINCT)
         return regions.region_page(session, caller, listed, paging)
@@ -71,7 +109,7 @@ def list_image_regions(
 
 @router.get("/regions/{region_id}")
 def get_region(region_id: PathId, backends: BackendsDep, caller: Viewer) -> Region:
-    with backends.db.reading() as session:
+    with backends.db.snapshot() as session:
         return regions.show_regions(session, caller, [get(session, caller, t.Region, region_id)])[0]
 
 
@@ -106,7 +144,7 @@ def list_annotations(
     paging: Paged,
     level: QueryLevel = None,
 ) -> Page[Annotation]:
-    with backends.db.reading() as session:
+    with backends.db.snapshot() as session:
         return annotations.annotation_page(
             session, get(session, caller, t.Volume, volume_id), paging, level
         )

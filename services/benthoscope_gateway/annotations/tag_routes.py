@@ -2,4 +2,21 @@
 
 from fastapi import APIRouter
 
-router = APIRouter(tags=["annotations"])
+from benthoscope.api.review import ChangedRegions, DescriptionBatch
+from benthoscope_gateway.annotations.descriptions import describe
+from benthoscope_gateway.annotations.regions import regions_by_id
+from benthoscope_gateway.http.callers import Annotator
+from benthoscope_gateway.http.dependencies import BackendsDep
+
+router = APIRouter(tags=["regions"])
+
+
+@router.post("/descriptions")
+def describe_regions(
+    batch: DescriptionBatch, backends: BackendsDep, caller: Annotator
+) -> ChangedRegions:
+    """Add or remove tags, and write notes. No verdict changes by it."""
+    with backends.db.writing() as session:
+        region_ids = describe(session, caller, batch)
+    with backends.db.snapshot() as session:
+        return ChangedRegions(items=regions_by_id(session, caller, region_ids))

@@ -1,7 +1,7 @@
 """Stores verdicts, a batch at a time, and brings their regions up to date."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import func, select
@@ -24,13 +24,18 @@ from benthoscope_gateway.annotations import merges
 from benthoscope_gateway.annotations.changes import record_changes
 from benthoscope_gateway.annotations.consensus import consensus, is_deliberate
 from benthoscope_gateway.annotations.corrections import (
-    apply_correction,
-    corrected_placement,
+    apply_shaping,
+    attempts_on,
+    correction_columns,
+    shaping_of,
     stated_placement,
 )
 from benthoscope_gateway.annotations.pulled_copies import withdraw_pulled_copies
+from benthoscope_gateway.annotations.tags import forget_removals, kept_tags, settle_tags
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.batches import lock_all
 from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.db.locks import locking
 from benthoscope_gateway.http.access import Caller, get, visible
 from benthoscope_gateway.labels.tree import lock_tree, require_allowed
@@ -56,10 +61,13 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
     named = select(t.Region).where(t.Region.id.in_(region_ids - {None}))
     regions = {region.id: region for region in session.scalars(named) if region.image_id in images}
     by_key = added | _own_by_key(session, caller, {new.key for new in batch.verdicts})
-    is_person = session.get_one(t.Agent, caller.agent_id).kind == AgentKind.PERSON
+    agent = session.get_one(t.Agent, caller.agent_id)
+    is_person = agent.kind == AgentKind.PERSON
     may_rule = is_person and caller.role.includes(Role.ADMIN)
-    needs_history = may_rule or any(new.circle for new in batch.verdicts)
+    has_circles = any(new.circle for new in batch.verdicts)
+    needs_history = may_rule or has_circles or taxonomy.tags
     history = verdicts_by_region(session, regions if needs_history else ())
+    attempts = attempts_on(session, regions) if has_circles else {}
     added_now = []
 
     for new in batch.verdicts:
@@ -70,26 +78,30 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
                 raise NotFoundError(f"You have given no verdict with the key {new.region_key}")
             new = new.model_copy(update={"region_id": by_key[new.region_key].region_id})
         if new.key in by_key:
-            _require_repeat(session, new, by_key[new.key])
+            _require_repeat(session, new, by_key[new.key], taxonomy)
             continue
-        for label_id in new.label_ids:
+        for label_id in taxonomy.without_tags(new.label_ids):
             require_allowed(taxonomy, caller, label_id)
         region = _region_of(session, new, regions, images)
         if job and region.image.volume_id != job.volume_id:
             raise InvalidInputError(f"{region.image.filename} is not in the volume of job {job.id}")
         regions[region.id] = region
         earlier = history[region.id]
-        placement = corrected_placement(new, region, earlier)
+        shaping = shaping_of(region, earlier, attempts.get(region.id, ()))
         verdict = t.Verdict(
             key=new.key,
+            agent=agent,
             agent_id=caller.agent_id,
             job_id=batch.job_id,
             level=caller.level or new.level,
             volume_id=region.image.volume_id,
             region_id=region.id,
             **_answer(new),
-            **(t.Verdict.columns_for(*placement) if placement else {}),
+            **correction_columns(new, shaping, is_person),
         )
+        if new.decision == Decision.ACCEPT:
+            forget_removals(session, region.id, new.label_ids, taxonomy)
+            verdict.label_ids = [*verdict.label_ids, *kept_tags(earlier, verdict, taxonomy)]
         session.add(verdict)
         by_key[new.key] = verdict
         added_now.append(verdict)
@@ -108,13 +120,19 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
     return [by_key[new.key] for new in batch.verdicts]
 
 
-def _require_repeat(session: Session, new: NewVerdict, stored: t.Verdict) -> None:
+def _require_repeat(
+    session: Session, new: NewVerdict, stored: t.Verdict, taxonomy: Taxonomy
+) -> None:
     """Refuse a verdict that has the key of a stored one, but says something else."""
     region = session.get_one(t.Region, stored.region_id)
-    stated = stated_placement(new)
+    stated, answer = stated_placement(new), _answer(new)
+    # The stored one may have kept tags from its author's verdict before it.
+    answer["label_ids"] += [
+        key for key in stored.label_ids if key in taxonomy.tags and key not in new.label_ids
+    ]
     is_repeat = (
         (region.id == new.region_id or region.image_id == new.image_id)
-        and all(getattr(stored, name) == value for name, value in _answer(new).items())
+        and all(getattr(stored, name) == value for name, value in answer.items())
         and stored.circle == (stated.circle._asdict() if stated else None)
         # The geometry that a circle alone has led to depends on what the region was at the time.
         and (new.geometry is None or stored.geometry == new.geometry.checked())
@@ -155,18 +173,50 @@ def would_leave_exports(
 
 
 def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) -> None:
-    """Give regions the status, labels and geometry that their verdicts add up to."""
-    verdicts = verdicts_by_region(session, merges.with_merged(session, region_ids))
+    """Give regions the status, labels, tags and geometry that their records add up to."""
+    every = merges.with_merged(session, region_ids)
+    verdicts, attempts = verdicts_by_region(session, every), attempts_on(session, every)
     queries = [select(t.Region).where(t.Region.id.in_(ids)) for ids in in_chunks(verdicts)]
     regions = [region for query in queries for region in session.scalars(query).all()]
+    given = {}
     for region in regions:
         outcome = consensus(verdicts[region.id], taxonomy)
         region.status = outcome.status
         if region.label_ids != outcome.label_ids:
             region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]
-        apply_correction(region, outcome.correction)
+        shaping = shaping_of(region, verdicts[region.id], attempts[region.id])
+        apply_shaping(region, shaping)
+        given[region.id] = shaping.given
     record_changes(session, verdicts)
-    merges.apply_merges(session, regions, verdicts, taxonomy)
+    merges.apply_merges(session, regions, verdicts, given, taxonomy)
+    # An identical region may just have been merged into one that is not among these.
+    if taxonomy.tags and (keepers := merges.with_merged(session, every) - every):
+        every |= keepers
+        verdicts |= verdicts_by_region(session, keepers)
+    settle_tags(session, every, verdicts, taxonomy)
+
+
+def region_ids_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict[str, int]:
+    """Return the region of each of these verdicts of the caller's. All of them must exist."""
+    found = _own_by_key(session, caller, keys)
+    if missing := sorted(key for key in keys if key and key not in found):
+        raise NotFoundError(f"You have given no verdict with the key {missing[0]}")
+    return {key: verdict.region_id for key, verdict in found.items()}
+
+
+def lock_regions(session: Session, project_id: int, region_ids: Collection[int]) -> list[t.Region]:
+    """Lock the images of the project's regions, and return the regions as they then are.
+
+    Lock the label tree first. Ids that the project does not have are left out.
+    """
+    named = visible(project_id, t.Region).where(among(t.Region.id, region_ids))
+    lock_all(session, t.Image, set(session.scalars(named.with_only_columns(t.Region.image_id))))
+    return [*session.scalars(named.order_by(t.Region.id).execution_options(populate_existing=True))]
+
+
+def require_regions(regions: Iterable[t.Region], region_ids: Iterable[int]) -> None:
+    if unknown := {*region_ids} - {region.id for region in regions}:
+        raise NotFoundError(f"There is no region {min(unknown)}")
 
 
 def _own_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict[str, t.Verdict]:
@@ -188,7 +238,7 @@ def _lock_images(
     return {image.id: image for image in session.scalars(locking(query, t.Image))}
 
 
-def _answer(new: NewVerdict) -> dict[str, object]:
+def _answer(new: NewVerdict) -> dict[str, Any]:
     """Return the columns that hold a verdict's decision and labels."""
     is_reject = new.decision == Decision.REJECT
     return {

@@ -14,6 +14,9 @@ from benthoscope_gateway.db.base import Base
 
 Columns = tuple[str, ...]
 
+# A merge takes no rows of these, since they follow from others when the regions are settled.
+SETTLED = (t.RegionLabel, t.RegionTag)
+
 
 class Life(Enum):
     FIXED = auto()  # A row is written once.
@@ -107,6 +110,11 @@ _RULES: dict[type[Base], Rule] = {
     t.Verdict: Rule("verdict", keys=(("region_id", "created_at", "key"),), sets_status=True),
     t.Merge: Rule("merged duplicate", Life.COMES_AND_GOES, sets_status=True),
     t.KeptApart: Rule(life=Life.COMES_AND_GOES, sets_status=True),
+    t.TagChoice: Rule("tag", Life.COMES_AND_GOES, sets_status=True),
+    t.Note: Rule("note", Life.COMES_AND_GOES),
+    t.AutomaticOutline: Rule(
+        "automatic outline", Life.CHANGES, keys=(("region_id", "created_at"),), sets_status=True
+    ),
     t.ImageLabel: Rule("image label", Life.COMES_AND_GOES),
     t.Embedding: Rule(keys=(("image_id", "region_id", "embedder"),)),
     t.Prediction: _PREDICTION,

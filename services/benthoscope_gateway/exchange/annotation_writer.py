@@ -35,7 +35,7 @@ from benthoscope_gateway.annotations.consensus import PlainVerdict, consensus
 from benthoscope_gateway.annotations.corrections import (
     MIN_CIRCLE_RADIUS_PX,
     Placement,
-    corrected_columns,
+    shaping_from,
 )
 from benthoscope_gateway.annotations.neighbours import circles_of
 from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region, would_leave_exports
@@ -197,7 +197,7 @@ class AnnotationWriter:
             ]
             outcome, original = consensus(plain, self.taxonomy), _placement(match.marks[0])
             region = t.Region.columns_for(*original, match.marks[0].detected_outline)
-            region |= corrected_columns(original, outcome.correction)
+            region |= shaping_from(original, outcome.correction, plain).columns(original.geometry)
             region["image_id"], region["status"] = match.image_id, outcome.status
             regions.append(region)
             verdicts.append(said)

@@ -2,14 +2,25 @@
 
 from datetime import datetime
 from enum import IntEnum, StrEnum
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.fields import MAX_BATCH, MAX_PAGE, MAX_PATCHES, Id, Name, Record, Request
 from benthoscope.api.geometry import Geometry
 from benthoscope.geometry.shapes import Shape
+
+MAX_NOTE = 2000
+MAX_TAGS = 32  # in one change
+
+Note = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, max_length=MAX_NOTE, pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
+    ),
+    AfterValidator(lambda text: text.replace("\r\n", "\n").replace("\r", "\n")),
+]
 
 
 class ReviewStage(IntEnum):
@@ -46,6 +57,33 @@ class Origin(StrEnum):
     REVIEW = "review"  # its author sent it, from the app or a program
     IMPORT = "import"  # it was read from a file, or pulled from another server
     TRIAGE = "triage"  # it is a part of a triage's result
+
+
+class OutlineSource(StrEnum):
+    """Where a polygon came from."""
+
+    DRAWN = "drawn"
+    CONFIRMED = "confirmed"  # a model made it, and a person has agreed to it
+    AUTOMATIC = "automatic"  # a model made it, and nobody has checked it
+
+
+class OutlineState(StrEnum):
+    """What has been decided about an automatic outline."""
+
+    AUTOMATIC = "automatic"  # nothing yet, or the decision was taken back
+    CONFIRMED = "confirmed"
+    REFUSED = "refused"  # the annotation has its earlier shape
+
+
+class Size(Record):
+    """The size of an outline on the seabed."""
+
+    length_cm: float = Field(description="The longest distance across it.")
+    width_cm: float = Field(description="The narrowest gap that it would pass through.")
+    area_cm2: float
+    is_cut_off: bool = Field(
+        description="It reaches the image's edge, so the animal may be larger."
+    )
 
 
 class Circle(Request):
@@ -115,7 +153,21 @@ class Region(Record):
     )
     patch: Square
     status: Status
-    label_ids: list[int]
+    label_ids: list[int] = Field(description="Without tags.")
+    tag_ids: list[int] = Field(default=[])
+    note: str | None = None
+    outline_source: OutlineSource | None = Field(
+        default=None, description="Null unless `geometry` is a polygon."
+    )
+    outline_doubt: float | None = Field(
+        default=None, description="From 0 to 1, if the segmenter gave it its present shape."
+    )
+    earlier_geometry: Geometry | None = Field(
+        default=None, description="The shape that comes back if its outline is refused."
+    )
+    size: Size | None = Field(
+        default=None, description="Null without a polygon or a scale, and in a job's lists."
+    )
     own: Answer | None = Field(description="Your own answer, from which an undo can be made.")
     added_by_key: str | None = Field(description="If you added it: the key of that verdict.")
     score: float | None = Field(description="The listed stage's, or else the latest detector's.")
@@ -228,6 +280,52 @@ class Tally(Record):
     unsure: int
     disputed: int
     labels: list[LabelCount]
+    tags: list[LabelCount] = Field(default=[], description="The annotations that have each tag.")
+    notes: int = Field(default=0, description="Annotations that have a note.")
+    automatic_outlines: int = Field(default=0, description="Those that nobody has checked.")
+    to_outline: int = Field(
+        default=0, description="Points, circles and boxes that the segmenter has not tried yet."
+    )
+
+
+class DescriptionChange(Request):
+    """A change to a region's tags or note. Sending it again changes nothing."""
+
+    region_id: Id | None = None
+    region_key: Name | None = Field(
+        default=None, description="In place of region_id: the key of your verdict that added it."
+    )
+    add_tag_ids: list[Id] = Field(default=[], max_length=MAX_TAGS)
+    add_tag_names: list[Name] = Field(
+        default=[], max_length=MAX_TAGS, description="A tag is created for each name that is new."
+    )
+    remove_tag_ids: list[Id] = Field(default=[], max_length=MAX_TAGS)
+    note: Note | None = Field(
+        default=None, description="Null leaves it, and empty text removes it."
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.region_id is None) == (self.region_key is None):
+            raise ValueError("give one of region_id and region_key")
+        if {*self.add_tag_ids} & {*self.remove_tag_ids}:
+            raise ValueError("a tag cannot be both added and removed")
+        return self
+
+
+class DescriptionBatch(Request):
+    """Stored in order, whole or not at all."""
+
+    changes: list[DescriptionChange] = Field(max_length=MAX_BATCH)
+
+
+class OutlineDecision(Request):
+    region_ids: list[Id] = Field(max_length=MAX_BATCH)
+    state: OutlineState
+
+
+class ChangedRegions(Record):
+    items: list[Region] = Field(description="Each region that was named, once, as it is now.")
 
 
 class NewVerdict(Request):
@@ -254,6 +352,9 @@ class NewVerdict(Request):
         description="The corrected shape, which may be of any kind. Its circle is derived from it, "
         "unless `circle` is given too, as when an earlier answer is restored.",
     )
+    traced: bool = Field(
+        default=False, description="`geometry` is an outline that the segmenter gave you."
+    )
     level: Name | None = Field(
         default=None, description="At which you saw labels. A finer imported one then stands."
     )
@@ -275,6 +376,8 @@ class NewVerdict(Request):
             raise ValueError("only a reject takes a reject_kind")
         if (self.circle or self.geometry) and self.decision == Decision.CLEAR:
             raise ValueError("clear takes no circle or geometry")
+        if self.traced and not self.geometry:
+            raise ValueError("traced needs a geometry")
         return self
 
 
@@ -341,7 +444,11 @@ class Annotation(Record):
     geometry: Geometry = Field(description="Its shape as it is now. x, y and r are its circle.")
     shape: Shape = Field(default=Shape.CIRCLE, description="That of `geometry`.")
     outline: list[float] | None = Field(description="The shape's, or in a circle a detector's.")
+    outline_source: OutlineSource | None = Field(default=None, description="Of a polygon.")
+    size: Size | None = Field(default=None, description="Null without a polygon or a scale.")
     labels: list[str]
+    tags: list[str] = Field(default=[])
+    note: str | None = None
     score: float | None = Field(description="The latest detector's, if one has found it.")
     authors: list[Author]
     triage_confidence: float | None = Field(default=None, description="If a triage accepted it.")

@@ -125,6 +125,16 @@ class Taxonomy:
             return LabelKind(stated)
         return LabelKind.ORGANISM if any(node.aphia_id for node in nodes) else None
 
+    @cached_property
+    def tags(self) -> frozenset[int]:
+        """The ids of the labels and synonyms that are tags."""
+        if not any(node.kind == LabelKind.TAG for node in self.nodes.values()):
+            return frozenset()
+        return frozenset(key for key in self.nodes if self.kind(key) == LabelKind.TAG)
+
+    def without_tags(self, labels: Iterable[int]) -> list[int]:
+        return [label for label in labels if label not in self.tags]
+
     def groups(self, label: int) -> dict[str | None, int]:
         """Return the label's group in each grouping. Its own group overrides an ancestor's."""
         nodes = [self.nodes[each] for each in reversed(self.lineage(label)) if each in self.nodes]

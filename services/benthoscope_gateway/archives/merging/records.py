@@ -7,14 +7,17 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
+from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope.models.classifier_folder import ClassifierManifest
 from benthoscope.models.detector_folder import Manifest
+from benthoscope_gateway.annotations.tags import regions_naming
 from benthoscope_gateway.archives import layout, snapshots
 from benthoscope_gateway.archives.merging.authors import Authors, counterparts
 from benthoscope_gateway.archives.merging.destination import Destination
 from benthoscope_gateway.archives.merging.labels import merge_labels
 from benthoscope_gateway.archives.merging.rows import REGIONS_A_BATCH, VolumeMerger, lock_regions
 from benthoscope_gateway.archives.opening import OpenArchive, Plan
+from benthoscope_gateway.archives.rules import SETTLED
 from benthoscope_gateway.archives.translation import Translator
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base, now
@@ -41,7 +44,7 @@ def count_rows(records: Session, volumes: Iterable[t.Volume], are_merged: bool) 
         records.scalar(select(func.count(table.id)).where(layout.belongs_to(table, volume_ids)))
         or 0
         for table in _OTHERS
-        if not (are_merged and table is t.RegionLabel)
+        if not (are_merged and table in SETTLED)
     )
 
 
@@ -119,6 +122,7 @@ class RecordWriter:
             mixed = mixed_regions(session, self._project_id, taxonomy, label_ids)
             disputed = select(t.Region.id).where(hidden, t.Region.status == Status.DISPUTED)
             mixed.update(session.scalars(disputed))
+            mixed |= regions_naming(session, self._project_id, self._tags_on_one_side(taxonomy))
         for region_ids in batched(sorted(mixed), REGIONS_A_BATCH):
             with self._destination.writing() as session:
                 taxonomy = lock_regions(session, self._project_id, region_ids)
@@ -136,6 +140,14 @@ class RecordWriter:
             ours.job_id = ours.job_id or ids[t.Job].get(model.job_id or 0)
         for volume_id, state in states.items():
             snapshots.keep(session, volume_id, self._archive.snapshot, state)
+
+    def _tags_on_one_side(self, ours: Taxonomy) -> set[int]:
+        """Return our labels that are not the same tag in the archive as they are here."""
+        records, ids = self._archive.records, self.translator.ids[t.Label]
+        theirs = taxonomy_of(records, records.scalars(select(t.Project.id)).one())
+        there = {ids.get(key): ids.get(theirs.valid(key)) for key in theirs.tags}
+        here = {key: ours.valid(key) for key in ours.tags}
+        return {key for key in filter(None, ids.values()) if there.get(key) != here.get(key)}
 
     def _add_model(self, session: Session, model: t.Model) -> None:
         is_detector = model.kind == t.ModelKind.DETECTOR

@@ -11,7 +11,10 @@ from benthoscope_gateway.annotations.neighbours import mark_on_annotation
 from benthoscope_gateway.archives.layout import Row
 from benthoscope_gateway.db import tables as t
 
-_COLUMNS = "shape", "points", "outline", "patch_key", "patch_offset", "patch_length", "patch_side"
+_COLUMNS = (
+    *("shape", "points", "outline", "outline_source"),
+    *("patch_key", "patch_offset", "patch_length", "patch_side"),
+)
 
 
 def refitted_there(source: Session, session: Session, matches: Mapping[int, int]) -> dict[int, Row]:

@@ -29,7 +29,7 @@ from benthoscope_gateway.archives.merging.authors import Authors
 from benthoscope_gateway.archives.merging.destination import Changes, Destination
 from benthoscope_gateway.archives.merging.matching import Matcher, under_own_names
 from benthoscope_gateway.archives.opening import OpenArchive
-from benthoscope_gateway.archives.rules import Life, column_groups, rule_for
+from benthoscope_gateway.archives.rules import SETTLED, Life, column_groups, rule_for
 from benthoscope_gateway.archives.snapshots import Fingerprint, entry_of, fingerprint_of
 from benthoscope_gateway.archives.translation import Translator, second_name
 from benthoscope_gateway.db import tables as t
@@ -84,8 +84,8 @@ class VolumeMerger:
 
     def take(self, table: type[Base]) -> None:
         """Call it for each table, after those that the table refers to."""
-        if self.was_here and table is t.RegionLabel:
-            return  # They follow from the verdicts, when the regions are settled.
+        if self.was_here and table in SETTLED:
+            return
         with self._destination.reading() as session:
             matcher = Matcher(self._source, session, self._translator, self._authors.stands_for)
             matches = matcher.match(table, self.theirs.id, self.volume_id)

@@ -27,6 +27,7 @@ from benthoscope_gateway.db.tables.derived import (
     Topic,
     VolumeChange,
 )
+from benthoscope_gateway.db.tables.descriptions import AutomaticOutline, Note, RegionTag, TagChoice
 from benthoscope_gateway.db.tables.detections import Detection
 from benthoscope_gateway.db.tables.duplicates import KeptApart, Merge
 from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Overlap, OverlapRuling
@@ -58,6 +59,7 @@ __all__ = [
     "Agent",
     "Audit",
     "AuditUnit",
+    "AutomaticOutline",
     "Credential",
     "CredentialKind",
     "DerivedState",
@@ -79,6 +81,7 @@ __all__ = [
     "Merge",
     "Model",
     "ModelKind",
+    "Note",
     "Overlap",
     "OverlapRuling",
     "Participant",
@@ -88,12 +91,14 @@ __all__ = [
     "Region",
     "RegionChange",
     "RegionLabel",
+    "RegionTag",
     "RemoteLink",
     "Score",
     "SignInAttempt",
     "SkippedFile",
     "Snapshot",
     "StoredFrame",
+    "TagChoice",
     "Task",
     "TaskImage",
     "Topic",

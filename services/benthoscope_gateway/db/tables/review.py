@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from benthoscope.api.review import Decision, Origin, RejectKind, Status
+from benthoscope.api.review import Decision, Origin, OutlineSource, RejectKind, Status
 from benthoscope.geometry.circles import Circle
 from benthoscope.geometry.shapes import SHAPES_BY_NAME, Disc, Geometry, Shape
 from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference
@@ -31,13 +31,17 @@ class Region(Dated, Base):
     shape: Mapped[str] = mapped_column(default="circle")
     points: Mapped[list[Any]]
     outline: Mapped[list[Any] | None]
-    # These follow from the original and the verdicts. `corrected` is null while the original holds.
+    # These follow from the original, the verdicts and any automatic outline. `corrected` is null
+    # while the original holds.
     corrected: Mapped[Geometry | None] = mapped_column(GeometryJson)
     x: Mapped[float]
     y: Mapped[float]
     r: Mapped[float]
     status: Mapped[Status] = mapped_column(default=Status.UNREVIEWED)
     refined: Mapped[bool] = mapped_column(default=False)  # a verdict gave its size
+    outline_source: Mapped[OutlineSource | None]  # null unless its shape is a polygon
+    # The segmenter has been given the shape that its verdicts add up to, whatever came of it.
+    outline_tried: Mapped[bool] = mapped_column(default=False, server_default=false())
     # It is no annotation, and lies on an animal that has one, so nobody is asked about it.
     on_annotation: Mapped[bool] = mapped_column(default=False, server_default=false())
     # A byte range of an object; none for a region that a person added.
@@ -85,6 +89,11 @@ class Region(Dated, Base):
     ) -> list[float] | None:
         return outline if outline and shape == Shape.CIRCLE and not corrected else None
 
+    @classmethod
+    def present_shape(cls) -> ColumnElement[str]:
+        """Return SQL for the kind of shape that it has now."""
+        return func.coalesce(cls.corrected["shape"].as_string(), cls.shape)
+
     @hybrid_property
     def is_point(self) -> bool:
         return self.geometry.shape == Shape.POINT
@@ -92,7 +101,7 @@ class Region(Dated, Base):
     @is_point.inplace.expression
     @classmethod
     def _is_point_in_sql(cls) -> ColumnElement[bool]:
-        return func.coalesce(cls.corrected["shape"].as_string(), cls.shape) == str(Shape.POINT)
+        return cls.present_shape() == str(Shape.POINT)
 
     @staticmethod
     def columns_for(
@@ -183,6 +192,7 @@ class Verdict(Dated, Base):
     # They are written with `columns_for`.
     circle: Mapped[dict[str, Any] | None]
     other_geometry: Mapped[Geometry | None] = mapped_column(GeometryJson)
+    outline_source: Mapped[OutlineSource | None]  # only if a model made that geometry
     level: Mapped[str | None]  # at which its author saw labels, or was limited to
     # Of the triage result that it is a part of. Only an expert's ruling has 1.
     confidence: Mapped[float | None]

@@ -7,7 +7,12 @@ from benthoscope.api.duplicates import DuplicateGroup, DuplicateState, RegionGro
 from benthoscope.api.fields import MAX_BATCH, Page
 from benthoscope.api.review import (
     Annotation,
+    ChangedRegions,
+    DescriptionBatch,
+    DescriptionChange,
     NewVerdict,
+    OutlineDecision,
+    OutlineState,
     Region,
     StoredVerdicts,
     Verdict,
@@ -33,6 +38,23 @@ class AnnotationsClient(Transport):
             batch = VerdictBatch(verdicts=list(verdicts[start : start + MAX_BATCH]), job_id=job_id)
             stored += self._post("/verdicts", StoredVerdicts, batch).items
         return stored
+
+    def describe(self, changes: Sequence[DescriptionChange]) -> list[Region]:
+        """Change tags and notes, in as many batches as needed. Safe to repeat."""
+        changed = []
+        for start in range(0, len(changes), MAX_BATCH):
+            batch = DescriptionBatch(changes=list(changes[start : start + MAX_BATCH]))
+            changed += self._post("/descriptions", ChangedRegions, batch).items
+        return changed
+
+    def decide_on_outlines(self, region_ids: Sequence[int], state: OutlineState) -> list[Region]:
+        """Confirm or refuse automatic outlines, or take that back. Safe to repeat."""
+        changed = []
+        for start in range(0, len(region_ids), MAX_BATCH):
+            some = list(region_ids[start : start + MAX_BATCH])
+            decision = OutlineDecision(region_ids=some, state=state)
+            changed += self._post("/outline-decisions", ChangedRegions, decision).items
+        return changed
 
     def verdicts(self, region_id: int) -> Iterator[Verdict]:
         return self._all(f"/regions/{region_id}/verdicts", Page[Verdict])
