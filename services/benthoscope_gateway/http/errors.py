@@ -10,6 +10,7 @@ from starlette.requests import ClientDisconnect
 
 from benthoscope import errors
 from benthoscope.api.fields import ErrorReply, Problem
+from benthoscope.api.problems import explain_invalid
 from benthoscope.images.folders import printable
 
 _STATUS = {
@@ -25,6 +26,11 @@ _STATUS = {
     errors.UnavailableError.code: 503,
 }
 _CODES = {status: code for code, status in reversed(_STATUS.items())}
+# For the framework's own refusals.
+_PLAIN = {
+    "Not Found": "There is nothing at this address",
+    "Method Not Allowed": "This address does not take that kind of request",
+}
 
 
 def problem_of(error: errors.BenthoscopeError) -> Problem:
@@ -50,10 +56,10 @@ def error_reply(error: Exception) -> JSONResponse:
     if isinstance(error, errors.BenthoscopeError):
         return problem_reply(problem_of(error))
     if isinstance(error, RequestValidationError):
-        return error_reply(errors.InvalidInputError(errors.describe_invalid(error.errors())))
+        return error_reply(errors.InvalidInputError(explain_invalid(error.errors())))
     if isinstance(error, HTTPException):
         code = _CODES.get(error.status_code, errors.InvalidInputError.code)
-        problem = Problem(code=code, message=printable(error.detail))
+        problem = Problem(code=code, message=printable(_PLAIN.get(error.detail, error.detail)))
         return problem_reply(problem, error.status_code, error.headers)
     if isinstance(error, ClientDisconnect):
         return problem_reply(problem_of(errors.InvalidInputError("The request broke off")), 400)

@@ -91,11 +91,18 @@ def live_matrix(session: Session, triage: t.Triage) -> Iterator[LiveMatrix]:
         # One that fails half way through is not used again.
         live, entry.live = entry.live, None
         # An archive that is being merged adds a triage's items in batches.
-        if live is None or len(live.item_ids) < triage.item_count:
+        is_partial = live is not None and len(live.item_ids) < triage.item_count
+        if live is None or is_partial or _has_lost_items(session, triage, live):
             live = _empty(session, triage)
         _catch_up(session, triage, live)
         entry.live = live
         yield live
+
+
+def _has_lost_items(session: Session, triage: t.Triage, live: LiveMatrix) -> bool:
+    """Return whether an image has been deleted, which only a finished triage allows."""
+    items = select(func.count(t.TriageItem.id)).filter_by(triage_id=triage.id)
+    return bool(triage.finished_at) and session.scalars(items).one() < len(live.item_ids)
 
 
 def estimate_skills(session: Session, triage: t.Triage, exactly: bool = False) -> bool:

@@ -10,13 +10,15 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.arrays import from_halves
+from benthoscope.wording import counted
 from benthoscope_gateway.classification.suggestions import PredictionReader
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.http.access import Caller
+from benthoscope_gateway.http.access import Caller, visible
 from benthoscope_gateway.triage.choices import choice_for
 
 _LIKELY = 0.5
 _READ_AT_ONCE = 5000
+_CLASSIFIER = "Classifier"
 
 
 class ItemKey(NamedTuple):
@@ -32,6 +34,31 @@ def answers_of_models(
     keys = {item_key for item_key, gold in known.items() if gold is None}
     answers = _detector(session, triage, reader, keys) | _classifiers(session, triage, reader, keys)
     return {name: own for name, own in answers.items() if own}
+
+
+def notes_on_classifiers(
+    session: Session, caller: Caller, triage: t.Triage, answers: Mapping[str, Mapping[ItemKey, int]]
+) -> list[str]:
+    """Say why the project's classifiers answer none of the items, or only some."""
+    classifiers = visible(caller.project_id, t.Model).filter_by(kind=t.ModelKind.CLASSIFIER)
+    answered = sum(len(own) for name, own in answers.items() if name.startswith(_CLASSIFIER))
+    if answered >= triage.item_count or session.scalar(classifiers.limit(1)) is None:
+        return []
+    if not triage.label_ids:
+        return ["No classifier takes part, because the triage has no labels to choose among"]
+    remedy = (
+        f"apply one to the {triage.subject} under Annotations, Suggestions. Then discard this "
+        "triage and start it again"
+    )
+    if answered:
+        return [
+            f"A classifier answers only {answered:,} of the {counted(triage.item_count, 'item')}, "
+            f"because none has been applied to the others. To include those, {remedy}"
+        ]
+    return [
+        "No classifier takes part, because none that knows these labels has been applied to these "
+        f"items. To include one, {remedy}"
+    ]
 
 
 def _detector(
@@ -88,5 +115,5 @@ def _classifiers(
             )
             best = int(probabilities[1:].argmax()) + 1
             is_likely = probabilities[best] >= _LIKELY and each.outlier_score <= 1
-            answers[f"Classifier {each.model_id}"][item_key] = best if is_likely else 0
+            answers[f"{_CLASSIFIER} {each.model_id}"][item_key] = best if is_likely else 0
     return answers

@@ -24,11 +24,12 @@ router = APIRouter(tags=["triage"])
 @router.post("/volumes/{volume_id}/triages", status_code=201, dependencies=LONG)
 def create_triage(
     volume_id: PathId, new: api.NewTriage, backends: BackendsDep, caller: Admin
-) -> api.Triage:
+) -> api.StartedTriage:
     with backends.db.reading() as session:
         plan = starting.plan(session, caller, get(session, caller, t.Volume, volume_id), new)
     with backends.db.writing() as session:
-        return results.show_triage(session, caller, starting.start(session, caller, plan))
+        started = results.show_triage(session, caller, starting.start(session, caller, plan))
+    return api.StartedTriage(**dict(started), notes=plan.notes)
 
 
 @router.get("/volumes/{volume_id}/triages")

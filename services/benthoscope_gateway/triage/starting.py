@@ -22,7 +22,7 @@ from benthoscope_gateway.labels.tree import require_label, taxonomy_of
 from benthoscope_gateway.review.rounds import queued_scores
 from benthoscope_gateway.review.scores import BEST_FIRST, round_of
 from benthoscope_gateway.triage.choices import choice_for
-from benthoscope_gateway.triage.own_models import ItemKey, answers_of_models
+from benthoscope_gateway.triage.own_models import ItemKey, answers_of_models, notes_on_classifiers
 
 _GOLD_A_CHOICE, _GOLD_SOUGHT_IN = 15, 2000
 _STAGES = {
@@ -36,11 +36,14 @@ class Plan:
     triage: t.Triage
     known: dict[ItemKey, int | None]  # all items, in their order
     answers: dict[str, dict[ItemKey, int]]  # by the model's name
+    notes: list[str]
 
 
 def plan(session: Session, caller: Caller, volume: t.Volume, new: api.NewTriage) -> Plan:
     taxonomy = taxonomy_of(session, caller.project_id)
     labels = [*dict.fromkeys(require_label(taxonomy, label) for label in new.label_ids)]
+    if tags := [taxonomy.name(label) for label in labels if label in taxonomy.tags]:
+        raise InvalidInputError(f"{tags[0]} is a tag. A triage decides between labels")
     for pair in combinations(labels, 2):
         if taxonomy.are_related(*pair):
             names = " and ".join(map(taxonomy.name, pair))
@@ -64,7 +67,8 @@ def plan(session: Session, caller: Caller, volume: t.Volume, new: api.NewTriage)
     known = dict.fromkeys(keys) | {item_key: choice for choice in gold for item_key in gold[choice]}
     triage.item_count = len(keys)
     answers = answers_of_models(session, caller, triage, known) if new.with_models else {}
-    return Plan(triage, known, answers)
+    notes = notes_on_classifiers(session, caller, triage, answers) if new.with_models else []
+    return Plan(triage, known, answers, notes)
 
 
 def start(session: Session, caller: Caller, planned: Plan) -> t.Triage:

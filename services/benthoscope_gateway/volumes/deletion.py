@@ -15,6 +15,7 @@ from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.locks import lock, locking
 from benthoscope_gateway.tasks import files
 from benthoscope_gateway.tasks.states import change_state
+from benthoscope_gateway.volumes import leftovers
 
 # An upload or a service may still write for it, so it is purged again until this has passed.
 _LATE_WRITES = timedelta(hours=2)
@@ -53,6 +54,20 @@ def purge_all(backends: Backends) -> None:
         volumes = session.scalars(select(t.Volume).where(t.Volume.deleted_at <= now())).all()
     for volume in volumes:
         purge(backends, volume)
+    leftovers.free_due(backends)
+
+
+def free_later(
+    backends: Backends, objects: leftovers.Leftovers, may_be_written: bool = False
+) -> None:
+    """Free objects whose records are gone, as soon as no backup can need them.
+
+    Those that a service may still write to are freed once more, after it has surely stopped.
+    """
+    kept_for = _kept_for(backends.settings)
+    delays = [kept_for, max(kept_for, _LATE_WRITES)] if may_be_written else [kept_for]
+    leftovers.note(backends, objects, delays)
+    leftovers.free_due(backends)
 
 
 def make_way(backends: Backends, collection: str, project_id: int) -> None:

@@ -22,6 +22,7 @@ from benthoscope_gateway.http.dependencies import (
     jpeg,
 )
 from benthoscope_gateway.volumes import images
+from benthoscope_gateway.volumes.thumbnails import thumbnail
 
 router = APIRouter(tags=["images"])
 
@@ -57,6 +58,15 @@ def download_image(image_id: PathId, backends: BackendsDep, caller: Viewer) -> R
         image = get(session, caller, t.Image, image_id)
     chunks = image_chunks(backends.store, image.key, image.sha256)
     return StreamingResponse(chain([next(chunks)], chunks), media_type="application/octet-stream")
+
+
+@router.get("/images/{image_id}/thumbnail", **JPEG_REPLY)
+def get_thumbnail(image_id: PathId, backends: BackendsDep, caller: Viewer) -> Response:
+    """The whole image as stored, at most 400 px wide and high."""
+    with backends.db.reading() as session:
+        image = get(session, caller, t.Image, image_id)
+        volume_key, ref = image.volume.key, images.image_ref(image)
+    return jpeg(thumbnail(backends.store, volume_key, ref))
 
 
 @router.get("/images/{image_id}/tiles/{level}/{column}/{row}", **JPEG_REPLY)

@@ -1,4 +1,4 @@
-"""Creating volumes, adding images to them, and deleting them."""
+"""Creating and renaming volumes, adding images to them, and deleting them."""
 
 from typing import Annotated
 
@@ -21,6 +21,7 @@ from benthoscope.api.catalogue import (
 )
 from benthoscope.api.fields import Page, PathText
 from benthoscope.api.jobs import Task
+from benthoscope.api.overview import VolumeChange
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get, visible
@@ -36,7 +37,7 @@ from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
 from benthoscope_gateway.tasks.dependencies import RunnerDep
 from benthoscope_gateway.tasks.starting import start_task
-from benthoscope_gateway.volumes import deletion, sources, uploads, volumes
+from benthoscope_gateway.volumes import deletion, renaming, sources, uploads, volumes
 from benthoscope_gateway.volumes.intake import Intake
 from benthoscope_gateway.volumes.tasks import INGEST, RELINK, ReadingParameters
 
@@ -70,6 +71,16 @@ def list_volumes(backends: BackendsDep, caller: Viewer, paging: Paged) -> Page[V
 def get_volume(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> Volume:
     with backends.db.reading() as session:
         return volumes.show_volume(session, get(session, caller, t.Volume, volume_id))
+
+
+@router.patch("/volumes/{volume_id}")
+def change_volume(
+    volume_id: PathId, change: VolumeChange, backends: BackendsDep, caller: Admin
+) -> Volume:
+    with backends.db.writing() as session:
+        volume = get(session, caller, t.Volume, volume_id)
+        renaming.rename(session, volume.id, change.name)
+        return volumes.show_volume(session, volume)
 
 
 @router.delete("/volumes/{volume_id}", status_code=204, dependencies=LONG)
@@ -171,7 +182,10 @@ def list_skipped_files(
 def forget_skipped_files(
     volume_id: PathId, kind: SkipKind, backends: BackendsDep, caller: Admin
 ) -> None:
-    """Take the files of one kind off the list, to go on without them."""
+    """Take the files of one kind off the list, to go on without them.
+
+    Deleted images can then be added again.
+    """
     with backends.db.writing() as session:
         volume = get(session, caller, t.Volume, volume_id)
         session.execute(delete(t.SkippedFile).filter_by(volume_id=volume.id, kind=kind))

@@ -14,6 +14,7 @@ from benthoscope.metadata.checks import Remarks
 from benthoscope.parallel import overlapped
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import batched
+from benthoscope_gateway.volumes.deleted_images import DeletedImages
 from benthoscope_gateway.volumes.intake import Intake, Row
 from benthoscope_gateway.volumes.sources import LargeImageError, Source
 
@@ -57,6 +58,7 @@ class StillReader:
             }
             hashes = images.with_only_columns(t.Image.sha256)
             self._hashes = set(session.scalars(hashes) if is_adding else ())
+            self._deleted = DeletedImages(session, intake.volume.id).hashes
 
     def read_ahead(self, names: Sequence[str]) -> Iterator[Outcome | None]:
         """Yield each file's outcome, or None for a video or a large image, which are read alone."""
@@ -97,12 +99,14 @@ class StillReader:
         return outcome
 
     def _known(self, path: Path, name: str, stamp: str) -> Outcome | None:
-        """Return the outcome for a file whose content or name the volume has."""
+        """Return the outcome for a file whose content or name the volume has, or has deleted."""
         namesake, sha256 = self._namesakes.get(self._prefix + name), file_hash(path)
         if namesake and namesake.sha256 == sha256:
             return Outcome(origins={} if namesake.url else {namesake.id: stamp})
         if sha256 in self._hashes:
             return Outcome(is_copy=True)
+        if sha256 in self._deleted:
+            return Outcome()
         if namesake:
             raise UnreadableImageError(
                 "the file has changed since it was added. If it is a new image, rename it"

@@ -222,7 +222,7 @@ def _store(
             notes, before = checkpoint.closing_notes(), batch.parameters.images_before
             if before is not None:
                 added = image_count(session, batch.volume.id) - before
-                notes.insert(0, f"Added {added:,} images")
+                notes.insert(0, f"Added {counted(added, 'image')}")
             task.notes = notes
             attempt.finish_phase(task)
 
@@ -309,5 +309,5 @@ def _finish_relinking(attempt: Attempt, batch: _FileBatch) -> None:
         lacks_own_folder = not own or (isinstance(own, Path) and not own.is_dir())
         if checkpoint.is_own_folder or (lacks_own_folder and readable == len(keys)):
             task.volume.folder = batch.source.location
-        task.notes = [f"{readable:,} of the volume's {len(keys):,} images can now be read"]
+        task.notes = [f"{readable:,} of the volume's {counted(len(keys), 'image')} can now be read"]
         attempt.finish_phase(task)

@@ -16,6 +16,8 @@ from benthoscope.storage.base import check_key
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.volumes import deleted_images
+from benthoscope_gateway.volumes.deleted_images import DeletedImages
 from benthoscope_gateway.volumes.intake import Intake, distinct_name
 from benthoscope_gateway.volumes.videos import VideoIntake
 from benthoscope_gateway.volumes.volumes import record_outcome, record_skipped
@@ -23,6 +25,7 @@ from benthoscope_gateway.volumes.volumes import record_outcome, record_skipped
 _NOT_FINISHED = "the upload has not finished"
 _LOOSE_FILES = "upload"
 _SIZES_OF_A_COPY = 3
+_KNOWN_CONTENT = api.SkipKind.COPY, api.SkipKind.DELETED
 
 
 def plan_uploads(intake: Intake, new: api.NewUploads) -> api.UploadPlan:
@@ -79,7 +82,8 @@ def _stamp(file: api.OfferedFile) -> str:
 
 def _stamps_in(session: Session, volume_id: int) -> tuple[dict[str, str | None], dict[str, str]]:
     """Return the size and time of each file that the volume has, and of each that it awaits."""
-    taken: dict[str, str | None] = {}
+    # A deleted image keeps its name, so that another dive's file does not pass for it.
+    taken: dict[str, str | None] = {**DeletedImages(session, volume_id).stamps}
     images = select(t.Image.filename, t.Image.origin, t.Image.video_time_s)
     for filename, origin, video_time_s in session.execute(images.filter_by(volume_id=volume_id)):
         if video_time_s is None:
@@ -93,6 +97,7 @@ def _stamps_in(session: Session, volume_id: int) -> tuple[dict[str, str | None],
             # It has not been read to its end, so a file of its name is most likely the whole of it.
             taken.pop(video.filename, None)
     awaited = select(t.SkippedFile.filename, t.SkippedFile.stamp).filter_by(volume_id=volume_id)
+    awaited = awaited.where(t.SkippedFile.kind != api.SkipKind.DELETED)
     return taken, {filename: stamp for filename, stamp in session.execute(awaited) if stamp}
 
 
@@ -171,6 +176,7 @@ class Uploader:
         check_key(name)
         backends, volume_id = self.intake.backends, self.intake.volume.id
         awaited = select(t.SkippedFile.stamp).filter_by(volume_id=volume_id, filename=name)
+        awaited = awaited.where(t.SkippedFile.kind != api.SkipKind.DELETED)
         with backends.db.reading() as session:
             stamp = session.scalar(awaited)
         if reason := file_kinds.why_unsupported(name):
@@ -181,7 +187,7 @@ class Uploader:
         else:
             result = self._image(name, path, stamp)
         with backends.db.writing() as session:
-            if result.skipped and result.skipped.kind != api.SkipKind.COPY:
+            if result.skipped and result.skipped.kind not in _KNOWN_CONTENT:
                 record_skipped(session, volume_id, [result.skipped])
             else:
                 record_outcome(session, volume_id, name, None)
@@ -202,6 +208,10 @@ class Uploader:
         db, sha256 = self.intake.backends.db, folders.file_hash(path)
         with db.reading() as session:
             known, filename = self._place(session, name, sha256)
+            deleted = DeletedImages(session, self.intake.volume.id)
+        if known is None and sha256 in deleted.hashes:
+            reason, kind = deleted_images.REASON, api.SkipKind.DELETED
+            return api.Upload(skipped=api.SkippedFile(filename=name, reason=reason, kind=kind))
         if known is None:
             try:
                 row = self.intake.copy(path, filename)

@@ -21,6 +21,7 @@ from benthoscope.video.frames import QUALITY, Frame, Frames
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.volumes.deleted_images import DeletedImages
 from benthoscope_gateway.volumes.intake import Intake, Row, distinct_name
 from benthoscope_gateway.volumes.time_zones import in_time_zone
 
@@ -87,12 +88,14 @@ class VideoIntake:
                 return
             video.stamp, (video.size_bytes, video.frame_interval_s) = None, reading
             self._settle_chapters(session, video)
+            deleted = DeletedImages(session, video.volume_id).stamps
         stored = {image.filename: image.video_time_s or 0 for image in known}
         frames = Frames(path, video.filename, interval_s, stored)
         try:
             for frame in frames:
-                self._store(video.id, frame)
-                outcome.added += 1
+                if deleted.get(frame.name) != origin:
+                    self._store(video.id, frame)
+                    outcome.added += 1
         finally:
             if not (known or outcome.added):
                 with self.writing() as session:

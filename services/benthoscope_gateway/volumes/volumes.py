@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import Delete, delete, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import catalogue as api
@@ -54,6 +54,12 @@ def show_volume(session: Session, volume: t.Volume) -> api.Volume:
     )
 
 
+def _unlisting(volume_id: int) -> Delete:
+    """Return a statement that takes files off the list. Only a person takes a deleted image off."""
+    listed = delete(t.SkippedFile).filter_by(volume_id=volume_id)
+    return listed.where(t.SkippedFile.kind != api.SkipKind.DELETED)
+
+
 def record_outcome(
     session: Session, volume_id: int, filename: str, skipped_reason: str | None
 ) -> None:
@@ -63,7 +69,7 @@ def record_outcome(
 
 def record_outcomes(session: Session, volume_id: int, reasons: Mapping[str, str | None]) -> None:
     """List a batch of files as skipped, and take those without a reason off that list."""
-    listed = delete(t.SkippedFile).filter_by(volume_id=volume_id)
+    listed = _unlisting(volume_id)
     session.execute(listed.where(t.SkippedFile.filename.in_(reasons)))
     skipped = [
         {"volume_id": volume_id, "filename": filename, "reason": reason}
@@ -81,7 +87,7 @@ def record_skipped(
 ) -> None:
     """List many files as skipped. `stamps` has the size and time of those that are awaited."""
     rows = {printable(file.filename): {"reason": file.reason, "kind": file.kind} for file in files}
-    listed = delete(t.SkippedFile).filter_by(volume_id=volume_id)
+    listed = _unlisting(volume_id)
     for names in batched(rows, _NAMES_AT_ONCE):
         session.execute(listed.where(t.SkippedFile.filename.in_(names)))
         entries = [

@@ -106,6 +106,10 @@ class Triage(Record):
     finished_at: datetime | None
 
 
+class StartedTriage(Triage):
+    notes: list[str] = Field(description="Such as why no classifier takes part.")
+
+
 class Participant(Record):
     """An agent in one manner.
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from benthoscope.api import accounts
 from benthoscope.api.catalogue import Agent, NewAgent
-from benthoscope.api.client.transport import Transport
+from benthoscope.api.client.transport import PATIENT, Transport
 from benthoscope.api.fields import AGENT_HEADER, Page
 
 
@@ -36,6 +36,10 @@ class AccountsClient(Transport):
 
     def change_project(self, project_id: int, change: accounts.ProjectChange) -> accounts.Project:
         return self._post(f"/projects/{project_id}", accounts.Project, change, "PATCH")
+
+    def delete_project(self, project_id: int) -> None:
+        """Delete a project with all that it holds. Images that are read in place stay."""
+        self._send("DELETE", f"/projects/{project_id}", timeout=PATIENT)
 
     def members(self, project_id: int) -> Iterator[accounts.Member]:
         return self._all(f"/projects/{project_id}/members", Page[accounts.Member])

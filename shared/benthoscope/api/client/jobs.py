@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benthoscope.api.catalogue import Model
-from benthoscope.api.client.transport import Transport, given
+from benthoscope.api.client.transport import PATIENT, Transport, given
 from benthoscope.api.fields import Page
 from benthoscope.api.jobs import Detection, Extension, Job, NewJob
 from benthoscope.api.review import (
@@ -19,6 +19,10 @@ from benthoscope.api.review import (
 class JobsClient(Transport):
     def create_job(self, job: NewJob) -> Job:
         return self._post("/jobs", Job, job)
+
+    def delete_job(self, job_id: int) -> None:
+        """Delete a job with the regions that nobody has answered. Answers and detectors stay."""
+        self._send("DELETE", f"/jobs/{job_id}", timeout=PATIENT)
 
     def job(self, job_id: int) -> Job:
         return self._get(f"/jobs/{job_id}", Job)

@@ -9,8 +9,9 @@ from benthoscope.api.fields import Page
 
 
 class TriageClient(Transport):
-    def create_triage(self, volume_id: int, new: triage.NewTriage) -> triage.Triage:
-        return self._post(f"/volumes/{volume_id}/triages", triage.Triage, new, timeout=PATIENT)
+    def create_triage(self, volume_id: int, new: triage.NewTriage) -> triage.StartedTriage:
+        path = f"/volumes/{volume_id}/triages"
+        return self._post(path, triage.StartedTriage, new, timeout=PATIENT)
 
     def triages(self, volume_id: int) -> Iterator[triage.Triage]:
         return self._all(f"/volumes/{volume_id}/triages", Page[triage.Triage])

@@ -25,6 +25,7 @@ from benthoscope.api.catalogue import (
 from benthoscope.api.client.transport import PATIENT, Body, Transport
 from benthoscope.api.fields import Page
 from benthoscope.api.jobs import Task
+from benthoscope.api.overview import VolumeChange
 from benthoscope.errors import UnreadableImageError
 from benthoscope.images.folders import files_under, printable, readable_file
 
@@ -51,6 +52,9 @@ class VolumesClient(Transport):
 
     def relink(self, volume_id: int, folder: Path | str) -> Task:
         return self._post(f"/volumes/{volume_id}/relink", Task, Relinking(folder=str(folder)))
+
+    def rename_volume(self, volume_id: int, name: str) -> Volume:
+        return self._post(f"/volumes/{volume_id}", Volume, VolumeChange(name=name), "PATCH")
 
     def delete_volume(self, volume_id: int) -> None:
         """Delete a volume with its jobs, verdicts and uploads. Images read in place stay."""
@@ -139,6 +143,10 @@ class VolumesClient(Transport):
 
     def images(self, volume_id: int) -> Iterator[Image]:
         return self._all(f"/volumes/{volume_id}/images", Page[Image])
+
+    def delete_image(self, image_id: int) -> None:
+        """Delete an image with its annotations. It is listed as skipped, and not added again."""
+        self._send("DELETE", f"/images/{image_id}", timeout=PATIENT)
 
     def image_file(self, image_id: int) -> bytes:
         return self._send("GET", f"/images/{image_id}/file").content
