@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import IntEnum
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
@@ -39,6 +39,7 @@ class _Region(NamedTuple):
     in_a_zone: bool
     has_patch_of_round: bool
     score: float | None  # None if the round did not find it
+    found_again_at: datetime | None  # when the first later round began that also found it
 
 
 class _Verdict(NamedTuple):
@@ -55,7 +56,7 @@ class _Verdict(NamedTuple):
 class _Answer(NamedTuple):
     decision: Decision
     position: int
-    decided_at: datetime | None = None  # for the agent's own
+    verdict: _Verdict | None = None  # the agent's own, which made the decision
 
 
 def summarise_volume(session: Session, round_: Round, agent_id: int) -> Summary:
@@ -101,7 +102,7 @@ def _entry(
         if answer is None and is_queued:
             answer = _answer_from_elsewhere(round_, region.status, region.score, verdicts)
     decision = answer.decision if answer else None
-    decided_at = answer.decided_at if answer else None
+    deciding = answer.verdict if answer else None
     is_annotation = region.status == Status.ACCEPTED
     was_accepted_before = any(
         verdict.decision == Decision.ACCEPT and verdict.created_at < round_.started_at
@@ -112,7 +113,8 @@ def _entry(
         Fact.ANSWERED: answer is not None,
         Fact.ACCEPTED: decision == Decision.ACCEPT,
         Fact.REJECTED: decision == Decision.REJECT,
-        Fact.ANSWERED_LATELY: decided_at is not None and decided_at >= round_.extended_at,
+        Fact.ANSWERED_LATELY: deciding is not None
+        and _tells_the_yield(round_, region, deciding, verdicts),
         Fact.WITHHELD: is_queued and region.on_annotation,
         Fact.DONE: is_queued and (answer is not None or region.on_annotation),
         Fact.ANNOTATION: is_annotation,
@@ -130,6 +132,20 @@ def _entry(
     )
 
 
+def _tells_the_yield(
+    round_: Round, region: _Region, own: _Verdict, verdicts: Sequence[_Verdict]
+) -> bool:
+    """Return whether her answer says anything about what this round's queue still holds.
+
+    It does not if she met the region in another job or a later round, or after it was imported.
+    """
+    if own.created_at < round_.extended_at or own.job_id not in (None, round_.job.id):
+        return False
+    if region.found_again_at and own.created_at >= region.found_again_at:
+        return False
+    return not any(v.agent_kind == AgentKind.IMPORTED and v.id < own.id for v in verdicts)
+
+
 def _own_answer(round_: Round, score: float, verdicts: Sequence[_Verdict]) -> _Answer | None:
     """Return the agent's answer. There is none if it was taken back, or is due a second look."""
     answer, looks = None, 0
@@ -138,11 +154,11 @@ def _own_answer(round_: Round, score: float, verdicts: Sequence[_Verdict]) -> _A
         if verdict.decision == Decision.CLEAR:
             answer, looks = None, 0
         elif answer is None:
-            answer = _Answer(verdict.decision, _Source.OWN + verdict.id, verdict.created_at)
+            answer = _Answer(verdict.decision, _Source.OWN + verdict.id, verdict)
         elif verdict.decision != answer.decision and not is_overruled(
             verdict.reject_kind, answer.decision
         ):
-            answer = answer._replace(decision=verdict.decision, decided_at=verdict.created_at)
+            answer = answer._replace(decision=verdict.decision, verdict=verdict)
     is_doubted = round_.number > 0 and score >= _SECOND_LOOK_SCORE
     if is_doubted and looks == 1 and _may_be_a_slip(round_, verdicts):
         return None
@@ -187,6 +203,12 @@ def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) ->
     score = select(t.Score.value).filter_by(
         region_id=t.Region.id, job_id=round_.job.id, round=round_.number
     )
+    later_tasks = (
+        select(func.min(t.Task.created_at))
+        .join(t.Score, (t.Score.job_id == t.Task.job_id) & (t.Score.round == t.Task.round))
+        .where(t.Score.region_id == t.Region.id, t.Score.job_id == round_.job.id)
+        .where(t.Score.round > round_.number)
+    )
     regions = select(
         t.Region.id,
         t.Region.status,
@@ -195,6 +217,7 @@ def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) ->
         in_a_zone(),
         round_.has_cut_the_patch(),
         score.scalar_subquery(),
+        later_tasks.scalar_subquery(),
     )
     return [_Region(*row) for row in session.execute(regions.where(t.Region.id.in_(region_ids)))]
 

@@ -135,12 +135,15 @@ def _squared_norms(rows: Floats) -> Floats:
 def expected_hits(hits: Bools, ahead: int) -> int | None:
     """Return how many of the next answers will be accepts, if the hit rate falls on as it has.
 
-    Return None while there are too few answers to tell.
+    Return None while there are too few answers to tell, and when the latest ones break the trend,
+    as they do when the queue has come upon another kind of animal.
     """
     window = min(len(hits) // 2, _TREND_ANSWERS)
-    if window < _MIN_TREND_ANSWERS:
+    if window < max(ahead, _MIN_TREND_ANSWERS):
         return None
     before, lately = hits[-2 * window : -window].mean(), hits[-window:].mean()
+    if hits[-_MIN_TREND_ANSWERS:].mean() > lately + 2 * (lately / _MIN_TREND_ANSWERS) ** 0.5:
+        return None
     fall = min(lately / before, 1) if before else 1
     return round(float((lately * fall ** ((np.arange(ahead) + window / 2) / window)).sum()))
 

@@ -17,8 +17,8 @@ class Fact(IntEnum):
     ANSWERED = 1 << 0
     ACCEPTED = 1 << 1
     REJECTED = 1 << 2
-    # The agent has answered it since the round last gained images. Only such answers tell what is
-    # left to find.
+    # The agent has answered it as one of this round's, since the round last gained images. Only
+    # such answers tell what is left to find.
     ANSWERED_LATELY = 1 << 3
     # It is in the round and needs no answer, because its animal is annotated.
     WITHHELD = 1 << 4
