@@ -94,13 +94,15 @@ def change(
     group: Annotated[list[str] | None, typer.Option(help='All its groups. "" is none.')] = None,
     kind: Annotated[
         str | None,
-        typer.Option(help='organism, trace, substrate or artefact. "" is that of its parent.'),
+        typer.Option(help='organism, trace, substrate, artefact or tag. "" is as its parent.'),
     ] = None,
+    colour: Annotated[str | None, typer.Option(help='Six hex digits. "" is automatic.')] = None,
+    description: Annotated[str | None, typer.Option(help="How to recognise it.")] = None,
     yes: Yes = False,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
-    """Rename, move, rank or group a label, or state its kind. No verdict is lost."""
+    """Rename, move, rank, group or describe a label, or state its kind. No verdict is lost."""
     with connect(server, data) as client:
         labels = [*client.labels()]
         given: dict[str, object] = {"name": name} if name is not None else {}
@@ -112,6 +114,10 @@ def change(
             given["group_ids"] = [_find(labels, each).id for each in group if each]
         if kind is not None:
             given["kind"] = folded(kind) or None
+        if colour is not None:
+            given["colour"] = colour.removeprefix("#") or None
+        if description is not None:
+            given["description"] = description
         wanted = LabelChange.model_validate(given)
         confirming_loss(partial(client.change_label, _find(labels, label).id, wanted), yes)
 
@@ -162,6 +168,19 @@ def separate(
         if folded(synonym) not in synonyms:
             raise InvalidInputError(f"{synonym} is a label of its own already")
         confirming_loss(partial(client.separate, synonyms[folded(synonym)].id), yes)
+
+
+@app.command()
+def delete(label: Name, yes: Yes = False, data: o.Data = None, server: o.Gateway = None) -> None:
+    """Delete a label for good. The name of a synonym deletes only that synonym."""
+    with connect(server, data) as client:
+        valid = _find([*client.labels()], label)
+        doomed = next((s for s in valid.synonyms if folded(s.name) == folded(label)), valid)
+        told = client.label_deletion(doomed.id)
+        confirming_loss(partial(client.delete_label, doomed.id), yes)
+    # If annotations changed, all this has been said in the question.
+    for note in [*([] if told.annotations else told.consequences), f"Deleted {doomed.name}"]:
+        say(note)
 
 
 @app.command()

@@ -11,7 +11,14 @@ from benthoscope.labels.taxonomy import LabelKind, Taxonomy
 from benthoscope_gateway.db import tables as t
 
 # A label of unknown kind may well be an animal, as in ["mud", "crab"].
-_KINDS = [LabelKind.ORGANISM, LabelKind.TRACE, None, LabelKind.SUBSTRATE, LabelKind.ARTEFACT]
+_KINDS = [
+    LabelKind.ORGANISM,
+    LabelKind.TRACE,
+    None,
+    LabelKind.SUBSTRATE,
+    LabelKind.ARTEFACT,
+    LabelKind.TAG,
+]
 
 
 def labels_of_regions(session: Session, volume_ids: Collection[int]) -> dict[int, set[int]]:

@@ -110,6 +110,8 @@ def show_labels(
             aphia_id=aphia_id_of(label),
             kind=taxonomy.kind(label.id),
             own_kind=label.kind,
+            colour=label.colour,
+            description=label.description,
             grouping=label.grouping,
             group_ids=list(dict.fromkeys(map(taxonomy.valid, label.group_ids))),
             synonyms=[*map(api.Synonym.model_validate, synonyms[label.id])],

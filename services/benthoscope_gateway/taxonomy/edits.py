@@ -18,6 +18,7 @@ from benthoscope.errors import ConflictError, ForbiddenError, LossError
 from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import OBJECT, LabelKind, Taxonomy
 from benthoscope.wording import counted
+from benthoscope_gateway.annotations.tags import regions_to_retag
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
@@ -53,6 +54,7 @@ def editing(session: Session, project_id: int, allow_loss: int = 0) -> Iterator[
     _remember_lineages(session, before, after)
     organisms = _organisms_at_risk(session, before, after)
     disputed = _update_regions(session, project_id, before, after)
+    disputed |= settle_regions(session, after, regions_to_retag(session, project_id, before, after))
     unpublished = organisms - disputed - _maybe_organisms(session, after, organisms)
     if (count := len(disputed) + len(unpublished)) > allow_loss:
         raise LossError(_describe_loss(len(disputed), len(unpublished)), count)
@@ -167,6 +169,10 @@ def change(
             label.kind = wanted.kind
         if "group_ids" in given:
             label.group_ids = [require_label(taxonomy, key) for key in wanted.group_ids or ()]
+        if "colour" in given:
+            label.colour = wanted.colour.lower() if wanted.colour else None
+        if "description" in given:
+            label.description = wanted.description or None
         if wanted.name:
             _rename(session, taxonomy, label, wanted.name)
     return label
@@ -213,17 +219,18 @@ def _rename(session: Session, taxonomy: Taxonomy, label: t.Label, name: str) -> 
 
 
 def _is_in_use(session: Session, label: t.Label) -> bool:
-    """Return whether any verdict, or any label of a whole image, names this very label."""
+    """Return whether a verdict, a choice of a tag or a whole image names this very label."""
     project_id = session.get_one(t.LabelTree, label.tree_id).project_id
     given = visible(project_id, t.Verdict).with_only_columns(cast(t.Verdict.label_ids, Text))
     on_images = select(t.ImageLabel.id).filter_by(label_id=label.id).limit(1)
+    as_tag = select(t.TagChoice.id).filter_by(label_id=label.id).limit(1)
     in_verdicts = (label.id in json.loads(ids) for ids in session.scalars(given.distinct()).all())
-    return bool(session.scalar(on_images)) or any(in_verdicts)
+    return bool(session.scalar(on_images) or session.scalar(as_tag)) or any(in_verdicts)
 
 
 def _remember_lineages(session: Session, before: Taxonomy, after: Taxonomy) -> None:
     """Keep the old lineage of each moved or renamed label, by which older files still find it."""
-    for key in before.labels:
+    for key in after.nodes.keys() & before.labels:
         old = lineage_of(before, key)
         if old == lineage_of(after, key):
             continue
@@ -244,7 +251,7 @@ def _update_regions(
         return set()
     moved = [
         key
-        for key in before.nodes
+        for key in before.nodes.keys() & after.nodes.keys()
         if ancestors_and_groups(before, key) != ancestors_and_groups(after, key)
     ]
     if not moved:

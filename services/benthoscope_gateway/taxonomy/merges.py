@@ -13,7 +13,7 @@ from benthoscope_gateway.labels.tree import ensure_label, require_label
 from benthoscope_gateway.taxonomy.edits import editing
 
 # The columns that a label takes from one that is merged into it, if it has no value of its own.
-_LENDABLE = ("parent_id", "rank", "source_id", "kind")
+_LENDABLE = ("parent_id", "rank", "source_id", "kind", "description")
 
 
 def add_synonym(
@@ -135,6 +135,7 @@ def restore_merges(
         elif into and valid_id(into) == valid_id(own):
             own.rank, own.source_id, own.kind = label.rank, label.source_id, label.kind
             own.colour, own.short_name = label.colour, label.short_name
+            own.description = label.description
             own.synonym_of_id, own.parent_id = into.id, parent.id if parent else None
             own.group_ids = [ids[group] for group in label.group_ids]
             # A label that was here before has taken nothing from it.

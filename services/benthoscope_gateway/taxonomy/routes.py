@@ -25,7 +25,7 @@ from benthoscope_gateway.http.dependencies import (
 )
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.labels import tree
-from benthoscope_gateway.taxonomy import edits, imports, merges, worms, worms_records
+from benthoscope_gateway.taxonomy import deletion, edits, imports, merges, worms, worms_records
 
 router = APIRouter(tags=["labels"])
 
@@ -48,6 +48,24 @@ def change_label(
     with backends.db.writing() as session:
         label = edits.change(session, caller.project_id, label_id, change, allow_loss)
         return _shown(session, caller, label)
+
+
+@router.get("/labels/{label_id}/deletion")
+def preview_label_deletion(
+    label_id: PathId, backends: BackendsDep, caller: Admin
+) -> api.LabelDeletion:
+    """Says what deleting this label or synonym would do. Nothing is changed."""
+    with backends.db.reading() as session:
+        return deletion.preview(session, caller.project_id, label_id)
+
+
+@router.delete("/labels/{label_id}", status_code=204, dependencies=LONG)
+def delete_label(
+    label_id: PathId, backends: BackendsDep, caller: Admin, allow_loss: AllowLoss = 0
+) -> None:
+    """Deletes a label or a synonym for good. `allow_loss` covers each annotation that has it."""
+    with backends.db.writing() as session:
+        deletion.delete_label(session, caller.project_id, label_id, allow_loss)
 
 
 @router.put("/label-kinds", status_code=204, dependencies=LONG)

@@ -229,6 +229,8 @@ class Label(Record):
         "ancestor has an AphiaID. Null if that is not known.",
     )
     own_kind: LabelKind | None = Field(default=None, description="As stated for this label.")
+    colour: str | None = Field(default=None, description="Six hex digits, if one was chosen.")
+    description: str | None = None
     grouping: str | None = Field(default=None, description="Set for a group.")
     group_ids: list[int] = Field(default=[], description="They hold for the labels below it too.")
     synonyms: list[Synonym] = Field(default=[], description="With the labels merged into it.")

@@ -1,11 +1,19 @@
 """Editing the label tree, its levels, and WoRMS."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from benthoscope.api.fields import Id, Name, Record, Request
 from benthoscope.labels.taxonomy import LabelKind
+
+MAX_DESCRIPTION = 2000
+MAX_EXAMPLES = 12  # of one label
+
+Colour = Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{6}$")]
+Description = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=MAX_DESCRIPTION, pattern=r"^[^\x00]*$")
+]
 
 
 class LabelFields(Request):
@@ -15,6 +23,8 @@ class LabelFields(Request):
     aphia_id: Id | None = None
     kind: LabelKind | None = None
     group_ids: list[Id] | None = Field(default=None, max_length=50)
+    colour: Colour | None = Field(default=None, description="Six hex digits.")
+    description: Description | None = Field(default=None, description="How to recognise it.")
 
 
 class LabelChange(LabelFields):
@@ -34,6 +44,14 @@ class KindsChange(Request):
 class NewSynonym(Request):
     name: Name
     merge: bool = Field(default=False, description="Allow it to be another label's name.")
+
+
+class LabelDeletion(Record):
+    """What deleting a label or a synonym would do."""
+
+    annotations: int = Field(description="How many would change. Send it as `allow_loss`.")
+    consequences: list[str]
+    obstacle: str | None = Field(description="Why it cannot be deleted now, if it cannot.")
 
 
 class LevelEntry(Record):

@@ -16,13 +16,14 @@ class LabelTree(Base):
 
     project_id: Mapped[int] = owner("projects", index=True)
     name: Mapped[str]
-    # The label of each class number in exports. Null stands for annotations without a label.
+    # The label of each class number in exports. Null stands for annotations without a label, and
+    # a name for a label that has been deleted.
     class_label_ids: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
 
 
 class Label(Base):
     __tablename__ = "labels"
-    __table_args__ = (UniqueConstraint("tree_id", "folded_name"),)
+    __table_args__ = (UniqueConstraint("tree_id", "folded_name"), FRESH_IDS)
 
     tree_id: Mapped[int] = owner("label_trees")
     parent_id: Mapped[int | None] = reference("labels")
@@ -36,7 +37,8 @@ class Label(Base):
     )
     # What WoRMS calls its AphiaID. It holds that id too, and is void once the label has another.
     worms_record: Mapped[dict[str, Any] | None]
-    colour: Mapped[str | None]
+    colour: Mapped[str | None]  # six hex digits
+    description: Mapped[str | None]
     source_id: Mapped[str | None]
     rank: Mapped[str | None]
     kind: Mapped[LabelKind | None]  # as stated for this label itself
@@ -48,6 +50,15 @@ class Label(Base):
     lent: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
     # Files that were written before it, or an ancestor, was moved or renamed still mean this label.
     former_lineages: Mapped[list[Any]] = mapped_column(default=list)
+
+
+class Example(Base):
+    """A starred region. While it is an annotation, it is an example of the labels that it has."""
+
+    __tablename__ = "examples"
+    __table_args__ = (UniqueConstraint("region_id"),)
+
+    region_id: Mapped[int] = owner("regions")
 
 
 class Volume(Dated, Base):

@@ -1,4 +1,4 @@
-"""The label tree, and WoRMS."""
+"""The label tree, its examples, and WoRMS."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from benthoscope.api import labels as tree
 from benthoscope.api.catalogue import Label, NewLabel
 from benthoscope.api.client.transport import Transport, allowing, given
 from benthoscope.api.fields import Page
+from benthoscope.api.review import Region
 
 
 class LabelsClient(Transport):
@@ -36,6 +37,24 @@ class LabelsClient(Transport):
 
     def separate(self, synonym_id: int, allow_loss: int = 0) -> Label:
         return self._post(f"/labels/{synonym_id}/separate", Label, **allowing(allow_loss))
+
+    def label_deletion(self, label_id: int) -> tree.LabelDeletion:
+        """Say what deleting a label or a synonym would do."""
+        return self._get(f"/labels/{label_id}/deletion", tree.LabelDeletion)
+
+    def delete_label(self, label_id: int, allow_loss: int = 0) -> None:
+        """Delete a label or a synonym, unless more than `allow_loss` annotations would change."""
+        self._send("DELETE", f"/labels/{label_id}", **allowing(allow_loss))
+
+    def examples(self) -> Iterator[Region]:
+        return self._all("/examples", Page[Region])
+
+    def star(self, region_id: int) -> None:
+        """Make an annotation an example of its labels."""
+        self._send("PUT", f"/regions/{region_id}/star")
+
+    def unstar(self, region_id: int) -> None:
+        self._send("DELETE", f"/regions/{region_id}/star")
 
     def import_labels(self, data: bytes, allow_loss: int = 0) -> tree.ImportedLabels:
         return self._upload(
