@@ -115,6 +115,7 @@ _RULES: dict[type[Base], Rule] = {
     t.AutomaticOutline: Rule(
         "automatic outline", Life.CHANGES, keys=(("region_id", "created_at"),), sets_status=True
     ),
+    t.Example: Rule("starred example", Life.COMES_AND_GOES),
     t.ImageLabel: Rule("image label", Life.COMES_AND_GOES),
     t.Embedding: Rule(keys=(("image_id", "region_id", "embedder"),)),
     t.Prediction: _PREDICTION,

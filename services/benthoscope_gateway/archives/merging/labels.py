@@ -38,6 +38,8 @@ def merge_labels(
             ours.first_name = label.first_name or label.name
             ours.former_lineages = [[*map(str, each)] for each in label.former_lineages]
         ours.worms_record = ours.worms_record or label.worms_record
+        if not label.synonym_of_id:
+            ours.description = ours.description or label.description
     ids = {label.id: by_name[label.name] for label in labels}
     restore_merges(session, labels, ids, set(ids.values()) - before.nodes.keys())
     adopt_class_numbers(source, session, project_id, ids)

@@ -12,6 +12,7 @@ from benthoscope_gateway.db.tables.accounts import (
     User,
 )
 from benthoscope_gateway.db.tables.catalogue import (
+    Example,
     Image,
     Label,
     LabelTree,
@@ -65,6 +66,7 @@ __all__ = [
     "DerivedState",
     "Detection",
     "Embedding",
+    "Example",
     "Gateway",
     "HeldOutPrediction",
     "Image",
