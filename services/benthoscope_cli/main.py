@@ -12,6 +12,7 @@ app = command_group(
         "propose": ("propose:propose", "Stage I: list what stands out from the seabed."),
         "train": ("train:train", "Stage III: train a detector on existing annotations."),
         "detect": ("detect:detect", "Stage III: search every image with a detector."),
+        "outline": ("outline:outline", "Turn points, circles and boxes into outlines."),
         "evaluate": ("evaluation.evaluate:evaluate", "Score circles against the true objects."),
         "simulate": ("evaluation.simulate:simulate", "Run all stages with a simulated reviewer."),
         "search-parameters": (
@@ -55,10 +56,11 @@ def _exit_if_foreseen(error: Exception) -> None:
     # These imports would take most of the time of `--help`.
     from pydantic import ValidationError
 
-    from benthoscope.errors import BenthoscopeError, describe_invalid
+    from benthoscope.api.problems import explain_invalid
+    from benthoscope.errors import BenthoscopeError
     from benthoscope.images.folders import printable
 
     if isinstance(error, ValidationError):
-        sys.exit(f"Error: {printable(describe_invalid(error.errors()))}")
+        sys.exit(f"Error: {printable(explain_invalid(error.errors()))}")
     if isinstance(error, BenthoscopeError | OSError):
         sys.exit(f"Error: {printable(str(error))}")

@@ -29,6 +29,7 @@ _TITLES: dict[str, str] = {
     Phase.DESCRIBE: "Computing embeddings",
     Phase.LEARN: "Training the classifier",
     Phase.NAME: "Classifying",
+    "outline": "Outlining",
 }
 _LINES_PER_PHASE = 5
 # Most imports and exports end sooner than this, and need no lines about their progress.

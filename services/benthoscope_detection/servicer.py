@@ -12,6 +12,7 @@ from benthoscope.images.stored import working_on
 from benthoscope.models.classifier_folder import EMBEDDER_FOLDER
 from benthoscope.models.detector_folder import MANIFEST, Manifest, parse_manifest
 from benthoscope.models.embedders import Embedder
+from benthoscope.parallel import overlapped
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.turns import Turns
@@ -26,8 +27,17 @@ from benthoscope.v1.detection_pb2 import (
     DetectResponse,
     LocateRequest,
 )
+from benthoscope.v1.outlines_pb2 import (
+    Outline,
+    OutlineAllRequest,
+    OutlineAllResponse,
+    OutlineRequest,
+    PrepareSegmenterRequest,
+    PrepareSegmenterResponse,
+)
 from benthoscope_detection.classifying import Classifier, CropEmbedder
 from benthoscope_detection.methods import search_with
+from benthoscope_detection.outlining.served import Outlining
 from benthoscope_detection.search import Candidate
 
 # More would not fit in a reply.
@@ -37,6 +47,7 @@ _MAX_FINDINGS_IN_A_MOSAIC = 100_000
 class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
     def __init__(self, store: ObjectStore, models: ModelHost, turns: Turns) -> None:
         self._store, self._models, self._turns = store, models, turns
+        self._outlining = Outlining(store, models)
 
     def Detect(
         self, request: DetectRequest, context: grpc.ServicerContext
@@ -103,6 +114,26 @@ class DetectionService(detection_pb2_grpc.DetectionServiceServicer):
                 self._store, self._models, self._turns, request, find, _MAX_FINDINGS_IN_A_MOSAIC
             ):
                 yield DetectResponse(result=result)
+
+    def PrepareSegmenter(
+        self, request: PrepareSegmenterRequest, context: grpc.ServicerContext
+    ) -> PrepareSegmenterResponse:
+        with answering(context, "PrepareSegmenter"):
+            self._outlining.prepare()
+            return PrepareSegmenterResponse()
+
+    def OutlineOne(self, request: OutlineRequest, context: grpc.ServicerContext) -> Outline:
+        with answering(context, "OutlineOne"):
+            return self._outlining.one(request.image, request.prompt)
+
+    def OutlineAll(
+        self, request: OutlineAllRequest, context: grpc.ServicerContext
+    ) -> Iterator[OutlineAllResponse]:
+        with answering(context, "OutlineAll"), self._turns.take(context):
+            self._outlining.prepare()
+            for reply in overlapped(self._outlining.group, request.groups):
+                yield reply
+                self._turns.give_way_if_due()
 
 
 def _finding(candidate: Candidate, manifest: Manifest) -> Finding:

@@ -7,6 +7,7 @@ _KINDS = [
     "volumes.tasks:INGEST",
     "volumes.tasks:RELINK",
     "frames.tasks:MEASURE",
+    "outlines.tasks:OUTLINE",
     "jobs.tasks:PROPOSE",
     "jobs.tasks:LOCATE",
     "jobs.tasks:DETECT",

@@ -1,6 +1,7 @@
 """The training service's gRPC methods."""
 
 import tempfile
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,11 +13,13 @@ from benthoscope.models.detector_folder import (
     MANIFEST,
 )
 from benthoscope.models.embedders import Embedder
+from benthoscope.models.segmenter import SEGMENTER_KEY
 from benthoscope.rpc.servers import Endpoint
 from benthoscope.rpc.status import answering
 from benthoscope.rpc.turns import Turns
 from benthoscope.storage import ObjectStore
 from benthoscope.v1 import training_pb2_grpc
+from benthoscope.v1.outlines_pb2 import PrepareSegmenterRequest, PrepareSegmenterResponse
 from benthoscope.v1.training_pb2 import (
     ExportEmbedderRequest,
     ExportEmbedderResponse,
@@ -28,6 +31,7 @@ from benthoscope_training.classifier.training import train_classifier
 from benthoscope_training.classifier.validation import FOLDS
 from benthoscope_training.detectors.training import DetectorTraining
 from benthoscope_training.embedders.registry import export_embedder
+from benthoscope_training.outliner.graph import export_segmenter
 
 
 class TrainingService(training_pb2_grpc.TrainingServiceServicer):
@@ -37,6 +41,7 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
         self._store, self._weights_dir, self._scratch_dir = store, weights_dir, scratch_dir
         # Calls take turns, since two runs at once would share Keras's global seed.
         self._turns = turns
+        self._exporting_segmenter = threading.Lock()
         if not tf.config.list_physical_devices("GPU"):
             # Otherwise threads race in RoIAlign's gradient. A GPU has no kernel that avoids it.
             tf.config.experimental.enable_op_determinism()
@@ -62,6 +67,16 @@ class TrainingService(training_pb2_grpc.TrainingServiceServicer):
                 with self._turns.take(context):
                     self._store.put(graph_key, export_embedder(embedder, self._weights_dir))
             return ExportEmbedderResponse(embedder_key=embedder.key)
+
+    def ExportSegmenter(
+        self, request: PrepareSegmenterRequest, context: grpc.ServicerContext
+    ) -> PrepareSegmenterResponse:
+        # It takes no turn, since someone is waiting for it and it draws no random numbers.
+        with answering(context, "ExportSegmenter"), self._exporting_segmenter:
+            graph_key = f"{SEGMENTER_KEY}/{GRAPH}"
+            if not self._store.exists(graph_key):
+                self._store.put(graph_key, export_segmenter(self._weights_dir))
+            return PrepareSegmenterResponse()
 
     def TrainClassifier(
         self, request: TrainClassifierRequest, context: grpc.ServicerContext

@@ -11,6 +11,7 @@ from benthoscope.errors import ConflictError, InvalidInputError
 from benthoscope.models import pretrained
 from benthoscope.models.detectors import BACKBONES, RESNET_18, Detector
 from benthoscope.models.embedders import Embedder
+from benthoscope.models.segmenter import SAM_2_TINY
 from benthoscope.settings import read_settings
 from benthoscope_cli.progress import say
 
@@ -28,7 +29,7 @@ def fetch(
     """Download every pretrained model, so that nothing needs the internet later."""
     folder, papers = to or read_settings().weights_dir, str(PAPER_DEFAULTS["backbone"])
     defaults = [each.traits.backbone for each in Detector] + [e.spec.weights for e in Embedder]
-    needed = dict.fromkeys([*defaults, *(backbone or [])])
+    needed = dict.fromkeys([*defaults, SAM_2_TINY, *(backbone or [])])
     if odd := [name for name in backbone or [] if not re.match(BACKBONES, name)]:
         raise InvalidInputError(f"{odd[0]} is not a backbone like {RESNET_18}")
     for name in needed | {papers: None}:

@@ -1,5 +1,6 @@
 """Finds the replicas of a service, so that work can be shared among them."""
 
+import hashlib
 import random
 import socket
 import threading
@@ -46,8 +47,11 @@ class Replicas(Generic[Stub]):
         self._lock = threading.Lock()
         self._start = start
 
-    def ready(self) -> list[Stub]:
-        """Return the replicas that are ready, idle ones first. Raise if there is none."""
+    def ready(self, subject: str = "") -> list[Stub]:
+        """Return the replicas that are ready, idle ones first. Raise if there is none.
+
+        Calls about one `subject` get the same order instead, so that they meet the same caches.
+        """
         channels = self._current()
         if start := self._start:
             start()
@@ -57,6 +61,9 @@ class Replicas(Generic[Stub]):
         if not ready:
             reason = next(iter(reasons), "no replica is ready")
             raise UnavailableError(f"The {self.name} is not available: {reason}")
+        if subject:
+            ready.sort(key=lambda target: hashlib.sha256(f"{subject} {target}".encode()).digest())
+            return [self._stub(channels[target]) for target in ready]
         idle: list[str] = []
         if len(ready) > 1:
             idle, _ = _passing({target: channels[target] for target in ready}, IDLE)

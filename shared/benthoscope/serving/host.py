@@ -71,8 +71,11 @@ class ModelHost:
             return False
         return True
 
-    def predict(self, model_key: str, inputs: Mapping[str, object]) -> dict[str, Floats]:
-        request = predict_pb2.PredictRequest()
+    def predict(
+        self, model_key: str, inputs: Mapping[str, object], signature: str = ""
+    ) -> dict[str, Floats]:
+        """Run a model. Without a name, its default signature is meant."""
+        request = predict_pb2.PredictRequest(model_spec={"signature_name": signature})
         for name, value in inputs.items():
             request.inputs[name].CopyFrom(tf.make_tensor_proto(value))
         self._used_at[model_key] = time.monotonic()
@@ -84,6 +87,9 @@ class ModelHost:
             return self._predict(served_as, request)
         except NotFoundError as error:
             raise UnavailableError("The model server has restarted") from error
+
+    def is_loaded(self, model_key: str) -> bool:
+        return model_key in self._names
 
     def unload_idle(self, idle_s: float) -> None:
         with self._lock, suppress(BenthoscopeError):
