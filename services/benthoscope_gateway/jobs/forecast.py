@@ -18,8 +18,8 @@ def forecast(session: Session, volume: t.Volume, job: t.Job | None) -> Forecast:
     """Estimate the job's next steps, or without a job those of a new one with default settings."""
     settings = jobs.settings_of(job) if job else JobSettings()
     images = image_count(session, volume.id)
-    shown = jobs.show_job(session, job) if job else None
-    proposed, searched = (shown.proposed_images, shown.searched_images) if shown else (0, 0)
+    unproposed = jobs.unproposed_images(session, job) if job else images
+    searched = jobs.searched_images(session, job) if job else 0
     paces = _paces(session, volume.project_id, settings)
     megapixels = _megapixels(session, volume.id)
 
@@ -33,8 +33,8 @@ def forecast(session: Session, volume: t.Volume, job: t.Job | None) -> Forecast:
     earlier = jobs.latest_model(session, job) if job else None
     train.seconds += training_steps(settings, earlier) * paces[Phase.TRAIN]
     return Forecast(
-        propose=scan(Phase.PROPOSE, min(settings.subset_size, images - proposed)),
-        sweep=scan(Phase.PROPOSE, images - proposed),
+        propose=scan(Phase.PROPOSE, min(settings.subset_size, unproposed)),
+        sweep=scan(Phase.PROPOSE, unproposed),
         train=train,
         search=scan(Phase.SEARCH, rest, round(views / searched * rest) if views else None),
     )

@@ -94,6 +94,11 @@ def searched_images(session: Session, job: t.Job) -> int:
     return _count_done(session, job, searching) if searching else 0
 
 
+def unproposed_images(session: Session, job: t.Job) -> int:
+    """Count the usable images that Stage I has not been through."""
+    return _count(session, _unsearched_images(job, 0))
+
+
 def round_is_quick(session: Session, job: t.Job, searched: int) -> bool:
     """Return False once a volume that is larger than the subset has been searched whole."""
     images = image_count(session, job.volume_id)

@@ -1,56 +1,70 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
 import { Imports } from "../features/ecology/Imports";
 import { ImportFile } from "../features/exchange/ImportFile";
-import { stageName } from "../features/jobs/JobPage";
+import { useCurrentJob } from "../features/jobs/currentJob";
+import { JobHistory } from "../features/jobs/JobHistory";
 import { NewJobForm } from "../features/jobs/NewJobForm";
+import { NextOfJob } from "../features/jobs/Next";
 import { Comparison } from "../features/models/Models";
 import { TaskProgress } from "../features/tasks/TaskProgress";
 import taskProgressStyles from "../features/tasks/TaskProgress.module.css";
+import { DeletedImages } from "../features/volumes/DeletedImages";
 import { DeleteVolume } from "../features/volumes/DeleteVolume";
 import { MissingUploads, UploadOutcome } from "../features/volumes/MissingUploads";
 import { MoreImages } from "../features/volumes/MoreImages";
+import { Glimpse } from "../features/volumes/overview/Glimpse";
+import { Milestones } from "../features/volumes/overview/Progress";
+import { cardQuery } from "../features/volumes/overview/queries";
+import { RenameVolume } from "../features/volumes/RenameVolume";
 import { SkippedFiles } from "../features/volumes/SkippedFiles";
-import { useUploads } from "../features/volumes/uploads";
-import { isActive, jobsQuery, volumeQuery } from "../lib/api/queries";
+import { isFilling, useUploads } from "../features/volumes/uploads";
+import type { Schemas } from "../lib/api/client";
+import { isActive, jobQuery, volumeQuery } from "../lib/api/queries";
 import { can } from "../lib/api/session";
 import { useWorkspace } from "../lib/api/workspace";
-import { counted, date, number } from "../lib/ui/format";
+import { counted, number } from "../lib/ui/format";
 import { Notes } from "../lib/ui/Notes";
 import { Pending } from "../lib/ui/states";
 import { cx, ui } from "../lib/ui/styles";
 
+/** The overview: what to do next, how far the work has come, and what can be added. */
 export function VolumePage() {
-  const id = useWorkspace().volumeId;
-  const query = useQuery(volumeQuery(id));
-  const { data: jobs } = useQuery(jobsQuery(id));
+  const query = useQuery(volumeQuery(useWorkspace().volumeId));
+  return query.data ? (
+    <Overview volume={query.data} />
+  ) : (
+    <Pending query={query} what="the volume" />
+  );
+}
+
+function Overview({ volume }: { volume: Schemas["Volume"] }) {
+  const { id, task } = volume;
+  const { query: listed, job: current } = useCurrentJob(id);
+  const { data: job } = useQuery({ ...jobQuery(current?.id ?? 0), enabled: !!current });
+  const { data: card } = useQuery(cardQuery(volume, `${job?.id} ${job?.task.state}`));
   const uploads = useUploads((all) => all[id]);
-  const volume = query.data;
   const uploading = uploads && uploads.done < uploads.total;
-  const busy = uploading || isActive(volume?.task);
-  const isMeasuring = volume?.task?.phase === "measure";
-  const isFilling = uploading || (busy && !isMeasuring);
-  if (!volume) return <Pending query={query} what="the volume" />;
+  const jobs = listed.data?.map((each) => (each.id === job?.id ? job : each));
+  const mayStart = can("annotator") && !isFilling(volume, uploads) && volume.image_count > 0;
   return (
-    <main className={ui.page}>
+    <main className={cx(ui.page, ui.roomy)}>
       <div className={ui.row}>
-        <h1 className={ui.spacer}>{volume.name}</h1>
-        <Link className={ui.button} to="export">
-          {can("admin") ? "Export or push" : "Export"}
-        </Link>
+        <div className={ui.spacer}>
+          <h1>{volume.name}</h1>
+          <p className={ui.muted}>
+            {uploading ? "Uploading" : counted(volume.image_count, "image")}
+            {volume.folder && `, read from ${volume.folder}`}
+            {volume.remote && `, linked to ${volume.remote.url}`}
+          </p>
+        </div>
+        {can("admin") && <RenameVolume volume={volume} />}
         {can("admin") && <DeleteVolume volume={volume} />}
       </div>
-      <p className={ui.muted}>
-        {uploading ? "Uploading" : counted(volume.image_count, "image")}
-        {volume.folder && `, read from ${volume.folder}`}
-        {volume.remote && `, linked to ${volume.remote.url}`}
-      </p>
-      {volume.task && volume.task.state !== "succeeded" && (
+      {task && task.state !== "succeeded" && (
         <div className={ui.card}>
-          <TaskProgress task={volume.task} />
+          <TaskProgress task={task} />
         </div>
       )}
-      {volume.task?.state === "succeeded" && <Notes notes={volume.task.notes} />}
       {uploading && (
         <div className={cx(ui.card, taskProgressStyles.task)}>
           <strong>
@@ -59,31 +73,35 @@ export function VolumePage() {
           <progress aria-label="Uploading" max={uploads.total} value={uploads.done} />
         </div>
       )}
-      {!uploading && <UploadOutcome volume={volume} />}
-      {!uploading && <MissingUploads volume={volume} />}
-      <SkippedFiles volume={volume} />
-      <ul className={ui.cards}>
-        {jobs?.toReversed().map((job) => (
-          <li key={job.id}>
-            <Link to={`/jobs/${job.id}`}>
-              <strong>Job {job.id}</strong>
-              <span className={ui.spacer}>{stageName(job)}</span>
-              <span className={ui.muted}>{date(job.created_at)}</span>
-              <span className={cx(ui.button, ui.primary)}>Open</span>
-            </Link>
-          </li>
-        ))}
-      </ul>
+      {job && can("annotator") && <NextOfJob key={job.id} job={job} />}
+      {jobs?.length === 0 && mayStart && <NewJobForm volumeId={id} first />}
       {jobs?.length === 0 && !can("annotator") && (
         <p className={ui.muted}>There is no job yet. An annotator can start one.</p>
       )}
-      {can("annotator") && !isFilling && jobs && volume.image_count > 0 && (
-        <NewJobForm volumeId={id} first={!jobs.length} />
+      {task?.state === "succeeded" && <Notes notes={task.notes} />}
+      {!uploading && <UploadOutcome volume={volume} />}
+      {!uploading && <MissingUploads volume={volume} />}
+      <SkippedFiles volume={volume} />
+      {card && card.image_count > 0 && (
+        <section className={ui.card} aria-label="Progress">
+          <Milestones card={card} />
+        </section>
       )}
+      <Glimpse
+        volume={volume}
+        imagesPath={`${job ? `/jobs/${job.id}` : `/volumes/${id}`}/images`}
+      />
+      {!!jobs?.length && <JobHistory volumeId={id} {...{ jobs, mayStart }} />}
       <Comparison volumeId={id} />
-      {can("admin") && <ImportFile volumeId={id} />}
+      {can("admin") && (
+        <>
+          <h2 className={ui.heading}>Add to this volume</h2>
+          <MoreImages volume={volume} busy={!!uploading || isActive(task)} />
+          <ImportFile volumeId={id} />
+        </>
+      )}
       <Imports volume={volume} />
-      {can("admin") && <MoreImages volume={volume} busy={!!busy} />}
+      <DeletedImages volume={volume} />
     </main>
   );
 }

@@ -32,7 +32,8 @@ import { RapidPage } from "../features/triage/answering/RapidPage";
 import { AnsweringFrame, TriageFrame } from "../features/triage/TriageFrame";
 import { TriagePage } from "../features/triage/TriagePage";
 import { TriagesPage } from "../features/triage/TriagesPage";
-import { FirstImage, ImagePage } from "../features/volumes/images/ImagePage";
+import { ImagePage } from "../features/volumes/images/ImagePage";
+import { GalleryPage } from "../features/volumes/overview/GalleryPage";
 import { queryClient } from "../lib/api/queries";
 import { session } from "../lib/api/session";
 import { Notice, notify } from "../lib/ui/notices";
@@ -67,7 +68,7 @@ const InProject = () =>
 const viewsOfBoth = (
   <>
     <Route path="annotations" element={<GridPage key="annotations" stage={null} />} />
-    <Route path="images" element={<FirstImage />} />
+    <Route path="images" element={<GalleryPage />} />
     <Route path="images/:imageId" element={<ImagePage />} />
     <Route path="export" element={<ExportPage />} />
   </>

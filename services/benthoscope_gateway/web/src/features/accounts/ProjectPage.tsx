@@ -7,6 +7,7 @@ import { Form } from "../../lib/ui/forms/Form";
 import { ApiTokenHint, NameField } from "../../lib/ui/forms/fields";
 import { Pending, Placeholder } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
+import { DeleteProject } from "./DeleteProject";
 import { Members } from "./Members";
 import { projectsQuery, refreshAccounts } from "./queries";
 
@@ -53,6 +54,7 @@ function Settings({ project }: { project: Project }) {
             </div>
           </DialogButton>
         )}
+        {manages && <DeleteProject project={project} />}
         <Link className={ui.button} to="/projects">
           All projects
         </Link>

@@ -13,7 +13,7 @@ import { saveThroughFrame } from "./saveThroughFrame";
 export function Archive() {
   return (
     <>
-      <h1 className={ui.heading}>The whole project</h1>
+      <h2 className={ui.heading}>The whole project</h2>
       <div className={cx(ui.card, ui.stack)}>
         <Download />
         <Import />

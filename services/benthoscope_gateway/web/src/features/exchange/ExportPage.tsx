@@ -57,10 +57,10 @@ export function ExportPage() {
           ? "Each names who accepted it. What nobody has reviewed is left out."
           : "Only what you accept is exported."}{" "}
         {!tally.accepted && job && can("annotator") && (
-          <Link to="../proposals">Review proposals</Link>
+          <Link to="../proposals">Pick the animals</Link>
         )}
         {tally.accepted > 0 && (
-          <Link to={`/volumes/${volume_id}/numbers`}>Get totals, densities and a report</Link>
+          <Link to={`/volumes/${volume_id}/numbers`}>See the counts and densities</Link>
         )}
       </p>
       <div className={cx(ui.card, ui.formats)}>

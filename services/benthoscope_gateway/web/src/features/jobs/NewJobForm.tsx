@@ -17,6 +17,7 @@ import { LevelOptions } from "../labels/levels";
 import { useTree } from "../labels/queries";
 import { modelName } from "../models/Models";
 import { Cost } from "./Cost";
+import nextStyles from "./Next.module.css";
 
 const FIELDS = {
   min_size_px: "Smallest animal, in pixels across",
@@ -69,6 +70,12 @@ function useStarts(volumeId: number): Map<string, Start> {
   return starts;
 }
 
+const FIRST_STEPS = {
+  novelty: "Let Benthoscope find what stands out from the seabed. You then pick the animals.",
+  annotations: "Train a detector on these annotations, and let it search the images.",
+  model: "Let this detector search the images.",
+  saliency: "Let this classifier show where in each image its class lies.",
+};
 const ESTIMATES = { novelty: "propose", annotations: "train", model: "search" } as const;
 const ACTIONS = {
   novelty: "Find what stands out",
@@ -158,17 +165,16 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
   );
   return (
     <form
-      className={first ? cx(ui.card, ui.next) : ui.card}
+      className={first ? cx(ui.card, ui.next) : ui.stack}
       onSubmit={submit}
       onInput={({ currentTarget }) =>
         setCustomised([...new FormData(currentTarget).values()].some(Boolean))
       }
     >
       <div className={ui.row}>
+        {first && <h2 className={nextStyles.title}>Next</h2>}
         <p className={ui.spacer}>
-          {first
-            ? "The images are ready to be searched for animals."
-            : "Another job starts afresh. Your annotations are kept."}
+          {first ? FIRST_STEPS[start] : "Another job starts afresh. Your annotations are kept."}
         </p>
         <button
           type="submit"

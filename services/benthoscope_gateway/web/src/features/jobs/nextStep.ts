@@ -1,62 +1,99 @@
+/** What to do next in a job. No step is advised whose page would have nothing to offer. */
+
 import type { Job, Schemas } from "../../lib/api/client";
-import { isActive } from "../../lib/api/queries";
-import { adviceOn } from "../review/ProgressPanel";
+import { counted } from "../../lib/ui/format";
 
 export type Step =
   | "wait"
-  | "retry"
   | "proposals"
+  | "propose"
+  | "draw"
   | "refine"
   | "train"
   | "candidates"
   | "search"
-  | "sweep"
-  | "numbers"
-  | "export";
+  | "finish"
+  | "results";
 
-type Standing = {
-  job: Job;
-  images?: number;
-  tally: Schemas["Tally"];
-  proposals: Schemas["ReviewProgress"];
+type Progress = Pick<Schemas["ReviewProgress"], "advice" | "remaining">;
+
+export type Standing = {
+  job: Pick<
+    Job,
+    | "searched_images"
+    | "unsearched_images"
+    | "skipped_images"
+    | "reviewed_images"
+    | "round_is_quick"
+  > & { task: Pick<Job["task"], "state" | "phase" | "done"> };
+  tally: Pick<Schemas["Tally"], "accepted" | "unrefined">;
+  /** The images in which the job has not yet looked for what stands out. */
+  unproposed: number;
+  proposals: Progress;
   /** Once there is a detector. */
-  candidates?: Schemas["ReviewProgress"];
+  candidates?: Progress;
 };
 
+type Advice = [Step, string];
+
 /** Returns what the user should do next, and why. */
-export function nextStep({ job, tally, proposals, candidates }: Standing): [Step, string] {
-  const { task } = job;
-  if (isActive(task)) {
-    if (task.phase === "propose" && task.done)
-      return ["proposals", "The first proposals are in. You can start now."];
-    if (task.phase === "search" && task.done)
-      return ["candidates", "The first candidates are in. You can start now."];
-    return ["wait", "Nothing to do just now. The work goes on if you close this page."];
+export function nextStep(standing: Standing): Advice {
+  const { job, tally, proposals, candidates } = standing;
+  const { state, phase, done } = job.task;
+  if (state === "queued" || state === "running") {
+    if (phase === "propose" && done && proposals.remaining)
+      return ["proposals", "The first patches are in. You can start picking animals now."];
+    if (phase === "search" && done && candidates?.remaining)
+      return ["candidates", "The detector’s first finds are in. You can start now."];
+    return ["wait", "There is nothing to do just now. The work goes on if you close this page."];
   }
-  if (task.state !== "succeeded")
-    return ["retry", "The work has stopped. Retry goes on from where it was."];
-  if (candidates) {
-    if (candidates.advice === "keep_going")
-      return ["candidates", `Accept the candidates that show animals. ${adviceOn(4, candidates)}`];
-    if (!tally.accepted) {
-      return [
-        proposals.total ? "proposals" : "sweep",
-        "This detector found none of your animals. Look at what stands out instead.",
-      ];
-    }
-    if (candidates.advice === "train" && job.round_is_quick)
-      return ["train", adviceOn(4, candidates)];
-    if (job.unsearched_images > job.skipped_images)
-      return ["search", "The detector is ready to search the rest of the volume."];
-    if (!candidates.remaining) return ["numbers", "No candidates are left. Audit for totals."];
-    return ["numbers", "Animals now come slowly. Audit for totals, or go on among the candidates."];
-  }
-  if (!tally.accepted) return ["proposals", "Go through the proposals, and click the animals."];
-  if (proposals.advice !== "train") return ["proposals", adviceOn(2, proposals)];
+  if (state !== "succeeded")
+    return ["wait", "The work has stopped. Retry goes on from where it was."];
+  if (candidates) return withDetector(standing, candidates);
+  if (!tally.accepted) return firstAnimals(standing);
+  if (proposals.remaining && proposals.advice === "too_few")
+    return ["proposals", "Pick more animals before you train: 100 at least, and up to 600."];
+  if (proposals.remaining && proposals.advice !== "train")
+    return ["proposals", "You still find animals quickly. Go on up to 600, and then train."];
   if (tally.unrefined)
-    return [
-      "refine",
-      "You have enough samples. Fit their circles, since the detector learns from them.",
-    ];
-  return ["train", adviceOn(2, proposals)];
+    return ["refine", "Fit each shape to its animal, since the detector learns sizes from them."];
+  return ["train", "Train a detector on your picks. It will search the images for more."];
+}
+
+function firstAnimals({ proposals, unproposed }: Standing): Advice {
+  if (proposals.remaining)
+    return ["proposals", "Go through what stands out, and click the animals."];
+  if (unproposed) return ["propose", "No animal has been picked yet. Look in more of the images."];
+  return [
+    "draw",
+    "Nothing that stood out was an animal. Draw a few animals in the images, and a detector can learn from those.",
+  ];
+}
+
+function withDetector(standing: Standing, { advice, remaining }: Progress): Advice {
+  const { job, tally } = standing;
+  const unsearched = job.unsearched_images - job.skipped_images;
+  if (advice === "keep_going" && remaining)
+    return ["candidates", "Go through the detector’s finds, and click the animals."];
+  if (advice === "train" && job.round_is_quick)
+    return ["train", "Train another round. It would find more animals in fewer looks."];
+  if (unsearched > 0)
+    return ["search", `The detector has not searched ${counted(unsearched, "image")} yet.`];
+  if (!tally.accepted) {
+    const [step, how] = firstAnimals(standing);
+    return [step, `This detector has found none of your animals. ${how}`];
+  }
+  if (job.reviewed_images < job.searched_images)
+    return ["finish", "Finish the review, so that the searched images count and give densities."];
+  return ["results", "The review is finished. See the counts, and download the report."];
+}
+
+/** Mentions the images that the next step leaves out, such as those of a later dive. */
+export function imagesLeftOut({ job, unproposed, candidates }: Standing, step: Step): string {
+  const count = candidates ? job.unsearched_images - job.skipped_images : unproposed;
+  if (count <= 0 || job.task.state !== "succeeded" || step === "search" || step === "propose")
+    return "";
+  return `This job has not been through ${counted(count, "image")} yet, including any that you have added since. ${
+    candidates ? "The detector can search them at any time." : "A detector can search them later."
+  }`;
 }

@@ -37,7 +37,7 @@ export function Models() {
   return (
     <>
       <div className={cx(ui.row, ui.heading)}>
-        <h1 className={ui.spacer}>Models</h1>
+        <h2 className={ui.spacer}>Trained detectors</h2>
         {can("admin") && (
           <FileButton accept=".zip" disabled={upload.isPending} onFile={upload.mutate}>
             Upload a model

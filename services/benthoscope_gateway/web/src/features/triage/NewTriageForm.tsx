@@ -20,17 +20,23 @@ const POLICIES: Record<Schemas["Policy"], string> = {
   "gap-3": "In rounds, surer (gap-3)",
   "gap-4": "In rounds, surest (gap-4)",
 };
+const SUBJECTS: Record<string, string | undefined> = {
+  proposals: "what stands out",
+  candidates: "the detector’s finds",
+};
 const IMAGES: Source = { subject: "images", job_id: null };
 
 const nameOf = ({ subject, job_id }: Source) =>
-  job_id === null ? "Whole images" : `Job ${job_id}: ${subject}`;
+  job_id === null ? "Whole images" : `Job ${job_id}: ${SUBJECTS[subject]}`;
 
 export function NewTriageForm({ volumeId }: { volumeId: number }) {
   const navigate = useNavigate();
   const [linked] = useSearchParams();
   const { data: jobs } = useQuery(jobsQuery(volumeId));
   const tree = useTree();
-  const [chosen, setChosen] = useState(`Job ${linked.get("job")}: ${linked.get("subject")}`);
+  const [chosen, setChosen] = useState(
+    `Job ${linked.get("job")}: ${SUBJECTS[linked.get("subject") ?? ""]}`,
+  );
   const [labelIds, setLabelIds] = useState<number[]>([]);
   if (!jobs) return null;
 
@@ -58,7 +64,7 @@ export function NewTriageForm({ volumeId }: { volumeId: number }) {
         },
       }),
     );
-    navigate(triagePath(triage));
+    navigate(triagePath(triage), { state: { notes: triage.notes } });
   }
   return (
     <section className={cx(ui.card, ui.stack, styles.newTriage)}>
@@ -120,7 +126,7 @@ export function NewTriageForm({ volumeId }: { volumeId: number }) {
         <div className={cx(ui.row, styles.row)}>
           <label className={cx(ui.row, styles.row, ui.spacer)}>
             <input name="models" type="checkbox" defaultChecked />
-            The detector and classifiers that have seen the items answer too
+            The detector answers too, and so does a classifier that you have applied to these items
           </label>
           <button
             type="submit"

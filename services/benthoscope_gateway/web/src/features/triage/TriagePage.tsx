@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link } from "react-router";
+import { Link, useLocation } from "react-router";
 import type { Schemas } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
 import { counted, date, number } from "../../lib/ui/format";
@@ -19,6 +19,8 @@ const STATES = ["settled", "ruled", "disputed", "open"] as const;
 export function TriagePage() {
   const triage = useTriage();
   const query = useQuery(triageProgressQuery(triage));
+  // What the server said when the triage was started.
+  const notes: string[] = useLocation().state?.notes ?? [];
   const progress = query.data;
   if (!progress) return <Pending query={query} what="the progress" />;
   const { finished_at } = triage;
@@ -32,6 +34,11 @@ export function TriagePage() {
         {isInCharge && <Discard triage={triage} />}
         {isInCharge && <Finish {...{ triage, progress }} />}
       </div>
+      {notes.map((note) => (
+        <p key={note} className={ui.warning} role="status">
+          ⚠ {note}.
+        </p>
+      ))}
       {finished_at ? (
         <div className={cx(ui.card, ui.next, ui.row)}>
           <p className={ui.spacer}>Finished on {date(finished_at)}. Its results are stored.</p>

@@ -57,13 +57,8 @@ export function UploadOutcome({ volume }: Props) {
   return <Notes notes={[...(subfolder && hasAdded ? [moved] : []), ...firstOf(notes)]} />;
 }
 
-/** Marks a volume in a list as incomplete. */
-export function MissingUploadsCount({ volume: { unsent_count: count } }: Props) {
-  return count ? <span className={ui.warning}>⚠ {counted(count, "file")} not uploaded</span> : null;
-}
-
 /** Every file of a dive may have a note, for example about its depth. */
 function firstOf(notes: string[], most = 10): string[] {
   if (notes.length <= most) return notes;
-  return [...notes.slice(0, most), `There are ${notes.length - most} more notes about other files`];
+  return [...notes.slice(0, most), `Other files have ${counted(notes.length - most, "more note")}`];
 }

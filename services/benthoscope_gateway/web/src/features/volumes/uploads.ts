@@ -100,7 +100,7 @@ export async function upload(
           ...sending(file),
         }),
       );
-      if (reply.was_known) {
+      if (reply.was_known || reply.skipped?.kind === "deleted") {
         const reason = reply.skipped?.reason ?? "the volume has it already";
         update(({ known }) => ({ known: [...known, { filename, reason }] }));
       }

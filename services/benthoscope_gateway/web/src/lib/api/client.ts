@@ -22,7 +22,9 @@ export async function body<T>(request: Promise<Reply<T>>): Promise<T> {
     throw new ApiError("The server does not answer", 0);
   });
   if (response.ok) return data as T;
-  const { message = `HTTP ${response.status}`, annotations, question } = error?.error ?? {};
+  // A proxy in between may have refused it, without a message of ours.
+  const unexplained = `The server could not do that (error ${response.status}). Try again later`;
+  const { message = unexplained, annotations, question } = error?.error ?? {};
   throw new ApiError(message, response.status, annotations ?? 0, question ?? undefined);
 }
 

@@ -1,0 +1,46 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+import type { Schemas } from "../../../lib/api/client";
+import { ui } from "../../../lib/ui/styles";
+import styles from "./Glimpse.module.css";
+import { PathMap } from "./PathMap";
+import { galleryQuery, mapQuery } from "./queries";
+import { ImageTile } from "./Thumbnail";
+
+type Props = { volume: Schemas["Volume"]; imagesPath: string };
+
+/** Shows a few of a volume's images, and a map if they have positions. */
+export function Glimpse({ volume, imagesPath }: Props) {
+  const { data: map } = useQuery(mapQuery(volume));
+  const choice = { size: 8, order: "most-annotations" } as const;
+  const { data: gallery } = useQuery(galleryQuery(volume.id, choice, volume.task?.state));
+  if (!map || !gallery?.total) return null;
+  const hasMap = map.places.length > 0;
+  return (
+    <div className={hasMap ? styles.withMap : styles.withoutMap}>
+      <section className={ui.stack}>
+        <div className={ui.row}>
+          <h2 className={ui.spacer}>
+            {gallery.items[0]?.annotation_count
+              ? "Images with the most annotations"
+              : "First images"}
+          </h2>
+          <Link to={imagesPath}>See all</Link>
+        </div>
+        <ul className={styles.pictures}>
+          {gallery.items.slice(0, hasMap ? 8 : 6).map((image) => (
+            <li key={image.id}>
+              <ImageTile image={image} to={`${imagesPath}/${image.id}`} />
+            </li>
+          ))}
+        </ul>
+      </section>
+      {hasMap && (
+        <section className={ui.stack}>
+          <h2>Path</h2>
+          <PathMap {...{ map, imagesPath }} />
+        </section>
+      )}
+    </div>
+  );
+}
