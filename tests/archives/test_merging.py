@@ -7,13 +7,14 @@ from benthoscope.api.client import Client
 from benthoscope.api.ecology import Marking
 from benthoscope.api.frames import FrameChange, Optics
 from benthoscope.api.jobs import JobSettings, NewJob
-from benthoscope.api.labels import LabelChange
-from benthoscope.api.review import ReviewStage
+from benthoscope.api.labels import KindsChange, LabelChange
+from benthoscope.api.review import DescriptionChange, ReviewStage
 from benthoscope.api.triage import NewAnswer, NewTriage
 from benthoscope.errors import LossError
 from support.accounts import Person, http_client
 from support.archives import archived, row_counts
 from support.browsing import Team
+from support.given_outlines import diamond, give_outline
 from support.processes import Server
 from support.surveys import places, verdict
 
@@ -348,3 +349,41 @@ def test_a_job_goes_on_and_one_that_went_on_twice_becomes_two(ship, home, tmp_pa
     assert "has no newer work" in home.takes(ship)
     assert home.size(tmp_path) == size
     assert home.client.check_archive().missing == []
+
+
+def test_tags_notes_and_outlines_travel_and_merge(ship, home, ships_server):
+    def describe(side, x, **change):
+        side.client.describe([DescriptionChange(region_id=side.regions()[x]["id"], **change)])
+
+    def outline(x):
+        region = ship.client.region(ship.regions()[x]["id"])
+        give_outline(ships_server, ship.project_id, region, diamond(x, 50, 12))
+        return region.id
+
+    def described(side):
+        found = side.client.annotations(side.volume_id)
+        return {a.x: (sorted(a.tags), a.note, a.outline_source) for a in found}
+
+    describe(ship, 20, add_tag_names=["damaged"], note="first")
+    refused_later = outline(60)
+    home.takes(ship)
+    assert described(home) == described(ship)
+
+    describe(ship, 20, remove_tag_ids=[ship.client.label("damaged").id], note="second")
+    describe(ship, 100, add_tag_names=["small"], note="at sea")
+    ship.client.decide_on_outlines([refused_later], "refused")
+    outline(100)
+    describe(home, 100, add_tag_names=["pale"], note="at home")
+    assert "note" in home.takes(ship)
+    assert described(home) == {
+        20: ([], "second", None),
+        60: ([], None, None),
+        100: (["pale", "small"], "at home", "automatic"),
+    }
+
+
+def test_a_label_of_the_archive_that_is_a_tag_here_is_not_counted(ship, home):
+    home.client.state_kinds(KindsChange(kind="tag", label_ids=[home.client.label("star").id]))
+    home.takes(ship)
+    found = home.client.annotations(home.volume_id)
+    assert [(each.labels, each.tags) for each in found] == [([], ["star"])] * 3

@@ -32,7 +32,7 @@ def test_csv_round_trip_with_no_cell_that_runs_as_a_formula(original):
     [
         "filename,x,y,r,score,label\na.jpg,1.5,2,3,0.5,crab\n",
         "\ufeffFilename;X;Y;R;Score;Label\r\na.jpg;1,5;2;3;0,5;crab\r\n;;;;;\r\n",
-        "Dive 7\n\nlabel\tscore\tfile name\tr\ty\tx\tnote\ncrab\t0.5\ta.jpg\t3\t2\t1.5\tok\n",
+        "Dive 7\n\nlabel\tscore\tfile name\tr\ty\tx\tchecked\ncrab\t0.5\ta.jpg\t3\t2\t1.5\tok\n",
         'filename, x, y, r, score, label,,\n\n "a.jpg", 1.5 , 2, 3, 0.5, crab ,,',
     ],
 )
@@ -87,7 +87,7 @@ def test_odd_or_stale_extras_leave_the_box(extra):
         (b"", "no header"),
         (b"filename,x\na,1\n", "no header"),
         (b"filename,x,y,r,x\n", "x appears twice"),
-        (b"filename,x,y,r\na,1,2\n", "line 2: r is empty"),
+        (b"filename,x,y,r\na,1,,3\n", "line 2: y is empty"),
         (b"filename,x,y,r\na,1,nan,3\n", "line 2: y is 'nan'"),
         (b"filename,x,y,r\na,1,2,3\nTotal,1,2,3\n", "line 3 is a row of totals"),
         (b"filename,x,y,r\na,1,2,0\n", "line 2: the radius"),

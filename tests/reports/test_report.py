@@ -12,6 +12,8 @@ from benthoscope.api.fields import PROJECT_HEADER
 from benthoscope.api.frames import FrameChange, Optics
 from benthoscope.api.labels import KindsChange
 from benthoscope.errors import ConflictError, InvalidInputError
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.reports.credits import credit
 from support.processes import run, succeed
 from support.reports import member, report, sheet, table
 from support.surveys import ingested, verdict
@@ -94,7 +96,9 @@ def test_without_an_audit_or_a_scale_the_page_claims_neither(own, dive):
     assert "5 found" in page.text
     assert "total" not in page.text.lower()
     assert "m²" not in page.text
-    assert "For a map, import" in page.text
+    # A reader is shown neither empty sections, nor instructions, nor raw records.
+    for words in ("Sizes", "Drawn lengths", "Tags", "For a ", '{"'):
+        assert words not in page.text
     assert notes
     assert all(note in page.text for note in notes)
     assert HOSTILE in page.text
@@ -256,3 +260,11 @@ def test_every_row_divides_where_only_some_frames_have_a_scale(own, dive):
         "path does not cross itself",
     ):
         assert words in text
+
+
+def test_a_computers_account_is_not_credited_as_a_person(own, dive):
+    assert credit(t.Agent(name="root", kind="person")) is None
+    assert credit(t.Agent(name="Ada Root", kind="person")) == "Ada Root"
+    assert "root" not in Page(report(own, dive, "html")[0]).text
+    settings = table(report(own, dive, "csv")[0], "settings.csv")
+    assert ("versions", "benthoscope") in {(row["of"], row["setting"]) for row in settings}

@@ -5,7 +5,10 @@ from typing import NamedTuple
 import pytest
 
 from benthoscope.api.exchange import Push
+from benthoscope.api.labels import KindsChange
+from benthoscope.api.review import DescriptionChange
 from support.browsing import Team
+from support.given_outlines import diamond, give_outline
 from support.surveys import pulled, pushed, verdict
 
 
@@ -48,7 +51,8 @@ def other(request):
 
 class Desk:
     def __init__(self, server, other):
-        self.client, self.other = Team(server).client, other
+        team = Team(server)
+        self.client, self.project_id, self.other = team.client, team.project.id, other
         self.volume = pulled(self.client, other.connection)
 
     def draw(self, x, label=None):
@@ -214,3 +218,34 @@ def test_a_push_leaves_the_shape_of_a_pulled_annotation(server, biigle):
         in pushed(client, volume, Push(connection=biigle.connection())).notes[1]
     )
     assert biigle.annotations[0]["points"] == [50, 50]
+
+
+@pytest.mark.parametrize("other", ["biigle"], indirect=True)
+def test_a_tag_is_pushed_as_an_extra_label_and_comes_back_as_a_tag(desk, other):
+    tag_ids = [desk.client.label("Holothuroidea").id]
+    desk.client.state_kinds(KindsChange(kind="tag", label_ids=tag_ids))
+    desk.client.describe(
+        [DescriptionChange(region_id=desk.draw(100).region_id, add_tag_ids=tag_ids)]
+    )
+    assert desk.push(labels={other.label: None, "Holothuroidea": 3}).startswith("0 annotations")
+    desk.push(labels={other.label: other.label_id})
+    (there,) = other.stand_in.annotations
+    assert [label["label_id"] for label in there["labels"]] == [other.label_id, 3]
+    desk.pull()
+    (here,) = desk.client.annotations(desk.volume.id)
+    assert (here.labels, here.tags) == ([other.label], ["Holothuroidea"])
+
+
+def test_an_automatic_outline_is_pushed_survives_a_pull_and_is_taken_back(server, desk, other):
+    region = desk.client.region(desk.draw(100).region_id)
+    desk.push()
+    give_outline(server, desk.project_id, region, diamond(104, 80))
+    desk.pull()
+    notes = desk.push()
+    assert "1 moved" in notes
+    assert "nobody has checked 1 automatic outline" in notes
+    desk.pull()
+    assert desk.client.region(region.id).outline_source == "automatic"
+    desk.client.decide_on_outlines([region.id], "refused")
+    assert "1 moved" in desk.push()
+    assert (desk.exported(), other.places()) == ([100], [100])

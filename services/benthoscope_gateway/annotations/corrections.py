@@ -127,7 +127,7 @@ def _source_of(geometry: Geometry, history: Sequence[AnyVerdict]) -> OutlineSour
     if any(verdict.outline_source == OutlineSource.CONFIRMED for verdict in giving):
         return OutlineSource.CONFIRMED
     if giving and (giving[0].outline_source or giving[0].agent.kind == AgentKind.MODEL):
-        return OutlineSource.AUTOMATIC
+        return giving[0].outline_source or OutlineSource.AUTOMATIC
     return OutlineSource.DRAWN
 
 

@@ -33,7 +33,7 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
         raise InvalidInputError("At the level object there is one class, and nothing to tell apart")
     at_level = {key: taxonomy.at_level(key, level) or key for key in taxonomy.nodes}
     if learning.whole_images:
-        given = _labels_of_images(session, volume)
+        given = _labels_of_images(session, volume, taxonomy)
     else:
         given = labels_of_regions(session, [volume.id])
         main_labels = MainLabelChooser(taxonomy, given.values())
@@ -107,7 +107,9 @@ def readable_part(plan: Examples) -> Examples:
     )
 
 
-def _labels_of_images(session: Session, volume: t.Volume) -> dict[int, set[int]]:
+def _labels_of_images(
+    session: Session, volume: t.Volume, taxonomy: Taxonomy
+) -> dict[int, set[int]]:
     """Return each usable image's labels: its own, and those of its annotations."""
     usable = t.Image.volume_id == volume.id, ~t.Image.unusable
     queries = (
@@ -117,7 +119,8 @@ def _labels_of_images(session: Session, volume: t.Volume) -> dict[int, set[int]]
     given = defaultdict(set)
     for query in queries:
         for image_id, label_id in session.execute(query.where(*usable)):
-            given[image_id].add(label_id)
+            if label_id not in taxonomy.tags:
+                given[image_id].add(label_id)
     return given
 
 

@@ -64,11 +64,12 @@ def add_label(session: Session, caller: Caller, image: t.Image, label_id: int) -
     insert_missing(session, t.ImageLabel, [row])
 
 
-def remove_label(session: Session, caller: Caller, image: t.Image, label_id: int) -> None:
+def remove_label(
+    session: Session, caller: Caller, image: t.Image, label_id: int, only_own: bool
+) -> None:
     """Remove the caller's own label. An admin removes everyone's, as after a wrong import."""
     taxonomy = taxonomy_of(session, caller.project_id)
     same = [key for key in taxonomy.nodes if taxonomy.valid(key) == taxonomy.valid(label_id)]
     given = delete(t.ImageLabel).filter_by(image_id=image.id).where(t.ImageLabel.label_id.in_(same))
-    session.execute(
-        given if caller.role == Role.ADMIN else given.filter_by(agent_id=caller.agent_id)
-    )
+    is_for_all = caller.role == Role.ADMIN and not only_own
+    session.execute(given if is_for_all else given.filter_by(agent_id=caller.agent_id))

@@ -1,6 +1,8 @@
 """Classifiers at work on a volume, splitting a label, and labels of whole images."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 from sqlalchemy import select
 
 from benthoscope.api import naming as api
@@ -138,10 +140,14 @@ def add_image_label(
 
 @router.delete("/images/{image_id}/labels/{label_id}", status_code=204)
 def remove_image_label(
-    image_id: PathId, label_id: PathId, backends: BackendsDep, caller: Annotator
+    image_id: PathId,
+    label_id: PathId,
+    backends: BackendsDep,
+    caller: Annotator,
+    only_own: Annotated[bool, Query(description="Even as an admin, remove only your own.")] = False,
 ) -> None:
     """Remove your own label from the image. An admin removes it whoever gave it."""
     with backends.db.writing() as session:
         image_labels.remove_label(
-            session, caller, get(session, caller, t.Image, image_id), label_id
+            session, caller, get(session, caller, t.Image, image_id), label_id, only_own
         )

@@ -39,6 +39,8 @@ class PredictionReader:
             labels = [
                 *map(self.taxonomy.find, session.get_one(t.Model, model_id).manifest["labels"])
             ]
+            # It may have learnt a label before that was declared to be a tag.
+            labels = [None if label in self.taxonomy.tags else label for label in labels]
             for each in levels:
                 labels = [label and self.taxonomy.at_level(label, each) for label in labels]
             return labels

@@ -55,7 +55,7 @@ WATCHES = (
     Watch(t.RegionLabel, _OF_ITS_REGION, _REVIEWS),
     Watch(t.Score, _through("jobs", "job_id"), _REVIEWS),
     Watch(t.Verdict, _OWN, _REVIEWS),
-    Watch(t.Task, _OWN, _REVIEWS, ("volume_id", "job_id", "round", "created_at")),
+    Watch(t.Task, _OWN, _REVIEWS, ("volume_id", "job_id", "round", "created_at", "name")),
     Watch(t.TaskImage, _OF_ITS_IMAGE, _REVIEWS, ("task_id", "image_id", "reviewed_by_id")),
     Watch(t.Import, _OWN, _REVIEWS),
     Watch(t.ImportImage, _OF_ITS_IMAGE, _REVIEWS),

@@ -62,9 +62,12 @@ def freeze(session: Session, volume: t.Volume) -> list[FrozenUnit]:
 def _rounded_by_image(animals: Iterable[tuple[int, Animal]]) -> dict[int, list[Animal]]:
     by_image = defaultdict(list)
     for image_id, animal in animals:
-        circle = Disc(*(round(number, 1) for number in animal.circle))
-        by_image[image_id].append(Animal(circle, animal.label_ids))
+        by_image[image_id].append(Animal(frozen_circle(animal.circle), animal.label_ids))
     return by_image
+
+
+def frozen_circle(circle: Disc) -> Disc:
+    return Disc(*(round(number, 1) for number in circle))
 
 
 def _tiles_of(width: int, height: int) -> list[Box]:

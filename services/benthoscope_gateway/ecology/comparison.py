@@ -17,7 +17,6 @@ from benthoscope.api.review import Status
 from benthoscope.evaluation.metrics import ranked_figures
 from benthoscope.evaluation.stretches import touching
 from benthoscope.geometry.shapes import Box, Disc
-from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.ecology.animals import Animal, match_marks, outside_zones
@@ -25,6 +24,7 @@ from benthoscope_gateway.ecology.counts import found_in
 from benthoscope_gateway.ecology.marks import marked_animals
 from benthoscope_gateway.ecology.review_facts import searched_by_imports
 from benthoscope_gateway.frames.stretches import stretches_of
+from benthoscope_gateway.volumes.renaming import names_volume
 from benthoscope_gateway.volumes.zones import in_a_zone, zones_of
 
 _HOW = "Do an audit, or look through some images yourself and mark them as fully searched."
@@ -76,7 +76,7 @@ def compare_models(session: Session, volume: t.Volume) -> list[ModelResult]:
         trained_here = _was_trained_on(session, model, volume)
         unseen = searched
         # An uploaded model names the volume that it has learnt from.
-        if trained_here or (trained_here is None and _volume_of(model) == volume.name):
+        if trained_here or (trained_here is None and names_volume(model, volume.name)):
             unseen = _unseen(session, model, volume, searched)
         own = {image_id: checks[image_id] for image_id in unseen & checks.keys()}
         total = sum(len(check.animals) for check in own.values())
@@ -132,10 +132,6 @@ def _checks(session: Session, volume: t.Volume) -> dict[int, _Check]:
 def _was_trained_on(session: Session, model: t.Model, volume: t.Volume) -> bool | None:
     trainer = session.get(t.Job, model.job_id) if model.job_id else None
     return volume.id in (trainer.volume_id, trainer.source_volume_id) if trainer else None
-
-
-def _volume_of(model: t.Model) -> str:
-    return Manifest.model_validate(model.manifest).provenance.volume
 
 
 def _unseen(session: Session, model: t.Model, volume: t.Volume, image_ids: set[int]) -> set[int]:

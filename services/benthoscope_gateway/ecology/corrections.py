@@ -185,6 +185,6 @@ def _as_counted(mark: Animal, annotation: Animal, taxonomy: Taxonomy) -> Animal:
     """Return the annotation unless the mark disputes its label, which a coarser one does not."""
     agrees = all(
         any(taxonomy.covers(marked, given) for given in annotation.label_ids)
-        for marked in mark.label_ids
+        for marked in taxonomy.without_tags(mark.label_ids)
     )
     return annotation if agrees else mark

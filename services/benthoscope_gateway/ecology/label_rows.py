@@ -16,9 +16,12 @@ _NO_ANIMALS = LabelKind.TRACE, LabelKind.SUBSTRATE, LabelKind.ARTEFACT
 
 
 def labelling(taxonomy: Taxonomy, level: str | None) -> Callable[[Iterable[int]], set[int | None]]:
-    """Return a function that gives an annotation's labels at that level. None stands for none."""
+    """Return a function that gives an annotation's labels at that level. None stands for none.
+
+    Tags are passed over. An audit or a model may have known one as a label.
+    """
     at_level = cache(lambda label: _at_level(taxonomy, label, level))
-    return lambda label_ids: set(map(at_level, label_ids)) or {None}
+    return lambda label_ids: set(map(at_level, taxonomy.without_tags(label_ids))) or {None}
 
 
 def _at_level(taxonomy: Taxonomy, label: int, level: str | None) -> int | None:
@@ -48,6 +51,7 @@ class LabelRows:
 
         It is an animal unless all of its labels are traces, substrates or artefacts.
         """
+        label_ids = self._taxonomy.without_tags(label_ids)
         keys: set[Key] = {*self._labels_of(label_ids)}
         if not label_ids or any(map(self._may_be_animal, label_ids)):
             keys.add(ALL)

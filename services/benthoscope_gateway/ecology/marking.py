@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api import ecology as api
 from benthoscope.api.fields import Page
 from benthoscope.api.geometry import Geometry as GeometryMessage
+from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 from benthoscope.geometry.shapes import Box, Disc, Geometry, Shape
 from benthoscope.labels.taxonomy import Taxonomy
@@ -16,7 +17,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.ecology.animals import Animal, match_marks
-from benthoscope_gateway.ecology.audits import latest_audit, sample_of
+from benthoscope_gateway.ecology.audits import frozen_circle, latest_audit, sample_of
 from benthoscope_gateway.ecology.marks import Mark, marked_animals, merge_identical
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging
@@ -81,6 +82,7 @@ class _UnitEditor:
     def __init__(self, session: Session, caller: Caller, audit: t.Audit, unit_id: int) -> None:
         if not session.scalar(select(t.AuditUnit.id).filter_by(id=unit_id, audit_id=audit.id)):
             raise NotFoundError(f"There is no unit {unit_id} in audit {audit.id}")
+        self._session = session
         self.unit = lock(session, t.AuditUnit, unit_id)
         if latest_audit(session, audit.volume) is not audit:
             raise ConflictError("A newer audit has taken this one's place")
@@ -104,6 +106,9 @@ class _UnitEditor:
         if circle.r > max(image.width, image.height):
             raise InvalidInputError(f"A radius of {circle.r:g} px is larger than the image")
         if given.label_id and given.label_id not in self._present_labels:
+            if given.label_id in self._taxonomy.tags:
+                name = self._taxonomy.name(given.label_id)
+                raise InvalidInputError(f"{name} is a tag. An audit counts animals by their labels")
             require_allowed(self._taxonomy, self._caller, given.label_id)
         label_ids = (given.label_id,) if given.label_id else ()
         return Mark(given.key or "", geometry, label_ids, self._author)
@@ -130,7 +135,7 @@ class _UnitEditor:
     def finish(self, is_done: bool) -> api.AuditUnit:
         if is_done and not self.unit.done_by_id:
             self.unit.done_by_id = self._caller.agent_id
-        return show_unit(self.unit, self._taxonomy)
+        return show_unit(self._session, self.unit, self._taxonomy)
 
 
 def unit_page(session: Session, audit: t.Audit, paging: Paging) -> Page[api.AuditUnit]:
@@ -139,26 +144,29 @@ def unit_page(session: Session, audit: t.Audit, paging: Paging) -> Page[api.Audi
     ids, cursor = paging.cut(later, lambda unit_id: (unit_id, 0.0))
     units = select(t.AuditUnit).where(t.AuditUnit.id.in_(ids)).order_by(t.AuditUnit.id)
     taxonomy = taxonomy_of(session, audit.volume.project_id)
-    items = [show_unit(unit, taxonomy) for unit in session.scalars(units)]
+    items = [show_unit(session, unit, taxonomy) for unit in session.scalars(units)]
     return Page(items=items, next_cursor=cursor)
 
 
-def show_unit(unit: t.AuditUnit, taxonomy: Taxonomy) -> api.AuditUnit:
-    def shown(animal: Animal, mark: Mark | None = None) -> api.AuditMark:
+def show_unit(session: Session, unit: t.AuditUnit, taxonomy: Taxonomy) -> api.AuditUnit:
+    def shown(animal: Animal, geometry: Geometry | None, key: str | None = None) -> api.AuditMark:
+        is_other_shape = geometry and geometry.shape != Shape.CIRCLE
         return api.AuditMark(
             x=animal.circle.x,
             y=animal.circle.y,
             r=max(animal.circle.r, _SMALLEST_RADIUS_PX),
-            label_id=taxonomy.valid(animal.label_ids[0]) if animal.label_ids else None,
-            key=mark.key if mark else None,
-            geometry=GeometryMessage.of(mark.geometry) if mark and _is_no_circle(mark) else None,
+            label_id=next(map(taxonomy.valid, taxonomy.without_tags(animal.label_ids)), None),
+            key=key,
+            geometry=GeometryMessage.of(geometry) if geometry and is_other_shape else None,
         )
 
     unmarked = None
     if unit.done_by_id:
         found = [Animal.from_json(stored) for stored in unit.found]
         matched = set(match_marks(marked_animals(unit.marks), found).tolist())
-        unmarked = [shown(animal) for index, animal in enumerate(found) if index not in matched]
+        missed = [animal for index, animal in enumerate(found) if index not in matched]
+        shapes = _shapes_on(session, unit.image_id) if missed else {}
+        unmarked = [shown(animal, shapes.get(animal.circle)) for animal in missed]
     return api.AuditUnit(
         id=unit.id,
         image_id=unit.image_id,
@@ -166,12 +174,14 @@ def show_unit(unit: t.AuditUnit, taxonomy: Taxonomy) -> api.AuditUnit:
         image_width=unit.image.width,
         image_height=unit.image.height,
         tile=api.Tile.model_validate(Box(*unit.tile)._asdict()),
-        marks=[shown(mark.animal, mark) for mark in map(Mark.from_json, unit.marks)],
+        marks=[shown(m.animal, m.geometry, m.key) for m in map(Mark.from_json, unit.marks)],
         is_done=unit.done_by_id is not None,
         revision=unit.revision,
         unmarked=unmarked,
     )
 
 
-def _is_no_circle(mark: Mark) -> bool:
-    return mark.geometry.shape != Shape.CIRCLE
+def _shapes_on(session: Session, image_id: int) -> dict[Disc, Geometry]:
+    """Return the shapes of an image's annotations, by the circles that an audit freezes."""
+    regions = select(t.Region).filter_by(image_id=image_id, status=Status.ACCEPTED)
+    return {frozen_circle(Disc(r.x, r.y, r.r)): r.geometry for r in session.scalars(regions)}

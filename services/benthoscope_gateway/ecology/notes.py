@@ -40,8 +40,8 @@ def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str
     left_out = {frame.id for frame in counted if frame.found and not frame.is_reviewed}
     if names := _open_imports(session, volume, left_out):
         return (
-            f"It is not known which images were searched for {listed(names, 3)}. Say so on the "
-            "Numbers page, or with `benthoscope volume searched`"
+            f"It is not known which images were searched for {listed(names, 3)}. Say so under "
+            "Results, or with `benthoscope volume searched`"
         )
     # The images of a search are chosen without regard to what they hold.
     if not counts.reviews.facts.finished_searches:

@@ -138,9 +138,16 @@ def annotated_by_hand(session: Session, condition: ColumnElement[bool]) -> dict[
         .where(t.Score.region_id == t.Region.id, t.Task.created_at <= t.Verdict.created_at)
         .exists()
     )
+    # The region of a deleted job has a patch that no task accounts for.
+    has_patch_of_a_task = (
+        select(t.Score.id)
+        .join(t.Task, t.Task.job_id == t.Score.job_id)
+        .where(t.Score.region_id == t.Region.id, t.Region.patch_key.contains(t.Task.name))
+        .exists()
+    )
     is_a_persons_drawing = (
         t.Agent.kind == AgentKind.PERSON,
-        t.Region.patch_key.is_(None) | ~was_proposed,
+        t.Region.patch_key.is_(None) | (has_patch_of_a_task & ~was_proposed),
         t.Verdict.circle.is_not(None),
         t.Verdict.origin != Origin.IMPORT,
     )

@@ -96,7 +96,7 @@ def _search_scopes(
         return {}
 
     def valid(label_ids: Iterable[int | None]) -> frozenset[int]:
-        return frozenset(taxonomy.valid(label_id) for label_id in label_ids if label_id)
+        return frozenset(map(taxonomy.valid, taxonomy.without_tags(filter(None, label_ids))))
 
     @cache
     def scope_of(job_id: int, round_number: int, model_id: int) -> SearchScope:

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session, lazyload
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Searched
-from benthoscope.api.review import Decision, Origin, Status
+from benthoscope.api.review import Decision, Origin, OutlineSource, Status
 from benthoscope.arrays import Ints
 from benthoscope.formats.copies.subfolders import described
 from benthoscope.formats.marks import Mark
@@ -31,19 +31,24 @@ from benthoscope.geometry.same_animal import (
 from benthoscope.geometry.shapes import Disc, Geometry, Shape
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.changes import record_changes
-from benthoscope_gateway.annotations.consensus import PlainVerdict, consensus
+from benthoscope_gateway.annotations.consensus import PlainVerdict, consensus, given_tags
 from benthoscope_gateway.annotations.corrections import (
     MIN_CIRCLE_RADIUS_PX,
     Placement,
+    attempts_on,
     shaping_from,
 )
+from benthoscope_gateway.annotations.descriptions import notes_of
 from benthoscope_gateway.annotations.neighbours import circles_of
 from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region, would_leave_exports
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now, unique_name
-from benthoscope_gateway.db.database import insert_rows
+from benthoscope_gateway.db.database import insert_missing, insert_rows
 from benthoscope_gateway.exchange.links import links_on, remember
 from benthoscope_gateway.exchange.remote_survey import Listing
+
+# A file does not say who gave a tag or wrote a note.
+UNNAMED_AUTHOR = "", AgentKind.IMPORTED
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,7 @@ class Tally(BaseModel):
     added: int = 0
     deleted: int = 0  # on the other server, and so here
     clashing: int = 0  # whose imported labels were left out
+    other_notes: int = 0  # whose imported note was left out, since they have another here
 
 
 @dataclass(slots=True)
@@ -152,11 +158,12 @@ class AnnotationWriter:
         """Write all or some of the matches. The caller holds the locks on their images."""
         regions, links, history = known
         rows, deleted_there = [], []
+        attempts = attempts_on(session, (key for key, r in regions.items() if r.outline_tried))
         for match in matches:
             if (key := match.region_id) is None:
                 continue
             moves = bool(match.marks) and self._reshape(
-                regions[key], match.marks[0], history, links
+                regions[key], match.marks[0], history, links, attempts[key]
             )
             said = self._verdicts(match.marks, history[key], moves)
             rows += [{**row, "region_id": key} for row in said]
@@ -172,6 +179,7 @@ class AnnotationWriter:
         # A proposal or candidate that the file accepts becomes a new annotation too.
         joined = [regions[key] for key in unsettled if regions[key].status != Status.ACCEPTED]
         unsettled |= self._add_regions(session, [match for match in matches if not match.region_id])
+        unsettled |= self._describe(session, matches)
         if self.source.target and self.source.listing:
             for match in matches:
                 if match.marks and match.region_id:
@@ -183,13 +191,37 @@ class AnnotationWriter:
         self.tally.added += sum(region.status == Status.ACCEPTED for region in joined)
         self.tally.deleted += sum(region.status != Status.ACCEPTED for region in deleted_there)
 
+    def _describe(self, session: Session, matches: Sequence[Match]) -> set[int]:
+        """Add the tags and notes, and return the regions with tags. What was said here stays."""
+        tags, notes = set(), dict[int, str]()
+        for match in matches:
+            for mark in match.marks:
+                if match.region_id and mark.tags:
+                    tags |= {(match.region_id, self.label_ids[tag.name]) for tag in mark.tags}
+                if match.region_id and mark.note:
+                    notes.setdefault(match.region_id, mark.note)
+        if not (tags or notes):
+            return set()
+        author = {"agent_id": self.agent_ids[UNNAMED_AUTHOR]}
+        choices = [
+            {"region_id": key, "label_id": tag, "is_on": True, **author}
+            for key, tag in sorted(tags)
+        ]
+        insert_missing(session, t.TagChoice, choices)
+        self.tally.other_notes += sum(
+            text != notes[key] for key, text in notes_of(session, notes).items()
+        )
+        rows = [{"region_id": key, "text": text, **author} for key, text in notes.items()]
+        insert_missing(session, t.Note, rows)
+        return {key for key, _ in tags}
+
     def _add_regions(self, session: Session, matches: Sequence[Match]) -> set[int]:
         """Give each match a new region, as its own verdicts leave it.
 
         Return the ids of those that must still be settled, because other regions may bear on them.
         """
         agents = cache(partial(session.get_one, t.Agent))
-        regions, verdicts, outcomes = [], [], []
+        regions, verdicts, outcomes, tags = [], [], [], []
         for match in matches:
             said = self._verdicts(match.marks, (), moves=True)
             plain = [
@@ -202,6 +234,7 @@ class AnnotationWriter:
             regions.append(region)
             verdicts.append(said)
             outcomes.append(outcome)
+            tags.append(given_tags(plain, self.taxonomy))
         region_ids = insert_rows(session, t.Region, regions, created_at=now())
         labels, unsettled = [], set()
         for match, key, said, outcome in zip(matches, region_ids, verdicts, outcomes, strict=True):
@@ -213,6 +246,12 @@ class AnnotationWriter:
                 unsettled.add(key)
         self._insert_verdicts(session, [row for said in verdicts for row in said])
         insert_rows(session, t.RegionLabel, labels)
+        tag_rows = [
+            {"region_id": key, "label_id": tag, "agent_id": agent_id}
+            for key, own in zip(region_ids, tags, strict=True)
+            for tag, agent_id in own.items()
+        ]
+        insert_rows(session, t.RegionTag, tag_rows)
         record_changes(session, region_ids)
         self.tally.added += len(region_ids)
         return unsettled
@@ -254,6 +293,7 @@ class AnnotationWriter:
         for index in np.flatnonzero(near != matches).tolist():
             ours = set(regions[near[index]].label_ids)
             theirs = {self.label_ids[mark.label] for mark in annotations[index] if mark.label}
+            theirs -= self.taxonomy.tags
             # With another label it may be another animal, such as a crab on a sponge.
             is_akin = any(self.taxonomy.are_related(a, b) for a in ours for b in theirs)
             if joined[near[index]] or not ours or not theirs or is_akin:
@@ -266,11 +306,14 @@ class AnnotationWriter:
         mark: Mark,
         history: Mapping[int, list[t.Verdict]],
         links: Mapping[int, t.RemoteLink],
+        attempts: Sequence[t.AutomaticOutline],
     ) -> bool:
         """Give the region the imported shape if that is the better one, and say whether it did.
 
         A drawn shape replaces a machine's, or its own earlier self. A correction made here stays.
         """
+        if mark.outline_source == OutlineSource.AUTOMATIC and region.status == Status.ACCEPTED:
+            return False
         drawers = [verdict for verdict in history[region.id] if verdict.circle]
         if any(verdict.source != self.source.identity for verdict in drawers):
             return False
@@ -278,10 +321,15 @@ class AnnotationWriter:
             return False
         # What we have pushed comes back rounded, or as a polygon.
         is_ours = any(v.agent.kind != AgentKind.IMPORTED for v in history[region.id])
-        if is_ours and match_in_turns(as_array([mark]), as_array([region]), [ROUND_TRIP])[0] == 0:
+        sent = [Disc(region.x, region.y, region.r)]
+        sent += [Disc(*each.earlier_circle) for each in attempts]
+        sent += [each.geometry.circle for each in attempts if each.geometry]
+        if is_ours and match_in_turns(as_array([mark]), as_array(sent), [ROUND_TRIP])[0] >= 0:
             return False
         columns = _columns(mark)
-        is_same = all(getattr(region, name) == value for name, value in columns.items())
+        # An automatic outline changes a region's circle, and not the shape that was imported.
+        compared = ("shape", "points", "outline") if attempts else columns
+        is_same = all(getattr(region, name) == columns[name] for name in compared)
         if is_same or not (region.patch_key or region.id in links):
             return False
         for name, value in (columns | dict.fromkeys(("patch_key", "patch_side"))).items():
@@ -316,10 +364,11 @@ class AnnotationWriter:
                 is_same = (earlier.decision, had) == (decision, has)
                 if earlier.agent.kind != AgentKind.IMPORTED or (is_same and not (moves and own)):
                     continue
-            correction = {"circle": None, "other_geometry": None}
+            correction = dict.fromkeys(("circle", "other_geometry", "outline_source"))
             # A point has no size, so it corrects nothing but the source's own earlier shape.
             if moves and own and (own[0].shape != Shape.POINT or any(v.circle for v in history)):
                 correction = t.Verdict.columns_for(*_placement(own[0]))
+                correction["outline_source"] = _outline_source(own[0])
             times = [mark.made_at for mark in own if mark.made_at]
             rows.append(
                 {
@@ -350,9 +399,16 @@ def _plain(row: Mapping[str, Any], number: int, agent: t.Agent) -> PlainVerdict:
         agent, row["agent_id"], number, row["decision"], row["label_ids"], row["created_at"]
     )
     if circle := row["circle"]:
-        verdict.circle = circle
+        verdict.circle, verdict.outline_source = circle, row["outline_source"]
         verdict.geometry = row["other_geometry"] or Geometry.of_circle(Disc(**circle))
     return verdict
+
+
+def _outline_source(mark: Mark) -> OutlineSource | None:
+    """Return where the mark's polygon came from, if the file shows that."""
+    if mark.shape != Shape.POLYGON:
+        return None
+    return mark.outline_source or (OutlineSource.AUTOMATIC if mark.is_a_prediction else None)
 
 
 def _circle(mark: Mark) -> Disc:

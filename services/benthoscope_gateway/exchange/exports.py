@@ -12,17 +12,20 @@ from benthoscope.api.catalogue import Metadata
 from benthoscope.api.fields import MAX_PAGE
 from benthoscope.api.review import Status
 from benthoscope.formats.files import hosted_url
-from benthoscope.formats.marks import Context, ImageFacts, Mark
+from benthoscope.formats.marks import AnnotationTag, Context, ImageFacts, Mark
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy, missing_level_notes
 from benthoscope.wording import counted
+from benthoscope_gateway.annotations import tags
 from benthoscope_gateway.annotations.annotations import accepts_of, latest_scores, tally
-from benthoscope_gateway.classification.image_labels import tags_of
+from benthoscope_gateway.annotations.descriptions import notes_of
+from benthoscope_gateway.classification import image_labels
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.ecology.counts import fully_counted_images
 from benthoscope_gateway.ecology.notes import given_up_imports, unfinished_imports
+from benthoscope_gateway.frames.sizes import sizes_of
 from benthoscope_gateway.labels.class_numbers import class_names
 from benthoscope_gateway.labels.tree import label_tree, taxonomy_of
 
@@ -83,7 +86,8 @@ class VolumeImages(Mapping[str, ImageFacts]):
             return session.scalars(self._images.with_only_columns(func.count(t.Image.id))).one()
 
     def _facts(self, session: Session, images: Sequence[_ImageRow]) -> dict[str, ImageFacts]:
-        tags = tags_of(session, self._project_id, [image[0] for image in images], self.level)
+        image_ids = [image[0] for image in images]
+        labels = image_labels.tags_of(session, self._project_id, image_ids, self.level)
         page, fields = {}, [*Metadata.model_fields]
         for key, name, width, height, url, own_uuid, sha256, orientation, more, *values in images:
             page[name] = ImageFacts(
@@ -94,7 +98,7 @@ class VolumeImages(Mapping[str, ImageFacts]):
                 sha256=sha256,
                 id=key,
                 orientation=orientation,
-                tags=tags.get(key),
+                tags=labels.get(key),
                 is_reviewed=None if self.reviewed_ids is None else key in self.reviewed_ids,
                 attributes=more,
             )
@@ -139,7 +143,7 @@ def level_notes(session: Session, volume: t.Volume, level: str | None) -> list[s
 def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> Iterator[list[Mark]]:
     """Yield each annotation's marks in the order of the images, reading a page at a time."""
     r = t.Region
-    place = r.shape, r.points, r.outline, r.corrected, r.x, r.y, r.r
+    place = r.shape, r.points, r.outline, r.corrected, r.x, r.y, r.r, r.outline_source
     accepted = select(r.image_id, r.id, *place).filter_by(status=Status.ACCEPTED)
     accepted = accepted.order_by(r.image_id, r.id).limit(_REGIONS_A_PAGE)
     for filenames in images.names():
@@ -173,7 +177,17 @@ def _marks(
     given = given.where(among(t.RegionLabel.region_id, region_ids))
     for region_id, label_id in session.connection().execute(given).all():
         labels[region_id][names[label_id]] = None
-    for image_id, region_id, shape, points, outline, corrected, x, y, r in regions:
+    tagged, notes = _tags(session, region_ids, taxonomy), notes_of(session, region_ids)
+    outlines = {
+        row.id: (
+            row.image_id,
+            row.corrected or t.Region.original_in(row.shape, row.points, row.outline),
+        )
+        for row in regions
+        if row.outline_source
+    }
+    sizes = sizes_of(session, outlines)
+    for image_id, region_id, shape, points, outline, corrected, x, y, r, source in regions:
         geometry = corrected or t.Region.original_in(shape, points, outline)
         own = accepts[region_id]
         confidences = [verdict.confidence for verdict in own if verdict.confidence]
@@ -194,8 +208,28 @@ def _marks(
                 made_at=verdict.created_at,
                 group=str(region_id),
                 triage_confidence=confidences[0] if confidences else None,
+                tags=tagged.get(region_id, ()),
+                note=notes.get(region_id, ""),
+                outline_source=source,
+                size=sizes.get(region_id),
             )
             for name in labels.get(region_id) or [unnamed]
             for verdict in own
             if name == unnamed or name in map(names.__getitem__, verdict.label_ids)
         ]
+
+
+def _tags(
+    session: Session, region_ids: Sequence[int], taxonomy: Taxonomy
+) -> dict[int, tuple[AnnotationTag, ...]]:
+    """Return the tags of the regions that have any. They are the same at every level."""
+    by_region = tags.tags_of(session, region_ids)
+    agent_ids = {agent_id for own in by_region.values() for agent_id in own.values()}
+    agents = {key: session.get_one(t.Agent, key) for key in agent_ids}
+    return {
+        region_id: tuple(
+            AnnotationTag(taxonomy.name(tag), agents[agent_id].name, agents[agent_id].kind)
+            for tag, agent_id in own.items()
+        )
+        for region_id, own in by_region.items()
+    }

@@ -26,7 +26,7 @@ from benthoscope_gateway.tasks.kinds import Registry
 _IMAGES_A_BATCH = 2000
 OPEN_QUESTION = (
     "The server does not say which images were searched. There is no density until you say so, "
-    "on the Numbers page or with `benthoscope volume searched`"
+    "under Results or with `benthoscope volume searched`"
 )
 
 

@@ -22,15 +22,22 @@ from benthoscope.formats.annotations import tracks
 from benthoscope.formats.copies.subfolders import match_in_folder
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages, View, author_in
 from benthoscope.formats.names import drop_strays, placed, unlike_names
+from benthoscope.labels.taxonomy import listed
 from benthoscope.metadata.attributes import Attributes, merged
 from benthoscope.wording import counted
+from benthoscope_gateway.annotations.descriptions import add_tags
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import batched, lock_all
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.exchange import import_coverage
-from benthoscope_gateway.exchange.annotation_writer import AnnotationWriter, Source, Tally
+from benthoscope_gateway.exchange.annotation_writer import (
+    UNNAMED_AUTHOR,
+    AnnotationWriter,
+    Source,
+    Tally,
+)
 from benthoscope_gateway.exchange.exports import VolumeImages
 from benthoscope_gateway.http.access import Caller, ensure_agent
 from benthoscope_gateway.labels.tree import ensure_label, lock_tree, taxonomy_of
@@ -172,7 +179,10 @@ class _Importer:
     def _authors(self) -> list[tuple[str, AgentKind]]:
         of_marks = ((mark.author, mark.author_kind) for mark in self.marked.marks)
         tags = (tag for facts in self.marked.images.values() for tag in facts.tags or ())
-        return list(dict.fromkeys([*of_marks, *(author_in(tag.credit) for tag in tags)]))
+        authors = [*of_marks, *(author_in(tag.credit) for tag in tags)]
+        if any(mark.tags or mark.note for mark in self.marked.marks):
+            authors.append(UNNAMED_AUTHOR)
+        return list(dict.fromkeys(authors))
 
     def _prepare(
         self, session: Session, label_names: set[str], authors: Sequence[tuple[str, AgentKind]]
@@ -181,16 +191,31 @@ class _Importer:
         marked, project_id = self.marked, self.caller.project_id
         notes: list[str] = []
         label_ids = merge_tree(session, project_id, marked.labels, notes, marked.by_name)
-        earlier = self.checkpoint.label_notes
-        earlier += [note for note in notes if note not in earlier]
         for name in sorted(label_names - label_ids.keys()):
             label_ids[name] = ensure_label(session, project_id, name).id
+        label_ids |= self._tag_ids(session, notes)
+        earlier = self.checkpoint.label_notes
+        earlier += [note for note in notes if note not in earlier]
         if marked.ifdo_header:
             volume = session.get_one(t.Volume, self.volume.id)
             volume.ifdo_header = (volume.ifdo_header or {}) | marked.ifdo_header
         agent_ids = {each: _agent_id(session, self.caller, *each, self.source) for each in authors}
         tally = self.checkpoint.tally
         return AnnotationWriter(self.volume.id, self.source, label_ids, agent_ids, tally)
+
+    def _tag_ids(self, session: Session, notes: list[str]) -> dict[str, int]:
+        """Return the id of each of the file's tags, after creating those that are new."""
+        names = sorted({tag.name for mark in self.marked.marks for tag in mark.tags})
+        if not names:
+            return {}
+        taxonomy = add_tags(session, self.caller.project_id, names)
+        ids = {name: taxonomy.find(name) or 0 for name in names}
+        if others := [name for name in names if ids[name] not in taxonomy.tags]:
+            notes.append(
+                "These tags of the file are labels in this project, and stay hidden until an "
+                f"admin makes them tags: {listed(others)}"
+            )
+        return ids
 
     def _write_next_images(self, writer: AnnotationWriter) -> None:
         """Write as many whole images as fit into one batch."""
@@ -293,11 +318,18 @@ class _Importer:
             zone = self.volume.time_zone
             notes.append(f"Times without a zone were read in the volume's time zone, {zone}")
         if tally.deleted:
-            notes.append(f"{tally.deleted:,} annotations have been deleted there, and so here")
+            have = "has" if tally.deleted == 1 else "have"
+            deleted = counted(tally.deleted, "annotation")
+            notes.append(f"{deleted} {have} been deleted there, and so here")
         if tally.clashing:
             notes.append(
                 f"The imported labels of {counted(tally.clashing, 'annotation')} disagree with "
                 "those given here. They were left out, so that no annotation leaves the exports"
+            )
+        if tally.other_notes:
+            notes.append(
+                f"The file has another note for {counted(tally.other_notes, 'annotation')}. "
+                "What was written here stays"
             )
         # A file's importer is told by the reply's `searched`. A pull has only its notes.
         if record and record.searched is None and self.source.target:

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import Audit, ReviewBasis
 from benthoscope.api.frames import HOLD_REASONS, ScaleSource
+from benthoscope.api.review import OutlineSource
 from benthoscope.labels.taxonomy import OBJECT, listed
 from benthoscope.models.detector_folder import Manifest, Origin
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.jobs.methods import method_of
+from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.history import History, Run
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.wording import figure
@@ -23,9 +25,14 @@ _REVIEWS = {
     ReviewBasis.SEARCH: "searched by a detector, for the labels that it was taught, with the "
     "review of its candidates finished",
 }
+_OUTLINES = {
+    OutlineSource.DRAWN: "drawn",
+    OutlineSource.CONFIRMED: "made by a model and confirmed by a person",
+    OutlineSource.AUTOMATIC: "made by a model and not checked",
+}
 ASSUMPTIONS = (
     "The camera looks straight down at a level seabed, so that one scale holds across a frame. "
-    "With an oblique camera, areas, densities and lengths are wrong.",
+    "With an oblique camera, areas, densities and sizes are wrong.",
     "The camera's path does not cross itself. Each frame is compared only with those just before "
     "it, so seabed that was passed again later is counted again.",
 )
@@ -40,6 +47,7 @@ def methods(survey: Survey, history: History) -> str:
         *_overlap(survey, history),
         *_reviewed_frames(survey),
         *_scale(survey, history),
+        *_outlines(survey),
         *_estimates(survey),
         "It was assumed that the camera looked straight down, and that its path did not cross "
         "itself.",
@@ -101,10 +109,13 @@ def _by_kind(counts: Mapping[t.Agent, int]) -> str:
     """Describe counts by their authors, such as "12 by 1 person (Ada) and 3 by 2 models (a, b)"."""
     phrases = []
     for kind in AgentKind:
-        if own := {agent.name: n for agent, n in counts.items() if agent.kind == kind and n}:
+        if own := {agent: n for agent, n in counts.items() if agent.kind == kind and n}:
             noun = "imported author" if kind == AgentKind.IMPORTED else str(kind)
             who = counted(len(own), noun).replace("persons", "people")
-            phrases.append(f"{sum(own.values()):,} by {who} ({listed(own, _MOST_NAMED)})")
+            if names := [*filter(None, map(name_of, own))]:
+                among = "" if len(names) == len(own) else "among them "
+                who += f" ({among}{listed(names, _MOST_NAMED)})"
+            phrases.append(f"{sum(own.values()):,} by {who}")
     return " and ".join(phrases)
 
 
@@ -203,6 +214,15 @@ def _scale(survey: Survey, history: History) -> Iterator[str]:
         yield "No densities are given."
     if lengths := _by_kind(Counter(length.author for length in survey.lengths)):
         yield f"Body lengths were drawn on the images: {lengths}."
+
+
+def _outlines(survey: Survey) -> Iterator[str]:
+    if sources := Counter(each.source for each in survey.outlined if each.whole_size):
+        ways = "; ".join(f"{sources[s]:,} {way}" for s, way in _OUTLINES.items() if sources[s])
+        yield (
+            "Length and width (the largest and smallest Feret diameter) and area were measured "
+            f"on {counted(sources.total(), 'outline')} ({ways})."
+        )
 
 
 def _estimates(survey: Survey) -> Iterator[str]:

@@ -63,7 +63,7 @@ def ask_for_kinds(taxonomy: Taxonomy, label_ids: Sequence[int]) -> str | None:
         return None
     these = "this label is" if len(label_ids) == 1 else "each of these labels is"
     return (
-        f"Nobody has said whether {these} an organism, a trace, a substrate or an artefact: "
-        f"{listed([*map(taxonomy.name, label_ids)])}. An admin can say so under Report on the "
-        "volume's Numbers page, or with `benthoscope labels kind KIND LABEL`"
+        f"Nobody has said whether {these} an organism, a trace, a substrate, an artefact or a tag: "
+        f"{listed([*map(taxonomy.name, label_ids)])}. An admin can say so on the volume's "
+        "Report page, or with `benthoscope labels kind KIND LABEL`"
     )

@@ -1,7 +1,6 @@
 """The report as one HTML page that needs nothing else."""
 
 import base64
-import json
 from collections import Counter, defaultdict
 from functools import cache
 from typing import NamedTuple
@@ -11,14 +10,15 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import Abundance, FrameCounts
+from benthoscope.api.review import OutlineSource
 from benthoscope.arrays import Floats
 from benthoscope.storage import ObjectStore
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.reports import galleries, plots, wording
+from benthoscope_gateway.reports import galleries, plots, settings, wording
+from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.history import History, history_of
 from benthoscope_gateway.reports.methods import ASSUMPTIONS, methods
-from benthoscope_gateway.reports.organisms import ask_for_kinds
 from benthoscope_gateway.reports.survey import Survey
 
 _MOST = {
@@ -27,10 +27,10 @@ _MOST = {
     "headlines": 3,
     "path_plots": 3,
     "histograms": 12,
-    "models": 20,
     "galleries": galleries.MOST_GALLERIES,
     "pictures": galleries.MOST_PICTURES,
 }
+_FEWEST_TO_PLOT = 5
 
 
 class Sizes(NamedTuple):
@@ -38,6 +38,18 @@ class Sizes(NamedTuple):
     millimetres: Floats
     median: float
     png: bytes
+
+
+class OutlineSizes(NamedTuple):
+    """The sizes of one label's outlines."""
+
+    name: str
+    sources: Counter[OutlineSource]
+    # Each is the median, the smallest and the largest.
+    length_cm: list[float]
+    width_cm: list[float]
+    area_cm2: list[float]
+    png: bytes | None
 
 
 class PathPlots(NamedTuple):
@@ -65,7 +77,7 @@ def _template() -> jinja2.Template:
         margin=wording.margin,
         parts=wording.parts,
         percent=wording.percent,
-        plain_json=lambda value: json.dumps(value, ensure_ascii=False),
+        name_of=name_of,
     )
     return environment.get_template("page.html")
 
@@ -73,6 +85,7 @@ def _template() -> jinja2.Template:
 def page(session: Session, store: ObjectStore, survey: Survey) -> str:
     history, species = history_of(session, survey.volume), survey.species
     sizes, labels_with_sizes = _sizes(survey)
+    work = _work(survey, history)
     return _template().render(
         survey=survey,
         summary=survey.summary,
@@ -84,10 +97,14 @@ def page(session: Session, store: ObjectStore, survey: Survey) -> str:
         unscaled_lengths=sum(not length.millimetres for length in survey.lengths),
         uniques=int((species.incidences == 1).sum()),
         accumulation=plots.accumulation(*species.accumulation()) if species.has_curve else None,
-        kinds_question=ask_for_kinds(survey.counts.taxonomy, survey.unstated),
+        outline_sizes=_outline_sizes(survey),
+        unscaled_outlines=sum(not each.size for each in survey.outlined),
+        cut_outlines=sum(bool(each.size and each.size.is_cut_off) for each in survey.outlined),
+        settings=[*settings.in_words(survey, history)],
         assumptions=ASSUMPTIONS,
         galleries=galleries.galleries(session, store, survey),
-        work=_work(survey, history),
+        work=work,
+        kinds_of_work={kind for _, done in work for kind in done},
         methods=methods(survey, history),
     )
 
@@ -113,6 +130,26 @@ def _sizes(survey: Survey) -> tuple[list[Sizes], int]:
         for label in shown
         for mm in [np.array(lengths[label])]
     ], len(lengths)
+
+
+def _outline_sizes(survey: Survey) -> list[OutlineSizes]:
+    """Return a row for each label, with a histogram for those that have the most outlines."""
+    sizes, sources = defaultdict(list), defaultdict[int | None, Counter[OutlineSource]](Counter)
+    for each in survey.outlined:
+        if size := each.whole_size:
+            for label in each.labels:
+                sizes[label].append((size.length_cm, size.width_cm, size.area_cm2))
+                sources[label][each.source] += 1
+    rows = []
+    for place, label in enumerate(sorted(sizes, key=lambda label: -len(sizes[label]))):
+        measures = np.array(sizes[label])
+        length, width, area = np.quantile(measures, [0.5, 0, 1], axis=0).T.tolist()
+        is_plotted = place < _MOST["histograms"] and len(measures) >= _FEWEST_TO_PLOT
+        png = plots.histogram(measures[:, 0], "cm") if is_plotted else None
+        rows.append(
+            OutlineSizes(survey.counts.name(label), sources[label], length, width, area, png)
+        )
+    return rows
 
 
 def _path_plots(survey: Survey) -> PathPlots | None:

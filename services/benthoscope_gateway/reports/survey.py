@@ -12,14 +12,19 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import Abundance, FrameCounts, Summary, Transect
-from benthoscope.api.review import Status
+from benthoscope.api.review import OutlineSource, Size, Status
 from benthoscope.ecology.scale import length_px
 from benthoscope.labels.taxonomy import missing_level_notes
+from benthoscope_gateway.annotations.descriptions import notes_of
+from benthoscope_gateway.annotations.tags import tags_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
+from benthoscope_gateway.db.batches import batched
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
 from benthoscope_gateway.ecology.label_rows import labelling
 from benthoscope_gateway.ecology.summary import summarise
+from benthoscope_gateway.frames.sizes import sizes_of
 from benthoscope_gateway.reports.organisms import Organisms, labels_without_kind
 from benthoscope_gateway.reports.species import NO_SPECIES, Species, species_of
 from benthoscope_gateway.volumes.zones import in_a_zone
@@ -43,6 +48,32 @@ class DrawnLength(NamedTuple):
         return 1000 * scale * self.pixels if scale else None
 
 
+class OutlinedAnimal(NamedTuple):
+    """An annotation whose shape is a polygon."""
+
+    region_id: int
+    frame: FrameCounts
+    labels: set[int | None]  # at the report's level
+    given: list[int]
+    source: OutlineSource
+    size: Size | None  # None without a scale
+
+    @property
+    def whole_size(self) -> Size | None:
+        """Its size, unless a part of it may lie beyond the image's edge."""
+        return self.size if self.size and not self.size.is_cut_off else None
+
+
+class DescribedAnimal(NamedTuple):
+    """An annotation that has tags or a note."""
+
+    frame: FrameCounts
+    labels: set[int | None]  # at the report's level
+    given: list[int]
+    tag_ids: list[int]
+    note: str | None
+
+
 class Quotient(NamedTuple):
     found: int
     area_m2: float | None
@@ -60,6 +91,8 @@ class Survey:
     unstated: list[int]  # the labels in use whose kind nobody has stated
     species: Species
     lengths: list[DrawnLength]
+    outlined: list[OutlinedAnimal]
+    described: list[DescribedAnimal]
     auditors: dict[t.Agent, int]  # with the units that each has finished
     notes: list[str]
 
@@ -73,6 +106,16 @@ class Survey:
         if len(summary.labels) == 1 or summary.headline is not summary.all:
             return summary.labels[:most]
         return [summary.all, *summary.labels[:most]]
+
+    def tag_counts(self) -> list[tuple[str, str, int]]:
+        """Return the name of each label and tag that go together, with the number of animals."""
+        pairs = Counter(
+            (label, tag) for each in self.described for label in each.labels for tag in each.tag_ids
+        )
+        name_of_tag = self.counts.taxonomy.name
+        return sorted(
+            (self.counts.name(key), name_of_tag(tag), n) for (key, tag), n in pairs.items()
+        )
 
     def on_transect(self, transect: Transect, of: Abundance) -> Quotient:
         if of is self.summary.all:
@@ -109,6 +152,8 @@ def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
         unstated=unstated,
         species=NO_SPECIES if unstated else species_of(counts.taxonomy, organisms, reviewed),
         lengths=_drawn_lengths(session, volume, counts),
+        outlined=[*_outlined(session, volume, counts)],
+        described=[*_described(session, volume, counts)],
         auditors=auditors,
         notes=notes,
     )
@@ -155,6 +200,33 @@ def _drawn_lengths(session: Session, volume: t.Volume, counts: VolumeCounts) -> 
         for region_id, frame, labels, given in labelled(session, drawn, counts)
         for line, agent_id in [by_region[region_id]]
     ]
+
+
+def _outlined(session: Session, volume: t.Volume, counts: VolumeCounts) -> Iterator[OutlinedAnimal]:
+    polygons, r = annotations_of(volume).where(t.Region.outline_source.is_not(None)), t.Region
+    shapes = select(r.id, r.image_id, r.outline_source, r.corrected, r.shape, r.points, r.outline)
+    # The polygons themselves are read a part at a time, since they are large.
+    for some in batched([*labelled(session, polygons, counts)], READ_AT_ONCE):
+        sources, placed = {}, {}
+        rows = session.execute(shapes.where(among(r.id, (each[0] for each in some))))
+        for region_id, image_id, source, corrected, shape, points, outline in rows:
+            sources[region_id] = source
+            placed[region_id] = image_id, corrected or r.original_in(shape, points, outline)
+        sizes = sizes_of(session, placed)
+        for key, frame, labels, given in some:
+            if source := sources[key]:
+                yield OutlinedAnimal(key, frame, labels, given, source, sizes.get(key))
+
+
+def _described(
+    session: Session, volume: t.Volume, counts: VolumeCounts
+) -> Iterator[DescribedAnimal]:
+    having = select(t.RegionTag.region_id).union(select(t.Note.region_id))
+    animals = [*labelled(session, annotations_of(volume).where(t.Region.id.in_(having)), counts)]
+    ids = [each[0] for each in animals]
+    tags, notes = tags_of(session, ids), notes_of(session, ids)
+    for key, frame, labels, given in animals:
+        yield DescribedAnimal(frame, labels, given, [*tags[key]], notes.get(key))
 
 
 def _auditors(session: Session, audit_id: int) -> dict[t.Agent, int]:

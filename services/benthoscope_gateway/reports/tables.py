@@ -12,6 +12,9 @@ from benthoscope.metadata.attributes import cells_of, columns_of, titles_for
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.animals import match_marks
 from benthoscope_gateway.ecology.audits import counted_units
+from benthoscope_gateway.reports.credits import name_of
+from benthoscope_gateway.reports.history import history_of
+from benthoscope_gateway.reports.settings import every_setting
 from benthoscope_gateway.reports.survey import Survey
 
 Rows = Iterator[Sequence[Cell]]
@@ -23,9 +26,12 @@ def write_tables(session: Session, survey: Survey, file: IO[bytes]) -> None:
         "abundance": _abundance(survey),
         "transects": _transects(survey),
         "lengths": _lengths(survey),
+        "sizes": _sizes(survey),
+        "tags": iter([("label", "tag", "found"), *survey.tag_counts()]),
         "accumulation": _accumulation(survey),
         "audit": _audit(session, survey),
         "notes": iter([("note",), *((note,) for note in survey.notes)]),
+        "settings": _settings(session, survey),
     }
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, rows in tables.items():
@@ -126,8 +132,28 @@ def _lengths(survey: Survey) -> Rows:
             yield (
                 *(length.frame.filename, length.frame.transect, length.region_id, name),
                 *_rounded(length.pixels, length.millimetres),
-                *(length.frame.scale_source, length.author.name, length.author.kind),
+                *(length.frame.scale_source, name_of(length.author), length.author.kind),
             )
+
+
+def _sizes(survey: Survey) -> Rows:
+    yield (
+        *("filename", "transect", "region_id", "label", "outline_source"),
+        *("length_cm", "width_cm", "area_cm2", "is_cut_off", "scale_source"),
+    )
+    for region_id, frame, labels, _, source, size in survey.outlined:
+        for name in sorted(map(survey.counts.name, labels)):
+            if size:
+                yield (
+                    *(frame.filename, frame.transect, region_id, name, source),
+                    *(size.length_cm, size.width_cm, size.area_cm2, int(size.is_cut_off)),
+                    frame.scale_source,
+                )
+
+
+def _settings(session: Session, survey: Survey) -> Rows:
+    yield "of", "setting", "value"
+    yield from every_setting(survey, history_of(session, survey.volume))
 
 
 def _accumulation(survey: Survey) -> Rows:
@@ -150,6 +176,6 @@ def _audit(session: Session, survey: Survey) -> Rows:
         marking: Sequence[Cell] = [None] * 4
         if author := authors.get(unit.done_by_id):
             missed = int((match_marks(unit.marked, unit.found) < 0).sum())
-            marking = len(unit.marked), missed, author.name, author.kind
+            marking = len(unit.marked), missed, name_of(author), author.kind
         frozen = len(unit.found), len(unit.likely)
         yield order, unit.frame.filename, *unit.tile, *frozen, int(unit.is_in_estimate), *marking

@@ -19,7 +19,11 @@ def are_alike(ours: Geometry, theirs: Geometry) -> bool:
 
 
 def came_from_here(
-    theirs: Geometry, region: t.Region, history: Sequence[t.Verdict], pull_source: str
+    theirs: Geometry,
+    region: t.Region,
+    history: Sequence[t.Verdict],
+    attempts: Sequence[t.AutomaticOutline],
+    pull_source: str,
 ) -> bool:
     """Return whether the other server's shape is one that the region once had, and we sent.
 
@@ -34,4 +38,6 @@ def came_from_here(
     if any(is_pulled(v) and v.geometry and are_alike(v.geometry, theirs) for v in history):
         return False
     earlier = [region.original, *(verdict.geometry for verdict in history if verdict.geometry)]
+    earlier += [each.geometry for each in attempts if each.geometry]
+    earlier += [each.earlier_geometry for each in attempts]
     return any(are_alike(geometry, theirs) for geometry in earlier)

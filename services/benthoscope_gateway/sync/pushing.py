@@ -1,7 +1,7 @@
 """What a push has to send: our annotations, less what the other server has or has had."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ from sqlalchemy import select
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Plan, PlannedLabel, Push, RemoteLabel
+from benthoscope.api.review import OutlineSource
 from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.marks import Context, Mark
+from benthoscope.formats.marks import Context, Mark, tags_as_labels
 from benthoscope.formats.names import match_filenames, placed
 from benthoscope.geometry.circles import match_in_turns
 from benthoscope.geometry.same_animal import CLOSE, POINT_ON_SHAPE, ROUND_TRIP
@@ -20,6 +21,7 @@ from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.labels.lineages import SEPARATOR, TreeLabel, folded
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
+from benthoscope_gateway.annotations.corrections import attempts_on
 from benthoscope_gateway.annotations.merges import keepers_in
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.backends import Backends
@@ -88,7 +90,8 @@ def plan_push(
     for mark in placed(listing.marked, ours.images)[0].marks:
         there[mark.filename].setdefault(mark.group, []).append(mark)
 
-    here = _to_send(every_annotation(db, volume, own_images), ours, image_ids, push.everything)
+    every = every_annotation(db, volume, own_images)
+    here = _to_send(every, ours, image_ids, links.keys(), push.everything)
     labels = _LabelMap(ours.labels, usable, push.labels, earlier)
     changes, reshaped, deleted = [], [], 0
     region_by_remote_id = {link.annotation: link.region_id for link in links.values()}
@@ -109,10 +112,14 @@ def plan_push(
                 # A label that came from there may since have left its project.
                 given = {folded(mark.label) for mark in there[filename].get(remote_id, [])}
                 names = {name for name in names if name and folded(name) not in given}
-            wanted = {labels.resolve(name) for name in names}
+            tags = names & {tag.name for tag in marks[0].tags}
+            taxa = {labels.resolve(name) for name in names - tags} - {None}
+            # A tag alone would pass for the animal's name over there.
+            wanted = {labels.resolve(name) for name in names} if remote_id or taxa else set()
             labels.counts.update(name for name in names if labels.resolve(name) not in had)
             place = Place(marks[0], image_ids[filename], ours.images[filename])
-            missing = [Outgoing(place, key) for key in sorted(key for key in wanted - had if key)]
+            keys = sorted(filter(None, wanted - had), key=lambda key: (key not in taxa, key))
+            missing = [Outgoing(place, key) for key in keys]
             deleted_here.pop(remote_id or "", None)
             if remote_id or missing:
                 linked_region_id = region_by_remote_id.get(remote_id or "")
@@ -135,6 +142,7 @@ def plan_push(
             f"The server keeps its own shape for {counted(unmoved, 'annotation')}. "
             "A push does not replace a shape that was drawn or changed there"
         )
+    ours.notes += _on_automatic_outlines(changes)
     plan = Plan(
         target=title,
         new=sum(not change.annotation for change in changes),
@@ -148,6 +156,14 @@ def plan_push(
     return plan, changes
 
 
+def _on_automatic_outlines(changes: Sequence[Change]) -> Iterator[str]:
+    sent = (each.move_to if each.annotation else each.missing[0].place for each in changes)
+    if count := sum(bool(p and p.mark.outline_source == OutlineSource.AUTOMATIC) for p in sent):
+        yield (
+            f"The server cannot show that nobody has checked {counted(count, 'automatic outline')}"
+        )
+
+
 def _plan_moves(db: Database, survey: RemoteSurvey, reshaped: Sequence[_Reshaped]) -> None:
     """Move those whose shape on the other server is still an earlier one of ours."""
     pull_source = Source(survey.web.site, target=survey.target).identity
@@ -157,10 +173,12 @@ def _plan_moves(db: Database, survey: RemoteSurvey, reshaped: Sequence[_Reshaped
             regions = {
                 r.id: r for r in session.scalars(select(t.Region).where(t.Region.id.in_(ids)))
             }
-            history = verdicts_by_region(session, ids)
+            history, attempts = verdicts_by_region(session, ids), attempts_on(session, ids)
         for change, ours, theirs in some:
             sent = regions.get(change.replaces or change.region_id)
-            if sent and moving.came_from_here(theirs, sent, history[sent.id], pull_source):
+            if sent and moving.came_from_here(
+                theirs, sent, history[sent.id], attempts[sent.id], pull_source
+            ):
                 change.move_to = ours
 
 
@@ -171,9 +189,13 @@ def require_mapped(plan: Plan) -> None:
 
 
 def _to_send(
-    annotations: Iterator[list[Mark]], ours: Context, image_ids: Mapping[str, int], everything: bool
+    annotations: Iterator[list[Mark]],
+    ours: Context,
+    image_ids: Mapping[str, int],
+    linked_ids: Container[int],
+    everything: bool,
 ) -> dict[str, list[list[Mark]]]:
-    """Return the annotations to send, by file name.
+    """Return the annotations to send, by file name, with their tags as further labels.
 
     The other server credits the token's owner, so what no person has accepted is sent only with
     `everything`.
@@ -181,6 +203,9 @@ def _to_send(
     by_image, elsewhere, unchecked = defaultdict(list), 0, 0
     for marks in annotations:
         accepted = [m for m in marks if everything or m.author_kind == AgentKind.PERSON]
+        if accepted or int(marks[0].group) in linked_ids:
+            tags = tags_as_labels(marks)
+            accepted += [m for m in tags if everything or m.author_kind == AgentKind.PERSON]
         if marks[0].filename not in image_ids:
             elsewhere += 1
         elif accepted:

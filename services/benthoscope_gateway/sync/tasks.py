@@ -37,6 +37,7 @@ from benthoscope_gateway.sync.connections import SyncParameters, decrypt
 from benthoscope_gateway.sync.pushing import Change, plan_push, require_mapped
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
+from benthoscope_gateway.volumes.deleted_images import DeletedImages
 from benthoscope_gateway.volumes.intake import Intake, Row
 from benthoscope_gateway.volumes.time_zones import in_time_zone
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES, record_outcome
@@ -122,6 +123,8 @@ def _images_to_download(
     """Return the images to download, including those whose pixels an archive came without."""
     rows = session.execute(select(t.Image.filename, t.Image.key).filter_by(volume_id=volume.id))
     keys = {row.filename: row.key for row in rows}
+    deleted = DeletedImages(session, volume.id).stamps
+    images = [image for image in images if image.name not in deleted or image.name in keys]
     names = match_filenames((image.name for image in images), keys)
 
     def is_lost(name: str) -> bool:

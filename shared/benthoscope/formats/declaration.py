@@ -76,6 +76,10 @@ class Writer:
     holds_image_labels: bool = False
     # Otherwise the user is told that sightings of one animal have become separate annotations.
     holds_tracks: bool = False
+    # Otherwise the user is told what is lost. Details are notes, and where outlines came from.
+    holds_tags: bool = False
+    holds_details: bool = False
+    holds_points: bool = False
     needs_image_urls: bool = False
     # It uses `Context.class_number`, to which a volume's export then gives the project's numbers.
     numbers_classes: bool = False

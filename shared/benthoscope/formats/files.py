@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import quote
 
-from benthoscope.api.exchange import Format
+from benthoscope.api.exchange import Content, Format
 from benthoscope.errors import InvalidInputError, TooLargeError, naming
 from benthoscope.formats.annotations import tracks
 from benthoscope.formats.annotations.coco import datasets, results
@@ -16,6 +16,7 @@ from benthoscope.formats.annotations.yolo import classes as yolo_classes
 from benthoscope.formats.annotations.yolo.paths import UNREVIEWED
 from benthoscope.formats.copies.resizing import README
 from benthoscope.formats.declaration import Annotations
+from benthoscope.formats.descriptions import Losses
 from benthoscope.formats.documents import MAX_BYTES
 from benthoscope.formats.marks import Context, MarkedImages
 from benthoscope.formats.names import is_url
@@ -127,12 +128,16 @@ def parse(data: bytes, reading: Reading | None = None) -> MarkedImages:
 def write(file_format: Format, annotations: Annotations, context: Context, out: IO[bytes]) -> None:
     """Write a file, or a zip of several. What the user should know goes to `context.notes`."""
     writer = WRITERS[file_format]
+    losses = Losses(writer)
+    if writer.content == Content.ANNOTATIONS:
+        annotations = losses.watch(annotations)
     if writer.write_files:
         zip_files(writer.write_files(annotations, context), out)
     elif writer.write_text:
         out.writelines(piece.encode() for piece in writer.write_text(annotations, context))
     else:
         raise TypeError(f"The writer of {file_format} has neither write_text nor write_files")
+    context.notes += losses.notes()
     if isinstance(context, MarkedImages) and not writer.holds_tracks:
         context.notes += tracks.track_notes(context)
     if not writer.holds_image_labels:

@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from benthoscope.api.catalogue import AgentKind, Metadata
+from benthoscope.api.review import OutlineSource, Size
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.copies.resizing import Preprocessing
 from benthoscope.formats.documents import MAX_IMAGES, check_count
@@ -34,6 +35,14 @@ class View(StrEnum):
     UPRIGHT = "upright"
 
 
+class AnnotationTag(NamedTuple):
+    """A tag such as "damaged", which describes an annotation and is no label of it."""
+
+    name: str
+    author: str = ""
+    author_kind: AgentKind = AgentKind.IMPORTED
+
+
 @dataclass(frozen=True, slots=True)
 class Mark:
     """One author's label on one animal in a named image. `x`, `y` and `r` are its circle."""
@@ -54,6 +63,11 @@ class Mark:
     triage_confidence: float | None = None
     # Marks that share this are one animal, seen on several images.
     track: str = ""
+    # These are the annotation's, so all of its marks have the same.
+    tags: tuple[AnnotationTag, ...] = ()
+    note: str = ""
+    outline_source: OutlineSource | None = None  # of a polygon, if that is known
+    size: Size | None = None
 
     @classmethod
     def at(
@@ -373,6 +387,14 @@ class MarkedImages(Context):
         for mark, *_ in self.annotations():
             grouped.setdefault(mark.filename, []).append(mark)
         return grouped
+
+
+def tags_as_labels(annotation: Sequence[Mark]) -> list[Mark]:
+    """Return a further mark for each tag, for tools that keep tags as extra labels."""
+    return [
+        annotation[0].but(label=name, author=author, author_kind=kind, score=None, made_at=None)
+        for name, author, kind in annotation[0].tags
+    ]
 
 
 def by_label(annotation: Iterable[Mark]) -> Iterable[list[Mark]]:

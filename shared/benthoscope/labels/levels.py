@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.marks import Mark, MarkedImages, Tag
+from benthoscope.formats.marks import AnnotationTag, Mark, MarkedImages, Tag
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy, listed, missing_level_notes
 
 
@@ -17,6 +17,7 @@ def known_labels(marked: MarkedImages, taxonomy: Taxonomy) -> dict[str, int]:
 
 def roll_up(marked: MarkedImages, taxonomy: Taxonomy, level: str | None) -> None:
     """Replace each label by its name at `level`, and each synonym by its valid name."""
+    _set_tags_aside(marked, taxonomy)
     if level and taxonomy.level(level) == OBJECT:
         names = dict.fromkeys(["", *marked.label_names()], OBJECT)
     else:
@@ -32,3 +33,22 @@ def roll_up(marked: MarkedImages, taxonomy: Taxonomy, level: str | None) -> None
     for facts in marked.images.values():
         if facts.tags:
             facts.tags = tuple(dict.fromkeys(Tag(names[t.label], t.credit) for t in facts.tags))
+
+
+def _set_tags_aside(marked: MarkedImages, taxonomy: Taxonomy) -> None:
+    """Turn the labels that the tree declares to be tags into tags of their annotations."""
+    if not taxonomy.tags:
+        return
+    marked.classes = [name for name in marked.classes if taxonomy.find(name) not in taxonomy.tags]
+    marks: list[Mark] = []
+    for annotation in marked.annotations():
+        tags, labelled = {tag.name: tag for tag in annotation[0].tags}, []
+        for mark in annotation:
+            if (label := taxonomy.find(mark.label)) and label in taxonomy.tags:
+                name = taxonomy.name(label)
+                tags.setdefault(name, AnnotationTag(name, mark.author, mark.author_kind))
+            else:
+                labelled.append(mark)
+        kept = labelled or [annotation[0].but(label="")]
+        marks += [mark.but(tags=tuple(tags.values())) for mark in kept]
+    marked.marks = marks

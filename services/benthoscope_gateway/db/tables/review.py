@@ -192,7 +192,7 @@ class Verdict(Dated, Base):
     # They are written with `columns_for`.
     circle: Mapped[dict[str, Any] | None]
     other_geometry: Mapped[Geometry | None] = mapped_column(GeometryJson)
-    outline_source: Mapped[OutlineSource | None]  # only if a model made that geometry
+    outline_source: Mapped[OutlineSource | None]  # if it says where its polygon came from
     level: Mapped[str | None]  # at which its author saw labels, or was limited to
     # Of the triage result that it is a part of. Only an expert's ruling has 1.
     confidence: Mapped[float | None]

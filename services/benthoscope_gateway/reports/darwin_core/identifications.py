@@ -70,7 +70,9 @@ def doubts(session: Session, survey: Survey) -> dict[int, set[int | None]]:
         units = select(t.AuditUnit.image_id, t.AuditUnit.marks).filter_by(audit_id=audit.id)
         for image_id, marks in session.execute(units.where(t.AuditUnit.revision > 0)):
             for mark in map(Mark.from_json, marks):
-                doubted[image_id].update(mark.label_ids or [None])
+                doubted[image_id].update(
+                    survey.counts.taxonomy.without_tags(mark.label_ids) or [None]
+                )
     return doubted
 
 

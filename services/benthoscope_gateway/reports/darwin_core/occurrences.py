@@ -1,23 +1,24 @@
 """Darwin Core's rows: an event for each frame, and an occurrence for each organism in it."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import FrameCounts, ReviewBasis
+from benthoscope.api.review import OutlineSource, Size
 from benthoscope.formats.darwin_core import Row, Sheet, lsid
 from benthoscope.formats.tables import Cell
 from benthoscope.urls import shareable
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.reports.credits import credit
 from benthoscope_gateway.reports.darwin_core import identifications as ids
 from benthoscope_gateway.reports.darwin_core.identifiers import Identifiers
 from benthoscope_gateway.reports.darwin_core.taxa import Taxa
-from benthoscope_gateway.reports.survey import DrawnLength, Survey
+from benthoscope_gateway.reports.survey import DescribedAnimal, DrawnLength, OutlinedAnimal, Survey
 
 _FRAMES_AT_ONCE = 500
 _NERC = "http://vocab.nerc.ac.uk/collection"
@@ -34,6 +35,17 @@ _LENGTH = {
     "measurementUnit": "Millimetres",
     "measurementUnitID": f"{_NERC}/P06/current/UXMM/",
     "measurementRemarks": "Of one individual, drawn on the image",
+}
+_WIDTH = {
+    "measurementType": "Width",
+    "measurementUnit": _LENGTH["measurementUnit"],
+    "measurementUnitID": _LENGTH["measurementUnitID"],
+}
+_AREA = {"measurementType": "Area seen from above", "measurementUnit": "Square millimetres"}
+_OUTLINES = {
+    OutlineSource.DRAWN: "a drawn outline",
+    OutlineSource.CONFIRMED: "an automatic outline that a person has confirmed",
+    OutlineSource.AUTOMATIC: "an automatic outline that nobody has checked",
 }
 _ABSENCES: dict[ReviewBasis | None, dict[str, Cell]] = {
     ReviewBasis.MARKED: {"occurrenceRemarks": "The image was marked as fully searched"},
@@ -54,10 +66,6 @@ def days_of(frames: Sequence[FrameCounts]) -> tuple[date, date]:
     return min(days), max(days)
 
 
-def _credit(agent: t.Agent) -> str:
-    return agent.name if agent.kind == AgentKind.PERSON else f"{agent.name} ({agent.kind})"
-
-
 class Rows:
     def __init__(
         self, session: Session, survey: Survey, taxa: Taxa, labels: Sequence[int | None]
@@ -73,6 +81,12 @@ class Rows:
         self._lengths: dict[int, list[DrawnLength]] = defaultdict(list)
         for length in survey.lengths:
             self._lengths[length.frame.id].append(length)
+        self._outlined: dict[int, list[OutlinedAnimal]] = defaultdict(list)
+        for outlined in survey.outlined:
+            self._outlined[outlined.frame.id].append(outlined)
+        self._described: dict[int, list[DescribedAnimal]] = defaultdict(list)
+        for described in survey.described:
+            self._described[described.frame.id].append(described)
 
     def of(self, frames: Sequence[FrameCounts]) -> Iterator[Row]:
         transects = defaultdict(list)
@@ -91,7 +105,9 @@ class Rows:
                 organisms = self._survey.organisms.by_frame[frame.id].organisms
                 for label, count in organisms.most_common():
                     cells = self._occurrence(event_id, label, urls[frame.id], count)
-                    yield Sheet.OCCURRENCE, cells | _identification_cells(named[frame.id, label])
+                    remarks = {"occurrenceRemarks": self._remarks(frame, label)}
+                    identified = _identification_cells(named[frame.id, label])
+                    yield Sheet.OCCURRENCE, cells | identified | remarks
                     for measured in self._measurements(frame, label, count):
                         yield Sheet.MEASUREMENT, cells | measured
                 for label in self._absent(frame):
@@ -159,8 +175,22 @@ class Rows:
             yield {**_DENSITY, "measurementValue": round(count / area_m2, 6)}
         for length in self._lengths.get(frame.id, ()):
             if length.millimetres and label in organisms.labels_of(length.given):
-                value, author = round(length.millimetres, 1), _credit(length.author)
+                value, author = round(length.millimetres, 1), credit(length.author)
                 yield {**_LENGTH, "measurementValue": value, "measurementDeterminedBy": author}
+        drawn = {length.region_id for length in self._lengths.get(frame.id, ())}
+        for number, each in enumerate(self._outlined.get(frame.id, ()), start=1):
+            if each.whole_size and label in organisms.labels_of(each.given):
+                remarks = f"Of individual {number} in the image, from {_OUTLINES[each.source]}"
+                for measured in _size_cells(each.whole_size, each.region_id in drawn):
+                    yield measured | {"measurementRemarks": remarks}
+
+    def _remarks(self, frame: FrameCounts, label: int | None) -> str:
+        """Return the tags and notes of the animals that one occurrence stands for."""
+        labels_of = self._survey.organisms.labels_of
+        own = [each for each in self._described.get(frame.id, ()) if label in labels_of(each.given)]
+        tags = Counter(self._counts.taxonomy.name(tag) for each in own for tag in each.tag_ids)
+        remarks = [f"Tagged {name}: {count}" for name, count in sorted(tags.items())]
+        return " | ".join([*remarks, *(f"Note: {each.note}" for each in own if each.note)])
 
     def _absent(self, frame: FrameCounts) -> Iterator[int]:
         """Yield the taxa that were searched for, and that nothing in the frame could be."""
@@ -175,6 +205,14 @@ class Rows:
                 yield label
 
 
+def _size_cells(size: Size, has_drawn_length: bool) -> Iterator[dict[str, Cell]]:
+    """An animal whose length was drawn keeps that one, or it would be measured twice."""
+    if not has_drawn_length:
+        yield {**_LENGTH, "measurementValue": round(10 * size.length_cm, 6)}
+    yield {**_WIDTH, "measurementValue": round(10 * size.width_cm, 6)}
+    yield {**_AREA, "measurementValue": round(100 * size.area_cm2, 6)}
+
+
 def _identification_cells(named: ids.Identification) -> dict[str, Cell]:
     """Return the cells that say who identified an occurrence, and how it was verified.
 
@@ -186,7 +224,7 @@ def _identification_cells(named: ids.Identification) -> dict[str, Cell]:
     }
     status = "Unverified" if named.by_imports_alone else "ValidatedByHuman"
     return {
-        "identifiedBy": " | ".join(sorted(map(_credit, named.authors))),
+        "identifiedBy": " | ".join(sorted(filter(None, map(credit, named.authors)))),
         "identificationVerificationStatus": "PredictedByMachine"
         if named.by_machines_alone
         else status,

@@ -24,6 +24,7 @@ from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.volumes import time_zones
 
 _TO_ADD = "Before you publish, add the creator, metadata provider, contact and licence to eml.xml"
+_TO_READ = "The annotations' notes are in occurrenceRemarks. Read them before you publish"
 
 
 def write_darwin_core(
@@ -48,7 +49,8 @@ def write_darwin_core(
     notes += _left_out(survey, frames, unplaced=len(sampled) - len(frames))
     rows = Rows(session, survey, taxa, labels).of(frames)
     write_archive(file, _dataset(session, survey, frames, notes), rows, backends.scratch)
-    return [*notes, _TO_ADD]
+    has_notes = any(each.note for each in survey.described)
+    return [*notes, *[_TO_READ] * has_notes, _TO_ADD]
 
 
 def _sampled_frames(survey: Survey) -> list[FrameCounts]:
@@ -69,7 +71,7 @@ def _with_date_and_position(frames: Sequence[FrameCounts]) -> list[FrameCounts]:
     if frames and not placed:
         raise ConflictError(
             "OBIS needs a date and a position, and no reviewed frame has both. Import a table with "
-            "the columns filename, taken_at, lat and lng, on the volume's page or with "
+            "the columns filename, taken_at, lat and lng, in the volume's Overview or with "
             "`benthoscope volume import VOLUME FILE`"
         )
     return placed

@@ -24,6 +24,7 @@ from benthoscope.formats.marks import (
     author_in,
     closed_points,
     credit_of,
+    tags_as_labels,
 )
 from benthoscope.formats.tables import Cell, Columns, Row, Table, table_lines
 from benthoscope.geometry.shapes import Shape
@@ -179,7 +180,7 @@ def _rows(annotations: Annotations, context: Context) -> Iterator[tuple[Cell, ..
         place = image.facts.metadata.longitude, image.facts.metadata.latitude
         attributes = _attributes(image.facts).model_dump_json(exclude_defaults=True)
         for marks, annotation_id in zip(image.annotations, annotation_ids, strict=False):
-            for mark in marks:
+            for mark in (*marks, *tags_as_labels(marks)):
                 geometry = mark.geometry.limited_to(SHAPE_NAMES)
                 yield (
                     next(numbers),
@@ -210,4 +211,6 @@ WRITER = Writer(
     description="Every shape, as in BIIGLE\N{RIGHT SINGLE QUOTATION MARK}s own CSV report",
     ending="biigle.csv",
     write_text=write,
+    holds_tags=True,
+    holds_points=True,
 )

@@ -26,6 +26,7 @@ from benthoscope.formats.declaration import (
     TextReader,
     Writer,
 )
+from benthoscope.formats.descriptions import described, names_in, tags_cell
 from benthoscope.formats.documents import head_of, text_of
 from benthoscope.formats.marks import Context, Mark, MarkedImages, View, by_label, in_hundredths
 from benthoscope.formats.questions import Answers
@@ -37,6 +38,8 @@ from benthoscope.labels.lineages import plain
 _TITLE = "table of points, circles or boxes"
 _PLAIN = ("filename", "x", "y", "r", "score", "label")
 _FURTHER = ("region_id", "author", "author_kind", "shape", "outline")
+_DESCRIPTIONS = ("tags", "note", "outline_source")
+_SIZES = ("length_cm", "width_cm", "area_cm2", "is_cut_off")
 _IMAGES = (
     *("filename", "image_filename", "image_file", "image_name", "image_path", "file_path", "file"),
     *("image", "img", "img_name", "img_path", "photo", "photo_name", "picture", "path"),
@@ -94,6 +97,7 @@ COLUMNS = _PlainColumns(
         *("label", *CLASSES, "name", "score", "confidence|conf|probability"),
         *("region_id", "author|annotator|observer", "author_kind", "shape", "outline"),
         *("track_id", "image_width|img_width", "image_height|img_height"),
+        *_DESCRIPTIONS,
     ),
     never=("pointmediakey", "pointmediapathbest"),  # from SQUIDLE+
 )
@@ -110,8 +114,8 @@ def write(annotations: Annotations, context: Context) -> Iterator[str]:
 
 
 def _rows(annotations: Annotations, has_tracks: bool) -> Iterator[Sequence[Cell]]:
-    header = [*_PLAIN, *_FURTHER, "triage_confidence", *["track_id"] * has_tracks]
-    yield header
+    track = ["track_id"] * has_tracks
+    yield *_PLAIN, *_FURTHER, "triage_confidence", *track, *_DESCRIPTIONS, *_SIZES
     for annotation in annotations:
         for marks in by_label(annotation):
             mark, names, kinds = marks[0], [], []
@@ -120,8 +124,15 @@ def _rows(annotations: Annotations, has_tracks: bool) -> Iterator[Sequence[Cell]
                     names.append(each.author)
                     kinds.append(each.author_kind)
             authors, outline = (_AND.join(names), _AND.join(kinds)), _outline_cell(mark)
-            further = mark.group, *authors, mark.shape, outline, mark.triage_confidence, mark.track
-            yield (_circle_cells(mark) + further)[: len(header)]
+            further = mark.group, *authors, mark.shape, outline, mark.triage_confidence
+            yield *_circle_cells(mark), *further, *[mark.track] * has_tracks, *_detail_cells(mark)
+
+
+def _detail_cells(mark: Mark) -> tuple[Cell, ...]:
+    said = tags_cell(mark) if mark.tags else "", mark.note, mark.outline_source
+    if size := mark.size:
+        return *said, size.length_cm, size.width_cm, size.area_cm2, int(size.is_cut_off)
+    return *said, None, None, None, None
 
 
 def _circle_cells(mark: Mark) -> tuple[Cell, ...]:
@@ -146,6 +157,7 @@ def parse(table: Table, answers: Answers) -> MarkedImages:
     image, label, score = _image_column(table), _label_column(table), _score_column(table)
     authors = cache(_authors)
     sizes, lists_empty_images = coordinates.StatedSizes(table, places), False
+    is_described = not table.positions.keys().isdisjoint(_DESCRIPTIONS)
     for row in table:
         with row.reading():
             name = sys.intern(row.required(image))
@@ -160,6 +172,11 @@ def parse(table: Table, answers: Answers) -> MarkedImages:
             place, group = _place(row, places), row.text("region_id")
             said: dict[str, Any] = {"score": row.optional_number(score), "track": _track(row)}
             said |= {"label": sys.intern(row.words(label)), "group": group}
+            if is_described and any(map(row.text, _DESCRIPTIONS)):
+                tags = names_in(row.text("tags")) if row.has("tags") else ()
+                # R writes NA into every empty cell.
+                note = "" if row.text("note") == "NA" else row.text("note")
+                said |= described(tags, note, row.text("outline_source"))
             for author, kind in authors(row.text("author"), row.text("author_kind"), bool(group)):
                 marked.add(Mark.at(name, *place, **said, author=author, author_kind=kind))
             sizes.note(row, marked.marks[-1])
@@ -333,4 +350,7 @@ WRITER = Writer(
     ending="csv",
     write_text=write,
     holds_tracks=True,
+    holds_tags=True,
+    holds_details=True,
+    holds_points=True,
 )

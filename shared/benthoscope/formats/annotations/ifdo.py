@@ -27,6 +27,7 @@ from benthoscope.formats.marks import (
     Mark,
     MarkedImages,
     closed_points,
+    tags_as_labels,
 )
 from benthoscope.formats.names import is_url
 from benthoscope.formats.times import in_utc, left_out_without_zone
@@ -201,7 +202,7 @@ def write(annotations: Annotations, context: Context) -> Iterator[str]:
                 "created-at": mark.made_at or now,
                 "confidence": mark.score if 0 <= (mark.score or 0) <= 1 else None,
             }
-            for mark in marks
+            for mark in (*marks, *tags_as_labels(marks))
         ]
         geometry = marks[0].geometry.limited_to(_SHAPE_NAMES)
         coordinates = [closed_points(geometry)]
@@ -210,6 +211,7 @@ def write(annotations: Annotations, context: Context) -> Iterator[str]:
     yield f'{{"{_ITEMS}": {{'
     for number, name, facts, own in context.each_image(annotations):
         undated += sum(mark.made_at is None for marks in own for mark in marks)
+        undated += sum(len(marks[0].tags) for marks in own)
         tags = [named(*tag) for tag in facts.tags or ()]
         undated += len(tags)
         without_zone += bool(facts.metadata.taken_at and not facts.metadata.has_time_zone)
@@ -356,6 +358,8 @@ WRITER = Writer(
     description="With the images\N{RIGHT SINGLE QUOTATION MARK} metadata, for data archives",
     ending="ifdo.json",
     write_text=write,
+    holds_tags=True,
+    holds_points=True,
     holds_image_labels=True,
     needs_image_urls=True,
 )

@@ -14,6 +14,7 @@ from benthoscope.formats.annotations import tracks
 from benthoscope.formats.annotations.coco import records
 from benthoscope.formats.annotations.coco.records import Annotation, Category, each_entry
 from benthoscope.formats.annotations.coco.shapes import ShapeReader
+from benthoscope.formats.descriptions import described
 from benthoscope.formats.documents import JsonParts
 from benthoscope.formats.marks import UNLABELLED, Mark, MarkedImages, View
 from benthoscope.formats.names import is_url
@@ -204,6 +205,9 @@ def _add_marks(
             filename, label = dataset.filenames[entry.image_id], labels[entry.category_id]
             track = _track_of(entry, path)
             mark = shapes.mark(entry, filename, label=label, score=entry.score, track=track)
+            if dataset.is_ours and (entry.tags or entry.note or entry.outline_source):
+                said = described(entry.tags or (), entry.note or "", entry.outline_source or "")
+                mark = mark.but(**said)
         except InvalidInputError as error:
             raise InvalidInputError(f"annotations.{index}: {error}") from error
         is_mask = isinstance(entry.segmentation, records.Mask)

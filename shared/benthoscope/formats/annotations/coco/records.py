@@ -131,6 +131,9 @@ class Annotation(_Entry):
     region_id: Annotated[str | None, _IF_VALID] = None
     authors: Annotated[list[Author] | None, _IF_VALID] = None
     drawn_as: Annotated[_Drawn | None, _IF_VALID] = None
+    tags: Annotated[list[str] | None, _IF_VALID] = None
+    note: Annotated[str | None, _IF_VALID] = None
+    outline_source: Annotated[str | None, _IF_VALID] = None
     # Ultralytics' additions to a result: the image's name, and the corners of an oriented box.
     file_name: Annotated[str | None, _IF_VALID] = None
     poly: Annotated[list[FiniteFloat] | None, Field(min_length=8, max_length=8), _IF_VALID] = None

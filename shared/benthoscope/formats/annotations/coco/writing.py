@@ -81,11 +81,22 @@ def _annotation_entries(annotations: Annotations, context: Context) -> Iterator[
         }
         if first.triage_confidence:
             entry["triage_confidence"] = first.triage_confidence
-        yield entry
+        yield entry | _details(first)
+
+
+def _details(mark: Mark) -> dict[str, Any]:
+    details: dict[str, Any] = {}
+    if mark.tags:
+        details["tags"] = [tag.name for tag in mark.tags]
+    if mark.note:
+        details["note"] = mark.note
+    if mark.outline_source:
+        details["outline_source"] = mark.outline_source
+    return details | mark.size.model_dump() if mark.size else details
 
 
 def _polygon(mark: Mark, geometry: Geometry) -> Floats:
-    """Return the vertices of the segmentation. A point or a line has only its box."""
+    """Return the vertices of the segmentation. A line has only its box."""
     if mark.detected_outline:
         return Geometry(Shape.POLYGON, mark.detected_outline).vertices
     return (geometry if geometry.has_area else Geometry.of_box(*mark.box)).vertices
@@ -103,6 +114,9 @@ def _fields(mark: Mark) -> dict[str, Any]:
         "area": round(cv2.contourArea(polygon.astype(np.float32)), 2),
         "iscrowd": 0,
     }
+    if geometry.shape == Shape.POINT:
+        # COCO needs a box, but nothing else may suggest that a point has a size.
+        fields |= {"segmentation": [], "area": 0}
     if mark.score is not None:
         fields["score"] = mark.score
     if mark.group:

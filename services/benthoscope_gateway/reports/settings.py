@@ -1,0 +1,73 @@
+"""The settings behind a report: a few in words for its page, and all of them for its tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from benthoscope.api.jobs import JobSettings
+from benthoscope.formats.tables import Cell
+from benthoscope.wording import counted
+from benthoscope_gateway.reports.history import History, Run
+from benthoscope_gateway.reports.survey import Survey
+
+_LIBRARIES = {"benthoscope": "Benthoscope", "numpy": "NumPy", "scipy": "SciPy"}
+
+
+def in_words(survey: Survey, history: History) -> Iterator[tuple[str, str]]:
+    """Yield a title and a text for each thing that was set."""
+    optics, level = history.optics, survey.summary.level
+    yield "Software", ", ".join(f"{_LIBRARIES[name]} {v}" for name, v in history.versions.items())
+    yield "Labels", f"Counted by {level}" if level else "Counted as they were given"
+    if optics.laser_spacing_m:
+        yield "Lasers", f"{optics.laser_spacing_m:g} m apart"
+    if optics.field_of_view_deg:
+        yield "Field of view", f"{optics.field_of_view_deg:g}°"
+    for zone in history.zones:
+        edges = (f"{side} {getattr(zone, side):.4g}" for side in ("left", "top", "right", "bottom"))
+        yield "Zone", f"In shares of the frame: {', '.join(edges)}"
+    for run in history.runs:
+        yield f"Job {run.job.id}", " ".join(_job(run))
+    for triage in history.triages:
+        state = "finished" if triage.finished_at else "not finished"
+        items = counted(triage.item_count, "item")
+        yield f"Triage {triage.id}", f"{items}, with the policy “{triage.policy}”, {state}"
+
+
+def _job(run: Run) -> Iterator[str]:
+    settings: JobSettings = run.job.settings
+    yield (
+        f"It looked for animals from {settings.min_size_px:g} to {settings.max_size_px:g} px "
+        f"across, with seed {settings.seed}."
+    )
+    if run.source_volume:
+        yield f"It also learnt from “{run.source_volume}”."
+    if run.height_ratio != 1:
+        yield f"The ratio of the cameras' heights was {run.height_ratio:g}."
+
+
+def every_setting(survey: Survey, history: History) -> Iterator[tuple[Cell, ...]]:
+    """Yield what each setting belongs to, its name and its value."""
+    records: dict[str, Any] = {
+        "versions": history.versions,
+        "report": {"level": survey.summary.level},
+        "optics": history.optics.model_dump(mode="json"),
+        "frames": history.rules.model_dump(mode="json"),
+    }
+    if audit := survey.summary.audit:
+        records["audit"] = audit.model_dump(mode="json", exclude={"id", "volume_id"})
+    for run in history.runs:
+        records[f"job {run.job.id}"] = run.job.settings.model_dump(mode="json")
+    for key, detector in history.detectors.items():
+        records[f"detector {key}"] = detector.model_dump(mode="json")
+    for key, classifier in history.classifiers.items():
+        tables = {"report": {"confusion", "examples", "recall"}}
+        records[f"classifier {key}"] = classifier.model_dump(mode="json", exclude=tables)
+    for owner, record in records.items():
+        yield from ((owner, name, value) for name, value in _flattened(record))
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Cell]]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, "; ".join(map(str, value)) if isinstance(value, list) else value
