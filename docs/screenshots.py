@@ -60,6 +60,12 @@ def take_all(page: Page, server: Server, client: Client, survey: Path) -> None:
     take("lasers", f"/volumes/{volume.id}/scale")
     client.rule_on_lasers(volume.id, LaserRuling(decision="confirm"))
     take("numbers", f"/volumes/{volume.id}/numbers")
+    places = [
+        f"{image.filename},{54 + 4e-5 * at + 2e-4 * math.sin(at / 9)},{7 + 2e-4 * at}"
+        for at, image in enumerate(client.images(volume.id))
+    ]
+    client.import_file(volume.id, "path.csv", "\n".join(["filename,lat,lng", *places]).encode())
+    take("overview", f"/volumes/{volume.id}")
     take("image", f"/volumes/{volume.id}/images/{image_ids[0]}")
 
 

@@ -97,13 +97,18 @@ def test_a_classifier_answers_in_a_triage(taught, small_survey):
     for name in truth:
         client.upload_image(other, name, (small_survey / "images" / name).read_bytes())
     client.wait((job := client.create_job(NewJob(volume_id=other))).task.id)
-    applying = Applying(classifier_id=classifier.id, scope="proposals")
-    client.wait(client.apply_classifier(other, applying).id)
     labels = [client.label(name).id for name in (STAR, CUCUMBER)]
     new = NewTriage(subject="proposals", job_id=job.id, label_ids=labels)
+    too_early = client.create_triage(other, new)
+    assert "apply one to the proposals" in too_early.notes[0]
+    client.discard_triage(too_early.id)
+    applying = Applying(classifier_id=classifier.id, scope="proposals")
+    client.wait(client.apply_classifier(other, applying).id)
+    triage = client.create_triage(other, new)
+    assert triage.notes == []
     said = [
         (labels[item.answers[0].choice - 1] if item.answers[0].choice else None, mark.label)
-        for item in client.triage_items(client.create_triage(other, new).id)
+        for item in client.triage_items(triage.id)
         for mark in truth[item.filename]
         if np.hypot(item.circle.x - mark.x, item.circle.y - mark.y) < mark.r / 2
     ]

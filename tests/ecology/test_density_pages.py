@@ -43,7 +43,7 @@ def test_an_import_asks_which_images_were_searched(app, team, dive, tmp_path):
     choose_file(page, "Import a file", table)
     page.get_by_label("Only the 1 that it lists").click()
     expect(page.get_by_text("An import gives no density")).to_have_count(0)
-    page.get_by_role("link", name="Numbers").click()
+    app.go("Results")
     expect(all_animals(page)).to_contain_text("0.5 (1 on 2 m² in 1 frame)")
     page.get_by_label("The 7 images that it does not list will count as empty").click()
     expect(all_animals(page)).to_contain_text("0.0625 (1 on 16 m² in 8 frames)")

@@ -55,7 +55,7 @@ def row(page, table, name):
 
 def test_an_audit_turns_found_counts_into_totals(app, team, client, volume):
     page = app.open(f"/volumes/{volume.id}", team)
-    page.get_by_role("link", name="Numbers").click()
+    app.go("Results")
     expect(page.get_by_text("found, not totals. There is no audit yet")).to_be_visible()
     expect(page.get_by_role("columnheader", name=re.compile("Total|m²"))).to_have_count(0)
     page.get_by_label("Sample size").fill(str(SAMPLE))
@@ -240,7 +240,7 @@ def test_high_frames_are_excluded_and_unreviewed_ones_stay_blank(app, team, clie
     expect(page.get_by_role("columnheader").last).to_have_text("<b>star</b>")
     for filename, count in {seen: "1", empty: "0", unseen: ""}.items():
         expect(row(page, "Frames", filename).get_by_role("cell").last).to_have_text(count)
-    page.get_by_role("link", name="Numbers").click()
+    app.go("Results")
     expect(page.get_by_text("Left out: 1 unusable")).to_be_visible()
     expect(row(page, "Transects", "North")).to_be_visible()
 
@@ -253,6 +253,10 @@ def test_a_viewer_downloads_the_report_and_starts_nothing(app, team, client, vol
     client.wait(client.measure(volume.id).id)
     page = app.visit(team.link(f"/volumes/{volume.id}/numbers"))
     app.sign_in(team.user("Vera", "viewer").name, PASSWORD)
+
+    expect(page.get_by_role("heading", name="Audit")).to_be_visible()
+    expect(page.get_by_role("button", name=re.compile("Start|Save"))).to_have_count(0)
+    page.get_by_role("link", name="Get the report").click()
 
     def downloaded(what):
         with page.expect_download() as download:

@@ -37,7 +37,7 @@ def test_from_pull_to_push(app, biigle, tmp_path):
     expect(page.get_by_text("added 1 annotation")).to_be_visible()
     expect(page.get_by_role("row", name="x.jpg")).to_be_visible()
 
-    page.get_by_role("link", name="Export or push").click()
+    app.go("Results", "Export")
     with page.expect_download():
         page.get_by_role("button", name="Download iFDO").click()
     expect(page.get_by_text("iFDO requires these header fields")).to_be_visible()

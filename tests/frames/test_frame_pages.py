@@ -50,7 +50,7 @@ def test_the_numbers_lead_her_to_confirm_or_mark_the_dots(app, team, volume_id):
     expect(page.locator(".Viewport_viewport image").first).to_be_visible()
     click_at(page, (130, 120), (190, 120))
     expect(page.get_by_text("The dots are confirmed in 7 of 7 frames")).to_be_visible()
-    page.get_by_role("link", name="Back to the numbers").click()
+    app.go("Results")
     expect(densities.first).to_be_visible()
 
 

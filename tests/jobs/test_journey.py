@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import sys
 
@@ -33,9 +34,9 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     page.get_by_text("Settings").click()
     page.get_by_label("Training steps").fill("40")
     page.get_by_role("button", name="Find what stands out").click()
-    expect(page.get_by_text("Go through the proposals")).to_be_visible(timeout=120_000)
+    expect(page.get_by_text("Go through what stands out")).to_be_visible(timeout=120_000)
 
-    page.get_by_role("link", name="Review proposals").click()
+    page.get_by_role("link", name="Pick the animals").click()
     regions = [client.region(region_id) for region_id in app.shown_ids(page=1)]
     app.pick_label(MARKUP)
     picked = 0
@@ -56,23 +57,23 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     app.press("Enter")
     app.shown_ids(page=2)
 
-    page.get_by_role("link", name="Refine", exact=True).click()
+    app.go("Review", "Fit shapes")
     for number in range(1, picked + 1):
         app.refining(number, of=picked)
         app.press("Enter")
     page.get_by_role("link", name="See what to do next").click()
-    expect(page.get_by_text(f"{picked} accepted, of which 0 not refined")).to_be_visible()
+    expect(page.get_by_text(f"{picked} accepted, of which 0 not fitted")).to_be_visible()
 
     page.get_by_role("button", name="Start training").click()
     page.get_by_role("button", name="Cancel").click()
     page.get_by_role("button", name="Retry").click()
     expect(page.get_by_role("img", name="Training curve")).to_be_visible(timeout=300_000)
     expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=300_000)
-    page.get_by_role("link", name="Review candidates").click()
+    page.get_by_role("link", name=re.compile("Detector.s finds")).click()
     page.get_by_label("Verdict").select_option("accepted")
     expect(app.tiles.first).to_contain_text(MARKUP)
 
-    page.get_by_role("link", name="Export", exact=True).click()
+    app.go("Results", "Export")
     for name in ("CSV", "COCO"):
         with page.expect_download() as download:
             page.get_by_role("button", name=f"Download {name}").click()
@@ -84,7 +85,7 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     assert rows == {(MARKUP, "person")}
     assert len(json.loads((tmp_path / "COCO").read_text())["annotations"]) == picked
 
-    page.get_by_role("link", name="Job", exact=True).click()
+    app.go("Review")
     page.get_by_role("link", name="Show unusual objects").click()
     assert not set(app.shown_ids(page=1)) & {region.id for region in regions}
 
@@ -101,6 +102,7 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
         chooser.value.set_files(download.value.path())
     name = f"Model {max(model.id for model in client.models())}"
     page.get_by_role("link", name="ridge 42").click()
+    page.get_by_text("Start another job").click()
     page.get_by_label("Start from").select_option(f"{name}, from ridge 42")
     page.get_by_role("button", name="Search about").click()
     expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=120_000)
@@ -137,7 +139,7 @@ def test_annotate_opens_the_job_without_showing_the_token(chromium, small_survey
         assert token not in url
         with chromium.new_page() as page:
             page.goto(url)
-            expect(page.get_by_role("heading", name="Propose what stands out")).to_be_visible()
+            expect(page.get_by_role("heading", name="Find what stands out")).to_be_visible()
             assert "token" not in page.url
     finally:
         command.stop()

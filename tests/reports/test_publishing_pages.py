@@ -16,7 +16,7 @@ def test_the_app_asks_for_kinds_and_the_time_zone_before_it_publishes(app, team)
     for x, name in ((15, "sea star"), (45, "Laser points")):
         mark = {"circle": {"x": x, "y": 20, "r": 5}, "label_ids": [client.label(name).id]}
         client.submit([verdict("accept", image_id=image.id, **mark)])
-    page = app.open(f"/volumes/{volume.id}/numbers", team)
+    page = app.open(f"/volumes/{volume.id}/report", team)
     app.click("Download Darwin Core")
     expect(page.get_by_role("main").get_by_role("alert")).to_contain_text("Laser points, sea star")
 

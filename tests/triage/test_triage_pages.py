@@ -75,7 +75,7 @@ def test_two_people_and_a_model_finish_a_triage(
     client.wait(client.apply_classifier(job.volume_id, applying).id)
 
     page = app.open(f"/jobs/{job.id}", team)
-    page.get_by_role("link", name="Triage together").click()
+    page.get_by_role("link", name="Share with a team").click()
     for kind in KINDS:
         page.get_by_role("combobox", name="Add a label").fill(kind)
         page.get_by_role("option", name=kind, exact=True).click()
@@ -177,7 +177,7 @@ def test_a_late_press_marks_the_picture_that_was_meant(app, team, client, start)
 def test_whole_images_are_sorted_through_a_slip_and_a_lost_reply(app, team, client, small_survey):
     volume = ingested(client, small_survey / "images")
     page = app.open(f"/volumes/{volume.id}", team)
-    page.get_by_role("link", name="Triage").click()
+    app.go("Review", "As a team")
     expect(page.get_by_role("button", name="Start the triage")).to_be_disabled()
     page.get_by_role("combobox", name="Add a label").fill("litter")
     app.press("Enter")

@@ -86,9 +86,9 @@ def test_files_of_which_none_is_read_leave_no_volume(app, team, tmp_path):
     assert len(list(team.client.volumes())) == volumes_before
 
 
-def test_images_opens_on_the_first_by_name_in_whatever_order_they_arrived(app, team):
+def test_the_gallery_is_in_order_of_names_in_whatever_order_they_arrived(app, team):
     volume = team.client.create_volume("uploaded")
     for grey, name in ((50, "b.jpg"), (100, "a.jpg")):
         team.client.upload_image(volume.id, name, photo(grey))
     page = app.open(f"/volumes/{volume.id}/images", team)
-    expect(page.get_by_role("heading", name="a.jpg")).to_be_visible()
+    expect(page.get_by_role("main").get_by_role("link")).to_have_text(["a.jpg", "b.jpg"])

@@ -4,7 +4,7 @@ Frames and their overlap are worked out anew, and an audit goes on among the oth
 if this one had been excluded.
 """
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.removal import ImageDeletion
@@ -44,9 +44,6 @@ def delete_image(backends: Backends, volume_id: int, image_id: int) -> None:
         region_ids = session.scalars(select(t.Region.id).filter_by(image_id=image.id)).all()
         deleted_images.remember(session, image)
         _leave_triages(session, image)
-        # Once it may be added again, the video has to be read again for it.
-        videos = update(t.Video).filter_by(volume_id=volume.id, origin=image.origin)
-        session.execute(videos.values(stamp=None))
         session.execute(delete(t.Image).filter_by(id=image.id))
         # `record_changes` finds the volume through the regions, which are gone.
         lock_name(session, f"changes of volume {volume.id}")

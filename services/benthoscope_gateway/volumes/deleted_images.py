@@ -36,3 +36,11 @@ def remember(session: Session, image: t.Image) -> None:
     stamp = f"{image.sha256} {image.origin or ''}"
     entry = namesake | {"reason": REASON, "kind": SkipKind.DELETED, "stamp": stamp}
     insert_missing(session, t.SkippedFile, [entry])
+
+
+def reopen_videos(session: Session, volume_id: int) -> None:
+    """Have the videos that lack a deleted frame read again, when they are next offered."""
+    origins = {*DeletedImages(session, volume_id).stamps.values()}
+    for video in session.scalars(select(t.Video).filter_by(volume_id=volume_id)):
+        if video.origin in origins:
+            video.stamp = None

@@ -37,7 +37,14 @@ from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
 from benthoscope_gateway.tasks.dependencies import RunnerDep
 from benthoscope_gateway.tasks.starting import start_task
-from benthoscope_gateway.volumes import deletion, renaming, sources, uploads, volumes
+from benthoscope_gateway.volumes import (
+    deleted_images,
+    deletion,
+    renaming,
+    sources,
+    uploads,
+    volumes,
+)
 from benthoscope_gateway.volumes.intake import Intake
 from benthoscope_gateway.volumes.tasks import INGEST, RELINK, ReadingParameters
 
@@ -188,6 +195,8 @@ def forget_skipped_files(
     """
     with backends.db.writing() as session:
         volume = get(session, caller, t.Volume, volume_id)
+        if kind == SkipKind.DELETED:
+            deleted_images.reopen_videos(session, volume.id)
         session.execute(delete(t.SkippedFile).filter_by(volume_id=volume.id, kind=kind))
 
 

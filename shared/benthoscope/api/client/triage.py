@@ -19,6 +19,9 @@ class TriageClient(Transport):
     def get_triage(self, triage_id: int) -> triage.Triage:
         return self._get(f"/triages/{triage_id}", triage.Triage)
 
+    def discard_triage(self, triage_id: int) -> None:
+        self._send("DELETE", f"/triages/{triage_id}", timeout=PATIENT)
+
     def triage_progress(self, triage_id: int) -> triage.TriageProgress:
         return self._get(f"/triages/{triage_id}/progress", triage.TriageProgress)
 

@@ -14,6 +14,9 @@ export function Archive() {
   return (
     <>
       <h2 className={ui.heading}>The whole project</h2>
+      <p className={ui.muted}>
+        An archive is one file with all of it, to keep as a copy or to take to another machine.
+      </p>
       <div className={cx(ui.card, ui.stack)}>
         <Download />
         <Import />

@@ -93,7 +93,7 @@ export function imagesLeftOut({ job, unproposed, candidates }: Standing, step: S
   const count = candidates ? job.unsearched_images - job.skipped_images : unproposed;
   if (count <= 0 || job.task.state !== "succeeded" || step === "search" || step === "propose")
     return "";
-  return `This job has not been through ${counted(count, "image")} yet, including any that you have added since. ${
+  return `This job has not been through ${counted(count, "image")} yet, counting any new ones. ${
     candidates ? "The detector can search them at any time." : "A detector can search them later."
   }`;
 }

@@ -17,8 +17,7 @@ export function FrameInterval() {
         defaultValue={useFrameInterval.getState() ?? ""}
         onChange={({ target }) => useFrameInterval.setState(target.valueAsNumber || null, true)}
       />{" "}
-      seconds. If this is empty, videos among images are passed over, and videos alone give a frame
-      every 5 seconds.
+      seconds. Left empty, it is 5, and videos that lie among images are passed over.
     </label>
   );
 }

@@ -30,7 +30,7 @@ function milestones(card: Card) {
       name: "Annotations",
       share: annotation_count && 1,
       figure: number(annotation_count),
-      detail: `on ${counted(annotated_images, "image")}`,
+      detail: annotation_count ? `on ${counted(annotated_images, "image")}` : "so far",
     },
     ofImages("Searched by a detector", card.searched_images),
     ofImages("Review finished", card.finished_images),
