@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from benthoscope.api.catalogue import NewLabel
 from benthoscope.api.ecology import Marking
 from benthoscope.api.fields import PROJECT_HEADER
 from benthoscope.api.frames import FrameChange
@@ -15,7 +16,7 @@ from support.projects import Project
 from support.reports import report, sheet, table
 from support.surveys import proposals, verdict
 
-STAR = "Ophiuroidea"
+STAR = "star"
 SHAPES = {
     "point": [100, 100],
     "circle": [100, 100, 25],
@@ -28,6 +29,7 @@ class Outlining(Project):
     def __init__(self, server, http, image):
         super().__init__(server, image)
         self.server, self.http = server, http
+        self.client.create_label(NewLabel(name=STAR, kind="organism"))
 
     def get(self, path, **query):
         headers = {PROJECT_HEADER: str(self.id)}
@@ -106,7 +108,7 @@ def test_the_most_doubtful_come_first_and_nothing_is_tried_twice(project):
     listed, more = [], {}
     for _ in range(4):
         page = project.get("regions", outline_source="automatic", limit=1, **more)
-        listed, more = listed + [page["items"][0]["id"]], {"cursor": page["next_cursor"]}
+        listed, more = [*listed, page["items"][0]["id"]], {"cursor": page["next_cursor"]}
     assert (listed, more) == ([regions[i].id for i in (1, 3, 0, 2)], {"cursor": None})
 
 

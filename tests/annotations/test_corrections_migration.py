@@ -95,6 +95,7 @@ def test_stored_shapes_corrections_and_origins_keep_their_meaning(session):
     for _ in range(2):
         annotations = annotation_page(session, volume, Paging(9)).items
         assert [(each.shape, each.outline) for each in annotations] == EXPORTED
+        assert [each.outline_source for each in annotations[:4]] == ["drawn", None, "drawn", None]
         assert [each.x for each in annotations] == [20, 25, 20, 20, 20, 20, 25]
         assert list(session.scalars(select(t.Region.id).where(t.Region.is_point))) == [4]
         settle(session, REGIONS, taxonomy_of(session, 1))
@@ -108,3 +109,9 @@ def test_stored_shapes_corrections_and_origins_keep_their_meaning(session):
     assert origins[f"{SOURCE}-1"] == origins[f"{SOURCE}-b@c"] == ("import", SOURCE)
     assert origins["triage 1 item 4"] == ("triage", None)
     assert origins["import-by-my-script"] == origins["confirmed"] == ("review", None)
+
+
+def test_a_polygon_that_a_detector_found_stays_automatic_when_it_is_accepted(session):
+    session.get_one(t.Region, 3).patch_key = "patches"
+    settle(session, [3], taxonomy_of(session, 1))
+    assert session.get_one(t.Region, 3).outline_source == "automatic"

@@ -10,7 +10,7 @@ from benthoscope.api.client import Client
 from benthoscope.api.ecology import AuditMark, Marking
 from benthoscope.api.fields import PROJECT_HEADER
 from benthoscope.api.frames import FrameChange
-from benthoscope.api.labels import KindsChange, NewSynonym
+from benthoscope.api.labels import KindsChange
 from benthoscope.api.review import MAX_NOTE, DescriptionChange
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
 from benthoscope.formats import files
@@ -155,7 +155,7 @@ def test_a_branch_of_biigles_extra_labels_becomes_tags(project, declared_first):
     # Her own label replaces the imported one, and leaves the tags alone.
     coral = project.client.region(next(project.client.annotations(project.volume)).region_id)
     project.say(project.client, coral, STAR)
-    project.client.add_synonym(project["G1"], NewSynonym(name="G0", merge=True))
+    project.client.add_synonym(project["G1"], "G0", merge=True)
     assert described(project.client)[0] == ([STAR], ["G1"], None)
     describe(project, coral, remove_tag_ids=[project["G1"]])
     assert project.client.import_file(project.volume, "report.csv", BIIGLE).added == 0
@@ -198,13 +198,14 @@ def test_files_carry_them_or_say_that_they_do_not(project, server, image_files):
 
 def test_the_report_and_darwin_core_describe_without_counting(project):
     client, volume = project.client, project.volume
-    describe(project, project.annotate(STAR), add_tag_names=["<i>damaged"], note="two arms")
-    project.annotate(STAR)
+    client.create_label(NewLabel(name="star", kind="organism"))
+    describe(project, project.annotate("star"), add_tag_names=["<i>damaged"], note="two arms")
+    project.annotate("star")
     client.change_frames(volume, FrameChange(image_ids=[project.image], fully_searched=True))
     client.import_file(volume, "m.csv", b"filename,lat,lng,taken_at\na.jpg,1,2,2026-01-05 09:00Z")
     (occurrence,) = sheet(report(client, volume, "dwca")[0], "occurrence")
     assert occurrence["individualCount"] == "2"
     assert occurrence["occurrenceRemarks"] == "Tagged <i>damaged: 1 | Note: two arms"
     tags = table(report(client, volume, "csv")[0], "tags.csv")
-    assert tags == [{"label": STAR, "tag": "<i>damaged", "found": "1"}]
+    assert tags == [{"label": "star", "tag": "<i>damaged", "found": "1"}]
     assert b"&lt;i&gt;damaged" in report(client, volume, "html")[0]

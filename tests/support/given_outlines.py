@@ -12,8 +12,7 @@ def diamond(x, y, across=20, down=10):
 
 def give_outline(server, project_id, region, polygon, doubt=0.5):
     """`region` is as the segmenter has read it. Returns whether it got the outline."""
-    url = server.env.get("BENTHOSCOPE_DATABASE_URL")
-    db = Database(database_url(Settings(data_dir=server.data, database_url=url)))
+    db = Database(database_url(Settings(data_dir=server.data, database_url=server.database_url)))
     outline = polygon and Geometry(Shape.POLYGON, tuple(polygon["points"]))
     try:
         with db.writing() as session:

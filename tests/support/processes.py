@@ -137,7 +137,7 @@ class Server(Process):
     """`benthoscope serve`."""
 
     def __init__(self, data, allow, env=None):
-        self.data = data
+        self.data, self.database_url = data, (env or {}).get("BENTHOSCOPE_DATABASE_URL")
         super().__init__(
             "serve",
             "--data",

@@ -19,7 +19,6 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.id_lists import among
-from benthoscope_gateway.http.access import visible
 
 Tags = dict[int, int]  # for each tag, the agent who gave it
 
@@ -117,7 +116,10 @@ def regions_naming(session: Session, project_id: int, label_ids: Collection[int]
         return set()
     chosen = select(t.TagChoice.region_id).where(among(t.TagChoice.label_id, label_ids))
     region_ids, wanted = set(session.scalars(chosen)), set(label_ids)
-    verdicts, as_text = visible(project_id, t.Verdict), cast(t.Verdict.label_ids, Text)
+    # A volume that an archive is filling is hidden, and must be among them.
+    volume_ids = select(t.Volume.id).filter_by(project_id=project_id)
+    verdicts = select(t.Verdict).where(t.Verdict.volume_id.in_(volume_ids))
+    as_text = cast(t.Verdict.label_ids, Text)
     every = session.scalars(verdicts.with_only_columns(as_text).distinct()).all()
     naming = [text for text in every if not wanted.isdisjoint(json.loads(text))]
     for texts in batched(naming, _TEXTS_AT_ONCE):
