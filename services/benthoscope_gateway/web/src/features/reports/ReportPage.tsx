@@ -4,10 +4,19 @@ import { Link } from "react-router";
 import { volumeQuery } from "../../lib/api/queries";
 import { useWorkspace } from "../../lib/api/workspace";
 import { Pending } from "../../lib/ui/states";
-import { ui } from "../../lib/ui/styles";
+import { cx, ui } from "../../lib/ui/styles";
 import { LevelChoice } from "../labels/levels";
 import { UnfinishedReview } from "../review/FinishReview";
 import { Reports } from "./Reports";
+
+// Each with what it needs, and the page on which that is given.
+const SECTIONS = [
+  ["Densities", "A finished review, and a scale", "numbers"],
+  ["Totals with intervals", "An audit", "numbers"],
+  ["Sizes", "Outlines or drawn lengths, on images with a scale", "images"],
+  ["Transects", "Two transects or more", "frames"],
+  ["A map", "Positions, imported as a table", ""],
+] as const;
 
 export function ReportPage() {
   const query = useQuery(volumeQuery(useWorkspace().volumeId));
@@ -20,12 +29,27 @@ export function ReportPage() {
         <h1 className={ui.spacer}>Report</h1>
         <LevelChoice onChange={setLevel} />
       </div>
-      <p className={ui.muted}>
-        The report has the counts as they are now. For densities and totals, first{" "}
-        <Link to="../numbers">give a scale and do the audit</Link>.
-      </p>
       <UnfinishedReview volume={volume} />
       <Reports volume={volume} level={level} />
+      <section className={cx(ui.card, ui.stack)}>
+        <h2>What goes into it</h2>
+        <p className={ui.muted}>
+          It always has the counts, example pictures and the method. Other sections appear once they
+          have what they need.
+        </p>
+        <table>
+          <tbody>
+            {SECTIONS.map(([section, needs, page]) => (
+              <tr key={section}>
+                <th scope="row">{section}</th>
+                <td>
+                  <Link to={`../${page}`}>{needs}</Link>
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </section>
     </main>
   );
 }

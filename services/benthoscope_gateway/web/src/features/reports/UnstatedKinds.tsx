@@ -31,8 +31,8 @@ export function UnstatedKinds({ volumeId }: { volumeId: number }) {
       <h3>Kinds of labels</h3>
       <p className={ui.muted}>
         Darwin Core and the species accumulation take only organisms. Nobody has said whether{" "}
-        {labelIds.length === 1 ? "this is" : "each of these is"} an organism, a trace, a substrate
-        or an artefact: {names.join(", ")}
+        {labelIds.length === 1 ? "this is" : "each of these is"} an organism, a trace, a substrate,
+        an artefact or a tag: {names.join(", ")}
         {more > 0 && ` and ${number(more)} more`}.{!can("admin") && " Ask an admin to say so."}
       </p>
       <div className={ui.row}>
