@@ -33,7 +33,7 @@ def test_finishing_the_review_leads_to_a_density(app, team, dive, tmp_path):
     app.click("Finish the review")
     expect(page.get_by_text("You have not answered 1 candidate.")).to_be_visible()
     app.click("Count them as reviewed")
-    expect(all_animals(page)).to_contain_text("0.143 (2 on 14 m² in 7 frames)")
+    expect(all_animals(page)).to_contain_text("0.143 (2 on 14 m² in 7 images)")
 
 
 @pytest.mark.long
@@ -44,9 +44,9 @@ def test_an_import_asks_which_images_were_searched(app, team, dive, tmp_path):
     page.get_by_label("Only the 1 that it lists").click()
     expect(page.get_by_text("An import gives no density")).to_have_count(0)
     app.go("Results")
-    expect(all_animals(page)).to_contain_text("0.5 (1 on 2 m² in 1 frame)")
+    expect(all_animals(page)).to_contain_text("0.5 (1 on 2 m² in 1 image)")
     page.get_by_label("The 7 images that it does not list will count as empty").click()
-    expect(all_animals(page)).to_contain_text("0.0625 (1 on 16 m² in 8 frames)")
+    expect(all_animals(page)).to_contain_text("0.0625 (1 on 16 m² in 8 images)")
 
 
 def test_an_audit_starts_once_shows_zones_and_leads_on_when_replaced(app, team, dive, http):

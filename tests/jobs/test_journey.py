@@ -107,6 +107,7 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     page.get_by_role("button", name="Search about").click()
     expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=120_000)
     page.get_by_role("link", name="ridge 42").click()
+    page.get_by_text("How well each detector finds").click()
     expect(page.get_by_role("row", name=name)).to_contain_text("5 images")
 
 

@@ -18,6 +18,8 @@ _MISFITS = """() => {
     // Tables and rows of tabs scroll on purpose, and what is clipped is meant to be.
     const mayScroll = element.matches(".tables_scrolls, .controls_tabs");
     const clips = /hidden|clip/.test(getComputedStyle(element).overflowX);
+    // The marks on a patch may stick out of each other, and the patch clips them.
+    if (element.matches(".Grid_tile *")) continue;
     const isWider = element.clientWidth && element.scrollWidth > element.clientWidth + 1;
     if (isWider && !mayScroll && !clips) found.push(`too wide: ${name}`);
     const { width, height } = element.getBoundingClientRect();

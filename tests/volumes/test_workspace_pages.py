@@ -2,12 +2,14 @@
 
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from benthoscope.api.accounts import NewMember, NewUser
 from benthoscope.api.catalogue import NewLabel
 from benthoscope.api.triage import NewTriage
+from benthoscope.images.decoding import encode_jpeg
 from support import layout
 from support.browsing import PASSWORD, Team, unique
 from support.scenes.cameras import photo
@@ -36,7 +38,8 @@ def test_no_page_overflows_with_long_names(app, server, tmp_path):
     client.set_member(team.project.id, NewMember(name=user.name, role="admin"))
     dive = SparseSurvey(server, tmp_path / long, client=client)
     client.rename_volume(dive.id, long)
-    image = client.upload_image(dive.id, f"0/{long}/{long}.jpg", photo(90)).image
+    picture = encode_jpeg(np.full((192, 256, 3), 90, np.uint8))
+    image = client.upload_image(dive.id, f"0/{long}/{long}.jpg", picture).image
     client.upload_image(dive.id, f"{long}.jpg", b"")
     label = client.create_label(NewLabel(name=taxon))
     client.create_label(NewLabel(name=f"{taxon} minor", parent_id=label.id))

@@ -58,7 +58,7 @@ export function DisagreementsPage() {
   );
   if (classification?.classifier_id === null) {
     return (
-      <Placeholder title="No classifier has named this volume’s regions yet">
+      <Placeholder title="No classifier has suggested labels here yet">
         <p>Once one has, the annotations that it would name otherwise are listed here.</p>
         {toNames}
       </Placeholder>

@@ -47,9 +47,6 @@ export function NamesPage() {
   return (
     <main className={ui.page}>
       <h1>Suggested labels</h1>
-      <p className={ui.muted}>
-        A classifier learns from the labels that you have given, and suggests labels for the rest.
-      </p>
       {task && task.state !== "succeeded" && (
         <div className={ui.card}>
           <TaskProgress task={task} />
@@ -68,7 +65,7 @@ export function NamesPage() {
         ))}
       </ul>
       <div className={cx(ui.row, ui.heading)}>
-        <h1 className={ui.spacer}>The project’s classifiers</h1>
+        <h2 className={ui.spacer}>The project’s classifiers</h2>
         {can("admin") && (
           <FileButton accept=".zip" disabled={upload.isPending} onFile={upload.mutate}>
             {upload.isPending ? "Uploading…" : "Upload a classifier"}

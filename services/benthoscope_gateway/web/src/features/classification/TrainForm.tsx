@@ -8,8 +8,8 @@ import { followClassification } from "./queries";
 
 const SCOPES: Record<Schemas["Scope"], string> = {
   annotations: "annotations",
-  candidates: "annotations and candidates",
-  proposals: "those, and all proposals",
+  candidates: "annotations and finds",
+  proposals: "those, and what stands out",
   none: "nothing yet",
 };
 

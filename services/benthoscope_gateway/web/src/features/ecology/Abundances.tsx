@@ -29,7 +29,7 @@ function FoundDensity({ row }: { row: Abundance }) {
       {figure(found_density)}{" "}
       <span className={ui.muted}>
         ({number(density_found ?? 0)} on {figure(density_area_m2 ?? 0)} m² in{" "}
-        {counted(density_frames ?? 0, "frame")})
+        {counted(density_frames ?? 0, "image")})
       </span>
     </td>
   );

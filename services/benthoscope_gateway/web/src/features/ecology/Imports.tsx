@@ -93,7 +93,7 @@ function Unfinished({ volumeId, of }: { volumeId: number; of: Import }) {
           >
             <p>The annotations that it has added stay. The rest of the file is not imported.</p>
             <p>
-              Any frame may then lack some animals, so densities will come only from frames that you
+              Any image may then lack some animals, so densities will come only from images that you
               review here.
             </p>
           </DialogButton>

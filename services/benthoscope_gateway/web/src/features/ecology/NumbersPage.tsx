@@ -38,7 +38,7 @@ function Numbers({ volume }: { volume: Schemas["Volume"] }) {
       <div className={ui.row}>
         <h1 className={ui.spacer}>Counts</h1>
         <LevelChoice onChange={setLevel} />
-        <Link className={ui.button} to="../report">
+        <Link className={cx(ui.button, ui.primary)} to="../report">
           Get the report
         </Link>
       </div>
@@ -53,10 +53,12 @@ function Numbers({ volume }: { volume: Schemas["Volume"] }) {
       <UnfinishedReview volume={volume} />
       <Abundances summary={summary} />
       <Imports volume={volume} />
-      <Notes notes={notes} error={query.error} />
+      <Notes notes={[]} error={query.error} />
       <AuditCard volumeId={volume.id} {...{ summary, precision, setPrecision }} />
       <Transects summary={summary} />
       <OpticsForm volumeId={volume.id} frames={summary.frames} />
+      {notes.length > 0 && <h2 className={ui.heading}>Notes on these counts</h2>}
+      <Notes notes={notes} />
     </main>
   );
 }
@@ -68,7 +70,7 @@ function coverage({ frames, area_m2 }: Summary): string {
   return [
     `Counted: ${number(frames.counted)} of ${counted(frames.all, "image")}.`,
     `Reviewed: ${number(frames.reviewed)}.`,
-    leftOut.length > 0 && `Left out: ${leftOut.join(" and ")}.`,
+    leftOut.length > 0 && `Left out: ${leftOut.join(" and ")}, with their animals.`,
     area_m2 && `Those with a scale cover ${figure(area_m2)} m².`,
   ]
     .filter(Boolean)

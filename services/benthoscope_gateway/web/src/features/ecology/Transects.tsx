@@ -44,7 +44,7 @@ export function Transects({ summary }: { summary: Summary }) {
           <thead>
             <tr>
               <th>Transect</th>
-              <th>Frames</th>
+              <th>Images</th>
               {hasDensities && <th>Area, m²</th>}
               {columns.map(({ key, name }) => (
                 <th key={key}>{name}</th>
@@ -64,7 +64,7 @@ export function Transects({ summary }: { summary: Summary }) {
                 {hasOthers && (
                   <td className={ui.muted}>
                     {transect.other_frames > 0 &&
-                      `${counted(transect.other_frames, "more frame")} with ${counted(transect.other_found, "animal")}`}
+                      `${counted(transect.other_frames, "more image")} with ${counted(transect.other_found, "animal")}`}
                   </td>
                 )}
               </tr>
@@ -86,8 +86,8 @@ export function Transects({ summary }: { summary: Summary }) {
       </div>
       <p className={ui.muted}>
         {spread
-          ? "The SD says how the seabed varies between transects. The audit’s intervals say only how well these frames were counted."
-          : "The variation between transects needs two of them with a density. Set transects under Frames."}
+          ? "The SD says how the seabed varies between transects. The audit’s intervals say only how well these images were counted."
+          : "The variation between transects needs two of them with a density. Set transects in the table of images."}
       </p>
     </section>
   );

@@ -30,7 +30,7 @@ export function FrameActions({ volumeId, selected, setSelected }: Props) {
     const known = (await allCounts(volumeId)).filter(({ altitude_m }) => altitude_m !== null);
     const high = known.filter(({ altitude_m }) => Number(altitude_m) > height_m);
     setSelected(new Set(high.map(({ id }) => id)));
-    if (!high.length) notify(known.length ? "No frame is that high" : "No frame has a height");
+    if (!high.length) notify(known.length ? "No image is that high" : "No image has a height");
   }
   return (
     <div className={cx(ui.card, ui.row, styles.frameActions)}>
@@ -41,7 +41,7 @@ export function FrameActions({ volumeId, selected, setSelected }: Props) {
         <button type="submit">Select those higher than</button>
         <input name="height" aria-label="Height, m" type="number" min={0} step="any" required />m
       </Form>
-      <output className={ui.spacer}>{counted(selected.size, "frame")} selected</output>
+      <output className={ui.spacer}>{counted(selected.size, "image")} selected</output>
       <fieldset className={ui.row} disabled={!selected.size || change.isPending}>
         {CHANGES.map(([text, wanted]) => (
           <button type="button" key={text} onClick={() => change.mutate(wanted)}>
@@ -50,7 +50,7 @@ export function FrameActions({ volumeId, selected, setSelected }: Props) {
         ))}
         <DialogButton
           text="Set transect"
-          title={`The transect of ${counted(selected.size, "frame")}`}
+          title={`The transect of ${counted(selected.size, "image")}`}
           action="Set the transect"
           send={(field) => apply({ transect: field("transect").trim() })}
         >

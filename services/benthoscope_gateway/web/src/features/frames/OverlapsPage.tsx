@@ -41,8 +41,8 @@ function Overlaps({ imageId }: { imageId?: number }) {
       <div className={cx(ui.card, ui.row)}>
         <p className={ui.spacer}>
           {isOn
-            ? "A frame is not counted if it shows the seabed of a counted one. The outline in each picture is where the other frame lies."
-            : "Overlap is switched off for this volume, so every usable frame is counted."}
+            ? "An image is not counted if it shows the seabed of a counted one. The outline in each picture is where the other one lies."
+            : "Overlap is switched off for this volume, so every usable image is counted."}
         </p>
         {can("annotator") && (
           <button type="button" disabled={change.isPending} onClick={() => change.mutate(!isOn)}>

@@ -19,7 +19,7 @@ export function Next({ steps: { next, advice, leftOut, buttons }, below }: Props
         </div>
         {/* Fitting can be left unfinished, so it must not be the only way on. */}
         {next === "refine" && buttons.train}
-        {buttons[next]}
+        <div className={styles.action}>{buttons[next]}</div>
       </div>
       {below}
     </section>

@@ -81,8 +81,8 @@ export function Comparison({ volumeId }: { volumeId: number }) {
     return `${ids.size > 1 ? "models" : "model"} ${[...ids].join(", ")}`;
   }
   return (
-    <section className={ui.card}>
-      <h2>How well each model finds this volume’s animals</h2>
+    <details className={ui.card}>
+      <summary>How well each detector finds this volume’s animals</summary>
       <table className={ui.counts}>
         <thead>
           <tr>
@@ -118,9 +118,8 @@ export function Comparison({ volumeId }: { volumeId: number }) {
       ))}
       <p className={ui.muted}>
         A model is measured on images that it has not learnt from, and that a person has audited or
-        searched in full. Without those, its precision is given once all its candidates are
-        answered.
+        searched in full. Without those, its precision is given once all its finds are answered.
       </p>
-    </section>
+    </details>
   );
 }

@@ -25,7 +25,12 @@ export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: s
       {REPORTS.map((report) => (
         <div className={ui.row} key={report[0]}>
           <p className={ui.spacer}>{report[3]}</p>
-          <button type="button" disabled={download.isPending} onClick={() => download.run(report)}>
+          <button
+            type="button"
+            className={report[0] === "html" ? ui.primary : undefined}
+            disabled={download.isPending}
+            onClick={() => download.run(report)}
+          >
             Download {report[1]}
           </button>
         </div>
