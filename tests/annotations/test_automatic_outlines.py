@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shutil
 
 import pytest
 
@@ -11,10 +12,11 @@ from benthoscope.api.ecology import Marking
 from benthoscope.api.fields import PROJECT_HEADER
 from benthoscope.api.frames import FrameChange
 from benthoscope.errors import ForbiddenError
+from benthoscope.images.decoding import decode
 from support.given_outlines import diamond, give_outline
 from support.projects import Project
 from support.reports import report, sheet, table
-from support.surveys import proposals, verdict
+from support.surveys import proposals, proposed, verdict
 
 STAR = "star"
 SHAPES = {
@@ -196,3 +198,14 @@ def test_a_patch_is_cut_again_after_a_correction(client, job):
     assert client.patch(found.id) != first
     client.submit([verdict("clear", found)])
     assert (client.region(found.id).patch, client.patch(found.id)) == (found.patch, first)
+
+
+def test_a_corrected_patch_comes_from_the_first_one_if_the_image_is_gone(
+    client, small_survey, tmp_path
+):
+    folder = shutil.copytree(small_survey / "images", tmp_path / "dive")
+    found = proposals(client, proposed(client, folder))[0]
+    shutil.rmtree(folder)
+    client.submit([verdict("accept", found, circle={"x": found.x, "y": found.y, "r": 100})])
+    patch = decode(client.patch(found.id))
+    assert patch[:8, :8].max() < 40 < patch[76:84, 76:84].max()

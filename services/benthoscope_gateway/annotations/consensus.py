@@ -75,8 +75,9 @@ def consensus(verdicts: Iterable[Verdict], taxonomy: Taxonomy) -> Consensus[Verd
     history = list(verdicts)
     if not _has_tags(history, taxonomy):
         return _consensus(history, taxonomy)
-    stored = dict(zip(_without_tags(history, taxonomy), history, strict=True))
-    outcome = _consensus([*stored], taxonomy)
+    stripped = _without_tags(history, taxonomy)
+    stored: dict[PlainVerdict, Verdict] = dict(zip(stripped, history, strict=True))
+    outcome = _consensus(stripped, taxonomy)
     return Consensus(
         outcome.status,
         outcome.label_ids,

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from benthoscope.api.review import Square
-from benthoscope.errors import UnreadableImageError
+from benthoscope.errors import UnavailableError, UnreadableImageError
 from benthoscope.geometry.shapes import Disc
 from benthoscope.images.contrast import boost_patch
 from benthoscope.images.decoding import decode, encode_jpeg
@@ -54,8 +54,12 @@ def _still_shows(found: Square, region: t.Region) -> bool:
         return True
     if not (region.outline_tried and region.outline_source):
         return False
-    reach = max(abs(region.x - found.x), abs(region.y - found.y)) + region.r
-    return 2 * reach < found.side < _MOST_ZOOM * patch_side(region.r)
+    return 2 * (_offset(region, found) + region.r) < found.side < _MOST_ZOOM * patch_side(region.r)
+
+
+def _offset(region: t.Region, square: Square) -> float:
+    """Return how far the region lies from the square's middle, across or down."""
+    return max(abs(region.x - square.x), abs(region.y - square.y))
 
 
 def patches(store: ObjectStore, regions: Iterable[t.Region], boost: bool) -> dict[int, bytes]:
@@ -69,9 +73,13 @@ def patches(store: ObjectStore, regions: Iterable[t.Region], boost: bool) -> dic
     for region in (region for region in ordered if region.id not in jpegs):
         try:
             jpegs[region.id] = _patch(store, region)
-        except UnreadableImageError:
-            if region.patch_key and (found := _found_square(region)):
-                jpegs[region.id] = _from_stored_patch(store, region, found)
+        except (UnreadableImageError, UnavailableError) as error:
+            # What a service has found can be reviewed while the images' drive is away.
+            first = _found_square(region) if region.patch_key else None
+            if first is None and isinstance(error, UnavailableError):
+                raise
+            if first and 2 * _offset(region, first) < first.side:
+                jpegs[region.id] = _from_stored_patch(store, region, first)
     if boost:
         return {key: encode_jpeg(boost_patch(decode(jpeg)), 85) for key, jpeg in jpegs.items()}
     return jpegs

@@ -53,7 +53,7 @@ def _scales(session: Session, images: Iterable[tuple[int, int]]) -> dict[int, fl
     by_volume = defaultdict(list)
     for volume_id, image_id in images:
         by_volume[volume_id].append(image_id)
-    scales = {}
+    scales: dict[int, float] = {}
     for volume_id, ids in by_volume.items():
         frames = frame_index(session, session.get_one(t.Volume, volume_id)).of(ids)
         scales |= {key: each.metres_per_px for key, each in frames.items() if each.metres_per_px}

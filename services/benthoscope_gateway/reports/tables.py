@@ -21,7 +21,7 @@ Rows = Iterator[Sequence[Cell]]
 
 
 def write_tables(session: Session, survey: Survey, file: IO[bytes]) -> None:
-    tables = {
+    tables: dict[str, Rows] = {
         "counts": _counts(survey),
         "abundance": _abundance(survey),
         "transects": _transects(survey),

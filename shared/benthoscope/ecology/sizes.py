@@ -35,7 +35,8 @@ def measure(vertices: Floats, ground_steps: Sequence[float] | None = None) -> Me
 
 def _diameters(vertices: Floats) -> tuple[float, float]:
     """Return the largest and the smallest distance between two parallel lines that touch it."""
-    hull = vertices[cv2.convexHull(vertices.astype(np.float32), returnPoints=False)[:, 0]]
+    indices = cv2.convexHull(vertices.astype(np.float32), returnPoints=False)
+    hull = vertices[np.asarray(indices, np.intp).ravel()]
     corners = hull[:, 0] + 1j * hull[:, 1]
     edges = _following(corners) - corners
     if not edges.any():
