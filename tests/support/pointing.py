@@ -2,7 +2,7 @@
 
 
 def on_screen(page, x, y):
-    return page.locator(".Viewport_viewport svg > g").evaluate(
+    return page.locator('.Viewport_viewport [data-part="layers"]').evaluate(
         "(layer, [x, y]) => { const p = new DOMPoint(x, y).matrixTransform(layer.getScreenCTM());"
         " return [p.x, p.y]; }",
         [x, y],

@@ -1,82 +1,39 @@
-/** Gives verdicts, shows them at once, and takes them back. */
+/** Gives verdicts, shows them at once, and notes them in the undo history. */
 
 import { nanoid } from "nanoid";
 import { useState } from "react";
-import type { Circle, Schemas } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
 import { useWorkspace, type Workspace } from "../../lib/api/workspace";
 import { ask } from "../../lib/ui/dialogs/confirming";
 import { counted } from "../../lib/ui/format";
 import { notify } from "../../lib/ui/notices";
-import { useLimit, withinLimit } from "../labels/levels";
+import { type Description, record, type UndoKind, undoLast } from "../../lib/undo";
+import { useLimit } from "../labels/levels";
 import { knownTree, useTree } from "../labels/queries";
-import { withCircle } from "./geometry";
-import { isMine, listOpinions, opponents } from "./opinions";
-import { edit, type Ref, type Region, refOf, regionOf } from "./regions";
-import { postVerdicts } from "./verdicts";
+import {
+  type Answer,
+  allowed,
+  answered,
+  type Change,
+  opponentsOf,
+  sourceOf,
+  verdictOn,
+} from "./answers";
+import { circleOf, type Geometry, isSameShape, SHAPE_NAMES } from "./geometry";
+import { listOpinions } from "./opinions";
+import { type Ref, type Region, refOf, regionOf } from "./regions";
+import { apply, asEarlier, VERDICT_STEPS, verdictsRestoring } from "./restoring";
+import { describeChanges, imageOf } from "./wording";
 
-type Verdict = Schemas["NewVerdict"];
-export type Answer = Pick<Verdict, "decision" | "label_ids" | "reject_kind" | "circle" | "level">;
+export type { Answer };
 export type Frame = Pick<Region, "image_id" | "filename" | "image_width" | "image_height">;
-
-const STATUS = {
-  accept: "accepted",
-  reject: "rejected",
-  unsure: "unsure",
-  clear: "unreviewed",
-} as const;
+/** A shape, and whether it came from the segmenter. */
+export type Drawn = { geometry: Geometry; traced?: boolean };
 
 export const accept = (labelId: number | null): Answer => ({
   decision: "accept",
   label_ids: labelId === null ? [] : [labelId],
 });
-
-const allowed = (answer: Answer): Answer =>
-  answer.label_ids ? { ...answer, label_ids: withinLimit(answer.label_ids) } : answer;
-
-function verdictOn(region: Region, answer: Answer): Verdict {
-  const target = region.id ? { region_id: region.id } : { region_key: region.added_by_key };
-  // Her earlier reject comes back as it was, and is no ruling against what was said since.
-  const earlier = answer.decision === "clear" && region.earlier;
-  return {
-    key: nanoid(),
-    ...target,
-    ...(earlier ? { ...allowed(earlier), overrule: false } : allowed(answer)),
-  };
-}
-
-function answered(region: Region, answer: Answer): Region {
-  const { decision, label_ids = [], reject_kind = null, level = null } = allowed(answer);
-  const circle = answer.circle ?? region.own?.circle ?? null;
-  const moved = circle ? withCircle(region, circle) : region;
-  // An undo sends this geometry again. Without one, the server fits the region's shape to the circle.
-  const geometry = region.own?.geometry ? moved.geometry : null;
-  const own =
-    decision === "clear" ? null : { decision, label_ids, reject_kind, circle, geometry, level };
-  const answerId = nanoid();
-  if (reject_kind === "left_on_page" && region.status === "accepted") {
-    return { ...region, own, answerId };
-  }
-  const disputes = opponents(region, allowed(answer), knownTree()).length > 0;
-  return {
-    ...moved,
-    status: disputes ? "disputed" : STATUS[decision],
-    label_ids: disputes ? [] : label_ids,
-    own,
-    answerId,
-  };
-}
-
-/** Returns the `overrule` with which an undo restores an answer: a ruling only if it was one. */
-function earlierOverrule({ status, opinions }: Region): Pick<Verdict, "overrule"> {
-  const mine = opinions.find(isMine);
-  if (status === "disputed" || mine?.counts === false) return { overrule: false };
-  return mine?.overrules && can("admin") ? { overrule: true } : {};
-}
-
-type Change = { region: Region; answer: Answer };
-
-const opponentsOf = ({ region, answer }: Change) => opponents(region, allowed(answer), knownTree());
 
 function mayDispute(changes: Change[]): Promise<boolean> {
   const annotations = counted(changes.length, "annotation");
@@ -92,18 +49,51 @@ function mayDispute(changes: Change[]): Promise<boolean> {
 
 /** Returns whether the user may give verdicts, and tells a viewer why nothing happens. */
 export function mayAnswer(): boolean {
-  if (!can("annotator")) notify("A viewer cannot answer. An admin can make you an annotator");
+  if (!can("annotator")) notify("A viewer cannot answer. An admin can make you an annotator.");
   return can("annotator");
 }
 
-// All views share one history, so that a slip can still be undone after a look elsewhere.
-const steps: { before: Region[]; editor: Editor; position: number; onUndo?: () => void }[] = [];
+function blankRegion(frame: Frame, { geometry, traced }: Drawn, key: string): Region {
+  const { image_id, filename, image_width, image_height } = frame;
+  const circle = circleOf(geometry);
+  const identity = { id: 0, added_by_key: key };
+  return {
+    ...{ image_id, filename, image_width, image_height },
+    ...circle,
+    ...identity,
+    ref: refOf(identity),
+    patch: { x: circle.x, y: circle.y, side: 3 * circle.r },
+    geometry,
+    outline: null,
+    outline_source: sourceOf({ geometry, traced }),
+    outline_doubt: null,
+    earlier_geometry: null,
+    size: null,
+    tag_ids: [],
+    note: null,
+    status: "unreviewed",
+    label_ids: [],
+    own: null,
+    score: null,
+    predicted_label_id: null,
+    track_length: 1,
+    opinions: [],
+    annotations: [],
+    on_annotation: false,
+    merged_count: 0,
+  };
+}
 
-/** Gives one view's verdicts. Each step records a `position`, such as a page, for its undo. */
+const reshapes = ({ region, answer }: Change) =>
+  !!answer.geometry || (answer.decision === "clear" && !!region.own?.circle);
+
+/** Makes one view's changes. Each step records a `position`, such as a page, for its undo. */
 export class Editor {
+  private readonly view = nanoid(8);
+
   constructor(private readonly within: Workspace) {}
 
-  /** One step, even if it answers nothing. She is asked before it disputes an annotation. */
+  /** One step, even if it answers nothing. What would dispute an annotation is asked about first. */
   answer(refs: Ref[], answerFor: Answer | ((region: Region) => Answer), position = 0): void {
     if (!mayAnswer()) return;
     const changes = refs.map(regionOf).map((region) => ({
@@ -113,82 +103,73 @@ export class Editor {
     const held = changes.filter(
       (change) => change.region.status === "accepted" && opponentsOf(change).length > 0,
     );
-    const step = { before: [] as Region[], editor: this, position };
-    const give = (given: Change[]) => {
-      this.apply(
-        given.map(({ region, answer }) => verdictOn(region, answer)),
-        given.map(({ region, answer }) => answered(region, answer)),
-      );
-      step.before.push(...given.map(({ region }) => region));
-      if (!steps.includes(step)) steps.push(step);
-    };
     const harmless = changes.filter((change) => !held.includes(change));
-    if (harmless.length || !held.length) give(harmless);
-    if (held.length) void mayDispute(held).then((agrees) => agrees && give(held));
+    if (harmless.length || !held.length) this.give(harmless, position);
+    if (held.length) void mayDispute(held).then((agrees) => agrees && this.give(held, position));
   }
 
-  add(frame: Frame, circle: Circle, labelId: number | null, position = 0): Ref {
+  add(frame: Frame, drawn: Drawn, labelId: number | null, position = 0): Ref {
     const key = nanoid();
-    const identity = { id: 0, added_by_key: key };
-    const blank: Region = {
-      ...frame,
-      ...circle,
-      ...identity,
-      ref: refOf(identity),
-      patch: { x: circle.x, y: circle.y, side: 3 * circle.r },
-      geometry: { shape: "circle", points: [circle.x, circle.y, circle.r] },
-      outline: null,
-      status: "unreviewed",
-      label_ids: [],
-      own: null,
-      score: null,
-      predicted_label_id: null,
-      track_length: 1,
-      opinions: [],
-      annotations: [],
-      on_annotation: false,
-      merged_count: 0,
-    };
-    const answer = { ...accept(labelId), circle };
-    this.apply([{ key, image_id: frame.image_id, ...answer }], [answered(blank, answer)]);
-    steps.push({ before: [blank], editor: this, position });
-    return blank.ref;
+    const region = blankRegion(frame, drawn, key);
+    const answer = allowed({ ...accept(labelId), ...drawn });
+    const verdicts = [{ key, image_id: frame.image_id, ...answer }];
+    const jobId = this.within.job?.id;
+    apply({ batch: { job_id: jobId, verdicts }, reshapes: true }, [answered({ region, answer })]);
+    const what = `the new ${drawn.traced ? "outline" : SHAPE_NAMES[drawn.geometry.shape]}`;
+    const step = { jobId, reshapes: false, changes: [{ before: region, key }] };
+    this.record(VERDICT_STEPS, step, { what, image: imageOf([region]), position });
+    return region.ref;
   }
 
   /** One step that puts regions back as they were `earlier`. */
   restore(earlier: Region[], position = 0, onUndo?: () => void): void {
     if (!mayAnswer()) return;
-    const before = earlier.map(({ ref }) => regionOf(ref));
-    this.putBack(earlier);
-    steps.push({ before, editor: this, position, onUndo });
+    const changes = earlier.map(asEarlier).map((region) => ({
+      region,
+      before: regionOf(region.ref),
+      verdicts: verdictsRestoring(region),
+    }));
+    const step = {
+      jobId: this.within.job?.id,
+      reshapes: changes.some(
+        ({ region, before }) => !isSameShape(region.geometry, before.geometry),
+      ),
+      changes: changes.map(({ before, verdicts }) => ({ before, key: verdicts[0]?.key ?? "" })),
+    };
+    const batch = { job_id: step.jobId, verdicts: changes.flatMap(({ verdicts }) => verdicts) };
+    const regions = changes.map(({ region }) => region);
+    apply({ batch, reshapes: step.reshapes }, regions);
+    const what = regions.length
+      ? `your change to ${counted(regions.length, "region")}`
+      : describeChanges([]);
+    this.record(VERDICT_STEPS, step, { what, image: imageOf(regions), position, onUndo });
   }
 
-  /** Returns the position of the step that was taken back, if it is in this view. */
-  undo(): number | undefined {
-    const step = steps.at(-1);
-    if (step?.editor.within.volumeId !== this.within.volumeId)
-      return void notify("There is nothing to undo");
-    this.putBack(step.before);
-    steps.pop();
-    step.onUndo?.();
-    if (step.editor === this) return step.position;
-    notify(`Took back ${counted(step.before.length, "verdict")} from an earlier view`);
+  /** Notes a step of any kind as one of this view. */
+  record<Data>(kind: UndoKind<Data>, data: Data, description: Description): void {
+    record(this.within.volumeId, kind, data, { ...description, view: this.view });
   }
 
-  private putBack(regions: Region[]): void {
-    const verdicts = regions.flatMap((region) => [
-      verdictOn(region, { decision: "clear" }),
-      ...(region.own ? [{ ...verdictOn(region, region.own), ...earlierOverrule(region) }] : []),
-    ]);
-    this.apply(verdicts, regions);
+  /** Takes back her last step of any kind. Returns its position, if it was made in this view. */
+  undo(shownImageId?: number): number | undefined {
+    const step = undoLast(this.within.volumeId, shownImageId);
+    return step?.view === this.view ? step.position : undefined;
   }
 
-  /** Stored first: what could not be stored must not look answered. */
-  private apply(verdicts: Verdict[], regions: Region[]): void {
-    const batch = { job_id: this.within.job?.id, verdicts };
-    const regionKeys = regions.flatMap(({ added_by_key }) => added_by_key ?? []);
-    if (verdicts.length) postVerdicts({ batch, regionKeys });
-    edit(regions);
+  private give(changes: Change[], position: number): void {
+    const given = changes.map(({ region, answer }) => ({
+      before: region,
+      verdict: verdictOn(region, answer),
+    }));
+    const step = {
+      jobId: this.within.job?.id,
+      reshapes: changes.some(reshapes),
+      changes: given.map(({ before, verdict }) => ({ before, key: verdict.key })),
+    };
+    const batch = { job_id: step.jobId, verdicts: given.map(({ verdict }) => verdict) };
+    apply({ batch, reshapes: step.reshapes }, changes.map(answered));
+    const image = imageOf(changes.map(({ region }) => region));
+    this.record(VERDICT_STEPS, step, { what: describeChanges(changes), image, position });
   }
 }
 

@@ -47,7 +47,8 @@ export function showOutcomes(
   // A later verdict of hers is on its way, and its outcome will follow.
   const answeredAgain = new Set(waiting.map(({ region_id }) => region_id));
   // An undo that leads back into a dispute has done just what she meant.
-  const isUndo = new Map(items.map((each, at) => [each.region_id, sent[at]?.overrule === false]));
+  const undoing = new Set(sent.filter(({ overrule }) => overrule === false).map(({ key }) => key));
+  const isUndo = new Map(items.map(({ region_id, key }) => [region_id, undoing.has(key)]));
   const outcomes = all
     .filter(({ region_id }) => !answeredAgain.has(region_id))
     .map((each) => (isUndo.get(each.region_id) ? { ...each, took_effect: true } : each));

@@ -20,14 +20,14 @@ test("a polygon that is moved and resized stays a polygon", () => {
   });
 });
 
-test("a point stays a point until it is resized", () => {
+test("a point stays a point when it is moved or resized", () => {
   const region = { x: 1, y: 2, r: 5, geometry: { shape: "point" as const, points: [1, 2] } };
   expect(withCircle(region, { x: 3, y: 4, r: 5 }).geometry).toEqual({
     shape: "point",
     points: [3, 4],
   });
   expect(withCircle(region, { x: 3, y: 4, r: 6 }).geometry).toEqual({
-    shape: "circle",
-    points: [3, 4, 6],
+    shape: "point",
+    points: [3, 4],
   });
 });

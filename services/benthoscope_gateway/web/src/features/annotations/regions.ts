@@ -1,7 +1,8 @@
 /** The regions that this tab knows, with its own answers applied ahead of the server's. */
 
 import { create } from "zustand";
-import type { Schemas } from "../../lib/api/client";
+import { api, body, everyItem, type Schemas } from "../../lib/api/client";
+import { ApiError } from "../../lib/api/errors";
 import { storageKey, useSession } from "../../lib/api/session";
 import { saved } from "../../lib/outbox";
 
@@ -17,6 +18,8 @@ export type Region = Schemas["Region"] & {
 };
 
 const known = new Map<Ref, { region: Region; editedAt: number }>();
+/** The regions that were changed in this browser, by the id of their image. */
+const edited = new Map<number, Set<Ref>>();
 const useVersion = create(() => 0);
 
 export function regionOf(ref: Ref): Region {
@@ -44,8 +47,19 @@ export function edit(regions: Region[]): void {
 /** Updates regions in this tab only. */
 export function remember(regions: Region[]): void {
   const editedAt = useVersion.getState() + 1;
-  for (const region of regions) known.set(region.ref, { region, editedAt });
+  for (const region of regions) {
+    known.set(region.ref, { region, editedAt });
+    edited.set(region.image_id, (edited.get(region.image_id) ?? new Set<Ref>()).add(region.ref));
+  }
   useVersion.setState(editedAt);
+}
+
+/** Returns an image's regions that a list may lack, since they changed after its `loadedAt`. */
+export function useEditedSince(imageId: number, loadedAt: number): Ref[] {
+  useVersion();
+  return [...(edited.get(imageId) ?? [])].filter(
+    (ref) => (known.get(ref)?.editedAt ?? 0) > loadedAt,
+  );
 }
 
 export function refOf(region: Pick<Region, "id" | "added_by_key">): Ref {
@@ -55,7 +69,7 @@ export function refOf(region: Pick<Region, "id" | "added_by_key">): Ref {
 /** Reads regions from the server. An answer given while the request is under way is kept. */
 export async function load<T extends { items: Schemas["Region"][] }>(
   request: () => Promise<T>,
-): Promise<Omit<T, "items"> & { refs: Ref[] }> {
+): Promise<Omit<T, "items"> & { refs: Ref[]; loadedAt: number }> {
   await saved();
   const startedAt = useVersion.getState();
   const { items, ...rest } = await request();
@@ -71,7 +85,40 @@ export async function load<T extends { items: Schemas["Region"][] }>(
     known.set(ref, { region, editedAt });
   }
   useVersion.setState((version) => version + 1);
-  return { ...rest, refs: items.map(refOf) };
+  return { ...rest, refs: items.map(refOf), loadedAt: startedAt };
+}
+
+export const fetchRegion = (region_id: number, signal?: AbortSignal) =>
+  body(api.GET("/api/v1/regions/{region_id}", { params: { path: { region_id } }, signal }));
+
+export const fetchImageRegions = (image_id: number) =>
+  everyItem((query) =>
+    api.GET("/api/v1/images/{image_id}/regions", { params: { path: { image_id }, query } }),
+  );
+
+/** Reads regions anew, for what only the server works out, such as their sizes. */
+export function reread(ids: number[]): void {
+  const known = regionsWithIds(ids);
+  // One that is back for a second look is shown as unanswered, which the server does not know.
+  const wanted = [...new Set(ids)].filter((id) => !known.get(id)?.earlier);
+  if (!wanted.length) return;
+  // After a failure they stay as this tab has them, until their page reads them again.
+  load(async () => ({ items: await Promise.all(wanted.map((id) => fetchRegion(id))) })).catch(
+    () => undefined,
+  );
+}
+
+/** Names a region in a write, which may be made before the region has its id. */
+export type Target = Pick<Region, "id" | "ref" | "image_id">;
+
+export const targetOf = ({ id, ref, image_id }: Region): Target => ({ id, ref, image_id });
+
+/** Returns a region's id. The verdict that added it is earlier in the outbox, so it has one by now. */
+export async function idOf({ id, ref, image_id }: Target): Promise<number> {
+  if (id) return id;
+  const region = (await fetchImageRegions(image_id)).find((each) => refOf(each) === ref);
+  if (!region) throw new ApiError("The annotation that it belongs to was not saved", 404);
+  return region.id;
 }
 
 export function regionsWithIds(ids: number[]): Map<number, Region> {

@@ -1,6 +1,7 @@
 /** Joins and trims the batches of verdicts that wait in the outbox. */
 
 import type { Schemas } from "../../lib/api/client";
+import type { Target } from "./regions";
 
 type Verdict = Schemas["NewVerdict"];
 
@@ -8,6 +9,10 @@ export type VerdictWrite = {
   batch: Schemas["VerdictBatch"];
   /** The keys of those of its regions that were drawn by hand. Older verdicts may name them so. */
   regionKeys?: string[];
+  /** It changes shapes, so its regions are read again once it is stored. */
+  reshapes?: boolean;
+  /** Of an undo: the regions to leave alone if a colleague has answered after the verdict `key`. */
+  guards?: (Target & { key: string })[];
 };
 
 const MAX_BATCH = 1000;
@@ -15,7 +20,8 @@ const MAX_BATCH = 1000;
 export function mergeVerdicts(first: VerdictWrite, second: VerdictWrite): VerdictWrite | undefined {
   const verdicts = [...first.batch.verdicts, ...second.batch.verdicts];
   if (verdicts.length > MAX_BATCH || first.batch.job_id !== second.batch.job_id) return undefined;
-  return { batch: { ...first.batch, verdicts } };
+  if (first.guards || second.guards) return undefined;
+  return { batch: { ...first.batch, verdicts }, reshapes: first.reshapes || second.reshapes };
 }
 
 /** Returns the write with these verdicts in place of its own, or undefined if there are none. */

@@ -4,8 +4,9 @@ import type { Schemas } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
 import { useWorkspace } from "../../lib/api/workspace";
 import { figure, percent } from "../../lib/ui/format";
-import { keepFocus, type Shortcut, ShortcutButton } from "../../lib/ui/keys";
+import { keepFocus } from "../../lib/ui/keys";
 import { cx, ui } from "../../lib/ui/styles";
+import { defineUndo, recordOnceDone } from "../../lib/undo";
 import styles from "./FramePanel.module.css";
 import { changeFrames, type FrameChange, opticsQuery } from "./queries";
 import { HOLDS, SOURCES, scaleText } from "./scale/scale";
@@ -17,17 +18,33 @@ const FLAGS = [
   ["fully_searched", "Marked as searched"],
 ] as const;
 
-type Props = { frame: Schemas["Frame"]; measures: Measures; placing: Shortcut };
+type Flag = (typeof FLAGS)[number];
+
+const FLAG_STEPS = defineUndo<{ volumeId: number; imageId: number; change: FrameChange }>({
+  name: "frame flags",
+  revert: ({ volumeId, imageId, change }) => changeFrames(volumeId, [imageId], change, true),
+});
+
+type Props = { frame: Schemas["Frame"]; measures: Measures };
 
 /** The image as a sample of the seabed: its scale, and whether it is counted. */
-export function FramePanel({ frame, measures, placing }: Props) {
+export function FramePanel({ frame, measures }: Props) {
   const { volumeId } = useWorkspace();
   const navigate = useNavigate();
   const volumePath = `/volumes/${volumeId}`;
   const { scale_hold, laser_dots, are_dots_drawn } = frame;
   const { data: optics } = useQuery(opticsQuery(volumeId));
   const change = useMutation({
-    mutationFn: (wanted: FrameChange) => changeFrames(volumeId, [frame.id], wanted, true),
+    async mutationFn([flag, text]: Flag) {
+      const { id, filename, [flag]: before } = frame;
+      const changing = changeFrames(volumeId, [id], { [flag]: !before }, true);
+      const undoing = { volumeId, imageId: id, change: { [flag]: before } };
+      const what = `your change to “${text}”`;
+      await recordOnceDone(changing, volumeId, FLAG_STEPS, undoing, {
+        what,
+        image: { id, filename },
+      });
+    },
   });
   const follow = useMutation({
     mutationFn: () => placeExampleDots(frame.id, laser_dots),
@@ -36,7 +53,6 @@ export function FramePanel({ frame, measures, placing }: Props) {
   const button = (text: string, onClick: () => void) =>
     can("annotator") && (
       <button type="button" onClick={onClick} {...keepFocus}>
-        <kbd>·</kbd>
         {text}
       </button>
     );
@@ -59,7 +75,6 @@ export function FramePanel({ frame, measures, placing }: Props) {
           Not counted: it overlaps another
         </Link>
       )}
-      <ShortcutButton shortcut={placing} />
       {laser_dots && button("No dots here", () => measures.setDots(null))}
       {are_dots_drawn && laser_dots && button("Let the others follow", () => follow.mutate())}
       {are_dots_drawn && button("Back to automatic", () => measures.setDots("automatic"))}
@@ -69,10 +84,9 @@ export function FramePanel({ frame, measures, placing }: Props) {
           key={flag}
           aria-pressed={frame[flag]}
           disabled={!can("annotator")}
-          onClick={() => change.mutate({ [flag]: !frame[flag] })}
+          onClick={() => change.mutate([flag, text] as Flag)}
           {...keepFocus}
         >
-          <kbd>·</kbd>
           {text}
           <span className={ui.switch}>{frame[flag] ? "yes" : "no"}</span>
         </button>

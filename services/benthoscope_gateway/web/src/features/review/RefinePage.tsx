@@ -21,11 +21,23 @@ import { Pending, Placeholder } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
 import { DuplicatesNotice } from "../annotations/duplicates/DuplicatesNotice";
 import { type Editor, useEditor } from "../annotations/editor";
+import { labelsOf } from "../annotations/labelling";
 import { type Region, useRegions } from "../annotations/regions";
+import { LookControl, useLook } from "../annotations/viewer/LookControl";
 import { Rings } from "../annotations/viewer/Rings";
-import { useCircles } from "../annotations/viewer/useCircles";
+import { SelectedRegion, useRelabelling } from "../annotations/viewer/SelectedRegion";
+import {
+  SHAPE_TOOLS,
+  type Tool,
+  ToolBar,
+  ToolHint,
+  toolShortcuts,
+} from "../annotations/viewer/tools";
+import { useDrawing } from "../annotations/viewer/useDrawing";
 import { imageRegionsQuery } from "../annotations/viewer/useImageRegions";
+import { useShapes } from "../annotations/viewer/useShapes";
 import { around, type ViewControl, Viewport, zoomShortcuts } from "../annotations/viewer/Viewport";
+import { frameQuery } from "../frames/queries";
 import { LabelPanel } from "../labels/LabelPanel";
 import { listVolume } from "./sources";
 import { useSuggestedRadius } from "./useSuggestedRadius";
@@ -34,13 +46,16 @@ const BATCH = 1000;
 const AHEAD = 2;
 const RADII_SHOWN = 9;
 const GROWTH_PER_WHEEL_PX = 0.0007;
+const OFFERED: Tool[] = ["select", ...SHAPE_TOOLS];
 
-/** Steps through the accepted circles, until each has been confirmed or corrected. */
+const isPoint = ({ geometry }: Region) => geometry.shape === "point";
+
+/** Steps through the annotations’ shapes, until each has been confirmed or corrected. */
 export function RefinePage() {
   const [visit, setVisit] = useState(0);
   if (!can("annotator")) {
     return (
-      <Placeholder title="A viewer cannot refine circles">
+      <Placeholder title="A viewer cannot fit shapes">
         <Link to="../annotations">Look at the annotations</Link>
       </Placeholder>
     );
@@ -60,16 +75,20 @@ function Round({ again }: { again: () => void }) {
   });
   const queue = useRegions(query.data?.refs ?? []);
   const region = queue[index];
-  const undo = () => setIndex(editor.undo() ?? index);
+  const undo = () => setIndex(editor.undo(region?.image_id) ?? index);
   useShortcuts(region ? [] : [undoShortcut(undo)]);
 
-  if (!query.data) return <Pending query={query} what="the circles" />;
+  if (!query.data) return <Pending query={query} what="the shapes" />;
   if (region) return <Step {...{ job, editor, region, queue, index, setIndex, undo }} />;
-  const more =
-    query.data.next_cursor || queue.some(({ own }) => own?.decision === "accept" && !own.circle);
+  const isLeft = (each: Region) =>
+    each.own?.decision === "accept" && !each.own.circle && !each.outline_source && !isPoint(each);
+  const more = query.data.next_cursor || queue.some(isLeft);
   return (
-    <Placeholder title={more ? "That was the last of this batch" : "No circles are left to refine"}>
-      <p>Circles that you accept in a grid come here, to be fitted to their animals.</p>
+    <Placeholder title={more ? "That was the last of this batch" : "No shapes are left to fit"}>
+      <p>
+        What you accept in a grid comes here, to be fitted to its animal. So do points, for as long
+        as they have no size.
+      </p>
       <DuplicatesNotice />
       <div className={ui.row}>
         {more && (
@@ -96,13 +115,19 @@ type StepProps = {
 };
 
 function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) {
-  const circles = useCircles(
+  const shapes = useShapes(
     editor,
     region,
     index,
     region.ref,
     useSuggestedRadius(job, queue, index),
   );
+  const { selected } = shapes;
+  const drawing = useDrawing(shapes, region, true);
+  const tools = { offered: OFFERED, tool: drawing.tool, choose: drawing.choose };
+  const relabelling = useRelabelling(selected && labelsOf(selected), shapes.relabel);
+  const look = useLook();
+  const { data: sample } = useQuery(frameQuery(region.image_id));
   const view = useRef<ViewControl>(null);
   const upcoming = queue.slice(index + 1, index + 1 + AHEAD);
   const nextImageId = upcoming[0]?.image_id;
@@ -113,27 +138,32 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
 
   /** What was deleted meanwhile, perhaps as a duplicate, is passed over. */
   function step(by: number) {
-    circles.commit();
+    shapes.commit();
     const due = ({ status }: Region, at: number) => status === "accepted" && (at - index) * by > 0;
     const next = by > 0 ? queue.findIndex(due) : queue.findLastIndex(due);
     if (next >= 0 || by > 0) setIndex(next < 0 ? queue.length : next);
   }
-  /** After a circle nearby, the way leads back to the one that is due. */
+  /** After a shape nearby, the way leads back to the one that is due. */
   const thenGoOn = (act: () => void) => () => {
     if (!view.current?.isDrawn()) return;
-    const isSelected = circles.selected?.ref === region.ref;
+    const isSelected = shapes.selected?.ref === region.ref;
     act();
-    isSelected ? step(1) : circles.select(region.ref);
+    isSelected ? step(1) : shapes.select(region.ref);
   };
   const confirm = {
     keys: ["Enter"],
     shown: "Enter",
-    label: "It fits, go on",
-    run: thenGoOn(circles.confirm),
+    label: drawing.isUnderWay
+      ? "Keep it"
+      : selected && isPoint(selected)
+        ? "Keep the point, go on"
+        : "It fits, go on",
+    run: drawing.isUnderWay ? drawing.finish : thenGoOn(shapes.confirm),
   };
   const moving: Shortcut[] = [
     undoShortcut(() => {
-      circles.commit();
+      if (drawing.isUnderWay) return drawing.stepBack();
+      shapes.commit();
       undo();
     }),
     ...stepShortcuts("Skip", step),
@@ -142,63 +172,87 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
   function addMissed(byKey?: KeyboardEvent) {
     const side = region.x + 2.5 * region.r < region.image_width ? 1 : -1;
     const beside = { x: region.x + side * 2.5 * region.r, y: region.y };
-    circles.add((byKey && view.current?.pointed()) || beside);
+    shapes.addCircle((byKey && view.current?.pointed()) || beside);
   }
   const editing: Shortcut[] = [
-    arrows("Move; Shift for far", circles.move),
-    ...circles.resizing,
-    { keys: ["x", "Delete"], shown: "X", label: "Not an animal", run: thenGoOn(circles.remove) },
+    arrows("Move; Shift for far", shapes.move),
+    ...shapes.resizing,
     { keys: ["a"], shown: "A", label: "Add a missed animal", run: addMissed },
     ...zoomShortcuts(view),
   ];
-  useShortcuts([confirm, ...moving, ...editing]);
+  const actions: Shortcut[] = [
+    ...shapes.refusing,
+    ...relabelling,
+    ...drawing.redrawing,
+    { keys: ["x", "Delete"], shown: "X", label: "Not an animal", run: thenGoOn(shapes.remove) },
+  ];
+  useShortcuts([
+    confirm,
+    ...moving,
+    ...editing,
+    ...actions,
+    ...toolShortcuts(tools),
+    ...drawing.shortcuts,
+  ]);
 
-  const others = circles.regions.filter(
+  const others = shapes.regions.filter(
     ({ ref, status }) => ref !== region.ref && status === "accepted",
   );
   return (
     <main className={ui.workbench}>
       <header>
-        <h1 className={ui.clipped}>
-          Drag the circle onto the animal, and size it with the wheel. Double-click adds a missed
-          one
+        <ToolBar {...tools} />
+        <h1 className={ui.clipped} title={region.filename}>
+          {region.filename}
         </h1>
-        <span className={cx(ui.muted, ui.clipped)}>{region.filename}</span>
       </header>
-      <div className={cx(ui.canvas, ui.surface)} tabIndex={-1} aria-busy={!circles.loaded}>
+      <div className={cx(ui.canvas, ui.surface)} tabIndex={-1} aria-busy={!shapes.loaded}>
         <Viewport
           frame={region}
           focus={around(region, RADII_SHOWN)}
           upcoming={upcoming.map((next) => ({ frame: next, focus: around(next, RADII_SHOWN) }))}
           control={view}
-          onWheel={(delta) => circles.resize(Math.exp(-delta * GROWTH_PER_WHEEL_PX))}
-          onDoubleClick={circles.add}
+          look={look}
+          metresPerPx={sample?.metres_per_px}
+          onShiftWheel={(delta) => shapes.resize(Math.exp(-delta * GROWTH_PER_WHEEL_PX))}
+          onDoubleClick={shapes.addCircle}
         >
           {(scale, sees) => (
-            <Rings
-              regions={[region, ...others]}
-              circles={circles}
-              scale={scale}
-              sees={sees}
-              outlined
-            />
+            <>
+              <Rings
+                {...{ shapes, scale, sees }}
+                regions={[region, ...others]}
+                isDrawing={drawing.tool !== "select"}
+                outlined
+              />
+              {drawing.layer(scale)}
+            </>
           )}
         </Viewport>
+        <ToolHint text={drawing.hint || adviceOn(selected ?? region)} />
       </div>
       <footer>
         {moving.map((shortcut) => (
           <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
         ))}
+        <LookControl />
         <span className={ui.spacer} />
         <span className={ui.muted}>
-          Circle {number(index + 1)} of {number(queue.length)}
+          Shape {number(index + 1)} of {number(queue.length)}
         </span>
         <ShortcutButton shortcut={confirm} primary />
       </footer>
       <aside>
-        <LabelPanel volumeId={job.volume_id} onPick={circles.label} />
-        <ShortcutList title="The circle" shortcuts={editing} />
+        {selected && <SelectedRegion region={selected} actions={actions} />}
+        <ShortcutList title="Keys" shortcuts={editing} />
+        <LabelPanel {...{ onPick: () => undefined }} volumeId={job.volume_id} />
       </aside>
     </main>
   );
+}
+
+function adviceOn(region: Region): string {
+  return isPoint(region)
+    ? "A point has no size. Keep it, or give it a shape with a tool above."
+    : "Fit the shape to its animal with the handles. Shift with the wheel resizes it.";
 }

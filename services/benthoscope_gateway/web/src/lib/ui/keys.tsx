@@ -59,7 +59,7 @@ export function stepShortcuts(next: string, step: (by: number) => void): Shortcu
 /** Returns whether the key operates the focused control, and so is no shortcut. */
 function belongsToControl({ target, key }: KeyboardEvent): boolean {
   if (!(target instanceof Element)) return false;
-  if (target.matches("input, select")) return true;
+  if (target.matches("input, select, textarea")) return true;
   return target.matches("a, button, summary") && (key === " " || key === "Enter");
 }
 
@@ -107,7 +107,7 @@ export function ShortcutButton({ shortcut, primary }: { shortcut: Shortcut; prim
       {...keepFocus}
     >
       <kbd>{shown}</kbd>
-      {label}
+      <span className={ui.clipped}>{label}</span>
       {on !== undefined && <span className={ui.switch}>{on ? "on" : "off"}</span>}
     </button>
   );

@@ -9,6 +9,10 @@ const DEFAULTS = {
   /** Of review. It counts only in a project that has such a level. */
   level: "",
   boost: false,
+  /** These three adjust whole images on the screen. */
+  brightness: 0,
+  contrast: 0,
+  colour: 0,
   outlines: true,
   novelty: false,
   unreviewed: true,

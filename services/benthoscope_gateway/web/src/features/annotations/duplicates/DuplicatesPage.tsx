@@ -5,12 +5,13 @@ import { useWorkspace } from "../../../lib/api/workspace";
 import { number } from "../../../lib/ui/format";
 import { Select } from "../../../lib/ui/forms/Select";
 import { stepShortcuts, undoShortcut, useShortcuts } from "../../../lib/ui/keys";
-import { notify } from "../../../lib/ui/notices";
 import { useBoost } from "../../../lib/ui/preferences";
 import { Pending, Placeholder } from "../../../lib/ui/states";
 import { cx, ui } from "../../../lib/ui/styles";
+import { useEditor } from "../editor";
+import { imageOf } from "../wording";
 import { type Decision, GroupView } from "./GroupView";
-import { groupsQuery, type State, send } from "./queries";
+import { DUPLICATE_STEPS, groupsQuery, type State, send } from "./queries";
 
 const STATES: Record<State, { name: string; heading: string; none: string }> = {
   likely: {
@@ -54,6 +55,7 @@ export function DuplicatesPage() {
 
 function Round({ state, again }: { state: State; again: () => void }) {
   const { volumeId, path } = useWorkspace();
+  const editor = useEditor();
   const query = useQuery(groupsQuery(volumeId, state, useId()));
   const groups = query.data?.items ?? [];
   const [index, setIndex] = useState(0);
@@ -63,24 +65,23 @@ function Round({ state, again }: { state: State; again: () => void }) {
 
   function decide(decision: Decision) {
     if (isPending) return;
+    const regions = groups[index]?.regions ?? [];
+    const { undo: calls, merged } = decision;
+    const what = merged.length ? "your merge of duplicates" : "your keeping animals apart";
+    function onUndo() {
+      setSteps(steps);
+      setIndex(index);
+    }
     mutate(decision.calls, {
       onSuccess() {
+        const step = { calls, merged, regionIds: regions.map(({ id }) => id) };
+        editor.record(DUPLICATE_STEPS, step, { what, image: imageOf(regions), onUndo });
         setSteps([...steps, { index, decision }]);
         setIndex(index + 1);
       },
     });
   }
-  function undo() {
-    const step = steps.at(-1);
-    if (!step) return notify("There is nothing to undo");
-    if (isPending) return;
-    mutate(step.decision.undo, {
-      onSuccess() {
-        setSteps(steps.slice(0, -1));
-        setIndex(step.index);
-      },
-    });
-  }
+  const undo = () => isPending || editor.undo();
   const step = (by: number) => setIndex(Math.min(Math.max(index + by, 0), groups.length));
   const moving = [undoShortcut(undo), ...stepShortcuts("Skip", step), useBoost()];
   const [first, ...others] = groups[index]?.regions ?? [];

@@ -20,8 +20,8 @@ import type { Call, State } from "./queries";
 
 type Region = Schemas["Region"];
 
-/** What to send, and what takes it back. */
-export type Decision = { calls: Call[]; undo: Call[]; words: string };
+/** What to send, what takes it back, and the regions that it merges into another. */
+export type Decision = { calls: Call[]; undo: Call[]; merged: number[]; words: string };
 
 const RADII_SHOWN = 6;
 const NUMBER_KEYS = [..."123456789"];
@@ -33,6 +33,7 @@ function merging(state: State, ids: number[], leftOut: number[]): Decision {
   return {
     calls: [["merge", ids], ...others.map((pair): Call => ["keep-apart", pair])],
     undo: [[state === "apart" ? "keep-apart" : "undo", all]],
+    merged: ids.slice(1),
     words: `You have merged these ${ids.length} circles into one annotation.`,
   };
 }
@@ -41,6 +42,7 @@ function parting(state: State, ids: number[]): Decision {
   return {
     calls: [["keep-apart", ids]],
     undo: [[state === "merged" ? "merge" : "undo", ids]],
+    merged: [],
     words: `You have kept these ${ids.length} circles apart.`,
   };
 }

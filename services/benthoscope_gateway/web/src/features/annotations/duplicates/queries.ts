@@ -2,6 +2,8 @@ import { queryOptions } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../../../lib/api/client";
 import { COUNTS, queryClient } from "../../../lib/api/queries";
 import { saved } from "../../../lib/outbox";
+import { defineUndo, Overtaken } from "../../../lib/undo";
+import { fetchRegion } from "../regions";
 
 export type State = Schemas["DuplicateState"];
 export type Action = "merge" | "keep-apart" | "undo";
@@ -29,3 +31,19 @@ export async function send(calls: Call[]): Promise<void> {
   }
   void queryClient.invalidateQueries({ queryKey: [COUNTS] });
 }
+
+/** `merged` has those of the regions that her decision left merged into another. */
+type DuplicateStep = { calls: Call[]; regionIds: number[]; merged: number[] };
+
+export const DUPLICATE_STEPS = defineUndo<DuplicateStep>({
+  name: "duplicates",
+  async revert({ calls, regionIds, merged }) {
+    await saved();
+    const regions = await Promise.all(regionIds.map((id) => fetchRegion(id)));
+    const isAsLeft = regions.every(
+      ({ id, status }) => (status === "merged") === merged.includes(id),
+    );
+    if (!isAsLeft) throw new Overtaken("these duplicates");
+    await send(calls);
+  },
+});

@@ -4,11 +4,13 @@ import { useQueries } from "@tanstack/react-query";
 import { pointer, select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import {
+  type MouseEvent as ReactMouseEvent,
   type ReactNode,
   type Ref,
   type RefObject,
   useEffect,
   useEffectEvent,
+  useId,
   useImperativeHandle,
   useLayoutEffect,
   useRef,
@@ -21,12 +23,15 @@ import { usePreferences } from "../../../lib/ui/preferences";
 import { Pending } from "../../../lib/ui/states";
 import { type Size, useSize } from "../../../lib/ui/useSize";
 import type { Frame } from "../editor";
+import type { Point } from "../geometry";
 import type { Region } from "../regions";
+import { SLOP_PX } from "./dragging";
+import { colourMatrix, type Look, meanColour } from "./look";
+import { ScaleBar } from "./ScaleBar";
 import { TileImages } from "./TileImages";
 import { tilesInView } from "./tiles";
 import styles from "./Viewport.module.css";
 
-export type Point = { x: number; y: number };
 /** The square to show. The view jumps only when the key changes. */
 export type Focus = Point & { side: number; key: string };
 
@@ -35,7 +40,8 @@ export type Sees = (circle: Point & { r: number }) => boolean;
 export type ViewControl = {
   pan: (dx: number, dy: number) => void;
   zoom: (factor: number) => void;
-  fit: () => void;
+  /** Shows this square, or else the whole image. */
+  fit: (focus?: Focus) => void;
   /** Pans as far as needed to show the point. */
   reveal: (point: Point) => void;
   /** Where the mouse is in the image, or null if it is elsewhere. */
@@ -67,11 +73,20 @@ export const PAN_PX = 80;
 const NEARLY_SEEN_PX = 100;
 const MAX_ZOOM = 16;
 const MIN_FOCUS_PX = 160;
+const MIDDLE_BUTTON = 1;
+// A point does not say how large its animal is, so it is shown in this share of its image.
+const POINT_FOCUS_SHARE = 0.4;
+const MAX_POINT_FOCUS_PX = 800;
 
-type Spot = Pick<Region, "x" | "y" | "r" | "ref">;
+type Spot = Pick<Region, "x" | "y" | "r" | "ref"> & Frame & Partial<Pick<Region, "geometry">>;
 
-export function around({ x, y, r, ref }: Spot, radii: number): Focus {
-  return { x, y, side: Math.max(radii * r, MIN_FOCUS_PX), key: ref };
+export function around(spot: Spot, radii: number): Focus {
+  const { x, y, r, ref, geometry, image_width, image_height } = spot;
+  const side =
+    geometry?.shape === "point"
+      ? Math.min(POINT_FOCUS_SHARE * Math.max(image_width, image_height), MAX_POINT_FOCUS_PX)
+      : 0;
+  return { x, y, side: Math.max(side, radii * r, MIN_FOCUS_PX), key: ref };
 }
 
 function viewOf(frame: Frame, focus: Focus | undefined, { width, height }: Size) {
@@ -91,45 +106,56 @@ type Props = {
   focus?: Focus;
   /** Views whose tiles are fetched ahead. */
   upcoming?: { frame: Frame; focus?: Focus }[];
-  /** Takes the plain wheel in place of zooming. Positive is towards the user. */
-  onWheel?: (delta: number) => void;
+  look?: Look;
+  /** For a pixel of the image. With it, there is a scale bar. */
+  metresPerPx?: number | null;
+  /** Takes the wheel with Shift, in place of zooming. Positive is towards the user. */
+  onShiftWheel?: (delta: number) => void;
+  /** A click that no shape or tool has taken. */
+  onClick?: () => void;
   onDoubleClick?: (point: Point) => void;
   control?: Ref<ViewControl>;
   children: (scale: number, sees: Sees) => ReactNode;
 };
 
 export function Viewport(props: Props) {
-  const { frame, focus, upcoming = [], onWheel, onDoubleClick, control, children } = props;
+  const { frame, focus, upcoming = [], look, metresPerPx, control, children } = props;
+  const { onShiftWheel, onClick, onDoubleClick } = props;
+  const filterId = useId();
   const boost = usePreferences((preferences) => preferences.boost);
   const [measure, size] = useSize();
   const svg = useRef<SVGSVGElement>(null);
   const mouse = useRef<[number, number] | null>(null);
-  const [behaviour] = useState(() => zoom<SVGSVGElement, unknown>());
+  const press = useRef({ x: 0, y: 0, isDrag: false });
+  const [behaviour] = useState(() => zoom<SVGSVGElement, unknown>().clickDistance(SLOP_PX));
   const [{ view, imageId }, setView] = useState({ view: zoomIdentity, imageId: 0 });
   const surface = () => select(svg.current as SVGSVGElement);
 
   const onZoom = useEffectEvent(({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) =>
     setView({ view: transform, imageId: frame.image_id }),
   );
-  const resizes = (event: WheelEvent) => onWheel && !event.ctrlKey && !event.metaKey;
+  const resizes = (event: WheelEvent) => onShiftWheel && event.shiftKey;
   // A drawing tool takes the plain drag, so with one Shift pans.
   const grabbing = ({ shiftKey }: MouseEvent) =>
     shiftKey ? `.${styles.grabs}:not(.${styles.drawing})` : `.${styles.grabs}`;
   const allows = useEffectEvent((event: MouseEvent) =>
     event instanceof WheelEvent
       ? !resizes(event)
-      : !event.button && !(event.target as Element).closest(grabbing(event)),
+      : event.button === MIDDLE_BUTTON ||
+        (!event.button && !(event.target as Element).closest(grabbing(event))),
   );
-  const onPlainWheel = useEffectEvent((event: WheelEvent) => {
+  const onWheel = useEffectEvent((event: WheelEvent) => {
     event.preventDefault();
-    if (resizes(event)) onWheel?.(event.deltaY * (event.deltaMode ? 30 : 1));
+    // Some systems turn the wheel sideways while Shift is held.
+    const delta = event.deltaY || event.deltaX;
+    if (resizes(event)) onShiftWheel?.(delta * (event.deltaMode ? 30 : 1));
   });
   useLayoutEffect(() => {
     behaviour.filter((event) => allows(event)).on("zoom", (event) => onZoom(event));
     select(svg.current as SVGSVGElement)
       .call(behaviour)
       .on("dblclick.zoom", null)
-      .on("wheel.resize", (event) => onPlainWheel(event), { passive: false });
+      .on("wheel.resize", (event) => onWheel(event), { passive: false });
   }, [behaviour]);
 
   function show(wanted: Focus | undefined) {
@@ -147,7 +173,7 @@ export function Viewport(props: Props) {
   useImperativeHandle(control, () => ({
     pan: (dx, dy) => behaviour.translateBy(surface(), -dx / view.k, -dy / view.k),
     zoom: (factor) => behaviour.scaleBy(surface(), factor),
-    fit: () => show(undefined),
+    fit: show,
     reveal({ x, y }) {
       const [left, top] = view.apply([x, y]);
       const shown = size && left > 0 && top > 0 && left < size.width && top < size.height;
@@ -175,25 +201,53 @@ export function Viewport(props: Props) {
     return left > -reach && top > -reach && left < width + reach && top < height + reach;
   };
   const [whole] = pictures;
+  // The end of a drag is no click, so it never selects, draws or adds anything.
+  const dropAfterDrag = (event: ReactMouseEvent) => press.current.isDrag && event.stopPropagation();
   return (
     <div className={styles.viewport} data-part="viewport" ref={measure}>
+      {/* biome-ignore lint/a11y/useKeyWithClickEvents: Escape does what a click on nothing does. */}
       <svg
         ref={svg}
         role="img"
         aria-label={frame.filename}
+        onPointerDownCapture={({ clientX, clientY }) => {
+          press.current = { x: clientX, y: clientY, isDrag: false };
+        }}
         onPointerMove={(event) => {
+          const { x, y } = press.current;
+          const travelled = Math.hypot(event.clientX - x, event.clientY - y);
+          press.current.isDrag ||= event.buttons > 0 && travelled > SLOP_PX;
           mouse.current = pointer(event.nativeEvent, svg.current);
         }}
         onPointerLeave={() => {
           mouse.current = null;
         }}
+        onClickCapture={dropAfterDrag}
+        onDoubleClickCapture={dropAfterDrag}
+        onClick={onClick}
         onDoubleClick={(event) => onDoubleClick?.(inImage(pointer(event.nativeEvent, svg.current)))}
       >
-        <g transform={view.toString()}>
-          <TileImages tiles={tiles} pictures={pictures} />
+        {look && (
+          <filter
+            id={filterId}
+            filterUnits="userSpaceOnUse"
+            colorInterpolationFilters="sRGB"
+            {...{ x: 0, y: 0, ...size }}
+          >
+            <feColorMatrix values={colourMatrix(look, meanColour(whole?.data)).join(" ")} />
+          </filter>
+        )}
+        {/* The filter lies outside the zoom, so that it works only on the pixels of the screen. */}
+        <g filter={look && `url(#${filterId})`}>
+          <g transform={view.toString()}>
+            <TileImages tiles={tiles} pictures={pictures} />
+          </g>
+        </g>
+        <g transform={view.toString()} data-part="layers">
           {children(view.k, sees)}
         </g>
       </svg>
+      {!!metresPerPx && <ScaleBar metresPerPx={metresPerPx / view.k} />}
       {whole && !whole.data && <Pending query={whole} what="the image" />}
     </div>
   );
@@ -208,7 +262,7 @@ function usePrefetch(queries: ReturnType<typeof tileQuery>[]) {
 const CONTEXT_RADII = 16;
 
 /** Returns a focus on a region with its surroundings, or none if they fill the whole image. */
-export function inContext(region: Spot & Frame): Focus | undefined {
+export function inContext(region: Spot): Focus | undefined {
   const fillsImage = CONTEXT_RADII * region.r > Math.max(region.image_width, region.image_height);
   return fillsImage ? undefined : around(region, CONTEXT_RADII);
 }

@@ -5,8 +5,10 @@ import { queryClient } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
 import { useWaiting } from "../../../lib/outbox";
 import { counted } from "../../../lib/ui/format";
+import { undoShortcut, useShortcuts } from "../../../lib/ui/keys";
 import { Pending, Placeholder } from "../../../lib/ui/states";
 import { cx, ui } from "../../../lib/ui/styles";
+import { useEditor } from "../../annotations/editor";
 import { useFreshStart } from "../../labels/labels";
 import { type Audit, auditPath, sampleQuery, type Unit, unitNoun } from "./queries";
 import { UnitView } from "./UnitView";
@@ -45,6 +47,9 @@ function Sample({ audit, units, unsent }: { audit: Audit; units: Unit[]; unsent:
   const unit = units.find(({ id }) => id === chosenId) ?? due;
   // A unit that she finishes stays on the screen until she goes on.
   useEffect(() => choose(unit?.id), [unit?.id]);
+  const editor = useEditor();
+  const undo = () => choose(editor.undo(unit?.image_id) ?? chosenId);
+  useShortcuts(unit ? [] : [undoShortcut(undo)]);
 
   if (!unit) {
     return (
@@ -70,7 +75,7 @@ function Sample({ audit, units, unsent }: { audit: Audit; units: Unit[]; unsent:
   return (
     <UnitView
       key={unit.id}
-      {...{ audit, unit, next }}
+      {...{ editor, audit, unit, next, undo }}
       unsent={unsent.filter(({ unitId }) => unitId === unit.id)}
       progress={[at + 1, units.length]}
       onStep={(by) => (by < 0 ? at > 0 : unit.is_done) && choose(units[at + by]?.id)}

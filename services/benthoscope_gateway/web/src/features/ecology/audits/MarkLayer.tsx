@@ -1,92 +1,58 @@
 import { nanoid } from "nanoid";
-import { type PointerEvent, useRef, useState } from "react";
-import { cx } from "../../../lib/ui/styles";
-import { withCircle } from "../../annotations/geometry";
+import { useRef, useState } from "react";
+import { type Geometry, ofCircle, type Point } from "../../annotations/geometry";
+import { DrawingSurface } from "../../annotations/viewer/DrawingSurface";
+import { Handles } from "../../annotations/viewer/Handles";
 import { Ring } from "../../annotations/viewer/Ring";
-import { followDrag, pointOf } from "../../annotations/viewer/Rings";
-import type { Point } from "../../annotations/viewer/Viewport";
-import viewportStyles from "../../annotations/viewer/Viewport.module.css";
+import { DraggedSketch } from "../../annotations/viewer/Sketches";
 import { useReviewTree } from "../../labels/levels";
 import styles from "./MarkLayer.module.css";
-import { applyChange } from "./markChanges";
 import type { Mark, Unit } from "./queries";
-import type { Marks } from "./useMarks";
+import { type Marks, reshaped } from "./useMarks";
 
-type Props = { unit: Unit; marking: Marks; scale: number };
+type Props = { unit: Unit; marking: Marks; scale: number; drawsCircles: boolean };
 
-const distance = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y);
-
-/** Draws the marks of a unit, and dims the image outside it. */
-export function MarkLayer({ unit, marking, scale }: Props) {
+/** Draws the marks of a unit, and dims the image outside it. A click marks, and a drag pans. */
+export function MarkLayer({ unit, marking, scale, drawsCircles }: Props) {
   const tree = useReviewTree();
-  const [held, setHeld] = useState<Mark>();
+  const [draft, setDraft] = useState<Geometry>();
   const { left, top, right, bottom } = unit.tile;
+  const selected =
+    marking.selected && (draft ? reshaped(marking.selected, draft) : marking.selected);
 
   // A reply may come during a drag, and the undo step must be made from the marks as they are then.
   const latest = useRef(marking);
   latest.current = marking;
-  function hold(
-    event: PointerEvent<SVGElement>,
-    dragged: (from: Point, to: Point) => Mark,
-    clicked?: Mark,
-  ) {
-    let last = clicked;
-    followDrag(
-      event,
-      (from, to) => {
-        last = dragged(from, to);
-        setHeld(last);
-      },
-      () => {
-        if (last) latest.current.put(last);
-        if (last && !clicked) latest.current.select(last.key);
-        setHeld(undefined);
-      },
-    );
+  function add(mark: Mark) {
+    const { x, y } = mark;
+    if (x >= left && x <= right && y >= top && y <= bottom) latest.current.put(mark);
+  }
+  const addAt = (centre: Point) => add(marking.newAt(centre));
+  function change(mark: Mark, geometry: Geometry) {
+    latest.current.put(reshaped(mark, geometry));
+    latest.current.select(mark.key);
+    setDraft(undefined);
   }
   function ring(mark: Omit<Mark, "key">, status: "accepted" | "unreviewed") {
     const label_ids = tree.allAtLevel(mark.label_id ? [mark.label_id] : []);
     const region = { ...mark, status, label_ids, outline: null };
     return { region, scale, caption: tree.caption(label_ids) };
   }
-  const shown = applyChange(marking.marks, { put: held ? [held] : [], remove: [] });
   return (
     <g>
       <path
         className={styles.outside}
         d={`M0 0H${unit.image_width}V${unit.image_height}H0Z M${left} ${top}H${right}V${bottom}H${left}Z`}
       />
-      <rect
-        className={cx(viewportStyles.drawing, viewportStyles.grabs)}
-        x={left}
-        y={top}
-        width={right - left}
-        height={bottom - top}
-        onPointerDown={(event) => {
-          if (event.shiftKey) return;
-          const clicked = marking.newAt(pointOf(event));
-          hold(event, (from, to) => ({ ...clicked, ...from, r: distance(from, to) }), clicked);
-        }}
-      />
-      {shown
+      <DrawingSurface limits={unit} onClick={addAt} />
+      {marking.marks
         .toSorted((a, b) => b.r - a.r)
         .map((mark) => (
           <Ring
             key={mark.key}
-            {...ring(mark, "accepted")}
-            selected={mark.key === marking.selected?.key}
-            onGrab={(event, part) => {
-              marking.select(mark.key);
-              hold(event, (from, to) =>
-                part === "body"
-                  ? withCircle(mark, {
-                      x: mark.x + to.x - from.x,
-                      y: mark.y + to.y - from.y,
-                      r: mark.r,
-                    })
-                  : withCircle(mark, { ...mark, r: distance(mark, to) }),
-              );
-            }}
+            {...ring(mark.key === selected?.key ? selected : mark, "accepted")}
+            selected={mark.key === selected?.key}
+            onClick={() => marking.select(mark.key)}
           />
         ))}
       <g className={styles.unmarked}>
@@ -94,10 +60,28 @@ export function MarkLayer({ unit, marking, scale }: Props) {
           <Ring
             key={`${found.x} ${found.y} ${found.r}`}
             {...ring(found, "unreviewed")}
-            onGrab={({ button }) => button || marking.put({ ...found, key: nanoid() })}
+            onClick={() => marking.put({ ...found, key: nanoid() })}
           />
         ))}
       </g>
+      {selected && !drawsCircles && (
+        <Handles
+          limits={unit}
+          geometry={selected.geometry ?? ofCircle(selected)}
+          scale={scale}
+          onDraft={setDraft}
+          onChange={(geometry) => change(selected, geometry)}
+        />
+      )}
+      {drawsCircles && (
+        <DraggedSketch
+          limits={unit}
+          scale={scale}
+          shape="circle"
+          onDraw={(geometry) => add(reshaped(marking.newAt({ x: 0, y: 0 }), geometry))}
+          onClick={addAt}
+        />
+      )}
     </g>
   );
 }

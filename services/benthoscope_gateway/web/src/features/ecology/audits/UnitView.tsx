@@ -17,6 +17,10 @@ import {
 } from "../../../lib/ui/keys";
 import { useBoost } from "../../../lib/ui/preferences";
 import { cx, ui } from "../../../lib/ui/styles";
+import type { Editor } from "../../annotations/editor";
+import { LookControl, useLook } from "../../annotations/viewer/LookControl";
+import { useRelabelling } from "../../annotations/viewer/SelectedRegion";
+import { TOOLS, type Tool, ToolBar, ToolHint, toolShortcuts } from "../../annotations/viewer/tools";
 import {
   type Focus,
   PAN_PX,
@@ -41,6 +45,8 @@ const MANY_UNMARKED = 5;
 const TILE_MARGIN = 1.06;
 
 type Props = {
+  editor: Editor;
+  undo: () => void;
   audit: Audit;
   unit: Unit;
   unsent: MarkWrite[];
@@ -57,9 +63,13 @@ function focusOn({ id, tile, image_width, image_height }: Unit, fits = 0): Focus
   return { x: tile.left + width / 2, y: tile.top + height / 2, side, key: `${id} ${fits}` };
 }
 
-export function UnitView({ audit, unit, unsent, next, progress, onStep, onFinished }: Props) {
+export function UnitView(props: Props) {
+  const { editor, undo, audit, unit, unsent, next, progress, onStep, onFinished } = props;
   const [position, of] = progress;
-  const marking = useMarks(audit.id, unit, unsent);
+  const marking = useMarks(editor, audit.id, unit, unsent);
+  const look = useLook();
+  const [tool, choose] = useState<Tool>("select");
+  const tools = { offered: ["circle"] as Tool[], tool, choose };
   const zones = useZones(audit.volume_id);
   const view = useRef<ViewControl>(null);
   const [fits, setFits] = useState(0);
@@ -88,26 +98,37 @@ export function UnitView({ audit, unit, unsent, next, progress, onStep, onFinish
   }
   const fit = () => (focus ? setFits(fits + 1) : view.current?.fit());
   const moving: Shortcut[] = [
-    undoShortcut(marking.undo),
+    undoShortcut(undo),
     ...stepShortcuts("Next", onStep).slice(0, unit.is_done ? 2 : 1),
     ...zoomShortcuts(view),
     { keys: ["f"], shown: "F", label: "Fit", run: fit },
     useBoost(),
   ];
+  const labelId = marking.selected?.label_id;
+  const relabelling = useRelabelling(marking.selected && (labelId ? [labelId] : []), marking.label);
   const whenSelected: Shortcut[] = [
+    ...relabelling,
     { keys: ["x", "Delete", "Backspace"], shown: "X", label: "Remove", run: marking.remove },
     { keys: ["Escape"], shown: "Esc", label: "Let go", run: () => marking.select(undefined) },
   ];
   const editing = [
-    arrows("Pan, or Shift-drag", (dx, dy) => view.current?.pan(dx * PAN_PX, dy * PAN_PX)),
+    arrows("Pan, or drag", (dx, dy) => view.current?.pan(dx * PAN_PX, dy * PAN_PX)),
     ...(marking.selected === undefined ? [] : whenSelected),
   ];
-  useShortcuts([...moving, ...editing, { keys: ["Enter"], run: goOn }]);
+  const leaving = tool === "select" ? [] : [{ keys: ["Escape"], run: () => choose("select") }];
+  useShortcuts([
+    ...moving,
+    ...editing,
+    { keys: ["Enter"], run: goOn },
+    ...toolShortcuts(tools),
+    ...leaving,
+  ]);
 
   return (
     <main className={cx(ui.workbench, styles.audit)}>
       <header>
         <h1 className={ui.clipped}>{unit.filename}</h1>
+        <ToolBar {...tools} />
         <span>{counted(marking.marks.length, "mark")}</span>
         <span className={ui.muted}>
           Audit: {unitNoun(audit)} {number(position)} of {number(of)}
@@ -118,20 +139,23 @@ export function UnitView({ audit, unit, unsent, next, progress, onStep, onFinish
           frame={unit}
           focus={focus}
           upcoming={next ? [{ frame: next, focus: focusOn(next) }] : []}
+          look={look}
           control={view}
         >
           {(scale) => (
             <>
               <ZoneLayer frame={unit} zones={zones} scale={scale} drawing={false} />
-              <MarkLayer {...{ unit, marking, scale }} />
+              <MarkLayer {...{ unit, marking, scale }} drawsCircles={tool === "circle"} />
             </>
           )}
         </Viewport>
+        <ToolHint text={TOOLS[tool].hint} />
       </div>
       <footer>
         {moving.map((shortcut) => (
           <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
         ))}
+        <LookControl />
         <span className={ui.spacer} />
         <button
           type="button"
@@ -151,14 +175,14 @@ export function UnitView({ audit, unit, unsent, next, progress, onStep, onFinish
         {zones.zones.length > 0 && (
           <p className={ui.muted}>Hatched zones are excluded. Marks in them do not count.</p>
         )}
-        <LabelPanel volumeId={audit.volume_id} blind onPick={marking.label} />
+        <LabelPanel {...{ onPick: () => undefined }} volumeId={audit.volume_id} blind />
         {unlabelled > 0 && (
           <p className={ui.warning}>
             ⚠ {counted(unlabelled, "mark")} without a label will count for no label’s total.
           </p>
         )}
         <ShortcutList title="Marks" shortcuts={editing} />
-        <p className={ui.muted}>Click a mark to move, relabel or remove it.</p>
+        <p className={ui.muted}>Click a mark to select it. Its handles move and resize it.</p>
         <DialogButton
           text="Exclude as unusable"
           title="Exclude this image?"
@@ -167,7 +191,7 @@ export function UnitView({ audit, unit, unsent, next, progress, onStep, onFinish
         >
           <p>
             The whole image leaves the counts, the area and training, and another takes its place in
-            the sample. You can include it again under Frames.
+            the sample. You can include it again under Images, in the table.
           </p>
           <p>
             Do this where the seabed cannot be seen. Excluding images that are merely crowded or
@@ -190,7 +214,7 @@ function confirmUnmarked(count: number): Promise<boolean> {
 function adviceOn({ is_done }: Unit, unmarked: number, isTile: boolean): string {
   if (!is_done) {
     const where = isTile ? " whose centre is in the outlined tile" : "";
-    return `Mark every animal${where}: click it, or drag outward from its centre. Mark burrows and other things too, if you count them.`;
+    return `Mark every animal${where}: click it, or draw its size with the Circle tool. Mark burrows and other things too, if you count them.`;
   }
   return unmarked
     ? `Found earlier, but not marked now: ${number(unmarked)}, dashed. Click any that you overlooked, and leave those that are wrong.`

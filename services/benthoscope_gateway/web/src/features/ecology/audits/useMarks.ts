@@ -4,20 +4,27 @@ import { nanoid } from "nanoid";
 import { useState } from "react";
 import { outbox, saved } from "../../../lib/outbox";
 import { clamp, tenths } from "../../../lib/ui/numbers";
-import { withCircle } from "../../annotations/geometry";
-import { MIN_RADIUS, NEW_RADIUS } from "../../annotations/viewer/useCircles";
-import type { Point } from "../../annotations/viewer/Viewport";
+import type { Editor } from "../../annotations/editor";
+import { circleOf, type Geometry, type Point, withCircle } from "../../annotations/geometry";
+import { MIN_RADIUS } from "../../annotations/viewer/reshaping";
+import { NEW_RADIUS } from "../../annotations/viewer/sizes";
 import { useCurrentLabel } from "../../labels/labels";
 import { applyChange, inverseOf, type MarkChange } from "./markChanges";
 import type { Mark, Unit } from "./queries";
-import { MARKS, type MarkWrite } from "./writes";
+import { MARK_STEPS, MARKS, type MarkWrite } from "./writes";
 
 export type Marks = ReturnType<typeof useMarks>;
 
+/** A mark that is a circle has no geometry. */
+export const reshaped = (mark: Mark, geometry: Geometry): Mark => ({
+  ...mark,
+  ...circleOf(geometry),
+  geometry: geometry.shape === "circle" ? null : geometry,
+});
+
 /** Returns the stored marks with the `unsent` writes applied, and the functions that edit them. */
-export function useMarks(auditId: number, unit: Unit, unsent: MarkWrite[]) {
+export function useMarks(editor: Editor, auditId: number, unit: Unit, unsent: MarkWrite[]) {
   const marks = unsent.reduce(applyChange, unit.marks as Mark[]);
-  const [undoSteps, setUndoSteps] = useState<MarkChange[]>([]);
   const [selectedKey, select] = useState<string>();
   const selected = marks.find(({ key }) => key === selectedKey);
   const { left, top, right, bottom } = unit.tile;
@@ -33,11 +40,19 @@ export function useMarks(auditId: number, unit: Unit, unsent: MarkWrite[]) {
     outbox().post(MARKS, { auditId, unitId: unit.id, ...change, is_done, change_key: nanoid() });
     select(undefined);
   }
-  function edit(change: MarkChange) {
+  function edit(change: MarkChange, what: string) {
     post(change);
-    setUndoSteps([...undoSteps, inverseOf(change, marks)]);
+    const undoing = { auditId, unitId: unit.id, ...inverseOf(change, marks), undoes: change };
+    const image = { id: unit.image_id, filename: unit.filename };
+    editor.record(MARK_STEPS, undoing, { what, image, position: unit.id });
   }
-  const put = (mark: Mark) => edit({ put: [inside(mark)], remove: [] });
+  function put(mark: Mark) {
+    const isNew = !marks.some(({ key }) => key === mark.key);
+    edit(
+      { put: [inside(mark)], remove: [] },
+      isNew ? "the new audit mark" : "your change to an audit mark",
+    );
+  }
   const isMarked = (found: Point) => marks.some(({ x, y }) => x === found.x && y === found.y);
   return {
     marks,
@@ -53,13 +68,8 @@ export function useMarks(auditId: number, unit: Unit, unsent: MarkWrite[]) {
       label_id: useCurrentLabel.getState().id,
     }),
     label: (label_id: number | null) => selected && put({ ...selected, label_id }),
-    remove: () => selected && edit({ put: [], remove: [selected.key] }),
-    undo() {
-      const step = undoSteps.at(-1);
-      if (!step) return;
-      post(step);
-      setUndoSteps(undoSteps.slice(0, -1));
-    },
+    remove: () =>
+      selected && edit({ put: [], remove: [selected.key] }, "your removal of an audit mark"),
     finish() {
       post({ put: [], remove: [] }, true);
       return saved();

@@ -2,8 +2,8 @@ import { type PointerEvent, useState } from "react";
 import { clamp, tenths } from "../../../lib/ui/numbers";
 import { cx } from "../../../lib/ui/styles";
 import type { Frame } from "../../annotations/editor";
-import { followDrag, pointOf } from "../../annotations/viewer/Rings";
-import type { Point } from "../../annotations/viewer/Viewport";
+import type { Point } from "../../annotations/geometry";
+import { followDrag, pointOf } from "../../annotations/viewer/dragging";
 import viewportStyles from "../../annotations/viewer/Viewport.module.css";
 import measureLayerStyles from "./MeasureLayer.module.css";
 
@@ -29,14 +29,16 @@ export function LineTool({ frame: { image_width: width, image_height: height }, 
       (_, to) => {
         end = to;
       },
-      () => {
+      (isCompleted) => {
         const length = zoom * Math.hypot(end.x - from.x, end.y - from.y);
-        if (length > SLIP_PX) onDraw([...inside(from), ...inside(end)]);
+        if (!isCompleted) setDraft(undefined);
+        else if (length > SLIP_PX) onDraw([...inside(from), ...inside(end)]);
       },
     );
   }
   return (
     <g className={measureLayerStyles.measures}>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: Drawing takes a pointer. */}
       <rect
         className={cx(viewportStyles.drawing, viewportStyles.grabs)}
         x={-width}
@@ -44,6 +46,7 @@ export function LineTool({ frame: { image_width: width, image_height: height }, 
         width={3 * width}
         height={3 * height}
         onPointerDown={press}
+        onClick={(event) => event.stopPropagation()}
         onPointerMove={(event) => draft && setDraft({ ...draft, to: pointOf(event) })}
       />
       {draft && <line x1={draft.from.x} y1={draft.from.y} x2={draft.to.x} y2={draft.to.y} />}

@@ -2,49 +2,64 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, body, type Schemas } from "../../../lib/api/client";
-import { queryClient, zonesQuery } from "../../../lib/api/queries";
+import { api, body, everyItem, type Schemas } from "../../../lib/api/client";
+import { readAnew, zonesQuery } from "../../../lib/api/queries";
 import { confirmingLoss } from "../../../lib/ui/dialogs/confirming";
 import { percent } from "../../../lib/ui/format";
-import { cx, ui } from "../../../lib/ui/styles";
+import { type Fields, Form } from "../../../lib/ui/forms/Form";
+import { ui } from "../../../lib/ui/styles";
+import { defineUndo, recordOnceDone } from "../../../lib/undo";
 import type { Frame } from "../../annotations/editor";
-import { followDrag } from "../../annotations/viewer/Rings";
-import viewportStyles from "../../annotations/viewer/Viewport.module.css";
+import type { Point } from "../../annotations/geometry";
+import { DrawingSurface } from "../../annotations/viewer/DrawingSurface";
 import { refreshFrames } from "../../frames/queries";
 import styles from "./Zones.module.css";
 
 type Box = Schemas["NewZone"];
 const EDGES = ["left", "top", "right", "bottom"] as const;
 
+/** A zone is named by its edges, since it gets another id each time that an undo brings it back. */
+type ZoneChange = { volumeId: number; box: Box; isExcluded: boolean };
+
+async function changeZone({ volumeId, box, isExcluded }: ZoneChange): Promise<void> {
+  const path = { volume_id: volumeId };
+  if (isExcluded) {
+    await confirmingLoss((query) =>
+      body(api.POST("/api/v1/volumes/{volume_id}/zones", { params: { path, query }, body: box })),
+    );
+  } else {
+    const zones = await everyItem((query) =>
+      api.GET("/api/v1/volumes/{volume_id}/zones", { params: { path, query } }),
+    );
+    const zone_id = zones.findLast((zone) => EDGES.every((edge) => zone[edge] === box[edge]))?.id;
+    if (zone_id)
+      await body(api.DELETE("/api/v1/zones/{zone_id}", { params: { path: { zone_id } } }));
+  }
+  // A zone is taken off every frame's area.
+  void refreshFrames();
+  void readAnew(["zones"]);
+  void readAnew(["regions"]);
+}
+
+const ZONE_STEPS = defineUndo<ZoneChange>({ name: "zones", revert: changeZone });
+
 export function useZones(volumeId: number) {
   const { data: zones = [] } = useQuery(zonesQuery(volumeId));
-  async function onSuccess() {
-    // A zone is taken off every frame's area.
-    void refreshFrames();
-    for (const key of ["zones", "regions"]) {
-      // A first fetch that is under way would not be repeated, and may be from before the change.
-      await queryClient.cancelQueries({ queryKey: [key] });
-      void queryClient.invalidateQueries({ queryKey: [key] });
-    }
+  async function change({ left, top, right, bottom }: Box, isExcluded: boolean) {
+    const box = { left, top, right, bottom };
+    const changing = changeZone({ volumeId, box, isExcluded });
+    const what = isExcluded ? "the new zone" : "your removal of a zone";
+    await recordOnceDone(
+      changing,
+      volumeId,
+      ZONE_STEPS,
+      { volumeId, box, isExcluded: !isExcluded },
+      { what },
+    );
   }
-  const add = useMutation({
-    mutationFn: (zone: Box) =>
-      confirmingLoss((query) =>
-        body(
-          api.POST("/api/v1/volumes/{volume_id}/zones", {
-            params: { path: { volume_id: volumeId }, query },
-            body: zone,
-          }),
-        ),
-      ),
-    onSuccess,
-  });
-  const remove = useMutation({
-    mutationFn: (zone_id: number) =>
-      body(api.DELETE("/api/v1/zones/{zone_id}", { params: { path: { zone_id } } })),
-    onSuccess,
-  });
-  return { zones, add: add.mutate, remove: remove.mutate };
+  const add = useMutation({ mutationFn: (box: Box) => change(box, true) });
+  const remove = useMutation({ mutationFn: (box: Box) => change(box, false) });
+  return { zones, add: add.mutate, remove: remove.mutate, change };
 }
 
 type Zones = ReturnType<typeof useZones>;
@@ -56,25 +71,15 @@ export function ZoneLayer({ frame, zones, scale, drawing }: LayerProps) {
   const [draft, setDraft] = useState<Box>();
   const share = (value: number, side: number) => Math.min(Math.max(value / side, 0), 1);
 
-  function draw(event: Parameters<typeof followDrag>[0]) {
-    if (event.shiftKey) return;
-    let box: Box | undefined;
-    followDrag(
-      event,
-      (from, to) => {
-        box = {
-          left: share(Math.min(from.x, to.x), width),
-          top: share(Math.min(from.y, to.y), height),
-          right: share(Math.max(from.x, to.x), width),
-          bottom: share(Math.max(from.y, to.y), height),
-        };
-        setDraft(box);
-      },
-      () => {
-        if (box && box.left < box.right && box.top < box.bottom) zones.add(box);
-        setDraft(undefined);
-      },
-    );
+  const boxOf = (from: Point, to: Point): Box => ({
+    left: share(Math.min(from.x, to.x), width),
+    top: share(Math.min(from.y, to.y), height),
+    right: share(Math.max(from.x, to.x), width),
+    bottom: share(Math.max(from.y, to.y), height),
+  });
+  function onDrawn(from: Point, to: Point) {
+    const box = boxOf(from, to);
+    if (box.left < box.right && box.top < box.bottom) zones.add(box);
   }
   return (
     <g>
@@ -99,13 +104,9 @@ export function ZoneLayer({ frame, zones, scale, drawing }: LayerProps) {
         />
       ))}
       {drawing && (
-        <rect
-          className={cx(viewportStyles.drawing, viewportStyles.grabs)}
-          x={-width}
-          y={-height}
-          width={3 * width}
-          height={3 * height}
-          onPointerDown={draw}
+        <DrawingSurface
+          limits={frame}
+          drag={{ onDraft: (ends) => setDraft(ends && boxOf(...ends)), onDrawn }}
         />
       )}
     </g>
@@ -113,11 +114,11 @@ export function ZoneLayer({ frame, zones, scale, drawing }: LayerProps) {
 }
 
 export function ZonePanel({ zones }: { zones: Zones }) {
-  function submit(form: FormData) {
+  function submit(field: Fields) {
     const [left = 0, top = 0, right = 0, bottom = 0] = EDGES.map(
-      (edge) => Number(form.get(edge)) / 100,
+      (edge) => Number(field(edge)) / 100,
     );
-    zones.add({ left, top, right, bottom });
+    return zones.change({ left, top, right, bottom }, true);
   }
   return (
     <section className={styles.zones}>
@@ -129,12 +130,12 @@ export function ZonePanel({ zones }: { zones: Zones }) {
       {zones.zones.map((zone) => (
         <div className={ui.row} key={zone.id}>
           <span className={ui.spacer}>{EDGES.map((edge) => percent(zone[edge])).join(" ")}</span>
-          <button type="button" onClick={() => zones.remove(zone.id)}>
+          <button type="button" onClick={() => zones.remove(zone)}>
             Remove
           </button>
         </div>
       ))}
-      <form action={submit}>
+      <Form className={styles.edges} send={submit}>
         {EDGES.map((edge) => (
           <label key={edge}>
             {edge} %
@@ -142,7 +143,7 @@ export function ZonePanel({ zones }: { zones: Zones }) {
           </label>
         ))}
         <button type="submit">Exclude</button>
-      </form>
+      </Form>
     </section>
   );
 }

@@ -1,0 +1,112 @@
+/** The one undo history of a user in a volume. All views and tabs share it, and it outlasts a reload. */
+
+import { storageKey } from "../api/session";
+import { notify } from "../ui/notices";
+import { type Step, Steps } from "./steps";
+
+export type { Step };
+
+/** What a feature tells the history about one kind of step. Its data is plain JSON. */
+export type UndoKind<Data = unknown> = {
+  /** The name under which steps are stored. If their data changes its form, so must the name. */
+  name: string;
+  /** Posts the write that takes the step back, or sends it and resolves once it is stored. */
+  revert(data: Data): void | Promise<void>;
+};
+
+const kinds = new Map<string, UndoKind>();
+const afterUndo = new Map<string, () => void>();
+const steps = () => new Steps(localStorage, storageKey("undo/"));
+/** The requests of steps and undos that do not go through the outbox. */
+const underWay = new Set<Promise<void>>();
+
+function track(request: Promise<void>): Promise<void> {
+  underWay.add(request);
+  return request.finally(() => underWay.delete(request));
+}
+
+/** Registers a kind of step. Call it at the top level of a module, so that old steps find it. */
+export function defineUndo<Data>(kind: UndoKind<Data>): UndoKind<Data> {
+  kinds.set(kind.name, kind);
+  return kind;
+}
+
+export type Description = Omit<Step, "kind" | "data"> & {
+  /** Restores what only this page knows. It does not outlast a reload. */
+  onUndo?: () => void;
+};
+
+/** Notes something that she has just done. */
+export function record<Data>(
+  volumeId: number,
+  kind: UndoKind<Data>,
+  data: Data,
+  { onUndo, ...description }: Description,
+): void {
+  const key = steps().push(volumeId, { kind: kind.name, data, ...description });
+  if (onUndo) afterUndo.set(key, onUndo);
+}
+
+/** Notes a step once its request has succeeded. Until then, no earlier step can be undone. */
+export function recordOnceDone<Data>(
+  request: Promise<void>,
+  ...step: Parameters<typeof record<Data>>
+): Promise<void> {
+  return track(request.then(() => record(...step)));
+}
+
+/**
+ * Takes back the last step in the volume, says so, and returns it. The message names the step's
+ * image, unless that is `shownImageId`.
+ */
+export function undoLast(volumeId: number, shownImageId?: number): Step | undefined {
+  if (underWay.size) return void notify("Your last change is still being saved. Try again.");
+  const last = steps().pop(volumeId);
+  const kind = last && kinds.get(last.step.kind);
+  if (!last || !kind) {
+    // The steps before one that another version has stored may depend on it.
+    steps().forget(volumeId);
+    return void notify("There is nothing to undo.");
+  }
+  const { key, step } = last;
+  function succeed() {
+    afterUndo.get(key)?.();
+    afterUndo.delete(key);
+    const where = step.image && step.image.id !== shownImageId ? ` on ${step.image.filename}` : "";
+    notify(`Took back ${step.what}${where}.`);
+  }
+  function fail(error: unknown) {
+    const { message } = error as Error;
+    if (error instanceof Overtaken) return notify(message);
+    steps().restore(key, step);
+    notify(`Nothing was undone. ${message}`);
+  }
+  try {
+    const sending = kind.revert(step.data);
+    if (sending) void track(sending).then(succeed, fail);
+    else succeed();
+  } catch (error) {
+    return void fail(error);
+  }
+  return step;
+}
+
+/** Says that a step cannot be taken back any more, since others have worked on its subject. */
+export class Overtaken extends Error {
+  constructor(subject: string) {
+    super(`Someone has changed ${subject} since, so the undo left that as it is.`);
+  }
+}
+
+/**
+ * Returns whether an undo must be dropped, and tells her if so. It must if the subject is `now`
+ * neither as her step `left` it, nor as the undo `wants` it.
+ */
+export function isOvertaken<T>(subject: string, { now, left, wants }: Record<Moment, T>): boolean {
+  const isSo = (value: T) => JSON.stringify(value) === JSON.stringify(now);
+  if (isSo(left) || isSo(wants)) return false;
+  notify(new Overtaken(subject).message);
+  return true;
+}
+
+type Moment = "now" | "left" | "wants";

@@ -1,0 +1,102 @@
+/** Keeps the steps of the undo history in local storage, with one key each, so that tabs never collide. */
+
+import { nanoid } from "nanoid";
+
+export type Step = {
+  /** The name of the kind that takes it back, and what that kind needs for it. */
+  kind: string;
+  data: unknown;
+  /** What she did, worded to follow "Took back". */
+  what: string;
+  /** The image that it changed, if it changed only one. */
+  image?: { id: number; filename: string };
+  /** The view in which she did it, and the place in that view, such as a page. */
+  view?: string;
+  position?: number;
+};
+
+export const MAX_STEPS_A_VOLUME = 200;
+// Browsers give a site about five times this, and the outbox must never lack room.
+export const MAX_CHARACTERS = 1_000_000;
+const STAMP_DIGITS = 16;
+
+export class Steps {
+  constructor(
+    private readonly storage: Storage,
+    private readonly prefix: string,
+  ) {}
+
+  /** Appends a step and returns its key. The oldest steps make room for it. */
+  push(volumeId: number, step: Step): string {
+    // It goes after all others, even if the clock has been put back.
+    const last = this.keys()
+      .at(-1)
+      ?.slice(this.prefix.length, this.prefix.length + STAMP_DIGITS);
+    const stamp = String(Math.max(Date.now(), Number(last ?? 0) + 1)).padStart(STAMP_DIGITS, "0");
+    const key = `${this.prefix}${stamp}-${nanoid(6)}/${volumeId}`;
+    const text = JSON.stringify(step);
+    this.remove(this.keysOf(volumeId).slice(0, 1 - MAX_STEPS_A_VOLUME));
+    this.trimTo(MAX_CHARACTERS - text.length);
+    // If even an empty history has no room, it stays empty, so that no older step passes for this one.
+    if (!this.store(key, text)) {
+      this.remove(this.keys());
+      this.store(key, text);
+    }
+    return key;
+  }
+
+  /** Removes the volume's last step and returns it. A damaged one ends the volume's history. */
+  pop(volumeId: number): { key: string; step: Step } | undefined {
+    const keys = this.keysOf(volumeId);
+    const key = keys.at(-1);
+    if (!key) return undefined;
+    try {
+      const step: Step = JSON.parse(this.storage.getItem(key) ?? "");
+      this.remove([key]);
+      return { key, step };
+    } catch {
+      this.remove(keys);
+      return undefined;
+    }
+  }
+
+  /** Puts a step back in its place, after an undo has failed. */
+  restore(key: string, step: Step): void {
+    this.store(key, JSON.stringify(step));
+  }
+
+  forget(volumeId: number): void {
+    this.remove(this.keysOf(volumeId));
+  }
+
+  private store(key: string, text: string): boolean {
+    try {
+      this.storage.setItem(key, text);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  private trimTo(characters: number): void {
+    let total = 0;
+    for (const key of this.keys().reverse()) {
+      total += this.storage.getItem(key)?.length ?? 0;
+      if (total > characters) this.storage.removeItem(key);
+    }
+  }
+
+  private remove(keys: string[]): void {
+    for (const key of keys) this.storage.removeItem(key);
+  }
+
+  private keys(): string[] {
+    return Object.keys(this.storage)
+      .filter((key) => key.startsWith(this.prefix))
+      .sort();
+  }
+
+  private keysOf(volumeId: number): string[] {
+    return this.keys().filter((key) => key.endsWith(`/${volumeId}`));
+  }
+}
