@@ -105,11 +105,11 @@ def _in_tags(session: Session, replacement: Replacement) -> None:
     named = t.TagChoice.label_id.in_(replacement.ids)
     if replacement.is_same_label:
         columns = t.TagChoice.region_id, t.TagChoice.agent_id, t.TagChoice.is_on
-        choices = session.execute(select(*columns).where(named))
+        choices = session.execute(select(*columns).where(named)).all()
         rows = [row._asdict() | {"label_id": replacement.heir} for row in choices]
         insert_missing(session, t.TagChoice, rows)
         # Of two choices on one tag, the one that is on prevails.
-        chosen = among(t.TagChoice.region_id, (row["region_id"] for row in rows if row["is_on"]))
+        chosen = among(t.TagChoice.region_id, (row.region_id for row in choices if row.is_on))
         session.execute(
             update(t.TagChoice)
             .where(chosen)

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { type Choice, TypeAhead } from "../../lib/ui/forms/TypeAhead";
 import { useShortcuts } from "../../lib/ui/keys";
+import { notify } from "../../lib/ui/notices";
 import { cx, ui } from "../../lib/ui/styles";
 import labelPanelStyles from "./LabelPanel.module.css";
 import { useLimit } from "./levels";
@@ -32,6 +33,7 @@ export function LabelFinder({ hotkey, prompt, tree, below, onPick }: Props) {
 
   const matches = tree
     .search(typed)
+    .filter(({ label }) => label.kind !== "tag")
     .filter(({ label }) => !below || (label.id !== below && tree.covers(below, label.id)))
     .slice(0, MATCHES);
   const choices = matches.flatMap(({ label, name }): Choice[] => {
@@ -40,7 +42,15 @@ export function LabelFinder({ hotkey, prompt, tree, below, onPick }: Props) {
     const text = meant.name === name ? name : `${name} → ${meant.name}`;
     return [{ text, choose: () => onPick(meant.id) }];
   });
-  if (folded(typed) && !isLimited && !matches.some(({ name }) => folded(name) === folded(typed))) {
+  if (tree.find(typed)?.kind === "tag") {
+    const choose = () =>
+      notify(`${typed.trim()} is a tag. Give it to an annotation under “Tags and note”.`);
+    choices.unshift({ text: `“${typed.trim()}” is a tag, and not a label`, choose });
+  } else if (
+    folded(typed) &&
+    !isLimited &&
+    !matches.some(({ name }) => folded(name) === folded(typed))
+  ) {
     choices.push({ text: `Make label “${typed.trim()}”`, choose: () => create.mutate(typed) });
   }
   return (

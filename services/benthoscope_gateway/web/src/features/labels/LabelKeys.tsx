@@ -2,29 +2,27 @@ import { can } from "../../lib/api/session";
 import { number } from "../../lib/ui/format";
 import { editsAll, keepFocus, useShortcuts } from "../../lib/ui/keys";
 import { ui } from "../../lib/ui/styles";
+import { inkOn, useColours } from "./colours";
 import labelPanelStyles from "./LabelPanel.module.css";
-import { colourOf, useCurrentLabel } from "./labels";
+import { useCurrentLabel } from "./labels";
 
-export const NUMBERED = 9;
+export type Entry = { id: number | null; name: string; key?: number; count?: number };
 
-type Props = {
-  /** In the order of their keys, from 0. */
-  entries: { id: number | null; name: string; count?: number }[];
-  onPick: (labelId: number | null) => void;
-};
+type Props = { entries: Entry[]; onPick: (labelId: number | null) => void };
 
-/** Labels as buttons, the first ten with number keys. */
+/** Labels as buttons, with their number keys. */
 export function LabelKeys({ entries, onPick }: Props) {
   const current = useCurrentLabel(({ id }) => id);
+  const colourOf = useColours();
   const picks = can("annotator");
   useShortcuts(
     editsAll(
       entries
-        .slice(0, NUMBERED + 1)
-        .map(({ id }, key) => ({ keys: [`${key}`, `Digit${key}`], run: () => onPick(id) })),
+        .filter(({ key }) => key !== undefined)
+        .map(({ id, key }) => ({ keys: [`${key}`, `Digit${key}`], run: () => onPick(id) })),
     ),
   );
-  return entries.map(({ id, name, count }, key) => (
+  return entries.map(({ id, name, key, count }) => (
     <button
       type="button"
       key={id}
@@ -33,7 +31,9 @@ export function LabelKeys({ entries, onPick }: Props) {
       onClick={() => onPick(id)}
       {...keepFocus}
     >
-      <kbd style={{ background: colourOf(id) }}>{picks && key <= NUMBERED ? key : "·"}</kbd>
+      <kbd style={{ background: colourOf(id), color: inkOn(colourOf(id)) }}>
+        {(picks ? key : undefined) ?? "·"}
+      </kbd>
       <span className={ui.clipped} title={name}>
         {name}
       </span>

@@ -1,12 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useRef } from "react";
+import { useLayoutEffect } from "react";
 import { tallyQuery } from "../../lib/api/queries";
-import { can } from "../../lib/api/session";
+import { can, storageKey } from "../../lib/api/session";
+import { Select } from "../../lib/ui/forms/Select";
+import { LabelCard } from "./catalogue/LabelCard";
+import { NUMBERED } from "./keyOrder";
 import { LabelFinder } from "./LabelFinder";
-import { LabelKeys, NUMBERED } from "./LabelKeys";
+import { type Entry, LabelKeys } from "./LabelKeys";
 import styles from "./LabelPanel.module.css";
-import { makingCurrent, useCurrentLabel } from "./labels";
-import { ReviewLevel, useLimit, useReviewTree } from "./levels";
+import { makeCurrent, useCurrentLabel } from "./labels";
+import { ReviewLevel, useLimit, useReviewLevel, useReviewTree } from "./levels";
+import { useNumberKeys } from "./numberKeys";
+import { levelsQuery, treeQuery } from "./queries";
 
 type Props = {
   volumeId: number;
@@ -14,47 +19,72 @@ type Props = {
   defaultName?: string;
   /** Shows no counts. */
   blind?: boolean;
-  onPick: (labelId: number | null) => void;
 };
 
-/** The labels of the chosen level, with their keys and counts. Picking one makes it current. */
-export function LabelPanel({ volumeId, defaultName, blind, onPick }: Props) {
+/** The volume's labels at the chosen level, with their keys, and the card of the current one. */
+export function LabelPanel({ volumeId, defaultName, blind }: Props) {
   const tree = useReviewTree();
+  const levels = useQuery(levelsQuery);
+  const labels = useQuery(treeQuery(useReviewLevel().level));
   const { data: tally } = useQuery(tallyQuery(volumeId, tree.level));
-  const current = useCurrentLabel(({ id }) => id);
-  // One that is left over from another view or level, or was merged since, would be given unseen.
-  const shown = tree.atLevel(current);
-  useEffect(() => {
-    if (shown !== current) useCurrentLabel.setState({ id: shown });
-  }, [shown, current]);
-  const prompt = useLimit() ? "Find a label" : "Find or make a label";
-  const pick = makingCurrent(onPick);
-  const counts = new Map(tally?.labels.map(({ label_id, count }) => [label_id, count]));
+  const isLoaded = levels.isSuccess && labels.isSuccess && !labels.isPlaceholderData;
 
-  // In a large tree the keys go to the labels in use. They must not move while she works.
-  const firstCounts = useRef(new Map<string | null, typeof counts>()).current;
-  if (tally && !firstCounts.has(tree.level)) firstCounts.set(tree.level, counts);
-  const usage = (id: number) => firstCounts.get(tree.level)?.get(id) ?? 0;
-  const numbered = tree.offered
-    .toSorted((a, b) => usage(b.id) - usage(a.id))
-    .slice(0, NUMBERED)
-    .sort((a, b) => a.id - b.id);
-  const further = tree.offered.filter(
-    (label) => !numbered.includes(label) && (label.id === current || counts.has(label.id)),
+  // One that is left over from another volume or level, or was merged or deleted, would be given
+  // unseen.
+  const picked = useCurrentLabel();
+  const volume = storageKey(`volume/${volumeId}`);
+  const isOffered = (id: number | null) => tree.offered.some((label) => label.id === id);
+  const atLevel = tree.atLevel(picked.id);
+  const usable = !isLoaded ? picked.id : isOffered(atLevel) ? atLevel : null;
+  const current = picked.volume === volume ? usable : null;
+  useLayoutEffect(() => {
+    if (current !== picked.id || volume !== picked.volume)
+      useCurrentLabel.setState({ id: current, volume });
+  }, [current, volume, picked]);
+
+  const counts = new Map(tally?.labels.map(({ label_id, count }) => [label_id, count]));
+  const own = [...counts.keys(), current].flatMap((id) => id ?? []);
+  const { keys, giveKey } = useNumberKeys(volumeId, tree, own, isLoaded && !!tally);
+  // The labels of a small tree are all within one click. A click gives one the next free key.
+  const withoutKey = tree.offered.filter(
+    ({ id }) => !keys.includes(id) && (own.includes(id) || tree.offered.length <= NUMBERED),
   );
   const countOf = (id: number | null) => (blind ? undefined : (counts.get(id) ?? 0));
-  const entries = [
+  const entry = (id: number, key?: number) => ({
+    id,
+    key,
+    name: tree.name(id),
+    count: countOf(id),
+  });
+  const entries: Entry[] = [
     defaultName
-      ? { id: null, name: defaultName }
-      : { id: null, name: "No label", count: countOf(null) },
-    ...[...numbered, ...further].map(({ id, name }) => ({ id, name, count: countOf(id) })),
+      ? { id: null, key: 0, name: defaultName }
+      : { id: null, key: 0, name: "No label", count: countOf(null) },
+    ...keys.flatMap((id, at) => (id && tree.get(id) ? entry(id, at + 1) : [])),
+    ...withoutKey.map(({ id }) => entry(id)),
   ];
+  const prompt = useLimit() ? "Find a label" : "Find or make a label";
   return (
     <section className={styles.labels}>
       <ReviewLevel />
       <h2>Labels {!blind && <span>accepted</span>}</h2>
-      <LabelKeys entries={entries} onPick={pick} />
-      {can("annotator") && <LabelFinder hotkey="L" prompt={prompt} tree={tree} onPick={pick} />}
+      <LabelKeys entries={entries} onPick={makeCurrent} />
+      {can("annotator") && (
+        <LabelFinder hotkey="L" prompt={prompt} tree={tree} onPick={makeCurrent} />
+      )}
+      {current && (
+        <LabelCard labelId={current} withPictures={!blind}>
+          <Select
+            label="Key"
+            value={keys.indexOf(current) + 1}
+            options={[
+              ...(keys.includes(current) ? [] : [[0, "none"] as [number, string]]),
+              ...keys.map((_, at): [number, number] => [at + 1, at + 1]),
+            ]}
+            onChange={(key) => giveKey(current, Number(key))}
+          />
+        </LabelCard>
+      )}
     </section>
   );
 }

@@ -1,35 +1,37 @@
-import { useEffect } from "react";
+/** The current label, which the next accept gets. It outlasts a reload of the tab. */
+
+import { useLayoutEffect } from "react";
 import { create } from "zustand";
+import { createJSONStorage, persist } from "zustand/middleware";
 import { focusSurface } from "../../lib/ui/keys";
 
-// Okabe and Ito's colours stay apart for colour-blind eyes. A name always goes with them.
-const COLOURS = ["#e69f00", "#56b4e9", "#cc79a7", "#f0e442", "#f07c3a", "#8fa8ff", "#ffffff"];
-const UNLABELLED = "#2fd6a3";
+export { colourOf } from "./colours";
 
-let positions = new Map<number, number>();
-
-/** Colours follow the order of the project's labels, which holds on any server, unlike their ids. */
-export function colourInOrder(ids: number[]): void {
-  positions = new Map(ids.toSorted((a, b) => a - b).map((id, position) => [id, position]));
-}
-
-export function colourOf(labelId: number | null | undefined): string {
-  const position = positions.get(labelId ?? 0) ?? positions.size;
-  return (labelId && COLOURS[position % COLOURS.length]) || UNLABELLED;
-}
-
-/** Holds the label that the next accept gets. Null stands for the predicted label, if any. */
-export const useCurrentLabel = create<{ id: number | null }>(() => ({ id: null }));
-
-export const makingCurrent = (onPick: (id: number | null) => void) => (id: number | null) => {
-  useCurrentLabel.setState({ id });
-  onPick(id);
+type Current = {
+  /** Null stands for the predicted label, if any. */
+  id: number | null;
+  /** The view in which it was picked, and that view's volume. */
+  view?: string;
+  volume?: string;
 };
 
-/** Clears the current label when a view opens, or it would silently overrule the predictions. */
+export const useCurrentLabel = create<Current>()(
+  persist((): Current => ({ id: null }), {
+    name: "benthoscope/current-label",
+    storage: createJSONStorage(() => sessionStorage),
+  }),
+);
+
+const openView = () => location.hash.split("?")[0];
+
+export function makeCurrent(id: number | null): void {
+  useCurrentLabel.setState({ id, view: openView() });
+}
+
+/** Clears a label that was picked in another view, or it would silently overrule the predictions. */
 export function useFreshStart(isWanted = true): void {
-  useEffect(() => {
-    if (isWanted) useCurrentLabel.setState({ id: null });
+  useLayoutEffect(() => {
+    if (isWanted && useCurrentLabel.getState().view !== openView()) makeCurrent(null);
     focusSurface();
   }, [isWanted]);
 }

@@ -2,10 +2,10 @@ import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query"
 import { api, body, everyItem, type Schemas } from "../../lib/api/client";
 import { COUNTS, queryClient } from "../../lib/api/queries";
 import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
-import { colourInOrder } from "./labels";
+import { recolour } from "./colours";
 import { Tree } from "./tree";
 
-const LABELS = "labels";
+export const LABELS = "labels";
 const NO_LABELS = new Tree([], null);
 
 export const treeQuery = (level: string | null) =>
@@ -15,7 +15,7 @@ export const treeQuery = (level: string | null) =>
       const labels = await everyItem((query) =>
         api.GET("/api/v1/labels", { params: { query: { ...query, level } } }),
       );
-      colourInOrder(labels.flatMap((label) => [label, ...label.synonyms]).map(({ id }) => id));
+      recolour({ labels });
       return new Tree(labels, level);
     },
     placeholderData: keepPreviousData,

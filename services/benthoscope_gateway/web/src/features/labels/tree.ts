@@ -12,8 +12,10 @@ export const byName = (a: Label, b: Label) => a.name.localeCompare(b.name);
 /** The project's labels. Its methods also accept the id of a label that was merged into another. */
 export class Tree {
   private readonly byId = new Map<number, Label>();
-  /** Those that can be given at its level. */
+  /** Those that can be given at its level. A tag is never among them. */
   readonly offered: Label[];
+  /** The tags that can be given. The label that heads a branch of them is only its title. */
+  readonly tags: Label[];
 
   constructor(
     readonly labels: Label[],
@@ -22,7 +24,13 @@ export class Tree {
     for (const label of labels) {
       for (const { id } of [label, ...label.synonyms]) this.byId.set(id, label);
     }
-    this.offered = labels.filter(({ id, at_level_id }) => id === at_level_id);
+    this.offered = labels.filter(
+      ({ id, at_level_id, kind }) => id === at_level_id && kind !== "tag",
+    );
+    const parents = new Set(labels.map(({ parent_id }) => parent_id));
+    const isTitle = ({ id, parent_id }: Label) =>
+      parents.has(id) && this.get(parent_id)?.kind !== "tag";
+    this.tags = labels.filter((label) => label.kind === "tag" && !isTitle(label)).sort(byName);
   }
 
   get(id: number | null | undefined): Label | undefined {
@@ -78,8 +86,9 @@ export class Tree {
   /** A label's children, or the coarsest members of a group. */
   oneStepBelow(coarse: number): Label[] {
     return this.labels.filter(
-      ({ parent_id, group_ids }) =>
-        parent_id === coarse || (group_ids.includes(coarse) && !this.covers(coarse, parent_id)),
+      ({ parent_id, group_ids, kind }) =>
+        kind !== "tag" &&
+        (parent_id === coarse || (group_ids.includes(coarse) && !this.covers(coarse, parent_id))),
     );
   }
 

@@ -133,8 +133,8 @@ function Split({ tree, coarse, finer, task }: Props) {
           splitting(actions, { coarse: coarse.id, undecided, setUndecided, sortAgain })
         }
         quiet
-        panel={(onPick) => (
-          <SplitPanel {...{ volumeId, tree, coarse, finer, onPick }} undecided={undecided.length} />
+        panel={() => (
+          <SplitPanel {...{ volumeId, tree, coarse, finer }} undecided={undecided.length} />
         )}
       />
       <div className={styles.preparation}>

@@ -3,10 +3,11 @@ import { tallyQuery } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
 import { number } from "../../../lib/ui/format";
 import { cx, ui } from "../../../lib/ui/styles";
+import { NUMBERED } from "../../labels/keyOrder";
 import { LabelFinder } from "../../labels/LabelFinder";
 import { LabelKeys } from "../../labels/LabelKeys";
 import labelPanelStyles from "../../labels/LabelPanel.module.css";
-import { makingCurrent } from "../../labels/labels";
+import { makeCurrent } from "../../labels/labels";
 import type { Label, Tree } from "../../labels/tree";
 
 type Props = {
@@ -15,18 +16,21 @@ type Props = {
   coarse: Label;
   finer: Label[];
   undecided: number;
-  onPick: (labelId: number | null) => void;
 };
 
 /** The finer labels with their keys, and how far the split has come. */
-export function SplitPanel({ volumeId, tree, coarse, finer, undecided, onPick }: Props) {
+export function SplitPanel({ volumeId, tree, coarse, finer, undecided }: Props) {
   // The tally follows each verdict at little cost, which sorting again would not.
   const counts = useQuery(tallyQuery(volumeId)).data?.labels ?? [];
   const examplesOf = (id: number) =>
     counts.reduce((sum, each) => sum + (tree.covers(id, each.label_id) ? each.count : 0), 0);
-  const entries = finer.map(({ id, name }) => ({ id, name, count: examplesOf(id) }));
+  const entries = finer.map(({ id, name }, at) => ({
+    id,
+    name,
+    key: at < NUMBERED ? at + 1 : undefined,
+    count: examplesOf(id),
+  }));
   const remaining = counts.find(({ label_id }) => label_id === coarse.id)?.count ?? 0;
-  const pick = makingCurrent(onPick);
   const advice =
     finer.length < 2
       ? "Add two finer labels or more."
@@ -38,14 +42,17 @@ export function SplitPanel({ volumeId, tree, coarse, finer, undecided, onPick }:
         <h2>
           Finer labels <span>examples</span>
         </h2>
-        <LabelKeys entries={[{ id: null, name: "As sorted" }, ...entries]} onPick={pick} />
+        <LabelKeys
+          entries={[{ id: null, key: 0, name: "As sorted" }, ...entries]}
+          onPick={makeCurrent}
+        />
         {can("annotator") && (
           <LabelFinder
             hotkey="L"
             prompt="Add a finer label"
             tree={tree}
             below={coarse.id}
-            onPick={pick}
+            onPick={makeCurrent}
           />
         )}
       </section>

@@ -6,8 +6,12 @@ import { DialogButton } from "../../../lib/ui/dialogs/DialogButton";
 import { type Fields, Form } from "../../../lib/ui/forms/Form";
 import { NameField } from "../../../lib/ui/forms/fields";
 import { cx, ui } from "../../../lib/ui/styles";
+import { examplesOf, useExamples } from "../catalogue/examples";
+import { Pictures } from "../catalogue/Pictures";
 import { editingLabels, reloadLabels } from "../queries";
 import type { Label, Tree } from "../tree";
+import { ColourField } from "./ColourField";
+import { DeleteLabel } from "./DeleteLabel";
 import { groupingsOf, KindField, kindIn, LabelField, labelNamed, RankField } from "./fields";
 import styles from "./LabelDetails.module.css";
 
@@ -29,6 +33,7 @@ const addSynonym = (labelId: number, synonym: Schemas["NewSynonym"]) =>
 /** Shows everything about one label, and lets an admin change it. */
 export function LabelDetails({ tree, label }: Props) {
   const above = tree.lineage(label.parent_id).toReversed();
+  const examples = examplesOf(useExamples(), label.id);
   const members = label.grouping && tree.oneStepBelow(label.id).map(({ name }) => name);
   return (
     <>
@@ -40,10 +45,12 @@ export function LabelDetails({ tree, label }: Props) {
         </p>
         <h3>{label.name}</h3>
         {members && <p>{members.join(", ") || "It has no members yet."}</p>}
+        {!can("admin") && <p className={styles.description}>{label.description}</p>}
       </section>
       {can("admin") && <Properties {...{ tree, label }} />}
       <Synonyms label={label} />
-      {can("admin") && <Merge {...{ tree, label }} />}
+      {can("admin") && <MergeOrDelete {...{ tree, label }} />}
+      <Pictures name={label.name} examples={examples} removable={can("annotator")} />
     </>
   );
 }
@@ -55,6 +62,8 @@ function Properties({ tree, label }: Props) {
     const entered: LabelFields = {
       name: field("name").trim(),
       kind: kindIn(field("kind")),
+      colour: field("colour") || null,
+      description: field("description").replaceAll("\r\n", "\n").trim() || null,
       ...(!label.grouping && {
         parent_id: labelNamed(tree, field("parent"))?.id ?? null,
         rank: field("rank").trim() || null,
@@ -125,6 +134,17 @@ function Properties({ tree, label }: Props) {
           </>
         )}
         <KindField value={label.own_kind} unstated={unstated} />
+        <label>
+          Description
+          <textarea
+            name="description"
+            rows={2}
+            maxLength={2000}
+            placeholder="How to recognise it"
+            defaultValue={label.description ?? ""}
+          />
+        </label>
+        <ColourField label={label} />
       </div>
       <button type="submit" className={cx(ui.primary, styles.primary)}>
         Save
@@ -158,6 +178,7 @@ function Synonyms({ label }: { label: Label }) {
               Separate
             </button>
           )}
+          {can("admin") && <DeleteLabel {...{ id, name }} text="Delete" />}
         </p>
       ))}
       {can("admin") && (
@@ -178,7 +199,7 @@ function Synonyms({ label }: { label: Label }) {
   );
 }
 
-function Merge({ tree, label }: Props) {
+function MergeOrDelete({ tree, label }: Props) {
   async function merge(field: Fields) {
     const kept = labelNamed(tree, field("kept"));
     if (!kept || kept.id === label.id) throw new Error("Name another label");
@@ -202,6 +223,7 @@ function Merge({ tree, label }: Props) {
           label from then on. No verdict is lost, and “Separate” undoes it.
         </p>
       </DialogButton>
+      <DeleteLabel id={label.id} name={label.name} text="Delete" />
     </div>
   );
 }

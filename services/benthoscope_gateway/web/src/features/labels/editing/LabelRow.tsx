@@ -1,5 +1,6 @@
 import { memo, useEffect, useRef } from "react";
 import { cx, ui } from "../../../lib/ui/styles";
+import { useColours } from "../colours";
 import type { Tree } from "../tree";
 import labelsPageStyles from "./LabelsPage.module.css";
 import type { Row } from "./outline";
@@ -15,6 +16,7 @@ type Props = Row & {
 
 export const LabelRow = memo((props: Props) => {
   const { label, depth, hasChildren, isOpen, tree, isSelected, select, fold } = props;
+  const colourOf = useColours();
   const row = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (isSelected) row.current?.scrollIntoView({ block: "nearest" });
@@ -37,6 +39,7 @@ export const LabelRow = memo((props: Props) => {
         <span className={labelsPageStyles.fold} onPointerDown={() => hasChildren && fold(label.id)}>
           {hasChildren && (isOpen ? "▾" : "▸")}
         </span>
+        <span className={labelsPageStyles.dot} style={{ background: colourOf(label.id) }} />
         {label.name}
       </span>
       <span className={cx(ui.clipped, ui.muted)}>{label.grouping ? "group" : label.rank}</span>

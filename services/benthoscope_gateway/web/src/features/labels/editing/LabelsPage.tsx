@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useCallback, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
+import { Link } from "react-router";
 import { can } from "../../../lib/api/session";
 import { counted, number } from "../../../lib/ui/format";
 import {
@@ -102,6 +103,9 @@ function Labels({ tree }: { tree: Tree }) {
             focusSurface();
           }}
         />
+        <Link className={ui.button} to="/catalogue">
+          Catalogue
+        </Link>
       </header>
       <div className={cx(ui.canvas, styles.canvas)}>
         <div
@@ -149,7 +153,7 @@ function Labels({ tree }: { tree: Tree }) {
           <p className={ui.muted}>
             All volumes of the project share these labels.{" "}
             {can("admin")
-              ? "Select one to rename, move or merge it. That loses no verdict."
+              ? "Select one to rename, describe, colour, move, merge or delete it. To make a branch a set of tags, give its top the kind “tag”."
               : "An admin can rename, move and merge them."}
           </p>
         )}

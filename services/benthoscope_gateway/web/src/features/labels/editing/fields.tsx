@@ -61,6 +61,7 @@ export const KINDS: Record<Kind, string> = {
   trace: "Left by an organism, such as a burrow",
   substrate: "The seabed itself, such as sand",
   artefact: "Made by people, such as a laser dot or litter",
+  tag: "Describes an annotation, such as “damaged”, and is never counted",
 };
 
 /** Lets the user choose a label's kind. `unstated` says what holds if none is chosen. */

@@ -5,7 +5,7 @@ import { byName, folded, type Label, type Tree } from "../tree";
 export type Row = { label: Label; depth: number; hasChildren: boolean; isOpen: boolean };
 
 /**
- * Returns the rows of the tree, groups last. A search shows matches and their ancestors, even
+ * Returns the rows of the tree, with tags and then groups last. A search shows matches and their ancestors, even
  * closed ones.
  */
 export function outline(tree: Tree, search: string, closed: ReadonlySet<number>): Row[] {
@@ -15,7 +15,9 @@ export function outline(tree: Tree, search: string, closed: ReadonlySet<number>)
     : tree.labels;
   const children = new Map<number | null, Label[]>();
   const inOrder = (a: Label, b: Label) =>
-    (a.grouping ?? "").localeCompare(b.grouping ?? "") || byName(a, b);
+    (a.grouping ?? "").localeCompare(b.grouping ?? "") ||
+    Number(a.kind === "tag") - Number(b.kind === "tag") ||
+    byName(a, b);
   for (const label of shown.toSorted(inOrder)) {
     const siblings = children.get(label.parent_id);
     siblings ? siblings.push(label) : children.set(label.parent_id, [label]);
