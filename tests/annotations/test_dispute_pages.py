@@ -42,7 +42,6 @@ def test_an_annotator_is_asked_before_a_dispute_and_sees_who_disagrees(app, proj
     app.point_at(hers.id).click()
     question = page.get_by_role("dialog")
     expect(question).to_contain_text(f"({ann.name}: {STAR}). It would take 1 annotation out")
-    page.screenshot(path="/tmp/scratch/disputes/1.png")
     app.click("Cancel")
     app.saved()
     assert project.labels() == [[STAR], []]
@@ -54,7 +53,6 @@ def test_an_annotator_is_asked_before_a_dispute_and_sees_who_disagrees(app, proj
     expect(warning).to_contain_text(f"disputed, and is left out of the exports. {ann.name}: {STAR}")
     expect(app.saving).to_have_text("⚠ 1 had no effect")
     expect(app.point_at(unlabelled.id).locator(".Grid_mark")).to_have_text("!")
-    page.screenshot(path="/tmp/scratch/disputes/2.png")
     app.press("z")
     app.saved()
     assert project.labels() == [[STAR], [STAR]]
@@ -66,12 +64,10 @@ def test_an_annotator_is_asked_before_a_dispute_and_sees_who_disagrees(app, proj
     app.point_at(hers.id)
     page.keyboard.down("v")
     expect(said).to_have_text([f"{ann.name}: {STAR}", f"You: {CUCUMBER}"])
-    page.screenshot(path="/tmp/scratch/disputes/3.png")
     page.keyboard.up("v")
     app.press("i")
     expect(page.get_by_role("heading", name="a.jpg")).to_be_visible()
     expect(said).to_have_text([f"{ann.name}: {STAR}", f"You: {CUCUMBER}"])
-    page.screenshot(path="/tmp/scratch/disputes/4.png")
 
 
 def test_an_admin_corrects_settles_and_undoes(app, server, project, ann):
@@ -96,7 +92,6 @@ def test_an_admin_corrects_settles_and_undoes(app, server, project, ann):
     first.get_by_role("button", name=f"Settle: {STAR}").click()
     app.saved()
     assert admin.region(disputed[0].id).label_ids == [project[STAR]]
-    page.screenshot(path="/tmp/scratch/disputes/5.png")
     # Her earlier answer comes back, and is no ruling although it is now the latest.
     app.press("z")
     app.saved()
@@ -133,7 +128,6 @@ def test_the_label_form_asks_before_a_loss_and_undoes_no_colleagues_change(
 
     app.click("State the kind of 4 labels")
     page.get_by_role("checkbox", name="burrow").check()
-    page.screenshot(path="/tmp/scratch/disputes/6.png")
     app.click("trace")
     expect(page.get_by_role("checkbox", name="burrow")).to_be_hidden()
     page.get_by_label("All of them").check()

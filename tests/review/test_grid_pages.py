@@ -23,20 +23,23 @@ def test_click_drag_range_and_keys(app, client, job):
     assert statuses(client, job) == accepted | {ids[11]: "unsure", ids[12]: "rejected"}
 
 
-def test_a_number_key_labels_only_the_patch_under_a_visible_cursor(app, client, job):
-    client.label("worm")
-    first, ids = next(client.labels()), app.open_grid(job)
-    app.tiles.nth(3).hover()
-    app.press("1", "ArrowRight", "1")
+def test_picking_a_label_answers_nothing_and_a_relabelling_drag_takes_nothing_back(
+    app, client, job
+):
+    ids, tiles = app.open_grid(job), app.tiles
+    app.press("ArrowRight")
+    app.pick_label("worm")
+    app.press("ArrowRight", "Space")
     app.pick_label("Sea Pen")
-    app.press("ArrowRight", "l")
-    app.page.keyboard.type("a pe")
-    app.press("Enter", "ArrowRight", "1", "l")
+    tiles.nth(2).click()
+    app.drag(middle(tiles.nth(2)), middle(tiles.nth(3)))
+    app.press("1", "l")
     app.page.keyboard.type("half a wo")
     app.press("Tab")
+    tiles.nth(4).click()
     app.saved()
-    labels = {note.region_id: note.labels for note in client.annotations(job.volume_id)}
-    assert labels == {ids[0]: ["Sea Pen"], ids[1]: ["Sea Pen"], ids[2]: [first.name]}
+    labels = {note.region_id: note.labels[0] for note in client.annotations(job.volume_id)}
+    assert labels == {ids[1]: "worm", ids[2]: "Sea Pen", ids[3]: "Sea Pen", ids[4]: "worm"}
     assert "half a wo" not in [label.name for label in client.labels()]
 
 
@@ -121,7 +124,7 @@ def test_another_tab_sees_an_answer_and_another_view_can_undo_it(app, client, jo
     app.page.get_by_role("link", name="Annotations").click()
     expect(app.tiles).to_have_count(1)
     app.press("z")
-    expect(app.page.get_by_text("Took back 1 verdict")).to_be_visible()
+    expect(app.page.get_by_text("Took back your acceptance of 1 region")).to_be_visible()
     app.saved()
     assert statuses(client, job) == {}
 

@@ -19,6 +19,7 @@ from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.review import answers, pool, queue, ranking, state
 from benthoscope_gateway.review.rounds import load_round
+from benthoscope_gateway.review.summary import Fact
 from support.surveys import proposals, verdict
 
 ANN, BEN = (Caller(1, agent_id, Role.ANNOTATOR) for agent_id in (1, 2))
@@ -149,6 +150,31 @@ def test_a_transaction_that_fails_leaves_no_change_in_the_log(review):
     review.submit(ANN, "reject", review.region_ids[2:3])
     with review.db.reading() as session:
         assert session.scalars(select(t.RegionChange.region_ids)).all() == [review.region_ids[2:3]]
+
+
+def test_the_hit_rate_leaves_out_what_she_met_in_a_later_round_or_in_an_import(review):
+    earlier, later, imported, left = review.region_ids[:8:2]
+    review.submit(ANN, "accept", [earlier])
+    with review.db.writing() as session:
+        session.get_one(t.Agent, BEN.agent_id).kind = "imported"
+        session.add(
+            t.Task(
+                project_id=1,
+                volume_id=1,
+                job_id=1,
+                round=1,
+                kind="train",
+                title="",
+                phases=[],
+                phase="train",
+            )
+        )
+        for region_id in (earlier, later):
+            session.add(t.Score(region_id=region_id, job_id=1, round=1, value=0.5))
+    review.submit(BEN, "accept", [imported])
+    review.submit(ANN, "accept", [later, imported, left])
+    summary = review.replayed()
+    assert summary.region_ids[summary.has(Fact.ANSWERED_LATELY)].tolist() == [earlier, left]
 
 
 def test_the_progress_follows_an_undo_and_a_colleagues_accept(server, client, job):

@@ -79,7 +79,8 @@ def test_the_farthest_points_are_those_that_comparing_all_pairs_gives(known_coun
 def test_the_expected_yield_follows_a_falling_hit_rate():
     hits = np.random.default_rng(0).random(1400) < 0.9 * 0.5 ** (np.arange(1400) / 500)
     assert ranking.expected_hits(hits[:1200], 200) == pytest.approx(hits[1200:].sum(), rel=0.3)
-    assert ranking.expected_hits(hits[:60], 200) is None
+    assert ranking.expected_hits(hits[:399], 200) is None
+    assert ranking.expected_hits(np.append(hits, [True] * 30), 200) is None
     assert ranking.expected_hits(np.zeros(400, bool), 200) == 0
 
 

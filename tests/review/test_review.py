@@ -105,6 +105,10 @@ def test_progress_counts_by_label_and_follows_the_recent_answers(client, http, j
         "unsure": 1,
         "disputed": 0,
         "labels": [{"label_id": eel.id, "count": 2}, {"label_id": None, "count": 1}],
+        "tags": [],
+        "notes": 0,
+        "automatic_outlines": 0,
+        "to_outline": 3,
     }
     assert http.get(f"/jobs/{job.id}/progress", params={"stage": 2}).json() == {
         "total": len(regions),

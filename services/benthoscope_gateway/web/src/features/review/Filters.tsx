@@ -9,6 +9,7 @@ import type { Filter } from "./sources";
 
 const VERDICTS: Schemas["Status"][] = ["unreviewed", "accepted", "rejected", "unsure", "disputed"];
 const NO_LABEL = "none";
+const ANY_NOTE = "note";
 
 /** Returns the filter and its setter. It is kept in the URL, so that Back and a reload keep it. */
 export function useFilter(defaultStatus: Schemas["Status"]) {
@@ -19,6 +20,9 @@ export function useFilter(defaultStatus: Schemas["Status"]) {
     status: VERDICTS.find((verdict) => verdict === status),
     label_id: numeric("label_id"),
     unlabelled: params.has("unlabelled") || undefined,
+    tag_id: numeric("tag_id"),
+    has_note: params.has("has_note") || undefined,
+    note: params.get("note") ?? undefined,
     min_score: numeric("min_score"),
     max_score: numeric("max_score"),
     like: numeric("like"),
@@ -26,7 +30,7 @@ export function useFilter(defaultStatus: Schemas["Status"]) {
   function set(changes: Partial<Record<keyof Filter, string>>) {
     const next = new URLSearchParams(params);
     for (const [name, value] of Object.entries(changes)) {
-      if (value === "" || value === defaultStatus) next.delete(name);
+      if (value === "" || (name === "status" && value === defaultStatus)) next.delete(name);
       else next.set(name, value);
     }
     if (`${next}` !== `${params}`) setParams(next);
@@ -39,6 +43,7 @@ type Props = ReturnType<typeof useFilter> & { stage: Stage | null };
 export function Filters({ filter, set, isDefault, clear, stage }: Props) {
   const tree = useReviewTree();
   const labels = tree.labels
+    .filter(({ kind }) => kind !== "tag")
     .filter(({ id, at_level_id }) => id === at_level_id || id === filter.label_id)
     .sort(byName)
     .map(({ id, name }): [number, string] => [id, name]);
@@ -83,6 +88,37 @@ export function Filters({ filter, set, isDefault, clear, stage }: Props) {
         ]}
         onChange={setLabel}
       />
+      {!stage && (
+        <>
+          <Select
+            label="Tag"
+            value={filter.has_note ? ANY_NOTE : (filter.tag_id ?? "")}
+            options={[
+              ["", "any"],
+              [ANY_NOTE, "has a note"],
+              ...tree.tags.map(({ id, name }): [number, string] => [id, name]),
+            ]}
+            onChange={(value) =>
+              set(
+                value === ANY_NOTE
+                  ? { tag_id: "", has_note: "true" }
+                  : { tag_id: value, has_note: "" },
+              )
+            }
+          />
+          <input
+            key={filter.note}
+            type="search"
+            size={12}
+            maxLength={200}
+            aria-label="Search the notes"
+            placeholder="Search notes"
+            defaultValue={filter.note}
+            onBlur={({ target }) => set({ note: target.value.trim() })}
+            onKeyDown={({ key }) => key === "Enter" && focusSurface()}
+          />
+        </>
+      )}
       {stage && (
         <span className={ui.row}>
           Score {scoreInput("min_score", "Lowest score")} {scoreInput("max_score", "Highest score")}

@@ -34,13 +34,13 @@ export function FinishReview({ job }: { job: Job }) {
       </p>
       {!!progress?.remaining && (
         <p>
-          You have not answered {counted(progress.remaining, "candidate")}. Animals that you have
+          You have not answered {counted(progress.remaining, "find")}. Animals that you have
           not accepted count as missed, which an audit corrects. You can go on reviewing later.
         </p>
       )}
       {progress?.advice === "keep_going" && (
         <p className={ui.warning}>
-          ⚠ The candidates probably hold many more animals. If you finish now, densities will be too
+          ⚠ The finds probably hold many more animals. If you finish now, densities will be too
           low.
         </p>
       )}
@@ -61,7 +61,7 @@ export function UnfinishedReview({ volume }: { volume: Schemas["Volume"] }) {
         {counted(job.searched_images, "image")}. A search gives densities only once it is.
       </p>
       <Link className={ui.button} to={`/jobs/${job.id}/candidates`}>
-        Review candidates
+        Review the finds
       </Link>
       <FinishReview job={job} />
     </section>

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useRef, useState } from "react";
+import { useRef } from "react";
 import { Link, useNavigate } from "react-router";
 import type { Stage } from "../../lib/api/client";
 import { classificationQuery, isActive } from "../../lib/api/queries";
@@ -10,8 +10,10 @@ import { cx, ui } from "../../lib/ui/styles";
 import { DuplicatesNotice } from "../annotations/duplicates/DuplicatesNotice";
 import type { Region } from "../annotations/regions";
 import { LabelPanel } from "../labels/LabelPanel";
-import { useFreshStart } from "../labels/labels";
+import { useCurrentLabel, useFreshStart } from "../labels/labels";
 import { useReviewTree } from "../labels/levels";
+import { useBookmark } from "./bookmark";
+import { checking } from "./checking";
 import { Filters, useFilter } from "./Filters";
 import { Grid } from "./grid/Grid";
 import { usePageSize } from "./grid/pageSize";
@@ -34,7 +36,8 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
   const filtering = useFilter(stage ? "unreviewed" : "accepted");
   const { filter, isDefault, set } = filtering;
   const isQueue = stage !== null && isDefault && can("annotator");
-  const [visit, setVisit] = useState(0);
+  const bookmark = useBookmark(pageSize);
+  const current = tree.name(useCurrentLabel(({ id }) => id));
   const isPredicted = stage === 4 || (stage === 2 && !!job?.classifier_id);
   useFreshStart(isPredicted || !stage);
 
@@ -42,8 +45,8 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
     return <Pending query={classification} what="the patches" />;
   if (stage === 4 && job?.model_id === null) {
     return (
-      <Placeholder title="There are no candidates yet">
-        <p>They come from a detector that is trained on what you accept among the proposals.</p>
+      <Placeholder title="The detector has found nothing yet">
+        <p>A detector is trained on the animals that you pick among what stands out.</p>
         <Link to={path}>See what to do next</Link>
       </Placeholder>
     );
@@ -67,10 +70,10 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
       {working && <p>The job is still working, and more will come.</p>}
       {isQueue && <DuplicatesNotice />}
       <div className={ui.row}>
-        <button type="button" onClick={() => setVisit(visit + 1)}>
+        <button type="button" onClick={() => bookmark.moveTo([])}>
           {isQueue ? "Look for new and skipped ones" : "Start over"}
         </button>
-        <Link className={cx(ui.button, ui.primary)} to={job ? path : `${path}/names`}>
+        <Link className={cx(ui.button, ui.primary)} to={path}>
           See what to do next
         </Link>
       </div>
@@ -86,9 +89,9 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
               ? isNamed
                 ? "Click the animals, or reject the false ones and confirm"
                 : "Click or drag over the animals"
-              : isNamed
-                ? "Take or confirm suggestions, and reject what is wrong"
-                : "Click what is wrong, or pick a label and click"}
+              : current
+                ? `A click relabels as ${current}`
+                : "Click to select, or pick a label and click"}
         </h1>
         <Filters {...filtering} stage={stage} />
         {sizeChoice}
@@ -97,27 +100,31 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
         key={JSON.stringify([
           stage,
           sweep,
-          filter,
-          pageSize,
-          visit,
+          bookmark.visit,
           stage === 4 && !isQueue && job?.model_id,
         ])}
         source={
           isQueue && job
             ? queueSource(job, stage, pageSize, sweep)
-            : listSource(workspace, stage, filter, pageSize)
+            : listSource(workspace, stage, filter, pageSize, bookmark)
         }
-        mode={(actions) => reviewing(actions, isQueue, stage !== null)}
+        mode={(actions) => (stage ? reviewing(actions, isQueue) : checking(actions))}
         tree={tree}
         quiet={!stage}
         pageSize={pageSize}
         onLike={job && onLike}
-        panel={(onPick, hasSuggestions) => (
+        panel={(hasSuggestions) => (
           <>
             <LabelPanel
-              {...{ volumeId, onPick }}
+              volumeId={volumeId}
               defaultName={
-                stage && hasSuggestions ? "As suggested" : isPredicted ? "As predicted" : undefined
+                !stage
+                  ? "None: a click selects"
+                  : hasSuggestions
+                    ? "As suggested"
+                    : isPredicted
+                      ? "As predicted"
+                      : undefined
               }
             />
             {job && stage && can("annotator") && <ProgressPanel job={job} stage={stage} />}

@@ -4,15 +4,19 @@ import type { Job, Schemas, Stage } from "../../lib/api/client";
 import { isActive, progressQuery } from "../../lib/api/queries";
 import { number, percent } from "../../lib/ui/format";
 import { cx, ui } from "../../lib/ui/styles";
+import { FewExamples } from "./FewExamples";
+
+// She clicks the animals first, so the answers of less than a page are nearly all hits.
+const TELLING_ANSWERS = 60;
 
 const ADVICE: Record<Stage, Partial<Record<Schemas["Advice"], string>>> = {
   2: {
     too_few: "Accept more before you train: 100 at least, and up to 600.",
-    keep_going: "Training would work now, but you still find animals quickly. Go on up to 600.",
+    keep_going: "Training would work now. More examples, up to 600, will make it better.",
     train: "Training is worth starting now.",
   },
   4: {
-    keep_going: "These candidates are still worth going through.",
+    keep_going: "These finds are still worth going through.",
     train: "Another round would find more in fewer looks.",
     enough_rounds: "Another round is not worth it.",
   },
@@ -21,7 +25,7 @@ const ADVICE: Record<Stage, Partial<Record<Schemas["Advice"], string>>> = {
 export function adviceOn(stage: Stage, { advice, remaining }: Schemas["ReviewProgress"]) {
   const words = ADVICE[stage][advice] ?? "";
   if (stage === 2 || advice === "keep_going") return words;
-  return `${remaining ? "Animals now come slowly." : "No candidates are left."} ${words}`;
+  return `${remaining ? "Animals now come slowly." : "No finds are left."} ${words}`;
 }
 
 export function ProgressPanel({ job, stage }: { job: Job; stage: Stage }) {
@@ -32,12 +36,10 @@ export function ProgressPanel({ job, stage }: { job: Job; stage: Stage }) {
     <section>
       <h2>Progress</h2>
       <dl>
-        <dt>Hits in the last {progress?.recent_answers || "answers"}</dt>
-        <dd>{hitRate === null ? "–" : percent(hitRate)}</dd>
-        {typeof progress?.expected_accepts === "number" && (
+        {progress && hitRate !== null && progress.recent_answers >= TELLING_ANSWERS && (
           <>
-            <dt>Expected in the next {progress.next_answers}</dt>
-            <dd>{progress.expected_accepts}</dd>
+            <dt>Hits in the last {progress.recent_answers}</dt>
+            <dd>{percent(hitRate)}</dd>
           </>
         )}
         <dt>Not answered yet</dt>
@@ -45,9 +47,11 @@ export function ProgressPanel({ job, stage }: { job: Job; stage: Stage }) {
       </dl>
       {progress && (stage === 4 ? !isActive(job.task) : job.round === 0) && (
         <p className={goesOn ? ui.advice : cx(ui.advice, ui.ready)}>
-          {adviceOn(stage, progress)} {!goesOn && <Link to={`/jobs/${job.id}`}>Go to the job</Link>}
+          {adviceOn(stage, progress)}{" "}
+          {!goesOn && <Link to={`/jobs/${job.id}`}>See the next step</Link>}
         </p>
       )}
+      <FewExamples volumeId={job.volume_id} />
     </section>
   );
 }

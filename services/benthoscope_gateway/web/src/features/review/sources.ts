@@ -4,6 +4,7 @@ import { api, body, type Job, type Schemas, type Stage } from "../../lib/api/cli
 import { storageKey } from "../../lib/api/session";
 import type { Workspace } from "../../lib/api/workspace";
 import { load, type Ref, type Region, regionOf } from "../annotations/regions";
+import type { Bookmark } from "./bookmark";
 import { needsAnswer } from "./nearby";
 import type { Suggestions } from "./suggestions";
 
@@ -13,6 +14,8 @@ export type Page = {
   /** In place of the classifier's. */
   suggestions?: Suggestions;
   cursor?: string | null;
+  /** The cursors that have led to it. */
+  trail?: string[];
   jobState?: string;
   /** An empty page: what is left lies on the same animals as these, which she has yet to answer. */
   waitsFor?: Ref[];
@@ -26,13 +29,19 @@ export type Source = {
   learns?: boolean;
   /** Told which page is in view, or that none is left. */
   onShow?: (page: Page | undefined) => void;
+  /** How many pages come before its first, and how to start again one page earlier. */
+  before?: { count: number; turnBack: () => void };
 };
 
 export type Filter = {
   status?: Schemas["Status"];
   label_id?: number;
-  /** Only among a volume's annotations. */
+  /** This and the next four hold only among a volume's annotations. */
   unlabelled?: boolean;
+  tag_id?: number;
+  has_note?: boolean;
+  note?: string;
+  outline_source?: Schemas["OutlineSource"];
   min_score?: number;
   max_score?: number;
   like?: number;
@@ -120,12 +129,23 @@ export function listVolume(volume_id: number, query: ListQuery & { refined?: boo
 
 type Listed = { refs: Ref[]; next_cursor: string | null };
 
-export function cursorSource(list: (cursor?: string | null) => Promise<Listed>): Source {
+export function cursorSource(
+  list: (cursor?: string | null) => Promise<Listed>,
+  bookmark?: Bookmark,
+): Source {
+  const start = bookmark?.trail ?? [];
   async function fetch(earlier: Page[]): Promise<Page> {
-    const { refs, next_cursor } = await list(earlier.at(-1)?.cursor);
-    return { refs, cursor: next_cursor, more: next_cursor !== null };
+    const last = earlier.at(-1);
+    const trail = last?.cursor ? [...(last.trail ?? []), last.cursor] : start;
+    const { refs, next_cursor } = await list(trail.at(-1));
+    return { refs, trail, cursor: next_cursor, more: next_cursor !== null };
   }
-  return { fetch, goesOn: (last) => last.more };
+  return {
+    fetch,
+    goesOn: (last) => last.more,
+    onShow: (page) => bookmark?.note(page?.trail ?? []),
+    before: { count: start.length, turnBack: () => bookmark?.moveTo(start.slice(0, -1)) },
+  };
 }
 
 /** Returns the pages of a filtered list of a stage's regions, or else of the whole volume's. */
@@ -134,9 +154,10 @@ export function listSource(
   stage: Stage | null,
   filter: Filter,
   limit: number,
+  bookmark: Bookmark,
 ): Source {
   return cursorSource((cursor) => {
     const query = { ...filter, finer: true, limit, cursor };
     return job && stage ? listScored(job, stage, query) : listVolume(volumeId, query);
-  });
+  }, bookmark);
 }

@@ -14,7 +14,7 @@ const PHASE_TITLES: Record<string, string | undefined> = {
   push: "Sending annotations",
   measure: "Looking for overlap and laser dots",
   fit: "Learning what the seabed looks like",
-  propose: "Proposing regions",
+  propose: "Finding what stands out",
   train: "Training the detector",
   search: "Searching images",
   locate: "Locating animals by saliency",
@@ -80,7 +80,8 @@ export function TaskProgress({ task, onRetry }: Props) {
             type="button"
             className={active ? undefined : ui.primary}
             disabled={change.isPending}
-            onClick={() => change.mutate()}
+            // The second click of a double click that started the work must not cancel it.
+            onClick={({ detail }) => detail < 2 && change.mutate()}
           >
             {active ? "Cancel" : "Retry"}
           </button>

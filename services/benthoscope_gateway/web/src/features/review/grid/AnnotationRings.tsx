@@ -2,7 +2,7 @@ import type { CSSProperties } from "react";
 import type { Circle, Schemas } from "../../../lib/api/client";
 import { clamp } from "../../../lib/ui/numbers";
 import { cx } from "../../../lib/ui/styles";
-import { colourOf } from "../../labels/labels";
+import { useColours } from "../../labels/colours";
 import styles from "./AnnotationRings.module.css";
 
 type Square = Schemas["Square"];
@@ -16,7 +16,7 @@ function within({ x, y, side }: Square, circle: Circle) {
   return { x: 50 + share(circle.x - x), y: 50 + share(circle.y - y), r: share(circle.r) };
 }
 
-export function ringStyle(patch: Square, circle: Circle): CSSProperties {
+function ringStyle(patch: Square, circle: Circle): CSSProperties {
   const { x, y, r } = within(patch, circle);
   return { left: `${x - r}%`, top: `${y - r}%`, width: `${2 * r}%`, height: `${2 * r}%` };
 }
@@ -25,6 +25,7 @@ type Props = { patch: Square; annotations: Schemas["PatchAnnotation"][] };
 
 /** The annotations in a patch. An arrow points to one whose centre lies beyond the edge. */
 export function AnnotationRings({ patch, annotations }: Props) {
+  const colourOf = useColours();
   const inside = (at: number) => `${clamp(at, TICK_MARGIN, 100 - TICK_MARGIN)}%`;
   return annotations.map((annotation) => {
     const { x, y } = within(patch, annotation);

@@ -18,21 +18,24 @@ import { useBoost } from "../../../lib/ui/preferences";
 import { Pending } from "../../../lib/ui/states";
 import { cx, ui } from "../../../lib/ui/styles";
 import { useSize } from "../../../lib/ui/useSize";
-import { type Region, useRegions } from "../../annotations/regions";
+import { type Ref, type Region, useRegions } from "../../annotations/regions";
 import type { Tree } from "../../labels/tree";
 import { imageLink } from "../../volumes/images/ImagePage";
 import { withCurrentAnnotations } from "../nearby";
 import type { Source } from "../sources";
-import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS } from "../suggestions";
 import { CHOICE_HEIGHT } from "./Choices";
+import { choiceKeys } from "./choiceKeys";
+import { DescribeDialog } from "./DescribeDialog";
 import styles from "./Grid.module.css";
 import { GAP, layout } from "./layout";
 import { Peek } from "./Peek";
-import type { ReviewMode } from "./reviewMode";
+import type { ChosenKey, ReviewMode } from "./reviewMode";
 import { Tile } from "./Tile";
 import { type GridActions, useGridActions } from "./useGridActions";
 import { usePages } from "./usePages";
 import { usePointer } from "./usePointer";
+import { useSelection } from "./useSelection";
+import { useStarring } from "./useStarring";
 
 // A second Enter this soon was not meant for the new page.
 const DOUBLE_TAP_MS = 300;
@@ -45,28 +48,31 @@ type Props = {
   /** For regions that are nearly all accepted. */
   quiet: boolean;
   onLike?: (region: Region) => void;
-  /** Beside the grid. It tells which label was picked. */
-  panel: (onPick: (labelId: number | null) => void, hasSuggestions: boolean) => ReactNode;
+  /** Draws the shapes boldly and shows no suggestions, where shapes are what she judges. */
+  showsShapes?: boolean;
+  /** Beside the grid. */
+  panel: (hasSuggestions: boolean) => ReactNode;
   /** Shown after the last page. */
   end: ReactNode;
 };
 
-export function Grid({ source, mode: modeFor, tree, pageSize, quiet, onLike, panel, end }: Props) {
+export function Grid(props: Props) {
+  const { source, mode: modeFor, tree, pageSize, quiet, showsShapes, onLike, panel, end } = props;
   const navigate = useNavigate();
   const boost = useBoost();
   const { path } = useWorkspace();
-  const { index, setIndex, page, visitedRefs, patches, suggestions, ended, pending } = usePages(
-    source,
-    boost.on,
-    tree.level,
-  );
+  const { index, setIndex, page, visitedRefs, patches, squares, suggestions, ended, pending } =
+    usePages(source, boost.on, tree.level, !showsShapes);
   // What has not been drawn cannot be answered.
   const onThisPage = useRegions(page && patches ? page.refs : []);
   const imageIds = new Set(onThisPage.map(({ image_id }) => image_id));
   const visited = useRegions([...new Set(visitedRefs)]).filter(({ image_id }) =>
     imageIds.has(image_id),
   );
-  const regions = onThisPage.map((region) => withCurrentAnnotations(region, visited));
+  const regions = onThisPage.map((region, at) => {
+    const patch = squares?.[at] ?? region.patch;
+    return withCurrentAnnotations(patch === region.patch ? region : { ...region, patch }, visited);
+  });
   const answering = can("annotator");
   const actions = useGridActions(
     regions.filter((_, at) => patches?.[at]),
@@ -78,24 +84,29 @@ export function Grid({ source, mode: modeFor, tree, pageSize, quiet, onLike, pan
   const drawnAt = useRef<number[]>([]);
   if (regions.length) drawnAt.current[index] ??= performance.now();
   const [measure, size] = useSize();
-  const suggested = [...(suggestions?.values() ?? [])];
-  const choiceKeys = CHOICE_KEYS.filter((_, at) => suggested.some(({ choices }) => choices[at]));
-  const below = choiceKeys.length * CHOICE_HEIGHT;
+  const { rows, ancestor } = choiceKeys(suggestions, mode);
+  const below = rows.length * CHOICE_HEIGHT;
   const { columns, side } = layout(pageSize, size ?? { width: 0, height: 0 }, below);
   // It shows only once an arrow has been pressed, so that number keys never hit a patch unseen.
   const [cursor, setCursor] = useState<number>();
   const [peeked, setPeeked] = useState<number>();
+  const [describedRefs, setDescribed] = useState<Ref[]>([]);
+  const described = useRegions(describedRefs);
+  const selection = useSelection();
+  const { starred, starKey } = useStarring(actions.editor, index);
   const pointer = usePointer(
     (indices, isRange) => {
       if (peeked !== undefined) return;
       const chosen = indices.flatMap((at) => regions[at] ?? []);
       setCursor(undefined);
+      if (mode.selects) return isRange ? selection.add(indices) : selection.toggle(indices);
+      selection.clear();
       isRange ? mode.acceptAll(chosen) : mode.toggle(chosen);
     },
     (at, labelId) => {
       if (peeked !== undefined || !regions[at]) return;
       setCursor(undefined);
-      mode.choose(regions[at], labelId);
+      mode.choose?.(regions[at], labelId);
     },
   );
 
@@ -111,8 +122,12 @@ export function Grid({ source, mode: modeFor, tree, pageSize, quiet, onLike, pan
     return () => controller.abort();
   }, []);
 
+  const earlierPages = source.before?.count ?? 0;
+  const pageNumber = earlierPages + index + 1;
   function turnTo(next: number | undefined) {
-    if (next === undefined || next < 0 || next === index) return;
+    if (next === undefined || next === index) return;
+    if (next < 0) return void (earlierPages && source.before?.turnBack());
+    selection.clear();
     setIndex(next);
     setCursor(undefined);
     pointer.forget();
@@ -120,16 +135,17 @@ export function Grid({ source, mode: modeFor, tree, pageSize, quiet, onLike, pan
   const onTarget = (act: (region: Region, at: number) => void) => () => {
     const at = peeked ?? cursor ?? pointer.hovered.current ?? -1;
     const region = regions[at];
-    region ? act(region, at) : notify("Point at a patch first, or go to one with the arrows");
+    region ? act(region, at) : notify("Point at a patch first, or go to one with the arrows.");
   };
-  function move(dx: number, dy: number, accepting: boolean) {
+  function move(dx: number, dy: number, withShift: boolean) {
     if (!regions.length) return;
     focusSurface();
     const to = cursor === undefined ? 0 : cursor + dx + dy * columns;
     const at = to in regions ? to : (cursor ?? 0);
     setCursor(at);
     if (peeked !== undefined) setPeeked(at);
-    if (accepting) mode.acceptAll(regions.filter((_, n) => n === at || n === cursor));
+    if (withShift && mode.selects) selection.add([cursor ?? at, at]);
+    else if (withShift) mode.acceptAll(regions.filter((_, n) => n === at || n === cursor));
   }
 
   const finish: Shortcut = {
@@ -157,31 +173,54 @@ export function Grid({ source, mode: modeFor, tree, pageSize, quiet, onLike, pan
     run: onTarget(act),
     keyOnly: true,
   });
-  function choose(region: Region, key: string) {
-    const suggestion = actions.suggestionFor(region);
-    const at = CHOICE_KEYS.indexOf(key);
-    const choice = suggestion && (at < 0 ? ancestorIn(suggestion) : suggestion.choices[at]);
-    choice ? mode.choose(region, choice.label_id) : notify("This patch has no such suggestion");
-  }
-  const choosing: Shortcut[] = choiceKeys.map((key, at) => ({
-    ...onPatch(key, "Take a suggestion", (region) => choose(region, key)),
-    shown: at ? undefined : choiceKeys.join(" "),
+  const choosing: Shortcut[] = rows.map((row, at) => ({
+    ...onPatch(...row),
+    shown: at ? undefined : rows.map(([key]) => key).join(" "),
   }));
-  if (suggested.some(ancestorIn)) {
-    choosing.push(
-      onPatch(ANCESTOR_KEY, "Take the ancestor, ↑", (region) => choose(region, ANCESTOR_KEY)),
-    );
-  }
+  // The large view hides the selection, so there a key acts on the patch that is shown.
+  const selected =
+    peeked === undefined ? selection.selected.flatMap((at) => regions[at] ?? []) : [];
+  const chosenKeys: ChosenKey[] = [
+    ...(mode.onChosen ?? []),
+    {
+      key: "G",
+      label: "Tags and note",
+      run: (chosen) => setDescribed(chosen.map(({ ref }) => ref)),
+    },
+    starKey,
+  ];
+  const onChosen = ({ key, label, run }: ChosenKey): Shortcut => ({
+    ...onPatch(key, label, (region) => run([region])),
+    edits: true,
+    ...(selected.length > 0 && {
+      run() {
+        run(selected);
+        selection.clear();
+      },
+    }),
+  });
+  const onShift = mode.selects ? "selects" : (mode.onShift ?? "accepts");
   const onPatches: Shortcut[] = [
-    arrows(answering ? "Move; Shift accepts" : "Move", move),
-    ...editsAll([...choosing, ...mode.onPatch.map((key) => onPatch(...key))]),
+    arrows(answering ? `Move; Shift ${onShift}` : "Move", move),
+    ...editsAll([...choosing, ...[...ancestor, ...mode.onPatch].map((key) => onPatch(...key))]),
+    ...chosenKeys.map(onChosen),
     onPatch("V", "Hold to view large", (_, at) => setPeeked(at)),
     ...(onLike ? [onPatch("M", "More like this", onLike)] : []),
     onPatch("I", "Open its image", (region) => navigate(imageLink(path, region))),
-    { keys: ["Escape"], run: () => setCursor(undefined) },
+    {
+      keys: ["Escape"],
+      run() {
+        setCursor(undefined);
+        selection.clear();
+      },
+    },
   ];
   useShortcuts([finish, ...onPage, ...onPatches]);
 
+  const unselect = { keys: [], shown: "Esc", label: "Unselect", run: selection.clear };
+  const buttons = selected.length
+    ? [unselect, ...chosenKeys.filter(({ keyOnly }) => !keyOnly).map(onChosen)]
+    : onPage.filter(({ keyOnly }) => !keyOnly);
   const peekedRegion = regions[peeked ?? -1];
   return (
     <>
@@ -191,10 +230,11 @@ export function Grid({ source, mode: modeFor, tree, pageSize, quiet, onLike, pan
             ui.surface,
             styles.grid,
             quiet && styles.quiet,
+            showsShapes && styles.shapes,
             !!below && styles.suggesting,
           )}
           role="listbox"
-          aria-label={`Patches, page ${index + 1}`}
+          aria-label={`Patches, page ${pageNumber}`}
           aria-multiselectable
           aria-activedescendant={cursor === undefined ? undefined : `tile-${cursor}`}
           tabIndex={0}
@@ -211,6 +251,9 @@ export function Grid({ source, mode: modeFor, tree, pageSize, quiet, onLike, pan
               tree={tree}
               flag={page?.unusualIds?.includes(region.id) ? "unusual" : mode.flagOf?.(region)}
               changed={actions.isChanged(region)}
+              isSelected={selection.selected.includes(at)}
+              isDimmed={mode.dims?.(region)}
+              isStarred={starred.has(region.id)}
               atCursor={at === cursor}
               inStroke={pointer.stroke.includes(at)}
             />
@@ -219,21 +262,25 @@ export function Grid({ source, mode: modeFor, tree, pageSize, quiet, onLike, pan
         {!regions.length && (ended ? end : <Pending query={pending} what="the next patches" />)}
         {peekedRegion && <Peek region={peekedRegion} picture={patches?.[peeked ?? -1]} />}
       </div>
+      {described.length > 0 && (
+        <DescribeDialog
+          editor={actions.editor}
+          regions={described}
+          position={index}
+          onClose={() => setDescribed([])}
+        />
+      )}
       <footer>
-        {onPage
-          .filter(({ keyOnly }) => !keyOnly)
-          .map((shortcut) => (
-            <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-          ))}
+        {selected.length > 0 && <strong role="status">{selected.length} selected</strong>}
+        {buttons.map((shortcut) => (
+          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+        ))}
         <span className={ui.spacer} />
-        {!ended && <span className={ui.muted}>Page {index + 1}</span>}
+        {!ended && <span className={ui.muted}>Page {pageNumber}</span>}
         {regions.length > 0 && <ShortcutButton shortcut={finish} primary />}
       </footer>
       <aside>
-        {panel((labelId) => {
-          const region = regions[peeked ?? cursor ?? -1];
-          if (region) mode.label(region, labelId);
-        }, actions.hasSuggestions)}
+        {panel(actions.hasSuggestions)}
         <ShortcutList
           title="On a patch"
           shortcuts={[...onPatches, ...onPage.filter(({ keyOnly }) => keyOnly)]}

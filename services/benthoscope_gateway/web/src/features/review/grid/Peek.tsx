@@ -1,8 +1,10 @@
 import { cx, ui } from "../../../lib/ui/styles";
+import { sizeText } from "../../annotations/outlines";
 import type { Region } from "../../annotations/regions";
 import { Ring } from "../../annotations/viewer/Ring";
 import { inContext, Viewport } from "../../annotations/viewer/Viewport";
 import { WhoSaidWhat } from "../../annotations/WhoSaidWhat";
+import { useTree } from "../../labels/queries";
 import gridStyles from "./Grid.module.css";
 import styles from "./Peek.module.css";
 import { Patch } from "./Tile";
@@ -12,6 +14,7 @@ type Props = { region: Region; picture?: HTMLImageElement | null };
 
 /** Shows one patch enlarged, beside its surroundings in the image. */
 export function Peek({ region, picture }: Props) {
+  const tree = useTree();
   return (
     <figure className={styles.peek}>
       <div className={cx(gridStyles.tile, styles.tile)}>
@@ -34,8 +37,11 @@ export function Peek({ region, picture }: Props) {
       </Viewport>
       {region.track_length > 1 && <Track regionId={region.id} />}
       <WhoSaidWhat region={region} />
+      {region.note && <p className={styles.note}>✎ {region.note}</p>}
       <figcaption className={ui.clipped}>
         {region.filename} · {Math.round(2 * region.r)} px across
+        {region.size && ` · ${sizeText(region)}`}
+        {region.tag_ids.map((id) => ` · ${tree.name(id)}`)}
         {region.score !== null && ` · score ${region.score.toFixed(2)}`}
         {region.track_length > 1 && ` · seen in ${region.track_length} frames`}
       </figcaption>

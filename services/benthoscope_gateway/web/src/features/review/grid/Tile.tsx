@@ -1,11 +1,12 @@
 import { type CSSProperties, memo } from "react";
 import type { Schemas } from "../../../lib/api/client";
 import { cx, ui } from "../../../lib/ui/styles";
+import { PatchShape } from "../../annotations/PatchShape";
 import type { Region } from "../../annotations/regions";
-import { colourOf } from "../../labels/labels";
+import { inkOn, useColours } from "../../labels/colours";
 import type { Tree } from "../../labels/tree";
 import type { Suggestion } from "../suggestions";
-import { AnnotationRings, ringStyle } from "./AnnotationRings";
+import { AnnotationRings } from "./AnnotationRings";
 import { Choices } from "./Choices";
 import gridStyles from "./Grid.module.css";
 
@@ -18,7 +19,7 @@ const MARKS = {
   merged: "=",
 };
 
-/** A patch with its region's circle, and the other annotations in it. */
+/** A patch with its region's shape, and the other annotations in it. */
 export function Patch({
   region,
   picture,
@@ -34,7 +35,7 @@ export function Patch({
         <span className={gridStyles.gone}>Image missing</span>
       )}
       <AnnotationRings patch={region.patch} annotations={region.annotations} />
-      <span className={gridStyles.ring} style={ringStyle(region.patch, region)} />
+      <PatchShape patch={region.patch} geometry={region.geometry} className={gridStyles.ring} />
     </>
   );
 }
@@ -47,16 +48,25 @@ type Props = {
   tree: Tree;
   flag?: string;
   changed: boolean;
+  isSelected: boolean;
+  isDimmed?: boolean;
+  isStarred: boolean;
   atCursor: boolean;
   inStroke: boolean;
 };
 
 export const Tile = memo((props: Props) => {
   const { index, region, picture, suggestion, tree, flag, changed, atCursor, inStroke } = props;
-  const { status, label_ids, predicted_label_id, track_length } = region;
+  const { isSelected, isDimmed, isStarred } = props;
+  const { status, label_ids, predicted_label_id, track_length, tag_ids, note } = region;
   const predicted = status === "unreviewed" && !suggestion && tree.atLevel(predicted_label_id);
   const caption = tree.caption(label_ids) || (predicted ? `${tree.name(predicted)}?` : "");
   const given = tree.allAtLevel(label_ids);
+  const colour = useColours()(given[0]);
+  const tags = tag_ids
+    .map((id) => tree.name(id))
+    .filter(Boolean)
+    .join(", ");
   return (
     <div className={gridStyles.cell} data-index={index}>
       <div
@@ -69,15 +79,23 @@ export const Tile = memo((props: Props) => {
           gridStyles.tile,
           gridStyles[status],
           changed && gridStyles.changed,
+          isSelected && gridStyles.selected,
+          isDimmed && gridStyles.dimmed,
           atCursor && gridStyles.cursor,
           inStroke && gridStyles.stroke,
         )}
-        style={{ "--label": colourOf(given[0]) } as CSSProperties}
+        style={{ "--label": colour, "--ink": inkOn(colour) } as CSSProperties}
+        title={[caption, tags, note].filter(Boolean).join("\n") || undefined}
         data-region={region.id}
       >
         <Patch region={region} picture={picture} />
         {MARKS[status] && <span className={gridStyles.mark}>{MARKS[status]}</span>}
         <div className={gridStyles.flags}>
+          {isStarred && (
+            <p className={gridStyles.star} role="img" aria-label="An example">
+              ★
+            </p>
+          )}
           {suggestion?.is_unknown && (
             <p
               className={gridStyles.unknown}
@@ -91,6 +109,12 @@ export const Tile = memo((props: Props) => {
           {flag && <p className={ui.warning}>{flag}</p>}
           {track_length > 1 && <p>{track_length} frames</p>}
         </div>
+        {(tags || note) && (
+          <div className={gridStyles.description}>
+            {tags && <p className={cx(gridStyles.tags, ui.clipped)}>{tags}</p>}
+            {note && <p className={ui.clipped}>✎ {note}</p>}
+          </div>
+        )}
         {caption && <span className={cx(gridStyles.caption, ui.clipped)}>{caption}</span>}
       </div>
       {suggestion && <Choices {...{ suggestion, given, tree }} />}

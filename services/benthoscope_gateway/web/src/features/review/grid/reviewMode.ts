@@ -9,21 +9,35 @@ import type { GridActions } from "./useGridActions";
 
 export type PatchKey = [key: string, label: string, act: (region: Region) => void];
 
+/** Acts on the selected regions, or without a selection on the one that she points at. */
+export type ChosenKey = {
+  key: string;
+  label: string;
+  run: (regions: Region[]) => void;
+  /** It gets no button beside a selection. */
+  keyOnly?: boolean;
+};
+
 export type ReviewMode = {
+  /** Clicks and drags select regions, and give no verdict. */
+  selects?: boolean;
   /** Handles a range, or Shift with the arrows. */
   acceptAll: (regions: Region[]) => void;
-  /** Handles a click or a drag. The first region decides whether all are accepted or taken back. */
+  /** Handles a click or a drag. */
   toggle: (regions: Region[]) => void;
-  /** Gives a label from the panel. */
-  label: (region: Region, labelId: number | null) => void;
   /** Gives one of the labels that are suggested for the region. */
-  choose: (region: Region, labelId: number) => void;
+  choose?: (region: Region, labelId: number) => void;
   /** What Enter does before it turns the page. */
   finish: { label: string; run: () => void };
   onPage: Shortcut[];
   onPatch: PatchKey[];
+  onChosen?: ChosenKey[];
+  /** What Shift with the arrows does, if it does not accept. */
+  onShift?: string;
   /** Returns a warning to show on the region's tile. */
   flagOf?: (region: Region) => string | undefined;
+  /** Returns whether to darken the region's tile, as that of a rejected one is. */
+  dims?: (region: Region) => boolean;
 };
 
 export const verdictKeys = ({ mark }: GridActions): PatchKey[] => [
@@ -41,17 +55,18 @@ export function relabelling(
     actions.give(regions.filter(meant), (region) => answerFor(region, meant(region) ?? 0));
   }
   const { current, tree } = actions;
-  const label = (region: Region, labelId: number | null) => give([region], labelId);
   return {
     giveSuggested: (regions: Region[]) => give(regions, null),
     acceptAll: (regions: Region[]) => give(regions, current),
     toggle(regions: Region[]) {
       const [first] = regions;
       const isDone =
-        first && actions.isChanged(first) && (current === null || showsLabel(first, current, tree));
+        first &&
+        regions.length === 1 &&
+        actions.isChanged(first) &&
+        (current === null || showsLabel(first, current, tree));
       isDone ? actions.takeBack(regions) : give(regions, current);
     },
-    label,
-    choose: label,
+    choose: (region: Region, labelId: number) => give([region], labelId),
   };
 }

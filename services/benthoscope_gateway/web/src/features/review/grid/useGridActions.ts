@@ -47,6 +47,8 @@ export function useGridActions(
     editor.restore(earlier, pageIndex, onUndo);
   }
   return {
+    editor,
+    pageIndex,
     regions,
     tree,
     current: useCurrentLabel(({ id }) => id),

@@ -1,15 +1,20 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { useEffect, useId, useState } from "react";
+import { useEffect, useId, useRef, useState } from "react";
+import type { Schemas } from "../../../lib/api/client";
 import { patchesQuery } from "../../../lib/api/pictures";
 import { regionOf } from "../../annotations/regions";
 import type { Page, Source } from "../sources";
-import { suggestionsQuery } from "../suggestions";
+import { type Suggestions, suggestionsQuery } from "../suggestions";
+
+const NO_SUGGESTIONS: Suggestions = new Map();
 
 const regionsOf = (page?: Page) => page?.refs.map(regionOf) ?? [];
 const hasRegions = ({ refs }: Page) => refs.length > 0;
 
+type Drawn = { page: Page; pictures: (HTMLImageElement | null)[]; squares: Schemas["Square"][] };
+
 /** Pages with their patches and suggestions. The next is made ready while this one is looked at. */
-export function usePages(source: Source, boost: boolean, level: string | null) {
+export function usePages(source: Source, boost: boolean, level: string | null, suggests: boolean) {
   const visit = useId();
   const [index, setIndex] = useState(0);
   const query = useInfiniteQuery({
@@ -24,6 +29,13 @@ export function usePages(source: Source, boost: boolean, level: string | null) {
   const pages = query.data?.pages.filter(hasRegions) ?? [];
   const page = pages[index];
   const patches = useQuery(patchesQuery(regionsOf(page), boost));
+  // While a patch is cut again, the page keeps its pictures, with the squares that they show.
+  const drawn = useRef<Drawn>(undefined);
+  if (page && patches.data) {
+    const squares = regionsOf(page).map(({ patch }) => patch);
+    drawn.current = { page, pictures: patches.data, squares };
+  }
+  const shown = drawn.current?.page === page ? drawn.current : undefined;
   useQuery({
     ...patchesQuery(regionsOf(pages[index + 1]), boost),
     enabled: patches.isSuccess && index + 1 < pages.length,
@@ -34,11 +46,11 @@ export function usePages(source: Source, boost: boolean, level: string | null) {
       regionsOf(wanted).map(({ id }) => id),
       level,
     ),
-    enabled: !!wanted && !wanted.suggestions,
+    enabled: suggests && !!wanted && !wanted.suggestions,
   });
   const suggested = useQuery(suggestionsFor(page));
   useQuery(suggestionsFor(pages[index + 1]));
-  const suggestions = page?.suggestions ?? suggested.data;
+  const suggestions = suggests ? (page?.suggestions ?? suggested.data) : NO_SUGGESTIONS;
 
   const { hasNextPage, isFetching, isError, fetchNextPage } = query;
   const behind =
@@ -55,7 +67,8 @@ export function usePages(source: Source, boost: boolean, level: string | null) {
     /** Of all pages up to this one and the next. */
     visitedRefs: pages.flatMap(({ refs }) => refs),
     // Together, or the tiles would move when the suggestions come.
-    patches: suggestions && patches.data,
+    patches: suggestions && shown?.pictures,
+    squares: shown?.squares,
     suggestions,
     ended: !page && query.isSuccess && !hasNextPage,
     pending: page ? (patches.data ? suggested : patches) : { ...query, refetch: retry },
