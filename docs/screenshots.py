@@ -23,7 +23,7 @@ PICTURES = Path(__file__).parent / "guide" / "images"
 
 def pick_sea_stars(page: Page, client: Client, truth: dict[str, list[Mark]]) -> None:
     """Click the sea stars in the grid's first two rows."""
-    page.keyboard.press("1")
+    page.get_by_role("button", name=synthetic.LABELS[0]).click()
     for tile in page.locator("[data-region]").all()[:20]:
         region = client.region(int(tile.get_attribute("data-region") or 0))
         stars = (mark for mark in truth[region.filename] if mark.label == synthetic.LABELS[0])

@@ -85,9 +85,9 @@ def test_annotations_are_named_with_a_key_each_or_a_page_at_once(
     chosen = before | {first: other(volume.truth[first]), second: volume.truth[second]}
     assert volume.labels() == chosen
 
-    # Accepted, rejected, and taken back: the classifier's guess stays out of it.
-    for _ in range(3):
-        app.point_at(wrong).click()
+    # Deleted and brought back: the classifier's guess stays out of it.
+    app.point_at(wrong)
+    app.press("x", "Space")
     app.saved()
     assert volume.labels() == chosen
 
@@ -163,12 +163,12 @@ def test_a_novice_labels_at_her_level_and_an_experts_label_stands(app, team, cli
     expect(page.get_by_label("Level").get_by_role("option")).to_have_text(["object", "phylum"])
     expect(app.tiles.first).to_contain_text(COARSE)
     named, unnamed, *_ = app.shown_ids(page=1)
-    app.press("ArrowRight", "Space", "ArrowRight", "l")
+    app.press("ArrowRight", "ArrowRight", "l")
     page.keyboard.type("cucum")
     expect(page.locator(".LabelPanel_labels .TypeAhead_typeAhead li")).to_have_text(
         [f"{CUCUMBER} → {COARSE}"]
     )
-    app.press("Enter")
+    app.press("Enter", "Space", "ArrowLeft", "Space")
     app.saved()
     assert volume.labels() == before | {unnamed: COARSE}
     assert len(list(client.verdicts(named))) == 2

@@ -31,7 +31,7 @@ def test_finishing_the_review_leads_to_a_density(app, team, dive, tmp_path):
     page = app.open(f"/volumes/{dive.id}/numbers", team)
     expect(page.get_by_text("No counted frame is reviewed yet")).to_have_count(1)
     app.click("Finish the review")
-    expect(page.get_by_text("You have not answered 1 candidate.")).to_be_visible()
+    expect(page.get_by_text("You have not answered 1 find.")).to_be_visible()
     app.click("Count them as reviewed")
     expect(all_animals(page)).to_contain_text("0.143 (2 on 14 m² in 7 images)")
 

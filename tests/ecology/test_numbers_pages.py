@@ -69,7 +69,7 @@ def test_an_audit_turns_found_counts_into_totals(app, team, client, volume):
     held = []
     app.saved()
     page.route("**/units/*", lambda route: held.append(route), times=1)
-    app.press("z")
+    app.press("z", "Shift+C")
     page.mouse.move(*on_screen(page, 350, 200))
     page.mouse.down()
     page.mouse.move(*on_screen(page, 362, 200), steps=2)
@@ -77,6 +77,7 @@ def test_an_audit_turns_found_counts_into_totals(app, team, client, volume):
     held[0].continue_()
     app.saved()
     page.mouse.up()
+    app.press("Escape")
     expect(page.locator(".Ring_region")).to_have_count(2)
     app.click("Enter Done")
     overlooked = page.locator(".MarkLayer_unmarked .Ring_line")
@@ -134,6 +135,7 @@ def test_marks_outlast_a_lost_reply_and_join_a_colleagues(app, team, client, vol
     app.press("x")
     click_at(page, (150, 250))
     app.pick_label("sea star")
+    app.press("y")
     app.saved()
     stored = next(client.audit_units(audit.id))
     assert [(round(m.x, -1), m.label_id) for m in stored.marks] == [

@@ -96,7 +96,7 @@ class App:
         return self.page.locator(".Grid_cell").filter(has=tile)
 
     def refining(self, number, of):
-        expect(self.page.get_by_text(f"Circle {number} of {of}")).to_be_visible()
+        expect(self.page.get_by_text(f"Shape {number} of {of}")).to_be_visible()
         expect(
             self.page.locator('[aria-busy="false"] .Viewport_viewport image').first
         ).to_be_visible()

@@ -69,8 +69,8 @@ def _annotation_counts() -> Select[int, int]:
 def _annotations_by_image(session: Session, volume_ids: Sequence[int]) -> dict[int, dict[int, int]]:
     """Return the counts by volume id, and then by image id."""
     counts: dict[int, dict[int, int]] = {key: {} for key in volume_ids}
-    query = _annotation_counts().join(t.Image).where(t.Image.volume_id.in_(volume_ids))
-    query = query.add_columns(t.Image.volume_id).group_by(t.Image.volume_id)
+    own = _annotation_counts().join(t.Image).where(t.Image.volume_id.in_(volume_ids))
+    query = own.add_columns(t.Image.volume_id).group_by(t.Image.volume_id)
     for image_id, count, volume_id in session.connection().execute(query):
         counts[volume_id][image_id] = count
     return counts

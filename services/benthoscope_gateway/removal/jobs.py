@@ -79,10 +79,12 @@ def _unanswered(job: t.Job) -> Select[int, int]:
 
 
 def _is_only_of(job_id: int) -> tuple[ColumnElement[bool], ...]:
-    """Return the conditions that nobody has answered a region, and no other job has found it."""
+    """Return the conditions that nobody has touched a region, and no other job has found it."""
     region_id = t.Region.id
     return (
         ~exists().where(t.Verdict.region_id == region_id),
+        ~exists().where(t.TagChoice.region_id == region_id),
+        ~exists().where(t.Note.region_id == region_id),
         ~exists().where(t.Detection.region_id == region_id, t.Detection.job_id != job_id),
         ~exists().where(t.Score.region_id == region_id, t.Score.job_id != job_id),
     )

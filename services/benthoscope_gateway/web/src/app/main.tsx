@@ -22,10 +22,12 @@ import { OverlapsPage } from "../features/frames/OverlapsPage";
 import { ScalePage } from "../features/frames/scale/ScalePage";
 import { JobPage } from "../features/jobs/JobPage";
 import { ReviewStart } from "../features/jobs/ReviewStart";
+import { CataloguePage } from "../features/labels/catalogue/CataloguePage";
 import { LabelsPage } from "../features/labels/editing/LabelsPage";
 import { ReportPage } from "../features/reports/ReportPage";
 import { DisputesPage } from "../features/review/DisputesPage";
 import { GridPage } from "../features/review/GridPage";
+import { OutlinesPage } from "../features/review/outlines/OutlinesPage";
 import { RefinePage } from "../features/review/RefinePage";
 import { CarefulPage } from "../features/triage/answering/CarefulPage";
 import { RapidPage } from "../features/triage/answering/RapidPage";
@@ -82,6 +84,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
           <Route element={<InProject />}>
             <Route element={<ProjectFrame />}>
               <Route index element={<VolumesPage />} />
+              <Route path="catalogue" element={<CataloguePage />} />
               <Route path="labels" element={<LabelsPage />} />
             </Route>
             <Route path="volumes/:volumeId" element={<VolumeFrame />}>
@@ -91,6 +94,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="names" element={<NamesPage />} />
               <Route path="disagreements" element={<DisagreementsPage />} />
               <Route path="duplicates" element={<DuplicatesPage />} />
+              <Route path="outlines" element={<OutlinesPage />} />
               <Route path="disputes" element={<DisputesPage />} />
               <Route path="split" element={<SplitChoice />} />
               <Route path="split/:labelId" element={<SplitPage />} />

@@ -59,6 +59,7 @@ export const VIEWS: View[] = [
     name: "Annotations",
     tools: [
       { name: "Browse", purpose: "Check what is accepted", page: "annotations", of: "either" },
+      { name: "Outlines", purpose: "Trace the animals, to measure them", page: "outlines" },
       { name: "Suggestions", purpose: "Let a classifier suggest labels", page: "names" },
       {
         name: "Doubtful labels",

@@ -82,7 +82,7 @@ export function DisagreementsPage() {
         {...{ source, tree, pageSize }}
         mode={relabellingOrKeeping}
         quiet
-        panel={(onPick) => <LabelPanel {...{ volumeId, onPick }} defaultName="As suggested" />}
+        panel={() => <LabelPanel volumeId={volumeId} defaultName="As suggested" />}
         end={
           <Placeholder title="The classifier doubts no more annotations">
             <div className={ui.row}>
