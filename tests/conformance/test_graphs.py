@@ -16,6 +16,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from benthoscope.models.detector_folder import GRAPH
 from benthoscope.models.detectors import MOBILENET, RESNET_18, Detector
 from benthoscope.models.embedders import Embedder
+from benthoscope.models.segmenter import ENCODE, FEATURES, PROMPT
 from benthoscope.serving.saved_model import export
 from benthoscope.v1.novelty_pb2 import PaperNovelty
 from benthoscope.v1.training_pb2 import PaperTraining, TrainRequest
@@ -25,6 +26,7 @@ from benthoscope_training.classifier import head
 from benthoscope_training.detectors.network import DETECTOR_INPUTS
 from benthoscope_training.detectors.registry import recipe_of
 from benthoscope_training.embedders.registry import export_embedder
+from benthoscope_training.outliner.graph import export_segmenter
 from stack.manifests import CHART, ROOT
 
 pytestmark = pytest.mark.long
@@ -64,6 +66,20 @@ def classifier_head():
     }
 
 
+def segmenter_encoding():
+    return export_segmenter(None), {"pixels": RNG.integers(0, 256, (448, 448, 3), np.uint8)}, ENCODE
+
+
+def segmenter_prompting():
+    shapes = (112**2, 32), (56**2, 64), (28**2, 256), (2, 2), (112, 112)
+    names = *FEATURES, "points", "prior"
+    inputs = {
+        name: RNG.random(shape, np.float32) for name, shape in zip(names, shapes, strict=True)
+    }
+    inputs |= {"roles": np.int32([1, 0]), "has_prior": np.float32(1)}
+    return export_segmenter(None), inputs, PROMPT
+
+
 def detector(backbone=RESNET_18, **request):
     recipe = recipe_of(TrainRequest(backbone=backbone, **request))
     model = recipe.network(recipe.pretrained(backbone, None), 2, 1.0)
@@ -81,6 +97,7 @@ class Exported(NamedTuple):
     folder: Path
     inputs: dict
     expected: dict
+    signature: str
 
 
 @pytest.fixture(
@@ -90,19 +107,22 @@ class Exported(NamedTuple):
         autoencoder,
         *(pytest.param(partial(embedder, name), id=name) for name in Embedder),
         classifier_head,
+        segmenter_encoding,
+        segmenter_prompting,
         *(pytest.param(partial(detector, detector=kind), id=kind) for kind in Detector),
         published_mask_rcnn,
         pytest.param(partial(detector, MOBILENET, detector="maskrcnn"), id="mobile"),
     ],
 )
 def exported(request, tmp_path_factory):
-    graph, inputs = request.param()
+    graph, inputs, *named = request.param()
+    signature = named[0] if named else "serving_default"
     path = tmp_path_factory.mktemp("model") / GRAPH
     path.parent.mkdir()
     path.write_bytes(graph)
     here = tf.saved_model.load(str(path.parent)).signatures
-    expected = here["serving_default"](**{name: tf.constant(v) for name, v in inputs.items()})
-    return Exported(graph, path.parent, inputs, expected)
+    expected = here[signature](**{name: tf.constant(v) for name, v in inputs.items()})
+    return Exported(graph, path.parent, inputs, expected, signature)
 
 
 def assert_alike(served, expected):
@@ -116,7 +136,7 @@ def assert_alike(served, expected):
 
 def test_the_server_runs_the_graph(host, store, exported):
     store.put(f"model/{GRAPH}", exported.graph)
-    assert_alike(host.predict("model", exported.inputs), exported.expected)
+    assert_alike(host.predict("model", exported.inputs, exported.signature), exported.expected)
 
 
 @pytest.mark.parametrize("version", SERVING_VERSIONS)
@@ -128,7 +148,7 @@ def test_the_cpp_loader_of_the_pinned_tensorflow_serving_runs_the_graph(
         lacking = f"`make test-long` installs the C++ library of TensorFlow {version}"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(lacking)
     (meta_graph,) = SavedModel.FromString(exported.graph).meta_graphs
-    signature = meta_graph.signature_def["serving_default"]
+    signature = meta_graph.signature_def[exported.signature]
     inputs, outputs = tmp_path / "inputs.npz", tmp_path / "outputs.npz"
     np.savez(inputs, **{signature.inputs[name].name: v for name, v in exported.inputs.items()})
     tensors = {name: output.name for name, output in signature.outputs.items()}

@@ -15,7 +15,7 @@ _INSIDE = -0.5
 _SURE = 4.0
 # What counts in a vote beside a mask's quality, and how much the vote favours the best.
 _UNGUIDED_BONUS, _EDGE_WEIGHT, _SIZE_WEIGHT, _TEMPERATURE = 0.1, 0.1, 0.8, 0.15
-_TOLERANCE_PX = 0.9
+_TOLERANCE_PX = 1.3
 _LEAST_AREA_PX = 16
 
 
@@ -48,7 +48,7 @@ def blend(masks: Sequence[Mask]) -> Mask:
 def vote(unguided: Sequence[Mask], guided: Sequence[Mask], pixels: Pixels, radius: float) -> Mask:
     """Return a mean in which good masks count most, with a clear edge and of about this size.
 
-    The segmenter thinks better of masks that were `guided` by a box, even if that was a wrong guess.
+    The segmenter thinks better of masks that were `guided` by a box, even by a wrong guess.
     """
     masks = [*unguided, *guided]
     radii = np.array([max(box.width, box.height, 1) / 2 for box in (mask.box for mask in masks)])
