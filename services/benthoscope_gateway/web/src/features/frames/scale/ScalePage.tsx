@@ -31,12 +31,12 @@ function Scale({ volume }: { volume: Schemas["Volume"] }) {
     <main className={cx(ui.page, checksStyles.frameChecks)}>
       <div className={ui.row}>
         <h1 className={ui.spacer}>Check the scale</h1>
-        <Link to="../numbers">Back to the numbers</Link>
+        <Link to="../numbers">Back to the counts</Link>
       </div>
       {checks.unmeasured > 0 && (
         <p className={ui.warning}>
-          Measuring has yet to look at {counted(checks.unmeasured, "frame")}. It starts on the page{" "}
-          <Link to="../numbers">Numbers</Link>.
+          Measuring has yet to look at {counted(checks.unmeasured, "frame")}. It starts when you open{" "}
+          <Link to="../numbers">the counts</Link>.
         </p>
       )}
       <Footprints volumeId={volume.id} waiting={checks.unclear_footprints} />
