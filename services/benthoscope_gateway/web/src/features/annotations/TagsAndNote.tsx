@@ -65,7 +65,7 @@ function TagFinder({ editor, region: { ref, tag_ids = [] }, position }: Props) {
 
   const choices = tree
     .search(typed)
-    .filter(({ label }) => label.kind === "tag" && !tag_ids.includes(label.id))
+    .filter(({ label }) => tree.tags.includes(label) && !tag_ids.includes(label.id))
     .slice(0, MATCHES)
     .map(({ label }): Choice => ({ text: label.name, choose: () => give(label.id) }));
   const [name, taken] = [typed.trim(), tree.find(typed)];

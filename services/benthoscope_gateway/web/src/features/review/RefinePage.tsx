@@ -245,7 +245,7 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
       <aside>
         {selected && <SelectedRegion region={selected} actions={actions} />}
         <ShortcutList title="Keys" shortcuts={editing} />
-        <LabelPanel {...{ onPick: () => undefined }} volumeId={job.volume_id} />
+        <LabelPanel volumeId={job.volume_id} />
       </aside>
     </main>
   );

@@ -91,6 +91,9 @@ export function undoLast(volumeId: number, shownImageId?: number): Step | undefi
   return step;
 }
 
+/** Ends the history after a deletion, since its steps may name what is gone. */
+export const forgetSteps = (volumeId: number) => steps().forget(volumeId);
+
 /** Says that a step cannot be taken back any more, since others have worked on its subject. */
 export class Overtaken extends Error {
   constructor(subject: string) {

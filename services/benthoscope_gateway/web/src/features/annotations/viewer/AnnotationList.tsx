@@ -2,7 +2,7 @@ import { useEffect, useRef } from "react";
 import { counted, figure, number } from "../../../lib/ui/format";
 import { keepFocus } from "../../../lib/ui/keys";
 import { cx, ui } from "../../../lib/ui/styles";
-import { colourOf } from "../../labels/labels";
+import { useColours } from "../../labels/colours";
 import { useReviewTree } from "../../labels/levels";
 import { SHAPE_NAMES } from "../geometry";
 import type { Region } from "../regions";
@@ -20,6 +20,7 @@ export const shapeText = ({ geometry, outline_source }: Region) =>
 /** An image's annotations, from left to right. */
 export function AnnotationList({ regions, selected, onChoose }: Props) {
   const tree = useReviewTree();
+  const colourOf = useColours();
   const list = useRef<HTMLUListElement>(null);
   const all = regions
     .filter(({ status }) => status === "accepted" || status === "disputed")

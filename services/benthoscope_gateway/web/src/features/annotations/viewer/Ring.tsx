@@ -1,6 +1,6 @@
 import type { CSSProperties } from "react";
 import { cx } from "../../../lib/ui/styles";
-import { colourOf } from "../../labels/labels";
+import { useColours } from "../../labels/colours";
 import { boundsOf, cornersOf, type Geometry, ofCircle } from "../geometry";
 import type { Region } from "../regions";
 import { ShapeLine } from "../ShapeLine";
@@ -28,6 +28,7 @@ const DOT_PX = 5;
 
 /** A region's shape. Its status shows in the line's style as well as in its colour. */
 export function Ring({ region, scale, selected, caption, labelId, outlined, onClick }: Props) {
+  const colourOf = useColours();
   const { x, r, outline, status } = region;
   const geometry = region.geometry ?? ofCircle(region);
   const { shape, points } = geometry;

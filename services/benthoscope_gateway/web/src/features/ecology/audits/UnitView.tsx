@@ -175,7 +175,7 @@ export function UnitView(props: Props) {
         {zones.zones.length > 0 && (
           <p className={ui.muted}>Hatched zones are excluded. Marks in them do not count.</p>
         )}
-        <LabelPanel {...{ onPick: () => undefined }} volumeId={audit.volume_id} blind />
+        <LabelPanel volumeId={audit.volume_id} blind />
         {unlabelled > 0 && (
           <p className={ui.warning}>
             ⚠ {counted(unlabelled, "mark")} without a label will count for no label’s total.

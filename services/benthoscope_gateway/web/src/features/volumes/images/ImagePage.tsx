@@ -254,7 +254,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
         </LookControl>
       </footer>
       <aside>
-        <LabelPanel {...{ onPick: () => undefined }} volumeId={volumeId} />
+        <LabelPanel volumeId={volumeId} />
         <ImageLabels editor={editor} image={image} />
         {measures.frame && <FramePanel frame={measures.frame} measures={measures} />}
         <DeleteImage image={image} />
