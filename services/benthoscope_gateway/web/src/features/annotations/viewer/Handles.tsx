@@ -62,7 +62,8 @@ export function Handles({ limits, geometry, scale, onDraft, onChange }: Props) {
           event.stopPropagation();
           if (event.altKey) remove(handle, event);
         }}
-        onDoubleClick={(event) => event.stopPropagation()}
+        // The first half of a double click selects, and so puts this handle under the second.
+        onDoubleClick={(event) => handle.role !== "move" && event.stopPropagation()}
       >
         <title>
           {TITLES[handle.role] + (handle.removed ? ", or right-click to remove it" : "")}

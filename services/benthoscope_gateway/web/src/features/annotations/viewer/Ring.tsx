@@ -47,6 +47,8 @@ export function Ring({ region, scale, selected, caption, labelId, outlined, onCl
       )}
       data-shape={shape}
       style={{ "--label": colourOf(labelId ?? region.label_ids[0]) } as CSSProperties}
+      // A double click on an annotation is a hasty click, and adds no second one.
+      onDoubleClick={(event) => status === "accepted" && event.stopPropagation()}
       onClick={
         onClick &&
         ((event) => {

@@ -47,6 +47,7 @@ export function useShapes(
 ) {
   const { regions, loaded } = useImageRegions(frame.image_id);
   const annotations = regions.filter(({ status }) => status === "accepted");
+  const unaccepted = regions.filter(({ status }) => status !== "accepted" && status !== "merged");
   const tree = useReviewTree();
   const [choice, setChoice] = useState<{ ref?: Ref; position: number }>();
   const selectedRef = choice?.position === position ? choice.ref : initial;
@@ -127,8 +128,7 @@ export function useShapes(
     if (!loaded) return notify("This image’s regions are still being loaded.");
     commit();
     // A region that is there already is taken over, or the animal would be offered again.
-    const open = regions.filter(({ status }) => status !== "accepted" && status !== "merged");
-    const target = replaced ?? onSameAnimal(open, circle);
+    const target = replaced ?? onSameAnimal(unaccepted, circle);
     if (!target) return select(editor.add(frame, { geometry, traced }, currentLabel(), position));
     editor.answer([target.ref], (region) => ({ ...accepted(region), geometry, traced }), position);
     select(target.ref);
@@ -137,11 +137,11 @@ export function useShapes(
   /** Adds a circle of the usual size. On an annotated animal it selects that instead. */
   function addCircle(centre: Point) {
     const circle = usualCircle(centre);
-    const there = annotations.find(
-      (each) => distance(each, centre) < Math.min(each.r, circle.r) / 2,
-    );
-    if (there) select(there.ref);
-    else draw({ geometry: ofCircle(circle) });
+    // Its size is only a guess, so a region of any size there is the same animal.
+    const isThere = (each: Region) => distance(each, centre) < Math.min(each.r, circle.r) / 2;
+    const annotated = annotations.find(isThere);
+    if (annotated) select(annotated.ref);
+    else draw({ geometry: ofCircle(circle) }, unaccepted.find(isThere));
   }
   /** Taking her shape back deletes it only if nothing else would keep the annotation. */
   function remove() {
