@@ -14,6 +14,7 @@ from benthoscope.formats import files
 from support.accounts import Person
 from support.archives import archived
 from support.projects import Project
+from support.scenes.sparse_survey import SparseSurvey
 
 
 @pytest.fixture
@@ -149,3 +150,18 @@ def test_deleting_a_tag_or_a_tagged_label_changes_no_other_label(project):
     shown = [(each.labels, each.tags) for each in client.annotations(project.volume)]
     assert shown == [(["Asteroidea"], []), ([], ["juvenile"])]
     assert archived(client)
+
+
+def test_a_search_for_a_deleted_label_does_not_pass_for_one_of_its_parent(server, tmp_path):
+    dive = SparseSurvey(server, tmp_path / "dive")
+    client, parent = dive.client, dive.client.label("echinoderm")
+    doomed = client.create_label(NewLabel(name="urchin", parent_id=parent.id))
+    job = dive.search()
+    dive.accept(job, [0, 3])
+    client.finish_review(job.id)
+    assert dive.summary().labels[0].found_density
+    assert "known to 1 model" in client.label_deletion(doomed.id).consequences[-1]
+    client.delete_label(doomed.id, allow_loss=2)
+    (row,) = dive.summary().labels
+    assert (row.name, row.found, row.found_density) == ("echinoderm", 2, None)
+    assert [each.label for each in client.detections(job.id)] == [None] * 3

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "react";
 import type { Circle } from "../../../lib/api/client";
 import { cx } from "../../../lib/ui/styles";
-import { colourOf } from "../../labels/labels";
+import { colourOf } from "../../labels/colours";
 import type { ShownItem } from "../queries";
 import styles from "./Picture.module.css";
 import type { Piece } from "./pictures";
