@@ -5,8 +5,6 @@ import { create } from "zustand";
 import { createJSONStorage, persist } from "zustand/middleware";
 import { focusSurface } from "../../lib/ui/keys";
 
-export { colourOf } from "./colours";
-
 type Current = {
   /** Null stands for the predicted label, if any. */
   id: number | null;
