@@ -34,14 +34,13 @@ export function FinishReview({ job }: { job: Job }) {
       </p>
       {!!progress?.remaining && (
         <p>
-          You have not answered {counted(progress.remaining, "find")}. Animals that you have
-          not accepted count as missed, which an audit corrects. You can go on reviewing later.
+          You have not answered {counted(progress.remaining, "find")}. Animals that you have not
+          accepted count as missed, which an audit corrects. You can go on reviewing later.
         </p>
       )}
       {progress?.advice === "keep_going" && (
         <p className={ui.warning}>
-          ⚠ The finds probably hold many more animals. If you finish now, densities will be too
-          low.
+          ⚠ The finds probably hold many more animals. If you finish now, densities will be too low.
         </p>
       )}
     </DialogButton>
