@@ -137,7 +137,7 @@ def test_the_picture_is_adjusted_on_the_screen_and_stays_so(app, server, project
     page.get_by_label("Colour correction").fill("100")
     assert page.screenshot(clip=spot) != plain
     page.reload()
-    expect(page.get_by_role("button", name="Display adjusted")).to_be_visible()
+    expect(page.get_by_role("button", name="Display, adjusted")).to_be_visible()
 
 
 def test_clicks_and_a_box_reach_the_segmenter_and_only_enter_keeps_its_outline(

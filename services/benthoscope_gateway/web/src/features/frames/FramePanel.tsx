@@ -64,7 +64,7 @@ export function FramePanel({ frame, measures }: Props) {
         {are_dots_drawn && !laser_dots && ". Marked as having no dots"}
       </output>
       {frame.metres_per_px && frame.seabed_share === null && can("annotator") && (
-        <Link to={`${volumePath}/numbers`}>Measure the frames</Link>
+        <Link to={`${volumePath}/numbers`}>Measure the images</Link>
       )}
       {scale_hold && <Link to={`${volumePath}/scale`}>Check the scale</Link>}
       {laser_dots && optics && !optics.laser_spacing_m && (

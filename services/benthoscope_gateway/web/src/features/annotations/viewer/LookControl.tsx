@@ -24,9 +24,15 @@ export function LookControl({ children }: { children?: ReactNode }) {
   const look = useLook();
   return (
     <>
-      <button type="button" popoverTarget={id} {...keepFocus}>
+      <button
+        type="button"
+        popoverTarget={id}
+        className={look && styles.adjusted}
+        aria-label={look && "Display, adjusted"}
+        title={look && "The picture is adjusted"}
+        {...keepFocus}
+      >
         Display
-        {look && <span className={ui.tag}>adjusted</span>}
       </button>
       <div
         id={id}
@@ -48,7 +54,7 @@ export function LookControl({ children }: { children?: ReactNode }) {
           </label>
         ))}
         <div className={ui.row}>
-          <p className={cx(ui.muted, ui.spacer)}>The image files stay as they are.</p>
+          <p className={cx(ui.muted, ui.spacer)}>Only your screen changes.</p>
           <button type="button" disabled={!look} onClick={() => usePreferences.setState(PLAIN)}>
             Reset
           </button>

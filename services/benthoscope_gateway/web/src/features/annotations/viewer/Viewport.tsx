@@ -26,7 +26,7 @@ import type { Frame } from "../editor";
 import type { Point } from "../geometry";
 import type { Region } from "../regions";
 import { SLOP_PX } from "./dragging";
-import { colourMatrix, type Look, meanColour } from "./look";
+import { channelsOf, colourMatrix, type Look } from "./look";
 import { ScaleBar } from "./ScaleBar";
 import { TileImages } from "./TileImages";
 import { tilesInView } from "./tiles";
@@ -129,6 +129,7 @@ export function Viewport(props: Props) {
   const press = useRef({ x: 0, y: 0, isDrag: false });
   const [behaviour] = useState(() => zoom<SVGSVGElement, unknown>().clickDistance(SLOP_PX));
   const [{ view, imageId }, setView] = useState({ view: zoomIdentity, imageId: 0 });
+  const lastShown = useRef(view);
   const surface = () => select(svg.current as SVGSVGElement);
 
   const onZoom = useEffectEvent(({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) =>
@@ -161,10 +162,14 @@ export function Viewport(props: Props) {
   function show(wanted: Focus | undefined) {
     if (!size) return;
     behaviour.scaleExtent([Math.min(viewOf(frame, undefined, size).k / 2, 1), MAX_ZOOM]);
-    behaviour.transform(surface(), viewOf(frame, wanted, size));
+    lastShown.current = viewOf(frame, wanted, size);
+    behaviour.transform(surface(), lastShown.current);
   }
   const jump = useEffectEvent(() => show(focus));
-  useLayoutEffect(() => jump(), [frame.image_id, focus?.key, size]);
+  useLayoutEffect(() => jump(), [frame.image_id, focus?.key]);
+  // A banner or a new window size must not take away the view that she has chosen.
+  const refit = useEffectEvent(() => view === lastShown.current && show(focus));
+  useLayoutEffect(() => void refit(), [size]);
 
   const inImage = (onScreen: [number, number]): Point => {
     const [x, y] = view.invert(onScreen);
@@ -234,7 +239,7 @@ export function Viewport(props: Props) {
             colorInterpolationFilters="sRGB"
             {...{ x: 0, y: 0, ...size }}
           >
-            <feColorMatrix values={colourMatrix(look, meanColour(whole?.data)).join(" ")} />
+            <feColorMatrix values={colourMatrix(look, channelsOf(whole?.data)).join(" ")} />
           </filter>
         )}
         {/* The filter lies outside the zoom, so that it works only on the pixels of the screen. */}

@@ -154,7 +154,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
     {
       keys: ["a"],
       shown: "A",
-      label: "Add a circle at the mouse",
+      label: "Add a circle here",
       run: addHere,
       edits: true,
       keyOnly: true,
@@ -254,11 +254,13 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
         </LookControl>
       </footer>
       <aside>
-        <LabelPanel volumeId={volumeId} />
+        <div className={styles.labels}>
+<LabelPanel volumeId={volumeId} />
+<Metadata image={image} />
+</div>
         <ImageLabels editor={editor} image={image} />
         {measures.frame && <FramePanel frame={measures.frame} measures={measures} />}
         <DeleteImage image={image} />
-        <Metadata image={image} />
       </aside>
     </main>
   );
