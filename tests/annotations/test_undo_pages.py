@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from benthoscope.api.ecology import Marking
 from benthoscope.api.review import DescriptionChange
 from support.accounts import Person
 from support.pointing import click_at, drag_in_image, open_image, wait_for_image
@@ -127,3 +128,24 @@ def test_undo_leaves_what_a_colleague_has_changed_since(app, server, project):
     app.press("y", "z")
     app.saved()
     assert (project.client.region(region.id).x, project.labels()) == (200, [[STAR]])
+
+
+def test_undo_in_an_audit_spares_a_mark_that_a_colleague_has_moved(app, server, project):
+    client = project.client
+    audit = client.create_audit(project.volume, 2)
+    path = f"/volumes/{project.volume}/audits/{audit.id}"
+    page = app.visit(f"/?token={server.token}&project={project.id}#{path}")
+    expect(page.locator(".Viewport_viewport image").first).to_be_visible()
+    click_at(page, (100, 100), (300, 200))
+    app.saved()
+    unit = next(client.audit_units(audit.id))
+    marks = [unit.marks[0], unit.marks[1].model_copy(update={"x": 350})]
+    client.mark_unit(audit.id, unit.id, Marking(marks=marks, revision=unit.revision))
+
+    page.reload()
+    expect(page.locator(".Ring_region")).to_have_count(2)
+    app.press("z")
+    expect(page.get_by_text("Someone has changed that mark since")).to_be_visible()
+    app.press("z")
+    app.saved()
+    assert [mark.x for mark in next(client.audit_units(audit.id)).marks] == [350]

@@ -244,8 +244,8 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
       </footer>
       <aside>
         {selected && <SelectedRegion region={selected} actions={actions} />}
-        <ShortcutList title="Keys" shortcuts={editing} />
         <LabelPanel volumeId={job.volume_id} />
+        <ShortcutList title="Keys" shortcuts={editing} />
       </aside>
     </main>
   );

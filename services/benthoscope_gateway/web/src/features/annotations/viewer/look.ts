@@ -36,7 +36,10 @@ export function channelsOf(picture?: HTMLImageElement): Channel[] {
  * Returns the matrix of an SVG `feColorMatrix`. Full colour correction gives all channels the same
  * mean and spread. Contrast turns about the mean, so that a dark image does not go black.
  */
-export function colourMatrix({ brightness, contrast, colour }: Look, channels: Channel[]): number[] {
+export function colourMatrix(
+  { brightness, contrast, colour }: Look,
+  channels: Channel[],
+): number[] {
   const grey = average(channels.map(({ mean }) => mean));
   const usualSpread = average(channels.map(({ spread }) => spread));
   const [light, slope, share] = [2 ** (brightness / 50), 2 ** (contrast / 50), colour / 100];

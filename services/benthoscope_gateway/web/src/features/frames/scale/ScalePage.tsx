@@ -35,8 +35,8 @@ function Scale({ volume }: { volume: Schemas["Volume"] }) {
       </div>
       {checks.unmeasured > 0 && (
         <p className={ui.warning}>
-          Measuring has yet to look at {counted(checks.unmeasured, "frame")}. It starts when you open{" "}
-          <Link to="../numbers">the counts</Link>.
+          Measuring has yet to look at {counted(checks.unmeasured, "frame")}. It starts when you
+          open <Link to="../numbers">the counts</Link>.
         </p>
       )}
       <Footprints volumeId={volume.id} waiting={checks.unclear_footprints} />

@@ -255,9 +255,9 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
       </footer>
       <aside>
         <div className={styles.labels}>
-<LabelPanel volumeId={volumeId} />
-<Metadata image={image} />
-</div>
+          <LabelPanel volumeId={volumeId} />
+          <Metadata image={image} />
+        </div>
         <ImageLabels editor={editor} image={image} />
         {measures.frame && <FramePanel frame={measures.frame} measures={measures} />}
         <DeleteImage image={image} />
