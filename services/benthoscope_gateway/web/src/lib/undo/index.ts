@@ -16,9 +16,14 @@ export type UndoKind<Data = unknown> = {
 
 const kinds = new Map<string, UndoKind>();
 const afterUndo = new Map<string, () => void>();
-const steps = () => new Steps(localStorage, storageKey("undo/"));
+let opened: Steps | undefined;
 /** The requests of steps and undos that do not go through the outbox. */
 const underWay = new Set<Promise<void>>();
+
+function steps(): Steps {
+  opened ??= new Steps(localStorage, storageKey("undo/"));
+  return opened;
+}
 
 function track(request: Promise<void>): Promise<void> {
   underWay.add(request);

@@ -21,6 +21,9 @@ export const MAX_CHARACTERS = 1_000_000;
 const STAMP_DIGITS = 16;
 
 export class Steps {
+  /** It also counts a step that has been taken out, and may yet be put back. */
+  private lastStamp = 0;
+
   constructor(
     private readonly storage: Storage,
     private readonly prefix: string,
@@ -32,7 +35,8 @@ export class Steps {
     const last = this.keys()
       .at(-1)
       ?.slice(this.prefix.length, this.prefix.length + STAMP_DIGITS);
-    const stamp = String(Math.max(Date.now(), Number(last ?? 0) + 1)).padStart(STAMP_DIGITS, "0");
+    this.lastStamp = Math.max(Date.now(), Number(last ?? 0) + 1, this.lastStamp + 1);
+    const stamp = String(this.lastStamp).padStart(STAMP_DIGITS, "0");
     const key = `${this.prefix}${stamp}-${nanoid(6)}/${volumeId}`;
     const text = JSON.stringify(step);
     this.remove(this.keysOf(volumeId).slice(0, 1 - MAX_STEPS_A_VOLUME));
