@@ -1,7 +1,5 @@
 """Clicks, Outline all and `benthoscope outline`, through a server."""
 
-import json
-
 import cv2
 import numpy as np
 import pytest
@@ -117,5 +115,5 @@ def test_the_command_keeps_labels_and_authors_and_marks_its_outlines(server, fol
     (mark,) = read_marks(out).marks
     assert (mark.label, mark.author) == ("sea urchin", "Ada")
     assert_is_animal(mark.geometry, x, y)
-    assert "automatic" in json.loads(out.read_text())["annotations"][0].values()
+    assert mark.outline_source == "automatic"
     assert "holds no annotations" in run(*command, "--to", "labels").stderr

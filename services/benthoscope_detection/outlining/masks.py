@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from benthoscope.arrays import Bools, Floats, Pixels
+from benthoscope.arrays import Bools, Floats, Ints, Pixels
 from benthoscope.geometry.shapes import Box
 from benthoscope.models.segmenter import CROP_PX, MASK_STRIDE
 
@@ -35,9 +35,31 @@ class Mask(NamedTuple):
         """The score, lowered by the share of the mask that hangs on the threshold."""
         return self.score * int((self.logits > 1).sum()) / max(int((self.logits > -1).sum()), 1)
 
-    def covers(self, x: float, y: float) -> bool:
-        row, column = np.clip([int(y), int(x)], 0, CROP_PX - 1) // MASK_STRIDE
-        return bool(self.logits[row, column] > _INSIDE)
+    @property
+    def inside(self) -> Bools:
+        return self.logits > _INSIDE
+
+    def covers(self, places: Floats) -> Bools:
+        return self.inside[_cells(places)]
+
+    def overlap(self, other: "Mask") -> float:
+        """Return the IoU of the two."""
+        either = int((self.inside | other.inside).sum())
+        return int((self.inside & other.inside).sum()) / max(either, 1)
+
+    def amended(self, other: "Mask", places: Floats) -> "Mask":
+        """Return it with those connected differences from `other` in which a place lies."""
+        differs = (self.inside != other.inside).astype(np.uint8)
+        _, numbers = cv2.connectedComponents(differs, connectivity=4)
+        is_meant = np.isin(numbers, numbers[_cells(places)]) & differs
+        is_taken = cv2.dilate(is_meant, np.ones((3, 3), np.uint8)) > 0
+        return Mask(np.where(is_taken, other.logits, self.logits), other.score)
+
+
+def _cells(places: Floats) -> tuple[Ints, Ints]:
+    """Return the rows and columns of a mask in which these places lie."""
+    columns, rows = places.astype(int).clip(0, CROP_PX - 1).T // MASK_STRIDE
+    return rows, columns
 
 
 def blend(masks: Sequence[Mask]) -> Mask:

@@ -21,6 +21,8 @@ _WIDER = 3
 # A rough size is tried as squares with these half sides, in radii.
 _GUESSES = (0.57, 0.85, 1.27)
 _LEAST_RADIUS_PX = 2.0
+# How much a likeness to the first outline counts beside the score, after further clicks.
+_STEADINESS = 2
 # Around an animal that it cannot see, the segmenter draws a blob in the mud, which has no edge.
 _LEAST_CONTRAST, _BEYOND_DOUBT = 4.0, 0.8
 _CORNERS = [Role.TOP_LEFT, Role.BOTTOM_RIGHT]
@@ -147,23 +149,26 @@ class Outliner:
         return vote(unguided, guided, view.pixels, radius * crop.zoom)
 
     def _refined(self, prompt: Prompt, crop: Crop, first: Mask, known: Box) -> Mask:
-        """Return the mask that obeys most clicks, and among those the best."""
+        """Return the first mask, changed only where the clicks ask for it."""
         clicks = [c for c in prompt.clicks if crop.holds(square(c.x, c.y, 0), self._size, margin=0)]
         places = crop.inward([click[:2] for click in clicks])
         points, roles = places, [Role.INSIDE if click.inside else Role.OUTSIDE for click in clicks]
         if prompt.box:
             points, roles = np.vstack([crop.inward([known]), places]), _CORNERS + roles
 
-        def merit(mask: Mask) -> tuple[int, float]:
-            pairs = zip(places.tolist(), clicks, strict=True)
-            return sum(mask.covers(*place) == click.inside for place, click in pairs), mask.score
+        wanted = np.array([click.inside for click in clicks])
 
-        view = self._look(crop)
-        best = max(view.masks(points, roles, first), key=merit)
-        if merit(best)[0] < len(clicks):
-            # The first mask keeps the outline steady, but can also outweigh a click.
-            best = max([best, *view.masks(points, roles)], key=merit)
-        return best
+        def merit(mask: Mask) -> tuple[int, float]:
+            obeyed = int((mask.covers(places) == wanted).sum())
+            return obeyed, mask.score + _STEADINESS * mask.overlap(first)
+
+        def best_with(prior: Mask | None) -> Mask:
+            masks = self._look(crop).masks(points, roles, prior)
+            return max((first.amended(mask, places) for mask in masks), key=merit)
+
+        best = best_with(first)
+        # The first mask keeps the outline steady, but can also outweigh a click.
+        return best if merit(best)[0] == len(clicks) else max(best, best_with(None), key=merit)
 
     def _traced(self, prompt: Prompt, crop: Crop, mask: Mask, bounds: Box) -> Outline:
         within = Box(*crop.inward([bounds]).ravel().tolist())
