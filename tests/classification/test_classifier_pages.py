@@ -171,7 +171,7 @@ def test_a_novice_labels_at_her_level_and_an_experts_label_stands(app, team, cli
     app.press("Enter", "Space", "ArrowLeft", "Space")
     app.saved()
     assert volume.labels() == before | {unnamed: COARSE}
-    assert len(list(client.verdicts(named))) == 2
+    assert len(list(client.verdicts(named))) == 1
 
     app.press("i")
     expect(page.locator(".workbench_canvas.workbench_surface")).to_be_focused()

@@ -148,7 +148,7 @@ def test_a_mosaic_is_proposed_on_reviewed_and_refined(app, client, tmp_path):
     page = app.open(f"/jobs/{job.id}/refine")
     app.refining(1, of=1)
     app.press("w", "Enter")
-    expect(page.get_by_text("No circles are left")).to_be_visible()
+    expect(page.get_by_text("No shapes are left")).to_be_visible()
     app.saved()
     assert [a.r for a in client.annotations(job.volume_id)] == pytest.approx(
         [1.08 * regions[0].r], abs=0.1

@@ -5,6 +5,7 @@ import { saved } from "../../lib/outbox";
 import { DeleteButton } from "../../lib/ui/dialogs/DeleteButton";
 import { counted } from "../../lib/ui/format";
 import { ui } from "../../lib/ui/styles";
+import { forgetSteps } from "../../lib/undo";
 
 export function DeleteJob({ job }: { job: Job }) {
   const navigate = useNavigate();
@@ -16,6 +17,7 @@ export function DeleteJob({ job }: { job: Job }) {
   }
   async function remove() {
     await body(api.DELETE("/api/v1/jobs/{job_id}", { params }));
+    forgetSteps(job.volume_id);
     queryClient.setQueryData(jobsQuery(job.volume_id).queryKey, (jobs) =>
       jobs?.filter(({ id }) => id !== job.id),
     );

@@ -7,6 +7,7 @@ import { saved } from "../../lib/outbox";
 import { DeleteButton } from "../../lib/ui/dialogs/DeleteButton";
 import { counted } from "../../lib/ui/format";
 import { notify } from "../../lib/ui/notices";
+import { forgetSteps } from "../../lib/undo";
 
 type Image = Pick<Schemas["Image"], "id" | "filename"> &
   Pick<Schemas["Neighbours"], "next_id" | "previous_id">;
@@ -14,7 +15,7 @@ type Image = Pick<Schemas["Image"], "id" | "filename"> &
 /** Deletes the image that is open, and opens its neighbour. Only an admin sees it. */
 export function DeleteImage({ image }: { image: Image }) {
   const navigate = useNavigate();
-  const { path } = useWorkspace();
+  const { volumeId, path } = useWorkspace();
   const params = { path: { image_id: image.id } };
   if (!can("admin")) return null;
   async function preview() {
@@ -24,6 +25,7 @@ export function DeleteImage({ image }: { image: Image }) {
   }
   async function remove() {
     await body(api.DELETE("/api/v1/images/{image_id}", { params }));
+    forgetSteps(volumeId);
     const neighbourId = image.next_id ?? image.previous_id;
     // Its neighbours must not lead back to it, and going back must not show it from memory.
     await queryClient.invalidateQueries({ refetchType: "none" });

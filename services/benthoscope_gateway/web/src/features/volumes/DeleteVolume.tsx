@@ -5,6 +5,7 @@ import { jobsQuery, queryClient, tallyQuery } from "../../lib/api/queries";
 import { saved } from "../../lib/outbox";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted } from "../../lib/ui/format";
+import { forgetSteps } from "../../lib/undo";
 
 type Props = { volume: Schemas["Volume"] };
 
@@ -15,6 +16,7 @@ export function DeleteVolume({ volume }: Props) {
     await saved();
     const params = { path: { volume_id: volume.id } };
     await body(api.DELETE("/api/v1/volumes/{volume_id}", { params }));
+    forgetSteps(volume.id);
     // Going back must not show its pages from memory.
     queryClient.removeQueries();
     navigate("/", { replace: true });
