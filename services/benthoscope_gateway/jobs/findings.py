@@ -13,7 +13,7 @@ import numpy as np
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.review import Status
+from benthoscope.api.review import OutlineSource, Status
 from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.geometry.circles import as_array, match_greedily, match_in_turns
 from benthoscope.geometry.messages import from_message
@@ -161,6 +161,7 @@ def _shape_columns(found: _Found) -> dict[str, Any]:
         shape = t.Region.columns_for(Geometry.of_circle(circle), circle, outline)
     return {
         **shape,
+        "outline_source": OutlineSource.AUTOMATIC if found.finding.is_outline else None,
         "patch_key": found.result.patches_key,
         "patch_side": patch.side,
         "patch_offset": patch.offset,

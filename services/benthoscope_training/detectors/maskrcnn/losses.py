@@ -86,7 +86,7 @@ def _head_loss(
 
 def _masks_within(masks: tf.Tensor, truth: tf.Tensor, regions: tf.Tensor) -> tf.Tensor:
     """Return what each region shows of a mask that is stretched over its true box."""
-    side = masks.shape[-1]
+    side = tf.cast(tf.shape(masks)[-1], tf.float32)
     bin_centres = box_ops.corners(box_ops.grown(regions, 1 - 1 / MASK_SIZE))
     shares = (bin_centres - tf.tile(truth[:, :2], [1, 2])) / tf.tile(truth[:, 2:], [1, 2])
     windows = tf.gather(shares, [1, 0, 3, 2], axis=1) * side / (side - 1) + 0.5
