@@ -23,6 +23,16 @@ _WITH_IDS = [
     for name in ("volume", "image", "job", "region", "task", "zone", "model", "classifier", "label")
 ] + ["triage_id", "audit_id"]
 
+# Each of these takes away what the routes before it need.
+_LAST = [
+    "delete_label",
+    "delete_job",
+    "delete_image",
+    "delete_volume",
+    "delete_project",
+    "sign_out",
+]
+
 
 class Route(NamedTuple):
     needs: str | None
@@ -46,7 +56,8 @@ def _routes(ids, volume_name):
         download_model export_annotations create_ticket list_levels export_labels list_track
         list_classifiers get_classifier download_classifier get_confusion get_naming
         list_disagreements list_image_labels get_image_labels list_triages get_triage
-        get_triage_progress list_devices
+        get_triage_progress list_devices get_thumbnail list_volume_cards get_volume_card
+        get_path_map get_gallery list_examples
     """
     return {name: Route("viewer") for name in reading.split()} | {
         "list_job_regions": Route("viewer", query="stage=2"),
@@ -148,6 +159,24 @@ def _routes(ids, volume_name):
         "merge_duplicates": Route("annotator", both),
         "keep_apart": Route("annotator", both),
         "undo_duplicates": Route("annotator", both),
+        "change_volume": Route("admin", {"name": volume_name}),
+        "preview_image_deletion": Route("admin"),
+        "preview_job_deletion": Route("admin"),
+        "preview_label_deletion": Route("admin"),
+        "preview_project_deletion": Route("in-person", in_project="admin"),
+        "delete_image": Route("admin"),
+        "delete_job": Route("admin"),
+        "delete_label": Route("admin"),
+        "delete_project": Route("in-person", in_project="admin"),
+        "star_region": Route("annotator"),
+        "unstar_region": Route("annotator"),
+        "describe_regions": Route(
+            "annotator", {"changes": [{"region_id": ids["region_id"], "note": SECRET}]}
+        ),
+        "decide_on_outlines": Route("annotator", both | {"state": "automatic"}),
+        "prepare_segmenter": Route("annotator"),
+        "outline_animal": Route("annotator", {"box": [10, 10, 40, 40]}),
+        "outline_all": Route("annotator"),
         "create_session": Route(None),
         "sign_in": Route("signed-in"),
         "list_projects": Route("signed-in"),
@@ -263,6 +292,7 @@ def walk(url, token, folder, image_files):
         as_operator = http_client(url, Authorization=f"Bearer {token}")
         as_operator.patch(f"/projects/{project_id}", json={"sources": [str(folder)]})
     by_token = http_client(url, Authorization=f"Bearer {members['admin'].token()}")
+    by_outside_token = http_client(url, Authorization=f"Bearer {outsider.token()}")
     routes = _routes(ids, SECRET)
     paths = httpx.get(f"{url}/openapi.json", trust_env=False, timeout=60).json()["paths"]
     operations = [(method, path, paths[path][method]) for path in paths for method in paths[path]]
@@ -270,7 +300,7 @@ def walk(url, token, folder, image_files):
 
     def last(entry):
         name = entry[2]["operationId"]
-        return name == "sign_out", name == "delete_volume", entry[0] == "delete"
+        return _LAST.index(name) if name in _LAST else -1, entry[0] == "delete"
 
     for method, path, operation in sorted(operations, key=last):
         name = operation["operationId"]
@@ -291,7 +321,7 @@ def walk(url, token, folder, image_files):
         ask(stranger, 401)
         ask(stranger, 401, Authorization="Bearer wrong")
         if route.needs in ("in-person", "operator"):
-            ask(by_token, 403)
+            ask(by_outside_token if name == "sign_out" else by_token, 403)
         if route.needs == "operator":
             ask(members["admin"].http, 403)
             ask(as_operator, *served)

@@ -29,7 +29,13 @@ class EmbeddedPatch(NamedTuple):
 
 def resizable(session: Session, round_: Round, region_ids: Collection[int]) -> list[EmbeddedPatch]:
     """Return those of the regions that have their circle from this round, and not from a person."""
-    return _patches(session, round_, t.Region.id.in_(region_ids), ~t.Region.refined)
+    return _patches(
+        session,
+        round_,
+        t.Region.id.in_(region_ids),
+        ~t.Region.refined,
+        t.Region.outline_source.is_(None),
+    )
 
 
 def suggest(
@@ -76,7 +82,8 @@ def resize_unseen(session: Session, round_: Round, radii: Mapping[int, float]) -
     shown = select(t.View.id).where(t.View.region_id == t.Region.id).exists()
     regions = select(t.Region).where(t.Region.id.in_(radii), ~shown, round_.has_cut_the_patch())
     for region in session.scalars(regions):
-        if region.status != Status.UNREVIEWED:
+        # A true outline lies on the animal's edge, and scaling would move it off.
+        if region.status != Status.UNREVIEWED or region.outline_source:
             continue
         if region.outline:
             centre, factor = np.array([region.x, region.y]), radii[region.id] / region.r
