@@ -42,8 +42,8 @@ def take_all(page: Page, server: Server, client: Client, survey: Path) -> None:
         page.wait_for_timeout(1500)
         page.screenshot(path=PICTURES / f"{name}.jpg", quality=75)
 
-    volume = client.create_volume("Generated survey", survey / "images")
-    client.wait(volume.task.id)
+    volume = client.create_volume("Generated survey")
+    client.upload_folder(volume.id, survey / "images")
     label_ids = [client.label(name).id for name in synthetic.LABELS]
     client.state_kinds(KindsChange(kind="organism", label_ids=label_ids))
     job = client.create_job(NewJob(volume_id=volume.id))

@@ -33,7 +33,7 @@ function milestones(card: Card) {
       detail: annotation_count ? `on ${counted(annotated_images, "image")}` : "so far",
     },
     ofImages("Searched by a detector", card.searched_images),
-    ofImages("Review finished", card.finished_images),
+    ofImages("Detector’s finds reviewed", card.finished_images),
   ];
 }
 
