@@ -51,10 +51,12 @@ def main() -> None:
     parser.add_argument(
         "--outlines", type=Path, nargs=2, required=True, help="survey's and check's"
     )
+    parser.add_argument("--keep", type=Path, help="a folder for the model and its candidates")
     options, for_train = parser.parse_known_args()
     taught, unseen = (options.survey / part / "images" for part in ("survey", "check"))
     with tempfile.TemporaryDirectory() as name:
-        model, found = Path(name) / "model", Path(name) / "found.json"
+        folder = options.keep or Path(name)
+        model, found = folder / "model", folder / "found.json"
         benthoscope(
             "train", taught, "--annotations", options.outlines[0], "--out", model, *for_train
         )

@@ -39,6 +39,13 @@ class Network(keras.Model):
         """
         return []
 
+    def prepare_for_outlines(self) -> None:
+        """Add the layers that outlines need. Call it before the weights are created."""
+
+    def lasting_variables(self) -> list[keras.Variable]:
+        """Return the weights that the next round starts from, with or without outlines."""
+        return list(self.trainable_variables)
+
     def adapt(self, images: tf.Tensor) -> None:
         """Fit the untrained network to a sample of the crops. Only its weights may keep the fit."""
 

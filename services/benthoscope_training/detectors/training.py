@@ -76,6 +76,8 @@ class DetectorTraining:
         else:
             contrast_gain = recipe.contrast_gain(dataset.contrast_gain)
         network = recipe.network(pretrained, len(self._labels), contrast_gain)
+        if dataset.outlined:
+            network.prepare_for_outlines()
         crops = CropSampler(dataset.windows, dataset.pixels, recipe.crops, request.seed)
         network.adapt(np.concatenate([crops.batch(n).images for n in range(_BATCHES_TO_ADAPT)]))
         network.create_weights()

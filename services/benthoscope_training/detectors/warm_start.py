@@ -20,7 +20,7 @@ class TrainedWeights:
 def pack(
     network: Network, labels: Sequence[str], images: Sequence[str], contrast_gain: float
 ) -> bytes:
-    weights = [variable.numpy() for variable in network.trainable_variables]
+    weights = [variable.numpy() for variable in network.lasting_variables()]
     return to_npz(np.array(labels), np.array(images), contrast_gain, *weights)
 
 
@@ -33,7 +33,7 @@ def load_into(network: Network, labels: Sequence[str], earlier: TrainedWeights) 
     """Give the network the earlier weights, with its classes in the order of `labels`."""
     class_variables = {id(variable) for variable in network.class_variables()}
     # Model folders that release 0.1.0 wrote lack the first layers, which stayed as pretrained.
-    variables = network.trainable_variables[-len(earlier.weights) :]
+    variables = network.lasting_variables()[-len(earlier.weights) :]
     for variable, value in zip(variables, earlier.weights, strict=True):
         if id(variable) in class_variables:
             value = _rearranged(value, earlier.labels, labels)

@@ -9,6 +9,7 @@ from benthoscope_training.detectors.maskrcnn.layout import Layout
 from benthoscope_training.detectors.network import MASK_SIZE, PRIOR_LOGIT
 
 _BOX_POOL = 7
+_EDGE_CHANNELS = 16
 
 
 def roi_align(
@@ -100,3 +101,40 @@ class MaskHead(keras.layers.Layer):
         for conv in self.convs:
             features = conv(features)
         return tf.nn.depth_to_space(self.subpixels(features), self.upscaling)[:-1, ..., 0]
+
+
+class EdgeHead(keras.layers.Layer):
+    """Moves a mask's edge onto the animal's, which features at stride 8 are too coarse to show."""
+
+    def __init__(self) -> None:
+        super().__init__(name="edge_head")
+        # They work on cells of 2 x 2 pixels, where few layers see far.
+        self.convs = [
+            layers.Conv2D(
+                _EDGE_CHANNELS, 3, padding="same", activation="relu", kernel_initializer="he_normal"
+            )
+            for _ in range(3)
+        ]
+        self.subpixels = layers.Conv2D(4, 1, kernel_initializer=_small_weights())
+
+    def call(
+        self, logits: tf.Tensor, images: tf.Tensor, boxes: tf.Tensor, image_index: tf.Tensor
+    ) -> tf.Tensor:
+        bin_centres = box_ops.corners(box_ops.grown(boxes, 1 - 1 / MASK_SIZE))
+        last_pixel = tf.cast(tf.shape(images)[1:3] - 1, tf.float32)
+        windows = (tf.gather(bin_centres, [1, 0, 3, 2], axis=1) - 0.5) / tf.tile(last_pixel, [2])
+        pixels = tf.image.crop_and_resize(images, windows, image_index, [MASK_SIZE, MASK_SIZE])
+        # Each colour is measured against the animal's own, so that any light and any animal do.
+        inside = tf.sigmoid(logits)[..., None]
+        share = tf.stop_gradient(inside)
+        own = tf.reduce_mean(pixels * share, [1, 2], True)
+        offsets = pixels - own / (tf.reduce_mean(share, [1, 2], True) + 1e-3)
+        offsets /= tf.sqrt(tf.reduce_mean(tf.square(offsets), [1, 2, 3], True)) + 2
+        # As in the mask head, a blank keeps the batch from being empty.
+        features = tf.pad(tf.concat([offsets, 4 * inside - 2], -1), [[0, 1], *[[0, 0]] * 3])
+        half = MASK_SIZE // 2
+        cells = tf.transpose(tf.reshape(features, [-1, half, 2, half, 8]), [0, 1, 3, 2, 4])
+        features = tf.reshape(cells, [-1, half, half, 16])
+        for conv in self.convs:
+            features = conv(features)
+        return logits + 4 * tf.nn.depth_to_space(self.subpixels(features), 2)[:-1, ..., 0]

@@ -13,6 +13,8 @@ from benthoscope_training.detectors.network import MASK_SIZE
 
 JITTERED_PER_CROP = 8
 _MAX_MASKS = 16
+# A disc follows from its box, while an outline must shape the features.
+_DISC_WEIGHT, _OUTLINE_WEIGHT = 0.5, 4.0
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,11 @@ def _head_loss(
     regions, truth = tf.gather(regions, hits), tf.gather(truth, hits)
     crop_index, animals = tf.gather(crop_index, hits), tf.gather(tf.gather_nd(matched, used), hits)
     true_masks = tf.gather_nd(batch.masks, tf.stack([tf.cast(crop_index, tf.int64), animals], 1))
-    masks = model.mask_head(pyramid, regions, crop_index)
+    masks = model.mask_logits(batch.images, pyramid, regions, crop_index)
     targets = _masks_within(true_masks, truth, regions)
     mask_loss = _mean(tf.nn.sigmoid_cross_entropy_with_logits(targets, masks))
-    return class_loss + 2 * box_loss + mask_loss / 2
+    mask_weight = _OUTLINE_WEIGHT if model.edge_head else _DISC_WEIGHT
+    return class_loss + 2 * box_loss + mask_weight * mask_loss
 
 
 def _masks_within(masks: tf.Tensor, truth: tf.Tensor, regions: tf.Tensor) -> tf.Tensor:

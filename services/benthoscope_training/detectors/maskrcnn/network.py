@@ -6,6 +6,7 @@ import tensorflow as tf
 from benthoscope_training.detectors import boxes as box_ops
 from benthoscope_training.detectors.maskrcnn.heads import (
     BoxHead,
+    EdgeHead,
     MaskHead,
     RegionProposalNetwork,
 )
@@ -42,7 +43,7 @@ class MaskRPN(Network):
             "boxes": box_ops.corners(box_ops.grown(boxes, self.size_factor)),
             "scores": tf.gather(scores, kept),
             "classes": tf.gather(classes, kept),
-            "masks": self.masks(pyramid, boxes),
+            "masks": self.masks(image, pyramid, boxes),
         }
 
     def classify(
@@ -51,7 +52,7 @@ class MaskRPN(Network):
         """Return the final box, the score and the class of each proposal."""
         return proposals, objectness, tf.zeros_like(objectness, tf.int32)
 
-    def masks(self, pyramid: list[tf.Tensor], boxes: tf.Tensor) -> tf.Tensor:
+    def masks(self, image: tf.Tensor, pyramid: list[tf.Tensor], boxes: tf.Tensor) -> tf.Tensor:
         return disc_masks(boxes)
 
 
@@ -60,6 +61,14 @@ class MaskRCNN(MaskRPN):
         super().__init__(trunk)
         self.box_head = BoxHead(trunk.layout, class_count)
         self.mask_head = MaskHead(trunk.layout)
+        self.edge_head: EdgeHead | None = None
+
+    def prepare_for_outlines(self) -> None:
+        self.edge_head = EdgeHead()
+
+    def lasting_variables(self) -> list[keras.Variable]:
+        of_edges = set(map(id, self.edge_head.trainable_variables if self.edge_head else ()))
+        return [variable for variable in self.trainable_variables if id(variable) not in of_edges]
 
     def class_variables(self) -> list[keras.Variable]:
         return list(self.box_head.classes.trainable_variables)
@@ -77,8 +86,15 @@ class MaskRCNN(MaskRPN):
             tf.argmax(logits[:, 1:], axis=1, output_type=tf.int32),
         )
 
-    def masks(self, pyramid: list[tf.Tensor], boxes: tf.Tensor) -> tf.Tensor:
-        return tf.sigmoid(self.mask_head(pyramid, boxes, tf.zeros_like(boxes[:, 0], tf.int32)))
+    def masks(self, image: tf.Tensor, pyramid: list[tf.Tensor], boxes: tf.Tensor) -> tf.Tensor:
+        image_index = tf.zeros_like(boxes[:, 0], tf.int32)
+        return tf.sigmoid(self.mask_logits(image, pyramid, boxes, image_index))
+
+    def mask_logits(
+        self, images: tf.Tensor, pyramid: list[tf.Tensor], boxes: tf.Tensor, image_index: tf.Tensor
+    ) -> tf.Tensor:
+        logits = self.mask_head(pyramid, boxes, image_index)
+        return self.edge_head(logits, images, boxes, image_index) if self.edge_head else logits
 
 
 def best_proposals(
