@@ -102,6 +102,8 @@ def augmented_crop(
         # animals upright, so most crops stay that way.
         quarters = 0 if rng.random() < style.upright_odds else rng.integers(4)
         angle = quarters * np.pi / 2 + rng.uniform(-_MAX_TILT, _MAX_TILT)
+    elif window.marks.outlines and rng.random() < style.upright_odds:
+        angle = rng.uniform(-_MAX_TILT, _MAX_TILT)
     cos, sin = np.cos(angle), np.sin(angle)
     linear = zoom * np.array([[cos * mirror, -sin], [sin * mirror, cos]])
     slack = 0 if style.centred else max(side / 2 - 8 - window.focus[2] * zoom, 8)
@@ -132,7 +134,7 @@ def augmented_crop(
     for row, index in enumerate(targets):
         if index in marks.outlines:
             offsets = marks.outlines[index] @ linear.T * marks.accepted[index, 2]
-            boxes[row], masks[row] = _square_and_mask(accepted[index, :2] + offsets)
+            boxes[row], masks[row] = _box_and_mask(accepted[index, :2] + offsets)
     classes = np.zeros(_MAX_BOXES, np.int32)
     classes[: len(targets)] = marks.classes[targets] + 1
     is_point = np.zeros(_MAX_BOXES, bool)
@@ -156,17 +158,18 @@ def augmented_crop(
     return Batch(image, contrast, boxes, classes, is_point, masks, background, jitter)
 
 
-def _square_and_mask(outline: Floats) -> tuple[Floats, Pixels]:
-    """Return a square box around an outline, and the outline's mask within that box."""
+def _box_and_mask(outline: Floats) -> tuple[Floats, Pixels]:
+    """Return a box around an outline, and the outline's mask within that box."""
     low, high = outline.min(axis=0), outline.max(axis=0)
     centre = (low + high) / 2
-    side = max(_OUTLINE_MARGIN * float(max(high - low)), 2 * _MIN_RADIUS_PX)
+    sides = high - low + (_OUTLINE_MARGIN - 1) * max(high - low)
+    sides = np.maximum(sides, 2 * _MIN_RADIUS_PX)
     # OpenCV fills every pixel that an edge touches, so a finer drawing is averaged down.
     fine = np.zeros((4 * _MASK_SIDE, 4 * _MASK_SIDE), np.uint8)
-    corners = ((outline - centre) / side + 0.5) * len(fine)
+    corners = ((outline - centre) / sides + 0.5) * len(fine)
     cv2.fillPoly(fine, [corners.astype(np.int32)], (255,))
     mask = cv2.resize(fine, (_MASK_SIDE, _MASK_SIDE), interpolation=cv2.INTER_AREA)
-    return np.array([*centre, side, side]), np.asarray(mask, np.uint8)
+    return np.array([*centre, *sides]), np.asarray(mask, np.uint8)
 
 
 def _paint(canvas: Pixels, circles: Floats, value: int) -> None:
