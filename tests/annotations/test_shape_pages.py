@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from benthoscope.api.frames import Optics
 from benthoscope.geometry.shapes import Geometry
-from support.pointing import click_at, drag_in_image, on_screen, open_image
+from support.pointing import click_at, drag_in_image, on_screen, open_image, wait_for_image
 from support.projects import Project
 from support.surveys import truth_of, verdict
 
@@ -140,12 +140,11 @@ def test_the_picture_is_adjusted_on_the_screen_and_stays_so(app, server, project
     expect(page.get_by_role("button", name="Display, adjusted")).to_be_visible()
 
 
-def test_clicks_and_a_box_reach_the_segmenter_and_only_enter_keeps_its_outline(
-    app, server, project
-):
+def test_clicks_and_a_box_reach_the_segmenter_and_no_outline_is_lost_unasked(app, server, project):
     add(project, "circle", [300, 200, 25])
     page, prompts = open_image(app, server, project), []
-    answers = iter([None, SQUARE, SQUARE, [280, 180, 320, 180, 300, 220]])
+    others = [[x, 40, x + 20, 40, x + 10, 60] for x in (200, 400)]
+    answers = iter([None, SQUARE, SQUARE, [280, 180, 320, 180, 300, 220], *others])
 
     def answer(route):
         prompts.append(route.request.post_data_json)
@@ -177,11 +176,29 @@ def test_clicks_and_a_box_reach_the_segmenter_and_only_enter_keeps_its_outline(
         ("polygon", SQUARE),
     ]
     assert {a.outline_source for a in project.client.annotations(project.volume)} == {"confirmed"}
-    assert prompts[0]["radius"] == 25
+    assert (prompts[0].get("radius"), prompts[3]["radius"]) == (None, 25)
     assert prompts[2]["box"] == pytest.approx([98, 98, 142, 142], abs=1)
     assert [click["inside"] for click in prompts[2]["clicks"]] == [False]
     app.press("z")
     assert shapes(app, project)[0] == ("circle", [300, 200, 25])
+
+    # A click on a distant animal keeps the outline, and so does leaving, with the label in hand.
+    app.pick_label(STAR)
+    for x in (210, 410):
+        with page.expect_response("**/outline"):
+            click_at(page, (x, 50))
+        expect(hint).to_contain_text("Enter keeps it")
+    page.get_by_role("link", name="Annotations", exact=True).click()
+    expect(page.get_by_text("The outline was kept")).to_be_visible()
+    assert shapes(app, project)[2:] == [("polygon", points) for points in others]
+    assert len(prompts[5]["clicks"]) == 1
+    expect(page.get_by_text("Click to select, or pick a label")).to_be_visible()
+    page.go_back()
+    wait_for_image(page)
+    app.click("Point")
+    click_at(page, (30, 60))
+    app.saved()
+    assert project.labels()[2:] == [[STAR]] * 3
 
 
 def test_the_segmenter_outlines_the_selected_annotation(app, server, project, small_survey):
@@ -196,7 +213,10 @@ def test_the_segmenter_outlines_the_selected_annotation(app, server, project, sm
         app.saved()
         return project.client.region(region_id).outline_source
 
-    app.press("j", "Space")
+    app.press("j")
+    expect(page.get_by_label("Selected")).to_be_visible()
+    expect(page.locator('[data-handle="move"]')).to_have_count(0)
+    app.press("Space")
     assert source() == "confirmed"
     app.press("z")
     assert source() == "automatic"

@@ -77,8 +77,17 @@ def test_undo_takes_back_each_kind_of_step_in_turn_after_a_reload(app, server, p
         step()
         assert state() != states[-1]
 
+    last = state()
+    page.goto(page.url.split("/images/")[0] + "/scale")
+    page.get_by_label("Laser spacing").fill("20")
+    app.click("Save")
+    expect(page.get_by_role("main").get_by_text("Saved")).to_be_visible()
+    page.go_back()
     page.reload()
     wait_for_image(page)
+    app.press("z")
+    expect(page.get_by_text("Z cannot take back the laser spacing")).to_be_visible()
+    assert state() == last
     for what in reversed(steps):
         app.press("z")
         expect(page.get_by_text(f"Took back {what}.")).to_be_visible()

@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browsing import PASSWORD, choose_file
+from support.pointing import open_image
+from support.projects import Project
 
 pytestmark = pytest.mark.browser
 
@@ -62,6 +64,26 @@ def test_a_tree_is_imported_edited_merged_and_downloaded(app, team, tmp_path):
     with page.expect_download() as download:
         app.click("Download the table")
     assert "Hexactinellida,Porifera,class,,glass sponge" in download.value.path().read_text()
+
+
+def test_a_label_in_use_becomes_a_tag_only_after_a_question(app, server, image_files):
+    project = Project(server, image_files[min(image_files)])
+    project.annotate("Asteroidea")
+    page = open_image(app, server, project)
+    page.get_by_role("link", name="Annotations", exact=True).click()
+    page.get_by_role("link", name="Catalogue of the labels").click()
+    expect(page.get_by_role("heading", name="Catalogue")).to_be_visible()
+    page.get_by_role("banner").get_by_role("link", name="Labels").click()
+    row(page, "Asteroidea").click()
+    page.locator('select[name="kind"]').select_option("tag")
+    app.click("Save")
+    expect(page.get_by_role("dialog")).to_contain_text("Asteroidea is on 1 annotation.")
+    assert project.labels() == [["Asteroidea"]]
+    app.click("Change the kind")
+    # It was an organism, so its annotation leaves Darwin Core too.
+    app.click("Go on")
+    expect(page.get_by_role("main").get_by_text("Saved")).to_be_visible()
+    assert project.labels() == [[]]
 
 
 def test_taxa_come_from_worms(app, team):

@@ -6,6 +6,7 @@ import { can } from "../../lib/api/session";
 import { number } from "../../lib/ui/format";
 import { keepFocus } from "../../lib/ui/keys";
 import { cx, ui } from "../../lib/ui/styles";
+import { lastVolume, recordFinal } from "../../lib/undo";
 import { useTree } from "../labels/queries";
 import { dismissIneffective, type Outcome, useIneffective } from "./effects";
 import styles from "./Ineffective.module.css";
@@ -49,6 +50,7 @@ function Explanation({ outcomes, latest }: { outcomes: Outcome[]; latest: Outcom
     const { region_id } = latest;
     const answer = { decision: "accept", label_ids: mine?.label_ids, overrule: true } as const;
     postVerdicts({ batch: { verdicts: [{ key: nanoid(), region_id, ...answer }] } });
+    recordFinal(lastVolume(), "“Overrule”", "Give the annotation another label instead.");
   }
   const standing = othersOpinionsOn(latest).filter((each) => each.counts && isDeliberate(each));
   const against = standing.filter((each) => mine && disagree(each, mine, tree));

@@ -7,6 +7,7 @@ import { FileButton } from "../../lib/ui/forms/FileButton";
 import { Select } from "../../lib/ui/forms/Select";
 import { Notes } from "../../lib/ui/Notes";
 import { cx, ui } from "../../lib/ui/styles";
+import { recordFinal } from "../../lib/undo";
 import { fetchResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
 import { FileProblems } from "../volumes/SkippedFiles";
@@ -82,7 +83,10 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
           ...sending(file),
         }),
       ),
-    finish: fetchResult<Schemas["Imported"]>,
+    finish(task) {
+      recordFinal(volumeId, "an import", "Correct or delete by hand what it has added.");
+      return fetchResult<Schemas["Imported"]>(task);
+    },
     changesData: true,
   });
   function send(next: Upload) {

@@ -4,6 +4,7 @@ import { counted } from "../../lib/ui/format";
 import { Form } from "../../lib/ui/forms/Form";
 import { notify } from "../../lib/ui/notices";
 import { cx, ui } from "../../lib/ui/styles";
+import { recordFinal } from "../../lib/undo";
 import styles from "./FrameActions.module.css";
 import { allCounts, changeFrames, type FrameChange } from "./queries";
 
@@ -19,8 +20,15 @@ type Props = { volumeId: number; selected: Set<number>; setSelected: (ids: Set<n
 /** Ways to select frames across all pages, and what can be done with them. */
 export function FrameActions({ volumeId, selected, setSelected }: Props) {
   const clear = () => setSelected(new Set());
-  const apply = (change: FrameChange) =>
-    changeFrames(volumeId, [...selected], change, true).then(clear);
+  async function apply(change: FrameChange) {
+    await changeFrames(volumeId, [...selected], change, true);
+    recordFinal(
+      volumeId,
+      `your change to ${counted(selected.size, "image")}`,
+      "Change it back under Images › Table.",
+    );
+    clear();
+  }
   const change = useMutation({ mutationFn: apply });
   const selectAll = useMutation({
     mutationFn: () => allCounts(volumeId),

@@ -47,7 +47,7 @@ export function FramePanel({ frame, measures }: Props) {
     },
   });
   const follow = useMutation({
-    mutationFn: () => placeExampleDots(frame.id, laser_dots),
+    mutationFn: () => placeExampleDots(volumeId, frame.id, laser_dots),
     onSuccess: () => navigate(`${volumePath}/scale`),
   });
   const button = (text: string, onClick: () => void) =>

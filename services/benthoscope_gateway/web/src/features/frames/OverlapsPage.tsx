@@ -9,6 +9,7 @@ import { useWorkspace } from "../../lib/api/workspace";
 import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
 import { Pending } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
+import { recordFinal } from "../../lib/undo";
 import checksStyles from "./checks.module.css";
 import { FramePicture } from "./FramePicture";
 import styles from "./OverlapsPage.module.css";
@@ -66,6 +67,7 @@ function Overlaps({ imageId }: { imageId?: number }) {
 }
 
 function Pair({ image, earlier, is_distinct, outline, earlier_outline }: Schemas["OverlapPair"]) {
+  const { volumeId } = useWorkspace();
   const rule = useMutation({
     mutationFn: () =>
       confirmingLoss((query) =>
@@ -77,6 +79,8 @@ function Pair({ image, earlier, is_distinct, outline, earlier_outline }: Schemas
           }),
         ),
       ),
+    onSuccess: () =>
+      recordFinal(volumeId, "your answer on an overlap", "Change it under Images › Overlap."),
     onSettled: refreshFrames,
   });
   const side = (own: Schemas["Image"], other: number[][] | null, standing: string) => (

@@ -3,6 +3,7 @@ import { api, body, everyItem, type Schemas } from "../../lib/api/client";
 import { COUNTS, readAnew } from "../../lib/api/queries";
 import { saved } from "../../lib/outbox";
 import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
+import { recordFinal } from "../../lib/undo";
 
 export type FrameCounts = Schemas["FrameCounts"];
 export type FrameChange = Omit<Schemas["FrameChange"], "image_ids">;
@@ -114,6 +115,11 @@ export async function changeRules(volume_id: number, rules: Partial<Schemas["Fra
         body: rules as Schemas["FrameRules"],
       }),
     ),
+  );
+  recordFinal(
+    volume_id,
+    "your choice on footprints or overlap",
+    "Change it under Images › Scale or Overlap.",
   );
   await refreshFrames();
 }

@@ -13,7 +13,7 @@ import { DeleteJob } from "./DeleteJob";
 import { Effort } from "./Effort";
 import styles from "./JobPage.module.css";
 import { Next } from "./Next";
-import type { Step } from "./nextStep";
+import { BESIDE, type Step } from "./nextStep";
 import { useSteps } from "./useSteps";
 
 const STAGE_NAMES = [
@@ -31,7 +31,7 @@ export function JobPage() {
   const { volume, tally, proposals, candidates, next } = steps;
   const isAnswering = can("annotator");
   // The next step's buttons stand at the top.
-  const above: Step[] = !isAnswering ? [] : next === "refine" ? [next, "train"] : [next];
+  const above = isAnswering ? [next, BESIDE[next]] : [];
   const button = (step: Step) => !above.includes(step) && steps.buttons[step];
   const together = (subject: "proposals" | "candidates") => (
     <Link
@@ -76,9 +76,11 @@ export function JobPage() {
         <Stage
           {...{ job, index: 2 }}
           summary={
-            tally?.accepted
-              ? `${number(tally.accepted)} accepted, of which ${number(tally.unrefined)} not fitted yet`
-              : "Nothing accepted yet"
+            job.model_id && proposals
+              ? `${number(proposals.total - proposals.remaining)} of ${counted(proposals.total, "place")} answered${tally?.unrefined ? `. The volume has ${counted(tally.unrefined, "shape")} to fit` : ""}`
+              : tally?.accepted
+                ? `${number(tally.accepted)} accepted, of which ${number(tally.unrefined)} not fitted yet`
+                : "Nothing accepted yet"
           }
         >
           {can("admin") && !!proposals?.total && together("proposals")}
@@ -120,7 +122,14 @@ export function JobPage() {
           {next !== "wait" && button("finish")}
         </Stage>
       </ol>
-      {task.state === "succeeded" && <Notes notes={task.notes} />}
+      {task.state === "succeeded" && task.notes.length > 0 && (
+        <>
+          <p className={ui.muted}>
+            Notes from the job’s last run. They leave out what you have accepted since.
+          </p>
+          <Notes notes={task.notes} />
+        </>
+      )}
       <Effort job={job} />
       {volume?.task && volume.task.state !== "succeeded" && (
         <div className={ui.card}>

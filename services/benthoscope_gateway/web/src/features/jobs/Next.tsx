@@ -3,12 +3,14 @@ import type { Job } from "../../lib/api/client";
 import { cx, ui } from "../../lib/ui/styles";
 import { TaskProgress } from "../tasks/TaskProgress";
 import styles from "./Next.module.css";
+import { BESIDE } from "./nextStep";
 import { type Steps, useSteps } from "./useSteps";
 
 type Props = { steps: Steps; below?: ReactNode };
 
 /** Says what to do next, and has the button that does it. */
 export function Next({ steps: { next, advice, leftOut, buttons }, below }: Props) {
+  const beside = BESIDE[next];
   return (
     <section className={cx(ui.card, ui.next, ui.stack)} aria-label="Next step">
       <div className={ui.row}>
@@ -17,8 +19,7 @@ export function Next({ steps: { next, advice, leftOut, buttons }, below }: Props
           <output>{advice}</output>
           {leftOut && <p className={cx(ui.muted, styles.aside)}>{leftOut}</p>}
         </div>
-        {/* Fitting can be left unfinished, so it must not be the only way on. */}
-        {next === "refine" && buttons.train}
+        {beside && buttons[beside]}
         <div className={styles.action}>{buttons[next]}</div>
       </div>
       {below}

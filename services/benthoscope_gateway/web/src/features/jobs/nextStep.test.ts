@@ -49,3 +49,11 @@ test("images that the job has not been through are always mentioned", () => {
     if (step !== "propose") expect(isMentioned).toBe(left > 0);
   }
 });
+
+test("a finished review leads to the results, whatever finds are left", () => {
+  for (const each of standings()) {
+    const { job, tally, candidates } = each;
+    if (candidates && tally.accepted && job.reviewed_images && !job.unsearched_images)
+      expect(nextStep(each)[0]).toBe("results");
+  }
+});

@@ -1,7 +1,7 @@
 /** What to do next in a job. No step is advised whose page would have nothing to offer. */
 
 import type { Job, Schemas } from "../../lib/api/client";
-import { counted } from "../../lib/ui/format";
+import { counted, number } from "../../lib/ui/format";
 
 export type Step =
   | "wait"
@@ -13,7 +13,8 @@ export type Step =
   | "candidates"
   | "search"
   | "finish"
-  | "results";
+  | "results"
+  | "report";
 
 type Progress = Pick<Schemas["ReviewProgress"], "advice" | "remaining">;
 
@@ -34,6 +35,13 @@ export type Standing = {
   candidates?: Progress;
 };
 
+/** What is offered beside a step. Picking and fitting can be left unfinished. */
+export const BESIDE: Partial<Record<Step, Step>> = {
+  proposals: "train",
+  refine: "train",
+  results: "report",
+};
+
 type Advice = [Step, string];
 
 /** Returns what the user should do next, and why. */
@@ -52,7 +60,10 @@ export function nextStep(standing: Standing): Advice {
   if (candidates) return withDetector(standing, candidates);
   if (!tally.accepted) return firstAnimals(standing);
   if (proposals.remaining && proposals.advice === "too_few")
-    return ["proposals", "Pick more animals before you train: 100 at least, and up to 600."];
+    return [
+      "proposals",
+      `You have picked ${number(tally.accepted)}. A detector does better with 100 to 600, but if you find no more, train it now.`,
+    ];
   if (proposals.remaining && proposals.advice !== "train")
     return ["proposals", "You still find animals quickly. Go on up to 600, and then train."];
   if (tally.unrefined)
@@ -73,9 +84,10 @@ function firstAnimals({ proposals, unproposed }: Standing): Advice {
 function withDetector(standing: Standing, { advice, remaining }: Progress): Advice {
   const { job, tally } = standing;
   const unsearched = job.unsearched_images - job.skipped_images;
-  if (advice === "keep_going" && remaining)
+  const isFinished = job.searched_images > 0 && job.reviewed_images >= job.searched_images;
+  if (!isFinished && advice === "keep_going" && remaining)
     return ["candidates", "Go through the detector’s finds, and click the animals."];
-  if (advice === "train" && job.round_is_quick)
+  if (!isFinished && advice === "train" && job.round_is_quick)
     return ["train", "Train another round. It would find more animals in fewer looks."];
   if (unsearched > 0)
     return ["search", `The detector has not searched ${counted(unsearched, "image")} yet.`];

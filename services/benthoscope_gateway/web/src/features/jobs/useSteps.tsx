@@ -112,6 +112,7 @@ export function useSteps(job: Job) {
       link("candidates", `${path}/candidates`, isAnswering ? "Review its finds" : "See its finds"),
     finish: mayFinish(job) && <FinishReview job={job} />,
     results: link("results", `/volumes/${job.volume_id}/numbers`, "See the counts"),
+    report: link("report", `/volumes/${job.volume_id}/report`, "Get the report"),
   };
   const leftOut = standing ? imagesLeftOut(standing, next) : "";
   return { volume, tally, proposals, candidates, next, advice, leftOut, buttons };

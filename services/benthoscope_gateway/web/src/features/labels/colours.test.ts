@@ -15,3 +15,9 @@ test("a chosen colour holds, also for a synonym, and the others keep away from i
   expect([colours.get(300), colours.get(301)]).toEqual(["#e69f05", "#e69f05"]);
   expect(colours.get(1)).toBe(PALETTE[1]);
 });
+
+test("deleting a label leaves the colours of the others", () => {
+  const before = assignColours(labels, [2, 3]);
+  before.delete(1);
+  expect(assignColours(labels.slice(1), [2, 3])).toEqual(before);
+});

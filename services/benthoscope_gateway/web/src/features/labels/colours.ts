@@ -30,13 +30,15 @@ const areAlike = (a: string, b: string) =>
   Math.hypot(...channels(a).map((value, at) => value - (channels(b)[at] ?? 0))) < ALIKE;
 
 /**
- * Returns each label's colour. A chosen one holds. The others follow the order of the project's
- * labels, except that each of the `keyed` ones takes a colour that no other of them has.
+ * Returns each label's colour. A chosen one holds. The others follow from their ids, which no
+ * deletion changes, except that each of the `keyed` ones takes a colour that no other of them has.
  */
 export function assignColours(labels: Coloured[], keyed: (number | null)[]): Map<number, string> {
-  const ordered = labels.toSorted((a, b) => a.id - b.id);
   const colours = new Map(
-    ordered.map(({ id, colour }, at) => [id, colour ? `#${colour}` : PALETTE[at % PALETTE.length]]),
+    labels.map(({ id, colour }) => [
+      id,
+      colour ? `#${colour}` : PALETTE[(id - 1) % PALETTE.length],
+    ]),
   ) as Map<number, string>;
   const own = keyed.flatMap((key) => labels.find(({ id }) => id === key) ?? []);
   const taken = own.flatMap(({ colour }) => (colour ? `#${colour}` : []));

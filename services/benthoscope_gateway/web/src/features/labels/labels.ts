@@ -11,6 +11,8 @@ type Current = {
   /** The view in which it was picked, and that view's volume. */
   view?: string;
   volume?: string;
+  /** What she had picked before she entered a view that starts without a label. */
+  setAside?: Omit<Current, "setAside">;
 };
 
 export const useCurrentLabel = create<Current>()(
@@ -26,10 +28,21 @@ export function makeCurrent(id: number | null): void {
   useCurrentLabel.setState({ id, view: openView() });
 }
 
-/** Clears a label that was picked in another view, or it would silently overrule the predictions. */
+/**
+ * Sets aside a label that was picked in another view, or it would silently overrule the
+ * predictions. It comes back when she leaves.
+ */
 export function useFreshStart(isWanted = true): void {
   useLayoutEffect(() => {
-    if (isWanted && useCurrentLabel.getState().view !== openView()) makeCurrent(null);
     focusSurface();
+    if (!isWanted) return;
+    const { id, view, volume } = useCurrentLabel.getState();
+    if (view !== openView()) {
+      useCurrentLabel.setState({ setAside: id === null ? undefined : { id, view, volume } });
+      makeCurrent(null);
+    }
+    return () => {
+      useCurrentLabel.setState(({ setAside }) => ({ ...setAside, setAside: undefined }));
+    };
   }, [isWanted]);
 }

@@ -2,6 +2,7 @@ import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query"
 import { api, body, everyItem, type Schemas } from "../../lib/api/client";
 import { COUNTS, queryClient } from "../../lib/api/queries";
 import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
+import { lastVolume, recordFinal } from "../../lib/undo";
 import { recolour } from "./colours";
 import { Tree } from "./tree";
 
@@ -46,8 +47,14 @@ export async function changingLabels<T>(request: Promise<T>): Promise<T> {
 }
 
 /** Sends an edit of the tree, and asks first if it would take annotations out of the exports. */
-export const editingLabels = <T>(send: (query: { allow_loss: number }) => Promise<T>) =>
-  changingLabels(confirmingLoss(send));
+export async function editingLabels<T>(
+  send: (query: { allow_loss: number }) => Promise<T>,
+  allowed = 0,
+): Promise<T> {
+  const result = await changingLabels(confirmingLoss(send, allowed));
+  recordFinal(lastVolume(), "your change to the labels", "Edit them under Labels.");
+  return result;
+}
 
 /** Reads the tree anew after a refusal, since someone else may have changed it. */
 export const reloadLabels = () => queryClient.invalidateQueries({ queryKey: [LABELS] });

@@ -9,6 +9,7 @@ import { saved } from "../../lib/outbox";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, number } from "../../lib/ui/format";
 import { cx, ui } from "../../lib/ui/styles";
+import { recordFinal } from "../../lib/undo";
 
 export const mayFinish = (job: Job) =>
   can("annotator") && !isActive(job.task) && job.reviewed_images < job.searched_images;
@@ -18,6 +19,11 @@ export function FinishReview({ job }: { job: Job }) {
   async function finish() {
     await saved();
     await body(api.POST("/api/v1/jobs/{job_id}/finish", { params: { path: { job_id: job.id } } }));
+    recordFinal(
+      job.volume_id,
+      "“Finish the review”",
+      "Choose “Not reviewed” under Images › Table.",
+    );
     await queryClient.invalidateQueries();
   }
   return (

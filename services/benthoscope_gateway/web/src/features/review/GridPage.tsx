@@ -128,6 +128,7 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
               }
             />
             {job && stage && can("annotator") && <ProgressPanel job={job} stage={stage} />}
+            {!stage && <Link to={`/catalogue?volume=${volumeId}`}>Catalogue of the labels</Link>}
             {!stage && <DuplicatesNotice />}
           </>
         )}

@@ -26,6 +26,16 @@ export const activeTasksQuery = (kind: string, volume_id?: number) =>
       ),
   });
 
+/** The volume's newest task of one kind, or null. */
+export const lastTaskQuery = (kind: string, volume_id: number) =>
+  queryOptions({
+    queryKey: ["tasks", "last", kind, volume_id],
+    async queryFn() {
+      const query = { kind: [kind], volume_id, limit: 1 };
+      return (await body(api.GET("/api/v1/tasks", { params: { query } }))).items[0] ?? null;
+    },
+  });
+
 /** Returns the JSON result of a task that has ended, or throws its error. */
 export const fetchResult = <T>({ id }: Task) =>
   body(api.GET(RESULT, { params: inTask(id) })) as Promise<T>;

@@ -8,6 +8,7 @@ import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, number } from "../../lib/ui/format";
 import { saveFile } from "../../lib/ui/saveFile";
 import { ui } from "../../lib/ui/styles";
+import { recordFinal } from "../../lib/undo";
 import { fetchResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
 import { inTriage, type Triage } from "./queries";
@@ -54,7 +55,10 @@ export function Finish({ triage, progress }: Props & { progress: Schemas["Triage
   const finishing = useLongWork({
     start: ({ id }: Triage, query) =>
       body(api.POST("/api/v1/triages/{triage_id}/finish", { params: { ...inTriage(id), query } })),
-    finish: fetchResult,
+    finish(task) {
+      recordFinal(triage.volume_id, "finishing a triage", "Correct its results under Annotations.");
+      return fetchResult(task);
+    },
     changesData: true,
   });
   return (

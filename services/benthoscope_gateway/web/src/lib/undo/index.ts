@@ -60,6 +60,24 @@ export function recordOnceDone<Data>(
   return track(request.then(() => record(...step)));
 }
 
+const FINAL_STEPS = defineUndo<string>({
+  name: "final",
+  revert(message) {
+    throw new Irrevocable(`${message} Another Z goes on to the step before.`);
+  },
+});
+
+/**
+ * Notes a change that cannot be taken back, so that Z says so and spares the step before it.
+ * `what` follows "Z cannot take back", and `instead` is a sentence on what she can do.
+ */
+export function recordFinal(volumeId: number | undefined, what: string, instead: string): void {
+  if (volumeId) record(volumeId, FINAL_STEPS, `Z cannot take back ${what}. ${instead}`, { what });
+}
+
+/** The volume in which she last did something. A change made outside any volume is noted there. */
+export const lastVolume = () => steps().lastVolume();
+
 /**
  * Takes back the last step in the volume, says so, and returns it. The message names the step's
  * image, unless that is `shownImageId`.
@@ -82,7 +100,7 @@ export function undoLast(volumeId: number, shownImageId?: number): Step | undefi
   }
   function fail(error: unknown) {
     const { message } = error as Error;
-    if (error instanceof Overtaken) return notify(message);
+    if (error instanceof Irrevocable) return notify(message);
     steps().restore(key, step);
     notify(`Nothing was undone. ${message}`);
   }
@@ -99,8 +117,11 @@ export function undoLast(volumeId: number, shownImageId?: number): Step | undefi
 /** Ends the history after a deletion, since its steps may name what is gone. */
 export const forgetSteps = (volumeId: number) => steps().forget(volumeId);
 
+/** Says why a step cannot be taken back. The step then leaves the history. */
+class Irrevocable extends Error {}
+
 /** Says that a step cannot be taken back any more, since others have worked on its subject. */
-export class Overtaken extends Error {
+export class Overtaken extends Irrevocable {
   constructor(subject: string) {
     super(`Someone has changed ${subject} since, so the undo left that as it is.`);
   }

@@ -69,6 +69,11 @@ export class Steps {
     this.store(key, JSON.stringify(step));
   }
 
+  /** Returns the volume of her very last step. */
+  lastVolume(): number | undefined {
+    return Number(this.keys().at(-1)?.split("/").at(-1)) || undefined;
+  }
+
   forget(volumeId: number): void {
     this.remove(this.keysOf(volumeId));
   }

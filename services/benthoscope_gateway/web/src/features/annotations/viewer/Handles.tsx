@@ -20,13 +20,15 @@ type Props = {
   limits: Limits;
   geometry: Geometry;
   scale: number;
+  /** Leaves out the handle that moves the whole shape. */
+  staysInPlace?: boolean;
   /** Shows the shape during a drag, and is called without one if the drag is called off. */
   onDraft: (geometry?: Geometry) => void;
   onChange: (geometry: Geometry) => void;
 };
 
 /** The handles of the selected shape. They are the only places where a drag changes it. */
-export function Handles({ limits, geometry, scale, onDraft, onChange }: Props) {
+export function Handles({ limits, geometry, scale, staysInPlace, onDraft, onChange }: Props) {
   function grab(handle: Handle, event: PointerEvent<SVGElement>) {
     let last: Geometry | undefined;
     followDrag(
@@ -49,6 +51,7 @@ export function Handles({ limits, geometry, scale, onDraft, onChange }: Props) {
   }
   // The first one lies on top.
   return handlesOf(limits, geometry, scale)
+    .filter(({ role }) => !staysInPlace || role !== "move")
     .map((handle, index) => (
       // biome-ignore lint/a11y/noStaticElementInteractions: Keys move and resize the shape too.
       <g

@@ -68,6 +68,8 @@ export function Rings({ regions, shapes, scale, sees, outlined, isDrawing }: Pro
           limits={selected}
           geometry={shapes.withDraft(selected).geometry}
           scale={scale}
+          // A drag that was meant to pan would shift the outline off its animal, and confirm it.
+          staysInPlace={selected.outline_source === "automatic"}
           onDraft={shapes.preview}
           onChange={(geometry) => {
             shapes.preview(geometry);

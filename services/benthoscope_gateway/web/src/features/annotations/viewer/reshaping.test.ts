@@ -66,3 +66,12 @@ test("a collapsed shape is not sound, since the server would store another kind"
   expect(isSound(LIMITS, ofBox({ x: 5, y: 5 }, { x: 5, y: 50 }))).toBe(false);
   expect(isSound(LIMITS, { shape: "polygon", points: [0, 0, 9, 9, 0, 0] })).toBe(false);
 });
+
+test.each(SHAPES.slice(1))("no handle lies on a $shape that is small on the screen", (shape) => {
+  const extent = extentOf(shape);
+  const scale = 10 / extent.r;
+  for (const handle of handlesOf(LIMITS, shape, scale)) {
+    expect(distance(handle, extent) * scale).toBeGreaterThan(20);
+    expect(rounded(handle.dragged(handle))).toEqual(shape);
+  }
+});

@@ -21,6 +21,8 @@ export const MIN_RADIUS = 2;
 const MIN_SIDE = 1;
 // On the screen: handles that are closer than this cannot be told apart.
 const HANDLE_GAP_PX = 14;
+// On the screen: handles would hide a shape with a smaller radius.
+const SMALL_PX = 18;
 const FEWEST_CORNERS = { point: 1, circle: 1, line: 2, polygon: 3, rectangle: 4, ellipse: 4 };
 
 export const onImage = ({ image_width, image_height }: Limits, { x, y }: Point): Point => ({
@@ -126,22 +128,29 @@ function addingHandles(limits: Limits, geometry: Geometry, gap: number): Handle[
   });
 }
 
-/** Returns the handles that have room at this `scale`. The first one moves the whole shape. */
+/**
+ * Returns the handles that have room at this `scale`. The first one moves the whole shape. Those
+ * of a small shape lie beside it.
+ */
 export function handlesOf(limits: Limits, geometry: Geometry, scale: number): Handle[] {
   const centre = extentOf(geometry);
   const { x, y, r } = centre;
   const gap = HANDLE_GAP_PX / scale;
+  const isSmall = geometry.shape !== "point" && r * scale < SMALL_PX;
+  const grip = { x: isSmall ? x - r - gap : x, y };
   const move: Handle = {
-    ...{ x, y, role: "move" },
-    dragged: (to) => moved(limits, geometry, to.x - x, to.y - y),
+    ...grip,
+    role: "move",
+    dragged: (to) => moved(limits, geometry, to.x - grip.x, to.y - grip.y),
   };
   if (geometry.shape === "point") return [move];
   if (geometry.shape === "circle") {
-    const reach = Math.max(r, gap);
+    const reach = isSmall ? r + gap : r;
     const dragged = (to: Point) =>
       ofCircle({ x, y, r: Math.max(distance(centre, to) - (reach - r), MIN_RADIUS) });
     return [move, { x: x + reach, y, role: "size", dragged }];
   }
+  if (isSmall) return [move];
   const spaced: Handle[] = [];
   for (const handle of cornerHandles(limits, geometry)) {
     if (distance(handle, spaced.at(-1) ?? move) >= gap) spaced.push(handle);

@@ -1,6 +1,6 @@
 /** The tool in her hand, and the shape that she is drawing with it. */
 
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import { editsAll, type Shortcut, undoShortcut } from "../../../lib/ui/keys";
 import { notify } from "../../../lib/ui/notices";
 import type { Drawn, Frame } from "../editor";
@@ -20,7 +20,7 @@ function outlineHint({ prompt, geometry, isPreparing, isWorking, error }: Outlin
   if (isWorking) return "Working out the outline…";
   if (!prompt) return TOOLS.outline.hint;
   return geometry
-    ? "Enter keeps it. A click adds a part, a right click removes one, and Esc starts over."
+    ? "Enter keeps it. A click nearby adds a part, a right click removes one, and Esc starts over."
     : "No outline was found here. Drag a box around the animal, or draw it as a polygon.";
 }
 
@@ -39,7 +39,7 @@ export function useDrawing(shapes: Shapes, frame: Frame, alwaysRedraws = false) 
   const { tool } = chosen;
 
   const subject = `${frame.image_id} ${alwaysRedraws && selected?.ref}`;
-  const outlining = useOutlining(frame, annotations, tool === "outline", subject);
+  const outlining = useOutlining(frame, annotations, tool === "outline", subject, makeWay);
   const [sketch, setSketch] = useState({ subject, corners: [] as Point[] });
   if (sketch.subject !== subject) setSketch({ subject, corners: [] });
   const { corners } = sketch;
@@ -48,7 +48,40 @@ export function useDrawing(shapes: Shapes, frame: Frame, alwaysRedraws = false) 
   const replaced =
     redrawn ?? (outlining.geometry && onSameAnimal(annotations, circleOf(outlining.geometry)));
 
+  /** An outline that was to redraw a shape is not kept unasked, since she may have rejected that. */
+  function leaveOutline() {
+    const { geometry, isWorking } = outlining;
+    if (geometry && !isWorking && !redrawn) {
+      notify("The outline was kept. Z takes it back.");
+      shapes.draw({ geometry, traced: true }, replaced);
+    } else if (geometry || isWorking) notify("The outline was not kept, as you left before Enter.");
+  }
+  function makeWay(): boolean {
+    if (outlining.isWorking) notify("The outline is still being worked out.");
+    else if (redrawn) notify("That is far from this outline. Enter keeps it, and Esc starts over.");
+    else finish();
+    return !outlining.isWorking && !redrawn;
+  }
+  // It holds the last render's, since an outline belongs to the image that she has just left.
+  const onLeaving = useRef<() => void>(undefined);
+  useLayoutEffect(() => {
+    onLeaving.current = leaveOutline;
+  });
+  // A new subject is a way of leaving too.
+  useLayoutEffect(() => {
+    function leave() {
+      onLeaving.current?.();
+      onLeaving.current = undefined;
+    }
+    addEventListener("pagehide", leave);
+    return () => {
+      removeEventListener("pagehide", leave);
+      leave();
+    };
+  }, [subject]);
+
   function dropSketch() {
+    onLeaving.current = undefined;
     setCorners([]);
     outlining.clear();
   }
@@ -57,13 +90,17 @@ export function useDrawing(shapes: Shapes, frame: Frame, alwaysRedraws = false) 
       return notify("Select an annotation first. Then you can draw its length.");
     }
     shapes.commit();
+    onLeaving.current?.();
     dropSketch();
     setChosen({ tool: next, redraws: alwaysRedraws ? undefined : redraws });
   }
   function store(drawn: Drawn) {
     shapes.draw(drawn, replaced);
+    endSketch();
+  }
+  function endSketch() {
+    dropSketch();
     if (chosen.redraws) choose("select");
-    else dropSketch();
   }
   function finish() {
     if (tool === "line" || tool === "polygon") {
@@ -108,7 +145,7 @@ export function useDrawing(shapes: Shapes, frame: Frame, alwaysRedraws = false) 
   const whileUnderWay: Shortcut[] = [
     { keys: ["Enter", "Space"], run: finish },
     { keys: ["Backspace", "Delete"], run: stepBack },
-    { keys: ["Escape"], run: () => (chosen.redraws ? choose("select") : dropSketch()) },
+    { keys: ["Escape"], run: endSketch },
     undoShortcut(stepBack),
   ];
   const whileHeld: Shortcut[] = [{ keys: ["Escape"], run: () => choose("select") }];

@@ -7,16 +7,18 @@ import { useWorkspace } from "../../../lib/api/workspace";
 import { notify } from "../../../lib/ui/notices";
 import { useCurrentLabel } from "../../labels/labels";
 import type { Frame } from "../editor";
-import { boundsOf, cornerAt, cornersOf, distance, midway, type Point } from "../geometry";
+import { boundsOf, circleOf, cornerAt, cornersOf, distance, midway, type Point } from "../geometry";
 import type { Region } from "../regions";
 import { onImage } from "./reshaping";
-import { usualRadius } from "./sizes";
+import { agreedRadius, isSized } from "./sizes";
 
 type Prompt = Schemas["OutlinePrompt"];
 export type Outlining = ReturnType<typeof useOutlining>;
 
 const MAX_CLICKS = 32;
 const SIZE_SAMPLE = 50;
+// In radii from an outline's middle. What lies farther out is another animal, and no part of this one.
+const REACH = 2;
 
 /** Returns some of the volume's annotations with the current label, for their sizes. */
 function useLikeAnimals(enabled: boolean): Schemas["Region"][] {
@@ -45,8 +47,17 @@ function promptFor(region: Region, usual: number | undefined): Prompt {
   return { clicks: [{ ...onLine, inside: true }], radius: r };
 }
 
-/** `annotations` are the image's. A new `subject` drops the outline that is under way. */
-export function useOutlining(frame: Frame, annotations: Region[], isOn: boolean, subject: string) {
+/**
+ * `annotations` are the image's. A new `subject` drops the outline that is under way. `makeWay` is
+ * called when she turns to another animal, and returns whether a new outline may begin.
+ */
+export function useOutlining(
+  frame: Frame,
+  annotations: Region[],
+  isOn: boolean,
+  subject: string,
+  makeWay: () => boolean,
+) {
   const { image_id } = frame;
   const [state, setState] = useState({ subject, prompts: [] as Prompt[] });
   if (state.subject !== subject) setState({ subject, prompts: [] });
@@ -84,13 +95,25 @@ export function useOutlining(frame: Frame, annotations: Region[], isOn: boolean,
     const alike = annotations.filter(({ label_ids }) =>
       id ? label_ids.includes(id) : !label_ids.length,
     );
-    return usualRadius(alike) ?? (id === labelId ? usualRadius(likeAnimals) : undefined);
+    return agreedRadius(alike) ?? (id === labelId ? agreedRadius(likeAnimals) : undefined);
+  }
+  /** Until the first outline has come, any place may be on another animal. */
+  function isElsewhere(point: Point): boolean {
+    if (!geometry) return !!prompt && outline.isFetching;
+    const circle = circleOf(geometry);
+    return distance(point, circle) > REACH * circle.r;
+  }
+  function box(a: Point, b: Point) {
+    if (geometry && isElsewhere(midway(a, b)) && !makeWay()) return;
+    setPrompts([{ box: boundsOf([a, b]) }]);
   }
   function click(point: Point, inside: boolean) {
     if (distance(point, onImage(frame, point))) return notify("That is outside the image.");
+    const isAnother = inside && isElsewhere(point);
+    if (isAnother && !makeWay()) return;
     // Where nothing was found, she is more likely to try the next animal than to insist.
     const isUnderWay = prompt && (geometry || outline.isFetching || !inside || prompts.length > 1);
-    if (isUnderWay) {
+    if (isUnderWay && !isAnother) {
       const clicks = [...(prompt.clicks ?? []), { ...point, inside }];
       if (clicks.length <= MAX_CLICKS) return setPrompts([...prompts, { ...prompt, clicks }]);
       return notify(
@@ -98,8 +121,8 @@ export function useOutlining(frame: Frame, annotations: Region[], isOn: boolean,
       );
     }
     if (!inside) return notify("Click the animal first. Then you can remove parts of its outline.");
-    const around = annotations.filter((each) => distance(each, point) < each.r);
-    const radius = usualRadius(around) ?? usualFor(labelId);
+    const around = annotations.filter((each) => isSized(each) && distance(each, point) < each.r);
+    const radius = around.length ? Math.min(...around.map(({ r }) => r)) : usualFor(labelId);
     setPrompts([{ clicks: [{ ...point, inside }], radius }]);
   }
   return {
@@ -109,7 +132,7 @@ export function useOutlining(frame: Frame, annotations: Region[], isOn: boolean,
     isWorking: !!prompt && outline.isFetching,
     error: prompt ? outline.error : segmenter.error,
     click,
-    box: (a: Point, b: Point) => setPrompts([{ box: boundsOf([a, b]) }]),
+    box,
     startFrom: (region: Region) => setPrompts([promptFor(region, usualFor(region.label_ids[0]))]),
     stepBack: () => setPrompts(prompts.slice(0, -1)),
     clear: () => setPrompts([]),

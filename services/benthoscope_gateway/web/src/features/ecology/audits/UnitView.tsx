@@ -17,6 +17,7 @@ import {
 } from "../../../lib/ui/keys";
 import { useBoost } from "../../../lib/ui/preferences";
 import { cx, ui } from "../../../lib/ui/styles";
+import { recordFinal } from "../../../lib/undo";
 import type { Editor } from "../../annotations/editor";
 import { LookControl, useLook } from "../../annotations/viewer/LookControl";
 import { useRelabelling } from "../../annotations/viewer/SelectedRegion";
@@ -94,6 +95,7 @@ export function UnitView(props: Props) {
   async function exclude() {
     await saved();
     await changeFrames(audit.volume_id, [unit.image_id], { unusable: true });
+    recordFinal(audit.volume_id, "the exclusion of an image", "Include it under Images › Table.");
     await queryClient.invalidateQueries({ queryKey: sampleQuery(audit.id).queryKey });
   }
   const fit = () => (focus ? setFits(fits + 1) : view.current?.fit());

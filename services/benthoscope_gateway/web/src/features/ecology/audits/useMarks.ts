@@ -2,8 +2,10 @@
 
 import { nanoid } from "nanoid";
 import { useState } from "react";
+import { useWorkspace } from "../../../lib/api/workspace";
 import { outbox, saved } from "../../../lib/outbox";
 import { clamp, tenths } from "../../../lib/ui/numbers";
+import { recordFinal } from "../../../lib/undo";
 import type { Editor } from "../../annotations/editor";
 import { circleOf, type Geometry, type Point, withCircle } from "../../annotations/geometry";
 import { MIN_RADIUS } from "../../annotations/viewer/reshaping";
@@ -24,6 +26,7 @@ export const reshaped = (mark: Mark, geometry: Geometry): Mark => ({
 
 /** Returns the stored marks with the `unsent` writes applied, and the functions that edit them. */
 export function useMarks(editor: Editor, auditId: number, unit: Unit, unsent: MarkWrite[]) {
+  const { volumeId } = useWorkspace();
   const marks = unsent.reduce(applyChange, unit.marks as Mark[]);
   const [selectedKey, select] = useState<string>();
   const selected = marks.find(({ key }) => key === selectedKey);
@@ -72,6 +75,7 @@ export function useMarks(editor: Editor, auditId: number, unit: Unit, unsent: Ma
       selected && edit({ put: [], remove: [selected.key] }, "your removal of an audit mark"),
     finish() {
       post({ put: [], remove: [] }, true);
+      recordFinal(volumeId, "an audit’s “Done”", "Go back to that unit to correct its marks.");
       return saved();
     },
   };

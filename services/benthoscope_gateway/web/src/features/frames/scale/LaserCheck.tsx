@@ -9,6 +9,7 @@ import { Dialog } from "../../../lib/ui/dialogs/Dialog";
 import { counted, number } from "../../../lib/ui/format";
 import { Notes } from "../../../lib/ui/Notes";
 import { cx, ui } from "../../../lib/ui/styles";
+import { recordFinal } from "../../../lib/undo";
 import { Viewport } from "../../annotations/viewer/Viewport";
 import checksStyles from "../checks.module.css";
 import { FramePicture, frameOf } from "../FramePicture";
@@ -20,20 +21,34 @@ import { placeExampleDots } from "./writes";
 type Camera = Schemas["Camera"];
 type Frame = Schemas["Frame"];
 
-function standing({ state, with_dots, frames }: Camera): string {
+function withoutFinds({ samples }: Camera, isMeasured: boolean): string {
+  const isMarked = samples.some(({ laser_dots }) => laser_dots);
+  if (isMarked) {
+    const others = isMeasured
+      ? "None were found in the other frames"
+      : "Not all other frames have been searched for dots yet";
+    return `The dots below were placed by hand. ${others}. “Mark the dots here” makes the others follow a frame.`;
+  }
+  const found = isMeasured
+    ? "No laser dots were found"
+    : "Not all frames have been searched for laser dots yet";
+  return `${found}. If you can see some, mark them in one frame, and the others will follow.`;
+}
+
+function standing(camera: Camera, isMeasured: boolean): string {
+  const { state, with_dots, frames } = camera;
   const share = `${number(with_dots)} of ${counted(frames, "frame")}`;
   return {
     waiting: `Dots were found in ${share}. Are the two joined dots lasers in each picture below? The laser spacing is the distance between those two.`,
     confirmed: `The dots are confirmed in ${share}. The laser spacing is the distance between the two that are joined.`,
     none: "These images are marked as having no lasers.",
-    not_found:
-      "No laser dots were found. If you can see some, mark them in one frame, and the others will follow.",
+    not_found: withoutFinds(camera, isMeasured),
   }[state];
 }
 
-type Props = { volumeId: number; camera: Camera; isOnlyCamera: boolean };
+type Props = { volumeId: number; camera: Camera; isOnlyCamera: boolean; isMeasured: boolean };
 
-export function LaserCheck({ volumeId, camera, isOnlyCamera }: Props) {
+export function LaserCheck({ volumeId, camera, isOnlyCamera, isMeasured }: Props) {
   const [marking, setMarking] = useState<Frame>();
   const { name, state, fingerprint } = camera;
   const rule = useMutation({
@@ -44,6 +59,8 @@ export function LaserCheck({ volumeId, camera, isOnlyCamera }: Props) {
           body: { decision, camera: name, fingerprint },
         }),
       ),
+    onSuccess: () =>
+      recordFinal(volumeId, "your answer on the laser dots", "Change it under Images › Scale."),
     onSettled: refreshFrames,
   });
   const title = isOnlyCamera ? "Laser dots" : `Laser dots in the images of ${name} px`;
@@ -51,7 +68,7 @@ export function LaserCheck({ volumeId, camera, isOnlyCamera }: Props) {
     <section className={cx(ui.card, ui.stack)} aria-label={title}>
       <h2>{title}</h2>
       <div className={ui.row}>
-        <p className={ui.spacer}>{standing(camera)}</p>
+        <p className={ui.spacer}>{standing(camera, isMeasured)}</p>
         {can("annotator") && (
           <fieldset className={ui.row} disabled={rule.isPending}>
             {state === "waiting" && (
@@ -79,7 +96,9 @@ export function LaserCheck({ volumeId, camera, isOnlyCamera }: Props) {
           ))}
         </ul>
       )}
-      {marking && <Marking frame={marking} onClose={() => setMarking(undefined)} />}
+      {marking && (
+        <Marking volumeId={volumeId} frame={marking} onClose={() => setMarking(undefined)} />
+      )}
     </section>
   );
 }
@@ -123,9 +142,11 @@ function Sample({ frame, onMark }: { frame: Frame; onMark: () => void }) {
   );
 }
 
-function Marking({ frame, onClose }: { frame: Frame; onClose: () => void }) {
+type MarkingProps = { volumeId: number; frame: Frame; onClose: () => void };
+
+function Marking({ volumeId, frame, onClose }: MarkingProps) {
   const { mutate, error, isPending, submittedAt } = useMutation({
-    mutationFn: (dots: number[]) => placeExampleDots(frame.id, dots),
+    mutationFn: (dots: number[]) => placeExampleDots(volumeId, frame.id, dots),
     onSuccess: onClose,
     meta: { showsError: true },
   });

@@ -4,6 +4,7 @@ import { can } from "../../../lib/api/session";
 import { counted, number } from "../../../lib/ui/format";
 import { type Fields, Form } from "../../../lib/ui/forms/Form";
 import { cx, ui } from "../../../lib/ui/styles";
+import { recordFinal } from "../../../lib/undo";
 import { opticsQuery, refreshFrames } from "../queries";
 
 type Props = { volumeId: number; frames?: Schemas["FrameTally"] };
@@ -21,6 +22,7 @@ export function OpticsForm({ volumeId, frames }: Props) {
         },
       }),
     );
+    recordFinal(volumeId, "the laser spacing or field of view", "Change it under Images › Scale.");
     await refreshFrames();
   }
   const { laser_spacing_m, field_of_view_deg } = optics;

@@ -9,6 +9,7 @@ import { useWorkspace } from "../../../lib/api/workspace";
 import { counted, number } from "../../../lib/ui/format";
 import { Pending } from "../../../lib/ui/states";
 import { cx, ui } from "../../../lib/ui/styles";
+import { recordFinal } from "../../../lib/undo";
 import checksStyles from "../checks.module.css";
 import { changeFrames, changeRules, rulesQuery, scaleChecksQuery } from "../queries";
 import { LaserCheck } from "./LaserCheck";
@@ -39,6 +40,7 @@ function Scale({ volume }: { volume: Schemas["Volume"] }) {
           open <Link to="../numbers">the counts</Link>.
         </p>
       )}
+      <OpticsForm volumeId={volume.id} />
       <Footprints volumeId={volume.id} waiting={checks.unclear_footprints} />
       {checks.held_count > 0 && <HeldScales volumeId={volume.id} checks={checks} />}
       {checks.cameras.map((camera) => (
@@ -47,9 +49,9 @@ function Scale({ volume }: { volume: Schemas["Volume"] }) {
           volumeId={volume.id}
           camera={camera}
           isOnlyCamera={checks.cameras.length === 1}
+          isMeasured={!checks.unmeasured}
         />
       ))}
-      <OpticsForm volumeId={volume.id} />
     </main>
   );
 }
@@ -94,6 +96,12 @@ function HeldScales({ volumeId, checks }: { volumeId: number; checks: Checks }) 
   const { held, held_count } = checks;
   const confirm = useMutation({
     mutationFn: (ids: number[]) => changeFrames(volumeId, ids, { scale_confirmed: true }),
+    onSuccess: () =>
+      recordFinal(
+        volumeId,
+        "the confirmation of a scale",
+        "Correct the image’s dots, or exclude it.",
+      ),
   });
   const button = (text: string, ids: number[]) =>
     can("annotator") && (

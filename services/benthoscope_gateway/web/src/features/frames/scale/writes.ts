@@ -4,7 +4,7 @@ import { api, body, everyItem, type Schemas } from "../../../lib/api/client";
 import { hasStatus } from "../../../lib/api/errors";
 import { queryClient } from "../../../lib/api/queries";
 import { defineWrite, latestWins, outbox, saved } from "../../../lib/outbox";
-import { defineUndo, isOvertaken } from "../../../lib/undo";
+import { defineUndo, isOvertaken, recordFinal } from "../../../lib/undo";
 import { idOf, type Ref } from "../../annotations/regions";
 import { imageRegionsQuery } from "../../annotations/viewer/useImageRegions";
 import { frameQuery, lengthsQuery, refreshFrames } from "../queries";
@@ -49,11 +49,20 @@ export const DOTS = defineWrite<DotsWrite, Schemas["Frame"]>({
 });
 
 /** Places dots and has the server look for the same in the other frames, while the user waits. */
-export async function placeExampleDots(imageId: number, dots: number[] | null): Promise<void> {
+export async function placeExampleDots(
+  volumeId: number,
+  imageId: number,
+  dots: number[] | null,
+): Promise<void> {
   await saved();
   const params = { path: { image_id: imageId } };
   await body(api.PUT(LASERS, { params, body: { dots, others_follow: true } }));
   outbox().supersede(DOTS, { imageId, dots });
+  recordFinal(
+    volumeId,
+    "letting the other images follow your dots",
+    "Mark other dots under Images › Scale.",
+  );
   await refreshFrames();
 }
 

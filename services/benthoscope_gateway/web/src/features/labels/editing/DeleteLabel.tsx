@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, body } from "../../../lib/api/client";
 import { saved } from "../../../lib/outbox";
-import { ask, confirmingLoss } from "../../../lib/ui/dialogs/confirming";
+import { ask } from "../../../lib/ui/dialogs/confirming";
 import { notify } from "../../../lib/ui/notices";
-import { changingLabels } from "../queries";
+import { editingLabels } from "../queries";
 
 type Props = { id: number; name: string; text: string };
 
@@ -21,11 +21,9 @@ export function DeleteLabel({ id, name, text }: Props) {
         action: "Delete",
       });
       if (!agrees) return;
-      await changingLabels(
-        confirmingLoss(
-          (query) => body(api.DELETE("/api/v1/labels/{label_id}", { params: { path, query } })),
-          told.annotations,
-        ),
+      await editingLabels(
+        (query) => body(api.DELETE("/api/v1/labels/{label_id}", { params: { path, query } })),
+        told.annotations,
       );
       notify(`${name} has been deleted.`);
     },

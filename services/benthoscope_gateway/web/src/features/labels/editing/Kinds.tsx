@@ -8,6 +8,7 @@ import { Notes } from "../../../lib/ui/Notes";
 import { cx, ui } from "../../../lib/ui/styles";
 import { editingLabels, useTree } from "../queries";
 import { byName } from "../tree";
+import { confirmBecomingTags } from "./becomingTags";
 import { KINDS, type Kind } from "./fields";
 import styles from "./Kinds.module.css";
 
@@ -26,11 +27,12 @@ export function KindsButton({ labelIds }: Props) {
     .sort(byName);
   const ticked = unstated.filter(({ id }) => tickedIds.has(id));
   const state = useMutation({
-    mutationFn(kind: Kind) {
+    async mutationFn(kind: Kind) {
       // The others inherit it, and so follow if the kind above them is changed later.
       const label_ids = ticked
         .filter(({ parent_id }) => !tree.lineage(parent_id).some(({ id }) => tickedIds.has(id)))
         .map(({ id }) => id);
+      if (kind === "tag") await confirmBecomingTags(tree, label_ids);
       return editingLabels((query) =>
         body(api.PUT("/api/v1/label-kinds", { params: { query }, body: { kind, label_ids } })),
       );

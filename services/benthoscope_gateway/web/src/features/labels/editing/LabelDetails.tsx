@@ -10,6 +10,7 @@ import { examplesOf, useExamples } from "../catalogue/examples";
 import { Pictures } from "../catalogue/Pictures";
 import { editingLabels, reloadLabels } from "../queries";
 import type { Label, Tree } from "../tree";
+import { confirmBecomingTags } from "./becomingTags";
 import { ColourField } from "./ColourField";
 import { DeleteLabel } from "./DeleteLabel";
 import { groupingsOf, KindField, kindIn, LabelField, labelNamed, RankField } from "./fields";
@@ -80,6 +81,8 @@ function Properties({ tree, label }: Props) {
     const part = (fields: LabelFields) =>
       Object.fromEntries(changed.map((name) => [name, fields[name]]));
     const change = { ...part(entered), was: part(seen) };
+    const kind = entered.kind ?? tree.get(entered.parent_id ?? null)?.kind;
+    if (kind === "tag" && label.kind !== "tag") await confirmBecomingTags(tree, [label.id]);
     await editingLabels((query) =>
       body(api.PATCH("/api/v1/labels/{label_id}", { ...about(label.id, query), body: change })),
     ).catch((error) => {

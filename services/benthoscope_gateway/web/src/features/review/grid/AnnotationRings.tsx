@@ -9,6 +9,7 @@ type Square = Schemas["Square"];
 
 // In percent of the patch's side. It keeps the tick inside the tile's frame.
 const TICK_MARGIN = 9;
+const ABOVE_CAPTION = "100% - 27px";
 
 /** Returns where a circle lies in a patch, in percent of the patch's side. */
 function within({ x, y, side }: Square, circle: Circle) {
@@ -41,7 +42,12 @@ export function AnnotationRings({ patch, annotations }: Props) {
         <span className={styles.outline} style={ringStyle(patch, annotation)} />
         <span
           className={isBeyond ? cx(styles.tick, styles.beyond) : styles.tick}
-          style={{ left: inside(x), top: inside(y), rotate }}
+          style={{
+            left: inside(x),
+            top: isBeyond ? `min(${inside(y)}, ${ABOVE_CAPTION})` : inside(y),
+            rotate,
+          }}
+          title={isBeyond ? "Another annotation lies this way, beyond the edge" : undefined}
         >
           {isBeyond ? "→" : "✓"}
         </span>

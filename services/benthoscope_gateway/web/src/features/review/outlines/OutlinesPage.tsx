@@ -9,8 +9,10 @@ import { keepFocus } from "../../../lib/ui/keys";
 import { Notes } from "../../../lib/ui/Notes";
 import { Placeholder } from "../../../lib/ui/states";
 import { cx, ui } from "../../../lib/ui/styles";
+import { recordFinal } from "../../../lib/undo";
 import { useFreshStart } from "../../labels/labels";
 import { useTree } from "../../labels/queries";
+import { lastTaskQuery } from "../../tasks/queries";
 import { ActiveTasks, useLongWork } from "../../tasks/useLongWork";
 import { useBookmark } from "../bookmark";
 import { Grid } from "../grid/Grid";
@@ -32,15 +34,20 @@ export function OutlinesPage() {
   useFreshStart(false);
   const isAtEnd = useRef(false);
   const work = useLongWork({
-    start: (volume_id: number) =>
-      body(api.POST("/api/v1/volumes/{volume_id}/outlines", { params: { path: { volume_id } } })),
-    async finish({ notes }) {
+    async start(volume_id: number) {
+      const params = { path: { volume_id } };
+      const task = await body(api.POST("/api/v1/volumes/{volume_id}/outlines", { params }));
+      recordFinal(volume_id, "“Outline all”", "Refuse an outline to get its earlier shape back.");
+      return task;
+    },
+    async finish() {
       // A page that she is working on stays as it is.
       if (isAtEnd.current) bookmark.moveTo([]);
-      return notes;
     },
     changesData: true,
   });
+  const { data: last } = useQuery(lastTaskQuery("outline", volumeId));
+  const notes = last?.state === "succeeded" && !work.isPending ? last.notes : [];
 
   const listed = cursorSource(
     (cursor) => listVolume(volumeId, { ...UNCHECKED, limit: pageSize, cursor }),
@@ -57,7 +64,8 @@ export function OutlinesPage() {
     >
       {!work.isPending && left > 0 && (
         <p>
-          “Outline all” will trace {counted(left, "annotation")} with a point, a circle or a box.
+          “Outline all” will try {counted(left, "annotation")} with a point, a circle or a box.
+          Where it finds no outline, the shape stays as it is.
         </p>
       )}
       {unchecked > 0 && (
@@ -71,7 +79,7 @@ export function OutlinesPage() {
     <section className={cx(ui.stack, styles.outlining)}>
       <h2>Outlines</h2>
       <dl>
-        <dt>Not outlined yet</dt>
+        <dt>Not tried yet</dt>
         <dd>{tally ? number(left) : "–"}</dd>
         <dt>Not checked yet</dt>
         <dd>{tally ? number(unchecked) : "–"}</dd>
@@ -89,7 +97,8 @@ export function OutlinesPage() {
       )}
       {work.progress}
       <ActiveTasks kind="outline" volumeId={volumeId} />
-      <Notes notes={work.result ?? []} error={work.error} />
+      {notes.length > 0 && !work.error && <p className={ui.muted}>From the last “Outline all”:</p>}
+      <Notes notes={notes} error={work.error} />
       <p className={ui.muted}>
         With a scale, an outline gives the animal’s length, width and area. If you refuse one, the
         annotation stays, with its earlier shape.
