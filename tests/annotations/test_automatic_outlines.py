@@ -174,6 +174,9 @@ def test_only_outlines_have_sizes_and_every_file_says_where_they_came_from(
     ] == sources
     page = report(client, volume, "html")[0].decode()
     assert "measured on 2 outlines (1 made by a model and confirmed by a person; 1 made" in page
+    # The confirmed and the unchecked outline share no row, and so no median.
+    assert page.count("<small>(unchecked)</small></th>") == 1
+    assert page.count("<td>20") == 2
     measured = sheet(report(client, volume, "dwca")[0], "extendedmeasurementorfact")
     lengths = [row for row in measured if row["measurementType"] == "Length"]
     assert [row["measurementValue"] for row in lengths] == ["200.0"] * 2

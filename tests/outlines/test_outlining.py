@@ -11,6 +11,7 @@ from benthoscope.errors import ConflictError
 from benthoscope.formats.files import read_marks
 from benthoscope.geometry import shapes
 from benthoscope.images.decoding import encode_jpeg
+from benthoscope_gateway.outlines.tasks import usual_radius
 from support.processes import run, succeed
 from support.surveys import ingested, verdict
 
@@ -105,6 +106,23 @@ def test_outline_all_replaces_only_rough_shapes_of_animals_that_it_sees(client, 
     assert notes_of(client, client.outline_all(volume.id)) == ["Outlined 1 annotation"]
     assert client.region(outlined[0]).geometry.checked() == rough[0]
     assert_is_animal(client.region(unread).geometry, *ANIMALS[0])
+
+
+@pytest.mark.parametrize(
+    ("radii", "usual"),
+    [([20] * 4, None), ([5, 20, 25, 32, 300], 25), ([20, 20, 25, 33, 33], None)],
+)
+def test_a_label_has_a_usual_size_only_if_enough_shapes_agree(radii, usual):
+    assert usual_radius(radii) == usual
+
+
+def test_lines_give_a_point_no_size(client, folder):
+    image, other = client.images((volume := ingested(client, folder)).id)
+    for y in range(20, 270, 50):
+        annotate(client, other, shapes.Geometry(shapes.Shape.LINE, (10, y, 390, y)))
+    point = annotate(client, image, shapes.Geometry(shapes.Shape.POINT, ANIMALS[1]))
+    assert notes_of(client, client.outline_all(volume.id)) == ["Outlined 1 annotation"]
+    assert_is_animal(client.region(point).geometry, *ANIMALS[1])
 
 
 def test_the_command_keeps_labels_and_authors_and_marks_its_outlines(server, folder, tmp_path):

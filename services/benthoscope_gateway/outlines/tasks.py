@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import cycle, groupby
-from statistics import median
+from statistics import quantiles
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -12,8 +12,9 @@ from sqlalchemy import BigInteger, Select, cast, func, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.accounts import Role
-from benthoscope.api.review import Status
+from benthoscope.api.review import OutlineSource, Status
 from benthoscope.geometry.messages import from_message, to_message
+from benthoscope.geometry.shapes import Shape
 from benthoscope.v1.outlines_pb2 import OutlineAllRequest, OutlineAllResponse, ShapesInImage
 from benthoscope.wording import counted
 from benthoscope_gateway.annotations.automatic_outlines import (
@@ -37,6 +38,10 @@ _REGIONS_A_STEP = 1000
 _REGIONS_A_GROUP = 16
 # An image is gone through in bands, so that a group holds neighbours, which may share a crop.
 _BAND_PX = 512
+# A wrong rough size misleads the segmenter more than none does. So a label has one only if it has
+# this many sized shapes, whose quartiles are within this factor.
+_FEWEST_SIZES = 5
+_WIDEST_SPREAD = 1.6
 
 
 class OutlineCheckpoint(BaseModel):
@@ -101,13 +106,25 @@ def _left(task: t.Task, volume_id: int) -> Select[t.Region]:
 
 
 def _usual_radii(session: Session, volume_id: int) -> dict[int, float]:
-    """Return each label's median radius, among the volume's annotations that have a size."""
+    """Return the median radius of each label whose annotations in the volume agree on a size."""
     sized = select(t.RegionLabel.label_id, t.Region.r).join_from(t.RegionLabel, t.Region)
-    sized = sized.where(t.Region.status == Status.ACCEPTED, ~t.Region.is_point)
+    sized = sized.where(
+        t.Region.status == Status.ACCEPTED,
+        t.Region.present_shape().not_in([str(Shape.POINT), str(Shape.LINE)]),
+        t.Region.outline_source.is_distinct_from(OutlineSource.AUTOMATIC),
+    )
     radii = defaultdict(list)
     for label_id, r in session.execute(sized.join(t.Image).where(t.Image.volume_id == volume_id)):
         radii[label_id].append(r)
-    return {label_id: median(own) for label_id, own in radii.items()}
+    return {label_id: usual for label_id, own in radii.items() if (usual := usual_radius(own))}
+
+
+def usual_radius(radii: Sequence[float]) -> float | None:
+    """Return the median, unless the radii are too few or too unlike to tell the next one."""
+    if len(radii) < _FEWEST_SIZES:
+        return None
+    lower, median, upper = quantiles(radii, method="inclusive")
+    return median if upper <= _WIDEST_SPREAD * lower else None
 
 
 def _groups(

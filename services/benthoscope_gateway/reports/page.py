@@ -41,9 +41,10 @@ class Sizes(NamedTuple):
 
 
 class OutlineSizes(NamedTuple):
-    """The sizes of one label's outlines."""
+    """The sizes of one label's checked outlines, or of its unchecked ones."""
 
     name: str
+    is_unchecked: bool
     sources: Counter[OutlineSource]
     # Each is the median, the smallest and the largest.
     length_cm: list[float]
@@ -133,22 +134,24 @@ def _sizes(survey: Survey) -> tuple[list[Sizes], int]:
 
 
 def _outline_sizes(survey: Survey) -> list[OutlineSizes]:
-    """Return a row for each label, with a histogram for those that have the most outlines."""
-    sizes, sources = defaultdict(list), defaultdict[int | None, Counter[OutlineSource]](Counter)
+    """Return each label's checked and unchecked row. The first rows have histograms."""
+    sizes = defaultdict(list)
+    sources = defaultdict[tuple[int | None, bool], Counter[OutlineSource]](Counter)
+    totals = Counter[int | None]()
     for each in survey.outlined:
         if size := each.whole_size:
             for label in each.labels:
-                sizes[label].append((size.length_cm, size.width_cm, size.area_cm2))
-                sources[label][each.source] += 1
+                key = label, each.source == OutlineSource.AUTOMATIC
+                sizes[key].append((size.length_cm, size.width_cm, size.area_cm2))
+                sources[key][each.source] += 1
+                totals[label] += 1
     rows = []
-    for place, label in enumerate(sorted(sizes, key=lambda label: -len(sizes[label]))):
-        measures = np.array(sizes[label])
+    for place, key in enumerate(sorted(sizes, key=lambda k: (-totals[k[0]], k[0] or 0, k[1]))):
+        name, measures = survey.counts.name(key[0]), np.array(sizes[key])
         length, width, area = np.quantile(measures, [0.5, 0, 1], axis=0).T.tolist()
         is_plotted = place < _MOST["histograms"] and len(measures) >= _FEWEST_TO_PLOT
         png = plots.histogram(measures[:, 0], "cm") if is_plotted else None
-        rows.append(
-            OutlineSizes(survey.counts.name(label), sources[label], length, width, area, png)
-        )
+        rows.append(OutlineSizes(name, key[1], sources[key], length, width, area, png))
     return rows
 
 
