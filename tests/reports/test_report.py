@@ -11,11 +11,13 @@ from benthoscope.api.ecology import AuditMark, Marking
 from benthoscope.api.fields import PROJECT_HEADER
 from benthoscope.api.frames import FrameChange, Optics
 from benthoscope.api.labels import KindsChange
+from benthoscope.api.review import ReviewStage
 from benthoscope.errors import ConflictError, InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.reports.credits import credit
 from support.processes import run, succeed
 from support.reports import member, report, sheet, table
+from support.scenes.sparse_survey import SparseSurvey
 from support.surveys import ingested, verdict
 
 HOSTILE = '=<script>alert("$x^$")</script>'
@@ -260,6 +262,28 @@ def test_every_row_divides_where_only_some_frames_have_a_scale(own, dive):
         "path does not cross itself",
     ):
         assert words in text
+
+
+def test_effort_counts_what_was_answered_and_still_stands(server, tmp_path):
+    dive = SparseSurvey(server, tmp_path, spots=(1,) * 5)
+    client, job = dive.client, dive.search()
+    kept, changed, undone, left, _unseen = client.next_page(job.id, ReviewStage.CANDIDATES).items
+    for answer in (
+        verdict("accept", kept),
+        verdict("accept", kept),
+        verdict("reject", kept, reject_kind="left_on_page"),
+        verdict("reject", changed),
+        verdict("accept", changed),
+        verdict("reject", undone),
+        verdict("clear", undone),
+        verdict("accept", left),
+        verdict("clear", left),
+        verdict("reject", left, reject_kind="left_on_page"),
+    ):
+        client.submit([answer], job.id)
+    text = Page(report(client, dive.id, "html")[0]).text
+    assert re.search(r"Patches answered ?Accepts ?Rejects .*?person 3 2 1 ", text)
+    assert "as follows: 3 by 1 person" in text
 
 
 def test_a_computers_account_is_not_credited_as_a_person(own, dive):

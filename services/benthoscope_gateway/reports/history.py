@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, case, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.jobs import Job
-from benthoscope.api.review import Effort, Origin
+from benthoscope.api.review import Decision, Effort, Origin, RejectKind
 from benthoscope.models.classifier_folder import ClassifierManifest
 from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.path import optics_of, rules_of
-from benthoscope_gateway.jobs.effort import effort_of
+from benthoscope_gateway.jobs.effort import effort_of, is_answered
 from benthoscope_gateway.jobs.jobs import show_job
 
 MOST_RUNS = 20
@@ -35,7 +35,7 @@ class History:
     detectors: dict[int, Manifest]
     classifiers: dict[int, ClassifierManifest]
     triages: list[t.Triage]
-    # For each agent: its views, verdicts by decision, triage answers and their seconds.
+    # For each agent: answered views, standing verdicts by decision, triage answers and seconds.
     work: dict[t.Agent, Counter[str]]
     imported_verdicts: int
     zones: list[t.Zone]
@@ -51,7 +51,7 @@ def history_of(session: Session, volume: t.Volume) -> History:
     models = [session.get_one(t.Model, key) for key in sorted(model_ids)]
     detectors = [model for model in models if model.kind == t.ModelKind.DETECTOR]
     triages = select(t.Triage).filter_by(volume_id=volume.id).order_by(t.Triage.id)
-    verdicts = select(func.count(t.Verdict.id)).filter_by(volume_id=volume.id)
+    verdicts = _standing(volume).with_only_columns(func.count(t.Verdict.id))
     return History(
         runs=[_run(session, job) for job in jobs[-MOST_RUNS:]],
         earlier_runs=len(jobs[:-MOST_RUNS]),
@@ -77,13 +77,32 @@ def _run(session: Session, job: t.Job) -> Run:
     return Run(show_job(session, job), effort_of(session, job), job.height_ratio, name)
 
 
+def _standing(volume: t.Volume) -> Select[t.Verdict]:
+    """Select each agent's latest verdict on each region, unless that takes hers back.
+
+    As in `consensus`, leaving a region on a page does not replace an answer that still holds.
+    """
+    verdict = t.Verdict
+    is_given = verdict.reject_kind.is_distinct_from(RejectKind.LEFT_ON_PAGE)
+    given = func.max(verdict.id).filter(is_given)
+    answer = func.max(verdict.id).filter(is_given, verdict.decision != Decision.CLEAR)
+    latest = (
+        select(case((given == answer, answer), else_=func.max(verdict.id)).label("id"))
+        .where(verdict.volume_id == volume.id)
+        .group_by(verdict.agent_id, verdict.region_id)
+        .subquery()
+    )
+    standing = select(verdict).join(latest, latest.c.id == verdict.id)
+    return standing.where(verdict.decision != Decision.CLEAR)
+
+
 def _work(session: Session, volume: t.Volume) -> dict[t.Agent, Counter[str]]:
     work: dict[int, Counter[str]] = defaultdict(Counter)
     views = select(t.View.agent_id, func.count()).join(t.Job).filter_by(volume_id=volume.id)
-    for agent_id, count in session.execute(views.group_by(t.View.agent_id)):
+    for agent_id, count in session.execute(views.where(is_answered()).group_by(t.View.agent_id)):
         work[agent_id]["views"] = count
     kinds = t.Verdict.agent_id, t.Verdict.decision
-    verdicts = select(*kinds, func.count()).where(t.Verdict.volume_id == volume.id)
+    verdicts = _standing(volume).with_only_columns(*kinds, func.count())
     for agent_id, decision, count in session.execute(verdicts.group_by(*kinds)):
         work[agent_id].update({decision: count, "verdicts": count})
     answers = (
