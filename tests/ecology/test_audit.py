@@ -152,6 +152,9 @@ def test_unreviewed_frames_are_not_empty_ones_and_transects_stand_apart(server, 
         ("unreviewed", 0),
         ("unreviewed", 0),
     ]
+    assert client.summary(volume).all.found_density is None
+    drawn_on = [images[0].id, images[2].id]
+    client.change_frames(volume, FrameChange(image_ids=drawn_on, fully_searched=True))
     summary = client.summary(volume)
     assert [(each.name, each.found_density) for each in summary.transects] == [
         ("A", 0.5),

@@ -92,6 +92,7 @@ def test_a_search_changes_no_density_and_no_review(dive, how):
         dive.client.submit([verdict("clear", region_id=slip.region_id)])
         for frame in range(3):
             dive.draw(frame, "urchin")
+        dive.change(range(3), fully_searched=True)
     before = dive.reviews()
     assert (before[3:], dive.density()) == ([UNREVIEWED] * 5, 3 / 6)
     job = dive.search()
@@ -160,12 +161,19 @@ def test_a_detector_without_labels_counts_what_it_has_been_seen_to_find(dive):
     assert densities(dive.summary()) == {"urchin": 3 / 16, "sponge": None}
 
 
-def test_frames_that_were_chosen_for_their_animals_give_no_density(dive):
-    for frame in (0, 3, 5):
+def test_drawings_give_no_density_until_she_has_said_what_she_searched(dive):
+    for count, frame in enumerate((0, 1, 3), start=1):
         dive.draw(frame, "urchin")
-    assert "passed over others" in dive.summary().no_density
-    dive.change([1, 2, 4], fully_searched=True)
-    assert dive.density() == 3 / 12
+        summary = dive.summary()
+        assert (summary.frames.reviewed, summary.all.found_density) == (0, None)
+        assert f"drawn on {count} frame" in summary.no_density
+    assert dive.reviews()[:4] == [PARTIAL, PARTIAL, UNREVIEWED, PARTIAL]
+    dive.change([0, 1, 2], fully_searched=True)
+    assert "drawn on 1 frame " in dive.summary().no_density
+    dive.change([3], review_withdrawn=True)
+    assert dive.density() == 2 / 6
+    dive.change([3], fully_searched=True)
+    assert dive.density() == 3 / 8
 
 
 @pytest.mark.long

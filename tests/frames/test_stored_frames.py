@@ -224,5 +224,5 @@ def test_triggers_watch_every_column_that_stored_values_are_computed_from(db):
             if topic in watch.topics
             for name in watch.columns or watch.table.__table__.columns.keys()
         }
-        assert ("images", "unusable") in columns
+        assert ("images", "volume_id") in columns
         assert columns - watched - never_changed == set(), topic

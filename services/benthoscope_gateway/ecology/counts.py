@@ -10,7 +10,7 @@ from operator import itemgetter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts, Review, ReviewBasis
+from benthoscope.api.ecology import FrameCounts, Review
 from benthoscope.api.fields import Page
 from benthoscope.api.frames import Frame
 from benthoscope.api.review import LabelCount, Status
@@ -122,7 +122,7 @@ def _counts(
     judged = _images_with_verdicts(session, image_ids)
     for frame in frames:
         basis, own = reviews.bases.get(frame.id), by_row[frame.id]
-        if basis and basis != ReviewBasis.DRAWING:
+        if basis:
             review = Review.COMPLETE
         else:
             review = Review.PARTIAL if frame.id in judged else Review.UNREVIEWED

@@ -1,22 +1,24 @@
 """Why a survey has no densities yet, and what else a reader of its figures must know."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.ecology import FrameTally, ReviewBasis
+from benthoscope.api.ecology import FrameCounts, FrameTally, ReviewBasis
 from benthoscope.api.frames import HOLD_REASONS
 from benthoscope.api.review import Decision, Status
 from benthoscope.labels.taxonomy import listed
+from benthoscope.wording import counted as in_words
 from benthoscope_gateway.annotations.duplicates import count_surplus
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.ecology.audits import abandoned_audits
 from benthoscope_gateway.ecology.corrections import Corrections
 from benthoscope_gateway.ecology.counts import VolumeCounts
-from benthoscope_gateway.ecology.review_facts import Drawings
+from benthoscope_gateway.ecology.review_facts import annotated_by_hand
 from benthoscope_gateway.frames.path import rules_of
 from benthoscope_gateway.jobs.finishing import is_waiting
 
@@ -45,11 +47,11 @@ def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str
         )
     # The images of a search are chosen without regard to what they hold.
     if not counts.reviews.facts.finished_searches:
-        if counts.reviews.facts.drawings == Drawings.AMONG_GAPS:
+        if drawn := _count_open_drawings(session, counted):
             return (
-                "You have annotated some frames by hand and passed over others, which may be "
-                "empty. Mark all frames that you have searched as fully searched, the empty ones "
-                "too"
+                f"You have drawn on {in_words(drawn, 'frame')} without saying whether you marked "
+                "every animal. In the table of images, mark all frames that you have searched as "
+                "fully searched, the empty ones too, and others with drawings as not reviewed"
             )
         reviewed = [frame for frame in counted if frame.is_reviewed]
         if reviewed and left_out and not any(frame.found for frame in reviewed):
@@ -57,6 +59,21 @@ def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str
     if not any(frame.is_reviewed for frame in counted):
         return f"No counted frame is reviewed yet. {_HOW_TO_REVIEW}"
     return None
+
+
+def _count_open_drawings(session: Session, counted: Sequence[FrameCounts]) -> int:
+    """Count the frames annotated by hand that are marked neither as searched nor as not reviewed.
+
+    A density with them may be too low, since she may have drawn only a few of their animals. So
+    may one without them, since the marked frames may be mostly the empty ones.
+    """
+    # Beside an import, a circle on some other frame is more likely a slip or a passing find.
+    if any(frame.reviewed_by == ReviewBasis.IMPORT for frame in counted):
+        return 0
+    chunks = in_chunks(
+        f.id for f in counted if f.found and not (f.is_reviewed or f.review_withdrawn)
+    )
+    return sum(len(annotated_by_hand(session, t.Region.image_id.in_(ids))) for ids in chunks)
 
 
 def unfinished_imports(session: Session, volume: t.Volume) -> str | None:
@@ -99,7 +116,6 @@ def notes_on_frames(
 ) -> list[str]:
     counted = [frame for frame in counts.frames if frame.is_counted]
     holds = Counter(frame.scale_hold for frame in counted if frame.scale_hold)
-    by_hand = sum(frame.reviewed_by == ReviewBasis.DRAWING for frame in counted)
     by_search = {frame.id for frame in counted if frame.reviewed_by == ReviewBasis.SEARCH}
     finished_by_people = (
         select(t.TaskImage.image_id)
@@ -113,8 +129,7 @@ def notes_on_frames(
         {
             "Frames not yet measured for overlap, laser dots and surround": tally.unmeasured,
             "Unreviewed frames, which found densities leave out": tally.unreviewed,
-            "Partly reviewed frames, which found densities leave out": tally.partial - by_hand,
-            "Frames that count as reviewed because they were annotated by hand": by_hand,
+            "Partly reviewed frames, which found densities leave out": tally.partial,
             "Frames whose review a model or program finished, not a person": len(
                 by_search - set(session.scalars(finished_by_people))
             ),

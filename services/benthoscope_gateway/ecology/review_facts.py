@@ -3,9 +3,6 @@
 They are stored as `db.derived` describes, so that a page of counts reads only its own frames.
 """
 
-from collections.abc import Mapping, Sequence, Set
-from enum import StrEnum
-
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
@@ -16,21 +13,6 @@ from benthoscope.api.review import Origin, Status
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.derived import DerivedValues
-from benthoscope_gateway.frames.derived import counted_image_ids
-
-# Where a frame holds fewer annotations than this, its neighbours may well hold none.
-_SPARSE = 5
-
-
-class Drawings(StrEnum):
-    """Whether the frames that a person has annotated by hand count as reviewed."""
-
-    COUNT = "count"
-    # Beside an import or a search, a circle on some other frame is more likely a slip or a passing
-    # find than a search of that frame.
-    IGNORED = "ignored"
-    # She may have passed over empty frames between them.
-    AMONG_GAPS = "among_gaps"
 
 
 class FinishedSearch(BaseModel):
@@ -45,8 +27,7 @@ class FinishedSearch(BaseModel):
 class ReviewFacts(BaseModel):
     finished_searches: list[FinishedSearch]
     used_label_ids: list[int]  # of the annotations; needed only beside a finished search
-    drawings: Drawings
-    # The rest of that file may belong on any frame that another file or a drawing vouches for.
+    # The rest of that file may belong on any frame that another file vouches for.
     has_partial_import: bool = False
 
 
@@ -72,7 +53,6 @@ def gather_review_facts(session: Session, volume: t.Volume) -> ReviewFacts:
     return ReviewFacts(
         finished_searches=searches,
         used_label_ids=sorted(session.scalars(used)) if searches else [],
-        drawings=_rule_for_drawings(session, volume),
         has_partial_import=session.scalar(partial.limit(1)) is not None,
     )
 
@@ -109,20 +89,6 @@ def _finished_search(
         predicted_label_ids=sorted(key for key in session.scalars(predicted) if key),
         given_label_ids=sorted(session.scalars(given.distinct())),
     )
-
-
-def _rule_for_drawings(session: Session, volume: t.Volume) -> Drawings:
-    images = select(t.Image.id).filter_by(volume_id=volume.id)
-    imported = searched_by_imports(t.Import.volume_id == volume.id)
-    is_searched = t.Image.id.in_(_finished_images(volume)) | t.Image.id.in_(imported)
-    if session.scalar(images.where(is_searched, ~t.Image.fully_searched).limit(1)):
-        return Drawings.IGNORED
-    marked = set(session.scalars(images.where(t.Image.fully_searched)))
-    by_hand = annotated_by_hand(session, t.Verdict.volume_id == volume.id)
-    drawn = {image_id: count for image_id, count in by_hand.items() if image_id not in marked}
-    if drawn and _may_hide_empty_frames(counted_image_ids(session, volume), drawn, marked):
-        return Drawings.AMONG_GAPS
-    return Drawings.COUNT
 
 
 def annotated_by_hand(session: Session, condition: ColumnElement[bool]) -> dict[int, int]:
@@ -171,16 +137,3 @@ def annotated_by_hand(session: Session, condition: ColumnElement[bool]) -> dict[
         for image_id, first, count in session.execute(beginnings.where(t.Region.image_id.in_(ids)))
         if count and first == first_drawing[image_id]
     }
-
-
-def _may_hide_empty_frames(
-    counted: Sequence[int], drawn: Mapping[int, int], marked: Set[int]
-) -> bool:
-    """Return whether she has passed over a frame on her way, while animals are sparse.
-
-    Looking at an empty frame leaves no trace, so the drawn frames alone may be too rich a sample.
-    """
-    positions = [position for position, image_id in enumerate(counted) if image_id in drawn]
-    if not positions or min(drawn[counted[position]] for position in positions) >= _SPARSE:
-        return False
-    return any(key not in drawn and key not in marked for key in counted[: positions[-1]])

@@ -1,7 +1,7 @@
 """Which frames are reviewed, and for which labels their counts are full ones.
 
 Only something that a reviewer has done makes a frame reviewed. Scores play no part in it, and
-neither does a search that nobody has reviewed. The guide gives the rules in plain words.
+neither do drawings or a search that nobody has reviewed. The guide gives the rules in plain words.
 """
 
 from collections import defaultdict
@@ -18,12 +18,7 @@ from benthoscope.api.frames import Frame
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.ecology.review_facts import (
-    Drawings,
-    ReviewFacts,
-    annotated_by_hand,
-    searched_by_imports,
-)
+from benthoscope_gateway.ecology.review_facts import ReviewFacts, searched_by_imports
 
 
 @dataclass(frozen=True)
@@ -67,12 +62,10 @@ def reviews_of(
     frames = [frame for frame in frames if not frame.review_withdrawn]
     chunks = in_chunks(frame.id for frame in frames)
     scopes = _search_scopes(session, facts, chunks, taxonomy)
-    imported, drawn = set[int](), set[int]()
+    imported = set[int]()
     if not facts.has_partial_import:
         for ids in chunks:
             imported.update(session.scalars(searched_by_imports(t.ImportImage.image_id.in_(ids))))
-            if facts.drawings == Drawings.COUNT:
-                drawn.update(annotated_by_hand(session, t.Region.image_id.in_(ids)))
     reviews = Reviews(facts)
     for frame in frames:
         if frame.fully_searched:
@@ -82,8 +75,6 @@ def reviews_of(
         elif frame.id in scopes:
             reviews.bases[frame.id] = ReviewBasis.SEARCH
             reviews.scopes[frame.id] = scopes[frame.id]
-        elif frame.id in drawn:
-            reviews.bases[frame.id] = ReviewBasis.DRAWING
     return reviews
 
 

@@ -20,7 +20,6 @@ from benthoscope_gateway.reports.wording import figure
 _MOST_NAMED = 5
 _REVIEWS = {
     ReviewBasis.MARKED: "marked as fully searched",
-    ReviewBasis.DRAWING: "annotated by hand",
     ReviewBasis.IMPORT: "searched according to an import",
     ReviewBasis.SEARCH: "searched by a detector, for the labels that it was taught, with the "
     "review of its candidates finished",

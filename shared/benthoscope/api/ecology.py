@@ -28,7 +28,7 @@ class ReviewBasis(StrEnum):
     MARKED = "marked"  # as fully searched
     IMPORT = "import"  # the authors of an import searched it
     SEARCH = "search"  # a detector searched it, and the review of that search is finished
-    DRAWING = "drawing"  # a person annotated it by hand; nobody has vouched for it
+    DRAWING = "drawing"  # only from servers before 0.7.0, where drawing on it was enough
 
 
 class FrameCounts(Frame):
