@@ -281,8 +281,10 @@ def test_effort_counts_what_was_answered_and_still_stands(server, tmp_path):
         verdict("reject", left, reject_kind="left_on_page"),
     ):
         client.submit([answer], job.id)
+    assert client.effort(job.id).candidate_views == 3
     text = Page(report(client, dive.id, "html")[0]).text
     assert re.search(r"Patches answered ?Accepts ?Rejects .*?person 3 2 1 ", text)
+    assert "answered 0 proposals and 3 candidates" in text
     assert "as follows: 3 by 1 person" in text
 
 
