@@ -103,7 +103,7 @@ def test_further_dives_are_added_once_and_the_job_goes_on(client, server, survey
     for folder in (None, tmp_path / "b/images", tmp_path / "b/images", None):
         client.wait(client.add_folder(job.volume_id, folder).id)
     added = succeed("volume", "add", job.volume_id, tmp_path / "c/images", "--data", server.data)
-    assert "Added 1 images" in added.stderr
+    assert "Added 1 image\n" in added.stderr
     assert names(client, client.volume(job.volume_id)) == [
         "1.jpg",
         "c/images/1.jpg",
