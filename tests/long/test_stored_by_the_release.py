@@ -107,8 +107,9 @@ RECORDS = [
     "/images/{image}/lengths",
     "/triages/{triage}",
 ]
+TABLE = "/volumes/{volume}/export?format=csv"
 FILES = [
-    *(f"/volumes/{{volume}}/export?format={name}" for name in ("csv", "biigle")),
+    "/volumes/{volume}/export?format=biigle",
     "/regions/{region}/patch",
     "/jobs/{job}/novelty/{image}",
 ]
@@ -123,7 +124,8 @@ def read(server, ids):
     annotations = http.get(RECORDS[5].format(**ids)).json()["items"]
     region_ids = [each["region_id"] for each in annotations]
     return {
-        "records": {path: get(path).json() for path in RECORDS},
+        "records": {path: get(path).json(object_hook=without_patch) for path in RECORDS},
+        "table": rows_of(get(TABLE).content),
         "files": {path: get(path).content for path in FILES},
         "suggestions": http.post("/suggestions", json={"region_ids": region_ids}).json(),
         "marks": [unit["marks"] for unit in get("/audits/{audit}/units").json()["items"]][:1],
@@ -139,8 +141,16 @@ def cut_to(old, new):
     return new
 
 
-def without_ids(export):
-    rows = csv.DictReader(io.StringIO(export.decode()))
+def without_patch(record):
+    """A patch's square is not stored work: it follows the corrected shape."""
+    return {name: value for name, value in record.items() if name != "patch"}
+
+
+def rows_of(export):
+    return list(csv.DictReader(io.StringIO(export.decode())))
+
+
+def without_ids(rows):
     return sorted(json.dumps(row | {"region_id": None}) for row in rows)
 
 
@@ -156,10 +166,10 @@ def test_all_that_the_release_stored_opens_whole(small_survey, tmp_path, request
         before = read(old, ids)
     finally:
         old.stop()
-    exported = before["files"][FILES[0]]
+    exported = before["table"]
     assert before["suggestions"]
     assert before["marks"][0]
-    assert all(shape in exported for shape in (b"polygon", b"rectangle", b"point", b"circle"))
+    assert {row["shape"] for row in exported} >= {"polygon", "rectangle", "point", "circle"}
 
     new = Server(tmp_path / "data", small_survey, environment(database_url=url))
     try:
@@ -175,7 +185,8 @@ def test_all_that_the_release_stored_opens_whole(small_survey, tmp_path, request
             restored = home.restore((tmp_path / "archive.zip").read_bytes(), as_me=True)
             (volume_id,) = restored.volume_ids
             assert restored.missing == []
-            assert without_ids(home.export(volume_id, "csv")) == without_ids(exported)
+            table = cut_to(exported, rows_of(home.export(volume_id, "csv")))
+            assert without_ids(table) == without_ids(exported)
             assert len(list(home.triages(volume_id))) == 1
 
             volume = ingested(home, small_survey / "images")
