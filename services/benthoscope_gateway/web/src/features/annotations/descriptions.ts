@@ -20,6 +20,7 @@ import {
   type Target,
   targetOf,
 } from "./regions";
+import { stillCurrent, withoutTargetsOf } from "./targetWrites";
 import { imageOf } from "./wording";
 
 export const MAX_NOTE = 2000;
@@ -52,13 +53,10 @@ const DESCRIPTIONS = defineWrite<DescriptionWrite, Schemas["ChangedRegions"]>({
   },
   remainder(refused, newer) {
     if (subjectOf(refused) !== subjectOf(newer)) return refused;
-    const targets = refused.targets.filter(({ ref }) => !newer.targets.some((t) => t.ref === ref));
-    return targets.length ? { ...refused, targets } : undefined;
+    return withoutTargetsOf(refused, newer);
   },
   onStored(_, { items }) {
-    const waiting = outbox().waiting(DESCRIPTIONS);
-    const changedAgain = new Set(waiting.flatMap(({ targets }) => targets.map(({ ref }) => ref)));
-    const current = items.filter((item) => isKnown(refOf(item)) && !changedAgain.has(refOf(item)));
+    const current = stillCurrent(items, outbox().waiting(DESCRIPTIONS));
     remember(
       current.map((item) => ({ ...regionOf(refOf(item)), tag_ids: item.tag_ids, note: item.note })),
     );

@@ -20,6 +20,7 @@ import {
   type Target,
   targetOf,
 } from "./regions";
+import { stillCurrent, withoutTargetsOf } from "./targetWrites";
 import { describeChanges, imageOf } from "./wording";
 
 export type OutlineState = Schemas["OutlineState"];
@@ -60,14 +61,9 @@ const OUTLINES = defineWrite<OutlineWrite, Schemas["ChangedRegions"]>({
     const request = api.POST("/api/v1/outline-decisions", { body: { region_ids, state }, signal });
     return { items: [...(await body(request)).items, ...spared] };
   },
-  remainder(refused, newer) {
-    const targets = refused.targets.filter(({ ref }) => !newer.targets.some((t) => t.ref === ref));
-    return targets.length ? { ...refused, targets } : undefined;
-  },
+  remainder: withoutTargetsOf,
   onStored(_, { items }) {
-    const waiting = outbox().waiting(OUTLINES);
-    const decidedAgain = new Set(waiting.flatMap(({ targets }) => targets.map(({ ref }) => ref)));
-    const current = items.filter((item) => isKnown(refOf(item)) && !decidedAgain.has(refOf(item)));
+    const current = stillCurrent(items, outbox().waiting(OUTLINES));
     remember(
       current.map((item) => ({ ...regionOf(refOf(item)), ...shapeOf(item), patch: item.patch })),
     );
