@@ -1,8 +1,9 @@
 """Names for the array types used throughout, and arrays as stored bytes."""
 
 import io
+import threading
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +14,10 @@ Floats: TypeAlias = NDArray[Any]
 Ints: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[Any]
 
+# NumPy reads a header with Python's parser, which fails at random in 3.11.5 to 3.11.7 if two
+# threads use it at once. The image in hand would be skipped for that.
+_reading = threading.Lock()
+
 
 def to_npz(*arrays: ArrayLike, **named: Any) -> bytes:
     data = io.BytesIO()
@@ -22,7 +27,15 @@ def to_npz(*arrays: ArrayLike, **named: Any) -> bytes:
 
 def from_npz(data: bytes) -> dict[str, Floats]:
     """Return the arrays of an npz file by name, in the order in which they were saved."""
-    return dict(np.load(io.BytesIO(data)))
+    with _reading:
+        return dict(np.load(io.BytesIO(data)))
+
+
+def read_npy(file: IO[bytes]) -> NDArray[Any]:
+    """Return the array that begins at the file's position."""
+    with _reading:
+        array: NDArray[Any] = np.load(file)
+    return array
 
 
 def to_halves(vector: Floats) -> bytes:

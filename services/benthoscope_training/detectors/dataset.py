@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from benthoscope.arrays import Floats, Pixels
+from benthoscope.arrays import Floats, Pixels, read_npy
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.evaluation.stretches import touching
 from benthoscope.images.parts import Part, Picture, part_spans
@@ -161,5 +161,4 @@ class Dataset:
     def _read(self, offset: int) -> Pixels:
         with self._scratch_lock:
             self._scratch.seek(offset)
-            window: Pixels = np.load(self._scratch)
-        return window
+            return read_npy(self._scratch)
