@@ -17,7 +17,8 @@ import numpy as np
 
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import JobSettings, NewJob
-from benthoscope.api.review import Advice, Decision, NewVerdict, Region, RejectKind, ReviewStage
+from benthoscope.api.progress import Advice
+from benthoscope.api.review import Decision, NewVerdict, Region, RejectKind, ReviewStage
 from benthoscope.arrays import Floats
 from benthoscope.formats.files import read_marks
 from benthoscope.geometry.circles import Circle, as_array, match_greedily

@@ -10,8 +10,8 @@ import numpy as np
 
 from benthoscope.api.client import Client
 from benthoscope.api.ecology import AUDIT_SIZE, FrameCounts
+from benthoscope.api.progress import Advice
 from benthoscope.api.review import (
-    Advice,
     Circle,
     Decision,
     NewVerdict,

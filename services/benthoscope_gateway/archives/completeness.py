@@ -77,6 +77,8 @@ class Inventory:
                     self._need(FileKind.MODEL, None, name, self._list(prefix) or [prefix])
 
     def add_model(self, model: t.Model) -> None:
+        if model.is_discarded:
+            return
         self._list(model.key)
         folder = detector_folder if model.kind == t.ModelKind.DETECTOR else classifier_folder
         keys = (f"{model.key}/{name}" for name in folder.FILES)

@@ -3,7 +3,8 @@
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session, aliased
 
-from benthoscope.api.review import Decision, Effort
+from benthoscope.api.progress import Effort
+from benthoscope.api.review import Decision
 from benthoscope.evaluation.human_time import modelled_effort
 from benthoscope_gateway.db import tables as t
 

@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from benthoscope.api.fields import MAX_INT32, Page
-from benthoscope.api.jobs import Detection, Extension, Forecast, Job, NewJob
+from benthoscope.api.jobs import Detection, Extension, Forecast, Job, JobChange, NewJob
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import get, visible
 from benthoscope_gateway.http.callers import Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
@@ -48,6 +49,15 @@ def list_jobs(
 def get_job(job_id: PathId, backends: BackendsDep, caller: Viewer) -> Job:
     with backends.db.reading() as session:
         return jobs.show_job(session, get(session, caller, t.Job, job_id))
+
+
+@router.patch("/jobs/{job_id}")
+def change_job(job_id: PathId, change: JobChange, backends: BackendsDep, caller: Annotator) -> Job:
+    """Set the share of the animals at which a continuous review advises stopping."""
+    with backends.db.writing() as session:
+        job = lock(session, t.Job, get(session, caller, t.Job, job_id).id)
+        job.settings = job.settings | change.model_dump()
+        return jobs.show_job(session, job)
 
 
 @router.post("/jobs/{job_id}/extend", status_code=202)

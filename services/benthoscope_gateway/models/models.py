@@ -19,7 +19,7 @@ _FOLDERS = {ModelKind.DETECTOR: detector_folder, ModelKind.CLASSIFIER: classifie
 
 
 def models_of(caller: Caller, kind: ModelKind) -> Select[t.Model]:
-    return visible(caller.project_id, t.Model).where(t.Model.kind == kind)
+    return visible(caller.project_id, t.Model).where(t.Model.kind == kind, ~t.Model.is_discarded)
 
 
 def get_model(session: Session, caller: Caller, kind: ModelKind, model_id: int) -> t.Model:

@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.jobs import Job
-from benthoscope.api.review import Decision, Effort, Origin, RejectKind
+from benthoscope.api.progress import Effort
+from benthoscope.api.review import Decision, Origin, RejectKind
 from benthoscope.models.classifier_folder import ClassifierManifest
 from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db import tables as t

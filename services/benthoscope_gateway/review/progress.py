@@ -6,7 +6,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
-from benthoscope.api.review import Advice
+from benthoscope.api.progress import Advice, ReviewProgress
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.jobs.jobs import round_is_quick, searched_images, settings_of
 from benthoscope_gateway.jobs.methods import method_of
@@ -27,9 +27,7 @@ _FEW_ACCEPTS = 100
 _SMALL_GAIN = 0.05
 
 
-def progress(
-    session: Session, round_: Round, state: QueueState, stage: api.ReviewStage
-) -> api.ReviewProgress:
+def progress(session: Session, round_: Round, state: QueueState) -> ReviewProgress:
     job, summary = round_.job, state.summary
     remaining = count_open(session, round_, state)
     hits = summary.has(Fact.ACCEPTED)[summary.has(Fact.ANSWERED_LATELY)]
@@ -39,6 +37,7 @@ def progress(
     accepts, added = summary.count(Fact.ANNOTATION), summary.count(Fact.NEW_ANNOTATION)
     if quota := method_of(settings_of(job)).accepts_per_label:
         counts = _accepts_by_label(summary, taxonomy_of(session, job.volume.project_id))
+        stage = api.ReviewStage.CANDIDATES if round_.number else api.ReviewStage.PROPOSALS
         advice = advise_by_quota(quota, stage, counts, remaining)
     elif round_.number > 0:
         # The search of a whole cruise is too long to repeat, so its review goes deeper.
@@ -48,7 +47,7 @@ def progress(
     else:
         advice = advise_on_proposals(accepts, settled_rate < _LOW_HIT_RATE, remaining)
     ahead = min(_NEXT_ANSWERS, remaining)
-    return api.ReviewProgress(
+    return ReviewProgress(
         total=queue_length(session, round_),
         remaining=remaining,
         recent_answers=len(recent),

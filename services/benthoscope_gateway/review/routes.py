@@ -5,14 +5,13 @@ from pydantic import FiniteFloat
 from sqlalchemy import select
 
 from benthoscope.api.fields import MAX_PATCHES, Id, Page
+from benthoscope.api.progress import Effort, ReviewProgress
 from benthoscope.api.review import (
-    Effort,
     QueuePage,
     QueueRequest,
     Radii,
     RadiiRequest,
     Region,
-    ReviewProgress,
     ReviewStage,
     Status,
     StoredVerdicts,
@@ -72,17 +71,17 @@ def next_page(
 @router.get("/jobs/{job_id}/progress")
 def get_progress(
     job_id: PathId,
-    stage: ReviewStage,
     backends: BackendsDep,
     caller: Viewer,
     afterwards: BackgroundTasks,
+    stage: ReviewStage | None = None,
 ) -> ReviewProgress:
     with backends.db.snapshot() as session:
         job = get(session, caller, t.Job, job_id)
         round_ = load_round(session, job, round_of(session, job, stage))
         state = current_state(session, round_, caller.agent_id)
         afterwards.add_task(save_checkpoint, backends.db, state)
-        return progress(session, round_, state, stage)
+        return progress(session, round_, state)
 
 
 @router.post("/jobs/{job_id}/radii")
@@ -137,10 +136,10 @@ _Finer = Annotated[bool, Query(description="Also the labels below `label_id`, or
 @router.get("/jobs/{job_id}/regions")
 def list_job_regions(
     job_id: PathId,
-    stage: ReviewStage,
     backends: BackendsDep,
     caller: Viewer,
     paging: Paged,
+    stage: ReviewStage | None = None,
     status: Status | None = None,
     label_id: Annotated[Id | None, Query(description="Given, or predicted if unreviewed.")] = None,
     finer: _Finer = False,

@@ -26,13 +26,13 @@ def show_scored(session: Session, caller: Caller, scores: Sequence[t.Score]) -> 
     return show_regions(session, caller, [score.region for score in scores], scores)
 
 
-def round_of(session: Session, job: t.Job, stage: api.ReviewStage) -> int:
+def round_of(session: Session, job: t.Job, stage: api.ReviewStage | None) -> int:
     """Proposals are round 0. Candidates are those of the latest round that has a detector."""
     if stage == api.ReviewStage.PROPOSALS:
         return 0
-    if (latest := detector_round(session, job)) is None:
+    if (latest := detector_round(session, job)) is None and stage is not None:
         raise ConflictError("The job has no candidates yet. Train a detector first")
-    return latest
+    return latest or 0
 
 
 def scores_of(job_id: int, round_number: int) -> Select[t.Score]:

@@ -36,6 +36,7 @@ class Phase(StrEnum):
     PROPOSE = "propose"
     TRAIN = "train"
     SEARCH = "search"
+    PLAN = "plan"  # the end of each task of a continuous review, which may start the next
     LOCATE = "locate"
     LINK = "link"
     DESCRIBE = "describe"
@@ -71,9 +72,19 @@ class Task(Record):
 
 _SIZES_PX = 20, 400
 
+Aim = Annotated[
+    float,
+    Field(ge=0.5, le=0.99, description="The share of the animals to find in a continuous review."),
+]
+
 
 class JobSettings(Request):
     seed: int = Field(default=0, ge=0, le=MAX_INT32)
+    continuous: bool = Field(
+        default=False,
+        description="Train and search in the background as answers come in, and offer one queue.",
+    )
+    aim: Aim = 0.9
     subset_size: int = Field(
         default=500, ge=1, le=MAX_INT32, description="Images that Stage I looks at."
     )
@@ -88,7 +99,8 @@ class JobSettings(Request):
         default=1200,
         ge=1,
         le=100_000,
-        description="Of the first round. Later ones take two thirds.",
+        description="Of the first round. Later ones take two thirds. A round of a continuous "
+        "review takes from a quarter to two thirds.",
     )
     single_class: bool = Field(default=False, description="Learn all labels as one class.")
     level: Level = None
@@ -137,6 +149,8 @@ class JobSettings(Request):
             raise ValueError("the smallest size must not exceed the largest")
         if self.paper and (self.min_size_px, self.max_size_px) != _SIZES_PX:
             raise ValueError("the paper's method has no size range; its patch_px sets the scale")
+        if self.paper and self.continuous:
+            raise ValueError("the paper's method goes in stages, and is not continuous")
         if self.paper and not self.detector.traits.in_paper:
             raise ValueError(f"the paper's method has no {self.detector.traits.title}")
         if is_mobilenet(self.backbone) and self.paper:
@@ -178,9 +192,15 @@ class NewJob(Request):
             raise ValueError('label_id needs start "saliency"')
         if self.source_volume_id is not None and self.start != "annotations":
             raise ValueError('source_volume_id needs start "annotations"')
+        if self.settings.continuous and not self.search:
+            raise ValueError("a continuous review needs a search")
         if self.height_ratio != 1 and not (self.start == "model" or self.source_volume_id):
             raise ValueError("height_ratio needs a detector's model_id or a source_volume_id")
         return self
+
+
+class JobChange(Request):
+    aim: Aim
 
 
 class Extension(Request):

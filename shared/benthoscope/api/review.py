@@ -57,6 +57,7 @@ class Origin(StrEnum):
     REVIEW = "review"  # its author sent it, from the app or a program
     IMPORT = "import"  # it was read from a file, or pulled from another server
     TRIAGE = "triage"  # it is a part of a triage's result
+    BULK = "bulk"  # a detector's candidate was accepted unseen, after a check of a sample
 
 
 class OutlineSource(StrEnum):
@@ -199,7 +200,12 @@ class Patches(Record):
 
 
 class QueueRequest(Request):
-    stage: ReviewStage
+    stage: ReviewStage | None = Field(
+        default=None, description="Default: candidates if the job has a detector, else proposals."
+    )
+    label_id: Id | None = Field(
+        default=None, description="Only candidates with this predicted label, best scored first."
+    )
     limit: int = Field(default=50, ge=1, le=MAX_PAGE)
     unusual_share: float = Field(
         default=0.1,
@@ -220,6 +226,7 @@ class QueuePage(Record):
     )
     remaining: int = Field(description="Unanswered regions beyond this page and those held.")
     unusual_ids: list[int] = Field(description="On the page for being unlike anything seen yet.")
+    round: int = Field(default=0, description="Whose candidates these are. 0 for proposals.")
 
 
 class RadiiRequest(Request):
@@ -228,43 +235,6 @@ class RadiiRequest(Request):
 
 class Radii(Record):
     by_region_id: dict[int, float] = Field(description="Without those that have no suggestion.")
-
-
-class Advice(StrEnum):
-    TOO_FEW = "too_few"
-    KEEP_GOING = "keep_going"  # accepts still come quickly
-    TRAIN = "train"
-    ENOUGH_ROUNDS = "enough_rounds"  # this round added too little for another to be worth it
-
-
-class ReviewProgress(Record):
-    """Your own progress through one stage of a job."""
-
-    total: int
-    remaining: int
-    recent_answers: int = Field(description="How many of your latest answers the hit rate covers.")
-    recent_hit_rate: float | None
-    accepts: int = Field(description="Annotations added since this stage or round began.")
-    next_answers: int
-    expected_accepts: int | None = Field(description="Among `next_answers`, by the trend so far.")
-    advice: Advice
-
-
-class SecondsRange(Record):
-    low: int
-    high: int
-
-
-class Effort(Record):
-    """A job's counts, and the time that they stand for at the paces in the MAIA paper."""
-
-    images: int
-    proposal_views: int
-    corrections: int = Field(description="Circles that were drawn, corrected or confirmed.")
-    candidate_views: int
-    modelled_seconds: SecondsRange = Field(description="At the paper's fastest and slowest pace.")
-    modelled_seconds_by_hand: int = Field(description="The paper's, for as many images.")
-    modelled_seconds_maia: int = Field(description="The paper's, for as many images.")
 
 
 class LabelCount(Record):

@@ -1,6 +1,6 @@
 """The MAIA paper's model of a person's time. Its constants come from other surveys."""
 
-from benthoscope.api.review import Effort, SecondsRange
+from benthoscope.api.progress import Effort, SecondsRange
 
 _BY_HAND_PER_IMAGE = 89.27
 _MAIA_FIXED, _MAIA_PER_IMAGE = 3.42 * 3600, 18.34

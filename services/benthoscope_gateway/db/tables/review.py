@@ -229,3 +229,5 @@ class View(Dated, Base):
     x: Mapped[float]
     y: Mapped[float]
     r: Mapped[float]
+    # It was handed to her again in that round, for a second look.
+    is_repeated: Mapped[bool] = mapped_column(default=False, server_default=false())

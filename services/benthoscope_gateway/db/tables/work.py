@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
@@ -43,6 +43,8 @@ class Model(Dated, Base):
     key: Mapped[str] = mapped_column(unique=True)
     kind: Mapped[ModelKind] = mapped_column(default=ModelKind.DETECTOR)
     manifest: Mapped[dict[str, Any]]
+    # Its files are deleted, since a later round has replaced it. Its detections still name it.
+    is_discarded: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Task(Dated, Base):

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from benthoscope.api.catalogue import Model
 from benthoscope.api.client.transport import PATIENT, Transport, given
 from benthoscope.api.fields import Page
-from benthoscope.api.jobs import Detection, Extension, Job, NewJob
+from benthoscope.api.jobs import Detection, Extension, Job, JobChange, NewJob
+from benthoscope.api.progress import Effort, ReviewProgress
 from benthoscope.api.review import (
-    Effort,
     QueuePage,
     QueueRequest,
     Region,
-    ReviewProgress,
     ReviewStage,
 )
 
@@ -30,6 +29,10 @@ class JobsClient(Transport):
     def jobs(self, volume_id: int) -> Iterator[Job]:
         return self._all("/jobs", Page[Job], volume_id=volume_id)
 
+    def set_aim(self, job_id: int, aim: float) -> Job:
+        """Choose the share of the animals at which a continuous review advises stopping."""
+        return self._post(f"/jobs/{job_id}", Job, JobChange(aim=aim), "PATCH")
+
     def extend(self, job_id: int, images: int) -> Job:
         return self._post(f"/jobs/{job_id}/extend", Job, Extension(images=images))
 
@@ -47,8 +50,13 @@ class JobsClient(Transport):
         """Return an image's novelty map or saliency map, as a grey JPEG."""
         return self._send("GET", f"/jobs/{job_id}/novelty/{image_id}").content
 
-    def progress(self, job_id: int, stage: ReviewStage) -> ReviewProgress:
-        return self._get(f"/jobs/{job_id}/progress", ReviewProgress, stage=stage.value)
+    def progress(self, job_id: int, stage: ReviewStage | None = None) -> ReviewProgress:
+        filters = given({"stage": stage and stage.value})
+        return self._get(f"/jobs/{job_id}/progress", ReviewProgress, **filters)
+
+    def to_fit(self, job_id: int) -> list[Region]:
+        """List the few annotations whose circles a continuous review asks you to fit now."""
+        return self._get(f"/jobs/{job_id}/to-fit", Page[Region]).items
 
     def effort(self, job_id: int) -> Effort:
         return self._get(f"/jobs/{job_id}/effort", Effort)
@@ -70,9 +78,14 @@ class JobsClient(Transport):
         return self._all(f"/models/{model_id}/detections", Page[Detection], **filters)
 
     def next_page(
-        self, job_id: int, stage: ReviewStage, limit: int = 50, holding: Sequence[int] = ()
+        self,
+        job_id: int,
+        stage: ReviewStage | None = None,
+        limit: int = 50,
+        holding: Sequence[int] = (),
+        label_id: int | None = None,
     ) -> QueuePage:
-        request = QueueRequest(stage=stage, limit=limit, holding=list(holding))
+        request = QueueRequest(stage=stage, limit=limit, holding=list(holding), label_id=label_id)
         return self._post(f"/jobs/{job_id}/queue", QueuePage, request)
 
     def models(self) -> Iterator[Model]:
