@@ -52,6 +52,12 @@ class LossError(ConflictError):
         self.annotations = annotations
 
 
+class OvertakenError(ConflictError):
+    """Nothing was changed, as the request would replace something else than it expected."""
+
+    code = "overtaken"
+
+
 class UnauthorizedError(BenthoscopeError):
     code = "unauthorized"
 
@@ -93,6 +99,7 @@ class RemoteError(BenthoscopeError):
 
 
 ERRORS_BY_CODE = {kind.code: kind for kind in BenthoscopeError.__subclasses__()}
+ERRORS_BY_CODE[OvertakenError.code] = OvertakenError
 
 
 @contextmanager

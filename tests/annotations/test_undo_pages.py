@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from benthoscope.api.ecology import Marking
 from benthoscope.api.review import DescriptionChange
 from support.accounts import Person
+from support.given_outlines import diamond, give_outline
 from support.pointing import click_at, drag_in_image, open_image, wait_for_image
 from support.projects import Project
 
@@ -117,26 +118,65 @@ def test_undo_leaves_what_a_colleague_has_changed_since(app, server, project):
     page = open_image(app, server, project)
     app.press("j", "w", "m")
     drag_in_image(page, (100, 280), (300, 280))
+    app.press("v", "b")
+    drag_in_image(page, (120, 120), (180, 120))
     type_in(app, "Shift+N", "hers")
     app.saved()
-    project.say(ann, region, STAR, circle={"x": 200, "y": 200, "r": 30})
-    ann.set_lasers(project.image, [10, 10, 90, 10])
-    ann.describe([DescriptionChange(region_id=region.id, note="Ann's")])
 
-    for subject in ("the note", "the laser dots", "1 region"):
+    def overtake(subject, route, change):
+        """Ann's change arrives at the last moment, when the undo's request is on its way."""
+        page.route(route, lambda request: (change(), request.continue_()), times=1)
         app.press("z")
         expect(page.get_by_text(f"Someone has changed {subject} since")).to_be_visible()
+
+    note = DescriptionChange(region_id=region.id, note="Ann's")
+    circle = {"x": 200, "y": 200, "r": 30}
+    overtake("the note", "**/descriptions", lambda: ann.describe([note]))
+    overtake("the length", "**/length?*", lambda: ann.set_length(region.id, [5, 5, 50, 5]))
+    overtake(
+        "the laser dots", "**/lasers?*", lambda: ann.set_lasers(project.image, [10, 10, 90, 10])
+    )
+    overtake(
+        "1 region", "**/api/v1/verdicts", lambda: project.say(ann, region, STAR, circle=circle)
+    )
     app.saved()
     now = project.client.region(region.id)
     assert (now.x, now.r, now.note) == (200, 30, "Ann's")
     assert project.client.frame(project.image).laser_dots == [10, 10, 90, 10]
     expect(page.locator(".Ring_line")).to_have_attribute("cx", "200")
+    expect(page.get_by_text("Ann's").first).to_be_visible()
+    assert not page.evaluate("Object.keys(localStorage).some((key) => /outbox\\/\\d/.test(key))")
 
     # Her own earlier circle must not come back with her earlier label.
     app.pick_label(CUCUMBER)
     app.press("y", "z")
     app.saved()
     assert (project.client.region(region.id).x, project.labels()) == (200, [[STAR]])
+
+
+def test_an_undo_that_waits_in_the_outbox_spares_a_colleagues_decision(app, server, project):
+    regions = [project.annotate(STAR) for _ in range(2)]
+    for region in regions:
+        give_outline(server, project.id, region, diamond(region.x, region.y, 12), 0.5)
+    path = f"/volumes/{project.volume}/outlines"
+    page = app.visit(f"/?token={server.token}&project={project.id}#{path}")
+    expect(page.locator(".Grid_tile image, .Grid_tile img")).to_have_count(2)
+
+    def sources():
+        return [project.client.region(region.id).outline_source for region in regions]
+
+    with page.expect_response("**/outline-decisions"):
+        app.press("Enter")
+    app.saved()
+    assert sources() == ["confirmed", "confirmed"]
+    app.context.set_offline(True)
+    app.press("z")
+    expect(page.get_by_text("Took back your confirmation of 2 outlines")).to_be_visible()
+    project.client.decide_on_outlines([regions[1].id], "refused")
+    app.context.set_offline(False)
+    expect(page.get_by_text("Someone has changed 1 outline since")).to_be_visible()
+    app.saved()
+    assert sources() == ["automatic", None]
 
 
 def test_undo_in_an_audit_spares_a_mark_that_a_colleague_has_moved(app, server, project):

@@ -76,15 +76,22 @@ def store_outlines(session: Session, project_id: int, answers: Sequence[Outlined
     return outlined
 
 
-def decide(session: Session, caller: Caller, decision: OutlineDecision) -> None:
-    """Apply a decision to the regions that have an automatic outline, or had it refused."""
+def decide(session: Session, caller: Caller, decision: OutlineDecision) -> list[int]:
+    """Apply a decision to the regions that have an automatic outline, or had it refused.
+
+    Return the ids of those that stay as they are because they were not in the expected state.
+    """
     is_person = session.get_one(t.Agent, caller.agent_id).kind == AgentKind.PERSON
     if decision.state == OutlineState.CONFIRMED and not is_person:
         raise ForbiddenError("Only a person can confirm an outline")
     taxonomy = lock_tree(session, caller.project_id)
     regions = lock_regions(session, caller.project_id, decision.region_ids)
     require_regions(regions, decision.region_ids)
+    overtaken_ids = []
     for region_id, shaping in _shapings(session, regions).items():
+        if _is_overtaken(decision, shaping):
+            overtaken_ids.append(region_id)
+            continue
         attempt = shaping.attempt
         if attempt is None and shaping.source == OutlineSource.AUTOMATIC:
             # It came from a detector, a file or a program, so only its circle can take its place.
@@ -96,6 +103,18 @@ def decide(session: Session, caller: Caller, decision: OutlineDecision) -> None:
             is_decided = decision.state != OutlineState.AUTOMATIC
             attempt.decided_by_id = caller.agent_id if is_decided else None
     settle(session, decision.region_ids, taxonomy)
+    return overtaken_ids
+
+
+def _is_overtaken(decision: OutlineDecision, shaping: Shaping) -> bool:
+    if decision.expected_state is None:
+        return False
+    if shaping.attempt and shaping.attempt.geometry:
+        return shaping.attempt.state not in (decision.expected_state, decision.state)
+    if shaping.source == OutlineSource.AUTOMATIC:
+        return OutlineState.AUTOMATIC not in (decision.expected_state, decision.state)
+    # It has no automatic outline, perhaps since it was reshaped. Only a refusal wants just that.
+    return decision.state != OutlineState.REFUSED
 
 
 def _shapings(session: Session, regions: Collection[t.Region]) -> dict[int, Shaping]:

@@ -1,6 +1,7 @@
 """Changes the tags and notes of regions. No verdict is touched by that."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -23,13 +24,18 @@ from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.labels.tree import lock_tree, require_label, taxonomy_of, tree_id
 
 
+class Described(NamedTuple):
+    region_ids: list[int]  # each region that was named, once
+    overtaken_ids: list[int]  # those whose note stays, as it was not the expected one
+
+
 def notes_of(session: Session, region_ids: Iterable[int]) -> dict[int, str]:
     notes = select(t.Note.region_id, t.Note.text).where(among(t.Note.region_id, region_ids))
     return dict(session.execute(notes).all())
 
 
-def describe(session: Session, caller: Caller, batch: DescriptionBatch) -> list[int]:
-    """Apply the changes in order, and return the id of each of their regions once."""
+def describe(session: Session, caller: Caller, batch: DescriptionBatch) -> Described:
+    """Apply the changes in order."""
     taxonomy = lock_tree(session, caller.project_id)
     names = [name for change in batch.changes for name in change.add_tag_names]
     if new := [name for name in names if taxonomy.find(name) is None]:
@@ -41,19 +47,24 @@ def describe(session: Session, caller: Caller, batch: DescriptionBatch) -> list[
     require_regions(lock_regions(session, caller.project_id, ids), ids)
 
     choices: dict[tuple[int, int], bool] = {}
-    notes: dict[int, str] = {}
+    stored = notes_of(session, ids)
+    notes, overtaken = dict(stored), set()
     for region_id, change in zip(ids, batch.changes, strict=True):
         named = filter(None, map(taxonomy.find, change.add_tag_names))
         for label_id in change.remove_tag_ids:
             choices[region_id, _require_tag(taxonomy, label_id)] = False
         for label_id in (*change.add_tag_ids, *named):
             choices[region_id, _require_tag(taxonomy, label_id)] = True
-        if change.note is not None:
+        if change.note is None or change.note == (present := notes.get(region_id, "")):
+            continue
+        if change.expected_note in (None, present):
             notes[region_id] = change.note
+        else:
+            overtaken.add(region_id)
     _store_choices(session, caller, choices, taxonomy)
-    _store_notes(session, caller, notes)
+    _store_notes(session, caller, notes, stored)
     settle(session, {region_id for region_id, _ in choices}, taxonomy)
-    return list(dict.fromkeys(ids))
+    return Described(list(dict.fromkeys(ids)), sorted(overtaken))
 
 
 def add_tags(session: Session, project_id: int, names: Iterable[str]) -> Taxonomy:
@@ -89,8 +100,9 @@ def _store_choices(
     insert_rows(session, t.TagChoice, rows, agent_id=caller.agent_id)
 
 
-def _store_notes(session: Session, caller: Caller, notes: dict[int, str]) -> None:
-    stored = notes_of(session, notes)
+def _store_notes(
+    session: Session, caller: Caller, notes: dict[int, str], stored: dict[int, str]
+) -> None:
     changed = [key for key, text in notes.items() if text != stored.get(key, "")]
     session.execute(delete(t.Note).where(among(t.Note.region_id, changed)))
     rows = [{"region_id": key, "text": notes[key]} for key in changed if notes[key]]

@@ -35,6 +35,7 @@ def merge_duplicates(
 ) -> DuplicateGroup:
     """Count them as one annotation, which has the first one's circle and the labels of all."""
     with backends.db.writing() as session:
+        duplicates.require_expected(session, caller, group)
         duplicates.merge(session, caller, group.region_ids)
     return _shown(backends, caller, group)
 
@@ -43,6 +44,7 @@ def merge_duplicates(
 def keep_apart(group: RegionGroup, backends: BackendsDep, caller: Annotator) -> DuplicateGroup:
     """Count each as an animal of its own, and do not list them as likely duplicates again."""
     with backends.db.writing() as session:
+        duplicates.require_expected(session, caller, group)
         duplicates.keep_apart(session, caller, group.region_ids)
     return _shown(backends, caller, group)
 
@@ -51,6 +53,7 @@ def keep_apart(group: RegionGroup, backends: BackendsDep, caller: Annotator) -> 
 def undo_duplicates(group: RegionGroup, backends: BackendsDep, caller: Annotator) -> DuplicateGroup:
     """Take back their merge, or their being kept apart."""
     with backends.db.writing() as session:
+        duplicates.require_expected(session, caller, group)
         duplicates.reopen(session, caller, group.region_ids)
     return _shown(backends, caller, group)
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.duplicates import MAX_GROUP, DuplicateGroup, DuplicateState
+from benthoscope.api.duplicates import MAX_GROUP, DuplicateGroup, DuplicateState, RegionGroup
 from benthoscope.api.fields import Page
 from benthoscope.api.review import Status
-from benthoscope.errors import ConflictError, InvalidInputError
+from benthoscope.errors import ConflictError, InvalidInputError, OvertakenError
 from benthoscope.geometry.duplicates import groups_of
 from benthoscope.geometry.same_animal import LIKELY_DUPLICATE
 from benthoscope.labels.taxonomy import Taxonomy
@@ -135,6 +135,16 @@ def reopen(session: Session, caller: Caller, region_ids: Sequence[int]) -> None:
             merges.remove_merge(session, each)
     _forget_apart(session, region_ids)
     settle(session, region_ids, taxonomy)
+
+
+def require_expected(session: Session, caller: Caller, group: RegionGroup) -> None:
+    """Refuse a decision that expects other merges. They stay so until the transaction ends."""
+    if group.expected_merged_ids is None:
+        return
+    _, regions = _lock_regions(session, caller, group.region_ids)
+    merged_ids = {region.id for region in regions if region.status == Status.MERGED}
+    if merged_ids != set(group.expected_merged_ids):
+        raise OvertakenError("These annotations have been merged or separated meanwhile")
 
 
 def _lock_regions(

@@ -92,9 +92,10 @@ def decide_on_outlines(
     A region without such an outline, such as one that has been reshaped since, stays as it is.
     """
     with backends.db.writing() as session:
-        automatic_outlines.decide(session, caller, decision)
+        overtaken_ids = automatic_outlines.decide(session, caller, decision)
     with backends.db.snapshot() as session:
-        return ChangedRegions(items=regions.regions_by_id(session, caller, decision.region_ids))
+        items = regions.regions_by_id(session, caller, decision.region_ids)
+    return ChangedRegions(items=items, overtaken_ids=overtaken_ids)
 
 
 @router.get("/images/{image_id}/regions")

@@ -17,6 +17,7 @@ def describe_regions(
 ) -> ChangedRegions:
     """Add or remove tags, and write notes. No verdict changes by it."""
     with backends.db.writing() as session:
-        region_ids = describe(session, caller, batch)
+        region_ids, overtaken_ids = describe(session, caller, batch)
     with backends.db.snapshot() as session:
-        return ChangedRegions(items=regions_by_id(session, caller, region_ids))
+        items = regions_by_id(session, caller, region_ids)
+    return ChangedRegions(items=items, overtaken_ids=overtaken_ids)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import dropwhile
 from typing import Any
 
 from sqlalchemy import func, select
@@ -52,7 +53,10 @@ def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[in
 
 
 def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verdict]:
-    """Store a batch and settle its regions. Return its verdicts, also those stored before."""
+    """Store a batch and settle its regions. Return its verdicts, also those stored before.
+
+    Those that give way to a colleague's answer, by `unless_answered_since`, are left out.
+    """
     job = get(session, caller, t.Job, batch.job_id) if batch.job_id else None
     taxonomy = lock_tree(session, caller.project_id)
     added = _own_by_key(session, caller, {new.region_key for new in batch.verdicts})
@@ -65,7 +69,8 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
     is_person = agent.kind == AgentKind.PERSON
     may_rule = is_person and caller.role.includes(Role.ADMIN)
     has_circles = any(new.circle for new in batch.verdicts)
-    needs_history = may_rule or has_circles or taxonomy.tags
+    has_conditions = any(new.unless_answered_since for new in batch.verdicts)
+    needs_history = may_rule or has_circles or has_conditions or taxonomy.tags
     history = verdicts_by_region(session, regions if needs_history else ())
     attempts = attempts_on(session, regions) if has_circles else {}
     added_now = []
@@ -87,6 +92,8 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
             raise InvalidInputError(f"{region.image.filename} is not in the volume of job {job.id}")
         regions[region.id] = region
         earlier = history[region.id]
+        if _is_answered_since(earlier, new.unless_answered_since, caller.agent_id):
+            continue
         shaping = shaping_of(region, earlier, attempts.get(region.id, ()))
         verdict = t.Verdict(
             key=new.key,
@@ -117,7 +124,19 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
     if batch.allow_loss is not None and lost > batch.allow_loss:
         what = counted(lost, "annotation")
         raise LossError(f"This would take {what} out of the exports, as others disagree", lost)
-    return [by_key[new.key] for new in batch.verdicts]
+    return [by_key[new.key] for new in batch.verdicts if new.key in by_key]
+
+
+def _is_answered_since(history: Sequence[t.Verdict], key: str | None, agent_id: int) -> bool:
+    """Return whether another has accepted, rejected or reshaped since this agent's verdict."""
+    if key is None:
+        return False
+    since = dropwhile(lambda each: (each.agent_id, each.key) != (agent_id, key), history)
+    return any(
+        each.circle or (is_deliberate(each) and each.decision != Decision.CLEAR)
+        for each in since
+        if each.agent_id != agent_id
+    )
 
 
 def _require_repeat(

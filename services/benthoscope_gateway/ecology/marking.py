@@ -10,7 +10,13 @@ from benthoscope.api import ecology as api
 from benthoscope.api.fields import Page
 from benthoscope.api.geometry import Geometry as GeometryMessage
 from benthoscope.api.review import Status
-from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
+from benthoscope.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    OvertakenError,
+    TooLargeError,
+)
 from benthoscope.geometry.shapes import Box, Disc, Geometry, Shape
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
@@ -24,6 +30,8 @@ from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.labels.tree import require_allowed, taxonomy_of
 
 _SMALLEST_RADIUS_PX = 0.5
+# The app rounds a mark's circle to tenths of a pixel, and its shape follows that.
+_SAME_PLACE_PX = 0.25
 
 
 def replace_marks(
@@ -55,6 +63,7 @@ def change_marks(
     editor = _UnitEditor(session, caller, audit, unit_id)
     if change.change_key in editor.unit.change_keys:
         return editor.finish(change.is_done)
+    editor.require_expected(change)
     removed = set(change.remove)
     marks = {key: mark for key, mark in editor.marks.items() if key not in removed}
     for given in change.put:
@@ -95,6 +104,38 @@ class _UnitEditor:
         self._present_labels = {
             self._taxonomy.valid(label_id) for animal in animals for label_id in animal.label_ids
         }
+
+    def require_expected(self, change: api.MarkChange) -> None:
+        """Refuse a change if one of its marks is neither as it expects, nor as it wants."""
+        if change.expected is None:
+            return
+        expected = {mark.key: mark for mark in change.expected}
+        wanted = dict.fromkeys(change.remove) | {mark.key or "": mark for mark in change.put}
+        for key, mark in wanted.items():
+            if not (self._has(key, expected.get(key)) or self._has(key, mark)):
+                raise OvertakenError("Someone has changed that mark meanwhile")
+
+    def _has(self, key: str, given: api.AuditMark | None) -> bool:
+        """Return whether this is the mark under that key. None stands for no mark."""
+        mark = self.marks.get(key)
+        if mark is None or given is None:
+            return mark is None and given is None
+        if given.geometry:
+            ours, theirs = mark.geometry, given.geometry.checked()
+        else:
+            # As in `put`, a mark without a geometry says nothing of the shape.
+            circles = mark.geometry.circle, Disc(given.x, given.y, given.r)
+            ours, theirs = map(Geometry.of_circle, circles)
+        # Its label may have been merged into another since the caller saw it.
+        label_ids = _label_of(mark.animal, self._taxonomy), *mark.label_ids[:1]
+        return (
+            given.label_id in label_ids
+            and (ours.shape, len(ours.points)) == (theirs.shape, len(theirs.points))
+            and all(
+                abs(a - b) <= _SAME_PLACE_PX
+                for a, b in zip(ours.points, theirs.points, strict=True)
+            )
+        )
 
     def checked(self, given: api.AuditMark) -> Mark:
         geometry = self._geometry_of(given)
@@ -155,7 +196,7 @@ def show_unit(session: Session, unit: t.AuditUnit, taxonomy: Taxonomy) -> api.Au
             x=animal.circle.x,
             y=animal.circle.y,
             r=max(animal.circle.r, _SMALLEST_RADIUS_PX),
-            label_id=next(map(taxonomy.valid, taxonomy.without_tags(animal.label_ids)), None),
+            label_id=_label_of(animal, taxonomy),
             key=key,
             geometry=GeometryMessage.of(geometry) if geometry and is_other_shape else None,
         )
@@ -179,6 +220,10 @@ def show_unit(session: Session, unit: t.AuditUnit, taxonomy: Taxonomy) -> api.Au
         revision=unit.revision,
         unmarked=unmarked,
     )
+
+
+def _label_of(animal: Animal, taxonomy: Taxonomy) -> int | None:
+    return next(map(taxonomy.valid, taxonomy.without_tags(animal.label_ids)), None)
 
 
 def _shapes_on(session: Session, image_id: int) -> dict[Disc, Geometry]:

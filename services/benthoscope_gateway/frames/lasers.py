@@ -15,6 +15,7 @@ from benthoscope.errors import ConflictError, NotFoundError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.frames.expectations import require_expected
 from benthoscope_gateway.frames.path import DotRuling, PathEntry, PathImage, camera_of, path_of
 from benthoscope_gateway.volumes.zones import is_in_any, zones_of
 
@@ -96,7 +97,11 @@ def store_dots(session: Session, volume_id: int, dots: Dots) -> None:
 
 
 def draw_dots(
-    session: Session, image: t.Image, dots: list[float] | None, followers: Dots | None = None
+    session: Session,
+    image: t.Image,
+    dots: list[float] | None,
+    followers: Dots | None = None,
+    expected: str | None = None,
 ) -> None:
     """Store the dots that a person has drawn on an image.
 
@@ -105,6 +110,7 @@ def draw_dots(
     """
     lock(session, t.Volume, image.volume_id)
     session.refresh(image)
+    require_expected("the laser dots", expected, image.drawn_dots, dots)
     if followers is not None:
         _follow_example(session, image, followers)
     elif image.dot_ruling == DotRuling.EXAMPLE:

@@ -11,25 +11,28 @@ from benthoscope.ecology.scale import length_px
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.frames.derived import derived_frame
+from benthoscope_gateway.frames.expectations import require_expected
 from benthoscope_gateway.frames.frames import checked_line
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging, rows_by_id
 
 
-def set_length(session: Session, caller: Caller, region: t.Region, line: Sequence[float]) -> None:
+def set_length(
+    session: Session, caller: Caller, region: t.Region, line: list[float], expected: str | None
+) -> None:
+    """Replace the region's length. An empty line removes it."""
     image = lock(session, t.Image, region.image_id)
-    length = t.Length(region_id=region.id, agent_id=caller.agent_id, line=checked_line(image, line))
-    delete_length(session, region)
-    session.add(length)
+    present = session.scalar(select(t.Length.line).filter_by(region_id=region.id))
+    require_expected("the length", expected, present or [], line)
+    session.execute(delete(t.Length).filter_by(region_id=region.id))
+    if line:
+        line = checked_line(image, line)
+        session.add(t.Length(region_id=region.id, agent_id=caller.agent_id, line=line))
 
 
 def show_length(session: Session, region: t.Region, line: Sequence[float]) -> Length:
     image = session.get_one(t.Image, region.image_id)
     return _shown(image, region.id, line, derived_frame(session, image).metres_per_px)
-
-
-def delete_length(session: Session, region: t.Region) -> None:
-    session.execute(delete(t.Length).filter_by(region_id=region.id))
 
 
 def length_page(session: Session, image: t.Image, paging: Paging) -> Page[Length]:

@@ -13,6 +13,7 @@ from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.frames import checks, frames, lasers, lengths, overlaps, pairs, path
+from benthoscope_gateway.frames.expectations import ExpectedDots, ExpectedLength
 from benthoscope_gateway.frames.losses import limiting_loss
 from benthoscope_gateway.frames.tasks import MEASURE
 from benthoscope_gateway.http.access import get, require_person
@@ -178,7 +179,11 @@ def get_neighbours(image_id: PathId, backends: BackendsDep, caller: Viewer) -> N
 
 @router.put("/images/{image_id}/lasers")
 def set_lasers(
-    image_id: PathId, drawn: api.LaserDots, backends: BackendsDep, caller: Annotator
+    image_id: PathId,
+    drawn: api.LaserDots,
+    backends: BackendsDep,
+    caller: Annotator,
+    expected: ExpectedDots = None,
 ) -> api.Frame:
     # Choosing the dots of a large volume takes seconds, for which no writer should wait.
     with backends.db.reading() as session:
@@ -189,34 +194,44 @@ def set_lasers(
         dots = frames.checked_dots(image, drawn.dots) if drawn.dots else []
         followers = lasers.dots_like(session, image, dots) if drawn.others_follow else None
     with backends.db.writing() as session:
-        lasers.draw_dots(session, get(session, caller, t.Image, image_id), dots, followers)
+        lasers.draw_dots(
+            session, get(session, caller, t.Image, image_id), dots, followers, expected
+        )
     return get_frame(image_id, backends, caller)
 
 
 @router.delete("/images/{image_id}/lasers")
-def reset_lasers(image_id: PathId, backends: BackendsDep, caller: Annotator) -> api.Frame:
+def reset_lasers(
+    image_id: PathId, backends: BackendsDep, caller: Annotator, expected: ExpectedDots = None
+) -> api.Frame:
     """Goes back to the dots that were found automatically."""
     with backends.db.writing() as session:
-        lasers.draw_dots(session, get(session, caller, t.Image, image_id), None)
+        lasers.draw_dots(session, get(session, caller, t.Image, image_id), None, expected=expected)
     return get_frame(image_id, backends, caller)
 
 
 @router.put("/regions/{region_id}/length")
 def set_length(
-    region_id: PathId, new: api.NewLength, backends: BackendsDep, caller: Annotator
+    region_id: PathId,
+    new: api.NewLength,
+    backends: BackendsDep,
+    caller: Annotator,
+    expected: ExpectedLength = None,
 ) -> api.Length:
     """A region has one length, so this takes the place of an earlier one."""
     with backends.db.writing() as session:
         region = get(session, caller, t.Region, region_id)
-        lengths.set_length(session, caller, region, new.line)
+        lengths.set_length(session, caller, region, new.line, expected)
     with backends.db.snapshot() as session:
         return lengths.show_length(session, region, new.line)
 
 
 @router.delete("/regions/{region_id}/length", status_code=204)
-def delete_length(region_id: PathId, backends: BackendsDep, caller: Annotator) -> None:
+def delete_length(
+    region_id: PathId, backends: BackendsDep, caller: Annotator, expected: ExpectedLength = None
+) -> None:
     with backends.db.writing() as session:
-        lengths.delete_length(session, get(session, caller, t.Region, region_id))
+        lengths.set_length(session, caller, get(session, caller, t.Region, region_id), [], expected)
 
 
 @router.get("/images/{image_id}/lengths")

@@ -19,6 +19,7 @@ _STATUS = {
     errors.NotFoundError.code: 404,
     errors.ConflictError.code: 409,
     errors.LossError.code: 409,
+    errors.OvertakenError.code: 409,
     errors.TooLargeError.code: 413,
     errors.InvalidInputError.code: 422,
     errors.TooManyRequestsError.code: 429,

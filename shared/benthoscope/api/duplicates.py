@@ -28,6 +28,11 @@ class RegionGroup(Request):
         max_length=MAX_GROUP,
         description="Annotations on one image. A merge keeps the first.",
     )
+    expected_merged_ids: list[Id] | None = Field(
+        default=None,
+        max_length=MAX_GROUP,
+        description="Nothing is changed unless just these of them are now merged into another.",
+    )
 
     @field_validator("region_ids")
     @classmethod

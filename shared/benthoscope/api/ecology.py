@@ -123,10 +123,16 @@ class MarkChange(Request):
     change_key: MarkKey | None = Field(
         default=None, description="A change is skipped if one with this key has been applied."
     )
+    expected: list[AuditMark] | None = Field(
+        default=None,
+        max_length=MAX_MARKS,
+        description="What you expect under the keys in `put` and `remove`, with no mark for an "
+        "unused key. If one is neither as expected nor as wanted, nothing is changed.",
+    )
 
     @model_validator(mode="after")
     def _marks_have_keys(self) -> Self:
-        if any(mark.key is None for mark in self.put):
+        if any(mark.key is None for mark in (*self.put, *(self.expected or ()))):
             raise ValueError("each mark needs a key")
         return self
 

@@ -273,6 +273,10 @@ class DescriptionChange(Request):
     note: Note | None = Field(
         default=None, description="Null leaves it, and empty text removes it."
     )
+    expected_note: Note | None = Field(
+        default=None,
+        description="Write `note` only in place of this one. Empty text stands for no note.",
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -280,6 +284,8 @@ class DescriptionChange(Request):
             raise ValueError("give one of region_id and region_key")
         if {*self.add_tag_ids} & {*self.remove_tag_ids}:
             raise ValueError("a tag cannot be both added and removed")
+        if self.expected_note is not None and self.note is None:
+            raise ValueError("expected_note needs a note")
         return self
 
 
@@ -292,10 +298,17 @@ class DescriptionBatch(Request):
 class OutlineDecision(Request):
     region_ids: list[Id] = Field(max_length=MAX_BATCH)
     state: OutlineState
+    expected_state: OutlineState | None = Field(
+        default=None, description="Decide only on the outlines that are in this state."
+    )
 
 
 class ChangedRegions(Record):
     items: list[Region] = Field(description="Each region that was named, once, as it is now.")
+    overtaken_ids: list[int] = Field(
+        default=[],
+        description="Those whose note or outline stays, being neither as expected nor as wanted.",
+    )
 
 
 class NewVerdict(Request):
@@ -332,6 +345,11 @@ class NewVerdict(Request):
         default=None,
         description="Whether others' verdicts give way to it. By default they do if you are an "
         "admin and the region would otherwise be disputed. True also replaces finer labels.",
+    )
+    unless_answered_since: Name | None = Field(
+        default=None,
+        description="The key of an earlier verdict of yours on the region. If somebody else has "
+        "accepted, rejected or reshaped it since, this one is left out, also from the reply.",
     )
 
     @model_validator(mode="after")

@@ -47,12 +47,17 @@ class AnnotationsClient(Transport):
             changed += self._post("/descriptions", ChangedRegions, batch).items
         return changed
 
-    def decide_on_outlines(self, region_ids: Sequence[int], state: OutlineState) -> list[Region]:
+    def decide_on_outlines(
+        self,
+        region_ids: Sequence[int],
+        state: OutlineState,
+        expected_state: OutlineState | None = None,
+    ) -> list[Region]:
         """Confirm or refuse automatic outlines, or take that back. Safe to repeat."""
         changed = []
         for start in range(0, len(region_ids), MAX_BATCH):
             some = list(region_ids[start : start + MAX_BATCH])
-            decision = OutlineDecision(region_ids=some, state=state)
+            decision = OutlineDecision(region_ids=some, state=state, expected_state=expected_state)
             changed += self._post("/outline-decisions", ChangedRegions, decision).items
         return changed
 

@@ -4,12 +4,11 @@ import { api, body, type Schemas } from "../../lib/api/client";
 import { recountSoon } from "../../lib/api/queries";
 import { defineWrite, outbox } from "../../lib/outbox";
 import { counted } from "../../lib/ui/format";
-import { defineUndo, isOvertaken } from "../../lib/undo";
+import { defineUndo, sayOvertaken } from "../../lib/undo";
 import { knownTree } from "../labels/queries";
 import { type Editor, mayAnswer } from "./editor";
 import {
   edit,
-  fetchRegion,
   idOf,
   isKnown,
   type Ref,
@@ -37,10 +36,7 @@ async function changeOf(write: DescriptionWrite, target: Target) {
   if ("tagId" in write) {
     return { region_id, [write.isGiven ? "add_tag_ids" : "remove_tag_ids"]: [write.tagId] };
   }
-  const { note, left } = write;
-  if (left === undefined) return { region_id, note };
-  const now = (await fetchRegion(region_id)).note ?? "";
-  return isOvertaken("the note", { now, left, wants: note }) ? { region_id } : { region_id, note };
+  return { region_id, note: write.note, expected_note: write.left };
 }
 
 const DESCRIPTIONS = defineWrite<DescriptionWrite, Schemas["ChangedRegions"]>({
@@ -55,7 +51,8 @@ const DESCRIPTIONS = defineWrite<DescriptionWrite, Schemas["ChangedRegions"]>({
     if (subjectOf(refused) !== subjectOf(newer)) return refused;
     return withoutTargetsOf(refused, newer);
   },
-  onStored(_, { items }) {
+  onStored(_, { items, overtaken_ids }) {
+    if (overtaken_ids.length) sayOvertaken("the note");
     const current = stillCurrent(items, outbox().waiting(DESCRIPTIONS));
     remember(
       current.map((item) => ({ ...regionOf(refOf(item)), tag_ids: item.tag_ids, note: item.note })),

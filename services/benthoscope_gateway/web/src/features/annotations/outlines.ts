@@ -4,12 +4,11 @@ import { api, body, type Schemas } from "../../lib/api/client";
 import { recountSoon } from "../../lib/api/queries";
 import { defineWrite, outbox } from "../../lib/outbox";
 import { counted, figure } from "../../lib/ui/format";
-import { defineUndo, isOvertaken } from "../../lib/undo";
+import { defineUndo, sayOvertaken } from "../../lib/undo";
 import { type Editor, mayAnswer } from "./editor";
 import { withGeometry } from "./geometry";
 import {
   edit,
-  fetchRegion,
   idOf,
   isKnown,
   type Ref,
@@ -52,17 +51,13 @@ const OUTLINES = defineWrite<OutlineWrite, Schemas["ChangedRegions"]>({
   noun: "outline decision",
   count: ({ targets }) => targets.length,
   async send({ targets, state, left }, signal) {
-    const ids = await Promise.all(targets.map(idOf));
-    const present = left ? await Promise.all(ids.map((id) => fetchRegion(id, signal))) : [];
-    const spared = present.filter((region) =>
-      isOvertaken("an outline", { now: outlineStateOf(region), left, wants: state }),
-    );
-    const region_ids = ids.filter((id) => !spared.some((region) => region.id === id));
-    const request = api.POST("/api/v1/outline-decisions", { body: { region_ids, state }, signal });
-    return { items: [...(await body(request)).items, ...spared] };
+    const region_ids = await Promise.all(targets.map(idOf));
+    const decision = { region_ids, state, expected_state: left };
+    return body(api.POST("/api/v1/outline-decisions", { body: decision, signal }));
   },
   remainder: withoutTargetsOf,
-  onStored(_, { items }) {
+  onStored(_, { items, overtaken_ids }) {
+    if (overtaken_ids.length) sayOvertaken(counted(overtaken_ids.length, "outline"));
     const current = stillCurrent(items, outbox().waiting(OUTLINES));
     remember(
       current.map((item) => ({ ...regionOf(refOf(item)), ...shapeOf(item), patch: item.patch })),

@@ -88,8 +88,8 @@ export async function load<T extends { items: Schemas["Region"][] }>(
   return { ...rest, refs: items.map(refOf), loadedAt: startedAt };
 }
 
-export const fetchRegion = (region_id: number, signal?: AbortSignal) =>
-  body(api.GET("/api/v1/regions/{region_id}", { params: { path: { region_id } }, signal }));
+const fetchRegion = (region_id: number) =>
+  body(api.GET("/api/v1/regions/{region_id}", { params: { path: { region_id } } }));
 
 export const fetchImageRegions = (image_id: number) =>
   everyItem((query) =>

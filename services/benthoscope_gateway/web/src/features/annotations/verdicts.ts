@@ -6,17 +6,15 @@ import { recountSoon } from "../../lib/api/queries";
 import { can, session } from "../../lib/api/session";
 import { defineWrite, outbox } from "../../lib/outbox";
 import { counted } from "../../lib/ui/format";
-import { notify } from "../../lib/ui/notices";
-import { Overtaken } from "../../lib/undo";
+import { sayOvertaken } from "../../lib/undo";
 import { showOutcomes } from "./effects";
-import { isDeliberate } from "./opinions";
 import { idOf, refOf, reread } from "./regions";
 import { mergeVerdicts, onlyVerdicts, type VerdictWrite, withoutReplaced } from "./verdictWrites";
 
 // The server's Date header, by which its clock is compared with ours, can be this much behind.
 const CLOCK_MARGIN_MS = 2000;
 
-/** `spared` has the ids of the regions that an undo has left alone. */
+/** `spared` has the ids of the regions that an undo has left alone, or 0 where that is unknown. */
 type Reply = Schemas["StoredVerdicts"] & { spared?: number[] };
 
 const VERDICTS = defineWrite<VerdictWrite, Reply>({
@@ -24,17 +22,21 @@ const VERDICTS = defineWrite<VerdictWrite, Reply>({
   noun: "verdict",
   count: ({ batch }) => batch.verdicts.length,
   async send({ batch, guards = [] }, signal) {
-    const spared = (await Promise.all(guards.map(ifAnsweredSince))).flat();
-    const isSpared = ({ region_id, region_key }: Schemas["NewVerdict"]) =>
-      spared.some(
-        ({ id, ref }) =>
-          id === region_id || ref === refOf({ id: 0, added_by_key: region_key ?? null }),
-      );
-    const verdicts = batch.verdicts.filter((verdict) => !isSpared(verdict));
+    const guardOf = guardFinder(guards);
+    const verdicts = batch.verdicts.map((verdict) => ({
+      ...verdict,
+      unless_answered_since: guardOf(verdict)?.key,
+    }));
     const stored = await body(
       api.POST("/api/v1/verdicts", { body: { ...batch, verdicts }, signal }),
     );
-    return { ...stored, spared: spared.map(({ id }) => id) };
+    const keys = new Set(stored.items.map(({ key }) => key));
+    const spared = new Set(
+      verdicts.flatMap((each) => (keys.has(each.key) ? [] : (guardOf(each) ?? []))),
+    );
+    // The batch is stored, so a region that cannot be found must not make it count as refused.
+    const ids = await Promise.all([...spared].map((guard) => idOf(guard).catch(() => 0)));
+    return { ...stored, spared: ids };
   },
   merge: mergeVerdicts,
   remainder: withoutReplaced,
@@ -45,10 +47,10 @@ const VERDICTS = defineWrite<VerdictWrite, Reply>({
       .flatMap((write) => write.batch.verdicts);
     showOutcomes(reply, batch.verdicts, waiting);
     const { items, outcomes = [], spared = [] } = reply;
-    if (spared.length) notify(new Overtaken(counted(spared.length, "region")).message);
+    if (spared.length) sayOvertaken(counted(spared.length, "region"));
     // An undo shows regions as they were, which misses what others have done meanwhile.
     const stale = reshapes ? items : guards ? outcomes : [];
-    reread([...stale.map(({ region_id }) => region_id), ...spared]);
+    reread([...stale.map(({ region_id }) => region_id), ...spared.filter(Boolean)]);
     recountSoon();
   },
 });
@@ -59,21 +61,12 @@ export function postVerdicts(write: VerdictWrite): void {
 
 type Guard = NonNullable<VerdictWrite["guards"]>[number];
 
-/** Returns the guard with its region's id if a colleague has answered since, and else nothing. */
-async function ifAnsweredSince(guard: Guard): Promise<Guard[]> {
-  try {
-    const path = { region_id: await idOf(guard) };
-    const verdicts = await everyItem((query) =>
-      api.GET("/api/v1/regions/{region_id}/verdicts", { params: { path, query } }),
-    );
-    const at = verdicts.findIndex(({ key }) => key === guard.key);
-    const theirs = verdicts.slice(at + 1).filter(({ agent_id }) => agent_id !== session().agent.id);
-    return at >= 0 && theirs.some(isDeliberate) ? [{ ...guard, id: path.region_id }] : [];
-  } catch (error) {
-    // A region that she drew and deleted is in no list, so nobody else can have answered it.
-    if (hasStatus(error, 404)) return [];
-    throw error;
-  }
+/** Returns a function that gives the guard of a verdict's region, if that has one. */
+function guardFinder(guards: Guard[]) {
+  const byId = new Map(guards.map((guard) => [guard.id, guard]));
+  const byRef = new Map(guards.map((guard) => [guard.ref, guard]));
+  return ({ region_id, region_key = null }: Schemas["NewVerdict"]) =>
+    region_id ? byId.get(region_id) : byRef.get(refOf({ id: 0, added_by_key: region_key }));
 }
 
 /** Returns the region's verdicts that were stored after a time on this computer's clock. */

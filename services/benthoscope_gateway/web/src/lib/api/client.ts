@@ -24,8 +24,8 @@ export async function body<T>(request: Promise<Reply<T>>): Promise<T> {
   if (response.ok) return data as T;
   // A proxy in between may have refused it, without a message of ours.
   const unexplained = `The server could not do that (error ${response.status}). Try again later`;
-  const { message = unexplained, annotations, question } = error?.error ?? {};
-  throw new ApiError(message, response.status, annotations ?? 0, question ?? undefined);
+  const { message = unexplained, annotations, question, code } = error?.error ?? {};
+  throw new ApiError(message, response.status, annotations ?? 0, question ?? undefined, code);
 }
 
 /** Returns the options of a request whose body is a file. */

@@ -11,6 +11,8 @@ export class ApiError extends Error {
     readonly loss = 0,
     /** What must be answered, if a file was refused because it can mean two things. */
     readonly question?: Schemas["Question"],
+    /** The server's name for this kind of failure. */
+    readonly code?: string,
   ) {
     super(message);
   }

@@ -1,5 +1,6 @@
 /** The one undo history of a user in a volume. All views and tabs share it, and it outlasts a reload. */
 
+import { ApiError } from "../api/errors";
 import { storageKey } from "../api/session";
 import { notify } from "../ui/notices";
 import { type Step, Steps } from "./steps";
@@ -127,15 +128,16 @@ export class Overtaken extends Irrevocable {
   }
 }
 
-/**
- * Returns whether an undo must be dropped, and tells her if so. It must if the subject is `now`
- * neither as her step `left` it, nor as the undo `wants` it.
- */
-export function isOvertaken<T>(subject: string, { now, left, wants }: Record<Moment, T>): boolean {
-  const isSo = (value: T) => JSON.stringify(value) === JSON.stringify(now);
-  if (isSo(left) || isSo(wants)) return false;
-  notify(new Overtaken(subject).message);
-  return true;
-}
+/** Tells her that the server has passed over an undo, which she was shown as done. */
+export const sayOvertaken = (subject: string) => notify(new Overtaken(subject).message);
 
-type Moment = "now" | "left" | "wants";
+/**
+ * Resolves to "overtaken" if the server has found something else than the request expected. For the
+ * outbox such a write is then done, since sending it again could not help.
+ */
+export function orOvertaken<T>(request: Promise<T>): Promise<T | "overtaken"> {
+  return request.catch((error) => {
+    if (error instanceof ApiError && error.code === "overtaken") return "overtaken" as const;
+    throw error;
+  });
+}

@@ -74,8 +74,11 @@ function Round({ state, again }: { state: State; again: () => void }) {
     }
     mutate(decision.calls, {
       onSuccess() {
-        const step = { calls, merged, regionIds: regions.map(({ id }) => id) };
-        editor.record(DUPLICATE_STEPS, step, { what, image: imageOf(regions), onUndo });
+        editor.record(
+          DUPLICATE_STEPS,
+          { calls, merged },
+          { what, image: imageOf(regions), onUndo },
+        );
         setSteps([...steps, { index, decision }]);
         setIndex(index + 1);
       },

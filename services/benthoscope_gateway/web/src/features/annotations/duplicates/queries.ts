@@ -2,8 +2,7 @@ import { queryOptions } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../../../lib/api/client";
 import { COUNTS, queryClient } from "../../../lib/api/queries";
 import { saved } from "../../../lib/outbox";
-import { defineUndo, Overtaken } from "../../../lib/undo";
-import { fetchRegion } from "../regions";
+import { defineUndo, Overtaken, orOvertaken } from "../../../lib/undo";
 
 export type State = Schemas["DuplicateState"];
 export type Action = "merge" | "keep-apart" | "undo";
@@ -24,26 +23,26 @@ export const groupsQuery = (volume_id: number, state: State, visit: string) =>
     gcTime: 0,
   });
 
-export async function send(calls: Call[]): Promise<void> {
+async function sendCalls(calls: Call[], expected_merged_ids?: number[]): Promise<void> {
   for (const [action, region_ids] of calls) {
     if (region_ids.length > 1)
-      await body(api.POST(`/api/v1/duplicates/${action}`, { body: { region_ids } }));
+      await body(
+        api.POST(`/api/v1/duplicates/${action}`, { body: { region_ids, expected_merged_ids } }),
+      );
   }
   void queryClient.invalidateQueries({ queryKey: [COUNTS] });
 }
 
-/** `merged` has those of the regions that her decision left merged into another. */
-type DuplicateStep = { calls: Call[]; regionIds: number[]; merged: number[] };
+export const send = (calls: Call[]) => sendCalls(calls);
+
+/** One call takes a decision back. `merged` has the regions that it left merged into another. */
+type DuplicateStep = { calls: Call[]; merged: number[] };
 
 export const DUPLICATE_STEPS = defineUndo<DuplicateStep>({
   name: "duplicates",
-  async revert({ calls, regionIds, merged }) {
+  async revert({ calls, merged }) {
     await saved();
-    const regions = await Promise.all(regionIds.map((id) => fetchRegion(id)));
-    const isAsLeft = regions.every(
-      ({ id, status }) => (status === "merged") === merged.includes(id),
-    );
-    if (!isAsLeft) throw new Overtaken("these duplicates");
-    await send(calls);
+    const outcome = await orOvertaken(sendCalls(calls, merged));
+    if (outcome === "overtaken") throw new Overtaken("these duplicates");
   },
 });

@@ -27,9 +27,3 @@ export function withoutReplaced(older: MarkChange, newer: MarkChange): MarkChang
     remove: older.remove.filter((key) => !replaced.includes(key)),
   };
 }
-
-/** Returns the places and labels of marks in a form that the server's rounding does not change. */
-export const summaryOf = (marks: Mark[]): string[] =>
-  marks
-    .map(({ key, x, y, r, label_id }) => [key, ...[x, y, r].map(Math.round), label_id].join())
-    .sort();

@@ -1,13 +1,13 @@
 /** Sends audit marks through the outbox. */
 
 import { nanoid } from "nanoid";
-import { api, body, everyItem } from "../../../lib/api/client";
+import { api, body } from "../../../lib/api/client";
 import { hasStatus } from "../../../lib/api/errors";
 import { queryClient, readAnew } from "../../../lib/api/queries";
 import { defineWrite, outbox } from "../../../lib/outbox";
-import { defineUndo, isOvertaken } from "../../../lib/undo";
-import { applyChange, type MarkChange, summaryOf, withoutReplaced } from "./markChanges";
-import { inAudit, type Mark, sampleQuery, type Unit } from "./queries";
+import { defineUndo, orOvertaken, sayOvertaken } from "../../../lib/undo";
+import { type MarkChange, withoutReplaced } from "./markChanges";
+import { sampleQuery, type Unit } from "./queries";
 
 export type MarkWrite = MarkChange & {
   auditId: number;
@@ -19,30 +19,16 @@ export type MarkWrite = MarkChange & {
   undoes?: MarkChange;
 };
 
-/** Returns the unit as it is, if a colleague has changed the marks that this undo concerns. */
-async function ifOvertaken({ auditId, unitId, put, remove }: MarkWrite, undoes: MarkChange) {
-  const units = await everyItem((query) =>
-    api.GET("/api/v1/audits/{audit_id}/units", { params: { ...inAudit(auditId), query } }),
-  );
-  const unit = units.find(({ id }) => id === unitId);
-  const marks = (unit?.marks ?? []) as Mark[];
-  const now = summaryOf(marks);
-  const left = summaryOf(applyChange(marks, undoes));
-  const wants = summaryOf(applyChange(marks, { put, remove }));
-  return unit && isOvertaken("that mark", { now, left, wants }) ? unit : undefined;
-}
-
-export const MARKS = defineWrite<MarkWrite, Unit>({
+export const MARKS = defineWrite<MarkWrite, Unit | "overtaken">({
   name: "audit marks",
   noun: "audit mark",
   async send(write, signal) {
     const { auditId, unitId, undoes, ...change } = write;
-    const spared = undoes && (await ifOvertaken(write, undoes));
-    if (spared) return spared;
     const params = { path: { audit_id: auditId, unit_id: unitId } };
     try {
-      return await body(
-        api.PATCH("/api/v1/audits/{audit_id}/units/{unit_id}", { params, body: change, signal }),
+      const options = { params, body: { ...change, expected: undoes?.put }, signal };
+      return await orOvertaken(
+        body(api.PATCH("/api/v1/audits/{audit_id}/units/{unit_id}", options)),
       );
     } catch (error) {
       // A newer audit may have replaced this one, or the image may have left the sample.
@@ -60,6 +46,10 @@ export const MARKS = defineWrite<MarkWrite, Unit>({
   },
   onStored({ auditId }, stored) {
     const { queryKey } = sampleQuery(auditId);
+    if (stored === "overtaken") {
+      sayOvertaken("that mark");
+      return void readAnew(queryKey);
+    }
     queryClient.setQueryData(
       queryKey,
       (old) =>

@@ -1,10 +1,10 @@
 /** Sends laser dots and lengths through the outbox. */
 
-import { api, body, everyItem, type Schemas } from "../../../lib/api/client";
+import { api, body, type Schemas } from "../../../lib/api/client";
 import { hasStatus } from "../../../lib/api/errors";
-import { queryClient } from "../../../lib/api/queries";
+import { queryClient, readAnew } from "../../../lib/api/queries";
 import { defineWrite, latestWins, outbox, saved } from "../../../lib/outbox";
-import { defineUndo, isOvertaken, recordFinal } from "../../../lib/undo";
+import { defineUndo, orOvertaken, recordFinal, sayOvertaken } from "../../../lib/undo";
 import { idOf, type Ref } from "../../annotations/regions";
 import { imageRegionsQuery } from "../../annotations/viewer/useImageRegions";
 import { frameQuery, lengthsQuery, refreshFrames } from "../queries";
@@ -29,21 +29,25 @@ export type LengthWrite = {
 const LASERS = "/api/v1/images/{image_id}/lasers";
 const LENGTH = "/api/v1/regions/{region_id}/length";
 
-export const DOTS = defineWrite<DotsWrite, Schemas["Frame"]>({
+/** Returns the query with which the server replaces only what her step has left. */
+const expecting = (left: Dots | undefined) =>
+  left === undefined ? {} : { expected: String(left ?? "none") };
+
+export const DOTS = defineWrite<DotsWrite, Schemas["Frame"] | "overtaken">({
   name: "laser dots",
   noun: "laser dot change",
-  async send({ imageId, dots, left }, signal) {
-    const options = { params: { path: { image_id: imageId } }, signal };
-    if (left !== undefined) {
-      const frame = await body(api.GET("/api/v1/images/{image_id}/frame", options));
-      if (isOvertaken("the laser dots", { now: dotsOf(frame), left, wants: dots })) return frame;
-    }
-    if (dots === "automatic") return body(api.DELETE(LASERS, options));
-    return body(api.PUT(LASERS, { ...options, body: { dots } }));
+  send({ imageId, dots, left }, signal) {
+    const options = { params: { path: { image_id: imageId }, query: expecting(left) }, signal };
+    if (dots === "automatic") return orOvertaken(body(api.DELETE(LASERS, options)));
+    return orOvertaken(body(api.PUT(LASERS, { ...options, body: { dots } })));
   },
   remainder: latestWins(({ imageId }) => imageId),
   onStored({ imageId }, frame) {
-    queryClient.setQueryData(frameQuery(imageId).queryKey, frame);
+    const { queryKey } = frameQuery(imageId);
+    if (frame === "overtaken") {
+      sayOvertaken("the laser dots");
+      void readAnew(queryKey);
+    } else queryClient.setQueryData(queryKey, frame);
     void refreshFrames();
   },
 });
@@ -66,37 +70,33 @@ export async function placeExampleDots(
   await refreshFrames();
 }
 
-export const LENGTHS = defineWrite<LengthWrite, { regionId: number; length?: Schemas["Length"] }>({
+type StoredLength = { regionId: number; length?: Schemas["Length"] };
+
+async function sendLength(write: LengthWrite, signal: AbortSignal): Promise<StoredLength> {
+  const { imageId, ref, line, left } = write;
+  const regionId = await idOf({ id: write.regionId, ref, image_id: imageId });
+  const options = { params: { path: { region_id: regionId }, query: expecting(left) }, signal };
+  if (line) {
+    return { regionId, length: await body(api.PUT(LENGTH, { ...options, body: { line } })) };
+  }
+  await body(api.DELETE(LENGTH, options)).catch((error) => {
+    // It is gone already if this request is a repetition.
+    if (!hasStatus(error, 404)) throw error;
+  });
+  return { regionId };
+}
+
+export const LENGTHS = defineWrite<LengthWrite, StoredLength | "overtaken">({
   name: "lengths",
   noun: "length",
-  async send(write, signal) {
-    const { imageId, ref, line, left } = write;
-    const regionId = await idOf({ id: write.regionId, ref, image_id: imageId });
-    if (left !== undefined) {
-      const lengths = await everyItem((query) =>
-        api.GET("/api/v1/images/{image_id}/lengths", {
-          params: { path: { image_id: imageId }, query },
-        }),
-      );
-      const length = lengths.find(({ region_id }) => region_id === regionId);
-      const now = length?.line ?? null;
-      if (isOvertaken("the length", { now, left, wants: line })) return { regionId, length };
-    }
-    const options = { params: { path: { region_id: regionId } }, signal };
-    if (line) {
-      return {
-        regionId,
-        length: await body(api.PUT(LENGTH, { ...options, body: { line } })),
-      };
-    }
-    await body(api.DELETE(LENGTH, options)).catch((error) => {
-      // It is gone already if this request is a repetition.
-      if (!hasStatus(error, 404)) throw error;
-    });
-    return { regionId };
-  },
+  send: (write, signal) => orOvertaken(sendLength(write, signal)),
   remainder: latestWins(({ ref }) => ref),
-  onStored({ imageId, regionId: knownId }, { regionId, length }) {
+  onStored({ imageId, regionId: knownId }, stored) {
+    if (stored === "overtaken") {
+      sayOvertaken("the length");
+      return void readAnew(lengthsQuery(imageId).queryKey);
+    }
+    const { regionId, length } = stored;
     queryClient.setQueryData(lengthsQuery(imageId).queryKey, (lengths) =>
       lengths?.filter(({ region_id }) => region_id !== regionId).concat(length ?? []),
     );
