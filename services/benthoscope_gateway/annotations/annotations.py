@@ -129,7 +129,8 @@ def _plain_verdicts(session: Session, region_ids: list[int]) -> dict[int, list[P
     """Return each region's verdicts, oldest first, without their geometries."""
     v = t.Verdict
     said = v.decision, v.label_ids, v.created_at, v.reject_kind, v.level, v.confidence, v.overrules
-    query = select(v.region_id, v.agent_id, v.id, *said).where(among(v.region_id, region_ids))
+    query = select(v.region_id, v.agent_id, v.id, *said, v.origin)
+    query = query.where(among(v.region_id, region_ids))
     rows = session.connection().execute(query.order_by(v.region_id, v.id)).all()
     authors = select(t.Agent).where(among(t.Agent.id, {row[1] for row in rows}))
     agents = {agent.id: agent for agent in session.scalars(authors)}

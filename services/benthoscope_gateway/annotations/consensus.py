@@ -7,7 +7,7 @@ from itertools import permutations
 from typing import Generic, TypeVar
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.review import Decision, OutlineSource, RejectKind, Status
+from benthoscope.api.review import Decision, Origin, OutlineSource, RejectKind, Status
 from benthoscope.geometry.shapes import Geometry
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
@@ -27,6 +27,7 @@ class PlainVerdict:
     level: str | None = None
     confidence: float | None = None
     overrules: bool = False
+    origin: Origin = Origin.REVIEW
     circle: dict[str, float] | None = None
     geometry: Geometry | None = None
     outline_source: OutlineSource | None = None
@@ -36,7 +37,7 @@ class PlainVerdict:
         """Return what any verdict says, without its geometry."""
         v = verdict
         said = v.decision, v.label_ids, v.created_at, v.reject_kind, v.level, v.confidence
-        return cls(v.agent, v.agent_id, v.id, *said, v.overrules)
+        return cls(v.agent, v.agent_id, v.id, *said, v.overrules, v.origin)
 
 
 AnyVerdict = t.Verdict | PlainVerdict
@@ -56,6 +57,11 @@ class Consensus(Generic[Verdict]):
     @property
     def geometry(self) -> Geometry | None:
         return self.correction.geometry if self.correction else None
+
+    @property
+    def is_bulk(self) -> bool:
+        """Whether it is an annotation by a detector's accept in bulk."""
+        return self.status == Status.ACCEPTED and any(map(is_bulk_accept, self.standing))
 
 
 def is_overruled(reject_kind: RejectKind | None, standing: Decision | None) -> bool:
@@ -167,8 +173,29 @@ def _weighed(
     opinions = [verdict for verdict in latest.values() if verdict.decision != Decision.CLEAR]
     standing = opinions
     if len(opinions) > 1:
-        standing = _without_outranked(_after_rulings(opinions, rulings, taxonomy), taxonomy)
+        standing = [v for v in opinions if not _is_superseded(v, opinions, taxonomy)]
+        standing = _without_outranked(_after_rulings(standing, rulings, taxonomy), taxonomy)
     return opinions, standing, [*rulings]
+
+
+def is_bulk_accept(verdict: AnyVerdict) -> bool:
+    return verdict.origin == Origin.BULK and verdict.decision == Decision.ACCEPT
+
+
+def _is_superseded(verdict: AnyVerdict, opinions: Sequence[AnyVerdict], taxonomy: Taxonomy) -> bool:
+    """Return whether it is an accept in bulk, and somebody has since answered for herself.
+
+    An import that agrees may only be our own export coming back, so it takes nothing over.
+    """
+
+    def takes_over(other: AnyVerdict) -> bool:
+        if other.origin == Origin.BULK:
+            return other.id > verdict.id
+        if other.origin == Origin.IMPORT:
+            return not _fits(other.label_ids, verdict.label_ids, taxonomy.are_related)
+        return other.reject_kind != RejectKind.LEFT_ON_PAGE
+
+    return is_bulk_accept(verdict) and any(map(takes_over, opinions))
 
 
 def latest_correction(verdicts: Iterable[Verdict]) -> Verdict | None:

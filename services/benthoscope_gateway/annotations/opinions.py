@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, Opinion, RegionOutcome, RejectKind, Status
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.consensus import consensus, is_triage_estimate
+from benthoscope_gateway.annotations.consensus import consensus, is_bulk_accept, is_triage_estimate
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller
@@ -37,7 +37,9 @@ def opinions_of(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> list[Opini
             created_at=verdict.created_at,
             counts=verdict in outcome.standing,
             overrules=verdict.agent_id in outcome.ruled_by,
-            gives_way=verdict.agent.kind == AgentKind.IMPORTED or is_triage_estimate(verdict),
+            gives_way=verdict.agent.kind == AgentKind.IMPORTED
+            or is_triage_estimate(verdict)
+            or is_bulk_accept(verdict),
         )
         for verdict in sorted(outcome.opinions, key=lambda verdict: verdict.id)
     ]

@@ -7,6 +7,7 @@ from functools import cache
 
 from sqlalchemy import Table, UniqueConstraint
 
+from benthoscope.api.bulk import CheckState
 from benthoscope.api.jobs import TaskState
 from benthoscope_gateway.archives.layout import Row
 from benthoscope_gateway.db import tables as t
@@ -46,6 +47,13 @@ def _has_got_further(ours: Row, theirs: Row) -> bool:
         phases = task["phases"]
         phase = phases.index(task["phase"]) if task["phase"] in phases else 0
         return task["state"] == TaskState.SUCCEEDED, phase, task["done"]
+
+    return progress(theirs) > progress(ours)
+
+
+def _is_a_later_check(ours: Row, theirs: Row) -> bool:
+    def progress(check: Row) -> tuple[int, int]:
+        return [*CheckState].index(check["state"]), check["accepted"]
 
     return progress(theirs) > progress(ours)
 
@@ -108,6 +116,13 @@ _RULES: dict[type[Base], Rule] = {
         ),
     ),
     t.Verdict: Rule("verdict", keys=(("region_id", "created_at", "key"),), sets_status=True),
+    t.BulkCheck: Rule(
+        "check for confirming in bulk",
+        Life.CHANGES,
+        keys=(("name",),),
+        local=("job_id",),
+        is_ahead=_is_a_later_check,
+    ),
     t.Merge: Rule("merged duplicate", Life.COMES_AND_GOES, sets_status=True),
     t.KeptApart: Rule(life=Life.COMES_AND_GOES, sets_status=True),
     t.TagChoice: Rule("tag", Life.COMES_AND_GOES, sets_status=True),

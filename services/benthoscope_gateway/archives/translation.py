@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.exchange import Remote
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
@@ -116,5 +117,9 @@ class Translator:
             row["seen_at"] = None
         elif table is t.Verdict:
             row["key"] = f"{row['key'][:150]}@{unique_name()}"
+        elif table is t.BulkCheck:
+            NewBulkCheck(precision=row["precision"], confidence=row["confidence"])
+            if not 0 < row["stake"] < 1 or row["seed"] < 0:
+                raise ValueError(checked(row["name"]))
         elif table is t.Snapshot:
             row["fingerprints"] = None

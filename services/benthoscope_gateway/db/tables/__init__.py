@@ -11,6 +11,7 @@ from benthoscope_gateway.db.tables.accounts import (
     SignInAttempt,
     User,
 )
+from benthoscope_gateway.db.tables.bulk import BulkCheck, BulkMember
 from benthoscope_gateway.db.tables.catalogue import (
     Example,
     Image,
@@ -61,6 +62,8 @@ __all__ = [
     "Audit",
     "AuditUnit",
     "AutomaticOutline",
+    "BulkCheck",
+    "BulkMember",
     "Credential",
     "CredentialKind",
     "DerivedState",

@@ -44,6 +44,8 @@ class Region(Dated, Base):
     outline_tried: Mapped[bool] = mapped_column(default=False, server_default=false())
     # It is no annotation, and lies on an animal that has one, so nobody is asked about it.
     on_annotation: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # It is an annotation by a detector's accept in bulk, and nobody here has answered it since.
+    is_bulk: Mapped[bool] = mapped_column(default=False, server_default=false())
     # A byte range of an object; none for a region that a person added.
     patch_key: Mapped[str | None]
     patch_offset: Mapped[int | None]
@@ -184,7 +186,7 @@ class Verdict(Dated, Base):
     job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id", ondelete="SET NULL"))
     key: Mapped[str]  # its author's name for it, which makes sending it again harmless
     origin: Mapped[Origin] = mapped_column(default=Origin.REVIEW, server_default="review")
-    source: Mapped[str | None]  # of an imported one: the `source` of its Import
+    source: Mapped[str | None]  # the `source` of its Import, or the `name` of its BulkCheck
     decision: Mapped[Decision]
     reject_kind: Mapped[RejectKind | None]
     label_ids: Mapped[list[Any]]

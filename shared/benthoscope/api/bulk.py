@@ -1,0 +1,74 @@
+"""Accepting a detector's surest candidates in bulk, after a check of a random sample."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import Field
+
+from benthoscope.api.fields import MAX_PATCHES, Record, Request
+from benthoscope.api.review import Author, Region
+
+
+class CheckState(StrEnum):
+    """In the order in which a check can pass through them."""
+
+    OPEN = "open"
+    CLOSED = "closed"  # it has ended, and nothing was accepted
+    ACCEPTING = "accepting"
+    ACCEPTED = "accepted"
+    TAKING_BACK = "taking_back"
+    TAKEN_BACK = "taken_back"
+
+
+class NewBulkCheck(Request):
+    precision: float = Field(
+        default=0.95, ge=0.8, le=0.99, description="The least share that must be right."
+    )
+    confidence: float = Field(
+        default=0.95, ge=0.8, le=0.999, description="With which that precision must hold."
+    )
+
+
+class BulkCheck(Record):
+    id: int
+    job_id: int | None = Field(description="Null once the job is deleted.")
+    round: int
+    state: CheckState
+    created_at: datetime
+    detector: Author = Field(description="In whose name the candidates are accepted.")
+    precision: float
+    confidence: float
+    seed: int
+    sampled: int = Field(description="Answered candidates of the random sample.")
+    wrong: int = Field(description="Those of them that were not accepted as they were predicted.")
+    is_sample_done: bool = Field(description="No page is left, since more would not help.")
+    count: int = Field(
+        description="While it is open, how many could be accepted now. Later, how many were."
+    )
+    precision_bound: float | None = Field(
+        description="At least this share of `count` is right, with the check's confidence."
+    )
+    standing: int = Field(description="Annotations that still rest on this confirmation alone.")
+
+
+class BulkStatus(Record):
+    """Where a job stands with confirming in bulk."""
+
+    candidates: int = Field(description="Waiting candidates that a new check could cover.")
+    obstacle: str | None = Field(description="Why no check can be started now.")
+    is_offered: bool = Field(description="A new check would probably save hundreds of looks.")
+    checks: list[BulkCheck] = Field(
+        description="The job's, and those of the volume's deleted jobs, oldest first."
+    )
+
+
+class SampleRequest(Request):
+    limit: int = Field(default=60, ge=1, le=MAX_PATCHES)
+
+
+class SamplePage(Record):
+    items: list[Region] = Field(
+        description="Empty once the sample is done. Their `annotations` include better candidates "
+        "that may be accepted, so reject a region whose animal has one of those circles."
+    )
+    is_second_look: bool = Field(description="These were rejected once, perhaps by a slip.")
