@@ -65,6 +65,10 @@ FrameInterval = Annotated[
     float | None, typer.Option(min=0.01, max=86_400, help="Seconds between frames of videos.")
 ]
 Seed = Annotated[int, typer.Option(help="For everything that is random.")]
+Aim = Annotated[
+    float | None,
+    typer.Option(help=f"The share of the animals to find, if continuous. Default: {DEFAULTS.aim}."),
+]
 Subset = Annotated[int, typer.Option(help="Propose on this many random images at most.")]
 MinSize = Annotated[float, typer.Option(help="The smallest diameter of interest, in pixels.")]
 MaxSize = Annotated[float, typer.Option(help="The largest diameter of interest, in pixels.")]

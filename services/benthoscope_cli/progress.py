@@ -24,6 +24,7 @@ _TITLES: dict[str, str] = {
     Phase.PROPOSE: "Proposing regions",
     Phase.TRAIN: "Training the detector",
     Phase.SEARCH: "Searching images",
+    Phase.PLAN: "Planning the next step",
     Phase.LOCATE: "Locating animals",
     Phase.LINK: "Linking tracks",
     Phase.DESCRIBE: "Computing embeddings",

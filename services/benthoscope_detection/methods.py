@@ -4,12 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from benthoscope.arrays import Floats, Pixels
-from benthoscope.models.detector_folder import Manifest
+from benthoscope.models.detector_folder import FirstLook, Manifest
 from benthoscope_detection.paper import search_as_published
 from benthoscope_detection.search import Candidate, Look, search
-
-# Whoever searches below this share of the model's threshold wants what a first look passes over.
-_DEEP_SEARCH = 0.5
 
 
 def search_with(
@@ -24,6 +21,6 @@ def search_with(
     if manifest.paper:
         return search_as_published(pixels, detect, zoom)
     scales, look = [scale * zoom for scale in manifest.scales], None
-    if manifest.first_look and min_score >= _DEEP_SEARCH * manifest.min_score:
+    if manifest.first_look and min_score >= FirstLook.DEPTH * manifest.min_score:
         look = Look(partial(detect_above, manifest.first_look.min_score), manifest.first_look.zoom)
     return search(pixels, detect, scales, manifest.max_radius_px, manifest.shapes, look)

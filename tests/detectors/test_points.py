@@ -39,8 +39,8 @@ def test_a_point_takes_the_usual_size_of_its_label_or_else_of_all():
     pixels = np.zeros((500, 500, 3), np.uint8)
     ((window, cut),) = cut_windows(pixels, marks, [(marks.accepted[7], 0)], [1], 88, 100)
     crop = augmented_crop(window, cut, COMPACT_CROPS, np.random.default_rng(0))
-    assert window.is_point
-    assert crop.is_point.sum() == (crop.classes > 0).sum() > 0
+    assert window.is_guessed
+    assert crop.is_guessed.sum() == (crop.classes > 0).sum() > 0
 
 
 @pytest.mark.parametrize("radii", [(18, 60), (90, 30)])

@@ -29,6 +29,11 @@ def annotate(
     data: o.Data = None,
     port: Port = None,
     frame_interval: o.FrameInterval = None,
+    stages: Annotated[
+        bool,
+        typer.Option("--stages", help="Go through the four stages, and train when you choose."),
+    ] = False,
+    aim: o.Aim = None,
     subset: o.Subset = o.DEFAULTS.subset_size,
     min_size: o.MinSize = o.DEFAULTS.min_size_px,
     max_size: o.MaxSize = o.DEFAULTS.max_size_px,
@@ -41,10 +46,12 @@ def annotate(
     seed: o.Seed = 0,
     browser: Annotated[bool, typer.Option(help="Open the app in the browser.")] = True,
 ) -> None:
-    """Read a folder, propose regions and open the app to review them. Run it again to go on."""
+    """Read a folder, and open the app to pick its animals. Run it again to go on."""
     wanted = o.job_settings(
         preset,
         set_,
+        continuous=not stages and preset != o.Preset.PAPER,
+        aim=aim,
         clusters=clusters,
         detector=detector,
         backbone=backbone,
@@ -79,6 +86,8 @@ def _start_job(client: Client, volume: Volume, wanted: JobSettings) -> Job:
     if not jobs:
         return client.create_job(NewJob(volume_id=volume.id, settings=wanted))
     job = jobs[-1]
+    if "aim" in wanted.model_fields_set:
+        job = client.set_aim(job.id, wanted.aim)
     if job.task.state == TaskState.FAILED:
         say(f"Retrying work that had failed: {job.task.title}")
         # If the retry is refused, the failure is reported like any other.
@@ -101,7 +110,9 @@ def _report_failures(client: Client, known: set[int]) -> None:
 
 def _is_same(stored: JobSettings, wanted: JobSettings) -> bool:
     # These defaults may change between releases, which must not start another job.
-    ignored = {"training_steps", "backbone"} - wanted.model_fields_set
+    ignored = {"training_steps", "backbone"} - wanted.model_fields_set | {"aim"}
+    if wanted.continuous:  # A job that was begun in stages goes on that way.
+        ignored.add("continuous")
     return stored.model_dump(exclude=ignored) == wanted.model_dump(exclude=ignored)
 
 

@@ -17,6 +17,8 @@ from benthoscope.settings import Settings
 
 # The line with which a supervised gateway asks for the other services.
 WORKERS_WANTED = "workers wanted"
+# On a laptop, training must leave the processor to a page that is being turned.
+_BEHIND_THE_APP = 5
 
 
 class Service(StrEnum):
@@ -51,6 +53,8 @@ def host(
         supervisor = Supervisor(partial(_tell, WORKERS_WANTED), on_demand) if supervised else None
         run_gateway(settings, _tell, supervisor)
     else:
+        if supervised and sys.platform != "win32":
+            os.nice(_BEHIND_THE_APP)
         environment.prepare()
         with loading():
             from benthoscope_cli.local.workers import Workers

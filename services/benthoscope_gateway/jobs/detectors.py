@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple, TypeGuard
 
 from benthoscope.api.jobs import JobSettings
-from benthoscope.models.detector_folder import Manifest
+from benthoscope.models.detector_folder import FirstLook, Manifest
 from benthoscope.models.detectors import Detector
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.jobs.jobs import settings_of
@@ -12,6 +12,12 @@ from benthoscope_gateway.jobs.methods import Method, method_of, method_of_detect
 
 # A round that starts from the weights of the one before needs only this share of the steps.
 _WARM_START_SHARE = 2 / 3
+# A round of a continuous review takes this share of the steps, and more with each sample. Few
+# samples are soon learnt, and she is still working through poorer regions meanwhile.
+_LEAST_SHARE, _SHARE_A_SAMPLE = 0.2, 1 / 1000
+# A continuous review searches down to this share of the threshold, since it estimates from the
+# weak candidates how many animals are left.
+_CONTINUOUS_DEPTH = 0.25
 
 
 class Architecture(NamedTuple):
@@ -45,9 +51,16 @@ def training_steps(settings: JobSettings, earlier: t.Model | None) -> int:
     return settings.training_steps
 
 
+def continuous_steps(settings: JobSettings, samples: int) -> int:
+    share = min(_LEAST_SHARE + samples * _SHARE_A_SAMPLE, _WARM_START_SHARE)
+    return math.ceil(settings.training_steps * share)
+
+
 def lowest_score(job: t.Job, model: t.Model) -> float | None:
     """Return the lowest score of the job's candidates, or None for the model's own threshold."""
-    settings = settings_of(job)
+    settings, manifest = settings_of(job), Manifest.model_validate(model.manifest)
+    if settings.min_score is None and settings.continuous:
+        return manifest.min_score * (FirstLook.DEPTH if manifest.first_look else _CONTINUOUS_DEPTH)
     if settings.min_score is None and model.job_id == job.id:
-        return method_of(settings).lowest_score(Manifest.model_validate(model.manifest).min_score)
+        return method_of(settings).lowest_score(manifest.min_score)
     return settings.min_score

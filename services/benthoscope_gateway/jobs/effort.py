@@ -43,7 +43,8 @@ def effort_of(session: Session, job: t.Job) -> Effort:
         .join(t.Task)
         .where(t.Task.job_id == job.id, t.TaskImage.was_searched)
     )
-    views = select(func.count(t.View.id)).filter_by(job_id=job.id).where(is_answered())
+    looks = func.count(t.View.id) + func.count(t.View.id).filter(t.View.is_repeated)
+    views = select(looks).where(t.View.job_id == job.id, is_answered())
     answered = select(t.Verdict.region_id).filter_by(job_id=job.id)
     placed = select(func.count(t.Region.id)).where(t.Region.refined, t.Region.id.in_(answered))
     return modelled_effort(

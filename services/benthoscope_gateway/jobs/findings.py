@@ -13,7 +13,7 @@ import numpy as np
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.review import OutlineSource, Status
+from benthoscope.api.review import Origin, OutlineSource, Status
 from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.geometry.circles import as_array, match_greedily, match_in_turns
 from benthoscope.geometry.messages import from_message
@@ -26,8 +26,9 @@ from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS, mark_on_a
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import insert_rows, update_rows
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.embeddings import store as embeddings
-from benthoscope_gateway.labels.tree import ensure_label
+from benthoscope_gateway.labels.tree import ensure_label, taxonomy_of
 
 
 class _Known(NamedTuple):
@@ -41,6 +42,7 @@ class _Known(NamedTuple):
     id: int
     is_accepted: bool
     is_unseen: bool
+    is_unfitted: bool
 
 
 @dataclass(slots=True)
@@ -55,19 +57,27 @@ class _Found:
 
 
 def store_findings(
-    session: Session, task: t.Task, results: Sequence[ImageResult], embedder_key: str
+    session: Session,
+    task: t.Task,
+    results: Sequence[ImageResult],
+    embedder_key: str,
+    refits: bool = False,
 ) -> None:
-    """Store the results of different images. The caller holds the images' locks."""
+    """Store the results of different images. The caller holds the images' locks.
+
+    With `refits`, the annotations whose circles nobody has fitted take the detector's shapes.
+    """
     known = _known_regions(session, [result.image_id for result in results if result.findings])
     found = [each for result in results for each in _matched(result, known[result.image_id])]
     new = [each for each in found if not each.known]
     rows = [{"image_id": each.result.image_id, **_shape_columns(each)} for each in new]
     new_ids = iter(insert_rows(session, t.Region, rows, created_at=now()))
     reshaped, vectors = {}, defaultdict[int, dict[int, bytes]](dict)
+    refitted = _refitted(session, task, found) if refits else set()
     for each in found:
         each.region_id = each.known.id if each.known else next(new_ids)
         # A detector's circle is better than a proposal's, but what was seen stays as it was.
-        if each.known and each.known.is_unseen and task.round:
+        if (each.known and each.known.is_unseen and task.round) or each.region_id in refitted:
             reshaped[each.region_id] = _shape_columns(each)
         if vector := each.finding.embedding:
             vectors[each.result.image_id][each.region_id] = vector
@@ -88,6 +98,7 @@ def _known_regions(session: Session, image_ids: Sequence[int]) -> dict[int, list
         t.Region.id,
         t.Region.status == Status.ACCEPTED,
         (t.Region.status == Status.UNREVIEWED) & ~is_shown,
+        t.Region.is_unfitted,
     ).where(t.Region.image_id.in_(image_ids))
     known = defaultdict(list)
     for region in map(_Known._make, session.execute(regions.order_by(t.Region.id)).all()):
@@ -109,6 +120,28 @@ def _matched(result: ImageResult, known: Sequence[_Known]) -> list[_Found]:
         for each, match in zip(found, matches.tolist(), strict=True):
             each.known = known[match] if match >= 0 else None
     return found
+
+
+def _refitted(session: Session, task: t.Task, found: Sequence[_Found]) -> set[int]:
+    """Return the unfitted annotations that were found again, as what they are labelled.
+
+    Under another label, the finding may be a second animal that sits on the annotated one. An
+    annotation from a file or another server keeps its place, since that is how it is recognised.
+    """
+    names = {
+        each.known.id: each.finding.label
+        for each in found
+        if each.known and each.known.is_accepted and each.known.is_unfitted
+    }
+    imported = select(t.Verdict.region_id).filter_by(origin=Origin.IMPORT)
+    refitted = names.keys() - {*session.scalars(imported.where(among(t.Verdict.region_id, names)))}
+    taxonomy = taxonomy_of(session, task.volume.project_id)
+    labels = select(t.RegionLabel.region_id, t.RegionLabel.label_id)
+    for region_id, label_id in session.execute(labels.where(among(t.RegionLabel.region_id, names))):
+        predicted = taxonomy.find(names[region_id]) if names[region_id] else None
+        if predicted and not taxonomy.are_related(predicted, label_id):
+            refitted.discard(region_id)
+    return refitted
 
 
 def _store_detections(session: Session, task: t.Task, found: Sequence[_Found]) -> None:

@@ -16,7 +16,7 @@ from benthoscope.errors import ConflictError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller
-from benthoscope_gateway.jobs.jobs import detector_round
+from benthoscope_gateway.jobs.jobs import detector_round, settings_of
 from benthoscope_gateway.volumes.zones import in_a_zone
 
 # The reason that a migration gave to images of which it could not tell whether they were read.
@@ -52,6 +52,9 @@ def finish_exhausted_reviews(
         .where(t.Score.round > 0, ~earlier.exists())
     )
     for job_id, round_number in session.execute(searches.distinct()).all():
+        # The early detectors of a continuous review offer too little to stand for a search.
+        if settings_of(session.get_one(t.Job, job_id)).continuous:
+            continue
         # The weakest candidates are answered last, so one that waits is found soonest there.
         waiting = _candidates(job_id, round_number).where(*is_waiting()).order_by(t.Score.value)
         if not _any(session, waiting) and not _obstacle(session, job_id, round_number):

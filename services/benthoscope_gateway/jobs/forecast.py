@@ -9,6 +9,7 @@ from benthoscope_gateway.http.access import visible
 from benthoscope_gateway.jobs import jobs
 from benthoscope_gateway.jobs.detectors import architecture_for, architecture_of, training_steps
 from benthoscope_gateway.jobs.methods import method_of
+from benthoscope_gateway.jobs.portions import mean_megapixels
 from benthoscope_gateway.volumes.volumes import image_count
 
 _RECENT_TASKS = 50
@@ -21,7 +22,7 @@ def forecast(session: Session, volume: t.Volume, job: t.Job | None) -> Forecast:
     unproposed = jobs.unproposed_images(session, job) if job else images
     searched = jobs.searched_images(session, job) if job else 0
     paces = _paces(session, volume.project_id, settings)
-    megapixels = _megapixels(session, volume.id)
+    megapixels = mean_megapixels(session, volume.id)
 
     def scan(phase: Phase, count: int, views: int | None = None) -> Estimate:
         return Estimate(images=count, seconds=count * megapixels * paces[phase], views=views)
@@ -38,11 +39,6 @@ def forecast(session: Session, volume: t.Volume, job: t.Job | None) -> Forecast:
         train=train,
         search=scan(Phase.SEARCH, rest, round(views / searched * rest) if views else None),
     )
-
-
-def _megapixels(session: Session, volume_id: int) -> float:
-    mean = select(func.avg(t.Image.width * t.Image.height)).filter_by(volume_id=volume_id)
-    return float(session.scalar(mean) or 0) / 1e6
 
 
 def _paces(session: Session, project_id: int, settings: JobSettings) -> dict[Phase, float]:
@@ -62,7 +58,7 @@ def _paces(session: Session, project_id: int, settings: JobSettings) -> dict[Pha
     paces = dict(method.guessed_paces)
     for phase in paces:
         if task := next((task for task in tasks if phase in task.paces), None):
-            units = 1 if phase == Phase.TRAIN else _megapixels(session, task.volume.id)
+            units = 1 if phase == Phase.TRAIN else mean_megapixels(session, task.volume.id)
             paces[phase] = task.paces[phase] / units
     return paces
 

@@ -3,7 +3,6 @@
 Round 0 of a job proposes regions. Each later round trains a detector, searches with it, or both.
 """
 
-import random
 from collections.abc import Sequence
 
 from sqlalchemy import Select, func, insert, select
@@ -18,6 +17,7 @@ from benthoscope.models.embedders import Embedder
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, get
+from benthoscope_gateway.jobs import portions
 from benthoscope_gateway.jobs.kinds import DETECT, LOCATE, PROPOSE, JobKind
 from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.labels.tree import taxonomy_of
@@ -41,50 +41,60 @@ def first_task(session: Session, job: t.Job) -> t.Task:
     ).one()
 
 
+def detector_tasks(job: t.Job) -> Select[t.Task]:
+    """Select the job's tasks that have a detector.
+
+    A continuous review goes on with the round before, until a new detector has ended its search.
+    """
+    tasks = select(t.Task).filter_by(job_id=job.id).where(t.Task.model_id.is_not(None))
+    return tasks.where(t.Task.phase == Phase.PLAN) if settings_of(job).continuous else tasks
+
+
 def latest_model(session: Session, job: t.Job) -> t.Model | None:
-    models = select(t.Model).join(t.Task, t.Task.model_id == t.Model.id)
-    return session.scalar(models.where(t.Task.job_id == job.id).order_by(t.Task.id.desc()).limit(1))
+    task = session.scalar(detector_tasks(job).order_by(t.Task.id.desc()).limit(1))
+    return session.get(t.Model, task.model_id) if task else None
 
 
 def detector_round(session: Session, job: t.Job) -> int | None:
     """Return the latest round that has a detector. One that was stopped in training has none."""
-    rounds = select(func.max(t.Task.round)).filter_by(job_id=job.id)
-    return session.scalar(rounds.where(t.Task.model_id.is_not(None)))
+    return session.scalar(detector_tasks(job).with_only_columns(func.max(t.Task.round)))
 
 
 def round_images(session: Session, job: t.Job) -> Sequence[int]:
     """Return the images for the next round: those of earlier rounds, or else those of Stage I.
 
-    A whole cruise is thus searched only when that is asked for.
+    A whole cruise is thus searched only when that is asked for. A continuous review takes as many
+    further images as it has had.
     """
+    if (settings := settings_of(job)).continuous:
+        planned = select(t.TaskImage.image_id).join(t.Task).filter_by(job_id=job.id)
+        so_far = session.scalars(portions.usable_images(job).where(t.Image.id.in_(planned))).all()
+        more = len(so_far) or portions.first_portion(session, job, settings.subset_size)
+        others = portions.usable_images(job).where(t.Image.id.not_in(planned))
+        return [*so_far, *portions.drawn(session, others, more, settings.seed)]
     planned = (
         select(t.TaskImage.image_id).join(t.Task).where(t.Task.job_id == job.id, t.Task.round > 0)
     )
-    images = _usable_images(job)
-    for subset in (planned, _planned_images(job, 0).where(t.TaskImage.done)):
+    images = portions.usable_images(job)
+    for subset in (planned, portions.planned_images(job, 0).where(t.TaskImage.done)):
         if ids := session.scalars(images.where(t.Image.id.in_(subset))).all():
             return ids
     return session.scalars(images).all()
 
 
 def _count_done(session: Session, job: t.Job, round_number: int) -> int:
-    return _count(session, _done_images(job, round_number))
-
-
-def _count(session: Session, image_ids: Select[int]) -> int:
-    images = image_ids.order_by(None).subquery()
-    return session.scalars(select(func.count()).select_from(images)).one()
+    return portions.count(session, portions.done_images(job, round_number))
 
 
 def _search_counts(session: Session, job: t.Job) -> dict[str, int]:
     """Count the latest search's unsearched, skipped and reviewed images, as fields of a job."""
     if (searching := detector_round(session, job)) is None:
         return {}
-    reviewed = _done_images(job, searching).where(t.TaskImage.reviewed_by_id.is_not(None))
+    reviewed = portions.done_images(job, searching).where(t.TaskImage.reviewed_by_id.is_not(None))
     return {
-        "unsearched_images": _count(session, _unsearched_images(job, searching)),
-        "skipped_images": _count(session, _skipped_images(job, searching)),
-        "reviewed_images": _count(session, reviewed),
+        "unsearched_images": portions.count(session, portions.unsearched_images(job, searching)),
+        "skipped_images": portions.count(session, portions.skipped_images(job, searching)),
+        "reviewed_images": portions.count(session, reviewed),
     }
 
 
@@ -96,7 +106,7 @@ def searched_images(session: Session, job: t.Job) -> int:
 
 def unproposed_images(session: Session, job: t.Job) -> int:
     """Count the usable images that Stage I has not been through."""
-    return _count(session, _unsearched_images(job, 0))
+    return portions.count(session, portions.unsearched_images(job, 0))
 
 
 def round_is_quick(session: Session, job: t.Job, searched: int) -> bool:
@@ -104,8 +114,8 @@ def round_is_quick(session: Session, job: t.Job, searched: int) -> bool:
     images = image_count(session, job.volume_id)
     if images <= settings_of(job).subset_size:
         return True
-    skipped = _skipped_images(job, detector_round(session, job) or 0)
-    return searched + _count(session, skipped) < images
+    skipped = portions.skipped_images(job, detector_round(session, job) or 0)
+    return searched + portions.count(session, skipped) < images
 
 
 def _stage(latest: t.Task, has_detector: bool) -> int:
@@ -152,16 +162,19 @@ def create_job(session: Session, caller: Caller, new: api.NewJob) -> t.Job:
         job.source_volume_id = get(session, caller, t.Volume, new.source_volume_id).id
     session.add(job)
     session.flush()
+    subset = new.settings.subset_size
+    if new.settings.continuous:
+        subset = portions.first_portion(session, job, subset)
     if new.model_id is not None and new.start == "saliency":
         classifier = get_model(session, caller, t.ModelKind.CLASSIFIER, new.model_id)
-        _start_locating(session, caller, job, new.settings.subset_size, classifier, new.label_id)
+        _start_locating(session, caller, job, subset, classifier, new.label_id)
     elif new.model_id is not None:
         model = get_model(session, caller, t.ModelKind.DETECTOR, new.model_id)
         _start_round(session, caller, job, [Phase.SEARCH]).model_id = model.id
     elif new.start == "annotations":
         _start_training(session, caller, job, new.search)
     else:
-        _start_proposing(session, caller, job, new.settings.subset_size)
+        _start_proposing(session, caller, job, subset)
     return job
 
 
@@ -183,13 +196,18 @@ def train(session: Session, caller: Caller, job: t.Job) -> None:
 def search_rest(session: Session, caller: Caller, job: t.Job) -> None:
     """Extend the latest round to the images that it has not searched, or could not read."""
     _require_idle(session, job)
-    model, round_number = latest_model(session, job), detector_round(session, job)
-    if model is None or round_number is None:
+    if (round_number := detector_round(session, job)) is None:
         raise ConflictError("The job has no detector to search with. Train one first")
-    if not (images := session.scalars(_unsearched_images(job, round_number)).all()):
+    if not (images := session.scalars(portions.unsearched_images(job, round_number)).all()):
         raise ConflictError("The detector has already searched every image of the volume")
-    task = _add_task(session, caller, job, DETECT, [Phase.SEARCH], images)
-    task.round, task.model_id = round_number, model.id
+    search_further(session, caller, job, images)
+
+
+def search_further(session: Session, caller: Caller, job: t.Job, image_ids: Sequence[int]) -> None:
+    """Extend the latest round to these images. The job has a detector, and is idle."""
+    latest = session.scalars(detector_tasks(job).order_by(t.Task.id.desc()).limit(1)).one()
+    task = _add_task(session, caller, job, DETECT, [Phase.SEARCH], image_ids)
+    task.round, task.model_id = latest.round, latest.model_id
 
 
 def _require_idle(session: Session, job: t.Job) -> None:
@@ -198,38 +216,14 @@ def _require_idle(session: Session, job: t.Job) -> None:
         raise ConflictError("The job is still working. Wait for it, or cancel its task")
 
 
-def _usable_images(job: t.Job) -> Select[int]:
-    return (
-        select(t.Image.id)
-        .filter_by(volume_id=job.volume_id, unusable=False)
-        .order_by(t.Image.filename)
-    )
-
-
-def _planned_images(job: t.Job, round_number: int) -> Select[int]:
-    images = select(t.TaskImage.image_id).join(t.Task)
-    return images.where(t.Task.job_id == job.id, t.Task.round == round_number)
-
-
-def _done_images(job: t.Job, round_number: int) -> Select[int]:
-    return _planned_images(job, round_number).where(t.TaskImage.was_searched)
-
-
-def _unsearched_images(job: t.Job, round_number: int) -> Select[int]:
-    return _usable_images(job).where(t.Image.id.not_in(_done_images(job, round_number)))
-
-
-def _skipped_images(job: t.Job, round_number: int) -> Select[int]:
-    """Select the images that could not be read, and have not been searched since."""
-    skipped = _planned_images(job, round_number).where(t.TaskImage.skipped_reason.is_not(None))
-    return _unsearched_images(job, round_number).where(t.Image.id.in_(skipped))
-
-
 def _further_images(session: Session, job: t.Job, count: int) -> list[int]:
-    unseen = session.scalars(_unsearched_images(job, 0)).all()
-    if not unseen:
+    unseen, untried = portions.unsearched_images(job, 0), portions.unplanned_images(job, 0)
+    # It would otherwise draw the same unreadable images again and again.
+    if settings_of(job).continuous and session.scalar(untried.limit(1)):
+        unseen = untried
+    if not (images := portions.drawn(session, unseen, count, settings_of(job).seed)):
         raise ConflictError("Stage I has already been through every image of the volume")
-    return random.Random(settings_of(job).seed).sample(unseen, min(count, len(unseen)))
+    return images
 
 
 def _start_proposing(session: Session, caller: Caller, job: t.Job, count: int) -> None:
@@ -248,15 +242,15 @@ def _start_locating(
     """Propose on `count` further images, and on all frames that can be linked into tracks."""
     if ClassifierManifest.model_validate(classifier.manifest).embedder != Embedder.IMAGES:
         raise ConflictError("Saliency maps need a classifier that was trained on whole images")
-    close = _usable_images(job).where(t.Image.frame_interval_s <= MAX_GAP_S)
-    frames = session.scalars(close.where(t.Image.id.not_in(_done_images(job, 0)))).all()
+    close = portions.usable_images(job).where(t.Image.frame_interval_s <= MAX_GAP_S)
+    frames = session.scalars(close.where(t.Image.id.not_in(portions.done_images(job, 0)))).all()
     phases = [Phase.LOCATE, Phase.LINK] if session.scalar(close.limit(1)) else [Phase.LOCATE]
     images = [*dict.fromkeys([*frames, *_further_images(session, job, count)])]
     task = _add_task(session, caller, job, LOCATE, phases, images)
     adopt_labels(session, classifier, task)
     sought_classes(session, classifier, label_id)
     task.classifier_id, task.label_id = classifier.id, label_id
-    apart = _usable_images(job).where(t.Image.frame_interval_s > MAX_GAP_S)
+    apart = portions.usable_images(job).where(t.Image.frame_interval_s > MAX_GAP_S)
     if session.scalar(apart.limit(1)):
         task.notes = [*task.notes, f"Frames over {MAX_GAP_S:g} s apart are not linked into tracks"]
 
@@ -292,6 +286,8 @@ def _add_task(
     phases: list[Phase],
     image_ids: Sequence[int],
 ) -> t.Task:
+    if settings_of(job).continuous:
+        phases = [*phases, Phase.PLAN]
     task = start_task(session, kind, caller, Nothing(), volume=job.volume, phases=phases)
     task.job_id = job.id
     session.flush()

@@ -14,6 +14,7 @@ from benthoscope.v1.novelty_pb2 import (
     ProposeRequest,
 )
 from benthoscope.v1.training_pb2 import (
+    TrainingSet,
     TrainRequest,
     TrainResponse,
 )
@@ -21,7 +22,12 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.embeddings.graphs import ensure_graph
 from benthoscope_gateway.frames.stretches import mark_training_images
 from benthoscope_gateway.jobs import heights
-from benthoscope_gateway.jobs.detectors import can_warm_start, lowest_score, training_steps
+from benthoscope_gateway.jobs.detectors import (
+    can_warm_start,
+    continuous_steps,
+    lowest_score,
+    training_steps,
+)
 from benthoscope_gateway.jobs.findings import store_findings
 from benthoscope_gateway.jobs.jobs import (
     latest_model,
@@ -29,6 +35,7 @@ from benthoscope_gateway.jobs.jobs import (
 )
 from benthoscope_gateway.jobs.kinds import DETECT, LOCATE, PROPOSE
 from benthoscope_gateway.jobs.methods import method_of, method_of_detector
+from benthoscope_gateway.jobs.portions import is_small_survey
 from benthoscope_gateway.jobs.training_set import class_notes, training_set
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.models.models import manifest_of, record_model, sought_classes
@@ -170,13 +177,20 @@ def train(attempt: Attempt) -> None:
             taxonomy = taxonomy_of(session, volume.project_id)
             level = _training_level(settings, taxonomy)
             samples = training_set(session, session.get_one(t.Job, job.id), level)
+            # Her answers calibrate its queue, and a quicker search would save only seconds.
+            samples.holds_none_out = settings.continuous and is_small_survey(session, job)
             if method.zooms_by_height:
                 heights.zoom_training_images(session, job, samples)
             notes = class_notes(samples, taxonomy, level)
         with attempt.transaction() as (_, task):
             task.notes = notes
-        mark_training_images(attempt.backends.db, store, samples)
+        if not samples.holds_none_out:
+            mark_training_images(attempt.backends.db, store, samples)
         store.put(request.training_set_key, samples.SerializeToString())
+    if settings.continuous:
+        samples = TrainingSet.FromString(store.get(request.training_set_key))
+        accepts = sum(len(image.accepted) for image in samples.images)
+        request.steps = continuous_steps(settings, accepts)
 
     deadline = method.deadline(BATCH_DEADLINE_S + request.steps * _DEADLINE_PER_TRAINING_STEP_S)
     training = attempt.backends.training
@@ -228,6 +242,7 @@ def search(attempt: Attempt) -> None:
             embedder_key=embedder_key,
         )
         height_m = heights.search_height(session, job, model)
+        refits = settings_of(job).continuous and model.job_id == job.id
 
     def zooms(images: list[ImageRef]) -> dict[int, float]:
         with attempt.backends.db.reading() as session:
@@ -243,7 +258,7 @@ def search(attempt: Attempt) -> None:
             request(images=images, image_zooms=zooms(images)),
             timeout=batch_deadline(images, deadline),
         ),
-        partial(store_findings, embedder_key=embedder_key),
+        partial(store_findings, embedder_key=embedder_key, refits=refits),
     )
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.review import RejectKind, Status
+from benthoscope.api.review import Origin, RejectKind, Status
 from benthoscope.geometry.messages import to_message
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy, listed, missing_level_notes
@@ -13,6 +13,7 @@ from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_gateway.annotations.consensus import consensus
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.jobs.jobs import settings_of
 from benthoscope_gateway.labels.main_labels import MainLabelChooser, labels_of_regions
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.volumes.images import image_ref
@@ -41,7 +42,7 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
     )
     classes: dict[str, int] = {}
     authors: set[str] = set()
-    entries = []
+    entries, is_continuous = [], settings_of(job).continuous
     for image in session.scalars(images.order_by(t.Image.volume_id, t.Image.filename)):
         entry = TrainingImage(image=image_ref(image), zoom=zooms[image.volume_id])
         regions = session.scalars(
@@ -52,11 +53,15 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
         )
         for region in regions:
             standing = consensus(verdicts[region.id], taxonomy).standing
+            # What nobody has looked at would teach the detector its own mistakes.
+            standing = [verdict for verdict in standing if verdict.origin != Origin.BULK]
             authors.update(f"{verdict.agent.name} ({verdict.agent.kind})" for verdict in standing)
             # A duplicate shows an animal all the same.
             duplicate = any(verdict.reject_kind == RejectKind.DUPLICATE for verdict in standing)
-            if region.status == Status.ACCEPTED:
+            if region.status == Status.ACCEPTED and standing:
                 circles = entry.accepted
+                if is_continuous and region.is_unfitted:
+                    entry.unfitted.append(len(circles))
                 if region.geometry.shape != Shape.CIRCLE:
                     entry.geometries[len(circles)].CopyFrom(to_message(region.geometry))
                 is_named = region.label_ids and level != OBJECT

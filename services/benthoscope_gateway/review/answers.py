@@ -10,10 +10,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.review import Decision, RejectKind, Status
+from benthoscope.api.review import Decision, Origin, RejectKind, Status
 from benthoscope_gateway.annotations.consensus import is_overruled
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.jobs.portions import done_images
 from benthoscope_gateway.review.rounds import Round
 from benthoscope_gateway.review.summary import Entry, Fact, Summary
 from benthoscope_gateway.volumes.zones import in_a_zone
@@ -40,6 +41,11 @@ class _Region(NamedTuple):
     has_patch_of_round: bool
     score: float | None  # None if the round did not find it
     found_again_at: datetime | None  # when the first later round began that also found it
+    predicted_id: int | None
+    # These hold only for the candidates of a continuous review.
+    is_proposal: bool = False
+    was_searched_before: bool = False
+    was_found_before: bool = False
 
 
 class _Verdict(NamedTuple):
@@ -51,6 +57,7 @@ class _Verdict(NamedTuple):
     reject_kind: RejectKind | None
     confidence: float | None
     created_at: datetime
+    origin: Origin
 
 
 class _Answer(NamedTuple):
@@ -66,7 +73,7 @@ def summarise_volume(session: Session, round_: Round, agent_id: int) -> Summary:
     images = select(t.Image.id).filter_by(volume_id=volume_id)
     regions = select(t.Region.id).where(t.Region.image_id.in_(images))
     queries = [
-        judged.filter_by(agent_id=agent_id),
+        judged if round_.is_continuous else judged.filter_by(agent_id=agent_id),
         regions.filter_by(status=Status.ACCEPTED),
         regions.filter_by(on_annotation=True),
     ]
@@ -96,11 +103,11 @@ def _entry(
 ) -> Entry:
     own = [verdict for verdict in verdicts if verdict.agent_id == agent_id]
     answer, is_queued = None, False
-    if region.score is not None:
+    if region.score is not None or region.is_proposal:
         is_queued = not region.in_a_zone
-        answer = _own_answer(round_, region.score, own)
+        answer = _own_answer(round_, region.score or 0, own)
         if answer is None and is_queued:
-            answer = _answer_from_elsewhere(round_, region.status, region.score, verdicts)
+            answer = _answer_from_elsewhere(round_, region.status, region.score or 0, verdicts)
     decision = answer.decision if answer else None
     deciding = answer.verdict if answer else None
     is_annotation = region.status == Status.ACCEPTED
@@ -116,20 +123,54 @@ def _entry(
         Fact.ANSWERED_LATELY: deciding is not None
         and _tells_the_yield(round_, region, deciding, verdicts),
         Fact.WITHHELD: is_queued and region.on_annotation,
-        Fact.DONE: is_queued and (answer is not None or region.on_annotation),
+        Fact.DONE: is_queued
+        and region.score is not None
+        and (answer is not None or region.on_annotation),
         Fact.ANNOTATION: is_annotation,
         Fact.NEW_ANNOTATION: is_annotation and not was_accepted_before,
         Fact.FITTED: is_annotation and region.refined and region.has_patch_of_round,
         Fact.JUDGED_IN_JOB: bool(decisions_in_job),
         Fact.ACCEPTED_IN_JOB: Decision.ACCEPT in decisions_in_job,
     }
+    if round_.offers_proposals_too and is_queued and any(holds.values()):
+        holds |= _evidence(round_, region, verdicts)
     return Entry(
         region_id=region.id,
         facts=sum(fact for fact, is_true in holds.items() if is_true),
         position=answer.position if answer else region.id,
         last_verdict_id=verdicts[-1].id if verdicts else 0,
         label_ids=label_ids,
+        score=region.score or 0,
+        predicted_id=region.predicted_id or 0,
     )
+
+
+def _evidence(round_: Round, region: _Region, verdicts: Sequence[_Verdict]) -> dict[Fact, bool]:
+    """Return the facts from which a continuous review estimates what is left."""
+    looks: list[_Verdict] = []
+    for verdict in verdicts:
+        if verdict.decision == Decision.CLEAR:
+            looks = [look for look in looks if look.agent_id != verdict.agent_id]
+        elif verdict.origin == Origin.REVIEW:
+            looks.append(verdict)
+    # A reject on an annotated animal says nothing about the regions that are still offered.
+    is_fresh = [
+        look.created_at >= round_.started_at
+        and look.job_id == round_.job.id
+        and look.decision != Decision.UNSURE
+        and not region.on_annotation
+        for look in looks[:2]
+    ]
+    may_be_a_slip = bool(looks) and looks[0].reject_kind in _POSSIBLE_SLIPS
+    return {
+        Fact.QUEUED: True,
+        Fact.TRIED: any(is_fresh[:1]),
+        Fact.HIT_AT_FIRST: bool(looks) and looks[0].decision == Decision.ACCEPT,
+        Fact.REJECTED_ONCE: may_be_a_slip and len(looks) == 1 and region.status == Status.REJECTED,
+        Fact.RETRIED: may_be_a_slip and any(is_fresh[1:]),
+        Fact.SEARCHED_BEFORE: region.was_searched_before,
+        Fact.FOUND_BEFORE: region.was_found_before,
+    }
 
 
 def _tells_the_yield(
@@ -159,7 +200,8 @@ def _own_answer(round_: Round, score: float, verdicts: Sequence[_Verdict]) -> _A
             verdict.reject_kind, answer.decision
         ):
             answer = answer._replace(decision=verdict.decision, verdict=verdict)
-    is_doubted = round_.number > 0 and score >= _SECOND_LOOK_SCORE
+    # A continuous review weighs each second look against the first looks that are left.
+    is_doubted = round_.number > 0 and not round_.is_continuous and score >= _SECOND_LOOK_SCORE
     if is_doubted and looks == 1 and _may_be_a_slip(round_, verdicts):
         return None
     return answer
@@ -179,12 +221,16 @@ def _may_be_a_slip(round_: Round, verdicts: Sequence[_Verdict]) -> bool:
 def _answer_from_elsewhere(
     round_: Round, status: Status, score: float, verdicts: Sequence[_Verdict]
 ) -> _Answer | None:
-    """Return the answer of an import or of a triage, which spares the agent her own."""
+    """Return an answer that spares the agent her own: an import's, a triage's or one in bulk.
+
+    In a continuous review, so does a colleague's.
+    """
     if status not in (Status.ACCEPTED, Status.REJECTED):
         return None
     decision = Decision.ACCEPT if status == Status.ACCEPTED else Decision.REJECT
     for verdict in verdicts:
-        if decision == Decision.ACCEPT and verdict.agent_kind == AgentKind.IMPORTED:
+        is_taken_over = verdict.agent_kind == AgentKind.IMPORTED or verdict.origin == Origin.BULK
+        if round_.is_continuous or (decision == Decision.ACCEPT and is_taken_over):
             return _Answer(decision, _Source.IMPORT + verdict.id)
     if not round_.has_triage:
         return None
@@ -218,7 +264,16 @@ def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) ->
         round_.has_cut_the_patch(),
         score.scalar_subquery(),
         later_tasks.scalar_subquery(),
+        score.with_only_columns(t.Score.label_id).scalar_subquery(),
     )
+    if round_.offers_proposals_too:
+        found = select(t.Score.id).filter_by(region_id=t.Region.id, job_id=round_.job.id)
+        searched = done_images(round_.job, round_.previous)
+        regions = regions.add_columns(
+            found.filter_by(round=0).exists(),
+            searched.where(t.TaskImage.image_id == t.Region.image_id).exists(),
+            found.filter_by(round=round_.previous).exists(),
+        )
     return [_Region(*row) for row in session.execute(regions.where(t.Region.id.in_(region_ids)))]
 
 
@@ -235,6 +290,7 @@ def _read_verdicts(session: Session, region_ids: Sequence[int]) -> dict[int, lis
             t.Verdict.reject_kind,
             t.Verdict.confidence,
             t.Verdict.created_at,
+            t.Verdict.origin,
         )
         .join_from(t.Verdict, t.Agent)
         .where(t.Verdict.region_id.in_(region_ids))

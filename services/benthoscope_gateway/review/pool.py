@@ -17,6 +17,7 @@ from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS, circles_o
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.embeddings import store as embeddings
+from benthoscope_gateway.jobs.finishing import is_waiting
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.rounds import Round
 from benthoscope_gateway.review.scores import BEST_FIRST
@@ -25,12 +26,18 @@ from benthoscope_gateway.review.summary import CLOSED, Summary
 # A pool has at least this many open regions, and takes in more after each step of answers.
 _OPEN_REGIONS = 10_000
 _STEP = 2000
+# In a continuous review it has so many passed-over proposals, and rejects for a second look.
+_PASSED_OVER, _SECOND_LOOKS = 1000, 2000
 _CACHED_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
 class Members:
-    """Which regions are in a pool, with their scores, best first."""
+    """Which regions are in a pool, with their scores, best first.
+
+    Passed-over proposals have the score 0. They stand before the others, since the unusual regions
+    are sought among the first, and the animals that a detector has never been taught are there.
+    """
 
     version: str
     region_ids: Ints
@@ -43,6 +50,7 @@ class Pool:
 
     region_ids: Ints
     rows_by_id: Ints  # the rows, sorted by their regions' ids
+    scores: Floats
     features: Floats
     places: Places
     patch_sides: Floats
@@ -62,13 +70,19 @@ def choose_members(session: Session, round_: Round, summary: Summary) -> Members
     """Choose the best scored open regions, and the latest answers, which the ranking uses."""
     scores = round_.queued().with_only_columns(t.Score.region_id, t.Score.value)
     rows = session.connection().execute(scores.order_by(*BEST_FIRST).limit(_depth(summary))).all()
-    region_ids = np.array([region_id for region_id, _ in rows], np.int64)
-    values = np.array([value for _, value in rows])
+    passed_over = []
+    if round_.offers_proposals_too:
+        proposals = round_.passed_over().where(*is_waiting()).with_only_columns(t.Score.region_id)
+        passed_over = [*session.scalars(proposals.order_by(*BEST_FIRST).limit(_PASSED_OVER))]
+    region_ids = np.array(passed_over + [region_id for region_id, _ in rows], np.int64)
+    values = np.array([0.0] * len(passed_over) + [value for _, value in rows])
     is_reached = np.isin(summary.region_ids, region_ids)
     closed = summary.region_ids[is_reached & summary.has(CLOSED)]
     examples = summary.region_ids[is_reached & summary.is_example()]
     too_old = np.setdiff1d(closed[: -ranking.MAX_EXAMPLES], examples[-ranking.MAX_EXAMPLES :])
-    is_member = ~np.isin(region_ids, too_old)
+    due = np.flatnonzero(summary.is_due_again())
+    likeliest = summary.region_ids[due[np.argsort(summary.scores[due])[-_SECOND_LOOKS:]]]
+    is_member = ~np.isin(region_ids, np.setdiff1d(too_old, likeliest))
     return Members(version_of(round_, summary), region_ids[is_member], values[is_member])
 
 
@@ -116,5 +130,6 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
     sides = np.array([row.patch_side or patch_side(row.points[2]) for row in rows])
     vectors = from_halves([row.vector for row in rows])
     cues = ranking.cue_flags([row.cue for row in rows])
-    features = ranking.features(vectors, members.scores[exists], sides, cues)
-    return Pool(region_ids, np.argsort(region_ids), features, circles_of(rows), sides, cues)
+    scores = members.scores[exists]
+    features = ranking.features(vectors, scores, sides, cues)
+    return Pool(region_ids, np.argsort(region_ids), scores, features, circles_of(rows), sides, cues)

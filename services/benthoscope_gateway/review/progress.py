@@ -1,8 +1,5 @@
 """How far an agent's review has come, and whether to go on."""
 
-from collections import Counter
-
-import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
@@ -12,6 +9,7 @@ from benthoscope_gateway.jobs.jobs import round_is_quick, searched_images, setti
 from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.review import ranking
+from benthoscope_gateway.review.continuous.progress import complete
 from benthoscope_gateway.review.rounds import Round, queue_length
 from benthoscope_gateway.review.state import QueueState, count_open
 from benthoscope_gateway.review.summary import Fact, Summary
@@ -47,7 +45,7 @@ def progress(session: Session, round_: Round, state: QueueState) -> ReviewProgre
     else:
         advice = advise_on_proposals(accepts, settled_rate < _LOW_HIT_RATE, remaining)
     ahead = min(_NEXT_ANSWERS, remaining)
-    return ReviewProgress(
+    own = ReviewProgress(
         total=queue_length(session, round_),
         remaining=remaining,
         recent_answers=len(recent),
@@ -56,7 +54,9 @@ def progress(session: Session, round_: Round, state: QueueState) -> ReviewProgre
         next_answers=ahead,
         expected_accepts=ranking.expected_hits(hits, ahead),
         advice=advice,
+        found=accepts,
     )
+    return complete(session, round_, summary, own, settled_rate) if round_.is_continuous else own
 
 
 def poor_hit_rate(job_hit_rate: float, is_repeatable: bool) -> float:
@@ -72,11 +72,7 @@ def _job_hit_rate(summary: Summary) -> float:
 
 def _accepts_by_label(summary: Summary, taxonomy: Taxonomy) -> list[int]:
     """Return each label's number of annotations. Unlabelled ones count only if all are so."""
-    label_ids, counts = np.unique(summary.labels[:, 1], return_counts=True)
-    by_label: Counter[int] = Counter()
-    for label_id, count in zip(label_ids.tolist(), counts.tolist(), strict=True):
-        # A label may have become another's synonym since the summary noted it.
-        by_label[label_id and taxonomy.valid(label_id)] += count
+    by_label = summary.annotations_by_label(taxonomy)
     return [count for label_id, count in by_label.items() if label_id or len(by_label) == 1]
 
 

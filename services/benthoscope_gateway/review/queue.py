@@ -3,20 +3,32 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
 from benthoscope_gateway.annotations.neighbours import circles_of, first_on_each_animal
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.http.access import Caller
+from benthoscope_gateway.jobs import portions
+from benthoscope_gateway.jobs.finishing import is_waiting
 from benthoscope_gateway.jobs.jobs import settings_of
 from benthoscope_gateway.jobs.methods import method_of
+from benthoscope_gateway.labels.tree import require_label, taxonomy_of
 from benthoscope_gateway.review import radii, ranking
+from benthoscope_gateway.review.continuous import pages
 from benthoscope_gateway.review.page_spacing import Spacing
-from benthoscope_gateway.review.pool import load_pool
+from benthoscope_gateway.review.pool import Pool, load_pool
 from benthoscope_gateway.review.rounds import Round
-from benthoscope_gateway.review.scores import load_scores, scores_of, show_scored
+from benthoscope_gateway.review.scores import (
+    BEST_FIRST,
+    latest_scores_of,
+    load_scores,
+    scores_of,
+    show_scored,
+)
 from benthoscope_gateway.review.state import QueueState, count_open
 from benthoscope_gateway.review.summary import CLOSED, Fact
 
@@ -36,7 +48,11 @@ def choose_page(
 
     Only an answer on a region or on its animal takes it off the queue, so none is skipped.
     """
+    if request.label_id is not None:
+        return _page_of_label(session, round_, request.label_id, request)
     pool, summary = load_pool(session, round_, state.members), state.summary
+    if round_.offers_proposals_too:
+        return _page_by_chance(session, round_, state, pool, request)
     in_pool = np.isin(summary.region_ids, pool.region_ids)
     closed = summary.region_ids[in_pool & summary.has(CLOSED)]
     holding = np.intersect1d(np.array(request.holding, np.int64), pool.region_ids)
@@ -62,10 +78,39 @@ def choose_page(
     return ChosenPage(region_ids, unusual_ids, remaining, suggested)
 
 
+def _page_by_chance(
+    session: Session, round_: Round, state: QueueState, pool: Pool, request: api.QueueRequest
+) -> ChosenPage:
+    held = pool.rows_of(np.intersect1d(np.array(request.holding, np.int64), pool.region_ids))
+    summary, seed = state.summary, settings_of(round_.job).seed
+    is_open = ~np.isin(pool.region_ids[held], summary.region_ids[summary.has(CLOSED)])
+    best, unusual, open_in_pool = pages.compose_page(
+        pool, summary, held, request.limit, request.unusual_share, seed
+    )
+    region_ids = pool.region_ids[np.concatenate([best, unusual])].tolist()
+    unheld = max(count_open(session, round_, state) - int(is_open.sum()), open_in_pool)
+    return ChosenPage(region_ids, pool.region_ids[unusual].tolist(), unheld - len(region_ids), {})
+
+
+def _page_of_label(
+    session: Session, round_: Round, label_id: int, request: api.QueueRequest
+) -> ChosenPage:
+    """Go by the scores alone, since a rare label's candidates may lie far below the pool."""
+    taxonomy = taxonomy_of(session, round_.job.volume.project_id)
+    label_id = require_label(taxonomy, label_id)
+    label_ids = [key for key in taxonomy.nodes if taxonomy.covers(label_id, key)]
+    waiting = scores_of(round_.job.id, round_.number).where(
+        t.Score.label_id.in_(label_ids), ~among(t.Score.region_id, request.holding), *is_waiting()
+    )
+    ids = waiting.with_only_columns(t.Score.region_id)
+    region_ids = [*session.scalars(ids.order_by(*BEST_FIRST).limit(request.limit))]
+    return ChosenPage(region_ids, [], portions.count(session, ids) - len(region_ids), {})
+
+
 def hand_out(session: Session, caller: Caller, round_: Round, page: ChosenPage) -> api.QueuePage:
     """Give the page to the agent. From now on its regions count as seen, and keep their circles."""
     radii.resize_unseen(session, round_, page.radii)
-    scores = load_scores(session, scores_of(round_.job.id, round_.number), page.region_ids)
+    scores = load_scores(session, latest_scores_of(round_.job.id, round_.number), page.region_ids)
     # With its new radius, a region may lie on an annotation, or on another region of the page.
     scores = [score for score in scores if not score.region.on_annotation]
     remaining = page.remaining + len(scores)
@@ -73,8 +118,13 @@ def hand_out(session: Session, caller: Caller, round_: Round, page: ChosenPage) 
     items = show_scored(session, caller, [scores[index] for index in distinct])
     viewer = {"agent_id": caller.agent_id, "job_id": round_.job.id, "round": round_.number}
     views = [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in items]
+    if again := [item.id for item in items if item.own]:
+        earlier = update(t.View).filter_by(**viewer).where(t.View.region_id.in_(again))
+        session.execute(earlier.values(is_repeated=True))
     # In one order, or two tabs could each wait for the other's rows.
     insert_missing(session, t.View, sorted(views, key=lambda view: view["region_id"]))
     shown = {item.id for item in items}
     unusual_ids = [region_id for region_id in page.unusual_ids if region_id in shown]
-    return api.QueuePage(items=items, remaining=remaining - len(items), unusual_ids=unusual_ids)
+    return api.QueuePage(
+        items=items, remaining=remaining - len(items), unusual_ids=unusual_ids, round=round_.number
+    )

@@ -8,10 +8,11 @@ from datetime import datetime
 
 from cachetools import LRUCache, cached
 from sqlalchemy import ColumnElement, Select, false, func, or_, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from benthoscope.api.jobs import ACTIVE_STATES
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.jobs.jobs import detector_tasks, settings_of
 from benthoscope_gateway.review.scores import scores_of
 from benthoscope_gateway.volumes.zones import in_a_zone, zones_of
 
@@ -20,6 +21,9 @@ from benthoscope_gateway.volumes.zones import in_a_zone, zones_of
 class Round:
     job: t.Job
     number: int
+    is_continuous: bool
+    # The round that was under review before it.
+    previous: int
     # When its first task was created, and its latest, which may have added images.
     started_at: datetime
     extended_at: datetime
@@ -45,6 +49,19 @@ class Round:
             return queued_scores(self.job, self.number)
         # An index then has the answer, and no region is read.
         return select(t.Score).filter_by(job_id=self.job.id, round=self.number)
+
+    @property
+    def offers_proposals_too(self) -> bool:
+        return self.is_continuous and self.number > 0
+
+    def passed_over(self) -> Select[t.Score]:
+        """Return a query of the scores of the proposals that its detector has not found."""
+        candidate = aliased(t.Score)
+        is_found = select(candidate.id).filter_by(
+            region_id=t.Score.region_id, job_id=self.job.id, round=self.number
+        )
+        proposals = queued_scores(self.job, 0)
+        return proposals.where(~is_found.exists() if self.offers_proposals_too else false())
 
 
 def queued_scores(job: t.Job, round_number: int) -> Select[t.Score]:
@@ -74,9 +91,12 @@ def load_round(session: Session, job: t.Job, number: int) -> Round:
     image_count = session.scalar(planned.filter_by(job_id=job.id, round=number))
     identity = job.volume.collection, job.id, number, [task.id for task in tasks]
     rules_version = _digest(identity, ended, zones, has_triage, snapshot_id, image_count)
+    earlier = detector_tasks(job).where(t.Task.round < number)
     return Round(
         job=job,
         number=number,
+        is_continuous=settings_of(job).continuous,
+        previous=session.scalar(earlier.with_only_columns(func.max(t.Task.round))) or 0,
         started_at=min(starts),
         extended_at=max(starts),
         task_keys=[task.key for task in tasks],

@@ -32,10 +32,20 @@ from benthoscope_gateway.http.dependencies import (
 from benthoscope_gateway.jobs.effort import effort_of
 from benthoscope_gateway.jobs.finishing import finish_exhausted_reviews
 from benthoscope_gateway.review import queue, radii
+from benthoscope_gateway.review.continuous.fitting import regions_to_fit
+from benthoscope_gateway.review.continuous.steering import steer
 from benthoscope_gateway.review.progress import progress
 from benthoscope_gateway.review.rounds import load_round
-from benthoscope_gateway.review.scores import listed_scores, ranked_page, round_of, similar_page
+from benthoscope_gateway.review.scores import (
+    latest_scores_of,
+    listed_scores,
+    ranked_page,
+    round_of,
+    scores_of,
+    similar_page,
+)
 from benthoscope_gateway.review.state import current_state, follow_verdicts, save_checkpoint
+from benthoscope_gateway.tasks.dependencies import RunnerDep
 
 router = APIRouter(tags=["review"])
 
@@ -45,6 +55,7 @@ def next_page(
     job_id: PathId,
     request: QueueRequest,
     backends: BackendsDep,
+    runner: RunnerDep,
     caller: Annotator,
     afterwards: BackgroundTasks,
 ) -> QueuePage:
@@ -65,6 +76,8 @@ def next_page(
         # If all that were chosen have turned out to lie on annotations, others take their place.
         if page.items or page.remaining == 0 or not chosen.radii:
             afterwards.add_task(save_checkpoint, backends.db, state)
+            if not page.items:  # Images or annotations may have been added since the last verdict.
+                steer(runner, caller, job_id)
             return page
 
 
@@ -82,6 +95,14 @@ def get_progress(
         state = current_state(session, round_, caller.agent_id)
         afterwards.add_task(save_checkpoint, backends.db, state)
         return progress(session, round_, state)
+
+
+@router.get("/jobs/{job_id}/to-fit")
+def list_regions_to_fit(job_id: PathId, backends: BackendsDep, caller: Viewer) -> Page[Region]:
+    """The few annotations whose circles a continuous review asks for now. Fitting is optional."""
+    with backends.db.reading() as session:
+        region_ids = regions_to_fit(session, get(session, caller, t.Job, job_id))
+        return Page(items=regions.regions_by_id(session, caller, region_ids), next_cursor=None)
 
 
 @router.post("/jobs/{job_id}/radii")
@@ -109,12 +130,18 @@ def get_effort(job_id: PathId, backends: BackendsDep, caller: Viewer) -> Effort:
 
 @router.post("/verdicts")
 def submit_verdicts(
-    batch: VerdictBatch, backends: BackendsDep, caller: Annotator, afterwards: BackgroundTasks
+    batch: VerdictBatch,
+    backends: BackendsDep,
+    runner: RunnerDep,
+    caller: Annotator,
+    afterwards: BackgroundTasks,
 ) -> StoredVerdicts:
     with backends.db.writing() as session:
         stored = verdicts.submit(session, caller, batch)
         finish_exhausted_reviews(session, caller, stored)
         outcomes = outcomes_of(session, caller, {verdict.region_id for verdict in stored})
+    if batch.job_id:
+        steer(runner, caller, batch.job_id)
 
     def cut_patches(region_ids: set[int]) -> None:
         with backends.db.reading() as session:
@@ -151,9 +178,10 @@ def list_job_regions(
     """Proposals (stage 2) or the latest candidates (stage 4), best first."""
     with backends.db.reading() as session:
         job = get(session, caller, t.Job, job_id)
+        # A page of the one queue may be from the round before, and may have proposals.
+        of_round = latest_scores_of if ids and stage is None else scores_of
         scores = listed_scores(
-            job.id,
-            round_of(session, job, stage),
+            of_round(job.id, round_of(session, job, stage)),
             status,
             regions.labels_meant(session, caller, label_id, finer),
             min_score,

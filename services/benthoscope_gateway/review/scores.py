@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Select, select, tuple_
-from sqlalchemy.orm import Session, contains_eager
+from sqlalchemy.orm import Session, aliased, contains_eager
 
 from benthoscope.api import review as api
 from benthoscope.api.fields import Page
@@ -39,6 +39,15 @@ def scores_of(job_id: int, round_number: int) -> Select[t.Score]:
     return select(t.Score).filter_by(job_id=job_id, round=round_number).join(t.Score.region)
 
 
+def latest_scores_of(job_id: int, round_number: int) -> Select[t.Score]:
+    """Select each region's score of the latest round that found it, up to this one."""
+    later = aliased(t.Score)
+    is_outdated = select(later.id).filter_by(region_id=t.Score.region_id, job_id=job_id)
+    is_outdated = is_outdated.where(later.round > t.Score.round, later.round <= round_number)
+    scores = select(t.Score).filter_by(job_id=job_id).join(t.Score.region)
+    return scores.where(t.Score.round <= round_number, ~is_outdated.exists())
+
+
 def _has_status(status: api.Status) -> ColumnElement[bool]:
     """Return the filter for a status. A region counts as unreviewed only if it needs an answer."""
     has_it = t.Region.status == status
@@ -46,15 +55,14 @@ def _has_status(status: api.Status) -> ColumnElement[bool]:
 
 
 def listed_scores(
-    job_id: int,
-    round_number: int,
+    scores: Select[t.Score],
     status: api.Status | None,
     label_ids: Sequence[int] | None,
     min_score: float | None,
     max_score: float | None,
     region_ids: Sequence[int] | None,
 ) -> Select[t.Score]:
-    scores = scores_of(job_id, round_number).where(LISTED)
+    scores = scores.where(LISTED)
     if status is not None:
         scores = scores.where(_has_status(status))
     if label_ids is not None:

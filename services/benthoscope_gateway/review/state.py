@@ -28,7 +28,7 @@ from benthoscope_gateway.review.rounds import Round, load_round, queue_length
 from benthoscope_gateway.review.summary import CLOSED, Fact, Summary
 
 # Raise it whenever a summary's content changes, so that older checkpoints are built again.
-_FORMAT = 2
+_FORMAT = 3
 # A gateway that has just started reads at most about this many changed regions.
 _CHANGES_BETWEEN_CHECKPOINTS = 500
 _CACHED_BYTES = 64 << 20
@@ -53,7 +53,7 @@ class QueueState:
 
 
 def _size_in_bytes(state: QueueState) -> int:
-    return 50 * len(state.summary.region_ids) + 16 * len(state.members.region_ids) + 1000
+    return 70 * len(state.summary.region_ids) + 16 * len(state.members.region_ids) + 1000
 
 
 _states: LRUCache[QueueKey, QueueState] = LRUCache(_CACHED_BYTES, _size_in_bytes)

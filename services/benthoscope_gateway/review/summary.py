@@ -1,5 +1,6 @@
 """What a queue and its progress need to know of each region, as a few compact arrays."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -7,7 +8,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from benthoscope.arrays import Bools, Ints
+from benthoscope.arrays import Bools, Floats, Ints
+from benthoscope.labels.taxonomy import Taxonomy
 
 
 class Fact(IntEnum):
@@ -33,6 +35,19 @@ class Fact(IntEnum):
     # The agent has at some time judged it, or accepted it, within this job.
     JUDGED_IN_JOB = 1 << 9
     ACCEPTED_IN_JOB = 1 << 10
+    # The rest hold only in a continuous review, in which everybody's looks count alike.
+    # The round offers it, as a candidate or as a proposal that its detector has passed over.
+    QUEUED = 1 << 11
+    # Its first look came after the round began, and ended in an accept.
+    TRIED = 1 << 12
+    HIT_AT_FIRST = 1 << 13
+    # Its only look ended in a reject that may have been a slip.
+    REJECTED_ONCE = 1 << 14
+    # It has had a second look since the round began.
+    RETRIED = 1 << 15
+    # The search before this round's went through its image, and found it too.
+    SEARCHED_BEFORE = 1 << 16
+    FOUND_BEFORE = 1 << 17
 
 
 # The queue does not offer a region that has one of these facts.
@@ -45,6 +60,8 @@ class Entry(NamedTuple):
     position: int  # sorts the regions by when they were answered
     last_verdict_id: int
     label_ids: Sequence[int]  # of an annotation
+    score: float = 0
+    predicted_id: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,6 +72,9 @@ class Summary:
     facts: Ints
     positions: Ints
     last_verdict_ids: Ints
+    # What the round's model says of each, or 0.
+    scores: Floats
+    predicted_ids: Ints
     # Not parallel to the others: a row of region id and label id for each label of an annotation.
     # An annotation without a label has one row, with the label 0.
     labels: Ints
@@ -70,9 +90,11 @@ class Summary:
         ]
         return cls(
             np.array([entry.region_id for entry in entries], np.int64),
-            np.array([entry.facts for entry in entries], np.int16),
+            np.array([entry.facts for entry in entries], np.int32),
             np.array([entry.position for entry in entries], np.int64),
             np.array([entry.last_verdict_id for entry in entries], np.int64),
+            np.array([entry.score for entry in entries], float),
+            np.array([entry.predicted_id for entry in entries], np.int64),
             np.array(labels, np.int64).reshape(-1, 2),
         )
 
@@ -89,6 +111,19 @@ class Summary:
         A reject on an annotated animal shows an animal all the same, so it teaches nothing.
         """
         return self.has(Fact.ACCEPTED | Fact.REJECTED) & ~self.has(Fact.WITHHELD)
+
+    def is_due_again(self) -> Bools:
+        """Return which candidates of a continuous review may still get a second look."""
+        return self.has(Fact.REJECTED_ONCE) & ~self.has(Fact.WITHHELD) & (self.scores > 0)
+
+    def annotations_by_label(self, taxonomy: Taxonomy) -> Counter[int]:
+        """Count each label's annotations. Those without a label come under 0."""
+        label_ids, counts = np.unique(self.labels[:, 1], return_counts=True)
+        by_label: Counter[int] = Counter()
+        for label_id, count in zip(label_ids.tolist(), counts.tolist(), strict=True):
+            # A label may have become another's synonym since the summary noted it.
+            by_label[label_id and taxonomy.valid(label_id)] += count
+        return by_label
 
     def latest_fitted(self, count: int) -> list[int]:
         """Return the ids of the fitted annotations that were judged last."""
@@ -112,5 +147,7 @@ class Summary:
             merged(self.facts, fresh.facts),
             positions[order],
             merged(self.last_verdict_ids, fresh.last_verdict_ids),
+            merged(self.scores, fresh.scores),
+            merged(self.predicted_ids, fresh.predicted_ids),
             np.concatenate([kept_labels, fresh.labels]),
         )

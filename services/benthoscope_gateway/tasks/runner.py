@@ -156,6 +156,7 @@ class Runner:
 
     def _end(self, task_id: int) -> None:
         self.waiters.wake(task_id)
+        self._changed.set()  # It may have queued its successor.
         self._release_input(task_id)
 
     def _release_input(self, task_id: int) -> None:

@@ -11,7 +11,7 @@ _POSITIVE_IOU, _NEGATIVE_IOU, _ANCHORS_PER_CROP = 0.7, 0.3, 256
 _PEAK_SHARE, _NARROWEST_PEAK_PX = 0.15, 4.0
 # The top of a peak is cut off at this height, since the centre of a faint animal is vague.
 _PLATEAU = 0.6
-# A point's guessed size teaches only this much, so that the sizes that were drawn decide.
+# A guessed size teaches only this much, so that the sizes that were drawn decide.
 _GUESSED_SIZE_WEIGHT = 0.1
 
 
@@ -109,7 +109,9 @@ def is_background(boxes: tf.Tensor, batch: Batch) -> tf.Tensor:
 
 def delta_weights(batch: Batch, matched: tf.Tensor) -> tf.Tensor:
     """Return how much the centre and the size of each matched true box teach, as (..., 4)."""
-    of_size = tf.where(tf.gather(batch.is_point, matched, batch_dims=1), _GUESSED_SIZE_WEIGHT, 1.0)
+    of_size = tf.where(
+        tf.gather(batch.is_guessed, matched, batch_dims=1), _GUESSED_SIZE_WEIGHT, 1.0
+    )
     return tf.stack([tf.ones_like(of_size)] * 2 + [of_size] * 2, axis=-1)
 
 

@@ -62,7 +62,7 @@ class Batch(NamedTuple):
     contrast: Floats  # (batch, 1, 1, 3): the trunk multiplies the crop by it
     boxes: Floats  # (batch, n, 4): centre x, centre y, width, height
     classes: Ints  # (batch, n): from 1, with 0 for padding
-    is_point: Bools  # (batch, n): whether a box's size is only a guess
+    is_guessed: Bools  # (batch, n): whether a box's size is only a guess
     masks: Pixels  # (batch, n, side, side): each animal within its box, from 0 to 255
     background: Bools  # (batch, rows, columns): where there is known to be no other animal
     jitter: Floats  # (batch, n, 3): standard normal noise for the loss
@@ -137,9 +137,9 @@ def augmented_crop(
             boxes[row], masks[row] = _box_and_mask(accepted[index, :2] + offsets)
     classes = np.zeros(_MAX_BOXES, np.int32)
     classes[: len(targets)] = marks.classes[targets] + 1
-    is_point = np.zeros(_MAX_BOXES, bool)
-    if marks.is_point is not None:
-        is_point[: len(targets)] = marks.is_point[targets]
+    is_guessed = np.zeros(_MAX_BOXES, bool)
+    if marks.is_guessed is not None:
+        is_guessed[: len(targets)] = marks.is_guessed[targets]
 
     # The mirrored surround may hold mirrored animals, so it is not background.
     real = cv2.warpAffine(
@@ -155,7 +155,7 @@ def augmented_crop(
     contrast = np.exp(style.contrast * (rng.uniform(-1, 1) + rng.uniform(-0.2, 0.2, (1, 1, 3))))
     jitter = rng.standard_normal((_MAX_BOXES, 3), dtype=np.float32)
     contrast = contrast.astype(np.float32)
-    return Batch(image, contrast, boxes, classes, is_point, masks, background, jitter)
+    return Batch(image, contrast, boxes, classes, is_guessed, masks, background, jitter)
 
 
 def _box_and_mask(outline: Floats) -> tuple[Floats, Pixels]:

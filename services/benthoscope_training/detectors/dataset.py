@@ -60,7 +60,7 @@ class Dataset:
         hashes = [image.image.sha256 for image in self._images]
         stretches = np.array([(image.stretch.first, image.stretch.last) for image in self._images])
         self._is_held_out = np.zeros(len(hashes), bool)
-        if recipe.min_score is None:
+        if recipe.min_score is None and not training_set.holds_none_out:
             self._is_held_out = samples.hold_out(hashes, self.marks, set(trained_before), stretches)
         self._is_trained_on = ~touching(stretches, self._is_held_out)
         trained_now = compress(hashes, self._is_trained_on)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,18 +22,31 @@ from benthoscope_training.detectors.samples import Marks
 _THINNEST = 0.15
 # So many images, and points in each, tell the size of animals that nobody has given one.
 _MEASURED_IMAGES, _MEASURED_AN_IMAGE = 24, 12
-_FEWEST_PROFILES = _FEWEST_OUTLINES = 10
+_FEWEST_PROFILES = _FEWEST_OUTLINES = _FEWEST_FITTED = 10
 
 
 def marks_of(training_set: TrainingSet, store: ObjectStore) -> list[Marks]:
     """Return each image's marks, in its pixels after its zoom."""
     all_marks = [_marks(image) for image in training_set.images]
-    if any(marks.is_point is not None for marks in all_marks):
+    if any(marks.is_guessed is not None for marks in all_marks):
         radii = _radii_for_points(training_set, all_marks, store)
         for marks in all_marks:
-            if marks.is_point is not None:
-                marks.accepted[marks.is_point, 2] = radii[marks.classes[marks.is_point]]
-    return all_marks
+            if marks.is_guessed is not None:
+                marks.accepted[marks.is_guessed, 2] = radii[marks.classes[marks.is_guessed]]
+    unfitted = [image.unfitted for image in training_set.images]
+    # Guessed sizes give way to fitted ones, but are better than none.
+    if sum(len(marks.accepted) for marks in all_marks) - sum(map(len, unfitted)) < _FEWEST_FITTED:
+        return all_marks
+    return [*map(_with_guesses, all_marks, unfitted)]
+
+
+def _with_guesses(marks: Marks, indices: Sequence[int]) -> Marks:
+    if not indices:
+        return marks
+    is_guessed = np.isin(np.arange(len(marks.accepted)), indices)
+    if marks.is_guessed is not None:
+        is_guessed |= marks.is_guessed
+    return replace(marks, is_guessed=is_guessed)
 
 
 def mostly_boxes(images: Sequence[TrainingImage], all_marks: Sequence[Marks]) -> bool:
@@ -64,14 +78,14 @@ def _marks(image: TrainingImage) -> Marks:
         # A tiny box is grown, as its circle is.
         halves = np.array(size) / 2 / image.accepted[index].r
         aspects[index] = np.maximum(halves / min(halves.max(), 1), _THINNEST)
-    is_point = np.isin(np.arange(len(accepted)), _points(image))
+    is_guessed = np.isin(np.arange(len(accepted)), _points(image))
     return Marks(
         accepted,
         np.array(image.classes, np.intp),
         rejected,
         undecided,
         aspects if box_sizes else None,
-        is_point if is_point.any() else None,
+        is_guessed if is_guessed.any() else None,
         _outlines(image),
     )
 
@@ -106,7 +120,7 @@ def _radii_for_points(
     """Return the radius that each class's points are taught with."""
     radii, classes = [], []
     for marks in all_marks:
-        is_sized = slice(None) if marks.is_point is None else ~marks.is_point
+        is_sized = slice(None) if marks.is_guessed is None else ~marks.is_guessed
         radii += marks.accepted[is_sized, 2].tolist()
         classes += marks.classes[is_sized].tolist()
     class_count = len(training_set.labels)

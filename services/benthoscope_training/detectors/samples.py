@@ -34,8 +34,8 @@ class Marks:
     undecided: Floats  # may be animals, so they count neither as animals nor as background
     # (n, 2): each accept's box, as half its width and height in radii. None if all are circles.
     aspects: Floats | None = None
-    # Which accepts were drawn as points, and so have a guessed radius. None if none was.
-    is_point: Bools | None = None
+    # Which accepts have a guessed radius, as points do. None if none has.
+    is_guessed: Bools | None = None
     # The vertices of the accepts that are outlined, by their index: in radii, from the centre.
     outlines: Mapping[int, Floats] = field(default_factory=dict)
 
@@ -59,7 +59,7 @@ class Marks:
             move(self.rejected)[0],
             move(self.undecided)[0],
             None if self.aspects is None else self.aspects[kept],
-            None if self.is_point is None else self.is_point[kept],
+            None if self.is_guessed is None else self.is_guessed[kept],
             {new: self.outlines[old] for new, old in enumerate(kept) if old in self.outlines},
         )
 
@@ -73,7 +73,7 @@ class Window:
     marks: Marks
     scale: float = 1
     image: int = 0  # its index in the training set
-    is_point: bool = False  # whether the focus has a guessed radius
+    is_guessed: bool = False  # whether the focus has a guessed radius
 
 
 def hard_negatives(rejected: Floats, accepted: Floats) -> Floats:
@@ -172,7 +172,7 @@ def cut_windows(
     The circles are those of the image after `zoom`.
     """
     scaled: dict[float, Rescaled] = {}
-    points = marks.accepted[marks.is_point if marks.is_point is not None else slice(0)]
+    guessed = marks.accepted[marks.is_guessed if marks.is_guessed is not None else slice(0)]
     for circle, label in foci:
         scale = next((s for s in scales if circle[2] * s <= max_radius_px), scales[-1])
         if scale not in scaled:
@@ -180,6 +180,8 @@ def cut_windows(
         left, top = (max(0, math.floor(v * scale) - reach) for v in circle[:2])
         side = 2 * reach
         around = marks.moved(scale, left, top, side)
-        is_point = bool((points == circle).all(axis=1).any())
-        window = Window(circle * scale - (left, top, 0), label, around, scale, is_point=is_point)
+        is_guessed = bool((guessed == circle).all(axis=1).any())
+        window = Window(
+            circle * scale - (left, top, 0), label, around, scale, is_guessed=is_guessed
+        )
         yield window, scaled[scale].window(slice(top, top + side), slice(left, left + side))

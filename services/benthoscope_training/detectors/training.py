@@ -29,6 +29,7 @@ from benthoscope_training.detectors.calibration import search_scale
 from benthoscope_training.detectors.calibration.first_look import safe_first_look
 from benthoscope_training.detectors.calibration.threshold import (
     LOWEST_SCORE,
+    Detect,
     calibrate,
 )
 from benthoscope_training.detectors.crops import CropSampler
@@ -46,6 +47,16 @@ class _Search(NamedTuple):
     scales: Sequence[float]
     min_score: float
     first_look: FirstLook | None
+
+
+def _as_callable(network: Network) -> Detect:
+    compiled = tf.function(network.call, input_signature=DETECTOR_INPUTS, autograph=False)
+
+    def detect(pixels: Pixels) -> Mapping[str, Floats]:
+        outputs = compiled(pixels[None], LOWEST_SCORE)
+        return {name: tensor.numpy() for name, tensor in outputs.items()}
+
+    return detect
 
 
 class DetectorTraining:
@@ -81,19 +92,23 @@ class DetectorTraining:
         crops = CropSampler(dataset.windows, dataset.pixels, recipe.crops, request.seed)
         network.adapt(np.concatenate([crops.batch(n).images for n in range(_BATCHES_TO_ADAPT)]))
         network.create_weights()
+        detect, before = _as_callable(network), None
         if self._earlier:
             warm_start.load_into(network, self._labels, self._earlier)
+            before = self._held_out_precision(detect)
         yield from self._optimise(network, crops)
+        after = None if before is None else self._held_out_precision(detect)
+        gain = None if before is None or after is None else round(after - before, 3)
 
         if recipe.min_score is not None:
             search = _Search(dataset.scales, recipe.min_score, None)
         else:
-            search = self._calibrate(network)
+            search = self._calibrate(network, detect)
             weights = warm_start.pack(network, self._labels, dataset.trained_images, contrast_gain)
             self._save(recipe.weights_file, weights)
         self._save(GRAPH, export(network.call, DETECTOR_INPUTS))
         # The manifest comes last, because it marks the folder as complete.
-        self._save(MANIFEST, self._manifest(search).model_dump_json(indent=2).encode())
+        self._save(MANIFEST, self._manifest(search, gain).model_dump_json(indent=2).encode())
 
     def _earlier_weights(self) -> warm_start.TrainedWeights | None:
         """Return the weights to start from. An uploaded model comes without them."""
@@ -124,15 +139,13 @@ class DetectorTraining:
             if gives_way:
                 raise GaveWayError
 
-    def _calibrate(self, network: Network) -> _Search:
+    def _held_out_precision(self, detect: Detect) -> float | None:
+        some = self._dataset.some_held_out(search_scale.MOST_WINDOWS)
+        return search_scale.average_precision(some, detect)
+
+    def _calibrate(self, network: Network, detect: Detect) -> _Search:
         """Decide on the held-out images how the network searches, and correct its sizes."""
         dataset, recipe = self._dataset, self._recipe
-        compiled = tf.function(network.call, input_signature=DETECTOR_INPUTS, autograph=False)
-
-        def detect(pixels: Pixels) -> Mapping[str, Floats]:
-            outputs = compiled(pixels[None], LOWEST_SCORE)
-            return {name: tensor.numpy() for name, tensor in outputs.items()}
-
         some = dataset.some_held_out(search_scale.MOST_WINDOWS)
         factor = search_scale.safe_shrinking(some, detect, recipe.shrinkings)
         first = round(dataset.scales[0] * factor, 6)
@@ -144,7 +157,7 @@ class DetectorTraining:
         first_look = safe_first_look(some, shrunk) if recipe.shrinkings else None
         return _Search(scales, calibration.min_score, first_look)
 
-    def _manifest(self, search: _Search) -> Manifest:
+    def _manifest(self, search: _Search, gain: float | None) -> Manifest:
         request, dataset = self._request, self._dataset
         origin = origin_of(self._training_set, request.backbone, len(dataset.marks), request.seed)
         classes = (index for marks in dataset.marks for index in marks.classes)
@@ -166,6 +179,7 @@ class DetectorTraining:
                 held_out=dataset.held_out_accepts,
                 warm_started=self._earlier is not None,
                 steps=request.steps,
+                gain=gain,
             ),
         )
 

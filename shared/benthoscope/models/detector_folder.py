@@ -38,6 +38,9 @@ class Provenance(Origin):
     held_out: int = Field(description="Accepts that were used to calibrate, and not to train.")
     warm_started: bool = Field(description="Whether it went on from the round before.")
     steps: int
+    gain: float | None = Field(
+        default=None, description="In average precision on held-out images, over the round before."
+    )
 
 
 class FirstLook(BaseModel):
@@ -45,6 +48,8 @@ class FirstLook(BaseModel):
 
     # A search of one place takes as long as that of so many pixels in a large tile.
     PIXELS_A_PLACE: ClassVar[int] = 130_000
+    # Whoever searches below this share of the model's threshold wants what the look passes over.
+    DEPTH: ClassVar[float] = 0.5
 
     zoom: float = Field(gt=0, lt=1, description="Relative to the first of the scales.")
     min_score: float = Field(ge=0, le=1)

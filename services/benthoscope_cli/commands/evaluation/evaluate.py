@@ -60,6 +60,8 @@ def rounded(figures: dict[str, Any]) -> dict[str, Any]:
     for name, value in figures.items():
         if isinstance(value, dict):
             result[name] = rounded(value)
+        elif isinstance(value, list):
+            result[name] = [*map(rounded, value)]
         elif value:
             result[name] = round(value, 3)
     return result

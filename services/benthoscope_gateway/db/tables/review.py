@@ -105,6 +105,18 @@ class Region(Dated, Base):
     def _is_point_in_sql(cls) -> ColumnElement[bool]:
         return cls.present_shape() == str(Shape.POINT)
 
+    @hybrid_property
+    def is_unfitted(self) -> bool:
+        """Whether it is a model's circle that nobody has confirmed, corrected or outlined."""
+        is_untouched = not (self.refined or self.outline_tried or self.corrected)
+        return is_untouched and self.patch_key is not None and self.shape == Shape.CIRCLE
+
+    @is_unfitted.inplace.expression
+    @classmethod
+    def _is_unfitted_in_sql(cls) -> ColumnElement[bool]:
+        is_untouched = ~cls.refined & ~cls.outline_tried & cls.corrected.is_(None)
+        return is_untouched & cls.patch_key.is_not(None) & (cls.shape == str(Shape.CIRCLE))
+
     @staticmethod
     def columns_for(
         geometry: Geometry, circle: Circle | None = None, detected_outline: Sequence[float] = ()

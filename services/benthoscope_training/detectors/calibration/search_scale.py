@@ -52,6 +52,13 @@ def safe_shrinking(
     return chosen
 
 
+def average_precision(held_out: Sequence[tuple[Window, Pixels]], detect: Detect) -> float | None:
+    """Return the average precision on the windows, if they come from enough images."""
+    if len({window.image for window, _ in held_out}) < _FEWEST_IMAGES:
+        return None
+    return float(_precisions(held_out, shrunk(detect, 1)).mean())
+
+
 def _precisions(held_out: Sequence[tuple[Window, Pixels]], detect: Detect) -> Floats:
     """Return the average precision on each of a fixed set of bootstrap samples of the images."""
     by_image = defaultdict(list)

@@ -47,7 +47,7 @@ def calibrate(
         scores.append(score)
         accepted.append(is_accepted)
         # An outline lies on the animal's edge, and scaling would move it off.
-        if is_accepted and not window.is_point and Shape.POLYGON not in shapes:
+        if is_accepted and not window.is_guessed and Shape.POLYGON not in shapes:
             size_errors.append(np.log(radius / window.focus[2]))
     trust = len(size_errors) / (len(size_errors) + _SIZE_PRIOR_SAMPLES)
     return Calibration(

@@ -1,0 +1,1 @@
+"""A review in one queue, beside which detectors train and search by themselves."""

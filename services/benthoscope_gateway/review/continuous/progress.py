@@ -1,0 +1,127 @@
+"""How far a continuous review has come, overall and for each label, and whether to go on."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from benthoscope.api.jobs import ACTIVE_STATES
+from benthoscope.api.progress import Advice, LabelProgress, ReviewProgress, ShareFound
+from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope_gateway.jobs import portions
+from benthoscope_gateway.jobs.jobs import settings_of
+from benthoscope_gateway.labels.tree import taxonomy_of
+from benthoscope_gateway.review.continuous import evidence, fitting
+from benthoscope_gateway.review.continuous.share_found import left_by_label, share_found
+from benthoscope_gateway.review.rounds import Round
+from benthoscope_gateway.review.summary import Fact, Summary
+from benthoscope_gateway.tasks.starting import latest_of_job
+
+# An estimate needs so many answers on a detector's candidates, unless it has no more to offer.
+_FEWEST_TRIED = 100
+_FEW_EXAMPLES = 20
+# The chance of being an animal among the next regions. Below the first, she need not make sure of
+# an aim that seems to be reached. Below the second, a look is not worth her time.
+_SCARCE, _HOPELESS = 0.2, 0.03
+_NEXT_REGIONS = 60
+
+
+@dataclass
+class _Outlook:
+    """What the answers on a detector's candidates say about the rest."""
+
+    share: ShareFound | None = None
+    next_yield: float | None = None
+    searched_share: float = 1
+    left: dict[int, float] = field(default_factory=dict)  # by label
+    worth_a_look: Counter[int] = field(default_factory=Counter)  # by label
+
+
+def complete(
+    session: Session, round_: Round, summary: Summary, progress: ReviewProgress, hit_rate: float
+) -> ReviewProgress:
+    """Add to a queue's progress what only a continuous review has, and give its own advice.
+
+    `hit_rate` is that of her latest answers, or 1 while they are few.
+    """
+    job, taxonomy = round_.job, taxonomy_of(session, round_.job.volume.project_id)
+    outlook = _Outlook(next_yield=hit_rate if progress.remaining else 0)
+    if round_.number:
+        outlook = _outlook(session, round_, summary, progress, taxonomy)
+    is_working = latest_of_job(session, job.id).state in ACTIVE_STATES
+    additions = {
+        "advice": advise(outlook.share, settings_of(job).aim, outlook.next_yield, is_working),
+        "share_found": outlook.share,
+        "labels": _labels(summary.annotations_by_label(taxonomy), outlook),
+        "to_fit": fitting.count_wanted(session, job),
+    }
+    return progress.model_copy(update=additions)
+
+
+def advise(
+    share: ShareFound | None, aim: float, next_yield: float | None, is_working: bool
+) -> Advice:
+    """`next_yield` is the share of animals among the next regions, or None if that is unknown."""
+    if next_yield is None:
+        return Advice.KEEP_GOING
+    if share and share.share >= aim and (share.low >= aim or next_yield < _SCARCE):
+        return Advice.AIM_REACHED
+    if next_yield >= _HOPELESS:
+        return Advice.KEEP_GOING
+    return Advice.WAIT if is_working else Advice.DRIED_UP
+
+
+def _outlook(
+    session: Session, round_: Round, summary: Summary, progress: ReviewProgress, taxonomy: Taxonomy
+) -> _Outlook:
+    chances, waiting = evidence.chances_of(summary), evidence.waiting_in(session, round_, summary)
+    each, outlook = chances.of(waiting.scores, waiting.was_rejected), _Outlook()
+    is_promising = (each >= _HOPELESS) & ~waiting.was_rejected & (waiting.counts > 0)
+    groups = zip(waiting.label_ids[is_promising], waiting.counts[is_promising], strict=True)
+    for label_id, count in groups:
+        outlook.worth_a_look[int(label_id) and taxonomy.valid(int(label_id))] += int(count)
+    if summary.count(Fact.TRIED) < _FEWEST_TRIED and progress.remaining:
+        return outlook
+
+    best_first = np.argsort(-each)
+    taken = np.diff(np.minimum(waiting.counts[best_first].cumsum(), _NEXT_REGIONS), prepend=0)
+    outlook.next_yield = float(taken @ each[best_first]) / _NEXT_REGIONS
+    searched, usable = (
+        portions.count(session, images)
+        for images in (
+            portions.done_images(round_.job, round_.number),
+            portions.usable_images(round_.job),
+        )
+    )
+    if progress.found and searched and usable:
+        agreement, outlook.searched_share = (
+            evidence.agreement_of(summary),
+            min(searched / usable, 1),
+        )
+        outlook.share = share_found(
+            progress.found, chances, waiting, agreement, outlook.searched_share
+        )
+        for label_id, left in left_by_label(chances, waiting, agreement).items():
+            valid = label_id and taxonomy.valid(label_id)
+            outlook.left[valid] = outlook.left.get(valid, 0) + left
+    return outlook
+
+
+def _labels(found: Counter[int], outlook: _Outlook) -> list[LabelProgress]:
+    def share_of(label_id: int, count: int) -> float | None:
+        # A label that the detector does not predict has no candidates, however many are left.
+        if count < _FEW_EXAMPLES or label_id not in outlook.left:
+            return None
+        return round(outlook.searched_share * count / (count + outlook.left[label_id]), 3)
+
+    return [
+        LabelProgress(
+            label_id=label_id or None,
+            found=count,
+            share_found=share_of(label_id, count),
+            has_few_examples=count < _FEW_EXAMPLES,
+            likely_left=outlook.worth_a_look[label_id] if label_id else 0,
+        )
+        for label_id, count in found.most_common()
+    ]
