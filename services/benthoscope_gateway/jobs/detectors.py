@@ -14,10 +14,10 @@ from benthoscope_gateway.jobs.methods import Method, method_of, method_of_detect
 _WARM_START_SHARE = 2 / 3
 # A round of a continuous review takes this share of the steps, and more with each sample. Few
 # samples are soon learnt, and she is still working through poorer regions meanwhile.
-_LEAST_SHARE, _SHARE_A_SAMPLE = 0.2, 1 / 1000
+_LEAST_SHARE, _SHARE_A_SAMPLE, _LARGEST_SHARE = 0.2, 1 / 2000, 0.5
 # A continuous review searches down to this share of the threshold, since it estimates from the
 # weak candidates how many animals are left.
-_CONTINUOUS_DEPTH = 0.25
+_CONTINUOUS_DEPTH = 0.15
 
 
 class Architecture(NamedTuple):
@@ -52,7 +52,7 @@ def training_steps(settings: JobSettings, earlier: t.Model | None) -> int:
 
 
 def continuous_steps(settings: JobSettings, samples: int) -> int:
-    share = min(_LEAST_SHARE + samples * _SHARE_A_SAMPLE, _WARM_START_SHARE)
+    share = min(_LEAST_SHARE + samples * _SHARE_A_SAMPLE, _LARGEST_SHARE)
     return math.ceil(settings.training_steps * share)
 
 

@@ -17,7 +17,6 @@ from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS, circles_o
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.embeddings import store as embeddings
-from benthoscope_gateway.jobs.finishing import is_waiting
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.rounds import Round
 from benthoscope_gateway.review.scores import BEST_FIRST
@@ -27,7 +26,7 @@ from benthoscope_gateway.review.summary import CLOSED, Summary
 _OPEN_REGIONS = 10_000
 _STEP = 2000
 # In a continuous review it has so many passed-over proposals, and rejects for a second look.
-_PASSED_OVER, _SECOND_LOOKS = 1000, 2000
+_PASSED_OVER, _SECOND_LOOKS = 3000, 2000
 _CACHED_BYTES = 256 << 20
 
 
@@ -51,6 +50,7 @@ class Pool:
     region_ids: Ints
     rows_by_id: Ints  # the rows, sorted by their regions' ids
     scores: Floats
+    proposed: Bools  # In a continuous review, only these have features that can be compared.
     features: Floats
     places: Places
     patch_sides: Floats
@@ -72,7 +72,7 @@ def choose_members(session: Session, round_: Round, summary: Summary) -> Members
     rows = session.connection().execute(scores.order_by(*BEST_FIRST).limit(_depth(summary))).all()
     passed_over = []
     if round_.offers_proposals_too:
-        proposals = round_.passed_over().where(*is_waiting()).with_only_columns(t.Score.region_id)
+        proposals = round_.passed_over().with_only_columns(t.Score.region_id)
         passed_over = [*session.scalars(proposals.order_by(*BEST_FIRST).limit(_PASSED_OVER))]
     region_ids = np.array(passed_over + [region_id for region_id, _ in rows], np.int64)
     values = np.array([0.0] * len(passed_over) + [value for _, value in rows])
@@ -108,13 +108,14 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
         t.Region.points,
         t.Embedding.vector,
         t.Detection.cue,
+        t.Detection.score,
         *CIRCLE_COLUMNS,
     )
     regions = regions.outerjoin_from(t.Region, t.Embedding, embeddings.of_patch(round_.job))
     in_round = and_(
         t.Detection.region_id == t.Region.id,
         t.Detection.job_id == round_.job.id,
-        t.Detection.round == round_.number,
+        t.Detection.round == (0 if round_.is_continuous else round_.number),
     )
     regions = regions.outerjoin_from(t.Region, t.Detection, in_round)
     by_id = {
@@ -131,5 +132,19 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
     vectors = from_halves([row.vector for row in rows])
     cues = ranking.cue_flags([row.cue for row in rows])
     scores = members.scores[exists]
-    features = ranking.features(vectors, scores, sides, cues)
-    return Pool(region_ids, np.argsort(region_ids), scores, features, circles_of(rows), sides, cues)
+    proposed = np.array([row.score is not None for row in rows], bool)
+    ranked_by = scores
+    if round_.offers_proposals_too:
+        least = min((row.score for row in rows if row.score is not None), default=1)
+        ranked_by = np.array([row.score or least for row in rows])
+    features = ranking.features(vectors, ranked_by, sides, cues)
+    return Pool(
+        region_ids,
+        np.argsort(region_ids),
+        scores,
+        proposed,
+        features,
+        circles_of(rows),
+        sides,
+        cues,
+    )

@@ -89,7 +89,8 @@ def _page_by_chance(
     )
     region_ids = pool.region_ids[np.concatenate([best, unusual])].tolist()
     unheld = max(count_open(session, round_, state) - int(is_open.sum()), open_in_pool)
-    return ChosenPage(region_ids, pool.region_ids[unusual].tolist(), unheld - len(region_ids), {})
+    resized = radii.suggest(session, round_, summary, radii.resizable(session, round_, region_ids))
+    return ChosenPage(region_ids, region_ids[len(best) :], unheld - len(region_ids), resized)
 
 
 def _page_of_label(

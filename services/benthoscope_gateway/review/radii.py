@@ -20,6 +20,8 @@ from benthoscope_gateway.review.scores import scores_of
 from benthoscope_gateway.review.summary import Summary
 
 _MAX_EXAMPLES = 1000
+# As many as a detector learns from.
+_MOST_RESIZED = 4000
 
 
 class EmbeddedPatch(NamedTuple):
@@ -31,8 +33,6 @@ class EmbeddedPatch(NamedTuple):
 
 def resizable(session: Session, round_: Round, region_ids: Collection[int]) -> list[EmbeddedPatch]:
     """Return those of the regions that have their circle from this round, and not from a person."""
-    if round_.offers_proposals_too:
-        return []  # Its detector has learnt from all the fitted circles.
     return _patches(
         session,
         round_,
@@ -91,10 +91,13 @@ def resize_unseen(session: Session, round_: Round, radii: Mapping[int, float]) -
 def resize_unfitted(session: Session, round_: Round) -> None:
     """Give the learnt radii to the round's annotations whose circles nobody has fitted."""
     accepted = scores_of(round_.job.id, round_.number).where(t.Region.status == Status.ACCEPTED)
-    ids = accepted.with_only_columns(t.Score.region_id).limit(_MAX_EXAMPLES)
+    ids = accepted.with_only_columns(t.Score.region_id).where(round_.has_cut_the_patch())
+    examples = session.scalars(ids.where(t.Region.refined).limit(_MAX_EXAMPLES)).all()
+    if len(examples) < sizing.MIN_EXAMPLES:
+        return
     imported = select(t.Verdict.id).filter_by(region_id=t.Region.id, origin=Origin.IMPORT)
-    unfitted = session.scalars(ids.where(t.Region.is_unfitted, ~imported.exists())).all()
-    examples = session.scalars(ids.where(t.Region.refined)).all()
+    ids = ids.where(t.Region.is_unfitted, ~imported.exists())
+    unfitted = session.scalars(ids.limit(_MOST_RESIZED)).all()
     radii = _learnt_radii(session, round_, examples, resizable(session, round_, unfitted))
     _resize(session, round_, radii, t.Region.is_unfitted)
     record_changes(session, radii)

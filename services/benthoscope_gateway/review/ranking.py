@@ -41,13 +41,18 @@ def features(embeddings: Floats, scores: Floats, sizes: Floats, cues: Bools) -> 
     return np.hstack([leading, scaled], dtype=np.float32)
 
 
-def priorities(rows: Floats, answered: Ints, accepted: Bools) -> Floats:
+def priorities(
+    rows: Floats, answered: Ints, accepted: Bools, importance: Floats | None = None
+) -> Floats:
     """Return a value for each row that is the higher, the likelier it is to be accepted.
 
     This is a ridge regression of accept against reject, which starts from the order of the scores.
-    `answered` indexes the rows, oldest answer first, and `accepted` is parallel to it.
+    `answered` indexes the rows, oldest answer first, and the other two are parallel to it.
     """
     examples, targets = rows[answered[-MAX_EXAMPLES:]], 2.0 * accepted[-MAX_EXAMPLES:] - 1
+    if importance is not None:
+        roots = np.sqrt(importance[-MAX_EXAMPLES:], dtype=np.float32)
+        examples, targets = examples * roots[:, None], targets * roots
     weights = np.zeros(rows.shape[1], np.float32)
     weights[0] = 1
     gram = examples.T @ examples + _RIDGE * np.eye(len(weights))

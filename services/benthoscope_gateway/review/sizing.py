@@ -4,7 +4,7 @@ import numpy as np
 
 from benthoscope.arrays import Floats
 
-MIN_EXAMPLES = 20
+MIN_EXAMPLES = 15
 _RIDGE = 0.5
 # A circle that misses by more than this, in log units, counts for less: it may hold two animals.
 _OUTLIER, _REFITS = 0.15, 3

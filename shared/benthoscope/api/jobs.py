@@ -100,7 +100,7 @@ class JobSettings(Request):
         ge=1,
         le=100_000,
         description="Of the first round. Later ones take two thirds. A round of a continuous "
-        "review takes from a fifth to two thirds.",
+        "review takes from a fifth to a half.",
     )
     single_class: bool = Field(default=False, description="Learn all labels as one class.")
     level: Level = None

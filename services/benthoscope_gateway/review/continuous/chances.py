@@ -16,7 +16,7 @@ _PRIOR = np.array(
     [
         (0.0, 2.0),  # being a candidate
         (1.0, 0.4),  # the logit of its score
-        (-7.0, 1.5),  # being a proposal that the detector has passed over
+        (-3.5, 1.2),  # being one of the likeliest proposals that the detector has passed over
         (np.log(_OVERLOOKED), 0.7),  # having been rejected once
     ]
 )

@@ -17,18 +17,35 @@ from benthoscope_gateway.review.summary import CLOSED, Fact, Summary
 # Scores are grouped in so many steps, so that an estimate costs the same on any volume.
 _STEPS = 500
 _MOST_LOOKS = 5000
+# Passed-over proposals come likeliest first, so only the latest answers tell what the next hold.
+# All that are left are taken to hold as many animals as would so many more at that rate.
+_LATEST_PASSED_OVER, PASSED_OVER_DEPTH = 100, 400
+# Their trial lasts until so many have been rejected, and in each round for so many looks.
+_FIRST_TRIAL, _TRIAL_IN_A_ROUND = 300, 30
 
 
 def chances_of(summary: Summary) -> Chances:
     """Learn from the latest looks since the round began. The detector knew all earlier ones."""
-    first, second = (
-        np.flatnonzero(summary.has(fact))[-_MOST_LOOKS:] for fact in (Fact.TRIED, Fact.RETRIED)
-    )
+    is_tried, is_candidate = summary.has(Fact.TRIED), summary.scores > 0
+    candidates = np.flatnonzero(is_tried & is_candidate)[-_MOST_LOOKS:]
+    first = np.append(candidates, np.flatnonzero(is_tried & ~is_candidate)[-_LATEST_PASSED_OVER:])
+    second = np.flatnonzero(summary.has(Fact.RETRIED) & is_candidate)[-_MOST_LOOKS:]
     return fit_chances(
         np.concatenate([summary.scores[first], summary.scores[second]]),
         np.repeat([False, True], [len(first), len(second)]),
         np.concatenate([summary.has(Fact.HIT_AT_FIRST)[first], summary.has(Fact.ACCEPTED)[second]]),
     )
+
+
+def is_first_trial(summary: Summary) -> bool:
+    is_rejected = summary.has(Fact.QUEUED) & summary.has(Fact.REJECTED)
+    return bool(np.count_nonzero(is_rejected & (summary.scores == 0)) < _FIRST_TRIAL)
+
+
+def is_on_trial(summary: Summary) -> bool:
+    """Return whether the proposals that the detector has passed over are owed further looks."""
+    looks = np.count_nonzero(summary.has(Fact.TRIED) & (summary.scores == 0))
+    return bool(looks < _TRIAL_IN_A_ROUND) or is_first_trial(summary)
 
 
 def agreement_of(summary: Summary) -> Agreement:
@@ -51,6 +68,7 @@ def waiting_in(session: Session, round_: Round, summary: Summary) -> Waiting:
     # A running search has added regions since the groups were counted.
     counts = np.maximum(np.bincount(groups, signed), 0).astype(int)
     label_ids, steps = np.divmod(keys // 2, _STEPS + 1)
+    counts[steps == 0] = np.minimum(counts[steps == 0], PASSED_OVER_DEPTH)
     return Waiting(np.maximum(steps - 0.5, 0) / _STEPS, keys % 2 == 1, label_ids, counts)
 
 

@@ -7,36 +7,38 @@ import numpy as np
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
+from benthoscope.api.jobs import ACTIVE_STATES, Phase
 from benthoscope.api.review import Origin, Status
 from benthoscope.geometry.shapes import Shape
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.jobs import portions
-from benthoscope_gateway.jobs.jobs import detector_tasks, settings_of
-from benthoscope_gateway.review import sizing
+from benthoscope_gateway.jobs.jobs import detector_round, detector_tasks, settings_of
+from benthoscope_gateway.review.rounds import load_round
+from benthoscope_gateway.tasks.starting import latest_of_job
 
-# She is asked for so many before the first detector, and again after each of the next two, when
-# the queue has come to fainter animals.
-AT_A_TIME, _TIMES = sizing.MIN_EXAMPLES, 3
-_CHOSEN_AMONG = 500  # of the latest
-_FEWEST_ASKED = 5
-
-
-def count_fitted(session: Session, job: t.Job) -> int:
-    """Count the annotations whose size a person has given, up to as many as are ever asked for."""
-    return portions.count(session, _fitted(job).limit(AT_A_TIME * _TIMES))
+# She is asked for so many at a time. They correct the sizes of the round that she fits them in.
+_AT_A_TIME, _FEWEST_ASKED = 20, 5
+# Each time comes with so many detectors and annotations. The first accepts are the large animals,
+# so the later times wait until the queue has come to the small ones.
+_TIMES = (((0, 0),), ((1, 120), (2, 0)), ((2, 500), (3, 0)))
+_CHOSEN_AMONG = 300  # of the latest
 
 
 def count_wanted(session: Session, job: t.Job) -> int:
     if not settings_of(job).continuous:
         return 0
-    detectors = detector_tasks(job).with_only_columns(func.count(t.Task.round.distinct()))
-    times = min(session.scalars(detectors).one() + 1, _TIMES)
-    wanted = times * AT_A_TIME - count_fitted(session, job)
-    # The learnt sizes need the first ones in full. Later, one or two are not worth a question.
-    if wanted < (1 if times == 1 else _FEWEST_ASKED):
+    most = _AT_A_TIME * len(_TIMES)
+    if (fitted := portions.count(session, _fitted(job).limit(most))) > most - _FEWEST_ASKED:
         return 0
-    wanted = min(wanted, AT_A_TIME)
-    return wanted if portions.count(session, _unfitted(job).limit(wanted)) == wanted else 0
+    rounds = detector_tasks(job).with_only_columns(func.count(t.Task.round.distinct()))
+    detectors = session.scalars(rounds).one()
+    found = portions.count(session, _annotations(job).limit(1000))
+    times = sum(any(detectors >= d and found >= n for d, n in when) for when in _TIMES)
+    wanted = min(times * _AT_A_TIME - fitted, _AT_A_TIME)
+    # While a later detector trains, its circles are about to replace those that she would correct.
+    if wanted < _FEWEST_ASKED or (detectors and _is_training(session, job)):
+        return 0
+    return wanted if portions.count(session, _unfitted(session, job).limit(wanted)) == wanted else 0
 
 
 def regions_to_fit(session: Session, job: t.Job) -> list[int]:
@@ -46,7 +48,7 @@ def regions_to_fit(session: Session, job: t.Job) -> list[int]:
     columns = t.Region.id, label.scalar_subquery(), t.Region.r
     fitted = session.execute(_fitted(job).with_only_columns(*columns).limit(_CHOSEN_AMONG))
     latest = select(func.max(t.Verdict.id)).filter_by(region_id=t.Region.id).scalar_subquery()
-    unfitted = _unfitted(job).with_only_columns(*columns).order_by(latest.desc())
+    unfitted = _unfitted(session, job).with_only_columns(*columns).order_by(latest.desc())
     by_label = defaultdict(list)
     rows = session.execute(unfitted.limit(_CHOSEN_AMONG)).all()
     for region_id, label_id, _ in sorted(rows, key=lambda row: (row.r, row.id)):
@@ -86,6 +88,14 @@ def _fitted(job: t.Job) -> Select[int]:
     )
 
 
-def _unfitted(job: t.Job) -> Select[int]:
+def _unfitted(session: Session, job: t.Job) -> Select[int]:
+    """Select the accepts whose circle is from the round under review."""
+    round_ = load_round(session, job, detector_round(session, job) or 0)
     reviewed = select(t.Verdict.id).filter_by(region_id=t.Region.id, origin=Origin.REVIEW)
-    return _annotations(job).where(t.Region.is_unfitted, reviewed.exists())
+    unfitted = _annotations(job).where(t.Region.is_unfitted, reviewed.exists())
+    return unfitted.where(round_.has_cut_the_patch())
+
+
+def _is_training(session: Session, job: t.Job) -> bool:
+    latest = latest_of_job(session, job.id)
+    return latest.state in ACTIVE_STATES and Phase.TRAIN in latest.phases

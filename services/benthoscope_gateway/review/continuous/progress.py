@@ -19,7 +19,7 @@ from benthoscope_gateway.review.summary import Fact, Summary
 from benthoscope_gateway.tasks.starting import latest_of_job
 
 # An estimate needs so many answers on a detector's candidates, unless it has no more to offer.
-_FEWEST_TRIED = 100
+_FEWEST_TRIED = 80
 _FEW_EXAMPLES = 20
 # The chance of being an animal among the next regions. Below the first, she need not make sure of
 # an aim that seems to be reached. Below the second, a look is not worth her time.
@@ -81,12 +81,15 @@ def _outlook(
     groups = zip(waiting.label_ids[is_promising], waiting.counts[is_promising], strict=True)
     for label_id, count in groups:
         outlook.worth_a_look[int(label_id) and taxonomy.valid(int(label_id))] += int(count)
-    if summary.count(Fact.TRIED) < _FEWEST_TRIED and progress.remaining:
+    tried = np.count_nonzero(summary.has(Fact.TRIED) & (summary.scores > 0))
+    if tried < _FEWEST_TRIED and progress.remaining:
         return outlook
 
     best_first = np.argsort(-each)
     taken = np.diff(np.minimum(waiting.counts[best_first].cumsum(), _NEXT_REGIONS), prepend=0)
-    outlook.next_yield = float(taken @ each[best_first]) / _NEXT_REGIONS
+    has_passed_over = waiting.counts[waiting.scores == 0].any()
+    if not (has_passed_over and evidence.is_on_trial(summary)):
+        outlook.next_yield = float(taken @ each[best_first]) / _NEXT_REGIONS
     searched, usable = (
         portions.count(session, images)
         for images in (

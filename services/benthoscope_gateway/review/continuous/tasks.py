@@ -28,7 +28,6 @@ def plan(attempt: Attempt) -> None:
         keys = _discard_detectors(session, job)
     for key in keys:
         attempt.backends.store.delete_under(key)
-    steering.apply_learnt_sizes(attempt.backends.db, job.id)
     with attempt.transaction() as (session, task):
         attempt.finish_phase(task)
         starter = Caller(task.project_id, agent_id=0, role=Role.ANNOTATOR, lane=task.lane)

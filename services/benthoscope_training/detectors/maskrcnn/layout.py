@@ -30,6 +30,9 @@ class Layout(Pyramid):
     mask_pool: int
     pixels_per_proposal: int
     scoring: Scoring
+    # Whether a mask that was learnt from discs is cut off at the rim of its box's disc. After a
+    # short training it fills the corners too, and the circle around it would be far too large.
+    trims_masks: bool = True
 
 
 COMPACT = Layout(

@@ -88,7 +88,9 @@ class MaskRCNN(MaskRPN):
 
     def masks(self, image: tf.Tensor, pyramid: list[tf.Tensor], boxes: tf.Tensor) -> tf.Tensor:
         image_index = tf.zeros_like(boxes[:, 0], tf.int32)
-        return tf.sigmoid(self.mask_logits(image, pyramid, boxes, image_index))
+        masks = tf.sigmoid(self.mask_logits(image, pyramid, boxes, image_index))
+        is_trimmed = self.layout.trims_masks and not self.edge_head
+        return masks * disc_masks(boxes) if is_trimmed else masks
 
     def mask_logits(
         self, images: tf.Tensor, pyramid: list[tf.Tensor], boxes: tf.Tensor, image_index: tf.Tensor

@@ -26,6 +26,7 @@ PAPER = Layout(
     pixels_per_detection=10_000,
     max_overlap=0.3,
     scoring=Scoring.SECOND_STAGE,
+    trims_masks=False,
 )
 
 
