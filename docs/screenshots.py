@@ -10,7 +10,7 @@ from playwright.sync_api import Page, sync_playwright
 from benthoscope import synthetic
 from benthoscope.api.client import Client
 from benthoscope.api.frames import FrameChange, LaserRuling, Optics
-from benthoscope.api.jobs import NewJob
+from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.labels import KindsChange
 from benthoscope.api.review import ReviewStage
 from benthoscope.formats.files import read_marks
@@ -46,10 +46,13 @@ def take_all(page: Page, server: Server, client: Client, survey: Path) -> None:
     client.upload_folder(volume.id, survey / "images")
     label_ids = [client.label(name).id for name in synthetic.LABELS]
     client.state_kinds(KindsChange(kind="organism", label_ids=label_ids))
+    job = client.create_job(NewJob(volume_id=volume.id, settings=JobSettings(continuous=True)))
+    client.wait(job.task.id)
+    take("grid", f"/jobs/{job.id}")
+    client.delete_job(job.id)
     job = client.create_job(NewJob(volume_id=volume.id))
     client.wait(job.task.id)
     take("job", f"/jobs/{job.id}")
-    take("grid", f"/jobs/{job.id}/proposals")
 
     with server.client() as reviewer:
         SimulatedReviewer(reviewer, truth).review(job.id, 1, ReviewStage.PROPOSALS)

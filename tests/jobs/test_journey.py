@@ -1,8 +1,8 @@
 """From a folder to exported annotations, with nothing but the app."""
 
 import csv
+import itertools
 import json
-import re
 import shutil
 import sys
 
@@ -18,6 +18,19 @@ from support.surveys import truth_of
 pytestmark = pytest.mark.browser
 
 MARKUP = "<img src=x onerror=alert(1)>"
+# The grid takes a quicker Enter for a double tap.
+GLANCE_MS = 350
+
+
+def animals_among(regions, left):
+    """Returns the positions of the regions that show an animal, which is then no longer `left`."""
+    positions = []
+    for filename, animals in left.items():
+        here = [region for region in regions if region.filename == filename]
+        matches = list(match_greedily(as_array(here), as_array(animals)))
+        positions += [regions.index(r) for r, at in zip(here, matches, strict=True) if at >= 0]
+        left[filename] = [animal for at, animal in enumerate(animals) if at not in matches]
+    return positions
 
 
 def test_from_upload_to_export(app, client, small_survey, tmp_path):
@@ -33,46 +46,36 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     expect(page.get_by_text("Passed over 2 files")).to_be_visible()
     page.get_by_text("Settings").click()
     page.get_by_label("Training steps").fill("40")
-    page.get_by_role("button", name="Find what stands out").click()
-    expect(page.get_by_text("Go through what stands out")).to_be_visible(timeout=120_000)
+    app.click("Start the review")
+    expect(app.tiles.first).to_be_visible(timeout=120_000)
+    job_id = int(page.url.rpartition("/")[2])
 
-    page.get_by_role("link", name="Pick the animals").click()
-    regions = [client.region(region_id) for region_id in app.shown_ids(page=1)]
+    # The survey is too small for the usual few dozen accepts. Training starts when hits dry up.
     app.pick_label(MARKUP)
-    picked = 0
-    for filename, animals in truth.items():
-        here = [region for region in regions if region.filename == filename]
-        for region, animal in zip(
-            here, match_greedily(as_array(here), as_array(animals)), strict=True
-        ):
-            if animal >= 0:
-                app.tiles.nth(regions.index(region)).click()
-                picked += 1
-    # Half of the first page goes to the cues' shares, so some animals come on the second.
-    planted = sum(map(len, truth.values()))
+    planted, left, seen = sum(map(len, truth.values())), dict(truth), set()
+    for number in itertools.count(1):
+        grid = page.get_by_role("listbox", name=f"Patches, page {number}").get_by_role("option")
+        expect(grid.first.or_(page.get_by_text("Training the detector")).first).to_be_visible()
+        if client.job(job_id).round:
+            break
+        regions = [client.region(region_id) for region_id in app.shown_ids(number)]
+        seen |= {region.id for region in regions}
+        for at in animals_among(regions, left):
+            app.tiles.nth(at).click()
+        page.wait_for_timeout(GLANCE_MS)
+        app.press("Enter")
+        page.wait_for_timeout(GLANCE_MS)
+        if page.get_by_role("button", name="Not now").is_visible():
+            app.press("n")
+    picked = planted - sum(map(len, left.values()))
     assert picked >= 2 / 3 * planted
     expect(page.get_by_role("button", name=MARKUP).locator(".LabelPanel_count")).to_have_text(
         str(picked)
     )
-    app.press("Enter")
-    app.shown_ids(page=2)
 
-    app.go("Review", "Fit shapes")
-    for number in range(1, picked + 1):
-        app.refining(number, of=picked)
-        app.press("Enter")
-    page.get_by_role("link", name="See what to do next").click()
-    expect(page.get_by_text(f"{picked} accepted, of which 0 not fitted")).to_be_visible()
-
-    page.get_by_role("button", name="Start training").click()
-    page.get_by_role("button", name="Cancel").click()
-    page.get_by_role("button", name="Retry").click()
-    expect(page.get_by_role("img", name="Training curve")).to_be_visible(timeout=300_000)
-    expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=300_000)
-    page.get_by_role("link", name=re.compile("Detector.s finds")).click()
-    page.get_by_label("Verdict").select_option("accepted")
-    expect(app.tiles.first).to_contain_text(MARKUP)
-
+    app.go("Review", "Progress")
+    app.click("Cancel")
+    expect(page.get_by_role("button", name="Retry")).to_be_visible()
     app.go("Results", "Export")
     for name in ("CSV", "COCO"):
         with page.expect_download() as download:
@@ -85,9 +88,16 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     assert rows == {(MARKUP, "person")}
     assert len(json.loads((tmp_path / "COCO").read_text())["annotations"]) == picked
 
-    app.go("Review")
+    app.go("Review", "Pick the animals")
+    paused = page.get_by_role("status").filter(has_text="Learning is paused")
+    paused.get_by_role("button", name="Retry").click()
+    expect(page.get_by_role("button", name="As predicted")).to_be_visible(timeout=300_000)
+    page.get_by_label("Verdict").select_option("accepted")
+    expect(app.tiles.first).to_contain_text(MARKUP)
+
+    app.go("Review", "Progress")
     page.get_by_role("link", name="Show unusual objects").click()
-    assert not set(app.shown_ids(page=1)) & {region.id for region in regions}
+    assert not set(app.shown_ids(page=1)) & seen
 
     # The model travels as a file, and another job starts from it.
     page.get_by_role("link", name="Benthoscope").click()
@@ -104,6 +114,8 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     page.get_by_role("link", name="ridge 42").click()
     page.get_by_text("Start another job").click()
     page.get_by_label("Start from").select_option(f"{name}, from ridge 42")
+    page.get_by_text("Settings").click()
+    page.get_by_label("Go in four separate stages").check()
     page.get_by_role("button", name="Search about").click()
     expect(page.get_by_role("button", name="Train another round")).to_be_visible(timeout=120_000)
     page.get_by_role("link", name="ridge 42").click()
@@ -140,7 +152,7 @@ def test_annotate_opens_the_job_without_showing_the_token(chromium, small_survey
         assert token not in url
         with chromium.new_page() as page:
             page.goto(url)
-            expect(page.get_by_role("heading", name="Find what stands out")).to_be_visible()
+            expect(page.get_by_role("listbox", name="Patches, page 1")).to_be_attached()
             assert "token" not in page.url
     finally:
         command.stop()

@@ -80,9 +80,11 @@ def test_no_page_overflows_with_long_names(app, server, tmp_path):
     assert {address: found for address, found in misfits.items() if found} == {}
 
 
-def test_a_double_click_starts_one_job_and_next_leads_on(app, team, dive):
+def test_a_double_click_starts_one_staged_job_and_next_leads_on(app, team, dive):
     page = app.open(f"/volumes/{dive.id}", team)
     app.go("Review")
+    page.get_by_text("Settings").click()
+    page.get_by_label("Go in four separate stages").check()
     page.get_by_role("button", name="Find what stands out").dblclick()
     expect(next_step(page)).to_contain_text("Go through what stands out", timeout=120_000)
     (job,) = team.client.jobs(dive.id)
@@ -118,7 +120,7 @@ def test_a_volume_is_renamed_and_its_job_and_an_image_are_deleted(app, team, div
     app.click("Delete job")
     expect(page.get_by_role("dialog")).to_contain_text("1 find that nobody has answered")
     app.click("Delete the job")
-    expect(page.get_by_role("button", name="Find what stands out")).to_be_visible()
+    expect(page.get_by_role("button", name="Start the review")).to_be_visible()
     expect(page.get_by_role("region", name="Progress")).to_contain_text("2 on 2 images")
 
     page.get_by_role("link", name="03.jpg").click()

@@ -1,19 +1,20 @@
 import { Link, useLocation } from "react-router";
+import type { Job } from "../lib/api/client";
 import { can } from "../lib/api/session";
 import styles from "./Tabs.module.css";
-import { addressOf, placeOf, VIEWS } from "./views";
+import { addressOf, placeOf, toolsOf, VIEWS } from "./views";
 
-type Props = { volumeId: number; jobId?: number };
+type Props = { volumeId: number; job?: Job };
 
 /** The one tab bar of a volume and of its jobs. */
-export function ViewTabs({ volumeId, jobId }: Props) {
-  const { view: open } = placeOf(useLocation().pathname);
+export function ViewTabs({ volumeId, job }: Props) {
+  const { view: open } = placeOf(useLocation().pathname, job);
   return (
     <nav aria-label="Views">
       {VIEWS.map((view) => (
         <Link
           key={view.name}
-          to={addressOf(view.tools[0], volumeId, jobId) ?? ""}
+          to={addressOf(view.tools[0], volumeId, job?.id) ?? ""}
           aria-current={view === open ? "page" : undefined}
         >
           {view.name}
@@ -24,13 +25,13 @@ export function ViewTabs({ volumeId, jobId }: Props) {
 }
 
 /** The row of the open view's pages. A view with only one page has none. */
-export function ToolTabs({ volumeId, jobId }: Props) {
-  const { view, tool: open } = placeOf(useLocation().pathname);
+export function ToolTabs({ volumeId, job }: Props) {
+  const { view, tool: open } = placeOf(useLocation().pathname, job);
   if (!view || view.tools.length < 2) return null;
   return (
     <nav className={styles.tools} aria-label="Pages of this view">
-      {view.tools.map((tool) => {
-        const address = addressOf(tool, volumeId, jobId);
+      {toolsOf(view, job).map((tool) => {
+        const address = addressOf(tool, volumeId, job?.id);
         if (!address || !can(tool.role ?? "viewer")) return null;
         return (
           <Link

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect } from "react";
 import { Link, Outlet, useParams } from "react-router";
 import { noteOpenJob, useCurrentJob } from "../features/jobs/currentJob";
+import type { Job } from "../lib/api/client";
 import { hasStatus } from "../lib/api/errors";
 import { jobQuery, volumeQuery } from "../lib/api/queries";
 import type { Workspace } from "../lib/api/workspace";
@@ -18,7 +19,7 @@ export function VolumeFrame() {
   const { job } = useCurrentJob(volumeId);
   if (hasStatus(error, 404, 422)) return <Gone what="volume" />;
   return (
-    <Frame volumeId={volumeId} jobId={job?.id}>
+    <Frame volumeId={volumeId} job={job}>
       <Outlet key={volumeId} context={workspace} />
     </Frame>
   );
@@ -40,13 +41,13 @@ export function JobFrame() {
   }
   const workspace: Workspace = { volumeId: job.volume_id, job, path: `/jobs/${id}` };
   return (
-    <Frame volumeId={job.volume_id} jobId={id}>
+    <Frame volumeId={job.volume_id} job={job}>
       <Outlet key={id} context={workspace} />
     </Frame>
   );
 }
 
-type Props = { volumeId: number; jobId?: number; children: ReactNode };
+type Props = { volumeId: number; job?: Job; children: ReactNode };
 
 function Frame({ children, ...ids }: Props) {
   const { data: volume } = useQuery(volumeQuery(ids.volumeId));

@@ -1,10 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { Imports } from "../features/ecology/Imports";
 import { ImportFile } from "../features/exchange/ImportFile";
+import { NextOfContinuous } from "../features/jobs/ContinuousPage";
 import { useCurrentJob } from "../features/jobs/currentJob";
 import { JobHistory } from "../features/jobs/JobHistory";
 import { NewJobForm } from "../features/jobs/NewJobForm";
-import { NextOfJob } from "../features/jobs/Next";
+import { NextOfStaged } from "../features/jobs/Next";
 import { Comparison } from "../features/models/Models";
 import { TaskProgress } from "../features/tasks/TaskProgress";
 import taskProgressStyles from "../features/tasks/TaskProgress.module.css";
@@ -45,6 +46,7 @@ function Overview({ volume }: { volume: Schemas["Volume"] }) {
   const uploads = useUploads((all) => all[id]);
   const uploading = uploads && uploads.done < uploads.total;
   const jobs = listed.data?.map((each) => (each.id === job?.id ? job : each));
+  const NextOfJob = job?.settings.continuous ? NextOfContinuous : NextOfStaged;
   const mayStart = can("annotator") && !isFilling(volume, uploads) && volume.image_count > 0;
   return (
     <main className={cx(ui.page, ui.roomy)}>

@@ -20,13 +20,13 @@ import { ExportPage } from "../features/exchange/ExportPage";
 import { FramesPage } from "../features/frames/FramesPage";
 import { OverlapsPage } from "../features/frames/OverlapsPage";
 import { ScalePage } from "../features/frames/scale/ScalePage";
-import { JobPage } from "../features/jobs/JobPage";
+import { JobHome, JobPage } from "../features/jobs/JobPage";
 import { ReviewStart } from "../features/jobs/ReviewStart";
 import { CataloguePage } from "../features/labels/catalogue/CataloguePage";
 import { LabelsPage } from "../features/labels/editing/LabelsPage";
 import { ReportPage } from "../features/reports/ReportPage";
 import { DisputesPage } from "../features/review/DisputesPage";
-import { GridPage } from "../features/review/GridPage";
+import { GridPage, StagePage } from "../features/review/GridPage";
 import { OutlinesPage } from "../features/review/outlines/OutlinesPage";
 import { RefinePage } from "../features/review/RefinePage";
 import { CarefulPage } from "../features/triage/answering/CarefulPage";
@@ -114,11 +114,12 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               {viewsOfBoth}
             </Route>
             <Route path="jobs/:jobId" element={<JobFrame />}>
-              <Route index element={<JobPage />} />
-              <Route path="proposals" element={<GridPage key="proposals" stage={2} />} />
+              <Route index element={<JobHome />} />
+              <Route path="progress" element={<JobPage />} />
+              <Route path="proposals" element={<StagePage stage={2} />} />
               <Route path="sweep" element={<GridPage stage={2} sweep />} />
               <Route path="refine" element={<RefinePage />} />
-              <Route path="candidates" element={<GridPage key="candidates" stage={4} />} />
+              <Route path="candidates" element={<StagePage stage={4} />} />
               {viewsOfBoth}
             </Route>
           </Route>

@@ -1,5 +1,6 @@
 /** The views of a volume, and the pages within each. */
 
+import type { Job } from "../lib/api/client";
 import type { Role } from "../lib/api/session";
 
 export type Tool = {
@@ -13,6 +14,8 @@ export type Tool = {
   /** Further pages that belong to it. */
   also?: string[];
   role?: Role;
+  /** The kind of job that has it, if not both. Without a job, the review counts as staged. */
+  only?: "continuous" | "staged";
 };
 
 export type View = { name: string; tools: [Tool, ...Tool[]] };
@@ -22,17 +25,38 @@ export const VIEWS: View[] = [
   {
     name: "Review",
     tools: [
-      { name: "Steps", purpose: "The steps from images to annotations", page: "review" },
+      {
+        name: "Steps",
+        purpose: "The steps from images to annotations",
+        page: "review",
+        also: ["progress"],
+        only: "staged",
+      },
+      {
+        name: "Pick the animals",
+        purpose: "Answer the patches, while a detector learns from you",
+        page: "review",
+        also: ["sweep", "proposals", "candidates"],
+        only: "continuous",
+      },
+      {
+        name: "Progress",
+        purpose: "How far the review is, and what the machine is doing",
+        page: "progress",
+        of: "job",
+        only: "continuous",
+      },
       {
         name: "What stands out",
         purpose: "Pick the first animals among what differs from the seabed",
         page: "proposals",
         of: "job",
         also: ["sweep"],
+        only: "staged",
       },
       {
         name: "Fit shapes",
-        purpose: "Fit each accepted shape to its animal",
+        purpose: "Fit accepted shapes to their animals",
         page: "refine",
         of: "job",
         role: "annotator",
@@ -42,6 +66,7 @@ export const VIEWS: View[] = [
         purpose: "Pick the animals among what the trained detector has found",
         page: "candidates",
         of: "job",
+        only: "staged",
       },
       { name: "As a team", purpose: "Share a review among people and models", page: "triages" },
     ],
@@ -86,12 +111,17 @@ export const VIEWS: View[] = [
   },
 ];
 
+export function toolsOf({ tools }: View, job?: Job): Tool[] {
+  const kind = job?.settings.continuous ? "continuous" : "staged";
+  return tools.filter(({ only = kind }) => only === kind);
+}
+
 /** Returns the view and the tool that an address of a volume or a job belongs to. */
-export function placeOf(pathname: string): { view?: View; tool?: Tool } {
+export function placeOf(pathname: string, job?: Job): { view?: View; tool?: Tool } {
   const [, owner, , given = ""] = pathname.split("/");
   const page = owner === "jobs" && !given ? "review" : given;
   for (const view of VIEWS) {
-    const tool = view.tools.find((each) => each.page === page || each.also?.includes(page));
+    const tool = toolsOf(view, job).find((each) => each.page === page || each.also?.includes(page));
     if (tool) return { view, tool };
   }
   return {};

@@ -10,10 +10,12 @@ function outcomeOf({
   searched_images,
   reviewed_images,
   task,
+  settings,
 }: Job): string {
   const parts = [
     proposed_images && `looked at ${counted(proposed_images, "image")}`,
-    searched_images && `searched ${counted(searched_images, "image")} in round ${round}`,
+    searched_images &&
+      `searched ${counted(searched_images, "image")}${settings.continuous ? "" : ` in round ${round}`}`,
     searched_images && reviewed_images === searched_images && "review finished",
     task.state !== "succeeded" && task.state,
   ];

@@ -3,14 +3,16 @@ import { Link } from "react-router";
 import type { Job } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
 import { useJob } from "../../lib/api/workspace";
-import { counted, date, number } from "../../lib/ui/format";
+import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { cx, ui } from "../../lib/ui/styles";
 import { TrainingCurve } from "../models/TrainingCurve";
+import { QueuePage } from "../review/continuous/QueuePage";
 import { TaskProgress } from "../tasks/TaskProgress";
 import { SkippedFiles } from "../volumes/SkippedFiles";
-import { DeleteJob } from "./DeleteJob";
+import { ContinuousPage } from "./ContinuousPage";
 import { Effort } from "./Effort";
+import { JobHeading } from "./JobHeading";
 import styles from "./JobPage.module.css";
 import { Next } from "./Next";
 import { BESIDE, type Step } from "./nextStep";
@@ -23,9 +25,19 @@ const STAGE_NAMES = [
   "Review the detector’s finds",
 ];
 
-/** The steps of a review, each with its state and what can be done there. */
+/** What a job's own address shows. A continuous review leads straight to its queue. */
+export function JobHome() {
+  const job = useJob();
+  return job.settings.continuous ? <QueuePage /> : <StepsPage job={job} />;
+}
+
 export function JobPage() {
   const job = useJob();
+  return job.settings.continuous ? <ContinuousPage job={job} /> : <StepsPage job={job} />;
+}
+
+/** The steps of a staged review, each with its state and what can be done there. */
+function StepsPage({ job }: { job: Job }) {
   const { task } = job;
   const steps = useSteps(job);
   const { volume, tally, proposals, candidates, next } = steps;
@@ -45,13 +57,7 @@ export function JobPage() {
   const isDetecting = job.stage > 2;
   return (
     <main className={ui.page}>
-      <div className={ui.row}>
-        <h1>Review</h1>
-        <p className={cx(ui.muted, ui.spacer, styles.since)}>
-          Job {job.id}, started on {date(job.created_at)}
-        </p>
-        {can("admin") && <DeleteJob job={job} />}
-      </div>
+      <JobHeading job={job} title="Review" />
       {isAnswering ? (
         <Next steps={steps} />
       ) : (
@@ -68,7 +74,7 @@ export function JobPage() {
         >
           {button("propose")}
           {isAnswering && job.model_id && job.queue_learns && !!proposals?.remaining && (
-            <Link className={ui.button} to="sweep">
+            <Link className={ui.button} to={`/jobs/${job.id}/sweep`}>
               Show unusual objects
             </Link>
           )}

@@ -76,6 +76,12 @@ const FIRST_STEPS = {
   model: "Let this detector search the images.",
   saliency: "Let this classifier show where in each image its class lies.",
 };
+const CONTINUOUS_STEPS = {
+  ...FIRST_STEPS,
+  novelty: "You pick the animals among what stands out, and a detector learns to find the rest.",
+  annotations: "A detector learns from these annotations, and you review what it finds.",
+  model: "This detector searches the images, and goes on learning as you review its finds.",
+};
 const ESTIMATES = { novelty: "propose", annotations: "train", model: "search" } as const;
 const ACTIONS = {
   novelty: "Find what stands out",
@@ -124,6 +130,7 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
   // The forecast is for the default settings.
   const [customised, setCustomised] = useState(false);
   const [chosen, choose] = useState("");
+  const [continuous, setContinuous] = useState(true);
   const { start = "novelty", ...source } = starts.get(chosen) ?? {};
   // A second click may come before the button is disabled, or before the page has changed.
   const isSent = useRef(false);
@@ -146,7 +153,7 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
     const { here, there, label_id, ...numbers } = Object.fromEntries(
       Object.entries(numeric).map(([name, value]) => [name, Number(value)]),
     );
-    const settings = { ...numbers, level, detector } as Schemas["JobSettings"];
+    const settings = { ...numbers, level, detector, continuous } as Schemas["JobSettings"];
     if (!here !== !there) return notify("Give both heights, or neither.");
     if (isSent.current) return;
     isSent.current = true;
@@ -174,15 +181,19 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
       <div className={ui.row}>
         {first && <h2 className={nextStyles.title}>Next</h2>}
         <p className={ui.spacer}>
-          {first ? FIRST_STEPS[start] : "Another job starts afresh. Your annotations are kept."}
+          {first
+            ? (continuous ? CONTINUOUS_STEPS : FIRST_STEPS)[start]
+            : "Another job starts afresh. Your annotations are kept."}
         </p>
         <button
           type="submit"
           className={first ? ui.primary : undefined}
           disabled={create.isPending || create.isSuccess}
         >
-          {ACTIONS[start]}
-          {!customised && start !== "saliency" && <Cost of={forecast?.[ESTIMATES[start]]} />}
+          {continuous ? "Start the review" : ACTIONS[start]}
+          {!continuous && !customised && start !== "saliency" && (
+            <Cost of={forecast?.[ESTIMATES[start]]} />
+          )}
         </button>
       </div>
       {starts.size > 1 && (
@@ -227,6 +238,12 @@ export function NewJobForm({ volumeId, first }: { volumeId: number; first: boole
             </select>
           </label>
         </div>
+        <p className={ui.advice}>
+          <label>
+            <input type="checkbox" onChange={({ target }) => setContinuous(!target.checked)} /> Go
+            in four separate stages, and train only when I say so
+          </label>
+        </p>
       </details>
     </form>
   );

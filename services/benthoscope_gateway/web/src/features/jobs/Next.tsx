@@ -8,9 +8,23 @@ import { type Steps, useSteps } from "./useSteps";
 
 type Props = { steps: Steps; below?: ReactNode };
 
-/** Says what to do next, and has the button that does it. */
+/** A staged job's next step. */
 export function Next({ steps: { next, advice, leftOut, buttons }, below }: Props) {
-  const beside = BESIDE[next];
+  const other = BESIDE[next];
+  const beside = other && buttons[other];
+  return <NextCard {...{ advice, leftOut, beside, below }} action={buttons[next]} />;
+}
+
+type CardProps = {
+  advice: string;
+  leftOut?: string;
+  action: ReactNode;
+  beside?: ReactNode;
+  below?: ReactNode;
+};
+
+/** Says what to do next, and has the button that does it. */
+export function NextCard({ advice, leftOut, action, beside, below }: CardProps) {
   return (
     <section className={cx(ui.card, ui.next, ui.stack)} aria-label="Next step">
       <div className={ui.row}>
@@ -19,8 +33,8 @@ export function Next({ steps: { next, advice, leftOut, buttons }, below }: Props
           <output>{advice}</output>
           {leftOut && <p className={cx(ui.muted, styles.aside)}>{leftOut}</p>}
         </div>
-        {beside && buttons[beside]}
-        <div className={styles.action}>{buttons[next]}</div>
+        {beside}
+        <div className={styles.action}>{action}</div>
       </div>
       {below}
     </section>
@@ -28,6 +42,6 @@ export function Next({ steps: { next, advice, leftOut, buttons }, below }: Props
 }
 
 /** The next step with the progress of the job's work, for a page that shows nothing else of it. */
-export function NextOfJob({ job }: { job: Job }) {
+export function NextOfStaged({ job }: { job: Job }) {
   return <Next steps={useSteps(job)} below={<TaskProgress task={job.task} />} />;
 }

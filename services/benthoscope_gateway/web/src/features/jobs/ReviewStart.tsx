@@ -29,7 +29,7 @@ export function ReviewStart() {
       <h1>Review</h1>
       <p className={ui.muted}>
         Benthoscope first shows you what stands out from the seabed. You pick the animals, and a
-        detector learns from your picks to find the rest.
+        detector learns from your picks to find the rest while you go on.
       </p>
       {can("annotator") ? (
         <NewJobForm volumeId={volumeId} first />

@@ -15,7 +15,8 @@ export const mayFinish = (job: Job) =>
   can("annotator") && !isActive(job.task) && job.reviewed_images < job.searched_images;
 
 export function FinishReview({ job }: { job: Job }) {
-  const { data: progress } = useQuery(progressQuery(job, 4));
+  const { continuous } = job.settings;
+  const { data: progress } = useQuery(progressQuery(job, continuous ? undefined : 4));
   async function finish() {
     await saved();
     await body(api.POST("/api/v1/jobs/{job_id}/finish", { params: { path: { job_id: job.id } } }));
@@ -29,7 +30,7 @@ export function FinishReview({ job }: { job: Job }) {
   return (
     <DialogButton
       text="Finish the review"
-      title="Finish the review of this search?"
+      title={continuous ? "Finish the review?" : "Finish the review of this search?"}
       action="Count them as reviewed"
       send={finish}
     >
@@ -40,13 +41,16 @@ export function FinishReview({ job }: { job: Job }) {
       </p>
       {!!progress?.remaining && (
         <p>
-          You have not answered {counted(progress.remaining, "find")}. Animals that you have not
-          accepted count as missed, which an audit corrects. You can go on reviewing later.
+          {!continuous && `You have not answered ${counted(progress.remaining, "find")}. `}Animals
+          that you have not accepted count as missed, which an audit corrects. You can go on
+          reviewing later.
         </p>
       )}
-      {progress?.advice === "keep_going" && (
+      {(progress?.advice === "keep_going" || progress?.advice === "wait") && (
         <p className={ui.warning}>
-          ⚠ The finds probably hold many more animals. If you finish now, densities will be too low.
+          ⚠{" "}
+          {continuous ? "Your aim is not reached yet" : "The finds probably hold many more animals"}
+          . If you finish now, densities will be too low.
         </p>
       )}
     </DialogButton>
@@ -66,7 +70,7 @@ export function UnfinishedReview({ volume }: { volume: Schemas["Volume"] }) {
         {counted(job.searched_images, "image")}. A search gives densities only once it is.
       </p>
       <Link className={ui.button} to={`/jobs/${job.id}/candidates`}>
-        Review the finds
+        {job.settings.continuous ? "Go on with the review" : "Review the finds"}
       </Link>
       <FinishReview job={job} />
     </section>

@@ -1,8 +1,6 @@
-import { useQuery } from "@tanstack/react-query";
-import { useRef } from "react";
-import { Link, useNavigate } from "react-router";
+import { Link, Navigate, useLocation, useNavigate } from "react-router";
 import type { Stage } from "../../lib/api/client";
-import { classificationQuery, isActive } from "../../lib/api/queries";
+import { isActive } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { useWorkspace } from "../../lib/api/workspace";
 import { Pending, Placeholder } from "../../lib/ui/states";
@@ -18,20 +16,27 @@ import { Filters, useFilter } from "./Filters";
 import { Grid } from "./grid/Grid";
 import { usePageSize } from "./grid/pageSize";
 import { ProgressPanel } from "./ProgressPanel";
+import { queueSource } from "./queue";
 import { reviewing } from "./reviewing";
-import { listSource, queueSource } from "./sources";
+import { listSource } from "./sources";
+import { useClassification } from "./useClassification";
+
+/** A stage's grid. A continuous review has one queue in place of both. */
+export function StagePage({ stage }: { stage: Stage }) {
+  const { job, path } = useWorkspace();
+  const { search } = useLocation();
+  if (job?.settings.continuous) return <Navigate to={path + search} replace />;
+  return <GridPage key={stage} stage={stage} />;
+}
 
 /** Proposals (stage 2), candidates (stage 4) or the volume's annotations (null). A sweep shows only unusual ones. */
 export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?: boolean }) {
   const workspace = useWorkspace();
   const { volumeId, job, path } = workspace;
   const tree = useReviewTree();
-  const classification = useQuery(classificationQuery(volumeId));
+  const { classification, wasClassified } = useClassification(volumeId);
   const navigate = useNavigate();
-  // A classifier that finishes meanwhile must not change the page under her hands.
-  const wasClassified = useRef<boolean>(undefined);
-  if (classification.data) wasClassified.current ??= !!classification.data.classifier_id;
-  const isNamed = stage !== 2 && !!wasClassified.current;
+  const isNamed = stage !== 2 && wasClassified;
   const { pageSize, sizeChoice } = usePageSize(isNamed);
   const filtering = useFilter(stage ? "unreviewed" : "accepted");
   const { filter, isDefault, set } = filtering;
@@ -105,7 +110,7 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
         ])}
         source={
           isQueue && job
-            ? queueSource(job, stage, pageSize, sweep)
+            ? queueSource(job, pageSize, { stage, sweep })
             : listSource(workspace, stage, filter, pageSize, bookmark)
         }
         mode={(actions) => (stage ? reviewing(actions, isQueue) : checking(actions))}

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useId, useRef, useState } from "react";
-import { Link } from "react-router";
+import { Link, useSearchParams } from "react-router";
 import type { Job } from "../../lib/api/client";
 import { queryClient } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
@@ -39,7 +39,8 @@ import { useShapes } from "../annotations/viewer/useShapes";
 import { around, type ViewControl, Viewport, zoomShortcuts } from "../annotations/viewer/Viewport";
 import { frameQuery } from "../frames/queries";
 import { LabelPanel } from "../labels/LabelPanel";
-import { listVolume } from "./sources";
+import { FewFitted } from "./continuous/FewFitted";
+import { listToFit, listVolume } from "./sources";
 import { useSuggestedRadius } from "./useSuggestedRadius";
 
 const BATCH = 1000;
@@ -50,8 +51,13 @@ const OFFERED: Tool[] = ["select", ...SHAPE_TOOLS];
 
 const isPoint = ({ geometry }: Region) => geometry.shape === "point";
 
-/** Steps through the annotations’ shapes, until each has been confirmed or corrected. */
+/**
+ * Steps through the annotations’ shapes, until each has been confirmed or corrected. In a
+ * continuous review these are only the few that it asks for, unless she wants them all.
+ */
 export function RefinePage() {
+  const [params] = useSearchParams();
+  const isFew = !!useJob().settings.continuous && !params.has("all");
   const [visit, setVisit] = useState(0);
   if (!can("annotator")) {
     return (
@@ -60,16 +66,19 @@ export function RefinePage() {
       </Placeholder>
     );
   }
-  return <Round key={visit} again={() => setVisit(visit + 1)} />;
+  return <Round key={`${isFew} ${visit}`} isFew={isFew} again={() => setVisit(visit + 1)} />;
 }
 
-function Round({ again }: { again: () => void }) {
+function Round({ isFew, again }: { isFew: boolean; again: () => void }) {
   const job = useJob();
   const editor = useEditor();
   const [index, setIndex] = useState(0);
   const query = useQuery({
     queryKey: ["unrefined", useId()],
-    queryFn: () => listVolume(job.volume_id, { status: "accepted", refined: false, limit: BATCH }),
+    queryFn: () =>
+      isFew
+        ? listToFit(job)
+        : listVolume(job.volume_id, { status: "accepted", refined: false, limit: BATCH }),
     staleTime: "static",
     gcTime: 0,
   });
@@ -80,6 +89,7 @@ function Round({ again }: { again: () => void }) {
 
   if (!query.data) return <Pending query={query} what="the shapes" />;
   if (region) return <Step {...{ job, editor, region, queue, index, setIndex, undo }} />;
+  if (isFew) return <FewFitted job={job} count={queue.length} />;
   const isLeft = (each: Region) =>
     each.own?.decision === "accept" && !each.own.circle && !each.outline_source && !isPoint(each);
   const more = query.data.next_cursor || queue.some(isLeft);
@@ -97,7 +107,7 @@ function Round({ again }: { again: () => void }) {
           </button>
         )}
         <Link className={cx(ui.button, ui.primary)} to={`/jobs/${job.id}`}>
-          See what to do next
+          {job.settings.continuous ? "Back to the review" : "See what to do next"}
         </Link>
       </div>
     </Placeholder>

@@ -17,6 +17,7 @@ const PHASE_TITLES: Record<string, string | undefined> = {
   propose: "Finding what stands out",
   train: "Training the detector",
   search: "Searching images",
+  plan: "Choosing what to do next",
   locate: "Locating animals by saliency",
   link: "Linking video frames into tracks",
   describe: "Computing embeddings",
@@ -40,10 +41,10 @@ const ROLES_BY_KIND: Record<string, Role | undefined> = {
 
 type Props = { task: Schemas["Task"]; onRetry?: (task: Schemas["Task"]) => void };
 
-/** Shows the progress of a task that has not succeeded yet, with a button to cancel or retry it. */
-export function TaskProgress({ task, onRetry }: Props) {
-  const { state, phase, done, total, seconds_left, error } = task;
-  const title = PHASE_TITLES[phase] ?? task.title;
+export const phaseTitle = ({ phase, title }: Schemas["Task"]) => PHASE_TITLES[phase] ?? title;
+
+/** Cancels a task that is active, and retries one that has stopped. */
+export function CancelOrRetry({ task, onRetry }: Props) {
   const active = isActive(task);
   const change = useMutation({
     mutationFn: () =>
@@ -55,6 +56,25 @@ export function TaskProgress({ task, onRetry }: Props) {
     onSuccess: (changed) => isActive(changed) && onRetry?.(changed),
     onSettled: () => queryClient.invalidateQueries(),
   });
+  if (!can(ROLES_BY_KIND[task.kind] ?? "annotator")) return null;
+  return (
+    <button
+      type="button"
+      className={active ? undefined : ui.primary}
+      disabled={change.isPending}
+      // The second click of a double click that started the work must not cancel it.
+      onClick={({ detail }) => detail < 2 && change.mutate()}
+    >
+      {active ? "Cancel" : "Retry"}
+    </button>
+  );
+}
+
+/** Shows the progress of a task that has not succeeded yet, with a button to cancel or retry it. */
+export function TaskProgress({ task, onRetry }: Props) {
+  const { state, done, total, seconds_left, error } = task;
+  const title = phaseTitle(task);
+  const active = isActive(task);
   const isCutOff =
     useIsFetching({ predicate: (query) => isTransient(query.state.fetchFailureReason) }) > 0;
   if (state === "succeeded") return null;
@@ -75,17 +95,7 @@ export function TaskProgress({ task, onRetry }: Props) {
           {total > 0 ? `${number(done)} of ${number(total)}` : state === "running" && "Preparing"}
           {seconds_left !== null && !isCutOff && ` · about ${duration(seconds_left)} left`}
         </span>
-        {can(ROLES_BY_KIND[task.kind] ?? "annotator") && (
-          <button
-            type="button"
-            className={active ? undefined : ui.primary}
-            disabled={change.isPending}
-            // The second click of a double click that started the work must not cancel it.
-            onClick={({ detail }) => detail < 2 && change.mutate()}
-          >
-            {active ? "Cancel" : "Retry"}
-          </button>
-        )}
+        <CancelOrRetry task={task} onRetry={onRetry} />
       </div>
       <progress aria-label={title} max={total || 1} value={active && !total ? undefined : done} />
       {active && isCutOff && (

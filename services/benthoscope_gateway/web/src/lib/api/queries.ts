@@ -1,6 +1,12 @@
 /** What the pages read from the server. */
 
-import { MutationCache, QueryClient, type QueryKey, queryOptions } from "@tanstack/react-query";
+import {
+  keepPreviousData,
+  MutationCache,
+  QueryClient,
+  type QueryKey,
+  queryOptions,
+} from "@tanstack/react-query";
 import { notify } from "../ui/notices";
 import { api, body, everyItem, type Schemas, type Stage } from "./client";
 import { hasStatus, isTransient } from "./errors";
@@ -35,6 +41,7 @@ export function isActive(task?: Schemas["Task"] | null): boolean {
 }
 
 export const POLL_MS = 700;
+const IDLE_POLL_MS = 5000;
 const inVolume = (volume_id: number) => ({ volume_id });
 
 export const volumesQuery = queryOptions({
@@ -112,7 +119,9 @@ export const jobQuery = (job_id: number) =>
   queryOptions({
     queryKey: ["jobs", job_id],
     queryFn: () => body(api.GET("/api/v1/jobs/{job_id}", { params: { path: { job_id } } })),
-    refetchInterval: ({ state }) => isActive(state.data?.task) && POLL_MS,
+    // Anyone's verdicts can set a continuous review to work.
+    refetchInterval: ({ state: { data: job } }) =>
+      isActive(job?.task) ? POLL_MS : !!job?.settings.continuous && IDLE_POLL_MS,
   });
 
 /** Queries under this key change with every verdict. */
@@ -128,6 +137,10 @@ export function recountSoon(): void {
   setTimeout(() => {
     isRecountDue = false;
     void queryClient.invalidateQueries({ queryKey: [COUNTS] });
+    void queryClient.invalidateQueries({
+      queryKey: ["jobs"],
+      predicate: ({ state }) => !!(state.data as Partial<Schemas["Job"]>)?.settings?.continuous,
+    });
   }, RECOUNT_MS);
 }
 
@@ -142,7 +155,8 @@ export const tallyQuery = (volumeId: number, level: string | null = null) =>
       ),
   });
 
-export const progressQuery = (job: Schemas["Job"], stage: Stage) =>
+/** Without a stage, it is of a continuous review's one queue. */
+export const progressQuery = (job: Schemas["Job"], stage?: Stage) =>
   queryOptions({
     queryKey: [COUNTS, "progress", job.id, stage, job.task.id, job.task.state],
     queryFn: () =>
@@ -151,7 +165,9 @@ export const progressQuery = (job: Schemas["Job"], stage: Stage) =>
           params: { path: { job_id: job.id }, query: { stage } },
         }),
       ),
-    enabled: stage === 2 || job.model_id !== null,
+    enabled: stage !== 4 || job.model_id !== null,
+    // Its tasks come and go while she looks at the figures.
+    placeholderData: stage ? undefined : keepPreviousData,
     refetchInterval: isActive(job.task) && 3 * POLL_MS,
   });
 

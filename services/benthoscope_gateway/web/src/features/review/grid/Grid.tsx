@@ -22,6 +22,7 @@ import { type Ref, type Region, useRegions } from "../../annotations/regions";
 import type { Tree } from "../../labels/tree";
 import { imageLink } from "../../volumes/images/ImagePage";
 import { withCurrentAnnotations } from "../nearby";
+import { asOnPage } from "../secondLooks";
 import type { Source } from "../sources";
 import { CHOICE_HEIGHT } from "./Choices";
 import { choiceKeys } from "./choiceKeys";
@@ -54,17 +55,24 @@ type Props = {
   panel: (hasSuggestions: boolean) => ReactNode;
   /** Shown after the last page. */
   end: ReactNode;
+  /** Told of each turn of the page, and whether Enter made it. */
+  onTurn?: (isAnswered: boolean) => void;
+  /** Shown in place of the page, which takes no answers meanwhile. */
+  interlude?: ReactNode;
 };
 
 export function Grid(props: Props) {
   const { source, mode: modeFor, tree, pageSize, quiet, showsShapes, onLike, panel, end } = props;
+  const { onTurn, interlude } = props;
   const navigate = useNavigate();
   const boost = useBoost();
   const { path } = useWorkspace();
   const { index, setIndex, page, visitedRefs, patches, squares, suggestions, ended, pending } =
     usePages(source, boost.on, tree.level, !showsShapes);
   // What has not been drawn cannot be answered.
-  const onThisPage = useRegions(page && patches ? page.refs : []);
+  const onThisPage = useRegions(page && patches && !interlude ? page.refs : []).map((region) =>
+    asOnPage(region, page?.secondLookIds),
+  );
   const imageIds = new Set(onThisPage.map(({ image_id }) => image_id));
   const visited = useRegions([...new Set(visitedRefs)]).filter(({ image_id }) =>
     imageIds.has(image_id),
@@ -112,7 +120,7 @@ export function Grid(props: Props) {
 
   useEffect(() => {
     if (page || ended) source.onShow?.(page);
-  }, [source, page, ended]);
+  });
   useEffect(() => {
     const release = () => setPeeked(undefined);
     const onKeyUp = ({ key }: KeyboardEvent) => key.toLowerCase() === "v" && release();
@@ -124,13 +132,14 @@ export function Grid(props: Props) {
 
   const earlierPages = source.before?.count ?? 0;
   const pageNumber = earlierPages + index + 1;
-  function turnTo(next: number | undefined) {
+  function turnTo(next: number | undefined, isAnswered = false) {
     if (next === undefined || next === index) return;
     if (next < 0) return void (earlierPages && source.before?.turnBack());
     selection.clear();
     setIndex(next);
     setCursor(undefined);
     pointer.forget();
+    onTurn?.(isAnswered);
   }
   const onTarget = (act: (region: Region, at: number) => void) => () => {
     const at = peeked ?? cursor ?? pointer.hovered.current ?? -1;
@@ -157,11 +166,12 @@ export function Grid(props: Props) {
       const seen = glanced || regions.some(actions.isChanged);
       if (!regions.length || !seen || peeked !== undefined) return;
       if (answering) mode.finish.run();
-      turnTo(index + 1);
+      turnTo(index + 1, true);
     },
   };
+  const undo = undoShortcut(() => turnTo(actions.undo()));
   const onPage: Shortcut[] = [
-    undoShortcut(() => turnTo(actions.undo())),
+    undo,
     ...editsAll(mode.onPage),
     ...stepShortcuts(answering ? "Skip" : "Next", (by) => (page || by < 0) && turnTo(index + by)),
     boost,
@@ -215,12 +225,12 @@ export function Grid(props: Props) {
       },
     },
   ];
-  useShortcuts([finish, ...onPage, ...onPatches]);
+  useShortcuts(interlude ? [undo] : [finish, ...onPage, ...onPatches]);
 
   const unselect = { keys: [], shown: "Esc", label: "Unselect", run: selection.clear };
   const buttons = selected.length
     ? [unselect, ...chosenKeys.filter(({ keyOnly }) => !keyOnly).map(onChosen)]
-    : onPage.filter(({ keyOnly }) => !keyOnly);
+    : (interlude ? [undo] : onPage).filter(({ keyOnly }) => !keyOnly);
   const peekedRegion = regions[peeked ?? -1];
   return (
     <>
@@ -259,7 +269,8 @@ export function Grid(props: Props) {
             />
           ))}
         </div>
-        {!regions.length && (ended ? end : <Pending query={pending} what="the next patches" />)}
+        {interlude ||
+          (!regions.length && (ended ? end : <Pending query={pending} what="the next patches" />))}
         {peekedRegion && <Peek region={peekedRegion} picture={patches?.[peeked ?? -1]} />}
       </div>
       {described.length > 0 && (
@@ -276,7 +287,7 @@ export function Grid(props: Props) {
           <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
         ))}
         <span className={ui.spacer} />
-        {!ended && <span className={ui.muted}>Page {pageNumber}</span>}
+        {!ended && !interlude && <span className={ui.muted}>Page {pageNumber}</span>}
         {regions.length > 0 && <ShortcutButton shortcut={finish} primary />}
       </footer>
       <aside>

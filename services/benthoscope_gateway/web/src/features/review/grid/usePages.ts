@@ -53,11 +53,16 @@ export function usePages(source: Source, boost: boolean, level: string | null, s
   const suggestions = suggests ? (page?.suggestions ?? suggested.data) : NO_SUGGESTIONS;
 
   const { hasNextPage, isFetching, isError, fetchNextPage } = query;
-  const behind =
-    pages.length <= index + (source.learns ? 0 : 1) && hasNextPage && !isFetching && !isError;
+  const ahead = source.learns || pages.at(-1)?.waitsForTurn ? 0 : 1;
+  const behind = pages.length <= index + ahead && hasNextPage && !isFetching && !isError;
   useEffect(() => {
     if (behind) void fetchNextPage();
   }, [behind, fetchNextPage]);
+
+  // While the source is asked again for more, the end stays in view and does not flicker.
+  const endIndex = useRef<number>(undefined);
+  if (page) endIndex.current = undefined;
+  else if (query.isSuccess && !hasNextPage) endIndex.current = index;
 
   const retry = () => (query.data ? fetchNextPage() : query.refetch());
   return {
@@ -70,7 +75,7 @@ export function usePages(source: Source, boost: boolean, level: string | null, s
     patches: suggestions && shown?.pictures,
     squares: shown?.squares,
     suggestions,
-    ended: !page && query.isSuccess && !hasNextPage,
+    ended: endIndex.current === index && !isError,
     pending: page ? (patches.data ? suggested : patches) : { ...query, refetch: retry },
   };
 }
