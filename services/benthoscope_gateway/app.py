@@ -32,6 +32,7 @@ _ROUTES = [
     "outlines.routes",
     "jobs.routes",
     "review.routes",
+    "bulk.routes",
     "classification.routes",
     "triage.routes",
     "ecology.routes",

@@ -11,6 +11,8 @@ _KINDS = [
     "review.continuous.tasks:PROPOSE",
     "review.continuous.tasks:LOCATE",
     "review.continuous.tasks:DETECT",
+    "bulk.tasks:ACCEPT",
+    "bulk.tasks:TAKE_BACK",
     "classification.tasks:CLASSIFY",
     "triage.tasks:FINISH",
     "reports.tasks:REPORT",

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import httpx
 
+from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.client import Client
-from benthoscope.api.jobs import NewJob
+from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.triage import NewTriage
 from benthoscope.models import classifier_folder
 from benthoscope.models.detector_folder import GRAPH, MANIFEST, pack
 from benthoscope.models.embedders import Embedder
 from support.accounts import PASSWORD, Person, founder, http_client
+from support.scenes.spot_detector import lattice_detector
 from support.surveys import proposals, verdict
 
 ROLES = ["viewer", "annotator", "admin"]
@@ -21,7 +23,7 @@ SECRET = "confidential"  # in the name of all that the project holds
 _WITH_IDS = [
     f"{name}_id"
     for name in ("volume", "image", "job", "region", "task", "zone", "model", "classifier", "label")
-] + ["triage_id", "audit_id"]
+] + ["triage_id", "audit_id", "check_id"]
 
 # Each of these takes away what the routes before it need.
 _LAST = [
@@ -96,6 +98,13 @@ def _routes(ids, volume_name):
         "finish_triage": Route("admin"),
         "list_triage_items": Route("viewer"),
         "export_triage": Route("viewer"),
+        "get_bulk_status": Route("viewer"),
+        "start_bulk_check": Route("annotator", {}),
+        "get_bulk_check": Route("viewer"),
+        "next_sample_page": Route("annotator", {}),
+        "close_bulk_check": Route("annotator"),
+        "accept_in_bulk": Route("annotator"),
+        "take_back_bulk": Route("annotator"),
         "download_report": Route("viewer"),
         "get_optics": Route("viewer"),
         "get_frame": Route("viewer"),
@@ -231,6 +240,16 @@ def model_archive(volume_name):
     return pack({GRAPH: b"", MANIFEST: json.dumps(manifest).encode()})
 
 
+def _bulk_check(client, image_files):
+    volume = client.create_volume(f"{SECRET} in bulk")
+    client.upload_image(volume.id, *next(iter(image_files.items())))
+    model, settings = client.upload_model(lattice_detector("")), JobSettings(embed=False)
+    new = NewJob(volume_id=volume.id, start="model", model_id=model.id, settings=settings)
+    job = client.create_job(new)
+    client.wait(job.task.id)
+    return client.start_bulk_check(job.id, NewBulkCheck(precision=0.8, confidence=0.8))
+
+
 def _furnish(operator, token, folder, image_files):
     """A project with one of everything. Returns the ids, and a member for each role."""
     project_id = operator.create_project(SECRET).id
@@ -257,6 +276,7 @@ def _furnish(operator, token, folder, image_files):
         other_image = next(i for i in client.images(volume.id) if i.id != region.image_id)
         audit = client.create_audit(volume.id)
         unit = next(client.audit_units(audit.id))
+        check = _bulk_check(client, image_files)
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
     ids = {
         "project_id": project_id,
@@ -273,6 +293,7 @@ def _furnish(operator, token, folder, image_files):
         "triage_id": triage.id,
         "item_id": item.id,
         "audit_id": audit.id,
+        "check_id": check.id,
         "import_id": imported.import_id,
         "unit_id": unit.id,
         "zone_id": admin.post(f"/volumes/{volume.id}/zones", json=zone).json()["id"],

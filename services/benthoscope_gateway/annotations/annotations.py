@@ -71,8 +71,9 @@ def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally
         for _, own in groupby(session.execute(rows).yield_per(10_000), lambda row: row.id):
             counts.update({at_level.get(row.label_id) for row in own})
     is_automatic = t.Region.outline_source == OutlineSource.AUTOMATIC
-    parts = (func.count().filter(each) for each in (~FITTED, is_automatic, is_left_to_outline()))
-    total, unrefined, automatic, to_outline = session.execute(accepted.add_columns(*parts)).one()
+    kinds = ~FITTED, is_automatic, is_left_to_outline(), t.Region.is_bulk
+    parts = accepted.add_columns(*(func.count().filter(each) for each in kinds))
+    total, unrefined, automatic, to_outline, in_bulk = session.execute(parts).one()
     by_tag = accepted.join(t.RegionTag).add_columns(t.RegionTag.label_id)
     tags = Counter({key: n for n, key in session.execute(by_tag.group_by(t.RegionTag.label_id))})
     return Tally(
@@ -85,6 +86,7 @@ def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally
         notes=count(accepted.join(t.Note)),
         automatic_outlines=automatic,
         to_outline=to_outline,
+        in_bulk=in_bulk,
     )
 
 

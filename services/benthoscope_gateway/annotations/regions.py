@@ -150,6 +150,7 @@ def _show(
         track_length=track_length,
         opinions=opinions_of(verdicts, taxonomy),
         on_annotation=region.on_annotation,
+        in_bulk=region.is_bulk,
     )
 
 

@@ -110,7 +110,9 @@ def _checks(session: Session, volume: t.Volume) -> dict[int, _Check]:
     usable = select(t.Image.id).filter_by(volume_id=volume.id, unusable=False)
     imported = searched_by_imports(t.Import.volume_id == volume.id)
     whole = usable.where(t.Image.fully_searched | t.Image.id.in_(imported))
-    whole = whole.where(~t.Image.review_withdrawn)
+    # What was accepted in bulk is a detector's own word, and no truth to measure one by.
+    in_bulk = select(t.Region.id).filter_by(image_id=t.Image.id, is_bulk=True).correlate(t.Image)
+    whole = whole.where(~t.Image.review_withdrawn, ~in_bulk.exists())
     checks = {image_id: _Check([], None) for image_id in session.scalars(whole)}
     for image_ids in in_chunks(checks):
         for image_id, animal in found_in(session, image_ids):
@@ -197,15 +199,19 @@ def _figures(
 def _share_accepted(
     session: Session, found: Select[t.Score], image_ids: Collection[int]
 ) -> float | None:
-    """Return the precision, if no candidate waits. A second one on an animal is never offered."""
+    """Return the precision, if no candidate waits or was accepted in bulk.
+
+    A second one on an animal is never offered.
+    """
     region, counts = t.Region, Counter[tuple[Status, bool]]()
-    kinds = region.status, region.on_annotation
+    kinds = region.status, region.on_annotation, region.is_bulk
     rows = found.with_only_columns(*kinds, func.count(), maintain_column_froms=True).group_by(
         *kinds
     )
     for ids in in_chunks(image_ids):
-        for status, is_second, count in session.execute(rows.where(region.image_id.in_(ids))):
-            counts[status, is_second] += count
+        of_these = rows.where(region.image_id.in_(ids))
+        for status, is_second, is_bulk, count in session.execute(of_these):
+            counts[Status.UNREVIEWED if is_bulk else status, is_second] += count
     if not counts or counts[Status.UNREVIEWED, False]:
         return None
     return counts[Status.ACCEPTED, False] / counts.total()

@@ -16,6 +16,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.animals import Animal, match_marks
 from benthoscope_gateway.ecology.audits import counted_units
 from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
+from benthoscope_gateway.ecology.in_bulk import in_bulk_at_start, in_bulk_now
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 
 # With fewer units, or fewer marks of a label, the sample says too little about the misses.
@@ -23,6 +24,8 @@ _MIN_UNITS, _MIN_MARKS = 10, 5
 # Units that have come into the sample later may be missing from it, up to this share of it.
 _MOST_NEWCOMERS = 0.2
 _ROUNDING = 1e-6
+# An audit that leaves no room for this share of what was accepted in bulk contradicts it.
+_LEAST_RIGHT_IN_BULK = 0.5
 
 
 class UnitCounts(NamedTuple):
@@ -32,6 +35,7 @@ class UnitCounts(NamedTuple):
     likely: Counter[Key]
     marked: Counter[Key]
     missed: Counter[Key]  # of the marked
+    in_bulk: Counter[Key]  # of the found, at most. Like the likely ones, nobody has seen them.
 
 
 @dataclass
@@ -44,6 +48,8 @@ class Sample:
     image_ids: set[int] = field(default_factory=set)
     found: Counter[Key] = field(default_factory=Counter)  # when the audit began
     found_now: Counter[Key] = field(default_factory=Counter)
+    in_bulk_now: Counter[Key] = field(default_factory=Counter)
+    seen_elsewhere: Counter[Key] = field(default_factory=Counter)  # in units not audited
     predicted: Counter[Key] = field(default_factory=Counter)
     squares: Counter[Key] = field(default_factory=Counter)  # of the predictions
     most_likely: Counter[Key] = field(default_factory=Counter)
@@ -56,9 +62,11 @@ class Sample:
         self.found.update(unit.found)
         self.predicted.update(predicted)
         self.squares.update({key: n * n for key, n in predicted.items()})
-        self.most_likely |= unit.likely
+        self.most_likely |= unit.likely + unit.in_bulk
         if is_audited:
             self.audited.append(unit)
+        else:
+            self.seen_elsewhere.update(unit.found - unit.in_bulk)
 
     def frozen(self, key: Key) -> estimation.FrozenCounts:
         variance = self.squares[key] / self.units - (self.predicted[key] / self.units) ** 2
@@ -93,14 +101,15 @@ class Sample:
     def total(self, key: Key) -> estimation.Estimate:
         """Return the total, which is never below the animals that somebody has seen."""
         total = estimation.corrected_total(self.frozen(key), self.errors(key))
-        found_elsewhere = self.found[key] - sum(unit.found[key] for unit in self.audited)
-        least = max(self.marked(key) + found_elsewhere, self.found_now[key])
+        seen_now = self.found_now[key] - self.in_bulk_now[key]
+        least = max(self.marked(key) + self.seen_elsewhere[key], seen_now)
         return estimation.Estimate(*(max(each, least) for each in total))
 
     def contradiction(self, key: Key) -> str | None:
         """Say why the audit and the annotations cannot both be right, if they cannot."""
         most = estimation.corrected_total(self.frozen(key), self.errors(key)).high
-        if self.found_now[key] <= max(most, self.marked(key)) + _ROUNDING:
+        least = self.found_now[key] - (1 - _LEAST_RIGHT_IN_BULK) * self.in_bulk_now[key]
+        if least <= max(most, self.marked(key)) + _ROUNDING:
             return None
         if self.found_now[key] > self.found[key]:
             return "More have been found since the audit than it allows for. Start a new audit"
@@ -161,6 +170,8 @@ def corrections_of(session: Session, audit: t.Audit, counts: VolumeCounts) -> Co
     def count(animals: Iterable[Animal]) -> Counter[Key]:
         return Counter(key for animal in animals for key in counts.rows.keys_of(animal.label_ids))
 
+    then = in_bulk_at_start(session, audit, counts.rows)
+    now = in_bulk_now(session, audit.volume_id, counts.rows)
     for unit in counted_units(session, audit, counts.frames):
         marked, missed = [], []
         if unit.is_in_estimate:
@@ -169,14 +180,18 @@ def corrections_of(session: Session, audit: t.Audit, counts: VolumeCounts) -> Co
                     missed.append(mark)
                 else:
                     marked.append(_as_counted(mark, unit.found[index], counts.taxonomy))
+        found = count(unit.found)
+        in_bulk = found & then[unit.frame.id]
         unit_counts = UnitCounts(
-            count(unit.found), count(unit.likely), count(marked + missed), count(missed)
+            found, count(unit.likely), count(marked + missed), count(missed), in_bulk
         )
         for sample in (counted, scaled) if unit.frame.area_m2 else (counted,):
             sample.add(unit.frame.id, unit_counts, unit.is_in_estimate)
             sample.newcomers += unit.is_newcomer
     for sample in (counted, scaled):
         sample.found_now = found_on(frames[image_id] for image_id in sample.image_ids)
+        for image_id in sample.image_ids & now.keys():
+            sample.in_bulk_now.update(now[image_id])
     area_m2 = sum(frames[image_id].area_m2 or 0 for image_id in scaled.image_ids)
     return Corrections(counted, scaled, area_m2, len(frames) - len(counted.image_ids))
 

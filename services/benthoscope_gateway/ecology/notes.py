@@ -180,10 +180,13 @@ def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCount
         .join(t.Agent)
         .where(t.Agent.kind.in_([AgentKind.PERSON, AgentKind.IMPORTED]))
     )
-    unseen = count(t.Region.status == Status.ACCEPTED, ~by_people.exists())
+    unseen = count(t.Region.status == Status.ACCEPTED, ~t.Region.is_bulk, ~by_people.exists())
     is_undecided = t.Region.status.in_([Status.DISPUTED, Status.UNSURE])
     return given_up_imports(session, volume) + _nonzero_notes(
         {
+            "Annotations that are a detector's, accepted in bulk after a check of a sample": count(
+                t.Region.status == Status.ACCEPTED, t.Region.is_bulk.is_(True)
+            ),
             "Annotations that only models or programs have accepted": unseen,
             "Likely duplicates, which count until they are merged on the Duplicates page": (
                 count_surplus(session, volume.id)

@@ -42,8 +42,39 @@ def _graph():
     return export(detect, [*inputs, tf.TensorSpec([], tf.float32, "min_score")])
 
 
+@cache
+def _lattice_graph():
+    def detect(image, min_score):
+        rows, columns = (tf.range(10, tf.shape(image)[axis] - 9, 20) for axis in (1, 2))
+        at = tf.reshape(tf.stack(tf.meshgrid(rows, columns), -1), [-1, 2])
+        centres = tf.cast(at[:, ::-1], tf.float32)
+        brightness = tf.cast(
+            tf.reshape(tf.transpose(image[0, 10:-9:20, 10:-9:20, 0]), [-1]), tf.float32
+        )
+        noise = 0.618 * brightness + 0.0137 * centres[:, 0] + 0.0291 * centres[:, 1]
+        noise -= tf.cast(tf.cast(noise, tf.int32), tf.float32)
+        return {
+            "boxes": tf.concat([centres - 6, centres + 6], 1),
+            "scores": 0.55 + 0.44 * noise + 0 * min_score,
+            "classes": tf.zeros_like(noise),
+            "masks": tf.ones([tf.size(noise), 8, 8]),
+        }
+
+    inputs = [tf.TensorSpec([1, None, None, 3], tf.uint8, "image")]
+    return export(detect, [*inputs, tf.TensorSpec([], tf.float32, "min_score")])
+
+
 def spot_detector(*labels):
     """Return the archive of a model that was taught those labels, and calls a spot the first."""
+    return _archive(_graph(), labels)
+
+
+def lattice_detector(label):
+    """Return the archive of a model that finds something every 20 px, with scores from 0.55."""
+    return _archive(_lattice_graph(), [label])
+
+
+def _archive(graph, labels):
     provenance = {
         **dict.fromkeys(("benthoscope_version", "tensorflow_version"), "0"),
         **dict.fromkeys(("images", "hard_negatives", "held_out", "steps", "seed"), 0),
@@ -56,4 +87,4 @@ def spot_detector(*labels):
     }
     manifest = {"detector": "maskrcnn", "labels": labels, "scales": [1], "provenance": provenance}
     manifest |= {"max_radius_px": 50, "min_score": 0.5}
-    return pack({GRAPH: _graph(), MANIFEST: json.dumps(manifest).encode()})
+    return pack({GRAPH: graph, MANIFEST: json.dumps(manifest).encode()})

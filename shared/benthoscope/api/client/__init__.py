@@ -2,6 +2,7 @@
 
 from benthoscope.api.client.accounts import AccountsClient
 from benthoscope.api.client.annotations import AnnotationsClient
+from benthoscope.api.client.bulk import BulkClient
 from benthoscope.api.client.classification import ClassificationClient
 from benthoscope.api.client.ecology import EcologyClient
 from benthoscope.api.client.exchange import ExchangeClient
@@ -17,6 +18,7 @@ from benthoscope.api.client.volumes import VolumesClient
 class Client(
     AccountsClient,
     AnnotationsClient,
+    BulkClient,
     ClassificationClient,
     EcologyClient,
     ExchangeClient,

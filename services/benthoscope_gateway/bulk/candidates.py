@@ -1,0 +1,62 @@
+"""The candidates that a check may cover, and those that it must leave to the queue."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Row, Select, exists
+from sqlalchemy.orm import Session
+
+from benthoscope.api.review import Status
+from benthoscope.geometry.duplicates import pairs_among, pairs_between
+from benthoscope.geometry.same_animal import LIKELY_DUPLICATE
+from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS, circles_of, regions_on
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.jobs.finishing import is_waiting
+from benthoscope_gateway.review.scores import BEST_FIRST, scores_of
+
+# A region's id, and the columns of its circle.
+Candidate = Row[*tuple[Any, ...]]
+CANDIDATE_COLUMNS = (t.Region.id, *CIRCLE_COLUMNS)
+
+
+def is_untouched() -> tuple[ColumnElement[bool], ...]:
+    """Return the conditions that a region waits for an answer, and has been on nobody's page."""
+    return *is_waiting(), ~exists().where(t.View.region_id == t.Region.id).correlate(t.Region)
+
+
+def pool(job_id: int, round_number: int, min_score: float) -> Select[t.Score]:
+    return scores_of(job_id, round_number).where(t.Score.value >= min_score, *is_untouched())
+
+
+def is_member_of(check: t.BulkCheck) -> ColumnElement[bool]:
+    own = t.BulkMember.region_id == t.Region.id, t.BulkMember.check_id == check.id
+    return exists().where(*own).correlate(t.Region)
+
+
+def next_candidates(session: Session, check: t.BulkCheck, count: int) -> list[Candidate]:
+    """Return the best that are no members yet, without any that may repeat an animal."""
+    left = pool(check.job_id or 0, check.round, check.min_score).where(~is_member_of(check))
+    query = left.with_only_columns(*CANDIDATE_COLUMNS).order_by(*BEST_FIRST)
+    may_be_annotated = (t.Region.status == Status.ACCEPTED) | (
+        (t.Region.status == Status.UNREVIEWED) & is_member_of(check)
+    )
+    wanted = count + count // 4
+    while True:
+        rows = session.execute(query.limit(wanted)).all()
+        kept = apart_from(session, rows, may_be_annotated)
+        repeats = {later for _, later in pairs_among(LIKELY_DUPLICATE, circles_of(kept))}
+        kept = [row for index, row in enumerate(kept) if index not in repeats]
+        if len(kept) >= count or len(rows) < wanted:
+            return kept[:count]
+        wanted = 2 * wanted
+
+
+def apart_from(
+    session: Session, candidates: Sequence[Candidate], others: ColumnElement[bool]
+) -> list[Candidate]:
+    """Leave out the candidates that are likely duplicates of a region that meets the condition."""
+    near = regions_on(session, {each.image_id for each in candidates}, others)
+    is_apart = np.ones(len(candidates), bool)
+    is_apart[pairs_between(LIKELY_DUPLICATE, circles_of(candidates), circles_of(near))[:, 0]] = 0
+    return [each for each, keeps in zip(candidates, is_apart, strict=True) if keeps]

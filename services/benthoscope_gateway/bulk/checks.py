@@ -1,0 +1,162 @@
+"""Starting, showing and closing checks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api import bulk as api
+from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.jobs import ACTIVE_STATES
+from benthoscope.api.review import Author, Decision, Status
+from benthoscope.errors import ConflictError, ForbiddenError
+from benthoscope.models.detector_folder import Manifest
+from benthoscope.wording import counted
+from benthoscope_gateway.bulk.bound import Terms
+from benthoscope_gateway.bulk.candidates import pool
+from benthoscope_gateway.bulk.members import Members, load_members, terms_of
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.http.access import Caller, ensure_agent
+from benthoscope_gateway.jobs.jobs import detector_round, settings_of
+
+
+class Search(NamedTuple):
+    """A job's latest round that has a detector."""
+
+    job: t.Job
+    round: int
+    tasks: list[t.Task]  # oldest first
+    model: t.Model
+    manifest: Manifest
+
+    def count_candidates(self, session: Session) -> int:
+        waiting = pool(self.job.id, self.round, self.manifest.min_score)
+        return session.scalars(waiting.with_only_columns(func.count(t.Region.id))).one()
+
+
+def checks_of(session: Session, job: t.Job) -> list[t.BulkCheck]:
+    """Return the job's checks, and those of deleted jobs, which can still be taken back."""
+    own = (t.BulkCheck.job_id == job.id) | t.BulkCheck.job_id.is_(None)
+    checks = select(t.BulkCheck).filter_by(volume_id=job.volume_id).where(own)
+    return [*session.scalars(checks.order_by(t.BulkCheck.id))]
+
+
+def state_of(check: t.BulkCheck) -> api.CheckState:
+    """Deleting a job deletes its waiting candidates, which ends an open check."""
+    is_orphan = check.job_id is None and check.state == api.CheckState.OPEN
+    return api.CheckState.CLOSED if is_orphan else check.state
+
+
+def search_to_check(session: Session, job: t.Job) -> Search:
+    """Return the search that a new check would cover, or raise why there can be none now."""
+    if (number := detector_round(session, job)) is None:
+        raise ConflictError("No detector of this job has searched yet")
+    own = select(t.Task).filter_by(job_id=job.id, round=number).order_by(t.Task.id)
+    tasks = [*session.scalars(own)]
+    states = {state_of(check) for check in checks_of(session, job) if check.job_id}
+    if states & {api.CheckState.OPEN, api.CheckState.ACCEPTING, api.CheckState.TAKING_BACK}:
+        raise ConflictError("The job has a check that is not finished. Finish that one first")
+    # The walk goes from the best candidate down, so it needs them all.
+    if any(task.state in ACTIVE_STATES for task in tasks):
+        raise ConflictError("The detector is still searching. A check can start when it is done")
+    model = session.get_one(t.Model, next(task.model_id for task in tasks if task.model_id))
+    return Search(job, number, tasks, model, Manifest.model_validate(model.manifest))
+
+
+def start_check(session: Session, caller: Caller, job: t.Job, new: api.NewBulkCheck) -> t.BulkCheck:
+    require_judge(session, caller)
+    lock(session, t.Job, job.id)
+    search = search_to_check(session, job)
+    size = search.count_candidates(session)
+    terms = Terms.for_pool(max(size, 1), new.precision, new.confidence)
+    if not terms.can_pass(size):
+        raise ConflictError(
+            f"A sample of {counted(size, 'candidate')} cannot show a precision of "
+            f"{100 * new.precision:g}%. Review them one by one, or ask for less"
+        )
+    # Each check of a volume has fresh coins, and a job that is run again has the same ones.
+    earlier = select(func.count(t.BulkCheck.id)).filter_by(volume_id=job.volume_id)
+    seeds = np.random.default_rng([settings_of(job).seed, session.scalars(earlier).one()])
+    check = t.BulkCheck(
+        volume_id=job.volume_id,
+        job_id=job.id,
+        round=search.round,
+        detector=ensure_agent(session, caller, f"Detector {search.model.id}", AgentKind.MODEL),
+        min_score=search.manifest.min_score,
+        precision=terms.precision,
+        confidence=terms.confidence,
+        stake=terms.stake,
+        seed=int(seeds.integers(2**31)),
+    )
+    session.add(check)
+    session.flush()
+    return check
+
+
+def require_judge(session: Session, caller: Caller) -> None:
+    if session.get_one(t.Agent, caller.agent_id).kind == AgentKind.MODEL:
+        raise ForbiddenError("A model cannot check a detector's candidates")
+
+
+def require_open(check: t.BulkCheck) -> None:
+    if state_of(check) != api.CheckState.OPEN:
+        raise ConflictError("This check has ended. Start another one")
+
+
+def close_check(session: Session, check: t.BulkCheck) -> None:
+    """End a locked check without accepting anything. Doing it again changes nothing."""
+    if state_of(check) != api.CheckState.CLOSED:
+        require_open(check)
+        end_check(check, load_members(session, check), api.CheckState.CLOSED)
+
+
+def end_check(check: t.BulkCheck, members: Members, state: api.CheckState) -> None:
+    check.sampled, check.wrong = members.sampled, members.wrong
+    check.state, check.is_walk_over = state, True
+
+
+def precision_bound(count: int, most_wrong: int) -> float | None:
+    return max(1 - most_wrong / count, 0) if count else None
+
+
+def show_check(session: Session, check: t.BulkCheck) -> api.BulkCheck:
+    sampled, wrong, is_done = check.sampled, check.wrong, True
+    count, most_wrong, standing = check.accepted, check.most_wrong, 0
+    if state_of(check) == api.CheckState.OPEN:
+        members, terms = load_members(session, check), terms_of(check)
+        sampled, wrong = members.sampled, members.wrong
+        _, count, most_wrong = terms.passed(members.walk) or (0, 0, 0)
+        is_over = check.is_walk_over or terms.is_hopeless(members.walk)
+        is_done = is_over and not (members.unanswered_ids or members.rejected_once_ids)
+    elif count:
+        standing = count_standing(session, check)
+    return api.BulkCheck(
+        id=check.id,
+        job_id=check.job_id,
+        round=check.round,
+        state=state_of(check),
+        created_at=check.created_at,
+        detector=Author.model_validate(check.detector),
+        precision=check.precision,
+        confidence=check.confidence,
+        seed=check.seed,
+        sampled=sampled,
+        wrong=wrong,
+        is_sample_done=is_done,
+        count=count,
+        precision_bound=precision_bound(count, most_wrong),
+        standing=standing,
+    )
+
+
+def count_standing(session: Session, check: t.BulkCheck) -> int:
+    """Count the annotations that the check has accepted, and that nobody has answered since."""
+    if check.state == api.CheckState.TAKEN_BACK:
+        return 0
+    accepts = select(func.count(t.Verdict.region_id.distinct())).filter_by(
+        volume_id=check.volume_id, source=check.name, decision=Decision.ACCEPT
+    )
+    standing = accepts.join(t.Region).where(t.Region.is_bulk, t.Region.status == Status.ACCEPTED)
+    return session.scalars(standing).one()
