@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
 from benthoscope.formats.names import relative_name
 from benthoscope.labels.lineages import TreeLabel, folded, tree_of
@@ -33,6 +34,16 @@ class Place:
 class Outgoing:
     place: Place
     label_id: int
+
+    @property
+    def is_a_models(self) -> bool:
+        return self.place.mark.author_kind == AgentKind.MODEL
+
+    @property
+    def confidence(self) -> float:
+        """The other server credits the token's owner, so only this tells what is a model's."""
+        score = self.place.mark.score
+        return min(max(round(score, 2), 0), 0.99) if self.is_a_models and score else 1
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,16 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 
 from benthoscope.api.accounts import Role
-from benthoscope.api.exchange import NOTES_HEADER, Format, Searched
+from benthoscope.api.exchange import NOTES_HEADER, Content, Format, Searched
 from benthoscope.api.review import Status
 from benthoscope.errors import naming
 from benthoscope.formats import files as formats
+from benthoscope.formats.declaration import Writer
 from benthoscope.formats.marks import Mark
 from benthoscope.formats.questions import Reading
 from benthoscope.formats.registry import WRITERS
+from benthoscope.wording import counted
+from benthoscope_gateway.bulk.wording import count_in_bulk
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange import exports
 from benthoscope_gateway.exchange.annotation_writer import Source
@@ -102,6 +105,8 @@ def export_file(attempt: Attempt) -> None:
     with backends.db.snapshot() as session:
         context = exports.context_of(session, volume, images)
         context.notes += exports.level_notes(session, volume, asked.level)
+        if writer.content == Content.ANNOTATIONS and (in_bulk := count_in_bulk(session, volume.id)):
+            context.notes.append(_bulk_note(writer, in_bulk))
         accepted = select(func.count(t.Region.id)).filter_by(status=Status.ACCEPTED)
         total = session.scalars(accepted.join(t.Image).filter_by(volume_id=volume.id)).one()
     if writer.numbers_classes:
@@ -115,6 +120,13 @@ def export_file(attempt: Attempt) -> None:
     with attempt.transaction() as (_, task):
         attempt.report(task, total, total)
         attempt.finish_phase(task, result)
+
+
+def _bulk_note(writer: Writer, count: int) -> str:
+    what = f"The file has {counted(count, 'annotation')} that a detector accepted in bulk, unseen"
+    if writer.holds_authors:
+        return f"{what}. It names the detector as their author"
+    return f"{what}. This format names no authors, so say so if you pass it on. CSV and COCO do"
 
 
 def _reporting(

@@ -14,6 +14,7 @@ from benthoscope.api.progress import Effort
 from benthoscope.api.review import Decision, Origin, RejectKind
 from benthoscope.models.classifier_folder import ClassifierManifest
 from benthoscope.models.detector_folder import Manifest
+from benthoscope_gateway.bulk.wording import Confirmation, confirmations_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.path import optics_of, rules_of
 from benthoscope_gateway.jobs.effort import effort_of, is_answered
@@ -36,6 +37,7 @@ class History:
     detectors: dict[int, Manifest]
     classifiers: dict[int, ClassifierManifest]
     triages: list[t.Triage]
+    confirmations: list[Confirmation]
     # For each agent: answered views, standing verdicts by decision, triage answers and seconds.
     work: dict[t.Agent, Counter[str]]
     imported_verdicts: int
@@ -63,6 +65,7 @@ def history_of(session: Session, volume: t.Volume) -> History:
             if model not in detectors
         },
         triages=[*session.scalars(triages)],
+        confirmations=confirmations_of(session, volume.id),
         work=_work(session, volume),
         imported_verdicts=session.scalar(verdicts.where(t.Verdict.origin == Origin.IMPORT)) or 0,
         zones=[*session.scalars(select(t.Zone).filter_by(volume_id=volume.id))],

@@ -10,6 +10,7 @@ from benthoscope.api.review import OutlineSource
 from benthoscope.labels.taxonomy import OBJECT, listed
 from benthoscope.models.detector_folder import Manifest, Origin
 from benthoscope.wording import counted
+from benthoscope_gateway.bulk.wording import in_a_paper
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.reports.credits import name_of
@@ -126,6 +127,7 @@ def _review(survey: Survey, history: History) -> Iterator[str]:
         yield "Accepted regions were counted, and disputed or unsure ones were not."
     else:
         yield "No region has been reviewed."
+    yield from map(in_a_paper, history.confirmations)
     if finished := [triage for triage in history.triages if triage.finished_at]:
         items = counted(sum(triage.item_count for triage in finished), "item")
         policies = ", ".join(sorted({triage.policy for triage in finished}))

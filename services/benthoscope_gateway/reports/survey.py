@@ -74,6 +74,13 @@ class DescribedAnimal(NamedTuple):
     note: str | None
 
 
+class BulkAnimal(NamedTuple):
+    """An annotation that is a detector's, accepted in bulk."""
+
+    frame: FrameCounts
+    labels: set[int | None]  # at the report's level
+
+
 class Quotient(NamedTuple):
     found: int
     area_m2: float | None
@@ -93,6 +100,7 @@ class Survey:
     lengths: list[DrawnLength]
     outlined: list[OutlinedAnimal]
     described: list[DescribedAnimal]
+    in_bulk: dict[int, BulkAnimal]  # by region id
     auditors: dict[t.Agent, int]  # with the units that each has finished
     notes: list[str]
 
@@ -154,6 +162,7 @@ def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
         lengths=_drawn_lengths(session, volume, counts),
         outlined=[*_outlined(session, volume, counts)],
         described=[*_described(session, volume, counts)],
+        in_bulk=_in_bulk(session, volume, counts),
         auditors=auditors,
         notes=notes,
     )
@@ -227,6 +236,11 @@ def _described(
     tags, notes = tags_of(session, ids), notes_of(session, ids)
     for key, frame, labels, given in animals:
         yield DescribedAnimal(frame, labels, given, [*tags[key]], notes.get(key))
+
+
+def _in_bulk(session: Session, volume: t.Volume, counts: VolumeCounts) -> dict[int, BulkAnimal]:
+    animals = labelled(session, annotations_of(volume).where(t.Region.is_bulk), counts)
+    return {key: BulkAnimal(frame, labels) for key, frame, labels, _ in animals}
 
 
 def _auditors(session: Session, audit_id: int) -> dict[t.Agent, int]:

@@ -1,12 +1,13 @@
 """The report's tables, as a zip of CSV files."""
 
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import IO
 
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts, Interval
+from benthoscope.api.ecology import Abundance, FrameCounts, Interval
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope.metadata.attributes import cells_of, columns_of, titles_for
 from benthoscope_gateway.db import tables as t
@@ -71,7 +72,9 @@ def _counts(survey: Survey) -> Rows:
         *("counted", "unusable", "overlap_checked", "overlaps", "area_m2", "scale_source", "found"),
         *(f"found: {label.name}" for label in labels),
         *("reviewed_by", "scale_hold", "altitude_m", "metres_per_px", "image_area_m2"),
+        "found_in_bulk",
     )
+    in_bulk = Counter(animal.frame.id for animal in survey.in_bulk.values())
     columns = columns_of(frame.attributes for frame in frames)
     yield *header, *titles_for(columns.values(), taken=header)
     for frame in frames:
@@ -89,8 +92,18 @@ def _counts(survey: Survey) -> Rows:
             *counts,
             *(frame.reviewed_by, frame.scale_hold, frame.altitude_m),
             *_rounded(frame.metres_per_px, _image_area_m2(frame)),
+            in_bulk[frame.id],
             *cells_of(frame.attributes, columns),
         )
+
+
+def _bulk_by_transect(survey: Survey, of: Abundance) -> Counter[str | None]:
+    """Count the row's annotations that a detector has accepted in bulk."""
+    return Counter(
+        animal.frame.transect
+        for animal in survey.in_bulk.values()
+        if of is survey.summary.all or of.label_id in animal.labels
+    )
 
 
 def _abundance(survey: Survey) -> Rows:
@@ -100,6 +113,7 @@ def _abundance(survey: Survey) -> Rows:
         *(f"{name}{end}" for name in estimates for end in ("", "_low", "_high")),
         *("no_estimate_because", "transects", "transect_mean_found_per_m2", "transect_sd"),
         *("kind", "density_frames", "density_found", "density_area_m2", "no_density_because"),
+        "found_in_bulk",
     )
     for each in (survey.summary.all, *survey.summary.labels):
         spread = each.between_transects
@@ -109,23 +123,26 @@ def _abundance(survey: Survey) -> Rows:
             *((spread.transects, *_rounded(spread.mean, spread.sd)) if spread else [None] * 3),
             *(each.kind, each.density_frames, each.density_found),
             *(*_rounded(each.density_area_m2), each.no_density),
+            _bulk_by_transect(survey, each).total(),
         )
 
 
 def _transects(survey: Survey) -> Rows:
     summary = survey.summary
-    yield "transect", "reviewed_frames", "area_m2", "label", "found", "found_per_m2"
+    yield "transect", "reviewed_frames", "area_m2", "label", "found", "found_per_m2", "has_bulk"
+    rows = [(each, _bulk_by_transect(survey, each)) for each in (summary.all, *summary.labels)]
     for transect in summary.transects:
-        for each in (summary.all, *summary.labels):
+        for each, in_bulk in rows:
             found, area_m2, density = survey.on_transect(transect, each)
             area, per_m2 = _rounded(area_m2, density)
-            yield transect.name, transect.frames, area, each.name, found, per_m2
+            has_bulk = int(transect.name in in_bulk)
+            yield transect.name, transect.frames, area, each.name, found, per_m2, has_bulk
 
 
 def _lengths(survey: Survey) -> Rows:
     yield (
         *("filename", "transect", "region_id", "label", "length_px", "length_mm"),
-        *("scale_source", "author", "author_kind"),
+        *("scale_source", "author", "author_kind", "in_bulk"),
     )
     for length in survey.lengths:
         for name in sorted(map(survey.counts.name, length.labels)):
@@ -133,13 +150,14 @@ def _lengths(survey: Survey) -> Rows:
                 *(length.frame.filename, length.frame.transect, length.region_id, name),
                 *_rounded(length.pixels, length.millimetres),
                 *(length.frame.scale_source, name_of(length.author), length.author.kind),
+                int(length.region_id in survey.in_bulk),
             )
 
 
 def _sizes(survey: Survey) -> Rows:
     yield (
         *("filename", "transect", "region_id", "label", "outline_source"),
-        *("length_cm", "width_cm", "area_cm2", "is_cut_off", "scale_source"),
+        *("length_cm", "width_cm", "area_cm2", "is_cut_off", "scale_source", "in_bulk"),
     )
     for region_id, frame, labels, _, source, size in survey.outlined:
         for name in sorted(map(survey.counts.name, labels)):
@@ -147,7 +165,7 @@ def _sizes(survey: Survey) -> Rows:
                 yield (
                     *(frame.filename, frame.transect, region_id, name, source),
                     *(size.length_cm, size.width_cm, size.area_cm2, int(size.is_cut_off)),
-                    frame.scale_source,
+                    *(frame.scale_source, int(region_id in survey.in_bulk)),
                 )
 
 

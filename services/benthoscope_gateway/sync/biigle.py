@@ -221,7 +221,11 @@ class Biigle:
 
     def create(self, batch: Sequence[Outgoing]) -> list[str]:
         entries = [
-            {"image_id": each.place.image_id, "label_id": each.label_id, "confidence": 1}
+            {
+                "image_id": each.place.image_id,
+                "label_id": each.label_id,
+                "confidence": each.confidence,
+            }
             | self._shape_of(each.place)
             for each in batch
         ]
@@ -232,7 +236,7 @@ class Biigle:
         return [str(key) for key in sorted(annotation.id for annotation in created)]
 
     def attach(self, annotation: str, outgoing: Outgoing) -> None:
-        label = {"label_id": outgoing.label_id, "confidence": 1}
+        label = {"label_id": outgoing.label_id, "confidence": outgoing.confidence}
         self.web.post(f"/api/v1/image-annotations/{int(annotation)}/labels", label, _Named)
 
     def move(self, annotation: str, place: Place) -> None:

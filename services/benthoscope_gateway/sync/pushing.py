@@ -200,9 +200,12 @@ def _to_send(
     The other server credits the token's owner, so what no person has accepted is sent only with
     `everything`.
     """
-    by_image, elsewhere, unchecked = defaultdict(list), 0, 0
+    by_image, elsewhere, unchecked, by_models = defaultdict(list), 0, 0, 0
     for marks in annotations:
         accepted = [m for m in marks if everything or m.author_kind == AgentKind.PERSON]
+        # The first mark stands for the annotation, which is a model's only if it is no person's.
+        if any(mark.author_kind == AgentKind.PERSON for mark in accepted):
+            accepted.sort(key=lambda mark: mark.author_kind == AgentKind.MODEL)
         if accepted or int(marks[0].group) in linked_ids:
             tags = tags_as_labels(marks)
             accepted += [m for m in tags if everything or m.author_kind == AgentKind.PERSON]
@@ -210,10 +213,16 @@ def _to_send(
             elsewhere += 1
         elif accepted:
             by_image[marks[0].filename].append(accepted)
+            by_models += accepted[0].author_kind == AgentKind.MODEL
         else:
             unchecked += 1
     _leave_out(ours, elsewhere, "on images that the server does not have")
     _leave_out(ours, unchecked, "that no person has accepted here, such as imported ones")
+    if by_models:
+        ours.notes.append(
+            f"Only a model has accepted {counted(by_models, 'annotation')}. The server will name "
+            "you as the author, so the model's score is sent as the confidence"
+        )
     return by_image
 
 

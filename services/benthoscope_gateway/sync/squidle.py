@@ -307,8 +307,8 @@ class Squidle:
         return {
             "annotation_set_id": self._suggestions_id,
             "label_id": outgoing.label_id,
-            "likelihood": 1.0,
-            "needs_review": False,
+            "likelihood": float(outgoing.confidence),
+            "needs_review": outgoing.is_a_models,
         }
 
     def _find_suggestions(self) -> int | None:

@@ -80,6 +80,8 @@ class Writer:
     holds_tags: bool = False
     holds_details: bool = False
     holds_points: bool = False
+    # Otherwise the user is told if the file hides that a detector alone has accepted something.
+    holds_authors: bool = True
     needs_image_urls: bool = False
     # It uses `Context.class_number`, to which a volume's export then gives the project's numbers.
     numbers_classes: bool = False

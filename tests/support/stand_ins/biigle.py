@@ -37,6 +37,7 @@ class Biigle(StandIn):
         self.images = dict(enumerate(files, start=71))
         self.files, self.redirects, self.tiles, self.tiled = files, {}, {}, {}
         self.annotations, self._ids = [], count(900)
+        self.confidences = []  # of the annotations that were created through the API
         self.volume = {"id": 12, "name": "Dive 12", "media_type_id": 1, "url": "local://dive12"}
         self.roles, self.trees = {5: "editor", 6: "guest"}, {5: LABELS, 6: [GUESTS_LABEL]}
         self.image_labels = {}
@@ -152,6 +153,7 @@ class Biigle(StandIn):
             require(new["image_id"] in self.images and 0 <= new["confidence"] <= 1, "Invalid")
             self._require_usable(new["label_id"])
             require(_is_valid(names[new["shape_id"]], new["points"]), "Invalid points")
+        self.confidences += [new["confidence"] for new in request.body]
         created = [
             self.draw(new["image_id"], names[new["shape_id"]], new["points"], new["label_id"])
             for new in request.body

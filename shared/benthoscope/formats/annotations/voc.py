@@ -308,4 +308,5 @@ WRITER = Writer(
     ending="voc.zip",
     write_files=write,
     folder_entries=(_FOLDER, "ImageSets"),
+    holds_authors=False,
 )

@@ -17,4 +17,5 @@ WRITER = Writer(
     folder_entries=("labels", "data.yaml", "classes.txt"),
     write_files=write,
     numbers_classes=True,
+    holds_authors=False,
 )
