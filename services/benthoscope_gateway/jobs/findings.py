@@ -30,6 +30,9 @@ from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.labels.tree import ensure_label, taxonomy_of
 
+# She has accepted the circle that she saw, so one of a wholly different size is something else.
+_REFIT_RATIO = 2
+
 
 class _Known(NamedTuple):
     """A region that an image has already."""
@@ -61,11 +64,12 @@ def store_findings(
     task: t.Task,
     results: Sequence[ImageResult],
     embedder_key: str,
-    refits: bool = False,
+    refits_from: float | None = None,
 ) -> None:
     """Store the results of different images. The caller holds the images' locks.
 
-    With `refits`, the annotations whose circles nobody has fitted take the detector's shapes.
+    An annotation whose circle nobody has fitted takes the shape of a finding that scores at least
+    `refits_from`.
     """
     known = _known_regions(session, [result.image_id for result in results if result.findings])
     found = [each for result in results for each in _matched(result, known[result.image_id])]
@@ -73,7 +77,8 @@ def store_findings(
     rows = [{"image_id": each.result.image_id, **_shape_columns(each)} for each in new]
     new_ids = iter(insert_rows(session, t.Region, rows, created_at=now()))
     reshaped, vectors = {}, defaultdict[int, dict[int, bytes]](dict)
-    refitted = _refitted(session, task, found) if refits else set()
+    sure = [each for each in found if refits_from and each.finding.score >= refits_from]
+    refitted = _refitted(session, task, sure) if sure else set()
     for each in found:
         each.region_id = each.known.id if each.known else next(new_ids)
         # A detector's circle is better than a proposal's, but what was seen stays as it was.
@@ -132,6 +137,7 @@ def _refitted(session: Session, task: t.Task, found: Sequence[_Found]) -> set[in
         each.known.id: each.finding.label
         for each in found
         if each.known and each.known.is_accepted and each.known.is_unfitted
+        if 1 / _REFIT_RATIO < each.finding.circle.r / each.known.r < _REFIT_RATIO
     }
     imported = select(t.Verdict.region_id).filter_by(origin=Origin.IMPORT)
     refitted = names.keys() - {*session.scalars(imported.where(among(t.Verdict.region_id, names)))}

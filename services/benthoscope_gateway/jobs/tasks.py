@@ -248,9 +248,9 @@ def search(attempt: Attempt) -> None:
         with attempt.backends.db.reading() as session:
             return heights.zooms_to(session, height_m, [image.id for image in images])
 
-    deadline = method_of_detector(Manifest.model_validate(model.manifest)).deadline(
-        BATCH_DEADLINE_S
-    )
+    manifest = Manifest.model_validate(model.manifest)
+    deadline = method_of_detector(manifest).deadline(BATCH_DEADLINE_S)
+    refits_from = manifest.min_score if refits else None
     fan_out_images(
         attempt,
         attempt.backends.detection,
@@ -258,7 +258,7 @@ def search(attempt: Attempt) -> None:
             request(images=images, image_zooms=zooms(images)),
             timeout=batch_deadline(images, deadline),
         ),
-        partial(store_findings, embedder_key=embedder_key, refits=refits),
+        partial(store_findings, embedder_key=embedder_key, refits_from=refits_from),
     )
 
 
