@@ -10,6 +10,7 @@ from benthoscope.api.progress import Advice, ReviewProgress
 from benthoscope.api.review import QueuePage, Region, ReviewStage
 from benthoscope.errors import BenthoscopeError
 from benthoscope_cli.progress import say
+from benthoscope_cli.simulation.bulk import confirm_in_bulk
 from benthoscope_cli.simulation.reviewer import PAGE, SimulatedReviewer
 from benthoscope_cli.workspace import Workspace
 
@@ -115,7 +116,7 @@ class ContinuousRun:
             self._let_the_machine_finish()
 
         self._let_the_machine_finish()
-        raise BenthoscopeError("Confirming in bulk is not available")
+        return confirm_in_bulk(self._client, self._job_id, answer)
 
     def _look_at(self, patches: int, shown_at: float) -> None:
         self._looking_s += patches * self._pace_s

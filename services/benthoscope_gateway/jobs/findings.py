@@ -97,13 +97,14 @@ def store_findings(
 def _known_regions(session: Session, image_ids: Sequence[int]) -> dict[int, list[_Known]]:
     """Return each image's regions, oldest first."""
     # What is on someone's screen is as good as judged: the answer will be about that circle.
-    is_shown = exists().where(t.View.region_id == t.Region.id)
+    is_shown = exists().where(t.View.region_id == t.Region.id) | t.BulkMember.holds_region()
     regions = select(
         *CIRCLE_COLUMNS,
         t.Region.id,
         t.Region.status == Status.ACCEPTED,
         (t.Region.status == Status.UNREVIEWED) & ~is_shown,
-        t.Region.is_unfitted,
+        # The bound on the precision of those in bulk is about the circles that were sampled.
+        t.Region.is_unfitted & ~t.Region.is_bulk,
     ).where(t.Region.image_id.in_(image_ids))
     known = defaultdict(list)
     for region in map(_Known._make, session.execute(regions.order_by(t.Region.id)).all()):

@@ -85,7 +85,7 @@ def resize_unseen(session: Session, round_: Round, radii: Mapping[int, float]) -
     shown = select(t.View.id).where(t.View.region_id == t.Region.id).exists()
     # A true outline lies on the animal's edge, and scaling would move it off.
     is_open = (t.Region.status == Status.UNREVIEWED) & t.Region.outline_source.is_(None)
-    _resize(session, round_, radii, ~shown, is_open)
+    _resize(session, round_, radii, ~shown, ~t.BulkMember.holds_region(), is_open)
 
 
 def resize_unfitted(session: Session, round_: Round) -> None:
@@ -96,7 +96,7 @@ def resize_unfitted(session: Session, round_: Round) -> None:
     if len(examples) < sizing.MIN_EXAMPLES:
         return
     imported = select(t.Verdict.id).filter_by(region_id=t.Region.id, origin=Origin.IMPORT)
-    ids = ids.where(t.Region.is_unfitted, ~imported.exists())
+    ids = ids.where(t.Region.is_unfitted, ~t.Region.is_bulk, ~imported.exists())
     unfitted = session.scalars(ids.limit(_MOST_RESIZED)).all()
     radii = _learnt_radii(session, round_, examples, resizable(session, round_, unfitted))
     _resize(session, round_, radii, t.Region.is_unfitted)
