@@ -1,5 +1,6 @@
 /** Puts her answers on regions back as they were. */
 
+import { nanoid } from "nanoid";
 import { can } from "../../lib/api/session";
 import { defineUndo } from "../../lib/undo";
 import { type Verdict, verdictOn } from "./answers";
@@ -9,10 +10,21 @@ import { edit, isKnown, type Region, regionOf, targetOf } from "./regions";
 import { postVerdicts } from "./verdicts";
 import type { VerdictWrite } from "./verdictWrites";
 
+/**
+ * The server ignores a reject that merely leaves a region on a page, if she has answered otherwise.
+ * Where such a reject is brought back, as after a second look, her answer is cleared first.
+ */
+function madeEffective(verdict: Verdict): Verdict[] {
+  const { region_id, region_key, reject_kind, overrule } = verdict;
+  if (reject_kind !== "left_on_page" || overrule !== false) return [verdict];
+  return [{ key: nanoid(), region_id, region_key, decision: "clear" }, verdict];
+}
+
 /** Stores verdicts and then shows their regions: what could not be stored must not look answered. */
 export function apply(write: VerdictWrite, regions: Region[]): void {
   const regionKeys = regions.flatMap(({ added_by_key }) => added_by_key ?? []);
-  if (write.batch.verdicts.length) postVerdicts({ ...write, regionKeys });
+  const batch = { ...write.batch, verdicts: write.batch.verdicts.flatMap(madeEffective) };
+  if (batch.verdicts.length) postVerdicts({ ...write, batch, regionKeys });
   edit(regions);
 }
 

@@ -33,7 +33,7 @@ export function WayOn({ review: { job, state } }: { review: Review }) {
           <FinishReview job={job} />
         </div>
       ) : (
-        <span className={ui.muted}>You can finish once the machine is done.</span>
+        <span className={ui.muted}>Finish when the machine is done.</span>
       );
     case "finished":
       return link(`/volumes/${job.volume_id}/numbers`, "Go on to the audit");
