@@ -14,6 +14,10 @@ export const othersOpinionsOn = ({ opinions }: Judged) => opinions.filter((each)
 export const isDeliberate = ({ decision, reject_kind }: Said) =>
   decision === "accept" || (decision === "reject" && reject_kind !== "left_on_page");
 
+/** Returns whether it is a detector's annotation, accepted in bulk, that nobody has answered. */
+export const isInBulk = ({ in_bulk, own }: Partial<Pick<Schemas["Region"], "in_bulk" | "own">>) =>
+  !!in_bulk && (!own || own.reject_kind === "left_on_page");
+
 /** Returns the opinions of others that do not simply give way to the user's. */
 export const firmOpinionsOn = (region: Judged) =>
   othersOpinionsOn(region).filter((each) => each.counts && !each.gives_way && isDeliberate(each));

@@ -5,6 +5,7 @@ import { cx, ui } from "../../../lib/ui/styles";
 import { useColours } from "../../labels/colours";
 import { useReviewTree } from "../../labels/levels";
 import { SHAPE_NAMES } from "../geometry";
+import { isInBulk } from "../opinions";
 import type { Region } from "../regions";
 import styles from "./AnnotationList.module.css";
 
@@ -13,9 +14,12 @@ const MOST_LISTED = 300;
 
 type Props = { regions: Region[]; selected?: Region; onChoose: (region: Region) => void };
 
-/** Returns words such as "box" or "automatic outline". */
-export const shapeText = ({ geometry, outline_source }: Region) =>
-  outline_source ? `${outline_source} outline` : SHAPE_NAMES[geometry.shape];
+/** Returns words such as "box", "automatic outline" or "circle, by the model". */
+export function shapeText(region: Region): string {
+  const { geometry, outline_source } = region;
+  const shape = outline_source ? `${outline_source} outline` : SHAPE_NAMES[geometry.shape];
+  return isInBulk(region) ? `${shape}, by the model` : shape;
+}
 
 /** An image's annotations, from left to right. */
 export function AnnotationList({ regions, selected, onChoose }: Props) {

@@ -2,6 +2,7 @@ import type { CSSProperties } from "react";
 import { cx } from "../../../lib/ui/styles";
 import { useColours } from "../../labels/colours";
 import { boundsOf, cornersOf, type Geometry, ofCircle } from "../geometry";
+import { isInBulk } from "../opinions";
 import type { Region } from "../regions";
 import { ShapeLine } from "../ShapeLine";
 import styles from "./Ring.module.css";
@@ -10,7 +11,7 @@ type Props = {
   /** Without a geometry, it is its circle. */
   region: Pick<Region, "x" | "y" | "r" | "outline" | "status" | "label_ids"> & {
     geometry?: Geometry | null;
-  };
+  } & Parameters<typeof isInBulk>[0];
   /** Screen pixels to one of the image's. */
   scale: number;
   selected?: boolean;
@@ -42,6 +43,7 @@ export function Ring({ region, scale, selected, caption, labelId, outlined, onCl
       className={cx(
         styles.region,
         styles[status],
+        isInBulk(region) && styles.inBulk,
         selected && styles.selected,
         onClick && styles.clickable,
       )}
