@@ -40,7 +40,7 @@ def test_the_report_states_the_sample_and_the_bound(confirmed):
     check = confirmed.check
     page = report(confirmed.client, confirmed.id, "html")[0].decode()
     assert f"{check.count:,} candidates of the model “{check.detector.name}” were accepted" in page
-    assert f"a random sample of {check.sampled} others (seed {check.seed})" in page
+    assert f"a random sample of {check.sampled} others from the same range" in page
     assert f"at {int(1000 * check.precision_bound + 1e-6) / 10:g}% or more, with 95% conf" in page
     tables = report(confirmed.client, confirmed.id, "csv")[0]
     assert sum(int(row["found_in_bulk"]) for row in table(tables, "counts.csv")) == check.count

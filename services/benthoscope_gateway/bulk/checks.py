@@ -13,9 +13,9 @@ from benthoscope.api.review import Author, Decision, Status
 from benthoscope.errors import ConflictError, ForbiddenError
 from benthoscope.models.detector_folder import Manifest
 from benthoscope.wording import counted
-from benthoscope_gateway.bulk.bound import Terms
+from benthoscope_gateway.bulk.bound import Passed, Terms, Walk
 from benthoscope_gateway.bulk.candidates import pool
-from benthoscope_gateway.bulk.members import Members, load_members, terms_of
+from benthoscope_gateway.bulk.members import load_members, terms_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, ensure_agent
@@ -109,12 +109,17 @@ def close_check(session: Session, check: t.BulkCheck) -> None:
     """End a locked check without accepting anything. Doing it again changes nothing."""
     if state_of(check) != api.CheckState.CLOSED:
         require_open(check)
-        end_check(check, load_members(session, check), api.CheckState.CLOSED)
+        members = load_members(session, check)
+        check.state, check.is_walk_over = api.CheckState.CLOSED, True
+        check.sampled, check.wrong = members.sampled, members.wrong
 
 
-def end_check(check: t.BulkCheck, members: Members, state: api.CheckState) -> None:
-    check.sampled, check.wrong = members.sampled, members.wrong
-    check.state, check.is_walk_over = state, True
+def pass_check(check: t.BulkCheck, walk: Walk, passed: Passed) -> None:
+    """Fix what a locked check accepts. The bound rests only on the sample down to there."""
+    walk = walk.first(passed.length)
+    check.state, check.is_walk_over = api.CheckState.ACCEPTING, True
+    check.sampled, check.wrong = int(walk.is_drawn.sum()), int(walk.is_wrong.sum())
+    check.length, check.most_wrong = passed.length, passed.most_wrong
 
 
 def precision_bound(count: int, most_wrong: int) -> float | None:

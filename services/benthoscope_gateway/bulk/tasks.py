@@ -18,7 +18,7 @@ from benthoscope.errors import ConflictError
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.pulled_copies import withdraw_pulled_copies
 from benthoscope_gateway.annotations.verdicts import settle
-from benthoscope_gateway.bulk.checks import end_check, require_open, show_check
+from benthoscope_gateway.bulk.checks import pass_check, require_open, show_check
 from benthoscope_gateway.bulk.members import acceptable, load_members, predicted_labels, terms_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now, unique_name
@@ -101,8 +101,7 @@ def _decide(attempt: Attempt, check: t.BulkCheck) -> t.BulkCheck:
         check = lock(session, t.BulkCheck, check.id)
         if check.state not in (CheckState.ACCEPTING, CheckState.ACCEPTED):
             require_open(check)
-            end_check(check, members, CheckState.ACCEPTING)
-            check.length, check.most_wrong = passed.length, passed.most_wrong
+            pass_check(check, members.walk, passed)
     return check
 
 

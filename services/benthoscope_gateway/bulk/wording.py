@@ -51,7 +51,8 @@ def in_a_paper(confirmation: Confirmation) -> str:
     text = (
         f"{counted(check.accepted, 'candidate')} of the model “{check.detector.name}” "
         f"{'was' if check.accepted == 1 else 'were'} accepted in bulk, without being looked at. "
-        f"The {who} of a random sample of {check.sampled:,} others (seed {check.seed}), of which "
+        f"The {who} of a random sample of {check.sampled:,} others from the same range of "
+        f"scores (seed {check.seed}), of which "
         f"{check.wrong:,} {'was' if check.wrong == 1 else 'were'} wrong, bounds their precision at "
         f"{bound:g}% or more, with {100 * check.confidence:g}% confidence (a martingale bound, "
         "which holds for all score thresholds at once)."

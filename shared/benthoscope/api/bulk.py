@@ -39,7 +39,10 @@ class BulkCheck(Record):
     precision: float
     confidence: float
     seed: int
-    sampled: int = Field(description="Answered candidates of the random sample.")
+    sampled: int = Field(
+        description="Answered candidates of the random sample. Once the check has accepted, only "
+        "those as far down as it went."
+    )
     wrong: int = Field(description="Those of them that were not accepted as they were predicted.")
     is_sample_done: bool = Field(description="No page is left, since more would not help.")
     count: int = Field(

@@ -81,6 +81,7 @@ function blankRegion(frame: Frame, { geometry, traced }: Drawn, key: string): Re
     annotations: [],
     on_annotation: false,
     merged_count: 0,
+    in_bulk: false,
   };
 }
 

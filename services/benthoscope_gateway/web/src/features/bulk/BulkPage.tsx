@@ -10,15 +10,7 @@ import { Pending, Placeholder } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
 import { ActiveTasks } from "../tasks/useLongWork";
 import { Accept, TakeBack } from "./actions";
-import {
-  boundOf,
-  bulkQuery,
-  type Check,
-  hasAccepted,
-  isOpen,
-  rereadBulk,
-  share,
-} from "./queries";
+import { boundOf, bulkQuery, type Check, hasAccepted, isOpen, rereadBulk, share } from "./queries";
 import { Sample } from "./Sample";
 
 const PRECISIONS = [0.9, 0.95, 0.98, 0.99];
@@ -140,8 +132,8 @@ function Outcome({ check }: { check: Check }) {
       )}
       <div className={ui.row}>
         <span className={cx(ui.spacer, ui.muted)}>
-          {date(check.created_at)}. The sample had {counted(sampled, "find")}, with {number(wrong)}{" "}
-          wrong. The aim was {share(check.precision)}.
+          {date(check.created_at)}. The sample had {counted(sampled, "find")}
+          {count > 0 && " in their range of scores"}, with {number(wrong)} wrong. The aim was {share(check.precision)}.
         </span>
         {can("annotator") && state === "accepting" && <Accept check={check} label="Go on" />}
         {can("annotator") && hasAccepted(check) && <TakeBack check={check} />}
