@@ -35,7 +35,8 @@ def test_the_sure_ones_are_offered_checked_accepted_and_taken_back(lattice):
     assert ids.isdisjoint(region.id for region in client.next_page(job.id, limit=200).items)
     # Each reject of the sample had one second look, which mended her slips.
     sample = [r for r in lattice.candidates() if r.id in lattice.shown[60:]]
-    in_range = [r for r in sample if r.score > min(each.score for each in in_bulk)]
+    lowest = min((r.score, r.id) for r in in_bulk)
+    in_range = [r for r in sample if (r.score, r.id) > lowest]
     assert (check.sampled, check.wrong) == (len(in_range), sum(r.score < 0.7 for r in in_range))
     assert {lattice.shown.count(r.id) for r in sample if r.score < 0.7} == {2}
     (given,) = client.verdicts(in_bulk[0].id)

@@ -200,7 +200,7 @@ def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) ->
     given = {}
     for region in regions:
         outcome = consensus(verdicts[region.id], taxonomy)
-        region.status = outcome.status
+        region.status, region.is_bulk = outcome.status, outcome.is_bulk
         if region.label_ids != outcome.label_ids:
             region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]
         shaping = shaping_of(region, verdicts[region.id], attempts[region.id])

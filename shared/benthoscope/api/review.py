@@ -183,6 +183,9 @@ class Region(Record):
         description="It lies on an animal that is annotated already, so no queue offers it.",
     )
     merged_count: int = Field(default=0, description="How many circles were merged into it.")
+    in_bulk: bool = Field(
+        default=False, description="A detector's, accepted in bulk. Nobody has answered it."
+    )
 
 
 class Patch(Record):
@@ -256,6 +259,7 @@ class Tally(Record):
     to_outline: int = Field(
         default=0, description="Points, circles and boxes that the segmenter has not tried yet."
     )
+    in_bulk: int = Field(default=0, description="Accepts that are a detector's, made in bulk.")
 
 
 class DescriptionChange(Request):

@@ -1,15 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
+import type { Job } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
-import { useJob } from "../../lib/api/workspace";
 import { counted, number } from "../../lib/ui/format";
 import { cx, ui } from "../../lib/ui/styles";
 import { TakeBack } from "./actions";
 import { boundOf, bulkQuery, hasAccepted, isOpen } from "./queries";
 
 /** Beside a review: the offer to confirm in bulk, an open check, and what was confirmed. */
-export function BulkPanel() {
-  const job = useJob();
+export function BulkPanel({ job }: { job: Job }) {
   const { data: status } = useQuery(bulkQuery(job));
   if (!status) return null;
   const mayAnswer = can("annotator");
