@@ -10,6 +10,7 @@ import { ProjectPage } from "../features/accounts/ProjectPage";
 import { ProjectsPage } from "../features/accounts/ProjectsPage";
 import { UsersPage } from "../features/accounts/UsersPage";
 import { DuplicatesPage } from "../features/annotations/duplicates/DuplicatesPage";
+import { BulkPage } from "../features/bulk/BulkPage";
 import { DisagreementsPage } from "../features/classification/DisagreementsPage";
 import { NamesPage } from "../features/classification/NamesPage";
 import { SplitChoice } from "../features/classification/splitting/SplitChoice";
@@ -20,7 +21,7 @@ import { ExportPage } from "../features/exchange/ExportPage";
 import { FramesPage } from "../features/frames/FramesPage";
 import { OverlapsPage } from "../features/frames/OverlapsPage";
 import { ScalePage } from "../features/frames/scale/ScalePage";
-import { JobHome, JobPage } from "../features/jobs/JobPage";
+import { CandidatesPage, JobHome, JobPage } from "../features/jobs/JobPage";
 import { ReviewStart } from "../features/jobs/ReviewStart";
 import { CataloguePage } from "../features/labels/catalogue/CataloguePage";
 import { LabelsPage } from "../features/labels/editing/LabelsPage";
@@ -119,7 +120,8 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="proposals" element={<StagePage stage={2} />} />
               <Route path="sweep" element={<GridPage stage={2} sweep />} />
               <Route path="refine" element={<RefinePage />} />
-              <Route path="candidates" element={<StagePage stage={4} />} />
+              <Route path="candidates" element={<CandidatesPage />} />
+              <Route path="bulk" element={<BulkPage />} />
               {viewsOfBoth}
             </Route>
           </Route>

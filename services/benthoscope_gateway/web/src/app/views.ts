@@ -36,7 +36,7 @@ export const VIEWS: View[] = [
         name: "Pick the animals",
         purpose: "Answer the patches, while a detector learns from you",
         page: "review",
-        also: ["sweep", "proposals", "candidates"],
+        also: ["sweep", "proposals", "candidates", "bulk"],
         only: "continuous",
       },
       {
@@ -66,6 +66,7 @@ export const VIEWS: View[] = [
         purpose: "Pick the animals among what the trained detector has found",
         page: "candidates",
         of: "job",
+        also: ["bulk"],
         only: "staged",
       },
       { name: "As a team", purpose: "Share a review among people and models", page: "triages" },

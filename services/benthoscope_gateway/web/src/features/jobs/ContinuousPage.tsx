@@ -6,6 +6,7 @@ import { can } from "../../lib/api/session";
 import { counted } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { cx, ui } from "../../lib/ui/styles";
+import { BulkPanel } from "../bulk/BulkPanel";
 import { LabelShares, ShareFound } from "../review/continuous/Shares";
 import { useReview } from "../review/continuous/useReview";
 import { SearchRest, WayOn } from "../review/continuous/WayOn";
@@ -50,6 +51,7 @@ export function ContinuousPage({ job }: { job: Job }) {
         {mayFinish(job) && review?.state !== "enough" && <FinishReview job={job} />}
       </section>
       {task.state === "succeeded" && <Notes notes={task.notes} />}
+      <BulkPanel job={job} />
       <Effort job={job} />
       {volume && <SkippedFiles volume={volume} />}
     </main>

@@ -6,8 +6,10 @@ import { useJob } from "../../lib/api/workspace";
 import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { cx, ui } from "../../lib/ui/styles";
+import { BulkPanel } from "../bulk/BulkPanel";
 import { TrainingCurve } from "../models/TrainingCurve";
 import { QueuePage } from "../review/continuous/QueuePage";
+import { StagePage } from "../review/GridPage";
 import { TaskProgress } from "../tasks/TaskProgress";
 import { SkippedFiles } from "../volumes/SkippedFiles";
 import { ContinuousPage } from "./ContinuousPage";
@@ -28,7 +30,15 @@ const STAGE_NAMES = [
 /** What a job's own address shows. A continuous review leads straight to its queue. */
 export function JobHome() {
   const job = useJob();
-  return job.settings.continuous ? <QueuePage /> : <StepsPage job={job} />;
+  return job.settings.continuous ? (
+    <QueuePage aside={<BulkPanel job={job} />} />
+  ) : (
+    <StepsPage job={job} />
+  );
+}
+
+export function CandidatesPage() {
+  return <StagePage stage={4} aside={<BulkPanel job={useJob()} />} />;
 }
 
 export function JobPage() {
@@ -136,6 +146,7 @@ function StepsPage({ job }: { job: Job }) {
           <Notes notes={task.notes} />
         </>
       )}
+      <BulkPanel job={job} />
       <Effort job={job} />
       {volume?.task && volume.task.state !== "succeeded" && (
         <div className={ui.card}>

@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import { Link, Navigate, useLocation, useNavigate } from "react-router";
 import type { Stage } from "../../lib/api/client";
 import { isActive } from "../../lib/api/queries";
@@ -22,15 +23,22 @@ import { listSource } from "./sources";
 import { useClassification } from "./useClassification";
 
 /** A stage's grid. A continuous review has one queue in place of both. */
-export function StagePage({ stage }: { stage: Stage }) {
+export function StagePage({ stage, aside }: { stage: Stage; aside?: ReactNode }) {
   const { job, path } = useWorkspace();
   const { search } = useLocation();
   if (job?.settings.continuous) return <Navigate to={path + search} replace />;
-  return <GridPage key={stage} stage={stage} />;
+  return <GridPage key={stage} stage={stage} aside={aside} />;
 }
 
+type Props = {
+  stage: Stage | null;
+  sweep?: boolean;
+  /** What a later feature adds to the panel. */
+  aside?: ReactNode;
+};
+
 /** Proposals (stage 2), candidates (stage 4) or the volume's annotations (null). A sweep shows only unusual ones. */
-export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?: boolean }) {
+export function GridPage({ stage, sweep = false, aside }: Props) {
   const workspace = useWorkspace();
   const { volumeId, job, path } = workspace;
   const tree = useReviewTree();
@@ -133,6 +141,7 @@ export function GridPage({ stage, sweep = false }: { stage: Stage | null; sweep?
               }
             />
             {job && stage && can("annotator") && <ProgressPanel job={job} stage={stage} />}
+            {aside}
             {!stage && <Link to={`/catalogue?volume=${volumeId}`}>Catalogue of the labels</Link>}
             {!stage && <DuplicatesNotice />}
           </>

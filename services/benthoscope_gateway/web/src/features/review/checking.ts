@@ -3,12 +3,15 @@
 import { notify } from "../../lib/ui/notices";
 import { accept } from "../annotations/editor";
 import { keeping, labelling, labelsOf, showsLabel } from "../annotations/labelling";
+import { isInBulk } from "../annotations/opinions";
 import type { Region } from "../annotations/regions";
 import { confirmingSuggestions } from "./confirming";
 import type { ReviewMode } from "./grid/reviewMode";
 import type { GridActions } from "./grid/useGridActions";
 
 const isAnnotation = ({ status }: Region) => status === "accepted";
+/** Accepting one that is only the model's makes it hers. */
+const isSettled = (region: Region) => isAnnotation(region) && !isInBulk(region);
 
 /** Returns the mode in which a click gives the current label, or selects if there is none. */
 export function checking(actions: GridActions): ReviewMode {
@@ -17,10 +20,10 @@ export function checking(actions: GridActions): ReviewMode {
     region.own?.decision === "reject" && actions.wasAccepted(region);
   function acceptAll(chosen: Region[]) {
     if (current === null) {
-      const open = chosen.filter((region) => !isAnnotation(region) && !isDeleted(region));
+      const open = chosen.filter((region) => !isSettled(region) && !isDeleted(region));
       return give(open, (region) => keeping(region, tree));
     }
-    const isDone = (region: Region) => isAnnotation(region) && showsLabel(region, current, tree);
+    const isDone = (region: Region) => isSettled(region) && showsLabel(region, current, tree);
     // A stroke that passes over what she has just deleted does not bring that back.
     const changing = chosen.filter(
       (each) => !isDone(each) && (chosen.length < 2 || !isDeleted(each)),
@@ -28,7 +31,7 @@ export function checking(actions: GridActions): ReviewMode {
     give(changing, (region) => labelling(region, current, tree));
   }
   function acceptOrRestore(chosen: Region[]) {
-    if (current === null && chosen.every(isAnnotation)) notify("Pick a label first.");
+    if (current === null && chosen.every(isSettled)) notify("Pick a label first.");
     else if (current === null && chosen.some(isDeleted)) actions.takeBack(chosen.filter(isDeleted));
     else acceptAll(chosen);
   }

@@ -1,4 +1,4 @@
-import type { ComponentProps } from "react";
+import type { ComponentProps, ReactNode } from "react";
 import { Link, useSearchParams } from "react-router";
 import { can } from "../../../lib/api/session";
 import { useJob } from "../../../lib/api/workspace";
@@ -27,7 +27,7 @@ import { WayOn } from "./WayOn";
 const ANNOUNCED: State[] = ["paused", "stuck", "unsearched", "enough", "finished"];
 
 /** A continuous review's one queue. `?taxon=ID` narrows it, and a filter turns it into a list. */
-export function QueuePage() {
+export function QueuePage({ aside }: { aside?: ReactNode }) {
   const job = useJob();
   const review = useReview(job);
   const tree = useReviewTree();
@@ -111,6 +111,7 @@ export function QueuePage() {
               }
             />
             {review && <QueuePanel review={review} />}
+            {aside}
           </>
         )}
         end={

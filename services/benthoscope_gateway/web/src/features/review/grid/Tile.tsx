@@ -1,6 +1,7 @@
 import { type CSSProperties, memo } from "react";
 import type { Schemas } from "../../../lib/api/client";
 import { cx, ui } from "../../../lib/ui/styles";
+import { isInBulk } from "../../annotations/opinions";
 import { PatchShape } from "../../annotations/PatchShape";
 import type { Region } from "../../annotations/regions";
 import { inkOn, useColours } from "../../labels/colours";
@@ -105,6 +106,9 @@ export const Tile = memo((props: Props) => {
             </p>
           )}
           {region.on_annotation && status === "unreviewed" && <p>annotated already</p>}
+          {isInBulk(region) && (
+            <p title="A detector found it, and nobody has looked at it">by the model</p>
+          )}
           {status === "disputed" && <p className={ui.warning}>disputed</p>}
           {flag && <p className={ui.warning}>{flag}</p>}
           {track_length > 1 && <p>{track_length} frames</p>}
