@@ -10,13 +10,15 @@ from sqlalchemy import ColumnElement, Select, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.jobs import ACTIVE_STATES
+from benthoscope.api.jobs import ACTIVE_STATES, TaskState
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.jobs.jobs import detector_round, settings_of
+from benthoscope_gateway.tasks.starting import latest_of_job
+from benthoscope_gateway.tasks.states import change_state
 from benthoscope_gateway.volumes.zones import in_a_zone
 
 # The reason that a migration gave to images of which it could not tell whether they were read.
@@ -34,6 +36,14 @@ def finish_review(session: Session, caller: Caller, job: t.Job) -> None:
     if _is_untouched(session, job.id, round_number):
         raise ConflictError("No candidate has been answered since the search. Review them first")
     _mark_reviewed(session, caller, job.id, round_number)
+    # The next detector of a continuous review would open it again.
+    latest = lock(session, t.Task, latest_of_job(session, job.id).id)
+    if (
+        settings_of(job).continuous
+        and latest.state in ACTIVE_STATES
+        and latest.round > round_number
+    ):
+        change_state(latest, TaskState.CANCELLED)
 
 
 def finish_exhausted_reviews(

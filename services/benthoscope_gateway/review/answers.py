@@ -36,6 +36,7 @@ class _Region(NamedTuple):
     id: int
     status: Status
     refined: bool
+    is_bulk: bool
     on_annotation: bool
     in_a_zone: bool
     has_patch_of_round: bool
@@ -107,7 +108,7 @@ def _entry(
         is_queued = not region.in_a_zone
         answer = _own_answer(round_, region.score or 0, own)
         if answer is None and is_queued:
-            answer = _answer_from_elsewhere(round_, region.status, region.score or 0, verdicts)
+            answer = _answer_from_elsewhere(round_, region, verdicts)
     decision = answer.decision if answer else None
     deciding = answer.verdict if answer else None
     is_annotation = region.status == Status.ACCEPTED
@@ -118,7 +119,7 @@ def _entry(
     decisions_in_job = [verdict.decision for verdict in own if verdict.job_id == round_.job.id]
     holds = {
         Fact.ANSWERED: answer is not None,
-        Fact.ACCEPTED: decision == Decision.ACCEPT,
+        Fact.ACCEPTED: decision == Decision.ACCEPT and not region.is_bulk,
         Fact.REJECTED: decision == Decision.REJECT,
         Fact.ANSWERED_LATELY: deciding is not None
         and _tells_the_yield(round_, region, deciding, verdicts),
@@ -219,18 +220,19 @@ def _may_be_a_slip(round_: Round, verdicts: Sequence[_Verdict]) -> bool:
 
 
 def _answer_from_elsewhere(
-    round_: Round, status: Status, score: float, verdicts: Sequence[_Verdict]
+    round_: Round, region: _Region, verdicts: Sequence[_Verdict]
 ) -> _Answer | None:
     """Return an answer that spares the agent her own: an import's, a triage's or one in bulk.
 
     In a continuous review, so does a colleague's.
     """
+    status, score = region.status, region.score or 0
     if status not in (Status.ACCEPTED, Status.REJECTED):
         return None
     decision = Decision.ACCEPT if status == Status.ACCEPTED else Decision.REJECT
     for verdict in verdicts:
-        is_taken_over = verdict.agent_kind == AgentKind.IMPORTED or verdict.origin == Origin.BULK
-        if round_.is_continuous or (decision == Decision.ACCEPT and is_taken_over):
+        is_imported = decision == Decision.ACCEPT and verdict.agent_kind == AgentKind.IMPORTED
+        if round_.is_continuous or is_imported or region.is_bulk:
             return _Answer(decision, _Source.IMPORT + verdict.id)
     if not round_.has_triage:
         return None
@@ -259,6 +261,7 @@ def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) ->
         t.Region.id,
         t.Region.status,
         t.Region.refined,
+        t.Region.is_bulk,
         t.Region.on_annotation,
         in_a_zone(),
         round_.has_cut_the_patch(),

@@ -20,13 +20,14 @@ from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.rounds import Round
 from benthoscope_gateway.review.scores import BEST_FIRST
-from benthoscope_gateway.review.summary import CLOSED, Summary
+from benthoscope_gateway.review.summary import CLOSED, Fact, Summary
 
 # A pool has at least this many open regions, and takes in more after each step of answers.
 _OPEN_REGIONS = 10_000
 _STEP = 2000
-# In a continuous review it has so many passed-over proposals, and rejects for a second look.
-_PASSED_OVER, _SECOND_LOOKS = 3000, 2000
+# In a continuous review it also has so many passed-over proposals, rejects for a second look, and
+# annotations for the regions beside them to wait.
+_PASSED_OVER, _SECOND_LOOKS, _ANNOTATIONS = 3000, 2000, 6000
 _CACHED_BYTES = 256 << 20
 
 
@@ -82,7 +83,9 @@ def choose_members(session: Session, round_: Round, summary: Summary) -> Members
     too_old = np.setdiff1d(closed[: -ranking.MAX_EXAMPLES], examples[-ranking.MAX_EXAMPLES :])
     due = np.flatnonzero(summary.is_due_again())
     likeliest = summary.region_ids[due[np.argsort(summary.scores[due])[-_SECOND_LOOKS:]]]
-    is_member = ~np.isin(region_ids, np.setdiff1d(too_old, likeliest))
+    annotations = summary.region_ids[summary.has(Fact.QUEUED) & summary.has(Fact.ANNOTATION)]
+    kept = np.concatenate([likeliest, annotations[-_ANNOTATIONS:]])
+    is_member = ~np.isin(region_ids, np.setdiff1d(too_old, kept))
     return Members(version_of(round_, summary), region_ids[is_member], values[is_member])
 
 

@@ -60,6 +60,13 @@ def priorities(
     return np.asarray(rows @ weights)
 
 
+def likeness(rows: Floats, answered: Ints, accepted: Bools) -> Floats:
+    """Return `priorities` by size and looks alone: about -1 for a reject, and 1 for an accept."""
+    unscored = rows.copy()
+    unscored[:, 0] = unscored[:, 3:_BEFORE_EMBEDDING] = 0
+    return priorities(unscored, answered, accepted)
+
+
 def compose_page(
     rows: Floats,
     priority: Floats,

@@ -11,7 +11,7 @@ _FIRST_ACCEPTS, _FEWEST_ACCEPTS = 36, 10
 _GROWTH, _GROWTH_WHEN_POOR = 4, 1.2
 # A rare label hardly shows in the total, so its own growth counts too.
 _LABEL_GROWTH, _FEWEST_OF_A_LABEL = 1.6, 8
-_POOR_HIT_RATE, _BARREN_HIT_RATE = 0.35, 0.05
+_POOR_HIT_RATE, _BARREN_HIT_RATE = 0.45, 0.05
 # A training run does not get through more samples, and a larger search is too long to repeat.
 _MOST_LEARNT, _MOST_MEGAPIXELS = 4000, 3200
 # A gain in average precision is believed only from a detector with so many samples.

@@ -11,8 +11,12 @@ import { counted, number } from "../../lib/ui/format";
 import { cx, ui } from "../../lib/ui/styles";
 import { recordFinal } from "../../lib/undo";
 
+/** Finishing a continuous review stops the next detector, so she need not wait for that. */
+const holdsUp = ({ task, settings }: Job) =>
+  isActive(task) && !(settings.continuous && task.phases.includes("train"));
+
 export const mayFinish = (job: Job) =>
-  can("annotator") && !isActive(job.task) && job.reviewed_images < job.searched_images;
+  can("annotator") && !holdsUp(job) && job.reviewed_images < job.searched_images;
 
 export function FinishReview({ job }: { job: Job }) {
   const { continuous } = job.settings;
