@@ -8,11 +8,16 @@ import pytest
 from scipy.special import expit, logit
 
 from benthoscope.api.progress import ShareFound
-from benthoscope_gateway.review.continuous.chances import fit_chances
+from benthoscope_gateway.review import ranking
+from benthoscope_gateway.review.continuous.chances import Signs, fit_curve
 from benthoscope_gateway.review.continuous.fitting import spread_over
 from benthoscope_gateway.review.continuous.progress import advise
 from benthoscope_gateway.review.continuous.schedule import Situation, Work, next_work
 from benthoscope_gateway.review.continuous.share_found import Agreement, Waiting, share_found
+
+
+def signs(scores, was_rejected=False):
+    return Signs(scores, np.zeros(len(scores)), np.zeros(len(scores), bool) | was_rejected)
 
 
 def hasty_review(seed, looks, slope):
@@ -22,11 +27,11 @@ def hasty_review(seed, looks, slope):
     is_animal = rng.random(len(scores)) < expit(slope * logit(scores) + rng.uniform(-1, 0.5))
     is_seen = (np.arange(len(scores)) < looks) | (rng.random(len(scores)) < 0.01)
     hits = is_seen & (rng.random(len(scores)) < np.where(is_animal, 0.95, 0.01))
-    chances = fit_chances(scores[is_seen], np.zeros(is_seen.sum(), bool), hits[is_seen])
+    curve = fit_curve(signs(scores[is_seen]), hits[is_seen])
     ones = np.ones((~hits).sum(), int)
-    waiting = Waiting(scores[~hits], is_seen[~hits], ones, ones)
-    agreement = Agreement(hits.sum(), hits.sum(), 0)
-    estimate = share_found(hits.sum(), chances, waiting, agreement, searched_share=1)
+    waiting = Waiting(signs(scores[~hits], is_seen[~hits]), ones, ones)
+    agreement = Agreement(hits.sum(), [(hits.sum(), 0)])
+    estimate = share_found(hits.sum(), curve, waiting, agreement, searched_share=1)
     return estimate, (hits & is_animal).sum() / is_animal.sum()
 
 
@@ -38,12 +43,12 @@ def test_the_share_found_is_near_the_truth_in_spite_of_slips(slope):
 
 
 def test_unsearched_images_and_an_earlier_detectors_misses_lower_the_share():
-    chances = fit_chances(np.full(100, 0.5), np.zeros(100, bool), np.arange(100) < 50)
-    waiting = Waiting(np.array([0.5]), np.array([False]), np.array([1]), np.array([0]))
+    curve = fit_curve(signs(np.full(100, 0.5)), np.arange(100) < 50)
+    waiting = Waiting(signs(np.array([0.5])), np.array([1]), np.array([0]))
 
     def share(missed_before, searched_share):
-        agreement = Agreement(1000, 1000, missed_before)
-        return share_found(1000, chances, waiting, agreement, searched_share).share
+        agreement = Agreement(1000, [(1000, missed_before)])
+        return share_found(1000, curve, waiting, agreement, searched_share).share
 
     assert share(0, 1) == pytest.approx(1, abs=0.01)
     assert share(0, 0.25) == pytest.approx(0.25, abs=0.01)
@@ -101,3 +106,12 @@ def test_the_circles_to_fit_cover_each_label_and_its_sizes():
     chosen = spread_over(by_label, Counter(), 12)
     assert chosen == [5, 15, 25, 35, 45, 55, 65, 75, 85, 95, 101, 103]
     assert sum(each >= 100 for each in spread_over(by_label, Counter({1: 40}), 12)) == 4
+
+
+def test_an_answered_regions_likeness_does_not_rest_on_its_own_answer():
+    rng = np.random.default_rng(0)
+    looks, flags = rng.normal(size=(50, 30)), ranking.cue_flags([None] * 50)
+    rows, answered = ranking.features(looks, np.ones(50), np.full(50, 20), flags), np.arange(40)
+    accepted = looks[:40, 0] > 0
+    without = ranking.likeness(rows, answered[1:], accepted[1:])
+    assert ranking.likeness(rows, answered, accepted)[0] == pytest.approx(without[0], abs=1e-4)

@@ -47,6 +47,7 @@ class _Region(NamedTuple):
     is_proposal: bool = False
     was_searched_before: bool = False
     was_found_before: bool = False
+    was_in_stage_i: bool = False
 
 
 class _Verdict(NamedTuple):
@@ -171,6 +172,8 @@ def _evidence(round_: Round, region: _Region, verdicts: Sequence[_Verdict]) -> d
         Fact.RETRIED: may_be_a_slip and any(is_fresh[1:]),
         Fact.SEARCHED_BEFORE: region.was_searched_before,
         Fact.FOUND_BEFORE: region.was_found_before,
+        Fact.IN_STAGE_I: region.was_in_stage_i,
+        Fact.PROPOSED: region.is_proposal,
     }
 
 
@@ -271,11 +274,12 @@ def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) ->
     )
     if round_.offers_proposals_too:
         found = select(t.Score.id).filter_by(region_id=t.Region.id, job_id=round_.job.id)
-        searched = done_images(round_.job, round_.previous)
+        its_image = t.TaskImage.image_id == t.Region.image_id
         regions = regions.add_columns(
             found.filter_by(round=0).exists(),
-            searched.where(t.TaskImage.image_id == t.Region.image_id).exists(),
+            done_images(round_.job, round_.previous).where(its_image).exists(),
             found.filter_by(round=round_.previous).exists(),
+            done_images(round_.job, 0).where(its_image).exists(),
         )
     return [_Region(*row) for row in session.execute(regions.where(t.Region.id.in_(region_ids)))]
 

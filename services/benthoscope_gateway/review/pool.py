@@ -51,7 +51,7 @@ class Pool:
     region_ids: Ints
     rows_by_id: Ints  # the rows, sorted by their regions' ids
     scores: Floats
-    proposed: Bools  # In a continuous review, only these have features that can be compared.
+    predicted_ids: Ints  # 0 without a label
     features: Floats
     places: Places
     patch_sides: Floats
@@ -112,6 +112,7 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
         t.Embedding.vector,
         t.Detection.cue,
         t.Detection.score,
+        t.Score.label_id,
         *CIRCLE_COLUMNS,
     )
     regions = regions.outerjoin_from(t.Region, t.Embedding, embeddings.of_patch(round_.job))
@@ -121,6 +122,10 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
         t.Detection.round == (0 if round_.is_continuous else round_.number),
     )
     regions = regions.outerjoin_from(t.Region, t.Detection, in_round)
+    is_its_score = (t.Score.job_id == round_.job.id) & (t.Score.round == round_.number)
+    regions = regions.outerjoin_from(
+        t.Region, t.Score, (t.Score.region_id == t.Region.id) & is_its_score
+    )
     by_id = {
         row.id: row
         for ids in in_chunks(members.region_ids.tolist())
@@ -135,8 +140,9 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
     vectors = from_halves([row.vector for row in rows])
     cues = ranking.cue_flags([row.cue for row in rows])
     scores = members.scores[exists]
-    proposed = np.array([row.score is not None for row in rows], bool)
+    predicted_ids = np.array([row.label_id or 0 for row in rows], np.int64)
     ranked_by = scores
+    # Its features rank the passed-over proposals, so they have the scores of Stage I.
     if round_.offers_proposals_too:
         least = min((row.score for row in rows if row.score is not None), default=1)
         ranked_by = np.array([row.score or least for row in rows])
@@ -145,7 +151,7 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
         region_ids,
         np.argsort(region_ids),
         scores,
-        proposed,
+        predicted_ids,
         features,
         circles_of(rows),
         sides,

@@ -56,7 +56,7 @@ def progress(session: Session, round_: Round, state: QueueState) -> ReviewProgre
         advice=advice,
         found=accepts,
     )
-    return complete(session, round_, summary, own, settled_rate) if round_.is_continuous else own
+    return complete(session, round_, state, own, settled_rate) if round_.is_continuous else own
 
 
 def poor_hit_rate(job_hit_rate: float, is_repeatable: bool) -> float:

@@ -19,6 +19,7 @@ from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.labels.tree import require_label, taxonomy_of
 from benthoscope_gateway.review import radii, ranking
 from benthoscope_gateway.review.continuous import pages
+from benthoscope_gateway.review.continuous.prospects import prospects_of
 from benthoscope_gateway.review.page_spacing import Spacing
 from benthoscope_gateway.review.pool import Pool, load_pool
 from benthoscope_gateway.review.rounds import Round
@@ -82,13 +83,14 @@ def _page_by_chance(
     session: Session, round_: Round, state: QueueState, pool: Pool, request: api.QueueRequest
 ) -> ChosenPage:
     held = pool.rows_of(np.intersect1d(np.array(request.holding, np.int64), pool.region_ids))
-    summary, seed = state.summary, settings_of(round_.job).seed
-    is_open = ~np.isin(pool.region_ids[held], summary.region_ids[summary.has(CLOSED)])
-    best, unusual, open_in_pool = pages.compose_page(
-        pool, summary, held, request.limit, request.unusual_share, seed
-    )
+    summary, prospects = state.summary, prospects_of(session, round_, state)
+    rng = np.random.default_rng([settings_of(round_.job).seed, len(summary.region_ids), len(held)])
+    shares = pages.share_on_trial(summary), request.unusual_share
+    best, unusual = pages.compose_page(pool, prospects, held, request.limit, *shares, rng)
     region_ids = pool.region_ids[np.concatenate([best, unusual])].tolist()
-    unheld = max(count_open(session, round_, state) - int(is_open.sum()), open_in_pool)
+    # Second looks and passed-over proposals are not among the round's open regions.
+    is_open = ~prospects.is_closed
+    unheld = max(count_open(session, round_, state), int(is_open.sum())) - int(is_open[held].sum())
     resized = radii.suggest(session, round_, summary, radii.resizable(session, round_, region_ids))
     return ChosenPage(region_ids, region_ids[len(best) :], unheld - len(region_ids), resized)
 

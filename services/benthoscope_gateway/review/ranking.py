@@ -61,10 +61,18 @@ def priorities(
 
 
 def likeness(rows: Floats, answered: Ints, accepted: Bools) -> Floats:
-    """Return `priorities` by size and looks alone: about -1 for a reject, and 1 for an accept."""
-    unscored = rows.copy()
-    unscored[:, 0] = unscored[:, 3:_BEFORE_EMBEDDING] = 0
-    return priorities(unscored, answered, accepted)
+    """Return how each row looks, by its size and embedding: -1 as a reject, and 1 as an accept.
+
+    An answered row gets the value that the regression would give it without its own answer.
+    """
+    looks = np.delete(rows, [0, *range(3, _BEFORE_EMBEDDING)], axis=1)
+    answered, targets = answered[-MAX_EXAMPLES:], np.float32(2) * accepted[-MAX_EXAMPLES:] - 1
+    examples = looks[answered]
+    inverse = np.linalg.inv(examples.T @ examples + _RIDGE * np.eye(looks.shape[1], dtype="f4"))
+    values: Floats = looks @ (inverse @ (examples.T @ targets))
+    leverages = np.einsum("ij,ij->i", examples @ inverse, examples)
+    values[answered] = targets - (targets - values[answered]) / (1 - leverages)
+    return values
 
 
 def compose_page(

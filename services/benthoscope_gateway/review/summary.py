@@ -48,6 +48,9 @@ class Fact(IntEnum):
     # The search before this round's went through its image, and found it too.
     SEARCHED_BEFORE = 1 << 16
     FOUND_BEFORE = 1 << 17
+    # So did Stage I.
+    IN_STAGE_I = 1 << 18
+    PROPOSED = 1 << 19
 
 
 # The queue does not offer a region that has one of these facts.
@@ -130,6 +133,11 @@ class Summary:
         fitted = np.flatnonzero(self.has(Fact.FITTED))
         latest = fitted[np.argsort(self.last_verdict_ids[fitted], kind="stable")[-count:]]
         return [*self.region_ids[latest].tolist()]
+
+    def only(self, region_ids: Ints) -> "Summary":
+        """Return a copy with what it says about these regions alone."""
+        others = self.region_ids[~np.isin(self.region_ids, region_ids)]
+        return self.replacing(others.tolist(), Summary.of([]))
 
     def replacing(self, region_ids: Collection[int], fresh: "Summary") -> "Summary":
         """Return a copy that has `fresh` in place of what it said about these regions."""

@@ -13,9 +13,12 @@ from benthoscope_gateway.jobs import portions
 from benthoscope_gateway.jobs.jobs import settings_of
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.review.continuous import evidence, fitting
+from benthoscope_gateway.review.continuous.pages import share_on_trial
+from benthoscope_gateway.review.continuous.prospects import prospects_of
 from benthoscope_gateway.review.continuous.share_found import left_by_label, share_found
 from benthoscope_gateway.review.rounds import Round
-from benthoscope_gateway.review.summary import Fact, Summary
+from benthoscope_gateway.review.state import QueueState
+from benthoscope_gateway.review.summary import Fact
 from benthoscope_gateway.tasks.starting import latest_of_job
 
 # An estimate needs so many answers on a detector's candidates, unless it has no more to offer.
@@ -39,7 +42,7 @@ class _Outlook:
 
 
 def complete(
-    session: Session, round_: Round, summary: Summary, progress: ReviewProgress, hit_rate: float
+    session: Session, round_: Round, state: QueueState, progress: ReviewProgress, hit_rate: float
 ) -> ReviewProgress:
     """Add to a queue's progress what only a continuous review has, and give its own advice.
 
@@ -48,12 +51,12 @@ def complete(
     job, taxonomy = round_.job, taxonomy_of(session, round_.job.volume.project_id)
     outlook = _Outlook(next_yield=hit_rate if progress.remaining else 0)
     if round_.number:
-        outlook = _outlook(session, round_, summary, progress, taxonomy)
+        outlook = _outlook(session, round_, state, progress, taxonomy)
     is_working = latest_of_job(session, job.id).state in ACTIVE_STATES
     additions = {
         "advice": advise(outlook.share, settings_of(job).aim, outlook.next_yield, is_working),
         "share_found": outlook.share,
-        "labels": _labels(summary.annotations_by_label(taxonomy), outlook),
+        "labels": _labels(state.summary.annotations_by_label(taxonomy), outlook),
         "to_fit": fitting.count_wanted(session, job),
     }
     return progress.model_copy(update=additions)
@@ -73,39 +76,28 @@ def advise(
 
 
 def _outlook(
-    session: Session, round_: Round, summary: Summary, progress: ReviewProgress, taxonomy: Taxonomy
+    session: Session, round_: Round, state: QueueState, progress: ReviewProgress, taxonomy: Taxonomy
 ) -> _Outlook:
-    chances, waiting = evidence.chances_of(summary), evidence.waiting_in(session, round_, summary)
-    each, outlook = chances.of(waiting.scores, waiting.was_rejected), _Outlook()
-    is_promising = (each >= _HOPELESS) & ~waiting.was_rejected & (waiting.counts > 0)
-    groups = zip(waiting.label_ids[is_promising], waiting.counts[is_promising], strict=True)
-    for label_id, count in groups:
-        outlook.worth_a_look[int(label_id) and taxonomy.valid(int(label_id))] += int(count)
+    summary, prospects, outlook = state.summary, prospects_of(session, round_, state), _Outlook()
+    waiting = evidence.waiting_in(session, round_, state, prospects)
+    is_promising = (prospects.curve.chances(waiting.signs) >= _HOPELESS) & (waiting.weights >= 1)
+    is_promising &= ~waiting.signs.was_rejected
+    for label_id in np.unique(waiting.label_ids[is_promising]).tolist():
+        count = waiting.weights[is_promising & (waiting.label_ids == label_id)].sum()
+        outlook.worth_a_look[label_id and taxonomy.valid(label_id)] += int(count)
     tried = np.count_nonzero(summary.has(Fact.TRIED) & (summary.scores > 0))
     if tried < _FEWEST_TRIED and progress.remaining:
         return outlook
 
-    best_first = np.argsort(-each)
-    taken = np.diff(np.minimum(waiting.counts[best_first].cumsum(), _NEXT_REGIONS), prepend=0)
-    has_passed_over = waiting.counts[waiting.scores == 0].any()
-    if not (has_passed_over and evidence.is_on_trial(summary)):
-        outlook.next_yield = float(taken @ each[best_first]) / _NEXT_REGIONS
-    searched, usable = (
-        portions.count(session, images)
-        for images in (
-            portions.done_images(round_.job, round_.number),
-            portions.usable_images(round_.job),
-        )
-    )
-    if progress.found and searched and usable:
-        agreement, outlook.searched_share = (
-            evidence.agreement_of(summary),
-            min(searched / usable, 1),
-        )
-        outlook.share = share_found(
-            progress.found, chances, waiting, agreement, outlook.searched_share
-        )
-        for label_id, left in left_by_label(chances, waiting, agreement).items():
+    if not (len(prospects.passed_over) and share_on_trial(summary)):
+        outlook.next_yield = np.sort(prospects.chances)[-_NEXT_REGIONS:].sum() / _NEXT_REGIONS
+    usable = portions.count(session, portions.usable_images(round_.job))
+    unsearched = portions.count(session, portions.unsearched_images(round_.job, round_.number))
+    if progress.found and unsearched < usable:
+        evident = prospects.curve, waiting, evidence.agreement_of(summary)
+        outlook.searched_share = 1 - unsearched / usable
+        outlook.share = share_found(progress.found, *evident, outlook.searched_share)
+        for label_id, left in left_by_label(*evident).items():
             valid = label_id and taxonomy.valid(label_id)
             outlook.left[valid] = outlook.left.get(valid, 0) + left
     return outlook

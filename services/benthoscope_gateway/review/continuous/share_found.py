@@ -1,57 +1,62 @@
 """Estimates how many animals are still to be found, and so the share that has been."""
 
+from collections.abc import Sequence
+from statistics import geometric_mean
 from typing import NamedTuple
 
 import numpy as np
 
 from benthoscope.api.progress import ShareFound
-from benthoscope.arrays import Bools, Floats, Ints
-from benthoscope_gateway.review.continuous.chances import Chances
+from benthoscope.arrays import Floats, Ints
+from benthoscope_gateway.review.continuous.chances import Curve, Signs
 
 # The curve is carried far beyond the scores that she has answered. Experience puts this further
 # doubt on the number of animals left, as the standard deviation of its logarithm.
 _DOUBT = 0.25
 _RANGE = 0.1, 0.9  # quantiles
+# Before any evidence, a search is taken to miss one animal for each ten that it finds.
+_PRIOR_MISSED, _PRIOR_FOUND = 1, 10
 
 
 class Waiting(NamedTuple):
-    """The regions that may still turn out to be animals, in groups of equal ones."""
+    """The regions that may still turn out to be animals."""
 
-    scores: Floats
-    was_rejected: Bools
+    signs: Signs
     label_ids: Ints  # as predicted, or 0
-    counts: Ints
+    weights: Floats  # how many regions each stands for
 
 
 class Agreement(NamedTuple):
     """The animals that she has found since the detector was trained."""
 
     found: int
-    comparable: int  # on images that the search before had been through too
-    missed_before: int  # of those
+    # For Stage I and for the detector before: how many of them lie on images that it has searched,
+    # and how many of those it has missed.
+    earlier_searches: Sequence[tuple[int, int]]
 
 
 def animals_left(in_queue: Floats, agreement: Agreement) -> Floats:
     """Add the animals that the detector has missed to those that are expected in its queue.
 
-    The search before missed some of this one's finds. This one is taken to miss as large a share
-    of the animals that it has not been taught, as in the Lincoln-Petersen estimate.
+    An earlier search missed some of this one's finds. This one is taken to miss as large a share of
+    the animals that it has not been taught, as in the Lincoln-Petersen estimate. Stage I misses
+    more than a detector, and two detectors miss much the same, so the truth lies between the two.
     """
-    missed_for_each = (agreement.missed_before + 1) / (
-        agreement.comparable - agreement.missed_before + 10
-    )
-    return in_queue + (agreement.found + in_queue) * missed_for_each
+    odds = [
+        (missed + _PRIOR_MISSED) / (comparable - missed + _PRIOR_FOUND)
+        for comparable, missed in agreement.earlier_searches or [(0, 0)]
+    ]
+    return in_queue + (agreement.found + in_queue) * geometric_mean(odds)
 
 
 def share_found(
-    found: int, chances: Chances, waiting: Waiting, agreement: Agreement, searched_share: float
+    found: int, curve: Curve, waiting: Waiting, agreement: Agreement, searched_share: float
 ) -> ShareFound:
     """The searched images are a random sample, so the others hold as many animals each."""
-    kinds = waiting.scores, waiting.was_rejected
-    left = animals_left(waiting.counts @ chances.of(*kinds), agreement)
-    plausible = animals_left(waiting.counts @ chances.plausible(*kinds), agreement)
+    plausible = animals_left(waiting.weights @ curve.plausible_chances(waiting.signs), agreement)
+    left = float(plausible.mean())
     plausible *= np.random.default_rng(1).lognormal(0, _DOUBT, len(plausible))
-    fewest, most = np.quantile(plausible, _RANGE)
+    fewest, most = np.quantile(plausible, _RANGE).tolist()
     share, low, high = (
         round(searched_share * found / (found + each), 3)
         for each in (left, max(most, left), min(fewest, left))
@@ -59,10 +64,10 @@ def share_found(
     return ShareFound(share=share, low=low, high=high)
 
 
-def left_by_label(chances: Chances, waiting: Waiting, agreement: Agreement) -> dict[int, float]:
+def left_by_label(curve: Curve, waiting: Waiting, agreement: Agreement) -> dict[int, float]:
     """Share out all the animals left as the predicted labels do those in the queue."""
-    expected = waiting.counts * chances.of(waiting.scores, waiting.was_rejected)
-    is_candidate = waiting.scores > 0
+    expected = waiting.weights * curve.plausible_chances(waiting.signs).mean(axis=1)
+    is_candidate = waiting.signs.scores > 0
     scale = float(animals_left(expected.sum(), agreement)) / max(expected[is_candidate].sum(), 1)
     label_ids, groups = np.unique(waiting.label_ids[is_candidate], return_inverse=True)
     sums = scale * np.bincount(groups, expected[is_candidate])
