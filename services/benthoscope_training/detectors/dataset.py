@@ -28,9 +28,6 @@ from benthoscope_training.detectors.recipe import Recipe
 
 _TARGET_CONTRAST, _CONTRAST_SAMPLES = 0.45, 100
 _BARE_WINDOWS, _BARE_AN_IMAGE = 1000, 20
-# A review that is under way has met the large animals first. Those that it still seeks are taken to
-# have this share of their size.
-_STILL_SOUGHT = 0.75
 
 
 class Dataset:
@@ -60,9 +57,6 @@ class Dataset:
         self.radii = np.concatenate([marks.accepted[:, 2] for marks in self.marks])
         self.is_boxed = mostly_boxes(self._images, self.marks)
         self.scales = recipe.scales(self.radii)
-        if any(image.unfitted for image in self._images):
-            first = recipe.scales(_STILL_SOUGHT * self.radii)[0]
-            self.scales = samples.scales_from(first, self.radii, self._style.max_radius_px)
         hashes = [image.image.sha256 for image in self._images]
         stretches = np.array([(image.stretch.first, image.stretch.last) for image in self._images])
         self._is_held_out = np.zeros(len(hashes), bool)
