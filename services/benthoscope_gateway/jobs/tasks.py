@@ -49,6 +49,8 @@ from benthoscope_gateway.volumes.fan_out import (
     streaming,
 )
 
+__all__ = ["DETECT", "LOCATE", "PROPOSE"]
+
 _FIT_CANDIDATES = 500
 _DEADLINE_PER_TRAINING_STEP_S = 10
 _CURVE_POINTS = 200

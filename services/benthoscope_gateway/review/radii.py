@@ -99,7 +99,7 @@ def resize_unfitted(session: Session, round_: Round) -> None:
     ids = ids.where(t.Region.is_unfitted, ~t.Region.is_bulk, ~imported.exists())
     unfitted = session.scalars(ids.limit(_MOST_RESIZED)).all()
     radii = _learnt_radii(session, round_, examples, resizable(session, round_, unfitted))
-    _resize(session, round_, radii, t.Region.is_unfitted)
+    _resize(session, round_, radii, t.Region.is_unfitted.expression)
     record_changes(session, radii)
 
 

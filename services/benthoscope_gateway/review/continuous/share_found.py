@@ -46,7 +46,7 @@ def animals_left(in_queue: Floats, agreement: Agreement) -> Floats:
         (missed + _PRIOR_MISSED) / (comparable - missed + _PRIOR_FOUND)
         for comparable, missed in agreement.earlier_searches or [(0, 0)]
     ]
-    return in_queue + (agreement.found + in_queue) * geometric_mean(odds)
+    return np.asarray(in_queue + (agreement.found + in_queue) * geometric_mean(odds))
 
 
 def share_found(

@@ -1,4 +1,4 @@
-"""The step with which each task of a continuous review ends."""
+"""The step with which each task of a continuous review ends. It completes a job's kinds of task."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -7,12 +7,9 @@ from benthoscope.api.accounts import Role
 from benthoscope.api.jobs import Phase
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller
-from benthoscope_gateway.jobs import tasks as earlier_steps
-from benthoscope_gateway.jobs.kinds import DETECT, LOCATE, PROPOSE
+from benthoscope_gateway.jobs.tasks import DETECT, LOCATE, PROPOSE
 from benthoscope_gateway.review.continuous import steering
 from benthoscope_gateway.tasks.attempt import Attempt
-
-__all__ = ["DETECT", "LOCATE", "PROPOSE", "earlier_steps"]
 
 # Somebody may be downloading the one that has just been replaced.
 _DETECTORS_KEPT = 2
