@@ -20,6 +20,7 @@ from benthoscope_gateway.volumes.images import image_ref, is_decoded, pyramid_of
 
 _READERS = 8
 _MOST_ZOOM = 1.5
+_WIDEST_CIRCLE = 1.1  # in sides of its patch
 # A point does not say how large its animal is, so its patch shows more than a small circle's.
 _POINT_SHARE_OF_IMAGE, _POINT_SIDES_PX = 0.25, (96.0, 320.0)
 
@@ -51,7 +52,8 @@ def _still_shows(found: Square, region: t.Region) -> bool:
     An automatic outline keeps a patch that shows it well, or a page would decode 100 images.
     """
     if region.corrected is None:
-        return True
+        # A learnt size may have outgrown it, and she must see what she accepts.
+        return 2 * region.r <= _WIDEST_CIRCLE * found.side
     if not (region.outline_tried and region.outline_source):
         return False
     return 2 * (_offset(region, found) + region.r) < found.side < _MOST_ZOOM * patch_side(region.r)

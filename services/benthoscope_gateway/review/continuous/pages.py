@@ -16,6 +16,9 @@ from benthoscope_gateway.review.summary import Fact, Summary
 # The trial lasts until so many have been rejected, and in each round for so many looks.
 _FIRST_TRIAL, _TRIAL_IN_A_ROUND = 300, 30
 _FIRST_SHARE, _LATER_SHARE = 0.4, 0.2
+# While over so many regions have this chance, they come in random order. All will be offered
+# anyway, and the very surest would teach the next detector nothing.
+_PLENTY, _LIKELY = 1500, 0.6
 # However sure the other regions are, one in so many is an unusual one.
 _RAREST_UNUSUAL = 40
 
@@ -52,6 +55,9 @@ def compose_page(
         is_drawable = (pool.scores > 0) & ~prospects.signs.was_rejected
         owed = np.concatenate([owed, _sample(chances * is_drawable, count, rng)])
         unusual_share = max(count, size // _RAREST_UNUSUAL) / size
+    is_likely = chances > _LIKELY
+    if is_likely.sum() > _PLENTY:
+        chances[is_likely] = rng.uniform(_LIKELY, 1, is_likely.sum())
     # They come after the best of the others, and before those that may not fit on the page.
     ahead = max(size - len(owed) - round(size * unusual_share), 1)
     chances[owed] += np.sort(chances)[-ahead:].min(initial=1)
