@@ -77,6 +77,7 @@ def annotate(
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
         announce(url, token)
+        say(f"Your review is at {url}/?token={token}#/jobs/{job.id}")
         _report_failures(client, known_failures)
 
 

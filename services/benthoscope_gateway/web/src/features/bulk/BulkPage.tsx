@@ -133,7 +133,8 @@ function Outcome({ check }: { check: Check }) {
       <div className={ui.row}>
         <span className={cx(ui.spacer, ui.muted)}>
           {date(check.created_at)}. The sample had {counted(sampled, "find")}
-          {count > 0 && " in their range of scores"}, with {number(wrong)} wrong. The aim was {share(check.precision)}.
+          {count > 0 && " in their range of scores"}, with {number(wrong)} wrong. The aim was{" "}
+          {share(check.precision)}.
         </span>
         {can("annotator") && state === "accepting" && <Accept check={check} label="Go on" />}
         {can("annotator") && hasAccepted(check) && <TakeBack check={check} />}

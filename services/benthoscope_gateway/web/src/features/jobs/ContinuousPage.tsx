@@ -40,7 +40,8 @@ export function ContinuousPage({ job }: { job: Job }) {
             `Benthoscope has looked for what stands out in ${counted(job.proposed_images, "image")}. `}
           {job.model_id
             ? `The latest detector has searched ${counted(job.searched_images, "image")}.`
-            : "A detector trains by itself once it has enough examples."}
+            : review?.state !== "paused" &&
+              "A detector trains by itself once it has enough examples."}
         </p>
         {can("annotator") && !!job.model_id && job.queue_learns && job.proposed_images > 0 && (
           <Link className={ui.button} to={`/jobs/${job.id}/sweep`}>

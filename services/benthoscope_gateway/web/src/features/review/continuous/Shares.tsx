@@ -107,7 +107,8 @@ export function LabelShares({ review: { job, progress } }: { review: Review }) {
       </ul>
       {labels.some(({ label_id, has_few_examples }) => label_id && has_few_examples) && (
         <p className={ui.advice}>
-          The detector learns poorly from too few examples. Point at one and press M for more.
+          The detector learns poorly from too few examples. To find more, point at a patch of that
+          animal and press M.
         </p>
       )}
     </>

@@ -13,7 +13,7 @@ export function standing(card: Card): string {
       : "Review finished";
   }
   if (card.searched_images) return "Reviewing the detector’s finds";
-  return card.job_count ? "Picking the first animals" : "Not searched yet";
+  return card.job_count ? "Picking animals" : "Not searched yet";
 }
 
 function milestones(card: Card) {
