@@ -11,6 +11,7 @@ from benthoscope.api.progress import ShareFound
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.continuous.chances import Signs, fit_curve
 from benthoscope_gateway.review.continuous.fitting import spread_over
+from benthoscope_gateway.review.continuous.label_shares import left_by_given_label
 from benthoscope_gateway.review.continuous.progress import advise
 from benthoscope_gateway.review.continuous.schedule import Situation, Work, next_work
 from benthoscope_gateway.review.continuous.share_found import Agreement, Waiting, share_found
@@ -115,3 +116,10 @@ def test_an_answered_regions_likeness_does_not_rest_on_its_own_answer():
     accepted = looks[:40, 0] > 0
     without = ranking.likeness(rows, answered[1:], accepted[1:])
     assert ranking.likeness(rows, answered, accepted)[0] == pytest.approx(without[0], abs=1e-4)
+
+
+def test_a_label_that_the_detector_confuses_with_others_gets_no_figure():
+    fish, ray, shark = 1, 2, 3
+    confusion = Counter({(fish, fish): 90, (fish, shark): 10, (ray, ray): 10, (ray, shark): 10})
+    confusion[ray, fish] = 5
+    assert left_by_given_label({fish: 100, ray: 50}, confusion) == {fish: 90 + 10}

@@ -29,7 +29,9 @@ class ShareFound(Record):
 class LabelProgress(Record):
     label_id: int | None = Field(description="Null for annotations without a label.")
     found: int
-    share_found: float | None = Field(description="Null if it has too few examples to tell.")
+    share_found: float | None = Field(
+        description="Null if it has too few examples, or the detector confuses it with others."
+    )
     has_few_examples: bool = Field(description="The detector cannot learn it well from so few.")
     likely_left: int = Field(description="Unanswered candidates for it that are worth a look.")
 

@@ -8,8 +8,10 @@ from sqlalchemy import func
 from sqlalchemy.orm import Session
 
 from benthoscope.arrays import Floats, Ints
+from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.review.continuous.chances import Signs
+from benthoscope_gateway.review.continuous.label_shares import Confusion
 from benthoscope_gateway.review.continuous.prospects import Prospects
 from benthoscope_gateway.review.continuous.share_found import Agreement, Waiting
 from benthoscope_gateway.review.pool import load_pool
@@ -20,6 +22,7 @@ from benthoscope_gateway.review.summary import CLOSED, Fact, Summary
 # Candidates below the pool are grouped in so many steps of score, so that an estimate costs the
 # same on any volume. They are taken to look like so many of the pool's weakest.
 _STEPS, _WEAKEST = 500, 1000
+_UNLEARNT_WEIGHT = 5
 
 
 def agreement_of(summary: Summary) -> Agreement:
@@ -33,6 +36,24 @@ def agreement_of(summary: Summary) -> Agreement:
             is_missed = is_comparable & ~summary.has(found)
             searches.append((int(is_comparable.sum()), int(is_missed.sum())))
     return Agreement(int(is_find.sum()), searches)
+
+
+def confusion_of(summary: Summary, taxonomy: Taxonomy) -> Confusion:
+    """Compare her labels with the detector's. Those that it has not learnt from count for more."""
+    is_find = summary.has(Fact.ACCEPTED) & summary.has(Fact.ANNOTATION) & (summary.scores > 0)
+    weights = np.where(summary.has(Fact.NEW_ANNOTATION), _UNLEARNT_WEIGHT, 1)[is_find]
+    given = dict(summary.labels.tolist())
+    pairs, confusion = Confusion(), Confusion()
+    finds = summary.region_ids[is_find].tolist(), summary.predicted_ids[is_find].tolist()
+    for region_id, predicted_id, weight in zip(*finds, weights.tolist(), strict=True):
+        pairs[predicted_id, given[region_id]] += weight
+    for (predicted_id, given_id), count in pairs.items():
+        confusion[valid_or_0(taxonomy, predicted_id), valid_or_0(taxonomy, given_id)] += count
+    return confusion
+
+
+def valid_or_0(taxonomy: Taxonomy, label_id: int) -> int:
+    return label_id and taxonomy.valid(label_id)
 
 
 def waiting_in(session: Session, round_: Round, state: QueueState, prospects: Prospects) -> Waiting:

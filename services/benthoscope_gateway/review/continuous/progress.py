@@ -1,6 +1,6 @@
 """How far a continuous review has come, overall and for each label, and whether to go on."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +13,7 @@ from benthoscope_gateway.jobs import portions
 from benthoscope_gateway.jobs.jobs import settings_of
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.review.continuous import evidence, fitting
+from benthoscope_gateway.review.continuous.label_shares import left_by_given_label
 from benthoscope_gateway.review.continuous.pages import share_on_trial
 from benthoscope_gateway.review.continuous.prospects import prospects_of
 from benthoscope_gateway.review.continuous.share_found import left_by_label, share_found
@@ -84,7 +85,7 @@ def _outlook(
     is_promising &= ~waiting.signs.was_rejected
     for label_id in np.unique(waiting.label_ids[is_promising]).tolist():
         count = waiting.weights[is_promising & (waiting.label_ids == label_id)].sum()
-        outlook.worth_a_look[label_id and taxonomy.valid(label_id)] += int(count)
+        outlook.worth_a_look[evidence.valid_or_0(taxonomy, label_id)] += int(count)
     tried = np.count_nonzero(summary.has(Fact.TRIED) & (summary.scores > 0))
     if tried < _FEWEST_TRIED and progress.remaining:
         return outlook
@@ -97,15 +98,15 @@ def _outlook(
         evident = prospects.curve, waiting, evidence.agreement_of(summary)
         outlook.searched_share = 1 - unsearched / usable
         outlook.share = share_found(progress.found, *evident, outlook.searched_share)
+        by_predicted = defaultdict[int, float](float)
         for label_id, left in left_by_label(*evident).items():
-            valid = label_id and taxonomy.valid(label_id)
-            outlook.left[valid] = outlook.left.get(valid, 0) + left
+            by_predicted[evidence.valid_or_0(taxonomy, label_id)] += left
+        outlook.left = left_by_given_label(by_predicted, evidence.confusion_of(summary, taxonomy))
     return outlook
 
 
 def _labels(found: Counter[int], outlook: _Outlook) -> list[LabelProgress]:
     def share_of(label_id: int, count: int) -> float | None:
-        # A label that the detector does not predict has no candidates, however many are left.
         if count < _FEW_EXAMPLES or label_id not in outlook.left:
             return None
         return round(outlook.searched_share * count / (count + outlook.left[label_id]), 3)

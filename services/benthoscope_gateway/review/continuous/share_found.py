@@ -10,9 +10,9 @@ from benthoscope.api.progress import ShareFound
 from benthoscope.arrays import Floats, Ints
 from benthoscope_gateway.review.continuous.chances import Curve, Signs
 
-# The curve is carried far beyond the scores that she has answered. Experience puts this further
-# doubt on the number of animals left, as the standard deviation of its logarithm.
-_DOUBT = 0.25
+# The curve is carried beyond the scores that she has answered, and early on far beyond. That adds
+# doubt to the number of animals left. These are standard deviations of its logarithm.
+_LEAST_DOUBT, _MOST_DOUBT = 0.25, 0.55
 _RANGE = 0.1, 0.9  # quantiles
 # Before any evidence, a search is taken to miss one animal for each ten that it finds.
 _PRIOR_MISSED, _PRIOR_FOUND = 1, 10
@@ -55,7 +55,8 @@ def share_found(
     """The searched images are a random sample, so the others hold as many animals each."""
     plausible = animals_left(waiting.weights @ curve.plausible_chances(waiting.signs), agreement)
     left = float(plausible.mean())
-    plausible *= np.random.default_rng(1).lognormal(0, _DOUBT, len(plausible))
+    doubt = np.clip(left / (found + left), _LEAST_DOUBT, _MOST_DOUBT)
+    plausible *= np.random.default_rng(1).lognormal(0, doubt, len(plausible))
     fewest, most = np.quantile(plausible, _RANGE).tolist()
     share, low, high = (
         round(searched_share * found / (found + each), 3)

@@ -15,7 +15,6 @@ export function QueuePanel({ review }: { review: Review }) {
     <section aria-label="Progress">
       <h2>Progress</h2>
       <ShareFound review={review} />
-      <LabelShares review={review} />
       {isActive(task) && (
         <p className={ui.advice}>
           {phaseTitle(task)}
@@ -31,6 +30,7 @@ export function QueuePanel({ review }: { review: Review }) {
           <Link to={`/jobs/${job.id}/refine`}>fit {counted(progress.to_fit, "circle")}</Link>.
         </p>
       )}
+      <LabelShares review={review} />
     </section>
   );
 }

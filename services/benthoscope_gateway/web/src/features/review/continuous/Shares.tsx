@@ -68,6 +68,8 @@ function Aim({ job }: { job: Job }) {
   );
 }
 
+const UNKNOWN_SHARE = "Not known until the detector can tell this label from the others.";
+
 export function LabelShares({ review: { job, progress } }: { review: Review }) {
   const tree = useTree();
   const nameOf = ({ label_id }: Schemas["LabelProgress"]) => tree.name(label_id) || "No label";
@@ -88,7 +90,7 @@ export function LabelShares({ review: { job, progress } }: { review: Review }) {
               {label_id && has_few_examples ? (
                 <span className={ui.warning}>too few</span>
               ) : (
-                <span>{share_found === null ? "–" : sharePercent(share_found)}</span>
+                <span title={share_found === null ? UNKNOWN_SHARE : undefined}>{share_found === null ? "–" : sharePercent(share_found)}</span>
               )}
               {label_id && likely_left > 0 && can("annotator") && (
                 <Link

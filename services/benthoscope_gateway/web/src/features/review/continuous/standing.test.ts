@@ -42,10 +42,19 @@ test("no state leads to a step that cannot be taken, or that leaves images out",
   }
 });
 
-test("work that has stopped is mentioned until the review is finished", () => {
+test("work that has stopped is mentioned until the aim is reached or the review finished", () => {
   for (const each of standings()) {
+    if (each.progress.advice === "aim_reached") continue;
     if (["failed", "cancelled"].includes(each.job.task.state) && !each.job.reviewed_images)
       expect(wordsFor(each, 0.9)[1]).toContain("Retry");
+  }
+});
+
+test("a reached aim is told though the machine’s work has stopped", () => {
+  for (const each of standings()) {
+    const { searched_images, unsearched_images, reviewed_images } = each.job;
+    const isOpen = searched_images && unsearched_images === 1 && !reviewed_images;
+    if (isOpen && each.progress.advice === "aim_reached") expect(stateOf(each)).toBe("enough");
   }
 });
 

@@ -30,6 +30,7 @@ export function stateOf({ job, progress: { advice, remaining } }: Standing): Sta
   const isWorking = job.task.state === "queued" || job.task.state === "running";
   const isSearched = job.searched_images > 0 && unsearchedIn(job) <= 0;
   if (isSearched && job.reviewed_images >= job.searched_images) return "finished";
+  if (isSearched && advice === "aim_reached") return "enough";
   if (!isWorking && job.task.state !== "succeeded") return "paused";
   if (advice === "keep_going" && remaining > 0) return "picking";
   const isEnough = advice === "aim_reached" || advice === "dried_up";
