@@ -9,11 +9,18 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
 from benthoscope.geometry.duplicates import pairs_among, pairs_between
-from benthoscope.geometry.same_animal import LIKELY_DUPLICATE
+from benthoscope.geometry.same_animal import BESIDE_ANNOTATION
 from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS, circles_of, regions_on
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.jobs.finishing import is_waiting
+from benthoscope_gateway.review.continuous.prospects import prospects_of
+from benthoscope_gateway.review.pool import load_pool
+from benthoscope_gateway.review.rounds import load_round
 from benthoscope_gateway.review.scores import BEST_FIRST, scores_of
+from benthoscope_gateway.review.state import current_state
+
+_LIKELY = 0.5
 
 # A region's id, and the columns of its circle.
 Candidate = Row[*tuple[Any, ...]]
@@ -41,22 +48,39 @@ def next_candidates(session: Session, check: t.BulkCheck, count: int) -> list[Ca
     may_be_annotated = (t.Region.status == Status.ACCEPTED) | (
         (t.Region.status == Status.UNREVIEWED) & is_member_of(check)
     )
+    ranks = {region_id: rank for rank, region_id in enumerate(_likeliest(session, check))}
+    likeliest = session.execute(query.where(among(t.Region.id, ranks))).all()
+    likeliest = sorted(likeliest, key=lambda row: ranks[row.id])
     wanted = count + count // 4
     while True:
-        rows = session.execute(query.limit(wanted)).all()
+        rows = likeliest[:wanted]
+        if len(rows) < wanted:
+            others = query.where(~among(t.Region.id, ranks))
+            rows += session.execute(others.limit(wanted - len(rows))).all()
         kept = apart_from(session, rows, may_be_annotated)
-        repeats = {later for _, later in pairs_among(LIKELY_DUPLICATE, circles_of(kept))}
+        repeats = {later for _, later in pairs_among(BESIDE_ANNOTATION, circles_of(kept))}
         kept = [row for index, row in enumerate(kept) if index not in repeats]
         if len(kept) >= count or len(rows) < wanted:
             return kept[:count]
         wanted = 2 * wanted
 
 
+def _likeliest(session: Session, check: t.BulkCheck) -> list[int]:
+    """Return the surest regions of a continuous review, whose chances rank better than scores."""
+    round_ = load_round(session, session.get_one(t.Job, check.job_id), check.round)
+    if not round_.is_continuous:
+        return []
+    state = current_state(session, round_, check.detector_id)
+    chances = prospects_of(session, round_, state).chances
+    rows = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances >= _LIKELY)]
+    return [*load_pool(session, round_, state.members).region_ids[rows].tolist()]
+
+
 def apart_from(
     session: Session, candidates: Sequence[Candidate], others: ColumnElement[bool]
 ) -> list[Candidate]:
-    """Leave out the candidates that are likely duplicates of a region that meets the condition."""
+    """Leave out the candidates that lie beside a region that meets the condition."""
     near = regions_on(session, {each.image_id for each in candidates}, others)
     is_apart = np.ones(len(candidates), bool)
-    is_apart[pairs_between(LIKELY_DUPLICATE, circles_of(candidates), circles_of(near))[:, 0]] = 0
+    is_apart[pairs_between(BESIDE_ANNOTATION, circles_of(candidates), circles_of(near))[:, 0]] = 0
     return [each for each, keeps in zip(candidates, is_apart, strict=True) if keeps]

@@ -79,7 +79,8 @@ IDENTICAL = Pairing(ROUND_TRIP.reach, 0, ROUND_TRIP.radius_ratio, points_fit=Fal
 # A region that lies so on an annotation is not offered for review. Real neighbours hardly ever
 # come this near.
 ON_ANNOTATION = Pairing(CLOSE.reach, 0, MAX_RADIUS_RATIO)
-# Such a region is mostly another part of the annotated animal. It is only offered later for that.
+# Such a region is mostly another part of the annotated animal. It is offered later for that, and is
+# never accepted in bulk.
 BESIDE_ANNOTATION = Pairing(1.1, 0, math.inf)
 # Such annotations are only listed, and a person decides, so the rule can be generous.
 LIKELY_DUPLICATE = Pairing(0.7, 1.0, MAX_RADIUS_RATIO)

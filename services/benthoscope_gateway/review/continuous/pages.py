@@ -17,7 +17,7 @@ from benthoscope_gateway.review.summary import Fact, Summary
 _FIRST_TRIAL, _TRIAL_IN_A_ROUND = 300, 30
 _FIRST_SHARE, _LATER_SHARE = 0.4, 0.2
 # While over so many regions have this chance, they come in random order. All will be offered
-# anyway, and the very surest would teach the next detector nothing.
+# anyway. The very surest teach the next detector little, and are best confirmed in bulk.
 _PLENTY, _LIKELY = 1500, 0.6
 # However sure the other regions are, one in so many is an unusual one.
 _RAREST_UNUSUAL = 40
