@@ -21,7 +21,7 @@ from benthoscope.arrays import Bools, Floats, Ints
 # The share of wrong candidates that a reviewer is allowed to accept by mistake, in two looks.
 _SLIPS = 0.02
 # The rest of these constants bear only on how many looks a check takes, and never on its validity.
-_STAKE_FACTOR = 0.9
+_STAKE_FACTOR = 1.3
 _MOST_STAKE = 0.2
 _MOST_STAKE_TIMES_POOL = 800  # keeps the sample of a huge pool to some 1,500
 _RECENT_DRAWS = 100
