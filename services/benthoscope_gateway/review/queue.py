@@ -22,7 +22,7 @@ from benthoscope_gateway.review.continuous import pages
 from benthoscope_gateway.review.continuous.prospects import prospects_of
 from benthoscope_gateway.review.page_spacing import Spacing
 from benthoscope_gateway.review.pool import Pool, load_pool
-from benthoscope_gateway.review.rounds import Round
+from benthoscope_gateway.review.rounds import Round, is_too_early
 from benthoscope_gateway.review.scores import (
     BEST_FIRST,
     latest_scores_of,
@@ -49,6 +49,8 @@ def choose_page(
 
     Only an answer on a region or on its animal takes it off the queue, so none is skipped.
     """
+    if is_too_early(session, round_):
+        return ChosenPage([], [], 0, {})
     if request.label_id is not None:
         return _page_of_label(session, round_, request.label_id, request)
     pool, summary = load_pool(session, round_, state.members), state.summary

@@ -16,6 +16,9 @@ from benthoscope_gateway.jobs.jobs import detector_tasks, settings_of
 from benthoscope_gateway.review.scores import scores_of
 from benthoscope_gateway.volumes.zones import in_a_zone, zones_of
 
+# Otherwise the first page would show all that stands out in the first image, however little.
+_ENOUGH_TO_CHOOSE_FROM = 1000
+
 
 @dataclass(frozen=True)
 class Round:
@@ -24,6 +27,7 @@ class Round:
     is_continuous: bool
     # The round that was under review before it.
     previous: int
+    is_growing: bool  # One of its tasks is still at work.
     # When its first task was created, and its latest, which may have added images.
     started_at: datetime
     extended_at: datetime
@@ -97,6 +101,7 @@ def load_round(session: Session, job: t.Job, number: int) -> Round:
         number=number,
         is_continuous=settings_of(job).continuous,
         previous=session.scalar(earlier.with_only_columns(func.max(t.Task.round))) or 0,
+        is_growing=bool(running),
         started_at=min(starts),
         extended_at=max(starts),
         task_keys=[task.key for task in tasks],
@@ -111,6 +116,12 @@ def load_round(session: Session, job: t.Job, number: int) -> Round:
 def queue_length(session: Session, round_: Round) -> int:
     """Return how many regions the round offers, answered or not."""
     return session.scalars(round_.queued().with_only_columns(func.count(t.Score.region_id))).one()
+
+
+def is_too_early(session: Session, round_: Round) -> bool:
+    """Return whether a continuous review has too few proposals yet to choose a good page from."""
+    is_beginning = round_.is_continuous and round_.number == 0 and round_.is_growing
+    return is_beginning and queue_length(session, round_) < _ENOUGH_TO_CHOOSE_FROM
 
 
 def _digest(*values: object) -> str:

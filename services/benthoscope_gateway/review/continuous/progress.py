@@ -17,7 +17,7 @@ from benthoscope_gateway.review.continuous.label_shares import left_by_given_lab
 from benthoscope_gateway.review.continuous.pages import share_on_trial
 from benthoscope_gateway.review.continuous.prospects import prospects_of
 from benthoscope_gateway.review.continuous.share_found import left_by_label, share_found
-from benthoscope_gateway.review.rounds import Round
+from benthoscope_gateway.review.rounds import Round, is_too_early
 from benthoscope_gateway.review.state import QueueState
 from benthoscope_gateway.review.summary import Fact
 from benthoscope_gateway.tasks.starting import latest_of_job
@@ -50,7 +50,8 @@ def complete(
     `hit_rate` is that of her latest answers, or 1 while they are few.
     """
     job, taxonomy = round_.job, taxonomy_of(session, round_.job.volume.project_id)
-    outlook = _Outlook(next_yield=hit_rate if progress.remaining else 0)
+    has_a_page = progress.remaining and not is_too_early(session, round_)
+    outlook = _Outlook(next_yield=hit_rate if has_a_page else 0)
     if round_.number:
         outlook = _outlook(session, round_, state, progress, taxonomy)
     is_working = latest_of_job(session, job.id).state in ACTIVE_STATES
