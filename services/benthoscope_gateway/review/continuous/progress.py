@@ -22,8 +22,9 @@ from benthoscope_gateway.review.state import QueueState
 from benthoscope_gateway.review.summary import Fact
 from benthoscope_gateway.tasks.starting import latest_of_job
 
-# An estimate needs so many answers on a detector's candidates, unless it has no more to offer.
-_FEWEST_TRIED = 80
+# An estimate needs so many answers on a detector's candidates, unless it has no more to offer. So
+# many must be rejects, since accepts alone do not show where the animals end.
+_FEWEST_TRIED, _FEWEST_MISSES = 80, 60
 _FEW_EXAMPLES = 20
 # The chance of being an animal among the next regions. Below the first, she need not make sure of
 # an aim that seems to be reached. Below the second, a look is not worth her time.
@@ -87,8 +88,8 @@ def _outlook(
     for label_id in np.unique(waiting.label_ids[is_promising]).tolist():
         count = waiting.weights[is_promising & (waiting.label_ids == label_id)].sum()
         outlook.worth_a_look[evidence.valid_or_0(taxonomy, label_id)] += int(count)
-    tried = np.count_nonzero(summary.has(Fact.TRIED) & (summary.scores > 0))
-    if tried < _FEWEST_TRIED and progress.remaining:
+    hits = summary.has(Fact.HIT_AT_FIRST)[summary.has(Fact.TRIED) & (summary.scores > 0)]
+    if (len(hits) < _FEWEST_TRIED or (~hits).sum() < _FEWEST_MISSES) and progress.remaining:
         return outlook
 
     if not (len(prospects.passed_over) and share_on_trial(summary)):
