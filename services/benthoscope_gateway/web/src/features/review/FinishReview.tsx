@@ -50,7 +50,9 @@ export function FinishReview({ job }: { job: Job }) {
           reviewing later.
         </p>
       )}
-      {isActive(job.task) && <p>The next detector is no longer needed, so its work is cancelled.</p>}
+      {isActive(job.task) && (
+        <p>The next detector is no longer needed, so its work is cancelled.</p>
+      )}
       {(progress?.advice === "keep_going" || progress?.advice === "wait") && (
         <p className={ui.warning}>
           ⚠{" "}

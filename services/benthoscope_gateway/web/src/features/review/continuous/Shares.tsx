@@ -90,7 +90,9 @@ export function LabelShares({ review: { job, progress } }: { review: Review }) {
               {label_id && has_few_examples ? (
                 <span className={ui.warning}>too few</span>
               ) : (
-                <span title={share_found === null ? UNKNOWN_SHARE : undefined}>{share_found === null ? "–" : sharePercent(share_found)}</span>
+                <span title={share_found === null ? UNKNOWN_SHARE : undefined}>
+                  {share_found === null ? "–" : sharePercent(share_found)}
+                </span>
               )}
               {label_id && likely_left > 0 && can("annotator") && (
                 <Link
