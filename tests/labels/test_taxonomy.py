@@ -145,6 +145,7 @@ def test_a_finer_label_refines_a_coarser_one(answers, expected):
             circle=None,
             confidence=None,
             overrules=False,
+            origin="review",
             level="phylum" if "novice" in names else None,
             label_ids=[ids[name] for name in names if name in ids],
         )
