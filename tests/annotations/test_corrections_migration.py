@@ -100,7 +100,7 @@ def test_stored_shapes_corrections_and_origins_keep_their_meaning(session):
         assert list(session.scalars(select(t.Region.id).where(t.Region.is_point))) == [4]
         settle(session, REGIONS, taxonomy_of(session, 1))
 
-    samples = training_set(session, t.Job(volume_id=1, volume=volume), None)
+    samples = training_set(session, t.Job(volume_id=1, volume=volume, settings={}), None)
     shapes = [[*map(from_message, image.geometries.values())] for image in samples.images]
     triangle, point = Geometry(Shape.POLYGON, tuple(TRIANGLE)), Geometry(Shape.POINT, (20, 20))
     assert shapes == [[triangle], [], [triangle], [point], [], [], []]

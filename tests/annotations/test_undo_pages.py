@@ -165,6 +165,7 @@ def test_an_undo_that_waits_in_the_outbox_spares_a_colleagues_decision(app, serv
     def sources():
         return [project.client.region(region.id).outline_source for region in regions]
 
+    page.wait_for_timeout(400)  # An Enter that comes sooner is taken for a double tap.
     with page.expect_response("**/outline-decisions"):
         app.press("Enter")
     app.saved()

@@ -109,6 +109,7 @@ def test_progress_counts_by_label_and_follows_the_recent_answers(client, http, j
         "notes": 0,
         "automatic_outlines": 0,
         "to_outline": 3,
+        "in_bulk": 0,
     }
     assert http.get(f"/jobs/{job.id}/progress", params={"stage": 2}).json() == {
         "total": len(regions),
@@ -119,6 +120,10 @@ def test_progress_counts_by_label_and_follows_the_recent_answers(client, http, j
         "next_answers": len(regions) - 10,
         "expected_accepts": None,
         "advice": "too_few",
+        "found": 3,
+        "share_found": None,
+        "labels": [],
+        "to_fit": 0,
     }
 
 

@@ -53,12 +53,12 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
         )
         for region in regions:
             standing = consensus(verdicts[region.id], taxonomy).standing
-            # What nobody has looked at would teach the detector its own mistakes.
             standing = [verdict for verdict in standing if verdict.origin != Origin.BULK]
             authors.update(f"{verdict.agent.name} ({verdict.agent.kind})" for verdict in standing)
             # A duplicate shows an animal all the same.
             duplicate = any(verdict.reject_kind == RejectKind.DUPLICATE for verdict in standing)
-            if region.status == Status.ACCEPTED and standing:
+            # What nobody has looked at would teach the detector its own mistakes.
+            if region.status == Status.ACCEPTED and not region.is_bulk:
                 circles = entry.accepted
                 if is_continuous and region.is_unfitted:
                     entry.unfitted.append(len(circles))
