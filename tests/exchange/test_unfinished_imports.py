@@ -78,6 +78,7 @@ def test_after_giving_up_only_a_review_here_counts(client):
     assert client.summary(volume_id).frames.reviewed == IMAGES
 
 
+@pytest.mark.long
 def test_an_import_goes_on_through_kills_with_nothing_doubled(client, tmp_path):
     blank_volume(client, 4)
     home = Installation(tmp_path)

@@ -124,5 +124,6 @@ def test_only_allowed_prefixes_are_read_and_a_later_look_adds_what_is_new(stack,
     ]
 
 
+@pytest.mark.long
 def test_every_route_checks_membership_and_role_on_postgresql(stack, image_files):
     walk(stack.url("gateway-2"), stack.token, DIVE, image_files)

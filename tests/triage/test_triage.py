@@ -254,6 +254,7 @@ def test_whole_images_are_sorted_into_labels_once(team, small_survey):
         client.create_triage(volume, NewTriage(subject="images", label_ids=[labels[1], finer]))
 
 
+@pytest.mark.long
 def test_a_triage_goes_on_after_a_kill_and_in_an_archive(tmp_path, small_survey):
     server = Server(tmp_path, small_survey)
     try:
