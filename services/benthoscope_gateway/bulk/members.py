@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Select, and_, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.review import Decision, Origin, RejectKind, Status
+from benthoscope.api.review import Decision, Origin, Status
 from benthoscope.arrays import Ints
 from benthoscope.geometry.circles import as_array, match_greedily
 from benthoscope.labels.taxonomy import Taxonomy
@@ -24,8 +24,7 @@ from benthoscope_gateway.bulk.candidates import (
 )
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.labels.tree import taxonomy_of
-
-_POSSIBLE_SLIPS = (RejectKind.BACKGROUND, RejectKind.LEFT_ON_PAGE)
+from benthoscope_gateway.review.answers import POSSIBLE_SLIPS
 
 
 class _Outcome(Enum):
@@ -148,7 +147,7 @@ def _outcome(
         return _Outcome.WRONG if region.on_annotation else _Outcome.UNANSWERED
     if region.status == Status.REJECTED and not region.on_annotation:
         rejects = [verdict for verdict in looks if verdict.decision == Decision.REJECT]
-        if len(rejects) == 1 and rejects[0].reject_kind in _POSSIBLE_SLIPS:
+        if len(rejects) == 1 and rejects[0].reject_kind in POSSIBLE_SLIPS:
             return _Outcome.REJECTED_ONCE
     is_right = (
         region.status == Status.ACCEPTED

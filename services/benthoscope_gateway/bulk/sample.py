@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import exists, select, update
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.bulk import SamplePage
@@ -15,9 +15,10 @@ from benthoscope_gateway.bulk import bound
 from benthoscope_gateway.bulk.candidates import CANDIDATE_COLUMNS, next_candidates
 from benthoscope_gateway.bulk.members import load_members, terms_of
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import insert_missing, insert_rows
+from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.review.scores import load_scores, scores_of, show_scored
+from benthoscope_gateway.review.views import record_views
 
 
 class Plan(NamedTuple):
@@ -60,12 +61,8 @@ def hand_out(session: Session, caller: Caller, check: t.BulkCheck, plan: Plan) -
     scores = load_scores(session, scores_of(check.job_id or 0, check.round), plan.region_ids)
     items = show_scored(session, caller, scores)
     _show_better_members(session, check, items)
-    viewer = {"agent_id": caller.agent_id, "job_id": check.job_id, "round": check.round}
-    if plan.is_second_look:
-        seen = update(t.View).filter_by(**viewer).where(t.View.region_id.in_(plan.region_ids))
-        session.execute(seen.values(is_repeated=True))
-    views = [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in items]
-    insert_missing(session, t.View, sorted(views, key=lambda view: view["region_id"]))
+    again = plan.region_ids if plan.is_second_look else []
+    record_views(session, caller, check.job_id or 0, check.round, items, again)
     return SamplePage(items=items, is_second_look=plan.is_second_look)
 
 

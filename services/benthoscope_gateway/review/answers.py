@@ -21,7 +21,7 @@ from benthoscope_gateway.volumes.zones import in_a_zone
 
 # A detector that was taught the reject, and still scores it this high, may have caught a slip.
 _SECOND_LOOK_SCORE = 0.9
-_POSSIBLE_SLIPS = (RejectKind.BACKGROUND, RejectKind.LEFT_ON_PAGE)
+POSSIBLE_SLIPS = (RejectKind.BACKGROUND, RejectKind.LEFT_ON_PAGE)
 
 
 class _Source(IntEnum):
@@ -163,7 +163,7 @@ def _evidence(round_: Round, region: _Region, verdicts: Sequence[_Verdict]) -> d
         and not region.on_annotation
         for look in looks[:2]
     ]
-    may_be_a_slip = bool(looks) and looks[0].reject_kind in _POSSIBLE_SLIPS
+    may_be_a_slip = bool(looks) and looks[0].reject_kind in POSSIBLE_SLIPS
     return {
         Fact.QUEUED: True,
         Fact.TRIED: any(is_fresh[:1]),
@@ -217,7 +217,7 @@ def _may_be_a_slip(round_: Round, verdicts: Sequence[_Verdict]) -> bool:
     if latest.decision != Decision.REJECT or latest.created_at >= round_.started_at:
         return False
     return any(
-        verdict.reject_kind in _POSSIBLE_SLIPS and verdict.created_at < round_.started_at
+        verdict.reject_kind in POSSIBLE_SLIPS and verdict.created_at < round_.started_at
         for verdict in verdicts
     )
 

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
 from benthoscope_gateway.annotations.neighbours import circles_of, first_on_each_animal
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.jobs import portions
@@ -32,6 +30,7 @@ from benthoscope_gateway.review.scores import (
 )
 from benthoscope_gateway.review.state import QueueState, count_open
 from benthoscope_gateway.review.summary import CLOSED, Fact
+from benthoscope_gateway.review.views import record_views
 
 
 @dataclass(frozen=True)
@@ -121,13 +120,8 @@ def hand_out(session: Session, caller: Caller, round_: Round, page: ChosenPage) 
     remaining = page.remaining + len(scores)
     distinct = first_on_each_animal(circles_of(score.region for score in scores))
     items = show_scored(session, caller, [scores[index] for index in distinct])
-    viewer = {"agent_id": caller.agent_id, "job_id": round_.job.id, "round": round_.number}
-    views = [{**viewer, "region_id": i.id, "x": i.x, "y": i.y, "r": i.r} for i in items]
-    if again := [item.id for item in items if item.own]:
-        earlier = update(t.View).filter_by(**viewer).where(t.View.region_id.in_(again))
-        session.execute(earlier.values(is_repeated=True))
-    # In one order, or two tabs could each wait for the other's rows.
-    insert_missing(session, t.View, sorted(views, key=lambda view: view["region_id"]))
+    again = [item.id for item in items if item.own]
+    record_views(session, caller, round_.job.id, round_.number, items, again)
     shown = {item.id for item in items}
     unusual_ids = [region_id for region_id in page.unusual_ids if region_id in shown]
     return api.QueuePage(
