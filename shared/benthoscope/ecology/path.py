@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from benthoscope.arrays import Floats
+
 # A frame is compared with so many before it, which bridges frames that show only a cloud.
 NEIGHBOURS = 3
 # Of the smaller frame. Less than this is within the error of a chain of motions.
@@ -30,6 +32,14 @@ class Motion(NamedTuple):
 
     def inverse(self) -> "Motion":
         return Motion(1 / self.turn, -self.shift / self.turn)
+
+    def in_pixels(self, from_wh: tuple[int, int], to_wh: tuple[int, int]) -> Floats:
+        """Return the matrix that carries pixels between frames of these widths and heights."""
+        turn = self.turn * to_wh[0] / from_wh[0]
+        shift = self.shift * to_wh[0] + complex(*to_wh) / 2 - turn * complex(*from_wh) / 2
+        return np.array(
+            [[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]]
+        )
 
     def parts(self) -> list[float]:
         """Return the real and imaginary parts of the turn and the shift."""
