@@ -1,0 +1,8 @@
+"""Reserved for navigation"""
+
+revision = "0038"
+down_revision = "0037"
+
+
+def upgrade() -> None:
+    pass
