@@ -45,7 +45,7 @@ _FRAMES, _REVIEWS = (Topic.FRAMES, Topic.REVIEWS), (Topic.REVIEWS,)
 
 # A test checks that these cover every column that the topics are computed from.
 WATCHES = (
-    Watch(t.Volume, "{row}.id", _FRAMES, ("optics", "frame_rules")),
+    Watch(t.Volume, "{row}.id", _FRAMES, ("optics", "camera_setups", "frame_rules")),
     Watch(t.Image, _OWN, _FRAMES, _all_but(t.Image, "fully_searched", "review_withdrawn")),
     Watch(t.Zone, _OWN, _FRAMES),
     Watch(t.Overlap, _OF_ITS_IMAGE, _FRAMES),

@@ -5,7 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from sqlalchemy.orm import Session
+
 from benthoscope.api.frames import Footprint, Optics, ScaleHold, ScaleSource
+from benthoscope.api.perspective import Perspective
+from benthoscope.arrays import Floats
 from benthoscope.ecology import scale
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.path import (
@@ -35,6 +40,42 @@ class Scale(NamedTuple):
     image_m2: float  # of the whole rectangle, with its surround and its zones
     hold: ScaleHold | None = None
     usual_metres_per_px: float | None = None  # given where the scale is held back
+
+
+class View(NamedTuple):
+    """How a frame shows the seabed."""
+
+    size_wh: tuple[int, int]
+    scale: Scale | None  # It may be held back.
+    hold: ScaleHold | None  # A frame without a scale may have one too.
+    perspective: Perspective | None = None  # None for a camera that looks straight down
+
+    @property
+    def to_metres(self) -> Floats | None:
+        """The matrix that carries pixels to metres on the seabed, if the frame has a scale."""
+        if self.hold or not self.scale:
+            return None
+        if self.perspective:
+            return np.array(self.perspective.to_metres)
+        return np.diag([self.scale.metres_per_px, self.scale.metres_per_px, 1])
+
+    @property
+    def countable(self) -> Floats:
+        """The corners of the convex part in which animals count: the near strip, or the frame."""
+        if self.perspective:
+            return np.array(self.perspective.near_strip)
+        width, height = self.size_wh
+        return np.array([[0, 0], [width, 0], [width, height], [0, height]], float)
+
+
+def views_of(session: Session, volume: t.Volume, path: Sequence[PathEntry]) -> dict[int, View]:
+    """Return the view of every frame on the path, by image id."""
+    scales, views = scales_of(volume, path), {}
+    for image in (entry.image for entry in path):
+        own = scales.get(image.id)
+        hold = ScaleHold.UNCONFIRMED_DOTS if needs_found_dots(image) else None
+        views[image.id] = View((image.width, image.height), own, own.hold if own else hold)
+    return views
 
 
 def scales_of(volume: t.Volume, path: Sequence[PathEntry]) -> dict[int, Scale]:

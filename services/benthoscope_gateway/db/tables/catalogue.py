@@ -76,6 +76,8 @@ class Volume(Dated, Base):
     deleted_at: Mapped[datetime | None]
     optics: Mapped[dict[str, Any] | None]
     frame_rules: Mapped[dict[str, Any] | None]  # as `api.frames.FrameRules` has them
+    # By the name of the camera, as `api.perspective.CameraSetup` has them.
+    camera_setups: Mapped[dict[str, Any] | None]
     time_zone: Mapped[str | None]  # of the times that came without one
 
     @property

@@ -66,6 +66,7 @@ class StoredFrame(Base):
     metres_per_px: Mapped[float | None]
     scale_source: Mapped[ScaleSource | None]
     scale_hold: Mapped[ScaleHold | None]
+    perspective: Mapped[dict[str, Any] | None]
     area_m2: Mapped[float | None]
     is_counted: Mapped[bool]
     overlaps_id: Mapped[int | None]
