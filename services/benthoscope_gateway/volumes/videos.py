@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -17,7 +17,7 @@ from benthoscope.images.decoding import encode_jpeg
 from benthoscope.images.folders import reading_file, require_interval
 from benthoscope.video import clock
 from benthoscope.video.frame_names import frame_name
-from benthoscope.video.frames import QUALITY, Frame, Frames
+from benthoscope.video.frames import QUALITY, Frame, Frames, frames_at
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.locks import lock
@@ -50,7 +50,7 @@ class VideoIntake:
 
     intake: Intake
     writing: Callable[[], AbstractContextManager[Session]]
-    interval_s: float | None
+    interval_s: float | None = None
     has_stills: bool = False  # whether the videos lie among images
     keeps_copies: bool = False  # whether a video that is here under another name is read again
 
@@ -69,6 +69,37 @@ class VideoIntake:
         except UnreadableImageError as error:
             outcome.problem = str(error)
         return outcome
+
+    def take_frames(self, path: Path, video_id: int, times: Iterable[float]) -> dict[float, int]:
+        """Return, for each time, the id of the image that shows the volume's video at that time.
+
+        `path` is the video's file. Frames that the volume lacks are added. A time is left out if
+        the video has no frame there, or if that frame was deleted from the volume. Raises
+        `UnreadableImageError` if the file cannot be read, or is another video.
+        """
+        db = self.intake.backends.db
+        with db.reading() as session:
+            video = session.get_one(t.Video, video_id)
+            deleted = DeletedImages(session, video.volume_id).stamps
+        if video_origin(path, min(video.size_bytes, _START_BYTES)) != video.origin:
+            raise UnreadableImageError(f"it is not the file that {video.filename} was read from")
+        own = select(t.Image.video_time_s, t.Image.id).where(
+            t.Image.volume_id == video.volume_id,
+            t.Image.origin == video.origin,
+            t.Image.filename.startswith(f"{video.filename}/", autoescape=True),
+        )
+        with db.reading() as session:
+            by_time = dict(session.execute(own).tuples().all())
+        ids = {}
+        with self.intake.quarantined(path, video.filename):
+            for asked_s, frame in frames_at(path, video.filename, times):
+                if frame.seconds not in by_time and deleted.get(frame.name) != video.origin:
+                    self._store(video.id, frame)
+                    if image := self.intake.find(filename=frame.name):
+                        by_time[frame.seconds] = image.id
+                if frame.seconds in by_time:
+                    ids[asked_s] = by_time[frame.seconds]
+        return ids
 
     def _add(self, path: Path, name: str, stamp: str | None, outcome: VideoOutcome) -> None:
         origin = video_origin(path)

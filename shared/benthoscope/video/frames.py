@@ -1,7 +1,8 @@
-"""Frames from a video, at an interval."""
+"""Frames from a video, at an interval or at given times."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,9 @@ MAX_FRAMES = 1_000_000
 _LEAD_IN_S = 1
 # The lengths that headers state are off by up to this much in whole files.
 _LENGTH_TOLERANCE_S = 1
+_ROUNDING_S = 0.001  # of the times that we and other tools store
+# A frame that is further than this from a time shows something else, as after damage.
+_FURTHEST_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,45 @@ class Frames:
             raise UnreadableImageError("the video has no frames that can be read")
         if problem := _what_is_missing(container, timeline, decoder):
             raise UnreadableImageError(problem)
+
+
+def frames_at(path: Path, name: str, times: Iterable[float]) -> Iterator[tuple[float, Frame]]:
+    """Yield each of the times, in rising order, with the frame that a player shows then.
+
+    Times at which the video has no frame that can be read are left out.
+    """
+    waiting = deque(sorted({seconds for seconds in times if 0 <= seconds < math.inf}))
+    shortcut = Shortcut.SEEK
+    while waiting:
+        with opened(path) as container:
+            if not container.can_seek:
+                shortcut = min(shortcut, Shortcut.SKIP)
+            try:
+                yield from _shown_at(container, name, waiting, shortcut)
+            except ShortcutError:
+                shortcut = Shortcut(shortcut - 1)
+
+
+def _shown_at(
+    container: Container, name: str, waiting: deque[float], shortcut: Shortcut
+) -> Iterator[tuple[float, Frame]]:
+    timeline, frame = Timeline(container, False), None
+    decoder = Decoder(container, timeline, shortcut)
+    while waiting:
+        wanted_s = waiting[0] + _ROUNDING_S
+        earliest_s = wanted_s - container.frame_s
+        if frame is None or frame.seconds < earliest_s:
+            # Players go on showing the last frame when they have reached the end.
+            last_s = (container.stated_length_s or math.inf) - 1.5 * container.frame_s
+            if decoded := decoder.frame_from(min(earliest_s, last_s), wanted_s):
+                seconds = max(round(decoded.seconds, 3), 0)
+                break_s = timeline.first_break_s
+                follows_break = break_s is not None and seconds >= break_s - _ROUNDING_S
+                pixels = _picture(container, decoder, decoded)
+                frame = Frame(frame_name(name, seconds), pixels, seconds, follows_break)
+        asked_s = waiting.popleft()
+        if frame and abs(frame.seconds - asked_s) < max(_FURTHEST_S, 2 * container.frame_s):
+            yield asked_s, frame
 
 
 def _picture(container: Container, decoder: Decoder, decoded: Decoded) -> Pixels:
