@@ -82,7 +82,8 @@ _RULES: dict[type[Base], Rule] = {
             ("seabed_share", "seabed_map"),
         ),
     ),
-    t.Video: Rule(life=Life.CHANGES, local=("stamp",)),
+    t.Video: Rule(life=Life.CHANGES, local=("stamp", "file_key")),
+    t.VideoExclusion: Rule("excluded stretch", Life.COMES_AND_GOES),
     t.Zone: Rule("zone", Life.COMES_AND_GOES),
     t.Import: Rule(
         "import",

@@ -93,6 +93,10 @@ class Translator:
             row["track"] = row["track"] and self.track_for(row["track"], volume)
         elif table is t.Image:
             row["key"] = volume.copy_key(checked(row["sha256"], length=64))
+        elif table is t.Video:
+            row["file_key"] = None
+        elif table is t.VideoExclusion:
+            row["unusable_before_s"] = [*map(float, row["unusable_before_s"])]
         elif table is t.Job:
             JobSettings.model_validate(row["settings"])
         elif table is t.Task:

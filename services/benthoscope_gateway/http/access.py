@@ -28,6 +28,7 @@ _PATH_TO_PROJECT: dict[type[Base], tuple[Any, tuple[Any, ...]]] = {
     t.Audit: (t.Volume, (t.Audit.volume,)),
     t.BulkCheck: (t.Volume, (t.Volume,)),
     t.Zone: (t.Volume, (t.Volume,)),
+    t.Video: (t.Volume, (t.Volume,)),
     t.Verdict: (t.Volume, (t.Volume,)),
     t.Region: (t.Volume, (t.Image, t.Volume)),
 }

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from itertools import islice
 from pathlib import Path, PurePath, PurePosixPath
@@ -26,6 +26,7 @@ from benthoscope.images.file_kinds import Listing, is_wanted, sort_files
 from benthoscope.models.embedders import Embedder
 from benthoscope.settings import BUCKET_URL, Settings
 from benthoscope.storage.base import check_key, file_stamp, folder_id
+from benthoscope.video.files import StoredVideo, VideoFile
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller
@@ -114,6 +115,9 @@ class FolderSource:
             _require_at_most(path.stat().st_size, most_bytes)
         yield path
 
+    def video_file(self, name: str) -> AbstractContextManager[VideoFile]:
+        return self.file(name)
+
     def adopt(self, volume: t.Volume, name: str) -> str:
         return self._backends.store.adopt(volume.collection, self.path, name)
 
@@ -182,6 +186,12 @@ class BucketSource:
                     raise UnreadableImageError("the server's disk is too small for a copy of it")
                 file.writelines(self._store.chunks(key))
             yield copy
+
+    @contextmanager
+    def video_file(self, name: str) -> Iterator[VideoFile]:
+        """Give an object without a copy, for a reader that needs only parts of it."""
+        with self._reading(name) as key:
+            yield StoredVideo.at(self._store, key)
 
     def adopt(self, _: t.Volume, name: str) -> str:
         return self.key_part + name

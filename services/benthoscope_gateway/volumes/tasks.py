@@ -24,6 +24,7 @@ from benthoscope.images.folders import (
 )
 from benthoscope.metadata.checks import Remarks
 from benthoscope.storage.base import folder_id
+from benthoscope.video.files import video_origin
 from benthoscope.wording import counted, some_names
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing, update_rows
@@ -33,7 +34,8 @@ from benthoscope_gateway.tasks.kinds import Queue, TaskKind
 from benthoscope_gateway.volumes.intake import Intake
 from benthoscope_gateway.volumes.sources import Source, granted_to, open_source, path_of
 from benthoscope_gateway.volumes.stills import Outcome, StillReader
-from benthoscope_gateway.volumes.videos import VideoIntake, video_origin
+from benthoscope_gateway.volumes.video_sources import link_file
+from benthoscope_gateway.volumes.videos import VideoIntake
 from benthoscope_gateway.volumes.volumes import (
     VOLUME_SERIES,
     image_count,
@@ -168,6 +170,11 @@ class _FileBatch:
     def adopt(self, name: str) -> str:
         return self.source.adopt(self.volume, name)
 
+    def link_video(self, name: str) -> None:
+        """Have the volume's video with this file's content played from it, if there is one."""
+        with suppress(UnreadableImageError), self.source.video_file(name) as file:
+            link_file(self._backends, self.volume, file, lambda: self.adopt(name))
+
 
 @INGEST.step(Phase.INGEST)
 def ingest(attempt: Attempt) -> None:
@@ -232,11 +239,13 @@ def _add_video(batch: _FileBatch, name: str, filename: str) -> Outcome:
         require_plain(name)
         with suppress(UnreadableImageError):  # Opening the file gives the better reason.
             if batch.videos.is_unchanged(filename, batch.source.stamp(name)):
+                batch.link_video(name)
                 return Outcome()
         with batch.source.file(name) as path:
             video = batch.videos.add(path, filename, batch.source.stamp(name))
     except UnreadableImageError as error:
         return Outcome(problem=str(error))
+    batch.link_video(name)
     is_copy = video.known_as not in (None, filename) and not (video.added or video.problem)
     return Outcome(problem=video.problem, note=video.note, is_copy=is_copy)
 
@@ -272,6 +281,8 @@ def relink(attempt: Attempt) -> None:
         content: dict[str, str] = {}
         with suppress(UnreadableImageError), batch.source.file(name) as path:
             content = {"origin": video_origin(path)} if is_video else {"sha256": file_hash(path)}
+        if is_video:
+            batch.link_video(name)
         known = batch.intake.find(**content) if content else None
         is_copy = known and known.key.startswith(volume.key) and store.exists(known.key)
         key = batch.adopt(name) if known and not is_copy and not is_video else None

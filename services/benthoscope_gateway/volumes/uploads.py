@@ -16,7 +16,7 @@ from benthoscope.storage.base import check_key
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.locks import lock
-from benthoscope_gateway.volumes import deleted_images
+from benthoscope_gateway.volumes import deleted_images, video_sources
 from benthoscope_gateway.volumes.deleted_images import DeletedImages
 from benthoscope_gateway.volumes.intake import Intake, distinct_name
 from benthoscope_gateway.volumes.videos import VideoIntake
@@ -36,6 +36,7 @@ def plan_uploads(intake: Intake, new: api.NewUploads) -> api.UploadPlan:
     stamps = {name: _stamp(by_name[name]) for name in listing.wanted}
     with intake.backends.db.reading() as session:
         taken, unsent = _stamps_in(session, intake.volume.id)
+    lost = video_sources.names_without_file(intake.backends, intake.volume)
     prefix = _prefix(new.folder, stamps, taken, unsent)
     resumed = {} if new.folder else _resumed_names(stamps, unsent)
     has_stills = any(map(file_kinds.looks_like_image, listing.wanted))
@@ -52,6 +53,7 @@ def plan_uploads(intake: Intake, new: api.NewUploads) -> api.UploadPlan:
         except UnreadableImageError as error:
             skipped.append(api.SkippedFile(filename=filename, reason=str(error)))
             continue
+        is_known &= filename not in lost
         planned.append(api.PlannedFile(name=name, filename=filename, is_known=is_known))
         if not is_known:
             awaited[filename] = stamp
@@ -93,7 +95,7 @@ def _stamps_in(session: Session, volume_id: int) -> tuple[dict[str, str | None],
     for video in session.scalars(select(t.Video).filter_by(volume_id=volume_id)):
         if video.stamp is not None:
             taken[video.filename] = video.stamp
-        else:
+        elif video.size_bytes:
             # It has not been read to its end, so a file of its name is most likely the whole of it.
             taken.pop(video.filename, None)
     awaited = select(t.SkippedFile.filename, t.SkippedFile.stamp).filter_by(volume_id=volume_id)
@@ -197,6 +199,7 @@ class Uploader:
         writing = self.intake.backends.db.writing
         videos = VideoIntake(self.intake, writing, self.interval_s, keeps_copies=self.keeps_copies)
         outcome = videos.add(path, name, stamp)
+        video_sources.keep_copy(self.intake.backends, self.intake.volume, path)
         result = api.Upload(frames=outcome.added, notes=[outcome.note] if outcome.note else [])
         if outcome.problem:
             result.skipped = api.SkippedFile(filename=name, reason=outcome.problem)

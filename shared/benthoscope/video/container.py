@@ -5,13 +5,13 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 
 import av
 from av.stream import Disposition
 
 from benthoscope.errors import UnreadableImageError
 from benthoscope.images.decoding import is_mosaic
+from benthoscope.video.files import VideoFile, open_bytes, size_of
 
 # Playlists and the like would make the decoder open other files, or URLs.
 _OPTIONS = {
@@ -29,12 +29,12 @@ _ASF_HEADER_BYTES = 1 << 20
 class Container:
     """An open video file, with its first video stream."""
 
-    def __init__(self, file: av.container.InputContainer, path: Path) -> None:
+    def __init__(self, file: av.container.InputContainer, path: VideoFile) -> None:
         streams = [s for s in file.streams.video if Disposition.attached_pic not in s.disposition]
         if not streams:
             raise UnreadableImageError("the file holds no video")
         self.file, self.stream, self._path = file, streams[0], path
-        self.size = path.stat().st_size
+        self.size = size_of(path)
         if self.stream.codec_context is None or not self.stream.time_base:
             raise UnreadableImageError("the video's codec is not one that can be decoded")
         if is_mosaic(self.stream.width, self.stream.height):
@@ -99,7 +99,7 @@ class Container:
         if self.format == "mpegts":
             return all(self.size % each for each in _TRANSPORT_PACKET_BYTES)
         if self.format == "asf":
-            with self._path.open("rb") as file:
+            with open_bytes(self._path) as file:
                 header = file.read(_ASF_HEADER_BYTES)
             at = header.find(_ASF_FILE_PROPERTIES)
             if 0 <= at <= len(header) - _ASF_SIZE_AND_FLAGS.size:
@@ -109,14 +109,14 @@ class Container:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Container]:
+def opened(path: VideoFile) -> Iterator[Container]:
     """Open a video. Errors of FFmpeg in the block become `UnreadableImageError`."""
     problem = "the file is damaged, cut off or no video"
     try:
-        if not path.stat().st_size:
+        if not size_of(path):
             raise UnreadableImageError("the file is empty")
         with (
-            path.open("rb") as file,
+            open_bytes(path) as file,
             av.open(file, "r", options=dict(_OPTIONS), metadata_errors="replace") as container,
         ):
             problem = "the video cannot be read to its end"

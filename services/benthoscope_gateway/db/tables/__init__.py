@@ -19,6 +19,7 @@ from benthoscope_gateway.db.tables.catalogue import (
     LabelTree,
     SkippedFile,
     Video,
+    VideoExclusion,
     Volume,
     Zone,
 )
@@ -114,6 +115,7 @@ __all__ = [
     "User",
     "Verdict",
     "Video",
+    "VideoExclusion",
     "View",
     "Volume",
     "VolumeChange",

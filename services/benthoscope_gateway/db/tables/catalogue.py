@@ -88,6 +88,10 @@ class Volume(Dated, Base):
         """Return the object key of the stored copy of an image that is not read from a folder."""
         return f"{self.key}/uploads/{sha256}"
 
+    def video_key(self, origin: str) -> str:
+        """Return the object key of the stored copy of a video that is not read from a folder."""
+        return f"{self.key}/videos/{origin}"
+
     def tiles_key(self, sha256: str) -> str:
         return f"{self.key}/tiles/{sha256}"
 
@@ -158,7 +162,7 @@ class Image(Base):
 
 
 class Video(Base):
-    """A video that frames were taken from. Those that 0.5.0 read have none until read again."""
+    """A video that frames were taken from. Of one that 0.5.0 read, the size is 0."""
 
     __tablename__ = "videos"
     __table_args__ = (
@@ -182,6 +186,23 @@ class Video(Base):
     start: Mapped[datetime | None]
     has_time_zone: Mapped[bool]
     clock_ends_s: Mapped[float | None]  # the first frame after a break in its time stamps
+    file_key: Mapped[str | None]  # of its file, if that was read from a folder or a bucket
+
+
+class VideoExclusion(Base):
+    """A stretch of a video whose frames are unusable, also those that are taken later."""
+
+    __tablename__ = "video_exclusions"
+    __table_args__ = (UniqueConstraint("video_id", "start_s", "end_s"),)
+
+    video_id: Mapped[int] = owner("videos")
+    start_s: Mapped[float]
+    end_s: Mapped[float]
+    # The times of the frames that a person had marked one by one. They stay so when this ends.
+    unusable_before_s: Mapped[list[Any]]
+
+    def covers(self, seconds: float) -> bool:
+        return self.start_s <= seconds <= self.end_s
 
 
 class Zone(Base):
