@@ -7,8 +7,8 @@ without anyone looking, the stricter it is. There are three kinds:
 - A `Pairing` finds all pairs that lie on one animal (`duplicates.pairs_between`).
 - A `Suppression` drops the weaker of two findings of one model (`circles.suppress`).
 
-Following an animal from one video frame to the next is a different question, which the gateway's
-`video` feature answers.
+Whether circles in two frames mark one animal depends on how exact the motion is and on how crowded
+the frames are. `tracking.linking.link` decides that, for tracks and for counts alike.
 """
 
 import math
