@@ -1,9 +1,8 @@
 """A survey's abundances, for the whole and for each transect."""
 
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -14,67 +13,14 @@ from benthoscope_gateway.ecology import notes
 from benthoscope_gateway.ecology.audits import latest_audit, show_audit
 from benthoscope_gateway.ecology.corrections import Estimates, corrections_of
 from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
+from benthoscope_gateway.ecology.groups import NO_TRANSECT, UNMEASURED, Density, FrameGroup, is_seen
 from benthoscope_gateway.ecology.label_rows import ALL, Key
-from benthoscope_gateway.ecology.reviews import SearchScope
 
 PRECISION = 0.1
-_NO_TRANSECT = "Survey"
-_UNMEASURED = "Overlap has not been checked yet"
 _NOT_TRAINED = (
     "No detector whose review is finished was taught this label. Train another round and finish "
     "its review, or mark the frames that you have searched yourself as fully searched"
 )
-
-
-class _Density(NamedTuple):
-    """A count, and exactly the frames and the area on which it was made."""
-
-    frames: int
-    found: int
-    area_m2: float
-
-    @property
-    def per_m2(self) -> float:
-        return self.found / self.area_m2
-
-
-class _Part(NamedTuple):
-    """Frames that were searched for the same labels."""
-
-    scope: SearchScope | None
-    frames: int
-    found: Counter[Key]
-    area_m2: float
-
-
-class _FrameGroup:
-    """Counted frames. Those that are reviewed and have a scale give its densities."""
-
-    def __init__(self, frames: Sequence[FrameCounts], counts: VolumeCounts, is_held: bool) -> None:
-        self.frames, self.found = len(frames), found_on(frames)
-        self._rows = counts.rows
-        by_scope: dict[SearchScope | None, list[FrameCounts]] = defaultdict(list)
-        for frame in frames:
-            if frame.is_reviewed and frame.area_m2 and not is_held:
-                by_scope[counts.reviews.scopes.get(frame.id)].append(frame)
-        self._parts = [
-            _Part(scope, len(own), found_on(own), sum(frame.area_m2 or 0 for frame in own))
-            for scope, own in by_scope.items()
-        ]
-
-    @property
-    def has_densities(self) -> bool:
-        return bool(self._parts)
-
-    def density(self, key: Key) -> _Density | None:
-        parts = [part for part in self._parts if self._rows.has_count(part.scope, key)]
-        if not parts:
-            return None
-        return _Density(
-            frames=sum(part.frames for part in parts),
-            found=sum(part.found[key] for part in parts),
-            area_m2=sum(part.area_m2 for part in parts),
-        )
 
 
 def summarise(
@@ -84,13 +30,13 @@ def summarise(
     is_measured = not tally.unmeasured
     review_hold = notes.review_hold(session, volume, counts)
     is_held = bool(review_hold) or not is_measured
-    seen = [f for f in counts.frames if f.is_counted and f.review != Review.UNREVIEWED]
+    seen = [*filter(is_seen, counts.frames)]
     by_transect = defaultdict(list)
     for frame in seen:
-        by_transect[frame.transect or _NO_TRANSECT].append(frame)
-    whole = _FrameGroup(seen, counts, is_held)
-    transects = {name: _FrameGroup(own, counts, is_held) for name, own in by_transect.items()}
-    no_density = review_hold or (None if is_measured else _UNMEASURED)
+        by_transect[frame.transect or NO_TRANSECT].append(frame)
+    whole = FrameGroup(seen, counts, is_held)
+    transects = {name: FrameGroup(own, counts, is_held) for name, own in by_transect.items()}
+    no_density = review_hold or (None if is_measured else UNMEASURED)
     if not no_density and not whole.has_densities:
         no_density = "No reviewed frame has a scale"
     corrections = corrections_of(session, audit, counts) if audit and is_measured else None
@@ -104,15 +50,15 @@ def summarise(
         if corrections:
             estimates = corrections.of(key, precision)
         else:
-            estimates = Estimates(no_total="There is no audit yet" if is_measured else _UNMEASURED)
+            estimates = Estimates(no_total="There is no audit yet" if is_measured else UNMEASURED)
         return api.Abundance(
             label_id=None if key == "all" else key,
             name="All animals" if key == "all" else counts.name(key),
             kind=counts.taxonomy.kind(key) if isinstance(key, int) else None,
             found=whole.found[key],
-            found_density=density.per_m2 if density else None,
+            found_density=density.value if density else None,
             density_found=density.found if density else None,
-            density_area_m2=density.area_m2 if density else None,
+            density_area_m2=density.extent if density else None,
             density_frames=density.frames if density else None,
             no_density=None if density else no_density or _NOT_TRAINED,
             between_transects=_spread(each.density(key) for each in transects.values()),
@@ -155,7 +101,7 @@ def _tally(frames: Sequence[FrameCounts]) -> api.FrameTally:
     )
 
 
-def _transect(name: str, group: _FrameGroup, labels: Sequence[Key]) -> api.Transect:
+def _transect(name: str, group: FrameGroup, labels: Sequence[Key]) -> api.Transect:
     """Each count is that of the area beside it. One without a density is of all the frames."""
     animals, densities = group.density(ALL), [group.density(key) for key in labels]
     frames = animals.frames if animals else group.frames
@@ -163,26 +109,26 @@ def _transect(name: str, group: _FrameGroup, labels: Sequence[Key]) -> api.Trans
     return api.Transect(
         name=name,
         frames=frames,
-        area_m2=animals.area_m2 if animals else None,
+        area_m2=animals.extent if animals else None,
         found=found,
-        found_density=animals.per_m2 if animals else None,
+        found_density=animals.value if animals else None,
         other_frames=group.frames - frames,
         other_found=group.found[ALL] - found,
         found_by_label=[
             density.found if density else group.found[key]
             for key, density in zip(labels, densities, strict=True)
         ],
-        area_m2_by_label=[each.area_m2 if each else None for each in densities]
+        area_m2_by_label=[each.extent if each else None for each in densities]
         if group.has_densities
         else None,
-        found_density_by_label=[each.per_m2 if each else None for each in densities]
+        found_density_by_label=[each.value if each else None for each in densities]
         if group.has_densities
         else None,
     )
 
 
-def _spread(densities: Iterable[_Density | None]) -> api.Spread | None:
-    known = [density.per_m2 for density in densities if density]
+def _spread(densities: Iterable[Density | None]) -> api.Spread | None:
+    known = [density.value for density in densities if density]
     if len(known) < 2:
         return None
     return api.Spread(transects=len(known), mean=statistics.mean(known), sd=statistics.stdev(known))

@@ -19,7 +19,7 @@ from benthoscope_gateway.db.database import in_chunks, is_snapshot
 from benthoscope_gateway.db.derived import DerivedValues, Write
 from benthoscope_gateway.frames.overlaps import distinct_frames, overlap_links, overlaps_along
 from benthoscope_gateway.frames.path import PathImage, path_of
-from benthoscope_gateway.frames.scales import Scale, needs_found_dots, scales_of
+from benthoscope_gateway.frames.scales import views_of
 from benthoscope_gateway.volumes.zones import zones_of
 
 _WRITTEN_AT_ONCE = 2000
@@ -35,6 +35,7 @@ class DerivedFrame(NamedTuple):
     metres_per_px: float | None
     scale_source: ScaleSource | None
     scale_hold: ScaleHold | None
+    perspective: dict[str, Any] | None
     area_m2: float | None
     is_counted: bool
     overlaps_id: int | None
@@ -82,14 +83,14 @@ def derive_frames(session: Session, volume: t.Volume) -> list[DerivedFrame]:
     positions = {entry.image.id: position for position, entry in enumerate(path)}
     by_name = select(t.Image.id).filter_by(volume_id=volume.id).order_by(t.Image.filename)
     positions_by_name = {key: position for position, key in enumerate(session.scalars(by_name))}
-    scales, usable = scales_of(volume, path), _UsableShares(session, volume.id)
+    views, usable = views_of(session, volume, path), _UsableShares(session, volume.id)
     distinct = distinct_frames(session, volume.id)
     overlaps = overlaps_along(path, overlap_links(session, volume), distinct)
     frames = []
     for position, (entry, shared) in enumerate(zip(path, overlaps, strict=True)):
         image = entry.image
-        hold = _hold_of(image, scales.get(image.id))
-        scale = None if hold else scales.get(image.id)
+        view = views[image.id]
+        scale = None if view.hold else view.scale
         area_m2 = scale.image_m2 * usable.share_of(image) if scale else 0
         motion = shared.motion.parts() if shared and not image.unusable else None
         distinct_ids = sorted(distinct.get(image.id, ()))
@@ -103,7 +104,8 @@ def derive_frames(session: Session, volume: t.Volume) -> list[DerivedFrame]:
                 is_measured=entry.is_measured and image.seabed_share is not None,
                 metres_per_px=scale.metres_per_px if scale else None,
                 scale_source=scale.source if scale else None,
-                scale_hold=hold,
+                scale_hold=view.hold,
+                perspective=view.perspective.model_dump(mode="json") if view.perspective else None,
                 area_m2=area_m2 or None,
                 is_counted=not shared and not image.unusable,
                 overlaps_id=shared.counted_id if shared else None,
@@ -113,12 +115,6 @@ def derive_frames(session: Session, volume: t.Volume) -> list[DerivedFrame]:
             )
         )
     return frames
-
-
-def _hold_of(image: PathImage, scale: Scale | None) -> ScaleHold | None:
-    if scale:
-        return scale.hold
-    return ScaleHold.UNCONFIRMED_DOTS if needs_found_dots(image) else None
 
 
 class _UsableShares:

@@ -14,7 +14,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.frames.derived import DerivedFrame, derived_frame, frame_index
 from benthoscope_gateway.frames.path import DotRuling, path_of
-from benthoscope_gateway.frames.scales import scales_of
+from benthoscope_gateway.frames.scales import views_of
 
 _SHORTEST_PX = 1
 _IMAGE_COLUMNS = [
@@ -83,7 +83,9 @@ def change_frames(session: Session, volume: t.Volume, change: api.FrameChange) -
     if values:
         session.execute(update(t.Image).where(*chosen).values(values))
     if change.scale_confirmed is not None:
-        scales = scales_of(volume, path_of(session, volume.id)) if change.scale_confirmed else {}
+        path = path_of(session, volume.id) if change.scale_confirmed else []
+        views = views_of(session, volume, path)
+        scales = {key: view.scale for key, view in views.items() if view.scale}
         rows = [
             {"id": key, "confirmed_scale": scales[key].metres_per_px if key in scales else None}
             for key in sorted({*change.image_ids})

@@ -57,7 +57,7 @@ def _time(frame: FrameCounts) -> str | None:
 
 def _image_area_m2(frame: FrameCounts) -> float | None:
     """Return the area of the whole image, with its zones and its surround."""
-    if frame.metres_per_px is None:
+    if frame.metres_per_px is None or frame.perspective:
         return None
     return frame.width * frame.height * frame.metres_per_px**2
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from benthoscope.api.catalogue import Image
 from benthoscope.api.fields import MAX_BATCH, Id, Name, Record, Request
+from benthoscope.api.perspective import Perspective
 
 Segment = Annotated[
     list[float], Field(min_length=4, max_length=4, description="x, y, x, y in image pixels.")
@@ -41,6 +42,8 @@ class ScaleHold(StrEnum):
     UNLIKELY_SPACING = "unlikely_spacing"
     HEIGHT_DISAGREES = "height_disagrees"
     UNCLEAR_FOOTPRINT = "unclear_footprint"
+    OBLIQUE = "oblique"
+    TILT_DISAGREES = "tilt_disagrees"
 
 
 # Each can follow "These frames have no scale, because".
@@ -53,6 +56,10 @@ HOLD_REASONS = {
     "metadata on the frames that have both",
     ScaleHold.UNCLEAR_FOOTPRINT: "nobody has said whether the footprint in the metadata includes "
     "the black or transparent surround",
+    ScaleHold.OBLIQUE: "the camera looks at the seabed at an angle, and its geometry is not known. "
+    "Give it under Check the scale, or with `benthoscope volume camera`",
+    ScaleHold.TILT_DISAGREES: "the camera's tilt, as it was given, disagrees with the frames' "
+    "motion. Look at it under Check the scale, or with `benthoscope volume camera`",
 }
 
 
@@ -86,6 +93,10 @@ class Frame(Image):
     scale_source: ScaleSource | None
     scale_hold: ScaleHold | None = Field(
         default=None, description="While it is set, the frame has no scale and no area."
+    )
+    perspective: Perspective | None = Field(
+        default=None,
+        description="Of an oblique camera. `metres_per_px` is then only typical of the near strip.",
     )
     seabed_share: float | None = Field(
         default=None, description="The share that is not black or transparent surround."
