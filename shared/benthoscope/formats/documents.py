@@ -129,33 +129,44 @@ def load_json(text: str) -> Any:
 
 
 def load_xml(data: bytes) -> Element:
+    """Parse a document into a tree, without its attributes."""
+    builder = TreeBuilder()
+    walk_xml(data, lambda tag, _: builder.start(tag, {}), builder.end, builder.data)
+    return builder.close()
+
+
+def walk_xml(
+    data: bytes,
+    start: Callable[[str, dict[str, str]], object],
+    end: Callable[[str], object],
+    text: Callable[[str], object],
+) -> None:
     """Parse a document that has no DTD, and so no entities that could expand or name a file."""
     check_count(data.count(b"<") + data.count(b"="), _MAX_XML_TAGS, "tags")
-    parser, builder, depth = expat.ParserCreate(), TreeBuilder(), 0
+    parser, depth = expat.ParserCreate(), 0
 
     def refuse_dtd(*_: object) -> None:
         raise InvalidInputError("it has a DTD, which is not read. Delete its DOCTYPE")
 
-    def start(tag: str, _: dict[str, str]) -> None:
+    def enter(tag: str, attributes: dict[str, str]) -> None:
         nonlocal depth
         depth += 1
         if depth > _MAX_DEPTH:
             raise InvalidInputError("its elements are nested too deeply")
-        builder.start(tag, {})
+        start(tag, attributes)
 
-    def end(tag: str) -> None:
+    def leave(tag: str) -> None:
         nonlocal depth
         depth -= 1
-        builder.end(tag)
+        end(tag)
 
     parser.buffer_text = True
-    parser.StartDoctypeDeclHandler, parser.CharacterDataHandler = refuse_dtd, builder.data
-    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.StartDoctypeDeclHandler, parser.CharacterDataHandler = refuse_dtd, text
+    parser.StartElementHandler, parser.EndElementHandler = enter, leave
     try:
         parser.Parse(data.lstrip(), True)
     except (expat.ExpatError, LookupError, ValueError) as error:  # or an encoding that it lacks
         raise InvalidInputError(f"not valid XML: {error}") from error
-    return builder.close()
 
 
 def load_yaml(text: str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.annotations.unread import NAVIGATION
+from benthoscope.formats.annotations.unread import NAVIGATION, NavigationLogError
 from benthoscope.formats.marks import Context, Mark, MarkedImages
 from benthoscope.formats.numbers import Notation, is_surely_decimal
 from benthoscope.formats.questions import Answers
@@ -53,11 +53,11 @@ class _MetadataColumns(Columns):
         # Any filled cells count too, since a title above the table has few of them.
         return 1 - len(self.lacking(header)), len(_quantities(header)) + sum(map(bool, header))
 
-    def near_miss(self, header: Sequence[str]) -> str | None:
+    def near_miss(self, header: Sequence[str]) -> NavigationLogError | None:
         quantities = _quantities(header)
         if self.positions(header) or not (quantities & _TIMES and quantities & _WHEREABOUTS):
             return None
-        return NAVIGATION
+        return NavigationLogError(NAVIGATION)
 
 
 def _quantities(header: Sequence[str]) -> set[Quantity]:

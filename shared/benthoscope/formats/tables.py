@@ -77,7 +77,7 @@ class Columns:
         required = (column.split("|")[0] for column in self.required)
         return [name for name in required if name not in positions]
 
-    def near_miss(self, header: Sequence[str]) -> str | None:
+    def near_miss(self, header: Sequence[str]) -> "NearMissError | None":
         """Return what to tell of a header that is like this kind's but that no kind reads."""
         return None
 
@@ -167,8 +167,8 @@ class Table:
                 # A title above the table may hold a column's name too.
                 return kind, rows[max(fitting, key=lambda i: columns.likeness(headers[i]))]
         for columns, header in product(kinds.values(), headers):
-            if message := columns.near_miss(header):
-                raise NearMissError(message)
+            if error := columns.near_miss(header):
+                raise error
         detail = ""
         if headers:
             kind, header = max(

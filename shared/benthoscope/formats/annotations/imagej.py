@@ -10,7 +10,7 @@ from benthoscope.formats.annotations import circle_csv, coordinates
 from benthoscope.formats.declaration import TableReader
 from benthoscope.formats.marks import Mark, MarkedImages, View
 from benthoscope.formats.questions import Answers
-from benthoscope.formats.tables import Columns, Row, Table
+from benthoscope.formats.tables import Columns, NearMissError, Row, Table
 from benthoscope.images.file_kinds import looks_like_image
 from benthoscope.labels.lineages import plain
 
@@ -29,10 +29,10 @@ class _Results(Columns):
     def lacking(self, header: Sequence[str]) -> list[str]:
         return super().lacking(header) if self._are_measures(header) else list(self.required)
 
-    def near_miss(self, header: Sequence[str]) -> str | None:
+    def near_miss(self, header: Sequence[str]) -> NearMissError | None:
         if not (self._are_measures(header) and _MEASURES & set(header)):
             return None
-        return (
+        return NearMissError(
             "it looks like results from ImageJ, but does not name their images. Tick Display label "
             "under Analyze > Set Measurements, or add a column called filename"
         )

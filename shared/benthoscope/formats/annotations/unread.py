@@ -5,16 +5,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from benthoscope.errors import InvalidInputError
-from benthoscope.formats.tables import Columns
+from benthoscope.formats.tables import Columns, NearMissError
 
 _SAMPLE_POINTS = (
     "Its points sample the seabed to estimate cover, and must not be counted as animals"
 )
 NAVIGATION = (
-    "it is a navigation log, which cannot be read: its rows belong to times, not to images. "
-    "Give a table with a row for each image, and its name in a column called filename"
+    "it is a navigation log, whose rows belong to times and not to images. Join it to a volume "
+    "with `benthoscope volume navigation add`, or under Images, Navigation in the app"
 )
 _NUMBER = r" *-?\d+(\.\d*)?(e[-+]?\d+)? *"
+
+
+class NavigationLogError(NearMissError):
+    """The file is a navigation log, which has a reader of its own."""
 
 
 @dataclass(frozen=True)
@@ -60,13 +64,19 @@ _TEXTS = (
         _starts_with(rf"\d+ *, *-?\d+(\.0*)? *(,{_NUMBER}){{4,8}}(\r|\n|$)"),
         "it looks like MOT tracks, which cannot be read: they name no images and no frame rate",
     ),
-    (_starts_with(r"(<\?[^>]*>\s*|<!--[^>]*>\s*)*<gpx\b"), NAVIGATION),
-    (_starts_with(r"\$(GP|GN|IN)[A-Z]{3},"), NAVIGATION),
+    (
+        _starts_with(r"\$(GP|GN|IN)[A-Z]{3},"),
+        "it is a navigation log of raw NMEA sentences, which cannot be read. Convert it to GPX or "
+        "CSV, for example with GPSBabel",
+    ),
 )
+_is_gpx = _starts_with(r"(<\?[^>]*>\s*|<!--[^>]*>\s*)*<gpx\b")
 
 
 def refuse_known_text(head: str) -> None:
     """Refuse a file that starts like one of the formats that have no header."""
+    if _is_gpx(head.lstrip()):
+        raise NavigationLogError(NAVIGATION)
     for recognises, reason in _TEXTS:
         if recognises(head.lstrip()):
             raise InvalidInputError(reason)
