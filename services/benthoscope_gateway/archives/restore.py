@@ -39,6 +39,7 @@ from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.volumes import deletion
+from benthoscope_gateway.volumes.positions import place_all
 
 # Progress is counted in rows. Copying a file takes about as long as writing this many.
 _ROWS_A_FILE = 100
@@ -170,6 +171,9 @@ class Restorer:
                 annotations = _regions_with(session, Status.ACCEPTED)
             writer.merge_volumes()
             writer.settle_under_our_tree()
+        # One side may have added a navigation log, and the other some images.
+        for volume_id in plan.volume_ids.values():
+            place_all(self._backends, volume_id)
             with copy.reading() as session:
                 lost = annotations - _regions_with(session, Status.ACCEPTED)
                 disputed = lost & _regions_with(session, Status.DISPUTED)

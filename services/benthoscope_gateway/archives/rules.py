@@ -77,13 +77,16 @@ _RULES: dict[type[Base], Rule] = {
         local=("filename", "key", "orientation", "origin"),
         groups=(
             ("taken_at", "has_time_zone", "clock_time"),
-            ("latitude", "longitude"),
+            ("latitude", "longitude", "logged_position"),
+            ("depth_m", "logged_depth"),
+            ("altitude_m", "logged_altitude"),
             ("found_dots", "dot_ruling"),
             ("seabed_share", "seabed_map"),
         ),
     ),
     t.Video: Rule(life=Life.CHANGES, local=("stamp", "file_key")),
     t.VideoExclusion: Rule("excluded stretch", Life.COMES_AND_GOES),
+    t.NavigationLog: Rule("navigation log", Life.COMES_AND_GOES),
     t.Zone: Rule("zone", Life.COMES_AND_GOES),
     t.Import: Rule(
         "import",

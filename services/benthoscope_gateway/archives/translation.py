@@ -10,6 +10,7 @@ from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.exchange import Remote
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
+from benthoscope.api.navigation import LogOptions, SegmentSize
 from benthoscope.storage.base import check_key
 from benthoscope_gateway.archives.layout import Row, references
 from benthoscope_gateway.db import tables as t
@@ -88,6 +89,8 @@ class Translator:
             remote = row["remote"] and Remote.model_validate(row["remote"]).model_dump(mode="json")
             Optics.model_validate(row["optics"] or {})
             FrameRules.model_validate(row["frame_rules"] or {})
+            if row["segment_size"]:
+                SegmentSize.model_validate(row["segment_size"])
             row.update(folder=None, remote=remote, deleted_at=None)
         elif table is t.Region:
             row["track"] = row["track"] and self.track_for(row["track"], volume)
@@ -97,6 +100,9 @@ class Translator:
             row["file_key"] = None
         elif table is t.VideoExclusion:
             row["unusable_before_s"] = [*map(float, row["unusable_before_s"])]
+        elif table is t.NavigationLog:
+            checked(row["sha256"], length=64)
+            LogOptions.model_validate(row["options"])
         elif table is t.Job:
             JobSettings.model_validate(row["settings"])
         elif table is t.Task:

@@ -30,7 +30,7 @@ _UPLOAD_LIMITS = {
     rf"POST {PREFIX}/volumes/\d+/uploads": 64 << 20,
     rf"POST {PREFIX}/label-tree": MAX_DOCUMENT_BYTES,
     rf"POST {PREFIX}/(models|classifiers)": MAX_MODEL_BYTES,
-    rf"POST {PREFIX}/volumes/\d+/import": MAX_DOCUMENT_BYTES,
+    rf"POST {PREFIX}/volumes/\d+/(import|navigation-logs)": MAX_DOCUMENT_BYTES,
     f"POST {PREFIX}{ARCHIVE}": 16 << 40,
 }
 _DOWNLOADS = rf"GET {PREFIX}({ARCHIVE}|/tasks/\d+/result)"

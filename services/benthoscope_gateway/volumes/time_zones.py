@@ -20,6 +20,7 @@ from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.volumes.positions import place_all
 
 T = TypeVar("T")
 _HEADER_BYTES = 512 << 10
@@ -67,6 +68,7 @@ def state_time_zone(backends: Backends, volume: t.Volume, name: str | None) -> N
                 rows.append({"id": image.id, **_time_columns(reading.astimezone(UTC), name)})
         if rows:
             session.execute(update(t.Image), rows)
+    place_all(backends, volume.id)
 
 
 def _trace_earlier_times(backends: Backends, volume: t.Volume) -> None:

@@ -88,9 +88,9 @@ class Remarks(BaseModel):
                 own.values = list(dict.fromkeys(own.values + remark.values))[:_EXAMPLES]
         other.by_kind.clear()
 
-    def notes(self) -> Iterator[str]:
+    def notes(self, noun: str = "image") -> Iterator[str]:
         for remark in self.by_kind.values():
-            images = counted(remark.count, "image")
+            images = counted(remark.count, noun)
             sentence = remark.sentence.format(quantity=remark.quantity, images=images)
             where = "in" if remark.count == 1 else "first in"
             yield f"{sentence} ({'; '.join(remark.values)}, {where} {remark.first_image})"
@@ -103,36 +103,41 @@ def checked(name: str, own: Stated, remarks: Remarks) -> Metadata:
 
 def all_checked(stated: Mapping[str, Stated], remarks: Remarks) -> dict[str, Metadata]:
     """Check the values of a survey's images, by their names. Each is left out on its own."""
-    survey = _Survey(list(stated.values()), remarks)
+    survey = Survey(list(stated.values()), remarks)
     return {name: survey.metadata(name, own) for name, own in stated.items()}
 
 
-class _Survey:
+class Survey:
     """Checks each image's values in the light of the other images'."""
 
-    def __init__(self, stated: list[Stated], remarks: Remarks) -> None:
+    def __init__(self, stated: list[Stated], remarks: Remarks, depth_sign: int = 0) -> None:
+        """A `depth_sign` of 1 or -1 is that of depths below the surface. By default most decide."""
         self._remarks, self._is_alone = remarks, len(stated) == 1
         self._depths = Series(own.depth_m for own in stated)
         self._altitudes = Series(own.above_sea_m for own in stated)
         self._heights = Series(own.height_m for own in stated)
         self._areas = Series(own.area_m2 for own in stated)
-        self._depth_sign = -1 if _is_mostly_negative(self._depths.ordinary) else 1
+        self.depth_sign = depth_sign or (-1 if _is_mostly_negative(self._depths.ordinary) else 1)
         vertical = (*self._depths.ordinary, *self._altitudes.ordinary)
         self._is_deep = min(map(abs, vertical), default=0) > _SHALLOW_M
 
     def metadata(self, name: str, own: Stated) -> Metadata:
+        return Metadata(**self.values(name, own))
+
+    def values(self, name: str, own: Stated) -> dict[str, Any]:
+        """Return the fields of the metadata. A position that is left out has none."""
         depth_m = self._depth(name, own.depth_m)
         if depth_m is None:
             depth_m = self._depth_by_altitude(name, own.above_sea_m)
-        return Metadata(
-            taken_at=self._time(name, own.taken_at),
+        return {
+            "taken_at": self._time(name, own.taken_at),
             **self._position(name, own.latitude, own.longitude),
-            depth_m=depth_m,
-            altitude_m=self._height(name, own.height_m),
-            area_m2=self._area(name, own.area_m2),
-            metres_per_px=self._scale(name, own.metres_per_px),
-            transect=own.transect,
-        )
+            "depth_m": depth_m,
+            "altitude_m": self._height(name, own.height_m),
+            "area_m2": self._area(name, own.area_m2),
+            "metres_per_px": self._scale(name, own.metres_per_px),
+            "transect": own.transect,
+        }
 
     def _holds(
         self, name: str, quantity: str, value: object, *, is_fill: bool, is_possible: bool
@@ -174,7 +179,7 @@ class _Survey:
     def _depth(self, name: str, value: float | None) -> float | None:
         if value is None:
             return None
-        depth_m = self._depth_sign * value
+        depth_m = self.depth_sign * value
         is_fill = self._is_vertical_fill(value, self._depths)
         is_possible = 0 <= depth_m <= _DEEPEST_M
         if not self._holds(name, "depth", value, is_fill=is_fill, is_possible=is_possible):

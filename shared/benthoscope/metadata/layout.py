@@ -1,7 +1,7 @@
 """Works out which of a table's columns hold which of an image's values."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
@@ -39,15 +39,23 @@ class Column(NamedTuple):
 class Layout:
     """The columns that we know, by quantity, and the others, which are the images' own."""
 
-    def __init__(self, table: Table, skipped: Collection[int]) -> None:
-        """`skipped` has the positions of the columns that are about something else."""
+    def __init__(
+        self,
+        table: Table,
+        skipped: Collection[int],
+        chosen: Mapping[int, titles.Title] | None = None,
+    ) -> None:
+        """`skipped` has the positions of the columns that are about something else.
+
+        `chosen` has what a person has said of some columns, which holds in place of their titles.
+        """
         self._table = table
         self.notes: list[str] = []
         found = {
             position: title
             for position, text in enumerate(table.titles)
             if position not in skipped and (title := titles.recognise(text))
-        }
+        } | dict(chosen or {})
         self._unit_rows = self._find_unit_rows(found)
         self.columns: dict[Quantity, Column] = {}
         for position in sorted(found, key=lambda position: found[position].rank):

@@ -45,6 +45,7 @@ _LETTERED_SECONDS = re.compile(rf"(m ?{_NUMBER} ?)s(?![a-z]{{2}})|(M ?{_NUMBER} 
 # Navigators put the sign before the fraction, as in 54°07'.404.
 _SIGN_BEFORE_FRACTION = re.compile(rf"(?<=\d)(°|{_MINUTE_SIGN}|{_SECOND_SIGN})([.,]\d+)")
 _EXPONENT = re.compile(r"[-+]?\d(\.\d+)?[eE][-+]\d\d?")
+_PLAIN = re.compile(r"-?(\d{1,5})\.\d{1,10}")
 _MAX_LENGTH = 60
 
 
@@ -78,6 +79,9 @@ def parse(text: str, axis: Axis, hemisphere: str = "", default: str = "") -> Coo
     `hemisphere` is the letter from a column of its own. `default` is the one that the column's
     title gives, which holds for a value that has neither a letter nor a sign.
     """
+    # A log has millions of these.
+    if not (hemisphere or default) and (plain := _PLAIN.fullmatch(text)):
+        return Coordinate(float(text) or 0.0, len(plain[1]), has_decimals=True)
     words = " ".join(text.split()).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
     if _EXPONENT.fullmatch(words):
         words = f"{float(words):.12f}"

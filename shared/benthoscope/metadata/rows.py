@@ -59,6 +59,7 @@ _COMPACT_TIME = re.compile(r"^(\d?\d)(\d\d)(\d\d)(?=\.|Z|$)")
 _NO_DATE = re.compile(r"^(1899-12-3[01]|1900-01-01) ")
 _MIDNIGHT = re.compile(r"[ T]00:00:00$")
 _OWN_HEIGHT_TITLE = "altitude_m"
+_ENOUGH_POSITIONS = 10_000  # to tell their notation
 
 
 class RowRemarks(Remarks):
@@ -83,12 +84,12 @@ class RowRemarks(Remarks):
             value = self._quotes.get((quantity, image), value)
         self._found.setdefault((sentence, quantity), []).append((image, value))
 
-    def notes(self) -> Iterator[str]:
+    def notes(self, noun: str = "image") -> Iterator[str]:
         ordered, lines = Remarks(), self._lines
         for (sentence, quantity), found in self._found.items():
             for image, value in sorted(found, key=lambda each: lines[each[0]]):
                 ordered.add(sentence, quantity, image, value)
-        return ordered.notes()
+        return ordered.notes(noun)
 
 
 class RowReader:
@@ -157,6 +158,8 @@ class RowReader:
         return Quantity.HEIGHT if answers.to(ALTITUDE) == "seabed" else Quantity.ABOVE_SEA
 
     def _measurement(self, row: Row, name: str, quantity: Quantity) -> float | None:
+        if quantity not in self._columns:
+            return None
         value = self._number(row, quantity) if self._value(row, quantity) else None
         text = self._text(row, quantity)
         if value is not None:
@@ -228,8 +231,10 @@ class RowReader:
             # A row that cannot be read gets its message, with its line, when its turn comes.
             with suppress(InvalidInputError):
                 latitude, longitude = self._position(row)
-                if latitude and longitude:
+                if latitude and longitude and not positions.is_fill((latitude, longitude)):
                     whole.append((latitude, longitude))
+            if len(whole) == _ENOUGH_POSITIONS:
+                break
         return positions.is_nmea(whole)
 
     def _time(self, row: Row, name: str) -> datetime | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ from benthoscope.metadata import units
 from benthoscope.metadata.units import simplified_unit
 
 
-class Quantity(Enum):
+class Quantity(IntEnum):
+    """What a column holds. As numbers, these are quick keys for the millions of cells of a log."""
+
     MOMENT = auto()  # a date with its time
     DATE = auto()
     TIME = auto()  # of day, unless its cells have dates too

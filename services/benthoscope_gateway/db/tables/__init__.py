@@ -37,6 +37,7 @@ from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Over
 from benthoscope_gateway.db.tables.embeddings import Embedding, HeldOutPrediction, Prediction
 from benthoscope_gateway.db.tables.exchange import LabelChoice, Snapshot
 from benthoscope_gateway.db.tables.imports import Import, ImportImage
+from benthoscope_gateway.db.tables.navigation import NavigationLog
 from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange
 from benthoscope_gateway.db.tables.review import (
     ImageLabel,
@@ -87,6 +88,7 @@ __all__ = [
     "Merge",
     "Model",
     "ModelKind",
+    "NavigationLog",
     "Note",
     "Overlap",
     "OverlapRuling",

@@ -79,6 +79,7 @@ class Volume(Dated, Base):
     # By the name of the camera, as `api.perspective.CameraSetup` has them.
     camera_setups: Mapped[dict[str, Any] | None]
     time_zone: Mapped[str | None]  # of the times that came without one
+    segment_size: Mapped[dict[str, Any] | None]  # as `api.navigation.SegmentSize` has it
 
     @property
     def key(self) -> str:
@@ -122,6 +123,10 @@ class Image(Base):
     longitude: Mapped[float | None]
     depth_m: Mapped[float | None]
     altitude_m: Mapped[float | None]
+    # What a navigation log gave it, and what it had before. See `volumes.positions`.
+    logged_position: Mapped[dict[str, Any] | None]
+    logged_depth: Mapped[dict[str, Any] | None]
+    logged_altitude: Mapped[dict[str, Any] | None]
     area_m2: Mapped[float | None]
     video_time_s: Mapped[float | None]
     frame_interval_s: Mapped[float | None]
@@ -147,6 +152,8 @@ class Image(Base):
     review_withdrawn: Mapped[bool] = mapped_column(default=False)
     # Names the images that came before it when overlap and lasers were looked for.
     measured_after: Mapped[str | None]
+    # Names the images that it has been compared with because their positions are near.
+    crossings_checked: Mapped[str | None]
     spots: Mapped[list[Any] | None]  # what may be laser dots, as `ecology.spots.Spot` has them
     # Laser dots as x, y, x, y. A person's are empty where she has said that there are none.
     found_dots: Mapped[list[Any] | None]

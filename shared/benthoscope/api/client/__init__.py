@@ -9,6 +9,7 @@ from benthoscope.api.client.exchange import ExchangeClient
 from benthoscope.api.client.frames import FramesClient
 from benthoscope.api.client.jobs import JobsClient
 from benthoscope.api.client.labels import LabelsClient
+from benthoscope.api.client.navigation import NavigationClient
 from benthoscope.api.client.outlines import OutlinesClient
 from benthoscope.api.client.tasks import TasksClient
 from benthoscope.api.client.triage import TriageClient
@@ -25,6 +26,7 @@ class Client(
     FramesClient,
     JobsClient,
     LabelsClient,
+    NavigationClient,
     OutlinesClient,
     TasksClient,
     TriageClient,

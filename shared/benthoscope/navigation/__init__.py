@@ -1,0 +1,1 @@
+"""Navigation logs, and the vehicle's path that they give."""
