@@ -54,4 +54,9 @@ def say_what_waits(client: Client, volume_id: int) -> bool:
             f"The footprint of {counted(checks.unclear_footprints, 'image')} may include surround. "
             f"Say what it covers with `{command} scales {volume_id} --footprint image` or `seabed`."
         )
-    return bool(waiting or checks.held_count or checks.unclear_footprints)
+    if tilted := sum(camera.held_frames for camera in client.cameras(volume_id)):
+        say(
+            f"The camera's tilt is in question for {counted(tilted, 'frame')}, whose scale is held "
+            f"back. `{command} camera {volume_id}` says what is missing."
+        )
+    return bool(waiting or checks.held_count or checks.unclear_footprints or tilted)

@@ -28,6 +28,7 @@ _ROUTES = [
     "taxonomy.routes",
     "taxonomy.catalogue_routes",
     "frames.routes",
+    "frames.camera_routes",
     "video.routes",
     "outlines.routes",
     "jobs.routes",

@@ -107,6 +107,8 @@ def _routes(ids, volume_name):
         "take_back_bulk": Route("annotator"),
         "download_report": Route("viewer"),
         "get_optics": Route("viewer"),
+        "get_cameras": Route("viewer"),
+        "set_camera": Route("annotator", {}),
         "get_frame": Route("viewer"),
         "list_lengths": Route("viewer"),
         "set_optics": Route("annotator", {}),

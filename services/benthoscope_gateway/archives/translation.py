@@ -11,6 +11,7 @@ from benthoscope.api.exchange import Remote
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
 from benthoscope.api.navigation import LogOptions, SegmentSize
+from benthoscope.api.perspective import CameraSetup
 from benthoscope.storage.base import check_key
 from benthoscope_gateway.archives.layout import Row, references
 from benthoscope_gateway.db import tables as t
@@ -91,6 +92,8 @@ class Translator:
             FrameRules.model_validate(row["frame_rules"] or {})
             if row["segment_size"]:
                 SegmentSize.model_validate(row["segment_size"])
+            for setup in (row["camera_setups"] or {}).values():
+                CameraSetup.model_validate(setup)
             row.update(folder=None, remote=remote, deleted_at=None)
         elif table is t.Region:
             row["track"] = row["track"] and self.track_for(row["track"], volume)

@@ -15,7 +15,7 @@ from benthoscope_gateway.frames.derived import FrameIndex, frame_index
 from benthoscope_gateway.frames.frames import show_frames
 from benthoscope_gateway.frames.lasers import cameras_of, fingerprint, unconfirmed
 from benthoscope_gateway.frames.path import DotRuling, PathImage, camera_of, path_of
-from benthoscope_gateway.frames.scales import Scale, needs_found_dots, scales_of
+from benthoscope_gateway.frames.scales import Scale, View, needs_found_dots, views_of
 
 _SAMPLES = 6
 # Cropped images each have a size of their own, and are not worth listing one by one.
@@ -24,7 +24,8 @@ _MOST_WITHOUT_DOTS = 3
 
 def scale_checks(session: Session, volume: t.Volume) -> api.ScaleChecks:
     path = path_of(session, volume.id)
-    scales, index = scales_of(volume, path), frame_index(session, volume)
+    views, index = views_of(session, volume, path), frame_index(session, volume)
+    scales = {key: view.scale for key, view in views.items() if view.scale}
     cameras = sorted(cameras_of(path).values(), key=len, reverse=True)
     with_dots = [images for images in cameras if any(image.found_dots for image in images)]
     others = [images for images in cameras if not any(image.found_dots for image in images)]
@@ -33,7 +34,7 @@ def scale_checks(session: Session, volume: t.Volume) -> api.ScaleChecks:
     holds = [scales[image.id].hold for image in usable if image.id in scales]
     held = _held(usable, scales)
     return api.ScaleChecks(
-        cameras=[_camera(session, index, images) for images in listed],
+        cameras=[_camera(session, index, images, views) for images in listed],
         held=held[:MAX_BATCH],
         held_count=len(held),
         unmeasured=sum(image.seabed_share is None for image in usable),
@@ -41,7 +42,9 @@ def scale_checks(session: Session, volume: t.Volume) -> api.ScaleChecks:
     )
 
 
-def _camera(session: Session, index: FrameIndex, images: Sequence[PathImage]) -> api.Camera:
+def _camera(
+    session: Session, index: FrameIndex, images: Sequence[PathImage], views: Mapping[int, View]
+) -> api.Camera:
     usable = [image for image in images if not image.unusable] or images
     found = [image for image in usable if image.found_dots and image.drawn_dots is None]
     confirmed = [image for image in found if image.dot_ruling == DotRuling.CONFIRMED]
@@ -54,13 +57,17 @@ def _camera(session: Session, index: FrameIndex, images: Sequence[PathImage]) ->
         state = LaserState.NONE
     else:
         state = LaserState.NOT_FOUND
-    shown = _representative(waiting or confirmed) or examples or _spread(usable, _SAMPLES)
+    shown = _representative(waiting or confirmed) or examples or spread(usable, _SAMPLES)
     derived = index.of(image.id for image in shown)
     return api.Camera(
         name=camera_of(images[0]),
         frames=len(usable),
         with_dots=len(waiting) + len(confirmed) + sum(bool(image.drawn_dots) for image in usable),
-        waiting=sum(needs_found_dots(image) and not image.unusable for image in waiting),
+        waiting=sum(
+            needs_found_dots(image, bool(views[image.id].perspective))
+            for image in waiting
+            if not image.unusable
+        ),
         state=state,
         samples=show_frames(session, [derived[image.id] for image in shown]),
         fingerprint=fingerprint(images),
@@ -75,12 +82,12 @@ def _representative(images: Sequence[PathImage]) -> list[PathImage]:
         images, key=lambda image: length_px(image.found_dots or ())
     )
     ordinary = {image.id for image in between}
-    spread = _spread([image for image in images if image.id in ordinary], _SAMPLES - 2)
-    chosen = {image.id for image in (narrowest, widest, *spread)}
+    others = spread([image for image in images if image.id in ordinary], _SAMPLES - 2)
+    chosen = {image.id for image in (narrowest, widest, *others)}
     return [image for image in images if image.id in chosen]
 
 
-def _spread(images: Sequence[PathImage], count: int) -> list[PathImage]:
+def spread(images: Sequence[PathImage], count: int) -> list[PathImage]:
     return [images[index] for index in np.unique(np.linspace(0, len(images) - 1, count, dtype=int))]
 
 

@@ -89,6 +89,13 @@ def camera_of(image: _Sized) -> str:
     return f"{image.width}x{image.height}"
 
 
+def dots_in_use(image: PathImage) -> list[float] | None:
+    """Return the laser dots that a person has placed, or else has confirmed."""
+    if image.drawn_dots is not None:
+        return image.drawn_dots or None
+    return image.found_dots if image.dot_ruling == DotRuling.CONFIRMED else None
+
+
 def path_of(session: Session, volume_id: int) -> list[PathEntry]:
     """Return the images by transect, then by time, then by name. Those without a time come last."""
     columns = [getattr(t.Image, name) for name in PathImage._fields]

@@ -2,22 +2,24 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api.frames import Footprint, Optics, ScaleHold, ScaleSource
-from benthoscope.api.perspective import Perspective
+from benthoscope.api.perspective import CameraSetup, Perspective, TiltSource
 from benthoscope.arrays import Floats
 from benthoscope.ecology import scale
+from benthoscope.ecology.planes import Plane
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.cameras import Camera, cameras_along
 from benthoscope_gateway.frames.path import (
-    DotRuling,
     PathEntry,
     PathImage,
     camera_of,
+    dots_in_use,
     optics_of,
     rules_of,
 )
@@ -35,11 +37,12 @@ _LIKELY_SPACINGS_M = (0.02, 2)
 
 
 class Scale(NamedTuple):
-    metres_per_px: float
+    metres_per_px: float  # under an oblique camera, it is only typical of the near strip
     source: ScaleSource
-    image_m2: float  # of the whole rectangle, with its surround and its zones
+    image_m2: float  # of the whole rectangle or the near strip, with its surround and its zones
     hold: ScaleHold | None = None
     usual_metres_per_px: float | None = None  # given where the scale is held back
+    height_m: float | None = None  # given for an oblique camera
 
 
 class View(NamedTuple):
@@ -70,23 +73,89 @@ class View(NamedTuple):
 
 def views_of(session: Session, volume: t.Volume, path: Sequence[PathEntry]) -> dict[int, View]:
     """Return the view of every frame on the path, by image id."""
-    scales, views = scales_of(volume, path), {}
+    return views_with(volume, path, cameras_along(session, volume, path))
+
+
+def views_with(
+    volume: t.Volume, path: Sequence[PathEntry], cameras: Sequence[Camera]
+) -> dict[int, View]:
+    planes = {key: plane for camera in cameras for key, plane in camera.planes.items()}
+    doubts = {key: doubt for camera in cameras for key, doubt in camera.doubts.items()}
+    setups, optics = {camera.name: camera.setup for camera in cameras}, optics_of(volume)
+    sources = _Sources(optics, rules_of(volume).footprint, planes, setups)
+    scales = _scales([entry.image for entry in path if entry.image.id not in doubts], sources)
+    views = {}
     for image in (entry.image for entry in path):
-        own = scales.get(image.id)
-        hold = ScaleHold.UNCONFIRMED_DOTS if needs_found_dots(image) else None
-        views[image.id] = View((image.width, image.height), own, own.hold if own else hold)
+        own, plane, perspective = scales.get(image.id), planes.get(image.id), None
+        hold = own.hold if own else None
+        if image.id in doubts:
+            hold = doubts[image.id].hold
+        elif not own and needs_found_dots(image, is_oblique=bool(plane)):
+            hold = ScaleHold.UNCONFIRMED_DOTS
+        if plane:
+            height_m = own.height_m if own and not hold else None
+            perspective = _perspective(plane, setups[camera_of(image)], height_m)
+        views[image.id] = View((image.width, image.height), own, hold, perspective)
     return views
 
 
-def scales_of(volume: t.Volume, path: Sequence[PathEntry]) -> dict[int, Scale]:
+def _perspective(plane: Plane, setup: CameraSetup, height_m: float | None) -> Perspective:
+    return Perspective(
+        tilt_from=setup.tilt_from or TiltSource.GIVEN,
+        tilt_deg=round(plane.tilt_deg, 2),
+        near_strip=plane.near_strip.round(3).tolist(),
+        near_share=round(plane.near_share, 4),
+        height_m=height_m,
+        to_metres=plane.to_metres(height_m).tolist() if height_m else None,
+    )
+
+
+class _Sources(NamedTuple):
+    """What a volume's scales follow from, besides its images."""
+
+    optics: Optics
+    footprint: Footprint | None
+    planes: Mapping[int, Plane]  # by image id, for oblique cameras
+    setups: Mapping[str, CameraSetup]
+
+    def best(self, image: PathImage) -> Scale | None:
+        """Return the scale from the most reliable source that the image has."""
+        by_dots = self._by_dots(image)
+        if by_dots and by_dots.source == ScaleSource.DRAWN:
+            return by_dots
+        # One number does not say where in an oblique frame it holds.
+        if (image.metres_per_px or image.area_m2) and image.id not in self.planes:
+            return _by_metadata(image, self.footprint)
+        return by_dots or self.by_height(image)
+
+    def by_height(self, image: PathImage) -> Scale | None:
+        height_m = image.altitude_m if 0 < (image.altitude_m or 0) < HIGHEST_M else None
+        if plane := self.planes.get(image.id):
+            height_m = height_m or self.setups[camera_of(image)].height_m
+            return _oblique_scale(plane, height_m, ScaleSource.HEIGHT)
+        if not height_m or not self.optics.field_of_view_deg:
+            return None
+        metres_per_px = scale.by_height(height_m, self.optics.field_of_view_deg, image.width)
+        return _scale(image, metres_per_px, ScaleSource.HEIGHT)
+
+    def _by_dots(self, image: PathImage) -> Scale | None:
+        dots, spacing_m = dots_in_use(image), self.optics.laser_spacing_m
+        if not dots or not spacing_m:
+            return None
+        source = ScaleSource.DRAWN if image.drawn_dots else ScaleSource.LASERS
+        if plane := self.planes.get(image.id):
+            return _oblique_scale(plane, plane.height_by_lasers(dots, spacing_m), source)
+        return _scale(image, scale.by_lasers(dots, spacing_m), source)
+
+
+def _scales(images: Sequence[PathImage], sources: _Sources) -> dict[int, Scale]:
     """Return the scales by image id, for the frames that have a source of scale."""
-    optics, footprint = optics_of(volume), rules_of(volume).footprint
-    candidates = ((entry.image, _best_scale(entry.image, optics, footprint)) for entry in path)
+    candidates = ((image, sources.best(image)) for image in images)
     scaled = [(image, frame_scale) for image, frame_scale in candidates if frame_scale]
     trusted = [
         (image, frame_scale) for image, frame_scale in scaled if _is_trusted(image, frame_scale)
     ]
-    usual, doubted_cameras = _UsualScales(trusted), _cameras_with_wrong_heights(trusted, optics)
+    usual, doubted_cameras = _UsualScales(trusted), _cameras_with_wrong_heights(trusted, sources)
     scales = {}
     for image, frame_scale in scaled:
         scales[image.id] = frame_scale
@@ -94,7 +163,7 @@ def scales_of(volume: t.Volume, path: Sequence[PathEntry]) -> dict[int, Scale]:
             continue
         if frame_scale.source == ScaleSource.HEIGHT and camera_of(image) in doubted_cameras:
             hold = ScaleHold.HEIGHT_DISAGREES
-        elif _rests_on_an_unlikely_spacing(frame_scale, optics):
+        elif _rests_on_an_unlikely_spacing(frame_scale, sources.optics):
             hold = ScaleHold.UNLIKELY_SPACING
         elif not usual.includes(image, frame_scale):
             hold = ScaleHold.UNUSUAL
@@ -106,25 +175,17 @@ def scales_of(volume: t.Volume, path: Sequence[PathEntry]) -> dict[int, Scale]:
     return scales
 
 
-def needs_found_dots(image: PathImage) -> bool:
+def needs_found_dots(image: PathImage, is_oblique: bool = False) -> bool:
     """Return whether found dots would give the image its scale, but nobody has ruled on them."""
     is_open = image.found_dots and image.drawn_dots is None and not image.dot_ruling
-    return bool(is_open and not image.metres_per_px and not image.area_m2)
+    return bool(is_open and (is_oblique or not (image.metres_per_px or image.area_m2)))
 
 
-def _best_scale(image: PathImage, optics: Optics, footprint: Footprint | None) -> Scale | None:
-    """Return the scale from the most reliable source that the image has."""
-    spacing_m = optics.laser_spacing_m
-    if spacing_m and image.drawn_dots:
-        return _scale(image, scale.by_lasers(image.drawn_dots, spacing_m), ScaleSource.DRAWN)
-    if image.metres_per_px or image.area_m2:
-        return _by_metadata(image, footprint)
-    uses_found_dots = image.dot_ruling == DotRuling.CONFIRMED and image.drawn_dots is None
-    if spacing_m and image.found_dots and uses_found_dots:
-        return _scale(image, scale.by_lasers(image.found_dots, spacing_m), ScaleSource.LASERS)
-    if by_height := _by_height(image, optics):
-        return _scale(image, by_height, ScaleSource.HEIGHT)
-    return None
+def _oblique_scale(plane: Plane, height_m: float | None, source: ScaleSource) -> Scale | None:
+    if not height_m:
+        return None
+    strip_m2 = plane.strip_m2 * height_m**2
+    return Scale(plane.metres_per_px * height_m, source, strip_m2, height_m=height_m)
 
 
 def _scale(image: PathImage, metres_per_px: float, source: ScaleSource) -> Scale:
@@ -158,12 +219,6 @@ def _is_mapped(image: PathImage, frame_scale: Scale) -> bool:
     return frame_scale.metres_per_px == image.metres_per_px and _has_its_maps_pixel_size(image)
 
 
-def _by_height(image: PathImage, optics: Optics) -> float | None:
-    if optics.field_of_view_deg and image.altitude_m and 0 < image.altitude_m < HIGHEST_M:
-        return scale.by_height(image.altitude_m, optics.field_of_view_deg, image.width)
-    return None
-
-
 def _rests_on_an_unlikely_spacing(frame_scale: Scale, optics: Optics) -> bool:
     narrowest_m, widest_m = _LIKELY_SPACINGS_M
     is_from_dots = frame_scale.source in (ScaleSource.LASERS, ScaleSource.DRAWN)
@@ -190,6 +245,9 @@ def _may_be_a_slip(image: PathImage, frame_scale: Scale) -> bool:
 
 def _sizes(image: PathImage, frame_scale: Scale) -> tuple[float, float]:
     """Return the side of a pixel and of the frame in metres, from the area that would count."""
+    if frame_scale.height_m:
+        pixel_m = frame_scale.metres_per_px
+        return pixel_m, pixel_m * math.sqrt(image.width * image.height)
     return scale.by_footprint(frame_scale.image_m2, image.width, image.height), math.sqrt(
         frame_scale.image_m2
     )
@@ -231,13 +289,13 @@ class _UsualScales:
 
 
 def _cameras_with_wrong_heights(
-    trusted: Sequence[tuple[PathImage, Scale]], optics: Optics
+    trusted: Sequence[tuple[PathImage, Scale]], sources: _Sources
 ) -> set[str]:
     """A zoomed lens, or a field of view that was given for air, shows against a better source."""
     ratios = defaultdict(list)
     for image, frame_scale in trusted:
-        if frame_scale.source != ScaleSource.HEIGHT and (by_height := _by_height(image, optics)):
-            ratios[camera_of(image)].append(by_height / frame_scale.metres_per_px)
+        if frame_scale.source != ScaleSource.HEIGHT and (by_height := sources.by_height(image)):
+            ratios[camera_of(image)].append(by_height.metres_per_px / frame_scale.metres_per_px)
     return {
         camera
         for camera, camera_ratios in ratios.items()

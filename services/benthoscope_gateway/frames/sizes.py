@@ -11,7 +11,8 @@ from benthoscope.ecology.sizes import measure
 from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
-from benthoscope_gateway.frames.derived import frame_index
+from benthoscope_gateway.frames.derived import DerivedFrame, frame_index
+from benthoscope_gateway.frames.lengths import in_metres
 
 _CM_IN_A_METRE = 100
 _DIGITS = 4
@@ -31,13 +32,18 @@ def sizes_of(session: Session, shapes: Mapping[int, tuple[int, Geometry]]) -> di
     columns = select(i.id, i.volume_id, i.width, i.height, i.ground_steps)
     rows = session.execute(columns.where(among(i.id, {key for key, _ in polygons.values()})))
     images = {row.id: row for row in rows}
-    scales = _scales(session, ((row.volume_id, row.id) for row in images.values()))
+    frames = _frames(session, ((row.volume_id, row.id) for row in images.values()))
     sizes = {}
     for region_id, (image_id, polygon) in polygons.items():
-        if image_id not in scales:
+        image, frame, box = images[image_id], frames[image_id], polygon.box
+        if not frame.metres_per_px:
             continue
-        image, box, cm = images[image_id], polygon.box, scales[image_id] * _CM_IN_A_METRE
-        length, width, area = measure(polygon.vertices, image.ground_steps)
+        vertices, cm = polygon.vertices, frame.metres_per_px * _CM_IN_A_METRE
+        if frame.perspective:
+            if (on_seabed := in_metres(frame, vertices)) is None:
+                continue
+            vertices, cm = on_seabed, _CM_IN_A_METRE
+        length, width, area = measure(vertices, image.ground_steps)
         margin = min(box.left, box.top, image.width - box.right, image.height - box.bottom)
         sizes[region_id] = Size(
             length_cm=_rounded(length * cm),
@@ -48,16 +54,15 @@ def sizes_of(session: Session, shapes: Mapping[int, tuple[int, Geometry]]) -> di
     return sizes
 
 
-def _scales(session: Session, images: Iterable[tuple[int, int]]) -> dict[int, float]:
-    """Take pairs of a volume's and an image's id, and return the known metres per pixel."""
+def _frames(session: Session, images: Iterable[tuple[int, int]]) -> dict[int, DerivedFrame]:
+    """Take pairs of a volume's and an image's id, and return the frames by image id."""
     by_volume = defaultdict(list)
     for volume_id, image_id in images:
         by_volume[volume_id].append(image_id)
-    scales: dict[int, float] = {}
+    frames: dict[int, DerivedFrame] = {}
     for volume_id, ids in by_volume.items():
-        frames = frame_index(session, session.get_one(t.Volume, volume_id)).of(ids)
-        scales |= {key: each.metres_per_px for key, each in frames.items() if each.metres_per_px}
-    return scales
+        frames |= frame_index(session, session.get_one(t.Volume, volume_id)).of(ids)
+    return frames
 
 
 def _rounded(number: float) -> float:

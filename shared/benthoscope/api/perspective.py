@@ -1,19 +1,115 @@
 """Oblique cameras: how they look at the seabed, and what follows for each frame."""
 
-from pydantic import Field
+from enum import StrEnum
+from itertools import combinations
+from typing import Annotated, Self
 
-from benthoscope.api.fields import Record
+from pydantic import Field, model_validator
+
+from benthoscope.api.catalogue import Image
+from benthoscope.api.fields import Name, Record, Request
+
+MOST_TILT_DEG = 80
+MAX_CAMERAS = 20
+# Three lasers whose triangle is smaller, in square metres, lie almost on a line.
+_SMALLEST_TRIANGLE_M2 = 1e-4
+
+LaserPlace = Annotated[
+    list[Annotated[float, Field(ge=-2, le=2)]], Field(min_length=2, max_length=2)
+]
+
+
+class TiltSource(StrEnum):
+    """Where a camera's tilt comes from."""
+
+    FLAT = "flat"  # It is taken to look straight down, whatever its motion shows.
+    GIVEN = "given"
+    LASERS = "lasers"
+    MOTION = "motion"
+
+
+class CameraSetup(Request):
+    """What a person has said of a camera. The field of view is in the volume's optics."""
+
+    tilt_from: TiltSource | None = Field(
+        default=None, description="Null: it looks straight down, unless its motion shows otherwise."
+    )
+    tilt_deg: float | None = Field(
+        default=None, ge=0, le=90, description="From straight down, towards the image's top."
+    )
+    tilt_column: Name | None = Field(
+        default=None, description="An attribute of the images. Its degrees are added to `tilt_deg`."
+    )
+    height_m: float | None = Field(
+        default=None, ge=0.05, le=50, description="For frames without a height, as on a sledge."
+    )
+    lasers: list[LaserPlace] | None = Field(
+        default=None,
+        min_length=3,
+        max_length=4,
+        description="Each parallel laser's metres to the right of the lens and above it, as seen "
+        "from behind the camera.",
+    )
+    near_share: float | None = Field(
+        default=None,
+        ge=0.05,
+        le=1,
+        description="How far the counted strip reaches into the image from its near edge. "
+        "Default: to 1.5 times that edge's distance.",
+    )
+    overrules_motion: bool = Field(
+        default=False, description="The tilt is right, even if the frames' motion disagrees."
+    )
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.tilt_from == TiltSource.GIVEN and not self.tilt_column:
+            if self.tilt_deg is None:
+                raise ValueError("Give the tilt, or the column that has it")
+            if self.tilt_deg > MOST_TILT_DEG:
+                raise ValueError(f"The tilt may be {MOST_TILT_DEG}° from straight down at most")
+        if self.tilt_from == TiltSource.LASERS and not self.lasers:
+            raise ValueError("Give the places of three or four lasers")
+        for (ax, ay), (bx, by), (cx, cy) in combinations(self.lasers or (), 3):
+            if abs((bx - ax) * (cy - ay) - (cx - ax) * (by - ay)) / 2 < _SMALLEST_TRIANGLE_M2:
+                raise ValueError("Three of the lasers lie almost on a line, which shows no tilt")
+        return self
 
 
 class Perspective(Record):
     """How a frame of an oblique camera shows the seabed."""
 
+    tilt_from: TiltSource
     tilt_deg: float = Field(description="From straight down.")
     near_strip: list[list[float]] = Field(
         description="The corners of the part in which animals are counted, as x and y in pixels."
     )
+    near_share: float = Field(description="How far that part reaches into the image.")
     height_m: float | None = Field(description="Above the seabed. Null without a scale.")
     to_metres: list[list[float]] | None = Field(
         description="The 3 x 3 matrix that carries pixels to metres on the seabed, from the point "
         "beneath the camera. Null without a scale."
+    )
+
+
+class CameraCheck(Record):
+    """A volume's images of one size, and what is known of their tilt."""
+
+    name: str = Field(description="The images' size, such as 1920x1080.")
+    frames: int = Field(description="The usable ones.")
+    setup: CameraSetup
+    oblique_frames: int = Field(description="Those whose motion shows an oblique camera.")
+    motion_tilt_deg: float | None = Field(
+        description="The usual tilt that the motion shows. It needs the field of view."
+    )
+    tilt_deg: float | None = Field(description="The usual tilt in use. Null for a flat scale.")
+    held_frames: int = Field(description="Those without a scale, since their tilt is in question.")
+    disagreeing_frames: int = Field(description="Those among them that `overrules_motion` frees.")
+    problems: list[str] = Field(description="Sentences that say what is missing or in doubt.")
+    samples: list[Image] = Field(description="A few frames from all over the survey, to judge by.")
+
+
+class CameraChecks(Record):
+    cameras: list[CameraCheck] = Field(
+        description=f"At most {MAX_CAMERAS}, those with held frames first. No mosaics or maps."
     )

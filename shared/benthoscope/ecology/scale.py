@@ -1,4 +1,7 @@
-"""Metres per pixel, for a camera that looks straight down on a flat seabed."""
+"""Metres per pixel, for a camera that looks straight down on a flat seabed.
+
+`planes` has the geometry of one that does not.
+"""
 
 import math
 import statistics

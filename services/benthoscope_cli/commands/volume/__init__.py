@@ -18,6 +18,7 @@ app = command_group(
         "searched": ("volume.searched:answer_import", "Say which images an import covers."),
         "export": ("volume.export:export", "Write the accepted annotations."),
         "lasers": ("volume.lasers:lasers", "Confirm or correct the laser dots that were found."),
+        "camera": ("volume.camera:camera", "Show or give the tilt of an oblique camera."),
         "scales": ("volume.scales:scales", "List the scales that are held back."),
         "overlap": ("volume.overlap:overlap", "List or overrule the frames that overlap."),
     },

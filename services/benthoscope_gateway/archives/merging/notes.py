@@ -27,6 +27,7 @@ _WORDS = {
     "measured_after": "overlap",
     "remote": "link to another server",
     "ifdo_header": "iFDO header",
+    "camera_setups": "tilt of its cameras",
     "frame_rules": "rules for scale and overlap",
 }
 

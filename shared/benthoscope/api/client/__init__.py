@@ -3,6 +3,7 @@
 from benthoscope.api.client.accounts import AccountsClient
 from benthoscope.api.client.annotations import AnnotationsClient
 from benthoscope.api.client.bulk import BulkClient
+from benthoscope.api.client.cameras import CamerasClient
 from benthoscope.api.client.classification import ClassificationClient
 from benthoscope.api.client.ecology import EcologyClient
 from benthoscope.api.client.exchange import ExchangeClient
@@ -20,6 +21,7 @@ class Client(
     AccountsClient,
     AnnotationsClient,
     BulkClient,
+    CamerasClient,
     ClassificationClient,
     EcologyClient,
     ExchangeClient,

@@ -99,7 +99,14 @@ function scaleAndArea(frame: Schemas["Frame"]): string {
   const { metres_per_px, scale_source, scale_hold, area_m2, seabed_share } = frame;
   if (scale_hold) return `Its scale is held back, as ${HOLDS[scale_hold]}`;
   if (!metres_per_px || !scale_source) return "No scale";
-  const [scale, source] = [scaleText(metres_per_px), `from ${SOURCES[scale_source]}`];
+  const source = `from ${SOURCES[scale_source]}`;
+  if (frame.perspective) {
+    const { tilt_deg, height_m } = frame.perspective;
+    const view = `Tilted by ${Math.round(tilt_deg)}°, ${figure(height_m ?? 0)} m high, ${source}`;
+    const area = area_m2 ? `${figure(area_m2)} m². ` : "";
+    return `${view}. ${area}Animals in the darkened part are not counted`;
+  }
+  const scale = scaleText(metres_per_px);
   if (seabed_share === null) return `${scale}, ${source}. Its area is known once it is measured`;
   const surround = seabed_share < 0.995 ? `. Surround takes up ${percent(1 - seabed_share)}` : "";
   return `${scale}, ${figure(area_m2 ?? 0)} m², ${source}${surround}`;

@@ -19,10 +19,17 @@ export function frameOf({ id, filename, width, height }: Image): Frame {
   return { image_id: id, filename, image_width: width, image_height: height };
 }
 
-type Props = { image: Image; box?: Box; label?: string; children?: ReactNode };
+type Props = {
+  image: Image;
+  box?: Box;
+  label?: string;
+  role?: "img" | "group";
+  children?: ReactNode;
+};
 
 /** An image, or a box in it, that does not pan or zoom. Children are drawn in the image's pixels. */
-export function FramePicture({ image, box = { ...image, x: 0, y: 0 }, label, children }: Props) {
+export function FramePicture(props: Props) {
+  const { image, box = { ...image, x: 0, y: 0 }, label, role = "img", children } = props;
   const zoom = SHOWN_PX / Math.max(box.width, box.height);
   const view = zoomIdentity.scale(zoom).translate(-box.x, -box.y);
   const size = { width: zoom * box.width, height: zoom * box.height };
@@ -33,7 +40,7 @@ export function FramePicture({ image, box = { ...image, x: 0, y: 0 }, label, chi
   return (
     <svg
       className={styles.framePicture}
-      role="img"
+      role={role}
       aria-label={label ?? image.filename}
       viewBox={`${box.x} ${box.y} ${box.width} ${box.height}`}
     >

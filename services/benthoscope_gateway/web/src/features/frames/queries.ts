@@ -7,6 +7,7 @@ import { recordFinal } from "../../lib/undo";
 
 export type FrameCounts = Schemas["FrameCounts"];
 export type FrameChange = Omit<Schemas["FrameChange"], "image_ids">;
+export type CameraChange = Partial<Schemas["CameraCheck"]["setup"]>;
 
 const FRAMES = "frames";
 const MAX_BATCH = 1000;
@@ -63,6 +64,13 @@ export const scaleChecksQuery = ({ id, task }: Schemas["Volume"]) =>
     queryKey: [FRAMES, "scale", id, task?.id, task?.state],
     queryFn: () =>
       body(api.GET("/api/v1/volumes/{volume_id}/scale", { params: { path: { volume_id: id } } })),
+  });
+
+export const camerasQuery = ({ id, task }: Schemas["Volume"]) =>
+  queryOptions({
+    queryKey: [FRAMES, "cameras", id, task?.id, task?.state],
+    queryFn: () =>
+      body(api.GET("/api/v1/volumes/{volume_id}/cameras", { params: { path: { volume_id: id } } })),
   });
 
 export const overlapsQuery = (volume_id: number, image_id?: number, cursor?: string) =>
@@ -122,4 +130,19 @@ export async function changeRules(volume_id: number, rules: Partial<Schemas["Fra
     "Change it under Images › Scale or Overlap.",
   );
   await refreshFrames();
+}
+
+/** Replaces what was said of a camera. A strip leaves animals out by design, so nothing is asked. */
+export async function setUpCamera(volume_id: number, camera: string, setup: CameraChange) {
+  try {
+    await body(
+      api.PUT("/api/v1/volumes/{volume_id}/cameras", {
+        params: { path: { volume_id }, query: { camera } },
+        body: { overrules_motion: false, ...setup },
+      }),
+    );
+    recordFinal(volume_id, "the camera’s tilt or strip", "Change it under Images › Scale.");
+  } finally {
+    await refreshFrames();
+  }
 }

@@ -11,7 +11,8 @@ import { Pending } from "../../../lib/ui/states";
 import { cx, ui } from "../../../lib/ui/styles";
 import { recordFinal } from "../../../lib/undo";
 import checksStyles from "../checks.module.css";
-import { changeFrames, changeRules, rulesQuery, scaleChecksQuery } from "../queries";
+import { camerasQuery, changeFrames, changeRules, rulesQuery, scaleChecksQuery } from "../queries";
+import { CameraCard } from "./CameraCard";
 import { LaserCheck } from "./LaserCheck";
 import { OpticsForm } from "./OpticsForm";
 import styles from "./ScalePage.module.css";
@@ -41,6 +42,7 @@ function Scale({ volume }: { volume: Schemas["Volume"] }) {
         </p>
       )}
       <OpticsForm volumeId={volume.id} />
+      <Cameras volume={volume} />
       <Footprints volumeId={volume.id} waiting={checks.unclear_footprints} />
       {checks.held_count > 0 && <HeldScales volumeId={volume.id} checks={checks} />}
       {checks.cameras.map((camera) => (
@@ -54,6 +56,22 @@ function Scale({ volume }: { volume: Schemas["Volume"] }) {
       ))}
     </main>
   );
+}
+
+function Cameras({ volume }: { volume: Schemas["Volume"] }) {
+  const { data: { cameras = [] } = {} } = useQuery(camerasQuery(volume));
+  // Cropped images each have a size of their own, and are not worth listing one by one.
+  const listed = cameras.filter(
+    ({ setup, frames }, index) => index === 0 || setup.tilt_from || frames > 2,
+  );
+  return listed.map((camera) => (
+    <CameraCard
+      key={camera.name}
+      volumeId={volume.id}
+      camera={camera}
+      isOnlyCamera={cameras.length === 1}
+    />
+  ));
 }
 
 const FOOTPRINTS = [

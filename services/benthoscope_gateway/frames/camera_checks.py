@@ -1,0 +1,93 @@
+"""What a person is shown of each camera's tilt, and what she says of it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from statistics import median
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.api import perspective as api
+from benthoscope.api.catalogue import Image
+from benthoscope.api.frames import ScaleHold
+from benthoscope.ecology import planes
+from benthoscope.errors import InvalidInputError, NotFoundError
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.cameras import Camera, cameras_along, can_be_oblique
+from benthoscope_gateway.frames.checks import spread
+from benthoscope_gateway.frames.path import camera_of, optics_of, path_of
+from benthoscope_gateway.frames.scales import View, views_with
+
+_SAMPLES = 6
+_NO_HEIGHT = (
+    "No frame has a scale yet. Give the camera's height, or confirm two laser dots and give their "
+    "spacing. A footprint or a pixel size in the metadata is not used for an oblique camera."
+)
+
+
+def camera_checks(session: Session, volume: t.Volume) -> api.CameraChecks:
+    path = path_of(session, volume.id)
+    cameras = cameras_along(session, volume, path)
+    views, view_deg = views_with(volume, path, cameras), optics_of(volume).field_of_view_deg
+    cameras.sort(key=lambda c: (not c.doubts, not c.setup.tilt_from, -len(c.images)))
+    return api.CameraChecks(
+        cameras=[_check(session, each, views, view_deg) for each in cameras[: api.MAX_CAMERAS]]
+    )
+
+
+def _check(
+    session: Session, camera: Camera, views: Mapping[int, View], view_deg: float | None
+) -> api.CameraCheck:
+    usable = [image for image in camera.images if not image.unusable]
+    ids = [image.id for image in usable]
+    doubts = Counter(camera.doubts[key] for key in ids if key in camera.doubts)
+    tilted = [image for image in usable if image.id in camera.planes]
+    scaled = [image for image in tilted if views[image.id].to_metres is not None]
+    problems = [doubt.problem for doubt, _ in doubts.most_common()]
+    if tilted and not any(views[image.id].scale for image in tilted):
+        problems.append(_NO_HEIGHT)
+    oblique = [key for key in ids if key in camera.looks_oblique]
+    motions = [camera.motion[key] for key in oblique or ids if key in camera.motion]
+    shown = [image.id for image in spread(scaled or tilted or usable or camera.images, _SAMPLES)]
+    images = {
+        each.id: each for each in session.scalars(select(t.Image).where(t.Image.id.in_(shown)))
+    }
+    return api.CameraCheck(
+        name=camera.name,
+        frames=len(usable),
+        setup=camera.setup,
+        oblique_frames=len(oblique),
+        motion_tilt_deg=_usual(
+            planes.degrees_between(planes.normal_by_gradient(motion.value, view_deg))
+            for motion in motions
+            if view_deg
+        ),
+        tilt_deg=_usual(camera.planes[image.id].tilt_deg for image in tilted),
+        held_frames=doubts.total(),
+        disagreeing_frames=sum(n for d, n in doubts.items() if d.hold == ScaleHold.TILT_DISAGREES),
+        problems=problems,
+        samples=[Image.model_validate(images[key]) for key in shown],
+    )
+
+
+def _usual(degrees: Iterable[float]) -> float | None:
+    values = [*degrees]
+    return round(median(values), 1) if values else None
+
+
+def set_up_camera(
+    session: Session, volume: t.Volume, name: str | None, setup: api.CameraSetup
+) -> None:
+    """Replace a camera's setup. The volume must be locked."""
+    images = (entry.image for entry in path_of(session, volume.id))
+    names = sorted({camera_of(image) for image in images if can_be_oblique(image)})
+    if not names or (name and name not in names):
+        size = f" of the size {name}" if name else ""
+        raise NotFoundError(f"The volume has no frames{size}. Mosaics and maps have no tilt")
+    if not name and len(names) > 1:
+        raise InvalidInputError(
+            f"The volume has images of several sizes. Say which camera you mean, such as {names[0]}"
+        )
+    stored = setup.model_dump(mode="json", exclude_defaults=True)
+    setups = (volume.camera_setups or {}) | {name or names[0]: stored}
+    volume.camera_setups = {key: each for key, each in setups.items() if each} or None

@@ -1,0 +1,43 @@
+"""What the counts' notes and the report's methods say of tilted cameras."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from statistics import median
+
+from benthoscope.api.perspective import CameraSetup, Perspective, TiltSource
+from benthoscope.wording import counted
+from benthoscope_gateway.db import tables as t
+
+_SOURCES = {
+    TiltSource.GIVEN: "as given",
+    TiltSource.LASERS: "measured from parallel lasers",
+    TiltSource.MOTION: "measured from the seabed's motion between frames",
+}
+
+
+def describe_tilts(frames: Iterable[Perspective], field_of_view_deg: float | None) -> Iterator[str]:
+    by_source = defaultdict(list)
+    for frame in frames:
+        by_source[frame.tilt_from].append(frame)
+    for source, own in by_source.items():
+        tilt_deg, share = median(f.tilt_deg for f in own), median(f.near_share for f in own)
+        yield (
+            f"In {counted(len(own), 'frame')}, areas and sizes were corrected for perspective on a "
+            f"flat seabed, with a field of view of {field_of_view_deg or 0:g}° and a median tilt "
+            f"of {tilt_deg:.1f}° from the vertical ({_SOURCES[source]})."
+        )
+        if share < 1:
+            yield f"There, animals were counted in the nearest {share:.0%} of the image."
+
+
+def notes_on_cameras(volume: t.Volume) -> list[str]:
+    notes = []
+    for name, stored in (volume.camera_setups or {}).items():
+        setup, camera = CameraSetup.model_validate(stored), f"the camera of the {name} px images"
+        if setup.tilt_from == TiltSource.FLAT:
+            notes.append(f"A person has said that {camera} looks straight down")
+        elif setup.tilt_from:
+            notes.append(f"Animals count only in the near strip, as {camera} is tilted")
+            if setup.overrules_motion:
+                notes.append(f"A person has overruled the tilt that the motion shows for {camera}")
+    return notes
