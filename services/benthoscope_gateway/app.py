@@ -29,7 +29,7 @@ _ROUTES = [
     "taxonomy.catalogue_routes",
     "frames.routes",
     "frames.camera_routes",
-    "video.routes",
+    "tracks.routes",
     "outlines.routes",
     "jobs.routes",
     "review.routes",

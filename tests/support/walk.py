@@ -59,9 +59,11 @@ def _routes(ids, volume_name):
         list_classifiers get_classifier download_classifier get_confusion get_naming
         list_disagreements list_image_labels get_image_labels list_triages get_triage
         get_triage_progress list_devices get_thumbnail list_volume_cards get_volume_card
-        get_path_map get_gallery list_examples list_regions_to_fit
+        list_tracks get_path_map get_gallery list_examples list_regions_to_fit
     """
     return {name: Route("viewer") for name in reading.split()} | {
+        "split_track": Route("annotator", {"region_ids": [ids["region_id"]]}),
+        "join_tracks": Route("annotator", {"region_ids": 2 * [ids["region_id"]]}),
         "change_job": Route("annotator", {"aim": 0.8}),
         "list_job_regions": Route("viewer", query="stage=2"),
         "get_progress": Route("viewer", query="stage=2"),

@@ -71,9 +71,11 @@ def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally
         for _, own in groupby(session.execute(rows).yield_per(10_000), lambda row: row.id):
             counts.update({at_level.get(row.label_id) for row in own})
     is_automatic = t.Region.outline_source == OutlineSource.AUTOMATIC
-    kinds = ~FITTED, is_automatic, is_left_to_outline(), t.Region.is_bulk
+    kinds = ~FITTED, is_automatic, is_left_to_outline(), t.Region.is_bulk, t.Region.is_inherited
     parts = accepted.add_columns(*(func.count().filter(each) for each in kinds))
-    total, unrefined, automatic, to_outline, in_bulk = session.execute(parts).one()
+    parts = parts.add_columns(func.count(t.Region.track) - func.count(t.Region.track.distinct()))
+    counted = session.execute(parts).one()
+    total, unrefined, automatic, to_outline, in_bulk, via_track, repeats = counted
     by_tag = accepted.join(t.RegionTag).add_columns(t.RegionTag.label_id)
     tags = Counter({key: n for n, key in session.execute(by_tag.group_by(t.RegionTag.label_id))})
     return Tally(
@@ -87,6 +89,8 @@ def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally
         automatic_outlines=automatic,
         to_outline=to_outline,
         in_bulk=in_bulk,
+        animals=total - repeats,
+        via_track=via_track,
     )
 
 
@@ -181,6 +185,8 @@ def annotation_page(
             score=score,
             authors=[Author.model_validate(verdict.agent) for verdict in accepts],
             triage_confidence=next((v.confidence for v in accepts if v.confidence), None),
+            track=region.track,
+            via_track=region.is_inherited,
         )
         for region, accepts, score in with_accepts(session, regions, taxonomy)
     ]

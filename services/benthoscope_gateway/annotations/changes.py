@@ -10,12 +10,24 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.db.locks import lock_name
 
-_PENDING = "changed_region_ids"
+_PENDING, _TRACKS = "changed_region_ids", "changes_tracks"
 
 
 def record_changes(session: Session, region_ids: Iterable[int]) -> None:
     """Note that the regions' verdicts, status, position or scores change in this transaction."""
     session.info.setdefault(_PENDING, set()).update(region_ids)
+
+
+def record_track_changes(session: Session, region_ids: Iterable[int]) -> None:
+    """Note that the regions' tracks change, or how they rank within them."""
+    if ids := {*region_ids}:
+        record_changes(session, ids)
+        session.info[_TRACKS] = True
+
+
+def last_track_change_id(session: Session, volume_id: int) -> int:
+    latest = select(func.max(t.RegionChange.id)).filter_by(volume_id=volume_id, changes_tracks=True)
+    return session.scalar(latest) or 0
 
 
 def last_change_id(session: Session, volume_id: int) -> int:
@@ -39,10 +51,11 @@ def _append_to_log(session: Session) -> None:
     others, so it is held only for the commit and cannot deadlock.
     """
     volumes = select(t.Region.id, t.Image.volume_id).join_from(t.Region, t.Image)
-    by_volume = defaultdict(list)
+    by_volume, changes_tracks = defaultdict(list), session.info.pop(_TRACKS, False)
     if ids := sorted(session.info.pop(_PENDING, ())):
         for region_id, volume_id in session.execute(volumes.where(among(t.Region.id, ids))).all():
             by_volume[volume_id].append(region_id)
     for volume_id in sorted(by_volume):
         lock_name(session, f"changes of volume {volume_id}")
-        session.add(t.RegionChange(volume_id=volume_id, region_ids=by_volume[volume_id]))
+        change = {"region_ids": by_volume[volume_id], "changes_tracks": changes_tracks}
+        session.add(t.RegionChange(volume_id=volume_id, **change))

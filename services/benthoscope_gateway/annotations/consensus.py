@@ -63,6 +63,11 @@ class Consensus(Generic[Verdict]):
         """Whether it is an annotation by a detector's accept in bulk."""
         return self.status == Status.ACCEPTED and any(map(is_bulk_accept, self.standing))
 
+    @property
+    def is_inherited(self) -> bool:
+        """Whether all the verdicts that count were given on other sightings of its track."""
+        return bool(self.standing) and all(each.origin == Origin.TRACK for each in self.standing)
+
 
 def is_overruled(reject_kind: RejectKind | None, standing: Decision | None) -> bool:
     """Return whether a new verdict is ignored, given its author's earlier decision.

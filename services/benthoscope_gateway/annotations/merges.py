@@ -198,7 +198,7 @@ def _place(placement: Placement) -> Places:
 
 def _is_withdrawn(keeper: t.Region, verdicts: Sequence[t.Verdict]) -> bool:
     """Return whether the keeper was taken back or called a duplicate, which denies no animal."""
-    is_duplicate = verdicts[-1].reject_kind == RejectKind.DUPLICATE
+    is_duplicate = bool(verdicts) and verdicts[-1].reject_kind == RejectKind.DUPLICATE
     return keeper.status == Status.UNREVIEWED or (keeper.status == Status.REJECTED and is_duplicate)
 
 

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.review import Decision, Opinion, RegionOutcome, RejectKind, Status
+from benthoscope.api.review import Decision, Opinion, Origin, RegionOutcome, RejectKind, Status
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.consensus import consensus, is_bulk_accept, is_triage_estimate
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
@@ -40,6 +40,7 @@ def opinions_of(verdicts: Sequence[t.Verdict], taxonomy: Taxonomy) -> list[Opini
             gives_way=verdict.agent.kind == AgentKind.IMPORTED
             or is_triage_estimate(verdict)
             or is_bulk_accept(verdict),
+            via_track=verdict.origin == Origin.TRACK,
         )
         for verdict in sorted(outcome.opinions, key=lambda verdict: verdict.id)
     ]

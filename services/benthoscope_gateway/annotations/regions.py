@@ -22,6 +22,7 @@ from benthoscope_gateway.annotations.merges import merges_of
 from benthoscope_gateway.annotations.neighbours import annotations_in_patches
 from benthoscope_gateway.annotations.opinions import opinions_of
 from benthoscope_gateway.annotations.patches import square_of
+from benthoscope_gateway.annotations.sightings import is_best
 from benthoscope_gateway.annotations.tags import tags_of
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
@@ -127,7 +128,7 @@ def _show(
     score: t.Score | None,
     track_length: int,
 ) -> api.Region:
-    added = region.patch_key is None and verdicts[0].agent_id == caller.agent_id
+    added = region.patch_key is None and any(v.agent_id == caller.agent_id for v in verdicts[:1])
     return api.Region(
         id=region.id,
         image_id=region.image_id,
@@ -146,15 +147,17 @@ def _show(
         own=_own_answer(verdicts, caller, taxonomy),
         added_by_key=verdicts[0].key if added else None,
         score=score.value if score else None,
-        predicted_label_id=_predicted_label(score, taxonomy),
+        predicted_label_id=predicted_label(score, taxonomy),
+        track=region.track,
         track_length=track_length,
+        via_track=region.is_inherited,
         opinions=opinions_of(verdicts, taxonomy),
         on_annotation=region.on_annotation,
         in_bulk=region.is_bulk,
     )
 
 
-def _predicted_label(score: t.Score | None, taxonomy: Taxonomy) -> int | None:
+def predicted_label(score: t.Score | None, taxonomy: Taxonomy) -> int | None:
     """A detector may have learnt a label before that was declared to be a tag."""
     label_id = score.label_id if score else None
     return taxonomy.valid(label_id) if label_id and label_id not in taxonomy.tags else None
@@ -217,6 +220,7 @@ class RegionFilter:
     has_note: bool | None = None
     note: str | None = None  # a part of its text
     outline_source: api.OutlineSource | None = None
+    once: bool = False  # Of a track's sightings that have the same answer, only the best passes.
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
         yield DISTINCT if self.status is None else _has_status(self.status)
@@ -235,6 +239,18 @@ class RegionFilter:
             yield has_note(self.note)
         if self.outline_source:
             yield t.Region.outline_source == self.outline_source
+        # The other filters ask for what single sightings have.
+        of_sightings = self.refined, self.tag_ids, self.has_note, self.note, self.outline_source
+        if self.once and all(each is None for each in of_sightings):
+            yield is_best(self._has_the_same_answer)
+
+    def _has_the_same_answer(self, other: type[t.Region]) -> Iterator[ColumnElement[bool]]:
+        yield other.status == t.Region.status
+        yield (other.status != api.Status.UNREVIEWED) | ~other.on_annotation
+        if self.label_ids is not None:
+            yield other.labels.any(t.RegionLabel.label_id.in_(self.label_ids))
+        if self.unlabelled:
+            yield ~other.labels.any()
 
 
 def volume_page(

@@ -62,11 +62,12 @@ def list_volume_regions(
     has_note: bool | None = None,
     note: _NotePart = None,
     outline_source: OutlineSource | None = None,
+    once: Annotated[bool, Query(description="Each track only by its best sighting.")] = False,
 ) -> Page[Region]:
     """The regions of all jobs, and those that people added.
 
     `tag_id` includes the tags below it. With `outline_source=automatic`, the most doubtful
-    outlines come first.
+    outlines come first. `once` has no effect with a filter by tag, note, fit or outline.
     """
     with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
@@ -79,6 +80,7 @@ def list_volume_regions(
             has_note=has_note,
             note=note,
             outline_source=outline_source,
+            once=once,
         )
         return regions.volume_page(session, caller, volume.id, wanted, paging)
 

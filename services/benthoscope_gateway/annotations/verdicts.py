@@ -21,7 +21,7 @@ from benthoscope.errors import (
 from benthoscope.geometry.circles import Circle, check_within
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope.wording import counted
-from benthoscope_gateway.annotations import merges
+from benthoscope_gateway.annotations import inheritance, merges
 from benthoscope_gateway.annotations.changes import record_changes
 from benthoscope_gateway.annotations.consensus import consensus, is_deliberate
 from benthoscope_gateway.annotations.corrections import (
@@ -32,12 +32,14 @@ from benthoscope_gateway.annotations.corrections import (
     stated_placement,
 )
 from benthoscope_gateway.annotations.pulled_copies import withdraw_pulled_copies
+from benthoscope_gateway.annotations.sightings import in_tracks_of, tracks_of
 from benthoscope_gateway.annotations.tags import forget_removals, kept_tags, settle_tags
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import lock_all
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.db.locks import locking
+from benthoscope_gateway.frames.unlinked import mark_unlinked
 from benthoscope_gateway.http.access import Caller, get, visible
 from benthoscope_gateway.labels.tree import lock_tree, require_allowed
 
@@ -119,7 +121,7 @@ def submit(session: Session, caller: Caller, batch: VerdictBatch) -> list[t.Verd
 
     withdraw_pulled_copies(session, added_now)
     annotations = [region for region in regions.values() if region.status == Status.ACCEPTED]
-    settle(session, regions, taxonomy)
+    settle(session, regions, taxonomy, given=added_now)
     lost = sum(region.status == Status.DISPUTED for region in annotations)
     if batch.allow_loss is not None and lost > batch.allow_loss:
         what = counted(lost, "annotation")
@@ -191,16 +193,45 @@ def would_leave_exports(
     return {key for key in ids if consensus(history[key], taxonomy).status != Status.ACCEPTED}
 
 
-def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) -> None:
-    """Give regions the status, labels, tags and geometry that their records add up to."""
+def settle(
+    session: Session,
+    region_ids: Collection[int],
+    taxonomy: Taxonomy,
+    given: Sequence[t.Verdict] = (),
+    following: inheritance.Following | None = None,
+) -> None:
+    """Give regions the status, labels, tags and geometry that their records add up to.
+
+    The other sightings of their tracks inherit. Those that have answers already follow only the
+    verdicts that somebody has just `given`, and those of `following`.
+    """
+    before = _settle(session, region_ids, taxonomy)
+    if not (tracks := tracks_of(session, before)):
+        return
+    sightings = [region for track in tracks for region in track]
+    lock_all(session, t.Image, {region.image_id for region in sightings})
+    history = verdicts_by_region(session, [region.id for region in sightings])
+    following = following or inheritance.followers(tracks, given, before)
+    if heirs := inheritance.pass_on(session, tracks, history, following, taxonomy):
+        _settle(session, heirs, taxonomy)
+
+
+def _settle(
+    session: Session, region_ids: Collection[int], taxonomy: Taxonomy
+) -> dict[int, inheritance.State]:
+    """Settle the regions by their own records, and return how they stood before."""
     every = merges.with_merged(session, region_ids)
     verdicts, attempts = verdicts_by_region(session, every), attempts_on(session, every)
-    queries = [select(t.Region).where(t.Region.id.in_(ids)) for ids in in_chunks(verdicts)]
-    regions = [region for query in queries for region in session.scalars(query).all()]
+    # One without verdicts changes only if it has just lost an inherited one.
+    wanted = select(t.Region).where(among(t.Region.id, every)).order_by(t.Region.id)
+    found = session.scalars(wanted).all()
+    before = {region.id: inheritance.State.of(region) for region in found}
+    regions = [each for each in found if each.id in verdicts or each.status != Status.UNREVIEWED]
     given = {}
     for region in regions:
         outcome = consensus(verdicts[region.id], taxonomy)
         region.status, region.is_bulk = outcome.status, outcome.is_bulk
+        region.is_inherited = outcome.is_inherited
         if region.label_ids != outcome.label_ids:
             region.labels = [t.RegionLabel(label_id=label_id) for label_id in outcome.label_ids]
         shaping = shaping_of(region, verdicts[region.id], attempts[region.id])
@@ -213,6 +244,16 @@ def settle(session: Session, region_ids: Collection[int], taxonomy: Taxonomy) ->
         every |= keepers
         verdicts |= verdicts_by_region(session, keepers)
     settle_tags(session, every, verdicts, taxonomy)
+    relinked = (r for r in regions if _bears_on_links(r, before[r.id].status, verdicts[r.id]))
+    mark_unlinked(session, {region.image_id for region in relinked})
+    return before
+
+
+def _bears_on_links(region: t.Region, earlier: Status, history: Sequence[t.Verdict]) -> bool:
+    """Return whether a drawing has come or gone, or a sighting has turned out to be a duplicate."""
+    is_duplicate = bool(history) and history[-1].reject_kind == RejectKind.DUPLICATE
+    was_merged = Status.MERGED in (earlier, region.status)
+    return region.status != earlier and (region.patch_key is None or was_merged or is_duplicate)
 
 
 def region_ids_by_key(session: Session, caller: Caller, keys: set[str | None]) -> dict[str, int]:
@@ -248,9 +289,9 @@ def _lock_images(
 ) -> dict[int, t.Image]:
     """Lock the batch's images, so that writers take turns and see each other's verdicts."""
     image_ids = {new.image_id for new in batch.verdicts} - {None}
-    image_ids.update(
-        session.scalars(select(t.Region.image_id).where(t.Region.id.in_(region_ids - {None})))
-    )
+    named = [key for key in region_ids if key]
+    for condition in (among(t.Region.id, named), in_tracks_of(named)):
+        image_ids.update(session.scalars(select(t.Region.image_id).where(condition)))
     query = (
         visible(caller.project_id, t.Image).where(t.Image.id.in_(image_ids)).order_by(t.Image.id)
     )

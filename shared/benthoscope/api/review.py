@@ -58,6 +58,7 @@ class Origin(StrEnum):
     IMPORT = "import"  # it was read from a file, or pulled from another server
     TRIAGE = "triage"  # it is a part of a triage's result
     BULK = "bulk"  # a detector's candidate was accepted unseen, after a check of a sample
+    TRACK = "track"  # its author gave it on another sighting of the same animal
 
 
 class OutlineSource(StrEnum):
@@ -127,6 +128,7 @@ class Opinion(Record):
     counts: bool = Field(description="False if it has given way to another's.")
     overrules: bool = Field(description="It is an admin's ruling against others.")
     gives_way: bool = Field(description="To any person who disagrees, as an import's does.")
+    via_track: bool = Field(default=False, description="It was given on another sighting.")
 
 
 class PatchAnnotation(Record):
@@ -173,7 +175,11 @@ class Region(Record):
     added_by_key: str | None = Field(description="If you added it: the key of that verdict.")
     score: float | None = Field(description="The listed stage's, or else the latest detector's.")
     predicted_label_id: int | None
-    track_length: int = Field(default=1, description="The video frames that it stands for.")
+    track: str | None = Field(default=None, description="The name that its sightings share.")
+    track_length: int = Field(default=1, description="Its animal's sightings, itself included.")
+    via_track: bool = Field(
+        default=False, description="Its answer was given on another sighting of its track."
+    )
     opinions: list[Opinion] = Field(default=[], description="Who says what, oldest first.")
     annotations: list[PatchAnnotation] = Field(
         default=[], description="The other annotations in its patch, or just beyond the edge."
@@ -260,6 +266,8 @@ class Tally(Record):
         default=0, description="Points, circles and boxes that the segmenter has not tried yet."
     )
     in_bulk: int = Field(default=0, description="Accepts that are a detector's, made in bulk.")
+    animals: int = Field(default=0, description="The accepts, with each track counted once.")
+    via_track: int = Field(default=0, description="Accepts that were given on another sighting.")
 
 
 class DescriptionChange(Request):
@@ -444,3 +452,5 @@ class Annotation(Record):
     score: float | None = Field(description="The latest detector's, if one has found it.")
     authors: list[Author]
     triage_confidence: float | None = Field(default=None, description="If a triage accepted it.")
+    track: str | None = Field(default=None, description="The name that its sightings share.")
+    via_track: bool = Field(default=False, description="It was accepted on another sighting.")

@@ -38,7 +38,7 @@ from benthoscope_gateway.db.tables.embeddings import Embedding, HeldOutPredictio
 from benthoscope_gateway.db.tables.exchange import LabelChoice, Snapshot
 from benthoscope_gateway.db.tables.imports import Import, ImportImage
 from benthoscope_gateway.db.tables.navigation import NavigationLog
-from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange
+from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange, UnlinkedImage
 from benthoscope_gateway.db.tables.review import (
     ImageLabel,
     Region,
@@ -114,6 +114,7 @@ __all__ = [
     "TriageAnswer",
     "TriageItem",
     "TriageLease",
+    "UnlinkedImage",
     "User",
     "Verdict",
     "Video",

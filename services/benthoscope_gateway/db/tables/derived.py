@@ -11,7 +11,7 @@ from sqlalchemy.orm import Mapped
 
 from benthoscope.api.frames import ScaleHold, ScaleSource
 from benthoscope_gateway.db.base import FRESH_IDS, Base, owner
-from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange
+from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange, UnlinkedImage
 
 
 class Topic(StrEnum):
@@ -76,4 +76,4 @@ class StoredFrame(Base):
 
 
 # These are computed again wherever they are missing, so they go into no archive.
-DERIVED = (VolumeChange, DerivedState, StoredFrame, RegionChange, QueueCheckpoint)
+DERIVED = (VolumeChange, DerivedState, StoredFrame, RegionChange, QueueCheckpoint, UnlinkedImage)

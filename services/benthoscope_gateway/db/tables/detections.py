@@ -14,8 +14,7 @@ class Detection(Base):
     """One thing that one model found. It is written once, and never changed.
 
     Its region is what people review. That may be resized, corrected or found again by another
-    model. A `Score` puts the region into a round's queue, and is deleted when another sighting of
-    the same track is reviewed in its place.
+    model. A `Score` puts the region into a round's queue.
     """
 
     __tablename__ = "detections"

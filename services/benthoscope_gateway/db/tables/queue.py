@@ -1,12 +1,12 @@
 """What spares the review queue from reading all verdicts for each page.
 
-Both tables follow from the others, so archives leave them out. A migration that changes verdicts
+These tables follow from the others, so archives leave them out. A migration that changes verdicts
 or the status of regions must delete the checkpoints.
 """
 
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
+from sqlalchemy import Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from benthoscope_gateway.db.base import Base, owner
@@ -16,10 +16,24 @@ class RegionChange(Base):
     """The regions that one transaction changed. Within a volume, ids rise in order of commit."""
 
     __tablename__ = "region_changes"
-    __table_args__ = (Index(None, "volume_id", "id"),)
+    __table_args__ = (
+        Index(None, "volume_id", "id"),
+        Index(None, "volume_id", "changes_tracks", "id"),
+    )
 
     volume_id: Mapped[int] = owner("volumes")
     region_ids: Mapped[list[Any]]
+    changes_tracks: Mapped[bool] = mapped_column(default=False, server_default=false())
+
+
+class UnlinkedImage(Base):
+    """An image whose sightings wait to be linked into tracks. It may have several rows."""
+
+    __tablename__ = "unlinked_images"
+
+    volume_id: Mapped[int] = owner("volumes", index=True)
+    image_id: Mapped[int] = owner("images", index=True)
+    cuts: Mapped[bool]  # The tracks that linking has led through it are undone first.
 
 
 class QueueCheckpoint(Base):

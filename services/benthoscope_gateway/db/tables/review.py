@@ -1,6 +1,7 @@
 """Regions, and what models and people say of them."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, false, func
@@ -51,7 +52,19 @@ class Region(Dated, Base):
     patch_offset: Mapped[int | None]
     patch_length: Mapped[int | None]
     patch_side: Mapped[float | None]
-    track: Mapped[str | None] = mapped_column(index=True)  # shared by one animal's in a video
+    # The name that one animal's sightings share. No other volume has it.
+    track: Mapped[str | None] = mapped_column(index=True)
+    # Linking put it into its track. Otherwise a person or a file did, which linking never undoes.
+    is_linked: Mapped[bool] = mapped_column(default=False, server_default=false())
+    arranged_at: Mapped[datetime | None]  # when a person last split or joined its track
+    # It is a weak finding that fits its track loosely, so it inherits no verdict.
+    is_doubtful: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # Every verdict that counts on it came through its track.
+    is_inherited: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # From 0 to 1: how well it shows its animal, by its score, size and place in the frame.
+    clarity: Mapped[float] = mapped_column(default=0.0, server_default="0")
+    # The logarithm of its track's sightings over one more than the frames that have missed it.
+    persistence: Mapped[float] = mapped_column(default=0.0, server_default="0")
 
     image: Mapped[Image] = relationship(lazy="joined", innerjoin=True)
     labels: Mapped[list["RegionLabel"]] = relationship(
@@ -183,7 +196,10 @@ class Score(Base):
 
 
 class Verdict(Dated, Base):
-    """What an agent says of a region. Verdicts are only appended, and an agent's latest counts."""
+    """What an agent says of a region. Verdicts are only appended, and an agent's latest counts.
+
+    Those with the origin TRACK follow from others, and come and go with them.
+    """
 
     __tablename__ = "verdicts"
     __table_args__ = (

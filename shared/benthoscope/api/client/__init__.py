@@ -13,6 +13,7 @@ from benthoscope.api.client.labels import LabelsClient
 from benthoscope.api.client.navigation import NavigationClient
 from benthoscope.api.client.outlines import OutlinesClient
 from benthoscope.api.client.tasks import TasksClient
+from benthoscope.api.client.tracks import TracksClient
 from benthoscope.api.client.triage import TriageClient
 from benthoscope.api.client.volumes import VolumesClient
 
@@ -31,6 +32,7 @@ class Client(
     NavigationClient,
     OutlinesClient,
     TasksClient,
+    TracksClient,
     TriageClient,
     VolumesClient,
 ):

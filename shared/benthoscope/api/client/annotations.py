@@ -24,10 +24,6 @@ class AnnotationsClient(Transport):
     def region(self, region_id: int) -> Region:
         return self._get(f"/regions/{region_id}", Region)
 
-    def track(self, region_id: int) -> Iterator[Region]:
-        """List the regions that show the same animal in the other frames of a video."""
-        return self._all(f"/regions/{region_id}/track", Page[Region])
-
     def patch(self, region_id: int) -> bytes:
         return self._send("GET", f"/regions/{region_id}/patch").content
 
