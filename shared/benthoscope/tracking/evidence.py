@@ -13,8 +13,8 @@ from benthoscope.geometry.same_animal import MAX_RADIUS_RATIO, TWO_POINTS_PX
 from benthoscope.tracking.records import Frame, Sightings
 
 # How far the centres of two sightings of one animal differ along an axis, in radii: when both are
-# whole, and in addition across an edge that cuts one of them.
-CENTRE_ERROR, _CUT_CENTRE_ERROR = 0.3, 0.5
+# clear, and in addition when one is faint (it often marks a part), or across an edge that cuts one.
+_CENTRE_ERROR, _FAINT_CENTRE_ERROR, _CUT_CENTRE_ERROR = 0.3, 0.3, 0.5
 # No pair is further apart than this many standard deviations.
 GATE = 4.0
 _TAILS = 5  # degrees of freedom of Student's t, since a circle is now and then far off
@@ -54,7 +54,9 @@ class Evidence:
         """Return how much the centres of each pair would differ along each axis without motion."""
         radii = np.maximum(old_radii, self.circles[new, 2])[:, None]
         cuts = np.maximum(self.cuts[old], self.cuts[new])
-        return np.asarray(radii**2 * (CENTRE_ERROR**2 + (_CUT_CENTRE_ERROR * cuts) ** 2) + 1)
+        doubts = 1 - np.minimum(self.scores[old], self.scores[new])[:, None]
+        errors = _CENTRE_ERROR + _FAINT_CENTRE_ERROR * doubts**2
+        return np.asarray(radii**2 * (errors**2 + (_CUT_CENTRE_ERROR * cuts) ** 2) + 1)
 
     def of_likeness(self, old: Ints, old_radii: Floats, new: Ints) -> Floats:
         """Weigh size, label and appearance."""

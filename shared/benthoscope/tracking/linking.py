@@ -3,6 +3,11 @@
 Each frame inherits a memory of the animals from the frames that it is linked to, carried by the
 camera's motion. Its sightings continue those tracks or start new ones. The memory holds what has
 left the view as well, so an animal is known again when the camera comes back.
+
+No tracking library fits. Those for pedestrians and traffic (`trackers`, Norfair, and BoxMOT, which
+is under the AGPL) follow one stream frame by frame, and drop what has been unseen for some frames.
+Those for particles and cells (trackpy, LapTrack, btrack) want all places in one coordinate system,
+which drifting motions do not give. We also need links from any earlier frame, and people's rulings.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,12 +21,14 @@ from benthoscope.tracking.groups import Groups
 from benthoscope.tracking.matching import Matching, is_in_view
 from benthoscope.tracking.memory import Memory
 from benthoscope.tracking.records import Frame, Sightings, Tracks
-from benthoscope.tracking.refining import common_shift
-from benthoscope.tracking.steps import Step, length_of, steps_along
+from benthoscope.tracking.steps import steps_along
 
 # Misses are counted in this many frames before a track's first sighting, and after each.
 _COUNTED_MISSES = 3
-_ERROR_OF_PATTERN = 0.02  # in frame lengths
+# A memory holds at most this many times the sightings of the fullest frame, or of a frame with few.
+# Otherwise the specks along the edges, which are never missed, would pile up during a halt.
+_REMEMBERED_FRAMES, _FEW = 16, 50
+_WORTH_OF_SIZE = 0.3  # an exponent. The larger sighting is mostly the nearer one.
 
 
 def link(
@@ -59,16 +66,18 @@ class _Linker:
     ) -> None:
         positions = {frame.key: index for index, frame in enumerate(frames)}
         indices = np.array([positions[key] for key in np.asarray(sightings.frames).tolist()], int)
-        self.steps = steps_along(frames)
         self._frames = frames
         self._evidence = Evidence(frames, indices, sightings)
         self._groups = Groups(indices, together, apart)
         order = np.lexsort((-self._evidence.scores, indices))
         self._by_frame = np.split(order, np.searchsorted(indices[order], range(1, len(frames))))
+        self.steps = steps_along(frames, [self._evidence.circles[own] for own in self._by_frame])
+        self._capacity = _REMEMBERED_FRAMES * max([_FEW, *map(len, self._by_frame)])
         self._seconds = np.array([frame.seconds for frame in frames], float)[indices]
         self._videos = np.unique([frame.video for frame in frames], return_inverse=True)[1][indices]
         self._misses = np.zeros(len(indices), int)
         self._has_swum = np.zeros(len(indices), bool)
+        self._fits = np.full(len(indices), np.nan)
 
     def advance(self, index: int, memories: dict[int, Memory]) -> Memory:
         """Link a frame's sightings, and return the memory that later frames inherit from it."""
@@ -87,6 +96,8 @@ class _Linker:
         self._misses[own[is_new]] += earlier_views[is_new]
         self._has_swum[own] = matching.has_swum
         rows = matching.rows[~is_new]
+        for side in (memory.sightings[rows], own[~is_new]):
+            self._fits[side] = np.fmax(self._fits[side], matching.fits[~is_new])
         _continue(fresh, ~is_new, memory[rows], ages_s[rows], matching.has_swum[~is_new])
         unseen = memory[~matching.is_continued]
         if frame.was_searched:
@@ -94,36 +105,20 @@ class _Linker:
             unseen.misses += is_missed
             is_counted = is_missed & (unseen.misses <= _COUNTED_MISSES) & ~unseen.swims
             self._misses[unseen.sightings[is_counted]] += 1
-        return Memory.joined([fresh, unseen[unseen.is_fresh()]])
+        return Memory.joined([fresh, unseen.pruned(self._capacity)])
 
     def _inherited(self, index: int, memories: dict[int, Memory]) -> Memory:
         """Carry the linked frames' memories here. Of each track, keep the most exact place."""
-        parts = []
-        for step in self.steps[index]:
-            source = memories[step.earlier]
-            if step.is_guess:
-                step = self._fitted(step, index)
-            parts.append(source.carried(step.matrix, step.error_px, step.travel))
+        parts = [
+            memories[step.earlier].carried(step.matrix, step.error_px, step.travel)
+            for step in self.steps[index]
+        ]
         if len(parts) == 1:
             return parts[0]
         memory = Memory.joined(parts)
         order = np.argsort(memory.variances, kind="stable")
         firsts = np.unique(self._groups.of[memory.sightings[order]], return_index=True)[1]
         return memory[order[firsts]]
-
-    def _fitted(self, guess: Step, index: int) -> Step:
-        """Improve a guessed step by the pattern that the animals form, if they form one."""
-        before = self._evidence.circles[self._by_frame[guess.earlier]]
-        found = self._evidence.circles[self._by_frame[index]]
-        length = length_of(self._frames[index])
-        shift = common_shift(carry_circles(guess.matrix, before), found, length / 2)
-        if shift is None:
-            return guess
-        matrix = guess.matrix.copy()
-        matrix[:2, 2] += shift
-        return guess._replace(
-            matrix=matrix, error_px=min(guess.error_px, _ERROR_OF_PATTERN * length)
-        )
 
     def _ages_s(self, memory: Memory, own: Ints) -> Floats:
         if not len(own):
@@ -145,14 +140,17 @@ class _Linker:
         return views
 
     def tracks(self) -> Tracks:
-        groups, clarity = self._groups.of, self._evidence.clarity
+        groups, radii = self._groups.of, self._evidence.circles[:, 2]
+        largest = np.zeros(len(groups))
+        np.maximum.at(largest, groups, radii)
+        clarity = self._evidence.clarity * (radii / largest[groups]) ** _WORTH_OF_SIZE
         order = np.lexsort((-clarity, groups))
         firsts = order[np.diff(groups[order], prepend=-1) != 0]
         best = np.zeros(len(groups), int)
         best[groups[firsts]] = firsts
         misses = np.bincount(groups, self._misses).astype(int)[groups]
         swims = np.bincount(groups, self._has_swum)[groups] > 0
-        return Tracks(best[groups], misses, swims, clarity)
+        return Tracks(best[groups], misses, swims, clarity, self._fits)
 
 
 def _continue(fresh: Memory, which: Bools, old: Memory, ages_s: Floats, has_swum: Bools) -> None:

@@ -20,11 +20,10 @@ _PRECEDENCE = 6.0
 _LEAST_EVIDENCE = -1.0  # under 0, since most sightings in a frame are of known animals
 _ANCHOR_LEAD = 1.0  # over any other pair with the same track or sighting
 # How far a swimmer strays from its course, as a share of the way, and in radii a second.
-_SWERVE, _DART = 0.3, 0.5
+_SWERVE, _DART = 0.2, 0.5
 _CHANGE_OF_HABIT = -2.0  # for a swimmer that stops, or a resting animal that moves on
-_FASTEST = 0.5  # frame lengths a second
-_USUAL_SPEED = 2.0  # radii a second, along each axis
-_SETS_OFF = -2.0
+_USUAL_SPEED = 3.0  # radii a second, along each axis
+_SETS_OFF = -3.0  # against a new swimmer
 
 
 class Pairs(NamedTuple):
@@ -60,6 +59,7 @@ class Matching:
         self._area = frame.size[0] * frame.size[1]
         self._radii = memory.radii
         self.rows: Ints = np.full(len(sightings), -1)  # of each sighting's track
+        self.fits: Floats = np.full(len(sightings), _LEAST_EVIDENCE)
         self.has_swum: Bools = np.zeros(len(sightings), bool)
         self.is_continued: Bools = np.zeros(len(memory), bool)
 
@@ -82,6 +82,9 @@ class Matching:
             groups[self._memory.sightings], groups[self._sightings], return_indices=True
         )
         self.rows[columns], self.is_continued[rows] = rows, True
+        ways = np.hypot(*(self._centres[columns] - self._memory.centres[rows]).T)
+        reach = 2 * self._radii[rows] + 3 * np.sqrt(self._memory.variances[rows])
+        self.has_swum[columns] = ways > reach
 
     def _refine(self) -> None:
         memory = self._memory
@@ -116,23 +119,57 @@ class Matching:
         return self._pairs(memory.centres + ways, memory.variances + strays, priors)
 
     def _find_swimmers(self, was_in_view: Bools) -> None:
-        """Link what has vanished from its place to what has appeared nearby, if they are alike."""
-        memory = self._memory
+        """Link what has vanished from its place to what has appeared nearby.
+
+        Two sightings are enough where little else comes and goes. Among many, as in a school, it
+        takes a third in line with them.
+        """
+        memory, ages_s = self._memory, self._ages_s
         columns = np.flatnonzero((self.rows < 0) & was_in_view)
-        has_vanished = ~self.is_continued & (memory.misses == 0) & np.isfinite(self._ages_s)
+        has_vanished = ~self.is_continued & (ages_s == np.nanmin(ages_s))
         has_vanished &= memory.swims | is_in_view(memory.centres, self._radii, self._frame)
-        if len(columns) and has_vanished.any():
-            centres = np.where(has_vanished[:, None], memory.centres, np.nan)
-            variances = memory.variances + (_USUAL_SPEED * self._radii * self._ages_s) ** 2
-            pairs = self._pairs(centres, variances, np.full(len(memory), _SETS_OFF), columns)
-            scores = self._evidence.scores[self._sightings[pairs.columns]]
-            # A faint finding comes and goes without having moved.
-            doubts = np.log(np.maximum(scores * memory.strengths[pairs.rows], 1e-6))
-            pairs = pairs._replace(weights=pairs.weights + doubts + _LEAST_EVIDENCE)
-            self._accept(pairs, np.ones(len(pairs.rows), bool))
+        if not len(columns) or not has_vanished.any():
+            return
+        centres = np.where(has_vanished[:, None], memory.centres, np.nan)
+        variances = memory.variances + (_USUAL_SPEED * self._radii * ages_s) ** 2
+        pairs = self._pairs(centres, variances, np.zeros(len(memory)), columns, -np.inf)
+        origins, support = self._origins(pairs, len(columns) / self._area)
+        # A faint finding comes and goes without having moved.
+        scores = self._evidence.scores[self._sightings[pairs.columns]]
+        doubts = np.log(np.maximum(scores * memory.strengths[pairs.rows], 1e-6))
+        pairs = pairs._replace(weights=pairs.weights + _SETS_OFF + doubts + support)
+        self._accept(pairs, np.ones(len(pairs.rows), bool))
+        is_taken = (self.rows[pairs.columns] == pairs.rows) & (support > 0)
+        for origin, row in zip(origins[is_taken], pairs.rows[is_taken], strict=True):
+            if not self.is_continued[origin]:
+                self.is_continued[origin] = self._groups.join(*memory.sightings[[origin, row]])
+
+    def _origins(self, pairs: Pairs, density: float) -> tuple[Ints, Floats]:
+        """Return the track from which each pair's course would have come, and the evidence."""
+        memory, ages_s = self._memory, self._ages_s
+        latest = np.nanmin(ages_s)
+        before = ages_s[ages_s > latest].min(initial=np.inf)
+        centres = memory.centres
+        lost = np.flatnonzero(~self.is_continued & (ages_s == before) & (self._radii > 0))
+        if not len(lost):
+            return pairs.rows, np.zeros(len(pairs.rows))
+        ways = pairs.offsets * (before - latest) / latest
+        starts = centres[pairs.rows] - ways
+        origins = lost[scipy.spatial.KDTree(centres[lost]).query(starts)[1]]
+        old, new = memory.sightings[origins], self._sightings[pairs.columns]
+        variances = 2 * pairs.noise + memory.variances[origins] + _SWERVE**2 * (ways**2).sum(axis=1)
+        weights = of_place(centres[origins] - starts, variances[:, None].repeat(2, 1), density)
+        weights += self._evidence.of_likeness(old, self._radii[origins], new)
+        # A track that has been seen again since its first sighting has not come from elsewhere.
+        return origins, np.maximum(weights, 0) * (memory.hits[pairs.rows] == 1)
 
     def _pairs(
-        self, centres: Floats, variances: Floats, priors: Floats, columns: Ints | None = None
+        self,
+        centres: Floats,
+        variances: Floats,
+        priors: Floats,
+        columns: Ints | None = None,
+        least: float = _LEAST_EVIDENCE,
     ) -> Pairs:
         """Weigh the sightings that are nearest to where each track is expected."""
         columns = np.arange(len(self._sightings)) if columns is None else columns
@@ -152,7 +189,7 @@ class Matching:
             old[close], self._radii[rows[close]], new[close]
         )
         pairs = Pairs(rows, columns, weights, offsets, noise.max(axis=1))
-        return pairs.take(weights > _LEAST_EVIDENCE)
+        return pairs.take(weights > least)
 
     def _ranks(self, pairs: Pairs) -> Floats:
         scores = self._evidence.scores[self._sightings[pairs.columns]]
@@ -171,6 +208,8 @@ class Matching:
             if is_free and self._groups.join(one, other):
                 self.rows[column], self.is_continued[row] = row, True
                 self.has_swum[column] = has_swum
+        taken = pairs.take(self.rows[pairs.columns] == pairs.rows)
+        np.maximum.at(self.fits, taken.columns, taken.weights)
 
 
 def is_in_view(centres: Floats, radii: Floats, frame: Frame) -> Bools:

@@ -86,7 +86,11 @@ class Memory:
     def shift(self, rows: Ints, offsets: Floats) -> None:
         self.points[rows, :2] += offsets * self.points[rows, 2:]
 
-    def is_fresh(self) -> Bools:
-        """Say which tracks may still be seen again."""
+    def pruned(self, capacity: int) -> Self:
+        """Return the tracks that may still be seen again, and of too many the best founded."""
         allowed = np.minimum(_MISSES_PER_SIGHTING * self.hits, MOST_MISSES)
-        return np.asarray((self.travel <= MOST_TRAVEL) & (self.misses <= allowed))
+        rows = np.flatnonzero((self.travel <= MOST_TRAVEL) & (self.misses <= allowed))
+        if len(rows) > capacity:
+            worth = self.hits * self.strengths / (1 + self.misses + self.travel)
+            rows = np.sort(rows[np.argsort(-worth[rows], kind="stable")[:capacity]])
+        return self[rows]

@@ -37,3 +37,6 @@ class Tracks(NamedTuple):
     misses: Ints  # how many frames nearby show the track's place well, and have no sighting of it
     swims: Bools  # whether the track moves over the seabed
     clarity: Floats  # from 0 to 1. The best sighting of a track is its clearest.
+    # The evidence for each sighting's best link, as the logarithm of a likelihood ratio. It is NaN
+    # without a link, and -1 for a pair that is together only because the caller says so.
+    fits: Floats

@@ -8,6 +8,7 @@ frames. So they are taken for a Gaussian process, which is fitted to the surest 
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from benthoscope.arrays import Floats, Ints
 
@@ -18,6 +19,9 @@ _COMMON, _LOCAL = 0.3, 0.6
 _NEIGHBOURHOOD = 0.35  # in frame lengths
 _OUTLIER = 3.0  # standard deviations
 _MOST_VOTERS, _FEWEST_VOTES = 24, 3
+_LEAD = 1.5  # how many times the votes of any other shift the best must have
+_VOTE_TOLERANCE = 0.6  # in radii
+_ALIKE_SIZES = 0.4  # the logarithm of two radii's ratio
 
 
 class Anchors(NamedTuple):
@@ -58,23 +62,24 @@ def corrections(
     return shifts, np.maximum(remaining, 0)
 
 
-def common_shift(expected: Floats, found: Floats, reach_px: float) -> Floats | None:
+def common_shift(
+    expected: Floats, found: Floats, reach_px: float, likely_px: float
+) -> Floats | None:
     """Return the shift that lays one pattern of circles on another, if one clearly does.
 
-    The circles come with the strongest first.
+    The circles come with the strongest first. A shift within `likely_px` needs a vote less.
     """
     expected, found = expected[:_MOST_VOTERS], found[:_MOST_VOTERS]
     offsets = found[None, :, :2] - expected[:, None, :2]
-    is_alike = abs(np.log(found[None, :, 2] / expected[:, None, 2])) < 0.4
-    old, new = np.nonzero(is_alike & (np.linalg.norm(offsets, axis=2) < reach_px))
-    if len(old) < _FEWEST_VOTES:
+    is_alike = abs(np.log(found[None, :, 2] / expected[:, None, 2])) < _ALIKE_SIZES
+    offsets = offsets[is_alike & (np.linalg.norm(offsets, axis=2) < reach_px)]
+    if len(offsets) < 2:
         return None
-    offsets = offsets[old, new]
-    apart = np.linalg.norm(offsets[:, None] - offsets, axis=2)
-    tolerance = 0.6 * np.median(found[:, 2])
-    votes = (apart < tolerance).sum(axis=1)
+    apart = scipy.spatial.distance.cdist(offsets, offsets)
+    tolerance = _VOTE_TOLERANCE * np.median(found[:, 2])
+    votes = (apart < tolerance).sum(axis=1) + (np.hypot(*offsets.T) < likely_px)
     best = votes.argmax()
     by_chance = votes[apart[best] > 3 * tolerance].max(initial=1)
-    if votes[best] < max(_FEWEST_VOTES, 1.5 * by_chance):
+    if votes[best] < max(_FEWEST_VOTES, _LEAD * by_chance):
         return None
     return np.asarray(offsets[apart[best] < tolerance].mean(axis=0))
