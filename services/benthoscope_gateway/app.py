@@ -30,6 +30,7 @@ _ROUTES = [
     "frames.routes",
     "frames.camera_routes",
     "tracks.routes",
+    "video.player_routes",
     "outlines.routes",
     "jobs.routes",
     "review.routes",

@@ -2,7 +2,9 @@
 
 import io
 import json
+import tempfile
 import zipfile
+from pathlib import Path
 from typing import NamedTuple
 
 import httpx
@@ -16,6 +18,7 @@ from benthoscope.models.detector_folder import GRAPH, MANIFEST, pack
 from benthoscope.models.embedders import Embedder
 from support.accounts import PASSWORD, Person, founder, http_client
 from support.scenes.spot_detector import lattice_detector
+from support.scenes.videos import write_clip
 from support.surveys import proposals, verdict
 
 ROLES = ["viewer", "annotator", "admin"]
@@ -23,7 +26,7 @@ SECRET = "confidential"  # in the name of all that the project holds
 _WITH_IDS = [
     f"{name}_id"
     for name in ("volume", "image", "job", "region", "task", "zone", "model", "classifier", "label")
-] + ["triage_id", "audit_id", "check_id"]
+] + ["triage_id", "audit_id", "check_id", "video_id"]
 
 # Each of these takes away what the routes before it need.
 _LAST = [
@@ -60,6 +63,7 @@ def _routes(ids, volume_name):
         list_disagreements list_image_labels get_image_labels list_triages get_triage
         get_triage_progress list_devices get_thumbnail list_volume_cards get_volume_card
         list_tracks get_path_map get_gallery list_examples list_regions_to_fit
+        list_videos get_video get_video_piece list_video_frames
     """
     return {name: Route("viewer") for name in reading.split()} | {
         "split_track": Route("annotator", {"region_ids": [ids["region_id"]]}),
@@ -125,6 +129,10 @@ def _routes(ids, volume_name):
         "create_label": Route("annotator", {"name": "walk"}),
         "create_agent": Route("annotator", {"name": "walk"}),
         "create_zone": Route("annotator", {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}),
+        "get_scene": Route("viewer", query="start_s=0&end_s=1"),
+        "take_video_frame": Route("annotator", {"seconds": 0}),
+        "exclude_stretch": Route("annotator", {"start_s": 0, "end_s": 1}),
+        "include_stretch": Route("annotator", query="start_s=0&end_s=1"),
         "delete_zone": Route("annotator"),
         "create_job": Route("annotator", {"volume_id": ids["volume_id"]}),
         "extend_job": Route("annotator", {}),
@@ -254,6 +262,14 @@ def _bulk_check(client, image_files):
     return client.start_bulk_check(job.id, NewBulkCheck(precision=0.8, confidence=0.8))
 
 
+def _video(client):
+    volume = client.create_volume(f"{SECRET} film")
+    with tempfile.TemporaryDirectory() as folder:
+        clip = write_clip(Path(folder, "a.mp4"), range(10))
+        client.upload_image(volume.id, f"{SECRET}.mp4", clip.read_bytes(), frame_interval_s=1)
+    return next(client.videos(volume.id))
+
+
 def _furnish(operator, token, folder, image_files):
     """A project with one of everything. Returns the ids, and a member for each role."""
     project_id = operator.create_project(SECRET).id
@@ -281,6 +297,7 @@ def _furnish(operator, token, folder, image_files):
         audit = client.create_audit(volume.id)
         unit = next(client.audit_units(audit.id))
         check = _bulk_check(client, image_files)
+        video = _video(client)
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
     ids = {
         "project_id": project_id,
@@ -298,6 +315,8 @@ def _furnish(operator, token, folder, image_files):
         "item_id": item.id,
         "audit_id": audit.id,
         "check_id": check.id,
+        "video_id": video.id,
+        "second": 0,
         "import_id": imported.import_id,
         "unit_id": unit.id,
         "zone_id": admin.post(f"/volumes/{volume.id}/zones", json=zone).json()["id"],

@@ -15,6 +15,7 @@ from support.browsing import PASSWORD, Team, unique
 from support.scenes.cameras import photo
 from support.scenes.sparse_survey import SparseSurvey
 from support.scenes.spot_detector import write_images
+from support.scenes.videos import write_clip
 from support.surveys import proposals, verdict
 
 pytestmark = pytest.mark.browser
@@ -51,13 +52,17 @@ def test_no_page_overflows_with_long_names(app, server, tmp_path):
     dive.accept(job, [0], taxon)
     client.wait(client.extend(job.id, 3).task.id)
     triage = client.create_triage(dive.id, NewTriage(subject="images", label_ids=[label.id]))
+    audit = client.create_audit(dive.id, 9)
+    clip = write_clip(tmp_path / "a.mp4", range(10)).read_bytes()
+    client.upload_image(dive.id, f"{long}.mp4", clip, frame_interval_s=1)
     addresses = layout.addresses(
+        videoId=next(client.videos(dive.id)).id,
         projectId=team.project.id,
         volumeId=dive.id,
         jobId=job.id,
         imageId=image.id,
         labelId=label.id,
-        auditId=client.create_audit(dive.id, 9).id,
+        auditId=audit.id,
         triageId=triage.id,
     )
     assert {"/", f"/jobs/{job.id}/export", f"/volumes/{dive.id}/triages/{triage.id}/rapid"} < {

@@ -11,7 +11,8 @@ _BUILT = Path(__file__).parents[1] / "static"
 _HEADERS = {
     # Nothing loads from another host, and no other site can frame the app.
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'self'; img-src 'self' blob: data:; media-src blob:; base-uri 'none'; "
+        "frame-ancestors 'none'"
     ),
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",

@@ -18,6 +18,7 @@ from benthoscope.images.mosaic import cut_mosaic
 from benthoscope.images.quarantine import quarantine
 from benthoscope.images.reading.raster import Raster, white_level_of
 from benthoscope.metadata.checks import Remarks
+from benthoscope.video.files import VideoFile, size_of
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.volumes.images import shared_white_level
@@ -108,10 +109,10 @@ class Intake:
             self.backends.store.put_file(row["key"], file)
         return row
 
-    def quarantined(self, path: Path, name: str) -> AbstractContextManager[None]:
+    def quarantined(self, path: VideoFile, name: str) -> AbstractContextManager[None]:
         """Note which file is being read, so that one that crashes the gateway is skipped later."""
         with reading_file():
-            return quarantine.handling(f"{self.volume.key} {name} {path.stat().st_size}")
+            return quarantine.handling(f"{self.volume.key} {name} {size_of(path)}")
 
     def _columns(self, metadata: api.Metadata) -> Row:
         return in_time_zone(metadata.model_dump(), self.volume.time_zone)

@@ -32,6 +32,7 @@ from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Queue, TaskKind
 from benthoscope_gateway.volumes.intake import Intake
+from benthoscope_gateway.volumes.positions import place_images
 from benthoscope_gateway.volumes.sources import Source, granted_to, open_source, path_of
 from benthoscope_gateway.volumes.stills import Outcome, StillReader
 from benthoscope_gateway.volumes.video_sources import link_file
@@ -217,6 +218,8 @@ def _store(
     origins = {key: {"origin": stamp} for _, o in outcomes for key, stamp in o.origins.items()}
     with attempt.transaction() as (session, task):
         insert_missing(session, t.Image, [outcome.row for _, outcome in outcomes if outcome.row])
+        added = t.Image.filename.in_([o.row["filename"] for _, o in outcomes if o.row])
+        place_images(session, attempt.backends.store, batch.volume.id, added)
         update_rows(session, t.Image, origins)
         record_outcomes(session, batch.volume.id, problems)
         checkpoint = INGEST.checkpoint_of(task)

@@ -19,6 +19,7 @@ from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.volumes import deleted_images, video_sources
 from benthoscope_gateway.volumes.deleted_images import DeletedImages
 from benthoscope_gateway.volumes.intake import Intake, distinct_name
+from benthoscope_gateway.volumes.positions import place_images
 from benthoscope_gateway.volumes.videos import VideoIntake
 from benthoscope_gateway.volumes.volumes import record_outcome, record_skipped
 
@@ -227,6 +228,8 @@ class Uploader:
                 if known is None:
                     rows = [row | {"filename": filename, "origin": stamp}]
                     insert_missing(session, t.Image, rows)
+                    store, volume_id = self.intake.backends.store, self.intake.volume.id
+                    place_images(session, store, volume_id, t.Image.filename == filename)
         if known is None:
             image = api.Image.model_validate(self.intake.find(filename=filename))
             return api.Upload(image=image, notes=list(self.intake.remarks.notes()))

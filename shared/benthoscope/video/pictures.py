@@ -7,9 +7,26 @@ import av.filter
 import numpy as np
 
 from benthoscope.arrays import Pixels
+from benthoscope.video.container import Container
+from benthoscope.video.decoder import Decoded, Decoder
 
 # Beyond this, the pixel aspect in a header is a mistake.
 _MOST_STRETCH = 4
+
+
+def whole_frame(
+    container: Container, decoder: Decoder, decoded: Decoded
+) -> tuple[av.VideoFrame, Fraction | None]:
+    """Return the frame that the decoder has just given, deinterlaced, and its pixel aspect."""
+    frame, stream = decoded.frame, container.stream
+    if frame.interlaced_frame:
+        previous, following = decoder.previous, decoder.peek()
+        frame = deinterlaced(
+            previous.frame if previous else None, frame, following.frame if following else None
+        )
+    # Only the codec knows the pixel aspect of an MPEG stream, and may change it on the way.
+    source = stream.codec_context if container.is_broadcast else stream
+    return frame, source.sample_aspect_ratio
 
 
 def deinterlaced(
@@ -37,9 +54,7 @@ def deinterlaced(
 
 def as_shown(frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Pixels:
     """Return a frame as RGB with square pixels, turned and mirrored as its file says."""
-    width = frame.width
-    if pixel_aspect and 1 / _MOST_STRETCH <= pixel_aspect <= _MOST_STRETCH:
-        width = max(round(width * pixel_aspect), 1)
+    width = square_width(frame, pixel_aspect)
     interpolation = None if width == frame.width else "BICUBIC"
     pixels = frame.to_ndarray(width=width, format="rgb24", interpolation=interpolation)
     matrix = frame.side_data.get("DISPLAYMATRIX")
@@ -55,6 +70,18 @@ def as_shown(frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Pixels:
     if down < 0:
         pixels = pixels[::-1]
     return np.ascontiguousarray(pixels)
+
+
+def square_width(frame: av.VideoFrame, pixel_aspect: Fraction | None) -> int:
+    """Return the width that makes a frame's pixels square."""
+    if pixel_aspect and 1 / _MOST_STRETCH <= pixel_aspect <= _MOST_STRETCH:
+        return max(round(frame.width * pixel_aspect), 1)
+    return frame.width
+
+
+def is_turned(frame: av.VideoFrame) -> bool:
+    """Return whether its file may ask for a turn or a mirror."""
+    return frame.side_data.get("DISPLAYMATRIX") is not None
 
 
 def _layout(frame: av.VideoFrame) -> tuple[int, int, str]:

@@ -15,6 +15,7 @@ from benthoscope.api.client.outlines import OutlinesClient
 from benthoscope.api.client.tasks import TasksClient
 from benthoscope.api.client.tracks import TracksClient
 from benthoscope.api.client.triage import TriageClient
+from benthoscope.api.client.videos import VideosClient
 from benthoscope.api.client.volumes import VolumesClient
 
 
@@ -34,6 +35,7 @@ class Client(
     TasksClient,
     TracksClient,
     TriageClient,
+    VideosClient,
     VolumesClient,
 ):
     """Calls a Benthoscope server. Errors are raised as the kinds in `benthoscope.errors`."""

@@ -1,4 +1,6 @@
+import { useQuery } from "@tanstack/react-query";
 import { Link, useLocation } from "react-router";
+import { videosQuery } from "../features/video/queries";
 import type { Job } from "../lib/api/client";
 import { can } from "../lib/api/session";
 import styles from "./Tabs.module.css";
@@ -27,12 +29,15 @@ export function ViewTabs({ volumeId, job }: Props) {
 /** The row of the open view's pages. A view with only one page has none. */
 export function ToolTabs({ volumeId, job }: Props) {
   const { view, tool: open } = placeOf(useLocation().pathname, job);
+  const hasPlayer = !!view?.tools.some(({ needsVideo }) => needsVideo);
+  const { data: videos } = useQuery({ ...videosQuery(volumeId), enabled: hasPlayer });
   if (!view || view.tools.length < 2) return null;
   return (
     <nav className={styles.tools} aria-label="Pages of this view">
       {toolsOf(view, job).map((tool) => {
         const address = addressOf(tool, volumeId, job?.id);
         if (!address || !can(tool.role ?? "viewer")) return null;
+        if (tool.needsVideo && !videos?.length) return null;
         return (
           <Link
             key={tool.name}

@@ -37,6 +37,7 @@ import { TriagePage } from "../features/triage/TriagePage";
 import { TriagesPage } from "../features/triage/TriagesPage";
 import { ImagePage } from "../features/volumes/images/ImagePage";
 import { GalleryPage } from "../features/volumes/overview/GalleryPage";
+import { FirstVideo, VideoPage } from "../features/volumes/videos/VideoPage";
 import { queryClient } from "../lib/api/queries";
 import { session } from "../lib/api/session";
 import { Notice, notify } from "../lib/ui/notices";
@@ -73,6 +74,8 @@ const viewsOfBoth = (
     <Route path="annotations" element={<GridPage key="annotations" stage={null} />} />
     <Route path="images" element={<GalleryPage />} />
     <Route path="images/:imageId" element={<ImagePage />} />
+    <Route path="videos" element={<FirstVideo />} />
+    <Route path="videos/:videoId" element={<VideoPage />} />
     <Route path="export" element={<ExportPage />} />
   </>
 );

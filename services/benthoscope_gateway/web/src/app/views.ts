@@ -16,6 +16,8 @@ export type Tool = {
   role?: Role;
   /** The kind of job that has it, if not both. Without a job, the review counts as staged. */
   only?: "continuous" | "staged";
+  /** A volume without a video has no tab for it. */
+  needsVideo?: boolean;
 };
 
 export type View = { name: string; tools: [Tool, ...Tool[]] };
@@ -76,6 +78,13 @@ export const VIEWS: View[] = [
     name: "Images",
     tools: [
       { name: "Gallery", purpose: "Look at whole images, and draw", page: "images", of: "either" },
+      {
+        name: "Videos",
+        purpose: "Play the videos, add animals, and exclude stretches",
+        page: "videos",
+        of: "either",
+        needsVideo: true,
+      },
       { name: "Table", purpose: "Each image’s counts, area and transect", page: "frames" },
       { name: "Scale", purpose: "Check the laser dots, and scales in doubt", page: "scale" },
       { name: "Overlap", purpose: "Check which images show the same seabed", page: "overlaps" },

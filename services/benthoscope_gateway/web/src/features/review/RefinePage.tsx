@@ -38,7 +38,9 @@ import { imageRegionsQuery } from "../annotations/viewer/useImageRegions";
 import { useShapes } from "../annotations/viewer/useShapes";
 import { around, type ViewControl, Viewport, zoomShortcuts } from "../annotations/viewer/Viewport";
 import { frameQuery } from "../frames/queries";
+import { scaleForBar } from "../frames/scale/perspective";
 import { LabelPanel } from "../labels/LabelPanel";
+import { TRACK_KEYS, useTrackTools } from "../video/tracks/useTrackTools";
 import { FewFitted } from "./continuous/FewFitted";
 import { listToFit, listVolume } from "./sources";
 import { useSuggestedRadius } from "./useSuggestedRadius";
@@ -190,6 +192,10 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
     { keys: ["a"], shown: "A", label: "Add a missed animal", run: addMissed },
     ...zoomShortcuts(view),
   ];
+  const track = useTrackTools();
+  if (track.isFromVideo(region)) {
+    editing.push({ ...TRACK_KEYS.play, run: () => track.play(region, selected) });
+  }
   const actions: Shortcut[] = [
     ...shapes.refusing,
     ...relabelling,
@@ -223,7 +229,7 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
           upcoming={upcoming.map((next) => ({ frame: next, focus: around(next, RADII_SHOWN) }))}
           control={view}
           look={look}
-          metresPerPx={sample?.metres_per_px}
+          metresPerPx={scaleForBar(sample)}
           onShiftWheel={(delta) => shapes.resize(Math.exp(-delta * GROWTH_PER_WHEEL_PX))}
           onDoubleClick={shapes.addCircle}
         >
@@ -257,6 +263,7 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
         <LabelPanel volumeId={job.volume_id} />
         <ShortcutList title="Keys" shortcuts={editing} />
       </aside>
+      {track.dialog}
     </main>
   );
 }

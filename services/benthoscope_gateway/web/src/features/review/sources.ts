@@ -51,6 +51,8 @@ export type Filter = {
 
 type ListQuery = Filter & {
   finer?: boolean;
+  /** Each track only by its best sighting. */
+  once?: boolean;
   limit: number;
   cursor?: string | null;
   ids?: number[];
@@ -103,7 +105,7 @@ export function listSource(
   bookmark: Bookmark,
 ): Source {
   return cursorSource((cursor) => {
-    const query = { ...filter, finer: true, limit, cursor };
+    const query = { ...filter, finer: true, once: true, limit, cursor };
     return job && stage ? listScored(job, stage, query) : listVolume(volumeId, query);
   }, bookmark);
 }

@@ -9,7 +9,7 @@ function inWords(metres: number): string {
 }
 
 /** A bar of a round length. `metresPerPx` is for a pixel of the screen. */
-export function ScaleBar({ metresPerPx }: { metresPerPx: number }) {
+export function ScaleBar({ metresPerPx, isLocal }: { metresPerPx: number; isLocal: boolean }) {
   const longest = LONGEST_PX * metresPerPx;
   const power = 10 ** Math.floor(Math.log10(longest));
   const metres = power * ([5, 2].find((digit) => digit * power <= longest) ?? 1);
@@ -20,6 +20,7 @@ export function ScaleBar({ metresPerPx }: { metresPerPx: number }) {
       style={{ width: metres / metresPerPx }}
     >
       {inWords(metres)}
+      {isLocal && <small>across the centre</small>}
     </figure>
   );
 }

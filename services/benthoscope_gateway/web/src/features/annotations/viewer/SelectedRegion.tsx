@@ -33,6 +33,7 @@ export function SelectedRegion({ region, actions }: { region: Region; actions: S
       </strong>
       <div className={ui.muted}>
         {[status !== "accepted" && status, shapeText(region)].filter(Boolean).join(" ")}
+        {region.track_length > 1 && <div>One of {region.track_length} sightings</div>}
         {size && <div title="Length, width and area">{sizeText(region)}</div>}
         {size?.is_cut_off && <div className={ui.warning}>The image’s edge cuts it off.</div>}
       </div>

@@ -107,8 +107,14 @@ type Props = {
   /** Views whose tiles are fetched ahead. */
   upcoming?: { frame: Frame; focus?: Focus }[];
   look?: Look;
-  /** For a pixel of the image. With it, there is a scale bar. */
-  metresPerPx?: number | null;
+  /** The view stays while this does, also on another image. */
+  scene?: number;
+  /** Lies under the image, at its size. */
+  backdrop?: ReactNode;
+  /** Shows the backdrop alone. */
+  hidesImage?: boolean;
+  /** For a pixel of the image, or for one across a given point of it. It gives a scale bar. */
+  metresPerPx?: number | null | ((point: Point) => number | null);
   /** Takes the wheel with Shift, in place of zooming. Positive is towards the user. */
   onShiftWheel?: (delta: number) => void;
   /** A click that no shape or tool has taken. */
@@ -121,6 +127,7 @@ type Props = {
 export function Viewport(props: Props) {
   const { frame, focus, upcoming = [], look, metresPerPx, control, children } = props;
   const { onShiftWheel, onClick, onDoubleClick } = props;
+  const { scene = frame.image_id, backdrop, hidesImage } = props;
   const filterId = useId();
   const boost = usePreferences((preferences) => preferences.boost);
   const [measure, size] = useSize();
@@ -128,12 +135,12 @@ export function Viewport(props: Props) {
   const mouse = useRef<[number, number] | null>(null);
   const press = useRef({ x: 0, y: 0, isDrag: false });
   const [behaviour] = useState(() => zoom<SVGSVGElement, unknown>().clickDistance(SLOP_PX));
-  const [{ view, imageId }, setView] = useState({ view: zoomIdentity, imageId: 0 });
+  const [{ view, ofScene }, setView] = useState({ view: zoomIdentity, ofScene: 0 });
   const lastShown = useRef(view);
   const surface = () => select(svg.current as SVGSVGElement);
 
   const onZoom = useEffectEvent(({ transform }: D3ZoomEvent<SVGSVGElement, unknown>) =>
-    setView({ view: transform, imageId: frame.image_id }),
+    setView({ view: transform, ofScene: scene }),
   );
   const resizes = (event: WheelEvent) => onShiftWheel && event.shiftKey;
   // A drawing tool takes the plain drag, so with one Shift pans.
@@ -166,7 +173,7 @@ export function Viewport(props: Props) {
     behaviour.transform(surface(), lastShown.current);
   }
   const jump = useEffectEvent(() => show(focus));
-  useLayoutEffect(() => jump(), [frame.image_id, focus?.key]);
+  useLayoutEffect(() => jump(), [scene, focus?.key]);
   // A banner or a new window size must not take away the view that she has chosen.
   const refit = useEffectEvent(() => view === lastShown.current && show(focus));
   useLayoutEffect(() => void refit(), [size]);
@@ -189,7 +196,7 @@ export function Viewport(props: Props) {
     centre: () => inImage([(size?.width ?? 0) / 2, (size?.height ?? 0) / 2]),
   }));
 
-  const tiles = size && imageId === frame.image_id ? tilesInView(frame, view, size) : [];
+  const tiles = size && ofScene === scene && !hidesImage ? tilesInView(frame, view, size) : [];
   const pictures = useQueries({ queries: tiles.map(({ address }) => tileQuery(address, boost)) });
   const settled = size && pictures.length > 0 && pictures.every(({ isPending }) => !isPending);
   const ahead = settled
@@ -206,10 +213,26 @@ export function Viewport(props: Props) {
     return left > -reach && top > -reach && left < width + reach && top < height + reach;
   };
   const [whole] = pictures;
+  const isLocal = typeof metresPerPx === "function";
+  const barScale = isLocal
+    ? size && metresPerPx(inImage([size.width / 2, size.height / 2]))
+    : metresPerPx;
   // The end of a drag is no click, so it never selects, draws or adds anything.
   const dropAfterDrag = (event: ReactMouseEvent) => press.current.isDrag && event.stopPropagation();
   return (
     <div className={styles.viewport} data-part="viewport" ref={measure}>
+      {backdrop && (
+        <div
+          className={styles.backdrop}
+          style={{
+            translate: `${view.x}px ${view.y}px`,
+            width: view.k * frame.image_width,
+            height: view.k * frame.image_height,
+          }}
+        >
+          {backdrop}
+        </div>
+      )}
       {/* biome-ignore lint/a11y/useKeyWithClickEvents: Escape does what a click on nothing does. */}
       <svg
         ref={svg}
@@ -252,8 +275,8 @@ export function Viewport(props: Props) {
           {children(view.k, sees)}
         </g>
       </svg>
-      {!!metresPerPx && <ScaleBar metresPerPx={metresPerPx / view.k} />}
-      {whole && !whole.data && <Pending query={whole} what="the image" />}
+      {!!barScale && <ScaleBar metresPerPx={barScale / view.k} isLocal={isLocal} />}
+      {whole && !whole.data && !backdrop && <Pending query={whole} what="the image" />}
     </div>
   );
 }

@@ -20,6 +20,7 @@ import { cx, ui } from "../../../lib/ui/styles";
 import { useSize } from "../../../lib/ui/useSize";
 import { type Ref, type Region, useRegions } from "../../annotations/regions";
 import type { Tree } from "../../labels/tree";
+import { TRACK_KEYS, useTrackTools } from "../../video/tracks/useTrackTools";
 import { imageLink } from "../../volumes/images/ImagePage";
 import { withCurrentAnnotations } from "../nearby";
 import { asOnPage } from "../secondLooks";
@@ -102,6 +103,7 @@ export function Grid(props: Props) {
   const described = useRegions(describedRefs);
   const selection = useSelection();
   const { starred, starKey } = useStarring(actions.editor, index);
+  const track = useTrackTools();
   const pointer = usePointer(
     (indices, isRange) => {
       if (peeked !== undefined) return;
@@ -209,12 +211,22 @@ export function Grid(props: Props) {
       },
     }),
   });
+  const hasTracks = track.hasVideo || regions.some(({ track_length }) => track_length > 1);
+  const onTrack = (key: keyof typeof TRACK_KEYS, isListed: boolean, act: (at: Region) => void) => ({
+    ...TRACK_KEYS[key],
+    ...(!isListed && { shown: undefined }),
+    run: onTarget(act),
+    keyOnly: true,
+  });
   const onShift = mode.selects ? "selects" : (mode.onShift ?? "accepts");
   const onPatches: Shortcut[] = [
     arrows(answering ? `Move; Shift ${onShift}` : "Move", move),
     ...editsAll([...choosing, ...[...ancestor, ...mode.onPatch].map((key) => onPatch(...key))]),
     ...chosenKeys.map(onChosen),
     onPatch("V", "Hold to view large", (_, at) => setPeeked(at)),
+    onTrack("play", track.hasVideo, (region) => track.play(region, region)),
+    onTrack("sightings", hasTracks, track.showSightings),
+    onTrack("join", hasTracks, track.join),
     ...(onLike ? [onPatch("M", "More like this", onLike)] : []),
     onPatch("I", "Open its image", (region) => navigate(imageLink(path, region))),
     {
@@ -281,6 +293,7 @@ export function Grid(props: Props) {
           onClose={() => setDescribed([])}
         />
       )}
+      {track.dialog}
       <footer>
         {selected.length > 0 && <strong role="status">{selected.length} selected</strong>}
         {buttons.map((shortcut) => (

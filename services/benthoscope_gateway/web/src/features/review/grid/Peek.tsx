@@ -43,7 +43,7 @@ export function Peek({ region, picture }: Props) {
         {region.size && ` · ${sizeText(region)}`}
         {region.tag_ids.map((id) => ` · ${tree.name(id)}`)}
         {region.score !== null && ` · score ${region.score.toFixed(2)}`}
-        {region.track_length > 1 && ` · seen in ${region.track_length} frames`}
+        {region.track_length > 1 && ` · ${region.track_length} sightings`}
       </figcaption>
     </figure>
   );

@@ -111,7 +111,7 @@ export const Tile = memo((props: Props) => {
           )}
           {status === "disputed" && <p className={ui.warning}>disputed</p>}
           {flag && <p className={ui.warning}>{flag}</p>}
-          {track_length > 1 && <p>{track_length} frames</p>}
+          {track_length > 1 && <p>{track_length} sightings</p>}
         </div>
         {(tags || note) && (
           <div className={gridStyles.description}>

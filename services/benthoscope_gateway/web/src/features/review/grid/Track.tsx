@@ -1,25 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
-import { api, everyItem } from "../../../lib/api/client";
 import { patchesQuery } from "../../../lib/api/pictures";
 import { cx } from "../../../lib/ui/styles";
+import { sightingsQuery } from "../../video/tracks/queries";
 import gridStyles from "./Grid.module.css";
 import peekStyles from "./Peek.module.css";
 import { Patch } from "./Tile";
 
 const SHOWN = 10;
 
-/** The same animal through the frames of its video, from the first to the last. */
+/** The same animal from its first sighting to its last. */
 export function Track({ regionId }: { regionId: number }) {
-  const { data = [] } = useQuery({
-    queryKey: ["track", regionId],
-    queryFn: () =>
-      everyItem((query) =>
-        api.GET("/api/v1/regions/{region_id}/track", {
-          params: { path: { region_id: regionId }, query },
-        }),
-      ),
-  });
-  const all = data.toSorted((a, b) => a.filename.localeCompare(b.filename));
+  const { data: all = [] } = useQuery(sightingsQuery(regionId));
   const count = Math.min(SHOWN, all.length);
   const frames = Array.from(
     { length: count },
@@ -27,7 +18,7 @@ export function Track({ regionId }: { regionId: number }) {
   ).flat();
   const { data: patches } = useQuery(patchesQuery(frames, false));
   return (
-    <ul className={peekStyles.track} aria-label="Its frames">
+    <ul className={peekStyles.track} aria-label="Its sightings">
       {patches &&
         frames.map((frame, at) => (
           <li

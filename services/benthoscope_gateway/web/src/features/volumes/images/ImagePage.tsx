@@ -49,8 +49,10 @@ import { WhoSaidWhat } from "../../annotations/WhoSaidWhat";
 import { FramePanel } from "../../frames/FramePanel";
 import { LineTool } from "../../frames/scale/LineTool";
 import { MeasureLayer } from "../../frames/scale/MeasureLayer";
+import { scaleForBar } from "../../frames/scale/perspective";
 import { useMeasures } from "../../frames/scale/useMeasures";
 import { LabelPanel } from "../../labels/LabelPanel";
+import { TRACK_KEYS, useTrackActions } from "../../video/tracks/useTrackTools";
 import { DeleteImage } from "../DeleteImage";
 import { ImageFinder } from "./ImageFinder";
 import { ImageLabels } from "./ImageLabels";
@@ -94,7 +96,11 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
   const { tool, choose } = drawing;
   const zones = useZones(volumeId);
   const measures = useMeasures(editor, frame, shapes.regions);
-  const actions = useSelectedActions(shapes, drawing, measures);
+  const track = useTrackActions(selected, (next) => {
+    shapes.commit();
+    navigate(imageLink(path, next));
+  });
+  const actions = [...useSelectedActions(shapes, drawing, measures), ...track.shortcuts];
   const look = useLook();
   const view = useRef<ViewControl>(null);
   const { data: volume } = useQuery(volumeQuery(volumeId));
@@ -148,6 +154,9 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
     { keys: ["f"], shown: "F", label: "Fit", run: () => view.current?.fit() },
     useBoost(),
   ];
+  if (track.isFromVideo(frame)) {
+    moving.push({ ...TRACK_KEYS.play, run: () => track.play(frame, selected) });
+  }
   const browsing: Shortcut[] = [
     { keys: ["j"], shown: "J", label: "Next shape", repeats: true, run: () => step(1) },
     { keys: ["k"], shown: "K", label: "Previous shape", repeats: true, run: () => step(-1) },
@@ -218,7 +227,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
           focus={start && inContext(start)}
           upcoming={next ? [{ frame: frameOf(next) }] : []}
           look={look}
-          metresPerPx={measures.frame?.metres_per_px}
+          metresPerPx={scaleForBar(measures.frame)}
           control={view}
           onClick={() => shapes.select(undefined)}
           onDoubleClick={tool === "select" ? shapes.addCircle : undefined}
@@ -262,6 +271,7 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
         {measures.frame && <FramePanel frame={measures.frame} measures={measures} />}
         <DeleteImage image={image} />
       </aside>
+      {track.dialog}
     </main>
   );
 }

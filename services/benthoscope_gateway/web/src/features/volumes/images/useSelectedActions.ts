@@ -10,7 +10,7 @@ import type { Measures } from "../../frames/scale/useMeasures";
 export function useSelectedActions(
   shapes: Shapes,
   drawing: Drawing,
-  measures: Measures,
+  measures?: Measures,
 ): Shortcut[] {
   const { selected } = shapes;
   const isAnnotation = selected?.status === "accepted";
@@ -24,14 +24,14 @@ export function useSelectedActions(
     edits.push({ keys: ["Space", "Enter"], shown: "Space", label, run: shapes.confirm });
   }
   edits.push(...shapes.refusing, ...relabelling, ...drawing.redrawing);
-  const length = measures.lengths.find(({ ref }) => ref === selected.ref);
+  const length = measures?.lengths.find(({ ref }) => ref === selected.ref);
   if (length) {
     const label = `Remove its ${lengthText(length)}`;
     edits.push({
       keys: ["Shift+B"],
       shown: "⇧B",
       label,
-      run: () => measures.setLength(selected, null),
+      run: () => measures?.setLength(selected, null),
     });
   }
   function remove() {

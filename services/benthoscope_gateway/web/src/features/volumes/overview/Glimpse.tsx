@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import type { Schemas } from "../../../lib/api/client";
 import { ui } from "../../../lib/ui/styles";
+import { videosQuery } from "../../video/queries";
 import styles from "./Glimpse.module.css";
 import { PathMap } from "./PathMap";
 import { galleryQuery, mapQuery } from "./queries";
@@ -14,6 +15,7 @@ export function Glimpse({ volume, imagesPath }: Props) {
   const { data: map } = useQuery(mapQuery(volume));
   const choice = { size: 8, order: "most-annotations" } as const;
   const { data: gallery } = useQuery(galleryQuery(volume.id, choice, volume.task?.state));
+  const { data: videos } = useQuery({ ...videosQuery(volume.id), enabled: !!gallery?.total });
   if (!map || !gallery?.total) return null;
   const hasMap = map.places.length > 0;
   return (
@@ -25,6 +27,11 @@ export function Glimpse({ volume, imagesPath }: Props) {
               ? "Images with the most annotations"
               : "First images"}
           </h2>
+          {!!videos?.length && (
+            <Link className={ui.button} to={imagesPath.replace(/images$/, "videos")}>
+              {videos.length > 1 ? "Play the videos" : "Play the video"}
+            </Link>
+          )}
           <Link to={imagesPath}>See all</Link>
         </div>
         <ul className={styles.pictures}>
