@@ -1,6 +1,7 @@
 """The vehicle's path: a volume's images in the order in which they were taken."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from itertools import groupby
@@ -13,6 +14,7 @@ from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.ecology.path import NEIGHBOURS
 from benthoscope.ordering import natural_order
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.id_lists import among
 
 _HASH_DIGITS = 8
 
@@ -96,10 +98,18 @@ def dots_in_use(image: PathImage) -> list[float] | None:
     return image.found_dots if image.dot_ruling == DotRuling.CONFIRMED else None
 
 
-def path_of(session: Session, volume_id: int) -> list[PathEntry]:
-    """Return the images by transect, then by time, then by name. Those without a time come last."""
+def path_of(
+    session: Session, volume_id: int, image_ids: Iterable[int] | None = None
+) -> list[PathEntry]:
+    """Return the images by transect, then by time, then by name. Those without a time come last.
+
+    With `image_ids`, only those are ordered, and their `predecessors` mean nothing.
+    """
     columns = [getattr(t.Image, name) for name in PathImage._fields]
-    rows = session.connection().execute(select(*columns).where(t.Image.volume_id == volume_id))
+    images = select(*columns).where(t.Image.volume_id == volume_id)
+    if image_ids is not None:
+        images = images.where(among(t.Image.id, image_ids))
+    rows = session.connection().execute(images)
     transects = defaultdict(list)
     for image in map(PathImage._make, rows):
         # A video's frames are named as if it were a folder.
