@@ -16,19 +16,21 @@ import numpy as np
 
 from benthoscope import synthetic
 from benthoscope.ecology import lasers, overlap, scale
-from benthoscope.ecology.path import Motion, Step, overlapped
+from benthoscope.ecology.path import Step, overlapped
+from benthoscope.ecology.registration import Registration
 from benthoscope.ecology.spots import find_spots
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.marks import Mark
+from benthoscope.geometry.homographies import carry_points
 from benthoscope.images.decoding import decode
 
 SIZE_HW = 320, 448
 
 
 class Measured(NamedTuple):
-    size: complex
+    size: tuple[int, int]
     dots: list[list[float] | None]
-    motions: list[dict[int, Motion]]
+    motions: list[dict[int, Registration]]
     is_counted: list[bool]
     ms_a_frame: dict[str, int]
 
@@ -43,9 +45,12 @@ def measure(paths: list[Path]) -> Measured:
         spots.append(find_spots(pixels))
         seconds += between - started, time.process_time() - between
     height, width = pixels.shape[:2]
-    steps = (Step(i, height / width, True, [*own.items()]) for i, own in enumerate(motions))
+    steps = (
+        Step(i, height / width, True, [(key, each.motion) for key, each in own.items()])
+        for i, own in enumerate(motions)
+    )
     return Measured(
-        complex(width, height),
+        (width, height),
         lasers.choose_pairs(spots, (width, height)),
         motions,
         [other is None for other in overlapped(steps)],
@@ -53,14 +58,13 @@ def measure(paths: list[Path]) -> Measured:
     )
 
 
-def landings(before: list[Mark], after: list[Mark], motion: Motion, size: complex) -> list[bool]:
+def landings(
+    before: list[Mark], after: list[Mark], found: Registration, size: tuple[int, int]
+) -> list[bool]:
     """For each box that is carried into the frame, whether its centre lands on a box."""
-    centre = size / 2
-    moved = (
-        motion.turn * (complex(m.x, m.y) - centre) + motion.shift * size.real + centre
-        for m in before
-    )
-    inside = (z for z in moved if 0 < z.real < size.real and 0 < z.imag < size.imag)
+    centres = np.reshape([(mark.x, mark.y) for mark in before], (-1, 2))
+    moved = carry_points(found.in_pixels(size, size), centres) @ [1, 1j]
+    inside = (z for z in moved if 0 < z.real < size[0] and 0 < z.imag < size[1])
     return [any(abs(z - complex(m.x, m.y)) < m.r for m in after) for z in inside]
 
 

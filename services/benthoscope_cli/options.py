@@ -62,7 +62,12 @@ Images = Annotated[
 ]
 BaseUrl = Annotated[str | None, typer.Option(help="Where the images are hosted, for FathomNet.")]
 FrameInterval = Annotated[
-    float | None, typer.Option(min=0.01, max=86_400, help="Seconds between frames of videos.")
+    float | None,
+    typer.Option(
+        min=0.01,
+        max=86_400,
+        help="Seconds between frames of videos. Default: by how far the camera has moved.",
+    ),
 ]
 Seed = Annotated[int, typer.Option(help="For everything that is random.")]
 Aim = Annotated[

@@ -18,8 +18,8 @@ def figures(regions, truth):
     return evaluate([Mark(r.filename, r.x, r.y, r.r, r.score) for r in regions], truth).one_to_one
 
 
-def ingested(client, folder):
-    volume = client.create_volume(folder.name, folder)
+def ingested(client, folder, frame_interval_s=None):
+    volume = client.create_volume(folder.name, folder, frame_interval_s)
     client.wait(volume.task.id)
     return client.volume(volume.id)
 

@@ -108,7 +108,7 @@ def test_videos_with_the_same_names_are_added_once_each(client, tmp_path):
     for day, first in (("monday", 0), ("tuesday", 100)):
         (tmp_path / day).mkdir()
         write_clip(tmp_path / day / "GOPR0001.MP4", range(first, first + 10), offset=-first)
-        client.upload_folder(volume, tmp_path / day)
+        client.upload_folder(volume, tmp_path / day, 5)
     assert all(upload.was_known for upload in client.upload_folder(volume, tmp_path).values())
     frame = "GOPR0001.MP4/GOPR0001-00h00m00.000s.jpg"
     assert names(client, volume) == [frame, f"tuesday/{frame}"]

@@ -52,7 +52,7 @@ def test_litter_black_frames_and_borders_give_no_proposals(client, small_survey,
 def test_videos_become_frames_with_their_times(client, small_survey, tmp_path):
     write_video(tmp_path / "dive.mp4", 11, creation_time="2026-01-05T09:00:00Z")
     (tmp_path / "cut.mp4").write_bytes((tmp_path / "dive.mp4").read_bytes()[:900])
-    volume = ingested(client, tmp_path)
+    volume = ingested(client, tmp_path, 5)
     assert [
         (i.filename, i.video_time_s, i.taken_at.isoformat()) for i in client.images(volume.id)
     ] == [
@@ -71,7 +71,7 @@ def test_videos_become_frames_with_their_times(client, small_survey, tmp_path):
         == 0
     )
     assert (
-        client.upload_image(volume.id, "dive.mp4", (tmp_path / "other.mov").read_bytes()).frames
+        client.upload_image(volume.id, "dive.mp4", (tmp_path / "other.mov").read_bytes(), 5).frames
         == 1
     )
     (tmp_path / "other.mov").unlink()
@@ -83,7 +83,7 @@ def test_videos_become_frames_with_their_times(client, small_survey, tmp_path):
     client.wait(client.add_folder(mixed.id, frame_interval_s=4).id)
     assert (client.volume(mixed.id).image_count, client.volume(mixed.id).skipped_count) == (4, 1)
 
-    succeed("frames", tmp_path / "dive.mp4", "--out", tmp_path / "frames")
+    succeed("frames", tmp_path / "dive.mp4", "--out", tmp_path / "frames", "--frame-interval", 5)
     saved = ingested(client, tmp_path / "frames")
     assert (
         client.import_file(

@@ -90,7 +90,7 @@ def test_the_times_of_an_ifdo_file_are_in_utc(client, volume):
 def test_only_a_name_says_that_a_video_began_in_utc(client, tmp_path):
     write_video(tmp_path / "camera.mp4", 1, creation_time="2026-01-05T19:00:00Z")
     write_video(tmp_path / "rov_20260105T090000Z.mp4", 2)
-    volume = ingested(client, tmp_path)
+    volume = ingested(client, tmp_path, 5)
     assert [*utc_times(client, volume.id).values()] == [None, "05 09:00"]
     client.set_time_zone(volume.id, "+10:00")
     assert [*utc_times(client, volume.id).values()] == ["05 09:00", "05 09:00"]

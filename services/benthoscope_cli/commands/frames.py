@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from benthoscope.api.catalogue import DEFAULT_FRAME_INTERVAL_S
 from benthoscope.errors import InvalidInputError, UnreadableImageError
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope.images.decoding import encode_jpeg
@@ -20,7 +19,7 @@ from benthoscope_cli.progress import say
 def frames(
     videos: Annotated[list[Path], typer.Argument(metavar="VIDEO...", help="Video files.")],
     out: Annotated[Path, typer.Option(help="An empty or new folder.")],
-    frame_interval: o.FrameInterval = DEFAULT_FRAME_INTERVAL_S,
+    frame_interval: o.FrameInterval = None,
 ) -> None:
     """Save frames of videos as JPEG files, with their times in metadata.csv."""
     if out.exists() and any(out.iterdir()):
@@ -33,7 +32,7 @@ def frames(
     for path, recording in recordings.items():
         beside = [other for at, other in recordings.items() if at.parent == path.parent]
         start = clock.start_of(recording, beside)
-        found = Frames(path, path.name, frame_interval or DEFAULT_FRAME_INTERVAL_S)
+        found = Frames(path, path.name, frame_interval)
         try:
             for frame in found:
                 (out / frame.name).parent.mkdir(parents=True, exist_ok=True)

@@ -141,7 +141,8 @@ def _compared(session: Session, store: ObjectStore, images: Sequence[PathImage])
         for ref in refs[max(start - NEIGHBOURS, 0) : start]:
             finder.remember(ref.id, features(ref))
         run = refs[start : start + _RUN]
-        return {ref.id: [*finder.motions_to(ref.id, features(ref)).items()] for ref in run}
+        found = {ref.id: finder.motions_to(ref.id, features(ref)) for ref in run}
+        return {key: [(i, each.motion) for i, each in own.items()] for key, own in found.items()}
 
     runs = overlapped(run_from, range(0, len(refs), _RUN))
     return {image_id: links for run in runs for image_id, links in run.items()}

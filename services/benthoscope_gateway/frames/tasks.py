@@ -5,12 +5,14 @@ from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
 
 from benthoscope.api.accounts import Role
 from benthoscope.api.jobs import Phase
 from benthoscope.arrays import Bools
 from benthoscope.ecology.overlap import Features, MotionFinder, features_of
-from benthoscope.ecology.path import NEIGHBOURS, Motion
+from benthoscope.ecology.path import NEIGHBOURS
+from benthoscope.ecology.registration import Registration
 from benthoscope.ecology.seabed import encode_map, find_seabed, sampling_step
 from benthoscope.ecology.spots import find_spots
 from benthoscope.errors import UnreadableImageError
@@ -21,14 +23,17 @@ from benthoscope.images.reading.raster import Raster
 from benthoscope.images.stored import open_image
 from benthoscope.parallel import overlapped
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.batches import lock_all
 from benthoscope_gateway.frames.lasers import choose_dots, store_dots
 from benthoscope_gateway.frames.path import PathEntry, path_of
+from benthoscope_gateway.frames.unlinked import mark_unlinked
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
 from benthoscope_gateway.volumes.images import image_ref
+from benthoscope_gateway.volumes.positions import place_all
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES
 
-_Comparison = Callable[[], dict[int, Motion]]
+_Comparison = Callable[[], dict[int, Registration]]
 
 _BATCH = 1000
 # Two larger images at once would take too much of the gateway's memory.
@@ -59,31 +64,45 @@ def measure(attempt: Attempt) -> None:
     with attempt.transaction() as (_, task):
         volume_id, done = task.volume.id, task.done
     if not MEASURE.checkpoint_of(task).has_begun:
+        place_all(attempt.backends, volume_id)
         _forget_unreadable(attempt, volume_id)
     with attempt.backends.db.reading() as session:
         path = path_of(session, volume_id)
     waiting = [index for index, entry in enumerate(path) if not entry.is_measured]
     total = done + len(waiting)
-    for entry, columns, motions in _measured(attempt, path, waiting[:_BATCH]):
+    for entry, columns, motions in measured(attempt, path, waiting[:_BATCH]):
         image, done = entry.image, done + 1
         with attempt.transaction() as (session, task):
-            session.execute(delete(t.Overlap).filter_by(image_id=image.id))
-            session.add_all(
-                t.Overlap(image_id=image.id, earlier_id=earlier_id, motion=motion.numbers())
-                for earlier_id, motion in motions.items()
-            )
-            measured = {"measured_after": entry.predecessors, **columns}
-            session.execute(update(t.Image).filter_by(id=image.id).values(measured))
+            store_measured(session, entry, columns, motions)
             if columns is _UNREAD:
                 _note_unreadable(task, image.filename)
             attempt.report(task, done, total)
     if not waiting:
-        _finish(attempt, volume_id)
+        finish_measuring(attempt, volume_id)
+        with attempt.transaction() as (_, task):
+            attempt.finish_phase(task)
 
 
-def _measured(
+def store_measured(
+    session: Session, entry: PathEntry, columns: dict[str, Any], motions: dict[int, Registration]
+) -> None:
+    """Store what `measured` has found, in place of the image's earlier measurement."""
+    image_id = entry.image.id
+    lock_all(session, t.Image, [image_id])
+    session.execute(delete(t.Overlap).filter_by(image_id=image_id))
+    session.add_all(
+        t.Overlap(image_id=image_id, earlier_id=earlier_id, **found.columns())
+        for earlier_id, found in motions.items()
+    )
+    values = {"measured_after": entry.predecessors, "crossings_checked": None, **columns}
+    session.execute(update(t.Image).filter_by(id=image_id).values(values))
+    if motions:
+        mark_unlinked(session, [image_id])
+
+
+def measured(
     attempt: Attempt, path: Sequence[PathEntry], indices: Sequence[int]
-) -> Iterator[tuple[PathEntry, dict[str, Any], dict[int, Motion]]]:
+) -> Iterator[tuple[PathEntry, dict[str, Any], dict[int, Registration]]]:
     """Yield these entries of the path, with their columns and their motions from earlier images."""
     needed = sorted({i for index in indices for i in range(max(0, index - NEIGHBOURS), index + 1)})
     examined = overlapped(
@@ -166,9 +185,9 @@ def _note_unreadable(task: t.Task, filename: str) -> None:
         ]
 
 
-def _finish(attempt: Attempt, volume_id: int) -> None:
+def finish_measuring(attempt: Attempt, volume_id: int) -> None:
+    """Do what needs all of a volume's measured images."""
     with attempt.backends.db.reading() as session:
         dots = choose_dots(session, volume_id)
-    with attempt.transaction() as (session, task):
+    with attempt.transaction() as (session, _):
         store_dots(session, volume_id, dots)
-        attempt.finish_phase(task)

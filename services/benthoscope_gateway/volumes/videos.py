@@ -8,32 +8,30 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api import catalogue as api
 from benthoscope.errors import UnreadableImageError
 from benthoscope.images.decoding import encode_jpeg
-from benthoscope.images.folders import reading_file, require_interval
+from benthoscope.images.folders import require_interval
 from benthoscope.video import clock
+from benthoscope.video.container import opened
+from benthoscope.video.files import START_BYTES, VideoFile, video_origin
 from benthoscope.video.frame_names import frame_name
 from benthoscope.video.frames import QUALITY, Frame, Frames, frames_at
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.volumes.deleted_images import DeletedImages
+from benthoscope_gateway.volumes.exclusions import is_excluded
 from benthoscope_gateway.volumes.intake import Intake, Row, distinct_name
+from benthoscope_gateway.volumes.positions import place_images
 from benthoscope_gateway.volumes.time_zones import in_time_zone
+from benthoscope_gateway.volumes.video_sources import frames_of
 
-_START_BYTES = 4 << 20
 # Times are stored to the microsecond, and a frame's place in its video to the millisecond.
 _SAME_TIME = timedelta(milliseconds=2)
-
-
-def video_origin(path: Path, start_bytes: int = _START_BYTES) -> str:
-    """Identify a video by a hash of its start, which is the same in a copy that is unfinished."""
-    with reading_file(), path.open("rb") as file:
-        return hashlib.sha256(file.read(start_bytes)).hexdigest()
 
 
 @dataclass
@@ -50,7 +48,7 @@ class VideoIntake:
 
     intake: Intake
     writing: Callable[[], AbstractContextManager[Session]]
-    interval_s: float | None = None
+    interval_s: float | None = None  # Without it, a new video's frames go by the camera's travel.
     has_stills: bool = False  # whether the videos lie among images
     keeps_copies: bool = False  # whether a video that is here under another name is read again
 
@@ -70,29 +68,26 @@ class VideoIntake:
             outcome.problem = str(error)
         return outcome
 
-    def take_frames(self, path: Path, video_id: int, times: Iterable[float]) -> dict[float, int]:
+    def take_frames(
+        self, file: VideoFile, video_id: int, times: Iterable[float]
+    ) -> dict[float, int]:
         """Return, for each time, the id of the image that shows the volume's video at that time.
 
-        `path` is the video's file. Frames that the volume lacks are added. A time is left out if
+        Frames that the volume lacks are added. A time is left out if
         the video has no frame there, or if that frame was deleted from the volume. Raises
         `UnreadableImageError` if the file cannot be read, or is another video.
         """
-        db = self.intake.backends.db
-        with db.reading() as session:
+        with self.intake.backends.db.reading() as session:
             video = session.get_one(t.Video, video_id)
             deleted = DeletedImages(session, video.volume_id).stamps
-        if video_origin(path, min(video.size_bytes, _START_BYTES)) != video.origin:
-            raise UnreadableImageError(f"it is not the file that {video.filename} was read from")
-        own = select(t.Image.video_time_s, t.Image.id).where(
-            t.Image.volume_id == video.volume_id,
-            t.Image.origin == video.origin,
-            t.Image.filename.startswith(f"{video.filename}/", autoescape=True),
-        )
-        with db.reading() as session:
+            own = select(t.Image.video_time_s, t.Image.id).where(frames_of(video))
             by_time = dict(session.execute(own).tuples().all())
+        if video_origin(file, min(video.size_bytes or START_BYTES, START_BYTES)) != video.origin:
+            raise UnreadableImageError(f"it is not the file that {video.filename} was read from")
         ids = {}
-        with self.intake.quarantined(path, video.filename):
-            for asked_s, frame in frames_at(path, video.filename, times):
+        with self.intake.quarantined(file, video.filename):
+            for asked_s, frame in frames_at(file, video.filename, times):
+                self.intake.check_in()
                 if frame.seconds not in by_time and deleted.get(frame.name) != video.origin:
                     self._store(video.id, frame)
                     if image := self.intake.find(filename=frame.name):
@@ -106,11 +101,14 @@ class VideoIntake:
         self._follow_growth(path, name, origin)
         outcome.known_as, known = self._known_frames(name, origin)
         interval_s = self.interval_s or (known[-1].frame_interval_s if known else None)
-        require_interval(interval_s, self.has_stills)
-        interval_s = interval_s or api.DEFAULT_FRAME_INTERVAL_S
+        if not known:
+            require_interval(interval_s, self.has_stills)
         recording = clock.read_recording(path, name)
+        with opened(path) as container:
+            frame_rate = 1 / container.frame_s
         with self.writing() as session:
             video = self._register(session, recording, origin, outcome.known_as)
+            video.frame_rate = frame_rate
             # A copy under another name must not take over the stamp of the file itself.
             stamp = (stamp if video.given_name == name else video.stamp) or ""
             reading = path.stat().st_size, interval_s
@@ -121,7 +119,7 @@ class VideoIntake:
             self._settle_chapters(session, video)
             deleted = DeletedImages(session, video.volume_id).stamps
         stored = {image.filename: image.video_time_s or 0 for image in known}
-        frames = Frames(path, video.filename, interval_s, stored)
+        frames = Frames(path, video.filename, interval_s, stored, self.intake.check_in)
         try:
             for frame in frames:
                 if deleted.get(frame.name) != origin:
@@ -141,7 +139,7 @@ class VideoIntake:
         in_volume = {"volume_id": self.intake.volume.id}
         namesakes = select(t.Video).filter_by(**in_volume, given_name=name)
         with self.intake.backends.db.reading() as session:
-            short = session.scalars(namesakes.where(t.Video.size_bytes < _START_BYTES)).all()
+            short = session.scalars(namesakes.where(t.Video.size_bytes < START_BYTES)).all()
         for video in short:
             if origin != video.origin == video_origin(path, video.size_bytes):
                 with self.writing() as session:
@@ -183,18 +181,17 @@ class VideoIntake:
                 filename = distinct_name(filename, origin)
                 video = session.scalar(videos.filter_by(filename=filename))
         if video is None:
-            stated = api.Metadata(taken_at=recording.stated_start)
             video = t.Video(
-                volume_id=volume_id,
-                filename=filename,
-                given_name=recording.name,
-                recording=clock.recording_key(recording.name),
-                origin=origin,
-                stated_start=stated.taken_at,
-                has_time_zone=bool(stated.has_time_zone),
-                timecode_s=recording.timecode_s,
+                volume_id=volume_id, filename=filename, given_name=recording.name, origin=origin
             )
             session.add(video)
+        if not video.size_bytes:  # It is new, or was known only by its frames.
+            video.recording = clock.recording_key(recording.name)
+            video.timecode_s = recording.timecode_s
+            if video.stated_start is None:
+                stated = api.Metadata(taken_at=recording.stated_start)
+                video.stated_start = stated.taken_at
+                video.has_time_zone = bool(stated.has_time_zone)
         video.length_s = recording.length_s
         return video
 
@@ -208,22 +205,9 @@ class VideoIntake:
             start = api.Metadata(taken_at=clock.start_of(recording, recordings)).taken_at
             if start != chapter.start:
                 if chapter.id != video.id:
-                    self._move_frames(session, chapter, start)
+                    move_frames(session, chapter, start)
+                    self._place(session, frames_of(chapter))
                 chapter.start = start
-
-    def _move_frames(self, session: Session, video: t.Video, start: datetime | None) -> None:
-        """Give a video's frames the times for a new start. Times that were imported stay."""
-        frames = select(t.Image).filter_by(volume_id=video.volume_id, origin=video.origin)
-        for image in session.scalars(frames).all():
-            seconds = image.video_time_s or 0
-            expected = _frame_time(video, video.start, seconds)
-            shown = image.clock_time or image.taken_at
-            is_ours = (
-                abs(shown - expected) < _SAME_TIME if shown and expected else shown == expected
-            )
-            if is_ours and image.filename.startswith(f"{video.filename}/"):
-                columns = self._time_columns(session, video, _frame_time(video, start, seconds))
-                session.execute(update(t.Image).filter_by(id=image.id).values(columns))
 
     def _store(self, video_id: int, frame: Frame) -> None:
         volume, data = self.intake.volume, encode_jpeg(frame.pixels, QUALITY)
@@ -239,19 +223,38 @@ class VideoIntake:
                 None if frame.follows_break else _frame_time(video, video.start, frame.seconds)
             )
             row = self.intake.row(frame.name, sha256, width, height) | {
-                **self._time_columns(session, video, taken_at),
+                **_time_columns(session, video, taken_at),
                 "key": volume.copy_key(sha256),
                 "video_time_s": frame.seconds,
                 "frame_interval_s": video.frame_interval_s,
                 "origin": video.origin,
+                "unusable": is_excluded(session, video_id, frame.seconds),
             }
             insert_missing(session, t.Image, [row])
+            self._place(session, t.Image.filename == frame.name)
 
-    def _time_columns(self, session: Session, video: t.Video, taken_at: datetime | None) -> Row:
-        if taken_at is None:
-            return {"taken_at": None, "has_time_zone": None, "clock_time": None}
-        zone = session.get_one(t.Volume, video.volume_id).time_zone
-        return in_time_zone({"taken_at": taken_at, "has_time_zone": video.has_time_zone}, zone)
+    def _place(self, session: Session, which: ColumnElement[bool]) -> None:
+        place_images(session, self.intake.backends.store, self.intake.volume.id, which)
+
+
+def move_frames(session: Session, video: t.Video, start: datetime | None) -> None:
+    """Give a video's frames the times for a new start. Times that were imported stay."""
+    frames = select(t.Image).filter_by(volume_id=video.volume_id, origin=video.origin)
+    for image in session.scalars(frames).all():
+        seconds = image.video_time_s or 0
+        expected = _frame_time(video, video.start, seconds)
+        shown = image.clock_time or image.taken_at
+        is_ours = abs(shown - expected) < _SAME_TIME if shown and expected else shown == expected
+        if is_ours and image.filename.startswith(f"{video.filename}/"):
+            columns = _time_columns(session, video, _frame_time(video, start, seconds))
+            session.execute(update(t.Image).filter_by(id=image.id).values(columns))
+
+
+def _time_columns(session: Session, video: t.Video, taken_at: datetime | None) -> Row:
+    if taken_at is None:
+        return {"taken_at": None, "has_time_zone": None, "clock_time": None}
+    zone = session.get_one(t.Volume, video.volume_id).time_zone
+    return in_time_zone({"taken_at": taken_at, "has_time_zone": video.has_time_zone}, zone)
 
 
 def _frame_time(video: t.Video, start: datetime | None, seconds: float) -> datetime | None:

@@ -12,7 +12,6 @@ from benthoscope.api.jobs import Task
 from benthoscope.labels.taxonomy import LabelKind
 from benthoscope.models.detector_folder import Manifest
 
-DEFAULT_FRAME_INTERVAL_S = 5.0
 MAX_OFFERED_FILES = 300_000
 FrameInterval = Annotated[float, Field(ge=0.01, le=86_400)]
 
@@ -20,8 +19,8 @@ FrameInterval = Annotated[float, Field(ge=0.01, le=86_400)]
 class _Reading(Request):
     frame_interval_s: FrameInterval | None = Field(
         default=None,
-        description="The time between frames of videos. Without it, videos among images are "
-        "skipped, and a folder of videos alone gives a frame every 5 s.",
+        description="The time between frames of videos. Without it, frames are chosen by how far "
+        "the camera has moved, and videos among images are skipped.",
     )
 
 

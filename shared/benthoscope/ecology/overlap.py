@@ -3,7 +3,8 @@
 Matching features suggest motions. Lasers, text, parts of the vehicle and a quadrat's frame match in
 every pair of frames. Such gear is straight or lies near the edges, and it hardly moves. So straight
 edges are blanked out, and a motion counts only if tiles in the middle of the overlap that it claims
-look alike. The smaller the motion, the more of them must.
+look alike. The smaller the motion, the more of them must. The tiles then give the motion, to a
+fraction of a pixel.
 """
 
 from collections import deque
@@ -16,7 +17,9 @@ import cv2
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats, Pixels
-from benthoscope.ecology.path import NEIGHBOURS, Motion
+from benthoscope.ecology.path import NEIGHBOURS
+from benthoscope.ecology.registration import Registration, fit_registration, is_plausible
+from benthoscope.geometry.homographies import carry_points
 
 _SIDE_PX = 480
 _GREY = 128
@@ -25,6 +28,11 @@ _FEATURES, _PATCH_PX = 1200, 31
 _RATIO, _FEWEST_MATCHES, _TRIES = 0.9, 5, 4
 _TOLERANCE_PX = 6
 _MOST_ZOOM = 1.6
+# Perspective is sought among the matches that roughly fit without it.
+_ROUGHLY_PX, _CLOSE_PX = 30, 3
+_FEWEST_FOR_PERSPECTIVE, _MORE_WITH_PERSPECTIVE = 15, 1.25
+# Refining ends when no tile would move further than this, or if it keeps too few of the tiles.
+_REFINEMENTS, _SETTLED_PX, _KEPT = 2, 1, 0.8
 _TILE_PX, _SLACK_PX, _MOST_TILES = 28, 8, 10  # along a side
 _LEAST_CORRELATION, _LEAST_COVERED, _MOST_BLANK, _FEWEST_TILES = 0.4, 0.9, 0.5, 6
 _MIDDLE = 0.6  # of the overlap's width and height
@@ -48,6 +56,15 @@ class Features(NamedTuple):
     # only turned ones still match after the camera has swung round.
     upright: Pixels
     turned: Pixels
+    aspect: float  # the image's height over its width, which reducing it has rounded
+
+    @property
+    def to_widths(self) -> Floats:
+        """The matrix from the texture's pixels to widths of the frame from its centre."""
+        height, width = self.texture.shape
+        across, down = 1 / width, self.aspect / height
+        left, top = across * (1 - width) / 2, down * (1 - height) / 2
+        return np.array([[across, 0, left], [0, down, top], [0, 0, 1]])
 
 
 def reduced(pixels: Pixels, side_px: int) -> Pixels:
@@ -78,7 +95,7 @@ def features_of(pixels: Pixels) -> Features:
         point.angle = 0
     upright = orb.compute(padded, points)[1]
     keypoints = np.array([point.pt for point in points], np.float32) - margin
-    return Features(even, keypoints, upright, turned)
+    return Features(even, keypoints, upright, turned, pixels.shape[0] / pixels.shape[1])
 
 
 def _straight_edges(grey: Pixels) -> Bools:
@@ -96,47 +113,73 @@ class _Tiles(NamedTuple):
     """The tiles of a claimed overlap that look alike in both frames."""
 
     before: Floats  # their centres in the earlier frame
-    after: Floats
+    expected: Floats  # where the claim puts them
+    after: Floats  # where they are
     is_in_middle: Bools
     in_middle: int  # how many tiles the overlap's middle has, alike or not
 
+    def agreeing(self) -> Bools:
+        """Return which tiles lie off their expected places in the same way."""
+        correction, agree = _fit(self.expected, self.after)
+        return agree & (correction is not None)
 
-def register(earlier: Features, later: Features) -> Motion | None:
-    """Return how the seabed has moved, or None unless the two frames show the same seabed."""
-    best, most_tiles = None, _FEWEST_TILES - 1
+
+def register(earlier: Features, later: Features, any_heading: bool = False) -> Registration | None:
+    """Return how the seabed has moved, or None unless the two frames show the same seabed.
+
+    `any_heading` is for frames that are far apart on a path that crosses itself. Those may be
+    turned in any way, and must share more than a handful of tiles.
+    """
+    best, most_tiles = None, (_HANDFUL if any_heading else _FEWEST_TILES) - 1
     for guess in _guesses(earlier, later):
         tiles = _compare_tiles(earlier.texture, later.texture, guess)
-        fit, agree = _fit(tiles.before, tiles.after)
-        if fit is None or agree.sum() <= most_tiles:
+        agree = tiles.agreeing()
+        are_few = agree.sum() < _HANDFUL
+        if agree.sum() <= most_tiles or (are_few and guess[2, :2].any()):
             continue
         if np.ptp(tiles.after[agree], axis=0).max() < _LEAST_SPREAD * max(later.texture.shape):
             continue
-        # A tile that matches by chance may agree too. It must not pull a narrow overlap askew.
-        exact = cv2.estimateAffinePartial2D(
-            tiles.before[agree], tiles.after[agree], method=cv2.LMEDS
-        )[0]
-        motion = _as_motion(exact, earlier.texture, later.texture)
-        has_swung = abs(np.angle(motion.turn)) > _MOST_TURN_UNDER_WAY
-        if has_swung and abs(motion.shift) > _CLEARLY_MOVED:
+        found = _fit_tiles(earlier, later, tiles)
+        if found is None:
             continue
-        are_few = agree.sum() < _HANDFUL
-        if are_few and not 1 / _MOST_ZOOM_IF_FEW < abs(motion.turn) < _MOST_ZOOM_IF_FEW:
+        turn, shift = found.motion
+        has_swung = abs(np.angle(turn)) > _MOST_TURN_UNDER_WAY and not any_heading
+        if has_swung and abs(shift) > _CLEARLY_MOVED:
+            continue
+        if are_few and not 1 / _MOST_ZOOM_IF_FEW < abs(turn) < _MOST_ZOOM_IF_FEW:
             continue
         cover = (agree & tiles.is_in_middle).sum() / max(1, tiles.in_middle)
-        moved = abs(motion.shift) + abs(motion.turn - 1) / 2
+        moved = abs(shift) + abs(turn - 1) / 2
         cover_if_moved = _COVER_IF_FEW if are_few else _COVER_IF_MOVED
         if cover > np.interp(moved, [0, _CLEARLY_MOVED], [_COVER_IF_STILL, cover_if_moved]):
-            best, most_tiles = motion, agree.sum()
+            best, most_tiles = (found, tiles), agree.sum()
             if cover > _COVER_IF_STILL:
                 break
-    return best
+    return _refined(earlier, later, *best) if best else None
 
 
-def _as_motion(matrix: Floats, earlier: Pixels, later: Pixels) -> Motion:
-    turn, shift = complex(*matrix[:, 0]), complex(*matrix[:, 2])
-    start, end = (complex(*np.subtract(each.shape[::-1], 1)) / 2 for each in (earlier, later))
-    earlier_width, width = earlier.shape[1], later.shape[1]
-    return Motion(turn * earlier_width / width, (turn * start + shift - end) / width)
+def _refined(
+    earlier: Features, later: Features, found: Registration, tiles: _Tiles
+) -> Registration:
+    """Compare again by the fitted motion. Tiles match best, and most exactly, where they lie."""
+    for _ in range(_REFINEMENTS):
+        matrix = np.linalg.inv(later.to_widths) @ found.matrix @ earlier.to_widths
+        if np.hypot(*(carry_points(matrix, tiles.before) - tiles.expected).T).max() < _SETTLED_PX:
+            break
+        closer = _compare_tiles(earlier.texture, later.texture, matrix)
+        is_sound = closer.agreeing().sum() >= max(_FEWEST_TILES, _KEPT * tiles.agreeing().sum())
+        better = _fit_tiles(earlier, later, closer) if is_sound else None
+        if better is None:
+            break
+        found, tiles = better, closer
+    return found
+
+
+def _fit_tiles(earlier: Features, later: Features, tiles: _Tiles) -> Registration | None:
+    agree = tiles.agreeing()
+    before = carry_points(earlier.to_widths, tiles.before[agree])
+    after = carry_points(later.to_widths, tiles.after[agree])
+    return fit_registration(before, after, earlier.aspect)
 
 
 def _guesses(earlier: Features, later: Features) -> Iterator[Floats]:
@@ -153,8 +196,36 @@ def _guesses(earlier: Features, later: Features) -> Iterator[Floats]:
             if agree.sum() < _FEWEST_MATCHES:
                 break
             if guess is not None:
+                yield from _with_perspective(earlier, later, before, after, guess)
                 yield guess
             before, after = before[~agree], after[~agree]
+
+
+def _with_perspective(
+    earlier: Features, later: Features, before: Floats, after: Floats, guess: Floats
+) -> Iterator[Floats]:
+    """Yield a guess that grows from this one, if it explains clearly more of the matches.
+
+    Under an oblique camera, a shift, turn and zoom holds only for a small part of the frame.
+    """
+    errors = np.hypot(*(carry_points(guess, before) - after).T)
+    fewest = max(_FEWEST_FOR_PERSPECTIVE, _MORE_WITH_PERSPECTIVE * (errors < _CLOSE_PX).sum())
+    for _ in range(2):
+        near = errors < _ROUGHLY_PX
+        if near.sum() < fewest:
+            return
+        grown = cv2.findHomography(before[near], after[near], cv2.RANSAC, _CLOSE_PX, maxIters=200)[
+            0
+        ]
+        if grown is None:
+            return
+        errors = np.hypot(*(carry_points(grown, before) - after).T)
+    explained = before[errors < _CLOSE_PX]
+    if len(explained) >= fewest:
+        in_widths = later.to_widths @ grown @ np.linalg.inv(earlier.to_widths)
+        shared = carry_points(earlier.to_widths, explained).mean(axis=0)
+        if is_plausible(in_widths, shared, earlier.aspect):
+            yield grown
 
 
 def _fit(before: Floats, after: Floats) -> tuple[Floats | None, Bools]:
@@ -162,19 +233,19 @@ def _fit(before: Floats, after: Floats) -> tuple[Floats | None, Bools]:
     if len(before) < 2:
         return None, np.zeros(len(before), bool)
     matrix, agree = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=_TOLERANCE_PX)
-    is_plausible = matrix is not None and 1 / _MOST_ZOOM < np.hypot(*matrix[:, 0]) < _MOST_ZOOM
-    return matrix if is_plausible else None, agree.ravel() > 0
+    is_likely = matrix is not None and 1 / _MOST_ZOOM < np.hypot(*matrix[:, 0]) < _MOST_ZOOM
+    return np.vstack([matrix, [0, 0, 1]]) if is_likely else None, agree.ravel() > 0
 
 
 def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
     """Look for each tile of the earlier frame near where the guess puts it."""
     size, side, slack = later.shape[::-1], _TILE_PX, _SLACK_PX
-    moved = cv2.warpAffine(earlier, guess, size)
-    covered = cv2.warpAffine(np.ones_like(earlier), guess, size, flags=cv2.INTER_NEAREST)
+    moved = cv2.warpPerspective(earlier, guess, size)
+    covered = cv2.warpPerspective(np.ones_like(earlier), guess, size, flags=cv2.INTER_NEAREST)
     left, top, width, height = cv2.boundingRect(covered)
     blank = (moved == _GREY).view(np.uint8)
     padded = np.pad(later, slack, constant_values=_GREY)
-    starts, ends, is_in_middle, in_middle = [], [], [], 0
+    starts, offsets, is_in_middle, in_middle = [], [], [], 0
     rows, columns = _tile_starts(top, height), _tile_starts(left, width)
     for (y, is_central_row), (x, is_central_column) in product(rows, columns):
         tile = np.s_[y : y + side, x : x + side]
@@ -184,17 +255,24 @@ def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
         is_central = is_central_row and is_central_column
         in_middle += is_central
         around = padded[y : y + side + 2 * slack, x : x + side + 2 * slack]
-        _, correlation, _, (dx, dy) = cv2.minMaxLoc(
-            cv2.matchTemplate(around, moved[tile], cv2.TM_CCOEFF_NORMED)
-        )
+        correlations = cv2.matchTemplate(around, moved[tile], cv2.TM_CCOEFF_NORMED)
+        _, correlation, _, (dx, dy) = cv2.minMaxLoc(correlations)
         if correlation > _LEAST_CORRELATION:
-            starts.append((x, y, 1))
-            ends.append((x + dx - slack, y + dy - slack))
+            starts.append((x, y))
+            offsets.append((_summit(correlations[dy], dx), _summit(correlations[:, dx], dy)))
             is_in_middle.append(is_central)
-    centres = np.reshape(starts, (-1, 3)) + np.array([side / 2, side / 2, 0])
-    before = centres @ cv2.invertAffineTransform(guess).T
-    after = np.reshape(ends, (-1, 2)) + side / 2
-    return _Tiles(before, after, np.array(is_in_middle, bool), in_middle)
+    expected = np.reshape(starts, (-1, 2)) + (side - 1) / 2
+    before = carry_points(np.linalg.inv(guess), expected)
+    after = expected + np.reshape(offsets, (-1, 2)) - slack
+    return _Tiles(before, expected, after, np.array(is_in_middle, bool), in_middle)
+
+
+def _summit(values: Floats, highest: int) -> float:
+    """Return where a parabola through the highest value and its neighbours has its top."""
+    if not 0 < highest < len(values) - 1:
+        return highest
+    left, middle, right = values[highest - 1 : highest + 2].tolist()
+    return float(highest + (right - left) / (2 * (2 * middle - left - right) or 1))
 
 
 def _share(mask: Pixels) -> float:
@@ -225,20 +303,20 @@ class MotionFinder:
         linked.set_result(set())
         self._recent.append((frame_id, features, linked))
 
-    def motions_to(self, frame_id: int, features: Features | None) -> dict[int, Motion]:
+    def motions_to(self, frame_id: int, features: Features | None) -> dict[int, Registration]:
         """Return the motions from earlier frames, without those that follow from the others."""
         return self.comparison(frame_id, features)()
 
     def comparison(
         self, frame_id: int, features: Features | None
-    ) -> Callable[[], dict[int, Motion]]:
+    ) -> Callable[[], dict[int, Registration]]:
         """Return `motions_to` as work for a thread. Start the frames' work in the path's order."""
         recent = [*reversed(self._recent)]
         own: Future[set[int]] = Future()
         self._recent.append((frame_id, features, own))
 
-        def compare() -> dict[int, Motion]:
-            motions: dict[int, Motion] = {}
+        def compare() -> dict[int, Registration]:
+            motions: dict[int, Registration] = {}
             reached = set()
             try:
                 for earlier_id, earlier, linked in recent:

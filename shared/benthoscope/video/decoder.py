@@ -45,7 +45,7 @@ class Decoder:
         self._waiting: deque[Packet] = deque()  # read, but not decoded
         self._waiting_bytes = 0
         self._ready: deque[Decoded] = deque()
-        self._is_drained = self._has_skipped = False
+        self._is_drained = self._has_skipped = self._skips_all = False
         self._read_s = self._keyframe_s = self._keyframe_spacing_s = 0.0
         self._last_s: float | None = None
         self._damage = Damage()
@@ -54,16 +54,21 @@ class Decoder:
         self._current: Decoded | None = None
         self.first_damage_s: float | None = None  # where damage has cost a frame that was wanted
 
-    def frame_from(self, earliest_s: float, latest_s: float) -> Decoded | None:
+    def frame_from(
+        self, earliest_s: float, latest_s: float, any_soon_after: bool = False
+    ) -> Decoded | None:
         """Return the first undamaged frame at or after `earliest_s`, or None at the end.
 
-        A shortcut may lead to a keyframe that is no later than `latest_s`.
+        A shortcut may lead to a keyframe that is no later than `latest_s`. With `any_soon_after`,
+        frames that no others depend on are not decoded at all, so a later one may be returned.
         """
         frame_s = self._container.frame_s
-        if self._current and self._current.frame.interlaced_frame:
+        is_interlaced = self._current and self._current.frame.interlaced_frame
+        if is_interlaced:
             # Deinterlacing needs the frame before it too.
             latest_s = earliest_s - frame_s
         self._needed_from_s = earliest_s - 2 * frame_s
+        self._skips_all = any_soon_after and not is_interlaced
         if self._shortcut and not (self._ready and self._ready[-1].seconds >= earliest_s):
             self._seek_towards(latest_s)
             self._read_up_to(latest_s)
@@ -171,7 +176,9 @@ class Decoder:
             packet = self._read_packet()
         self._is_drained = packet is None
         stamp = packet.pts if packet and container.has_presentation_times else None
-        is_needed = stamp is None or container.seconds(stamp) >= self._needed_from_s
+        is_needed = stamp is None or (
+            container.seconds(stamp) >= self._needed_from_s and not self._skips_all
+        )
         self._codec.skip_frame = "DEFAULT" if is_needed else "NONREF"
         if packet and packet.dts is not None:
             self._damage.see(container.seconds(packet.dts), packet)

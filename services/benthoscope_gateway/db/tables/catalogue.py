@@ -185,7 +185,8 @@ class Video(Base):
     origin: Mapped[str]  # as its frames have it
     size_bytes: Mapped[int]
     stamp: Mapped[str | None]  # the file's size and time, once it has been read to its end
-    frame_interval_s: Mapped[float]
+    frame_interval_s: Mapped[float | None]  # It is null if frames go by the camera's travel.
+    frame_rate: Mapped[float | None]  # the file's own. Earlier releases did not note it.
     length_s: Mapped[float | None]
     timecode_s: Mapped[float | None]
     # When it began by its name or header, and by the chapters before it too.

@@ -18,6 +18,9 @@ class Overlap(Base):
     image_id: Mapped[int] = owner("images")
     earlier_id: Mapped[int] = owner("images", index=True)
     motion: Mapped[list[Any]]  # from the earlier one, as `ecology.path.Motion` has it
+    # The same with perspective, as `ecology.registration.Registration` has it. It is null where
+    # the overlap is too narrow to tell, and where 0.7.0 or an earlier release measured it.
+    homography: Mapped[list[Any] | None]
 
 
 class OverlapRuling(Base):
