@@ -25,6 +25,8 @@ from benthoscope.tracking.steps import steps_along
 
 # Misses are counted in this many frames before a track's first sighting, and after each.
 _COUNTED_MISSES = 3
+# What looks smaller than this share of the size at which it was seen is too far off to be missed.
+_STILL_VISIBLE = 0.7
 # A memory holds at most this many times the sightings of the fullest frame, or of a frame with few.
 # Otherwise the specks along the edges, which are never missed, would pile up during a halt.
 _REMEMBERED_FRAMES, _FEW = 16, 50
@@ -102,6 +104,7 @@ class _Linker:
         unseen = memory[~matching.is_continued]
         if frame.was_searched:
             is_missed = is_in_view(unseen.centres, unseen.radii, frame)
+            is_missed &= unseen.radii >= _STILL_VISIBLE * unseen.seen_radii
             unseen.misses += is_missed
             is_counted = is_missed & (unseen.misses <= _COUNTED_MISSES) & ~unseen.swims
             self._misses[unseen.sightings[is_counted]] += 1
@@ -129,14 +132,16 @@ class _Linker:
 
     def _earlier_views(self, index: int, circles: Floats) -> Ints:
         """Count the searched frames, among the last few, that show each circle's place."""
-        views = np.zeros(len(circles), int)
+        views, least_radii = np.zeros(len(circles), int), _STILL_VISIBLE * circles[:, 2]
         for _ in range(_COUNTED_MISSES):
             if not self.steps[index] or not len(circles):
                 break
             step = self.steps[index][0]
             index, circles = step.earlier, carry_circles(np.linalg.inv(step.matrix), circles)
             frame = self._frames[index]
-            views += is_in_view(circles[:, :2], circles[:, 2], frame) & frame.was_searched
+            if frame.was_searched:
+                radii = circles[:, 2]
+                views += is_in_view(circles[:, :2], radii, frame) & (radii >= least_radii)
         return views
 
     def tracks(self) -> Tracks:
