@@ -38,6 +38,7 @@ _ROUTES = [
     "classification.routes",
     "triage.routes",
     "ecology.routes",
+    "navigation.routes",
     "removal.routes",
     "reports.routes",
     "exchange.routes",

@@ -15,6 +15,7 @@ _KINDS = [
     "bulk.tasks:TAKE_BACK",
     "classification.tasks:CLASSIFY",
     "triage.tasks:FINISH",
+    "navigation.tasks:JOIN",
     "reports.tasks:REPORT",
     "exchange.tasks:IMPORT",
     "exchange.tasks:EXPORT",

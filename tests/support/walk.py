@@ -87,6 +87,15 @@ def _routes(ids, volume_name):
         "separate_synonym": Route("admin"),
         "import_labels": Route("admin", b"no tree"),
         "upload_classifier": Route("admin", b"no classifier"),
+        "list_navigation_logs": Route("viewer"),
+        "add_navigation_log": Route("admin", b"no log"),
+        "preview_navigation_log": Route("admin", {}),
+        "apply_navigation_log": Route("admin", {}),
+        "remove_navigation_log": Route("admin"),
+        "set_video_start": Route("admin", {"start": "2026-01-05T09:00:00"}),
+        "get_segments": Route("viewer"),
+        "download_segments": Route("viewer"),
+        "set_segment_size": Route("annotator", {"length_m": 10}),
         "list_counts": Route("viewer"),
         "get_summary": Route("viewer"),
         "create_audit": Route("annotator", {}),
@@ -298,6 +307,7 @@ def _furnish(operator, token, folder, image_files):
         unit = next(client.audit_units(audit.id))
         check = _bulk_check(client, image_files)
         video = _video(client)
+        log = client.add_navigation_log(volume.id, SECRET, b"time,depth\n2026-01-05 09:00,7\n")
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
     ids = {
         "project_id": project_id,
@@ -316,6 +326,7 @@ def _furnish(operator, token, folder, image_files):
         "audit_id": audit.id,
         "check_id": check.id,
         "video_id": video.id,
+        "log_id": log.id,
         "second": 0,
         "import_id": imported.import_id,
         "unit_id": unit.id,

@@ -114,7 +114,7 @@ class Coverage(Record):
     last_time: str | None
 
 
-class Suggestion(Record):
+class ClockSuggestion(Record):
     text: str
     options: LogOptions
 
@@ -138,7 +138,7 @@ class LogPreview(Record):
     covered: int = Field(default=0, description="How many images get any value.")
     placed: int = Field(default=0, description="How many of them get a position.")
     coverage: list[Coverage] = Field(default=[], description="The first 200, uncovered ones first.")
-    suggestion: Suggestion | None = None
+    suggestion: ClockSuggestion | None = None
     video_start: str | None = Field(
         default=None, description="When the video began, if the log has a column of video times."
     )
@@ -176,7 +176,7 @@ class PathCount(Record):
     length_m: float | None = Field(description="Of the path along which it has been counted.")
 
 
-class Stretch(Record):
+class PathStretch(Record):
     """A transect, or a segment of one."""
 
     transect: str
@@ -209,8 +209,8 @@ class PathCounts(Record):
     size: SegmentSize
     level: str | None
     labels: list[PathLabel] = Field(description="The first stands for all animals.")
-    transects: list[Stretch]
-    segments: list[Stretch]
+    transects: list[PathStretch]
+    segments: list[PathStretch]
     unmeasured: int = Field(description="Frames that wait to be checked for overlap.")
     no_density: str | None = Field(description="Why all densities are held back.")
     notes: list[str]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from benthoscope.api.navigation import Suggestion
+from benthoscope.api.navigation import ClockSuggestion
 from benthoscope.arrays import Floats
 from benthoscope.navigation.joining import Joined, Joiner, Outcome, Shot
 from benthoscope.navigation.logs import moment_of, seconds_of
@@ -62,7 +62,7 @@ def notes_on(joiner: Joiner, joined: Joined) -> Iterator[str]:
         )
 
 
-def suggestion_for(joiner: Joiner, shots: Sequence[Shot], joined: Joined) -> Suggestion | None:
+def suggestion_for(joiner: Joiner, shots: Sequence[Shot], joined: Joined) -> ClockSuggestion | None:
     """Return the zone or the offset in whole hours with which the log covers the most images."""
     fixes, options = joiner.fixes, joiner.options
     lacks_zone = joined.outcomes == Outcome.NO_ZONE
@@ -96,4 +96,4 @@ def suggestion_for(joiner: Joiner, shots: Sequence[Shot], joined: Joined) -> Sug
         text += (
             f". It does so for {counted(others, 'other whole hour')} too, so check a known event"
         )
-    return Suggestion(text=text, options=options.model_copy(update=change))
+    return ClockSuggestion(text=text, options=options.model_copy(update=change))

@@ -42,6 +42,7 @@ _OWN_TITLES = {
     ColumnRole.VIDEO_TIME: re.compile(r"videotime|videoelapsed(time)?"),
 }
 _NMEA = re.compile(rb"\s*\$[A-Z]{5},")
+_DAY_NUMBER = re.compile(r"[345]\d{4}[.,]\d{4,}")
 _SAMPLE_ROWS = 100
 _MAX_TITLE = 200
 
@@ -89,6 +90,8 @@ class LogColumns:
     def __init__(self, table: Table, reading: LogReading) -> None:
         self._table, self._reading = table, reading
         self._sample = [*islice(table, _SAMPLE_ROWS)]
+        if not self._sample:
+            raise InvalidInputError("it has no rows below its titles")
         named = {
             at: text[:_MAX_TITLE] or f"column {at + 1}" for at, text in enumerate(table.titles)
         }
@@ -219,6 +222,10 @@ class LogColumns:
             if unit := self._unit_for(_ROLES[quantity]):
                 self.layout.columns[quantity] = column._replace(unit=unit)
 
+    def _holds_day_numbers(self, position: int) -> bool:
+        """Tell days since 1900 from times such as 44214.5, which would be 04:42:14.5."""
+        return any(_DAY_NUMBER.fullmatch(row.text_at(position)) for row in self._sample)
+
     def _time_without_date(self) -> Column | None:
         """Return the column with times of day, in a log that has no dates."""
         chosen = self._chosen.get(ColumnRole.TIME)
@@ -226,6 +233,11 @@ class LogColumns:
             title = titles.recognise(text)
             is_time = title is not None and _ROLES.get(title.quantity) == ColumnRole.TIME
             is_meant = position == chosen if ColumnRole.TIME in self._reading.columns else is_time
+            if is_meant and self._holds_day_numbers(position):
+                raise InvalidInputError(
+                    f"the column {text} has a spreadsheet's day numbers. Format it as dates with "
+                    "times, like 2026-01-05 09:00:00, and save it again"
+                )
             if is_meant and is_time_of_day(self._example(position)):
                 return Column(position, text, title.unit if title else "")
         return None

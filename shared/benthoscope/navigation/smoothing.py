@@ -18,8 +18,8 @@ from benthoscope.arrays import Bools, Floats, Ints
 _RADIUS_M, _ECCENTRICITY_SQUARED = 6_378_137.0, 6.694379990e-3
 # Fewer fixes cannot tell noise from manoeuvres, and are taken as they are.
 FEWEST_FIXES = 12
-_MEDIAN_OF = 11
-_WILD_SIGMAS, _WILD_AT_LEAST_M = 5, 1.0
+_MEDIAN_OF, _PASSES = 11, 3
+_WILD_SIGMAS, _WILD_AT_LEAST_M = 5, 3.0
 _FINEST_STEP_S = 0.5
 # The errors of acoustic and satellite positions are alike for about this long.
 _DRIFT_S = 30
@@ -54,6 +54,17 @@ def runs_of(seconds: Floats, max_gap_s: float) -> list[slice]:
 
 def are_wild(seconds: Floats, points: Floats) -> Bools:
     """Mark the fixes that lie far from those around them. Times rise, and have no long gap."""
+    is_wild = np.zeros(len(points), bool)
+    # Several wild fixes close together hide each other at first.
+    for _ in range(_PASSES):
+        tame = np.flatnonzero(~is_wild)
+        is_wild[tame] = found = _stand_out(seconds[tame], points[tame])
+        if not found.any():
+            break
+    return is_wild
+
+
+def _stand_out(seconds: Floats, points: Floats) -> Bools:
     # Many loggers repeat the last fix until there is a new one.
     is_new = np.r_[True, np.diff(points, axis=0).any(axis=1)]
     seconds, fixes = seconds[is_new], points[is_new] - points[0]
@@ -66,7 +77,8 @@ def are_wild(seconds: Floats, points: Floats) -> Bools:
     surprises = fixes - np.vstack([np.zeros(3), expected])
     misses = _lengths(surprises - _running_median(surprises))
     # At a sharp turn, a fix is off the median by a few of its steps.
-    stride = _lengths(_running_median(abs(steps)))
+    # A wild fix makes two long steps, so the usual step is taken from the shorter ones.
+    stride = scipy.ndimage.percentile_filter(_lengths(steps), 30, _MEDIAN_OF, mode="mirror")
     limit = _WILD_SIGMAS * _noise_m(fixes, 1) + 2 * np.r_[stride[0], stride]
     is_wild: Bools = (misses > np.maximum(limit, _WILD_AT_LEAST_M))[np.cumsum(is_new) - 1]
     return is_wild

@@ -15,6 +15,8 @@ app = command_group(
         "relink": ("volume.relink:relink", "Find the images again after a drive has moved."),
         "exclude": ("volume.exclude:exclude", "Leave unusable images out."),
         "import": ("volume.import_:import_file", "Import annotations, metadata or a label tree."),
+        "navigation": ("volume.navigation:app", "Join a navigation log to the images by time."),
+        "segments": ("volume.segments:segments", "Write lengths and densities along the path."),
         "searched": ("volume.searched:answer_import", "Say which images an import covers."),
         "export": ("volume.export:export", "Write the accepted annotations."),
         "lasers": ("volume.lasers:lasers", "Confirm or correct the laser dots that were found."),

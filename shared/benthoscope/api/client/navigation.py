@@ -1,11 +1,13 @@
 """Navigation logs, and counts along the path."""
 
+import json
 from collections.abc import Iterator
 from datetime import datetime
 from typing import IO
 
 from benthoscope.api import navigation as api
 from benthoscope.api.client.transport import PATIENT, Body, Transport, given
+from benthoscope.api.exchange import NOTES_HEADER
 from benthoscope.api.fields import Page
 
 
@@ -36,10 +38,10 @@ class NavigationClient(Transport):
     def remove_navigation_log(self, log: api.NavigationLog) -> None:
         self._send("DELETE", _path_of(log), timeout=PATIENT)
 
-    def set_video_start(self, volume_id: int, video_id: int, start: datetime) -> None:
+    def set_video_start(self, video_id: int, start: datetime) -> None:
         """State when a video began. A time without a zone is a reading of the camera's clock."""
         stated = api.VideoStart(start=start).model_dump(mode="json")
-        path = f"/volumes/{volume_id}/videos/{video_id}/start"
+        path = f"/videos/{video_id}/start"
         self._send("PUT", path, json=stated, timeout=PATIENT)
 
     def segments(
@@ -54,11 +56,13 @@ class NavigationClient(Transport):
         volume_id: int,
         size: api.SegmentSize | None = None,
         level: str | None = None,
-    ) -> None:
-        """Write the same as a CSV table."""
+    ) -> list[str]:
+        """Write the same as a CSV table, and return the notes on it."""
         path = f"/volumes/{volume_id}/segments/table"
         with self._reply("GET", path, params=_wishes(size, level), timeout=PATIENT) as reply:
             file.writelines(reply.iter_bytes())
+        notes: list[str] = json.loads(reply.headers.get(NOTES_HEADER, "[]"))
+        return notes
 
     def set_segment_size(self, volume_id: int, size: api.SegmentSize) -> None:
         """Choose the size of the report's segments."""

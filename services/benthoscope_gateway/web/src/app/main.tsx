@@ -25,6 +25,8 @@ import { CandidatesPage, JobHome, JobPage } from "../features/jobs/JobPage";
 import { ReviewStart } from "../features/jobs/ReviewStart";
 import { CataloguePage } from "../features/labels/catalogue/CataloguePage";
 import { LabelsPage } from "../features/labels/editing/LabelsPage";
+import { NavigationPage } from "../features/navigation/NavigationPage";
+import { SegmentsPage } from "../features/navigation/SegmentsPage";
 import { ReportPage } from "../features/reports/ReportPage";
 import { DisputesPage } from "../features/review/DisputesPage";
 import { GridPage, StagePage } from "../features/review/GridPage";
@@ -103,6 +105,8 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="split" element={<SplitChoice />} />
               <Route path="split/:labelId" element={<SplitPage />} />
               <Route path="numbers" element={<NumbersPage />} />
+              <Route path="segments" element={<SegmentsPage />} />
+              <Route path="navigation" element={<NavigationPage />} />
               <Route path="frames" element={<FramesPage />} />
               <Route path="scale" element={<ScalePage />} />
               <Route path="overlaps" element={<OverlapsPage />} />

@@ -88,6 +88,7 @@ export const VIEWS: View[] = [
       { name: "Table", purpose: "Each image’s counts, area and transect", page: "frames" },
       { name: "Scale", purpose: "Check the laser dots, and scales in doubt", page: "scale" },
       { name: "Overlap", purpose: "Check which images show the same seabed", page: "overlaps" },
+      { name: "Navigation", purpose: "Give the images positions from a log", page: "navigation" },
     ],
   },
   {
@@ -114,6 +115,11 @@ export const VIEWS: View[] = [
         purpose: "Counts and densities, and how many animals were missed",
         page: "numbers",
         also: ["audits"],
+      },
+      {
+        name: "Along the path",
+        purpose: "Lengths and densities of transects and their segments",
+        page: "segments",
       },
       { name: "Report", purpose: "Download the report and its tables", page: "report" },
       { name: "Export", purpose: "Take the annotations to other tools", page: "export" },

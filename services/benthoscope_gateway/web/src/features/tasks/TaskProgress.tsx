@@ -32,6 +32,7 @@ const ROLES_BY_KIND: Record<string, Role | undefined> = {
   pull: "admin",
   push: "admin",
   import: "admin",
+  join_log: "admin",
   archive: "admin",
   restore: "admin",
   finish_triage: "admin",

@@ -1,0 +1,1 @@
+"""Navigation logs, and counts along the path."""
