@@ -51,6 +51,18 @@ def test_any_second_can_be_asked_for_in_any_order(tmp_path, name, codec, options
     reader.close()
 
 
+@pytest.mark.parametrize("keyframes", [20, 400])
+def test_a_stream_without_an_index_is_sought_by_its_stamps(tmp_path, keyframes):
+    path = write_clip(tmp_path / "a.ts", range(2000), 5, options=x264(keyframes))
+    reader = PieceReader(path, is_unbroken=True)
+    for second in (390, 391, 150, 300):
+        assert numbers(reader.piece(second, PieceFormat.MP4)) == [
+            *range(5 * second, 5 * second + 5)
+        ]
+    assert reader.piece(500, PieceFormat.MP4) is None
+    reader.close()
+
+
 @pytest.mark.parametrize(("rate", "shown"), [(Fraction(60000, 1001), 30), (50, 25), (2, 5)])
 def test_each_picture_names_the_frame_that_it_shows(tmp_path, rate, shown):
     reader = PieceReader(write_clip(tmp_path / "a.mp4", range(int(3 * rate)), rate))

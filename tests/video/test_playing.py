@@ -3,14 +3,23 @@
 import shutil
 
 import pytest
+from alembic.command import upgrade
+from sqlalchemy import text
 
 from benthoscope.api.client import Client
 from benthoscope.api.frames import FrameChange
 from benthoscope.api.review import NewVerdict
 from benthoscope.errors import ConflictError, InvalidInputError, LossError, NotFoundError
 from benthoscope.images.decoding import decode
+from benthoscope.settings import Settings
+from benthoscope_gateway.db.database import Database, database_url
+from benthoscope_gateway.db.schema import alembic_config
+from benthoscope_gateway.db.tables import Volume
+from benthoscope_gateway.http.paging import Paging
+from benthoscope_gateway.video.videos import video_page
 from support.archives import archived, members
 from support.browsing import unique
+from support.processes import succeed
 from support.scenes.videos import number_of, write_clip
 
 
@@ -101,3 +110,68 @@ def test_an_archive_with_images_carries_an_uploaded_video(server, client, clip):
         assert [(each.start_s, each.end_s) for each in details.exclusions] == [(0, 3)]
         own.restore(whole)
         assert own.take_frame(video.id, 1).unusable
+
+        # One side excludes a stretch, while the other takes a frame from it.
+        common = archived(own)
+        own.exclude_stretch(video.id, 6.5, 7.5)
+        theirs = archived(own)
+        own.delete_volume(video.volume_id)
+        own.restore(common)
+        (volume,) = own.volumes()
+        (video,) = own.videos(volume.id)
+        own.take_frame(video.id, 7)
+        own.restore(theirs)
+        assert unusable_times(own, video) == [0, 1, 2, 7]
+
+
+def test_a_video_that_an_earlier_release_knew_only_by_its_frames_gets_a_record(tmp_path):
+    db = Database(database_url(Settings(data_dir=tmp_path)))
+    image = "images (volume_id, filename, key, sha256, width, height, unusable, fully_searched"
+    with db.writing() as session:
+        upgrade(alembic_config(session.connection()), "0002")
+        for statement in (
+            "projects (id, name, key, created_at) VALUES (1, 'p', 'k', '2026-01-05')",
+            "volumes (id, project_id, name, collection, created_at) "
+            "VALUES (1, 1, 'v', 'c', '2026-01-05')",
+            *(
+                f"{image}, video_time_s, origin) VALUES (1, '{name}', 'k', 's', 9, 9, 0, 0, {rest})"
+                for name, rest in [
+                    ("d/a.mp4/a-0.jpg", "0, 'o'"),
+                    ("d/a.mp4/a-5.jpg", "5, 'o'"),
+                    ("d/still.jpg", "NULL, 'p'"),
+                ]
+            ),
+        ):
+            session.execute(text(f"INSERT INTO {statement}"))
+    db.migrate()
+    with db.reading() as session:
+        (video,) = video_page(session, session.get_one(Volume, 1), Paging(9)).items
+    db.engine.dispose()
+    assert (video.filename, video.frame_count) == ("d/a.mp4", 2)
+
+
+def test_the_command_lists_and_changes_exclusions(server, client, clip):
+    video = uploaded(client, clip)
+    client.exclude_stretch(video.id, 8, 9.5)
+    changes = "--exclude", "0-0:02.5", "--include", "8-9.5"
+    printed = succeed(
+        "volume", "videos", video.volume_id, *changes, "--server", server.url, token=server.token
+    )
+    assert printed.stdout == "a.mkv: 12.0 s, 6 frames, excluded 0-2.5\n"
+    assert unusable_times(client, video) == [0, 2]
+
+
+def test_a_lost_video_is_asked_for_when_it_is_offered_again(server, client, http, clip):
+    volume = client.create_volume(unique("dive"))
+    offer = {"files": [{"name": clip.name, "size_bytes": clip.stat().st_size, "modified_ms": 1}]}
+
+    def is_known():
+        return http.post(f"/volumes/{volume.id}/uploads", json=offer).json()["files"][0]["is_known"]
+
+    stored = {*server.data.glob("objects/volumes/*/videos/*")}
+    for _ in range(2):
+        assert not is_known()
+        client.upload_image(volume.id, clip.name, clip.read_bytes(), frame_interval_s=2)
+        assert is_known()
+        (copy,) = {*server.data.glob("objects/volumes/*/videos/*")} - stored
+        copy.unlink()

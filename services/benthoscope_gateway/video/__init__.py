@@ -1,1 +1,1 @@
-"""Tracks of animals through the frames of a video."""
+"""Playing videos, and what is drawn over them."""

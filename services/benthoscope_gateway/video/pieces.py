@@ -46,7 +46,7 @@ async def piece_of(video: t.Video, file: VideoFile, second: int, kind: PieceForm
 
 
 def _transcoded(video: t.Video, file: VideoFile, second: int, kind: PieceFormat) -> Piece | None:
-    reader = _take_reader(video.origin, file, second)
+    reader = _take_reader(video, file, second)
     try:
         piece = reader.piece(second, kind)
     except UnreadableImageError as error:
@@ -62,16 +62,16 @@ def _transcoded(video: t.Video, file: VideoFile, second: int, kind: PieceFormat)
     return piece
 
 
-def _take_reader(origin: str, file: VideoFile, second: int) -> PieceReader:
+def _take_reader(video: t.Video, file: VideoFile, second: int) -> PieceReader:
     """Return the open reader that is closest before that second, or else a new one."""
     with _lock:
         fitting = [
             reader
-            for reader, (its_origin, _) in _idle.items()
-            if (its_origin, reader.file) == (origin, file) and reader.next_second <= second
+            for reader, (origin, _) in _idle.items()
+            if (origin, reader.file) == (video.origin, file) and reader.next_second <= second
         ]
         if not fitting:
-            return PieceReader(file)
+            return PieceReader(file, video.is_unbroken)
         reader = max(fitting, key=lambda each: each.next_second)
         _idle.pop(reader)[1].cancel()
         return reader

@@ -1,10 +1,8 @@
 """What a player draws: the shapes on a video's frames, and where they move between them."""
 
-import threading
 from collections import defaultdict
 
 import numpy as np
-from cachetools import TTLCache, cached
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
@@ -16,7 +14,7 @@ from benthoscope.geometry.homographies import carry_circles
 from benthoscope_gateway.annotations.regions import DISTINCT, LISTED
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.frames.motions import Link, pixel_links
+from benthoscope_gateway.frames.motions import pixel_links
 from benthoscope_gateway.video.videos import frame_rows
 from benthoscope_gateway.volumes.zones import in_a_zone
 
@@ -40,7 +38,7 @@ def scene_of(
     frames = [api.VideoFrame.model_validate(row) for q in queries for row in session.execute(q)]
     ids = [frame.image_id for frame in frames]
     regions = _regions_on(session, ids, _ANIMALS if only is None else _same_animal(only))
-    links = _recent_links(session, session.get_one(t.Volume, video.volume_id))
+    links = pixel_links(session, session.get_one(t.Volume, video.volume_id), ids)
 
     def motion(earlier_id: int, later_id: int) -> Floats | None:
         own = (link.matrix for link in links.get(later_id, ()) if link.earlier_id == earlier_id)
@@ -85,12 +83,6 @@ def _regions_on(
         for region in session.scalars(query.where(t.Region.image_id.in_(ids))):
             regions[region.image_id].append(region)
     return regions
-
-
-@cached(TTLCache(4, 60), key=lambda _, volume: volume.key, lock=threading.Lock())
-def _recent_links(session: Session, volume: t.Volume) -> dict[int, list[Link]]:
-    """They cost the whole volume, and a player asks every few seconds."""
-    return pixel_links(session, volume)
 
 
 def _carried(regions: list[t.Region], matrix: Floats | None) -> list[list[float] | None]:

@@ -1,8 +1,9 @@
 """Excluded stretches of a video, such as the descent. Their frames are unusable."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.videos import MAX_EXCLUSIONS
@@ -11,6 +12,8 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import update_rows
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.volumes.video_sources import frames_of
+
+_Sessions = Callable[[], AbstractContextManager[Session]]
 
 
 def exclusions_of(session: Session, video_id: int) -> Sequence[t.VideoExclusion]:
@@ -59,6 +62,25 @@ def take_back(session: Session, video: t.Video, start_s: float, end_s: float) ->
     }
     update_rows(session, t.Image, freed)
     session.delete(ended)
+
+
+@contextmanager
+def holding_for_arrivals(
+    reading: _Sessions, writing: _Sessions, volume_ids: Sequence[int]
+) -> Iterator[None]:
+    """Apply to each other the frames and the exclusions that the block adds to these volumes."""
+    pairs = select(t.Video, t.VideoExclusion).join(t.VideoExclusion)
+    pairs = pairs.where(t.Video.volume_id.in_(volume_ids))
+    with reading() as session:
+        last_id = session.scalar(select(func.max(t.Image.id))) or 0
+        known = {(e.video_id, e.start_s, e.end_s) for _, e in session.execute(pairs)}
+    yield
+    with writing() as session:
+        for video, each in session.execute(pairs).all():
+            is_new = (video.id, each.start_s, each.end_s) not in known
+            frames = _frames_between(session, video, each.start_s, each.end_s)
+            due = (key for key, _, unusable in frames if not unusable and (is_new or key > last_id))
+            update_rows(session, t.Image, {key: {"unusable": True} for key in due})
 
 
 def _frames_between(

@@ -17,6 +17,7 @@ from benthoscope.api.videos import PieceFormat
 from benthoscope.video.container import Container, opened
 from benthoscope.video.decoder import Decoded, Decoder, Shortcut, ShortcutError
 from benthoscope.video.files import VideoFile
+from benthoscope.video.leaping import RUN_UP_S, leap
 from benthoscope.video.pictures import as_shown, is_turned, square_width, whole_frame
 from benthoscope.video.timeline import Timeline
 
@@ -49,26 +50,25 @@ class Piece:
 class PieceReader:
     """Makes pieces of one video. Its decoder stays open, so the next piece needs no seek."""
 
-    def __init__(self, file: VideoFile) -> None:
-        self.file = file
+    def __init__(self, file: VideoFile, is_unbroken: bool = False) -> None:
+        """`is_unbroken` says that an earlier reading has found no break in the time stamps."""
+        self.file, self._is_unbroken = file, is_unbroken
         self.next_second = 0
         self._shortcut = Shortcut.SEEK
+        self._reach_s = math.inf  # Further ahead, opening the file anew is faster.
         self._opened = ExitStack()
         self._pictures: _Pictures | None = None
 
     def piece(self, second: int, kind: PieceFormat) -> Piece | None:
         """Return None after the video's end. Raises `UnreadableImageError`."""
-        if second < self.next_second:
+        if not self.next_second <= second <= self.next_second + self._reach_s:
             self.close()
         while True:
             try:
                 # A failure closes the file, and gets its message from `opened`.
                 with self._opened:
                     if self._pictures is None:
-                        container = self._opened.enter_context(opened(self.file))
-                        if not container.can_seek:
-                            self._shortcut = min(self._shortcut, Shortcut.SKIP)
-                        self._pictures = _Pictures(container, self._shortcut)
+                        self._pictures = self._open_for(second)
                     pictures, self._pictures = self._pictures, None
                     shown = pictures.of_second(second, follows=second == self.next_second)
                     piece = _encoded(shown, kind) if shown else None
@@ -83,13 +83,25 @@ class PieceReader:
         self._opened.close()
         self._pictures, self.next_second = None, 0
 
+    def _open_for(self, second: int) -> "_Pictures":
+        container = self._opened.enter_context(opened(self.file))
+        timeline, self._reach_s = Timeline(container, False), math.inf
+        if container.can_seek:
+            return _Pictures(container, timeline, self._shortcut)
+        if container.is_broadcast and self._is_unbroken and self._shortcut == Shortcut.SEEK:
+            leap(container, timeline, second)
+            self._reach_s = 2 * RUN_UP_S
+        else:
+            self._shortcut = min(self._shortcut, Shortcut.SKIP)
+        return _Pictures(container, timeline, min(self._shortcut, Shortcut.SKIP))
+
 
 class _Pictures:
     """The small pictures of a video, at a constant rate."""
 
-    def __init__(self, container: Container, shortcut: Shortcut) -> None:
+    def __init__(self, container: Container, timeline: Timeline, shortcut: Shortcut) -> None:
         self._container = container
-        self._decoder = Decoder(container, Timeline(container, False), shortcut)
+        self._decoder = Decoder(container, timeline, shortcut)
         self._reformatter = VideoReformatter()
         own_rate = 1 / container.frame_s
         every = math.ceil(own_rate / (_HIGHEST_RATE + 0.5))

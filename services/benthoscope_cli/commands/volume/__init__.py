@@ -14,6 +14,7 @@ app = command_group(
         "add": ("volume.add:add", "Add the images of a folder that the volume lacks."),
         "relink": ("volume.relink:relink", "Find the images again after a drive has moved."),
         "exclude": ("volume.exclude:exclude", "Leave unusable images out."),
+        "videos": ("volume.videos:videos", "List the videos, and exclude stretches of them."),
         "import": ("volume.import_:import_file", "Import annotations, metadata or a label tree."),
         "navigation": ("volume.navigation:app", "Join a navigation log to the images by time."),
         "segments": ("volume.segments:segments", "Write lengths and densities along the path."),

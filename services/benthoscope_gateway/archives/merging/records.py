@@ -26,6 +26,7 @@ from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.taxonomy.edits import mixed_regions, settle_regions
+from benthoscope_gateway.volumes.exclusions import holding_for_arrivals
 
 # A new volume is hidden as a deleted one is. It is swept away if its restore is not resumed.
 _HIDDEN_FOR = timedelta(days=7)
@@ -111,7 +112,9 @@ class RecordWriter:
     def merge_volumes(self, check_start: Callable[[Session], None] = lambda _: None) -> None:
         """`check_start` runs in the transaction that makes the first change, and may refuse it."""
         if mergers := self._start_mergers(self._plan.merged_volumes, were_here=True):
-            self._take(mergers, check_start)
+            sessions = self._destination.reading, self._destination.writing
+            with holding_for_arrivals(*sessions, [*self._plan.volume_ids.values()]):
+                self._take(mergers, check_start)
 
     def settle_under_our_tree(self) -> None:
         """Our label tree may differ from the archive's, and with it what verdicts add up to."""

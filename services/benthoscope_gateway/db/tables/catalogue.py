@@ -196,6 +196,11 @@ class Video(Base):
     clock_ends_s: Mapped[float | None]  # the first frame after a break in its time stamps
     file_key: Mapped[str | None]  # of its file, if that was read from a folder or a bucket
 
+    @property
+    def is_unbroken(self) -> bool:
+        """Whether it has been read to its end, and no frame followed a break in its stamps."""
+        return self.stamp is not None and self.clock_ends_s is None
+
 
 class VideoExclusion(Base):
     """A stretch of a video whose frames are unusable, also those that are taken later."""

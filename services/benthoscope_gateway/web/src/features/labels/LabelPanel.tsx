@@ -2,7 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { useLayoutEffect } from "react";
 import { tallyQuery } from "../../lib/api/queries";
 import { can, storageKey } from "../../lib/api/session";
+import { counted } from "../../lib/ui/format";
 import { Select } from "../../lib/ui/forms/Select";
+import { ui } from "../../lib/ui/styles";
 import { LabelCard } from "./catalogue/LabelCard";
 import { NUMBERED } from "./keyOrder";
 import { LabelFinder } from "./LabelFinder";
@@ -69,6 +71,11 @@ export function LabelPanel({ volumeId, defaultName, blind }: Props) {
       <ReviewLevel />
       <h2>Labels {!blind && <span>accepted</span>}</h2>
       <LabelKeys entries={entries} onPick={makeCurrent} />
+      {!blind && tally && tally.animals < tally.accepted && (
+        <p className={ui.muted}>
+          {counted(tally.accepted, "sighting")} of {counted(tally.animals, "animal")}
+        </p>
+      )}
       {can("annotator") && (
         <LabelFinder hotkey="L" prompt={prompt} tree={tree} onPick={makeCurrent} />
       )}

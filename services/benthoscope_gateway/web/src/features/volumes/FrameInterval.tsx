@@ -14,10 +14,12 @@ export function FrameInterval() {
         type="number"
         min={0.01}
         step="any"
+        placeholder="auto"
         defaultValue={useFrameInterval.getState() ?? ""}
         onChange={({ target }) => useFrameInterval.setState(target.valueAsNumber || null, true)}
       />{" "}
-      seconds. Left empty, it is 5, and videos that lie among images are passed over.
+      seconds. Left empty, frames follow the camera’s movement, and videos that lie among images are
+      passed over.
     </label>
   );
 }
