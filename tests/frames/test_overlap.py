@@ -12,39 +12,16 @@ from hypothesis import strategies as st
 from benthoscope import synthetic
 from benthoscope.ecology import scale
 from benthoscope.ecology.overlap import MotionFinder, features_of, register
-from benthoscope.ecology.path import SLIVER, STILL, Motion, Step, overlapped, shared_part
+from benthoscope.ecology.path import Motion
+from benthoscope.ecology.registration import Registration
+from benthoscope.geometry.homographies import carry_points
 from benthoscope.images.decoding import decode
+from benthoscope.synthetic.films import STEADY, Film, Flight, generated_strip
 
 HEIGHT, WIDTH = 320, 448
 SEABED = synthetic.sediment(1200, 800, np.random.default_rng(0))
 turns = st.builds(cmath.rect, st.floats(0.7, 1.4), st.floats(-3.2, 3.2))
 motions = st.builds(Motion, turns, st.complex_numbers(max_magnitude=1.5))
-aspects = st.floats(0.4, 2)
-
-
-@given(motions, aspects, aspects)
-def test_the_shared_part_is_what_counting_points_gives(motion, earlier, later):
-    across, down = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 40_000))
-    before = (across + 1j * later * down - motion.shift) / motion.turn
-    area = later * np.mean((abs(before.real) < 0.5) & (abs(before.imag) < earlier / 2))
-    smaller = min(later, earlier * abs(motion.turn) ** 2)
-    assert shared_part(motion, earlier, later) == pytest.approx(area / smaller, abs=0.04)
-
-
-@given(st.lists(st.tuples(st.floats(-0.1, 0.9), st.booleans()), min_size=1, max_size=40))
-def test_counted_frames_share_nothing_and_no_other_could_be_added(moves):
-    steps = [Step(i, 1, ok, [(i - 1, Motion(1, -1j * by))]) for i, (by, ok) in enumerate(moves)]
-    places, found = np.cumsum([by for by, _ in moves]), list(overlapped(steps))
-    counted = [step.id for step in steps if step.is_usable and found[step.id] is None]
-    for a, b in combinations(counted, 2):
-        assert abs(places[a] - places[b]) > 1 - SLIVER - 1e-4
-    for index, other in enumerate(found):
-        assert other is None or (other in counted and abs(places[index] - places[other]) < 1)
-
-
-def test_a_camera_that_stands_still_counts_once():
-    steps = [Step(i, 0.75, i > 0, [(i - 1, STILL)]) for i in range(500)]
-    assert list(overlapped(steps)) == [None, None] + [1] * 498
 
 
 def test_scales():
@@ -120,6 +97,8 @@ def test_a_quadrat_that_is_photographed_twice_overlaps(cells):
 
 def test_a_camera_that_was_turned_and_set_down_anew_takes_another_sample():
     assert register(frame(500), frame(650, 1j, seed=1)) is None
+    crossing = register(frame(500), frame(650, 1j, seed=1), any_heading=True)
+    assert crossing.motion.turn == pytest.approx(-1j, abs=0.01)
 
 
 def with_a_band(y, rows, band, seed):
@@ -153,3 +132,31 @@ def test_blank_and_tiny_images_show_nothing(size_hw):
     pixels = np.zeros((*size_hw, 3), np.uint8)
     assert register(features_of(pixels), features_of(pixels)) is None
     assert register(features_of(pixels), frame(300)) is None
+
+
+STRIP = generated_strip(1800, 900, 30)
+
+
+@pytest.mark.parametrize("tilt_deg", [0, 12, 45])
+def test_a_films_motions_are_right_to_a_fraction_of_a_pixel(tilt_deg):
+    size = WIDTH, HEIGHT
+    film = Film(STRIP, Flight((HEIGHT, WIDTH), legs=STEADY, tilt_deg=tilt_deg, lasers_apart=80))
+    points = np.random.default_rng(0).uniform(0, size, (200, 2))
+    features = {seconds: features_of(film.picture(seconds)) for seconds in (0, 0.9, 1.8)}
+    for start, end in ((0, 0.9), (0.9, 1.8), (1.8, 0.9)):
+        found = Registration.of(**register(features[start], features[end]).columns())
+        true = carry_points(film.motion(start, end), points)
+        errors = np.hypot(*(carry_points(found.in_pixels(size, size), points) - true).T)
+        assert errors[((true > 0) & (true < size)).all(axis=1)].mean() < 0.4
+        assert found.homography[2, :2].any() == bool(tilt_deg)
+
+
+def test_a_narrow_overlap_tells_nothing_of_perspective():
+    assert register(frame(500), frame(762, seed=1)).homography is None
+
+
+@given(motions)
+def test_a_motion_and_its_matrix_carry_pixels_alike(motion):
+    sizes, stored = ((640, 480), (300, 500)), Registration.of(motion.parts())
+    as_matrix = Registration(motion, stored.matrix)
+    assert as_matrix.in_pixels(*sizes) == pytest.approx(stored.in_pixels(*sizes), abs=1e-6)

@@ -24,6 +24,7 @@ from benthoscope.images.stored import open_image
 from benthoscope.parallel import overlapped
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import lock_all
+from benthoscope_gateway.frames.crossings import check_crossings
 from benthoscope_gateway.frames.lasers import choose_dots, store_dots
 from benthoscope_gateway.frames.path import PathEntry, path_of
 from benthoscope_gateway.frames.unlinked import mark_unlinked
@@ -187,6 +188,8 @@ def _note_unreadable(task: t.Task, filename: str) -> None:
 
 def finish_measuring(attempt: Attempt, volume_id: int) -> None:
     """Do what needs all of a volume's measured images."""
+    while check_crossings(attempt, volume_id):
+        pass
     with attempt.backends.db.reading() as session:
         dots = choose_dots(session, volume_id)
     with attempt.transaction() as (session, _):

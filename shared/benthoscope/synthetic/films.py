@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ import cv2
 import numpy as np
 import shapely
 
-from benthoscope.arrays import Floats, Pixels
+from benthoscope.arrays import Floats, Ints, Pixels
 from benthoscope.formats.marks import Mark
 from benthoscope.geometry.homographies import carry_circles, carry_points
 from benthoscope.synthetic.survey import draw_animal, place_animals, sediment
@@ -26,6 +27,7 @@ _SPEEDING_UP_S = 0.4
 _PERIODS_S = np.array([7.0, 11.0, 13.0])  # of roll, zoom and sway
 _DRIFT_IN_A_HALT = 0.1  # how fast those go on while the camera halts
 _SNOW_LIFE_S, _SNOW_SPEED = 1.2, 0.25  # frame heights a second, besides the camera's own
+_SPARE_NOISE_PX = 256
 
 
 class Strip(NamedTuple):
@@ -79,6 +81,7 @@ class Flight:
     zoom: float = 0.08  # how far the camera rises and sinks, as a share of its height
     sway: float = 0.02  # to each side, in frame widths
     snow: int = 30  # specks in a frame
+    noise: float = 0  # of the sensor, as a standard deviation in grey levels
     tilt_deg: float = 0  # forward from straight down
     field_of_view_deg: float = 60  # across
     # Frame pixels to one of the strip, at the centre. By default the view just fits the strip.
@@ -169,6 +172,10 @@ class Film:
             _draw_dot(pixels, x, y, max(3, len(pixels) / 120), (255, 40, 40))
         for x, y, r in self.specks(seconds).tolist():
             _draw_dot(pixels, x, y, r, (215, 220, 215))
+        if self.flight.noise:
+            rng = np.random.default_rng([self.flight.seed, round(1000 * seconds)])
+            (y, x), (height, width) = rng.integers(_SPARE_NOISE_PX, size=2), self.flight.size_hw
+            return cv2.add(pixels, self._noise[y : y + height, x : x + width], dtype=cv2.CV_8U)
         return pixels
 
     def specks(self, seconds: float) -> Floats:
@@ -200,6 +207,13 @@ class Film:
                 frame.pts, frame.time_base = number, Fraction(1, rate)
                 container.mux(stream.encode(frame))
             container.mux(stream.encode())
+
+    @cached_property
+    def _noise(self) -> Ints:
+        """Each frame takes another part of it, which is much quicker than drawing it anew."""
+        size_hw = np.add(self.flight.size_hw, _SPARE_NOISE_PX)
+        levels = np.random.default_rng(self.flight.seed).normal(0, self.flight.noise, size_hw)
+        return np.dstack([levels.round().astype(np.int8)] * 3)
 
     @property
     def _focal_px(self) -> float:

@@ -18,7 +18,7 @@ from benthoscope.video.container import Container, opened
 from benthoscope.video.decoder import Decoded, Decoder, Shortcut, ShortcutError
 from benthoscope.video.files import VideoFile
 from benthoscope.video.frame_names import NEAR_ENOUGH_S, frame_name, named_time
-from benthoscope.video.pictures import as_shown, deinterlaced
+from benthoscope.video.pictures import as_shown, whole_frame
 from benthoscope.video.timeline import LONGEST_GAP_S, Timeline
 from benthoscope.video.travel import SIDE_PX
 
@@ -223,20 +223,6 @@ def _shown_at(reader: _Reader, name: str, waiting: deque[float]) -> Iterator[tup
         asked_s = waiting.popleft()
         if frame and abs(frame.seconds - asked_s) < max(_FURTHEST_S, 2 * frame_s):
             yield asked_s, frame
-
-
-def whole_frame(
-    container: Container, decoder: Decoder, decoded: Decoded
-) -> tuple[av.VideoFrame, Fraction | None]:
-    frame, stream = decoded.frame, container.stream
-    if frame.interlaced_frame:
-        previous, following = decoder.previous, decoder.peek()
-        frame = deinterlaced(
-            previous.frame if previous else None, frame, following.frame if following else None
-        )
-    # Only the codec knows the pixel aspect of an MPEG stream, and may change it on the way.
-    source = stream.codec_context if container.is_broadcast else stream
-    return frame, source.sample_aspect_ratio
 
 
 def _what_is_missing(container: Container, timeline: Timeline, decoder: Decoder) -> str | None:
