@@ -96,7 +96,8 @@ def patch_of(paths: list[Path], boxes: Sightings, index: int) -> Pixels:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     grey = cv2.GaussianBlur(grey, (0, 0), 1) - cv2.blur(grey, (round(4 * r),) * 2)
     detail = cv2.warpAffine(grey, matrix, (PATCH_PX, PATCH_PX))
-    patch = np.dstack([np.clip(140 + 35 * detail / detail.std(), 0, 255).astype(np.uint8)] * 3)
+    contrast = np.median(abs(detail[detail != 0]))  # a laser dot would swamp the mean
+    patch = np.dstack([np.clip(140 + 14 * detail / contrast, 0, 255).astype(np.uint8)] * 3)
     return cv2.circle(patch, (middle, middle), round(1.3 * zoom * r), (255, 255, 0))
 
 
