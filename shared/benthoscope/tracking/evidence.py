@@ -90,7 +90,7 @@ class _Looks:
 
     def __init__(self, embeddings: Floats | None) -> None:
         self._embeddings = np.empty((0, 0)) if embeddings is None else embeddings
-        self._is_known = self._embeddings.any(axis=1)
+        self._is_known = np.asarray(self._embeddings.any(axis=1))
         known = np.flatnonzero(self._is_known)
         self._usual = np.empty(0)
         if len(known) >= _FEWEST_EMBEDDINGS:

@@ -59,7 +59,7 @@ def steps_along(frames: Sequence[Frame], circles: Sequence[Floats] = ()) -> list
     for index, own in enumerate(steps):
         if velocities[index] is None and (seconds := gaps_s[index]):
             around = [each for each in velocities[index - 1 : index + 2] if each is not None]
-            shifts = np.reshape(around or [0, 0], (-1, 2)) * seconds
+            shifts = np.array(around or [np.zeros(2)]) * seconds
             pair = circles[index - 1 : index + 1]
             own.append(_guess(index - 1, shifts, seconds, length_of(frames[index]), pair))
             velocities[index] = own[-1].matrix[:2, 2] / seconds
