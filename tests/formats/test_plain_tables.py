@@ -116,9 +116,6 @@ def test_as_many_points_on_every_image_are_not_taken_for_animals():
         read(f"filename,x,y,label\n{rows}", "points=samples")
 
 
-VIDEO = "video_annotation_label_id,label_name,video_filename,shape_name,points,frames,annotation_id"
-
-
 @pytest.mark.parametrize("file_format", [None, "csv"])
 @pytest.mark.parametrize(
     ("table", "name"),
@@ -127,10 +124,8 @@ VIDEO = "video_annotation_label_id,label_name,video_filename,shape_name,points,f
         ("name;row;column\na.jpg;80;100", "CoralNet"),
         ("NAME,Date,Latitude,Depth,ROW,COLUMN,LABEL\na.jpg,,,,80,100,Sand", "CoralNet"),
         ("filename,Row,Column,Label code\na.jpg,80,100,Sand", "CoralNet"),
-        (f'{VIDEO}\n1,crab,a.mp4,Point,"[[1,2]]",[5],1', "BIIGLE report of video"),
-        (zipped({"1-a.csv": f"{VIDEO},attributes\n", "2-a.csv": VIDEO}), "BIIGLE report of video"),
     ],
-    ids=range(6),
+    ids=range(4),
 )
 def test_lookalikes_are_refused_by_name_whatever_format_is_given(table, name, file_format):
     with pytest.raises(InvalidInputError, match=name):

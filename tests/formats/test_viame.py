@@ -33,10 +33,11 @@ def test_a_track_has_its_last_class_and_a_score_is_a_detectors():
     ]
 
 
-@pytest.mark.parametrize("file_format", ["viame", "csv"])
+@pytest.mark.parametrize("file_format", ["viame", "csv", "coco"])
 def test_a_converted_track_is_still_one_animal(file_format):
     marked = read(written(file_format, read(TRACK)))
-    assert list(tracks.sightings_by_track(marked).values()) == [["a.jpg", "b.jpg", "c.jpg"]]
+    (images,) = tracks.sightings_by_track(marked).values()
+    assert sorted(images) == ["a.jpg", "b.jpg", "c.jpg"]
     (untracked,) = (mark for mark in marked.marks if not mark.track)
     assert (untracked.label, untracked.author_kind) == ("sea pen", AgentKind.MODEL)
 
@@ -52,7 +53,7 @@ def test_another_file_is_not_an_empty_one():
 
 def test_a_format_without_tracks_warns_of_the_count():
     marked = read(TRACK)
-    written("coco", marked)
+    written("biigle", marked)
     assert any("3 annotations are sightings of only 1 animal" in note for note in marked.notes)
 
 

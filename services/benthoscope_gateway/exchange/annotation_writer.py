@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import chain, count
@@ -44,8 +44,10 @@ from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region,
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now, unique_name
 from benthoscope_gateway.db.database import insert_missing, insert_rows
+from benthoscope_gateway.exchange.imported_tracks import TrackWriter, WrittenSighting
 from benthoscope_gateway.exchange.links import links_on, remember
 from benthoscope_gateway.exchange.remote_survey import Listing
+from benthoscope_gateway.frames.unlinked import mark_unlinked
 
 # A file does not say who gave a tag or wrote a note.
 UNNAMED_AUTHOR = "", AgentKind.IMPORTED
@@ -83,6 +85,15 @@ class Source:
         listing = self.listing
         return bool(listing and listing.is_complete and link.annotation not in listing.label_ids)
 
+    def has_left(self, link: t.RemoteLink, on_its_image: Container[str]) -> bool:
+        """Return whether the linked annotation is gone, or has no key frame there any more."""
+        is_elsewhere = link.annotation in self._tracks and link.annotation not in on_its_image
+        return is_elsewhere or self.has_deleted(link)
+
+    @cached_property
+    def _tracks(self) -> set[str]:
+        return {mark.track for mark in self.listing.marked.marks} if self.listing else set()
+
 
 class Tally(BaseModel):
     """Counts of annotations."""
@@ -117,6 +128,7 @@ class AnnotationWriter:
     label_ids: Mapping[str, int]
     agent_ids: Mapping[tuple[str, AgentKind], int]
     tally: Tally
+    tracks: TrackWriter
     taxonomy: Taxonomy = field(default_factory=Taxonomy)  # The caller sets it for each batch.
 
     def __post_init__(self) -> None:
@@ -145,10 +157,11 @@ class AnnotationWriter:
                 for match, index in zip(own, indices, strict=True):
                     match.region_id = regions[index].id if index >= 0 else None
                 linked = {region.id for region in regions} & known.links.keys()
+                present = {marks[0].group for marks in of_image}
                 own += [
                     Match(image_id, (), key)
                     for key in sorted(linked - {match.region_id for match in own})
-                    if self.source.has_deleted(known.links[key])
+                    if self.source.has_left(known.links[key], present)
                 ]
             matches += own
         _find_neighbours([match for match in matches if not match.region_id], known)
@@ -158,6 +171,7 @@ class AnnotationWriter:
         """Write all or some of the matches. The caller holds the locks on their images."""
         regions, links, history = known
         rows, deleted_there = [], []
+        familiar = {match.region_id for match in matches if _is_familiar(match, known)}
         attempts = attempts_on(session, (key for key, r in regions.items() if r.outline_tried))
         for match in matches:
             if (key := match.region_id) is None:
@@ -165,7 +179,11 @@ class AnnotationWriter:
             moves = bool(match.marks) and self._reshape(
                 regions[key], match.marks[0], history, links, attempts[key]
             )
-            said = self._verdicts(match.marks, history[key], moves)
+            marks = match.marks
+            # A sighting that has been through a file or a server has still not been looked at.
+            if regions[key].is_inherited and regions[key].status == Status.ACCEPTED and not moves:
+                marks = [mark.but(via_track=True) for mark in marks]
+            said = self._verdicts(marks, history[key], moves)
             rows += [{**row, "region_id": key} for row in said]
             if not match.marks and regions[key].status == Status.ACCEPTED:
                 deleted_there.append(regions[key])
@@ -180,6 +198,12 @@ class AnnotationWriter:
         joined = [regions[key] for key in unsettled if regions[key].status != Status.ACCEPTED]
         unsettled |= self._add_regions(session, [match for match in matches if not match.region_id])
         unsettled |= self._describe(session, matches)
+        sightings = [
+            WrittenSighting(match.marks[0].track, match.region_id, match.region_id in familiar)
+            for match in matches
+            if match.marks and match.marks[0].track and match.region_id
+        ]
+        unsettled |= self.tracks.write(session, sightings)
         if self.source.target and self.source.listing:
             for match in matches:
                 if match.marks and match.region_id:
@@ -231,6 +255,7 @@ class AnnotationWriter:
             region = t.Region.columns_for(*original, match.marks[0].detected_outline)
             region |= shaping_from(original, outcome.correction, plain).columns(original.geometry)
             region["image_id"], region["status"] = match.image_id, outcome.status
+            region["is_inherited"] = outcome.is_inherited
             regions.append(region)
             verdicts.append(said)
             outcomes.append(outcome)
@@ -253,12 +278,12 @@ class AnnotationWriter:
         ]
         insert_rows(session, t.RegionTag, tag_rows)
         record_changes(session, region_ids)
+        mark_unlinked(session, {match.image_id for match in matches})
         self.tally.added += len(region_ids)
         return unsettled
 
     def _insert_verdicts(self, session: Session, rows: list[dict[str, Any]]) -> None:
-        source = {"origin": Origin.IMPORT, "source": self.source.identity}
-        insert_rows(session, t.Verdict, rows, volume_id=self.volume_id, **source)
+        insert_rows(session, t.Verdict, rows, volume_id=self.volume_id, source=self.source.identity)
 
     def _match(
         self,
@@ -272,8 +297,9 @@ class AnnotationWriter:
         matches = np.array([linked.get(marks[0].group, -1) for marks in annotations], np.intp)
         circles, current = as_array(marks[0] for marks in annotations), as_array(regions)
         # One that has been deleted over there may have been drawn anew.
+        present = {marks[0].group for marks in annotations}
         free = np.array(
-            [r.id not in links or self.source.has_deleted(links[r.id]) for r in regions], bool
+            [r.id not in links or self.source.has_left(links[r.id], present) for r in regions], bool
         )
         originals = np.array([region.points for region in regions]).reshape(-1, 3)
         matches = match_in_turns(circles, originals, [ROUND_TRIP], matches, free)
@@ -365,8 +391,10 @@ class AnnotationWriter:
                 if earlier.agent.kind != AgentKind.IMPORTED or (is_same and not (moves and own)):
                     continue
             correction = dict.fromkeys(("circle", "other_geometry", "outline_source"))
+            is_inherited = bool(own) and all(mark.via_track for mark in own)
             # A point has no size, so it corrects nothing but the source's own earlier shape.
-            if moves and own and (own[0].shape != Shape.POINT or any(v.circle for v in history)):
+            has_shape = own and (own[0].shape != Shape.POINT or any(v.circle for v in history))
+            if moves and has_shape and not is_inherited:
                 correction = t.Verdict.columns_for(*_placement(own[0]))
                 correction["outline_source"] = _outline_source(own[0])
             times = [mark.made_at for mark in own if mark.made_at]
@@ -374,6 +402,7 @@ class AnnotationWriter:
                 {
                     "agent_id": agent_id,
                     "key": next(self._keys),
+                    "origin": Origin.TRACK if is_inherited else Origin.IMPORT,
                     "decision": decision,
                     "label_ids": label_ids,
                     **correction,
@@ -381,6 +410,13 @@ class AnnotationWriter:
                 }
             )
         return rows
+
+
+def _is_familiar(match: Match, known: Known) -> bool:
+    """Return whether its region is an annotation, which has not passed to another over there."""
+    region, link = known.regions.get(match.region_id or 0), known.links.get(match.region_id or 0)
+    has_passed = link and match.marks and link.annotation != match.marks[0].group
+    return bool(region and region.status == Status.ACCEPTED and not has_passed)
 
 
 def _find_neighbours(new: Sequence[Match], known: Known) -> None:
@@ -398,6 +434,7 @@ def _plain(row: Mapping[str, Any], number: int, agent: t.Agent) -> PlainVerdict:
     verdict = PlainVerdict(
         agent, row["agent_id"], number, row["decision"], row["label_ids"], row["created_at"]
     )
+    verdict.origin = row["origin"]
     if circle := row["circle"]:
         verdict.circle, verdict.outline_source = circle, row["outline_source"]
         verdict.geometry = row["other_geometry"] or Geometry.of_circle(Disc(**circle))

@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import Metadata
 from benthoscope.api.fields import MAX_PAGE
-from benthoscope.api.review import Status
+from benthoscope.api.review import Origin, Status
 from benthoscope.formats.files import hosted_url
-from benthoscope.formats.marks import AnnotationTag, Context, ImageFacts, Mark
+from benthoscope.formats.marks import AnnotationTag, Context, ImageFacts, Mark, VideoTime
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy, missing_level_notes
 from benthoscope.wording import counted
@@ -32,7 +32,8 @@ from benthoscope_gateway.labels.tree import label_tree, taxonomy_of
 _REGIONS_A_PAGE = 2000
 _OF_AN_IMAGE = "id", "filename", "width", "height", "url", "uuid", "sha256", "orientation"
 _IMAGE_COLUMNS = [
-    getattr(t.Image, name) for name in (*_OF_AN_IMAGE, "attributes", *Metadata.model_fields)
+    getattr(t.Image, name)
+    for name in (*_OF_AN_IMAGE, "attributes", "video_time_s", *Metadata.model_fields)
 ]
 _ImageRow = Row[*tuple[Any, ...]]
 
@@ -48,6 +49,8 @@ class VolumeImages(Mapping[str, ImageFacts]):
         images = select(*_IMAGE_COLUMNS).filter_by(volume_id=volume.id)
         with db.reading() as session:
             last_id = session.scalar(images.with_only_columns(func.max(t.Image.id)))
+            rates = select(t.Video.filename, t.Video.frame_rate).filter_by(volume_id=volume.id)
+            self.frame_rates = dict(session.execute(rates).tuples().all())
         self._images = images.where(t.Image.id <= (last_id or 0))
         self._page: dict[str, ImageFacts] = {}
         self.reviewed_ids: set[int] | None = None  # only exports need to know
@@ -89,7 +92,8 @@ class VolumeImages(Mapping[str, ImageFacts]):
         image_ids = [image[0] for image in images]
         labels = image_labels.tags_of(session, self._project_id, image_ids, self.level)
         page, fields = {}, [*Metadata.model_fields]
-        for key, name, width, height, url, own_uuid, sha256, orientation, more, *values in images:
+        for key, name, width, height, url, own_uuid, sha256, orientation, *others in images:
+            more, seconds, *values = others
             page[name] = ImageFacts(
                 size=(width, height),
                 metadata=Metadata(**dict(zip(fields, values, strict=True))),
@@ -101,8 +105,13 @@ class VolumeImages(Mapping[str, ImageFacts]):
                 tags=labels.get(key),
                 is_reviewed=None if self.reviewed_ids is None else key in self.reviewed_ids,
                 attributes=more,
+                moment=None if seconds is None else self._moment(name, seconds),
             )
         return page
+
+    def _moment(self, name: str, seconds: float) -> VideoTime:
+        video = name.rpartition("/")[0]
+        return VideoTime(video, seconds, self.frame_rates.get(video))
 
 
 def context_of(session: Session, volume: t.Volume, images: Mapping[str, ImageFacts]) -> Context:
@@ -115,10 +124,17 @@ def context_of(session: Session, volume: t.Volume, images: Mapping[str, ImageFac
     if disputed := session.scalar(in_volume.where(t.Region.status == Status.DISPUTED)):
         regions = counted(disputed, "disputed region")
         context.notes.append(f"Left out {regions}. An admin can settle disputes in the app")
+    context.expects_tracks = _has_tracks(session, volume)
     if unfinished := unfinished_imports(session, volume):
         context.notes.append(f"The file may lack annotations. {unfinished}")
     context.notes.extend(given_up_imports(session, volume))
     return context
+
+
+def _has_tracks(session: Session, volume: t.Volume) -> bool:
+    tracked = select(t.Region.id).where(t.Region.track.is_not(None))
+    tracked = tracked.filter_by(status=Status.ACCEPTED).join(t.Image).filter_by(volume_id=volume.id)
+    return session.scalar(tracked.limit(1)) is not None
 
 
 def classes_of(db: Database, volume: t.Volume, level: str | None) -> list[str]:
@@ -143,9 +159,11 @@ def level_notes(session: Session, volume: t.Volume, level: str | None) -> list[s
 def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> Iterator[list[Mark]]:
     """Yield each annotation's marks in the order of the images, reading a page at a time."""
     r = t.Region
-    place = r.shape, r.points, r.outline, r.corrected, r.x, r.y, r.r, r.outline_source
+    place = r.shape, r.points, r.outline, r.corrected, r.x, r.y, r.r, r.outline_source, r.track
     accepted = select(r.image_id, r.id, *place).filter_by(status=Status.ACCEPTED)
     accepted = accepted.order_by(r.image_id, r.id).limit(_REGIONS_A_PAGE)
+    with db.reading() as session:
+        has_tracks = _has_tracks(session, volume)
     for filenames in images.names():
         after = 0, 0
         while True:
@@ -154,17 +172,27 @@ def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> It
             with db.snapshot() as session:
                 regions = session.connection().execute(later).all()
                 taxonomy = taxonomy_of(session, volume.project_id)
-                annotations = [*_marks(session, regions, filenames, taxonomy, images.level)]
+                tracks = _track_ids(session, regions) if has_tracks else {}
+                annotations = [*_marks(session, regions, filenames, tracks, taxonomy, images.level)]
             yield from annotations
             if len(regions) < _REGIONS_A_PAGE:
                 break
             after = regions[-1].image_id, regions[-1].id
 
 
+def _track_ids(session: Session, regions: Sequence[Row[*tuple[Any, ...]]]) -> dict[int, str]:
+    """Return an id for each region's animal, which is the lowest of its annotations' ids."""
+    lowest = select(t.Region.track, func.min(t.Region.id)).filter_by(status=Status.ACCEPTED)
+    lowest = lowest.where(t.Region.track.in_({region.track for region in regions} - {None}))
+    ids = dict(session.execute(lowest.group_by(t.Region.track)).tuples().all())
+    return {region.id: str(ids.get(region.track, region.id)) for region in regions}
+
+
 def _marks(
     session: Session,
     regions: Sequence[Row[*tuple[Any, ...]]],
     filenames: Mapping[int, str],
+    tracks: Mapping[int, str],
     taxonomy: Taxonomy,
     level: str | None,
 ) -> Iterator[list[Mark]]:
@@ -187,7 +215,7 @@ def _marks(
         if row.outline_source
     }
     sizes = sizes_of(session, outlines)
-    for image_id, region_id, shape, points, outline, corrected, x, y, r, source in regions:
+    for image_id, region_id, shape, points, outline, corrected, x, y, r, source, _ in regions:
         geometry = corrected or t.Region.original_in(shape, points, outline)
         own = accepts[region_id]
         confidences = [verdict.confidence for verdict in own if verdict.confidence]
@@ -208,6 +236,8 @@ def _marks(
                 made_at=verdict.created_at,
                 group=str(region_id),
                 triage_confidence=confidences[0] if confidences else None,
+                track=tracks.get(region_id, ""),
+                via_track=verdict.origin == Origin.TRACK,
                 tags=tagged.get(region_id, ()),
                 note=notes.get(region_id, ""),
                 outline_source=source,

@@ -39,9 +39,6 @@ def coverage_of(marked: MarkedImages, known: Mapping[str, ImageFacts]) -> Covera
     """Return which images a file is about. A file of metadata or labels alone has no coverage."""
     vouched = {name for name, facts in marked.images.items() if facts.is_reviewed}
     annotated = {mark.filename for mark in marked.marks}
-    if marked.has_tracks:
-        # An image stays listed though its animals are counted on another.
-        annotated = set(marked.images)
     if not vouched and not annotated:
         return None
     # Many YOLO datasets have no file for an empty image. One that has no empty file may be such.

@@ -21,7 +21,7 @@ from benthoscope.errors import InvalidInputError
 from benthoscope.formats.annotations import tracks
 from benthoscope.formats.copies.subfolders import match_in_folder
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages, View, author_in
-from benthoscope.formats.names import drop_strays, placed, unlike_names
+from benthoscope.formats.names import drop_strays, match_images, placed, unlike_names
 from benthoscope.labels.taxonomy import listed
 from benthoscope.metadata.attributes import Attributes, merged
 from benthoscope.wording import counted
@@ -39,11 +39,16 @@ from benthoscope_gateway.exchange.annotation_writer import (
     Tally,
 )
 from benthoscope_gateway.exchange.exports import VolumeImages
+from benthoscope_gateway.exchange.imported_tracks import TrackWriter
+from benthoscope_gateway.exchange.laser_points import laser_notes, store_pairs
+from benthoscope_gateway.exchange.links import linked_tracks
+from benthoscope_gateway.exchange.video_frames import on_frames
 from benthoscope_gateway.http.access import Caller, ensure_agent
 from benthoscope_gateway.labels.tree import ensure_label, lock_tree, taxonomy_of
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.taxonomy.imports import merge_tree
 from benthoscope_gateway.volumes.orientations import read_missing_orientations
+from benthoscope_gateway.volumes.positions import place_images
 from benthoscope_gateway.volumes.time_zones import in_time_zone
 
 # On SQLite, every other writer waits for the batch that is being written.
@@ -80,9 +85,10 @@ def import_marks(
     if marked.marks and marked.view != View.STORED:
         read_missing_orientations(attempt.backends, volume, attempt.check_in)
     known = dict(VolumeImages(db, volume).items())
-    filenames = None
     # Nobody can be asked during a pull, and the other server's survey is the whole volume.
-    if not source.target:
+    if source.target:
+        filenames = match_images(marked, known)
+    else:
         with db.reading() as session:
             unread = select(t.SkippedFile.filename).filter_by(volume_id=volume.id)
             skipped = session.scalars(unread).all()
@@ -93,16 +99,24 @@ def import_marks(
         )
         source, known = replace(source, within=folder), {name: known[name] for name in images}
     unlike = unlike_names(marked, known, "subfolder" if source.within else "volume")
-    marked, unmatched = placed(marked, known, filenames)
-    if unmatched and not marked.images and not source.target:
-        raise InvalidInputError(f"None of its images is in the volume. {unlike}")
-    drop_strays(marked, known, strict=not source.target)
-    # Every sighting is kept. Counts leave out the frames that overlap, so each must be complete.
-    marked.notes += tracks.track_notes(marked)
     if long := [name for name in marked.label_names() if len(name) > MAX_NAME]:
         raise InvalidInputError(f"The label {long[0][:40]}… is over {MAX_NAME} characters long")
+    is_strict = not source.target
+    marked, known, filenames, lacking = on_frames(
+        attempt, volume, marked, known, filenames, is_strict
+    )
+    marked, unmatched = placed(marked, known, filenames)
+    if unmatched and not marked.images and is_strict:
+        raise InvalidInputError(f"None of its images is in the volume. {unlike}")
+    unmatched += lacking
+    drop_strays(marked, known, is_strict)
+    marked.notes += tracks.track_notes(map(len, tracks.sightings_by_track(marked).values()))
+    marked.notes += laser_notes(volume, [*marked.images.values()])
 
     checkpoint = checkpoint or ImportCheckpoint()
+    if marked.has_tracks:
+        # Only the sightings that were written show which of our tracks is which of the file's.
+        checkpoint.last_image_id = checkpoint.with_metadata = 0
     importer = _Importer(
         attempt, caller, volume, marked, source, known, checkpoint, save_checkpoint
     )
@@ -201,7 +215,11 @@ class _Importer:
             volume.ifdo_header = (volume.ifdo_header or {}) | marked.ifdo_header
         agent_ids = {each: _agent_id(session, self.caller, *each, self.source) for each in authors}
         tally = self.checkpoint.tally
-        return AnnotationWriter(self.volume.id, self.source, label_ids, agent_ids, tally)
+        target = self.source.target if marked.has_tracks else None
+        linked = linked_tracks(session, target, self.volume.id) if target else {}
+        return AnnotationWriter(
+            self.volume.id, self.source, label_ids, agent_ids, tally, TrackWriter(linked)
+        )
 
     def _tag_ids(self, session: Session, notes: list[str]) -> dict[str, int]:
         """Return the id of each of the file's tags, after creating those that are new."""
@@ -293,7 +311,11 @@ class _Importer:
             ]
         if changes:
             session.execute(update(t.Image), changes)
+            changed = among(t.Image.id, (change["id"] for change in changes))
+            place_images(session, self.attempt.backends.store, self.volume.id, changed)
         insert_missing(session, t.ImageLabel, image_labels)
+        images = self.marked.images
+        store_pairs(session, {self._id_of(name): images[name] for name in names if name in images})
         if self._counts_images:
             self._done += len(names)
         self.checkpoint.last_image_id = self._id_of(names[-1])

@@ -7,6 +7,8 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
+from benthoscope.formats.names import match_filenames
+from benthoscope.wording import counted
 from benthoscope_gateway.annotations.merges import keepers_in
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange.remote_survey import RemoteImage, RemoteSurvey, origin_of
@@ -24,16 +26,52 @@ def links_on(
     return {link.region_id: link for link in session.scalars(links.where(chosen))}
 
 
-def links_of_the_deleted(session: Session, target: str, volume_id: int) -> dict[str, t.Region]:
-    """Return the regions that were rejected or taken back here, by their ids over there."""
+def links_of_the_deleted(
+    session: Session, target: str, volume_id: int
+) -> list[tuple[str, t.Region]]:
+    """Return the regions that were rejected or taken back here, each after its id over there."""
     linked = select(t.RemoteLink.annotation, t.Region).filter_by(target=target).join(t.Region)
     linked = linked.where(t.Region.image.has(volume_id=volume_id))
-    deleted = dict(session.execute(linked.where(t.Region.status.in_(_DELETED))).all())
+    deleted = [*session.execute(linked.where(t.Region.status.in_(_DELETED))).tuples()]
     keepers = keepers_in(session, volume_id)
     for annotation, merged in session.execute(linked.where(t.Region.status == Status.MERGED)).all():
         if (keeper := session.get_one(t.Region, keepers[merged.id])).status in _DELETED:
-            deleted[annotation] = keeper
+            deleted.append((annotation, keeper))
     return deleted
+
+
+def note_on_the_deleted(count: int) -> list[str]:
+    """Return what a pull says of the annotations that it has left out for being deleted here."""
+    note = (
+        f"The server still has {counted(count, 'annotation')} that you have deleted here. "
+        "A pull does not bring those back"
+    )
+    return [note] if count else []
+
+
+def linked_tracks(session: Session, target: str | None, volume_id: int) -> dict[str, str]:
+    """Return our track for each of the other server's annotations that has one here."""
+    linked = select(t.RemoteLink.annotation, t.Region.track).filter_by(target=target)
+    linked = linked.join(t.Region).filter_by(status=Status.ACCEPTED).join(t.Image)
+    rows = session.execute(linked.filter_by(volume_id=volume_id).order_by(t.Region.id.desc()))
+    return {annotation: track for annotation, track in rows if track}
+
+
+def videos_by_remote_id(
+    session: Session, volume_id: int, survey: RemoteSurvey, files: Sequence[RemoteImage]
+) -> dict[int, t.Video]:
+    """Match the other server's videos to ours: those that we have pulled, and others by name."""
+    videos = session.scalars(select(t.Video).filter_by(volume_id=volume_id)).all()
+    by_stamp = {video.stamp: video for video in videos}
+    pulled = {f.id: by_stamp[stamp] for f in files if (stamp := origin_of(survey, f)) in by_stamp}
+    # Ids are the server's own, so another of its volumes may have the same files under others.
+    free = {
+        video.filename: video
+        for video in videos
+        if not (pulled and (video.stamp or "").startswith(f"{survey.web.site} "))
+    }
+    others = {file.name: file.id for file in files if file.id not in pulled}
+    return pulled | {others[name]: free[own] for name, own in match_filenames(others, free).items()}
 
 
 def images_by_our_names(
@@ -63,7 +101,7 @@ def remember(
     region_id: int,
     annotation: str,
     label_ids: Iterable[int],
-) -> None:
+) -> t.RemoteLink:
     """Link a region to an annotation on another server.
 
     Labels stay on the link, so that one that is taken off over there is not sent again.
@@ -74,3 +112,4 @@ def remember(
     link.annotation = annotation
     link.remote_label_ids = sorted({*link.remote_label_ids, *label_ids})
     session.add(link)
+    return link

@@ -9,10 +9,11 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 
 from benthoscope.api.accounts import Role
-from benthoscope.api.exchange import NOTES_HEADER, Content, Format, Searched
+from benthoscope.api.exchange import NOTES_HEADER, Content, Format, Imported, Searched
 from benthoscope.api.review import Status
 from benthoscope.errors import naming
 from benthoscope.formats import files as formats
+from benthoscope.formats.annotations.unread import NavigationLogError
 from benthoscope.formats.declaration import Writer
 from benthoscope.formats.marks import Mark
 from benthoscope.formats.questions import Reading
@@ -23,10 +24,12 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange import exports
 from benthoscope_gateway.exchange.annotation_writer import Source
 from benthoscope_gateway.exchange.imports import ImportCheckpoint, import_marks
+from benthoscope_gateway.exchange.video_frames import read_missing_rates
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks import files
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
+from benthoscope_gateway.volumes.navigation_logs import keep_log
 from benthoscope_gateway.volumes.orientations import read_missing_orientations
 
 _BETWEEN_REPORTS = 100  # annotations
@@ -75,13 +78,24 @@ def import_file(attempt: Attempt) -> None:
     content_hash = _content_hash(asked, data)
     source = Source(asked.name, asked.within, searched=asked.searched, content_hash=content_hash)
     with naming(asked.name):
-        marked = formats.parse(data, asked.reading)
-        result = import_marks(
-            attempt, asked.caller, volume, marked, source, checkpoint, IMPORT.save_checkpoint
-        )
-    result.notes += marked.answers.notes()
+        try:
+            marked = formats.parse(data, asked.reading)
+        except NavigationLogError:
+            result = _keep_as_log(attempt, volume, asked.name, data)
+        else:
+            result = import_marks(
+                attempt, asked.caller, volume, marked, source, checkpoint, IMPORT.save_checkpoint
+            )
+            result.notes += marked.answers.notes()
     with attempt.transaction() as (_, task):
         attempt.finish_phase(task, result)
+
+
+def _keep_as_log(attempt: Attempt, volume: t.Volume, name: str, data: bytes) -> Imported:
+    log = keep_log(attempt.backends, volume, name, data)
+    note = f"{name} is a navigation log. It has been kept, and changes no image until you apply it"
+    counts = dict.fromkeys(("images", "with_metadata", "added", "known", "labels"), 0)
+    return Imported(**counts, unmatched=[], notes=[note], navigation_log_id=log.id)
 
 
 def _content_hash(asked: ImportParameters, data: bytes) -> str:
@@ -101,6 +115,8 @@ def export_file(attempt: Attempt) -> None:
         asked, volume = EXPORT.parameters_of(task), task.volume
     writer = WRITERS[asked.file_format]
     read_missing_orientations(backends, volume, attempt.check_in)
+    if writer.numbers_frames:
+        read_missing_rates(backends, volume)
     images = exports.VolumeImages(backends.db, volume, asked.base_url, asked.level)
     with backends.db.snapshot() as session:
         context = exports.context_of(session, volume, images)

@@ -41,18 +41,18 @@ _REQUESTS_PER_S, _BURST = 2.7, 200
 _MAX_SMALL_BYTES = 16 << 20
 
 
-class _Named(BaseModel):
+class Named(BaseModel):
     id: int
     name: str = ""
 
 
-class _Volume(_Named):
+class _Volume(Named):
     url: str = ""
     media_type_id: int | None = None
-    projects: list[_Named] = []
+    projects: list[Named] = []
 
 
-class _Label(_Named):
+class _Label(Named):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     parent_id: int | None = None
@@ -84,7 +84,9 @@ class _Member(BaseModel):
     )
 
 
-class _ImageLabel(BaseModel):
+class GivenBy(BaseModel):
+    """A label with the user who has attached it."""
+
     label: _Label
     user: _User | None = None
 
@@ -136,20 +138,23 @@ class Biigle:
         secrets = basic, connection.token
         self.web = Web(connection.url, credentials, secrets, settings, pause, self._pace)
         self.target = f"biigle {self.web.site} {connection.id}"
-        self._path = f"/api/v1/volumes/{connection.id}"
+        self.path = f"/api/v1/volumes/{connection.id}"
         self._tiles_url = (connection.tiles_url or f"{self.web.site}/storage/tiles").rstrip("/")
         self._pause, self._due = pause, 0.0
 
     def title(self) -> str:
-        kinds = {kind.id: kind.name for kind in self.web.get("/api/v1/media-types", list[_Named])}
-        if kinds.get(self._volume.media_type_id or 0) == "video":
-            raise InvalidInputError("That BIIGLE volume holds videos. Only images can be exchanged")
         return self._volume.name
+
+    @cached_property
+    def holds_videos(self) -> bool:
+        """Whether its files are videos, which `biigle_videos` exchanges."""
+        kinds = {kind.id: kind.name for kind in self.web.get("/api/v1/media-types", list[Named])}
+        return kinds.get(self._volume.media_type_id or 0) == "video"
 
     def images(self) -> list[RemoteImage]:
         # PHP writes an empty object as a list.
         listed: Any = dict[int, str] | list[None]
-        names = self.web.get(f"{self._path}/filenames", listed) or {}
+        names = self.web.get(f"{self.path}/filenames", listed) or {}
         if not is_url(self._volume.url):
             return [RemoteImage(key, name) for key, name in unique_names(names).items()]
         # The names of a remote volume are the ends of URLs, such as `dive%201/a.jpg?raw=1`.
@@ -184,30 +189,33 @@ class Biigle:
             )
         return self._labels_of(projects)
 
+    def labels_with(self, in_use: Sequence[_Label]) -> dict[int, TreeLabel]:
+        """Return the projects' labels, and those that stay on annotations after their tree left."""
+        labels = {label.id: label.in_tree((plain(label.name),)) for label in in_use}
+        return labels | self._labels_of(self._volume.projects)
+
     def annotations(self, images: Sequence[RemoteImage], with_ours: bool) -> Listing:
         found, is_complete = self._annotations(images)
-        # A label stays on its annotations when its tree is taken off the project.
-        in_use = self.web.get(f"{self._path}/annotation-labels", list[_Label])
+        in_use = self.web.get(f"{self.path}/annotation-labels", list[_Label])
         image_labels = self._image_labels()
         in_use += [each.label for attached in image_labels.values() for each in attached]
-        labels = {label.id: label.in_tree((plain(label.name),)) for label in in_use}
-        marked, names = labelled(images, labels | self._labels_of(self._volume.projects))
+        marked, names = labelled(images, self.labels_with(in_use))
         for image in images:
             facts = marked.images[image.name]
             facts.url = urls.shareable(image.url)
             for each in image_labels.get(image.id, ()):
-                facts.tag(names[each.label.id], each.user.name if each.user else _former_user(None))
-        users = {user.id: user.name for user in self.web.get(f"{self._path}/users", list[_User])}
+                facts.tag(names[each.label.id], each.user.name if each.user else former_user(None))
+        users = {user.id: user.name for user in self.web.get(f"{self.path}/users", list[_User])}
         filenames, left_out_count = {image.id: image.name for image in images}, 0
         for annotation in found:
             try:
                 marked.marks += [
                     Mark.drawn(
                         filenames[annotation.image_id],
-                        self._shapes[annotation.shape_id],
+                        self.shapes[annotation.shape_id],
                         annotation.points,
                         label=names[each.label_id],
-                        author=users.get(each.user_id or 0) or _former_user(each.user_id),
+                        author=users.get(each.user_id or 0) or former_user(each.user_id),
                         made_at=annotation.time_of(each),
                         group=str(annotation.id),
                     )
@@ -229,7 +237,7 @@ class Biigle:
             | self._shape_of(each.place)
             for each in batch
         ]
-        created = self.web.post("/api/v1/image-annotations", entries, list[_Named])
+        created = self.web.post("/api/v1/image-annotations", entries, list[Named])
         if len(created) != len(batch):
             raise UncertainError(f"BIIGLE confirmed {len(created)} of {len(batch)} annotations")
         # The answer is in no order, but ids are given out in the order of the request.
@@ -237,13 +245,13 @@ class Biigle:
 
     def attach(self, annotation: str, outgoing: Outgoing) -> None:
         label = {"label_id": outgoing.label_id, "confidence": outgoing.confidence}
-        self.web.post(f"/api/v1/image-annotations/{int(annotation)}/labels", label, _Named)
+        self.web.post(f"/api/v1/image-annotations/{int(annotation)}/labels", label, Named)
 
     def move(self, annotation: str, place: Place) -> None:
         self.web.write("PUT", f"/api/v1/image-annotations/{int(annotation)}", self._shape_of(place))
 
     def _shape_of(self, place: Place) -> dict[str, Any]:
-        shape_ids = {shape: key for key, shape in self._shapes.items()}
+        shape_ids = {shape: key for key, shape in self.shapes.items()}
         # Rounding may make corners meet, and one such shape would fail a whole batch.
         exact = place.mark.geometry.limited_to(shape_ids)
         geometry = Geometry.checked(exact.shape, closed_points(exact))
@@ -252,30 +260,33 @@ class Biigle:
 
     @cached_property
     def _volume(self) -> _Volume:
-        return self.web.get(self._path, _Volume)
+        return self.web.get(self.path, _Volume)
 
     @cached_property
-    def _shapes(self) -> dict[int, Shape]:
-        shapes = self.web.get("/api/v1/shapes", list[_Named])
-        return {s.id: SHAPES[s.name.casefold()] for s in shapes if s.name.casefold() in SHAPES}
+    def shape_names(self) -> dict[int, str]:
+        return {s.id: s.name.casefold() for s in self.web.get("/api/v1/shapes", list[Named])}
 
-    def _editable_projects(self) -> list[_Named]:
+    @cached_property
+    def shapes(self) -> dict[int, Shape]:
+        return {key: SHAPES[name] for key, name in self.shape_names.items() if name in SHAPES}
+
+    def _editable_projects(self) -> list[Named]:
         """Return the volume's projects whose labels the user may give, which a guest may not."""
         user_id = self.web.get("/api/v1/users/my", _User).id
-        guest_ids = [r.id for r in self.web.get("/api/v1/roles", list[_Named]) if r.name == "guest"]
+        guest_ids = [r.id for r in self.web.get("/api/v1/roles", list[Named]) if r.name == "guest"]
 
-        def is_guest_in(project: _Named) -> bool:
+        def is_guest_in(project: Named) -> bool:
             members = self.web.get(f"/api/v1/projects/{project.id}/users", list[_Member])
             return any(each.id == user_id and each.role_id in guest_ids for each in members)
 
         return [project for project in self._volume.projects if not is_guest_in(project)]
 
-    def _image_labels(self) -> dict[int, list[_ImageLabel]]:
+    def _image_labels(self) -> dict[int, list[GivenBy]]:
         # PHP writes an empty object as a list.
-        listed: Any = dict[int, list[_ImageLabel]] | list[None]
-        return self.web.get(f"{self._path}/files/labels", listed) or {}
+        listed: Any = dict[int, list[GivenBy]] | list[None]
+        return self.web.get(f"{self.path}/files/labels", listed) or {}
 
-    def _labels_of(self, projects: Sequence[_Named]) -> dict[int, TreeLabel]:
+    def _labels_of(self, projects: Sequence[Named]) -> dict[int, TreeLabel]:
         labels = {
             label.id: label
             for project in projects
@@ -288,7 +299,7 @@ class Biigle:
     def _annotations(self, images: Sequence[RemoteImage]) -> tuple[list[_Annotation], bool]:
         """Return the volume's annotations, and whether the list is sure to be complete."""
         try:
-            return self.web.get(f"{self._path}/annotations", list[_Annotation]), True
+            return self.web.get(f"{self.path}/annotations", list[_Annotation]), True
         except RefusedError as error:
             if error.status != 404:
                 raise
@@ -325,5 +336,5 @@ class Biigle:
             self._pause(self._due - now)
 
 
-def _former_user(user_id: int | None) -> str:
+def former_user(user_id: int | None) -> str:
     return f"BIIGLE user {user_id}" if user_id else "deleted BIIGLE user"

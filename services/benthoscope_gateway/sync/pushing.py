@@ -1,7 +1,7 @@
 """What a push has to send: our annotations, less what the other server has or has had."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import select
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.exchange import Plan, PlannedLabel, Push, RemoteLabel
+from benthoscope.api.exchange import Plan, Push
 from benthoscope.api.review import OutlineSource
 from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError
@@ -18,7 +18,6 @@ from benthoscope.formats.names import match_filenames, placed
 from benthoscope.geometry.circles import match_in_turns
 from benthoscope.geometry.same_animal import CLOSE, POINT_ON_SHAPE, ROUND_TRIP
 from benthoscope.geometry.shapes import Geometry, Shape
-from benthoscope.labels.lineages import SEPARATOR, TreeLabel, folded
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
 from benthoscope_gateway.annotations.corrections import attempts_on
@@ -33,6 +32,7 @@ from benthoscope_gateway.exchange.exports import VolumeImages, context_of, every
 from benthoscope_gateway.exchange.links import images_by_our_names, links_of_the_deleted, links_on
 from benthoscope_gateway.exchange.remote_survey import Listing, Outgoing, Place, RemoteSurvey
 from benthoscope_gateway.sync import label_choices, moving
+from benthoscope_gateway.sync.label_map import LabelMap
 from benthoscope_gateway.volumes.orientations import read_missing_orientations
 
 _REGIONS_AT_ONCE = 500
@@ -77,7 +77,7 @@ def plan_push(
     with db.reading() as session:
         ours = context_of(session, volume, facts)
         links = links_on(session, survey.target, t.Image.volume_id == volume.id)
-        deleted_here = links_of_the_deleted(session, survey.target, volume.id)
+        deleted_here = dict(links_of_the_deleted(session, survey.target, volume.id))
         for merged_id, kept_id in keepers_in(session, volume.id).items():
             if merged_id in links:
                 links.setdefault(kept_id, links[merged_id])
@@ -91,8 +91,13 @@ def plan_push(
         there[mark.filename].setdefault(mark.group, []).append(mark)
 
     every = every_annotation(db, volume, own_images)
-    here = _to_send(every, ours, image_ids, links.keys(), push.everything)
-    labels = _LabelMap(ours.labels, usable, push.labels, earlier)
+    here, by_models = annotations_to_send(every, ours, image_ids, links.keys(), push.everything)
+    if by_models:
+        ours.notes.append(
+            f"Only a model has accepted {counted(by_models, 'annotation')}. The server will name "
+            "you as the author, so the model's score is sent as the confidence"
+        )
+    labels = LabelMap(ours.labels, usable, push.labels, earlier)
     changes, reshaped, deleted = [], [], 0
     region_by_remote_id = {link.annotation: link.region_id for link in links.values()}
     already_linked = region_by_remote_id.keys() - deleted_here.keys()
@@ -107,18 +112,9 @@ def plan_push(
                 continue
             present = set(listing.label_ids.get(remote_id or "", []))
             had = present.union(links[region_id].remote_label_ids if region_id in links else [])
-            names = {mark.label for mark in marks}
-            if remote_id:
-                # A label that came from there may since have left its project.
-                given = {folded(mark.label) for mark in there[filename].get(remote_id, [])}
-                names = {name for name in names if name and folded(name) not in given}
-            tags = names & {tag.name for tag in marks[0].tags}
-            taxa = {labels.resolve(name) for name in names - tags} - {None}
-            # A tag alone would pass for the animal's name over there.
-            wanted = {labels.resolve(name) for name in names} if remote_id or taxa else set()
-            labels.counts.update(name for name in names if labels.resolve(name) not in had)
+            given = [mark.label for mark in there[filename].get(remote_id or "", [])]
+            keys = labels.missing([marks], given if remote_id else None, had)
             place = Place(marks[0], image_ids[filename], ours.images[filename])
-            keys = sorted(filter(None, wanted - had), key=lambda key: (key not in taxa, key))
             missing = [Outgoing(place, key) for key in keys]
             deleted_here.pop(remote_id or "", None)
             if remote_id or missing:
@@ -142,7 +138,8 @@ def plan_push(
             f"The server keeps its own shape for {counted(unmoved, 'annotation')}. "
             "A push does not replace a shape that was drawn or changed there"
         )
-    ours.notes += _on_automatic_outlines(changes)
+    sent = (each.move_to if each.annotation else each.missing[0].place for each in changes)
+    ours.notes += on_automatic_outlines(place.mark for place in sent if place)
     plan = Plan(
         target=title,
         new=sum(not change.annotation for change in changes),
@@ -150,15 +147,14 @@ def plan_push(
         moved=sum(bool(change.move_to) for change in changes),
         already_there=sum(not change.missing and not change.move_to for change in changes),
         labels=labels.planned(),
-        remote_labels=sorted(labels.remote.values(), key=lambda label: label.path),
+        remote_labels=labels.offered(),
         notes=ours.notes,
     )
     return plan, changes
 
 
-def _on_automatic_outlines(changes: Sequence[Change]) -> Iterator[str]:
-    sent = (each.move_to if each.annotation else each.missing[0].place for each in changes)
-    if count := sum(bool(p and p.mark.outline_source == OutlineSource.AUTOMATIC) for p in sent):
+def on_automatic_outlines(sent: Iterable[Mark]) -> Iterator[str]:
+    if count := sum(mark.outline_source == OutlineSource.AUTOMATIC for mark in sent):
         yield (
             f"The server cannot show that nobody has checked {counted(count, 'automatic outline')}"
         )
@@ -188,17 +184,17 @@ def require_mapped(plan: Plan) -> None:
         raise InvalidInputError(f"Map these labels to the server's, or leave them out: {shown}")
 
 
-def _to_send(
+def annotations_to_send(
     annotations: Iterator[list[Mark]],
     ours: Context,
     image_ids: Mapping[str, int],
     linked_ids: Container[int],
     everything: bool,
-) -> dict[str, list[list[Mark]]]:
-    """Return the annotations to send, by file name, with their tags as further labels.
+) -> tuple[dict[str, list[list[Mark]]], int]:
+    """Return the annotations to send, by file name, and how many only a model has accepted.
 
     The other server credits the token's owner, so what no person has accepted is sent only with
-    `everything`.
+    `everything`. Tags are further labels.
     """
     by_image, elsewhere, unchecked, by_models = defaultdict(list), 0, 0, 0
     for marks in annotations:
@@ -218,12 +214,7 @@ def _to_send(
             unchecked += 1
     _leave_out(ours, elsewhere, "on images that the server does not have")
     _leave_out(ours, unchecked, "that no person has accepted here, such as imported ones")
-    if by_models:
-        ours.notes.append(
-            f"Only a model has accepted {counted(by_models, 'annotation')}. The server will name "
-            "you as the author, so the model's score is sent as the confidence"
-        )
-    return by_image
+    return by_image, by_models
 
 
 def _leave_out(ours: Context, count: int, which: str) -> None:
@@ -237,7 +228,7 @@ def _remote_ids(
     links: Mapping[int, t.RemoteLink],
     already_linked: set[str],
     listing: Listing,
-    labels: "_LabelMap",
+    labels: LabelMap,
 ) -> list[str | None]:
     """Return each annotation's id on the other server, or None if it is not there.
 
@@ -278,72 +269,3 @@ def _points_in(marks: Sequence[Mark], extents: Floats, others: Floats) -> list[t
 def _extents(marks: Sequence[Mark]) -> Floats:
     """Return circles that stay the same when a shape is sent as a polygon."""
     return np.array([Geometry.of_box(*mark.box).circle for mark in marks]).reshape(-1, 3)
-
-
-class _LabelMap:
-    """Maps our labels to the other server's."""
-
-    def __init__(
-        self,
-        ours: Mapping[str, TreeLabel],
-        theirs: Mapping[int, TreeLabel],
-        chosen: Mapping[str, int | None],
-        earlier: Mapping[str, int | None],
-    ) -> None:
-        """The `earlier` choices hold unless their label has gone, or another is `chosen` now."""
-        if unknown := set(chosen.values()) - theirs.keys() - {None}:
-            raise InvalidInputError(f"The server has no label {unknown.pop()} to give there")
-        kept = {name: key for name, key in earlier.items() if key is None or key in theirs}
-        # A label that has been renamed since has its old name as a synonym.
-        renamed = {
-            folded(name): kept[old]
-            for name, label in ours.items()
-            for old in map(folded, label.synonyms)
-            if old in kept and kept[old] is not None
-        }
-        self._ours = ours
-        self._chosen = renamed | kept | {folded(name): key for name, key in chosen.items()}
-        self._by_match_key: dict[object, list[int]] = defaultdict(list)
-        for key, label in theirs.items():
-            for match_key in _match_keys(label):
-                self._by_match_key[match_key].append(key)
-        self._theirs = theirs
-        self.remote = {
-            key: RemoteLabel(id=key, path=SEPARATOR.join(label.lineage))
-            for key, label in theirs.items()
-        }
-        self.counts: Counter[str] = Counter()
-
-    def resolve(self, name: str) -> int | None:
-        """Return the other server's label: the chosen one, or else the only one that fits."""
-        if folded(name) in self._chosen:
-            return self._chosen[folded(name)]
-        label = self._ours.get(name)
-        for match_key in (*_match_keys(label), *map(folded, label.synonyms)) if label else ():
-            fits = self._by_match_key[match_key]
-            if len(fits) == 1 and not self._parents_differ(name, fits[0]):
-                return fits[0]
-        return None
-
-    def planned(self) -> list[PlannedLabel]:
-        return [
-            PlannedLabel(
-                name=name,
-                count=count,
-                remote=self.remote.get(self.resolve(name) or 0),
-                left_out=self._chosen.get(folded(name), 0) is None,
-            )
-            for name, count in self.counts.most_common()
-        ]
-
-    def _parents_differ(self, name: str, key: int) -> bool:
-        ours, theirs = self._ours[name].lineage[-2:-1], self._theirs[key].lineage[-2:-1]
-        return bool(ours and theirs) and folded(ours[0]) != folded(theirs[0])
-
-
-def _match_keys(label: TreeLabel) -> list[object]:
-    """Return what a label can be recognised by: its whole lineage, and failing that its name."""
-    lineage = tuple(map(folded, label.lineage))
-    if len(lineage) > 1:
-        return [lineage, lineage[-1]]
-    return [lineage[-1]]

@@ -11,7 +11,9 @@ from benthoscope_gateway.http.callers import Admin
 from benthoscope_gateway.http.dependencies import BackendsDep, PathId
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.sync import clients, connections
+from benthoscope_gateway.sync.biigle_videos import videos_of
 from benthoscope_gateway.sync.pushing import plan_push, require_mapped
+from benthoscope_gateway.sync.pushing_tracks import plan_track_push
 from benthoscope_gateway.sync.tasks import PULL, PUSH
 from benthoscope_gateway.tasks.dependencies import RunnerDep
 from benthoscope_gateway.tasks.starting import start_task
@@ -40,6 +42,8 @@ def plan(volume_id: PathId, push: api.Push, backends: BackendsDep, caller: Admin
     with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
     with clients.connect(push.connection, backends.settings) as survey:
+        if videos := videos_of(survey):
+            return plan_track_push(backends, volume, videos, push)[0]
         return plan_push(backends, volume, survey, push)[0]
 
 

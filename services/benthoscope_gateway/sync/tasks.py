@@ -19,31 +19,30 @@ from benthoscope.wording import counted
 from benthoscope_gateway.annotations.pulled_copies import began_here
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.exchange.annotation_writer import Source
 from benthoscope_gateway.exchange.imports import import_marks
 from benthoscope_gateway.exchange.links import (
     images_by_our_names,
     links_of_the_deleted,
-    links_on,
-    remember,
+    note_on_the_deleted,
 )
 from benthoscope_gateway.exchange.remote_survey import Listing, RemoteImage, RemoteSurvey, origin_of
 from benthoscope_gateway.http.access import Caller
-from benthoscope_gateway.remote.web import RefusedError, UncertainError
-from benthoscope_gateway.sync import clients, label_choices
+from benthoscope_gateway.remote.web import RefusedError
+from benthoscope_gateway.sync import clients
+from benthoscope_gateway.sync.biigle_videos import videos_of
 from benthoscope_gateway.sync.connections import SyncParameters, decrypt
-from benthoscope_gateway.sync.pushing import Change, plan_push, require_mapped
+from benthoscope_gateway.sync.pulling_videos import pull_videos
+from benthoscope_gateway.sync.pusher import MAX_FAILURES_IN_A_ROW, ImagePusher
+from benthoscope_gateway.sync.track_pusher import TrackPusher
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
 from benthoscope_gateway.volumes.deleted_images import DeletedImages
 from benthoscope_gateway.volumes.intake import Intake, Row
+from benthoscope_gateway.volumes.positions import place_images
 from benthoscope_gateway.volumes.time_zones import in_time_zone
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES, record_outcome
-
-_MAX_FAILURES_IN_A_ROW = 5
-_LINKS_AT_ONCE = 200
 
 PULL = TaskKind(
     name="pull",
@@ -72,33 +71,49 @@ def pull(attempt: Attempt) -> None:
         connection, volume = decrypt(backends.settings, task, Connection), task.volume
         caller = Caller(volume.project_id, PULL.parameters_of(task).agent_id)
     with clients.connect(connection, backends.settings, attempt.pause) as survey:
-        listed = survey.images()
-        with backends.db.reading() as session:
-            images = images_by_our_names(session, volume.id, survey, listed)
-            lacking = _images_to_download(session, backends.store, volume, images)
-            skipped = select(t.SkippedFile.filename).filter_by(volume_id=volume.id)
-            skipped_before = set(session.scalars(skipped))
-        remarks = _download_all(attempt, survey, volume, lacking, skipped_before)
-        listing = survey.annotations(images, with_ours=False)
-        with backends.db.reading() as session:
-            _leave_out_the_deleted(session, survey.target, volume.id, listing)
+        if videos := videos_of(survey):
+            listing, share, notes = pull_videos(attempt, volume, videos)
+        else:
+            listing, share, notes = _pull_images(attempt, volume, survey)
         source = Source(survey.web.site, target=survey.target, listing=listing)
     result = import_marks(attempt, caller, volume, listing.marked, source)
     with attempt.transaction() as (_, task):
         task.notes = [
-            f"Has {result.images:,} of {counted(len(images), 'image')} and "
-            f"{counted(result.labels, 'label')}. Added {counted(result.added, 'annotation')}; "
+            f"Has {share} and {counted(result.labels, 'label')}. "
+            f"Added {counted(result.added, 'annotation')}; "
             f"{result.known:,} {'was' if result.known == 1 else 'were'} here already",
-            *remarks.notes(),
+            *notes,
             *result.notes,
         ]
         attempt.finish_phase(task)
 
 
+def _pull_images(
+    attempt: Attempt, volume: t.Volume, survey: RemoteSurvey
+) -> tuple[Listing, str, list[str]]:
+    """Fetch the images that the volume lacks, and list the annotations.
+
+    Also return a phrase for how many of the images the volume has, and notes on their metadata.
+    """
+    backends, listed = attempt.backends, survey.images()
+    with backends.db.reading() as session:
+        images = images_by_our_names(session, volume.id, survey, listed)
+        lacking = _images_to_download(session, backends.store, volume, images)
+        skipped = select(t.SkippedFile.filename).filter_by(volume_id=volume.id)
+        skipped_before = set(session.scalars(skipped))
+    remarks = _download_all(attempt, survey, volume, lacking, skipped_before)
+    listing = survey.annotations(images, with_ours=False)
+    with backends.db.reading() as session:
+        _leave_out_the_deleted(session, survey.target, volume.id, listing)
+        ours = session.scalars(select(t.Image.filename).filter_by(volume_id=volume.id)).all()
+    present = match_filenames((image.name for image in images), ours)
+    return listing, f"{len(present):,} of {counted(len(images), 'image')}", [*remarks.notes()]
+
+
 def _leave_out_the_deleted(session: Session, target: str, volume_id: int, listing: Listing) -> None:
     """Drop annotations that were deleted here. A push deletes nothing, so they would come back."""
-    deleted = links_of_the_deleted(session, target, volume_id)
-    deleted = {key: region for key, region in deleted.items() if key in listing.label_ids}
+    linked = links_of_the_deleted(session, target, volume_id)
+    deleted = {key: region for key, region in linked if key in listing.label_ids}
     history = verdicts_by_region(session, [region.id for region in deleted.values()])
     # A reject outranks an import, but an annotation that was taken back has no such protection.
     taken_back = {
@@ -109,12 +124,7 @@ def _leave_out_the_deleted(session: Session, target: str, volume_id: int, listin
     marked = listing.marked
     marked.marks = [mark for mark in marked.marks if mark.group not in taken_back]
     rejected = sum(region.status == Status.REJECTED for region in deleted.values())
-    count = len(taken_back) + rejected
-    if count:
-        marked.notes.append(
-            f"The server still has {counted(count, 'annotation')} that you have deleted here. "
-            "A pull does not bring those back"
-        )
+    marked.notes += note_on_the_deleted(len(taken_back) + rejected)
 
 
 def _images_to_download(
@@ -152,11 +162,13 @@ def _download_all(
             # One broken file must not hold up the rest, but a dead link fails them all.
             if image.name not in skipped_before:
                 failures += 1
-            if failures == _MAX_FAILURES_IN_A_ROW:
+            if failures == MAX_FAILURES_IN_A_ROW:
                 raise
             reason = str(error)
         with attempt.transaction() as (session, task):
             insert_missing(session, t.Image, rows)
+            added = t.Image.filename.in_([row["filename"] for row in rows])
+            place_images(session, attempt.backends.store, volume.id, added)
             record_outcome(session, volume.id, image.name, reason)
             attempt.report(task, done, len(images))
     return intake.remarks
@@ -180,122 +192,9 @@ def push(attempt: Attempt) -> None:
     with attempt.transaction() as (_, task):
         request = decrypt(attempt.backends.settings, task, Push)
     with clients.connect(request.connection, attempt.backends.settings, attempt.pause) as survey:
-        pusher = _Pusher(attempt, survey, request)
-        while not pusher.send_what_is_missing():
-            pass
+        if videos := videos_of(survey):
+            TrackPusher(attempt, videos, request).run()
+        else:
+            ImagePusher(attempt, survey, request).run()
     with attempt.transaction() as (_, task):
         attempt.finish_phase(task)
-
-
-class _Pusher:
-    """Sends changes. The other server accepts duplicates, so only what it lacks is sent again."""
-
-    def __init__(self, attempt: Attempt, survey: RemoteSurvey, request: Push) -> None:
-        self._attempt, self._survey, self._request = attempt, survey, request
-        self._total: int | None = None
-        self._failures, self._left = 0, 0
-        self._notes: list[str] = []
-
-    def send_what_is_missing(self) -> bool:
-        """Return False if a write went unanswered, so that the server must be asked again."""
-        volume = self._volume_after_pending_write()
-        plan, changes = plan_push(
-            self._attempt.backends, volume, self._survey, self._request, self._attempt.check_in
-        )
-        require_mapped(plan)
-        due = [change for change in changes if change.missing]
-        left = sum(len(change.missing) for change in due) + plan.moved
-        if left != self._left:  # There has been progress since the last failure.
-            self._failures, self._left = 0, left
-        with self._attempt.transaction() as (session, task):
-            if self._total is None:
-                self._total = left
-                sent = counted(plan.new, "annotation")
-                summary = f"{sent} sent, {plan.relabelled:,} given a label"
-                if plan.moved:
-                    summary += f", {plan.moved:,} moved"
-                self._notes = [f"{summary}, {plan.already_there:,} there already", *plan.notes]
-            label_choices.keep(session, volume.id, self._survey.target, self._request.labels)
-        try:
-            # Moves come first. Once a link has passed to a region that was drawn anew, nothing
-            # shows any more that the shape over there is one of ours.
-            for change in changes:
-                if change.annotation and change.move_to:
-                    self._survey.move(change.annotation, change.move_to)
-                    left -= 1
-                    self._report(left)
-            for start in range(0, len(changes), _LINKS_AT_ONCE):
-                self._record_links(changes[start : start + _LINKS_AT_ONCE])
-            new = [change for change in due if not change.annotation]
-            size = self._survey.batch_size
-            for start in range(0, len(new), size):
-                self._send(new[start : start + size], left)
-                left -= len(new[start : start + size])
-            for change in due:
-                while change.missing:
-                    self._send([change], left)
-                    left -= 1
-        except UncertainError:
-            self._failures += 1
-            if self._failures == _MAX_FAILURES_IN_A_ROW:
-                raise
-            return False
-        with self._attempt.transaction() as (_, task):
-            task.notes = self._notes
-        return True
-
-    def _record_links(self, changes: Sequence[Change]) -> None:
-        """Record which of the other server's annotations these regions have turned out to be."""
-        target = self._survey.target
-        region_ids = [change.region_id for change in changes]
-        region_ids += [change.replaces for change in changes if change.replaces]
-        with self._attempt.transaction() as (session, _):
-            links = links_on(session, target, t.Region.id.in_(region_ids))
-            for change in changes:
-                if change.replaces in links:
-                    session.delete(links.pop(change.replaces))
-                if change.annotation:
-                    remember(
-                        session, links, target, change.region_id, change.annotation, change.present
-                    )
-
-    def _send(self, batch: Sequence[Change], left: int) -> None:
-        """Send the first missing label of each change."""
-        with self._attempt.transaction() as (_, task):
-            task.volume.unconfirmed_write_at, volume_id = now(), task.volume_id
-        # What comes of it goes on record even if the push is cancelled meanwhile.
-        try:
-            if batch[0].annotation:
-                self._survey.attach(batch[0].annotation, batch[0].missing[0])
-                ids = [batch[0].annotation]
-            else:
-                ids = self._survey.create([change.missing[0] for change in batch])
-        except RemoteError as error:
-            with self._attempt.backends.db.writing() as session:
-                volume = session.get_one(t.Volume, volume_id)
-                volume.unconfirmed_write_at = now() if isinstance(error, UncertainError) else None
-            raise
-        with self._attempt.backends.db.writing() as session:
-            target, regions = self._survey.target, [change.region_id for change in batch]
-            links = links_on(session, target, t.Region.id.in_(regions))
-            for change, annotation in zip(batch, ids, strict=True):
-                change.annotation, sent = annotation, change.missing.pop(0).label_id
-                remember(session, links, target, change.region_id, annotation, [sent])
-            session.get_one(t.Volume, volume_id).unconfirmed_write_at = None
-        self._report(left - len(batch))
-
-    def _report(self, left: int) -> None:
-        with self._attempt.transaction() as (_, task):
-            total = max(self._total or 0, self._left)
-            self._attempt.report(task, total - left, total)
-
-    def _volume_after_pending_write(self) -> t.Volume:
-        """Return the volume, after giving an unanswered write time to finish over there."""
-        with self._attempt.transaction() as (_, task):
-            volume = task.volume
-        if volume.unconfirmed_write_at:
-            passed = (now() - volume.unconfirmed_write_at).total_seconds()
-            self._attempt.pause(
-                max(self._attempt.backends.settings.remote_timeout_s / 2 - passed, 0)
-            )
-        return volume

@@ -22,6 +22,7 @@ class Format(StrEnum):
     YOLO = "yolo"
     VOC = "voc"
     VIAME = "viame"
+    MOT = "mot"
     BIIGLE = "biigle"
     BIIGLE_LABELS = "biigle-labels"
     IFDO = "ifdo"
@@ -98,10 +99,14 @@ class Imported(Record):
     known: int = Field(description="Annotations of places that were annotated already.")
     labels: int
     image_labels: int = Field(default=0, description="Labels of whole images.")
-    unmatched: list[str] = Field(description="Its image names that are not in the volume.")
+    unmatched: list[str] = Field(description="Its images or videos that are not in the volume.")
     notes: list[str]
     import_id: int | None = Field(default=None, description="Null for metadata or labels alone.")
     searched: Searched | None = Field(default=None, description="Null if it is not known yet.")
+    navigation_log_id: int | None = Field(
+        default=None,
+        description="If the file is a navigation log, which is kept until it is applied.",
+    )
 
 
 class System(StrEnum):
@@ -163,7 +168,8 @@ class Plan(Record):
     new: int = Field(description="Annotations to create.")
     relabelled: int = Field(description="Annotations that are there, and gain a label.")
     moved: int = Field(
-        default=0, description="Annotations that were pushed, and whose shape was corrected since."
+        default=0,
+        description="Pushed annotations whose shape or key frames have changed since.",
     )
     already_there: int
     labels: list[PlannedLabel]

@@ -76,7 +76,8 @@ class Writer:
     holds_image_labels: bool = False
     # Otherwise the user is told that sightings of one animal have become separate annotations.
     holds_tracks: bool = False
-    # Otherwise the user is told what is lost. Details are notes, and where outlines came from.
+    # Otherwise the user is told what is lost. Details are notes, where outlines came from, and
+    # which sightings nobody has looked at.
     holds_tags: bool = False
     holds_details: bool = False
     holds_points: bool = False
@@ -85,6 +86,8 @@ class Writer:
     needs_image_urls: bool = False
     # It uses `Context.class_number`, to which a volume's export then gives the project's numbers.
     numbers_classes: bool = False
+    # It gives a video's frames by their numbers, for which it needs the video's rate.
+    numbers_frames: bool = False
 
     @property
     def suffix(self) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 from benthoscope.api.fields import MAX_NAME
 from benthoscope.api.review import MAX_NOTE, OutlineSource
 from benthoscope.errors import InvalidInputError
+from benthoscope.formats.annotations.tracks import track_notes
 from benthoscope.formats.declaration import Annotations, Writer
 from benthoscope.formats.marks import AnnotationTag, Mark
 from benthoscope.geometry.shapes import Shape
@@ -54,11 +55,16 @@ class Losses:
 
     def __init__(self, writer: Writer) -> None:
         self._writer, self._counts = writer, Counter[str]()
+        self._sightings = Counter[str]()
 
     def watch(self, annotations: Annotations) -> Iterator[list[Mark]]:
         counts = self._counts
         for marks in annotations:
             mark = marks[0]
+            if mark.track:
+                self._sightings[mark.track] += 1
+            if all(each.via_track for each in marks):
+                counts["unseen"] += 1
             if mark.tags:
                 counts["tagged"] += 1
             if mark.note:
@@ -71,6 +77,13 @@ class Losses:
 
     def notes(self) -> Iterator[str]:
         writer, counts = self._writer, self._counts
+        if not writer.holds_tracks:
+            yield from track_notes(self._sightings.values())
+        if counts["unseen"] and not writer.holds_details:
+            yield (
+                f"The file cannot say that {counted(counts['unseen'], 'sighting')} got the answer "
+                "of a track without being looked at. CSV and COCO say so"
+            )
         if counts["tagged"] and not writer.holds_tags:
             tagged = counted(counts["tagged"], "annotation")
             yield f"Left out the tags of {tagged}. CSV and COCO hold tags"

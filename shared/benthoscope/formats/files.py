@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from benthoscope.api.exchange import Content, Format
 from benthoscope.errors import InvalidInputError, TooLargeError, naming
-from benthoscope.formats.annotations import tracks
 from benthoscope.formats.annotations.coco import datasets, results
 from benthoscope.formats.annotations.yolo import classes as yolo_classes
 from benthoscope.formats.annotations.yolo.paths import UNREVIEWED
@@ -138,8 +137,6 @@ def write(file_format: Format, annotations: Annotations, context: Context, out: 
     else:
         raise TypeError(f"The writer of {file_format} has neither write_text nor write_files")
     context.notes += losses.notes()
-    if isinstance(context, MarkedImages) and not writer.holds_tracks:
-        context.notes += tracks.track_notes(context)
     if not writer.holds_image_labels:
         what = "labels of whole images. Write them as image-labels"
         context.left_out(context.image_labels_seen, what)

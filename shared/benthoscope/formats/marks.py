@@ -68,6 +68,8 @@ class Mark:
     note: str = ""
     outline_source: OutlineSource | None = None  # of a polygon, if that is known
     size: Size | None = None
+    # Its author has answered another sighting of the track, and has not looked at this one.
+    via_track: bool = False
 
     @classmethod
     def at(
@@ -181,6 +183,23 @@ class Tag(NamedTuple):
     credit: str = ""
 
 
+class VideoTime(NamedTuple):
+    """Where in a video a frame is."""
+
+    video: str  # empty if a file does not name it
+    seconds: float
+    rate: float | None = None  # of the frames that are numbered, in frames a second
+
+
+class LabelledStretch(NamedTuple):
+    """A label on every frame of a video between two times."""
+
+    video: str
+    start_s: float
+    end_s: float
+    tag: Tag
+
+
 @dataclass
 class ImageFacts:
     """What a file, or a volume, knows about an image."""
@@ -198,6 +217,8 @@ class ImageFacts:
     attributes: Attributes | None = None
     # What another server states of an image that has just been downloaded. It is not yet checked.
     stated: Stated | None = None
+    moment: VideoTime | None = None  # if it is a frame of a video
+    laser_dots: tuple[float, ...] | None = None  # as x, y, x, y, where somebody has marked them
 
     @property
     def is_turned(self) -> bool:
@@ -246,11 +267,15 @@ class Context:
     view: View | None = View.STORED
     # The labels in the order of their class numbers, for the formats that number them.
     classes: list[str] = field(default_factory=list)
+    # For the questions that arise only once the images are known, or when a file is written.
+    answers: Answers = field(default_factory=Answers, compare=False)
+    # Whether annotations that are still to be streamed have tracks.
+    expects_tracks: bool = False
     _class_numbers: dict[str, int] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def has_tracks(self) -> bool:
-        return False
+        return self.expects_tracks
 
     def each_image(self, annotations: Iterable[list[Mark]]) -> Iterator[AnnotatedImage]:
         """Yield every image with its annotations, which must come in the order of the images.
@@ -323,8 +348,9 @@ class MarkedImages(Context):
     has_image_ids: bool = False
     # For images that the file does not name. Given the known names, it maps ours to those.
     find_images: Callable[[Collection[str]], dict[str, str]] | None = None
-    # For the questions that arise only once the images are known.
-    answers: Answers = field(default_factory=Answers, compare=False)
+    # Its images are moments of videos, and each was chosen to show something. None can be spared.
+    needs_its_frames: bool = False
+    labelled_stretches: list[LabelledStretch] = field(default_factory=list)
 
     @property
     def has_tracks(self) -> bool:

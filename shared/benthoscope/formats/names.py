@@ -175,7 +175,7 @@ def placed(
         facts = result.images.setdefault(filename, ImageFacts(metadata=Metadata(**gaps)))
         facts.take_over(marked.images[name])
         facts.size = known[filename].size or facts.size
-        facts.orientation = known[filename].orientation
+        facts.orientation, facts.moment = known[filename].orientation, known[filename].moment
     tails = {n.partition("/")[2]: n for n in known.keys() - result.images.keys() if "/" in n}
     if doubtful := [name for name in filenames if name in tails and name in known]:
         result.notes.append(

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from benthoscope.errors import AmbiguousInputError, InvalidInputError, TooLargeError
 from benthoscope.formats import documents, workbooks
-from benthoscope.formats.annotations import biigle, unread
+from benthoscope.formats.annotations import biigle, biigle_video, unread
 from benthoscope.formats.copies.resizing import preprocessing_in
 from benthoscope.formats.declaration import (
     FolderReader,
@@ -31,6 +31,7 @@ FOLDER_SUFFIXES = {
     if isinstance(reader, FolderReader)
     for suffix in reader.suffixes
 }
+_REPORTS = {biigle.READERS[0].name: biigle.parse, biigle_video.READERS[0].name: biigle_video.parse}
 _WHOLE_FILES = {".csv", ".tsv", ".json", ".xlsx"}
 # A workbook, or UTF-16 text, about which the reader of tables has its own message.
 _TABLE_STARTS = (b"PK", b"\xff\xfe", b"\xfe\xff")
@@ -181,24 +182,26 @@ class Recogniser:
             return _Match(reader.name, read, is_recognised=bool(fitting))
         if len(whole) > 1:
             # Only a BIIGLE report has several tables, and its first shows whether this is one.
-            first = next(reports := self._reports(whole))
-            read_all = partial(biigle.parse, chain([first], reports))
-            return _Match(biigle.READERS[0].name, read_all)
+            kind, first = next(reports := self._reports(whole))
+            tables = chain([first], (table for _, table in reports))
+            return _Match(kind.name, partial(_REPORTS[kind.name], tables))
         if len(single := [*(whole or files).values()]) == 1 and not _is_archive(single[0]):
             return self._match(single[0])
         raise self._unknown("it holds no annotation file")
 
-    def _reports(self, files: Mapping[str, bytes]) -> Iterator[Table]:
+    def _reports(self, files: Mapping[str, bytes]) -> Iterator[tuple[TableReader, Table]]:
         """Yield the tables of a zipped BIIGLE report, and refuse any other set of files."""
         several = InvalidInputError(f"it holds {len(files)} files. Unpack it, and give one of them")
         documents.check_lines(files.values())
+        kinds = set()
         for content in files.values():
             if content[:1] == b"{":
                 raise several
             reader, table = self._table(content)
-            if reader not in biigle.READERS:
+            kinds.add(reader.name)
+            if reader.name not in _REPORTS or len(kinds) > 1:
                 raise several
-            yield table
+            yield reader, table
 
 
 def _called(name: str) -> str:

@@ -20,6 +20,7 @@ SHAPES = {
     "Circle": 14,
     "Rectangle": 15,
     "Ellipse": 16,
+    "WholeFrame": 17,
 }
 LABELS = [
     {"id": 1, "name": "Fauna", "parent_id": None, "color": "0099ff", "source_id": None},
@@ -183,3 +184,98 @@ def _is_valid(shape, points):
         "LineString": len(set(pairs)) >= 2,
         "Polygon": len(pairs) >= 4 and len(set(pairs)) >= 3 and is_closed,
     }.get(shape, len(pairs) == len(set(pairs)) == 4)
+
+
+class BiigleVideos(Biigle):
+    """Volume 12 holds videos, which all last `duration` seconds."""
+
+    def __init__(self, files, duration):
+        super().__init__(files)
+        self.volume["media_type_id"] = 2
+        self.duration, self.sessions, self.unprocessed = duration, [], set()
+        routes = {
+            "GET volumes/12/annotation-sessions": lambda _: self.sessions,
+            r"GET videos/(\d+)": self._video,
+            r"GET videos/(\d+)/file": self._video_file,
+            r"GET videos/(\d+)/annotations": lambda _, key: [
+                a for a in self.annotations if a["video_id"] == int(key)
+            ],
+            r"POST videos/(\d+)/annotations": self._create_one,
+            r"PUT video-annotations/(\d+)": self._replace,
+            r"POST video-annotations/(\d+)/labels": self._attach_one,
+            r"POST video-annotations/(\d+)/link": self._link,
+        }
+        self.routes = {k: v for k, v in self.routes.items() if "image" not in k} | {
+            route.replace(" ", " /api/v1/"): handle for route, handle in routes.items()
+        }
+        del self.routes["GET /api/v1/volumes/12/annotations"]
+
+    def follow(self, video_id, shape, key_frames, *labels):
+        """Add an annotation, given its points by time. A label is an id or a whole record."""
+        annotation = {"id": next(self._ids), "video_id": video_id, "shape_id": SHAPES[shape]}
+        annotation["frames"] = list(key_frames)
+        annotation["points"] = [] if shape == "WholeFrame" else list(key_frames.values())
+        annotation["labels"] = [self._attached(label) for label in labels]
+        self.annotations.append(annotation)
+        return annotation
+
+    def _attached(self, label):
+        label = label if isinstance(label, dict) else LABELS[label - 1]
+        return {"id": next(self._ids), "label_id": label["id"], "label": label, "user": USER}
+
+    def _video(self, _, key):
+        is_processed = int(key) not in self.unprocessed
+        size = len(self.files[self.images[int(key)]]) if is_processed else None
+        return {"id": int(key), "duration": self.duration if is_processed else 0, "size": size}
+
+    def _video_file(self, request, key):
+        require(int(key) not in self.unprocessed, "", 428)
+        return self._file(request, key)
+
+    def _annotation(self, key):
+        found = [a for a in self.annotations if a["id"] == int(key)]
+        require(found, "Not found", 404)
+        return found[0]
+
+    def _require_valid(self, shape_id, body):
+        (shape,) = (name for name in SHAPES if SHAPES[name] == shape_id)
+        times, points = body["frames"], body["points"]
+        require(len(times) == len(points) and None not in (times[0], times[-1]), "Invalid frames")
+        for time, own in zip(times, points, strict=True):
+            is_valid = own == [] if time is None else _is_valid(shape, own)
+            require(is_valid and 0 <= (time or 0) <= self.duration, "Invalid key frame")
+        return shape
+
+    def _create_one(self, request, key):
+        body = request.body
+        shape = self._require_valid(body["shape_id"], body)
+        require(None not in body["frames"], "The frames must be numbers")
+        self._require_usable(body["label_id"])
+        key_frames = dict(zip(body["frames"], body["points"], strict=True))
+        return Reply(self.follow(int(key), shape, key_frames, body["label_id"]), 201)
+
+    def _replace(self, request, key):
+        annotation = self._annotation(key)
+        self._require_valid(annotation["shape_id"], request.body)
+        annotation.update(frames=request.body["frames"], points=request.body["points"])
+        return b""
+
+    def _attach_one(self, request, key):
+        labels, label_id = self._annotation(key)["labels"], request.body["label_id"]
+        self._require_usable(label_id)
+        require(label_id not in [each["label_id"] for each in labels], "Twice")
+        labels.append(self._attached(label_id))
+        return Reply(labels[-1], 201)
+
+    def _link(self, request, key):
+        kept, other = self._annotation(key), self._annotation(request.body["annotation_id"])
+        early, late = sorted((kept, other), key=lambda annotation: annotation["frames"][0])
+        apart = late["frames"][0] - early["frames"][-1]
+        require(apart >= 0 and early["frames"] != late["frames"], "They must not overlap")
+        require(kept["shape_id"] == other["shape_id"], "They must have the same shape")
+        for name, gap in (("frames", None), ("points", [])):
+            kept[name] = early[name] + (late[name][1:] if apart < 0.1 else [gap, *late[name]])
+        given = [each["label_id"] for each in kept["labels"]]
+        kept["labels"] += [each for each in other["labels"] if each["label_id"] not in given]
+        self.annotations.remove(other)
+        return kept

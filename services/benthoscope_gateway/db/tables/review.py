@@ -174,6 +174,8 @@ class RemoteLink(Base):
     target: Mapped[str]
     annotation: Mapped[str]
     remote_label_ids: Mapped[list[Any]]
+    # Of a video annotation: fingerprints of the key frames that we have sent, or are sending.
+    sent_key_frames: Mapped[list[Any] | None]
 
 
 class Score(Base):

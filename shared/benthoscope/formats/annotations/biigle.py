@@ -48,10 +48,12 @@ _HEADER = (
     *("lastname", "image_id", "filename", "image_longitude", "image_latitude", "shape_id"),
     *("shape_name", "points", "attributes", "annotation_id", "created_at"),
 )
-# BIIGLE allows a query after the suffix, for images that are on a web server.
-_QUERY = re.compile(r"(\.(?:jpe?g|png|tiff?|webp))\?.*", re.IGNORECASE | re.DOTALL)
+# BIIGLE allows a query after the suffix, for files that are on a web server.
+_QUERY = re.compile(
+    r"(\.(?:jpe?g|png|tiff?|webp|mp4|m4v|mov|mpe?g|webm|3gp))\?.*", re.IGNORECASE | re.DOTALL
+)
 _REQUIRED = ("filename", "label_name", "shape_name", "points")
-COLUMNS = Columns(_REQUIRED, [name for name in _HEADER if name not in _REQUIRED])
+COLUMNS = Columns(_REQUIRED, [name for name in _HEADER if name not in _REQUIRED], never=["frames"])
 
 
 class _Measures(BaseModel):
@@ -97,7 +99,7 @@ def parse(tables: Iterable[Table]) -> MarkedImages:
     """Read a report. A zipped one has a table for each label tree or user."""
     marked, lineages, stated = MarkedImages(), [], {}
     spellings: dict[str, str] = {}
-    lineage, name_of = cache(_lineage), cache(without_query)
+    lineage, name_of = cache(label_lineage), cache(without_query)
     for table in tables:
         for row in table:
             with row.reading():
@@ -119,7 +121,7 @@ def parse(tables: Iterable[Table]) -> MarkedImages:
     return marked
 
 
-def _lineage(hierarchy: str, name: str) -> Lineage:
+def label_lineage(hierarchy: str, name: str) -> Lineage:
     lineage = lineage_of(hierarchy, name)
     return () if lineage == (UNLABELLED,) else lineage
 
@@ -128,7 +130,7 @@ def _mark(row: Row, filename: str) -> Mark:
     name = row.required("shape_name")
     if name.casefold() not in SHAPES:
         raise InvalidInputError(f"the shape {name[:40]} is not one that BIIGLE has for images")
-    author, kind = author_in(f"{row.words('firstname')} {row.words('lastname')}".strip())
+    author, kind = author_in(credit_in(row))
     return Mark.drawn(
         filename,
         SHAPES[name.casefold()],
@@ -140,11 +142,19 @@ def _mark(row: Row, filename: str) -> Mark:
     )
 
 
-def _size_and_values(row: Row) -> tuple[tuple[int, int] | None, Stated]:
-    attributes = Attributes()
+def credit_in(row: Row) -> str:
+    return f"{row.words('firstname')} {row.words('lastname')}".strip()
+
+
+def attributes_in(row: Row) -> Attributes:
     # BIIGLE's writer does not escape all of this cell, and the annotations do not depend on it.
     with suppress(ValidationError):
-        attributes = Attributes.model_validate_json(row.text("attributes"))
+        return Attributes.model_validate_json(row.text("attributes"))
+    return Attributes()
+
+
+def _size_and_values(row: Row) -> tuple[tuple[int, int] | None, Stated]:
+    attributes = attributes_in(row)
     return attributes.size, attributes.stated(
         latitude=row.optional_number("image_latitude"),
         longitude=row.optional_number("image_longitude"),

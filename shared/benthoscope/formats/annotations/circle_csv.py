@@ -69,6 +69,7 @@ _POINTS = Question(
     },
 )
 _AND = "; "
+_NOT_FOLLOWED = "-1"  # a tracker's id for what belongs to no track
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ COLUMNS = _PlainColumns(
         *coordinates.COLUMNS,
         *("label", *CLASSES, "name", "score", "confidence|conf|probability"),
         *("region_id", "author|annotator|observer", "author_kind", "shape", "outline"),
-        *("track_id", "image_width|img_width", "image_height|img_height"),
+        *("track_id", "track", "via_track", "image_width|img_width", "image_height|img_height"),
         *_DESCRIPTIONS,
     ),
     never=("pointmediakey", "pointmediapathbest"),  # from SQUIDLE+
@@ -104,8 +105,13 @@ COLUMNS = _PlainColumns(
 
 
 def write_circles(marks: Iterable[Mark]) -> Iterator[str]:
-    yield from table_lines([_PLAIN])
-    yield from table_lines(map(_circle_cells, marks))
+    """Write the plain table. If any mark has a track, each row gets one."""
+    marks = list(marks)
+    if not any(mark.track for mark in marks):
+        return table_lines([_PLAIN, *map(_circle_cells, marks)])
+    numbers = tracks.TrackNumbers(start=1)
+    rows = ((*_circle_cells(mark), numbers.of(mark)) for mark in marks)
+    return table_lines([(*_PLAIN, "track"), *rows])
 
 
 def write(annotations: Annotations, context: Context) -> Iterator[str]:
@@ -114,8 +120,8 @@ def write(annotations: Annotations, context: Context) -> Iterator[str]:
 
 
 def _rows(annotations: Annotations, has_tracks: bool) -> Iterator[Sequence[Cell]]:
-    track = ["track_id"] * has_tracks
-    yield *_PLAIN, *_FURTHER, "triage_confidence", *track, *_DESCRIPTIONS, *_SIZES
+    of_tracks = ("track_id", "via_track") if has_tracks else ()
+    yield *_PLAIN, *_FURTHER, "triage_confidence", *_DESCRIPTIONS, *_SIZES, *of_tracks
     for annotation in annotations:
         for marks in by_label(annotation):
             mark, names, kinds = marks[0], [], []
@@ -125,7 +131,8 @@ def _rows(annotations: Annotations, has_tracks: bool) -> Iterator[Sequence[Cell]
                     kinds.append(each.author_kind)
             authors, outline = (_AND.join(names), _AND.join(kinds)), _outline_cell(mark)
             further = mark.group, *authors, mark.shape, outline, mark.triage_confidence
-            yield *_circle_cells(mark), *further, *[mark.track] * has_tracks, *_detail_cells(mark)
+            track = (mark.track, int(all(each.via_track for each in marks))) if has_tracks else ()
+            yield *_circle_cells(mark), *further, *_detail_cells(mark), *track
 
 
 def _detail_cells(mark: Mark) -> tuple[Cell, ...]:
@@ -156,6 +163,8 @@ def parse(table: Table, answers: Answers) -> MarkedImages:
     marked.in_fractions = coordinates.are_fractions(table, places, answers)
     image, label, score = _image_column(table), _label_column(table), _score_column(table)
     authors = cache(_authors)
+    # In other tables, a track may be the vehicle's.
+    track = "track" if is_ours and "track_id" not in table.positions else "track_id"
     sizes, lists_empty_images = coordinates.StatedSizes(table, places), False
     is_described = not table.positions.keys().isdisjoint(_DESCRIPTIONS)
     for row in table:
@@ -170,7 +179,10 @@ def parse(table: Table, answers: Answers) -> MarkedImages:
                 lists_empty_images = True
                 continue
             place, group = _place(row, places), row.text("region_id")
-            said: dict[str, Any] = {"score": row.optional_number(score), "track": _track(row)}
+            said: dict[str, Any] = {"score": row.optional_number(score)}
+            if row.has(track) and row.text(track) != _NOT_FOLLOWED:
+                said["track"] = row.text(track)
+                said["via_track"] = row.text("via_track").casefold() in ("1", "1.0", "true")
             said |= {"label": sys.intern(row.words(label)), "group": group}
             if is_described and any(map(row.text, _DESCRIPTIONS)):
                 tags = names_in(row.text("tags")) if row.has("tags") else ()
@@ -190,11 +202,6 @@ def parse(table: Table, answers: Answers) -> MarkedImages:
     if table.unused and not is_ours:
         marked.notes.append(f"These columns were not read: {', '.join(table.unused)}")
     return marked
-
-
-def _track(row: Row) -> str:
-    """Return the row's track. Trackers give -1 to what they have not followed."""
-    return row.text("track_id") if row.has("track_id") and row.text("track_id") != "-1" else ""
 
 
 def _first_cells(table: Table, column: str) -> list[str]:

@@ -55,6 +55,7 @@ _READ = {*_LISTS, *fields.REQUIRED_OF_IMAGE, "image-datetime", "image-datetime-f
 # The schema allows further keys. iFDO has a shape for labels of whole images, but BIIGLE refuses
 # all annotations of a file that uses it.
 _ATTRIBUTES, _IMAGE_LABELS = "benthoscope-attributes", "benthoscope-image-labels"
+_PITCH = "image-camera-pitch-degrees"  # An oblique camera can take its tilt from it.
 _WHERE_AND_WHEN = ("image-datetime", "image-latitude", "image-longitude", "image-altitude-meters")
 _YAML_KEY = re.compile(r"""(?m)(^|\r)['"]?image-set-(header|items)['"]? *:""")
 
@@ -160,11 +161,13 @@ def _stated(item: ImageData, entry: Mapping[str, Any], header: Mapping[str, Any]
 
 
 def _facts(item: ImageData, entry: Mapping[str, Any]) -> ImageFacts:
+    own = attributes_in(entry.get(_ATTRIBUTES)) or {}
+    pitch = attributes_in({_PITCH: entry.get(_PITCH)}) or {}
     return ImageFacts(
         url=item.image_handle if is_url(item.image_handle or "") else None,
         uuid=item.image_uuid,
         sha256=item.image_hash_sha256,
-        attributes=attributes_in(entry.get(_ATTRIBUTES)),
+        attributes=own | pitch or None,
     )
 
 

@@ -1,10 +1,23 @@
 """Tracks in a file: the marks that show one animal on several images."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import count
 
-from benthoscope.formats.marks import MarkedImages
+from benthoscope.formats.marks import Mark, MarkedImages
 from benthoscope.wording import counted
+
+
+class TrackNumbers:
+    """Numbers the animals in the order in which they come. A mark without a track is one too."""
+
+    def __init__(self, start: int = 0) -> None:
+        self._free = count(start)
+        self._numbers: dict[str, int] = defaultdict(self._free.__next__)
+
+    def of(self, mark: Mark) -> int:
+        return self._numbers[mark.track] if mark.track else next(self._free)
 
 
 def sightings_by_track(marked: MarkedImages) -> dict[str, list[str]]:
@@ -16,9 +29,9 @@ def sightings_by_track(marked: MarkedImages) -> dict[str, list[str]]:
     return {track: list(names) for track, names in images.items()}
 
 
-def track_notes(marked: MarkedImages) -> list[str]:
-    """Say that the file has more annotations than animals, if it has."""
-    lengths = [len(images) for images in sightings_by_track(marked).values() if len(images) > 1]
+def track_notes(sightings: Iterable[int]) -> list[str]:
+    """Say that there are more annotations than animals, given how many each track has."""
+    lengths = [length for length in sightings if length > 1]
     if not lengths:
         return []
     return [

@@ -43,11 +43,6 @@ TABLES = {
         ("image name", "annotation status", "points"),
         reason="it is a CoralNet table of cover, which cannot be read: it has no places of animals",
     ),
-    "BIIGLE video report": UnreadColumns(
-        ("video_annotation_label_id|video_filename|shape_name", "points", "frames"),
-        reason="it is a BIIGLE report of video annotations, which cannot be read: "
-        "its shapes move through a video's time, and do not lie on images",
-    ),
 }
 
 

@@ -3,10 +3,9 @@
 import csv
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count, islice
+from itertools import islice
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from benthoscope.formats.copies.frame_numbers import FrameFinder, Moment
 from benthoscope.formats.declaration import Annotations, TextReader, Writer
 from benthoscope.formats.documents import head_of, text_of
 from benthoscope.formats.marks import Context, Mark, MarkedImages, View, author_in
+from benthoscope.formats.moments import numbered_frames
 from benthoscope.formats.questions import Answers
 from benthoscope.formats.tables import DELIMITERS, Cell, Row, Table, table_lines
 from benthoscope.geometry.shapes import Geometry, Shape
@@ -196,6 +196,8 @@ class _Reader:
         marked = self._marked
         if self._finder.moments:
             marked.find_images = self._finder.find
+        for name, moment in self._finder.video_times().items():
+            marked.images[name].moment = moment
         tracks.drop_false_tracks(marked)
         order = sorted(range(len(marked.marks)), key=self._frames.__getitem__)
         # A track's class is that of its last row that has one.
@@ -275,27 +277,28 @@ def _naming_of(row: Row, extras: _Extras) -> _Naming:
 
 
 def write(annotations: Annotations, context: Context) -> Iterator[str]:
-    """Write a row for each annotation. A frame's number is its image's place in order of name."""
+    """Write a row for each annotation, with a frame's time and number, or an image's name."""
     return table_lines(_rows(annotations, context))
 
 
 def _rows(annotations: Annotations, context: Context) -> Iterator[Sequence[Cell]]:
     yield _HEADER
+    frames, rate = _frame_cells(context)
+    if rate:
+        yield "# metadata", f"fps: {rate:.12g}"
     # DIVE shows images in a browser, which turns them. We can only if their orientation is known.
     is_known = any(facts.orientation is not None for facts in context.images.values())
     view = View.UPRIGHT if is_known else context.view
     yield "# Written by Benthoscope", f"orientation: {view or 'unknown'}"
-    frames = {name: index for index, name in enumerate(sorted(context.images, key=natural_order))}
-    new_ids = count()
-    track_ids: dict[str, int] = defaultdict(lambda: next(new_ids))
+    track_ids = tracks.TrackNumbers()
     for image in context.each_upright_image(annotations):
         for marks in image.annotations:
             mark = marks[0]
             is_predicted = all(each.is_a_prediction for each in marks)
             score = round(mark.score, 6) if is_predicted and mark.score else 1.0
             labels = dict.fromkeys(each.label for each in marks if each.label)
-            row: list[Cell] = [track_ids[mark.track] if mark.track else next(new_ids)]
-            row += [image.name, frames[image.name], *(round(edge, 2) for edge in mark.box)]
+            row: list[Cell] = [track_ids.of(mark)]
+            row += [*frames[image.name], *(round(edge, 2) for edge in mark.box)]
             row += [score, _NO_LENGTH]
             for label in labels:
                 row += [label, score]
@@ -303,6 +306,38 @@ def _rows(annotations: Annotations, context: Context) -> Iterator[Sequence[Cell]
             if is_predicted and mark.author:
                 row.append(f"(atr) {_MACHINE} {mark.credit}")
             yield row
+
+
+def _frame_cells(context: Context) -> tuple[dict[str, tuple[str, int]], float | None]:
+    """Return each image's identifier and frame number, and the rate if they are of a video.
+
+    A file has one rate. Where none fits all images, they are numbered in the order of their names.
+    """
+    frames = numbered_frames(context)
+    rates = {frame.rate for frame in frames.values()}
+    if len(rates) != 1 or len(frames) < len(context.images):
+        if frames:
+            context.notes.append(
+                "The images are not all from videos of one rate, so frames are named and numbered "
+                "like still images"
+            )
+        names = sorted(context.images, key=natural_order)
+        return {name: (name, index) for index, name in enumerate(names)}, None
+    are_several = len({frame.video for frame in frames.values()}) > 1
+    if are_several:
+        context.notes.append(
+            "The second column names each row's video. DIVE takes the rows of one video at a time"
+        )
+    cells = {
+        name: (frame.video if are_several else _time_cell(frame.seconds), frame.number)
+        for name, frame in frames.items()
+    }
+    return cells, rates.pop()
+
+
+def _time_cell(seconds: float) -> str:
+    whole, microseconds = divmod(round(seconds * 1e6), 1_000_000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{microseconds:06}"
 
 
 def _shape_cells(mark: Mark) -> list[str]:
@@ -329,8 +364,9 @@ READERS = [TextReader("viame", "VIAME CSV", lambda head: bool(_delimiter_of(head
 WRITER = Writer(
     format=Format.VIAME,
     title="VIAME CSV",
-    description="Boxes and outlines, for VIAME and DIVE",
+    description="Tracks of boxes and outlines, for VIAME and DIVE",
     ending="viame.csv",
     write_text=write,
     holds_tracks=True,
+    numbers_frames=True,
 )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from benthoscope.api.fields import Question
 from benthoscope.errors import InvalidInputError
+from benthoscope.formats.marks import VideoTime
 from benthoscope.formats.names import match_filenames
 from benthoscope.formats.questions import Answers
 from benthoscope.images.file_kinds import looks_like_image, looks_like_video
@@ -47,6 +48,16 @@ class FrameFinder:
             name = f"{moment.video}/{name}"
         self.moments.setdefault(name, moment)
         return name
+
+    def video_times(self) -> dict[str, VideoTime]:
+        """Return where in their videos those frames are for which the file gives that away."""
+        last = max(self.moments.values(), key=lambda moment: moment.number, default=Moment(0))
+        rate = self.rate or (last.number / last.seconds if last.seconds else None)
+        return {
+            name: VideoTime(moment.video, self._seconds(moment), rate)
+            for name, moment in self.moments.items()
+            if self.rate or moment.seconds is not None
+        }
 
     def find(self, known: Collection[str]) -> dict[str, str]:
         """Return the known image of each frame that has one."""

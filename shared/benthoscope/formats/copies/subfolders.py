@@ -98,8 +98,8 @@ def _folder_of(marked: MarkedImages, known: list[str], facts_of: FactsOf, may_as
 
 def _fits(marked: MarkedImages, known: list[str]) -> _Fits:
     names = list(marked.images)
-    if marked.find_images:
-        # Frames that have only a number are found through their video's name.
+    if marked.find_images or marked.needs_its_frames:
+        # Frames that have only a number or a time are found through their video's name.
         names, known = _videos_of(names), _videos_of(known)
     by_ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
     whole: dict[tuple[str, ...], str] = {}

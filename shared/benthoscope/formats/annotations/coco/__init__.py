@@ -18,6 +18,7 @@ WRITER = Writer(
     description="Boxes and outlines, for machine learning",
     ending="json",
     write_text=writing.write,
+    holds_tracks=True,
     holds_tags=True,
     holds_details=True,
     numbers_classes=True,

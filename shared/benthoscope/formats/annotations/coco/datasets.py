@@ -203,11 +203,13 @@ def _add_marks(
             if entry.image_id not in dataset.filenames or entry.category_id not in labels:
                 raise InvalidInputError("names an image or category that is not listed")
             filename, label = dataset.filenames[entry.image_id], labels[entry.category_id]
-            track = _track_of(entry, path)
+            track = _track_of(entry, path, dataset.is_ours)
             mark = shapes.mark(entry, filename, label=label, score=entry.score, track=track)
             if dataset.is_ours and (entry.tags or entry.note or entry.outline_source):
                 said = described(entry.tags or (), entry.note or "", entry.outline_source or "")
                 mark = mark.but(**said)
+            if dataset.is_ours and entry.via_track:
+                mark = mark.but(via_track=True)
         except InvalidInputError as error:
             raise InvalidInputError(f"annotations.{index}: {error}") from error
         is_mask = isinstance(entry.segmentation, records.Mask)
@@ -237,11 +239,10 @@ def _add_marks(
     marked.left_out(groups + len(crowd_masks), what)
 
 
-def _track_of(entry: Annotation, path: str) -> str:
-    """Return the name of a CVAT track. Each file of an export numbers its own."""
-    if entry.attributes is None or entry.attributes.track_id is None:
-        return ""
-    return f"{path} {entry.attributes.track_id}".strip()
+def _track_of(entry: Annotation, path: str, is_ours: bool) -> str:
+    """Return the name of our or CVAT's track. Each file of an export numbers its own."""
+    key = entry.track_id if is_ours else entry.attributes and entry.attributes.track_id
+    return "" if key is None else f"{path} {key}".strip()
 
 
 def _credited(mark: Mark, entry: Annotation, index: int) -> list[Mark]:

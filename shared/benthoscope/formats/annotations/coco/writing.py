@@ -1,6 +1,7 @@
 """Writes a COCO dataset, whose category ids are the class numbers plus one."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -15,6 +16,7 @@ from benthoscope.formats.declaration import Annotations
 from benthoscope.formats.marks import AnnotatedImage, Context, Mark, by_label
 from benthoscope.geometry.shapes import Geometry, Shape
 
+_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,18}")
 _POLYGONS = Shape.POLYGON, Shape.RECTANGLE
 
 
@@ -81,6 +83,10 @@ def _annotation_entries(annotations: Annotations, context: Context) -> Iterator[
         }
         if first.triage_confidence:
             entry["triage_confidence"] = first.triage_confidence
+        if first.track:
+            entry["track_id"] = _id_in(first.track)
+        if all(mark.via_track for mark in marks):
+            entry["via_track"] = True
         yield entry | _details(first)
 
 
@@ -120,9 +126,13 @@ def _fields(mark: Mark) -> dict[str, Any]:
     if mark.score is not None:
         fields["score"] = mark.score
     if mark.group:
-        fields["region_id"] = int(mark.group) if mark.group.isdecimal() else mark.group
+        fields["region_id"] = _id_in(mark.group)
     fields["drawn_as"] = {"shape": geometry.shape, "numbers": numbers}
     return fields
+
+
+def _id_in(text: str) -> int | str:
+    return int(text) if _WHOLE_NUMBER.fullmatch(text) else text
 
 
 def _rounded(numbers: Iterable[float]) -> list[float]:

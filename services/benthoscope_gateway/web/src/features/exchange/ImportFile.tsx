@@ -1,5 +1,6 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { useNavigate } from "react-router";
 import { api, body, type Schemas, sending } from "../../lib/api/client";
 import { ApiError } from "../../lib/api/errors";
 import { counted, number } from "../../lib/ui/format";
@@ -56,6 +57,7 @@ function FileQuestion({ filename, question, onAnswer }: QuestionProps) {
 }
 
 export function ImportFile({ volumeId }: { volumeId: number }) {
+  const navigate = useNavigate();
   const [within, setWithin] = useState("");
   const [format, setFormat] = useState("");
   const [upload, setUpload] = useState<Upload>();
@@ -83,9 +85,12 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
           ...sending(file),
         }),
       ),
-    finish(task) {
-      recordFinal(volumeId, "an import", "Correct or delete by hand what it has added.");
-      return fetchResult<Schemas["Imported"]>(task);
+    async finish(task) {
+      const imported = await fetchResult<Schemas["Imported"]>(task);
+      const log = imported.navigation_log_id;
+      if (log) navigate(`/volumes/${volumeId}/navigation?log=${log}`);
+      else recordFinal(volumeId, "an import", "Correct or delete by hand what it has added.");
+      return imported;
     },
     changesData: true,
   });
@@ -99,9 +104,9 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
       <div className={ui.card}>
         <div className={ui.stack}>
           <div>
-            <strong>Annotations, metadata or a label tree</strong>
+            <strong>Annotations, metadata, a navigation log or a label tree</strong>
             <p className={ui.muted}>
-              A table, or the export of another tool. Zip a folder of YOLO or Pascal VOC files.
+              A table, or the export of another tool, also for videos. Zip a folder of YOLO or Pascal VOC files.
             </p>
           </div>
           <div className={ui.row}>
@@ -144,7 +149,7 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
       )}
       {!!data?.unmatched.length && (
         <FileProblems
-          title="Images in the file that the volume does not have"
+          title="Images or videos in the file that the volume does not have"
           files={data.unmatched.map((filename) => ({ filename, reason: "" }))}
         />
       )}

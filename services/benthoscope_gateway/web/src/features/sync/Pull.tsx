@@ -30,7 +30,7 @@ export function Pull() {
         <Notes notes={[]} error={pull.error} />
         <div className={ui.row}>
           <p className={cx(ui.muted, ui.spacer)}>
-            Fetches images, labels and annotations. Pull again to bring them up to date.
+            Fetches images or videos, labels and annotations. Pull again to bring them up to date.
           </p>
           <button type="submit" className={ui.primary} disabled={pull.isPending}>
             Pull
