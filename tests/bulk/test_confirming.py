@@ -14,6 +14,7 @@ from benthoscope_gateway.bulk.tasks import ACCEPT, TAKE_BACK, CheckParameters
 from benthoscope_gateway.db import tables as t
 from support.archives import archived
 from support.interruptions import Installation
+from support.scenes.spot_detector import lattice_detector
 from support.surveys import verdict
 
 
@@ -81,6 +82,19 @@ def test_taking_back_once_more_leaves_a_later_confirmation_alone(lattice):
     assert second.seed != first.seed
     client.take_back_bulk(first.id)
     assert len(lattice.in_bulk()) == second.count > 0
+
+
+def test_a_rare_label_is_not_carried_through_a_check_by_a_common_one(lattice):
+    client = lattice.client
+    lattice.model = client.upload_model(lattice_detector("burrow", "crab"))
+    lattice.job, crab = lattice.search(), client.label("crab").id
+    check = client.accept_in_bulk(lattice.sample(lattice.start()).id)
+    assert check.label_id == lattice.burrow
+    assert {tuple(region.label_ids) for region in lattice.in_bulk()} == {(lattice.burrow,)}
+    crabs = [region for region in lattice.candidates() if region.predicted_label_id == crab]
+    assert [region.status for region in crabs] == ["unreviewed"] * 27
+    with pytest.raises(ConflictError, match="A sample of 27 candidates cannot show"):
+        client.start_bulk_check(lattice.job.id, NewBulkCheck(label_id=crab, precision=0.8))
 
 
 def test_wrong_labels_fail_a_check_and_her_answers_stay(lattice):

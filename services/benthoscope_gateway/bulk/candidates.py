@@ -32,8 +32,9 @@ def is_untouched() -> tuple[ColumnElement[bool], ...]:
     return *is_waiting(), ~exists().where(t.View.region_id == t.Region.id).correlate(t.Region)
 
 
-def pool(job_id: int, round_number: int, min_score: float) -> Select[t.Score]:
-    return scores_of(job_id, round_number).where(t.Score.value >= min_score, *is_untouched())
+def pool(job_id: int, round_number: int, min_score: float, label_id: int | None) -> Select[t.Score]:
+    waiting = scores_of(job_id, round_number).where(t.Score.value >= min_score, *is_untouched())
+    return waiting.where(t.Score.label_id == label_id) if label_id else waiting
 
 
 def is_member_of(check: t.BulkCheck) -> ColumnElement[bool]:
@@ -43,7 +44,8 @@ def is_member_of(check: t.BulkCheck) -> ColumnElement[bool]:
 
 def next_candidates(session: Session, check: t.BulkCheck, count: int) -> list[Candidate]:
     """Return the best that are no members yet, without any that may repeat an animal."""
-    left = pool(check.job_id or 0, check.round, check.min_score).where(~is_member_of(check))
+    covered = pool(check.job_id or 0, check.round, check.min_score, check.label_id)
+    left = covered.where(~is_member_of(check))
     query = left.with_only_columns(*CANDIDATE_COLUMNS).order_by(*BEST_FIRST)
     may_be_annotated = (t.Region.status == Status.ACCEPTED) | (
         (t.Region.status == Status.UNREVIEWED) & is_member_of(check)

@@ -1,5 +1,6 @@
 """Starting, showing and closing checks."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,9 @@ from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, ensure_agent
 from benthoscope_gateway.jobs.jobs import detector_round, settings_of
 
+# A good detector gets about two fifths of its candidates through a check.
+WORTH_A_CHECK = 1000
+
 
 class Search(NamedTuple):
     """A job's latest round that has a detector."""
@@ -31,9 +35,17 @@ class Search(NamedTuple):
     model: t.Model
     manifest: Manifest
 
-    def count_candidates(self, session: Session) -> int:
-        waiting = pool(self.job.id, self.round, self.manifest.min_score)
-        return session.scalars(waiting.with_only_columns(func.count(t.Region.id))).one()
+    def has_had(self, check: t.BulkCheck) -> bool:
+        is_own = (check.job_id, check.round) == (self.job.id, self.round)
+        return is_own and check.created_at > self.tasks[-1].created_at
+
+    def count_candidates(self, session: Session) -> dict[int | None, int]:
+        """Count the waiting candidates of each predicted label, the commonest first."""
+        waiting, size = pool(self.job.id, self.round, self.manifest.min_score, None), func.count()
+        counts = waiting.with_only_columns(t.Score.label_id, size).group_by(t.Score.label_id)
+        rows = session.execute(counts.order_by(size.desc(), t.Score.label_id)).all()
+        # A check without a label covers all, so it is only for a detector that gives none.
+        return {label_id: count for label_id, count in rows if label_id or len(rows) == 1}
 
 
 def checks_of(session: Session, job: t.Job) -> list[t.BulkCheck]:
@@ -65,11 +77,27 @@ def search_to_check(session: Session, job: t.Job) -> Search:
     return Search(job, number, tasks, model, Manifest.model_validate(model.manifest))
 
 
+def label_to_check(
+    search: Search, sizes: dict[int | None, int], checks: Sequence[t.BulkCheck]
+) -> int | None:
+    """Return the commonest label that is worth a first check, or else the commonest of all.
+
+    A check covers one label. Among the sure finds of a common one, a rare one could be all wrong.
+    """
+    checked = {check.label_id for check in checks if search.has_had(check)}
+    due = (key for key, size in sizes.items() if key not in checked and size >= WORTH_A_CHECK)
+    return next(due, next(iter(sizes), None))
+
+
 def start_check(session: Session, caller: Caller, job: t.Job, new: api.NewBulkCheck) -> t.BulkCheck:
     require_judge(session, caller)
     lock(session, t.Job, job.id)
     search = search_to_check(session, job)
-    size = search.count_candidates(session)
+    sizes = search.count_candidates(session)
+    label_id = new.label_id or label_to_check(search, sizes, checks_of(session, job))
+    if new.label_id and label_id not in sizes:
+        raise ConflictError("No candidate that is waiting has that predicted label")
+    size = sizes.get(label_id, 0)
     terms = Terms.for_pool(max(size, 1), new.precision, new.confidence)
     if not terms.can_pass(size):
         raise ConflictError(
@@ -84,6 +112,7 @@ def start_check(session: Session, caller: Caller, job: t.Job, new: api.NewBulkCh
         job_id=job.id,
         round=search.round,
         detector=ensure_agent(session, caller, f"Detector {search.model.id}", AgentKind.MODEL),
+        label_id=label_id,
         min_score=search.manifest.min_score,
         precision=terms.precision,
         confidence=terms.confidence,
@@ -144,6 +173,7 @@ def show_check(session: Session, check: t.BulkCheck) -> api.BulkCheck:
         state=state_of(check),
         created_at=check.created_at,
         detector=Author.model_validate(check.detector),
+        label_id=check.label_id,
         precision=check.precision,
         confidence=check.confidence,
         seed=check.seed,

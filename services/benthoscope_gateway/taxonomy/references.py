@@ -45,7 +45,7 @@ def replace_references(
     _in_audits(session, volumes, replacement)
     # A model that found a species has not looked for all of its parent's.
     same = replacement.heir if replacement.is_same_label else None
-    for table in (t.Score, t.Detection, t.Task):
+    for table in (t.Score, t.Detection, t.Task, t.BulkCheck):
         named = table.label_id.in_(replacement.ids)
         session.execute(update(table).where(named).values(label_id=same))
     for triage in session.scalars(select(t.Triage).where(t.Triage.volume_id.in_(volumes))):

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from benthoscope.api.fields import MAX_PATCHES, Record, Request
+from benthoscope.api.fields import MAX_PATCHES, Id, Record, Request
 from benthoscope.api.review import Author, Region
 
 
@@ -21,6 +21,9 @@ class CheckState(StrEnum):
 
 
 class NewBulkCheck(Request):
+    label_id: Id | None = Field(
+        default=None, description="The predicted label to check. By default, the status's."
+    )
     precision: float = Field(
         default=0.95, ge=0.8, le=0.99, description="The least share that must be right."
     )
@@ -36,6 +39,9 @@ class BulkCheck(Record):
     state: CheckState
     created_at: datetime
     detector: Author = Field(description="In whose name the candidates are accepted.")
+    label_id: int | None = Field(
+        default=None, description="The predicted label that it covers. Null if it covers all."
+    )
     precision: float
     confidence: float
     seed: int
@@ -57,6 +63,7 @@ class BulkCheck(Record):
 class BulkStatus(Record):
     """Where a job stands with confirming in bulk."""
 
+    label_id: int | None = Field(default=None, description="The label of a new check.")
     candidates: int = Field(description="Waiting candidates that a new check could cover.")
     obstacle: str | None = Field(description="Why no check can be started now.")
     is_offered: bool = Field(description="A new check would probably save hundreds of looks.")

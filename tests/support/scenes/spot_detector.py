@@ -43,7 +43,7 @@ def _graph():
 
 
 @cache
-def _lattice_graph():
+def _lattice_graph(last_class):
     def detect(image, min_score):
         rows, columns = (tf.range(10, tf.shape(image)[axis] - 9, 20) for axis in (1, 2))
         at = tf.reshape(tf.stack(tf.meshgrid(rows, columns), -1), [-1, 2])
@@ -56,7 +56,7 @@ def _lattice_graph():
         return {
             "boxes": tf.concat([centres - 6, centres + 6], 1),
             "scores": 0.55 + 0.44 * noise + 0 * min_score,
-            "classes": tf.zeros_like(noise),
+            "classes": last_class * tf.maximum(11 - centres[:, 0], 0),
             "masks": tf.ones([tf.size(noise), 8, 8]),
         }
 
@@ -69,9 +69,12 @@ def spot_detector(*labels):
     return _archive(_graph(), labels)
 
 
-def lattice_detector(label):
-    """Return the archive of a model that finds something every 20 px, with scores from 0.55."""
-    return _archive(_lattice_graph(), [label])
+def lattice_detector(*labels):
+    """Return the archive of a model that finds something every 20 px, with scores from 0.55.
+
+    The leftmost finds have the last label, and the others the first.
+    """
+    return _archive(_lattice_graph(len(labels) - 1), labels)
 
 
 def _archive(graph, labels):

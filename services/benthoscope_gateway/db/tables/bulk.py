@@ -22,7 +22,8 @@ class BulkCheck(Dated, Base):
     round: Mapped[int]
     name: Mapped[str] = mapped_column(default=unique_name)  # the `source` of its verdicts
     detector_id: Mapped[int] = reference("agents")
-    # These are fixed at the start.
+    # These are fixed at the start. Without a label, it covers all candidates.
+    label_id: Mapped[int | None] = reference("labels")
     min_score: Mapped[float]
     precision: Mapped[float]
     confidence: Mapped[float]

@@ -8,9 +8,20 @@ import { counted, date, number } from "../../lib/ui/format";
 import { Select } from "../../lib/ui/forms/Select";
 import { Pending, Placeholder } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
+import { useTree } from "../labels/queries";
+import type { Tree } from "../labels/tree";
 import { ActiveTasks } from "../tasks/useLongWork";
 import { Accept, TakeBack } from "./actions";
-import { boundOf, bulkQuery, type Check, hasAccepted, isOpen, rereadBulk, share } from "./queries";
+import {
+  boundOf,
+  bulkQuery,
+  type Check,
+  findsOf,
+  hasAccepted,
+  isOpen,
+  rereadBulk,
+  share,
+} from "./queries";
 import { Sample } from "./Sample";
 
 const PRECISIONS = [0.9, 0.95, 0.98, 0.99];
@@ -53,12 +64,13 @@ export function BulkPage() {
 
 function Start({ job, status }: { job: Job; status: Schemas["BulkStatus"] }) {
   const [precision, setPrecision] = useState(0.95);
+  const tree = useTree();
   const starting = useMutation({
     mutationFn: () =>
       body(
         api.POST("/api/v1/jobs/{job_id}/bulk-checks", {
           params: { path: { job_id: job.id } },
-          body: { precision },
+          body: { precision, label_id: status.label_id },
         }),
       ),
     onSettled: rereadBulk,
@@ -69,9 +81,9 @@ function Start({ job, status }: { job: Job; status: Schemas["BulkStatus"] }) {
     <section className={cx(ui.card, ui.stack)} aria-label="New check">
       <h2>{isFirst ? "Check a sample" : "Check another sample"}</h2>
       <p>
-        You answer a random sample of the detector’s finds, from the surest down. The others are
-        then accepted unseen, as far down as the sample shows them to be right. What is left stays
-        in the review.
+        You answer a random sample of the detector’s finds of one label, from the surest down. The
+        others are then accepted unseen, as far down as the sample shows them to be right. What is
+        left stays in the review.
       </p>
       <p className={ui.muted}>
         They are marked as the model’s in exports and reports, and you can take them back in one
@@ -81,7 +93,9 @@ function Start({ job, status }: { job: Job; status: Schemas["BulkStatus"] }) {
         <p className={ui.warning}>{status.obstacle}.</p>
       ) : (
         <div className={ui.row}>
-          <span className={ui.spacer}>{counted(status.candidates, "find")} can be covered.</span>
+          <span className={ui.spacer}>
+            {findsOf(tree, status.candidates, status.label_id)} can be covered.
+          </span>
           <Select
             label="Share that must be right "
             value={precision}
@@ -107,8 +121,8 @@ function Start({ job, status }: { job: Job; status: Schemas["BulkStatus"] }) {
   );
 }
 
-function titleOf({ state, count, detector }: Check): string {
-  const finds = counted(count, "find");
+function titleOf({ state, count, detector, label_id }: Check, tree: Tree): string {
+  const finds = findsOf(tree, count, label_id);
   return {
     open: "A check is open",
     closed: "Nothing was accepted",
@@ -121,9 +135,10 @@ function titleOf({ state, count, detector }: Check): string {
 
 function Outcome({ check }: { check: Check }) {
   const { state, sampled, wrong, count, standing } = check;
+  const tree = useTree();
   return (
     <section className={cx(ui.card, ui.stack)} aria-label="Check">
-      <h2>{titleOf(check)}</h2>
+      <h2>{titleOf(check, tree)}</h2>
       {state === "accepted" && (
         <p>
           {boundOf(check)}

@@ -2,14 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import type { Job } from "../../lib/api/client";
 import { can } from "../../lib/api/session";
-import { counted, number } from "../../lib/ui/format";
 import { cx, ui } from "../../lib/ui/styles";
+import { useTree } from "../labels/queries";
 import { TakeBack } from "./actions";
-import { boundOf, bulkQuery, hasAccepted, isOpen } from "./queries";
+import { boundOf, bulkQuery, findsOf, hasAccepted, isOpen } from "./queries";
 
 /** Beside a review: the offer to confirm in bulk, an open check, and what was confirmed. */
 export function BulkPanel({ job }: { job: Job }) {
   const { data: status } = useQuery(bulkQuery(job));
+  const tree = useTree();
   if (!status) return null;
   const mayAnswer = can("annotator");
   const isOffered = mayAnswer && status.is_offered;
@@ -22,8 +23,9 @@ export function BulkPanel({ job }: { job: Job }) {
       <h2>In bulk</h2>
       {isOffered && (
         <p className={cx(ui.advice, ui.ready)}>
-          The detector is mostly right, and {number(status.candidates)} finds are left. Check a
-          sample instead of them all. <Link to={page}>Confirm the sure ones in bulk</Link>
+          The detector is mostly right, and {findsOf(tree, status.candidates, status.label_id)} are
+          left. Check a sample instead of them all.{" "}
+          <Link to={page}>Confirm the sure ones in bulk</Link>
         </p>
       )}
       {isUnderWay && (
@@ -35,7 +37,7 @@ export function BulkPanel({ job }: { job: Job }) {
         <div key={check.id} className={ui.stack}>
           <p className={ui.muted}>
             {check.state === "accepted"
-              ? `${counted(check.count, "find")} accepted by the model. ${boundOf(check)}`
+              ? `${findsOf(tree, check.count, check.label_id)} accepted by the model. ${boundOf(check)}`
               : "A confirmation in bulk is not finished."}{" "}
             <Link to={page}>Details</Link>
           </p>

@@ -1,6 +1,8 @@
 import { queryOptions } from "@tanstack/react-query";
 import { api, body, type Job, type Schemas } from "../../lib/api/client";
 import { COUNTS, readAnew } from "../../lib/api/queries";
+import { counted } from "../../lib/ui/format";
+import type { Tree } from "../labels/tree";
 
 export type Check = Schemas["BulkCheck"];
 
@@ -29,3 +31,7 @@ export const share = (value: number) => `${Math.floor(1000 * value + 1e-6) / 10}
 
 export const boundOf = ({ precision_bound, confidence }: Check) =>
   `At least ${share(precision_bound ?? 0)} are right, with ${share(confidence)} confidence.`;
+
+/** Counts the finds of a check's label, as in "1,200 finds of burrow". */
+export const findsOf = (tree: Tree, count: number, labelId: number | null | undefined) =>
+  `${counted(count, "find")}${labelId ? ` of ${tree.name(labelId)}` : ""}`;
