@@ -171,9 +171,6 @@ class Restorer:
                 annotations = _regions_with(session, Status.ACCEPTED)
             writer.merge_volumes()
             writer.settle_under_our_tree()
-        # One side may have added a navigation log, and the other some images.
-        for volume_id in plan.volume_ids.values():
-            place_all(self._backends, volume_id)
             with copy.reading() as session:
                 lost = annotations - _regions_with(session, Status.ACCEPTED)
                 disputed = lost & _regions_with(session, Status.DISPUTED)
@@ -218,6 +215,9 @@ class Restorer:
                     point_to_copies(session, volume_id, {key: keys[key] for key in image_ids})
                     self._checkpoint.restored_images += len(image_ids)
         writer.settle_under_our_tree()
+        # One side may have added a navigation log, and the other some images.
+        for volume_id in plan.volume_ids.values():
+            place_all(self._backends, volume_id)
 
     def _mark_as_unfinished(self, session: Session, volume_id: int) -> None:
         """Frames may be marked as reviewed before their verdicts come, so densities must wait."""

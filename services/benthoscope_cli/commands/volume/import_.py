@@ -11,6 +11,8 @@ from benthoscope.api.exchange import Import, Imported, Searched
 from benthoscope.formats.files import bytes_of
 from benthoscope.formats.questions import Reading
 from benthoscope_cli import options as o
+from benthoscope_cli.commands.volume.navigation.logs import log_named
+from benthoscope_cli.commands.volume.navigation.previews import say_preview
 from benthoscope_cli.commands.volume.searched import SEARCHED_HELP
 from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.progress import say
@@ -45,6 +47,11 @@ def import_file(
             reading.file_format,
             reading.answers,
         )
+        if result.navigation_log_id:
+            log = log_named(client, volume_id, str(result.navigation_log_id))
+            say(f"{log.name} is a navigation log. This is what was understood of it:")
+            say_preview(client.preview_navigation_log(log))
+            return
         _say_imported(result)
         if result.import_id and result.searched is None:
             (record,) = (i for i in client.imports(volume_id) if i.id == result.import_id)
