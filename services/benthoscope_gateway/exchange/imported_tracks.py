@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -74,7 +74,9 @@ class _Tracks:
         names = names | {region.track for region in named if region.track}
         others = session.scalars(select(t.Region).where(t.Region.track.in_(names))).all()
         self.regions = {region.id: region for region in (*named, *others)}
-        self._members: dict[Any, dict[int, t.Region]] = defaultdict(dict)  # by track and image
+        self._members: dict[str | None, dict[int, t.Region]] = defaultdict(
+            dict
+        )  # by track and image
         for region in others:
             self._members[region.track][region.image_id] = region
         self._changed: dict[int, t.Region] = {}
@@ -117,8 +119,8 @@ class _Tracks:
         for region, track in self._ousted:
             rest = [each.id for each in self._members[track].values()]
             unsettled |= disinherit(self._session, [[region.id], rest])
-        for track in {region.track for region in self._changed.values()} - {None}:
-            members = self._members[track].values()
+        for name in {region.track for region in self._changed.values() if region.track}:
+            members = self._members[name].values()
             if any(region.status != Status.ACCEPTED for region in members):
                 unsettled.update(region.id for region in members)
         return unsettled

@@ -73,14 +73,15 @@ def key_frames_in(
         raise InvalidInputError(
             f"it has {counted(len(times), 'time')}, but {counted(len(points), 'list')} of points"
         )
-    key_frames, follows_gap = [], False
+    key_frames: list[KeyFrame] = []
+    follows_gap = False
     for index, seconds in enumerate(times):
         if seconds is None or (shape and not points[index]):
             follows_gap = bool(key_frames)
             continue
         if not 0 <= seconds <= _LATEST_S:
             raise InvalidInputError(f"the time {seconds:g} s is not in any video")
-        geometry = shape and Geometry.checked(shape, points[index])
+        geometry = Geometry.checked(shape, points[index]) if shape else None
         key_frames.append(KeyFrame(seconds, geometry, follows_gap))
         follows_gap = False
     if not key_frames:
