@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import uvicorn
 from fastapi import FastAPI
 from prometheus_client import REGISTRY
+from sqlalchemy import select
 from threadpoolctl import threadpool_limits
 
 from benthoscope.errors import UnavailableError
@@ -21,6 +22,7 @@ from benthoscope_gateway.accounts import passwords
 from benthoscope_gateway.accounts.users import ensure_owner
 from benthoscope_gateway.app import create_app
 from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http import credentials
 from benthoscope_gateway.http.features import Features
 from benthoscope_gateway.task_kinds import KINDS
@@ -67,7 +69,9 @@ def run_gateway(
     backends.db.migrate()
     with backends.db.writing() as session:
         owner = ensure_owner(session, _user_name())
-    runner = Runner(backends, KINDS, chores=[_forget_old_sign_ins, deletion.purge_all])
+    runner = Runner(
+        backends, KINDS, chores=[_forget_old_sign_ins, deletion.purge_all, _link_tracks]
+    )
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -120,6 +124,14 @@ def _load_the_rest(runner: Runner) -> None:
     runner.workflows()
     # The first page of a review would wait for it.
     load("scipy.spatial")
+
+
+def _link_tracks(backends: Backends) -> None:
+    """The code that links is slow to load, and there is seldom anything to do."""
+    with backends.db.reading() as session:
+        if session.scalar(select(t.UnlinkedImage.id).limit(1)) is None:
+            return
+    load("benthoscope_gateway.tracks.linking:link_idle_volumes")(backends)
 
 
 def _forget_old_sign_ins(backends: Backends) -> None:

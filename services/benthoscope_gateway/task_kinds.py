@@ -6,7 +6,7 @@ from benthoscope_gateway.tasks.kinds import Registry
 _KINDS = [
     "volumes.tasks:INGEST",
     "volumes.tasks:RELINK",
-    "frames.tasks:MEASURE",
+    "tracks.tasks:MEASURE",
     "outlines.tasks:OUTLINE",
     "review.continuous.tasks:PROPOSE",
     "review.continuous.tasks:LOCATE",

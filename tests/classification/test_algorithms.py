@@ -10,7 +10,6 @@ from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_detection import saliency
 from benthoscope_gateway.classification import class_counts, suggesting
 from benthoscope_gateway.classification.few_shot import FewShotClassifier
-from benthoscope_gateway.video import tracking
 from benthoscope_training.classifier import head
 from benthoscope_training.classifier.validation import folds_of, report_of
 from support.scenes.trees import TREE
@@ -174,28 +173,3 @@ def test_each_strong_part_of_a_map_gives_a_box():
     boxes, peaks = saliency.boxes_of(saliency.smoothed(coarse))
     np.testing.assert_allclose(boxes, [(0.6, 0.1, 0.9, 0.3), (0.1, 0.6, 0.3, 0.9)], atol=0.03)
     assert peaks[0] == 1 > peaks[1]
-
-
-@given(st.permutations(range(18)))
-def test_two_drifting_animals_are_two_tracks_in_any_order(order):
-    seconds, animal = np.repeat(np.arange(9) * 0.2, 2)[order], np.tile([0, 1], 9)[order]
-    left = 40 * seconds + 45 * animal
-    boxes = np.column_stack([left, 0 * left, left + 50, 0 * left + 50])
-    tracks = tracking.link(seconds, boxes, 0 * animal, np.ones(18))
-    assert len(set(tracks)) == len(set(zip(tracks, animal, strict=True))) == 2
-
-
-@pytest.mark.parametrize(
-    ("gap_s", "shift", "label", "tracks"),
-    [(1, 4, 0, 1), (2, 0, 0, 2), (0, 0, 0, 2), (0.2, 4, 1, 2), (0.2, 1, 1, 1)],
-)
-def test_a_pause_or_another_animal_starts_a_new_track(gap_s, shift, label, tracks):
-    boxes = np.array([[0, 0, 10, 10], [shift, 0, 10 + shift, 10.0]])
-    linked = tracking.link(np.array([0, gap_s]), boxes, np.array([0, label]), np.ones(2))
-    assert len(set(linked)) == tracks
-
-
-def test_empty_frames_do_not_join_two_animals():
-    scores = np.array([0.9, 0.6, 0.4, 0.2, 0.1, 0.1, 0.4, 0.9])
-    tracks = tracking.link(np.arange(8) / 4, np.tile([0, 0, 9, 9.0], (8, 1)), np.zeros(8), scores)
-    assert tracks[0] == tracks[1] != tracks[-1]

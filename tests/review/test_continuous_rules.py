@@ -18,7 +18,9 @@ from benthoscope_gateway.review.continuous.share_found import Agreement, Waiting
 
 
 def signs(scores, was_rejected=False):
-    return Signs(scores, np.zeros(len(scores)), np.zeros(len(scores), bool) | was_rejected)
+    return Signs(
+        scores, np.zeros(len(scores)), np.zeros(len(scores), bool) | was_rejected, 0 * scores
+    )
 
 
 def hasty_review(seed, looks, slope):

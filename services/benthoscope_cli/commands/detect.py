@@ -12,8 +12,10 @@ from benthoscope.api.jobs import Job, JobSettings, NewJob
 from benthoscope.api.review import ReviewStage
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import files
+from benthoscope.formats.annotations import circle_csv
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
 from benthoscope.formats.registry import WRITERS
+from benthoscope.wording import counted
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.progress import say
@@ -28,6 +30,10 @@ def detect(
     to: o.To = Format.CSV,
     min_score: o.MinScore = None,
     frame_interval: o.FrameInterval = None,
+    tracks: Annotated[
+        bool | None,
+        typer.Option(help="Give each row its animal's track. Default: if the folder has a video."),
+    ] = None,
     server: o.Server = None,
 ) -> None:
     """Stage III: search every image with a detector."""
@@ -37,8 +43,10 @@ def detect(
     if WRITERS[to].content != Content.ANNOTATIONS:
         raise InvalidInputError(f"The format {to} holds no places of animals")
     outputs.prepare_format(out, to)
-    run = Run("detect", out, [settings, archive])
+    run = Run("detect", out, [settings, archive, tracks])
     with workspace(folder, server, frame_interval, run) as space:
+        has_video = any(image.video_time_s is not None for image in space.images.values())
+        settings.link_tracks = has_video if tracks is None else tracks
         job = space.earlier_job()
         if job is None:
             model_id = space.client.upload_model(archive).id
@@ -48,15 +56,17 @@ def detect(
                 )
             )
         job = space.finish(job)
-        if to == Format.CSV:
-            space.save_regions(job, ReviewStage.CANDIDATES, out)
-            return
         found, written = _found(space, job, file_label(model)), io.BytesIO()
-        files.write(to, found.annotations(), found, written)
-        outputs.write_format(out, to, written)
+        if to == Format.CSV:
+            outputs.write_text(out, circle_csv.write_circles(found.marks))
+        else:
+            files.write(to, found.annotations(), found, written)
+            outputs.write_format(out, to, written)
     for note in found.notes:
         say(note)
-    say(f"Wrote {len(found.marks)} candidates to {out}")
+    animals = len({mark.track for mark in found.marks} - {""})
+    in_tracks = f" in {counted(animals, 'track')}" if animals else ""
+    say(f"Wrote {len(found.marks)} candidates{in_tracks} to {out}")
 
 
 def _found(space: Workspace, job: Job, model_name: str) -> MarkedImages:
@@ -66,13 +76,17 @@ def _found(space: Workspace, job: Job, model_name: str) -> MarkedImages:
         size = image.width, image.height
         found.images[name] = ImageFacts(size, orientation=image.orientation, is_reviewed=False)
     labels: dict[int | None, str] = {label.id: label.name for label in space.client.labels()}
+    # Tracks are numbered from 1, the surest first. A lone sighting is a track too.
+    numbers: dict[str | int, int] = {}
     for region in space.client.regions(job.id, ReviewStage.CANDIDATES):
+        number = numbers.setdefault(region.track or region.id, len(numbers) + 1)
         mark = Mark.at(
             region.filename,
             region.geometry.checked(),
             circle=region,
             score=region.score,
             label=labels.get(region.predicted_label_id, ""),
+            track=str(number) if job.settings.link_tracks else "",
             author=model_name,
             author_kind=AgentKind.MODEL,
         )

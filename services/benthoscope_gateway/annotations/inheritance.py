@@ -71,6 +71,7 @@ class _Voice:
 
     own: dict[int, _Said] = field(default_factory=dict)
     inherited: dict[int, _Said] = field(default_factory=dict)
+    surplus: list[t.Verdict] = field(default_factory=list)  # inherited ones from before a merge
 
     def is_heir(self, region_id: int) -> bool:
         """Return whether an inherited verdict is the one that counts on a sighting."""
@@ -82,9 +83,9 @@ class _Voice:
             is_only_left and inherited.verdict.decision == Decision.ACCEPT
         )
 
-    def sources(self) -> list[_Said]:
+    def sources(self, overtaken: Collection[int]) -> list[_Said]:
         """Return the answers that the track's other sightings may take, oldest first."""
-        own = [said for key, said in self.own.items() if not self.is_heir(key)]
+        own = [s for key, s in self.own.items() if not (self.is_heir(key) or key in overtaken)]
         if all(said.verdict.reject_kind == RejectKind.DUPLICATE for said in own):
             # The sighting that she answered has been deleted, or has left as a duplicate.
             own = [said for key, said in self.inherited.items() if self.is_heir(key)]
@@ -142,7 +143,8 @@ def pass_on(
             if said.verdict.decision != Decision.CLEAR
         }
         for agent_id, voice in voices.items():
-            sources = voice.sources()
+            sources = voice.sources({r.id for r in track if (r.id, agent_id) in following})
+            outdated += voice.surplus
             for region in track:
                 had = voice.inherited.get(region.id)
                 if leader := following.get((region.id, agent_id)):
@@ -172,8 +174,10 @@ def _voices(track: Sequence[t.Region], history: History, taxonomy: Taxonomy) -> 
         own = defaultdict(list)
         for verdict in history.get(region.id, ()):
             if verdict.origin == Origin.TRACK:
-                labels = [*map(taxonomy.valid, verdict.label_ids)]
-                voices[verdict.agent_id].inherited[region.id] = _Said(region, verdict, labels)
+                voice, labels = voices[verdict.agent_id], map(taxonomy.valid, verdict.label_ids)
+                if earlier := voice.inherited.get(region.id):
+                    voice.surplus.append(earlier.verdict)
+                voice.inherited[region.id] = _Said(region, verdict, [*labels])
             elif verdict.origin != Origin.BULK:
                 own[verdict.agent_id].append(verdict)
         for agent_id, verdicts in own.items():

@@ -18,7 +18,8 @@ Rival = Callable[[type[t.Region]], Iterable[ColumnElement[bool]]]
 def in_tracks_of(region_ids: Iterable[int]) -> ColumnElement[bool]:
     """Return the condition that a region has a track in common with one of these."""
     named = aliased(t.Region)
-    return t.Region.track.in_(select(named.track).where(among(named.id, region_ids)))
+    names = select(named.track).where(among(named.id, region_ids), named.track.is_not(None))
+    return t.Region.track.in_(names)
 
 
 def tracks_of(session: Session, region_ids: Iterable[int]) -> list[list[t.Region]]:

@@ -28,6 +28,8 @@ from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import insert_rows, update_rows
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.embeddings import store as embeddings
+from benthoscope_gateway.frames.unlinked import mark_unlinked
+from benthoscope_gateway.jobs.jobs import settings_of
 from benthoscope_gateway.labels.tree import ensure_label, taxonomy_of
 
 # She has accepted the circle that she saw, so one of a wholly different size is something else.
@@ -92,6 +94,8 @@ def store_findings(
     record_changes(session, (each.region_id for each in found if each.known))
     annotated = [key for key, regions in known.items() if any(r.is_accepted for r in regions)]
     mark_on_annotation(session, annotated)
+    if settings_of(session.get_one(t.Job, task.job_id)).link_tracks:
+        mark_unlinked(session, (result.image_id for result in results))
 
 
 def _known_regions(session: Session, image_ids: Sequence[int]) -> dict[int, list[_Known]]:

@@ -14,17 +14,18 @@ from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError
 from benthoscope.models.classifier_folder import ClassifierManifest
 from benthoscope.models.embedders import Embedder
+from benthoscope.tracking.steps import MAX_GAP_S
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.jobs import portions
 from benthoscope_gateway.jobs.kinds import DETECT, LOCATE, PROPOSE, JobKind
 from benthoscope_gateway.jobs.methods import method_of
+from benthoscope_gateway.jobs.motions import has_motion
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.models.models import adopt_labels, get_model, sought_classes
 from benthoscope_gateway.tasks.kinds import Nothing
 from benthoscope_gateway.tasks.starting import latest_of_job, start_task
-from benthoscope_gateway.video.tracking import MAX_GAP_S
 from benthoscope_gateway.volumes.volumes import image_count, volume_task
 
 # A volume's task in one of these phases adds no images, so a job need not wait for it.
@@ -242,17 +243,15 @@ def _start_locating(
     """Propose on `count` further images, and on all frames that can be linked into tracks."""
     if ClassifierManifest.model_validate(classifier.manifest).embedder != Embedder.IMAGES:
         raise ConflictError("Saliency maps need a classifier that was trained on whole images")
-    close = portions.usable_images(job).where(t.Image.frame_interval_s <= MAX_GAP_S)
+    # Frames without an interval were chosen by distance, so they overlap.
+    is_close = func.coalesce(t.Image.frame_interval_s, 0) <= MAX_GAP_S
+    close = portions.usable_images(job).where(t.Image.video_time_s.is_not(None), is_close)
     frames = session.scalars(close.where(t.Image.id.not_in(portions.done_images(job, 0)))).all()
-    phases = [Phase.LOCATE, Phase.LINK] if session.scalar(close.limit(1)) else [Phase.LOCATE]
     images = [*dict.fromkeys([*frames, *_further_images(session, job, count)])]
-    task = _add_task(session, caller, job, LOCATE, phases, images)
+    task = _add_task(session, caller, job, LOCATE, [Phase.LOCATE], images)
     adopt_labels(session, classifier, task)
     sought_classes(session, classifier, label_id)
     task.classifier_id, task.label_id = classifier.id, label_id
-    apart = portions.usable_images(job).where(t.Image.frame_interval_s > MAX_GAP_S)
-    if session.scalar(apart.limit(1)):
-        task.notes = [*task.notes, f"Frames over {MAX_GAP_S:g} s apart are not linked into tracks"]
 
 
 def _start_training(session: Session, caller: Caller, job: t.Job, search: bool) -> None:
@@ -278,6 +277,15 @@ def _start_round(session: Session, caller: Caller, job: t.Job, phases: list[Phas
     return task
 
 
+def _may_link(session: Session, job: t.Job) -> bool:
+    """A job's first search finds out whether the images overlap."""
+    linked = select(t.Task.phases).filter_by(job_id=job.id, state=TaskState.SUCCEEDED)
+    return settings_of(job).link_tracks and (
+        has_motion(session, job.volume_id)
+        or not any(Phase.LINK in phases for phases in session.scalars(linked))
+    )
+
+
 def _add_task(
     session: Session,
     caller: Caller,
@@ -286,6 +294,8 @@ def _add_task(
     phases: list[Phase],
     image_ids: Sequence[int],
 ) -> t.Task:
+    if image_ids and _may_link(session, job):
+        phases = [*phases, Phase.LINK]
     if settings_of(job).continuous:
         phases = [*phases, Phase.PLAN]
     task = start_task(session, kind, caller, Nothing(), volume=job.volume, phases=phases)

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+from sqlalchemy import select
+
 from benthoscope.api.jobs import JobSettings, Phase
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy
 from benthoscope.models.detector_folder import Manifest
@@ -21,7 +23,7 @@ from benthoscope.v1.training_pb2 import (
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.embeddings.graphs import ensure_graph
 from benthoscope_gateway.frames.stretches import mark_training_images
-from benthoscope_gateway.jobs import heights
+from benthoscope_gateway.jobs import heights, motions
 from benthoscope_gateway.jobs.detectors import (
     can_warm_start,
     continuous_steps,
@@ -35,12 +37,12 @@ from benthoscope_gateway.jobs.jobs import (
 )
 from benthoscope_gateway.jobs.kinds import DETECT, LOCATE, PROPOSE
 from benthoscope_gateway.jobs.methods import method_of, method_of_detector
-from benthoscope_gateway.jobs.portions import is_small_survey
+from benthoscope_gateway.jobs.portions import count, is_small_survey
 from benthoscope_gateway.jobs.training_set import class_notes, training_set
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.models.models import manifest_of, record_model, sought_classes
 from benthoscope_gateway.tasks.attempt import Attempt
-from benthoscope_gateway.video import tracks
+from benthoscope_gateway.tracks.linking import count_waiting, link_batch
 from benthoscope_gateway.volumes.fan_out import (
     BATCH_DEADLINE_S,
     batch_deadline,
@@ -54,7 +56,6 @@ __all__ = ["DETECT", "LOCATE", "PROPOSE"]
 _FIT_CANDIDATES = 500
 _DEADLINE_PER_TRAINING_STEP_S = 10
 _CURVE_POINTS = 200
-_TRACKS_AT_ONCE = 200
 
 
 @PROPOSE.step(Phase.FIT)
@@ -132,26 +133,6 @@ def locate(attempt: Attempt) -> None:
         ),
         partial(store_findings, embedder_key=embedder_key),
     )
-
-
-@LOCATE.step(Phase.LINK)
-def link(attempt: Attempt) -> None:
-    """Link the proposals in each video's frames into tracks."""
-    with attempt.transaction() as (_, task):
-        done = task.done
-    with attempt.backends.db.reading() as session:
-        videos = tracks.videos_of(session, task)
-    for number, frame_ids in enumerate(videos[done:], start=done + 1):
-        with attempt.backends.db.reading() as session:
-            found = tracks.find_tracks(session, task, frame_ids)
-        for start in range(0, len(found), _TRACKS_AT_ONCE):
-            with attempt.transaction() as (session, task):
-                for region_ids in found[start : start + _TRACKS_AT_ONCE]:
-                    tracks.fold_track(session, task, region_ids)
-        with attempt.transaction() as (_, task):
-            attempt.report(task, number, len(videos))
-    with attempt.transaction() as (_, task):
-        attempt.finish_phase(task)
 
 
 @DETECT.step(Phase.TRAIN)
@@ -262,6 +243,28 @@ def search(attempt: Attempt) -> None:
         ),
         partial(store_findings, embedder_key=embedder_key, refits_from=refits_from),
     )
+
+
+@PROPOSE.step(Phase.LINK)
+@LOCATE.step(Phase.LINK)
+@DETECT.step(Phase.LINK)
+def link(attempt: Attempt) -> None:
+    """Measure the camera's motion, and then link what was found into tracks."""
+    with attempt.transaction() as (_, task):
+        volume_id = task.volume.id
+    if motions.measure_next(attempt, task):
+        return None
+    with attempt.backends.db.reading() as session:
+        done, total = task.done, task.done + count_waiting(session, volume_id)
+    while True:
+        with attempt.transaction() as (session, task):
+            if not (linked := link_batch(session, volume_id)):
+                # A task that has ended says how many images it has been through.
+                images = count(session, select(t.TaskImage.id).filter_by(task_id=task.id))
+                task.done = task.total = images
+                return attempt.finish_phase(task)
+            done += linked
+            attempt.report(task, min(done, total), total)
 
 
 def _embedder_key(attempt: Attempt) -> str:

@@ -37,6 +37,7 @@ class _Region(NamedTuple):
     status: Status
     refined: bool
     is_bulk: bool
+    is_inherited: bool
     on_annotation: bool
     in_a_zone: bool
     has_patch_of_round: bool
@@ -131,6 +132,7 @@ def _entry(
         Fact.ANNOTATION: is_annotation,
         Fact.NEW_ANNOTATION: is_annotation and not was_accepted_before,
         Fact.FITTED: is_annotation and region.refined and region.has_patch_of_round,
+        Fact.INHERITED: region.is_inherited,
         Fact.JUDGED_IN_JOB: bool(decisions_in_job),
         Fact.ACCEPTED_IN_JOB: Decision.ACCEPT in decisions_in_job,
     }
@@ -184,6 +186,8 @@ def _tells_the_yield(
 
     It does not if she met the region in another job or a later round, or after it was imported.
     """
+    if own.origin == Origin.TRACK:
+        return False
     if own.created_at < round_.extended_at or own.job_id not in (None, round_.job.id):
         return False
     if region.found_again_at and own.created_at >= region.found_again_at:
@@ -214,7 +218,8 @@ def _own_answer(round_: Round, score: float, verdicts: Sequence[_Verdict]) -> _A
 def _may_be_a_slip(round_: Round, verdicts: Sequence[_Verdict]) -> bool:
     """Return whether the verdicts end in a reject from before the round, and hold a hasty one."""
     latest = verdicts[-1]
-    if latest.decision != Decision.REJECT or latest.created_at >= round_.started_at:
+    is_own_reject = latest.decision == Decision.REJECT and latest.origin != Origin.TRACK
+    if not is_own_reject or latest.created_at >= round_.started_at:
         return False
     return any(
         verdict.reject_kind in POSSIBLE_SLIPS and verdict.created_at < round_.started_at
@@ -265,6 +270,7 @@ def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) ->
         t.Region.status,
         t.Region.refined,
         t.Region.is_bulk,
+        t.Region.is_inherited,
         t.Region.on_annotation,
         in_a_zone(),
         round_.has_cut_the_patch(),

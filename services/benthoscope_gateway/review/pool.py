@@ -20,6 +20,7 @@ from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.rounds import Round
 from benthoscope_gateway.review.scores import BEST_FIRST
+from benthoscope_gateway.review.sightings import Sightings
 from benthoscope_gateway.review.summary import CLOSED, Fact, Summary
 
 # A pool has at least this many open regions, and takes in more after each step of answers.
@@ -56,6 +57,7 @@ class Pool:
     places: Places
     patch_sides: Floats
     cues: Bools  # a column for each cue
+    sightings: Sightings
 
     def rows_of(self, region_ids: Ints) -> Ints:
         """Return the row of each of the regions, all of which are in the pool."""
@@ -100,7 +102,7 @@ def _cache_key(_: Session, round_: Round, members: Members) -> tuple[str, bytes]
 
 
 def _size_in_bytes(pool: Pool) -> int:
-    return pool.features.nbytes + 80 * len(pool.region_ids) + 1000
+    return pool.features.nbytes + 110 * len(pool.region_ids) + 1000
 
 
 @cached(LRUCache(_CACHED_BYTES, _size_in_bytes), key=_cache_key, condition=threading.Condition())
@@ -109,6 +111,9 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
         t.Region.id,
         t.Region.patch_side,
         t.Region.points,
+        t.Region.track,
+        t.Region.clarity,
+        t.Region.persistence,
         t.Embedding.vector,
         t.Detection.cue,
         t.Detection.score,
@@ -146,7 +151,8 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
     if round_.offers_proposals_too:
         least = min((row.score for row in rows if row.score is not None), default=1)
         ranked_by = np.array([row.score or least for row in rows])
-    features = ranking.features(vectors, ranked_by, sides, cues)
+    sightings = Sightings.of(rows)
+    features = ranking.features(vectors, sightings.weighted(ranked_by), sides, cues)
     return Pool(
         region_ids,
         np.argsort(region_ids),
@@ -156,4 +162,5 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
         circles_of(rows),
         sides,
         cues,
+        sightings,
     )

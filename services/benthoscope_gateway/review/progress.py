@@ -43,7 +43,8 @@ def progress(session: Session, round_: Round, state: QueueState) -> ReviewProgre
         poor_rate = poor_hit_rate(_job_hit_rate(summary), is_repeatable)
         advice = advise_on_candidates(accepts, added, settled_rate < poor_rate, remaining)
     else:
-        advice = advise_on_proposals(accepts, settled_rate < _LOW_HIT_RATE, remaining)
+        animals = int((summary.has(Fact.ANNOTATION) & ~summary.has(Fact.INHERITED)).sum())
+        advice = advise_on_proposals(animals, settled_rate < _LOW_HIT_RATE, remaining)
     ahead = min(_NEXT_ANSWERS, remaining)
     own = ReviewProgress(
         total=queue_length(session, round_),

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api import review as api
 from benthoscope_gateway.annotations.neighbours import circles_of, first_on_each_animal
+from benthoscope_gateway.annotations.sightings import in_tracks_of, is_best_found
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.http.access import Caller
@@ -59,6 +60,9 @@ def choose_page(
     closed = summary.region_ids[in_pool & summary.has(CLOSED)]
     holding = np.intersect1d(np.array(request.holding, np.int64), pool.region_ids)
     held = pool.rows_of(np.setdiff1d(holding, closed))
+    is_open = np.ones(len(pool.region_ids), bool)
+    is_open[pool.rows_of(closed)] = False
+    waiting = np.flatnonzero(pool.sightings.waiting(is_open, held))
 
     learns = method_of(settings_of(round_.job)).queue_learns
     is_example = in_pool & summary.is_example() if learns else np.zeros_like(in_pool)
@@ -66,7 +70,7 @@ def choose_page(
     best_rows, unusual_rows = ranking.compose_page(
         pool.features,
         ranking.priorities(pool.features, examples, summary.has(Fact.ACCEPTED)[is_example]),
-        np.concatenate([pool.rows_of(closed), held]),
+        np.concatenate([waiting, pool.rows_of(closed), held]),
         request.limit,
         request.unusual_share if learns else 0,
         Spacing(pool.places, pool.patch_sides, held, keep_order=not learns),
@@ -74,7 +78,8 @@ def choose_page(
     )
     unusual_ids = pool.region_ids[unusual_rows].tolist()
     region_ids = pool.region_ids[best_rows].tolist() + unusual_ids
-    remaining = max(count_open(session, round_, state) - len(held) - len(region_ids), 0)
+    spoken_for = len(held) + len(waiting) + len(region_ids)
+    remaining = max(count_open(session, round_, state) - spoken_for, 0)
     resizable = radii.resizable(session, round_, region_ids)
     suggested = radii.suggest(session, round_, summary, resizable)
     return ChosenPage(region_ids, unusual_ids, remaining, suggested)
@@ -92,6 +97,7 @@ def _page_by_chance(
     # Second looks and passed-over proposals are not among the round's open regions.
     is_open = ~prospects.is_closed
     unheld = max(count_open(session, round_, state), int(is_open.sum())) - int(is_open[held].sum())
+    unheld -= int(pool.sightings.waiting(is_open, held).sum())
     resized = radii.suggest(session, round_, summary, radii.resizable(session, round_, region_ids))
     return ChosenPage(region_ids, region_ids[len(best) :], unheld - len(region_ids), resized)
 
@@ -106,6 +112,9 @@ def _page_of_label(
     waiting = scores_of(round_.job.id, round_.number).where(
         t.Score.label_id.in_(label_ids), ~among(t.Score.region_id, request.holding), *is_waiting()
     )
+    untracked = t.Region.track.is_(None)
+    is_unheld = untracked | ~in_tracks_of(request.holding)
+    waiting = waiting.where(is_best_found(round_.job.id, round_.number), is_unheld)
     ids = waiting.with_only_columns(t.Score.region_id)
     region_ids = [*session.scalars(ids.order_by(*BEST_FIRST).limit(request.limit))]
     return ChosenPage(region_ids, [], portions.count(session, ids) - len(region_ids), {})

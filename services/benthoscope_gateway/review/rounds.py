@@ -10,7 +10,8 @@ from cachetools import LRUCache, cached
 from sqlalchemy import ColumnElement, Select, false, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
-from benthoscope.api.jobs import ACTIVE_STATES
+from benthoscope.api.jobs import ACTIVE_STATES, Phase
+from benthoscope_gateway.annotations.changes import last_track_change_id
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.jobs.jobs import detector_tasks, settings_of
 from benthoscope_gateway.review.scores import scores_of
@@ -27,7 +28,7 @@ class Round:
     is_continuous: bool
     # The round that was under review before it.
     previous: int
-    is_growing: bool  # One of its tasks is still at work.
+    is_growing: bool  # One of its tasks is still finding regions.
     # When its first task was created, and its latest, which may have added images.
     started_at: datetime
     extended_at: datetime
@@ -36,7 +37,7 @@ class Round:
     has_triage: bool
     # Changes with whatever bears on all answers at once, such as a new zone or a new search.
     rules_version: str
-    # Changes with those rules, and also as a running search adds regions.
+    # Changes with those rules, and also as a running search adds regions, and with tracks.
     regions_version: str
 
     def has_cut_the_patch(self) -> ColumnElement[bool]:
@@ -88,7 +89,7 @@ def load_round(session: Session, job: t.Job, number: int) -> Round:
     running = [
         (task.id, str(task.phase), int(math.log(task.done + 1, 1.1)))
         for task in tasks
-        if task.state in ACTIVE_STATES
+        if task.state in ACTIVE_STATES and task.phase != Phase.LINK
     ]
     # Deleting an image takes its regions out of the round.
     planned = select(func.count(t.TaskImage.id)).join(t.Task)
@@ -108,7 +109,9 @@ def load_round(session: Session, job: t.Job, number: int) -> Round:
         has_zones=bool(zones),
         has_triage=has_triage,
         rules_version=rules_version,
-        regions_version=_digest(rules_version, running),
+        regions_version=_digest(
+            rules_version, running, last_track_change_id(session, job.volume_id)
+        ),
     )
 
 

@@ -21,6 +21,7 @@ from benthoscope.api.review import (
 from benthoscope_gateway.annotations import regions, verdicts
 from benthoscope_gateway.annotations.opinions import outcomes_of
 from benthoscope_gateway.annotations.patches import cut_while_decoded
+from benthoscope_gateway.annotations.sightings import is_best_found
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Annotator, Viewer
@@ -31,6 +32,7 @@ from benthoscope_gateway.http.dependencies import (
 )
 from benthoscope_gateway.jobs.effort import effort_of
 from benthoscope_gateway.jobs.finishing import finish_exhausted_reviews
+from benthoscope_gateway.jobs.jobs import first_task
 from benthoscope_gateway.review import queue, radii
 from benthoscope_gateway.review.continuous.fitting import regions_to_fit
 from benthoscope_gateway.review.continuous.steering import steer
@@ -46,6 +48,7 @@ from benthoscope_gateway.review.scores import (
 )
 from benthoscope_gateway.review.state import current_state, follow_verdicts, save_checkpoint
 from benthoscope_gateway.tasks.dependencies import RunnerDep
+from benthoscope_gateway.tracks.linking import link_drawings
 
 router = APIRouter(tags=["review"])
 
@@ -140,6 +143,7 @@ def submit_verdicts(
         stored = verdicts.submit(session, caller, batch)
         finish_exhausted_reviews(session, caller, stored)
         outcomes = outcomes_of(session, caller, {verdict.region_id for verdict in stored})
+    link_drawings(backends.db, {new.image_id for new in batch.verdicts if new.image_id})
     if batch.job_id:
         steer(runner, caller, batch.job_id)
 
@@ -174,20 +178,29 @@ def list_job_regions(
     max_score: FiniteFloat | None = None,
     ids: Annotated[list[Id] | None, Query(max_length=MAX_PATCHES)] = None,
     like: Annotated[Id | None, Query(description="Sort by similarity to this region.")] = None,
+    once: Annotated[bool | None, Query(description="Each track only by its best sighting.")] = None,
 ) -> Page[Region]:
-    """Proposals (stage 2) or the latest candidates (stage 4), best first."""
+    """Proposals (stage 2) or the latest candidates (stage 4), best first.
+
+    `once` is the default only for the proposals of a classifier.
+    """
     with backends.db.reading() as session:
         job = get(session, caller, t.Job, job_id)
+        number = round_of(session, job, stage)
+        if once is None:
+            once = number == 0 and first_task(session, job).classifier_id is not None
         # A page of the one queue may be from the round before, and may have proposals.
         of_round = latest_scores_of if ids and stage is None else scores_of
         scores = listed_scores(
-            of_round(job.id, round_of(session, job, stage)),
+            of_round(job.id, number),
             status,
             regions.labels_meant(session, caller, label_id, finer),
             min_score,
             max_score,
             ids,
         )
+        if once and not ids:
+            scores = scores.where(is_best_found(job.id, number))
         if like is None:
             return ranked_page(session, caller, scores, paging)
         example = get(session, caller, t.Region, like)

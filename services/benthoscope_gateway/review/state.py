@@ -28,7 +28,7 @@ from benthoscope_gateway.review.rounds import Round, load_round, queue_length
 from benthoscope_gateway.review.summary import CLOSED, Fact, Summary
 
 # Raise it whenever a summary's content changes, so that older checkpoints are built again.
-_FORMAT = 3
+_FORMAT = 4
 # A gateway that has just started reads at most about this many changed regions.
 _CHANGES_BETWEEN_CHECKPOINTS = 500
 _CACHED_BYTES = 64 << 20

@@ -51,6 +51,8 @@ class Fact(IntEnum):
     # So did Stage I.
     IN_STAGE_I = 1 << 18
     PROPOSED = 1 << 19
+    # This holds in any review: its answer was given on another sighting of its track.
+    INHERITED = 1 << 20
 
 
 # The queue does not offer a region that has one of these facts.
@@ -111,9 +113,10 @@ class Summary:
     def is_example(self) -> Bools:
         """Return which regions the ranking learns from.
 
-        A reject on an annotated animal shows an animal all the same, so it teaches nothing.
+        A reject on an annotated animal shows an animal all the same, so it teaches nothing. An
+        inherited answer only repeats another.
         """
-        return self.has(Fact.ACCEPTED | Fact.REJECTED) & ~self.has(Fact.WITHHELD)
+        return self.has(Fact.ACCEPTED | Fact.REJECTED) & ~self.has(Fact.WITHHELD | Fact.INHERITED)
 
     def is_due_again(self) -> Bools:
         """Return which candidates of a continuous review may still get a second look."""

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Origin, Status
-from benthoscope.api.tracks import Join, Rearranged, Split
+from benthoscope.api.tracks import Rearranged, TrackJoin, TrackSplit
 from benthoscope.errors import ConflictError, InvalidInputError
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.changes import record_track_changes
@@ -27,7 +27,7 @@ from benthoscope_gateway.labels.tree import lock_tree
 _Track = list[t.Region]
 
 
-def split(session: Session, caller: Caller, request: Split) -> Rearranged:
+def split(session: Session, caller: Caller, request: TrackSplit) -> Rearranged:
     taxonomy, named = lock_tree(session, caller.project_id), {*request.region_ids}
     track, *others = _locked_tracks(session, caller, request.region_ids)
     if others:
@@ -45,7 +45,7 @@ def split(session: Session, caller: Caller, request: Split) -> Rearranged:
     return Rearranged(before=_ids([track]), after=_ids([leaving, staying]), changed_ids=changed)
 
 
-def join(session: Session, caller: Caller, request: Join) -> Rearranged:
+def join(session: Session, caller: Caller, request: TrackJoin) -> Rearranged:
     taxonomy = lock_tree(session, caller.project_id)
     tracks = _locked_tracks(session, caller, request.region_ids)
     if len(tracks) == 1:

@@ -24,7 +24,7 @@ def sightings_page(
     """Return a page of the region's track, in the order of the path."""
     same = t.Region.track == region.track if region.track else t.Region.id == region.id
     rows = session.execute(select(t.Region.id, t.Region.image_id).where(same)).all()
-    path = path_of(session, region.image.volume_id)
+    path = path_of(session, region.image.volume_id, [row.image_id for row in rows])
     places = {entry.image.id: float(place) for place, entry in enumerate(path)}
     ordered = sorted((places[image_id], key) for key, image_id in rows if image_id in places)
     later = [each for each in ordered if not paging.after or each > paging.after[::-1]]

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from benthoscope.api.fields import Page
 from benthoscope.api.review import Region, Status
-from benthoscope.api.tracks import Join, Rearranged, Split, Track
+from benthoscope.api.tracks import Rearranged, Track, TrackJoin, TrackSplit
 from benthoscope.errors import NotFoundError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
@@ -44,7 +44,7 @@ def list_tracks(
 
 
 @router.post("/tracks/split")
-def split_track(request: Split, backends: BackendsDep, caller: Annotator) -> Rearranged:
+def split_track(request: TrackSplit, backends: BackendsDep, caller: Annotator) -> Rearranged:
     """Make some sightings a track of their own. Sending it again changes nothing.
 
     The part in which nobody has answered a sighting loses the verdict that it had inherited.
@@ -54,7 +54,7 @@ def split_track(request: Split, backends: BackendsDep, caller: Annotator) -> Rea
 
 
 @router.post("/tracks/join")
-def join_tracks(request: Join, backends: BackendsDep, caller: Annotator) -> Rearranged:
+def join_tracks(request: TrackJoin, backends: BackendsDep, caller: Annotator) -> Rearranged:
     """Make one track of several. Sending it again changes nothing.
 
     Sightings without an answer take that of the others.

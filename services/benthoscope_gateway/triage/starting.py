@@ -14,6 +14,7 @@ from benthoscope.api.review import RejectKind, ReviewStage, Status
 from benthoscope.errors import ConflictError, InvalidInputError
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.neighbours import one_for_each_animal
+from benthoscope_gateway.annotations.sightings import is_best_found
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.locks import lock
@@ -109,10 +110,12 @@ def start(session: Session, caller: Caller, planned: Plan) -> t.Triage:
 def _regions(
     session: Session, triage: t.Triage, job: t.Job, taxonomy: Taxonomy, limit: int
 ) -> tuple[list[ItemKey], dict[ItemKey, int | None]]:
-    scores = queued_scores(job, round_of(session, job, _STAGES[triage.subject]))
+    number = round_of(session, job, _STAGES[triage.subject])
+    scores = queued_scores(job, number)
     usable = select(t.Image.id).filter_by(volume_id=job.volume_id, unusable=False)
     scores = scores.where(t.Region.image_id.in_(usable)).order_by(*BEST_FIRST)
-    keys = [ItemKey(*place) for place in one_for_each_animal(session, scores, limit)]
+    once = scores.where(is_best_found(job.id, number))
+    keys = [ItemKey(*place) for place in one_for_each_animal(session, once, limit)]
 
     verdicts = select(t.Verdict.id).where(t.Verdict.region_id == t.Region.id).correlate(t.Region)
     by_a_person = verdicts.filter_by(confidence=None).join(t.Agent).filter_by(kind=AgentKind.PERSON)
@@ -122,6 +125,7 @@ def _regions(
         t.Region.status.in_([Status.ACCEPTED, Status.REJECTED]),
         by_a_person.exists(),
         ~t.Region.on_annotation,
+        ~t.Region.is_inherited,
         ~verdicts.where(is_unclear).exists(),
     )
     return keys, {

@@ -108,6 +108,10 @@ class JobSettings(Request):
         default=True,
         description="Embed each region, so that the queue learns and regions can be compared.",
     )
+    link_tracks: bool = Field(
+        default=True,
+        description="Link what is found in a video or in overlapping stills into tracks.",
+    )
     min_score: float | None = Field(
         default=None,
         ge=0,

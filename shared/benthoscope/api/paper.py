@@ -10,6 +10,7 @@ PAPER_DEFAULTS = {
     "training_steps": 30_000,
     "single_class": True,
     "embed": False,
+    "link_tracks": False,
 }
 
 

@@ -25,7 +25,7 @@ class Track(Record):
     best_s: float | None
 
 
-class Split(Request):
+class TrackSplit(Request):
     region_ids: list[Id] = Field(
         min_length=1,
         max_length=MAX_SIGHTINGS,
@@ -33,7 +33,7 @@ class Split(Request):
     )
 
 
-class Join(Request):
+class TrackJoin(Request):
     region_ids: list[Id] = Field(
         min_length=2, max_length=MAX_SIGHTINGS, description="Their whole tracks become one."
     )

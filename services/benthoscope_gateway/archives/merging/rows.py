@@ -17,14 +17,14 @@ from itertools import chain
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from benthoscope.api.review import Status
+from benthoscope.api.review import Origin, Status
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.merges import keepers_of
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.archives import layout, snapshots
 from benthoscope_gateway.archives.layout import Row
-from benthoscope_gateway.archives.merging import refits, verdicts
+from benthoscope_gateway.archives.merging import refits, tracks, verdicts
 from benthoscope_gateway.archives.merging.authors import Authors
 from benthoscope_gateway.archives.merging.destination import Changes, Destination
 from benthoscope_gateway.archives.merging.matching import Matcher, under_own_names
@@ -35,7 +35,7 @@ from benthoscope_gateway.archives.translation import Translator, second_name
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
 from benthoscope_gateway.db.batches import batched, lock_all
-from benthoscope_gateway.db.database import insert_missing, insert_rows
+from benthoscope_gateway.db.database import insert_missing, insert_rows, update_rows
 from benthoscope_gateway.db.locks import locking
 from benthoscope_gateway.labels.tree import lock_tree
 
@@ -81,6 +81,9 @@ class VolumeMerger:
             lineage = snapshots.names_of(self._source, theirs.id)
             self._ancestor = snapshots.common_ancestor(session, self.volume_id, lineage)
         self._state: snapshots.State = defaultdict(dict)
+        # By the archive's ids: the regions that were here, and those that join a track here.
+        self._known_regions: Collection[int] = ()
+        self._tracked: Collection[int] = ()
 
     def take(self, table: type[Base]) -> None:
         """Call it for each table, after those that the table refers to."""
@@ -93,6 +96,7 @@ class VolumeMerger:
             self._translator.ids[table].update(matches)
         self._destination.advance(len(matches))
         if table is t.Region and matches:
+            self._known_regions = matches.keys()
             self._join_tracks(matches)
             self._follow_refits(matches)
         rule = rule_for(table)
@@ -104,6 +108,7 @@ class VolumeMerger:
             self._remove_what_they_deleted(table)
         if self.was_here and table is t.Verdict:
             self._add_verdicts(matches)
+            self._mend_tracks()
             return
         for batch in self._batches(table, matches, is_matched=False):
             with self._destination.writing() as session:
@@ -152,7 +157,12 @@ class VolumeMerger:
         for region_ids in batched(regions, REGIONS_A_BATCH):
             found = self._source.execute(columns.where(t.Verdict.region_id.in_(region_ids)))
             theirs = [dict(row) for row in found.mappings() if row["id"] not in matches]
-            new = {key: row for key, row in self._translated(t.Verdict, theirs).items() if row}
+            wanted = [
+                row
+                for row in theirs
+                if row["origin"] != Origin.TRACK or row["region_id"] not in self._known_regions
+            ]
+            new = {key: row for key, row in self._translated(t.Verdict, wanted).items() if row}
             rows = list(new.values())
             with self._destination.writing() as session:
                 self._lock(session, t.Verdict, rows)
@@ -330,23 +340,42 @@ class VolumeMerger:
 
     def _join_tracks(self, matches: dict[int, int]) -> None:
         """Each import renames tracks, but one animal's sightings must stay one track."""
+        sightings = tracks.sightings_in(self._source, self.theirs.id)
+        theirs = {matches[key]: each for key, each in sightings.items() if key in matches}
         with self._destination.reading() as session:
-            ours = _tracks(session, self.volume_id)
-        theirs = {
-            matches[key]: track
-            for key, track in _tracks(self._source, self.theirs.id).items()
-            if key in matches
-        }
-        self._translator.tracks |= {
-            track: ours[key] for key, track in theirs.items() if key in ours
-        }
-        for region_ids in batched(theirs.keys() - ours.keys(), ROWS_A_BATCH):
-            joining = [
-                {"id": key, "track": self._translator.track_for(theirs[key], self.theirs)}
-                for key in region_ids
-            ]
+            ours = tracks.sightings_in(session, self.volume_id)
+        if later := tracks.arranged_later(ours, theirs):
             with self._destination.writing() as session:
-                session.execute(update(t.Region), joining)
+                taxonomy = lock_regions(session, self._project_id, later)
+                tracks.rearrange(session, {key: theirs[key] for key in later}, taxonomy)
+                ours = tracks.sightings_in(session, self.volume_id)
+        self._translator.tracks |= {
+            each.track: ours[key].track for key, each in theirs.items() if key in ours
+        }
+        joining = set() if self._is_old else theirs.keys() - ours.keys()
+        self._tracked = {key for key in sightings if key not in matches or matches[key] in joining}
+        for region_ids in batched(joining, ROWS_A_BATCH):
+            rows = {
+                key: tracks.columns_of(
+                    theirs[key], self._translator.track_for(theirs[key].track, self.theirs)
+                )
+                for key in region_ids
+            }
+            with self._destination.writing() as session:
+                lock_regions(session, self._project_id, region_ids)
+                update_rows(session, t.Region, rows)
+
+    def _mend_tracks(self) -> None:
+        regions, agents = (self._translator.ids[table] for table in (t.Region, t.Agent))
+        overridden = defaultdict(list)
+        for key, agent_id in tracks.overridden_in(self._source, self.theirs.id):
+            if (own_id := regions.get(key)) and (own_agent_id := agents.get(agent_id)):
+                overridden[own_id].append(own_agent_id)
+        changed = {*overridden, *filter(None, map(regions.get, self._tracked))}
+        for region_ids in () if self._is_old else batched(sorted(changed), REGIONS_A_BATCH):
+            with self._destination.writing() as session:
+                taxonomy = lock_regions(session, self._project_id, region_ids)
+                tracks.mend(session, region_ids, overridden, taxonomy)
 
 
 def lock_regions(session: Session, project_id: int, region_ids: Collection[int]) -> Taxonomy:
@@ -355,12 +384,6 @@ def lock_regions(session: Session, project_id: int, region_ids: Collection[int])
     images = select(t.Region.image_id).where(t.Region.id.in_(region_ids))
     lock_all(session, t.Image, session.scalars(images))
     return taxonomy
-
-
-def _tracks(session: Session, volume_id: int) -> dict[int, str]:
-    tracked = select(t.Region.id, t.Region.track).where(t.Region.track.is_not(None))
-    rows = session.execute(tracked.where(layout.belongs_to(t.Region, [volume_id])))
-    return {row.id: row.track for row in rows}
 
 
 def _redirect(session: Session, merge: Row) -> bool:

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session
 
+from benthoscope.api.review import Origin
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
 from benthoscope_gateway.db.database import in_chunks
@@ -48,7 +49,7 @@ def reconcile(
     """
     regions = {key: own for key in region_ids if (own := ids[t.Region][key])}
     history = select(t.Verdict.id, t.Verdict.region_id, t.Verdict.created_at, t.Verdict.circle)
-    history = history.order_by(t.Verdict.id)
+    history = history.where(t.Verdict.origin != Origin.TRACK).order_by(t.Verdict.id)
     for chunk in in_chunks(regions):
         theirs, ours = defaultdict(list), defaultdict(list)
         for verdict in source.execute(history.where(t.Verdict.region_id.in_(chunk))):

@@ -11,7 +11,7 @@ from benthoscope.arrays import Bools, Floats
 # A quick reviewer accepts about this share of other things, and overlooks this share of animals.
 # Taken for animals, her slips would make thousands of hopeless regions look like a fair harvest.
 _SLIPS, _OVERLOOKED = 0.01, 0.05
-# The logit of the chance is a sum of five terms. These are the mean and the standard deviation of
+# The logit of the chance is a sum of six terms. These are the mean and the standard deviation of
 # each one's weight, before any answer.
 _PRIOR = np.array(
     [
@@ -19,6 +19,7 @@ _PRIOR = np.array(
         (1.0, 0.4),  # the logit of its score
         (1.5, 0.5),  # its likeness
         (-3.5, 1.2),  # being one of the likeliest proposals that the detector has passed over
+        (0.5, 0.5),  # the persistence of its track
         (np.log(_OVERLOOKED), 0.7),  # having been rejected once
     ]
 )
@@ -32,6 +33,7 @@ class Signs(NamedTuple):
     scores: Floats  # 0 for a proposal that the detector has passed over
     likeness: Floats  # to her accepts, which learns from each page and not only in each round
     was_rejected: Bools
+    persistence: Floats
 
 
 @dataclass(frozen=True)
@@ -77,4 +79,4 @@ def _terms(signs: Signs) -> Floats:
     is_candidate = signs.scores > 0
     logits = logit(np.clip(signs.scores, 1e-3, 1 - 1e-3))
     of_candidates = (is_candidate * each for each in (1, logits, signs.likeness))
-    return np.column_stack([*of_candidates, ~is_candidate, signs.was_rejected])
+    return np.column_stack([*of_candidates, ~is_candidate, signs.persistence, signs.was_rejected])

@@ -76,6 +76,7 @@ def waiting_in(session: Session, round_: Round, state: QueueState, prospects: Pr
         (steps - 0.5) / _STEPS,
         np.full(len(steps), weakest.sum() / max(len(weakest), 1)),
         np.zeros(len(steps), bool),
+        np.zeros(len(steps)),
     )
     return Waiting(
         Signs(*(np.append(own[is_open], more) for own, more in zip(signs, below, strict=True))),
@@ -90,8 +91,11 @@ def _with_all_overlooked(summary: Summary, prospects: Prospects) -> Floats:
     Their own chances are too low, since the detector has been taught that they are background.
     """
     rate, is_hit = prospects.curve.overlooked, summary.has(Fact.HIT_AT_FIRST)
-    recovered = summary.has(Fact.QUEUED) & summary.has(Fact.ACCEPTED) & ~is_hit
-    overlooked = is_hit.sum() * rate / (1 - rate) - recovered.sum()
+    is_accept = summary.has(Fact.QUEUED) & summary.has(Fact.ACCEPTED)
+    is_own = is_accept & ~summary.has(Fact.INHERITED)
+    overlooked = is_hit.sum() * rate / (1 - rate) - (is_own & ~is_hit).sum()
+    # An animal that she has overlooked has as many sightings as those that she has found.
+    overlooked *= is_accept.sum() / max(is_own.sum(), 1)
     was_rejected = prospects.signs.was_rejected
     factor = max(overlooked / max(prospects.chances[was_rejected].sum(), 1e-6), 1)
     return np.where(was_rejected, factor, 1) * prospects.weights

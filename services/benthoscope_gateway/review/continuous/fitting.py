@@ -32,7 +32,7 @@ def count_wanted(session: Session, job: t.Job) -> int:
         return 0
     rounds = detector_tasks(job).with_only_columns(func.count(t.Task.round.distinct()))
     detectors = session.scalars(rounds).one()
-    found = portions.count(session, _annotations(job).limit(1000))
+    found = portions.count(session, _annotations(job).where(~t.Region.is_inherited).limit(1000))
     times = sum(any(detectors >= d and found >= n for d, n in when) for when in _TIMES)
     wanted = min(times * _AT_A_TIME - fitted, _AT_A_TIME)
     # While a later detector trains, its circles are about to replace those that she would correct.

@@ -25,7 +25,7 @@ _RAREST_UNUSUAL = 40
 
 def share_on_trial(summary: Summary) -> float:
     """Return the share of a page that the passed-over proposals are owed."""
-    is_passed_over = summary.has(Fact.QUEUED) & (summary.scores == 0)
+    is_passed_over = summary.has(Fact.QUEUED) & (summary.scores == 0) & ~summary.has(Fact.INHERITED)
     if np.count_nonzero(is_passed_over & summary.has(Fact.REJECTED)) < _FIRST_TRIAL:
         return _FIRST_SHARE
     looks = np.count_nonzero(is_passed_over & summary.has(Fact.TRIED))
@@ -46,10 +46,11 @@ def compose_page(
     Half of `unusual_share` goes to a random sample of the candidates, which shows what the weak
     ones hold. Both halves shrink while they would displace sure animals.
     """
-    seen = np.union1d(np.flatnonzero(prospects.is_closed), held)
-    chances = prospects.chances.copy()
-    chances[held] = 0
-    owed = prospects.passed_over[~np.isin(prospects.passed_over, held)][: round(size * trial_share)]
+    is_taken = pool.sightings.waiting(~prospects.is_closed, held)
+    is_taken[held] = True
+    seen = np.flatnonzero(prospects.is_closed | is_taken)
+    chances = np.where(is_taken, 0, prospects.chances)
+    owed = prospects.passed_over[~is_taken[prospects.passed_over]][: round(size * trial_share)]
     if 0 < unusual_share < 1 and len(chances):
         count = round(size * unusual_share / 2 * (1 - np.sort(chances)[-size:].mean()))
         is_drawable = (pool.scores > 0) & ~prospects.signs.was_rejected

@@ -31,10 +31,10 @@ class Prospects:
     """The arrays have an entry for each row of the pool."""
 
     curve: Curve
-    signs: Signs
+    signs: Signs  # Each has those of the sighting that stands for it.
     # What is left of the curve's chance: 0 for a closed region, and less than 1 for a poor one.
     weights: Floats
-    chances: Floats
+    chances: Floats  # 0 for a sighting that another stands for
     is_closed: Bools
     passed_over: Ints  # the rows of the open ones that lie beside no annotation, likeliest first
 
@@ -54,14 +54,18 @@ def prospects_of(session: Session, round_: Round, state: QueueState) -> Prospect
 
     accepted = summary.has(Fact.ACCEPTED)[is_example]
     likeness = ranking.likeness(pool.features, rows[is_example], accepted)
-    signs = Signs(pool.scores, likeness, of_rows(summary.is_due_again()))
-    curve = _fitted_curve(summary, pool.scores[rows], likeness[rows])
-    is_closed = of_rows(summary.has(CLOSED)) & ~signs.was_rejected
-    passed_over = _likeliest_first(pool, summary, np.flatnonzero((pool.scores == 0) & ~is_closed))
-    weights = (~is_closed).astype(float)
+    own = Signs(pool.scores, likeness, of_rows(summary.is_due_again()), pool.sightings.persistence)
+    curve = _fitted_curve(summary, Signs(*(each[rows] for each in own)))
+    is_closed = of_rows(summary.has(CLOSED)) & ~own.was_rejected
+    leaders = pool.sightings.leaders(~is_closed)
+    leads = leaders == np.arange(len(leaders))
+    signs = Signs(*(each[leaders] for each in own))
+    is_passed_over = (pool.scores == 0) & ~is_closed
+    passed_over = _likeliest_first(pool, summary, np.flatnonzero(is_passed_over & leads))
+    weights = (~is_closed & ~is_passed_over).astype(float)
     weights[passed_over] = np.exp(-np.arange(len(passed_over)) / _PASSED_OVER_DEPTH)
 
-    chances = curve.chances(signs)
+    chances = curve.chances(signs) * leads
     best = np.argsort(-chances * weights)[:_LOOKED_AROUND]
     in_line = np.union1d(best, passed_over[: _LOOKED_AROUND // 3])
     annotations = pool.places[rows[summary.has(Fact.ANNOTATION)]]
@@ -71,15 +75,16 @@ def prospects_of(session: Session, round_: Round, state: QueueState) -> Prospect
     return Prospects(curve, signs, weights, chances * weights, is_closed, passed_over)
 
 
-def _fitted_curve(summary: Summary, scores: Floats, likeness: Floats) -> Curve:
+def _fitted_curve(summary: Summary, signs: Signs) -> Curve:
     """Learn from the looks since the round began. The detector knew all earlier ones."""
-    is_tried, is_candidate = summary.has(Fact.TRIED), scores > 0
+    is_tried, is_candidate = summary.has(Fact.TRIED), signs.scores > 0
     passed_over = np.flatnonzero(is_tried & ~is_candidate)[-_LATEST_PASSED_OVER:]
     first = np.append(np.flatnonzero(is_tried & is_candidate), passed_over)
     second = np.flatnonzero(summary.has(Fact.RETRIED) & is_candidate)
     looks, was_rejected = np.append(first, second), np.repeat([0, 1], [len(first), len(second)]) > 0
     hits = np.append(summary.has(Fact.HIT_AT_FIRST)[first], summary.has(Fact.ACCEPTED)[second])
-    return fit_curve(Signs(scores[looks], likeness[looks], was_rejected), hits)
+    looked_at = Signs(*(each[looks] for each in signs))
+    return fit_curve(looked_at._replace(was_rejected=was_rejected), hits)
 
 
 def _likeliest_first(pool: Pool, summary: Summary, rows: Ints) -> Ints:

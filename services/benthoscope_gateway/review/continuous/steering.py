@@ -75,7 +75,7 @@ def _due(session: Session, job: t.Job) -> Work | None:
 
 
 def _count_accepts(session: Session, job: t.Job, number: int) -> list[tuple[int, int]]:
-    """Count each label's annotations to learn from, now and when the round began."""
+    """Count each label's animals to learn from, now and when the round began."""
     began = select(func.min(t.Task.created_at)).filter_by(job_id=job.id, round=number)
     regions = func.count(t.Verdict.region_id.distinct())
     counts = (
@@ -84,7 +84,9 @@ def _count_accepts(session: Session, job: t.Job, number: int) -> list[tuple[int,
         .join(t.Image)
         .outerjoin(t.RegionLabel, t.RegionLabel.region_id == t.Region.id)
         .where(t.Verdict.volume_id == job.volume_id, t.Verdict.decision == Decision.ACCEPT)
-        .where(t.Verdict.origin != Origin.BULK, t.Region.status == Status.ACCEPTED)
+        .where(
+            t.Verdict.origin.not_in([Origin.BULK, Origin.TRACK]), t.Region.status == Status.ACCEPTED
+        )
         .where(~t.Image.unusable)
     )
     rows = session.execute(counts.group_by(t.RegionLabel.label_id))

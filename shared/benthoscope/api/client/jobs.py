@@ -61,9 +61,15 @@ class JobsClient(Transport):
     def effort(self, job_id: int) -> Effort:
         return self._get(f"/jobs/{job_id}/effort", Effort)
 
-    def regions(self, job_id: int, stage: ReviewStage) -> Iterator[Region]:
-        """List a job's proposals or its latest candidates, best first."""
-        return self._all(f"/jobs/{job_id}/regions", Page[Region], stage=stage.value)
+    def regions(
+        self, job_id: int, stage: ReviewStage, once: bool | None = None
+    ) -> Iterator[Region]:
+        """List a job's proposals or its latest candidates, best first.
+
+        `once` gives each track by its best sighting, which is the default only for a classifier.
+        """
+        filters = given({"stage": stage.value, "once": once})
+        return self._all(f"/jobs/{job_id}/regions", Page[Region], **filters)
 
     def detections(
         self, job_id: int, round_number: int | None = None, image_id: int | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from benthoscope.api.client.transport import Transport, given
 from benthoscope.api.fields import Page
 from benthoscope.api.review import Region, Status
-from benthoscope.api.tracks import Join, Rearranged, Split, Track
+from benthoscope.api.tracks import Rearranged, Track, TrackJoin, TrackSplit
 
 
 class TracksClient(Transport):
@@ -22,10 +22,10 @@ class TracksClient(Transport):
 
     def split_track(self, region_ids: Sequence[int]) -> Rearranged:
         """Make these sightings of one track a track of their own. Safe to repeat."""
-        return self._post("/tracks/split", Rearranged, Split(region_ids=[*region_ids]))
+        return self._post("/tracks/split", Rearranged, TrackSplit(region_ids=[*region_ids]))
 
     def join_tracks(self, region_ids: Sequence[int], overrule: bool = False) -> Rearranged:
         """Join these regions' tracks. With `overrule`, the first one's answer holds for all."""
         return self._post(
-            "/tracks/join", Rearranged, Join(region_ids=[*region_ids], overrule=overrule)
+            "/tracks/join", Rearranged, TrackJoin(region_ids=[*region_ids], overrule=overrule)
         )
