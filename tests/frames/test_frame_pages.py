@@ -95,20 +95,18 @@ def test_an_overlap_is_seen_overruled_and_switched_off(app, team, tmp_path):
     annotate_each(team.client, volume_id)
     first, second, *_ = measured(team.client, volume_id)
     page = app.open(f"/volumes/{volume_id}/frames", team)
-    page.get_by_role("link", name="no: overlaps").first.click()
+    page.get_by_role("link", name="in part").first.click()
     pair = page.get_by_role("region", name=f"{second.filename} and {first.filename}")
     expect(pair.locator("image")).to_have_count(2)
     expect(pair.locator("polygon")).to_have_count(2)
     app.click("They show different seabed")
     expect(pair).to_contain_text("marked as showing different seabed")
-    assert team.client.frame(second.id).is_counted
+    assert team.client.frame(second.id).owned_share == 1
 
     app.click("Take that back")
-    expect(page.get_by_text("This would take 2 annotations out of the counts")).to_be_visible()
-    app.click("Go on")
-    expect(pair).to_contain_text("is left out")
+    expect(pair).to_contain_text("which no earlier image shows")
     page.get_by_role("link", name="See all pairs").click()
-    expect(page.get_by_role("button", name="They show different seabed")).to_have_count(3)
+    expect(page.get_by_role("button", name="They show different seabed")).to_have_count(4)
     app.click("Switch overlap off")
     expect(page.get_by_text("Overlap is switched off")).to_be_visible()
-    assert team.client.summary(volume_id).frames.counted == 6
+    assert team.client.summary(volume_id).frames.partly_owned == 0

@@ -57,9 +57,10 @@ def test_the_density_of_a_track_with_overlap_is_within_five_percent(client, tmp_
 def test_an_excluded_frame_frees_its_neighbour_and_is_not_trained_on(client, short, tmp_path):
     volume_id = annotated(client, tmp_path)
     first, second, third, *rest = measured(client, volume_id)
-    assert (second.overlaps_id, third.overlaps_id) == (first.id, first.id)
+    assert (second.overlaps_id, third.overlaps_id) == (first.id, second.id)
     client.change_frames(volume_id, FrameChange(image_ids=[first.id], unusable=True))
-    assert [client.frame(f.id).is_counted for f in (first, second, third)] == [False, True, False]
+    shares = [client.frame(frame.id).owned_share for frame in (first, second, third)]
+    assert shares == [0, 1, pytest.approx(third.owned_share, abs=0.05)]
 
     ids = [frame.id for frame in (second, third, *rest)]
     client.change_frames(volume_id, FrameChange(image_ids=ids, unusable=True))

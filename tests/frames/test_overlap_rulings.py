@@ -18,7 +18,7 @@ SIZE = 320, 448
 
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory):
-    """Three transects of three frames. The first of each overlaps the other two."""
+    """Three transects of three frames. Each overlaps the other two of its transect."""
     folder = tmp_path_factory.mktemp("overlap")
     return folder / "images", write_transects(folder, 9, SIZE, steps=(0.35, 0.35))
 
@@ -47,29 +47,28 @@ def test_pairs_are_listed_with_the_seabed_that_they_share(client, http, generate
         cursor = page["next_cursor"] and {"cursor": page["next_cursor"]}
     ids = [frame.id for frame in frames]
     listed = [(ids.index(p["image"]["id"]), ids.index(p["earlier"]["id"])) for p in pairs]
-    assert listed == [(1, 0), (2, 0), (4, 3), (5, 3), (7, 6), (8, 6)]
-    assert [pair["is_distinct"] for pair in pairs] == [False] * 5 + [True]
+    assert listed == [(1, 0), (2, 1), (4, 3), (5, 4), (7, 6), (8, 6), (8, 7)]
+    assert [pair["is_distinct"] for pair in pairs] == [False] * 5 + [True, False]
 
     def corners(of, seen_from):
         motion = truth.shots[of].pose.then(truth.shots[seen_from].pose.inverse())
         places = motion.turn * np.array([448 + 320j, 320j, 0, 448]) + motion.shift
         return pytest.approx(np.column_stack([places.real, places.imag]), abs=5)
 
-    assert np.array(pairs[1]["outline"]) == corners(0, seen_from=2)
-    assert np.array(pairs[1]["earlier_outline"]) == corners(2, seen_from=0)
+    assert np.array(pairs[1]["outline"]) == corners(1, seen_from=2)
+    assert np.array(pairs[1]["earlier_outline"]) == corners(2, seen_from=1)
 
 
 def test_a_ruling_holds_along_chains_and_outlasts_measuring_and_an_archive(server, generated):
     client = Team(server).client
     volume_id = ingested(client, generated[0]).id
     first, second, third, *_ = measured(client, volume_id)
-    assert overlaps(client, volume_id) == [None, 0, 0]
-    # The third frame overlaps the first only through the second.
-    assert rule(client, third, first).is_counted
+    assert overlaps(client, volume_id) == [None, 0, 1]
+    # The third frame overlaps the first only through the second, so nothing ties it to either.
+    assert rule(client, third, second).owned_share == 1
     assert overlaps(client, volume_id) == [None, 0, None]
-    rule(client, first, third, is_distinct=False)
-    assert overlaps(client, volume_id) == [None, 0, 0]
-    # Once the second is counted, the third overlaps that one.
+    rule(client, second, third, is_distinct=False)
+    assert overlaps(client, volume_id) == [None, 0, 1]
     assert rule(client, second, first).distinct_from_ids == [first.id]
     assert overlaps(client, volume_id) == [None, None, 1]
 
@@ -98,13 +97,13 @@ def test_overlap_is_switched_off_and_overruled_from_the_command_line(server, cli
 
     volume_id = ingested(client, generated[0]).id
     names = [shot.filename for shot in generated[1].shots]
-    assert run("--distinct", names[1]).stdout.splitlines()[0] == f"{names[2]}\t{names[1]}"
-    assert "Counted 9 of 9 frames" in run("--undo", names[1], "--off").stderr
-    assert client.summary(volume_id).frames.counted == 9
+    assert run("--distinct", names[1]).stdout.startswith(f"{names[2]}\t{names[1]}\t3")
+    assert "Counted 9 of 9 frames." in run("--undo", names[1], "--off").stderr
+    assert client.summary(volume_id).frames.partly_owned == 0
     client.set_frame_rules(volume_id, FrameRules(footprint="image"))
     assert not client.frame_rules(volume_id).checks_overlap
     client.set_frame_rules(volume_id, FrameRules(checks_overlap=True))
-    assert overlaps(client, volume_id) == [None, 0, 0]
+    assert overlaps(client, volume_id) == [None, 0, 1]
 
     frame = next(client.counts(volume_id))
     elsewhere = next(client.images(ingested(client, generated[0]).id))

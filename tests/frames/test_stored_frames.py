@@ -217,6 +217,7 @@ def test_triggers_watch_every_column_that_stored_values_are_computed_from(db):
                 connection.set_authorizer(None)
 
     never_changed = {("agents", "id"), ("agents", "kind"), ("tasks", "id")}
+    never_changed |= {("json_each", "value"), ("sqlite_master", "ROWID")}  # a list of ids
     for topic, columns in read.items():
         watched = {
             (watch.table.__tablename__, name)

@@ -117,7 +117,7 @@ class Translator:
             if row["kind"] not in [kind.name for kind in JOB_KINDS]:
                 raise ValueError(row["kind"])
         elif table is t.AuditUnit:
-            for name in ("found", "likely"):
+            for name in ("found", "likely", "elsewhere"):
                 row[name] = [
                     Animal(animal.circle, tuple(self._label_ids(animal.label_ids))).to_json()
                     for animal in map(Animal.from_json, row[name])

@@ -3,26 +3,30 @@
 import secrets
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import func, select, update
+from sqlalchemy import Row, func, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api import ecology as api
 from benthoscope.api.fields import MAX_INT32
 from benthoscope.api.frames import Frame
+from benthoscope.ecology.estimation import random_order
 from benthoscope.errors import ConflictError
+from benthoscope.geometry.circles import as_array
 from benthoscope.geometry.shapes import Box, Disc
 from benthoscope.geometry.tiles import tiles
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks, insert_rows
 from benthoscope_gateway.db.locks import lock
+from benthoscope_gateway.ecology import audit_parts
 from benthoscope_gateway.ecology.animals import Animal, outside_zones
-from benthoscope_gateway.ecology.counts import found_in, likely_in
+from benthoscope_gateway.ecology.counts import likely_in
 from benthoscope_gateway.ecology.marks import marked_animals
-from benthoscope_gateway.frames.derived import counted_image_ids, frame_index
+from benthoscope_gateway.frames.census import Census, CountedAnimal
+from benthoscope_gateway.frames.derived import frame_index
 from benthoscope_gateway.volumes.zones import zones_of
 
 # Nobody can search a larger image than this carefully in one go, so it is audited in tiles.
@@ -38,6 +42,9 @@ class FrozenUnit(NamedTuple):
     tile: Box
     found: list[Animal]
     likely: list[Animal]
+    elsewhere: list[Animal]  # that it shows, and that other frames count
+    owned_share: float
+    weight: float
 
 
 def freeze(session: Session, volume: t.Volume) -> list[FrozenUnit]:
@@ -46,23 +53,55 @@ def freeze(session: Session, volume: t.Volume) -> list[FrozenUnit]:
     images = session.execute(sizes.order_by(t.Image.filename)).all()
     if not images:
         raise ConflictError("The volume has no images")
-    chunks = in_chunks(image.id for image in images)
-    found = _rounded_by_image(each for ids in chunks for each in found_in(session, ids))
-    likely = _rounded_by_image(each for ids in chunks for each in likely_in(session, ids))
+    census = Census(session, volume)
+    candidates = census.further_animals(likely_in(session, census.frames))
+    found, likely = (
+        _rounded_by_image((each.image_id, each.circle, each) for each in animals)
+        for animals in (census.animals, candidates)
+    )
+    whole = {image.id: Box(0, 0, image.width, image.height) for image in images}
+    elsewhere = _rounded_by_image(_seen_from_other_frames(census, whole))
     units = []
     for image in images:
-        boxes = _tiles_of(image.width, image.height)
-        found_by_tile = _by_tile(found[image.id], boxes)
-        likely_by_tile = _by_tile(likely[image.id], boxes)
-        for index, box in enumerate(boxes):
-            units.append(FrozenUnit(image.id, box, found_by_tile[index], likely_by_tile[index]))
+        frame, boxes = census.frames[image.id], _tiles_of(image.width, image.height)
+        by_tile = (_by_tile(each[image.id], boxes) for each in (found, likely, elsewhere))
+        for box, *animals in zip(boxes, *by_tile, strict=True):
+            weight = audit_parts.weight_of(frame, box) if frame.shown_outline else 1
+            units.append(FrozenUnit._make((image.id, box, *animals, frame.owned_share, weight)))
     return units
 
 
-def _rounded_by_image(animals: Iterable[tuple[int, Animal]]) -> dict[int, list[Animal]]:
+def _seen_from_other_frames(
+    census: Census, images: Mapping[int, Box]
+) -> Iterator[tuple[int, Disc, CountedAnimal]]:
+    """Yield each annotation that its image does not count, and each animal carried into view."""
+    animals, seen = census.animals, set()
+    for animal in animals:
+        for each in animal.sightings:
+            seen.add((each.image_id, animal.region_id))
+            if each.image_id != animal.image_id:
+                yield each.image_id, Disc(each.x, each.y, each.r), animal
+    unusable = [each for each in census.annotations if not census.frames[each.image_id].is_usable]
+    annotated = {each.image_id for each in unusable}
+    images = {key: box for key, box in images.items() if key not in annotated}
+    places = [each.image_id for each in animals], as_array(each.circle for each in animals)
+    for image_id, indices, circles in census.layout.carried_into(images, *places):
+        for index, circle in zip(indices.tolist(), circles.tolist(), strict=True):
+            animal = animals[index]
+            if image_id != animal.image_id and (image_id, animal.region_id) not in seen:
+                yield image_id, Disc(*circle), animal
+    # An unusable frame may be included again.
+    for each in unusable:
+        circle = Disc(each.x, each.y, each.r)
+        yield each.image_id, circle, CountedAnimal(each.image_id, circle, [each])
+
+
+def _rounded_by_image(
+    animals: Iterable[tuple[int, Disc, CountedAnimal]],
+) -> dict[int, list[Animal]]:
     by_image = defaultdict(list)
-    for image_id, animal in animals:
-        by_image[image_id].append(Animal(frozen_circle(animal.circle), animal.label_ids))
+    for image_id, circle, animal in animals:
+        by_image[image_id].append(Animal(frozen_circle(circle), animal.label_ids))
     return by_image
 
 
@@ -105,7 +144,7 @@ def draw(
     audit = t.Audit(volume_id=volume_id, seed=seed, size=size, is_tiled=is_tiled)
     session.add(audit)
     session.flush()
-    order = np.random.default_rng(seed).permutation(len(units))
+    order = random_order(np.array([unit.weight for unit in units]), np.random.default_rng(seed))
     rows = [
         {
             "audit_id": audit.id,
@@ -113,6 +152,9 @@ def draw(
             "tile": list(unit.tile),
             "found": [animal.to_json() for animal in unit.found],
             "likely": [animal.to_json() for animal in unit.likely],
+            "elsewhere": [animal.to_json() for animal in unit.elsewhere],
+            "owned_share": unit.owned_share,
+            "weight": unit.weight,
         }
         for unit in (units[index] for index in order)
     ]
@@ -134,16 +176,24 @@ class _DrawnOrder:
     """Follows the units of the counted frames in the drawn order, and tells which of them count.
 
     If a hard image were skipped, those after it would no longer be a random sample. That does not
-    hold for a frame that was not counted when the auditor went past it, and has come in since.
+    hold for a frame that was not counted when the auditor went past it and has come in since, or
+    for one whose part has grown since she finished it.
     """
 
     def __init__(self) -> None:
         self.is_unbroken = True
 
-    def admit(self, is_done: bool, was_passed_over: bool) -> bool:
+    def admit(self, unit: Row[Any], frame: audit_parts.Owner) -> bool:
         """Return whether the next unit is a part of the estimate."""
-        self.is_unbroken = self.is_unbroken and (is_done or was_passed_over)
-        return self.is_unbroken and is_done
+        was_finished = unit.done_by_id is not None
+        self.is_unbroken = self.is_unbroken and (was_finished or unit.passed_over)
+        if not (self.is_unbroken and was_finished):
+            return False
+        return not audit_parts.has_grown(frame, Box(*unit.tile), unit.searched_outline)
+
+
+def _is_sampled(audit: t.Audit, unit: Row[Any], frame: audit_parts.Owner) -> bool:
+    return audit_parts.is_sampled(frame, Box(*unit.tile), audit.is_tiled)
 
 
 class AuditSample(NamedTuple):
@@ -156,7 +206,8 @@ class AuditSample(NamedTuple):
 def sample_of(session: Session, audit: t.Audit) -> AuditSample:
     """Read only as many of the audit's units as the sample needs."""
     unit, index = t.AuditUnit, frame_index(session, audit.volume)
-    units = select(unit.id, unit.image_id, unit.done_by_id, unit.passed_over)
+    units = select(unit.id, unit.image_id, unit.tile, unit.done_by_id, unit.passed_over)
+    units = units.add_columns(unit.searched_outline)
     units = units.filter_by(audit_id=audit.id).order_by(unit.id).limit(_SAMPLED_AT_ONCE)
     unit_ids: list[int] = []
     order, size, finished, last_id = _DrawnOrder(), audit.size, 0, 0
@@ -166,22 +217,23 @@ def sample_of(session: Session, audit: t.Audit) -> AuditSample:
             break
         frames, last_id = index.of(row.image_id for row in rows), rows[-1].id
         for row in rows:
-            if frames[row.image_id].is_counted:
+            if _is_sampled(audit, row, frames[row.image_id]):
                 unit_ids.append(row.id)
-                if order.admit(row.done_by_id is not None, row.passed_over):
+                if order.admit(row, frames[row.image_id]):
                     finished += 1
                     size = max(size, len(unit_ids))
     return AuditSample(unit_ids[:size], finished)
 
 
 class CountedUnit(NamedTuple):
-    """A unit of a counted frame, with its animals outside the zones."""
+    """A unit of a counted frame, with the animals of its part that lie outside the zones."""
 
     frame: Frame
     tile: Box
     found: list[Animal]
     likely: list[Animal]
     marked: list[Animal]
+    weight: float  # in the random order
     done_by_id: int | None
     is_in_estimate: bool
     is_newcomer: bool  # It came into the sample after the auditor had gone past it.
@@ -195,23 +247,28 @@ def counted_units(
     zones, order, unit = zones_of(session, audit.volume_id), _DrawnOrder(), t.AuditUnit
     rows = (
         select(unit.image_id, unit.tile, unit.done_by_id, unit.passed_over)
-        .add_columns(unit.found, unit.likely, unit.marks)
+        .add_columns(unit.found, unit.likely, unit.elsewhere, unit.marks)
+        .add_columns(unit.owned_share, unit.weight, unit.searched_outline)
         .filter_by(audit_id=audit.id)
         .order_by(unit.id)
         .execution_options(yield_per=_READ_AT_ONCE)
     )
     for row in session.execute(rows):
         frame = counted.get(row.image_id)
-        if frame is None:
+        if frame is None or not _is_sampled(audit, row, frame):
             continue
-        is_in_estimate = order.admit(row.done_by_id is not None, row.passed_over)
+        is_in_estimate = order.admit(row, frame)
         size = frame.width, frame.height
+        found, elsewhere = audit_parts.frozen_in(frame, row.owned_share, row.found, row.elsewhere)
+        likely, _ = audit_parts.frozen_in(frame, row.owned_share, row.likely, [])
+        marked = outside_zones(zones, *size, marked_animals(row.marks))
         yield CountedUnit(
             frame=frame,
             tile=Box(*row.tile),
-            found=outside_zones(zones, *size, map(Animal.from_json, row.found)),
-            likely=outside_zones(zones, *size, map(Animal.from_json, row.likely)),
-            marked=outside_zones(zones, *size, marked_animals(row.marks)),
+            found=outside_zones(zones, *size, found),
+            likely=outside_zones(zones, *size, likely),
+            marked=audit_parts.counted_marks(frame, marked, found, elsewhere),
+            weight=row.weight,
             done_by_id=row.done_by_id,
             is_in_estimate=is_in_estimate,
             is_newcomer=order.is_unbroken and not is_in_estimate,
@@ -219,9 +276,12 @@ def counted_units(
 
 
 def show_audit(session: Session, audit: t.Audit) -> api.Audit:
-    sample, counted = sample_of(session, audit), set(counted_image_ids(session, audit.volume))
-    image_ids = session.scalars(select(t.AuditUnit.image_id).filter_by(audit_id=audit.id))
-    units = sum(image_id in counted for image_id in image_ids)
+    sample = sample_of(session, audit)
+    frames = {frame.image_id: frame for frame in frame_index(session, audit.volume).along_path()}
+    rows = session.execute(
+        select(t.AuditUnit.image_id, t.AuditUnit.tile).filter_by(audit_id=audit.id)
+    )
+    units = sum(_is_sampled(audit, row, frames[row.image_id]) for row in rows)
     latest = latest_audit(session, audit.volume) or audit
     return api.Audit(
         id=audit.id,
@@ -237,14 +297,14 @@ def show_audit(session: Session, audit: t.Audit) -> api.Audit:
 
 
 def units_passed_over(session: Session, audit: t.Audit, unit_id: int) -> list[int]:
-    """Return the ids of the unfinished units before this one whose frames are not counted now."""
+    """Return the ids of the unfinished units before this one that are not sampled from now."""
     unit = t.AuditUnit
-    earlier = select(unit.id, unit.image_id).where(unit.id < unit_id, ~unit.passed_over)
+    earlier = select(unit.id, unit.image_id, unit.tile).where(unit.id < unit_id, ~unit.passed_over)
     unfinished = session.execute(earlier.filter_by(audit_id=audit.id, done_by_id=None)).all()
     if not unfinished:
         return []
     frames = frame_index(session, audit.volume).of(row.image_id for row in unfinished)
-    return [row.id for row in unfinished if not frames[row.image_id].is_counted]
+    return [row.id for row in unfinished if not _is_sampled(audit, row, frames[row.image_id])]
 
 
 def pass_over(session: Session, unit_ids: Iterable[int]) -> None:

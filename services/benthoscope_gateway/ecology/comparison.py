@@ -9,14 +9,16 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 from sqlalchemy import Select, and_, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import ModelResult
 from benthoscope.api.review import Status
+from benthoscope.ecology.parts import shape_of
 from benthoscope.evaluation.metrics import ranked_figures
 from benthoscope.evaluation.stretches import touching
-from benthoscope.geometry.shapes import Box, Disc
+from benthoscope.geometry.shapes import Disc
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.ecology.animals import Animal, match_marks, outside_zones
@@ -40,13 +42,10 @@ class _Check(NamedTuple):
     """What a person has found in an image by herself."""
 
     animals: list[Animal]
-    tiles: list[Box] | None  # that she has audited. None if she has searched all of it.
+    parts: list[shapely.Geometry] | None  # that she has audited. None if she has searched all.
 
     def covers(self, circle: Disc) -> bool:
-        return self.tiles is None or any(
-            tile.left <= circle.x <= tile.right and tile.top <= circle.y <= tile.bottom
-            for tile in self.tiles
-        )
+        return self.parts is None or shapely.intersects_xy(self.parts, circle.x, circle.y).any()
 
 
 class _Candidate(NamedTuple):
@@ -126,9 +125,16 @@ def _checks(session: Session, volume: t.Volume) -> dict[int, _Check]:
         audited[unit.image].append(unit)
     for image, own in audited.items():
         marks = (animal for unit in own for animal in marked_animals(unit.marks))
+        check = _Check([], [_searched_in(unit) for unit in own])
         animals = outside_zones(zones, image.width, image.height, marks)
-        checks[image.id] = _Check(animals, [Box(*unit.tile) for unit in own])
+        check.animals.extend(animal for animal in animals if check.covers(animal.circle))
+        checks[image.id] = check
     return checks
+
+
+def _searched_in(unit: t.AuditUnit) -> shapely.Geometry:
+    tile = shapely.box(*unit.tile)
+    return tile & shape_of(unit.searched_outline) if unit.searched_outline else tile
 
 
 def _was_trained_on(session: Session, model: t.Model, volume: t.Volume) -> bool | None:

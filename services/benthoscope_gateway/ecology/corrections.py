@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import Interval
-from benthoscope.arrays import Ints
+from benthoscope.arrays import Floats
 from benthoscope.ecology import estimation
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
@@ -36,6 +37,7 @@ class UnitCounts(NamedTuple):
     marked: Counter[Key]
     missed: Counter[Key]  # of the marked
     in_bulk: Counter[Key]  # of the found, at most. Like the likely ones, nobody has seen them.
+    weight: float  # in the random order
 
 
 @dataclass
@@ -54,10 +56,12 @@ class Sample:
     squares: Counter[Key] = field(default_factory=Counter)  # of the predictions
     most_likely: Counter[Key] = field(default_factory=Counter)
     audited: list[UnitCounts] = field(default_factory=list)
+    weights: list[float] = field(default_factory=list)  # of all units
 
     def add(self, image_id: int, unit: UnitCounts, is_audited: bool) -> None:
         predicted = unit.found + unit.likely
         self.units += 1
+        self.weights.append(unit.weight)
         self.image_ids.add(image_id)
         self.found.update(unit.found)
         self.predicted.update(predicted)
@@ -73,17 +77,26 @@ class Sample:
         sd = max(variance, 0) ** 0.5
         return estimation.FrozenCounts(self.units, self.predicted[key], sd, self.most_likely[key])
 
-    def errors(self, key: Key) -> Ints:
-        return np.array([u.marked[key] - u.found[key] - u.likely[key] for u in self.audited])
+    @cached_property
+    def expansions(self) -> Floats:
+        drawn = np.array([unit.weight for unit in self.audited])
+        return estimation.expansions(np.array(self.weights), drawn)
+
+    def errors(self, key: Key) -> Floats:
+        return self.expansions * [
+            u.marked[key] - u.found[key] - u.likely[key] for u in self.audited
+        ]
 
     def marked(self, key: Key) -> int:
         return sum(unit.marked[key] for unit in self.audited)
 
     def recall(self, key: Key) -> estimation.Estimate:
-        wrong = np.mean([u.found[key] - u.marked[key] + u.missed[key] for u in self.audited])
-        rightly_found = max(self.found[key] - self.units * float(wrong), 0)
+        wrong = [u.found[key] - u.marked[key] + u.missed[key] for u in self.audited]
+        rightly_found = max(
+            self.found[key] - self.units * float(np.mean(self.expansions * wrong)), 0
+        )
         missed = np.array([unit.missed[key] for unit in self.audited])
-        return estimation.recall(self.frozen(key), rightly_found, missed)
+        return estimation.recall(self.frozen(key), rightly_found, missed, self.expansions)
 
     def shortfall(self, key: Key) -> str | None:
         """Say why the sample is too small for an estimate, if it is."""
@@ -170,8 +183,8 @@ def corrections_of(session: Session, audit: t.Audit, counts: VolumeCounts) -> Co
     def count(animals: Iterable[Animal]) -> Counter[Key]:
         return Counter(key for animal in animals for key in counts.rows.keys_of(animal.label_ids))
 
-    then = in_bulk_at_start(session, audit, counts.rows)
-    now = in_bulk_now(session, audit.volume_id, counts.rows)
+    then = in_bulk_at_start(session, audit, counts)
+    now = in_bulk_now(counts)
     for unit in counted_units(session, audit, counts.frames):
         marked, missed = [], []
         if unit.is_in_estimate:
@@ -183,7 +196,7 @@ def corrections_of(session: Session, audit: t.Audit, counts: VolumeCounts) -> Co
         found = count(unit.found)
         in_bulk = found & then[unit.frame.id]
         unit_counts = UnitCounts(
-            found, count(unit.likely), count(marked + missed), count(missed), in_bulk
+            found, count(unit.likely), count(marked + missed), count(missed), in_bulk, unit.weight
         )
         for sample in (counted, scaled) if unit.frame.area_m2 else (counted,):
             sample.add(unit.frame.id, unit_counts, unit.is_in_estimate)

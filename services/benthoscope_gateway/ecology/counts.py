@@ -1,11 +1,9 @@
-"""What has been found in each frame, and how far its review has come."""
+"""What has been found in each frame's part of the seabed, and how far its review has come."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, groupby
-from operator import itemgetter
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -17,21 +15,21 @@ from benthoscope.api.review import LabelCount, Status
 from benthoscope.geometry.shapes import Disc
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.ecology.animals import Animal
 from benthoscope_gateway.ecology.label_rows import ALL, Key, LabelRows
 from benthoscope_gateway.ecology.review_facts import review_facts
 from benthoscope_gateway.ecology.reviews import Reviews, reviews_of
+from benthoscope_gateway.frames.census import Census, Sighting, sighting_columns, sightings_in
 from benthoscope_gateway.frames.derived import frame_index
-from benthoscope_gateway.frames.frames import frames_of, show_frames
+from benthoscope_gateway.frames.frames import show_frames
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.jobs.finishing import is_waiting
 from benthoscope_gateway.labels.tree import taxonomy_of
-from benthoscope_gateway.volumes.zones import in_a_zone
 
 # An unreviewed candidate with this score is more often an animal than not. That narrows an audit's
 # interval, and has no bearing on what is reviewed.
 _LIKELY = 0.8
-_READ_AT_ONCE = 10_000
 UNLABELLED = "unlabelled"
 
 
@@ -42,6 +40,7 @@ class VolumeCounts:
     level: str | None
     reviews: Reviews
     rows: LabelRows
+    census: Census
 
     def name(self, label_id: int | None) -> str:
         if label_id is None:
@@ -60,7 +59,9 @@ class VolumeCounts:
 
 
 def count_volume(session: Session, volume: t.Volume, level: str | None = None) -> VolumeCounts:
-    return _count_frames(session, volume, level, frames_of(session, volume))
+    census = Census(session, volume)
+    frames = show_frames(session, [*census.frames.values()])
+    return _count_frames(session, volume, level, frames, census)
 
 
 def fully_counted_images(session: Session, volume: t.Volume) -> set[int]:
@@ -85,41 +86,39 @@ def count_page(
         start = last.position + 1
     derived = index.along_path(start, paging.limit + 1)
     page, cursor = paging.cut(derived, lambda frame: (frame.image_id, 0.0))
-    counts = _count_frames(session, volume, level, show_frames(session, page))
+    census = Census(session, volume, [frame.image_id for frame in page])
+    counts = _count_frames(session, volume, level, show_frames(session, page), census)
     return Page(items=counts.frames, next_cursor=cursor)
 
 
 def _count_frames(
-    session: Session, volume: t.Volume, level: str | None, frames: Sequence[Frame]
+    session: Session, volume: t.Volume, level: str | None, frames: Sequence[Frame], census: Census
 ) -> VolumeCounts:
     taxonomy, facts = taxonomy_of(session, volume.project_id), review_facts(session, volume)
     level = taxonomy.level(level) if level else None
     reviews = reviews_of(session, facts, frames, taxonomy)
     rows = LabelRows(taxonomy, level, facts.used_label_ids)
-    counts = [
-        frame
-        for start in range(0, len(frames), _READ_AT_ONCE)
-        for frame in _counts(session, frames[start : start + _READ_AT_ONCE], reviews, rows)
-    ]
-    return VolumeCounts(counts, taxonomy, level, reviews, rows)
+    counts = [*_counts(session, frames, census, reviews, rows)]
+    return VolumeCounts(counts, taxonomy, level, reviews, rows, census)
 
 
 def _counts(
-    session: Session, frames: Sequence[Frame], reviews: Reviews, rows: LabelRows
+    session: Session, frames: Sequence[Frame], census: Census, reviews: Reviews, rows: LabelRows
 ) -> Iterator[FrameCounts]:
-    image_ids = [frame.id for frame in frames]
+    uncounted = (each for each in census.annotations if not census.frames[each.image_id].is_usable)
+    by_labels = Counter((each.image_id, each.label_ids) for each in census.animals)
+    by_labels.update((each.image_id, each.label_ids) for each in uncounted)
     found: Counter[int] = Counter()
     by_row: dict[int, Counter[Key]] = defaultdict(Counter)
-    by_labels: Counter[tuple[int, tuple[int, ...]]] = Counter()
-    for image_id, animal in found_in(session, image_ids):
-        found[image_id] += 1
-        by_labels[image_id, animal.label_ids] += 1
     keys_of = cache(rows.keys_of)
     for (image_id, label_ids), count in by_labels.items():
+        found[image_id] += count
         for key in keys_of(label_ids):
             by_row[image_id][key] += count
-    likely = Counter(image_id for image_id, _ in likely_in(session, image_ids))
-    judged = _images_with_verdicts(session, image_ids)
+    annotations = Counter(each.image_id for each in census.annotations)
+    candidates = likely_in(session, census.frames)
+    likely = Counter(each.image_id for each in census.further_animals(candidates))
+    judged = _images_with_verdicts(session, [frame.id for frame in frames]).union(found)
     for frame in frames:
         basis, own = reviews.bases.get(frame.id), by_row[frame.id]
         if basis:
@@ -132,6 +131,7 @@ def _counts(
             reviewed_by=basis,
             unsearched_label_ids=rows.unsearched(reviews.scopes.get(frame.id)),
             found=found[frame.id],
+            annotations=annotations[frame.id],
             animals=own.pop(ALL, 0),
             labels=[LabelCount(label_id=key, count=count) for key, count in own.most_common()],
             likely=likely[frame.id],
@@ -147,43 +147,35 @@ def found_on(frames: Iterable[FrameCounts]) -> Counter[Key]:
 
 
 def found_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int, Animal]]:
-    """Yield the annotations outside the zones, each with its image's id."""
-    region = t.Region
-    rows = (
-        select(region.id, region.image_id, region.x, region.y, region.r, t.RegionLabel.label_id)
-        .outerjoin(t.RegionLabel)
-        .where(region.status == Status.ACCEPTED, region.image_id.in_(image_ids), ~in_a_zone())
-        .order_by(region.id)
-        .execution_options(yield_per=_READ_AT_ONCE)
-    )
-    for _, group in groupby(chain.from_iterable(session.execute(rows).partitions()), itemgetter(0)):
-        own = list(group)
-        _, image_id, x, y, r, _ = own[0]
-        yield image_id, Animal(Disc(x, y, r), tuple(row[-1] for row in own if row[-1]))
+    """Yield the annotations outside the zones, each with the id of the image that it is on."""
+    for each in sightings_in(session, image_ids, t.Region.status == Status.ACCEPTED):
+        yield each.image_id, Animal(Disc(each.x, each.y, each.r), each.label_ids)
 
 
-def likely_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int, Animal]]:
-    """Yield the candidates that wait for review and have a high score from the last search."""
+def likely_in(session: Session, image_ids: Collection[int]) -> list[Sighting]:
+    """Return the candidates that wait for review and have a high score from the last search."""
     region, latest = t.Region, _last_searches(session, image_ids)
     rows = (
-        select(region.image_id, t.Score.job_id, t.Score.round, t.Score.label_id)
-        .add_columns(region.x, region.y, region.r)
+        select(*sighting_columns(), t.Score.label_id, t.Score.job_id, t.Score.round)
         .join(t.Score.region)
-        .where(region.image_id.in_(image_ids), *is_waiting())
+        .where(among(region.image_id, image_ids), *is_waiting())
         .where(t.Score.round > 0, t.Score.value >= _LIKELY)
     )
-    for row in session.execute(rows):
-        if latest.get(row.image_id) == (row.job_id, row.round):
-            label_ids = (row.label_id,) if row.label_id else ()
-            yield row.image_id, Animal(Disc(row.x, row.y, row.r), label_ids)
+    return [
+        Sighting._make((*row[:-3], (row.label_id,) if row.label_id else ()))
+        for row in session.execute(rows)
+        if latest.get(row.image_id) == (row.job_id, row.round)
+    ]
 
 
-def _last_searches(session: Session, image_ids: Sequence[int]) -> dict[int, tuple[int | None, int]]:
+def _last_searches(
+    session: Session, image_ids: Collection[int]
+) -> dict[int, tuple[int | None, int]]:
     """Return the job and round of the last detector that has searched each image."""
     searches = (
         select(t.TaskImage.image_id, t.Task.job_id, t.Task.round)
         .join(t.Task)
-        .where(t.TaskImage.image_id.in_(image_ids), t.TaskImage.was_searched)
+        .where(among(t.TaskImage.image_id, image_ids), t.TaskImage.was_searched)
         .where(t.Task.round > 0, t.Task.model_id.is_not(None))
         .order_by(t.Task.id)
     )
@@ -192,5 +184,5 @@ def _last_searches(session: Session, image_ids: Sequence[int]) -> dict[int, tupl
 
 def _images_with_verdicts(session: Session, image_ids: Sequence[int]) -> set[int]:
     judged = t.Region.status.in_([each for each in Status if each != Status.UNREVIEWED])
-    images = select(t.Region.image_id).where(judged, t.Region.image_id.in_(image_ids))
+    images = select(t.Region.image_id).where(judged, among(t.Region.image_id, image_ids))
     return set(session.scalars(images.distinct()))

@@ -23,8 +23,10 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.ecology.animals import Animal, match_marks
+from benthoscope_gateway.ecology.audit_parts import frozen_in, has_grown
 from benthoscope_gateway.ecology.audits import frozen_circle, latest_audit, sample_of
 from benthoscope_gateway.ecology.marks import Mark, marked_animals, merge_identical
+from benthoscope_gateway.frames.derived import DerivedFrame, derived_frame, frame_index
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.labels.tree import require_allowed, taxonomy_of
@@ -34,11 +36,23 @@ _SMALLEST_RADIUS_PX = 0.5
 _SAME_PLACE_PX = 0.25
 
 
+def frame_of_unit(session: Session, audit: t.Audit, unit_id: int) -> DerivedFrame:
+    units = select(t.Image).join(t.AuditUnit).where(t.AuditUnit.id == unit_id)
+    if not (image := session.scalar(units.where(t.AuditUnit.audit_id == audit.id))):
+        raise NotFoundError(f"There is no unit {unit_id} in audit {audit.id}")
+    return derived_frame(session, image)
+
+
 def replace_marks(
-    session: Session, caller: Caller, audit: t.Audit, unit_id: int, marking: api.Marking
+    session: Session,
+    caller: Caller,
+    audit: t.Audit,
+    unit_id: int,
+    frame: DerivedFrame,
+    marking: api.Marking,
 ) -> api.AuditUnit:
     """Replace all marks. The caller has read the earlier ones, so she is the author of them all."""
-    editor = _UnitEditor(session, caller, audit, unit_id)
+    editor = _UnitEditor(session, caller, audit, unit_id, frame)
     keys = {mark.geometry: mark.key for mark in editor.marks.values()}
     marks: dict[str, Mark] = {}
     for given in marking.marks:
@@ -57,10 +71,15 @@ def replace_marks(
 
 
 def change_marks(
-    session: Session, caller: Caller, audit: t.Audit, unit_id: int, change: api.MarkChange
+    session: Session,
+    caller: Caller,
+    audit: t.Audit,
+    unit_id: int,
+    frame: DerivedFrame,
+    change: api.MarkChange,
 ) -> api.AuditUnit:
     """Add, change and remove single marks. All others stay, whoever has set them."""
-    editor = _UnitEditor(session, caller, audit, unit_id)
+    editor = _UnitEditor(session, caller, audit, unit_id, frame)
     if change.change_key in editor.unit.change_keys:
         return editor.finish(change.is_done)
     editor.require_expected(change)
@@ -88,10 +107,10 @@ def _contents(marks: Sequence[Mark]) -> list[tuple[Geometry, tuple[int, ...]]]:
 class _UnitEditor:
     """Holds the lock on a unit of the latest audit, and checks what is written to it."""
 
-    def __init__(self, session: Session, caller: Caller, audit: t.Audit, unit_id: int) -> None:
-        if not session.scalar(select(t.AuditUnit.id).filter_by(id=unit_id, audit_id=audit.id)):
-            raise NotFoundError(f"There is no unit {unit_id} in audit {audit.id}")
-        self._session = session
+    def __init__(
+        self, session: Session, caller: Caller, audit: t.Audit, unit_id: int, frame: DerivedFrame
+    ) -> None:
+        self._session, self._frame = session, frame
         self.unit = lock(session, t.AuditUnit, unit_id)
         if latest_audit(session, audit.volume) is not audit:
             raise ConflictError("A newer audit has taken this one's place")
@@ -174,9 +193,14 @@ class _UnitEditor:
             self.unit.done_by_id = self._caller.agent_id
 
     def finish(self, is_done: bool) -> api.AuditUnit:
-        if is_done and not self.unit.done_by_id:
+        if is_done and not _is_done(self.unit, self._frame):
             self.unit.done_by_id = self._caller.agent_id
-        return show_unit(self._session, self.unit, self._taxonomy)
+            self.unit.searched_outline = self._frame.shown_outline
+        return show_unit(self._session, self.unit, self._frame, self._taxonomy)
+
+
+def _is_done(unit: t.AuditUnit, frame: DerivedFrame) -> bool:
+    return bool(unit.done_by_id) and not has_grown(frame, Box(*unit.tile), unit.searched_outline)
 
 
 def unit_page(session: Session, audit: t.Audit, paging: Paging) -> Page[api.AuditUnit]:
@@ -185,11 +209,15 @@ def unit_page(session: Session, audit: t.Audit, paging: Paging) -> Page[api.Audi
     ids, cursor = paging.cut(later, lambda unit_id: (unit_id, 0.0))
     units = select(t.AuditUnit).where(t.AuditUnit.id.in_(ids)).order_by(t.AuditUnit.id)
     taxonomy = taxonomy_of(session, audit.volume.project_id)
-    items = [show_unit(session, unit, taxonomy) for unit in session.scalars(units)]
+    rows = session.scalars(units).all()
+    frames = frame_index(session, audit.volume).of(unit.image_id for unit in rows)
+    items = [show_unit(session, unit, frames[unit.image_id], taxonomy) for unit in rows]
     return Page(items=items, next_cursor=cursor)
 
 
-def show_unit(session: Session, unit: t.AuditUnit, taxonomy: Taxonomy) -> api.AuditUnit:
+def show_unit(
+    session: Session, unit: t.AuditUnit, frame: DerivedFrame, taxonomy: Taxonomy
+) -> api.AuditUnit:
     def shown(animal: Animal, geometry: Geometry | None, key: str | None = None) -> api.AuditMark:
         is_other_shape = geometry and geometry.shape != Shape.CIRCLE
         return api.AuditMark(
@@ -201,10 +229,10 @@ def show_unit(session: Session, unit: t.AuditUnit, taxonomy: Taxonomy) -> api.Au
             geometry=GeometryMessage.of(geometry) if geometry and is_other_shape else None,
         )
 
-    unmarked = None
-    if unit.done_by_id:
-        found = [Animal.from_json(stored) for stored in unit.found]
-        matched = set(match_marks(marked_animals(unit.marks), found).tolist())
+    unmarked, is_done = None, _is_done(unit, frame)
+    if is_done:
+        found, elsewhere = frozen_in(frame, unit.owned_share, unit.found, unit.elsewhere)
+        matched = set(match_marks(marked_animals(unit.marks), found + elsewhere).tolist())
         missed = [animal for index, animal in enumerate(found) if index not in matched]
         shapes = _shapes_on(session, unit.image_id) if missed else {}
         unmarked = [shown(animal, shapes.get(animal.circle)) for animal in missed]
@@ -216,7 +244,8 @@ def show_unit(session: Session, unit: t.AuditUnit, taxonomy: Taxonomy) -> api.Au
         image_height=unit.image.height,
         tile=api.Tile.model_validate(Box(*unit.tile)._asdict()),
         marks=[shown(m.animal, m.geometry, m.key) for m in map(Mark.from_json, unit.marks)],
-        is_done=unit.done_by_id is not None,
+        owned_outline=frame.shown_outline,
+        is_done=is_done,
         revision=unit.revision,
         unmarked=unmarked,
     )

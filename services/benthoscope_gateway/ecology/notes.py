@@ -10,7 +10,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import FrameCounts, FrameTally, ReviewBasis
 from benthoscope.api.frames import HOLD_REASONS
 from benthoscope.api.review import Decision, Status
-from benthoscope.labels.taxonomy import listed
+from benthoscope.labels.taxonomy import Taxonomy, listed
 from benthoscope.wording import counted as in_words
 from benthoscope_gateway.annotations.duplicates import count_surplus
 from benthoscope_gateway.db import tables as t
@@ -19,6 +19,8 @@ from benthoscope_gateway.ecology.audits import abandoned_audits
 from benthoscope_gateway.ecology.corrections import Corrections
 from benthoscope_gateway.ecology.counts import VolumeCounts
 from benthoscope_gateway.ecology.review_facts import annotated_by_hand
+from benthoscope_gateway.frames.camera_wording import notes_on_cameras
+from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.frames.path import rules_of
 from benthoscope_gateway.jobs.finishing import is_waiting
 
@@ -39,7 +41,7 @@ def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str
             f"The import of {listed(given_up, 3)} was given up, so any frame may lack some of its "
             "animals. Import it again to finish it, or review the frames here"
         )
-    left_out = {frame.id for frame in counted if frame.found and not frame.is_reviewed}
+    left_out = _with_animals_left_out(counts)
     if names := _open_imports(session, volume, left_out):
         return (
             f"It is not known which images were searched for {listed(names, 3)}. Say so under "
@@ -47,7 +49,7 @@ def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str
         )
     # The images of a search are chosen without regard to what they hold.
     if not counts.reviews.facts.finished_searches:
-        if drawn := _count_open_drawings(session, counted):
+        if drawn := _count_open_drawings(session, counts.frames, left_out):
             return (
                 f"You have drawn on {in_words(drawn, 'frame')} without saying whether you marked "
                 "every animal. In the table of images, mark all frames that you have searched as "
@@ -61,18 +63,30 @@ def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str
     return None
 
 
-def _count_open_drawings(session: Session, counted: Sequence[FrameCounts]) -> int:
+def _with_animals_left_out(counts: VolumeCounts) -> set[int]:
+    """Return the frames that are not reviewed, and have annotations that may be in no density."""
+    unreviewed = {frame.id: frame for frame in counts.frames if not frame.is_reviewed}
+    return {
+        sighting.image_id
+        for animal in counts.census.animals
+        for sighting in animal.sightings
+        if (frame := unreviewed.get(sighting.image_id))
+        if frame.is_counted or animal.image_id in unreviewed
+    }
+
+
+def _count_open_drawings(
+    session: Session, frames: Sequence[FrameCounts], left_out: set[int]
+) -> int:
     """Count the frames annotated by hand that are marked neither as searched nor as not reviewed.
 
     A density with them may be too low, since she may have drawn only a few of their animals. So
     may one without them, since the marked frames may be mostly the empty ones.
     """
     # Beside an import, a circle on some other frame is more likely a slip or a passing find.
-    if any(frame.reviewed_by == ReviewBasis.IMPORT for frame in counted):
+    if any(frame.reviewed_by == ReviewBasis.IMPORT for frame in frames if frame.is_counted):
         return 0
-    chunks = in_chunks(
-        f.id for f in counted if f.found and not (f.is_reviewed or f.review_withdrawn)
-    )
+    chunks = in_chunks(f.id for f in frames if f.id in left_out and not f.review_withdrawn)
     return sum(len(annotated_by_hand(session, t.Region.image_id.in_(ids))) for ids in chunks)
 
 
@@ -146,8 +160,8 @@ def notes_on_frames(
         }
     )
     if not rules_of(volume).checks_overlap:
-        notes.append("The check for overlap is switched off, so every usable frame is counted")
-    return notes
+        notes.append("The check for overlap is switched off, so every usable frame counts whole")
+    return notes + notes_on_cameras(volume)
 
 
 def _unanswered_candidates(session: Session, volume: t.Volume, image_ids: set[int]) -> int:
@@ -171,7 +185,7 @@ def _unanswered_candidates(session: Session, volume: t.Volume, image_ids: set[in
 def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCounts) -> list[str]:
     def count(*conditions: ColumnElement[bool]) -> int:
         regions = select(func.count(t.Region.id)).where(*conditions)
-        chunks = in_chunks(frame.id for frame in counts.frames if frame.is_counted)
+        chunks = in_chunks(frame.id for frame in counts.frames if not frame.unusable)
         return sum(session.scalar(regions.where(t.Region.image_id.in_(c))) or 0 for c in chunks)
 
     by_people = (
@@ -191,10 +205,26 @@ def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCount
             "Likely duplicates, which count until they are merged on the Duplicates page": (
                 count_surplus(session, volume.id)
             ),
+            "Animals whose annotations in several frames have labels that disagree, and which "
+            "count under the most frequent": sum(
+                _has_rival_labels(animal, counts.taxonomy) for animal in counts.census.animals
+            ),
+            "Annotations beyond the near strip of every frame, which are not counted": (
+                sum(frame.annotations for frame in counts.frames if not frame.unusable)
+                - sum(len(animal.sightings) for animal in counts.census.animals)
+            ),
             "Disputed or unsure regions, which are not counted": count(
                 is_undecided, ~t.Region.on_annotation
             ),
         }
+    )
+
+
+def _has_rival_labels(animal: CountedAnimal, taxonomy: Taxonomy) -> bool:
+    return any(
+        not any(taxonomy.covers(label, own) for own in animal.label_ids)
+        for sighting in animal.sightings[1:]
+        for label in sighting.label_ids
     )
 
 

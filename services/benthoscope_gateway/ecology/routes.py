@@ -11,6 +11,7 @@ from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology import audits, counts, marking, summary
 from benthoscope_gateway.ecology.comparison import compare_models
+from benthoscope_gateway.frames.derived import DerivedFrame
 from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.http.callers import Annotator, Viewer
 from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId, QueryLevel
@@ -100,11 +101,11 @@ def mark_audit_unit(
     caller: Annotator,
 ) -> api.AuditUnit:
     """Replaces all marks. They serve only to estimate misses, and do not appear in exports."""
-    passed = _passed_over(backends, caller, audit_id, unit_id) if new.is_done else []
+    frame, passed = _standing(backends, caller, audit_id, unit_id, new.is_done)
     with backends.db.writing() as session:
         audit = get(session, caller, t.Audit, audit_id)
         audits.pass_over(session, passed)
-        return marking.replace_marks(session, caller, audit, unit_id, new)
+        return marking.replace_marks(session, caller, audit, unit_id, frame, new)
 
 
 @router.patch("/audits/{audit_id}/units/{unit_id}")
@@ -116,17 +117,22 @@ def change_audit_marks(
     caller: Annotator,
 ) -> api.AuditUnit:
     """Adds, changes and removes single marks. The others stay. It is safe to send this twice."""
-    passed = _passed_over(backends, caller, audit_id, unit_id) if change.is_done else []
+    frame, passed = _standing(backends, caller, audit_id, unit_id, change.is_done)
     with backends.db.writing() as session:
         audit = get(session, caller, t.Audit, audit_id)
         audits.pass_over(session, passed)
-        return marking.change_marks(session, caller, audit, unit_id, change)
+        return marking.change_marks(session, caller, audit, unit_id, frame, change)
 
 
-def _passed_over(backends: Backends, caller: Caller, audit_id: int, unit_id: int) -> list[int]:
-    # Finding the counted frames may take a while, and must not hold up other writers.
+def _standing(
+    backends: Backends, caller: Caller, audit_id: int, unit_id: int, is_done: bool
+) -> tuple[DerivedFrame, list[int]]:
+    """Return a unit's frame, and the units that finishing it passes over."""
+    # Finding the frames' parts may take a while, and must not hold up other writers.
     with backends.db.snapshot() as session:
-        return audits.units_passed_over(session, get(session, caller, t.Audit, audit_id), unit_id)
+        audit = get(session, caller, t.Audit, audit_id)
+        frame = marking.frame_of_unit(session, audit, unit_id)
+        return frame, audits.units_passed_over(session, audit, unit_id) if is_done else []
 
 
 @router.get("/volumes/{volume_id}/comparison")

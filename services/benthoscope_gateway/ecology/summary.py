@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api import ecology as api
 from benthoscope.api.ecology import FrameCounts, Review
+from benthoscope.api.frames import HOLD_REASONS, ScaleHold
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology import notes
 from benthoscope_gateway.ecology.audits import latest_audit, show_audit
@@ -39,6 +40,11 @@ def summarise(
     no_density = review_hold or (None if is_measured else UNMEASURED)
     if not no_density and not whole.has_densities:
         no_density = "No reviewed frame has a scale"
+        if holds := {frame.scale_hold for frame in seen} & {
+            ScaleHold.OBLIQUE,
+            ScaleHold.TILT_DISAGREES,
+        }:
+            no_density += f", because {HOLD_REASONS[min(filter(None, holds))]}"
     corrections = corrections_of(session, audit, counts) if audit and is_measured else None
     keys = {*found_on(counts.frames), *(corrections.labels() if corrections else ())}
     labels = sorted(
@@ -94,6 +100,7 @@ def _tally(frames: Sequence[FrameCounts]) -> api.FrameTally:
         unmeasured=sum(not frame.is_measured for frame in usable),
         overlapping=len(usable) - len(counted),
         counted=len(counted),
+        partly_owned=sum(frame.owned_share < 1 for frame in counted),
         reviewed=sum(frame.is_reviewed for frame in counted),
         unreviewed=sum(frame.review == Review.UNREVIEWED for frame in counted),
         partial=sum(frame.review == Review.PARTIAL for frame in counted),

@@ -1,4 +1,4 @@
-"""Each frame's order, overlap, scale and usable area.
+"""Each frame's order, its scale, and the part of the seabed that it owns.
 
 They depend on the volume's other images, so they are computed for all frames at once, and stored.
 `db.derived` says how the stored values are kept from ever being out of date.
@@ -9,18 +9,19 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
+from shapely import Geometry, Polygon
 from sqlalchemy import Select, delete, insert, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Mapped, Session
 
 from benthoscope.api.frames import ScaleHold, ScaleSource
-from benthoscope.ecology import seabed
+from benthoscope.ecology.parts import Outline, carry_shape, outline_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks, is_snapshot
 from benthoscope_gateway.db.derived import DerivedValues, Write
-from benthoscope_gateway.frames.overlaps import distinct_frames, overlap_links, overlaps_along
+from benthoscope_gateway.frames.countable import CountableSeabed
+from benthoscope_gateway.frames.crossings import unchecked_crossings
 from benthoscope_gateway.frames.path import PathImage, path_of
-from benthoscope_gateway.frames.scales import views_of
-from benthoscope_gateway.volumes.zones import zones_of
+from benthoscope_gateway.frames.scales import View, views_of
 
 _WRITTEN_AT_ONCE = 2000
 
@@ -36,13 +37,25 @@ class DerivedFrame(NamedTuple):
     scale_source: ScaleSource | None
     scale_hold: ScaleHold | None
     perspective: dict[str, Any] | None
-    area_m2: float | None
+    area_m2: float | None  # of its part, or of all its countable seabed if it is unusable
+    whole_area_m2: float | None
+    is_usable: bool
     is_counted: bool
+    owned_share: float
+    owned_outline: Outline | None  # None only for a flat, usable frame without links
+    # As `ecology.stations` has them, for a frame with links. A matrix is nine numbers, row by row.
+    station_id: int | None
+    to_station: list[float] | None
+    nearby: list[list[Any]] | None  # each station's id, followed by the matrix from it
     overlaps_id: int | None
-    # From the frame that it overlaps, as `Motion.parts` gives it. An unusable frame has none.
-    motion: list[float] | None
+    motion: list[float] | None  # the matrix from the frame that it overlaps
     distinct_from_ids: list[int] | None
     has_pairs: bool  # whether the list of overlaps pairs it with an earlier frame
+
+    @property
+    def shown_outline(self) -> Outline | None:
+        """The outline as the API has it, which gives none for a frame that counts whole."""
+        return self.owned_outline if self.owned_share < 1 or self.perspective else None
 
 
 class FrameIndex(Protocol):
@@ -50,6 +63,9 @@ class FrameIndex(Protocol):
 
     def of(self, image_ids: Iterable[int]) -> dict[int, DerivedFrame]:
         """Return those of the images that are in the volume, by image id."""
+
+    def at_stations(self, station_ids: Iterable[int]) -> dict[int, DerivedFrame]:
+        """Return the frames that belong to these stations, by image id."""
 
     def along_path(
         self, start: int = 0, limit: int | None = None, with_pairs: bool = False
@@ -71,29 +87,21 @@ def derived_frame(session: Session, image: t.Image) -> DerivedFrame:
     return frame_index(session, image.volume).of([image.id])[image.id]
 
 
-def counted_image_ids(session: Session, volume: t.Volume) -> list[int]:
-    """Return the ids of the counted frames, along the path."""
-    frames = frame_index(session, volume).along_path()
-    return [frame.image_id for frame in frames if frame.is_counted]
-
-
 def derive_frames(session: Session, volume: t.Volume) -> list[DerivedFrame]:
     """Compute all frames from the volume's records, along the path."""
     path = path_of(session, volume.id)
     positions = {entry.image.id: position for position, entry in enumerate(path)}
     by_name = select(t.Image.id).filter_by(volume_id=volume.id).order_by(t.Image.filename)
     positions_by_name = {key: position for position, key in enumerate(session.scalars(by_name))}
-    views, usable = views_of(session, volume, path), _UsableShares(session, volume.id)
-    distinct = distinct_frames(session, volume.id)
-    overlaps = overlaps_along(path, overlap_links(session, volume), distinct)
+    views = views_of(session, volume, path)
+    countable = CountableSeabed(session, volume, [entry.image for entry in path], views)
+    unchecked = unchecked_crossings(session, volume, path)
     frames = []
-    for position, (entry, shared) in enumerate(zip(path, overlaps, strict=True)):
-        image = entry.image
-        view = views[image.id]
+    for position, entry in enumerate(path):
+        image, view = entry.image, views[entry.image.id]
         scale = None if view.hold else view.scale
-        area_m2 = scale.image_m2 * usable.share_of(image) if scale else 0
-        motion = shared.motion.parts() if shared and not image.unusable else None
-        distinct_ids = sorted(distinct.get(image.id, ()))
+        ownership = _ownership(image, view, countable)
+        distinct_ids = sorted(countable.distinct.get(image.id, ()))
         is_overruled = any(positions.get(key, position) < position for key in distinct_ids)
         frames.append(
             DerivedFrame(
@@ -101,40 +109,61 @@ def derive_frames(session: Session, volume: t.Volume) -> list[DerivedFrame]:
                 position=position,
                 position_by_name=positions_by_name.get(image.id, 0),
                 transect=entry.transect,
-                is_measured=entry.is_measured and image.seabed_share is not None,
+                is_measured=entry.is_measured
+                and image.seabed_share is not None
+                and image.id not in unchecked,
                 metres_per_px=scale.metres_per_px if scale else None,
                 scale_source=scale.source if scale else None,
                 scale_hold=view.hold,
                 perspective=view.perspective.model_dump(mode="json") if view.perspective else None,
-                area_m2=area_m2 or None,
-                is_counted=not shared and not image.unusable,
-                overlaps_id=shared.counted_id if shared else None,
-                motion=motion,
+                is_usable=not image.unusable,
                 distinct_from_ids=distinct_ids or None,
-                has_pairs=motion is not None or is_overruled,
+                has_pairs=ownership["motion"] is not None or is_overruled,
+                **ownership,
             )
         )
     return frames
 
 
-class _UsableShares:
-    """The share of each image that is seabed outside the zones."""
+def _ownership(image: PathImage, view: View, countable: CountableSeabed) -> dict[str, Any]:
+    """Return the fields of a derived frame that follow from the part that it owns."""
+    part = countable.parts.get(image.id)
+    whole = countable.shape_of(image) if view.perspective else None
+    shape, share = (part.shape, part.share) if part else (whole, 1.0)
+    if image.unusable:
+        shape, share = Polygon(), 0.0
+    whole_m2 = area_m2 = _whole_area_m2(image, view, countable, whole)
+    if whole_m2 and part and not image.unusable:
+        area_m2 = (_area_m2(view, part.shape) if view.perspective else whole_m2 * share) or None
+    overlaps_id, motion = part.overlapped if part and part.overlapped else (None, None)
+    return {
+        "area_m2": area_m2,
+        "whole_area_m2": whole_m2,
+        "is_counted": share > 0,
+        "owned_share": share,
+        "owned_outline": None if shape is None else outline_of(shape),
+        "station_id": part.pose.station_id if part else None,
+        "to_station": part.pose.to_station.ravel().tolist() if part else None,
+        "nearby": [[pose.station_id, *pose.from_station.ravel().tolist()] for pose in part.nearby]
+        if part and part.nearby
+        else None,
+        "overlaps_id": overlaps_id,
+        "motion": None if motion is None else motion.ravel().tolist(),
+    }
 
-    def __init__(self, session: Session, volume_id: int) -> None:
-        zones = zones_of(session, volume_id)
-        self._zones = seabed.Zones([(z.left, z.top, z.right, z.bottom) for z in zones])
-        self._seabed_maps: dict[int, str] = {}
-        # Only zones make it matter where the surround lies.
-        if zones:
-            maps = select(t.Image.id, t.Image.seabed_map).filter_by(volume_id=volume_id)
-            rows = session.connection().execute(maps.where(t.Image.seabed_map.is_not(None)))
-            self._seabed_maps = {row.id: row.seabed_map for row in rows}
 
-    def share_of(self, image: PathImage) -> float:
-        """Return 0 until the image has been measured."""
-        if encoded := self._seabed_maps.get(image.id):
-            return float(self._zones.seabed_outside(encoded))
-        return float((image.seabed_share or 0) * self._zones.share_outside)
+def _whole_area_m2(
+    image: PathImage, view: View, countable: CountableSeabed, oblique_shape: Geometry | None
+) -> float | None:
+    if view.hold or not view.scale or image.seabed_share is None:
+        return None
+    if oblique_shape is None:
+        return view.scale.image_m2 * countable.share_of(image) or None
+    return _area_m2(view, oblique_shape) or None
+
+
+def _area_m2(view: View, shape: Geometry) -> float:
+    return 0 if view.to_metres is None else carry_shape(view.to_metres, shape).area
 
 
 class _ComputedIndex:
@@ -144,6 +173,10 @@ class _ComputedIndex:
 
     def of(self, image_ids: Iterable[int]) -> dict[int, DerivedFrame]:
         return {key: self._by_id[key] for key in image_ids if key in self._by_id}
+
+    def at_stations(self, station_ids: Iterable[int]) -> dict[int, DerivedFrame]:
+        wanted = set(station_ids)
+        return {frame.image_id: frame for frame in self._frames if frame.station_id in wanted}
 
     def along_path(
         self, start: int = 0, limit: int | None = None, with_pairs: bool = False
@@ -159,10 +192,16 @@ class _StoredIndex:
         self._rows = select(*columns).where(t.StoredFrame.volume_id == volume_id)
 
     def of(self, image_ids: Iterable[int]) -> dict[int, DerivedFrame]:
+        return self._with(t.StoredFrame.image_id, image_ids)
+
+    def at_stations(self, station_ids: Iterable[int]) -> dict[int, DerivedFrame]:
+        return self._with(t.StoredFrame.station_id, station_ids)
+
+    def _with(self, column: Mapped[Any], keys: Iterable[int]) -> dict[int, DerivedFrame]:
         return {
             frame.image_id: frame
-            for ids in in_chunks(image_ids)
-            for frame in self._read(self._rows.where(t.StoredFrame.image_id.in_(ids)))
+            for some in in_chunks(keys)
+            for frame in self._read(self._rows.where(column.in_(some)))
         }
 
     def along_path(

@@ -36,6 +36,7 @@ def show_frames(session: Session, derived: Sequence[DerivedFrame]) -> list[Frame
                 laser_dots=_dots_in_use(image.drawn_dots, image.found_dots, image.dot_ruling),
                 are_dots_drawn=image.drawn_dots is not None,
                 distinct_from_ids=fields["distinct_from_ids"] or [],
+                owned_outline=by_id[image.id].shown_outline,
             )
             frames[image.id] = Frame.model_validate(fields)
     return [frames[image_id] for image_id in by_id]

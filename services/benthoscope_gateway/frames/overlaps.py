@@ -1,16 +1,18 @@
 """Which frames overlap, after what people have ruled."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from benthoscope.ecology.path import Motion, SharedSeabed, Step, shared_seabed
+from benthoscope.ecology.path import Motion
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.frames.path import PathEntry, rules_of
+from benthoscope_gateway.db.id_lists import among
+from benthoscope_gateway.frames.path import rules_of
+from benthoscope_gateway.frames.unlinked import mark_unlinked
 
 Links = dict[int, list[tuple[int, Motion]]]
 
@@ -29,8 +31,10 @@ def distinct_frames(session: Session, volume_id: int) -> dict[int, set[int]]:
     return dict(distinct)
 
 
-def overlap_links(session: Session, volume: t.Volume) -> Links:
-    """Return each image's motions from earlier images, without the overruled ones."""
+def overlap_links(
+    session: Session, volume: t.Volume, image_ids: Iterable[int] | None = None
+) -> Links:
+    """Return all or some images' motions from earlier images, without the overruled ones."""
     if not rules_of(volume).checks_overlap:
         return {}
     stored = (
@@ -39,28 +43,13 @@ def overlap_links(session: Session, volume: t.Volume) -> Links:
         .where(t.Image.volume_id == volume.id)
         .order_by(t.Overlap.id)
     )
+    if image_ids is not None:
+        stored = stored.where(among(t.Overlap.image_id, image_ids))
     distinct, links = distinct_frames(session, volume.id), defaultdict(list)
     for image_id, earlier_id, motion in session.connection().execute(stored):
         if earlier_id not in distinct.get(image_id, ()):
             links[image_id].append((earlier_id, Motion.of(motion)))
     return dict(links)
-
-
-def overlaps_along(
-    path: Sequence[PathEntry], links: Links, distinct: Mapping[int, Set[int]]
-) -> list[SharedSeabed | None]:
-    """Return, for each frame of the path, the counted frame that it overlaps."""
-    steps = (
-        Step(
-            image.id,
-            image.height / image.width,
-            not image.unusable,
-            links.get(image.id, ()),
-            distinct.get(image.id, ()),
-        )
-        for image in (entry.image for entry in path)
-    )
-    return [*shared_seabed(steps)]
 
 
 def rule_on_overlap(session: Session, image: t.Image, other: t.Image, is_distinct: bool) -> None:
@@ -70,3 +59,4 @@ def rule_on_overlap(session: Session, image: t.Image, other: t.Image, is_distinc
     session.execute(delete(ruling).where(ruling.image_id.in_(pair), ruling.earlier_id.in_(pair)))
     if is_distinct:
         insert_missing(session, ruling, [{"image_id": image.id, "earlier_id": other.id}])
+    mark_unlinked(session, pair, cuts=is_distinct)

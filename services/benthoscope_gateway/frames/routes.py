@@ -16,6 +16,7 @@ from benthoscope_gateway.frames import checks, frames, lasers, lengths, overlaps
 from benthoscope_gateway.frames.expectations import ExpectedDots, ExpectedLength
 from benthoscope_gateway.frames.losses import limiting_loss
 from benthoscope_gateway.frames.tasks import MEASURE
+from benthoscope_gateway.frames.unlinked import mark_volume_unlinked
 from benthoscope_gateway.http.access import get, require_person
 from benthoscope_gateway.http.callers import Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
@@ -78,8 +79,11 @@ def set_frame_rules(
     with backends.db.writing() as session:
         volume = lock(session, t.Volume, get(session, caller, t.Volume, volume_id).id)
         given = rules.model_dump(mode="json", exclude_unset=True)
+        checked_overlap = path.rules_of(volume).checks_overlap
         with limiting_loss(session, volume, allow_loss):
             volume.frame_rules = (volume.frame_rules or {}) | given
+        if path.rules_of(volume).checks_overlap != checked_overlap:
+            mark_volume_unlinked(session, volume.id, cuts=True)
         return path.rules_of(volume)
 
 
@@ -116,7 +120,7 @@ def list_overlaps(
     paging: Paged,
     image_id: QueryId = None,
 ) -> Page[api.OverlapPair]:
-    """The pairs that keep a frame from being counted, and those that a person has overruled."""
+    """Each frame that overlaps, with the counted one that shows most of it, and overruled pairs."""
     with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
         return pairs.overlap_page(session, volume, paging, image_id)

@@ -15,7 +15,9 @@ from benthoscope.storage import ObjectStore
 from benthoscope_gateway.annotations.annotations import with_accepts
 from benthoscope_gateway.annotations.patches import patches
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.reports.survey import Survey, annotations_of, labelled
+from benthoscope_gateway.db.id_lists import among
+from benthoscope_gateway.frames.census import CountedAnimal
+from benthoscope_gateway.reports.survey import Survey, labelled
 
 MOST_GALLERIES, MOST_PICTURES = 40, 10
 # An imported annotation has no patch yet, and each may need a large image decoded.
@@ -54,12 +56,23 @@ def galleries(
 def _draw(session: Session, survey: Survey) -> dict[int | None, list[int]]:
     """Draw each label's pictures by reservoir sampling, the same ones each time."""
     rng, seen = random.Random(0), Counter[int | None]()
-    drawn: dict[int | None, list[int]] = defaultdict(list)
-    for region_id, _, labels, _ in labelled(session, annotations_of(survey.volume), survey.counts):
+    drawn: dict[int | None, list[CountedAnimal]] = defaultdict(list)
+    for animal, _, labels in labelled(survey.counts):
         for label in labels:
             seen[label] += 1
             if seen[label] <= MOST_PICTURES:
-                drawn[label].append(region_id)
+                drawn[label].append(animal)
             elif (place := rng.randrange(seen[label])) < MOST_PICTURES:
-                drawn[label][place] = region_id
-    return drawn
+                drawn[label][place] = animal
+    return defaultdict(
+        list, {key: [_clearest(session, a) for a in own] for key, own in drawn.items()}
+    )
+
+
+def _clearest(session: Session, animal: CountedAnimal) -> int:
+    """Return the id of the annotation that shows the animal best."""
+    ids = [each.region_id for each in animal.sightings]
+    if len(ids) == 1:
+        return ids[0]
+    regions = select(t.Region.id).where(among(t.Region.id, ids))
+    return session.scalars(regions.order_by(t.Region.clarity.desc(), t.Region.id).limit(1)).one()

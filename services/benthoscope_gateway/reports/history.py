@@ -84,7 +84,8 @@ def _run(session: Session, job: t.Job) -> Run:
 def _standing(volume: t.Volume) -> Select[t.Verdict]:
     """Select each agent's latest verdict on each region, unless that takes hers back.
 
-    As in `consensus`, leaving a region on a page does not replace an answer that still holds.
+    As in `consensus`, leaving a region on a page does not replace an answer that still holds. What
+    a sighting has inherited through its track is nobody's further work.
     """
     verdict = t.Verdict
     is_given = verdict.reject_kind.is_distinct_from(RejectKind.LEFT_ON_PAGE)
@@ -92,7 +93,7 @@ def _standing(volume: t.Volume) -> Select[t.Verdict]:
     answer = func.max(verdict.id).filter(is_given, verdict.decision != Decision.CLEAR)
     latest = (
         select(case((given == answer, answer), else_=func.max(verdict.id)).label("id"))
-        .where(verdict.volume_id == volume.id)
+        .where(verdict.volume_id == volume.id, verdict.origin != Origin.TRACK)
         .group_by(verdict.agent_id, verdict.region_id)
         .subquery()
     )

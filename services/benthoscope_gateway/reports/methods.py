@@ -12,6 +12,7 @@ from benthoscope.models.detector_folder import Manifest, Origin
 from benthoscope.wording import counted
 from benthoscope_gateway.bulk.wording import in_a_paper
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.camera_wording import describe_tilts
 from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.history import History, Run
@@ -30,27 +31,43 @@ _OUTLINES = {
     OutlineSource.CONFIRMED: "made by a model and confirmed by a person",
     OutlineSource.AUTOMATIC: "made by a model and not checked",
 }
-ASSUMPTIONS = (
-    "The camera looks straight down at a level seabed, so that one scale holds across a frame. "
-    "With an oblique camera, areas, densities and sizes are wrong.",
-    "The camera's path does not cross itself. Each frame is compared only with those just before "
-    "it, so seabed that was passed again later is counted again.",
-)
+
+
+def _is_oblique(survey: Survey) -> bool:
+    return any(frame.is_counted and frame.perspective for frame in survey.counts.frames)
+
+
+def assumptions(survey: Survey) -> list[str]:
+    return [
+        "The seabed in each frame is a plane."
+        if _is_oblique(survey)
+        else "The camera looks straight down at a level seabed, so that one scale holds across a "
+        "frame. With an oblique camera whose tilt is not given, areas, densities and sizes are "
+        "wrong.",
+        "All overlap was found. Each frame is compared with those just before it, and with others "
+        "only where positions show that the path crosses itself. Seabed that was passed again "
+        "unnoticed is counted again.",
+    ]
 
 
 def methods(survey: Survey, history: History) -> str:
+    view = (
+        "the seabed in each frame was a plane"
+        if _is_oblique(survey)
+        else "the camera looked straight down"
+    )
     sentences = [
         f"The survey “{survey.volume.name}” ({counted(survey.summary.frames.all, 'image')}) "
         f"was analysed with Benthoscope {history.versions['benthoscope']}.",
         *_machines(history),
         *_review(survey, history),
         *_overlap(survey, history),
+        *_repeats(survey),
         *_reviewed_frames(survey),
         *_scale(survey, history),
         *_outlines(survey),
         *_estimates(survey),
-        "It was assumed that the camera looked straight down, and that its path did not cross "
-        "itself.",
+        f"It was assumed that {view}, and that the path did not cross itself unnoticed.",
     ]
     return " ".join(sentences)
 
@@ -151,17 +168,19 @@ def _overlap(survey: Survey, history: History) -> Iterator[str]:
     if tally.unusable:
         yield f"As unusable, {counted(tally.unusable, 'frame')} had to be left out."
     if not history.rules.checks_overlap:
-        yield "The check for overlap was switched off, so every usable frame was counted."
+        yield "The check for overlap was switched off, so every usable frame was counted whole."
         return
     if tally.unmeasured:
         yield f"Overlap was not checked for {counted(tally.unmeasured, 'frame')}."
-    if tally.overlapping:
+    if tally.overlapping or tally.partly_owned:
         yield (
-            f"Matching each frame with those before it excluded {tally.overlapping:,} "
-            "that showed seabed which was counted already."
+            "Overlapping frames were registered to each other, and each piece of seabed was "
+            "assigned to the first usable frame that showed it. Of the usable frames, "
+            f"{tally.counted - tally.partly_owned:,} counted whole and {tally.partly_owned:,} in "
+            f"part, and {tally.overlapping:,} added no seabed."
         )
     elif not tally.unmeasured:
-        yield "Matching each frame with those before it excluded none for overlap."
+        yield "Matching each frame with those before it found no overlap."
     pairs = {
         frozenset((frame.id, other))
         for frame in survey.counts.frames
@@ -169,6 +188,15 @@ def _overlap(survey: Survey, history: History) -> Iterator[str]:
     }
     if pairs:
         yield f"On inspection, overlap was ruled out for {counted(len(pairs), 'pair')} of frames."
+
+
+def _repeats(survey: Survey) -> Iterator[str]:
+    animals = survey.counts.census.animals
+    if (annotations := sum(len(animal.sightings) for animal in animals)) > len(animals):
+        yield (
+            "Annotations that shared a track, or that the camera's motion carried onto each other, "
+            f"were counted once, so that {annotations:,} gave a count of {len(animals):,}."
+        )
 
 
 def _reviewed_frames(survey: Survey) -> Iterator[str]:
@@ -197,7 +225,12 @@ def _scale(survey: Survey, history: History) -> Iterator[str]:
     used = Counter(f.scale_source for f in frames if f.is_counted and f.scale_source)
     if used:
         each = (f"{sources[source]} ({counted(n, 'frame')})" for source, n in used.most_common())
-        yield f"Scale came from {', and from '.join(each)}, and was taken as even across a frame."
+        tilted = [
+            f.perspective for f in frames if f.is_counted and f.scale_source and f.perspective
+        ]
+        even = "" if tilted else ", and was taken as even across a frame"
+        yield f"Scale came from {', and from '.join(each)}{even}."
+        yield from describe_tilts(tilted, optics.field_of_view_deg)
     held = Counter(frame.scale_hold for frame in frames if frame.is_counted and frame.scale_hold)
     for hold, count in held.most_common():
         yield f"The scale of {counted(count, 'frame')} was not used, because {HOLD_REASONS[hold]}."
@@ -239,6 +272,8 @@ def _estimates(survey: Survey) -> Iterator[str]:
         )
     if survey.species.has_curve:
         frames = counted(survey.species.frames, "reviewed frame")
+        if survey.species.samples < survey.species.frames:
+            frames += f", whose parts were pooled into {survey.species.samples:,} samples"
         yield f"Taxa of organisms were accumulated by sample-based rarefaction over {frames}."
 
 
@@ -250,6 +285,11 @@ def _audit(survey: Survey, audit: Audit) -> Iterator[str]:
         f"(seed {audit.seed}), of which the first {audit.done:,} were marked without sight of the "
         "annotations. The auditor was then shown those without a mark, and could add them."
     )
+    if survey.summary.frames.partly_owned:
+        yield (
+            "Only the seabed that was assigned to a frame was audited in it. Where units were "
+            "drawn with unequal chances, their errors were weighted by the inverse of those."
+        )
     if survey.auditors:
         yield f"Audit units were marked as follows: {_by_kind(survey.auditors)}."
     if survey.summary.headline.total:

@@ -8,17 +8,15 @@ from functools import cache
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.api.review import Status
 from benthoscope.labels.taxonomy import LabelKind, Taxonomy, listed
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.ecology.counts import VolumeCounts, found_in
+from benthoscope_gateway.ecology.counts import VolumeCounts
 
 
 @dataclass
 class FrameContents:
-    """A frame's annotations, by the labels that they were given and as organisms."""
+    """The animals that a frame counts, by the labels that they were given and as organisms."""
 
     given: set[int] = field(default_factory=set)
     organisms: Counter[int | None] = field(default_factory=Counter)  # at the report's level
@@ -28,18 +26,15 @@ class FrameContents:
 class Organisms:
     """Sorts annotations by the kind of their given label, so a burrow is never its maker."""
 
-    def __init__(
-        self, session: Session, counts: VolumeCounts, frames: Sequence[FrameCounts]
-    ) -> None:
+    def __init__(self, counts: VolumeCounts) -> None:
         self._kind = cache(counts.taxonomy.kind)
         self._at_level = cache(lambda label: counts.taxonomy.at_level(label, counts.level))
         self.by_frame: dict[int, FrameContents] = defaultdict(FrameContents)
-        for image_ids in in_chunks(frame.id for frame in frames if frame.found):
-            for image_id, animal in found_in(session, image_ids):
-                contents, given = self.by_frame[image_id], animal.label_ids
-                contents.given.update(given)
-                contents.organisms.update(self.labels_of(given))
-                contents.unlabelled += not given
+        for animal in counts.census.animals:
+            contents, given = self.by_frame[animal.image_id], animal.label_ids
+            contents.given.update(given)
+            contents.organisms.update(self.labels_of(given))
+            contents.unlabelled += not given
 
     def labels_of(self, given: Iterable[int]) -> set[int | None]:
         """Return the organisms that these labels count as. At the level "object" that is None."""

@@ -3,6 +3,7 @@
 import base64
 from collections import Counter, defaultdict
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import jinja2
@@ -18,7 +19,8 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.reports import galleries, plots, settings, wording
 from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.history import History, history_of
-from benthoscope_gateway.reports.methods import ASSUMPTIONS, methods
+from benthoscope_gateway.reports.methods import assumptions, methods
+from benthoscope_gateway.reports.pooling import pooled
 from benthoscope_gateway.reports.survey import Survey
 
 _MOST = {
@@ -102,7 +104,7 @@ def page(session: Session, store: ObjectStore, survey: Survey) -> str:
         unscaled_outlines=sum(not each.size for each in survey.outlined),
         cut_outlines=sum(bool(each.size and each.size.is_cut_off) for each in survey.outlined),
         settings=[*settings.in_words(survey, history)],
-        assumptions=ASSUMPTIONS,
+        assumptions=assumptions(survey),
         galleries=galleries.galleries(session, store, survey),
         work=work,
         kinds_of_work={kind for _, done in work for kind in done},
@@ -163,15 +165,21 @@ def _path_plots(survey: Survey) -> PathPlots | None:
     quantity = "Found per m²" if is_density else "Found per frame"
     shown = survey.abundances(_MOST["path_plots"])
 
-    def value(frame: FrameCounts, of: Abundance) -> float:
-        area_m2 = frame.area_m2 if is_density else 1
-        is_known = frame.is_reviewed if of is summary.all else frame.has_count_of(of.label_id)
-        if not (is_known and area_m2):
-            return np.nan
-        own = (each.count for each in frame.labels if each.label_id == of.label_id)
-        return (frame.animals if of is summary.all else sum(own)) / area_m2
+    def values(run: list[FrameCounts], of: Abundance) -> list[float]:
+        """One animal in a sliver is no high density, so small parts share their run's value."""
+        extents = np.array([f.area_m2 if is_density else f.owned_share for f in run], float)
+        is_all = of is summary.all
+        is_known = (extents > 0) & [
+            f.is_reviewed if is_all else f.has_count_of(of.label_id) for f in run
+        ]
+        found = sum(
+            f.animals if is_all else sum(e.count for e in f.labels if e.label_id == of.label_id)
+            for f in compress(run, is_known)
+        )
+        return [found / extents[is_known].sum() if each else np.nan for each in is_known]
 
-    series = [(each.name, np.array([value(frame, each) for frame in frames])) for each in shown]
+    runs = pooled(frames)
+    series = [(each.name, np.concatenate([values(run, each) for run in runs])) for each in shown]
     series = [(name, own) for name, own in series if not np.isnan(own).all()]
     if not series:
         return None

@@ -11,21 +11,23 @@ from benthoscope.arrays import Floats, Ints
 from benthoscope.ecology.accumulation import rarefy
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.reports.organisms import Organisms
+from benthoscope_gateway.reports.pooling import pooled
 
 
 class Species(NamedTuple):
     frames: int  # in which every species was counted
-    incidences: Ints  # for each species, how many of those frames have it
+    samples: int  # those frames, with small parts put together
+    incidences: Ints  # for each species, how many of the samples have it
 
     @property
     def has_curve(self) -> bool:
-        return self.frames > 1 and len(self.incidences) > 1
+        return self.samples > 1 and len(self.incidences) > 1
 
     def accumulation(self) -> tuple[Ints, Floats]:
-        return rarefy(self.incidences, self.frames)
+        return rarefy(self.incidences, self.samples)
 
 
-NO_SPECIES = Species(0, np.zeros(0, int))
+NO_SPECIES = Species(0, 0, np.zeros(0, int))
 
 
 def species_of(
@@ -47,5 +49,6 @@ def species_of(
     }
     species = found - coarser
     frames = [frame for frame in reviewed if all(map(frame.has_count_of, species))]
-    incidences = Counter(label for frame in frames for label in labels_in(frame) & species)
-    return Species(len(frames), np.array([*incidences.values()], int))
+    samples = [species & set[int]().union(*map(labels_in, run)) for run in pooled(frames)]
+    incidences = Counter(label for sample in samples for label in sample)
+    return Species(len(frames), len(samples), np.array([*incidences.values()], int))

@@ -1,10 +1,9 @@
 """The figures that every form of the report is made from."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
 from typing import NamedTuple
 
 from sqlalchemy import Select, select
@@ -24,37 +23,38 @@ from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
 from benthoscope_gateway.ecology.label_rows import labelling
 from benthoscope_gateway.ecology.summary import summarise
+from benthoscope_gateway.frames.census import CountedAnimal
+from benthoscope_gateway.frames.lengths import length_m
 from benthoscope_gateway.frames.sizes import sizes_of
 from benthoscope_gateway.reports.organisms import Organisms, labels_without_kind
 from benthoscope_gateway.reports.species import NO_SPECIES, Species, species_of
-from benthoscope_gateway.volumes.zones import in_a_zone
 
 READ_AT_ONCE = 5000
 
 
 class DrawnLength(NamedTuple):
-    """A body length that someone has drawn on an annotation."""
+    """An animal's body length, as someone has drawn it on one of its annotations."""
 
     region_id: int
-    frame: FrameCounts
+    frame: FrameCounts  # that counts the animal
+    drawn_on: FrameCounts
     labels: set[int | None]  # at the report's level
-    given: list[int]
+    given: tuple[int, ...]
+    animal_id: int  # the region that stands for the animal
     pixels: float
+    millimetres: float | None
     author: t.Agent
-
-    @property
-    def millimetres(self) -> float | None:
-        scale = self.frame.metres_per_px
-        return 1000 * scale * self.pixels if scale else None
 
 
 class OutlinedAnimal(NamedTuple):
-    """An annotation whose shape is a polygon."""
+    """An animal, with one of its annotations whose shape is a polygon."""
 
     region_id: int
-    frame: FrameCounts
+    frame: FrameCounts  # that counts the animal
+    drawn_on: FrameCounts
     labels: set[int | None]  # at the report's level
-    given: list[int]
+    given: tuple[int, ...]
+    animal_id: int  # the region that stands for the animal
     source: OutlineSource
     size: Size | None  # None without a scale
 
@@ -65,17 +65,17 @@ class OutlinedAnimal(NamedTuple):
 
 
 class DescribedAnimal(NamedTuple):
-    """An annotation that has tags or a note."""
+    """An animal whose annotations have tags or notes."""
 
     frame: FrameCounts
     labels: set[int | None]  # at the report's level
-    given: list[int]
+    given: tuple[int, ...]
     tag_ids: list[int]
     note: str | None
 
 
 class BulkAnimal(NamedTuple):
-    """An annotation that is a detector's, accepted in bulk."""
+    """An animal whose annotations are all a detector's, accepted in bulk."""
 
     frame: FrameCounts
     labels: set[int | None]  # at the report's level
@@ -100,7 +100,7 @@ class Survey:
     lengths: list[DrawnLength]
     outlined: list[OutlinedAnimal]
     described: list[DescribedAnimal]
-    in_bulk: dict[int, BulkAnimal]  # by region id
+    in_bulk: dict[int, BulkAnimal]  # by the region that stands for each
     auditors: dict[t.Agent, int]  # with the units that each has finished
     notes: list[str]
 
@@ -148,7 +148,7 @@ def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
     )
     if by_machines := sum(n for agent, n in auditors.items() if agent.kind != AgentKind.PERSON):
         notes.append(f"Audit units that a model or program marked, not a person: {by_machines:,}")
-    organisms = Organisms(session, counts, [f for f in counts.frames if f.is_counted])
+    organisms = Organisms(counts)
     unstated = labels_without_kind(session, volume, counts.taxonomy)
     return Survey(
         volume=volume,
@@ -159,88 +159,121 @@ def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
         organisms=organisms,
         unstated=unstated,
         species=NO_SPECIES if unstated else species_of(counts.taxonomy, organisms, reviewed),
-        lengths=_drawn_lengths(session, volume, counts),
+        lengths=[*_drawn_lengths(session, volume, counts)],
         outlined=[*_outlined(session, volume, counts)],
         described=[*_described(session, volume, counts)],
-        in_bulk=_in_bulk(session, volume, counts),
+        in_bulk=_in_bulk(counts),
         auditors=auditors,
         notes=notes,
     )
 
 
-def annotations_of(volume: t.Volume) -> Select[int, int]:
-    """Select the ids of the volume's annotations, and those of their images."""
-    regions = select(t.Region.id, t.Region.image_id).filter_by(status=Status.ACCEPTED)
-    return regions.join(t.Image).where(t.Image.volume_id == volume.id, ~in_a_zone())
-
-
 def labelled(
-    session: Session, annotations: Select[int, int], counts: VolumeCounts
-) -> Iterator[tuple[int, FrameCounts, set[int | None], list[int]]]:
-    """Yield the annotations on counted frames.
+    counts: VolumeCounts, having: Iterable[int] | None = None
+) -> Iterator[tuple[CountedAnimal, FrameCounts, set[int | None]]]:
+    """Yield the animals, or those with one of some regions among their annotations.
 
-    Each comes with its labels at the report's level, and with its labels as they were given.
+    Each comes with the frame that counts it, and its labels at the report's level.
     """
-    frames = {frame.id: frame for frame in counts.frames if frame.is_counted}
-    labels_of = labelling(counts.taxonomy, counts.level)
-    rows = (
-        annotations.add_columns(t.RegionLabel.label_id)
-        .outerjoin(t.RegionLabel, t.RegionLabel.region_id == t.Region.id)
-        .order_by(t.Region.id)
-        .execution_options(yield_per=READ_AT_ONCE)
-    )
-    for (region_id, image_id), own in groupby(session.execute(rows), lambda row: row[:2]):
-        if image_id in frames:
-            label_ids = [row.label_id for row in own if row.label_id]
-            yield region_id, frames[image_id], labels_of(label_ids), label_ids
+    frames = {frame.id: frame for frame in counts.frames}
+    labels_of, wanted = labelling(counts.taxonomy, counts.level), set(having or ())
+    for animal in counts.census.animals if having is None or wanted else ():
+        if having is None or any(each.region_id in wanted for each in animal.sightings):
+            yield animal, frames[animal.image_id], labels_of(animal.label_ids)
 
 
-def _drawn_lengths(session: Session, volume: t.Volume, counts: VolumeCounts) -> list[DrawnLength]:
-    drawn = annotations_of(volume).join(t.Length, t.Length.region_id == t.Region.id)
-    lines = drawn.add_columns(t.Length.line, t.Length.agent_id)
-    by_region = {row.id: (row.line, row.agent_id) for row in session.execute(lines)}
-    authors = {key: session.get_one(t.Agent, key) for key in {a for _, a in by_region.values()}}
+def _annotations(volume: t.Volume) -> Select[int]:
+    regions = select(t.Region.id).filter_by(status=Status.ACCEPTED)
+    return regions.join(t.Image).where(t.Image.volume_id == volume.id)
+
+
+def _drawn_lengths(
+    session: Session, volume: t.Volume, counts: VolumeCounts
+) -> Iterator[DrawnLength]:
+    """Of an animal's several lengths, take the latest that has a scale."""
+    drawn = _annotations(volume).join(t.Length, t.Length.region_id == t.Region.id)
+    lines = drawn.add_columns(t.Length.id.label("number"), t.Length.line, t.Length.agent_id)
+    rows = {row.id: row for row in session.execute(lines)}
+    authors = {key: session.get_one(t.Agent, key) for key in {r.agent_id for r in rows.values()}}
     maps = select(t.Image.id, t.Image.ground_steps).filter_by(volume_id=volume.id)
     steps = dict(session.execute(maps.where(t.Image.ground_steps.is_not(None))).tuples().all())
-    return [
-        DrawnLength(
-            region_id, frame, labels, given, length_px(line, steps.get(frame.id)), authors[agent_id]
-        )
-        for region_id, frame, labels, given in labelled(session, drawn, counts)
-        for line, agent_id in [by_region[region_id]]
-    ]
+    frames = {frame.id: frame for frame in counts.frames}
+    for animal, frame, labels in labelled(counts, rows):
+        lengths = []
+        for each in animal.sightings:
+            if row := rows.get(each.region_id):
+                drawn_on, own_steps = frames[each.image_id], steps.get(each.image_id)
+                metres = length_m(row.line, drawn_on, own_steps)
+                length = DrawnLength(
+                    region_id=row.id,
+                    frame=frame,
+                    drawn_on=drawn_on,
+                    labels=labels,
+                    given=animal.label_ids,
+                    animal_id=animal.region_id,
+                    pixels=length_px(row.line, own_steps),
+                    millimetres=metres and 1000 * metres,
+                    author=authors[row.agent_id],
+                )
+                lengths.append(length)
+        yield max(lengths, key=lambda each: (bool(each.millimetres), rows[each.region_id].number))
 
 
 def _outlined(session: Session, volume: t.Volume, counts: VolumeCounts) -> Iterator[OutlinedAnimal]:
-    polygons, r = annotations_of(volume).where(t.Region.outline_source.is_not(None)), t.Region
+    """Of an animal's several outlines, prefer a whole one, and then one that was checked."""
+    r = t.Region
+    polygons = set(session.scalars(_annotations(volume).where(r.outline_source.is_not(None))))
     shapes = select(r.id, r.image_id, r.outline_source, r.corrected, r.shape, r.points, r.outline)
+    frames = {frame.id: frame for frame in counts.frames}
     # The polygons themselves are read a part at a time, since they are large.
-    for some in batched([*labelled(session, polygons, counts)], READ_AT_ONCE):
+    for some in batched([*labelled(counts, polygons)], READ_AT_ONCE):
         sources, placed = {}, {}
-        rows = session.execute(shapes.where(among(r.id, (each[0] for each in some))))
+        ids = polygons.intersection(s.region_id for animal, _, _ in some for s in animal.sightings)
+        rows = session.execute(shapes.where(among(r.id, ids)))
         for region_id, image_id, source, corrected, shape, points, outline in rows:
             sources[region_id] = source
             placed[region_id] = image_id, corrected or r.original_in(shape, points, outline)
         sizes = sizes_of(session, placed)
-        for key, frame, labels, given in some:
-            if source := sources[key]:
-                yield OutlinedAnimal(key, frame, labels, given, source, sizes.get(key))
+        for animal, frame, labels in some:
+            outlines = [
+                OutlinedAnimal(
+                    region_id=each.region_id,
+                    frame=frame,
+                    drawn_on=frames[each.image_id],
+                    labels=labels,
+                    given=animal.label_ids,
+                    animal_id=animal.region_id,
+                    source=source,
+                    size=sizes.get(each.region_id),
+                )
+                for each in animal.sightings
+                if (source := sources.get(each.region_id))
+            ]
+            if outlines:
+                yield max(outlines, key=_worth)
+
+
+def _worth(outline: OutlinedAnimal) -> tuple[bool, bool, bool]:
+    return bool(outline.whole_size), outline.source != OutlineSource.AUTOMATIC, bool(outline.size)
 
 
 def _described(
     session: Session, volume: t.Volume, counts: VolumeCounts
 ) -> Iterator[DescribedAnimal]:
     having = select(t.RegionTag.region_id).union(select(t.Note.region_id))
-    animals = [*labelled(session, annotations_of(volume).where(t.Region.id.in_(having)), counts)]
-    ids = [each[0] for each in animals]
+    ids = [*session.scalars(_annotations(volume).where(t.Region.id.in_(having)))]
     tags, notes = tags_of(session, ids), notes_of(session, ids)
-    for key, frame, labels, given in animals:
-        yield DescribedAnimal(frame, labels, given, [*tags[key]], notes.get(key))
+    for animal, frame, labels in labelled(counts, ids):
+        own = [each.region_id for each in animal.sightings]
+        tag_ids = dict.fromkeys(tag for key in own for tag in tags.get(key, ()))
+        note = " / ".join(dict.fromkeys(filter(None, map(notes.get, own))))
+        yield DescribedAnimal(frame, labels, animal.label_ids, [*tag_ids], note or None)
 
 
-def _in_bulk(session: Session, volume: t.Volume, counts: VolumeCounts) -> dict[int, BulkAnimal]:
-    animals = labelled(session, annotations_of(volume).where(t.Region.is_bulk), counts)
-    return {key: BulkAnimal(frame, labels) for key, frame, labels, _ in animals}
+def _in_bulk(counts: VolumeCounts) -> dict[int, BulkAnimal]:
+    ids = (animal.region_id for animal in counts.census.animals if animal.is_bulk)
+    animals = labelled(counts, ids)
+    return {animal.region_id: BulkAnimal(frame, labels) for animal, frame, labels in animals}
 
 
 def _auditors(session: Session, audit_id: int) -> dict[t.Agent, int]:

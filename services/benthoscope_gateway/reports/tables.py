@@ -13,6 +13,8 @@ from benthoscope.metadata.attributes import cells_of, columns_of, titles_for
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.animals import match_marks
 from benthoscope_gateway.ecology.audits import counted_units
+from benthoscope_gateway.navigation.path_counts import PathCounter
+from benthoscope_gateway.navigation.tables import segment_rows
 from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.history import history_of
 from benthoscope_gateway.reports.settings import every_setting
@@ -26,6 +28,7 @@ def write_tables(session: Session, survey: Survey, file: IO[bytes]) -> None:
         "counts": _counts(survey),
         "abundance": _abundance(survey),
         "transects": _transects(survey),
+        "segments": segment_rows(PathCounter(session, survey.volume, survey.counts)),
         "lengths": _lengths(survey),
         "sizes": _sizes(survey),
         "tags": iter([("label", "tag", "found"), *survey.tag_counts()]),
@@ -72,7 +75,7 @@ def _counts(survey: Survey) -> Rows:
         *("counted", "unusable", "overlap_checked", "overlaps", "area_m2", "scale_source", "found"),
         *(f"found: {label.name}" for label in labels),
         *("reviewed_by", "scale_hold", "altitude_m", "metres_per_px", "image_area_m2"),
-        "found_in_bulk",
+        *("found_in_bulk", "owned_share", "whole_area_m2", "annotations"),
     )
     in_bulk = Counter(animal.frame.id for animal in survey.in_bulk.values())
     columns = columns_of(frame.attributes for frame in frames)
@@ -93,6 +96,7 @@ def _counts(survey: Survey) -> Rows:
             *(frame.reviewed_by, frame.scale_hold, frame.altitude_m),
             *_rounded(frame.metres_per_px, _image_area_m2(frame)),
             in_bulk[frame.id],
+            *(*_rounded(frame.owned_share, frame.whole_area_m2), frame.annotations),
             *cells_of(frame.attributes, columns),
         )
 
@@ -142,30 +146,38 @@ def _transects(survey: Survey) -> Rows:
 def _lengths(survey: Survey) -> Rows:
     yield (
         *("filename", "transect", "region_id", "label", "length_px", "length_mm"),
-        *("scale_source", "author", "author_kind", "in_bulk"),
+        *("scale_source", "author", "author_kind", "in_bulk", "counted_in"),
     )
     for length in survey.lengths:
         for name in sorted(map(survey.counts.name, length.labels)):
             yield (
-                *(length.frame.filename, length.frame.transect, length.region_id, name),
+                *(length.drawn_on.filename, length.frame.transect, length.region_id, name),
                 *_rounded(length.pixels, length.millimetres),
-                *(length.frame.scale_source, name_of(length.author), length.author.kind),
-                int(length.region_id in survey.in_bulk),
+                *(length.drawn_on.scale_source, name_of(length.author), length.author.kind),
+                *(int(length.animal_id in survey.in_bulk), length.frame.filename),
             )
 
 
 def _sizes(survey: Survey) -> Rows:
     yield (
         *("filename", "transect", "region_id", "label", "outline_source"),
-        *("length_cm", "width_cm", "area_cm2", "is_cut_off", "scale_source", "in_bulk"),
+        *(
+            "length_cm",
+            "width_cm",
+            "area_cm2",
+            "is_cut_off",
+            "scale_source",
+            "in_bulk",
+            "counted_in",
+        ),
     )
-    for region_id, frame, labels, _, source, size in survey.outlined:
+    for region_id, frame, drawn_on, labels, _, animal_id, source, size in survey.outlined:
         for name in sorted(map(survey.counts.name, labels)):
             if size:
                 yield (
-                    *(frame.filename, frame.transect, region_id, name, source),
+                    *(drawn_on.filename, frame.transect, region_id, name, source),
                     *(size.length_cm, size.width_cm, size.area_cm2, int(size.is_cut_off)),
-                    *(frame.scale_source, int(region_id in survey.in_bulk)),
+                    *(drawn_on.scale_source, int(animal_id in survey.in_bulk), frame.filename),
                 )
 
 
@@ -184,7 +196,7 @@ def _audit(session: Session, survey: Survey) -> Rows:
     """Yield every unit that the sample is drawn from, so that the estimate can be checked."""
     yield (
         *("order", "filename", "left", "top", "right", "bottom", "frozen_found", "frozen_likely"),
-        *("in_estimate", "marked", "missed", "author", "author_kind"),
+        *("in_estimate", "marked", "missed", "author", "author_kind", "owned_share", "weight"),
     )
     if not (audit := survey.summary.audit):
         return
@@ -196,4 +208,7 @@ def _audit(session: Session, survey: Survey) -> Rows:
             missed = int((match_marks(unit.marked, unit.found) < 0).sum())
             marking = len(unit.marked), missed, name_of(author), author.kind
         frozen = len(unit.found), len(unit.likely)
-        yield order, unit.frame.filename, *unit.tile, *frozen, int(unit.is_in_estimate), *marking
+        yield (
+            *(order, unit.frame.filename, *unit.tile, *frozen, int(unit.is_in_estimate), *marking),
+            *_rounded(unit.frame.owned_share, unit.weight),
+        )

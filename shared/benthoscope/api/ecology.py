@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from benthoscope.api.fields import MAX_INT32, Id, Record, Request
-from benthoscope.api.frames import Frame
+from benthoscope.api.frames import Frame, OwnedOutline
 from benthoscope.api.geometry import Geometry
 from benthoscope.api.review import Circle, LabelCount
 from benthoscope.labels.taxonomy import LabelKind
@@ -32,6 +32,12 @@ class ReviewBasis(StrEnum):
 
 
 class FrameCounts(Frame):
+    """What has been found in the part that a frame owns, whichever frames it was marked in.
+
+    Each animal is counted in one frame, so sums over the frames with `is_counted` are right.
+    An unusable frame has the annotations that are on it.
+    """
+
     review: Review
     reviewed_by: ReviewBasis | None = Field(
         default=None, description="While it is null, the frame enters no found density."
@@ -39,8 +45,11 @@ class FrameCounts(Frame):
     unsearched_label_ids: list[int | None] = Field(
         default=[], description="The volume's labels that its detector did not look for."
     )
-    found: int = Field(description="Annotations.")
-    animals: int = Field(default=0, description="Those that are no trace, substrate or artefact.")
+    found: int = Field(description="Each animal once, however many annotations it has.")
+    annotations: int = Field(
+        default=0, description="Those on this image outside the zones, wherever they are counted."
+    )
+    animals: int = Field(default=0, description="Of the found: no trace, substrate or artefact.")
     labels: list[LabelCount] = Field(description="Those that it has.")
     likely: int = Field(description="Candidates with a high score that nobody has reviewed.")
 
@@ -96,8 +105,9 @@ class AuditUnit(Record):
     image_width: int
     image_height: int
     tile: Tile = Field(description="An animal belongs to the tile that holds its centre.")
+    owned_outline: OwnedOutline = None
     marks: list[AuditMark]
-    is_done: bool
+    is_done: bool = Field(description="It is open again if its frame has come to own more.")
     revision: int
     unmarked: list[AuditMark] | None = Field(
         description="Frozen annotations that no mark matches. Null until the unit is done."
@@ -199,8 +209,9 @@ class FrameTally(Record):
     all: int
     unusable: int
     unmeasured: int = Field(description="Usable, and not yet checked for overlap.")
-    overlapping: int
+    overlapping: int = Field(description="Usable, but earlier frames own all of their seabed.")
     counted: int
+    partly_owned: int = Field(default=0, description="Counted, but earlier frames own a part.")
     reviewed: int = Field(default=0, description="Of the counted, as are the following.")
     unreviewed: int
     partial: int
@@ -213,7 +224,7 @@ class Summary(Record):
     level: str | None
     precision: float
     frames: FrameTally
-    area_m2: float | None = Field(description="Of the counted frames that have a scale.")
+    area_m2: float | None = Field(description="Of the owned parts that have a scale.")
     no_density: str | None = Field(default=None, description="Why no row has a found density.")
     all: Abundance = Field(description="Without traces, substrates and artefacts.")
     labels: list[Abundance] = Field(description="The most found first.")

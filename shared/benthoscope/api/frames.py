@@ -12,6 +12,14 @@ from benthoscope.api.perspective import Perspective
 Segment = Annotated[
     list[float], Field(min_length=4, max_length=4, description="x, y, x, y in image pixels.")
 ]
+OwnedOutline = Annotated[
+    list[list[list[list[float]]]] | None,
+    Field(
+        description="The part that the frame owns, in its pixels: polygons, each a list of closed "
+        "rings of x and y, as in a MultiPolygon of GeoJSON. Empty if it owns nothing, and null if "
+        "it owns all of its seabed outside the zones."
+    ),
+]
 
 
 class Optics(Request):
@@ -73,7 +81,9 @@ class Footprint(StrEnum):
 class FrameRules(Request):
     """What a person has decided for all frames of a volume."""
 
-    checks_overlap: bool = Field(default=True, description="If false, every usable frame counts.")
+    checks_overlap: bool = Field(
+        default=True, description="If false, every usable frame counts whole."
+    )
     footprint: Footprint | None = Field(
         default=None, description="Needed only for images with a footprint and with surround."
     )
@@ -82,8 +92,10 @@ class FrameRules(Request):
 class Frame(Image):
     """An image as a sample of the seabed.
 
-    Its area is that of the seabed outside the zones, and is null until it has been measured.
-    `transect` falls back on its folder or video.
+    It owns the part of its countable seabed that no earlier usable frame has shown countably.
+    `area_m2` is the area of that part, and is null if there is none or it is not measured. An
+    unusable frame owns nothing, and has the area that it would have alone. `transect` falls back on
+    its folder or video.
     """
 
     transect: str | None = None  # a folder's path may be longer than a name
@@ -104,11 +116,18 @@ class Frame(Image):
     laser_dots: Segment | None
     are_dots_drawn: bool = Field(description="A person placed them, or said that there are none.")
     is_measured: bool = Field(description="It has been checked for overlap, dots and surround.")
-    overlaps_id: int | None = Field(description="The counted image that shows the same seabed.")
+    overlaps_id: int | None = Field(
+        description="The earlier counted image that shows the most of its seabed, if any does."
+    )
     distinct_from_ids: list[int] = Field(
         default=[], description="The images that a person has said it does not overlap."
     )
-    is_counted: bool = Field(description="Usable, and overlaps no counted image.")
+    is_counted: bool = Field(description="It is usable, and owns a part of the seabed.")
+    owned_share: float = Field(default=1, description="Of the pixels of its countable seabed.")
+    owned_outline: OwnedOutline = None
+    whole_area_m2: float | None = Field(
+        default=None, description="Of its countable seabed, with what other frames own."
+    )
 
 
 class FrameChange(Request):
@@ -204,6 +223,8 @@ class OverlapPair(Record):
         description="The corners of the earlier image, as x and y in the pixels of the later one."
     )
     earlier_outline: list[list[float]] | None = Field(description="And the other way round.")
+    owned_share: float = Field(default=1, description="Of the later image, as in `Frame`.")
+    owned_outline: OwnedOutline = None
 
 
 class NewLength(Request):

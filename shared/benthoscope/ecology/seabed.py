@@ -6,9 +6,11 @@ Stage I leaves a generous rim around the surround (`images.surround`). An area n
 import base64
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
+import shapely
 
 from benthoscope.arrays import Bools, Floats, Pixels
 from benthoscope.images.surround import BLACK
@@ -32,6 +34,8 @@ _SPECK = 0.005
 _LARGEST_ANIMAL_PX = 400
 # Cells along each side of a stored map. Mosaics are few, and their seabed is a narrow strip.
 _MAP_CELLS, _MOSAIC_MAP_CELLS = 64, 512
+# A slanting edge is a flight of stairs on a map, which is straightened by this much.
+_STAIRS_IN_CELLS = 0.75
 
 
 def sampling_step(width: int, height: int) -> int:
@@ -128,6 +132,27 @@ def encode_map(seabed: Bools, is_mosaic: bool) -> str:
     return base64.b64encode(png.tobytes()).decode()
 
 
+def _decode_map(encoded: str) -> Pixels:
+    png = np.frombuffer(base64.b64decode(encoded), np.uint8)
+    return np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE))
+
+
+def shape_of_map(encoded: str) -> shapely.Geometry:
+    """Return the seabed of a stored map, in shares of the frame's width and height."""
+    shares = _decode_map(encoded)
+    return _shape_of_cells(shares.shape, (shares > np.iinfo(np.uint8).max // 2).tobytes())
+
+
+@lru_cache(64)  # One camera's frames have much the same surround.
+def _shape_of_cells(shape: tuple[int, int], is_seabed: bytes) -> shapely.Geometry:
+    height, width = shape
+    cells = np.pad(np.frombuffer(is_seabed, np.int8).reshape(shape), ((0, 0), (1, 1)))
+    rows, edges = np.nonzero(np.diff(cells))
+    runs = shapely.box(edges[::2], rows[::2], edges[1::2], rows[::2] + 1)
+    steps = shapely.union_all(runs).simplify(_STAIRS_IN_CELLS)
+    return shapely.transform(steps, lambda points: points / (width, height))
+
+
 class Zones:
     """Rectangles that are taken off every frame: left, top, right and bottom, in shares of it."""
 
@@ -144,8 +169,7 @@ class Zones:
 
     def seabed_outside(self, encoded_map: str) -> float:
         """Return the share of the frame that is seabed and lies in no zone."""
-        png = np.frombuffer(base64.b64decode(encoded_map), np.uint8)
-        shares = np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE))
+        shares = _decode_map(encoded_map)
         return float((shares * self._outside_by_cell(shares.shape)).sum() / 255)
 
     def _outside_by_cell(self, shape: tuple[int, ...]) -> Floats:

@@ -27,12 +27,12 @@ def overlap(
         list[str] | None, typer.Option(metavar="FILE", help="Take back the rulings on it.")
     ] = None,
     is_on: Annotated[
-        bool | None, typer.Option("--on/--off", help="With --off, every usable frame is counted.")
+        bool | None, typer.Option("--on/--off", help="With --off, every usable frame counts whole.")
     ] = None,
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
-    """List each frame that is left out beside the counted one that it overlaps, or overrule it."""
+    """List each overlapping frame, the one that it overlaps and the share it owns, or overrule."""
     with connect(server, data) as client:
         volume_id = find_volume(client, volume).id
         measure_if_due(client, volume_id)
@@ -46,7 +46,7 @@ def overlap(
         ]
         for frame in images_named(frames, distinct or ()):
             if frame.overlaps_id is None:
-                raise InvalidInputError(f"{frame.filename} is not left out for an overlap")
+                raise InvalidInputError(f"{frame.filename} overlaps no earlier frame")
             rulings.append(
                 (frame.id, api.OverlapRuling(other_id=frame.overlaps_id, is_distinct=True))
             )
@@ -61,7 +61,10 @@ def _list_overlaps(frames: Sequence[api.Frame]) -> None:
     filenames = {frame.id: frame.filename for frame in frames}
     for frame in frames:
         if frame.overlaps_id and not frame.unusable:
-            outputs.print_row(frame.filename, filenames[frame.overlaps_id])
-    say(
-        f"Counted {sum(frame.is_counted for frame in frames):,} of {counted(len(frames), 'frame')}."
-    )
+            outputs.print_row(
+                frame.filename, filenames[frame.overlaps_id], f"{frame.owned_share:.0%}"
+            )
+    shares = [frame.owned_share for frame in frames if frame.is_counted]
+    in_part = sum(share < 1 for share in shares)
+    some = f", {in_part:,} of them in part" if in_part else ""
+    say(f"Counted {len(shares):,} of {counted(len(frames), 'frame')}{some}.")

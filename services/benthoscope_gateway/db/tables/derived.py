@@ -6,8 +6,8 @@
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Index, UniqueConstraint
-from sqlalchemy.orm import Mapped
+from sqlalchemy import Index, UniqueConstraint, true
+from sqlalchemy.orm import Mapped, mapped_column
 
 from benthoscope.api.frames import ScaleHold, ScaleSource
 from benthoscope_gateway.db.base import FRESH_IDS, Base, owner
@@ -54,6 +54,7 @@ class StoredFrame(Base):
         UniqueConstraint("volume_id", "image_id"),
         Index(None, "volume_id", "position"),
         Index(None, "volume_id", "has_pairs", "position"),
+        Index(None, "volume_id", "station_id"),
     )
 
     volume_id: Mapped[int] = owner("volumes")
@@ -68,7 +69,14 @@ class StoredFrame(Base):
     scale_hold: Mapped[ScaleHold | None]
     perspective: Mapped[dict[str, Any] | None]
     area_m2: Mapped[float | None]
+    whole_area_m2: Mapped[float | None]
+    is_usable: Mapped[bool] = mapped_column(server_default=true())
     is_counted: Mapped[bool]
+    owned_share: Mapped[float] = mapped_column(server_default="1")
+    owned_outline: Mapped[list[Any] | None]
+    station_id: Mapped[int | None]
+    to_station: Mapped[list[Any] | None]
+    nearby: Mapped[list[Any] | None]
     overlaps_id: Mapped[int | None]
     motion: Mapped[list[Any] | None]
     distinct_from_ids: Mapped[list[Any] | None]

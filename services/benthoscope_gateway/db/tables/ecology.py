@@ -65,9 +65,16 @@ class AuditUnit(Base):
     audit_id: Mapped[int] = owner("audits")
     image_id: Mapped[int] = owner("images", index=True)
     tile: Mapped[list[Any]]  # left, top, right, bottom
-    # These two never change. They are as `ecology.animals.Animal.to_json` gives them.
+    # These three never change. They are as `ecology.animals.Animal.to_json` gives them.
     found: Mapped[list[Any]]
     likely: Mapped[list[Any]]
+    # The animals that it shows, and that other frames count.
+    elsewhere: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
+    # Of its frame, when they were frozen. Null where a release before 0.8.0 froze the whole image.
+    owned_share: Mapped[float | None]
+    weight: Mapped[float] = mapped_column(default=1, server_default="1")  # in the random order
+    # The part that its frame owned when it was finished. Null for the whole image.
+    searched_outline: Mapped[list[Any] | None]
     marks: Mapped[list[Any]] = mapped_column(default=list)  # see `ecology.marks.Mark`
     # Of the changes to single marks that have been applied, so that none is applied twice.
     change_keys: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")

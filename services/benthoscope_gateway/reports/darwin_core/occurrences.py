@@ -14,6 +14,7 @@ from benthoscope.formats.darwin_core import Row, Sheet, lsid
 from benthoscope.formats.tables import Cell
 from benthoscope.urls import shareable
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.reports.credits import credit
 from benthoscope_gateway.reports.darwin_core import identifications as ids
 from benthoscope_gateway.reports.darwin_core.identifiers import Identifiers
@@ -78,6 +79,9 @@ class Rows:
         header = survey.volume.ifdo_header or {}
         self._datum = str(header.get("image-coordinate-reference-system") or "EPSG:4326")
         self._doubts = ids.doubts(session, survey)
+        self._animals: dict[int, list[CountedAnimal]] = defaultdict(list)
+        for animal in survey.counts.census.animals:
+            self._animals[animal.image_id].append(animal)
         self._lengths: dict[int, list[DrawnLength]] = defaultdict(list)
         for length in survey.lengths:
             self._lengths[length.frame.id].append(length)
@@ -96,7 +100,8 @@ class Rows:
         yield from (self._parent_event(name, own) for name, own in transects.items() if name)
         for start in range(0, len(frames), _FRAMES_AT_ONCE):
             some = {frame.id: frame for frame in frames[start : start + _FRAMES_AT_ONCE]}
-            named = ids.identifications(self._session, self._survey, [*some])
+            animals = [animal for key in some for animal in self._animals.get(key, ())]
+            named = ids.identifications(self._session, self._survey, animals)
             hosted = select(t.Image.id, t.Image.url).where(t.Image.id.in_(some))
             urls = {row.id: row.url for row in self._session.execute(hosted)}
             for frame in some.values():
@@ -139,7 +144,7 @@ class Rows:
             "samplingProtocol": "Image of the seabed",
             "sampleSizeValue": area_m2 and round(area_m2, 6),
             "sampleSizeUnit": "square metre" if area_m2 else None,
-            "eventRemarks": "An image, "
+            "eventRemarks": f"{_sampled_part(frame)}, "
             + ("reviewed" if frame.is_reviewed else "only partly reviewed"),
             "dynamicProperties": json.dumps(frame.attributes, ensure_ascii=False)
             if frame.attributes
@@ -177,11 +182,11 @@ class Rows:
             if length.millimetres and label in organisms.labels_of(length.given):
                 value, author = round(length.millimetres, 1), credit(length.author)
                 yield {**_LENGTH, "measurementValue": value, "measurementDeterminedBy": author}
-        drawn = {length.region_id for length in self._lengths.get(frame.id, ())}
+        drawn = {length.animal_id for length in self._lengths.get(frame.id, ())}
         for number, each in enumerate(self._outlined.get(frame.id, ()), start=1):
             if each.whole_size and label in organisms.labels_of(each.given):
                 remarks = f"Of individual {number} in the image, from {_OUTLINES[each.source]}"
-                for measured in _size_cells(each.whole_size, each.region_id in drawn):
+                for measured in _size_cells(each.whole_size, each.animal_id in drawn):
                     yield measured | {"measurementRemarks": remarks}
 
     def _remarks(self, frame: FrameCounts, label: int | None) -> str:
@@ -203,6 +208,13 @@ class Rows:
             is_possible = any(self._taxa.could_be(each, label) for each in seen)
             if not is_possible and self._counts.is_true_zero(frame, label):
                 yield label
+
+
+def _sampled_part(frame: FrameCounts) -> str:
+    whole = "the near strip of an image" if frame.perspective else "an image"
+    if frame.owned_share == 1:
+        return whole.capitalize()
+    return f"The {frame.owned_share:.0%} of {whole} that no earlier image covers"
 
 
 def _size_cells(size: Size, has_drawn_length: bool) -> Iterator[dict[str, Cell]]:

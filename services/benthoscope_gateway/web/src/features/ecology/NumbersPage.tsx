@@ -64,13 +64,14 @@ function Numbers({ volume }: { volume: Schemas["Volume"] }) {
 }
 
 function coverage({ frames, area_m2 }: Summary): string {
-  const leftOut = (["unusable", "overlapping"] as const)
-    .filter((reason) => frames[reason])
-    .map((reason) => `${number(frames[reason])} ${reason}`);
+  const inPart = frames.partly_owned ? `, ${number(frames.partly_owned)} of them in part` : "";
   return [
-    `Counted: ${number(frames.counted)} of ${counted(frames.all, "image")}.`,
+    `Counted: ${number(frames.counted)} of ${counted(frames.all, "image")}${inPart}.`,
+    frames.partly_owned + frames.overlapping > 0 &&
+      "Where images overlap, the seabed and its animals count once.",
+    frames.overlapping > 0 && `With no new seabed: ${number(frames.overlapping)}.`,
     `Reviewed: ${number(frames.reviewed)}.`,
-    leftOut.length > 0 && `Left out: ${leftOut.join(" and ")}, with their animals.`,
+    frames.unusable > 0 && `Left out: ${number(frames.unusable)} unusable.`,
     area_m2 && `Those with a scale cover ${figure(area_m2)} m².`,
   ]
     .filter(Boolean)

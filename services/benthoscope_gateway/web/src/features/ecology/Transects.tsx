@@ -1,3 +1,4 @@
+import { Link } from "react-router";
 import type { Schemas } from "../../lib/api/client";
 import { counted, figure, number } from "../../lib/ui/format";
 import { cx, ui } from "../../lib/ui/styles";
@@ -87,7 +88,8 @@ export function Transects({ summary }: { summary: Summary }) {
       <p className={ui.muted}>
         {spread
           ? "The SD says how the seabed varies between transects. The audit’s intervals say only how well these images were counted."
-          : "The variation between transects needs two of them with a density. Set transects in the table of images."}
+          : "The variation between transects needs two of them with a density. Set transects in the table of images."}{" "}
+        <Link to="../segments">See lengths, counts per metre and segments</Link>
       </p>
     </section>
   );

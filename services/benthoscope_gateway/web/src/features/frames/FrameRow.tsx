@@ -2,6 +2,7 @@ import { Link } from "react-router";
 import { can } from "../../lib/api/session";
 import { figure, number } from "../../lib/ui/format";
 import { ui } from "../../lib/ui/styles";
+import { shareText } from "./OwnedPart";
 import type { FrameCounts } from "./queries";
 import { HOLDS, SOURCES, scaleText } from "./scale/scale";
 
@@ -15,11 +16,12 @@ const REVIEWS = {
 type Props = {
   frame: FrameCounts;
   labelIds: (number | null)[];
+  showsAnnotations: boolean;
   isSelected: boolean;
   onToggle: (asRange: boolean) => void;
 };
 
-export function FrameRow({ frame, labelIds, isSelected, onToggle }: Props) {
+export function FrameRow({ frame, labelIds, showsAnnotations, isSelected, onToggle }: Props) {
   const { id, filename, altitude_m, area_m2, metres_per_px, scale_source, scale_hold } = frame;
   const { review, reviewed_by, unsearched_label_ids } = frame;
   // A blank is unknown. A zero was looked at.
@@ -50,6 +52,7 @@ export function FrameRow({ frame, labelIds, isSelected, onToggle }: Props) {
         {scale_hold && <Link to="../scale">held back, as {HOLDS[scale_hold]}</Link>}
       </td>
       <td className={ui.words}>{reviewed_by ? REVIEWS[reviewed_by] : unfinished}</td>
+      {showsAnnotations && <td>{count(frame.annotations)}</td>}
       <td>{count(frame.found)}</td>
       {labelIds.map((labelId) => (
         <td key={labelId}>
@@ -63,8 +66,11 @@ export function FrameRow({ frame, labelIds, isSelected, onToggle }: Props) {
   );
 }
 
-function Standing({ frame: { id, unusable, overlaps_id, is_measured } }: { frame: FrameCounts }) {
+function Standing({ frame }: { frame: FrameCounts }) {
+  const { id, unusable, overlaps_id, owned_share, is_counted, is_measured } = frame;
   if (unusable) return <span className={ui.warning}>no: unusable</span>;
-  if (overlaps_id) return <Link to={`../overlaps?image=${id}`}>no: overlaps</Link>;
+  const share = is_counted ? `in part: ${shareText(owned_share)}` : "no: nothing new";
+  if (overlaps_id) return <Link to={`../overlaps?image=${id}`}>{share}</Link>;
+  if (!is_counted) return "no: no seabed";
   return is_measured ? "yes" : "overlap not checked";
 }

@@ -29,6 +29,9 @@ export function FramesPage() {
   const ids = items.map(({ id }) => id);
   const counts = [...(tally?.labels ?? []), ...items.flatMap(({ labels }) => labels)];
   const labelIds = level === "object" ? [] : [...new Set(counts.map((each) => each.label_id))];
+  const showsAnnotations = items.some(
+    (each) => each.overlaps_id || each.found !== each.annotations,
+  );
   const before = cursors.length * FRAMES_A_PAGE;
 
   function choose(some: number[], isChosen: boolean) {
@@ -58,6 +61,12 @@ export function FramesPage() {
         />
       </div>
       {can("annotator") && <FrameActions {...{ volumeId, selected, setSelected }} />}
+      {showsAnnotations && (
+        <p className={ui.muted}>
+          Area and Found are those of the seabed that no earlier image shows. Each animal is found
+          once, whichever images it is marked in.
+        </p>
+      )}
       <div className={cx(ui.card, ui.scrolls)}>
         <table className={ui.figures} aria-label="Frames">
           <thead>
@@ -79,6 +88,7 @@ export function FramesPage() {
               <th>Area, m²</th>
               <th className={ui.words}>Scale</th>
               <th className={ui.words}>Review</th>
+              {showsAnnotations && <th>Marked here</th>}
               <th>Found</th>
               {labelIds.map((id) => (
                 <th key={id}>{tree.name(id) || "No label"}</th>
@@ -89,7 +99,7 @@ export function FramesPage() {
             {items.map((frame) => (
               <FrameRow
                 key={frame.id}
-                {...{ frame, labelIds }}
+                {...{ frame, labelIds, showsAnnotations }}
                 isSelected={selected.has(frame.id)}
                 onToggle={(asRange) => toggle(frame.id, asRange)}
               />

@@ -13,6 +13,7 @@ import { recordFinal } from "../../lib/undo";
 import checksStyles from "./checks.module.css";
 import { FramePicture } from "./FramePicture";
 import styles from "./OverlapsPage.module.css";
+import { OwnedPart, ownershipText } from "./OwnedPart";
 import { Pager } from "./Pager";
 import { changeRules, overlapsQuery, refreshFrames, rulesQuery } from "./queries";
 
@@ -42,8 +43,8 @@ function Overlaps({ imageId }: { imageId?: number }) {
       <div className={cx(ui.card, ui.row)}>
         <p className={ui.spacer}>
           {isOn
-            ? "An image is not counted if it shows the seabed of a counted one. The outline in each picture is where the other one lies."
-            : "Overlap is switched off for this volume, so every usable image is counted."}
+            ? "Each piece of seabed counts in the first image that shows it, with its animals, whichever image you marked them in. The yellow outline in each picture is where the other one lies."
+            : "Overlap is switched off for this volume, so every usable image counts whole."}
         </p>
         {can("annotator") && (
           <button type="button" disabled={change.isPending} onClick={() => change.mutate(!isOn)}>
@@ -66,7 +67,8 @@ function Overlaps({ imageId }: { imageId?: number }) {
   );
 }
 
-function Pair({ image, earlier, is_distinct, outline, earlier_outline }: Schemas["OverlapPair"]) {
+function Pair(pair: Schemas["OverlapPair"]) {
+  const { image, earlier, is_distinct, outline, earlier_outline } = pair;
   const { volumeId } = useWorkspace();
   const rule = useMutation({
     mutationFn: () =>
@@ -86,9 +88,12 @@ function Pair({ image, earlier, is_distinct, outline, earlier_outline }: Schemas
   const side = (own: Schemas["Image"], other: number[][] | null, standing: string) => (
     <figure>
       <FramePicture image={own}>
+        {own === image && !is_distinct && (
+          <OwnedPart width={own.width} height={own.height} outline={pair.owned_outline} />
+        )}
         {other && <polygon className={checksStyles.guess} points={other.join(" ")} />}
       </FramePicture>
-      <figcaption className={ui.clipped}>
+      <figcaption>
         <Link to={`../images/${own.id}`}>{own.filename}</Link>
         {!is_distinct && standing}
       </figcaption>
@@ -100,8 +105,8 @@ function Pair({ image, earlier, is_distinct, outline, earlier_outline }: Schemas
       aria-label={`${image.filename} and ${earlier.filename}`}
     >
       <div className={styles.sideBySide}>
-        {side(earlier, earlier_outline, " is counted.")}
-        {side(image, outline, " is left out.")}
+        {side(earlier, earlier_outline, " comes earlier.")}
+        {side(image, outline, ` ${ownershipText(pair)}.`)}
       </div>
       <div className={ui.row}>
         <output className={ui.spacer}>

@@ -5,6 +5,7 @@ import { DrawingSurface } from "../../annotations/viewer/DrawingSurface";
 import { Handles } from "../../annotations/viewer/Handles";
 import { Ring } from "../../annotations/viewer/Ring";
 import { DraggedSketch } from "../../annotations/viewer/Sketches";
+import { OwnedPart } from "../../frames/OwnedPart";
 import { useReviewTree } from "../../labels/levels";
 import styles from "./MarkLayer.module.css";
 import type { Mark, Unit } from "./queries";
@@ -40,6 +41,7 @@ export function MarkLayer({ unit, marking, scale, drawsCircles }: Props) {
   }
   return (
     <g>
+      <OwnedPart width={unit.image_width} height={unit.image_height} outline={unit.owned_outline} />
       <path
         className={styles.outside}
         d={`M0 0H${unit.image_width}V${unit.image_height}H0Z M${left} ${top}H${right}V${bottom}H${left}Z`}

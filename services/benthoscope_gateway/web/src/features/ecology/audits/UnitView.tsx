@@ -174,6 +174,12 @@ export function UnitView(props: Props) {
         <output className={unit.is_done ? cx(ui.advice, ui.ready) : ui.advice}>
           {adviceOn(unit, marking.unmarked.length, !!focus)}
         </output>
+        {unit.owned_outline && (
+          <p className={ui.muted}>
+            The dimmed part counts in other images, or not at all, so you need not search it. If an
+            animal lies on the border, mark it.
+          </p>
+        )}
         {zones.zones.length > 0 && (
           <p className={ui.muted}>Hatched zones are excluded. Marks in them do not count.</p>
         )}
@@ -193,7 +199,7 @@ export function UnitView(props: Props) {
         >
           <p>
             The whole image leaves the counts, the area and training, and another takes its place in
-            the sample. You can include it again under Images, in the table.
+            the sample. Images that overlap it take over its seabed. You can include it again under Images, in the table.
           </p>
           <p>
             Do this where the seabed cannot be seen. Excluding images that are merely crowded or
@@ -213,9 +219,10 @@ function confirmUnmarked(count: number): Promise<boolean> {
   });
 }
 
-function adviceOn({ is_done }: Unit, unmarked: number, isTile: boolean): string {
+function adviceOn({ is_done, owned_outline }: Unit, unmarked: number, isTile: boolean): string {
   if (!is_done) {
-    const where = isTile ? " whose centre is in the outlined tile" : "";
+    const inTile = isTile ? " whose centre is in the outlined tile" : "";
+    const where = owned_outline ? " whose centre is in the bright part" : inTile;
     return `Mark every animal${where}: click it, or draw its size with the Circle tool. Mark burrows and other things too, if you count them.`;
   }
   return unmarked

@@ -1,0 +1,79 @@
+"""The seabed that frames can count: inside the near strip, and outside zones and surround."""
+
+from collections.abc import Sequence
+
+import shapely
+from shapely import Geometry
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from benthoscope.ecology import seabed
+from benthoscope.ecology.parts import Part, Shot, owned_parts
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.id_lists import among
+from benthoscope_gateway.frames.motions import pixel_links
+from benthoscope_gateway.frames.overlaps import distinct_frames
+from benthoscope_gateway.frames.path import PathImage
+from benthoscope_gateway.frames.scales import View
+from benthoscope_gateway.volumes.zones import zones_of
+
+
+class CountableSeabed:
+    """That of a volume's images. Only frames that overlap or are oblique need shapes."""
+
+    def __init__(
+        self,
+        session: Session,
+        volume: t.Volume,
+        images: Sequence[PathImage],
+        views: dict[int, View],
+    ) -> None:
+        """`images` are along the path."""
+        boxes = [(z.left, z.top, z.right, z.bottom) for z in zones_of(session, volume.id)]
+        self._zones, self._views = seabed.Zones(boxes), views
+        self._open = shapely.box(0, 0, 1, 1) - shapely.union_all([shapely.box(*b) for b in boxes])
+        self._flat_shapes: dict[tuple[int, int, Geometry], Geometry] = {}
+        links = pixel_links(session, volume)
+        linked = {*links, *(link.earlier_id for own in links.values() for link in own)}
+        maps = select(t.Image.id, t.Image.seabed_map).filter_by(volume_id=volume.id)
+        # For a plain share, only zones make it matter where the surround lies.
+        if not boxes:
+            oblique = (key for key, view in views.items() if view.perspective)
+            maps = maps.where(among(t.Image.id, linked.union(oblique)))
+        rows = session.connection().execute(maps.where(t.Image.seabed_map.is_not(None)))
+        self._maps: dict[int, str] = {row.id: row.seabed_map for row in rows}
+        self.distinct = distinct_frames(session, volume.id)
+        shots = [
+            Shot(
+                image.id,
+                (image.width, image.height),
+                self.shape_of(image),
+                not image.unusable,
+                [(link.earlier_id, link.matrix) for link in links.get(image.id, ())],
+                self.distinct.get(image.id, ()),
+            )
+            for image in images
+            if image.id in linked
+        ]
+        # Of the frames that have links.
+        self.parts: dict[int, Part] = dict(
+            zip((shot.id for shot in shots), owned_parts(shots) if shots else (), strict=True)
+        )
+
+    def share_of(self, image: PathImage) -> float:
+        """Return the share of the image that is seabed outside the zones, or 0 until measured."""
+        if encoded := self._maps.get(image.id):
+            return float(self._zones.seabed_outside(encoded))
+        return float((image.seabed_share or 0) * self._zones.share_outside)
+
+    def shape_of(self, image: PathImage) -> Geometry:
+        """Return it in pixels."""
+        encoded, view = self._maps.get(image.id), self._views[image.id]
+        in_shares = self._open & seabed.shape_of_map(encoded) if encoded else self._open
+        key = image.width, image.height, in_shares
+        if (shape := self._flat_shapes.get(key)) is None:
+            shape = self._flat_shapes[key] = shapely.transform(in_shares, lambda xy: xy * key[:2])
+        if view.perspective:
+            shape &= shapely.Polygon(view.countable)
+        # Edges that only touch leave lines and points behind.
+        return shape.buffer(0) if shape.geom_type == "GeometryCollection" else shape
