@@ -1,28 +1,37 @@
 """How well sightings are linked into tracks.
 
 `survey` links the true boxes of real, overlapping stills. `film` moves a camera over images laid
-edge to edge, and searches that film as `benthoscope detect` does. `growth` times the linking alone.
+edge to edge, and runs `benthoscope detect` on that film. `growth` times the linking alone.
 A SET holds images/, whose names are in the order of the path, and truth.json (COCO).
 """
 
 import argparse
 import os
+import tempfile
 import time
 from pathlib import Path
 
 import cv2
 import numpy as np
-from measure import Run, watching_memory
+from measure import Run, benthoscope, watching_memory
 
+from benthoscope.api.client import Client
 from benthoscope.arrays import Ints, Pixels
 from benthoscope.ecology import overlap
 from benthoscope.formats.files import read_marks
+from benthoscope.formats.marks import Mark
 from benthoscope.geometry.circles import as_array, match_greedily
 from benthoscope.geometry.homographies import carry_circles
 from benthoscope.images.decoding import decode
+from benthoscope.synthetic.films import HALTING, Film, Flight, Leg, strip_of
 from benthoscope.tracking.linking import link
 from benthoscope.tracking.records import Frame, Sightings
+from benthoscope_cli.local.embedded import Start, embedded_services
+from benthoscope_cli.local.settings import local_settings
 
+# The second reversal goes back by two frame heights, so that animals leave the view and return.
+LEGS = *HALTING, Leg(6, 1), Leg(4, -1), Leg(5, 1)
+METRES_PER_PX = 0.002
 SAMPLED, PATCH_PX, PATCHES_A_TRACK, SHEET_ROWS, SHEET_COLUMNS = 100, 128, 4, 9, 3
 
 
@@ -101,6 +110,57 @@ def patch_of(paths: list[Path], boxes: Sightings, index: int) -> Pixels:
     return cv2.circle(patch, (middle, middle), round(1.3 * zoom * r), (255, 255, 0))
 
 
+def film_of(folder: Path, images: int | None, seed: int) -> Film:
+    """Return a flight at about the images' own scale, which the detector was trained at."""
+    paths = sorted((folder / "images").iterdir())[:images]
+    truth = read_marks(folder / "truth.json").by_image()
+    pixels = [decode(path.read_bytes()) for path in paths]
+    height, width = (round(0.85 * side / 16) * 16 for side in pixels[0].shape[:2])
+    strip = strip_of(pixels, [truth.get(path.name, []) for path in paths])
+    return Film(strip, Flight((height, width), 10, speed=0.5, legs=LEGS, seed=seed))
+
+
+def search(film: Film, model: Path, work: Path) -> tuple[dict[float, list[Mark]], float]:
+    """Return the candidates by their frame's time, and the swept area in the strip's pixels."""
+    film.write(work / "film" / "dive.mp4")
+    settings = local_settings(work / "data", 0, [work])
+    with embedded_services(settings, Start.AT_ONCE) as (url, token), Client(url, token) as client:
+        options = "--model", model, "--out", work / "found.csv", "--server", url
+        benthoscope(
+            "detect", work / "film", *options, env=os.environ | {"BENTHOSCOPE_TOKEN": token}
+        )
+        [volume] = client.volumes()
+        times = {image.filename: image.video_time_s for image in client.images(volume.id)}
+        rows = ["filename,metres_per_px"]
+        for name, seconds in times.items():
+            zoom = np.sqrt(np.linalg.det(film.matrix(seconds)))
+            rows.append(f"{name},{METRES_PER_PX / zoom}")
+        client.import_file(volume.id, "scales.csv", "\n".join(rows).encode())
+        area_m2 = client.summary(volume.id).area_m2
+    found = read_marks(work / "found.csv").by_image()
+    return {
+        seconds: found.get(name, []) for name, seconds in times.items()
+    }, area_m2 / METRES_PER_PX**2
+
+
+def report_film(folder: Path, model: Path, images: int | None, seed: int) -> None:
+    film = film_of(folder, images, seed)
+    with tempfile.TemporaryDirectory() as work:
+        found, area = search(film, model, Path(work))
+    truth, pairs = as_array(film.strip.marks), set()
+    for seconds, marks in found.items():
+        marks.sort(key=lambda mark: -mark.score)
+        hits = match_greedily(as_array(marks), carry_circles(film.matrix(seconds), truth))
+        pairs |= {(hit, mark.track) for hit, mark in zip(hits, marks, strict=True) if hit >= 0}
+    animals, tracks = (len({*values}) for values in zip(*pairs, strict=True))
+    print(
+        f"{folder}: {film.times[-1]:.0f} s, {len(found)} frames, "
+        f"{sum(map(len, found.values()))} candidates. {animals} animals were detected, in {tracks} "
+        f"tracks ({tracks / animals - 1:+.1%}), with {len(pairs) - animals} splits and "
+        f"{len(pairs) - tracks} joins. The area is off by {area / film.swept_area() - 1:+.1%}."
+    )
+
+
 def report_growth(count: int, a_frame: int, step_px: int) -> None:
     """Link 1080p frames, in which a fifth of the sightings are specks that are seen only once."""
     rng, size = np.random.default_rng(0), (1920, 1080)
@@ -132,6 +192,11 @@ def main() -> None:
     survey = kinds.add_parser("survey")
     survey.add_argument("set", type=Path, metavar="SET")
     survey.add_argument("--sheets", type=Path, help="A folder for contact sheets of tracks.")
+    film = kinds.add_parser("film")
+    film.add_argument("set", type=Path, metavar="SET")
+    film.add_argument("--model", type=Path, required=True, help="Trained on other images.")
+    film.add_argument("--images", type=int, help="Use only the first so many.")
+    film.add_argument("--seed", type=int, default=0)
     growth = kinds.add_parser("growth")
     growth.add_argument("--frames", type=int, default=3600)
     growth.add_argument("--sightings", type=int, default=30, help="In each frame.")
@@ -139,6 +204,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.kind == "survey":
         report_survey(arguments.set, arguments.sheets)
+    elif arguments.kind == "film":
+        report_film(arguments.set, arguments.model, arguments.images, arguments.seed)
     else:
         report_growth(arguments.frames, arguments.sightings, arguments.step)
 
