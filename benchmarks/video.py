@@ -39,7 +39,6 @@ def join_copies(piece: Path, path: Path, seconds: float) -> float:
     """Repeat a video without encoding it again, and return the new length in seconds."""
     with av.open(piece) as source, av.open(path, "w") as target:
         original = source.streams.video[0]
-        assert original.duration and original.time_base
         stream = target.add_stream_from_template(original)
         piece_s = float(original.duration * original.time_base)
         copies = max(1, round(seconds / piece_s))
@@ -74,9 +73,10 @@ def main() -> None:
             rows = [(row["filename"], row.get("track")) for row in csv.DictReader(file)]
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     frames, tracks = ({row[column] for row in rows if row[column]} for column in (0, 1))
+    cpu_s = usage.ru_utime + usage.ru_stime
     print(
-        f"{length_s:.0f} s of video took {run.seconds:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} "
-        f"s of CPU and {run.peak_gb:.2f} GB. {len(rows):,} candidates on {len(frames):,} frames "
+        f"{length_s:.0f} s of video took {run.seconds:.0f} s, {cpu_s:.0f} s of CPU and "
+        f"{run.peak_gb:.2f} GB. {len(rows):,} candidates on {len(frames):,} frames "
         f"are in {len(tracks):,} tracks"
     )
 

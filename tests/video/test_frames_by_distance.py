@@ -118,6 +118,12 @@ def test_a_frame_shows_the_time_in_its_name(tmp_path, name):
     }
 
 
+def test_a_late_frame_of_an_mpeg_stream_is_found_by_a_leap(tmp_path):
+    clip = write_clip(tmp_path / "a.ts", range(400), options=x264(20))
+    shown = frames_at(clip, "a.ts", [33.35, 38], is_unbroken=True)
+    assert [number_of(frame.pixels) for _, frame in shown] == [333, 380]
+
+
 def test_a_video_keeps_its_frames_and_its_way_of_choosing(client, tmp_path):
     def times(volume_id):
         return sorted(image.video_time_s for image in client.images(volume_id))

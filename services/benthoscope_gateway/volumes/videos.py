@@ -86,7 +86,7 @@ class VideoIntake:
             raise UnreadableImageError(f"it is not the file that {video.filename} was read from")
         ids = {}
         with self.intake.quarantined(file, video.filename):
-            for asked_s, frame in frames_at(file, video.filename, times):
+            for asked_s, frame in frames_at(file, video.filename, times, video.is_unbroken):
                 self.intake.check_in()
                 if frame.seconds not in by_time and deleted.get(frame.name) != video.origin:
                     self._store(video.id, frame)

@@ -18,6 +18,7 @@ from benthoscope.video.container import Container, opened
 from benthoscope.video.decoder import Decoded, Decoder, Shortcut, ShortcutError
 from benthoscope.video.files import VideoFile
 from benthoscope.video.frame_names import NEAR_ENOUGH_S, frame_name, named_time
+from benthoscope.video.leaping import leap
 from benthoscope.video.pictures import as_shown, whole_frame
 from benthoscope.video.timeline import LONGEST_GAP_S, Timeline
 from benthoscope.video.travel import SIDE_PX
@@ -194,19 +195,26 @@ def _chosen(reader: _Reader, check_in: Callable[[], None]) -> Iterator[_Moment]:
     yield from chooser.finish()
 
 
-def frames_at(file: VideoFile, name: str, times: Iterable[float]) -> Iterator[tuple[float, Frame]]:
+def frames_at(
+    file: VideoFile, name: str, times: Iterable[float], is_unbroken: bool = False
+) -> Iterator[tuple[float, Frame]]:
     """Yield each of the times, in rising order, with the frame that a player shows then.
 
-    Times at which the video has no frame that can be read are left out.
+    Times at which the video has no frame that can be read are left out. If its stamps are known to
+    be unbroken, an MPEG stream is not read from its start.
     """
     waiting = deque(sorted({seconds for seconds in times if 0 <= seconds < math.inf}))
     shortcut = Shortcut.SEEK
     while waiting:
         with opened(file) as container:
-            if not container.can_seek:
+            leaps = is_unbroken and container.is_broadcast and shortcut == Shortcut.SEEK
+            if not (container.can_seek or leaps):
                 shortcut = min(shortcut, Shortcut.SKIP)
+            reader = _Reader(container, Shortcut.SKIP if leaps else shortcut)
             try:
-                yield from _shown_at(_Reader(container, shortcut), name, waiting)
+                if leaps:
+                    leap(container, reader.timeline, waiting[0])
+                yield from _shown_at(reader, name, waiting)
             except ShortcutError:
                 shortcut = Shortcut(shortcut - 1)
 
