@@ -76,6 +76,7 @@ def test_she_plays_a_video_adds_an_animal_and_excludes_a_stretch(app, client, cl
     rests_at(page, "0:41.20")
     app.press("ArrowRight")
     rests_at(page, "0:41.30")
+    page.wait_for_function("() => !document.querySelector('video').seeking")
     assert shown_number(page) == 413
 
     app.press("a")
@@ -125,6 +126,7 @@ def test_she_plays_a_patch_and_splits_and_joins_its_track(app, client, clip, tmp
     app.press("Shift+V")
     playing = page.get_by_role("dialog", name="The seconds around it")
     expect(playing.locator(".Ring_selected")).to_have_count(1)
+    page.wait_for_function("() => document.querySelector('video').played.length")
     assert 180 <= shown_number(page) <= 280
     app.press("Escape")
 

@@ -7,7 +7,7 @@ import { clockText } from "./times";
 
 export const RULER_PX = 22;
 export const ROW_PX = 18;
-const LEAST_BAR_PX = 3;
+const LEAST_BAR_PX = 4;
 const LEAST_LABEL_GAP_PX = 70;
 const STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 
@@ -49,12 +49,18 @@ export function paint(canvas: HTMLCanvasElement, range: Range, content: Content)
 
   const lanePx = (ROW_PX - 3) / LANES;
   for (const [index, { spans, colour }] of content.rows.entries()) {
+    // How far each lane is painted. Most of a long video's bars add no pixel to that.
+    const reached = Array<number>(LANES).fill(0);
     for (const [at, { firstS, lastS, labelId }] of spans.entries()) {
-      if (lastS < startS || firstS > startS + widthS) continue;
-      const top = RULER_PX + index * ROW_PX + 2 + (at % LANES) * lanePx;
-      const barPx = Math.max(xOf(lastS) - xOf(firstS), LEAST_BAR_PX);
+      const lane = at % LANES;
+      const left = Math.round(xOf(firstS) - LEAST_BAR_PX / 2);
+      const right = Math.min(Math.round(xOf(lastS) + LEAST_BAR_PX / 2), width);
+      if (left >= width) break;
+      if (right <= (reached[lane] ?? 0)) continue;
+      reached[lane] = right;
       context.fillStyle = colour ?? content.colourOf(labelId);
-      context.fillRect((xOf(firstS) + xOf(lastS) - barPx) / 2, top, barPx, lanePx - 1);
+      const top = RULER_PX + index * ROW_PX + 2 + lane * lanePx;
+      context.fillRect(left, top, right - left, lanePx - 1);
     }
   }
 

@@ -8,7 +8,7 @@ import { itemBeside, nearest } from "./times";
 export type PlayState = {
   /** Where the playhead is. */
   clockS: number;
-  /** The true time of the picture that is shown. It is unknown while that is on its way. */
+  /** The true time of the picture that is shown. It is unknown while its piece is on its way. */
   pictureS?: number;
   isPlaying: boolean;
   isWaiting: boolean;
@@ -66,7 +66,8 @@ export class Film implements Playback {
     const clockS = Math.max(Math.min(seconds, this.feed.endS - LAST_MOMENT_S), 0);
     this.element.pause();
     this.target = { seconds: clockS, isStored };
-    this.state.setState({ clockS, pictureS: isStored ? seconds : undefined, isWaiting: !isStored });
+    const pictureS = isStored ? seconds : this.slotAt(clockS)?.pictureS;
+    this.state.setState({ clockS, pictureS, isWaiting: !isStored });
     this.feed.want(clockS, true);
     this.onFed();
   }
@@ -75,7 +76,8 @@ export class Film implements Playback {
     const { clockS } = this.state.getState();
     this.state.setState({ isPlaying: true });
     if (this.isAtEnd(clockS)) this.seek(this.loop?.startS ?? 0);
-    else if (!this.target) this.run();
+    else if (this.target) this.state.setState({ isWaiting: true });
+    else this.run();
   }
 
   pause(): void {

@@ -15,6 +15,7 @@ import { cx, ui } from "../../../lib/ui/styles";
 import { PatchShape } from "../../annotations/PatchShape";
 import type { Region } from "../../annotations/regions";
 import { focusOnceOpen } from "../focus";
+import { clockText } from "../times";
 import { split } from "./arranging";
 import { sightingsQuery } from "./queries";
 import styles from "./Sightings.module.css";
@@ -38,9 +39,12 @@ export function Sightings({ regionId, onClose }: Props) {
 }
 
 /** A frame of a video is told by its time, which ends its name. */
-const captionOf = ({ filename }: Region) =>
-  filename.match(/(\d+h\d\dm[\d.]+s)\.jpg$/)?.[1]?.replace(/^00h/, "") ??
-  filename.slice(filename.lastIndexOf("/") + 1);
+function captionOf({ filename }: Region): string {
+  const parts = filename.match(/(\d+)h(\d\d)m([\d.]+)s\.jpg$/)?.slice(1);
+  if (!parts) return filename.slice(filename.lastIndexOf("/") + 1);
+  const seconds = parts.reduce((sum, part) => 60 * sum + Number(part), 0);
+  return clockText(seconds, 2);
+}
 
 function Sheet({ sightings, regionId, onClose }: Props & { sightings: Region[] }) {
   const { volumeId, path } = useWorkspace();
