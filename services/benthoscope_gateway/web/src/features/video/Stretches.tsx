@@ -9,7 +9,7 @@ import { ui } from "../../lib/ui/styles";
 import { exclude, include, type Stretch, stretchText, useExclusions } from "./exclusions";
 import type { Playback } from "./playback";
 import type { Video } from "./queries";
-import styles from "./Stretches.module.css";
+import styles from "./StretchList.module.css";
 
 // A stretch that ends this near to the video's start or end is meant to reach it.
 const SNAP_S = 0.1;
