@@ -14,8 +14,9 @@ from benthoscope_gateway.bulk.tasks import ACCEPT, TAKE_BACK, CheckParameters
 from benthoscope_gateway.db import tables as t
 from support.archives import archived
 from support.interruptions import Installation
+from support.scenes import tracked
 from support.scenes.spot_detector import lattice_detector
-from support.surveys import verdict
+from support.surveys import ingested, verdict
 
 
 @pytest.mark.parametrize("lattice", [11], indirect=True)
@@ -95,6 +96,21 @@ def test_a_rare_label_is_not_carried_through_a_check_by_a_common_one(lattice):
     assert [region.status for region in crabs] == ["unreviewed"] * 27
     with pytest.raises(ConflictError, match="A sample of 27 candidates cannot show"):
         client.start_bulk_check(lattice.job.id, NewBulkCheck(label_id=crab, precision=0.8))
+
+
+def test_a_track_is_checked_and_counted_once_and_accepted_whole(lattice, tmp_path):
+    client = lattice.client
+    lattice.id = ingested(client, tracked.write_stills(tmp_path / "stills")).id
+    lattice.job = lattice.search()
+    check = lattice.sample(
+        lattice.start(), lambda page: client.submit([*map(lattice.accept, page)])
+    )
+    check, in_bulk = client.accept_in_bulk(check.id), lattice.in_bulk()
+    animals = {tracked.animal_of(region) for region in in_bulk}
+    assert check.count == check.standing == len(animals) < len(in_bulk) / 2
+    assert all(r.in_bulk for r in lattice.candidates() if tracked.animal_of(r) in animals)
+    client.take_back_bulk(check.id)
+    assert lattice.in_bulk() == []
 
 
 def test_wrong_labels_fail_a_check_and_her_answers_stay(lattice):

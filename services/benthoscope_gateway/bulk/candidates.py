@@ -1,16 +1,17 @@
 """The candidates that a check may cover, and those that it must leave to the queue."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Row, Select, exists
+from sqlalchemy import ColumnElement, Row, Select, exists, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
 from benthoscope.geometry.duplicates import pairs_among, pairs_between
 from benthoscope.geometry.same_animal import BESIDE_ANNOTATION
 from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS, circles_of, regions_on
+from benthoscope_gateway.annotations.sightings import in_tracks_of, is_best_found
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.jobs.finishing import is_waiting
@@ -34,6 +35,7 @@ def is_untouched() -> tuple[ColumnElement[bool], ...]:
 
 def pool(job_id: int, round_number: int, min_score: float, label_id: int | None) -> Select[t.Score]:
     waiting = scores_of(job_id, round_number).where(t.Score.value >= min_score, *is_untouched())
+    waiting = waiting.where(is_best_found(job_id, round_number))
     return waiting.where(t.Score.label_id == label_id) if label_id else waiting
 
 
@@ -76,6 +78,18 @@ def _likeliest(session: Session, check: t.BulkCheck) -> list[int]:
     chances = prospects_of(session, round_, state).chances
     rows = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances >= _LIKELY)]
     return [*load_pool(session, round_, state.members).region_ids[rows].tolist()]
+
+
+def other_sightings(session: Session, labels: Mapping[int, list[int]]) -> dict[int, list[int]]:
+    """Return the waiting sightings of these members' tracks, each with its member's labels."""
+    named = select(t.Region.track, t.Region.id).where(among(t.Region.id, labels))
+    by_track = {track: labels[key] for track, key in session.execute(named)}
+    others = select(*CANDIDATE_COLUMNS, t.Region.track).where(
+        in_tracks_of(labels), ~among(t.Region.id, labels), *is_untouched()
+    )
+    others = others.where(~t.Region.is_doubtful, t.Region.patch_key.is_not(None))
+    rows = apart_from(session, session.execute(others).all(), t.Region.status == Status.ACCEPTED)
+    return {row.id: by_track[row.track] for row in rows}
 
 
 def apart_from(

@@ -187,11 +187,12 @@ def show_check(session: Session, check: t.BulkCheck) -> api.BulkCheck:
 
 
 def count_standing(session: Session, check: t.BulkCheck) -> int:
-    """Count the annotations that the check has accepted, and that nobody has answered since."""
+    """Count the animals that the check has accepted, and that nobody has answered since."""
     if check.state == api.CheckState.TAKEN_BACK:
         return 0
     accepts = select(func.count(t.Verdict.region_id.distinct())).filter_by(
         volume_id=check.volume_id, source=check.name, decision=Decision.ACCEPT
     )
     standing = accepts.join(t.Region).where(t.Region.is_bulk, t.Region.status == Status.ACCEPTED)
-    return session.scalars(standing).one()
+    members = select(t.BulkMember.region_id).filter_by(check_id=check.id)
+    return session.scalars(standing.where(t.Region.id.in_(members))).one()

@@ -17,7 +17,9 @@ from benthoscope.api.review import Decision, Origin
 from benthoscope.errors import ConflictError
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.pulled_copies import withdraw_pulled_copies
+from benthoscope_gateway.annotations.sightings import in_tracks_of
 from benthoscope_gateway.annotations.verdicts import settle
+from benthoscope_gateway.bulk.candidates import other_sightings
 from benthoscope_gateway.bulk.checks import pass_check, require_open, show_check
 from benthoscope_gateway.bulk.members import acceptable, load_members, predicted_labels, terms_of
 from benthoscope_gateway.db import tables as t
@@ -76,8 +78,9 @@ def accept(attempt: Attempt) -> None:
             # Someone may have been handed one of them, or have answered it, in the meantime.
             rows = acceptable(session, check, has_passed, t.BulkMember.region_id.in_(region_ids))
             labels = {row.id: predicted_labels(row.label_id, taxonomy) for row in rows}
-            _give(session, check, Decision.ACCEPT, labels)
-            settle(session, labels, taxonomy)
+            sightings = other_sightings(session, labels) | labels
+            _give(session, check, Decision.ACCEPT, sightings)
+            settle(session, sightings, taxonomy)
             check.accepted += len(labels)
             attempt.report(task, min(check.accepted, total), total)
     with attempt.transaction() as (session, task):
@@ -153,7 +156,7 @@ def _still_accepted(check: t.BulkCheck) -> Select[int]:
 def _lock_regions(session: Session, task: t.Task, region_ids: Sequence[int]) -> Taxonomy:
     """Take the locks that a verdict on these regions takes, and return the label tree."""
     taxonomy = lock_tree(session, task.project_id)
-    images = select(t.Region.image_id).where(t.Region.id.in_(region_ids))
+    images = select(t.Region.image_id).where(t.Region.id.in_(region_ids) | in_tracks_of(region_ids))
     lock_all(session, t.Image, session.scalars(images))
     return taxonomy
 
