@@ -106,7 +106,8 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
           <div>
             <strong>Annotations, metadata, a navigation log or a label tree</strong>
             <p className={ui.muted}>
-              A table, or the export of another tool, also for videos. Zip a folder of YOLO or Pascal VOC files.
+              A table, or the export of another tool, also for videos. Zip a folder of YOLO or
+              Pascal VOC files.
             </p>
           </div>
           <div className={ui.row}>
