@@ -10,11 +10,18 @@ from scipy.special import expit, logit
 from benthoscope.api.progress import ShareFound
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.continuous.chances import Signs, fit_curve
+from benthoscope_gateway.review.continuous.evidence import agreement_of
 from benthoscope_gateway.review.continuous.fitting import spread_over
 from benthoscope_gateway.review.continuous.label_shares import left_by_given_label
 from benthoscope_gateway.review.continuous.progress import advise
 from benthoscope_gateway.review.continuous.schedule import Situation, Work, next_work
-from benthoscope_gateway.review.continuous.share_found import Agreement, Waiting, share_found
+from benthoscope_gateway.review.continuous.share_found import (
+    Agreement,
+    Waiting,
+    animals_left,
+    share_found,
+)
+from benthoscope_gateway.review.summary import Entry, Fact, Summary
 
 
 def signs(scores, was_rejected=False):
@@ -56,6 +63,28 @@ def test_unsearched_images_and_an_earlier_detectors_misses_lower_the_share():
     assert share(0, 1) == pytest.approx(1, abs=0.01)
     assert share(0, 0.25) == pytest.approx(0.25, abs=0.01)
     assert share(200, 1) == pytest.approx(0.8, abs=0.01)
+
+
+def test_overlooked_animals_and_passed_over_proposals_are_not_counted_twice():
+    agreement = Agreement(100, [(100, 10)])  # With the prior, the odds of a miss are 0.11.
+
+    def left(unanswered, overlooked, passed_over):
+        kinds = signs(np.array([0.5, 0.5, 0]), np.array([False, True, False]))
+        waiting = Waiting(kinds, np.zeros(3), np.array([unanswered, overlooked, passed_over]))
+        return animals_left(waiting, np.ones(3), agreement)
+
+    assert left(100, 0, 0) == pytest.approx(100 + 22)
+    assert left(100, 30, 15) == pytest.approx(100 + 30 + 22)
+    assert left(100, 30, 50) == pytest.approx(100 + 30 + 50)
+
+
+def test_her_slips_are_not_taken_for_animals_that_earlier_searches_missed():
+    searched = Fact.TRIED | Fact.SEARCHED_BEFORE
+    accept = searched | Fact.HIT_AT_FIRST | Fact.ACCEPTED | Fact.NEW_ANNOTATION
+    facts = 50 * [accept | Fact.FOUND_BEFORE] + 10 * [accept] + 990 * [searched]
+    summary = Summary.of([Entry(n, each, n, n, [], score=0.5) for n, each in enumerate(facts)])
+    found, ((comparable, missed),) = agreement_of(summary)
+    assert (found, comparable, missed) == pytest.approx((50, 50, 0), abs=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ A sighting's inherited verdict is a row with the origin TRACK, one for each agen
 follows from her own verdicts, so unlike those it is replaced and deleted. Whatever she had said of
 the sighting herself holds again once it is gone.
 
-- A sighting that nobody has answered inherits whenever its track has an answer, unless its link is
-  in doubt.
+- A sighting that nobody has answered inherits whenever its track has an answer, unless it is
+  too doubtful for an accept, or much clearer than the sighting that was rejected.
 - One that has an answer changes only when she answers anew on a sighting that stood as it did. So
   linking never overwrites an answer.
 """
@@ -58,6 +58,11 @@ class _Said(NamedTuple):
     def gist(self) -> tuple[Decision, frozenset[int]]:
         return self.verdict.decision, frozenset(self.label_ids)
 
+    @property
+    def is_stray(self) -> bool:
+        """Whether it rejects a weak finding, which may be the one that does not belong."""
+        return self.region.is_doubtful and self.verdict.decision == Decision.REJECT
+
     def columns(self) -> dict[str, Any]:
         names = "agent_id", "decision", "reject_kind", "level", "confidence", "overrules"
         return {name: getattr(self.verdict, name) for name in names} | {
@@ -90,16 +95,15 @@ class _Voice:
             # The sighting that she answered has been deleted, or has left as a duplicate.
             own = [said for key, said in self.inherited.items() if self.is_heir(key)]
         answers = [s for s in own if s.verdict.decision != Decision.CLEAR and _speaks_for_all(s)]
-        firm = [said for said in answers if is_deliberate(said.verdict)]
+        firm = [said for said in answers if is_deliberate(said.verdict) and not said.is_stray]
         return sorted(firm or answers, key=lambda said: said.verdict.id)
 
 
 def _speaks_for_all(said: _Said) -> bool:
-    """A reject of a duplicate or of a stray circle is about that circle, and not the animal."""
+    """A reject of a duplicate is about that circle, and not about the animal."""
     if said.verdict.decision != Decision.REJECT:
         return True
-    is_stray = said.region.on_annotation or said.region.is_doubtful
-    return not is_stray and said.verdict.reject_kind != RejectKind.DUPLICATE
+    return not said.region.on_annotation and said.verdict.reject_kind != RejectKind.DUPLICATE
 
 
 def followers(
@@ -116,7 +120,8 @@ def followers(
             # Taking back a drawing says nothing against the animal's other sightings.
             is_erased = verdict.decision == Decision.CLEAR and region.patch_key is None
             is_passing = verdict.reject_kind == RejectKind.LEFT_ON_PAGE
-            if is_erased or is_passing or not _speaks_for_all(_Said(region, verdict, ())):
+            said = _Said(region, verdict, ())
+            if is_erased or is_passing or said.is_stray or not _speaks_for_all(said):
                 continue
             for other in track if earlier != State.of(region) else ():
                 if other.id not in latest and State.of(other) == earlier:
@@ -191,9 +196,10 @@ def _when_told(
     region: t.Region, voice: _Voice, leader: _Said, sources: Sequence[_Said]
 ) -> _Said | None:
     """Return what a sighting inherits from a verdict that has just been given."""
-    if region.status == Status.UNREVIEWED and not _may_inherit(region, leader):
-        return _by_itself(region, voice, sources) if voice.is_heir(region.id) else None
     own = voice.own.get(region.id)
+    is_unseen = region.status == Status.UNREVIEWED or (region.is_inherited and not own)
+    if is_unseen and region.status != Status.ACCEPTED and not _may_inherit(region, leader):
+        return _by_itself(region, voice, sources) if voice.is_heir(region.id) else None
     if own and own.gist == leader.gist:
         return None
     return leader if own or leader.verdict.decision != Decision.CLEAR else None
@@ -219,9 +225,11 @@ def _by_itself(region: t.Region, voice: _Voice, sources: Sequence[_Said]) -> _Sa
 def _may_inherit(region: t.Region, source: _Said) -> bool:
     """A drawing that has no answer was taken back by its author."""
     is_erased = region.patch_key is None and region.status == Status.UNREVIEWED
-    if is_erased or region.is_doubtful or region.on_annotation:
+    if is_erased or region.on_annotation:
         return False
-    return source.verdict.decision != Decision.REJECT or not _is_clearer(region, source.region)
+    if source.verdict.decision == Decision.REJECT:
+        return not _is_clearer(region, source.region)
+    return not region.is_doubtful
 
 
 def _is_clearer(region: t.Region, rejected: t.Region) -> bool:

@@ -113,6 +113,7 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
         t.Region.points,
         t.Region.track,
         t.Region.clarity,
+        t.Region.is_doubtful,
         t.Region.persistence,
         t.Embedding.vector,
         t.Detection.cue,

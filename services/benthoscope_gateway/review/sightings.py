@@ -21,6 +21,7 @@ class Sightings:
 
     tracks: Ints  # the first row of its track
     persistence: Floats
+    is_doubtful: Bools  # It will inherit no accept.
     clearest_first: Ints  # the rows
 
     @classmethod
@@ -31,6 +32,7 @@ class Sightings:
         return cls(
             np.array(tracks, np.intp),
             np.array([each.persistence for each in regions], float),
+            np.array([each.is_doubtful for each in regions], bool),
             np.argsort(-clarity, kind="stable"),
         )
 

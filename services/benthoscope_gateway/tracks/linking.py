@@ -40,8 +40,9 @@ from benthoscope_gateway.tracks.surroundings import Surroundings
 
 # On SQLite, a reviewer's next page waits for the batch that is being written.
 _IMAGES_A_BATCH, _REGIONS_A_BATCH = 60, 800
-# A finding inherits if the log odds of its score and of its match add up to this.
-_SURE = 0.0
+# A finding inherits an accept if the log odds of its score, and this share of those of its match,
+# add up to so much. On a real survey, weaker ones were annotated only about half of the time.
+_WEIGHT_OF_FIT, _SURE = 0.5, 1.3
 
 
 def link_waiting(attempt: Attempt, volume_id: int) -> None:
@@ -226,7 +227,7 @@ def _changes(
 def _are_doubtful(scores: Floats, fits: Floats) -> Bools:
     """A sure finding may fit loosely, and a weak one must fit closely."""
     scores = np.clip(scores, 0.01, 0.999)
-    return np.asarray(np.log(scores / (1 - scores)) + np.nan_to_num(fits) < _SURE)
+    return np.asarray(np.log(scores / (1 - scores)) + _WEIGHT_OF_FIT * np.nan_to_num(fits) < _SURE)
 
 
 def _store(session: Session, changes: dict[int, dict[str, Any]]) -> None:

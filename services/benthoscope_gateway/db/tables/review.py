@@ -57,7 +57,7 @@ class Region(Dated, Base):
     # Linking put it into its track. Otherwise a person or a file did, which linking never undoes.
     is_linked: Mapped[bool] = mapped_column(default=False, server_default=false())
     arranged_at: Mapped[datetime | None]  # when a person last split or joined its track
-    # It is a weak finding that fits its track loosely, so it inherits no verdict.
+    # It is a weak finding that fits its track loosely, so it inherits no accept.
     is_doubtful: Mapped[bool] = mapped_column(default=False, server_default=false())
     # Every verdict that counts on it came through its track.
     is_inherited: Mapped[bool] = mapped_column(default=False, server_default=false())

@@ -10,7 +10,7 @@ from benthoscope.arrays import Bools, Floats
 
 # A quick reviewer accepts about this share of other things, and overlooks this share of animals.
 # Taken for animals, her slips would make thousands of hopeless regions look like a fair harvest.
-_SLIPS, _OVERLOOKED = 0.01, 0.05
+SLIPS, _OVERLOOKED = 0.01, 0.05
 # The logit of the chance is a sum of six terms. These are the mean and the standard deviation of
 # each one's weight, before any answer.
 _PRIOR = np.array(
@@ -61,10 +61,10 @@ class Curve:
 def fit_curve(signs: Signs, hits: Bools) -> Curve:
     """Fit the curve to the outcome of each look, by Fisher scoring."""
     terms, (prior, spreads) = _terms(signs), _PRIOR.T
-    weights, noticed = prior.copy(), 1 - _SLIPS - _OVERLOOKED
+    weights, noticed = prior.copy(), 1 - SLIPS - _OVERLOOKED
     for _ in range(_ITERATIONS):
         chances = expit(terms @ weights)
-        hit_rates, slopes = _SLIPS + noticed * chances, noticed * chances * (1 - chances)
+        hit_rates, slopes = SLIPS + noticed * chances, noticed * chances * (1 - chances)
         leverage = slopes / (hit_rates * (1 - hit_rates))
         gradient = terms.T @ ((hits - hit_rates) * leverage) - (weights - prior) / spreads**2
         information = (terms.T * slopes * leverage) @ terms + np.diag(spreads**-2)

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from benthoscope.arrays import Floats, Ints
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.review.continuous.chances import Signs
+from benthoscope_gateway.review.continuous.chances import SLIPS, Signs
 from benthoscope_gateway.review.continuous.label_shares import Confusion
 from benthoscope_gateway.review.continuous.prospects import Prospects
 from benthoscope_gateway.review.continuous.share_found import Agreement, Waiting
@@ -26,16 +26,19 @@ _UNLEARNT_WEIGHT = 5
 
 
 def agreement_of(summary: Summary) -> Agreement:
-    is_find = summary.has(Fact.NEW_ANNOTATION) & (summary.scores > 0)
+    is_candidate = summary.scores > 0
+    is_miss = summary.has(Fact.TRIED) & ~summary.has(Fact.HIT_AT_FIRST | Fact.ACCEPTED)
+    # Her slips are no animals, and no earlier search has found them. Her rejects tell how many.
+    finds = is_candidate * (summary.has(Fact.NEW_ANNOTATION) - is_miss * SLIPS / (1 - SLIPS))
     searches = []
     for searched, found in (
         (Fact.IN_STAGE_I, Fact.PROPOSED),
         (Fact.SEARCHED_BEFORE, Fact.FOUND_BEFORE),
     ):
-        if (is_comparable := is_find & summary.has(searched)).any():
-            is_missed = is_comparable & ~summary.has(found)
-            searches.append((int(is_comparable.sum()), int(is_missed.sum())))
-    return Agreement(int(is_find.sum()), searches)
+        if (comparable := float(finds[summary.has(searched)].sum())) > 0:
+            missed = finds[summary.has(searched) & ~summary.has(found)].sum()
+            searches.append((comparable, float(np.clip(missed, 0, comparable))))
+    return Agreement(max(float(finds.sum()), 0), searches)
 
 
 def confusion_of(summary: Summary, taxonomy: Taxonomy) -> Confusion:

@@ -31,7 +31,7 @@ class Prospects:
     """The arrays have an entry for each row of the pool."""
 
     curve: Curve
-    signs: Signs  # Each has those of the sighting that stands for it.
+    signs: Signs  # One that would inherit an accept has those of its track's best.
     # What is left of the curve's chance: 0 for a closed region, and less than 1 for a poor one.
     weights: Floats
     chances: Floats  # 0 for a sighting that another stands for
@@ -59,7 +59,7 @@ def prospects_of(session: Session, round_: Round, state: QueueState) -> Prospect
     is_closed = of_rows(summary.has(CLOSED)) & ~own.was_rejected
     leaders = pool.sightings.leaders(~is_closed)
     leads = leaders == np.arange(len(leaders))
-    signs = Signs(*(each[leaders] for each in own))
+    signs = Signs(*(np.where(pool.sightings.is_doubtful, each, each[leaders]) for each in own))
     is_passed_over = (pool.scores == 0) & ~is_closed
     passed_over = _likeliest_first(pool, summary, np.flatnonzero(is_passed_over & leads))
     weights = (~is_closed & ~is_passed_over).astype(float)
