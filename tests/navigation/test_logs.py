@@ -197,6 +197,12 @@ def test_a_clock_that_is_hours_off_gets_the_suggestion_that_mends_it(log_zone, h
     assert advice.suggestion_for(mended, times, mended.join(times)) is None
 
 
+def test_an_offset_is_suggested_although_another_dive_waits_for_a_zone():
+    joining = joiner(steady(first=NINE - timedelta(hours=1)))
+    times = shots(5) + shots(1e7, has_zone=True)
+    assert advice.suggestion_for(joining, times, joining.join(times)).options.offset_s == -3600
+
+
 def test_the_hour_that_a_clock_shows_twice_is_left_out():
     rows = "".join(f"2026-10-25 0{hour}:30:00,{hour}0\n" for hour in (1, 2, 3))
     fixes = joiner(f"time,depth\n{rows}", time_zone="Europe/Oslo").fixes

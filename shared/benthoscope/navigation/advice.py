@@ -1,6 +1,7 @@
 """Says why a log does not cover some images, and which whole hours would make it do so."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -64,36 +65,52 @@ def notes_on(joiner: Joiner, joined: Joined) -> Iterator[str]:
 
 def suggestion_for(joiner: Joiner, shots: Sequence[Shot], joined: Joined) -> ClockSuggestion | None:
     """Return the zone or the offset in whole hours with which the log covers the most images."""
-    fixes, options = joiner.fixes, joiner.options
-    lacks_zone = joined.outcomes == Outcome.NO_ZONE
-    if lacks_zone.any():
-        moments = (
-            shot.utc or shot.reading for shot, it in zip(shots, lacks_zone, strict=True) if it
-        )
-        seconds = np.array([seconds_of(moment) for moment in moments if moment]) + options.offset_s
-        # A camera that is ahead of UTC needs hours taken off. A log that is needs them added.
-        hours, sign, to_beat = _ZONES, -1 if fixes.is_utc else 1, 0.0
-    else:
-        covered = int((joined.outcomes == Outcome.COVERED).sum())
-        # A log that covers most of the images may simply have begun late.
-        seconds, hours, sign, to_beat = joined.seconds, _OFFSETS, 1, 2 * covered
-    shifted = (seconds + sign * hour * _HOUR_S for hour in hours)
-    counts = [int(fixes.leading.covers(each, fixes.max_gap_s).sum()) for each in shifted]
-    best = max(counts)
-    if best <= to_beat:
+    return _likely_zone(joiner, shots, joined) or _likely_offset(joiner, joined)
+
+
+def _likely_zone(joiner: Joiner, shots: Sequence[Shot], joined: Joined) -> ClockSuggestion | None:
+    lacking = (shots[index] for index in np.flatnonzero(joined.outcomes == Outcome.NO_ZONE))
+    moments = filter(None, (shot.utc or shot.reading for shot in lacking))
+    seconds = np.array([*map(seconds_of, moments)]) + joiner.options.offset_s
+    # A camera that is ahead of UTC needs hours taken off. A log that is needs them added.
+    clock, field, sign = (
+        ("camera", "camera_time_zone", -1) if joiner.fixes.is_utc else ("log", "time_zone", 1)
+    )
+    best = _best_shift(joiner, seconds, [sign * hours for hours in _ZONES])
+    if not best.covered:
         return None
-    hour, change = hours[counts.index(best)], dict[str, object]()
-    if lacks_zone.any():
-        zone = f"UTC{hour:+03d}:00" if hour else "UTC"
-        change["camera_time_zone" if fixes.is_utc else "time_zone"] = zone
-        condition = f"If the {'camera' if fixes.is_utc else 'log'}'s time zone is {zone}"
-    else:
-        change["offset_s"] = options.offset_s + hour * _HOUR_S
-        side = "behind" if hour > 0 else "ahead of"
-        condition = f"If the camera's clock was {counted(abs(hour), 'hour')} {side} the log's"
-    text = f"{condition}, the log covers {counted(best, 'image')}"
-    if others := counts.count(best) - 1:
-        text += (
-            f". It does so for {counted(others, 'other whole hour')} too, so check a known event"
-        )
-    return ClockSuggestion(text=text, options=options.model_copy(update=change))
+    zone = f"UTC{sign * best.hours:+03d}:00" if best.hours else "UTC"
+    text = f"If the {clock}'s time zone is {zone}, {best.outcome()}"
+    return ClockSuggestion(text=text, options=joiner.options.model_copy(update={field: zone}))
+
+
+def _likely_offset(joiner: Joiner, joined: Joined) -> ClockSuggestion | None:
+    best = _best_shift(joiner, joined.seconds, _OFFSETS)
+    # A log that covers most of what it could may simply have begun late.
+    if best.covered <= 2 * (joined.outcomes == Outcome.COVERED).sum():
+        return None
+    side = "behind" if best.hours > 0 else "ahead of"
+    hours = counted(abs(best.hours), "hour")
+    text = f"If the camera's clock was {hours} {side} the log's, {best.outcome()}"
+    change = {"offset_s": joiner.options.offset_s + best.hours * _HOUR_S}
+    return ClockSuggestion(text=text, options=joiner.options.model_copy(update=change))
+
+
+class _Shift(NamedTuple):
+    hours: int
+    covered: int
+    rivals: int  # the other shifts that cover as many
+
+    def outcome(self) -> str:
+        text = f"the log covers {counted(self.covered, 'image')}"
+        if self.rivals:
+            others = counted(self.rivals, "other whole hour")
+            text += f". It does so for {others} too, so check the time of an event that you know"
+        return text
+
+
+def _best_shift(joiner: Joiner, seconds: Floats, shifts: Sequence[int]) -> _Shift:
+    series, max_gap_s = joiner.fixes.leading, joiner.fixes.max_gap_s
+    counts = [int(series.covers(seconds + hours * _HOUR_S, max_gap_s).sum()) for hours in shifts]
+    most = max(counts)
+    return _Shift(shifts[counts.index(most)], most, counts.count(most) - 1)

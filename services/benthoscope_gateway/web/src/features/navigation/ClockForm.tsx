@@ -16,7 +16,7 @@ export function ClockForm({ options, onChange }: Props) {
       <h2>Clocks</h2>
       <Field
         label="The log’s time zone"
-        placeholder="UTC, +10:00, Europe/Oslo"
+        placeholder="UTC or +10:00"
         value={options.time_zone}
         onCommit={(text) => set({ time_zone: text || null })}
       />

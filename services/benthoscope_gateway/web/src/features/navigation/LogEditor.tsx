@@ -55,11 +55,13 @@ export function LogEditor({ log }: { log: Log }) {
         </Link>
         <button
           type="button"
-          className={ui.primary}
+          className={preview?.covered ? ui.primary : undefined}
           disabled={isBusy || !preview || !!preview.problem || !!looking.error || !!applying.result}
           onClick={() => applying.run(options)}
         >
-          {preview?.covered ? `Apply to ${counted(preview.covered, "image")}` : "Apply"}
+          {preview?.covered
+            ? `Apply to ${counted(preview.covered, "image")}`
+            : "Apply to later images"}
         </button>
       </div>
       {applying.result ? (

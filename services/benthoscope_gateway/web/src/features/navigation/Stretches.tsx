@@ -43,10 +43,11 @@ export function Stretches({ title, stretches, at, unit }: Props) {
               <th>Length, m</th>
               <th>Duration</th>
               <th>Depth, m</th>
-              <th>Reviewed images</th>
+              <th title="Those that are reviewed and show new seabed">Images used</th>
               <th>Found</th>
               <th>Area, m²</th>
               <th>Per m²</th>
+              <th title="The path along the images that are used">Path used, m</th>
               <th>Per metre</th>
               {most > 0 && <td />}
             </tr>
@@ -77,6 +78,7 @@ export function Stretches({ title, stretches, at, unit }: Props) {
                   <td title={basis(own?.per_m2_found, own?.area_m2, "m²")}>
                     {orDash(own?.per_m2)}
                   </td>
+                  <td>{orDash(own?.length_m)}</td>
                   <td title={basis(own?.per_m_found, own?.length_m, "m")}>{orDash(own?.per_m)}</td>
                   {most > 0 && (
                     <td className={styles.bar}>
