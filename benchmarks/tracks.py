@@ -151,7 +151,9 @@ def report_film(folder: Path, model: Path, images: int | None, seed: int) -> Non
     for seconds, marks in found.items():
         marks.sort(key=lambda mark: -mark.score)
         hits = match_greedily(as_array(marks), carry_circles(film.matrix(seconds), truth))
-        pairs |= {(hit, mark.track) for hit, mark in zip(hits, marks, strict=True) if hit >= 0}
+        for index in np.flatnonzero(hits >= 0):
+            # A lone sighting is read without a track, and is a track of its own.
+            pairs.add((hits[index], marks[index].track or (seconds, index)))
     animals, tracks = (len({*values}) for values in zip(*pairs, strict=True))
     print(
         f"{folder}: {film.times[-1]:.0f} s, {len(found)} frames, "
