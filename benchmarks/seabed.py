@@ -44,13 +44,13 @@ def layout_of(parts: Sequence[Part]) -> Layout:
 
 
 def report_films(seeds: int) -> None:
-    """Take a frame each second, and weigh its part by its true scale."""
+    """Take a frame each second and the last one, and weigh each part by its true scale."""
     for name, legs in COURSES.items():
         for seed in range(seeds):
             film = Film(
                 generated_strip(3200, 600, 60, seed), Flight(legs=legs, longest_s=32, seed=seed)
             )
-            times = film.times[:: film.flight.frames_a_second]
+            times = [*film.times[:: film.flight.frames_a_second], film.times[-1]]
             parts = measured_parts(map(film.picture, times))
             area = sum(
                 carry_shape(np.linalg.inv(film.matrix(seconds)), part.shape).area

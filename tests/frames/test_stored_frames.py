@@ -14,7 +14,7 @@ from benthoscope_gateway.db.derived import DerivedValues
 from benthoscope_gateway.db.triggers import WATCHES, remove_triggers
 from benthoscope_gateway.ecology.counts import count_page
 from benthoscope_gateway.ecology.review_facts import gather_review_facts
-from benthoscope_gateway.frames.derived import derive_frames
+from benthoscope_gateway.frames.derived import derive_frames, frame_index
 from benthoscope_gateway.frames.frames import neighbours_of
 from benthoscope_gateway.frames.pairs import overlap_page
 from benthoscope_gateway.http.paging import Paging
@@ -74,6 +74,8 @@ CHANGES = {
     "a zone": add(t.Zone, volume_id=1, left=0.9, top=0, right=1, bottom=1),
     "an overlap": add(t.Overlap, image_id=2, earlier_id=1, motion=[1, 0, 0, 0.2]),
     "a second overlap": add(t.Overlap, image_id=3, earlier_id=2, motion=[1, 0, 0, 0.2]),
+    "another motion": change(t.Overlap, 2, motion=[1, 0, 0, 0.3]),
+    "a zone on overlap": add(t.Zone, volume_id=1, left=0, top=0, right=0.5, bottom=0.1),
     "an exclusion": change(t.Image, 1, unusable=True),
     "a ruling": add(t.OverlapRuling, image_id=3, earlier_id=2),
     "no ruling": remove(t.OverlapRuling),
@@ -140,7 +142,9 @@ def are_stored(session):
 def checked_pages(db):
     """Return what the pages show, which must be the same whether it is computed or stored."""
     with db.reading() as session:  # Only a snapshot uses what is stored.
-        fresh = shown(session)
+        fresh, volume = shown(session), session.get_one(t.Volume, 1)
+        # Any session keeps the stored parts of the chains that have not changed.
+        assert frame_index(session, volume).along_path() == derive_frames(session, volume)
     with db.snapshot() as session:
         assert shown(session) == fresh
     with db.snapshot() as session:

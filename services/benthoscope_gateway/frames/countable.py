@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.ecology import seabed
-from benthoscope.ecology.parts import Part, Shot, owned_parts
+from benthoscope.ecology.parts import Shot
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.frames.motions import pixel_links
@@ -32,7 +32,7 @@ class CountableSeabed:
         boxes = [(z.left, z.top, z.right, z.bottom) for z in zones_of(session, volume.id)]
         self._zones, self._views = seabed.Zones(boxes), views
         self._open = shapely.box(0, 0, 1, 1) - shapely.union_all([shapely.box(*b) for b in boxes])
-        self._flat_shapes: dict[tuple[int, int, Geometry], Geometry] = {}
+        self._flat_shapes: dict[tuple[int, int, Geometry | None], Geometry] = {}
         links = pixel_links(session, volume)
         linked = {*links, *(link.earlier_id for own in links.values() for link in own)}
         maps = select(t.Image.id, t.Image.seabed_map).filter_by(volume_id=volume.id)
@@ -43,7 +43,8 @@ class CountableSeabed:
         rows = session.connection().execute(maps.where(t.Image.seabed_map.is_not(None)))
         self._maps: dict[int, str] = {row.id: row.seabed_map for row in rows}
         self.distinct = distinct_frames(session, volume.id)
-        shots = [
+        # The frames that have links, along the path.
+        self.shots = [
             Shot(
                 image.id,
                 (image.width, image.height),
@@ -55,10 +56,6 @@ class CountableSeabed:
             for image in images
             if image.id in linked
         ]
-        # Of the frames that have links.
-        self.parts: dict[int, Part] = dict(
-            zip((shot.id for shot in shots), owned_parts(shots) if shots else (), strict=True)
-        )
 
     def share_of(self, image: PathImage) -> float:
         """Return the share of the image that is seabed outside the zones, or 0 until measured."""
@@ -69,9 +66,10 @@ class CountableSeabed:
     def shape_of(self, image: PathImage) -> Geometry:
         """Return it in pixels."""
         encoded, view = self._maps.get(image.id), self._views[image.id]
-        in_shares = self._open & seabed.shape_of_map(encoded) if encoded else self._open
-        key = image.width, image.height, in_shares
+        surrounded = seabed.shape_of_map(encoded) if encoded else None
+        key = image.width, image.height, surrounded
         if (shape := self._flat_shapes.get(key)) is None:
+            in_shares = self._open if surrounded is None else self._open & surrounded
             shape = self._flat_shapes[key] = shapely.transform(in_shares, lambda xy: xy * key[:2])
         if view.perspective:
             shape &= shapely.Polygon(view.countable)

@@ -7,19 +7,21 @@ They depend on the volume's other images, so they are computed for all frames at
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
+from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
-from shapely import Geometry, Polygon
+from shapely import Geometry
 from sqlalchemy import Select, delete, insert, select
 from sqlalchemy.orm import Mapped, Session
 
 from benthoscope.api.frames import ScaleHold, ScaleSource
-from benthoscope.ecology.parts import Outline, carry_shape, outline_of
+from benthoscope.ecology.parts import Outline, carry_shape, outline_of, shape_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks, is_snapshot
 from benthoscope_gateway.db.derived import DerivedValues, Write
 from benthoscope_gateway.frames.countable import CountableSeabed
 from benthoscope_gateway.frames.crossings import unchecked_crossings
+from benthoscope_gateway.frames.ownership import Ownership, ownerships
 from benthoscope_gateway.frames.path import PathImage, path_of
 from benthoscope_gateway.frames.scales import View, views_of
 
@@ -41,14 +43,15 @@ class DerivedFrame(NamedTuple):
     whole_area_m2: float | None
     is_usable: bool
     is_counted: bool
+    # The fields of `Ownership`.
     owned_share: float
-    owned_outline: Outline | None  # None only for a flat, usable frame without links
-    # As `ecology.stations` has them, for a frame with links. A matrix is nine numbers, row by row.
+    owned_outline: Outline | None
     station_id: int | None
     to_station: list[float] | None
-    nearby: list[list[Any]] | None  # each station's id, followed by the matrix from it
+    nearby: list[list[Any]] | None
     overlaps_id: int | None
-    motion: list[float] | None  # the matrix from the frame that it overlaps
+    motion: list[float] | None
+    fingerprint: str | None
     distinct_from_ids: list[int] | None
     has_pairs: bool  # whether the list of overlaps pairs it with an earlier frame
 
@@ -76,7 +79,8 @@ class FrameIndex(Protocol):
 def frame_index(session: Session, volume: t.Volume) -> FrameIndex:
     """Return the volume's present frames. Use a snapshot, since any other session computes them."""
     if not is_snapshot(session):
-        return _ComputedIndex(derive_frames(session, volume))
+        stored = _StoredIndex(session, volume.id).along_path()
+        return _ComputedIndex(derive_frames(session, volume, stored))
     indexes: dict[int, FrameIndex] = session.info.setdefault("frame indexes", {})
     if volume.id not in indexes:
         indexes[volume.id] = _stored_or_computed(session, volume)
@@ -87,20 +91,31 @@ def derived_frame(session: Session, image: t.Image) -> DerivedFrame:
     return frame_index(session, image.volume).of([image.id])[image.id]
 
 
-def derive_frames(session: Session, volume: t.Volume) -> list[DerivedFrame]:
-    """Compute all frames from the volume's records, along the path."""
+def derive_frames(
+    session: Session, volume: t.Volume, stored: Sequence[DerivedFrame] = ()
+) -> list[DerivedFrame]:
+    """Compute all frames from the volume's records, along the path.
+
+    The `stored` frames only save time, however old they are.
+    """
     path = path_of(session, volume.id)
     positions = {entry.image.id: position for position, entry in enumerate(path)}
     by_name = select(t.Image.id).filter_by(volume_id=volume.id).order_by(t.Image.filename)
     positions_by_name = {key: position for position, key in enumerate(session.scalars(by_name))}
     views = views_of(session, volume, path)
     countable = CountableSeabed(session, volume, [entry.image for entry in path], views)
+    fields = attrgetter(*Ownership._fields)
+    linked = ownerships(
+        countable.shots, {f.image_id: Ownership(*fields(f)) for f in stored if f.fingerprint}
+    )
     unchecked = unchecked_crossings(session, volume, path)
     frames = []
     for position, entry in enumerate(path):
         image, view = entry.image, views[entry.image.id]
         scale = None if view.hold else view.scale
-        ownership = _ownership(image, view, countable)
+        strip = countable.shape_of(image) if view.perspective else None
+        ownership = linked.get(image.id) or _without_links(image, strip)
+        whole_area_m2 = _whole_area_m2(image, view, countable, strip)
         distinct_ids = sorted(countable.distinct.get(image.id, ()))
         is_overruled = any(positions.get(key, position) < position for key in distinct_ids)
         frames.append(
@@ -118,38 +133,28 @@ def derive_frames(session: Session, volume: t.Volume) -> list[DerivedFrame]:
                 perspective=view.perspective.model_dump(mode="json") if view.perspective else None,
                 is_usable=not image.unusable,
                 distinct_from_ids=distinct_ids or None,
-                has_pairs=ownership["motion"] is not None or is_overruled,
-                **ownership,
+                has_pairs=ownership.motion is not None or is_overruled,
+                area_m2=whole_area_m2
+                if image.unusable
+                else _owned_m2(view, ownership, whole_area_m2),
+                whole_area_m2=whole_area_m2,
+                is_counted=ownership.owned_share > 0,
+                **ownership._asdict(),
             )
         )
     return frames
 
 
-def _ownership(image: PathImage, view: View, countable: CountableSeabed) -> dict[str, Any]:
-    """Return the fields of a derived frame that follow from the part that it owns."""
-    part = countable.parts.get(image.id)
-    whole = countable.shape_of(image) if view.perspective else None
-    shape, share = (part.shape, part.share) if part else (whole, 1.0)
+def _without_links(image: PathImage, oblique_shape: Geometry | None) -> Ownership:
     if image.unusable:
-        shape, share = Polygon(), 0.0
-    whole_m2 = area_m2 = _whole_area_m2(image, view, countable, whole)
-    if whole_m2 and part and not image.unusable:
-        area_m2 = (_area_m2(view, part.shape) if view.perspective else whole_m2 * share) or None
-    overlaps_id, motion = part.overlapped if part and part.overlapped else (None, None)
-    return {
-        "area_m2": area_m2,
-        "whole_area_m2": whole_m2,
-        "is_counted": share > 0,
-        "owned_share": share,
-        "owned_outline": None if shape is None else outline_of(shape),
-        "station_id": part.pose.station_id if part else None,
-        "to_station": part.pose.to_station.ravel().tolist() if part else None,
-        "nearby": [[pose.station_id, *pose.from_station.ravel().tolist()] for pose in part.nearby]
-        if part and part.nearby
-        else None,
-        "overlaps_id": overlaps_id,
-        "motion": None if motion is None else motion.ravel().tolist(),
-    }
+        return Ownership(owned_share=0, owned_outline=[])
+    return Ownership(owned_outline=None if oblique_shape is None else outline_of(oblique_shape))
+
+
+def _owned_m2(view: View, ownership: Ownership, whole_m2: float | None) -> float | None:
+    if whole_m2 and view.perspective and ownership.owned_outline and ownership.owned_share < 1:
+        return _area_m2(view, shape_of(ownership.owned_outline))
+    return (whole_m2 or 0) * ownership.owned_share or None
 
 
 def _whole_area_m2(
@@ -221,8 +226,9 @@ def _stored_or_computed(session: Session, volume: t.Volume) -> FrameIndex:
     stored = _StoredIndex(session, volume.id)
     if state.are_current:
         return stored
-    frames = derive_frames(session, volume)
-    state.store_later(_writes(volume.id, stored.along_path(), frames))
+    before = stored.along_path()
+    frames = derive_frames(session, volume, before)
+    state.store_later(_writes(volume.id, before, frames))
     return _ComputedIndex(frames)
 
 

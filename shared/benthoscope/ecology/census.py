@@ -220,8 +220,10 @@ def _join_close(
     stays = np.bincount(groups, has_moved)[groups] == 0
     spaces, indices, circles = spaces[stays], indices[stays], circles[stays]
     while len(indices) > 1:
-        pairs = _close_pairs(kinds[indices], spaces, circles)
-        joined = sum(animals.join_if_possible(*pair) for pair in indices[pairs].tolist())
+        pairs = np.array(animals.of)[indices[_close_pairs(kinds[indices], spaces, circles)]]
+        ones, others = np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1).T
+        firsts = np.sort(np.unique(ones * len(animals.of) + others, return_index=True)[1])
+        joined = sum(map(animals.join_if_possible, ones[firsts].tolist(), others[firsts].tolist()))
         keys = spaces * len(animals.of) + np.array(animals.of)[indices]
         kept = np.sort(np.unique(keys, return_index=True)[1])
         if not joined and len(kept) == len(indices):

@@ -77,6 +77,7 @@ class StoredFrame(Base):
     station_id: Mapped[int | None]
     to_station: Mapped[list[Any] | None]
     nearby: Mapped[list[Any] | None]
+    fingerprint: Mapped[str | None]
     overlaps_id: Mapped[int | None]
     motion: Mapped[list[Any] | None]
     distinct_from_ids: Mapped[list[Any] | None]
