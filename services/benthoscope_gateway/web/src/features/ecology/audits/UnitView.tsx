@@ -199,7 +199,8 @@ export function UnitView(props: Props) {
         >
           <p>
             The whole image leaves the counts, the area and training, and another takes its place in
-            the sample. Images that overlap it take over its seabed. You can include it again under Images, in the table.
+            the sample. Images that overlap it take over its seabed. You can include it again under
+            Images, in the table.
           </p>
           <p>
             Do this where the seabed cannot be seen. Excluding images that are merely crowded or
