@@ -93,6 +93,7 @@ def test_an_exclusion_holds_for_later_frames_and_can_be_taken_back(client, clip)
     assert [sighting.circle for sighting in at.sightings] == [[20, 20, 10]]
 
 
+@pytest.mark.long
 def test_an_archive_with_images_carries_an_uploaded_video(server, client, clip):
     project = client.create_project(unique("films"))
     with Client(server.url, server.token, project.id) as own:

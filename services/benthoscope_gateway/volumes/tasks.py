@@ -218,8 +218,8 @@ def _store(
     origins = {key: {"origin": stamp} for _, o in outcomes for key, stamp in o.origins.items()}
     with attempt.transaction() as (session, task):
         insert_missing(session, t.Image, [outcome.row for _, outcome in outcomes if outcome.row])
-        added = t.Image.filename.in_([o.row["filename"] for _, o in outcomes if o.row])
-        place_images(session, attempt.backends.store, batch.volume.id, added)
+        is_new = t.Image.filename.in_([o.row["filename"] for _, o in outcomes if o.row])
+        place_images(session, attempt.backends.store, batch.volume.id, is_new)
         update_rows(session, t.Image, origins)
         record_outcomes(session, batch.volume.id, problems)
         checkpoint = INGEST.checkpoint_of(task)
