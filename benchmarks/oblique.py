@@ -96,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("surveys", metavar="SURVEY", nargs="*", type=Path)
     parser.add_argument("--tilts", nargs="*", type=float, default=[15, 30, 45])
-    parser.add_argument("--frames", type=int, default=40)
+    parser.add_argument("--frames", type=int, default=30)
     parser.add_argument("--lasers", type=int, choices=(3, 4), default=3)
     parser.add_argument("--seabed", metavar="SURVEY", type=Path)
     arguments, seabed = parser.parse_args(), None

@@ -86,8 +86,14 @@ def motions(tilt, rng, rocking, heading):
 def test_the_motion_shows_the_tilt_of_a_camera_that_rocks_zooms_and_rises(tilt, heading):
     for rocking, within_deg in [(0, 0.01), (1, 1.5)]:
         steps = np.array([*motions(tilt, np.random.default_rng(0), rocking, heading)])
-        normal = tilt_of(tilts.gradients_by_motion(steps, SIZE))
+        normal = tilt_of(tilts.gradients_by_motion(steps, SIZE, VIEW_DEG))
         assert planes.degrees_between(normal, planes.normal_by_tilt(tilt)) < within_deg
+
+
+def test_a_steady_turn_is_not_taken_for_a_sideways_lean():
+    step = view(turned(40, yaw=6), y=-0.7) @ np.linalg.inv(view(turned(40)))
+    normal = tilt_of(tilts.gradients_by_motion(np.array([step] * 8), SIZE, VIEW_DEG))
+    assert planes.degrees_between(normal, planes.normal_by_tilt(40)) < 1
 
 
 @pytest.mark.parametrize("lasers", [THREE_LASERS, FOUR_LASERS])

@@ -1,10 +1,10 @@
 """What a person is shown of each camera's tilt, and what she says of it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api import perspective as api
@@ -13,6 +13,7 @@ from benthoscope.api.frames import ScaleHold
 from benthoscope.ecology import planes
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.frames.cameras import Camera, cameras_along, can_be_oblique
 from benthoscope_gateway.frames.checks import spread
 from benthoscope_gateway.frames.path import camera_of, optics_of, path_of
@@ -22,6 +23,10 @@ _SAMPLES = 6
 _NO_HEIGHT = (
     "No frame has a scale yet. Give the camera's height, or confirm two laser dots and give their "
     "spacing. A footprint or a pixel size in the metadata is not used for an oblique camera."
+)
+_SLIGHT = (
+    "The frames' motion shows a slight tilt, so a flat scale makes areas a few percent too small. "
+    "To correct that, say where the tilt comes from."
 )
 
 
@@ -46,6 +51,8 @@ def _check(
     problems = [doubt.problem for doubt, _ in doubts.most_common()]
     if tilted and not any(views[image.id].scale for image in tilted):
         problems.append(_NO_HEIGHT)
+    if camera.looks_tilted and not camera.setup.tilt_from and not doubts:
+        problems.append(_SLIGHT)
     oblique = [key for key in ids if key in camera.looks_oblique]
     motions = [camera.motion[key] for key in oblique or ids if key in camera.motion]
     shown = [image.id for image in spread(scaled or tilted or usable or camera.images, _SAMPLES)]
@@ -79,7 +86,7 @@ def set_up_camera(
     session: Session, volume: t.Volume, name: str | None, setup: api.CameraSetup
 ) -> None:
     """Replace a camera's setup. The volume must be locked."""
-    images = (entry.image for entry in path_of(session, volume.id))
+    images = [entry.image for entry in path_of(session, volume.id)]
     names = sorted({camera_of(image) for image in images if can_be_oblique(image)})
     if not names or (name and name not in names):
         size = f" of the size {name}" if name else ""
@@ -88,6 +95,18 @@ def set_up_camera(
         raise InvalidInputError(
             f"The volume has images of several sizes. Say which camera you mean, such as {names[0]}"
         )
-    stored = setup.model_dump(mode="json", exclude_defaults=True)
-    setups = (volume.camera_setups or {}) | {name or names[0]: stored}
+    name, before = name or names[0], volume.camera_setups or {}
+    setups = before | {name: setup.model_dump(mode="json", exclude_defaults=True)}
     volume.camera_setups = {key: each for key, each in setups.items() if each} or None
+    if setup.tilt_from == api.TiltSource.MOTION != before.get(name, {}).get("tilt_from"):
+        _measure_for_perspective(session, [each.id for each in images if camera_of(each) == name])
+
+
+def _measure_for_perspective(session: Session, image_ids: Sequence[int]) -> None:
+    """Have frames measured again if no motion of theirs has perspective, as before 0.8.0."""
+    motions = select(t.Overlap.id).where(among(t.Overlap.image_id, image_ids))
+    if not session.scalar(motions.where(t.Overlap.homography.is_not(None)).limit(1)):
+        frames = update(t.Image).where(among(t.Image.id, image_ids))
+        session.execute(
+            frames.values(measured_after=None), execution_options={"synchronize_session": False}
+        )

@@ -25,9 +25,11 @@ from benthoscope_gateway.frames.path import PathEntry, PathImage, camera_of, opt
 from benthoscope_gateway.frames.tilts import SIGNIFICANT, Run
 
 # A camera is oblique if a flat scale would make its frames' area wrong by more than this share.
-_MOST_FLAT_ERROR = 0.05
+_MOST_FLAT_ERROR = 0.08
+# Above this, she is told of the tilt, but no scale is held back.
+_NOTABLE_FLAT_ERROR = 0.03
 # It serves only to decide whether to ask. No area or length ever rests on it.
-_COMMON_FIELD_OF_VIEW_DEG = 60
+_COMMON_VIEW_DEG = 60
 # For two standard errors of a measured tilt.
 _MOST_ERROR_DEG = 2
 # A tilt may differ so far from the motion's, besides that one's own error.
@@ -76,6 +78,7 @@ class Camera:
     name: str
     setup: CameraSetup
     images: list[PathImage]
+    looks_tilted: bool = False  # if only slightly
     # These are by image id.
     planes: dict[int, Plane] = field(default_factory=dict)
     doubts: dict[int, Doubt] = field(default_factory=dict)
@@ -110,11 +113,14 @@ def _work_out(
     links: Mapping[int, Sequence[Link]],
 ) -> None:
     setup, view_deg = camera.setup, optics_of(volume).field_of_view_deg
-    size, motions = (runs[0][0].width, runs[0][0].height), tilts.by_motion(runs, links)
+    size, rough_view_deg = (runs[0][0].width, runs[0][0].height), view_deg or _COMMON_VIEW_DEG
+    motions = tilts.by_motion(runs, links, rough_view_deg)
     for run, motion in zip(runs, motions, strict=True):
         if motion:
             camera.motion.update((image.id, motion) for image in run)
-            if _is_oblique(motion, size, view_deg or _COMMON_FIELD_OF_VIEW_DEG):
+            error = _least_flat_error(motion, size, rough_view_deg)
+            camera.looks_tilted |= error > _NOTABLE_FLAT_ERROR
+            if error > _MOST_FLAT_ERROR:
                 camera.looks_oblique.update(image.id for image in run)
     if setup.tilt_from is None:
         camera.doubts = dict.fromkeys(camera.looks_oblique, _UNKNOWN)
@@ -138,9 +144,9 @@ def _work_out(
                 camera.planes[image.id] = plane_for(normal)
 
 
-def _is_oblique(motion: Gradient, size_wh: tuple[int, int], view_deg: float) -> bool:
+def _least_flat_error(motion: Gradient, size_wh: tuple[int, int], view_deg: float) -> float:
     least = planes.normal_by_gradient(motion.nearest_to(0, SIGNIFICANT), view_deg)
-    return planes.flat_error(size_wh, view_deg, least) > _MOST_FLAT_ERROR
+    return planes.flat_error(size_wh, view_deg, least)
 
 
 def _disagree(normals: Sequence[Normal | Doubt], motion: Gradient, view_deg: float) -> bool:

@@ -37,11 +37,13 @@ def runs_of(entries: Sequence[PathEntry]) -> list[Run]:
     return runs
 
 
-def by_motion(runs: Sequence[Run], links: Mapping[int, Sequence[Link]]) -> list[Gradient | None]:
+def by_motion(
+    runs: Sequence[Run], links: Mapping[int, Sequence[Link]], view_deg: float
+) -> list[Gradient | None]:
     """Return each run's gradient, or None where too few frames overlap."""
     steps = dict(_long_steps(runs, links))
     size = runs[0][0].width, runs[0][0].height
-    gradients = tilts.gradients_by_motion(np.reshape([*steps.values()], (-1, 3, 3)), size)
+    gradients = tilts.gradients_by_motion(np.reshape([*steps.values()], (-1, 3, 3)), size, view_deg)
     return _of_each_run(
         runs, {k: g for k, g in zip(steps, gradients, strict=True) if g is not None}
     )
@@ -55,7 +57,7 @@ def _long_steps(
     begun: dict[int, Floats] = {}
     for image in (image for run in runs for image in run if image.id in usable):
         # A motion that was measured without perspective would pass for one of a level camera.
-        own = (link for link in links.get(image.id, ()) if link.matrix[2, :2].any())
+        own = (link for link in links.get(image.id, ()) if link.tells_perspective)
         if (link := next((link for link in own if link.earlier_id in usable), None)) is None:
             continue
         before = begun.pop(link.earlier_id, None)

@@ -13,14 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from benthoscope.arrays import Floats
+from benthoscope.ecology.planes import focal_length
 from benthoscope.ecology.spots import Spot
 
 FEWEST_SAMPLES = 8
 # Of the image's width. Over a shorter step, the stretch is lost in the error of the measurement.
 SHORTEST_STEP = 0.1
-# A camera that turns further between two frames also swings its view aside.
+# A camera that turns further between two frames also swings its view too far aside.
 _MOST_TURN = np.radians(20)
-_ITERATIONS = 6
+_ITERATIONS, _TURNINGS_BACK = 6, 3
 # From a median absolute deviation to the standard error of a median.
 _ERROR_OF_A_MEDIAN = 1.4826 * 1.2533
 # How far the dots may lie from where the lasers' layout puts them, as a share of their spread.
@@ -40,7 +41,7 @@ class Gradient(NamedTuple):
             return None
         parts = np.array(samples, complex).view(float).reshape(-1, 2)
         middle = np.median(parts, axis=0)
-        deviation = np.median(abs(parts - middle), axis=0).max()
+        deviation = float(np.median(abs(parts - middle), axis=0).max())
         return cls(complex(*middle), _ERROR_OF_A_MEDIAN * deviation / math.sqrt(len(parts)))
 
     def nearest_to(self, other: complex, errors: float) -> complex:
@@ -57,16 +58,35 @@ def step_of(motion: Floats, size_wh: tuple[int, int]) -> float:
     return math.hypot(x / depth - size_wh[0] / 2, y / depth - size_wh[1] / 2) / size_wh[0]
 
 
-def gradients_by_motion(motions: Floats, size_wh: tuple[int, int]) -> list[complex | None]:
+def gradients_by_motion(
+    motions: Floats, size_wh: tuple[int, int], field_of_view_deg: float
+) -> list[complex | None]:
     """Take motions in pixels, shaped (n, 3, 3), and return the gradient that each one shows.
+
+    The field of view serves only to take out how a turning vehicle swings its view aside.
+    """
+    (width, height), focal = size_wh, focal_length(field_of_view_deg)
+    lens = np.array([[focal * width, 0, width / 2], [0, focal * width, height / 2], [0, 0, 1]])
+    matrices = np.linalg.inv(lens) @ motions @ lens
+    with np.errstate(all="ignore"):
+        slopes, turns = _by_stretch(matrices)
+        is_straight = abs(turns) < _MOST_TURN
+        headings = np.zeros_like(turns)
+        for _ in range(_TURNINGS_BACK):
+            # A change of heading reads as a turn that is larger by one over the tilt's cosine.
+            headings += turns / np.hypot(abs(slopes), 1)
+            slopes, turns = _by_stretch(_about_normals(slopes, -headings) @ matrices)
+    gradients, is_valid = slopes / focal, is_straight & np.isfinite(slopes)
+    return [g if ok else None for g, ok in zip(gradients.tolist(), is_valid.tolist(), strict=True)]
+
+
+def _by_stretch(matrices: Floats) -> tuple[Floats, Floats]:
+    """Return each motion's gradient, and how far it turns the image, in radians.
 
     Seabed that moves by t towards a tilted camera grows more in length than in width. As a complex
     number, that stretch is t g / 2. Rolling, zooming and rising stretch nothing. Nor do pitching
     and a distorting lens, at the point that the motion carries to its mirror image in the centre.
     """
-    width, height = size_wh
-    to_pixels = np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]])
-    matrices = np.linalg.inv(to_pixels) @ motions @ to_pixels
     by_x, by_y, shift = (matrices[:, 0] + 1j * matrices[:, 1]).T
     depth_by_x, depth_by_y, depth = matrices[:, 2].T
 
@@ -74,21 +94,28 @@ def gradients_by_motion(motions: Floats, size_wh: tuple[int, int]) -> list[compl
         depths = depth_by_x * points.real + depth_by_y * points.imag + depth
         return (by_x * points.real + by_y * points.imag + shift) / depths, depths
 
-    with np.errstate(all="ignore"):
-        start = np.zeros_like(shift)
-        for _ in range(_ITERATIONS):
-            start = (start - carried(start)[0]) / 2
-        end, depths = carried(start)
-        along_x, along_y = (by_x - end * depth_by_x) / depths, (by_y - end * depth_by_y) / depths
-        even, stretch = (along_x - 1j * along_y) / 2, (along_x + 1j * along_y) / 2
-        similarity = even
-        for _ in range(_ITERATIONS):
-            step = end * abs(similarity) / similarity - start
-            local = 2 * stretch / similarity / step
-            similarity = even / (1 + step * local.conj() / 2)
-        gradients = local / (1 - (local.conj() * start).real)
-        is_valid = np.isfinite(gradients) & (abs(np.angle(similarity)) < _MOST_TURN)
-    return [g if ok else None for g, ok in zip(gradients.tolist(), is_valid.tolist(), strict=True)]
+    start = np.zeros_like(shift)
+    for _ in range(_ITERATIONS):
+        start = (start - carried(start)[0]) / 2
+    end, depths = carried(start)
+    along_x, along_y = (by_x - end * depth_by_x) / depths, (by_y - end * depth_by_y) / depths
+    even, stretch = (along_x - 1j * along_y) / 2, (along_x + 1j * along_y) / 2
+    similarity = even
+    for _ in range(_ITERATIONS):
+        step = end * abs(similarity) / similarity - start
+        local = 2 * stretch / similarity / step
+        similarity = even / (1 + step * local.conj() / 2)
+    return local / (1 - (local.conj() * start).real), np.angle(similarity)
+
+
+def _about_normals(slopes: Floats, radians: Floats) -> Floats:
+    """Return the rotations about the seabed's normals, by Rodrigues' formula."""
+    lengths = np.hypot(abs(slopes), 1)
+    normals = np.column_stack([slopes.real, slopes.imag, np.ones(len(slopes))]) / lengths[:, None]
+    crossing, angles = np.cross(np.eye(3), normals[:, None]), radians[:, None, None]
+    return np.asarray(
+        np.eye(3) + np.sin(angles) * crossing + (1 - np.cos(angles)) * crossing @ crossing
+    )
 
 
 class LaserFit(NamedTuple):

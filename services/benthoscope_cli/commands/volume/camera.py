@@ -95,6 +95,7 @@ def camera(
                     "Say where the tilt comes from: --tilt, --laser or --motion"
                 )
             client.set_camera(volume_id, setup, name)
+            measure_if_due(client, volume_id)
         if optics:
             client.set_optics(volume_id, client.optics(volume_id).model_copy(update=optics))
         for each in client.cameras(volume_id):
