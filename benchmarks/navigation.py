@@ -94,7 +94,7 @@ def _seen_again(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     turned = cv2.warpAffine(
         pixels, turning, (width, height), borderValue=pixels.mean(axis=(0, 1)).tolist()
     )
-    return np.clip(turned + rng.normal(0, 3, turned.shape), 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(turned + rng.normal(0, 3, turned.shape), 0, 255), np.uint8)
 
 
 def crossings(*surveys: str) -> None:

@@ -151,7 +151,7 @@ def _on_own_positions(joiner: Joiner, images: Sequence[ImageRow], joined: Joined
     """Compare the log with the positions that images have already, which shows a wrong clock."""
     pairs = [
         (*own, *joined.values[index, :2])
-        for index in np.flatnonzero(joined.is_placed)
+        for index in np.flatnonzero(joined.is_placed).tolist()
         if (own := own_position(images[index]))
     ]
     if pairs:

@@ -37,7 +37,7 @@ class TransectPath:
     def __init__(self, frames: Sequence[Frame], logged: Mapping[int, Logged]) -> None:
         self._frames = frames
         if any(frame.taken_at for frame in frames):
-            times = [frame.taken_at and seconds_of(frame.taken_at) for frame in frames]
+            times = [seconds_of(frame.taken_at) if frame.taken_at else None for frame in frames]
         else:
             times = [frame.video_time_s for frame in frames]
         self._seconds = np.array(times, float) - min((t for t in times if t is not None), default=0)

@@ -1,6 +1,7 @@
 """Says why a log does not cover some images, and which whole hours would make it do so."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +70,7 @@ def suggestion_for(joiner: Joiner, shots: Sequence[Shot], joined: Joined) -> Clo
 
 
 def _likely_zone(joiner: Joiner, shots: Sequence[Shot], joined: Joined) -> ClockSuggestion | None:
-    lacking = (shots[index] for index in np.flatnonzero(joined.outcomes == Outcome.NO_ZONE))
+    lacking = compress(shots, joined.outcomes == Outcome.NO_ZONE)
     moments = filter(None, (shot.utc or shot.reading for shot in lacking))
     seconds = np.array([*map(seconds_of, moments)]) + joiner.options.offset_s
     # A camera that is ahead of UTC needs hours taken off. A log that is needs them added.

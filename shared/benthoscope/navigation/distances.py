@@ -30,7 +30,7 @@ def steps_m(waypoints: Sequence[Waypoint]) -> Floats:
 
     A log knows the way between two frames, and has more fixes to smooth, so its length is used.
     """
-    parts = [np.zeros(0)]
+    parts: list[Floats] = [np.zeros(0)]
     for run, group in groupby(waypoints, lambda waypoint: waypoint.run):
         own = list(group)
         logged = abs(np.diff([waypoint.along_m for waypoint in own], prepend=np.nan))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benthoscope.api.navigation import LogOptions
-from benthoscope.arrays import Floats, Ints
+from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.formats.times import parse_zone
 from benthoscope.navigation.fixes import Fixes, in_utc
 from benthoscope.navigation.logs import Log, seconds_of
@@ -38,7 +38,7 @@ class Joined(NamedTuple):
     outcomes: Ints
 
     @property
-    def is_placed(self) -> Floats:
+    def is_placed(self) -> Bools:
         return np.asarray(np.isfinite(self.values[:, 0]))
 
 

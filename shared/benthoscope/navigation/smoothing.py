@@ -111,7 +111,7 @@ def smoothed(seconds: Floats, points: Floats) -> Smoothed:
 
 
 def _lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
 
 
 def _at(wanted: Floats, times: Floats, points: Floats) -> Floats:
