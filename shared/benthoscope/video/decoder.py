@@ -15,6 +15,9 @@ _MAX_WAITING_BYTES = 64 << 20
 _SHORTEST_SEEK_S = 1
 # How many frames after its decoding a keyframe may be shown, in a video with B-frames.
 _KEYFRAME_DELAY = 4
+# When reading straight through. Skipped frames take up places too, so it is more than the cores.
+# It is fixed, since it decides how far ahead frames are skipped, and so which ones can be chosen.
+_FRAMES_IN_FLIGHT = 8
 
 
 class Shortcut(IntEnum):
@@ -42,6 +45,8 @@ class Decoder:
         self._container, self._timeline, self._shortcut = container, timeline, shortcut
         self._codec = container.stream.codec_context
         self._codec.thread_type = "AUTO"
+        if shortcut == Shortcut.NONE:
+            self._codec.thread_count = _FRAMES_IN_FLIGHT
         self._waiting: deque[Packet] = deque()  # read, but not decoded
         self._waiting_bytes = 0
         self._ready: deque[Decoded] = deque()
