@@ -7,9 +7,11 @@ import pytest
 
 from benthoscope.api.frames import Optics
 from benthoscope.errors import InvalidInputError
+from benthoscope.formats.marks import Mark, MarkedImages
 from benthoscope.images.decoding import decode
+from benthoscope.synthetic.films import STEADY, Film, Flight, generated_strip
 from benthoscope.video.frame_names import frame_name
-from support.annotation_files import read, video_report, zipped
+from support.annotation_files import read, video_report, written, zipped
 from support.filmed import sightings_of, with_clip
 from support.scenes.videos import HEIGHT, WIDTH, number_of, write_clip
 from support.surveys import ingested, verdict
@@ -110,3 +112,34 @@ def test_a_detectors_short_track_gets_a_frame_and_its_lone_guesses_do_not(client
     )
     assert [imported(client, volume, text).added for _ in range(2)] == [1, 0]
     assert sightings_of(client, volume) == [[(1.3, 20)]]
+
+
+@pytest.mark.long
+def test_animals_that_are_marked_once_count_once_and_tracks_agree_with_the_linking(
+    client, tmp_path
+):
+    film = Film(generated_strip(1100, 520, 14), Flight(frames_a_second=10, legs=STEADY, snow=0))
+    film.write(tmp_path / "dive.mp4")
+    clicks = {}
+    for seconds in map(float, film.times):
+        for mark in film.marks(seconds):
+            click = abs(mark.y - 180), seconds + 0.02, [round(mark.x), round(mark.y)]
+            clicks[mark.track] = min(clicks.get(mark.track, click), click)
+    points = (("Point", {seconds: xy}, "filmed star") for _, seconds, xy in clicks.values())
+    volume = ingested(client, tmp_path)
+    imported(client, volume, video_report(*points), searched="all")
+    client.wait(client.measure(volume.id).id)
+    assert client.summary(volume.id).all.found == len(clicks) > 5
+
+    # Sightings without tracks are linked by the motion. The file that has them changes nothing.
+    volume = ingested(client, tmp_path)
+    client.wait(client.measure(volume.id).id)
+    marked = MarkedImages()
+    for image in client.images(volume.id):
+        for mark in film.marks(image.video_time_s, image.filename):
+            marked.add(Mark(mark.filename, mark.x, mark.y, mark.r, track=mark.track))
+    with_tracks, animals = written("csv", marked), len({mark.track for mark in marked.marks})
+    client.import_file(volume.id, "loose.csv", with_tracks.replace(b"track_id", b"other"))
+    linked = sightings_of(client, volume)
+    assert client.import_file(volume.id, "tracks.csv", with_tracks).added == 0
+    assert (sightings_of(client, volume), len(linked)) == (linked, animals)

@@ -3,6 +3,7 @@
 import pytest
 
 from benthoscope.api.exchange import Push
+from benthoscope.api.frames import FrameRules
 from support.filmed import sightings_of, with_clip
 from support.scenes.videos import write_clip
 from support.stand_ins.biigle import SHAPES, BiigleVideos
@@ -32,6 +33,13 @@ def there(biigle):
         ]
         for a in biigle.annotations
     )
+
+
+def unlinked_clip(client, clip):
+    """Return a volume in which drawings are one animal only if they are joined."""
+    volume = with_clip(client, clip)
+    client.set_frame_rules(volume.id, FrameRules(checks_overlap=False))
+    return volume
 
 
 def drawn(client, volume, *sightings, track=()):
@@ -95,7 +103,7 @@ def test_a_pull_brings_videos_and_tracks_and_follows_what_changes_there(client, 
 def test_a_track_that_grows_splits_and_joins_never_doubles_though_answers_are_lost(
     client, biigle, clip
 ):
-    volume = with_clip(client, clip)
+    volume = unlinked_clip(client, clip)
     ids = drawn(client, volume, (0, 20), (1, 40))
     push(client, volume, biigle, "502 after write")
     assert there(biigle) == [[(0, 20), (1, 40)]]
@@ -114,18 +122,18 @@ def test_a_track_that_grows_splits_and_joins_never_doubles_though_answers_are_lo
 
 
 def test_what_was_drawn_changed_or_deleted_there_stays_so(client, biigle, clip):
-    volume = with_clip(client, clip)
+    volume = unlinked_clip(client, clip)
     biigle.follow(71, "Point", {0.5: [31, 32]}, 2)
     drawn(client, volume, (0, 20), (1, 40))
-    edited = drawn(client, volume, (3, 100), (4, 120))
-    deleted = drawn(client, volume, (6, 170))
+    edited = drawn(client, volume, (3, 170), (4, 150))
+    deleted = drawn(client, volume, (6, 70))
     assert "2 annotations sent" in push(client, volume, biigle)
     _, first, second = biigle.annotations
     assert first["shape_id"] == SHAPES["Circle"]
-    first["points"][0] = [101, 30, 9]
+    first["points"][0] = [171, 30, 9]
     biigle.annotations.remove(second)
     before = there(biigle)
-    drawn(client, volume, (7, 175), track=deleted)
+    drawn(client, volume, (7, 75), track=deleted)
     client.split_track(edited[1:])
     notes = push(client, volume, biigle)
     assert there(biigle) == before

@@ -47,6 +47,7 @@ from benthoscope_gateway.http.access import Caller, ensure_agent
 from benthoscope_gateway.labels.tree import ensure_label, lock_tree, taxonomy_of
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.taxonomy.imports import merge_tree
+from benthoscope_gateway.tracks.linking import link_waiting
 from benthoscope_gateway.volumes.orientations import read_missing_orientations
 from benthoscope_gateway.volumes.positions import place_images
 from benthoscope_gateway.volumes.time_zones import in_time_zone
@@ -166,6 +167,7 @@ class _Importer:
                 self._write_crowded_image(writer)
             else:
                 self._write_next_images(writer)
+        link_waiting(self.attempt, self.volume.id)
         record = None
         if coverage:
             record = import_coverage.finish(self.attempt, self.volume.id, self.source, coverage)
