@@ -85,6 +85,13 @@ class Camera:
     motion: dict[int, Gradient] = field(default_factory=dict)
     looks_oblique: set[int] = field(default_factory=set)
 
+    def slight_tilts(self) -> Iterator[tuple[int, complex]]:
+        """Yield the gradients that are real but hold no scale back, by image id."""
+        if self.setup.tilt_from is None:
+            for image_id, motion in self.motion.items():
+                if image_id not in self.looks_oblique and motion.nearest_to(0, SIGNIFICANT):
+                    yield image_id, motion.value
+
 
 def can_be_oblique(image: PathImage) -> bool:
     """A mosaic or a map shows the seabed from above, whatever camera it was made with."""

@@ -34,6 +34,8 @@ _FEWEST_FOR_A_CAMERA = 3
 _DOUBTFUL_SPACING = 0.02
 # Any real spacing falls outside these once metres are taken for centimetres, or the reverse.
 _LIKELY_SPACINGS_M = (0.02, 2)
+# It bounds the weight of a corner where the motion was measured badly.
+_LEAST_NEARNESS = 0.7
 
 
 class Scale(NamedTuple):
@@ -52,6 +54,17 @@ class View(NamedTuple):
     scale: Scale | None  # It may be held back.
     hold: ScaleHold | None  # A frame without a scale may have one too.
     perspective: Perspective | None = None  # None for a camera that looks straight down
+    # Of a flat scale, where the motion shows a slight tilt. `ecology.tilts` defines it.
+    gradient: complex = 0
+
+    def weight_at(self, x: float, y: float) -> float:
+        """Return a pixel's seabed as a multiple of that at the centre, for a flat scale.
+
+        Overlapping frames each own a strip at one edge, where a few degrees of tilt add a fifth.
+        """
+        width, height = self.size_wh
+        place = complex(x - width / 2, y - height / 2) / width
+        return max(1 + (self.gradient.conjugate() * place).real, _LEAST_NEARNESS) ** -3
 
     @property
     def to_metres(self) -> Floats | None:
@@ -81,6 +94,7 @@ def views_with(
 ) -> dict[int, View]:
     planes = {key: plane for camera in cameras for key, plane in camera.planes.items()}
     doubts = {key: doubt for camera in cameras for key, doubt in camera.doubts.items()}
+    slight = {key: gradient for camera in cameras for key, gradient in camera.slight_tilts()}
     setups, optics = {camera.name: camera.setup for camera in cameras}, optics_of(volume)
     sources = _Sources(optics, rules_of(volume).footprint, planes, setups)
     scales = _scales([entry.image for entry in path if entry.image.id not in doubts], sources)
@@ -95,7 +109,9 @@ def views_with(
         if plane:
             height_m = own.height_m if own and not hold else None
             perspective = _perspective(plane, setups[camera_of(image)], height_m)
-        views[image.id] = View((image.width, image.height), own, hold, perspective)
+        views[image.id] = View(
+            (image.width, image.height), own, hold, perspective, slight.get(image.id, 0)
+        )
     return views
 
 
