@@ -1,7 +1,8 @@
 """Tracks through overlapping stills, as a reviewer and a program meet them."""
 
+import csv
 import io
-import time
+import zipfile
 from collections import defaultdict
 
 import pytest
@@ -11,7 +12,7 @@ from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import Circle, ReviewStage
 from benthoscope.errors import ConflictError, InvalidInputError
 from support.archives import archived
-from support.processes import Server, environment
+from support.processes import Server, environment, eventually, succeed
 from support.scenes import tracked
 from support.scenes.tracked import ANIMALS, animal_of, sightings_of
 from support.surveys import ingested, verdict
@@ -122,6 +123,24 @@ def test_a_verdict_on_any_sighting_holds_for_all_but_its_circle_does_not(client,
     assert [status for status, _ in survey.states(OTHER)] == ["rejected", *["accepted"] * 2]
 
 
+def test_the_second_look_at_a_track_is_at_another_sighting_and_comes_once(client, unsearched):
+    survey = unsearched.search(continuous=True)
+
+    def leave_the_page():
+        page = client.next_page(survey.job.id).items
+        left = [verdict("reject", region, reject_kind="left_on_page") for region in page]
+        client.submit(left, survey.job.id)
+        return {animal_of(region): region for region in page}
+
+    first, second = leave_the_page(), leave_the_page()
+    assert first.keys() == second.keys()
+    assert all((first[key].id == each.id) == (each.track is None) for key, each in second.items())
+    assert second[ANIMAL].own.decision == "reject"
+    assert leave_the_page() == {}
+    client.submit([verdict("accept", second[ANIMAL])])  # With the job, it would start to train.
+    assert survey.states(ANIMAL) == 4 * [("accepted", [])]
+
+
 def test_a_split_takes_back_what_she_has_not_seen_and_outlasts_linking(client, survey, labels):
     found = survey.found()
     ids = [region.id for region in found[ANIMAL]]
@@ -181,14 +200,30 @@ def test_nothing_is_linked_where_that_is_turned_off(client, unsearched):
 
 
 @pytest.mark.long
+def test_the_command_line_detects_lists_and_splits_tracks(server, survey, stills, tmp_path):
+    def run(*arguments):
+        return succeed(*arguments, "--server", server.url, token=server.token)
+
+    with zipfile.ZipFile(io.BytesIO(tracked.white_spot_detector())) as model:
+        model.extractall(tmp_path / "model")
+    out = tmp_path / "found.csv"
+    run("detect", stills, "--model", tmp_path / "model", "--out", out, "--tracks")
+    rows = [*csv.DictReader(out.read_text().splitlines())]
+    assert {row["track"] for row in rows} == {*map(str, range(1, len(ANIMALS) + 2))}
+
+    first, *others = survey.found()[ANIMAL]
+    survey.say("accept", first)
+    run("volume", "tracks", survey.volume_id, "--split", others[-1].id)
+    listed = run("volume", "tracks", survey.volume_id).stdout
+    assert listed == f"{first.id}\t{first.filename}\t3\t\n"
+
+
+@pytest.mark.long
 def test_turning_overlap_off_takes_links_and_their_verdicts_back(client, survey):
     survey.say("accept", survey.found()[ANIMAL][0])
     for is_on, statuses in [(False, ["accepted", *["unreviewed"] * 3]), (True, ["accepted"] * 4)]:
         client.set_frame_rules(survey.volume_id, FrameRules(checks_overlap=is_on))
-        deadline = time.monotonic() + 90
-        while [status for status, _ in survey.states(ANIMAL)] != statuses:
-            assert time.monotonic() < deadline
-            time.sleep(0.5)
+        eventually(lambda due=statuses: [each for each, _ in survey.states(ANIMAL)] == due)
 
 
 @pytest.mark.long

@@ -210,6 +210,8 @@ def settle(
         return
     sightings = [region for track in tracks for region in track]
     lock_all(session, t.Image, {region.image_id for region in sightings})
+    # Whether a sighting is due a second look depends on the verdicts on the others.
+    record_changes(session, (region.id for region in sightings))
     history = verdicts_by_region(session, [region.id for region in sightings])
     following = following or inheritance.followers(tracks, given, before)
     if heirs := inheritance.pass_on(session, tracks, history, following, taxonomy):

@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, SQLColumnExpression, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, Origin, RejectKind, Status
 from benthoscope_gateway.annotations.consensus import is_overruled
+from benthoscope_gateway.annotations.sightings import in_tracks_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.jobs.portions import done_images
@@ -37,7 +38,9 @@ class _Region(NamedTuple):
     status: Status
     refined: bool
     is_bulk: bool
+    track: str | None
     is_inherited: bool
+    is_doubtful: bool
     on_annotation: bool
     in_a_zone: bool
     has_patch_of_round: bool
@@ -87,13 +90,19 @@ def summarise_volume(session: Session, round_: Round, agent_id: int) -> Summary:
 
 
 def summarise(session: Session, round_: Round, agent_id: int, region_ids: Iterable[int]) -> Summary:
-    """Read these regions and their verdicts, and no others."""
+    """Read these regions and the verdicts on them and on their tracks, and no others."""
     entries = []
     for ids in in_chunks(region_ids):
         verdicts, label_ids = _read_verdicts(session, ids), _read_labels(session, ids)
-        for region in _read_regions(session, round_, ids):
+        regions = _read_regions(session, round_, ids)
+        tracked = [each.id for each in regions if each.track and round_.offers_proposals_too]
+        on_tracks = _read_verdicts_on_tracks(session, tracked)
+        for region in regions:
             history = verdicts[region.id]
-            entries.append(_entry(round_, agent_id, region, history, label_ids[region.id]))
+            on_track = on_tracks.get(region.track, history)
+            entries.append(
+                _entry(round_, agent_id, region, history, on_track, label_ids[region.id])
+            )
     return Summary.of(entries)
 
 
@@ -102,6 +111,7 @@ def _entry(
     agent_id: int,
     region: _Region,
     verdicts: Sequence[_Verdict],
+    on_track: Sequence[_Verdict],
     label_ids: Sequence[int],
 ) -> Entry:
     own = [verdict for verdict in verdicts if verdict.agent_id == agent_id]
@@ -137,7 +147,7 @@ def _entry(
         Fact.ACCEPTED_IN_JOB: Decision.ACCEPT in decisions_in_job,
     }
     if round_.offers_proposals_too and is_queued and any(holds.values()):
-        holds |= _evidence(round_, region, verdicts)
+        holds |= _evidence(round_, region, verdicts, on_track)
     return Entry(
         region_id=region.id,
         facts=sum(fact for fact, is_true in holds.items() if is_true),
@@ -149,14 +159,28 @@ def _entry(
     )
 
 
-def _evidence(round_: Round, region: _Region, verdicts: Sequence[_Verdict]) -> dict[Fact, bool]:
-    """Return the facts from which a continuous review estimates what is left."""
+def _looks(verdicts: Sequence[_Verdict]) -> list[_Verdict]:
+    """Return the verdicts that somebody gave on seeing a patch, and has not taken back."""
     looks: list[_Verdict] = []
     for verdict in verdicts:
         if verdict.decision == Decision.CLEAR:
             looks = [look for look in looks if look.agent_id != verdict.agent_id]
         elif verdict.origin == Origin.REVIEW:
             looks.append(verdict)
+    return looks
+
+
+def _evidence(
+    round_: Round, region: _Region, verdicts: Sequence[_Verdict], on_track: Sequence[_Verdict]
+) -> dict[Fact, bool]:
+    """Return the facts from which a continuous review estimates what is left.
+
+    A track gets one second look, on whichever of its sightings.
+    """
+    own, at_track = _looks(verdicts), _looks(on_track)
+    may_be_a_slip = bool(at_track) and at_track[0].reject_kind in POSSIBLE_SLIPS
+    is_second = may_be_a_slip and bool(own) and own[0] != at_track[0]
+    looks = [at_track[0], *own] if is_second else own
     # A reject on an annotated animal says nothing about the regions that are still offered.
     is_fresh = [
         look.created_at >= round_.started_at
@@ -165,12 +189,12 @@ def _evidence(round_: Round, region: _Region, verdicts: Sequence[_Verdict]) -> d
         and not region.on_annotation
         for look in looks[:2]
     ]
-    may_be_a_slip = bool(looks) and looks[0].reject_kind in POSSIBLE_SLIPS
+    is_worth_a_look = region.status == Status.REJECTED and bool(own or not region.is_doubtful)
     return {
         Fact.QUEUED: True,
-        Fact.TRIED: any(is_fresh[:1]),
+        Fact.TRIED: any(is_fresh[:1]) and not is_second,
         Fact.HIT_AT_FIRST: bool(looks) and looks[0].decision == Decision.ACCEPT,
-        Fact.REJECTED_ONCE: may_be_a_slip and len(looks) == 1 and region.status == Status.REJECTED,
+        Fact.REJECTED_ONCE: may_be_a_slip and len(at_track) == 1 and is_worth_a_look,
         Fact.RETRIED: may_be_a_slip and any(is_fresh[1:]),
         Fact.SEARCHED_BEFORE: region.was_searched_before,
         Fact.FOUND_BEFORE: region.was_found_before,
@@ -270,7 +294,9 @@ def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) ->
         t.Region.status,
         t.Region.refined,
         t.Region.is_bulk,
+        t.Region.track,
         t.Region.is_inherited,
+        t.Region.is_doubtful,
         t.Region.on_annotation,
         in_a_zone(),
         round_.has_cut_the_patch(),
@@ -292,27 +318,31 @@ def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) ->
 
 def _read_verdicts(session: Session, region_ids: Sequence[int]) -> dict[int, list[_Verdict]]:
     """Return each region's verdicts, oldest first."""
-    verdicts = (
-        select(
-            t.Verdict.region_id,
-            t.Verdict.id,
-            t.Verdict.agent_id,
-            t.Agent.kind,
-            t.Verdict.job_id,
-            t.Verdict.decision,
-            t.Verdict.reject_kind,
-            t.Verdict.confidence,
-            t.Verdict.created_at,
-            t.Verdict.origin,
-        )
-        .join_from(t.Verdict, t.Agent)
-        .where(t.Verdict.region_id.in_(region_ids))
-        .order_by(t.Verdict.region_id, t.Verdict.id)
-    )
-    by_region = defaultdict(list)
-    for region_id, *columns in session.connection().execute(verdicts):
-        by_region[region_id].append(_Verdict._make(columns))
-    return by_region
+    verdicts = _select_verdicts(t.Verdict.region_id).where(t.Verdict.region_id.in_(region_ids))
+    return _grouped(session, verdicts.order_by(t.Verdict.region_id, t.Verdict.id))
+
+
+def _read_verdicts_on_tracks(
+    session: Session, region_ids: Sequence[int]
+) -> dict[str | None, list[_Verdict]]:
+    """Return the verdicts that reviewers have given on each of these regions' tracks."""
+    verdicts = _select_verdicts(t.Region.track).join_from(t.Verdict, t.Region)
+    verdicts = verdicts.where(in_tracks_of(region_ids), t.Verdict.origin == Origin.REVIEW)
+    return _grouped(session, verdicts.order_by(t.Verdict.id)) if region_ids else {}
+
+
+def _select_verdicts(key: SQLColumnExpression[Any]) -> Select[*tuple[Any, ...]]:
+    v = t.Verdict
+    said = v.decision, v.reject_kind, v.confidence, v.created_at, v.origin
+    columns: list[Any] = [key, v.id, v.agent_id, t.Agent.kind, v.job_id, *said]
+    return select(*columns).join_from(v, t.Agent)
+
+
+def _grouped(session: Session, verdicts: Select[*tuple[Any, ...]]) -> dict[Any, list[_Verdict]]:
+    groups = defaultdict(list)
+    for key, *columns in session.connection().execute(verdicts):
+        groups[key].append(_Verdict._make(columns))
+    return groups
 
 
 def _read_labels(session: Session, region_ids: Sequence[int]) -> dict[int, list[int]]:

@@ -41,7 +41,7 @@ class Fact(IntEnum):
     # Its first look came after the round began, and ended in an accept.
     TRIED = 1 << 12
     HIT_AT_FIRST = 1 << 13
-    # Its only look ended in a reject that may have been a slip.
+    # The only look at it or at its track ended in a reject that may have been a slip.
     REJECTED_ONCE = 1 << 14
     # It has had a second look since the round began.
     RETRIED = 1 << 15

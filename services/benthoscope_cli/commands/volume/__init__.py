@@ -23,6 +23,7 @@ app = command_group(
         "lasers": ("volume.lasers:lasers", "Confirm or correct the laser dots that were found."),
         "camera": ("volume.camera:camera", "Show or give the tilt of an oblique camera."),
         "scales": ("volume.scales:scales", "List the scales that are held back."),
+        "tracks": ("volume.tracks:tracks", "List, split or join the tracks of animals."),
         "overlap": ("volume.overlap:overlap", "List or overrule the frames that overlap."),
     },
 )

@@ -57,6 +57,10 @@ def prospects_of(session: Session, round_: Round, state: QueueState) -> Prospect
     own = Signs(pool.scores, likeness, of_rows(summary.is_due_again()), pool.sightings.persistence)
     curve = _fitted_curve(summary, Signs(*(each[rows] for each in own)))
     is_closed = of_rows(summary.has(CLOSED)) & ~own.was_rejected
+    # A second look is at another sighting if there is one, since the first may be a poor view.
+    is_unseen = own.was_rejected & of_rows(summary.has(Fact.INHERITED))
+    is_spared = ~is_unseen & np.isin(pool.sightings.tracks, pool.sightings.tracks[is_unseen])
+    is_closed |= own.was_rejected & is_spared
     leaders = pool.sightings.leaders(~is_closed)
     leads = leaders == np.arange(len(leaders))
     signs = Signs(*(np.where(pool.sightings.is_doubtful, each, each[leaders]) for each in own))
