@@ -254,7 +254,8 @@ class Film:
 
 def _course(flight: Flight, length: float) -> tuple[Floats, Floats]:
     """Return, for each frame, how far the camera has come and how long it has been under way."""
-    rate, paces = flight.frames_a_second, []
+    rate = flight.frames_a_second
+    paces: list[float] = []
     legs = cycle(flight.legs)
     while len(paces) < flight.longest_s * rate:
         leg = next(legs)
