@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from benthoscope.api.catalogue import NewLabel
 from benthoscope.api.ecology import AuditMark, Marking
-from benthoscope.api.frames import FrameChange
+from benthoscope.api.frames import FrameChange, FrameRules
 from benthoscope.synthetic.survey import photograph, sediment
 from support.browsing import Team
 from support.reports import report, sheet, table
@@ -164,6 +164,16 @@ def test_an_audit_counts_each_part_once_and_asks_again_for_one_that_has_grown(di
     assert dive.summary().all.no_total == "The audit needs 1 more image"
     assert dive.audit(audit, [found[0], (200, 319.5), found[2], *missed]) == [2]
     assert dive.summary().all.total.value == 6
+
+
+def test_an_audit_of_whole_images_as_in_earlier_releases_counts_only_the_parts(dive):
+    dive.client.set_frame_rules(dive.id, FrameRules(checks_overlap=False))
+    dive.draw(0, 50, 200), dive.draw(1, 50, 200)
+    dive.audit(dive.client.create_audit(dive.id), [(50, 200), (350, 400)])
+    assert dive.summary().all.total.value == 7
+    dive.client.set_frame_rules(dive.id, FrameRules(checks_overlap=True))
+    row = dive.summary().all
+    assert (row.found, row.total.value, row.recall.value) == (1, 2, 0.5)
 
 
 @pytest.mark.browser
