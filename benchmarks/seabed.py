@@ -103,8 +103,7 @@ def report_survey(survey: Path) -> None:
     animals = counted(layout_of(parts), [key for key, _ in seen], circles)
     print(
         f"{survey}: {(shares > 0).sum()} of {len(paths)} frames own seabed, together as much as "
-        f"{shares.sum():.1f}. Their {len(seen):,} boxes are {len(animals):,} animals, or "
-        f"{len(animals) / shares.sum():.2f} a frame; the boxes are {len(seen) / len(paths):.2f}"
+        f"{shares.sum():.1f} frames. Their {len(seen):,} boxes are {len(animals):,} animals"
     )
     owners = np.array([key - 1 for key, _ in animals])
     for share, is_clumped in ((0.05, False), (0.15, False), (0.3, False), (0.15, True)):

@@ -38,8 +38,9 @@ def test_the_density_of_a_track_with_overlap_is_within_five_percent(client, tmp_
     frames, summary = confirm_dots(client, volume_id), client.summary(volume_id)
 
     assert summary.all.found_density == pytest.approx(generated.density, rel=0.05)
-    assert summary.all.found < generated.animals < sum(frame.found for frame in frames) / 1.5
-    naive = sum(frame.found for frame in frames) / sum(frame.area_m2 for frame in frames)
+    annotations = sum(frame.annotations for frame in frames)
+    assert summary.all.found <= generated.animals < annotations / 1.5
+    naive = annotations / sum(frame.whole_area_m2 for frame in frames)
     assert naive > 1.1 * generated.density
     assert [each.name for each in summary.transects] == [f"transect-{n}" for n in (1, 2, 3)]
     assert sum(frame.scale_source == ScaleSource.LASERS for frame in frames) > 0.97 * len(frames)

@@ -259,7 +259,7 @@ def test_every_row_divides_where_only_some_frames_have_a_scale(own, dive):
         "Of the 4 counted frames, 3 had been reviewed (3 marked as fully searched)",
         "rests on 2 reviewed frames with a scale, covering 4 m²",
         "camera looks straight down",
-        "path does not cross itself",
+        "path did not cross itself unnoticed",
     ):
         assert words in text
 

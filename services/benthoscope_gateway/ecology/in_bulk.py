@@ -32,14 +32,18 @@ def in_bulk_at_start(session: Session, audit: t.Audit, volume: VolumeCounts) -> 
             .where(verdict.volume_id == audit.volume_id, verdict.created_at <= audit.created_at)
             .where(verdict.origin == Origin.BULK, verdict.decision == Decision.ACCEPT)
         )
-        counted_in = {
-            sighting.region_id: animal.image_id
+        animals = {
+            sighting.region_id: (animal.image_id, animal.region_id)
             for animal in volume.census.animals
             for sighting in animal.sightings
         }
-        for row in session.execute(accepts.where(~was_taken_back, ~in_a_zone())):
-            keys = volume.rows.keys_of(tuple(row.label_ids))
-            counts[counted_in.get(row.id, row.image_id)].update(keys)
+        # A check accepts each sighting of a track, and the animal counts once.
+        labels = {
+            animals.get(row.id, (row.image_id, row.id)): tuple(row.label_ids)
+            for row in session.execute(accepts.where(~was_taken_back, ~in_a_zone()))
+        }
+        for (image_id, _), label_ids in labels.items():
+            counts[image_id].update(volume.rows.keys_of(label_ids))
     return counts
 
 

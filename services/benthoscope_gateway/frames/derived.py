@@ -152,9 +152,15 @@ def _without_links(image: PathImage, oblique_shape: Geometry | None) -> Ownershi
 
 
 def _owned_m2(view: View, ownership: Ownership, whole_m2: float | None) -> float | None:
-    if whole_m2 and view.perspective and ownership.owned_outline and ownership.owned_share < 1:
+    if not whole_m2 or not ownership.owned_outline or ownership.owned_share == 1:
+        return (whole_m2 or 0) * ownership.owned_share or None
+    if view.perspective:
         return _area_m2(view, shape_of(ownership.owned_outline))
-    return (whole_m2 or 0) * ownership.owned_share or None
+    weight = 1.0
+    if view.gradient:
+        centre = shape_of(ownership.owned_outline).centroid
+        weight = view.weight_at(centre.x, centre.y)
+    return whole_m2 * ownership.owned_share * weight
 
 
 def _whole_area_m2(

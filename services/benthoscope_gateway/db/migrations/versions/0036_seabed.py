@@ -19,7 +19,7 @@ def upgrade() -> None:
     )
     op.add_column("frames", sa.Column("whole_area_m2", sa.Double()))
     op.add_column("frames", sa.Column("station_id", sa.BigInteger()))
-    op.add_column("frames", sa.Column("fingerprint", sa.String()))
+    op.add_column("frames", sa.Column("fingerprint", sa.Text()))
     for name in ("owned_outline", "to_station", "nearby"):
         op.add_column("frames", sa.Column(name, sa.JSON()))
     op.create_index(op.f("ix_frames_volume_id_station_id"), "frames", ["volume_id", "station_id"])
