@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benthoscope.api.client import Client
+from benthoscope.api.exchange import Searched
 from benthoscope.api.frames import LaserDecision, LaserRuling, Optics
 from benthoscope.api.perspective import CameraSetup, TiltSource
 from benthoscope.arrays import Pixels
@@ -60,20 +61,19 @@ def routes(
     lasers = oblique.THREE_LASERS if arguments.lasers == 3 else oblique.FOUR_LASERS
     truth = oblique.write_oblique_transect(folder, tilt_deg, arguments.frames, lasers, seabed)
     volume_id = measured(client, folder)
-    client.import_file(volume_id, "animals.csv", truth.animals_csv(), searched="all")
+    client.import_file(volume_id, "animals.csv", truth.animals_csv(), searched=Searched.ALL)
     client.rule_on_lasers(volume_id, LaserRuling(decision=LaserDecision.CONFIRM))
     lines = draw_lengths(client, volume_id, truth)
     by_height = Optics(field_of_view_deg=truth.field_of_view_deg)
     by_dots = by_height.model_copy(update={"laser_spacing_m": oblique.LASER_SPACING_M})
     places = [[*laser] for laser in lasers]
     ways = {
+        "nothing said": (CameraSetup(), by_dots),
         "flat scale": (CameraSetup(tilt_from=TiltSource.FLAT), by_dots),
         f"{len(lasers)} lasers": (CameraSetup(tilt_from=TiltSource.LASERS, lasers=places), by_dots),
         "motion, 2 lasers": (CameraSetup(tilt_from=TiltSource.MOTION), by_dots),
         "tilt, height": (CameraSetup(tilt_from=TiltSource.GIVEN, tilt_deg=tilt_deg), by_height),
     }
-    (unset,) = client.cameras(volume_id)
-    yield f"held back for its motion: {unset.held_frames} of {unset.frames} frames"
     for name, (setup, optics) in ways.items():
         if optics is by_height:
             client.import_file(volume_id, "heights.csv", truth.heights_csv())

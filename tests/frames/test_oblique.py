@@ -159,6 +159,17 @@ def test_a_level_camera_that_rolls_and_rises_keeps_its_scale(client, tmp_path):
     assert client.cameras(volume_id)[0].motion_tilt_deg < 3
 
 
+def test_a_slight_tilt_is_mentioned_and_hardly_changes_the_density(client, tmp_path):
+    truth = oblique.write_oblique_transect(tmp_path, 12, 12, [(-0.15, 0), (0.15, 0)])
+    volume_id = ingested(client, tmp_path).id
+    client.set_optics(volume_id, BY_DOTS)
+    measured(client, volume_id)
+    confirm_dots(client, volume_id)
+    client.import_file(volume_id, "animals.csv", truth.animals_csv(), searched="all")
+    assert "slight tilt" in client.cameras(volume_id)[0].problems[0]
+    assert density(client, volume_id) == pytest.approx(truth.density, rel=0.06)
+
+
 def test_bad_setups_are_refused(server, team, client, dive):
     for fields, reason in [
         ({"tilt_from": "given"}, "Give the tilt"),

@@ -25,8 +25,8 @@ _NO_HEIGHT = (
     "spacing. A footprint or a pixel size in the metadata is not used for an oblique camera."
 )
 _SLIGHT = (
-    "The frames' motion shows a slight tilt, so a flat scale makes areas a few percent too small. "
-    "To correct that, say where the tilt comes from."
+    "The frames' motion shows a slight tilt, so areas are a few percent too small, and lengths "
+    "near the edges are off by more. To correct that, say where the tilt comes from."
 )
 
 

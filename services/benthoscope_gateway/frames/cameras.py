@@ -178,7 +178,7 @@ def _normals(
     runs: Sequence[Run],
     motions: Sequence[Gradient | None],
     view_deg: float,
-) -> Iterator[list[Normal | Doubt]]:
+) -> Iterator[Sequence[Normal | Doubt]]:
     """Yield the normals of each run's frames."""
     if setup.tilt_from == TiltSource.GIVEN:
         yield from _given(session, volume, setup, runs)
@@ -195,7 +195,7 @@ def _normals(
 
 def _given(
     session: Session, volume: t.Volume, setup: CameraSetup, runs: Sequence[Run]
-) -> Iterator[list[Normal | Doubt]]:
+) -> Iterator[Sequence[Normal | Doubt]]:
     fixed_deg, column = setup.tilt_deg or 0, setup.tilt_column
     if not column:
         yield from ([planes.normal_by_tilt(fixed_deg)] * len(run) for run in runs)

@@ -74,7 +74,7 @@ class Plane:
         self.metres_per_px = math.sqrt(_area(carry_points(self._matrix, default)) / _area(default))
 
     def to_metres(self, height_m: float) -> Floats:
-        return self._matrix * [[height_m], [height_m], [1]]
+        return np.asarray(self._matrix * [[height_m], [height_m], [1]])
 
     def height_by_lasers(self, dots: Sequence[float], spacing_m: float) -> float | None:
         """Return the camera's height from two lasers that are parallel to its line of sight."""

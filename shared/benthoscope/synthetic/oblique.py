@@ -65,7 +65,7 @@ def write_oblique_transect(
     film, rng = Film(strip, flight), np.random.default_rng(seed)
     centres, ends = _animals(strip.pixels.shape[:2], rng)
     folder.mkdir(parents=True, exist_ok=True)
-    shots = []
+    shots: list[ObliqueShot] = []
     for seconds in film.times[:: flight.frames_a_second]:
         matrix, name = film.matrix(seconds), f"{len(shots):04}.jpg"
         distance_m = film.distance(seconds) * METRES_PER_STRIP_PX
@@ -96,7 +96,8 @@ def _dots(flight: Flight, distance_m: float, lasers: Sequence[tuple[float, float
     (height, width), (right, up) = flight.size_hw, np.reshape(lasers, (-1, 2)).T
     focal_px = width / 2 / math.tan(math.radians(flight.field_of_view_deg / 2))
     ranges_m = distance_m + up * math.tan(math.radians(flight.tilt_deg))
-    return np.column_stack([right, -up]) * focal_px / ranges_m[:, None] + (width / 2, height / 2)
+    from_centre = np.column_stack([right, -up]) * focal_px / ranges_m[:, None]
+    return np.asarray(from_centre + np.array([width, height]) / 2)
 
 
 def _with_dots(pixels: Pixels, dots: Floats, rng: np.random.Generator) -> Pixels:
