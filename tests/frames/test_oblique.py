@@ -212,3 +212,13 @@ def test_an_archive_carries_the_tilt(client, tmp_path):
     assert {(f.perspective.tilt_deg, f.perspective.height_m) for f in client.counts(restored)} == {
         (30, 2)
     }
+
+
+def test_frames_without_measured_perspective_are_measured_again_for_the_motion(client, tmp_path):
+    volume_id = ingested(client, write_frames(tmp_path, 2)).id
+    client.set_optics(volume_id, BY_DOTS)
+    for unmeasured in (2, 0):
+        measured(client, volume_id)
+        (camera,) = client.set_camera(volume_id, WAYS["motion"])
+        assert client.summary(volume_id).frames.unmeasured == unmeasured
+        assert "overlapping frames" in camera.problems[0]
