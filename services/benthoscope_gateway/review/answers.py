@@ -313,7 +313,8 @@ def _read_regions(session: Session, round_: Round, region_ids: Sequence[int]) ->
             found.filter_by(round=round_.previous).exists(),
             done_images(round_.job, 0).where(its_image).exists(),
         )
-    return [_Region(*row) for row in session.execute(regions.where(t.Region.id.in_(region_ids)))]
+    rows: Iterable[Sequence[Any]] = session.execute(regions.where(t.Region.id.in_(region_ids)))
+    return [_Region(*row) for row in rows]
 
 
 def _read_verdicts(session: Session, region_ids: Sequence[int]) -> dict[int, list[_Verdict]]:

@@ -119,7 +119,7 @@ def _next_marks(
     counts = select(t.Region.image_id, func.count()).where(among(t.Region.image_id, image_ids))
     sizes = dict(session.execute(counts.group_by(t.Region.image_id)).all())
     totals = np.cumsum([sizes.get(key, 0) for key in image_ids])
-    batch = image_ids[: np.searchsorted(totals, _REGIONS_A_BATCH) + 1]
+    batch = image_ids[: int(np.searchsorted(totals, _REGIONS_A_BATCH)) + 1]
     return session.scalars(select(mark).where(among(mark.image_id, batch))).all()
 
 

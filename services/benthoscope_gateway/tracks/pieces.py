@@ -67,7 +67,7 @@ def pieces_of(
         for row in session.connection().execute(select(*columns).where(condition))
     }
     by_key, pieces = defaultdict[str | int, Piece](Piece), {}
-    for key, image_id, track, is_linked, status, refused in map(rows.get, sorted(rows)):
+    for key, image_id, track, is_linked, status, refused in (rows[key] for key in sorted(rows)):
         name = None if key in loose_ids else track
         piece = pieces[key] = by_key[name or key]
         piece.take(Piece(name, [key], {image_id}, bool(name) and not is_linked, {status}, refused))

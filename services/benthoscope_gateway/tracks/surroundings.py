@@ -124,8 +124,8 @@ def _searches(session: Session, volume: t.Volume, image_ids: Collection[int]) ->
     if not rows:
         return Searches({}, None, set())
     rounds = defaultdict[tuple[int, int], int](int)
-    for image_id, job_id, number in rows:
-        rounds[image_id, job_id] = max(rounds[image_id, job_id], number)
+    for row in rows:
+        rounds[row.image_id, row.job_id] = max(rounds[row.image_id, row.job_id], row.round)
     latest = {row.image_id for row in rows if row[1:] == rows[-1][1:]}
     return Searches(dict(rounds), jobs[rows[-1].job_id], latest)
 
@@ -135,8 +135,8 @@ def _findings(
 ) -> tuple[dict[int, float], dict[int, int]]:
     """Return the scores and predicted labels of the regions that a queue may still offer."""
     score = t.Score
-    found = select(t.Region.image_id, score.region_id, score.job_id, score.round, score.value)
-    found = found.add_columns(score.label_id).join_from(t.Region, score)
+    said = score.job_id, score.round, score.value, score.label_id
+    found = select(t.Region.image_id, score.region_id, *said).join_from(t.Region, score)
     found = found.where(among(t.Region.image_id, image_ids)).order_by(score.id)
     scores, labels = defaultdict[int, float](float), dict[int, int]()
     for image_id, key, job_id, number, value, label_id in session.connection().execute(found):
