@@ -10,6 +10,7 @@ import pytest
 from benthoscope.api.frames import FrameRules
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.review import Circle, ReviewStage
+from benthoscope.api.triage import NewTriage
 from benthoscope.errors import ConflictError, InvalidInputError
 from support.archives import archived
 from support.processes import Server, environment, eventually, succeed
@@ -186,6 +187,20 @@ def test_later_findings_inherit_from_drawings_and_conflicts_stay(client, unsearc
     states = survey.states(OTHER)
     assert (states[0], states[-1]) == tuple(("accepted", given) for given in labels)
     assert {ANIMAL, OTHER}.isdisjoint(map(animal_of, client.next_page(survey.job.id).items))
+
+
+def test_a_triage_asks_once_for_a_track_whose_sightings_outlast_their_job(client, survey):
+    new = NewTriage(subject="candidates", job_id=survey.job.id, with_models=False)
+    triage = client.create_triage(survey.volume_id, new)
+    items = [*client.triage_items(triage.id)]
+    assert len(items) == len(ANIMALS) + 1
+    for item in items:
+        client.rule(triage.id, item.id, 1)
+    client.finish_triage(triage.id)
+    client.delete_job(survey.job.id)
+    tracks = [*client.tracks(survey.volume_id, status="accepted")]
+    assert len(tracks) == len(items)
+    assert len([*client.annotations(survey.volume_id)]) == sum(t.sightings for t in tracks)
 
 
 def test_nothing_is_linked_where_that_is_turned_off(client, unsearched):
