@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from benthoscope.ecology.estimation import weight_of_share
 from benthoscope.ecology.parts import Outline, holds, shape_of
@@ -47,7 +48,7 @@ def has_grown(frame: Owner, tile: Box, searched: Outline | None) -> bool:
     return bool((part - shape_of(searched)).area > _MOST_UNSEARCHED * part.area)
 
 
-def _part_in(frame: Owner, tile: Box) -> shapely.Geometry:
+def _part_in(frame: Owner, tile: Box) -> BaseGeometry:
     whole = shapely.box(*tile)
     return whole if frame.owned_outline is None else whole & shape_of(frame.owned_outline)
 

@@ -183,7 +183,7 @@ class _DrawnOrder:
     def __init__(self) -> None:
         self.is_unbroken = True
 
-    def admit(self, unit: Row[Any], frame: audit_parts.Owner) -> bool:
+    def admit(self, unit: Row[*tuple[Any, ...]], frame: audit_parts.Owner) -> bool:
         """Return whether the next unit is a part of the estimate."""
         was_finished = unit.done_by_id is not None
         self.is_unbroken = self.is_unbroken and (was_finished or unit.passed_over)
@@ -192,7 +192,7 @@ class _DrawnOrder:
         return not audit_parts.has_grown(frame, Box(*unit.tile), unit.searched_outline)
 
 
-def _is_sampled(audit: t.Audit, unit: Row[Any], frame: audit_parts.Owner) -> bool:
+def _is_sampled(audit: t.Audit, unit: Row[*tuple[Any, ...]], frame: audit_parts.Owner) -> bool:
     return audit_parts.is_sampled(frame, Box(*unit.tile), audit.is_tiled)
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 from sqlalchemy import Select, and_, func, select
 from sqlalchemy.orm import Session
 
@@ -18,7 +19,7 @@ from benthoscope.api.review import Status
 from benthoscope.ecology.parts import shape_of
 from benthoscope.evaluation.metrics import ranked_figures
 from benthoscope.evaluation.stretches import touching
-from benthoscope.geometry.shapes import Disc
+from benthoscope.geometry.shapes import Box, Disc
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.ecology.animals import Animal, match_marks, outside_zones
@@ -42,10 +43,10 @@ class _Check(NamedTuple):
     """What a person has found in an image by herself."""
 
     animals: list[Animal]
-    parts: list[shapely.Geometry] | None  # that she has audited. None if she has searched all.
+    parts: list[BaseGeometry] | None  # that she has audited. None if she has searched all.
 
     def covers(self, circle: Disc) -> bool:
-        return self.parts is None or shapely.intersects_xy(self.parts, circle.x, circle.y).any()
+        return self.parts is None or any(shapely.intersects_xy(self.parts, circle.x, circle.y))
 
 
 class _Candidate(NamedTuple):
@@ -132,8 +133,8 @@ def _checks(session: Session, volume: t.Volume) -> dict[int, _Check]:
     return checks
 
 
-def _searched_in(unit: t.AuditUnit) -> shapely.Geometry:
-    tile = shapely.box(*unit.tile)
+def _searched_in(unit: t.AuditUnit) -> BaseGeometry:
+    tile: BaseGeometry = shapely.box(*Box(*unit.tile))
     return tile & shape_of(unit.searched_outline) if unit.searched_outline else tile
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import shapely
-from shapely import Geometry
+from shapely.geometry.base import BaseGeometry
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -32,7 +32,7 @@ class CountableSeabed:
         boxes = [(z.left, z.top, z.right, z.bottom) for z in zones_of(session, volume.id)]
         self._zones, self._views = seabed.Zones(boxes), views
         self._open = shapely.box(0, 0, 1, 1) - shapely.union_all([shapely.box(*b) for b in boxes])
-        self._flat_shapes: dict[tuple[int, int, Geometry | None], Geometry] = {}
+        self._flat_shapes: dict[tuple[int, int, BaseGeometry | None], BaseGeometry] = {}
         links = pixel_links(session, volume)
         linked = {*links, *(link.earlier_id for own in links.values() for link in own)}
         maps = select(t.Image.id, t.Image.seabed_map).filter_by(volume_id=volume.id)
@@ -63,7 +63,7 @@ class CountableSeabed:
             return float(self._zones.seabed_outside(encoded))
         return float((image.seabed_share or 0) * self._zones.share_outside)
 
-    def shape_of(self, image: PathImage) -> Geometry:
+    def shape_of(self, image: PathImage) -> BaseGeometry:
         """Return it in pixels."""
         encoded, view = self._maps.get(image.id), self._views[image.id]
         surrounded = seabed.shape_of_map(encoded) if encoded else None

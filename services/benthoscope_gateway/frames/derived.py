@@ -10,7 +10,7 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
-from shapely import Geometry
+from shapely.geometry.base import BaseGeometry
 from sqlalchemy import Select, delete, insert, select
 from sqlalchemy.orm import Mapped, Session
 
@@ -145,7 +145,7 @@ def derive_frames(
     return frames
 
 
-def _without_links(image: PathImage, oblique_shape: Geometry | None) -> Ownership:
+def _without_links(image: PathImage, oblique_shape: BaseGeometry | None) -> Ownership:
     if image.unusable:
         return Ownership(owned_share=0, owned_outline=[])
     return Ownership(owned_outline=None if oblique_shape is None else outline_of(oblique_shape))
@@ -164,7 +164,7 @@ def _owned_m2(view: View, ownership: Ownership, whole_m2: float | None) -> float
 
 
 def _whole_area_m2(
-    image: PathImage, view: View, countable: CountableSeabed, oblique_shape: Geometry | None
+    image: PathImage, view: View, countable: CountableSeabed, oblique_shape: BaseGeometry | None
 ) -> float | None:
     if view.hold or not view.scale or image.seabed_share is None:
         return None
@@ -173,7 +173,7 @@ def _whole_area_m2(
     return _area_m2(view, oblique_shape) or None
 
 
-def _area_m2(view: View, shape: Geometry) -> float:
+def _area_m2(view: View, shape: BaseGeometry) -> float:
     return 0 if view.to_metres is None else carry_shape(view.to_metres, shape).area
 
 

@@ -88,7 +88,7 @@ class Layout:
         gaps = np.full(len(circles), _TOLERANCE_PX)
         for key, indices, carried in self.carried_into(boxes, frame_ids, circles):
             part = shape_of(self.frames[key].outline or [])
-            own = shapely.distance(part, shapely.points(carried[:, :2]))
+            own = np.asarray(shapely.distance(part, shapely.points(carried[:, :2])))
             for index, circle, gap in zip(indices.tolist(), carried.tolist(), own, strict=True):
                 if gap < gaps[index]:
                     gaps[index] = gap
@@ -241,4 +241,4 @@ def _close_pairs(kinds: Ints, spaces: Ints, circles: Floats) -> Ints:
     reach = HIT.reach * larger * np.where(kinds[own] == kinds[others], _REACH_OF_ALIKE, 1)
     is_close = (gaps <= reach) & (larger <= HIT.radius_ratio * smaller)
     order = np.argsort(gaps[is_close] / larger[is_close], kind="stable")
-    return np.column_stack([own, others])[is_close][order]
+    return np.asarray(np.column_stack([own, others])[is_close][order])

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from shapely import Geometry, Polygon
+from shapely import Polygon
+from shapely.geometry.base import BaseGeometry
 
 from benthoscope.arrays import Bools, Floats
 from benthoscope.ecology.stations import LinkedFrame, Pose, Stations
@@ -29,7 +30,7 @@ class Shot(NamedTuple):
 
     id: int
     size_wh: tuple[int, int]
-    countable: Geometry  # in pixels
+    countable: BaseGeometry  # in pixels
     is_usable: bool = True
     links: Sequence[tuple[int, Floats]] = ()  # each carries an earlier frame's pixels to this one's
     distinct_from: Collection[int] = ()  # the frames that a person has said it does not overlap
@@ -38,7 +39,7 @@ class Shot(NamedTuple):
 class Part(NamedTuple):
     """What a frame owns."""
 
-    shape: Geometry  # in its pixels; empty if it owns nothing
+    shape: BaseGeometry  # in its pixels; empty if it owns nothing
     share: float  # of its countable seabed
     pose: Pose
     nearby: list[Pose] | None  # Only a station's first frame has the station's poses at others.
@@ -79,7 +80,9 @@ class _Owners:
         self._corners = np.concatenate([corners, np.ones((len(shots), 1, 4))], axis=1)
         self._by_station: dict[int, list[int]] = defaultdict(list)
 
-    def add(self, index: int, nearby: Sequence[Pose]) -> tuple[Geometry, tuple[int, Floats] | None]:
+    def add(
+        self, index: int, nearby: Sequence[Pose]
+    ) -> tuple[BaseGeometry, tuple[int, Floats] | None]:
         shot, overlapped = self._shots[index], None
         shape, whole = shot.countable, shot.countable.area
         for other, matrix in self._in_view(index, nearby):
@@ -115,7 +118,7 @@ class _Owners:
                 yield other, matrices[place]
 
 
-def carry_shape(matrix: Floats, shape: Geometry) -> Geometry:
+def carry_shape(matrix: Floats, shape: BaseGeometry) -> BaseGeometry:
     """Return a shape in another view, without what lies behind that camera."""
     points = shapely.get_coordinates(shape)
     carried = points @ matrix[:, :2].T + matrix[:, 2]
@@ -124,7 +127,7 @@ def carry_shape(matrix: Floats, shape: Geometry) -> Geometry:
             return Polygon()
         shape = shape.intersection(_deeper_than(_LEAST_DEPTH * farthest, matrix[2], points))
         carried = shapely.get_coordinates(shape) @ matrix[:, :2].T + matrix[:, 2]
-    moved: Geometry = shapely.set_coordinates(shape, carried[:, :2] / carried[:, 2:])
+    moved: BaseGeometry = shapely.set_coordinates(shape, carried[:, :2] / carried[:, 2:])
     return _valid(moved)
 
 
@@ -138,14 +141,14 @@ def _deeper_than(depth: float, row: Floats, points: Floats) -> Polygon:
     return Polygon(start + np.array([side, side + ahead, ahead - side, -side]))
 
 
-def _valid(shape: Geometry) -> Geometry:
+def _valid(shape: BaseGeometry) -> BaseGeometry:
     """Rounding can make edges cross that only touched."""
     if shape.is_valid:
         return shape
     return shapely.make_valid(shape, method="structure", keep_collapsed=False)
 
 
-def _without_hairlines(shape: Geometry) -> Geometry:
+def _without_hairlines(shape: BaseGeometry) -> BaseGeometry:
     if isinstance(shape, Polygon):
         return shape
     pieces = shapely.get_parts(shape)
@@ -154,7 +157,7 @@ def _without_hairlines(shape: Geometry) -> Geometry:
     )
 
 
-def outline_of(shape: Geometry) -> Outline:
+def outline_of(shape: BaseGeometry) -> Outline:
     """Return a shape's polygons, to a hundredth of a pixel."""
     pieces = [shape] if isinstance(shape, Polygon) else shapely.get_parts(shape)
     return [
@@ -164,12 +167,12 @@ def outline_of(shape: Geometry) -> Outline:
     ]
 
 
-def _rings(polygon: Polygon) -> Sequence[Geometry]:
+def _rings(polygon: Polygon) -> Sequence[BaseGeometry]:
     has_holes = shapely.get_num_interior_rings(polygon)
     return [*shapely.get_rings(polygon)] if has_holes else [polygon]
 
 
-def shape_of(outline: Outline) -> Geometry:
+def shape_of(outline: Outline) -> BaseGeometry:
     polygons = [Polygon(np.array(shell), holes) for shell, *holes in outline]
     return _valid(polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(polygons))
 

@@ -11,6 +11,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from benthoscope.arrays import Bools, Floats, Pixels
 from benthoscope.images.surround import BLACK
@@ -137,14 +138,14 @@ def _decode_map(encoded: str) -> Pixels:
     return np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE))
 
 
-def shape_of_map(encoded: str) -> shapely.Geometry:
+def shape_of_map(encoded: str) -> BaseGeometry:
     """Return the seabed of a stored map, in shares of the frame's width and height."""
     shares = _decode_map(encoded)
     return _shape_of_cells(shares.shape, (shares > np.iinfo(np.uint8).max // 2).tobytes())
 
 
 @lru_cache(64)  # One camera's frames have much the same surround.
-def _shape_of_cells(shape: tuple[int, int], is_seabed: bytes) -> shapely.Geometry:
+def _shape_of_cells(shape: tuple[int, int], is_seabed: bytes) -> BaseGeometry:
     height, width = shape
     cells = np.pad(np.frombuffer(is_seabed, np.int8).reshape(shape), ((0, 0), (1, 1)))
     rows, edges = np.nonzero(np.diff(cells))

@@ -178,6 +178,8 @@ export function UnitView(props: Props) {
           <p className={ui.muted}>
             The dimmed part counts in other images, or not at all, so you need not search it. If an
             animal lies on the border, mark it.
+            {marking.unmarked.length > 0 &&
+              " A dashed circle may come from another image, which shows that animal more clearly."}
           </p>
         )}
         {zones.zones.length > 0 && (
