@@ -53,7 +53,7 @@ class Dive:
         circle = {"x": x, "y": y - TOPS[frame], "r": 8}
         label_ids = [self.client.label(label).id]
         new = verdict("accept", image_id=self.image_ids[frame], circle=circle, label_ids=label_ids)
-        return self.client.submit([new])[0].id
+        return self.client.submit([new])[0].region_id
 
     def change(self, frames, **change):
         ids = [self.image_ids[number] for number in frames]

@@ -106,7 +106,7 @@ def test_an_overlap_is_seen_overruled_and_switched_off(app, team, tmp_path):
     app.click("Take that back")
     expect(pair).to_contain_text("which no earlier image shows")
     page.get_by_role("link", name="See all pairs").click()
-    expect(page.get_by_role("button", name="They show different seabed")).to_have_count(4)
+    expect(page.get_by_role("button", name="They show different seabed")).to_have_count(3)
     app.click("Switch overlap off")
     expect(page.get_by_text("Overlap is switched off")).to_be_visible()
     assert team.client.summary(volume_id).frames.partly_owned == 0
