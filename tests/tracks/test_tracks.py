@@ -30,8 +30,8 @@ class Survey:
     def __init__(self, client, volume_id):
         self.client, self.volume_id, self.job = client, volume_id, None
 
-    def search(self, **settings):
-        model = self.client.upload_model(tracked.white_spot_detector())
+    def search(self, score=0.8, **settings):
+        model = self.client.upload_model(tracked.white_spot_detector(score))
         settings = JobSettings(embed=False, **settings)
         new = NewJob(volume_id=self.volume_id, start="model", model_id=model.id, settings=settings)
         self.job = self.client.create_job(new)
@@ -187,6 +187,15 @@ def test_later_findings_inherit_from_drawings_and_conflicts_stay(client, unsearc
     states = survey.states(OTHER)
     assert (states[0], states[-1]) == tuple(("accepted", given) for given in labels)
     assert {ANIMAL, OTHER}.isdisjoint(map(animal_of, client.next_page(survey.job.id).items))
+
+
+def test_weak_findings_inherit_a_reject_but_no_accept(unsearched):
+    survey = unsearched.search(score=0.3, min_score=0.1)
+    found = survey.found()
+    survey.say("accept", found[ANIMAL][1])
+    survey.say("reject", found[OTHER][1])
+    assert [status for status, _ in survey.states(ANIMAL)].count("accepted") == 1
+    assert survey.states(OTHER) == 4 * [("rejected", [])]
 
 
 def test_a_triage_asks_once_for_a_track_whose_sightings_outlast_their_job(client, survey):

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import ACTIVE_STATES
 from benthoscope.api.review import Status
-from benthoscope.arrays import Bools, Floats
+from benthoscope.arrays import Bools
 from benthoscope.errors import UnavailableError
 from benthoscope.tracking.linking import link
 from benthoscope.tracking.records import Tracks
@@ -35,14 +35,12 @@ from benthoscope_gateway.frames.unlinked import mark_unlinked
 from benthoscope_gateway.labels.tree import lock_tree
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tracks import surroundings
+from benthoscope_gateway.tracks.doubt import are_doubtful
 from benthoscope_gateway.tracks.pieces import Piece, pieces_of, united
 from benthoscope_gateway.tracks.surroundings import Surroundings
 
 # On SQLite, a reviewer's next page waits for the batch that is being written.
 _IMAGES_A_BATCH, _REGIONS_A_BATCH = 60, 800
-# A finding inherits an accept if the log odds of its score, and this share of those of its match,
-# add up to so much. On a real survey, weaker ones were annotated only about half of the time.
-_WEIGHT_OF_FIT, _SURE = 0.5, 1.3
 
 
 def link_waiting(attempt: Attempt, volume_id: int) -> None:
@@ -198,7 +196,7 @@ def _changes(
 ) -> dict[int, dict[str, Any]]:
     """Return the columns to set in each region of these tracks."""
     indices = {region.id: index for index, region in enumerate(near.regions)}
-    is_doubtful = _are_doubtful(near.sightings.scores, linked.fits)
+    is_doubtful = are_doubtful(near.frames, near.sightings, linked)
     changes = defaultdict[int, dict[str, Any]](dict)
     for track in tracks:
         own = [indices[key] for key in track.region_ids if key in indices]
@@ -222,12 +220,6 @@ def _changes(
                 changes[region.id]["clarity"] = round(float(linked.clarity[index]), 3)
                 changes[region.id]["is_doubtful"] = is_linked and bool(is_doubtful[index])
     return changes
-
-
-def _are_doubtful(scores: Floats, fits: Floats) -> Bools:
-    """A sure finding may fit loosely, and a weak one must fit closely."""
-    scores = np.clip(scores, 0.01, 0.999)
-    return np.asarray(np.log(scores / (1 - scores)) + _WEIGHT_OF_FIT * np.nan_to_num(fits) < _SURE)
 
 
 def _store(session: Session, changes: dict[int, dict[str, Any]]) -> None:

@@ -118,6 +118,7 @@ def simulate(
         estimate = client.progress(job.id).share_found
         _finish(space, client.job(job.id), out)
         effort = client.effort(job.id)
+        via_track = sum(each.via_track for each in client.annotations(space.volume_id))
         audited = simulated_audits(client.counts(space.volume_id), objects, audits, seed)
 
     in_truth = Counter(mark.label for marks in objects.values() for mark in marks)
@@ -130,6 +131,7 @@ def simulate(
         "images": len(space.images),
         "objects": in_truth.total(),
         "annotated": annotated.total(),
+        "via_track": via_track,
         "labels": {
             name: {"objects": count, "annotated": annotated[name]}
             for name, count in in_truth.items()
@@ -145,6 +147,7 @@ def simulate(
     }
     outputs.write_text(out / "report.json", [json.dumps(report, indent=2), "\n"])
     total = f"{annotated.total()} of {in_truth.total()} objects"
+    total += f", and {via_track} more sightings through their tracks" if via_track else ""
     say(f"Annotated {total}{', besides those in bulk' if bulk else ''}. The results are in {out}")
 
 

@@ -25,7 +25,7 @@ _RAREST_UNUSUAL = 40
 
 def share_on_trial(summary: Summary) -> float:
     """Return the share of a page that the passed-over proposals are owed."""
-    is_passed_over = summary.has(Fact.QUEUED) & (summary.scores == 0) & ~summary.has(Fact.INHERITED)
+    is_passed_over = summary.has(Fact.QUEUED) & (summary.scores == 0)
     if np.count_nonzero(is_passed_over & summary.has(Fact.REJECTED)) < _FIRST_TRIAL:
         return _FIRST_SHARE
     looks = np.count_nonzero(is_passed_over & summary.has(Fact.TRIED))
