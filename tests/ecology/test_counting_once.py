@@ -184,6 +184,9 @@ def test_the_app_shows_which_part_counts(dive, app):
     page = app.open(f"/volumes/{dive.id}/frames", dive.team)
     page.get_by_role("link", name="in part: 3").click()
     expect(page.get_by_text("counts the bright 3")).to_be_visible()
+    page.get_by_role("link", name="2.jpg").click()
+    expect(page.get_by_role("region", name="Scale and area")).to_contain_text("3.2 m²")
+    expect(page.locator(".OwnedPart_part[data-faint]")).to_be_attached()
 
     first, _ = dive.client.audit_units(audit.id)
     if first.owned_outline is None:

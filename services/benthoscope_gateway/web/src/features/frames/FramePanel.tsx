@@ -8,6 +8,7 @@ import { keepFocus } from "../../lib/ui/keys";
 import { cx, ui } from "../../lib/ui/styles";
 import { defineUndo, recordOnceDone } from "../../lib/undo";
 import styles from "./FramePanel.module.css";
+import { ownershipText } from "./OwnedPart";
 import { changeFrames, type FrameChange, opticsQuery } from "./queries";
 import { HOLDS, SOURCES, scaleText } from "./scale/scale";
 import type { Measures } from "./scale/useMeasures";
@@ -72,7 +73,7 @@ export function FramePanel({ frame, measures }: Props) {
       )}
       {frame.overlaps_id && !frame.unusable && (
         <Link to={`${volumePath}/overlaps?image=${frame.id}`}>
-          Not counted: it overlaps another
+          It {ownershipText(frame)}. What you mark in the dimmed part counts in another image.
         </Link>
       )}
       {laser_dots && button("No dots here", () => measures.setDots(null))}
@@ -96,18 +97,18 @@ export function FramePanel({ frame, measures }: Props) {
 }
 
 function scaleAndArea(frame: Schemas["Frame"]): string {
-  const { metres_per_px, scale_source, scale_hold, area_m2, seabed_share } = frame;
+  const { metres_per_px, scale_source, scale_hold, whole_area_m2, seabed_share } = frame;
   if (scale_hold) return `Its scale is held back, as ${HOLDS[scale_hold]}`;
   if (!metres_per_px || !scale_source) return "No scale";
   const source = `from ${SOURCES[scale_source]}`;
   if (frame.perspective) {
     const { tilt_deg, height_m } = frame.perspective;
     const view = `Tilted by ${Math.round(tilt_deg)}°, ${figure(height_m ?? 0)} m high, ${source}`;
-    const area = area_m2 ? `${figure(area_m2)} m². ` : "";
+    const area = whole_area_m2 ? `${figure(whole_area_m2)} m². ` : "";
     return `${view}. ${area}Animals in the darkened part are not counted`;
   }
   const scale = scaleText(metres_per_px);
   if (seabed_share === null) return `${scale}, ${source}. Its area is known once it is measured`;
   const surround = seabed_share < 0.995 ? `. Surround takes up ${percent(1 - seabed_share)}` : "";
-  return `${scale}, ${figure(area_m2 ?? 0)} m², ${source}${surround}`;
+  return `${scale}, ${figure(whole_area_m2 ?? 0)} m², ${source}${surround}`;
 }

@@ -1,3 +1,4 @@
+import { OwnedPart } from "../OwnedPart";
 import styles from "./MeasureLayer.module.css";
 import { Beyond } from "./NearStrip";
 import { lengthText } from "./scale";
@@ -17,6 +18,14 @@ export function MeasureLayer({ measures, scale }: { measures: Measures; scale: n
   return (
     <>
       {frame?.perspective && <Beyond frame={frame} strip={frame.perspective.near_strip} />}
+      {frame?.overlaps_id && (
+        <OwnedPart
+          width={frame.width}
+          height={frame.height}
+          outline={frame.owned_outline}
+          isFaint
+        />
+      )}
       <g className={styles.measures}>
         {dots && (
           <path className={styles.lasers} d={square(dots[0], dots[1]) + square(dots[2], dots[3])} />
