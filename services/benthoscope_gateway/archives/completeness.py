@@ -45,9 +45,9 @@ class Inventory:
         self._listed: dict[str, list[str]] = {}
 
     def add_volume(self, volume: t.Volume, with_images: bool) -> None:
-        for key in self._list(volume.key):
-            if not with_images and key.startswith(volume.video_key("")):
-                del self.objects[key]
+        for listed in self._list(volume.key):
+            if not with_images and listed.startswith(volume.video_key("")):
+                del self.objects[listed]
         skipped = select(t.SkippedFile.filename).filter_by(volume_id=volume.id)
         doubtful = set(self._session.scalars(skipped))
         images = select(t.Image).filter_by(volume_id=volume.id).order_by(t.Image.id)

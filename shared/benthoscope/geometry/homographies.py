@@ -6,7 +6,7 @@ from benthoscope.arrays import Floats
 
 
 def carry_points(matrix: Floats, points: Floats) -> Floats:
-    """Return where points, shaped (n, 2), lie in the other view. Beyond its horizon they are NaN."""
+    """Return where points, shaped (n, 2), lie in the other view, or NaN beyond its horizon."""
     carried = points @ matrix[:, :2].T + matrix[:, 2]
     depths = carried[:, 2:]
     return np.asarray(carried[:, :2] / np.where(depths > 0, depths, np.nan))

@@ -140,9 +140,11 @@ class _Pictures:
             pixel_aspect = None
         width = square_width(frame, pixel_aspect)
         factor = min(_LONGEST_SIDE / max(width, frame.height), 1)
+        width, height = (max(2 * round(factor * side / 2), 2) for side in (width, frame.height))
         small = self._reformatter.reformat(
             frame,
-            *(max(2 * round(factor * side / 2), 2) for side in (width, frame.height)),
+            width,
+            height,
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
