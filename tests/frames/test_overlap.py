@@ -69,6 +69,18 @@ def test_what_is_fixed_to_the_camera_is_no_overlap(survey):
     assert not any(register(*pair) for pair in combinations(features, 2))
 
 
+def test_small_frames_are_linked_only_if_they_overlap():
+    rng = np.random.default_rng(0)
+
+    def photographed(scenes):
+        return [features_of(synthetic.photograph(scene, "", rng)) for scene in scenes]
+
+    unrelated = photographed([synthetic.sediment(120, 160, rng) for _ in range(7)])
+    assert not any(register(*pair) for pair in combinations(unrelated, 2))
+    along = photographed(SEABED[y : y + 120, :160] for y in range(0, 120, 30))
+    assert all(register(*pair) for pair in pairwise(along))
+
+
 def quadrat(ground, cells, seed):
     """A hand-held frame with strings, on its own patch of seabed."""
     view, rng = (

@@ -35,6 +35,8 @@ _FEWEST_FOR_PERSPECTIVE, _MORE_WITH_PERSPECTIVE = 15, 1.25
 _REFINEMENTS, _SETTLED_PX, _KEPT = 2, 1, 0.8
 _TILE_PX, _SLACK_PX, _MOST_TILES = 28, 8, 10  # along a side
 _LEAST_CORRELATION, _LEAST_COVERED, _MOST_BLANK, _FEWEST_TILES = 0.4, 0.9, 0.5, 6
+# A small frame has only a handful of tiles, so each must look more alike. These are longer sides.
+_SMALL_PX, _LARGE_PX, _LEAST_CORRELATION_IF_SMALL = 128, 280, 0.6
 _MIDDLE = 0.6  # of the overlap's width and height
 # The share of the middle's tiles that must look alike. Seabed that has moved looks different under
 # the lamps and from the new angle. Seabed that has not moved has no such excuse.
@@ -245,6 +247,9 @@ def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
     left, top, width, height = cv2.boundingRect(covered)
     blank = (moved == _GREY).view(np.uint8)
     padded = np.pad(later, slack, constant_values=_GREY)
+    least = np.interp(
+        max(size), [_SMALL_PX, _LARGE_PX], [_LEAST_CORRELATION_IF_SMALL, _LEAST_CORRELATION]
+    )
     starts, offsets, is_in_middle, in_middle = [], [], [], 0
     rows, columns = _tile_starts(top, height), _tile_starts(left, width)
     for (y, is_central_row), (x, is_central_column) in product(rows, columns):
@@ -257,7 +262,7 @@ def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
         around = padded[y : y + side + 2 * slack, x : x + side + 2 * slack]
         correlations = cv2.matchTemplate(around, moved[tile], cv2.TM_CCOEFF_NORMED)
         _, correlation, _, (dx, dy) = cv2.minMaxLoc(correlations)
-        if correlation > _LEAST_CORRELATION:
+        if correlation > least:
             starts.append((x, y))
             offsets.append((_summit(correlations[dy], dx), _summit(correlations[:, dx], dy)))
             is_in_middle.append(is_central)
