@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from benthoscope.formats import files
+from benthoscope.formats.annotations import ifdo
 from support.metadata import metadata_of
 from support.surveys import ingested
 
@@ -137,3 +138,10 @@ def test_one_bad_value_costs_only_itself():
     (a, b), notes = metadata_of(json.dumps({"image-set-header": {}, "image-set-items": items}))
     assert (a.longitude, a.area_m2, b.latitude, b.altitude_m) == (-117, None, None, 2)
     assert "position of 1 image as a fill value" in notes
+
+
+def test_the_cameras_pitch_is_kept_as_an_attribute_and_the_header_gives_its_default():
+    pitch = "image-camera-pitch-degrees"
+    items = {"a.jpg": {pitch: 0}, "b.jpg": {"image-depth": 5}}
+    images = ifdo.parse({"image-set-header": {pitch: 35.5}, "image-set-items": items}).images
+    assert [images[name].attributes for name in items] == [{pitch: "0"}, {pitch: "35.5"}]

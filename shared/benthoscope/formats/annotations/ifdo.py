@@ -85,7 +85,7 @@ def parse(document: object) -> MarkedImages:
         assert isinstance(item, ImageData)
         with naming(name):
             stated[name] = _stated(item, entries[name][0], given.header)
-        marked.images[name] = _facts(item, entries[name][0])
+        marked.images[name] = _facts(item, entries[name][0], given.header)
         own_labels, own_creators = _declared(item)
         for index, annotation in enumerate(item.image_annotations or []):
             if annotation.frames:
@@ -160,9 +160,9 @@ def _stated(item: ImageData, entry: Mapping[str, Any], header: Mapping[str, Any]
     return replace(fields.stated_in(entry, header), taken_at=taken_at, transect=_event(entry))
 
 
-def _facts(item: ImageData, entry: Mapping[str, Any]) -> ImageFacts:
+def _facts(item: ImageData, entry: Mapping[str, Any], header: Mapping[str, Any]) -> ImageFacts:
     own = attributes_in(entry.get(_ATTRIBUTES)) or {}
-    pitch = attributes_in({_PITCH: entry.get(_PITCH)}) or {}
+    pitch = attributes_in({_PITCH: entry.get(_PITCH, header.get(_PITCH))}) or {}
     return ImageFacts(
         url=item.image_handle if is_url(item.image_handle or "") else None,
         uuid=item.image_uuid,
