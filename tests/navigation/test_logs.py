@@ -211,6 +211,11 @@ def test_the_hour_that_a_clock_shows_twice_is_left_out():
     assert fixes.unclear_times == 1
 
 
+def test_a_log_with_only_times_in_a_video_is_refused():
+    with pytest.raises(InvalidInputError, match="only times in a video"):
+        joiner("video_time,lat,lon\n0:00:15,54,-10\n0:00:16,54.00001,-10\n")
+
+
 def test_rows_that_name_images_are_joined_by_those_names():
     joining = joiner(
         "time,FrameID,video_time,depth_m,lat,lon\n2026-01-05 09:00:00,a.png,0:00:15,-90.3,NaN,NaN\n"

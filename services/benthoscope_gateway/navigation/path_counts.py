@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api import navigation as api
 from benthoscope.api.ecology import FrameCounts
 from benthoscope.errors import TooLargeError
+from benthoscope.labels.taxonomy import listed
 from benthoscope.navigation.advice import time_text
 from benthoscope.navigation.logs import seconds_of
 from benthoscope.wording import counted
@@ -21,6 +22,10 @@ from benthoscope_gateway.navigation.transects import Span, TransectPath
 
 # On a shorter path, such as a halt's, a count per metre says nothing.
 _SHORTEST_M = 0.5
+_STALLED = (
+    "The frames show much new seabed where the positions hardly advance, as when the camera "
+    "circles within their noise"
+)
 
 
 class PathCounter:
@@ -85,12 +90,14 @@ class PathCounter:
         middle = placed[len(placed) // 2] if placed else first
         depths = [frame.depth_m for frame in frames if frame.depth_m is not None]
         seen = [*filter(is_seen, frames)]
+        has_stalled = self._paths[transect].has_stalled(span)
         return api.PathStretch(
             transect=transect,
             segment=span.number,
             start=span.start,
             end=span.end,
-            length_m=span.length_m,
+            length_m=None if has_stalled else span.length_m,
+            no_length=_STALLED if has_stalled else None,
             duration_s=span.duration_s,
             taken_at=first.taken_at and time_text(seconds_of(first.taken_at), bool(first.utc_time)),
             latitude=middle.latitude,
@@ -99,13 +106,17 @@ class PathCounter:
             first_image_id=first.id,
             frames=len(frames),
             reviewed_frames=sum(frame.is_reviewed for frame in seen),
-            counts=[*self._counts_on(seen)],
+            counts=[*self._counts_on(seen, has_stalled)],
         )
 
-    def _counts_on(self, frames: Sequence[FrameCounts]) -> Iterator[api.PathCount]:
+    def _counts_on(
+        self, frames: Sequence[FrameCounts], has_stalled: bool
+    ) -> Iterator[api.PathCount]:
         counts, is_held = self._counts, bool(self.hold)
         by_area = FrameGroup(frames, counts, is_held)
-        by_length = FrameGroup(frames, counts, is_held, lambda frame: self._shares_m.get(frame.id))
+        by_length = FrameGroup(
+            frames, counts, is_held or has_stalled, lambda frame: self._shares_m.get(frame.id)
+        )
         searched = FrameGroup(frames, counts, False, lambda _: 1)
         for key in self._keys:
             on_area, on_path = by_area.density(key), by_length.density(key)
@@ -132,3 +143,8 @@ class PathCounter:
             )
         if gaps := sum(path.gaps for path in self._paths.values()):
             yield f"The positions have {counted(gaps, 'long gap')}. No length is added across a gap"
+        if names := [name for name, path in self._paths.items() if path.has_stalled(path.whole())]:
+            yield (
+                f"{_STALLED}. Lengths and counts per metre are held back there, in "
+                f"{listed(names, 3)}. Use the densities per square metre"
+            )

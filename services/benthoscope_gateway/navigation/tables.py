@@ -31,7 +31,8 @@ def segment_rows(counter: PathCounter) -> Iterator[Sequence[Cell]]:
             yield (
                 *(*place, label.name, own.found),
                 *(*_rounded(own.area_m2), own.per_m2_found, *_rounded(own.per_m2)),
-                *(*_rounded(own.length_m), own.per_m_found, *_rounded(own.per_m), counter.hold),
+                *(*_rounded(own.length_m), own.per_m_found, *_rounded(own.per_m)),
+                counter.hold or each.no_length,
             )
 
 

@@ -12,6 +12,7 @@ from benthoscope.api.navigation import SegmentSize
 from benthoscope.arrays import Floats
 from benthoscope.navigation.distances import Waypoint, steps_m
 from benthoscope.navigation.logs import seconds_of
+from benthoscope_gateway.navigation.stalls import are_stalled
 from benthoscope_gateway.volumes.positions import Logged
 
 # Frames without new seabed for longer than this have gone over known ground, and are not just slow.
@@ -52,6 +53,14 @@ class TransectPath:
             self._along_m[self._placed] = np.nancumsum(self._steps_m)
         self.unplaced = len(frames) - len(waypoints)
         self.gaps = int(np.isnan(self._steps_m[1:]).sum())
+        self._is_stalled = np.zeros(len(frames), bool)
+        self._is_stalled[self._placed] = are_stalled(
+            [frames[i] for i in self._placed], self._steps_m
+        )
+
+    def has_stalled(self, span: Span) -> bool:
+        """Return whether the span's frames show that it is much longer than its positions say."""
+        return bool(self._is_stalled[span.indices].any())
 
     def whole(self) -> Span:
         length_m, duration_s = _last(self._along_m), _last(self._seconds)

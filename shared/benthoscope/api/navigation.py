@@ -187,6 +187,9 @@ class PathStretch(Record):
     start: float | None = Field(description="In metres or seconds from the transect's start.")
     end: float | None
     length_m: float | None
+    no_length: str | None = Field(
+        default=None, description="Why its length and its counts per metre are held back."
+    )
     duration_s: float | None
     taken_at: str | None = Field(description="Of its first frame.")
     latitude: float | None = Field(description="Of its middle frame.")

@@ -141,6 +141,11 @@ def _require_columns(columns: LogColumns, reading: LogReading) -> None:
     if columns.time_of_day and not reading.first_date:
         raise InvalidInputError("its times have no date. Give the date of its first row")
     if not (columns.has_times or columns.time_of_day or ColumnRole.IMAGE in columns.own):
+        if ColumnRole.VIDEO_TIME in columns.own:
+            raise InvalidInputError(
+                "it has only times in a video. Add a column with the date and time of each row, "
+                "or say which one that is"
+            )
         raise InvalidInputError(
             f"no column was recognised as the time. Say which one it is{unread}"
         )
