@@ -69,6 +69,7 @@ def routes(
     places = [[*laser] for laser in lasers]
     ways = {
         "nothing said": (CameraSetup(), by_dots),
+        "nor the field of view": (CameraSetup(), Optics(laser_spacing_m=oblique.LASER_SPACING_M)),
         "flat scale": (CameraSetup(tilt_from=TiltSource.FLAT), by_dots),
         f"{len(lasers)} lasers": (CameraSetup(tilt_from=TiltSource.LASERS, lasers=places), by_dots),
         "motion, 2 lasers": (CameraSetup(tilt_from=TiltSource.MOTION), by_dots),

@@ -61,6 +61,15 @@ def bodies_of(truth, region):
     return whole[np.argsort(whole[:, 1])][[0, len(whole) // 2, -1]].tolist()
 
 
+def outline(client, volume_id, region, body):
+    x1, y1, x2, y2 = body
+    middle = np.array([x1 + x2, y1 + y2]) / 2 + np.array([y2 - y1, x1 - x2]) / 20
+    sliver = Geometry(shape="polygon", points=[x1, y1, x2, y2, *middle])
+    client.submit([verdict("accept", image_id=region.image_id, geometry=sliver)])
+    (outlined,) = (each for each in client.annotations(volume_id) if each.size)
+    return outlined
+
+
 def holds(client, volume_id):
     return {frame.scale_hold for frame in client.counts(volume_id)}
 
@@ -97,11 +106,8 @@ def test_a_moved_strip_changes_the_area_but_not_the_density(client, dive):
 def test_outlines_and_the_report_follow_the_perspective(client, dive, region):
     volume_id, truth = dive
     client.set_camera(volume_id, WAYS["motion"])
-    x1, y1, x2, y2 = body = bodies_of(truth, region)[-1]
-    middle = np.array([x1 + x2, y1 + y2]) / 2 + np.array([y2 - y1, x1 - x2]) / 20
-    sliver = Geometry(shape="polygon", points=[x1, y1, x2, y2, *middle])
-    client.submit([verdict("accept", image_id=region.image_id, geometry=sliver)])
-    (outlined,) = (each for each in client.annotations(volume_id) if each.size)
+    body = bodies_of(truth, region)[-1]
+    outlined = outline(client, volume_id, region, body)
     assert outlined.size.length_cm == pytest.approx(100 * oblique.ANIMAL_LENGTH_M, rel=0.05)
     client.set_length(outlined.region_id, body)
     with zipfile.ZipFile(report(client, volume_id, "csv")) as tables:
@@ -159,15 +165,38 @@ def test_a_level_camera_that_rolls_and_rises_keeps_its_scale(client, tmp_path):
     assert client.cameras(volume_id)[0].motion_tilt_deg < 3
 
 
-def test_a_slight_tilt_is_mentioned_and_hardly_changes_the_density(client, tmp_path):
-    truth = oblique.write_oblique_transect(tmp_path, 12, 12, [(-0.15, 0), (0.15, 0)])
+def test_areas_and_sizes_follow_a_slight_tilt_though_nothing_is_said(client, tmp_path):
+    # The lasers are off the centre, where the scale is another.
+    truth = oblique.write_oblique_transect(tmp_path, 14, 12, [(-0.15, -0.25), (0.15, -0.25)])
     volume_id = ingested(client, tmp_path).id
-    client.set_optics(volume_id, BY_DOTS)
+    client.set_optics(volume_id, Optics(laser_spacing_m=0.3))
     measured(client, volume_id)
     confirm_dots(client, volume_id)
     client.import_file(volume_id, "animals.csv", truth.animals_csv(), searched="all")
+    client.import_file(volume_id, "heights.csv", truth.heights_csv())
     assert "slight tilt" in client.cameras(volume_id)[0].problems[0]
-    assert density(client, volume_id) == pytest.approx(truth.density, rel=0.06)
+    region = next(client.annotations(volume_id))
+    bodies, true_m = bodies_of(truth, region), oblique.ANIMAL_LENGTH_M
+    for optics, error in [
+        (Optics(laser_spacing_m=0.3), 0.04),
+        (Optics(field_of_view_deg=60), 0.015),
+        (BY_DOTS, 0.015),
+    ]:
+        client.set_optics(volume_id, optics)
+        metres = [client.set_length(region.region_id, body).metres for body in bodies]
+        assert metres == pytest.approx([true_m] * 3, rel=error)
+        assert density(client, volume_id) == pytest.approx(truth.density, rel=error + 0.03)
+    assert outline(client, volume_id, region, bodies[0]).size.length_cm == pytest.approx(
+        100 * true_m, rel=0.015
+    )
+    assert any("allow for a slight tilt" in note for note in client.summary(volume_id).notes)
+    page = report(client, volume_id, "html").getvalue().decode()
+    assert "allow for a slight tilt" in page
+    assert "taken as even" not in page
+
+    footprints = "".join(f"{shot.filename},3\n" for shot in truth.shots)
+    client.import_file(volume_id, "areas.csv", f"filename,area\n{footprints}".encode())
+    assert client.frame(region.image_id).whole_area_m2 == pytest.approx(3)
 
 
 def test_bad_setups_are_refused(server, team, client, dive):

@@ -22,6 +22,7 @@ from benthoscope_gateway.ecology.review_facts import annotated_by_hand
 from benthoscope_gateway.frames.camera_wording import notes_on_cameras
 from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.frames.path import rules_of
+from benthoscope_gateway.frames.unmatched import notes_on_unmatched
 from benthoscope_gateway.jobs.finishing import is_waiting
 
 _HOW_TO_REVIEW = (
@@ -161,7 +162,9 @@ def notes_on_frames(
     )
     if not rules_of(volume).checks_overlap:
         notes.append("The check for overlap is switched off, so every usable frame counts whole")
-    return notes + notes_on_cameras(volume)
+    else:
+        notes += notes_on_unmatched(session, volume, counts.frames)
+    return notes + notes_on_cameras(volume, counted)
 
 
 def _unanswered_candidates(session: Session, volume: t.Volume, image_ids: set[int]) -> int:

@@ -25,8 +25,8 @@ _NO_HEIGHT = (
     "spacing. A footprint or a pixel size in the metadata is not used for an oblique camera."
 )
 _SLIGHT = (
-    "The frames' motion shows a slight tilt, so areas are a few percent too small, and lengths "
-    "near the edges are off by more. To correct that, say where the tilt comes from."
+    "The frames' motion shows a slight tilt, which areas and sizes allow for. Give the field of "
+    "view to correct the last few percent too."
 )
 
 
@@ -51,7 +51,7 @@ def _check(
     problems = [doubt.problem for doubt, _ in doubts.most_common()]
     if tilted and not any(views[image.id].scale for image in tilted):
         problems.append(_NO_HEIGHT)
-    if camera.looks_tilted and not camera.setup.tilt_from and not doubts:
+    if camera.looks_tilted and not (camera.setup.tilt_from or doubts or view_deg):
         problems.append(_SLIGHT)
     oblique = [key for key in ids if key in camera.looks_oblique]
     motions = [camera.motion[key] for key in oblique or ids if key in camera.motion]

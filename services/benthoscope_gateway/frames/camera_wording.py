@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import median
 
+from benthoscope.api.frames import Frame
 from benthoscope.api.perspective import CameraSetup, Perspective, TiltSource
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.path import optics_of
 
 _SOURCES = {
     TiltSource.GIVEN: "as given",
@@ -30,8 +32,21 @@ def describe_tilts(frames: Iterable[Perspective], field_of_view_deg: float | Non
             yield f"There, animals were counted in the nearest {share:.0%} of the image."
 
 
-def notes_on_cameras(volume: t.Volume) -> list[str]:
-    notes = []
+def describe_slight_tilts(frames: Iterable[Frame], field_of_view_deg: float | None) -> list[str]:
+    """Return a sentence without its full stop, if any counted frame has a slight tilt."""
+    count = sum(bool(f.is_counted and f.to_metres and not f.perspective) for f in frames)
+    rest = (
+        "" if field_of_view_deg else ", but not for foreshortening, which needs the field of view"
+    )
+    sentence = (
+        f"In {counted(count, 'frame')}, areas and sizes allow for a slight tilt that the seabed's "
+        f"motion shows{rest}"
+    )
+    return [sentence] if count else []
+
+
+def notes_on_cameras(volume: t.Volume, frames: Iterable[Frame]) -> list[str]:
+    notes = describe_slight_tilts(frames, optics_of(volume).field_of_view_deg)
     for name, stored in (volume.camera_setups or {}).items():
         setup, camera = CameraSetup.model_validate(stored), f"the camera of the {name} px images"
         if setup.tilt_from == TiltSource.FLAT:

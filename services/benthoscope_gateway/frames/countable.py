@@ -19,7 +19,7 @@ from benthoscope_gateway.volumes.zones import zones_of
 
 
 class CountableSeabed:
-    """That of a volume's images. Only frames that overlap or are oblique need shapes."""
+    """That of a volume's images. Only frames that overlap or are tilted need shapes."""
 
     def __init__(
         self,
@@ -38,8 +38,8 @@ class CountableSeabed:
         maps = select(t.Image.id, t.Image.seabed_map).filter_by(volume_id=volume.id)
         # For a plain share, only zones make it matter where the surround lies.
         if not boxes:
-            oblique = (key for key, view in views.items() if view.perspective)
-            maps = maps.where(among(t.Image.id, linked.union(oblique)))
+            tilted = (k for k, v in views.items() if v.perspective or v.to_metres is not None)
+            maps = maps.where(among(t.Image.id, linked.union(tilted)))
         rows = session.connection().execute(maps.where(t.Image.seabed_map.is_not(None)))
         self._maps: dict[int, str] = {row.id: row.seabed_map for row in rows}
         self.distinct = distinct_frames(session, volume.id)

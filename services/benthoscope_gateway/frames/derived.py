@@ -39,6 +39,7 @@ class DerivedFrame(NamedTuple):
     scale_source: ScaleSource | None
     scale_hold: ScaleHold | None
     perspective: dict[str, Any] | None
+    to_metres: list[list[float]] | None
     area_m2: float | None  # of its part, or of all its countable seabed if it is unusable
     whole_area_m2: float | None
     is_usable: bool
@@ -131,6 +132,7 @@ def derive_frames(
                 scale_source=scale.source if scale else None,
                 scale_hold=view.hold,
                 perspective=view.perspective.model_dump(mode="json") if view.perspective else None,
+                to_metres=None if view.to_metres is None else view.to_metres.tolist(),
                 is_usable=not image.unusable,
                 distinct_from_ids=distinct_ids or None,
                 has_pairs=ownership.motion is not None or is_overruled,
@@ -154,13 +156,9 @@ def _without_links(image: PathImage, oblique_shape: BaseGeometry | None) -> Owne
 def _owned_m2(view: View, ownership: Ownership, whole_m2: float | None) -> float | None:
     if not whole_m2 or not ownership.owned_outline or ownership.owned_share == 1:
         return (whole_m2 or 0) * ownership.owned_share or None
-    if view.perspective:
-        return _area_m2(view, shape_of(ownership.owned_outline))
-    weight = 1.0
-    if view.gradient:
-        centre = shape_of(ownership.owned_outline).centroid
-        weight = view.weight_at(centre.x, centre.y)
-    return whole_m2 * ownership.owned_share * weight
+    if view.to_metres is None:
+        return whole_m2 * ownership.owned_share
+    return carry_shape(view.to_metres, shape_of(ownership.owned_outline)).area
 
 
 def _whole_area_m2(
@@ -168,13 +166,10 @@ def _whole_area_m2(
 ) -> float | None:
     if view.hold or not view.scale or image.seabed_share is None:
         return None
-    if oblique_shape is None:
+    if view.to_metres is None:
         return view.scale.image_m2 * countable.share_of(image) or None
-    return _area_m2(view, oblique_shape) or None
-
-
-def _area_m2(view: View, shape: BaseGeometry) -> float:
-    return 0 if view.to_metres is None else carry_shape(view.to_metres, shape).area
+    shape = countable.shape_of(image) if oblique_shape is None else oblique_shape
+    return carry_shape(view.to_metres, shape).area or None
 
 
 class _ComputedIndex:

@@ -13,6 +13,7 @@ from benthoscope.api.perspective import Perspective
 from benthoscope.arrays import Floats
 from benthoscope.ecology.planes import on_seabed
 from benthoscope.ecology.scale import length_px
+from benthoscope.geometry.homographies import carry_points
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.frames.derived import DerivedFrame, derived_frame
@@ -56,16 +57,19 @@ def length_m(
     """Return a line's length on the seabed, or None without a scale or too near the horizon."""
     if not frame.metres_per_px:
         return None
-    if not frame.perspective:
+    if not frame.to_metres:
         return frame.metres_per_px * length_px(line, ground_steps)
     ends = in_metres(frame, np.reshape(line, (2, 2)))
     return None if ends is None else math.dist(*ends)
 
 
 def in_metres(frame: Frame | DerivedFrame, points: Floats) -> Floats | None:
-    """Return an oblique frame's points on the seabed, unless one is too far away to measure."""
-    perspective = Perspective.model_validate(frame.perspective)
-    return on_seabed(np.array(perspective.to_metres), np.array(perspective.near_strip), points)
+    """Return a tilted frame's points on the seabed, unless one is too far away to measure."""
+    to_metres = np.array(frame.to_metres)
+    if not frame.perspective:
+        return carry_points(to_metres, points)
+    near_strip = Perspective.model_validate(frame.perspective).near_strip
+    return on_seabed(to_metres, np.array(near_strip), points)
 
 
 def _shown(image: t.Image, region_id: int, line: Sequence[float], frame: DerivedFrame) -> Length:

@@ -12,7 +12,8 @@ from benthoscope.api.frames import Footprint, Optics, ScaleHold, ScaleSource
 from benthoscope.api.perspective import CameraSetup, Perspective, TiltSource
 from benthoscope.arrays import Floats
 from benthoscope.ecology import scale
-from benthoscope.ecology.planes import Plane
+from benthoscope.ecology.planes import Plane, image_area, levelling
+from benthoscope.geometry.homographies import carry_points
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.cameras import Camera, cameras_along
 from benthoscope_gateway.frames.path import (
@@ -34,8 +35,6 @@ _FEWEST_FOR_A_CAMERA = 3
 _DOUBTFUL_SPACING = 0.02
 # Any real spacing falls outside these once metres are taken for centimetres, or the reverse.
 _LIKELY_SPACINGS_M = (0.02, 2)
-# It bounds the weight of a corner where the motion was measured badly.
-_LEAST_NEARNESS = 0.7
 
 
 class Scale(NamedTuple):
@@ -54,26 +53,8 @@ class View(NamedTuple):
     scale: Scale | None  # It may be held back.
     hold: ScaleHold | None  # A frame without a scale may have one too.
     perspective: Perspective | None = None  # None for a camera that looks straight down
-    # Of a flat scale, where the motion shows a slight tilt. `ecology.tilts` defines it.
-    gradient: complex = 0
-
-    def weight_at(self, x: float, y: float) -> float:
-        """Return a pixel's seabed as a multiple of that at the centre, for a flat scale.
-
-        Overlapping frames each own a strip at one edge, where a few degrees of tilt add a fifth.
-        """
-        width, height = self.size_wh
-        place = complex(x - width / 2, y - height / 2) / width
-        return max(1 + (self.gradient.conjugate() * place).real, _LEAST_NEARNESS) ** -3
-
-    @property
-    def to_metres(self) -> Floats | None:
-        """The matrix that carries pixels to metres on the seabed, if the frame has a scale."""
-        if self.hold or not self.scale:
-            return None
-        if self.perspective:
-            return np.array(self.perspective.to_metres)
-        return np.diag([self.scale.metres_per_px, self.scale.metres_per_px, 1])
+    # It carries pixels to metres on the seabed. None without a scale, and where the scale is even.
+    to_metres: Floats | None = None
 
     @property
     def countable(self) -> Floats:
@@ -106,13 +87,33 @@ def views_with(
             hold = doubts[image.id].hold
         elif not own and needs_found_dots(image, is_oblique=bool(plane)):
             hold = ScaleHold.UNCONFIRMED_DOTS
+        in_use, to_metres = None if hold else own, None
         if plane:
-            height_m = own.height_m if own and not hold else None
+            height_m = in_use.height_m if in_use else None
             perspective = _perspective(plane, setups[camera_of(image)], height_m)
-        views[image.id] = View(
-            (image.width, image.height), own, hold, perspective, slight.get(image.id, 0)
-        )
+            to_metres = plane.to_metres(height_m) if height_m else None
+        elif in_use and image.id in slight:
+            to_metres = _under_a_slight_tilt(image, in_use, slight[image.id], optics)
+        views[image.id] = View((image.width, image.height), own, hold, perspective, to_metres)
     return views
+
+
+def _under_a_slight_tilt(
+    image: PathImage, flat: Scale, gradient: complex, optics: Optics
+) -> Floats:
+    """Return the matrix to metres that agrees with the flat scale where that was measured."""
+    size_wh, dots = (image.width, image.height), dots_in_use(image)
+    matrix = levelling(size_wh, gradient, optics.field_of_view_deg)
+    if flat.source == ScaleSource.METADATA:
+        unit_m = math.sqrt(flat.image_m2 / image_area(matrix, size_wh))
+    elif flat.source == ScaleSource.HEIGHT or not dots:
+        # The line of sight is longer than the height by as much as the seabed is foreshortened.
+        unit_m = flat.metres_per_px * np.linalg.det(matrix[:2, :2])
+    else:
+        # The lasers' spacing is square to their beams, so it is not foreshortened.
+        ends = carry_points(levelling(size_wh, gradient, None), np.reshape(dots, (2, 2)))
+        unit_m = flat.metres_per_px * scale.length_px(dots) / math.dist(*ends)
+    return np.asarray(matrix * [[unit_m], [unit_m], [1]])
 
 
 def _perspective(plane: Plane, setup: CameraSetup, height_m: float | None) -> Perspective:
@@ -122,7 +123,6 @@ def _perspective(plane: Plane, setup: CameraSetup, height_m: float | None) -> Pe
         near_strip=plane.near_strip.round(3).tolist(),
         near_share=round(plane.near_share, 4),
         height_m=height_m,
-        to_metres=plane.to_metres(height_m).tolist() if height_m else None,
     )
 
 

@@ -39,7 +39,7 @@ def sizes_of(session: Session, shapes: Mapping[int, tuple[int, Geometry]]) -> di
         if not frame.metres_per_px:
             continue
         vertices, cm = polygon.vertices, frame.metres_per_px * _CM_IN_A_METRE
-        if frame.perspective:
+        if frame.to_metres:
             if (on_seabed := in_metres(frame, vertices)) is None:
                 continue
             vertices, cm = on_seabed, _CM_IN_A_METRE

@@ -12,7 +12,7 @@ from benthoscope.models.detector_folder import Manifest, Origin
 from benthoscope.wording import counted
 from benthoscope_gateway.bulk.wording import in_a_paper
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.frames.camera_wording import describe_tilts
+from benthoscope_gateway.frames.camera_wording import describe_slight_tilts, describe_tilts
 from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.history import History, Run
@@ -34,7 +34,7 @@ _OUTLINES = {
 
 
 def _is_oblique(survey: Survey) -> bool:
-    return any(frame.is_counted and frame.perspective for frame in survey.counts.frames)
+    return any(f.is_counted and (f.perspective or f.to_metres) for f in survey.counts.frames)
 
 
 def assumptions(survey: Survey) -> list[str]:
@@ -228,9 +228,11 @@ def _scale(survey: Survey, history: History) -> Iterator[str]:
         tilted = [
             f.perspective for f in frames if f.is_counted and f.scale_source and f.perspective
         ]
-        even = "" if tilted else ", and was taken as even across a frame"
+        slight = describe_slight_tilts(frames, optics.field_of_view_deg)
+        even = "" if tilted or slight else ", and was taken as even across a frame"
         yield f"Scale came from {', and from '.join(each)}{even}."
         yield from describe_tilts(tilted, optics.field_of_view_deg)
+        yield from (f"{sentence}." for sentence in slight)
     held = Counter(frame.scale_hold for frame in frames if frame.is_counted and frame.scale_hold)
     for hold, count in held.most_common():
         yield f"The scale of {counted(count, 'frame')} was not used, because {HOLD_REASONS[hold]}."

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import IO
 
+import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import Abundance, FrameCounts, Interval
+from benthoscope.ecology.planes import image_area
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope.metadata.attributes import cells_of, columns_of, titles_for
 from benthoscope_gateway.db import tables as t
@@ -62,6 +64,8 @@ def _image_area_m2(frame: FrameCounts) -> float | None:
     """Return the area of the whole image, with its zones and its surround."""
     if frame.metres_per_px is None or frame.perspective:
         return None
+    if frame.to_metres:
+        return image_area(np.array(frame.to_metres), (frame.width, frame.height))
     return frame.width * frame.height * frame.metres_per_px**2
 
 

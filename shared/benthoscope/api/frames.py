@@ -110,6 +110,11 @@ class Frame(Image):
         default=None,
         description="Of an oblique camera. `metres_per_px` is then only typical of the near strip.",
     )
+    to_metres: list[list[float]] | None = Field(
+        default=None,
+        description="The 3 x 3 matrix that carries pixels to metres on the seabed, if the frame "
+        "has a scale and even a slight tilt. Measure with it, and not with `metres_per_px`.",
+    )
     seabed_share: float | None = Field(
         default=None, description="The share that is not black or transparent surround."
     )

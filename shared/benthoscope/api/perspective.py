@@ -86,10 +86,6 @@ class Perspective(Record):
     )
     near_share: float = Field(description="How far that part reaches into the image.")
     height_m: float | None = Field(description="Above the seabed. Null without a scale.")
-    to_metres: list[list[float]] | None = Field(
-        description="The 3 x 3 matrix that carries pixels to metres on the seabed, from the point "
-        "beneath the camera. Null without a scale."
-    )
 
 
 class CameraCheck(Record):

@@ -18,6 +18,8 @@ Normal = tuple[float, float, float]
 # As multiples of the distance at the image's near edge. By default the strip ends where an animal
 # looks two thirds as large as it does there. Beyond the other, a degree of tilt changes too much.
 _USUAL_REACH, _FARTHEST_REACH = 1.5, 5
+# How far a corner's scale may differ from the centre's. It bounds a badly measured slight tilt.
+_MOST_SLIGHT_CHANGE = 0.3
 
 
 def focal_length(field_of_view_deg: float) -> float:
@@ -86,10 +88,35 @@ class Plane:
         return spacing_m / math.dist(*beside) if np.ptp(beside, axis=0).any() else None
 
 
+def levelling(
+    size_wh: tuple[int, int], gradient: complex, field_of_view_deg: float | None
+) -> Floats:
+    """Return the matrix that undoes a slight tilt. Its unit is a pixel across the image's centre.
+
+    Only the foreshortening needs the field of view. Without that, it is left in.
+    """
+    width, height = size_wh
+    change = (abs(gradient.real) + abs(gradient.imag) * height / width) / 2
+    gradient /= max(1, change / _MOST_SLIGHT_CHANGE)
+    slope, matrix = np.array([gradient.real, gradient.imag]), np.eye(3)
+    matrix[2, :2] = slope / width
+    if field_of_view_deg:
+        slope *= focal_length(field_of_view_deg)
+        # This stretches by one over the tilt's cosine, towards the horizon.
+        matrix[:2, :2] += np.outer(slope, slope) / (1 + math.hypot(1, *slope))
+    matrix[:, 2] -= matrix[:, :2] @ (width / 2, height / 2)
+    return matrix
+
+
 def on_seabed(to_metres: Floats, near_strip: Floats, points: Floats) -> Floats | None:
     """Return points, shaped (n, 2), in metres, or None if one is too far away to measure."""
     least = _nearness(to_metres, near_strip).max() / _FARTHEST_REACH
     return carry_points(to_metres, points) if _nearness(to_metres, points).min() >= least else None
+
+
+def image_area(matrix: Floats, size_wh: tuple[int, int]) -> float:
+    """Return the area of a whole image, which shows no horizon, once the matrix has carried it."""
+    return _area(carry_points(matrix, np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float) * size_wh))
 
 
 def flat_error(size_wh: tuple[int, int], field_of_view_deg: float, normal: Normal) -> float:

@@ -68,6 +68,7 @@ class StoredFrame(Base):
     scale_source: Mapped[ScaleSource | None]
     scale_hold: Mapped[ScaleHold | None]
     perspective: Mapped[dict[str, Any] | None]
+    to_metres: Mapped[list[Any] | None]
     area_m2: Mapped[float | None]
     whole_area_m2: Mapped[float | None]
     is_usable: Mapped[bool] = mapped_column(server_default=true())

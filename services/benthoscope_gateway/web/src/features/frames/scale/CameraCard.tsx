@@ -92,10 +92,10 @@ function Sample({ samples, onMove }: SampleProps) {
   const { perspective } = frame;
   return (
     <div className={ui.stack}>
-      {perspective?.to_metres ? (
+      {perspective && frame.to_metres ? (
         <NearStrip
           {...{ frame, onMove }}
-          toMetres={perspective.to_metres}
+          toMetres={frame.to_metres}
           share={perspective.near_share}
         />
       ) : (

@@ -104,9 +104,9 @@ function extent(places: Place[], axis: 0 | 1): number {
 const metresAcross = (toMetres: Matrix, [x, y]: Place) =>
   distance(carry(toMetres, [x - 0.5, y]), carry(toMetres, [x + 0.5, y]));
 
-/** What a viewport's scale bar goes by: one number, or for an oblique frame one for each place. */
+/** What a viewport's scale bar goes by: one number, or for a tilted frame one for each place. */
 export function scaleForBar(frame: Schemas["Frame"] | undefined) {
-  const toMetres = frame?.perspective?.to_metres;
+  const toMetres = frame?.to_metres;
   if (!toMetres) return frame?.metres_per_px;
   const nearest = Math.max(...cornersOf(frame).map((corner) => times(toMetres[2], corner)));
   return ({ x, y }: { x: number; y: number }) =>
