@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from PIL import Image
 from pydantic import ValidationError
 
 from benthoscope.api.frames import FrameChange, Optics
@@ -163,6 +164,22 @@ def test_a_level_camera_that_rolls_and_rises_keeps_its_scale(client, tmp_path):
         (None, None)
     }
     assert client.cameras(volume_id)[0].motion_tilt_deg < 3
+
+
+def test_she_is_asked_where_the_motion_cannot_rule_out_a_tilt(client, tmp_path):
+    oblique.write_oblique_transect(tmp_path, 0, 12)
+    # Boulders stretch each step's motion by another amount.
+    margins = 0, 5, 19, 19, 7, 0, 11, 26, 18, 2, 12, 8
+    for path, margin in zip(sorted(tmp_path.iterdir()), margins, strict=True):
+        stretched = Image.open(path).resize((480, 360), box=(0, margin, 480, 360 - margin))
+        stretched.save(path, quality=92)
+    volume_id = ingested(client, tmp_path).id
+    client.set_optics(volume_id, BY_DOTS)
+    measured(client, volume_id)
+    assert {frame.scale_hold for frame in confirm_dots(client, volume_id)} == {"oblique"}
+    assert "scatters too widely" in client.cameras(volume_id)[0].problems[0]
+    client.set_camera(volume_id, CameraSetup(tilt_from="flat"))
+    assert holds(client, volume_id) == {None}
 
 
 def test_areas_and_sizes_follow_a_slight_tilt_though_nothing_is_said(client, tmp_path):

@@ -1,5 +1,6 @@
 """Each frame's plane of the seabed, or why that is in question."""
 
+import cmath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ from benthoscope_gateway.frames.tilts import SIGNIFICANT, Run
 _MOST_FLAT_ERROR = 0.08
 # Above this, she is told of the tilt, but no scale is held back.
 _NOTABLE_FLAT_ERROR = 0.03
+# Where this share of the frames overlap, the parts that they own make a tilt's error much larger.
+_MANY_OVERLAP = 0.25
 # It serves only to decide whether to ask. No area or length ever rests on it.
 _COMMON_VIEW_DEG = 60
 # For two standard errors of a measured tilt.
@@ -47,6 +50,10 @@ class Doubt(NamedTuple):
 _UNKNOWN = Doubt(
     "The frames' motion shows that the camera looks at the seabed at an angle, so one scale would "
     "be wrong for most of a frame. Say where its tilt comes from."
+)
+_CANNOT_TELL = Doubt(
+    "The frames' motion scatters too widely to tell whether the camera is tilted, as it does among "
+    "boulders. Give the tilt, or say that the camera looks straight down."
 )
 _NO_FIELD_OF_VIEW = Doubt(
     "Give the field of view across the image, in water. Neither lasers nor motion can replace it."
@@ -122,6 +129,9 @@ def _work_out(
     setup, view_deg = camera.setup, optics_of(volume).field_of_view_deg
     size, rough_view_deg = (runs[0][0].width, runs[0][0].height), view_deg or _COMMON_VIEW_DEG
     motions = tilts.by_motion(runs, links, rough_view_deg)
+    usable = [image.id for image in camera.images if not image.unusable]
+    many_overlap = sum(key in links for key in usable) >= _MANY_OVERLAP * len(usable)
+    unclear: list[int] = []
     for run, motion in zip(runs, motions, strict=True):
         if motion:
             camera.motion.update((image.id, motion) for image in run)
@@ -129,8 +139,11 @@ def _work_out(
             camera.looks_tilted |= error > _NOTABLE_FLAT_ERROR
             if error > _MOST_FLAT_ERROR:
                 camera.looks_oblique.update(image.id for image in run)
+            elif many_overlap and _may_hide_a_tilt(motion, size, rough_view_deg):
+                unclear += (image.id for image in run)
     if setup.tilt_from is None:
         camera.doubts = dict.fromkeys(camera.looks_oblique, _UNKNOWN)
+        camera.doubts |= dict.fromkeys(unclear, _CANNOT_TELL)
     if setup.tilt_from in (None, TiltSource.FLAT):
         return
     if not view_deg:
@@ -154,6 +167,13 @@ def _work_out(
 def _least_flat_error(motion: Gradient, size_wh: tuple[int, int], view_deg: float) -> float:
     least = planes.normal_by_gradient(motion.nearest_to(0, SIGNIFICANT), view_deg)
     return planes.flat_error(size_wh, view_deg, least)
+
+
+def _may_hide_a_tilt(motion: Gradient, size_wh: tuple[int, int], view_deg: float) -> bool:
+    """Return whether the motion is too uncertain to allow for, and may be an oblique camera's."""
+    steepest = cmath.rect(abs(motion.value) + SIGNIFICANT * motion.error, cmath.phase(motion.value))
+    error = planes.flat_error(size_wh, view_deg, planes.normal_by_gradient(steepest, view_deg))
+    return error > _MOST_FLAT_ERROR and _error_deg(motion, view_deg) > _MOST_ERROR_DEG
 
 
 def _disagree(normals: Sequence[Normal | Doubt], motion: Gradient, view_deg: float) -> bool:
@@ -222,7 +242,13 @@ def _spacing_doubt(by_layout_m: float | None, optics: Optics) -> Doubt | None:
 
 
 def _measured(gradient: Gradient, view_deg: float) -> Normal | Doubt:
-    normal = planes.normal_by_gradient(gradient.value, view_deg)
-    less = gradient.value * (1 - 2 * gradient.error / abs(gradient.value or 1))
-    error_deg = planes.degrees_between(normal, planes.normal_by_gradient(less, view_deg))
-    return normal if error_deg <= _MOST_ERROR_DEG else _UNCERTAIN
+    if _error_deg(gradient, view_deg) > _MOST_ERROR_DEG:
+        return _UNCERTAIN
+    return planes.normal_by_gradient(gradient.value, view_deg)
+
+
+def _error_deg(gradient: Gradient, view_deg: float) -> float:
+    """Return two standard errors of the tilt."""
+    less = gradient.value - cmath.rect(2 * gradient.error, cmath.phase(gradient.value))
+    one, other = (planes.normal_by_gradient(each, view_deg) for each in (gradient.value, less))
+    return planes.degrees_between(one, other)

@@ -64,8 +64,8 @@ HOLD_REASONS = {
     "metadata on the frames that have both",
     ScaleHold.UNCLEAR_FOOTPRINT: "nobody has said whether the footprint in the metadata includes "
     "the black or transparent surround",
-    ScaleHold.OBLIQUE: "the camera looks at the seabed at an angle, and its geometry is not known. "
-    "Give it under Check the scale, or with `benthoscope volume camera`",
+    ScaleHold.OBLIQUE: "the camera may look at the seabed at an angle, and its geometry is not "
+    "known. Give it under Check the scale, or with `benthoscope volume camera`",
     ScaleHold.TILT_DISAGREES: "the camera's tilt, as it was given, disagrees with the frames' "
     "motion. Look at it under Check the scale, or with `benthoscope volume camera`",
 }

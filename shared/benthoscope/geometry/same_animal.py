@@ -8,7 +8,8 @@ without anyone looking, the stricter it is. There are three kinds:
 - A `Suppression` drops the weaker of two findings of one model (`circles.suppress`).
 
 Whether circles in two frames mark one animal depends on how exact the motion is and on how crowded
-the frames are. `tracking.linking.link` decides that, for tracks and for counts alike.
+the frames are. `tracking.linking.link` decides that for tracks. For the counts, `ecology.census`
+also joins annotations that have not been linked.
 """
 
 import math

@@ -125,7 +125,8 @@ def _standing(check: CameraCheck) -> list[str]:
     if source in _SOURCES and check.tilt_deg is not None:
         sentences.append(f"The tilt is {check.tilt_deg:g}° from straight down, {_SOURCES[source]}.")
     elif source == TiltSource.FLAT or not (source or check.held_frames):
-        sentences.append("The camera is taken to look straight down.")
+        slight = "" if source else ", apart from any slight tilt in its motion"
+        sentences.append(f"The camera is taken to look straight down{slight}.")
     if check.held_frames:
         sentences.append(f"The scale of {counted(check.held_frames, 'frame')} is held back.")
     sentences += check.problems

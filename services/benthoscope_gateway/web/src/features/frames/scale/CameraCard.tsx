@@ -24,7 +24,10 @@ const SOURCES = {
 function standing({ setup: { tilt_from }, tilt_deg, motion_tilt_deg, held_frames }: Camera) {
   const isFlat = tilt_from === "flat" || (!tilt_from && !held_frames);
   return [
-    isFlat && "The camera is taken to look straight down.",
+    isFlat &&
+      (tilt_from
+        ? "The camera is taken to look straight down."
+        : "The camera is taken to look straight down, apart from any slight tilt in its motion."),
     tilt_from &&
       tilt_from !== "flat" &&
       tilt_deg !== null &&

@@ -15,7 +15,7 @@ export function Guesses({ volume }: { volume: Schemas["Volume"] }) {
   const dots = cameras.reduce((sum, { waiting }) => sum + waiting, 0);
   const waits = [
     tilted &&
-      `The camera looks at the seabed at an angle. Densities and sizes in ${counted(tilted, "frame")} wait for its geometry.`,
+      `The camera may look at the seabed at an angle. Densities and sizes in ${counted(tilted, "frame")} wait for its geometry.`,
     dots && `The laser dots in ${counted(dots, "frame")} give no scale until you confirm them.`,
     held_count && `The scale of ${counted(held_count, "frame")} is in doubt, and is held back.`,
     unclear_footprints &&

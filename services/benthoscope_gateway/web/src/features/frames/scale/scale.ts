@@ -15,7 +15,7 @@ export const HOLDS: Record<Schemas["ScaleHold"], string> = {
   unlikely_spacing: "lasers are seldom under 2 cm or over 2 m apart",
   height_disagrees: "heights disagree with the other scales",
   unclear_footprint: "the footprint may include surround",
-  oblique: "the camera is tilted, and its geometry is not known",
+  oblique: "the camera may be tilted, and its geometry is not known",
   tilt_disagrees: "the camera’s tilt disagrees with its motion",
 };
 
