@@ -105,7 +105,7 @@ function scaleAndArea(frame: Schemas["Frame"]): string {
     const { tilt_deg, height_m } = frame.perspective;
     const view = `Tilted by ${Math.round(tilt_deg)}°, ${figure(height_m ?? 0)} m high, ${source}`;
     const area = whole_area_m2 ? `${figure(whole_area_m2)} m². ` : "";
-    return `${view}. ${area}Animals in the darkened part are not counted`;
+    return `${view}. ${area}The darkened part counts only where another frame shows it nearer`;
   }
   const scale = scaleText(metres_per_px);
   if (seabed_share === null) return `${scale}, ${source}. Its area is known once it is measured`;
