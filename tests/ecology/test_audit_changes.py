@@ -60,7 +60,7 @@ def test_excluding_a_frame_brings_in_the_one_that_it_overlapped_and_keeps_the_to
     dive.change([0], unusable=True)
     summary = dive.summary()
     assert (summary.audit.done, summary.audit.size) == (FRAMES - 1, FRAMES)
-    assert summary.all.total.value == FRAMES - 1
+    assert summary.all.total.value == FRAMES  # The excluded frame's animal counts in its twin.
 
 
 def test_a_total_is_never_below_what_has_been_found(dive):

@@ -113,12 +113,35 @@ def test_every_piece_of_seabed_and_every_animal_counts_once(dive, http):
 
     assert exclude(0).status_code == 204
     assert dive.found()[1:] == [3, 1, 0, 1, 0, 0]
-    assert "take 1 annotation out" in exclude(6).text
+    assert exclude(6).status_code == 204
+    assert dive.found()[1:6] == [3, 1, 0, 1, 0]
 
     # What lies under a zone in one frame belongs to the next that shows it.
     zone = {"left": 0, "top": 0.75, "right": 1, "bottom": 1}
     http.post(f"/volumes/{dive.id}/zones", json=zone, headers=headers).raise_for_status()
     assert dive.summary().area_m2 == pytest.approx((480 + 240 - 120) / 100, abs=0.03)
+
+
+def test_an_animal_on_an_unusable_frame_counts_where_its_seabed_does(dive, http):
+    dive.draw(0, 50, 50)  # No other frame shows this place.
+    only_here = dive.draw(0, 100, 200)
+    dive.draw(0, 300, 250), dive.draw(1, 300, 250)
+    dive.client.set_length(only_here, [90, 200, 110, 200])
+    change = {"image_ids": dive.image_ids[:1], "unusable": True}
+    headers = {"Benthoscope-Project": str(dive.team.project.id)}
+    asked = http.post(f"/volumes/{dive.id}/frames?allow_loss=0", json=change, headers=headers)
+    assert "take 1 annotation out" in asked.text
+
+    dive.change([0], unusable=True)
+    summary = dive.summary()
+    assert (summary.all.found, dive.found()[1]) == (2, 2)
+    tables, _ = report(dive.client, dive.id, "csv")
+    rows = table(tables, "counts.csv")
+    for column, total in {"found": 2, "found: urchin": 2, "area_m2": summary.area_m2}.items():
+        assert sum(float(row[column] or 0) for row in rows) == pytest.approx(total)
+    assert (rows[0]["annotations"], float(rows[0]["whole_area_m2"])) == ("3", FRAME_M2)
+    assert not table(tables, "lengths.csv")
+    assert "near strip" not in str(table(tables, "notes.csv"))
 
 
 def test_a_report_has_each_animal_once_under_its_finest_label(dive):

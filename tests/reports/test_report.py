@@ -176,7 +176,7 @@ def test_the_tables_tell_empty_frames_from_unreviewed_ones(own, dive):
         "b/2.jpg": ("complete", "1", "1"),
         "b/3.jpg": ("complete", "1", "0"),
         "b/4.jpg": ("unreviewed", "1", ""),
-        f"'{ODD_FILE}": ("partial", "0", "1"),
+        f"'{ODD_FILE}": ("partial", "0", ""),
     }
     abundances = {row["label"]: row for row in table(tables, "abundance.csv")}
     assert abundances[f"'{HOSTILE}"]["found"] == "1"

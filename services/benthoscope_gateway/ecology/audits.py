@@ -79,7 +79,7 @@ def _seen_from_other_frames(
     for animal in animals:
         for each in animal.sightings:
             seen.add((each.image_id, animal.region_id))
-            if each.image_id != animal.image_id:
+            if each.image_id != animal.image_id and census.frames[each.image_id].is_usable:
                 yield each.image_id, Disc(each.x, each.y, each.r), animal
     unusable = [each for each in census.annotations if not census.frames[each.image_id].is_usable]
     annotated = {each.image_id for each in unusable}

@@ -71,7 +71,7 @@ def _with_animals_left_out(counts: VolumeCounts) -> set[int]:
         sighting.image_id
         for animal in counts.census.animals
         for sighting in animal.sightings
-        if (frame := unreviewed.get(sighting.image_id))
+        if (frame := unreviewed.get(sighting.image_id)) and not frame.unusable
         if frame.is_counted or animal.image_id in unreviewed
     }
 
@@ -214,7 +214,11 @@ def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCount
             ),
             "Annotations beyond the near strip of every frame, which are not counted": (
                 sum(frame.annotations for frame in counts.frames if not frame.unusable)
-                - sum(len(animal.sightings) for animal in counts.census.animals)
+                - sum(
+                    counts.census.frames[sighting.image_id].is_usable
+                    for animal in counts.census.animals
+                    for sighting in animal.sightings
+                )
             ),
             "Disputed or unsure regions, which are not counted": count(
                 is_undecided, ~t.Region.on_annotation

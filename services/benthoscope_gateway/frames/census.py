@@ -123,20 +123,33 @@ class Census:
         ]
 
     def animals_among(self, sightings: Iterable[Sighting]) -> list[CountedAnimal]:
-        """Leave out what only unusable frames show, and what lies beyond every near strip."""
-        animals, others = [], []
+        """Leave out what lies on seabed that only unusable frames show, or beyond every strip."""
+        animals, others, on_unusable = [], [], []
         for each in sightings:
             if self._is_alone(each):
                 animals.append(CountedAnimal(each.image_id, Disc(each.x, each.y, each.r), (each,)))
             elif self.frames[each.image_id].is_usable:
                 others.append(each)
-        others.sort(key=lambda each: (self.frames[each.image_id].position, each.region_id))
+            else:
+                on_unusable.append(each)
+        # Those on unusable frames come last, so that a better view stands for the animal.
+        others.sort(key=self._along_path)
+        others += sorted(self._on_owned_seabed(on_unusable), key=self._along_path)
         groups = self._grouped(others)
         for group, place in zip(groups, self._places(others, groups), strict=True):
             if place:
                 own = _best_first([others[index] for index in group], self._taxonomy)
                 animals.append(CountedAnimal(place.frame_id, Disc(*place.circle), own))
         return sorted(animals, key=lambda animal: animal.region_id)
+
+    def _along_path(self, sighting: Sighting) -> tuple[int, int]:
+        return self.frames[sighting.image_id].position, sighting.region_id
+
+    def _on_owned_seabed(self, sightings: Sequence[Sighting]) -> list[Sighting]:
+        if not sightings:
+            return []
+        owners = self.layout.owners_of([each.image_id for each in sightings], as_array(sightings))
+        return [each for each, owner in zip(sightings, owners, strict=True) if owner]
 
     def _is_alone(self, sighting: Sighting) -> bool:
         frame = self.frames[sighting.image_id]

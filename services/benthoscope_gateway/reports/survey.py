@@ -187,11 +187,16 @@ def _annotations(volume: t.Volume) -> Select[int]:
     return regions.join(t.Image).where(t.Image.volume_id == volume.id)
 
 
+def _measurable(volume: t.Volume) -> Select[int]:
+    """An animal on an unusable frame may count, but that frame gives it no size."""
+    return _annotations(volume).where(~t.Image.unusable)
+
+
 def _drawn_lengths(
     session: Session, volume: t.Volume, counts: VolumeCounts
 ) -> Iterator[DrawnLength]:
     """Of an animal's several lengths, take the latest that has a scale."""
-    drawn = _annotations(volume).join(t.Length, t.Length.region_id == t.Region.id)
+    drawn = _measurable(volume).join(t.Length, t.Length.region_id == t.Region.id)
     lines = drawn.add_columns(t.Length.id.label("number"), t.Length.line, t.Length.agent_id)
     rows = {row.id: row for row in session.execute(lines)}
     authors = {key: session.get_one(t.Agent, key) for key in {r.agent_id for r in rows.values()}}
@@ -222,7 +227,7 @@ def _drawn_lengths(
 def _outlined(session: Session, volume: t.Volume, counts: VolumeCounts) -> Iterator[OutlinedAnimal]:
     """Of an animal's several outlines, prefer a whole one, and then one that was checked."""
     r = t.Region
-    polygons = set(session.scalars(_annotations(volume).where(r.outline_source.is_not(None))))
+    polygons = set(session.scalars(_measurable(volume).where(r.outline_source.is_not(None))))
     shapes = select(r.id, r.image_id, r.outline_source, r.corrected, r.shape, r.points, r.outline)
     frames = {frame.id: frame for frame in counts.frames}
     # The polygons themselves are read a part at a time, since they are large.

@@ -91,11 +91,15 @@ def _counts(survey: Survey) -> Rows:
             frame.found or (0 if frame.is_reviewed else None),
             *(own.get(key, 0 if frame.has_count_of(key) else None) for key in label_ids),
         ]
+        area_m2 = frame.area_m2
+        # What an unusable frame shows is in other rows or in no total, and the columns must add up.
+        if frame.unusable:
+            counts, area_m2 = [None] * len(counts), None
         yield (
             *(frame.filename, frame.transect, _time(frame)),
             *(frame.latitude, frame.longitude, frame.depth_m, frame.review),
             *map(int, (frame.is_counted, frame.unusable, frame.is_measured)),
-            *(filenames.get(frame.overlaps_id), *_rounded(frame.area_m2), frame.scale_source),
+            *(filenames.get(frame.overlaps_id), *_rounded(area_m2), frame.scale_source),
             *counts,
             *(frame.reviewed_by, frame.scale_hold, frame.altitude_m),
             *_rounded(frame.metres_per_px, _image_area_m2(frame)),

@@ -46,20 +46,21 @@ export function FrameRow({ frame, labelIds, showsAnnotations, isSelected, onTogg
       </td>
       <td className={ui.words}>{frame.transect}</td>
       <td>{altitude_m !== null && figure(altitude_m)}</td>
-      <td>{area_m2 !== null && figure(area_m2)}</td>
+      <td>{!frame.unusable && area_m2 !== null && figure(area_m2)}</td>
       <td className={ui.words}>
         {metres_per_px && scale_source && `${scaleText(metres_per_px)}, ${SOURCES[scale_source]}`}
         {scale_hold && <Link to="../scale">held back, as {HOLDS[scale_hold]}</Link>}
       </td>
       <td className={ui.words}>{reviewed_by ? REVIEWS[reviewed_by] : unfinished}</td>
       {showsAnnotations && <td>{count(frame.annotations)}</td>}
-      <td>{count(frame.found)}</td>
+      <td>{!frame.unusable && count(frame.found)}</td>
       {labelIds.map((labelId) => (
         <td key={labelId}>
-          {count(
-            frame.labels.find((each) => each.label_id === labelId)?.count,
-            !unsearched_label_ids.includes(labelId),
-          )}
+          {!frame.unusable &&
+            count(
+              frame.labels.find((each) => each.label_id === labelId)?.count,
+              !unsearched_label_ids.includes(labelId),
+            )}
         </td>
       ))}
     </tr>

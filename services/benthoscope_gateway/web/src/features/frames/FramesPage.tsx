@@ -30,7 +30,7 @@ export function FramesPage() {
   const counts = [...(tally?.labels ?? []), ...items.flatMap(({ labels }) => labels)];
   const labelIds = level === "object" ? [] : [...new Set(counts.map((each) => each.label_id))];
   const showsAnnotations = items.some(
-    (each) => each.overlaps_id || each.found !== each.annotations,
+    (each) => each.overlaps_id || (each.unusable ? 0 : each.found) !== each.annotations,
   );
   const before = cursors.length * FRAMES_A_PAGE;
 
