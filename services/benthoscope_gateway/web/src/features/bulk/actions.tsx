@@ -104,7 +104,7 @@ export function TakeBack({ check }: { check: Check }) {
   });
   async function takeBack() {
     const agrees = await ask({
-      title: `Take back ${counted(check.standing, "annotation")}?`,
+      title: `Take back ${counted(check.standing, "animal")}?`,
       text: "They will wait for an answer again, and accepting them in bulk again needs a new sample. Those that someone has answered since stay as they are.",
       action: "Take them back",
     });

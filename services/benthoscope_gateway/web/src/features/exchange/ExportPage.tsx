@@ -53,6 +53,8 @@ export function ExportPage() {
         <LevelChoice onChange={setLevel} />
       </div>
       <p className={ui.muted}>
+        {tally.animals < tally.accepted &&
+          `They are sightings of ${counted(tally.animals, "animal")}. `}
         {tally.accepted
           ? "Each names who accepted it. What nobody has reviewed is left out."
           : "Only what you accept is exported."}{" "}

@@ -1,3 +1,5 @@
+import { useQuery } from "@tanstack/react-query";
+import { tallyQuery } from "../../../lib/api/queries";
 import { counted, number } from "../../../lib/ui/format";
 import styles from "./Progress.module.css";
 import type { Card } from "./queries";
@@ -16,8 +18,10 @@ export function standing(card: Card): string {
   return card.job_count ? "Picking animals" : "Not searched yet";
 }
 
-function milestones(card: Card) {
+function milestones(card: Card, animals = card.annotation_count) {
   const { image_count: images, annotation_count, annotated_images } = card;
+  const ofAnimals =
+    animals < annotation_count ? `, as sightings of ${counted(animals, "animal")}` : "";
   const ofImages = (name: string, count: number) => ({
     name,
     share: images && count / images,
@@ -30,7 +34,7 @@ function milestones(card: Card) {
       name: "Annotations",
       share: annotation_count && 1,
       figure: number(annotation_count),
-      detail: annotation_count ? `on ${counted(annotated_images, "image")}` : "so far",
+      detail: annotation_count ? `on ${counted(annotated_images, "image")}${ofAnimals}` : "so far",
     },
     ofImages("Searched by a detector", card.searched_images),
     ofImages("Detector’s finds reviewed", card.finished_images),
@@ -56,9 +60,12 @@ export function ProgressBar({ card }: { card: Card }) {
 
 /** The same bar, with each milestone's figures. */
 export function Milestones({ card }: { card: Card }) {
+  const { data: tally } = useQuery({ ...tallyQuery(card.id), enabled: card.annotation_count > 1 });
+  // The two are fetched apart, so one of them may be out of date.
+  const animals = tally?.accepted === card.annotation_count ? tally.animals : undefined;
   return (
     <dl className={styles.milestones}>
-      {milestones(card).map(({ name, share, figure, detail }) => (
+      {milestones(card, animals).map(({ name, share, figure, detail }) => (
         <div key={name}>
           <dt>{name}</dt>
           <dd>
