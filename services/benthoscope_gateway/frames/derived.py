@@ -24,6 +24,7 @@ from benthoscope_gateway.frames.crossings import unchecked_crossings
 from benthoscope_gateway.frames.ownership import Ownership, ownerships
 from benthoscope_gateway.frames.path import PathImage, path_of
 from benthoscope_gateway.frames.scales import View, views_of
+from benthoscope_gateway.frames.unmatched import unmatched_ids
 
 _WRITTEN_AT_ONCE = 2000
 
@@ -110,6 +111,7 @@ def derive_frames(
         countable.shots, {f.image_id: Ownership(*fields(f)) for f in stored if f.fingerprint}
     )
     unchecked = unchecked_crossings(session, volume, path)
+    unmatched = unmatched_ids(session, volume, (entry.image for entry in path))
     frames = []
     for position, entry in enumerate(path):
         image, view = entry.image, views[entry.image.id]
@@ -117,6 +119,7 @@ def derive_frames(
         strip = countable.shape_of(image) if view.perspective else None
         ownership = linked.get(image.id) or _without_links(image, strip)
         whole_area_m2 = _whole_area_m2(image, view, countable, strip)
+        owned_m2 = None if image.id in unmatched else _owned_m2(view, ownership, whole_area_m2)
         distinct_ids = sorted(countable.distinct.get(image.id, ()))
         is_overruled = any(positions.get(key, position) < position for key in distinct_ids)
         frames.append(
@@ -136,9 +139,7 @@ def derive_frames(
                 is_usable=not image.unusable,
                 distinct_from_ids=distinct_ids or None,
                 has_pairs=ownership.motion is not None or is_overruled,
-                area_m2=whole_area_m2
-                if image.unusable
-                else _owned_m2(view, ownership, whole_area_m2),
+                area_m2=whole_area_m2 if image.unusable else owned_m2,
                 whole_area_m2=whole_area_m2,
                 is_counted=ownership.owned_share > 0,
                 **ownership._asdict(),

@@ -1,6 +1,6 @@
 """Frames of a video that should overlap the one before, but whose motion is not known."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from sqlalchemy import select
@@ -10,30 +10,42 @@ from benthoscope.api.frames import Frame
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.overlaps import distinct_frames
+from benthoscope_gateway.frames.path import PathImage, rules_of
 
 # Where a video shows no motion, its frames are taken a little over two seconds apart at most.
 _CLOSE_S = 3
 
 
-def notes_on_unmatched(session: Session, volume: t.Volume, frames: Sequence[Frame]) -> list[str]:
-    """Take the frames along the path, and return a note if any of them is unmatched."""
+def unmatched_ids(
+    session: Session, volume: t.Volume, frames: Iterable[Frame] | Iterable[PathImage]
+) -> set[int]:
+    """Take the frames along the path. Of those returned, nobody knows how much seabed is new."""
     usable = (frame for frame in frames if not frame.unusable)
-    close = [later for earlier, later in pairwise(usable) if _are_close(earlier, later)]
-    if not close:
-        return []
+    close = {later.id for earlier, later in pairwise(usable) if _are_close(earlier, later)}
+    if not close or not rules_of(volume).checks_overlap:
+        return set()
     overlapping = select(t.Overlap.image_id).join(t.Image, t.Image.id == t.Overlap.image_id)
     linked = {*session.scalars(overlapping.where(t.Image.volume_id == volume.id))}
-    names = [frame.filename for frame in close if frame.is_measured and frame.id not in linked]
+    return close - linked - distinct_frames(session, volume.id).keys()
+
+
+def notes_on_unmatched(session: Session, volume: t.Volume, frames: Sequence[Frame]) -> list[str]:
+    """Take the frames along the path, and return a note if any of them is unmatched."""
+    unmatched = unmatched_ids(session, volume, frames)
+    names = [frame.filename for frame in frames if frame.is_measured and frame.id in unmatched]
     if not names:
         return []
     return [
         f"No overlap was found for {counted(len(names), 'frame')} of video within {_CLOSE_S} "
-        f"seconds of the one before ({listed(names, 3)}). Where the picture is too dark or blurred "
-        "to match, the totals and the area count that seabed twice. Exclude such frames"
+        f"seconds of the one before ({listed(names, 3)}). They may show the same seabed again, so "
+        "they have no area, and densities leave them out like frames without a scale. Their "
+        "animals are among those found, perhaps twice. Exclude them if they are too dark or "
+        "blurred to match. If the video's frames do not overlap, switch the check for overlap off"
     ]
 
 
-def _are_close(earlier: Frame, later: Frame) -> bool:
+def _are_close(earlier: Frame | PathImage, later: Frame | PathImage) -> bool:
     if earlier.video_time_s is None or later.video_time_s is None:
         return False
     # A video's frames are named as if it were a folder.
