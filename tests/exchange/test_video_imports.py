@@ -103,6 +103,21 @@ def test_exports_keep_tracks_and_say_what_nobody_looked_at(client, clip):
     ]
 
 
+def test_animals_at_one_place_in_the_picture_stay_apart(client, clip):
+    def rows(*ids):
+        return [f"{frame_name('dive.mp4', s)},60,30,9,filmed star,{i}" for s, i in enumerate(ids)]
+
+    expected = [[(seconds, 60)] for seconds in range(3)]
+    unmeasured = with_clip(client, clip)
+    imported(client, unmeasured, "\n".join(["filename,x,y,r,label,other", *rows(1, 2, 3)]))
+    assert sightings_of(client, unmeasured) == expected
+
+    volume = with_clip(client, clip)
+    client.wait(client.measure(volume.id).id)
+    imported(client, volume, "\n".join(["filename,x,y,r,label,track_id", *rows(1, 2, 3)]))
+    assert sightings_of(client, volume) == expected
+
+
 def test_a_detectors_short_track_gets_a_frame_and_its_lone_guesses_do_not(client, clip):
     volume = with_clip(client, clip)
     rows = [(1, 13), (1, 14), (1, 15), (2, 27), (3, 28)]

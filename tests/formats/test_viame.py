@@ -27,7 +27,7 @@ def test_a_track_has_its_last_class_and_a_score_is_a_detectors():
     marks = read(TRACK).marks
     assert [(m.filename, m.label, m.track, m.score, m.author_kind) for m in marks] == [
         ("a.jpg", "crab", "7", None, AgentKind.IMPORTED),
-        ("a.jpg", "sea pen", "", 0.4, AgentKind.MODEL),
+        ("a.jpg", "sea pen", "8", 0.4, AgentKind.MODEL),
         ("b.jpg", "crab", "7", None, AgentKind.IMPORTED),
         ("c.jpg", "crab", "7", None, AgentKind.IMPORTED),
     ]
@@ -36,10 +36,15 @@ def test_a_track_has_its_last_class_and_a_score_is_a_detectors():
 @pytest.mark.parametrize("file_format", ["viame", "csv", "coco"])
 def test_a_converted_track_is_still_one_animal(file_format):
     marked = read(written(file_format, read(TRACK)))
-    (images,) = tracks.sightings_by_track(marked).values()
+    lone, images = sorted(tracks.sightings_by_track(marked).values(), key=len)
+    assert lone == ["a.jpg"]
     assert sorted(images) == ["a.jpg", "b.jpg", "c.jpg"]
-    (untracked,) = (mark for mark in marked.marks if not mark.track)
-    assert (untracked.label, untracked.author_kind) == ("sea pen", AgentKind.MODEL)
+    (pen,) = (mark for mark in marked.marks if mark.label == "sea pen")
+    assert pen.author_kind == AgentKind.MODEL
+
+
+def test_ids_that_only_number_the_rows_are_no_tracks():
+    assert not read("0,a.jpg,0,1,1,9,9,1,-1\n1,b.jpg,1,1,1,9,9,1,-1\n").has_tracks
 
 
 def test_a_threshold_leaves_out_only_a_detectors_rows():

@@ -79,7 +79,7 @@ def test_track_ids_join_sightings_within_a_video_unless_they_start_anew():
         )
         return [mark.track for mark in marked.marks]
 
-    assert tracks({"a_1": 2, "a_2": 2, "b_1": 2}) == ["a_2", "a_2", ""]
+    assert tracks({"a_1": 2, "a_2": 2, "b_1": 2}) == ["a_2", "a_2", "b_2"]
     assert tracks({"a_1": 1, "a_2": 1}) == ["", ""]
     assert tracks({"a_1": 1, "a_2": 1}, track_ids="animals") == ["a_1", "a_1"]
 

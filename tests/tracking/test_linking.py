@@ -220,3 +220,10 @@ def test_the_memory_does_not_grow_during_a_halt(monkeypatch):
 def test_nothing_to_link():
     assert not len(link([], sightings_of()).numbers)
     assert not len(link(halt(3, is_video=True), sightings_of()).numbers)
+
+
+@pytest.mark.parametrize(("later", "animals"), [(2, 1), (4, 2)])
+def test_an_animal_is_forgotten_after_seconds_without_any_known_motion(later, animals):
+    frames = [Frame(key, SIZE, seconds=key, was_searched=False) for key in range(5)]
+    sightings = Sightings(np.array([0, later]), np.array([[400.0, 300, 14]] * 2), np.ones(2))
+    assert len({*link(frames, sightings).numbers}) == animals

@@ -90,6 +90,9 @@ def store_measured(
     """Store what `measured` has found, in place of the image's earlier measurement."""
     image_id = entry.image.id
     lock_all(session, t.Image, [image_id])
+    is_filmed = entry.image.video_time_s is not None
+    had_motion = session.scalar(select(t.Overlap.id).filter_by(image_id=image_id).limit(1))
+    was_guessed = is_filmed and entry.image.measured_after is not None and not had_motion
     session.execute(delete(t.Overlap).filter_by(image_id=image_id))
     session.add_all(
         t.Overlap(image_id=image_id, earlier_id=earlier_id, **found.columns())
@@ -97,8 +100,8 @@ def store_measured(
     )
     values = {"measured_after": entry.predecessors, "crossings_checked": None, **columns}
     session.execute(update(t.Image).filter_by(id=image_id).values(values))
-    if motions:
-        mark_unlinked(session, [image_id])
+    if motions or is_filmed:
+        mark_unlinked(session, [image_id], cuts=was_guessed and bool(motions))
 
 
 def measured(

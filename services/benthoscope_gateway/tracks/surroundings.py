@@ -49,14 +49,17 @@ def frames_around(session: Session, volume: t.Volume, image_ids: Collection[int]
     near = _within_reach(session, volume, image_ids)
     links = pixel_links(session, volume, near)
     ruled = select(t.OverlapRuling.image_id).where(among(t.OverlapRuling.image_id, near))
-    # Without its time, a frame is not linked across a motion that a person has overruled.
+    # Without its time, a frame's motion is not guessed. That is for one that a person has
+    # overruled, and for one that nobody has tried to measure yet.
     timeless = {*session.scalars(ruled)}
     frames = [
         Frame(
             key=image.id,
             size=(image.width, image.height),
             links=[(link.earlier_id, link.matrix) for link in links.get(image.id, ())],
-            seconds=None if image.id in timeless else image.video_time_s,
+            seconds=None
+            if image.id in timeless or image.measured_after is None
+            else image.video_time_s,
             video=image.filename.rpartition("/")[0],
         )
         for image in (entry.image for entry in path_of(session, volume.id, near))

@@ -21,7 +21,7 @@ from benthoscope.tracking.groups import Groups
 from benthoscope.tracking.matching import Matching, is_in_view
 from benthoscope.tracking.memory import Memory
 from benthoscope.tracking.records import Frame, Sightings, Tracks
-from benthoscope.tracking.steps import steps_along
+from benthoscope.tracking.steps import MAX_GAP_S, steps_along
 
 # Misses are counted in this many frames before a track's first sighting, and after each.
 _COUNTED_MISSES = 3
@@ -113,9 +113,11 @@ class _Linker:
     def _inherited(self, index: int, memories: dict[int, Memory]) -> Memory:
         """Carry the linked frames' memories here. Of each track, keep the most exact place."""
         parts = [
-            memories[step.earlier].carried(step.matrix, step.error_px, step.travel)
+            memories[step.earlier].carried(step.matrix, step.error_px, step.travel, step.blind_s)
             for step in self.steps[index]
         ]
+        # By then, the same place in the picture may be any place on the seabed.
+        parts = [part[part.blind_s <= MAX_GAP_S] for part in parts]
         if len(parts) == 1:
             return parts[0]
         memory = Memory.joined(parts)

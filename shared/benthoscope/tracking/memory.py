@@ -24,6 +24,7 @@ class Memory:
     seen_radii: Floats  # in the frame of the sighting
     variances: Floats  # of the error that carrying has added since, along each axis
     travel: Floats  # of the camera since, in frame lengths
+    blind_s: Floats  # for which nothing has been known of the camera's motion since
     misses: Ints  # since
     hits: Ints
     strengths: Floats  # the best score
@@ -40,6 +41,7 @@ class Memory:
             circles[:, 2].copy(),
             variances=np.zeros(count),
             travel=np.zeros(count),
+            blind_s=np.zeros(count),
             misses=np.zeros(count, int),
             hits=np.ones(count, int),
             strengths=scores.copy(),
@@ -71,7 +73,7 @@ class Memory:
     def _depths(self) -> Floats:
         return np.where(self.points[:, 2] > 1e-6, self.points[:, 2], np.nan)
 
-    def carried(self, matrix: Floats, error_px: float, travel: float) -> Self:
+    def carried(self, matrix: Floats, error_px: float, travel: float, blind_s: float) -> Self:
         """Return the memory in the pixels of another frame."""
         # With a determinant of 1, a point's depth alone says how much larger things look.
         unit = matrix / np.cbrt(abs(np.linalg.det(matrix)))
@@ -80,6 +82,7 @@ class Memory:
             points=self.points @ unit.T,
             variances=self.variances + error_px**2,
             travel=self.travel + travel,
+            blind_s=self.blind_s + blind_s,
             velocities=self.velocities @ unit[:2, :2].T / max(abs(unit[2, 2]), 0.5),
         )
 

@@ -26,6 +26,7 @@ class Step(NamedTuple):
     matrix: Floats
     error_px: float
     travel: float  # in frame lengths
+    blind_s: float = 0  # its time, if it is a guess that nothing supports
 
 
 def length_of(frame: Frame) -> float:
@@ -56,12 +57,15 @@ def steps_along(frames: Sequence[Frame], circles: Sequence[Floats] = ()) -> list
                 middle = np.array([frames[index].size]) / 2
                 shift = carry_points(step.matrix, middle)[0] - middle[0]
                 velocities[index] = np.nan_to_num(shift) / seconds
+    is_founded = [each is not None for each in velocities]
     for index, own in enumerate(steps):
         if velocities[index] is None and (seconds := gaps_s[index]):
             around = [each for each in velocities[index - 1 : index + 2] if each is not None]
             shifts = np.array(around or [np.zeros(2)]) * seconds
             pair = circles[index - 1 : index + 1]
-            own.append(_guess(index - 1, shifts, seconds, length_of(frames[index]), pair))
+            step = _guess(index - 1, shifts, seconds, length_of(frames[index]), pair)
+            is_founded[index] = not step.blind_s or is_founded[index - 1] or is_founded[index + 1]
+            own.append(step._replace(blind_s=0) if is_founded[index] else step)
             velocities[index] = own[-1].matrix[:2, 2] / seconds
     return steps
 
@@ -95,11 +99,13 @@ def _guess(
     shift, spread = shifts.mean(axis=0), np.hypot(*shifts.std(axis=0))
     drift = (_ERROR_AT_REST + _GUESS_ERROR_A_SECOND * seconds) * length
     error_px = math.hypot(drift, spread, _GUESS_ERROR_UNDER_WAY * np.hypot(*shift))
+    blind_s = seconds
     if circles:
         before, after = circles
         correction = common_shift(before + np.append(shift, 0), after, length, 2 * error_px)
         if correction is not None:
             shift, error_px = shift + correction, min(error_px, _ERROR_OF_PATTERN * length)
+            blind_s = 0
     matrix = np.eye(3)
     matrix[:2, 2] = shift
-    return Step(earlier, matrix, error_px, float(np.hypot(*shift) + error_px) / length)
+    return Step(earlier, matrix, error_px, float(np.hypot(*shift) + error_px) / length, blind_s)

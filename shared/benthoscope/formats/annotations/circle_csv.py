@@ -198,7 +198,7 @@ def parse(table: Table, answers: Answers) -> MarkedImages:
         for facts in marked.images.values():
             facts.is_reviewed = True
     sizes.give_to(marked)
-    tracks.drop_false_tracks(marked)
+    tracks.drop_false_tracks(marked, ids_are_animals=is_ours)
     if table.unused and not is_ours:
         marked.notes.append(f"These columns were not read: {', '.join(table.unused)}")
     return marked

@@ -40,8 +40,12 @@ def track_notes(sightings: Iterable[int]) -> list[str]:
     ]
 
 
-def drop_false_tracks(marked: MarkedImages) -> None:
-    """Clear the ids that join nothing, and those that two places on one image share."""
+def drop_false_tracks(marked: MarkedImages, ids_are_animals: bool = False) -> None:
+    """Clear the ids that two places on one image share, and those that only number the rows.
+
+    An id of one sighting tells its animal from the others, if the file follows any animal or its
+    format says that `ids_are_animals`.
+    """
     places: dict[tuple[str, str], tuple[float, float, float]] = {}
     false = set()
     for mark in marked.marks:
@@ -53,7 +57,9 @@ def drop_false_tracks(marked: MarkedImages) -> None:
             f"{counted(len(false), 'track id')} occurred twice on one image, such as "
             f"{min(false)[:40]}. Those rows were read as separate animals"
         )
-    false.update(track for track, names in sightings_by_track(marked).items() if len(names) == 1)
+    images = sightings_by_track(marked)
+    if not ids_are_animals and all(len(images[track]) == 1 for track in images.keys() - false):
+        false.update(images)
     for index, mark in enumerate(marked.marks):
         if mark.track in false:
             marked.marks[index] = replace(mark, track="")

@@ -177,7 +177,7 @@ def _read(datasets: Mapping[str, Dataset], answers: Answers) -> MarkedImages:
                         f"{listed_in[name]} lists the image {name} too. Give one file at a time"
                     )
             _add_marks(dataset, path, own_labels, shapes, marked, answers)
-    tracks.drop_false_tracks(marked)
+    tracks.drop_false_tracks(marked, ids_are_animals=True)
     marked.notes += shapes.notes()
     return marked
 
