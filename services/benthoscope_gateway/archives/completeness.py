@@ -45,9 +45,9 @@ class Inventory:
         self._listed: dict[str, list[str]] = {}
 
     def add_volume(self, volume: t.Volume, with_images: bool) -> None:
-        for listed in self._list(volume.key):
-            if not with_images and listed.startswith(volume.video_key("")):
-                del self.objects[listed]
+        for stored in self._list(volume.key):
+            if not with_images and stored.startswith(volume.video_key("")):
+                del self.objects[stored]
         skipped = select(t.SkippedFile.filename).filter_by(volume_id=volume.id)
         doubtful = set(self._session.scalars(skipped))
         images = select(t.Image).filter_by(volume_id=volume.id).order_by(t.Image.id)
