@@ -97,12 +97,15 @@ def _hit_rate(session: Session, job: t.Job, number: int, latest: t.Task) -> floa
     waiting = scores_of(job.id, number).where(*is_waiting()).order_by(t.Score.value)
     if session.scalar(waiting.limit(1)) is None:
         return 0
+    # The first pages come while the first task runs, and are as telling as any.
+    first_id = session.scalar(select(func.min(t.Task.id)).filter_by(job_id=job.id))
+    since = latest.created_at if latest.id == first_id else latest.ended_at
     answered = (
         select(t.Region.status)
         .join_from(t.View, t.Region)
         .join(t.Score, t.Score.region_id == t.Region.id)
         .where(t.Score.job_id == job.id, t.Score.round == number)
-        .where(t.View.job_id == job.id, t.View.created_at >= latest.ended_at)
+        .where(t.View.job_id == job.id, t.View.created_at >= since)
         .where(t.Region.status != Status.UNREVIEWED)
     )
     statuses = session.scalars(answered.order_by(t.View.id.desc()).limit(_RECENT_ANSWERS)).all()
