@@ -42,6 +42,7 @@ def shown_volumes(home):
     return home.all(visible(home.caller.project_id, t.Volume))
 
 
+@pytest.mark.long
 def test_a_new_volume_stays_hidden_through_kills_and_then_is_whole(archives, tmp_path):
     undisturbed, expected = restored(tmp_path / "undisturbed", archives[0])
     home = Installation(tmp_path / "home")
@@ -71,6 +72,7 @@ def test_a_cancelled_restore_leaves_nothing_and_can_be_retried(archives, tmp_pat
     assert home.contents()[0]["Verdict"] == 600
 
 
+@pytest.mark.long
 def test_a_merge_goes_on_through_kills_and_keeps_the_verdicts_given_meanwhile(archives, tmp_path):
     undisturbed, expected = restored(tmp_path / "undisturbed", *archives)
     home, _ = restored(tmp_path / "home", archives[0])

@@ -211,6 +211,7 @@ def test_confirming_after_an_audit_began_leaves_its_total_alone(lattice):
     assert after.total == total
 
 
+@pytest.mark.long
 def test_archives_carry_a_check_and_its_tasks_survive_kills(lattice, tmp_path, monkeypatch):
     monkeypatch.setattr(tasks, "_REGIONS_A_BATCH", 25)
     client = lattice.client

@@ -30,6 +30,7 @@ def newest_volume(client):
     return max(client.volumes(), key=lambda volume: volume.id)
 
 
+@pytest.mark.long
 def test_ctrl_c_stops_the_servers_work_and_the_next_run_goes_on(
     server, client, small_survey, tmp_path
 ):

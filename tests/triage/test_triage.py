@@ -396,6 +396,7 @@ def test_answers_from_an_outbox_are_kept_until_the_triage_is_over(team):
         outcomes(answers)
 
 
+@pytest.mark.long
 def test_finishing_can_be_cancelled_and_goes_on_through_kills(team, tmp_path, monkeypatch):
     monkeypatch.setattr("benthoscope_gateway.triage.tasks._ITEMS_A_BATCH", 3)
     triage = team.start(policy="naive", limit=30)

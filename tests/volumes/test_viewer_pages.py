@@ -244,6 +244,7 @@ class Onlooker:
         self.app.press("Escape")
 
 
+@pytest.mark.long
 def test_hundreds_of_pans_zooms_and_picks_change_nothing(app, client, job):
     regions = proposals(client, job)
     labels = [client.label(name).id for name in ("watched eel", "watched crab")]
