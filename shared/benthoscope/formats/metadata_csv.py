@@ -33,7 +33,7 @@ _BIIGLE_RECORDS = {"imagelabelid", "imageid", "userid", "labelid", "createdat"}
 # What the report's table of counts says of the review. It is worked out anew for every report.
 _RESULTS = {
     *("review", "counted", "unusable", "overlapchecked", "overlaps", "scalesource", "found"),
-    *("reviewedby", "scalehold", "foundinbulk"),
+    *("reviewedby", "scalehold", "foundinbulk", "ownedshare", "wholeaream2", "annotations"),
 }
 
 
