@@ -176,6 +176,7 @@ def test_an_operator_adds_a_user_and_manages_members(app, team, small_survey):
     page.get_by_label("User name of a new member").fill(name)
     app.press("Enter")
     expect(page.get_by_label(f"Role of {name}")).to_have_value("annotator")
+    expect(page.get_by_label("User name of a new member")).to_be_empty()
     with page.expect_response("**/members"):
         page.get_by_label(f"Role of {name}").select_option("viewer")
     page.get_by_label("User name of a new member").fill(name)

@@ -13,13 +13,16 @@ type Props = {
   children: ReactNode;
 };
 
+const textOf = (data: FormData) => JSON.stringify([...data]);
+
 /** A form that shows the server's refusal, and keeps what was typed. */
 export function Form({ className = ui.row, send, done, children }: Props) {
   const { mutate, isPending, isSuccess, error } = useMutation({
     async mutationFn(form: HTMLFormElement) {
       const data = new FormData(form);
       await send((name) => String(data.get(name) ?? ""));
-      form.reset();
+      // What she has typed in the meantime is her next entry.
+      if (textOf(new FormData(form)) === textOf(data)) form.reset();
     },
     meta: { showsError: true },
   });
