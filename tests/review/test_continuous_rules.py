@@ -92,7 +92,8 @@ def test_her_slips_are_not_taken_for_animals_that_earlier_searches_missed():
     [
         ((0.93, 0.91), 0.8, False, "aim_reached"),
         ((0.91, 0.87), 0.5, False, "keep_going"),
-        ((0.91, 0.87), 0.1, True, "aim_reached"),
+        ((0.91, 0.87), 0.15, False, "keep_going"),
+        ((0.91, 0.87), 0.05, True, "aim_reached"),
         ((0.95, 0.92), None, False, "keep_going"),
         ((0.8, 0.7), 0.1, False, "keep_going"),
         ((0.8, 0.7), 0.01, True, "wait"),

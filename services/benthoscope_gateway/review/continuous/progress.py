@@ -28,7 +28,7 @@ _FEWEST_TRIED, _FEWEST_MISSES = 80, 60
 _FEW_EXAMPLES = 20
 # The chance of being an animal among the next regions. Below the first, she need not make sure of
 # an aim that seems to be reached. Below the second, a look is not worth her time.
-_SCARCE, _HOPELESS = 0.2, 0.03
+_SCARCE, _HOPELESS = 0.1, 0.03
 _NEXT_REGIONS = 60
 
 
