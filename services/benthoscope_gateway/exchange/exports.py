@@ -25,6 +25,8 @@ from benthoscope_gateway.db.database import Database
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.ecology.counts import fully_counted_images
 from benthoscope_gateway.ecology.notes import given_up_imports, unfinished_imports
+from benthoscope_gateway.frames.derived import frame_index
+from benthoscope_gateway.frames.lengths import length_m
 from benthoscope_gateway.frames.sizes import sizes_of
 from benthoscope_gateway.labels.class_numbers import class_names
 from benthoscope_gateway.labels.tree import label_tree, taxonomy_of
@@ -181,7 +183,7 @@ def every_annotation(db: Database, volume: t.Volume, images: VolumeImages) -> It
 
 
 def _track_ids(session: Session, regions: Sequence[Row[*tuple[Any, ...]]]) -> dict[int, str]:
-    """Return an id for each region's animal, which is the lowest of its annotations' ids."""
+    """Return an id for each region's track, which is the lowest of its annotations' ids."""
     lowest = select(t.Region.track, func.min(t.Region.id)).filter_by(status=Status.ACCEPTED)
     lowest = lowest.where(t.Region.track.in_({region.track for region in regions} - {None}))
     ids = dict(session.execute(lowest.group_by(t.Region.track)).tuples().all())
@@ -214,7 +216,7 @@ def _marks(
         for row in regions
         if row.outline_source
     }
-    sizes = sizes_of(session, outlines)
+    sizes, lengths = sizes_of(session, outlines), _drawn_lengths_mm(session, region_ids)
     for image_id, region_id, shape, points, outline, corrected, x, y, r, source, _ in regions:
         geometry = corrected or t.Region.original_in(shape, points, outline)
         own = accepts[region_id]
@@ -242,11 +244,28 @@ def _marks(
                 note=notes.get(region_id, ""),
                 outline_source=source,
                 size=sizes.get(region_id),
+                drawn_length_mm=lengths.get(region_id),
             )
             for name in labels.get(region_id) or [unnamed]
             for verdict in own
             if name == unnamed or name in map(names.__getitem__, verdict.label_ids)
         ]
+
+
+def _drawn_lengths_mm(session: Session, region_ids: Sequence[int]) -> dict[int, float]:
+    """Return the lengths that are drawn on frames with a scale. The regions are of one volume."""
+    drawn = select(t.Length.region_id, t.Length.line, t.Region.image_id, t.Image.ground_steps)
+    drawn = drawn.add_columns(t.Image.volume_id).join_from(t.Length, t.Region).join(t.Image)
+    rows = session.execute(drawn.where(among(t.Length.region_id, region_ids))).all()
+    if not rows:
+        return {}
+    index = frame_index(session, session.get_one(t.Volume, rows[0].volume_id))
+    frames = index.of([row.image_id for row in rows])
+    return {
+        row.region_id: round(1000 * metres, 3)
+        for row in rows
+        if (metres := length_m(row.line, frames[row.image_id], row.ground_steps))
+    }
 
 
 def _tags(

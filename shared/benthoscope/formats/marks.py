@@ -68,8 +68,11 @@ class Mark:
     note: str = ""
     outline_source: OutlineSource | None = None  # of a polygon, if that is known
     size: Size | None = None
+    drawn_length_mm: float | None = None  # of the line that a person has drawn along its body
     # Its author has answered another sighting of the track, and has not looked at this one.
     via_track: bool = False
+    # The id of the animal that it counts as. One animal may have several tracks.
+    animal: str = ""
 
     @classmethod
     def at(
@@ -271,6 +274,8 @@ class Context:
     answers: Answers = field(default_factory=Answers, compare=False)
     # Whether annotations that are still to be streamed have tracks.
     expects_tracks: bool = False
+    # Whether the marks say which animal they count as, so that one without is not counted.
+    names_animals: bool = False
     _class_numbers: dict[str, int] = field(default_factory=dict, init=False, compare=False)
 
     @property

@@ -39,7 +39,7 @@ _TITLE = "table of points, circles or boxes"
 _PLAIN = ("filename", "x", "y", "r", "score", "label")
 _FURTHER = ("region_id", "author", "author_kind", "shape", "outline")
 _DESCRIPTIONS = ("tags", "note", "outline_source")
-_SIZES = ("length_cm", "width_cm", "area_cm2", "is_cut_off")
+_SIZES = ("length_cm", "width_cm", "area_cm2", "is_cut_off", "drawn_length_mm")
 _IMAGES = (
     *("filename", "image_filename", "image_file", "image_name", "image_path", "file_path", "file"),
     *("image", "img", "img_name", "img_path", "photo", "photo_name", "picture", "path"),
@@ -97,7 +97,8 @@ COLUMNS = _PlainColumns(
         *coordinates.COLUMNS,
         *("label", *CLASSES, "name", "score", "confidence|conf|probability"),
         *("region_id", "author|annotator|observer", "author_kind", "shape", "outline"),
-        *("track_id", "track", "via_track", "image_width|img_width", "image_height|img_height"),
+        *("track_id", "track", "via_track", "animal_id"),
+        *("image_width|img_width", "image_height|img_height"),
         *_DESCRIPTIONS,
     ),
     never=("pointmediakey", "pointmediapathbest"),  # from SQUIDLE+
@@ -116,12 +117,14 @@ def write_circles(marks: Iterable[Mark]) -> Iterator[str]:
 
 def write(annotations: Annotations, context: Context) -> Iterator[str]:
     """Write a row for each label of each annotation."""
-    return table_lines(_rows(annotations, context.has_tracks))
+    return table_lines(_rows(annotations, context))
 
 
-def _rows(annotations: Annotations, has_tracks: bool) -> Iterator[Sequence[Cell]]:
+def _rows(annotations: Annotations, context: Context) -> Iterator[Sequence[Cell]]:
+    has_tracks, names_animals = context.has_tracks, context.names_animals
     of_tracks = ("track_id", "via_track") if has_tracks else ()
-    yield *_PLAIN, *_FURTHER, "triage_confidence", *_DESCRIPTIONS, *_SIZES, *of_tracks
+    of_animals = ("animal_id",) if names_animals else ()
+    yield *_PLAIN, *_FURTHER, "triage_confidence", *_DESCRIPTIONS, *_SIZES, *of_tracks, *of_animals
     for annotation in annotations:
         for marks in by_label(annotation):
             mark, names, kinds = marks[0], [], []
@@ -132,14 +135,16 @@ def _rows(annotations: Annotations, has_tracks: bool) -> Iterator[Sequence[Cell]
             authors, outline = (_AND.join(names), _AND.join(kinds)), _outline_cell(mark)
             further = mark.group, *authors, mark.shape, outline, mark.triage_confidence
             track = (mark.track, int(all(each.via_track for each in marks))) if has_tracks else ()
-            yield *_circle_cells(mark), *further, *_detail_cells(mark), *track
+            animal = (mark.animal,) if names_animals else ()
+            yield *_circle_cells(mark), *further, *_detail_cells(mark), *track, *animal
 
 
 def _detail_cells(mark: Mark) -> tuple[Cell, ...]:
     said = tags_cell(mark) if mark.tags else "", mark.note, mark.outline_source
     if size := mark.size:
-        return *said, size.length_cm, size.width_cm, size.area_cm2, int(size.is_cut_off)
-    return *said, None, None, None, None
+        outlined = size.length_cm, size.width_cm, size.area_cm2, int(size.is_cut_off)
+        return *said, *outlined, mark.drawn_length_mm
+    return *said, None, None, None, None, mark.drawn_length_mm
 
 
 def _circle_cells(mark: Mark) -> tuple[Cell, ...]:
@@ -183,6 +188,8 @@ def parse(table: Table, answers: Answers) -> MarkedImages:
             if row.has(track) and row.text(track) != _NOT_FOLLOWED:
                 said["track"] = row.text(track)
                 said["via_track"] = row.text("via_track").casefold() in ("1", "1.0", "true")
+            if is_ours and row.has("animal_id"):
+                said["animal"] = row.text("animal_id")
             said |= {"label": sys.intern(row.words(label)), "group": group}
             if is_described and any(map(row.text, _DESCRIPTIONS)):
                 tags = names_in(row.text("tags")) if row.has("tags") else ()

@@ -299,7 +299,7 @@ def _rows(annotations: Annotations, context: Context) -> Iterator[Sequence[Cell]
             labels = dict.fromkeys(each.label for each in marks if each.label)
             row: list[Cell] = [track_ids.of(mark)]
             row += [*frames[image.name], *(round(edge, 2) for edge in mark.box)]
-            row += [score, _NO_LENGTH]
+            row += [score, mark.drawn_length_mm or _NO_LENGTH]
             for label in labels:
                 row += [label, score]
             row += _shape_cells(mark)

@@ -85,6 +85,8 @@ def _annotation_entries(annotations: Annotations, context: Context) -> Iterator[
             entry["triage_confidence"] = first.triage_confidence
         if first.track:
             entry["track_id"] = _id_in(first.track)
+        if first.animal:
+            entry["animal_id"] = _id_in(first.animal)
         if all(mark.via_track for mark in marks):
             entry["via_track"] = True
         yield entry | _details(first)
@@ -98,6 +100,8 @@ def _details(mark: Mark) -> dict[str, Any]:
         details["note"] = mark.note
     if mark.outline_source:
         details["outline_source"] = mark.outline_source
+    if mark.drawn_length_mm:
+        details["drawn_length_mm"] = mark.drawn_length_mm
     return details | mark.size.model_dump() if mark.size else details
 
 
