@@ -7,11 +7,13 @@ from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.ecology import AuditMark, Marking
 from benthoscope.api.frames import FrameChange
 from benthoscope.errors import ConflictError
+from benthoscope.settings import Settings
 from benthoscope_cli.simulation.bulk import confirm_in_bulk
 from benthoscope_gateway.archives.tasks import RESTORE
 from benthoscope_gateway.bulk import tasks
 from benthoscope_gateway.bulk.tasks import ACCEPT, TAKE_BACK, CheckParameters
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import Database, database_url
 from support.archives import archived
 from support.interruptions import Installation
 from support.scenes import tracked
@@ -98,10 +100,22 @@ def test_a_rare_label_is_not_carried_through_a_check_by_a_common_one(lattice):
         client.start_bulk_check(lattice.job.id, NewBulkCheck(label_id=crab, precision=0.8))
 
 
-def test_a_track_is_checked_and_counted_once_and_accepted_whole(lattice, tmp_path):
+def test_a_track_is_checked_and_counted_once_and_accepted_whole(server, lattice, tmp_path):
     client = lattice.client
     lattice.id = ingested(client, tracked.write_stills(tmp_path / "stills")).id
     lattice.job = lattice.search()
+    # She accepts an animal whose other sightings are too doubtful to inherit that.
+    before = client.bulk_status(lattice.job.id).candidates
+    hers, *doubtful = client.track(next(r.id for r in lattice.candidates() if r.track))
+    db = Database(database_url(Settings(data_dir=server.data, database_url=server.database_url)))
+    with db.writing() as session:
+        for region in doubtful:
+            session.get_one(t.Region, region.id).is_doubtful = True
+    db.engine.dispose()
+    client.submit([lattice.accept(hers)])
+    assert {client.region(region.id).status for region in doubtful} == {"unreviewed"}
+    assert client.bulk_status(lattice.job.id).candidates == before - 1
+
     check = lattice.sample(
         lattice.start(), lambda page: client.submit([*map(lattice.accept, page)])
     )
@@ -109,6 +123,8 @@ def test_a_track_is_checked_and_counted_once_and_accepted_whole(lattice, tmp_pat
     animals = {tracked.animal_of(region) for region in in_bulk}
     assert check.count == check.standing == len(animals) < len(in_bulk) / 2
     assert all(r.in_bulk for r in lattice.candidates() if tracked.animal_of(r) in animals)
+    ending = f"of a sample: {check.count}, in {len(in_bulk)} sightings"
+    assert any(note.endswith(ending) for note in client.summary(lattice.id).notes)
     client.take_back_bulk(check.id)
     assert lattice.in_bulk() == []
 

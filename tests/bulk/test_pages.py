@@ -35,10 +35,10 @@ def test_she_takes_up_the_offer_sees_what_is_the_models_and_takes_it_back(lattic
     assert (check.wrong, client.region(slip).status) == (1, "accepted")
     check = lattice.sample(check)
     app.press("PageDown")
-    expect(page.get_by_text(f"{check.count} finds can be accepted unseen")).to_be_visible()
+    expect(page.get_by_text(f"{check.count} animals can be accepted unseen")).to_be_visible()
     app.click("Accept them")
     expect(
-        page.get_by_text(f"{check.count} finds of burrow accepted in the name of Detector")
+        page.get_by_text(f"{check.count} animals (burrow) accepted in the name of Detector")
     ).to_be_visible()
 
     app.go("Annotations")

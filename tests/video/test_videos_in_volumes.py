@@ -7,6 +7,7 @@ from benthoscope.images.decoding import decode
 from support.archives import archived
 from support.browsing import Team
 from support.processes import succeed
+from support.reports import report
 from support.scenes.videos import join, number_of, write_clip, x264
 from support.surveys import ingested
 
@@ -52,11 +53,18 @@ def test_a_video_that_ends_early_is_listed_until_its_whole_is_read(client, tmp_p
     (skipped,) = client.skipped_files(volume.id)
     assert "ends early" in skipped.reason
     assert 0 < volume.image_count < 6
+
+    def notes():
+        return [note for note in client.summary(volume.id).notes if "a.mkv is incomplete" in note]
+
+    assert [note.endswith(skipped.reason) for note in notes()] == [True]
+    assert notes()[0].encode() in report(client, volume.id, "html")[0]
     path.write_bytes(whole)
     client.wait(client.add_folder(volume.id).id)
     names = [image.filename for image in client.images(volume.id)]
     assert names == [f"a.mkv/a-00h00m{seconds:02}.000s.jpg" for seconds in range(0, 30, 5)]
     assert not list(client.skipped_files(volume.id))
+    assert not notes()
 
 
 def test_chapters_follow_each_other_in_a_folder_and_in_saved_frames(client, tmp_path):

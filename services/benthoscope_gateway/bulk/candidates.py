@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, Row, Select, exists, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from benthoscope.api.review import Status
 from benthoscope.geometry.duplicates import pairs_among, pairs_between
@@ -33,9 +33,19 @@ def is_untouched() -> tuple[ColumnElement[bool], ...]:
     return *is_waiting(), ~exists().where(t.View.region_id == t.Region.id).correlate(t.Region)
 
 
+def is_unannotated() -> ColumnElement[bool]:
+    """Return the condition that no sighting of a region's track is an annotation.
+
+    A doubtful sighting of an annotated animal waits in the queue, but is no further animal.
+    """
+    other = aliased(t.Region)
+    annotated = other.track == t.Region.track, other.status == Status.ACCEPTED
+    return ~exists().where(*annotated).correlate_except(other)
+
+
 def pool(job_id: int, round_number: int, min_score: float, label_id: int | None) -> Select[t.Score]:
     waiting = scores_of(job_id, round_number).where(t.Score.value >= min_score, *is_untouched())
-    waiting = waiting.where(is_best_found(job_id, round_number))
+    waiting = waiting.where(is_best_found(job_id, round_number), is_unannotated())
     return waiting.where(t.Score.label_id == label_id) if label_id else waiting
 
 

@@ -20,6 +20,7 @@ from benthoscope_gateway.bulk.candidates import (
     CANDIDATE_COLUMNS,
     Candidate,
     apart_from,
+    is_unannotated,
     is_untouched,
 )
 from benthoscope_gateway.db import tables as t
@@ -114,7 +115,8 @@ def _is_acceptable() -> ColumnElement[bool]:
     """The sample says nothing about a circle that has changed since its coin was tossed."""
     member, region = t.BulkMember, t.Region
     is_unchanged = member.x == region.x, member.y == region.y, member.r == region.r
-    return and_(~member.is_drawn, t.Score.id.is_not(None), *is_unchanged, *is_untouched())
+    is_waiting = t.Score.id.is_not(None), *is_untouched(), is_unannotated()
+    return and_(~member.is_drawn, *is_unchanged, *is_waiting)
 
 
 def _outcomes(session: Session, check: t.BulkCheck) -> dict[int, _Outcome]:

@@ -58,5 +58,5 @@ def in_a_paper(confirmation: Confirmation) -> str:
         "which holds for all score thresholds at once)."
     )
     if standing < check.accepted:
-        text += f" Of those accepted, {standing:,} still rest on the model alone."
+        text += f" Of those accepts, {standing:,} still stand."
     return text

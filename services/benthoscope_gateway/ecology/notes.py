@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.catalogue import AgentKind
+from benthoscope.api.catalogue import AgentKind, SkipKind
 from benthoscope.api.ecology import FrameCounts, FrameTally, ReviewBasis
 from benthoscope.api.frames import HOLD_REASONS
 from benthoscope.api.review import Decision, Status
+from benthoscope.images.file_kinds import looks_like_video
 from benthoscope.labels.taxonomy import Taxonomy, listed
 from benthoscope.wording import counted as in_words
 from benthoscope_gateway.annotations.duplicates import count_surplus
@@ -25,6 +26,7 @@ from benthoscope_gateway.frames.path import rules_of
 from benthoscope_gateway.frames.unmatched import notes_on_unmatched
 from benthoscope_gateway.jobs.finishing import is_waiting
 
+_MOST_VIDEOS = 5
 _HOW_TO_REVIEW = (
     "Review a detector's candidates and choose Finish the review, or mark the frames that you "
     "have searched yourself as fully searched"
@@ -164,7 +166,23 @@ def notes_on_frames(
         notes.append("The check for overlap is switched off, so every usable frame counts whole")
     else:
         notes += notes_on_unmatched(session, volume, counts.frames)
-    return notes + notes_on_cameras(volume, counted)
+    return _notes_on_videos(session, volume) + notes + notes_on_cameras(volume, counted)
+
+
+def _notes_on_videos(session: Session, volume: t.Volume) -> list[str]:
+    """Name the videos that end early, are damaged, or could not be read at all."""
+    skipped = select(t.SkippedFile.filename, t.SkippedFile.reason)
+    skipped = skipped.filter_by(volume_id=volume.id, kind=SkipKind.UNREADABLE)
+    reasons = {name: why for name, why in session.execute(skipped) if looks_like_video(name)}
+    names = sorted(reasons)
+    notes = [
+        f"The seabed of {name} is incomplete, and what is missing is in no count or area: "
+        f"{reasons[name]}"
+        for name in names[:_MOST_VIDEOS]
+    ]
+    return notes + _nonzero_notes(
+        {"Further videos whose seabed is incomplete": len(names[_MOST_VIDEOS:])}
+    )
 
 
 def _unanswered_candidates(session: Session, volume: t.Volume, image_ids: set[int]) -> int:
@@ -199,11 +217,9 @@ def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCount
     )
     unseen = count(t.Region.status == Status.ACCEPTED, ~t.Region.is_bulk, ~by_people.exists())
     is_undecided = t.Region.status.in_([Status.DISPUTED, Status.UNSURE])
-    return given_up_imports(session, volume) + _nonzero_notes(
+    notes = given_up_imports(session, volume) + _notes_on_bulk(counts.census.animals)
+    return notes + _nonzero_notes(
         {
-            "Annotations that are a detector's, accepted in bulk after a check of a sample": count(
-                t.Region.status == Status.ACCEPTED, t.Region.is_bulk.is_(True)
-            ),
             "Annotations that only models or programs have accepted": unseen,
             "Likely duplicates, which count until they are merged on the Duplicates page": (
                 count_surplus(session, volume.id)
@@ -225,6 +241,16 @@ def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCount
             ),
         }
     )
+
+
+def _notes_on_bulk(animals: Sequence[CountedAnimal]) -> list[str]:
+    if not (in_bulk := [animal for animal in animals if animal.is_bulk]):
+        return []
+    sightings = sum(len(animal.sightings) for animal in in_bulk)
+    return [
+        "Animals that only a detector has accepted, in bulk after a check of a sample: "
+        f"{len(in_bulk):,}" + (f", in {sightings:,} sightings" if sightings > len(in_bulk) else "")
+    ]
 
 
 def _has_rival_labels(animal: CountedAnimal, taxonomy: Taxonomy) -> bool:

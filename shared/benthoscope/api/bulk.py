@@ -52,12 +52,13 @@ class BulkCheck(Record):
     wrong: int = Field(description="Those of them that were not accepted as they were predicted.")
     is_sample_done: bool = Field(description="No page is left, since more would not help.")
     count: int = Field(
-        description="While it is open, how many could be accepted now. Later, how many were."
+        description="While it is open, how many animals could be accepted now. Later, how many "
+        "were. A track is one, however many sightings it has."
     )
     precision_bound: float | None = Field(
         description="At least this share of `count` is right, with the check's confidence."
     )
-    standing: int = Field(description="Annotations that still rest on this confirmation alone.")
+    standing: int = Field(description="Those of `count` whose accept in bulk still stands.")
 
 
 class BulkStatus(Record):

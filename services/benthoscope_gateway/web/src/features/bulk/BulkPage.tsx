@@ -13,14 +13,15 @@ import type { Tree } from "../labels/tree";
 import { ActiveTasks } from "../tasks/useLongWork";
 import { Accept, TakeBack } from "./actions";
 import {
+  animalsOf,
   boundOf,
   bulkQuery,
   type Check,
-  findsOf,
   hasAccepted,
   isOpen,
   rereadBulk,
   share,
+  waitingOf,
 } from "./queries";
 import { Sample } from "./Sample";
 
@@ -81,9 +82,9 @@ function Start({ job, status }: { job: Job; status: Schemas["BulkStatus"] }) {
     <section className={cx(ui.card, ui.stack)} aria-label="New check">
       <h2>{isFirst ? "Check a sample" : "Check another sample"}</h2>
       <p>
-        You answer a random sample of the detector’s finds of one label, from the surest down. The
-        others are then accepted unseen, as far down as the sample shows them to be right. What is
-        left stays in the review.
+        You answer a random sample of the possible animals of one label, from the surest down, each
+        by its best sighting. The others are then accepted unseen, as far down as the sample shows
+        them to be right. What is left stays in the review.
       </p>
       <p className={ui.muted}>
         They are marked as the model’s in exports and reports, and you can take them back in one
@@ -93,9 +94,7 @@ function Start({ job, status }: { job: Job; status: Schemas["BulkStatus"] }) {
         <p className={ui.warning}>{status.obstacle}.</p>
       ) : (
         <div className={ui.row}>
-          <span className={ui.spacer}>
-            {findsOf(tree, status.candidates, status.label_id)} can be covered.
-          </span>
+          <span className={ui.spacer}>{waitingOf(tree, status)} can be covered.</span>
           <Select
             label="Share that must be right "
             value={precision}
@@ -122,14 +121,14 @@ function Start({ job, status }: { job: Job; status: Schemas["BulkStatus"] }) {
 }
 
 function titleOf({ state, count, detector, label_id }: Check, tree: Tree): string {
-  const finds = findsOf(tree, count, label_id);
+  const animals = animalsOf(tree, count, label_id);
   return {
     open: "A check is open",
     closed: "Nothing was accepted",
-    accepting: `Not finished: ${finds} accepted so far`,
-    accepted: `${finds} accepted in the name of ${detector.name}`,
+    accepting: `Not finished: ${animals} accepted so far`,
+    accepted: `${animals} accepted in the name of ${detector.name}`,
     taking_back: "Not all are taken back yet",
-    taken_back: `${finds} accepted, and taken back`,
+    taken_back: `${animals} accepted, and taken back`,
   }[state];
 }
 
@@ -142,12 +141,12 @@ function Outcome({ check }: { check: Check }) {
       {state === "accepted" && (
         <p>
           {boundOf(check)}
-          {standing < count && ` ${number(standing)} of them still rest on the model alone.`}
+          {standing < count && ` ${number(standing)} of those accepts still stand.`}
         </p>
       )}
       <div className={ui.row}>
         <span className={cx(ui.spacer, ui.muted)}>
-          {date(check.created_at)}. The sample had {counted(sampled, "find")}
+          {date(check.created_at)}. The sample had {counted(sampled, "possible animal")}
           {count > 0 && " in their range of scores"}, with {number(wrong)} wrong. The aim was{" "}
           {share(check.precision)}.
         </span>

@@ -5,7 +5,7 @@ import { can } from "../../lib/api/session";
 import { cx, ui } from "../../lib/ui/styles";
 import { useTree } from "../labels/queries";
 import { TakeBack } from "./actions";
-import { boundOf, bulkQuery, findsOf, hasAccepted, isOpen } from "./queries";
+import { animalsOf, boundOf, bulkQuery, hasAccepted, isOpen, waitingOf } from "./queries";
 
 /** Beside a review: the offer to confirm in bulk, an open check, and what was confirmed. */
 export function BulkPanel({ job }: { job: Job }) {
@@ -23,9 +23,8 @@ export function BulkPanel({ job }: { job: Job }) {
       <h2>In bulk</h2>
       {isOffered && (
         <p className={cx(ui.advice, ui.ready)}>
-          The detector is mostly right, and {findsOf(tree, status.candidates, status.label_id)} are
-          left. Check a sample instead of them all.{" "}
-          <Link to={page}>Confirm the sure ones in bulk</Link>
+          The detector is mostly right, and {waitingOf(tree, status)} are left. Check a sample
+          instead of them all. <Link to={page}>Confirm the sure ones in bulk</Link>
         </p>
       )}
       {isUnderWay && (
@@ -37,7 +36,7 @@ export function BulkPanel({ job }: { job: Job }) {
         <div key={check.id} className={ui.stack}>
           <p className={ui.muted}>
             {check.state === "accepted"
-              ? `${findsOf(tree, check.count, check.label_id)} accepted by the model. ${boundOf(check)}`
+              ? `${animalsOf(tree, check.count, check.label_id)} accepted by the model. ${boundOf(check)}`
               : "A confirmation in bulk is not finished."}{" "}
             <Link to={page}>Details</Link>
           </p>

@@ -109,7 +109,7 @@ function Result({ check }: { check: Check }) {
     );
   }
   return (
-    <Placeholder title={`${counted(check.count, "find")} can be accepted unseen`}>
+    <Placeholder title={`${counted(check.count, "animal")} can be accepted unseen`}>
       <p>{boundOf(check)} They will be marked as the model’s, and you can take them back.</p>
       <Accept check={check} label="Accept them" primary />
       <Close check={check} label="End without accepting" />

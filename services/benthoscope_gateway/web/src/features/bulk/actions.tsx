@@ -41,7 +41,7 @@ export function Accept({ check, label, primary }: Props) {
     async finish(task) {
       const { count } = await fetchResult<Check>(task);
       recordFinal(volumeId, "a confirmation in bulk", "Press “Take back” beside the review.");
-      notify(`Accepted ${counted(count, "find")} in the detector’s name.`);
+      notify(`Accepted ${counted(count, "animal")} in the detector’s name.`);
     },
     changesData: true,
   });
@@ -73,7 +73,7 @@ export function Close({ check, label, primary }: Props) {
   async function close() {
     const question = {
       title: "End the check without accepting?",
-      text: `${counted(check.count, "find")} could be accepted now. Your answers on the sample stay, but a later check needs a new sample.`,
+      text: `${counted(check.count, "animal")} could be accepted now. Your answers on the sample stay, but a later check needs a new sample.`,
       action: "End it",
     };
     if (!check.count || (await ask(question))) closing.mutate();

@@ -32,6 +32,9 @@ export const share = (value: number) => `${Math.floor(1000 * value + 1e-6) / 10}
 export const boundOf = ({ precision_bound, confidence }: Check) =>
   `At least ${share(precision_bound ?? 0)} are right, with ${share(confidence)} confidence.`;
 
-/** Counts the finds of a check's label, as in "1,200 finds of burrow". */
-export const findsOf = (tree: Tree, count: number, labelId: number | null | undefined) =>
-  `${counted(count, "find")}${labelId ? ` of ${tree.name(labelId)}` : ""}`;
+/** Counts the animals of a check's label, as in "1,200 animals (burrow)". A track is one. */
+export const animalsOf = (tree: Tree, count: number, labelId?: number | null, noun = "animal") =>
+  `${counted(count, noun)}${labelId ? ` (${tree.name(labelId)})` : ""}`;
+
+export const waitingOf = (tree: Tree, { candidates, label_id }: Schemas["BulkStatus"]) =>
+  animalsOf(tree, candidates, label_id, "possible animal");
