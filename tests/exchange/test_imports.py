@@ -132,6 +132,19 @@ def test_metadata_is_matched_by_name_and_the_rest_is_reported(client, server, vo
     assert (item["image-longitude"], item["image-area-square-meters"]) == (-16.5, 3)
 
 
+def test_a_file_of_only_duplicates_raises_no_question(client, volume):
+    def give(name, *xs, **more):
+        rows = "".join(f"frame-0001.jpg,{x},100,8,star\n" for x in xs)
+        return client.import_file(volume.id, name, f"filename,x,y,r,label\n{rows}".encode(), **more)
+
+    first = give("first.csv", 100, 200)
+    again = give("again.csv", 100)
+    assert (again.added, again.known, again.import_id) == (0, 1, None)
+    assert give("first.csv", 100, 200).import_id == first.import_id
+    assert "again.csv" not in client.summary(volume.id).no_density
+    assert give("again.csv", 100, searched="listed").searched == "listed"
+
+
 def test_a_bad_file_leaves_nothing_behind(client, volume):
     for data, cause in (
         (REPORT.replace(b"[300,200]", b"[3000,200]"), "lies outside frame-0001.jpg"),

@@ -66,14 +66,25 @@ def begin(session: Session, volume_id: int, source: Source, task_name: str) -> N
     record.task_name, record.was_given_up = task_name, False
 
 
-def finish(attempt: Attempt, volume_id: int, source: Source, coverage: Coverage) -> t.Import:
+def finish(
+    attempt: Attempt, volume_id: int, source: Source, coverage: Coverage, added: int
+) -> t.Import | None:
     """Store which images an import covers, and mark it as finished.
 
-    Importing the same again gives the earlier record, and so keeps its answer.
+    Importing the same again gives the earlier record, and so keeps its answer. An import
+    that has `added` no annotation and says nothing of a search raises no question, and leaves none.
     """
     with attempt.backends.db.reading() as session:
-        own_id = session.scalars(_unfinished(volume_id, source)).one().id
+        own = session.scalars(_unfinished(volume_id, source)).one()
+        own_id, task = own.id, _task_of(session, own)
+        # What an earlier try has added is known to this one.
+        is_retry = task is None or own.created_at < task.created_at
         same_id, outgrown_ids = _compare_with_earlier(session, volume_id, source, coverage)
+    has_answer = source.searched or coverage.searched
+    if not (added or has_answer or is_retry or same_id or outgrown_ids):
+        with attempt.transaction() as (session, _):
+            session.execute(delete(t.Import).filter_by(id=own_id))
+        return None
     if same_id is None:
         for image_ids in batched(coverage.is_listed, _IMAGES_A_BATCH):
             rows = [

@@ -170,7 +170,10 @@ class _Importer:
         link_waiting(self.attempt, self.volume.id)
         record = None
         if coverage:
-            record = import_coverage.finish(self.attempt, self.volume.id, self.source, coverage)
+            added = self.checkpoint.tally.added
+            record = import_coverage.finish(
+                self.attempt, self.volume.id, self.source, coverage, added
+            )
         return self._result(writer, record)
 
     @contextmanager
