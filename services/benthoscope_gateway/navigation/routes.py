@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
 from benthoscope.api import navigation as api
 from benthoscope.api.catalogue import Metadata
@@ -16,7 +17,7 @@ from benthoscope.formats.tables import table_lines
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
-from benthoscope_gateway.ecology.counts import count_volume
+from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
 from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.http.callers import Admin, Annotator, Viewer
 from benthoscope_gateway.http.dependencies import (
@@ -31,6 +32,7 @@ from benthoscope_gateway.http.dependencies import (
 from benthoscope_gateway.http.downloads import download
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
+from benthoscope_gateway.navigation.clocks import applied_logs, on_true_time
 from benthoscope_gateway.navigation.path_counts import PathCounter
 from benthoscope_gateway.navigation.tables import segment_rows
 from benthoscope_gateway.navigation.tasks import JOIN, JoiningParameters
@@ -148,6 +150,13 @@ async def _size(
 _Size = Annotated[api.SegmentSize | None, Depends(_size)]
 
 
+def _counts(
+    backends: Backends, session: Session, volume: t.Volume, level: str | None
+) -> VolumeCounts:
+    logs = applied_logs(session, backends.store, volume)
+    return on_true_time(session, volume, logs, count_volume(session, volume, level))
+
+
 @router.get("/volumes/{volume_id}/segments", dependencies=LONG)
 def get_segments(
     volume_id: PathId, backends: BackendsDep, caller: Viewer, size: _Size, level: QueryLevel = None
@@ -155,7 +164,7 @@ def get_segments(
     """Lengths, counts and densities along the path. The size defaults to the volume's."""
     with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        return PathCounter(session, volume, count_volume(session, volume, level), size).shown()
+        return PathCounter(session, volume, _counts(backends, session, volume, level), size).shown()
 
 
 @router.get(
@@ -170,7 +179,7 @@ def download_segments(
     """The same as a CSV table, with a row for each stretch and label."""
     with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
-        counter = PathCounter(session, volume, count_volume(session, volume, level), size)
+        counter = PathCounter(session, volume, _counts(backends, session, volume, level), size)
     lines = (line.encode() for line in table_lines(segment_rows(counter)))
     reply = download(lines, f"segments-{volume_id}.csv")
     held = [f"There are no densities. {counter.hold}"] if counter.hold else []

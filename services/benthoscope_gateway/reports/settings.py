@@ -7,6 +7,7 @@ from benthoscope.api.jobs import JobSettings
 from benthoscope.formats.tables import Cell
 from benthoscope.wording import counted
 from benthoscope_gateway.reports.history import History, Run
+from benthoscope_gateway.reports.navigation import describe_joining
 from benthoscope_gateway.reports.survey import Survey
 
 _LIBRARIES = {"benthoscope": "Benthoscope", "numpy": "NumPy", "scipy": "SciPy"}
@@ -24,6 +25,8 @@ def in_words(survey: Survey, history: History) -> Iterator[tuple[str, str]]:
     for zone in history.zones:
         edges = (f"{side} {getattr(zone, side):.4g}" for side in ("left", "top", "right", "bottom"))
         yield "Zone", f"In shares of the frame: {', '.join(edges)}"
+    for log in survey.logs:
+        yield f"Navigation log “{log.name}”", describe_joining(log, survey.volume.time_zone)
     for run in history.runs:
         yield f"Job {run.job.id}", " ".join(_job(run))
     for triage in history.triages:
@@ -54,6 +57,12 @@ def every_setting(survey: Survey, history: History) -> Iterator[tuple[Cell, ...]
     }
     if audit := survey.summary.audit:
         records["audit"] = audit.model_dump(mode="json", exclude={"id", "volume_id"})
+    for number, log in enumerate(survey.logs, start=1):
+        records[f"navigation log {number}"] = {
+            "name": log.name,
+            **log.options.model_dump(mode="json"),
+            "times_include_offset": log.corrects_times,
+        }
     for run in history.runs:
         records[f"job {run.job.id}"] = run.job.settings.model_dump(mode="json")
     for key, detector in history.detectors.items():

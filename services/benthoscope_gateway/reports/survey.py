@@ -14,6 +14,7 @@ from benthoscope.api.ecology import Abundance, FrameCounts, Summary, Transect
 from benthoscope.api.review import OutlineSource, Size, Status
 from benthoscope.ecology.scale import length_px
 from benthoscope.labels.taxonomy import missing_level_notes
+from benthoscope.storage import ObjectStore
 from benthoscope_gateway.annotations.descriptions import notes_of
 from benthoscope_gateway.annotations.tags import tags_of
 from benthoscope_gateway.db import tables as t
@@ -26,6 +27,7 @@ from benthoscope_gateway.ecology.summary import summarise
 from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.frames.lengths import length_m
 from benthoscope_gateway.frames.sizes import sizes_of
+from benthoscope_gateway.navigation.clocks import AppliedLog, applied_logs, on_true_time
 from benthoscope_gateway.reports.organisms import Organisms, labels_without_kind
 from benthoscope_gateway.reports.species import NO_SPECIES, Species, species_of
 
@@ -102,6 +104,7 @@ class Survey:
     described: list[DescribedAnimal]
     in_bulk: dict[int, BulkAnimal]  # by the region that stands for each
     auditors: dict[t.Agent, int]  # with the units that each has finished
+    logs: list[AppliedLog]
     notes: list[str]
 
     def area_m2(self, frame: FrameCounts) -> float | None:
@@ -137,8 +140,9 @@ class Survey:
         )
 
 
-def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
-    counts = count_volume(session, volume, level)
+def survey_of(session: Session, store: ObjectStore, volume: t.Volume, level: str | None) -> Survey:
+    logs = applied_logs(session, store, volume)
+    counts = on_true_time(session, volume, logs, count_volume(session, volume, level))
     summary = summarise(session, volume, counts)
     reviewed = [f for f in counts.frames if f.is_counted and f.is_reviewed]
     auditors = _auditors(session, summary.audit.id) if summary.audit else {}
@@ -164,6 +168,7 @@ def survey_of(session: Session, volume: t.Volume, level: str | None) -> Survey:
         described=[*_described(session, volume, counts)],
         in_bulk=_in_bulk(counts),
         auditors=auditors,
+        logs=logs,
         notes=notes,
     )
 

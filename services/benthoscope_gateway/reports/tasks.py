@@ -51,7 +51,8 @@ def write_report(attempt: Attempt) -> None:
         attempt.report(task, 0, _STAGES)
     with tempfile.TemporaryFile(dir=backends.scratch) as file:
         with backends.db.snapshot() as session:
-            survey = survey_of(session, session.get_one(t.Volume, volume_id), asked.level)
+            volume = session.get_one(t.Volume, volume_id)
+            survey = survey_of(session, backends.store, volume, asked.level)
             attempt.report_often(1, _STAGES)
             notes = survey.notes
             match asked.file_format:
