@@ -110,7 +110,7 @@ def test_progress_counts_by_label_and_follows_the_recent_answers(client, http, j
         "automatic_outlines": 0,
         "to_outline": 3,
         "in_bulk": 0,
-        "animals": 3,
+        "tracks": 3,
         "via_track": 0,
     }
     assert http.get(f"/jobs/{job.id}/progress", params={"stage": 2}).json() == {

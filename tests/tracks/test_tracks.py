@@ -94,7 +94,7 @@ def test_each_animal_is_shown_once_and_all_its_sightings_are_annotated(
     grid = http.get(f"/volumes/{survey.volume_id}/regions", params=once).json()["items"]
     tracks = [*client.tracks(survey.volume_id, status="accepted")]
     assert {r["id"] for r in grid} == {t.region_id for t in tracks} == {r.id for r in animals}
-    assert http.get(f"/volumes/{survey.volume_id}/tally").json()["animals"] == len(ANIMALS)
+    assert http.get(f"/volumes/{survey.volume_id}/tally").json()["tracks"] == len(ANIMALS)
 
 
 def test_a_verdict_on_any_sighting_holds_for_all_but_its_circle_does_not(client, survey, labels):
@@ -163,7 +163,7 @@ def test_a_split_takes_back_what_she_has_not_seen_and_outlasts_linking(client, s
     client.split_track(ids[2:])
     assert survey.states(ANIMAL) == [accepted, accepted, ("rejected", []), ("rejected", [])]
 
-    with pytest.raises(ConflictError, match="different animals"):
+    with pytest.raises(ConflictError, match="reject the duplicate"):
         client.join_tracks([ids[1], found[OTHER][1].id])
     with pytest.raises(InvalidInputError, match="one track"):
         client.split_track([ids[0], found[FAR][0].id])

@@ -89,7 +89,7 @@ def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally
         automatic_outlines=automatic,
         to_outline=to_outline,
         in_bulk=in_bulk,
-        animals=total - repeats,
+        tracks=total - repeats,
         via_track=via_track,
     )
 

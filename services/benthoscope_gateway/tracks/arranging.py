@@ -92,8 +92,9 @@ def _require_one_animal(regions: _Track) -> None:
     ((filename, count),) = Counter(region.image.filename for region in regions).most_common(1)
     if count > 1:
         raise ConflictError(
-            f"Two of these tracks have a sighting in {filename}, so they are different animals. "
-            "If one of those sightings is wrong, split it off first"
+            f"Two of these tracks have a sighting in {filename}, and a track has only one on an "
+            "image. If both mark one animal, reject the duplicate, after splitting it off its "
+            "track. If one shows another animal, only split it off. Then join the tracks again"
         )
 
 

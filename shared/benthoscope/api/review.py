@@ -266,7 +266,10 @@ class Tally(Record):
         default=0, description="Points, circles and boxes that the segmenter has not tried yet."
     )
     in_bulk: int = Field(default=0, description="Accepts that are a detector's, made in bulk.")
-    animals: int = Field(default=0, description="The accepts, with each track counted once.")
+    tracks: int = Field(
+        default=0,
+        description="The accepts, with each track counted once. The summary counts the animals.",
+    )
     via_track: int = Field(default=0, description="Accepts that were given on another sighting.")
 
 

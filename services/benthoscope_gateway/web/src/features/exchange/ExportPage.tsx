@@ -53,8 +53,8 @@ export function ExportPage() {
         <LevelChoice onChange={setLevel} />
       </div>
       <p className={ui.muted}>
-        {tally.animals < tally.accepted &&
-          `They are sightings of ${counted(tally.animals, "animal")}. `}
+        {tally.tracks < tally.accepted &&
+          `They are sightings in ${counted(tally.tracks, "track")}. To count the animals as Counts does, count the different values of animal_id. `}
         {tally.accepted
           ? "Each names who accepted it. What nobody has reviewed is left out."
           : "Only what you accept is exported."}{" "}

@@ -71,9 +71,9 @@ export function LabelPanel({ volumeId, defaultName, blind }: Props) {
       <ReviewLevel />
       <h2>Labels {!blind && <span>accepted</span>}</h2>
       <LabelKeys entries={entries} onPick={makeCurrent} />
-      {!blind && tally && tally.animals < tally.accepted && (
+      {!blind && tally && tally.tracks < tally.accepted && (
         <p className={ui.muted}>
-          {counted(tally.accepted, "sighting")} of {counted(tally.animals, "animal")}
+          {counted(tally.accepted, "sighting")} in {counted(tally.tracks, "track")}
         </p>
       )}
       {can("annotator") && (

@@ -18,10 +18,9 @@ export function standing(card: Card): string {
   return card.job_count ? "Picking animals" : "Not searched yet";
 }
 
-function milestones(card: Card, animals = card.annotation_count) {
+function milestones(card: Card, tracks = card.annotation_count) {
   const { image_count: images, annotation_count, annotated_images } = card;
-  const ofAnimals =
-    animals < annotation_count ? `, as sightings of ${counted(animals, "animal")}` : "";
+  const inTracks = tracks < annotation_count ? `, as sightings in ${counted(tracks, "track")}` : "";
   const ofImages = (name: string, count: number) => ({
     name,
     share: images && count / images,
@@ -34,7 +33,7 @@ function milestones(card: Card, animals = card.annotation_count) {
       name: "Annotations",
       share: annotation_count && 1,
       figure: number(annotation_count),
-      detail: annotation_count ? `on ${counted(annotated_images, "image")}${ofAnimals}` : "so far",
+      detail: annotation_count ? `on ${counted(annotated_images, "image")}${inTracks}` : "so far",
     },
     ofImages("Searched by a detector", card.searched_images),
     ofImages("Detector’s finds reviewed", card.finished_images),
@@ -62,10 +61,10 @@ export function ProgressBar({ card }: { card: Card }) {
 export function Milestones({ card }: { card: Card }) {
   const { data: tally } = useQuery({ ...tallyQuery(card.id), enabled: card.annotation_count > 1 });
   // The two are fetched apart, so one of them may be out of date.
-  const animals = tally?.accepted === card.annotation_count ? tally.animals : undefined;
+  const tracks = tally?.accepted === card.annotation_count ? tally.tracks : undefined;
   return (
     <dl className={styles.milestones}>
-      {milestones(card, animals).map(({ name, share, figure, detail }) => (
+      {milestones(card, tracks).map(({ name, share, figure, detail }) => (
         <div key={name}>
           <dt>{name}</dt>
           <dd>
