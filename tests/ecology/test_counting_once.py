@@ -1,5 +1,8 @@
 """Counts, audits and reports on frames that overlap."""
 
+import csv
+import io
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,7 +11,11 @@ from playwright.sync_api import expect
 from benthoscope.api.catalogue import NewLabel
 from benthoscope.api.ecology import AuditMark, Marking
 from benthoscope.api.frames import FrameChange, FrameRules
+from benthoscope.formats import files
+from benthoscope.settings import Settings
 from benthoscope.synthetic.survey import photograph, sediment
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import Database, database_url
 from support.browsing import Team
 from support.reports import report, sheet, table
 from support.surveys import ingested, verdict
@@ -142,6 +149,40 @@ def test_an_animal_on_an_unusable_frame_counts_where_its_seabed_does(dive, http)
     assert (rows[0]["annotations"], float(rows[0]["whole_area_m2"])) == ("3", FRAME_M2)
     assert not table(tables, "lengths.csv")
     assert "near strip" not in str(table(tables, "notes.csv"))
+
+
+def test_an_export_says_which_animal_each_annotation_counts_as(dive, server):
+    client = dive.client
+    # Two tracks lie on each other, as when linking has found their sizes too different.
+    on_each_other = [dive.draw(frame, 100, 300) for frame in (1, 2, 3)]
+    swimmer = [dive.draw(4, 40, 600), dive.draw(5, 400, 750)]
+    client.join_tracks(swimmer)
+    lost = dive.draw(0, 50, 50)
+    dive.change([0], unusable=True)
+    db = Database(database_url(Settings(data_dir=server.data, database_url=server.database_url)))
+    with db.writing() as session:
+        for key, track in zip(on_each_other, ("a", "a", "b"), strict=True):
+            region = session.get_one(t.Region, key)
+            region.track, region.is_linked = track, True
+    db.engine.dispose()
+
+    notes = client.export_to(file := io.BytesIO(), dive.id, "csv")
+    rows = {int(r["region_id"]): r for r in csv.DictReader(io.StringIO(file.getvalue().decode()))}
+    assert len({row["track_id"] for row in rows.values()}) == 4
+    assert {key: row["animal_id"] for key, row in rows.items()} == {
+        **dict.fromkeys(on_each_other, str(on_each_other[0])),
+        **dict.fromkeys(swimmer, str(swimmer[0])),
+        lost: "",
+    }
+    assert dive.summary().all.found == 2
+    assert any("count as 2 animals" in note and "leaves out 1 of" in note for note in notes)
+
+    for name in ("csv", "coco"):
+        marks = files.parse(client.export(dive.id, name)).marks
+        assert len({mark.track for mark in marks}) == 3
+        assert len({mark.animal for mark in marks} - {""}) == 2
+    edited = file.getvalue().replace(f",{on_each_other[2]},0,".encode(), b",mine,0,")
+    assert len({mark.track for mark in files.parse(edited).marks}) == 4
 
 
 def test_a_report_has_each_animal_once_under_its_finest_label(dive):

@@ -23,6 +23,7 @@ from benthoscope_gateway.bulk.wording import count_in_bulk
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange import exports
 from benthoscope_gateway.exchange.annotation_writer import Source
+from benthoscope_gateway.exchange.counted_animals import CountedAnimals
 from benthoscope_gateway.exchange.imports import ImportCheckpoint, import_marks
 from benthoscope_gateway.exchange.video_frames import read_missing_rates
 from benthoscope_gateway.http.access import Caller
@@ -125,9 +126,13 @@ def export_file(attempt: Attempt) -> None:
             context.notes.append(_bulk_note(writer, in_bulk))
         accepted = select(func.count(t.Region.id)).filter_by(status=Status.ACCEPTED)
         total = session.scalars(accepted.join(t.Image).filter_by(volume_id=volume.id)).one()
+        animals = CountedAnimals(session, volume) if writer.content == Content.ANNOTATIONS else None
     if writer.numbers_classes:
         context.classes = exports.classes_of(backends.db, volume, asked.level)
     annotations = _reporting(attempt, exports.every_annotation(backends.db, volume, images), total)
+    if animals and (context.has_tracks or animals.count < total):
+        annotations, context.names_animals = animals.name(annotations), True
+        context.notes += animals.notes(total)
     filename = f"annotations-{volume.id}.{writer.suffix}"
     with tempfile.TemporaryFile(dir=backends.scratch) as file:
         formats.write(asked.file_format, annotations, context, file)

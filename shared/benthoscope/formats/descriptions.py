@@ -61,8 +61,8 @@ class Losses:
         counts = self._counts
         for marks in annotations:
             mark = marks[0]
-            if mark.track:
-                self._sightings[mark.track] += 1
+            if animal := mark.animal or mark.track:
+                self._sightings[animal] += 1
             if all(each.via_track for each in marks):
                 counts["unseen"] += 1
             if mark.tags:

@@ -40,12 +40,30 @@ def track_notes(sightings: Iterable[int]) -> list[str]:
     ]
 
 
+def _join_tracks_of_one_animal(marked: MarkedImages) -> None:
+    """Make one track of those that our export counted as one animal, so that they stay one.
+
+    We number a track by one of its regions. Any other id is somebody's edit, and stays.
+    """
+    ours = {mark.track for mark in marked.marks if mark.track.rpartition(" ")[2] == mark.group}
+    first_of_animal: dict[str, str] = {}
+    joined: dict[str, str] = {}
+    for mark in marked.marks:
+        marked.names_animals |= bool(mark.animal)
+        if mark.animal and mark.track and mark.track in ours and mark.track not in joined:
+            joined[mark.track] = first_of_animal.setdefault(mark.animal, mark.track)
+    for index, mark in enumerate(marked.marks):
+        if (track := joined.get(mark.track, mark.track)) != mark.track:
+            marked.marks[index] = mark.but(track=track)
+
+
 def drop_false_tracks(marked: MarkedImages, ids_are_animals: bool = False) -> None:
     """Clear the ids that two places on one image share, and those that only number the rows.
 
     An id of one sighting tells its animal from the others, if the file follows any animal or its
     format says that `ids_are_animals`.
     """
+    _join_tracks_of_one_animal(marked)
     places: dict[tuple[str, str], tuple[float, float, float]] = {}
     false = set()
     for mark in marked.marks:

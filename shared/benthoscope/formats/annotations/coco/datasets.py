@@ -208,6 +208,8 @@ def _add_marks(
             if dataset.is_ours and (entry.tags or entry.note or entry.outline_source):
                 said = described(entry.tags or (), entry.note or "", entry.outline_source or "")
                 mark = mark.but(**said)
+            if dataset.is_ours and entry.animal_id:
+                mark = mark.but(animal=f"{path} {entry.animal_id}".strip())
             if dataset.is_ours and entry.via_track:
                 mark = mark.but(via_track=True)
         except InvalidInputError as error:

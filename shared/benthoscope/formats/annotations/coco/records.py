@@ -130,6 +130,7 @@ class Annotation(_Entry):
     # Our own additions. Other tools may use these names for other things.
     region_id: Annotated[str | None, _IF_VALID] = None
     track_id: Annotated[str | None, _IF_VALID] = None
+    animal_id: Annotated[str | None, _IF_VALID] = None
     via_track: Annotated[bool | None, _IF_VALID] = None
     authors: Annotated[list[Author] | None, _IF_VALID] = None
     drawn_as: Annotated[_Drawn | None, _IF_VALID] = None
