@@ -96,6 +96,13 @@ def test_a_creeping_camera_loses_no_more_than_a_sliver():
     assert sum(part.share for part in parts) == pytest.approx(899 / 300, abs=SLIVER)
 
 
+def test_the_thin_strip_beside_a_way_back_is_owned():
+    out, back = [at(0, y) for y in range(0, 1501, 150)], range(1425, 0, -150)
+    aside = 0.015 * SIZE[0]
+    parts = parts_along(out + [at(aside, y) for y in back])
+    assert sum(part.share for part in parts[len(out) :]) == pytest.approx(0.015 * 5.5, rel=0.1)
+
+
 def test_one_link_at_a_crossing_holds_for_the_frames_around_it():
     north = [at(0, y) for y in range(0, 3000, 100)]
     east = [at(x, 2900) for x in range(100, 2500, 100)]

@@ -13,9 +13,12 @@ from shapely.geometry.base import BaseGeometry
 from benthoscope.arrays import Bools, Floats
 from benthoscope.ecology.stations import LinkedFrame, Pose, Stations
 
-# Of a frame's countable seabed. Less is within the error of a chain of motions, so a frame that
-# adds less owns nothing. That seabed goes to the next frame that shows it.
+# Of a frame's countable seabed. A frame that adds less to one earlier frame has halted, and owns
+# nothing. That seabed goes to the next frame that shows it.
 SLIVER = 0.02
+# No later frame shows the strips beside a way back, so a frame that needs several earlier ones to
+# cover it owns all but the error of their motions.
+_SLIVER_UNDER_WAY = 0.005
 # A piece that is on average narrower than this is the gap between two edges that should meet.
 _HAIRLINE_PX = 0.5
 # Of a shape that reaches behind the camera, what is so much nearer than its far end is out of view.
@@ -89,8 +92,9 @@ class _Owners:
             shown = carry_shape(matrix, other.countable)
             if not shape.intersects(shown):
                 continue
+            least = _SLIVER_UNDER_WAY if overlapped else SLIVER
             shape, overlapped = shape.difference(shown), overlapped or (other.id, matrix)
-            if shape.area < SLIVER * whole:
+            if shape.area < least * whole:
                 return Polygon(), overlapped
         if whole:
             self._by_station[self._poses[index].station_id].append(index)
