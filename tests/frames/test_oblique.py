@@ -191,18 +191,17 @@ def test_areas_and_sizes_follow_a_slight_tilt_though_nothing_is_said(client, tmp
     confirm_dots(client, volume_id)
     client.import_file(volume_id, "animals.csv", truth.animals_csv(), searched="all")
     client.import_file(volume_id, "heights.csv", truth.heights_csv())
-    assert "slight tilt" in client.cameras(volume_id)[0].problems[0]
     region = next(client.annotations(volume_id))
     bodies, true_m = bodies_of(truth, region), oblique.ANIMAL_LENGTH_M
-    for optics, error in [
-        (Optics(laser_spacing_m=0.3), 0.04),
-        (Optics(field_of_view_deg=60), 0.015),
-        (BY_DOTS, 0.015),
-    ]:
+    # Another lens would change the area by several percent.
+    assert "Give the field of view" in client.cameras(volume_id)[0].problems[0]
+    assert (holds(client, volume_id), density(client, volume_id)) == ({"oblique"}, None)
+    assert client.set_length(region.region_id, bodies[0]).metres is None
+    for optics in (Optics(field_of_view_deg=60), BY_DOTS):
         client.set_optics(volume_id, optics)
         metres = [client.set_length(region.region_id, body).metres for body in bodies]
-        assert metres == pytest.approx([true_m] * 3, rel=error)
-        assert density(client, volume_id) == pytest.approx(truth.density, rel=error + 0.03)
+        assert metres == pytest.approx([true_m] * 3, rel=0.015)
+        assert density(client, volume_id) == pytest.approx(truth.density, rel=0.045)
     assert outline(client, volume_id, region, bodies[0]).size.length_cm == pytest.approx(
         100 * true_m, rel=0.015
     )
@@ -216,12 +215,53 @@ def test_areas_and_sizes_follow_a_slight_tilt_though_nothing_is_said(client, tmp
     assert client.frame(region.image_id).whole_area_m2 == pytest.approx(3)
 
 
+def test_a_very_slight_tilt_needs_no_field_of_view(client, tmp_path):
+    oblique.write_oblique_transect(tmp_path, 8, 12)
+    volume_id = ingested(client, tmp_path).id
+    client.set_optics(volume_id, Optics(laser_spacing_m=0.3))
+    measured(client, volume_id)
+    frame = confirm_dots(client, volume_id)[0]
+    assert (frame.to_metres is None, frame.scale_hold) == (False, None)
+    client.set_optics(volume_id, BY_DOTS)
+    assert frame.whole_area_m2 == pytest.approx(client.frame(frame.id).whole_area_m2, rel=0.001)
+
+
+def test_one_height_or_width_serves_a_whole_camera_or_folder(server, team, client, tmp_path):
+    def widths_m():
+        return [
+            (round(320 * f.metres_per_px, 6), f.scale_source) if f.metres_per_px else None
+            for f in client.counts(volume_id)
+        ]
+
+    for seed, name in enumerate("ab"):
+        write_frames(tmp_path / name, 2, name=name, seed=seed)
+    volume_id = ingested(client, tmp_path).id
+    measured(client, volume_id)
+    (camera,) = client.set_camera(volume_id, CameraSetup(height_m=1))
+    assert (camera.folders, widths_m()) == (["a", "b"], [None] * 4)
+    assert "field of view" in camera.problems[0]
+
+    where = {"token": server.token, "project": str(team.project.id)}
+    options = "--field-of-view", 90, "--view-width", 1.6, "--within", "b", "--server", server.url
+    assert (
+        "In b, the view is 1.6 m wide"
+        in succeed("volume", "camera", volume_id, *options, **where).stderr
+    )
+    client.import_file(volume_id, "heights.csv", b"filename,distance_to_ground\na/a01.jpg,1.1\n")
+    assert widths_m() == [(2, "height"), (2.2, "height"), (1.6, "given"), (1.6, "given")]
+    assert [*client.counts(volume_id)][-1].area_m2 == pytest.approx(1.6 * 1.2)
+    assert "a width of the view" in report(client, volume_id, "html").getvalue().decode()
+    with pytest.raises(NotFoundError, match='subfolder "c"'):
+        client.set_camera(volume_id, CameraSetup(within={"c": {"height_m": 1}}))
+
+
 def test_bad_setups_are_refused(server, team, client, dive):
     for fields, reason in [
         ({"tilt_from": "given"}, "Give the tilt"),
         ({"tilt_from": "given", "tilt_deg": 85}, "80° from straight down"),
         ({"tilt_from": "lasers", "lasers": [[0, 0], [0.1, 0.1], [0.2, 0.2]]}, "on a line"),
         ({"height_m": math.nan}, "finite"),
+        ({"height_m": 1, "view_width_m": 1}, "either"),
     ]:
         with pytest.raises(ValidationError, match=reason):
             CameraSetup(**fields)

@@ -14,7 +14,7 @@ from benthoscope.ecology import planes
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
-from benthoscope_gateway.frames.cameras import Camera, cameras_along, can_be_oblique
+from benthoscope_gateway.frames.cameras import Camera, cameras_along, can_be_oblique, folder_of
 from benthoscope_gateway.frames.checks import spread
 from benthoscope_gateway.frames.path import camera_of, optics_of, path_of
 from benthoscope_gateway.frames.scales import View, views_with
@@ -22,11 +22,10 @@ from benthoscope_gateway.frames.scales import View, views_with
 _SAMPLES = 6
 _NO_HEIGHT = (
     "No frame has a scale yet. Give the camera's height, or confirm two laser dots and give their "
-    "spacing. A footprint or a pixel size in the metadata is not used for an oblique camera."
+    "spacing. A footprint, a pixel size or the view's width is not used for an oblique camera."
 )
-_SLIGHT = (
-    "The frames' motion shows a slight tilt, which areas and sizes allow for. Give the field of "
-    "view to correct the last few percent too."
+_HEIGHT_WITHOUT_VIEW = (
+    "A height gives a scale only with the field of view across the image, in water. Give that too."
 )
 
 
@@ -51,8 +50,9 @@ def _check(
     problems = [doubt.problem for doubt, _ in doubts.most_common()]
     if tilted and not any(views[image.id].scale for image in tilted):
         problems.append(_NO_HEIGHT)
-    if camera.looks_tilted and not (camera.setup.tilt_from or doubts or view_deg):
-        problems.append(_SLIGHT)
+    folders = dict.fromkeys(map(folder_of, camera.images))
+    if not (view_deg or doubts) and any(camera.setup.scale_within(f).height_m for f in folders):
+        problems.append(_HEIGHT_WITHOUT_VIEW)
     oblique = [key for key in ids if key in camera.looks_oblique]
     motions = [camera.motion[key] for key in oblique or ids if key in camera.motion]
     shown = [image.id for image in spread(scaled or tilted or usable or camera.images, _SAMPLES)]
@@ -62,6 +62,7 @@ def _check(
     return api.CameraCheck(
         name=camera.name,
         frames=len(usable),
+        folders=[*filter(None, folders)][: api.MAX_FOLDERS],
         setup=camera.setup,
         oblique_frames=len(oblique),
         motion_tilt_deg=_usual(
@@ -96,10 +97,15 @@ def set_up_camera(
             f"The volume has images of several sizes. Say which camera you mean, such as {names[0]}"
         )
     name, before = name or names[0], volume.camera_setups or {}
+    own = [image for image in images if camera_of(image) == name]
+    # A video that has been removed since must not stand in the way of other changes.
+    known = {*map(folder_of, own), *before.get(name, {}).get("within", ())}
+    if unknown := {*(setup.within or ())} - known:
+        raise NotFoundError(f'No video or subfolder "{min(unknown)}" has frames of the size {name}')
     setups = before | {name: setup.model_dump(mode="json", exclude_defaults=True)}
     volume.camera_setups = {key: each for key, each in setups.items() if each} or None
     if setup.tilt_from == api.TiltSource.MOTION != before.get(name, {}).get("tilt_from"):
-        _measure_for_perspective(session, [each.id for each in images if camera_of(each) == name])
+        _measure_for_perspective(session, [image.id for image in own])
 
 
 def _measure_for_perspective(session: Session, image_ids: Sequence[int]) -> None:

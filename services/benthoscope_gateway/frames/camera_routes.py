@@ -1,4 +1,4 @@
-"""Oblique cameras."""
+"""The tilts, heights and fixed scales of cameras."""
 
 from typing import Annotated
 

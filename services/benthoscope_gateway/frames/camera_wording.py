@@ -6,6 +6,7 @@ from statistics import median
 
 from benthoscope.api.frames import Frame
 from benthoscope.api.perspective import CameraSetup, Perspective, TiltSource
+from benthoscope.ecology.planes import COMMON_VIEW_DEG
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.path import optics_of
@@ -35,9 +36,7 @@ def describe_tilts(frames: Iterable[Perspective], field_of_view_deg: float | Non
 def describe_slight_tilts(frames: Iterable[Frame], field_of_view_deg: float | None) -> list[str]:
     """Return a sentence without its full stop, if any counted frame has a slight tilt."""
     count = sum(bool(f.is_counted and f.to_metres and not f.perspective) for f in frames)
-    rest = (
-        "" if field_of_view_deg else ", but not for foreshortening, which needs the field of view"
-    )
+    rest = "" if field_of_view_deg else f", taking the field of view as {COMMON_VIEW_DEG}°"
     sentence = (
         f"In {counted(count, 'frame')}, areas and sizes allow for a slight tilt that the seabed's "
         f"motion shows{rest}"

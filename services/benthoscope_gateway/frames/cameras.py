@@ -27,12 +27,10 @@ from benthoscope_gateway.frames.tilts import SIGNIFICANT, Run
 
 # A camera is oblique if a flat scale would make its frames' area wrong by more than this share.
 _MOST_FLAT_ERROR = 0.08
-# Above this, she is told of the tilt, but no scale is held back.
-_NOTABLE_FLAT_ERROR = 0.03
+# A slight tilt needs the field of view if another lens would change a measure by more than this.
+_MOST_LENS_ERROR = 0.02
 # Where this share of the frames overlap, the parts that they own make a tilt's error much larger.
 _MANY_OVERLAP = 0.25
-# It serves only to decide whether to ask. No area or length ever rests on it.
-_COMMON_VIEW_DEG = 60
 # For two standard errors of a measured tilt.
 _MOST_ERROR_DEG = 2
 # A tilt may differ so far from the motion's, besides that one's own error.
@@ -57,6 +55,10 @@ _CANNOT_TELL = Doubt(
 )
 _NO_FIELD_OF_VIEW = Doubt(
     "Give the field of view across the image, in water. Neither lasers nor motion can replace it."
+)
+_SLIGHT_WITHOUT_VIEW = Doubt(
+    "The frames' motion shows a slight tilt, and how much that shortens the seabed depends on the "
+    "lens. Give the field of view across the image, in water. Nothing else is needed."
 )
 _NO_MOTION = Doubt(
     f"The motion shows the tilt only once {FEWEST_SAMPLES} steps between overlapping frames have "
@@ -85,7 +87,6 @@ class Camera:
     name: str
     setup: CameraSetup
     images: list[PathImage]
-    looks_tilted: bool = False  # if only slightly
     # These are by image id.
     planes: dict[int, Plane] = field(default_factory=dict)
     doubts: dict[int, Doubt] = field(default_factory=dict)
@@ -93,7 +94,7 @@ class Camera:
     looks_oblique: set[int] = field(default_factory=set)
 
     def slight_tilts(self) -> Iterator[tuple[int, complex]]:
-        """Yield the gradients that are real but hold no scale back, by image id."""
+        """Yield the gradients that are real but too small to call oblique, by image id."""
         if self.setup.tilt_from is None:
             for image_id, motion in self.motion.items():
                 if image_id not in self.looks_oblique and motion.nearest_to(0, SIGNIFICANT):
@@ -103,6 +104,11 @@ class Camera:
 def can_be_oblique(image: PathImage) -> bool:
     """A mosaic or a map shows the seabed from above, whatever camera it was made with."""
     return not image.ground_steps and not is_mosaic(image.width, image.height)
+
+
+def folder_of(image: PathImage) -> str:
+    """Return its subfolder or video. A video's frames are named as if it were a folder."""
+    return image.filename.rpartition("/")[0]
 
 
 def cameras_along(session: Session, volume: t.Volume, path: Sequence[PathEntry]) -> list[Camera]:
@@ -127,7 +133,7 @@ def _work_out(
     links: Mapping[int, Sequence[Link]],
 ) -> None:
     setup, view_deg = camera.setup, optics_of(volume).field_of_view_deg
-    size, rough_view_deg = (runs[0][0].width, runs[0][0].height), view_deg or _COMMON_VIEW_DEG
+    size, rough_view_deg = (runs[0][0].width, runs[0][0].height), view_deg or planes.COMMON_VIEW_DEG
     motions = tilts.by_motion(runs, links, rough_view_deg)
     usable = [image.id for image in camera.images if not image.unusable]
     many_overlap = sum(key in links for key in usable) >= _MANY_OVERLAP * len(usable)
@@ -135,14 +141,14 @@ def _work_out(
     for run, motion in zip(runs, motions, strict=True):
         if motion:
             camera.motion.update((image.id, motion) for image in run)
-            error = _least_flat_error(motion, size, rough_view_deg)
-            camera.looks_tilted |= error > _NOTABLE_FLAT_ERROR
-            if error > _MOST_FLAT_ERROR:
+            if _least_flat_error(motion, size, rough_view_deg) > _MOST_FLAT_ERROR:
                 camera.looks_oblique.update(image.id for image in run)
             elif many_overlap and _may_hide_a_tilt(motion, size, rough_view_deg):
                 unclear += (image.id for image in run)
     if setup.tilt_from is None:
-        camera.doubts = dict.fromkeys(camera.looks_oblique, _UNKNOWN)
+        if not view_deg:
+            camera.doubts = dict.fromkeys(_depending_on_the_lens(camera), _SLIGHT_WITHOUT_VIEW)
+        camera.doubts |= dict.fromkeys(camera.looks_oblique, _UNKNOWN)
         camera.doubts |= dict.fromkeys(unclear, _CANNOT_TELL)
     if setup.tilt_from in (None, TiltSource.FLAT):
         return
@@ -162,6 +168,16 @@ def _work_out(
                 camera.doubts[image.id] = _DISAGREES
             else:
                 camera.planes[image.id] = plane_for(normal)
+
+
+def _depending_on_the_lens(camera: Camera) -> Iterator[int]:
+    """Yield the ids of the slightly tilted frames that need the true field of view."""
+    gradients, error_of = dict(camera.slight_tilts()), cache(planes.common_view_error)
+    for image in camera.images:
+        # Metadata fixes the frame's area, so the error is shared between its length and its width.
+        is_shared = (image.metres_per_px or image.area_m2) and not image.drawn_dots
+        if error_of(gradients.get(image.id, 0)) / (2 if is_shared else 1) > _MOST_LENS_ERROR:
+            yield image.id
 
 
 def _least_flat_error(motion: Gradient, size_wh: tuple[int, int], view_deg: float) -> float:

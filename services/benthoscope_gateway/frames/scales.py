@@ -9,13 +9,13 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api.frames import Footprint, Optics, ScaleHold, ScaleSource
-from benthoscope.api.perspective import CameraSetup, Perspective, TiltSource
+from benthoscope.api.perspective import CameraSetup, FixedScale, Perspective, TiltSource
 from benthoscope.arrays import Floats
 from benthoscope.ecology import scale
-from benthoscope.ecology.planes import Plane, image_area, levelling
+from benthoscope.ecology.planes import COMMON_VIEW_DEG, Plane, image_area, levelling
 from benthoscope.geometry.homographies import carry_points
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.frames.cameras import Camera, cameras_along
+from benthoscope_gateway.frames.cameras import Camera, cameras_along, can_be_oblique, folder_of
 from benthoscope_gateway.frames.path import (
     PathEntry,
     PathImage,
@@ -35,6 +35,7 @@ _FEWEST_FOR_A_CAMERA = 3
 _DOUBTFUL_SPACING = 0.02
 # Any real spacing falls outside these once metres are taken for centimetres, or the reverse.
 _LIKELY_SPACINGS_M = (0.02, 2)
+_NOTHING_FIXED = FixedScale()
 
 
 class Scale(NamedTuple):
@@ -103,9 +104,11 @@ def _under_a_slight_tilt(
 ) -> Floats:
     """Return the matrix to metres that agrees with the flat scale where that was measured."""
     size_wh, dots = (image.width, image.height), dots_in_use(image)
-    matrix = levelling(size_wh, gradient, optics.field_of_view_deg)
+    matrix = levelling(size_wh, gradient, optics.field_of_view_deg or COMMON_VIEW_DEG)
     if flat.source == ScaleSource.METADATA:
         unit_m = math.sqrt(flat.image_m2 / image_area(matrix, size_wh))
+    elif flat.source == ScaleSource.GIVEN:
+        unit_m = flat.metres_per_px / math.hypot(*matrix[:2, 0])
     elif flat.source == ScaleSource.HEIGHT or not dots:
         # The line of sight is longer than the height by as much as the seabed is foreshortened.
         unit_m = flat.metres_per_px * np.linalg.det(matrix[:2, :2])
@@ -142,17 +145,28 @@ class _Sources(NamedTuple):
         # One number does not say where in an oblique frame it holds.
         if (image.metres_per_px or image.area_m2) and image.id not in self.planes:
             return _by_metadata(image, self.footprint)
-        return by_dots or self.by_height(image)
+        return by_dots or self.by_height(image) or self._by_width(image)
 
     def by_height(self, image: PathImage) -> Scale | None:
         height_m = image.altitude_m if 0 < (image.altitude_m or 0) < HIGHEST_M else None
+        height_m = height_m or self._fixed(image).height_m
         if plane := self.planes.get(image.id):
-            height_m = height_m or self.setups[camera_of(image)].height_m
             return _oblique_scale(plane, height_m, ScaleSource.HEIGHT)
         if not height_m or not self.optics.field_of_view_deg:
             return None
         metres_per_px = scale.by_height(height_m, self.optics.field_of_view_deg, image.width)
         return _scale(image, metres_per_px, ScaleSource.HEIGHT)
+
+    def _by_width(self, image: PathImage) -> Scale | None:
+        width_m = self._fixed(image).view_width_m
+        if not width_m or image.id in self.planes:
+            return None
+        return _scale(image, width_m / image.width, ScaleSource.GIVEN)
+
+    def _fixed(self, image: PathImage) -> FixedScale:
+        if not can_be_oblique(image):
+            return _NOTHING_FIXED
+        return self.setups[camera_of(image)].scale_within(folder_of(image))
 
     def _by_dots(self, image: PathImage) -> Scale | None:
         dots, spacing_m = dots_in_use(image), self.optics.laser_spacing_m

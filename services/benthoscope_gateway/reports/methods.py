@@ -16,6 +16,7 @@ from benthoscope_gateway.frames.camera_wording import describe_slight_tilts, des
 from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.history import History, Run
+from benthoscope_gateway.reports.navigation import describe_navigation
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.wording import figure
 
@@ -63,6 +64,7 @@ def methods(survey: Survey, history: History) -> str:
         *_review(survey, history),
         *_overlap(survey, history),
         *_repeats(survey),
+        *describe_navigation(survey),
         *_reviewed_frames(survey),
         *_scale(survey, history),
         *_outlines(survey),
@@ -221,6 +223,7 @@ def _scale(survey: Survey, history: History) -> Iterator[str]:
         "confirmed by a person on a sample of frames",
         ScaleSource.HEIGHT: "the camera's height and its field of view of "
         f"{optics.field_of_view_deg or 0:g}°",
+        ScaleSource.GIVEN: "a width of the view that was given for a whole camera or video",
     }
     used = Counter(f.scale_source for f in frames if f.is_counted and f.scale_source)
     if used:

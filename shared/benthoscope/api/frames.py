@@ -40,6 +40,7 @@ class ScaleSource(StrEnum):
     METADATA = "metadata"
     LASERS = "lasers"
     HEIGHT = "height"
+    GIVEN = "given"  # one width of the view for a whole camera or video
 
 
 class ScaleHold(StrEnum):
@@ -123,6 +124,11 @@ class Frame(Image):
     is_measured: bool = Field(description="It has been checked for overlap, dots and surround.")
     overlaps_id: int | None = Field(
         description="The earlier counted image that shows the most of its seabed, if any does."
+    )
+    unmatched_id: int | None = Field(
+        default=None,
+        description="An image of an earlier pass. Positions put this one on it, but nothing there "
+        "matches, so it has no area until a person says that the two show different seabed.",
     )
     distinct_from_ids: list[int] = Field(
         default=[], description="The images that a person has said it does not overlap."
@@ -219,11 +225,12 @@ class OverlapRuling(Request):
 
 
 class OverlapPair(Record):
-    """Two frames that were found to show the same seabed."""
+    """Two frames that show the same seabed, by their pictures or only by their positions."""
 
     image: Image
     earlier: Image
     is_distinct: bool = Field(description="A person has overruled it.")
+    is_unmatched: bool = Field(default=False, description="Only their positions say so.")
     outline: list[list[float]] | None = Field(
         description="The corners of the earlier image, as x and y in the pixels of the later one."
     )

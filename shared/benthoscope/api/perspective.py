@@ -1,4 +1,4 @@
-"""Oblique cameras: how they look at the seabed, and what follows for each frame."""
+"""Cameras: how they look at the seabed, and what follows for each frame."""
 
 from enum import StrEnum
 from itertools import combinations
@@ -11,6 +11,7 @@ from benthoscope.api.fields import Name, Record, Request
 
 MOST_TILT_DEG = 80
 MAX_CAMERAS = 20
+MAX_FOLDERS = 1000
 # Three lasers whose triangle is smaller, in square metres, lie almost on a line.
 _SMALLEST_TRIANGLE_M2 = 1e-4
 
@@ -28,7 +29,30 @@ class TiltSource(StrEnum):
     MOTION = "motion"
 
 
-class CameraSetup(Request):
+class FixedScale(Request):
+    """One height or one width for many frames. It serves those that have no scale of their own."""
+
+    height_m: float | None = Field(
+        default=None,
+        ge=0.05,
+        le=50,
+        description="Of the lens above the seabed, as on a sledge. It needs the field of view.",
+    )
+    view_width_m: float | None = Field(
+        default=None,
+        ge=0.01,
+        le=100,
+        description="The seabed across the image's centre. It is not used for an oblique camera.",
+    )
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.height_m and self.view_width_m:
+            raise ValueError("Give either the height or the width of the view")
+        return self
+
+
+class CameraSetup(FixedScale):
     """What a person has said of a camera. The field of view is in the volume's optics."""
 
     tilt_from: TiltSource | None = Field(
@@ -40,8 +64,11 @@ class CameraSetup(Request):
     tilt_column: Name | None = Field(
         default=None, description="An attribute of the images. Its degrees are added to `tilt_deg`."
     )
-    height_m: float | None = Field(
-        default=None, ge=0.05, le=50, description="For frames without a height, as on a sledge."
+    within: dict[Annotated[str, Field(min_length=1, max_length=4096)], FixedScale] | None = Field(
+        default=None,
+        max_length=MAX_FOLDERS,
+        description="By the name of a video or subfolder, what holds there in place of the "
+        "camera's height or width.",
     )
     lasers: list[LaserPlace] | None = Field(
         default=None,
@@ -60,6 +87,11 @@ class CameraSetup(Request):
     overrules_motion: bool = Field(
         default=False, description="The tilt is right, even if the frames' motion disagrees."
     )
+
+    def scale_within(self, folder: str) -> FixedScale:
+        """Return what holds for the frames of a video or subfolder."""
+        own = (self.within or {}).get(folder)
+        return own if own and (own.height_m or own.view_width_m) else self
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -93,6 +125,9 @@ class CameraCheck(Record):
 
     name: str = Field(description="The images' size, such as 1920x1080.")
     frames: int = Field(description="The usable ones.")
+    folders: list[str] = Field(
+        default=[], description=f"The first {MAX_FOLDERS:,} of its videos and subfolders."
+    )
     setup: CameraSetup
     oblique_frames: int = Field(description="Those whose motion shows an oblique camera.")
     motion_tilt_deg: float | None = Field(

@@ -20,6 +20,8 @@ Normal = tuple[float, float, float]
 _USUAL_REACH, _FARTHEST_REACH = 1.5, 5
 # How far a corner's scale may differ from the centre's. It bounds a badly measured slight tilt.
 _MOST_SLIGHT_CHANGE = 0.3
+# Fields of view in water. A lens that is wider than the common one differs less than the narrowest.
+COMMON_VIEW_DEG, _NARROWEST_VIEW_DEG = 60, 40
 
 
 def focal_length(field_of_view_deg: float) -> float:
@@ -106,6 +108,14 @@ def levelling(
         matrix[:2, :2] += np.outer(slope, slope) / (1 + math.hypot(1, *slope))
     matrix[:, 2] -= matrix[:, :2] @ (width / 2, height / 2)
     return matrix
+
+
+def common_view_error(gradient: complex) -> float:
+    """Return by what share an area may be wrong, if it is levelled as for the common lens."""
+    common, narrowest = (
+        normal_by_gradient(gradient, each)[2] for each in (COMMON_VIEW_DEG, _NARROWEST_VIEW_DEG)
+    )
+    return 1 - narrowest / common
 
 
 def on_seabed(to_metres: Floats, near_strip: Floats, points: Floats) -> Floats | None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from benthoscope.api.frames import Optics
-from benthoscope.api.perspective import CameraCheck, CameraSetup, TiltSource
+from benthoscope.api.perspective import CameraCheck, CameraSetup, FixedScale, TiltSource
 from benthoscope.errors import InvalidInputError
 from benthoscope.wording import counted
 from benthoscope_cli import options as o
@@ -53,6 +53,14 @@ def camera(
     height: Annotated[
         float | None, typer.Option(metavar="METRES", help="For frames without a height.")
     ] = None,
+    view_width: Annotated[
+        float | None,
+        typer.Option(metavar="METRES", help="The seabed across the image, in place of --height."),
+    ] = None,
+    within: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The video or subfolder that has this height or width."),
+    ] = None,
     near_share: Annotated[
         float | None,
         typer.Option(metavar="SHARE", help="Count in this share of the image, from its near edge."),
@@ -66,11 +74,15 @@ def camera(
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
-    """Show or give the tilt of an oblique camera, so that areas and sizes follow perspective."""
+    """Show or give a camera's tilt, or one height or scale for all of its frames."""
     is_given = tilt is not None or bool(tilt_column)
     if sum((is_given, bool(laser), motion, flat, undo)) > 1:
         raise InvalidInputError("Give only one of --tilt, --laser, --motion, --flat and --undo")
-    changes = _given(height_m=height, near_share=near_share, overrules_motion=overrule or None)
+    fixed = FixedScale(height_m=height, view_width_m=view_width)
+    is_fixed = bool(height or view_width)
+    if within and not is_fixed:
+        raise InvalidInputError("Give --height or --view-width with --within")
+    changes = _given(near_share=near_share, overrules_motion=overrule or None)
     if is_given or laser or motion or flat:
         ways = {TiltSource.LASERS: laser, TiltSource.MOTION: motion, TiltSource.FLAT: flat}
         changes |= {
@@ -87,8 +99,12 @@ def camera(
     with connect(server, data) as client:
         volume_id = find_volume(client, volume).id
         measure_if_due(client, volume_id)
-        if changes or undo:
+        if changes or is_fixed or undo:
             before = {} if undo else _setup_of(client.cameras(volume_id), name).model_dump()
+            if within:
+                before["within"] = (before.get("within") or {}) | {within: fixed}
+            elif is_fixed:
+                before |= fixed.model_dump()
             setup = CameraSetup.model_validate(before | changes)
             if changes and setup.tilt_from is None:
                 raise InvalidInputError(
@@ -127,6 +143,12 @@ def _standing(check: CameraCheck) -> list[str]:
     elif source == TiltSource.FLAT or not (source or check.held_frames):
         slight = "" if source else ", apart from any slight tilt in its motion"
         sentences.append(f"The camera is taken to look straight down{slight}.")
+    for where, fixed in {"": check.setup, **(check.setup.within or {})}.items():
+        start = f"In {where}, the" if where else "The"
+        if fixed.height_m:
+            sentences.append(f"{start} height is {fixed.height_m:g} m.")
+        elif fixed.view_width_m:
+            sentences.append(f"{start} view is {fixed.view_width_m:g} m wide.")
     if check.held_frames:
         sentences.append(f"The scale of {counted(check.held_frames, 'frame')} is held back.")
     sentences += check.problems
@@ -135,5 +157,5 @@ def _standing(check: CameraCheck) -> list[str]:
     if check.disagreeing_frames:
         sentences.append("If the tilt is right, add --overrule.")
     elif check.held_frames and not source:
-        sentences.append("Use --tilt, --laser or --motion, with --field-of-view, or else --flat.")
+        sentences.append("The options are --field-of-view, --tilt, --laser, --motion and --flat.")
     return sentences

@@ -141,7 +141,7 @@ export async function setUpCamera(volume_id: number, camera: string, setup: Came
         body: { overrules_motion: false, ...setup },
       }),
     );
-    recordFinal(volume_id, "the camera’s tilt or strip", "Change it under Images › Scale.");
+    recordFinal(volume_id, "the camera’s tilt, height or scale", "Change it under Images › Scale.");
   } finally {
     await refreshFrames();
   }

@@ -38,7 +38,9 @@ export function CameraForm({ volumeId, camera: { name, setup } }: Props) {
   if (!optics) return null;
 
   async function save(field: Fields) {
-    if (way === "flat") return setUpCamera(volumeId, name, { tilt_from: way });
+    const { height_m, view_width_m, within } = setup;
+    if (way === "flat")
+      return setUpCamera(volumeId, name, { tilt_from: way, height_m, view_width_m, within });
     const places = LASERS.map((n) => [field(`right${n}`), field(`up${n}`)]);
     const lasers = places.filter((place) => place.some(Boolean));
     if (lasers.flat().includes("")) throw new Error("Give both numbers of each laser.");
@@ -58,6 +60,8 @@ export function CameraForm({ volumeId, camera: { name, setup } }: Props) {
       height_m: numberIn(field("height")),
       lasers: lasers.length ? lasers.map((place) => place.map((cm) => Number(cm) / 100)) : null,
       near_share: setup.near_share,
+      view_width_m: field("height") ? null : view_width_m,
+      within,
     });
   }
   return (
@@ -114,7 +118,7 @@ export function CameraForm({ volumeId, camera: { name, setup } }: Props) {
 
 type ValueProps = ComponentProps<"input"> & { stored?: string | number | null };
 
-function Value({ stored, children, ...input }: ValueProps) {
+export function Value({ stored, children, ...input }: ValueProps) {
   return (
     <label>
       <span>{children}</span>

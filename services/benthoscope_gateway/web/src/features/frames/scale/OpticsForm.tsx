@@ -34,8 +34,9 @@ export function OpticsForm({ volumeId, frames }: Props) {
       <p className={ui.muted}>
         {frames &&
           `It is known for ${number(frames.scaled)} of ${counted(frames.counted, "counted frame")}. `}
-        It comes from a footprint in the metadata, from a pair of laser dots and their spacing, or
-        from the height and the field of view across the image, in water.
+        It comes from a footprint in the metadata, from a pair of laser dots and their spacing, from
+        the height and the field of view across the image, in water, or from one width for a whole
+        camera or video.
       </p>
       <Form send={save} done="Saved">
         <label className={ui.row}>

@@ -1,6 +1,7 @@
 /** The guesses about a volume's scale that wait for a person. */
 
 import { useMutation, useQuery } from "@tanstack/react-query";
+import { Fragment } from "react";
 import { Link } from "react-router";
 import type { Schemas } from "../../../lib/api/client";
 import { volumeQuery } from "../../../lib/api/queries";
@@ -13,6 +14,7 @@ import { recordFinal } from "../../../lib/undo";
 import checksStyles from "../checks.module.css";
 import { camerasQuery, changeFrames, changeRules, rulesQuery, scaleChecksQuery } from "../queries";
 import { CameraCard } from "./CameraCard";
+import { FixedScales } from "./FixedScales";
 import { LaserCheck } from "./LaserCheck";
 import { OpticsForm } from "./OpticsForm";
 import styles from "./ScalePage.module.css";
@@ -62,15 +64,19 @@ function Cameras({ volume }: { volume: Schemas["Volume"] }) {
   const { data: { cameras = [] } = {} } = useQuery(camerasQuery(volume));
   // Cropped images each have a size of their own, and are not worth listing one by one.
   const listed = cameras.filter(
-    ({ setup, frames }, index) => index === 0 || setup.tilt_from || frames > 2,
+    ({ setup, frames }, index) =>
+      index === 0 ||
+      setup.tilt_from ||
+      setup.height_m ||
+      setup.view_width_m ||
+      setup.within ||
+      frames > 2,
   );
   return listed.map((camera) => (
-    <CameraCard
-      key={camera.name}
-      volumeId={volume.id}
-      camera={camera}
-      isOnlyCamera={cameras.length === 1}
-    />
+    <Fragment key={camera.name}>
+      <CameraCard volumeId={volume.id} camera={camera} isOnlyCamera={cameras.length === 1} />
+      <FixedScales volumeId={volume.id} camera={camera} isOnlyCamera={cameras.length === 1} />
+    </Fragment>
   ));
 }
 

@@ -6,6 +6,7 @@ export const SOURCES: Record<Schemas["ScaleSource"], string> = {
   metadata: "metadata",
   lasers: "laser dots",
   height: "height",
+  given: "the width of the view",
 };
 
 /** The reasons for holding a scale back, worded to follow "held back, as". */
