@@ -16,10 +16,10 @@ import numpy as np
 
 from benthoscope.api.navigation import LogOptions
 from benthoscope.arrays import Pixels
-from benthoscope.ecology.overlap import features_of, reduced, register
+from benthoscope.ecology.overlap import features_of, likeness, reduced, register
 from benthoscope.images.file_kinds import looks_like_image
 from benthoscope.navigation.columns import LogColumns, table_of
-from benthoscope.navigation.crossings import crossing_candidates
+from benthoscope.navigation.crossings import Crossings
 from benthoscope.navigation.distances import Waypoint
 from benthoscope.navigation.joining import fixes_of
 from benthoscope.navigation.logs import read_log
@@ -74,7 +74,7 @@ def reading() -> None:
     print(f"At most {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
     lines = [Waypoint(n, n // 200 / 1e5, abs(n % 400 - 200) / 2e5) for n in range(FRAMES)]
     start = time.process_time()
-    found = crossing_candidates([lines], range(FRAMES), 3)
+    found = Crossings([lines], range(FRAMES), 3).candidates
     print(f"Candidates for {len(found):,} frames in {time.process_time() - start:.1f} s")
 
 
@@ -103,13 +103,20 @@ def crossings(*surveys: str) -> None:
     for survey in map(Path, surveys):
         frames = _sample(survey / "survey")
         own, others = [*map(features_of, frames)], [*map(features_of, _sample(survey / "check"))]
-        again = (features_of(_seen_again(frame, rng)) for frame in frames)
+        again = [features_of(_seen_again(frame, rng)) for frame in frames]
         true = [
             register(*pair, any_heading=True) is not None for pair in zip(own, again, strict=True)
         ]
         false = [register(*pair, any_heading=True) is not None for pair in product(own, others)]
         print(
             f"{survey.name}: {sum(true)} of {len(true)} found, {sum(false)} of {len(false)} false"
+        )
+        start = time.process_time()
+        scores = np.array([[likeness(each, copy) for each in own + others] for copy in again])
+        first = (scores.argmax(axis=1) == np.arange(len(own))).sum()
+        each_ms = 1000 * (time.process_time() - start) / scores.size
+        print(
+            f"  A quick look ranks {first} first of {scores.shape[1]}, in {each_ms:.1f} ms a pair"
         )
 
 

@@ -97,7 +97,7 @@ def test_overlap_is_switched_off_and_overruled_from_the_command_line(server, cli
 
     volume_id = ingested(client, generated[0]).id
     names = [shot.filename for shot in generated[1].shots]
-    assert run("--distinct", names[1]).stdout.startswith(f"{names[2]}\t{names[1]}\t3")
+    assert run("--distinct", names[1]).stdout.startswith(f"{names[2]}\t{names[1]}\t4")
     assert "Counted 9 of 9 frames." in run("--undo", names[1], "--off").stderr
     assert client.summary(volume_id).frames.partly_owned == 0
     client.set_frame_rules(volume_id, FrameRules(footprint="image"))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benthoscope.navigation.crossings import MOST_COMPARISONS, crossing_candidates
+from benthoscope.navigation.crossings import Crossings
 from benthoscope.navigation.distances import Waypoint, steps_m
 from benthoscope.navigation.smoothing import are_wild, smoothed
 from benthoscope.synthetic.paths import NOISES, PATHS, Leg, Noise, logged
@@ -50,7 +50,7 @@ def test_frames_without_a_log_are_smoothed_too_and_a_gap_has_no_length():
 
 
 def candidates(*transects):
-    return crossing_candidates(transects, range(sum(map(len, transects))), neighbours=3)
+    return Crossings(transects, range(sum(map(len, transects))), neighbours=3).candidates
 
 
 def test_only_frames_where_the_path_comes_back_are_compared():
@@ -60,5 +60,25 @@ def test_only_frames_where_the_path_comes_back_are_compared():
     found = candidates(waypoints(loop))
     assert found[500][0] == 100
     assert all(abs(place - 500) < 35 for place in found)
-    assert max(map(len, found.values())) == MOST_COMPARISONS
+    assert {*range(70, 131)} <= {*found[500]}
     assert candidates(waypoints([Leg(20)]), waypoints([Leg(20)], north_m=1))[30][0] == 9
+
+
+def test_a_crossing_is_unmatched_until_a_link_or_a_ruling_lies_near_it():
+    loop = waypoints([Leg(200), *[Leg(100, turn_deg=90)] * 2, Leg(200, turn_deg=90)])
+    crossings, sides_m = Crossings([loop], range(601), 3), dict.fromkeys(range(601), 1)
+    chain = [(place, place - 1) for place in range(1, 601)]
+    doubts = dict.fromkeys(range(498, 503), 100)
+    assert crossings.unmatched(sides_m, chain, []) == doubts
+    assert crossings.unmatched(sides_m, [*chain, (520, 85)], []) == {}
+    assert crossings.unmatched(sides_m, [*chain, (520, 20)], [(300, 100)]) == doubts
+    assert crossings.unmatched(sides_m, chain, [(502, 100)]) == {}
+    # The first pass has gaps.
+    assert crossings.unmatched(dict.fromkeys(range(300, 601), 1), chain, []) == {}
+
+
+def test_one_ruling_settles_a_long_retraced_line():
+    line = waypoints([Leg(199)])
+    crossings, sides_m = Crossings([line, line], range(400), 3), dict.fromkeys(range(400), 1)
+    assert [*crossings.unmatched(sides_m, [], [])] == [*range(200, 400)]
+    assert crossings.unmatched(sides_m, [], [(210, 10)]) == {}

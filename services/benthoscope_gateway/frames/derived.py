@@ -4,7 +4,7 @@ They depend on the volume's other images, so they are computed for all frames at
 `db.derived` says how the stored values are kept from ever being out of date.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from operator import attrgetter
@@ -20,7 +20,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks, is_snapshot
 from benthoscope_gateway.db.derived import DerivedValues, Write
 from benthoscope_gateway.frames.countable import CountableSeabed
-from benthoscope_gateway.frames.crossings import unchecked_crossings
+from benthoscope_gateway.frames.crossings import PathCrossings
 from benthoscope_gateway.frames.ownership import Ownership, ownerships
 from benthoscope_gateway.frames.path import PathImage, path_of
 from benthoscope_gateway.frames.scales import View, views_of
@@ -55,6 +55,7 @@ class DerivedFrame(NamedTuple):
     motion: list[float] | None
     fingerprint: str | None
     distinct_from_ids: list[int] | None
+    unmatched_id: int | None  # a frame of the earlier pass that it lies on, if nothing matches
     has_pairs: bool  # whether the list of overlaps pairs it with an earlier frame
 
     @property
@@ -110,8 +111,10 @@ def derive_frames(
     linked = ownerships(
         countable.shots, {f.image_id: Ownership(*fields(f)) for f in stored if f.fingerprint}
     )
-    unchecked = unchecked_crossings(session, volume, path)
-    unmatched = unmatched_ids(session, volume, (entry.image for entry in path))
+    crossings = PathCrossings(session, volume, path)
+    unchecked = {check.image.id for check in crossings.due}
+    crossed = {} if unchecked else _unmatched_crossings(crossings, countable, views, linked)
+    unmatched = unmatched_ids(session, volume, (entry.image for entry in path)) | crossed.keys()
     frames = []
     for position, entry in enumerate(path):
         image, view = entry.image, views[entry.image.id]
@@ -138,7 +141,8 @@ def derive_frames(
                 to_metres=None if view.to_metres is None else view.to_metres.tolist(),
                 is_usable=not image.unusable,
                 distinct_from_ids=distinct_ids or None,
-                has_pairs=ownership.motion is not None or is_overruled,
+                unmatched_id=crossed.get(image.id),
+                has_pairs=ownership.motion is not None or is_overruled or image.id in crossed,
                 area_m2=whole_area_m2 if image.unusable else owned_m2,
                 whole_area_m2=whole_area_m2,
                 is_counted=ownership.owned_share > 0,
@@ -146,6 +150,21 @@ def derive_frames(
             )
         )
     return frames
+
+
+def _unmatched_crossings(
+    crossings: PathCrossings,
+    countable: CountableSeabed,
+    views: Mapping[int, View],
+    linked: Mapping[int, Ownership],
+) -> dict[int, int]:
+    """Return the counted frames that may show an earlier pass again, each with a frame of it."""
+    scales = {shot.id: views[shot.id].scale for shot in countable.shots if shot.is_usable}
+    links = [(shot.id, earlier_id) for shot in countable.shots for earlier_id, _ in shot.links]
+    links += [(key, own.overlaps_id) for key, own in linked.items() if own.overlaps_id]
+    areas_m2 = {key: scale.image_m2 if scale else None for key, scale in scales.items()}
+    found = crossings.unmatched(areas_m2, links, countable.distinct)
+    return {key: earlier_id for key, earlier_id in found.items() if linked[key].owned_share}
 
 
 def _without_links(image: PathImage, oblique_shape: BaseGeometry | None) -> Ownership:

@@ -20,7 +20,11 @@ from benthoscope_gateway.http.paging import Paging
 class _Pair(NamedTuple):
     later: DerivedFrame
     earlier: DerivedFrame
-    motion: Floats | None  # None if a person has overruled the overlap
+    motion: Floats | None  # None if a person has overruled the overlap, or only positions show it
+
+    @property
+    def is_unmatched(self) -> bool:
+        return self.later.unmatched_id == self.earlier.image_id
 
     def positions(self) -> tuple[int, int]:
         """Return what pairs are sorted and paged by. A cursor counts from 1."""
@@ -30,7 +34,7 @@ class _Pair(NamedTuple):
 def overlap_page(
     session: Session, volume: t.Volume, paging: Paging, image_id: int | None
 ) -> Page[OverlapPair]:
-    """Return each frame's pair with the one that it overlaps most, and the overruled pairs."""
+    """Return each frame's pair with the one that it overlaps most, and the other pairs."""
     index, after = frame_index(session, volume), paging.after or (1, 0)
     if image_id is None:
         # The first frame may have no pair left, and one further pair shows that there are more.
@@ -51,6 +55,8 @@ def _pairs_of(index: FrameIndex, frames: list[DerivedFrame]) -> list[_Pair]:
     partners: list[tuple[DerivedFrame, int, Floats | None]] = []
     for frame in frames:
         partners += [(frame, other_id, None) for other_id in frame.distinct_from_ids or ()]
+        if frame.unmatched_id:
+            partners.append((frame, frame.unmatched_id, None))
         if frame.motion and frame.overlaps_id:
             partners.append((frame, frame.overlaps_id, np.reshape(frame.motion, (3, 3))))
     others = index.of(other_id for _, other_id, _ in partners)
@@ -63,7 +69,8 @@ def _show_pair(pair: _Pair, images: dict[int, Image]) -> OverlapPair:
     return OverlapPair(
         image=image,
         earlier=earlier,
-        is_distinct=motion is None,
+        is_distinct=motion is None and not pair.is_unmatched,
+        is_unmatched=pair.is_unmatched,
         outline=None if motion is None else _corners(earlier, motion),
         earlier_outline=None if motion is None else _corners(image, np.linalg.inv(motion)),
         owned_share=pair.later.owned_share,

@@ -1,4 +1,4 @@
-"""Frames of a video that should overlap the one before, but whose motion is not known."""
+"""Frames that should overlap the one before or an earlier pass, but match nothing there."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -31,9 +31,24 @@ def unmatched_ids(
 
 
 def notes_on_unmatched(session: Session, volume: t.Volume, frames: Sequence[Frame]) -> list[str]:
-    """Take the frames along the path, and return a note if any of them is unmatched."""
+    """Take the frames along the path, and return a note for each way of being unmatched."""
     unmatched = unmatched_ids(session, volume, frames)
-    names = [frame.filename for frame in frames if frame.is_measured and frame.id in unmatched]
+    in_videos = [frame.filename for frame in frames if frame.is_measured and frame.id in unmatched]
+    return _on_videos(in_videos) + _on_crossings([f.filename for f in frames if f.unmatched_id])
+
+
+def _on_crossings(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    return [
+        f"Positions put {counted(len(names), 'frame')} on seabed that the path has covered before "
+        f"({listed(names, 3)}), but no pictures match there. They have no area, and densities "
+        "leave them out like frames without a scale. Their animals are among those found, perhaps "
+        "twice. Exclude them, or say under Images, Overlap that they show different seabed"
+    ]
+
+
+def _on_videos(names: list[str]) -> list[str]:
     if not names:
         return []
     return [

@@ -49,6 +49,8 @@ _LEAST_SPREAD = 0.3
 # A vehicle turns further than this between two frames only on the spot. A camera that was turned
 # and moved has been set down anew, as for the next quadrat, which is a sample of its own.
 _MOST_TURN_UNDER_WAY = np.radians(45)
+# A quick look at two frames takes one feature in so many, and tries so many motions.
+_GLANCE_STEP, _GLANCE_TRIES = 4, 500
 
 
 class Features(NamedTuple):
@@ -160,6 +162,27 @@ def register(earlier: Features, later: Features, any_heading: bool = False) -> R
     return _refined(earlier, later, *best) if best else None
 
 
+def likeness(earlier: Features, later: Features) -> int:
+    """Return how many of a sample of features agree on one motion, at any heading.
+
+    It proves nothing, but ranks frames for `register` in a small part of the time.
+    """
+    if min(len(earlier.keypoints), len(later.keypoints)) < _FEWEST_MATCHES:
+        return 0
+    sample = np.s_[::_GLANCE_STEP]
+    in_earlier, in_sample = _matches(earlier.turned, later.turned[sample])
+    before, after = earlier.keypoints[in_earlier], later.keypoints[sample][in_sample]
+    motion, agree = _fit(before, after, _GLANCE_TRIES)
+    return 0 if motion is None else int(agree.sum())
+
+
+def _matches(earlier: Pixels, later: Pixels) -> tuple[list[int], list[int]]:
+    """Return the indices of the descriptors that clearly match, in each of the two frames."""
+    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(later, earlier, 2)
+    matches = [best for best, second in nearest if best.distance < _RATIO * second.distance]
+    return [match.trainIdx for match in matches], [match.queryIdx for match in matches]
+
+
 def _refined(
     earlier: Features, later: Features, found: Registration, tiles: _Tiles
 ) -> Registration:
@@ -188,11 +211,9 @@ def _guesses(earlier: Features, later: Features) -> Iterator[Floats]:
     """Yield several, since the motion with the most matches may be the vehicle's or a fish's."""
     if min(len(earlier.keypoints), len(later.keypoints)) < _FEWEST_MATCHES:
         return
-    for descriptors in ((later.upright, earlier.upright), (later.turned, earlier.turned)):
-        nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(*descriptors, 2)
-        matches = [best for best, second in nearest if best.distance < _RATIO * second.distance]
-        before = earlier.keypoints[[match.trainIdx for match in matches]]
-        after = later.keypoints[[match.queryIdx for match in matches]]
+    for descriptors in ((earlier.upright, later.upright), (earlier.turned, later.turned)):
+        in_earlier, in_later = _matches(*descriptors)
+        before, after = earlier.keypoints[in_earlier], later.keypoints[in_later]
         for _ in range(_TRIES):
             guess, agree = _fit(before, after)
             if agree.sum() < _FEWEST_MATCHES:
@@ -230,11 +251,13 @@ def _with_perspective(
             yield grown
 
 
-def _fit(before: Floats, after: Floats) -> tuple[Floats | None, Bools]:
+def _fit(before: Floats, after: Floats, tries: int = 2000) -> tuple[Floats | None, Bools]:
     """Fit a shift, turn and zoom. Return its matrix, if plausible, and which points agree."""
     if len(before) < 2:
         return None, np.zeros(len(before), bool)
-    matrix, agree = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=_TOLERANCE_PX)
+    matrix, agree = cv2.estimateAffinePartial2D(
+        before, after, ransacReprojThreshold=_TOLERANCE_PX, maxIters=tries
+    )
     is_likely = matrix is not None and 1 / _MOST_ZOOM < np.hypot(*matrix[:, 0]) < _MOST_ZOOM
     return np.vstack([matrix, [0, 0, 1]]) if is_likely else None, agree.ravel() > 0
 

@@ -45,11 +45,9 @@ def overlap(
             for other_id in frame.distinct_from_ids
         ]
         for frame in images_named(frames, distinct or ()):
-            if frame.overlaps_id is None:
+            if (earlier_id := frame.unmatched_id or frame.overlaps_id) is None:
                 raise InvalidInputError(f"{frame.filename} overlaps no earlier frame")
-            rulings.append(
-                (frame.id, api.OverlapRuling(other_id=frame.overlaps_id, is_distinct=True))
-            )
+            rulings.append((frame.id, api.OverlapRuling(other_id=earlier_id, is_distinct=True)))
         for image_id, ruling in rulings:
             client.rule_on_overlap(image_id, ruling)
         _list_overlaps([*client.counts(volume_id)] if rulings else frames)
@@ -60,7 +58,9 @@ def overlap(
 def _list_overlaps(frames: Sequence[api.Frame]) -> None:
     filenames = {frame.id: frame.filename for frame in frames}
     for frame in frames:
-        if frame.overlaps_id and not frame.unusable:
+        if frame.unmatched_id:
+            outputs.print_row(frame.filename, filenames[frame.unmatched_id], "unmatched")
+        elif frame.overlaps_id and not frame.unusable:
             outputs.print_row(
                 frame.filename, filenames[frame.overlaps_id], f"{frame.owned_share:.0%}"
             )

@@ -82,6 +82,7 @@ class StoredFrame(Base):
     overlaps_id: Mapped[int | None]
     motion: Mapped[list[Any] | None]
     distinct_from_ids: Mapped[list[Any] | None]
+    unmatched_id: Mapped[int | None]
     has_pairs: Mapped[bool]
 
 

@@ -12,6 +12,7 @@ def upgrade() -> None:
     for name in ("logged_position", "logged_depth", "logged_altitude"):
         op.add_column("images", sa.Column(name, sa.JSON(none_as_null=True)))
     op.add_column("images", sa.Column("crossings_checked", sa.Text()))
+    op.add_column("frames", sa.Column("unmatched_id", sa.BigInteger()))
     op.create_table(
         "navigation_logs",
         sa.Column("id", sa.BigInteger(), nullable=False),

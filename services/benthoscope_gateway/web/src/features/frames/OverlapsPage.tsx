@@ -68,7 +68,7 @@ function Overlaps({ imageId }: { imageId?: number }) {
 }
 
 function Pair(pair: Schemas["OverlapPair"]) {
-  const { image, earlier, is_distinct, outline, earlier_outline } = pair;
+  const { image, earlier, is_distinct, is_unmatched, outline, earlier_outline } = pair;
   const { volumeId } = useWorkspace();
   const rule = useMutation({
     mutationFn: () =>
@@ -88,7 +88,7 @@ function Pair(pair: Schemas["OverlapPair"]) {
   const side = (own: Schemas["Image"], other: number[][] | null, standing: string) => (
     <figure>
       <FramePicture image={own}>
-        {own === image && !is_distinct && (
+        {own === image && !is_distinct && !is_unmatched && (
           <OwnedPart width={own.width} height={own.height} outline={pair.owned_outline} />
         )}
         {other && <polygon className={checksStyles.guess} points={other.join(" ")} />}
@@ -106,11 +106,13 @@ function Pair(pair: Schemas["OverlapPair"]) {
     >
       <div className={styles.sideBySide}>
         {side(earlier, earlier_outline, " comes earlier.")}
-        {side(image, outline, ` ${ownershipText(pair)}.`)}
+        {side(image, outline, is_unmatched ? " has no area for now." : ` ${ownershipText(pair)}.`)}
       </div>
       <div className={ui.row}>
         <output className={ui.spacer}>
           {is_distinct && "✓ These two are marked as showing different seabed."}
+          {is_unmatched &&
+            "Positions put these two on the same seabed, but no pictures match here. If the two passes lie apart, your answer holds for this whole stretch. Otherwise exclude one of them."}
         </output>
         {can("annotator") && (
           <button type="button" disabled={rule.isPending} onClick={() => rule.mutate()}>
