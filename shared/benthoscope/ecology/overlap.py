@@ -8,7 +8,7 @@ fraction of a pixel.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from itertools import product
 from typing import NamedTuple
@@ -136,7 +136,7 @@ def register(earlier: Features, later: Features, any_heading: bool = False) -> R
     """
     best, most_tiles = None, (_HANDFUL if any_heading else _FEWEST_TILES) - 1
     for guess in _guesses(earlier, later):
-        tiles = _compare_tiles(earlier.texture, later.texture, guess)
+        tiles = _compare_tiles(earlier.texture, later.texture, guess, may_be_wrong=True)
         agree = tiles.agreeing()
         are_few = agree.sum() < _HANDFUL
         if agree.sum() <= most_tiles or (are_few and guess[2, :2].any()):
@@ -262,8 +262,13 @@ def _fit(before: Floats, after: Floats, tries: int = 2000) -> tuple[Floats | Non
     return np.vstack([matrix, [0, 0, 1]]) if is_likely else None, agree.ravel() > 0
 
 
-def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
-    """Look for each tile of the earlier frame near where the guess puts it."""
+def _compare_tiles(
+    earlier: Pixels, later: Pixels, guess: Floats, may_be_wrong: bool = False
+) -> _Tiles:
+    """Look for each tile of the earlier frame near where the guess puts it.
+
+    A guess that `may_be_wrong` is followed beyond the middle only if it could still count.
+    """
     size, side, slack = later.shape[::-1], _TILE_PX, _SLACK_PX
     moved = cv2.warpPerspective(earlier, guess, size)
     covered = cv2.warpPerspective(np.ones_like(earlier), guess, size, flags=cv2.INTER_NEAREST)
@@ -273,26 +278,38 @@ def _compare_tiles(earlier: Pixels, later: Pixels, guess: Floats) -> _Tiles:
     least = np.interp(
         max(size), [_SMALL_PX, _LARGE_PX], [_LEAST_CORRELATION_IF_SMALL, _LEAST_CORRELATION]
     )
-    starts, offsets, is_in_middle, in_middle = [], [], [], 0
     rows, columns = _tile_starts(top, height), _tile_starts(left, width)
-    for (y, is_central_row), (x, is_central_column) in product(rows, columns):
-        tile = np.s_[y : y + side, x : x + side]
-        # A tile that is mostly blank says nothing either way.
-        if _share(covered[tile]) < _LEAST_COVERED or _share(blank[tile]) > _MOST_BLANK:
-            continue
-        is_central = is_central_row and is_central_column
-        in_middle += is_central
-        around = padded[y : y + side + 2 * slack, x : x + side + 2 * slack]
-        correlations = cv2.matchTemplate(around, moved[tile], cv2.TM_CCOEFF_NORMED)
-        _, correlation, _, (dx, dy) = cv2.minMaxLoc(correlations)
-        if correlation > least:
-            starts.append((x, y))
-            offsets.append((_summit(correlations[dy], dx), _summit(correlations[:, dx], dy)))
-            is_in_middle.append(is_central)
+    is_central = {
+        (x, y): is_central_row and is_central_column
+        for (y, is_central_row), (x, is_central_column) in product(rows, columns)
+    }
+    offsets: dict[tuple[int, int], tuple[float, float]] = {}
+
+    def look_for(places: Iterable[tuple[int, int]]) -> int:
+        """Note the offsets of the tiles that look alike. Return how many tiles were compared."""
+        compared = 0
+        for x, y in places:
+            tile = np.s_[y : y + side, x : x + side]
+            # A tile that is mostly blank says nothing either way.
+            if _share(covered[tile]) < _LEAST_COVERED or _share(blank[tile]) > _MOST_BLANK:
+                continue
+            compared += 1
+            around = padded[y : y + side + 2 * slack, x : x + side + 2 * slack]
+            correlations = cv2.matchTemplate(around, moved[tile], cv2.TM_CCOEFF_NORMED)
+            _, correlation, _, (dx, dy) = cv2.minMaxLoc(correlations)
+            if correlation > least:
+                offsets[x, y] = _summit(correlations[dy], dx), _summit(correlations[:, dx], dy)
+        return compared
+
+    in_middle = look_for(place for place in is_central if is_central[place])
+    if not may_be_wrong or len(offsets) / max(1, in_middle) > _COVER_IF_MOVED:
+        look_for(place for place in is_central if not is_central[place])
+    starts = [place for place in is_central if place in offsets]
     expected = np.reshape(starts, (-1, 2)) + (side - 1) / 2
     before = carry_points(np.linalg.inv(guess), expected)
-    after = expected + np.reshape(offsets, (-1, 2)) - slack
-    return _Tiles(before, expected, after, np.array(is_in_middle, bool), in_middle)
+    after = expected + np.reshape([offsets[place] for place in starts], (-1, 2)) - slack
+    is_in_middle = np.array([is_central[place] for place in starts], bool)
+    return _Tiles(before, expected, after, is_in_middle, in_middle)
 
 
 def _summit(values: Floats, highest: int) -> float:
