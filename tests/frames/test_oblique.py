@@ -222,8 +222,9 @@ def test_a_very_slight_tilt_needs_no_field_of_view(client, tmp_path):
     measured(client, volume_id)
     frame = confirm_dots(client, volume_id)[0]
     assert (frame.to_metres is None, frame.scale_hold) == (False, None)
-    client.set_optics(volume_id, BY_DOTS)
-    assert frame.whole_area_m2 == pytest.approx(client.frame(frame.id).whole_area_m2, rel=0.001)
+    for view_deg, error in [(60, 0.001), (40, 0.02), (110, 0.02)]:
+        client.set_optics(volume_id, Optics(laser_spacing_m=0.3, field_of_view_deg=view_deg))
+        assert frame.whole_area_m2 == pytest.approx(client.frame(frame.id).whole_area_m2, rel=error)
 
 
 def test_one_height_or_width_serves_a_whole_camera_or_folder(server, team, client, tmp_path):
