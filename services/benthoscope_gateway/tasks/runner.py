@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from benthoscope_gateway.tasks.workflows import Workflows
 
 _RECONCILE_EVERY_S = 3
+_WAKE_QUEUES_EVERY_S = 0.25
 _CHORES_EVERY_S = 15
 # Somebody is waiting for the reply, and would rather hear soon that a server is down.
 _REQUEST_PATIENCE_S = 5
@@ -89,6 +90,7 @@ class Runner:
         self._heartbeat.beat()
         self._repeat(self._heartbeat.beat, self._heartbeat.interval_s)
         self._repeat(self._reconcile, _RECONCILE_EVERY_S, self._changed)
+        self._repeat(self._wake_queues, _WAKE_QUEUES_EVERY_S)
         # It loads every kind of task, which a start should not wait for.
         self._repeat(self._delete_old_records, _CHORES_EVERY_S, after_s=_CHORES_EVERY_S)
         for chore in self._chores:
@@ -149,6 +151,10 @@ class Runner:
     def _reconcile(self) -> None:
         if self._workflows or self._has_active_tasks():
             self.workflows().reconcile()
+
+    def _wake_queues(self) -> None:
+        if self._workflows:
+            self._workflows.wake_queues()
 
     def _has_active_tasks(self) -> bool:
         with self.backends.db.reading() as session:

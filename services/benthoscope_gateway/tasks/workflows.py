@@ -38,8 +38,11 @@ _WORKFLOWS_KEPT = timedelta(hours=1)
 _UNFINISHED = ["ENQUEUED", "PENDING"]
 # How many tasks of each queue a gateway runs at once.
 _QUEUE_SIZES = dict.fromkeys(Queue, 8) | {Queue.COMPUTE: 32}
-# DBOS polls its queues, and a waiting request would notice the delay. The first few tasks of the
-# request queue therefore start directly.
+# A gateway wakes the queues in which it knows that work waits, so this serves only for the work
+# that another has queued. Each poll is a transaction, also while nothing happens.
+_POLL_EVERY_S = 2
+# A waiting request would notice a queue's delay. The first few tasks of the request queue therefore
+# start directly.
 _REQUESTS_STARTED_AT_ONCE = 4
 _TAKEOVERS = Counter("benthoscope_takeovers", "Tasks that went on after their workflow was lost")
 
@@ -74,6 +77,7 @@ class Workflows:
         """A workflow calls `advance` until it returns false, and then `on_end` with its task."""
         self._backends, self._kinds, self._heartbeat = backends, kinds, heartbeat
         self._on_requeue = on_requeue
+        self._waiting_queues: set[str] = set()
         settings = backends.settings
         # An earlier try may have found no database.
         DBOS.destroy(destroy_registry=True)
@@ -108,7 +112,7 @@ class Workflows:
                 queue.value,
                 worker_concurrency=size,
                 partition_concurrency=min(_lane_size(queue, settings), size),
-                polling_interval_sec=0.25,
+                polling_interval_sec=_POLL_EVERY_S,
                 on_conflict="always_update",
             )
 
@@ -120,6 +124,11 @@ class Workflows:
             load_output=False,
         )
         DBOS.delete_workflows([w.workflow_id for w in old if w.status not in _UNFINISHED])
+
+    def wake_queues(self) -> None:
+        """Start what may start of the work that was waiting at the last `reconcile`."""
+        for queue in self._waiting_queues:
+            DBOS.wake_queue(queue)
 
     def reconcile(self) -> None:
         """Make sure that every active task has a workflow on a living gateway."""
@@ -137,15 +146,20 @@ class Workflows:
             else:
                 healthy_ids.add(workflow.workflow_id)
         requests = [task for task in tasks if self._queue_of(task) == Queue.REQUEST]
+        waiting_queues = {each.queue_name for each in unfinished if each.status == "ENQUEUED"}
         for task in tasks:
             workflow_id = f"{task.id}-{task.name}-{task.attempt}"
             if workflow_id in healthy_ids:
                 continue
             known = DBOS.get_workflow_status(workflow_id)
-            if known is None:
-                self._launch(task, workflow_id, task in requests[:_REQUESTS_STARTED_AT_ONCE])
+            if known is None and task in requests[:_REQUESTS_STARTED_AT_ONCE]:
+                self._start(task, workflow_id)
+            elif known is None:
+                waiting_queues.add(self._enqueue(task, workflow_id))
             elif known.status not in _UNFINISHED:
                 self._take_over(task)
+        self._waiting_queues = {queue.value for queue in Queue if queue.value in waiting_queues}
+        self.wake_queues()
 
     def _queue_of(self, task: t.Task) -> Queue:
         try:
@@ -153,14 +167,16 @@ class Workflows:
         except ConflictError:  # Its first step fails it, with the same message.
             return Queue.REQUEST
 
-    def _launch(self, task: t.Task, workflow_id: str, at_once: bool) -> None:
+    def _start(self, task: t.Task, workflow_id: str) -> None:
         with SetWorkflowID(workflow_id):
-            if at_once:
-                DBOS.start_workflow(self._run_task, task.id, task.attempt)
-                return
-            queue = self._queue_of(task).value
-            with SetEnqueueOptions(queue_partition_key=task.lane or "none"):
-                DBOS.enqueue_workflow(queue, self._run_task, task.id, task.attempt)
+            DBOS.start_workflow(self._run_task, task.id, task.attempt)
+
+    def _enqueue(self, task: t.Task, workflow_id: str) -> str:
+        """Put the task's workflow into its queue, and return the queue's name."""
+        queue = self._queue_of(task).value
+        with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=task.lane or "none"):
+            DBOS.enqueue_workflow(queue, self._run_task, task.id, task.attempt)
+        return queue
 
     def _take_over(self, task: t.Task) -> None:
         if Attempt(self._backends, task.id, task.attempt).requeue():
