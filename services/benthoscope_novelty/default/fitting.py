@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benthoscope.arrays import Floats
 from benthoscope.errors import InvalidInputError, UnreadableImageError
@@ -64,7 +65,9 @@ def fit_survey(
         members = [
             samples[index].patches_by_level for index in np.flatnonzero(membership == cluster)
         ]
-        levels = [fit_background(np.concatenate(level)) for level in zip(*members, strict=True)]
+        # The matrices are small. On a busy machine, their threads would mostly wait for each other.
+        with threadpool_limits(1, user_api="blas"):
+            levels = [fit_background(np.concatenate(level)) for level in zip(*members, strict=True)]
         store.put(
             f"{cluster_key(request.background_key, cluster)}/{GRAPH}", export_background(levels)
         )
