@@ -75,12 +75,12 @@ servers: $(if $(CONDA),.tools/servers/.installed .tools/manifests/.installed)
 stack: install servers
 	PYTHONPATH=deploy $(BIN)/python -m stack
 
-# The Chromium on PATH; else Debian's, where we may install it; else Playwright's own.
+# Debian's headless Chromium, where we may install it; else the Chromium on PATH; else Playwright's.
 browser: install
-	@command -v chromium >/dev/null || \
+	@command -v chromium-headless-shell >/dev/null || \
 	if [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release; \
-	then apt-get update -qq && apt-get install -qq --yes --no-install-recommends chromium fonts-dejavu-core; \
-	else $(BIN)/playwright install chromium; fi
+	then apt-get update -qq && apt-get install -qq --yes --no-install-recommends chromium-headless-shell fonts-dejavu-core; \
+	else command -v chromium >/dev/null || $(BIN)/playwright install chromium; fi
 
 test: install servers browser
 	$(NPM) test

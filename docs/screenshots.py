@@ -1,11 +1,10 @@
 """Take the guide's screenshots, on the generated survey and with a simulated reviewer."""
 
 import math
-import shutil
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from benthoscope import synthetic
 from benthoscope.api.client import Client
@@ -16,6 +15,7 @@ from benthoscope.api.review import ReviewStage
 from benthoscope.formats.files import read_marks
 from benthoscope.formats.marks import Mark
 from benthoscope_cli.simulation.reviewer import SimulatedReviewer
+from support.browsing import chromium
 from support.processes import Server, environment, succeed
 
 PICTURES = Path(__file__).parent / "guide" / "images"
@@ -73,12 +73,11 @@ def take_all(page: Page, server: Server, client: Client, survey: Path) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         survey = Path(folder, "survey")
         succeed("generate", survey)
         server = Server(Path(folder, "data"), survey, environment() | {"LOGNAME": "scientist"})
         try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             with server.client() as client:
                 take_all(page, server, client, survey)

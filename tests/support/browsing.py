@@ -16,8 +16,10 @@ PASSWORD = "brittle star 1872"
 
 @contextmanager
 def chromium():
+    # The whole browser builds a window with its toolbar for each test, which doubles the cost.
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=program)
 
 
 class App:
