@@ -4,6 +4,7 @@ import io
 import json
 import tempfile
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ import httpx
 
 from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.client import Client
-from benthoscope.api.jobs import JobSettings, NewJob
+from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob
 from benthoscope.api.triage import NewTriage
+from benthoscope.errors import ConflictError
 from benthoscope.models import classifier_folder
 from benthoscope.models.detector_folder import GRAPH, MANIFEST, pack
 from benthoscope.models.embedders import Embedder
@@ -343,6 +345,7 @@ def walk(url, token, folder, image_files):
     """`folder` is a place with images that the server may read."""
     operator = Client(url, token)
     ids, members = _furnish(operator, token, folder, image_files)
+    inside = Client(url, token, ids["project_id"])
     outsider, stranger = founder(operator), http_client(url)
     for project_id in (ids["project_id"], outsider.project_id):
         as_operator = http_client(url, Authorization=f"Bearer {token}")
@@ -392,7 +395,16 @@ def walk(url, token, folder, image_files):
             for lesser in ROLES[: ROLES.index(needs)]:
                 ask(members[lesser].http, 403)
         # It is served to those who may, so the refusals were not for a wrong id.
-        ask(members[needs].http, *served)
+        reply = ask(members[needs].http, *served)
+        if reply.status_code in (201, 202):
+            _cancel_tasks(inside)
+
+
+def _cancel_tasks(client):
+    """That a route takes the work on is enough. Training a detector for it would take minutes."""
+    for task in client.tasks(states=ACTIVE_STATES):
+        with suppress(ConflictError):  # It has ended meanwhile.
+            client.cancel(task.id)
 
 
 def _opened(reply):
