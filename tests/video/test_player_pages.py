@@ -137,8 +137,10 @@ def test_she_plays_a_patch_and_splits_and_joins_its_track(app, client, clip, tmp
     expect(page.get_by_role("heading", name="2 sightings of one animal")).to_be_visible()
     expect(page.get_by_text("The track is split in two")).to_be_visible()
     assert tracks() == [(20, 22), (24, 26)]
+    expect(app.tiles).to_have_count(2)
     app.press("Escape", "z")
     expect(page.get_by_text("Took back the split of a track")).to_be_visible()
+    expect(app.tiles).to_have_count(1)
     assert tracks() == [(20, 26)]
 
     app.tiles.first.hover()

@@ -29,6 +29,8 @@ export type Source = {
   goesOn: (last: Page) => boolean;
   /** Each page depends on the answers before it, so none is fetched ahead. */
   learns?: boolean;
+  /** The page in view is fetched anew when a track is split or joined. */
+  listsTracks?: boolean;
   /** Told which page is in view, or that none is left, and again whenever it is answered. */
   onShow?: (page: Page | undefined) => void;
   /** How many pages come before its first, and how to start again one page earlier. */
@@ -104,8 +106,9 @@ export function listSource(
   limit: number,
   bookmark: Bookmark,
 ): Source {
-  return cursorSource((cursor) => {
+  const source = cursorSource((cursor) => {
     const query = { ...filter, finer: true, once: true, limit, cursor };
     return job && stage ? listScored(job, stage, query) : listVolume(volumeId, query);
   }, bookmark);
+  return { ...source, listsTracks: true };
 }

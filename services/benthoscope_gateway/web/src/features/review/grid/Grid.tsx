@@ -102,6 +102,8 @@ export function Grid(props: Props) {
   const [describedRefs, setDescribed] = useState<Ref[]>([]);
   const described = useRegions(describedRefs);
   const selection = useSelection();
+  // It goes by places, which hold other patches once the page has been fetched anew.
+  useEffect(() => selection.clear(), [page]);
   const { starred, starKey } = useStarring(actions.editor, index);
   const track = useTrackTools();
   const pointer = usePointer(

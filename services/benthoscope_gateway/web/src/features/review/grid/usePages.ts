@@ -1,8 +1,10 @@
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { useEffect, useId, useRef, useState } from "react";
+import { type InfiniteData, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useEffectEvent, useId, useRef, useState } from "react";
 import type { Schemas } from "../../../lib/api/client";
 import { patchesQuery } from "../../../lib/api/pictures";
+import { queryClient } from "../../../lib/api/queries";
 import { regionOf } from "../../annotations/regions";
+import { rearrangements } from "../../video/tracks/arranging";
 import type { Page, Source } from "../sources";
 import { type Suggestions, suggestionsQuery } from "../suggestions";
 
@@ -17,8 +19,9 @@ type Drawn = { page: Page; pictures: (HTMLImageElement | null)[]; squares: Schem
 export function usePages(source: Source, boost: boolean, level: string | null, suggests: boolean) {
   const visit = useId();
   const [index, setIndex] = useState(0);
+  const queryKey = ["pages", visit];
   const query = useInfiniteQuery({
-    queryKey: ["pages", visit],
+    queryKey,
     queryFn: ({ pageParam }) => source.fetch(pageParam.filter(hasRegions)),
     initialPageParam: [] as Page[],
     getNextPageParam: (last, all) => (source.goesOn(last) ? all : undefined),
@@ -51,6 +54,22 @@ export function usePages(source: Source, boost: boolean, level: string | null, s
   const suggested = useQuery(suggestionsFor(page));
   useQuery(suggestionsFor(pages[index + 1]));
   const suggestions = suggests ? (page?.suggestions ?? suggested.data) : NO_SUGGESTIONS;
+
+  // The earlier pages stay. Without what she has answered, they would fill up with unseen patches.
+  const renewing = useMutation({
+    async mutationFn(earlier: Page[]) {
+      const renewed = [...earlier, await source.fetch(earlier)];
+      await queryClient.cancelQueries({ queryKey });
+      queryClient.setQueryData<InfiniteData<Page, Page[]>>(queryKey, {
+        pages: renewed,
+        pageParams: renewed.map((_, at) => renewed.slice(0, at)),
+      });
+    },
+  });
+  const renew = useEffectEvent(() => {
+    if (source.listsTracks && page) renewing.mutate(pages.slice(0, index));
+  });
+  useEffect(() => rearrangements.subscribe(() => renew()), []);
 
   const { hasNextPage, isFetching, isError, fetchNextPage } = query;
   const ahead = source.learns || pages.at(-1)?.waitsForTurn ? 0 : 1;

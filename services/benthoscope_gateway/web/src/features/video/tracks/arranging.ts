@@ -1,5 +1,6 @@
 /** Splitting and joining tracks. The server may refuse either, so both wait for its answer. */
 
+import { createStore } from "zustand";
 import { api, body } from "../../../lib/api/client";
 import { hasStatus } from "../../../lib/api/errors";
 import { COUNTS, queryClient, readAnew } from "../../../lib/api/queries";
@@ -12,10 +13,14 @@ import { SIGHTINGS, sightingsQuery } from "./queries";
 
 type Call = { action: "split" | "join"; region_ids: number[] };
 
+/** Counts the splits and joins, for the lists that show each track once. */
+export const rearrangements = createStore(() => 0);
+
 async function send({ action, region_ids }: Call): Promise<void> {
   await saved();
   const { after } = await body(api.POST(`/api/v1/tracks/${action}`, { body: { region_ids } }));
   reread([...regionsWithIds(after.flat()).keys()]);
+  rearrangements.setState((count) => count + 1);
   void readAnew([COUNTS]);
   await readAnew([SIGHTINGS]);
 }
