@@ -97,8 +97,10 @@ def test_browsing_folders_stays_inside_the_allowed_roots(http, tmp_path, tmp_pat
         (tmp_path / name).mkdir()
     (tmp_path / "a.JPG").write_bytes(jpeg)
     (tmp_path / "door").symlink_to(tmp_path_factory.getbasetemp().parent)
+    (tmp_path / "b.mp4").touch()
     listed = http.get("/folders", params={"path": str(tmp_path)}).json()
-    assert (listed["subfolders"], listed["image_count"]) == ([str(tmp_path / "dive")], 1)
+    assert listed["subfolders"] == [str(tmp_path / "dive")]
+    assert (listed["image_count"], listed["video_count"]) == (2, 1)
     (root,) = http.get("/folders").json()["subfolders"]
     assert http.get("/folders", params={"path": root}).json()["parent"] is None
     assert http.get("/folders", params={"path": str(tmp_path / "door")}).status_code == 403

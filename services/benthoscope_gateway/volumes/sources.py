@@ -22,7 +22,7 @@ from benthoscope.errors import (
     UnreadableImageError,
 )
 from benthoscope.images import folders
-from benthoscope.images.file_kinds import Listing, is_wanted, sort_files
+from benthoscope.images.file_kinds import Listing, is_wanted, looks_like_video, sort_files
 from benthoscope.models.embedders import Embedder
 from benthoscope.settings import BUCKET_URL, Settings
 from benthoscope.storage.base import check_key, file_stamp, folder_id
@@ -95,7 +95,7 @@ class FolderSource:
     def listing(self) -> Listing:
         return folders.survey_files(self.path)
 
-    def list_folder(self) -> tuple[Sequence[PurePath], int]:
+    def list_folder(self) -> tuple[Sequence[PurePath], list[str]]:
         return folders.list_folder(self.path)
 
     def stamp(self, name: str) -> str:
@@ -162,12 +162,12 @@ class BucketSource:
         folders.require_images(self.location, listing)
         return listing
 
-    def list_folder(self) -> tuple[Sequence[PurePath], int]:
+    def list_folder(self) -> tuple[Sequence[PurePath], list[str]]:
         listed = self._store.names_under(self._prefix, recursive=False)
         names = [name for name in islice(listed, _LISTED_IN_A_FOLDER) if not name.startswith(".")]
         subfolders = [name for name in names if name.endswith("/") and folders.is_plain(name[:-1])]
-        images = sum(is_wanted(name) for name in names if not name.endswith("/"))
-        return [self.path / name for name in subfolders], images
+        files = [name for name in names if not name.endswith("/")]
+        return [self.path / name for name in subfolders], files
 
     def stamp(self, name: str) -> str:
         with self._reading(name) as key:
@@ -244,14 +244,15 @@ def show_folder(backends: Backends, caller: Caller, location: str | None) -> api
             path=None, parent=None, subfolders=_choosable(roots, roots), image_count=0
         )
     source = open_source(backends, location, granted)
-    subfolders, images = source.list_folder()
+    subfolders, files = source.list_folder()
     is_top = len(source.path.parts) == (1 if source.path.is_absolute() else 2)
     parents = _choosable([] if is_top else [location_of(source.path.parent)], roots)
     return api.Folder(
         path=source.location,
         parent=next(iter(parents), None),
         subfolders=_choosable([*map(location_of, subfolders)], roots),
-        image_count=images,
+        image_count=sum(map(is_wanted, files)),
+        video_count=sum(map(looks_like_video, files)),
     )
 
 

@@ -118,7 +118,8 @@ class Folder(Record):
     path: str | None = Field(description="Null for the list of allowed roots.")
     parent: str | None = Field(description="Null if that is not allowed.")
     subfolders: list[str]
-    image_count: int = Field(description="Directly in it.")
+    image_count: int = Field(description="The images and videos directly in it.")
+    video_count: int = Field(default=0, description="How many of those are videos.")
 
 
 _Share = Annotated[float, Field(ge=0, le=1)]

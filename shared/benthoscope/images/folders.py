@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benthoscope.errors import InvalidInputError, TooLargeError, UnreadableImageError
-from benthoscope.images.file_kinds import Listing, is_hidden, is_wanted, sort_files
+from benthoscope.images.file_kinds import Listing, is_hidden, sort_files
 from benthoscope.wording import counted
 
 MAX_FILE_BYTES = 256 << 30
@@ -66,15 +66,15 @@ def require_images(location: str, listing: Listing) -> None:
     raise InvalidInputError(message)
 
 
-def list_folder(folder: Path) -> tuple[list[Path], int]:
-    """Return a folder's visible subfolders, and how many images lie directly in it."""
+def list_folder(folder: Path) -> tuple[list[Path], list[str]]:
+    """Return a folder's visible subfolders, and the names of its visible files."""
     try:
         with os.scandir(folder) as entries:
             found = [(e.name, e.is_dir()) for e in entries if not e.name.startswith(".")]
     except OSError as error:
         raise InvalidInputError(f"{folder} cannot be opened: {error.strerror}") from error
     subfolders = sorted(folder / name for name, is_dir in found if is_dir)
-    return subfolders, sum(is_wanted(name) for name, is_dir in found if not is_dir)
+    return subfolders, [name for name, is_dir in found if not is_dir]
 
 
 def printable(name: str) -> str:

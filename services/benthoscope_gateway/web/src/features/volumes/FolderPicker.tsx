@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import type { Schemas } from "../../lib/api/client";
 import { folderQuery } from "../../lib/api/queries";
 import { session } from "../../lib/api/session";
 import { counted } from "../../lib/ui/format";
@@ -16,6 +17,13 @@ export function partsOf(location: string): string[] {
 }
 
 const lastPart = (location: string) => partsOf(location).at(-1);
+
+function contentOf({ image_count, video_count }: Schemas["Folder"]): string {
+  const stills = counted(image_count - video_count, "image");
+  if (!video_count) return stills;
+  const videos = counted(video_count, "video");
+  return image_count > video_count ? `${stills} and ${videos}` : videos;
+}
 
 type Props = { title: string; action: string; onPick: (path: string) => void; busy: boolean };
 
@@ -53,9 +61,7 @@ export function FolderPicker({ title, action, onPick, busy }: Props) {
             </li>
           ))}
           {folder.path !== null && (
-            <li className={cx(ui.muted, styles.muted)}>
-              {counted(folder.image_count, "image")} here
-            </li>
+            <li className={cx(ui.muted, styles.muted)}>{contentOf(folder)} here</li>
           )}
           {folder.path === null && !folder.subfolders.length && (
             <li className={cx(ui.muted, styles.muted)}>
