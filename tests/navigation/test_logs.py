@@ -224,3 +224,35 @@ def test_rows_that_name_images_are_joined_by_those_names():
     named = [Shot(name, None, None) for name in ("dive/B.png", "a.png", "c.png")]
     np.testing.assert_equal(joining.join(named).values[:, 2], [88.1, 90.3, np.nan])
     assert joining.fixes.log.video_start_s is None
+
+
+def roles(titles, row="05.03.2026;10:58:07;59,9994;4,9999;188,00;1,50"):
+    columns = LogColumns(table_of(f"{titles}\n{row}\n".encode()), LogOptions().reading)
+    return [column.role for column in columns.shown()]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        "Datum;Uhrzeit;Breite;Länge;Tiefe [m];Altitude [m]",
+        "DATUM;Zeit (UTC);Breitengrad;Laenge [Grad];Tiefe_m;Höhe über Grund",
+        "Date;Heure;Latitude;Longitude;Profondeur (m);Altimètre",
+        "Fecha;Hora;Latitud;Longitud;Profundidad;Altura (m)",
+        "Data;Hora;Latitude;Longitude;Profundidade;Distância ao fundo",
+        "Dato;Klokkeslett;Breddegrad;Lengdegrad;Dybde;Høyde over bunn",
+    ],
+)
+def test_titles_in_other_languages_are_recognised(titles):
+    assert roles(titles) == ["date", "time", "latitude", "longitude", "depth", "height"]
+
+
+def test_foreign_titles_keep_their_units_and_yield_to_other_meanings():
+    log = joiner("Zeitstempel,Tiefe (ft)\n2026-01-05 09:00:00,100\n").fixes.log
+    assert log.values[0, 2] == pytest.approx(30.48)
+    assert roles("Datum;time;Länge;depth", "WGS84;10:58:07;120;80") == [None, "time", None, "depth"]
+    assert roles("Breite;Länge;lat;lon", "1;2;3;4") == [None, None, "latitude", "longitude"]
+
+
+def test_a_log_in_excels_own_encoding_is_refused_with_the_cure():
+    with pytest.raises(InvalidInputError, match=r'not UTF-8.*In Excel, save it as "CSV UTF-8"'):
+        table_of("Datum;Breite;Länge\r\n05.03.2026;59,9;4,9\r\n".encode("cp1252"))

@@ -34,6 +34,12 @@ def preview_of(
 ) -> api.LogPreview:
     """If the log cannot be read like this, the preview has only its columns and the reason."""
     preview = api.LogPreview(log=api.NavigationLog.model_validate(log), options=options, columns=[])
+    preview.volume_time_zone = volume.time_zone
+    if not log.is_applied and options == preview.log.options != api.LogOptions():
+        preview.notes.append(
+            "Some settings are filled in from the volume or from an earlier log. Check that they "
+            "hold for this one"
+        )
     data = backends.store.get(source_key(volume, log))
     table, lines = table_of(data), data.count(b"\n") + 1
     try:

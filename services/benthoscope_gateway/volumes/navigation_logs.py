@@ -20,7 +20,8 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
 
 # Raise it when the same file and reading give other rows.
-_READER_VERSION = 1
+_READER_VERSION = 2
+_COMPARED_LOGS = 5  # Each one's file is opened for its titles.
 _CACHED_ROWS = 2_500_000  # at about 110 bytes each
 _joiners: LRUCache[tuple[str, str], Joiner] = LRUCache(
     _CACHED_ROWS, lambda joiner: len(joiner.fixes.log.seconds) + 100
@@ -29,8 +30,9 @@ _joiners: LRUCache[tuple[str, str], Joiner] = LRUCache(
 
 def keep_log(backends: Backends, volume: t.Volume, name: str, data: bytes) -> t.NavigationLog:
     """Store a log without applying it, or return the record that the volume has of this file."""
-    table_of(data)  # A file that no choice of columns can mend is refused.
-    new = t.NavigationLog(volume_id=volume.id, name=name, options={}, is_applied=False)
+    titles = table_of(data).titles  # A file that no choice of columns can mend is refused.
+    options = _first_options(backends, volume, titles).model_dump(mode="json")
+    new = t.NavigationLog(volume_id=volume.id, name=name, options=options, is_applied=False)
     new.sha256 = hashlib.sha256(data).hexdigest()
     logs = select(t.NavigationLog).filter_by(volume_id=volume.id)
     with backends.db.reading() as session:
@@ -45,6 +47,41 @@ def keep_log(backends: Backends, volume: t.Volume, name: str, data: bytes) -> t.
             return known
         session.add(new)
     return new
+
+
+def _first_options(backends: Backends, volume: t.Volume, titles: list[str]) -> LogOptions:
+    """Return what she has said already: of the volume's clock, and of a log with these titles.
+
+    An offset, a first date and a projection change from dive to dive, and are not taken over.
+    """
+    applied = select(t.NavigationLog, t.Volume).join(t.Volume).where(t.NavigationLog.is_applied)
+    applied = applied.where(t.Volume.project_id == volume.project_id)
+    latest = applied.order_by((t.Volume.id == volume.id).desc(), t.NavigationLog.id.desc())
+    with_own_zone = select(t.Image.id).filter_by(
+        volume_id=volume.id, has_time_zone=True, clock_time=None
+    )
+    with backends.db.reading() as session:
+        earlier = session.execute(latest.limit(MAX_LOGS)).tuples().all()
+        needs_zone = session.scalar(with_own_zone.limit(1)) is not None
+    first = LogOptions(time_zone=volume.time_zone if needs_zone else None)
+    corrected = []
+    for log, its_volume in earlier:
+        options, is_here = LogOptions.model_validate(log.options), log.volume_id == volume.id
+        if is_here and not (options.within or volume.time_zone):
+            first.camera_time_zone = first.camera_time_zone or options.camera_time_zone
+        options.reading.epsg = options.reading.first_date = None
+        options.time_zone = options.time_zone if is_here else None
+        if options.time_zone or options.reading != LogReading():
+            corrected.append((source_key(its_volume, log), options))
+    for key, options in corrected[:_COMPARED_LOGS]:
+        with suppress(NotFoundError):  # Its volume may be being deleted.
+            if table_of(backends.store.get(key)).titles == titles:
+                first.reading, first.time_zone = (
+                    options.reading,
+                    options.time_zone or first.time_zone,
+                )
+                break
+    return first
 
 
 def log_of(session: Session, volume: t.Volume, log_id: int) -> t.NavigationLog:

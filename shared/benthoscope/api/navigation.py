@@ -83,7 +83,7 @@ class NavigationLog(Record):
     name: str
     created_at: datetime
     is_applied: bool = Field(description="Until it is, no image has any of its values.")
-    options: LogOptions
+    options: LogOptions = Field(description="Until then, what earlier logs and the volume suggest.")
 
 
 class LogColumn(Record):
@@ -131,6 +131,7 @@ class LogPreview(Record):
     first_time: str | None = None
     last_time: str | None = None
     has_time_zone: bool = False
+    volume_time_zone: str | None = Field(default=None, description="The camera's, by default.")
     length_m: float | None = Field(default=None, description="Of the smoothed path, without gaps.")
     path: list[PreviewPoint] = Field(default=[], description="Thinned out for a map.")
     image_places: list[PreviewPoint] = Field(default=[], description="Thinned out for a map.")

@@ -10,7 +10,7 @@ from benthoscope.formats.numbers import Notation, is_surely_decimal
 from benthoscope.formats.questions import Answers
 from benthoscope.formats.tables import Columns, Row, Table, table_lines
 from benthoscope.labels.lineages import lineage_of
-from benthoscope.metadata import attributes, titles
+from benthoscope.metadata import attributes, foreign_titles, titles
 from benthoscope.metadata.attributes import Attributes
 from benthoscope.metadata.checks import Remarks, Stated
 from benthoscope.metadata.layout import Layout
@@ -54,7 +54,8 @@ class _MetadataColumns(Columns):
         return 1 - len(self.lacking(header)), len(_quantities(header)) + sum(map(bool, header))
 
     def near_miss(self, header: Sequence[str]) -> NavigationLogError | None:
-        quantities = _quantities(header)
+        foreign = {title.quantity for title in map(foreign_titles.recognise, header) if title}
+        quantities = _quantities(header) | foreign
         if self.positions(header) or not (quantities & _TIMES and quantities & _WHEREABOUTS):
             return None
         return NavigationLogError(NAVIGATION)

@@ -10,7 +10,7 @@ from benthoscope.errors import InvalidInputError
 from benthoscope.formats import documents
 from benthoscope.formats.tables import Columns, NoHeaderError, Table, table_in
 from benthoscope.images.file_kinds import looks_like_image
-from benthoscope.metadata import titles
+from benthoscope.metadata import foreign_titles, titles
 from benthoscope.metadata.attributes import MAX_ATTRIBUTES, distinct_names
 from benthoscope.metadata.fill_values import is_no_measurement, number_in
 from benthoscope.metadata.layout import (
@@ -43,6 +43,7 @@ _OWN_TITLES = {
 }
 _NMEA = re.compile(rb"\s*\$[A-Z]{5},")
 _DAY_NUMBER = re.compile(r"[345]\d{4}[.,]\d{4,}")
+_DATE = re.compile(r"\d{1,4}[ ./-]\w+[ ./-]\d\d|(19|20)\d{6}$")
 _SAMPLE_ROWS = 100
 _MAX_TITLE = 200
 
@@ -55,7 +56,11 @@ class _AnyColumns(Columns):
         return [] if _words_in(header) >= 2 else ["titles"]
 
     def likeness(self, header: Sequence[str]) -> tuple[float, int]:
-        return sum(titles.recognise(title) is not None for title in header), _words_in(header)
+        return sum(_recognised(title) is not None for title in header), _words_in(header)
+
+
+def _recognised(title: str) -> Title | None:
+    return titles.recognise(title) or foreign_titles.recognise(title)
 
 
 def _words_in(header: Sequence[str]) -> int:
@@ -99,8 +104,11 @@ class LogColumns:
         self._chosen = {role: self._find(name) for role, name in reading.columns.items() if name}
         if len({*self._chosen.values()}) < len(self._chosen):
             raise InvalidInputError("one column has been given two roles")
+        self._titles = self._recognise_titles()
         self.own = self._own_roles()
-        self.layout = Layout(table, self._skipped(), self._chosen_titles())
+        skipped = self._skipped()
+        read = {at: title for at, title in self._titles.items() if at not in skipped}
+        self.layout = Layout(table, skipped, read | self._chosen_titles())
         self._settle_altitude()
         self._settle_units()
         self.time_of_day = None if self.has_times else self._time_without_date()
@@ -139,6 +147,28 @@ class LogColumns:
                 return position
         raise InvalidInputError(f"it has no column called {name[:60]}")
 
+    def _recognise_titles(self) -> dict[int, Title]:
+        found = {
+            position: title
+            for position, text in enumerate(self._table.titles)
+            if (title := titles.recognise(text) or self._foreign_title(position))
+        }
+        coordinates = {Quantity.LATITUDE, Quantity.LONGITUDE}
+        if coordinates <= {title.quantity for title in found.values()}:
+            return found
+        # Alone, a Länge is rather that of a cable.
+        return {
+            at: title
+            for at, title in found.items()
+            if title.quantity not in coordinates or titles.recognise(self._table.titles[at])
+        }
+
+    def _foreign_title(self, position: int) -> Title | None:
+        title = foreign_titles.recognise(self._table.titles[position])
+        # In English logs, a Datum holds WGS84, and Data may hold anything.
+        is_date = title is not None and title.quantity == Quantity.DATE
+        return None if is_date and not _DATE.match(self._example(position)) else title
+
     def _own_roles(self) -> dict[ColumnRole, int]:
         free = [at for at in self._names if at not in self._chosen.values()]
         found = {
@@ -160,7 +190,7 @@ class LogColumns:
     def _may_have_degrees(self, free: Sequence[int]) -> bool:
         if ColumnRole.LATITUDE in self._reading.columns:
             return ColumnRole.LATITUDE in self._chosen
-        recognised = (titles.recognise(self._table.titles[position]) for position in free)
+        recognised = map(self._titles.get, free)
         return any(title and title.quantity == Quantity.LATITUDE for title in recognised)
 
     def _names_images(self, position: int) -> bool:
@@ -174,7 +204,7 @@ class LogColumns:
             overruled |= {ColumnRole.LATITUDE, ColumnRole.LONGITUDE}
         skipped = {*self.own.values()}
         for position, text in enumerate(self._table.titles):
-            title = titles.recognise(text)
+            title = self._titles.get(position)
             if title and title.quantity != Quantity.ALTITUDE:
                 role = _ROLES.get(title.quantity)
                 is_twin = text.casefold() in map(str.casefold, self._table.titles[:position])
@@ -186,7 +216,7 @@ class LogColumns:
         chosen = {}
         for role, position in self._chosen.items():
             if role in _QUANTITIES:
-                stated = titles.recognise(self._table.titles[position])
+                stated = _recognised(self._table.titles[position])
                 unit = self._unit_for(role) or (stated.unit if stated else "")
                 chosen[position] = Title(_QUANTITIES[role][0], unit, rank=-1)
         return chosen
@@ -230,7 +260,7 @@ class LogColumns:
         """Return the column with times of day, in a log that has no dates."""
         chosen = self._chosen.get(ColumnRole.TIME)
         for position, text in enumerate(self._table.titles):
-            title = titles.recognise(text)
+            title = self._titles.get(position)
             is_time = title is not None and _ROLES.get(title.quantity) == ColumnRole.TIME
             is_meant = position == chosen if ColumnRole.TIME in self._reading.columns else is_time
             if is_meant and self._holds_day_numbers(position):

@@ -45,6 +45,8 @@ export function LogEditor({ log }: { log: Log }) {
   useEffect(() => looking.run(latest.current), []);
 
   const isBusy = looking.isPending || applying.isPending;
+  // A log that misses all of the images that are there has a wrong clock, or is of another dive.
+  const isUseful = !!preview && !preview.problem && (preview.covered > 0 || !preview.images);
   const suggestion = preview?.suggestion;
   return (
     <main className={cx(ui.page, ui.roomy)} aria-busy={isBusy}>
@@ -56,12 +58,14 @@ export function LogEditor({ log }: { log: Log }) {
         <button
           type="button"
           className={preview?.covered ? ui.primary : undefined}
-          disabled={isBusy || !preview || !!preview.problem || !!looking.error || !!applying.result}
+          disabled={isBusy || !isUseful || !!looking.error || !!applying.result}
           onClick={() => applying.run(options)}
         >
           {preview?.covered
             ? `Apply to ${counted(preview.covered, "image")}`
-            : "Apply to later images"}
+            : isUseful
+              ? "Apply to later images"
+              : "Apply"}
         </button>
       </div>
       {applying.result ? (
@@ -100,7 +104,7 @@ export function LogEditor({ log }: { log: Log }) {
             <CoverageTable preview={preview} onChanged={() => change({ ...options })} />
           </div>
           <div className={ui.stack}>
-            <ClockForm options={options} onChange={change} />
+            <ClockForm {...{ options, preview }} onChange={change} />
             <ColumnChoices columns={preview.columns} options={options} onChange={change} />
           </div>
         </div>
