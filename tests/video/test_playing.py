@@ -88,9 +88,9 @@ def test_an_exclusion_holds_for_later_frames_and_can_be_taken_back(client, clip)
     assert unusable_times(client, video) == [4]
     assert client.video(video.id).exclusions == []
 
-    before, at, after = client.scene(video.id, 1.9, 2.1).frames
-    assert (before.seconds, at.seconds, after.seconds) == (1.5, 2, 4)
-    assert [sighting.circle for sighting in at.sightings] == [[20, 20, 10]]
+    frames = client.scene(video.id, 1.9, 2.1).frames
+    assert [frame.seconds for frame in frames] == [0, 1.5, 2, 4, 6, 8, 8.5]
+    assert [sighting.circle for sighting in frames[2].sightings] == [[20, 20, 10]]
 
 
 @pytest.mark.long

@@ -1,6 +1,8 @@
 """Serves pieces of videos, within bounds on the memory and the cores that playing may take."""
 
 import threading
+from collections.abc import Callable
+from typing import TypeVar
 
 import anyio
 from cachetools import LRUCache
@@ -10,6 +12,8 @@ from benthoscope.errors import ConflictError, TooManyRequestsError, UnreadableIm
 from benthoscope.video.files import VideoFile, size_of
 from benthoscope.video.pieces import Piece, PieceReader
 from benthoscope_gateway.db import tables as t
+
+Result = TypeVar("Result")
 
 _CACHE_BYTES = 128 << 20
 _AT_ONCE, _MOST_WAITING = 2, 64
@@ -24,7 +28,7 @@ _turns = anyio.CapacityLimiter(_AT_ONCE)
 
 
 async def piece_of(video: t.Video, file: VideoFile, second: int, kind: PieceFormat) -> Piece | None:
-    """Return None after the video's end. A request that waits for its turn holds no thread."""
+    """Return None after the video's end."""
     key = video.origin, file, size_of(file), second, kind
 
     def cached() -> Piece | None:
@@ -38,11 +42,14 @@ async def piece_of(video: t.Video, file: VideoFile, second: int, kind: PieceForm
                 _cache[key] = piece
         return piece
 
-    if piece := cached():
-        return piece
+    return cached() or await in_turn(transcode)
+
+
+async def in_turn(work: Callable[[], Result]) -> Result:
+    """Run the player's work in a thread. A request that waits for its turn holds none."""
     if _turns.statistics().tasks_waiting >= _MOST_WAITING:
         raise TooManyRequestsError("Too many videos are being played at once")
-    return await anyio.to_thread.run_sync(transcode, limiter=_turns)
+    return await anyio.to_thread.run_sync(work, limiter=_turns)
 
 
 def _transcoded(video: t.Video, file: VideoFile, second: int, kind: PieceFormat) -> Piece | None:

@@ -11,6 +11,7 @@ from benthoscope.api import videos as api
 from benthoscope.api.fields import Page
 from benthoscope.api.jobs import TaskState
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
+from benthoscope.video.pieces import Piece
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.losses import limiting_loss
@@ -25,13 +26,17 @@ from benthoscope_gateway.tasks.kinds import Nothing
 from benthoscope_gateway.tasks.runner import Runner
 from benthoscope_gateway.tasks.starting import latest_in_series, start_task
 from benthoscope_gateway.video import videos
-from benthoscope_gateway.video.pieces import piece_of
+from benthoscope_gateway.video.pieces import in_turn, piece_of
 from benthoscope_gateway.video.scenes import scene_of
+from benthoscope_gateway.video.views import views_of
 from benthoscope_gateway.volumes import exclusions
 from benthoscope_gateway.volumes.video_sources import frames_of, require_source
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES
 
 router = APIRouter(tags=["video"])
+
+_Second = Annotated[int, Path(ge=0, le=api.MAX_SECONDS)]
+_Format = Annotated[api.PieceFormat, Query(alias="format")]
 
 
 def _video(backends: Backends, caller: Caller, video_id: int) -> tuple[t.Volume, t.Video]:
@@ -61,10 +66,10 @@ def get_video(video_id: PathId, backends: BackendsDep, caller: Viewer) -> api.Vi
 )
 async def get_video_piece(
     video_id: PathId,
-    second: Annotated[int, Path(ge=0, le=api.MAX_SECONDS)],
+    second: _Second,
     backends: BackendsDep,
     caller: Viewer,
-    kind: Annotated[api.PieceFormat, Query(alias="format")] = api.PieceFormat.MP4,
+    kind: _Format = api.PieceFormat.MP4,
 ) -> Response:
     """One second of the video, at most 1,280 px wide and high, as its frames are shown.
 
@@ -72,11 +77,32 @@ async def get_video_piece(
     the answer is 404, and if its file is gone 409.
     """
     volume, video = await run_in_threadpool(_video, backends, caller, video_id)
+    piece = await _piece(backends, volume, video, second, kind)
+    headers = {api.FRAME_TIMES_HEADER: ",".join(map(str, piece.times))}
+    return Response(piece.data, headers=headers, media_type=f"video/{kind}")
+
+
+@router.get("/videos/{video_id}/pieces/{second}/views", dependencies=LONG)
+async def get_video_views(
+    video_id: PathId,
+    second: _Second,
+    backends: BackendsDep,
+    caller: Viewer,
+    kind: _Format = api.PieceFormat.MP4,
+) -> api.Views:
+    """How to carry a scene's shapes onto that piece. It is fastest after the piece itself."""
+    volume, video = await run_in_threadpool(_video, backends, caller, video_id)
+    piece = await _piece(backends, volume, video, second, kind)
+    return await in_turn(lambda: views_of(backends, volume, video, piece))
+
+
+async def _piece(
+    backends: Backends, volume: t.Volume, video: t.Video, second: int, kind: api.PieceFormat
+) -> Piece:
     file = await run_in_threadpool(require_source, backends, volume, video)
     if (piece := await piece_of(video, file, second, kind)) is None:
         raise NotFoundError(f"The video ends before {second:,} s")
-    headers = {api.FRAME_TIMES_HEADER: ",".join(map(str, piece.times))}
-    return Response(piece.data, headers=headers, media_type=f"video/{kind}")
+    return piece
 
 
 @router.get("/videos/{video_id}/frames")

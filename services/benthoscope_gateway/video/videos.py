@@ -71,6 +71,20 @@ def frame_rows(video: t.Video) -> Select[int, str, int, int, float | None, bool]
     ).where(frames_of(video))
 
 
+def frames_around(
+    session: Session, video: t.Video, start_s: float, end_s: float
+) -> list[api.VideoFrame]:
+    """Return the frames of a stretch and the nearest on either side, in the order of time."""
+    rows, time = frame_rows(video), t.Image.video_time_s
+    queries = (
+        rows.where(time < start_s).order_by(time.desc()).limit(api.FRAMES_BESIDE),
+        rows.where(time.between(start_s, end_s)),
+        rows.where(time > end_s).order_by(time).limit(api.FRAMES_BESIDE),
+    )
+    frames = (api.VideoFrame.model_validate(row) for q in queries for row in session.execute(q))
+    return sorted(frames, key=lambda frame: frame.seconds)
+
+
 def frame_page(session: Session, video: t.Video, paging: Paging) -> Page[api.VideoFrame]:
     after_id = paging.after[0] if paging.after else 0
     later = frame_rows(video).where(t.Image.id > after_id).order_by(t.Image.id)

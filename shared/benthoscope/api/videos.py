@@ -13,6 +13,7 @@ from benthoscope.api.review import Status
 MAX_EXCLUSIONS = 1000
 MAX_SECONDS = 10_000_000
 MAX_SCENE_S = 30
+FRAMES_BESIDE = 4  # A piece of seabed is usually in three successive frames.
 FRAME_TIMES_HEADER = "Benthoscope-Frame-Times"
 
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS, description="From the video's start.")]
@@ -78,11 +79,7 @@ class Sighting(Record):
     label_ids: list[int]
     geometry: Geometry
     circle: list[float] = Field(description="As x, y, r.")
-    next_region_id: int | None = Field(description="The same animal in the scene's next frame.")
-    circle_before: list[float] | None = Field(
-        description="Where the camera's motion puts it in the frame before, if that is known."
-    )
-    circle_after: list[float] | None = Field(description="The same for the next frame.")
+    track: str | None = Field(description="The sightings of one animal share it.")
 
 
 class SceneFrame(VideoFrame):
@@ -92,4 +89,25 @@ class SceneFrame(VideoFrame):
 class Scene(Record):
     """What a player draws over a stretch."""
 
-    frames: list[SceneFrame] = Field(description="Those in it, and the nearest on either side.")
+    frames: list[SceneFrame] = Field(description="Those in it, and a few on either side.")
+
+
+class FrameView(Record):
+    image_id: int
+    matrix: list[float] = Field(description="From its pixels to those of the middle picture.")
+
+
+class PictureView(Record):
+    seconds: float
+    matrix: list[float] = Field(description="From the middle picture's pixels to its own.")
+
+
+class Views(Record):
+    """Where the seabed of the nearest stored frames lies during one second.
+
+    Each matrix is 3 x 3, by rows, and is for pictures of the stored frames' size. A frame or a
+    picture that could not be matched is left out.
+    """
+
+    frames: list[FrameView]
+    pictures: list[PictureView] = Field(description="About ten, in the order of time.")

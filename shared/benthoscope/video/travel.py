@@ -14,6 +14,8 @@ from benthoscope.arrays import Bools, Floats, Pixels
 SIDE_PX = 320
 CELLS = 9
 _CELLS_A_SIDE, _POINTS_A_SIDE = 3, 4  # of the picture, and of a cell
+# Where the points lie along a side, as shares of it, with a row for each cell.
+_STEPS = np.linspace(0, 1, _CELLS_A_SIDE * _POINTS_A_SIDE + 2)[1:-1].reshape(_CELLS_A_SIDE, -1)
 _WINDOW_PX, _LEVELS = 15, 3
 _GREY, _CONTRAST = 128, 30
 _NOISE = 0.3  # grey levels
@@ -56,6 +58,14 @@ def shifts(earlier: Glimpse, later: Glimpse, expected: Floats) -> Floats | None:
     return None
 
 
+def matrix_of(cell_shifts: Floats) -> Floats | None:
+    """Return the affine motion that most cells' shifts fit, in shares of the width and height."""
+    middles = _STEPS.mean(axis=1)
+    centres = np.stack(np.meshgrid(middles, middles), -1).reshape(CELLS, 2)
+    fitted = cv2.estimateAffine2D(centres, centres + cell_shifts, method=cv2.LMEDS)[0]
+    return None if fitted is None else np.vstack([fitted, [0, 0, 1]])
+
+
 def has_changed(earlier: Glimpse, later: Glimpse) -> bool:
     """Return whether something has come, gone or moved in front of a camera that only drifts."""
     points, ends, is_found = _follow(earlier, later, np.zeros((CELLS, 2)))
@@ -75,9 +85,7 @@ def has_changed(earlier: Glimpse, later: Glimpse) -> bool:
 def _follow(earlier: Glimpse, later: Glimpse, start_px: Floats) -> tuple[Floats, Floats, Bools]:
     """Return a grid of points, where they have gone, and which were found, a row for each cell."""
     height, width = earlier.grey.shape
-    steps = (np.arange(_CELLS_A_SIDE * _POINTS_A_SIDE) + 1) / (_CELLS_A_SIDE * _POINTS_A_SIDE + 1)
-    by_cell = steps.reshape(_CELLS_A_SIDE, _POINTS_A_SIDE)
-    xs, ys = np.broadcast_arrays(by_cell[:, None, :], by_cell[:, None, :, None])
+    xs, ys = np.broadcast_arrays(_STEPS[:, None, :], _STEPS[:, None, :, None])
     points = np.stack([xs * width, ys * height], -1).reshape(CELLS, -1, 2).astype(np.float32)
     ends, status, differences = cv2.calcOpticalFlowPyrLK(
         earlier.texture,

@@ -33,6 +33,10 @@ class VideosClient(Transport):
         reply = self._send("GET", path, params={"format": kind.value}, timeout=PATIENT)
         return reply.content, [*map(float, reply.headers[api.FRAME_TIMES_HEADER].split(","))]
 
+    def video_views(self, video_id: int, second: int) -> api.Views:
+        """Return where the seabed of the nearest stored frames lies during one second."""
+        return self._get(f"/videos/{video_id}/pieces/{second}/views", api.Views)
+
     def exclude_stretch(
         self, video_id: int, start_s: float, end_s: float, allow_loss: int | None = None
     ) -> None:

@@ -5,11 +5,11 @@ import { useCallback } from "react";
 import { useStore } from "zustand";
 import { Ring } from "../annotations/viewer/Ring";
 import { useReviewTree } from "../labels/levels";
-import { shapesAt } from "./gliding";
+import { shapesAt, shapesFromOthers } from "./gliding";
 import type { Playback } from "./playback";
-import { SCENE_S, sceneQuery } from "./queries";
+import { SCENE_S, sceneQuery, viewsQuery } from "./queries";
 import styles from "./Screen.module.css";
-import { clockText } from "./times";
+import { clockText, itemAt } from "./times";
 
 export function Picture({ element }: { element: HTMLVideoElement }) {
   const attach = useCallback(
@@ -26,35 +26,50 @@ type ShapesProps = {
   /** Only this region's animal is drawn, and boldly. */
   markedId?: number;
   hidesUnreviewed?: boolean;
+  /** The stored frame's own shapes are drawn already, so only those of other frames are, faintly. */
+  isHeld?: boolean;
   /** Is told the frame and the sighting that a clicked shape comes from. */
   onClick?: (imageId: number | undefined, regionId: number) => void;
 };
 
 export function MovingShapes(props: ShapesProps) {
-  const { playback, videoId, scale, markedId, hidesUnreviewed, onClick } = props;
+  const { playback, videoId, scale, markedId, hidesUnreviewed, isHeld, onClick } = props;
   const tree = useReviewTree();
   const pictureS = useStore(playback.state, (state) => state.pictureS);
-  const part = useStore(playback.state, (state) =>
-    Math.floor((state.pictureS ?? state.clockS) / SCENE_S),
-  );
+  const second = useStore(playback.state, (state) => Math.floor(state.clockS));
+  const part = Math.floor((pictureS ?? second) / SCENE_S);
   const { data: scene } = useQuery(sceneQuery(videoId, part, markedId));
   useQuery(sceneQuery(videoId, part + 1, markedId));
+  const views = useViews(playback, videoId, second);
+  useViews(playback, videoId, second + 1);
+  useViews(playback, videoId, second + 2);
   if (!scene || pictureS === undefined) return null;
-  const frameOf = (regionId: number) =>
-    scene.frames.find(({ sightings }) => sightings.some((each) => each.region_id === regionId));
-  return shapesAt(scene.frames, pictureS)
-    .filter(({ sighting }) => !(hidesUnreviewed && sighting.status === "unreviewed"))
-    .map(({ sighting: { region_id, status, label_ids }, circle, geometry }) => (
-      <Ring
-        key={region_id}
-        region={{ ...circle, geometry, status, label_ids, outline: null }}
-        scale={scale}
-        labelId={tree.allAtLevel(label_ids)[0]}
-        caption={tree.caption(label_ids)}
-        selected={!!markedId}
-        onClick={onClick && (() => onClick(frameOf(region_id)?.image_id, region_id))}
-      />
-    ));
+  // Until the seabed's place is known, a shape would only jump from a wrong one.
+  if (playback.element && views.isPending && !itemAt(scene.frames, pictureS)) return null;
+  const shapes = (isHeld ? shapesFromOthers : shapesAt)(scene.frames, views.data, pictureS);
+  return (
+    <g className={isHeld ? styles.fromOthers : undefined}>
+      {shapes
+        .filter(({ sighting }) => !(hidesUnreviewed && sighting.status === "unreviewed"))
+        .map(({ sighting: { region_id, status, label_ids }, imageId, circle, geometry }) => (
+          <Ring
+            key={region_id}
+            region={{ ...circle, geometry, status, label_ids, outline: null }}
+            scale={scale}
+            labelId={tree.allAtLevel(label_ids)[0]}
+            caption={tree.caption(label_ids)}
+            selected={!!markedId}
+            onClick={onClick && (() => onClick(imageId, region_id))}
+          />
+        ))}
+    </g>
+  );
+}
+
+/** It waits for the piece, which the server would otherwise transcode twice. */
+function useViews(playback: Playback, videoId: number, second: number) {
+  const enabled = useStore(playback.state, () => playback.hasPiece(second));
+  return useQuery({ ...viewsQuery(videoId, second), enabled });
 }
 
 /** Says over the picture why it stands still. */

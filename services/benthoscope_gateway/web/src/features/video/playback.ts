@@ -30,6 +30,8 @@ export interface Playback {
   pause(): void;
   /** Pauses, and goes one picture forward or back. */
   step(by: 1 | -1): void;
+  /** Whether the piece of that second has come from the server. */
+  hasPiece(second: number): boolean;
   close(): void;
 }
 
@@ -97,6 +99,10 @@ export class Film implements Playback {
     // A video with few frames repeats its pictures.
     while (shownS !== undefined && this.slotAt(to)?.pictureS === shownS) to += stepS;
     this.seek(to);
+  }
+
+  hasPiece(second: number): boolean {
+    return this.feed.times.has(second);
   }
 
   close(): void {
@@ -186,6 +192,10 @@ export class Slides implements Playback {
     this.pause();
     const frame = this.beside(by);
     if (frame) this.seek(frame.seconds);
+  }
+
+  hasPiece(): boolean {
+    return false;
   }
 
   close(): void {

@@ -1,12 +1,14 @@
 import { queryOptions } from "@tanstack/react-query";
 import { api, body, everyItem, type Schemas } from "../../lib/api/client";
 import { COUNTS } from "../../lib/api/queries";
+import { playableFormat } from "./feed";
 
 export type Video = Schemas["VideoDetails"];
 export type VideoFrame = Schemas["VideoFrame"];
 
 export const VIDEOS = "videos";
 export const SCENE_S = 5;
+const VIEWS_KEPT_MS = 60_000;
 
 export const videosQuery = (volume_id: number) =>
   queryOptions({
@@ -53,6 +55,23 @@ export const sceneQuery = (video_id: number, part: number, region_id?: number) =
       );
     },
     gcTime: 10_000,
+  });
+
+export const viewsKey = (video_id: number) => [VIDEOS, video_id, "views"];
+
+/** Where the seabed of the stored frames lies during one second of a video. */
+export const viewsQuery = (video_id: number, second: number) =>
+  queryOptions({
+    queryKey: [...viewsKey(video_id), second],
+    queryFn: ({ signal }) =>
+      body(
+        api.GET("/api/v1/videos/{video_id}/pieces/{second}/views", {
+          params: { path: { video_id, second }, query: { format: playableFormat() } },
+          signal,
+        }),
+      ),
+    staleTime: VIEWS_KEPT_MS,
+    gcTime: VIEWS_KEPT_MS,
   });
 
 export const takeFrame = (video_id: number, seconds: number) =>

@@ -4,7 +4,7 @@ import { useStore } from "zustand";
 import { queryClient, readAnew } from "../../lib/api/queries";
 import { notify } from "../../lib/ui/notices";
 import type { Playback } from "./playback";
-import { byTime, framesQuery, takeFrame, type Video, type VideoFrame } from "./queries";
+import { byTime, framesQuery, takeFrame, type Video, type VideoFrame, viewsKey } from "./queries";
 import { itemAt } from "./times";
 
 /** The stored frame at which the player rests. Only on such a frame can she draw. */
@@ -28,6 +28,7 @@ export function useHeldFrame(video: Video, frames: VideoFrame[], playback: Playb
         [...known.filter(({ image_id }) => image_id !== frame.image_id), frame].sort(byTime),
       );
       void readAnew(["volumes"]);
+      void readAnew(viewsKey(video.id));
     },
   });
   /** Pauses, takes the picture that is shown into the volume if need be, and then calls `act`. */

@@ -72,7 +72,8 @@ export function Player({ video, frames, playback, linkedRef }: Props) {
   useEffect(focusSurface, []);
 
   const [errand, setErrand] = useState<Errand | undefined>({ ref: linkedRef });
-  const isReady = !!held && shapes.loaded && (errand?.imageId ?? held.image_id) === held.image_id;
+  const isHeld = !!held && shapes.loaded;
+  const isReady = isHeld && (errand?.imageId ?? held.image_id) === held.image_id;
   const runErrand = useEffectEvent(({ regionId, ref, point }: Errand) => {
     const region = shapes.regions.find((each) => each.id === regionId || each.ref === ref);
     if (region) shapes.select(region.ref);
@@ -176,26 +177,27 @@ export function Player({ video, frames, playback, linkedRef }: Props) {
           onClick={() => shapes.select(undefined)}
           onDoubleClick={drawing.tool === "select" ? addAt : undefined}
         >
-          {(scale, sees) =>
-            held && shapes.loaded ? (
-              <>
-                <Rings
-                  {...{ shapes, scale, sees }}
-                  regions={shown}
-                  outlined={false}
-                  isDrawing={drawing.tool !== "select"}
-                />
-                {drawing.layer(scale)}
-              </>
-            ) : (
+          {(scale, sees) => (
+            <>
               <MovingShapes
-                {...{ playback, scale }}
+                {...{ playback, scale, isHeld }}
                 videoId={video.id}
                 hidesUnreviewed={!unreviewed.on}
                 onClick={show}
               />
-            )
-          }
+              {isHeld && (
+                <>
+                  <Rings
+                    {...{ shapes, scale, sees }}
+                    regions={shown}
+                    outlined={false}
+                    isDrawing={drawing.tool !== "select"}
+                  />
+                  {drawing.layer(scale)}
+                </>
+              )}
+            </>
+          )}
         </Viewport>
         <Waiting playback={playback} />
         <ToolHint text={isTaking ? "Taking this frame…" : drawing.hint || stretches.hint} />
