@@ -76,9 +76,7 @@ def finish(
     """
     with attempt.backends.db.reading() as session:
         own = session.scalars(_unfinished(volume_id, source)).one()
-        own_id, task = own.id, _task_of(session, own)
-        # What an earlier try has added is known to this one.
-        is_retry = task is None or own.created_at < task.created_at
+        own_id, is_retry = own.id, _may_be_a_retry(session, own)
         same_id, outgrown_ids = _compare_with_earlier(session, volume_id, source, coverage)
     has_answer = source.searched or coverage.searched
     if not (added or has_answer or is_retry or same_id or outgrown_ids):
@@ -105,6 +103,15 @@ def finish(
         # A person's answer, now or to the same import before, goes above what the file says.
         record.searched = source.searched or record.searched or coverage.searched
     return record
+
+
+def _may_be_a_retry(session: Session, record: t.Import) -> bool:
+    """Return whether an earlier, unfinished import may have added this one's annotations."""
+    task = _task_of(session, record)
+    earlier = select(t.Import.id).filter_by(volume_id=record.volume_id, is_finished=False)
+    if task:
+        earlier = earlier.where(t.Import.created_at < task.created_at)
+    return session.scalar(earlier.limit(1)) is not None
 
 
 def _unfinished(volume_id: int, source: Source) -> Select[t.Import]:
