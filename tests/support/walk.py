@@ -65,7 +65,7 @@ def _routes(ids, volume_name):
         list_disagreements list_image_labels get_image_labels list_triages get_triage
         get_triage_progress list_devices get_thumbnail list_volume_cards get_volume_card
         list_tracks get_path_map get_gallery list_examples list_regions_to_fit
-        list_videos get_video get_video_piece list_video_frames
+        list_videos get_video get_video_piece get_video_views list_video_frames
     """
     return {name: Route("viewer") for name in reading.split()} | {
         "split_track": Route("annotator", {"region_ids": [ids["region_id"]]}),
