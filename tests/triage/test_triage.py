@@ -29,11 +29,11 @@ from support.surveys import ingested, proposals, proposed, verdict
 class Team:
     """A project with a job, and those who triage its proposals."""
 
-    def __init__(self, server, survey):
+    def __init__(self, server, make_job):
         self.server, self.operator = server, server.client()
         self.project_id = self.operator.create_project("Triage").id
         self.expert = self.connect()
-        self.job = proposed(self.expert, survey / "images")
+        self.job = make_job(self.expert)
 
     def connect(self):
         return Client(self.server.url, self.server.token, self.project_id)
@@ -55,9 +55,29 @@ class Team:
         return [by_id[item.region_id] for item in shown]
 
 
+def proposing(survey):
+    return lambda client: proposed(client, survey / "images")
+
+
+@pytest.fixture(scope="module")
+def archived_job(server, small_survey):
+    team = Team(server, proposing(small_survey))
+    archive = archived(team.expert)
+    team.expert.delete_volume(team.job.volume_id)
+    return archive
+
+
 @pytest.fixture
-def team(server, small_survey):
-    return Team(server, small_survey)
+def team(server, archived_job):
+    """Restoring a job is quicker than running it. A server holds only one copy of a volume."""
+
+    def restored(client):
+        (volume_id,) = client.restore(archived_job).volume_ids
+        return next(client.jobs(volume_id))
+
+    made = Team(server, restored)
+    yield made
+    made.expert.delete_volume(made.job.volume_id)
 
 
 def spot(item):
@@ -258,7 +278,7 @@ def test_whole_images_are_sorted_into_labels_once(team, small_survey):
 def test_a_triage_goes_on_after_a_kill_and_in_an_archive(tmp_path, small_survey):
     server = Server(tmp_path, small_survey)
     try:
-        team = Team(server, small_survey)
+        team = Team(server, proposing(small_survey))
         triage = team.start(limit=30, label_ids=[team.expert.label("sea star").id])
         with pytest.raises(ConflictError, match="Finish or discard"):
             team.start()
