@@ -15,6 +15,7 @@ from benthoscope.formats.names import (
     without_images,
 )
 from benthoscope.formats.questions import Reading
+from benthoscope.formats.sample_points import settle_strays
 from benthoscope.images.decoding import opened, stored_size
 from benthoscope.images.exif import orientation_of, read_metadata
 from benthoscope.images.folders import image_names, readable_file
@@ -42,6 +43,18 @@ def read_in_pixels(
         return _on_images(marked, folder)
 
 
+def read_sample_points(path: Path, folder: Path, reading: Reading | None = None) -> MarkedImages:
+    """Read a point count, whose points then have the names and pixels of the folder's images."""
+    marked = read_marks(path, reading, with_sample_points=True)
+    with naming(path):
+        if not marked.sample_points:
+            raise InvalidInputError(
+                "it holds no sample points. Give CoralNet's table (Name, Row, Column, Label), "
+                "CPCe's files or a SQUIDLE+ export"
+            )
+        return _on_images(marked, folder)
+
+
 def _on_images(marked: MarkedImages, folder: Path) -> MarkedImages:
     names = list(image_names(folder))
 
@@ -61,6 +74,7 @@ def _on_images(marked: MarkedImages, folder: Path) -> MarkedImages:
     readable = {name: filename for name, filename in filenames.items() if filename in known}
     marked, _ = placed(marked, known, readable)
     drop_strays(marked, known, strict=True)
+    settle_strays(marked, known, may_ask=True)
     for name, facts in marked.images.items():
         known[name].take_over(facts)
     marked.images = {name: known[name] for name in marked.images}

@@ -22,6 +22,7 @@ from benthoscope.formats.names import is_url
 from benthoscope.formats.questions import Reading
 from benthoscope.formats.recognition import FOLDER_SUFFIXES, Recogniser
 from benthoscope.formats.registry import WRITERS
+from benthoscope.formats.sample_points import leave_out_sample_points
 from benthoscope.labels.lineages import require_parents
 
 _PART_OF_A_DATASET = re.compile(r"labels|train|val|valid|validation|test|obj_.+_data", re.I)
@@ -29,10 +30,13 @@ _EXPLAINING_FILES = ("data.yaml", "dataset.yaml", "classes.txt", "obj.names", UN
 
 
 def read_marks(
-    path: Path, reading: Reading | None = None, dataset: Path | None = None
+    path: Path,
+    reading: Reading | None = None,
+    dataset: Path | None = None,
+    with_sample_points: bool = False,
 ) -> MarkedImages:
     with naming(path):
-        marked = parse(bytes_of(path, dataset), reading)
+        marked = parse(bytes_of(path, dataset), reading, with_sample_points)
         require_parents(marked.labels)
     marked.name = marked.name or path.stem
     return marked
@@ -116,11 +120,18 @@ def _is_yolo_dataset(path: Path) -> bool:
     return bool(re.search(rb"(?m)^(\xef\xbb\xbf)?names\s*:", _start_of(path)))
 
 
-def parse(data: bytes, reading: Reading | None = None) -> MarkedImages:
-    """Read a file in the format that `reading` names, or else in the one that its content shows."""
+def parse(
+    data: bytes, reading: Reading | None = None, with_sample_points: bool = False
+) -> MarkedImages:
+    """Read a file in the format that `reading` names, or else in the one that its content shows.
+
+    Sample points are only for a caller that asks for them, so that none can pass for an animal.
+    """
     recogniser = Recogniser(reading or Reading())
     marked = recogniser.read(data)
     marked.answers = recogniser.answers
+    if not with_sample_points:
+        leave_out_sample_points(marked)
     return marked
 
 

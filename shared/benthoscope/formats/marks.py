@@ -356,6 +356,9 @@ class MarkedImages(Context):
     # Its images are moments of videos, and each was chosen to show something. None can be spared.
     needs_its_frames: bool = False
     labelled_stretches: list[LabelledStretch] = field(default_factory=list)
+    # Points that estimate cover, which are never among `marks`. One without a label is unanswered.
+    sample_points: list[Mark] = field(default_factory=list)
+    sampled_in: str = ""  # the tool that those are from
 
     @property
     def has_tracks(self) -> bool:
@@ -364,6 +367,11 @@ class MarkedImages(Context):
     def add(self, mark: Mark) -> None:
         self.marks.append(mark)
         check_count(len(self.marks))
+        self.image(mark.filename)
+
+    def add_sample_point(self, mark: Mark) -> None:
+        self.sample_points.append(mark)
+        check_count(len(self.sample_points), what="sample points")
         self.image(mark.filename)
 
     def image(self, filename: str) -> ImageFacts:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -183,13 +184,12 @@ def placed(
             f"as in {tails[doubtful[0]]}"
         )
     tracer = Tracer(marked, filenames, known)
-    annotated = dict.fromkeys(mark.filename for mark in marked.marks)
+    annotated = dict.fromkeys(mark.filename for mark in chain(marked.marks, marked.sample_points))
     traces = {name: tracer.trace(name) for name in annotated if name in filenames}
-    result.marks = [
-        traces[mark.filename].apply(mark, filenames[mark.filename])
-        for mark in marked.marks
-        if mark.filename in traces
-    ]
+    result.marks, result.sample_points = (
+        [traces[m.filename].apply(m, filenames[m.filename]) for m in marks if m.filename in traces]
+        for marks in (marked.marks, marked.sample_points)
+    )
     if any(trace.is_cropped for trace in traces.values()):
         for facts in result.images.values():
             facts.is_reviewed = False

@@ -16,7 +16,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Format
 from benthoscope.api.fields import Question
 from benthoscope.errors import InvalidInputError, naming
-from benthoscope.formats.annotations import coordinates, tracks
+from benthoscope.formats.annotations import coordinates, coralnet, tracks
 from benthoscope.formats.annotations.coordinates import Coordinates, Meaning
 from benthoscope.formats.copies.tracing import view_question
 from benthoscope.formats.declaration import (
@@ -80,7 +80,8 @@ class _PlainColumns(Columns):
         positions = self.positions(header)
         # FathomNet's table has x, y, width and height too, and leaves no doubt what they mean.
         is_fathomnet = {"concept", "image", "x", "y", "width", "height"} <= set(header)
-        if is_fathomnet or not set(self.never).isdisjoint(header):
+        is_coralnet = not coralnet.COLUMNS.lacking(header)
+        if is_fathomnet or is_coralnet or not set(self.never).isdisjoint(header):
             positions = {}
         lacking = [] if {"filename", "name"} & positions.keys() else ["filename"]
         if coordinates.found_in(positions) is None:

@@ -32,13 +32,8 @@ class UnreadColumns(Columns):
         return -1, 0
 
 
-_CORALNET = f"it is a CoralNet file, which cannot be read. {_SAMPLE_POINTS}"
 # These are refused even if the user names a format, since they have the columns of a plain table.
 TABLES = {
-    "CoralNet file": UnreadColumns(("name", "row", "column|col"), reason=_CORALNET),
-    "CoralNet file with a column renamed": UnreadColumns(
-        ("row", "column|col", "label code|machine suggestion 1|date annotated"), reason=_CORALNET
-    ),
     "CoralNet table of cover": UnreadColumns(
         ("image name", "annotation status", "points"),
         reason="it is a CoralNet table of cover, which cannot be read: it has no places of animals",
