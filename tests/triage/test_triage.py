@@ -120,7 +120,8 @@ def table(client, triage):
 def test_programs_spare_a_person_and_exports_say_who_answered(team, policy):
     triage, person = team.start(policy=policy), team.person()
     agents = [(team.program(f"program {n}"), erring(0.1, n), 20, 0.01) for n in range(4)]
-    agents.append((person, truth, 2, 2))
+    # Under the naive policy she sees every item, however few she takes at a time.
+    agents.append((person, truth, 20 if policy == "naive" else 2, 2))
     while sum(len(turn(client, triage, *how)) for client, *how in agents):
         pass
     progress, count = team.expert.triage_progress(triage), team.expert.get_triage(triage).item_count
