@@ -23,7 +23,7 @@ OF_THE_PROJECT = (t.Project, t.Membership, t.LabelTree, t.Agent, t.Label, t.Mode
 OF_A_VOLUME = [
     table
     for table in Base.in_order()
-    if table not in (*OF_THE_PROJECT, *t.OF_THE_SERVER, *t.DERIVED, t.TriageLease)
+    if table not in (*OF_THE_PROJECT, *t.OF_THE_SERVER, *t.DERIVED, t.TriageLease, t.PointLease)
 ]
 _TABLES = {table.__tablename__: table for table in Base.in_order()}
 # Images go in by their content. The patches of drawn regions are cut again when they are needed.

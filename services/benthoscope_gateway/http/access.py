@@ -1,5 +1,6 @@
 """Who is asking, and which records are theirs to see."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -27,6 +28,7 @@ _PATH_TO_PROJECT: dict[type[Base], tuple[Any, tuple[Any, ...]]] = {
     t.Triage: (t.Volume, (t.Triage.volume,)),
     t.Audit: (t.Volume, (t.Audit.volume,)),
     t.BulkCheck: (t.Volume, (t.Volume,)),
+    t.CoverSurvey: (t.Volume, (t.CoverSurvey.volume,)),
     t.Zone: (t.Volume, (t.Volume,)),
     t.Video: (t.Volume, (t.Volume,)),
     t.Verdict: (t.Volume, (t.Volume,)),
@@ -98,6 +100,8 @@ def visible(project_id: int, table: type[Row]) -> Select[Row]:
         query = query.outerjoin(t.Task.volume_or_none)
     if owner in (t.Volume, t.Task):
         query = query.where(t.Volume.deleted_at.is_(None))
+    if table is t.CoverSurvey:
+        query = query.where(~t.CoverSurvey.is_deleted)
     return query.where(owner.project_id == project_id)
 
 
@@ -105,7 +109,8 @@ def get(session: Session, caller: Caller, table: type[Row], row_id: int) -> Row:
     """Return a row of the caller's project, or raise `NotFoundError`."""
     row = session.scalar(visible(caller.project_id, table).where(table.id == row_id))
     if row is None:
-        raise NotFoundError(f"There is no {table.__name__.lower()} {row_id}")
+        noun = re.sub(r"\B(?=[A-Z])", " ", table.__name__).lower()
+        raise NotFoundError(f"There is no {noun} {row_id}")
     return row
 
 

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from benthoscope.api.frames import ScaleHold, ScaleSource
 from benthoscope_gateway.db.base import FRESH_IDS, Base, owner
+from benthoscope_gateway.db.tables.cover import PointPredictions, SubstrateMap
 from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange, UnlinkedImage
 
 
@@ -87,4 +88,13 @@ class StoredFrame(Base):
 
 
 # These are computed again wherever they are missing, so they go into no archive.
-DERIVED = (VolumeChange, DerivedState, StoredFrame, RegionChange, QueueCheckpoint, UnlinkedImage)
+DERIVED = (
+    VolumeChange,
+    DerivedState,
+    StoredFrame,
+    RegionChange,
+    QueueCheckpoint,
+    UnlinkedImage,
+    PointPredictions,
+    SubstrateMap,
+)

@@ -1,0 +1,1 @@
+"""Percent cover from sample points."""
