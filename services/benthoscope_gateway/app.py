@@ -38,6 +38,7 @@ _ROUTES = [
     "classification.routes",
     "triage.routes",
     "ecology.routes",
+    "cover.points.routes",
     "navigation.routes",
     "removal.routes",
     "reports.routes",

@@ -15,6 +15,8 @@ _KINDS = [
     "bulk.tasks:TAKE_BACK",
     "classification.tasks:CLASSIFY",
     "triage.tasks:FINISH",
+    "cover.points.tasks:PLACE",
+    "cover.points.tasks:REMOVE",
     "navigation.tasks:JOIN",
     "reports.tasks:REPORT",
     "exchange.tasks:IMPORT",

@@ -12,6 +12,7 @@ import httpx
 
 from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.client import Client
+from benthoscope.api.cover import NewCoverSurvey
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob
 from benthoscope.api.triage import NewTriage
 from benthoscope.errors import ConflictError
@@ -28,10 +29,11 @@ SECRET = "confidential"  # in the name of all that the project holds
 _WITH_IDS = [
     f"{name}_id"
     for name in ("volume", "image", "job", "region", "task", "zone", "model", "classifier", "label")
-] + ["triage_id", "audit_id", "check_id", "video_id"]
+] + ["triage_id", "audit_id", "check_id", "video_id", "survey_id"]
 
 # Each of these takes away what the routes before it need.
 _LAST = [
+    "delete_cover_survey",
     "delete_label",
     "delete_job",
     "delete_image",
@@ -122,6 +124,18 @@ def _routes(ids, volume_name):
         "close_bulk_check": Route("annotator"),
         "accept_in_bulk": Route("annotator"),
         "take_back_bulk": Route("annotator"),
+        "list_cover_surveys": Route("viewer"),
+        "create_cover_survey": Route("annotator", {"points_per_image": 1}),
+        "get_cover_survey": Route("viewer"),
+        "change_cover_survey": Route("annotator", {}),
+        "delete_cover_survey": Route("admin"),
+        "place_missing_points": Route("annotator"),
+        "get_cover_progress": Route("viewer"),
+        "list_sample_points": Route("viewer"),
+        "list_image_points": Route("viewer"),
+        "next_point_page": Route("annotator", {}),
+        "get_point_patches": Route("viewer", {"point_ids": []}),
+        "answer_points": Route("annotator", {"answers": []}),
         "download_report": Route("viewer"),
         "get_optics": Route("viewer"),
         "get_cameras": Route("viewer"),
@@ -309,6 +323,9 @@ def _furnish(operator, token, folder, image_files):
         unit = next(client.audit_units(audit.id))
         check = _bulk_check(client, image_files)
         video = _video(client)
+        survey = client.create_cover_survey(
+            volume.id, NewCoverSurvey(name=SECRET, points_per_image=1)
+        )
         log = client.add_navigation_log(volume.id, SECRET, b"time,depth\n2026-01-05 09:00,7\n")
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
     ids = {
@@ -328,6 +345,7 @@ def _furnish(operator, token, folder, image_files):
         "audit_id": audit.id,
         "check_id": check.id,
         "video_id": video.id,
+        "survey_id": survey.id,
         "log_id": log.id,
         "second": 0,
         "import_id": imported.import_id,

@@ -168,8 +168,12 @@ def copy_records(
                 insert_into_sqlite(writing.connection(), definition, _in_utc(rows), {})
                 done += len(rows)
                 report(done, total)
-        # These may refer to a volume that was not copied, or to one of its jobs.
-        for column, parent in ((t.Job.source_volume_id, t.Volume), (t.Model.job_id, t.Job)):
+        # These may refer to a volume that was not copied, or to one of its jobs or surveys.
+        for column, parent in (
+            (t.Job.source_volume_id, t.Volume),
+            (t.Model.job_id, t.Job),
+            (t.CoverSurvey.learns_from_id, t.CoverSurvey),
+        ):
             dangling = update(column.class_).where(column.not_in(select(parent.id)))
             writing.execute(dangling.values({column: None}))
 

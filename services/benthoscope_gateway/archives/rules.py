@@ -161,6 +161,16 @@ _RULES: dict[type[Base], Rule] = {
     t.TriageItem: Rule("triage item", Life.CHANGES, keys=(("triage_id", "image_id", "region_id"),)),
     t.Participant: Rule(keys=(("triage_id", "agent_id", "manner"),)),
     t.TriageAnswer: Rule("triage answer"),
+    t.CoverSurvey: Rule(
+        "cover survey",
+        Life.CHANGES,
+        keys=(("collection",),),
+        local=("learns_from_id", "revision", "task_id", "predicted_from", "is_deleted"),
+        groups=(),
+    ),
+    t.SurveyImage: Rule(life=Life.CHANGES),
+    t.SamplePoint: Rule("sample point", keys=(("survey_id", "image_id", "number", "x", "y"),)),
+    t.PointAnswer: Rule("point answer", keys=(("point_id", "created_at"),)),
 }
 
 

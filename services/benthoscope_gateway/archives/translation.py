@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from benthoscope.api.bulk import NewBulkCheck
+from benthoscope.api.cover import NewCoverSurvey, PointDesign
 from benthoscope.api.exchange import Remote
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
@@ -128,11 +129,16 @@ class Translator:
             ]
         elif table is t.Participant:
             row["seen_at"] = None
-        elif table is t.Verdict:
+        elif table in (t.Verdict, t.PointAnswer):
             row["key"] = f"{row['key'][:150]}@{unique_name()}"
         elif table is t.BulkCheck:
             NewBulkCheck(precision=row["precision"], confidence=row["confidence"])
             if not 0 < row["stake"] < 1 or row["seed"] < 0:
                 raise ValueError(checked(row["name"]))
+        elif table is t.CoverSurvey:
+            checked(row["collection"])
+            if row["design"] != PointDesign.IMPORTED:
+                NewCoverSurvey(**{name: row[name] for name in NewCoverSurvey.model_fields})
+            row.update(task_id=None, predicted_from=0)
         elif table is t.Snapshot:
             row["fingerprints"] = None

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.removal import ImageDeletion
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError
+from benthoscope_gateway.annotations.sample_points import revise
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock, lock_name
@@ -24,9 +25,11 @@ def consequences(session: Session, image: t.Image) -> ImageDeletion:
         image_id=image.id, status=Status.ACCEPTED
     )
     audited = select(t.AuditUnit.id).filter_by(image_id=image.id)
+    labelled = select(func.count(t.SamplePoint.label_id)).filter_by(image_id=image.id)
     return ImageDeletion(
         obstacle=_obstacle(session, image),
         annotations=session.scalars(annotations).one(),
+        labelled_points=session.scalars(labelled).one(),
         is_audited=bool(
             session.scalar(audited.where(t.AuditUnit.done_by_id.is_not(None)).limit(1))
         ),
@@ -44,6 +47,7 @@ def delete_image(backends: Backends, volume_id: int, image_id: int) -> None:
         region_ids = session.scalars(select(t.Region.id).filter_by(image_id=image.id)).all()
         deleted_images.remember(session, image)
         _leave_triages(session, image)
+        revise(session, select(t.SamplePoint.survey_id).filter_by(image_id=image.id))
         session.execute(delete(t.Image).filter_by(id=image.id))
         # `record_changes` finds the volume through the regions, which are gone.
         lock_name(session, f"changes of volume {volume.id}")

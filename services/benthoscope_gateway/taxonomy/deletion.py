@@ -76,6 +76,12 @@ class _Doomed:
         regions = visible(self.project_id, t.Region).with_only_columns(t.Region.id)
         return regions.where(t.Region.status == Status.ACCEPTED, t.Region.id.in_(given))
 
+    def sample_points(self) -> Select[int]:
+        """Return a query of the ids of the sample points that people have given it."""
+        surveys = visible(self.project_id, t.CoverSurvey).with_only_columns(t.CoverSurvey.id)
+        own = select(t.SamplePoint.id).where(t.SamplePoint.survey_id.in_(surveys))
+        return own.where(t.SamplePoint.label_id.in_([] if self.is_synonym else self.ids))
+
 
 def preview(session: Session, project_id: int, label_id: int) -> LabelDeletion:
     """Say what deleting the label or synonym would do. Nothing is changed."""
@@ -111,7 +117,7 @@ def _preview(session: Session, doomed: _Doomed) -> LabelDeletion:
     require_label(doomed.taxonomy, doomed.id)
     count = _count(session, doomed.annotations())
     return LabelDeletion(
-        annotations=count,
+        annotations=count + _count(session, doomed.sample_points()),
         consequences=[*_on_annotations(session, doomed, count), *_on_the_rest(session, doomed)],
         obstacle=_obstacle(session, doomed),
     )
@@ -130,6 +136,8 @@ def _on_annotations(session: Session, doomed: _Doomed, count: int) -> list[str]:
     labelled = select(t.ImageLabel.image_id).where(t.ImageLabel.label_id.in_(doomed.ids))
     if whole := _count(session, images.where(t.Image.id.in_(labelled))):
         sentences.append(f"{counted(whole, 'whole image')} {fate}")
+    if points := _count(session, doomed.sample_points()):
+        sentences.append(f"{counted(points, 'sample point')} {fate}")
     return sentences
 
 
@@ -165,6 +173,11 @@ def _obstacle(session: Session, doomed: _Doomed) -> str | None:
         return f"A triage asks about this label. Discard that if it is still open, or {instead}"
     if _count(session, tasks.where(t.Task.label_id.in_(ids))):
         return f"A job looks for this label alone. Delete that job, or {instead}"
+    if not doomed.heir and (points := _count(session, doomed.sample_points())):
+        return (
+            f"{counted(points, 'sample point')} would have no label left, and the cover would be "
+            f"wrong. Relabel what has this label, or {instead}"
+        )
     if doomed.is_no_animal and not doomed.heir:
         others = t.Region.labels.any(t.RegionLabel.label_id != doomed.id)
         if bare := _count(session, doomed.annotations().where(~others)):

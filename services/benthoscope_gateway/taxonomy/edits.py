@@ -18,6 +18,7 @@ from benthoscope.errors import ConflictError, ForbiddenError, LossError
 from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import OBJECT, LabelKind, Taxonomy
 from benthoscope.wording import counted
+from benthoscope_gateway.annotations.sample_points import follow_tree
 from benthoscope_gateway.annotations.tags import regions_to_retag
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.db import tables as t
@@ -55,6 +56,7 @@ def editing(session: Session, project_id: int, allow_loss: int = 0) -> Iterator[
     organisms = _organisms_at_risk(session, before, after)
     disputed = _update_regions(session, project_id, before, after)
     disputed |= settle_regions(session, after, regions_to_retag(session, project_id, before, after))
+    follow_tree(session, project_id, after)
     unpublished = organisms - disputed - _maybe_organisms(session, after, organisms)
     if (count := len(disputed) + len(unpublished)) > allow_loss:
         raise LossError(_describe_loss(len(disputed), len(unpublished)), count)
@@ -219,13 +221,14 @@ def _rename(session: Session, taxonomy: Taxonomy, label: t.Label, name: str) -> 
 
 
 def _is_in_use(session: Session, label: t.Label) -> bool:
-    """Return whether a verdict, a choice of a tag or a whole image names this very label."""
+    """Return whether a verdict, a tag's choice, a whole image or a point names this very label."""
     project_id = session.get_one(t.LabelTree, label.tree_id).project_id
     given = visible(project_id, t.Verdict).with_only_columns(cast(t.Verdict.label_ids, Text))
     on_images = select(t.ImageLabel.id).filter_by(label_id=label.id).limit(1)
     as_tag = select(t.TagChoice.id).filter_by(label_id=label.id).limit(1)
     in_verdicts = (label.id in json.loads(ids) for ids in session.scalars(given.distinct()).all())
-    return bool(session.scalar(on_images) or session.scalar(as_tag)) or any(in_verdicts)
+    on_points = select(t.PointAnswer.id).filter_by(label_id=label.id).limit(1)
+    return any(map(session.scalar, (on_images, as_tag, on_points))) or any(in_verdicts)
 
 
 def _remember_lineages(session: Session, before: Taxonomy, after: Taxonomy) -> None:

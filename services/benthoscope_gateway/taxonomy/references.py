@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.changes import record_changes
 from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.sample_points import revise, settle_points, surveys_in
 from benthoscope_gateway.annotations.tags import tags_of
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
@@ -43,6 +44,7 @@ def replace_references(
     _in_tags(session, replacement)
     _in_image_labels(session, replacement)
     _in_audits(session, volumes, replacement)
+    _in_sample_points(session, project_id, taxonomy, replacement)
     # A model that found a species has not looked for all of its parent's.
     same = replacement.heir if replacement.is_same_label else None
     for table in (t.Score, t.Detection, t.Task, t.BulkCheck):
@@ -147,6 +149,20 @@ def _in_image_labels(session: Session, replacement: Replacement) -> None:
         rows = [row._asdict() | {"label_id": replacement.heir} for row in given]
         insert_missing(session, t.ImageLabel, rows)
     session.execute(delete(t.ImageLabel).where(named))
+
+
+def _in_sample_points(
+    session: Session, project_id: int, taxonomy: Taxonomy, replacement: Replacement
+) -> None:
+    """An answer whose label has no heir becomes one that takes its author's answer back."""
+    answers = update(t.PointAnswer).where(t.PointAnswer.label_id.in_(replacement.ids))
+    rewritten = answers.values(label_id=replacement.heir).returning(t.PointAnswer.point_id)
+    point_ids = session.scalars(rewritten).all()
+    settle_points(session, point_ids, taxonomy)
+    predicted = update(t.SamplePoint).where(t.SamplePoint.predicted_label_id.in_(replacement.ids))
+    session.execute(predicted.values(predicted_label_id=replacement.heir))
+    if point_ids:
+        revise(session, surveys_in(project_id))
 
 
 def _in_audits(session: Session, volumes: Select[int], replacement: Replacement) -> None:

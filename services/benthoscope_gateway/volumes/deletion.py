@@ -32,6 +32,9 @@ def mark_deleted(session: Session, volume: t.Volume) -> None:
     session.execute(
         update(t.Job).filter_by(source_volume_id=volume.id).values(source_volume_id=None)
     )
+    surveys = select(t.CoverSurvey.id).filter_by(volume_id=volume.id).correlate(None)
+    pupils = update(t.CoverSurvey).where(t.CoverSurvey.learns_from_id.in_(surveys))
+    session.execute(pupils.values(learns_from_id=None))
 
 
 def purge(backends: Backends, volume: t.Volume) -> None:

@@ -88,6 +88,7 @@ class CoverProgress(Record):
 
     images: int = Field(description="Those that have points.")
     images_to_place: int = Field(description="Images that are still to get their points.")
+    placing: Task | None = Field(description="The task that is placing points, if one is.")
     points: int = Field(description="Without extra points.")
     answered: int = Field(description="Those of `points` that have a person's answer.")
     in_sample: int = Field(description="Those of `answered` that form a random sample.")

@@ -20,6 +20,7 @@ class JobDeletion(Deletion):
 
 class ImageDeletion(Deletion):
     annotations: int
+    labelled_points: int = Field(default=0, description="The sample points that people labelled.")
     is_audited: bool = Field(description="Whether it has been marked in an audit.")
     is_read_in_place: bool = Field(description="If so, its file stays where it is.")
 

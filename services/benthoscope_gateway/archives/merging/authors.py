@@ -1,14 +1,16 @@
 """Whom an archive's work is credited to. An archive can be edited, so it needs vouching for."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.fields import MAX_NAME
+from benthoscope_gateway.archives.layout import belongs_to
 from benthoscope_gateway.archives.merging.verdicts import stem_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller, ensure_agent, visible
@@ -26,22 +28,31 @@ class Counterparts:
 
 def counterparts(source: Session, session: Session, volume_ids: Mapping[int, int]) -> Counterparts:
     """Compare the verdicts of both sides. `volume_ids` gives our ids of the archive's volumes."""
-    columns = t.Verdict.created_at, t.Verdict.key, t.Verdict.agent_id, t.Verdict.label_ids
-    verdicts, found = select(*columns).order_by(t.Verdict.id), Counterparts()
+    found = Counterparts()
     for their_id, our_id in volume_ids.items():
-        ours = {
-            (made_at, stem_of(key)): (agent_id, label_ids)
-            for made_at, key, agent_id, label_ids in session.execute(
-                verdicts.filter_by(volume_id=our_id)
-            )
-        }
-        for theirs in source.execute(verdicts.filter_by(volume_id=their_id)):
-            if same := ours.get((theirs.created_at, stem_of(theirs.key))):
+        ours = dict(_answers_in(session, our_id))
+        for identity, (their_agent, their_labels) in _answers_in(source, their_id) if ours else ():
+            if same := ours.get(identity):
                 agent_id, label_ids = same
-                if agent_id not in found.agents[theirs.agent_id]:
-                    found.agents[theirs.agent_id].append(agent_id)
-                found.labels.update(zip(theirs.label_ids, label_ids, strict=False))
+                if agent_id not in found.agents[their_agent]:
+                    found.agents[their_agent].append(agent_id)
+                found.labels.update(zip(their_labels, label_ids, strict=False))
     return found
+
+
+def _answers_in(
+    session: Session, volume_id: int
+) -> Iterator[tuple[tuple[datetime, str], tuple[int, list[int]]]]:
+    """Yield the time and key of each verdict and point answer, with its author and its labels."""
+    verdict, answer = t.Verdict, t.PointAnswer
+    verdicts = select(verdict.created_at, verdict.key, verdict.agent_id, verdict.label_ids)
+    own = verdicts.filter_by(volume_id=volume_id).order_by(verdict.id)
+    for made_at, key, agent_id, label_ids in session.execute(own):
+        yield (made_at, stem_of(key)), (agent_id, label_ids)
+    answers = select(answer.created_at, answer.key, answer.agent_id, answer.label_id)
+    answers = answers.where(belongs_to(answer, [volume_id])).order_by(answer.id)
+    for made_at, key, agent_id, label_id in session.execute(answers):
+        yield (made_at, stem_of(key)), (agent_id, [label_id] if label_id else [])
 
 
 class Authors:

@@ -21,6 +21,7 @@ from benthoscope.api.review import Origin, Status
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.merges import keepers_of
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
+from benthoscope_gateway.annotations.sample_points import revise, settle_points
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.archives import layout, snapshots
 from benthoscope_gateway.archives.layout import Row
@@ -201,6 +202,10 @@ class VolumeMerger:
         if self.was_here and table is t.Region:
             # A region becomes an annotation only with its verdicts, which come in a later batch.
             rows = [row | {"status": Status.UNREVIEWED, "refined": False} for row in rows]
+        if self.was_here and table is t.SamplePoint:  # Likewise, its label comes with its answers.
+            unlabelled = {"label_id": None, "machine_label_id": None, "is_disputed": False}
+            rows = [row | unlabelled for row in rows]
+            revise(session, {row["survey_id"] for row in rows})
         self.changes.added[table.__tablename__] += len(rows)
         if table in (t.View, t.ImageLabel):  # Two of the archive's people may be one here.
             insert_missing(session, table, rows)
@@ -305,12 +310,18 @@ class VolumeMerger:
             lock_all(session, t.Image, {row["image_id"] for row in rows})
         elif t.Triage in layout.references(table).values():
             lock_all(session, t.Triage, {row["triage_id"] for row in rows})
+        elif table in (t.SamplePoint, t.PointAnswer):
+            lock_tree(session, self._project_id)
+            lock_all(session, t.CoverSurvey, {row["survey_id"] for row in rows})
 
     def _settle(self, session: Session, table: type[Base], rows: Sequence[Row]) -> None:
         if self.was_here and rows and rule_for(table).sets_status:
             taxonomy = lock_tree(session, self._project_id)
             session.expire_all()  # Rows were written past the session's objects.
             settle(session, _regions_in(table, rows), taxonomy)
+        if self.was_here and table is t.PointAnswer:
+            point_ids = {row["point_id"] for row in rows}
+            settle_points(session, point_ids, lock_tree(session, self._project_id))
 
     def _name_apart(self, session: Session, images: Sequence[Row]) -> None:
         names = select(t.Image.filename).filter_by(volume_id=self.volume_id)

@@ -62,6 +62,8 @@ class SurveyImage(Base):
     survey_id: Mapped[int] = owner("cover_surveys")
     image_id: Mapped[int] = owner("images", index=True)
     no_points: Mapped[NoPoints | None]
+    # The CPCe file that its points came from, whose paths, notes and header an export writes back.
+    cpce_text: Mapped[str | None] = mapped_column(deferred=True)
 
 
 class SamplePoint(Base):

@@ -5,6 +5,7 @@ from benthoscope.api.client.annotations import AnnotationsClient
 from benthoscope.api.client.bulk import BulkClient
 from benthoscope.api.client.cameras import CamerasClient
 from benthoscope.api.client.classification import ClassificationClient
+from benthoscope.api.client.cover import CoverClient
 from benthoscope.api.client.ecology import EcologyClient
 from benthoscope.api.client.exchange import ExchangeClient
 from benthoscope.api.client.frames import FramesClient
@@ -25,6 +26,7 @@ class Client(
     BulkClient,
     CamerasClient,
     ClassificationClient,
+    CoverClient,
     EcologyClient,
     ExchangeClient,
     FramesClient,

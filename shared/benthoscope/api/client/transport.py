@@ -88,7 +88,9 @@ class Transport:
         with self._reply("GET", path, timeout=PATIENT) as reply:
             file.writelines(reply.iter_bytes())
 
-    def _run_task(self, path: str, reply: type[M], data: Body | None = None, **params: Any) -> M:
+    def _run_task(
+        self, path: str, reply: type[M], data: Body | BaseModel | None = None, **params: Any
+    ) -> M:
         """Post to a route that does its work as a task, and return the result."""
         with self._task_reply("POST", path, data, given(params)) as answer:
             return reply.model_validate_json(answer.read(), extra="ignore")
@@ -102,12 +104,13 @@ class Transport:
 
     @contextmanager
     def _task_reply(
-        self, method: str, path: str, data: Body | None, params: dict[str, Any]
+        self, method: str, path: str, data: Body | BaseModel | None, params: dict[str, Any]
     ) -> Iterator[httpx.Response]:
         """Give the reply that holds the task's result, after `on_task` has seen the task."""
         if self.on_task:
             params = params | {"wait": False}
-        with self._reply(method, path, content=data, params=params, timeout=PATIENT) as reply:
+        body = {"json": _fields_to_send(data)} if isinstance(data, BaseModel) else {"content": data}
+        with self._reply(method, path, **body, params=params, timeout=PATIENT) as reply:
             if self.on_task is None or reply.status_code != HTTPStatus.ACCEPTED:
                 yield reply
                 return

@@ -35,6 +35,7 @@ def upgrade() -> None:
         _reference("survey_id", "cover_surveys", "CASCADE"),
         _reference("image_id", "images", "CASCADE"),
         sa.Column("no_points", sa.String(32)),
+        sa.Column("cpce_text", sa.Text()),
         unique=["survey_id", "image_id"],
         indexes=[["image_id"]],
     )

@@ -1,0 +1,1 @@
+"""Cover surveys and their sample points: placing them, handing them out, and answers."""

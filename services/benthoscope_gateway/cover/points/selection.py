@@ -1,0 +1,45 @@
+"""Which of a survey's points count, and which of those form its random sample."""
+
+from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy.orm import Session
+
+from benthoscope_gateway.db import tables as t
+
+
+def in_a_zone() -> ColumnElement[bool]:
+    """Return a condition for a query that joins points with their images."""
+    point, image = t.SamplePoint, t.Image
+    zones = select(t.Zone.id).where(
+        t.Zone.volume_id == image.volume_id,
+        point.x.between(t.Zone.left * image.width, t.Zone.right * image.width),
+        point.y.between(t.Zone.top * image.height, t.Zone.bottom * image.height),
+    )
+    return zones.correlate(point, image).exists()
+
+
+def is_set_aside() -> ColumnElement[bool]:
+    """Such a point keeps its answers, and counts again once its image and its place do."""
+    return t.Image.unusable | in_a_zone()
+
+
+def points_of(survey: t.CoverSurvey) -> Select[t.SamplePoint]:
+    """Return a query of all the survey's points, joined with their images."""
+    return select(t.SamplePoint).join(t.Image).where(t.SamplePoint.survey_id == survey.id)
+
+
+def counted(survey: t.CoverSurvey) -> Select[t.SamplePoint]:
+    """Return a query of the points that cover is about: neither extra nor set aside."""
+    return points_of(survey).where(t.SamplePoint.rank.is_not(None), ~is_set_aside())
+
+
+def unanswered(survey: t.CoverSurvey) -> Select[t.SamplePoint]:
+    return counted(survey).where(t.SamplePoint.label_id.is_(None))
+
+
+def sample_end(session: Session, survey: t.CoverSurvey) -> int | None:
+    """Return the first rank that lacks a person's answer. The counted points below are the sample.
+
+    It is None if all have an answer.
+    """
+    ranks = unanswered(survey).with_only_columns(t.SamplePoint.rank)
+    return session.scalar(ranks.order_by(t.SamplePoint.rank).limit(1))
