@@ -1,4 +1,4 @@
-"""What a classifier's embedder is shown of a region, or of a whole image."""
+"""What a classifier's embedder is shown of a region, of a sample point, or of a whole image."""
 
 import math
 
@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from benthoscope.arrays import Pixels
+from benthoscope.cover.context import context_px
 from benthoscope.images.parts import Picture
 from benthoscope.images.patches import cut_patch
 from benthoscope.images.pyramid import Tiles, level_count
@@ -25,6 +26,8 @@ def views_of(picture: Picture, crop: Crop, embedder: Embedder) -> Pixels:
     side = embedder.spec.side_px
     if embedder == Embedder.IMAGES:
         return whole_view(picture, side)
+    if embedder == Embedder.POINTS:
+        return _point_view(picture, crop.circle.x, crop.circle.y, side)
     circle, box = crop.circle, crop.box
     extent = np.array([box.width, box.height] if crop.HasField("box") else [2 * circle.r] * 2)
     longest = max(float(extent.max()), _MIN_SIDE_PX)
@@ -44,6 +47,18 @@ def whole_view(picture: Picture, side: int) -> Pixels:
         rows, columns = picture.size_at(level)
         picture = picture.window(level, slice(0, rows), slice(0, columns))
     return _squeezed(picture[:, :], side)[None]
+
+
+def _point_view(picture: Picture, x: float, y: float, side: int) -> Pixels:
+    """Return the square around a point. It is mirrored at the image's edge, to keep its texture."""
+    height, width = picture.shape[:2]
+    size = context_px(width, height)
+    top, left = int(min(y, height - 1)) - size // 2, int(min(x, width - 1)) - size // 2
+    window = picture[max(top, 0) : top + size, max(left, 0) : left + size]
+    above, before = max(-top, 0), max(-left, 0)
+    below, after = size - above - window.shape[0], size - before - window.shape[1]
+    square = cv2.copyMakeBorder(window, above, below, before, after, cv2.BORDER_REFLECT)
+    return _squeezed(square, side)[None]
 
 
 def _squeezed(pixels: Pixels, side: int) -> Pixels:

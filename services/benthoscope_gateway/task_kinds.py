@@ -17,6 +17,7 @@ _KINDS = [
     "triage.tasks:FINISH",
     "cover.points.tasks:PLACE",
     "cover.points.tasks:REMOVE",
+    "cover.learning.tasks:DESCRIBE",
     "navigation.tasks:JOIN",
     "reports.tasks:REPORT",
     "exchange.tasks:IMPORT",

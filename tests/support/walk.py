@@ -131,6 +131,8 @@ def _routes(ids, volume_name):
         "delete_cover_survey": Route("admin"),
         "place_missing_points": Route("annotator"),
         "get_cover_progress": Route("viewer"),
+        "describe_points": Route("annotator"),
+        "embed_places": Route("annotator", {"places": [{"x": 10, "y": 10}]}),
         "list_sample_points": Route("viewer"),
         "list_image_points": Route("viewer"),
         "next_point_page": Route("annotator", {}),

@@ -12,7 +12,7 @@ from benthoscope.errors import UnavailableError, UnreadableImageError
 from benthoscope.geometry.shapes import Disc
 from benthoscope.images.contrast import boost_patch
 from benthoscope.images.decoding import decode, encode_jpeg
-from benthoscope.images.patches import cut_patch, patch_side
+from benthoscope.images.patches import PATCH_PX, cut_patch, patch_side
 from benthoscope.images.stored import brightness_tag
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.db import tables as t
@@ -118,10 +118,18 @@ def _from_stored_patch(store: ObjectStore, region: t.Region, found: Square) -> b
 
 
 def _patch(store: ObjectStore, region: t.Region) -> bytes:
-    image, square = image_ref(region.image), square_of(region)
-    name = f"{image.id}-{square.x:.1f}-{square.y:.1f}-{square.side:.1f}{brightness_tag(image)}"
-    key = f"{region.image.volume.key}/patches/{name}.jpg"
+    return patch_of_square(store, region.image, square_of(region))
+
+
+def patch_of_square(
+    store: ObjectStore, image: t.Image, square: Square, size_px: int = PATCH_PX
+) -> bytes:
+    """Return a square of the image as a JPEG, which is cut once and then kept."""
+    ref = image_ref(image)
+    name = f"{image.id}-{square.x:.1f}-{square.y:.1f}-{square.side:.1f}{brightness_tag(ref)}"
+    size = "" if size_px == PATCH_PX else f"-{size_px}px"
+    key = f"{image.volume.key}/patches/{name}{size}.jpg"
     if not store.exists(key):
-        picture = pyramid_of(store, image)
-        store.put(key, encode_jpeg(cut_patch(picture, square.x, square.y, square.side)))
+        patch = cut_patch(pyramid_of(store, ref), square.x, square.y, square.side, size_px)
+        store.put(key, encode_jpeg(patch))
     return store.get(key)

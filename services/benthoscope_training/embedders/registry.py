@@ -8,13 +8,14 @@ import tensorflow as tf
 
 from benthoscope.models.embedders import Embedder, Spec
 from benthoscope.serving.saved_model import export
-from benthoscope_training.embedders import Network, crops, patches
+from benthoscope_training.embedders import Network, crops, patches, points
 
 _NETWORKS: dict[Embedder, Callable[[Spec, Path | None], Network]] = {
     Embedder.PATCHES: patches.mobilenet_in_rings,
     Embedder.REGIONS: crops.dino_on_two_views,
     Embedder.REGIONS_AS_PUBLISHED: crops.pooled_resnet,
     Embedder.IMAGES: partial(crops.pooled_resnet, with_maps=True),
+    Embedder.POINTS: points.dino_at_the_middle,
 }
 
 

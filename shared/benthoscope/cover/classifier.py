@@ -5,7 +5,7 @@ same classifier. Common labels keep their weight, since it is to name as many po
 it can.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +13,10 @@ import scipy
 
 from benthoscope.arrays import Floats, Ints
 from benthoscope.evaluation import confidence
+from benthoscope.labels.taxonomy import listed
 
 FOLDS = 5
+_FEWEST_EXAMPLES = 5
 # As a share of the examples' mean squared distance from their centre.
 _RIDGE = 1.0
 # Turns the regression's 0 to 1 into logits, until left-out examples say better.
@@ -69,6 +71,19 @@ def cross_fit(embeddings: Floats, classes: Ints, class_count: int) -> CrossFit:
         folds.append(fit(embeddings[~is_out], np.asarray(classes)[~is_out], class_count))
         held_out[is_out] = folds[-1].probabilities(embeddings[is_out])
     return CrossFit(folds, held_out)
+
+
+def notes_on_examples(counts: Mapping[str, int]) -> list[str]:
+    """Return what to tell about labels that have these numbers of examples, by their names."""
+    if len(counts) < 2:
+        return ["The classifier can suggest labels once points have two different labels"]
+    rare = sorted(name for name, count in counts.items() if count < _FEWEST_EXAMPLES)
+    if not rare:
+        return []
+    return [
+        f"These labels have fewer than {_FEWEST_EXAMPLES} points, so the classifier will seldom "
+        f"suggest them: {listed(rare)}"
+    ]
 
 
 def _ridge(inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:

@@ -21,6 +21,8 @@ class Embedder(StrEnum):
     REGIONS = "dinov2-regions-1"
     REGIONS_AS_PUBLISHED = "resnet50-regions-1"
     IMAGES = "resnet50-images-1"
+    # For cover: the place under a sample point.
+    POINTS = "dinov2-points-1"
 
     @property
     def spec(self) -> "Spec":
@@ -53,6 +55,7 @@ _SPECS = {
     Embedder.REGIONS: Spec(DINO_V2, (2, 112, 112, 3), 1536),
     Embedder.REGIONS_AS_PUBLISHED: Spec(RESNET_50, (1, 224, 224, 3), 2048),
     Embedder.IMAGES: Spec(RESNET_50, (1, 448, 448, 3), 2048),
+    Embedder.POINTS: Spec(DINO_V2, (1, 98, 98, 3), 1152),
 }
 
 # A job keeps the embedder that it began with. Before 0.6.0, that was a ResNet-18.

@@ -1,0 +1,104 @@
+"""When the task that describes and labels a survey's points is started."""
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from benthoscope.api.accounts import Role
+from benthoscope.api.jobs import ACTIVE_STATES, TaskState
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.embeddings.points import is_embedded
+from benthoscope_gateway.http.access import Caller
+from benthoscope_gateway.tasks.kinds import Queue, TaskKind
+from benthoscope_gateway.tasks.starting import start_task
+
+# All points are labelled anew when people's labels have grown by a share, and by at least a
+# number. That number grows with the survey, since a pass reads all its embeddings.
+_GROWTH, _FEWEST_NEW, _POINTS_FOR_EACH_NEW = 0.1, 10, 2000
+
+
+class Describing(BaseModel):
+    survey_id: int
+
+
+class DescribingCheckpoint(BaseModel):
+    is_planned: bool = False  # Whether the task has its list of images.
+    unreadable: list[int] = []  # images, which may be another survey's
+    last_predicted_image_id: int = 0
+    answered: int | None = None  # How many points had people's labels when predicting began.
+
+
+DESCRIBE = TaskKind(
+    name="describe_points",
+    title="Learning from sample points",
+    queue=Queue.COMPUTE,
+    role=Role.ANNOTATOR,
+    parameters=Describing,
+    checkpoint=DescribingCheckpoint,
+)
+
+
+def start(session: Session, caller: Caller, survey: t.CoverSurvey) -> t.Task:
+    """Start the task, or return the one that is active, which will see to any new points.
+
+    The caller holds the survey's lock.
+    """
+    task = latest_task(session, survey)
+    if task is None or task.state not in ACTIVE_STATES:
+        parameters = Describing(survey_id=survey.id)
+        task = start_task(session, DESCRIBE, caller, parameters, volume=survey.volume)
+        survey.task_id = task.id
+    return task
+
+
+def keep_up(
+    session: Session, caller: Caller, survey: t.CoverSurvey, has_new_points: bool = False
+) -> None:
+    """Start the task if it is due, after answers or with new points or a new survey to learn from.
+
+    One that has failed or was cancelled is not started again, and a survey in which people have
+    labelled every point needs none. The caller holds the survey's lock.
+    """
+    task = latest_task(session, survey)
+    if (task and task.state != TaskState.SUCCEEDED) or not has_unanswered(session, survey.id):
+        return
+    is_new_extra = t.SamplePoint.rank.is_(None) & t.SamplePoint.label_id.is_not(None)
+    if (
+        has_new_points
+        or task is None
+        or _has_learnt_more(session, survey)
+        or _has(session, survey.id, is_new_extra & ~is_embedded())
+    ):
+        start(session, caller, survey)
+
+
+def latest_task(session: Session, survey: t.CoverSurvey) -> t.Task | None:
+    task = session.get(t.Task, survey.task_id) if survey.task_id else None
+    return task if task and task.kind == DESCRIBE.name else None
+
+
+def has_unanswered(session: Session, survey_id: int) -> bool:
+    point = t.SamplePoint
+    return _has(session, survey_id, point.label_id.is_(None) & point.rank.is_not(None))
+
+
+def count_answered(session: Session, survey_id: int) -> int:
+    return _count(session, survey_id, t.SamplePoint.label_id.is_not(None))
+
+
+def _has_learnt_more(session: Session, survey: t.CoverSurvey) -> bool:
+    """Return whether the stored predictions are worth computing anew."""
+    new = abs(count_answered(session, survey.id) - survey.predicted_from)
+    if new < max(_FEWEST_NEW, _GROWTH * survey.predicted_from):
+        return False
+    return new * _POINTS_FOR_EACH_NEW >= _count(session, survey.id)
+
+
+def _has(session: Session, survey_id: int, condition: ColumnElement[bool]) -> bool:
+    points = select(t.SamplePoint.id).filter_by(survey_id=survey_id).where(condition)
+    return session.scalar(points.limit(1)) is not None
+
+
+def _count(session: Session, survey_id: int, *conditions: ColumnElement[bool]) -> int:
+    points = select(func.count(t.SamplePoint.id)).filter_by(survey_id=survey_id)
+    return session.scalars(points.where(*conditions)).one()
