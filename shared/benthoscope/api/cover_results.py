@@ -47,7 +47,7 @@ class CoverLabel(Record):
 
 
 class CoverRow(Record):
-    """The cover of a survey, a transect or an image. Each image in it has the same weight."""
+    """The cover of a survey, a transect or an image."""
 
     name: str
     images: int = Field(description="Those that the figures are about.")
