@@ -39,6 +39,7 @@ _ROUTES = [
     "triage.routes",
     "ecology.routes",
     "cover.points.routes",
+    "cover.results.routes",
     "cover.learning.routes",
     "navigation.routes",
     "removal.routes",

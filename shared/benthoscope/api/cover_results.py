@@ -28,6 +28,7 @@ class Bounds(Record):
 class Share(Record):
     """One label's cover. The shares of a row add up to 1."""
 
+    label_id: int | None
     value: float
     labelling: Bounds = Field(description="Where labelling every point would put the figure.")
     total: Bounds | None = Field(
@@ -49,7 +50,7 @@ class CoverLabel(Record):
 class CoverRow(Record):
     """The cover of a survey, a transect or an image."""
 
-    name: str
+    name: str = Field(description="With the basis counted_images, it says so.")
     images: int = Field(description="Those that the figures are about.")
     points: int = Field(description="On those images, without extra points.")
     labelled: int = Field(description="Of the points, those that people have labelled.")
@@ -91,6 +92,10 @@ class CoverResult(Record):
     all: CoverRow
     transects: list[CoverRow] = Field(description="Empty unless there are several.")
     needs: CoverNeeds | None = Field(description="Null while the figures are held back.")
+    accuracy: float | None = Field(
+        description="The share of the sample that the machine named rightly without having "
+        "learnt from it. Null if the figures do not use the machine."
+    )
     notes: list[str] = Field(description="What a reader of these figures must know.")
 
 

@@ -7,6 +7,7 @@ from benthoscope.api.client.cameras import CamerasClient
 from benthoscope.api.client.classification import ClassificationClient
 from benthoscope.api.client.cover import CoverClient
 from benthoscope.api.client.cover_learning import CoverLearningClient
+from benthoscope.api.client.cover_results import CoverResultsClient
 from benthoscope.api.client.ecology import EcologyClient
 from benthoscope.api.client.exchange import ExchangeClient
 from benthoscope.api.client.frames import FramesClient
@@ -28,6 +29,7 @@ class Client(
     CamerasClient,
     ClassificationClient,
     CoverClient,
+    CoverResultsClient,
     CoverLearningClient,
     EcologyClient,
     ExchangeClient,

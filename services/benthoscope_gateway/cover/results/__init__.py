@@ -1,0 +1,1 @@
+"""The cover of a survey, its transects and its images."""

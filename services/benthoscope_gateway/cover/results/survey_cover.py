@@ -1,0 +1,222 @@
+"""A survey's cover at one level of the label tree, as the API shows it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from benthoscope.api import cover_results as api
+from benthoscope.arrays import Ints
+from benthoscope.cover.estimation import LEFT_OUT, Cover, CoverEstimator
+from benthoscope.cover.images import image_cover
+from benthoscope.cover.intervals import Bounds
+from benthoscope.cover.needs import more_points, more_units
+from benthoscope.cover.sample import Points
+from benthoscope.labels.taxonomy import OBJECT, LabelKind, missing_level_notes
+from benthoscope.wording import counted
+from benthoscope_gateway.cover.results import wording
+from benthoscope_gateway.cover.results.reading import read_points, read_probabilities
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology.groups import NO_TRANSECT
+from benthoscope_gateway.labels.tree import taxonomy_of
+
+_Hold = Callable[[Cover, int], str]
+
+
+class SurveyCover:
+    """Reads all that it needs when it is made, so it may outlive the session."""
+
+    def __init__(self, session: Session, survey: t.CoverSurvey, level: str | None = None) -> None:
+        self._survey_id, self._name = survey.id, survey.name
+        self._taxonomy = taxonomy_of(session, survey.volume.project_id)
+        self._level = self._taxonomy.level(level) if level else None
+        self._read = read = read_points(session, survey, self._taxonomy)
+
+        at_level = {
+            label: self._taxonomy.at_level(label, self._level)
+            for label in read.label_ids
+            if self._taxonomy.kind(label) != LabelKind.ARTEFACT
+        }
+        self._label_ids = list(dict.fromkeys(at_level.values()))
+        numbers = {label: self._label_ids.index(shown) for label, shown in at_level.items()}
+        # One more class stands for any label that nobody has given, and shows how much may hide.
+        self._columns = np.array(
+            [*(numbers.get(label, LEFT_OUT) for label in read.label_ids), len(self._label_ids)]
+        )
+        probabilities = None
+        if read.label_ids and not read.points.is_labelled.all():
+            probabilities = read_probabilities(session, survey, self._taxonomy, read)
+        self._estimator = CoverEstimator(read.points, self._columns, probabilities)
+
+        names = [image.transect or NO_TRANSECT for image in read.images]
+        self._transect_names = list(dict.fromkeys(names))
+        transect_numbers = {name: number for number, name in enumerate(self._transect_names)}
+        self._transects = np.array([transect_numbers[name] for name in names], int)
+        self._has_transects = len(self._transect_names) > 1
+        self._whole = self._estimator.whole(self._transects if self._has_transects else None)
+
+    @property
+    def image_ids(self) -> list[int]:
+        """The images that have points, along the path."""
+        return [image.id for image in self._read.images]
+
+    @property
+    def sample_point_ids(self) -> list[int]:
+        """The points of the random sample, which all have a person's label."""
+        return [*map(int, self._read.ids[self._estimator.sample.labelled])]
+
+    @cached_property
+    def _order(self) -> list[int]:
+        """The columns that are shown, the commonest first."""
+        whole = self._whole
+        sizes = whole.shares[0] if whole.is_known[0] else whole.tally.by_column[0]
+        return sorted(range(len(self._label_ids)), key=lambda column: -sizes[column])
+
+    @cached_property
+    def labels(self) -> list[api.CoverLabel]:
+        return [self._label(column) for column in self._order]
+
+    def _label(self, column: int) -> api.CoverLabel:
+        label, taxonomy = self._label_ids[column], self._taxonomy
+        if label is None:
+            return api.CoverLabel(label_id=None, name=OBJECT, kind=None, note=None)
+        others = [each for each in self._label_ids if each and each != label]
+        note = wording.label_note(
+            points=int(self._whole.tally.by_column[0, column]),
+            is_estimated=_basis(self._whole, 0) == api.CoverBasis.ESTIMATED,
+            finer=[taxonomy.name(each) for each in others if taxonomy.covers(label, each)],
+            coarser=[taxonomy.name(each) for each in others if taxonomy.covers(each, label)],
+        )
+        return api.CoverLabel(
+            label_id=label, name=taxonomy.name(label), kind=taxonomy.kind(label), note=note
+        )
+
+    def result(self, precision: float = api.PRECISION) -> api.CoverResult:
+        between = "transects" if self._has_transects else "images"
+        whole = self._row(self._name, self._whole, 0, wording.survey_hold, between)
+        transects = []
+        if self._has_transects:
+            cover = self._estimator.by_group(self._transects)
+            transects = [
+                self._row(name, cover, number, wording.transect_hold, "images")
+                for number, name in enumerate(self._transect_names)
+            ]
+        needs = self._needs(precision) if whole.shares else None
+        notes = self._notes(whole)
+        if not self._whole.is_known[0]:
+            [whole] = self._of_counted_images([whole], np.zeros_like(self._transects))
+            transects = transects and self._of_counted_images(transects, self._transects)
+            if whole.basis:
+                notes.insert(0, wording.only_counted_images(whole.images, len(self._read.images)))
+        return api.CoverResult(
+            survey_id=self._survey_id,
+            level=self._level,
+            precision=precision,
+            labels=self.labels,
+            all=whole,
+            transects=transects,
+            needs=needs,
+            accuracy=self._estimator.accuracy,
+            notes=notes,
+        )
+
+    def images(self, positions: Sequence[int] | None = None) -> Iterator[api.ImageCover]:
+        """Yield the rows of the images at these positions in `image_ids`, or of all."""
+        images, cover = self._read.images, image_cover(self._estimator)
+        for at in range(len(images)) if positions is None else positions:
+            row = self._row(images[at].filename, cover, at, wording.image_hold, "images")
+            yield api.ImageCover(image_id=images[at].id, transect=images[at].transect, **dict(row))
+
+    def _row(self, name: str, cover: Cover, at: int, hold: _Hold, between: str) -> api.CoverRow:
+        basis, tally = _basis(cover, at), cover.tally
+        fields: dict[str, Any] = {"no_cover": None, "total_between": None, "shares": None}
+        if basis:
+            fields["total_between"] = between if cover.units[at] > 1 else "points"
+            fields["shares"] = [
+                api.Share(
+                    label_id=self._label_ids[column],
+                    value=cover.shares[at, column],
+                    labelling=_shown(cover.labelling, at, column),
+                    total=_shown(cover.total, at, column),
+                    labelled=tally.by_column[at, column],
+                )
+                for column in self._order
+            ]
+        elif not tally.points[at]:
+            fields["no_cover"] = wording.NO_POINTS
+        else:
+            fields["no_cover"] = wording.NO_SEABED if cover.is_known[at] else hold(cover, at)
+        return api.CoverRow(
+            name=name,
+            images=tally.images[at],
+            points=tally.points[at],
+            labelled=tally.labelled[at],
+            sampled=tally.sampled[at],
+            left_out=tally.left_out[at],
+            basis=basis,
+            **fields,
+        )
+
+    def _of_counted_images(self, rows: list[api.CoverRow], groups: Ints) -> list[api.CoverRow]:
+        """Replace each row that is held back by that of its fully labelled images, if any."""
+        points = self._read.points
+        is_counted = self._estimator.labelled.sum(axis=1) == self._estimator.sizes
+        if not is_counted.any():
+            return rows
+        kept = is_counted[points.images]
+        numbers = is_counted.cumsum() - 1
+        counted_points = Points(numbers[points.images[kept]], points.classes[kept], kept[kept])
+        present, own_groups = np.unique(groups[is_counted], return_inverse=True)
+        cover, rows = CoverEstimator(counted_points, self._columns).by_group(own_groups), [*rows]
+        for at, group in enumerate(present):
+            held = rows[group]
+            if held.basis or not cover.has_seabed[at]:
+                continue
+            name = (
+                f"{held.name} (only {cover.tally.images[at]:,} of {counted(held.images, 'image')})"
+            )
+            row = self._row(name, cover, at, wording.transect_hold, "images")
+            # They are no random choice of images, so their spread says nothing of the others.
+            row.basis, row.total_between, row.sampled = api.CoverBasis.COUNTED_IMAGES, None, 0
+            for share in row.shares or ():
+                share.total = None
+            rows[group] = row
+        return rows
+
+    def _needs(self, precision: float) -> api.CoverNeeds:
+        points = more_points(self._estimator, self._whole, precision)
+        units, noun = more_units(self._whole, precision), "image"
+        if self._has_transects:
+            noun = "transect"
+        is_counted = _basis(self._whole, 0) == api.CoverBasis.COUNTED
+        return api.CoverNeeds(
+            more_points=points,
+            more_images=None if self._has_transects else units,
+            more_transects=units if self._has_transects else None,
+            advice=wording.advice(precision, None if is_counted else points, units, noun),
+        )
+
+    def _notes(self, whole: api.CoverRow) -> list[str]:
+        used = [label for label in self._label_ids if label]
+        notes = missing_level_notes(self._taxonomy.outside(used, self._level), self._level)
+        if whole.basis == api.CoverBasis.ESTIMATED:
+            notes += wording.estimate_notes(self._estimator, self._whole.labelling.high[0, -1])
+        artefacts = [
+            self._taxonomy.name(label)
+            for label, column in zip(self._read.label_ids, self._columns, strict=False)
+            if column == LEFT_OUT
+        ]
+        return notes + wording.survey_notes(whole, artefacts, self._read)
+
+
+def _basis(cover: Cover, at: int) -> api.CoverBasis | None:
+    if not (cover.is_known[at] and cover.has_seabed[at]):
+        return None
+    is_counted = cover.tally.labelled[at] == cover.tally.points[at]
+    return api.CoverBasis.COUNTED if is_counted else api.CoverBasis.ESTIMATED
+
+
+def _shown(bounds: Bounds, at: int, column: int) -> api.Bounds:
+    return api.Bounds(low=bounds.low[at, column], high=bounds.high[at, column])
