@@ -30,6 +30,7 @@ app = command_group(
         "classifier": ("classifier:app", "Train a classifier, name with it, or locate with it."),
         "labels": ("labels:app", "List, import, export and edit the label tree."),
         "triage": ("triage:app", "Fuse several agents' answers, or simulate a triage."),
+        "cover": ("cover:app", "Measure percent cover from sample points."),
         "volume": ("volume:app", "Make, change, import into, export and delete a volume."),
         "user": ("user:app", "Add, list and change users."),
         "project": ("project:app", "Add and list projects, and set who is in them."),

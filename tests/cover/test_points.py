@@ -26,7 +26,7 @@ from benthoscope.errors import (
 from benthoscope.synthetic.transects import write_transects
 from support.accounts import Person
 from support.archives import archived
-from support.processes import Server, environment
+from support.processes import Server, environment, run
 from support.scenes.trees import TREE
 from support.surveys import ingested
 
@@ -41,6 +41,12 @@ def quadrat(seed, black_columns=0):
 def answer(point=None, label_id=None, **fields):
     fields |= {"point_id": point.id} if point else {}
     return NewPointAnswer(**{"key": uuid.uuid4().hex} | fields, label_id=label_id)
+
+
+def without_learning(client, survey):
+    """A cancelled task is not started again."""
+    client.cancel(survey.task.id)
+    return survey
 
 
 class Quadrats:
@@ -64,7 +70,7 @@ class Quadrats:
 
     def create(self, **settings):
         new = NewCoverSurvey(points_per_image=6, **settings)
-        return self.admin.create_cover_survey(self.volume_id, new)
+        return without_learning(self.admin, self.admin.create_cover_survey(self.volume_id, new))
 
     def annotator(self, level=None):
         person = Person(self.operator)
@@ -249,7 +255,9 @@ def test_overlapping_frames_share_their_points(client, tmp_path):
     write_transects(tmp_path, images=8, size_hw=(240, 320), steps=(0.25, 0.25))
     volume = ingested(client, tmp_path / "images")
     spaced, every = (
-        client.cover_progress(client.create_cover_survey(volume.id, new).id)
+        client.cover_progress(
+            without_learning(client, client.create_cover_survey(volume.id, new)).id
+        )
         for new in (NewCoverSurvey(), NewCoverSurvey(skips_overlap=False))
     )
     assert (every.images, every.points, every.notes) == (8, 400, [])
@@ -298,3 +306,19 @@ def test_an_archive_carries_points_and_merges_both_sides_answers(quadrats, tmp_p
     expected = [quadrats[name] for name in ("mud", "litter", "litter", "mud")]
     assert [point.label_id for point in merged if point.label_id] == expected
     assert quadrats.progress("points", "extra", "disputed") == (18, 1, 0)
+
+
+@pytest.mark.long
+def test_the_commands_make_list_extend_and_delete_a_survey(quadrats, server):
+    def cover(*arguments):
+        options = {"token": server.token, "project": quadrats.project_id}
+        return run("cover", *arguments, "--server", server.url, **options)
+
+    made = cover("create", "quadrats", "--name", "Grid", "--design", "grid", "--points", 4)
+    assert "Grid has 12 points on 3 images" in made.stderr
+    quadrats.upload(3)
+    assert "Give --survey" in cover("place", "quadrats").stderr
+    assert "16 points on 4 images" in cover("place", "quadrats", "--survey", "grid").stderr
+    assert cover("delete", "quadrats", "--survey", quadrats.id).returncode == 0
+    row = [made.stdout.strip(), "quadrats", "Grid", "grid", "4", "16", "0", "0"]
+    assert cover("list").stdout.split() == row

@@ -35,12 +35,11 @@ def lease_sample(
     leases = delete(lease).filter_by(survey_id=survey.id)
     session.execute(leases.where(lease.expires_at < now()))
     leased = select(lease.point_id).filter_by(survey_id=survey.id)
-    hers = leased.filter_by(agent_id=agent_id)
     waiting = _ids(selection.unanswered(survey), request).order_by(point.rank)
     begun: list[int] = []
     if request.sort_among > request.limit:
-        held = session.scalars(hers).all()
-        begun = [*session.scalars(waiting.where(among(point.id, held)))] if held else []
+        hers = {*session.scalars(leased.filter_by(agent_id=agent_id))} - {*request.holding}
+        begun = _still_waiting(session, hers)
     fresh: list[int] = []
     if len(begun) < request.limit:
         theirs = leased.where(lease.agent_id != agent_id)
@@ -54,6 +53,14 @@ def lease_sample(
     until = now() + _LEASE
     insert_rows(session, lease, rows, survey_id=survey.id, agent_id=agent_id, expires_at=until)
     return Batches(begun, fresh)
+
+
+def _still_waiting(session: Session, point_ids: set[int]) -> list[int]:
+    """Naming their survey would make the database go through all of its unanswered points."""
+    point = t.SamplePoint
+    named = select(point.id).join(t.Image).where(among(point.id, point_ids))
+    waiting = named.where(point.label_id.is_(None), ~selection.is_set_aside())
+    return [*session.scalars(waiting.order_by(point.rank))]
 
 
 def held_by_others(session: Session, survey: t.CoverSurvey, agent_id: int) -> int:

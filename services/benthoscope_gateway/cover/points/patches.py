@@ -7,39 +7,39 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.cover import PointPatch
-from benthoscope.api.review import Square
 from benthoscope.errors import UnreadableImageError
 from benthoscope.images.contrast import boost_patch
-from benthoscope.images.decoding import encode_jpeg
-from benthoscope.images.patches import cut_patch
+from benthoscope.images.decoding import decode, encode_jpeg
 from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.cover.learning.patches import point_patch, square_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
-from benthoscope_gateway.volumes.images import image_ref, pyramid_of
-
-_SIDE_PX = 224
 
 
 def patches_of(
     backends: Backends,
     session: Session,
-    survey: t.CoverSurvey,
+    survey_id: int,
     point_ids: Sequence[int],
-    boost: bool,
+    boost: bool = False,
 ) -> list[PointPatch]:
     """Return the patches in the order of the ids, without those that the survey does not have."""
     named = select(t.SamplePoint, t.Image).join(t.Image).where(among(t.SamplePoint.id, point_ids))
-    patches = {}
-    for point, image in session.execute(named.order_by(t.Image.id)):
-        if point.survey_id != survey.id:
-            continue
-        square, jpeg = Square(x=point.x, y=point.y, side=_SIDE_PX), None
-        try:
-            pixels = cut_patch(
-                pyramid_of(backends.store, image_ref(image)), point.x, point.y, square.side
-            )
-            jpeg = base64.b64encode(encode_jpeg(boost_patch(pixels) if boost else pixels)).decode()
-        except UnreadableImageError:
-            pass
-        patches[point.id] = PointPatch(point_id=point.id, square=square, jpeg=jpeg)
+    patches = {
+        point.id: PointPatch(
+            point_id=point.id,
+            square=square_of(image, point.x, point.y),
+            jpeg=_in_base64(backends, image, point, boost),
+        )
+        for point, image in session.execute(named.order_by(t.Image.id)).all()
+        if point.survey_id == survey_id
+    }
     return [patches[key] for key in point_ids if key in patches]
+
+
+def _in_base64(backends: Backends, image: t.Image, point: t.SamplePoint, boost: bool) -> str | None:
+    try:
+        jpeg = point_patch(backends, image, point.x, point.y)
+    except UnreadableImageError:
+        return None
+    return base64.b64encode(encode_jpeg(boost_patch(decode(jpeg)), 85) if boost else jpeg).decode()

@@ -4,6 +4,7 @@ from sqlalchemy import select
 from benthoscope.api import cover as api
 from benthoscope.api.fields import Page
 from benthoscope.errors import InvalidInputError
+from benthoscope_gateway.cover.learning.starting import keep_up
 from benthoscope_gateway.cover.points import answers, pages, patches, showing, surveys
 from benthoscope_gateway.cover.points.progress import progress_of
 from benthoscope_gateway.cover.points.tasks import REMOVE, SurveyParameters, start_placing
@@ -54,7 +55,10 @@ def change_cover_survey(
 ) -> api.CoverSurvey:
     with runner.queueing() as session:
         survey = surveys.lock_survey(session, get(session, caller, t.CoverSurvey, survey_id).id)
+        teacher_id = survey.learns_from_id
         surveys.change_survey(session, caller, survey, change)
+        if survey.learns_from_id != teacher_id:
+            keep_up(session, caller, survey, has_new_points=True)
         return surveys.show_survey(session, survey)
 
 
@@ -132,6 +136,8 @@ def next_point_page(
         survey = surveys.lock_survey(session, get(session, caller, t.CoverSurvey, survey_id).id)
         if request.kind == api.PageKind.SAMPLE:
             batches = pages.lease_sample(session, survey, caller.agent_id, request)
+        if survey.task_id is None:  # It has come from a file or an archive.
+            keep_up(session, caller, survey)
     # Relearning takes a while, and must not hold up other writers.
     with runner.backends.db.snapshot() as session:
         survey = get(session, caller, t.CoverSurvey, survey_id)
@@ -157,7 +163,7 @@ def get_point_patches(
     """The seabed around each point. No crosshair is drawn on it."""
     with backends.db.reading() as session:
         survey = get(session, caller, t.CoverSurvey, survey_id)
-        items = patches.patches_of(backends, session, survey, request.point_ids, request.boost)
+        items = patches.patches_of(backends, session, survey.id, request.point_ids, request.boost)
         return api.PointPatches(items=items)
 
 
@@ -169,4 +175,5 @@ def answer_points(
     with runner.queueing() as session:
         survey = get(session, caller, t.CoverSurvey, survey_id)
         point_ids = answers.submit(session, caller, survey, batch.answers)
+        keep_up(session, caller, survey)
         return api.AnsweredPoints(items=showing.show_points(session, caller, survey, point_ids))

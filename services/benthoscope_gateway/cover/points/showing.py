@@ -1,6 +1,5 @@
 """Sample points as the API gives them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -11,15 +10,12 @@ from benthoscope.api import cover as api
 from benthoscope.api.naming import Choice
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.sample_points import answers_by_point, outcome_of
+from benthoscope_gateway.cover.learning.suggestions import suggest
 from benthoscope_gateway.cover.points.selection import is_set_aside
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.labels.tree import taxonomy_of
-
-_SUGGESTIONS = 3
-# A label at a coarse level gets the sum of this many finer ones' probabilities at most.
-_SUMMED = 20
 
 
 def suggestions_for(
@@ -30,22 +26,9 @@ def suggestions_for(
     level: str | None,
 ) -> dict[int, list[Choice]]:
     """Return the best labels at that level, or at the caller's. Use a session that only reads."""
-    taxonomy, level = taxonomy_of(session, caller.project_id), caller.level or level
-    level = level and taxonomy.level(level)
-    at_level = {key: taxonomy.at_level(key, level) for key in taxonomy.nodes}
-    choices = {}
-    for point_id, suggested in _suggest(session, survey, [*point_ids], count=_SUMMED).items():
-        sums: dict[int, float] = defaultdict(float)
-        for each in suggested:
-            if label_id := at_level.get(each.label_id):
-                sums[label_id] += each.probability
-        best = sorted(sums, key=sums.__getitem__, reverse=True)[:_SUGGESTIONS]
-        choices[point_id] = [Choice(label_id=key, confidence=min(sums[key], 1)) for key in best]
-    return choices
-
-
-def _suggest(*a, **k):
-    return {}
+    level = caller.level or level
+    level = level and taxonomy_of(session, caller.project_id).level(level)
+    return suggest(session, survey, point_ids, level=level)
 
 
 def show_points(

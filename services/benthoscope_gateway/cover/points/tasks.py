@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.accounts import Role
 from benthoscope.api.jobs import ACTIVE_STATES, Phase
 from benthoscope.errors import ConflictError
+from benthoscope_gateway.cover.learning.starting import keep_up
 from benthoscope_gateway.cover.points import placing
 from benthoscope_gateway.cover.points.surveys import lock_survey, show_survey
 from benthoscope_gateway.db import tables as t
@@ -95,6 +96,8 @@ def place(attempt: Attempt) -> None:
             attempt.report(task, done, len(turns))
     with attempt.transaction() as (session, task):
         survey = lock_survey(session, survey.id)
+        caller = Caller(task.project_id, asked.agent_id, Role.ANNOTATOR, lane=task.lane)
+        keep_up(session, caller, survey, has_new_points=True)
         attempt.finish_phase(task, show_survey(session, survey))
 
 

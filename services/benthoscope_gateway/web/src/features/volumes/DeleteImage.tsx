@@ -42,11 +42,12 @@ export function DeleteImage({ image }: { image: Image }) {
       action="Delete the image"
       {...{ preview, remove }}
     >
-      {({ annotations, is_audited, is_read_in_place }) => (
+      {({ annotations, labelled_points, is_audited, is_read_in_place }) => (
         <>
           <p>
             <strong>Lost for good, for every member:</strong> its{" "}
             {counted(annotations, "annotation")} and all other answers on it
+            {labelled_points > 0 && `, ${counted(labelled_points, "labelled sample point")}`}
             {is_audited && ", its audit marks"}
             {!is_read_in_place && ", and the server’s copy of the file"}. Counts and densities are
             worked out anew without it.
