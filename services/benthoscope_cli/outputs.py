@@ -112,8 +112,9 @@ def write_model(folder: Path, archive: bytes, names: Sequence[str] = detector_fo
 
 def prepare_model(folder: Path, names: Sequence[str]) -> None:
     """Refuse a folder in which a model's files, given by `names`, cannot be written."""
-    # Detectors and classifiers give their graphs the same name, so they cannot share a folder.
-    for other in {detector_folder.MANIFEST, classifier_folder.MANIFEST} - set(names):
+    # Kinds cannot share a folder: their graphs have one name, and `predict` goes by what it finds.
+    manifests = {detector_folder.MANIFEST, classifier_folder.MANIFEST, classifier_folder.OF_POINTS}
+    for other in manifests - set(names):
         if (folder / other).exists():
             raise InvalidInputError(f"{folder} holds another kind of model. Give another folder")
     prepare_folder(folder)

@@ -44,8 +44,9 @@ _MOST_NOTES = 10
 
 
 class Workspace:
-    def __init__(self, client: Client, volume_id: int) -> None:
+    def __init__(self, client: Client, volume_id: int, scratch: Path | None = None) -> None:
         self.client, self.volume_id = client, volume_id
+        self.scratch = scratch  # In a run: a folder that is kept as long as its other work.
         self._reported: set[str] = set()
 
     @cached_property
@@ -170,7 +171,7 @@ def workspace(
             say("Going on from where the last run stopped")
         else:
             volume = _create_volume(client, kept, folder, bool(server), frame_interval_s)
-        space = Workspace(client, volume.id)
+        space = Workspace(client, volume.id, kept.path)
         if server and not kept.state.is_uploaded:
             _upload(space, folder, frame_interval_s)
             kept.state.is_uploaded = True

@@ -8,6 +8,7 @@ from benthoscope.models.detector_folder import GRAPH, Origin, parsed
 from benthoscope.models.embedders import Embedder
 
 MANIFEST = "classifier.json"
+OF_POINTS = "point-classifier.json"  # the only file of a classifier of sample points
 # Stored classifiers have these names for the embedder's folder, and in the head's signature.
 EMBEDDER_FOLDER = "describer"
 HEAD_EMBEDDINGS, HEAD_PROBABILITIES, HEAD_OUTLIER_SCORES = "features", "chances", "strangeness"

@@ -19,9 +19,11 @@ from benthoscope.formats.copies.subfolders import match_in_folder
 from benthoscope.formats.marks import Context, Mark, MarkedImages
 from benthoscope.formats.questions import Reading
 from benthoscope.formats.tables import Cell, table_lines
+from benthoscope.models.classifier_folder import OF_POINTS
 from benthoscope.models.embedders import Embedder
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
+from benthoscope_cli.commands.classifier.points import PointsOptions, choice_cells, predict_points
 from benthoscope_cli.marked_files import read_tree
 from benthoscope_cli.progress import say
 from benthoscope_cli.resuming import Run
@@ -36,7 +38,7 @@ def predict(
     model: Model,
     out: o.CsvOut,
     annotations: Annotated[
-        Path | None, typer.Option(help="The regions to name. Their labels are not read.")
+        Path | None, typer.Option(help="The regions or points to name. Their labels are not read.")
     ] = None,
     level: o.Level = None,
     labels: o.Labels = None,
@@ -45,10 +47,18 @@ def predict(
     from_: o.From = None,
     answer: o.Answer = None,
 ) -> None:
-    """Write a row for each annotation, or with a classifier of whole images for each image."""
+    """Write a row for each annotation, sample point or image, whichever the classifier names."""
+    reading = Reading.of(from_, answer)
+    if (model / OF_POINTS).is_file():
+        if annotations is None:
+            raise InvalidInputError(f"{model} names sample points. Give them as --annotations")
+        options = PointsOptions(
+            folder, annotations, reading, out, labels, level, frame_interval, server
+        )
+        predict_points(options, model)
+        return
     manifest, archive = outputs.read_classifier(model)
     of_images = manifest.embedder == Embedder.IMAGES
-    reading = Reading.of(from_, answer)
     marked = _without_labels(files.read_marks(annotations, reading)) if annotations else None
     if not of_images and not (marked and marked.marks):
         raise InvalidInputError(f"{model} names regions. Give --annotations that have some")
@@ -152,9 +162,4 @@ def _image_rows(
 
 
 def _choice_cells(choices: Sequence[Choice], names: Mapping[int, str]) -> list[Cell]:
-    """Return the cells for score, label, label_2, score_2, label_3 and score_3."""
-    cells: list[Cell] = []
-    for rank, choice in enumerate(choices[:3]):
-        name, score = names[choice.label_id], choice.confidence
-        cells += [score, name] if rank == 0 else [name, score]
-    return cells + [None] * (6 - len(cells))
+    return choice_cells([(names[choice.label_id], choice.confidence) for choice in choices])

@@ -54,6 +54,20 @@ def examples_of(session: Session, labels: dict[int, int]) -> Examples:
     return Examples(point_ids, embeddings, classes, label_ids.tolist())
 
 
+def notes_on_teacher(session: Session, survey: t.CoverSurvey) -> list[str]:
+    """Return a note if the other survey has images whose points are not learnt from."""
+    teacher = session.get(t.CoverSurvey, survey.learns_from_id) if survey.learns_from_id else None
+    if teacher is None:
+        return []
+    offered = _chosen(session, teacher.id, _MOST_EXAMPLES)
+    if _on_other_images(session, survey, offered) == offered:
+        return []
+    return [
+        f"The points of {teacher.name} on images that this volume has too are not learnt from, "
+        "because they could give away the answers that check the classifier"
+    ]
+
+
 def _on_other_images(session: Session, survey: t.CoverSurvey, point_ids: set[int]) -> set[int]:
     """Return those of the points whose images, or copies of them, are not in the survey's volume.
 

@@ -18,7 +18,7 @@ _GROWTH, _FEWEST_NEW, _POINTS_FOR_EACH_NEW = 0.1, 10, 2000
 
 
 class Describing(BaseModel):
-    survey_id: int
+    collection: str  # The survey's, which unlike its id is the same after an archive's restore.
 
 
 class DescribingCheckpoint(BaseModel):
@@ -45,7 +45,7 @@ def start(session: Session, caller: Caller, survey: t.CoverSurvey) -> t.Task:
     """
     task = latest_task(session, survey)
     if task is None or task.state not in ACTIVE_STATES:
-        parameters = Describing(survey_id=survey.id)
+        parameters = Describing(collection=survey.collection)
         task = start_task(session, DESCRIBE, caller, parameters, volume=survey.volume)
         survey.task_id = task.id
     return task
@@ -74,7 +74,8 @@ def keep_up(
 
 def latest_task(session: Session, survey: t.CoverSurvey) -> t.Task | None:
     task = session.get(t.Task, survey.task_id) if survey.task_id else None
-    return task if task and task.kind == DESCRIBE.name else None
+    is_own = task and (task.kind, task.volume_id) == (DESCRIBE.name, survey.volume_id)
+    return task if is_own else None
 
 
 def has_unanswered(session: Session, survey_id: int) -> bool:

@@ -15,10 +15,15 @@ from benthoscope.v1.detection_pb2 import DetectResponse
 from benthoscope.v1.detection_pb2_grpc import DetectionServiceStub
 from benthoscope.wording import counted
 from benthoscope_gateway.cover.learning import places, predictions, starting
-from benthoscope_gateway.cover.learning.examples import example_ids, examples_of, labels_to_learn
+from benthoscope_gateway.cover.learning.examples import (
+    example_ids,
+    examples_of,
+    labels_to_learn,
+    notes_on_teacher,
+)
 from benthoscope_gateway.cover.learning.starting import DESCRIBE
 from benthoscope_gateway.cover.points import selection
-from benthoscope_gateway.cover.points.surveys import lock_survey
+from benthoscope_gateway.cover.points.surveys import lock_survey, surveys_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.id_lists import among
@@ -68,14 +73,17 @@ def predict(attempt: Attempt) -> None:
         examples = examples_of(session, labels_to_learn(session, survey))
         names = [*map(taxonomy_of(session, task.project_id).name, examples.label_ids)]
         sizes = _points_by_image(session, survey.id, checkpoint.last_predicted_image_id)
+        notes = notes_on_examples(Counter(names[index] for index in examples.classes))
+        notes += notes_on_teacher(session, survey)
     if len(names) > 1:
         _predict_images(attempt, survey.id, predictions.Predictor(survey.id, examples), sizes)
-    _finish(attempt, notes_on_examples(Counter(names[index] for index in examples.classes)))
+    _finish(attempt, notes)
 
 
 def _survey_of(session: Session, task: t.Task) -> t.CoverSurvey:
-    survey = session.get(t.CoverSurvey, DESCRIBE.parameters_of(task).survey_id)
-    if survey is None or survey.is_deleted:
+    collection = DESCRIBE.parameters_of(task).collection
+    survey = session.scalar(surveys_of(task.volume_id or 0).filter_by(collection=collection))
+    if survey is None:
         raise NotFoundError("The cover survey has been deleted")
     return survey
 
