@@ -26,16 +26,20 @@ from benthoscope_cli.progress import say
 
 
 def read_in_pixels(
-    path: Path, folder: Path | None, reading: Reading | None = None, dataset: Path | None = None
+    path: Path,
+    folder: Path | None,
+    reading: Reading | None = None,
+    dataset: Path | None = None,
+    with_sample_points: bool = False,
 ) -> MarkedImages:
     """Read a file with its coordinates in pixels.
 
     With a folder, the images take their names in that folder, and the sizes and metadata from their
     headers.
     """
-    marked = read_marks(path, reading, dataset)
+    marked = read_marks(path, reading, dataset, with_sample_points)
     if folder is None:
-        if marked.in_fractions and marked.marks:
+        if marked.in_fractions and (marked.marks or marked.sample_points):
             raise InvalidInputError(f"{path} has places in shares of the image. Give --images")
         with naming(path):
             return without_images(marked)

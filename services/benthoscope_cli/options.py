@@ -55,12 +55,18 @@ Answer = Annotated[
 ]
 To = Annotated[Format, typer.Option(help="The format to write.", case_sensitive=False)]
 FormatOut = Annotated[
-    Path, typer.Option("--out", help="The file; for yolo and voc a folder or a .zip.")
+    Path, typer.Option("--out", help="The file; for yolo, voc and cpce a folder or a .zip.")
 ]
 Images = Annotated[
     Path | None, typer.Option(help="The images, for formats that need their names or sizes.")
 ]
 BaseUrl = Annotated[str | None, typer.Option(help="Where the images are hosted, for FathomNet.")]
+CpceImages = Annotated[
+    str | None, typer.Option(help="For cpce: the images' folder on the computer that runs CPCe.")
+]
+CpceCodes = Annotated[
+    str | None, typer.Option(help="For cpce: the code file on the computer that runs CPCe.")
+]
 FrameInterval = Annotated[
     float | None,
     typer.Option(

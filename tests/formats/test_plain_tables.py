@@ -136,8 +136,8 @@ def test_lookalikes_are_refused_by_name_whatever_format_is_given(table, name, fi
     ("text", "cause"),
     [
         (
-            '"c.txt","D:\\a.jpg",6000,4500,144,108\r\n0,4485\r\n5985,4485\r\n5985,0\r\n0,0\r\n',
-            "CPCe",
+            '"c.txt","a.jpg",60,45,14,10\n0,30\n45,30\n45,0\n0,0\n1\n15,15\n"1","S","Notes",""\n',
+            "CPCe.*must not be counted as animals",
         ),
         ("13, 7, 311.0, 89.0, 42.0, 43.0, 0.91, -1, -1, -1\n", "MOT"),
         ("1,1,311,89,42,43,1,1,1\n", "MOT"),

@@ -13,10 +13,10 @@ from benthoscope.formats.tables import table_lines
 SIZE = (400, 300)
 
 
-def read(data, *answers, file_format=None, images=None):
+def read(data, *answers, file_format=None, images=None, with_sample_points=False):
     """Read a file. With the names of `images`, also place it on those."""
     content = data if isinstance(data, bytes) else data.encode()
-    marked = files.parse(content, Reading.of(file_format, answers))
+    marked = files.parse(content, Reading.of(file_format, answers), with_sample_points)
     return placed(marked, {name: ImageFacts(SIZE) for name in images})[0] if images else marked
 
 

@@ -109,7 +109,7 @@ def test_a_pull_takes_no_sample_point_for_an_animal(server, squidle):
         ("frame-0004.jpg", 224),
     ]
     notes = " | ".join(volume.task.notes)
-    assert "Left out 2 sample points" in notes
+    assert "Added 2 sample points" in notes
     assert "Left out 1 points of which the server does not say" in notes
     assert sum(len(image.label_ids) for image in client.image_labels(volume.id)) == 1
 
@@ -141,14 +141,13 @@ def test_an_export_that_does_not_tell_sample_points_from_animals_is_asked_about(
 
     with pytest.raises(AmbiguousInputError, match=r"point\.is_targeted"):
         imported("comment", "", "")
-    with pytest.raises(InvalidInputError, match="only sample points"):
-        imported("comment", "", "", answers={"points": "samples"})
-    with pytest.raises(InvalidInputError, match="only sample points"):
-        imported("point.is_targeted", "False", "False", answers={"points": "animals"})
+    assert imported("comment", "", "", answers={"points": "samples"}).sample_points.added == 2
+    stated = imported("point.is_targeted", "False", "False", answers={"points": "animals"})
+    assert stated.sample_points.known == 2
     with pytest.raises(InvalidInputError, match=r"line 3.*not True or False"):
         imported("point.is_targeted", "True", "maybe")
     assert list(client.annotations(volume.id)) == []
-    assert "Left out 1 sample points" in imported("point.is_targeted", "TRUE", "FALSE").notes[0]
+    assert imported("point.is_targeted", "TRUE", "FALSE").sample_points.known == 1
     assert [a.labels for a in client.annotations(volume.id)] == [["Urchin"]]
     assert imported("comment", "", "", answers={"points": "animals"}).added == 1
 

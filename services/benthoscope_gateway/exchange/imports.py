@@ -22,6 +22,7 @@ from benthoscope.formats.annotations import tracks
 from benthoscope.formats.copies.subfolders import match_in_folder
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages, View, author_in
 from benthoscope.formats.names import drop_strays, match_images, placed, unlike_names
+from benthoscope.formats.sample_points import settle_strays
 from benthoscope.labels.taxonomy import listed
 from benthoscope.metadata.attributes import Attributes, merged
 from benthoscope.wording import counted
@@ -42,6 +43,7 @@ from benthoscope_gateway.exchange.exports import VolumeImages
 from benthoscope_gateway.exchange.imported_tracks import TrackWriter
 from benthoscope_gateway.exchange.laser_points import laser_notes, store_pairs
 from benthoscope_gateway.exchange.links import linked_tracks
+from benthoscope_gateway.exchange.point_imports import import_points, in_words
 from benthoscope_gateway.exchange.video_frames import on_frames
 from benthoscope_gateway.http.access import Caller, ensure_agent
 from benthoscope_gateway.labels.tree import ensure_label, lock_tree, taxonomy_of
@@ -83,7 +85,7 @@ def import_marks(
     With a checkpoint, an interrupted import skips the images that it has written.
     """
     db = attempt.backends.db
-    if marked.marks and marked.view != View.STORED:
+    if (marked.marks or marked.sample_points) and marked.view != View.STORED:
         read_missing_orientations(attempt.backends, volume, attempt.check_in)
     known = dict(VolumeImages(db, volume).items())
     # Nobody can be asked during a pull, and the other server's survey is the whole volume.
@@ -100,7 +102,8 @@ def import_marks(
         )
         source, known = replace(source, within=folder), {name: known[name] for name in images}
     unlike = unlike_names(marked, known, "subfolder" if source.within else "volume")
-    if long := [name for name in marked.label_names() if len(name) > MAX_NAME]:
+    names = marked.label_names() | {mark.label for mark in marked.sample_points}
+    if long := [name for name in names if len(name) > MAX_NAME]:
         raise InvalidInputError(f"The label {long[0][:40]}… is over {MAX_NAME} characters long")
     is_strict = not source.target
     marked, known, filenames, lacking = on_frames(
@@ -111,8 +114,14 @@ def import_marks(
         raise InvalidInputError(f"None of its images is in the volume. {unlike}")
     unmatched += lacking
     drop_strays(marked, known, is_strict)
+    settle_strays(marked, known, may_ask=is_strict)
     marked.notes += tracks.track_notes(map(len, tracks.sightings_by_track(marked).values()))
     marked.notes += laser_notes(volume, [*marked.images.values()])
+
+    points = import_points(attempt, caller, volume, marked, known, source.target)
+    if source.target:
+        marked.notes += map(in_words, points.surveys)
+    marked.notes += points.notes
 
     checkpoint = checkpoint or ImportCheckpoint()
     if marked.has_tracks:
@@ -123,7 +132,12 @@ def import_marks(
     )
     # Two imports of the same thing share one unfinished record, so they take turns.
     with db.exclusively(f"{volume.key} {source.unfinished_identity}"):
-        return importer.run().model_copy(update={"unmatched": unmatched[:_MAX_UNMATCHED]})
+        result = importer.run()
+    result.unmatched = unmatched[:_MAX_UNMATCHED]
+    result.sample_points = next(iter(points.surveys), None)
+    # A file with a tree has counted its points' labels among those.
+    result.labels = result.labels or len(points.label_ids)
+    return result
 
 
 @dataclass

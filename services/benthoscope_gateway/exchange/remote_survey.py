@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
@@ -51,6 +51,8 @@ class Listing:
     marked: MarkedImages  # grouped by the annotations' ids
     label_ids: dict[str, list[int]]  # of every annotation, also one that could not be read
     is_complete: bool = True  # or else the server may have hidden some
+    # Kept apart, since one that an earlier release took for an animal must look deleted.
+    label_ids_of_sample_points: dict[str, list[int]] = field(default_factory=dict)
 
 
 class RemoteSurvey(Protocol):
@@ -86,6 +88,13 @@ class RemoteSurvey(Protocol):
     def move(self, annotation: str, place: Place) -> None:
         """Give an annotation another shape. Repeating this does no harm."""
         ...
+
+
+@runtime_checkable
+class RemotePointCount(Protocol):
+    """A system that also has sample points. `RemoteSurvey.attach` labels those too."""
+
+    def create_sample_point(self, place: Place, label_id: int | None) -> str: ...
 
 
 def unique_names(names: Mapping[int, str]) -> dict[int, str]:

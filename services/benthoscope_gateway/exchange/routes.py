@@ -6,12 +6,15 @@ from fastapi import APIRouter, Query, Response
 
 from benthoscope.api import exchange as api
 from benthoscope.api.exchange import Format, Import, ImportAnswer
-from benthoscope.api.fields import Name, Page, PathText
+from benthoscope.api.fields import Id, Name, Page, PathText
+from benthoscope.errors import InvalidInputError
 from benthoscope.formats import files
+from benthoscope.formats.marks import CpcePaths
 from benthoscope.formats.questions import Reading
 from benthoscope.formats.registry import READ_FORMATS, WRITERS, readers_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange import import_coverage
+from benthoscope_gateway.exchange.point_exports import survey_to_export
 from benthoscope_gateway.exchange.tasks import EXPORT, IMPORT, ExportParameters, ImportParameters
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Admin, Annotator, Viewer
@@ -73,7 +76,7 @@ def import_file(
         Query(max_length=20, description="QUESTION=CHOICE, for each question that it raises."),
     ] = None,
 ) -> Response:
-    """The body is a file of annotations, metadata or labels. Importing it again adds nothing."""
+    """The body is annotations, sample points, metadata or labels. A repeat adds nothing."""
     with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
     reading = Reading.of(file_format, answer)
@@ -99,13 +102,35 @@ def export_annotations(
     file_format: Annotated[Format, Query(alias="format")] = Format.CSV,
     base_url: Annotated[PathText | None, Query(description="Where the images are hosted.")] = None,
     level: QueryLevel = None,
+    survey_id: Annotated[
+        Id | None, Query(description="For sample points or cover, if it has several surveys.")
+    ] = None,
+    cpce_images: Annotated[
+        PathText | None, Query(description="The images' folder on the computer that runs CPCe.")
+    ] = None,
+    cpce_codes: Annotated[
+        PathText | None, Query(description="The code file on the computer that runs CPCe.")
+    ] = None,
 ) -> Response:
-    """Accepted regions only. The header Benthoscope-Notes lists, as JSON, what the file lacks."""
+    """Accepted regions only, or a cover survey in the formats for those.
+
+    The header Benthoscope-Notes lists, as JSON, what the file lacks.
+    """
     with backends.db.reading() as session:
         volume = get(session, caller, t.Volume, volume_id)
         level = level and taxonomy_of(session, caller.project_id).level(level)
+        if WRITERS[file_format].content.is_of_a_survey:
+            survey_id = survey_to_export(session, volume, survey_id).id
+        elif survey_id:
+            raise InvalidInputError(f"The format {file_format} holds no sample points and no cover")
     base_url = base_url and files.checked_base(base_url)
-    parameters = ExportParameters(file_format=file_format, base_url=base_url, level=level)
+    parameters = ExportParameters(
+        file_format=file_format,
+        base_url=base_url,
+        level=level,
+        survey_id=survey_id,
+        cpce_paths=CpcePaths(cpce_images or "", cpce_codes or ""),
+    )
     return work.run(EXPORT, caller, parameters, volume=volume)
 
 

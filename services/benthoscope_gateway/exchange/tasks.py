@@ -14,14 +14,15 @@ from benthoscope.api.review import Status
 from benthoscope.errors import naming
 from benthoscope.formats import files as formats
 from benthoscope.formats.annotations.unread import NavigationLogError
-from benthoscope.formats.declaration import Writer
-from benthoscope.formats.marks import Mark
+from benthoscope.formats.declaration import Annotations, Writer
+from benthoscope.formats.marks import Context, CpcePaths, Mark
 from benthoscope.formats.questions import Reading
 from benthoscope.formats.registry import WRITERS
 from benthoscope.wording import counted
 from benthoscope_gateway.bulk.wording import count_in_bulk
+from benthoscope_gateway.cover.points import selection
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.exchange import exports
+from benthoscope_gateway.exchange import exports, point_exports
 from benthoscope_gateway.exchange.annotation_writer import Source
 from benthoscope_gateway.exchange.counted_animals import CountedAnimals
 from benthoscope_gateway.exchange.imports import ImportCheckpoint, import_marks
@@ -34,6 +35,8 @@ from benthoscope_gateway.volumes.navigation_logs import keep_log
 from benthoscope_gateway.volumes.orientations import read_missing_orientations
 
 _BETWEEN_REPORTS = 100  # annotations
+# What a writer is given, and the number of annotations or points in it.
+_ToWrite = tuple[Context, Annotations, int]
 
 
 class ImportParameters(BaseModel):
@@ -48,6 +51,8 @@ class ExportParameters(BaseModel):
     file_format: Format
     base_url: str | None
     level: str | None
+    survey_id: int | None = None  # for the formats of sample points and cover
+    cpce_paths: CpcePaths = CpcePaths()
 
 
 IMPORT = TaskKind(
@@ -80,7 +85,7 @@ def import_file(attempt: Attempt) -> None:
     source = Source(asked.name, asked.within, searched=asked.searched, content_hash=content_hash)
     with naming(asked.name):
         try:
-            marked = formats.parse(data, asked.reading)
+            marked = formats.parse(data, asked.reading, with_sample_points=True)
         except NavigationLogError:
             result = _keep_as_log(attempt, volume, asked.name, data)
         else:
@@ -115,6 +120,35 @@ def export_file(attempt: Attempt) -> None:
     with attempt.transaction() as (_, task):
         asked, volume = EXPORT.parameters_of(task), task.volume
     writer = WRITERS[asked.file_format]
+    prepare = _survey_to_write if writer.content.is_of_a_survey else _annotations_to_write
+    context, annotations, total = prepare(attempt, volume, asked)
+    filename = f"annotations-{volume.id}.{writer.suffix}"
+    with tempfile.TemporaryFile(dir=backends.scratch) as file:
+        formats.write(asked.file_format, _reporting(attempt, annotations, total), context, file)
+        headers = {NOTES_HEADER: json.dumps(context.notes)}
+        result = files.keep_output(backends, task, file, filename, headers)
+    with attempt.transaction() as (_, task):
+        attempt.report(task, total, total)
+        attempt.finish_phase(task, result)
+
+
+def _survey_to_write(attempt: Attempt, volume: t.Volume, asked: ExportParameters) -> _ToWrite:
+    db = attempt.backends.db
+    is_cover = WRITERS[asked.file_format].content == Content.COVER
+    images = {} if is_cover else dict(exports.VolumeImages(db, volume).items())
+    with db.snapshot() as session:
+        survey = point_exports.survey_to_export(session, volume, asked.survey_id)
+        if is_cover:
+            return point_exports.context_of_cover(session, survey, asked.level), [], 0
+        context = point_exports.context_of_points(session, survey, images)
+        total = session.scalars(selection.counted(survey).with_only_columns(func.count())).one()
+    context.cpce_paths = asked.cpce_paths
+    points = point_exports.every_point(db, survey, context.images, asked.level)
+    return context, ([mark] for mark in points), total
+
+
+def _annotations_to_write(attempt: Attempt, volume: t.Volume, asked: ExportParameters) -> _ToWrite:
+    backends, writer = attempt.backends, WRITERS[asked.file_format]
     read_missing_orientations(backends, volume, attempt.check_in)
     if writer.numbers_frames:
         read_missing_rates(backends, volume)
@@ -129,18 +163,11 @@ def export_file(attempt: Attempt) -> None:
         animals = CountedAnimals(session, volume) if writer.content == Content.ANNOTATIONS else None
     if writer.numbers_classes:
         context.classes = exports.classes_of(backends.db, volume, asked.level)
-    annotations = _reporting(attempt, exports.every_annotation(backends.db, volume, images), total)
+    annotations = exports.every_annotation(backends.db, volume, images)
     if animals and (context.has_tracks or animals.count < total):
         annotations, context.names_animals = animals.name(annotations), True
         context.notes += animals.notes(total)
-    filename = f"annotations-{volume.id}.{writer.suffix}"
-    with tempfile.TemporaryFile(dir=backends.scratch) as file:
-        formats.write(asked.file_format, annotations, context, file)
-        headers = {NOTES_HEADER: json.dumps(context.notes)}
-        result = files.keep_output(backends, task, file, filename, headers)
-    with attempt.transaction() as (_, task):
-        attempt.report(task, total, total)
-        attempt.finish_phase(task, result)
+    return context, annotations, total
 
 
 def _bulk_note(writer: Writer, count: int) -> str:

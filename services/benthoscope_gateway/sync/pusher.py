@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Generic, TypeVar
 
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.exchange import Plan, Push
@@ -13,10 +15,12 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.exchange.links import links_on, remember
-from benthoscope_gateway.exchange.remote_survey import RemoteSurvey
+from benthoscope_gateway.exchange.point_matching import remote_id_of
+from benthoscope_gateway.exchange.remote_survey import Outgoing, RemotePointCount, RemoteSurvey
 from benthoscope_gateway.remote.web import UncertainError
 from benthoscope_gateway.sync import label_choices
 from benthoscope_gateway.sync.pushing import Change, plan_push, require_mapped
+from benthoscope_gateway.sync.pushing_points import PointChange, PointPlan
 from benthoscope_gateway.tasks.attempt import Attempt
 
 C = TypeVar("C")
@@ -62,6 +66,9 @@ class Pusher(ABC, Generic[C]):
                 if plan.moved:
                     summary += f", {plan.moved:,} moved"
                 self._notes = [f"{summary}, {plan.already_there:,} there already", *plan.notes]
+                if plan.new_points or plan.labelled_points:
+                    sent = counted(plan.new_points, "sample point")
+                    self._notes.insert(1, f"{sent} sent, {plan.labelled_points:,} given a label")
             label_choices.keep(session, volume.id, self._survey.target, self._request.labels)
         try:
             self._send_all(changes)
@@ -110,11 +117,14 @@ class Pusher(ABC, Generic[C]):
 
 
 class ImagePusher(Pusher[Change]):
+    _points: PointPlan  # of the latest plan
+
     def _plan(self, volume: t.Volume) -> tuple[Plan, list[Change], int]:
-        plan, changes = plan_push(
+        plan, changes, self._points = plan_push(
             self._attempt.backends, volume, self._survey, self._request, self._attempt.check_in
         )
-        return plan, changes, sum(len(change.missing) for change in changes)
+        labels = sum(len(change.missing) for change in changes)
+        return plan, changes, labels + len(self._points.changes)
 
     def _send_all(self, changes: Sequence[Change]) -> None:
         # Moves come first. Once a link has passed to a region that was drawn anew, nothing
@@ -131,6 +141,27 @@ class ImagePusher(Pusher[Change]):
         for change in changes:
             while change.missing:
                 self._send([change])
+        for found in batched(self._points.found.items(), LINKS_AT_ONCE):
+            with self._attempt.transaction() as (session, _):
+                for point_id, remote_id in found:
+                    self._link_point(session, remote_id, point_id)
+        for point in self._points.changes:
+            self._send_point(point)
+            self._advance()
+
+    def _send_point(self, change: PointChange) -> None:
+        survey, place = self._survey, change.place
+        if change.remote_id and change.label_id:
+            send = partial(survey.attach, change.remote_id, Outgoing(place, change.label_id))
+            self._write(send, lambda session, _: None)
+        elif isinstance(survey, RemotePointCount):
+            create = partial(survey.create_sample_point, place, change.label_id)
+            self._write(create, partial(self._link_point, point_id=change.point_id))
+
+    def _link_point(self, session: Session, remote_id: str, point_id: int) -> None:
+        """A point that was pulled from elsewhere keeps that id, and is found here by its place."""
+        unlinked = update(t.SamplePoint).filter_by(id=point_id, remote_id=None)
+        session.execute(unlinked.values(remote_id=remote_id_of(self._survey.target, remote_id)))
 
     def _record_links(self, changes: Sequence[Change]) -> None:
         """Record which of the other server's annotations these regions have turned out to be."""

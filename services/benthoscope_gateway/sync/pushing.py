@@ -33,6 +33,7 @@ from benthoscope_gateway.exchange.links import images_by_our_names, links_of_the
 from benthoscope_gateway.exchange.remote_survey import Listing, Outgoing, Place, RemoteSurvey
 from benthoscope_gateway.sync import label_choices, moving
 from benthoscope_gateway.sync.label_map import LabelMap
+from benthoscope_gateway.sync.pushing_points import PointPlan, PointPlanner
 from benthoscope_gateway.volumes.orientations import read_missing_orientations
 
 _REGIONS_AT_ONCE = 500
@@ -65,7 +66,7 @@ def plan_push(
     survey: RemoteSurvey,
     push: Push,
     check_in: Callable[[], None] = lambda: None,
-) -> tuple[Plan, list[Change]]:
+) -> tuple[Plan, list[Change], PointPlan]:
     """Compare the volume with the other server. Return a summary, and the changes to send."""
     db, title = backends.db, survey.title()
     images = survey.images()
@@ -87,7 +88,8 @@ def plan_push(
     filenames = match_filenames((image.name for image in images), ours.images)
     image_ids = {filenames[image.name]: image.id for image in images if image.name in filenames}
     there: dict[str, dict[str, list[Mark]]] = defaultdict(dict)
-    for mark in placed(listing.marked, ours.images)[0].marks:
+    listed_there, _ = placed(listing.marked, ours.images)
+    for mark in listed_there.marks:
         there[mark.filename].setdefault(mark.group, []).append(mark)
 
     every = every_annotation(db, volume, own_images)
@@ -140,17 +142,28 @@ def plan_push(
         )
     sent = (each.move_to if each.annotation else each.missing[0].place for each in changes)
     ours.notes += on_automatic_outlines(place.mark for place in sent if place)
+    points = PointPlanner(
+        push,
+        survey.target,
+        ours,
+        image_ids,
+        listed_there.sample_points,
+        listing.label_ids_of_sample_points,
+        labels,
+    ).plan(db, volume)
     plan = Plan(
         target=title,
         new=sum(not change.annotation for change in changes),
         relabelled=sum(bool(change.annotation and change.missing) for change in changes),
         moved=sum(bool(change.move_to) for change in changes),
         already_there=sum(not change.missing and not change.move_to for change in changes),
+        new_points=sum(not change.remote_id for change in points.changes),
+        labelled_points=sum(bool(change.remote_id) for change in points.changes),
         labels=labels.planned(),
         remote_labels=labels.offered(),
         notes=ours.notes,
     )
-    return plan, changes
+    return plan, changes, points
 
 
 def on_automatic_outlines(sent: Iterable[Mark]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """A media collection on a SQUIDLE+ server, with one of its annotation sets."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -10,11 +10,13 @@ from typing import Any, Generic, TypeVar
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, FiniteFloat
 
 from benthoscope import urls
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Connection
 from benthoscope.errors import InvalidInputError, RemoteError, UnreadableImageError
-from benthoscope.formats.annotations.squidle import SAMPLE_POINTS, point_mark
-from benthoscope.formats.marks import ImageFacts, View
+from benthoscope.formats.annotations.squidle import NAME, point_mark
+from benthoscope.formats.marks import ImageFacts, Mark, View
 from benthoscope.formats.names import name_in_url, without_suffix
+from benthoscope.formats.sample_points import keep_one_label_each
 from benthoscope.formats.times import in_utc
 from benthoscope.geometry.orientation import to_upright, upright_size
 from benthoscope.geometry.shapes import Geometry, Shape
@@ -58,7 +60,7 @@ class _Listed(_Named):
     parent_id: int | None = None
 
 
-class _Set(_Named):
+class _Set(_Listed):
     media_collection_id: int = _id_of("media_collection")
     label_scheme_id: int = _id_of("label_scheme")
 
@@ -217,15 +219,22 @@ class Squidle:
         marked, names = labelled(images, in_use | self._labels)
         # SQUIDLE+'s own client turns an image by its EXIF orientation, as a browser does.
         marked.in_fractions, marked.view = True, View.UPRIGHT
-        samples, doubtful = set(), set()
+        marked.sampled_in = NAME
+        doubtful = set()
         filenames, left_out_count = {image.id: image.name for image in images}, 0
         label_ids: dict[str, list[int]] = {}
+        of_sample_points: dict[str, list[int]] = {}
         for each in found:
             point = each.point
-            if each.label is None:
-                continue
             if point.is_sample:
-                samples.add(point.id)
+                try:
+                    marked.sample_points.append(self._sample_point(each, filenames, names))
+                except (InvalidInputError, KeyError):
+                    left_out_count += 1
+                if each.label:
+                    of_sample_points.setdefault(str(point.id), []).append(each.label.id)
+                continue
+            if each.label is None:
                 continue
             # A push must know its own points again, whether or not the server says what they are.
             if point.may_be_sample and not with_ours:
@@ -251,26 +260,51 @@ class Squidle:
             except (InvalidInputError, KeyError):
                 left_out_count += 1
         marked.left_out(left_out_count, "annotations that lie on no image of the collection")
-        marked.left_out(len(samples), SAMPLE_POINTS)
+        keep_one_label_each(marked)
         marked.left_out(
             len(doubtful),
             "points of which the server does not say whether they are sample points",
         )
-        return Listing(marked, label_ids)
+        return Listing(marked, label_ids, label_ids_of_sample_points=of_sample_points)
+
+    def _sample_point(
+        self, annotation: _Annotation, filenames: Mapping[int, str], names: Mapping[int, str]
+    ) -> Mark:
+        point, label = annotation.point, annotation.label
+        # A set that has a parent holds suggestions, which no person has accepted.
+        is_suggested = bool(self._set and self._set.parent_id)
+        return point_mark(
+            filenames[point.media_id],
+            point.x or 0,
+            point.y or 0,
+            (),
+            label=names[label.id] if label else "",
+            author=annotation.user.name() if annotation.user else "",
+            author_kind=AgentKind.MODEL if is_suggested else AgentKind.IMPORTED,
+            made_at=annotation.updated_at and in_utc(annotation.updated_at),
+            group=str(point.id),
+        )
 
     def create(self, batch: Sequence[Outgoing]) -> list[str]:
         """The point goes into the user's own set, and its label into our set of suggestions."""
         (outgoing,) = batch
-        self._open(outgoing.place.image_id)
+        return [self._create_point(outgoing.place, outgoing.label_id, is_targeted=True)]
+
+    def create_sample_point(self, place: Place, label_id: int | None) -> str:
+        return self._create_point(place, label_id, is_targeted=False)
+
+    def _create_point(self, place: Place, label_id: int | None, is_targeted: bool) -> str:
+        self._open(place.image_id)
         point = {
             "annotation_set_id": self._set and self._set.id,
-            "media_id": outgoing.place.image_id,
+            "media_id": place.image_id,
             "t": None,
-            "pixels": _pixels(outgoing.place),
-            "is_targeted": True,
-            "annotation_label": self._suggestion(outgoing),
+            "pixels": _pixels(place),
+            "is_targeted": is_targeted,
         }
-        return [str(self.web.post("/api/point", point, _Named).id)]
+        if label_id:
+            point["annotation_label"] = self._suggestion(Outgoing(place, label_id))
+        return str(self.web.post("/api/point", point, _Named).id)
 
     def attach(self, annotation: str, outgoing: Outgoing) -> None:
         point = {"point_id": int(annotation), "user_id": self._user_id}

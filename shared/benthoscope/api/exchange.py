@@ -29,6 +29,10 @@ class Format(StrEnum):
     FATHOMNET = "fathomnet"
     IMAGE_LABELS = "image-labels"
     LABELS = "labels"
+    CORALNET = "coralnet"
+    CORALNET_UPLOAD = "coralnet-upload"
+    CORALNET_COVER = "coralnet-cover"
+    CPCE = "cpce"
 
 
 class Content(StrEnum):
@@ -37,6 +41,13 @@ class Content(StrEnum):
     ANNOTATIONS = "annotations"
     IMAGE_LABELS = "image_labels"
     LABEL_TREE = "label_tree"
+    SAMPLE_POINTS = "sample_points"
+    COVER = "cover"
+
+    @property
+    def is_of_a_survey(self) -> bool:
+        """Whether it is written from the sample points of a cover survey."""
+        return self in (Content.SAMPLE_POINTS, Content.COVER)
 
 
 class ExportFormat(Record):
@@ -46,6 +57,10 @@ class ExportFormat(Record):
     ending: str = Field(description='For a file\'s name, such as "biigle.csv".')
     content: Content
     needs_image_urls: bool = Field(description="Give `base_url` unless the images have URLs.")
+    needs_cpce_paths: bool = Field(
+        default=False,
+        description="Give `cpce_images` and `cpce_codes` unless the points came from CPCe.",
+    )
 
 
 class ExportFormats(Record):
@@ -90,6 +105,18 @@ class ImportAnswer(Request):
     searched: Searched
 
 
+class ImportedPoints(Record):
+    """What a file, or a pull, has added to a cover survey."""
+
+    survey_id: int
+    survey_name: str
+    added: int = Field(description="Sample points that are new.")
+    known: int = Field(description="Sample points that the survey had already.")
+    by_people: int = Field(description="Of all those, the points with a person's label.")
+    by_machines: int = Field(description="Of all those, the points with only a machine's label.")
+    artefacts: list[str] = Field(description="Their labels that leave the denominator.")
+
+
 class Imported(Record):
     """What a file has added to a volume."""
 
@@ -106,6 +133,9 @@ class Imported(Record):
     navigation_log_id: int | None = Field(
         default=None,
         description="If the file is a navigation log, which is kept until it is applied.",
+    )
+    sample_points: ImportedPoints | None = Field(
+        default=None, description="If it has any. They are never among the annotations."
     )
 
 
@@ -147,6 +177,11 @@ class Push(Request):
     everything: bool = Field(
         default=False, description="Also what no person has accepted here, such as imports."
     )
+    survey_id: Id | None = Field(
+        default=None,
+        description="SQUIDLE+: a cover survey whose points the set lacks. All of them are added "
+        "as sample points. Labels on the set's own sample points are sent without this.",
+    )
 
 
 class RemoteLabel(Record):
@@ -172,6 +207,10 @@ class Plan(Record):
         description="Pushed annotations whose shape or key frames have changed since.",
     )
     already_there: int
+    new_points: int = Field(default=0, description="Sample points to create.")
+    labelled_points: int = Field(
+        default=0, description="Sample points that are there, and gain a label."
+    )
     labels: list[PlannedLabel]
     remote_labels: list[RemoteLabel]
     notes: list[str]

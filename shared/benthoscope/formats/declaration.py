@@ -10,7 +10,7 @@ from benthoscope.formats.marks import Context, Mark, MarkedImages
 from benthoscope.formats.questions import Answers
 from benthoscope.formats.tables import Columns, Table
 
-# Each annotation is a list of marks, one for each label and author.
+# Each annotation is a list of marks, one for each label and author. A sample point has one mark.
 Annotations = Iterable[list[Mark]]
 
 
@@ -68,7 +68,7 @@ class Writer:
     ending: str  # of a downloaded file's name, such as "biigle.csv"
     # Give one of these two: the pieces of one text file, or the name and text of each of several.
     write_text: Callable[[Annotations, Context], Iterable[str]] | None = None
-    write_files: Callable[[Annotations, Context], Iterable[tuple[str, str]]] | None = None
+    write_files: Callable[[Annotations, Context], Iterable[tuple[str, str | bytes]]] | None = None
     # Commands write these files as a folder, and refuse one that has any of these entries already.
     folder_entries: tuple[str, ...] = ()
     content: Content = Content.ANNOTATIONS
@@ -84,6 +84,7 @@ class Writer:
     # Otherwise the user is told if the file hides that a detector alone has accepted something.
     holds_authors: bool = True
     needs_image_urls: bool = False
+    needs_cpce_paths: bool = False
     # It uses `Context.class_number`, to which a volume's export then gives the project's numbers.
     numbers_classes: bool = False
     # It gives a video's frames by their numbers, for which it needs the video's rate.

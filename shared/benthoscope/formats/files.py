@@ -148,7 +148,7 @@ def write(file_format: Format, annotations: Annotations, context: Context, out: 
     else:
         raise TypeError(f"The writer of {file_format} has neither write_text nor write_files")
     context.notes += losses.notes()
-    if not writer.holds_image_labels:
+    if not writer.holds_image_labels and not writer.content.is_of_a_survey:
         what = "labels of whole images. Write them as image-labels"
         context.left_out(context.image_labels_seen, what)
 

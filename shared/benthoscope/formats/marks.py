@@ -13,6 +13,7 @@ from benthoscope.api.catalogue import AgentKind, Metadata
 from benthoscope.api.review import OutlineSource, Size
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.copies.resizing import Preprocessing
+from benthoscope.formats.cover_table import CoverTable
 from benthoscope.formats.documents import MAX_IMAGES, check_count
 from benthoscope.formats.questions import Answers
 from benthoscope.geometry.circles import Circle
@@ -222,6 +223,7 @@ class ImageFacts:
     stated: Stated | None = None
     moment: VideoTime | None = None  # if it is a frame of a video
     laser_dots: tuple[float, ...] | None = None  # as x, y, x, y, where somebody has marked them
+    cpce_text: str | None = None  # the CPCe file that its sample points came from
 
     @property
     def is_turned(self) -> bool:
@@ -246,6 +248,13 @@ class ImageFacts:
         attributes = merged(self.attributes, other.attributes or {}) or None
         vars(self).update({k: v for k, v in vars(other).items() if v is not None})
         self.metadata, self.attributes = metadata, attributes
+
+
+class CpcePaths(NamedTuple):
+    """Where things are on the computer that runs CPCe. Empty keeps what an imported file had."""
+
+    image_folder: str = ""
+    code_file: str = ""
 
 
 class AnnotatedImage(NamedTuple):
@@ -276,6 +285,8 @@ class Context:
     expects_tracks: bool = False
     # Whether the marks say which animal they count as, so that one without is not counted.
     names_animals: bool = False
+    cover: CoverTable | None = None  # for the formats whose content it is
+    cpce_paths: CpcePaths = field(default_factory=CpcePaths)
     _class_numbers: dict[str, int] = field(default_factory=dict, init=False, compare=False)
 
     @property
@@ -349,6 +360,8 @@ class MarkedImages(Context):
     preprocessing: Preprocessing | None = None
     # Its polygons are shares of the upright image, multiplied by the size that it states.
     polygons_follow_stated_size: bool = False
+    # Its sizes are in units of its own, so only their proportions must fit the images.
+    states_proportions: bool = False
     # A name that is a number is then an id in a COCO dataset, or a file's name without its zeros.
     has_image_ids: bool = False
     # For images that the file does not name. Given the known names, it maps ours to those.
@@ -388,18 +401,24 @@ class MarkedImages(Context):
         self.notes += remarks.notes()
 
     def label_by(
-        self, lineages: Sequence[Lineage], tags: Sequence[tuple[str, Lineage, str]] = ()
+        self,
+        lineages: Sequence[Lineage],
+        tags: Sequence[tuple[str, Lineage, str]] = (),
+        of_sample_points: Sequence[Lineage] = (),
     ) -> None:
-        """Label the marks, each by its lineage, and add whole-image labels.
+        """Label the marks and the sample points, each by its lineage, and add whole-image labels.
 
         Each of `tags` is an image's name, a lineage and a credit. All are given together, because
         a label's name depends on which other labels have the same last part.
         """
-        self.labels, names = tree_of_paths({*lineages, *(lineage for _, lineage, _ in tags)})
+        of_tags = (lineage for _, lineage, _ in tags)
+        self.labels, names = tree_of_paths({*lineages, *of_sample_points, *of_tags})
         for filename, lineage, credit in tags:
             self.image(filename).tag(names[lineage], credit)
         pairs = zip(self.marks, lineages, strict=True)
         self.marks = [mark.but(label=names[lineage]) for mark, lineage in pairs]
+        pairs = zip(self.sample_points, of_sample_points, strict=True)
+        self.sample_points = [mark.but(label=names[lineage]) for mark, lineage in pairs]
 
     def label_names(self) -> set[str]:
         """Return the names of the labels that the marks and the images have."""

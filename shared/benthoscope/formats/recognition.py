@@ -142,13 +142,11 @@ class Recogniser:
         readers = {reader.title: reader for reader in self._of_kind(TableReader)}
         kinds = {title: reader.columns for title, reader in readers.items()}
         try:
-            table = table_in(data, {**unread.TABLES, **kinds})
+            table = table_in(data, kinds)
         except NearMissError:
             raise
         except NoHeaderError as error:
             raise self._unknown(str(error)) from error
-        if table.kind in unread.TABLES:
-            raise InvalidInputError(unread.TABLES[table.kind].reason)
         return readers[table.kind], table
 
     def _match_archive(self, data: bytes) -> _Match:

@@ -12,6 +12,7 @@ from types import ModuleType
 from benthoscope.api.exchange import Content, Format
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats import annotations, metadata_csv
+from benthoscope.formats.annotations import coralnet
 from benthoscope.formats.declaration import Reader, TableReader, Writer
 from benthoscope.labels import biigle_tree
 from benthoscope.labels import table as label_table
@@ -41,6 +42,7 @@ _OTHER_READERS = (
     ),
 )
 _OTHER_WRITERS = (
+    coralnet.UPLOAD_WRITER,
     Writer(
         format=Format.BIIGLE_LABELS,
         title="label tree",

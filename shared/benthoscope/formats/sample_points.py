@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.fields import Question
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
 from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.wording import counted
 
+# The author of labels whose file names nobody, which is what CoralNet calls it too.
+UNNAMED = "Imported"
 _LEAVE_OUT, _MOVE = "leave-out", "move"
 
 
@@ -17,12 +20,36 @@ def leave_out_sample_points(marked: MarkedImages) -> None:
         raise InvalidInputError(
             f"it holds only sample points from {marked.sampled_in or 'a point count'}. They "
             "estimate cover, and must not be counted as animals. Import it into a volume to get "
-            "its cover"
+            "its cover, or convert it to coralnet, coralnet-cover or cpce"
         )
     marked.left_out(
         len(marked.sample_points), "sample points, which estimate cover and are not animals"
     )
     marked.sample_points = []
+
+
+def keep_one_label_each(marked: MarkedImages) -> None:
+    """Join the marks of each sample point. A person's label goes first, then a machine's."""
+    points: dict[object, list[Mark]] = {}
+    for index, mark in enumerate(marked.sample_points):
+        key = (mark.group, mark.filename, mark.x, mark.y) if mark.group else index
+        points.setdefault(key, []).append(mark)
+    marked.sample_points = [
+        min(marks, key=lambda mark: (not mark.label, mark.is_a_prediction))
+        for marks in points.values()
+    ]
+    labels = ({m.label for m in marks if not m.is_a_prediction} for marks in points.values())
+    if several := sum(len(own - {""}) > 1 for own in labels):
+        marked.notes.append(
+            "A sample point counts once, so only the first label was taken for "
+            f"{counted(several, 'point')} with several"
+        )
+
+
+def as_sample_point(mark: Mark) -> Mark:
+    """Return a mark as a sample point, whose author's kind says whether a machine labelled it."""
+    is_machines = mark.is_a_prediction or mark.author_kind == AgentKind.PROGRAM
+    return mark.but(author_kind=AgentKind.MODEL) if is_machines else mark
 
 
 def settle_strays(marked: MarkedImages, known: Mapping[str, ImageFacts], may_ask: bool) -> None:

@@ -139,7 +139,8 @@ class Squidle(StandIn):
         # The parent set gets an annotation without a label.
         is_targeted = new.get("is_targeted", False)
         point = self.draw(new["media_id"], x, y, None, polygon=offsets, is_targeted=is_targeted)
-        self._suggest(point["id"], new["annotation_label"])
+        if "annotation_label" in new:
+            self._suggest(point["id"], new["annotation_label"])
         return Reply(point, 201)
 
     def _open(self, _, key):

@@ -9,6 +9,7 @@ from benthoscope.api.exchange import Plan, Push, Remote, RemoteLabel, System
 from benthoscope.errors import InvalidInputError
 from benthoscope.labels.lineages import SEPARATOR, folded
 from benthoscope_cli import options as o
+from benthoscope_cli.commands.cover.surveys import find_survey
 from benthoscope_cli.commands.sync.connections import (
     PUBLIC_URLS,
     SetIdOption,
@@ -35,6 +36,9 @@ def push(
         typer.Option("--map", metavar="OURS=THEIRS", help="By name or id. OURS= leaves it out."),
     ] = None,
     everything: Annotated[bool, typer.Option(help="Also what no person accepted here.")] = False,
+    survey: Annotated[
+        str | None, typer.Option(help="SQUIDLE+: add this cover survey's points to the set.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")] = False,
     data: o.Data = None,
@@ -44,13 +48,15 @@ def push(
     with connect(server, data, hosts=typed_hosts(url)) as client:
         own = find_volume(client, volume)
         remote = _destination(own.remote, system, url, to, set_id)
-        request = Push(connection=signed_in(remote), everything=everything)
+        survey_id = find_survey(client, volume, survey).id if survey else None
+        request = Push(connection=signed_in(remote), everything=everything, survey_id=survey_id)
         plan = _mapped(client, own.id, request, mappings or [], ask=not (yes or dry_run))
         _show(plan, remote)
         if dry_run:
             return
         # With nothing to send, a push still records which annotation is which.
         is_due = plan.new or plan.relabelled or plan.moved
+        is_due = is_due or plan.new_points or plan.labelled_points
         if is_due and not (yes or typer.confirm("Send them?", err=True)):
             raise typer.Abort
         Workspace(client, own.id).wait(client.push(own.id, request))
@@ -118,3 +124,5 @@ def _show(plan: Plan, remote: Remote) -> None:
     moved = f", {plan.moved} to be moved" if plan.moved else ""
     changes = f"{plan.new} new, {plan.relabelled} gain a label{moved}"
     say(f"  {changes}, {plan.already_there} there already")
+    if plan.new_points or plan.labelled_points:
+        say(f"  Sample points: {plan.new_points} new, {plan.labelled_points} gain a label")

@@ -34,7 +34,7 @@ def import_file(
     answer: o.Answer = None,
     dataset: o.Dataset = None,
 ) -> None:
-    """Import annotations, metadata or a label tree."""
+    """Import annotations, sample points, metadata or a label tree."""
     content, reading = bytes_of(file, dataset), Reading.of(from_, answer)
     with connect(server, data) as client:
         volume_id = find_volume(client, volume).id
@@ -67,6 +67,11 @@ def _say_imported(result: Imported) -> None:
         f"Matched {result.images} images, {result.with_metadata} with metadata, "
         f"and {result.labels} labels. Added {result.added} annotations; {result.known} were known"
     )
+    if points := result.sample_points:
+        say(
+            f"Added {points.added} sample points to the cover survey {points.survey_id}, "
+            f"{points.survey_name}; {points.known} were known. See `benthoscope cover table`"
+        )
     if result.image_labels:
         say(f"It has {result.image_labels} labels of whole images")
 

@@ -32,8 +32,9 @@ class ExchangeClient(Transport):
         file_format: str | None = None,
         answers: Mapping[str, str] | None = None,
     ) -> Imported:
-        """Import annotations, metadata or labels. `name` is the author if the file names none.
+        """Import annotations, sample points, metadata or labels.
 
+        `name` is the author of annotations whose file names none.
         `file_format` overrides the format that is recognised. A file that can mean two things
         raises `AmbiguousInputError`. Then give a choice in `answers`, under its question's name.
         """
@@ -75,11 +76,24 @@ class ExchangeClient(Transport):
         file_format: str,
         base_url: str | None = None,
         level: str | None = None,
+        survey_id: int | None = None,
+        cpce_images: str | None = None,
+        cpce_codes: str | None = None,
     ) -> list[str]:
-        """Write the annotations to the file, and return notes on what the format left out."""
+        """Write the annotations to the file, and return notes on what the format left out.
+
+        The formats of sample points and cover write the volume's only survey, or `survey_id`.
+        """
         path = f"/volumes/{volume_id}/export"
         return self._download_task(
-            path, file, format=str(file_format), base_url=base_url, level=level
+            path,
+            file,
+            format=str(file_format),
+            base_url=base_url,
+            level=level,
+            survey_id=survey_id,
+            cpce_images=cpce_images,
+            cpce_codes=cpce_codes,
         )
 
     def pull(self, connection: Connection) -> Volume:

@@ -30,6 +30,7 @@ from benthoscope.formats.descriptions import described, names_in, tags_cell
 from benthoscope.formats.documents import head_of, text_of
 from benthoscope.formats.marks import Context, Mark, MarkedImages, View, by_label, in_hundredths
 from benthoscope.formats.questions import Answers
+from benthoscope.formats.sample_points import as_sample_point, keep_one_label_each
 from benthoscope.formats.tables import DELIMITERS, Cell, Columns, Row, Table, table_in, table_lines
 from benthoscope.geometry.shapes import SHAPES_BY_NAME, Disc, Geometry, Shape
 from benthoscope.images.file_kinds import looks_like_image
@@ -65,7 +66,8 @@ _POINTS = Question(
     text="These points may not be animals. What do they mark?",
     choices={
         "animals": "animals or other objects, with one point for each",
-        "samples": "places that sample the seabed for cover, or positions of the camera",
+        "samples": "places that sample the seabed to estimate cover",
+        "camera": "positions of the camera",
     },
 )
 _AND = "; "
@@ -201,8 +203,8 @@ def parse(table: Table, answers: Answers) -> MarkedImages:
                 marked.add(Mark.at(name, *place, **said, author=author, author_kind=kind))
             sizes.note(row, marked.marks[-1])
     if places.meaning == Meaning.POINT:
-        _refuse_other_points(table, places, marked, answers)
-    if lists_empty_images:
+        _set_other_points_aside(table, places, marked, answers)
+    if lists_empty_images and not marked.sample_points:
         for facts in marked.images.values():
             facts.is_reviewed = True
     sizes.give_to(marked)
@@ -264,7 +266,7 @@ def _place(row: Row, places: Coordinates) -> tuple[Geometry, Disc]:
     return Geometry(Shape.POINT, (circle.x, circle.y)), circle
 
 
-def _refuse_other_points(
+def _set_other_points_aside(
     table: Table, places: Coordinates, marked: MarkedImages, answers: Answers
 ) -> None:
     """Ask about points that look like those for cover, or like the positions of a camera."""
@@ -274,10 +276,16 @@ def _refuse_other_points(
     )
     is_a_path = set(counts) == {1} and not marked.label_names() and _OF_A_CAMERA & set(table.header)
     is_open = is_regular or is_a_path or "row" in places.columns
-    if (answers.to if is_open else answers.given)(_POINTS) == "samples":
+    answer = (answers.to if is_open else answers.given)(_POINTS)
+    if answer == "camera":
         raise InvalidInputError(
-            "such points cannot be read, since they must not be counted as animals"
+            "positions of the camera must not be counted as animals. To import them as metadata, "
+            "call their columns latitude and longitude"
         )
+    if answer == "samples":
+        marked.sample_points, marked.marks = [*map(as_sample_point, marked.marks)], []
+        marked.sampled_in = "a table"
+        keep_one_label_each(marked)
 
 
 def _authors(author_cell: str, kind_cell: str, has_id: bool) -> list[tuple[str, AgentKind]]:

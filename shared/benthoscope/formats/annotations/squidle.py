@@ -10,6 +10,7 @@ from benthoscope.formats.marks import Mark, MarkedImages, View
 from benthoscope.formats.metadata_csv import stated_in
 from benthoscope.formats.names import is_url, name_in_url
 from benthoscope.formats.questions import Answers
+from benthoscope.formats.sample_points import as_sample_point, keep_one_label_each
 from benthoscope.formats.tables import Columns, Row, Table
 from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.labels.lineages import lineage_of
@@ -35,16 +36,14 @@ COLUMNS = Columns(
         *("lat|point.pose.lat", "lng|point.pose.lon", "point.pose.dep", "point.pose.alt"),
     ),
 )
-SAMPLE_POINTS = (
-    "sample points. They were placed at random or on a grid to estimate cover, and are not animals"
-)
+NAME = "SQUIDLE+"
 _POINTS = Question(
     name="points",
     text="The export does not say whether its points mark animals, or are sample points for "
     "estimating cover. Export it with the column point.is_targeted, or say which they are.",
     choices={
         "animals": "somebody placed each one on an animal",
-        "samples": "they were placed at random or on a grid, and are left out",
+        "samples": "they were placed at random or on a grid, to estimate cover",
     },
 )
 # Spreadsheets translate these words.
@@ -65,42 +64,42 @@ def point_mark(filename: str, x: float, y: float, offsets: Sequence[float], **mo
 
 def parse(table: Table, answers: Answers) -> MarkedImages:
     # SQUIDLE+'s own client turns an image by its EXIF orientation, as a browser does.
-    marked = MarkedImages(in_fractions=True, view=View.UPRIGHT)
-    lineages, tags = [], []
+    marked = MarkedImages(in_fractions=True, view=View.UPRIGHT, sampled_in=NAME)
+    lineages, of_sample_points, tags = [], [], []
     stated: dict[str, Stated] = {}
-    unlabelled = samples = 0
+    unlabelled = 0
     for row in table:
         with row.reading():
             is_sample = _is_sample(row)
         if is_sample is None:
-            is_sample = answers.to(_POINTS) == "samples"
-        if is_sample:
-            samples += 1
-            continue
+            is_sample = (answers.to if row.has("label.name") else answers.given)(
+                _POINTS
+            ) == "samples"
         with row.reading():
             name = _image(row, marked)
             if name not in stated:
                 stated[name] = stated_in(row, "point.pose.dep", "point.pose.alt")
             lineage = lineage_of(row.words("label.lineage_names"), row.words("label.name"))
-            if not row.has("label.name"):
+            if is_sample:
+                marked.add_sample_point(as_sample_point(_mark(row, name, offsets=())))
+                of_sample_points.append(lineage if row.has("label.name") else ())
+            elif not row.has("label.name"):
                 unlabelled += 1
             elif not row.has("point.x") and not row.has("point.y"):
                 tags.append((name, lineage, _author(row)))
             else:
-                marked.marks.append(_mark(row, name))
+                marked.marks.append(_mark(row, name, _offsets(row)))
                 lineages.append(lineage)
     marked.set_metadata(stated)
-    if samples and not marked.marks and not tags:
-        raise InvalidInputError(f"it holds only {SAMPLE_POINTS}. Those cannot be imported")
-    marked.label_by(lineages, tags)
-    marked.left_out(samples, SAMPLE_POINTS)
+    marked.label_by(lineages, tags, of_sample_points)
+    keep_one_label_each(marked)
     marked.left_out(unlabelled, "points that nobody has labelled")
     return marked
 
 
 def _is_sample(row: Row) -> bool | None:
-    """Return whether a row is a labelled sample point, or None if the file does not say."""
-    if not row.has("label.name") or not row.has("point.x"):
+    """Return whether a row is a sample point, or None if the file does not say."""
+    if not row.has("point.x"):
         return False
     if not row.has("point.is_targeted"):
         # Nobody outlines a place that was drawn at random.
@@ -133,12 +132,12 @@ def _author(row: Row) -> str:
     return name or row.words("user.username")
 
 
-def _mark(row: Row, name: str) -> Mark:
+def _mark(row: Row, name: str, offsets: Sequence[float]) -> Mark:
     return point_mark(
         name,
         row.number("point.x"),
         row.number("point.y"),
-        _offsets(row),
+        offsets,
         score=row.optional_number("likelihood"),
         author=_author(row),
         made_at=row.time("updated_at"),

@@ -69,6 +69,8 @@ class Tracer:
             stretch = resizing.scaling_back(stated, seen, Fit.STRETCHED)
             return replace(trace, polygon_scaling=stretch)
         if stated and stated != seen:
+            if marked.states_proportions and resizing.have_same_proportions(stated, seen):
+                return replace(trace, scaling=resizing.scaling_back(stated, seen, Fit.STRETCHED))
             if marked.view == View.STORED or stated == seen[::-1]:
                 raise InvalidInputError(
                     f"{filename} is {seen[0]} x {seen[1]} px, but was annotated at "
