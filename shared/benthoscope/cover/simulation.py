@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benthoscope.arrays import Floats, Ints
+from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.cover.classifier import cross_fit
 from benthoscope.cover.estimation import CoverEstimator
 from benthoscope.cover.intervals import Bounds
@@ -32,6 +32,10 @@ class Outcome(NamedTuple):
     coverages: Floats  # the share of the trials whose interval holds the true cover
     widths: Floats
     widths_alone: Floats
+
+    @property
+    def is_common(self) -> Bools:
+        return np.asarray(self.true_shares >= COMMON - _ROUNDING)
 
 
 def true_shares(images: Ints, classes: Ints, columns: Ints) -> Floats:

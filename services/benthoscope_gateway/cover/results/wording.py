@@ -116,8 +116,8 @@ def survey_notes(whole: CoverRow, artefacts: Sequence[str], read: SurveyPoints) 
         notes.append(f"Cover is a share of the points that do not show {listed(artefacts, 8)}.")
     if read.disputed:
         notes.append(
-            f"People disagree on {counted(read.disputed, 'point')}. The earliest label counts until "
-            "that is settled."
+            f"People disagree on {counted(read.disputed, 'point')}. The earliest label counts "
+            "until that is settled."
         )
     if whole.total_between == "images":
         notes.append(
