@@ -9,6 +9,7 @@ import numpy as np
 
 from benthoscope.arrays import Floats
 from benthoscope.cover.estimation import Cover, CoverEstimator, Totals, divided, sum_by
+from benthoscope.cover.intervals import UNSEEN_ERRORS
 
 # The correlation between errors on one image that is assumed at the least.
 _LEAST_LIKENESS = 0.1
@@ -53,8 +54,10 @@ def _borrowed_totals(estimator: CoverEstimator) -> Totals:
     overall, _ = estimator.shares_of(estimator.answers.mean(axis=0, keepdims=True))
     deviations = estimator.deviations(errors, overall)
     usual, likeness = deviations.var(axis=0), _likeness(estimator, deviations)
+    unseen = UNSEEN_ERRORS / len(errors)
+    usual += unseen
     # The machine errs more about a label where there is more of it.
-    spread = usual * np.maximum(divided(shares * (1 - shares), overall * (1 - overall)), 1)
+    spread = usual * np.maximum(shares * (1 - shares) / (overall * (1 - overall) + unseen), 1)
     of_points = divided(trust**2, sampled) + divided(np.ones(1), points)
     variances = spread * (likeness * (1 - trust) ** 2 + (1 - likeness) * of_points)
     variances += usual / len(errors)

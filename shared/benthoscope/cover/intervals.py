@@ -13,7 +13,7 @@ from benthoscope.arrays import Floats, Ints
 
 _QUANTILE = 0.975
 # A sample that shows no error of some kind may easily have missed three (the rule of three).
-_UNSEEN_ERRORS = 3
+UNSEEN_ERRORS = 3
 _TINY = 1e-12
 
 
@@ -37,7 +37,7 @@ def effective_size(shares: Floats, variances: Floats, step: Floats) -> Floats:
 
     `step` is what one more error in the sample would add to a share.
     """
-    unseen = _UNSEEN_ERRORS * np.maximum(step, _TINY)
+    unseen = UNSEEN_ERRORS * np.maximum(step, _TINY)
     return np.asarray((shares * (1 - shares) + unseen) / (variances + unseen * step + _TINY**1.5))
 
 
