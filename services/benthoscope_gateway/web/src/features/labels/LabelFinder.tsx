@@ -18,10 +18,12 @@ type Props = {
   /** Only labels below this one are found, and a new one is made there. */
   below?: number;
   onPick: (labelId: number) => void;
+  /** Takes over the making of a label. */
+  onMake?: (name: string) => void;
 };
 
 /** Finds a label by any of its names, or makes it. A finer one leads to its label at the level. */
-export function LabelFinder({ hotkey, prompt, tree, below, onPick }: Props) {
+export function LabelFinder({ hotkey, prompt, tree, below, onPick, onMake }: Props) {
   const [typed, setTyped] = useState("");
   const input = useRef<HTMLInputElement>(null);
   const isLimited = useLimit() !== null;
@@ -51,7 +53,8 @@ export function LabelFinder({ hotkey, prompt, tree, below, onPick }: Props) {
     !isLimited &&
     !matches.some(({ name }) => folded(name) === folded(typed))
   ) {
-    choices.push({ text: `Make label “${typed.trim()}”`, choose: () => create.mutate(typed) });
+    const choose = () => (onMake ? onMake(typed.trim()) : create.mutate(typed));
+    choices.push({ text: `Make label “${typed.trim()}”`, choose });
   }
   return (
     <div className={cx(ui.row, labelPanelStyles.row)}>

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { useLayoutEffect } from "react";
+import { type ReactNode, useLayoutEffect } from "react";
+import type { Schemas } from "../../lib/api/client";
 import { tallyQuery } from "../../lib/api/queries";
 import { can, storageKey } from "../../lib/api/session";
 import { counted } from "../../lib/ui/format";
@@ -24,11 +25,38 @@ type Props = {
 };
 
 /** The volume's labels at the chosen level, with their keys, and the card of the current one. */
-export function LabelPanel({ volumeId, defaultName, blind }: Props) {
+export function LabelPanel(props: Props) {
+  const { data: tally } = useQuery(tallyQuery(props.volumeId, useReviewTree().level));
+  return (
+    <LabelPicker {...props} scope={`${props.volumeId}`} used={tally?.labels} counted="accepted">
+      {!props.blind && tally && tally.tracks < tally.accepted && (
+        <p className={ui.muted}>
+          {counted(tally.accepted, "sighting")} in {counted(tally.tracks, "track")}
+        </p>
+      )}
+    </LabelPicker>
+  );
+}
+
+type PickerProps = Props & {
+  /** Labels keep their number keys within it. */
+  scope: string;
+  /** The labels in use, at the level and the commonest first. It is undefined while they load. */
+  used?: Schemas["LabelCount"][];
+  /** What their counts count. */
+  counted: string;
+  /** What a key or a click does, if it does not make the label the current one. */
+  onPick?: (labelId: number | null) => void;
+  /** Makes a label of that name, where more must be known of it. */
+  onMake?: (name: string) => void;
+  children?: ReactNode;
+};
+
+export function LabelPicker(props: PickerProps) {
+  const { volumeId, defaultName, blind, scope, used, onPick = makeCurrent, onMake } = props;
   const tree = useReviewTree();
   const levels = useQuery(levelsQuery);
   const labels = useQuery(treeQuery(useReviewLevel().level));
-  const { data: tally } = useQuery(tallyQuery(volumeId, tree.level));
   const isLoaded = levels.isSuccess && labels.isSuccess && !labels.isPlaceholderData;
 
   // One that is left over from another volume or level, or was merged or deleted, would be given
@@ -44,9 +72,9 @@ export function LabelPanel({ volumeId, defaultName, blind }: Props) {
       useCurrentLabel.setState({ id: current, volume });
   }, [current, volume, picked]);
 
-  const counts = new Map(tally?.labels.map(({ label_id, count }) => [label_id, count]));
+  const counts = new Map(used?.map(({ label_id, count }) => [label_id, count]));
   const own = [...counts.keys(), current].flatMap((id) => id ?? []);
-  const { keys, giveKey } = useNumberKeys(volumeId, tree, own, isLoaded && !!tally);
+  const { keys, giveKey } = useNumberKeys(scope, tree, own, isLoaded && !!used);
   // The labels of a small tree are all within one click. A click gives one the next free key.
   const withoutKey = tree.offered.filter(
     ({ id }) => !keys.includes(id) && (own.includes(id) || tree.offered.length <= NUMBERED),
@@ -69,16 +97,10 @@ export function LabelPanel({ volumeId, defaultName, blind }: Props) {
   return (
     <section className={styles.labels}>
       <ReviewLevel />
-      <h2>Labels {!blind && <span>accepted</span>}</h2>
-      <LabelKeys entries={entries} onPick={makeCurrent} />
-      {!blind && tally && tally.tracks < tally.accepted && (
-        <p className={ui.muted}>
-          {counted(tally.accepted, "sighting")} in {counted(tally.tracks, "track")}
-        </p>
-      )}
-      {can("annotator") && (
-        <LabelFinder hotkey="L" prompt={prompt} tree={tree} onPick={makeCurrent} />
-      )}
+      <h2>Labels {!blind && <span>{props.counted}</span>}</h2>
+      <LabelKeys entries={entries} onPick={onPick} />
+      {props.children}
+      {can("annotator") && <LabelFinder hotkey="L" {...{ prompt, tree, onPick, onMake }} />}
       {current && (
         <LabelCard labelId={current} withPictures={!blind}>
           <Select

@@ -15,9 +15,11 @@ function stored(name: string): Keys {
   }
 }
 
-/** `own` are the volume's labels, the most used first. Keys are kept in this browser. */
-export function useNumberKeys(volumeId: number, tree: Tree, own: number[], isLoaded: boolean) {
-  const name = storageKey(`number-keys/${volumeId}/${tree.level ?? ""}`);
+/**
+ * `own` are the labels in use, the most used first. Keys are kept in this browser, for each `scope`.
+ */
+export function useNumberKeys(scope: string, tree: Tree, own: number[], isLoaded: boolean) {
+  const name = storageKey(`number-keys/${scope}/${tree.level ?? ""}`);
   const [known, setKnown] = useState(() => ({ name, keys: stored(name) }));
   const before = known.name === name ? known.keys : stored(name);
   const offered = new Set(tree.offered.map(({ id }) => id));

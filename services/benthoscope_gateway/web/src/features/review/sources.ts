@@ -23,16 +23,16 @@ export type Page = {
   waitsForTurn?: boolean;
   more: boolean;
 };
-export type Source = {
-  fetch: (earlier: Page[]) => Promise<Page>;
+export type Source<Of = Page> = {
+  fetch: (earlier: Of[]) => Promise<Of>;
   /** Whether there may be pages after this one. */
-  goesOn: (last: Page) => boolean;
+  goesOn: (last: Of) => boolean;
   /** Each page depends on the answers before it, so none is fetched ahead. */
   learns?: boolean;
   /** The page in view is fetched anew when a track is split or joined. */
   listsTracks?: boolean;
   /** Told which page is in view, or that none is left, and again whenever it is answered. */
-  onShow?: (page: Page | undefined) => void;
+  onShow?: (page: Of | undefined) => void;
   /** How many pages come before its first, and how to start again one page earlier. */
   before?: { count: number; turnBack: () => void };
 };

@@ -4,6 +4,8 @@ import { queryOptions } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../../lib/api/client";
 
 export type Suggestion = Schemas["Suggestion"];
+/** What is suggested, for a region or for anything else that a grid shows. */
+export type Suggested = Pick<Suggestion, "choices" | "suggested" | "is_unknown">;
 /** By the id of the region. */
 export type Suggestions = Map<number, Suggestion>;
 
@@ -15,7 +17,7 @@ export const byRegion = (items: Suggestion[]): Suggestions =>
   new Map(items.map((item) => [item.region_id, item]));
 
 /** Returns the ancestor that is suggested when the likeliest label is in doubt. */
-export const ancestorIn = ({ suggested, choices, is_unknown }: Suggestion) =>
+export const ancestorIn = ({ suggested, choices, is_unknown }: Suggested) =>
   is_unknown || suggested.label_id === choices[0]?.label_id ? undefined : suggested;
 
 /** Returns the suggested label, or none if the region looks like no known class. */

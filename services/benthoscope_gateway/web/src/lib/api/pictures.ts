@@ -4,7 +4,11 @@ import { queryOptions } from "@tanstack/react-query";
 import { api, body, type Schemas } from "./client";
 import { queryClient } from "./queries";
 
-const KEPT = { staleTime: Number.POSITIVE_INFINITY, gcTime: 30_000, structuralSharing: false };
+export const KEPT = {
+  staleTime: Number.POSITIVE_INFINITY,
+  gcTime: 30_000,
+  structuralSharing: false,
+};
 
 /** Loads and decodes a picture. The browser keeps it for as long as the element is referenced. */
 async function decoded(url: string): Promise<HTMLImageElement> {
@@ -14,6 +18,10 @@ async function decoded(url: string): Promise<HTMLImageElement> {
   await picture.decode().catch(() => undefined);
   return picture;
 }
+
+/** Decodes a patch that came in base64, or gives null for one whose image is gone. */
+export const decodedJpeg = async (jpeg?: string | null) =>
+  jpeg ? decoded(`data:image/jpeg;base64,${jpeg}`) : null;
 
 const fromBlob = (blob: Blob) => decoded(URL.createObjectURL(blob));
 
@@ -30,9 +38,7 @@ export const patchesQuery = (regions: Pick<Schemas["Region"], "id" | "patch">[],
     queryFn: async () => {
       const region_ids = regions.map(({ id }) => id);
       const { items } = await body(api.POST("/api/v1/patches", { body: { region_ids, boost } }));
-      return Promise.all(
-        items.map(({ jpeg }) => (jpeg ? decoded(`data:image/jpeg;base64,${jpeg}`) : null)),
-      );
+      return Promise.all(items.map(({ jpeg }) => decodedJpeg(jpeg)));
     },
     enabled: regions.length > 0,
   });

@@ -6,6 +6,7 @@ import type { Shortcut } from "./keys";
 const DEFAULTS = {
   pageSize: 60,
   namingPageSize: 40,
+  pointPageSize: 24,
   /** Of review. It counts only in a project that has such a level. */
   level: "",
   boost: false,

@@ -42,8 +42,9 @@ export type ViewControl = {
   zoom: (factor: number) => void;
   /** Shows this square, or else the whole image. */
   fit: (focus?: Focus) => void;
-  /** Pans as far as needed to show the point. */
-  reveal: (point: Point) => void;
+  /** Pans to the point if it is out of sight. Returns whether it was in sight. */
+  reveal: (point: Point) => boolean;
+  centreOn: (point: Point) => void;
   /** Where the mouse is in the image, or null if it is elsewhere. */
   pointed: () => Point | null;
   centre: () => Point;
@@ -190,7 +191,9 @@ export function Viewport(props: Props) {
       const [left, top] = view.apply([x, y]);
       const shown = size && left > 0 && top > 0 && left < size.width && top < size.height;
       if (!shown) behaviour.translateTo(surface(), x, y);
+      return !!shown;
     },
+    centreOn: ({ x, y }) => behaviour.translateTo(surface(), x, y),
     pointed: () => mouse.current && inImage(mouse.current),
     isDrawn: () => pictures.some(({ data }) => data),
     centre: () => inImage([(size?.width ?? 0) / 2, (size?.height ?? 0) / 2]),

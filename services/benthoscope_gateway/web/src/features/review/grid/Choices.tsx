@@ -2,13 +2,13 @@ import type { Schemas } from "../../../lib/api/client";
 import { percent } from "../../../lib/ui/format";
 import { cx, ui } from "../../../lib/ui/styles";
 import type { Tree } from "../../labels/tree";
-import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS, type Suggestion } from "../suggestions";
+import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS, type Suggested } from "../suggestions";
 import gridStyles from "./Grid.module.css";
 
 /** The height of one suggestion in pixels, for which the grid's layout leaves room. */
 export const CHOICE_HEIGHT = 15;
 
-type Props = { suggestion: Suggestion; given: number[]; tree: Tree };
+type Props = { suggestion: Suggested; given: number[]; tree: Tree };
 
 /** The likeliest labels, below a patch. The grid takes a click on one by its `data-label`. */
 export function Choices({ suggestion, given, tree }: Props) {

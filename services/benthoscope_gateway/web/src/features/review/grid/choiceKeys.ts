@@ -1,18 +1,21 @@
 import { notify } from "../../../lib/ui/notices";
-import type { Region } from "../../annotations/regions";
-import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS, type Suggestions } from "../suggestions";
+import { ANCESTOR_KEY, ancestorIn, CHOICE_KEYS, type Suggested } from "../suggestions";
 import type { PatchKey, ReviewMode } from "./reviewMode";
 
 /** Returns the keys that take the page's suggestions: those of its rows, and the ancestor's. */
-export function choiceKeys(suggestions: Suggestions | undefined, mode: ReviewMode) {
-  const all = [...(suggestions?.values() ?? [])];
-  const taking = (key: string, label: string): PatchKey => [
+export function choiceKeys<Item>(
+  items: Item[],
+  suggestionFor: (item: Item) => Suggested | undefined,
+  mode: ReviewMode<Item>,
+) {
+  const all = items.flatMap((item) => suggestionFor(item) ?? []);
+  const taking = (key: string, label: string): PatchKey<Item> => [
     key,
     label,
-    (region: Region) => {
-      const [suggestion, at] = [suggestions?.get(region.id), CHOICE_KEYS.indexOf(key)];
+    (item) => {
+      const [suggestion, at] = [suggestionFor(item), CHOICE_KEYS.indexOf(key)];
       const choice = suggestion && (at < 0 ? ancestorIn(suggestion) : suggestion.choices[at]);
-      if (choice) mode.choose?.(region, choice.label_id);
+      if (choice) mode.choose?.(item, choice.label_id);
       else notify("This patch has no such suggestion.");
     },
   ];

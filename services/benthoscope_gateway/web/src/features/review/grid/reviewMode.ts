@@ -7,37 +7,37 @@ import type { Region } from "../../annotations/regions";
 import { labelIn } from "../suggestions";
 import type { GridActions } from "./useGridActions";
 
-export type PatchKey = [key: string, label: string, act: (region: Region) => void];
+export type PatchKey<Item = Region> = [key: string, label: string, act: (region: Item) => void];
 
 /** Acts on the selected regions, or without a selection on the one that she points at. */
-export type ChosenKey = {
+export type ChosenKey<Item = Region> = {
   key: string;
   label: string;
-  run: (regions: Region[]) => void;
+  run: (regions: Item[]) => void;
   /** It gets no button beside a selection. */
   keyOnly?: boolean;
 };
 
-export type ReviewMode = {
+export type ReviewMode<Item = Region> = {
   /** Clicks and drags select regions, and give no verdict. */
   selects?: boolean;
   /** Handles a range, or Shift with the arrows. */
-  acceptAll: (regions: Region[]) => void;
+  acceptAll: (regions: Item[]) => void;
   /** Handles a click or a drag. */
-  toggle: (regions: Region[]) => void;
+  toggle: (regions: Item[]) => void;
   /** Gives one of the labels that are suggested for the region. */
-  choose?: (region: Region, labelId: number) => void;
-  /** What Enter does before it turns the page. */
-  finish: { label: string; run: () => void };
+  choose?: (region: Item, labelId: number) => void;
+  /** What Enter does before it turns the page. With an `obstacle`, it only says that sentence. */
+  finish: { label: string; run: () => void; obstacle?: string };
   onPage: Shortcut[];
-  onPatch: PatchKey[];
-  onChosen?: ChosenKey[];
+  onPatch: PatchKey<Item>[];
+  onChosen?: ChosenKey<Item>[];
   /** What Shift with the arrows does, if it does not accept. */
   onShift?: string;
   /** Returns a warning to show on the region's tile. */
-  flagOf?: (region: Region) => string | undefined;
+  flagOf?: (region: Item) => string | undefined;
   /** Returns whether to darken the region's tile, as that of a rejected one is. */
-  dims?: (region: Region) => boolean;
+  dims?: (region: Item) => boolean;
 };
 
 export const verdictKeys = ({ mark }: GridActions): PatchKey[] => [

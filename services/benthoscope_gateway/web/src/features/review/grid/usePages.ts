@@ -1,12 +1,12 @@
-import { type InfiniteData, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
-import { useEffect, useEffectEvent, useId, useRef, useState } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useEffectEvent, useRef } from "react";
 import type { Schemas } from "../../../lib/api/client";
 import { patchesQuery } from "../../../lib/api/pictures";
-import { queryClient } from "../../../lib/api/queries";
 import { regionOf } from "../../annotations/regions";
 import { rearrangements } from "../../video/tracks/arranging";
 import type { Page, Source } from "../sources";
 import { type Suggestions, suggestionsQuery } from "../suggestions";
+import { usePaging } from "./usePaging";
 
 const NO_SUGGESTIONS: Suggestions = new Map();
 
@@ -17,20 +17,10 @@ type Drawn = { page: Page; pictures: (HTMLImageElement | null)[]; squares: Schem
 
 /** Pages with their patches and suggestions. The next is made ready while this one is looked at. */
 export function usePages(source: Source, boost: boolean, level: string | null, suggests: boolean) {
-  const visit = useId();
-  const [index, setIndex] = useState(0);
-  const queryKey = ["pages", visit];
-  const query = useInfiniteQuery({
-    queryKey,
-    queryFn: ({ pageParam }) => source.fetch(pageParam.filter(hasRegions)),
-    initialPageParam: [] as Page[],
-    getNextPageParam: (last, all) => (source.goesOn(last) ? all : undefined),
-    staleTime: "static",
-    gcTime: 0,
-    structuralSharing: false,
-  });
-  const pages = query.data?.pages.filter(hasRegions) ?? [];
-  const page = pages[index];
+  const { visit, index, setIndex, pages, page, renew, ended, pending } = usePaging(
+    source,
+    hasRegions,
+  );
   const patches = useQuery(patchesQuery(regionsOf(page), boost));
   // While a patch is cut again, the page keeps its pictures, with the squares that they show.
   const drawn = useRef<Drawn>(undefined);
@@ -55,35 +45,11 @@ export function usePages(source: Source, boost: boolean, level: string | null, s
   useQuery(suggestionsFor(pages[index + 1]));
   const suggestions = suggests ? (page?.suggestions ?? suggested.data) : NO_SUGGESTIONS;
 
-  // The earlier pages stay. Without what she has answered, they would fill up with unseen patches.
-  const renewing = useMutation({
-    async mutationFn(earlier: Page[]) {
-      const renewed = [...earlier, await source.fetch(earlier)];
-      await queryClient.cancelQueries({ queryKey });
-      queryClient.setQueryData<InfiniteData<Page, Page[]>>(queryKey, {
-        pages: renewed,
-        pageParams: renewed.map((_, at) => renewed.slice(0, at)),
-      });
-    },
+  const onRearranged = useEffectEvent(() => {
+    if (source.listsTracks && page) renew();
   });
-  const renew = useEffectEvent(() => {
-    if (source.listsTracks && page) renewing.mutate(pages.slice(0, index));
-  });
-  useEffect(() => rearrangements.subscribe(() => renew()), []);
+  useEffect(() => rearrangements.subscribe(() => onRearranged()), []);
 
-  const { hasNextPage, isFetching, isError, fetchNextPage } = query;
-  const ahead = source.learns || pages.at(-1)?.waitsForTurn ? 0 : 1;
-  const behind = pages.length <= index + ahead && hasNextPage && !isFetching && !isError;
-  useEffect(() => {
-    if (behind) void fetchNextPage();
-  }, [behind, fetchNextPage]);
-
-  // While the source is asked again for more, the end stays in view and does not flicker.
-  const endIndex = useRef<number>(undefined);
-  if (page) endIndex.current = undefined;
-  else if (query.isSuccess && !hasNextPage) endIndex.current = index;
-
-  const retry = () => (query.data ? fetchNextPage() : query.refetch());
   return {
     index,
     setIndex,
@@ -94,7 +60,7 @@ export function usePages(source: Source, boost: boolean, level: string | null, s
     patches: suggestions && shown?.pictures,
     squares: shown?.squares,
     suggestions,
-    ended: endIndex.current === index && !isError,
-    pending: page ? (patches.data ? suggested : patches) : { ...query, refetch: retry },
+    ended,
+    pending: page ? (patches.data ? suggested : patches) : pending,
   };
 }
