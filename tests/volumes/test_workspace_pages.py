@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from benthoscope.api.accounts import NewMember, NewUser
 from benthoscope.api.catalogue import NewLabel
+from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer
 from benthoscope.api.triage import NewTriage
 from benthoscope.images.decoding import encode_jpeg
 from support import layout
@@ -20,7 +21,7 @@ from support.surveys import proposals, verdict
 
 pytestmark = pytest.mark.browser
 
-TABS = ["Overview", "Review", "Images", "Annotations", "Results"]
+TABS = ["Overview", "Review", "Images", "Annotations", "Cover", "Results"]
 
 
 @pytest.fixture
@@ -53,6 +54,10 @@ def test_no_page_overflows_with_long_names(app, server, tmp_path):
     client.wait(client.extend(job.id, 3).task.id)
     triage = client.create_triage(dive.id, NewTriage(subject="images", label_ids=[label.id]))
     audit = client.create_audit(dive.id, 9)
+    cover = client.create_cover_survey(dive.id, NewCoverSurvey(name=long, points_per_image=2))
+    points = [point.id for point in client.sample_points(cover.id)]
+    answers = [NewPointAnswer(key=f"{key}", point_id=key, label_id=label.id) for key in points[1:]]
+    client.answer_points(cover.id, answers)
     clip = write_clip(tmp_path / "a.mp4", range(10)).read_bytes()
     client.upload_image(dive.id, f"{long}.mp4", clip, frame_interval_s=1)
     addresses = layout.addresses(
@@ -62,6 +67,7 @@ def test_no_page_overflows_with_long_names(app, server, tmp_path):
         jobId=job.id,
         imageId=image.id,
         labelId=label.id,
+        surveyId=cover.id,
         auditId=audit.id,
         triageId=triage.id,
     )

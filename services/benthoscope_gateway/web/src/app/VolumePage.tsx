@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { CoverCard } from "../features/cover/surveys/CoverCard";
 import { Imports } from "../features/ecology/Imports";
 import { ImportFile } from "../features/exchange/ImportFile";
 import { NextOfContinuous } from "../features/jobs/ContinuousPage";
@@ -80,6 +81,7 @@ function Overview({ volume }: { volume: Schemas["Volume"] }) {
       {jobs?.length === 0 && !can("annotator") && (
         <p className={ui.muted}>There is no job yet. An annotator can start one.</p>
       )}
+      <CoverCard volumeId={id} mayStart={mayStart} />
       {task?.state === "succeeded" && <Notes notes={task.notes} />}
       {!uploading && <UploadOutcome volume={volume} />}
       {!uploading && <MissingUploads volume={volume} />}

@@ -15,6 +15,11 @@ import { DisagreementsPage } from "../features/classification/DisagreementsPage"
 import { NamesPage } from "../features/classification/NamesPage";
 import { SplitChoice } from "../features/classification/splitting/SplitChoice";
 import { SplitPage } from "../features/classification/splitting/SplitPage";
+import { LabellingPage } from "../features/cover/grid/LabellingPage";
+import { SurveyFrame } from "../features/cover/SurveyFrame";
+import { CoverStart, NewSurveyPage } from "../features/cover/surveys/CoverStart";
+import { CoverPage } from "../features/cover/table/CoverPage";
+import { FirstImage, PointsPage } from "../features/cover/viewer/PointsPage";
 import { AuditPage } from "../features/ecology/audits/AuditPage";
 import { NumbersPage } from "../features/ecology/NumbersPage";
 import { ExportPage } from "../features/exchange/ExportPage";
@@ -104,6 +109,14 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="disputes" element={<DisputesPage />} />
               <Route path="split" element={<SplitChoice />} />
               <Route path="split/:labelId" element={<SplitPage />} />
+              <Route path="cover" element={<CoverStart />} />
+              <Route path="cover/new" element={<NewSurveyPage />} />
+              <Route path="cover/:surveyId" element={<SurveyFrame />}>
+                <Route index element={<CoverPage />} />
+                <Route path="label" element={<LabellingPage />} />
+                <Route path="images" element={<FirstImage />} />
+                <Route path="images/:imageId" element={<PointsPage />} />
+              </Route>
               <Route path="numbers" element={<NumbersPage />} />
               <Route path="segments" element={<SegmentsPage />} />
               <Route path="navigation" element={<NavigationPage />} />

@@ -108,6 +108,10 @@ export const VIEWS: View[] = [
     ],
   },
   {
+    name: "Cover",
+    tools: [{ name: "Cover", purpose: "Estimate percent cover from sample points", page: "cover" }],
+  },
+  {
     name: "Results",
     tools: [
       {

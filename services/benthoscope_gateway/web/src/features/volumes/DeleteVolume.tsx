@@ -42,7 +42,7 @@ function Consequences({ volume }: Props) {
       <p>
         <strong>Lost for good, for every member:</strong>{" "}
         {tally ? counted(tally.accepted, "annotation") : "its annotations"} and all other verdicts,{" "}
-        {jobs ? counted(jobs.length, "job") : "its jobs"}, its audits, triages and zones, and the
+        {jobs ? counted(jobs.length, "job") : "its jobs"}, its cover surveys, audits, triages and zones, and the
         images that were uploaded or pulled into it.
       </p>
       <p>

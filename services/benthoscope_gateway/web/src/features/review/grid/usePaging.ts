@@ -4,7 +4,7 @@ import { queryClient } from "../../../lib/api/queries";
 import type { Source } from "../sources";
 
 /** Turns the pages of a source. A page stays as it was fetched for as long as the grid is open. */
-export function usePaging<Page extends { waitsForTurn?: boolean }>(
+export function usePaging<Page extends object & { waitsForTurn?: boolean }>(
   source: Source<Page>,
   isFilled: (page: Page) => boolean,
 ) {
