@@ -1,6 +1,6 @@
 """The sample points' embedder: DINOv2's tokens near the middle of a view, at three depths.
 
-The middle layers know texture, and the last knows what a thing is. The class token is left out,
+The early layers know texture, and the last knows what a thing is. The class token is left out,
 since it describes the whole view and not the place under the point.
 """
 
@@ -17,7 +17,7 @@ from benthoscope_training.embedders import Network
 from benthoscope_training.outliner.layers import Conv, Linear, Norm, Weights, attend
 
 _CELL_PX, _HEADS, _CHANNELS = 14, 6, 384
-_POOLED_LAYERS = 6, 8, 12
+_POOLED_LAYERS = 4, 8, 12
 # Tokens are weighed by the sum of two Gaussians around the point, of these widths in cells.
 _WIDTHS = 0.5, 1.2
 

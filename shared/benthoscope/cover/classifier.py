@@ -1,8 +1,8 @@
 """The classifier of sample points: ridge regression on their embeddings, with calibrated logits.
 
 It has a closed form, so it is fitted anew after each page, and the same examples always give the
-same classifier. Common labels keep their weight, since it is to name as many points rightly as
-it can.
+same classifier. Rare labels are weighed up, but not to parity, which would name fewer points
+rightly.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,9 @@ from benthoscope.labels.taxonomy import listed
 FOLDS = 5
 _FEWEST_EXAMPLES = 5
 # As a share of the examples' mean squared distance from their centre.
-_RIDGE = 1.0
+_RIDGE = 1.5
+# An example weighs by the inverse root of its label's share plus this.
+_RARE = 0.05
 # Turns the regression's 0 to 1 into logits, until left-out examples say better.
 _LOGIT_SCALE = 5.0
 
@@ -55,9 +57,11 @@ def fit(embeddings: Floats, classes: Ints, class_count: int) -> PointClassifier:
     biases[seen] = 0
     if len(seen) > 1:
         truth = np.asarray(classes)[:, None] == seen
-        centre, shares = embeddings.mean(axis=0, dtype=np.float32), truth.mean(axis=0)
-        slopes, left_out = _ridge(embeddings - centre, (truth - shares).astype(np.float32))
-        scale = _LOGIT_SCALE * confidence.logit_scale(_LOGIT_SCALE * (left_out + shares), truth)
+        importance = (truth @ truth.mean(axis=0) + _RARE) ** -0.5
+        importance = (importance / importance.mean()).astype(np.float32)
+        centre, shares = (importance @ each / len(truth) for each in (embeddings, truth))
+        slopes, errors = _ridge(embeddings - centre, truth - shares, importance)
+        scale = _LOGIT_SCALE * confidence.logit_scale(_LOGIT_SCALE * (truth - errors), truth)
         weights[:, seen], biases[seen] = scale * slopes, scale * (shares - centre @ slopes)
     return PointClassifier(weights, biases)
 
@@ -86,9 +90,10 @@ def notes_on_examples(counts: Mapping[str, int]) -> list[str]:
     ]
 
 
-def _ridge(inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """Return the slopes for centred inputs, and what each example gets if it is left out."""
-    count, dimensions = inputs.shape
+def _ridge(inputs: Floats, targets: Floats, importance: Floats) -> tuple[Floats, Floats]:
+    """Return the slopes for centred examples, and each example's errors if it is left out."""
+    (count, dimensions), roots = inputs.shape, np.sqrt(importance)[:, None]
+    inputs, targets = inputs * roots, targets * roots
     ridge = _RIDGE * max(float(np.square(inputs).sum()) / count, 1e-9)
     # The smaller of the two Gram matrices gives the same answer sooner.
     is_wide = count <= dimensions
@@ -98,5 +103,5 @@ def _ridge(inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
         slopes, leverages = inputs.T @ (inverse @ targets), 1 - ridge * inverse.diagonal()
     else:
         slopes, leverages = inverse @ (inputs.T @ targets), (inputs @ inverse * inputs).sum(axis=1)
-    errors = (targets - inputs @ slopes) / np.maximum(1 - 1 / count - leverages, 1e-3)[:, None]
-    return slopes, targets - errors
+    left = np.maximum(1 - importance / count - leverages, 1e-3)[:, None]
+    return slopes, (targets - inputs @ slopes) / roots / left
