@@ -109,22 +109,21 @@ def places(points):
     return [(point.filename, point.number, point.x, point.y) for point in points]
 
 
-def test_only_an_unbroken_run_of_ranks_is_the_sample(quadrats):
+def test_pages_give_the_lowest_unanswered_ranks(quadrats):
     admin, order = quadrats.admin, quadrats.page()
     assert sorted(ids(order)) == ids(quadrats.points()) != ids(order)
     assert ids(quadrats.page(limit=4)) == ids(order[:4])
     assert ids(quadrats.page(limit=2, holding=ids(order[:3]))) == ids(order[3:5])
     quadrats.say(admin, [*order[:3], *order[4:6]], "litter")
-    assert quadrats.progress("points", "answered", "in_sample") == (18, 5, 3)
+    assert quadrats.progress("points", "answered") == (18, 5)
     assert ids(quadrats.page(limit=2)) == ids([order[3], order[6]])
     quadrats.say(admin, [order[3]], "Asteroidea")
-    assert quadrats.progress("in_sample") == (6,)
     assert quadrats.say(admin, [order[1]], None).own is None
-    assert quadrats.progress("answered", "in_sample") == (5, 1)
+    assert ids(quadrats.page(limit=2)) == ids([order[1], order[6]])
     checked = quadrats.page(kind="answered", label_id=quadrats["Echinodermata"])
     assert ids(checked) == [order[3].id]
     quadrats.say(admin, order, "litter")
-    assert quadrats.progress("answered", "in_sample") == (18, 18)
+    assert quadrats.progress("answered") == (18,)
     assert quadrats.page() == []
     assert [*admin.annotations(quadrats.volume_id)] == []
 
@@ -162,7 +161,7 @@ def test_an_extra_point_only_teaches_and_can_be_taken_back(quadrats):
     click = answer(None, quadrats["litter"], image_id=image_id, x=5.5, y=7)
     extra, again = admin.answer_points(quadrats.id, [click, click])
     assert (extra.is_extra, extra.added_by_key, again.id) == (True, click.key, extra.id)
-    assert quadrats.progress("points", "answered", "in_sample", "extra") == (18, 0, 0, 1)
+    assert quadrats.progress("points", "answered", "extra") == (18, 0, 1)
     shown = admin.image_points(quadrats.id, image_id)
     assert [point.number for point in shown.items] == [1, 2, 3, 4, 5, 6, None]
     assert [shown.previous_image_id, image_id, shown.next_image_id] == quadrats.image_ids
@@ -178,6 +177,7 @@ def test_annotators_get_different_points_and_an_admin_settles_their_dispute(quad
     hers, his = quadrats.page(ann, limit=5), bob.point_page(quadrats.id)
     assert (len(his.items), his.held_by_others) == (13, 5)
     assert set(ids(hers)).isdisjoint(ids(his.items))
+    assert quadrats.page() == []
     point = hers[:1]
     with pytest.raises(ForbiddenError, match="level class"):
         quadrats.say(bob, point, "Ophiura sarsii")
@@ -186,7 +186,7 @@ def test_annotators_get_different_points_and_an_admin_settles_their_dispute(quad
     assert (agreed.label_id, agreed.is_disputed) == (quadrats["Ophiura sarsii"], False)
     disputed = quadrats.say(bob, point, "Asteroidea")
     assert (disputed.label_id, disputed.is_disputed) == (agreed.label_id, True)
-    assert quadrats.progress("in_sample", "disputed") == (1, 1)
+    assert quadrats.progress("answered", "disputed") == (1, 1)
     assert ids(quadrats.page(kind="disputed")) == ids(point)
     with pytest.raises(ForbiddenError, match="admin"):
         quadrats.say(bob, point, "Asteroidea", overrule=True)
@@ -234,7 +234,7 @@ def test_points_follow_images_zones_and_surround(quadrats, http):
     project = {"Benthoscope-Project": str(quadrats.project_id)}
     http.post(f"/volumes/{quadrats.volume_id}/zones", json=zone, headers=project).raise_for_status()
     below = sum(y > 60 for *_, y in before)
-    assert quadrats.progress("points", "in_sample", "set_aside") == (below, below, 18 - below)
+    assert quadrats.progress("points", "answered", "set_aside") == (below, below, 18 - below)
 
     late, excluded = quadrats.upload(3, black_columns=80), quadrats.upload(4)
     admin.change_frames(quadrats.volume_id, FrameChange(image_ids=[excluded], unusable=True))
@@ -246,7 +246,7 @@ def test_points_follow_images_zones_and_surround(quadrats, http):
     assert sorted(ids(quadrats.page())) == ids(new)
     admin.change_frames(quadrats.volume_id, FrameChange(image_ids=[late], unusable=True))
     assert quadrats.page() == []
-    assert quadrats.progress("images", "points", "in_sample") == (3, below, below)
+    assert quadrats.progress("images", "points", "answered") == (3, below, below)
     admin.delete_image(quadrats.image_ids[0])
     assert len(quadrats.points()) == 18
 
@@ -320,5 +320,5 @@ def test_the_commands_make_list_extend_and_delete_a_survey(quadrats, server):
     assert "Give --survey" in cover("place", "quadrats").stderr
     assert "16 points on 4 images" in cover("place", "quadrats", "--survey", "grid").stderr
     assert cover("delete", "quadrats", "--survey", quadrats.id).returncode == 0
-    row = [made.stdout.strip(), "quadrats", "Grid", "grid", "4", "16", "0", "0"]
+    row = [made.stdout.strip(), "quadrats", "Grid", "grid", "4", "16", "0"]
     assert cover("list").stdout.split() == row

@@ -33,6 +33,7 @@ def gateway(request, tmp_path, small_survey):
         triage = client.create_triage(job.volume_id, NewTriage(subject="proposals", job_id=job.id))
         client.lease(triage.id)
         client.create_audit(job.volume_id)
+        client.cancel(client.create_cover_survey(job.volume_id).task.id)
         client.upload_model(model_archive("another"))
         client.upload_classifier(classifier_archive("another"))
     server.stop()

@@ -69,7 +69,7 @@ def outcome_of(history: Sequence[t.PointAnswer], taxonomy: Taxonomy) -> PointOut
     machines = [each.label_id for each in opinions if each.agent.kind not in PEOPLE]
     machine_label_id = machines[-1] if machines else None
     # A point has one label, so of other tools' people only the last to speak is heard.
-    imported = [each for each in opinions if each.agent.kind == AgentKind.IMPORTED][-1:]
+    imported = [each for each in history if each.agent.kind == AgentKind.IMPORTED][-1:]
     heard = [each for each in history if each.agent.kind == AgentKind.PERSON or each in imported]
     if len(heard) < 2:
         standing = [each for each in heard if each.label_id]

@@ -91,7 +91,6 @@ class CoverProgress(Record):
     placing: Task | None = Field(description="The task that is placing points, if one is.")
     points: int = Field(description="Without extra points.")
     answered: int = Field(description="Those of `points` that have a person's answer.")
-    in_sample: int = Field(description="Those of `answered` that form a random sample.")
     disputed: int
     extra: int = Field(description="Labelled points that people have placed, which only teach.")
     set_aside: int
@@ -185,7 +184,7 @@ class PointPageRequest(Request):
 class PointPage(Record):
     items: list[SamplePoint]
     held_by_others: int = Field(
-        description="Points of the sample that colleagues have been handed. If they do not answer "
+        description="Unanswered points that colleagues have been handed. If they do not answer "
         "them within ten minutes, anyone gets them."
     )
 

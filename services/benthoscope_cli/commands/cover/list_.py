@@ -16,10 +16,10 @@ def list_surveys(
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
-    """Print each survey's id, volume, name, design, images, points, answers and sample size."""
+    """Print each survey's id, volume, name, and design, and its images, points and answers."""
     with connect(server, data) as client:
         for each in [find_volume(client, volume)] if volume else [*client.volumes()]:
             for survey in client.cover_surveys(each.id):
                 done = client.cover_progress(survey.id)
-                counts = done.images, done.points, done.answered, done.in_sample
+                counts = done.images, done.points, done.answered
                 outputs.print_row(survey.id, each.name, survey.name, survey.design, *counts)

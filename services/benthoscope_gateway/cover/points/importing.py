@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from benthoscope.api.cover import PointDesign
 from benthoscope.cover.placing import rank_of
 from benthoscope_gateway.annotations.sample_points import (
     answers_by_point,
@@ -17,18 +16,17 @@ from benthoscope_gateway.annotations.sample_points import (
 )
 from benthoscope_gateway.cover.points.answers import check_on_image, image_in
 from benthoscope_gateway.cover.points.placing import name_for_seed
-from benthoscope_gateway.cover.points.surveys import lock_survey, surveys_of
+from benthoscope_gateway.cover.points.surveys import lock_survey
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.db.database import insert_missing, insert_rows, update_rows
 from benthoscope_gateway.db.id_lists import among
-from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.labels.tree import lock_tree
 
 
 class ImportedAnswer(NamedTuple):
     agent_id: int  # of the kind IMPORTED for a person, and MODEL or PROGRAM for a machine
-    label_id: int
+    label_id: int | None  # None takes an earlier import's label back
     made_at: datetime | None = None
     score: float | None = None
 
@@ -42,27 +40,7 @@ class ImportedPoint(NamedTuple):
     answers: Sequence[ImportedAnswer] = ()  # oldest first
 
 
-class Stored(NamedTuple):
-    point_ids: list[int]  # of the given points, in their order
-    new_points: int
-    new_answers: int
-
-
-def imported_survey(session: Session, volume: t.Volume, name: str, source: str) -> t.CoverSurvey:
-    """Return the volume's survey from this source, and create it if there is none."""
-    lock(session, t.Volume, volume.id)
-    survey = session.scalar(surveys_of(volume.id).filter_by(source=source).order_by("id").limit(1))
-    if survey is None:
-        design = PointDesign.IMPORTED
-        survey = t.CoverSurvey(volume_id=volume.id, name=name, design=design, source=source)
-        session.add(survey)
-        session.flush()
-    return survey
-
-
-def store_points(
-    session: Session, survey: t.CoverSurvey, points: Sequence[ImportedPoint]
-) -> Stored:
+def store_points(session: Session, survey: t.CoverSurvey, points: Sequence[ImportedPoint]) -> None:
     """Add the points and answers that the survey lacks. Doing so again changes nothing.
 
     A point is known by its image and its number. Give a few thousand at a time.
@@ -96,7 +74,6 @@ def store_points(
     answers = _new_answers(session, {ids[key]: each for key, each in given.items()})
     insert_rows(session, t.PointAnswer, answers, survey_id=survey.id, overrules=False)
     settle_points(session, {row["point_id"] for row in answers}, taxonomy)
-    return Stored([ids[each.image_id, each.number] for each in points], len(new), len(answers))
 
 
 def _row_of(survey: t.CoverSurvey, image: t.Image, point: ImportedPoint) -> dict[str, Any]:

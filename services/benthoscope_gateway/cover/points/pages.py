@@ -13,7 +13,7 @@ from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.cover.points import selection
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
-from benthoscope_gateway.db.database import insert_rows
+from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.labels.tree import require_label
 
@@ -31,43 +31,49 @@ def lease_sample(
     session: Session, survey: t.CoverSurvey, agent_id: int, request: PointPageRequest
 ) -> Batches:
     """Reserve the lowest unanswered ranks that no colleague has. The survey is locked."""
-    point, lease = t.SamplePoint, t.PointLease
-    leases = delete(lease).filter_by(survey_id=survey.id)
-    session.execute(leases.where(lease.expires_at < now()))
-    leased = select(lease.point_id).filter_by(survey_id=survey.id)
-    waiting = _ids(selection.unanswered(survey), request).order_by(point.rank)
-    begun: list[int] = []
-    if request.sort_among > request.limit:
-        hers = {*session.scalars(leased.filter_by(agent_id=agent_id))} - {*request.holding}
-        begun = _still_waiting(session, hers)
-    fresh: list[int] = []
-    if len(begun) < request.limit:
-        theirs = leased.where(lease.agent_id != agent_id)
-        free = waiting.where(point.id.not_in(theirs), ~among(point.id, begun))
-        fresh = [*session.scalars(free.limit(max(request.limit, request.sort_among)))]
-    # She keeps what she holds, since its answers may be under way, but only until that expires.
-    session.execute(
-        leases.filter_by(agent_id=agent_id).where(~among(lease.point_id, request.holding))
-    )
-    rows = [{"point_id": key} for key in (*begun, *fresh)]
-    until = now() + _LEASE
-    insert_rows(session, lease, rows, survey_id=survey.id, agent_id=agent_id, expires_at=until)
+    size = max(request.limit, request.sort_among)
+    free = _ids(_free(survey, agent_id), request).order_by(t.SamplePoint.rank)
+    lowest = session.scalars(free.limit(size + request.limit)).all()
+    leased = select(t.PointLease.point_id).filter_by(survey_id=survey.id, agent_id=agent_id)
+    hers = {*session.scalars(leased)} if size > request.limit else set()
+    begun = [key for key in lowest if key in hers]
+    fresh = [key for key in lowest if key not in hers][:size] if len(begun) < request.limit else []
+    lease(session, survey, agent_id, [*begun, *fresh], request)
     return Batches(begun, fresh)
 
 
-def _still_waiting(session: Session, point_ids: set[int]) -> list[int]:
-    """Naming their survey would make the database go through all of its unanswered points."""
-    point = t.SamplePoint
-    named = select(point.id).join(t.Image).where(among(point.id, point_ids))
-    waiting = named.where(point.label_id.is_(None), ~selection.is_set_aside())
-    return [*session.scalars(waiting.order_by(point.rank))]
+def lease(
+    session: Session,
+    survey: t.CoverSurvey,
+    agent_id: int,
+    point_ids: Sequence[int],
+    request: PointPageRequest,
+) -> None:
+    """Reserve these points in place of her earlier ones. The survey is locked.
+
+    She keeps those that she holds, whose answers may be under way, until their time is up.
+    """
+    given_up = (t.PointLease.agent_id == agent_id) & ~among(t.PointLease.point_id, request.holding)
+    leases = delete(t.PointLease).filter_by(survey_id=survey.id)
+    session.execute(leases.where(given_up | (t.PointLease.expires_at < now())))
+    shared = {"survey_id": survey.id, "agent_id": agent_id, "expires_at": now() + _LEASE}
+    existing = session.scalars(select(t.SamplePoint.id).where(among(t.SamplePoint.id, point_ids)))
+    insert_missing(session, t.PointLease, [shared | {"point_id": key} for key in existing.all()])
+
+
+def _free(survey: t.CoverSurvey, agent_id: int) -> Select[t.SamplePoint]:
+    return selection.unanswered(survey).where(t.SamplePoint.id.not_in(_theirs(survey, agent_id)))
+
+
+def _theirs(survey: t.CoverSurvey, agent_id: int) -> Select[int]:
+    leased = select(t.PointLease.point_id).filter_by(survey_id=survey.id)
+    return leased.where(t.PointLease.agent_id != agent_id, t.PointLease.expires_at >= now())
 
 
 def held_by_others(session: Session, survey: t.CoverSurvey, agent_id: int) -> int:
-    lease = t.PointLease
-    theirs = select(func.count(lease.id)).join(t.SamplePoint, t.SamplePoint.id == lease.point_id)
-    current = lease.survey_id == survey.id, lease.agent_id != agent_id, lease.expires_at >= now()
-    return session.scalars(theirs.where(*current, t.SamplePoint.label_id.is_(None))).one()
+    point = t.SamplePoint
+    held = select(func.count(point.id) - func.count(point.label_id))
+    return session.scalars(held.where(point.id.in_(_theirs(survey, agent_id)))).one()
 
 
 def sample_page(
@@ -86,7 +92,11 @@ def sample_page(
 
 
 def chosen_page(
-    session: Session, survey: t.CoverSurvey, request: PointPageRequest, taxonomy: Taxonomy
+    session: Session,
+    survey: t.CoverSurvey,
+    agent_id: int,
+    request: PointPageRequest,
+    taxonomy: Taxonomy,
 ) -> list[int]:
     """Return the points of a page that is not of the sample."""
     point, meant = t.SamplePoint, None
@@ -94,7 +104,7 @@ def chosen_page(
         label_id = require_label(taxonomy, request.label_id)
         meant = [key for key in taxonomy.nodes if taxonomy.covers(label_id, key)]
     usable = selection.points_of(survey).where(~selection.is_set_aside())
-    predicted = selection.unanswered(survey).where(point.predicted_label_id.is_not(None))
+    predicted = _free(survey, agent_id).where(point.predicted_label_id.is_not(None))
     if request.kind == PageKind.DOUBTFUL:
         points = predicted.order_by(point.confidence)
     elif request.kind == PageKind.SUGGESTED:

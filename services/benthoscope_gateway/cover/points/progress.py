@@ -25,20 +25,18 @@ _NO_POINTS = {
 
 
 def progress_of(session: Session, survey: t.CoverSurvey, taxonomy: Taxonomy) -> CoverProgress:
-    point, end = t.SamplePoint, selection.sample_end(session, survey)
+    point = t.SamplePoint
     is_extra = point.rank.is_(None)
     groups = point.label_id, is_extra, point.is_disputed
-    in_sample = func.count(point.rank) if end is None else func.count().filter(point.rank < end)
     labelled = selection.points_of(survey).where(
         among(point.label_id, taxonomy.nodes), ~selection.is_set_aside()
     )
-    tally = labelled.with_only_columns(*groups, func.count(), in_sample).group_by(*groups)
+    tally = labelled.with_only_columns(*groups, func.count()).group_by(*groups)
     totals, labels = Counter[str](), Counter[int]()
-    for label_id, are_extra, are_disputed, count, sampled in session.execute(tally):
+    for label_id, are_extra, are_disputed, count in session.execute(tally):
         labels[taxonomy.valid(label_id or 0)] += count
         totals["extra" if are_extra else "answered"] += count
         totals["disputed"] += count if are_disputed else 0
-        totals["in_sample"] += sampled
     turns = select(t.SurveyImage.no_points, func.count()).join(t.Image).group_by("no_points")
     own = turns.where(t.SurveyImage.survey_id == survey.id, ~t.Image.unusable)
     images = dict(session.execute(own).all())
@@ -51,7 +49,6 @@ def progress_of(session: Session, survey: t.CoverSurvey, taxonomy: Taxonomy) -> 
         points=_count(session, ranked) - set_aside,
         set_aside=set_aside,
         answered=totals["answered"],
-        in_sample=totals["in_sample"],
         disputed=totals["disputed"],
         extra=totals["extra"],
         labels=[LabelCount(label_id=key, count=count) for key, count in labels.most_common()],

@@ -131,28 +131,30 @@ def next_point_page(
     survey_id: PathId, request: api.PointPageRequest, runner: RunnerDep, caller: Annotator
 ) -> api.PointPage:
     """Points to label. Those of the sample come again until they are answered."""
-    batches = None
+    db, agent_id, batches = runner.backends.db, caller.agent_id, None
+    is_sample = request.kind == api.PageKind.SAMPLE
+    # Choosing by confidence and relearning take a while, and must not hold up other writers.
+    with db.snapshot() as session:
+        survey = get(session, caller, t.CoverSurvey, survey_id)
+        taxonomy = taxonomy_of(session, caller.project_id)
+        ids = [] if is_sample else pages.chosen_page(session, survey, agent_id, request, taxonomy)
     with runner.queueing() as session:
-        survey = surveys.lock_survey(session, get(session, caller, t.CoverSurvey, survey_id).id)
-        if request.kind == api.PageKind.SAMPLE:
-            batches = pages.lease_sample(session, survey, caller.agent_id, request)
+        survey = surveys.lock_survey(session, survey_id)
+        if is_sample:
+            batches = pages.lease_sample(session, survey, agent_id, request)
+            ids = [*batches.begun, *batches.fresh]
+        else:
+            pages.lease(session, survey, agent_id, ids, request)
         if survey.task_id is None:  # It has come from a file or an archive.
             keep_up(session, caller, survey)
-    # Relearning takes a while, and must not hold up other writers.
-    with runner.backends.db.snapshot() as session:
+    with db.snapshot() as session:
         survey = get(session, caller, t.CoverSurvey, survey_id)
-        if batches is None:
-            ids = pages.chosen_page(
-                session, survey, request, taxonomy_of(session, caller.project_id)
-            )
-        else:
-            ids = [*batches.begun, *batches.fresh]
         suggestions = showing.suggestions_for(session, caller, survey, ids, request.level)
-        if batches is not None:
+        if batches:
             ids = pages.sample_page(batches, request, suggestions)
         return api.PointPage(
             items=showing.show_points(session, caller, survey, ids, suggestions),
-            held_by_others=pages.held_by_others(session, survey, caller.agent_id),
+            held_by_others=pages.held_by_others(session, survey, agent_id),
         )
 
 

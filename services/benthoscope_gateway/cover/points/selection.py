@@ -1,7 +1,6 @@
-"""Which of a survey's points count, and which of those form its random sample."""
+"""Which of a survey's points count."""
 
 from sqlalchemy import ColumnElement, Select, select
-from sqlalchemy.orm import Session
 
 from benthoscope_gateway.db import tables as t
 
@@ -34,12 +33,3 @@ def counted(survey: t.CoverSurvey) -> Select[t.SamplePoint]:
 
 def unanswered(survey: t.CoverSurvey) -> Select[t.SamplePoint]:
     return counted(survey).where(t.SamplePoint.label_id.is_(None))
-
-
-def sample_end(session: Session, survey: t.CoverSurvey) -> int | None:
-    """Return the first rank that lacks a person's answer. The counted points below are the sample.
-
-    It is None if all have an answer.
-    """
-    ranks = unanswered(survey).with_only_columns(t.SamplePoint.rank)
-    return session.scalar(ranks.order_by(t.SamplePoint.rank).limit(1))

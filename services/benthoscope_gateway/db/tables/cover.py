@@ -83,7 +83,7 @@ class SamplePoint(Base):
     number: Mapped[int | None]  # within its image, from 1
     # A random number below 2**53. Only the order matters, so later images' points fall in between.
     rank: Mapped[int | None]
-    remote_id: Mapped[str | None]  # its id on the server that is the survey's `source`
+    remote_id: Mapped[str | None]  # a server's set and its id there, once pulled or pushed
     # These follow from its answers. A label may have been merged since, so read it through the
     # tree. `label_id` is people's, and during a dispute it is the earliest that still stands.
     label_id: Mapped[int | None] = reference("labels")
@@ -120,7 +120,7 @@ class PointAnswer(Dated, Base):
 
 
 class PointLease(Base):
-    """A point of the sample has been handed to an agent, so others get other points for a while."""
+    """A point has been handed to an agent, so others get other points for a while."""
 
     __tablename__ = "point_leases"
     __table_args__ = (UniqueConstraint("point_id"),)
