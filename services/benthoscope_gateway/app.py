@@ -41,6 +41,7 @@ _ROUTES = [
     "cover.points.routes",
     "cover.results.routes",
     "cover.learning.routes",
+    "substrate.routes",
     "navigation.routes",
     "removal.routes",
     "reports.routes",

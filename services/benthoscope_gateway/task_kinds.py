@@ -18,6 +18,7 @@ _KINDS = [
     "cover.points.tasks:PLACE",
     "cover.points.tasks:REMOVE",
     "cover.learning.tasks:DESCRIBE",
+    "substrate.tasks:MAP",
     "navigation.tasks:JOIN",
     "reports.tasks:REPORT",
     "exchange.tasks:IMPORT",

@@ -18,6 +18,28 @@ from benthoscope_gateway.frames.scales import View
 from benthoscope_gateway.volumes.zones import zones_of
 
 
+def _boxes_of_zones(session: Session, volume: t.Volume) -> list[tuple[float, float, float, float]]:
+    return [(z.left, z.top, z.right, z.bottom) for z in zones_of(session, volume.id)]
+
+
+class OpenSeabed:
+    """What a volume's zones and each image's surround leave. Like images share a shape."""
+
+    def __init__(self, session: Session, volume: t.Volume) -> None:
+        zones = [shapely.box(*box) for box in _boxes_of_zones(session, volume)]
+        self._open = shapely.box(0, 0, 1, 1) - shapely.union_all(zones)
+        self._shapes: dict[tuple[int, int, BaseGeometry | None], BaseGeometry] = {}
+
+    def shape_of(self, width: int, height: int, seabed_map: str | None) -> BaseGeometry:
+        """Return it in pixels."""
+        surrounded = seabed.shape_of_map(seabed_map) if seabed_map else None
+        key = width, height, surrounded
+        if key not in self._shapes:
+            in_shares = self._open if surrounded is None else self._open & surrounded
+            self._shapes[key] = shapely.transform(in_shares, lambda xy: xy * (width, height))
+        return self._shapes[key]
+
+
 class CountableSeabed:
     """That of a volume's images. Only frames that overlap or are tilted need shapes."""
 
@@ -29,10 +51,9 @@ class CountableSeabed:
         views: dict[int, View],
     ) -> None:
         """`images` are along the path."""
-        boxes = [(z.left, z.top, z.right, z.bottom) for z in zones_of(session, volume.id)]
+        boxes = _boxes_of_zones(session, volume)
         self._zones, self._views = seabed.Zones(boxes), views
-        self._open = shapely.box(0, 0, 1, 1) - shapely.union_all([shapely.box(*b) for b in boxes])
-        self._flat_shapes: dict[tuple[int, int, BaseGeometry | None], BaseGeometry] = {}
+        self._open = OpenSeabed(session, volume)
         links = pixel_links(session, volume)
         linked = {*links, *(link.earlier_id for own in links.values() for link in own)}
         maps = select(t.Image.id, t.Image.seabed_map).filter_by(volume_id=volume.id)
@@ -65,12 +86,8 @@ class CountableSeabed:
 
     def shape_of(self, image: PathImage) -> BaseGeometry:
         """Return it in pixels."""
-        encoded, view = self._maps.get(image.id), self._views[image.id]
-        surrounded = seabed.shape_of_map(encoded) if encoded else None
-        key = image.width, image.height, surrounded
-        if (shape := self._flat_shapes.get(key)) is None:
-            in_shares = self._open if surrounded is None else self._open & surrounded
-            shape = self._flat_shapes[key] = shapely.transform(in_shares, lambda xy: xy * key[:2])
+        view = self._views[image.id]
+        shape = self._open.shape_of(image.width, image.height, self._maps.get(image.id))
         if view.perspective:
             shape &= shapely.Polygon(view.countable)
         # Edges that only touch leave lines and points behind.

@@ -15,6 +15,7 @@ from benthoscope.api.client.jobs import JobsClient
 from benthoscope.api.client.labels import LabelsClient
 from benthoscope.api.client.navigation import NavigationClient
 from benthoscope.api.client.outlines import OutlinesClient
+from benthoscope.api.client.substrate import SubstrateClient
 from benthoscope.api.client.tasks import TasksClient
 from benthoscope.api.client.tracks import TracksClient
 from benthoscope.api.client.triage import TriageClient
@@ -38,6 +39,7 @@ class Client(
     LabelsClient,
     NavigationClient,
     OutlinesClient,
+    SubstrateClient,
     TasksClient,
     TracksClient,
     TriageClient,

@@ -16,6 +16,7 @@ import { NamesPage } from "../features/classification/NamesPage";
 import { SplitChoice } from "../features/classification/splitting/SplitChoice";
 import { SplitPage } from "../features/classification/splitting/SplitPage";
 import { LabellingPage } from "../features/cover/grid/LabellingPage";
+import { SubstratesPage } from "../features/cover/map/SubstratesPage";
 import { SurveyFrame } from "../features/cover/SurveyFrame";
 import { CoverStart, NewSurveyPage } from "../features/cover/surveys/CoverStart";
 import { CoverPage } from "../features/cover/table/CoverPage";
@@ -119,6 +120,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               </Route>
               <Route path="numbers" element={<NumbersPage />} />
               <Route path="segments" element={<SegmentsPage />} />
+              <Route path="substrates" element={<SubstratesPage />} />
               <Route path="navigation" element={<NavigationPage />} />
               <Route path="frames" element={<FramesPage />} />
               <Route path="scale" element={<ScalePage />} />

@@ -125,6 +125,11 @@ export const VIEWS: View[] = [
         purpose: "Lengths and densities of transects and their segments",
         page: "segments",
       },
+      {
+        name: "By substrate",
+        purpose: "Densities of the animals on each substrate of the classifier’s map",
+        page: "substrates",
+      },
       { name: "Report", purpose: "Download the report and its tables", page: "report" },
       { name: "Export", purpose: "Take the annotations to other tools", page: "export" },
     ],

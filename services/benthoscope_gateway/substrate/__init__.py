@@ -1,0 +1,1 @@
+"""Substrate maps, and the densities of animals on each substrate."""

@@ -1,0 +1,134 @@
+"""Counts and densities of the animals on each substrate, by the rules of the Counts page."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from sqlalchemy.orm import Session
+
+from benthoscope.api import substrate as api
+from benthoscope.api.ecology import FrameCounts, Summary
+from benthoscope.api.navigation import PathLabel
+from benthoscope.cover.cells import grid_of
+from benthoscope.wording import counted
+from benthoscope_gateway.cover.learning.learner import classifier_of
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology.counts import VolumeCounts
+from benthoscope_gateway.ecology.groups import NO_TRANSECT, FrameGroup, is_seen
+from benthoscope_gateway.ecology.label_rows import ALL, Key
+from benthoscope_gateway.substrate.checks import Checks, stored_maps
+from benthoscope_gateway.substrate.legend import NOT_MAPPED, Ground, Legend, corrections_of
+from benthoscope_gateway.substrate.parts import FrameDivider
+
+_Parts = dict[Ground, list[FrameCounts]]
+
+
+def densities_by_substrate(
+    session: Session,
+    survey: t.CoverSurvey,
+    counts: VolumeCounts,
+    summary: Summary,
+    substrate_level: str | None,
+) -> api.SubstrateDensities:
+    """Divide the figures of the volume's summary among the substrates of the survey's maps."""
+    legend, corrections = Legend(counts.taxonomy, substrate_level), corrections_of(session, survey)
+    frames = {frame.id: frame for frame in counts.frames if frame.is_counted}
+    maps = {key: own for key, own in stored_maps(session, survey).items() if key in frames}
+    sizes = {key: (frame.width, frame.height) for key, frame in frames.items()}
+    divider = FrameDivider(session, survey.volume, counts)
+
+    def parts_of(frame: FrameCounts) -> Iterable[tuple[Ground, FrameCounts]]:
+        if frame.id not in maps:
+            return [(NOT_MAPPED, frame)]
+        grid, own = grid_of(*sizes[frame.id]), corrections.get(frame.id, ())
+        return divider.parts(frame, legend.grounds(grid, maps[frame.id].label_ids, own))
+
+    whole: _Parts = defaultdict(list)
+    transects: dict[str, _Parts] = defaultdict(lambda: defaultdict(list))
+    for frame in filter(is_seen, frames.values()):
+        for ground, part in parts_of(frame):
+            whole[ground].append(part)
+            transects[frame.transect or NO_TRANSECT][ground].append(part)
+    order = sorted(whole, key=lambda g: (g.label_id is None, -_extent(whole[g]), g.name))
+    keys: list[Key] = [ALL, *(each.label_id for each in summary.labels)]
+
+    def rows(parts: _Parts, checks: Checks | None = None) -> list[api.Substrate]:
+        return [
+            api.Substrate(
+                label_id=ground.label_id,
+                name=ground.name,
+                frames=len(parts[ground]),
+                counts=[*_counts(FrameGroup(parts[ground], counts, is_held), keys)],
+                check=checks.of(ground) if checks and ground != NOT_MAPPED else None,
+            )
+            for ground in order
+            if ground in parts
+        ]
+
+    is_held, checks = bool(summary.no_density), Checks(session, survey, maps, sizes, legend)
+    learnt = classifier_of(session, survey) if maps else None
+    outdated = sum(not learnt or each.classifier != learnt.fingerprint for each in maps.values())
+    return api.SubstrateDensities(
+        survey_id=survey.id,
+        level=counts.level,
+        substrate_level=legend.level,
+        frames=len(frames),
+        mapped=len(maps),
+        outdated=outdated,
+        unmeasured=summary.frames.unmeasured,
+        check=checks.of_all(),
+        labels=[
+            PathLabel(label_id=each.label_id, name=each.name)
+            for each in (summary.all, *summary.labels)
+        ],
+        substrates=rows(whole, checks),
+        transects=[
+            api.TransectSubstrates(name=name, substrates=rows(parts))
+            for name, parts in transects.items()
+            if len(transects) > 1
+        ],
+        no_density=summary.no_density,
+        notes=[*_notes(len(frames), len(maps), outdated, checks.of_all())],
+    )
+
+
+def _extent(parts: Sequence[FrameCounts]) -> float:
+    return sum(part.owned_share for part in parts)
+
+
+def _counts(group: FrameGroup, keys: Sequence[Key]) -> Iterator[api.SubstrateCount]:
+    for key in keys:
+        density = group.density(key)
+        yield api.SubstrateCount(
+            found=group.found[key],
+            found_density=density.value if density else None,
+            density_found=density.found if density else None,
+            density_area_m2=density.extent if density else None,
+        )
+
+
+def how_right(check: api.MapCheck) -> str:
+    """Say how often the maps are right, in a clause that can begin a sentence."""
+    if not check.share:
+        return "No point of the random sample lies on a mapped image, so the map is unchecked"
+    return (
+        f"The map is right at {check.right:,} of {counted(check.points, 'point')} of the random "
+        f"sample ({check.share.value:.0%}, with a 95% interval of {check.share.low:.0%} to "
+        f"{check.share.high:.0%})"
+    )
+
+
+def _notes(frames: int, mapped: int, outdated: int, check: api.MapCheck) -> Iterator[str]:
+    if not mapped:
+        yield "No image has a substrate map yet"
+        return
+    yield (
+        "The substrates are those of a machine's coarse map, and the figures are not corrected "
+        f"for its errors. {how_right(check)}"
+    )
+    if mapped < frames:
+        yield f"Counted frames without a substrate map: {frames - mapped:,}"
+    if outdated:
+        yield (
+            f"The substrate map of {counted(outdated, 'frame')} is older than the latest answers. "
+            "Map the volume again to use what the classifier has learnt from them"
+        )
