@@ -1,20 +1,19 @@
 """A paragraph for a paper, which says only what the records show."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import Audit, ReviewBasis
 from benthoscope.api.frames import HOLD_REASONS, ScaleSource
 from benthoscope.api.review import OutlineSource
-from benthoscope.labels.taxonomy import OBJECT, listed
+from benthoscope.labels.taxonomy import OBJECT
 from benthoscope.models.detector_folder import Manifest, Origin
 from benthoscope.wording import counted
 from benthoscope_gateway.bulk.wording import in_a_paper
-from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.camera_wording import describe_slight_tilts, describe_tilts
 from benthoscope_gateway.jobs.methods import method_of
-from benthoscope_gateway.reports.credits import name_of
+from benthoscope_gateway.reports.cover_methods import describe_cover
+from benthoscope_gateway.reports.credits import by_kind
 from benthoscope_gateway.reports.history import History, Run
 from benthoscope_gateway.reports.navigation import describe_navigation
 from benthoscope_gateway.reports.survey import Survey
@@ -39,6 +38,19 @@ def _is_oblique(survey: Survey) -> bool:
 
 
 def assumptions(survey: Survey) -> list[str]:
+    of_cover = [
+        "People's labels of the sample points are right. No interval includes their mistakes.",
+        "Cover is a share of the images as the camera saw them, so what is nearer or higher "
+        "counts for more. The total intervals take the images or transects as a random sample of "
+        "the seabed.",
+    ]
+    return [
+        *(_assumptions_of_counts(survey) if survey.has_counts else ()),
+        *(of_cover if survey.covers else ()),
+    ]
+
+
+def _assumptions_of_counts(survey: Survey) -> list[str]:
     return [
         "The seabed in each frame is a plane."
         if _is_oblique(survey)
@@ -52,14 +64,27 @@ def assumptions(survey: Survey) -> list[str]:
 
 
 def methods(survey: Survey, history: History) -> str:
+    sentences = [
+        f"The survey “{survey.volume.name}” ({counted(survey.summary.frames.all, 'image')}) "
+        f"was analysed with Benthoscope {history.versions['benthoscope']}.",
+        *(_counts(survey, history) if survey.has_counts else _without_counts(survey)),
+        *describe_cover(survey),
+    ]
+    return " ".join(sentences)
+
+
+def _without_counts(survey: Survey) -> list[str]:
+    level = [] if survey.counts.level == OBJECT else _level(survey)
+    return [*level, *describe_navigation(survey)]
+
+
+def _counts(survey: Survey, history: History) -> list[str]:
     view = (
         "the seabed in each frame was a plane"
         if _is_oblique(survey)
         else "the camera looked straight down"
     )
-    sentences = [
-        f"The survey “{survey.volume.name}” ({counted(survey.summary.frames.all, 'image')}) "
-        f"was analysed with Benthoscope {history.versions['benthoscope']}.",
+    return [
         *_machines(history),
         *_review(survey, history),
         *_overlap(survey, history),
@@ -71,7 +96,6 @@ def methods(survey: Survey, history: History) -> str:
         *_estimates(survey),
         f"It was assumed that {view}, and that the path did not cross itself unnoticed.",
     ]
-    return " ".join(sentences)
 
 
 def _machines(history: History) -> Iterator[str]:
@@ -124,22 +148,8 @@ def _origin(origin: Origin) -> str:
     )
 
 
-def _by_kind(counts: Mapping[t.Agent, int]) -> str:
-    """Describe counts by their authors, such as "12 by 1 person (Ada) and 3 by 2 models (a, b)"."""
-    phrases = []
-    for kind in AgentKind:
-        if own := {agent: n for agent, n in counts.items() if agent.kind == kind and n}:
-            noun = "imported author" if kind == AgentKind.IMPORTED else str(kind)
-            who = counted(len(own), noun).replace("persons", "people")
-            if names := [*filter(None, map(name_of, own))]:
-                among = "" if len(names) == len(own) else "among them "
-                who += f" ({among}{listed(names, _MOST_NAMED)})"
-            phrases.append(f"{sum(own.values()):,} by {who}")
-    return " and ".join(phrases)
-
-
 def _review(survey: Survey, history: History) -> Iterator[str]:
-    if verdicts := _by_kind({agent: work["verdicts"] for agent, work in history.work.items()}):
+    if verdicts := by_kind({agent: work["verdicts"] for agent, work in history.work.items()}):
         yield f"Verdicts on regions were given as follows: {verdicts}."
         if imported := history.imported_verdicts:
             yield f"Of these, {imported:,} came from imported files or from another server."
@@ -157,6 +167,10 @@ def _review(survey: Survey, history: History) -> Iterator[str]:
             f"Proposals and candidates in {zones} of every frame were not offered for review. "
             "Counts and areas leave those zones out."
         )
+    yield from _level(survey)
+
+
+def _level(survey: Survey) -> Iterator[str]:
     if level := survey.counts.level:
         yield (
             "All labels were counted as one."
@@ -251,7 +265,7 @@ def _scale(survey: Survey, history: History) -> Iterator[str]:
         )
     elif not any(each.density or each.density_area_m2 for each in survey.summary.labels):
         yield "No densities are given."
-    if lengths := _by_kind(Counter(length.author for length in survey.lengths)):
+    if lengths := by_kind(Counter(length.author for length in survey.lengths)):
         yield f"Body lengths were drawn on the images: {lengths}."
 
 
@@ -296,7 +310,7 @@ def _audit(survey: Survey, audit: Audit) -> Iterator[str]:
             "drawn with unequal chances, their errors were weighted by the inverse of those."
         )
     if survey.auditors:
-        yield f"Audit units were marked as follows: {_by_kind(survey.auditors)}."
+        yield f"Audit units were marked as follows: {by_kind(survey.auditors)}."
     if survey.summary.headline.total:
         yield (
             "Totals were estimated with the difference estimator of prediction-powered inference "

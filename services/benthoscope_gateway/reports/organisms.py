@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
 from benthoscope.labels.taxonomy import LabelKind, Taxonomy, listed
+from benthoscope_gateway.cover.points.surveys import surveys_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.counts import VolumeCounts
 
@@ -42,14 +43,29 @@ class Organisms:
 
 
 def labels_without_kind(session: Session, volume: t.Volume, taxonomy: Taxonomy) -> list[int]:
-    """Return the labels in use in the volume that have no kind, in the order of their names."""
+    """Return the labels of annotations and sample points that have no kind, by their names."""
+    survey_ids = surveys_of(volume.id).with_only_columns(t.CoverSurvey.id)
+    of_points = select(t.SamplePoint.label_id).where(t.SamplePoint.survey_id.in_(survey_ids))
+    used = {*filter(None, session.scalars(of_points.distinct()))}
+    return _without_kind(taxonomy, used | _labels_of_annotations(session, volume))
+
+
+def annotations_lack_kinds(session: Session, volume: t.Volume, taxonomy: Taxonomy) -> bool:
+    return bool(_without_kind(taxonomy, _labels_of_annotations(session, volume)))
+
+
+def _labels_of_annotations(session: Session, volume: t.Volume) -> set[int]:
     used = (
         select(t.RegionLabel.label_id)
         .join(t.Region, t.Region.id == t.RegionLabel.region_id)
         .join(t.Image, t.Image.id == t.Region.image_id)
         .where(t.Image.volume_id == volume.id, t.Region.status == Status.ACCEPTED)
     )
-    labels = {*map(taxonomy.valid, session.scalars(used.distinct()))}
+    return {*session.scalars(used.distinct())}
+
+
+def _without_kind(taxonomy: Taxonomy, label_ids: Iterable[int]) -> list[int]:
+    labels = {*map(taxonomy.valid, label_ids)}
     return sorted((key for key in labels if taxonomy.kind(key) is None), key=taxonomy.name)
 
 

@@ -1,7 +1,9 @@
 """The report as one HTML page that needs nothing else."""
 
 import base64
+import math
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cache
 from itertools import compress
 from typing import NamedTuple
@@ -10,6 +12,7 @@ import jinja2
 import numpy as np
 from sqlalchemy.orm import Session
 
+from benthoscope.api.cover_results import CoverLabel, Share
 from benthoscope.api.ecology import Abundance, FrameCounts
 from benthoscope.api.review import OutlineSource
 from benthoscope.arrays import Floats
@@ -29,6 +32,7 @@ _MOST = {
     "headlines": 3,
     "path_plots": 3,
     "histograms": 12,
+    "cover_bars": 20,
     "galleries": galleries.MOST_GALLERIES,
     "pictures": galleries.MOST_PICTURES,
 }
@@ -75,6 +79,7 @@ def _template() -> jinja2.Template:
         base64=lambda data: base64.b64encode(data).decode(),
         count="{:,}".format,
         counted=counted,
+        cover=wording.cover,
         duration=wording.duration,
         figure=wording.figure,
         margin=wording.margin,
@@ -94,6 +99,7 @@ def page(session: Session, store: ObjectStore, survey: Survey) -> str:
         summary=survey.summary,
         history=history,
         most=_MOST,
+        axis=_cover_axis,
         path=_path_plots(survey),
         sizes=sizes,
         labels_with_sizes=labels_with_sizes,
@@ -118,7 +124,17 @@ def _work(survey: Survey, history: History) -> list[tuple[t.Agent, Counter[str]]
         work[agent]["units"] = units
     for length in survey.lengths:
         work[length.author]["lengths"] += 1
+    for cover in survey.covers:
+        for agent, points in cover.authors.items():
+            work[agent]["points"] += points
     return [*work.items()]
+
+
+def _cover_axis(shares: Sequence[tuple[CoverLabel, Share]]) -> list[float]:
+    """Return round ticks from 0 to the end of the longest interval."""
+    top = 100 * max((share.total or share.labelling).high for _, share in shares)
+    step = next(step for step in (1, 2, 5, 10, 20) if top <= 6 * step)
+    return [tick / 100 for tick in range(0, math.ceil(top) + step, step)]
 
 
 def _sizes(survey: Survey) -> tuple[list[Sizes], int]:

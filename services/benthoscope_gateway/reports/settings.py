@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from benthoscope.api.cover import NewCoverSurvey
 from benthoscope.api.jobs import JobSettings
 from benthoscope.formats.tables import Cell
 from benthoscope.wording import counted
+from benthoscope_gateway.reports.cover_methods import describe_design
 from benthoscope_gateway.reports.history import History, Run
 from benthoscope_gateway.reports.navigation import describe_joining
 from benthoscope_gateway.reports.survey import Survey
@@ -27,6 +29,8 @@ def in_words(survey: Survey, history: History) -> Iterator[tuple[str, str]]:
         yield "Zone", f"In shares of the frame: {', '.join(edges)}"
     for log in survey.logs:
         yield f"Navigation log “{log.name}”", describe_joining(log, survey.volume.time_zone)
+    for cover in survey.covers:
+        yield f"Cover survey “{cover.survey.name}”", describe_design(cover.survey)
     for run in history.runs:
         yield f"Job {run.job.id}", " ".join(_job(run))
     for triage in history.triages:
@@ -63,6 +67,9 @@ def every_setting(survey: Survey, history: History) -> Iterator[tuple[Cell, ...]
             **log.options.model_dump(mode="json"),
             "times_include_offset": log.corrects_times,
         }
+    for cover in survey.covers:
+        own = {name: getattr(cover.survey, name) for name in NewCoverSurvey.model_fields}
+        records[f"cover survey {cover.survey.id}"] = own
     for run in history.runs:
         records[f"job {run.job.id}"] = run.job.settings.model_dump(mode="json")
     for key, detector in history.detectors.items():

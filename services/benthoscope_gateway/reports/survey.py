@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import Abundance, FrameCounts, Summary, Transect
 from benthoscope.api.review import OutlineSource, Size, Status
+from benthoscope.api.substrate import SubstrateDensities
 from benthoscope.ecology.scale import length_px
 from benthoscope.labels.taxonomy import missing_level_notes
 from benthoscope.storage import ObjectStore
@@ -28,7 +29,8 @@ from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.frames.lengths import length_m
 from benthoscope_gateway.frames.sizes import sizes_of
 from benthoscope_gateway.navigation.clocks import AppliedLog, applied_logs, on_true_time
-from benthoscope_gateway.reports.organisms import Organisms, labels_without_kind
+from benthoscope_gateway.reports.cover import Cover, covers_of, notes_on_cover, substrates_of
+from benthoscope_gateway.reports.organisms import Organisms, annotations_lack_kinds
 from benthoscope_gateway.reports.species import NO_SPECIES, Species, species_of
 
 READ_AT_ONCE = 5000
@@ -97,7 +99,7 @@ class Survey:
     summary: Summary
     reviewed: list[FrameCounts]  # and counted
     organisms: Organisms
-    unstated: list[int]  # the labels in use whose kind nobody has stated
+    lacks_kinds: bool  # whether an annotation has a label whose kind nobody has stated
     species: Species
     lengths: list[DrawnLength]
     outlined: list[OutlinedAnimal]
@@ -105,6 +107,9 @@ class Survey:
     in_bulk: dict[int, BulkAnimal]  # by the region that stands for each
     auditors: dict[t.Agent, int]  # with the units that each has finished
     logs: list[AppliedLog]
+    covers: list[Cover]  # those that have figures
+    substrates: list[tuple[str, SubstrateDensities]]  # each with the name of its cover survey
+    has_counts: bool  # false for a volume that is only about cover
     notes: list[str]
 
     def area_m2(self, frame: FrameCounts) -> float | None:
@@ -117,6 +122,12 @@ class Survey:
         if len(summary.labels) == 1 or summary.headline is not summary.all:
             return summary.labels[:most]
         return [summary.all, *summary.labels[:most]]
+
+    def place_of(self, of: Abundance) -> int:
+        """Return a row's place in a list that has all animals first, and then the labels."""
+        return next(
+            i for i, row in enumerate((self.summary.all, *self.summary.labels)) if row is of
+        )
 
     def tag_counts(self) -> list[tuple[str, str, int]]:
         """Return the name of each label and tag that go together, with the number of animals."""
@@ -131,7 +142,7 @@ class Survey:
     def on_transect(self, transect: Transect, of: Abundance) -> Quotient:
         if of is self.summary.all:
             return Quotient(transect.found, transect.area_m2, transect.found_density)
-        index = next(i for i, each in enumerate(self.summary.labels) if each is of)
+        index = self.place_of(of) - 1
         areas, densities = transect.area_m2_by_label, transect.found_density_by_label
         return Quotient(
             transect.found_by_label[index],
@@ -153,7 +164,11 @@ def survey_of(session: Session, store: ObjectStore, volume: t.Volume, level: str
     if by_machines := sum(n for agent, n in auditors.items() if agent.kind != AgentKind.PERSON):
         notes.append(f"Audit units that a model or program marked, not a person: {by_machines:,}")
     organisms = Organisms(counts)
-    unstated = labels_without_kind(session, volume, counts.taxonomy)
+    lacks_kinds = annotations_lack_kinds(session, volume, counts.taxonomy)
+    covers = [*covers_of(session, volume, counts.level)]
+    with_figures = [cover for cover in covers if cover.shares()]
+    substrates = [*substrates_of(session, covers, counts, summary)]
+    has_counts = bool(summary.labels or reviewed or summary.audit or not with_figures)
     return Survey(
         volume=volume,
         made_at=now(),
@@ -161,15 +176,18 @@ def survey_of(session: Session, store: ObjectStore, volume: t.Volume, level: str
         summary=summary,
         reviewed=reviewed,
         organisms=organisms,
-        unstated=unstated,
-        species=NO_SPECIES if unstated else species_of(counts.taxonomy, organisms, reviewed),
+        lacks_kinds=lacks_kinds,
+        species=NO_SPECIES if lacks_kinds else species_of(counts.taxonomy, organisms, reviewed),
         lengths=[*_drawn_lengths(session, volume, counts)],
         outlined=[*_outlined(session, volume, counts)],
         described=[*_described(session, volume, counts)],
         in_bulk=_in_bulk(counts),
         auditors=auditors,
         logs=logs,
-        notes=notes,
+        covers=with_figures,
+        substrates=substrates,
+        has_counts=has_counts,
+        notes=[*(notes if has_counts else ()), *notes_on_cover(covers, substrates)],
     )
 
 

@@ -12,6 +12,7 @@ from benthoscope.api.ecology import Abundance, FrameCounts, Interval
 from benthoscope.ecology.planes import image_area
 from benthoscope.formats.tables import Cell, table_lines
 from benthoscope.metadata.attributes import cells_of, columns_of, titles_for
+from benthoscope_gateway.cover.results import table as cover_table
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.animals import match_marks
 from benthoscope_gateway.ecology.audits import counted_units
@@ -21,6 +22,7 @@ from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.history import history_of
 from benthoscope_gateway.reports.settings import every_setting
 from benthoscope_gateway.reports.survey import Survey
+from benthoscope_gateway.substrate import table as substrate_table
 
 Rows = Iterator[Sequence[Cell]]
 
@@ -39,6 +41,10 @@ def write_tables(session: Session, survey: Survey, file: IO[bytes]) -> None:
         "notes": iter([("note",), *((note,) for note in survey.notes)]),
         "settings": _settings(session, survey),
     }
+    if survey.covers:
+        tables["cover"] = _cover(survey)
+    if survey.substrates:
+        tables["substrates"] = _substrates(survey)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, rows in tables.items():
             with archive.open(f"{name}.csv", "w", force_zip64=True) as member:
@@ -149,6 +155,19 @@ def _transects(survey: Survey) -> Rows:
             area, per_m2 = _rounded(area_m2, density)
             has_bulk = int(transect.name in in_bulk)
             yield transect.name, transect.frames, area, each.name, found, per_m2, has_bulk
+
+
+def _cover(survey: Survey) -> Rows:
+    yield "cover_survey", *cover_table.HEADER
+    for cover in survey.covers:
+        for row in cover_table.cover_rows(cover.result, cover.figures.images()):
+            yield cover.survey.name, *row
+
+
+def _substrates(survey: Survey) -> Rows:
+    yield "cover_survey", *substrate_table.HEADER
+    for name, densities in survey.substrates:
+        yield from ((name, *row) for row in substrate_table.substrate_rows(densities))
 
 
 def _lengths(survey: Survey) -> Rows:

@@ -20,6 +20,11 @@ def percent(share: float) -> str:
     return f"{whole(100 * share)}%"
 
 
+def cover(share: float) -> str:
+    """Show a share as a percentage with one decimal. What is there never reads as nothing."""
+    return "<0.1" if 1e-9 < share < 0.0005 else _rounded(round(100 * share, 9), 1)
+
+
 def figure(number: float, digits: int = 3) -> str:
     """Show three digits, or all those before the point, and never an exponent."""
     places = max(digits - 1 - math.floor(math.log10(number)), 0) if number > 0 else 0

@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 
 from benthoscope.formats.tables import Cell
 
+NERC = "http://vocab.nerc.ac.uk/collection"
 _DWC, _OBIS = "http://rs.tdwg.org/dwc/terms/", "http://rs.iobis.org/obis/terms/"
 _OBIS_TERMS = "measurementTypeID", "measurementUnitID"
 _EML = "eml://ecoinformatics.org/eml-2.1.1"
@@ -59,6 +60,7 @@ _TERMS = {
     Sheet.MEASUREMENT: (
         *("eventID", "occurrenceID", "measurementType", "measurementTypeID", "measurementValue"),
         *("measurementUnit", "measurementUnitID", "measurementDeterminedBy", "measurementRemarks"),
+        *("measurementAccuracy", "measurementMethod"),
     ),
 }
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
 from sqlalchemy import select
@@ -10,31 +10,32 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import FrameCounts, ReviewBasis
 from benthoscope.api.review import OutlineSource, Size
-from benthoscope.formats.darwin_core import Row, Sheet, lsid
+from benthoscope.formats.darwin_core import NERC, Row, Sheet, lsid
 from benthoscope.formats.tables import Cell
 from benthoscope.urls import shareable
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology.groups import is_seen
 from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.reports.credits import credit
 from benthoscope_gateway.reports.darwin_core import identifications as ids
+from benthoscope_gateway.reports.darwin_core.cover import AtPoints, cover_measurements
 from benthoscope_gateway.reports.darwin_core.identifiers import Identifiers
 from benthoscope_gateway.reports.darwin_core.taxa import Taxa
 from benthoscope_gateway.reports.survey import DescribedAnimal, DrawnLength, OutlinedAnimal, Survey
 
 _FRAMES_AT_ONCE = 500
-_NERC = "http://vocab.nerc.ac.uk/collection"
 _DENSITY = {
     "measurementType": "Abundance per unit area of the bed",
-    "measurementTypeID": f"{_NERC}/P01/current/SDBIOL02/",
+    "measurementTypeID": f"{NERC}/P01/current/SDBIOL02/",
     "measurementUnit": "Number per square metre",
-    "measurementUnitID": f"{_NERC}/P06/current/UPMS/",
+    "measurementUnitID": f"{NERC}/P06/current/UPMS/",
     "measurementRemarks": "As found, without a correction for misses",
 }
 _LENGTH = {
     "measurementType": "Length",
-    "measurementTypeID": f"{_NERC}/P01/current/OBSINDLX/",
+    "measurementTypeID": f"{NERC}/P01/current/OBSINDLX/",
     "measurementUnit": "Millimetres",
-    "measurementUnitID": f"{_NERC}/P06/current/UXMM/",
+    "measurementUnitID": f"{NERC}/P06/current/UXMM/",
     "measurementRemarks": "Of one individual, drawn on the image",
 }
 _WIDTH = {
@@ -69,9 +70,15 @@ def days_of(frames: Sequence[FrameCounts]) -> tuple[date, date]:
 
 class Rows:
     def __init__(
-        self, session: Session, survey: Survey, taxa: Taxa, labels: Sequence[int | None]
+        self,
+        session: Session,
+        survey: Survey,
+        taxa: Taxa,
+        labels: Sequence[int | None],
+        at_points: Mapping[int, AtPoints],
     ) -> None:
-        """`labels` are the survey's organisms, which may be absent from a frame."""
+        """`labels` are the survey's counted organisms, which may be absent from a frame."""
+        self._at_points = at_points
         self._session, self._survey, self._counts = session, survey, survey.counts
         self._taxa, self._ids = taxa, Identifiers(session, survey.volume)
         # The absence of a morphotype is not that of the ancestor under which it is published.
@@ -115,9 +122,24 @@ class Rows:
                     yield Sheet.OCCURRENCE, cells | identified | remarks
                     for measured in self._measurements(frame, label, count):
                         yield Sheet.MEASUREMENT, cells | measured
+                for label, identified in self._only_at_points(frame):
+                    cells = self._occurrence(event_id, label, urls[frame.id], count=None)
+                    yield Sheet.OCCURRENCE, cells | identified
                 for label in self._absent(frame):
                     cells = self._occurrence(event_id, label, urls[frame.id], count=0)
                     yield Sheet.OCCURRENCE, cells | _ABSENCES[frame.reviewed_by]
+        published = {f.id: self._at_points[f.id] for f in frames if f.id in self._at_points}
+        yield from cover_measurements(self._survey, self._ids, published)
+
+    def _only_at_points(self, frame: FrameCounts) -> Iterator[tuple[int | None, dict[str, Cell]]]:
+        """Yield the organisms at a frame's sample points, unless it counts individuals of them."""
+        counted = self._survey.organisms.by_frame[frame.id].organisms
+        for label, authors in self._at_points.get(frame.id, AtPoints()).organisms.items():
+            if label not in counted:
+                named = ids.Identification()
+                named.add(authors)
+                remarks = {"occurrenceRemarks": "Seen at a sample point, and not counted"}
+                yield label, _identification_cells(named) | remarks
 
     def _parent_event(self, transect: str | None, frames: Sequence[FrameCounts]) -> Row:
         return Sheet.EVENT, {
@@ -144,22 +166,22 @@ class Rows:
             "samplingProtocol": "Image of the seabed",
             "sampleSizeValue": area_m2 and round(area_m2, 6),
             "sampleSizeUnit": "square metre" if area_m2 else None,
-            "eventRemarks": f"{_sampled_part(frame)}, "
-            + ("reviewed" if frame.is_reviewed else "only partly reviewed"),
+            "eventRemarks": _event_remarks(frame),
             "dynamicProperties": json.dumps(frame.attributes, ensure_ascii=False)
             if frame.attributes
             else None,
         }
 
     def _occurrence(
-        self, event_id: str, label: int | None, url: str | None, count: int
+        self, event_id: str, label: int | None, url: str | None, count: int | None
     ) -> dict[str, Cell]:
+        """Without a count, the organism is present and was not counted."""
         record = self._taxa.of(label).record
         return {
             "eventID": event_id,
             "occurrenceID": self._ids.occurrence(event_id, label),
             "basisOfRecord": "MachineObservation",
-            "occurrenceStatus": "present" if count else "absent",
+            "occurrenceStatus": "absent" if count == 0 else "present",
             "individualCount": count,
             "scientificName": record.name,
             "scientificNameID": lsid(record.aphia_id),
@@ -201,13 +223,21 @@ class Rows:
         """Yield the taxa that were searched for, and that nothing in the frame could be."""
         contents = self._survey.organisms.by_frame[frame.id]
         has_open_candidate = frame.reviewed_by == ReviewBasis.SEARCH and frame.likely
-        if contents.unlabelled or has_open_candidate:
+        if contents.unlabelled or has_open_candidate or not frame.is_counted:
             return
+        at_points = self._at_points.get(frame.id, AtPoints())
         seen = {*contents.given, *contents.organisms, *self._doubts.get(frame.id, ())}
+        seen.update(at_points.given, at_points.organisms)
         for label in self._with_absences:
             is_possible = any(self._taxa.could_be(each, label) for each in seen)
             if not is_possible and self._counts.is_true_zero(frame, label):
                 yield label
+
+
+def _event_remarks(frame: FrameCounts) -> str:
+    if not is_seen(frame):
+        return "An image with sample points for cover, in which no animals were counted"
+    return f"{_sampled_part(frame)}, {'reviewed' if frame.is_reviewed else 'only partly reviewed'}"
 
 
 def _sampled_part(frame: FrameCounts) -> str:

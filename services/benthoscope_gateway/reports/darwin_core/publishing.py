@@ -1,25 +1,27 @@
 """A survey as a Darwin Core archive. What cannot be published rightly is asked for first."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import IO
 from uuid import UUID
 
 import numpy as np
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts, Review
+from benthoscope.api.ecology import FrameCounts
 from benthoscope.ecology.longitudes import unwrapped, wrapped
 from benthoscope.errors import ConflictError
 from benthoscope.formats.darwin_core import Dataset, write_archive
 from benthoscope.labels.taxonomy import LabelKind, listed
 from benthoscope.wording import counted
 from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.ecology.groups import is_seen
+from benthoscope_gateway.reports.darwin_core.cover import seen_at_points
 from benthoscope_gateway.reports.darwin_core.occurrences import Rows, days_of
 from benthoscope_gateway.reports.darwin_core.taxa import BIOTA, Taxa
 from benthoscope_gateway.reports.history import history_of
 from benthoscope_gateway.reports.methods import methods
-from benthoscope_gateway.reports.organisms import ask_for_kinds
+from benthoscope_gateway.reports.organisms import ask_for_kinds, labels_without_kind
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.volumes import time_zones
 
@@ -31,37 +33,40 @@ def write_darwin_core(
     backends: Backends, session: Session, survey: Survey, file: IO[bytes]
 ) -> list[str]:
     """Write the archive, and return the survey's notes and those on what it lacks."""
-    sampled = _sampled_frames(survey)
+    at_points = seen_at_points(session, survey)
+    sampled = _sampled_frames(survey, at_points)
     frames = _with_date_and_position(sampled)
     _require_answers(backends, session, survey, frames)
     contents = [survey.organisms.by_frame[frame.id] for frame in frames]
     totals = Counter[int | None]()
     for each in contents:
         totals.update(each.organisms)
-    if not totals:
+    counted_labels = [label for label, _ in totals.most_common()]
+    seen = (label for f in frames if f.id in at_points for label in at_points[f.id].organisms)
+    if not (labels := [*dict.fromkeys([*counted_labels, *seen])]):
+        nor_points = ", nor has any sample point" if at_points else ""
         raise ConflictError(
             "Only organisms are published, and no annotation on the reviewed frames has the label "
-            "of one. Label the annotations first"
+            f"of one{nor_points}. Label the annotations first"
         )
-    labels = [label for label, _ in totals.most_common()]
     taxa = Taxa(session, survey.volume.project_id, survey.counts.taxonomy)
     notes = [*survey.notes, *taxa.look_up(backends, labels), *_on_names(survey, taxa, labels)]
     notes += _left_out(survey, frames, unplaced=len(sampled) - len(frames))
-    rows = Rows(session, survey, taxa, labels).of(frames)
+    rows = Rows(session, survey, taxa, counted_labels, at_points).of(frames)
     write_archive(file, _dataset(session, survey, frames, notes), rows, backends.scratch)
     has_notes = any(each.note for each in survey.described)
     return [*notes, *[_TO_READ] * has_notes, _TO_ADD]
 
 
-def _sampled_frames(survey: Survey) -> list[FrameCounts]:
-    """Return the reviewed frames, and the partly reviewed ones in which something was found."""
-    frames = [
-        frame
-        for frame in survey.counts.frames
-        if frame.is_counted and frame.review != Review.UNREVIEWED
-        if frame.is_reviewed or survey.organisms.by_frame[frame.id].organisms
-    ]
-    if not frames and not survey.unstated:
+def _sampled_frames(survey: Survey, with_points: Container[int]) -> list[FrameCounts]:
+    """Return the frames that are reviewed, have sample points, or hold an organism."""
+
+    def is_searched(frame: FrameCounts) -> bool:
+        has_organisms = bool(survey.organisms.by_frame[frame.id].organisms)
+        return is_seen(frame) and (frame.is_reviewed or has_organisms)
+
+    frames = [f for f in survey.counts.frames if f.id in with_points or is_searched(f)]
+    if not frames and not survey.lacks_kinds:
         raise ConflictError("No counted frame has been reviewed, so there is nothing to publish")
     return frames
 
@@ -80,7 +85,8 @@ def _with_date_and_position(frames: Sequence[FrameCounts]) -> list[FrameCounts]:
 def _require_answers(
     backends: Backends, session: Session, survey: Survey, frames: Sequence[FrameCounts]
 ) -> None:
-    questions = [ask_for_kinds(survey.counts.taxonomy, survey.unstated)]
+    taxonomy = survey.counts.taxonomy
+    questions = [ask_for_kinds(taxonomy, labels_without_kind(session, survey.volume, taxonomy))]
     if not all(frame.has_time_zone for frame in frames):
         zone = time_zones.show_time_zone(session, backends.store, survey.volume)
         questions.append(time_zones.ask_for_zone(zone))
@@ -116,19 +122,32 @@ def _left_out(survey: Survey, frames: Sequence[FrameCounts], unplaced: int) -> I
         yield f"Annotations without a label, which are left out: {unlabelled:,}"
 
 
+def _abstract(survey: Survey, images: int) -> Iterator[str]:
+    found = f"The organisms that were found in {counted(images, 'image')} of the seabed"
+    if survey.has_counts:
+        yield f"{found}, counted by image. The counts are not corrected for what was missed."
+    else:
+        yield f"{found}, at sample points."
+    if survey.covers:
+        yield (
+            "Percent cover is given for the survey, its transects, and each image on which people "
+            "have labelled every point. A label without any cover has no measurement."
+        )
+    yield "Dates and times are in UTC."
+    if zone := survey.volume.time_zone:
+        yield f"Clocks that gave no zone were set to {zone}."
+
+
 def _dataset(
     session: Session, survey: Survey, frames: Sequence[FrameCounts], notes: list[str]
 ) -> Dataset:
     latitudes, longitudes = np.array([(f.latitude, f.longitude) for f in frames]).T
     longitudes = unwrapped(longitudes)
-    zone = survey.volume.time_zone
     return Dataset(
         id=str(UUID(survey.volume.collection)),
         title=survey.volume.name,
         made_on=survey.made_at.date(),
-        abstract=f"The organisms that were found in {counted(len(frames), 'image')} of the seabed, "
-        "counted by image. The counts are not corrected for what was missed. Dates and times are "
-        "in UTC." + (f" Clocks that gave no zone were set to {zone}." if zone else ""),
+        abstract=" ".join(_abstract(survey, len(frames))),
         methods=methods(survey, history_of(session, survey.volume)),
         notes=notes,
         days=days_of(frames),

@@ -15,6 +15,8 @@ const SECTIONS = [
   ["Totals with intervals", "An audit", "numbers"],
   ["Sizes", "Outlines or drawn lengths, on images with a scale", "images"],
   ["Transects", "Two transects or more", "frames"],
+  ["Cover", "A cover survey with labelled points", "cover"],
+  ["Animals by substrate", "Annotations, and a substrate map", "substrates"],
   ["A map", "Positions, imported as a table", ""],
 ] as const;
 
@@ -34,8 +36,8 @@ export function ReportPage() {
       <section className={cx(ui.card, ui.stack)}>
         <h2>What goes into it</h2>
         <p className={ui.muted}>
-          It always has the counts, example pictures and the method. Other sections appear once they
-          have what they need.
+          It has the method, and the counts and example pictures of any animals. Other sections
+          appear once they have what they need.
         </p>
         <table>
           <tbody>

@@ -1,0 +1,46 @@
+"""What the methods say of cover surveys and substrate maps."""
+
+from collections.abc import Iterator
+
+from benthoscope.api.cover import PointDesign
+from benthoscope.wording import counted
+from benthoscope_gateway.cover.results.wording import describe_estimator
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.reports.credits import by_kind
+from benthoscope_gateway.reports.survey import Survey
+from benthoscope_gateway.substrate.densities import how_right
+
+_DESIGNS = {
+    PointDesign.RANDOM: "at random",
+    PointDesign.STRATIFIED: "at random, one in each cell of a grid",
+    PointDesign.GRID: "on an even grid",
+}
+
+
+def describe_cover(survey: Survey) -> Iterator[str]:
+    """Yield sentences for a paper."""
+    for cover in survey.covers:
+        named = f" (“{cover.survey.name}”)" if len(survey.covers) > 1 else ""
+        yield f"Percent cover{named} was measured at sample points."
+        yield describe_design(cover.survey)
+        yield describe_estimator(cover.result)
+        yield f"Points were labelled as follows: {by_kind(cover.authors)}."
+    if survey.substrates:
+        yield (
+            "A classifier that had learnt from the labelled points gave a substrate to each cell "
+            "of a coarse grid over the frames, and each animal took the substrate of its cell. "
+            "The densities on each substrate are not corrected for the errors of this map."
+        )
+    for name, densities in survey.substrates:
+        named = f" for “{name}”" if len(survey.substrates) > 1 else ""
+        yield f"{how_right(densities.check)}{named}."
+
+
+def describe_design(survey: t.CoverSurvey) -> str:
+    if survey.design == PointDesign.IMPORTED:
+        return "The points were placed in another tool, and imported."
+    margin = f", with a margin of {100 * survey.margin:g}% at each edge" if survey.margin else ""
+    return (
+        f"Each image got {counted(survey.points_per_image or 0, 'point')} "
+        f"{_DESIGNS[survey.design]}{margin} (seed {survey.seed})."
+    )
