@@ -71,6 +71,7 @@ def test_a_count_gives_its_cover_at_once_and_she_decides_what_is_an_artefact(ree
 
 
 def test_the_robots_labels_give_no_cover_until_a_person_confirms_them(reef):
+    reef.take(b"Name,Row,Column,Label\nframe-0001.jpg,10,0,Sand\nframe-0001.jpg,40,7,CCA")
     by_robot = reef.take(coralnet(image1=["Sand by robot", "CCA by robot"])).sample_points
     assert (by_robot.by_people, by_robot.by_machines) == (0, 2)
     assert cover_of(reef.client, by_robot.survey_id) is None
@@ -133,10 +134,10 @@ def test_cpce_files_go_through_the_app_and_come_back_as_they_were(app, reef, tmp
     }
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
-    page = app.open(f"/volumes/{reef.id}/add", reef.team)
+    page = app.open(f"/volumes/{reef.id}", reef.team)
     choose_file(page, "Import a file", [tmp_path / name for name in files])
     expect(page.get_by_text("added 6 sample points")).to_be_visible()
-    page.get_by_role("link", name="See the cover of Points from CPCe").click()
+    page.get_by_role("link", name="See the cover of “Points from CPCe”").click()
     expect(page.get_by_text("75.0").first).to_be_visible()
 
     reef.client.change_label(reef.client.label("S").id, LabelChange(name="Sand"))

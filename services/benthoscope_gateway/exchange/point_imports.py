@@ -41,6 +41,7 @@ class _Effect(Enum):
     NONE = auto()
     NEW = auto()
     REPLACES = auto()  # the label of an earlier import
+    DISOWNS = auto()  # shows that what an earlier import took for a person's is a machine's
     OVERRULED = auto()  # by a person here
 
 
@@ -137,6 +138,8 @@ class _PointImporter:
             return other is not None and self.labels.taxonomy.valid(other) == label
 
         if mark.is_a_prediction:
+            if stored.unsigned_by and is_same(stored.imported_label_id):
+                return _Effect.DISOWNS
             return _Effect.NONE if is_same(stored.machine_label_id) else _Effect.NEW
         is_older = bool(mark.made_at and stored.imported_at and mark.made_at < stored.imported_at)
         if is_older or is_same(stored.label_id) or is_same(stored.imported_label_id):
@@ -200,8 +203,10 @@ class _PointImporter:
     def _point(
         self, image_id: int, mark: Mark, stored: StoredPoint | None, numbers: Iterator[int]
     ) -> ImportedPoint:
-        answers = []
-        if self._effect(mark, stored) in (_Effect.NEW, _Effect.REPLACES):
+        answers, effect = [], self._effect(mark, stored)
+        if effect == _Effect.DISOWNS and stored and stored.unsigned_by:
+            answers.append(ImportedAnswer(stored.unsigned_by, None))
+        if effect not in (_Effect.NONE, _Effect.OVERRULED):
             agent_id, label_id = self._agent_ids[self._author(mark)], self.labels.ids[mark.label]
             score = mark.score if mark.is_a_prediction else None
             answers.append(ImportedAnswer(agent_id, label_id, mark.made_at, score))
@@ -230,6 +235,11 @@ class _PointImporter:
             yield f"{counted(empty, 'point')} came without a label. You can label those here"
         if replaced := effects[_Effect.REPLACES]:
             yield f"The imported label of {counted(replaced, 'point')} has changed"
+        if disowned := effects[_Effect.DISOWNS]:
+            yield (
+                f"An earlier file did not say who labelled {counted(disowned, 'point')}. This one "
+                "shows that a machine did, so they no longer count as people's"
+            )
         if overruled := effects[_Effect.OVERRULED]:
             yield (
                 f"The imported labels of {counted(overruled, 'point')} disagree with those given "

@@ -13,6 +13,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.cover import PointDesign
 from benthoscope.cover.pairing import pair_places
 from benthoscope.formats.marks import Mark
+from benthoscope.formats.sample_points import UNNAMED
 from benthoscope_gateway.cover.points.surveys import surveys_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
@@ -32,6 +33,8 @@ class StoredPoint(NamedTuple):
     # The latest label that another tool's person gave it, and when.
     imported_label_id: int | None
     imported_at: datetime | None
+    # Its agent, if that label's file had neither author nor date, and so it may be a machine's.
+    unsigned_by: int | None
     is_answered_here: bool
 
 
@@ -121,17 +124,22 @@ def _stored_points(
     if target:
         chosen.append(point.remote_id.startswith(remote_id_of(target, ""), autoescape=True))
 
-    imported: dict[int, tuple[int | None, datetime | None]] = {}
+    imported: dict[int, tuple[int | None, datetime | None, int | None]] = {}
     by_people: dict[int, dict[int, int | None]] = defaultdict(dict)
     answers = select(
-        answer.point_id, answer.agent_id, t.Agent.kind, answer.label_id, answer.made_at
+        answer.point_id,
+        answer.agent_id,
+        t.Agent.kind,
+        t.Agent.name,
+        answer.label_id,
+        answer.made_at,
     )
     answers = answers.join_from(answer, point).join(t.Agent, answer.agent).where(*chosen)
-    for key, agent_id, kind, label_id, made_at in session.execute(
+    for key, agent_id, kind, name, label_id, made_at in session.execute(
         answers.order_by(answer.created_at, answer.id)
     ):
         if kind == AgentKind.IMPORTED:
-            imported[key] = label_id, made_at
+            imported[key] = label_id, made_at, None if made_at or name != UNNAMED else agent_id
         elif kind == AgentKind.PERSON:
             by_people[key][agent_id] = label_id
 
@@ -140,6 +148,6 @@ def _stored_points(
     rows = select(point.id, point.image_id, *columns, point.machine_label_id).where(*chosen)
     for key, image_id, *own in session.execute(rows.order_by(point.number)):
         is_answered_here = any(by_people.get(key, {}).values())
-        fields = *own, *imported.get(key, (None, None)), is_answered_here
+        fields = *own, *imported.get(key, (None, None, None)), is_answered_here
         stored[image_id].append(StoredPoint._make(fields))
     return stored

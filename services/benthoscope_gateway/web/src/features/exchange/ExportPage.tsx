@@ -1,4 +1,4 @@
-import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
@@ -9,24 +9,22 @@ import { counted, number } from "../../lib/ui/format";
 import { Notes } from "../../lib/ui/Notes";
 import { Pending } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
+import { surveysQuery } from "../cover/queries";
 import { LevelChoice } from "../labels/levels";
 import { useTree } from "../labels/queries";
 import { Push } from "../sync/Push";
 import { saveResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
-
-const formatsQuery = queryOptions({
-  queryKey: ["export formats"],
-  queryFn: () => body(api.GET("/api/v1/export-formats")),
-  staleTime: "static",
-});
+import { PointExport } from "./PointExport";
+import { exportFormatsQuery, isOfASurvey } from "./queries";
 
 export function ExportPage() {
   const { volumeId: volume_id, job } = useWorkspace();
   const [level, setLevel] = useState<string | null>(null);
   const query = useQuery({ ...tallyQuery(volume_id, level), placeholderData: keepPreviousData });
   const { data: volume } = useQuery(volumeQuery(volume_id));
-  const allFormats = useQuery(formatsQuery).data?.items ?? [];
+  const allFormats = useQuery(exportFormatsQuery).data?.items ?? [];
+  const surveys = useQuery(surveysQuery(volume_id)).data ?? [];
   const tree = useTree();
   const [baseUrl, setBaseUrl] = useState("");
   const download = useLongWork({
@@ -41,18 +39,23 @@ export function ExportPage() {
 
   const tally = query.data;
   if (!tally) return <Pending query={query} what="the annotations" />;
-  const formats = allFormats.filter(({ content }) => tally.accepted || content !== "annotations");
+  const formats = allFormats.filter(
+    (choice) => !isOfASurvey(choice) && (tally.accepted || choice.content !== "annotations"),
+  );
+  const hasOnlyPoints = !tally.accepted && surveys.length > 0;
+  const withoutAnnotations = hasOnlyPoints ? "Export" : "There are no annotations to export yet";
+  const points = <PointExport surveys={surveys} volumeName={volume?.name ?? ""} level={level} />;
   return (
     <main className={ui.page}>
       <div className={ui.row}>
         <h1 className={ui.spacer}>
-          {tally.accepted
-            ? `Export ${counted(tally.accepted, "annotation")}`
-            : "There are no annotations to export yet"}
+          {tally.accepted ? `Export ${counted(tally.accepted, "annotation")}` : withoutAnnotations}
         </h1>
         <LevelChoice onChange={setLevel} />
       </div>
-      <p className={ui.muted}>
+      {hasOnlyPoints && points}
+      {hasOnlyPoints && <h2>Labels</h2>}
+      <p className={ui.muted} hidden={hasOnlyPoints}>
         {tally.tracks < tally.accepted &&
           `They are sightings in ${counted(tally.tracks, "track")}. To count the animals as Counts does, count the different values of animal_id. `}
         {tally.accepted
@@ -91,7 +94,10 @@ export function ExportPage() {
         {download.progress}
       </div>
       <Notes notes={download.result ?? []} error={download.error} />
-      {volume && tally.accepted > 0 && can("admin") && <Push volume={volume} />}
+      {!hasOnlyPoints && points}
+      {volume && (tally.accepted > 0 || hasOnlyPoints) && can("admin") && (
+        <Push volume={volume} surveys={surveys} />
+      )}
       <table className={cx(ui.card, ui.counts)} hidden={!tally.accepted}>
         <tbody>
           {tally.labels.map(({ label_id, count }) => (

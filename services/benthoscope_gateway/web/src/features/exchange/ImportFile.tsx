@@ -1,6 +1,6 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { useNavigate } from "react-router";
+import { Link, useNavigate } from "react-router";
 import { api, body, type Schemas, sending } from "../../lib/api/client";
 import { ApiError } from "../../lib/api/errors";
 import { counted, number } from "../../lib/ui/format";
@@ -22,13 +22,25 @@ const formatsQuery = queryOptions({
   staleTime: "static",
 });
 
-function summary({ images, with_metadata, added, known, labels }: Schemas["Imported"]): string {
+const ONE_AT_A_TIME = "Import one file at a time. Only CPCe's .cpc files can be chosen together.";
+
+/** CPCe has a file for each image. The server reads them joined end to end. */
+function asOneFile(files: File[]): File | undefined {
+  if (!files.every(({ name }) => /\.cpc$/i.test(name))) return undefined;
+  const parts = files.flatMap((file) => [file, "\r\n"]);
+  return new File(parts, counted(files.length, "CPCe file"));
+}
+
+function summary(imported: Schemas["Imported"]): string {
+  const { images, with_metadata, added, known, labels, sample_points: points } = imported;
   return [
     `Matched ${counted(images, "image")}`,
     with_metadata && `${number(with_metadata)} with metadata`,
     labels && counted(labels, "label"),
     added && `added ${counted(added, "annotation")}`,
     known && `${number(known)} annotated already`,
+    points?.added && `added ${counted(points.added, "sample point")}`,
+    points?.known && `${counted(points.known, "sample point")} known already`,
   ]
     .filter(Boolean)
     .join(", ");
@@ -61,6 +73,7 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
   const [within, setWithin] = useState("");
   const [format, setFormat] = useState("");
   const [upload, setUpload] = useState<Upload>();
+  const [isTooMany, setIsTooMany] = useState(false);
   const formats = useQuery(formatsQuery).data?.items ?? [];
   const {
     result: data,
@@ -98,16 +111,21 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
     setUpload(next);
     run(next);
   }
+  function choose(file?: File) {
+    setIsTooMany(!file);
+    if (file) send({ file, format, answers: [] });
+  }
+  const points = data?.sample_points;
   const question = error instanceof ApiError ? error.question : undefined;
   return (
     <>
       <div className={ui.card}>
         <div className={ui.stack}>
           <div>
-            <strong>Annotations, metadata, a navigation log or a label tree</strong>
+            <strong>Annotations, a point count, metadata, a navigation log or a label tree</strong>
             <p className={ui.muted}>
               A table, or the export of another tool, also for videos. Zip a folder of YOLO or
-              Pascal VOC files.
+              Pascal VOC files. Choose all of CPCe's files at once.
             </p>
           </div>
           <div className={ui.row}>
@@ -125,13 +143,18 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
               onChange={setFormat}
             />
             <span className={ui.spacer} />
-            <FileButton disabled={isPending} onFile={(file) => send({ file, format, answers: [] })}>
+            <FileButton
+              disabled={isPending}
+              onFile={choose}
+              onSeveral={(files) => choose(asOneFile(files))}
+            >
               {isPending ? "Importing…" : "Import a file"}
             </FileButton>
           </div>
         </div>
       </div>
       {progress && <div className={ui.card}>{progress}</div>}
+      {isTooMany && <Notes notes={[]} error={new Error(ONE_AT_A_TIME)} />}
       {question && upload ? (
         <FileQuestion
           filename={upload.file.name}
@@ -140,6 +163,13 @@ export function ImportFile({ volumeId }: { volumeId: number }) {
         />
       ) : (
         <Notes notes={data ? [summary(data), ...data.notes] : []} error={error} />
+      )}
+      {points && (
+        <p>
+          <Link to={`/volumes/${volumeId}/cover/${points.survey_id}`}>
+            See the cover of “{points.survey_name}”
+          </Link>
+        </p>
       )}
       {error && upload && upload.format !== format && (
         <p>

@@ -11,18 +11,20 @@ import { ConnectionFields, connectionIn } from "./ConnectionFields";
 import styles from "./Push.module.css";
 
 type Choices = Record<string, number | null>;
+type Props = { volume: Schemas["Volume"]; surveys: Schemas["CoverSurvey"][] };
 const LEAVE_OUT = "out";
 
 /** Sends nothing until the plan has been shown, and every label has its counterpart. */
-export function Push({ volume }: { volume: Schemas["Volume"] }) {
+export function Push({ volume, surveys }: Props) {
   const params = { path: { volume_id: volume.id } };
   const form = useRef<HTMLFormElement>(null);
   const [choices, setChoices] = useState<Choices>({});
   const [shown, setShown] = useState<Schemas["Plan"]>();
   function request(labels: Choices): Schemas["Push"] {
     const fields = form.current as HTMLFormElement;
-    const everything = new FormData(fields).has("everything");
-    return { connection: connectionIn(fields), labels, everything };
+    const data = new FormData(fields);
+    const [everything, survey_id] = [data.has("everything"), Number(data.get("survey")) || null];
+    return { connection: connectionIn(fields), labels, everything, survey_id };
   }
   const plan = useMutation({
     async mutationFn(labels: Choices) {
@@ -48,9 +50,13 @@ export function Push({ volume }: { volume: Schemas["Volume"] }) {
   const task = volume.task?.phase === "push" ? volume.task : undefined;
   const busy = plan.isPending || push.isPending || isActive(volume.task);
   const due = shown ? shown.new + shown.relabelled + shown.moved : 0;
+  const duePoints = shown ? shown.new_points + shown.labelled_points : 0;
   const moved = shown?.moved ? `, ${number(shown.moved)} to be moved` : "";
   // With nothing to send, a push still records the label choices, and which annotation is which.
-  const action = due ? `Send ${counted(due, "annotation")}` : "Record what is there already";
+  const toSend = [due && counted(due, "annotation"), duePoints && counted(duePoints, "point")]
+    .filter(Boolean)
+    .join(" and ");
+  const action = toSend ? `Send ${toSend}` : "Record what is there already";
   const isMapped = shown?.labels.every(({ remote, left_out }) => remote || left_out);
   return (
     <details className={ui.card} open={!!volume.remote}>
@@ -66,6 +72,19 @@ export function Push({ volume }: { volume: Schemas["Volume"] }) {
           }}
         >
           <ConnectionFields earlier={volume.remote} />
+          {surveys.length > 0 && (
+            <label>
+              Sample points for SQUIDLE+{" "}
+              <select name="survey">
+                <option value="">Only labels on the points that it has</option>
+                {surveys.map(({ id, name }) => (
+                  <option key={id} value={id}>
+                    Also add the points of “{name}”
+                  </option>
+                ))}
+              </select>
+            </label>
+          )}
           <div className={ui.row}>
             <label className={ui.spacer}>
               <input type="checkbox" name="everything" /> Also what no person has accepted here,
@@ -89,11 +108,14 @@ export function Push({ volume }: { volume: Schemas["Volume"] }) {
                 To {shown.target}
                 {isMapped &&
                   `: ${number(shown.new)} new, ${number(shown.relabelled)} gain a label${moved}, ${number(shown.already_there)} there already`}
+                {isMapped &&
+                  duePoints > 0 &&
+                  `. Sample points: ${number(shown.new_points)} new, ${number(shown.labelled_points)} gain a label`}
               </p>
               <button
                 type="button"
                 className={ui.primary}
-                disabled={busy || !isMapped || !(due || shown.already_there)}
+                disabled={busy || !isMapped || !(toSend || shown.already_there)}
                 onClick={() => push.mutate()}
               >
                 {isMapped ? action : "Choose the labels first"}

@@ -4,10 +4,12 @@ type Props = {
   accept?: string;
   disabled: boolean;
   onFile: (file: File) => void;
+  /** Lets her choose several files, which then come here. */
+  onSeveral?: (files: File[]) => void;
   children: ReactNode;
 };
 
-export function FileButton({ accept, disabled, onFile, children }: Props) {
+export function FileButton({ accept, disabled, onFile, onSeveral, children }: Props) {
   const chooser = useRef<HTMLInputElement>(null);
   return (
     <>
@@ -18,9 +20,12 @@ export function FileButton({ accept, disabled, onFile, children }: Props) {
         ref={chooser}
         type="file"
         accept={accept}
+        multiple={!!onSeveral}
         hidden
         onChange={({ target }) => {
-          if (target.files?.[0]) onFile(target.files[0]);
+          const files = [...(target.files ?? [])];
+          if (files.length > 1) onSeveral?.(files);
+          else if (files[0]) onFile(files[0]);
           target.value = "";
         }}
       />
