@@ -19,6 +19,7 @@ _GROWTH, _FEWEST_NEW, _POINTS_FOR_EACH_NEW = 0.1, 10, 2000
 
 class Describing(BaseModel):
     collection: str  # The survey's, which unlike its id is the same after an archive's restore.
+    predicts: bool = True  # A new extra point is not worth labelling all points anew.
 
 
 class DescribingCheckpoint(BaseModel):
@@ -38,14 +39,14 @@ DESCRIBE = TaskKind(
 )
 
 
-def start(session: Session, caller: Caller, survey: t.CoverSurvey) -> t.Task:
+def start(session: Session, caller: Caller, survey: t.CoverSurvey, predicts: bool = True) -> t.Task:
     """Start the task, or return the one that is active, which will see to any new points.
 
     The caller holds the survey's lock.
     """
     task = latest_task(session, survey)
     if task is None or task.state not in ACTIVE_STATES:
-        parameters = Describing(collection=survey.collection)
+        parameters = Describing(collection=survey.collection, predicts=predicts)
         task = start_task(session, DESCRIBE, caller, parameters, volume=survey.volume)
         survey.task_id = task.id
     return task
@@ -62,14 +63,14 @@ def keep_up(
     task = latest_task(session, survey)
     if (task and task.state != TaskState.SUCCEEDED) or not has_unanswered(session, survey.id):
         return
-    is_new_extra = t.SamplePoint.rank.is_(None) & t.SamplePoint.label_id.is_not(None)
-    if (
-        has_new_points
-        or task is None
-        or _has_learnt_more(session, survey)
-        or _has(session, survey.id, is_new_extra & ~is_embedded())
-    ):
+    if has_new_points or task is None or has_learnt_more(session, survey):
         start(session, caller, survey)
+    elif _has(session, survey.id, _is_undescribed_extra()):
+        start(session, caller, survey, predicts=False)
+
+
+def _is_undescribed_extra() -> ColumnElement[bool]:
+    return t.SamplePoint.rank.is_(None) & t.SamplePoint.label_id.is_not(None) & ~is_embedded()
 
 
 def latest_task(session: Session, survey: t.CoverSurvey) -> t.Task | None:
@@ -87,7 +88,7 @@ def count_answered(session: Session, survey_id: int) -> int:
     return _count(session, survey_id, t.SamplePoint.label_id.is_not(None))
 
 
-def _has_learnt_more(session: Session, survey: t.CoverSurvey) -> bool:
+def has_learnt_more(session: Session, survey: t.CoverSurvey) -> bool:
     """Return whether the stored predictions are worth computing anew."""
     new = abs(count_answered(session, survey.id) - survey.predicted_from)
     if new < max(_FEWEST_NEW, _GROWTH * survey.predicted_from):

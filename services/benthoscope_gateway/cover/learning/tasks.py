@@ -75,7 +75,7 @@ def predict(attempt: Attempt) -> None:
         sizes = _points_by_image(session, survey.id, checkpoint.last_predicted_image_id)
         notes = notes_on_examples(Counter(names[index] for index in examples.classes))
         notes += notes_on_teacher(session, survey)
-    if len(names) > 1:
+    if len(names) > 1 and DESCRIBE.parameters_of(task).predicts:
         _predict_images(attempt, survey.id, predictions.Predictor(survey.id, examples), sizes)
     _finish(attempt, notes)
 
@@ -207,10 +207,13 @@ def _finish(attempt: Attempt, notes: list[str]) -> None:
         has_new_points = bool(new_images or _urgent(session, survey, checkpoint.unreadable))
     with attempt.transaction() as (session, task):
         survey = lock_survey(session, survey.id)
-        survey.predicted_from = checkpoint.answered or 0
+        if DESCRIBE.parameters_of(task).predicts:
+            survey.predicted_from = checkpoint.answered or 0
         if checkpoint.unreadable and not task.notes:
             notes.append(f"{counted(len(checkpoint.unreadable), 'image')} could not be read")
         task.notes = [*task.notes, *notes]
         attempt.finish_phase(task)
-        starter = Caller(task.project_id, agent_id=0, role=Role.ANNOTATOR, lane=task.lane)
-        starting.keep_up(session, starter, survey, has_new_points)
+        is_due = has_new_points or starting.has_learnt_more(session, survey)
+        if is_due and starting.has_unanswered(session, survey.id):
+            starter = Caller(task.project_id, agent_id=0, role=Role.ANNOTATOR, lane=task.lane)
+            starting.start(session, starter, survey)
