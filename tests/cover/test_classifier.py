@@ -11,8 +11,8 @@ from benthoscope.models.embedders import Embedder
 from benthoscope.v1.common_pb2 import Circle, Crop, ImageResult
 from benthoscope_detection.views import views_of
 from benthoscope_gateway.cover.learning import examples, places, predictions
-from benthoscope_gateway.cover.learning.starting import DESCRIBE
 from benthoscope_gateway.cover.learning.suggestions import suggest
+from benthoscope_gateway.cover.learning.tasks import DESCRIBE
 from benthoscope_gateway.db import tables as t
 from support.interruptions import Installation, Killed
 from support.scenes.described_points import DescribedSurvey

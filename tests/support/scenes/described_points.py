@@ -7,7 +7,7 @@ from benthoscope.api.cover import PointDesign
 from benthoscope.arrays import to_halves
 from benthoscope.models.embedders import Embedder
 from benthoscope_gateway.cover.learning import starting
-from benthoscope_gateway.cover.learning.starting import DESCRIBE
+from benthoscope_gateway.cover.learning.tasks import DESCRIBE
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows, update_rows
 from benthoscope_gateway.labels.tree import ensure_label

@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.accounts import Role
-from benthoscope.api.jobs import ACTIVE_STATES, TaskState
+from benthoscope.api.jobs import ACTIVE_STATES, Phase, TaskState
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.embeddings.points import is_embedded
 from benthoscope_gateway.http.access import Caller
@@ -15,6 +15,8 @@ from benthoscope_gateway.tasks.starting import start_task
 # All points are labelled anew when people's labels have grown by a share, and by at least a
 # number. That number grows with the survey, since a pass reads all its embeddings.
 _GROWTH, _FEWEST_NEW, _POINTS_FOR_EACH_NEW = 0.1, 10, 2000
+# They are named here, since the module with their steps is loaded only when the task runs.
+_PHASES = Phase.DESCRIBE, Phase.NAME
 
 
 class Describing(BaseModel):
@@ -47,7 +49,9 @@ def start(session: Session, caller: Caller, survey: t.CoverSurvey, predicts: boo
     task = latest_task(session, survey)
     if task is None or task.state not in ACTIVE_STATES:
         parameters = Describing(collection=survey.collection, predicts=predicts)
-        task = start_task(session, DESCRIBE, caller, parameters, volume=survey.volume)
+        task = start_task(
+            session, DESCRIBE, caller, parameters, volume=survey.volume, phases=_PHASES
+        )
         survey.task_id = task.id
     return task
 
