@@ -10,6 +10,7 @@ app = command_group(
         "place": ("cover.place:place", "Place points on the images that have come since."),
         "table": ("cover.table:table", "Write the cover of a survey, its transects and images."),
         "simulate": ("cover.simulate:simulate", "Test the estimate on fully labelled points."),
+        "substrates": ("cover.substrates:substrates", "Write the densities on each substrate."),
         "delete": ("cover.delete:delete", "Delete a survey with its points and their labels."),
     },
 )
