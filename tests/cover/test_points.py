@@ -16,6 +16,7 @@ from benthoscope.api.cover import (
     PointPageRequest,
 )
 from benthoscope.api.frames import FrameChange
+from benthoscope.api.naming import Choice
 from benthoscope.errors import (
     ConflictError,
     ForbiddenError,
@@ -23,7 +24,11 @@ from benthoscope.errors import (
     LossError,
     NotFoundError,
 )
+from benthoscope.settings import Settings
 from benthoscope.synthetic.transects import write_transects
+from benthoscope_gateway.cover.points.pages import Batches, sample_page
+from benthoscope_gateway.db.database import Database, database_url, update_rows
+from benthoscope_gateway.db.tables import SamplePoint
 from support.accounts import Person
 from support.archives import archived
 from support.processes import Server, environment, run
@@ -136,6 +141,29 @@ def test_a_sorted_batch_is_finished_before_the_next_one_begins(quadrats):
         quadrats.say(quadrats.admin, page, "litter")
     assert set(ids(order[:7])) <= set(ids(seen))
     assert len(set(ids(seen))) == 12
+
+
+def test_a_page_is_sorted_by_suggestion_and_takes_the_begun_batch_first():
+    best = {1: (9, 0.5), 2: (7, 0.6), 3: (9, 0.8), 4: (7, 0.9), 5: (8, 0.9)}
+    suggestions = {key: [Choice(label_id=label, confidence=c)] for key, (label, c) in best.items()}
+    batches, request = Batches([6, 1], [2, 3, 4, 5]), PointPageRequest(limit=4, sort_among=5)
+    assert sample_page(batches, request, suggestions) == [4, 2, 1, 6]
+
+
+def test_doubtful_and_suggested_pages_go_by_the_stored_predictions(quadrats, server):
+    a, b, c, d, *_ = points = quadrats.points()
+    said = zip(
+        points, ["litter", "Asteroidea", "Ophiuroidea", "Asteroidea"], [4, 3, 9, 1], strict=False
+    )
+    rows = {p.id: {"predicted_label_id": quadrats[n], "confidence": c / 10} for p, n, c in said}
+    db = Database(database_url(Settings(data_dir=server.data, database_url=server.database_url)))
+    with db.writing() as session:
+        update_rows(session, SamplePoint, rows)
+    db.engine.dispose()
+    quadrats.say(quadrats.admin, [d], "litter")
+    assert ids(quadrats.page(kind="suggested", label_id=quadrats["Echinodermata"])) == ids([c, b])
+    assert ids(quadrats.page(kind="doubtful", limit=2)) == ids([b, a])
+    assert ids(quadrats.page(quadrats.annotator(), kind="doubtful")) == [c.id]
 
 
 def test_answers_are_stored_once_and_whole_or_not_at_all(quadrats):
