@@ -16,7 +16,7 @@ import type { Progress, Survey } from "./queries";
 const KINDS: [kind: Schemas["LabelKind"], key: string, name: string, examples: string][] = [
   ["organism", "O", "An organism", "Coral, kelp, sponge, turf"],
   ["substrate", "S", "A substrate", "Sand, rubble, bare rock"],
-  ["artefact", "N", "Neither: leave its points out of the total", "Tape, frame, shadow"],
+  ["artefact", "N", "Neither: leave it out of the total", "Tape, frame, shadow"],
 ];
 
 function countsAt(tree: Tree, labels: Progress["labels"]): Progress["labels"] {

@@ -21,10 +21,10 @@ const SIZES = [15, 24, 40, 60];
 const PAGES_SORTED_TOGETHER = 3;
 
 const SHOWS = {
-  sample: "Random sample, by suggestion",
-  unsorted: "Random sample, unsorted",
+  sample: "Sample, sorted",
+  unsorted: "Sample, unsorted",
   doubtful: "Most doubtful",
-  suggested: "Suggested as one label",
+  suggested: "Suggested as…",
   answered: "Labelled already",
   disputed: "Disputed",
 };

@@ -18,7 +18,7 @@ import { SampleProgress } from "../SampleProgress";
 import { labellingMode } from "./labellingMode";
 import { PointPeek } from "./PointPeek";
 import { PointTile } from "./PointTile";
-import { asksForLabels, type PageRequest, patchesQuery, pointSource } from "./pages";
+import { asksForLabels, cuttingAhead, type PageRequest, patchesQuery, pointSource } from "./pages";
 
 type Props = {
   survey: Survey;
@@ -43,13 +43,14 @@ export function PointGrid({ survey, progress, request, tree, startOver, end }: P
     placeholderData: (last, query) => (`${query?.queryKey[1]}` === `${ids}` ? last : undefined),
   });
   const patches = patchesOfPage.data;
+  useQuery({ ...cuttingAhead(survey.id, request, pages), enabled: !!patches });
   const answered = useAnswered(survey.id);
   const points = page && patches ? answered(page) : [];
   const isChanged = ({ id, own }: SamplePoint) =>
     own?.label_id !== page?.items.find((first) => first.id === id)?.own?.label_id;
   const labelling = useLabelling(survey.id, tree);
   const current = useCurrentLabel(({ id }) => id);
-  const drawn = points.filter((_, at) => patches?.[at]?.picture);
+  const drawn = points.filter(({ id }) => patches?.get(id)?.picture);
   const isAsking = asksForLabels(request);
 
   function suggestionFor(point: SamplePoint): Suggested | undefined {
@@ -73,19 +74,19 @@ export function PointGrid({ survey, progress, request, tree, startOver, end }: P
         <PointTile
           key={state.index}
           {...{ ...state, point, tree }}
-          patch={patches?.[state.index]}
+          patch={patches?.get(point.id)}
           suggestion={suggestionFor(point)}
         />
       )}
-      peek={(point, at) => <PointPeek point={point} patch={patches?.[at]} />}
+      peek={(point) => <PointPeek point={point} patch={patches?.get(point.id)} />}
       panel={
         <>
           <PointLabels {...{ survey, progress }} defaultName="As suggested" />
           <SampleProgress {...{ survey, progress }}>
             {skipped > 0 && (
               <div className={cx(ui.advice, ui.ready, ui.stack)}>
-                The random sample cannot grow past the {counted(skipped, "point")} that you have
-                skipped.
+                You have skipped {counted(skipped, "point")}. That widens the intervals, and may
+                hold up the random sample.
                 <button type="button" onClick={startOver}>
                   Show the skipped
                 </button>

@@ -50,7 +50,7 @@ export function labellingMode(
   }
 
   const unconfirmed = isAsking ? open.filter(suggested) : [];
-  // A point that is passed over ends the random sample, so Enter leaves none behind.
+  // A point that is passed over is a gap in the random sample, so Enter leaves none behind.
   const blank = isAsking ? open.length - unconfirmed.length : 0;
   const lacking = `${counted(blank, "point")} to label`;
   return {

@@ -41,7 +41,11 @@ export function CoverPage() {
           <NextForCover {...{ survey, progress, precision, setPrecision }} needs={result.needs} />
           <section className={cx(ui.card, ui.stack)} aria-busy={query.isPlaceholderData}>
             <div className={ui.row}>
-              <h2 className={ui.spacer}>The whole volume</h2>
+              <h2 className={ui.spacer}>
+                {result.all.basis === "counted_images"
+                  ? "Only the images that are fully labelled"
+                  : "The whole volume"}
+              </h2>
               <KindsButton labelIds={result.labels.flatMap(({ label_id }) => label_id ?? [])} />
             </div>
             <VolumeCover {...{ survey, result }} />
@@ -65,8 +69,12 @@ export function CoverPage() {
       )}
       <p className={ui.muted}>
         Cover is also in <Link to={`${volumePath}/report`}>the report</Link>. You can{" "}
-        <Link to={`${volumePath}/export`}>export the points</Link> to other tools, and set the
-        images’ transects in <Link to={`${volumePath}/frames`}>their table</Link>.
+        <Link to={`${volumePath}/export?survey=${survey.id}`}>export the points</Link> to other
+        tools, get{" "}
+        <Link to={`${volumePath}/substrates?survey=${survey.id}`}>
+          animals’ densities by substrate
+        </Link>
+        , and set transects in <Link to={`${volumePath}/frames`}>the table of images</Link>.
       </p>
       <SurveyActions {...{ survey, progress }} />
     </main>

@@ -47,8 +47,8 @@ export function UnitTable<Row extends Schemas["CoverRow"]>(props: Props<Row>) {
                   </>
                 )}
               </td>
-              {row.shares?.map(({ value, labelling, total }, at) => (
-                <td key={labels[at]?.label_id}>
+              {row.shares?.map(({ label_id, value, labelling, total }) => (
+                <td key={label_id}>
                   <strong>{coverText(value)}</strong>
                   <small className={ui.muted}>
                     {row.basis === "estimated" ? rangeText(labelling) : "exact"}

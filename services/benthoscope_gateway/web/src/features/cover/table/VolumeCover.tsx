@@ -1,22 +1,26 @@
 import { Link } from "react-router";
 import type { Schemas } from "../../../lib/api/client";
 import { can } from "../../../lib/api/session";
-import { counted, number } from "../../../lib/ui/format";
+import { counted, number, percent } from "../../../lib/ui/format";
 import { cx, ui } from "../../../lib/ui/styles";
 import { useColours } from "../../labels/colours";
 import { coverPath, type Survey } from "../queries";
 import styles from "./CoverTables.module.css";
 import { coverText, rangeText } from "./shares";
 
-type Row = Schemas["CoverRow"];
-
-function basisOf({ basis, images, points, labelled, sampled, left_out }: Row): string {
-  const all = `${counted(points, "point")} on ${counted(images, "image")}`;
-  const start =
+function basisOf({ all, accuracy }: Schemas["CoverResult"]): string {
+  const { basis, images, points, labelled, sampled, left_out } = all;
+  const whole = `${counted(points, "point")} on ${counted(images, "image")}`;
+  return [
     basis === "estimated"
-      ? `Estimated from ${all}. People have labelled ${number(labelled)}, of which ${number(sampled)} form the random sample.`
-      : `People have labelled all ${all}.`;
-  return `${start} ${left_out ? `Left out as neither organism nor substrate: ${number(left_out)}.` : ""}`;
+      ? `People have labelled ${number(labelled)} of the ${whole}.`
+      : `People have labelled all ${whole}.`,
+    basis === "estimated" && sampled > 0 && `The random sample has ${number(sampled)}.`,
+    accuracy !== null && `The classifier named ${percent(accuracy)} of those rightly.`,
+    left_out > 0 && `Left out as tape, unclear or the like: ${number(left_out)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** The cover of each label in the whole survey. */
@@ -90,12 +94,12 @@ export function VolumeCover({
           </tbody>
         </table>
       </div>
-      <p>{basisOf(all)}</p>
+      <p>{basisOf(result)}</p>
       <p className={ui.muted}>
         Both are 95% intervals. The labelling interval (thick) says where labelling every point
         would put the figure.
         {all.total_between &&
-          ` The total interval (thin) adds the variation between ${all.total_between}, and is the one to report for the site.`}
+          ` The total interval (thin) adds the variation between ${all.total_between}, and is the one to report.`}
       </p>
     </>
   );

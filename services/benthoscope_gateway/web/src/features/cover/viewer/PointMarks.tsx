@@ -8,7 +8,7 @@ import { isOpen, shownLabel, suggestedLabel } from "../labelling";
 import styles from "./PointMarks.module.css";
 
 // In pixels of the screen.
-const SMALL = { gap: 3, reach: 9 };
+const SMALL = { gap: 4, reach: 12 };
 const LARGE = { gap: 9, reach: 34 };
 // Names need about this much of the screen's width for each point, or they would cover the image.
 const NAMED_SPACING_PX = 110;

@@ -25,6 +25,7 @@ import type { Tree } from "../../labels/tree";
 import { ImageFinder } from "../../volumes/images/ImageFinder";
 import type { SamplePoint } from "../answerWrites";
 import { isOpen, suggestedLabel, undoLastStep, useLabelling } from "../labelling";
+import { useSubstrateMap } from "../map/useSubstrateMap";
 import { PointLabels } from "../PointLabels";
 import { unsentPoint, useImagePoints } from "../points";
 import { coverPath, type Fetched, progressQuery } from "../queries";
@@ -37,7 +38,7 @@ import { useStepping } from "./useStepping";
 const CLOSE_SHARE = 0.3;
 
 type Props = {
-  image: Schemas["Image"];
+  image: Schemas["Image"] & Schemas["Neighbours"];
   fetched: Fetched & Schemas["ImagePoints"];
   tree: Tree;
   /** Whether she has chosen the whole image, or the close view of each point. */
@@ -54,6 +55,7 @@ export function PointsView({ image, fetched, tree, ...props }: Props) {
   const points = useImagePoints(survey.id, frame, fetched);
   const { data: progress } = useQuery(progressQuery(survey));
   const labelling = useLabelling(survey.id, tree);
+  const map = useSubstrateMap(survey, frame, tree.level);
   const view = useRef<ViewControl>(null);
   useFreshStart();
 
@@ -111,8 +113,8 @@ export function PointsView({ image, fetched, tree, ...props }: Props) {
     setDraft(undefined);
     stepping.select(point);
   }
-  function open(imageId: number | null, pointId?: number | null) {
-    if (!imageId) return notify("There is no further image with points.");
+  function open(imageId?: number | null, pointId?: number | null) {
+    if (!imageId) return notify("There is no further image.");
     const query = new URLSearchParams(params);
     pointId ? query.set("point", `${pointId}`) : query.delete("point");
     navigate(`${coverPath(survey)}/images/${imageId}?${query}`);
@@ -130,13 +132,16 @@ export function PointsView({ image, fetched, tree, ...props }: Props) {
     view.current?.fit(isWhole ? closeOn(inHand ?? view.current.centre()) : undefined);
   }
 
+  // Any image can be mapped, also one that has no points.
+  const [previousId, nextId] = map.shortcut.on
+    ? [image.previous_id, image.next_id]
+    : [fetched.previous_image_id, fetched.next_image_id];
   const moving: Shortcut[] = [
     undoShortcut(undo),
-    ...stepShortcuts("Next image", (by) =>
-      open(by > 0 ? fetched.next_image_id : fetched.previous_image_id),
-    ),
+    ...stepShortcuts("Next image", (by) => open(by > 0 ? nextId : previousId)),
     ...zoomShortcuts(view),
     { keys: ["f"], shown: "F", label: "Whole image", on: isWhole, run: toggleWhole },
+    map.shortcut,
   ];
   const unclear = () => labelling.withUnclear(label);
   const onPoint: Shortcut[] = [
@@ -178,7 +183,10 @@ export function PointsView({ image, fetched, tree, ...props }: Props) {
           onDoubleClick={can("annotator") ? place : undefined}
         >
           {(scale, sees) => (
-            <PointMarks {...{ points, inHand, tree, scale, sees }} onClick={select} />
+            <>
+              {map.layer}
+              <PointMarks {...{ points, inHand, tree, scale, sees }} onClick={select} />
+            </>
           )}
         </Viewport>
       </div>
@@ -193,6 +201,7 @@ export function PointsView({ image, fetched, tree, ...props }: Props) {
       </footer>
       <aside>
         <PointInHand point={inHand} tree={tree} onChoose={label} />
+        {map.legend}
         <PointLabels {...{ survey, progress }} defaultName="As suggested" onPick={label} />
         <ShortcutList title="On the point" shortcuts={onPoint} />
         {can("annotator") && (
