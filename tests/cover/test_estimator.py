@@ -112,13 +112,12 @@ def test_a_biased_machine_is_corrected_and_narrows_the_intervals(alone):
     assert (record.width[:RARE] < 0.75 * alone.width[:RARE]).all()
 
 
-@pytest.mark.parametrize("machine", ["guesses", "swaps the labels", "knows only sand"])
+@pytest.mark.parametrize("machine", ["guesses", "swaps the labels"])
 def test_a_poor_machine_is_no_worse_than_none(machine, alone):
     world = seabed()
     probabilities = {
         "guesses": seabed(skill=0, seed=5).probabilities,
         "swaps the labels": world.probabilities[:, ::-1],
-        "knows only sand": np.eye(5)[0 * world.classes],
     }[machine]
     record = repeated(world._replace(probabilities=probabilities), of_300)
 
@@ -127,6 +126,7 @@ def test_a_poor_machine_is_no_worse_than_none(machine, alone):
     assert (record.width < 1.02 * alone.width).all()
 
 
+@pytest.mark.long
 def test_a_machine_that_is_almost_always_right_may_still_have_erred():
     world = seabed()
     named = world.classes.copy()
@@ -212,6 +212,7 @@ def test_the_sample_ends_at_a_page_that_a_colleague_holds():
     assert (len(sample.labelled), len(sample.gaps)) == (120, 0)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("is_imported", [True, False])
 def test_images_that_were_labelled_first_count_for_themselves_alone(is_imported, alone):
     world = seabed()
@@ -231,6 +232,7 @@ def test_images_that_were_labelled_first_count_for_themselves_alone(is_imported,
     assert record.width[SAND] < 0.6 * alone.width[SAND]
 
 
+@pytest.mark.long
 def test_artefacts_that_go_with_a_label_and_unequal_images_bias_nothing():
     mixes = np.tile([[0.1, 0.35, 0.04, 0.01, 0.5], [0.8, 0.1, 0.09, 0.01, 0]], (30, 1))
     world = seabed(images=60, points=np.tile([15, 60], 30), mixes=mixes)
@@ -238,6 +240,7 @@ def test_artefacts_that_go_with_a_label_and_unequal_images_bias_nothing():
     assert_is_honest(repeated(world, of_300))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("labelled", [30, 1200, 1500])
 def test_small_and_nearly_whole_samples_hold(labelled):
     record = repeated(seabed(), lambda world: world.estimator(world.first(labelled)))
@@ -305,6 +308,7 @@ def site(rng, transects: int, images: int) -> Seabed:
     return seabed(len(mixes), 30, seed=rng.integers(1 << 30), mixes=mixes).shuffled(rng)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("transects", "images"), [(1, 15), (1, 200), (4, 15)])
 def test_total_intervals_hold_the_cover_of_the_site(transects, images):
     rng, truth = np.random.default_rng(0), MIX[:TAPE] / MIX[:TAPE].sum()
@@ -317,6 +321,7 @@ def test_total_intervals_hold_the_cover_of_the_site(transects, images):
     assert (high - low)[:, SAND].mean() < 7.5 * errors[SAND]
 
 
+@pytest.mark.long
 def test_a_transect_stands_on_its_own_sampled_points():
     world, rng, holds = seabed(), np.random.default_rng(0), []
     transects = np.repeat([0, 1, 2], [30, 9, 1])

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import json
 import uuid
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -11,7 +13,13 @@ from PIL import Image
 from benthoscope.api.client import Client
 from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer, PointPageRequest
 from benthoscope.api.frames import FrameChange
-from benthoscope.errors import InvalidInputError
+from benthoscope.api.jobs import TaskState
+from benthoscope.errors import ConflictError, InvalidInputError
+from benthoscope.settings import Settings
+from benthoscope_gateway.cover.learning import predictions
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import Database, database_url
+from support.processes import run, succeed
 
 TREE = """label,parent,rank,kind
 Scleractinia,,order,organism
@@ -25,15 +33,22 @@ tape,,,artefact
 class Reef:
     """Four images with 20 points each. The first two are one transect, and the others another."""
 
-    def __init__(self, client: Client):
-        self.client = client
+    def __init__(self, client: Client, project_id: int, db: Database):
+        self.client, self.project_id, self.db = client, project_id, db
         client.import_labels(TREE.encode())
         self.labels = {label.name: label.id for label in client.labels()}
         self.volume_id = client.create_volume(f"reef-{uuid.uuid4().hex}").id
         self.image_ids = [self._upload(number) for number in range(4)]
         for name, own in {"north": self.image_ids[:2], "south": self.image_ids[2:]}.items():
             client.change_frames(self.volume_id, FrameChange(image_ids=own, transect=name))
-        self.id = client.create_cover_survey(self.volume_id, NewCoverSurvey(points_per_image=20)).id
+        survey = client.create_cover_survey(self.volume_id, NewCoverSurvey(points_per_image=20))
+        self.id = survey.id
+        # The tests say themselves what the machine predicts, so its task must not start again.
+        with suppress(ConflictError):
+            client.cancel(survey.task.id)
+        if client.task(survey.task.id).state == TaskState.SUCCEEDED:
+            with db.writing() as session:
+                session.get_one(t.Task, survey.task.id).state = TaskState.CANCELLED
         self.in_order = client.point_page(self.id, PointPageRequest(limit=80)).items
 
     def _upload(self, number):
@@ -68,8 +83,10 @@ class Reef:
 def reef(server):
     with server.client() as operator:
         project_id = operator.create_project("Reef").id
+    db = Database(database_url(Settings(data_dir=server.data, database_url=server.database_url)))
     with Client(server.url, server.token, project_id) as client:
-        yield Reef(client)
+        yield Reef(client, project_id, db)
+    db.engine.dispose()
 
 
 def test_labelled_images_give_the_calculation_by_hand(reef):
@@ -140,3 +157,92 @@ def test_only_the_random_sample_stands_for_the_other_points(reef):
     assert any("does not reach 12 labelled points" in note for note in result.notes)
     assert 0 < result.needs.more_points <= 28
     assert reef.table()[1][-1] == reef.result().needs.advice
+
+
+def test_stored_predictions_are_read_through_the_tree(reef):
+    client = reef.client
+    is_coral = {point.id: point.number <= 4 * int(point.filename[0]) for point in reef.in_order}
+    old_name = client.label("Porites lobata").id
+    label_ids = np.array([reef.labels["sand"], reef.labels["Acropora"], old_name])
+    made = []
+    for image_id in reef.image_ids:
+        ids = [point.id for point in reef.in_order if point.image_id == image_id][::-1]
+        rows = [[0, 0.25, 0.75] if is_coral[key] else [0.75, 0.25, 0] for key in ids]
+        made.append(
+            predictions.ImagePredictions(image_id, np.array(ids), label_ids, np.array(rows))
+        )
+    with reef.db.writing() as session:
+        predictions.store(session, reef.id, made)
+    assert reef.result().all.shares is None
+
+    client.add_synonym(reef.labels["Porites"], "Porites lobata", merge=True)
+    sample = reef.in_order[:33]
+    reef.label(sample, ["Porites" if is_coral[point.id] else "sand" for point in sample])
+    result = reef.result()
+    assert result.accuracy == 1
+    assert reef.values(result.all) == pytest.approx({"sand": 0.7, "Porites": 0.3})
+    of_images = [row.shares[1].value for row in client.image_cover(reef.id)]
+    assert of_images == pytest.approx([0, 0.2, 0.4, 0.6])
+
+
+def test_confirmed_images_of_an_import_are_no_sample(reef, server, tmp_path):
+    client, lines = reef.client, ["Name,Row,Column,Label,Annotator"]
+    for image in range(4):
+        said = "Porites,robot" if image == 3 else "sand,ana"
+        lines += [f"{image}.png,{10 + number},20,{said}" for number in range(60)]
+    client.import_file(reef.volume_id, "annotations.csv", "\n".join(lines).encode())
+    [reef.id] = [each.id for each in client.cover_surveys(reef.volume_id) if each.id != reef.id]
+    whole = reef.result().all
+    assert (whole.basis, whole.images, reef.values(whole)) == ("counted_images", 3, {"sand": 1})
+
+    page = client.point_page(reef.id, PointPageRequest(limit=30)).items
+    reef.label(page, ["Acropora"] * 30)
+    out = tmp_path / "cover.csv"
+    said = succeed(
+        *("cover", "table", reef.volume_id, "--survey", reef.id, "--level", "order"),
+        *("--out", out, "--server", server.url),
+        token=server.token,
+        project=reef.project_id,
+    )
+    rows = [row for row in csv.DictReader(io.StringIO(out.read_text())) if row["unit"] == "survey"]
+    assert [(row["label"], row["cover_percent"], row["sampled_points"]) for row in rows] == [
+        ("sand", "75.0", "30"),
+        ("Scleractinia", "25.0", "30"),
+    ]
+    assert "labelling intervals are within ±5 percentage points" in said.stderr
+
+
+@pytest.fixture
+def two_colours(tmp_path):
+    """The arguments of a simulation on images that are red on the left and blue on the right."""
+    (folder := tmp_path / "images").mkdir()
+    rng, lines = np.random.default_rng(0), ["Name,Row,Column,Label"]
+    for number, border in enumerate([300, 600]):
+        pixels = rng.integers(0, 90, (300, 900, 3), np.uint8)
+        pixels[:, :border, 0] += 150
+        pixels[:, border:, 2] += 150
+        Image.fromarray(pixels).save(folder / f"{number}.png")
+        lines += [
+            f"{number}.png,150,{x},{'Coral' if x < border else 'Sand'}" for x in range(5, 900, 15)
+        ]
+    (tmp_path / "points.csv").write_text("\n".join([*lines, "0.png,5,5,TAPE", "1.png,5,5,Off"]))
+    return "cover", "simulate", folder, "--truth", tmp_path / "points.csv"
+
+
+def test_a_simulation_needs_unlabelled_points(two_colours):
+    refused = run(*two_colours, "--labelled", 122)
+
+    assert refused.returncode != 0
+    assert "less than the number of labelled points, which is 122" in refused.stderr
+
+
+@pytest.mark.long
+def test_a_simulation_judges_the_real_classifier(two_colours):
+    options = "--labelled", 40, "--trials", 30, "--leave-out", "off", "--json"
+    figures = json.loads(succeed(*two_colours, *options).stdout)
+
+    covers = {name: own["cover"] for name, own in figures["labels"].items()}
+    assert covers == pytest.approx({"Coral": 0.5, "Sand": 0.5})
+    assert figures["accuracy"] > 0.85
+    assert figures["coverage"] >= 0.9
+    assert figures["width_ratio"] < 0.85

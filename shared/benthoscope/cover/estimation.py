@@ -140,27 +140,39 @@ class CoverEstimator:
         """
         return self.cover_of(groups, self.totals(groups), units)
 
+    def _correction(self, groups: Ints) -> tuple[Floats, Floats]:
+        """Return each group's mean errors, and how many open points a sampled one stands for."""
+        count, own = groups.max(initial=0) + 1, groups[self.sampled_images]
+        weights = 1 / self.sizes[self.sampled_images, None]
+        sampled_weight = sum_by(own, weights, count)
+        open_weight = sum_by(groups, (self.open / self.sizes)[:, None], count)
+        errors = sum_by(own, weights * self.errors, count)
+        return divided(errors, sampled_weight), divided(open_weight, sampled_weight)
+
+    def corrected(self, mean_errors: Floats) -> Floats:
+        """Return the weight of each image's classes, if its predictions err by so much."""
+        counts = self.prior + self.predicted + self.open[:, None] * mean_errors
+        return np.asarray(counts / self.sizes[:, None])
+
     def totals(self, groups: Ints) -> Totals:
         count, own = groups.max(initial=0) + 1, groups[self.sampled_images]
 
         def over_images(values: Floats) -> Floats:
             return sum_by(groups, values, count)
 
-        image_weights = 1 / self.sizes[:, None]
-        weights = image_weights[self.sampled_images]
-        sampled, sampled_weight = np.bincount(own, minlength=count), sum_by(own, weights, count)
-        open_weight = over_images(self.open[:, None] * image_weights)
-        mean_errors = divided(sum_by(own, weights * self.errors, count), sampled_weight)
-        estimated = over_images((self.prior + self.predicted) * image_weights)
-        totals = self.possible(groups, estimated + open_weight * mean_errors)
+        image_weights, open_points = 1 / self.sizes[:, None], self.open[:, None]
+        weights, sampled = image_weights[self.sampled_images], np.bincount(own, minlength=count)
+        mean_errors, expansion = self._correction(groups)
+        totals = self.possible(groups, over_images(self.corrected(mean_errors[groups])))
 
         shares, seabed = self.shares_of(totals)
         deviations = weights * self.deviations(self.errors - mean_errors[own], shares[own])
-        expansion = divided(open_weight, sampled_weight * seabed)
-        unsampled = 1 - divided(sampled[:, None], over_images(self.open[:, None]))
+        expansion = divided(expansion, seabed)
+        unsampled = 1 - divided(sampled[:, None], over_images(open_points))
         squares = sum_by(own, deviations**2, count) * divided(sampled, sampled - 2)[:, None]
         # A sample may hold none of the heavy points of images that have few.
-        typical = divided(over_images(self.open[:, None] * image_weights**2), open_weight)
+        open_weights = open_points * image_weights
+        typical = divided(over_images(open_weights * image_weights), over_images(open_weights))
         gaps = self.points.images[self.sample.gaps]
         return Totals(
             weights=totals,
@@ -243,18 +255,15 @@ class CoverEstimator:
         """
         count, own, sizes = len(shares), groups[self.sampled_images], self.sizes[:, None]
         units = np.arange(len(groups)) if units is None else units
-        weights = 1 / sizes[self.sampled_images]
-        sampled_weight = sum_by(own, weights, count)
-        mean_errors = divided(sum_by(own, weights * self.errors, count), sampled_weight)
-        expansion = divided(sum_by(groups, self.open[:, None] / sizes, count), sampled_weight)
+        mean_errors, expansion = self._correction(groups)
         errors = sum_by(self.sampled_images, self.errors - mean_errors[own], len(groups))
-        estimated = self.prior + self.predicted + self.open[:, None] * mean_errors[groups]
+        estimated = self.corrected(mean_errors[groups]) + expansion[groups] * errors / sizes
         is_sampled = np.bincount(own, minlength=count)[groups, None] >= LEAST_IN_GROUP
-        by_image = np.where(is_sampled, estimated + expansion[groups] * errors, self.labelled)
+        by_image = np.where(is_sampled, estimated, self.labelled / sizes)
 
         group_of = np.zeros(units.max(initial=-1) + 1, int)
         group_of[units] = groups
-        deviations = sum_by(units, self.deviations(by_image / sizes, shares[groups]), len(group_of))
+        deviations = sum_by(units, self.deviations(by_image, shares[groups]), len(group_of))
         # A large unit pulls the mean towards itself (Bell and McCaffrey 2002).
         pull = (np.bincount(units) / np.bincount(groups)[group_of])[:, None]
         deviations -= pull * sum_by(group_of, deviations, count)[group_of]

@@ -47,8 +47,8 @@ def _borrowed_totals(estimator: CoverEstimator) -> Totals:
     errors = estimator.errors - mean_error
     own_errors = divided(sum_by(estimator.sampled_images, errors, count), sampled)
     trust = sampled / (sampled + 1 / _LEAST_LIKENESS - 1)
-    estimated = estimator.prior + estimator.predicted + points * (mean_error + trust * own_errors)
-    totals = estimator.possible(np.arange(count), estimated / sizes)
+    estimated = estimator.corrected(mean_error + trust * own_errors)
+    totals = estimator.possible(np.arange(count), estimated)
 
     shares, seabed = estimator.shares_of(totals)
     overall, _ = estimator.shares_of(estimator.answers.mean(axis=0, keepdims=True))

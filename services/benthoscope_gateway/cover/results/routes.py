@@ -13,6 +13,7 @@ from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.cover.results.survey_cover import SurveyCover
 from benthoscope_gateway.cover.results.table import HEADER, cover_rows, table_notes
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.http.callers import Viewer
 from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId, QueryLevel, file_reply
@@ -21,6 +22,8 @@ from benthoscope_gateway.http.long_requests import LONG
 
 router = APIRouter(tags=["cover"], dependencies=LONG)
 
+# Each chunk of a download costs a change of threads.
+_LINES_AT_ONCE = 2000
 _Precision = Annotated[
     float,
     Query(ge=0.001, le=0.5, description="An interval's longer side. 0.05 is 5 percentage points."),
@@ -73,7 +76,8 @@ def download_cover(
     cover = _cover_of(backends, caller, survey_id, level)
     result = cover.result(precision)
     lines = table_lines(chain([HEADER], cover_rows(result, cover.images())))
-    reply = download((line.encode() for line in lines), f"cover-{survey_id}.csv")
+    chunks = ("".join(some).encode() for some in batched(lines, _LINES_AT_ONCE))
+    reply = download(chunks, f"cover-{survey_id}.csv")
     reply.headers[NOTES_HEADER] = json.dumps(table_notes(result))
     return reply
 
