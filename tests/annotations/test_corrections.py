@@ -123,7 +123,8 @@ def test_a_verdicts_origin_does_not_depend_on_its_key(client, volume):
     assert [each.origin for each in client.verdicts(region_id)] == ["import", "review"]
 
 
-def test_every_listed_format_can_be_exported_under_its_ending(http, volume):
+def test_every_listed_format_can_be_exported_under_its_ending(client, http, volume):
+    client.import_file(volume.id, "points", b"Name,Row,Column,Label\nframe-0001.jpg,5,5,Brisinga")
     listed = http.get("/export-formats").json()["items"]
     assert [each["format"] for each in listed] == list(Format)
     for each in listed:
