@@ -36,11 +36,13 @@ def main():
         installation = Installation(Path(folder))
         survey = DescribedSurvey(installation, options.images, options.points, LABELS, noise=8)
         figures, labelled = {}, 0
-        for wanted in (PAGE, 400, 1000, 4000, 20_000):
+        for wanted in (PAGE, 400, 1000, 4000):
             survey.label(survey.next_points(wanted - labelled))
             page, labelled = survey.next_points(PAGE), wanted
             with threadpool_limits(1):
                 figures[f"relearn_at_{wanted}_s"] = seconds_of(survey.read, suggest, page)
+        # These come last by rank, so the classifier has no room for them.
+        survey.label(survey.next_points(20_000 - labelled))
         with threadpool_limits(1):
             figures["page_without_relearning_s"] = seconds_of(survey.read, suggest, page)
             figures["label_every_point_s"] = seconds_of(survey.predict)
