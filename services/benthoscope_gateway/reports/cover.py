@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, aliased
 from benthoscope.api.cover_results import CoverBasis, CoverLabel, CoverResult, Share
 from benthoscope.api.ecology import Summary
 from benthoscope.api.substrate import SubstrateDensities
+from benthoscope.cover.estimation import LEAST_SAMPLE
 from benthoscope.labels.taxonomy import OBJECT
 from benthoscope_gateway.annotations.sample_points import PEOPLE
 from benthoscope_gateway.cover.points.surveys import surveys_of
@@ -31,6 +32,11 @@ class Cover:
     @property
     def is_estimated(self) -> bool:
         return self.result.all.basis == CoverBasis.ESTIMATED
+
+    @property
+    def has_sample(self) -> bool:
+        """Without one there is still an estimate if only a few points lack a label."""
+        return self.result.all.sampled >= LEAST_SAMPLE
 
     def shares(self) -> list[tuple[CoverLabel, Share]]:
         """Return the cover of the whole survey, the commonest label first."""

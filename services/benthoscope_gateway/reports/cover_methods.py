@@ -28,8 +28,9 @@ def describe_cover(survey: Survey) -> Iterator[str]:
     if survey.substrates:
         yield (
             "A classifier that had learnt from the labelled points gave a substrate to each cell "
-            "of a coarse grid over the frames, and each animal took the substrate of its cell. "
-            "The densities on each substrate are not corrected for the errors of this map."
+            "of a coarse grid over the frames, except where a person had corrected it. Each "
+            "animal took the substrate of its cell. The densities on each substrate are not "
+            "corrected for the errors of this map."
         )
     for name, densities in survey.substrates:
         named = f" for “{name}”" if len(survey.substrates) > 1 else ""

@@ -134,7 +134,7 @@ def _cover_axis(shares: Sequence[tuple[CoverLabel, Share]]) -> list[float]:
     """Return round ticks from 0 to the end of the longest interval."""
     top = 100 * max((share.total or share.labelling).high for _, share in shares)
     step = next(step for step in (1, 2, 5, 10, 20) if top <= 6 * step)
-    return [tick / 100 for tick in range(0, math.ceil(top) + step, step)]
+    return [tick / 100 for tick in range(0, math.ceil(round(top, 6)) + step, step)]
 
 
 def _sizes(survey: Survey) -> tuple[list[Sizes], int]:

@@ -107,13 +107,14 @@ def _counts(group: FrameGroup, keys: Sequence[Key]) -> Iterator[api.SubstrateCou
 
 
 def how_right(check: api.MapCheck) -> str:
-    """Say how often the maps are right, in a clause that can begin a sentence."""
+    """Say how often the maps are right, as a sentence without its full stop."""
     if not check.share:
         return "No point of the random sample lies on a mapped image, so the map is unchecked"
+    # Halves are rounded up, as in the app.
+    value, low, high = (int(100 * share + 0.5) for _, share in check.share)
     return (
         f"The map is right at {check.right:,} of {counted(check.points, 'point')} of the random "
-        f"sample ({check.share.value:.0%}, with a 95% interval of {check.share.low:.0%} to "
-        f"{check.share.high:.0%})"
+        f"sample ({value}%, with a 95% interval of {low}% to {high}%)"
     )
 
 

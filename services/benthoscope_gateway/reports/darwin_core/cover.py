@@ -94,23 +94,24 @@ def cover_measurements(
 
 def _measured(cover: Cover, row: CoverRow) -> Iterator[tuple[CoverLabel, dict[str, Cell]]]:
     """Yield a measurement for each label that has any cover."""
-    points = counted(row.points, "point")
-    if row.basis == CoverBasis.ESTIMATED:
-        method = (
-            f"Estimated for {points} from a random sample of {row.sampled:,} labelled by people"
-        )
-    else:
-        method = f"Count of {points}, all labelled by people"
     for label, share in zip(cover.result.labels, row.shares or (), strict=True):
         if share.value:
             cells: dict[str, Cell] = {
                 "measurementType": f"Percent cover of {label.name}",
                 "measurementValue": round(100 * share.value, 4),
                 "measurementAccuracy": "; ".join(_intervals(row, share)),
-                "measurementMethod": method,
+                "measurementMethod": _method(cover, row),
                 "measurementRemarks": f"From the cover survey “{cover.survey.name}”",
             }
             yield label, cells | _PERCENT
+
+
+def _method(cover: Cover, row: CoverRow) -> str:
+    points = counted(row.points, "point")
+    if row.basis == CoverBasis.COUNTED:
+        return f"Count of {points}, all labelled by people"
+    labelled = f"a random sample of {row.sampled:,}" if cover.has_sample else f"{row.labelled:,}"
+    return f"Estimate for {points}, of which people labelled {labelled}"
 
 
 def _intervals(row: CoverRow, share: Share) -> Iterator[str]:

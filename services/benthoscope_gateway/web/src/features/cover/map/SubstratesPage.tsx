@@ -113,8 +113,9 @@ function Tables({ densities, children }: { densities: Densities; children: React
       {transects.length > 0 && <SubstrateTable title="By transect" groups={transects} at={at} />}
       <p className={ui.muted}>
         The rows add up to the figures on <Link to="../numbers">the page of counts</Link>, and are
-        not corrected by an audit. “Map right at” counts the sample’s points that the map puts on a
-        substrate, and those of them that people have given that label.
+        not corrected by an audit. A density from a few animals or a small area says little. “Map
+        right at” counts the sample’s points that the map puts on a substrate, and those of them
+        that people have given that label.
       </p>
     </>
   );
