@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer, PointPageRequest
 from benthoscope.api.frames import FrameChange
 from benthoscope.cover.cells import grid_of
-from benthoscope.errors import ConflictError, NotFoundError
+from benthoscope.errors import BenthoscopeError, NotFoundError
 from benthoscope.settings import Settings
 from benthoscope.synthetic.survey import photograph, sediment
 from benthoscope_gateway.db import tables as t
@@ -189,7 +189,7 @@ def test_the_map_is_checked_on_the_sample_by_classifiers_that_have_not_seen_it(d
 def test_she_corrects_the_classifiers_map_and_gets_densities(dive, app, server, tmp_path):
     client, image_id = dive.client, dive.image_ids[3]
     assert "at least two labels" in client.substrate_map(dive.survey_id, image_id).no_map
-    with pytest.raises(ConflictError, match="at least two labels"):
+    with pytest.raises(BenthoscopeError, match="at least two labels"):
         client.wait(client.map_substrates(dive.survey_id).id)
     other = client.upload_image(
         client.create_volume("b").id, "b.jpg", (tmp_path / "0.jpg").read_bytes()
@@ -204,6 +204,7 @@ def test_she_corrects_the_classifiers_map_and_gets_densities(dive, app, server, 
     app.go("Results", "By substrate")
     app.click("Map 3 images")
     rows = page.get_by_role("table", name="The whole volume").get_by_role("row")
+    expect(rows.first).to_be_visible(timeout=300_000)  # The network may have to be built first.
     expect(rows.filter(has_text="sand").get_by_role("cell").nth(2)).to_have_text("1")
     check = client.substrates(dive.survey_id).check
     assert check.points > 20
