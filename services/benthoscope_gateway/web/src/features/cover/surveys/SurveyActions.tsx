@@ -8,7 +8,7 @@ import { DialogButton } from "../../../lib/ui/dialogs/DialogButton";
 import { counted, figure } from "../../../lib/ui/format";
 import type { Fields } from "../../../lib/ui/forms/Form";
 import { NameField } from "../../../lib/ui/forms/fields";
-import { ui } from "../../../lib/ui/styles";
+import { cx, ui } from "../../../lib/ui/styles";
 import { forgetSteps } from "../../../lib/undo";
 import { inSurvey, type Progress, type Survey } from "../queries";
 import { DESIGNS } from "./NewSurveyForm";
@@ -50,10 +50,10 @@ export function SurveyActions({ survey, progress }: { survey: Survey; progress: 
       {can("annotator") && (
         <>
           <DialogButton text="Change" title="Change the survey" action="Save" send={change}>
-            <div className={ui.fields}>
+            <div className={cx(ui.stack, ui.fields)}>
               <NameField label="Name" value={survey.name} />
+              <TeacherField survey={survey} />
             </div>
-            <TeacherField survey={survey} />
           </DialogButton>
           <Link className={ui.button} to={`${start}/new`}>
             New survey

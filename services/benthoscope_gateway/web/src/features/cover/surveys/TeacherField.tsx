@@ -18,7 +18,7 @@ export function TeacherField({ survey }: { survey?: Survey }) {
   if (!isSuccess || !lists.every((list) => list.isSuccess) || !others.length)
     return <input type="hidden" name="teacher" value={chosen} />;
   return (
-    <label className={cx(ui.row, ui.start)}>
+    <label className={survey ? undefined : cx(ui.row, ui.start)}>
       Learn also from
       <select name="teacher" defaultValue={chosen}>
         <option value="">no other survey</option>
