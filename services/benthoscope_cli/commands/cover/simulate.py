@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+import scipy.linalg  # noqa: F401 (The limit on threads reaches only libraries that are loaded.)
 import typer
+from threadpoolctl import threadpool_limits
 
 from benthoscope.api.fields import MAX_INT32
 from benthoscope.arrays import Ints
@@ -65,7 +67,9 @@ def simulate(
     say(f"Simulating {counted(trials, 'trial')}")
     arrays = known.images, known.classes, known.columns
     done = islice(simulation.trials(*arrays, embeddings[is_read], labelled, seed), trials)
-    outcome = simulation.judge(done, simulation.true_shares(*arrays))
+    # On a busy machine, threads that wait for each other make small fits many times slower.
+    with threadpool_limits(1, user_api="blas"):
+        outcome = simulation.judge(done, simulation.true_shares(*arrays))
     summary = {"points": len(known.images), "labelled": labelled, "trials": trials}
     summary |= _summary(outcome, known.names)
     print(json.dumps(summary, indent=2) if as_json else _table(summary))
