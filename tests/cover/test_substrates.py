@@ -54,7 +54,7 @@ class Dive:
         client.import_file(self.id, "areas.csv", f"filename,area\n{rows}".encode())
         client.wait(client.measure(self.id).id)
         self.image_ids = [frame.id for frame in client.counts(self.id)]
-        new = NewCoverSurvey(points_per_image=12, margin=0, skips_overlap=False)
+        new = NewCoverSurvey(points_per_image=24, margin=0, skips_overlap=False)
         survey = client.create_cover_survey(self.id, new)
         self.survey_id = survey.id
         # Nothing is described until a map needs it.
@@ -158,7 +158,7 @@ def test_the_map_is_checked_on_the_sample_by_classifiers_that_have_not_seen_it(d
     dive.draw(0, 100, 300)
     dive.change(range(4), fully_searched=True)
     dive.change([3], transect="far")
-    sample = dive.label_sample(32)
+    sample = dive.label_sample(64)
     # Points of her own choice are no random sample.
     last = dive.client.point_page(dive.survey_id, PointPageRequest(limit=16)).items[-1]
     dive.answer({"point_id": last.id, "label_id": dive.truth(last.x)})
@@ -182,6 +182,18 @@ def test_the_map_is_checked_on_the_sample_by_classifiers_that_have_not_seen_it(d
     first = rows[0]
     assert (first["scope"], first["substrate"], first["found"]) == ("volume", "sand", "1")
     assert float(first["found_per_m2"]) == pytest.approx(1 / (250 * 530 * M2_A_PX), 0.01)
+
+
+@pytest.mark.parametrize(("sampled", "wrong", "cause"), [(8, 0, "Fewer"), (48, 14, "under 70%")])
+def test_a_substrate_that_is_mapped_badly_has_no_density(dive, sampled, wrong, cause):
+    dive.draw(0, 300, 300)
+    dive.change(range(4), fully_searched=True)
+    sample = dive.label_sample(sampled)
+    on_sand = [p for p in sample if p.x < ROCK_FROM and p.image_id != dive.image_ids[2]]
+    dive.store_true_maps(range(4), [[point.id, dive.labels["rock"]] for point in on_sand[:wrong]])
+    rock = dive.client.substrates(dive.survey_id).substrates[1]
+    assert (rock.name, rock.counts[0].found, rock.counts[0].found_density) == ("rock", 1, None)
+    assert cause in rock.no_density
 
 
 @pytest.mark.long

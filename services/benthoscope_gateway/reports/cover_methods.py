@@ -8,6 +8,7 @@ from benthoscope_gateway.cover.results.wording import describe_estimator
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.reports.credits import by_kind
 from benthoscope_gateway.reports.survey import Survey
+from benthoscope_gateway.substrate.checks import FEWEST_POINTS, LEAST_RIGHT
 from benthoscope_gateway.substrate.densities import how_right
 
 _DESIGNS = {
@@ -29,8 +30,9 @@ def describe_cover(survey: Survey) -> Iterator[str]:
         yield (
             "A classifier that had learnt from the labelled points gave a substrate to each cell "
             "of a coarse grid over the frames, except where a person had corrected it. Each "
-            "animal took the substrate of its cell. The densities on each substrate are not "
-            "corrected for the errors of this map."
+            "animal took the substrate of its cell. A density is given for the substrates whose "
+            f"cells held at least {FEWEST_POINTS} points of the random sample, and were right at "
+            f"{LEAST_RIGHT:.0%} or more of them."
         )
     for name, densities in survey.substrates:
         named = f" for “{name}”" if len(survey.substrates) > 1 else ""

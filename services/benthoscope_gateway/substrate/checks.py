@@ -13,10 +13,12 @@ from benthoscope.api.substrate import MapCheck
 from benthoscope.cover.cells import grid_of
 from benthoscope_gateway.cover.points import selection
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.substrate.legend import UNCLEAR, Ground, Legend
+from benthoscope_gateway.substrate.legend import NOT_MAPPED, UNCLEAR, Ground, Legend
 
 # The sample's first points are a random sample too, and these give 1.5 percentage points.
 _MOST_POINTS = 5000
+# Thematic maps are commonly held to 70% in each class (Thomlinson, Bolstad and Cohen 1999).
+FEWEST_POINTS, LEAST_RIGHT = 10, 0.7
 
 
 class StoredMap(NamedTuple):
@@ -67,6 +69,16 @@ class Checks:
 
     def of(self, ground: Ground) -> MapCheck:
         return _check(self._points[ground], self._right[ground])
+
+    def doubt_about(self, ground: Ground) -> str | None:
+        """Say why the cells of this substrate cannot be taken to show it, if they cannot."""
+        if ground == NOT_MAPPED:
+            return None
+        if self._points[ground] < FEWEST_POINTS:
+            return f"Fewer than {FEWEST_POINTS} points of the random sample check the map here"
+        if self._right[ground] < LEAST_RIGHT * self._points[ground]:
+            return f"The map is right at under {LEAST_RIGHT:.0%} of the points here"
+        return None
 
 
 def _check(points: int, right: int) -> MapCheck:

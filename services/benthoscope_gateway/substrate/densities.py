@@ -15,7 +15,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.counts import VolumeCounts
 from benthoscope_gateway.ecology.groups import NO_TRANSECT, FrameGroup, is_seen
 from benthoscope_gateway.ecology.label_rows import ALL, Key
-from benthoscope_gateway.substrate.checks import Checks, stored_maps
+from benthoscope_gateway.substrate.checks import FEWEST_POINTS, LEAST_RIGHT, Checks, stored_maps
 from benthoscope_gateway.substrate.legend import NOT_MAPPED, Ground, Legend, corrections_of
 from benthoscope_gateway.substrate.parts import FrameDivider
 
@@ -51,20 +51,23 @@ def densities_by_substrate(
     order = sorted(whole, key=lambda g: (g.label_id is None, -_extent(whole[g]), g.name))
     keys: list[Key] = [ALL, *(each.label_id for each in summary.labels)]
 
-    def rows(parts: _Parts, checks: Checks | None = None) -> list[api.Substrate]:
-        return [
-            api.Substrate(
-                label_id=ground.label_id,
-                name=ground.name,
-                frames=len(parts[ground]),
-                counts=[*_counts(FrameGroup(parts[ground], counts, is_held), keys)],
-                check=checks.of(ground) if checks and ground != NOT_MAPPED else None,
-            )
-            for ground in order
-            if ground in parts
-        ]
-
     is_held, checks = bool(summary.no_density), Checks(session, survey, maps, sizes, legend)
+
+    def row(ground: Ground, parts: _Parts) -> api.Substrate:
+        group, doubt = FrameGroup(parts[ground], counts, is_held), checks.doubt_about(ground)
+        return api.Substrate(
+            label_id=ground.label_id,
+            name=ground.name,
+            frames=len(parts[ground]),
+            counts=[*_counts(group, keys, is_trusted=not doubt)],
+            check=checks.of(ground) if parts is whole and ground != NOT_MAPPED else None,
+            no_density=doubt,
+        )
+
+    def rows(parts: _Parts) -> list[api.Substrate]:
+        return [row(ground, parts) for ground in order if ground in parts]
+
+    doubted = [ground.name for ground in order if ground.label_id and checks.doubt_about(ground)]
     learnt = classifier_of(session, survey) if maps else None
     outdated = sum(not learnt or each.classifier != learnt.fingerprint for each in maps.values())
     return api.SubstrateDensities(
@@ -80,14 +83,14 @@ def densities_by_substrate(
             PathLabel(label_id=each.label_id, name=each.name)
             for each in (summary.all, *summary.labels)
         ],
-        substrates=rows(whole, checks),
+        substrates=rows(whole),
         transects=[
             api.TransectSubstrates(name=name, substrates=rows(parts))
             for name, parts in transects.items()
             if len(transects) > 1
         ],
         no_density=summary.no_density,
-        notes=[*_notes(len(frames), len(maps), outdated, checks.of_all())],
+        notes=[*_notes(len(frames), len(maps), outdated, checks.of_all(), doubted)],
     )
 
 
@@ -95,12 +98,14 @@ def _extent(parts: Sequence[FrameCounts]) -> float:
     return sum(part.owned_share for part in parts)
 
 
-def _counts(group: FrameGroup, keys: Sequence[Key]) -> Iterator[api.SubstrateCount]:
+def _counts(
+    group: FrameGroup, keys: Sequence[Key], is_trusted: bool
+) -> Iterator[api.SubstrateCount]:
     for key in keys:
         density = group.density(key)
         yield api.SubstrateCount(
             found=group.found[key],
-            found_density=density.value if density else None,
+            found_density=density.value if density and is_trusted else None,
             density_found=density.found if density else None,
             density_area_m2=density.extent if density else None,
         )
@@ -118,14 +123,19 @@ def how_right(check: api.MapCheck) -> str:
     )
 
 
-def _notes(frames: int, mapped: int, outdated: int, check: api.MapCheck) -> Iterator[str]:
+def _notes(
+    frames: int, mapped: int, outdated: int, check: api.MapCheck, doubted: Sequence[str]
+) -> Iterator[str]:
     if not mapped:
         yield "No image has a substrate map yet"
         return
-    yield (
-        "The substrates are those of a machine's coarse map, and the figures are not corrected "
-        f"for its errors. {how_right(check)}"
-    )
+    yield f"The substrates are those of a machine's coarse map. {how_right(check)}"
+    if doubted:
+        yield (
+            f"A substrate has a density once the map is right at {LEAST_RIGHT:.0%} of its sample "
+            f"points, and these are at least {FEWEST_POINTS}. Label more points, or choose a "
+            f"coarser level of substrates, for: {', '.join(doubted)}"
+        )
     if mapped < frames:
         yield f"Counted frames without a substrate map: {frames - mapped:,}"
     if outdated:

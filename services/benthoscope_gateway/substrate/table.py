@@ -25,7 +25,7 @@ def substrate_rows(densities: SubstrateDensities) -> Iterator[Sequence[Cell]]:
                     *(scope, transect, each.name, each.frames, label.name),
                     *(own.found, own.density_found),
                     *_rounded(own.density_area_m2, own.found_density),
-                    *(densities.no_density, *check),
+                    *(densities.no_density or each.no_density, *check),
                 )
 
 

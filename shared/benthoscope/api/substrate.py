@@ -57,6 +57,7 @@ class Substrate(Record):
     check: MapCheck | None = Field(
         description="Of the points that the maps put on it. Only the volume's rows have one."
     )
+    no_density: str | None = Field(description="Why the map is too poor here to give a density.")
 
 
 class TransectSubstrates(Record):

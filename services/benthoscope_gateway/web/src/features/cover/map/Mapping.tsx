@@ -45,7 +45,7 @@ export function Mapping({ survey, densities }: { survey: Survey; densities: Dens
         <p>
           It is right at <b>{percent(check.share.value)}</b> of {counted(check.points, "point")} of
           your random sample (95% interval {percent(check.share.low)} to {percent(check.share.high)}
-          ). The figures below are not corrected for its errors.
+          ). A substrate has a density only where the map passes this check.
         </p>
       )}
       {mapped > 0 && !check.share && (

@@ -37,7 +37,7 @@ export function SubstrateTable({ title, groups, at }: Props) {
           </thead>
           <tbody>
             {groups.flatMap(({ name: transect, substrates }) =>
-              substrates.map(({ label_id, name, frames, counts, check }, row) => {
+              substrates.map(({ label_id, name, frames, counts, check, no_density }, row) => {
                 const {
                   found = 0,
                   density_found,
@@ -53,7 +53,11 @@ export function SubstrateTable({ title, groups, at }: Props) {
                     <td>{number(frames)}</td>
                     {hasDensities && <td>{optional(density_area_m2, figure)}</td>}
                     <td>{optional(hasDensities ? density_found : found, number)}</td>
-                    {hasDensities && <td>{optional(found_density, figure)}</td>}
+                    {hasDensities && (
+                      <td title={no_density ?? undefined}>
+                        {no_density ? "Map unsure" : optional(found_density, figure)}
+                      </td>
+                    )}
                     {hasOthers && <td>{number(found - (density_found ?? 0))}</td>}
                     {hasChecks && <Check check={check} />}
                   </tr>
