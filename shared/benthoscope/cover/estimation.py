@@ -115,7 +115,7 @@ class CoverEstimator:
     def _use(self, probabilities: Floats, used: Ints) -> None:
         images, count = self.points.images, len(self.sizes)
         sums = sum_by(np.where(self.points.is_prior, count, images), probabilities, count + 1)[:-1]
-        self.is_predicted = sums.any(axis=1)
+        self.is_predicted = np.asarray(sums.any(axis=1))
         if len(judged := used[self.is_predicted[self.sampled_images]]):
             is_right = probabilities[judged].argmax(axis=1) == self.points.classes[judged]
             self.accuracy = float(is_right.mean())
