@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from benthoscope.arrays import Floats, Ints
 from benthoscope.evaluation import confidence
@@ -98,7 +97,7 @@ def _ridge(inputs: Floats, targets: Floats, importance: Floats) -> tuple[Floats,
     # The smaller of the two Gram matrices gives the same answer sooner.
     is_wide = count <= dimensions
     gram = inputs @ inputs.T if is_wide else inputs.T @ inputs
-    inverse = scipy.linalg.inv(gram + ridge * np.eye(len(gram), dtype=gram.dtype))
+    inverse = np.linalg.inv(gram + ridge * np.eye(len(gram), dtype=gram.dtype))
     if is_wide:
         slopes, leverages = inputs.T @ (inverse @ targets), 1 - ridge * inverse.diagonal()
     else:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-import scipy.linalg  # noqa: F401 (The limit on threads reaches only libraries that are loaded.)
 import typer
 from threadpoolctl import threadpool_limits
 
