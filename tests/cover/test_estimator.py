@@ -10,7 +10,7 @@ import pytest
 from benthoscope.cover import simulation
 from benthoscope.cover.estimation import LEFT_OUT, Cover, CoverEstimator
 from benthoscope.cover.images import image_cover
-from benthoscope.cover.needs import more_points, more_units
+from benthoscope.cover.needs import more_points, more_units, next_points
 from benthoscope.cover.sample import UNLABELLED, Points, prior_points, random_sample
 
 SAND, CORAL, ALGAE, RARE, TAPE = range(5)
@@ -278,6 +278,46 @@ def test_levels_add_up():
     coarse = CoverEstimator(fine.points, np.array([0, 1, 1, 1, LEFT_OUT]), world.probabilities)
 
     assert coarse.whole().shares[0, 1] == pytest.approx(fine.whole().shares[0, 1:].sum())
+
+
+def test_accuracy_is_that_of_the_columns():
+    classes = np.array([CORAL, ALGAE, SAND, SAND] * 10 + [UNLABELLED])
+    points = Points(0 * classes, classes, np.zeros(41, bool))
+    guesses = np.eye(5)[[ALGAE, CORAL, SAND, TAPE] * 10 + [SAND]]
+
+    assert CoverEstimator(points, COLUMNS, guesses).accuracy == 0.25
+    assert CoverEstimator(points, np.array([0, 1, 1, 1, LEFT_OUT]), guesses).accuracy == 0.75
+
+
+def test_intervals_hold_if_some_points_get_only_a_coarse_label():
+    world, rng, holds = seabed(), np.random.default_rng(0), []
+    may_be = np.zeros((5, 4), bool)
+    may_be[RARE, [CORAL, ALGAE]] = True  # Here it stands for their parent.
+    for _ in range(50):
+        drawn = world.shuffled(rng)
+        is_blurred = (drawn.classes == CORAL) & (rng.random(len(drawn.classes)) < 0.4)
+        given = np.where(drawn.first(300), np.where(is_blurred, RARE, drawn.classes), UNLABELLED)
+        points = Points(drawn.images, given, np.zeros(len(given), bool))
+        estimator = CoverEstimator(points, COLUMNS, drawn.probabilities, may_be)
+        low, high = estimator.whole().labelling
+        least, most = estimator.least_columns[CORAL], estimator.most_columns[CORAL]
+        holds.append(low[0, least] <= world.truth[CORAL] <= high[0, most])
+    assert np.mean(holds) >= 0.94
+
+
+@pytest.mark.parametrize(
+    ("labelled", "least", "work"),
+    [
+        ([*range(40), *range(60, 75)], 0, (20, 15)),
+        ([*range(40), *range(60, 75), 900], 0, (20, 15)),
+        ([*range(40), 300, 900], 0, (0, 0)),
+        ([*range(10), 25, 900], 30, (19, 1)),
+        ([], 30, (30, 0)),
+    ],
+)
+def test_the_next_points_bring_in_those_that_wait(labelled, least, work):
+    world = seabed()
+    assert next_points(world.estimator(np.isin(np.arange(1600), labelled)), least) == work
 
 
 @pytest.mark.parametrize(("images", "points"), [(8, 200), (150, 30), (1500, 20)])

@@ -1,11 +1,12 @@
 """Point counts imported into a volume and exported again."""
 
 import io
+import uuid
 
 import pytest
 from playwright.sync_api import expect
 
-from benthoscope.api.cover import NewCoverSurvey
+from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer
 from benthoscope.api.labels import KindsChange, LabelChange
 from benthoscope.errors import AmbiguousInputError, InvalidInputError
 from benthoscope.formats.documents import unzipped
@@ -111,9 +112,24 @@ def test_a_point_outside_its_image_stops_the_import_until_she_answers(reef):
     with pytest.raises(AmbiguousInputError, match=r"x 450, y 20 lies outside frame-0001\.jpg"):
         reef.take(table)
     assert reef.surveys() == []
-    assert reef.take(table, outside="leave-out").sample_points.added == 8
+    without = reef.take(table, outside="leave-out")
+    assert without.sample_points.added == 8
+    assert any(note.endswith("px. That point was left out") for note in without.notes)
     moved = reef.take(table, outside="move").sample_points
     assert (moved.added, reef.points(moved.survey_id)[4].x) == (1, 448)
+
+
+def test_an_export_does_not_count_an_extra_point_that_was_taken_back(reef):
+    survey_id = reef.take(COUNT).sample_points.survey_id
+    place = {"image_id": reef.points(survey_id)[0].image_id, "y": 9}
+    sand, keys = reef.client.label("Sand").id, [uuid.uuid4().hex for _ in range(4)]
+    extra = [NewPointAnswer(key=keys[x], x=50 * x, label_id=sand, **place) for x in range(3)]
+    reef.client.answer_points(survey_id, extra)
+    undo = NewPointAnswer(key=keys[3], point_key=keys[0], label_id=None)
+    reef.client.answer_points(survey_id, [undo])
+
+    reef.export("coralnet")
+    assert "Left out 2 extra points" in " ".join(reef.notes)
 
 
 def test_our_points_come_back_labelled_from_coralnet_into_their_survey(reef):

@@ -109,8 +109,13 @@ def test_labelled_images_give_the_calculation_by_hand(reef):
     assert reef.values(result.all) == pytest.approx(by_hand)
     assert (result.all.basis, result.all.left_out) == ("counted", 24)
     assert result.all.total_between == "transects"
-    for share in result.all.shares:
-        assert (share.labelling.low, share.labelling.high) == pytest.approx([share.value] * 2)
+    # The five points of Scleractinia may show either genus.
+    ends = [56 * end for share in result.all.shares for _, end in share.labelling]
+    assert ends == pytest.approx([35, 35, 14, 19, 0, 5, 2, 7], abs=1e-6)
+    assert [share.is_exact for share in result.all.shares] == [True, False, False, False]
+    assert result.needs.advice.startswith("5 points are labelled only as Scleractinia. Give")
+    assert "no error" not in result.needs.advice
+    assert not any("weigh equally" in note for note in result.notes)
     assert reef.values(result.transects[1]) == {"sand": 1}
     assert (result.needs.more_points, result.needs.more_images) == (0, None)
     assert result.needs.more_transects > 2
@@ -119,6 +124,8 @@ def test_labelled_images_give_the_calculation_by_hand(reef):
     orders = reef.result("order")
     assert reef.values(orders.all) == pytest.approx({"sand": 35 / 56, "Scleractinia": 21 / 56})
     assert [label.note for label in orders.labels] == [None, None]
+    assert all(share.is_exact for share in orders.all.shares)
+    assert "no error of labelling" in orders.needs.advice
     assert reef.values(reef.result("object").all) == {None: 1}
     with pytest.raises(InvalidInputError, match="There is no level"):
         reef.result("tribe")
@@ -126,6 +133,9 @@ def test_labelled_images_give_the_calculation_by_hand(reef):
     rows, _ = reef.table()
     first = {row["label"]: row["cover_percent"] for row in rows if row["name"] == "0.png"}
     assert first == {"sand": "62.5", "Porites": "25.0", "Acropora": "12.5", "Scleractinia": "0.0"}
+    porites = {row["name"]: row for row in rows if row["label"] == "Porites"}
+    assert [porites[name]["labelling_high"] for name in ("0.png", "1.png")] == ["25.0", "75.0"]
+    assert float(porites["1.png"]["total_high"]) == pytest.approx(91.34, abs=0.01)  # of 15 in 20
     assert (rows[-1]["name"], rows[-1]["cover_percent"]) == ("3.png", "")
     assert "all show artefacts" in rows[-1]["no_cover_because"]
 
@@ -154,9 +164,25 @@ def test_only_the_random_sample_stands_for_the_other_points(reef):
     porites = result.all.shares[1].labelling
     assert porites.low == pytest.approx(18 / 80)
     assert 0.33 < porites.high < 0.42
-    assert any("does not reach 12 labelled points" in note for note in result.notes)
+    assert any("counted in the random sample: 12 labelled points" in note for note in result.notes)
+    assert result.needs.advice.startswith(
+        "Label the next 28 points of the sample, and 12 more will"
+    )
     assert 0 < result.needs.more_points <= 28
     assert reef.table()[1][-1] == reef.result().needs.advice
+
+
+def test_a_small_import_says_what_is_left_and_how_its_images_weigh(reef):
+    said = {0: ["sand,ana"] * 3, 1: ["Porites,ana"], 2: ["sand,robot"] * 2}
+    lines = [f"{k}.png,{9 * at},20,{each}" for k in said for at, each in enumerate(said[k])]
+    table = "\n".join(["Name,Row,Column,Label,Annotator", *lines]).encode()
+    reef.id = reef.client.import_file(reef.volume_id, "a.csv", table).sample_points.survey_id
+    result = reef.result()
+
+    assert reef.values(result.all) == {"sand": 0.5, "Porites": 0.5}
+    assert "weigh equally" in result.notes[-1]
+    assert result.next_step == "Label the remaining 2 points to get the cover of all images."
+    assert "30" not in " ".join(result.notes)
 
 
 def test_stored_predictions_are_read_through_the_tree(reef):

@@ -122,6 +122,21 @@ def test_an_estimate_has_both_intervals_and_a_report_of_cover_has_no_counts(reef
     assert b"at sample points" in member(data, "eml.xml")
 
 
+def test_points_with_only_a_coarse_label_widen_the_finer_labels_intervals(reef):
+    reef.label(reef.points, {"Ophiuroidea": 40, "Echinodermata": 20, "sand": 19, "tape": 1})
+    reef.client.import_file(reef.id, "a.csv", b"Name,Row,Column,Label\na/0.jpg,5,5,sand")
+    text = reef.page()[1]
+    assert "50.6 50.6\N{EN DASH}75.9" in text
+    assert "left out of the total: tape (in the survey “Cover”)" in text
+    assert "Labelling interval" not in reef.page("phylum")[1]
+
+    measured = reef.measurements()[1]
+    stars = measured["", "Percent cover of Ophiuroidea"]
+    assert "labelling: 50.63 to 75.95" in stars["measurementAccuracy"]
+    assert "labelled only as Echinodermata" in stars["measurementRemarks"]
+    assert ("", "Percent cover of Echinodermata (not labelled more finely)") in measured
+
+
 def test_counted_points_are_published_by_image_beside_the_animals(reef):
     reef.label_image(0, Ophiuroidea=4, sand=12, tape=4)
     reef.label_image(1, Ophiuroidea=5, Holothuroidea=5, sand=10)

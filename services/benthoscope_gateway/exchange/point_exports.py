@@ -16,6 +16,7 @@ from benthoscope.labels.taxonomy import LabelKind, Taxonomy, listed
 from benthoscope.wording import counted
 from benthoscope_gateway.annotations.sample_points import PEOPLE
 from benthoscope_gateway.cover.points import selection
+from benthoscope_gateway.cover.points.showing import is_listed
 from benthoscope_gateway.cover.points.surveys import surveys_of
 from benthoscope_gateway.cover.results.survey_cover import SurveyCover
 from benthoscope_gateway.db import tables as t
@@ -58,7 +59,7 @@ def context_of_points(
         facts.cpce_text = texts.get(facts.id or 0)
     context = Context(survey.name, own, label_tree(session, survey.volume.project_id))
     every = select(func.count(), func.count(point.rank)).filter_by(survey_id=survey.id)
-    total, ranked = session.execute(every).one()
+    total, ranked = session.execute(every.where(is_listed())).one()
     context.left_out(total - ranked, "extra points, which people chose and are no random sample")
     context.left_out(ranked - sum(by_image.values()), "points in zones or on unusable images")
     return context
@@ -157,6 +158,11 @@ def context_of_cover(session: Session, survey: t.CoverSurvey, level: str | None)
             f"The denominators lack {counted(whole.left_out, 'point')} with an artefact's label. "
             "ALL IMAGES is the mean of the rows, as in CoralNet, whereas the survey's own figure "
             "gives less weight to an image that shows less seabed"
+        )
+    if cover.coarse_points:
+        context.notes.append(
+            f"{cover.coarse_points} This format has no intervals, so the columns of the finer "
+            "labels may be too low"
         )
     if without := len(rows) - len(lines):
         context.notes.append(f"Left out {counted(without, 'image')} without a figure for cover")

@@ -34,6 +34,10 @@ class Cover:
         return self.result.all.basis == CoverBasis.ESTIMATED
 
     @property
+    def is_exact(self) -> bool:
+        return all(share.is_exact for share in self.result.all.shares or ())
+
+    @property
     def has_sample(self) -> bool:
         """Without one there is still an estimate if only a few points lack a label."""
         return self.result.all.sampled >= LEAST_SAMPLE
@@ -70,8 +74,8 @@ def notes_on_cover(
     covers: Sequence[Cover], substrates: Sequence[tuple[str, SubstrateDensities]]
 ) -> Iterator[str]:
     def of(name: str, notes: Sequence[str]) -> Iterator[str]:
-        named = f"{name}: " if len(covers) > 1 else ""
-        return (named + note.removesuffix(".") for note in notes)
+        named = f" (in the survey “{name}”)" if len(covers) > 1 else ""
+        return (note.removesuffix(".") + named for note in notes)
 
     for cover in covers:
         if cover.shares():

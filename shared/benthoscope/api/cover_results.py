@@ -30,7 +30,12 @@ class Share(Record):
 
     label_id: int | None
     value: float
-    labelling: Bounds = Field(description="Where labelling every point would put the figure.")
+    is_exact: bool = Field(
+        description="Every point is labelled, and finely enough to tell whether it belongs here."
+    )
+    labelling: Bounds = Field(
+        description="Where labelling every point, as finely as the table, would put the figure."
+    )
     total: Bounds | None = Field(
         description="It adds the variation between transects or images. For one image, it adds "
         "the chance of where its points fell."
@@ -44,6 +49,7 @@ class CoverLabel(Record):
     label_id: int | None = Field(description='Null at the level "object".')
     name: str
     kind: LabelKind | None
+    is_rest: bool = Field(description="Finer labels have columns too, and this one lacks theirs.")
     note: str | None = Field(description="Such as that it has too few points for a close figure.")
 
 
@@ -70,7 +76,10 @@ class ImageCover(CoverRow):
 
 
 class CoverNeeds(Record):
-    """What it takes until no label's interval reaches further than `precision` from its figure."""
+    """What it takes until no label's interval reaches further than `precision` from its figure.
+
+    The numbers assume that points with too coarse a label get a finer one.
+    """
 
     more_points: int | None = Field(
         description="To label from the random sample, for the labelling intervals."
@@ -92,9 +101,10 @@ class CoverResult(Record):
     all: CoverRow
     transects: list[CoverRow] = Field(description="Empty unless there are several.")
     needs: CoverNeeds | None = Field(description="Null while the figures are held back.")
+    next_step: str | None = Field(description="What to label while the figures are held back.")
     accuracy: float | None = Field(
-        description="The share of the sample that the machine named rightly without having "
-        "learnt from it. Null if the figures do not use the machine."
+        description="The share of the sample that the machine named rightly at this level without "
+        "having learnt from it. Null if the figures do not use the machine."
     )
     notes: list[str] = Field(description="What a reader of these figures must know.")
 

@@ -84,11 +84,30 @@ class CoverEstimator:
 
     `probabilities` is (points, classes), with zeros for an image that has none. No point's row
     may come from a classifier that has learnt from that point.
+
+    `may_be` is (classes, columns): the other columns in which a coarse class's points may belong.
+    Further columns then follow the given ones. `least_columns` and `most_columns` name, for each
+    given column, the one without any such points and the one with all that may belong in it.
     """
 
-    def __init__(self, points: Points, columns: Ints, probabilities: Floats | None = None) -> None:
+    def __init__(
+        self,
+        points: Points,
+        columns: Ints,
+        probabilities: Floats | None = None,
+        may_be: Bools | None = None,
+    ) -> None:
         self.points, self.sample = points, random_sample(points)
-        self.to_columns = 1.0 * (columns[:, None] == np.arange(columns.max(initial=-1) + 1))
+        self._columns, self._is_seabed = columns, 1.0 * (columns != LEFT_OUT)[:, None]
+        own = columns[:, None] == np.arange(columns.max(initial=-1) + 1)
+        may_be = np.zeros_like(own) if may_be is None else may_be
+        self.is_coarse = np.asarray(may_be.any(axis=1))
+        least, most = own & ~self.is_coarse[:, None], own | may_be
+        [unsure] = np.nonzero((least != most).any(axis=0))
+        self.to_columns = 1.0 * np.hstack([own, least[:, unsure], most[:, unsure]])
+        self.least_columns, self.most_columns = np.tile(np.arange(own.shape[1]), (2, 1))
+        further = np.arange(own.shape[1], self.to_columns.shape[1]).reshape(2, len(unsure))
+        self.least_columns[unsure], self.most_columns[unsure] = further
         self.sizes = np.bincount(points.images)
         self.labelled = self._count(points.is_labelled)
         self.prior = self._count(points.is_prior)
@@ -102,7 +121,7 @@ class CoverEstimator:
         # Each image's sum of the weighed predictions, and what they leave of the sample's answers.
         self.predicted, self.errors = np.zeros(self.labelled.shape), self.answers
         self.is_predicted = np.zeros(len(self.sizes), bool)
-        self.accuracy: float | None = None  # of the machine, on the sample
+        self.accuracy: float | None = None  # of the machine's columns, on the sample
         if probabilities is not None and is_needed:
             self._use(probabilities, used)
 
@@ -116,8 +135,12 @@ class CoverEstimator:
         images, count = self.points.images, len(self.sizes)
         sums = sum_by(np.where(self.points.is_prior, count, images), probabilities, count + 1)[:-1]
         self.is_predicted = np.asarray(sums.any(axis=1))
-        if len(judged := used[self.is_predicted[self.sampled_images]]):
-            is_right = probabilities[judged].argmax(axis=1) == self.points.classes[judged]
+        # A coarse answer cannot tell whether a finer guess is right.
+        can_tell = ~self.is_coarse[self.points.classes[used]]
+        if len(judged := used[self.is_predicted[self.sampled_images] & can_tell]):
+            columns = np.unique(self._columns)
+            named = (probabilities[judged] @ (self._columns[:, None] == columns)).argmax(axis=1)
+            is_right = columns[named] == self._columns[self.points.classes[judged]]
             self.accuracy = float(is_right.mean())
         # Taking the mean off makes an image without predictions an average one.
         mean = divided(sums.sum(axis=0), self.open[self.is_predicted].sum())
@@ -199,21 +222,19 @@ class CoverEstimator:
 
     def shares_of(self, totals: Floats) -> tuple[Floats, Floats]:
         """Return the columns' shares, and their denominator."""
-        by_column = totals @ self.to_columns
-        seabed = by_column.sum(axis=1, keepdims=True)
-        return divided(by_column, seabed), seabed
+        seabed = totals @ self._is_seabed
+        return divided(totals @ self.to_columns, seabed), seabed
 
     def deviations(self, values: Floats, shares: Floats) -> Floats:
         """Return what adding these values of the classes does to the columns' ratios."""
-        by_column = values @ self.to_columns
-        return np.asarray(by_column - shares * by_column.sum(axis=1, keepdims=True))
+        return np.asarray(values @ self.to_columns - shares * (values @ self._is_seabed))
 
     def cover_of(self, groups: Ints, totals: Totals, units: Ints | None = None) -> Cover:
         """Put intervals around the totals."""
         tally, (shares, seabed) = self._tally(groups), self.shares_of(totals.weights)
         labelled, unlabelled = self._certain(groups)
         by_column = labelled @ self.to_columns
-        most = by_column.sum(axis=1, keepdims=True) + unlabelled
+        most = labelled @ self._is_seabed + unlabelled
         certain = Bounds(divided(by_column, most), divided(by_column + unlabelled, most))
         certain = certain.around(Bounds(shares, shares))  # against rounding
 
@@ -280,6 +301,6 @@ class CoverEstimator:
             points=np.bincount(groups[self.points.images], minlength=count),
             labelled=labelled.astype(int),
             sampled=np.bincount(sampled, minlength=count),
-            left_out=(labelled - by_column.sum(axis=1)).astype(int),
+            left_out=(labelled - by_class @ self._is_seabed[:, 0]).astype(int),
             by_column=by_column.astype(int),
         )

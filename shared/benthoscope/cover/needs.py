@@ -4,6 +4,7 @@ A precision is how far the longer side of any label's interval may reach, as a s
 """
 
 import bisect
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,28 @@ from benthoscope.cover.estimation import Cover, CoverEstimator
 from benthoscope.cover.intervals import bounds, for_few_units
 
 _MOST_UNITS = 10**9
+# Labelling a point is worth a mention if it lets so many labelled ones into the sample.
+_WORTHWHILE_GAIN = 0.2
+
+
+class NextPoints(NamedTuple):
+    to_label: int  # the unlabelled points of the lowest ranks
+    joining: int  # the labelled points that wait behind them, and then join the sample
+
+
+def next_points(estimator: CoverEstimator, least_sample: int = 0) -> NextPoints:
+    """Return the work that brings the waiting points in, and gives a sample of some size.
+
+    Labelled points that lie far apart, as chosen ones do, are not worth working towards.
+    """
+    is_labelled = estimator.points.is_labelled[~estimator.points.is_prior]
+    # For each number of points that she may label next, from 0, the size of the whole run.
+    runs = np.append(np.flatnonzero(~is_labelled), len(is_labelled))
+    to_label = np.arange(len(runs))
+    joining = np.maximum(runs - to_label - len(estimator.sample.labelled), 0)
+    is_enough = runs >= min(least_sample, len(is_labelled))
+    best = np.where(is_enough, joining - _WORTHWHILE_GAIN * to_label, -np.inf).argmax()
+    return NextPoints(int(best), int(joining[best]))
 
 
 def more_points(estimator: CoverEstimator, whole: Cover, precision: float) -> int:

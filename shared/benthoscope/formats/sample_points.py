@@ -71,9 +71,8 @@ def settle_strays(marked: MarkedImages, known: Mapping[str, ImageFacts], may_ask
     found = _strays_in_words(strays, known)
     is_moved = may_ask and marked.answers.to(_stray_question(found)) == _MOVE
     marked.sample_points = [mark for mark, is_stray in kept if is_moved or not is_stray]
-    marked.notes.append(
-        f"{found}. {'Moved onto the edge' if is_moved else 'Left out'}: all of them"
-    )
+    which = "That point was" if len(strays) == 1 else f"Those {len(strays):,} points were"
+    marked.notes.append(f"{found}. {which} {'moved onto the edge' if is_moved else 'left out'}")
 
 
 def _strays_in_words(strays: list[Mark], known: Mapping[str, ImageFacts]) -> str:

@@ -8,15 +8,16 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api import cover_results as api
-from benthoscope.arrays import Ints
-from benthoscope.cover.estimation import LEFT_OUT, Cover, CoverEstimator
+from benthoscope.arrays import Bools, Ints
+from benthoscope.cover.estimation import LEAST_SAMPLE, LEFT_OUT, Cover, CoverEstimator
 from benthoscope.cover.images import image_cover
 from benthoscope.cover.intervals import Bounds
-from benthoscope.cover.needs import more_points, more_units
+from benthoscope.cover.needs import more_points, more_units, next_points
 from benthoscope.cover.sample import Points
 from benthoscope.labels.taxonomy import OBJECT, LabelKind, missing_level_notes
 from benthoscope.wording import counted
 from benthoscope_gateway.cover.results import wording
+from benthoscope_gateway.cover.results.coarse import possible_columns
 from benthoscope_gateway.cover.results.reading import read_points, read_probabilities
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.groups import NO_TRANSECT
@@ -45,10 +46,11 @@ class SurveyCover:
         self._columns = np.array(
             [*(numbers.get(label, LEFT_OUT) for label in read.label_ids), len(self._label_ids)]
         )
+        self._may_be = possible_columns(self._taxonomy, read.label_ids, at_level)
         probabilities = None
         if read.label_ids and not read.points.is_labelled.all():
             probabilities = read_probabilities(session, survey, self._taxonomy, read)
-        self._estimator = CoverEstimator(read.points, self._columns, probabilities)
+        self._estimator = CoverEstimator(read.points, self._columns, probabilities, self._may_be)
 
         names = [image.transect or NO_TRANSECT for image in read.images]
         self._transect_names = list(dict.fromkeys(names))
@@ -81,17 +83,27 @@ class SurveyCover:
     def _label(self, column: int) -> api.CoverLabel:
         label, taxonomy = self._label_ids[column], self._taxonomy
         if label is None:
-            return api.CoverLabel(label_id=None, name=OBJECT, kind=None, note=None)
+            return api.CoverLabel(label_id=None, name=OBJECT, kind=None, is_rest=False, note=None)
         others = [each for each in self._label_ids if each and each != label]
+        finer = [taxonomy.name(each) for each in others if taxonomy.covers(label, each)]
         note = wording.label_note(
             points=int(self._whole.tally.by_column[0, column]),
             is_estimated=_basis(self._whole, 0) == api.CoverBasis.ESTIMATED,
-            finer=[taxonomy.name(each) for each in others if taxonomy.covers(label, each)],
-            coarser=[taxonomy.name(each) for each in others if taxonomy.covers(each, label)],
+            finer=finer,
+            coarser=self._names_of(self._may_be[:, column]),
         )
-        return api.CoverLabel(
-            label_id=label, name=taxonomy.name(label), kind=taxonomy.kind(label), note=note
-        )
+        name, kind = taxonomy.name(label), taxonomy.kind(label)
+        return api.CoverLabel(label_id=label, name=name, kind=kind, is_rest=bool(finer), note=note)
+
+    def _names_of(self, classes: Bools) -> list[str]:
+        return [self._taxonomy.name(self._read.label_ids[at]) for at in np.flatnonzero(classes)]
+
+    @cached_property
+    def coarse_points(self) -> str | None:
+        """A sentence on the points whose labels are too coarse for this table, if there are any."""
+        is_coarse = self._estimator.is_coarse
+        points = int(self._estimator.labelled[:, is_coarse].sum())
+        return wording.coarse_points(points, self._names_of(is_coarse)) if points else None
 
     def result(self, precision: float = api.PRECISION) -> api.CoverResult:
         between = "transects" if self._has_transects else "images"
@@ -103,13 +115,18 @@ class SurveyCover:
                 self._row(name, cover, number, wording.transect_hold, "images")
                 for number, name in enumerate(self._transect_names)
             ]
-        needs = self._needs(precision) if whole.shares else None
+        needs = self._needs(whole.shares, precision) if whole.shares else None
         notes = self._notes(whole)
+        next_step = None
         if not self._whole.is_known[0]:
+            work = next_points(self._estimator, LEAST_SAMPLE)
+            next_step = wording.first_step(work, unlabelled=whole.points - whole.labelled)
             [whole] = self._of_counted_images([whole], np.zeros_like(self._transects))
             transects = transects and self._of_counted_images(transects, self._transects)
             if whole.basis:
                 notes.insert(0, wording.only_counted_images(whole.images, len(self._read.images)))
+        if whole.basis and len(set(self._estimator.sizes)) > 1:
+            notes.append(wording.EQUAL_WEIGHTS)
         return api.CoverResult(
             survey_id=self._survey_id,
             level=self._level,
@@ -118,6 +135,7 @@ class SurveyCover:
             all=whole,
             transects=transects,
             needs=needs,
+            next_step=next_step,
             accuracy=self._estimator.accuracy,
             notes=notes,
         )
@@ -134,16 +152,7 @@ class SurveyCover:
         fields: dict[str, Any] = {"no_cover": None, "total_between": None, "shares": None}
         if basis:
             fields["total_between"] = between if cover.units[at] > 1 else "points"
-            fields["shares"] = [
-                api.Share(
-                    label_id=self._label_ids[column],
-                    value=cover.shares[at, column],
-                    labelling=_shown(cover.labelling, at, column),
-                    total=_shown(cover.total, at, column),
-                    labelled=tally.by_column[at, column],
-                )
-                for column in self._order
-            ]
+            fields["shares"] = [self._share(cover, at, column, basis) for column in self._order]
         elif not tally.points[at]:
             fields["no_cover"] = wording.NO_POINTS
         else:
@@ -159,6 +168,23 @@ class SurveyCover:
             **fields,
         )
 
+    def _share(self, cover: Cover, at: int, column: int, basis: api.CoverBasis) -> api.Share:
+        least, most = self._estimator.least_columns[column], self._estimator.most_columns[column]
+
+        def widest(bounds: Bounds) -> api.Bounds:
+            low, high = bounds.low[at], bounds.high[at]
+            return api.Bounds(low=min(low[column], low[least]), high=max(high[column], high[most]))
+
+        is_sure = cover.tally.by_column[at, least] == cover.tally.by_column[at, most]
+        return api.Share(
+            label_id=self._label_ids[column],
+            value=cover.shares[at, column],
+            is_exact=basis == api.CoverBasis.COUNTED and bool(is_sure),
+            labelling=widest(cover.labelling),
+            total=widest(cover.total),
+            labelled=cover.tally.by_column[at, column],
+        )
+
     def _of_counted_images(self, rows: list[api.CoverRow], groups: Ints) -> list[api.CoverRow]:
         """Replace each row that is held back by that of its fully labelled images, if any."""
         points = self._read.points
@@ -169,7 +195,8 @@ class SurveyCover:
         numbers = is_counted.cumsum() - 1
         counted_points = Points(numbers[points.images[kept]], points.classes[kept], kept[kept])
         present, own_groups = np.unique(groups[is_counted], return_inverse=True)
-        cover, rows = CoverEstimator(counted_points, self._columns).by_group(own_groups), [*rows]
+        estimator = CoverEstimator(counted_points, self._columns, may_be=self._may_be)
+        cover, rows = estimator.by_group(own_groups), [*rows]
         for at, group in enumerate(present):
             held = rows[group]
             if held.basis or not cover.has_seabed[at]:
@@ -185,24 +212,32 @@ class SurveyCover:
             rows[group] = row
         return rows
 
-    def _needs(self, precision: float) -> api.CoverNeeds:
+    def _needs(self, shares: Sequence[api.Share], precision: float) -> api.CoverNeeds:
         points = more_points(self._estimator, self._whole, precision)
         units, noun = more_units(self._whole, precision), "image"
         if self._has_transects:
             noun = "transect"
-        is_counted = _basis(self._whole, 0) == api.CoverBasis.COUNTED
+        advice = [
+            self.coarse_points and f"{self.coarse_points} {wording.LABEL_FINELY}",
+            wording.waiting_points(next_points(self._estimator)),
+            wording.labelling_advice(shares, precision, points),
+            wording.total_advice(shares, precision, units, noun),
+        ]
         return api.CoverNeeds(
             more_points=points,
             more_images=None if self._has_transects else units,
             more_transects=units if self._has_transects else None,
-            advice=wording.advice(precision, None if is_counted else points, units, noun),
+            advice=" ".join(filter(None, advice)),
         )
 
     def _notes(self, whole: api.CoverRow) -> list[str]:
         used = [label for label in self._label_ids if label]
         notes = missing_level_notes(self._taxonomy.outside(used, self._level), self._level)
         if whole.basis == api.CoverBasis.ESTIMATED:
-            notes += wording.estimate_notes(self._estimator, self._whole.labelling.high[0, -1])
+            unseen = self._whole.labelling.high[0, len(self._label_ids)]
+            notes += wording.estimate_notes(self._estimator, unseen)
+        if self.coarse_points:
+            notes.append(f"{self.coarse_points} {wording.ALLOWS_FOR_COARSE}")
         artefacts = [
             self._taxonomy.name(label)
             for label, column in zip(self._read.label_ids, self._columns, strict=False)
@@ -216,7 +251,3 @@ def _basis(cover: Cover, at: int) -> api.CoverBasis | None:
         return None
     is_counted = cover.tally.labelled[at] == cover.tally.points[at]
     return api.CoverBasis.COUNTED if is_counted else api.CoverBasis.ESTIMATED
-
-
-def _shown(bounds: Bounds, at: int, column: int) -> api.Bounds:
-    return api.Bounds(low=bounds.low[at, column], high=bounds.high[at, column])

@@ -40,8 +40,8 @@ def cover_rows(result: CoverResult, images: Iterable[ImageCover]) -> Iterator[Se
 def table_notes(result: CoverResult) -> list[str]:
     """Return what a reader of the table must know."""
     held = [result.all.no_cover] if result.all.no_cover else []
-    advice = [result.needs.advice] if result.needs else []
-    return [*held, *result.notes, *advice]
+    advice = result.needs.advice if result.needs else result.next_step
+    return [*held, *result.notes, *([advice] if advice else [])]
 
 
 def _ends(bounds: Bounds | None) -> tuple[Cell, Cell]:

@@ -96,12 +96,16 @@ def _measured(cover: Cover, row: CoverRow) -> Iterator[tuple[CoverLabel, dict[st
     """Yield a measurement for each label that has any cover."""
     for label, share in zip(cover.result.labels, row.shares or (), strict=True):
         if share.value:
+            rest = " (not labelled more finely)" if label.is_rest else ""
+            remarks = f"From the cover survey “{cover.survey.name}”"
+            if label.note and (label.is_rest or not share.is_exact):
+                remarks += f". {label.note}"
             cells: dict[str, Cell] = {
-                "measurementType": f"Percent cover of {label.name}",
+                "measurementType": f"Percent cover of {label.name}{rest}",
                 "measurementValue": round(100 * share.value, 4),
                 "measurementAccuracy": "; ".join(_intervals(row, share)),
                 "measurementMethod": _method(cover, row),
-                "measurementRemarks": f"From the cover survey “{cover.survey.name}”",
+                "measurementRemarks": remarks,
             }
             yield label, cells | _PERCENT
 
@@ -118,7 +122,7 @@ def _intervals(row: CoverRow, share: Share) -> Iterator[str]:
     def span(bounds: Bounds) -> str:
         return f"{100 * bounds.low:.2f} to {100 * bounds.high:.2f}"
 
-    if row.basis == CoverBasis.ESTIMATED:
+    if not share.is_exact:
         yield f"95% interval of labelling: {span(share.labelling)}"
     if share.total:
         yield f"95% interval with the variation between {row.total_between}: {span(share.total)}"

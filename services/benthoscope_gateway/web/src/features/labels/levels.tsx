@@ -69,13 +69,15 @@ export function LevelOptions({ none = AS_GIVEN, object = true }) {
   );
 }
 
+type ChoiceProps = { object?: boolean; onChange: (level: string | null) => void };
+
 /** Lets any member choose the level at which a page counts. */
-export function LevelChoice({ onChange }: { onChange: (level: string | null) => void }) {
+export function LevelChoice({ object, onChange }: ChoiceProps) {
   return (
     <label className={ui.row}>
       Level
       <select onChange={({ target }) => onChange(target.value || null)}>
-        <LevelOptions />
+        <LevelOptions object={object} />
       </select>
     </label>
   );

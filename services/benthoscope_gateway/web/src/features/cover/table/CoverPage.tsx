@@ -33,12 +33,12 @@ export function CoverPage() {
       <div className={ui.row}>
         <h1 className={ui.spacer}>{survey.name}</h1>
         <SurveyChoice survey={survey} onChange={(id) => navigate(`${volumePath}/cover/${id}`)} />
-        <LevelChoice onChange={setLevel} />
+        <LevelChoice object={false} onChange={setLevel} />
         {!!result?.labels.length && <DownloadTable {...{ survey, level, precision }} />}
       </div>
       {result ? (
         <>
-          <NextForCover {...{ survey, progress, precision, setPrecision }} needs={result.needs} />
+          <NextForCover {...{ survey, progress, result, precision, setPrecision }} />
           <section className={cx(ui.card, ui.stack)} aria-busy={query.isPlaceholderData}>
             <div className={ui.row}>
               <h2 className={ui.spacer}>

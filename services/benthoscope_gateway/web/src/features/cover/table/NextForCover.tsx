@@ -15,13 +15,14 @@ const PRECISIONS = [1, 2, 3, 5, 10];
 type Props = {
   survey: Survey;
   progress: Progress;
-  needs: Schemas["CoverNeeds"] | null;
+  result: Schemas["CoverResult"];
   precision: number;
   setPrecision: (share: number) => void;
 };
 
 /** Says what her precision still needs, and leads to the work. */
-export function NextForCover({ survey, progress, needs, precision, setPrecision }: Props) {
+export function NextForCover({ survey, progress, result, precision, setPrecision }: Props) {
+  const { needs, next_step } = result;
   const path = coverPath(survey);
   const place = useMutation({
     mutationFn: () =>
@@ -48,6 +49,7 @@ export function NextForCover({ survey, progress, needs, precision, setPrecision 
           )}
           <output>
             {needs?.advice ??
+              next_step ??
               (progress.points ? "Label the random sample, page by page." : "There are no points.")}
           </output>
         </div>

@@ -47,12 +47,10 @@ export function UnitTable<Row extends Schemas["CoverRow"]>(props: Props<Row>) {
                   </>
                 )}
               </td>
-              {row.shares?.map(({ label_id, value, labelling, total }) => (
+              {row.shares?.map(({ label_id, value, is_exact, labelling, total }) => (
                 <td key={label_id}>
                   <strong>{coverText(value)}</strong>
-                  <small className={ui.muted}>
-                    {row.basis === "estimated" ? rangeText(labelling) : "exact"}
-                  </small>
+                  <small className={ui.muted}>{is_exact ? "exact" : rangeText(labelling)}</small>
                   <small className={ui.muted}>{total ? rangeText(total) : "–"}</small>
                 </td>
               )) ?? (

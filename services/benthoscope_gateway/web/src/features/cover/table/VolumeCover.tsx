@@ -57,7 +57,7 @@ export function VolumeCover({
             {labels.map(({ label_id, name, note }, at) => {
               const share = all.shares?.[at];
               if (!share) return null;
-              const { value, labelling, total, labelled } = share;
+              const { value, is_exact, labelling, total, labelled } = share;
               return (
                 <tr key={label_id}>
                   <th scope="row">
@@ -74,7 +74,7 @@ export function VolumeCover({
                       <span className={styles.value} style={span({ low: value, high: value })} />
                     </div>
                   </td>
-                  <td>{all.basis === "estimated" ? rangeText(labelling) : "exact"}</td>
+                  <td>{is_exact ? "exact" : rangeText(labelling)}</td>
                   <td>{total ? rangeText(total) : "–"}</td>
                   <td>
                     {can("annotator") ? (
@@ -97,6 +97,7 @@ export function VolumeCover({
       <p>{basisOf(result)}</p>
       <p className={ui.muted}>
         Both are 95% intervals. The labelling interval (thick) says where labelling every point
+        {all.basis !== "estimated" && all.shares.some(({ is_exact }) => !is_exact) && " finely"}{" "}
         would put the figure.
         {all.total_between &&
           ` The total interval (thin) adds the variation between ${all.total_between}, and is the one to report.`}
