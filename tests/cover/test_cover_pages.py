@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benthoscope.api.catalogue import NewLabel
-from benthoscope.api.cover import NewCoverSurvey
+from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer
 from benthoscope.api.frames import FrameChange
 from benthoscope.api.labels import LabelChange
 from support.browsing import Team, middle
@@ -151,6 +151,70 @@ def test_from_a_folder_of_quadrats_to_the_cover_table(app, server, tmp_path):
     expect(page.get_by_text("16 of 16 points labelled")).to_be_visible()
     app.press("m")
     expect(page.get_by_role("region", name="Substrate map")).to_contain_text("Sand")
+
+
+def test_a_second_survey_is_made_once_and_its_keys_and_buttons_stay_put(app, server, tmp_path):
+    team = Team(server)
+    client, volumes = team.client, []
+    for name, count in (("north", 2), ("south", 1)):
+        (tmp_path / name).mkdir()
+        write_quadrats(tmp_path / name, count)
+        volumes.append(ingested(client, tmp_path / name))
+    teacher, twin = (
+        client.create_cover_survey(each.id, NewCoverSurvey(points_per_image=2)) for each in volumes
+    )
+    mud = client.create_label(NewLabel(name="Mud", rank="class", kind="substrate"))
+    labels = [
+        client.create_label(NewLabel(name=name, parent_id=mud.id, kind="substrate"))
+        for name in ("Pale mud with burrows, tracks and other traces of life", "Dark mud")
+    ] + [client.create_label(NewLabel(name="Water", kind="artefact"))]
+    answers = [
+        NewPointAnswer(key=label.name, point_id=point.id, label_id=label.id)
+        for label, point in zip(labels, client.sample_points(teacher.id), strict=False)
+    ]
+    client.answer_points(teacher.id, answers)
+    page = app.open(f"/volumes/{twin.volume_id}/cover/new", team)
+    page.set_viewport_size({"width": 1366, "height": 768})
+    teachers = page.get_by_label("Learn also from")
+    expect(teachers.get_by_role("option")).to_have_text(["no other survey", "north: Cover"])
+    teachers.select_option(str(teacher.id))
+    page.get_by_label("Points on each image").fill("3")
+    # She clicks twice at once, and again whenever the form is there to be clicked.
+    page.get_by_role("button", name="Place the points").evaluate(
+        "button => { button.click(); button.click(); setInterval(() => button.click(), 5) }"
+    )
+    shown(app, 1)
+    assert [each.points_per_image for each in client.cover_surveys(twin.volume_id)] == [2, 3]
+
+    def picked(key):
+        app.press(key)
+        return page.get_by_role("complementary").get_by_role("button", pressed=True).first
+
+    enter = page.locator("footer").get_by_role("button", name="Enter")
+    place = enter.bounding_box()
+    expect(picked("1")).to_contain_text("Pale mud")
+    assert enter.bounding_box() == place
+    page.set_viewport_size({"width": 1000, "height": 768})
+    narrow = enter.bounding_box()
+    assert narrow["y"] == place["y"]
+    assert narrow["x"] == pytest.approx(place["x"] - 366, abs=1)
+    page.get_by_label("Level").select_option("class")
+    expect(page.get_by_role("button", name="1 Mud")).to_be_visible()
+    expect(page.get_by_role("button", name="3 Water")).to_be_visible()
+    page.get_by_label("Level").select_option("")
+    expect(page.get_by_role("button", name="2 Dark mud")).to_be_visible()
+
+    # The second click of a double click comes after the first has been answered.
+    page.get_by_role("link", name="Cover table").click()
+    app.click("Change")
+    page.get_by_label("Name", exact=True).fill("Cover")
+    sent = []
+    page.on("request", lambda request: request.method == "PATCH" and sent.append(request))
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("dialog")).to_contain_text("named Cover already")
+    page.get_by_role("button", name="Save").dispatch_event("click", {"detail": 2})
+    page.wait_for_timeout(GLANCE_MS)
+    assert len(sent) == 1
 
 
 def test_points_are_labelled_in_the_viewer_also_offline_and_then_in_the_grid(app, server, tmp_path):

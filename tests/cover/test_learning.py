@@ -10,6 +10,10 @@ import pytest
 
 from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer, PointPageRequest
 from benthoscope.errors import InvalidInputError
+from benthoscope.settings import Settings
+from benthoscope_gateway.cover.learning.examples import example_ids
+from benthoscope_gateway.db.database import Database, database_url
+from benthoscope_gateway.db.tables import CoverSurvey
 from support.processes import run, succeed
 from support.surveys import ingested
 
@@ -41,7 +45,7 @@ def settled(client, survey_id):
             return task
 
 
-def test_a_page_teaches_the_next_and_another_volume(client, tmp_path):
+def test_a_page_teaches_the_next_and_another_volume(client, server, tmp_path):
     labels = {name: client.label(name).id for name in ("Sand", "Coral")}
 
     def create(volume, **settings):
@@ -78,8 +82,13 @@ def test_a_page_teaches_the_next_and_another_volume(client, tmp_path):
     assert are_suggested_rightly(page(pupil_id))
 
     # The same seed gives the same points, whose answers must not come in by this door.
-    twin_id, task = create(volume, learns_from_id=survey_id, points_per_image=1)
-    assert not any(point.suggestions for point in page(twin_id))
+    part = ingested(client, write_quadrats(tmp_path / "part", [0]))
+    twin_id, task = create(part, learns_from_id=survey_id, points_per_image=1)
+    db = Database(database_url(Settings(data_dir=server.data, database_url=server.database_url)))
+    with db.reading() as session:
+        learnt = example_ids(session, session.get(CoverSurvey, twin_id))
+    db.engine.dispose()
+    assert learnt == {point.id for point in points if point.filename == "1.png"}
     assert "are not learnt from" in task.notes[-1]
 
     (folder / "3.png").unlink()

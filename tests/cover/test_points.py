@@ -2,6 +2,7 @@
 
 import io
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -26,9 +27,9 @@ from benthoscope.errors import (
 )
 from benthoscope.settings import Settings
 from benthoscope.synthetic.transects import write_transects
-from benthoscope_gateway.cover.points.pages import Batches, sample_page
+from benthoscope_gateway.cover.points.pages import Batches, lease_sample, sample_page
 from benthoscope_gateway.db.database import Database, database_url, update_rows
-from benthoscope_gateway.db.tables import SamplePoint
+from benthoscope_gateway.db.tables import CoverSurvey, SamplePoint
 from support.accounts import Person
 from support.archives import archived
 from support.processes import Server, environment, run
@@ -76,6 +77,13 @@ class Quadrats:
     def create(self, **settings):
         new = NewCoverSurvey(points_per_image=6, **settings)
         return without_learning(self.admin, self.admin.create_cover_survey(self.volume_id, new))
+
+    def elsewhere(self, *numbers):
+        """Return a survey of another volume, which has these images."""
+        volume_id = self.admin.create_volume(uuid.uuid4().hex).id
+        for number in numbers:
+            self.admin.upload_image(volume_id, f"{number}.png", quadrat(number))
+        return without_learning(self.admin, self.admin.create_cover_survey(volume_id))
 
     def annotator(self, level=None):
         person = Person(self.operator)
@@ -133,14 +141,70 @@ def test_pages_give_the_lowest_unanswered_ranks(quadrats):
     assert [*admin.annotations(quadrats.volume_id)] == []
 
 
-def test_a_sorted_batch_is_finished_before_the_next_one_begins(quadrats):
-    order, seen = quadrats.page(), []
-    quadrats.page(limit=1)
-    for _ in range(3):
-        seen += (page := quadrats.page(limit=4, sort_among=6))
-        quadrats.say(quadrats.admin, page, "litter")
-    assert set(ids(order[:7])) <= set(ids(seen))
+def test_a_sorted_batch_is_finished_although_she_leaves_after_every_page(quadrats, server):
+    order, admin = ids(quadrats.page()), quadrats.admin
+    agent_id = quadrats.say(admin, quadrats.points()[:1], "litter").opinions[0].agent_id
+    quadrats.say(admin, quadrats.points()[:1], None)
+    # The later a point's rank, the sooner sorting would hand it out.
+    easiest_last = {key: [Choice(label_id=1, confidence=at / 20)] for at, key in enumerate(order)}
+    db = Database(database_url(Settings(data_dir=server.data, database_url=server.database_url)))
+
+    def page(holding=()):
+        request = PointPageRequest(limit=2, sort_among=6, holding=holding)
+        with db.writing() as session:
+            batches = lease_sample(
+                session, session.get(CoverSurvey, quadrats.id), agent_id, request
+            )
+        return sample_page(batches, request, easiest_last)
+
+    seen = []
+    for _ in range(8):
+        page(holding=page())  # She opens a page, the next is fetched ahead, and she reloads.
+        seen += (shown := page())
+        admin.answer_points(
+            quadrats.id, [answer(None, quadrats["litter"], point_id=k) for k in shown]
+        )
+        page(holding=page())
+    db.engine.dispose()
+    assert [*map(order.index, seen)] == [1, 0, 3, 2, 9, 8, 7, 6, 5, 4, 15, 14, 13, 12, 11, 10]
+
+
+def test_two_annotators_finish_their_batches_with_pages_fetched_ahead(quadrats):
+    order, people = quadrats.page(), (quadrats.annotator(), quadrats.annotator())
+    quadrats.page(kind="disputed")  # gives the points back
+    seen = []
+    for person in people * 3:
+        seen += (page := quadrats.page(person, limit=2, sort_among=4))
+        quadrats.page(person, limit=2, sort_among=4, holding=ids(page))
+        quadrats.say(person, page, "litter")
     assert len(set(ids(seen))) == 12
+    assert set(ids(order[:8])) <= set(ids(seen))
+
+
+def test_surveys_of_a_volume_never_share_a_name(quadrats):
+    with ThreadPoolExecutor() as pool:
+        made = [*pool.map(lambda name: quadrats.create(name=name), ["Cover", "Cover", "cover"])]
+    assert sorted(each.name.lower() for each in made) == [f"cover ({n})" for n in (2, 3, 4)]
+    with pytest.raises(ConflictError, match="named Cover already"):
+        quadrats.admin.change_cover_survey(made[0].id, CoverSurveyChange(name="COVER"))
+    renamed = quadrats.admin.change_cover_survey(quadrats.id, CoverSurveyChange(name="COVER"))
+    assert renamed.name == "COVER"
+
+
+def test_a_survey_learns_only_from_other_images_and_gets_their_labels(quadrats, http):
+    admin, copy, other = quadrats.admin, quadrats.elsewhere(0), quadrats.elsewhere(0, 7)
+    project = {"Benthoscope-Project": str(quadrats.project_id)}
+    offered = http.get(f"/volumes/{quadrats.volume_id}/cover-teachers", headers=project).json()
+    assert [each["id"] for each in offered["items"]] == [other.id]
+    for teacher_id in (quadrats.id, copy.id):
+        with pytest.raises(InvalidInputError, match="same images"):
+            quadrats.create(learns_from_id=teacher_id)
+        with pytest.raises(InvalidInputError, match="same images"):
+            admin.change_cover_survey(quadrats.id, CoverSurveyChange(learns_from_id=teacher_id))
+    sand, mud = quadrats["sand"], quadrats["mud"]
+    admin.answer_points(other.id, [*map(answer, admin.sample_points(other.id), [sand, mud, mud])])
+    admin.change_cover_survey(quadrats.id, CoverSurveyChange(learns_from_id=other.id))
+    assert quadrats.progress("labels", "taught_label_ids") == ([], [mud, sand])
 
 
 def test_a_page_is_sorted_by_suggestion_and_takes_the_begun_batch_first():
@@ -295,15 +359,16 @@ def test_overlapping_frames_share_their_points(client, tmp_path):
 
 
 def test_a_survey_with_labels_is_deleted_only_on_purpose(quadrats):
-    admin, pupil = quadrats.admin, quadrats.create(learns_from_id=quadrats.id)
+    admin, pupil = quadrats.admin, quadrats.elsewhere(0)
+    admin.change_cover_survey(pupil.id, CoverSurveyChange(learns_from_id=quadrats.id))
     renamed = admin.change_cover_survey(pupil.id, CoverSurveyChange(name="Second"))
     assert (renamed.name, renamed.learns_from_id) == ("Second", quadrats.id)
     quadrats.say(admin, quadrats.points()[:2], "litter")
     with pytest.raises(LossError, match="2 labelled points"):
         admin.delete_cover_survey(quadrats.id)
     admin.delete_cover_survey(quadrats.id, allow_loss=2)
-    left = [(each.id, each.learns_from_id) for each in admin.cover_surveys(quadrats.volume_id)]
-    assert left == [(pupil.id, None)]
+    assert admin.cover_survey(pupil.id).learns_from_id is None
+    assert [*admin.cover_surveys(quadrats.volume_id)] == []
     with pytest.raises(NotFoundError, match="no cover survey"):
         quadrats.points()
     with pytest.raises(ConflictError, match="no usable images"):
@@ -325,11 +390,17 @@ def test_an_archive_carries_points_and_merges_both_sides_answers(quadrats, tmp_p
             click = answer(None, mud, image_id=theirs[0].image_id, x=1, y=2)
             ship.answer_points(survey.id, [answer(theirs[0], mud), answer(theirs[1], mud), click])
             quadrats.say(home, [b, c], "litter")
+            quadrats.create(name="Reef")
+            without_learning(
+                ship, ship.create_cover_survey(survey.volume_id, NewCoverSurvey(name="Reef"))
+            )
             back = archived(ship)
     finally:
         server.stop()
-    assert "1 sample point, 3 point answers" in " ".join(home.restore(back).notes)
+    assert "151 sample points, 3 point answers" in " ".join(home.restore(back).notes)
     assert "no newer work" in " ".join(home.restore(back).notes)
+    names = [survey.name for survey in home.cover_surveys(quadrats.volume_id)]
+    assert names == ["Cover", "Reef", "Reef (2)"]
     merged = quadrats.points()
     expected = [quadrats[name] for name in ("mud", "litter", "litter", "mud")]
     assert [point.label_id for point in merged if point.label_id] == expected

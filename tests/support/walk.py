@@ -125,6 +125,7 @@ def _routes(ids, volume_name):
         "accept_in_bulk": Route("annotator"),
         "take_back_bulk": Route("annotator"),
         "list_cover_surveys": Route("viewer"),
+        "list_cover_teachers": Route("viewer"),
         "create_cover_survey": Route("annotator", {"points_per_image": 1}),
         "get_cover_survey": Route("viewer"),
         "change_cover_survey": Route("annotator", {}),

@@ -21,6 +21,7 @@ from benthoscope.formats.marks import ImageFacts, Mark, MarkedImages
 from benthoscope.formats.sample_points import UNNAMED
 from benthoscope.wording import counted
 from benthoscope_gateway.cover.points.importing import ImportedAnswer, ImportedPoint, store_points
+from benthoscope_gateway.cover.points.names import free_name
 from benthoscope_gateway.cover.points.surveys import surveys_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
@@ -160,12 +161,9 @@ class _PointImporter:
         return (mark.author or UNNAMED)[:MAX_NAME], AgentKind.IMPORTED
 
     def new_survey(self, session: Session, volume: t.Volume) -> t.CoverSurvey:
-        taken = {survey.name for survey in session.scalars(surveys_of(volume.id))}
-        stem = f"Points from {self.marked.sampled_in}"
-        names = (f"{stem} ({number})" if number > 1 else stem for number in count(1))
         survey = t.CoverSurvey(
             volume_id=volume.id,
-            name=next(name for name in names if name not in taken),
+            name=free_name(session, volume.id, f"Points from {self.marked.sampled_in}"),
             design=PointDesign.IMPORTED,
             source=self._source,
         )
@@ -233,6 +231,9 @@ class _PointImporter:
             )
         if empty := result.added + result.known - result.by_people - result.by_machines:
             yield f"{counted(empty, 'point')} came without a label. You can label those here"
+        known = (pair for pair in match.pairs() if pair[1] and not pair[0].is_a_prediction)
+        if gained := sum(self._effect(*pair) == _Effect.NEW for pair in known):
+            yield f"{counted(gained, 'known point')} got a person's label"
         if replaced := effects[_Effect.REPLACES]:
             yield f"The imported label of {counted(replaced, 'point')} has changed"
         if disowned := effects[_Effect.DISOWNS]:

@@ -37,7 +37,9 @@ class PointDesign(StrEnum):
 
 
 class NewCoverSurvey(Request):
-    name: Name = "Cover"
+    name: Name = Field(
+        default="Cover", description="It gets a number if the volume has it already."
+    )
     design: PointDesign = PointDesign.STRATIFIED
     points_per_image: int = Field(default=50, ge=1, le=MAX_POINTS_PER_IMAGE)
     margin: float = Field(
@@ -52,7 +54,8 @@ class NewCoverSurvey(Request):
         description="Of frames that show mostly the same seabed, only some get points.",
     )
     learns_from_id: Id | None = Field(
-        default=None, description="Another survey, whose labelled points teach the classifier too."
+        default=None,
+        description="A survey of other images, whose labelled points teach the classifier too.",
     )
 
     @model_validator(mode="after")
@@ -95,6 +98,9 @@ class CoverProgress(Record):
     extra: int = Field(description="Labelled points that people have placed, which only teach.")
     set_aside: int
     labels: list[LabelCount] = Field(description="People's labels, on extra points too.")
+    taught_label_ids: list[int] = Field(
+        description="Those of the survey that it learns from, the commonest first."
+    )
     notes: list[str] = Field(description="Why some images have no points.")
 
 
@@ -163,8 +169,8 @@ class PointPageRequest(Request):
         default=0,
         ge=0,
         le=MAX_PAGE,
-        description="Of the sample: take this many points at a time, or `limit` if that is more, "
-        "and hand them out by suggested label. With 0 they come in their random order.",
+        description="Of the sample: after its first two pages, cut it into batches of this many "
+        "points, and hand each out by suggested label. With 0 they come in their random order.",
     )
     holding: list[Id] = Field(
         default=[],

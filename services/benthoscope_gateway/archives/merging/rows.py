@@ -33,6 +33,7 @@ from benthoscope_gateway.archives.opening import OpenArchive
 from benthoscope_gateway.archives.rules import SETTLED, Life, column_groups, rule_for
 from benthoscope_gateway.archives.snapshots import Fingerprint, entry_of, fingerprint_of
 from benthoscope_gateway.archives.translation import Translator, second_name
+from benthoscope_gateway.cover.points.names import name_apart
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
 from benthoscope_gateway.db.batches import batched, lock_all
@@ -319,6 +320,9 @@ class VolumeMerger:
             taxonomy = lock_tree(session, self._project_id)
             session.expire_all()  # Rows were written past the session's objects.
             settle(session, _regions_in(table, rows), taxonomy)
+        if self.was_here and table is t.CoverSurvey:
+            session.expire_all()
+            name_apart(session, self.volume_id)
         if self.was_here and table is t.PointAnswer:
             point_ids = {row["point_id"] for row in rows}
             settle_points(session, point_ids, lock_tree(session, self._project_id))

@@ -18,28 +18,48 @@ from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.labels.tree import require_label
 
 _LEASE = timedelta(minutes=10)
+# Each of the first pages is a batch by itself, so that the first figures come soon.
+_SINGLE_PAGES = 2
 
 
 class Batches(NamedTuple):
     """The points of the sample that an annotator holds, each list in the random order."""
 
-    begun: list[int]  # what is left of her earlier batch
-    fresh: list[int]
+    begun: list[int]  # the rest of earlier batches, which is less than a page
+    fresh: list[int]  # of the batch that fills the page
 
 
 def lease_sample(
     session: Session, survey: t.CoverSurvey, agent_id: int, request: PointPageRequest
 ) -> Batches:
     """Reserve the lowest unanswered ranks that no colleague has. The survey is locked."""
-    size = max(request.limit, request.sort_among)
-    free = _ids(_free(survey, agent_id), request).order_by(t.SamplePoint.rank)
-    lowest = session.scalars(free.limit(size + request.limit)).all()
-    leased = select(t.PointLease.point_id).filter_by(survey_id=survey.id, agent_id=agent_id)
-    hers = {*session.scalars(leased)} if size > request.limit else set()
-    begun = [key for key in lowest if key in hers]
-    fresh = [key for key in lowest if key not in hers][:size] if len(begun) < request.limit else []
-    lease(session, survey, agent_id, [*begun, *fresh], request)
-    return Batches(begun, fresh)
+    rank = t.SamplePoint.rank
+    free = _ids(_free(survey, agent_id), request).order_by(rank)
+    lowest = [*session.scalars(free.limit(request.limit))]
+    batches = Batches([], lowest)
+    if lowest and request.sort_among > request.limit:
+        ranks = _ranks_of_batch(session, session.get_one(t.SamplePoint, lowest[-1]), request)
+        fresh = [*session.scalars(free.where(rank.between(ranks[0], ranks[-1])))]
+        batches = Batches([key for key in lowest if key not in fresh], fresh)
+    lease(session, survey, agent_id, [*batches.begun, *batches.fresh], request)
+    return batches
+
+
+def _ranks_of_batch(
+    session: Session, point: t.SamplePoint, request: PointPageRequest
+) -> Sequence[int | None]:
+    """Return the ranks that are sorted together with this point's, answered or not.
+
+    A batch is a fixed stretch of the random order. If it were the next so many unanswered points,
+    easy ones could keep coming in ahead of its hard ones, and the sample would never grow.
+    """
+    rank = t.SamplePoint.rank
+    ranks = select(rank).filter_by(survey_id=point.survey_id).where(rank.is_not(None))
+    earlier = ranks.with_only_columns(func.count(rank)).where(rank < point.rank)
+    position, single = session.scalars(earlier).one(), _SINGLE_PAGES * request.limit
+    size = request.limit if position < single else request.sort_among
+    start = position - (position - single) % size
+    return session.scalars(ranks.order_by(rank).offset(start).limit(size)).all()
 
 
 def lease(

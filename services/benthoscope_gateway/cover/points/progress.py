@@ -14,6 +14,7 @@ from benthoscope.wording import counted
 from benthoscope_gateway.cover.points import selection
 from benthoscope_gateway.cover.points.placing import waiting_images
 from benthoscope_gateway.cover.points.tasks import placing_task
+from benthoscope_gateway.cover.points.teachers import taught_labels
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.volumes.zones import zones_of
@@ -52,6 +53,7 @@ def progress_of(session: Session, survey: t.CoverSurvey, taxonomy: Taxonomy) -> 
         disputed=totals["disputed"],
         extra=totals["extra"],
         labels=[LabelCount(label_id=key, count=count) for key, count in labels.most_common()],
+        taught_label_ids=taught_labels(session, survey, taxonomy),
         notes=_notes(session, survey, images),
     )
 

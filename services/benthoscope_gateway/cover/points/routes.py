@@ -5,7 +5,7 @@ from benthoscope.api import cover as api
 from benthoscope.api.fields import Page
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.cover.learning.starting import keep_up
-from benthoscope_gateway.cover.points import answers, pages, patches, showing, surveys
+from benthoscope_gateway.cover.points import answers, pages, patches, showing, surveys, teachers
 from benthoscope_gateway.cover.points.progress import progress_of
 from benthoscope_gateway.cover.points.tasks import REMOVE, SurveyParameters, start_placing
 from benthoscope_gateway.db import tables as t
@@ -28,6 +28,16 @@ def list_cover_surveys(
     with backends.db.reading() as session:
         own = surveys.surveys_of(get(session, caller, t.Volume, volume_id).id)
         return page_by_id(session, own, paging, lambda each: surveys.show_survey(session, each))
+
+
+@router.get("/volumes/{volume_id}/cover-teachers")
+def list_cover_teachers(
+    volume_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged
+) -> Page[api.CoverSurvey]:
+    """The surveys that one of this volume can learn from, which are those of other images."""
+    with backends.db.reading() as session:
+        others = teachers.teachers_for(get(session, caller, t.Volume, volume_id))
+        return page_by_id(session, others, paging, lambda each: surveys.show_survey(session, each))
 
 
 @router.post(

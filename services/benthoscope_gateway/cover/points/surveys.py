@@ -8,9 +8,11 @@ from benthoscope.api.jobs import ACTIVE_STATES, Task, TaskState
 from benthoscope.errors import ConflictError, InvalidInputError, LossError, NotFoundError
 from benthoscope.wording import counted
 from benthoscope_gateway.annotations.sample_points import revise
+from benthoscope_gateway.cover.points.names import free_name, rename
+from benthoscope_gateway.cover.points.teachers import require_teacher
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
-from benthoscope_gateway.http.access import Caller, get
+from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks.states import change_state
 
 
@@ -31,10 +33,11 @@ def create_survey(
 ) -> t.CoverSurvey:
     """Create a survey that has no points yet."""
     if new.learns_from_id:
-        get(session, caller, t.CoverSurvey, new.learns_from_id)
+        require_teacher(session, caller, volume, new.learns_from_id)
     if not require_room(session, volume.id, new.points_per_image):
         raise ConflictError(f"{volume.name} has no usable images to place points on")
-    survey = t.CoverSurvey(volume=volume, **new.model_dump())
+    name = free_name(session, volume.id, new.name)
+    survey = t.CoverSurvey(volume=volume, name=name, **new.model_dump(exclude={"name"}))
     session.add(survey)
     session.flush()
     return survey
@@ -55,11 +58,12 @@ def require_room(session: Session, volume_id: int, points_per_image: int) -> int
 def change_survey(
     session: Session, caller: Caller, survey: t.CoverSurvey, change: api.CoverSurveyChange
 ) -> None:
-    survey.name = change.name or survey.name
+    if change.name and change.name != survey.name:
+        rename(session, survey, change.name)
     teacher_id = change.learns_from_id
     if "learns_from_id" in change.model_fields_set and teacher_id != survey.learns_from_id:
-        if teacher_id and get(session, caller, t.CoverSurvey, teacher_id) is survey:
-            raise InvalidInputError("A survey learns from its own points anyway. Choose another")
+        if teacher_id:
+            require_teacher(session, caller, survey.volume, teacher_id)
         survey.learns_from_id, survey.predicted_from = teacher_id, 0
         revise(session, [survey.id])
 

@@ -19,9 +19,11 @@ const KINDS: [kind: Schemas["LabelKind"], key: string, name: string, examples: s
   ["artefact", "N", "Neither: leave it out of the total", "Tape, frame, shadow"],
 ];
 
-function countsAt(tree: Tree, labels: Progress["labels"]): Progress["labels"] {
+/** The labels that another survey teaches come last, and get number keys too. */
+function countsAt(tree: Tree, { labels, taught_label_ids }: Progress): Progress["labels"] {
+  const taught = taught_label_ids.map((label_id) => ({ label_id, count: 0 }));
   const counts = new Map<number | null, number>();
-  for (const { label_id, count } of labels) {
+  for (const { label_id, count } of [...labels, ...taught]) {
     const id = tree.atLevel(label_id);
     counts.set(id, (counts.get(id) ?? 0) + count);
   }
@@ -48,7 +50,7 @@ export function PointLabels({ survey, progress, defaultName, onPick = makeCurren
         {...{ defaultName, onPick }}
         volumeId={survey.volume_id}
         scope={`cover-${survey.id}`}
-        used={progress && countsAt(tree, progress.labels)}
+        used={progress && countsAt(tree, progress)}
         counted="points"
         onMake={setNewName}
       />

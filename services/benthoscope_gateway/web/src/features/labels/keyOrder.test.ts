@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withKey, withNewcomers } from "./keyOrder";
+import { keysAtLevel, withKey, withNewcomers } from "./keyOrder";
 
 const all = new Set(Array.from({ length: 30 }, (_, at) => at + 1));
 
@@ -13,6 +13,12 @@ test("a deleted label frees its key, and no other key moves", () => {
   const keys = withNewcomers([7, 99, 5], [5, 7], all);
   expect(keys.slice(0, 4)).toEqual([7, null, 5, null]);
   expect(withNewcomers(keys, [3], all).slice(0, 4)).toEqual([7, 3, 5, null]);
+});
+
+test("a key follows its label to a coarser level, and passes to no other", () => {
+  const coarser = (id: number) => (id <= 2 ? 20 : id);
+  expect(keysAtLevel([1, 2, 3, null], coarser)).toEqual([20, null, 3, null]);
+  expect(keysAtLevel([1, 2, 3, 20], coarser)).toEqual([null, null, 3, 20]);
 });
 
 test("two labels swap their keys", () => {

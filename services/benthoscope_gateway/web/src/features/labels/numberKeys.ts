@@ -3,7 +3,7 @@
 import { useLayoutEffect, useState } from "react";
 import { storageKey } from "../../lib/api/session";
 import { recolour } from "./colours";
-import { type Keys, withKey, withNewcomers } from "./keyOrder";
+import { type Keys, keysAtLevel, withKey, withNewcomers } from "./keyOrder";
 import type { Tree } from "./tree";
 
 function stored(name: string): Keys {
@@ -17,20 +17,27 @@ function stored(name: string): Keys {
 
 /**
  * `own` are the labels in use, the most used first. Keys are kept in this browser, for each `scope`.
+ * All levels share them, so that no key passes to an unrelated label when the level changes.
  */
 export function useNumberKeys(scope: string, tree: Tree, own: number[], isLoaded: boolean) {
-  const name = storageKey(`number-keys/${scope}/${tree.level ?? ""}`);
+  const name = storageKey(`number-keys/${scope}/`);
   const [known, setKnown] = useState(() => ({ name, keys: stored(name) }));
   const before = known.name === name ? known.keys : stored(name);
   const offered = new Set(tree.offered.map(({ id }) => id));
-  const keys = isLoaded ? withNewcomers(before, own, offered) : before;
+  const existing = new Set(tree.labels.filter(({ kind }) => kind !== "tag").map(({ id }) => id));
+  const atLevel = (id: number) => tree.allAtLevel([id]).find((each) => offered.has(each)) ?? null;
+  const reached = before.map((id) => id && existing.has(id) && atLevel(id));
+  const newcomers = own.filter((id) => offered.has(id) && !reached.includes(id));
+  const keys = isLoaded ? withNewcomers(before, newcomers, existing) : before;
+  const shown = keysAtLevel(keys, atLevel);
+  const shownText = JSON.stringify(shown);
   const text = JSON.stringify(keys);
   if (known.name !== name || text !== JSON.stringify(known.keys)) setKnown({ name, keys });
   useLayoutEffect(() => {
     if (isLoaded) localStorage.setItem(name, text);
-    recolour({ keyed: JSON.parse(text) });
-  }, [name, text, isLoaded]);
+    recolour({ keyed: JSON.parse(shownText) });
+  }, [name, text, shownText, isLoaded]);
   const giveKey = (labelId: number, key: number) =>
     setKnown({ name, keys: withKey(keys, labelId, key) });
-  return { keys, giveKey };
+  return { keys: shown, giveKey };
 }

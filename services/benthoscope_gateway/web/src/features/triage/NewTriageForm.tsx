@@ -94,7 +94,7 @@ export function NewTriageForm({ volumeId }: { volumeId: number }) {
           </p>
         )}
       </div>
-      <Form className={ui.stack} send={start}>
+      <Form className={ui.stack} send={start} once>
         <div className={cx(ui.row, styles.row, ui.fields)}>
           <label>
             What to sort

@@ -64,7 +64,8 @@ function Labelling({ progress, tree }: { progress: Progress; tree: Tree }) {
   const current = tree.name(useCurrentLabel(({ id }) => id));
   useFreshStart();
 
-  const inUse = tree.allAtLevel(progress.labels.flatMap(({ label_id }) => label_id ?? []));
+  const given = progress.labels.flatMap(({ label_id }) => label_id ?? []);
+  const inUse = tree.allAtLevel([...given, ...progress.taught_label_ids]);
   const choosable = (
     inUse.length ? inUse.flatMap((id) => tree.get(id) ?? []) : tree.offered
   ).toSorted(byName);

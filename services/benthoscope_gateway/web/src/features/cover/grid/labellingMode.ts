@@ -75,7 +75,7 @@ export function labellingMode(
             {
               keys: ["a"],
               shown: "A",
-              label: `Label the other ${open.length} as ${tree.name(current)}`,
+              label: `Label the other ${open.length}`,
               run: () => give(open, current),
             },
           ]

@@ -39,7 +39,7 @@ export function NewSurveyForm({ volumeId }: { volumeId: number }) {
   }
   return (
     <section className={cx(ui.card, ui.next)} aria-label="New cover survey">
-      <Form className={ui.stack} send={create}>
+      <Form className={ui.stack} send={create} once>
         <div className={ui.row}>
           <label className={cx(ui.row, ui.start, ui.spacer)}>
             Points on each image
@@ -49,7 +49,7 @@ export function NewSurveyForm({ volumeId }: { volumeId: number }) {
             Place the points
           </button>
         </div>
-        <TeacherField />
+        <TeacherField volumeId={volumeId} />
         <details>
           <summary>Settings</summary>
           <div className={ui.settings}>

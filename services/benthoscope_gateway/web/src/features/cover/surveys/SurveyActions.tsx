@@ -52,7 +52,7 @@ export function SurveyActions({ survey, progress }: { survey: Survey; progress: 
           <DialogButton text="Change" title="Change the survey" action="Save" send={change}>
             <div className={cx(ui.stack, ui.fields)}>
               <NameField label="Name" value={survey.name} />
-              <TeacherField survey={survey} />
+              <TeacherField volumeId={survey.volume_id} survey={survey} />
             </div>
           </DialogButton>
           <Link className={ui.button} to={`${start}/new`}>

@@ -251,13 +251,16 @@ export function TileGrid<Item, Page>(props: Props<Item, Page>) {
         {peeked !== undefined && items[peeked] && props.peek(items[peeked], peeked)}
       </div>
       <footer>
-        {selected.length > 0 && <strong role="status">{selected.length} selected</strong>}
-        {buttons.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
-        <span className={ui.spacer} />
-        {!ended && !interlude && <span className={ui.muted}>Page {pageNumber}</span>}
-        {items.length > 0 && <ShortcutButton shortcut={finish} primary />}
+        <div className={styles.actions}>
+          {selected.length > 0 && <strong role="status">{selected.length} selected</strong>}
+          {buttons.map((shortcut) => (
+            <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
+          ))}
+        </div>
+        <div className={styles.turning}>
+          {!ended && !interlude && <span className={ui.muted}>Page {pageNumber}</span>}
+          {items.length > 0 && <ShortcutButton shortcut={finish} primary />}
+        </div>
       </footer>
       <aside>
         {props.panel}

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import type { ReactNode } from "react";
+import { type MouseEvent, type ReactNode, useRef } from "react";
 import { Notes } from "../Notes";
 import { ui } from "../styles";
 
@@ -10,19 +10,32 @@ type Props = {
   send: (field: Fields) => Promise<unknown>;
   /** Said once it has worked. */
   done?: string;
+  /** It leads to another page, and must not be sent again while that one loads. */
+  once?: boolean;
   children: ReactNode;
 };
 
 const textOf = (data: FormData) => JSON.stringify([...data]);
 
+/** The first click of a double click may have been answered before the second comes. */
+function ignoreSecondClick(event: MouseEvent) {
+  if (event.detail > 1 && (event.target as Element).closest("[type=submit]"))
+    event.preventDefault();
+}
+
 /** A form that shows the server's refusal, and keeps what was typed. */
-export function Form({ className = ui.row, send, done, children }: Props) {
+export function Form({ className = ui.row, send, done, once, children }: Props) {
+  // `isPending` changes only with the next render.
+  const isLocked = useRef(false);
   const { mutate, isPending, isSuccess, error } = useMutation({
     async mutationFn(form: HTMLFormElement) {
       const data = new FormData(form);
       await send((name) => String(data.get(name) ?? ""));
       // What she has typed in the meantime is her next entry.
-      if (textOf(new FormData(form)) === textOf(data)) form.reset();
+      if (!once && textOf(new FormData(form)) === textOf(data)) form.reset();
+    },
+    onSettled(_, failure) {
+      isLocked.current = !!once && !failure;
     },
     meta: { showsError: true },
   });
@@ -30,9 +43,12 @@ export function Form({ className = ui.row, send, done, children }: Props) {
     <form
       className={ui.stack}
       aria-busy={isPending}
+      onClickCapture={ignoreSecondClick}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!isPending) mutate(event.currentTarget);
+        if (isLocked.current) return;
+        isLocked.current = true;
+        mutate(event.currentTarget);
       }}
     >
       <div className={className}>{children}</div>
