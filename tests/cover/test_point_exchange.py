@@ -140,6 +140,25 @@ def test_our_points_come_back_labelled_from_coralnet_into_their_survey(reef):
     assert cover_of(reef.client, survey.id) == {"Sand": 1}
 
 
+def test_the_table_calls_no_figure_exact_that_coarse_points_may_add_to(app, reef):
+    reef.client.import_labels(b"label,parent,rank\nMud,,class\nPale,Mud,order")
+    count = coralnet(image1=["Pale", "Pale", "Mud", "Rock"])
+    survey_id = reef.take(count).sample_points.survey_id
+    reef.export("coralnet-cover")
+    assert "1 point is labelled only as Mud" in " ".join(reef.notes)
+
+    page = app.open(f"/volumes/{reef.id}/cover/{survey_id}", reef.team)
+    rows = page.get_by_role("table", name="Cover of the volume").locator("tbody tr")
+    expect(rows.first).to_contain_text("50.0%50.0\N{EN DASH}75.0")
+    expect(
+        page.get_by_role("table", name="Cover of each image").get_by_text("exact")
+    ).to_have_count(1)
+    level = page.get_by_label("Level")
+    expect(level.locator("option")).to_have_text(["labels as they are", "class", "order"])
+    level.select_option("class")
+    expect(rows.first).to_contain_text("75.0%exact")
+
+
 def test_cpce_files_go_through_the_app_and_come_back_as_they_were(app, reef, tmp_path):
     files = {
         f"frame-000{number}.cpc": cpc(f"D:\\Récif\\frame-000{number}.jpg", points)
