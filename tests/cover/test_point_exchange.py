@@ -83,7 +83,9 @@ def test_the_robots_labels_give_no_cover_until_a_person_confirms_them(reef):
     with pytest.raises(InvalidInputError):
         reef.export("coralnet-cover")
 
-    assert reef.take(coralnet(image1=["Sand", "Sand", "Sand", "CCA"])).sample_points.added == 2
+    confirmed = reef.take(coralnet(image1=["Sand", "Sand", "Sand", "CCA"]))
+    assert confirmed.sample_points.added == 2
+    assert "2 known points got a person's label" in confirmed.notes
     assert cover_of(reef.client, by_robot.survey_id) == {"Sand": 0.75, "CCA": 0.25}
 
 
