@@ -113,7 +113,8 @@ def test_labels_of_whole_images_are_read(table):
     "places", ["xmin,ymin", "x_center,size", "bbox_x,bbox_y", "cx,size", "row,size"]
 )
 def test_places_in_unknown_columns_are_not_taken_for_labels_of_images(places):
-    with pytest.raises(InvalidInputError, match="circles or boxes needs x and y"):
+    lack = "points needs column too" if "row" in places else "circles or boxes needs x and y"
+    with pytest.raises(InvalidInputError, match=lack):
         files.parse(f"filename,class,{places}\na.jpg,crab,1,1".encode())
 
 
