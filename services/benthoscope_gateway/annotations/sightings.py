@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, exists, select, tuple_
+from sqlalchemy import ColumnElement, and_, case, exists, select, tuple_
 from sqlalchemy.orm import Session, aliased
 
 from benthoscope.api.review import Status
@@ -39,7 +39,10 @@ def is_best(rival: Rival) -> ColumnElement[bool]:
     """
     other = aliased(t.Region)
     is_better = tuple_(*_merits(other)) > tuple_(*_merits(t.Region))
-    better = exists().where(other.track == t.Region.track, is_better, *rival(other))
+    # The CASE hides these conditions from SQLite's planner, which would search by the index of a
+    # flag in place of the track's, and so read all regions for each one.
+    wins = case((and_(is_better, *rival(other)), True), else_=False)
+    better = exists().where(other.track == t.Region.track, wins)
     return t.Region.track.is_(None) | ~better.correlate_except(other)
 
 
