@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
+from zlib import crc32
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
@@ -32,7 +33,6 @@ from benthoscope_gateway.frames.unlinked import mark_unlinked
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.volumes.images import image_ref
 
-_HASH_DIGITS = 8
 _BATCH = 1000
 _MOST_PIXELS_SIDE_BY_SIDE = 30_000_000
 # Successive frames share most of their candidates.
@@ -98,7 +98,7 @@ class PathCrossings:
     def _due(
         self, path: Sequence[PathEntry], checked: Mapping[int, str | None]
     ) -> Iterator[_Check]:
-        hashes = [int(entry.image.sha256[:_HASH_DIGITS], 16) for entry in path]
+        hashes = [crc32(entry.image.sha256.encode()) for entry in path]
         for place, entry in enumerate(path):
             candidates = self._crossings.candidates.get(place, ())
             signature = f"{sum(map(hashes.__getitem__, candidates)):x}" if candidates else None
