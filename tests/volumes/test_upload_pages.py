@@ -73,7 +73,7 @@ def test_a_dive_with_the_same_names_is_added_and_copies_are_passed_over(app, tea
     expect(page.get_by_role("button", name="The top level")).to_be_visible()
     app.click("The subfolder tuesday")
     expect(page.get_by_text("boxes.csv for the subfolder tuesday").first).to_be_visible()
-    title = page.get_by_text("Annotations, metadata, a navigation log or").bounding_box()
+    title = page.get_by_text("metadata, a navigation log or").bounding_box()
     assert page.get_by_label("Only for the subfolder").bounding_box()["y"] > title["y"] + 30
 
 
