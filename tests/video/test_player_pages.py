@@ -107,6 +107,8 @@ def test_she_plays_a_video_adds_an_animal_and_excludes_a_stretch(app, client, cl
     expect(page.get_by_text("only its stored frames are shown")).to_be_visible()
     app.press("ArrowRight")
     rests_at(page, "0:02.00")
+    # Until the tracks have loaded, a click only seeks.
+    expect(page.get_by_role("list", name="Tracks")).to_have_text("No label 1")
     page.mouse.click(*on_timeline(page, 41.3, row=0))
     rests_at(page, "0:41.30")
     expect(page.get_by_role("region", name="Selected")).to_be_visible()
