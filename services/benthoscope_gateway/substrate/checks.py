@@ -17,7 +17,7 @@ from benthoscope_gateway.substrate.legend import NOT_MAPPED, UNCLEAR, Ground, Le
 
 # The sample's first points are a random sample too, and these give 1.5 percentage points.
 _MOST_POINTS = 5000
-# Thematic maps are commonly held to 70% in each class (Thomlinson, Bolstad and Cohen 1999).
+# Wrong cells mix the substrates, which makes their densities look more alike than they are.
 FEWEST_POINTS, LEAST_RIGHT = 10, 0.7
 
 
