@@ -4,24 +4,19 @@ import argparse
 import io
 import json
 import resource
-import tempfile
 import uuid
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
-from sample_points import enlarge, timed, times
+from sample_points import large_volume, timed, times
 from sqlalchemy import select
 
 from benthoscope.api.client import Client
 from benthoscope.api.cover import NewPointAnswer, PointPageRequest
 from benthoscope.errors import ConflictError
-from benthoscope.settings import Settings
-from benthoscope.synthetic import write_survey
-from benthoscope_cli.local.embedded import Start, embedded_services
 from benthoscope_gateway.cover.learning import predictions
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import Database, database_url
+from benthoscope_gateway.db.database import Database
 
 LABELS, PAGES, POINTS, IMAGES_AT_ONCE = 30, 10, 50, 200
 
@@ -72,15 +67,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=10_000, help=f"with {POINTS} points each")
     images = parser.parse_args().images
-    with tempfile.TemporaryDirectory() as folder:
-        write_survey(Path(folder, "survey"), images=1)
-        (file,) = Path(folder, "survey", "images").iterdir()
-        settings = Settings(data_dir=Path(folder, "data"), port=0)
-        with embedded_services(settings, Start.ON_DEMAND) as access, Client(*access) as client:
-            volume_id = client.create_volume("large").id
-            client.upload_image(volume_id, file.name, file.read_bytes())
-            enlarge(db := Database(database_url(settings)), volume_id, images)
-            measure(client, db, volume_id)
+    with large_volume(images) as (client, db, volume_id):
+        measure(client, db, volume_id)
     figures = {f"{name}_s": round(seconds, 1) for name, [seconds] in times.items()}
     peak_kb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     print(json.dumps(figures | {"largest_process_mb": peak_kb // 1024}))

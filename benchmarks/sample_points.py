@@ -74,10 +74,9 @@ def label_pages(client: Client, volume_id: int) -> None:
         client.delete_cover_survey(survey.id, allow_loss=10**6)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--images", type=int, default=10_000, help="with 50 points each")
-    images = parser.parse_args().images
+@contextmanager
+def large_volume(images: int) -> Iterator[tuple[Client, Database, int]]:
+    """Serve a volume of so many images, and yield a client, the database and the volume's id."""
     with tempfile.TemporaryDirectory() as folder:
         write_survey(Path(folder, "survey"), images=1)
         (file,) = Path(folder, "survey", "images").iterdir()
@@ -85,8 +84,16 @@ def main() -> None:
         with embedded_services(settings, Start.ON_DEMAND) as access, Client(*access) as client:
             volume_id = client.create_volume("large").id
             client.upload_image(volume_id, file.name, file.read_bytes())
-            enlarge(Database(database_url(settings)), volume_id, images)
-            label_pages(client, volume_id)
+            enlarge(db := Database(database_url(settings)), volume_id, images)
+            yield client, db, volume_id
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--images", type=int, default=10_000, help="with 50 points each")
+    images = parser.parse_args().images
+    with large_volume(images) as (client, _, volume_id):
+        label_pages(client, volume_id)
     print(json.dumps({f"{k}_ms": round(1000 * statistics.median(v)) for k, v in times.items()}))
 
 
