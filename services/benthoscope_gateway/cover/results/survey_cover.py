@@ -64,11 +64,6 @@ class SurveyCover:
         """The images that have points, along the path."""
         return [image.id for image in self._read.images]
 
-    @property
-    def sample_point_ids(self) -> list[int]:
-        """The points of the random sample, which all have a person's label."""
-        return [*map(int, self._read.ids[self._estimator.sample.labelled])]
-
     @cached_property
     def _order(self) -> list[int]:
         """The columns that are shown, the commonest first."""
