@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Exists, select
+from sqlalchemy import ColumnElement, Exists, select
 from sqlalchemy.orm import Session, aliased
 
 from benthoscope.api.catalogue import NewZone
@@ -25,17 +25,19 @@ def add_zone(session: Session, volume: t.Volume, new: NewZone) -> t.Zone:
     return zone
 
 
+def zone_holds(place: type[t.Region | t.SamplePoint], image: type[t.Image]) -> ColumnElement[bool]:
+    """Return the condition that a zone, which is in shares of the image, holds the x and y."""
+    is_across = place.x.between(t.Zone.left * image.width, t.Zone.right * image.width)
+    return is_across & place.y.between(t.Zone.top * image.height, t.Zone.bottom * image.height)
+
+
 def in_a_zone() -> Exists:
     """Return a condition for a query of regions: the region's centre lies in an excluded zone."""
     image = aliased(t.Image)
     return (
         select(t.Zone.id)
         .join(image, image.volume_id == t.Zone.volume_id)
-        .where(
-            image.id == t.Region.image_id,
-            t.Region.x.between(t.Zone.left * image.width, t.Zone.right * image.width),
-            t.Region.y.between(t.Zone.top * image.height, t.Zone.bottom * image.height),
-        )
+        .where(image.id == t.Region.image_id, zone_holds(t.Region, image))
         .correlate(t.Region)
         .exists()
     )

@@ -3,16 +3,13 @@
 from sqlalchemy import ColumnElement, Select, select
 
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.volumes.zones import zone_holds
 
 
 def in_a_zone() -> ColumnElement[bool]:
     """Return a condition for a query that joins points with their images."""
     point, image = t.SamplePoint, t.Image
-    zones = select(t.Zone.id).where(
-        t.Zone.volume_id == image.volume_id,
-        point.x.between(t.Zone.left * image.width, t.Zone.right * image.width),
-        point.y.between(t.Zone.top * image.height, t.Zone.bottom * image.height),
-    )
+    zones = select(t.Zone.id).where(t.Zone.volume_id == image.volume_id, zone_holds(point, image))
     return zones.correlate(point, image).exists()
 
 
