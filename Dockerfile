@@ -1,6 +1,6 @@
 # Every Benthoscope service runs from this image:
-#   docker build -t benthoscope:0.8.0 .
-#   docker build -t benthoscope:0.8.0-gpu --build-arg EXTRAS='[gpu]' .
+#   docker build -t benthoscope:0.9.0 .
+#   docker build -t benthoscope:0.9.0-gpu --build-arg EXTRAS='[gpu]' .
 FROM python:3.11-slim-bookworm AS base
 RUN useradd --uid 10001 --user-group --no-create-home benthoscope \
  && install -d -o benthoscope -g benthoscope /data /serving

@@ -49,10 +49,12 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 TOOLS_servers := minio-server=2025.01.20.14.49.07 postgresql=18
 TOOLS_manifests := docker-compose kubernetes-helm
 TOOLS_long := kubernetes-server etcd rclone
+# The programs that read what we export: R's vegan, and GDAL.
+TOOLS_readers := r-vegan libgdal-core
 # The oldest and the newest Python that the README names.
 TOOLS_python-3.11 := python=3.11
 TOOLS_python-3.14 := python=3.14 python-gil
-CONDA_FOR_LONG := $(foreach tools,long python-3.11 python-3.14,.tools/$(tools)/.installed)
+CONDA_FOR_LONG := $(foreach tools,long readers python-3.11 python-3.14,.tools/$(tools)/.installed)
 
 # TensorFlow's C++ library, in the version of each TensorFlow Serving image that the chart pins.
 SERVING_VERSIONS := $(sort $(shell sed -n 's|.*tensorflow/serving:\([0-9.]*\).*|\1|p' deploy/helm/benthoscope/values.yaml))

@@ -28,7 +28,7 @@ x-served: &served
 
 x-service: &service
   <<: *hardened
-  image: benthoscope:0.8.0
+  image: benthoscope:0.9.0
   pull_policy: never
   stop_grace_period: 40s
   depends_on: &migrated
@@ -85,7 +85,7 @@ services:
 
   migrate:
     <<: *hardened
-    image: benthoscope:0.8.0
+    image: benthoscope:0.9.0
     build: {context: ., target: benthoscope, args: {EXTRAS: "${BENTHOSCOPE_EXTRAS:-}"}}
     restart: "no"
     command: [migrate]
