@@ -31,6 +31,7 @@ import { CandidatesPage, JobHome, JobPage } from "../features/jobs/JobPage";
 import { ReviewStart } from "../features/jobs/ReviewStart";
 import { CataloguePage } from "../features/labels/catalogue/CataloguePage";
 import { LabelsPage } from "../features/labels/editing/LabelsPage";
+import { ModelsPage } from "../features/leaderboard/ModelsPage";
 import { NavigationPage } from "../features/navigation/NavigationPage";
 import { SegmentsPage } from "../features/navigation/SegmentsPage";
 import { ReportPage } from "../features/reports/ReportPage";
@@ -96,6 +97,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
           <Route element={<InProject />}>
             <Route element={<ProjectFrame />}>
               <Route index element={<VolumesPage />} />
+              <Route path="models" element={<ModelsPage />} />
               <Route path="catalogue" element={<CataloguePage />} />
               <Route path="labels" element={<LabelsPage />} />
             </Route>

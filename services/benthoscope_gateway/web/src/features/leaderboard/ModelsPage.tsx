@@ -1,0 +1,12 @@
+import { cx, ui } from "../../lib/ui/styles";
+import { Models } from "../models/Models";
+
+/** The project's test sets, each of which has a leaderboard, and its detectors. */
+export function ModelsPage() {
+  return (
+    <main className={cx(ui.page, ui.roomy)}>
+      <h1>Models</h1>
+      <Models />
+    </main>
+  );
+}
