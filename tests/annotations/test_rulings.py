@@ -4,7 +4,7 @@ import pytest
 
 from benthoscope.formats import files
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.settling.consensus import consensus
 from benthoscope_gateway.db import tables as t
 from support.scenes.trees import TREE
 

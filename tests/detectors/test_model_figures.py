@@ -14,8 +14,8 @@ from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import Database, database_url
 from benthoscope_gateway.ecology.comparison import compare_models
 from benthoscope_gateway.ecology.marks import Mark
+from benthoscope_gateway.frames.overlap.stretches import stretches_of
 from benthoscope_gateway.frames.path import path_of
-from benthoscope_gateway.frames.stretches import stretches_of
 from benthoscope_gateway.jobs.training_set import training_set
 from benthoscope_gateway.labels.tree import ensure_label
 

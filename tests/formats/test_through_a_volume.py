@@ -17,7 +17,7 @@ from benthoscope.settings import Settings
 from benthoscope.storage import open_store
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url
-from benthoscope_gateway.volumes.orientations import read_missing_orientations
+from benthoscope_gateway.volumes.metadata.orientations import read_missing_orientations
 from support.archives import archived
 from support.processes import succeed
 from support.scenes.other_tools import ANIMAL, boxes, coco, photo, seen_upright, yolo_line, zipped

@@ -16,7 +16,7 @@ from benthoscope_gateway.ecology.counts import count_page
 from benthoscope_gateway.ecology.review_facts import gather_review_facts
 from benthoscope_gateway.frames.derived import derive_frames, frame_index
 from benthoscope_gateway.frames.frames import neighbours_of
-from benthoscope_gateway.frames.pairs import overlap_page
+from benthoscope_gateway.frames.overlap.pairs import overlap_page
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.labels.tree import ensure_label
 

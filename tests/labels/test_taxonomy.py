@@ -11,7 +11,7 @@ from benthoscope.labels import table as label_table
 from benthoscope.labels.levels import roll_up
 from benthoscope.labels.lineages import TreeLabel, folded
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.settling.consensus import consensus
 from support.scenes.trees import TREE
 
 TAXONOMY = Taxonomy.of_tree(files.parse(TREE.encode()).labels)

@@ -10,7 +10,11 @@ from benthoscope.storage import open_store
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url
 from benthoscope_gateway.db.schema import alembic_config
-from benthoscope_gateway.volumes.time_zones import ask_for_zone, show_time_zone, state_time_zone
+from benthoscope_gateway.volumes.metadata.time_zones import (
+    ask_for_zone,
+    show_time_zone,
+    state_time_zone,
+)
 from support.scenes.cameras import photo
 
 # The file, and the time that 0.4.0 stored for it.

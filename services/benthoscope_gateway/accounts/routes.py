@@ -15,7 +15,7 @@ from benthoscope_gateway.http.access import ensure_agent, visible
 from benthoscope_gateway.http.callers import Annotator, InPerson, Operator, SignedIn, Viewer
 from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId
 from benthoscope_gateway.http.paging import page_by_id
-from benthoscope_gateway.volumes.sources import checked_grants
+from benthoscope_gateway.volumes.adding.sources import checked_grants
 
 router = APIRouter(tags=["accounts"])
 

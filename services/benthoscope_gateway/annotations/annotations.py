@@ -23,11 +23,11 @@ from benthoscope.api.review import (
 )
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.automatic_outlines import is_left_to_outline
-from benthoscope_gateway.annotations.consensus import PlainVerdict, standing_verdicts
-from benthoscope_gateway.annotations.descriptions import notes_of
-from benthoscope_gateway.annotations.merges import keepers_of
+from benthoscope_gateway.annotations.describing.descriptions import notes_of
+from benthoscope_gateway.annotations.describing.tags import tags_of
 from benthoscope_gateway.annotations.regions import FITTED
-from benthoscope_gateway.annotations.tags import tags_of
+from benthoscope_gateway.annotations.settling.consensus import PlainVerdict, standing_verdicts
+from benthoscope_gateway.annotations.settling.merges import keepers_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.frames.sizes import sizes_of

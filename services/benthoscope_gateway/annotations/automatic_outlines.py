@@ -10,7 +10,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import OutlineDecision, OutlineSource, OutlineState, Status
 from benthoscope.errors import ForbiddenError
 from benthoscope.geometry.shapes import Geometry, Shape
-from benthoscope_gateway.annotations.corrections import (
+from benthoscope_gateway.annotations.settling.corrections import (
     Placement,
     Shaping,
     attempts_on,

@@ -15,12 +15,12 @@ from benthoscope.errors import ConflictError, InvalidInputError, OvertakenError
 from benthoscope.geometry.duplicates import groups_of
 from benthoscope.geometry.same_animal import LIKELY_DUPLICATE
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations import merges
 from benthoscope_gateway.annotations.neighbours import (
     paired_regions,
     regions_on,
 )
 from benthoscope_gateway.annotations.regions import show_regions
+from benthoscope_gateway.annotations.settling import merges
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks, insert_missing

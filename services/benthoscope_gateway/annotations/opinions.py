@@ -8,7 +8,11 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, Opinion, Origin, RegionOutcome, RejectKind, Status
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.consensus import consensus, is_bulk_accept, is_triage_estimate
+from benthoscope_gateway.annotations.settling.consensus import (
+    consensus,
+    is_bulk_accept,
+    is_triage_estimate,
+)
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import Caller

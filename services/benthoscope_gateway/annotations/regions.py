@@ -15,15 +15,15 @@ from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope.v1.common_pb2 import Extent
 from benthoscope_gateway.annotations.automatic_outlines import most_doubtful_first
-from benthoscope_gateway.annotations.consensus import consensus
-from benthoscope_gateway.annotations.corrections import Shaping, attempts_on, shaping_of
-from benthoscope_gateway.annotations.descriptions import notes_of
-from benthoscope_gateway.annotations.merges import merges_of
+from benthoscope_gateway.annotations.describing.descriptions import notes_of
+from benthoscope_gateway.annotations.describing.tags import tags_of
 from benthoscope_gateway.annotations.neighbours import annotations_in_patches
 from benthoscope_gateway.annotations.opinions import opinions_of
 from benthoscope_gateway.annotations.patches import square_of
+from benthoscope_gateway.annotations.settling.consensus import consensus
+from benthoscope_gateway.annotations.settling.corrections import Shaping, attempts_on, shaping_of
+from benthoscope_gateway.annotations.settling.merges import merges_of
 from benthoscope_gateway.annotations.sightings import is_best
-from benthoscope_gateway.annotations.tags import tags_of
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import is_snapshot

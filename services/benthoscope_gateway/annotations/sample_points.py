@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, Status
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.consensus import PlainVerdict, consensus
+from benthoscope_gateway.annotations.settling.consensus import PlainVerdict, consensus
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import in_chunks, update_rows

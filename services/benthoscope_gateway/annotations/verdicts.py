@@ -21,19 +21,19 @@ from benthoscope.errors import (
 from benthoscope.geometry.circles import Circle, check_within
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope.wording import counted
-from benthoscope_gateway.annotations import inheritance, merges
 from benthoscope_gateway.annotations.changes import record_changes
-from benthoscope_gateway.annotations.consensus import consensus, is_deliberate
-from benthoscope_gateway.annotations.corrections import (
+from benthoscope_gateway.annotations.describing.tags import forget_removals, kept_tags, settle_tags
+from benthoscope_gateway.annotations.settling import inheritance, merges
+from benthoscope_gateway.annotations.settling.consensus import consensus, is_deliberate
+from benthoscope_gateway.annotations.settling.corrections import (
     apply_shaping,
     attempts_on,
     correction_columns,
     shaping_of,
     stated_placement,
 )
-from benthoscope_gateway.annotations.pulled_copies import withdraw_pulled_copies
+from benthoscope_gateway.annotations.settling.pulled_copies import withdraw_pulled_copies
 from benthoscope_gateway.annotations.sightings import in_tracks_of, tracks_of
-from benthoscope_gateway.annotations.tags import forget_removals, kept_tags, settle_tags
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import lock_all
 from benthoscope_gateway.db.database import in_chunks

@@ -39,7 +39,7 @@ from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.volumes import deletion
-from benthoscope_gateway.volumes.positions import place_all
+from benthoscope_gateway.volumes.metadata.positions import place_all
 
 # Progress is counted in rows. Copying a file takes about as long as writing this many.
 _ROWS_A_FILE = 100

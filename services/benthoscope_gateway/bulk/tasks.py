@@ -16,7 +16,7 @@ from benthoscope.api.bulk import CheckState
 from benthoscope.api.review import Decision, Origin
 from benthoscope.errors import ConflictError
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.pulled_copies import withdraw_pulled_copies
+from benthoscope_gateway.annotations.settling.pulled_copies import withdraw_pulled_copies
 from benthoscope_gateway.annotations.sightings import in_tracks_of
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.bulk.candidates import other_sightings

@@ -20,7 +20,7 @@ from benthoscope_gateway.classification.crops import MAX_CROPS, crop_of
 from benthoscope_gateway.classification.few_shot import FewShotClassifier
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.embeddings import store as embeddings
-from benthoscope_gateway.frames.stretches import recent_stretches
+from benthoscope_gateway.frames.overlap.stretches import recent_stretches
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.labels.tree import require_label, taxonomy_of
 

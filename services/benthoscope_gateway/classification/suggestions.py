@@ -15,8 +15,8 @@ from benthoscope.api.review import Region
 from benthoscope.arrays import from_halves
 from benthoscope.errors import NotFoundError
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.consensus import consensus
 from benthoscope_gateway.annotations.regions import regions_by_id
+from benthoscope_gateway.annotations.settling.consensus import consensus
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.classification import suggesting
 from benthoscope_gateway.db import tables as t

@@ -17,7 +17,7 @@ from benthoscope_gateway.classification.examples import readable_part
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.embeddings.graphs import ensure_graph
-from benthoscope_gateway.frames.stretches import mark_examples
+from benthoscope_gateway.frames.overlap.stretches import mark_examples
 from benthoscope_gateway.models.models import manifest_of, record_model
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.volumes.fan_out import (

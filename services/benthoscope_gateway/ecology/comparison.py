@@ -26,7 +26,7 @@ from benthoscope_gateway.ecology.animals import Animal, match_marks, outside_zon
 from benthoscope_gateway.ecology.counts import found_in
 from benthoscope_gateway.ecology.marks import marked_animals
 from benthoscope_gateway.ecology.review_facts import searched_by_imports
-from benthoscope_gateway.frames.stretches import stretches_of
+from benthoscope_gateway.frames.overlap.stretches import stretches_of
 from benthoscope_gateway.volumes.renaming import names_volume
 from benthoscope_gateway.volumes.zones import in_a_zone, zones_of
 

@@ -20,10 +20,10 @@ from benthoscope_gateway.ecology.audits import abandoned_audits
 from benthoscope_gateway.ecology.corrections import Corrections
 from benthoscope_gateway.ecology.counts import VolumeCounts
 from benthoscope_gateway.ecology.review_facts import annotated_by_hand
-from benthoscope_gateway.frames.camera_wording import notes_on_cameras
 from benthoscope_gateway.frames.census import CountedAnimal
+from benthoscope_gateway.frames.overlap.unmatched import notes_on_unmatched
 from benthoscope_gateway.frames.path import rules_of
-from benthoscope_gateway.frames.unmatched import notes_on_unmatched
+from benthoscope_gateway.frames.scale.camera_wording import notes_on_cameras
 from benthoscope_gateway.jobs.finishing import is_waiting
 
 _MOST_VIDEOS = 5

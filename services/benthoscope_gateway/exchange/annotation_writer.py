@@ -31,15 +31,15 @@ from benthoscope.geometry.same_animal import (
 from benthoscope.geometry.shapes import Disc, Geometry, Shape
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.changes import record_changes
-from benthoscope_gateway.annotations.consensus import PlainVerdict, consensus, given_tags
-from benthoscope_gateway.annotations.corrections import (
+from benthoscope_gateway.annotations.describing.descriptions import notes_of
+from benthoscope_gateway.annotations.neighbours import circles_of
+from benthoscope_gateway.annotations.settling.consensus import PlainVerdict, consensus, given_tags
+from benthoscope_gateway.annotations.settling.corrections import (
     MIN_CIRCLE_RADIUS_PX,
     Placement,
     attempts_on,
     shaping_from,
 )
-from benthoscope_gateway.annotations.descriptions import notes_of
-from benthoscope_gateway.annotations.neighbours import circles_of
 from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region, would_leave_exports
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now, unique_name

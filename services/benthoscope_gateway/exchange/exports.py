@@ -16,9 +16,9 @@ from benthoscope.formats.marks import AnnotationTag, Context, ImageFacts, Mark, 
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy, missing_level_notes
 from benthoscope.wording import counted
-from benthoscope_gateway.annotations import tags
 from benthoscope_gateway.annotations.annotations import accepts_of, latest_scores, tally
-from benthoscope_gateway.annotations.descriptions import notes_of
+from benthoscope_gateway.annotations.describing import tags
+from benthoscope_gateway.annotations.describing.descriptions import notes_of
 from benthoscope_gateway.classification import image_labels
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Status
 from benthoscope_gateway.annotations.changes import record_track_changes
-from benthoscope_gateway.annotations.inheritance import disinherit
+from benthoscope_gateway.annotations.settling.inheritance import disinherit
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.db.id_lists import among

@@ -26,7 +26,7 @@ from benthoscope.formats.sample_points import settle_strays
 from benthoscope.labels.taxonomy import listed
 from benthoscope.metadata.attributes import Attributes, merged
 from benthoscope.wording import counted
-from benthoscope_gateway.annotations.descriptions import add_tags
+from benthoscope_gateway.annotations.describing.descriptions import add_tags
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import batched, lock_all
@@ -50,9 +50,9 @@ from benthoscope_gateway.labels.tree import ensure_label, lock_tree, taxonomy_of
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.taxonomy.imports import merge_tree
 from benthoscope_gateway.tracks.linking import link_waiting
-from benthoscope_gateway.volumes.orientations import read_missing_orientations
-from benthoscope_gateway.volumes.positions import place_images
-from benthoscope_gateway.volumes.time_zones import in_time_zone
+from benthoscope_gateway.volumes.metadata.orientations import read_missing_orientations
+from benthoscope_gateway.volumes.metadata.positions import place_images
+from benthoscope_gateway.volumes.metadata.time_zones import in_time_zone
 
 # On SQLite, every other writer waits for the batch that is being written.
 _WORK_A_BATCH = 1000

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.review import Status
 from benthoscope.formats.names import match_filenames
 from benthoscope.wording import counted
-from benthoscope_gateway.annotations.merges import keepers_in
+from benthoscope_gateway.annotations.settling.merges import keepers_in
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange.remote_survey import RemoteImage, RemoteSurvey, origin_of
 

@@ -31,8 +31,8 @@ from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks import files
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
-from benthoscope_gateway.volumes.navigation_logs import keep_log
-from benthoscope_gateway.volumes.orientations import read_missing_orientations
+from benthoscope_gateway.volumes.metadata.navigation_logs import keep_log
+from benthoscope_gateway.volumes.metadata.orientations import read_missing_orientations
 
 _BETWEEN_REPORTS = 100  # annotations
 # What a writer is given, and the number of annotations or points in it.

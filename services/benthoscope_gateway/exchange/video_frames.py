@@ -26,9 +26,9 @@ from benthoscope_gateway.db.database import update_rows
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.exchange.exports import VolumeImages
 from benthoscope_gateway.tasks.attempt import Attempt
-from benthoscope_gateway.volumes.intake import Intake
-from benthoscope_gateway.volumes.video_sources import source_of
-from benthoscope_gateway.volumes.videos import VideoIntake
+from benthoscope_gateway.volumes.adding.intake import Intake
+from benthoscope_gateway.volumes.video.video_sources import source_of
+from benthoscope_gateway.volumes.video.videos import VideoIntake
 
 MAX_NEW_FRAMES = 50_000
 _FRAMES_AT_ONCE = 200

@@ -11,10 +11,10 @@ from benthoscope.ecology import seabed
 from benthoscope.ecology.parts import Shot
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
-from benthoscope_gateway.frames.motions import pixel_links
-from benthoscope_gateway.frames.overlaps import distinct_frames
+from benthoscope_gateway.frames.overlap.motions import pixel_links
+from benthoscope_gateway.frames.overlap.overlaps import distinct_frames
 from benthoscope_gateway.frames.path import PathImage
-from benthoscope_gateway.frames.scales import View
+from benthoscope_gateway.frames.scale.scales import View
 from benthoscope_gateway.volumes.zones import zones_of
 
 

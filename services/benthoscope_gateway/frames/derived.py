@@ -20,11 +20,11 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks, is_snapshot
 from benthoscope_gateway.db.derived import DerivedValues, Write
 from benthoscope_gateway.frames.countable import CountableSeabed
-from benthoscope_gateway.frames.crossings import PathCrossings
-from benthoscope_gateway.frames.ownership import Ownership, ownerships
+from benthoscope_gateway.frames.overlap.crossings import PathCrossings
+from benthoscope_gateway.frames.overlap.ownership import Ownership, ownerships
+from benthoscope_gateway.frames.overlap.unmatched import unmatched_ids
 from benthoscope_gateway.frames.path import PathImage, path_of
-from benthoscope_gateway.frames.scales import View, views_of
-from benthoscope_gateway.frames.unmatched import unmatched_ids
+from benthoscope_gateway.frames.scale.scales import View, views_of
 
 _WRITTEN_AT_ONCE = 2000
 

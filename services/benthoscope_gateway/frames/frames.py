@@ -14,7 +14,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.frames.derived import DerivedFrame, derived_frame, frame_index
 from benthoscope_gateway.frames.path import DotRuling, path_of
-from benthoscope_gateway.frames.scales import views_of
+from benthoscope_gateway.frames.scale.scales import views_of
 
 _SHORTEST_PX = 1
 _IMAGE_COLUMNS = [

@@ -12,9 +12,11 @@ from benthoscope.api.jobs import Task
 from benthoscope.errors import InvalidInputError
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock
-from benthoscope_gateway.frames import checks, frames, lasers, lengths, overlaps, pairs, path
+from benthoscope_gateway.frames import frames, lengths, path
 from benthoscope_gateway.frames.expectations import ExpectedDots, ExpectedLength
 from benthoscope_gateway.frames.losses import limiting_loss
+from benthoscope_gateway.frames.overlap import overlaps, pairs
+from benthoscope_gateway.frames.scale import checks, lasers
 from benthoscope_gateway.frames.tasks import MEASURE
 from benthoscope_gateway.frames.unlinked import mark_volume_unlinked
 from benthoscope_gateway.http.access import get, require_person

@@ -24,14 +24,14 @@ from benthoscope.images.stored import open_image
 from benthoscope.parallel import overlapped
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import lock_all
-from benthoscope_gateway.frames.crossings import check_crossings
-from benthoscope_gateway.frames.lasers import choose_dots, store_dots
+from benthoscope_gateway.frames.overlap.crossings import check_crossings
 from benthoscope_gateway.frames.path import PathEntry, path_of
+from benthoscope_gateway.frames.scale.lasers import choose_dots, store_dots
 from benthoscope_gateway.frames.unlinked import mark_unlinked
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
 from benthoscope_gateway.volumes.images import image_ref
-from benthoscope_gateway.volumes.positions import place_all
+from benthoscope_gateway.volumes.metadata.positions import place_all
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES
 
 _Comparison = Callable[[], dict[int, Registration]]

@@ -15,7 +15,7 @@ from benthoscope.models.detector_folder import Manifest
 from benthoscope.v1.training_pb2 import TrainingSet
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.frames.scales import HIGHEST_M
+from benthoscope_gateway.frames.scale.scales import HIGHEST_M
 
 _IS_KNOWN = t.Image.altitude_m > 0, t.Image.altitude_m < HIGHEST_M
 # Beyond this, an altimeter is more likely wrong than right, and a search would be slow.

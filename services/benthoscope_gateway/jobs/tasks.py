@@ -22,7 +22,7 @@ from benthoscope.v1.training_pb2 import (
 )
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.embeddings.graphs import ensure_graph
-from benthoscope_gateway.frames.stretches import mark_training_images
+from benthoscope_gateway.frames.overlap.stretches import mark_training_images
 from benthoscope_gateway.jobs import heights, motions
 from benthoscope_gateway.jobs.detectors import (
     can_warm_start,

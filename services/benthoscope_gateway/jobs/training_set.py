@@ -10,7 +10,7 @@ from benthoscope.geometry.messages import to_message
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy, listed, missing_level_notes
 from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
-from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.settling.consensus import consensus
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.jobs.jobs import settings_of

@@ -17,8 +17,8 @@ from benthoscope.navigation.joining import Joiner, Outcome, is_within
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.counts import VolumeCounts
-from benthoscope_gateway.volumes.navigation_logs import joiner_of
-from benthoscope_gateway.volumes.positions import images_to_place, shot_of
+from benthoscope_gateway.volumes.metadata.navigation_logs import joiner_of
+from benthoscope_gateway.volumes.metadata.positions import images_to_place, shot_of
 
 
 class AppliedLog(NamedTuple):

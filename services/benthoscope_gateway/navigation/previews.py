@@ -19,8 +19,13 @@ from benthoscope.ordering import natural_order
 from benthoscope.wording import counted
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.volumes.navigation_logs import joiner_of, source_key
-from benthoscope_gateway.volumes.positions import ImageRow, images_to_place, own_position, shot_of
+from benthoscope_gateway.volumes.metadata.navigation_logs import joiner_of, source_key
+from benthoscope_gateway.volumes.metadata.positions import (
+    ImageRow,
+    images_to_place,
+    own_position,
+    shot_of,
+)
 
 _MOST_FOLDERS = 200
 

@@ -37,9 +37,9 @@ from benthoscope_gateway.navigation.path_counts import PathCounter
 from benthoscope_gateway.navigation.tables import segment_rows
 from benthoscope_gateway.navigation.tasks import JOIN, JoiningParameters
 from benthoscope_gateway.tasks.replies import ACCEPTED, Work, WorkDep
-from benthoscope_gateway.volumes.navigation_logs import folder_of, keep_log, log_of
-from benthoscope_gateway.volumes.positions import place_all
-from benthoscope_gateway.volumes.videos import move_frames
+from benthoscope_gateway.volumes.metadata.navigation_logs import folder_of, keep_log, log_of
+from benthoscope_gateway.volumes.metadata.positions import place_all
+from benthoscope_gateway.volumes.video.videos import move_frames
 
 router = APIRouter(tags=["navigation"])
 

@@ -9,8 +9,13 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.navigation.previews import preview_of
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
-from benthoscope_gateway.volumes.navigation_logs import folder_of, log_of, rows_key, source_key
-from benthoscope_gateway.volumes.positions import place_all
+from benthoscope_gateway.volumes.metadata.navigation_logs import (
+    folder_of,
+    log_of,
+    rows_key,
+    source_key,
+)
+from benthoscope_gateway.volumes.metadata.positions import place_all
 
 
 class JoiningParameters(BaseModel):

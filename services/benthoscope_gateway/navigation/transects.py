@@ -13,7 +13,7 @@ from benthoscope.arrays import Floats
 from benthoscope.navigation.distances import Waypoint, steps_m
 from benthoscope.navigation.logs import seconds_of
 from benthoscope_gateway.navigation.stalls import are_stalled
-from benthoscope_gateway.volumes.positions import Logged
+from benthoscope_gateway.volumes.metadata.positions import Logged
 
 # Frames without new seabed for longer than this have gone over known ground, and are not just slow.
 _LONGEST_CREEP_M = 2

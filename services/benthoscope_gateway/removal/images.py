@@ -15,7 +15,7 @@ from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.locks import lock, lock_name
 from benthoscope_gateway.removal.obstacles import running_work
-from benthoscope_gateway.volumes import deleted_images
+from benthoscope_gateway.volumes.adding import deleted_images
 from benthoscope_gateway.volumes.deletion import free_later
 from benthoscope_gateway.volumes.leftovers import Leftovers
 

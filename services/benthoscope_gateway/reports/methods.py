@@ -10,7 +10,7 @@ from benthoscope.labels.taxonomy import OBJECT
 from benthoscope.models.detector_folder import Manifest, Origin
 from benthoscope.wording import counted
 from benthoscope_gateway.bulk.wording import in_a_paper
-from benthoscope_gateway.frames.camera_wording import describe_slight_tilts, describe_tilts
+from benthoscope_gateway.frames.scale.camera_wording import describe_slight_tilts, describe_tilts
 from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.reports.cover_methods import describe_cover
 from benthoscope_gateway.reports.credits import by_kind

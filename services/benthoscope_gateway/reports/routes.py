@@ -16,7 +16,7 @@ from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.reports.organisms import labels_without_kind
 from benthoscope_gateway.reports.tasks import REPORT, ReportParameters
 from benthoscope_gateway.tasks.replies import ACCEPTED, WorkDep
-from benthoscope_gateway.volumes import time_zones
+from benthoscope_gateway.volumes.metadata import time_zones
 
 router = APIRouter(tags=["ecology"])
 

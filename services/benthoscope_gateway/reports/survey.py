@@ -16,8 +16,8 @@ from benthoscope.api.substrate import SubstrateDensities
 from benthoscope.ecology.scale import length_px
 from benthoscope.labels.taxonomy import missing_level_notes
 from benthoscope.storage import ObjectStore
-from benthoscope_gateway.annotations.descriptions import notes_of
-from benthoscope_gateway.annotations.tags import tags_of
+from benthoscope_gateway.annotations.describing.descriptions import notes_of
+from benthoscope_gateway.annotations.describing.tags import tags_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.batches import batched

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, Origin, RejectKind, Status
-from benthoscope_gateway.annotations.consensus import is_overruled
+from benthoscope_gateway.annotations.settling.consensus import is_overruled
 from benthoscope_gateway.annotations.sightings import in_tracks_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks

@@ -11,7 +11,7 @@ from benthoscope.api.review import Status
 from benthoscope.errors import ForbiddenError, InvalidInputError, RemoteError
 from benthoscope.formats.annotations.biigle_video import VideoAnnotation, add_annotations
 from benthoscope.video.frame_names import NEAR_ENOUGH_S
-from benthoscope_gateway.annotations.pulled_copies import began_here
+from benthoscope_gateway.annotations.settling.pulled_copies import began_here
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange.links import (
@@ -25,7 +25,7 @@ from benthoscope_gateway.remote.web import RefusedError
 from benthoscope_gateway.sync.biigle_videos import BiigleVideos
 from benthoscope_gateway.sync.pusher import MAX_FAILURES_IN_A_ROW
 from benthoscope_gateway.tasks.attempt import Attempt
-from benthoscope_gateway.volumes.video_sources import keep_copy, source_of
+from benthoscope_gateway.volumes.video.video_sources import keep_copy, source_of
 from benthoscope_gateway.volumes.volumes import record_outcome
 
 _NOT_PROCESSED = 428

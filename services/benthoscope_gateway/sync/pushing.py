@@ -20,8 +20,8 @@ from benthoscope.geometry.same_animal import CLOSE, POINT_ON_SHAPE, ROUND_TRIP
 from benthoscope.geometry.shapes import Geometry, Shape
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
-from benthoscope_gateway.annotations.corrections import attempts_on
-from benthoscope_gateway.annotations.merges import keepers_in
+from benthoscope_gateway.annotations.settling.corrections import attempts_on
+from benthoscope_gateway.annotations.settling.merges import keepers_in
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
@@ -34,7 +34,7 @@ from benthoscope_gateway.exchange.remote_survey import Listing, Outgoing, Place,
 from benthoscope_gateway.sync import label_choices, moving
 from benthoscope_gateway.sync.label_map import LabelMap
 from benthoscope_gateway.sync.pushing_points import PointPlan, PointPlanner
-from benthoscope_gateway.volumes.orientations import read_missing_orientations
+from benthoscope_gateway.volumes.metadata.orientations import read_missing_orientations
 
 _REGIONS_AT_ONCE = 500
 

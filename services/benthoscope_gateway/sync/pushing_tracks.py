@@ -15,7 +15,7 @@ from benthoscope.formats.marks import Context, Mark
 from benthoscope.formats.moments import moments_of
 from benthoscope.geometry.shapes import Shape
 from benthoscope.wording import counted
-from benthoscope_gateway.annotations.merges import keepers_in
+from benthoscope_gateway.annotations.settling.merges import keepers_in
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange.exports import VolumeImages, context_of, every_annotation

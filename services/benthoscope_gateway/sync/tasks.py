@@ -16,7 +16,7 @@ from benthoscope.formats.names import match_filenames
 from benthoscope.metadata.checks import Remarks, Stated, checked
 from benthoscope.storage import ObjectStore
 from benthoscope.wording import counted
-from benthoscope_gateway.annotations.pulled_copies import began_here
+from benthoscope_gateway.annotations.settling.pulled_copies import began_here
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
@@ -38,10 +38,10 @@ from benthoscope_gateway.sync.pusher import MAX_FAILURES_IN_A_ROW, ImagePusher
 from benthoscope_gateway.sync.track_pusher import TrackPusher
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
-from benthoscope_gateway.volumes.deleted_images import DeletedImages
-from benthoscope_gateway.volumes.intake import Intake, Row
-from benthoscope_gateway.volumes.positions import place_images
-from benthoscope_gateway.volumes.time_zones import in_time_zone
+from benthoscope_gateway.volumes.adding.deleted_images import DeletedImages
+from benthoscope_gateway.volumes.adding.intake import Intake, Row
+from benthoscope_gateway.volumes.metadata.positions import place_images
+from benthoscope_gateway.volumes.metadata.time_zones import in_time_zone
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES, record_outcome
 
 PULL = TaskKind(

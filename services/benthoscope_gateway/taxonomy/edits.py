@@ -18,8 +18,8 @@ from benthoscope.errors import ConflictError, ForbiddenError, LossError
 from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import OBJECT, LabelKind, Taxonomy
 from benthoscope.wording import counted
+from benthoscope_gateway.annotations.describing.tags import regions_to_retag
 from benthoscope_gateway.annotations.sample_points import follow_tree
-from benthoscope_gateway.annotations.tags import regions_to_retag
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks

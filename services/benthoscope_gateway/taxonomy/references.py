@@ -12,9 +12,9 @@ from sqlalchemy.orm import Session
 
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.changes import record_changes
-from benthoscope_gateway.annotations.consensus import consensus
+from benthoscope_gateway.annotations.describing.tags import tags_of
 from benthoscope_gateway.annotations.sample_points import revise, settle_points, surveys_in
-from benthoscope_gateway.annotations.tags import tags_of
+from benthoscope_gateway.annotations.settling.consensus import consensus
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing, update_rows

@@ -11,7 +11,7 @@ from benthoscope.api.tracks import Rearranged, TrackJoin, TrackSplit
 from benthoscope.errors import ConflictError, InvalidInputError
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.changes import record_track_changes
-from benthoscope_gateway.annotations.inheritance import Following, State, disinherit
+from benthoscope_gateway.annotations.settling.inheritance import Following, State, disinherit
 from benthoscope_gateway.annotations.sightings import in_tracks_of
 from benthoscope_gateway.annotations.verdicts import (
     lock_regions,

@@ -20,7 +20,7 @@ from benthoscope.errors import UnavailableError
 from benthoscope.tracking.linking import link
 from benthoscope.tracking.records import Tracks
 from benthoscope_gateway.annotations.changes import record_track_changes
-from benthoscope_gateway.annotations.inheritance import disinherit
+from benthoscope_gateway.annotations.settling.inheritance import disinherit
 from benthoscope_gateway.annotations.sightings import in_tracks_of
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.backends import Backends

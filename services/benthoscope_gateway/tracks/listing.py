@@ -15,7 +15,7 @@ from benthoscope_gateway.frames.path import path_of
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging, rows_by_id
 from benthoscope_gateway.labels.tree import taxonomy_of
-from benthoscope_gateway.volumes.video_sources import frames_of
+from benthoscope_gateway.volumes.video.video_sources import frames_of
 
 
 def sightings_page(

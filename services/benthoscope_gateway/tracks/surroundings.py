@@ -17,7 +17,7 @@ from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.embeddings import store as embeddings
-from benthoscope_gateway.frames.motions import pixel_links
+from benthoscope_gateway.frames.overlap.motions import pixel_links
 from benthoscope_gateway.frames.path import path_of
 from benthoscope_gateway.volumes.zones import in_a_zone
 

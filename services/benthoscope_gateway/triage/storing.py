@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from benthoscope.api.review import Decision, Origin, RejectKind
 from benthoscope.api.triage import ItemState, Manner
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.consensus import consensus, is_deliberate
+from benthoscope_gateway.annotations.settling.consensus import consensus, is_deliberate
 from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import lock_all

@@ -29,8 +29,8 @@ from benthoscope_gateway.video import videos
 from benthoscope_gateway.video.pieces import in_turn, piece_of
 from benthoscope_gateway.video.scenes import scene_of
 from benthoscope_gateway.video.views import views_of
-from benthoscope_gateway.volumes import exclusions
-from benthoscope_gateway.volumes.video_sources import frames_of, require_source
+from benthoscope_gateway.volumes.video import exclusions
+from benthoscope_gateway.volumes.video.video_sources import frames_of, require_source
 from benthoscope_gateway.volumes.volumes import VOLUME_SERIES
 
 router = APIRouter(tags=["video"])

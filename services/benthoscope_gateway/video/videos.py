@@ -15,10 +15,10 @@ from benthoscope.video.files import VideoFile
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.paging import Paging, page_by_id
-from benthoscope_gateway.volumes.exclusions import exclusions_of
-from benthoscope_gateway.volumes.intake import Intake
-from benthoscope_gateway.volumes.video_sources import frames_of, require_source, source_of
-from benthoscope_gateway.volumes.videos import VideoIntake
+from benthoscope_gateway.volumes.adding.intake import Intake
+from benthoscope_gateway.volumes.video.exclusions import exclusions_of
+from benthoscope_gateway.volumes.video.video_sources import frames_of, require_source, source_of
+from benthoscope_gateway.volumes.video.videos import VideoIntake
 
 # So that a video's last stored frame lies inside it.
 _AFTER_LAST_FRAME_S = 0.1

@@ -20,7 +20,7 @@ from benthoscope.video.pieces import Piece
 from benthoscope.video.views import follow
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.frames.motions import Link, pixel_links
+from benthoscope_gateway.frames.overlap.motions import Link, pixel_links
 from benthoscope_gateway.video.videos import frames_around
 from benthoscope_gateway.volumes.images import image_ref
 from benthoscope_gateway.volumes.thumbnails import thumbnail

@@ -37,15 +37,9 @@ from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
 from benthoscope_gateway.tasks.dependencies import RunnerDep
 from benthoscope_gateway.tasks.starting import start_task
-from benthoscope_gateway.volumes import (
-    deleted_images,
-    deletion,
-    renaming,
-    sources,
-    uploads,
-    volumes,
-)
-from benthoscope_gateway.volumes.intake import Intake
+from benthoscope_gateway.volumes import deletion, renaming, volumes
+from benthoscope_gateway.volumes.adding import deleted_images, sources, uploads
+from benthoscope_gateway.volumes.adding.intake import Intake
 from benthoscope_gateway.volumes.tasks import INGEST, RELINK, ReadingParameters
 
 router = APIRouter(tags=["volumes"])

@@ -31,12 +31,12 @@ from benthoscope_gateway.db.database import insert_missing, update_rows
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Queue, TaskKind
-from benthoscope_gateway.volumes.intake import Intake
-from benthoscope_gateway.volumes.positions import place_images
-from benthoscope_gateway.volumes.sources import Source, granted_to, open_source, path_of
-from benthoscope_gateway.volumes.stills import Outcome, StillReader
-from benthoscope_gateway.volumes.video_sources import link_file
-from benthoscope_gateway.volumes.videos import VideoIntake
+from benthoscope_gateway.volumes.adding.intake import Intake
+from benthoscope_gateway.volumes.adding.sources import Source, granted_to, open_source, path_of
+from benthoscope_gateway.volumes.adding.stills import Outcome, StillReader
+from benthoscope_gateway.volumes.metadata.positions import place_images
+from benthoscope_gateway.volumes.video.video_sources import link_file
+from benthoscope_gateway.volumes.video.videos import VideoIntake
 from benthoscope_gateway.volumes.volumes import (
     VOLUME_SERIES,
     image_count,

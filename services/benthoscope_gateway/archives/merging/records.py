@@ -10,7 +10,7 @@ from benthoscope.api.review import Status
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope.models.classifier_folder import ClassifierManifest
 from benthoscope.models.detector_folder import Manifest
-from benthoscope_gateway.annotations.tags import regions_naming
+from benthoscope_gateway.annotations.describing.tags import regions_naming
 from benthoscope_gateway.archives import layout, snapshots
 from benthoscope_gateway.archives.merging.authors import Authors, counterparts
 from benthoscope_gateway.archives.merging.destination import Destination
@@ -26,7 +26,7 @@ from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.taxonomy.edits import mixed_regions, settle_regions
-from benthoscope_gateway.volumes.exclusions import holding_for_arrivals
+from benthoscope_gateway.volumes.video.exclusions import holding_for_arrivals
 
 # A new volume is hidden as a deleted one is. It is swept away if its restore is not resumed.
 _HIDDEN_FOR = timedelta(days=7)

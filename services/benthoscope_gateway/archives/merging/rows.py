@@ -19,9 +19,9 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Origin, Status
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.merges import keepers_of
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
 from benthoscope_gateway.annotations.sample_points import revise, settle_points
+from benthoscope_gateway.annotations.settling.merges import keepers_of
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.archives import layout, snapshots
 from benthoscope_gateway.archives.layout import Row

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session, aliased
 from benthoscope.api.review import Origin
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.changes import record_track_changes
-from benthoscope_gateway.annotations.inheritance import Following, disinherit
+from benthoscope_gateway.annotations.settling.inheritance import Following, disinherit
 from benthoscope_gateway.annotations.sightings import in_tracks_of, tracks_of
 from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region
 from benthoscope_gateway.archives import layout

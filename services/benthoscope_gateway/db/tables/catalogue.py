@@ -123,7 +123,7 @@ class Image(Base):
     longitude: Mapped[float | None]
     depth_m: Mapped[float | None]
     altitude_m: Mapped[float | None]
-    # What a navigation log gave it, and what it had before. See `volumes.positions`.
+    # What a navigation log gave it, and what it had before. See `volumes.metadata.positions`.
     logged_position: Mapped[dict[str, Any] | None]
     logged_depth: Mapped[dict[str, Any] | None]
     logged_altitude: Mapped[dict[str, Any] | None]

@@ -23,7 +23,7 @@ from benthoscope_gateway.reports.history import history_of
 from benthoscope_gateway.reports.methods import methods
 from benthoscope_gateway.reports.organisms import ask_for_kinds, labels_without_kind
 from benthoscope_gateway.reports.survey import Survey
-from benthoscope_gateway.volumes import time_zones
+from benthoscope_gateway.volumes.metadata import time_zones
 
 _TO_ADD = "Before you publish, add the creator, metadata provider, contact and licence to eml.xml"
 _TO_READ = "The annotations' notes are in occurrenceRemarks. Read them before you publish"

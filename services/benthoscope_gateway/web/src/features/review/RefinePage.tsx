@@ -23,19 +23,19 @@ import { DuplicatesNotice } from "../annotations/duplicates/DuplicatesNotice";
 import { type Editor, useEditor } from "../annotations/editor";
 import { labelsOf } from "../annotations/labelling";
 import { type Region, useRegions } from "../annotations/regions";
-import { LookControl, useLook } from "../annotations/viewer/LookControl";
-import { Rings } from "../annotations/viewer/Rings";
-import { SelectedRegion, useRelabelling } from "../annotations/viewer/SelectedRegion";
 import {
   SHAPE_TOOLS,
   type Tool,
   ToolBar,
   ToolHint,
   toolShortcuts,
-} from "../annotations/viewer/tools";
-import { useDrawing } from "../annotations/viewer/useDrawing";
-import { imageRegionsQuery } from "../annotations/viewer/useImageRegions";
-import { useShapes } from "../annotations/viewer/useShapes";
+} from "../annotations/viewer/drawing/tools";
+import { useDrawing } from "../annotations/viewer/drawing/useDrawing";
+import { useShapes } from "../annotations/viewer/drawing/useShapes";
+import { LookControl, useLook } from "../annotations/viewer/LookControl";
+import { Rings } from "../annotations/viewer/regions/Rings";
+import { SelectedRegion, useRelabelling } from "../annotations/viewer/regions/SelectedRegion";
+import { imageRegionsQuery } from "../annotations/viewer/regions/useImageRegions";
 import { around, type ViewControl, Viewport, zoomShortcuts } from "../annotations/viewer/Viewport";
 import { frameQuery } from "../frames/queries";
 import { scaleForBar } from "../frames/scale/perspective";

@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useCallback } from "react";
 import { useStore } from "zustand";
-import { Ring } from "../annotations/viewer/Ring";
+import { Ring } from "../annotations/viewer/regions/Ring";
 import { useReviewTree } from "../labels/levels";
 import { shapesAt, shapesFromOthers } from "./gliding";
 import type { Playback } from "./playback";

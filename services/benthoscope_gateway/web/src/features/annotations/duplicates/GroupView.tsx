@@ -14,7 +14,7 @@ import { notify } from "../../../lib/ui/notices";
 import { cx, ui } from "../../../lib/ui/styles";
 import labelPanelStyles from "../../labels/LabelPanel.module.css";
 import { useReviewTree } from "../../labels/levels";
-import { Ring } from "../viewer/Ring";
+import { Ring } from "../viewer/regions/Ring";
 import { around, type ViewControl, Viewport, zoomShortcuts } from "../viewer/Viewport";
 import type { Call, State } from "./queries";
 

@@ -1,10 +1,10 @@
 import { nanoid } from "nanoid";
 import { useRef, useState } from "react";
 import { type Geometry, ofCircle, type Point } from "../../annotations/geometry";
-import { DrawingSurface } from "../../annotations/viewer/DrawingSurface";
-import { Handles } from "../../annotations/viewer/Handles";
-import { Ring } from "../../annotations/viewer/Ring";
-import { DraggedSketch } from "../../annotations/viewer/Sketches";
+import { DrawingSurface } from "../../annotations/viewer/drawing/DrawingSurface";
+import { Handles } from "../../annotations/viewer/drawing/Handles";
+import { DraggedSketch } from "../../annotations/viewer/drawing/Sketches";
+import { Ring } from "../../annotations/viewer/regions/Ring";
 import { OwnedPart } from "../../frames/OwnedPart";
 import { useReviewTree } from "../../labels/levels";
 import styles from "./MarkLayer.module.css";

@@ -19,9 +19,15 @@ import { useBoost } from "../../../lib/ui/preferences";
 import { cx, ui } from "../../../lib/ui/styles";
 import { recordFinal } from "../../../lib/undo";
 import type { Editor } from "../../annotations/editor";
+import {
+  TOOLS,
+  type Tool,
+  ToolBar,
+  ToolHint,
+  toolShortcuts,
+} from "../../annotations/viewer/drawing/tools";
 import { LookControl, useLook } from "../../annotations/viewer/LookControl";
-import { useRelabelling } from "../../annotations/viewer/SelectedRegion";
-import { TOOLS, type Tool, ToolBar, ToolHint, toolShortcuts } from "../../annotations/viewer/tools";
+import { useRelabelling } from "../../annotations/viewer/regions/SelectedRegion";
 import {
   type Focus,
   PAN_PX,

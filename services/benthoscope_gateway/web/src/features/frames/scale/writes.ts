@@ -6,7 +6,7 @@ import { queryClient, readAnew } from "../../../lib/api/queries";
 import { defineWrite, latestWins, outbox, saved } from "../../../lib/outbox";
 import { defineUndo, orOvertaken, recordFinal, sayOvertaken } from "../../../lib/undo";
 import { idOf, type Ref } from "../../annotations/regions";
-import { imageRegionsQuery } from "../../annotations/viewer/useImageRegions";
+import { imageRegionsQuery } from "../../annotations/viewer/regions/useImageRegions";
 import { frameQuery, lengthsQuery, refreshFrames } from "../queries";
 
 /** Null says that the image has no dots, and "automatic" goes back to those that were found. */

@@ -1,7 +1,7 @@
 import { cx, ui } from "../../../lib/ui/styles";
 import { sizeText } from "../../annotations/outlines";
 import type { Region } from "../../annotations/regions";
-import { Ring } from "../../annotations/viewer/Ring";
+import { Ring } from "../../annotations/viewer/regions/Ring";
 import { inContext, Viewport } from "../../annotations/viewer/Viewport";
 import { WhoSaidWhat } from "../../annotations/WhoSaidWhat";
 import { useTree } from "../../labels/queries";

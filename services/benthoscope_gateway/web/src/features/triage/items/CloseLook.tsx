@@ -1,6 +1,6 @@
 import type { Ref } from "react";
 import { cx, ui } from "../../../lib/ui/styles";
-import ringStyles from "../../annotations/viewer/Ring.module.css";
+import ringStyles from "../../annotations/viewer/regions/Ring.module.css";
 import { inContext, type ViewControl, Viewport } from "../../annotations/viewer/Viewport";
 import type { ShownItem } from "../queries";
 import styles from "./CloseLook.module.css";

@@ -25,19 +25,19 @@ import { type Editor, type Frame, useEditor } from "../../annotations/editor";
 import { othersOpinionsOn } from "../../annotations/opinions";
 import { isKnown, type Region, regionOf } from "../../annotations/regions";
 import { TagsAndNote } from "../../annotations/TagsAndNote";
-import { AnnotationList } from "../../annotations/viewer/AnnotationList";
-import { LookControl, useLook } from "../../annotations/viewer/LookControl";
-import { Rings } from "../../annotations/viewer/Rings";
-import { SelectedRegion } from "../../annotations/viewer/SelectedRegion";
 import {
   SHAPE_TOOLS,
   type Tool,
   ToolBar,
   ToolHint,
   toolShortcuts,
-} from "../../annotations/viewer/tools";
-import { useDrawing } from "../../annotations/viewer/useDrawing";
-import { useShapes } from "../../annotations/viewer/useShapes";
+} from "../../annotations/viewer/drawing/tools";
+import { useDrawing } from "../../annotations/viewer/drawing/useDrawing";
+import { useShapes } from "../../annotations/viewer/drawing/useShapes";
+import { LookControl, useLook } from "../../annotations/viewer/LookControl";
+import { AnnotationList } from "../../annotations/viewer/regions/AnnotationList";
+import { Rings } from "../../annotations/viewer/regions/Rings";
+import { SelectedRegion } from "../../annotations/viewer/regions/SelectedRegion";
 import {
   inContext,
   PAN_PX,

@@ -11,7 +11,7 @@ import { ui } from "../../../lib/ui/styles";
 import { defineUndo, recordOnceDone } from "../../../lib/undo";
 import type { Frame } from "../../annotations/editor";
 import type { Point } from "../../annotations/geometry";
-import { DrawingSurface } from "../../annotations/viewer/DrawingSurface";
+import { DrawingSurface } from "../../annotations/viewer/drawing/DrawingSurface";
 import { refreshFrames } from "../../frames/queries";
 import styles from "./Zones.module.css";
 

@@ -1,8 +1,8 @@
 import { editsAll, type Shortcut } from "../../../lib/ui/keys";
 import { labelsOf } from "../../annotations/labelling";
-import { useRelabelling } from "../../annotations/viewer/SelectedRegion";
-import type { Drawing } from "../../annotations/viewer/useDrawing";
-import type { Shapes } from "../../annotations/viewer/useShapes";
+import type { Drawing } from "../../annotations/viewer/drawing/useDrawing";
+import type { Shapes } from "../../annotations/viewer/drawing/useShapes";
+import { useRelabelling } from "../../annotations/viewer/regions/SelectedRegion";
 import { lengthText } from "../../frames/scale/scale";
 import type { Measures } from "../../frames/scale/useMeasures";
 

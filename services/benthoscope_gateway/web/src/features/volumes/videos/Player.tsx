@@ -19,17 +19,17 @@ import { cx, ui } from "../../../lib/ui/styles";
 import { undoLast } from "../../../lib/undo";
 import { mayAnswer, useEditor } from "../../annotations/editor";
 import type { Point } from "../../annotations/geometry";
-import { Rings } from "../../annotations/viewer/Rings";
-import { SelectedRegion } from "../../annotations/viewer/SelectedRegion";
 import {
   SHAPE_TOOLS,
   type Tool,
   ToolBar,
   ToolHint,
   toolShortcuts,
-} from "../../annotations/viewer/tools";
-import { useDrawing } from "../../annotations/viewer/useDrawing";
-import { useShapes } from "../../annotations/viewer/useShapes";
+} from "../../annotations/viewer/drawing/tools";
+import { useDrawing } from "../../annotations/viewer/drawing/useDrawing";
+import { useShapes } from "../../annotations/viewer/drawing/useShapes";
+import { Rings } from "../../annotations/viewer/regions/Rings";
+import { SelectedRegion } from "../../annotations/viewer/regions/SelectedRegion";
 import { type ViewControl, Viewport, zoomShortcuts } from "../../annotations/viewer/Viewport";
 import { LabelPanel } from "../../labels/LabelPanel";
 import { useReviewTree } from "../../labels/levels";

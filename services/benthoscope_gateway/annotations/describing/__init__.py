@@ -1,0 +1,1 @@
+"""The tags and notes of annotations."""

@@ -1,0 +1,1 @@
+"""Which frames overlap, and which part of the seabed each one owns."""

@@ -1,0 +1,1 @@
+"""Each frame's scale, from laser dots, heights and the tilt of its camera."""

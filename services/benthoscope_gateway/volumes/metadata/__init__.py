@@ -1,0 +1,1 @@
+"""The times, positions and orientations of a volume's images."""

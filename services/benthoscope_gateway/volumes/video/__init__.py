@@ -1,0 +1,1 @@
+"""A volume's videos: their frames, their files and their excluded stretches."""
