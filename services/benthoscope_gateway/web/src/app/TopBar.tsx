@@ -4,7 +4,6 @@ import { AccountMenu } from "../features/accounts/AccountMenu";
 import { DisputesLink, IneffectiveAnswers } from "../features/annotations/Ineffective";
 import { UnfinishedImportLink } from "../features/ecology/Imports";
 import type { Schemas } from "../lib/api/client";
-import { can } from "../lib/api/session";
 import { OpenQuestion } from "../lib/ui/dialogs/confirming";
 import logo from "../lib/ui/logo.svg";
 import { cx, ui } from "../lib/ui/styles";
@@ -13,7 +12,7 @@ import styles from "./TopBar.module.css";
 
 type Props = {
   volume?: Schemas["Volume"];
-  /** The tabs of the volume's views. */
+  /** The tabs of the project, or of the volume's views. */
   children?: ReactNode;
   /** The row below the bar. */
   tools?: ReactNode;
@@ -41,7 +40,7 @@ export function TopBar({ volume, children, tools }: Props) {
         <SaveStatus />
         {volume && <UnfinishedImportLink volume={volume} />}
         {volume && <DisputesLink volumeId={volume.id} />}
-        {can("viewer") && (
+        {volume && (
           <nav aria-label="Project">
             <NavLink to="/labels">Labels</NavLink>
           </nav>

@@ -1,7 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useRef } from "react";
 import { Archive } from "../features/archives/Archive";
-import { Models } from "../features/models/Models";
 import { Pull } from "../features/sync/Pull";
 import { NewVolume } from "../features/volumes/NewVolume";
 import { cardsQuery } from "../features/volumes/overview/queries";
@@ -46,7 +45,6 @@ export function VolumesPage() {
           {!cards.length && "There are no volumes yet. "}Only an admin of this project adds volumes.
         </p>
       )}
-      <Models />
       {can("admin") && <Archive />}
     </main>
   );

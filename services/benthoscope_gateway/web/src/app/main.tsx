@@ -15,6 +15,7 @@ import { DisagreementsPage } from "../features/classification/DisagreementsPage"
 import { NamesPage } from "../features/classification/NamesPage";
 import { SplitChoice } from "../features/classification/splitting/SplitChoice";
 import { SplitPage } from "../features/classification/splitting/SplitPage";
+import { CompareFrame } from "../features/comparison/CompareFrame";
 import { LabellingPage } from "../features/cover/grid/LabellingPage";
 import { SubstratesPage } from "../features/cover/map/SubstratesPage";
 import { SurveyFrame } from "../features/cover/SurveyFrame";
@@ -57,6 +58,7 @@ import { TopBar } from "./TopBar";
 import { JobFrame, VolumeFrame } from "./VolumeFrame";
 import { VolumePage } from "./VolumePage";
 import { VolumesPage } from "./VolumesPage";
+import { COMPARE_TABS } from "./views";
 
 // Such as full storage when a verdict is given: it must not pass unnoticed.
 addEventListener("error", ({ error }) => error && notify(`That did not work: ${error.message}`));
@@ -98,6 +100,9 @@ createRoot(document.getElementById("app") as HTMLElement).render(
             <Route element={<ProjectFrame />}>
               <Route index element={<VolumesPage />} />
               <Route path="models" element={<ModelsPage />} />
+              <Route path="compare" element={<CompareFrame tabs={COMPARE_TABS} />}>
+                <Route index element={null} />
+              </Route>
               <Route path="catalogue" element={<CataloguePage />} />
               <Route path="labels" element={<LabelsPage />} />
             </Route>

@@ -1,7 +1,20 @@
-/** The views of a volume, and the pages within each. */
+/** The pages of a project, the views of a volume, and the pages within each. */
 
 import type { Job } from "../lib/api/client";
 import type { Role } from "../lib/api/session";
+
+export const PROJECT_PAGES = [
+  { name: "Volumes", page: "/" },
+  { name: "Compare", page: "/compare" },
+  { name: "Models", page: "/models" },
+  { name: "Catalogue", page: "/catalogue" },
+  { name: "Labels", page: "/labels" },
+];
+
+export const COMPARE_TABS = [
+  // Each is a route within `compare`.
+  { name: "Figures", page: "/compare" },
+];
 
 export type Tool = {
   name: string;
