@@ -11,7 +11,7 @@ from benthoscope.api.frames import Frame
 from benthoscope.api.navigation import SegmentSize
 from benthoscope.arrays import Floats
 from benthoscope.navigation.distances import Waypoint, steps_m
-from benthoscope.navigation.logs import seconds_of
+from benthoscope_gateway.frames.places import times_of
 from benthoscope_gateway.navigation.stalls import are_stalled
 from benthoscope_gateway.volumes.metadata.positions import Logged
 
@@ -37,10 +37,7 @@ class TransectPath:
 
     def __init__(self, frames: Sequence[Frame], logged: Mapping[int, Logged]) -> None:
         self._frames = frames
-        if any(frame.taken_at for frame in frames):
-            times = [seconds_of(frame.taken_at) if frame.taken_at else None for frame in frames]
-        else:
-            times = [frame.video_time_s for frame in frames]
+        times = times_of(frames)
         self._seconds = np.array(times, float) - min((t for t in times if t is not None), default=0)
         waypoints = {
             index: waypoint

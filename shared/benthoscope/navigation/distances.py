@@ -40,11 +40,10 @@ def steps_m(waypoints: Sequence[Waypoint]) -> Floats:
 
 def smoothed_path(waypoints: Sequence[Waypoint]) -> tuple[Floats, Floats]:
     """Return the frames' smoothed points and their steps, from their own positions alone."""
-    seconds = _rising_times(waypoints)
+    seconds = _rising_times([waypoint.seconds for waypoint in waypoints])
     points = points_of(*np.array([(each.latitude, each.longitude) for each in waypoints]).T)
     steps = np.full(len(points), np.nan)
-    usual_s = float(np.median(np.diff(seconds))) if len(seconds) > 1 else 0
-    for run in runs_of(seconds, max(DEFAULT_GAP_S, _GAP_IN_USUAL_STEPS * usual_s)):
+    for run in _runs(seconds):
         times = seconds[run]
         tame = ~are_wild(times, points[run])
         smooth = smoothed(times[tame], points[run][tame])
@@ -53,9 +52,19 @@ def smoothed_path(waypoints: Sequence[Waypoint]) -> tuple[Floats, Floats]:
     return points, steps
 
 
-def _rising_times(waypoints: Sequence[Waypoint]) -> Floats:
+def unbroken_runs(times: Sequence[float | None]) -> list[slice]:
+    """Split frames with these times wherever the camera has paused for long."""
+    return _runs(_rising_times(times))
+
+
+def _runs(seconds: Floats) -> list[slice]:
+    usual_s = float(np.median(np.diff(seconds))) if len(seconds) > 1 else 0
+    return runs_of(seconds, max(DEFAULT_GAP_S, _GAP_IN_USUAL_STEPS * usual_s))
+
+
+def _rising_times(given: Sequence[float | None]) -> Floats:
     """Return the frames' times. Those of one second are spread out, and missing ones made up."""
-    seconds = np.array([waypoint.seconds for waypoint in waypoints], float)
+    seconds = np.array(given, float)
     order = np.arange(len(seconds))
     if np.isnan(seconds).any() or (np.diff(seconds) < 0).any() or seconds[0] == seconds[-1]:
         return order * float(_STEP_WITHOUT_TIMES_S)
