@@ -1,7 +1,7 @@
 import pytest
 
 from benthoscope.models.detector_folder import Manifest, Provenance
-from benthoscope_gateway.reports.methods import describe_detector
+from benthoscope_gateway.reports.methods.prose import describe_detector
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,7 @@ _RULES: dict[type[Base], Rule] = {
     t.Video: Rule(life=Life.CHANGES, local=("stamp", "file_key")),
     t.VideoExclusion: Rule("excluded stretch", Life.COMES_AND_GOES),
     t.NavigationLog: Rule("navigation log", Life.COMES_AND_GOES),
+    t.ReportDetails: Rule("report title", Life.CHANGES),
     t.Zone: Rule("zone", Life.COMES_AND_GOES),
     t.Import: Rule(
         "import",

@@ -7,8 +7,10 @@ from fastapi.responses import StreamingResponse
 
 _MEDIA_TYPES = {
     "csv": "text/csv",
+    "geojson": "application/geo+json",
     "html": "text/html",
     "json": "application/json",
+    "svg": "image/svg+xml",
     "zip": "application/zip",
 }
 

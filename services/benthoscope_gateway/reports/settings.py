@@ -7,9 +7,9 @@ from benthoscope.api.cover import NewCoverSurvey
 from benthoscope.api.jobs import JobSettings
 from benthoscope.formats.tables import Cell
 from benthoscope.wording import counted
-from benthoscope_gateway.reports.cover_methods import describe_design
 from benthoscope_gateway.reports.history import History, Run
-from benthoscope_gateway.reports.navigation import describe_joining
+from benthoscope_gateway.reports.methods.cover import describe_design
+from benthoscope_gateway.reports.methods.navigation import describe_joining
 from benthoscope_gateway.reports.survey import Survey
 
 _LIBRARIES = {"benthoscope": "Benthoscope", "numpy": "NumPy", "scipy": "SciPy"}

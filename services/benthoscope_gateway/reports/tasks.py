@@ -10,7 +10,7 @@ from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.exchange import NOTES_HEADER
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.reports.darwin_core.publishing import write_darwin_core
-from benthoscope_gateway.reports.page import page
+from benthoscope_gateway.reports.page.page import page
 from benthoscope_gateway.reports.survey import survey_of
 from benthoscope_gateway.reports.tables import write_tables
 from benthoscope_gateway.tasks import files

@@ -50,6 +50,7 @@ from benthoscope_gateway.db.tables.exchange import LabelChoice, Snapshot
 from benthoscope_gateway.db.tables.imports import Import, ImportImage
 from benthoscope_gateway.db.tables.navigation import NavigationLog
 from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange, UnlinkedImage
+from benthoscope_gateway.db.tables.reports import ReportDetails
 from benthoscope_gateway.db.tables.review import (
     ImageLabel,
     Region,
@@ -118,6 +119,7 @@ __all__ = [
     "RegionLabel",
     "RegionTag",
     "RemoteLink",
+    "ReportDetails",
     "SamplePoint",
     "Score",
     "SignInAttempt",

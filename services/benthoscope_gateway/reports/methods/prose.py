@@ -12,10 +12,10 @@ from benthoscope.wording import counted
 from benthoscope_gateway.bulk.wording import in_a_paper
 from benthoscope_gateway.frames.scale.camera_wording import describe_slight_tilts, describe_tilts
 from benthoscope_gateway.jobs.methods import method_of
-from benthoscope_gateway.reports.cover_methods import describe_cover
 from benthoscope_gateway.reports.credits import by_kind
 from benthoscope_gateway.reports.history import History, Run
-from benthoscope_gateway.reports.navigation import describe_navigation
+from benthoscope_gateway.reports.methods.cover import describe_cover
+from benthoscope_gateway.reports.methods.navigation import describe_navigation
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.wording import figure
 

@@ -19,10 +19,11 @@ from benthoscope.arrays import Floats
 from benthoscope.storage import ObjectStore
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.reports import galleries, plots, settings, wording
+from benthoscope_gateway.reports import settings, wording
 from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.history import History, history_of
-from benthoscope_gateway.reports.methods import assumptions, methods
+from benthoscope_gateway.reports.methods.prose import assumptions, methods
+from benthoscope_gateway.reports.page import galleries, plots
 from benthoscope_gateway.reports.pooling import pooled
 from benthoscope_gateway.reports.survey import Survey
 
@@ -69,7 +70,7 @@ class PathPlots(NamedTuple):
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("benthoscope_gateway.reports"),
+        loader=jinja2.PackageLoader("benthoscope_gateway.reports.page"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -1,0 +1,1 @@
+"""The report as a page: its figures, its pictures and its templates."""
