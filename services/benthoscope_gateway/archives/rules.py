@@ -169,6 +169,8 @@ _RULES: dict[type[Base], Rule] = {
         local=("learns_from_id", "revision", "task_id", "predicted_from", "is_deleted"),
         groups=(),
     ),
+    t.TestSet: Rule("test set", Life.COMES_AND_GOES, keys=(("key",),), holds_work=True),
+    t.Entry: Rule("leaderboard result", Life.COMES_AND_GOES, keys=(("test_set_id", "key"),)),
     t.SurveyImage: Rule(life=Life.CHANGES),
     t.SamplePoint: Rule("sample point", keys=(("survey_id", "image_id", "number", "x", "y"),)),
     t.PointAnswer: Rule("point answer", keys=(("point_id", "created_at"),)),

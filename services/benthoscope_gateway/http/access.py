@@ -27,6 +27,8 @@ _PATH_TO_PROJECT: dict[type[Base], tuple[Any, tuple[Any, ...]]] = {
     t.Task: (t.Task, ()),
     t.Triage: (t.Volume, (t.Triage.volume,)),
     t.Audit: (t.Volume, (t.Audit.volume,)),
+    t.TestSet: (t.Volume, (t.TestSet.volume,)),
+    t.Entry: (t.Volume, (t.TestSet, t.TestSet.volume)),
     t.BulkCheck: (t.Volume, (t.Volume,)),
     t.CoverSurvey: (t.Volume, (t.CoverSurvey.volume,)),
     t.Zone: (t.Volume, (t.Volume,)),

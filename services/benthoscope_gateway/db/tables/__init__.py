@@ -48,6 +48,7 @@ from benthoscope_gateway.db.tables.ecology import Audit, AuditUnit, Length, Over
 from benthoscope_gateway.db.tables.embeddings import Embedding, HeldOutPrediction, Prediction
 from benthoscope_gateway.db.tables.exchange import LabelChoice, Snapshot
 from benthoscope_gateway.db.tables.imports import Import, ImportImage
+from benthoscope_gateway.db.tables.leaderboard import Entry, EntryImage, TestImage, TestSet
 from benthoscope_gateway.db.tables.navigation import NavigationLog
 from benthoscope_gateway.db.tables.queue import QueueCheckpoint, RegionChange, UnlinkedImage
 from benthoscope_gateway.db.tables.reports import ReportDetails
@@ -84,6 +85,8 @@ __all__ = [
     "DerivedState",
     "Detection",
     "Embedding",
+    "Entry",
+    "EntryImage",
     "Example",
     "Gateway",
     "HeldOutPrediction",
@@ -131,6 +134,8 @@ __all__ = [
     "TagChoice",
     "Task",
     "TaskImage",
+    "TestImage",
+    "TestSet",
     "Topic",
     "Triage",
     "TriageAnswer",

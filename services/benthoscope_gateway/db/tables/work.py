@@ -45,6 +45,10 @@ class Model(Dated, Base):
     manifest: Mapped[dict[str, Any]]
     # Its files are deleted, since a later round has replaced it. Its detections still name it.
     is_discarded: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # The `models.kept_out.file_mark` of each image that it has learnt from, also through the model
+    # that it started from. Null if it was uploaded, or trained by a release before 0.9.0.
+    learnt_files: Mapped[list[Any] | None] = mapped_column(deferred=True)
+    has_whole_record: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Task(Dated, Base):

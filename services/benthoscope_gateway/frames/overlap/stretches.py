@@ -31,7 +31,7 @@ from benthoscope_gateway.frames.path import PathEntry, PathImage, path_of, rules
 from benthoscope_gateway.volumes.images import image_ref
 
 # A swimming animal stays in a video's view for about this long, however the seabed moves.
-_SCENE_S = 30
+SCENE_S = 30
 # So many unmeasured images are compared on the spot. With more, each is taken to overlap as many
 # before it as a hovering camera would, which costs a large set little.
 _MOST_COMPARED, _ASSUMED_FRAMES = 500, 20
@@ -107,9 +107,7 @@ def _earliest(
 ) -> Ints:
     """Return, for each image of the path, the index of the earliest one that it may overlap."""
     links = overlap_links(session, volume)
-    unknown = {entry.image.id for entry in path if not entry.is_measured}
-    if not rules_of(volume).checks_overlap:
-        unknown.clear()
+    unknown = unmeasured_in(volume, path)
     own = [entry.image for entry in path if entry.image.id in wanted]
     to_compare = [
         image
@@ -123,7 +121,14 @@ def _earliest(
         Step(image.id, image.height / image.width, True, links.get(image.id, ()))
         for image in (entry.image for entry in path)
     ]
-    return np.minimum(earliest_overlapped(steps), _earliest_assumed(path, unknown))
+    return np.minimum(earliest_overlapped(steps), earliest_assumed(path, unknown))
+
+
+def unmeasured_in(volume: t.Volume, path: Sequence[PathEntry]) -> set[int]:
+    """Return the ids of the images whose overlap with those before them is not known."""
+    if not rules_of(volume).checks_overlap:
+        return set()
+    return {entry.image.id for entry in path if not entry.is_measured}
 
 
 def _compared(session: Session, store: ObjectStore, images: Sequence[PathImage]) -> Links:
@@ -148,7 +153,7 @@ def _compared(session: Session, store: ObjectStore, images: Sequence[PathImage])
     return {image_id: links for run in runs for image_id, links in run.items()}
 
 
-def _earliest_assumed(path: Sequence[PathEntry], unknown: Collection[int]) -> Ints:
+def earliest_assumed(path: Sequence[PathEntry], unknown: Collection[int]) -> Ints:
     """Go by time in a video, and by order and time where the overlap is `unknown`."""
     earliest = np.arange(len(path))
     for _, transect in groupby(range(len(path)), lambda index: path[index].transect):
@@ -167,8 +172,8 @@ def _earliest_assumed(path: Sequence[PathEntry], unknown: Collection[int]) -> In
 
 def _are_one_scene(earlier: PathImage, later: PathImage) -> bool:
     if earlier.video_time_s is not None and later.video_time_s is not None:
-        return abs(later.video_time_s - earlier.video_time_s) < _SCENE_S
+        return abs(later.video_time_s - earlier.video_time_s) < SCENE_S
     # Equal times are those of a clock that was not set, or of a table that gives only the day.
     if not earlier.taken_at or not later.taken_at or earlier.taken_at == later.taken_at:
         return False
-    return (later.taken_at - earlier.taken_at).total_seconds() < _SCENE_S
+    return (later.taken_at - earlier.taken_at).total_seconds() < SCENE_S
