@@ -43,6 +43,7 @@ _ROUTES = [
     "cover.learning.routes",
     "substrate.routes",
     "navigation.routes",
+    "comparison.routes",
     "removal.routes",
     "reports.routes",
     "exchange.routes",

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Header, Request, Security
+from fastapi import Depends, Header, Path, Request, Security
 from fastapi.security import HTTPBearer, SecurityScopes
 
 from benthoscope.api.accounts import Role
@@ -19,6 +19,10 @@ ChosenProject = Annotated[
     Header(
         alias=PROJECT_HEADER, ge=1, le=MAX_ID, description="Default: the token's, or your first."
     ),
+]
+_ActingAgent = Annotated[
+    int | None,
+    Header(alias=AGENT_HEADER, ge=1, le=MAX_ID, description="Act as this program or model."),
 ]
 
 
@@ -38,15 +42,22 @@ def _caller(
     needs: SecurityScopes,
     identity: Annotated[Identity, Depends(_identity)],
     project_id: ChosenProject = None,
-    agent_id: Annotated[
-        int | None,
-        Header(alias=AGENT_HEADER, ge=1, le=MAX_ID, description="Act as this program or model."),
-    ] = None,
+    agent_id: _ActingAgent = None,
 ) -> Caller:
     with request.app.state.backends.db.reading() as session:
         caller = caller_in(session, identity, project_id)
         caller.require(Role(needs.scopes[-1]))
         return acting_as(session, caller, agent_id) if agent_id else caller
+
+
+def _caller_by_path(
+    request: Request,
+    needs: SecurityScopes,
+    identity: Annotated[Identity, Depends(_identity)],
+    project_id: Annotated[int, Path(ge=1, le=MAX_ID)],
+    agent_id: _ActingAgent = None,
+) -> Caller:
+    return _caller(request, needs, identity, project_id, agent_id)
 
 
 SignedIn = Annotated[Identity, Security(_identity, scopes=[_SIGNED_IN])]
@@ -55,3 +66,7 @@ Operator = Annotated[Identity, Security(_identity, scopes=[_OPERATOR])]
 Viewer = Annotated[Caller, Security(_caller, scopes=[Role.VIEWER])]
 Annotator = Annotated[Caller, Security(_caller, scopes=[Role.ANNOTATOR])]
 Admin = Annotated[Caller, Security(_caller, scopes=[Role.ADMIN])]
+# For routes under /projects/{project_id}, whose path says which project is meant.
+ProjectViewer = Annotated[Caller, Security(_caller_by_path, scopes=[Role.VIEWER])]
+ProjectAnnotator = Annotated[Caller, Security(_caller_by_path, scopes=[Role.ANNOTATOR])]
+ProjectAdmin = Annotated[Caller, Security(_caller_by_path, scopes=[Role.ADMIN])]

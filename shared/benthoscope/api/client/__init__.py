@@ -5,6 +5,7 @@ from benthoscope.api.client.annotations import AnnotationsClient
 from benthoscope.api.client.bulk import BulkClient
 from benthoscope.api.client.cameras import CamerasClient
 from benthoscope.api.client.classification import ClassificationClient
+from benthoscope.api.client.comparison import ComparisonClient
 from benthoscope.api.client.cover import CoverClient
 from benthoscope.api.client.cover_learning import CoverLearningClient
 from benthoscope.api.client.cover_results import CoverResultsClient
@@ -29,6 +30,7 @@ class Client(
     BulkClient,
     CamerasClient,
     ClassificationClient,
+    ComparisonClient,
     CoverClient,
     CoverResultsClient,
     CoverLearningClient,

@@ -9,6 +9,7 @@ from typing import IO, Any, Self, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from benthoscope.api.accounts import SignIn
 from benthoscope.api.exchange import NOTES_HEADER
 from benthoscope.api.fields import MAX_PAGE, PREFIX, PROJECT_HEADER, ErrorReply, Page
 from benthoscope.api.jobs import Task
@@ -16,6 +17,7 @@ from benthoscope.errors import (
     ERRORS_BY_CODE,
     AmbiguousInputError,
     BenthoscopeError,
+    ForbiddenError,
     LossError,
     UnavailableError,
 )
@@ -51,6 +53,14 @@ class Transport:
 
     def __exit__(self, *_: object) -> None:
         self._http.close()
+
+    def project_id(self) -> int:
+        """Return the id of the project that this client works in."""
+        if chosen := self._http.headers.get(PROJECT_HEADER):
+            return int(chosen)
+        if project := self._post("/sign-in", SignIn).project:
+            return project.id
+        raise ForbiddenError("You are in no project yet. Make one, or ask an admin to add you")
 
     # A newer server may send fields that this client does not know.
     def _get(self, path: str, reply: type[M], **params: Any) -> M:

@@ -1,0 +1,1 @@
+"""Groups of transects, such as sites or years, compared across volumes."""
