@@ -102,6 +102,8 @@ def _routes(ids, volume_name):
         "set_segment_size": Route("annotator", {"length_m": 10}),
         "list_counts": Route("viewer"),
         "get_summary": Route("viewer"),
+        "list_project_regions": Route("viewer", in_project="viewer"),
+        "get_project_tally": Route("viewer", in_project="viewer"),
         "compare_groups": Route("viewer", in_project="viewer"),
         "list_groupings": Route("viewer", in_project="viewer"),
         "set_volume_attribute": Route("admin", {"name": "site", "value": "a walk"}),

@@ -44,13 +44,15 @@ def count_accepted(session: Session, volume_id: int, since: datetime | None = No
     return session.scalars(count.where(t.Image.volume_id == volume_id)).one()
 
 
-def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally:
-    """Count a volume's regions by their status, and its annotations by their labels at a level."""
+def tally(
+    session: Session, project_id: int, volume_ids: Sequence[int], level: str | None = None
+) -> Tally:
+    """Count volumes' regions by their status, and their annotations by their labels at a level."""
     regions = (
         select(func.count())
         .select_from(t.Region)
         .join(t.Image)
-        .where(t.Image.volume_id == volume.id)
+        .where(t.Image.volume_id.in_(volume_ids))
     )
     accepted = regions.where(t.Region.status == Status.ACCEPTED)
 
@@ -63,7 +65,7 @@ def tally(session: Session, volume: t.Volume, level: str | None = None) -> Tally
         by_label = given.add_columns(t.RegionLabel.label_id).group_by(t.RegionLabel.label_id)
         counts.update({label_id: n for n, label_id in session.execute(by_label)})
     else:
-        taxonomy = taxonomy_of(session, volume.project_id)
+        taxonomy = taxonomy_of(session, project_id)
         level = taxonomy.level(level)
         at_level = {key: taxonomy.at_level(key, level) for key in taxonomy.nodes}
         rows = given.with_only_columns(t.Region.id, t.RegionLabel.label_id).order_by(t.Region.id)

@@ -131,6 +131,7 @@ def _show(
     added = region.patch_key is None and any(v.agent_id == caller.agent_id for v in verdicts[:1])
     return api.Region(
         id=region.id,
+        volume_id=region.image.volume_id,
         image_id=region.image_id,
         filename=region.image.filename,
         image_width=region.image.width,
@@ -253,11 +254,15 @@ class RegionFilter:
             yield ~other.labels.any()
 
 
-def volume_page(
-    session: Session, caller: Caller, volume_id: int, wanted: RegionFilter, paging: Paging
+def filtered_page(
+    session: Session,
+    caller: Caller,
+    volume_ids: Sequence[int],
+    wanted: RegionFilter,
+    paging: Paging,
 ) -> Page[api.Region]:
-    """Return a page of a volume's regions. Automatic outlines come most doubtful first."""
-    query = select(t.Region).join(t.Image).where(t.Image.volume_id == volume_id, LISTED)
+    """Return a page of these volumes' regions. Automatic outlines come most doubtful first."""
+    query = select(t.Region).join(t.Image).where(t.Image.volume_id.in_(volume_ids), LISTED)
     query = query.where(*wanted.conditions())
     if wanted.outline_source != api.OutlineSource.AUTOMATIC:
         return region_page(session, caller, query, paging)

@@ -1,10 +1,12 @@
 """The routes that read regions, their patches and verdicts, and annotations."""
 
 import base64
+from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from benthoscope.api.fields import Page
 from benthoscope.api.review import (
@@ -25,8 +27,8 @@ from benthoscope.errors import NotFoundError, UnreadableImageError
 from benthoscope_gateway.annotations import annotations, automatic_outlines, regions
 from benthoscope_gateway.annotations.patches import patches
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.http.access import get, visible
-from benthoscope_gateway.http.callers import Annotator, Viewer
+from benthoscope_gateway.http.access import Caller, get, visible
+from benthoscope_gateway.http.callers import Annotator, ProjectViewer, Viewer
 from benthoscope_gateway.http.dependencies import (
     JPEG_REPLY,
     BackendsDep,
@@ -37,32 +39,53 @@ from benthoscope_gateway.http.dependencies import (
     jpeg,
 )
 from benthoscope_gateway.http.paging import page_by_id
+from benthoscope_gateway.http.selection import QueryVolumeIds, chosen_volumes
 
 router = APIRouter(tags=["regions"])
 
-_Finer = Annotated[bool, Query(description="Also the labels below `label_id`, or in that group.")]
 _NotePart = Annotated[
     str | None,
     Query(max_length=MAX_NOTE, pattern=r"^[^\x00]*$", description="Text that the note contains."),
 ]
 
 
+@dataclass
+class _Filters:
+    """The query of a list of regions."""
+
+    status: Status | None = None
+    label_id: QueryId = None
+    finer: Annotated[
+        bool, Query(description="Also the labels below `label_id`, or in that group.")
+    ] = False
+    refined: Annotated[bool | None, Query(description="Whether it was fitted or outlined.")] = None
+    unlabelled: Annotated[bool, Query(description="Only those without any label.")] = False
+    tag_id: QueryId = None
+    has_note: bool | None = None
+    note: _NotePart = None
+    outline_source: OutlineSource | None = None
+    once: Annotated[bool, Query(description="Each track only by its best sighting.")] = False
+
+    def read(self, session: Session, caller: Caller) -> regions.RegionFilter:
+        return regions.RegionFilter(
+            status=self.status,
+            label_ids=regions.labels_meant(session, caller, self.label_id, self.finer),
+            unlabelled=self.unlabelled,
+            refined=self.refined,
+            tag_ids=regions.labels_meant(session, caller, self.tag_id, finer=True),
+            has_note=self.has_note,
+            note=self.note,
+            outline_source=self.outline_source,
+            once=self.once,
+        )
+
+
+_Filtered = Annotated[_Filters, Depends()]
+
+
 @router.get("/volumes/{volume_id}/regions")
 def list_volume_regions(
-    volume_id: PathId,
-    backends: BackendsDep,
-    caller: Viewer,
-    paging: Paged,
-    status: Status | None = None,
-    label_id: QueryId = None,
-    finer: _Finer = False,
-    refined: Annotated[bool | None, Query(description="Whether it was fitted or outlined.")] = None,
-    unlabelled: Annotated[bool, Query(description="Only those without any label.")] = False,
-    tag_id: QueryId = None,
-    has_note: bool | None = None,
-    note: _NotePart = None,
-    outline_source: OutlineSource | None = None,
-    once: Annotated[bool, Query(description="Each track only by its best sighting.")] = False,
+    volume_id: PathId, backends: BackendsDep, caller: Viewer, paging: Paged, filters: _Filtered
 ) -> Page[Region]:
     """The regions of all jobs, and those that people added.
 
@@ -70,19 +93,22 @@ def list_volume_regions(
     outlines come first. `once` has no effect with a filter by tag, note, fit or outline.
     """
     with backends.db.snapshot() as session:
-        volume = get(session, caller, t.Volume, volume_id)
-        wanted = regions.RegionFilter(
-            status=status,
-            label_ids=regions.labels_meant(session, caller, label_id, finer),
-            unlabelled=unlabelled,
-            refined=refined,
-            tag_ids=regions.labels_meant(session, caller, tag_id, finer=True),
-            has_note=has_note,
-            note=note,
-            outline_source=outline_source,
-            once=once,
-        )
-        return regions.volume_page(session, caller, volume.id, wanted, paging)
+        ids = [get(session, caller, t.Volume, volume_id).id]
+        return regions.filtered_page(session, caller, ids, filters.read(session, caller), paging)
+
+
+@router.get("/projects/{project_id}/regions")
+def list_project_regions(
+    backends: BackendsDep,
+    caller: ProjectViewer,
+    paging: Paged,
+    filters: _Filtered,
+    volume_ids: QueryVolumeIds = (),
+) -> Page[Region]:
+    """The regions of several volumes in one list, with the filters of a volume's list."""
+    with backends.db.snapshot() as session:
+        ids = [volume.id for volume in chosen_volumes(session, caller.project_id, volume_ids)]
+        return regions.filtered_page(session, caller, ids, filters.read(session, caller), paging)
 
 
 @router.post("/outline-decisions")
@@ -158,7 +184,20 @@ def get_tally(
     volume_id: PathId, backends: BackendsDep, caller: Viewer, level: QueryLevel = None
 ) -> Tally:
     with backends.db.reading() as session:
-        return annotations.tally(session, get(session, caller, t.Volume, volume_id), level)
+        volume = get(session, caller, t.Volume, volume_id)
+        return annotations.tally(session, volume.project_id, [volume.id], level)
+
+
+@router.get("/projects/{project_id}/tally")
+def get_project_tally(
+    backends: BackendsDep,
+    caller: ProjectViewer,
+    volume_ids: QueryVolumeIds = (),
+    level: QueryLevel = None,
+) -> Tally:
+    with backends.db.reading() as session:
+        ids = [volume.id for volume in chosen_volumes(session, caller.project_id, volume_ids)]
+        return annotations.tally(session, caller.project_id, ids, level)
 
 
 @router.get("/regions/{region_id}/verdicts")

@@ -154,7 +154,8 @@ def classes_of(db: Database, volume: t.Volume, level: str | None) -> list[str]:
 def level_notes(session: Session, volume: t.Volume, level: str | None) -> list[str]:
     if level is None:
         return []
-    used = (count.label_id for count in tally(session, volume).labels if count.label_id)
+    counts = tally(session, volume.project_id, [volume.id]).labels
+    used = (count.label_id for count in counts if count.label_id)
     return missing_level_notes(taxonomy_of(session, volume.project_id).outside(used, level), level)
 
 

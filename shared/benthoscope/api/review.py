@@ -143,6 +143,7 @@ class PatchAnnotation(Record):
 
 class Region(Record):
     id: int
+    volume_id: int
     image_id: int
     filename: str
     image_width: int

@@ -1,8 +1,9 @@
 """Regions, verdicts, annotations and duplicates."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from benthoscope.api.client.transport import Transport
+from benthoscope.api.client.transport import Transport, given
 from benthoscope.api.duplicates import DuplicateGroup, DuplicateState, RegionGroup
 from benthoscope.api.fields import MAX_BATCH, Page
 from benthoscope.api.review import (
@@ -15,6 +16,7 @@ from benthoscope.api.review import (
     OutlineState,
     Region,
     StoredVerdicts,
+    Tally,
     Verdict,
     VerdictBatch,
 )
@@ -62,6 +64,16 @@ class AnnotationsClient(Transport):
 
     def annotations(self, volume_id: int) -> Iterator[Annotation]:
         return self._all(f"/volumes/{volume_id}/annotations", Page[Annotation])
+
+    def project_regions(self, volume_ids: Sequence[int] = (), **filters: Any) -> Iterator[Region]:
+        """List the regions of these volumes, or of all. The filters are the route's."""
+        path = f"/projects/{self.project_id()}/regions"
+        return self._all(path, Page[Region], volume_id=[*volume_ids], **given(filters))
+
+    def project_tally(self, volume_ids: Sequence[int] = (), level: str | None = None) -> Tally:
+        """Count the annotations of these volumes, or of all, by their labels."""
+        query = given({"volume_id": [*volume_ids], "level": level})
+        return self._get(f"/projects/{self.project_id()}/tally", Tally, **query)
 
     def duplicates(
         self, volume_id: int, state: DuplicateState = DuplicateState.LIKELY

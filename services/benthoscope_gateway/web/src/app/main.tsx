@@ -39,6 +39,7 @@ import { ReportPage } from "../features/reports/ReportPage";
 import { DisputesPage } from "../features/review/DisputesPage";
 import { GridPage, StagePage } from "../features/review/GridPage";
 import { OutlinesPage } from "../features/review/outlines/OutlinesPage";
+import { ProjectGridPage } from "../features/review/ProjectGridPage";
 import { RefinePage } from "../features/review/RefinePage";
 import { CarefulPage } from "../features/triage/answering/CarefulPage";
 import { RapidPage } from "../features/triage/answering/RapidPage";
@@ -99,6 +100,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
           <Route element={<InProject />}>
             <Route element={<ProjectFrame />}>
               <Route index element={<VolumesPage />} />
+              <Route path="annotations" element={<ProjectGridPage />} />
               <Route path="models" element={<ModelsPage />} />
               <Route path="compare" element={<CompareFrame tabs={COMPARE_TABS} />}>
                 <Route index element={null} />

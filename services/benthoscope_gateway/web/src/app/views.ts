@@ -6,6 +6,7 @@ import type { Role } from "../lib/api/session";
 export const PROJECT_PAGES = [
   { name: "Volumes", page: "/" },
   { name: "Compare", page: "/compare" },
+  { name: "Annotations", page: "/annotations" },
   { name: "Models", page: "/models" },
   { name: "Catalogue", page: "/catalogue" },
   { name: "Labels", page: "/labels" },

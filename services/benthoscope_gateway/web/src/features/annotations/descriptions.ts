@@ -89,7 +89,7 @@ export function setTag(editor: Editor, refs: Ref[], tagId: number, isGiven: bool
   ];
   const what = isGiven ? `${tag} of ${subject}` : `your removal of ${tag} from ${subject}`;
   const description = { what, image: imageOf(regions), position };
-  editor.record(DESCRIPTION_STEPS, { ...write, isGiven: !isGiven }, description);
+  editor.record(DESCRIPTION_STEPS, { ...write, isGiven: !isGiven }, description, regions);
 }
 
 /** Sets a region's note. Empty text removes it. */
@@ -102,5 +102,5 @@ export function setNote(editor: Editor, ref: Ref, text: string, position = 0): v
   post({ targets, note });
   const what = !before ? "the new note" : note ? "your change to a note" : "your removal of a note";
   const description = { what, image: imageOf([region]), position };
-  editor.record(DESCRIPTION_STEPS, { targets, note: before, left: note }, description);
+  editor.record(DESCRIPTION_STEPS, { targets, note: before, left: note }, description, [region]);
 }

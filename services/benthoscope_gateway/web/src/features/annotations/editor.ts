@@ -3,7 +3,7 @@
 import { nanoid } from "nanoid";
 import { useState } from "react";
 import { can } from "../../lib/api/session";
-import { useWorkspace, type Workspace } from "../../lib/api/workspace";
+import { useWorkspaceIfAny, type Workspace } from "../../lib/api/workspace";
 import { ask } from "../../lib/ui/dialogs/confirming";
 import { counted } from "../../lib/ui/format";
 import { notify } from "../../lib/ui/notices";
@@ -21,7 +21,7 @@ import {
 } from "./answers";
 import { circleOf, type Geometry, isSameShape, SHAPE_NAMES } from "./geometry";
 import { listOpinions } from "./opinions";
-import { type Ref, type Region, refOf, regionOf } from "./regions";
+import { type Ref, type Region, refOf, regionOf, volumesOf } from "./regions";
 import { apply, asEarlier, VERDICT_STEPS, verdictsRestoring } from "./restoring";
 import { describeChanges, imageOf } from "./wording";
 
@@ -53,12 +53,17 @@ export function mayAnswer(): boolean {
   return can("annotator");
 }
 
-function blankRegion(frame: Frame, { geometry, traced }: Drawn, key: string): Region {
+function blankRegion(
+  volume_id: number,
+  frame: Frame,
+  { geometry, traced }: Drawn,
+  key: string,
+): Region {
   const { image_id, filename, image_width, image_height } = frame;
   const circle = circleOf(geometry);
   const identity = { id: 0, added_by_key: key };
   return {
-    ...{ image_id, filename, image_width, image_height },
+    ...{ volume_id, image_id, filename, image_width, image_height },
     ...circle,
     ...identity,
     ref: refOf(identity),
@@ -94,7 +99,8 @@ const reshapes = ({ region, answer }: Change) =>
 export class Editor {
   private readonly view = nanoid(8);
 
-  constructor(private readonly within: Workspace) {}
+  /** Without a workspace, it changes regions of any of the project's volumes, and adds none. */
+  constructor(private readonly within?: Workspace) {}
 
   /** One step, even if it answers nothing. What would dispute an annotation is asked about first. */
   answer(refs: Ref[], answerFor: Answer | ((region: Region) => Answer), position = 0): void {
@@ -112,8 +118,9 @@ export class Editor {
   }
 
   add(frame: Frame, drawn: Drawn, labelId: number | null, position = 0): Ref {
+    if (!this.within) throw new Error("A region is added within its volume");
     const key = nanoid();
-    const region = blankRegion(frame, drawn, key);
+    const region = blankRegion(this.within.volumeId, frame, drawn, key);
     const answer = allowed({ ...accept(labelId), ...drawn });
     const verdicts = [{ key, image_id: frame.image_id, ...answer }];
     const jobId = this.within.job?.id;
@@ -133,7 +140,7 @@ export class Editor {
       verdicts: verdictsRestoring(region),
     }));
     const step = {
-      jobId: this.within.job?.id,
+      jobId: this.within?.job?.id,
       reshapes: changes.some(
         ({ region, before }) => !isSameShape(region.geometry, before.geometry),
       ),
@@ -145,17 +152,18 @@ export class Editor {
     const what = regions.length
       ? `your change to ${counted(regions.length, "region")}`
       : describeChanges([]);
-    this.record(VERDICT_STEPS, step, { what, image: imageOf(regions), position, onUndo });
+    this.record(VERDICT_STEPS, step, { what, image: imageOf(regions), position, onUndo }, regions);
   }
 
-  /** Notes a step of any kind as one of this view. */
-  record<Data>(kind: UndoKind<Data>, data: Data, description: Description): void {
-    record(this.within.volumeId, kind, data, { ...description, view: this.view });
+  /** Notes a step of any kind as one of this view. Across volumes, `changed` says which it is in. */
+  record<Data>(kind: UndoKind<Data>, data: Data, description: Description, changed: Region[] = []) {
+    const volumes = this.within?.volumeId ?? volumesOf(changed);
+    record(volumes, kind, data, { ...description, view: this.view });
   }
 
   /** Takes back her last step of any kind. Returns its position, if it was made in this view. */
   undo(shownImageId?: number): number | undefined {
-    const step = undoLast(this.within.volumeId, shownImageId);
+    const step = undoLast(this.within?.volumeId, shownImageId);
     return step?.view === this.view ? step.position : undefined;
   }
 
@@ -165,19 +173,20 @@ export class Editor {
       verdict: verdictOn(region, answer),
     }));
     const step = {
-      jobId: this.within.job?.id,
+      jobId: this.within?.job?.id,
       reshapes: changes.some(reshapes),
       changes: given.map(({ before, verdict }) => ({ before, key: verdict.key })),
     };
     const batch = { job_id: step.jobId, verdicts: given.map(({ verdict }) => verdict) };
     apply({ batch, reshapes: step.reshapes }, changes.map(answered));
-    const image = imageOf(changes.map(({ region }) => region));
-    this.record(VERDICT_STEPS, step, { what: describeChanges(changes), image, position });
+    const regions = changes.map(({ region }) => region);
+    const description = { what: describeChanges(changes), image: imageOf(regions), position };
+    this.record(VERDICT_STEPS, step, description, regions);
   }
 }
 
 export function useEditor(): Editor {
-  const within = useWorkspace();
+  const within = useWorkspaceIfAny();
   // Keeps at hand what `withinLimit` and `knownTree` read.
   useTree();
   useTree(useLimit());

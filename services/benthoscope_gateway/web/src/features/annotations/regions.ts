@@ -132,3 +132,5 @@ export const exists = ({ own, added_by_key, status }: Region) =>
   !!own || !added_by_key || status !== "unreviewed";
 
 export const isKnown = (ref: Ref) => known.has(ref);
+
+export const volumesOf = (regions: Region[]) => [...new Set(regions.map((each) => each.volume_id))];

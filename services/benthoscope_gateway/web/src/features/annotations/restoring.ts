@@ -51,8 +51,8 @@ export function verdictsRestoring(region: Region): Verdict[] {
 /** Returns a region as it was `earlier`, with what no verdict changes as it is now. */
 export function asEarlier(earlier: Region): Region {
   if (!isKnown(earlier.ref)) return earlier;
-  const { id, tag_ids, note } = regionOf(earlier.ref);
-  return { ...earlier, id, tag_ids, note };
+  const { id, volume_id, tag_ids, note } = regionOf(earlier.ref);
+  return { ...earlier, id, volume_id, tag_ids, note };
 }
 
 type VerdictStep = {

@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link, NavLink, Outlet, useSearchParams } from "react-router";
 import type { Choice } from "../../lib/api/choice";
 import { volumesQuery } from "../../lib/api/queries";
-import { session } from "../../lib/api/session";
+import { inProject } from "../../lib/api/session";
 import { Pending, Placeholder } from "../../lib/ui/states";
 import { ui } from "../../lib/ui/styles";
 import { LevelOptions } from "../labels/levels";
@@ -38,7 +38,7 @@ export function CompareFrame({ tabs }: { tabs: { name: string; page: string }[] 
   const choice: Choice = {
     volumes,
     query: { volume_id: volumes.map(({ id }) => id), level, by: search.get("by") ?? undefined },
-    project_id: session().project?.id ?? 0,
+    ...inProject(),
   };
   const shared = new URLSearchParams([...search].filter(([name]) => SHARED.includes(name)));
   return (

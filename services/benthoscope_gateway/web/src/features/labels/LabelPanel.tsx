@@ -1,8 +1,8 @@
-import { useQuery } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useLayoutEffect } from "react";
-import type { Schemas } from "../../lib/api/client";
-import { tallyQuery } from "../../lib/api/queries";
-import { can, storageKey } from "../../lib/api/session";
+import { api, body, type Schemas } from "../../lib/api/client";
+import { COUNTS, tallyQuery } from "../../lib/api/queries";
+import { can, inProject, storageKey } from "../../lib/api/session";
 import { counted } from "../../lib/ui/format";
 import { Select } from "../../lib/ui/forms/Select";
 import { ui } from "../../lib/ui/styles";
@@ -17,7 +17,8 @@ import { useNumberKeys } from "./numberKeys";
 import { levelsQuery, treeQuery } from "./queries";
 
 type Props = {
-  volumeId: number;
+  /** A project's page has none. */
+  volumeId?: number;
   /** What key 0 stands for, if not for no label. */
   defaultName?: string;
   /** Shows no counts. */
@@ -25,10 +26,29 @@ type Props = {
 };
 
 /** The volume's labels at the chosen level, with their keys, and the card of the current one. */
-export function LabelPanel(props: Props) {
+export function LabelPanel(props: Props & { volumeId: number }) {
   const { data: tally } = useQuery(tallyQuery(props.volumeId, useReviewTree().level));
+  return <TalliedLabels {...props} scope={`${props.volumeId}`} tally={tally} />;
+}
+
+const projectTallyQuery = (volume_id: number[], level: string | null) =>
+  queryOptions({
+    queryKey: [COUNTS, "project tally", volume_id, level],
+    queryFn() {
+      const params = { path: inProject(), query: { volume_id, level } };
+      return body(api.GET("/api/v1/projects/{project_id}/tally", { params }));
+    },
+  });
+
+/** The same over several volumes. The keys stay as they are when she chooses other volumes. */
+export function ProjectLabelPanel({ volumeIds, ...props }: Props & { volumeIds: number[] }) {
+  const { data: tally } = useQuery(projectTallyQuery(volumeIds, useReviewTree().level));
+  return <TalliedLabels {...props} scope="project" tally={tally} />;
+}
+
+function TalliedLabels({ tally, ...props }: Props & { scope: string; tally?: Schemas["Tally"] }) {
   return (
-    <LabelPicker {...props} scope={`${props.volumeId}`} used={tally?.labels} counted="accepted">
+    <LabelPicker {...props} used={tally?.labels} counted="accepted">
       {!props.blind && tally && tally.tracks < tally.accepted && (
         <p className={ui.muted}>
           {counted(tally.accepted, "sighting")} in {counted(tally.tracks, "track")}
@@ -62,7 +82,7 @@ export function LabelPicker(props: PickerProps) {
   // One that is left over from another volume or level, or was merged or deleted, would be given
   // unseen.
   const picked = useCurrentLabel();
-  const volume = storageKey(`volume/${volumeId}`);
+  const volume = storageKey(`volume/${volumeId ?? "any"}`);
   const isOffered = (id: number | null) => tree.offered.some((label) => label.id === id);
   const atLevel = tree.atLevel(picked.id);
   const usable = !isLoaded ? picked.id : isOffered(atLevel) ? atLevel : null;

@@ -1,3 +1,4 @@
+import type { ReactNode } from "react";
 import { useSearchParams } from "react-router";
 import type { Schemas, Stage } from "../../lib/api/client";
 import { Select } from "../../lib/ui/forms/Select";
@@ -38,9 +39,13 @@ export function useFilter(defaultStatus: Schemas["Status"]) {
   return { filter, set, isDefault: params.size === 0, clear: () => setParams({}) };
 }
 
-type Props = ReturnType<typeof useFilter> & { stage: Stage | null };
+type Props = ReturnType<typeof useFilter> & {
+  stage: Stage | null;
+  /** Further filters, which keep their own parameters in the address. */
+  children?: ReactNode;
+};
 
-export function Filters({ filter, set, isDefault, clear, stage }: Props) {
+export function Filters({ filter, set, isDefault, clear, stage, children }: Props) {
   const tree = useReviewTree();
   const labels = tree.labels
     .filter(({ kind }) => kind !== "tag")
@@ -72,6 +77,7 @@ export function Filters({ filter, set, isDefault, clear, stage }: Props) {
           ✕ {filter.like ? "Sorted by likeness" : "Clear filters"}
         </button>
       )}
+      {children}
       <Select
         label="Verdict"
         value={filter.status ?? "any"}

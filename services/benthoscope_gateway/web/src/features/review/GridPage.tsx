@@ -12,14 +12,14 @@ import { LabelPanel } from "../labels/LabelPanel";
 import { useCurrentLabel, useFreshStart } from "../labels/labels";
 import { useReviewTree } from "../labels/levels";
 import { useBookmark } from "./bookmark";
-import { checking } from "./checking";
+import { checking, SELECTING } from "./checking";
 import { Filters, useFilter } from "./Filters";
 import { Grid } from "./grid/Grid";
 import { usePageSize } from "./grid/pageSize";
 import { ProgressPanel } from "./ProgressPanel";
 import { queueSource } from "./queue";
 import { reviewing } from "./reviewing";
-import { listSource } from "./sources";
+import { listSource, ofWorkspace } from "./sources";
 import { useClassification } from "./useClassification";
 
 /** A stage's grid. A continuous review has one queue in place of both. */
@@ -28,6 +28,23 @@ export function StagePage({ stage, aside }: { stage: Stage; aside?: ReactNode })
   const { search } = useLocation();
   if (job?.settings.continuous) return <Navigate to={path + search} replace />;
   return <GridPage key={stage} stage={stage} aside={aside} />;
+}
+
+/** The grid's heading, which says what a click does. */
+export function Instruction({ stage, isNamed }: { stage: Stage | null; isNamed?: boolean }) {
+  const current = useReviewTree().name(useCurrentLabel(({ id }) => id));
+  const inStage = isNamed
+    ? "Click the animals, or reject the false ones and confirm"
+    : "Click or drag over the animals";
+  const amongAnnotations = current
+    ? `A click relabels as ${current}`
+    : "Click to select, or pick a label and click";
+  const words = stage ? inStage : amongAnnotations;
+  return (
+    <h1 className={ui.clipped}>
+      {can("annotator") ? words : "As a viewer you can look, but not answer"}
+    </h1>
+  );
 }
 
 type Props = {
@@ -50,7 +67,6 @@ export function GridPage({ stage, sweep = false, aside }: Props) {
   const { filter, isDefault, set } = filtering;
   const isQueue = stage !== null && isDefault && can("annotator");
   const bookmark = useBookmark(pageSize);
-  const current = tree.name(useCurrentLabel(({ id }) => id));
   const isPredicted = stage === 4 || (stage === 2 && !!job?.classifier_id);
   useFreshStart(isPredicted || !stage);
 
@@ -95,17 +111,7 @@ export function GridPage({ stage, sweep = false, aside }: Props) {
   return (
     <main className={ui.workbench}>
       <header>
-        <h1 className={ui.clipped}>
-          {!can("annotator")
-            ? "As a viewer you can look, but not answer"
-            : stage
-              ? isNamed
-                ? "Click the animals, or reject the false ones and confirm"
-                : "Click or drag over the animals"
-              : current
-                ? `A click relabels as ${current}`
-                : "Click to select, or pick a label and click"}
-        </h1>
+        <Instruction stage={stage} isNamed={isNamed} />
         <Filters {...filtering} stage={stage} />
         {sizeChoice}
       </header>
@@ -119,7 +125,7 @@ export function GridPage({ stage, sweep = false, aside }: Props) {
         source={
           isQueue && job
             ? queueSource(job, pageSize, { stage, sweep })
-            : listSource(workspace, stage, filter, pageSize, bookmark)
+            : listSource(ofWorkspace(workspace, stage), filter, pageSize, bookmark)
         }
         mode={(actions) => (stage ? reviewing(actions, isQueue) : checking(actions))}
         tree={tree}
@@ -132,7 +138,7 @@ export function GridPage({ stage, sweep = false, aside }: Props) {
               volumeId={volumeId}
               defaultName={
                 !stage
-                  ? "None: a click selects"
+                  ? SELECTING
                   : hasSuggestions
                     ? "As suggested"
                     : isPredicted

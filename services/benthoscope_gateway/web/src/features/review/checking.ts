@@ -1,4 +1,4 @@
-/** The gestures among a volume's annotations. None of the mouse's deletes anything. */
+/** The gestures among annotations. None of the mouse's deletes anything. */
 
 import { notify } from "../../lib/ui/notices";
 import { accept } from "../annotations/editor";
@@ -8,6 +8,9 @@ import type { Region } from "../annotations/regions";
 import { confirmingSuggestions } from "./confirming";
 import type { ReviewMode } from "./grid/reviewMode";
 import type { GridActions } from "./grid/useGridActions";
+
+/** What key 0 stands for. */
+export const SELECTING = "None: a click selects";
 
 const isAnnotation = ({ status }: Region) => status === "accepted";
 /** Accepting one that is only the model's makes it hers. */

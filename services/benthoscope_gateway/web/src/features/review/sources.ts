@@ -1,6 +1,7 @@
 /** Where a grid's pages come from. This file has the filtered lists, and `queue.ts` the queue. */
 
 import { api, body, type Job, type Schemas, type Stage } from "../../lib/api/client";
+import { inProject } from "../../lib/api/session";
 import type { Workspace } from "../../lib/api/workspace";
 import { load, type Ref } from "../annotations/regions";
 import type { Bookmark } from "./bookmark";
@@ -40,7 +41,7 @@ export type Source<Of = Page> = {
 export type Filter = {
   status?: Schemas["Status"];
   label_id?: number;
-  /** This and the next four hold only among a volume's annotations. */
+  /** This and the next four hold only among annotations. */
   unlabelled?: boolean;
   tag_id?: number;
   has_note?: boolean;
@@ -71,6 +72,11 @@ export function listVolume(volume_id: number, query: ListQuery & { refined?: boo
   return load(() => body(api.GET("/api/v1/volumes/{volume_id}/regions", { params })));
 }
 
+function listProject(volume_id: number[], query: ListQuery) {
+  const params = { path: inProject(), query: { ...query, volume_id } };
+  return load(() => body(api.GET("/api/v1/projects/{project_id}/regions", { params })));
+}
+
 /** Lists the few circles that a continuous review would learn most from. */
 export function listToFit({ id }: Job) {
   const params = { path: { job_id: id } };
@@ -98,17 +104,29 @@ export function cursorSource(
   };
 }
 
-/** Returns the pages of a filtered list of a stage's regions, or else of the whole volume's. */
+export type Lister = (query: ListQuery) => Promise<Listed>;
+
+/** Lists a stage's regions, or else the whole volume's. */
+export const ofWorkspace =
+  ({ volumeId, job }: Workspace, stage: Stage | null): Lister =>
+  (query) =>
+    job && stage ? listScored(job, stage, query) : listVolume(volumeId, query);
+
+export const ofVolumes =
+  (volumeIds: number[]): Lister =>
+  (query) =>
+    listProject(volumeIds, query);
+
+/** Returns the pages of a filtered list. */
 export function listSource(
-  { volumeId, job }: Workspace,
-  stage: Stage | null,
+  list: Lister,
   filter: Filter,
   limit: number,
   bookmark: Bookmark,
 ): Source {
-  const source = cursorSource((cursor) => {
-    const query = { ...filter, finer: true, once: true, limit, cursor };
-    return job && stage ? listScored(job, stage, query) : listVolume(volumeId, query);
-  }, bookmark);
+  const source = cursorSource(
+    (cursor) => list({ ...filter, finer: true, once: true, limit, cursor }),
+    bookmark,
+  );
   return { ...source, listsTracks: true };
 }

@@ -5,7 +5,7 @@ import type { KeyboardEvent } from "react";
 import { Link } from "react-router";
 import { useStore } from "zustand";
 import { imageQuery } from "../../lib/api/queries";
-import { useWorkspace } from "../../lib/api/workspace";
+import { pathTo, useWorkspaceIfAny } from "../../lib/api/workspace";
 import { saved } from "../../lib/outbox";
 import { Dialog } from "../../lib/ui/dialogs/Dialog";
 import { ShortcutButton } from "../../lib/ui/keys";
@@ -90,7 +90,7 @@ function Loop(props: LoopProps) {
 
 function Playing(props: LoopProps & { playback: Playback }) {
   const { video, frames, frame, region, seconds, markedId, playback, onClose } = props;
-  const { path } = useWorkspace();
+  const path = pathTo(video.volume_id, useWorkspaceIfAny());
   const { element, state } = playback;
   const isPlaying = useStore(state, (now) => now.isPlaying);
   const slide = useStore(state, ({ clockS }) => (element ? undefined : itemAt(frames, clockS)));

@@ -6,7 +6,13 @@ export type Choice = {
   /** The chosen volumes. There is at least one. */
   volumes: Schemas["Volume"][];
   /** The choice as the routes across volumes take it. */
-  query: { volume_id: number[]; level: string | null; by?: string };
+  query: {
+    volume_id: number[];
+    level: string | null;
+    by?: string;
+    band?: number;
+    segment_m?: number;
+  };
   project_id: number;
 };
 

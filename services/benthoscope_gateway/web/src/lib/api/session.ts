@@ -23,6 +23,9 @@ export function can(role: Role): boolean {
   return !!own && ROLES.indexOf(own) >= ROLES.indexOf(role);
 }
 
+/** Returns the path parameter of the routes across the project's volumes. */
+export const inProject = () => ({ project_id: session().project?.id ?? 0 });
+
 export const hasPasswordSession = () => session().authorization.startsWith("Session ");
 
 /** Returns false for an API token, which may not manage accounts, projects or members. */

@@ -11,5 +11,11 @@ export type Workspace = {
 
 export const useWorkspace = () => useOutletContext<Workspace>();
 
+/** For what also shows on a project's pages, where there is no workspace. */
+export const useWorkspaceIfAny = () => useOutletContext<Workspace | undefined>();
+
+/** Returns what the addresses of a volume's views start with. A job's view leads to the job's. */
+export const pathTo = (volumeId: number, from?: Workspace) => from?.path ?? `/volumes/${volumeId}`;
+
 /** Returns the job. Use it only in the views that exist for jobs alone. */
 export const useJob = () => useWorkspace().job as Job;

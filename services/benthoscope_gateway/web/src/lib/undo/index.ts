@@ -42,14 +42,14 @@ export type Description = Omit<Step, "kind" | "data"> & {
   onUndo?: () => void;
 };
 
-/** Notes something that she has just done. */
+/** Notes something that she has just done, in one volume or across several. */
 export function record<Data>(
-  volumeId: number,
+  volumes: number | number[],
   kind: UndoKind<Data>,
   data: Data,
   { onUndo, ...description }: Description,
 ): void {
-  const key = steps().push(volumeId, { kind: kind.name, data, ...description });
+  const key = steps().push([volumes].flat(), { kind: kind.name, data, ...description });
   if (onUndo) afterUndo.set(key, onUndo);
 }
 
@@ -80,10 +80,10 @@ export function recordFinal(volumeId: number | undefined, what: string, instead:
 export const lastVolume = () => steps().lastVolume();
 
 /**
- * Takes back the last step in the volume, says so, and returns it. The message names the step's
- * image, unless that is `shownImageId`.
+ * Takes back the last step in the volume, or else in any, says so, and returns it. The message
+ * names the step's image, unless that is `shownImageId`.
  */
-export function undoLast(volumeId: number, shownImageId?: number): Step | undefined {
+export function undoLast(volumeId?: number, shownImageId?: number): Step | undefined {
   if (underWay.size) return void notify("Your last change is still being saved. Try again.");
   const last = steps().pop(volumeId);
   const kind = last && kinds.get(last.step.kind);

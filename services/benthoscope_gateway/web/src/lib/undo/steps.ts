@@ -20,6 +20,8 @@ export const MAX_STEPS_A_VOLUME = 200;
 export const MAX_CHARACTERS = 1_000_000;
 const STAMP_DIGITS = 16;
 
+const volumesIn = (key: string) => (key.split("/").at(-1) ?? "").split(",").map(Number);
+
 export class Steps {
   /** It also counts a step that has been taken out, and may yet be put back. */
   private lastStamp = 0;
@@ -29,17 +31,17 @@ export class Steps {
     private readonly prefix: string,
   ) {}
 
-  /** Appends a step and returns its key. The oldest steps make room for it. */
-  push(volumeId: number, step: Step): string {
+  /** Appends a step to the volumes that it changed, and returns its key. The oldest steps make room. */
+  push(volumeIds: number[], step: Step): string {
     // It goes after all others, even if the clock has been put back.
     const last = this.keys()
       .at(-1)
       ?.slice(this.prefix.length, this.prefix.length + STAMP_DIGITS);
     this.lastStamp = Math.max(Date.now(), Number(last ?? 0) + 1, this.lastStamp + 1);
     const stamp = String(this.lastStamp).padStart(STAMP_DIGITS, "0");
-    const key = `${this.prefix}${stamp}-${nanoid(6)}/${volumeId}`;
+    const key = `${this.prefix}${stamp}-${nanoid(6)}/${volumeIds.join()}`;
     const text = JSON.stringify(step);
-    this.remove(this.keysOf(volumeId).slice(0, 1 - MAX_STEPS_A_VOLUME));
+    for (const id of volumeIds) this.remove(this.keysOf(id).slice(0, 1 - MAX_STEPS_A_VOLUME));
     this.trimTo(MAX_CHARACTERS - text.length);
     // If even an empty history has no room, it stays empty, so that no older step passes for this one.
     if (!this.store(key, text)) {
@@ -49,8 +51,8 @@ export class Steps {
     return key;
   }
 
-  /** Removes the volume's last step and returns it. A damaged one ends the volume's history. */
-  pop(volumeId: number): { key: string; step: Step } | undefined {
+  /** Removes and returns the last step of a volume, or of any. A damaged one ends that history. */
+  pop(volumeId?: number): { key: string; step: Step } | undefined {
     const keys = this.keysOf(volumeId);
     const key = keys.at(-1);
     if (!key) return undefined;
@@ -71,10 +73,10 @@ export class Steps {
 
   /** Returns the volume of her very last step. */
   lastVolume(): number | undefined {
-    return Number(this.keys().at(-1)?.split("/").at(-1)) || undefined;
+    return volumesIn(this.keys().at(-1) ?? "")[0] || undefined;
   }
 
-  forget(volumeId: number): void {
+  forget(volumeId?: number): void {
     this.remove(this.keysOf(volumeId));
   }
 
@@ -105,7 +107,7 @@ export class Steps {
       .sort();
   }
 
-  private keysOf(volumeId: number): string[] {
-    return this.keys().filter((key) => key.endsWith(`/${volumeId}`));
+  private keysOf(volumeId?: number): string[] {
+    return this.keys().filter((key) => volumeId === undefined || volumesIn(key).includes(volumeId));
   }
 }

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
-import { useWorkspace } from "../../../lib/api/workspace";
+import { pathTo, useWorkspaceIfAny } from "../../../lib/api/workspace";
 import { useBoost } from "../../../lib/ui/preferences";
 import { cx } from "../../../lib/ui/styles";
 import { type Ref, type Region, useRegions } from "../../annotations/regions";
@@ -30,6 +30,8 @@ type Props = {
   onLike?: (region: Region) => void;
   /** Draws the shapes boldly and shows no suggestions, where shapes are what she judges. */
   showsShapes?: boolean;
+  /** Names a region's volume, where the grid shows several. */
+  volumeName?: (region: Region) => string | undefined;
   /** Beside the grid. */
   panel: (hasSuggestions: boolean) => ReactNode;
   /** Shown after the last page. */
@@ -43,9 +45,9 @@ type Props = {
 /** The grid of regions. */
 export function Grid(props: Props) {
   const { source, mode: modeFor, tree, pageSize, quiet, showsShapes, onLike, panel, end } = props;
-  const { onTurn, interlude } = props;
+  const { onTurn, interlude, volumeName } = props;
   const navigate = useNavigate();
-  const { path } = useWorkspace();
+  const workspace = useWorkspaceIfAny();
   const paging = usePages(source, useBoost().on, tree.level, !showsShapes);
   const { index, page, visitedRefs, patches, squares, suggestions } = paging;
   // What has not been drawn cannot be answered.
@@ -70,7 +72,7 @@ export function Grid(props: Props) {
   const [describedRefs, setDescribed] = useState<Ref[]>([]);
   const described = useRegions(describedRefs);
   const { starred, starKey } = useStarring(actions.editor, index);
-  const track = useTrackTools();
+  const track = useTrackTools(regions);
 
   const describeKey: ChosenKey = {
     key: "G",
@@ -88,7 +90,9 @@ export function Grid(props: Props) {
     onTrack("sightings", hasTracks, track.showSightings),
     onTrack("join", hasTracks, track.join),
     ...(onLike ? [lookingKey("M", "More like this", onLike)] : []),
-    lookingKey("I", "Open its image", (region: Region) => navigate(imageLink(path, region))),
+    lookingKey("I", "Open its image", (region: Region) =>
+      navigate(imageLink(pathTo(region.volume_id, workspace), region)),
+    ),
   ];
   return (
     <>
@@ -111,10 +115,13 @@ export function Grid(props: Props) {
             flag={page?.unusualIds?.includes(region.id) ? "unusual" : mode.flagOf?.(region)}
             changed={actions.isChanged(region)}
             isDimmed={mode.dims?.(region)}
+            volumeName={volumeName?.(region)}
             isStarred={starred.has(region.id)}
           />
         )}
-        peek={(region, at) => <Peek region={region} picture={patches?.[at]} />}
+        peek={(region, at) => (
+          <Peek region={region} picture={patches?.[at]} volumeName={volumeName?.(region)} />
+        )}
         panel={panel(actions.hasSuggestions)}
       />
       {described.length > 0 && (

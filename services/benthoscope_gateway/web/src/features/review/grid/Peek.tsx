@@ -10,10 +10,10 @@ import styles from "./Peek.module.css";
 import { Patch } from "./Tile";
 import { Track } from "./Track";
 
-type Props = { region: Region; picture?: HTMLImageElement | null };
+type Props = { region: Region; picture?: HTMLImageElement | null; volumeName?: string };
 
 /** Shows one patch enlarged, beside its surroundings in the image. */
-export function Peek({ region, picture }: Props) {
+export function Peek({ region, picture, volumeName }: Props) {
   const tree = useTree();
   return (
     <figure className={styles.peek}>
@@ -39,6 +39,7 @@ export function Peek({ region, picture }: Props) {
       <WhoSaidWhat region={region} />
       {region.note && <p className={styles.note}>✎ {region.note}</p>}
       <figcaption className={ui.clipped}>
+        {volumeName && `${volumeName} · `}
         {region.filename} · {Math.round(2 * region.r)} px across
         {region.size && ` · ${sizeText(region)}`}
         {region.tag_ids.map((id) => ` · ${tree.name(id)}`)}

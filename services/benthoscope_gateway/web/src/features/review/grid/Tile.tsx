@@ -48,6 +48,7 @@ type Props = {
   suggestion?: Suggestion;
   tree: Tree;
   flag?: string;
+  volumeName?: string;
   changed: boolean;
   isSelected: boolean;
   isDimmed?: boolean;
@@ -58,7 +59,7 @@ type Props = {
 
 export const Tile = memo((props: Props) => {
   const { index, region, picture, suggestion, tree, flag, changed, atCursor, inStroke } = props;
-  const { isSelected, isDimmed, isStarred } = props;
+  const { isSelected, isDimmed, isStarred, volumeName } = props;
   const { status, label_ids, predicted_label_id, track_length, tag_ids, note } = region;
   const predicted = status === "unreviewed" && !suggestion && tree.atLevel(predicted_label_id);
   const caption = tree.caption(label_ids) || (predicted ? `${tree.name(predicted)}?` : "");
@@ -86,7 +87,7 @@ export const Tile = memo((props: Props) => {
           inStroke && gridStyles.stroke,
         )}
         style={{ "--label": colour, "--ink": inkOn(colour) } as CSSProperties}
-        title={[caption, tags, note].filter(Boolean).join("\n") || undefined}
+        title={[caption, tags, note, volumeName].filter(Boolean).join("\n") || undefined}
         data-region={region.id}
       >
         <Patch region={region} picture={picture} />

@@ -27,7 +27,7 @@ export function useStarring(editor: Editor, position: number) {
       const stars = counted(regionIds.length, "star");
       // Noted first, so that it keeps its place in the history, and covers a partial success.
       const what = isStarred ? stars : `the removal of ${stars}`;
-      editor.record(STARS, { regionIds, isStarred }, { what, position });
+      editor.record(STARS, { regionIds, isStarred }, { what, position }, labelled);
       await setStars(regionIds, isStarred);
       const pictures = counted(regionIds.length, "picture");
       notify(

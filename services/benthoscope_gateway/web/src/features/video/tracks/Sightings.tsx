@@ -5,7 +5,7 @@ import { type KeyboardEvent, useState } from "react";
 import { Link } from "react-router";
 import { patchesQuery } from "../../../lib/api/pictures";
 import { can } from "../../../lib/api/session";
-import { useWorkspace } from "../../../lib/api/workspace";
+import { pathTo, useWorkspaceIfAny } from "../../../lib/api/workspace";
 import { Dialog } from "../../../lib/ui/dialogs/Dialog";
 import { counted, number } from "../../../lib/ui/format";
 import { keepFocus, type Shortcut, ShortcutButton } from "../../../lib/ui/keys";
@@ -23,14 +23,14 @@ import styles from "./Sightings.module.css";
 const COLUMNS = 8;
 const A_PAGE = 3 * COLUMNS;
 
-type Props = { regionId: number; onClose: () => void };
+type Props = { volumeId: number; regionId: number; onClose: () => void };
 
-export function Sightings({ regionId, onClose }: Props) {
+export function Sightings({ volumeId, regionId, onClose }: Props) {
   const query = useQuery(sightingsQuery(regionId));
   return (
     <Dialog label="Its sightings" className={cx(ui.card, styles.dialog)} onClose={onClose}>
       {query.data ? (
-        <Sheet {...{ regionId, onClose }} sightings={query.data} />
+        <Sheet {...{ volumeId, regionId, onClose }} sightings={query.data} />
       ) : (
         <Pending query={query} what="the sightings" />
       )}
@@ -46,8 +46,8 @@ function captionOf({ filename }: Region): string {
   return clockText(seconds, 2);
 }
 
-function Sheet({ sightings, regionId, onClose }: Props & { sightings: Region[] }) {
-  const { volumeId, path } = useWorkspace();
+function Sheet({ sightings, volumeId, regionId, onClose }: Props & { sightings: Region[] }) {
+  const path = pathTo(volumeId, useWorkspaceIfAny());
   const [chosenId, choose] = useState(regionId);
   const indexOf = (wanted: number) => sightings.findIndex(({ id }) => id === wanted);
   const at = indexOf(chosenId) < 0 ? indexOf(regionId) : indexOf(chosenId);

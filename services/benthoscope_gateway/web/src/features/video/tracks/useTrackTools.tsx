@@ -1,15 +1,15 @@
 /** What she can do with an animal's track and its video, from any patch or shape. */
 
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation, useQueries } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { create } from "zustand";
 import { queryClient } from "../../../lib/api/queries";
-import { useWorkspace } from "../../../lib/api/workspace";
+import { useWorkspaceIfAny } from "../../../lib/api/workspace";
 import { keepFocus, type Shortcut } from "../../../lib/ui/keys";
 import { notify } from "../../../lib/ui/notices";
 import { cx, ui } from "../../../lib/ui/styles";
 import type { Frame } from "../../annotations/editor";
-import { type Region, type Target, targetOf } from "../../annotations/regions";
+import { type Region, type Target, targetOf, volumesOf } from "../../annotations/regions";
 import { Clip } from "../Clip";
 import { videoOf, videosQuery } from "../queries";
 import { join } from "./arranging";
@@ -17,7 +17,7 @@ import styles from "./Joining.module.css";
 import { sightingsQuery } from "./queries";
 import { Sightings } from "./Sightings";
 
-/** The first of two tracks to join. The second may be on another page. */
+/** The first of two tracks to join. The second may be on another page of the volume or the project. */
 const useFirst = create<{ target?: Target; volumeId?: number }>(() => ({}));
 const forgetFirst = () => useFirst.setState({ target: undefined });
 
@@ -27,29 +27,35 @@ export const TRACK_KEYS = {
   join: { keys: ["Shift+J"], shown: "⇧J", label: "Join to a track", edits: true },
 };
 
-export function useTrackTools() {
-  const { volumeId } = useWorkspace();
-  const { data: videos } = useQuery(videosQuery(volumeId));
+/** On a project's page, it works in the volumes of the regions that are `shown`. */
+export function useTrackTools(shown: Region[] = []) {
+  const volumeId = useWorkspaceIfAny()?.volumeId;
+  const queries = (volumeId ? [volumeId] : volumesOf(shown)).map(videosQuery);
+  const videos = useQueries({ queries }).flatMap(({ data }) => data ?? []);
   const [opened, open] = useState<ReactNode>();
   const first = useFirst((state) => (state.volumeId === volumeId ? state.target : undefined));
-  const joining = useMutation({ mutationFn: (both: [Target, Target]) => join(volumeId, ...both) });
+  const joining = useMutation({
+    mutationFn: ([one, other]: [Target, Region]) => join(other.volume_id, one, targetOf(other)),
+  });
   const onClose = () => open(undefined);
   return {
-    hasVideo: !!videos?.length,
+    hasVideo: videos.length > 0,
     isFromVideo: ({ filename }: Frame) => !!videoOf(videos, filename),
     play(frame: Frame, region?: Region) {
-      const video = videoOf(videos, frame.filename);
+      const own = videos.filter(({ volume_id }) => !region || volume_id === region.volume_id);
+      const video = videoOf(own, frame.filename);
       if (video) open(<Clip videoId={video.id} {...{ frame, region, onClose }} />);
       else notify("This image is not from a video.");
     },
-    showSightings({ id, track_length }: Region) {
-      if (track_length > 1) open(<Sightings regionId={id} onClose={onClose} />);
+    showSightings({ id, volume_id, track_length }: Region) {
+      if (track_length > 1)
+        open(<Sightings volumeId={volume_id} regionId={id} onClose={onClose} />);
       else notify("This is the animal’s only sighting.");
     },
     join(region: Region) {
       if (!first) return useFirst.setState({ target: targetOf(region), volumeId });
       forgetFirst();
-      if (first.ref !== region.ref) joining.mutate([first, targetOf(region)]);
+      if (first.ref !== region.ref) joining.mutate([first, region]);
     },
     /** Render this for the dialogs and the hint. */
     dialog: (
