@@ -128,7 +128,7 @@ def test_only_organisms_are_published_or_counted_as_species(dive):
     assert "Annotations without a label, which are left out: 1" in notes
     # The brittle star and the sponge. "Ophiuroidea" may be the same brittle star.
     curve = table(report(dive.client, dive.id, "csv")[0], "accumulation.csv")
-    assert curve[-1] == {"frames": "4", "labels": "2.0"}
+    assert curve[-1] == {"frames": "4", "labels": "2.0", "volume": "dive"}
 
 
 def test_a_survey_of_burrows_has_nothing_to_publish(dive):

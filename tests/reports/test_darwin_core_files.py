@@ -8,10 +8,17 @@ from xml.etree import ElementTree
 import pytest
 
 from benthoscope.api.labels import WormsRecord
+from benthoscope.api.reports import Licence, ReportDetails
 from benthoscope.formats.darwin_core import Dataset, Sheet, write_archive
 from support.reports import member, sheet
 
-AGENT = "((organizationName|individualName|positionName) )+"
+AGENT = "((organizationName|individualName|positionName) )+(electronicMailAddress )?"
+DETAILS = ReportDetails(
+    authors=["Ada M. Byron", "van der Meer, Jo", "Sukarno", ","],
+    organisation="Sea & <Lab>",
+    contact="ada@example.org",
+    licence=Licence.CC_BY,
+)
 # The children that each element must and may have, in their order. Any other holds only text.
 CHILDREN = {
     "eml": "dataset (additionalMetadata )?",
@@ -19,6 +26,9 @@ CHILDREN = {
     "pubDate (language )?abstract (keywordSet )*(additionalInfo )?(intellectualRights )?"
     "(distribution )?(coverage )?(purpose )?(maintenance )?(contact )+(methods )?(project )?",
     **dict.fromkeys(("creator", "metadataProvider", "contact"), AGENT),
+    "individualName": "(givenName )?surName ",
+    "intellectualRights": "para ",
+    "ulink": "citetitle ",
     "abstract": "(para )+",
     "additionalInfo": "para ",
     "coverage": "((geographic|temporal|taxonomic)Coverage )+",
@@ -43,37 +53,49 @@ OBIS_REQUIRES = {
 }
 
 
-def archive(tmp_path, rows=(), notes=()):
+def archive(tmp_path, rows=(), notes=(), details=None):
     dataset = Dataset(
         id="1f0c",
         title="Dive <7> & \x01",
         made_on=date(2026, 2, 1),
         abstract="An abstract.",
-        methods="The methods.",
+        details=details or ReportDetails(),
+        methods=["The methods.", "The references."],
         notes=notes,
         days=(date(2026, 1, 5), date(2026, 1, 6)),
         west_east=(-1e-7, 16.5),
         south_north=(-48.9, 0),
     )
-    write_archive(file := io.BytesIO(), dataset, rows, tmp_path)
+    write_archive(file := io.BytesIO(), lambda: dataset, rows, tmp_path)
     return file.getvalue()
 
 
-@pytest.mark.parametrize("notes", [[], ["One note", "Another."]])
-def test_eml_follows_the_profile_of_gbif(tmp_path, notes):
-    root = ElementTree.fromstring(member(archive(tmp_path, notes=notes), "eml.xml"))
+@pytest.mark.parametrize(("notes", "details"), [([], None), (["One note", "Another."], DETAILS)])
+def test_eml_follows_the_profile_of_gbif(tmp_path, notes, details):
+    root = ElementTree.fromstring(member(archive(tmp_path, [], notes, details), "eml.xml"))
     assert root.tag == "{eml://ecoinformatics.org/eml-2.1.1}eml"
     assert root.get("scope") == "system"
     assert root.get("packageId")
     assert root.get("system")
     for element in root.iter():
         name, children = element.tag.rpartition("}")[2], "".join(f"{c.tag} " for c in element)
-        assert re.fullmatch(CHILDREN.get(name, ""), children), name
+        assert re.fullmatch(CHILDREN.get(name, "(ulink )?" * (name == "para")), children), name
         assert bool(element.text.strip()) == (name not in CHILDREN), name
         if name.endswith("BoundingCoordinate"):
             assert re.fullmatch(r"-?\d+\.\d+", element.text)
     assert [each.text for each in root.iter("calendarDate")] == ["2026-01-05", "2026-01-06"]
     assert root.findtext(".//additionalInfo/para") == ("One note. Another." if notes else None)
+
+
+def test_eml_has_the_authors_the_contact_and_the_licence(tmp_path):
+    about = ElementTree.fromstring(member(archive(tmp_path, details=DETAILS), "eml.xml"))[0]
+    creators = about.findall("creator")
+    names = [(each.findtext(".//givenName"), each.findtext(".//surName")) for each in creators]
+    assert names == [("Ada M.", "Byron"), ("Jo", "van der Meer"), (None, "Sukarno"), (None, ",")]
+    assert {each.findtext("organizationName") for each in creators} == {"Sea & <Lab>"}
+    assert about.findtext("contact/electronicMailAddress") == "ada@example.org"
+    link = about.find("intellectualRights/para/ulink")
+    assert link.get("url") == "http://creativecommons.org/licenses/by/4.0/legalcode"
 
 
 def test_meta_xml_names_each_column_and_all_that_obis_requires(tmp_path):

@@ -47,14 +47,14 @@ def labels_without_kind(session: Session, volume: t.Volume, taxonomy: Taxonomy) 
     survey_ids = surveys_of(volume.id).with_only_columns(t.CoverSurvey.id)
     of_points = select(t.SamplePoint.label_id).where(t.SamplePoint.survey_id.in_(survey_ids))
     used = {*filter(None, session.scalars(of_points.distinct()))}
-    return _without_kind(taxonomy, used | _labels_of_annotations(session, volume))
+    return _without_kind(taxonomy, used | labels_of_annotations(session, volume))
 
 
 def annotations_lack_kinds(session: Session, volume: t.Volume, taxonomy: Taxonomy) -> bool:
-    return bool(_without_kind(taxonomy, _labels_of_annotations(session, volume)))
+    return bool(_without_kind(taxonomy, labels_of_annotations(session, volume)))
 
 
-def _labels_of_annotations(session: Session, volume: t.Volume) -> set[int]:
+def labels_of_annotations(session: Session, volume: t.Volume) -> set[int]:
     used = (
         select(t.RegionLabel.label_id)
         .join(t.Region, t.Region.id == t.RegionLabel.region_id)

@@ -1,71 +1,38 @@
 """The figures that every form of the report is made from."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Select, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import Abundance, FrameCounts, Summary, Transect
-from benthoscope.api.review import OutlineSource, Size, Status
 from benthoscope.api.substrate import SubstrateDensities
-from benthoscope.ecology.scale import length_px
 from benthoscope.labels.taxonomy import missing_level_notes
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.annotations.describing.descriptions import notes_of
 from benthoscope_gateway.annotations.describing.tags import tags_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
-from benthoscope_gateway.db.batches import batched
-from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
-from benthoscope_gateway.ecology.label_rows import labelling
+from benthoscope_gateway.ecology.label_rows import Key
+from benthoscope_gateway.ecology.measurements import (
+    DrawnLength,
+    OutlinedAnimal,
+    annotations_in,
+    drawn_lengths,
+    labelled,
+    outlined_animals,
+)
 from benthoscope_gateway.ecology.summary import summarise
-from benthoscope_gateway.frames.census import CountedAnimal
-from benthoscope_gateway.frames.lengths import length_m
-from benthoscope_gateway.frames.sizes import sizes_of
 from benthoscope_gateway.navigation.clocks import AppliedLog, applied_logs, on_true_time
 from benthoscope_gateway.reports.cover import Cover, covers_of, notes_on_cover, substrates_of
 from benthoscope_gateway.reports.organisms import Organisms, annotations_lack_kinds
 from benthoscope_gateway.reports.species import NO_SPECIES, Species, species_of
-
-READ_AT_ONCE = 5000
-
-
-class DrawnLength(NamedTuple):
-    """An animal's body length, as someone has drawn it on one of its annotations."""
-
-    region_id: int
-    frame: FrameCounts  # that counts the animal
-    drawn_on: FrameCounts
-    labels: set[int | None]  # at the report's level
-    given: tuple[int, ...]
-    animal_id: int  # the region that stands for the animal
-    pixels: float
-    millimetres: float | None
-    author: t.Agent
-
-
-class OutlinedAnimal(NamedTuple):
-    """An animal, with one of its annotations whose shape is a polygon."""
-
-    region_id: int
-    frame: FrameCounts  # that counts the animal
-    drawn_on: FrameCounts
-    labels: set[int | None]  # at the report's level
-    given: tuple[int, ...]
-    animal_id: int  # the region that stands for the animal
-    source: OutlineSource
-    size: Size | None  # None without a scale
-
-    @property
-    def whole_size(self) -> Size | None:
-        """Its size, unless a part of it may lie beyond the image's edge."""
-        return self.size if self.size and not self.size.is_cut_off else None
 
 
 class DescribedAnimal(NamedTuple):
@@ -74,6 +41,7 @@ class DescribedAnimal(NamedTuple):
     frame: FrameCounts
     labels: set[int | None]  # at the report's level
     given: tuple[int, ...]
+    animal_id: int  # the region that stands for the animal
     tag_ids: list[int]
     note: str | None
 
@@ -115,6 +83,15 @@ class Survey:
     def area_m2(self, frame: FrameCounts) -> float | None:
         """Return the area by which a frame's counts may be divided, unless that is held back."""
         return frame.area_m2 if frame.is_reviewed and not self.summary.no_density else None
+
+    def sampled_area_m2(self, frame: FrameCounts) -> float | None:
+        """Return what the frame adds to the area of the densities."""
+        return self.area_m2(frame) if frame.is_counted else None
+
+    def was_searched(self, frame: FrameCounts, key: Key) -> bool:
+        """Return whether the frame's count is a full one, also of a label that the volume lacks."""
+        scope = self.counts.reviews.scopes.get(frame.id)
+        return frame.is_reviewed and self.counts.rows.has_count(scope, key)
 
     def abundances(self, most: int) -> list[Abundance]:
         """Return the row of all animals, unless it adds nothing, and the most found labels."""
@@ -178,8 +155,8 @@ def survey_of(session: Session, store: ObjectStore, volume: t.Volume, level: str
         organisms=organisms,
         lacks_kinds=lacks_kinds,
         species=NO_SPECIES if lacks_kinds else species_of(counts.taxonomy, organisms, reviewed),
-        lengths=[*_drawn_lengths(session, volume, counts)],
-        outlined=[*_outlined(session, volume, counts)],
+        lengths=[*drawn_lengths(session, volume, counts)],
+        outlined=[*outlined_animals(session, volume, counts)],
         described=[*_described(session, volume, counts)],
         in_bulk=_in_bulk(counts),
         auditors=auditors,
@@ -191,111 +168,19 @@ def survey_of(session: Session, store: ObjectStore, volume: t.Volume, level: str
     )
 
 
-def labelled(
-    counts: VolumeCounts, having: Iterable[int] | None = None
-) -> Iterator[tuple[CountedAnimal, FrameCounts, set[int | None]]]:
-    """Yield the animals, or those with one of some regions among their annotations.
-
-    Each comes with the frame that counts it, and its labels at the report's level.
-    """
-    frames = {frame.id: frame for frame in counts.frames}
-    labels_of, wanted = labelling(counts.taxonomy, counts.level), set(having or ())
-    for animal in counts.census.animals if having is None or wanted else ():
-        if having is None or any(each.region_id in wanted for each in animal.sightings):
-            yield animal, frames[animal.image_id], labels_of(animal.label_ids)
-
-
-def _annotations(volume: t.Volume) -> Select[int]:
-    regions = select(t.Region.id).filter_by(status=Status.ACCEPTED)
-    return regions.join(t.Image).where(t.Image.volume_id == volume.id)
-
-
-def _measurable(volume: t.Volume) -> Select[int]:
-    """An animal on an unusable frame may count, but that frame gives it no size."""
-    return _annotations(volume).where(~t.Image.unusable)
-
-
-def _drawn_lengths(
-    session: Session, volume: t.Volume, counts: VolumeCounts
-) -> Iterator[DrawnLength]:
-    """Of an animal's several lengths, take the latest that has a scale."""
-    drawn = _measurable(volume).join(t.Length, t.Length.region_id == t.Region.id)
-    lines = drawn.add_columns(t.Length.id.label("number"), t.Length.line, t.Length.agent_id)
-    rows = {row.id: row for row in session.execute(lines)}
-    authors = {key: session.get_one(t.Agent, key) for key in {r.agent_id for r in rows.values()}}
-    maps = select(t.Image.id, t.Image.ground_steps).filter_by(volume_id=volume.id)
-    steps = dict(session.execute(maps.where(t.Image.ground_steps.is_not(None))).tuples().all())
-    frames = {frame.id: frame for frame in counts.frames}
-    for animal, frame, labels in labelled(counts, rows):
-        lengths = []
-        for each in animal.sightings:
-            if row := rows.get(each.region_id):
-                drawn_on, own_steps = frames[each.image_id], steps.get(each.image_id)
-                metres = length_m(row.line, drawn_on, own_steps)
-                length = DrawnLength(
-                    region_id=row.id,
-                    frame=frame,
-                    drawn_on=drawn_on,
-                    labels=labels,
-                    given=animal.label_ids,
-                    animal_id=animal.region_id,
-                    pixels=length_px(row.line, own_steps),
-                    millimetres=metres and 1000 * metres,
-                    author=authors[row.agent_id],
-                )
-                lengths.append(length)
-        yield max(lengths, key=lambda each: (bool(each.millimetres), rows[each.region_id].number))
-
-
-def _outlined(session: Session, volume: t.Volume, counts: VolumeCounts) -> Iterator[OutlinedAnimal]:
-    """Of an animal's several outlines, prefer a whole one, and then one that was checked."""
-    r = t.Region
-    polygons = set(session.scalars(_measurable(volume).where(r.outline_source.is_not(None))))
-    shapes = select(r.id, r.image_id, r.outline_source, r.corrected, r.shape, r.points, r.outline)
-    frames = {frame.id: frame for frame in counts.frames}
-    # The polygons themselves are read a part at a time, since they are large.
-    for some in batched([*labelled(counts, polygons)], READ_AT_ONCE):
-        sources, placed = {}, {}
-        ids = polygons.intersection(s.region_id for animal, _, _ in some for s in animal.sightings)
-        rows = session.execute(shapes.where(among(r.id, ids)))
-        for region_id, image_id, source, corrected, shape, points, outline in rows:
-            sources[region_id] = source
-            placed[region_id] = image_id, corrected or r.original_in(shape, points, outline)
-        sizes = sizes_of(session, placed)
-        for animal, frame, labels in some:
-            outlines = [
-                OutlinedAnimal(
-                    region_id=each.region_id,
-                    frame=frame,
-                    drawn_on=frames[each.image_id],
-                    labels=labels,
-                    given=animal.label_ids,
-                    animal_id=animal.region_id,
-                    source=source,
-                    size=sizes.get(each.region_id),
-                )
-                for each in animal.sightings
-                if (source := sources.get(each.region_id))
-            ]
-            if outlines:
-                yield max(outlines, key=_worth)
-
-
-def _worth(outline: OutlinedAnimal) -> tuple[bool, bool, bool]:
-    return bool(outline.whole_size), outline.source != OutlineSource.AUTOMATIC, bool(outline.size)
-
-
 def _described(
     session: Session, volume: t.Volume, counts: VolumeCounts
 ) -> Iterator[DescribedAnimal]:
     having = select(t.RegionTag.region_id).union(select(t.Note.region_id))
-    ids = [*session.scalars(_annotations(volume).where(t.Region.id.in_(having)))]
+    ids = [*session.scalars(annotations_in(volume).where(t.Region.id.in_(having)))]
     tags, notes = tags_of(session, ids), notes_of(session, ids)
     for animal, frame, labels in labelled(counts, ids):
         own = [each.region_id for each in animal.sightings]
         tag_ids = dict.fromkeys(tag for key in own for tag in tags.get(key, ()))
         note = " / ".join(dict.fromkeys(filter(None, map(notes.get, own))))
-        yield DescribedAnimal(frame, labels, animal.label_ids, [*tag_ids], note or None)
+        yield DescribedAnimal(
+            frame, labels, animal.label_ids, animal.region_id, [*tag_ids], note or None
+        )
 
 
 def _in_bulk(counts: VolumeCounts) -> dict[int, BulkAnimal]:

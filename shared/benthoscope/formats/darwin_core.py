@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
 
+from benthoscope.api.reports import Licence, ReportDetails
 from benthoscope.formats.tables import Cell
 
 NERC = "http://vocab.nerc.ac.uk/collection"
@@ -69,13 +70,14 @@ Row = tuple[Sheet, Mapping[str, Cell]]
 
 @dataclass(frozen=True)
 class Dataset:
-    """What the archive says about the survey as a whole."""
+    """What the archive says about its surveys as a whole."""
 
     id: str
     title: str
+    details: ReportDetails
     made_on: date
     abstract: str
-    methods: str
+    methods: Sequence[str]  # paragraphs
     notes: Sequence[str]
     days: tuple[date, date]
     west_east: tuple[float, float]
@@ -87,11 +89,13 @@ def lsid(aphia_id: int) -> str:
     return f"urn:lsid:marinespecies.org:taxname:{aphia_id}"
 
 
-def write_archive(file: IO[bytes], dataset: Dataset, rows: Iterable[Row], scratch: Path) -> None:
+def write_archive(
+    file: IO[bytes], dataset: Callable[[], Dataset], rows: Iterable[Row], scratch: Path
+) -> None:
     """Write the archive as a zip. The rows of the three tables may come in any order.
 
     A zip is written one member at a time, so each table is first collected in a temporary file
-    in the folder `scratch`.
+    in the folder `scratch`. `dataset` is called after the last row, so it may sum them up.
     """
     with ExitStack() as stack:
         sheets = {each: stack.enter_context(tempfile.TemporaryFile(dir=scratch)) for each in Sheet}
@@ -99,9 +103,10 @@ def write_archive(file: IO[bytes], dataset: Dataset, rows: Iterable[Row], scratc
             collected.write(_line(sheet.terms))
         for sheet, cells in rows:
             sheets[sheet].write(_line(map(cells.get, sheet.terms)))
+        eml = _xml_bytes(_eml(dataset()))
         archive = stack.enter_context(zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED))
         archive.writestr("meta.xml", _xml_bytes(_meta()))
-        archive.writestr("eml.xml", _xml_bytes(_eml(dataset)))
+        archive.writestr("eml.xml", eml)
         for sheet, collected in sheets.items():
             collected.seek(0)
             with archive.open(sheet.filename, "w", force_zip64=True) as member:
@@ -153,10 +158,7 @@ def _meta() -> ElementTree.Element:
 
 
 def _eml(dataset: Dataset) -> ElementTree.Element:
-    """Describe the dataset in GBIF's profile of EML, which fixes the order of the elements.
-
-    The publisher and the licence are not known here, and are left for the user to fill in.
-    """
+    """Describe the dataset in GBIF's profile of EML, which fixes the order of the elements."""
     root = ElementTree.Element("eml:eml")
     root.attrib = {
         "xmlns:eml": _EML,
@@ -169,17 +171,57 @@ def _eml(dataset: Dataset) -> ElementTree.Element:
     }
     about = _add(root, "dataset")
     _add(about, "title", dataset.title)
-    _add(about, "creator/positionName", _NOT_GIVEN)
-    _add(about, "metadataProvider/positionName", _NOT_GIVEN)
+    details = dataset.details
+    authors: Sequence[str | None] = details.authors or [None]
+    for author in authors:
+        _add_party(about, "creator", author, details.organisation)
+    _add_party(about, "metadataProvider", authors[0], details.organisation)
     _add(about, "pubDate", dataset.made_on)
     _add(about, "language", "eng")
     _add(about, "abstract/para", dataset.abstract)
     if sentences := [f"{note.removesuffix('.')}." for note in dataset.notes]:
         _add(about, "additionalInfo/para", " ".join(sentences))
+    if details.licence:
+        _add_licence(about, details.licence)
     _add_coverage(_add(about, "coverage"), dataset)
-    _add(about, "contact/positionName", _NOT_GIVEN)
-    _add(about, "methods/methodStep/description/para", dataset.methods)
+    _add_party(about, "contact", authors[0], details.organisation, details.contact)
+    methods = _add(about, "methods")
+    for paragraph in dataset.methods:
+        _add(methods, "methodStep/description/para", paragraph)
     return root
+
+
+def _add_party(
+    parent: ElementTree.Element,
+    role: str,
+    person: str | None,
+    organisation: str | None,
+    email: str | None = None,
+) -> None:
+    """A person is "Surname, Given" or "Given Surname"."""
+    party = _add(parent, role)
+    if person:
+        surname, _, given = (part.strip() for part in person.partition(","))
+        if not (surname and given):
+            given, _, surname = (person.strip(", ") or person).rpartition(" ")
+        name = _add(party, "individualName")
+        if given:
+            _add(name, "givenName", given)
+        _add(name, "surName", surname)
+    if organisation:
+        _add(party, "organizationName", organisation)
+    if not (person or organisation):
+        _add(party, "positionName", _NOT_GIVEN)
+    if email:
+        _add(party, "electronicMailAddress", email)
+
+
+def _add_licence(parent: ElementTree.Element, licence: Licence) -> None:
+    """GBIF tells the licence by the address of the link."""
+    link = _add(_add(parent, "intellectualRights/para", "This work is licensed under a "), "ulink")
+    link.set("url", licence.url)
+    link.tail = "."
+    _add(link, "citetitle", licence.full_name)
 
 
 def _add_coverage(coverage: ElementTree.Element, dataset: Dataset) -> None:

@@ -15,13 +15,15 @@ from benthoscope.formats.tables import Cell
 from benthoscope.urls import shareable
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.groups import is_seen
+from benthoscope_gateway.ecology.measurements import DrawnLength, OutlinedAnimal
 from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.reports.credits import credit
 from benthoscope_gateway.reports.darwin_core import identifications as ids
 from benthoscope_gateway.reports.darwin_core.cover import AtPoints, cover_measurements
 from benthoscope_gateway.reports.darwin_core.identifiers import Identifiers
 from benthoscope_gateway.reports.darwin_core.taxa import Taxa
-from benthoscope_gateway.reports.survey import DescribedAnimal, DrawnLength, OutlinedAnimal, Survey
+from benthoscope_gateway.reports.datums import datum_of
+from benthoscope_gateway.reports.survey import DescribedAnimal, Survey
 
 _FRAMES_AT_ONCE = 500
 _DENSITY = {
@@ -73,18 +75,18 @@ class Rows:
         self,
         session: Session,
         survey: Survey,
+        name: str,
         taxa: Taxa,
         labels: Sequence[int | None],
         at_points: Mapping[int, AtPoints],
     ) -> None:
-        """`labels` are the survey's counted organisms, which may be absent from a frame."""
+        """`labels` are the archive's counted organisms, which may be absent from a frame."""
         self._at_points = at_points
         self._session, self._survey, self._counts = session, survey, survey.counts
         self._taxa, self._ids = taxa, Identifiers(session, survey.volume)
         # The absence of a morphotype is not that of the ancestor under which it is published.
         self._with_absences = [label for label in labels if label and taxa.of(label).is_own]
-        header = survey.volume.ifdo_header or {}
-        self._datum = str(header.get("image-coordinate-reference-system") or "EPSG:4326")
+        self._name, self._datum = name, datum_of(survey.volume)
         self._doubts = ids.doubts(session, survey)
         self._animals: dict[int, list[CountedAnimal]] = defaultdict(list)
         for animal in survey.counts.census.animals:
@@ -145,7 +147,7 @@ class Rows:
         return Sheet.EVENT, {
             "eventID": self._ids.transect(transect),
             "parentEventID": self._ids.survey if transect else None,
-            "datasetName": self._survey.volume.name,
+            "datasetName": self._name,
             "fieldNumber": transect,
             "eventDate": "/".join(dict.fromkeys(map(str, days_of(frames)))),
             "eventRemarks": "A transect or station" if transect else "The survey",
@@ -155,7 +157,7 @@ class Rows:
         area_m2 = self._survey.area_m2(frame)
         return {
             "parentEventID": self._ids.transect(frame.transect),
-            "datasetName": self._survey.volume.name,
+            "datasetName": self._name,
             "fieldNumber": frame.filename,
             "eventDate": f"{frame.utc_time:%Y-%m-%dT%H:%M:%SZ}",
             "decimalLatitude": f"{frame.latitude:.7f}",

@@ -1,61 +1,114 @@
-"""A survey as a Darwin Core archive. What cannot be published rightly is asked for first."""
+"""Surveys as one Darwin Core archive. What cannot be published rightly is asked for first."""
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from typing import IO
-from uuid import UUID
 
-import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import FrameCounts
-from benthoscope.ecology.longitudes import unwrapped, wrapped
+from benthoscope.api.reports import ReportDetails
 from benthoscope.errors import ConflictError
-from benthoscope.formats.darwin_core import Dataset, write_archive
+from benthoscope.formats.darwin_core import Dataset, Row, write_archive
 from benthoscope.labels.taxonomy import LabelKind, listed
-from benthoscope.wording import counted
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.ecology.groups import is_seen
 from benthoscope_gateway.reports.darwin_core.cover import seen_at_points
-from benthoscope_gateway.reports.darwin_core.occurrences import Rows, days_of
+from benthoscope_gateway.reports.darwin_core.description import Description
+from benthoscope_gateway.reports.darwin_core.occurrences import Rows
 from benthoscope_gateway.reports.darwin_core.taxa import BIOTA, Taxa
-from benthoscope_gateway.reports.history import history_of
-from benthoscope_gateway.reports.methods import methods
 from benthoscope_gateway.reports.organisms import ask_for_kinds, labels_without_kind
 from benthoscope_gateway.reports.survey import Survey
+from benthoscope_gateway.reports.surveys import Surveys
 from benthoscope_gateway.volumes.metadata import time_zones
 
-_TO_ADD = "Before you publish, add the creator, metadata provider, contact and licence to eml.xml"
 _TO_READ = "The annotations' notes are in occurrenceRemarks. Read them before you publish"
+_NOT_REVIEWED = "No counted frame has been reviewed, so there is nothing to publish"
 
 
 def write_darwin_core(
-    backends: Backends, session: Session, survey: Survey, file: IO[bytes]
+    backends: Backends, session: Session, surveys: Surveys, details: ReportDetails, file: IO[bytes]
 ) -> list[str]:
-    """Write the archive, and return the survey's notes and those on what it lacks."""
-    at_points = seen_at_points(session, survey)
-    sampled = _sampled_frames(survey, at_points)
-    frames = _with_date_and_position(sampled)
-    _require_answers(backends, session, survey, frames)
-    contents = [survey.organisms.by_frame[frame.id] for frame in frames]
-    totals = Counter[int | None]()
-    for each in contents:
-        totals.update(each.organisms)
-    counted_labels = [label for label, _ in totals.most_common()]
-    seen = (label for f in frames if f.id in at_points for label in at_points[f.id].organisms)
-    if not (labels := [*dict.fromkeys([*counted_labels, *seen])]):
-        nor_points = ", nor has any sample point" if at_points else ""
-        raise ConflictError(
-            "Only organisms are published, and no annotation on the reviewed frames has the label "
-            f"of one{nor_points}. Label the annotations first"
+    """Write the archive, and return the surveys' notes and those on what it lacks."""
+    archive = _Archive(backends, session, surveys, details)
+    write_archive(file, archive.dataset, archive.rows(), backends.scratch)
+    to_read = [_TO_READ] if archive.has_remarks else []
+    return [*surveys.attributed(archive.notes), *to_read, *_to_add(details)]
+
+
+class _Archive:
+    def __init__(
+        self, backends: Backends, session: Session, surveys: Surveys, details: ReportDetails
+    ) -> None:
+        self._backends, self._session, self._surveys = backends, session, surveys
+        self._description = Description(session, surveys, details)
+        self.notes: list[tuple[str, str]] = []  # each with its volume's name
+        self.has_remarks = self._has_organisms = self._has_points = False
+
+    def rows(self) -> Iterator[Row]:
+        """Go through all volumes before refusing, so that everything is asked for at once."""
+        refusals = []
+        for survey in self._surveys:
+            try:
+                yield from self._rows_of(survey)
+            except ConflictError as error:
+                refusals.append((self._surveys.name(survey), str(error)))
+        if refusals:
+            raise ConflictError(". ".join(self._surveys.attributed(refusals)))
+        if not self._description.images:
+            raise ConflictError(_NOT_REVIEWED)
+        if not self._has_organisms:
+            nor_points = ", nor has any sample point" if self._has_points else ""
+            raise ConflictError(
+                "Only organisms are published, and no annotation on the reviewed frames has the "
+                f"label of one{nor_points}. Label the annotations first"
+            )
+
+    def dataset(self) -> Dataset:
+        return self._description.dataset(self._surveys.attributed(self.notes))
+
+    def _rows_of(self, survey: Survey) -> Iterator[Row]:
+        session, name = self._session, self._surveys.name(survey)
+        at_points = seen_at_points(session, survey)
+        sampled = _sampled_frames(survey, at_points)
+        if not sampled and not survey.lacks_kinds:
+            self.notes.append((name, _NOT_REVIEWED))
+            return
+        frames = _with_date_and_position(sampled)
+        _require_answers(self._backends, session, survey, frames)
+        totals = Counter[int | None]()
+        for frame in frames:
+            totals.update(survey.organisms.by_frame[frame.id].organisms)
+        counted = [label for label, _ in totals.most_common()]
+        seen = (label for f in frames if f.id in at_points for label in at_points[f.id].organisms)
+        labels = [*dict.fromkeys([*counted, *seen])]
+        self._has_organisms |= bool(labels)
+        self._has_points |= bool(at_points)
+        self.has_remarks |= any(each.note for each in survey.described)
+        elsewhere = self._surveys.labels_elsewhere(survey)
+        absent = [key for label in elsewhere for key in survey.organisms.labels_of([label])]
+        taxa = Taxa(session, survey.volume.project_id, survey.counts.taxonomy)
+        notes = [*survey.notes, *taxa.look_up(self._backends, [*labels, *absent])]
+        notes += _on_names(survey, taxa, labels)
+        notes += _left_out(survey, frames, unplaced=len(sampled) - len(frames))
+        self.notes += ((name, note) for note in notes)
+        if frames:
+            self._description.add(survey, frames)
+            searched = [*dict.fromkeys([*counted, *absent])]
+            yield from Rows(session, survey, name, taxa, searched, at_points).of(frames)
+
+
+def _to_add(details: ReportDetails) -> Iterator[str]:
+    given = {
+        "an author or an organisation": details.authors or details.organisation,
+        "a contact": details.contact,
+        "a licence": details.licence,
+    }
+    if lacking := [what for what, value in given.items() if not value]:
+        yield (
+            f"Before you publish, give the report what OBIS and GBIF ask for: {listed(lacking)}. "
+            "Enter them on the Report page, or with `benthoscope report`"
         )
-    taxa = Taxa(session, survey.volume.project_id, survey.counts.taxonomy)
-    notes = [*survey.notes, *taxa.look_up(backends, labels), *_on_names(survey, taxa, labels)]
-    notes += _left_out(survey, frames, unplaced=len(sampled) - len(frames))
-    rows = Rows(session, survey, taxa, counted_labels, at_points).of(frames)
-    write_archive(file, _dataset(session, survey, frames, notes), rows, backends.scratch)
-    has_notes = any(each.note for each in survey.described)
-    return [*notes, *[_TO_READ] * has_notes, _TO_ADD]
 
 
 def _sampled_frames(survey: Survey, with_points: Container[int]) -> list[FrameCounts]:
@@ -65,10 +118,7 @@ def _sampled_frames(survey: Survey, with_points: Container[int]) -> list[FrameCo
         has_organisms = bool(survey.organisms.by_frame[frame.id].organisms)
         return is_seen(frame) and (frame.is_reviewed or has_organisms)
 
-    frames = [f for f in survey.counts.frames if f.id in with_points or is_searched(f)]
-    if not frames and not survey.lacks_kinds:
-        raise ConflictError("No counted frame has been reviewed, so there is nothing to publish")
-    return frames
+    return [f for f in survey.counts.frames if f.id in with_points or is_searched(f)]
 
 
 def _with_date_and_position(frames: Sequence[FrameCounts]) -> list[FrameCounts]:
@@ -120,37 +170,3 @@ def _left_out(survey: Survey, frames: Sequence[FrameCounts], unplaced: int) -> I
         yield f"These labels are not organisms, and are left out: {listed(sorted(others))}"
     if unlabelled := sum(each.unlabelled for each in contents):
         yield f"Annotations without a label, which are left out: {unlabelled:,}"
-
-
-def _abstract(survey: Survey, images: int) -> Iterator[str]:
-    found = f"The organisms that were found in {counted(images, 'image')} of the seabed"
-    if survey.has_counts:
-        yield f"{found}, counted by image. The counts are not corrected for what was missed."
-    else:
-        yield f"{found}, at sample points."
-    if survey.covers:
-        yield (
-            "Percent cover is given for the survey, its transects, and each image on which people "
-            "have labelled every point. A label without any cover has no measurement."
-        )
-    yield "Dates and times are in UTC."
-    if zone := survey.volume.time_zone:
-        yield f"Clocks that gave no zone were set to {zone}."
-
-
-def _dataset(
-    session: Session, survey: Survey, frames: Sequence[FrameCounts], notes: list[str]
-) -> Dataset:
-    latitudes, longitudes = np.array([(f.latitude, f.longitude) for f in frames]).T
-    longitudes = unwrapped(longitudes)
-    return Dataset(
-        id=str(UUID(survey.volume.collection)),
-        title=survey.volume.name,
-        made_on=survey.made_at.date(),
-        abstract=" ".join(_abstract(survey, len(frames))),
-        methods=methods(survey, history_of(session, survey.volume)),
-        notes=notes,
-        days=days_of(frames),
-        west_east=(wrapped(longitudes.min()), wrapped(longitudes.max())),
-        south_north=(latitudes.min(), latitudes.max()),
-    )
