@@ -10,6 +10,7 @@ from benthoscope.api.accounts import Member, Project, User
 from benthoscope.api.catalogue import Volume
 from benthoscope.api.client import Client
 from benthoscope.api.jobs import ACTIVE_STATES
+from benthoscope.api.test_sets import TestSet
 from benthoscope.errors import BenthoscopeError, InvalidInputError, NotFoundError
 from benthoscope.settings import Settings, read_settings
 from benthoscope.tokens import running_gateway, server_token
@@ -21,7 +22,7 @@ from benthoscope_cli.progress import follow, follow_request, say
 _OTHER_COMMAND_S = 10
 _WRITING_KINDS = ("import", "restore", "finish_triage")
 
-Named = TypeVar("Named", Volume, Project, User, Member)
+Named = TypeVar("Named", Volume, Project, User, Member, TestSet)
 
 
 def server_client(url: str) -> Client:
@@ -100,13 +101,16 @@ def find_volume(client: Client, name_or_id: str) -> Volume:
         return reading[0]
 
 
+def find_test_set(client: Client, name_or_id: str) -> TestSet:
+    return find("test set", client.test_sets(), name_or_id)
+
+
 def find(kind: str, records: Iterable[Named], name_or_id: str) -> Named:
     every = list(records)
     found = [each for each in every if str(each.id) == name_or_id]
     found = found or [each for each in every if each.name.casefold() == name_or_id.casefold()]
     if len(found) != 1:
         many = f"Several {kind}s are" if found else f"No {kind} is"
-        raise NotFoundError(
-            f"{many} called {name_or_id}. `benthoscope {kind} list` gives their ids"
-        )
+        command = f"benthoscope {kind.replace(' ', '-')} list"
+        raise NotFoundError(f"{many} called {name_or_id}. `{command}` gives their ids")
     return found[0]

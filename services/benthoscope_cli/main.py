@@ -31,6 +31,7 @@ app = command_group(
         "labels": ("labels:app", "List, import, export and edit the label tree."),
         "triage": ("triage:app", "Fuse several agents' answers, or simulate a triage."),
         "cover": ("cover:app", "Measure percent cover from sample points."),
+        "test-set": ("test_set:app", "Freeze fully annotated images, to score models on."),
         "volume": ("volume:app", "Make, change, import into, export and delete a volume."),
         "user": ("user:app", "Add, list and change users."),
         "project": ("project:app", "Add and list projects, and set who is in them."),

@@ -48,6 +48,7 @@ _ROUTES = [
     "reports.routes",
     "exchange.routes",
     "sync.routes",
+    "leaderboard.test_set_routes",
     "archives.routes",
 ]
 

@@ -14,6 +14,7 @@ from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.client import Client
 from benthoscope.api.cover import NewCoverSurvey
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob
+from benthoscope.api.test_sets import NewTestSet
 from benthoscope.api.triage import NewTriage
 from benthoscope.errors import ConflictError
 from benthoscope.models import classifier_folder
@@ -29,10 +30,11 @@ SECRET = "confidential"  # in the name of all that the project holds
 _WITH_IDS = [
     f"{name}_id"
     for name in ("volume", "image", "job", "region", "task", "zone", "model", "classifier", "label")
-] + ["triage_id", "audit_id", "check_id", "video_id", "survey_id"]
+] + ["triage_id", "audit_id", "check_id", "video_id", "survey_id", "test_set_id"]
 
 # Each of these takes away what the routes before it need.
 _LAST = [
+    "delete_test_set",
     "delete_cover_survey",
     "delete_label",
     "delete_job",
@@ -129,6 +131,13 @@ def _routes(ids, volume_name):
         "close_bulk_check": Route("annotator"),
         "accept_in_bulk": Route("annotator"),
         "take_back_bulk": Route("annotator"),
+        "preview_test_set": Route("admin", {"source": "audit"}),
+        "create_test_set": Route("admin", {"source": "audit", "name": "walk"}),
+        "list_test_sets": Route("viewer"),
+        "get_test_set": Route("viewer"),
+        "list_test_images": Route("viewer"),
+        "change_test_set": Route("admin", {"name": volume_name}),
+        "delete_test_set": Route("admin"),
         "list_cover_surveys": Route("viewer"),
         "list_cover_teachers": Route("viewer"),
         "create_cover_survey": Route("annotator", {"points_per_image": 1}),
@@ -341,6 +350,8 @@ def _furnish(operator, token, folder, image_files):
         survey = client.create_cover_survey(
             volume.id, NewCoverSurvey(name=SECRET, points_per_image=1)
         )
+        frozen = NewTestSet(name=SECRET, source="chosen", image_ids=[region.image_id])
+        test_set = client.create_test_set(volume.id, frozen)
         log = client.add_navigation_log(volume.id, SECRET, b"time,depth\n2026-01-05 09:00,7\n")
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
     ids = {
@@ -361,6 +372,7 @@ def _furnish(operator, token, folder, image_files):
         "check_id": check.id,
         "video_id": video.id,
         "survey_id": survey.id,
+        "test_set_id": test_set.id,
         "log_id": log.id,
         "second": 0,
         "import_id": imported.import_id,

@@ -10,9 +10,13 @@ from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.cover import NewCoverSurvey, PointDesign
 from benthoscope.api.exchange import Remote
 from benthoscope.api.frames import FrameRules, Optics
+from benthoscope.api.geometry import Geometry as GeometryMessage
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
 from benthoscope.api.navigation import LogOptions, SegmentSize
 from benthoscope.api.perspective import CameraSetup
+from benthoscope.api.test_sets import TestSetChange
+from benthoscope.ecology.parts import shape_of
+from benthoscope.geometry.shapes import Geometry
 from benthoscope.storage.base import check_key
 from benthoscope_gateway.archives.layout import Row, references
 from benthoscope_gateway.db import tables as t
@@ -21,6 +25,8 @@ from benthoscope_gateway.ecology.animals import Animal
 from benthoscope_gateway.ecology.marks import Mark
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.jobs.kinds import JOB_KINDS
+from benthoscope_gateway.leaderboard.truth import TrueAnimal
+from benthoscope_gateway.models.kept_out import MARK_DIGITS
 
 _KEY_COLUMNS = ("background_key", "embedder_key", "novelty_key", "patch_key")
 
@@ -29,6 +35,10 @@ def checked(name: str, prefix: str = "", length: int = 32) -> str:
     if not re.fullmatch(rf"{prefix}[0-9a-f]{{{length}}}", name):
         raise ValueError(name)
     return name
+
+
+def checked_marks(marks: Iterable[str]) -> list[str]:
+    return [checked(mark, length=MARK_DIGITS) for mark in marks]
 
 
 def second_name(filename: str, sha256: str) -> str:
@@ -83,6 +93,17 @@ class Translator:
     def _label_ids(self, theirs: Iterable[int]) -> list[int]:
         return [own_id for key in theirs if (own_id := self.ids[t.Label][key])]
 
+    def _adapt_test_image(self, row: Row) -> None:
+        animals = [*map(TrueAnimal.from_json, row["animals"])]
+        shapes = [*(each.geometry for each in animals), *map(Geometry.from_json, row["ignored"])]
+        for shape in shapes:
+            GeometryMessage.of(shape)
+        shape_of(row["area"])
+        row["animals"] = [
+            TrueAnimal(each.geometry, tuple(self._label_ids(each.label_ids))).to_json()
+            for each in animals
+        ]
+
     def _adapt(self, table: type[Base], row: Row, volume: t.Volume) -> None:
         labels = self.ids[t.Label]
         if "label_ids" in row:
@@ -127,6 +148,11 @@ class Translator:
                 replace(mark, label_ids=tuple(self._label_ids(mark.label_ids))).to_json()
                 for mark in map(Mark.from_json, row["marks"])
             ]
+        elif table is t.TestSet:
+            TestSetChange(name=row["name"])
+            row["neighbour_files"] = checked_marks(row["neighbour_files"])
+        elif table is t.TestImage:
+            self._adapt_test_image(row)
         elif table is t.Participant:
             row["seen_at"] = None
         elif table in (t.Verdict, t.PointAnswer):

@@ -18,8 +18,9 @@ from benthoscope_gateway.classification import class_counts
 from benthoscope_gateway.classification.crops import crop_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
-from benthoscope_gateway.labels.main_labels import MainLabelChooser, labels_of_regions
+from benthoscope_gateway.labels.main_labels import MainLabelChooser
 from benthoscope_gateway.labels.tree import taxonomy_of
+from benthoscope_gateway.models.teaching import TeachingImages
 
 MIN_EXAMPLES, _MAX_EXAMPLES = 5, 20_000
 # Crops in one such square of a mosaic are held out together.
@@ -32,17 +33,18 @@ def plan_examples(session: Session, volume: t.Volume, learning: Learning) -> Exa
     if (level := learning.level and taxonomy.level(learning.level)) == OBJECT:
         raise InvalidInputError("At the level object there is one class, and nothing to tell apart")
     at_level = {key: taxonomy.at_level(key, level) or key for key in taxonomy.nodes}
+    teaching = TeachingImages(session, volume.project_id, [volume.id])
     if learning.whole_images:
-        given = _labels_of_images(session, volume, taxonomy)
+        given = _labels_of_images(session, teaching, taxonomy)
     else:
-        given = labels_of_regions(session, [volume.id])
+        given = teaching.labels_of_regions()
         main_labels = MainLabelChooser(taxonomy, given.values())
         given = {key: {main_labels.of(labels)} for key, labels in given.items()}
     labelled = {key: {at_level[label] for label in labels} for key, labels in given.items()}
     counts = Counter(label for labels in labelled.values() for label in labels)
     class_of = class_counts.rolled_up(counts, taxonomy, MIN_EXAMPLES)
     notes = missing_level_notes(taxonomy.outside(counts, level), level)
-    notes += _rare_notes(counts, class_of, taxonomy)
+    notes += _rare_notes(counts, class_of, taxonomy) + teaching.notes()
     classes = sorted({label for label in class_of.values() if label}, key=taxonomy.name)
     if len(classes) < 2:
         what = "images" if learning.whole_images else "annotations"
@@ -108,17 +110,16 @@ def readable_part(plan: Examples) -> Examples:
 
 
 def _labels_of_images(
-    session: Session, volume: t.Volume, taxonomy: Taxonomy
+    session: Session, teaching: TeachingImages, taxonomy: Taxonomy
 ) -> dict[int, set[int]]:
-    """Return each usable image's labels: its own, and those of its annotations."""
-    usable = t.Image.volume_id == volume.id, ~t.Image.unusable
+    """Return each image's labels: its own, and those of its annotations."""
     queries = (
         select(t.Image.id, t.RegionLabel.label_id).join_from(t.RegionLabel, t.Region).join(t.Image),
         select(t.Image.id, t.ImageLabel.label_id).join_from(t.ImageLabel, t.Image),
     )
     given = defaultdict(set)
     for query in queries:
-        for image_id, label_id in session.execute(query.where(*usable)):
+        for image_id, label_id in session.execute(query.where(teaching.condition)):
             if label_id not in taxonomy.tags:
                 given[image_id].add(label_id)
     return given

@@ -39,7 +39,7 @@ def train_classifier(
     runner: RunnerDep,
 ) -> Task:
     """Learn the volume's labels, then suggest labels for the regions in `scope`."""
-    with backends.db.reading() as session:
+    with backends.db.snapshot() as session:
         volume = get(session, caller, t.Volume, volume_id)
         plan = plan_examples(session, volume, learning)
     with runner.queueing() as session:

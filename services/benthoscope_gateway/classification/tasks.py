@@ -18,6 +18,8 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.embeddings.graphs import ensure_graph
 from benthoscope_gateway.frames.overlap.stretches import mark_examples
+from benthoscope_gateway.models.exposure import Lessons
+from benthoscope_gateway.models.kept_out import marks_of
 from benthoscope_gateway.models.models import manifest_of, record_model
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.volumes.fan_out import (
@@ -75,7 +77,9 @@ def train(attempt: Attempt) -> None:
     manifest = manifest_of(store, t.ModelKind.CLASSIFIER, request.model_key)
     held_out = ImageResult.FromString(store.get(request.held_out_key))
     with attempt.transaction() as (session, task):
-        task.classifier_id = record_model(session, manifest, project_id, request.model_key).id
+        lessons = Lessons(marks_of(session, {each.crop.image_id for each in examples.examples}))
+        model = record_model(session, manifest, project_id, request.model_key, lessons)
+        task.classifier_id = model.id
         task.notes = manifest.model_dump()["notes"]
         # It has learnt these labels by heart, so only a held-out prediction could doubt them.
         crops.store_held_out(session, held_out.classifications, task.classifier_id)

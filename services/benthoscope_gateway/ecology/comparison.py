@@ -16,17 +16,18 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import ModelResult
 from benthoscope.api.review import Status
-from benthoscope.ecology.parts import shape_of
 from benthoscope.evaluation.metrics import ranked_figures
 from benthoscope.evaluation.stretches import touching
-from benthoscope.geometry.shapes import Box, Disc
+from benthoscope.geometry.shapes import Disc
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.ecology.animals import Animal, match_marks, outside_zones
 from benthoscope_gateway.ecology.counts import found_in
-from benthoscope_gateway.ecology.marks import marked_animals
+from benthoscope_gateway.ecology.marks import marked_animals, searched_in
 from benthoscope_gateway.ecology.review_facts import searched_by_imports
 from benthoscope_gateway.frames.overlap.stretches import stretches_of
+from benthoscope_gateway.models.exposure import lessons_of
+from benthoscope_gateway.models.kept_out import images_with
 from benthoscope_gateway.volumes.renaming import names_volume
 from benthoscope_gateway.volumes.zones import in_a_zone, zones_of
 
@@ -126,16 +127,11 @@ def _checks(session: Session, volume: t.Volume) -> dict[int, _Check]:
         audited[unit.image].append(unit)
     for image, own in audited.items():
         marks = (animal for unit in own for animal in marked_animals(unit.marks))
-        check = _Check([], [_searched_in(unit) for unit in own])
+        check = _Check([], [searched_in(unit) for unit in own])
         animals = outside_zones(zones, image.width, image.height, marks)
         check.animals.extend(animal for animal in animals if check.covers(animal.circle))
         checks[image.id] = check
     return checks
-
-
-def _searched_in(unit: t.AuditUnit) -> BaseGeometry:
-    tile: BaseGeometry = shapely.box(*Box(*unit.tile))
-    return tile & shape_of(unit.searched_outline) if unit.searched_outline else tile
 
 
 def _was_trained_on(session: Session, model: t.Model, volume: t.Volume) -> bool | None:
@@ -144,12 +140,15 @@ def _was_trained_on(session: Session, model: t.Model, volume: t.Volume) -> bool 
 
 
 def _unseen(session: Session, model: t.Model, volume: t.Volume, image_ids: set[int]) -> set[int]:
-    """Leave out the images that had verdicts when it was trained, and those that overlap them."""
-    judged = select(t.Region.image_id).join(t.Verdict, t.Verdict.region_id == t.Region.id)
-    judged = judged.where(
-        t.Verdict.volume_id == volume.id, t.Verdict.created_at <= model.created_at
-    )
-    learnt = {*session.scalars(judged.distinct())}
+    """Leave out the images that it may have learnt from, and those that overlap them."""
+    if model.has_whole_record:
+        learnt = images_with(session, lessons_of(session, model).files, [volume.id])
+    else:
+        judged = select(t.Region.image_id).join(t.Verdict, t.Verdict.region_id == t.Region.id)
+        judged = judged.where(
+            t.Verdict.volume_id == volume.id, t.Verdict.created_at <= model.created_at
+        )
+        learnt = {*session.scalars(judged.distinct())}
     if image_ids <= learnt:
         return set()
     stretches = stretches_of(session, image_ids | learnt)

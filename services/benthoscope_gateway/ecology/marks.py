@@ -5,10 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from benthoscope.ecology.parts import shape_of
 from benthoscope.geometry import same_animal
 from benthoscope.geometry.circles import match_in_turns
 from benthoscope.geometry.duplicates import Places, groups_of, pairs_among
 from benthoscope.geometry.shapes import Geometry
+from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.animals import Animal, circles_of
 
 
@@ -57,6 +62,12 @@ def marked_animals(stored: Iterable[Mapping[str, Any]]) -> list[Animal]:
             elif not animals[index].label_ids:
                 animals[index] = Animal(animals[index].circle, animal.label_ids)
     return without_author + animals
+
+
+def searched_in(unit: t.AuditUnit) -> BaseGeometry:
+    """Return the part in which a finished unit's marks are complete."""
+    tile: BaseGeometry = shapely.box(*unit.tile)
+    return tile & shape_of(unit.searched_outline) if unit.searched_outline else tile
 
 
 def merge_identical(marks: Sequence[Mark]) -> list[Mark]:

@@ -56,11 +56,16 @@ def continuous_steps(settings: JobSettings, samples: int) -> int:
     return math.ceil(settings.training_steps * share)
 
 
+def deepest_score(manifest: Manifest) -> float:
+    """Return the lowest score that is worth searching for. A first look still saves its time."""
+    return manifest.min_score * (FirstLook.DEPTH if manifest.first_look else _CONTINUOUS_DEPTH)
+
+
 def lowest_score(job: t.Job, model: t.Model) -> float | None:
     """Return the lowest score of the job's candidates, or None for the model's own threshold."""
     settings, manifest = settings_of(job), Manifest.model_validate(model.manifest)
     if settings.min_score is None and settings.continuous:
-        return manifest.min_score * (FirstLook.DEPTH if manifest.first_look else _CONTINUOUS_DEPTH)
+        return deepest_score(manifest)
     if settings.min_score is None and model.job_id == job.id:
         return method_of(settings).lowest_score(manifest.min_score)
     return settings.min_score

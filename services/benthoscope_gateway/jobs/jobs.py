@@ -24,6 +24,7 @@ from benthoscope_gateway.jobs.methods import method_of
 from benthoscope_gateway.jobs.motions import has_motion
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.models.models import adopt_labels, get_model, sought_classes
+from benthoscope_gateway.models.teaching import TeachingImages
 from benthoscope_gateway.tasks.kinds import Nothing
 from benthoscope_gateway.tasks.starting import latest_of_job, start_task
 from benthoscope_gateway.volumes.volumes import image_count, volume_task
@@ -34,6 +35,11 @@ _ADDING_NOTHING = Phase.PUSH, Phase.MEASURE
 
 def settings_of(job: t.Job) -> api.JobSettings:
     return api.JobSettings.model_validate(job.settings)
+
+
+def teaching_images(session: Session, job: t.Job, roughly: bool = False) -> TeachingImages:
+    volume_ids = [*filter(None, (job.volume_id, job.source_volume_id))]
+    return TeachingImages(session, job.volume.project_id, volume_ids, roughly)
 
 
 def first_task(session: Session, job: t.Job) -> t.Task:
@@ -254,18 +260,15 @@ def _start_locating(
     task.classifier_id, task.label_id = classifier.id, label_id
 
 
+def require_samples(session: Session, teaching: TeachingImages) -> None:
+    accepted = select(t.Region.id).filter_by(status=Status.ACCEPTED).join(t.Image)
+    if session.scalar(accepted.where(teaching.condition).limit(1)) is None:
+        none, advice = "There are no accepted samples to train on", "Accept some regions first"
+        raise ConflictError(". ".join([none, *teaching.notes(), advice]))
+
+
 def _start_training(session: Session, caller: Caller, job: t.Job, search: bool) -> None:
-    accepted = (
-        select(t.Region.id)
-        .join(t.Image)
-        .where(
-            t.Image.volume_id.in_([job.volume_id, job.source_volume_id or 0]),
-            t.Region.status == Status.ACCEPTED,
-            ~t.Image.unusable,
-        )
-    )
-    if session.scalar(accepted.limit(1)) is None:
-        raise ConflictError("There are no accepted samples to train on. Accept some regions first")
+    require_samples(session, teaching_images(session, job, roughly=True))
     _start_round(session, caller, job, [Phase.TRAIN, Phase.SEARCH] if search else [Phase.TRAIN])
 
 

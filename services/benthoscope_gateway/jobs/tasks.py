@@ -33,13 +33,17 @@ from benthoscope_gateway.jobs.detectors import (
 from benthoscope_gateway.jobs.findings import store_findings
 from benthoscope_gateway.jobs.jobs import (
     latest_model,
+    require_samples,
     settings_of,
+    teaching_images,
 )
 from benthoscope_gateway.jobs.kinds import DETECT, LOCATE, PROPOSE
 from benthoscope_gateway.jobs.methods import method_of, method_of_detector
 from benthoscope_gateway.jobs.portions import count, is_small_survey
 from benthoscope_gateway.jobs.training_set import class_notes, training_set
 from benthoscope_gateway.labels.tree import taxonomy_of
+from benthoscope_gateway.models.exposure import Lessons, is_clean, lessons_of
+from benthoscope_gateway.models.kept_out import file_mark
 from benthoscope_gateway.models.models import manifest_of, record_model, sought_classes
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tracks.linking import count_waiting, link_batch
@@ -141,37 +145,25 @@ def train(attempt: Attempt) -> None:
     store = attempt.backends.store
     with attempt.transaction() as (session, task):
         job = session.get_one(t.Job, task.job_id)
-        settings, volume = settings_of(job), task.volume
+        settings, volume, samples_key = settings_of(job), task.volume, f"{task.key}/training-set.pb"
         method, earlier = method_of(settings), latest_model(session, job)
-        request = TrainRequest(
-            start_model_key=earlier.key if can_warm_start(earlier, settings) else "",
-            training_set_key=f"{task.key}/training-set.pb",
-            checkpoint_key=f"{task.key}/checkpoint.npz",
-            model_key=task.model_key,
-            steps=training_steps(settings, earlier),
-            detector=settings.detector,
-            backbone=settings.backbone,
-            paper=method.training_parameters(),
-            seed=settings.seed,
-        )
     # Review may go on meanwhile, but a resumed run must see the samples that it began with.
-    if not store.exists(request.training_set_key):
-        with attempt.backends.db.reading() as session:
-            taxonomy = taxonomy_of(session, volume.project_id)
-            level = _training_level(settings, taxonomy)
-            samples = training_set(session, session.get_one(t.Job, job.id), level)
-            # Her answers calibrate its queue, and a quicker search would save only seconds.
-            samples.holds_none_out = settings.continuous and is_small_survey(session, job)
-            if method.zooms_by_height:
-                heights.zoom_training_images(session, job, samples)
-            notes = class_notes(samples, taxonomy, level)
-        with attempt.transaction() as (_, task):
-            task.notes = notes
-        if not samples.holds_none_out:
-            mark_training_images(attempt.backends.db, store, samples)
-        store.put(request.training_set_key, samples.SerializeToString())
+    if not store.exists(samples_key):
+        store.put(samples_key, _gather_samples(attempt, job.id).SerializeToString())
+    samples = TrainingSet.FromString(store.get(samples_key))
+    start = earlier if can_warm_start(earlier, settings) and not samples.starts_afresh else None
+    request = TrainRequest(
+        start_model_key=start.key if start else "",
+        training_set_key=samples_key,
+        checkpoint_key=f"{task.key}/checkpoint.npz",
+        model_key=task.model_key,
+        steps=training_steps(settings, start),
+        detector=settings.detector,
+        backbone=settings.backbone,
+        paper=method.training_parameters(),
+        seed=settings.seed,
+    )
     if settings.continuous:
-        samples = TrainingSet.FromString(store.get(request.training_set_key))
         accepts = sum(len(image.accepted) for image in samples.images)
         request.steps = continuous_steps(settings, accepts)
 
@@ -184,11 +176,40 @@ def train(attempt: Attempt) -> None:
                     attempt.report(task, reply.steps_done, request.steps)
                     task.losses = _with_loss(task.losses, reply, request.steps)
     manifest = manifest_of(store, t.ModelKind.DETECTOR, request.model_key)
+    lessons = Lessons({file_mark(entry.image.sha256) for entry in samples.images})
     with attempt.transaction() as (session, task):
+        if start:
+            lessons = lessons.after(lessons_of(session, session.get_one(t.Model, start.id)))
         task.model_id = record_model(
-            session, manifest, volume.project_id, request.model_key, task.job_id
+            session, manifest, volume.project_id, request.model_key, lessons, task.job_id
         ).id
         attempt.finish_phase(task)
+
+
+def _gather_samples(attempt: Attempt, job_id: int) -> TrainingSet:
+    """Return the training set, and note on the task what is amiss with it."""
+    with attempt.backends.db.snapshot() as session:
+        job = session.get_one(t.Job, job_id)
+        settings, taxonomy = settings_of(job), taxonomy_of(session, job.volume.project_id)
+        level, teaching = _training_level(settings, taxonomy), teaching_images(session, job)
+        require_samples(session, teaching)
+        samples = training_set(session, job, level)
+        # Her answers calibrate its queue, and a quicker search would save only seconds.
+        samples.holds_none_out = settings.continuous and is_small_survey(session, job)
+        if method_of(settings).zooms_by_height:
+            heights.zoom_training_images(session, job, samples)
+        notes = class_notes(samples, taxonomy, level) + teaching.notes()
+        earlier = latest_model(session, job)
+        if can_warm_start(earlier, settings) and not is_clean(session, earlier):
+            samples.starts_afresh = True
+            notes.append(
+                "It starts afresh, since the last detector may have learnt from a test set"
+            )
+    with attempt.transaction() as (_, task):
+        task.notes = notes
+    if not samples.holds_none_out:
+        mark_training_images(attempt.backends.db, attempt.backends.store, samples)
+    return samples
 
 
 def _training_level(settings: JobSettings, taxonomy: Taxonomy) -> str | None:

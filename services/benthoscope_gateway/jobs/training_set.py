@@ -13,8 +13,8 @@ from benthoscope.v1.training_pb2 import TrainingImage, TrainingSet
 from benthoscope_gateway.annotations.settling.consensus import consensus
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.jobs.jobs import settings_of
-from benthoscope_gateway.labels.main_labels import MainLabelChooser, labels_of_regions
+from benthoscope_gateway.jobs.jobs import settings_of, teaching_images
+from benthoscope_gateway.labels.main_labels import MainLabelChooser
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.volumes.images import image_ref
 
@@ -31,15 +31,12 @@ def training_set(session: Session, job: t.Job, level: str | None) -> TrainingSet
         zooms[job.source_volume_id] = 1 / job.height_ratio
     taxonomy = taxonomy_of(session, job.volume.project_id)
     names = taxonomy.names_at(level)
-    main_labels = MainLabelChooser(taxonomy, labels_of_regions(session, zooms).values())
+    teaching = teaching_images(session, job)
+    main_labels = MainLabelChooser(taxonomy, teaching.labels_of_regions().values())
     reviewed = select(t.Region.image_id).where(
         t.Region.status.in_([Status.ACCEPTED, Status.REJECTED])
     )
-    images = (
-        select(t.Image)
-        .filter_by(unusable=False)
-        .where(t.Image.volume_id.in_(zooms), t.Image.id.in_(reviewed))
-    )
+    images = select(t.Image).where(teaching.condition, t.Image.id.in_(reviewed))
     classes: dict[str, int] = {}
     authors: set[str] = set()
     entries, is_continuous = [], settings_of(job).continuous

@@ -1,14 +1,9 @@
 """Chooses a region's main label, which is the one that models are trained on."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
-from benthoscope.api.review import Status
 from benthoscope.labels.taxonomy import LabelKind, Taxonomy
-from benthoscope_gateway.db import tables as t
 
 # A label of unknown kind may well be an animal, as in ["mud", "crab"].
 _KINDS = [
@@ -19,16 +14,6 @@ _KINDS = [
     LabelKind.ARTEFACT,
     LabelKind.TAG,
 ]
-
-
-def labels_of_regions(session: Session, volume_ids: Collection[int]) -> dict[int, set[int]]:
-    """Return the labels of the annotations on usable images, by region id."""
-    rows = select(t.Region.id, t.RegionLabel.label_id).join_from(t.RegionLabel, t.Region)
-    rows = rows.join(t.Image).where(t.Image.volume_id.in_(volume_ids), ~t.Image.unusable)
-    labels = defaultdict(set)
-    for region_id, label_id in session.execute(rows.where(t.Region.status == Status.ACCEPTED)):
-        labels[region_id].add(label_id)
-    return labels
 
 
 class MainLabelChooser:

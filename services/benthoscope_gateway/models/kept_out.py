@@ -14,12 +14,12 @@ from benthoscope_gateway.frames.overlap.neighbours import neighbours_of
 from benthoscope_gateway.frames.overlap.stretches import SCENE_S
 from benthoscope_gateway.http.access import visible
 
-_MARK_DIGITS = 16
+MARK_DIGITS = 16
 
 
 def file_mark(sha256: str) -> str:
     """Return a short name for an image's content, which is the same in any volume or project."""
-    return sha256[:_MARK_DIGITS]
+    return sha256[:MARK_DIGITS]
 
 
 class KeptOut(NamedTuple):
@@ -30,16 +30,8 @@ class KeptOut(NamedTuple):
     files: set[str]  # with the frames that may do so, as long as nobody has measured that
 
 
-def kept_out_ids(session: Session, project_id: int) -> set[int]:
-    """Return the ids of the project's images that must be left out of all training."""
-    test_sets = session.scalars(visible(project_id, t.TestSet)).all()
-    if not test_sets:
-        return set()
-    return images_with(session, project_id, kept_out_by(session, test_sets).files)
-
-
 def kept_out_by(session: Session, test_sets: Collection[t.TestSet]) -> KeptOut:
-    """Return what some test sets of one project keep out. A snapshot works it out only once."""
+    """Return what some test sets of one project keep out. A session works it out only once."""
     known: dict[frozenset[int], KeptOut] = session.info.setdefault("kept out", {})
     if (key := frozenset(each.id for each in test_sets)) not in known:
         own = select(t.TestImage.image_id).where(t.TestImage.test_set_id.in_(key))
@@ -54,7 +46,7 @@ def around(session: Session, project_id: int, image_ids: Collection[int]) -> Kep
     """Return these images' files, and the frames around each copy of them in the project."""
     own = marks_of(session, image_ids)
     copies = select(t.Image.volume_id, t.Image.id)
-    copies = copies.where(among(t.Image.id, images_with(session, project_id, own)))
+    copies = copies.where(among(t.Image.id, images_with(session, own, volumes_of(project_id))))
     by_volume = defaultdict(list)
     for volume_id, image_id in session.execute(copies):
         by_volume[volume_id].append(image_id)
@@ -72,14 +64,16 @@ def marks_of(session: Session, image_ids: Iterable[int]) -> set[str]:
     return {*map(file_mark, session.scalars(hashes))}
 
 
-def images_with(session: Session, project_id: int, marks: Collection[str]) -> set[int]:
-    images = select(t.Image.id, t.Image.sha256).where(t.Image.volume_id.in_(_volumes(project_id)))
-    return {
-        key for key, sha256 in session.connection().execute(images) if file_mark(sha256) in marks
-    }
+def images_with(
+    session: Session, marks: Collection[str], volume_ids: Collection[int] | Select[int]
+) -> set[int]:
+    """Return the ids of the volumes' images that have one of these file marks."""
+    images = select(t.Image.id, t.Image.sha256).where(t.Image.volume_id.in_(volume_ids))
+    rows = session.connection().execute(images)
+    return {key for key, sha256 in rows if file_mark(sha256) in marks}
 
 
-def _volumes(project_id: int) -> Select[int]:
+def volumes_of(project_id: int) -> Select[int]:
     return visible(project_id, t.Volume).with_only_columns(t.Volume.id).correlate(None)
 
 
@@ -93,7 +87,7 @@ def _filmed_with(session: Session, project_id: int, image_ids: Collection[int]) 
     for _, origin, seconds in session.execute(own):
         times[origin].append(seconds)
     found = set()
-    others = frames.where(t.Image.volume_id.in_(_volumes(project_id)), t.Image.origin.in_(times))
+    others = frames.where(t.Image.volume_id.in_(volumes_of(project_id)), t.Image.origin.in_(times))
     for key, origin, seconds in session.execute(others):
         after = bisect_left(times[origin], seconds)
         if any(

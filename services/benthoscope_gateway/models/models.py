@@ -12,6 +12,7 @@ from benthoscope_gateway.db.base import unique_name
 from benthoscope_gateway.db.tables import ModelKind
 from benthoscope_gateway.http.access import Caller, visible
 from benthoscope_gateway.labels.tree import ensure_label, require_label, taxonomy_of
+from benthoscope_gateway.models.exposure import Lessons
 
 AnyManifest = detector_folder.Manifest | classifier_folder.ClassifierManifest
 
@@ -47,8 +48,14 @@ def manifest_of(store: ObjectStore, kind: ModelKind, key: str) -> AnyManifest:
 
 
 def record_model(
-    session: Session, manifest: AnyManifest, project_id: int, key: str, job_id: int | None = None
+    session: Session,
+    manifest: AnyManifest,
+    project_id: int,
+    key: str,
+    lessons: Lessons | None = None,
+    job_id: int | None = None,
 ) -> t.Model:
+    """`lessons` is None for a model that was trained elsewhere."""
     is_detector = isinstance(manifest, detector_folder.Manifest)
     model = t.Model(
         project_id=project_id,
@@ -56,6 +63,8 @@ def record_model(
         key=key,
         kind=ModelKind.DETECTOR if is_detector else ModelKind.CLASSIFIER,
         manifest=manifest.model_dump(mode="json"),
+        learnt_files=sorted(lessons.files) if lessons else None,
+        has_whole_record=bool(lessons and lessons.is_whole),
     )
     session.add(model)
     session.flush()

@@ -62,6 +62,9 @@ def _obstacle(session: Session, image: t.Image) -> str | None:
     asked = select(t.Triage.id).join(t.TriageItem).where(t.TriageItem.image_id == image.id)
     if triage_id := session.scalar(asked.where(t.Triage.finished_at.is_(None)).limit(1)):
         return f"Triage {triage_id} is still asking about this image. Finish or discard it first"
+    holders = select(t.TestSet.name).join(t.TestImage).where(t.TestImage.image_id == image.id)
+    if name := session.scalar(holders.limit(1)):
+        return f"This image is in the test set {name}, which is frozen. Delete that first"
     return running_work(session, image.volume)
 
 

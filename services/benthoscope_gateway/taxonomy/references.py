@@ -33,6 +33,10 @@ class Replacement:
         replaced = (self.heir if key in self.ids else key for key in label_ids)
         return [key for key in dict.fromkeys(replaced) if key]
 
+    def spares(self, label_ids: Sequence[int]) -> bool:
+        """What was no animal would count as one if it had no label left."""
+        return not (self.is_no_animal and label_ids and not self.of(label_ids))
+
 
 def replace_references(
     session: Session, project_id: int, taxonomy: Taxonomy, replacement: Replacement
@@ -44,6 +48,7 @@ def replace_references(
     _in_tags(session, replacement)
     _in_image_labels(session, replacement)
     _in_audits(session, volumes, replacement)
+    _in_test_sets(session, volumes, replacement)
     _in_sample_points(session, project_id, taxonomy, replacement)
     # A model that found a species has not looked for all of its parent's.
     same = replacement.heir if replacement.is_same_label else None
@@ -168,9 +173,7 @@ def _in_sample_points(
 def _in_audits(session: Session, volumes: Select[int], replacement: Replacement) -> None:
     """An audit's animals are stored as x, y, r and their labels. See `ecology.animals`."""
 
-    def stays(label_ids: Sequence[int]) -> bool:
-        """What was no animal would count as one if it had no label left."""
-        return not (replacement.is_no_animal and label_ids and not replacement.of(label_ids))
+    stays = replacement.spares
 
     def rewritten(animals: list[Any]) -> list[Any]:
         return [[*each[:3], *replacement.of(each[3:])] for each in animals if stays(each[3:])]
@@ -186,3 +189,15 @@ def _in_audits(session: Session, volumes: Select[int], replacement: Replacement)
         unit.found, unit.likely = rewritten(unit.found), rewritten(unit.likely)
         if marks != unit.marks:
             unit.marks, unit.revision = marks, unit.revision + 1
+
+
+def _in_test_sets(session: Session, volumes: Select[int], replacement: Replacement) -> None:
+    """See `leaderboard.truth.TrueAnimal`."""
+    images = select(t.TestImage.id, t.TestImage.animals).join(t.TestSet)
+    rewritten = {}
+    for key, animals in session.execute(images.where(t.TestSet.volume_id.in_(volumes))):
+        if any(replacement.ids.intersection(each["label_ids"]) for each in animals):
+            kept = (each for each in animals if replacement.spares(each["label_ids"]))
+            new = [each | {"label_ids": replacement.of(each["label_ids"])} for each in kept]
+            rewritten[key] = {"animals": new}
+    update_rows(session, t.TestImage, rewritten)

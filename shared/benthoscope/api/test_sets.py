@@ -76,6 +76,9 @@ class TestSetPreview(TestSetContents):
     """What freezing would give."""
 
     annotations_left: int = Field(description="The volume's annotations that would still teach.")
+    is_measured: bool = Field(
+        description="Until the volume is measured, `kept_out` is a guess, and freezing is refused."
+    )
     notes: list[str]
 
 
@@ -94,7 +97,6 @@ class TestAnimal(Record):
 
 
 class TestImage(Record):
-    id: int
     image_id: int
     filename: str
     area: list[list[list[list[float]]]] = Field(

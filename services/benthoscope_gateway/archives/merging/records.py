@@ -18,7 +18,7 @@ from benthoscope_gateway.archives.merging.labels import merge_labels
 from benthoscope_gateway.archives.merging.rows import REGIONS_A_BATCH, VolumeMerger, lock_regions
 from benthoscope_gateway.archives.opening import OpenArchive, Plan
 from benthoscope_gateway.archives.rules import SETTLED
-from benthoscope_gateway.archives.translation import Translator
+from benthoscope_gateway.archives.translation import Translator, checked_marks
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base, now
 from benthoscope_gateway.db.batches import batched
@@ -157,6 +157,7 @@ class RecordWriter:
         (Manifest if is_detector else ClassifierManifest).model_validate(model.manifest)
         row = {column.name: getattr(model, column.name) for column in t.Model.__table__.columns}
         row |= {"project_id": self._project_id, "job_id": None}
+        row["learnt_files"] = row["learnt_files"] and checked_marks(row["learnt_files"])
         row["key"] = self._plan.model_keys[row.pop("id")]
         (own_id,) = insert_rows(session, t.Model, [row])
         self.translator.ids[t.Model][model.id] = own_id

@@ -87,7 +87,7 @@ def _count_accepts(session: Session, job: t.Job, number: int) -> list[tuple[int,
         .where(
             t.Verdict.origin.not_in([Origin.BULK, Origin.TRACK]), t.Region.status == Status.ACCEPTED
         )
-        .where(~t.Image.unusable)
+        .where(jobs.teaching_images(session, job, roughly=True).condition)
     )
     rows = session.execute(counts.group_by(t.RegionLabel.label_id))
     return [(accepts, learnt) for accepts, learnt in rows]

@@ -32,13 +32,15 @@ def plan(attempt: Attempt) -> None:
 
 
 def _discard_detectors(session: Session, job: t.Job) -> list[str]:
-    """Return the keys of all that are discarded. Any that counts or another job rest on stays."""
+    """Return the keys of all that are discarded. Any that is scored or in use elsewhere stays."""
     own = select(t.Model).filter_by(job_id=job.id, kind=t.ModelKind.DETECTOR)
     older = session.scalars(own.order_by(t.Model.id.desc()).offset(_DETECTORS_KEPT)).all()
     is_reviewed = select(t.TaskImage.id).filter_by(task_id=t.Task.id)
     is_reviewed = is_reviewed.where(t.TaskImage.reviewed_by_id.is_not(None))
     uses = select(t.Task.model_id).where(t.Task.model_id.in_(model.id for model in older))
     in_use = {*session.scalars(uses.where((t.Task.job_id != job.id) | is_reviewed.exists()))}
+    entered = select(t.Entry.model_id).where(t.Entry.model_id.in_(model.id for model in older))
+    in_use.update(session.scalars(entered))
     for model in older:
         model.is_discarded |= model.id not in in_use
     return [model.key for model in older if model.is_discarded]

@@ -18,6 +18,7 @@ from benthoscope.api.client.navigation import NavigationClient
 from benthoscope.api.client.outlines import OutlinesClient
 from benthoscope.api.client.substrate import SubstrateClient
 from benthoscope.api.client.tasks import TasksClient
+from benthoscope.api.client.test_sets import TestSetsClient
 from benthoscope.api.client.tracks import TracksClient
 from benthoscope.api.client.triage import TriageClient
 from benthoscope.api.client.videos import VideosClient
@@ -25,6 +26,7 @@ from benthoscope.api.client.volumes import VolumesClient
 
 
 class Client(
+    TestSetsClient,  # before the clients that it builds on
     AccountsClient,
     AnnotationsClient,
     BulkClient,
