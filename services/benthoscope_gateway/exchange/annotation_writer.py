@@ -1,98 +1,43 @@
 """Writing imported annotations, a batch at a time, without annotating any animal twice."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
-from itertools import chain, count
-from typing import Any, NamedTuple
+from functools import cache, partial
+from itertools import count
+from typing import Any
 
-import numpy as np
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, select
-from sqlalchemy.orm import Session, lazyload
+from sqlalchemy import ColumnElement
+from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.exchange import Searched
-from benthoscope.api.review import Decision, Origin, OutlineSource, Status
-from benthoscope.arrays import Ints
-from benthoscope.formats.copies.subfolders import described
+from benthoscope.api.review import Decision, Origin, Status
 from benthoscope.formats.marks import Mark
-from benthoscope.geometry.circles import as_array, match_in_turns
-from benthoscope.geometry.duplicates import Places, pairs_among, pairs_between
-from benthoscope.geometry.same_animal import (
-    CLOSE,
-    IDENTICAL,
-    ON_ANNOTATION,
-    POINT_ON_SHAPE,
-    ROUND_TRIP,
-)
 from benthoscope.geometry.shapes import Disc, Geometry, Shape
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.changes import record_changes
 from benthoscope_gateway.annotations.describing.descriptions import notes_of
-from benthoscope_gateway.annotations.neighbours import circles_of
 from benthoscope_gateway.annotations.settling.consensus import PlainVerdict, consensus, given_tags
-from benthoscope_gateway.annotations.settling.corrections import (
-    MIN_CIRCLE_RADIUS_PX,
-    Placement,
-    attempts_on,
-    shaping_from,
-)
-from benthoscope_gateway.annotations.verdicts import settle, verdicts_by_region, would_leave_exports
+from benthoscope_gateway.annotations.settling.corrections import attempts_on, shaping_from
+from benthoscope_gateway.annotations.verdicts import settle, would_leave_exports
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now, unique_name
 from benthoscope_gateway.db.database import insert_missing, insert_rows
+from benthoscope_gateway.exchange.annotation_matching import (
+    AnnotationMatcher,
+    Known,
+    Match,
+    read_known,
+)
+from benthoscope_gateway.exchange.imported_shapes import outline_source_of, placement_of, reshape
 from benthoscope_gateway.exchange.imported_tracks import TrackWriter, WrittenSighting
-from benthoscope_gateway.exchange.links import links_on, remember
-from benthoscope_gateway.exchange.remote_survey import Listing
+from benthoscope_gateway.exchange.links import remember
+from benthoscope_gateway.exchange.source import Source
 from benthoscope_gateway.frames.unlinked import mark_unlinked
 
 # A file does not say who gave a tag or wrote a note.
 UNNAMED_AUTHOR = "", AgentKind.IMPORTED
-
-
-@dataclass(frozen=True)
-class Source:
-    """Where imported annotations come from: a file, or a survey on another server."""
-
-    name: str  # stands in for authors who are not named
-    within: str = ""  # the subfolder of the volume that it is about, or "." for its top level
-    # For another server. Its annotations are then known by their ids, and followed as they change.
-    target: str | None = None
-    listing: Listing | None = None
-    searched: Searched | None = None  # the answer of whoever imports it
-    content_hash: str = ""  # of a file, since two files may have one name
-
-    @property
-    def title(self) -> str:
-        """What the list of imports calls it. One file may be imported for several folders."""
-        return f"{self.name} for {described(self.within)}" if self.within else self.name
-
-    @cached_property
-    def identity(self) -> str:
-        """What its Import and its verdicts store as their `source`."""
-        return f"import-{hashlib.sha256((self.target or self.name).encode()).hexdigest()[:16]}"
-
-    @property
-    def unfinished_identity(self) -> str:
-        """The `source` of its Import until that is finished. Only the same content finishes it."""
-        return f"{self.identity} unfinished {self.content_hash}"
-
-    def has_deleted(self, link: t.RemoteLink) -> bool:
-        """Return whether the linked annotation is gone from the other server."""
-        listing = self.listing
-        return bool(listing and listing.is_complete and link.annotation not in listing.label_ids)
-
-    def has_left(self, link: t.RemoteLink, on_its_image: Container[str]) -> bool:
-        """Return whether the linked annotation is gone, or has no key frame there any more."""
-        is_elsewhere = link.annotation in self._tracks and link.annotation not in on_its_image
-        return is_elsewhere or self.has_deleted(link)
-
-    @cached_property
-    def _tracks(self) -> set[str]:
-        return {mark.track for mark in self.listing.marked.marks} if self.listing else set()
 
 
 class Tally(BaseModel):
@@ -102,23 +47,6 @@ class Tally(BaseModel):
     deleted: int = 0  # on the other server, and so here
     clashing: int = 0  # whose imported labels were left out
     other_notes: int = 0  # whose imported note was left out, since they have another here
-
-
-@dataclass(slots=True)
-class Match:
-    image_id: int
-    marks: Sequence[Mark]  # of one annotation; none for one that the other server has deleted
-    region_id: int | None = None  # none if the annotation needs a new region
-    # Its new region may have to be merged with another, or may stand for one in the queues.
-    has_neighbour: bool = False
-
-
-class Known(NamedTuple):
-    """What is here of some regions, by their ids."""
-
-    regions: dict[int, t.Region]
-    links: dict[int, t.RemoteLink]
-    history: dict[int, list[t.Verdict]]
 
 
 @dataclass
@@ -137,35 +65,12 @@ class AnnotationWriter:
         self._keys = (f"{prefix}{number:08x}" for number in count())
 
     def read(self, session: Session, chosen: ColumnElement[bool]) -> Known:
-        """Read the regions that meet a condition."""
-        query = select(t.Region).where(chosen).options(lazyload(t.Region.image))
-        regions = {region.id: region for region in session.scalars(query.order_by(t.Region.id))}
-        links = links_on(session, self.source.target, chosen)
-        answered = [key for key, region in regions.items() if region.status != Status.UNREVIEWED]
-        return Known(regions, links, verdicts_by_region(session, [*answered, *links]))
+        return read_known(session, self.source, chosen)
 
     def match(self, annotations: Mapping[int, Sequence[list[Mark]]], known: Known) -> list[Match]:
-        """Find the regions of all annotations of some images, which are given by their ids."""
-        by_image = defaultdict(list)
-        for region in known.regions.values():
-            by_image[region.image_id].append(region)
-        matches = []
-        for image_id, of_image in annotations.items():
-            own = [Match(image_id, marks) for marks in of_image]
-            if regions := by_image.get(image_id):
-                indices = self._match(of_image, regions, known.links, known.history).tolist()
-                for match, index in zip(own, indices, strict=True):
-                    match.region_id = regions[index].id if index >= 0 else None
-                linked = {region.id for region in regions} & known.links.keys()
-                present = {marks[0].group for marks in of_image}
-                own += [
-                    Match(image_id, (), key)
-                    for key in sorted(linked - {match.region_id for match in own})
-                    if self.source.has_left(known.links[key], present)
-                ]
-            matches += own
-        _find_neighbours([match for match in matches if not match.region_id], known)
-        return matches
+        return AnnotationMatcher(self.source, self.label_ids, self.taxonomy).match(
+            annotations, known
+        )
 
     def write(self, session: Session, matches: Sequence[Match], known: Known) -> None:
         """Write all or some of the matches. The caller holds the locks on their images."""
@@ -176,8 +81,8 @@ class AnnotationWriter:
         for match in matches:
             if (key := match.region_id) is None:
                 continue
-            moves = bool(match.marks) and self._reshape(
-                regions[key], match.marks[0], history, links, attempts[key]
+            moves = bool(match.marks) and reshape(
+                regions[key], match.marks[0], self.source, history[key], key in links, attempts[key]
             )
             marks = match.marks
             # A sighting that has been through a file or a server has still not been looked at.
@@ -251,7 +156,7 @@ class AnnotationWriter:
             plain = [
                 _plain(row, number, agents(row["agent_id"])) for number, row in enumerate(said)
             ]
-            outcome, original = consensus(plain, self.taxonomy), _placement(match.marks[0])
+            outcome, original = consensus(plain, self.taxonomy), placement_of(match.marks[0])
             region = t.Region.columns_for(*original, match.marks[0].detected_outline)
             region |= shaping_from(original, outcome.correction, plain).columns(original.geometry)
             region["image_id"], region["status"] = match.image_id, outcome.status
@@ -284,83 +189,6 @@ class AnnotationWriter:
 
     def _insert_verdicts(self, session: Session, rows: list[dict[str, Any]]) -> None:
         insert_rows(session, t.Verdict, rows, volume_id=self.volume_id, source=self.source.identity)
-
-    def _match(
-        self,
-        annotations: Sequence[list[Mark]],
-        regions: Sequence[t.Region],
-        links: Mapping[int, t.RemoteLink],
-        history: Mapping[int, list[t.Verdict]],
-    ) -> Ints:
-        """Return the index of each annotation's region, or -1 if its animal has none yet."""
-        linked = {links[r.id].annotation: i for i, r in enumerate(regions) if r.id in links}
-        matches = np.array([linked.get(marks[0].group, -1) for marks in annotations], np.intp)
-        circles, current = as_array(marks[0] for marks in annotations), as_array(regions)
-        # One that has been deleted over there may have been drawn anew.
-        present = {marks[0].group for marks in annotations}
-        free = np.array(
-            [r.id not in links or self.source.has_left(links[r.id], present) for r in regions], bool
-        )
-        originals = np.array([region.points for region in regions]).reshape(-1, 3)
-        matches = match_in_turns(circles, originals, [ROUND_TRIP], matches, free)
-        is_point = np.array([marks[0].shape == Shape.POINT for marks in annotations], bool)
-        points, near = np.where(is_point[:, None], circles, np.inf), matches
-        # Annotations first, or a nearer proposal would make the animal two.
-        annotated = [Status.ACCEPTED, Status.MERGED]
-        for wanted in (annotated, [Status.UNREVIEWED, Status.UNSURE, Status.DISPUTED]):
-            offered = free & np.array([region.status in wanted for region in regions], bool)
-            near = match_in_turns(circles, current, [ROUND_TRIP, CLOSE], near, offered)
-            near = match_in_turns(points, current, [POINT_ON_SHAPE], near, offered)
-        # What it has joined before stays its own, whatever has been made of that since.
-        identity = self.source.identity
-        joined = np.array([any(v.source == identity for v in history[r.id]) for r in regions], bool)
-        for marked, rule in ((circles, CLOSE), (points, POINT_ON_SHAPE)):
-            near = match_in_turns(marked, current, [rule], near, free & joined)
-        for index in np.flatnonzero(near != matches).tolist():
-            ours = set(regions[near[index]].label_ids)
-            theirs = {self.label_ids[mark.label] for mark in annotations[index] if mark.label}
-            theirs -= self.taxonomy.tags
-            # With another label it may be another animal, such as a crab on a sponge.
-            is_akin = any(self.taxonomy.are_related(a, b) for a in ours for b in theirs)
-            if joined[near[index]] or not ours or not theirs or is_akin:
-                matches[index] = near[index]
-        return matches
-
-    def _reshape(
-        self,
-        region: t.Region,
-        mark: Mark,
-        history: Mapping[int, list[t.Verdict]],
-        links: Mapping[int, t.RemoteLink],
-        attempts: Sequence[t.AutomaticOutline],
-    ) -> bool:
-        """Give the region the imported shape if that is the better one, and say whether it did.
-
-        A drawn shape replaces a machine's, or its own earlier self. A correction made here stays.
-        """
-        if mark.outline_source == OutlineSource.AUTOMATIC and region.status == Status.ACCEPTED:
-            return False
-        drawers = [verdict for verdict in history[region.id] if verdict.circle]
-        if any(verdict.source != self.source.identity for verdict in drawers):
-            return False
-        if region.patch_key and region.status == Status.ACCEPTED and mark.shape == Shape.POINT:
-            return False
-        # What we have pushed comes back rounded, or as a polygon.
-        is_ours = any(v.agent.kind != AgentKind.IMPORTED for v in history[region.id])
-        sent = [Disc(region.x, region.y, region.r)]
-        sent += [Disc(*each.earlier_circle) for each in attempts]
-        sent += [each.geometry.circle for each in attempts if each.geometry]
-        if is_ours and match_in_turns(as_array([mark]), as_array(sent), [ROUND_TRIP])[0] >= 0:
-            return False
-        columns = _columns(mark)
-        # An automatic outline changes a region's circle, and not the shape that was imported.
-        compared = ("shape", "points", "outline") if attempts else columns
-        is_same = all(getattr(region, name) == columns[name] for name in compared)
-        if is_same or not (region.patch_key or region.id in links):
-            return False
-        for name, value in (columns | dict.fromkeys(("patch_key", "patch_side"))).items():
-            setattr(region, name, value)
-        return True
 
     def _verdicts(
         self, marks: Sequence[Mark], history: Sequence[t.Verdict], moves: bool
@@ -395,8 +223,8 @@ class AnnotationWriter:
             # A point has no size, so it corrects nothing but the source's own earlier shape.
             has_shape = own and (own[0].shape != Shape.POINT or any(v.circle for v in history))
             if moves and has_shape and not is_inherited:
-                correction = t.Verdict.columns_for(*_placement(own[0]))
-                correction["outline_source"] = _outline_source(own[0])
+                correction = t.Verdict.columns_for(*placement_of(own[0]))
+                correction["outline_source"] = outline_source_of(own[0])
             times = [mark.made_at for mark in own if mark.made_at]
             rows.append(
                 {
@@ -419,16 +247,6 @@ def _is_familiar(match: Match, known: Known) -> bool:
     return bool(region and region.status == Status.ACCEPTED and not has_passed)
 
 
-def _find_neighbours(new: Sequence[Match], known: Known) -> None:
-    """Note which of the new annotations are identical to each other, or lie on a known region."""
-    marks = ((match.image_id, match.marks[0]) for match in new)
-    places = Places.of((key, *_circle(mark), mark.shape == Shape.POINT) for key, mark in marks)
-    near = chain.from_iterable(pairs_among(IDENTICAL, places))
-    others = circles_of(known.regions.values() if new else ())
-    for index in chain(near, pairs_between(ON_ANNOTATION, places, others)[:, 0].tolist()):
-        new[index].has_neighbour = True
-
-
 def _plain(row: Mapping[str, Any], number: int, agent: t.Agent) -> PlainVerdict:
     """Return the verdict that this row will be."""
     verdict = PlainVerdict(
@@ -439,24 +257,3 @@ def _plain(row: Mapping[str, Any], number: int, agent: t.Agent) -> PlainVerdict:
         verdict.circle, verdict.outline_source = circle, row["outline_source"]
         verdict.geometry = row["other_geometry"] or Geometry.of_circle(Disc(**circle))
     return verdict
-
-
-def _outline_source(mark: Mark) -> OutlineSource | None:
-    """Return where the mark's polygon came from, if the file shows that."""
-    if mark.shape != Shape.POLYGON:
-        return None
-    return mark.outline_source or (OutlineSource.AUTOMATIC if mark.is_a_prediction else None)
-
-
-def _circle(mark: Mark) -> Disc:
-    return Disc(mark.x, mark.y, max(mark.r, MIN_CIRCLE_RADIUS_PX))
-
-
-def _placement(mark: Mark) -> Placement:
-    circle = _circle(mark)
-    return Placement(mark.other_geometry or Geometry.of_circle(circle), circle)
-
-
-def _columns(mark: Mark) -> dict[str, Any]:
-    geometry, circle = _placement(mark)
-    return t.Region.columns_for(geometry, circle, mark.detected_outline)

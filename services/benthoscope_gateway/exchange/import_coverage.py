@@ -16,7 +16,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.locks import lock
-from benthoscope_gateway.exchange.annotation_writer import Source
+from benthoscope_gateway.exchange.source import Source
 from benthoscope_gateway.http.access import Caller, require_person
 from benthoscope_gateway.http.paging import Paging, page_by_id
 from benthoscope_gateway.tasks.attempt import Attempt

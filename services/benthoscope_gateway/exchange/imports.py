@@ -33,17 +33,13 @@ from benthoscope_gateway.db.batches import batched, lock_all
 from benthoscope_gateway.db.database import insert_missing
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.exchange import import_coverage
-from benthoscope_gateway.exchange.annotation_writer import (
-    UNNAMED_AUTHOR,
-    AnnotationWriter,
-    Source,
-    Tally,
-)
+from benthoscope_gateway.exchange.annotation_writer import UNNAMED_AUTHOR, AnnotationWriter, Tally
 from benthoscope_gateway.exchange.exports import VolumeImages
 from benthoscope_gateway.exchange.imported_tracks import TrackWriter
 from benthoscope_gateway.exchange.laser_points import laser_notes, store_pairs
 from benthoscope_gateway.exchange.links import linked_tracks
 from benthoscope_gateway.exchange.point_imports import import_points, in_words
+from benthoscope_gateway.exchange.source import Source
 from benthoscope_gateway.exchange.video_frames import on_frames
 from benthoscope_gateway.http.access import Caller, ensure_agent
 from benthoscope_gateway.labels.tree import ensure_label, lock_tree, taxonomy_of

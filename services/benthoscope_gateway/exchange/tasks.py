@@ -23,9 +23,9 @@ from benthoscope_gateway.bulk.wording import count_in_bulk
 from benthoscope_gateway.cover.points import selection
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.exchange import exports, point_exports
-from benthoscope_gateway.exchange.annotation_writer import Source
 from benthoscope_gateway.exchange.counted_animals import CountedAnimals
 from benthoscope_gateway.exchange.imports import ImportCheckpoint, import_marks
+from benthoscope_gateway.exchange.source import Source
 from benthoscope_gateway.exchange.video_frames import read_missing_rates
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.tasks import files

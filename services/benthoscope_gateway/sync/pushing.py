@@ -27,10 +27,10 @@ from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.db.database import Database
-from benthoscope_gateway.exchange.annotation_writer import Source
 from benthoscope_gateway.exchange.exports import VolumeImages, context_of, every_annotation
 from benthoscope_gateway.exchange.links import images_by_our_names, links_of_the_deleted, links_on
 from benthoscope_gateway.exchange.remote_survey import Listing, Outgoing, Place, RemoteSurvey
+from benthoscope_gateway.exchange.source import Source
 from benthoscope_gateway.sync import label_choices, moving
 from benthoscope_gateway.sync.label_map import LabelMap
 from benthoscope_gateway.sync.pushing_points import PointPlan, PointPlanner

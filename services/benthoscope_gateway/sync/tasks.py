@@ -20,7 +20,6 @@ from benthoscope_gateway.annotations.settling.pulled_copies import began_here
 from benthoscope_gateway.annotations.verdicts import verdicts_by_region
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_missing
-from benthoscope_gateway.exchange.annotation_writer import Source
 from benthoscope_gateway.exchange.imports import import_marks
 from benthoscope_gateway.exchange.links import (
     images_by_our_names,
@@ -28,6 +27,7 @@ from benthoscope_gateway.exchange.links import (
     note_on_the_deleted,
 )
 from benthoscope_gateway.exchange.remote_survey import Listing, RemoteImage, RemoteSurvey, origin_of
+from benthoscope_gateway.exchange.source import Source
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.remote.web import RefusedError
 from benthoscope_gateway.sync import clients
