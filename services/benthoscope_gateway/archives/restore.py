@@ -26,9 +26,12 @@ from benthoscope_gateway.archives import layout
 from benthoscope_gateway.archives.completeness import Inventory, in_sentences
 from benthoscope_gateway.archives.export import copy_records, records_at
 from benthoscope_gateway.archives.merging import notes
-from benthoscope_gateway.archives.merging.destination import Destination, RestoreCheckpoint
+from benthoscope_gateway.archives.merging.destination import (
+    ROWS_A_BATCH,
+    Destination,
+    RestoreCheckpoint,
+)
 from benthoscope_gateway.archives.merging.records import RecordWriter, count_rows
-from benthoscope_gateway.archives.merging.rows import ROWS_A_BATCH
 from benthoscope_gateway.archives.objects import Unpacker, point_to_copies
 from benthoscope_gateway.archives.opening import OpenArchive, Plan, make_plan, spare_key
 from benthoscope_gateway.archives.translation import checked
@@ -235,7 +238,7 @@ class Restorer:
     def _finish(self, plan: Plan, writer: RecordWriter) -> None:
         states = {}
         for merger in writer.mergers:
-            if state := merger.packed_state():
+            if state := merger.ancestry.packed_state():
                 states[merger.volume_id] = state
         result = self._result(plan, writer)
         marks = delete(t.Import).filter_by(source=self._merge_source)

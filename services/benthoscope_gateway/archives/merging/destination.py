@@ -8,6 +8,9 @@ from typing import Protocol
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
+# Settling a region costs several times as much as writing a row.
+ROWS_A_BATCH, REGIONS_A_BATCH = 500, 100
+
 
 class Changes(BaseModel):
     """What a restore has written to one volume so far. Counts are by the name of the table."""

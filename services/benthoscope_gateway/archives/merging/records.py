@@ -13,9 +13,10 @@ from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.annotations.describing.tags import regions_naming
 from benthoscope_gateway.archives import layout, snapshots
 from benthoscope_gateway.archives.merging.authors import Authors, counterparts
-from benthoscope_gateway.archives.merging.destination import Destination
+from benthoscope_gateway.archives.merging.destination import REGIONS_A_BATCH, Destination
 from benthoscope_gateway.archives.merging.labels import merge_labels
-from benthoscope_gateway.archives.merging.rows import REGIONS_A_BATCH, VolumeMerger, lock_regions
+from benthoscope_gateway.archives.merging.rows import VolumeMerger
+from benthoscope_gateway.archives.merging.settling import lock_regions
 from benthoscope_gateway.archives.opening import OpenArchive, Plan
 from benthoscope_gateway.archives.rules import SETTLED
 from benthoscope_gateway.archives.translation import Translator, checked_marks

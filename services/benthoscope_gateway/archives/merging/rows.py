@@ -1,8 +1,5 @@
 """One volume's rows, taken from an archive. If the volume is here, the two copies are merged.
 
-What only one side has changed since their common ancestor takes that change. Where both have
-changed the same thing, ours stays, and the user is told.
-
 Rows are written in short batches, while people go on working. Each batch leaves the regions that
 it touches in step with their verdicts. Rows are recognised by their content, so a merge that is
 run again after an interruption writes only what is still missing.
@@ -11,38 +8,39 @@ run again after an interruption writes only what is still missing.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import Origin, Status
-from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation
-from benthoscope_gateway.annotations.sample_points import revise, settle_points
+from benthoscope_gateway.annotations.sample_points import revise
 from benthoscope_gateway.annotations.settling.merges import keepers_of
-from benthoscope_gateway.annotations.verdicts import settle
-from benthoscope_gateway.archives import layout, snapshots
+from benthoscope_gateway.archives import layout
 from benthoscope_gateway.archives.layout import Row
-from benthoscope_gateway.archives.merging import refits, tracks, verdicts
+from benthoscope_gateway.archives.merging import verdicts
+from benthoscope_gateway.archives.merging.ancestry import Ancestry, authors_in
 from benthoscope_gateway.archives.merging.authors import Authors
-from benthoscope_gateway.archives.merging.destination import Changes, Destination
+from benthoscope_gateway.archives.merging.destination import (
+    REGIONS_A_BATCH,
+    ROWS_A_BATCH,
+    Changes,
+    Destination,
+)
 from benthoscope_gateway.archives.merging.matching import Matcher, under_own_names
+from benthoscope_gateway.archives.merging.regions import RegionMerger
+from benthoscope_gateway.archives.merging.settling import lock_rows, settle_rows
 from benthoscope_gateway.archives.opening import OpenArchive
-from benthoscope_gateway.archives.rules import SETTLED, Life, column_groups, rule_for
-from benthoscope_gateway.archives.snapshots import Fingerprint, entry_of, fingerprint_of
+from benthoscope_gateway.archives.rules import SETTLED, Life, rule_for
+from benthoscope_gateway.archives.snapshots import entry_of, fingerprint_of
 from benthoscope_gateway.archives.translation import Translator, second_name
-from benthoscope_gateway.cover.points.names import name_apart
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
-from benthoscope_gateway.db.batches import batched, lock_all
-from benthoscope_gateway.db.database import insert_missing, insert_rows, update_rows
+from benthoscope_gateway.db.batches import batched
+from benthoscope_gateway.db.database import insert_missing, insert_rows
 from benthoscope_gateway.db.locks import locking
-from benthoscope_gateway.labels.tree import lock_tree
 
-# Settling a region costs several times as much as writing a row.
-ROWS_A_BATCH, REGIONS_A_BATCH = 500, 100
 _REFERRED_TO = {parent for table in Base.in_order() for parent in layout.references(table).values()}
 
 
@@ -68,7 +66,7 @@ class VolumeMerger:
         was_here: bool,
     ) -> None:
         """The translator knows our id of the volume. A new one has its hidden row already."""
-        self._source, self._snapshot = archive.records, archive.snapshot
+        self._source = archive.records
         self._destination, self._translator, self._authors = destination, translator, authors
         self.theirs, self.was_here = theirs, was_here
         self.volume_id = translator.ids[t.Volume][theirs.id] or 0
@@ -76,16 +74,9 @@ class VolumeMerger:
         self.changes = destination.checkpoint.changes.setdefault(theirs.id, Changes())
         self.left_out = LeftOut()
         with destination.reading() as session:
-            # We have had all that an old archive says, so it changes and revives nothing.
-            self._is_old = was_here and self._snapshot in snapshots.names_of(
-                session, self.volume_id
-            )
-            lineage = snapshots.names_of(self._source, theirs.id)
-            self._ancestor = snapshots.common_ancestor(session, self.volume_id, lineage)
-        self._state: snapshots.State = defaultdict(dict)
-        # By the archive's ids: the regions that were here, and those that join a track here.
-        self._known_regions: Collection[int] = ()
-        self._tracked: Collection[int] = ()
+            self.ancestry = Ancestry(archive, theirs.id, session, self.volume_id, was_here)
+        self._is_old = self.ancestry.is_old
+        self._regions = RegionMerger(self._source, destination, translator, theirs, self._is_old)
 
     def take(self, table: type[Base]) -> None:
         """Call it for each table, after those that the table refers to."""
@@ -98,9 +89,7 @@ class VolumeMerger:
             self._translator.ids[table].update(matches)
         self._destination.advance(len(matches))
         if table is t.Region and matches:
-            self._known_regions = matches.keys()
-            self._join_tracks(matches)
-            self._follow_refits(matches)
+            self._regions.follow(matches)
         rule = rule_for(table)
         if matches and (rule.life != Life.FIXED or rule.is_ahead):
             for batch in self._batches(table, matches, is_matched=True):
@@ -110,16 +99,12 @@ class VolumeMerger:
             self._remove_what_they_deleted(table)
         if self.was_here and table is t.Verdict:
             self._add_verdicts(matches)
-            self._mend_tracks()
+            self._regions.mend_tracks()
             return
         for batch in self._batches(table, matches, is_matched=False):
             with self._destination.writing() as session:
                 self._add(session, table, batch)
             self._destination.advance(len(batch))
-
-    def packed_state(self) -> bytes | None:
-        """Return the archive's state, as the next merge's common ancestor. An old one has none."""
-        return None if self._is_old else snapshots.pack(self._state)
 
     def _batch_size(self, table: type[Base]) -> int:
         return REGIONS_A_BATCH if self.was_here and rule_for(table).sets_status else ROWS_A_BATCH
@@ -162,7 +147,7 @@ class VolumeMerger:
             wanted = [
                 row
                 for row in theirs
-                if row["origin"] != Origin.TRACK or row["region_id"] not in self._known_regions
+                if row["origin"] != Origin.TRACK or row["region_id"] not in self._regions.known
             ]
             new = {key: row for key, row in self._translated(t.Verdict, wanted).items() if row}
             rows = list(new.values())
@@ -188,9 +173,9 @@ class VolumeMerger:
         if rule_for(table).life != Life.COMES_AND_GOES:
             return True
         for named in (row, under_own_names(table, row, self._authors.stands_for)):
-            before = self._before(table, named)
+            before = self.ancestry.before(table, named)
             if before is not None:  # It has been deleted here.
-                self._note(table, named, row)
+                self.ancestry.note(table, named, row)
                 if before != fingerprint_of(table, row) and not self._is_old:
                     self.left_out.kept[table, ()].append(row)
                 return False
@@ -214,7 +199,7 @@ class VolumeMerger:
         else:
             ids = insert_rows(session, table, rows)
         for row, own_id in zip(rows, ids, strict=True):
-            self._note(table, row | {"id": own_id}, row)
+            self.ancestry.note(table, row | {"id": own_id}, row)
         if self.was_here and table is t.Region:
             mark_on_annotation(session, {row["image_id"] for row in rows})
         if self.was_here and table is t.Job:
@@ -230,7 +215,7 @@ class VolumeMerger:
             touched = []
             for ours in map(dict, found):
                 theirs = theirs_by_our_id[ours["id"]]
-                self._note(table, ours, theirs)
+                self.ancestry.note(table, ours, theirs)
                 values = self._values_to_take(table, ours, theirs) if may_change else {}
                 if table is t.Merge and "into_id" in values:
                     values["region_id"] = ours["region_id"]
@@ -243,27 +228,13 @@ class VolumeMerger:
             self._settle(session, table, touched)
 
     def _values_to_take(self, table: type[Base], ours: Row, theirs: Row) -> Row:
-        rule = rule_for(table)
-        is_ahead = bool(rule.is_ahead and rule.is_ahead(ours, theirs))
-        here, there = fingerprint_of(table, ours), fingerprint_of(table, theirs)
-        before = self._before(table, ours) or {}
-        values: Row = {}
-        for group in column_groups(table):
-            differing = [name for name in group if here.get(name) != there.get(name)]
-            is_changed_here = any(here.get(name) != before.get(name) for name in differing)
-            is_changed_there = any(there.get(name) != before.get(name) for name in differing)
-            if rule.life == Life.FIXED:
-                if is_ahead:
-                    values |= {name: theirs[name] for name in group}
-            elif is_changed_there and (is_ahead or not is_changed_here):
-                values |= {name: theirs[name] for name in differing + _authors_in(table, group)}
-            elif is_changed_there:
-                self.left_out.kept[table, tuple(differing)].append(ours)
+        values, clashes = self.ancestry.compare(table, ours, theirs)
+        for columns in clashes:
+            self.left_out.kept[table, columns].append(ours)
         return values
 
     def _remove_what_they_deleted(self, table: type[Base]) -> None:
-        name = table.__tablename__
-        gone = self._ancestor.get(name, {}).keys() - self._state[name].keys()
+        gone = self.ancestry.deleted_there(table)
         if not gone:
             return
         with self._destination.reading() as session:
@@ -278,54 +249,27 @@ class VolumeMerger:
                 rows = map(dict, session.execute(locking(query, table)).mappings().all())
                 doomed = [row for row in rows if self._may_remove(session, table, row)]
                 session.execute(delete(table).where(table.id.in_(row["id"] for row in doomed)))
-                self.changes.removed[name] += len(doomed)
+                self.changes.removed[table.__tablename__] += len(doomed)
                 self._settle(session, table, doomed)
 
     def _may_remove(self, session: Session, table: type[Base], row: Row) -> bool:
-        is_changed_here = fingerprint_of(table, row) != self._before(table, row)
+        is_changed_here = fingerprint_of(table, row) != self.ancestry.before(table, row)
         if is_changed_here or rule_for(table).holds_work:
             self.left_out.kept[table, ()].append(row)
             return False
-        authors = filter(None, map(row.get, _authors_in(table, tuple(row))))
+        authors = filter(None, map(row.get, authors_in(table, tuple(row))))
         if all(self._authors.may_speak_for(session, author) for author in authors):
             return True
         self.left_out.unvouched[table.__tablename__] += 1
         return False
 
-    def _before(self, table: type[Base], row: Row) -> Fingerprint | None:
-        """Return the row's fingerprint in the common ancestor, if it was there."""
-        return self._ancestor.get(table.__tablename__, {}).get(entry_of(table, row))
-
-    def _note(self, table: type[Base], ours: Row, theirs: Row) -> None:
-        """Note the archive's state of a row, which is the common ancestor of the next merge."""
-        if rule_for(table).life != Life.FIXED:
-            self._state[table.__tablename__][entry_of(table, ours)] = fingerprint_of(table, theirs)
-
     def _lock(self, session: Session, table: type[Base], rows: Sequence[Row]) -> None:
-        """Take the locks that anyone takes who writes such rows. Nobody sees a hidden volume."""
-        if not self.was_here:
-            return
-        if rule_for(table).sets_status:
-            lock_regions(session, self._project_id, _regions_in(table, rows))
-        elif table is t.Region:
-            lock_all(session, t.Image, {row["image_id"] for row in rows})
-        elif t.Triage in layout.references(table).values():
-            lock_all(session, t.Triage, {row["triage_id"] for row in rows})
-        elif table in (t.SamplePoint, t.PointAnswer):
-            lock_tree(session, self._project_id)
-            lock_all(session, t.CoverSurvey, {row["survey_id"] for row in rows})
+        if self.was_here:  # Nobody sees a hidden volume.
+            lock_rows(session, self._project_id, table, rows)
 
     def _settle(self, session: Session, table: type[Base], rows: Sequence[Row]) -> None:
-        if self.was_here and rows and rule_for(table).sets_status:
-            taxonomy = lock_tree(session, self._project_id)
-            session.expire_all()  # Rows were written past the session's objects.
-            settle(session, _regions_in(table, rows), taxonomy)
-        if self.was_here and table is t.CoverSurvey:
-            session.expire_all()
-            name_apart(session, self.volume_id)
-        if self.was_here and table is t.PointAnswer:
-            point_ids = {row["point_id"] for row in rows}
-            settle_points(session, point_ids, lock_tree(session, self._project_id))
+        if self.was_here:
+            settle_rows(session, self._project_id, self.volume_id, table, rows)
 
     def _name_apart(self, session: Session, images: Sequence[Row]) -> None:
         names = select(t.Image.filename).filter_by(volume_id=self.volume_id)
@@ -343,76 +287,9 @@ class VolumeMerger:
             key for job, key in zip(jobs, ids, strict=True) if job["created_at"] in times
         ]
 
-    def _follow_refits(self, matches: dict[int, int]) -> None:
-        for pairs in () if self._is_old else batched(matches.items(), ROWS_A_BATCH):
-            with self._destination.reading() as session:
-                refitted = refits.refitted_there(self._source, session, dict(pairs))
-            if refitted:
-                with self._destination.writing() as session:
-                    lock_regions(session, self._project_id, refitted.keys())
-                    key_for = partial(self._translator.key_for, volume=self.theirs)
-                    refits.take_shapes(session, refitted, key_for)
-
-    def _join_tracks(self, matches: dict[int, int]) -> None:
-        """Each import renames tracks, but one animal's sightings must stay one track."""
-        sightings = tracks.sightings_in(self._source, self.theirs.id)
-        theirs = {matches[key]: each for key, each in sightings.items() if key in matches}
-        with self._destination.reading() as session:
-            ours = tracks.sightings_in(session, self.volume_id)
-        if later := tracks.arranged_later(ours, theirs):
-            with self._destination.writing() as session:
-                taxonomy = lock_regions(session, self._project_id, later)
-                tracks.rearrange(session, {key: theirs[key] for key in later}, taxonomy)
-                ours = tracks.sightings_in(session, self.volume_id)
-        self._translator.tracks |= {
-            each.track: ours[key].track for key, each in theirs.items() if key in ours
-        }
-        joining = set() if self._is_old else theirs.keys() - ours.keys()
-        self._tracked = {key for key in sightings if key not in matches or matches[key] in joining}
-        for region_ids in batched(joining, ROWS_A_BATCH):
-            rows = {
-                key: tracks.columns_of(
-                    theirs[key], self._translator.track_for(theirs[key].track, self.theirs)
-                )
-                for key in region_ids
-            }
-            with self._destination.writing() as session:
-                lock_regions(session, self._project_id, region_ids)
-                update_rows(session, t.Region, rows)
-
-    def _mend_tracks(self) -> None:
-        regions, agents = (self._translator.ids[table] for table in (t.Region, t.Agent))
-        overridden = defaultdict(list)
-        for key, agent_id in tracks.overridden_in(self._source, self.theirs.id):
-            if (own_id := regions.get(key)) and (own_agent_id := agents.get(agent_id)):
-                overridden[own_id].append(own_agent_id)
-        changed = {*overridden, *filter(None, map(regions.get, self._tracked))}
-        for region_ids in () if self._is_old else batched(sorted(changed), REGIONS_A_BATCH):
-            with self._destination.writing() as session:
-                taxonomy = lock_regions(session, self._project_id, region_ids)
-                tracks.mend(session, region_ids, overridden, taxonomy)
-
-
-def lock_regions(session: Session, project_id: int, region_ids: Collection[int]) -> Taxonomy:
-    """Take the locks that a verdict on these regions takes, and return the label tree."""
-    taxonomy = lock_tree(session, project_id)
-    images = select(t.Region.image_id).where(t.Region.id.in_(region_ids))
-    lock_all(session, t.Image, session.scalars(images))
-    return taxonomy
-
 
 def _redirect(session: Session, merge: Row) -> bool:
     """Point a merge to the circle that is kept here. False if that is the merged one itself."""
     kept = keepers_of(session, [merge["into_id"]]).get(merge["into_id"])
     merge["into_id"] = kept or merge["into_id"]
     return bool(merge["into_id"] != merge["region_id"])
-
-
-def _regions_in(table: type[Base], rows: Sequence[Row]) -> set[int]:
-    columns = [name for name, parent in layout.references(table).items() if parent is t.Region]
-    return {row[name] for row in rows for name in columns}
-
-
-def _authors_in(table: type[Base], columns: Sequence[str]) -> list[str]:
-    references = layout.references(table)
-    return [name for name in columns if references.get(name) is t.Agent]
