@@ -44,6 +44,7 @@ _ROUTES = [
     "substrate.routes",
     "navigation.routes",
     "comparison.routes",
+    "maps.routes",
     "removal.routes",
     "reports.routes",
     "exchange.routes",

@@ -1,11 +1,11 @@
 """The vehicle's path: a volume's images in the order in which they were taken."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from enum import StrEnum
 from itertools import groupby
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -78,6 +78,25 @@ class _Sized(Protocol):
     def height(self) -> int: ...
 
 
+class Timed(Protocol):
+    @property
+    def taken_at(self) -> datetime | None: ...
+
+    @property
+    def video_time_s(self) -> float | None: ...
+
+
+class _Ordered(Timed, Protocol):
+    @property
+    def filename(self) -> str: ...
+
+    @property
+    def transect(self) -> str | None: ...
+
+
+_Image = TypeVar("_Image", bound=_Ordered)
+
+
 def optics_of(volume: t.Volume) -> Optics:
     return Optics.model_validate(volume.optics or {})
 
@@ -110,25 +129,31 @@ def path_of(
     if image_ids is not None:
         images = images.where(among(t.Image.id, image_ids))
     rows = session.connection().execute(images)
-    transects = defaultdict(list)
-    for image in map(PathImage._make, rows):
-        # A video's frames are named as if it were a folder.
-        transects[image.transect or image.filename.rpartition("/")[0]].append(image)
     path, predecessors = [], ""
-    for transect in sorted(transects, key=natural_order):
-        for _, simultaneous in groupby(sorted(transects[transect], key=_time), _time):
-            for image in _by_name(list(simultaneous)):
-                path.append(PathEntry(image, transect or None, predecessors))
-                predecessors += image.sha256[:_HASH_DIGITS]
-                predecessors = predecessors[-_HASH_DIGITS * NEIGHBOURS :]
+    for transect, own in by_transect(map(PathImage._make, rows)):
+        for image in own:
+            path.append(PathEntry(image, transect, predecessors))
+            predecessors += image.sha256[:_HASH_DIGITS]
+            predecessors = predecessors[-_HASH_DIGITS * NEIGHBOURS :]
     return path
 
 
-def _time(image: PathImage) -> tuple[bool, datetime | None, float]:
+def by_transect(images: Iterable[_Image]) -> Iterator[tuple[str | None, list[_Image]]]:
+    """Yield each transect with its images, both in the order of the path."""
+    transects = defaultdict(list)
+    for image in images:
+        # A video's frames are named as if it were a folder.
+        transects[image.transect or image.filename.rpartition("/")[0]].append(image)
+    for transect in sorted(transects, key=natural_order):
+        moments = groupby(sorted(transects[transect], key=_time), _time)
+        yield transect or None, [image for _, own in moments for image in _by_name(list(own))]
+
+
+def _time(image: _Ordered) -> tuple[bool, datetime | None, float]:
     return image.taken_at is None, image.taken_at, image.video_time_s or 0
 
 
-def _by_name(images: list[PathImage]) -> list[PathImage]:
+def _by_name(images: list[_Image]) -> list[_Image]:
     if len(images) == 1:
         return images
     return sorted(images, key=lambda image: natural_order(image.filename))

@@ -36,7 +36,7 @@ def get_volume_card(volume_id: PathId, backends: BackendsDep, caller: Viewer) ->
 @router.get("/volumes/{volume_id}/map")
 def get_path_map(volume_id: PathId, backends: BackendsDep, caller: Viewer) -> api.PathMap:
     with backends.db.reading() as session:
-        return path_map(session, get(session, caller, t.Volume, volume_id).id)
+        return path_map(session, get(session, caller, t.Volume, volume_id))
 
 
 @router.get("/volumes/{volume_id}/gallery")

@@ -38,7 +38,7 @@ class Place(Record):
     latitude: float
     longitude: float
     annotation_count: int
-    starts_line: bool = Field(description="Whether it is the first place of its transect.")
+    starts_line: bool = Field(description="It begins a transect, or follows a long pause.")
 
 
 class PathMap(Record):

@@ -14,6 +14,7 @@ from benthoscope.api.client.exchange import ExchangeClient
 from benthoscope.api.client.frames import FramesClient
 from benthoscope.api.client.jobs import JobsClient
 from benthoscope.api.client.labels import LabelsClient
+from benthoscope.api.client.maps import MapsClient
 from benthoscope.api.client.navigation import NavigationClient
 from benthoscope.api.client.outlines import OutlinesClient
 from benthoscope.api.client.substrate import SubstrateClient
@@ -41,6 +42,7 @@ class Client(
     FramesClient,
     JobsClient,
     LabelsClient,
+    MapsClient,
     NavigationClient,
     OutlinesClient,
     SubstrateClient,

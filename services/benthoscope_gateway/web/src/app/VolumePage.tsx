@@ -7,6 +7,8 @@ import { useCurrentJob } from "../features/jobs/currentJob";
 import { JobHistory } from "../features/jobs/JobHistory";
 import { NewJobForm } from "../features/jobs/NewJobForm";
 import { NextOfStaged } from "../features/jobs/Next";
+import { PathMap } from "../features/maps/PathMap";
+import { pathMapQuery } from "../features/maps/queries";
 import { Comparison } from "../features/models/Models";
 import { TaskProgress } from "../features/tasks/TaskProgress";
 import taskProgressStyles from "../features/tasks/TaskProgress.module.css";
@@ -44,6 +46,8 @@ function Overview({ volume }: { volume: Schemas["Volume"] }) {
   const { query: listed, job: current } = useCurrentJob(id);
   const { data: job } = useQuery({ ...jobQuery(current?.id ?? 0), enabled: !!current });
   const { data: card } = useQuery(cardQuery(volume, `${job?.id} ${job?.task.state}`));
+  const { data: map } = useQuery(pathMapQuery(volume));
+  const imagesPath = `${job ? `/jobs/${job.id}` : `/volumes/${id}`}/images`;
   const uploads = useUploads((all) => all[id]);
   const uploading = uploads && uploads.done < uploads.total;
   const jobs = listed.data?.map((each) => (each.id === job?.id ? job : each));
@@ -91,10 +95,12 @@ function Overview({ volume }: { volume: Schemas["Volume"] }) {
           <Milestones card={card} />
         </section>
       )}
-      <Glimpse
-        volume={volume}
-        imagesPath={`${job ? `/jobs/${job.id}` : `/volumes/${id}`}/images`}
-      />
+      {map && (
+        <Glimpse
+          {...{ volume, imagesPath }}
+          map={map.places.length > 0 && <PathMap volumeId={id} {...{ map, imagesPath }} />}
+        />
+      )}
       {!!jobs?.length && <JobHistory volumeId={id} {...{ jobs, mayStart }} />}
       <Comparison volumeId={id} />
       {can("admin") && (

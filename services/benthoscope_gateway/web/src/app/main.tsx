@@ -33,6 +33,7 @@ import { ReviewStart } from "../features/jobs/ReviewStart";
 import { CataloguePage } from "../features/labels/catalogue/CataloguePage";
 import { LabelsPage } from "../features/labels/editing/LabelsPage";
 import { ModelsPage } from "../features/leaderboard/ModelsPage";
+import { ComparedMap, VolumeMap } from "../features/maps/MapPage";
 import { NavigationPage } from "../features/navigation/NavigationPage";
 import { SegmentsPage } from "../features/navigation/SegmentsPage";
 import { ReportPage } from "../features/reports/ReportPage";
@@ -104,6 +105,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="models" element={<ModelsPage />} />
               <Route path="compare" element={<CompareFrame tabs={COMPARE_TABS} />}>
                 <Route index element={null} />
+                <Route path="map" element={<ComparedMap />} />
               </Route>
               <Route path="catalogue" element={<CataloguePage />} />
               <Route path="labels" element={<LabelsPage />} />
@@ -128,6 +130,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
                 <Route path="images/:imageId" element={<PointsPage />} />
               </Route>
               <Route path="numbers" element={<NumbersPage />} />
+              <Route path="map" element={<VolumeMap />} />
               <Route path="segments" element={<SegmentsPage />} />
               <Route path="substrates" element={<SubstratesPage />} />
               <Route path="navigation" element={<NavigationPage />} />

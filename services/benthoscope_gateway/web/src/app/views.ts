@@ -6,6 +6,7 @@ import type { Role } from "../lib/api/session";
 export const PROJECT_PAGES = [
   { name: "Volumes", page: "/" },
   { name: "Compare", page: "/compare" },
+  { name: "Map", page: "/compare/map" },
   { name: "Annotations", page: "/annotations" },
   { name: "Models", page: "/models" },
   { name: "Catalogue", page: "/catalogue" },
@@ -134,6 +135,7 @@ export const VIEWS: View[] = [
         page: "numbers",
         also: ["audits"],
       },
+      { name: "Map", purpose: "Where each taxon was found", page: "map" },
       {
         name: "Along the path",
         purpose: "Lengths and densities of transects and their segments",

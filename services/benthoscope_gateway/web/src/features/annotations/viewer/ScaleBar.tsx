@@ -4,6 +4,7 @@ import styles from "./Viewport.module.css";
 const LONGEST_PX = 160;
 
 function inWords(metres: number): string {
+  if (metres >= 1000) return `${figure(metres / 1000)} km`;
   if (metres >= 1) return `${figure(metres)} m`;
   return metres >= 0.01 ? `${figure(100 * metres)} cm` : `${figure(1000 * metres)} mm`;
 }

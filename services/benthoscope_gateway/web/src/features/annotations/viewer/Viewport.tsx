@@ -51,7 +51,7 @@ export type ViewControl = {
   isDrawn: () => boolean;
 };
 
-export function zoomShortcuts(view: RefObject<ViewControl | null>): Shortcut[] {
+export function zoomShortcuts(view: RefObject<Pick<ViewControl, "zoom"> | null>): Shortcut[] {
   return [
     {
       keys: ["q"],

@@ -1,23 +1,22 @@
 import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { Link } from "react-router";
 import type { Schemas } from "../../../lib/api/client";
 import { ui } from "../../../lib/ui/styles";
 import { videosQuery } from "../../video/queries";
 import styles from "./Glimpse.module.css";
-import { PathMap } from "./PathMap";
-import { galleryQuery, mapQuery } from "./queries";
+import { galleryQuery } from "./queries";
 import { ImageTile } from "./Thumbnail";
 
-type Props = { volume: Schemas["Volume"]; imagesPath: string };
+type Props = { volume: Schemas["Volume"]; imagesPath: string; map: ReactNode };
 
-/** Shows a few of a volume's images, and a map if they have positions. */
-export function Glimpse({ volume, imagesPath }: Props) {
-  const { data: map } = useQuery(mapQuery(volume));
+/** Shows a few of a volume's images, beside their map if they have one. */
+export function Glimpse({ volume, imagesPath, map }: Props) {
   const choice = { size: 8, order: "most-annotations" } as const;
   const { data: gallery } = useQuery(galleryQuery(volume.id, choice, volume.task?.state));
   const { data: videos } = useQuery({ ...videosQuery(volume.id), enabled: !!gallery?.total });
-  if (!map || !gallery?.total) return null;
-  const hasMap = map.places.length > 0;
+  if (!gallery?.total) return null;
+  const hasMap = !!map;
   return (
     <div className={hasMap ? styles.withMap : styles.withoutMap}>
       <section className={ui.stack}>
@@ -42,12 +41,7 @@ export function Glimpse({ volume, imagesPath }: Props) {
           ))}
         </ul>
       </section>
-      {hasMap && (
-        <section className={ui.stack}>
-          <h2>Path</h2>
-          <PathMap {...{ map, imagesPath }} />
-        </section>
-      )}
+      {map}
     </div>
   );
 }

@@ -25,14 +25,6 @@ export const cardQuery = ({ id, image_count, task }: Schemas["Volume"], jobState
     placeholderData: keepPreviousData,
   });
 
-export const mapQuery = ({ id, task }: Schemas["Volume"]) =>
-  queryOptions({
-    queryKey: ["volumes", id, "map", task?.state],
-    queryFn: () =>
-      body(api.GET("/api/v1/volumes/{volume_id}/map", { params: { path: { volume_id: id } } })),
-    placeholderData: keepPreviousData,
-  });
-
 export type GalleryChoice = {
   size: number;
   page?: number;

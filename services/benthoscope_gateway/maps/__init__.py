@@ -1,0 +1,1 @@
+"""The map of some volumes: where their images lie, and the figures that colour them."""

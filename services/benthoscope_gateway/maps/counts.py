@@ -1,0 +1,93 @@
+"""Each image's counts and area, by the rules of the Counts page."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy.orm import Session
+
+from benthoscope.api import maps as api
+from benthoscope.api.ecology import FrameCounts
+from benthoscope.api.maps import ImageState
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
+from benthoscope_gateway.ecology.groups import density_hold
+from benthoscope_gateway.ecology.label_rows import ALL, Key, LabelRows
+from benthoscope_gateway.ecology.reviews import SearchScope
+from benthoscope_gateway.maps.taxa import key_text
+
+
+class _Counted(NamedTuple):
+    """A volume's figures. Which taxa a basis lacks is settled once all volumes' are known."""
+
+    figures: api.VolumeFigures
+    rows: LabelRows
+    scopes: list[SearchScope | None]  # of the bases
+
+
+def count_figures(
+    session: Session, volumes: Sequence[t.Volume], level: str | None
+) -> api.MapFigures:
+    found: Counter[Key] = Counter()
+    names: dict[Key, str] = {}
+    counted = []
+    for volume in volumes:
+        counts = count_volume(session, volume, level)
+        values = _values(counts.frames)
+        for key, own in values.items():
+            found[key] += int(sum(own.values))
+            if key != "all":
+                names[key] = counts.name(key)
+        counted.append(_counted(volume, counts, values, density_hold(session, volume, counts)))
+    keys: list[Key] = [ALL, *sorted(names, key=lambda key: (-found[key], names[key]))]
+    for figures, rows, scopes in counted:
+        for basis, scope in zip(figures.bases, scopes, strict=True):
+            basis.unsearched = [key_text(key) for key in keys if not rows.has_count(scope, key)]
+    return api.MapFigures(
+        taxa=[api.MapTaxon(key=key_text(key), name=names.get(key, "All animals")) for key in keys],
+        volumes=[each.figures for each in counted],
+    )
+
+
+def _values(frames: Sequence[FrameCounts]) -> dict[Key, api.TaxonValues]:
+    values: dict[Key, api.TaxonValues] = defaultdict(lambda: api.TaxonValues(indices=[], values=[]))
+    for index, frame in enumerate(frames):
+        if not (frame.found and frame.is_counted):
+            continue
+        counts: dict[Key, int] = {ALL: frame.animals}
+        counts.update((each.label_id, each.count) for each in frame.labels)
+        for key, count in counts.items():
+            if count:
+                values[key].indices.append(index)
+                values[key].values.append(count)
+    return values
+
+
+def _counted(
+    volume: t.Volume, counts: VolumeCounts, values: dict[Key, api.TaxonValues], hold: str | None
+) -> _Counted:
+    bases: dict[tuple[ImageState, SearchScope | None], int] = {}
+    indices = [
+        bases.setdefault((_state(frame), counts.reviews.scopes.get(frame.id)), len(bases))
+        for frame in counts.frames
+    ]
+    areas_m2 = [frame.area_m2 if frame.is_counted else None for frame in counts.frames]
+    figures = api.VolumeFigures(
+        volume_id=volume.id,
+        image_ids=[frame.id for frame in counts.frames],
+        bases=[api.ImageBasis(state=state) for state, _ in bases],
+        basis_indices=indices,
+        areas_m2=None if hold else areas_m2,
+        values={key_text(key): own for key, own in values.items()},
+        no_density=hold or (None if any(areas_m2) else "No frame has a scale"),
+    )
+    scopes = [scope if state == ImageState.KNOWN else None for state, scope in bases]
+    return _Counted(figures, counts.rows, scopes)
+
+
+def _state(frame: FrameCounts) -> ImageState:
+    if frame.unusable:
+        return ImageState.UNUSABLE
+    if not frame.is_counted:
+        return ImageState.OVERLAPPED
+    return ImageState.KNOWN if frame.is_reviewed else ImageState.UNREVIEWED

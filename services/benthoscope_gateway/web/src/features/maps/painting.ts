@@ -1,0 +1,137 @@
+/** Draws a map on a canvas, fast enough to do so on every move without a graphics card. */
+
+import { classOf } from "./classes";
+import type { Dot, Place, Scene } from "./dots";
+import { graticuleOf } from "./graticule";
+import { Mark } from "./readings";
+import { BACKGROUND, classSymbols, type DotSymbol, SYMBOLS } from "./symbols";
+import { onPlane } from "./views";
+
+const GRID = "#1d2b33";
+const GRID_TEXT = "#8397a1";
+const PATH = "#7d909a";
+// Paths that would cover more of the view than this are a grey fog, and slow to draw.
+const MOST_INK = 0.12;
+
+type Context = CanvasRenderingContext2D;
+export type Style = { radiusPx: number; breaks?: number[]; hasGraticule: boolean };
+
+export function paint(canvas: HTMLCanvasElement, scene: Scene, dots: Dot[], style: Style): void {
+  const ratio = Math.min(devicePixelRatio, 2);
+  const [width, height] = [scene.size.width * ratio, scene.size.height * ratio].map(Math.round);
+  if (!width || !height) return;
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const context = canvas.getContext("2d", { alpha: false, willReadFrequently: true }) as Context;
+  context.setTransform(ratio, 0, 0, ratio, 0, 0);
+  context.fillStyle = BACKGROUND;
+  context.fillRect(0, 0, width, height);
+  // Lines of one device pixel are drawn many times faster than wider ones.
+  context.lineWidth = 1 / ratio;
+  if (style.hasGraticule) paintGraticule(context, scene);
+  paintPaths(context, scene, 2 * style.radiusPx);
+  const picture = context.getImageData(0, 0, width, height);
+  for (const [symbol, own] of bySymbol(dots, style.breaks)) {
+    stamp(picture, stampOf(symbol, style.radiusPx, ratio), own, ratio);
+  }
+  context.putImageData(picture, 0, 0);
+}
+
+function paintGraticule(context: Context, { view, size }: Scene): void {
+  const { meridians, parallels } = graticuleOf(view, size);
+  context.fillStyle = GRID;
+  for (const { at } of meridians) context.fillRect(Math.round(at), 0, 1, size.height);
+  for (const { at } of parallels) context.fillRect(0, Math.round(at), size.width, 1);
+  context.fillStyle = GRID_TEXT;
+  context.font = "11px system-ui, sans-serif";
+  // Texts keep clear of each other, and of what lies in the map's corners.
+  for (const { at, text } of meridians) {
+    if (at < size.width - 120) context.fillText(text, Math.round(at) + 4, 13);
+  }
+  for (const { at, text } of parallels) {
+    if (at > 34 && at < size.height - 50) context.fillText(text, 4, Math.round(at) - 4);
+  }
+}
+
+/** Leaves out the steps that are so short that the dots at their ends hide them. */
+function paintPaths(context: Context, { places, readings, view, size }: Scene, hiddenPx: number) {
+  const { width, height } = size;
+  const corner = onPlane({ x: 0, y: 0 }, view, size);
+  let ink = MOST_INK * width * height;
+  context.beginPath();
+  for (let index = 1; index < places.length; index++) {
+    const from = places[index - 1] as Place;
+    const to = places[index] as Place;
+    const length = Math.sqrt((to.x - from.x) ** 2 + (to.y - from.y) ** 2) * view.scale;
+    if (to.startsLine || (length < hiddenPx && readings[index]?.mark !== Mark.nothing)) continue;
+    const x0 = (from.x - corner.x) * view.scale;
+    const y0 = (from.y - corner.y) * view.scale;
+    const x1 = (to.x - corner.x) * view.scale;
+    const y1 = (to.y - corner.y) * view.scale;
+    if (Math.max(x0, x1) < 0 || Math.min(x0, x1) > width) continue;
+    if (Math.max(y0, y1) < 0 || Math.min(y0, y1) > height) continue;
+    ink -= Math.min(length, width);
+    if (ink < 0) return;
+    context.moveTo(x0, y0);
+    context.lineTo(x1, y1);
+  }
+  context.strokeStyle = PATH;
+  context.stroke();
+}
+
+/** Returns the dots of each symbol, with those that should lie on top last. */
+function bySymbol(dots: Dot[], breaks?: number[]): [DotSymbol, Dot[]][] {
+  const symbols = [...Object.values(SYMBOLS), ...classSymbols(breaks)];
+  const groups = symbols.map((symbol): [DotSymbol, Dot[]] => [symbol, []]);
+  for (const dot of dots) {
+    const { mark } = dot.reading;
+    const step = breaks && mark === Mark.some ? classOf(dot.amount / dot.extent, breaks) : 0;
+    groups[mark - 1 + step]?.[1].push(dot);
+  }
+  return groups;
+}
+
+const stamps = new Map<string, ImageData>();
+
+function stampOf({ fill, stroke, size }: DotSymbol, radiusPx: number, ratio: number): ImageData {
+  const radius = size * radiusPx * ratio;
+  const key = `${fill} ${stroke} ${radius} ${ratio}`;
+  let made = stamps.get(key);
+  if (!made) {
+    const side = 2 * Math.ceil(radius + ratio / 2);
+    const context = new OffscreenCanvas(side, side).getContext("2d", { willReadFrequently: true });
+    if (!context) throw new Error("This browser cannot draw the map");
+    Object.assign(context, { fillStyle: fill, strokeStyle: stroke, lineWidth: ratio });
+    context.arc(side / 2, side / 2, radius, 0, 2 * Math.PI);
+    context.fill();
+    context.stroke();
+    made = context.getImageData(0, 0, side, side);
+    stamps.set(key, made);
+  }
+  return made;
+}
+
+/** Copies a small picture to each dot. The canvas's own calls cost too much for thousands. */
+function stamp({ data, width, height }: ImageData, small: ImageData, dots: Dot[], ratio: number) {
+  const [pixels, source] = [new Uint32Array(data.buffer), new Uint32Array(small.data.buffer)];
+  const side = small.width;
+  for (const dot of dots) {
+    const left = Math.round(dot.x * ratio) - side / 2;
+    const top = Math.round(dot.y * ratio) - side / 2;
+    const [firstColumn, columns] = [Math.max(0, -left), Math.min(side, width - left)];
+    for (let row = Math.max(0, -top); row < side && top + row < height; row++) {
+      for (let column = firstColumn; column < columns; column++) {
+        const over = source[row * side + column] as number;
+        const alpha = over >>> 24;
+        const at = (top + row) * width + left + column;
+        if (alpha) pixels[at] = alpha === 255 ? over : blended(pixels[at] as number, over, alpha);
+      }
+    }
+  }
+}
+
+/** Mixes two pixels whose bytes are red, green, blue and alpha, from the lowest up. */
+function blended(under: number, over: number, alpha: number): number {
+  const redAndBlue = (over & 0xff00ff) * alpha + (under & 0xff00ff) * (256 - alpha);
+  const green = (over & 0xff00) * alpha + (under & 0xff00) * (256 - alpha);
+  return 0xff000000 | ((redAndBlue >>> 8) & 0xff00ff) | ((green >>> 8) & 0xff00);
+}
