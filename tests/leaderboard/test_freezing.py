@@ -7,11 +7,12 @@ from benthoscope.api.client import Client
 from benthoscope.api.ecology import AuditMark, Marking
 from benthoscope.api.frames import FrameChange
 from benthoscope.api.labels import LabelChange
+from benthoscope.ecology.parts import shape_of
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
 from support.archives import archived, rewritten
 from support.processes import run
 from support.scenes.frames import measured
-from support.scenes.strip import FRAMES, Strip, name_of, seen_in, write_strip
+from support.scenes.strip import FRAMES, HEIGHT, STEP, Strip, name_of, seen_in, write_strip
 from support.surveys import verdict
 
 
@@ -67,7 +68,7 @@ def test_annotations_are_frozen_and_only_the_label_tree_reaches_them(strip, http
     wrong = next(each for each in before[2] if each.filename == name_of(5) and each.x > 100)
     drawn = {"image_id": strip.ids[5], "circle": {"x": 200, "y": 225, "r": 9}}
     client.submit([verdict("accept", **drawn), verdict("reject", region_id=wrong.region_id)])
-    assert len([*client.annotations(volume_id)]) == len(before[2])
+    assert client.region(wrong.region_id).status == "rejected"
     client.change_frames(volume_id, FrameChange(image_ids=[strip.ids[6]], unusable=True))
     with pytest.raises(ConflictError, match="in the test set All"):
         client.delete_image(strip.ids[5])
@@ -105,7 +106,7 @@ def test_an_audit_gives_its_marks_in_the_parts_that_were_searched(strip):
     assert [each.geometry.points for each in image.animals] == [[x, y, 12], [300, 220]]
     assert truth(client, frozen) == {name_of(4): [animals[-2], (300, 220)]}
     assert sorted(each.points[0] for each in image.ignored) == [each[0] for each in animals[:3]]
-    assert min(x for x, _ in image.area[0][0]) == pytest.approx(200, abs=1)
+    assert shape_of(image.area).area == pytest.approx(STEP * HEIGHT, rel=0.01)
 
 
 def test_archives_carry_a_test_set_and_never_delete_or_revive_one(strip, server, tmp_path):
@@ -133,6 +134,7 @@ def test_archives_carry_a_test_set_and_never_delete_or_revive_one(strip, server,
         assert [truth(ashore, each) for each in ashore.test_sets()] == [expected, expected]
 
 
+@pytest.mark.long
 def test_the_commands_make_list_and_delete_one(strip, server):
     def command(*arguments):
         own = {"token": server.token, "project": strip.project_id}

@@ -33,6 +33,7 @@ import { ReviewStart } from "../features/jobs/ReviewStart";
 import { CataloguePage } from "../features/labels/catalogue/CataloguePage";
 import { LabelsPage } from "../features/labels/editing/LabelsPage";
 import { ModelsPage } from "../features/leaderboard/ModelsPage";
+import { FreezeSelected } from "../features/leaderboard/sets/Freezing";
 import { ComparedMap, VolumeMap } from "../features/maps/MapPage";
 import { NavigationPage } from "../features/navigation/NavigationPage";
 import { SegmentsPage } from "../features/navigation/SegmentsPage";
@@ -134,7 +135,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="segments" element={<SegmentsPage />} />
               <Route path="substrates" element={<SubstratesPage />} />
               <Route path="navigation" element={<NavigationPage />} />
-              <Route path="frames" element={<FramesPage />} />
+              <Route path="frames" element={<FramesPage MoreActions={FreezeSelected} />} />
               <Route path="scale" element={<ScalePage />} />
               <Route path="overlaps" element={<OverlapsPage />} />
               <Route path="audits/:auditId" element={<AuditPage />} />

@@ -1,4 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted } from "../../lib/ui/format";
 import { Form } from "../../lib/ui/forms/Form";
@@ -15,10 +16,15 @@ const CHANGES: [string, FrameChange][] = [
   ["Not reviewed", { review_withdrawn: true }],
 ];
 
-type Props = { volumeId: number; selected: Set<number>; setSelected: (ids: Set<number>) => void };
+type Props = {
+  volumeId: number;
+  selected: Set<number>;
+  setSelected: (ids: Set<number>) => void;
+  children: ReactNode;
+};
 
 /** Ways to select frames across all pages, and what can be done with them. */
-export function FrameActions({ volumeId, selected, setSelected }: Props) {
+export function FrameActions({ volumeId, selected, setSelected, children }: Props) {
   const clear = () => setSelected(new Set());
   async function apply(change: FrameChange) {
     await changeFrames(volumeId, [...selected], change, true);
@@ -64,6 +70,7 @@ export function FrameActions({ volumeId, selected, setSelected }: Props) {
         >
           <input name="transect" aria-label="Transect or station" required />
         </DialogButton>
+        {children}
         <button type="button" onClick={clear}>
           Select none
         </button>

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { type ComponentType, useState } from "react";
 import { tallyQuery, volumeQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { useWorkspace } from "../../lib/api/workspace";
@@ -13,7 +13,10 @@ import { FrameRow } from "./FrameRow";
 import { Pager } from "./Pager";
 import { countsQuery, FRAMES_A_PAGE } from "./queries";
 
-export function FramesPage() {
+/** `MoreActions` adds what other features can do with the selected images. */
+type Props = { MoreActions: ComponentType<{ imageIds: number[] }> };
+
+export function FramesPage({ MoreActions }: Props) {
   const { volumeId } = useWorkspace();
   const [level, setLevel] = useState<string | null>(null);
   const [cursors, setCursors] = useState<string[]>([]);
@@ -60,7 +63,11 @@ export function FramesPage() {
           isLoading={query.isPlaceholderData}
         />
       </div>
-      {can("annotator") && <FrameActions {...{ volumeId, selected, setSelected }} />}
+      {can("annotator") && (
+        <FrameActions {...{ volumeId, selected, setSelected }}>
+          <MoreActions imageIds={[...selected]} />
+        </FrameActions>
+      )}
       {showsAnnotations && (
         <p className={ui.muted}>
           Area and Found are those of the seabed that no earlier image shows. Each animal is found

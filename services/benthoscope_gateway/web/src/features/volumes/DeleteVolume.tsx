@@ -42,8 +42,8 @@ function Consequences({ volume }: Props) {
       <p>
         <strong>Lost for good, for every member:</strong>{" "}
         {tally ? counted(tally.accepted, "annotation") : "its annotations"} and all other verdicts,{" "}
-        {jobs ? counted(jobs.length, "job") : "its jobs"}, its cover surveys, audits, triages and
-        zones, and the images that were uploaded or pulled into it.
+        {jobs ? counted(jobs.length, "job") : "its jobs"}, its cover surveys, audits, triages, zones
+        and test sets, and the images that were uploaded or pulled into it.
       </p>
       <p>
         <strong>What stays:</strong> images that are read in place

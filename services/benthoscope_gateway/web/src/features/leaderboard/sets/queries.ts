@@ -1,0 +1,31 @@
+import { queryOptions } from "@tanstack/react-query";
+import { api, body, everyItem, type Schemas } from "../../../lib/api/client";
+
+export type TestSet = Schemas["TestSet"];
+export type Choice = Schemas["TestImageChoice"];
+
+export const testSetsQuery = queryOptions({
+  queryKey: ["test-sets"],
+  queryFn: () => everyItem((query) => api.GET("/api/v1/test-sets", { params: { query } })),
+});
+
+export const testSetQuery = (test_set_id: number) =>
+  queryOptions({
+    queryKey: ["test-sets", test_set_id],
+    queryFn: () =>
+      body(api.GET("/api/v1/test-sets/{test_set_id}", { params: { path: { test_set_id } } })),
+  });
+
+/** `task` is the volume's, so that the preview is read anew once its frames are measured. */
+export const previewQuery = (volume_id: number, choice: Choice, task: string) =>
+  queryOptions({
+    queryKey: ["test-set preview", volume_id, choice, task],
+    queryFn: () =>
+      body(
+        api.POST("/api/v1/volumes/{volume_id}/test-sets/preview", {
+          params: { path: { volume_id } },
+          body: choice,
+        }),
+      ),
+    gcTime: 0,
+  });
