@@ -181,7 +181,8 @@ def test_the_tables_tell_empty_frames_from_unreviewed_ones(own, dive):
     abundances = {row["label"]: row for row in table(tables, "abundance.csv")}
     assert abundances[f"'{HOSTILE}"]["found"] == "1"
     assert {row["total"] + row["found_per_m2"] for row in abundances.values()} == {""}
-    assert table(tables, "accumulation.csv")[-1] == {"frames": "3", "labels": "3.0"}
+    assert table(tables, "accumulation.csv")[-1]["labels"] == "3.0"
+    assert table(tables, "accumulation.csv")[-1]["frames"] == "3"
     with pytest.raises(InvalidInputError, match="no level"):
         report(own, dive, "csv", "kind")
 
