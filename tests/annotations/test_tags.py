@@ -207,5 +207,7 @@ def test_the_report_and_darwin_core_describe_without_counting(project):
     assert occurrence["individualCount"] == "2"
     assert occurrence["occurrenceRemarks"] == "Tagged <i>damaged: 1 | Note: two arms"
     tags = table(report(client, volume, "csv")[0], "tags.csv")
-    assert tags == [{"label": "star", "tag": "<i>damaged", "found": "1"}]
+    assert tags == [
+        {"label": "star", "tag": "<i>damaged", "found": "1", "volume": client.volume(volume).name}
+    ]
     assert b"&lt;i&gt;damaged" in report(client, volume, "html")[0]

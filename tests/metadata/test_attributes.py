@@ -58,16 +58,20 @@ def test_attributes_are_in_exports_and_archives(team, image, tmp_path):
         assert json.loads(stored.fetchone()[0]) == OWN
 
 
-def test_our_own_table_of_counts_comes_back(team, image, small_survey):
+def test_our_own_tables_of_images_come_back(team, image, small_survey):
     client = team.client
     tables = report(client, image.volume_id, "csv")[0]
     (row,) = (row for row in table(tables, "counts.csv") if row["filename"] == image.filename)
     assert (row["note"], row["temp"], row["attribute: review"]) == ("'=1+1", "-1.5", "poor")
 
     other = ingested(client, small_survey / "images").id
-    client.import_file(other, "counts.csv", member(tables, "counts.csv"))
     fields = {"taken_at", "latitude", "longitude", "depth_m", "area_m2", "attributes"}
-    assert next(client.images(other)).model_dump(include=fields) == image.model_dump(include=fields)
+    client.import_file(other, "images.csv", member(tables, "images.csv"))
+    # Its area is only the part that an image owns.
+    expected = image.model_dump(include=fields)
+    assert next(client.images(other)).model_dump(include=fields) == expected | {"area_m2": None}
+    client.import_file(other, "counts.csv", member(tables, "counts.csv"))
+    assert next(client.images(other)).model_dump(include=fields) == expected
 
 
 def test_exif_values_are_checked_and_counted(client, tmp_path):

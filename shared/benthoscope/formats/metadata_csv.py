@@ -30,10 +30,14 @@ _TIMES = {Quantity.MOMENT, Quantity.DATE, Quantity.TIME, Quantity.HOUR}
 _WHEREABOUTS = {Quantity.LATITUDE, Quantity.DEPTH, Quantity.ABOVE_SEA, Quantity.ALTITUDE}
 # The ids and dates in BIIGLE's report of image labels, which mean nothing outside that server.
 _BIIGLE_RECORDS = {"imagelabelid", "imageid", "userid", "labelid", "createdat"}
-# What the report's table of counts says of the review. It is worked out anew for every report.
+# What the report's tables of images say of the review. It is worked out anew for every report.
 _RESULTS = {
     *("review", "counted", "unusable", "overlapchecked", "overlaps", "scalesource", "found"),
     *("reviewedby", "scalehold", "foundinbulk", "ownedshare", "wholeaream2", "annotations"),
+}
+_TIDY_RESULTS = {
+    *("volume", "imageid", "videotimes", "widthpx", "heightpx", "iscounted", "notsearchedfor"),
+    *("aream2", "sampledaream2", "animals", "animalsperm2"),
 }
 
 
@@ -123,6 +127,9 @@ def _not_about_images(table: Table) -> set[int]:
         # Its area_m2 is only the usable part of an image.
         if "imageaream2" in header:
             names.add("aream2")
+        names.add("volume")
+    elif header >= {"scalesource", "sampledaream2"}:
+        names = _RESULTS | _TIDY_RESULTS
     return {position for position, name in enumerate(table.header) if name in names}
 
 

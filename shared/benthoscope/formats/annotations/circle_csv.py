@@ -31,7 +31,16 @@ from benthoscope.formats.documents import head_of, text_of
 from benthoscope.formats.marks import Context, Mark, MarkedImages, View, by_label, in_hundredths
 from benthoscope.formats.questions import Answers
 from benthoscope.formats.sample_points import as_sample_point, keep_one_label_each
-from benthoscope.formats.tables import DELIMITERS, Cell, Columns, Row, Table, table_in, table_lines
+from benthoscope.formats.tables import (
+    DELIMITERS,
+    Cell,
+    Columns,
+    NearMissError,
+    Row,
+    Table,
+    table_in,
+    table_lines,
+)
 from benthoscope.geometry.shapes import SHAPES_BY_NAME, Disc, Geometry, Shape
 from benthoscope.images.file_kinds import looks_like_image
 from benthoscope.labels.lineages import plain
@@ -70,6 +79,7 @@ _POINTS = Question(
         "camera": "positions of the camera",
     },
 )
+_OF_THE_REPORT = "notcountedbecause"
 _AND = "; "
 _NOT_FOLLOWED = "-1"  # a tracker's id for what belongs to no track
 
@@ -93,6 +103,14 @@ class _PlainColumns(Columns):
     def likeness(self, header: Sequence[str]) -> tuple[float, int]:
         return 2 - len(self.lacking(header)), len(self.positions(header))
 
+    def near_miss(self, header: Sequence[str]) -> NearMissError | None:
+        if _OF_THE_REPORT not in header:
+            return None
+        return NearMissError(
+            "it is the report's table of annotations, which lacks their outlines. To move "
+            "annotations, export them from their volume"
+        )
+
 
 COLUMNS = _PlainColumns(
     ("|".join(_IMAGES), "x"),
@@ -104,7 +122,7 @@ COLUMNS = _PlainColumns(
         *("image_width|img_width", "image_height|img_height"),
         *_DESCRIPTIONS,
     ),
-    never=("pointmediakey", "pointmediapathbest"),  # from SQUIDLE+
+    never=(_OF_THE_REPORT, "pointmediakey", "pointmediapathbest"),  # the last two from SQUIDLE+
 )
 
 
