@@ -12,9 +12,9 @@ from benthoscope.formats.geojson import Feature, Position, lines, point, write_f
 from benthoscope.formats.tables import Cell
 from benthoscope.metadata.attributes import PREFIX, columns_of
 from benthoscope_gateway.ecology.groups import NO_TRANSECT
+from benthoscope_gateway.frames.datums import in_wgs_84
 from benthoscope_gateway.frames.places import Line, lines_of
 from benthoscope_gateway.navigation.path_counts import PathCounter
-from benthoscope_gateway.reports.datums import in_wgs_84
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.surveys import Surveys
 from benthoscope_gateway.reports.tables.annotations import ANNOTATION_COLUMNS, annotation_rows

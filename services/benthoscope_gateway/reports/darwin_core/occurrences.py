@@ -17,12 +17,12 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.groups import is_seen
 from benthoscope_gateway.ecology.measurements import DrawnLength, OutlinedAnimal
 from benthoscope_gateway.frames.census import CountedAnimal
+from benthoscope_gateway.frames.datums import datum_of
 from benthoscope_gateway.reports.credits import credit
 from benthoscope_gateway.reports.darwin_core import identifications as ids
 from benthoscope_gateway.reports.darwin_core.cover import AtPoints, cover_measurements
 from benthoscope_gateway.reports.darwin_core.identifiers import Identifiers
 from benthoscope_gateway.reports.darwin_core.taxa import Taxa
-from benthoscope_gateway.reports.datums import datum_of
 from benthoscope_gateway.reports.survey import DescribedAnimal, Survey
 
 _FRAMES_AT_ONCE = 500

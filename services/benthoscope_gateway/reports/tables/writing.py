@@ -11,9 +11,9 @@ from benthoscope.api.comparison import GroupComparison
 from benthoscope.formats.tables import table_lines
 from benthoscope.metadata.attributes import columns_of
 from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.frames.datums import notes_on_datum
 from benthoscope_gateway.navigation.path_counts import PathCounter
 from benthoscope_gateway.navigation.tables import segment_rows
-from benthoscope_gateway.reports.datums import notes_on_datum
 from benthoscope_gateway.reports.history import history_of
 from benthoscope_gateway.reports.settings import every_setting
 from benthoscope_gateway.reports.survey import Survey
