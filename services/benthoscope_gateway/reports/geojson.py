@@ -17,7 +17,7 @@ from benthoscope_gateway.frames.places import Line, lines_of
 from benthoscope_gateway.navigation.path_counts import PathCounter
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.surveys import Surveys
-from benthoscope_gateway.reports.tables.annotations import ANNOTATION_COLUMNS, annotation_rows
+from benthoscope_gateway.reports.tables.annotations import annotation_rows
 from benthoscope_gateway.reports.tables.cells import Rows, rounded
 from benthoscope_gateway.reports.tables.images import image_rows, labels_of_tables
 
@@ -28,7 +28,7 @@ _PATH_COLUMNS = (
 # The geometry has the position, and every animal that is written is counted.
 _LEFT_OUT = {"latitude", "longitude", "counted", "not_counted_because"}
 # GDAL makes one table of all features, in which an attribute must not meet a column of ours.
-_TAKEN = {"id", "feature", *_PATH_COLUMNS, *ANNOTATION_COLUMNS}
+_TAKEN = {"id", "feature", *_PATH_COLUMNS}
 
 
 def write_geojson(session: Session, surveys: Surveys, file: IO[bytes]) -> list[str]:

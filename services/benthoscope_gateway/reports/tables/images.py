@@ -13,6 +13,7 @@ from benthoscope.metadata.attributes import cells_of, titles_for
 from benthoscope_gateway.ecology.label_rows import ALL, labelling
 from benthoscope_gateway.ecology.reviews import SearchScope
 from benthoscope_gateway.reports.survey import Survey
+from benthoscope_gateway.reports.tables.annotations import ANNOTATION_COLUMNS
 from benthoscope_gateway.reports.tables.cells import Rows, joined, rounded, time_of
 
 _COLUMNS = (
@@ -43,7 +44,8 @@ def image_rows(
         lacking = (key for key in labels if not counts.rows.has_count(scope, key))
         return joined([*names, *map(counts.name, lacking)])
 
-    yield *_COLUMNS, *titles_for(attributes.values(), taken=_COLUMNS)
+    # A join must not confuse an attribute with a column of the annotations.
+    yield *_COLUMNS, *titles_for(attributes.values(), taken=(*_COLUMNS, *ANNOTATION_COLUMNS))
     for frame in counts.frames:
         sampled_m2, is_searched = survey.sampled_area_m2(frame), survey.was_searched(frame, ALL)
         animals = (frame.animals or (0 if is_searched else None)) if frame.is_counted else None
