@@ -1,6 +1,7 @@
 /** Joins and trims the batches of verdicts that wait in the outbox. */
 
 import type { Schemas } from "../../lib/api/client";
+import { MAX_BATCH } from "../../lib/api/limits";
 import type { Target } from "./regions";
 
 type Verdict = Schemas["NewVerdict"];
@@ -14,8 +15,6 @@ export type VerdictWrite = {
   /** Of an undo: the regions to leave alone if a colleague has answered after the verdict `key`. */
   guards?: (Target & { key: string })[];
 };
-
-const MAX_BATCH = 1000;
 
 export function mergeVerdicts(first: VerdictWrite, second: VerdictWrite): VerdictWrite | undefined {
   const verdicts = [...first.batch.verdicts, ...second.batch.verdicts];

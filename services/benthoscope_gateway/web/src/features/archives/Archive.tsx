@@ -116,7 +116,7 @@ function Import() {
 }
 
 /** Shows notes and scrolls to them, since they would appear below the edge of the window. */
-function Answer({ notes, error }: ComponentProps<typeof Notes>) {
+function Answer({ notes = [], error }: ComponentProps<typeof Notes>) {
   if (!error && !notes.length) return null;
   return (
     <div key={error?.message ?? notes.join()} ref={reveal}>

@@ -1,12 +1,12 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { confusionQuery } from "../../lib/api/pictures";
 import { can } from "../../lib/api/session";
+import { DownloadButton } from "../../lib/ui/DownloadButton";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, date, number, percent } from "../../lib/ui/format";
 import type { Fields } from "../../lib/ui/forms/Form";
-import { saveFile } from "../../lib/ui/saveFile";
 import { Pending } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
 import styles from "./ClassifierCard.module.css";
@@ -31,16 +31,13 @@ export function ClassifierCard({ classifier, volumeId, isInUse, isBusy }: Props)
   const { id, manifest } = classifier;
   const { report, labels, level, notes } = manifest;
   const [isOpen, setOpen] = useState(false);
-  const download = useMutation({
-    mutationFn: () =>
-      body(
-        api.GET("/api/v1/classifiers/{classifier_id}/archive", {
-          params: { path: { classifier_id: id } },
-          parseAs: "blob",
-        }),
-      ),
-    onSuccess: (file) => saveFile(file, `classifier-${id}.zip`),
-  });
+  const fetchFile = () =>
+    body(
+      api.GET("/api/v1/classifiers/{classifier_id}/archive", {
+        params: { path: { classifier_id: id } },
+        parseAs: "blob",
+      }),
+    );
   async function apply(field: Fields) {
     const scope = (field("scope") || undefined) as Schemas["Scope"] | undefined;
     await body(
@@ -86,9 +83,9 @@ export function ClassifierCard({ classifier, volumeId, isInUse, isBusy }: Props)
             )}
           </DialogButton>
         )}
-        <button type="button" disabled={download.isPending} onClick={() => download.mutate()}>
+        <DownloadButton filename={`classifier-${id}.zip`} fetchFile={fetchFile}>
           Download
-        </button>
+        </DownloadButton>
       </div>
       {notes.map((note) => (
         <p className={ui.warning} key={note}>

@@ -102,7 +102,7 @@ function KindQuestion({ name, onMade, close }: QuestionProps) {
             <small>{examples}</small>
           </button>
         ))}
-        <Notes notes={[]} error={make.error} />
+        <Notes error={make.error} />
         <div className={ui.row}>
           <button type="button" onClick={close}>
             Cancel

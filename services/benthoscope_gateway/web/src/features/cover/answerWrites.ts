@@ -1,12 +1,11 @@
 /** Answers on sample points as they wait in the outbox, and what they will make of their points. */
 
 import type { Schemas } from "../../lib/api/client";
+import { MAX_BATCH } from "../../lib/api/limits";
 
 export type SamplePoint = Schemas["SamplePoint"];
 export type PointAnswer = Schemas["NewPointAnswer"];
 export type AnswerWrite = { surveyId: number; answers: PointAnswer[] };
-
-const MAX_BATCH = 1000;
 
 export function mergeAnswers(first: AnswerWrite, second: AnswerWrite): AnswerWrite | undefined {
   const answers = [...first.answers, ...second.answers];

@@ -53,7 +53,7 @@ function Numbers({ volume }: { volume: Schemas["Volume"] }) {
       <UnfinishedReview volume={volume} />
       <Abundances summary={summary} />
       <Imports volume={volume} />
-      <Notes notes={[]} error={query.error} />
+      <Notes error={query.error} />
       <AuditCard volumeId={volume.id} {...{ summary, precision, setPrecision }} />
       <Transects summary={summary} />
       <OpticsForm volumeId={volume.id} frames={summary.frames} />

@@ -6,7 +6,6 @@ import { tallyQuery, volumeQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { useWorkspace } from "../../lib/api/workspace";
 import { counted, number } from "../../lib/ui/format";
-import { Notes } from "../../lib/ui/Notes";
 import { Pending } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
 import { surveysQuery } from "../cover/queries";
@@ -15,6 +14,7 @@ import { useTree } from "../labels/queries";
 import { Push } from "../sync/Push";
 import { saveResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
+import { FormatList } from "./FormatList";
 import { PointExport } from "./PointExport";
 import { exportFormatsQuery, isOfASurvey } from "./queries";
 
@@ -25,7 +25,6 @@ export function ExportPage() {
   const { data: volume } = useQuery(volumeQuery(volume_id));
   const allFormats = useQuery(exportFormatsQuery).data?.items ?? [];
   const surveys = useQuery(surveysQuery(volume_id)).data ?? [];
-  const tree = useTree();
   const [baseUrl, setBaseUrl] = useState("");
   const download = useLongWork({
     start({ format, needs_image_urls }: Schemas["ExportFormat"], { wait }) {
@@ -68,9 +67,9 @@ export function ExportPage() {
           <Link to={`/volumes/${volume_id}/numbers`}>See the counts and densities</Link>
         )}
       </p>
-      <div className={cx(ui.card, ui.formats)}>
-        {formats.map((choice) => (
-          <div className={ui.row} key={choice.format}>
+      <FormatList {...{ formats, download }} onChoose={download.run}>
+        {(choice) => (
+          <>
             <p className={ui.spacer}>{choice.description}</p>
             {choice.needs_image_urls && (
               <input
@@ -81,23 +80,25 @@ export function ExportPage() {
                 onChange={({ target }) => setBaseUrl(target.value)}
               />
             )}
-            <button
-              type="button"
-              className={choice.format === "csv" ? ui.primary : undefined}
-              disabled={download.isPending}
-              onClick={() => download.run(choice)}
-            >
-              Download {choice.title}
-            </button>
-          </div>
-        ))}
-        {download.progress}
-      </div>
-      <Notes notes={download.result ?? []} error={download.error} />
+          </>
+        )}
+      </FormatList>
       {!hasOnlyPoints && points}
       {volume && (tally.accepted > 0 || hasOnlyPoints) && can("admin") && (
         <Push volume={volume} surveys={surveys} />
       )}
+      <Contents {...{ volume_id, tally, level }} />
+    </main>
+  );
+}
+
+type ContentsProps = { volume_id: number; tally: Schemas["Tally"]; level: string | null };
+
+/** What an export holds, and what it leaves out. */
+function Contents({ volume_id, tally, level }: ContentsProps) {
+  const tree = useTree();
+  return (
+    <>
       <table className={cx(ui.card, ui.counts)} hidden={!tally.accepted}>
         <tbody>
           {tally.labels.map(({ label_id, count }) => (
@@ -127,6 +128,6 @@ export function ExportPage() {
             </p>
           ),
       )}
-    </main>
+    </>
   );
 }

@@ -3,11 +3,11 @@ import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { Select } from "../../lib/ui/forms/Select";
-import { Notes } from "../../lib/ui/Notes";
 import { cx, ui } from "../../lib/ui/styles";
 import { coverPath, type Survey } from "../cover/queries";
 import { saveResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
+import { FormatList } from "./FormatList";
 import { exportFormatsQuery, isOfASurvey } from "./queries";
 
 type Props = { surveys: Survey[]; volumeName: string; level: string | null };
@@ -48,48 +48,37 @@ export function PointExport({ surveys, volumeName, level }: Props) {
         The survey “{survey.name}”, for CoralNet and CPCe. A machine's label is never written as a
         person's. <Link to={coverPath(survey)}>See the cover with its intervals</Link>
       </p>
-      <div className={cx(ui.card, ui.formats)}>
-        {formats.map((choice) => (
-          <div className={ui.row} key={choice.format}>
-            <div className={cx(ui.spacer, ui.stack)}>
-              <p>{choice.description}</p>
-              {choice.needs_cpce_paths && (
-                <details>
-                  <summary>Paths on the computer that runs CPCe</summary>
-                  <p className={ui.muted}>Points that came from CPCe keep theirs.</p>
-                  <div className={ui.settings}>
-                    <label>
-                      Folder of the images
-                      <input
-                        placeholder="D:\Quadrats"
-                        value={cpceImages}
-                        onChange={({ target }) => setCpceImages(target.value)}
-                      />
-                    </label>
-                    <label>
-                      Code file
-                      <input
-                        placeholder="C:\CPCe\codes.txt"
-                        value={cpceCodes}
-                        onChange={({ target }) => setCpceCodes(target.value)}
-                      />
-                    </label>
-                  </div>
-                </details>
-              )}
-            </div>
-            <button
-              type="button"
-              disabled={download.isPending}
-              onClick={() => download.run([choice, survey])}
-            >
-              Download {choice.title}
-            </button>
+      <FormatList {...{ formats, download }} onChoose={(choice) => download.run([choice, survey])}>
+        {(choice) => (
+          <div className={cx(ui.spacer, ui.stack)}>
+            <p>{choice.description}</p>
+            {choice.needs_cpce_paths && (
+              <details>
+                <summary>Paths on the computer that runs CPCe</summary>
+                <p className={ui.muted}>Points that came from CPCe keep theirs.</p>
+                <div className={ui.settings}>
+                  <label>
+                    Folder of the images
+                    <input
+                      placeholder="D:\Quadrats"
+                      value={cpceImages}
+                      onChange={({ target }) => setCpceImages(target.value)}
+                    />
+                  </label>
+                  <label>
+                    Code file
+                    <input
+                      placeholder="C:\CPCe\codes.txt"
+                      value={cpceCodes}
+                      onChange={({ target }) => setCpceCodes(target.value)}
+                    />
+                  </label>
+                </div>
+              </details>
+            )}
           </div>
-        ))}
-        {download.progress}
-      </div>
-      <Notes notes={download.result ?? []} error={download.error} />
+        )}
+      </FormatList>
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { keepPreviousData, queryOptions } from "@tanstack/react-query";
 import { api, body, everyItem, type Schemas } from "../../lib/api/client";
+import { MAX_BATCH } from "../../lib/api/limits";
 import { COUNTS, readAnew } from "../../lib/api/queries";
 import { saved } from "../../lib/outbox";
 import { confirmingLoss } from "../../lib/ui/dialogs/confirming";
@@ -10,7 +11,6 @@ export type FrameChange = Omit<Schemas["FrameChange"], "image_ids">;
 export type CameraChange = Partial<Schemas["CameraCheck"]["setup"]>;
 
 const FRAMES = "frames";
-const MAX_BATCH = 1000;
 export const FRAMES_A_PAGE = 100;
 const PAIRS_A_PAGE = 10;
 

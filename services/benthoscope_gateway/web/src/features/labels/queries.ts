@@ -39,7 +39,7 @@ export const levelsQuery = queryOptions({
 });
 
 /** Awaits a request that changes the tree, and resolves once the pages show the change. */
-export async function changingLabels<T>(request: Promise<T>): Promise<T> {
+async function changingLabels<T>(request: Promise<T>): Promise<T> {
   const result = await request;
   void queryClient.invalidateQueries({ queryKey: [COUNTS] });
   await queryClient.invalidateQueries({ queryKey: [LABELS] });

@@ -4,7 +4,7 @@ import type { Schemas } from "../../lib/api/client";
 
 export type Label = Schemas["Label"];
 /** `name` is the label's own, or the synonym that was found. */
-export type Match = { label: Label; name: string };
+type Match = { label: Label; name: string };
 
 export const folded = (text: string) => text.trim().toLowerCase();
 export const byName = (a: Label, b: Label) => a.name.localeCompare(b.name);

@@ -86,8 +86,8 @@ export function LogEditor({ log }: { log: Log }) {
       {(applying.progress || (!preview && looking.progress)) && (
         <div className={ui.card}>{applying.progress || looking.progress}</div>
       )}
-      <Notes notes={[]} error={looking.error ?? applying.error} />
-      {preview?.problem && <Notes notes={[]} error={new Error(`${preview.problem}.`)} />}
+      <Notes error={looking.error ?? applying.error} />
+      {preview?.problem && <Notes error={new Error(`${preview.problem}.`)} />}
       {suggestion && (
         <div className={cx(ui.card, ui.row)}>
           <p className={cx(ui.spacer, ui.warning)}>{suggestion.text}.</p>

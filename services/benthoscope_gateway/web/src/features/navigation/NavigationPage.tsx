@@ -47,7 +47,7 @@ export function NavigationPage() {
         can be a CSV table, a workbook or a GPX file. You see what was understood before any image
         is changed.{!can("admin") && " An admin of this project can add one."}
       </p>
-      <Notes notes={[]} error={upload.error} />
+      <Notes error={upload.error} />
       {logs.length > 0 && (
         <ul className={cx(ui.card, ui.rows)} aria-label="Navigation logs">
           {logs.map((log) => (

@@ -5,9 +5,9 @@ import { api, body, type Schemas } from "../../lib/api/client";
 import { volumeQuery } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
 import { useWorkspace } from "../../lib/api/workspace";
+import { DownloadButton } from "../../lib/ui/DownloadButton";
 import { Select } from "../../lib/ui/forms/Select";
 import { Notes } from "../../lib/ui/Notes";
-import { saveFile } from "../../lib/ui/saveFile";
 import { Pending } from "../../lib/ui/states";
 import { cx, ui } from "../../lib/ui/styles";
 import { Measuring } from "../frames/scale/Measuring";
@@ -33,14 +33,10 @@ function Segments({ volume }: { volume: Schemas["Volume"] }) {
   const [labelKey, setLabelKey] = useState<string>();
   const query = useQuery(segmentsQuery(volume, level, chosen));
   const [path, counts] = [{ volume_id: volume.id }, query.data];
-  const download = useMutation({
-    async mutationFn() {
-      const params = { path, query: { level, ...chosen } };
-      const table = "/api/v1/volumes/{volume_id}/segments/table";
-      const file = await body(api.GET(table, { params, parseAs: "blob" }));
-      saveFile(file, `${volume.name} segments.csv`);
-    },
-  });
+  function fetchFile() {
+    const params = { path, query: { level, ...chosen } };
+    return body(api.GET("/api/v1/volumes/{volume_id}/segments/table", { params, parseAs: "blob" }));
+  }
   const keep = useMutation({
     mutationFn: (size: Size) =>
       body(api.PUT("/api/v1/volumes/{volume_id}/segment-size", { params: { path }, body: size })),
@@ -59,9 +55,9 @@ function Segments({ volume }: { volume: Schemas["Volume"] }) {
       <div className={ui.row}>
         <h1 className={ui.spacer}>Along the path</h1>
         <LevelChoice onChange={setLevel} />
-        <button type="button" disabled={download.isPending} onClick={() => download.mutate()}>
+        <DownloadButton filename={`${volume.name} segments.csv`} fetchFile={fetchFile}>
           Download the table
-        </button>
+        </DownloadButton>
       </div>
       <div className={cx(ui.row, styles.choices)}>
         <Select
@@ -99,7 +95,7 @@ function Segments({ volume }: { volume: Schemas["Volume"] }) {
           </button>
         )}
       </div>
-      <Notes notes={[]} error={query.error} />
+      <Notes error={query.error} />
       {counts && !query.error && (
         <>
           <Measuring volume={volume} unmeasured={counts.unmeasured} isCurrent={!query.isFetching} />

@@ -11,6 +11,7 @@ import {
   focusSurface,
   type Shortcut,
   ShortcutButton,
+  ShortcutButtons,
   ShortcutList,
   stepShortcuts,
   undoShortcut,
@@ -248,9 +249,7 @@ function Step({ job, editor, region, queue, index, setIndex, undo }: StepProps) 
         <ToolHint text={drawing.hint || adviceOn(selected ?? region)} />
       </div>
       <footer>
-        {moving.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
+        <ShortcutButtons shortcuts={moving} />
         <LookControl />
         <span className={ui.spacer} />
         <span className={ui.muted}>

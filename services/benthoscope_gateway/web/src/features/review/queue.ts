@@ -1,13 +1,12 @@
 /** The pages of a job's learning queue. */
 
 import { api, body, type Job, type Stage } from "../../lib/api/client";
+import { MAX_HOLDING } from "../../lib/api/limits";
 import { storageKey } from "../../lib/api/session";
 import { load, type Ref, regionOf } from "../annotations/regions";
 import { needsAnswer } from "./nearby";
 import { asOpen, awaitsSecondLook } from "./secondLooks";
 import type { Page, Source } from "./sources";
-
-const MAX_HOLDING = 2000;
 
 type Choice = {
   /** Without it, the queue is a continuous review's. */

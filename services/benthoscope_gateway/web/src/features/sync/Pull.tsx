@@ -27,7 +27,7 @@ export function Pull() {
         }}
       >
         <ConnectionFields pulling />
-        <Notes notes={[]} error={pull.error} />
+        <Notes error={pull.error} />
         <div className={ui.row}>
           <p className={cx(ui.muted, ui.spacer)}>
             Fetches images or videos, labels and annotations. Pull again to bring them up to date.

@@ -95,7 +95,7 @@ export function Push({ volume, surveys }: Props) {
             </button>
           </div>
         </form>
-        <Notes notes={shown?.notes ?? []} error={plan.error ?? push.error} />
+        <Notes notes={shown?.notes} error={plan.error ?? push.error} />
         {shown && (
           <>
             <Mapping

@@ -1,12 +1,11 @@
 /** What can be done with a triage as a whole. */
 
-import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { api, body, type Schemas } from "../../lib/api/client";
 import { queryClient } from "../../lib/api/queries";
+import { DownloadButton } from "../../lib/ui/DownloadButton";
 import { DialogButton } from "../../lib/ui/dialogs/DialogButton";
 import { counted, number } from "../../lib/ui/format";
-import { saveFile } from "../../lib/ui/saveFile";
 import { ui } from "../../lib/ui/styles";
 import { recordFinal } from "../../lib/undo";
 import { fetchResult } from "../tasks/queries";
@@ -16,17 +15,12 @@ import { inTriage, type Triage } from "./queries";
 type Props = { triage: Triage };
 
 export function Export({ triage: { id } }: Props) {
-  const download = useMutation({
-    mutationFn: () =>
-      body(
-        api.GET("/api/v1/triages/{triage_id}/export", { params: inTriage(id), parseAs: "blob" }),
-      ),
-    onSuccess: (file) => saveFile(file, `triage ${id}.csv`),
-  });
+  const fetchFile = () =>
+    body(api.GET("/api/v1/triages/{triage_id}/export", { params: inTriage(id), parseAs: "blob" }));
   return (
-    <button type="button" disabled={download.isPending} onClick={() => download.mutate()}>
+    <DownloadButton filename={`triage ${id}.csv`} fetchFile={fetchFile}>
       Download CSV
-    </button>
+    </DownloadButton>
   );
 }
 

@@ -5,7 +5,7 @@ import { Feed } from "./feed";
 import type { VideoFrame } from "./queries";
 import { itemBeside, nearest } from "./times";
 
-export type PlayState = {
+type PlayState = {
   /** Where the playhead is. */
   clockS: number;
   /** The true time of the picture that is shown. It is unknown while its piece is on its way. */

@@ -7,7 +7,7 @@ import { api, body, type Schemas, sending } from "../../lib/api/client";
 import { isActive, queryClient } from "../../lib/api/queries";
 import { useFrameInterval } from "./FrameInterval";
 
-export type NamedFile = { name: string; file: File };
+type NamedFile = { name: string; file: File };
 export type Dropped = { folder?: string; files: NamedFile[] };
 /** The files to send, under the names that the server has chosen. */
 export type Plan = { files: NamedFile[]; ignored: number; subfolder?: string | null };

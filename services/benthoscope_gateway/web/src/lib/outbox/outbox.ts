@@ -21,7 +21,7 @@ export type Tabs = {
   announce(receipt: Receipt): void;
 };
 
-export type OutboxState = {
+type OutboxState = {
   waiting: Entry[];
   refused: Entry[];
   /** Why sending does not work just now, or an empty string. */

@@ -1,7 +1,7 @@
 import { ui } from "./styles";
 
 /** Shows the server's notes on something that it did, or its error. */
-export function Notes({ notes, error }: { notes: string[]; error?: Error | null }) {
+export function Notes({ notes = [], error }: { notes?: string[]; error?: Error | null }) {
   if (error) {
     return (
       <p className={ui.warning} role="alert">

@@ -113,6 +113,10 @@ export function ShortcutButton({ shortcut, primary }: { shortcut: Shortcut; prim
   );
 }
 
+export function ShortcutButtons({ shortcuts }: { shortcuts: Shortcut[] }) {
+  return shortcuts.map((shortcut) => <ShortcutButton key={shortcut.shown} shortcut={shortcut} />);
+}
+
 export function ShortcutList({ title, shortcuts }: { title: string; shortcuts: Shortcut[] }) {
   return (
     <section className={ui.shortcuts} data-part="shortcuts">

@@ -7,6 +7,7 @@ import {
   keepFocus,
   type Shortcut,
   ShortcutButton,
+  ShortcutButtons,
   ShortcutList,
   useShortcuts,
 } from "../../../lib/ui/keys";
@@ -148,9 +149,7 @@ export function GroupView({ regions, state, decided, decide, moving, position }:
         </Viewport>
       </div>
       <footer>
-        {moving.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
+        <ShortcutButtons shortcuts={moving} />
         <span className={ui.spacer} />
         <span className={ui.muted}>{position}</span>
         {deciding.map((shortcut) => (

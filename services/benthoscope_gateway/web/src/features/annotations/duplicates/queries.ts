@@ -5,7 +5,7 @@ import { saved } from "../../../lib/outbox";
 import { defineUndo, Overtaken, orOvertaken } from "../../../lib/undo";
 
 export type State = Schemas["DuplicateState"];
-export type Action = "merge" | "keep-apart" | "undo";
+type Action = "merge" | "keep-apart" | "undo";
 export type Call = [action: Action, regionIds: number[]];
 
 const BATCH = 200;

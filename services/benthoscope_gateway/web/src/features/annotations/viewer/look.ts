@@ -5,7 +5,7 @@ import { clamp } from "../../../lib/ui/numbers";
 /** The first two go from -100 to 100, and `colour` from 0 to 100. Zero changes nothing. */
 export type Look = { brightness: number; contrast: number; colour: number };
 /** The mean and the standard deviation of red, green or blue, on a scale from 0 to 1. */
-export type Channel = { mean: number; spread: number };
+type Channel = { mean: number; spread: number };
 
 // Water leaves so little red that a larger gain would show only noise.
 const MAX_GAIN = 3;

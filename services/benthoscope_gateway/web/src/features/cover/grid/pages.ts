@@ -2,6 +2,7 @@
 
 import { queryOptions } from "@tanstack/react-query";
 import { api, body, type Schemas } from "../../../lib/api/client";
+import { MAX_HOLDING } from "../../../lib/api/limits";
 import { decodedJpeg, KEPT } from "../../../lib/api/pictures";
 import { saved } from "../../../lib/outbox";
 import type { Source } from "../../review/sources";
@@ -10,11 +11,9 @@ import { isOpen } from "../labelling";
 import { asStored } from "../points";
 import { type Fetched, inSurvey, withLabelsOf } from "../queries";
 
-export type PointPage = Fetched & Schemas["PointPage"];
+type PointPage = Fetched & Schemas["PointPage"];
 export type PageRequest = Schemas["PointPageRequest"];
 export type Patch = { square: Schemas["Square"]; picture: HTMLImageElement | null };
-
-const MAX_HOLDING = 2000;
 
 /** Whether such pages have points that are still to be labelled. */
 export const asksForLabels = ({ kind }: PageRequest) => kind !== "answered" && kind !== "disputed";

@@ -21,7 +21,7 @@ export function MapLegend({ survey, map, error }: Props) {
       <h2>
         The machine’s map <span>cells</span>
       </h2>
-      <Notes notes={[]} error={error} />
+      <Notes error={error} />
       {!map && !error && <p className={ui.muted}>Painting it…</p>}
       {map?.no_map && <p className={ui.muted}>{map.no_map}.</p>}
       {!!map?.unlearnt && <Unlearnt survey={survey} points={map.unlearnt} />}

@@ -62,7 +62,7 @@ export function Mapping({ survey, densities }: { survey: Survey; densities: Dens
       )}
       {work.progress}
       <ActiveTasks kind="map_substrates" volumeId={survey.volume_id} />
-      <Notes notes={work.result ?? []} error={work.error} />
+      <Notes notes={work.result} error={work.error} />
     </section>
   );
 }

@@ -1,16 +1,16 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "react-router";
 import { api, body, type Schemas } from "../../../lib/api/client";
 import { volumeQuery } from "../../../lib/api/queries";
 import { useWorkspace } from "../../../lib/api/workspace";
+import { DownloadButton } from "../../../lib/ui/DownloadButton";
 import { Select } from "../../../lib/ui/forms/Select";
-import { saveFile } from "../../../lib/ui/saveFile";
 import { Pending, Placeholder } from "../../../lib/ui/states";
 import { cx, ui } from "../../../lib/ui/styles";
 import { Measuring } from "../../frames/scale/Measuring";
 import { LevelOptions } from "../../labels/levels";
-import { inSurvey, type Survey, surveysQuery } from "../queries";
+import { inSurvey, latestOf, type Survey, surveysQuery } from "../queries";
 import { SurveyChoice } from "../surveys/SurveyChoice";
 import styles from "./Map.module.css";
 import { Mapping } from "./Mapping";
@@ -25,9 +25,7 @@ export function SubstratesPage() {
   const wanted = Number(useSearchParams()[0].get("survey"));
   if (!volume.data) return <Pending query={volume} what="the volume" />;
   if (!surveys.data) return <Pending query={surveys} what="the cover surveys" />;
-  const survey =
-    surveys.data.find(({ id }) => id === wanted) ??
-    surveys.data.toSorted((a, b) => a.id - b.id).at(-1);
+  const survey = surveys.data.find(({ id }) => id === wanted) ?? latestOf(surveys.data);
   if (survey) return <Substrates key={survey.id} volume={volume.data} survey={survey} />;
   return (
     <Placeholder title="There is no substrate map yet">
@@ -45,14 +43,11 @@ function Substrates({ volume, survey }: { volume: Schemas["Volume"]; survey: Sur
   const [levels, setLevels] = useState<Levels>({ level: null, substrate_level: null });
   const query = useQuery(densitiesQuery(volume, survey.id, levels));
   const densities = query.data;
-  const download = useMutation({
-    async mutationFn() {
-      const params = { ...inSurvey(survey.id), query: levels };
-      const table = "/api/v1/cover-surveys/{survey_id}/substrates/table";
-      const file = await body(api.GET(table, { params, parseAs: "blob" }));
-      saveFile(file, `${volume.name} substrates.csv`);
-    },
-  });
+  function fetchFile() {
+    const params = { ...inSurvey(survey.id), query: levels };
+    const table = "/api/v1/cover-surveys/{survey_id}/substrates/table";
+    return body(api.GET(table, { params, parseAs: "blob" }));
+  }
   if (!densities) return <Pending query={query} what="the animals by substrate" />;
   const levelChoice = (title: string, key: keyof Levels) => (
     <label className={ui.row}>
@@ -71,9 +66,9 @@ function Substrates({ volume, survey }: { volume: Schemas["Volume"]; survey: Sur
         <h1 className={ui.spacer}>Animals by substrate</h1>
         <SurveyChoice survey={survey} onChange={(id) => setParams({ survey: `${id}` })} />
         {densities.mapped > 0 && densities.substrates.length > 0 && (
-          <button type="button" disabled={download.isPending} onClick={() => download.mutate()}>
+          <DownloadButton filename={`${volume.name} substrates.csv`} fetchFile={fetchFile}>
             Download the table
-          </button>
+          </DownloadButton>
         )}
       </div>
       <Mapping survey={survey} densities={densities} />

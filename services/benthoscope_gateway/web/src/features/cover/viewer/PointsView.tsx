@@ -8,7 +8,6 @@ import {
   arrows,
   editsAll,
   type Shortcut,
-  ShortcutButton,
   ShortcutList,
   stepShortcuts,
   undoShortcut,
@@ -18,7 +17,8 @@ import { notify } from "../../../lib/ui/notices";
 import { useBoost } from "../../../lib/ui/preferences";
 import { cx, ui } from "../../../lib/ui/styles";
 import type { Point } from "../../annotations/geometry";
-import { LookControl, useLook } from "../../annotations/viewer/LookControl";
+import { useLook } from "../../annotations/viewer/LookControl";
+import { ViewerFooter } from "../../annotations/viewer/ViewerFooter";
 import { type ViewControl, Viewport, zoomShortcuts } from "../../annotations/viewer/Viewport";
 import { useFreshStart } from "../../labels/labels";
 import type { Tree } from "../../labels/tree";
@@ -190,15 +190,7 @@ export function PointsView({ image, fetched, tree, ...props }: Props) {
           )}
         </Viewport>
       </div>
-      <footer>
-        {moving.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
-        <span className={ui.spacer} />
-        <LookControl>
-          <ShortcutList title="Show" shortcuts={layers} />
-        </LookControl>
-      </footer>
+      <ViewerFooter {...{ moving, layers }} />
       <aside>
         <PointInHand point={inHand} tree={tree} onChoose={label} />
         {map.legend}

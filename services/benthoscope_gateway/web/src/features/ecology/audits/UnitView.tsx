@@ -9,7 +9,7 @@ import {
   focusSurface,
   keepFocus,
   type Shortcut,
-  ShortcutButton,
+  ShortcutButtons,
   ShortcutList,
   stepShortcuts,
   undoShortcut,
@@ -160,9 +160,7 @@ export function UnitView(props: Props) {
         <ToolHint text={TOOLS[tool].hint} />
       </div>
       <footer>
-        {moving.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
+        <ShortcutButtons shortcuts={moving} />
         <LookControl />
         <span className={ui.spacer} />
         <button

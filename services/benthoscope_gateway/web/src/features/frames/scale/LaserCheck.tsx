@@ -163,7 +163,7 @@ function Marking({ volumeId, frame, onClose }: MarkingProps) {
           Cancel
         </button>
       </div>
-      <Notes notes={[]} error={error} />
+      <Notes error={error} />
       <Viewport frame={shown}>
         {() => !isPending && <LineTool key={submittedAt} frame={shown} onDraw={mutate} />}
       </Viewport>

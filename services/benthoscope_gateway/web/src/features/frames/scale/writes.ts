@@ -12,13 +12,13 @@ import { frameQuery, lengthsQuery, refreshFrames } from "../queries";
 /** Null says that the image has no dots, and "automatic" goes back to those that were found. */
 export type Dots = number[] | null | "automatic";
 /** An undo has what her step `left`, and gives way if it finds something else. */
-export type DotsWrite = { imageId: number; dots: Dots; left?: Dots };
+type DotsWrite = { imageId: number; dots: Dots; left?: Dots };
 
 export const dotsOf = (frame: Schemas["Frame"]): Dots =>
   frame.are_dots_drawn ? frame.laser_dots : "automatic";
 
 /** The `regionId` is 0 for a region that was only just drawn. A null `line` removes the length. */
-export type LengthWrite = {
+type LengthWrite = {
   imageId: number;
   ref: Ref;
   regionId: number;

@@ -85,7 +85,7 @@ export function KindsButton({ labelIds }: Props) {
                 </li>
               ))}
             </ul>
-            <Notes notes={[]} error={state.error} />
+            <Notes error={state.error} />
             <div className={ui.row}>
               {Object.entries(KINDS).map(([kind, meaning]) => (
                 <button

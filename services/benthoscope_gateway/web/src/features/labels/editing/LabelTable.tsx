@@ -1,19 +1,16 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, body, sending } from "../../../lib/api/client";
 import { can } from "../../../lib/api/session";
+import { DownloadButton } from "../../../lib/ui/DownloadButton";
 import { counted } from "../../../lib/ui/format";
 import { FileButton } from "../../../lib/ui/forms/FileButton";
 import { Notes } from "../../../lib/ui/Notes";
-import { saveFile } from "../../../lib/ui/saveFile";
 import { editingLabels } from "../queries";
 import labelsPageStyles from "./LabelsPage.module.css";
 
 /** Downloads or imports the whole label tree as a table. */
 export function LabelTable() {
-  const download = useMutation({
-    mutationFn: () => body(api.GET("/api/v1/label-tree", { parseAs: "blob" })),
-    onSuccess: (file) => saveFile(file, "labels.csv"),
-  });
+  const fetchFile = () => body(api.GET("/api/v1/label-tree", { parseAs: "blob" }));
   const { data, error, isPending, mutate } = useMutation({
     mutationFn: (file: File) =>
       editingLabels((query) =>
@@ -29,9 +26,9 @@ export function LabelTable() {
           {isPending ? "Importing…" : "Import a table"}
         </FileButton>
       )}
-      <button type="button" onClick={() => download.mutate()}>
+      <DownloadButton filename="labels.csv" fetchFile={fetchFile}>
         Download the table
-      </button>
+      </DownloadButton>
       <div className={labelsPageStyles.outcome}>
         <Notes notes={notes} error={error} />
       </div>

@@ -68,7 +68,7 @@ export function WormsSearch({ selected, onAdded, onClose }: Props) {
             Search
           </button>
         </form>
-        <Notes notes={[]} error={search.error ?? add.error} />
+        <Notes error={search.error ?? add.error} />
         {search.isPending && <p role="status">Asking WoRMS…</p>}
         {search.data?.items.length === 0 && <p>WoRMS knows no name that starts like this.</p>}
         <ul className={ui.rows} aria-label="Taxa" aria-busy={add.isPending}>

@@ -21,7 +21,7 @@ import { WayOn } from "./WayOn";
 // An Enter this soon was pressed out of habit, before she had read anything.
 const READING_MS = 1000;
 
-export const fitWords = (count: number) =>
+const fitWords = (count: number) =>
   `Fit ${counted(count, "circle")}, so that the detector learns the sizes`;
 
 /** Returns the question to show in place of the page, if any, and what to call at a page turn. */

@@ -5,7 +5,7 @@ import type { State } from "./standing";
 export type Question = "fit" | "stop";
 
 /** What she has been asked in a job. */
-export type Asked = {
+type Asked = {
   /** The detector at each time that she was asked to fit circles. Null stands for none. */
   fitAt: (number | null)[];
   /** Each aim at which she was advised to stop. */

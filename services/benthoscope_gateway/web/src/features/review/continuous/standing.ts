@@ -24,7 +24,7 @@ export const aimOf = ({ settings }: Job) => settings.aim ?? 0.9;
 /** Rounds down, so that a share never looks as if it had reached an aim that it is short of. */
 export const sharePercent = (share: number) => `${Math.floor(100 * share + 1e-9)}%`;
 
-export const unsearchedIn = (job: Standing["job"]) => job.unsearched_images - job.skipped_images;
+const unsearchedIn = (job: Standing["job"]) => job.unsearched_images - job.skipped_images;
 
 export function stateOf({ job, progress: { advice, remaining } }: Standing): State {
   const isWorking = job.task.state === "queued" || job.task.state === "running";

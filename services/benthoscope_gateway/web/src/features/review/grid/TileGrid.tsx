@@ -8,6 +8,7 @@ import {
   focusSurface,
   type Shortcut,
   ShortcutButton,
+  ShortcutButtons,
   ShortcutList,
   stepShortcuts,
   undoShortcut,
@@ -253,9 +254,7 @@ export function TileGrid<Item, Page>(props: Props<Item, Page>) {
       <footer>
         <div className={styles.actions}>
           {selected.length > 0 && <strong role="status">{selected.length} selected</strong>}
-          {buttons.map((shortcut) => (
-            <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-          ))}
+          <ShortcutButtons shortcuts={buttons} />
         </div>
         <div className={styles.turning}>
           {!ended && !interlude && <span className={ui.muted}>Page {pageNumber}</span>}

@@ -5,6 +5,7 @@ import {
   focusSurface,
   type Shortcut,
   ShortcutButton,
+  ShortcutButtons,
   ShortcutList,
   undoShortcut,
   useShortcuts,
@@ -91,9 +92,7 @@ export function CarefulPage() {
         )}
       </div>
       <footer>
-        {answers.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
+        <ShortcutButtons shortcuts={answers} />
       </footer>
       <aside>
         <SessionStatus view={view} />

@@ -7,6 +7,7 @@ import {
   focusSurface,
   type Shortcut,
   ShortcutButton,
+  ShortcutButtons,
   ShortcutList,
   useShortcuts,
 } from "../../../lib/ui/keys";
@@ -100,9 +101,7 @@ function RapidView({ triage }: { triage: Triage }) {
         )}
       </div>
       <footer>
-        {playing.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
+        <ShortcutButtons shortcuts={playing} />
         {phase === "playing" && <span className={ui.muted}>Pressed: {block.presses}</span>}
       </footer>
       <aside>

@@ -11,7 +11,6 @@ import {
   arrows,
   focusSurface,
   type Shortcut,
-  ShortcutButton,
   ShortcutList,
   stepShortcuts,
   undoShortcut,
@@ -34,10 +33,11 @@ import {
 } from "../../annotations/viewer/drawing/tools";
 import { useDrawing } from "../../annotations/viewer/drawing/useDrawing";
 import { useShapes } from "../../annotations/viewer/drawing/useShapes";
-import { LookControl, useLook } from "../../annotations/viewer/LookControl";
+import { useLook } from "../../annotations/viewer/LookControl";
 import { AnnotationList } from "../../annotations/viewer/regions/AnnotationList";
 import { Rings } from "../../annotations/viewer/regions/Rings";
 import { SelectedRegion } from "../../annotations/viewer/regions/SelectedRegion";
+import { ViewerFooter } from "../../annotations/viewer/ViewerFooter";
 import {
   inContext,
   PAN_PX,
@@ -252,16 +252,9 @@ function ImageView({ editor, image }: { editor: Editor; image: Image }) {
         </Viewport>
         <ToolHint text={drawing.hint} />
       </div>
-      <footer>
-        {moving.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
-        <span className={ui.spacer} />
-        <LookControl>
-          <ShortcutList title="Show" shortcuts={layers} />
-          {novelty.on && map.error && <p className={ui.muted}>{map.error.message}</p>}
-        </LookControl>
-      </footer>
+      <ViewerFooter {...{ moving, layers }}>
+        {novelty.on && map.error && <p className={ui.muted}>{map.error.message}</p>}
+      </ViewerFooter>
       <aside>
         <div className={styles.labels}>
           <LabelPanel volumeId={volumeId} />

@@ -10,6 +10,7 @@ import {
   focusSurface,
   type Shortcut,
   ShortcutButton,
+  ShortcutButtons,
   ShortcutList,
   undoShortcut,
   useShortcuts,
@@ -216,9 +217,7 @@ export function Player({ video, frames, playback, linkedRef }: Props) {
         </span>
         <Clock playback={playback} lengthS={video.length_s} />
         <Speed playback={playback} />
-        {editing.map((shortcut) => (
-          <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-        ))}
+        <ShortcutButtons shortcuts={editing} />
         <span className={ui.spacer} />
         {held?.unusable && <span className={ui.warning}>Excluded as unusable</span>}
         {held && <Link to={`${path}/images/${held.image_id}`}>Open this frame</Link>}

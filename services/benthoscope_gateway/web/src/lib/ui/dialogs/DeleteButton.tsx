@@ -48,7 +48,7 @@ function Question<T extends Preview>(props: QuestionProps<T>) {
         <h2>{title}</h2>
         {!data && !error && <p className={ui.muted}>Finding out what would go with it…</p>}
         {data && !data.obstacle && children(data)}
-        <Notes notes={[]} error={data?.obstacle ? new Error(`${data.obstacle}.`) : error} />
+        <Notes error={data?.obstacle ? new Error(`${data.obstacle}.`) : error} />
         <div className={ui.row}>
           <button type="button" onClick={close}>
             Cancel

@@ -52,7 +52,7 @@ export function Form({ className = ui.row, send, done, once, children }: Props) 
       }}
     >
       <div className={className}>{children}</div>
-      <Notes notes={[]} error={error} />
+      <Notes error={error} />
       {done && isSuccess && <output className={ui.muted}>✓ {done}</output>}
     </form>
   );

@@ -1,6 +1,6 @@
 /** What is known of the selected region, and what she can do to it. */
 
-import { type Shortcut, ShortcutButton } from "../../../../lib/ui/keys";
+import { type Shortcut, ShortcutButtons } from "../../../../lib/ui/keys";
 import { cx, ui } from "../../../../lib/ui/styles";
 import { useCurrentLabel } from "../../../labels/labels";
 import { useReviewTree } from "../../../labels/levels";
@@ -37,9 +37,7 @@ export function SelectedRegion({ region, actions }: { region: Region; actions: S
         {size && <div title="Length, width and area">{sizeText(region)}</div>}
         {size?.is_cut_off && <div className={ui.warning}>The image’s edge cuts it off.</div>}
       </div>
-      {actions.map((shortcut) => (
-        <ShortcutButton key={shortcut.shown} shortcut={shortcut} />
-      ))}
+      <ShortcutButtons shortcuts={actions} />
     </section>
   );
 }
