@@ -32,6 +32,7 @@ app = command_group(
         "triage": ("triage:app", "Fuse several agents' answers, or simulate a triage."),
         "cover": ("cover:app", "Measure percent cover from sample points."),
         "test-set": ("test_set:app", "Freeze fully annotated images, to score models on."),
+        "leaderboard": ("leaderboard:app", "Score models on a test set, and compare them."),
         "volume": ("volume:app", "Make, change, import into, export and delete a volume."),
         "user": ("user:app", "Add, list and change users."),
         "project": ("project:app", "Add and list projects, and set who is in them."),

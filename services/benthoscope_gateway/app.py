@@ -48,6 +48,7 @@ _ROUTES = [
     "removal.routes",
     "reports.routes",
     "exchange.routes",
+    "leaderboard.board_routes",
     "sync.routes",
     "leaderboard.test_set_routes",
     "archives.routes",

@@ -23,6 +23,8 @@ _KINDS = [
     "reports.tasks:REPORT",
     "exchange.tasks:IMPORT",
     "exchange.tasks:EXPORT",
+    "leaderboard.scoring_tasks:SCORE",
+    "leaderboard.scoring_tasks:READ_PREDICTIONS",
     "sync.tasks:PULL",
     "sync.tasks:PUSH",
     "archives.tasks:ARCHIVE",

@@ -14,6 +14,7 @@ from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.client import Client
 from benthoscope.api.cover import NewCoverSurvey
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, NewJob
+from benthoscope.api.leaderboard import OutsideEntry
 from benthoscope.api.test_sets import NewTestSet
 from benthoscope.api.triage import NewTriage
 from benthoscope.errors import ConflictError
@@ -141,6 +142,11 @@ def _routes(ids, volume_name):
         "list_test_images": Route("viewer"),
         "change_test_set": Route("admin", {"name": volume_name}),
         "delete_test_set": Route("admin"),
+        "get_leaderboard": Route("viewer"),
+        "score_model": Route("annotator", {"model_id": ids["model_id"]}, "wait=false"),
+        "score_predictions": Route("admin", b"no table", "name=walk"),
+        "list_mistakes": Route("viewer"),
+        "delete_entry": Route("admin"),
         "list_cover_surveys": Route("viewer"),
         "list_cover_teachers": Route("viewer"),
         "create_cover_survey": Route("annotator", {"points_per_image": 1}),
@@ -355,6 +361,7 @@ def _furnish(operator, token, folder, image_files):
         )
         frozen = NewTestSet(name=SECRET, source="chosen", image_ids=[region.image_id])
         test_set = client.create_test_set(volume.id, frozen)
+        entered = client.score_predictions(test_set.id, OutsideEntry(name=SECRET), table.encode())
         log = client.add_navigation_log(volume.id, SECRET, b"time,depth\n2026-01-05 09:00,7\n")
     zone = {"left": 0, "top": 0, "right": 0.01, "bottom": 0.01}
     ids = {
@@ -376,6 +383,7 @@ def _furnish(operator, token, folder, image_files):
         "video_id": video.id,
         "survey_id": survey.id,
         "test_set_id": test_set.id,
+        "entry_id": entered.entry_id,
         "log_id": log.id,
         "second": 0,
         "import_id": imported.import_id,

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from benthoscope.api.accounts import NewMember, NewUser
 from benthoscope.api.catalogue import NewLabel
 from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer
+from benthoscope.api.leaderboard import OutsideEntry
+from benthoscope.api.test_sets import NewTestSet
 from benthoscope.api.triage import NewTriage
 from benthoscope.images.decoding import encode_jpeg
 from support import layout
@@ -60,7 +62,12 @@ def test_no_page_overflows_with_long_names(app, server, tmp_path):
     client.answer_points(cover.id, answers)
     clip = write_clip(tmp_path / "a.mp4", range(10)).read_bytes()
     client.upload_image(dive.id, f"{long}.mp4", clip, frame_interval_s=1)
+    frozen = NewTestSet(name=long, source="chosen", image_ids=[image.id])
+    test_set = client.create_test_set(dive.id, frozen)
+    found = f"filename,x,y,r,label,score\n{image.filename},9,9,5,{taxon},0.5"
+    client.score_predictions(test_set.id, OutsideEntry(name=long), found.encode())
     addresses = layout.addresses(
+        testSetId=test_set.id,
         videoId=next(client.videos(dive.id)).id,
         projectId=team.project.id,
         volumeId=dive.id,

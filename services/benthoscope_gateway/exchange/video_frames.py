@@ -106,6 +106,18 @@ def on_frames(
     return framer.run()
 
 
+def on_stored_frames(
+    attempt: Attempt,
+    volume: t.Volume,
+    marked: MarkedImages,
+    known: Mapping[str, ImageFacts],
+    filenames: Mapping[str, str],
+) -> tuple[MarkedImages, dict[str, str]]:
+    """Like `on_frames`, but it takes no frame, and silently leaves out the moments without one."""
+    framer = _Framer(attempt, volume, marked, dict(known), dict(filenames), is_strict=False)
+    return framer.match_stored()
+
+
 @dataclass
 class _Framer:
     attempt: Attempt
@@ -132,6 +144,11 @@ class _Framer:
             self._match_shown_frames()
         marked, filenames = self._renamed(set(missing))
         return OnFrames(marked, self.known, filenames, missing)
+
+    def match_stored(self) -> tuple[MarkedImages, dict[str, str]]:
+        self._match_shown_frames()
+        marked, filenames = self._renamed(set())
+        return replace(marked, notes=self.marked.notes), filenames
 
     def _match_videos(self) -> dict[str, _Video]:
         """Return the volume's videos by the file's names for them."""

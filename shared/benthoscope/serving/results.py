@@ -1,5 +1,6 @@
 """The loop over a batch of images that the novelty and detection services share."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -56,6 +57,8 @@ def image_results(
         key = f"{request.output_key}/{image.id}-{image.sha256[:12]}{brightness_tag(image)}"
         with working_on(store, image) as picture:
             found = _find_in(picture, partial(find, image), most_in_a_mosaic)
+            if not request.output_key:
+                return ImageResult(image_id=image.id, findings=found.findings)
             patches = add_patches(models, request.embedder_key, picture, found.findings)
         # An image's patches share one object, since a survey would leave a million tiny files.
         done = ImageResult(image_id=image.id, findings=found.findings, patches_key=f"{key}.patches")
@@ -84,7 +87,10 @@ def each_image(
             return ImageResult(image_id=image.id, skipped_reason=str(error), crashed=crashed)
 
     models.require_server()
+    since = time.monotonic()
     for each in overlapped(result, images, alone=lambda image: bool(image.tiles_key)):
+        each.seconds = time.monotonic() - since
+        since += each.seconds
         _IMAGES.labels("skipped" if each.skipped_reason else "done").inc()
         yield each
         turns.give_way_if_due()

@@ -14,6 +14,16 @@ from benthoscope.serving.saved_model import export
 
 SPOT = {"x": 64, "y": 48, "r": 10}
 SCORE = 0.6
+PROVENANCE = {
+    **dict.fromkeys(("benthoscope_version", "tensorflow_version"), "0"),
+    **dict.fromkeys(("images", "hard_negatives", "held_out", "steps", "seed"), 0),
+    "created_at": "2026-01-01T00:00:00Z",
+    "pretrained_weights": "none",
+    "volume": "spots",
+    "authors": [],
+    "accepted": {},
+    "warm_started": False,
+}
 
 
 def write_images(folder, spots):
@@ -78,16 +88,6 @@ def lattice_detector(*labels):
 
 
 def _archive(graph, labels):
-    provenance = {
-        **dict.fromkeys(("benthoscope_version", "tensorflow_version"), "0"),
-        **dict.fromkeys(("images", "hard_negatives", "held_out", "steps", "seed"), 0),
-        "created_at": "2026-01-01T00:00:00Z",
-        "pretrained_weights": "none",
-        "volume": "spots",
-        "authors": [],
-        "accepted": {},
-        "warm_started": False,
-    }
-    manifest = {"detector": "maskrcnn", "labels": labels, "scales": [1], "provenance": provenance}
+    manifest = {"detector": "maskrcnn", "labels": labels, "scales": [1], "provenance": PROVENANCE}
     manifest |= {"max_radius_px": 50, "min_score": 0.5}
     return pack({GRAPH: graph, MANIFEST: json.dumps(manifest).encode()})

@@ -14,6 +14,7 @@ from benthoscope.api.client.exchange import ExchangeClient
 from benthoscope.api.client.frames import FramesClient
 from benthoscope.api.client.jobs import JobsClient
 from benthoscope.api.client.labels import LabelsClient
+from benthoscope.api.client.leaderboard import LeaderboardClient
 from benthoscope.api.client.maps import MapsClient
 from benthoscope.api.client.navigation import NavigationClient
 from benthoscope.api.client.outlines import OutlinesClient
@@ -42,6 +43,7 @@ class Client(
     FramesClient,
     JobsClient,
     LabelsClient,
+    LeaderboardClient,
     MapsClient,
     NavigationClient,
     OutlinesClient,

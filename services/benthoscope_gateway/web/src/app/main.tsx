@@ -32,6 +32,7 @@ import { CandidatesPage, JobHome, JobPage } from "../features/jobs/JobPage";
 import { ReviewStart } from "../features/jobs/ReviewStart";
 import { CataloguePage } from "../features/labels/catalogue/CataloguePage";
 import { LabelsPage } from "../features/labels/editing/LabelsPage";
+import { BoardPage } from "../features/leaderboard/BoardPage";
 import { ModelsPage } from "../features/leaderboard/ModelsPage";
 import { FreezeSelected } from "../features/leaderboard/sets/Freezing";
 import { ComparedMap, VolumeMap } from "../features/maps/MapPage";
@@ -104,6 +105,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route index element={<VolumesPage />} />
               <Route path="annotations" element={<ProjectGridPage />} />
               <Route path="models" element={<ModelsPage />} />
+              <Route path="models/test-sets/:testSetId" element={<BoardPage />} />
               <Route path="compare" element={<CompareFrame tabs={COMPARE_TABS} />}>
                 <Route index element={null} />
                 <Route path="map" element={<ComparedMap />} />

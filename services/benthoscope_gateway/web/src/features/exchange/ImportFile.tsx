@@ -1,4 +1,4 @@
-import { queryOptions, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useNavigate } from "react-router";
 import { api, body, type Schemas, sending } from "../../lib/api/client";
@@ -7,20 +7,16 @@ import { counted, number } from "../../lib/ui/format";
 import { FileButton } from "../../lib/ui/forms/FileButton";
 import { Select } from "../../lib/ui/forms/Select";
 import { Notes } from "../../lib/ui/Notes";
-import { cx, ui } from "../../lib/ui/styles";
+import { ui } from "../../lib/ui/styles";
 import { recordFinal } from "../../lib/undo";
 import { fetchResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
 import { FileProblems } from "../volumes/SkippedFiles";
+import { FileQuestion } from "./FileQuestion";
+import { importFormatsQuery } from "./queries";
 
 /** A file, with all that the user has said about it. Each answer is QUESTION=CHOICE. */
 type Upload = { file: File; format: string; answers: string[] };
-
-const formatsQuery = queryOptions({
-  queryKey: ["import formats"],
-  queryFn: () => body(api.GET("/api/v1/import-formats")),
-  staleTime: "static",
-});
 
 const ONE_AT_A_TIME = "Import one file at a time. Only CPCe's .cpc files can be chosen together.";
 
@@ -46,35 +42,13 @@ function summary(imported: Schemas["Imported"]): string {
     .join(", ");
 }
 
-type QuestionProps = {
-  filename: string;
-  question: Schemas["Question"];
-  onAnswer: (answer: string) => void;
-};
-
-function FileQuestion({ filename, question, onAnswer }: QuestionProps) {
-  return (
-    <fieldset className={cx(ui.card, ui.stack)}>
-      <legend>A question about {filename}</legend>
-      <p role="alert">{question.text} Nothing has been imported yet.</p>
-      {Object.entries(question.choices).map(([choice, meaning]) => (
-        <p key={choice}>
-          <button type="button" onClick={() => onAnswer(`${question.name}=${choice}`)}>
-            {meaning.charAt(0).toUpperCase() + meaning.slice(1)}
-          </button>
-        </p>
-      ))}
-    </fieldset>
-  );
-}
-
 export function ImportFile({ volumeId }: { volumeId: number }) {
   const navigate = useNavigate();
   const [within, setWithin] = useState("");
   const [format, setFormat] = useState("");
   const [upload, setUpload] = useState<Upload>();
   const [isTooMany, setIsTooMany] = useState(false);
-  const formats = useQuery(formatsQuery).data?.items ?? [];
+  const formats = useQuery(importFormatsQuery).data?.items ?? [];
   const {
     result: data,
     error,

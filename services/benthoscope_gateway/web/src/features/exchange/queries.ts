@@ -9,3 +9,9 @@ export const exportFormatsQuery = queryOptions({
 
 export const isOfASurvey = ({ content }: Schemas["ExportFormat"]) =>
   content === "sample_points" || content === "cover";
+
+export const importFormatsQuery = queryOptions({
+  queryKey: ["import formats"],
+  queryFn: () => body(api.GET("/api/v1/import-formats")),
+  staleTime: "static",
+});

@@ -32,6 +32,7 @@ const ROLES_BY_KIND: Record<string, Role | undefined> = {
   pull: "admin",
   push: "admin",
   import: "admin",
+  read_predictions: "admin",
   join_log: "admin",
   archive: "admin",
   restore: "admin",

@@ -1,0 +1,226 @@
+"""Decides which of a model's finds are right, for any animal and for each label.
+
+Finds claim animals one to one, the best score first, by the rule `same_animal.HIT`.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benthoscope.arrays import Bools, Floats, Ints
+from benthoscope.evaluation.coco import Boxes, CocoPrecision, coco_precision
+from benthoscope.evaluation.curves import Outcomes
+from benthoscope.evaluation.truth import BOXED, UNNAMED, Truth, circles_of
+from benthoscope.geometry.circles import match_greedily
+from benthoscope.geometry.same_animal import TWO_POINTS_PX
+from benthoscope.geometry.shapes import Disc, Geometry
+
+
+class Find(NamedTuple):
+    """What a model says of one place."""
+
+    geometry: Geometry
+    circle: Disc
+    scores: Mapping[str, float | None]  # by the names of labels, with "" for no label
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Find":
+        return cls(Geometry.from_json(stored), Disc(*stored["circle"]), stored["scores"])
+
+    def to_json(self) -> dict[str, Any]:
+        return self.geometry.to_json() | {"circle": [*self.circle], "scores": dict(self.scores)}
+
+
+class _Claims(NamedTuple):
+    """The finds that are taken for a label, with an entry for each find."""
+
+    is_made: Bools
+    scores: Floats
+    is_kept: Bools
+
+
+class Judge:
+    """Judges one model. A label of None stands for any animal, whatever the model calls it.
+
+    `finds` has a list for each of the truth's scenes, or None where the model has not looked.
+    A model that `only_names` was shown the true places. Without a threshold it then answers with
+    its likeliest label, while all finds of any other model count.
+    """
+
+    def __init__(
+        self,
+        truth: Truth,
+        finds: Sequence[Sequence[Find] | None],
+        threshold: float | None = None,
+        only_names: bool = False,
+    ) -> None:
+        self.truth, self.only_names = truth, only_names
+        self._threshold = -np.inf if threshold is None else threshold
+        self._chooses_one = only_names and threshold is None
+        self.finds = [find for own in finds for find in own or ()]
+        self.images = np.repeat(np.arange(len(finds)), [len(own or ()) for own in finds])
+        self.is_seen = np.array([own is not None for own in finds], bool)[truth.images]
+        self._circles = circles_of([(find.geometry, find.circle) for find in self.finds])
+        names = [name for find in self.finds for name in find.scores]
+        self.label_of_name = {name: truth.at_level(truth.taxonomy.find(name)) for name in {*names}}
+        # These three have an entry for each label of each find.
+        self._owners = np.repeat(np.arange(len(self.finds)), [len(f.scores) for f in self.finds])
+        self._labels = np.array([self.label_of_name[name] for name in names], int)
+        scores = np.array([s for find in self.finds for s in find.scores.values()], float)
+        self.has_scores = not np.isnan(scores).any()
+        self._scores = np.nan_to_num(scores, nan=1)
+
+    @cached_property
+    def names_labels(self) -> bool:
+        """Whether any of the model's labels is akin to one of the truth's."""
+        related, own = self.truth.taxonomy.are_related, {*self.label_of_name.values()} - {UNNAMED}
+        return any(related(a, b) for a in own for b in self.truth.labels)
+
+    def animals(self, label: int | None) -> Bools:
+        return (self.truth.is_counted if label is None else self.truth.are(label)) & self.is_seen
+
+    def says(self, label: int) -> Bools:
+        """Return which finds are given this label, at the threshold."""
+        return self._claims(label).is_kept
+
+    def answer(self, find: int) -> tuple[list[str], float | None]:
+        """Return the names that one find is given, and its score."""
+        scores, labels = self.finds[find].scores, self.label_of_name
+        if self._chooses_one:
+            names = [name for name in scores if labels[name] == self.best_labels[find]]
+            score = sum(scores[name] or 0 for name in names)
+        else:
+            names = [name for name, own in scores.items() if own is None or own >= self._threshold]
+            score = self.best_scores[find]
+        shown = (self.truth.taxonomy.name(labels[n]) if labels[n] else n for n in names if n)
+        return [*dict.fromkeys(shown)], float(score) if self.has_scores else None
+
+    def outcomes(self, label: int | None) -> Outcomes:
+        claims, (is_right, is_wrong) = self._claims(label), self._verdicts(label)
+        blocks, judged = self.truth.block_of_image, is_right | is_wrong
+        return Outcomes(
+            blocks[self.images[judged]],
+            claims.scores[judged],
+            is_right[judged],
+            claims.is_kept[judged],
+            self.in_blocks(self.animals(label)),
+        )
+
+    def in_blocks(self, subjects: Bools) -> Ints:
+        """Count some of the truth's subjects in each block."""
+        blocks = self.truth.block_of_image[self.truth.images[subjects]]
+        return np.bincount(blocks, minlength=self.truth.block_count)
+
+    def coco(self, label: int | None) -> CocoPrecision | None:
+        """Return COCO's average precision, if both sides have boxes or outlines."""
+        if self._boxes is None:
+            return None
+        (found, true), animals = self._boxes, self.animals(label)
+        judged = np.logical_or(*self._verdicts(label))
+        return coco_precision(
+            Boxes(self.images[judged], found[judged]),
+            self._claims(label).scores[judged],
+            Boxes(self.truth.images[animals], true[animals]),
+        )
+
+    @cached_property
+    def best_scores(self) -> Floats:
+        best = np.full(len(self.finds), -np.inf)
+        np.maximum.at(best, self._owners, self._scores)
+        return best
+
+    @cached_property
+    def false_finds(self) -> Bools:
+        """Which finds are kept and are of no animal, or of one that a better find has claimed."""
+        return self._verdicts(None)[1] & self._claims(None).is_kept
+
+    @cached_property
+    def find_of_subject(self) -> Ints:
+        """For each subject, the kept find that has claimed it, or -1."""
+        claiming = (self._matches >= 0) & (self._claims(None).is_kept | self.only_names)
+        finds = np.full(len(self.truth.subjects), -1)
+        finds[self._matches[claiming]] = np.flatnonzero(claiming)
+        return finds
+
+    @cached_property
+    def misnamed(self) -> Bools:
+        """Which subjects were found, and were denied their label or given one that they lack."""
+        is_wrong, finds = np.zeros(len(self.truth.subjects), bool), self.find_of_subject
+        for label in self.truth.labels if self.names_labels else ():
+            is_said = np.append(self.says(label), False)[finds]
+            is_wrong |= np.where(is_said, ~self.truth.may_be(label), self.truth.are(label))
+        return is_wrong & (finds >= 0)
+
+    @cached_property
+    def best_labels(self) -> Ints:
+        """Each find's likeliest label. Those that are one label at the truth's level add up."""
+        pairs, pair_of = np.unique([self._owners, self._labels], axis=1, return_inverse=True)
+        scores = self._combined(pair_of.ravel(), self._scores, pairs.shape[1])
+        best = np.lexsort((-scores, pairs[0]))
+        labels: Ints = pairs[1, best[np.searchsorted(pairs[0], np.arange(len(self.finds)))]]
+        return labels
+
+    def _claims(self, label: int | None) -> _Claims:
+        own = [*{*self.label_of_name.values()}]
+        under = [each for each in own if label is None or self.truth.falls_under(each, label)]
+        chosen, count = np.isin(self._labels, under), len(self.finds)
+        is_made = np.bincount(self._owners[chosen], minlength=count) > 0
+        scores = self._combined(self._owners[chosen], self._scores[chosen], count)
+        if self._chooses_one:
+            return _Claims(is_made, scores, np.isin(self.best_labels, under))
+        return _Claims(is_made, scores, is_made & (scores >= self._threshold))
+
+    def _combined(self, groups: Ints, scores: Floats, count: int) -> Floats:
+        if self._chooses_one:
+            return np.bincount(groups, scores, count)
+        best = np.full(count, -np.inf)
+        np.maximum.at(best, groups, scores)
+        return best
+
+    def _verdicts(self, label: int | None) -> tuple[Bools, Bools]:
+        """Return which finds are right, and which are wrong. The others are not judged."""
+        claims = self._claims(label)
+        if label is None:
+            animals, possible = self.truth.is_counted, np.ones(len(self.is_seen), bool)
+        else:
+            animals, possible = self.truth.are(label), self.truth.may_be(label)
+        # What a classifier says of one animal must not be taken for a find of its neighbour.
+        is_fixed = label is None or self.only_names
+        matches = self._matches if is_fixed else self._match(claims, possible)
+        is_right, is_excused = (np.append(each, False)[matches] for each in (animals, possible))
+        is_judged = matches >= 0 if self.only_names else self._is_in_searched_part
+        return claims.is_made & is_right, claims.is_made & is_judged & ~is_excused
+
+    @cached_property
+    def _matches(self) -> Ints:
+        return self._match(self._claims(None), np.ones(len(self.is_seen), bool))
+
+    def _match(self, claims: _Claims, on_offer: Bools) -> Ints:
+        """Return the subject that each find claims, or -1."""
+        made, offered = np.flatnonzero(claims.is_made), np.flatnonzero(on_offer)
+        made = made[np.argsort(-claims.scores[made], kind="stable")]
+        found, true = self._circles[made], self.truth.circles[offered]
+        # One pass matches all images, once they lie in a row and too far apart to interfere.
+        widest = np.nanmax(abs(np.vstack([found, true])), initial=TWO_POINTS_PX)
+        found[:, 0] += self.images[made] * np.ceil(4 * widest)
+        true[:, 0] += self.truth.images[offered] * np.ceil(4 * widest)
+        matches = np.full(len(self.finds), -1)
+        matches[made] = np.append(offered, -1)[match_greedily(found, true)]
+        return matches
+
+    @cached_property
+    def _is_in_searched_part(self) -> Bools:
+        starts = np.searchsorted(self.images, np.arange(1, len(self.truth.scenes)))
+        parts = zip(self.truth.scenes, np.split(self._circles, starts), strict=True)
+        covered = [scene.covers(circles) for scene, circles in parts if len(circles)]
+        return np.concatenate([np.zeros(0, bool), *covered])
+
+    @cached_property
+    def _boxes(self) -> tuple[Floats, Floats] | None:
+        is_boxed = any(find.geometry.shape in BOXED for find in self.finds)
+        if self.only_names or not (self.has_scores and is_boxed and self.truth.has_boxes):
+            return None
+        found = [find.geometry.box for find in self.finds]
+        return np.array(found), np.array([each.geometry.box for each in self.truth.subjects])

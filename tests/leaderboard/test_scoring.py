@@ -1,0 +1,168 @@
+"""Models and outside predictions on a leaderboard, through the API and the command line."""
+
+import json
+
+import pytest
+
+from benthoscope.api.exchange import Format
+from benthoscope.api.labels import LabelChange
+from benthoscope.api.leaderboard import MistakeKind
+from benthoscope.errors import InvalidInputError, NotFoundError
+from benthoscope.models.embedders import Embedder
+from support.browsing import unique
+from support.processes import succeed
+from support.scenes.spot_board import CRABS, STARS, SpotBoard, table
+from support.scenes.spot_classifier import spot_classifier
+from support.scenes.spot_detector import spot_detector
+
+
+@pytest.fixture(scope="module")
+def spots(server, tmp_path_factory):
+    made = SpotBoard(server, tmp_path_factory.mktemp("spots"))
+    with made.client:
+        yield made
+
+
+@pytest.fixture
+def board(spots):
+    return spots.freeze(unique("Spots"))
+
+
+def counts(figures):
+    return figures.animals, figures.right, figures.wrong
+
+
+def mistakes(board, entry, kind, label=None):
+    label_id = label and board.client.label(label).id
+    found = board.client.mistakes(board.id, entry.id, kind, label_id)
+    return [(each.filename, each.true_label, each.said_label) for each in found]
+
+
+def scored(board, model):
+    return board.standing(board.client.score_model(board.id, model.id).entry_id)
+
+
+def test_a_detector_is_scored_once_and_leaves_the_volume_as_it_was(board):
+    client, before = board.client, board.client.export(board.volume.id, "csv")
+    model = client.upload_model(spot_detector("star"))
+    scored(board, model)
+    entry = scored(board, model)
+    assert client.leaderboard(board.id).entries == [entry]
+    assert counts(entry.any_animal) == (11, 5, 1)
+    assert [counts(each) for each in entry.labels] == [(6, 0, 0), (5, 5, 1)]
+    assert entry.any_animal.average_precision.value == pytest.approx(5 / 11 * 5 / 6)
+    assert (entry.learnt, entry.any_animal.rank, entry.threshold) == ("unknown", 1, 0.5)
+    assert entry.seconds_an_image > 0
+    assert mistakes(board, entry, MistakeKind.FALSE) == [("05.jpg", None, "star")]
+    assert len(mistakes(board, entry, MistakeKind.MISSED, "crab")) == 6
+    assert mistakes(board, entry, MistakeKind.MISSED, "star") == []
+    assert client.export(board.volume.id, "csv") == before
+
+
+def test_a_model_that_cannot_read_an_image_is_not_ranked(board):
+    path = board.folder / "00.jpg"
+    path.rename(away := board.folder.parent / unique("away"))
+    try:
+        entry = scored(board, board.client.upload_model(spot_detector("star")))
+    finally:
+        away.rename(path)
+    assert (counts(entry.any_animal), entry.any_animal.rank) == ((10, 4, 1), None)
+    assert "1 image that could not be read" in entry.not_ranked
+    assert "00.jpg" in entry.notes[0]
+
+
+def test_classifiers_are_ranked_apart_from_detectors(board):
+    upload = board.client.upload_classifier
+    right, swapped, of_images = (
+        scored(board, upload(spot_classifier(*labels)))
+        for labels in (("star", "crab"), ("crab", "star"), ("star", "sand", Embedder.IMAGES))
+    )
+    assert (right.kind, right.any_animal, right.named_rightly.value) == ("classifier", None, 1)
+    assert (swapped.mean.rank, swapped.named_rightly.value) == (2, 0)
+    assert ("00.jpg", "star", "crab") in mistakes(board, swapped, MistakeKind.MISNAMED)
+    assert (of_images.kind, of_images.mean.rank) == ("image_classifier", 1)
+    assert [counts(each) for each in of_images.labels] == [(6, 0, 0), (5, 5, 1)]
+    outside = board.submit("namer", table([*STARS, "02.jpg,200,150,12,star"]), only_names=True)
+    assert outside.named_rightly.value == pytest.approx(5 / 11)
+    assert len(mistakes(board, outside, MistakeKind.MISSED)) == 5
+
+
+def test_only_entries_with_scores_that_have_not_learnt_are_ranked(board):
+    board.submit("cheat", table(STARS + CRABS), learnt="yes")
+    board.submit("unscored", table(STARS + CRABS, ()))
+    board.submit("few", table([*STARS[:2], "08.jpg,9,9,9,star"]), seconds_an_image=2)
+    board.submit("most", table(STARS + CRABS[1:]), learnt="no", threshold=0.855)
+    most, few, cheat, unscored = entries = board.client.leaderboard(board.id).entries
+    assert [each.name for each in entries] == ["most", "few", "cheat", "unscored"]
+    assert [each.any_animal.rank for each in entries] == [1, 2, None, None]
+    assert (most.learnt, few.learnt, few.seconds_an_image) == ("no", "unknown", 2)
+    assert "learnt" in cheat.not_ranked
+    assert counts(most.any_animal) == (11, 5, 0)
+    assert most.any_animal.average_precision.value == pytest.approx(10 / 11)
+    assert few.any_animal.behind.low > 0
+    assert few.any_animal.behind.value == pytest.approx(8 / 11)
+    # The images that its file leaves out count against it, and that outside the test set does not.
+    assert counts(few.any_animal) == (11, 2, 0)
+    assert "does not name 6 of 8 images" in few.notes[0]
+    assert (unscored.any_animal.recall.value, unscored.any_animal.average_precision) == (1, None)
+
+    board.client.delete_entry(board.id, most.id)
+    assert board.standing(few.id).any_animal.rank == 1
+    with pytest.raises(NotFoundError):
+        board.client.delete_entry(board.id, most.id)
+
+
+def test_figures_follow_the_label_tree_which_a_file_never_changes(board):
+    client, name = board.client, unique("Seestern")
+    labels = [*client.labels()]
+    entry = board.submit("German", table([row.replace("star", name) for row in STARS] + CRABS))
+    assert [*client.labels()] == labels
+    assert name in entry.notes[0]
+    assert entry.mean.average_precision.value == 0.5
+    client.add_synonym(client.label("star").id, name)
+    entry = board.standing(entry.id)
+    assert (entry.notes, entry.mean.average_precision.value) == ([], 1)
+    crab = client.label("crab").id
+    client.change_label(crab, LabelChange(name=unique("Cancer")))
+    assert board.standing(entry.id).mean.average_precision.value == 1
+    client.change_label(crab, LabelChange(name="crab"))
+    assert board.standing(entry.id, "object").mean is None
+
+
+@pytest.mark.parametrize("file_format", [Format.COCO, Format.YOLO, Format.VOC, Format.VIAME])
+def test_the_truth_in_another_format_is_all_right(board, file_format):
+    entry = board.submit(file_format, board.client.export(board.volume.id, file_format))
+    assert [counts(each) for each in entry.labels] == [(6, 6, 0), (5, 5, 0)]
+
+
+@pytest.mark.parametrize(
+    ("data", "said", "complaint"),
+    [
+        (table(["08.jpg,9,9,9,star"]), {}, "None of its images is in the test set"),
+        (table(STARS[:2], [0.5, ""]), {}, "no score for 1 of its 2"),
+        (table(STARS, ()), {"threshold": 0.5}, "take no threshold"),
+        (table(["00.jpg,9000,9,9,star"]), {}, "lies outside"),
+        (b"filename,depth\n00.jpg,7\n", {}, "holds no predictions"),
+    ],
+)
+def test_a_file_that_cannot_be_scored_is_refused(board, data, said, complaint):
+    with pytest.raises(InvalidInputError, match=complaint):
+        board.submit("odd", data, **said)
+    assert board.client.leaderboard(board.id).entries == []
+
+
+@pytest.mark.long
+def test_the_commands(board, server, tmp_path):
+    def leaderboard(command, *more):
+        project = {"token": server.token, "project": board.team.project.id}
+        return succeed("leaderboard", command, board.id, *more, "--server", server.url, **project)
+
+    (tmp_path / "mine.csv").write_bytes(table(STARS))
+    submitted = leaderboard("submit", tmp_path / "mine.csv", "--learnt", "no").stdout
+    assert "\tmine.csv\tdetector\t(any animal)\t1\t11\t0.455 (" in submitted
+    model = board.client.upload_model(spot_detector("star"))
+    assert "\t(any animal)\t2\t11\t0.379 (" in leaderboard("score", model.id).stdout
+    _, second = json.loads(leaderboard("show", "--json").stdout)["entries"]
+    assert "false\t05.jpg\t64\t48\t\tstar\t0.6\n" in leaderboard("mistakes", second["id"]).stdout
+    leaderboard("remove", second["id"])
+    assert len(board.client.leaderboard(board.id).entries) == 1
