@@ -3,7 +3,8 @@
 from fastapi import APIRouter
 
 from benthoscope.api import comparison as api
-from benthoscope_gateway.comparison import attributes, columns
+from benthoscope_gateway.comparison import attributes
+from benthoscope_gateway.comparison.columns import Columns
 from benthoscope_gateway.comparison.comparing import compare
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
@@ -30,7 +31,7 @@ def list_groupings(
 ) -> api.GroupingColumns:
     """The columns by which these volumes can be grouped, and each volume's attributes."""
     with backends.db.snapshot() as session:
-        return columns.groupings(session, chosen_volumes(session, caller.project_id, volume_ids))
+        return Columns(session, chosen_volumes(session, caller.project_id, volume_ids)).shown()
 
 
 @router.put("/volumes/{volume_id}/attributes", status_code=204)

@@ -1,15 +1,15 @@
 """What an audit says of each label's total, density and recall."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import Interval
+from benthoscope.api.ecology import FrameCounts, Interval
 from benthoscope.arrays import Floats
 from benthoscope.ecology import estimation
 from benthoscope.labels.taxonomy import Taxonomy
@@ -32,45 +32,47 @@ _LEAST_RIGHT_IN_BULK = 0.5
 class UnitCounts(NamedTuple):
     """Counts in an image or a tile."""
 
+    image_id: int
     found: Counter[Key]
     likely: Counter[Key]
     marked: Counter[Key]
     missed: Counter[Key]  # of the marked
     in_bulk: Counter[Key]  # of the found, at most. Like the likely ones, nobody has seen them.
     weight: float  # in the random order
+    is_audited: bool
+    is_newcomer: bool  # It came into the sample after the auditor had gone past it.
 
 
-@dataclass
 class Sample:
     """Some of an audit's units. Those of them that are audited are a random sample of them."""
 
-    noun: str  # what a unit is
-    units: int = 0
-    newcomers: int = 0  # came into the sample after the auditor had gone past them
-    image_ids: set[int] = field(default_factory=set)
-    found: Counter[Key] = field(default_factory=Counter)  # when the audit began
-    found_now: Counter[Key] = field(default_factory=Counter)
-    in_bulk_now: Counter[Key] = field(default_factory=Counter)
-    seen_elsewhere: Counter[Key] = field(default_factory=Counter)  # in units not audited
-    predicted: Counter[Key] = field(default_factory=Counter)
-    squares: Counter[Key] = field(default_factory=Counter)  # of the predictions
-    most_likely: Counter[Key] = field(default_factory=Counter)
-    audited: list[UnitCounts] = field(default_factory=list)
-    weights: list[float] = field(default_factory=list)  # of all units
-
-    def add(self, image_id: int, unit: UnitCounts, is_audited: bool) -> None:
-        predicted = unit.found + unit.likely
-        self.units += 1
-        self.weights.append(unit.weight)
-        self.image_ids.add(image_id)
-        self.found.update(unit.found)
-        self.predicted.update(predicted)
-        self.squares.update({key: n * n for key, n in predicted.items()})
-        self.most_likely |= unit.likely + unit.in_bulk
-        if is_audited:
-            self.audited.append(unit)
-        else:
-            self.seen_elsewhere.update(unit.found - unit.in_bulk)
+    def __init__(
+        self,
+        noun: str,
+        units: Sequence[UnitCounts],
+        frames: Mapping[int, FrameCounts],
+        in_bulk_now: Mapping[int, Counter[Key]],
+    ) -> None:
+        """`noun` says what a unit is. The mappings go by image id."""
+        self.noun, self.units = noun, len(units)
+        self.newcomers = sum(unit.is_newcomer for unit in units)
+        self.audited = [unit for unit in units if unit.is_audited]
+        self.weights = [unit.weight for unit in units]
+        self.image_ids = {unit.image_id for unit in units}
+        self.found_now = found_on(frames[key] for key in self.image_ids)
+        self.in_bulk_now = _sum(in_bulk_now[key] for key in self.image_ids & in_bulk_now.keys())
+        self.found = _sum(unit.found for unit in units)  # when the audit began
+        self.predicted = self.found + _sum(unit.likely for unit in units)
+        in_bulk_elsewhere = _sum(unit.in_bulk for unit in units if not unit.is_audited)
+        # in the units that are not audited
+        self.seen_elsewhere = self.found - _sum(u.found for u in self.audited) - in_bulk_elsewhere
+        self.squares: dict[Key, int] = defaultdict(int)  # of the predictions
+        self.most_likely = Counter[Key]()
+        for unit in units:
+            for key, count in (unit.found + unit.likely if unit.likely else unit.found).items():
+                self.squares[key] += count * count
+            if unit.likely or unit.in_bulk:
+                self.most_likely |= unit.likely + unit.in_bulk
 
     def frozen(self, key: Key) -> estimation.FrozenCounts:
         variance = self.squares[key] / self.units - (self.predicted[key] / self.units) ** 2
@@ -152,17 +154,22 @@ class Corrections:
     def labels(self) -> set[Key]:
         return {key for unit in self.counted.audited for key in unit.marked} - {ALL}
 
+    def _no_total(self, key: Key) -> str | None:
+        if self.added_frames:
+            return "Images have been added since the audit began. Start a new audit"
+        return self.counted.shortfall(key) or self.counted.contradiction(key)
+
+    def no_density(self, key: Key) -> str | None:
+        """Say why the scaled units give no total, if they do not."""
+        return self._no_total(key) or self.scaled.shortfall(key) or self.scaled.contradiction(key)
+
     def of(self, key: Key, precision: float) -> Estimates:
         counted = self.counted
-        if self.added_frames:
-            return Estimates(
-                no_total="Images have been added since the audit began. Start a new audit"
-            )
-        if reason := counted.shortfall(key) or counted.contradiction(key):
+        if reason := self._no_total(key):
             return Estimates(no_total=reason)
         total, frozen = counted.total(key), counted.frozen(key)
         needed = estimation.units_needed(frozen, counted.errors(key), precision * total.value)
-        has_density = not (self.scaled.shortfall(key) or self.scaled.contradiction(key))
+        has_density = not self.no_density(key)
         return Estimates(
             total=_interval(total),
             density=_interval(self.scaled.total(key), self.area_m2) if has_density else None,
@@ -175,18 +182,51 @@ def _interval(estimate: estimation.Estimate, per: float = 1) -> Interval:
     return Interval(**{name: value / per for name, value in estimate._asdict().items()})
 
 
-def corrections_of(session: Session, audit: t.Audit, counts: VolumeCounts) -> Corrections:
-    frames = {frame.id: frame for frame in counts.frames if frame.is_counted}
-    noun = "tile" if audit.is_tiled else "image"
-    counted, scaled = Sample(noun), Sample(noun)
+def _sum(counters: Iterable[Counter[Key]]) -> Counter[Key]:
+    total: dict[Key, int] = defaultdict(int)
+    for counter in counters:
+        for key, count in counter.items():
+            total[key] += count
+    return Counter(total)
 
-    def count(animals: Iterable[Animal]) -> Counter[Key]:
-        return Counter(key for animal in animals for key in counts.rows.keys_of(animal.label_ids))
+
+def corrections_of(session: Session, audit: t.Audit, counts: VolumeCounts) -> Corrections:
+    (whole,) = corrections_within(session, audit, counts, [counts.frames])
+    return whole
+
+
+def corrections_within(
+    session: Session, audit: t.Audit, counts: VolumeCounts, parts: Iterable[Iterable[FrameCounts]]
+) -> Iterator[Corrections]:
+    """Correct each part of a volume by the audited units that lie in it.
+
+    Those are a random sample of the part, so nothing assumes that all parts have the same recall.
+    """
+    noun, now = "tile" if audit.is_tiled else "image", in_bulk_now(counts)
+    by_image = defaultdict(list)
+    for place, unit in enumerate(_unit_counts(session, audit, counts)):
+        by_image[unit.image_id].append((place, unit))
+    for part in parts:
+        frames = {frame.id: frame for frame in part if frame.is_counted}
+        units = [unit for _, unit in sorted(each for key in frames for each in by_image[key])]
+        counted = scaled = Sample(noun, units, frames, now)
+        if len(with_scale := [u for u in units if frames[u.image_id].area_m2]) < len(units):
+            scaled = Sample(noun, with_scale, frames, now)
+        area_m2 = sum(frames[image_id].area_m2 or 0 for image_id in scaled.image_ids)
+        yield Corrections(counted, scaled, area_m2, len(frames) - len(counted.image_ids))
+
+
+def _unit_counts(session: Session, audit: t.Audit, counts: VolumeCounts) -> Iterator[UnitCounts]:
+    keys_of, nothing = cache(counts.rows.keys_of), Counter[Key]()
+
+    def count(animals: Sequence[Animal]) -> Counter[Key]:
+        if not animals:
+            return nothing
+        return Counter([key for animal in animals for key in keys_of(animal.label_ids)])
 
     then = in_bulk_at_start(session, audit, counts)
-    now = in_bulk_now(counts)
     for unit in counted_units(session, audit, counts.frames):
-        marked, missed = [], []
+        marked, missed, image_id = [], [], unit.frame.id
         if unit.is_in_estimate:
             for mark, index in zip(unit.marked, match_marks(unit.marked, unit.found), strict=True):
                 if index < 0:
@@ -194,19 +234,17 @@ def corrections_of(session: Session, audit: t.Audit, counts: VolumeCounts) -> Co
                 else:
                     marked.append(_as_counted(mark, unit.found[index], counts.taxonomy))
         found = count(unit.found)
-        in_bulk = found & then[unit.frame.id]
-        unit_counts = UnitCounts(
-            found, count(unit.likely), count(marked + missed), count(missed), in_bulk, unit.weight
+        yield UnitCounts(
+            image_id=image_id,
+            found=found,
+            likely=count(unit.likely),
+            marked=count(marked + missed),
+            missed=count(missed),
+            in_bulk=found & then[image_id] if image_id in then else nothing,
+            weight=unit.weight,
+            is_audited=unit.is_in_estimate,
+            is_newcomer=unit.is_newcomer,
         )
-        for sample in (counted, scaled) if unit.frame.area_m2 else (counted,):
-            sample.add(unit.frame.id, unit_counts, unit.is_in_estimate)
-            sample.newcomers += unit.is_newcomer
-    for sample in (counted, scaled):
-        sample.found_now = found_on(frames[image_id] for image_id in sample.image_ids)
-        for image_id in sample.image_ids & now.keys():
-            sample.in_bulk_now.update(now[image_id])
-    area_m2 = sum(frames[image_id].area_m2 or 0 for image_id in scaled.image_ids)
-    return Corrections(counted, scaled, area_m2, len(frames) - len(counted.image_ids))
 
 
 def _as_counted(mark: Animal, annotation: Animal, taxonomy: Taxonomy) -> Animal:

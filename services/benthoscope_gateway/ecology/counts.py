@@ -139,11 +139,12 @@ def _counts(
 
 
 def found_on(frames: Iterable[FrameCounts]) -> Counter[Key]:
-    found: Counter[Key] = Counter()
+    found: dict[Key, int] = defaultdict(int)
     for frame in frames:
         found[ALL] += frame.animals
-        found.update({each.label_id: each.count for each in frame.labels})
-    return found
+        for each in frame.labels:
+            found[each.label_id] += each.count
+    return Counter(found)
 
 
 def found_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int, Animal]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import FrameCounts, Review
+from benthoscope.api.frames import HOLD_REASONS, ScaleHold
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
 from benthoscope_gateway.ecology.label_rows import Key
@@ -15,6 +16,11 @@ from benthoscope_gateway.ecology.reviews import SearchScope
 
 NO_TRANSECT = "Survey"
 UNMEASURED = "Overlap has not been checked yet"
+NO_SCALE = "No reviewed frame has a scale"
+NOT_TRAINED = (
+    "No detector whose review is finished was taught this label. Train another round and finish "
+    "its review, or mark the frames that you have searched yourself as fully searched"
+)
 
 
 class Density(NamedTuple):
@@ -29,13 +35,14 @@ class Density(NamedTuple):
         return self.found / self.extent
 
 
-class _SearchedAlike(NamedTuple):
-    """Frames that were searched for the same labels."""
+class AlikeFrames(NamedTuple):
+    """Frames that were reviewed in the same way, and that all have an extent, or all lack one."""
 
+    is_reviewed: bool
     scope: SearchScope | None
     frames: int
     found: Counter[Key]
-    extent: float
+    extent: float | None
 
 
 class FrameGroup:
@@ -48,35 +55,47 @@ class FrameGroup:
         is_held: bool,
         extent: Callable[[FrameCounts], float | None] = lambda frame: frame.area_m2,
     ) -> None:
-        self.frames, self.found = len(frames), found_on(frames)
-        self._rows = counts.rows
-        by_scope: dict[SearchScope | None, list[FrameCounts]] = defaultdict(list)
+        self.frames, self.found = len(frames), Counter[Key]()
+        self._rows, scopes = counts.rows, counts.reviews.scopes
+        alike: dict[tuple[bool, SearchScope | None, bool], list[FrameCounts]] = defaultdict(list)
         for frame in frames:
-            if frame.is_reviewed and extent(frame) is not None and not is_held:
-                by_scope[counts.reviews.scopes.get(frame.id)].append(frame)
-        self._sets = [
-            _SearchedAlike(scope, len(own), found_on(own), sum(extent(each) or 0 for each in own))
-            for scope, own in by_scope.items()
+            alike[frame.is_reviewed, scopes.get(frame.id), extent(frame) is not None].append(frame)
+        self.sets = []
+        for (is_reviewed, scope, has_extent), own in alike.items():
+            size = sum(extent(each) or 0 for each in own) if has_extent else None
+            self.sets.append(AlikeFrames(is_reviewed, scope, len(own), found_on(own), size))
+            self.found.update(self.sets[-1].found)
+        self._for_densities = [
+            own for own in self.sets if own.is_reviewed and own.extent is not None and not is_held
         ]
 
     @property
     def has_densities(self) -> bool:
-        return bool(self._sets)
+        return bool(self._for_densities)
 
     def density(self, key: Key) -> Density | None:
-        sets = [each for each in self._sets if self._rows.has_count(each.scope, key)]
+        sets = [each for each in self._for_densities if self._rows.has_count(each.scope, key)]
         if not sets:
             return None
         return Density(
             frames=sum(each.frames for each in sets),
             found=sum(each.found[key] for each in sets),
-            extent=sum(each.extent for each in sets),
+            extent=sum(each.extent or 0 for each in sets),
         )
 
 
 def is_seen(frame: FrameCounts) -> bool:
     """Return whether the frame is counted, and its review has at least begun."""
     return frame.is_counted and frame.review != Review.UNREVIEWED
+
+
+def no_scale(frames: Sequence[FrameCounts]) -> str | None:
+    """Say that no counted and reviewed frame has an area, if that is so."""
+    if any(f.is_counted and f.is_reviewed and f.area_m2 is not None for f in frames):
+        return None
+    holds = {frame.scale_hold for frame in frames if is_seen(frame)}
+    of_camera = [hold for hold in (ScaleHold.OBLIQUE, ScaleHold.TILT_DISAGREES) if hold in holds]
+    return f"{NO_SCALE}, because {HOLD_REASONS[of_camera[0]]}" if of_camera else NO_SCALE
 
 
 def density_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str | None:

@@ -45,6 +45,7 @@ class LabelRows:
         for label in used:
             self._members[_at_level(taxonomy, label, level)].append(label)
         self._unsearched: dict[SearchScope, list[int | None]] = {}
+        self._has_count: dict[tuple[SearchScope, Key], bool] = {}
 
     def keys_of(self, label_ids: Collection[int]) -> set[Key]:
         """Return the rows of an annotation with these labels.
@@ -61,6 +62,11 @@ class LabelRows:
         """Return whether a review gives this row a full count. A person's own has no scope."""
         if scope is None:
             return True
+        if (scope, key) not in self._has_count:
+            self._has_count[scope, key] = self._looked_for(scope, key)
+        return self._has_count[scope, key]
+
+    def _looked_for(self, scope: SearchScope, key: Key) -> bool:
         if not isinstance(key, int):
             return scope.has_unlabelled_class or any(map(self._may_be_animal, scope.trained_labels))
         known = scope.trained_labels | scope.found_by_unlabelled_class

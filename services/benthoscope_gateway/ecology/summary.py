@@ -8,20 +8,23 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api import ecology as api
 from benthoscope.api.ecology import FrameCounts, Review
-from benthoscope.api.frames import HOLD_REASONS, ScaleHold
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology import notes
 from benthoscope_gateway.ecology.audits import latest_audit, show_audit
 from benthoscope_gateway.ecology.corrections import Estimates, corrections_of
 from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
-from benthoscope_gateway.ecology.groups import NO_TRANSECT, UNMEASURED, Density, FrameGroup, is_seen
+from benthoscope_gateway.ecology.groups import (
+    NO_TRANSECT,
+    NOT_TRAINED,
+    UNMEASURED,
+    Density,
+    FrameGroup,
+    is_seen,
+    no_scale,
+)
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 
 PRECISION = 0.1
-_NOT_TRAINED = (
-    "No detector whose review is finished was taught this label. Train another round and finish "
-    "its review, or mark the frames that you have searched yourself as fully searched"
-)
 
 
 def summarise(
@@ -37,14 +40,7 @@ def summarise(
         by_transect[frame.transect or NO_TRANSECT].append(frame)
     whole = FrameGroup(seen, counts, is_held)
     transects = {name: FrameGroup(own, counts, is_held) for name, own in by_transect.items()}
-    no_density = review_hold or (None if is_measured else UNMEASURED)
-    if not no_density and not whole.has_densities:
-        no_density = "No reviewed frame has a scale"
-        if holds := {frame.scale_hold for frame in seen} & {
-            ScaleHold.OBLIQUE,
-            ScaleHold.TILT_DISAGREES,
-        }:
-            no_density += f", because {HOLD_REASONS[min(filter(None, holds))]}"
+    no_density = review_hold or (no_scale(counts.frames) if is_measured else UNMEASURED)
     corrections = corrections_of(session, audit, counts) if audit and is_measured else None
     keys = {*found_on(counts.frames), *(corrections.labels() if corrections else ())}
     labels = sorted(
@@ -66,7 +62,7 @@ def summarise(
             density_found=density.found if density else None,
             density_area_m2=density.extent if density else None,
             density_frames=density.frames if density else None,
-            no_density=None if density else no_density or _NOT_TRAINED,
+            no_density=None if density else no_density or NOT_TRAINED,
             between_transects=_spread(each.density(key) for each in transects.values()),
             **estimates._asdict(),
         )

@@ -28,6 +28,18 @@ _STALLED = (
 )
 
 
+def paths_of(
+    session: Session, volume: t.Volume, counts: VolumeCounts
+) -> dict[str, tuple[list[FrameCounts], TransectPath]]:
+    """Return each transect's frames and its path, by its name."""
+    records = select(t.Image.id, t.Image.logged_position).filter_by(volume_id=volume.id)
+    logged = {key: record for key, record in session.execute(records) if record}
+    frames: dict[str, list[FrameCounts]] = defaultdict(list)
+    for frame in counts.frames:
+        frames[frame.transect or NO_TRANSECT].append(frame)
+    return {name: (own, TransectPath(own, logged)) for name, own in frames.items()}
+
+
 class PathCounter:
     """A volume's counts along its path. Once it is made, it needs no session."""
 
@@ -41,12 +53,9 @@ class PathCounter:
         stored = volume.segment_size or {"length_m": api.DEFAULT_SEGMENT_M}
         self.size = size or api.SegmentSize.model_validate(stored)
         self._counts, self.hold = counts, density_hold(session, volume, counts)
-        records = select(t.Image.id, t.Image.logged_position).filter_by(volume_id=volume.id)
-        logged = {key: record for key, record in session.execute(records) if record}
-        self._frames: dict[str, list[FrameCounts]] = defaultdict(list)
-        for frame in counts.frames:
-            self._frames[frame.transect or NO_TRANSECT].append(frame)
-        self._paths = {name: TransectPath(own, logged) for name, own in self._frames.items()}
+        paths = paths_of(session, volume, counts)
+        self._frames = {name: frames for name, (frames, _) in paths.items()}
+        self._paths = {name: path for name, (_, path) in paths.items()}
         self._shares_m = {k: m for path in self._paths.values() for k, m in path.shares_m().items()}
         found = found_on(filter(is_seen, counts.frames))
         labels = [key for key in found_on(counts.frames) if key != "all"]

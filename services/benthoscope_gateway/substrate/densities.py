@@ -1,23 +1,22 @@
 """Counts and densities of the animals on each substrate, by the rules of the Counts page."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlalchemy.orm import Session
 
 from benthoscope.api import substrate as api
 from benthoscope.api.ecology import FrameCounts, Summary
 from benthoscope.api.navigation import PathLabel
-from benthoscope.cover.cells import grid_of
 from benthoscope.wording import counted
 from benthoscope_gateway.cover.learning.learner import classifier_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.counts import VolumeCounts
 from benthoscope_gateway.ecology.groups import NO_TRANSECT, FrameGroup, is_seen
 from benthoscope_gateway.ecology.label_rows import ALL, Key
-from benthoscope_gateway.substrate.checks import FEWEST_POINTS, LEAST_RIGHT, Checks, stored_maps
-from benthoscope_gateway.substrate.legend import NOT_MAPPED, Ground, Legend, corrections_of
-from benthoscope_gateway.substrate.parts import FrameDivider
+from benthoscope_gateway.substrate.checks import FEWEST_POINTS, LEAST_RIGHT
+from benthoscope_gateway.substrate.legend import NOT_MAPPED, Ground
+from benthoscope_gateway.substrate.mapped import MappedFrames
 
 _Parts = dict[Ground, list[FrameCounts]]
 
@@ -30,28 +29,18 @@ def densities_by_substrate(
     substrate_level: str | None,
 ) -> api.SubstrateDensities:
     """Divide the figures of the volume's summary among the substrates of the survey's maps."""
-    legend, corrections = Legend(counts.taxonomy, substrate_level), corrections_of(session, survey)
-    frames = {frame.id: frame for frame in counts.frames if frame.is_counted}
-    maps = {key: own for key, own in stored_maps(session, survey).items() if key in frames}
-    sizes = {key: (frame.width, frame.height) for key, frame in frames.items()}
-    divider = FrameDivider(session, survey.volume, counts)
-
-    def parts_of(frame: FrameCounts) -> Iterable[tuple[Ground, FrameCounts]]:
-        if frame.id not in maps:
-            return [(NOT_MAPPED, frame)]
-        grid, own = grid_of(*sizes[frame.id]), corrections.get(frame.id, ())
-        return divider.parts(frame, legend.grounds(grid, maps[frame.id].label_ids, own))
-
+    mapped = MappedFrames(session, survey, counts, substrate_level)
+    frames, maps, checks = mapped.frames, mapped.maps, mapped.checks
     whole: _Parts = defaultdict(list)
     transects: dict[str, _Parts] = defaultdict(lambda: defaultdict(list))
     for frame in filter(is_seen, frames.values()):
-        for ground, part in parts_of(frame):
+        for ground, part in mapped.parts_of(frame):
             whole[ground].append(part)
             transects[frame.transect or NO_TRANSECT][ground].append(part)
     order = sorted(whole, key=lambda g: (g.label_id is None, -_extent(whole[g]), g.name))
     keys: list[Key] = [ALL, *(each.label_id for each in summary.labels)]
 
-    is_held, checks = bool(summary.no_density), Checks(session, survey, maps, sizes, legend)
+    is_held = bool(summary.no_density)
 
     def row(ground: Ground, parts: _Parts) -> api.Substrate:
         group, doubt = FrameGroup(parts[ground], counts, is_held), checks.doubt_about(ground)
@@ -73,7 +62,7 @@ def densities_by_substrate(
     return api.SubstrateDensities(
         survey_id=survey.id,
         level=counts.level,
-        substrate_level=legend.level,
+        substrate_level=mapped.legend.level,
         frames=len(frames),
         mapped=len(maps),
         outdated=outdated,

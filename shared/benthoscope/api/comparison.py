@@ -12,15 +12,20 @@ MAX_VOLUMES = 500
 MAX_GROUPS = 200
 MAX_TRANSECTS = 20_000
 BY_VOLUME = "volume"
+NARROWEST_BAND, WIDEST_BAND = 1e-6, 1e9
 
 ColumnKey = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=2 * MAX_NAME),
-    Field(description='The column that groups, such as "site". The project\'s groupings list all.'),
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=4 * MAX_NAME),
+    Field(description='The column that groups, such as "site" or "site,year".'),
 ]
 BandWidth = Annotated[
     float,
-    Field(ge=1e-6, le=1e9, description="Groups a column of numbers into bands of this width."),
+    Field(
+        ge=NARROWEST_BAND,
+        le=WIDEST_BAND,
+        description="Groups a column of numbers into bands of this width.",
+    ),
 ]
 SegmentLength = Annotated[
     float,
@@ -55,7 +60,7 @@ class VolumeAttributes(Record):
     name: str = Field(description="With its id, if another chosen volume has the same name.")
     images: int
     attributes: dict[str, str | None] = Field(
-        description="By the columns' keys. Null where the images differ, or some have none."
+        description="By the columns' keys. Null where the images differ, or only some have one."
     )
 
 

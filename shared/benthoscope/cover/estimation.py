@@ -39,6 +39,24 @@ class Tally(NamedTuple):
     by_column: Ints  # (groups, columns), of the labelled
 
 
+class Units(NamedTuple):
+    """The images or transects that a total varies between."""
+
+    groups: Ints  # of each
+    pull: Floats  # (units, 1), its share of its group's images
+    deviations: Floats  # (units, columns), how much more of each it has than its group's share
+
+
+class Errors(NamedTuple):
+    """What the groups' total intervals are made of."""
+
+    seabed: Floats  # (groups, 1), the shares' denominator
+    of_points: Floats  # (groups, columns), the variance by where the points fell, and by labelling
+    step: Floats  # (groups, 1), what one more point would add to a share
+    unknown: Floats  # (groups, 1), what the points that nothing stands for may add or take
+    units: Units
+
+
 @dataclass(frozen=True)
 class Cover:
     """The cover of some groups of images. Shares are (groups, columns)."""
@@ -52,6 +70,7 @@ class Cover:
     units: Ints  # that the total varies between. With one, it varies between its points.
     labelling_sizes: Floats  # the effective numbers of points behind the intervals
     total_sizes: Floats
+    errors: Errors
 
 
 class Totals(NamedTuple):
@@ -74,6 +93,20 @@ def sum_by(groups: Ints, values: Floats, count: int) -> Floats:
 def divided(above: Floats, below: Floats) -> Floats:
     """Divide, with 0 for a division by nothing."""
     return np.asarray(above / np.where(below > _ROUNDING**2, below, np.inf))
+
+
+def variance_between(groups: Ints, pull: Floats, deviations: Floats, count: int) -> Floats:
+    """A large unit pulls the mean towards itself (Bell and McCaffrey 2002)."""
+    return sum_by(groups, divided(deviations**2, 1 - pull), count)
+
+
+def total_sizes(
+    shares: Floats, of_points: Floats, of_units: Floats, step: Floats, units: Ints
+) -> Floats:
+    """Return the effective numbers of points behind the groups' total intervals."""
+    between = effective_size(shares, of_units, step) * for_few_units(units)[:, None]
+    between = np.where(units[:, None] > 1, between, np.inf)
+    return np.asarray(np.minimum(effective_size(shares, of_points, step), between))
 
 
 class CoverEstimator:
@@ -247,12 +280,10 @@ class CoverEstimator:
 
         step = totals.step * is_sampled + one_point
         of_points = totals.variances * is_sampled + shares * (1 - shares) * one_point
-        unit_counts, of_units = self._between(groups, units, shares, seabed)
-        between = effective_size(shares, of_units, step) * for_few_units(unit_counts)[:, None]
-        total_sizes = np.minimum(
-            effective_size(shares, of_points, step),
-            np.where(unit_counts[:, None] > 1, between, np.inf),
-        )
+        between = self._units(groups, units, shares)
+        unit_counts = np.bincount(between.groups, minlength=len(shares))
+        of_units = divided(variance_between(*between, len(shares)), seabed**2)
+        of_total = total_sizes(shares, of_points, of_units, step, unit_counts)
         unknown = np.where(is_sampled, totals.slack, divided(unlabelled, most))
         return Cover(
             tally=tally,
@@ -260,16 +291,15 @@ class CoverEstimator:
             has_seabed=seabed[:, 0] > _ROUNDING,
             shares=shares,
             labelling=labelling,
-            total=bounds(shares, total_sizes, unknown).around(labelling),
+            total=bounds(shares, of_total, unknown).around(labelling),
             units=unit_counts,
             labelling_sizes=sizes,
-            total_sizes=total_sizes,
+            total_sizes=of_total,
+            errors=Errors(seabed, of_points, step, unknown, between),
         )
 
-    def _between(
-        self, groups: Ints, units: Ints | None, shares: Floats, seabed: Floats
-    ) -> tuple[Ints, Floats]:
-        """Return each group's number of units, and the variance of its shares between them.
+    def _units(self, groups: Ints, units: Ints | None, shares: Floats) -> Units:
+        """Return how each unit differs from its group.
 
         Each unit is estimated without bias from its own sampled points, so the spread of those
         estimates holds the error of labelling already.
@@ -285,11 +315,9 @@ class CoverEstimator:
         group_of = np.zeros(units.max(initial=-1) + 1, int)
         group_of[units] = groups
         deviations = sum_by(units, self.deviations(by_image, shares[groups]), len(group_of))
-        # A large unit pulls the mean towards itself (Bell and McCaffrey 2002).
         pull = (np.bincount(units) / np.bincount(groups)[group_of])[:, None]
         deviations -= pull * sum_by(group_of, deviations, count)[group_of]
-        squares = sum_by(group_of, divided(deviations**2, 1 - pull), count)
-        return np.bincount(group_of, minlength=count), divided(squares, seabed**2)
+        return Units(group_of, pull, deviations)
 
     def _tally(self, groups: Ints) -> Tally:
         count = groups.max(initial=0) + 1

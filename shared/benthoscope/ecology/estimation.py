@@ -17,7 +17,7 @@ import scipy
 
 from benthoscope.arrays import Floats, Ints
 
-_QUANTILE = 0.975
+QUANTILE = 0.975
 _ROUNDING = 1e-9
 # It bounds how many misses one in a sliver can stand for.
 _LEAST_WEIGHT = 0.2
@@ -108,7 +108,7 @@ def _margins(frozen: FrozenCounts, errors: Floats, size: int) -> tuple[float, fl
     # And all that nobody has reviewed in one may be false, as in a cloud of sediment.
     less_surplus, more_surplus = _gamma_margins(surplus, size, frozen.most_unreviewed)
     # A unit has misses or a surplus and never both, so the two sums err in opposite ways.
-    joint = scipy.special.ndtri(_QUANTILE) * math.sqrt(2 * size * misses.mean() * surplus.mean())
+    joint = scipy.special.ndtri(QUANTILE) * math.sqrt(2 * size * misses.mean() * surplus.mean())
     to_the_survey = math.sqrt(frozen.units * (frozen.units - size)) / size
     return (
         to_the_survey * math.hypot(less, more_surplus, joint),
@@ -121,11 +121,11 @@ def _gamma_margins(counts: Floats, size: int, unseen: float) -> tuple[float, flo
     total = size * float(counts.mean())
     clump = max(counts.var(ddof=1) / counts.mean(), 1) if total else 1
     variance, more = total * clump, max(clump, unseen)
-    low = _gamma_quantile(total, variance, 1 - _QUANTILE) if total else 0
-    return total - low, _gamma_quantile(total + more, variance + more**2, _QUANTILE) - total
+    low = gamma_quantile(total, variance, 1 - QUANTILE) if total else 0
+    return total - low, gamma_quantile(total + more, variance + more**2, QUANTILE) - total
 
 
-def _gamma_quantile(mean: float, variance: float, share: float) -> float:
+def gamma_quantile(mean: float, variance: float, share: float) -> float:
     return float(variance / mean * scipy.special.gammaincinv(mean**2 / variance, share))
 
 
@@ -159,5 +159,5 @@ def simulate_audits(
     spread = (true[samples] * factors).std(axis=1, ddof=1).mean() * math.sqrt(
         units * (units - size) / size
     )
-    alone = 2 * scipy.special.stdtrit(size - 1, _QUANTILE) * spread
+    alone = 2 * scipy.special.stdtrit(size - 1, QUANTILE) * spread
     return Coverage(share, float((highs - lows).mean() / alone) if alone else None)

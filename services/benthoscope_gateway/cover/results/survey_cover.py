@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -24,6 +24,21 @@ from benthoscope_gateway.ecology.groups import NO_TRANSECT
 from benthoscope_gateway.labels.tree import taxonomy_of
 
 _Hold = Callable[[Cover, int], str]
+
+
+def level_of_cover(level: str | None) -> str | None:
+    """To count all animals as one is useful, but all cover as one is always 100%."""
+    return None if level == OBJECT else level
+
+
+class GroupedCover(NamedTuple):
+    """The cover of some groups of a survey's images."""
+
+    cover: Cover
+    # For each label: its column, that without any coarsely labelled points, and that with all.
+    columns: dict[int | None, tuple[int, int, int]]
+    unseen: tuple[int, int, int]  # the same for any label that no point has
+    holds: list[str | None]  # why a group has no figures
 
 
 class SurveyCover:
@@ -142,16 +157,28 @@ class SurveyCover:
             row = self._row(images[at].filename, cover, at, wording.image_hold, "images")
             yield api.ImageCover(image_id=images[at].id, transect=images[at].transect, **dict(row))
 
+    def by_group(self, groups: Ints, units: Ints) -> GroupedCover:
+        """Take the number of each image's group and unit, in the order of `image_ids`."""
+        estimator = self._estimator
+        cover = estimator.by_group(groups, units)
+        *columns, unseen = (
+            (at, int(estimator.least_columns[at]), int(estimator.most_columns[at]))
+            for at in range(len(self._label_ids) + 1)
+        )
+        holds = [
+            None if _basis(cover, at) else _hold_of(cover, at, wording.group_hold)
+            for at in range(len(cover.shares))
+        ]
+        return GroupedCover(cover, dict(zip(self._label_ids, columns, strict=True)), unseen, holds)
+
     def _row(self, name: str, cover: Cover, at: int, hold: _Hold, between: str) -> api.CoverRow:
         basis, tally = _basis(cover, at), cover.tally
         fields: dict[str, Any] = {"no_cover": None, "total_between": None, "shares": None}
         if basis:
             fields["total_between"] = between if cover.units[at] > 1 else "points"
             fields["shares"] = [self._share(cover, at, column, basis) for column in self._order]
-        elif not tally.points[at]:
-            fields["no_cover"] = wording.NO_POINTS
         else:
-            fields["no_cover"] = wording.NO_SEABED if cover.is_known[at] else hold(cover, at)
+            fields["no_cover"] = _hold_of(cover, at, hold)
         return api.CoverRow(
             name=name,
             images=tally.images[at],
@@ -239,6 +266,12 @@ class SurveyCover:
             if column == LEFT_OUT
         ]
         return notes + wording.survey_notes(whole, artefacts, self._read)
+
+
+def _hold_of(cover: Cover, at: int, hold: _Hold) -> str:
+    if not cover.tally.points[at]:
+        return wording.NO_POINTS
+    return wording.NO_SEABED if cover.is_known[at] else hold(cover, at)
 
 
 def _basis(cover: Cover, at: int) -> api.CoverBasis | None:

@@ -42,6 +42,13 @@ def transect_hold(cover: Cover, at: int) -> str:
     )
 
 
+def group_hold(cover: Cover, at: int) -> str:
+    return (
+        f"A group needs {LEAST_IN_GROUP} points of a volume's random sample. "
+        f"This one has {cover.tally.sampled[at]:,} so far."
+    )
+
+
 def image_hold(cover: Cover, at: int) -> str:
     return (
         f"People have labelled {cover.tally.labelled[at]:,} of its "
