@@ -19,7 +19,10 @@ app = command_group(
             "evaluation.search_parameters:search_parameters",
             "Try the paper's Stage I with several settings.",
         ),
-        "report": ("report:report", "Write a report, its tables or a Darwin Core archive."),
+        "report": (
+            "report:report",
+            "Write a report on volumes, its tables, GeoJSON or Darwin Core.",
+        ),
         "convert": ("convert:convert", "Convert annotations from one format to another."),
         "frames": ("frames:frames", "Save frames of videos as JPEG files."),
         "pull": ("sync.pull:pull", "Fetch a survey from BIIGLE or SQUIDLE+."),

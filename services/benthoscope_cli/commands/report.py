@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 from benthoscope.api.client import Client
+from benthoscope.api.comparison import BY_VOLUME, Selection
 from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.frames import Optics
+from benthoscope.api.reports import Licence, ReportDetails
 from benthoscope.errors import InvalidInputError
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
@@ -15,15 +17,41 @@ from benthoscope_cli.gateways import connect, find_volume
 from benthoscope_cli.measuring import measure_if_due, say_what_waits
 from benthoscope_cli.progress import say
 
+_BY_SUFFIX = {
+    ".html": ReportFormat.HTML,
+    ".htm": ReportFormat.HTML,
+    ".geojson": ReportFormat.GEOJSON,
+}
+
 
 def report(
-    volume: o.Volume,
-    out: Annotated[Path, typer.Option(help="An .html file, or for csv and dwca a .zip.")],
+    volumes: Annotated[
+        list[str], typer.Argument(metavar="VOLUME...", help="Each by its id, name or folder.")
+    ],
+    out: Annotated[
+        Path, typer.Option(help="An .html or .geojson file, or for csv and dwca a .zip.")
+    ],
     to: Annotated[
         ReportFormat | None,
-        typer.Option(help="Default: html for an .html file.", case_sensitive=False),
+        typer.Option(help="Default: by the file's ending.", case_sensitive=False),
     ] = None,
     level: o.Level = None,
+    by: Annotated[
+        str, typer.Option(metavar="COLUMN", help="Compare groups: a site, year, depth or other.")
+    ] = BY_VOLUME,
+    band: Annotated[
+        float | None, typer.Option(metavar="WIDTH", help="Of the groups of a column of numbers.")
+    ] = None,
+    segment: Annotated[
+        float | None, typer.Option(metavar="M", help="Compare with segments of this length.")
+    ] = None,
+    title: Annotated[str | None, typer.Option(help="It is kept, as are the next four.")] = None,
+    author: Annotated[list[str] | None, typer.Option(help="Repeat it for each author.")] = None,
+    organisation: Annotated[str | None, typer.Option(help="Of the authors.")] = None,
+    contact: Annotated[str | None, typer.Option(metavar="EMAIL", help="For questions.")] = None,
+    licence: Annotated[
+        Licence | None, typer.Option(help="Of the data.", case_sensitive=False)
+    ] = None,
     laser_spacing: Annotated[
         float | None, typer.Option(metavar="M", help="Between the laser dots. It is kept.")
     ] = None,
@@ -40,37 +68,55 @@ def report(
     data: o.Data = None,
     server: o.Gateway = None,
 ) -> None:
-    """Write a volume's report, its tables, or a Darwin Core archive for OBIS."""
+    """Write a report on volumes, or its tables, GeoJSON or a Darwin Core archive."""
     file_format = _format_of(out, to)
     optics = Optics(laser_spacing_m=laser_spacing, field_of_view_deg=field_of_view)
+    selection = Selection(level=level, by=by, band=band, segment_m=segment)
+    details = ReportDetails(
+        title=title,
+        authors=author or [],
+        organisation=organisation,
+        contact=contact,
+        licence=licence,
+    )
     outputs.prepare_file(out)
     with connect(server, data) as client, outputs.replacing(out) as written:
-        volume_id = find_volume(client, volume).id
-        if given := optics.model_dump(exclude_none=True):
-            client.set_optics(volume_id, client.optics(volume_id).model_copy(update=given))
-        if time_zone:
-            _state_time_zone(client, volume_id, time_zone)
-        measure_if_due(client, volume_id)
-        say_what_waits(client, volume_id)
-        notes = client.report_to(written, volume_id, file_format, level)
+        ids = selection.volume_ids = [*dict.fromkeys(find_volume(client, v).id for v in volumes)]
+        if given := details.model_dump(exclude_defaults=True):
+            client.set_report_details(
+                ids, client.report_details(ids).details.model_copy(update=given)
+            )
+        for volume_id in ids:
+            _prepare(client, volume_id, optics, time_zone)
+        notes = client.report_to(written, selection, file_format)
     for note in [*notes, f"Wrote {out}"]:
         say(note)
+
+
+def _prepare(client: Client, volume_id: int, optics: Optics, time_zone: str | None) -> None:
+    if given := optics.model_dump(exclude_none=True):
+        client.set_optics(volume_id, client.optics(volume_id).model_copy(update=given))
+    if time_zone:
+        _state_time_zone(client, volume_id, time_zone)
+    measure_if_due(client, volume_id)
+    say_what_waits(client, volume_id)
 
 
 def _state_time_zone(client: Client, volume_id: int, name: str) -> None:
     """Set the time zone, and show one time before and after so that a wrong sign is noticed."""
     example = client.set_time_zone(volume_id, name).example
     if example is None:
-        say("No time in this volume lacks a zone, so none has changed.")
+        say(f"No time in volume {volume_id} lacks a zone, so none has changed.")
     elif example.utc:
         say(f"{example.shown} for {example.filename} is {example.utc:%Y-%m-%d %H:%M:%S} in UTC.")
 
 
 def _format_of(out: Path, asked: ReportFormat | None) -> ReportFormat:
     suffix = out.suffix.lower()
-    is_page = suffix in (".html", ".htm")
-    if asked is None and not is_page:
-        raise InvalidInputError(f"Say what {out.name} is to be: --to html, --to csv or --to dwca")
-    if asked in (ReportFormat.CSV, ReportFormat.DWCA) and (is_page or suffix == ".csv"):
-        raise InvalidInputError(f"--to {asked} writes a zip of several files. Give a .zip")
-    return asked or ReportFormat.HTML
+    if (chosen := asked or _BY_SUFFIX.get(suffix)) is None:
+        raise InvalidInputError(
+            f"Say what {out.name} is to be: --to html, --to csv, --to dwca or --to geojson"
+        )
+    if chosen in (ReportFormat.CSV, ReportFormat.DWCA) and suffix in (*_BY_SUFFIX, ".csv"):
+        raise InvalidInputError(f"--to {chosen} writes a zip of several files. Give a .zip")
+    return chosen

@@ -6,6 +6,7 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.reports.wording import joined
 
 # On a laptop, a person starts out with the name of the computer's account. These name nobody.
 _ACCOUNTS_OF_MACHINES = {"root", "admin", "administrator", "owner", "user", "ubuntu", "nobody"}
@@ -23,15 +24,27 @@ def credit(agent: t.Agent) -> str | None:
     return name_of(agent) if agent.kind == AgentKind.PERSON else f"{agent.name} ({agent.kind})"
 
 
-def by_kind(counts: Mapping[t.Agent, int]) -> str:
-    """Describe counts by their authors, such as "12 by 1 person (Ada) and 3 by 2 models (a, b)"."""
+def in_reading_order(author: str) -> str:
+    """Turn "van Dover, Cindy" into "Cindy van Dover"."""
+    surname, _, given = author.partition(",")
+    return f"{given.strip()} {surname.strip()}".strip()
+
+
+def by_whom(counts: Mapping[t.Agent, int]) -> str:
+    """Name the authors of some work, with their shares if they are of several kinds."""
+    by_kind = {
+        kind: own
+        for kind in AgentKind
+        if (own := {agent: n for agent, n in counts.items() if agent.kind == kind and n})
+    }
     phrases = []
-    for kind in AgentKind:
-        if own := {agent: n for agent, n in counts.items() if agent.kind == kind and n}:
-            noun = "imported author" if kind == AgentKind.IMPORTED else str(kind)
-            who = counted(len(own), noun).replace("persons", "people")
-            if names := [*filter(None, map(name_of, own))]:
-                among = "" if len(names) == len(own) else "among them "
-                who += f" ({among}{listed(names, _MOST_NAMED)})"
-            phrases.append(f"{sum(own.values()):,} by {who}")
-    return " and ".join(phrases)
+    for kind, own in by_kind.items():
+        noun = "imported author" if kind == AgentKind.IMPORTED else str(kind)
+        who = f"one {noun}" if len(own) == 1 else counted(len(own), noun)
+        details = []
+        if names := [*filter(None, map(name_of, own))]:
+            details.append("among them " * (len(names) < len(own)) + listed(names, _MOST_NAMED))
+        if len(by_kind) > 1:
+            details.append(f"{sum(own.values()):,} of them")
+        phrases.append(who.replace("persons", "people") + f" ({'; '.join(details)})" * any(details))
+    return joined(phrases)

@@ -6,6 +6,7 @@ from typing import Any
 from benthoscope.api.cover import NewCoverSurvey
 from benthoscope.api.jobs import JobSettings
 from benthoscope.formats.tables import Cell
+from benthoscope.models.detector_folder import Origin
 from benthoscope.wording import counted
 from benthoscope_gateway.reports.history import History, Run
 from benthoscope_gateway.reports.methods.cover import describe_design
@@ -31,15 +32,26 @@ def in_words(survey: Survey, history: History) -> Iterator[tuple[str, str]]:
         yield f"Navigation log “{log.name}”", describe_joining(log, survey.volume.time_zone)
     for cover in survey.covers:
         yield f"Cover survey “{cover.survey.name}”", describe_design(cover.survey)
+    if audit := survey.summary.audit:
+        yield (
+            "Audit",
+            (
+                f"The counts were frozen on {audit.created_at:%Y-%m-%d at %H:%M} UTC. A sample of "
+                f"{audit.size:,} was drawn with seed {audit.seed}, and {audit.done:,} were marked."
+            ),
+        )
     for run in history.runs:
-        yield f"Job {run.job.id}", " ".join(_job(run))
+        yield f"Job {run.job.id}", " ".join(_job(run, history))
+    for key, classifier in history.classifiers.items():
+        labels = counted(len(classifier.labels), "label")
+        yield f"Classifier {key}", f"It has {labels}, and was {_origin(classifier.provenance)}."
     for triage in history.triages:
         state = "finished" if triage.finished_at else "not finished"
         items = counted(triage.item_count, "item")
         yield f"Triage {triage.id}", f"{items}, with the policy “{triage.policy}”, {state}"
 
 
-def _job(run: Run) -> Iterator[str]:
+def _job(run: Run, history: History) -> Iterator[str]:
     settings: JobSettings = run.job.settings
     yield (
         f"It looked for animals from {settings.min_size_px:g} to {settings.max_size_px:g} px "
@@ -49,6 +61,25 @@ def _job(run: Run) -> Iterator[str]:
         yield f"It also learnt from “{run.source_volume}”."
     if run.height_ratio != 1:
         yield f"The ratio of the cameras' heights was {run.height_ratio:g}."
+    if run.job.model_id and (detector := history.detectors.get(run.job.model_id)):
+        origin = detector.provenance
+        steps = counted(origin.steps, "step") + " beyond the round before" * origin.warm_started
+        yield f"Its last detector was trained for {steps}, and {_origin(origin)}."
+    effort = run.effort
+    if effort.proposal_views or effort.candidate_views:
+        yield (
+            f"Reviewers answered {counted(effort.proposal_views, 'proposal')} and "
+            f"{counted(effort.candidate_views, 'candidate')}, with "
+            f"{counted(effort.corrections, 'circle')} drawn or confirmed."
+        )
+
+
+def _origin(origin: Origin) -> str:
+    return (
+        f"made from {counted(origin.images, 'image')} of “{origin.volume}” and the weights "
+        f"{origin.pretrained_weights}, with seed {origin.seed}, Benthoscope "
+        f"{origin.benthoscope_version} and TensorFlow {origin.tensorflow_version}"
+    )
 
 
 def every_setting(survey: Survey, history: History) -> Iterator[tuple[Cell, ...]]:

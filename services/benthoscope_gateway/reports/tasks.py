@@ -2,33 +2,44 @@
 
 import json
 import tempfile
+from collections.abc import Callable, Sequence
+from typing import IO
 
-from pydantic import BaseModel
+from sqlalchemy.orm import Session
 
 from benthoscope.api.accounts import Role
+from benthoscope.api.comparison import BY_VOLUME, GroupComparison, Selection
 from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.exchange import NOTES_HEADER
+from benthoscope.wording import counted
+from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.comparison.comparing import compare
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.selection import chosen_volumes
 from benthoscope_gateway.reports.darwin_core.publishing import write_darwin_core
-from benthoscope_gateway.reports.page.page import page
-from benthoscope_gateway.reports.survey import survey_of
-from benthoscope_gateway.reports.tables import write_tables
+from benthoscope_gateway.reports.details import details_of
+from benthoscope_gateway.reports.geojson import write_geojson
+from benthoscope_gateway.reports.page.page import write_page
+from benthoscope_gateway.reports.surveys import Surveys
+from benthoscope_gateway.reports.tables.writing import write_tables
 from benthoscope_gateway.tasks import files
 from benthoscope_gateway.tasks.attempt import Attempt
 from benthoscope_gateway.tasks.kinds import Nothing, Queue, TaskKind
 
-_FILENAMES = {
-    ReportFormat.HTML: "report-{}.html",
-    ReportFormat.CSV: "report-{}-tables.zip",
-    ReportFormat.DWCA: "report-{}-dwca.zip",
+_ENDINGS = {
+    ReportFormat.HTML: ".html",
+    ReportFormat.CSV: "-tables.zip",
+    ReportFormat.DWCA: "-dwca.zip",
+    ReportFormat.GEOJSON: ".geojson",
 }
-# Progress is counted in these stages: working out the figures, writing the file, and storing it.
-_STAGES = 3
+# Proxies and clients refuse a reply whose headers are much longer.
+_MOST_HEADER_BYTES = 12_000
 
 
-class ReportParameters(BaseModel):
+class ReportParameters(Selection):
+    """Without `volume_ids`, it is about the task's volume alone, and compares nothing."""
+
     file_format: ReportFormat
-    level: str | None
 
 
 REPORT = TaskKind(
@@ -47,26 +58,61 @@ def write_report(attempt: Attempt) -> None:
     """All figures must be those of one moment, so an interrupted report is begun again."""
     backends = attempt.backends
     with attempt.transaction() as (_, task):
-        asked, volume_id = REPORT.parameters_of(task), task.volume.id
-        attempt.report(task, 0, _STAGES)
+        asked = REPORT.parameters_of(task)
+        ids = asked.volume_ids or [task.volume.id]
+        stages = len(ids) + 1  # The last is storing the file.
+        attempt.report(task, 0, stages)
     with tempfile.TemporaryFile(dir=backends.scratch) as file:
         with backends.db.snapshot() as session:
-            volume = session.get_one(t.Volume, volume_id)
-            survey = survey_of(session, backends.store, volume, asked.level)
-            attempt.report_often(1, _STAGES)
-            notes = survey.notes
-            match asked.file_format:
-                case ReportFormat.HTML:
-                    file.write(page(session, backends.store, survey).encode())
-                case ReportFormat.CSV:
-                    write_tables(session, survey, file)
-                case ReportFormat.DWCA:
-                    notes = write_darwin_core(backends, session, survey, file)
-        attempt.report_often(2, _STAGES)
-        filename = _FILENAMES[asked.file_format].format(volume_id)
-        result = files.keep_output(
-            backends, task, file, filename, {NOTES_HEADER: json.dumps(notes)}
-        )
+            volumes = chosen_volumes(session, task.project_id, ids)
+            notes = _write(
+                backends, session, volumes, asked, file, lambda n: attempt.report_often(n, stages)
+            )
+        name = f"report-{ids[0]}" if len(ids) == 1 else "report"
+        filename, headers = name + _ENDINGS[asked.file_format], {NOTES_HEADER: as_header(notes)}
+        result = files.keep_output(backends, task, file, filename, headers)
     with attempt.transaction() as (_, task):
-        attempt.report(task, _STAGES, _STAGES)
+        attempt.report(task, stages, stages)
         attempt.finish_phase(task, result)
+
+
+def _write(
+    backends: Backends,
+    session: Session,
+    volumes: Sequence[t.Volume],
+    asked: ReportParameters,
+    file: IO[bytes],
+    on_done: Callable[[int], None],
+) -> list[str]:
+    """Write the file, and return the notes that its reader needs."""
+
+    def comparison() -> GroupComparison:
+        selection = Selection(**asked.model_dump(exclude={"file_format"}))
+        return compare(session, backends.store, volumes[0].project_id, selection)
+
+    surveys = Surveys(session, backends.store, volumes, asked.level, on_done=on_done)
+    details = details_of(session, volumes)
+    match asked.file_format:
+        case ReportFormat.HTML:
+            has_groups = len(volumes) > 1 or asked.by != BY_VOLUME or asked.segment_m
+            compared = comparison() if has_groups else None
+            return write_page(session, backends.store, surveys, compared, details, file)
+        case ReportFormat.CSV:
+            compared = comparison() if asked.volume_ids else None
+            return write_tables(backends, session, surveys, compared, file)
+        case ReportFormat.DWCA:
+            return write_darwin_core(backends, session, surveys, details, file)
+        case ReportFormat.GEOJSON:
+            return write_geojson(session, surveys, file)
+
+
+def as_header(notes: Sequence[str]) -> str:
+    """Where there are too many, the last are kept, since those are about the file as a whole."""
+    room, kept = _MOST_HEADER_BYTES, list[str]()
+    for note in reversed(notes):
+        if (room := room - len(json.dumps(note)) - len(", ")) < 0:
+            left_out = counted(len(notes) - len(kept), "more note")
+            kept.append(f"The report's page has {left_out} on the volumes")
+            break
+        kept.append(note)
+    return json.dumps(kept[::-1])

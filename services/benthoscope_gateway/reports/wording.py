@@ -1,10 +1,17 @@
-"""Numbers as a reader wants them, rounded as in the app."""
+"""Numbers and lists as a reader wants them, rounded as in the app."""
 
 import math
+from collections.abc import Callable, Collection, Sequence
+from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 
+from benthoscope.api.comparison import BY_VOLUME, GroupComparison
 from benthoscope.api.ecology import Interval
-from benthoscope.wording import counted as counted
+
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
 
 
 def _rounded(number: float, places: int) -> str:
@@ -56,3 +63,41 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def degrees(angle: float, sides: str, places: int = 4) -> str:
+    """`sides` is "NS" or "EW"."""
+    return f"{abs(angle):.{places}f}".rstrip("0").rstrip(".") + f"°{sides[int(angle < 0)]}"
+
+
+def joined(phrases: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(phrases[:-1]), *phrases[-1:])))
+
+
+def span(numbers: Collection[float], shown: Callable[[float], str] = figure) -> str:
+    """Such as "3 to 12", or "3" if the least and the greatest read alike."""
+    return " to ".join(dict.fromkeys((shown(min(numbers)), shown(max(numbers)))))
+
+
+def reason(text: str) -> str:
+    """Return why a number is held back, without the advice that follows it in the app."""
+    return text.partition(". ")[0].removesuffix(".")
+
+
+def group_noun(comparison: GroupComparison) -> str:
+    """Return what a group is, for use in a sentence. A report's reader knows no volumes."""
+    title = comparison.by_title
+    if comparison.selection.by == BY_VOLUME:
+        return "survey"
+    return title[:1].lower() + title[1:] if title[1:2].islower() and len(title) > 2 else title
+
+
+def day(when: date) -> str:
+    """Such as "5 January 2026", in whatever locale the server runs."""
+    return f"{when.day} {_MONTHS[when.month - 1]} {when.year}"
+
+
+def has_several_taxa(comparison: GroupComparison) -> bool:
+    """Otherwise there is nothing to say of diversity."""
+    return any(group.diversity and group.diversity.richness > 1 for group in comparison.groups)

@@ -243,3 +243,4 @@ class ReportFormat(StrEnum):
     HTML = "html"
     CSV = "csv"  # a zip of the tables
     DWCA = "dwca"
+    GEOJSON = "geojson"

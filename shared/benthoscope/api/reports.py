@@ -1,10 +1,11 @@
-"""What a report says about itself: its title, its authors and its licence."""
+"""A report's title, authors and licence, and its figures."""
 
 from enum import StrEnum
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
+from benthoscope.api.comparison import GroupComparison
 from benthoscope.api.fields import Name, Record, Request
 
 MAX_AUTHORS = 100
@@ -69,3 +70,15 @@ class StatedDetails(Record):
     suggested: ReportDetails | None = Field(
         description="Until then: the project's latest, without the title. No report uses them."
     )
+
+
+class Figure(Record):
+    name: str = Field(description='Its kind, such as "density".')
+    title: str
+    caption: str = Field(description="The sentences that follow the title, if it needs any.")
+    svg: str
+
+
+class ComparisonFigures(Record):
+    comparison: GroupComparison
+    figures: list[Figure] = Field(description="Those that have something to show.")

@@ -6,7 +6,7 @@ from benthoscope.api.cover import PointDesign
 from benthoscope.wording import counted
 from benthoscope_gateway.cover.results.wording import describe_estimator
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.reports.credits import by_kind
+from benthoscope_gateway.reports.credits import by_whom
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.substrate.checks import FEWEST_POINTS, LEAST_RIGHT
 from benthoscope_gateway.substrate.densities import how_right
@@ -25,7 +25,9 @@ def describe_cover(survey: Survey) -> Iterator[str]:
         yield f"Percent cover{named} was measured at sample points."
         yield describe_design(cover.survey)
         yield describe_estimator(cover.result)
-        yield f"Points were labelled as follows: {by_kind(cover.authors)}."
+        if cover.authors:
+            labels = counted(sum(cover.authors.values()), "label")
+            yield f"The points received {labels}, from {by_whom(cover.authors)}."
     if survey.substrates:
         yield (
             "A classifier that had learnt from the labelled points gave a substrate to each cell "

@@ -10,14 +10,15 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.ecology import Abundance
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.annotations.annotations import with_accepts
 from benthoscope_gateway.annotations.patches import patches
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.id_lists import among
+from benthoscope_gateway.ecology.measurements import labelled
 from benthoscope_gateway.frames.census import CountedAnimal
-from benthoscope_gateway.reports.survey import Survey, labelled
+from benthoscope_gateway.labels.tree import taxonomy_of
+from benthoscope_gateway.reports.survey import Survey
 
 MOST_GALLERIES, MOST_PICTURES = 40, 10
 # An imported annotation has no patch yet, and each may need a large image decoded.
@@ -30,43 +31,54 @@ class Picture(NamedTuple):
     is_machines: bool  # only models or programs have accepted it
 
 
-def galleries(
-    session: Session, store: ObjectStore, survey: Survey
-) -> list[tuple[Abundance, list[Picture]]]:
-    labels = [each for each in survey.summary.labels if each.found][:MOST_GALLERIES]
-    drawn = _draw(session, survey)
-    samples = [drawn[each.label_id] for each in labels]
-    # Each label's first comes before any label's second, in case time runs out.
-    in_turns = [*dict.fromkeys(filter(None, chain(*zip_longest(*samples))))]
-    regions = {r.id: r for r in session.scalars(select(t.Region).where(t.Region.id.in_(in_turns)))}
-    deadline, pictures = time.monotonic() + _PATIENCE_S, {}
-    ordered = [regions[key] for key in in_turns]
-    for region, accepts, _ in with_accepts(session, ordered, survey.counts.taxonomy):
-        if time.monotonic() > deadline:
-            break
-        if jpeg := patches(store, [region], boost=False).get(region.id):
-            by_machines = all(v.agent.kind in (AgentKind.MODEL, AgentKind.PROGRAM) for v in accepts)
-            pictures[region.id] = Picture(jpeg, region.image.filename, by_machines)
-    return [
-        (label, [pictures[key] for key in sample if key in pictures])
-        for label, sample in zip(labels, samples, strict=True)
-    ]
+class Gallery(NamedTuple):
+    name: str
+    found: int
+    pictures: list[Picture]
 
 
-def _draw(session: Session, survey: Survey) -> dict[int | None, list[int]]:
-    """Draw each label's pictures by reservoir sampling, the same ones each time."""
-    rng, seen = random.Random(0), Counter[int | None]()
-    drawn: dict[int | None, list[CountedAnimal]] = defaultdict(list)
-    for animal, _, labels in labelled(survey.counts):
-        for label in labels:
-            seen[label] += 1
-            if seen[label] <= MOST_PICTURES:
-                drawn[label].append(animal)
-            elif (place := rng.randrange(seen[label])) < MOST_PICTURES:
-                drawn[label][place] = animal
-    return defaultdict(
-        list, {key: [_clearest(session, a) for a in own] for key, own in drawn.items()}
-    )
+class Draw:
+    """Draws each label's animals from all surveys by reservoir sampling, the same each time."""
+
+    def __init__(self) -> None:
+        self.found = Counter[int | None]()
+        self._rng = random.Random(0)
+        self._names: dict[int | None, str] = {}
+        self._drawn = defaultdict[int | None, list[CountedAnimal]](list)
+
+    def add(self, survey: Survey) -> None:
+        for animal, _, labels in labelled(survey.counts):
+            for label in labels:
+                self.found[label] += 1
+                if self.found[label] <= MOST_PICTURES:
+                    self._drawn[label].append(animal)
+                    self._names[label] = survey.counts.name(label)
+                elif (place := self._rng.randrange(self.found[label])) < MOST_PICTURES:
+                    self._drawn[label][place] = animal
+
+    def galleries(self, session: Session, store: ObjectStore, project_id: int) -> list[Gallery]:
+        """Leave out the pictures whose images cannot be read, or not in time."""
+        samples = {
+            label: [_clearest(session, animal) for animal in self._drawn[label]]
+            for label, _ in self.found.most_common(MOST_GALLERIES)
+        }
+        # Each label's first comes before any label's second, in case time runs out.
+        in_turns = [*dict.fromkeys(filter(None, chain(*zip_longest(*samples.values()))))]
+        found = session.scalars(select(t.Region).where(t.Region.id.in_(in_turns)))
+        regions = {region.id: region for region in found}
+        deadline, pictures = time.monotonic() + _PATIENCE_S, {}
+        ordered, machines = [regions[key] for key in in_turns], (AgentKind.MODEL, AgentKind.PROGRAM)
+        for region, accepts, _ in with_accepts(session, ordered, taxonomy_of(session, project_id)):
+            if time.monotonic() > deadline:
+                break
+            if jpeg := patches(store, [region], boost=False).get(region.id):
+                by_machines = all(verdict.agent.kind in machines for verdict in accepts)
+                pictures[region.id] = Picture(jpeg, region.image.filename, by_machines)
+        return [
+            Gallery(self._names[label], self.found[label], own)
+            for label, sample in samples.items()
+            if (own := [pictures[key] for key in sample if key in pictures])
+        ]
 
 
 def _clearest(session: Session, animal: CountedAnimal) -> int:

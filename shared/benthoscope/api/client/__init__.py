@@ -18,6 +18,7 @@ from benthoscope.api.client.leaderboard import LeaderboardClient
 from benthoscope.api.client.maps import MapsClient
 from benthoscope.api.client.navigation import NavigationClient
 from benthoscope.api.client.outlines import OutlinesClient
+from benthoscope.api.client.reports import ReportsClient
 from benthoscope.api.client.substrate import SubstrateClient
 from benthoscope.api.client.tasks import TasksClient
 from benthoscope.api.client.test_sets import TestSetsClient
@@ -47,6 +48,7 @@ class Client(
     MapsClient,
     NavigationClient,
     OutlinesClient,
+    ReportsClient,
     SubstrateClient,
     TasksClient,
     TracksClient,

@@ -1,7 +1,6 @@
-"""Counts, audits and reports."""
+"""Counts and audits."""
 
 from collections.abc import Iterator
-from typing import IO
 
 from benthoscope.api import ecology
 from benthoscope.api.client.transport import PATIENT, Transport, given
@@ -18,17 +17,6 @@ class EcologyClient(Transport):
     ) -> ecology.Summary:
         wishes = given({"level": level, "precision": precision})
         return self._get(f"/volumes/{volume_id}/summary", ecology.Summary, **wishes)
-
-    def report_to(
-        self,
-        file: IO[bytes],
-        volume_id: int,
-        file_format: str = ecology.ReportFormat.HTML,
-        level: str | None = None,
-    ) -> list[str]:
-        """Write a report to the file, and return the notes that its reader needs."""
-        path = f"/volumes/{volume_id}/report"
-        return self._download_task(path, file, format=str(file_format), level=level)
 
     def create_audit(self, volume_id: int, size: int = ecology.AUDIT_SIZE) -> ecology.Audit:
         new = ecology.NewAudit(size=size)
