@@ -8,6 +8,9 @@ endif
 MARK ?=
 # Each worker starts its own servers, and the tests of a file share their fixtures.
 PARALLEL ?= --numprocesses 2 --dist loadfile
+# The workers fill both cores, so the libraries' further threads would only spin while they wait.
+ONE_THREAD := $(addsuffix =1,OPENBLAS_NUM_THREADS OMP_NUM_THREADS OPENCV_FOR_THREADS_NUM \
+	TF_NUM_INTRAOP_THREADS TF_NUM_INTEROP_THREADS)
 WEB := services/benthoscope_gateway/web
 APP := services/benthoscope_gateway/static/index.html
 NPM := PATH="$$PWD/$(BIN):$$PATH" npm --prefix $(WEB) --silent
@@ -86,9 +89,10 @@ browser: install
 
 test: install servers browser
 	$(NPM) test
-	$(BIN)/pytest $(PARALLEL) -m "$(if $(filter long,$(MARK)),long,$(if $(MARK),($(MARK)) and )not long)"
+	$(ONE_THREAD) $(BIN)/pytest $(PARALLEL) -m "$(if $(filter long,$(MARK)),long,$(if $(MARK),($(MARK)) and )not long)"
 
 test-long: install servers browser $(LOADERS) $(if $(CONDA),$(CONDA_FOR_LONG))
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/pytest $(PARALLEL) -m long
 
 # Aims the model server's tests at ADDRESS, which sees the folder DIR under the same path.
@@ -99,7 +103,6 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 	$(BIN)/python -m benthoscope_gateway.app > $(WEB)/openapi.json
 	$(NPM) run types

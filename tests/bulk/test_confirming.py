@@ -100,6 +100,7 @@ def test_a_rare_label_is_not_carried_through_a_check_by_a_common_one(lattice):
         client.start_bulk_check(lattice.job.id, NewBulkCheck(label_id=crab, precision=0.8))
 
 
+@pytest.mark.long
 def test_a_track_is_checked_and_counted_once_and_accepted_whole(server, lattice, tmp_path):
     client = lattice.client
     lattice.id = ingested(client, tracked.write_stills(tmp_path / "stills")).id

@@ -90,6 +90,7 @@ def test_every_annotation_gets_suggestions_and_the_wrong_label_is_doubted_most(t
     ]
 
 
+@pytest.mark.long
 def test_a_classifier_answers_in_a_triage(taught, small_survey):
     client, _, _, classifier = taught
     truth = truth_of(small_survey)

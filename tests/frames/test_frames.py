@@ -28,6 +28,7 @@ def short(tmp_path):
     return write_transects(tmp_path, 12, SIZE, steps=(0.42, 0.42))
 
 
+@pytest.mark.long
 def test_the_density_of_a_track_with_overlap_is_within_five_percent(client, tmp_path):
     # The camera lingers where there are more animals, as pilots do.
     generated = write_transects(tmp_path, 96, SIZE, steps=(0.55, 0.22), animals=12)

@@ -81,6 +81,7 @@ needs_cuda_build = pytest.mark.skipif(
 
 
 @needs_cuda_build
+@pytest.mark.long
 def test_tensorflow_finds_the_gpu_extras_libraries_and_a_missing_gpu_is_a_warning(stubs):
     # No machine has a GPU of this number.
     facts, line = start_tensorflow(stubs, CUDA_VISIBLE_DEVICES="999")

@@ -170,6 +170,7 @@ def test_an_expert_gets_only_what_the_fast_agents_have_left_in_doubt(rng):
     assert given[0] not in worth.next_items(matrix, 4, 100)
 
 
+@pytest.mark.long
 def test_the_policies_trade_time_for_accuracy():
     naive, gap_2, gap_4, default = (
         np.mean([trial("mixed", policy, 0, number) for number in range(4)], axis=0)
