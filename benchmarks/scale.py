@@ -1,8 +1,7 @@
 """A grid page and the exports, on a large volume and on a hundredth of it.
 
-It runs the Compose file's PostgreSQL, MinIO and gateway. Stage I runs on FOLDER once; its images
-and their ten best proposals are then copied in SQL, with varied scores, until each of two volumes
-has its size. Run it with PYTHONPATH=deploy.
+It runs the Compose file's PostgreSQL, MinIO and gateway, on copies of the proposals on FOLDER.
+Run it with PYTHONPATH=deploy.
 """
 
 import argparse
@@ -19,51 +18,15 @@ from pathlib import Path
 import httpx
 import psutil
 import psycopg
+from large_volumes import grow, propose, run_sql
 
 from benthoscope.api.client import Client
-from benthoscope.api.jobs import NewJob
 from benthoscope.api.review import ReviewStage
 from stack.manifests import SECRETS, from_compose
 from stack.processes import Stack
 
-PAGES, FIRST_PAGES, PAGE_SIZE, REGIONS_AN_IMAGE = 20, 5, 100, 10
+PAGES, FIRST_PAGES, PAGE_SIZE = 20, 5, 100
 FORMATS = "csv", "coco", "biigle", "ifdo", "fathomnet", "yolo"
-
-GROW = """
-CREATE TEMP TABLE samples AS SELECT *, row_number() OVER (ORDER BY id) - 1 AS number
-    FROM images WHERE volume_id = {volume};
-CREATE TEMP TABLE best AS SELECT * FROM (
-    SELECT r.*, s.value, e.embedder, e.vector,
-        row_number() OVER (PARTITION BY image_id ORDER BY value DESC) AS place
-    FROM regions r JOIN scores s ON s.region_id = r.id
-    JOIN embeddings e ON e.region_id = r.id WHERE s.job_id = {job}
-) ranked WHERE place <= {per_image};
-DELETE FROM images WHERE volume_id = {volume};
-INSERT INTO images (volume_id, filename, key, sha256, width, height, origin, unusable,
-        fully_searched)
-    SELECT volume_id, n || '-' || filename, key, sha256, width, height, id, false, false
-    FROM generate_series(1, {images}) n JOIN samples ON number = n % (SELECT count(*) FROM samples)
-    ORDER BY n;
-INSERT INTO task_images (task_id, image_id, done)
-    SELECT {task}, id, true FROM images WHERE volume_id = {volume};
-UPDATE tasks SET done = {images}, total = {images} WHERE id = {task};
-INSERT INTO regions (image_id, shape, points, x, y, r, status, refined, patch_key, patch_offset,
-        patch_length, patch_side, created_at)
-    SELECT i.id, shape, points, x, y, r, status, refined, patch_key, patch_offset, patch_length,
-        patch_side, now()
-    FROM images i JOIN best ON best.image_id::text = i.origin WHERE i.volume_id = {volume}
-    ORDER BY i.id;
-INSERT INTO embeddings (image_id, region_id, embedder, vector)
-    SELECT r.image_id, r.id, best.embedder, best.vector
-    FROM regions r JOIN images i ON i.id = r.image_id
-    JOIN best ON best.image_id::text = i.origin AND best.patch_offset = r.patch_offset
-    WHERE i.volume_id = {volume};
-SELECT setseed(0);
-INSERT INTO scores (region_id, job_id, round, value)
-    SELECT r.id, {job}, 0, random() FROM regions r JOIN images i ON i.id = r.image_id
-    WHERE i.volume_id = {volume};
-DROP TABLE samples, best
-"""
 
 # As if a program had accepted every tenth region.
 ACCEPT = """
@@ -75,12 +38,6 @@ INSERT INTO verdicts (volume_id, region_id, agent_id, key, decision, label_ids, 
     SELECT {volume}, id, {agent}, id, 'accept', '[{label}]', now() FROM chosen;
 DROP TABLE chosen
 """
-
-
-def run_sql(stack: Stack, script: str, **numbers: int) -> None:
-    with psycopg.connect(stack.database_url, autocommit=True) as connection:
-        connection.execute(script.format(**numbers).encode())
-        connection.execute("VACUUM ANALYZE")
 
 
 def sizes_kb(stack: Stack) -> dict[str, float]:
@@ -182,23 +139,20 @@ def main() -> None:
             workers = "training", "novelty", "novelty-serving"
             stack.up("postgres", "minio", "migrate", "gateway", *workers)
             client = Client(stack.url("gateway"), token := variables["BENTHOSCOPE_TOKEN"])
-            volume = client.create_volume("benchmark", options.folder)
-            client.wait(volume.task.id)
-            job = client.create_job(NewJob(volume_id=volume.id))
-            client.wait(job.task.id)
+            job = propose(client, "benchmark", options.folder)
             for worker in workers:
                 stack.stop(worker)
-            ids = {"volume": volume.id, "job": job.id, "task": job.task.id}
-            run_sql(stack, GROW, **ids, images=images, per_image=REGIONS_AN_IMAGE)
+            grow(stack, [job], images)
 
             regions = client.progress(job.id, ReviewStage.PROPOSALS).total
             figures = {"images": images, "regions": regions} | sizes_kb(stack)
             print(json.dumps(figures | page_figures(stack, token, job.id)), flush=True)
 
             accepting = {"label": client.label("animal").id, "agent": client.act_as("benchmark").id}
-            run_sql(stack, ACCEPT, volume=volume.id, **accepting)
+            run_sql(stack, ACCEPT, volume=job.volume_id, **accepting)
+            run_sql(stack, "VACUUM ANALYZE")
             for file_format in options.formats:
-                result = export(stack, client, volume.id, file_format)
+                result = export(stack, client, job.volume_id, file_format)
                 print(json.dumps({"format": file_format} | result), flush=True)
 
 

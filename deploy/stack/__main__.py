@@ -1,14 +1,12 @@
 """`make stack`: the Compose file's services, with two gateways, until Ctrl-C."""
 
-import json
 import os
-import secrets
 import signal
 import sys
 import threading
 from contextlib import suppress
 
-from stack.manifests import ROOT, SECRETS, from_compose
+from stack.manifests import ROOT, SECRETS_FILE, from_compose, kept_secrets
 from stack.processes import Stack, with_two_gateways
 
 _PORTS = {("gateway-1", 8642): 8642, ("gateway-2", 8642): 8643}
@@ -16,11 +14,7 @@ _PORTS = {("gateway-1", 8642): 8642, ("gateway-2", 8642): 8643}
 
 def main() -> None:
     folder = ROOT / ".stack"
-    folder.mkdir(exist_ok=True)
-    if not (kept := folder / "secrets.json").exists():
-        kept.touch(mode=0o600)
-        kept.write_text(json.dumps({name: secrets.token_hex(24) for name in SECRETS}))
-    variables = json.loads(kept.read_text())
+    variables = kept_secrets(folder)
     containers = with_two_gateways(from_compose(variables))
     own = {name for each in containers for name, value in each.environment.items() if value}
     further = {k: v for k, v in os.environ.items() if k.startswith("BENTHOSCOPE_") and k not in own}
@@ -32,7 +26,10 @@ def main() -> None:
         stack.up()
         for name, _ in _PORTS:
             print(f"{name}: {stack.url(name)}/?token={variables['BENTHOSCOPE_TOKEN']}")
-        print(f"MinIO: {stack.url('minio', 9000)}, with the secrets in {kept}", flush=True)
+        print(
+            f"MinIO: {stack.url('minio', 9000)}, with the secrets in {folder / SECRETS_FILE}",
+            flush=True,
+        )
         threading.Event().wait()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import subprocess
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -13,6 +14,17 @@ import yaml
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "deploy/helm/benthoscope"
 SECRETS = ("BENTHOSCOPE_TOKEN", "BENTHOSCOPE_SERVICE_TOKEN", "POSTGRES_PASSWORD", "MINIO_PASSWORD")
+SECRETS_FILE = "secrets.json"
+
+
+def kept_secrets(folder: Path) -> dict[str, str]:
+    """Return the secrets of the stack in this folder, which are made at its first start."""
+    folder.mkdir(exist_ok=True)
+    if not (kept := folder / SECRETS_FILE).exists():
+        kept.touch(mode=0o600)
+        kept.write_text(json.dumps({name: secrets.token_hex(24) for name in SECRETS}))
+    variables: dict[str, str] = json.loads(kept.read_text())
+    return variables
 
 
 def tool(name: str) -> Path:
