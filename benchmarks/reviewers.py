@@ -122,8 +122,8 @@ class Reviewer:
             self.answer(region_id, "reject")
 
 
-def sign_up(operator: Client, count: int) -> dict[int, str]:
-    """Add annotators, and return the header that signs each of them in, by her id."""
+def sign_up(operator: Client, count: int) -> dict[int, dict[str, str]]:
+    """Add annotators, and return the headers that sign each of them in, by her id."""
     headers = {}
     for _ in range(count):
         user = NewUser(name=f"simulated {uuid.uuid4().hex[:8]}", password=uuid.uuid4().hex)
@@ -131,20 +131,23 @@ def sign_up(operator: Client, count: int) -> dict[int, str]:
         operator.set_member(1, NewMember(name=user.name, role="annotator"))
         account = {"name": user.name, "password": user.password}
         reply = httpx.post(f"{operator.url}/api/v1/sessions", json=account, trust_env=False)
-        headers[user_id] = f"Session {reply.raise_for_status().json()['key']}"
+        headers[user_id] = {
+            "Authorization": f"Session {reply.raise_for_status().json()['key']}",
+            "Cookie": reply.headers["Set-Cookie"].partition(";")[0],
+        }
     return headers
 
 
 async def review(
-    stack: Stack, people: dict[int, str], jobs: list[Job], pace_s: float, minutes: float
+    stack: Stack, people: dict[int, dict[str, str]], jobs: list[Job], pace_s: float, minutes: float
 ) -> Log:
     log, reviewers = Log(), []
-    for number, (user_id, header) in enumerate(people.items()):
+    for number, (user_id, headers) in enumerate(people.items()):
         # Each volume is reviewed through both gateways.
         gateway = GATEWAYS[number // len(jobs) % len(GATEWAYS)]
         http = httpx.AsyncClient(
             base_url=f"{stack.url(gateway)}/api/v1",
-            headers={"Authorization": header},
+            headers=headers,
             timeout=600,
             trust_env=False,
         )
