@@ -32,7 +32,8 @@ GATEWAYS = "gateway-1", "gateway-2"
 PAGE_SIZE = 60
 # Every fifth region is an animal, and she slips on one patch in fifty.
 ANIMAL_EVERY, SLIPS = 5, 0.02
-RECOUNT_S = 0.4
+# As in the app, counts are read after a moment, and then not for four times as long as that took.
+RECOUNT_S, REST_TIMES, LONGEST_REST_S = 0.4, 4, 20
 
 
 @dataclass
@@ -86,13 +87,17 @@ class Reviewer:
             self.has_stored.set()
 
     async def keep_recounting(self) -> None:
+        rests_until = 0.0
         while await self.has_stored.wait():
-            await asyncio.sleep(RECOUNT_S)
+            await asyncio.sleep(max(RECOUNT_S, rests_until - time.monotonic()))
             self.has_stored.clear()
+            start = time.monotonic()
             await asyncio.gather(
                 self.request("progress", f"/jobs/{self.job.id}/progress?stage=2"),
                 self.request("tally", f"/volumes/{self.job.volume_id}/tally"),
             )
+            end = time.monotonic()
+            rests_until = end + min(REST_TIMES * (end - start), LONGEST_REST_S)
 
     async def review(self, pace_s: float, until: float) -> None:
         await asyncio.sleep(self.rng.uniform(0, PAGE_SIZE * pace_s))

@@ -13,12 +13,13 @@ from benthoscope_gateway.db.id_lists import among
 
 # Gives the conditions on another sighting, which is an alias of the table of regions.
 Rival = Callable[[type[t.Region]], Iterable[ColumnElement[bool]]]
+# Building an alias takes longer than the query that it is for.
+_NAMED = aliased(t.Region)
 
 
 def in_tracks_of(region_ids: Iterable[int]) -> ColumnElement[bool]:
     """Return the condition that a region has a track in common with one of these."""
-    named = aliased(t.Region)
-    names = select(named.track).where(among(named.id, region_ids), named.track.is_not(None))
+    names = select(_NAMED.track).where(among(_NAMED.id, region_ids), _NAMED.track.is_not(None))
     return t.Region.track.in_(names)
 
 

@@ -1,6 +1,7 @@
 """Excluded zones: parts of the frame that are not reviewed. Earlier verdicts there are kept."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from sqlalchemy import ColumnElement, Exists, select
 from sqlalchemy.orm import Session, aliased
@@ -31,6 +32,7 @@ def zone_holds(place: type[t.Region | t.SamplePoint], image: type[t.Image]) -> C
     return is_across & place.y.between(t.Zone.top * image.height, t.Zone.bottom * image.height)
 
 
+@cache  # Building an alias takes longer than the query that it is for.
 def in_a_zone() -> Exists:
     """Return a condition for a query of regions: the region's centre lies in an excluded zone."""
     image = aliased(t.Image)

@@ -10,6 +10,7 @@ import {
 import { notify } from "../ui/notices";
 import { api, body, everyItem, type Schemas, type Stage } from "./client";
 import { hasStatus, isTransient } from "./errors";
+import { sparingly } from "./sparingly";
 
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -128,21 +129,19 @@ export const jobQuery = (job_id: number) =>
 export const COUNTS = "counts";
 
 const RECOUNT_MS = 400;
-let isRecountDue = false;
 
 /** Reads the counts anew after a moment, so that the next page of patches is fetched first. */
-export function recountSoon(): void {
-  if (isRecountDue) return;
-  isRecountDue = true;
-  setTimeout(() => {
-    isRecountDue = false;
-    void queryClient.invalidateQueries({ queryKey: [COUNTS] });
-    void queryClient.invalidateQueries({
-      queryKey: ["jobs"],
-      predicate: ({ state }) => !!(state.data as Partial<Schemas["Job"]>)?.settings?.continuous,
-    });
-  }, RECOUNT_MS);
-}
+export const recountSoon = sparingly(
+  () =>
+    Promise.all([
+      queryClient.invalidateQueries({ queryKey: [COUNTS] }),
+      queryClient.invalidateQueries({
+        queryKey: ["jobs"],
+        predicate: ({ state }) => !!(state.data as Partial<Schemas["Job"]>)?.settings?.continuous,
+      }),
+    ]),
+  RECOUNT_MS,
+);
 
 export const tallyQuery = (volumeId: number, level: string | null = null) =>
   queryOptions({
