@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy.orm import Session
 
@@ -31,10 +31,21 @@ _MOST_COUNTS = 1_000_000  # transects times labels
 _MM_IN_A_METRE = 1000
 
 
+class Compared(NamedTuple):
+    comparison: api.GroupComparison
+    groups: dict[int, str]  # the name of the group that counts each image, by the image's id
+
+
 def compare(
     session: Session, store: ObjectStore, project_id: int, selection: api.Selection
 ) -> api.GroupComparison:
     """Use a snapshot. The volumes are read one at a time."""
+    return compare_images(session, store, project_id, selection).comparison
+
+
+def compare_images(
+    session: Session, store: ObjectStore, project_id: int, selection: api.Selection
+) -> Compared:
     volumes = chosen_volumes(session, project_id, selection.volume_ids)
     taxonomy, names = taxonomy_of(session, project_id), distinct_names(volumes)
     columns = Columns(session, volumes).named(selection.by, selection.band)
@@ -95,7 +106,8 @@ def compare(
         warnings=[],
     )
     comparison.warnings = warnings_about(comparison, groups, reader.volumes, community, taxonomy)
-    return comparison
+    group_names = grouping.in_order()
+    return Compared(comparison, {key: group_names[own] for key, own in reader.groups.items()})
 
 
 def _labels(taxonomy: Taxonomy, shares: Sequence[Share]) -> list[Key]:

@@ -45,6 +45,7 @@ class Reader:
         self._selection, self._grouping = selection, grouping
         self.volumes: list[ReadVolume] = []
         self.shares: list[Share] = []
+        self.groups: dict[int, int] = {}  # by the id of each frame that a group counts whole
         # By group, the hashes of the files that earlier volumes have counts of, or cover.
         self._reviewed_files: dict[int, set[str]] = defaultdict(set)
         self._covered_files: dict[int, set[str]] = defaultdict(set)
@@ -71,6 +72,7 @@ class Reader:
         units = self._units(counts, placed, shares)
         if not grouping.is_by_substrate:
             unit_of = {frame.id: units[place] for place, own in placed.items() for frame in own}
+            self.groups |= {f.id: place.group for place, own in placed.items() for f in own}
             _add_sizes(session, volume, counts, unit_of)
             if audit and read.is_measured:
                 _add_corrections(session, audit, counts, placed, shares, unit_of)
