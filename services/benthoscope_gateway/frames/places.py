@@ -14,7 +14,7 @@ from benthoscope_gateway.frames.path import Timed, by_transect
 
 
 class Place(NamedTuple):
-    """An image that has a position, in degrees of WGS 84."""
+    """An image that has a position, as it is stored. `datums.in_wgs_84` converts it."""
 
     image_id: int
     filename: str

@@ -16,7 +16,7 @@ class MapLine(Record):
 
     transect: str | None
     image_ids: list[int]
-    latitudes: list[float]
+    latitudes: list[float] = Field(description="In degrees of WGS 84, as are the longitudes.")
     longitudes: list[float]
 
 
@@ -25,6 +25,7 @@ class MapVolume(Record):
     name: str = Field(description="If two volumes share a name, it is followed by the id.")
     lines: list[MapLine] = Field(description="Each image that has a position is in one of them.")
     unplaced: int = Field(description="The number of images without a position.")
+    no_lines: str | None = Field(description="Why its positions cannot be shown.")
 
 
 class SurveyMap(Record):

@@ -59,6 +59,8 @@ function MapPage({ volumeIds, ...rest }: Props) {
   const query = useQuery(surveyMapQuery(volumeIds));
   if (!query.data) return <Pending query={query} what="the map" />;
   if (query.data.volumes.every(({ lines }) => !lines.length)) {
+    const reason = query.data.volumes.find(({ no_lines }) => no_lines)?.no_lines;
+    if (reason) return <Placeholder title="The positions cannot be shown">{reason}.</Placeholder>;
     return (
       <Placeholder title="No image has a position yet">
         <p>Positions come from the images themselves, a table of metadata, or a navigation log.</p>

@@ -72,8 +72,8 @@ export function Volumes({ volumes, colouring, onZoom }: VolumesProps) {
   );
 }
 
-function notesOn({ id, lines, unplaced }: Schemas["MapVolume"], { query, measure }: Colouring) {
-  if (!lines.length) return ["None of its images has a position."];
+function notesOn({ id, lines, unplaced, no_lines }: Schemas["MapVolume"], { query, measure }: Colouring) {
+  if (!lines.length) return [`${no_lines ?? "None of its images has a position"}.`];
   const figures = query.data?.volumes.find(({ volume_id }) => volume_id === id);
   return [
     unplaced > 0 && `There is no position for ${counted(unplaced, "image")}`,
