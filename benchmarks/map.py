@@ -1,32 +1,29 @@
 """How long the map of many images takes to load, and to draw a frame, in Chromium without a GPU.
 
 The volumes are strips of one survey that fills the window, which is the most that a view can cost.
-Their images are copies of one, and their animals are made up.
+They are stored straight into the database, without pixels, and their animals are made up.
 """
 
 import argparse
 import json
 import shutil
 import statistics
+import tempfile
 import time
-from datetime import UTC, datetime, timedelta
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
-from sample_points import large_volume
-from sqlalchemy import delete, select
 
-from benthoscope.api.client import Client
-from benthoscope.api.review import Status
-from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import Database, insert_rows, update_rows
-from benthoscope_gateway.frames.path import path_of
+from benthoscope.settings import Settings
+from benthoscope_gateway.db.database import Database, database_url
+from support.processes import Server
+from support.scenes.sites import Shot, Sites
 
-TAXA, ANIMALS_AN_IMAGE, FRAMES = 20, 2, 120
+TAXA, ANIMALS_AN_IMAGE, FRAMES = 20, 2, 90
 IMAGES_A_LINE, STEP_DEGREES = 400, 2e-5
-START = datetime(2026, 1, 5, tzinfo=UTC)
 
 # Each gesture sends one event for each frame, as a browser does with a real mouse.
 _GESTURE = """async ([gesture, frames]) => {
@@ -52,91 +49,66 @@ _GESTURE = """async ([gesture, frames]) => {
 }"""
 
 
-def fill(client: Client, db: Database, first_id: int, volumes: int, images: int) -> None:
-    """Replace the one image by this many in each volume. The last volume is half reviewed."""
+def fill(sites: Sites, volumes: int, images: int) -> None:
+    """The animals lie in patches, and half of the last volume is not reviewed."""
     rng = np.random.default_rng(0)
-    label_ids = [client.label(f"taxon {number + 1}").id for number in range(TAXA)]
-    volume_ids = [first_id, *(client.create_volume(f"dive {n}").id for n in range(2, volumes + 1))]
-    client.rename_volume(first_id, "dive 1")
-    with db.writing() as session:
-        model = dict(session.execute(select(*t.Image.__table__.columns)).mappings().one())
-        session.execute(delete(t.Image).filter_by(id=model.pop("id")))
-        for strip, volume_id in enumerate(volume_ids):
-            numbers = np.arange(images) + strip * images
-            lines, steps = np.divmod(numbers, IMAGES_A_LINE)
-            steps = np.where(lines % 2, IMAGES_A_LINE - 1 - steps, steps)
-            north, east = np.array([lines, steps]) + rng.normal(0, 0.2, (2, images))
-            rows = [
-                {
-                    "filename": f"{number}.jpg",
-                    "transect": f"line {lines[at] + 1}",
-                    "taken_at": START + timedelta(seconds=2 * number),
+    for strip in range(volumes):
+        numbers = np.arange(images) + strip * images
+        lines, steps = np.divmod(numbers, IMAGES_A_LINE)
+        steps = np.where(lines % 2, IMAGES_A_LINE - 1 - steps, steps)
+        north, east = np.array([lines, steps]) + rng.normal(0, 0.2, (2, images))
+        patches = (1 + np.sin(east / 31) * np.cos(north / 23 + east / 90)) ** 3
+        is_reviewed = numbers < (volumes - 0.5) * images
+        counts = rng.poisson(ANIMALS_AN_IMAGE * patches / patches.mean()) * is_reviewed
+        shots = [
+            Shot(
+                f"Line {lines[at] + 1}",
+                [f"Taxon {min(number, TAXA)}" for number in rng.geometric(0.3, counts[at])],
+                columns={
                     "latitude": 11 + STEP_DEGREES * north[at],
                     "longitude": -117 + STEP_DEGREES * east[at],
-                    "fully_searched": number < (volumes - 0.5) * images,
-                }
-                for at, number in enumerate(numbers.tolist())
-            ]
-            shared = model | {"volume_id": volume_id, "area_m2": 3, "seabed_share": 1}
-            ids = insert_rows(
-                session, t.Image, rows, **{k: v for k, v in shared.items() if k not in rows[0]}
+                    "fully_searched": bool(is_reviewed[at]),
+                },
             )
-            path = path_of(session, volume_id)
-            update_rows(
-                session,
-                t.Image,
-                {each.image.id: {"measured_after": each.predecessors} for each in path},
-            )
-            patches = (1 + np.sin(east / 31) * np.cos(north / 23 + east / 90)) ** 3
-            counts = rng.poisson(ANIMALS_AN_IMAGE * patches / patches.mean())
-            animals = [
-                {"image_id": key}
-                for key, row, count in zip(ids, rows, counts, strict=True)
-                for _ in range(count * row["fully_searched"])
-            ]
-            circle = {"points": [50, 50, 9], "x": 50, "y": 50, "r": 9}
-            regions = insert_rows(session, t.Region, animals, status=Status.ACCEPTED, **circle)
-            taxa = np.minimum(rng.geometric(0.3, len(regions)), TAXA) - 1
-            labels = [
-                {"region_id": key, "label_id": label_ids[taxon]}
-                for key, taxon in zip(regions, taxa, strict=True)
-            ]
-            insert_rows(session, t.RegionLabel, labels)
+            for at in range(images)
+        ]
+        sites.add(f"Dive {strip + 1}", shots)
 
 
-def browser_seconds() -> float:
-    """Return the processor time of all of Chromium's processes so far."""
-    own = (each for each in psutil.Process().children(recursive=True) if "chrom" in each.name())
-    return sum(sum(each.cpu_times()[:2]) for each in own)
+def processor_s(processes: list[psutil.Process]) -> float:
+    return sum(sum(each.cpu_times()[:2]) for each in processes)
 
 
 def frame_times(page: Page, gesture: str) -> dict[str, float]:
-    before = browser_seconds()
+    browsing = [each for each in psutil.Process().children(True) if "chrom" in each.name()]
+    before = processor_s(browsing)
     times = page.evaluate(_GESTURE, [gesture, FRAMES])
     return {
         "median_ms": round(statistics.median(times)),
         "95th_percentile_ms": round(np.percentile(times, 95)),
-        "processor_ms": round(1000 * (browser_seconds() - before) / FRAMES),
+        "processor_ms": round(1000 * (processor_s(browsing) - before) / FRAMES),
     }
 
 
-def measure(browser: Browser, link: str, pixel_ratio: int, shots: Path | None) -> None:
+def measure(browser: Browser, server: Server, pixel_ratio: int, shots: Path | None) -> None:
     page = browser.new_page(
         viewport={"width": 1366, "height": 768}, device_scale_factor=pixel_ratio
     )
     page.set_default_timeout(300_000)
     figures: dict[str, object] = {"pixel_ratio": pixel_ratio}
-    start = time.perf_counter()
-    page.goto(link)
+    serving = [psutil.Process(server.popen.pid), *server.children()]
+    start, used = time.perf_counter(), processor_s(serving)
+    page.goto(f"{server.url}/?token={server.token}#/compare/map")
     page.get_by_label("Scale bar").wait_for()
     figures["places_s"] = round(time.perf_counter() - start, 1)
     page.get_by_role("region", name="Legend").wait_for()
     figures["colours_s"] = round(time.perf_counter() - start, 1)
+    figures["server_processor_s"] = round(processor_s(serving) - used, 1)
     if shots:
         page.screenshot(path=shots / f"map-{pixel_ratio}.png")
     start = time.perf_counter()
-    page.get_by_label("Colour by").select_option("taxon 3")
-    page.get_by_role("heading", name="taxon 3").wait_for()
+    page.get_by_label("Colour by").select_option("Taxon 3")
+    page.get_by_role("heading", name="Taxon 3").wait_for()
     figures["another_taxon_s"] = round(time.perf_counter() - start, 2)
     for gesture in "hover", "drag", "wheel":
         figures[gesture] = frame_times(page, gesture)
@@ -150,15 +122,18 @@ def main() -> None:
     parser.add_argument("--images", type=int, default=10_000, help="in each volume")
     parser.add_argument("--screenshots", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
-    with large_volume(1) as (client, db, volume_id), sync_playwright() as playwright:
-        fill(client, db, volume_id, arguments.volumes, arguments.images)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
+        server = Server(Path(folder), folder)
+        cleanup.callback(server.stop)
+        client = cleanup.enter_context(server.client())
+        db = Database(database_url(Settings(data_dir=server.data)))
+        fill(Sites(db, client.project_id()), arguments.volumes, arguments.images)
         program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
-        token = client._http.headers["Authorization"].split()[-1]
-        link = f"{client.url}/?token={token}#/compare/map"
+        chromium = cleanup.enter_context(sync_playwright()).chromium
+        browser = chromium.launch(executable_path=program, args=["--disable-gpu"])
         # The first load also works out each frame's area, which is then stored.
         for pixel_ratio in 1, 2:
-            measure(browser, link, pixel_ratio, arguments.screenshots)
+            measure(browser, server, pixel_ratio, arguments.screenshots)
 
 
 if __name__ == "__main__":

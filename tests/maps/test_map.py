@@ -14,8 +14,11 @@ from playwright.sync_api import expect
 from benthoscope.api.comparison import Selection
 from benthoscope.api.cover import NewCoverSurvey
 from benthoscope.errors import ConflictError, NotFoundError
+from benthoscope_gateway.http.selection import chosen_volumes
+from benthoscope_gateway.maps.counts import count_figures
 from support.scenes.cameras import photo
 from support.scenes.point_counts import give_label
+from support.scenes.sites import Shot, Sites
 from support.scenes.sparse_survey import SparseSurvey
 
 EARTH = pyproj.Geod(ellps="WGS84")
@@ -167,6 +170,20 @@ def test_positions_are_carried_to_wgs_84_or_held_back(client):
     assert 100 < EARTH.inv(3, 56, *line.longitudes, *line.latitudes)[2] < 140
     unknown = mapped("the ship's own")
     assert (unknown.lines, "cannot be converted" in unknown.no_lines) == ([], True)
+
+
+def test_a_dive_that_named_only_the_family_has_no_zero_for_its_species(tmp_path):
+    sites = Sites.in_folder(tmp_path)
+    species = sites.label("species", parent_id=sites.label("family"))
+    ids = [
+        sites.add(name, [Shot("T", [name]), Shot("T")]) for name in ("species", "family", "crab")
+    ]
+    with sites.db.snapshot() as session:
+        volumes = chosen_volumes(session, sites.project_id, ids)
+        figures = count_figures(session, volumes, None).volumes
+    values = [[image.value for image in own.of(str(species))] for own in figures]
+    assert values == [[1, 0], [None, None], [0, 0]]
+    assert "Only the coarser label family" in figures[1].doubts[str(species)]
 
 
 def test_another_projects_volume_is_not_found(dives, client):

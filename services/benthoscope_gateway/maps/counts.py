@@ -9,12 +9,13 @@ from sqlalchemy.orm import Session
 from benthoscope.api import maps as api
 from benthoscope.api.ecology import FrameCounts
 from benthoscope.api.maps import ImageState
+from benthoscope_gateway.comparison.units import Naming
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
 from benthoscope_gateway.ecology.groups import density_hold
 from benthoscope_gateway.ecology.label_rows import ALL, Key, LabelRows
 from benthoscope_gateway.ecology.reviews import SearchScope
-from benthoscope_gateway.maps.taxa import key_text
+from benthoscope_gateway.maps.taxa import key_text, mark_doubts
 
 
 class _Counted(NamedTuple):
@@ -22,6 +23,7 @@ class _Counted(NamedTuple):
 
     figures: api.VolumeFigures
     rows: LabelRows
+    naming: Naming
     scopes: list[SearchScope | None]  # of the bases
 
 
@@ -40,9 +42,10 @@ def count_figures(
                 names[key] = counts.name(key)
         counted.append(_counted(volume, counts, values, density_hold(session, volume, counts)))
     keys: list[Key] = [ALL, *sorted(names, key=lambda key: (-found[key], names[key]))]
-    for figures, rows, scopes in counted:
+    for figures, rows, naming, scopes in counted:
         for basis, scope in zip(figures.bases, scopes, strict=True):
             basis.unsearched = [key_text(key) for key in keys if not rows.has_count(scope, key)]
+        mark_doubts(figures, naming, keys)
     return api.MapFigures(
         taxa=[api.MapTaxon(key=key_text(key), name=names.get(key, "All animals")) for key in keys],
         volumes=[each.figures for each in counted],
@@ -82,7 +85,7 @@ def _counted(
         no_density=hold or (None if any(areas_m2) else "No frame has a scale"),
     )
     scopes = [scope if state == ImageState.KNOWN else None for state, scope in bases]
-    return _Counted(figures, counts.rows, scopes)
+    return _Counted(figures, counts.rows, Naming(counts.taxonomy, counts.rows, values), scopes)
 
 
 def _state(frame: FrameCounts) -> ImageState:

@@ -9,10 +9,13 @@ from benthoscope.api import maps as api
 from benthoscope.api.cover_results import CoverBasis, ImageCover
 from benthoscope.api.maps import ImageState
 from benthoscope.labels.taxonomy import listed
+from benthoscope_gateway.comparison.units import Naming
 from benthoscope_gateway.cover.points.surveys import surveys_of
-from benthoscope_gateway.cover.results.survey_cover import SurveyCover
+from benthoscope_gateway.cover.results.survey_cover import SurveyCover, level_of_cover
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.maps.taxa import key_text
+from benthoscope_gateway.ecology.label_rows import Key, LabelRows
+from benthoscope_gateway.labels.tree import taxonomy_of
+from benthoscope_gateway.maps.taxa import key_text, mark_doubts
 
 _STATES = ImageState.KNOWN, ImageState.ESTIMATED, ImageState.UNREVIEWED
 
@@ -25,23 +28,25 @@ def cover_figures(
     session: Session, volumes: Sequence[t.Volume], level: str | None
 ) -> api.MapFigures:
     """Leave out the volumes without a survey, and the images without points."""
-    names: dict[str, str] = {}
-    totals: dict[str, float] = defaultdict(float)
+    names: dict[Key, str] = {}
+    totals: dict[Key, float] = defaultdict(float)
     shown = []
     for volume in volumes:
-        if survey := cover_survey_of(session, volume):
-            cover = SurveyCover(session, survey, level)
-            names |= {key_text(label.label_id): label.name for label in cover.labels}
-            shown.append(_figures(survey, cover))
-    for figures in shown:
-        for key, own in figures.values.items():
-            totals[key] += sum(own.values)
-        # A survey that never gave a label may have had no such label to give.
-        for basis in figures.bases:
-            basis.unsearched = [key for key in names if key not in figures.values]
+        if not (survey := cover_survey_of(session, volume)):
+            continue
+        cover = SurveyCover(session, survey, level_of_cover(level))
+        figures, used = _figures(survey, cover), [label.label_id for label in cover.labels]
+        for label, own in zip(cover.labels, figures.values.values(), strict=True):
+            names[label.label_id] = label.name
+            totals[label.label_id] += sum(own.values)
+        taxonomy = taxonomy_of(session, volume.project_id)
+        shown.append((figures, Naming(taxonomy, LabelRows(taxonomy, None, ()), used)))
     keys = sorted(names, key=lambda key: (-totals[key], names[key]))
+    for figures, naming in shown:
+        mark_doubts(figures, naming, keys)
     return api.MapFigures(
-        taxa=[api.MapTaxon(key=key, name=names[key]) for key in keys], volumes=shown
+        taxa=[api.MapTaxon(key=key_text(key), name=names[key]) for key in keys],
+        volumes=[figures for figures, _ in shown],
     )
 
 

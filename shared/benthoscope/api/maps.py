@@ -83,6 +83,10 @@ class VolumeFigures(Record):
     )
     values: dict[str, TaxonValues] = Field(description="By the taxon's key.")
     no_density: str | None = Field(default=None, description="Why densities are held back.")
+    doubts: dict[str, str] = Field(
+        default={},
+        description="By key: why a label that it does not use may be there all the same.",
+    )
     notes: list[str] = Field(default=[], description="What a reader of these figures must know.")
 
     def of(self, key: str) -> Iterator[ImageFigure]:

@@ -72,13 +72,17 @@ export function Volumes({ volumes, colouring, onZoom }: VolumesProps) {
   );
 }
 
-function notesOn({ id, lines, unplaced, no_lines }: Schemas["MapVolume"], { query, measure }: Colouring) {
+function notesOn(
+  { id, lines, unplaced, no_lines }: Schemas["MapVolume"],
+  { query, measure, taxon }: Colouring,
+) {
   if (!lines.length) return [`${no_lines ?? "None of its images has a position"}.`];
   const figures = query.data?.volumes.find(({ volume_id }) => volume_id === id);
   return [
     unplaced > 0 && `There is no position for ${counted(unplaced, "image")}`,
     measure === "density" && figures?.no_density && `It has no densities. ${figures.no_density}`,
     measure === "cover" && query.data && !figures && "It has no cover survey",
+    taxon && figures?.doubts[taxon.key],
     ...(figures?.notes ?? []),
   ].flatMap((note) => (note ? [note.replace(/\.?$/, ".")] : []));
 }

@@ -67,6 +67,7 @@ test("an image has a zero only if it was searched for that taxon", () => {
     areas_m2: [2, 2, 2, 2, null, null],
     values: { 7: { indices: [0, 3, 5], values: [4, 1, 1] } },
     no_density: null,
+    doubts: {},
     notes: [],
   };
   const marks = (key: string, measure: "count" | "density") =>
