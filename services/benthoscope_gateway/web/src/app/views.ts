@@ -6,7 +6,6 @@ import type { Role } from "../lib/api/session";
 export const PROJECT_PAGES = [
   { name: "Volumes", page: "/" },
   { name: "Compare", page: "/compare" },
-  { name: "Map", page: "/compare/map" },
   { name: "Annotations", page: "/annotations" },
   { name: "Models", page: "/models" },
   { name: "Catalogue", page: "/catalogue" },
@@ -16,6 +15,7 @@ export const PROJECT_PAGES = [
 export const COMPARE_TABS = [
   // Each is a route within `compare`.
   { name: "Figures", page: "/compare" },
+  { name: "Map", page: "/compare/map" },
 ];
 
 export type Tool = {
