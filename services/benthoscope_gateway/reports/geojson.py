@@ -98,7 +98,7 @@ class _Placed:
         self, labels: Sequence[int | None], attributes: Mapping[str, str]
     ) -> Iterator[Feature]:
         titles = {key: PREFIX + name if key in _TAKEN else name for key, name in attributes.items()}
-        rows = image_rows(self._survey, self._volume, labels, titles)
+        rows = image_rows(self._survey, self._volume, labels, titles, groups={})
         for row in _records(rows):
             if position := self.positions.get(row["filename"]):
                 yield Feature(f"image/{row['image_id']}", point(position), _of("image", row))

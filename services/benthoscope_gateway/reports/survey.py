@@ -16,6 +16,7 @@ from benthoscope.labels.taxonomy import missing_level_notes
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.annotations.describing.descriptions import notes_of
 from benthoscope_gateway.annotations.describing.tags import tags_of
+from benthoscope_gateway.comparison.units import Naming
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
@@ -28,6 +29,7 @@ from benthoscope_gateway.ecology.measurements import (
     labelled,
     outlined_animals,
 )
+from benthoscope_gateway.ecology.reviews import SearchScope
 from benthoscope_gateway.ecology.summary import summarise
 from benthoscope_gateway.navigation.clocks import AppliedLog, applied_logs, on_true_time
 from benthoscope_gateway.reports.cover import Cover, covers_of, notes_on_cover, substrates_of
@@ -66,6 +68,7 @@ class Survey:
     counts: VolumeCounts
     summary: Summary
     reviewed: list[FrameCounts]  # and counted
+    naming: Naming
     organisms: Organisms
     lacks_kinds: bool  # whether an annotation has a label whose kind nobody has stated
     species: Species
@@ -89,9 +92,12 @@ class Survey:
         return self.area_m2(frame) if frame.is_counted else None
 
     def was_searched(self, frame: FrameCounts, key: Key) -> bool:
-        """Return whether the frame's count is a full one, also of a label that the volume lacks."""
-        scope = self.counts.reviews.scopes.get(frame.id)
-        return frame.is_reviewed and self.counts.rows.has_count(scope, key)
+        """Return whether the frame's count is a full one, even if it is zero."""
+        return frame.is_reviewed and self.can_count(self.counts.reviews.scopes.get(frame.id), key)
+
+    def can_count(self, scope: SearchScope | None, key: Key) -> bool:
+        """Return whether such a review gives a full count, also of another volume's label."""
+        return self.counts.rows.has_count(scope, key) and not self.naming.doubt_about(key)
 
     def abundances(self, most: int) -> list[Abundance]:
         """Return the row of all animals, unless it adds nothing, and the most found labels."""
@@ -152,6 +158,7 @@ def survey_of(session: Session, store: ObjectStore, volume: t.Volume, level: str
         counts=counts,
         summary=summary,
         reviewed=reviewed,
+        naming=Naming(counts.taxonomy, counts.rows, {each.label_id for each in summary.labels}),
         organisms=organisms,
         lacks_kinds=lacks_kinds,
         species=NO_SPECIES if lacks_kinds else species_of(counts.taxonomy, organisms, reviewed),

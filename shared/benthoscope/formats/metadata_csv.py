@@ -36,7 +36,16 @@ _RESULTS = {
     *("reviewedby", "scalehold", "foundinbulk", "ownedshare", "wholeaream2", "annotations"),
 }
 _TIDY_RESULTS = {
-    *("volume", "imageid", "videotimes", "widthpx", "heightpx", "iscounted", "notsearchedfor"),
+    *(
+        "volume",
+        "group",
+        "imageid",
+        "videotimes",
+        "widthpx",
+        "heightpx",
+        "iscounted",
+        "notsearchedfor",
+    ),
     *("aream2", "sampledaream2", "animals", "animalsperm2"),
 }
 

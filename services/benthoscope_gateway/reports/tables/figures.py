@@ -71,7 +71,7 @@ def transect_rows(survey: Survey, labels: Sequence[int | None]) -> Rows:
         seen = frames[transect.name]
         group = FrameGroup(seen, counts, is_held=bool(summary.no_density))
         for key in absent:
-            sampled = group.density(key)
+            sampled = None if survey.naming.doubt_about(key) else group.density(key)
             area, per_m2 = rounded(sampled.extent, sampled.value) if sampled else (None, None)
             zero = 0 if any(survey.was_searched(frame, key) for frame in seen) else None
             yield transect.name, transect.frames, area, counts.name(key), zero, per_m2, 0

@@ -17,7 +17,7 @@ from benthoscope_gateway.reports.tables.annotations import ANNOTATION_COLUMNS
 from benthoscope_gateway.reports.tables.cells import Rows, joined, rounded, time_of
 
 _COLUMNS = (
-    *("volume", "filename", "image_id", "transect", "taken_at", "video_time_s"),
+    *("volume", "filename", "image_id", "transect", "group", "taken_at", "video_time_s"),
     *("latitude", "longitude", "depth_m", "altitude_m", "width_px", "height_px"),
     *("metres_per_px", "scale_source", "scale_hold", "unusable", "is_counted", "owned_share"),
     *("review", "reviewed_by", "not_searched_for", "area_m2", "sampled_area_m2"),
@@ -33,15 +33,19 @@ def labels_of_tables(survey: Survey, elsewhere: Iterable[int]) -> list[int | Non
 
 
 def image_rows(
-    survey: Survey, volume: str, labels: Sequence[int | None], attributes: Mapping[str, str]
+    survey: Survey,
+    volume: str,
+    labels: Sequence[int | None],
+    attributes: Mapping[str, str],
+    groups: Mapping[int, str],
 ) -> Rows:
-    """Yield the tidy table. `attributes` has the columns that `columns_of` has found."""
+    """Yield the tidy table. `attributes` is from `columns_of`, and `groups` by the images' ids."""
     counts = survey.counts
 
     @cache
     def not_searched_for(scope: SearchScope | None) -> str | None:
-        names = [] if counts.rows.has_count(scope, ALL) else [survey.summary.all.name]
-        lacking = (key for key in labels if not counts.rows.has_count(scope, key))
+        names = [] if survey.can_count(scope, ALL) else [survey.summary.all.name]
+        lacking = (key for key in labels if not survey.can_count(scope, key))
         return joined([*names, *map(counts.name, lacking)])
 
     # A join must not confuse an attribute with a column of the annotations.
@@ -50,8 +54,8 @@ def image_rows(
         sampled_m2, is_searched = survey.sampled_area_m2(frame), survey.was_searched(frame, ALL)
         animals = (frame.animals or (0 if is_searched else None)) if frame.is_counted else None
         yield (
-            *(volume, frame.filename, frame.id, frame.transect, time_of(frame)),
-            *(frame.video_time_s, frame.latitude, frame.longitude, frame.depth_m),
+            *(volume, frame.filename, frame.id, frame.transect, groups.get(frame.id)),
+            *(time_of(frame), frame.video_time_s, frame.latitude, frame.longitude, frame.depth_m),
             *(frame.altitude_m, frame.width, frame.height, *rounded(frame.metres_per_px)),
             *(frame.scale_source, frame.scale_hold, int(frame.unusable), int(frame.is_counted)),
             *(*rounded(frame.owned_share), frame.review, frame.reviewed_by),

@@ -7,10 +7,10 @@ from typing import IO
 
 from sqlalchemy.orm import Session
 
-from benthoscope.api.comparison import GroupComparison
 from benthoscope.formats.tables import table_lines
 from benthoscope.metadata.attributes import columns_of
 from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.comparison.comparing import Compared
 from benthoscope_gateway.frames.datums import notes_on_datum
 from benthoscope_gateway.navigation.path_counts import PathCounter
 from benthoscope_gateway.navigation.tables import segment_rows
@@ -30,10 +30,11 @@ def write_tables(
     backends: Backends,
     session: Session,
     surveys: Surveys,
-    comparison: GroupComparison | None,
+    compared: Compared | None,
     file: IO[bytes],
 ) -> list[str]:
     """Write the zip, and return the notes on it."""
+    comparison, groups = compared or (None, {})
     stacks: dict[str, Stack] = {}
     attributes: dict[str, str] = {}
     notes: list[tuple[str, str]] = []
@@ -46,7 +47,7 @@ def write_tables(
             attributes |= {key: name for key, name in own.items() if key not in attributes}
             own_notes = [*survey.notes, *notes_on_datum(survey.volume)]
             notes += ((volume, note) for note in own_notes)
-            tables = _tables_of(session, surveys, survey, attributes)
+            tables = _tables_of(session, surveys, survey, attributes, groups)
             tables["notes"] = iter([("note",), *((note,) for note in own_notes)])
             for name, rows in tables.items():
                 if name not in stacks:
@@ -64,13 +65,17 @@ def write_tables(
 
 
 def _tables_of(
-    session: Session, surveys: Surveys, survey: Survey, attributes: dict[str, str]
+    session: Session,
+    surveys: Surveys,
+    survey: Survey,
+    attributes: dict[str, str],
+    groups: dict[int, str],
 ) -> dict[str, Rows]:
     volume = surveys.name(survey)
     labels = labels_of_tables(survey, surveys.labels_elsewhere(survey))
     settings = every_setting(survey, history_of(session, survey.volume))
     tables: dict[str, Rows] = {
-        "images": image_rows(survey, volume, labels, attributes),
+        "images": image_rows(survey, volume, labels, attributes, groups),
         "annotations": annotation_rows(session, survey, volume),
         "counts": count_rows(survey, volume, labels, attributes),
         "abundance": figures.abundance_rows(survey),
