@@ -23,7 +23,7 @@ from support.processes import Server
 from support.scenes.sites import Shot, Sites
 
 TAXA, ANIMALS_AN_IMAGE, FRAMES = 20, 2, 90
-IMAGES_A_LINE, STEP_DEGREES = 400, 2e-5
+IMAGES_A_LINE, STEP_DEGREES = 400, 1e-4
 
 # Each gesture sends one event for each frame, as a browser does with a real mouse.
 _GESTURE = """async ([gesture, frames]) => {

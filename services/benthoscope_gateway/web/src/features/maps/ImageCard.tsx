@@ -7,16 +7,22 @@ import type { Dot } from "./dots";
 import styles from "./MapPage.module.css";
 import type { ImagePlace } from "./places";
 import { positionText } from "./projection";
-import type { Measure } from "./readings";
+import type { Measure, Reading } from "./readings";
 import { jointText, readingText } from "./wording";
 
 // A mouse that only passes over an image asks the server for nothing.
 const REST_MS = 150;
 
-type Props = { dot: Dot; place: ImagePlace; measure: Measure; namesVolume: boolean };
+type Props = {
+  dot: Dot;
+  place: ImagePlace;
+  reading: Reading;
+  measure: Measure;
+  namesVolume: boolean;
+};
 
 /** Describes a dot, and the image that a click on it opens. */
-export function ImageCard({ dot, place, measure, namesVolume }: Props) {
+export function ImageCard({ dot, place, reading, measure, namesVolume }: Props) {
   const [restedOn, setRestedOn] = useState<number>();
   useEffect(() => {
     const timer = setTimeout(() => setRestedOn(place.imageId), REST_MS);
@@ -32,7 +38,7 @@ export function ImageCard({ dot, place, measure, namesVolume }: Props) {
       <strong className={cx(ui.clipped, styles.filename)}>
         <bdi>{image?.filename ?? "…"}</bdi>
       </strong>
-      {dot.reading.state && <p>{readingText(dot.reading, measure)}</p>}
+      {reading.state && <p>{readingText(reading, measure)}</p>}
       {where && <p className={cx(ui.muted, ui.clipped)}>{where}</p>}
       <p className={ui.muted}>{positionText(place)}</p>
     </>

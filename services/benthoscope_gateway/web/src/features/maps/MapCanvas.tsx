@@ -12,7 +12,8 @@ import { keepFocus } from "../../lib/ui/keys";
 import { cx, ui } from "../../lib/ui/styles";
 import { type Size, useSize } from "../../lib/ui/useSize";
 import { ScaleBar } from "../annotations/viewer/ScaleBar";
-import { type Dot, dotOfOne, dotsOf, nearest, type Place } from "./dots";
+import { columnsOf, type Place } from "./columns";
+import { type Dot, dotOfOne, dotsOf, nearest } from "./dots";
 import styles from "./MapCanvas.module.css";
 import { type MapName, Names } from "./Names";
 import { paint } from "./painting";
@@ -25,6 +26,7 @@ const RADIUS_PX = 4.5;
 const INLINE_RADIUS_PX = 3.5;
 const SPACING_IN_RADII = 1.6;
 const REACH_PX = 10;
+const REST_MS = 200;
 const CARD_GAP_PX = 14;
 // In a view that spans more than this, the scale differs visibly between its top and its bottom.
 const EVEN_SCALE_UNITS = 1;
@@ -71,24 +73,32 @@ export function MapCanvas(props: Props) {
   useLayoutEffect(() => setMouse(undefined), [selected]);
 
   const radiusPx = isInline ? INLINE_RADIUS_PX : RADIUS_PX;
-  const scene = useMemo(
-    () => view && size && { places, readings, view, size },
-    [places, readings, view, size],
-  );
+  const columns = useMemo(() => columnsOf(places, readings), [places, readings]);
+  const scene = useMemo(() => view && size && { columns, view, size }, [columns, view, size]);
   const dots = useMemo(
     () => (scene ? dotsOf(scene, SPACING_IN_RADII * radiusPx) : []),
     [scene, radiusPx],
   );
+  const lastDrawn = useRef(-Infinity);
   useLayoutEffect(() => {
-    if (!scene || !canvas.current) return;
-    paint(canvas.current, scene, dots, { radiusPx, breaks, hasGraticule: !isInline });
+    const element = canvas.current;
+    if (!scene || !element) return;
+    const style = { radiusPx, breaks, hasGraticule: !isInline };
+    const draw = (ratio: number) => paint(element, scene, dots, { ...style, ratio });
+    // A fine screen has four times the pixels to fill, so it gets them once the map rests.
+    const sharp = Math.min(devicePixelRatio, 2);
+    const isMoving = sharp > 1 && performance.now() - lastDrawn.current < REST_MS;
+    draw(isMoving ? 1 : sharp);
+    lastDrawn.current = performance.now();
+    const timer = isMoving ? setTimeout(draw, REST_MS, sharp) : undefined;
+    return () => clearTimeout(timer);
   }, [scene, dots, radiusPx, breaks, isInline]);
 
   function selectedDot() {
-    const [place, reading] = [places[selected ?? -1], readings[selected ?? -1]];
-    if (!scene || !place || !reading) return undefined;
+    const place = places[selected ?? -1];
+    if (!scene || !place || selected === undefined) return undefined;
     const pixel = onScreen(place, scene.view, scene.size);
-    return isInside(pixel, scene.size) ? dotOfOne(pixel, selected ?? 0, reading) : undefined;
+    return isInside(pixel, scene.size) ? dotOfOne(pixel, columns, selected) : undefined;
   }
   const pixelOf = ({ nativeEvent }: MouseEvent) => ({
     x: nativeEvent.offsetX,

@@ -24,6 +24,7 @@ import styles from "./MapPage.module.css";
 import { Colours, Volumes } from "./MapPanel";
 import { byVolume, type ImagePlace, placesOf } from "./places";
 import { surveyMapQuery } from "./queries";
+import type { Reading } from "./readings";
 import { useColouring } from "./useColouring";
 import type { MapControl } from "./useMapView";
 
@@ -135,6 +136,7 @@ function Survey({
             <ImageCard
               {...{ dot, measure }}
               place={places[dot.index] as ImagePlace}
+              reading={readings[dot.index] as Reading}
               namesVolume={several}
             />
           )}

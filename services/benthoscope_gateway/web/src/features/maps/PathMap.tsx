@@ -32,10 +32,12 @@ export function PathMap({ volumeId, map, imagesPath }: Props) {
         isInline
         {...shown}
         onOpen={(index) => navigate(`${imagesPath}/${places[index]?.image_id}`)}
-        card={({ index, reading }) => (
+        card={({ index }) => (
           <>
             <p className={ui.clipped}>{places[index]?.filename}</p>
-            <p className={ui.muted}>{counted(reading.amount, "annotation")}</p>
+            <p className={ui.muted}>
+              {counted(places[index]?.annotation_count ?? 0, "annotation")}
+            </p>
           </>
         )}
       />

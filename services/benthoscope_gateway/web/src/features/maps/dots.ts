@@ -5,11 +5,10 @@
  */
 
 import type { Size } from "../../lib/ui/useSize";
+import type { Columns } from "./columns";
 import type { Point } from "./projection";
-import { Mark, type Reading } from "./readings";
+import { Mark } from "./readings";
 import { type MapView, onPlane } from "./views";
-
-export type Place = Point & { startsLine: boolean };
 
 /** Its `x` and `y` are pixels of the view. */
 export type Dot = Point & {
@@ -18,59 +17,65 @@ export type Dot = Point & {
   known: number;
   amount: number;
   extent: number;
-  /** The place that stands for it, which is the one where most was found, and its reading. */
+  /** The place that stands for it, which is the one where most was found. */
   index: number;
-  reading: Reading;
 };
 
-export type Scene = { places: Place[]; readings: Reading[]; view: MapView; size: Size };
+export type Scene = { columns: Columns; view: MapView; size: Size };
 
-export function dotsOf({ places, readings, view, size }: Scene, spacingPx: number): Dot[] {
+export function dotsOf({ columns, view, size }: Scene, spacingPx: number): Dot[] {
+  const { xs, ys, marks } = columns;
   // The cells are fixed on the plane and grow in steps, so that dots keep still in a moving view.
-  const side = 2 ** (Math.ceil(2 * Math.log2(spacingPx / view.scale)) / 2);
+  const perUnit = 2 ** (Math.floor(2 * Math.log2(view.scale / spacingPx)) / 2);
   const corner = onPlane({ x: 0, y: 0 }, view, size);
-  const [left, top] = [Math.floor(corner.x / side) - 1, Math.floor(corner.y / side) - 1];
-  const columns = Math.ceil(size.width / view.scale / side) + 3;
-  const rows = Math.ceil(size.height / view.scale / side) + 3;
-  const cells = new Array<Dot | undefined>(columns * rows);
+  const left = Math.floor(corner.x * perUnit) - 1;
+  const top = Math.floor(corner.y * perUnit) - 1;
+  const across = Math.ceil((size.width / view.scale) * perUnit) + 3;
+  const down = Math.ceil((size.height / view.scale) * perUnit) + 3;
+  const cells = new Array<Dot | undefined>(across * down);
   const dots: Dot[] = [];
-  for (let index = 0; index < places.length; index++) {
-    const { x, y } = places[index] as Place;
-    const column = Math.floor(x / side) - left;
-    const row = Math.floor(y / side) - top;
-    const reading = readings[index] as Reading;
-    if (column < 0 || row < 0 || column >= columns || row >= rows) continue;
-    if (reading.mark === Mark.nothing) continue;
-    let dot = cells[row * columns + column];
+  for (let index = 0; index < xs.length; index++) {
+    const x = xs[index] as number;
+    const y = ys[index] as number;
+    const column = x * perUnit - left;
+    const row = y * perUnit - top;
+    if (column < 0 || row < 0 || column >= across || row >= down) continue;
+    if (marks[index] === Mark.nothing) continue;
+    const cell = (row | 0) * across + (column | 0);
+    let dot = cells[cell];
     if (!dot) {
-      dot = { x: 0, y: 0, images: 0, known: 0, amount: 0, extent: 0, index, reading };
-      cells[row * columns + column] = dot;
+      dot = { x: 0, y: 0, images: 0, known: 0, amount: 0, extent: 0, index };
+      cells[cell] = dot;
       dots.push(dot);
     }
-    add(dot, index, reading);
-    dot.x += ((x - corner.x) * view.scale - dot.x) / dot.images;
-    dot.y += ((y - corner.y) * view.scale - dot.y) / dot.images;
+    add(dot, columns, index);
+    dot.x += x - corner.x;
+    dot.y += y - corner.y;
+  }
+  for (const dot of dots) {
+    dot.x *= view.scale / dot.images;
+    dot.y *= view.scale / dot.images;
   }
   return dots;
 }
 
-export function dotOfOne(pixel: Point, index: number, reading: Reading): Dot {
-  const dot = { ...pixel, images: 0, known: 0, amount: 0, extent: 0, index, reading };
-  add(dot, index, reading);
+export function dotOfOne({ x, y }: Point, columns: Columns, index: number): Dot {
+  const dot = { x, y, images: 0, known: 0, amount: 0, extent: 0, index };
+  add(dot, columns, index);
   return dot;
 }
 
-function add(dot: Dot, index: number, reading: Reading): void {
+function add(dot: Dot, { marks, amounts, extents }: Columns, index: number): void {
+  const amount = amounts[index] as number;
+  const extent = extents[index] as number;
   dot.images++;
-  if (reading.extent) {
+  if (extent) {
     dot.known++;
-    dot.amount += reading.amount;
-    dot.extent += reading.extent;
+    dot.amount += amount;
+    dot.extent += extent;
   }
-  if ((reading.mark - dot.reading.mark || reading.amount - dot.reading.amount) > 0) {
-    dot.index = index;
-    dot.reading = reading;
-  }
+  const lead = (marks[index] as number) - (marks[dot.index] as number);
+  if (lead > 0 || (lead === 0 && amount > (amounts[dot.index] as number))) dot.index = index;
 }
 
 export function nearest<T extends Point>(points: T[], to: Point, within = Infinity): T | undefined {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { breaksOf, classOf, coloursOf } from "./classes";
+import { columnsOf } from "./columns";
 import { dotsOf } from "./dots";
 import { graticuleOf } from "./graticule";
 import { latitudeOf, metresAUnit, positionOf, positionText, projected, yOf } from "./projection";
@@ -87,7 +88,10 @@ test("a dot has the joint density of its reviewed images, and stands for the ric
     readingOf("known", 1, 2),
     readingOf("unreviewed", 0, 1),
   ];
-  const dots = dotsOf({ places, readings, view: viewOfAll(places, SIZE), size: SIZE }, 8);
+  const dots = dotsOf(
+    { columns: columnsOf(places, readings), view: viewOfAll(places, SIZE), size: SIZE },
+    8,
+  );
   expect(dots).toMatchObject([
     { images: 4, known: 3, amount: 6, extent: 12, index: 1 },
     { images: 1, known: 0, index: 4 },
@@ -102,7 +106,7 @@ test("at any zoom, each image in view is in one dot", () => {
   const whole = viewOfAll(places, SIZE);
   for (const factor of [1, 0.77, 0.1, 1e-4]) {
     const view = { ...whole, scale: factor * whole.scale };
-    const dots = dotsOf({ places, readings, view, size: SIZE }, 8);
+    const dots = dotsOf({ columns: columnsOf(places, readings), view, size: SIZE }, 8);
     expect(dots.reduce((sum, { images }) => sum + images, 0)).toBe(5000);
     expect(dots.reduce((sum, { amount }) => sum + amount, 0)).toBe(4999);
   }

@@ -1,7 +1,7 @@
 /** Draws a map on a canvas, fast enough to do so on every move without a graphics card. */
 
 import { classOf } from "./classes";
-import type { Dot, Place, Scene } from "./dots";
+import type { Dot, Scene } from "./dots";
 import { graticuleOf } from "./graticule";
 import { Mark } from "./readings";
 import { BACKGROUND, classSymbols, type DotSymbol, SYMBOLS } from "./symbols";
@@ -14,10 +14,16 @@ const PATH = "#7d909a";
 const MOST_INK = 0.12;
 
 type Context = CanvasRenderingContext2D;
-export type Style = { radiusPx: number; breaks?: number[]; hasGraticule: boolean };
+export type Style = {
+  radiusPx: number;
+  breaks?: number[];
+  hasGraticule: boolean;
+  /** The canvas's pixels for each pixel of the view. */
+  ratio: number;
+};
 
 export function paint(canvas: HTMLCanvasElement, scene: Scene, dots: Dot[], style: Style): void {
-  const ratio = Math.min(devicePixelRatio, 2);
+  const { ratio } = style;
   const [width, height] = [scene.size.width * ratio, scene.size.height * ratio].map(Math.round);
   if (!width || !height) return;
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
@@ -30,7 +36,7 @@ export function paint(canvas: HTMLCanvasElement, scene: Scene, dots: Dot[], styl
   if (style.hasGraticule) paintGraticule(context, scene);
   paintPaths(context, scene, 2 * style.radiusPx);
   const picture = context.getImageData(0, 0, width, height);
-  for (const [symbol, own] of bySymbol(dots, style.breaks)) {
+  for (const [symbol, own] of bySymbol(scene, dots, style.breaks)) {
     stamp(picture, stampOf(symbol, style.radiusPx, ratio), own, ratio);
   }
   context.putImageData(picture, 0, 0);
@@ -53,20 +59,19 @@ function paintGraticule(context: Context, { view, size }: Scene): void {
 }
 
 /** Leaves out the steps that are so short that the dots at their ends hide them. */
-function paintPaths(context: Context, { places, readings, view, size }: Scene, hiddenPx: number) {
+function paintPaths(context: Context, { columns, view, size }: Scene, hiddenPx: number): void {
+  const { xs, ys, steps, marks } = columns;
   const { width, height } = size;
   const corner = onPlane({ x: 0, y: 0 }, view, size);
   let ink = MOST_INK * width * height;
   context.beginPath();
-  for (let index = 1; index < places.length; index++) {
-    const from = places[index - 1] as Place;
-    const to = places[index] as Place;
-    const length = Math.sqrt((to.x - from.x) ** 2 + (to.y - from.y) ** 2) * view.scale;
-    if (to.startsLine || (length < hiddenPx && readings[index]?.mark !== Mark.nothing)) continue;
-    const x0 = (from.x - corner.x) * view.scale;
-    const y0 = (from.y - corner.y) * view.scale;
-    const x1 = (to.x - corner.x) * view.scale;
-    const y1 = (to.y - corner.y) * view.scale;
+  for (let index = 1; index < steps.length; index++) {
+    const length = (steps[index] as number) * view.scale;
+    if (!length || (length < hiddenPx && marks[index] !== Mark.nothing)) continue;
+    const x0 = ((xs[index - 1] as number) - corner.x) * view.scale;
+    const y0 = ((ys[index - 1] as number) - corner.y) * view.scale;
+    const x1 = ((xs[index] as number) - corner.x) * view.scale;
+    const y1 = ((ys[index] as number) - corner.y) * view.scale;
     if (Math.max(x0, x1) < 0 || Math.min(x0, x1) > width) continue;
     if (Math.max(y0, y1) < 0 || Math.min(y0, y1) > height) continue;
     ink -= Math.min(length, width);
@@ -79,11 +84,11 @@ function paintPaths(context: Context, { places, readings, view, size }: Scene, h
 }
 
 /** Returns the dots of each symbol, with those that should lie on top last. */
-function bySymbol(dots: Dot[], breaks?: number[]): [DotSymbol, Dot[]][] {
+function bySymbol({ columns }: Scene, dots: Dot[], breaks?: number[]): [DotSymbol, Dot[]][] {
   const symbols = [...Object.values(SYMBOLS), ...classSymbols(breaks)];
   const groups = symbols.map((symbol): [DotSymbol, Dot[]] => [symbol, []]);
   for (const dot of dots) {
-    const { mark } = dot.reading;
+    const mark = columns.marks[dot.index] as number;
     const step = breaks && mark === Mark.some ? classOf(dot.amount / dot.extent, breaks) : 0;
     groups[mark - 1 + step]?.[1].push(dot);
   }

@@ -1,7 +1,7 @@
 /** The images of a map, in the order of their volumes and paths. */
 
 import type { Schemas } from "../../lib/api/client";
-import type { Place } from "./dots";
+import type { Place } from "./columns";
 import { type Position, projected } from "./projection";
 
 export type ImagePlace = Place &
