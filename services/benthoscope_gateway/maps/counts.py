@@ -12,7 +12,7 @@ from benthoscope.api.maps import ImageState
 from benthoscope_gateway.comparison.units import Naming
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
-from benthoscope_gateway.ecology.groups import density_hold
+from benthoscope_gateway.ecology.groups import density_hold, no_scale
 from benthoscope_gateway.ecology.label_rows import ALL, Key, LabelRows
 from benthoscope_gateway.ecology.reviews import SearchScope
 from benthoscope_gateway.maps.taxa import key_text, mark_doubts
@@ -82,7 +82,7 @@ def _counted(
         basis_indices=indices,
         areas_m2=None if hold else areas_m2,
         values={key_text(key): own for key, own in values.items()},
-        no_density=hold or (None if any(areas_m2) else "No frame has a scale"),
+        no_density=hold or no_scale(counts.frames),
     )
     scopes = [scope if state == ImageState.KNOWN else None for state, scope in bases]
     return _Counted(figures, counts.rows, Naming(counts.taxonomy, counts.rows, values), scopes)
