@@ -101,6 +101,14 @@ def test_a_cpce_file_comes_back_byte_for_byte(units, points):
     assert members(out.getvalue()) == {"cpc/a.cpc": data}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_accents_survive_in_a_cpce_file_that_was_saved_as_utf8(encoding):
+    names = ["récif.jpg", "Süd.jpg"]
+    saved, original = (cpc(name, [(150, 150, "Éponge", "")], SIZE) for name in names)
+    marked = points_in(saved.decode("cp1252").encode(encoding) + original, images=names)
+    assert [(m.filename, m.label) for m in marked.sample_points] == [(n, "Éponge") for n in names]
+
+
 def test_cpce_files_are_read_joined_zipped_or_as_a_folder(tmp_path):
     both = {f"{name}.cpc": cpc(f"D:\\{name}.jpg", [(30, 45, name, "")], SIZE) for name in "ab"}
     for name, data in both.items():

@@ -59,7 +59,16 @@ def _line(*values: str | float) -> str:
 
 
 def text_of(data: bytes) -> str:
-    return data.replace(codecs.BOM_UTF8, b"").decode(ENCODING, errors="replace")
+    """Decode line by line, since a file that was saved as UTF-8 may be joined to others."""
+    lines = data.replace(codecs.BOM_UTF8, b"").splitlines(keepends=True)
+    return "".join(map(_decoded, lines))
+
+
+def _decoded(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode(ENCODING, errors="replace")
 
 
 def files_in(text: str) -> Iterator[CpceFile]:

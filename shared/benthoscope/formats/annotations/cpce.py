@@ -77,7 +77,7 @@ def write(points: Annotations, context: Context) -> Iterator[tuple[str, bytes]]:
         yield f"{_FOLDER}/{stem}.cpc", data
         by_machines += sum(bool(m.label) and m.is_a_prediction for m, *_ in image.annotations)
         without_paths += not (file.code_file and PureWindowsPath(file.image_path).drive)
-        if cpce_files.text_of(data) != file.text():
+        if data.decode(cpce_files.ENCODING) != file.text():
             misspelt.append(image.name)
     if by_machines:
         context.notes.append(
