@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import scipy
-from sqlalchemy import select
+from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import Interval
 from benthoscope.api.substrate import MapCheck
 from benthoscope.cover.cells import grid_of
+from benthoscope.cover.sample import UNLABELLED, Points, random_sample
 from benthoscope_gateway.cover.points import selection
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.substrate.legend import NOT_MAPPED, UNCLEAR, Ground, Legend
@@ -49,12 +51,7 @@ class Checks:
         legend: Legend,
     ) -> None:
         self._points, self._right = Counter[Ground](), Counter[Ground]()
-        point = t.SamplePoint
-        first = selection.counted(survey).order_by(point.rank).limit(_MOST_POINTS)
-        sample = first.with_only_columns(point.id, point.image_id, point.x, point.y, point.label_id)
-        for point_id, image_id, x, y, label_id in session.execute(sample).all():
-            if label_id is None:
-                break
+        for point_id, image_id, x, y, label_id in _sample_of(session, survey):
             given, stored = legend.ground_of(label_id), maps.get(image_id)
             if stored and given != UNCLEAR:
                 painted = stored.label_ids[grid_of(*sizes[image_id]).cell_at(x, y)]
@@ -79,6 +76,19 @@ class Checks:
         if self._right[ground] < LEAST_RIGHT * self._points[ground]:
             return f"The map is right at under {LEAST_RIGHT:.0%} of the points here"
         return None
+
+
+def _sample_of(session: Session, survey: t.CoverSurvey) -> list[Row[int, int, float, float, Any]]:
+    """Return the id, image, place and label of each labelled point of the random sample."""
+    point = t.SamplePoint
+    first = selection.counted(survey).order_by(point.rank).limit(_MOST_POINTS)
+    columns = point.id, point.image_id, point.x, point.y, point.label_id
+    rows = session.execute(first.with_only_columns(*columns)).all()
+    _, images = np.unique([row.image_id for row in rows], return_inverse=True)
+    classes = np.array([row.label_id or UNLABELLED for row in rows], int)
+    # The sample stands for the whole map, and so for points that were labelled before it too.
+    points = Points(images, classes, is_prior=np.zeros(len(rows), bool))
+    return [rows[at] for at in random_sample(points).labelled]
 
 
 def _check(points: int, right: int) -> MapCheck:
