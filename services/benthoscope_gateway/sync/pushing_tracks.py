@@ -22,9 +22,9 @@ from benthoscope_gateway.exchange.exports import VolumeImages, context_of, every
 from benthoscope_gateway.exchange.links import links_on, videos_by_remote_id
 from benthoscope_gateway.sync import label_choices
 from benthoscope_gateway.sync.biigle_videos import BiigleVideos, VideoListing, VideoRecord
+from benthoscope_gateway.sync.choosing import annotations_to_send, on_automatic_outlines
 from benthoscope_gateway.sync.key_frames import Course, common_shape, fingerprint, gaps_of
 from benthoscope_gateway.sync.label_map import LabelMap
-from benthoscope_gateway.sync.pushing import annotations_to_send, on_automatic_outlines
 from benthoscope_gateway.sync.track_matching import Sighting, Track, match_by_links, match_by_place
 
 # At a frame's very start, a browser may still show the one before. This is within any frame.
