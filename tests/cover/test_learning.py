@@ -96,7 +96,7 @@ def test_a_page_teaches_the_next_and_another_volume(client, server, tmp_path):
     assert "3.png" in task.notes[0]
     assert {p.filename for p in page(partial_id) if p.suggestions} == {"2.png"}
 
-    with pytest.raises(InvalidInputError, match="lies outside the image"):
+    with pytest.raises(InvalidInputError, match=r"lies outside \d\.png"):
         client.embed_places(points[0].image_id, [(SIDE + 1, 0)])
 
 

@@ -15,15 +15,13 @@ from benthoscope.errors import ConflictError, InvalidInputError, OvertakenError
 from benthoscope.geometry.duplicates import groups_of
 from benthoscope.geometry.same_animal import LIKELY_DUPLICATE
 from benthoscope.labels.taxonomy import Taxonomy
-from benthoscope_gateway.annotations.neighbours import (
-    paired_regions,
-    regions_on,
-)
+from benthoscope_gateway.annotations.neighbours import paired_regions, regions_on
 from benthoscope_gateway.annotations.regions import show_regions
 from benthoscope_gateway.annotations.settling import merges
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks, insert_missing
+from benthoscope_gateway.db.database import insert_missing
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.http.paging import Paging
@@ -58,9 +56,9 @@ def group_page(
     groups, cursor = paging.cut(
         [*islice(later, paging.limit + 1)], lambda group: (group.region_ids[0], group.image_id)
     )
-    chunks = in_chunks(key for group in groups for key in group.region_ids[:MAX_GROUP])
-    queries = (select(t.Region).where(t.Region.id.in_(ids)) for ids in chunks)
-    rows = {region.id: region for query in queries for region in session.scalars(query)}
+    ids = (key for group in groups for key in group.region_ids[:MAX_GROUP])
+    listed = select(t.Region).where(among(t.Region.id, ids))
+    rows = {region.id: region for region in session.scalars(listed)}
     shown = {region.id: region for region in show_regions(session, caller, [*rows.values()])}
     items = []
     for group in groups:

@@ -10,18 +10,13 @@ from sqlalchemy import ColumnElement, Row, Select, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api.review import PatchAnnotation, Status
-from benthoscope.geometry.duplicates import (
-    Pair,
-    Places,
-    pairs_among,
-    pairs_between,
-    pairs_in_view,
-)
+from benthoscope.geometry.duplicates import Pair, Places, pairs_among, pairs_between, pairs_in_view
 from benthoscope.geometry.same_animal import ON_ANNOTATION, Pairing
 from benthoscope_gateway.annotations.changes import record_changes
 from benthoscope_gateway.annotations.patches import square_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 
 # The columns that `circles_of` reads.
 CIRCLE_COLUMNS = (
@@ -44,8 +39,7 @@ def regions_on(
     rows = select(t.Region.id, t.Region.status, t.Region.on_annotation, *CIRCLE_COLUMNS).where(
         *conditions
     )
-    queries = (rows.where(t.Region.image_id.in_(ids)) for ids in in_chunks(image_ids))
-    return [row for query in queries for row in session.execute(query.order_by(t.Region.id)).all()]
+    return [*session.execute(rows.where(among(t.Region.image_id, image_ids)).order_by(t.Region.id))]
 
 
 def paired_annotations(session: Session, image_ids: Iterable[int], rule: Pairing) -> list[Pair]:
@@ -68,9 +62,8 @@ def mark_on_annotation(session: Session, image_ids: Collection[int]) -> None:
         is_on[pairs_between(ON_ANNOTATION, places, places[is_accepted])[:, 0]] = True
         is_on &= ~is_accepted
         for value in (False, True):
-            changed = (r.id for r in compress(rows, is_on == value) if r.on_annotation != value)
-            for ids in in_chunks(changed):
-                regions = update(t.Region).where(t.Region.id.in_(ids))
+            if ids := [r.id for r in compress(rows, is_on == value) if r.on_annotation != value]:
+                regions = update(t.Region).where(among(t.Region.id, ids))
                 session.execute(regions.values(on_annotation=value))
                 record_changes(session, ids)
 
@@ -94,9 +87,9 @@ def annotations_in_patches(
     ]
     label_ids = defaultdict(list)
     labels = select(t.RegionLabel.region_id, t.RegionLabel.label_id).order_by(t.RegionLabel.id)
-    for ids in in_chunks(row.id for _, row in pairs):
-        for region_id, label_id in session.execute(labels.where(t.RegionLabel.region_id.in_(ids))):
-            label_ids[region_id].append(label_id)
+    labels = labels.where(among(t.RegionLabel.region_id, {row.id for _, row in pairs}))
+    for region_id, label_id in session.execute(labels):
+        label_ids[region_id].append(label_id)
     shown: dict[int, list[PatchAnnotation]] = {region.id: [] for region in regions}
     for region_id, row in pairs:
         circle = {"x": row.x, "y": row.y, "r": row.r}

@@ -36,7 +36,6 @@ from benthoscope_gateway.annotations.settling.pulled_copies import withdraw_pull
 from benthoscope_gateway.annotations.sightings import in_tracks_of, tracks_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import lock_all
-from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.db.locks import locking
 from benthoscope_gateway.frames.unlinked import mark_unlinked
@@ -47,10 +46,9 @@ from benthoscope_gateway.labels.tree import lock_tree, require_allowed
 def verdicts_by_region(session: Session, region_ids: Collection[int]) -> dict[int, list[t.Verdict]]:
     """Return each region's verdicts, oldest first."""
     grouped = defaultdict(list)
-    for ids in in_chunks(region_ids):
-        query = select(t.Verdict).where(t.Verdict.region_id.in_(ids)).order_by(t.Verdict.id)
-        for verdict in session.scalars(query):
-            grouped[verdict.region_id].append(verdict)
+    query = select(t.Verdict).where(among(t.Verdict.region_id, region_ids)).order_by(t.Verdict.id)
+    for verdict in session.scalars(query):
+        grouped[verdict.region_id].append(verdict)
     return grouped
 
 
@@ -181,9 +179,10 @@ def would_leave_exports(
     session: Session, rows: Sequence[Mapping[str, Any]], taxonomy: Taxonomy
 ) -> set[int]:
     """Return the annotations that would be none any more if these verdict rows were stored."""
-    accepted = select(t.Region.id).filter_by(status=Status.ACCEPTED)
-    chunks = in_chunks(row["region_id"] for row in rows)
-    ids = {key for ids in chunks for key in session.scalars(accepted.where(t.Region.id.in_(ids)))}
+    # With the status in the condition, SQLite would go through all annotations.
+    regions = select(t.Region.id, t.Region.status)
+    regions = regions.where(among(t.Region.id, {row["region_id"] for row in rows}))
+    ids = {key for key, status in session.execute(regions) if status == Status.ACCEPTED}
     history = verdicts_by_region(session, ids)
     last_id = session.scalar(select(func.max(t.Verdict.id))) or 0
     for number, row in enumerate(rows, start=last_id + 1):

@@ -1,6 +1,6 @@
 """Long work is written in short batches, since on SQLite every other writer waits for each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
@@ -17,6 +17,23 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     """Yield the items in their order, in lists of this size. The last one may be shorter."""
     rest = iter(items)
     while batch := list(islice(rest, size)):
+        yield batch
+
+
+def batched_by_size(
+    items: Iterable[Item], size_of: Callable[[Item], int], most: int
+) -> Iterator[list[Item]]:
+    """Yield the items in lists whose sizes add up to at most `most`. A larger item comes alone."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        size = size_of(item)
+        if batch and total + size > most:
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size
+    if batch:
         yield batch
 
 

@@ -9,9 +9,11 @@ from typing import Any
 from sqlalchemy import (
     URL,
     Connection,
+    Select,
     bindparam,
     create_engine,
     event,
+    func,
     insert,
     make_url,
     select,
@@ -158,9 +160,17 @@ def after_snapshot(session: Session, work: Callable[[Database], None]) -> None:
 
 
 def in_chunks(ids: Iterable[int]) -> list[list[int]]:
-    """Split the distinct ids into sorted lists that are short enough for one statement."""
+    """Split the distinct ids into sorted lists, to bound the rows that are held at once.
+
+    A query alone needs no chunks, since `among` takes any number of ids.
+    """
     distinct = sorted(set(ids))
     return [distinct[at : at + _MAX_IDS] for at in range(0, len(distinct), _MAX_IDS)]
+
+
+def count_of(session: Session, query: Select[Any]) -> int:
+    """Return how many rows the query gives."""
+    return session.scalars(select(func.count()).select_from(query.subquery())).one()
 
 
 def insert_rows(

@@ -17,13 +17,8 @@ from sqlalchemy.orm import Session
 
 from benthoscope.errors import UnavailableError
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import (
-    Database,
-    after_snapshot,
-    in_chunks,
-    insert_missing,
-    is_snapshot,
-)
+from benthoscope_gateway.db.database import Database, after_snapshot, insert_missing, is_snapshot
+from benthoscope_gateway.db.id_lists import among
 
 # Another release may compute other values, also while both run during an upgrade.
 _RELEASE = version("benthoscope")
@@ -77,5 +72,5 @@ class DerivedValues:
     def _complete(self, value: dict[str, Any] | None, session: Session) -> None:
         state = update(t.DerivedState).filter_by(**self._key)
         session.execute(state.values(release=_RELEASE, value=value))
-        for ids in in_chunks(self._change_ids):
-            session.execute(delete(t.VolumeChange).where(t.VolumeChange.id.in_(ids)))
+        seen = delete(t.VolumeChange).where(among(t.VolumeChange.id, self._change_ids))
+        session.execute(seen.execution_options(synchronize_session=False))

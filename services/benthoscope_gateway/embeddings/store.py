@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 from benthoscope.models.embedders import name_at
 from benthoscope.v1.common_pb2 import Crop
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks, insert_rows
+from benthoscope_gateway.db.database import insert_rows
+from benthoscope_gateway.db.id_lists import among
 
 TableOfCrops = type[t.Embedding] | type[t.Prediction]
 
@@ -88,11 +89,7 @@ def save_crops(session: Session, embedder: str, crops: Iterable[Crop]) -> None:
 def not_embedded(session: Session, embedder: str, crops: Collection[Crop]) -> list[Crop]:
     """Return the crops that have no stored embedding by this embedder."""
     keys = select(*_KEY_COLUMNS).filter_by(embedder=embedder)
-    stored = {
-        CropKey(*row)
-        for image_ids in in_chunks(crop.image_id for crop in crops)
-        for row in session.execute(keys.where(t.Embedding.image_id.in_(image_ids)))
-    }
+    stored = {CropKey(*row) for row in session.execute(keys.where(_on_images_of(crops)))}
     return [crop for crop in crops if key_of(crop) not in stored]
 
 
@@ -100,10 +97,13 @@ def fill_in(session: Session, embedder: str, crops: Collection[Crop]) -> None:
     """Set `embedding` on each of the crops that has one in the store."""
     by_key = {key_of(crop): crop for crop in crops}
     rows = select(t.Embedding.vector, *_KEY_COLUMNS).filter_by(embedder=embedder)
-    for image_ids in in_chunks(crop.image_id for crop in crops):
-        for vector, *key in session.execute(rows.where(t.Embedding.image_id.in_(image_ids))):
-            if crop := by_key.get(CropKey(*key)):
-                crop.embedding = vector
+    for vector, *key in session.execute(rows.where(_on_images_of(crops))):
+        if crop := by_key.get(CropKey(*key)):
+            crop.embedding = vector
+
+
+def _on_images_of(crops: Iterable[Crop]) -> ColumnElement[bool]:
+    return among(t.Embedding.image_id, {crop.image_id for crop in crops})
 
 
 def replace_rows(
@@ -114,8 +114,9 @@ def replace_rows(
 ) -> None:
     """Insert the rows in place of those of the same regions or images that meet the conditions."""
     old = delete(table).where(*conditions).execution_options(synchronize_session=False)
-    for ids in in_chunks(row["region_id"] for row in rows if row["region_id"]):
-        session.execute(old.where(table.region_id.in_(ids)))
-    for ids in in_chunks(row["image_id"] for row in rows if not row["region_id"]):
-        session.execute(old.where(table.image_id.in_(ids), table.region_id.is_(None)))
+    if ids := {row["region_id"] for row in rows if row["region_id"]}:
+        session.execute(old.where(among(table.region_id, ids)))
+    if ids := {row["image_id"] for row in rows if not row["region_id"]}:
+        # With `+ 0` SQLite looks them up by their images, and not among all rows without a region.
+        session.execute(old.where(among(table.image_id, ids), (table.region_id + 0).is_(None)))
     insert_rows(session, table, rows)

@@ -24,6 +24,7 @@ from benthoscope_gateway.cover.points.importing import ImportedAnswer, ImportedP
 from benthoscope_gateway.cover.points.names import free_name
 from benthoscope_gateway.cover.points.surveys import surveys_of
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.batches import batched_by_size
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.exchange import point_matching as matching
 from benthoscope_gateway.exchange.point_labels import PointLabels, store_labels
@@ -255,16 +256,9 @@ class _PointImporter:
 
 
 def _batches(match: Match) -> Iterator[dict[int, list[Pair]]]:
-    """Yield whole images, so that no image ever has the cover of a part of its points."""
-    batch: dict[int, list[Pair]] = {}
-    size = 0
-    for image_id, pairs in match.by_image.items():
-        if batch and size + len(pairs) > _POINTS_A_BATCH:
-            yield batch
-            batch, size = {}, 0
-        batch[image_id] = pairs
-        size += len(pairs)
-    yield batch
+    """Return whole images, so that no image ever has the cover of a part of its points."""
+    images = match.by_image.items()
+    return map(dict, batched_by_size(images, lambda image: len(image[1]), _POINTS_A_BATCH))
 
 
 def _free_numbers(

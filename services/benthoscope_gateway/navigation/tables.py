@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from benthoscope.formats.tables import Cell
+from benthoscope.formats.tables import Cell, rounded
 from benthoscope_gateway.navigation.path_counts import PathCounter
 
 
@@ -23,18 +23,14 @@ def segment_rows(counter: PathCounter) -> Iterator[Sequence[Cell]]:
     for kind, each in stretches:
         place = (
             *(kind, each.transect, each.segment),
-            *_rounded(each.start, each.end, each.length_m, each.duration_s),
-            *(each.taken_at, each.latitude, each.longitude, *_rounded(each.depth_m)),
+            *rounded(each.start, each.end, each.length_m, each.duration_s),
+            *(each.taken_at, each.latitude, each.longitude, *rounded(each.depth_m)),
             *(each.frames, each.reviewed_frames),
         )
         for label, own in zip(counter.labels, each.counts, strict=True):
             yield (
                 *(*place, label.name, own.found),
-                *(*_rounded(own.area_m2), own.per_m2_found, *_rounded(own.per_m2)),
-                *(*_rounded(own.length_m), own.per_m_found, *_rounded(own.per_m)),
+                *(*rounded(own.area_m2), own.per_m2_found, *rounded(own.per_m2)),
+                *(*rounded(own.length_m), own.per_m_found, *rounded(own.per_m)),
                 counter.hold or each.no_length,
             )
-
-
-def _rounded(*numbers: float | None) -> list[Cell]:
-    return [None if number is None else float(f"{number:.8g}") for number in numbers]

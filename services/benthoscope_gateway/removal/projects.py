@@ -1,6 +1,6 @@
 """Deleting a project, with all that it holds."""
 
-from sqlalchemy import Select, delete, func, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.removal import ProjectDeletion
@@ -9,6 +9,7 @@ from benthoscope.errors import ConflictError
 from benthoscope_gateway.accounts.projects import members_of
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import count_of
 from benthoscope_gateway.db.locks import lock, lock_name
 from benthoscope_gateway.http.access import visible
 from benthoscope_gateway.volumes import deletion
@@ -16,17 +17,18 @@ from benthoscope_gateway.volumes.leftovers import Leftovers
 
 
 def consequences(session: Session, project: t.Project) -> ProjectDeletion:
-    def count(query: Select[object]) -> int:
-        return session.scalars(select(func.count()).select_from(query.subquery())).one()
-
     return ProjectDeletion(
         obstacle=_obstacle(session, project.id),
-        volumes=count(visible(project.id, t.Volume)),
-        images=count(visible(project.id, t.Image)),
-        annotations=count(visible(project.id, t.Region).where(t.Region.status == Status.ACCEPTED)),
-        labels=count(visible(project.id, t.Label).where(t.Label.synonym_of_id.is_(None))),
-        models=count(visible(project.id, t.Model)),
-        members=count(members_of(project)),
+        volumes=count_of(session, visible(project.id, t.Volume)),
+        images=count_of(session, visible(project.id, t.Image)),
+        annotations=count_of(
+            session, visible(project.id, t.Region).where(t.Region.status == Status.ACCEPTED)
+        ),
+        labels=count_of(
+            session, visible(project.id, t.Label).where(t.Label.synonym_of_id.is_(None))
+        ),
+        models=count_of(session, visible(project.id, t.Model)),
+        members=count_of(session, members_of(project)),
     )
 
 

@@ -15,7 +15,7 @@ from benthoscope.geometry.duplicates import Places
 from benthoscope.images.patches import patch_side
 from benthoscope_gateway.annotations.neighbours import CIRCLE_COLUMNS, circles_of
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.review import ranking
 from benthoscope_gateway.review.rounds import Round
@@ -132,11 +132,8 @@ def load_pool(session: Session, round_: Round, members: Members) -> Pool:
     regions = regions.outerjoin_from(
         t.Region, t.Score, (t.Score.region_id == t.Region.id) & is_its_score
     )
-    by_id = {
-        row.id: row
-        for ids in in_chunks(members.region_ids.tolist())
-        for row in session.connection().execute(regions.where(t.Region.id.in_(ids))).all()
-    }
+    regions = regions.where(among(t.Region.id, members.region_ids.tolist()))
+    by_id = {row.id: row for row in session.connection().execute(regions).all()}
     # Regions vanish while their volume is being deleted.
     exists = np.isin(members.region_ids, np.fromiter(by_id, np.int64))
     region_ids = members.region_ids[exists]

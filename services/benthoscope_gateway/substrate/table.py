@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benthoscope.api.substrate import SubstrateDensities
-from benthoscope.formats.tables import Cell
+from benthoscope.formats.tables import Cell, rounded
 
 HEADER = (
     *("scope", "transect", "substrate", "frames", "label", "found", "density_found"),
@@ -24,10 +24,6 @@ def substrate_rows(densities: SubstrateDensities) -> Iterator[Sequence[Cell]]:
                 yield (
                     *(scope, transect, each.name, each.frames, label.name),
                     *(own.found, own.density_found),
-                    *_rounded(own.density_area_m2, own.found_density),
+                    *rounded(own.density_area_m2, own.found_density),
                     *(densities.no_density or each.no_density, *check),
                 )
-
-
-def _rounded(*numbers: float | None) -> list[Cell]:
-    return [None if number is None else float(f"{number:.8g}") for number in numbers]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.jobs import ACTIVE_STATES
@@ -12,6 +12,7 @@ from benthoscope.errors import ConflictError, LossError
 from benthoscope.labels.taxonomy import LabelKind, Taxonomy, listed
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import count_of
 from benthoscope_gateway.http.access import visible
 from benthoscope_gateway.labels.class_numbers import retire_class_numbers
 from benthoscope_gateway.labels.tree import require_label, taxonomy_of
@@ -115,9 +116,9 @@ def delete_label(session: Session, project_id: int, label_id: int, allow_loss: i
 
 def _preview(session: Session, doomed: _Doomed) -> LabelDeletion:
     require_label(doomed.taxonomy, doomed.id)
-    count = _count(session, doomed.annotations())
+    count = count_of(session, doomed.annotations())
     return LabelDeletion(
-        annotations=count + _count(session, doomed.sample_points()),
+        annotations=count + count_of(session, doomed.sample_points()),
         consequences=[*_on_annotations(session, doomed, count), *_on_the_rest(session, doomed)],
         obstacle=_obstacle(session, doomed),
     )
@@ -134,9 +135,9 @@ def _on_annotations(session: Session, doomed: _Doomed, count: int) -> list[str]:
     sentences = [f"{counted(count, 'annotation')} {fate}" if count else "No annotation has it"]
     images = visible(doomed.project_id, t.Image).with_only_columns(t.Image.id)
     labelled = select(t.ImageLabel.image_id).where(t.ImageLabel.label_id.in_(doomed.ids))
-    if whole := _count(session, images.where(t.Image.id.in_(labelled))):
+    if whole := count_of(session, images.where(t.Image.id.in_(labelled))):
         sentences.append(f"{counted(whole, 'whole image')} {fate}")
-    if points := _count(session, doomed.sample_points()):
+    if points := count_of(session, doomed.sample_points()):
         sentences.append(f"{counted(points, 'sample point')} {fate}")
     return sentences
 
@@ -163,7 +164,7 @@ def _on_the_rest(session: Session, doomed: _Doomed) -> list[str]:
 def _obstacle(session: Session, doomed: _Doomed) -> str | None:
     """Return why it cannot be deleted, if that would spoil a count or the work of others."""
     tasks = visible(doomed.project_id, t.Task).with_only_columns(t.Task.id)
-    if _count(session, tasks.where(t.Task.state.in_(ACTIVE_STATES))):
+    if count_of(session, tasks.where(t.Task.state.in_(ACTIVE_STATES))):
         return "Work is running in this project, and may use this name. Wait until it has ended"
     if doomed.is_synonym:
         return None
@@ -171,16 +172,16 @@ def _obstacle(session: Session, doomed: _Doomed) -> str | None:
     asked = visible(doomed.project_id, t.Triage).with_only_columns(t.Triage.label_ids)
     if any(ids.intersection(label_ids) for label_ids in session.scalars(asked).all()):
         return f"A triage asks about this label. Discard that if it is still open, or {instead}"
-    if _count(session, tasks.where(t.Task.label_id.in_(ids))):
+    if count_of(session, tasks.where(t.Task.label_id.in_(ids))):
         return f"A job looks for this label alone. Delete that job, or {instead}"
-    if not doomed.heir and (points := _count(session, doomed.sample_points())):
+    if not doomed.heir and (points := count_of(session, doomed.sample_points())):
         return (
             f"{counted(points, 'sample point')} would have no label left, and the cover would be "
             f"wrong. Relabel what has this label, or {instead}"
         )
     if doomed.is_no_animal and not doomed.heir:
         others = t.Region.labels.any(t.RegionLabel.label_id != doomed.id)
-        if bare := _count(session, doomed.annotations().where(~others)):
+        if bare := count_of(session, doomed.annotations().where(~others)):
             return (
                 f"{counted(bare, 'annotation')} would have no label left, and would be counted "
                 f"among the animals. Relabel or delete what has this label, or {instead}"
@@ -217,7 +218,3 @@ def _take_out_of_tree(session: Session, doomed: _Doomed) -> None:
 
 def _names(taxonomy: Taxonomy, ids: list[int]) -> str:
     return listed([taxonomy.nodes[key].name for key in ids], most=5)
-
-
-def _count(session: Session, query: Select[int]) -> int:
-    return session.scalars(select(func.count()).select_from(query.subquery())).one()

@@ -23,6 +23,7 @@ from benthoscope_gateway.annotations.sample_points import follow_tree
 from benthoscope_gateway.annotations.verdicts import settle
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.db.locks import lock_name
 from benthoscope_gateway.http.access import Caller, visible
 from benthoscope_gateway.labels.tree import (
@@ -83,10 +84,10 @@ def _organisms_at_risk(session: Session, before: Taxonomy, after: Taxonomy) -> s
 def _maybe_organisms(session: Session, taxonomy: Taxonomy, region_ids: set[int]) -> set[int]:
     """Return those of the regions that have a label whose kind is organism, or is not known."""
     given = select(t.RegionLabel.region_id, t.RegionLabel.label_id)
+    given = given.where(among(t.RegionLabel.region_id, region_ids))
     return {
         region_id
-        for chunk in in_chunks(region_ids)
-        for region_id, label_id in session.execute(given.where(t.RegionLabel.region_id.in_(chunk)))
+        for region_id, label_id in session.execute(given)
         if taxonomy.kind(label_id) in _MAYBE_ORGANISM
     }
 
@@ -306,14 +307,9 @@ def _regions_with(
 
     With `only_mixed`, return only those that have more than one verdict or more than one label.
     """
-    ids: set[int] = set()
-    for chunk in in_chunks(label_ids):
-        regions = select(t.RegionLabel.region_id).where(t.RegionLabel.label_id.in_(chunk))
-        if only_mixed:
-            pairs = select(t.Verdict.region_id).where(
-                t.Verdict.region_id.in_(regions.correlate(None))
-            )
-            pairs = pairs.join(t.RegionLabel, t.RegionLabel.region_id == t.Verdict.region_id)
-            regions = pairs.group_by(t.Verdict.region_id).having(func.count() > 1)
-        ids.update(session.scalars(regions))
-    return ids
+    regions = select(t.RegionLabel.region_id).where(among(t.RegionLabel.label_id, label_ids))
+    if only_mixed:
+        pairs = select(t.Verdict.region_id).where(t.Verdict.region_id.in_(regions.correlate(None)))
+        pairs = pairs.join(t.RegionLabel, t.RegionLabel.region_id == t.Verdict.region_id)
+        regions = pairs.group_by(t.Verdict.region_id).having(func.count() > 1)
+    return set(session.scalars(regions))

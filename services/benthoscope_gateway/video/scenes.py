@@ -10,7 +10,7 @@ from benthoscope.api.geometry import Geometry
 from benthoscope.api.review import Status
 from benthoscope_gateway.annotations.regions import DISTINCT, LISTED
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.video.videos import frames_around
 from benthoscope_gateway.volumes.zones import in_a_zone
 
@@ -55,7 +55,6 @@ def _regions_on(
 ) -> dict[int, list[t.Region]]:
     query = select(t.Region).join(t.Image).where(wanted).order_by(t.Region.id)
     regions = defaultdict(list)
-    for ids in in_chunks(image_ids):
-        for region in session.scalars(query.where(t.Region.image_id.in_(ids))):
-            regions[region.image_id].append(region)
+    for region in session.scalars(query.where(among(t.Region.image_id, image_ids))):
+        regions[region.image_id].append(region)
     return regions

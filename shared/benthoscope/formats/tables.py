@@ -36,6 +36,11 @@ csv.field_size_limit(4 << 20)
 Cell = str | int | float | None
 
 
+def rounded(*numbers: float | None) -> list[Cell]:
+    """Return cells with eight significant digits, which hides the noise of floating point."""
+    return [None if number is None else float(f"{number:.8g}") for number in numbers]
+
+
 def _defused(text: str) -> str:
     """Keep a spreadsheet from taking a text for a formula. A plain -1.5 is a number."""
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text

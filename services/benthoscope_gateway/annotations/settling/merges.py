@@ -12,20 +12,13 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.review import Decision, RejectKind, Status
-from benthoscope.geometry.duplicates import (
-    Pair,
-    Places,
-    fit,
-    groups_of,
-    same_outline,
-)
+from benthoscope.geometry.duplicates import Pair, Places, fit, groups_of, same_outline
 from benthoscope.geometry.same_animal import IDENTICAL, LIKELY_DUPLICATE
 from benthoscope.geometry.shapes import Shape
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.neighbours import mark_on_annotation, paired_annotations
 from benthoscope_gateway.annotations.settling.corrections import Placement
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.id_lists import among
 
 History = Mapping[int, Sequence[t.Verdict]]  # by region id, oldest first
@@ -81,8 +74,7 @@ def _chain(region_id: int, into: Mapping[int, int]) -> list[int]:
 def pairs_apart(session: Session, region_ids: Iterable[int]) -> set[Pair]:
     """Return the pairs that were kept apart, and whose lower id is among these."""
     pairs = select(t.KeptApart.region_id, t.KeptApart.other_id)
-    queries = (pairs.where(t.KeptApart.region_id.in_(ids)) for ids in in_chunks(region_ids))
-    return {(a, b) for query in queries for a, b in session.execute(query)}
+    return set(session.execute(pairs.where(among(t.KeptApart.region_id, region_ids))).tuples())
 
 
 def add_merge(

@@ -30,8 +30,7 @@ class Examples(NamedTuple):
 def example_ids(session: Session, survey: t.CoverSurvey) -> set[int]:
     """Return the points to learn from, described or not. Another survey's fill the room left."""
     chosen = _chosen(session, survey.id, _MOST_EXAMPLES)
-    teacher = session.get(t.CoverSurvey, survey.learns_from_id) if survey.learns_from_id else None
-    if teacher and not teacher.is_deleted:
+    if teacher := _teacher_of(session, survey):
         offered = _chosen(session, teacher.id, max(_MOST_EXAMPLES - len(chosen), 0))
         chosen |= _on_other_images(session, survey, offered)
     return chosen
@@ -56,7 +55,7 @@ def examples_of(session: Session, labels: dict[int, int]) -> Examples:
 
 def notes_on_teacher(session: Session, survey: t.CoverSurvey) -> list[str]:
     """Return a note if the other survey has images whose points are not learnt from."""
-    teacher = session.get(t.CoverSurvey, survey.learns_from_id) if survey.learns_from_id else None
+    teacher = _teacher_of(session, survey)
     if teacher is None:
         return []
     offered = _chosen(session, teacher.id, _MOST_EXAMPLES)
@@ -66,6 +65,11 @@ def notes_on_teacher(session: Session, survey: t.CoverSurvey) -> list[str]:
         f"The points of {teacher.name} on images that this volume has too are not learnt from, "
         "because they could give away the answers that check the classifier"
     ]
+
+
+def _teacher_of(session: Session, survey: t.CoverSurvey) -> t.CoverSurvey | None:
+    teacher = session.get(t.CoverSurvey, survey.learns_from_id) if survey.learns_from_id else None
+    return teacher if teacher and not teacher.is_deleted else None
 
 
 def _on_other_images(session: Session, survey: t.CoverSurvey, point_ids: set[int]) -> set[int]:

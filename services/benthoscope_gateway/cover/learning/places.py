@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from benthoscope.arrays import Floats, from_halves
-from benthoscope.errors import InvalidInputError, UnreadableImageError
+from benthoscope.errors import UnreadableImageError
 from benthoscope.models.detector_folder import GRAPH
 from benthoscope.models.embedders import Embedder
 from benthoscope.v1.common_pb2 import Circle, Crop, ImageRef, ImageResult
@@ -70,10 +70,6 @@ def embed_places(
     backends: Backends, image: ImageRef, places: Sequence[tuple[float, float]]
 ) -> Floats:
     """Return the embedding of each x and y, and store nothing. Call it outside transactions."""
-    if not all(0 <= x <= image.width and 0 <= y <= image.height for x, y in places):
-        raise InvalidInputError(
-            f"A point lies outside the image, which has {image.width:,} x {image.height:,} pixels"
-        )
     [result] = _results(backends, [image], [crop_at(image.id, x, y) for x, y in places])
     if result.skipped_reason:
         raise UnreadableImageError(result.skipped_reason)

@@ -6,6 +6,7 @@ from benthoscope.api.cover_learning import PlaceEmbeddings, Places
 from benthoscope.api.jobs import Task
 from benthoscope.models.embedders import Embedder
 from benthoscope_gateway.cover.learning import places, starting
+from benthoscope_gateway.cover.points.answers import check_on_image
 from benthoscope_gateway.cover.points.surveys import lock_survey
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get
@@ -36,6 +37,9 @@ def embed_places(
 ) -> PlaceEmbeddings:
     """Return what the classifier of sample points sees at places on an image. Nothing is stored."""
     with backends.db.reading() as session:
-        image = image_ref(get(session, caller, t.Image, image_id))
-    vectors = places.embed_places(backends, image, [(each.x, each.y) for each in body.places])
+        image = get(session, caller, t.Image, image_id)
+        for each in body.places:
+            check_on_image(image, each.x, each.y)
+        reference = image_ref(image)
+    vectors = places.embed_places(backends, reference, [(each.x, each.y) for each in body.places])
     return PlaceEmbeddings(embedder=Embedder.POINTS, vectors=vectors.tolist())

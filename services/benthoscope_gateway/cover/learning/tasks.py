@@ -25,6 +25,7 @@ from benthoscope_gateway.cover.learning.starting import DESCRIBE
 from benthoscope_gateway.cover.points import selection
 from benthoscope_gateway.cover.points.surveys import lock_survey, surveys_of
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.batches import batched_by_size
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.embeddings.points import is_embedded, save_points
@@ -178,23 +179,20 @@ def _predict_images(
     sizes: Sequence[tuple[int, int]],
 ) -> None:
     """Go through images, which are given with their numbers of points, a batch at a time."""
-    batch, points = [], 0
-    for index, (image_id, count) in enumerate(sizes, start=1):
-        batch.append(image_id)
-        points += count
-        if points < _POINTS_A_TRANSACTION and index < len(sizes):
-            continue
+    left = len(sizes)
+    for images in batched_by_size(sizes, lambda image: image[1], _POINTS_A_TRANSACTION):
+        batch = [image_id for image_id, _ in images]
+        left -= len(batch)
         with attempt.backends.db.reading() as session:
             predicted = predictor.predict(session, batch)
         with attempt.transaction() as (session, task):
             lock_survey(session, survey_id)
             predictions.store(session, survey_id, predicted)
             checkpoint = DESCRIBE.checkpoint_of(task)
-            checkpoint.last_predicted_image_id = image_id
+            checkpoint.last_predicted_image_id = batch[-1]
             DESCRIBE.save_checkpoint(task, checkpoint)
             done = task.done + len(batch)
-            attempt.report(task, done, done + len(sizes) - index)
-        batch, points = [], 0
+            attempt.report(task, done, done + left)
 
 
 def _finish(attempt: Attempt, notes: list[str]) -> None:

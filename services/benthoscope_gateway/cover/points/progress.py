@@ -1,9 +1,8 @@
 """How far a survey has got. It is asked for after every page, so it reads few of the points."""
 
 from collections import Counter
-from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.cover import CoverProgress
@@ -16,6 +15,7 @@ from benthoscope_gateway.cover.points.placing import waiting_images
 from benthoscope_gateway.cover.points.tasks import placing_task
 from benthoscope_gateway.cover.points.teachers import taught_labels
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import count_of
 from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.volumes.zones import zones_of
 
@@ -45,9 +45,9 @@ def progress_of(session: Session, survey: t.CoverSurvey, taxonomy: Taxonomy) -> 
     set_aside, task = _set_aside(session, survey), placing_task(session, survey)
     return CoverProgress(
         images=images.get(None, 0),
-        images_to_place=_count(session, waiting_images(survey)),
+        images_to_place=count_of(session, waiting_images(survey)),
         placing=Task.model_validate(task) if task else None,
-        points=_count(session, ranked) - set_aside,
+        points=count_of(session, ranked) - set_aside,
         set_aside=set_aside,
         answered=totals["answered"],
         disputed=totals["disputed"],
@@ -62,7 +62,7 @@ def _set_aside(session: Session, survey: t.CoverSurvey) -> int:
     point = t.SamplePoint
     if zones_of(session, survey.volume_id):
         aside = selection.points_of(survey).where(point.rank.is_not(None), selection.is_set_aside())
-        return _count(session, aside.with_only_columns(point.id))
+        return count_of(session, aside.with_only_columns(point.id))
     unusable = select(t.Image.id).filter_by(volume_id=survey.volume_id, unusable=True)
     on_them = select(func.count(point.rank)).filter_by(survey_id=survey.id)
     return session.scalars(on_them.where(point.image_id.in_(unusable))).one()
@@ -77,13 +77,9 @@ def _notes(
         if reason in images
     ]
     was_tried = t.Image.measured_after.is_not(None) & t.Image.seabed_share.is_(None)
-    if unread := _count(session, waiting_images(survey).where(was_tried)):
+    if unread := count_of(session, waiting_images(survey).where(was_tried)):
         notes.append(
             f"{counted(unread, 'image')} could not be read. Relink the volume and place the "
             "missing points, or exclude what is lost"
         )
     return notes
-
-
-def _count(session: Session, query: Select[Any]) -> int:
-    return session.scalars(select(func.count()).select_from(query.subquery())).one()

@@ -16,6 +16,7 @@ from benthoscope_gateway.cover.learning import predictions
 from benthoscope_gateway.cover.points import selection
 from benthoscope_gateway.cover.points.placing import waiting_images
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.db.database import count_of
 from benthoscope_gateway.frames.path import path_of
 
 
@@ -57,14 +58,13 @@ def read_points(session: Session, survey: t.CoverSurvey, taxonomy: Taxonomy) -> 
     is_prior = given != 0
     if is_prior.any() and not is_prior.all():
         is_prior = _prior(session, survey, ids, numbers, is_prior)
-    waiting = select(func.count()).select_from(waiting_images(survey).subquery())
     return SurveyPoints(
         points=Points(numbers, classes[of_point], is_prior),
         ids=ids,
         images=images,
         label_ids=label_ids,
         disputed=int(is_disputed.sum()),
-        images_to_place=session.scalars(waiting).one(),
+        images_to_place=count_of(session, waiting_images(survey)),
     )
 
 

@@ -13,7 +13,7 @@ from benthoscope.ecology.lasers import choose_pairs
 from benthoscope.ecology.spots import Spot
 from benthoscope.errors import ConflictError, NotFoundError
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.frames.expectations import require_expected
 from benthoscope_gateway.frames.path import DotRuling, PathEntry, PathImage, camera_of, path_of
@@ -182,5 +182,4 @@ def rule_on_lasers(session: Session, volume: t.Volume, ruling: LaserRuling) -> N
 
 
 def _rule(session: Session, image_ids: Iterable[int], ruling: DotRuling | None) -> None:
-    for chunk in in_chunks(image_ids):
-        session.execute(update(t.Image).where(t.Image.id.in_(chunk)).values(dot_ruling=ruling))
+    session.execute(update(t.Image).where(among(t.Image.id, image_ids)).values(dot_ruling=ruling))

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from cachetools import TTLCache, cached
 from sqlalchemy import ColumnElement, select, update
-from sqlalchemy.orm import Session
 
 from benthoscope.errors import (
     ConflictError,
@@ -36,14 +35,6 @@ def frames_of(video: t.Video) -> ColumnElement[bool]:
         & t.Image.filename.startswith(f"{video.filename}/", autoescape=True)
         & t.Image.video_time_s.is_not(None)
     )
-
-
-def video_of(session: Session, image: t.Image) -> t.Video | None:
-    """Return the video that an image was taken from."""
-    if image.video_time_s is None:
-        return None
-    filename = image.filename.rpartition("/")[0]
-    return session.scalar(select(t.Video).filter_by(volume_id=image.volume_id, filename=filename))
 
 
 def source_of(backends: Backends, volume: t.Volume, video: t.Video) -> VideoFile | None:
