@@ -32,7 +32,7 @@ def links_of_the_deleted(
     """Return the regions that were rejected or taken back here, each after its id over there."""
     linked = select(t.RemoteLink.annotation, t.Region).filter_by(target=target).join(t.Region)
     linked = linked.where(t.Region.image.has(volume_id=volume_id))
-    deleted = [*session.execute(linked.where(t.Region.status.in_(_DELETED))).tuples()]
+    deleted = [*session.execute(linked.where(t.Region.status.in_(_DELETED)))]
     keepers = keepers_in(session, volume_id)
     for annotation, merged in session.execute(linked.where(t.Region.status == Status.MERGED)).all():
         if (keeper := session.get_one(t.Region, keepers[merged.id])).status in _DELETED:

@@ -51,10 +51,10 @@ def context_of_points(
     """Return what a writer of points needs. Its images are those that have some."""
     point = t.SamplePoint
     counts = selection.counted(survey).with_only_columns(point.image_id, func.count())
-    by_image = dict(session.execute(counts.group_by(point.image_id)).tuples().all())
+    by_image = dict(session.execute(counts.group_by(point.image_id)).all())
     own = {name: facts for name, facts in images.items() if facts.id in by_image}
     files = select(t.SurveyImage.image_id, t.SurveyImage.cpce_text).filter_by(survey_id=survey.id)
-    texts = dict(session.execute(files).tuples().all())
+    texts = dict(session.execute(files).all())
     for facts in own.values():
         facts.cpce_text = texts.get(facts.id or 0)
     context = Context(survey.name, own, label_tree(session, survey.volume.project_id))

@@ -269,7 +269,7 @@ def _free_numbers(
     highest = select(point.image_id, func.max(point.number)).group_by(point.image_id)
     # With `+ 0` the database looks the points up by their images, and not by their survey.
     highest = highest.where(among(point.image_id, image_ids), point.survey_id + 0 == survey.id)
-    last = dict(session.execute(highest).tuples().all())
+    last = dict(session.execute(highest).all())
     return {key: count((last.get(key) or 0) + 1) for key in image_ids}
 
 

@@ -56,7 +56,7 @@ def preview_of(
         with backends.db.reading() as session:
             every = session.execute(images_to_place(volume.id)).all()
             videos = select(t.Video.filename, t.Video.id).filter_by(volume_id=volume.id)
-            video_ids = dict(session.execute(videos).tuples().all())
+            video_ids = dict(session.execute(videos).all())
         images = [image for image in every if is_within(image.filename, options.within)]
         _describe_log(preview, joiner)
         _describe_images(preview, joiner, images, video_ids)

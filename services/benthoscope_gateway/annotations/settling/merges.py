@@ -74,7 +74,8 @@ def _chain(region_id: int, into: Mapping[int, int]) -> list[int]:
 def pairs_apart(session: Session, region_ids: Iterable[int]) -> set[Pair]:
     """Return the pairs that were kept apart, and whose lower id is among these."""
     pairs = select(t.KeptApart.region_id, t.KeptApart.other_id)
-    return set(session.execute(pairs.where(among(t.KeptApart.region_id, region_ids))).tuples())
+    pairs = pairs.where(among(t.KeptApart.region_id, region_ids))
+    return {(a, b) for a, b in session.execute(pairs)}
 
 
 def add_merge(

@@ -61,7 +61,7 @@ def _first_options(backends: Backends, volume: t.Volume, titles: list[str]) -> L
         volume_id=volume.id, has_time_zone=True, clock_time=None
     )
     with backends.db.reading() as session:
-        earlier = session.execute(latest.limit(MAX_LOGS)).tuples().all()
+        earlier = session.execute(latest.limit(MAX_LOGS)).all()
         needs_zone = session.scalar(with_own_zone.limit(1)) is not None
     first = LogOptions(time_zone=volume.time_zone if needs_zone else None)
     corrected = []

@@ -81,7 +81,7 @@ class VideoIntake:
             video = session.get_one(t.Video, video_id)
             deleted = DeletedImages(session, video.volume_id).stamps
             own = select(t.Image.video_time_s, t.Image.id).where(frames_of(video))
-            by_time = dict(session.execute(own).tuples().all())
+            by_time = dict(session.execute(own).all())
         if video_origin(file, min(video.size_bytes or START_BYTES, START_BYTES)) != video.origin:
             raise UnreadableImageError(f"it is not the file that {video.filename} was read from")
         ids = {}
