@@ -16,6 +16,7 @@ import { NamesPage } from "../features/classification/NamesPage";
 import { SplitChoice } from "../features/classification/splitting/SplitChoice";
 import { SplitPage } from "../features/classification/splitting/SplitPage";
 import { CompareFrame } from "../features/comparison/CompareFrame";
+import { FiguresPage } from "../features/comparison/FiguresPage";
 import { LabellingPage } from "../features/cover/grid/LabellingPage";
 import { SubstratesPage } from "../features/cover/map/SubstratesPage";
 import { SurveyFrame } from "../features/cover/SurveyFrame";
@@ -107,7 +108,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="models" element={<ModelsPage />} />
               <Route path="models/test-sets/:testSetId" element={<BoardPage />} />
               <Route path="compare" element={<CompareFrame tabs={COMPARE_TABS} />}>
-                <Route index element={null} />
+                <Route index element={<FiguresPage />} />
                 <Route path="map" element={<ComparedMap />} />
               </Route>
               <Route path="catalogue" element={<CataloguePage />} />

@@ -1,22 +1,20 @@
 /** The frame of Compare: its tabs, and the choice of volumes, grouping and level that they share. */
 
 import { useQuery } from "@tanstack/react-query";
-import { Link, NavLink, Outlet, useSearchParams } from "react-router";
+import { Link, NavLink, Outlet } from "react-router";
 import type { Choice } from "../../lib/api/choice";
 import { volumesQuery } from "../../lib/api/queries";
 import { inProject } from "../../lib/api/session";
 import { Pending, Placeholder } from "../../lib/ui/states";
-import { ui } from "../../lib/ui/styles";
 import { LevelOptions } from "../labels/levels";
 import { useChosenVolumes, VolumeChoice } from "../volumes/VolumeChoice";
+import { useAddress } from "./address";
 import styles from "./CompareFrame.module.css";
-
-/** The parameters of the address that all tabs share. A tab may keep others of its own. */
-const SHARED = ["volume", "by", "level"];
+import { Grouping, UnitChoice } from "./Grouping";
 
 export function CompareFrame({ tabs }: { tabs: { name: string; page: string }[] }) {
   const query = useQuery(volumesQuery);
-  const [search, setSearch] = useSearchParams();
+  const { level, grouping, shared, set } = useAddress();
   const volumes = useChosenVolumes(query.data ?? []);
   if (!query.data) return <Pending query={query} what="the volumes" />;
   if (!volumes.length) {
@@ -26,35 +24,24 @@ export function CompareFrame({ tabs }: { tabs: { name: string; page: string }[] 
       </Placeholder>
     );
   }
-
-  function set(name: string, value: string) {
-    const next = new URLSearchParams(search);
-    if (value) next.set(name, value);
-    else next.delete(name);
-    setSearch(next, { replace: true });
-  }
-
-  const level = search.get("level");
-  const choice: Choice = {
-    volumes,
-    query: { volume_id: volumes.map(({ id }) => id), level, by: search.get("by") ?? undefined },
-    ...inProject(),
-  };
-  const shared = new URLSearchParams([...search].filter(([name]) => SHARED.includes(name)));
+  const volume_id = volumes.map(({ id }) => id);
+  const choice: Choice = { volumes, query: { volume_id, level, ...grouping }, ...inProject() };
   return (
     <>
       <div className={styles.bar}>
         <nav aria-label="Pages of this view">
           {tabs.map(({ name, page }) => (
-            <NavLink key={name} to={{ pathname: page, search: `${shared}` }} end>
+            <NavLink key={name} to={{ pathname: page, search: shared }} end>
               {name}
             </NavLink>
           ))}
         </nav>
         <VolumeChoice volumes={query.data} />
-        <label className={ui.row}>
+        <Grouping volumeIds={volume_id} />
+        <UnitChoice />
+        <label>
           Level
-          <select value={level ?? ""} onChange={({ target }) => set("level", target.value)}>
+          <select value={level ?? ""} onChange={({ target }) => set({ level: target.value })}>
             <LevelOptions />
           </select>
         </label>

@@ -42,7 +42,6 @@ function ProjectGrid({ volumes }: { volumes: Schemas["Volume"][] }) {
         <Filters {...filtering} stage={null}>
           <VolumeChoice volumes={volumes} />
         </Filters>
-        {sizeChoice}
       </header>
       <Grid
         key={bookmark.visit}
@@ -52,7 +51,12 @@ function ProjectGrid({ volumes }: { volumes: Schemas["Volume"][] }) {
         quiet
         pageSize={pageSize}
         volumeName={({ volume_id }) => names.get(volume_id)}
-        panel={() => <ProjectLabelPanel volumeIds={volumeIds} defaultName={SELECTING} />}
+        panel={() => (
+          <>
+            <ProjectLabelPanel volumeIds={volumeIds} defaultName={SELECTING} />
+            {sizeChoice}
+          </>
+        )}
         end={
           <Placeholder title="No more regions match">
             <button type="button" onClick={() => bookmark.moveTo([])}>
