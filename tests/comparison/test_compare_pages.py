@@ -15,6 +15,7 @@ from support.scenes.sparse_survey import SparseSurvey
 pytestmark = pytest.mark.browser
 
 NORTH = "North <b>"
+FOOTNOTED = "\N{EN DASH}a"
 # The frames that show an urchin and those that show a star. Each of a dive's 8 frames has 2 m².
 ANIMALS = {"one": ([0, 1, 2, 4], [5]), "two": ([0], [4, 5]), "three": ([0, 1], [])}
 
@@ -68,7 +69,7 @@ def test_three_dives_are_compared_by_site_in_a_few_clicks(app, team, dives):
     north = next(row for row in comparison.labels if row.name == "urchin").groups[0].density
     expect(cells(page, "Density", "urchin")).to_have_text(
         [
-            f"0.156 ({north.low:.3g}–{north.high:.3g})5 found on 32 m²",
+            f"0.156 ({north.low:.3g}\N{EN DASH}{north.high:.3g})5 found on 32 m²",
             "0.125 (no interval)2 found on 16 m²",
         ]
     )
@@ -106,7 +107,7 @@ def test_bands_are_chosen_and_values_of_single_images_are_not_replaced_unasked(a
     expect(table(page, "Groups").get_by_role("rowheader")).to_contain_text(["100", "110"])
     expect(cells(page, "Density", "star")).to_contain_text(["3 found on 32", "0 found on 16"])
 
-    page.get_by_role("button", name="Set each volume’s site").click()
+    page.get_by_role("button", name="Set each volume").click()
     page.get_by_label("Column").fill("Camera")
     first = page.get_by_role("dialog").get_by_label("one")
     first.fill("left")
@@ -134,11 +135,11 @@ def test_a_viewer_sees_cover_and_size_and_why_a_dive_has_none(app, server, team,
     page = app.visit(team.link(f"/compare?volume={dives[0].id}&volume={unreviewed.id}"))
     app.sign_in(team.user("Vi", "viewer").name, PASSWORD)
     cell = team.client.compare(Selection(volume_ids=[dives[0].id, unreviewed.id])).all.groups[1]
-    expect(cells(page, "Density", "All animals").last).to_have_text("–a")
+    expect(cells(page, "Density", "All animals").last).to_have_text(FOOTNOTED)
     expect(page.get_by_role("list", name="Notes on Density")).to_contain_text(cell.no_density)
-    expect(cells(page, "Cover", "rock")).to_have_text([re.compile(r"^25 \("), "–a"])
+    expect(cells(page, "Cover", "rock")).to_have_text([re.compile(r"^25 \("), FOOTNOTED])
     size = "31.9 (no interval)median 31.9, of 1 animal"
-    expect(cells(page, "Size", "urchin")).to_have_text([size, "–a"])
+    expect(cells(page, "Size", "urchin")).to_have_text([size, FOOTNOTED])
     expect(page.get_by_role("button", name="Set each volume")).to_have_count(0)
     page.get_by_role("link", name="four").click()
     expect(page.get_by_text("No counted frame is reviewed yet")).to_be_visible()

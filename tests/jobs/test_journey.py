@@ -101,6 +101,7 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
 
     # The model travels as a file, and another job starts from it.
     page.get_by_role("link", name="Benthoscope").click()
+    page.get_by_role("link", name="Models", exact=True).click()
     with page.expect_download() as download:
         own_model = page.get_by_role("listitem").filter(has_text="from ridge 42")
         own_model.get_by_role("button", name="Download", exact=True).click()
@@ -111,6 +112,7 @@ def test_from_upload_to_export(app, client, small_survey, tmp_path):
     ):
         chooser.value.set_files(download.value.path())
     name = f"Model {max(model.id for model in client.models())}"
+    page.get_by_role("link", name="Volumes", exact=True).click()
     page.get_by_role("link", name="ridge 42").click()
     page.get_by_text("Start another job").click()
     page.get_by_label("Start from").select_option(f"{name}, from ridge 42")

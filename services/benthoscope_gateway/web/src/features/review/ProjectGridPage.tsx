@@ -54,7 +54,7 @@ function ProjectGrid({ volumes }: { volumes: Schemas["Volume"][] }) {
         panel={() => (
           <>
             <ProjectLabelPanel volumeIds={volumeIds} defaultName={SELECTING} />
-            {sizeChoice}
+            <div className={ui.fields}>{sizeChoice}</div>
           </>
         )}
         end={
