@@ -182,6 +182,11 @@ def test_a_find_is_not_judged_where_the_truth_cannot_say():
     assert result.named_rightly.value == 3 / 4
 
 
+def test_a_doubtful_place_does_not_take_the_find_of_an_animal():
+    subjects = [[animal(104, is_counted=False), animal(100, CRAB)]]
+    assert counts(card(subjects, [[find(104, crab=0.9)]]).labels[CRAB]) == (1, 1, 0)
+
+
 def test_a_classifier_answers_with_its_likeliest_label_at_the_level():
     # The two animals overlap, so a label that one is given must not find the other.
     subjects = [[animal(100, ASTERIAS), animal(104, CRAB), animal(300)]]

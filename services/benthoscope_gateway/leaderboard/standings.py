@@ -217,6 +217,11 @@ def _notes_on_the_set(judges: Judges) -> list[str]:
             f"An interval needs animals in {FEWEST_BLOCKS} images that do not overlap, or in as "
             f"many stretches of the path. This test set has {holding}"
         )
+    if points := int((truth.is_counted & np.isnan(truth.circles[:, 2])).sum()):
+        notes.append(
+            f"The test set has only a point for {counted(points, 'animal')}. A find of any size "
+            "counts for a point that lies in its circle"
+        )
     if truth.labels and (unnamed := int((truth.is_counted & ~truth.are_judged_by_name()).sum())):
         notes.append(f"No label's figures include the {counted(unnamed, 'animal')} without a label")
     return notes

@@ -13,8 +13,8 @@ from benthoscope.arrays import Bools, Floats, Ints
 from benthoscope.evaluation.coco import Boxes, CocoPrecision, coco_precision
 from benthoscope.evaluation.curves import Outcomes
 from benthoscope.evaluation.truth import BOXED, UNNAMED, Truth, circles_of
-from benthoscope.geometry.circles import match_greedily
-from benthoscope.geometry.same_animal import TWO_POINTS_PX
+from benthoscope.geometry.circles import match_in_turns
+from benthoscope.geometry.same_animal import HIT, TWO_POINTS_PX
 from benthoscope.geometry.shapes import Disc, Geometry
 
 
@@ -207,7 +207,11 @@ class Judge:
         found[:, 0] += self.images[made] * np.ceil(4 * widest)
         true[:, 0] += self.truth.images[offered] * np.ceil(4 * widest)
         matches = np.full(len(self.finds), -1)
-        matches[made] = np.append(offered, -1)[match_greedily(found, true)]
+        # A doubtful place may lie on a counted animal, and must not take that one's find.
+        is_counted = self.truth.is_counted[offered]
+        claimed = match_in_turns(found, true, [HIT], on_offer=is_counted)
+        claimed = match_in_turns(found, true, [HIT], claimed, ~is_counted)
+        matches[made] = np.append(offered, -1)[claimed]
         return matches
 
     @cached_property

@@ -36,8 +36,7 @@ export function BoardPage() {
   if (!board) return <Pending query={query} what="the leaderboard" />;
 
   function choose(name: string, value: string | number) {
-    // Scoring ends long after this render, and she may have chosen something else since.
-    const next = new URLSearchParams(location.hash.split("?")[1]);
+    const next = new URLSearchParams(search);
     if (value) next.set(name, String(value));
     else next.delete(name);
     setSearch(next, { replace: true });
@@ -114,7 +113,7 @@ export function BoardPage() {
           <p className={ui.muted}>
             Recall is the share of the animals that were found, and precision the share of the finds
             that are right. Average precision sums up both over all thresholds, and gives the rank.
-            Below each figure is its 95% interval.
+            Below each figure is its 95% interval. Click a name to see that entry’s curve, labels and mistakes.
           </p>
           <EntryDetails board={board} entry={chosen} labelId={label?.id}>
             <Mistakes

@@ -1,7 +1,7 @@
 /** The two ways onto a leaderboard: one of the project's models, or another program's file. */
 
 import { useQuery } from "@tanstack/react-query";
-import { type FormEvent, useState } from "react";
+import { type FormEvent, useEffect, useEffectEvent, useState } from "react";
 import { api, body, type Schemas, sending } from "../../lib/api/client";
 import { ApiError } from "../../lib/api/errors";
 import { modelsQuery, readAnew } from "../../lib/api/queries";
@@ -11,32 +11,46 @@ import { classifierName, classifiersQuery } from "../classification/queries";
 import { FileQuestion } from "../exchange/FileQuestion";
 import { importFormatsQuery } from "../exchange/queries";
 import { modelName } from "../models/Models";
-import { fetchResult, type Task } from "../tasks/queries";
+import { fetchResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
 import styles from "./Board.module.css";
 import { BOARD, type Board } from "./queries";
 
 type Props = { board: Board; onEntered: (entryId: number) => void };
 
-const finishing = (onEntered: Props["onEntered"]) => async (task: Task) => {
-  const { entry_id } = await fetchResult<Schemas["Entered"]>(task);
-  await readAnew([BOARD]);
-  onEntered(entry_id);
-};
+/** Starts the task that adds an entry. `onEntered` is called only while its form is still shown. */
+function useEntering<Input>(
+  start: (input: Input, query: { wait: false }) => Promise<unknown>,
+  onEntered: Props["onEntered"],
+) {
+  const work = useLongWork({
+    start,
+    async finish(task) {
+      const { entry_id } = await fetchResult<Schemas["Entered"]>(task);
+      await readAnew([BOARD]);
+      return entry_id;
+    },
+  });
+  const tell = useEffectEvent(onEntered);
+  useEffect(() => {
+    if (work.result) tell(work.result);
+  }, [work.result]);
+  return work;
+}
 
 export function ScoreModel({ board: { test_set_id, entries }, onEntered }: Props) {
   const detectors = useQuery(modelsQuery).data?.map((m) => ({ id: m.id, name: modelName(m) }));
   const { data: classifiers } = useQuery(classifiersQuery);
-  const { run, isPending, error, progress } = useLongWork({
-    start: (model_id: number, { wait }) =>
+  const { run, isPending, error, progress } = useEntering(
+    (model_id: number, { wait }) =>
       body(
         api.POST("/api/v1/test-sets/{test_set_id}/entries", {
           params: { path: { test_set_id }, query: { wait } },
           body: { model_id },
         }),
       ),
-    finish: finishing(onEntered),
-  });
+    onEntered,
+  );
   if (!detectors || !classifiers) return null;
   const isScored = (id: number) => entries.some(({ model_id }) => model_id === id);
   const models = [...detectors, ...classifiers.map((c) => ({ id: c.id, name: classifierName(c) }))];
@@ -93,19 +107,19 @@ export function SubmitPredictions({ board: { test_set_id }, onEntered }: Props) 
   const [upload, setUpload] = useState<Upload>();
   const [isOpen, setOpen] = useState(false);
   const formats = useQuery(importFormatsQuery).data?.items ?? [];
-  const { run, isPending, error, progress } = useLongWork({
-    start: (sent: Upload, { wait }) =>
+  const { run, isPending, error, progress } = useEntering(
+    (sent: Upload, { wait }) =>
       body(
         api.POST("/api/v1/test-sets/{test_set_id}/predictions", {
           params: { path: { test_set_id }, query: { ...queryOf(sent), wait } },
           ...sending(fileOf(sent)),
         }),
       ),
-    finish: finishing((entryId) => {
+    (entryId) => {
       setOpen(false);
       onEntered(entryId);
-    }),
-  });
+    },
+  );
   function send(next: Upload) {
     setUpload(next);
     run(next);

@@ -1,4 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
 import { api, body, type Schemas, sending } from "../../lib/api/client";
 import { comparisonQuery, modelsQuery, queryClient } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
@@ -118,7 +119,8 @@ export function Comparison({ volumeId }: { volumeId: number }) {
       ))}
       <p className={ui.muted}>
         A model is measured on images that it has not learnt from, and that a person has audited or
-        searched in full. Without those, its precision is given once all its finds are answered.
+        searched in full. Without those, its precision is given once all its finds are answered. To
+        rank any models on the same images, freeze a <Link to="/models">test set</Link>.
       </p>
     </details>
   );
