@@ -6,14 +6,19 @@ import pytest
 
 from benthoscope.api.exchange import Format
 from benthoscope.api.labels import LabelChange
-from benthoscope.api.leaderboard import MistakeKind
+from benthoscope.api.leaderboard import MistakeKind, OutsideEntry
+from benthoscope.api.test_sets import NewTestSet
 from benthoscope.errors import InvalidInputError, NotFoundError
+from benthoscope.models.detector_folder import pack
 from benthoscope.models.embedders import Embedder
 from support.browsing import unique
+from support.filmed import with_clip
 from support.processes import succeed
 from support.scenes.spot_board import CRABS, STARS, SpotBoard, table
 from support.scenes.spot_classifier import spot_classifier
 from support.scenes.spot_detector import spot_detector
+from support.scenes.videos import write_clip
+from support.surveys import ingested
 
 
 @pytest.fixture(scope="module")
@@ -133,6 +138,40 @@ def test_figures_follow_the_label_tree_which_a_file_never_changes(board):
 def test_the_truth_in_another_format_is_all_right(board, file_format):
     entry = board.submit(file_format, board.client.export(board.volume.id, file_format))
     assert [counts(each) for each in entry.labels] == [(6, 6, 0), (5, 5, 0)]
+
+
+def test_a_result_list_is_read_with_its_dataset_and_gets_coco_figures(spots):
+    client = spots.client
+    volume = ingested(client, spots.folder)
+    dataset = {
+        "images": [{"id": 7, "file_name": "00.jpg"}],
+        "categories": [{"id": 3, "name": "star"}],
+        "annotations": [{"id": 1, "image_id": 7, "category_id": 3, "bbox": [50, 40, 20, 20]}],
+    }
+    client.import_file(volume.id, "truth", json.dumps(dataset).encode())
+    test_set = client.create_test_set(volume.id, NewTestSet(name="Boxes", source="searched"))
+    # It overlaps the truth by 0.82, which is enough at seven of COCO's ten thresholds.
+    results = [{"image_id": 7, "category_id": 3, "bbox": [52, 40, 20, 20], "score": 0.4}]
+    both = pack({"a.json": json.dumps(dataset).encode(), "b.json": json.dumps(results).encode()})
+    client.score_predictions(test_set.id, OutsideEntry(name="results"), both)
+    (entry,) = client.leaderboard(test_set.id).entries
+    assert (entry.mean.coco_ap, entry.mean.coco_ap50) == pytest.approx((0.7, 1))
+
+
+def test_a_tracker_is_scored_on_the_stored_frames_and_adds_none(spots, tmp_path):
+    client = spots.client
+    volume = with_clip(client, write_clip(tmp_path / "dive.mp4", range(30)))
+    frames = [*client.images(volume.id)]
+    rows = [f"{frame.filename},{15 + 10 * frame.video_time_s},15,10,star" for frame in frames]
+    client.import_file(volume.id, "truth", table(rows, ()))
+    new = NewTestSet(name="Film", source="chosen", image_ids=[frame.id for frame in frames])
+    test_set = client.create_test_set(volume.id, new)
+    circles, times = [[15 + n, 15, 10] for n in range(30)], [n / 10 for n in range(30)]
+    track = "video_filename,label_name,shape_name,points,frames\n"
+    track += f'dive.mp4,star,Circle,"{circles}","{times}"'
+    client.score_predictions(test_set.id, OutsideEntry(name="tracker"), track.encode())
+    assert counts(client.leaderboard(test_set.id).entries[0].any_animal) == (3, 3, 0)
+    assert len([*client.images(volume.id)]) == 3
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,8 @@ class Judge:
         return any(related(a, b) for a in own for b in self.truth.labels)
 
     def animals(self, label: int | None) -> Bools:
-        return (self.truth.is_counted if label is None else self.truth.are(label)) & self.is_seen
+        counted = self.truth.is_counted if label is None else self.truth.are(label)
+        return np.where(self.is_seen, counted, False)
 
     def says(self, label: int) -> Bools:
         """Return which finds are given this label, at the threshold."""

@@ -55,19 +55,20 @@ class Truth:
         return (label and self.taxonomy.at_level(label, self.level)) or UNNAMED
 
     def labels_of(self, subject: int) -> set[int]:
-        return self._labels_of_kinds[self._kinds[subject]] - {UNNAMED}
+        return self._labels_of_kinds[int(self._kinds[subject])] - {UNNAMED}
 
     def falls_under(self, label: int, other: int) -> bool:
         return label != UNNAMED and self.taxonomy.covers(other, label)
 
     def are(self, label: int) -> Bools:
         """Return which subjects count for this label."""
-        return self._whose_label(lambda own: self.falls_under(own, label)) & self.is_counted
+        below = self._whose_label(lambda own: self.falls_under(own, label))
+        return np.where(self.is_counted, below, False)
 
     def may_be(self, label: int) -> Bools:
         """Return which subjects the truth cannot deny this label, such as those of its family."""
         related = self._whose_label(lambda own: not own or self.taxonomy.are_related(own, label))
-        return related | ~self.is_counted
+        return np.where(self.is_counted, related, True)
 
     def are_judged_by_name(self) -> Bools:
         """Return which subjects can be named wrongly."""
@@ -80,8 +81,8 @@ class Truth:
         return all(s.geometry.shape in BOXED for s in self.subjects if s.is_counted)
 
     def _whose_label(self, fits: Callable[[int], bool]) -> Bools:
-        chosen: Bools = np.array([any(map(fits, own)) for own in self._labels_of_kinds], bool)
-        return chosen[self._kinds]
+        chosen = np.array([any(map(fits, own)) for own in self._labels_of_kinds], bool)
+        return np.asarray(chosen[self._kinds])
 
 
 def circles_of(shapes: Sequence[tuple[Geometry, Disc]]) -> Floats:

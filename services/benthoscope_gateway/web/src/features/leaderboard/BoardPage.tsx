@@ -113,7 +113,8 @@ export function BoardPage() {
           <p className={ui.muted}>
             Recall is the share of the animals that were found, and precision the share of the finds
             that are right. Average precision sums up both over all thresholds, and gives the rank.
-            Below each figure is its 95% interval. Click a name to see that entry’s curve, labels and mistakes.
+            Below each figure is its 95% interval. Click a name to see that entry’s curve, labels
+            and mistakes.
           </p>
           <EntryDetails board={board} entry={chosen} labelId={label?.id}>
             <Mistakes
