@@ -176,12 +176,20 @@ def test_the_map_is_checked_on_the_sample_by_classifiers_that_have_not_seen_it(d
     page, notes = report(dive.client, dive.id, "html")
     how_right = f"The map is right at {len(mapped) - 2} of {len(mapped)} points"
     assert page.decode().count(how_right) == 2  # in the notes, and in the methods
-    assert "<h2>Animals by substrate</h2>" in page.decode()
+    assert "<h3>Animals by substrate</h3>" in page.decode()
     assert "Counted frames without a substrate map: 1" in notes
     rows = table(report(dive.client, dive.id, "csv")[0], "substrates.csv")
     first = rows[0]
     assert (first["scope"], first["substrate"], first["found"]) == ("volume", "sand", "1")
     assert float(first["found_per_m2"]) == pytest.approx(1 / (250 * 530 * M2_A_PX), 0.01)
+
+
+def test_one_skipped_point_does_not_end_the_check_of_the_map(dive):
+    first, *others = dive.label_sample(64)
+    dive.answer({"point_id": first.id, "label_id": None})
+    dive.store_true_maps(range(4))
+    mapped = [point for point in others if point.image_id != dive.image_ids[2]]
+    assert dive.client.substrates(dive.survey_id).check.points == len(mapped)
 
 
 @pytest.mark.parametrize(("sampled", "wrong", "cause"), [(8, 0, "Fewer"), (48, 14, "under 70%")])

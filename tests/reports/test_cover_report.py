@@ -61,7 +61,7 @@ class Reef:
         html = report(self.client, self.id, "html", level)[0].decode().partition("</style>")[2]
         assert "<script" not in html
         text = " ".join(unescape(re.sub("<[^>]+>", " ", html)).split())
-        return re.findall("<h2>(.*?)</h2>", html), text
+        return re.findall("<h[23]>(.*?)</h[23]>", html), text
 
     def measurements(self):
         """Return the archive, and its measurements by the name of their event and their type."""
@@ -88,14 +88,22 @@ def test_an_estimate_has_both_intervals_and_a_report_of_cover_has_no_counts(reef
 
     reef.label(reef.points[:40], {"sand": 24, "Ophiuroidea": 10, HOSTILE: 4, "tape": 2})
     headings, text = reef.page()
-    assert headings == ["Cover", "Assumptions", "Review effort", "Methods"]
+    assert headings == [
+        *("Summary", "Methods", "Results", "Cover", "Notes on the data"),
+        *("Review effort", "References", "Appendix. Settings"),
+    ]
     sand = reef.client.cover_result(reef.survey_id).all.shares[0]
     value, *ends = (
         f"{100 * share:.1f}"
         for share in (sand.value, *dict(sand.labelling).values(), *dict(sand.total).values())
     )
     assert "sand {} {}\N{EN DASH}{} {}\N{EN DASH}{} 24".format(value, *ends) in text
-    for words in (HOSTILE, "a random sample of 40 of the 80 points", "(seed 7)", "40 by 1 person"):
+    for words in (
+        HOSTILE,
+        "a random sample of 40 of the 80 points",
+        "(seed 7)",
+        "40 labels, from one",
+    ):
         assert words in text
     for words in ("found", "reviewed", "densit", "overlap"):
         assert words not in text
@@ -141,7 +149,7 @@ def test_counted_points_are_published_by_image_beside_the_animals(reef):
     reef.label_image(0, Ophiuroidea=4, sand=12, tape=4)
     reef.label_image(1, Ophiuroidea=5, Holothuroidea=5, sand=10)
     headings, text = reef.page()
-    assert headings[0] == "Cover (only of the fully labelled images)"
+    assert "Cover (only of the fully labelled images)" in headings
     assert "% cover" not in text
     assert {event for event, _ in reef.measurements()[1]} == {"a", "a/0.jpg", "a/1.jpg"}
 

@@ -1,14 +1,14 @@
 import pytest
 
 from benthoscope.models.detector_folder import Manifest, Provenance
-from benthoscope_gateway.reports.methods.prose import describe_detector
+from benthoscope_gateway.reports.methods.annotation import describe_learning
 
 
 @pytest.mark.parametrize(
     ("held_out", "words"),
     [
-        (0, "learnt from 150 annotations in 300 steps ("),
-        (20, "learnt from 130 annotations in 300 steps, with 20 more held out"),
+        (0, "having learnt from 150 annotations"),
+        (20, "having learnt from 130 annotations, with 20 more held out to calibrate it"),
     ],
 )
 def test_a_detector_is_not_said_to_have_learnt_what_was_held_out(held_out, words):
@@ -35,4 +35,4 @@ def test_a_detector_is_not_said_to_have_learnt_what_was_held_out(held_out, words
         min_score=0.5,
         provenance=provenance,
     )
-    assert words in describe_detector(manifest)
+    assert describe_learning([manifest]) == words

@@ -95,7 +95,7 @@ def place(client, volume_id):
 def test_without_an_audit_or_a_scale_the_page_claims_neither(own, dive):
     data, notes = report(own, dive, "html")
     page = Page(data)
-    assert "5 found" in page.text
+    assert "5 animals were found" in page.text
     assert "total" not in page.text.lower()
     assert "m²" not in page.text
     # A reader is shown neither empty sections, nor instructions, nor raw records.
@@ -104,7 +104,8 @@ def test_without_an_audit_or_a_scale_the_page_claims_neither(own, dive):
     assert notes
     assert all(note in page.text for note in notes)
     assert HOSTILE in page.text
-    assert not {"script", "link", "a"} & {tag for tag, _ in page.tags}
+    assert not {"script", "link"} & {tag for tag, _ in page.tags}
+    assert all(given["href"].startswith("data:") for tag, given in page.tags if tag == "a")
     pictures = [given["src"] for tag, given in page.tags if tag == "img"]
     assert all(source.startswith("data:image/") for source in pictures)
     assert sum(source.startswith("data:image/jpeg") for source in pictures) == 5
@@ -127,7 +128,8 @@ def audited(client, volume_id, more):
 def test_the_headline_is_never_lower_than_what_was_found(own, dive):
     audited(own, dive, more={})  # 4 marks, against 5 annotations
     text = Page(report(own, dive, "html")[0]).text
-    assert "All animals 5 found" in text
+    assert "5 animals were found" in text
+    assert "Corrected by" not in text
     assert "fewer marks than there are annotations" in text
     assert table(report(own, dive, "csv")[0], "abundance.csv")[0]["total"] == ""
 
@@ -136,12 +138,12 @@ def test_an_audit_gives_totals_and_says_who_marked_it(own, dive):
     audit = audited(own, dive, more={"a/1.jpg": [150, 250], "b/2.jpg": [150]})
     page = Page(report(own, dive, "html")[0])
     for words in (
-        "0.488 per m², corrected for misses",
-        "4 by 1 program (a script)",
+        "mistaken finds, the density was 0.488 per m²",
+        "in a random order, by one program (a script)",
         f"seed {audit.seed}",
         "marked, not a person: 4",
-        "median 100 mm",
-        "SD 0.395, 2 transects",
+        "Ophiuroidea 1 100",
+        "SD 0.395, n = 2",
         "Frames without a position, which are left out: 1",
     ):
         assert words in page.text
@@ -161,7 +163,7 @@ def test_the_page_names_a_zone_and_leaves_it_out(own, dive, http):
     project = {PROJECT_HEADER: str(max(each.id for each in own.projects()))}
     http.post(f"/volumes/{dive}/zones", json=zone, headers=project).raise_for_status()
     text = Page(report(own, dive, "html")[0]).text
-    assert "3 found" in text
+    assert "3 animals were found" in text
     assert "1 fixed zone of every frame" in text
     assert "right 0.1667, bottom" in text
 
@@ -225,7 +227,7 @@ def test_the_archive_tells_people_from_machines(own, dive):
 
 def test_a_volume_without_images_has_a_report(own):
     volume = own.create_volume("nothing")
-    assert "No region has been reviewed" in Page(report(own, volume.id, "html")[0]).text
+    assert "No region was reviewed" in Page(report(own, volume.id, "html")[0]).text
     assert table(report(own, volume.id, "csv")[0], "counts.csv") == []
 
 
@@ -254,12 +256,12 @@ def test_every_row_divides_where_only_some_frames_have_a_scale(own, dive):
         assert float(row["found_per_m2"]) == int(row["found"]) / float(row["area_m2"])
     text = Page(report(own, dive, "html")[0]).text
     for words in (
-        "0.75 per m², from 3 in 4 m²",
+        "0.75 (3 in 4 m²)",
         "1.5 (3 in 2 m²)",
         "0 (0 in 2 m²)",
-        "Of the 4 counted frames, 3 had been reviewed (3 marked as fully searched)",
+        "Of the 4 counted frames, 3 were marked as fully searched",
         "rests on 2 reviewed frames with a scale, covering 4 m²",
-        "camera looks straight down",
+        "camera looked straight down",
         "path did not cross itself unnoticed",
     ):
         assert words in text
@@ -285,8 +287,7 @@ def test_effort_counts_what_was_answered_and_still_stands(server, tmp_path):
     assert client.effort(job.id).candidate_views == 3
     text = Page(report(client, dive.id, "html")[0]).text
     assert re.search(r"Patches answered ?Accepts ?Rejects .*?person 3 2 1 ", text)
-    assert "answered 0 proposals and 3 candidates" in text
-    assert "as follows: 3 by 1 person" in text
+    assert "3 decisions on regions by one person" in text
 
 
 def test_a_computers_account_is_not_credited_as_a_person(own, dive):

@@ -1,5 +1,6 @@
 import pytest
 
+from benthoscope.api.comparison import GroupEstimate
 from benthoscope.api.ecology import Interval
 from benthoscope_gateway.reports import wording
 
@@ -21,7 +22,13 @@ def test_a_figure_has_three_digits(number, text):
     assert wording.figure(number) == text
 
 
-def test_a_lopsided_interval_has_two_margins():
-    assert wording.margin(Interval(value=25.1, low=24.6, high=25.634)) == "± 0.53"
-    assert wording.margin(Interval(value=10, low=10, high=14.5), True) == "+5 \N{MINUS SIGN}0"
-    assert wording.margin(Interval(value=3, low=3, high=3)) == ""
+def test_a_report_keeps_the_reason_and_drops_the_advice():
+    reason = "Audit 3 adds to no found density. No counted frame is reviewed yet"
+    assert wording.without_advice(f"{reason}. Review them. Then look again.") == reason
+    note = "Frames that have no scale, because the tilt is not known. Give it there: 1,200"
+    assert wording.without_advice(note).endswith("is not known: 1,200")
+
+
+@pytest.mark.parametrize(("low", "text"), [(2.36e-11, "0"), (0.0123, "0.0123")])
+def test_a_lower_end_of_next_to_nothing_reads_as_zero(low, text):
+    assert wording.ends(GroupEstimate(value=1, low=low, high=7.32, transects=5)) == [text, "7.32"]

@@ -103,5 +103,5 @@ def _authors(session: Session, survey: t.CoverSurvey) -> dict[t.Agent, int]:
     agent_id = t.PointAnswer.agent_id
     answers = select(agent_id, func.count()).filter_by(survey_id=survey.id)
     points = session.execute(answers.where(is_peoples_last_word()).group_by(agent_id))
-    busiest = Counter(dict(points.tuples().all())).most_common()
+    busiest = Counter(dict(points.all())).most_common()
     return {session.get_one(t.Agent, key): count for key, count in busiest}

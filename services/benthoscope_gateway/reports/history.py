@@ -10,14 +10,13 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.jobs import Job
-from benthoscope.api.progress import Effort
 from benthoscope.api.review import Decision, Origin, RejectKind
 from benthoscope.models.classifier_folder import ClassifierManifest
 from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.bulk.wording import Confirmation, confirmations_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.path import optics_of, rules_of
-from benthoscope_gateway.jobs.effort import effort_of, is_answered
+from benthoscope_gateway.jobs.effort import is_answered
 from benthoscope_gateway.jobs.jobs import show_job
 
 MOST_RUNS = 20
@@ -25,7 +24,6 @@ MOST_RUNS = 20
 
 class Run(NamedTuple):
     job: Job
-    effort: Effort
     height_ratio: float
     source_volume: str | None
 
@@ -41,6 +39,7 @@ class History:
     # For each agent: answered views, standing verdicts by decision, triage answers and seconds.
     work: dict[t.Agent, Counter[str]]
     imported_verdicts: int
+    inherited_verdicts: int  # that a track has passed on
     zones: list[t.Zone]
     optics: Optics
     rules: FrameRules
@@ -55,6 +54,7 @@ def history_of(session: Session, volume: t.Volume) -> History:
     detectors = [model for model in models if model.kind == t.ModelKind.DETECTOR]
     triages = select(t.Triage).filter_by(volume_id=volume.id).order_by(t.Triage.id)
     verdicts = _standing(volume).with_only_columns(func.count(t.Verdict.id))
+    inherited = select(func.count(t.Verdict.id)).filter_by(volume_id=volume.id, origin=Origin.TRACK)
     return History(
         runs=[_run(session, job) for job in jobs[-MOST_RUNS:]],
         earlier_runs=len(jobs[:-MOST_RUNS]),
@@ -68,6 +68,7 @@ def history_of(session: Session, volume: t.Volume) -> History:
         confirmations=confirmations_of(session, volume.id),
         work=_work(session, volume),
         imported_verdicts=session.scalar(verdicts.where(t.Verdict.origin == Origin.IMPORT)) or 0,
+        inherited_verdicts=session.scalars(inherited).one(),
         zones=[*session.scalars(select(t.Zone).filter_by(volume_id=volume.id))],
         optics=optics_of(volume),
         rules=rules_of(volume),
@@ -78,7 +79,7 @@ def history_of(session: Session, volume: t.Volume) -> History:
 def _run(session: Session, job: t.Job) -> Run:
     source = session.get(t.Volume, job.source_volume_id) if job.source_volume_id else None
     name = source.name if source else None
-    return Run(show_job(session, job), effort_of(session, job), job.height_ratio, name)
+    return Run(show_job(session, job), job.height_ratio, name)
 
 
 def _standing(volume: t.Volume) -> Select[t.Verdict]:

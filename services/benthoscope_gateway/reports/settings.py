@@ -64,14 +64,7 @@ def _job(run: Run, history: History) -> Iterator[str]:
     if run.job.model_id and (detector := history.detectors.get(run.job.model_id)):
         origin = detector.provenance
         steps = counted(origin.steps, "step") + " beyond the round before" * origin.warm_started
-        yield f"Its last detector was trained for {steps}, and {_origin(origin)}."
-    effort = run.effort
-    if effort.proposal_views or effort.candidate_views:
-        yield (
-            f"Reviewers answered {counted(effort.proposal_views, 'proposal')} and "
-            f"{counted(effort.candidate_views, 'candidate')}, with "
-            f"{counted(effort.corrections, 'circle')} drawn or confirmed."
-        )
+        yield f"Its last detector was trained for {steps}. It was {_origin(origin)}."
 
 
 def _origin(origin: Origin) -> str:

@@ -8,12 +8,12 @@ from typing import IO
 from sqlalchemy.orm import Session
 
 from benthoscope.api.accounts import Role
-from benthoscope.api.comparison import BY_VOLUME, GroupComparison, Selection
+from benthoscope.api.comparison import BY_VOLUME, Selection
 from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.exchange import NOTES_HEADER
 from benthoscope.wording import counted
 from benthoscope_gateway.backends import Backends
-from benthoscope_gateway.comparison.comparing import compare
+from benthoscope_gateway.comparison.comparing import Compared, compare_images
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.selection import chosen_volumes
 from benthoscope_gateway.reports.darwin_core.publishing import write_darwin_core
@@ -86,16 +86,16 @@ def _write(
 ) -> list[str]:
     """Write the file, and return the notes that its reader needs."""
 
-    def comparison() -> GroupComparison:
+    def comparison() -> Compared:
         selection = Selection(**asked.model_dump(exclude={"file_format"}))
-        return compare(session, backends.store, volumes[0].project_id, selection)
+        return compare_images(session, backends.store, volumes[0].project_id, selection)
 
     surveys = Surveys(session, backends.store, volumes, asked.level, on_done=on_done)
     details = details_of(session, volumes)
     match asked.file_format:
         case ReportFormat.HTML:
             has_groups = len(volumes) > 1 or asked.by != BY_VOLUME or asked.segment_m
-            compared = comparison() if has_groups else None
+            compared = comparison().comparison if has_groups else None
             return write_page(session, backends.store, surveys, compared, details, file)
         case ReportFormat.CSV:
             compared = comparison() if asked.volume_ids else None

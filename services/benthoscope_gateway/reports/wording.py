@@ -1,16 +1,23 @@
 """Numbers and lists as a reader wants them, rounded as in the app."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Sequence
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 
-from benthoscope.api.comparison import BY_VOLUME, GroupComparison
+from benthoscope.api.comparison import BY_VOLUME, GroupComparison, GroupEstimate
 from benthoscope.api.ecology import Interval
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July"),
     *("August", "September", "October", "November", "December"),
+)
+# The app's messages give their advice last, and begin it with one of these words. A note may end
+# with a count after that.
+_ADVICE = re.compile(
+    r"\. (?:Audit|Check|Choose|Give|Import|Label|Look|Mark|Review|Say|Start|Train|An admin can|"
+    r"If it is no longer|In the table of images,) .*?(?=(?:: [\d,]+)?$)"
 )
 
 
@@ -45,18 +52,11 @@ def parts(interval: Interval, is_total: bool = False) -> tuple[str, str, str]:
     return shown(interval.value), shown(interval.low), shown(interval.high)
 
 
-def margin(interval: Interval, is_total: bool = False) -> str:
-    """Misses make an interval longer above, and then one margin for both sides would mislead."""
-
-    def shown(distance: float) -> str:
-        return whole(distance) if is_total else figure(round(distance, 9), digits=2)
-
-    below, above = interval.value - interval.low, interval.high - interval.value
-    if max(below, above) < 1e-9:
-        return ""
-    if min(below, above) > 0.8 * max(below, above):
-        return f"± {shown(max(below, above))}"
-    return f"+{shown(above)} \N{MINUS SIGN}{shown(below)}"
+def ends(estimate: GroupEstimate) -> list[str]:
+    """Return the ends of its interval, if it has one. A lower end of next to nothing reads as 0."""
+    if estimate.low is None or estimate.high is None:
+        return []
+    return [figure(estimate.low * (estimate.low >= estimate.high / 1000)), figure(estimate.high)]
 
 
 def duration(seconds: float) -> str:
@@ -80,9 +80,9 @@ def span(numbers: Collection[float], shown: Callable[[float], str] = figure) -> 
     return " to ".join(dict.fromkeys((shown(min(numbers)), shown(max(numbers)))))
 
 
-def reason(text: str) -> str:
-    """Return why a number is held back, without the advice that follows it in the app."""
-    return text.partition(". ")[0].removesuffix(".")
+def without_advice(text: str) -> str:
+    """Drop the sentences that tell a user what to do next, and the last full stop."""
+    return _ADVICE.sub("", text).removesuffix(".")
 
 
 def group_noun(comparison: GroupComparison) -> str:

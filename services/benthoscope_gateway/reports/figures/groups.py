@@ -129,9 +129,10 @@ def _by_group(
     shown = known[: min(MOST_PANELS, columns * int(_TALLEST_IN / height_in))]
     marks = [mark for each in shown for mark in each.marks if mark]
     have_intervals = [mark.low is not None for mark in marks]
+    unit = "segment" if comparison.selection.segment_m else "transect"
     sentences = [
-        "Lines are 95% intervals, with the transect as the unit." * any(have_intervals),
-        "A value from one transect has no interval." * (are_taxa and not all(have_intervals)),
+        f"Lines are 95% intervals, with the {unit} as the unit." * any(have_intervals),
+        f"A value from one {unit} has no interval." * (are_taxa and not all(have_intervals)),
         said,
         "Each panel has its own scale." * (are_taxa and len(shown) > 1),
         f"The first {len(shown)} of {len(known):,} are shown." * (len(shown) < len(known)),

@@ -24,7 +24,8 @@ _MOST_DOTS = 2000  # More are stored as one picture, so that the file stays smal
 _METRES_PER_DEGREE = 111_200
 
 
-def along_the_path(survey: Survey) -> Figure | None:
+def along_the_path(survey: Survey, is_brief: bool) -> Figure | None:
+    """A brief figure has only the first panel."""
     summary, frames = survey.summary, [f for f in survey.counts.frames if f.is_counted]
     if not survey.reviewed or len(frames) < 2:
         return None
@@ -33,7 +34,7 @@ def along_the_path(survey: Survey) -> Figure | None:
     runs = pooled(frames)
     series = [
         (each.name, np.concatenate([_values(run, each, survey, is_density) for run in runs]))
-        for each in survey.abundances(_MOST_LABELS)
+        for each in survey.abundances(_MOST_LABELS)[: 1 if is_brief else None]
     ]
     if not (series := [(name, own) for name, own in series if np.nansum(own)]):
         return None
@@ -53,7 +54,8 @@ def along_the_path(survey: Survey) -> Figure | None:
         * any(np.isnan(own).any() for _, own in series),
         f"Frames without a position, which are left out: {(~placed).sum():,}."
         * (is_map and not placed.all()),
-        f"The {_MOST_LABELS} commonest labels are shown." * (len(summary.labels) > _MOST_LABELS),
+        f"The {_MOST_LABELS} commonest labels are shown."
+        * (len(summary.labels) > _MOST_LABELS and not is_brief),
     ]
     what = "Found density" if is_density else "Counts"
     return Figure(

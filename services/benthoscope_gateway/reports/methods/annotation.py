@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.ecology import ReviewBasis
 from benthoscope.api.jobs import Job
 from benthoscope.models.detector_folder import Manifest
@@ -17,8 +18,7 @@ from benthoscope_gateway.reports.wording import joined, span
 _REVIEWS = {
     ReviewBasis.MARKED: "marked as fully searched",
     ReviewBasis.IMPORT: "searched by the authors of imported annotations",
-    ReviewBasis.SEARCH: "searched by a detector, for the labels that it had learnt, and the review "
-    "of its candidates was finished",
+    ReviewBasis.SEARCH: "reviewed through a detector's candidates",
 }
 _CITATIONS = {Detector.MASKRCNN: " (He et al. 2017)", Detector.RETINANET: " (Lin et al. 2017)"}
 _BACKBONES = {
@@ -28,6 +28,14 @@ _BACKBONES = {
 
 
 def describe_annotation(study: Study) -> Iterator[str]:
+    if assisted := study.having(
+        lambda each: any(r.job.proposed_images and r.job.searched_images for r in each.history.runs)
+    ):
+        yield study.where(
+            assisted,
+            "Annotation was assisted by a machine after MAIA (Zurowietz et al. 2018), in which "
+            "reviewed proposals train a detector, whose candidates are reviewed in turn.",
+        )
     yield from _proposals(study)
     yield from _detectors(study)
     if named := study.having(lambda each: each.history.classifiers):
@@ -87,8 +95,6 @@ def _detectors(study: Study) -> Iterator[str]:
         if max(rounds) > 1:
             which += f" went through {_amount(rounds, 'round')}, and in the last"
         yield f"{which} searched {searched}, {describe_learning(manifests)}."
-    if alike and study.having(lambda each: any(r.job.proposed_images for r in each.history.runs)):
-        yield "Proposing regions before detecting follows MAIA (Zurowietz et al. 2018)."
     if earlier := sum(each.history.earlier_runs for each in study.counted):
         yield f"Before these came {counted(earlier, 'further run')}."
 
@@ -116,8 +122,13 @@ def _decisions(study: Study) -> Iterator[str]:
         yield f"All annotations were imported. They rest on {decisions}."
     else:
         yield f"The annotations rest on {decisions}."
-        if imported:
+        if imported > sum(n for agent, n in verdicts.items() if agent.kind == AgentKind.IMPORTED):
             yield f"Of these, {imported:,} came from imported files or from another server."
+        if inherited := sum(each.inherited_verdicts for each in histories):
+            yield (
+                "A decision held for the other sightings in the same track too, and was passed on "
+                f"in this way {counted(inherited, 'time')}."
+            )
         yield "Accepted regions were counted, and disputed or unsure ones were not."
     if triages := [each for history in histories for each in history.triages if each.finished_at]:
         items = counted(sum(triage.item_count for triage in triages), "item")
@@ -133,8 +144,13 @@ def _reviewed_frames(study: Study) -> Iterator[str]:
         return
     if len(bases) == 1 and bases.total() == frames > 1:
         yield f"All {of_all} were {_REVIEWS[next(iter(bases))]}."
-        return
-    ways = [f"{n:,} {'was' if n == 1 else 'were'} {_REVIEWS[by]}" for by, n in bases.most_common()]
-    yield f"Of the {of_all}, {joined(ways)}."
+    else:
+        ways = [f"{n:,} {'was' if n == 1 else 'were'} {_REVIEWS[by]}" for by, n in bases.items()]
+        yield f"Of the {of_all}, {joined(ways)}."
     if bases.total() < frames:
         yield "The others were treated as not reviewed, and never as empty."
+    if bases[ReviewBasis.SEARCH]:
+        yield (
+            "A review of candidates held only for the labels that the detector had learnt, and "
+            "could be ended before all candidates were answered."
+        )

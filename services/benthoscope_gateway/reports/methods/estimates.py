@@ -9,7 +9,7 @@ from benthoscope.wording import counted
 from benthoscope_gateway.comparison.methods import describe_method
 from benthoscope_gateway.reports.credits import by_whom
 from benthoscope_gateway.reports.methods.facts import Study, added
-from benthoscope_gateway.reports.wording import figure, group_noun, has_several_taxa, joined
+from benthoscope_gateway.reports.wording import figure, group_noun, has_several_taxa
 
 _OUTLINES = {
     OutlineSource.DRAWN: "drawn",
@@ -44,12 +44,11 @@ def describe_counts(study: Study) -> Iterator[str]:
         )
     if study.having(lambda each: each.summary.headline.between_transects):
         yield "Variation within a survey is given as the standard deviation between its transects."
-    yield from _audits(study)
     if found := study.having(lambda each: not each.summary.headline.total):
         yield study.where(found, "Counts are what was found, and were not corrected for misses.")
 
 
-def _audits(study: Study) -> Iterator[str]:
+def describe_audits(study: Study) -> Iterator[str]:
     audited = study.having(lambda each: each.summary.audit and each.summary.audit.done)
     if not (audits := [each.summary.audit for each in audited if each.summary.audit]):
         return
@@ -58,8 +57,9 @@ def _audits(study: Study) -> Iterator[str]:
     auditors = added(each.auditors for each in audited)
     yield study.where(
         audited,
-        f"To measure what was missed, the counts were frozen, and {done:,} of the {population:,} "
-        f"{units} were audited in a random order{' within each survey' * (len(audits) > 1)}"
+        f"To measure missed and mistaken finds, the counts were frozen, and {done:,} of the "
+        f"{population:,} {units} were audited in a random order"
+        f"{' within each survey' * (len(audits) > 1)}"
         f"{f', by {by_whom(auditors)}' if auditors else ''}.",
     )
     yield (
@@ -75,11 +75,12 @@ def _audits(study: Study) -> Iterator[str]:
         totals = (
             "Totals were estimated with the difference estimator of prediction-powered inference "
             "(Angelopoulos et al. 2023), which corrects the frozen counts, with any likely "
-            "candidates that were still unreviewed, by their mean error in the sample."
+            "candidates that were still unreviewed, by their mean error in the sample. A survey's "
+            "total was never put below the number that it had found."
         )
         yield totals if len(estimated) == len(audited) else study.where(estimated, totals)
         yield (
-            "Their 95% intervals combine gamma intervals for misses and for surplus (Fay and Feuer "
+            "The 95% intervals combine gamma intervals for misses and for surplus (Fay and Feuer "
             "1997; Zou and Donner 2008). They hold for the imaged seabed, take the audit's marks "
             "as true, and leave out any error of scale."
         )
@@ -150,7 +151,7 @@ def describe_assumptions(study: Study) -> Iterator[str]:
     if study.counted:
         assumed.append("that the path did not cross itself unnoticed")
     if assumed:
-        yield f"It was assumed, and not checked, {joined(assumed)}."
+        yield f"It was assumed, and not checked, {', and '.join(assumed)}."
     if any(each.point_authors for each in study.surveys):
         yield (
             "People's labels of the sample points were taken as right, so no interval includes "

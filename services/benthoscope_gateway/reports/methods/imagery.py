@@ -9,7 +9,7 @@ from benthoscope.api.frames import HOLD_REASONS, ScaleSource
 from benthoscope.ecology.longitudes import unwrapped, wrapped
 from benthoscope.wording import counted
 from benthoscope_gateway.reports.methods.facts import Facts, Imagery, Study, added
-from benthoscope_gateway.reports.wording import day, degrees, figure, joined, span
+from benthoscope_gateway.reports.wording import day, degrees, figure, joined, span, without_advice
 
 _MOST_SIZES = 3
 
@@ -36,7 +36,8 @@ def describe_imagery(study: Study) -> Iterator[str]:
         yield f"{'As far as is recorded, they' if is_partial else 'They'} were taken {taken}."
     yield from study.each(lambda survey: survey.on_navigation)
     version = surveys[0].history.versions["benthoscope"]
-    yield f"The analysis was made with Benthoscope {version}."
+    term = ", in which a survey is called a volume" * (len(surveys) > 1)
+    yield f"The analysis was made with Benthoscope {version}{term}."
 
 
 def period(days: Sequence[date]) -> str:
@@ -128,8 +129,9 @@ def _scale(study: Study) -> Iterator[str]:
     if medians := [each.imagery.mm_per_px for each in scaled if each.imagery.mm_per_px]:
         yield f"The median resolution was {span(medians, lambda n: figure(n, 2))} mm per pixel."
     for hold, count in added(each.scale_holds for each in study.counted).most_common():
-        yield f"The scale of {counted(count, 'frame')} was not used, because {HOLD_REASONS[hold]}."
+        why = without_advice(HOLD_REASONS[hold])
+        yield f"The scale of {counted(count, 'frame')} was not used, because {why}."
     if framed := sum(each.with_surround for each in study.counted):
         yield f"Black or transparent surround was taken off the area of {counted(framed, 'frame')}."
     if unscaled := study.having(lambda each: not each.scales and each.summary.frames.counted):
-        yield study.where(unscaled, "No frame had a scale, so areas were not measured.")
+        yield study.where(unscaled, "No areas were measured, for lack of a scale.")

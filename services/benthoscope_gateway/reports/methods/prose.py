@@ -1,11 +1,17 @@
 """Puts the methods' sentences together into paragraphs."""
 
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
 from benthoscope.api.comparison import GroupComparison
 from benthoscope_gateway.reports.history import History
 from benthoscope_gateway.reports.methods import annotation, estimates, imagery
 from benthoscope_gateway.reports.methods.facts import Study, facts_of
 from benthoscope_gateway.reports.methods.references import references
 from benthoscope_gateway.reports.survey import Survey
+
+_SCOPE = re.compile("In “.*?”, (?!“)")
 
 
 def paragraphs(study: Study, comparison: GroupComparison | None = None) -> dict[str, str]:
@@ -16,13 +22,23 @@ def paragraphs(study: Study, comparison: GroupComparison | None = None) -> dict[
         "Overlap and scale": imagery.describe_seabed(study),
         "Annotation": annotation.describe_annotation(study) if has_counts else (),
         "Abundance": estimates.describe_counts(study),
+        "Audit": estimates.describe_audits(study),
         "Cover": study.each(lambda survey: survey.on_cover),
         "Size": estimates.describe_sizes(study),
         "Comparison": estimates.describe_comparison(comparison) if comparison else (),
         "Diversity": estimates.describe_diversity(study, comparison),
         "Assumptions": estimates.describe_assumptions(study),
     }
-    return {topic: text for topic, sentences in topics.items() if (text := " ".join(sentences))}
+    return {topic: text for topic, sentences in topics.items() if (text := _paragraph(sentences))}
+
+
+def _paragraph(sentences: Iterable[str]) -> str:
+    """Of several sentences in a row about the same surveys, only the first names those."""
+    texts = []
+    for scope, run in groupby(sentences, lambda each: (found := _SCOPE.match(each)) and found[0]):
+        first, *rest = run
+        texts += [first, *(each.replace(scope, "There, ", 1) if scope else each for each in rest)]
+    return " ".join(texts)
 
 
 def methods(survey: Survey, history: History) -> str:

@@ -42,6 +42,6 @@ _PAGES = re.compile(r"(?<=: )(\d+)-(\d+)")
 
 def references(texts: Iterable[str]) -> list[str]:
     """Return the works that the texts cite, in the order of their authors."""
-    text = " ".join(texts)
+    text = " ".join(texts).replace("(", "")  # A work may be cited as "Simpson (1949)".
     cited = (work for citation, work in sorted(WORKS.items()) if citation in text)
     return [_PAGES.sub("\\1\N{EN DASH}\\2", work) for work in cited]

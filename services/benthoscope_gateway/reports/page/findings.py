@@ -12,14 +12,15 @@ from benthoscope_gateway.reports.methods.imagery import when_and_where
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.wording import (
     cover,
+    ends,
     figure,
     group_noun,
     has_several_taxa,
     joined,
     parts,
     percent,
-    reason,
     span,
+    without_advice,
 )
 
 _MOST_NAMED = 3
@@ -50,11 +51,11 @@ def _abundance(summary: Summary) -> Iterator[str]:
     headline = summary.headline
     if not headline.found:
         return
-    is_all = headline is summary.all
-    things = (
-        counted(headline.found, "animal") if is_all else f"{headline.found:,} of {headline.name}"
-    )
-    yield f"In all, {things} {'was' if headline.found == 1 else 'were'} found."
+    if headline is summary.all:
+        verb = "was" if headline.found == 1 else "were"
+        yield f"In all, {counted(headline.found, 'animal')} {verb} found."
+    else:
+        yield f"The count for the label “{headline.name}” was {headline.found:,}."
     labels = [each for each in summary.labels if each.found and each.label_id]
     if len(labels) > 1:
         first = joined([f"{each.name} ({each.found:,})" for each in labels[:_MOST_NAMED]])
@@ -63,7 +64,10 @@ def _abundance(summary: Summary) -> Iterator[str]:
     if estimate := headline.density or headline.total:
         value, low, high = parts(estimate, is_total=not headline.density)
         what = f"density was {value} per m²" if headline.density else f"total was {value}"
-        yield f"Corrected for misses, the {what} (95% interval {low} to {high})."
+        yield (
+            f"Corrected by an audit for missed and mistaken finds, the {what} (95% interval {low} "
+            f"to {high})."
+        )
     elif headline.found_density is not None:
         yield (
             f"The found density was {figure(headline.found_density)} per m², which is not "
@@ -71,14 +75,20 @@ def _abundance(summary: Summary) -> Iterator[str]:
         )
     if recall := headline.recall:
         yield (
-            f"Before the audit, an estimated {percent(recall.value)} had been found "
+            f"Of those present, an estimated {percent(recall.value)} had been found before it "
             f"({percent(recall.low)} to {percent(recall.high)})."
         )
 
 
-def of_study(study: Study) -> Iterator[str]:
-    if animals := sum(each.summary.all.found for each in study.counted):
-        yield f"In all, {counted(animals, 'animal')} {'was' if animals == 1 else 'were'} found."
+def of_comparison(comparison: api.GroupComparison) -> Iterator[str]:
+    compared = f"The comparison has {counted(len(comparison.groups), 'group')}"
+    animals = sum(each.found or 0 for each in comparison.all.groups)
+    found = f", in which {counted(animals, 'animal')} {'was' if animals == 1 else 'were'} found"
+    yield f"{compared}{found * bool(animals)}."
+    yield from of_densities(comparison)
+    if any(row.basis == api.DensityBasis.FOUND for row in density_rows(comparison)[:1]):
+        yield "These densities are not corrected for misses."
+    yield from of_diversity(comparison)
 
 
 def of_densities(comparison: api.GroupComparison) -> Iterator[str]:
@@ -96,8 +106,7 @@ def of_densities(comparison: api.GroupComparison) -> Iterator[str]:
 
 
 def _in_group(comparison: api.GroupComparison, estimate: api.GroupEstimate, name: str) -> str:
-    ends = [figure(end) for end in (estimate.low, estimate.high) if end is not None]
-    interval = f" (95% interval {' to '.join(ends)})" if ends else ""
+    interval = f" (95% interval {' to '.join(shown)})" if (shown := ends(estimate)) else ""
     return f"{figure(estimate.value)} per m²{interval} for the {group_noun(comparison)} “{name}”"
 
 
@@ -114,5 +123,5 @@ def in_groups(groups: Sequence[api.ComparedGroup], reasons: Sequence[str | None]
     names: dict[str, list[str]] = {}
     for group, why in zip(groups, reasons, strict=True):
         if why:
-            names.setdefault(reason(why), []).append(group.name)
+            names.setdefault(without_advice(why), []).append(group.name)
     return [f"{listed(own, 5)}: {why}." for why, own in names.items()]

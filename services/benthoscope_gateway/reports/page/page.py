@@ -33,7 +33,6 @@ class Chapter(NamedTuple):
 
     name: str
     findings: list[str]
-    headlines: Markup
     results: Markup
     settings: list[tuple[str, str]]
 
@@ -52,17 +51,21 @@ def write_page(
     appendix.
     """
     numbers, draw = Numbers(), galleries.Draw()
-    facts, chapters, attributed = list[Facts](), list[Chapter](), list[tuple[str, str]]()
+    facts, chapters, notes = list[Facts](), list[Chapter](), dict[str, list[str]]()
     for place, survey in enumerate(surveys, start=1):
         own = facts_of(surveys.name(survey), survey, history_of(session, survey.volume))
         facts.append(own)
-        attributed += ((own.name, note) for note in survey.notes)
+        notes[own.name] = survey.notes
         draw.add(survey)
-        if place <= MOST_APPENDICES:
-            chapters.append(_chapter(survey, own, Numbers(f"A{place}.") if comparison else numbers))
+        if comparison is None:
+            chapters.append(_chapter(survey, own, numbers, is_brief=False))
+        elif place <= MOST_APPENDICES:
+            chapters.append(_chapter(survey, own, Numbers(f"A{place}."), len(surveys.volumes) > 1))
     study = Study(facts)
     warnings = [each.text for each in comparison.warnings] if comparison else []
-    notes = [*warnings, *surveys.attributed(attributed)]
+    by_heading = (
+        {"": warnings, **notes} if len(facts) > 1 else {"": warnings + notes[facts[0].name]}
+    )
     methods = paragraphs(study, comparison)
     page = render(
         "page.html",
@@ -75,7 +78,7 @@ def write_page(
         study=study,
         comparison=_comparison(study, comparison, numbers) if comparison else None,
         chapters=chapters,
-        notes=notes,
+        notes={heading: own for heading, own in by_heading.items() if own},
         references=references(methods.values()),
         galleries=draw.galleries(session, store, surveys.volumes[0].project_id),
         labels_found=len(draw.found),
@@ -83,18 +86,19 @@ def write_page(
         work=_work(study),
     )
     file.write(page.encode())
-    return notes
+    return warnings + surveys.attributed((name, n) for name, own in notes.items() for n in own)
 
 
 def _summary(study: Study, comparison: GroupComparison | None, first: Chapter) -> str:
     sentences = [findings.scope(study)]
-    sentences += first.findings if len(study.surveys) == 1 else findings.of_study(study)
+    if len(study.surveys) == 1:
+        sentences += first.findings
     if comparison:
-        sentences += [*findings.of_densities(comparison), *findings.of_diversity(comparison)]
+        sentences += findings.of_comparison(comparison)
     return " ".join(sentences)
 
 
-def _chapter(survey: Survey, facts: Facts, numbers: Numbers) -> Chapter:
+def _chapter(survey: Survey, facts: Facts, numbers: Numbers, is_brief: bool) -> Chapter:
     lengths, outlines = sizes.drawn_lengths(survey), sizes.outline_sizes(survey)
     of_outlines = [(e.name + " (unchecked)" * e.is_unchecked, e.length_cm) for e in outlines]
     results = render(
@@ -102,9 +106,9 @@ def _chapter(survey: Survey, facts: Facts, numbers: Numbers) -> Chapter:
         survey=survey,
         summary=survey.summary,
         numbers=numbers,
-        abundance_figure=volume.abundance(survey),
+        abundance_figure=None if is_brief else volume.abundance(survey),
         cover_figure=volume.cover,
-        path_figure=path.along_the_path(survey),
+        path_figure=path.along_the_path(survey, is_brief),
         outlines=outlines,
         outlines_figure=volume.lengths(of_outlines, "cm", "Lengths of the outlines"),
         unscaled_outlines=sum(not each.size for each in survey.outlined),
@@ -118,7 +122,6 @@ def _chapter(survey: Survey, facts: Facts, numbers: Numbers) -> Chapter:
     return Chapter(
         name=facts.name,
         findings=[*findings.of_survey(survey)],
-        headlines=render("headlines.html", survey=survey),
         results=Markup(results.strip()),
         settings=[*settings.in_words(survey, facts.history)],
     )

@@ -12,7 +12,7 @@ from benthoscope.wording import counted
 from benthoscope_gateway.reports import wording
 from benthoscope_gateway.reports.credits import in_reading_order, name_of
 
-MOST = {"rows": 200, "columns": 4, "groups": 5, "headlines": 3}
+MOST = {"rows": 200, "columns": 4, "groups": 5}
 
 
 class Numbers:
@@ -46,15 +46,15 @@ def _environment() -> jinja2.Environment:
         cover=wording.cover,
         day=wording.day,
         duration=wording.duration,
+        ends=wording.ends,
         figure=wording.figure,
         in_reading_order=in_reading_order,
         joined=wording.joined,
-        margin=wording.margin,
         median=median,
         name_of=name_of,
         parts=wording.parts,
         percent=wording.percent,
-        reason=wording.reason,
         span=wording.span,
+        without_advice=wording.without_advice,
     )
     return environment

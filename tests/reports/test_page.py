@@ -1,0 +1,140 @@
+"""The page of several volumes, as its reviewer would check it."""
+
+import base64
+import io
+import json
+import re
+from html import unescape
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from sqlalchemy import update
+
+from benthoscope.api.reports import ReportDetails
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.http.selection import chosen_volumes
+from benthoscope_gateway.reports.figures.groups import figures_of
+from benthoscope_gateway.reports.methods.references import WORKS
+from benthoscope_gateway.reports.page.page import write_page
+from benthoscope_gateway.reports.surveys import Surveys
+from benthoscope_gateway.reports.tasks import as_header
+from benthoscope_gateway.reports.wording import figure
+from support.scenes.sites import Shot, Sites, Taxon, simulated_dive
+
+ODD = '_海星 <b>&"$x^$'
+DETAILS = ReportDetails(
+    title="Sites <i>",
+    authors=["van Dover, Cindy", "Ada Lovelace"],
+    organisation="An institute",
+    licence="CC-BY-4.0",
+)
+
+
+def text_of(html):
+    return " ".join(unescape(re.sub("<[^>]+>", " ", html)).split())
+
+
+def texts_in(svg):
+    return ["".join(each.itertext()) for each in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+@pytest.fixture(scope="module")
+def sites(tmp_path_factory):
+    """One audited dive, one that is not, and one that nobody has reviewed. No image can be read."""
+    sites, rng = Sites.in_folder(tmp_path_factory.mktemp("sites")), np.random.default_rng(0)
+    taxa = {"urchin": Taxon(1.5, between=0.3), ODD: Taxon(0.5)}
+    unplaced = {"latitude": None, "longitude": None}
+    north = simulated_dive(rng, taxa, 4, 10, recall=0.8)
+    sites.add("north", north, audited=30, attributes={"site": "A"}, **unplaced)
+    sites.add("south", simulated_dive(rng, taxa, 3, 10), attributes={"site": ODD}, **unplaced)
+    sites.add("fresh", [Shot("T1")] * 3, fully_searched=False, attributes={"site": "C"})
+    with sites.db.writing() as session:
+        session.execute(update(t.Image).values(key="volumes/none/uploads/lost.jpg"))
+    return sites
+
+
+@pytest.fixture(scope="module")
+def comparison(sites):
+    return sites.compare(by="site")
+
+
+@pytest.fixture(scope="module")
+def page(sites, comparison):
+    with sites.db.snapshot() as session:
+        surveys = Surveys(session, sites.store, chosen_volumes(session, sites.project_id, ()), None)
+        write_page(session, sites.store, surveys, comparison, DETAILS, file := io.BytesIO())
+    return file.getvalue().decode().partition("</style>")[2]
+
+
+def test_it_is_headed_by_her_title_and_authors(page):
+    assert text_of(page).startswith("Sites <i> Cindy van Dover and Ada Lovelace An institute")
+    assert "Creative Commons Attribution (CC-BY) 4.0" in page
+    assert "<i>" not in page
+    assert '<b>&"' not in page
+
+
+def test_the_methods_say_which_surveys_a_step_applied_to(page, comparison):
+    methods = text_of(page.partition('id="methods"')[2].partition("</section>")[0])
+    frames = sum(group.frames for group in comparison.groups)
+    for words in (
+        "In “north”, to measure missed and mistaken finds, the counts were frozen, and 30 of",
+        "In “south” and “fresh”, counts are what was found",
+        f"Of the {frames} counted frames, {frames - 3} were marked as fully searched",
+        "divided by site, into 3 groups",
+    ):
+        assert words in methods
+    for undone in ("detect", "propos", "percent cover", "outline", "laser", "video"):
+        assert undone not in methods.lower()
+
+
+def test_the_references_are_exactly_the_cited_works(page):
+    before, _, after = page.partition("<h2>References</h2>")
+    cited = re.findall(r"([A-Z]\w+(?: et al\.| and [A-Z]\w+)?) \(?(\d{4})[);]", before)
+    listed = re.findall(r"<li>(\w+) .*?\((\d{4})\)", after.partition("</ul>")[0])
+    assert 5 < len(listed) < len(WORKS)
+    assert {(names.split()[0], year) for names, year in cited} == {*listed}
+
+
+def test_tables_and_figures_are_numbered_in_order_and_referred_to(page):
+    report = page.partition("Appendix A1")[0]
+    for kind in ("Table", "Figure"):
+        numbers = re.findall(rf"<b>{kind} (\d+)\.</b>", report)
+        assert numbers == [str(n) for n in range(1, len(numbers) + 1)]
+    numbered = re.findall(r"<b>((?:Table|Figure) [A\d.]+)\.</b>", page)
+    assert len({*numbered}) == len(numbered) > 10
+    for name in numbered:
+        assert re.search(rf"(?<!<b>){name}\b", page), name
+
+
+def test_it_has_no_empty_section_no_record_and_no_advice(page):
+    assert not re.search(r"</h2>\s*(<h2|</body)|</h3>\s*(<h|</body)|<tbody>\s*</tbody>", page)
+    assert not re.search(r"None|\bnan\b|[{}]|Choose |Audit every", text_of(page))
+
+
+def test_the_densities_are_the_comparisons_and_unreviewed_is_not_zero(page, comparison):
+    cells = [
+        f"{figure(d.value)} ({figure(d.low)}\N{EN DASH}{figure(d.high)})" if d else "\N{EN DASH}"
+        for d in (each.density for each in comparison.all.groups)
+    ]
+    assert cells.count("\N{EN DASH}") == 1
+    assert f"All animals {' '.join(cells)}" in text_of(page)
+
+
+def test_figures_download_as_svg_with_names_as_text(page, comparison):
+    link = r'download="figure-\d+-(\w+)\.svg" href="data:image/svg\+xml;base64,([^"]+)"'
+    files = {name: base64.b64decode(data).decode() for name, data in re.findall(link, page)}
+    assert [*files] == ["density", "diversity", "rarefaction"]
+    assert files == {each.name: each.svg for each in figures_of(comparison)}
+    assert texts_in(files["density"]).count("no data") == 3
+    for svg in files.values():
+        assert ODD in map(str.strip, texts_in(svg))
+
+
+def test_the_header_keeps_the_last_of_too_many_notes():
+    notes = [f"Note {number} on a volume named “dive”" for number in range(2000)]
+    first, *kept = json.loads(header := as_header(notes))
+    assert len(header) < 16_000
+    assert kept == notes[-len(kept) :]
+    assert f"{2000 - len(kept):,} more notes" in first
+    assert json.loads(as_header(notes[:3])) == notes[:3]
