@@ -1,5 +1,6 @@
 """What a test set holds, and that nothing later changes it."""
 
+import numpy as np
 import pytest
 
 from benthoscope.api import test_sets as api
@@ -9,6 +10,7 @@ from benthoscope.api.frames import FrameChange
 from benthoscope.api.labels import LabelChange
 from benthoscope.ecology.parts import shape_of
 from benthoscope.errors import ConflictError, InvalidInputError, NotFoundError
+from benthoscope.images.decoding import encode_jpeg
 from support.archives import archived, rewritten
 from support.processes import run
 from support.scenes.frames import measured
@@ -109,6 +111,27 @@ def test_an_audit_gives_its_marks_in_the_parts_that_were_searched(strip):
     assert shape_of(image.area).area == pytest.approx(STEP * HEIGHT, rel=0.01)
 
 
+def test_one_audited_tile_is_frozen_alone_and_an_unsure_region_is_ignored(client):
+    volume = client.create_volume("wide")
+    pixels = np.random.default_rng(0).integers(60, 200, (64, 2400, 3), np.uint8)
+    image = client.upload_image(volume.id, "wide.jpg", encode_jpeg(pixels)).image
+    measured(client, volume.id)
+    audit = client.create_audit(volume.id, 2)
+    unit = next(each for each in client.audit_units(audit.id) if each.tile.left)
+    unsure = verdict("accept", image_id=image.id, circle={"x": 2000, "y": 30, "r": 9})
+    client.submit([verdict("unsure", region_id=client.submit([unsure])[0].region_id)])
+    box = {"shape": "rectangle", "points": [2290, 20, 2310, 20, 2310, 40, 2290, 40]}
+    marks = [AuditMark(x=2300, y=30, r=10, geometry=box)]
+    client.mark_unit(audit.id, unit.id, Marking(marks=marks, revision=0, is_done=True))
+    frozen = client.create_test_set(volume.id, api.NewTestSet(name="tile", source="audit"))
+    (truth,) = client.test_images(frozen.id)
+    client.delete_test_set(frozen.id)
+    assert shape_of(truth.area).bounds == (unit.tile.left, 0, 2400, 64)
+    assert [each.geometry.points for each in truth.animals] == [box["points"]]
+    assert [each.points for each in truth.ignored] == [[2000, 30, 9]]
+
+
+@pytest.mark.long
 def test_archives_carry_a_test_set_and_never_delete_or_revive_one(strip, server, tmp_path):
     client, frozen = strip.client, strip.freeze(2, 9)
     expected, archive = truth(client, frozen), archived(client)

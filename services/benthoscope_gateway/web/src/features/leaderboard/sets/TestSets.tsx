@@ -11,6 +11,7 @@ import { cx, ui } from "../../../lib/ui/styles";
 import { Contents } from "./Contents";
 import { NewTestSet } from "./Freezing";
 import { type TestSet, testSetQuery, testSetsQuery } from "./queries";
+import styles from "./TestSets.module.css";
 
 const SOURCES: Record<TestSet["source"], string> = {
   audit: "the audit",
@@ -36,10 +37,10 @@ export function TestSets() {
       <ul className={ui.cards}>
         {testSets?.toReversed().map((testSet) => (
           <li className={cx(ui.card, ui.row)} key={testSet.id}>
-            <div className={ui.spacer}>
-              <h3 className={ui.clipped}>
-                <Link to={`/models/test-sets/${testSet.id}`}>{testSet.name}</Link>
-              </h3>
+            <div className={cx(ui.spacer, styles.words)}>
+              <Link to={`/models/test-sets/${testSet.id}`} title="Open its leaderboard">
+                <strong>{testSet.name}</strong>
+              </Link>
               <Contents {...testSet} />
               <p className={ui.muted}>
                 Frozen on {date(testSet.created_at)} from {SOURCES[testSet.source]} of{" "}
