@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.cover import NewCoverSurvey, PointDesign
@@ -39,12 +38,6 @@ def checked(name: str, prefix: str = "", length: int = 32) -> str:
 
 def checked_marks(marks: Iterable[str]) -> list[str]:
     return [checked(mark, length=MARK_DIGITS) for mark in marks]
-
-
-def second_name(filename: str, sha256: str) -> str:
-    """Return another name for an image whose own name is taken here."""
-    path = PurePosixPath(filename)
-    return str(path.with_stem(f"{path.stem}-{sha256[:8]}"))
 
 
 class Translator:

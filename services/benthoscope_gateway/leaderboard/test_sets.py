@@ -75,7 +75,7 @@ def image_page(session: Session, test_set: t.TestSet, paging: Paging) -> Page[ap
     names = select(t.Image.id, t.Image.filename).where(
         among(t.Image.id, (r.image_id for r in rows))
     )
-    filenames = dict(session.execute(names).tuples().all())
+    filenames = dict(session.execute(names).all())
 
     def shown(animal: TrueAnimal) -> api.TestAnimal:
         label_ids = dict.fromkeys(map(taxonomy.valid, animal.label_ids))

@@ -34,12 +34,13 @@ from benthoscope_gateway.archives.merging.settling import lock_rows, settle_rows
 from benthoscope_gateway.archives.opening import OpenArchive
 from benthoscope_gateway.archives.rules import SETTLED, Life, rule_for
 from benthoscope_gateway.archives.snapshots import entry_of, fingerprint_of
-from benthoscope_gateway.archives.translation import Translator, second_name
+from benthoscope_gateway.archives.translation import Translator
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import Base
 from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.db.database import insert_missing, insert_rows
 from benthoscope_gateway.db.locks import locking
+from benthoscope_gateway.volumes.adding.intake import distinct_name
 
 _REFERRED_TO = {parent for table in Base.in_order() for parent in layout.references(table).values()}
 
@@ -277,7 +278,7 @@ class VolumeMerger:
         taken = set(session.scalars(names.where(wanted)))
         for image in images:
             if image["filename"] in taken:
-                image["filename"] = second_name(image["filename"], image["sha256"])
+                image["filename"] = distinct_name(image["filename"], image["sha256"])
                 self.changes.renamed_images.append(image["filename"])
 
     def _find_forks(self, session: Session, jobs: Sequence[Row], ids: Sequence[int]) -> None:
