@@ -11,10 +11,12 @@ from benthoscope.api.exchange import Remote
 from benthoscope.api.frames import FrameRules, Optics
 from benthoscope.api.geometry import Geometry as GeometryMessage
 from benthoscope.api.jobs import ACTIVE_STATES, JobSettings, TaskState
+from benthoscope.api.leaderboard import EntryKind
 from benthoscope.api.navigation import LogOptions, SegmentSize
 from benthoscope.api.perspective import CameraSetup
 from benthoscope.api.test_sets import TestSetChange
 from benthoscope.ecology.parts import shape_of
+from benthoscope.evaluation.judging import Find
 from benthoscope.geometry.shapes import Geometry
 from benthoscope.storage.base import check_key
 from benthoscope_gateway.archives.layout import Row, references
@@ -146,6 +148,10 @@ class Translator:
             row["neighbour_files"] = checked_marks(row["neighbour_files"])
         elif table is t.TestImage:
             self._adapt_test_image(row)
+        elif table is t.Entry:
+            EntryKind(row["kind"])
+        elif table is t.EntryImage:
+            row["findings"] = [Find.from_json(each).to_json() for each in row["findings"]]
         elif table is t.Participant:
             row["seen_at"] = None
         elif table in (t.Verdict, t.PointAnswer):
