@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
@@ -33,15 +32,6 @@ from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.frames.sizes import sizes_of
 from benthoscope_gateway.http.paging import Paging, rows_by_id
 from benthoscope_gateway.labels.tree import taxonomy_of
-
-
-def count_accepted(session: Session, volume_id: int, since: datetime | None = None) -> int:
-    """Count a volume's annotations, or with `since` those that nobody had accepted before then."""
-    count = select(func.count(t.Region.id)).filter_by(status=Status.ACCEPTED).join(t.Image)
-    if since:
-        accepts = select(t.Verdict.id).filter_by(region_id=t.Region.id, decision=Decision.ACCEPT)
-        count = count.where(~accepts.where(t.Verdict.created_at < since).exists())
-    return session.scalars(count.where(t.Image.volume_id == volume_id)).one()
 
 
 def tally(

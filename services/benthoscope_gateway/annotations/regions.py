@@ -196,7 +196,7 @@ def has_label(label_ids: Sequence[int]) -> ColumnElement[bool]:
     return t.Region.labels.any(t.RegionLabel.label_id.in_(label_ids))
 
 
-def _has_status(status: api.Status) -> ColumnElement[bool]:
+def has_status(status: api.Status) -> ColumnElement[bool]:
     """Filter by status. Of the unreviewed regions, only those that need an answer pass."""
     has_it = t.Region.status == status
     return has_it & DISTINCT if status == api.Status.UNREVIEWED else has_it
@@ -224,7 +224,7 @@ class RegionFilter:
     once: bool = False  # Of a track's sightings that have the same answer, only the best passes.
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
-        yield DISTINCT if self.status is None else _has_status(self.status)
+        yield DISTINCT if self.status is None else has_status(self.status)
         if self.label_ids is not None:
             yield has_label(self.label_ids)
         if self.unlabelled:

@@ -52,7 +52,7 @@ class VolumeImages(Mapping[str, ImageFacts]):
         with db.reading() as session:
             last_id = session.scalar(images.with_only_columns(func.max(t.Image.id)))
             rates = select(t.Video.filename, t.Video.frame_rate).filter_by(volume_id=volume.id)
-            self.frame_rates = dict(session.execute(rates).tuples().all())
+            self.frame_rates = dict(session.execute(rates).all())
         self._images = images.where(t.Image.id <= (last_id or 0))
         self._page: dict[str, ImageFacts] = {}
         self.reviewed_ids: set[int] | None = None  # only exports need to know
@@ -187,7 +187,7 @@ def _track_ids(session: Session, regions: Sequence[Row[*tuple[Any, ...]]]) -> di
     """Return an id for each region's track, which is the lowest of its annotations' ids."""
     lowest = select(t.Region.track, func.min(t.Region.id)).filter_by(status=Status.ACCEPTED)
     lowest = lowest.where(t.Region.track.in_({region.track for region in regions} - {None}))
-    ids = dict(session.execute(lowest.group_by(t.Region.track)).tuples().all())
+    ids = dict(session.execute(lowest.group_by(t.Region.track)).all())
     return {region.id: str(ids.get(region.track, region.id)) for region in regions}
 
 

@@ -3,14 +3,14 @@
 import heapq
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, Select, select, tuple_
+from sqlalchemy import Select, select, tuple_
 from sqlalchemy.orm import Session, aliased, contains_eager
 
 from benthoscope.api import review as api
 from benthoscope.api.fields import Page
 from benthoscope.arrays import from_halves
 from benthoscope.errors import ConflictError
-from benthoscope_gateway.annotations.regions import DISTINCT, LISTED, has_label, show_regions
+from benthoscope_gateway.annotations.regions import LISTED, has_label, has_status, show_regions
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.embeddings import store as embeddings
 from benthoscope_gateway.http.access import Caller
@@ -48,12 +48,6 @@ def latest_scores_of(job_id: int, round_number: int) -> Select[t.Score]:
     return scores.where(t.Score.round <= round_number, ~is_outdated.exists())
 
 
-def _has_status(status: api.Status) -> ColumnElement[bool]:
-    """Return the filter for a status. A region counts as unreviewed only if it needs an answer."""
-    has_it = t.Region.status == status
-    return has_it & DISTINCT if status == api.Status.UNREVIEWED else has_it
-
-
 def listed_scores(
     scores: Select[t.Score],
     status: api.Status | None,
@@ -64,7 +58,7 @@ def listed_scores(
 ) -> Select[t.Score]:
     scores = scores.where(LISTED)
     if status is not None:
-        scores = scores.where(_has_status(status))
+        scores = scores.where(has_status(status))
     if label_ids is not None:
         predicted = (t.Region.status == api.Status.UNREVIEWED) & t.Score.label_id.in_(label_ids)
         scores = scores.where(has_label(label_ids) | predicted)
