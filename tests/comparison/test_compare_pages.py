@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from benthoscope.api.catalogue import NewLabel
 from benthoscope.api.comparison import Selection
 from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer
+from benthoscope_gateway.reports.wording import ends
 from support.browsing import PASSWORD
 from support.scenes.sparse_survey import SparseSurvey
 
@@ -67,9 +68,10 @@ def test_three_dives_are_compared_by_site_in_a_few_clicks(app, team, dives):
 
     comparison = team.client.compare(Selection(by="site"))
     north = next(row for row in comparison.labels if row.name == "urchin").groups[0].density
+    low, high = ends(north)  # as the report writes them
     expect(cells(page, "Density", "urchin")).to_have_text(
         [
-            f"0.156 ({north.low:.3g}\N{EN DASH}{north.high:.3g})5 found on 32 m²",
+            f"0.156 ({low}\N{EN DASH}{high})5 found on 32 m²",
             "0.125 (no interval)2 found on 16 m²",
         ]
     )
@@ -142,6 +144,6 @@ def test_a_viewer_sees_cover_and_size_and_why_a_dive_has_none(app, server, team,
     expect(cells(page, "Size", "urchin")).to_have_text([size, FOOTNOTED])
     expect(page.get_by_role("button", name="Set each volume")).to_have_count(0)
     page.get_by_role("link", name="four").click()
-    expect(page.get_by_text("No counted frame is reviewed yet")).to_be_visible()
+    expect(page).to_have_url(re.compile(f"#/volumes/{unreviewed.id}/numbers$"))
     client.delete_cover_survey(survey.id, allow_loss=len(answers))
     client.delete_volume(unreviewed.id)

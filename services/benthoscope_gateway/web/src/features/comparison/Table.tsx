@@ -75,12 +75,12 @@ const footnote = (at: number): string =>
 export function Estimate({ of, factor = 1 }: { of: Schemas["GroupEstimate"]; factor?: number }) {
   const { value, low, high, transects } = of;
   const shown = (each: number) => figure(factor * each);
+  // As in the report, a lower end of next to nothing reads as 0.
+  const ends = low === null || high === null ? [] : [low < high / 1000 ? 0 : low, high];
   return (
     <span title={`From ${counted(transects, "replicate")}`}>
       <strong>{shown(value)}</strong>{" "}
-      <span className={ui.muted}>
-        ({low === null || high === null ? "no interval" : `${shown(low)}–${shown(high)}`})
-      </span>
+      <span className={ui.muted}>({ends.map(shown).join("–") || "no interval"})</span>
     </span>
   );
 }
