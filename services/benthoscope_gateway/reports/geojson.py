@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from benthoscope.errors import ConflictError
 from benthoscope.formats.geojson import Feature, Position, lines, point, write_features
-from benthoscope.formats.tables import Cell
+from benthoscope.formats.tables import Cell, rounded
 from benthoscope.metadata.attributes import PREFIX, columns_of
 from benthoscope_gateway.ecology.groups import NO_TRANSECT
 from benthoscope_gateway.frames.datums import in_wgs_84
@@ -18,7 +18,7 @@ from benthoscope_gateway.navigation.path_counts import PathCounter
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.surveys import Surveys
 from benthoscope_gateway.reports.tables.annotations import annotation_rows
-from benthoscope_gateway.reports.tables.cells import Rows, rounded
+from benthoscope_gateway.reports.tables.cells import Rows
 from benthoscope_gateway.reports.tables.images import image_rows, labels_of_tables
 
 _PATH_COLUMNS = (

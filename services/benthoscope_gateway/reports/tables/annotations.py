@@ -12,7 +12,7 @@ from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import FrameCounts
-from benthoscope.formats.tables import Cell
+from benthoscope.formats.tables import Cell, rounded
 from benthoscope.labels.lineages import path_of
 from benthoscope.labels.taxonomy import MAIN_RANKS
 from benthoscope_gateway.annotations.annotations import accepts_of
@@ -27,7 +27,7 @@ from benthoscope_gateway.ecology.measurements import annotations_in
 from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.survey import Survey
-from benthoscope_gateway.reports.tables.cells import Rows, joined, rounded, time_of
+from benthoscope_gateway.reports.tables.cells import Rows, joined, time_of
 
 _READ_AT_ONCE = 5000
 ANNOTATION_COLUMNS = (

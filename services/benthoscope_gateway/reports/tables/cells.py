@@ -1,4 +1,4 @@
-"""How the tables write numbers, times and lists."""
+"""How the tables write times and lists."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,10 +7,6 @@ from benthoscope.formats.tables import Cell
 
 # A table's header, and then its rows.
 Rows = Iterator[Sequence[Cell]]
-
-
-def rounded(*numbers: float | None) -> list[Cell]:
-    return [None if number is None else float(f"{number:.8g}") for number in numbers]
 
 
 def time_of(frame: FrameCounts) -> str | None:

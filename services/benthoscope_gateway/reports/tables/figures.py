@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import Abundance, Interval
-from benthoscope.formats.tables import Cell
+from benthoscope.formats.tables import Cell, rounded
 from benthoscope_gateway.cover.results import table as cover_table
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.animals import match_marks
@@ -14,7 +14,7 @@ from benthoscope_gateway.ecology.audits import counted_units
 from benthoscope_gateway.ecology.groups import NO_TRANSECT, FrameGroup, is_seen
 from benthoscope_gateway.reports.credits import name_of
 from benthoscope_gateway.reports.survey import Survey
-from benthoscope_gateway.reports.tables.cells import Rows, rounded
+from benthoscope_gateway.reports.tables.cells import Rows
 from benthoscope_gateway.substrate import table as substrate_table
 
 

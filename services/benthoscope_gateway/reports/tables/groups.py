@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from benthoscope.api.comparison import CommunityRow, GroupComparison, GroupEstimate
-from benthoscope.formats.tables import Cell
-from benthoscope_gateway.reports.tables.cells import Rows, joined, rounded
+from benthoscope.formats.tables import Cell, rounded
+from benthoscope_gateway.reports.tables.cells import Rows, joined
 
 
 def group_tables(comparison: GroupComparison) -> dict[str, Rows]:

@@ -8,13 +8,13 @@ import numpy as np
 
 from benthoscope.api.ecology import FrameCounts
 from benthoscope.ecology.planes import image_area
-from benthoscope.formats.tables import Cell
+from benthoscope.formats.tables import Cell, rounded
 from benthoscope.metadata.attributes import cells_of, titles_for
 from benthoscope_gateway.ecology.label_rows import ALL, labelling
 from benthoscope_gateway.ecology.reviews import SearchScope
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.tables.annotations import ANNOTATION_COLUMNS
-from benthoscope_gateway.reports.tables.cells import Rows, joined, rounded, time_of
+from benthoscope_gateway.reports.tables.cells import Rows, joined, time_of
 
 _COLUMNS = (
     *("volume", "filename", "image_id", "transect", "group", "taken_at", "video_time_s"),
@@ -81,13 +81,19 @@ def count_rows(
         *("found_in_bulk", "owned_share", "whole_area_m2", "annotations", "volume"),
     )
     in_bulk = Counter(animal.frame.id for animal in survey.in_bulk.values())
+
+    @cache
+    def zeros(scope: SearchScope | None, is_reviewed: bool) -> dict[int | None, Cell]:
+        """A zero is written only where it is a count."""
+        return {key: 0 if is_reviewed and survey.can_count(scope, key) else None for key in labels}
+
     yield *header, *titles_for(attributes.values(), taken=header)
     for frame in frames:
         own = {each.label_id: each.count for each in frame.labels}
-        # A zero is written only where it is a count.
+        zero = zeros(survey.counts.reviews.scopes.get(frame.id), frame.is_reviewed)
         counts: list[Cell] = [
             frame.found or (0 if frame.is_reviewed else None),
-            *(own.get(key) or (0 if survey.was_searched(frame, key) else None) for key in labels),
+            *(own.get(key, zero[key]) for key in labels),
         ]
         area_m2 = frame.area_m2
         # What an unusable frame shows is in other rows or in no total, and the columns must add up.
