@@ -23,6 +23,7 @@ from support.processes import Server
 from support.scenes.sites import Sites
 from support.scenes.spot_detector import PROVENANCE
 
+FORMATS = ["csv", "geojson", "dwca"]
 MANIFEST = {"detector": "maskrcnn", "scales": [1], "max_radius_px": 50, "min_score": 0.5}
 MANIFEST |= {"provenance": PROVENANCE}
 
@@ -31,22 +32,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--volumes", type=int, default=10)
     parser.add_argument("--images", type=int, default=10_000, help="In each volume.")
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder), folder)
         try:
-            measure(server, arguments.volumes, arguments.images)
+            measure(server, arguments.volumes, arguments.images, arguments.formats)
         finally:
             server.stop()
 
 
-def measure(server: Server, volumes: int, images: int) -> None:
+def measure(server: Server, volumes: int, images: int, formats: list[str]) -> None:
     with server.client() as client:
         db = Database(database_url(Settings(data_dir=server.data)))
         annotations = add_history(db, fill(Sites(db, client.project_id()), volumes, images))
         gateway, selection = psutil.Process(server.popen.pid), Selection(by="site")
         client.compare(selection)  # The first reading stores the frames' derived values.
-        for file_format in ("csv", "geojson", "dwca"):
+        for file_format in formats:
             run, started, used = Run(), time.perf_counter(), cpu_s(gateway)
             before_gb = sum(p.memory_info().rss for p in family_of(gateway)) / 1e9
             with tempfile.TemporaryFile() as file, watching_memory(gateway.pid, run):
