@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from benthoscope.api.comparison import Selection
 from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer, PointPageRequest
 from benthoscope.api.frames import FrameChange
 from benthoscope.cover.cells import grid_of
@@ -105,6 +106,14 @@ class Dive:
                 parts = sum(getattr(each, field) or 0 for each in counts)
                 assert parts == pytest.approx(getattr(total, field) or 0)
         assert densities.no_density == summary.no_density
+        if not levels and densities.mapped:
+            compared = self.client.compare(Selection(volume_ids=[self.id], by="substrate"))
+            groups = zip(compared.groups, compared.all.groups, strict=True)
+            assert {group.name: own.density and own.density.value for group, own in groups} == {
+                each.name: pytest.approx(each.counts[0].found_density)
+                for each in densities.substrates
+                if each.label_id
+            }
         return {
             each.name: (own.found, own.density_found or 0, (own.density_area_m2 or 0) / M2_A_PX)
             for each in densities.substrates

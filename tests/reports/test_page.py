@@ -25,7 +25,7 @@ from support.scenes.sites import Shot, Sites, Taxon, simulated_dive
 ODD = '_海星 <b>&"$x^$'
 DETAILS = ReportDetails(
     title="Sites <i>",
-    authors=["van Dover, Cindy", "Ada Lovelace"],
+    authors=["van der Berg, Anna", "Ada Lovelace"],
     organisation="An institute",
     licence="CC-BY-4.0",
 )
@@ -68,7 +68,7 @@ def page(sites, comparison):
 
 
 def test_it_is_headed_by_her_title_and_authors(page):
-    assert text_of(page).startswith("Sites <i> Cindy van Dover and Ada Lovelace An institute")
+    assert text_of(page).startswith("Sites <i> Anna van der Berg and Ada Lovelace An institute")
     assert "Creative Commons Attribution (CC-BY) 4.0" in page
     assert "<i>" not in page
     assert '<b>&"' not in page

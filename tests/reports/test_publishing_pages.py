@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from benthoscope.api.frames import FrameChange
 from support.reports import occurrences, sheet
 from support.scenes.cameras import photo
 from support.surveys import verdict
@@ -36,3 +37,38 @@ def test_the_app_asks_for_kinds_and_the_time_zone_before_it_publishes(app, team)
     data = download.value.path().read_bytes()
     assert [*occurrences(data)] == [("a.jpg", "sea star")]
     assert sheet(data, "event")[-1]["eventDate"] == "2026-01-05T09:00:00Z"
+
+
+def test_she_heads_a_report_on_two_volumes_and_saves_its_figure(app, chromium, team, tmp_path):
+    client = team.client
+    for name in ("north", "south"):
+        volume = client.create_volume(name)
+        image = client.upload_image(volume.id, "a.jpg", photo(90 + len(name))).image
+        client.import_file(volume.id, "areas.csv", b"filename,area\na.jpg,2\n")
+        mark = {"circle": {"x": 15, "y": 20, "r": 5}, "label_ids": [client.label("sea star").id]}
+        client.submit([verdict("accept", image_id=image.id, **mark)])
+        client.change_frames(volume.id, FrameChange(image_ids=[image.id], fully_searched=True))
+        client.wait(client.measure(volume.id).id)
+    page = app.open("/compare/report", team)
+    page.get_by_label("Title", exact=True).fill("Two dives")
+    page.get_by_label("Authors, one on each line").fill("Ada Lovelace\n\nvan der Berg, Anna\n")
+    page.get_by_label("Licence").select_option("CC0-1.0")
+    app.click("Save the title and authors")
+    expect(page.get_by_text("✓ Saved")).to_be_visible()
+    expect(page.get_by_label("Title", exact=True)).to_have_value("Two dives")
+    with page.expect_download() as download:
+        app.click("Download report")
+    download.value.save_as(saved := tmp_path / "report.html")
+
+    page = chromium.new_page()
+    page.goto(saved.as_uri())
+    heading = "Two dives Ada Lovelace and Anna van der Berg"
+    expect(page.get_by_role("banner")).to_contain_text(heading)
+    assert page.get_by_alt_text("Density by survey").evaluate("picture => picture.naturalWidth")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download SVG").click()
+    assert download.value.suggested_filename == "figure-1-density.svg"
+    assert ">south<" in download.value.path().read_text(encoding="utf-8")
+    page.emulate_media(media="print")
+    expect(page.get_by_role("link", name="Download SVG")).to_have_count(0)
+    page.close()

@@ -25,7 +25,7 @@ def credit(agent: t.Agent) -> str | None:
 
 
 def in_reading_order(author: str) -> str:
-    """Turn "van Dover, Cindy" into "Cindy van Dover"."""
+    """Turn "van der Berg, Anna" into "Anna van der Berg"."""
     surname, _, given = author.partition(",")
     return f"{given.strip()} {surname.strip()}".strip()
 

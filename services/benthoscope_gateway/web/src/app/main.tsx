@@ -39,6 +39,7 @@ import { FreezeSelected } from "../features/leaderboard/sets/Freezing";
 import { ComparedMap, VolumeMap } from "../features/maps/MapPage";
 import { NavigationPage } from "../features/navigation/NavigationPage";
 import { SegmentsPage } from "../features/navigation/SegmentsPage";
+import { ComparedReport } from "../features/reports/ComparedReport";
 import { ReportPage } from "../features/reports/ReportPage";
 import { DisputesPage } from "../features/review/DisputesPage";
 import { GridPage, StagePage } from "../features/review/GridPage";
@@ -110,6 +111,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="compare" element={<CompareFrame tabs={COMPARE_TABS} />}>
                 <Route index element={<FiguresPage />} />
                 <Route path="map" element={<ComparedMap />} />
+                <Route path="report" element={<ComparedReport />} />
               </Route>
               <Route path="catalogue" element={<CataloguePage />} />
               <Route path="labels" element={<LabelsPage />} />

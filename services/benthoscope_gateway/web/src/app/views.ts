@@ -16,6 +16,7 @@ export const COMPARE_TABS = [
   // Each is a route within `compare`.
   { name: "Figures", page: "/compare" },
   { name: "Map", page: "/compare/map" },
+  { name: "Report", page: "/compare/report" },
 ];
 
 export type Tool = {

@@ -32,12 +32,13 @@ export function ReportPage() {
         <LevelChoice onChange={setLevel} />
       </div>
       <UnfinishedReview volume={volume} />
-      <Reports volume={volume} level={level} />
+      <Reports volumes={[volume]} query={{ volume_id: [volume.id], level }} />
       <section className={cx(ui.card, ui.stack)}>
         <h2>What goes into it</h2>
         <p className={ui.muted}>
-          It has the method, and the counts and example pictures of any animals. Other sections
-          appear once they have what they need.
+          It has the methods, and the counts and example pictures of any animals. Other sections
+          appear once they have what they need. For one report on several volumes, go to{" "}
+          <Link to="/compare/report">Compare</Link>.
         </p>
         <table>
           <tbody>

@@ -1,44 +1,67 @@
-import { api, body, type Schemas } from "../../lib/api/client";
+import { useState } from "react";
+import type { Choice } from "../../lib/api/choice";
+import { api, body } from "../../lib/api/client";
+import { inProject } from "../../lib/api/session";
 import { Notes } from "../../lib/ui/Notes";
 import { cx, ui } from "../../lib/ui/styles";
 import { saveResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
+import { Details } from "./Details";
 import { TimeZoneForm } from "./TimeZoneForm";
 import { UnstatedKinds } from "./UnstatedKinds";
 
 const REPORTS = [
-  ["html", "report", "report.html", "One HTML page, with the figures and how they came about"],
-  ["csv", "tables", "tables.zip", "The report’s tables as CSV"],
+  ["html", "report", "report.html", "One page to hand in or print, with methods and figures"],
+  ["csv", "tables", "tables.zip", "The report’s tables as CSV, for R or a spreadsheet"],
+  ["geojson", "GeoJSON", "map.geojson", "Paths, images and animals, for a GIS"],
   ["dwca", "Darwin Core", "dwca.zip", "A Darwin Core archive, for OBIS or GBIF"],
 ] as const;
 
-export function Reports({ volume, level }: { volume: Schemas["Volume"]; level: string | null }) {
+/** The report on one volume or on several: its details, its downloads, and what they need. */
+export function Reports({ volumes, query }: Pick<Choice, "volumes" | "query">) {
+  const name = volumes.length === 1 ? volumes[0]?.name : `${volumes.length} volumes`;
   const download = useLongWork({
     start([format]: (typeof REPORTS)[number], { wait }) {
-      const params = { path: { volume_id: volume.id }, query: { format, level, wait } };
-      return body(api.GET("/api/v1/volumes/{volume_id}/report", { params }));
+      const params = { path: inProject(), query: { ...query, format, wait } };
+      return body(api.GET("/api/v1/projects/{project_id}/report", { params }));
     },
-    finish: (task, [, , suffix]) => saveResult(task, `${volume.name} ${suffix}`),
+    finish: (task, [, , suffix]) => saveResult(task, `${name} ${suffix}`),
   });
+  // Each volume takes requests of its own, so several are asked about only once that matters.
+  const [wantsToPublish, setWantsToPublish] = useState(false);
+  const asked = volumes.length === 1 || wantsToPublish ? volumes : [];
   return (
-    <section className={cx(ui.card, ui.formats)}>
-      {REPORTS.map((report) => (
-        <div className={ui.row} key={report[0]}>
-          <p className={ui.spacer}>{report[3]}</p>
-          <button
-            type="button"
-            className={report[0] === "html" ? ui.primary : undefined}
-            disabled={download.isPending}
-            onClick={() => download.run(report)}
-          >
-            Download {report[1]}
-          </button>
-        </div>
-      ))}
-      {download.progress}
-      <Notes notes={download.result ?? []} error={download.error} />
-      <UnstatedKinds volumeId={volume.id} />
-      <TimeZoneForm volumeId={volume.id} onSaved={download.reset} />
-    </section>
+    <>
+      <Details volumeIds={query.volume_id} />
+      <section className={cx(ui.card, ui.formats)}>
+        {REPORTS.map((report) => (
+          <div className={ui.row} key={report[0]}>
+            <p className={ui.spacer}>{report[3]}</p>
+            <button
+              type="button"
+              className={report[0] === "html" ? ui.primary : undefined}
+              disabled={download.isPending}
+              onClick={() => {
+                if (report[0] === "dwca") setWantsToPublish(true);
+                download.run(report);
+              }}
+            >
+              Download {report[1]}
+            </button>
+          </div>
+        ))}
+        {download.progress}
+        <Notes notes={download.result ?? []} error={download.error} />
+        <UnstatedKinds volumeIds={asked.map(({ id }) => id)} />
+        {asked.map(({ id, name }) => (
+          <TimeZoneForm
+            key={id}
+            volumeId={id}
+            of={volumes.length > 1 ? name : undefined}
+            onSaved={download.reset}
+          />
+        ))}
+      </section>
+    </>
   );
 }

@@ -9,10 +9,15 @@ import { ui } from "../../lib/ui/styles";
 
 const ROUTE = "/api/v1/volumes/{volume_id}/time-zone";
 
-type Props = { volumeId: number; onSaved: () => void };
+type Props = {
+  volumeId: number;
+  /** The volume's name, where there are several. */
+  of?: string;
+  onSaved: () => void;
+};
 
 /** Asks for the zone of the times that came without one. It is not shown if there are none. */
-export function TimeZoneForm({ volumeId, onSaved }: Props) {
+export function TimeZoneForm({ volumeId, of, onSaved }: Props) {
   const params = { path: { volume_id: volumeId } };
   const suggestions = useId();
   const { data: zone } = useQuery({
@@ -28,7 +33,7 @@ export function TimeZoneForm({ volumeId, onSaved }: Props) {
   }
   return (
     <div className={ui.stack}>
-      <h3>Time zone</h3>
+      <h3>Time zone{of && ` of ${of}`}</h3>
       <p className={ui.muted}>{explanation(zone, zone.example)}</p>
       <Form send={save} done="Saved">
         <label className={ui.row}>

@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { useQueries } from "@tanstack/react-query";
 import { api, body } from "../../lib/api/client";
 import { COUNTS } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
@@ -7,22 +7,20 @@ import { ui } from "../../lib/ui/styles";
 import { KindsButton } from "../labels/editing/Kinds";
 import { useTree } from "../labels/queries";
 
+const ROUTE = "/api/v1/volumes/{volume_id}/unstated-kinds";
 const MOST_NAMED = 20;
 
-/** Asks what the volume's labels stand for. It is not shown once every one has a kind. */
-export function UnstatedKinds({ volumeId }: { volumeId: number }) {
+/** Asks what the volumes' labels stand for. It is not shown once every one has a kind. */
+export function UnstatedKinds({ volumeIds }: { volumeIds: number[] }) {
   const tree = useTree();
-  const { data } = useQuery({
-    queryKey: [COUNTS, "unstated kinds", volumeId],
-    queryFn: () =>
-      body(
-        api.GET("/api/v1/volumes/{volume_id}/unstated-kinds", {
-          params: { path: { volume_id: volumeId } },
-        }),
-      ),
-    gcTime: 0,
+  const replies = useQueries({
+    queries: volumeIds.map((volume_id) => ({
+      queryKey: [COUNTS, "unstated kinds", volume_id],
+      queryFn: () => body(api.GET(ROUTE, { params: { path: { volume_id } } })),
+      gcTime: 0,
+    })),
   });
-  const labelIds = data?.label_ids ?? [];
+  const labelIds = [...new Set(replies.flatMap(({ data }) => data?.label_ids ?? []))];
   if (!labelIds.length) return null;
   const names = labelIds.slice(0, MOST_NAMED).map((id) => tree.name(id));
   const more = labelIds.length - names.length;
@@ -30,7 +28,7 @@ export function UnstatedKinds({ volumeId }: { volumeId: number }) {
     <div className={ui.stack}>
       <h3>Kinds of labels</h3>
       <p className={ui.muted}>
-        Darwin Core and the species accumulation take only organisms. Nobody has said whether{" "}
+        Darwin Core and the measures of diversity take only organisms. Nobody has said whether{" "}
         {labelIds.length === 1 ? "this is" : "each of these is"} an organism, a trace, a substrate,
         an artefact or a tag: {names.join(", ")}
         {more > 0 && ` and ${number(more)} more`}.{!can("admin") && " Ask an admin to say so."}
