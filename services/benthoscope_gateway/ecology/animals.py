@@ -20,8 +20,8 @@ class Animal(NamedTuple):
     @classmethod
     def from_json(cls, stored: Sequence[float]) -> "Animal":
         """Read one of an audit's frozen animals, which is stored as x, y, r and its label ids."""
-        x, y, r, *label_ids = stored
-        return cls(Disc(float(x), float(y), float(r)), tuple(map(int, label_ids)))
+        circle = Disc(float(stored[0]), float(stored[1]), float(stored[2]))
+        return cls(circle, tuple(map(int, stored[3:])))
 
     def to_json(self) -> list[float]:
         return [*self.circle, *self.label_ids]

@@ -4,6 +4,7 @@ import secrets
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -253,25 +254,26 @@ def counted_units(
         .order_by(unit.id)
         .execution_options(yield_per=_READ_AT_ONCE)
     )
-    for row in session.execute(rows):
-        frame = counted.get(row.image_id)
-        if frame is None or not _is_sampled(audit, row, frame):
+    is_tiled = audit.is_tiled
+    for row in chain.from_iterable(session.connection().execute(rows).partitions()):
+        image_id, corners, done_by_id, _, frozen, waiting, others, marks, share, weight, _ = row
+        frame, tile = counted.get(image_id), Box._make(corners)
+        if frame is None or not audit_parts.is_sampled(frame, tile, is_tiled):
             continue
-        is_in_estimate = order.admit(row, frame)
-        size = frame.width, frame.height
-        found, elsewhere = audit_parts.frozen_in(frame, row.owned_share, row.found, row.elsewhere)
-        likely, _ = audit_parts.frozen_in(frame, row.owned_share, row.likely, [])
-        marked = outside_zones(zones, *size, marked_animals(row.marks))
+        is_in_estimate = order.is_unbroken and order.admit(row, frame)
+        # What other frames count matters only to marks, and to a part that has changed.
+        others = others if marks or share != frame.owned_share else ()
+        found, elsewhere = audit_parts.frozen_in(frame, share, frozen, others)
+        likely = audit_parts.frozen_in(frame, share, waiting, ())[0] if waiting else []
+        size, marked = (frame.width, frame.height), []
+        if marks:
+            marked = outside_zones(zones, *size, marked_animals(marks))
+            marked = audit_parts.counted_marks(frame, marked, found, elsewhere)
+        if zones:
+            found, likely = (outside_zones(zones, *size, own) for own in (found, likely))
+        is_newcomer = order.is_unbroken and not is_in_estimate
         yield CountedUnit(
-            frame=frame,
-            tile=Box(*row.tile),
-            found=outside_zones(zones, *size, found),
-            likely=outside_zones(zones, *size, likely),
-            marked=audit_parts.counted_marks(frame, marked, found, elsewhere),
-            weight=row.weight,
-            done_by_id=row.done_by_id,
-            is_in_estimate=is_in_estimate,
-            is_newcomer=order.is_unbroken and not is_in_estimate,
+            frame, tile, found, likely, marked, weight, done_by_id, is_in_estimate, is_newcomer
         )
 
 

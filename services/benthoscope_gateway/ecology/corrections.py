@@ -203,12 +203,13 @@ def corrections_within(
     Those are a random sample of the part, so nothing assumes that all parts have the same recall.
     """
     noun, now = "tile" if audit.is_tiled else "image", in_bulk_now(counts)
-    by_image = defaultdict(list)
-    for place, unit in enumerate(_unit_counts(session, audit, counts)):
-        by_image[unit.image_id].append((place, unit))
-    for part in parts:
-        frames = {frame.id: frame for frame in part if frame.is_counted}
-        units = [unit for _, unit in sorted(each for key in frames for each in by_image[key])]
+    framed = [{frame.id: frame for frame in part if frame.is_counted} for part in parts]
+    by_part: list[list[UnitCounts]] = [[] for _ in framed]
+    of_image = {key: own for frames, own in zip(framed, by_part, strict=True) for key in frames}
+    for unit in _unit_counts(session, audit, counts):
+        if unit.image_id in of_image:
+            of_image[unit.image_id].append(unit)
+    for frames, units in zip(framed, by_part, strict=True):
         counted = scaled = Sample(noun, units, frames, now)
         if len(with_scale := [u for u in units if frames[u.image_id].area_m2]) < len(units):
             scaled = Sample(noun, with_scale, frames, now)
@@ -219,32 +220,32 @@ def corrections_within(
 def _unit_counts(session: Session, audit: t.Audit, counts: VolumeCounts) -> Iterator[UnitCounts]:
     keys_of, nothing = cache(counts.rows.keys_of), Counter[Key]()
 
+    # In a sparse survey, many units hold the same. Nothing may change these counters.
+    @cache
+    def tally(labels: tuple[tuple[int, ...], ...]) -> Counter[Key]:
+        return Counter([key for label_ids in labels for key in keys_of(label_ids)])
+
     def count(animals: Sequence[Animal]) -> Counter[Key]:
-        if not animals:
-            return nothing
-        return Counter([key for animal in animals for key in keys_of(animal.label_ids)])
+        return tally(tuple(sorted([animal.label_ids for animal in animals])))
 
     then = in_bulk_at_start(session, audit, counts)
     for unit in counted_units(session, audit, counts.frames):
-        marked, missed, image_id = [], [], unit.frame.id
+        image_id, found = unit.frame.id, count(unit.found)
+        likely = count(unit.likely) if unit.likely else nothing
+        in_bulk = found & then[image_id] if image_id in then else nothing
+        marked = missed = nothing
         if unit.is_in_estimate:
-            for mark, index in zip(unit.marked, match_marks(unit.marked, unit.found), strict=True):
-                if index < 0:
-                    missed.append(mark)
-                else:
-                    marked.append(_as_counted(mark, unit.found[index], counts.taxonomy))
-        found = count(unit.found)
-        yield UnitCounts(
-            image_id=image_id,
-            found=found,
-            likely=count(unit.likely),
-            marked=count(marked + missed),
-            missed=count(missed),
-            in_bulk=found & then[image_id] if image_id in then else nothing,
-            weight=unit.weight,
-            is_audited=unit.is_in_estimate,
-            is_newcomer=unit.is_newcomer,
-        )
+            pairs = [*zip(unit.marked, match_marks(unit.marked, unit.found).tolist(), strict=True)]
+            missed = count([mark for mark, index in pairs if index < 0])
+            marked = missed + count(
+                [
+                    _as_counted(mark, unit.found[at], counts.taxonomy)
+                    for mark, at in pairs
+                    if at >= 0
+                ]
+            )
+        standing = unit.weight, unit.is_in_estimate, unit.is_newcomer
+        yield UnitCounts(image_id, found, likely, marked, missed, in_bulk, *standing)
 
 
 def _as_counted(mark: Animal, annotation: Animal, taxonomy: Taxonomy) -> Animal:

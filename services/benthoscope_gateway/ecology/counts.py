@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import FrameCounts, Review
 from benthoscope.api.fields import Page
-from benthoscope.api.frames import Frame
 from benthoscope.api.review import LabelCount, Status
 from benthoscope.geometry.shapes import Disc
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy
@@ -21,8 +21,8 @@ from benthoscope_gateway.ecology.label_rows import ALL, Key, LabelRows
 from benthoscope_gateway.ecology.review_facts import review_facts
 from benthoscope_gateway.ecology.reviews import Reviews, reviews_of
 from benthoscope_gateway.frames.census import Census, Sighting, sighting_columns, sightings_in
-from benthoscope_gateway.frames.derived import frame_index
-from benthoscope_gateway.frames.frames import show_frames
+from benthoscope_gateway.frames.derived import DerivedFrame, frame_index
+from benthoscope_gateway.frames.frames import fields_of, images_of
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.jobs.finishing import is_waiting
 from benthoscope_gateway.labels.tree import taxonomy_of
@@ -60,8 +60,7 @@ class VolumeCounts:
 
 def count_volume(session: Session, volume: t.Volume, level: str | None = None) -> VolumeCounts:
     census = Census(session, volume)
-    frames = show_frames(session, [*census.frames.values()])
-    return _count_frames(session, volume, level, frames, census)
+    return _count_frames(session, volume, level, [*census.frames.values()], census)
 
 
 def fully_counted_images(session: Session, volume: t.Volume) -> set[int]:
@@ -87,55 +86,69 @@ def count_page(
     derived = index.along_path(start, paging.limit + 1)
     page, cursor = paging.cut(derived, lambda frame: (frame.image_id, 0.0))
     census = Census(session, volume, [frame.image_id for frame in page])
-    counts = _count_frames(session, volume, level, show_frames(session, page), census)
+    counts = _count_frames(session, volume, level, page, census)
     return Page(items=counts.frames, next_cursor=cursor)
 
 
 def _count_frames(
-    session: Session, volume: t.Volume, level: str | None, frames: Sequence[Frame], census: Census
+    session: Session,
+    volume: t.Volume,
+    level: str | None,
+    frames: Sequence[DerivedFrame],
+    census: Census,
 ) -> VolumeCounts:
     taxonomy, facts = taxonomy_of(session, volume.project_id), review_facts(session, volume)
     level = taxonomy.level(level) if level else None
-    reviews = reviews_of(session, facts, frames, taxonomy)
+    images = images_of(session, frames)
+    reviews = reviews_of(session, facts, images, taxonomy)
     rows = LabelRows(taxonomy, level, facts.used_label_ids)
-    counts = [*_counts(session, frames, census, reviews, rows)]
+    counted = _counted_fields(session, [frame.image_id for frame in frames], census, reviews, rows)
+    counts = [
+        FrameCounts.model_validate(fields_of(image, frame) | own)
+        for image, frame, own in zip(images, frames, counted, strict=True)
+    ]
     return VolumeCounts(counts, taxonomy, level, reviews, rows, census)
 
 
-def _counts(
-    session: Session, frames: Sequence[Frame], census: Census, reviews: Reviews, rows: LabelRows
-) -> Iterator[FrameCounts]:
-    uncounted = (each for each in census.annotations if not census.frames[each.image_id].is_usable)
-    by_labels = Counter((each.image_id, each.label_ids) for each in census.animals)
-    by_labels.update((each.image_id, each.label_ids) for each in uncounted)
-    found: Counter[int] = Counter()
-    by_row: dict[int, Counter[Key]] = defaultdict(Counter)
-    keys_of = cache(rows.keys_of)
-    for (image_id, label_ids), count in by_labels.items():
-        found[image_id] += count
-        for key in keys_of(label_ids):
-            by_row[image_id][key] += count
+def _counted_fields(
+    session: Session, image_ids: Sequence[int], census: Census, reviews: Reviews, rows: LabelRows
+) -> Iterator[dict[str, Any]]:
+    """Yield the fields that `FrameCounts` adds to each frame."""
+    found: dict[int, list[tuple[int, ...]]] = defaultdict(list)
+    for animal in census.animals:
+        found[animal.image_id].append(animal.label_ids)
+    for each in census.annotations:
+        if not census.frames[each.image_id].is_usable:
+            found[each.image_id].append(each.label_ids)
+    keys_of, label_count = cache(rows.keys_of), cache(LabelCount)
+
+    # In a sparse survey, many frames hold the same.
+    @cache
+    def tally(animals: tuple[tuple[int, ...], ...]) -> tuple[int, list[LabelCount]]:
+        own = Counter([key for label_ids in animals for key in keys_of(label_ids)])
+        return own.pop(ALL, 0), [label_count(label_id=k, count=n) for k, n in own.most_common()]
+
     annotations = Counter(each.image_id for each in census.annotations)
     candidates = likely_in(session, census.frames)
     likely = Counter(each.image_id for each in census.further_animals(candidates))
-    judged = _images_with_verdicts(session, [frame.id for frame in frames]).union(found)
-    for frame in frames:
-        basis, own = reviews.bases.get(frame.id), by_row[frame.id]
-        if basis:
+    judged = _images_with_verdicts(session, {*image_ids} - reviews.bases.keys()).union(found)
+    for key in image_ids:
+        if basis := reviews.bases.get(key):
             review = Review.COMPLETE
         else:
-            review = Review.PARTIAL if frame.id in judged else Review.UNREVIEWED
-        yield FrameCounts(
-            **vars(frame),
-            review=review,
-            reviewed_by=basis,
-            unsearched_label_ids=rows.unsearched(reviews.scopes.get(frame.id)),
-            found=found[frame.id],
-            annotations=annotations[frame.id],
-            animals=own.pop(ALL, 0),
-            labels=[LabelCount(label_id=key, count=count) for key, count in own.most_common()],
-            likely=likely[frame.id],
-        )
+            review = Review.PARTIAL if key in judged else Review.UNREVIEWED
+        own = tuple(found.get(key, ()))
+        animals, labels = tally(own)
+        yield {
+            "review": review,
+            "reviewed_by": basis,
+            "unsearched_label_ids": rows.unsearched(reviews.scopes.get(key)),
+            "found": len(own),
+            "annotations": annotations.get(key, 0),
+            "animals": animals,
+            "labels": labels,
+            "likely": likely.get(key, 0),
+        }
 
 
 def found_on(frames: Iterable[FrameCounts]) -> Counter[Key]:
@@ -155,16 +168,18 @@ def found_in(session: Session, image_ids: Sequence[int]) -> Iterator[tuple[int, 
 
 def likely_in(session: Session, image_ids: Collection[int]) -> list[Sighting]:
     """Return the candidates that wait for review and have a high score from the last search."""
-    region, latest = t.Region, _last_searches(session, image_ids)
-    rows = (
+    region = t.Region
+    scored = (
         select(*sighting_columns(), t.Score.label_id, t.Score.job_id, t.Score.round)
         .join(t.Score.region)
         .where(among(region.image_id, image_ids), *is_waiting())
         .where(t.Score.round > 0, t.Score.value >= _LIKELY)
     )
+    rows = session.execute(scored).all()
+    latest = _last_searches(session, {row.image_id for row in rows})
     return [
         Sighting._make((*row[:-3], (row.label_id,) if row.label_id else ()))
-        for row in session.execute(rows)
+        for row in rows
         if latest.get(row.image_id) == (row.job_id, row.round)
     ]
 
@@ -183,7 +198,7 @@ def _last_searches(
     return {image_id: (job_id, number) for image_id, job_id, number in session.execute(searches)}
 
 
-def _images_with_verdicts(session: Session, image_ids: Sequence[int]) -> set[int]:
+def _images_with_verdicts(session: Session, image_ids: Collection[int]) -> set[int]:
     judged = t.Region.status.in_([each for each in Status if each != Status.UNREVIEWED])
     images = select(t.Region.image_id).where(judged, among(t.Region.image_id, image_ids))
     return set(session.scalars(images.distinct()))

@@ -86,7 +86,7 @@ def drawn_lengths(
     rows = {row.id: row for row in session.execute(lines)}
     authors = {key: session.get_one(t.Agent, key) for key in {r.agent_id for r in rows.values()}}
     maps = select(t.Image.id, t.Image.ground_steps).filter_by(volume_id=volume.id)
-    steps = dict(session.execute(maps.where(t.Image.ground_steps.is_not(None))).tuples().all())
+    steps = dict(session.execute(maps.where(t.Image.ground_steps.is_not(None))).all())
     frames = {frame.id: frame for frame in counts.frames}
     for animal, frame, labels in labelled(counts, rows):
         lengths = []

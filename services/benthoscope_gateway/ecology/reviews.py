@@ -4,25 +4,22 @@ Only something that a reviewer has done makes a frame reviewed. Scores play no p
 neither do drawings or a search that nobody has reviewed. The guide gives the rules in plain words.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, reduce
-from operator import or_
+from functools import cache
+from typing import Any, NamedTuple
 
 from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.ecology import ReviewBasis
-from benthoscope.api.frames import Frame
 from benthoscope.labels.taxonomy import OBJECT, Taxonomy
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.ecology.review_facts import ReviewFacts, searched_by_imports
 
 
-@dataclass(frozen=True)
-class SearchScope:
+class SearchScope(NamedTuple):
     """What the detectors looked for whose candidates were reviewed on a frame."""
 
     trained_labels: frozenset[int] = frozenset()
@@ -52,34 +49,33 @@ class Reviews:
 def reviews_of(
     session: Session,
     facts: ReviewFacts,
-    frames: Sequence[Frame | Row[int, bool, bool]],
+    images: Sequence[Row[*tuple[Any, ...]]],
     taxonomy: Taxonomy,
 ) -> Reviews:
-    """Read the records of these frames alone. `facts` are those of their volume.
+    """Read the records of these images alone. `facts` are those of their volume.
 
-    A row with an image's `id`, `fully_searched` and `review_withdrawn` can stand for its frame.
+    Each row has an image's `id`, `fully_searched` and `review_withdrawn`.
     """
-    frames = [frame for frame in frames if not frame.review_withdrawn]
-    chunks = in_chunks(frame.id for frame in frames)
-    scopes = _search_scopes(session, facts, chunks, taxonomy)
+    marked = {image.id: image.fully_searched for image in images if not image.review_withdrawn}
+    others = [key for key, is_marked in marked.items() if not is_marked]
+    scopes = _search_scopes(session, facts, others, taxonomy)
     imported = set[int]()
     if not facts.has_partial_import:
-        for ids in chunks:
-            imported.update(session.scalars(searched_by_imports(t.ImportImage.image_id.in_(ids))))
+        imported.update(session.scalars(searched_by_imports(among(t.ImportImage.image_id, others))))
     reviews = Reviews(facts)
-    for frame in frames:
-        if frame.fully_searched:
-            reviews.bases[frame.id] = ReviewBasis.MARKED
-        elif frame.id in imported:
-            reviews.bases[frame.id] = ReviewBasis.IMPORT
-        elif frame.id in scopes:
-            reviews.bases[frame.id] = ReviewBasis.SEARCH
-            reviews.scopes[frame.id] = scopes[frame.id]
+    for key, is_marked in marked.items():
+        if is_marked:
+            reviews.bases[key] = ReviewBasis.MARKED
+        elif key in imported:
+            reviews.bases[key] = ReviewBasis.IMPORT
+        elif key in scopes:
+            reviews.bases[key] = ReviewBasis.SEARCH
+            reviews.scopes[key] = scopes[key]
     return reviews
 
 
 def _search_scopes(
-    session: Session, facts: ReviewFacts, chunks: Iterable[list[int]], taxonomy: Taxonomy
+    session: Session, facts: ReviewFacts, image_ids: Sequence[int], taxonomy: Taxonomy
 ) -> dict[int, SearchScope]:
     """Return the scopes by image id. A further round adds to a scope, and never takes from it."""
     searches = {(search.job_id, search.round): search for search in facts.finished_searches}
@@ -103,12 +99,13 @@ def _search_scopes(
     finished = (
         select(t.TaskImage.image_id, t.Task.job_id, t.Task.round, t.Task.model_id)
         .join(t.Task)
-        .where(t.TaskImage.reviewed_by_id.is_not(None))
+        .where(t.TaskImage.reviewed_by_id.is_not(None), among(t.TaskImage.image_id, image_ids))
     )
-    by_image = defaultdict(list)
-    for ids in chunks:
-        for row in session.connection().execute(finished.where(t.TaskImage.image_id.in_(ids))):
-            # Outside a snapshot, a review may have been finished since the facts were gathered.
-            if (row.job_id, row.round) in searches:
-                by_image[row.image_id].append(scope_of(row.job_id, row.round, row.model_id))
-    return {image_id: reduce(or_, scopes) for image_id, scopes in by_image.items()}
+    scopes: dict[int, SearchScope] = {}
+    joined = cache(SearchScope.__or__)
+    for image_id, job_id, number, model_id in session.connection().execute(finished).all():
+        # Outside a snapshot, a review may have been finished since the facts were gathered.
+        if (job_id, number) in searches:
+            scope = scope_of(job_id, number, model_id)
+            scopes[image_id] = joined(scopes[image_id], scope) if image_id in scopes else scope
+    return scopes

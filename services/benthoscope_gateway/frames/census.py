@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, groupby
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,9 +77,19 @@ def sightings_in(
         .order_by(region.id)
         .execution_options(yield_per=_READ_AT_ONCE)
     )
-    for _, group in groupby(chain.from_iterable(session.execute(rows).partitions()), itemgetter(0)):
-        own = list(group)
-        yield Sighting._make((*own[0][:-1], tuple(sorted(row[-1] for row in own if row[-1]))))
+    # A region has a row for each of its labels, and nearly all have one.
+    last = None
+    for some in session.connection().execute(rows).partitions():
+        for *columns, label_id in some:
+            if last and last.region_id == columns[0]:
+                last = last._replace(label_ids=tuple(sorted([*last.label_ids, label_id])))
+                continue
+            if last:
+                yield last
+            columns.append((label_id,) if label_id else ())
+            last = Sighting._make(columns)
+    if last:
+        yield last
 
 
 class Census:
@@ -140,7 +149,7 @@ class Census:
             if place:
                 own = _best_first([others[index] for index in group], self._taxonomy)
                 animals.append(CountedAnimal(place.frame_id, Disc(*place.circle), own))
-        return sorted(animals, key=lambda animal: animal.region_id)
+        return sorted(animals, key=lambda animal: animal.sightings[0].region_id)
 
     def _along_path(self, sighting: Sighting) -> tuple[int, int]:
         return self.frames[sighting.image_id].position, sighting.region_id
@@ -215,6 +224,8 @@ def _best_first(sightings: Sequence[Sighting], taxonomy: Taxonomy) -> Sequence[S
     A label gives way to a finer one within it. Otherwise the labels of the most sightings hold, and
     then those of the earliest. What a detector accepted in bulk comes after what somebody has seen.
     """
+    if len(sightings) == 1:
+        return sightings
     given = Counter(each.label_ids for each in sightings)
 
     def is_coarser(labels: Sequence[int]) -> bool:

@@ -239,7 +239,7 @@ class _StoredIndex:
         return self._read(rows.order_by(t.StoredFrame.position).limit(limit))
 
     def _read(self, rows: Select[Any]) -> list[DerivedFrame]:
-        return [DerivedFrame._make(row) for row in self._session.connection().execute(rows)]
+        return [*map(DerivedFrame._make, self._session.connection().execute(rows).all())]
 
 
 def _stored_or_computed(session: Session, volume: t.Volume) -> FrameIndex:

@@ -1,8 +1,9 @@
 """A volume's images as samples of the seabed."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import Row, select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api import frames as api
@@ -11,7 +12,7 @@ from benthoscope.api.frames import Frame
 from benthoscope.ecology import scale
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.frames.derived import DerivedFrame, derived_frame, frame_index
 from benthoscope_gateway.frames.path import DotRuling, path_of
 from benthoscope_gateway.frames.scale.scales import views_of
@@ -22,24 +23,34 @@ _IMAGE_COLUMNS = [
     *("unusable", "fully_searched", "review_withdrawn", "seabed_share"),
     *("found_dots", "drawn_dots", "dot_ruling"),
 ]
+_FIELDS = *_IMAGE_COLUMNS, *DerivedFrame._fields
 
 
 def show_frames(session: Session, derived: Sequence[DerivedFrame]) -> list[Frame]:
     """Return the frames with the columns of their images, in the given order."""
-    by_id = {frame.image_id: frame for frame in derived}
-    images = select(*(getattr(t.Image, name) for name in _IMAGE_COLUMNS))
-    frames = {}
-    for ids in in_chunks(by_id):
-        for image in session.connection().execute(images.where(t.Image.id.in_(ids))):
-            fields = dict(zip(_IMAGE_COLUMNS, image, strict=True)) | by_id[image.id]._asdict()
-            fields.update(
-                laser_dots=_dots_in_use(image.drawn_dots, image.found_dots, image.dot_ruling),
-                are_dots_drawn=image.drawn_dots is not None,
-                distinct_from_ids=fields["distinct_from_ids"] or [],
-                owned_outline=by_id[image.id].shown_outline,
-            )
-            frames[image.id] = Frame.model_validate(fields)
-    return [frames[image_id] for image_id in by_id]
+    images = images_of(session, derived)
+    return [Frame.model_validate(fields_of(*pair)) for pair in zip(images, derived, strict=True)]
+
+
+def images_of(session: Session, derived: Sequence[DerivedFrame]) -> list[Row[*tuple[Any, ...]]]:
+    """Return the row that `fields_of` needs for each frame."""
+    columns = select(*(getattr(t.Image, name) for name in _IMAGE_COLUMNS))
+    ids = [frame.image_id for frame in derived]
+    rows = session.connection().execute(columns.where(among(t.Image.id, ids))).all()
+    at = _IMAGE_COLUMNS.index("id")
+    by_id = {row[at]: row for row in rows}
+    return [by_id[key] for key in ids]
+
+
+def fields_of(image: Row[*tuple[Any, ...]], frame: DerivedFrame) -> dict[str, Any]:
+    """Return the fields of a `Frame`. Derived ones take the place of the image's own."""
+    fields = dict(zip(_FIELDS, (*image, *frame), strict=True))
+    drawn = fields["drawn_dots"]
+    fields["laser_dots"] = _dots_in_use(drawn, fields["found_dots"], fields["dot_ruling"])
+    fields["are_dots_drawn"] = drawn is not None
+    fields["distinct_from_ids"] = frame.distinct_from_ids or []
+    fields["owned_outline"] = frame.shown_outline
+    return fields
 
 
 def _dots_in_use(
