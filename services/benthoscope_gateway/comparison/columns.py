@@ -66,7 +66,7 @@ class Columns:
         self._session, self._volumes = session, volumes
         self._is_chosen = t.Image.volume_id.in_([volume.id for volume in volumes])
         sizes = select(t.Image.volume_id, func.count()).group_by(t.Image.volume_id)
-        self._sizes = Counter(dict(session.execute(sizes.where(self._is_chosen)).tuples().all()))
+        self._sizes = Counter(dict(session.execute(sizes.where(self._is_chosen)).all()))
 
     def named(self, by: str, band: float | None) -> list[Column]:
         """Return the column, or the columns of a key such as "site,year". The last has the band."""

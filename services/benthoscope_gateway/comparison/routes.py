@@ -7,6 +7,7 @@ from benthoscope_gateway.comparison import attributes
 from benthoscope_gateway.comparison.columns import Columns
 from benthoscope_gateway.comparison.comparing import compare
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.frames.derived import frame_index
 from benthoscope_gateway.http.access import get
 from benthoscope_gateway.http.callers import Admin, ProjectViewer
 from benthoscope_gateway.http.dependencies import BackendsDep, PathId
@@ -41,3 +42,7 @@ def set_volume_attribute(
     """Give all images that the volume has now one value, such as their site."""
     with backends.db.writing() as session:
         attributes.set_attribute(session, get(session, caller, t.Volume, volume_id), change)
+    # A camera's tilt may come from an attribute, so the frames are derived anew. If that is done
+    # now, the comparison that follows need not do it for all of its volumes at once.
+    with backends.db.snapshot() as session:
+        frame_index(session, get(session, caller, t.Volume, volume_id))

@@ -44,7 +44,7 @@ def warnings_about(
 
 
 def _names(names: Iterable[str]) -> str:
-    return listed([*dict.fromkeys(names)], _MOST_NAMES)
+    return listed([f"“{name}”" for name in dict.fromkeys(names)], _MOST_NAMES)
 
 
 def _on_metadata(comparison: api.GroupComparison, volumes: Sequence[ReadVolume]) -> Iterator[str]:
@@ -62,7 +62,7 @@ def _on_metadata(comparison: api.GroupComparison, volumes: Sequence[ReadVolume])
 
 
 def _extremes(values: Iterable[tuple[float, str]]) -> tuple[tuple[float, str], tuple[float, str]]:
-    ordered = sorted(values) or [(0, "")]
+    ordered = sorted((value, f"“{name}”") for value, name in values) or [(0, "")]
     return ordered[0], ordered[-1]
 
 
@@ -81,7 +81,7 @@ def _on_resolution(groups: Sequence[api.ComparedGroup]) -> Iterator[str]:
 def _on_review(comparison: api.GroupComparison, groups: Sequence[Group]) -> Iterator[str]:
     for volume in comparison.volumes:
         if volume.no_density:
-            yield f"{volume.name} adds to no found density. {volume.no_density}."
+            yield f"“{volume.name}” adds to no found density. {volume.no_density}."
     shown = [group for group in comparison.groups if group.frames]
     (least, worst), (most, best) = _extremes((g.reviewed_frames / g.frames, g.name) for g in shown)
     if most - least > _REVIEWED_GAP:

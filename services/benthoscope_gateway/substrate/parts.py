@@ -28,7 +28,7 @@ class FrameDivider:
         self._open, self._keys_of = OpenSeabed(session, volume), cache(counts.rows.keys_of)
         surrounds = select(t.Image.id, t.Image.seabed_map).filter_by(volume_id=volume.id)
         surrounds = surrounds.where(t.Image.seabed_map.is_not(None))
-        self._seabed_maps = dict(session.execute(surrounds).tuples().all())
+        self._seabed_maps = dict(session.execute(surrounds).all())
         self._animals: dict[int, list[CountedAnimal]] = defaultdict(list)
         for animal in counts.census.animals:
             self._animals[animal.image_id].append(animal)

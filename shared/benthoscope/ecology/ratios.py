@@ -23,14 +23,16 @@ def density_interval(
 ) -> Estimate:
     """Estimate a density from two or more transects.
 
-    The upper limit allows for one more `clump` of animals, so that none found is not none there.
+    The upper limit allows for one more patch as rich as the richest transect's surplus, and at
+    least for one more `clump` of animals, so that none found is not none there.
     `weight` is how many of the `counts` stand for one animal that has been seen.
     """
     area, total = float(areas.sum()), float(counts.sum())
     widening = _widening(areas)
     # Transects cannot be more alike than animals that are scattered at random make them.
     variance = max(_variance(counts, areas) * area**2 * widening, total * weight)
-    more = max(variance / total if total else widening, clump * weight)
+    richest = float((counts - areas * total / area).max())
+    more = max(variance / total if total else widening, clump * weight, richest)
     low = gamma_quantile(total, variance, 1 - QUANTILE) if total else 0
     high = gamma_quantile(total + more, variance + more**2, QUANTILE)
     return Estimate(total / area, low / area, high / area)

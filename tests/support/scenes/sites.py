@@ -168,8 +168,9 @@ class Sites:
         insert_rows(session, t.TaskImage, [{"image_id": key} for key in image_ids], **reviewed)
 
     def _audit(self, volume_id, shots, size, seed):
-        with self.db.writing() as session, patch("secrets.randbelow", return_value=seed):
+        with self.db.snapshot() as session:
             frozen = audits.freeze(session, session.get_one(t.Volume, volume_id))
+        with self.db.writing() as session, patch("secrets.randbelow", return_value=seed):
             audit = audits.draw(session, volume_id, frozen, size, None)
             units = select(t.AuditUnit.id, t.AuditUnit.image_id).filter_by(audit_id=audit.id)
             rows = {
