@@ -16,6 +16,7 @@ import numpy as np
 import psutil
 
 from benthoscope.api.comparison import Selection
+from benthoscope.api.frames import Optics
 from benthoscope.settings import Settings
 from benthoscope_gateway.db.database import Database, database_url
 from support.processes import Server
@@ -76,12 +77,11 @@ def measure(server: Server, arguments: argparse.Namespace) -> None:
             }
             print(json.dumps(figures), flush=True)
 
-        timed("by site, before anything has read the volumes", by="site")
-        timed("by site", by="site")
-        for volume_id in ids:
-            client.set_attribute(volume_id, "area", f"Area {volume_id % 2}")
-        timed("by a column that was just set", by="area")
+        timed("the first request, by site", by="site")
         timed("by depth, in segments of 50 m", by="depth", band=100, segment_m=50)
+        for volume_id in ids:
+            client.set_optics(volume_id, Optics(field_of_view_deg=60))
+        timed("by site, with every volume's frames to be derived anew", by="site")
 
 
 def _cpu_s(processes: list[psutil.Process]) -> float:
