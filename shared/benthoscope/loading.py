@@ -29,6 +29,18 @@ def loading() -> Iterator[None]:
                 gc.enable()
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the garbage collector for a short block that makes and drops very many objects."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        # An import that began during the pause would otherwise keep the collector off for good.
+        with _ONE_AT_A_TIME:
+            gc.enable()
+
+
 def load(path: str) -> Any:
     """Return what "package.module:name" names."""
     with loading():

@@ -12,6 +12,7 @@ from benthoscope.api.comparison import MAX_TRANSECTS, Selection, SizeMeasure
 from benthoscope.api.ecology import FrameCounts
 from benthoscope.api.navigation import SegmentSize
 from benthoscope.errors import TooLargeError
+from benthoscope.loading import uncollected
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.comparison.grouping import Grouping
 from benthoscope_gateway.comparison.units import Naming, ReadVolume, Share, Unit
@@ -50,6 +51,7 @@ class Reader:
         self._reviewed_files: dict[int, set[str]] = defaultdict(set)
         self._covered_files: dict[int, set[str]] = defaultdict(set)
 
+    @uncollected()
     def read(self, volume: t.Volume, name: str) -> None:
         session, grouping = self._session, self._grouping
         counts = count_volume(session, volume, self._selection.level)
