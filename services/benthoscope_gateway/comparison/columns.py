@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -119,7 +119,7 @@ class Columns:
     def _of_metadata(self) -> Iterator[Column]:
         fields = [t.Image.taken_at, *(getattr(t.Image, name) for _, name, _ in _MEASUREMENTS)]
         figures = (of(field) for field in fields for of in (func.count, func.min, func.max))
-        row = self._session.execute(select(*figures).where(self._is_chosen)).one()
+        row: Sequence[Any] = self._session.execute(select(*figures).where(self._is_chosen)).one()
         (timed, first, last), *measured = (row[at : at + 3] for at in range(0, len(row), 3))
         for key, form in TIMES.items() if timed else ():
             is_one = first.strftime(form) == last.strftime(form)

@@ -41,7 +41,7 @@ def _in_group(group: Group, labels: Sequence[int | None]) -> dict[int | None, ap
         namings = (share.volume.cover_naming for share in shares)
         can_tell = (at for at, own in enumerate(namings) if own and not own.doubt_about(label))
         by_surveys[tuple(can_tell)].append(label)
-    figures = {}
+    figures: dict[int | None, api.GroupEstimate] = {}
     for places, own in by_surveys.items():
         if places:
             figures |= _pooled([shares[at] for at in places], own)

@@ -44,7 +44,7 @@ def images_of(session: Session, derived: Sequence[DerivedFrame]) -> list[Row[*tu
 
 def fields_of(image: Row[*tuple[Any, ...]], frame: DerivedFrame) -> dict[str, Any]:
     """Return the fields of a `Frame`. Derived ones take the place of the image's own."""
-    fields = dict(zip(_FIELDS, (*image, *frame), strict=True))
+    fields: dict[str, Any] = dict(zip(_FIELDS, (*image, *frame), strict=True))
     drawn = fields["drawn_dots"]
     fields["laser_dots"] = _dots_in_use(drawn, fields["found_dots"], fields["dot_ruling"])
     fields["are_dots_drawn"] = drawn is not None
