@@ -33,7 +33,7 @@ def require_mappable(session: Session, volumes: Sequence[t.Volume]) -> None:
 def _image_counts(session: Session, volumes: Sequence[t.Volume]) -> dict[int, int]:
     volume_id = t.Image.volume_id
     counts = select(volume_id, func.count()).where(volume_id.in_([each.id for each in volumes]))
-    return dict(session.execute(counts.group_by(volume_id)).tuples().all())
+    return dict(session.execute(counts.group_by(volume_id)).all())
 
 
 def _show_volume(session: Session, volume: t.Volume, name: str, images: int) -> api.MapVolume:

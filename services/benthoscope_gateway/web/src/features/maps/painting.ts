@@ -4,6 +4,7 @@ import { classOf } from "./classes";
 import type { Dot, Scene } from "./dots";
 import { graticuleOf } from "./graticule";
 import { Mark } from "./readings";
+import { stamp, stampOf } from "./stamps";
 import { BACKGROUND, classSymbols, type DotSymbol, SYMBOLS } from "./symbols";
 import { onPlane } from "./views";
 
@@ -93,50 +94,4 @@ function bySymbol({ columns }: Scene, dots: Dot[], breaks?: number[]): [DotSymbo
     groups[mark - 1 + step]?.[1].push(dot);
   }
   return groups;
-}
-
-const stamps = new Map<string, ImageData>();
-
-function stampOf({ fill, stroke, size }: DotSymbol, radiusPx: number, ratio: number): ImageData {
-  const radius = size * radiusPx * ratio;
-  const key = `${fill} ${stroke} ${radius} ${ratio}`;
-  let made = stamps.get(key);
-  if (!made) {
-    const side = 2 * Math.ceil(radius + ratio / 2);
-    const context = new OffscreenCanvas(side, side).getContext("2d", { willReadFrequently: true });
-    if (!context) throw new Error("This browser cannot draw the map");
-    Object.assign(context, { fillStyle: fill, strokeStyle: stroke, lineWidth: ratio });
-    context.arc(side / 2, side / 2, radius, 0, 2 * Math.PI);
-    context.fill();
-    context.stroke();
-    made = context.getImageData(0, 0, side, side);
-    stamps.set(key, made);
-  }
-  return made;
-}
-
-/** Copies a small picture to each dot. The canvas's own calls cost too much for thousands. */
-function stamp({ data, width, height }: ImageData, small: ImageData, dots: Dot[], ratio: number) {
-  const [pixels, source] = [new Uint32Array(data.buffer), new Uint32Array(small.data.buffer)];
-  const side = small.width;
-  for (const dot of dots) {
-    const left = Math.round(dot.x * ratio) - side / 2;
-    const top = Math.round(dot.y * ratio) - side / 2;
-    const [firstColumn, columns] = [Math.max(0, -left), Math.min(side, width - left)];
-    for (let row = Math.max(0, -top); row < side && top + row < height; row++) {
-      for (let column = firstColumn; column < columns; column++) {
-        const over = source[row * side + column] as number;
-        const alpha = over >>> 24;
-        const at = (top + row) * width + left + column;
-        if (alpha) pixels[at] = alpha === 255 ? over : blended(pixels[at] as number, over, alpha);
-      }
-    }
-  }
-}
-
-/** Mixes two pixels whose bytes are red, green, blue and alpha, from the lowest up. */
-function blended(under: number, over: number, alpha: number): number {
-  const redAndBlue = (over & 0xff00ff) * alpha + (under & 0xff00ff) * (256 - alpha);
-  const green = (over & 0xff00) * alpha + (under & 0xff00) * (256 - alpha);
-  return 0xff000000 | ((redAndBlue >>> 8) & 0xff00ff) | ((green >>> 8) & 0xff00);
 }
