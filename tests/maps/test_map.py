@@ -138,8 +138,8 @@ def test_the_map_and_geojson_agree(dives):
     written = {
         each["properties"]["image_id"]: (
             each["geometry"]["coordinates"],
-            each["properties"]["animals"],
-            each["properties"]["animals_per_m2"],
+            each["properties"].get("animals"),
+            each["properties"].get("animals_per_m2"),
         )
         for each in json.loads(file.getvalue())["features"]
         if each["properties"]["feature"] == "image"
