@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 import psutil
-from comparison import fill
 from measure import Run, watching_memory
 from sqlalchemy import select
 
@@ -19,6 +18,7 @@ from benthoscope.api.review import Decision
 from benthoscope.settings import Settings
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url, insert_rows
+from comparison import fill
 from support.processes import Server
 from support.scenes.sites import Sites
 from support.scenes.spot_detector import PROVENANCE
