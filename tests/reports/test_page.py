@@ -11,10 +11,12 @@ import numpy as np
 import pytest
 from sqlalchemy import update
 
+from benthoscope.api import comparison as api
 from benthoscope.api.reports import ReportDetails
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.selection import chosen_volumes
 from benthoscope_gateway.reports.figures.groups import figures_of
+from benthoscope_gateway.reports.figures.volume import lengths
 from benthoscope_gateway.reports.methods.references import WORKS
 from benthoscope_gateway.reports.page.page import write_page
 from benthoscope_gateway.reports.surveys import Surveys
@@ -59,12 +61,17 @@ def comparison(sites):
     return sites.compare(by="site")
 
 
-@pytest.fixture(scope="module")
-def page(sites, comparison):
+def page_of(sites, comparison, volume_ids=()):
     with sites.db.snapshot() as session:
-        surveys = Surveys(session, sites.store, chosen_volumes(session, sites.project_id, ()), None)
+        volumes = chosen_volumes(session, sites.project_id, volume_ids)
+        surveys = Surveys(session, sites.store, volumes, None)
         write_page(session, sites.store, surveys, comparison, DETAILS, file := io.BytesIO())
     return file.getvalue().decode().partition("</style>")[2]
+
+
+@pytest.fixture(scope="module")
+def page(sites, comparison):
+    return page_of(sites, comparison)
 
 
 def test_it_is_headed_by_her_title_and_authors(page):
@@ -129,6 +136,30 @@ def test_figures_download_as_svg_with_names_as_text(page, comparison):
     assert texts_in(files["density"]).count("no data") == 3
     for svg in files.values():
         assert ODD in map(str.strip, texts_in(svg))
+
+
+def test_cover_and_size_have_tables_and_figures_in_which_unknown_is_not_zero(sites, comparison):
+    taxon = {"label_id": 1, "name": "sponge", "kind": None}
+    share = api.GroupEstimate(value=0.25, low=0.1, high=0.4, transects=3)
+    length = api.GroupEstimate(value=4.5, low=None, high=None, transects=1)
+    quartiles = {"median_cm": 4, "lower_quartile_cm": 3, "upper_quartile_cm": 5}
+    size = api.GroupSize(animals=7, mean_cm=length, **quartiles)
+    measured = {
+        "cover": [api.TaxonCover(groups=[share, None, None], **taxon)],
+        "sizes": [api.TaxonSizes(measure="drawn", groups=[None, size, None], **taxon)],
+    }
+    page = page_of(sites, comparison.model_copy(update=measured), [comparison.volumes[2].id])
+    text = text_of(page).replace("\N{EN DASH}", "-")
+    assert "sponge 25.0 (10.0-40.0) - -" in text
+    assert "sponge (drawn) - 4.5 n = 7 -" in text
+    assert "Figure 2. Cover by site" in text
+    assert "Figure 3. Mean length by site. A value from one transect has no interval" in text
+
+
+def test_only_labels_with_enough_lengths_get_a_histogram():
+    drawn = lengths([(ODD, np.full(5, 40.0)), ("rare", np.ones(4))], "mm", "Lengths")
+    assert {ODD, "rare"} & {*texts_in(drawn.svg)} == {ODD}
+    assert "5 lengths or more" in drawn.caption
 
 
 def test_the_header_keeps_the_last_of_too_many_notes():

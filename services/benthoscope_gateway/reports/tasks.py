@@ -98,8 +98,8 @@ def _write(
             compared = comparison().comparison if has_groups else None
             return write_page(session, backends.store, surveys, compared, details, file)
         case ReportFormat.CSV:
-            compared = comparison() if asked.volume_ids else None
-            return write_tables(backends, session, surveys, compared, file)
+            grouped = comparison() if asked.volume_ids else None
+            return write_tables(backends, session, surveys, grouped, file)
         case ReportFormat.DWCA:
             return write_darwin_core(backends, session, surveys, details, file)
         case ReportFormat.GEOJSON:

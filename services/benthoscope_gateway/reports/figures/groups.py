@@ -101,9 +101,9 @@ def _diversity(comparison: api.GroupComparison) -> Iterator[Figure]:
     indices = [group.diversity for group in comparison.groups]
     among = counted(comparison.rarefied_to or 0, "individual")
     columns = {
-        ("Rarefied richness", "Taxa"): [each and each.rarefied_richness for each in indices],
-        ("Shannon", "H\N{PRIME}"): [each and each.shannon for each in indices],
-        ("Simpson", "1 \N{MINUS SIGN} D"): [each and each.simpson for each in indices],
+        ("Rarefied richness", "Taxa"): [e.rarefied_richness if e else None for e in indices],
+        ("Shannon", "H\N{PRIME}"): [e.shannon if e else None for e in indices],
+        ("Simpson", "1 \N{MINUS SIGN} D"): [e.simpson if e else None for e in indices],
     }
     series = [
         _Series(*names, [None if value is None else Mark(value) for value in values])

@@ -37,7 +37,7 @@ def abundance(survey: Survey) -> Figure | None:
     labels = survey.summary.labels[:_MOST_ROWS]
     if all(each.density for each in labels):
         title, quantity = "Estimated density", "Estimated per m²"
-        marks = [each.density and Mark(**dict(each.density)) for each in labels]
+        marks = [Mark(**dict(each.density)) if each.density else None for each in labels]
         caption = "Lines are 95% intervals from the audit."
     else:
         caption = "The values are not corrected for misses."
