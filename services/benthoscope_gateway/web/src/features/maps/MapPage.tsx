@@ -42,7 +42,7 @@ export function VolumeMap() {
       <label>
         Level
         <select value={level ?? ""} onChange={({ target }) => setParameter("level", target.value)}>
-          <LevelOptions />
+          <LevelOptions none="as labelled" />
         </select>
       </label>
     </MapPage>

@@ -6,7 +6,7 @@ import { ui } from "../../lib/ui/styles";
 import { breaksOf } from "./classes";
 import { MapCanvas } from "./MapCanvas";
 import { positionText, projected } from "./projection";
-import { readingOf } from "./readings";
+import { readingOf, UNREVIEWED } from "./readings";
 
 type Props = { volumeId: number; map: Schemas["PathMap"]; imagesPath: string };
 
@@ -15,7 +15,10 @@ export function PathMap({ volumeId, map, imagesPath }: Props) {
   const navigate = useNavigate();
   const shown = useMemo(() => {
     const places = projected(map.places.map((each) => ({ ...each, startsLine: each.starts_line })));
-    const readings = places.map(({ annotation_count }) => readingOf("known", annotation_count, 1));
+    // An image without annotations may not be reviewed, so it must not look like one with none.
+    const readings = places.map(({ annotation_count: count }) =>
+      count ? readingOf("known", count, 1) : UNREVIEWED,
+    );
     return { places, readings, breaks: breaksOf(readings) };
   }, [map]);
   const { places } = shown;
