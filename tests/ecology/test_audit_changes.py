@@ -80,6 +80,17 @@ def test_a_total_is_never_below_what_has_been_found(dive):
     assert "Start a new audit" in row.no_total
 
 
+def test_wrong_annotations_that_the_audit_shows_lower_the_total(dive):
+    audit = dive.client.create_audit(dive.id, 10)
+    first = next(dive.client.audit_units(audit.id))
+    dive.client.mark_unit(audit.id, first.id, Marking(marks=[], is_done=True, revision=0))
+    mark(dive, audit)
+    row = dive.summary().all
+    assert (row.found, row.total.value) == (FRAMES, pytest.approx(0.9 * FRAMES))
+    assert 9 <= row.total.low < row.total.value
+    assert row.recall.value == 1
+
+
 @pytest.mark.long
 def test_an_audit_that_confirms_too_few_annotations_gives_no_total(dive):
     dive.give_animals(range(FRAMES), x=200)

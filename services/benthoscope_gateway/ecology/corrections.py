@@ -92,11 +92,16 @@ class Sample:
     def marked(self, key: Key) -> int:
         return sum(unit.marked[key] for unit in self.audited)
 
-    def recall(self, key: Key) -> estimation.Estimate:
+    def wrong(self, key: Key) -> estimation.Estimate:
+        """Estimate how many of the frozen annotations the auditors would not confirm."""
         wrong = [u.found[key] - u.marked[key] + u.missed[key] for u in self.audited]
-        rightly_found = max(
-            self.found[key] - self.units * float(np.mean(self.expansions * wrong)), 0
-        )
+        if not any(wrong):
+            return estimation.Estimate(0, 0, 0)
+        none_known = estimation.FrozenCounts(self.units, total=0, sd=0)
+        return estimation.corrected_total(none_known, self.expansions * wrong)
+
+    def recall(self, key: Key) -> estimation.Estimate:
+        rightly_found = max(self.found[key] - self.wrong(key).value, 0)
         missed = np.array([unit.missed[key] for unit in self.audited])
         return estimation.recall(self.frozen(key), rightly_found, missed, self.expansions)
 
@@ -114,10 +119,11 @@ class Sample:
         return None
 
     def total(self, key: Key) -> estimation.Estimate:
-        """Return the total, which is never below the animals that somebody has seen."""
+        """Return the total, which is never below the animals that somebody has surely seen."""
         total = estimation.corrected_total(self.frozen(key), self.errors(key))
         seen_now = self.found_now[key] - self.in_bulk_now[key]
-        least = max(self.marked(key) + self.seen_elsewhere[key], seen_now)
+        seen = max(self.marked(key) + self.seen_elsewhere[key], seen_now)
+        least = max(seen - self.wrong(key).high, self.marked(key))
         return estimation.Estimate(*(max(each, least) for each in total))
 
     def contradiction(self, key: Key) -> str | None:

@@ -177,7 +177,10 @@ class Abundance(Record):
         default=None, description="Those that have a scale, and are reviewed for this label."
     )
     no_density: str | None = Field(default=None, description="Why there is no found density.")
-    total: Interval | None = Field(description="Corrected for misses. Never below `found`.")
+    total: Interval | None = Field(
+        description="Corrected for misses and wrong annotations. It is below `found` only if the "
+        "audit has shown some of those, or if some were accepted in bulk."
+    )
     density: Interval | None
     recall: Interval | None = Field(description="The share that had been found at the audit.")
     no_total: str | None = Field(description="Why there is none.")

@@ -75,8 +75,7 @@ def describe_audits(study: Study) -> Iterator[str]:
         totals = (
             "Totals were estimated with the difference estimator of prediction-powered inference "
             "(Angelopoulos et al. 2023), which corrects the frozen counts, with any likely "
-            "candidates that were still unreviewed, by their mean error in the sample. A survey's "
-            "total was never put below the number that it had found."
+            "candidates that were still unreviewed, by their mean error in the sample."
         )
         yield totals if len(estimated) == len(audited) else study.where(estimated, totals)
         yield (
