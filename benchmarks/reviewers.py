@@ -34,12 +34,14 @@ PAGE_SIZE = 60
 ANIMAL_EVERY, SLIPS = 5, 0.02
 # As in the app, counts are read after a moment, and then not for four times as long as that took.
 RECOUNT_S, REST_TIMES, LONGEST_REST_S = 0.4, 4, 20
+SENDING_TIMEOUT_S = 30
 
 
 @dataclass
 class Log:
     seconds: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     statuses: Counter[int] = field(default_factory=Counter)
+    timeouts: int = 0
     # Each answer's key, with its agent, its region and its decision.
     answers: dict[str, tuple[int, int, str]] = field(default_factory=dict)
 
@@ -51,15 +53,22 @@ class Reviewer:
         self.outbox: list[dict[str, Any]] = []
         self.has_answers, self.has_stored = asyncio.Event(), asyncio.Event()
 
-    async def request(self, name: str, path: str, body: object = None) -> Any:
-        """Repeat a request that the server fails, as the app does. The failure is counted."""
+    async def request(
+        self, name: str, path: str, body: object = None, timeout_s: float = 600
+    ) -> Any:
+        """Repeat a request that fails or is not answered in time, as the app does."""
+        method, start = "GET" if body is None else "POST", time.perf_counter()
         while True:
-            start = time.perf_counter()
-            reply = await self.http.request("GET" if body is None else "POST", path, json=body)
-            self.log.seconds[name].append(time.perf_counter() - start)
-            self.log.statuses[reply.status_code] += 1
-            if not reply.is_server_error:
-                return reply.raise_for_status().json()
+            try:
+                reply = await self.http.request(method, path, json=body, timeout=timeout_s)
+            except httpx.TimeoutException:
+                self.log.timeouts += 1
+                timeout_s *= 2
+            else:
+                self.log.statuses[reply.status_code] += 1
+                if not reply.is_server_error:
+                    self.log.seconds[name].append(time.perf_counter() - start)
+                    return reply.raise_for_status().json()
             await asyncio.sleep(1)
 
     async def fetch_page(self, holding: list[int], name: str = "page with patches") -> list[int]:
@@ -82,7 +91,8 @@ class Reviewer:
         while await self.has_answers.wait():
             self.has_answers.clear()
             batch = [*self.outbox]
-            await self.request("verdicts", "/verdicts", {"job_id": self.job.id, "verdicts": batch})
+            sent = {"job_id": self.job.id, "verdicts": batch}
+            await self.request("verdicts", "/verdicts", sent, SENDING_TIMEOUT_S)
             del self.outbox[: len(batch)]
             self.has_stored.set()
 
@@ -153,7 +163,6 @@ async def review(
         http = httpx.AsyncClient(
             base_url=f"{stack.url(gateway)}/api/v1",
             headers=headers,
-            timeout=600,
             trust_env=False,
         )
         reviewers.append(Reviewer(http, user_id, jobs[number % len(jobs)], log))
@@ -182,6 +191,7 @@ def check(stack: Stack, log: Log) -> dict[str, int]:
             (status == "rejected") != (decisions == ["reject"]) or status == "unreviewed"
             for status, decisions in settled
         ),
+        "sent_again": log.timeouts,
         "server_errors": sum(count for status, count in log.statuses.items() if status >= 500),
     }
 

@@ -134,6 +134,24 @@ test("a second tab neither repeats nor overtakes a slow request", async () => {
   expect(onStored.mock.calls.map(([write]) => write)).toEqual(requests);
 });
 
+test("a server that takes longer than the first timeout is heard in the end", async () => {
+  vi.spyOn(AbortSignal, "timeout").mockImplementation((ms) => {
+    const controller = new AbortController();
+    setTimeout(() => controller.abort(), ms);
+    return controller.signal;
+  });
+  const send: typeof NOTES.send = (_, signal) =>
+    new Promise((resolve, reject) => {
+      setTimeout(resolve, 45_000, []);
+      signal.addEventListener("abort", () => reject(new ApiError("No answer", 0)));
+    });
+  const tab = openTab("ann/", [{ ...NOTES, send }]);
+  tab.post(NOTES, ["a=1"]);
+  await pass(80_000);
+  expect(writesOf(tab, "waiting")).toEqual([]);
+  expect(writesOf(tab, "refused")).toEqual([]);
+});
+
 test("only the write at fault is set aside, and it outlives the tab", async () => {
   const tab = openTab();
   serve = (items) => (items.includes("b=1") ? refuse(422)() : []);

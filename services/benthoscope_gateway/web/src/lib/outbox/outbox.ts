@@ -35,7 +35,9 @@ const REFUSALS = [400, 403, 404, 405, 409, 410, 413, 422];
 // A write that keeps crashing the server counts as refused, or it would block all later ones.
 const MAX_CRASHES = 5;
 const RETRY_MS = 1000;
-const TIMEOUT_MS = 30_000;
+// Each repeat waits twice as long, or a very busy server would never be heard, only asked again.
+const FIRST_TIMEOUT_MS = 30_000;
+const LONGEST_TIMEOUT_MS = 240_000;
 const MAX_HOLD_MS = 10_000;
 
 /** Returns how much longer the entry is held. A longer hold means that the clock was put back. */
@@ -49,6 +51,7 @@ export class Outbox {
   private isSending = false;
   private wakeUp?: ReturnType<typeof setTimeout>;
   private crashes = 0;
+  private timeoutMs = FIRST_TIMEOUT_MS;
   /** The entries of a refused request. Each is sent alone, to find the one at fault. */
   private suspects = new Set<string>();
 
@@ -219,15 +222,18 @@ export class Outbox {
     if (!delivery) return;
     const { kind, write, entries } = delivery;
     let reply: unknown;
+    const signal = AbortSignal.timeout(this.timeoutMs);
     try {
-      reply = await kind.send(write, AbortSignal.timeout(TIMEOUT_MS));
+      reply = await kind.send(write, signal);
     } catch (error) {
+      if (signal.aborted) this.timeoutMs = Math.min(2 * this.timeoutMs, LONGEST_TIMEOUT_MS);
       if (!this.isRefusal(error)) throw error;
       if (entries.length > 1) this.suspects = new Set(entries.map(({ key }) => key));
       else for (const entry of entries) this.setAside(entry, (error as Error).message);
       return;
     }
     this.crashes = 0;
+    this.timeoutMs = FIRST_TIMEOUT_MS;
     const keys = [];
     for (const entry of entries) {
       this.supersede(kind, entry.write, entry.key);
