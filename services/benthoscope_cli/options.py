@@ -55,7 +55,7 @@ Answer = Annotated[
 ]
 To = Annotated[Format, typer.Option(help="The format to write.", case_sensitive=False)]
 FormatOut = Annotated[
-    Path, typer.Option("--out", help="The file; for yolo, voc and cpce a folder or a .zip.")
+    Path, typer.Option("--out", help="The file; for yolo, voc, mot and cpce a folder or a .zip.")
 ]
 Images = Annotated[
     Path | None, typer.Option(help="The images, for formats that need their names or sizes.")

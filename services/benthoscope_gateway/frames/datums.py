@@ -34,8 +34,8 @@ def in_wgs_84(volume: t.Volume, positions: Floats) -> Floats:
         # Positions are always kept in degrees, so of a projection only its datum applies.
         source = pyproj.CRS.from_epsg(code or 0).geodetic_crs
         transformer = pyproj.Transformer.from_crs(source, _WGS_84, always_xy=True)
-        moved = positions.copy()
-        moved[:, 0], moved[:, 1] = transformer.transform(*positions.T.tolist(), errcheck=True)
+        moved, (xs, ys) = positions.copy(), positions.T.tolist()
+        moved[:, 0], moved[:, 1] = transformer.transform(xs, ys, errcheck=True)
     except pyproj.exceptions.ProjError as error:
         raise ConflictError(
             f"The positions of {volume.name} are in the system {datum_of(volume)[:80]}, which "

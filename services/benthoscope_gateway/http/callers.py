@@ -69,4 +69,3 @@ Admin = Annotated[Caller, Security(_caller, scopes=[Role.ADMIN])]
 # For routes under /projects/{project_id}, whose path says which project is meant.
 ProjectViewer = Annotated[Caller, Security(_caller_by_path, scopes=[Role.VIEWER])]
 ProjectAnnotator = Annotated[Caller, Security(_caller_by_path, scopes=[Role.ANNOTATOR])]
-ProjectAdmin = Annotated[Caller, Security(_caller_by_path, scopes=[Role.ADMIN])]

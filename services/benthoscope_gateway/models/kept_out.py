@@ -85,10 +85,12 @@ def _filmed_with(session: Session, project_id: int, image_ids: Collection[int]) 
     times = defaultdict(list)
     own = frames.where(among(t.Image.id, image_ids)).order_by(t.Image.video_time_s)
     for _, origin, seconds in session.execute(own):
+        assert seconds is not None
         times[origin].append(seconds)
     found = set()
     others = frames.where(t.Image.volume_id.in_(volumes_of(project_id)), t.Image.origin.in_(times))
     for key, origin, seconds in session.execute(others):
+        assert seconds is not None
         after = bisect_left(times[origin], seconds)
         if any(
             abs(seconds - each) < SCENE_S for each in times[origin][max(after - 1, 0) : after + 1]

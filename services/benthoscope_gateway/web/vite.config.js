@@ -11,7 +11,7 @@ export default {
   build: {
     outDir: "../static",
     emptyOutDir: true,
-    chunkSizeWarningLimit: 1000,
+    chunkSizeWarningLimit: 1500,
     license: { fileName: "assets/licences.md" },
     // Libraries mark themselves "use client", which means nothing without a rendering server.
     rolldownOptions: { checks: { moduleLevelDirective: false } },

@@ -17,6 +17,7 @@ from benthoscope.cover.codes import is_artefact_code
 from benthoscope.cover.estimation import LEAST_SAMPLE, LEFT_OUT
 from benthoscope.errors import InvalidInputError
 from benthoscope.formats.marks import Mark
+from benthoscope.formats.questions import Reading
 from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
@@ -49,10 +50,12 @@ def simulate(
         int, typer.Option(min=0, max=MAX_INT32, help="For everything that is random.")
     ] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    from_: o.From = None,
+    answer: o.Answer = None,
     server: o.Server = None,
 ) -> None:
     """Estimate cover from samples of fully labelled points, and judge the intervals."""
-    marked = read_sample_points(truth, folder)
+    marked = read_sample_points(truth, folder, Reading.of(from_, answer))
     say_notes(marked, truth)
     points = [each for each in marked.sample_points if each.label and not each.is_a_prediction]
     if others := len(marked.sample_points) - len(points):

@@ -101,7 +101,9 @@ def _matrix(
 ) -> Rows:
     """It holds nothing but names and counts. What nobody has reviewed has no row, and no zeros."""
     yield title, *(taxon.name for taxon in comparison.community_taxa)
-    yield from ((name, *row.counts) for name, row in rows if row)
+    for name, row in rows:
+        if row:
+            yield [name, *row.counts]
 
 
 def _units(comparison: GroupComparison) -> Rows:

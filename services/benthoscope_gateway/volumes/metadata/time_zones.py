@@ -158,6 +158,6 @@ def ask_for_zone(zone: TimeZone) -> str | None:
         )
     hint = f" Its GPS time suggests {example.gps_offset}." if example.gps_offset else ""
     return (
-        f"{lacking}{hint} State that clock's zone under Report on the volume's Numbers page, or "
+        f"{lacking}{hint} State that clock's zone under Results > Report, or "
         "with `benthoscope report VOLUME --time-zone ZONE`"
     )

@@ -17,7 +17,7 @@ const SECTIONS = [
   ["Transects", "Two transects or more", "frames"],
   ["Cover", "A cover survey with labelled points", "cover"],
   ["Animals by substrate", "Annotations, and a substrate map", "substrates"],
-  ["A map", "Positions, imported as a table", ""],
+  ["A map", "Positions, from the images, a table or a navigation log", ""],
 ] as const;
 
 export function ReportPage() {
