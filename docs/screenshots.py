@@ -24,7 +24,9 @@ PICTURES = Path(__file__).parent / "guide" / "images"
 def pick_sea_stars(page: Page, client: Client, truth: dict[str, list[Mark]]) -> None:
     """Click the sea stars in the grid's first two rows."""
     page.get_by_role("button", name=synthetic.LABELS[0]).click()
-    for tile in page.locator("[data-region]").all()[:20]:
+    tiles = page.locator("[data-region]")
+    tiles.first.wait_for()
+    for tile in tiles.all()[:20]:
         region = client.region(int(tile.get_attribute("data-region") or 0))
         stars = (mark for mark in truth[region.filename] if mark.label == synthetic.LABELS[0])
         if any(math.dist((star.x, star.y), (region.x, region.y)) < star.r for star in stars):
