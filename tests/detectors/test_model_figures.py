@@ -12,7 +12,7 @@ from benthoscope.settings import Settings
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
 from benthoscope_gateway.db.database import Database, database_url
-from benthoscope_gateway.ecology.comparison import compare_models
+from benthoscope_gateway.ecology.detector_results import compare_models
 from benthoscope_gateway.ecology.marks import Mark
 from benthoscope_gateway.frames.overlap.stretches import stretches_of
 from benthoscope_gateway.frames.path import path_of

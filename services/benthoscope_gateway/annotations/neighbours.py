@@ -49,7 +49,8 @@ def paired_annotations(session: Session, image_ids: Iterable[int], rule: Pairing
 
 def paired_regions(rows: Sequence[Row[*tuple[Any, ...]]], rule: Pairing) -> list[Pair]:
     """Return the ids of those rows of `regions_on` that fit the rule, the lower id first."""
-    return [(rows[a].id, rows[b].id) for a, b in pairs_among(rule, circles_of(rows))]
+    places = Places.of(row[-len(CIRCLE_COLUMNS) :] for row in rows)
+    return [(rows[a].id, rows[b].id) for a, b in pairs_among(rule, places)]
 
 
 def mark_on_annotation(session: Session, image_ids: Collection[int]) -> None:

@@ -12,7 +12,6 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import comparison as api
-from benthoscope.api.frames import Frame
 from benthoscope.errors import InvalidInputError
 from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import listed
@@ -21,6 +20,7 @@ from benthoscope.metadata.fill_values import number_in
 from benthoscope_gateway.cover.points.surveys import surveys_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.groups import NO_TRANSECT
+from benthoscope_gateway.frames.records import FrameRecord
 from benthoscope_gateway.volumes.names import distinct_names
 
 SUBSTRATE, TIMES = "substrate", {"year": "%Y", "month": "%Y-%m", "day": "%Y-%m-%d"}
@@ -43,7 +43,7 @@ class Column:
     title: str
     images: int  # that have a value
     # It is None where the volume or its maps give the value, and not the image.
-    value_of: Callable[[Frame], str | float | None] | None = None
+    value_of: Callable[[FrameRecord], str | float | None] | None = None
     values: int | None = None
     is_attribute: bool = False
     is_numeric: bool = False
@@ -154,13 +154,13 @@ class Columns:
         return [attributes[key] for key in sorted(attributes)]
 
 
-def _time_as(form: str) -> Callable[[Frame], str | None]:
+def _time_as(form: str) -> Callable[[FrameRecord], str | None]:
     text_of = cache(lambda day: day.strftime(form))
     return lambda frame: text_of(frame.taken_at.date()) if frame.taken_at else None
 
 
 def _column_of(attribute: _Attribute, taken: set[str]) -> Column:
-    def text_of(frame: Frame) -> str | None:
+    def text_of(frame: FrameRecord) -> str | None:
         return next(filter(None, map(frame.attributes.get, attribute.spellings)), None)
 
     name, texts = attribute.spellings[0], set[str]().union(*attribute.by_volume.values())

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import cache
 
 from benthoscope.api.comparison import BY_VOLUME, MAX_GROUPS
-from benthoscope.api.frames import Frame
 from benthoscope.errors import TooLargeError
 from benthoscope.labels.lineages import folded
 from benthoscope.metadata.attributes import distinct_names
 from benthoscope.ordering import natural_order
 from benthoscope_gateway.comparison.columns import SUBSTRATE, TIMES, Column, finite_number
+from benthoscope_gateway.frames.records import FrameRecord
 
 # A value's place in the order: a number, or else a text. Equal ones are the same value.
 _Place = tuple[float, str]
@@ -31,7 +31,7 @@ class Grouping:
         self._names: list[str] = []
         self._number_of = cache(self._add)
 
-    def group_of(self, frame: Frame, substrate: str | None = None) -> int | None:
+    def group_of(self, frame: FrameRecord, substrate: str | None = None) -> int | None:
         """Return None for a frame that lacks a value."""
         values: list[str | float] = []
         for column in self.columns:

@@ -9,7 +9,6 @@ from sqlalchemy import exists
 from sqlalchemy.orm import Session
 
 from benthoscope.api.comparison import MAX_TRANSECTS, Selection, SizeMeasure
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.api.navigation import SegmentSize
 from benthoscope.errors import TooLargeError
 from benthoscope.loading import uncollected
@@ -21,7 +20,7 @@ from benthoscope_gateway.cover.results.survey_cover import SurveyCover, level_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.audits import latest_audit
 from benthoscope_gateway.ecology.corrections import corrections_within
-from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts, count_volume
 from benthoscope_gateway.ecology.groups import NO_TRANSECT, FrameGroup, density_hold, no_scale
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 from benthoscope_gateway.ecology.measurements import drawn_lengths, outlined_animals
@@ -66,7 +65,7 @@ class Reader:
         shares: dict[int, Share] = {}
         if (own := grouping.add_volume(volume.id)) is not None:
             shares[own] = Share(read, own)
-        placed: dict[_Place, list[FrameCounts]] = defaultdict(list)
+        placed: dict[_Place, list[CountedFrame]] = defaultdict(list)
         for group, frame, doubt in self._grouped(volume, counts, read):
             if group not in shares:
                 shares[group] = Share(read, group, doubt=doubt)
@@ -97,7 +96,7 @@ class Reader:
 
     def _grouped(
         self, volume: t.Volume, counts: VolumeCounts, read: ReadVolume
-    ) -> Iterator[tuple[int, FrameCounts, str | None]]:
+    ) -> Iterator[tuple[int, CountedFrame, str | None]]:
         """Yield each counted frame, or each part of one, with its group and any doubt about it."""
         for frame, substrate, doubt in self._parts(volume, counts):
             group = self._grouping.group_of(frame, substrate)
@@ -110,7 +109,7 @@ class Reader:
 
     def _parts(
         self, volume: t.Volume, counts: VolumeCounts
-    ) -> Iterator[tuple[FrameCounts, str | None, str | None]]:
+    ) -> Iterator[tuple[CountedFrame, str | None, str | None]]:
         mapped, frames = None, (frame for frame in counts.frames if frame.is_counted)
         if self._grouping.is_by_substrate:
             has_maps = exists().where(t.SubstrateMap.survey_id == t.CoverSurvey.id)
@@ -128,7 +127,7 @@ class Reader:
     def _units(
         self,
         counts: VolumeCounts,
-        placed: Mapping[_Place, list[FrameCounts]],
+        placed: Mapping[_Place, list[CountedFrame]],
         shares: Mapping[int, Share],
     ) -> dict[_Place, Unit]:
         if len(placed) + sum(len(share.units) for share in self.shares) > MAX_TRANSECTS:
@@ -185,7 +184,7 @@ class Reader:
                 shares.setdefault(group, Share(read, group)).cover_group = number
 
 
-def _place(group: int, frame: FrameCounts, segments: Mapping[int, int | None]) -> _Place:
+def _place(group: int, frame: CountedFrame, segments: Mapping[int, int | None]) -> _Place:
     return _Place(group, frame.transect or NO_TRANSECT, segments.get(frame.id))
 
 
@@ -208,7 +207,7 @@ def _about(
     )
 
 
-def _squares(frames: Sequence[FrameCounts]) -> dict[Key, int]:
+def _squares(frames: Sequence[CountedFrame]) -> dict[Key, int]:
     squares: dict[Key, int] = defaultdict(int)
     for frame in frames:
         if frame.labels:
@@ -238,11 +237,11 @@ def _add_corrections(
     session: Session,
     audit: t.Audit,
     counts: VolumeCounts,
-    placed: Mapping[_Place, list[FrameCounts]],
+    placed: Mapping[_Place, list[CountedFrame]],
     shares: Mapping[int, Share],
     unit_of: Mapping[int, Unit],
 ) -> None:
-    parts: dict[int, list[FrameCounts]] = defaultdict(list)
+    parts: dict[int, list[CountedFrame]] = defaultdict(list)
     for place, frames in placed.items():
         parts[place.group] += frames
     counted = sum(frame.is_counted for frame in counts.frames)

@@ -21,10 +21,14 @@ class Animal(NamedTuple):
     def from_json(cls, stored: Sequence[float]) -> "Animal":
         """Read one of an audit's frozen animals, which is stored as x, y, r and its label ids."""
         circle = Disc(float(stored[0]), float(stored[1]), float(stored[2]))
-        return cls(circle, tuple(map(int, stored[3:])))
+        return cls(circle, frozen_labels(stored))
 
     def to_json(self) -> list[float]:
         return [*self.circle, *self.label_ids]
+
+
+def frozen_labels(stored: Sequence[float]) -> tuple[int, ...]:
+    return tuple(map(int, stored[3:]))
 
 
 def circles_of(animals: Sequence[Animal]) -> Floats:

@@ -4,6 +4,7 @@ import secrets
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -13,21 +14,22 @@ from sqlalchemy.orm import Session
 
 from benthoscope.api import ecology as api
 from benthoscope.api.fields import MAX_INT32
-from benthoscope.api.frames import Frame
 from benthoscope.ecology.estimation import random_order
 from benthoscope.errors import ConflictError
 from benthoscope.geometry.circles import as_array
 from benthoscope.geometry.shapes import Box, Disc
 from benthoscope.geometry.tiles import tiles
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks, insert_rows
+from benthoscope_gateway.db.database import insert_rows
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.ecology import audit_parts
-from benthoscope_gateway.ecology.animals import Animal, outside_zones
+from benthoscope_gateway.ecology.animals import Animal, frozen_labels, match_marks, outside_zones
 from benthoscope_gateway.ecology.counts import likely_in
 from benthoscope_gateway.ecology.marks import marked_animals
 from benthoscope_gateway.frames.census import Census, CountedAnimal
 from benthoscope_gateway.frames.derived import frame_index
+from benthoscope_gateway.frames.records import FrameRecord
 from benthoscope_gateway.volumes.zones import zones_of
 
 # Nobody can search a larger image than this carefully in one go, so it is audited in tiles.
@@ -229,11 +231,11 @@ def sample_of(session: Session, audit: t.Audit) -> AuditSample:
 class CountedUnit(NamedTuple):
     """A unit of a counted frame, with the animals of its part that lie outside the zones."""
 
-    frame: Frame
+    frame: FrameRecord
     tile: Box
-    found: list[Animal]
-    likely: list[Animal]
-    marked: list[Animal]
+    found: list[tuple[int, ...]]  # the label ids of each
+    likely: list[tuple[int, ...]]
+    marked: list[tuple[Animal, Animal | None]]  # each mark, with the found animal that it is on
     weight: float  # in the random order
     done_by_id: int | None
     is_in_estimate: bool
@@ -241,7 +243,7 @@ class CountedUnit(NamedTuple):
 
 
 def counted_units(
-    session: Session, audit: t.Audit, frames: Iterable[Frame]
+    session: Session, audit: t.Audit, frames: Iterable[FrameRecord]
 ) -> Iterator[CountedUnit]:
     """Yield all units that the sample is drawn from, in the drawn order."""
     counted = {frame.id: frame for frame in frames if frame.is_counted}
@@ -256,25 +258,41 @@ def counted_units(
     )
     is_tiled = audit.is_tiled
     for row in chain.from_iterable(session.connection().execute(rows).partitions()):
-        image_id, corners, done_by_id, _, frozen, waiting, others, marks, share, weight, _ = row
+        image_id, corners, done_by_id, _, frozen, waiting, _, marks, share, weight, _ = row
         frame, tile = counted.get(image_id), Box._make(corners)
         if frame is None or not audit_parts.is_sampled(frame, tile, is_tiled):
             continue
         is_in_estimate = order.is_unbroken and order.admit(row, frame)
-        # What other frames count matters only to marks, and to a part that has changed.
-        others = others if marks or share != frame.owned_share else ()
-        found, elsewhere = audit_parts.frozen_in(frame, share, frozen, others)
-        likely = audit_parts.frozen_in(frame, share, waiting, ())[0] if waiting else []
-        size, marked = (frame.width, frame.height), []
-        if marks:
-            marked = outside_zones(zones, *size, marked_animals(marks))
-            marked = audit_parts.counted_marks(frame, marked, found, elsewhere)
-        if zones:
-            found, likely = (outside_zones(zones, *size, own) for own in (found, likely))
+        # Most units have no marks and are as they were frozen, so only their labels matter.
+        if marks or zones or share != frame.owned_share:
+            found, likely, marked = _by_their_places(row, frame, zones)
+        else:
+            found, likely, marked = (
+                [*map(frozen_labels, frozen)],
+                [*map(frozen_labels, waiting)],
+                [],
+            )
         is_newcomer = order.is_unbroken and not is_in_estimate
         yield CountedUnit(
             frame, tile, found, likely, marked, weight, done_by_id, is_in_estimate, is_newcomer
         )
+
+
+def _by_their_places(
+    unit: Row[*tuple[Any, ...]], frame: FrameRecord, zones: Sequence[t.Zone]
+) -> tuple[list[tuple[int, ...]], list[tuple[int, ...]], list[tuple[Animal, Animal | None]]]:
+    """Return the found, likely and marked animals that count, as `CountedUnit` has them."""
+    found, elsewhere = audit_parts.frozen_in(frame, unit.owned_share, unit.found, unit.elsewhere)
+    likely, _ = audit_parts.frozen_in(frame, unit.owned_share, unit.likely, ())
+    outside = partial(outside_zones, zones, frame.width, frame.height)
+    marks = audit_parts.counted_marks(frame, outside(marked_animals(unit.marks)), found, elsewhere)
+    found = outside(found)
+    matches = match_marks(marks, found).tolist() if marks else []
+    return (
+        [animal.label_ids for animal in found],
+        [animal.label_ids for animal in outside(likely)],
+        [(mark, found[at] if at >= 0 else None) for mark, at in zip(marks, matches, strict=True)],
+    )
 
 
 def show_audit(session: Session, audit: t.Audit) -> api.Audit:
@@ -309,6 +327,7 @@ def units_passed_over(session: Session, audit: t.Audit, unit_id: int) -> list[in
     return [row.id for row in unfinished if not _is_sampled(audit, row, frames[row.image_id])]
 
 
-def pass_over(session: Session, unit_ids: Iterable[int]) -> None:
-    for ids in in_chunks(unit_ids):
-        session.execute(update(t.AuditUnit).where(t.AuditUnit.id.in_(ids)).values(passed_over=True))
+def pass_over(session: Session, unit_ids: Sequence[int]) -> None:
+    if unit_ids:
+        units = update(t.AuditUnit).where(among(t.AuditUnit.id, unit_ids))
+        session.execute(units.values(passed_over=True))

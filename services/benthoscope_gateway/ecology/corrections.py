@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts, Interval
+from benthoscope.api.ecology import Interval
 from benthoscope.arrays import Floats
 from benthoscope.ecology import estimation
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.animals import Animal, match_marks
+from benthoscope_gateway.ecology.animals import Animal
 from benthoscope_gateway.ecology.audits import counted_units
-from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts, found_on
 from benthoscope_gateway.ecology.in_bulk import in_bulk_at_start, in_bulk_now
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 
@@ -50,7 +50,7 @@ class Sample:
         self,
         noun: str,
         units: Sequence[UnitCounts],
-        frames: Mapping[int, FrameCounts],
+        frames: Mapping[int, CountedFrame],
         in_bulk_now: Mapping[int, Counter[Key]],
     ) -> None:
         """`noun` says what a unit is. The mappings go by image id."""
@@ -202,7 +202,7 @@ def corrections_of(session: Session, audit: t.Audit, counts: VolumeCounts) -> Co
 
 
 def corrections_within(
-    session: Session, audit: t.Audit, counts: VolumeCounts, parts: Iterable[Iterable[FrameCounts]]
+    session: Session, audit: t.Audit, counts: VolumeCounts, parts: Iterable[Iterable[CountedFrame]]
 ) -> Iterator[Corrections]:
     """Correct each part of a volume by the audited units that lie in it.
 
@@ -231,8 +231,8 @@ def _unit_counts(session: Session, audit: t.Audit, counts: VolumeCounts) -> Iter
     def tally(labels: tuple[tuple[int, ...], ...]) -> Counter[Key]:
         return Counter([key for label_ids in labels for key in keys_of(label_ids)])
 
-    def count(animals: Sequence[Animal]) -> Counter[Key]:
-        return tally(tuple(sorted([animal.label_ids for animal in animals])))
+    def count(labels: Iterable[tuple[int, ...]]) -> Counter[Key]:
+        return tally(tuple(sorted(labels)))
 
     then = in_bulk_at_start(session, audit, counts)
     for unit in counted_units(session, audit, counts.frames):
@@ -241,14 +241,9 @@ def _unit_counts(session: Session, audit: t.Audit, counts: VolumeCounts) -> Iter
         in_bulk = found & then[image_id] if image_id in then else nothing
         marked = missed = nothing
         if unit.is_in_estimate:
-            pairs = [*zip(unit.marked, match_marks(unit.marked, unit.found).tolist(), strict=True)]
-            missed = count([mark for mark, index in pairs if index < 0])
+            missed = count(mark.label_ids for mark, on in unit.marked if not on)
             marked = missed + count(
-                [
-                    _as_counted(mark, unit.found[at], counts.taxonomy)
-                    for mark, at in pairs
-                    if at >= 0
-                ]
+                _as_counted(mark, on, counts.taxonomy).label_ids for mark, on in unit.marked if on
             )
         standing = unit.weight, unit.is_in_estimate, unit.is_newcomer
         yield UnitCounts(image_id, found, likely, marked, missed, in_bulk, *standing)

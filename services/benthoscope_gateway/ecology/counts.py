@@ -1,15 +1,15 @@
 """What has been found in each frame's part of the seabed, and how far its review has come."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts, Review
+from benthoscope.api.ecology import FrameCounts, Review, ReviewBasis
 from benthoscope.api.fields import Page
 from benthoscope.api.review import LabelCount, Status
 from benthoscope.geometry.shapes import Disc
@@ -21,8 +21,8 @@ from benthoscope_gateway.ecology.label_rows import ALL, Key, LabelRows
 from benthoscope_gateway.ecology.review_facts import review_facts
 from benthoscope_gateway.ecology.reviews import Reviews, reviews_of
 from benthoscope_gateway.frames.census import Census, Sighting, sighting_columns, sightings_in
-from benthoscope_gateway.frames.derived import DerivedFrame, frame_index
-from benthoscope_gateway.frames.frames import fields_of, images_of
+from benthoscope_gateway.frames.derived import frame_index
+from benthoscope_gateway.frames.records import FrameRecord, derived_fields, images_of
 from benthoscope_gateway.http.paging import Paging
 from benthoscope_gateway.jobs.finishing import is_waiting
 from benthoscope_gateway.labels.tree import taxonomy_of
@@ -33,9 +33,31 @@ _LIKELY = 0.8
 UNLABELLED = "unlabelled"
 
 
+@dataclass(slots=True, kw_only=True)
+class CountedFrame(FrameRecord):
+    """It has the fields of the API's `FrameCounts`. Frames that hold the same share their lists."""
+
+    review: Review
+    reviewed_by: ReviewBasis | None
+    unsearched_label_ids: list[int | None]
+    found: int
+    annotations: int
+    animals: int
+    labels: list[LabelCount]
+    likely: int
+
+    @property
+    def is_reviewed(self) -> bool:
+        return self.reviewed_by is not None
+
+    def has_count_of(self, label_id: int | None) -> bool:
+        """Whether its count of a label that the volume has is a full one, even if that is zero."""
+        return self.is_reviewed and label_id not in self.unsearched_label_ids
+
+
 @dataclass(frozen=True)
 class VolumeCounts:
-    frames: list[FrameCounts]  # in the order of the path
+    frames: list[CountedFrame]  # in the order of the path
     taxonomy: Taxonomy
     level: str | None
     reviews: Reviews
@@ -47,7 +69,7 @@ class VolumeCounts:
             return OBJECT if self.level == OBJECT else UNLABELLED
         return self.taxonomy.name(label_id)
 
-    def is_true_zero(self, frame: FrameCounts, label_id: int) -> bool:
+    def is_true_zero(self, frame: CountedFrame, label_id: int) -> bool:
         """Return whether the frame's review can show that this label is absent from it.
 
         A person who searched the whole frame looked for everything. One who reviewed a detector's
@@ -60,7 +82,7 @@ class VolumeCounts:
 
 def count_volume(session: Session, volume: t.Volume, level: str | None = None) -> VolumeCounts:
     census = Census(session, volume)
-    return _count_frames(session, volume, level, [*census.frames.values()], census)
+    return _count_frames(session, volume, level, [*census.frames], census)
 
 
 def fully_counted_images(session: Session, volume: t.Volume) -> set[int]:
@@ -85,35 +107,34 @@ def count_page(
         start = last.position + 1
     derived = index.along_path(start, paging.limit + 1)
     page, cursor = paging.cut(derived, lambda frame: (frame.image_id, 0.0))
-    census = Census(session, volume, [frame.image_id for frame in page])
-    counts = _count_frames(session, volume, level, page, census)
-    return Page(items=counts.frames, next_cursor=cursor)
+    image_ids = [frame.image_id for frame in page]
+    counts = _count_frames(session, volume, level, image_ids, Census(session, volume, image_ids))
+    return Page(items=[*map(FrameCounts.model_validate, counts.frames)], next_cursor=cursor)
 
 
 def _count_frames(
     session: Session,
     volume: t.Volume,
     level: str | None,
-    frames: Sequence[DerivedFrame],
+    image_ids: Sequence[int],
     census: Census,
 ) -> VolumeCounts:
     taxonomy, facts = taxonomy_of(session, volume.project_id), review_facts(session, volume)
     level = taxonomy.level(level) if level else None
-    images = images_of(session, frames)
-    reviews = reviews_of(session, facts, images, taxonomy)
+    images = images_of(session, image_ids)
+    reviews = reviews_of(session, facts, images.values(), taxonomy)
     rows = LabelRows(taxonomy, level, facts.used_label_ids)
-    counted = _counted_fields(session, [frame.image_id for frame in frames], census, reviews, rows)
-    counts = [
-        FrameCounts.model_validate(fields_of(image, frame) | own)
-        for image, frame, own in zip(images, frames, counted, strict=True)
-    ]
+    counts = [*_counted_frames(session, images, census, reviews, rows)]
     return VolumeCounts(counts, taxonomy, level, reviews, rows, census)
 
 
-def _counted_fields(
-    session: Session, image_ids: Sequence[int], census: Census, reviews: Reviews, rows: LabelRows
-) -> Iterator[dict[str, Any]]:
-    """Yield the fields that `FrameCounts` adds to each frame."""
+def _counted_frames(
+    session: Session,
+    images: Mapping[int, Row[*tuple[Any, ...]]],
+    census: Census,
+    reviews: Reviews,
+    rows: LabelRows,
+) -> Iterator[CountedFrame]:
     found: dict[int, list[tuple[int, ...]]] = defaultdict(list)
     for animal in census.animals:
         found[animal.image_id].append(animal.label_ids)
@@ -131,27 +152,29 @@ def _counted_fields(
     annotations = Counter(each.image_id for each in census.annotations)
     candidates = likely_in(session, census.frames)
     likely = Counter(each.image_id for each in census.further_animals(candidates))
-    judged = _images_with_verdicts(session, {*image_ids} - reviews.bases.keys()).union(found)
-    for key in image_ids:
+    judged = _images_with_verdicts(session, images.keys() - reviews.bases.keys()).union(found)
+    for key, image in images.items():
         if basis := reviews.bases.get(key):
             review = Review.COMPLETE
         else:
             review = Review.PARTIAL if key in judged else Review.UNREVIEWED
         own = tuple(found.get(key, ()))
         animals, labels = tally(own)
-        yield {
-            "review": review,
-            "reviewed_by": basis,
-            "unsearched_label_ids": rows.unsearched(reviews.scopes.get(key)),
-            "found": len(own),
-            "annotations": annotations.get(key, 0),
-            "animals": animals,
-            "labels": labels,
-            "likely": likely.get(key, 0),
-        }
+        yield CountedFrame(
+            *image,
+            *derived_fields(census.frames[key]),
+            review=review,
+            reviewed_by=basis,
+            unsearched_label_ids=rows.unsearched(reviews.scopes.get(key)),
+            found=len(own),
+            annotations=annotations.get(key, 0),
+            animals=animals,
+            labels=labels,
+            likely=likely.get(key, 0),
+        )
 
 
-def found_on(frames: Iterable[FrameCounts]) -> Counter[Key]:
+def found_on(frames: Iterable[CountedFrame]) -> Counter[Key]:
     found: dict[Key, int] = defaultdict(int)
     for frame in frames:
         found[ALL] += frame.animals

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts, Review
+from benthoscope.api.ecology import Review
 from benthoscope.api.frames import HOLD_REASONS, ScaleHold
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts, found_on
 from benthoscope_gateway.ecology.label_rows import Key
 from benthoscope_gateway.ecology.notes import review_hold
 from benthoscope_gateway.ecology.reviews import SearchScope
@@ -50,14 +50,14 @@ class FrameGroup:
 
     def __init__(
         self,
-        frames: Sequence[FrameCounts],
+        frames: Sequence[CountedFrame],
         counts: VolumeCounts,
         is_held: bool,
-        extent: Callable[[FrameCounts], float | None] = lambda frame: frame.area_m2,
+        extent: Callable[[CountedFrame], float | None] = lambda frame: frame.area_m2,
     ) -> None:
         self.frames, self.found = len(frames), Counter[Key]()
         self._rows, scopes = counts.rows, counts.reviews.scopes
-        alike: dict[tuple[bool, SearchScope | None, bool], list[FrameCounts]] = defaultdict(list)
+        alike: dict[tuple[bool, SearchScope | None, bool], list[CountedFrame]] = defaultdict(list)
         for frame in frames:
             alike[frame.is_reviewed, scopes.get(frame.id), extent(frame) is not None].append(frame)
         self.sets = []
@@ -84,12 +84,12 @@ class FrameGroup:
         )
 
 
-def is_seen(frame: FrameCounts) -> bool:
+def is_seen(frame: CountedFrame) -> bool:
     """Return whether the frame is counted, and its review has at least begun."""
     return frame.is_counted and frame.review != Review.UNREVIEWED
 
 
-def no_scale(frames: Sequence[FrameCounts]) -> str | None:
+def no_scale(frames: Sequence[CountedFrame]) -> str | None:
     """Say that no counted and reviewed frame has an area, if that is so."""
     if any(f.is_counted and f.is_reviewed and f.area_m2 is not None for f in frames):
         return None

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts
-from benthoscope.api.review import OutlineSource, Size, Status
+from benthoscope.api.review import OutlineSource, Size
 from benthoscope.ecology.scale import length_px
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.db.id_lists import among
-from benthoscope_gateway.ecology.counts import VolumeCounts
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts
 from benthoscope_gateway.ecology.label_rows import labelling
+from benthoscope_gateway.ecology.review_facts import is_annotation_in
 from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.frames.lengths import length_m
 from benthoscope_gateway.frames.sizes import sizes_of
@@ -25,8 +25,8 @@ class DrawnLength(NamedTuple):
     """An animal's body length, as someone has drawn it on one of its annotations."""
 
     region_id: int
-    frame: FrameCounts  # that counts the animal
-    drawn_on: FrameCounts
+    frame: CountedFrame  # that counts the animal
+    drawn_on: CountedFrame
     labels: set[int | None]  # at the level of the counts
     given: tuple[int, ...]
     animal_id: int  # the region that stands for the animal
@@ -39,8 +39,8 @@ class OutlinedAnimal(NamedTuple):
     """An animal, with one of its annotations whose shape is a polygon."""
 
     region_id: int
-    frame: FrameCounts  # that counts the animal
-    drawn_on: FrameCounts
+    frame: CountedFrame  # that counts the animal
+    drawn_on: CountedFrame
     labels: set[int | None]  # at the level of the counts
     given: tuple[int, ...]
     animal_id: int  # the region that stands for the animal
@@ -55,7 +55,7 @@ class OutlinedAnimal(NamedTuple):
 
 def labelled(
     counts: VolumeCounts, having: Iterable[int] | None = None
-) -> Iterator[tuple[CountedAnimal, FrameCounts, set[int | None]]]:
+) -> Iterator[tuple[CountedAnimal, CountedFrame, set[int | None]]]:
     """Yield the animals, or those with one of some regions among their annotations.
 
     Each comes with the frame that counts it, and its labels at the level of the counts.
@@ -68,8 +68,7 @@ def labelled(
 
 
 def annotations_in(volume: t.Volume) -> Select[int]:
-    regions = select(t.Region.id).filter_by(status=Status.ACCEPTED)
-    return regions.join(t.Image).where(t.Image.volume_id == volume.id)
+    return select(t.Region.id).join(t.Image).where(*is_annotation_in(volume.id))
 
 
 def _measurable(volume: t.Volume) -> Select[int]:
@@ -83,7 +82,8 @@ def drawn_lengths(
     """Of an animal's several lengths, take the latest that has a scale."""
     drawn = _measurable(volume).join(t.Length, t.Length.region_id == t.Region.id)
     lines = drawn.add_columns(t.Length.id.label("number"), t.Length.line, t.Length.agent_id)
-    rows = {row.id: row for row in session.execute(lines)}
+    if not (rows := {row.id: row for row in session.execute(lines)}):
+        return
     authors = {key: session.get_one(t.Agent, key) for key in {r.agent_id for r in rows.values()}}
     maps = select(t.Image.id, t.Image.ground_steps).filter_by(volume_id=volume.id)
     steps = dict(session.execute(maps.where(t.Image.ground_steps.is_not(None))).all())

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind, SkipKind
-from benthoscope.api.ecology import FrameCounts, FrameTally, ReviewBasis
+from benthoscope.api.ecology import FrameTally, ReviewBasis
 from benthoscope.api.frames import HOLD_REASONS
 from benthoscope.api.review import Decision, Status
 from benthoscope.images.file_kinds import looks_like_video
@@ -15,10 +15,10 @@ from benthoscope.labels.taxonomy import Taxonomy, listed
 from benthoscope.wording import counted as in_words
 from benthoscope_gateway.annotations.duplicates import count_surplus
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.ecology.audits import abandoned_audits
 from benthoscope_gateway.ecology.corrections import Corrections
-from benthoscope_gateway.ecology.counts import VolumeCounts
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts
 from benthoscope_gateway.ecology.review_facts import annotated_by_hand
 from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.frames.overlap.unmatched import notes_on_unmatched
@@ -79,7 +79,7 @@ def _with_animals_left_out(counts: VolumeCounts) -> set[int]:
 
 
 def _count_open_drawings(
-    session: Session, frames: Sequence[FrameCounts], left_out: set[int]
+    session: Session, frames: Sequence[CountedFrame], left_out: set[int]
 ) -> int:
     """Count the frames annotated by hand that are marked neither as searched nor as not reviewed.
 
@@ -89,8 +89,8 @@ def _count_open_drawings(
     # Beside an import, a circle on some other frame is more likely a slip or a passing find.
     if any(frame.reviewed_by == ReviewBasis.IMPORT for frame in frames if frame.is_counted):
         return 0
-    chunks = in_chunks(f.id for f in frames if f.id in left_out and not f.review_withdrawn)
-    return sum(len(annotated_by_hand(session, t.Region.image_id.in_(ids))) for ids in chunks)
+    ids = (f.id for f in frames if f.id in left_out and not f.review_withdrawn)
+    return len(annotated_by_hand(session, among(t.Region.image_id, ids)))
 
 
 def unfinished_imports(session: Session, volume: t.Volume) -> str | None:
@@ -192,22 +192,21 @@ def _unanswered_candidates(session: Session, volume: t.Volume, image_ids: set[in
         t.TaskImage.image_id == t.Region.image_id
     )
     waiting = (
-        select(t.Region.image_id, func.count(t.Region.id.distinct()))
-        .join(t.Score, t.Score.region_id == t.Region.id)
+        select(func.count(t.Region.id.distinct()))
+        .join_from(t.Region, t.Score, t.Score.region_id == t.Region.id)
         .join(t.Task, is_of_its_task)
         .join(t.TaskImage, is_its_outcome)
         .where(t.Task.volume_id == volume.id, t.TaskImage.reviewed_by_id.is_not(None))
-        .where(*is_waiting())
-        .group_by(t.Region.image_id)
+        .where(among(t.Region.image_id, image_ids), *is_waiting())
     )
-    return sum(count for image_id, count in session.execute(waiting) if image_id in image_ids)
+    return session.scalars(waiting).one()
 
 
 def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCounts) -> list[str]:
     def count(*conditions: ColumnElement[bool]) -> int:
         regions = select(func.count(t.Region.id)).where(*conditions)
-        chunks = in_chunks(frame.id for frame in counts.frames if not frame.unusable)
-        return sum(session.scalar(regions.where(t.Region.image_id.in_(c))) or 0 for c in chunks)
+        usable = (frame.id for frame in counts.frames if not frame.unusable)
+        return session.scalars(regions.where(among(t.Region.image_id, usable))).one()
 
     by_people = (
         select(t.Verdict.id)

@@ -11,8 +11,8 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.api.exchange import Searched
 from benthoscope.api.review import Origin, Status
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
 from benthoscope_gateway.db.derived import DerivedValues
+from benthoscope_gateway.db.id_lists import among
 
 
 class FinishedSearch(BaseModel):
@@ -47,14 +47,26 @@ def gather_review_facts(session: Session, volume: t.Volume) -> ReviewFacts:
         _finished_search(session, volume, row.job_id, row.round)
         for row in session.execute(rounds.order_by(t.Task.job_id, t.Task.round)).all()
     ]
-    used = select(t.RegionLabel.label_id).join(t.Region).join(t.Image).distinct()
-    used = used.where(t.Image.volume_id == volume.id, t.Region.status == Status.ACCEPTED)
     partial = select(t.Import.id).filter_by(volume_id=volume.id, is_finished=False)
     return ReviewFacts(
         finished_searches=searches,
-        used_label_ids=sorted(session.scalars(used)) if searches else [],
+        used_label_ids=sorted(labels_of_annotations(session, volume)) if searches else [],
         has_partial_import=session.scalar(partial.limit(1)) is not None,
     )
+
+
+def is_annotation_in(volume_id: int) -> tuple[ColumnElement[bool], ...]:
+    """Return conditions for a query of regions.
+
+    With a join to the images instead, SQLite goes through the annotations of all volumes.
+    """
+    images = select(t.Image.id).filter_by(volume_id=volume_id).correlate(None)
+    return t.Region.status == Status.ACCEPTED, t.Region.image_id.in_(images)
+
+
+def labels_of_annotations(session: Session, volume: t.Volume) -> set[int]:
+    used = select(t.RegionLabel.label_id).join(t.Region).where(*is_annotation_in(volume.id))
+    return {*session.scalars(used.distinct())}
 
 
 def searched_by_imports(condition: ColumnElement[bool]) -> Select[int]:
@@ -129,11 +141,11 @@ def annotated_by_hand(session: Session, condition: ColumnElement[bool]) -> dict[
     beginnings = (
         select(t.Region.image_id, func.min(t.Verdict.id), annotations)
         .join(t.Verdict, t.Verdict.region_id == t.Region.id)
+        .where(among(t.Region.image_id, first_drawing))
         .group_by(t.Region.image_id)
     )
     return {
         image_id: count
-        for ids in in_chunks(first_drawing)
-        for image_id, first, count in session.execute(beginnings.where(t.Region.image_id.in_(ids)))
+        for image_id, first, count in session.execute(beginnings)
         if count and first == first_drawing[image_id]
     }

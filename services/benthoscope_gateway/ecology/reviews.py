@@ -49,7 +49,7 @@ class Reviews:
 def reviews_of(
     session: Session,
     facts: ReviewFacts,
-    images: Sequence[Row[*tuple[Any, ...]]],
+    images: Iterable[Row[*tuple[Any, ...]]],
     taxonomy: Taxonomy,
 ) -> Reviews:
     """Read the records of these images alone. `facts` are those of their volume.

@@ -10,7 +10,7 @@ from benthoscope.api.fields import Page
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology import audits, counts, marking, summary
-from benthoscope_gateway.ecology.comparison import compare_models
+from benthoscope_gateway.ecology.detector_results import compare_models
 from benthoscope_gateway.frames.derived import DerivedFrame
 from benthoscope_gateway.http.access import Caller, get
 from benthoscope_gateway.http.callers import Annotator, Viewer

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy.orm import Session
 
 from benthoscope.api import ecology as api
-from benthoscope.api.ecology import FrameCounts, Review
+from benthoscope.api.ecology import Review
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology import notes
 from benthoscope_gateway.ecology.audits import latest_audit, show_audit
 from benthoscope_gateway.ecology.corrections import Estimates, corrections_of
-from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts, found_on
 from benthoscope_gateway.ecology.groups import (
     NO_TRANSECT,
     NOT_TRAINED,
@@ -87,7 +87,7 @@ def summarise(
     )
 
 
-def _tally(frames: Sequence[FrameCounts]) -> api.FrameTally:
+def _tally(frames: Sequence[CountedFrame]) -> api.FrameTally:
     usable = [frame for frame in frames if not frame.unusable]
     counted = [frame for frame in usable if frame.is_counted]
     return api.FrameTally(

@@ -56,7 +56,8 @@ class CountedAnimal(NamedTuple):
 
     @property
     def is_bulk(self) -> bool:
-        return all(sighting.is_bulk for sighting in self.sightings)
+        """Whether all of its sightings are. Any other would stand for it."""
+        return self.sightings[0].is_bulk
 
 
 def sighting_columns() -> tuple[SQLColumnExpression[Any], ...]:
@@ -104,13 +105,16 @@ class Census:
         self.frames = {frame.image_id: frame for frame in frames}
         self.annotations = [*sightings_in(session, self.frames, t.Region.status == Status.ACCEPTED)]
         self._taxonomy = taxonomy_of(session, volume.project_id)
-        self.layout = Layout(
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(
             {
                 key: Placed(frame.owned_outline, frame.station_id, _matrix(frame.to_station))
                 for key, frame in self.frames.items()
             },
             {
-                key: [(other_id, np.reshape(numbers, (3, 3))) for other_id, *numbers in nearby]
+                key: [(other_id, np.array(numbers).reshape(3, 3)) for other_id, *numbers in nearby]
                 for key, frame in self.frames.items()
                 if (nearby := frame.nearby)
             },
@@ -144,12 +148,16 @@ class Census:
         # Those on unusable frames come last, so that a better view stands for the animal.
         others.sort(key=self._along_path)
         others += sorted(self._on_owned_seabed(on_unusable), key=self._along_path)
-        groups = self._grouped(others)
-        for group, place in zip(groups, self._places(others, groups), strict=True):
-            if place:
-                own = _best_first([others[index] for index in group], self._taxonomy)
-                animals.append(CountedAnimal(place.frame_id, Disc(*place.circle), own))
+        if others:
+            animals += self._joined(others)
         return sorted(animals, key=lambda animal: animal.sightings[0].region_id)
+
+    def _joined(self, sightings: Sequence[Sighting]) -> Iterator[CountedAnimal]:
+        groups = self._grouped(sightings)
+        for group, place in zip(groups, self._places(sightings, groups), strict=True):
+            if place:
+                own = _best_first([sightings[index] for index in group], self._taxonomy)
+                yield CountedAnimal(place.frame_id, Disc(*place.circle), own)
 
     def _along_path(self, sighting: Sighting) -> tuple[int, int]:
         return self.frames[sighting.image_id].position, sighting.region_id

@@ -17,8 +17,9 @@ from sqlalchemy.orm import Mapped, Session
 from benthoscope.api.frames import ScaleHold, ScaleSource
 from benthoscope.ecology.parts import Outline, carry_shape, outline_of, shape_of
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks, is_snapshot
+from benthoscope_gateway.db.database import is_snapshot
 from benthoscope_gateway.db.derived import DerivedValues, Write
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.frames.countable import CountableSeabed
 from benthoscope_gateway.frames.overlap.crossings import PathCrossings
 from benthoscope_gateway.frames.overlap.ownership import Ownership, ownerships
@@ -225,9 +226,7 @@ class _StoredIndex:
 
     def _with(self, column: Mapped[Any], keys: Iterable[int]) -> dict[int, DerivedFrame]:
         return {
-            frame.image_id: frame
-            for some in in_chunks(keys)
-            for frame in self._read(self._rows.where(column.in_(some)))
+            frame.image_id: frame for frame in self._read(self._rows.where(among(column, keys)))
         }
 
     def along_path(

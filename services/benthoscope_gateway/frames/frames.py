@@ -1,64 +1,29 @@
 """A volume's images as samples of the seabed."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Row, select, update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from benthoscope.api import frames as api
-from benthoscope.api.catalogue import Image, Neighbours
+from benthoscope.api.catalogue import Neighbours
 from benthoscope.api.frames import Frame
 from benthoscope.ecology import scale
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.frames.derived import DerivedFrame, derived_frame, frame_index
-from benthoscope_gateway.frames.path import DotRuling, path_of
+from benthoscope_gateway.frames.path import path_of
+from benthoscope_gateway.frames.records import FrameRecord, derived_fields, images_of
 from benthoscope_gateway.frames.scale.scales import views_of
 
 _SHORTEST_PX = 1
-_IMAGE_COLUMNS = [
-    *Image.model_fields,
-    *("unusable", "fully_searched", "review_withdrawn", "seabed_share"),
-    *("found_dots", "drawn_dots", "dot_ruling"),
-]
-_FIELDS = *_IMAGE_COLUMNS, *DerivedFrame._fields
 
 
 def show_frames(session: Session, derived: Sequence[DerivedFrame]) -> list[Frame]:
     """Return the frames with the columns of their images, in the given order."""
-    images = images_of(session, derived)
-    return [Frame.model_validate(fields_of(*pair)) for pair in zip(images, derived, strict=True)]
-
-
-def images_of(session: Session, derived: Sequence[DerivedFrame]) -> list[Row[*tuple[Any, ...]]]:
-    """Return the row that `fields_of` needs for each frame."""
-    columns = select(*(getattr(t.Image, name) for name in _IMAGE_COLUMNS))
-    ids = [frame.image_id for frame in derived]
-    rows = session.connection().execute(columns.where(among(t.Image.id, ids))).all()
-    at = _IMAGE_COLUMNS.index("id")
-    by_id = {row[at]: row for row in rows}
-    return [by_id[key] for key in ids]
-
-
-def fields_of(image: Row[*tuple[Any, ...]], frame: DerivedFrame) -> dict[str, Any]:
-    """Return the fields of a `Frame`. Derived ones take the place of the image's own."""
-    fields: dict[str, Any] = dict(zip(_FIELDS, (*image, *frame), strict=True))
-    drawn = fields["drawn_dots"]
-    fields["laser_dots"] = _dots_in_use(drawn, fields["found_dots"], fields["dot_ruling"])
-    fields["are_dots_drawn"] = drawn is not None
-    fields["distinct_from_ids"] = frame.distinct_from_ids or []
-    fields["owned_outline"] = frame.shown_outline
-    return fields
-
-
-def _dots_in_use(
-    drawn: list[float] | None, found: list[float] | None, ruling: str | None
-) -> list[float] | None:
-    if drawn is not None:
-        return drawn or None
-    return None if ruling == DotRuling.REJECTED else found
+    images = images_of(session, [frame.image_id for frame in derived])
+    records = (FrameRecord(*images[frame.image_id], *derived_fields(frame)) for frame in derived)
+    return [*map(Frame.model_validate, records)]
 
 
 def frames_of(session: Session, volume: t.Volume) -> list[Frame]:

@@ -8,7 +8,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.fields import Page
-from benthoscope.api.frames import Frame, Length
+from benthoscope.api.frames import Length
 from benthoscope.api.perspective import Perspective
 from benthoscope.arrays import Floats
 from benthoscope.ecology.planes import on_seabed
@@ -19,6 +19,7 @@ from benthoscope_gateway.db.locks import lock
 from benthoscope_gateway.frames.derived import DerivedFrame, derived_frame
 from benthoscope_gateway.frames.expectations import require_expected
 from benthoscope_gateway.frames.frames import checked_line
+from benthoscope_gateway.frames.records import FrameRecord
 from benthoscope_gateway.http.access import Caller
 from benthoscope_gateway.http.paging import Paging, rows_by_id
 
@@ -52,7 +53,7 @@ def length_page(session: Session, image: t.Image, paging: Paging) -> Page[Length
 
 
 def length_m(
-    line: Sequence[float], frame: Frame | DerivedFrame, ground_steps: Sequence[float] | None
+    line: Sequence[float], frame: FrameRecord | DerivedFrame, ground_steps: Sequence[float] | None
 ) -> float | None:
     """Return a line's length on the seabed, or None without a scale or too near the horizon."""
     if not frame.metres_per_px:
@@ -63,7 +64,7 @@ def length_m(
     return None if ends is None else math.dist(*ends)
 
 
-def in_metres(frame: Frame | DerivedFrame, points: Floats) -> Floats | None:
+def in_metres(frame: FrameRecord | DerivedFrame, points: Floats) -> Floats | None:
     """Return a tilted frame's points on the seabed, unless one is too far away to measure."""
     to_metres = np.array(frame.to_metres)
     if not frame.perspective:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from sqlalchemy.orm import Session
 
 from benthoscope.api import maps as api
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.api.maps import ImageState
+from benthoscope.loading import uncollected
 from benthoscope_gateway.comparison.units import Naming
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
+from benthoscope_gateway.ecology.counts import CountedFrame, count_volume
 from benthoscope_gateway.ecology.groups import density_hold, no_scale
 from benthoscope_gateway.ecology.label_rows import ALL, Key, LabelRows
 from benthoscope_gateway.ecology.reviews import SearchScope
@@ -25,6 +25,8 @@ class _Counted(NamedTuple):
     rows: LabelRows
     naming: Naming
     scopes: list[SearchScope | None]  # of the bases
+    found: dict[Key, int]
+    names: dict[Key, str]  # of the labels
 
 
 def count_figures(
@@ -32,17 +34,12 @@ def count_figures(
 ) -> api.MapFigures:
     found: Counter[Key] = Counter()
     names: dict[Key, str] = {}
-    counted = []
-    for volume in volumes:
-        counts = count_volume(session, volume, level)
-        values = _values(counts.frames)
-        for key, own in values.items():
-            found[key] += int(sum(own.values))
-            if key != "all":
-                names[key] = counts.name(key)
-        counted.append(_counted(volume, counts, values, density_hold(session, volume, counts)))
+    counted = [_counted(session, volume, level) for volume in volumes]
+    for own in counted:
+        found.update(own.found)
+        names |= own.names
     keys: list[Key] = [ALL, *sorted(names, key=lambda key: (-found[key], names[key]))]
-    for figures, rows, naming, scopes in counted:
+    for figures, rows, naming, scopes, _, _ in counted:
         for basis, scope in zip(figures.bases, scopes, strict=True):
             basis.unsearched = [key_text(key) for key in keys if not rows.has_count(scope, key)]
         mark_doubts(figures, naming, keys)
@@ -52,7 +49,7 @@ def count_figures(
     )
 
 
-def _values(frames: Sequence[FrameCounts]) -> dict[Key, api.TaxonValues]:
+def _values(frames: Sequence[CountedFrame]) -> dict[Key, api.TaxonValues]:
     values: dict[Key, api.TaxonValues] = defaultdict(lambda: api.TaxonValues(indices=[], values=[]))
     for index, frame in enumerate(frames):
         if not (frame.found and frame.is_counted):
@@ -66,9 +63,10 @@ def _values(frames: Sequence[FrameCounts]) -> dict[Key, api.TaxonValues]:
     return values
 
 
-def _counted(
-    volume: t.Volume, counts: VolumeCounts, values: dict[Key, api.TaxonValues], hold: str | None
-) -> _Counted:
+@uncollected()
+def _counted(session: Session, volume: t.Volume, level: str | None) -> _Counted:
+    counts = count_volume(session, volume, level)
+    values, hold = _values(counts.frames), density_hold(session, volume, counts)
     bases: dict[tuple[ImageState, SearchScope | None], int] = {}
     indices = [
         bases.setdefault((_state(frame), counts.reviews.scopes.get(frame.id)), len(bases))
@@ -85,10 +83,13 @@ def _counted(
         no_density=hold or no_scale(counts.frames),
     )
     scopes = [scope if state == ImageState.KNOWN else None for state, scope in bases]
-    return _Counted(figures, counts.rows, Naming(counts.taxonomy, counts.rows, values), scopes)
+    naming = Naming(counts.taxonomy, counts.rows, values)
+    found = {key: int(sum(own.values)) for key, own in values.items()}
+    names: dict[Key, str] = {key: counts.name(key) for key in values if key != "all"}
+    return _Counted(figures, counts.rows, naming, scopes, found, names)
 
 
-def _state(frame: FrameCounts) -> ImageState:
+def _state(frame: CountedFrame) -> ImageState:
     if frame.unusable:
         return ImageState.UNUSABLE
     if not frame.is_counted:

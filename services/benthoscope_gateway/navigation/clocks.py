@@ -10,13 +10,12 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.api.navigation import LogOptions
 from benthoscope.errors import NotFoundError
 from benthoscope.navigation.joining import Joiner, Outcome, is_within
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.counts import VolumeCounts
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts
 from benthoscope_gateway.volumes.metadata.navigation_logs import joiner_of
 from benthoscope_gateway.volumes.metadata.positions import images_to_place, shot_of
 
@@ -54,10 +53,10 @@ def on_true_time(
         return counts
     offsets = _offsets_s(session, volume, joiners)
 
-    def corrected(frame: FrameCounts) -> FrameCounts:
+    def corrected(frame: CountedFrame) -> CountedFrame:
         if not (frame.taken_at and (offset_s := offsets.get(frame.id))):
             return frame
-        return frame.model_copy(update={"taken_at": frame.taken_at + timedelta(seconds=offset_s)})
+        return replace(frame, taken_at=frame.taken_at + timedelta(seconds=offset_s))
 
     return replace(counts, frames=[*map(corrected, counts.frames)])
 

@@ -8,14 +8,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api import navigation as api
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.errors import TooLargeError
 from benthoscope.labels.taxonomy import listed
 from benthoscope.navigation.advice import time_text
 from benthoscope.navigation.logs import seconds_of
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.counts import VolumeCounts, found_on
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts, found_on
 from benthoscope_gateway.ecology.groups import NO_TRANSECT, FrameGroup, density_hold, is_seen
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 from benthoscope_gateway.navigation.transects import Span, TransectPath
@@ -30,11 +29,11 @@ _STALLED = (
 
 def paths_of(
     session: Session, volume: t.Volume, counts: VolumeCounts
-) -> dict[str, tuple[list[FrameCounts], TransectPath]]:
+) -> dict[str, tuple[list[CountedFrame], TransectPath]]:
     """Return each transect's frames and its path, by its name."""
     records = select(t.Image.id, t.Image.logged_position).filter_by(volume_id=volume.id)
     logged = {key: record for key, record in session.execute(records) if record}
-    frames: dict[str, list[FrameCounts]] = defaultdict(list)
+    frames: dict[str, list[CountedFrame]] = defaultdict(list)
     for frame in counts.frames:
         frames[frame.transect or NO_TRANSECT].append(frame)
     return {name: (own, TransectPath(own, logged)) for name, own in frames.items()}
@@ -119,7 +118,7 @@ class PathCounter:
         )
 
     def _counts_on(
-        self, frames: Sequence[FrameCounts], has_stalled: bool
+        self, frames: Sequence[CountedFrame], has_stalled: bool
     ) -> Iterator[api.PathCount]:
         counts, is_held = self._counts, bool(self.hold)
         by_area = FrameGroup(frames, counts, is_held)

@@ -10,8 +10,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from benthoscope.api.frames import Frame
 from benthoscope.arrays import Bools, Floats
+from benthoscope_gateway.frames.records import FrameRecord
 
 # The path has stalled where the new seabed is this many times as long.
 _SHORTFALL = 3
@@ -21,7 +21,7 @@ _FEWEST_FRAMES, _ENOUGH_M, _ENOUGH_SHARE = 3, 10, 0.5
 _UNSCALED_SIDE_M = 0.3, 1
 
 
-def are_stalled(frames: Sequence[Frame], steps_m: Floats) -> Bools:
+def are_stalled(frames: Sequence[FrameRecord], steps_m: Floats) -> Bools:
     """Take a transect's frames, with the path from the one before, which is NaN if unknown."""
     is_known = np.isfinite(steps_m)
     shares = np.array([frame.owned_share * frame.is_measured for frame in frames]) * is_known
@@ -40,7 +40,7 @@ def are_stalled(frames: Sequence[Frame], steps_m: Floats) -> Bools:
     return np.asarray((through_m > enough_m) & (excess_m >= 0) & is_known)
 
 
-def _shorter_side_m(frame: Frame) -> float:
+def _shorter_side_m(frame: FrameRecord) -> float:
     shorter, longer = sorted((frame.width, frame.height))
     return math.sqrt((frame.whole_area_m2 or 0) * shorter / longer)
 

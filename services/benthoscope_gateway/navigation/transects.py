@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benthoscope.api.frames import Frame
 from benthoscope.api.navigation import SegmentSize
 from benthoscope.arrays import Floats
 from benthoscope.navigation.distances import Waypoint, steps_m
 from benthoscope_gateway.frames.places import times_of
+from benthoscope_gateway.frames.records import FrameRecord
 from benthoscope_gateway.navigation.stalls import are_stalled
 from benthoscope_gateway.volumes.metadata.positions import Logged
 
@@ -35,7 +35,7 @@ class Span(NamedTuple):
 class TransectPath:
     """The metres and seconds from a transect's start to each frame. Unknown ones are NaN."""
 
-    def __init__(self, frames: Sequence[Frame], logged: Mapping[int, Logged]) -> None:
+    def __init__(self, frames: Sequence[FrameRecord], logged: Mapping[int, Logged]) -> None:
         self._frames = frames
         times = times_of(frames)
         self._seconds = np.array(times, float) - min((t for t in times if t is not None), default=0)
@@ -109,7 +109,7 @@ class TransectPath:
         return dict(shares)
 
 
-def _waypoint(frame: Frame, seconds: float | None, logged: Logged | None) -> Waypoint | None:
+def _waypoint(frame: FrameRecord, seconds: float | None, logged: Logged | None) -> Waypoint | None:
     if frame.latitude is None or frame.longitude is None:
         return None
     waypoint = Waypoint(seconds, frame.latitude, frame.longitude)

@@ -8,11 +8,11 @@ from functools import cache
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.review import Status
 from benthoscope.labels.taxonomy import LabelKind, Taxonomy, listed
 from benthoscope_gateway.cover.points.surveys import surveys_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.counts import VolumeCounts
+from benthoscope_gateway.ecology.review_facts import labels_of_annotations
 
 
 @dataclass
@@ -52,16 +52,6 @@ def labels_without_kind(session: Session, volume: t.Volume, taxonomy: Taxonomy) 
 
 def annotations_lack_kinds(session: Session, volume: t.Volume, taxonomy: Taxonomy) -> bool:
     return bool(_without_kind(taxonomy, labels_of_annotations(session, volume)))
-
-
-def labels_of_annotations(session: Session, volume: t.Volume) -> set[int]:
-    used = (
-        select(t.RegionLabel.label_id)
-        .join(t.Region, t.Region.id == t.RegionLabel.region_id)
-        .join(t.Image, t.Image.id == t.Region.image_id)
-        .where(t.Image.volume_id == volume.id, t.Region.status == Status.ACCEPTED)
-    )
-    return {*session.scalars(used.distinct())}
 
 
 def _without_kind(taxonomy: Taxonomy, label_ids: Iterable[int]) -> list[int]:

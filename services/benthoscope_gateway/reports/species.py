@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.arrays import Floats, Ints
 from benthoscope.ecology.accumulation import rarefy
 from benthoscope.labels.taxonomy import Taxonomy
+from benthoscope_gateway.ecology.counts import CountedFrame
 from benthoscope_gateway.reports.organisms import Organisms
 from benthoscope_gateway.reports.pooling import pooled
 
@@ -31,14 +31,14 @@ NO_SPECIES = Species(0, 0, np.zeros(0, int))
 
 
 def species_of(
-    taxonomy: Taxonomy, organisms: Organisms, reviewed: Sequence[FrameCounts]
+    taxonomy: Taxonomy, organisms: Organisms, reviewed: Sequence[CountedFrame]
 ) -> Species:
     """A coarse label is no further species where a finer one has been found.
 
     For example, "Ophiuroidea" beside "Ophiura sarsii" may be the same brittle star, seen less well.
     """
 
-    def labels_in(frame: FrameCounts) -> set[int]:
+    def labels_in(frame: CountedFrame) -> set[int]:
         return {label for label in organisms.by_frame[frame.id].organisms if label}
 
     found = {label for frame in reviewed for label in labels_in(frame)}

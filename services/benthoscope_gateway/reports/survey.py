@@ -10,16 +10,17 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from benthoscope.api.catalogue import AgentKind
-from benthoscope.api.ecology import Abundance, FrameCounts, Summary, Transect
+from benthoscope.api.ecology import Abundance, Summary, Transect
 from benthoscope.api.substrate import SubstrateDensities
 from benthoscope.labels.taxonomy import missing_level_notes
+from benthoscope.loading import uncollected
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.annotations.describing.descriptions import notes_of
 from benthoscope_gateway.annotations.describing.tags import tags_of
 from benthoscope_gateway.comparison.units import Naming
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
-from benthoscope_gateway.ecology.counts import VolumeCounts, count_volume
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts, count_volume
 from benthoscope_gateway.ecology.label_rows import Key
 from benthoscope_gateway.ecology.measurements import (
     DrawnLength,
@@ -40,7 +41,7 @@ from benthoscope_gateway.reports.species import NO_SPECIES, Species, species_of
 class DescribedAnimal(NamedTuple):
     """An animal whose annotations have tags or notes."""
 
-    frame: FrameCounts
+    frame: CountedFrame
     labels: set[int | None]  # at the report's level
     given: tuple[int, ...]
     animal_id: int  # the region that stands for the animal
@@ -51,7 +52,7 @@ class DescribedAnimal(NamedTuple):
 class BulkAnimal(NamedTuple):
     """An animal whose annotations are all a detector's, accepted in bulk."""
 
-    frame: FrameCounts
+    frame: CountedFrame
     labels: set[int | None]  # at the report's level
 
 
@@ -67,7 +68,7 @@ class Survey:
     made_at: datetime
     counts: VolumeCounts
     summary: Summary
-    reviewed: list[FrameCounts]  # and counted
+    reviewed: list[CountedFrame]  # and counted
     naming: Naming
     organisms: Organisms
     lacks_kinds: bool  # whether an annotation has a label whose kind nobody has stated
@@ -83,15 +84,15 @@ class Survey:
     has_counts: bool  # false for a volume that is only about cover
     notes: list[str]
 
-    def area_m2(self, frame: FrameCounts) -> float | None:
+    def area_m2(self, frame: CountedFrame) -> float | None:
         """Return the area by which a frame's counts may be divided, unless that is held back."""
         return frame.area_m2 if frame.is_reviewed and not self.summary.no_density else None
 
-    def sampled_area_m2(self, frame: FrameCounts) -> float | None:
+    def sampled_area_m2(self, frame: CountedFrame) -> float | None:
         """Return what the frame adds to the area of the densities."""
         return self.area_m2(frame) if frame.is_counted else None
 
-    def was_searched(self, frame: FrameCounts, key: Key) -> bool:
+    def was_searched(self, frame: CountedFrame, key: Key) -> bool:
         """Return whether the frame's count is a full one, even if it is zero."""
         return frame.is_reviewed and self.can_count(self.counts.reviews.scopes.get(frame.id), key)
 
@@ -134,6 +135,7 @@ class Survey:
         )
 
 
+@uncollected()
 def survey_of(session: Session, store: ObjectStore, volume: t.Volume, level: str | None) -> Survey:
     logs = applied_logs(session, store, volume)
     counts = on_true_time(session, volume, logs, count_volume(session, volume, level))

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from benthoscope.labels.taxonomy import listed
 from benthoscope.storage import ObjectStore
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.reports.organisms import labels_of_annotations
+from benthoscope_gateway.ecology.review_facts import labels_of_annotations
 from benthoscope_gateway.reports.survey import Survey, survey_of
 from benthoscope_gateway.volumes.names import distinct_names
 

@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy.orm import Session
 
 from benthoscope.api import substrate as api
-from benthoscope.api.ecology import FrameCounts, Summary
+from benthoscope.api.ecology import Summary
 from benthoscope.api.navigation import PathLabel
 from benthoscope.wording import counted
 from benthoscope_gateway.cover.learning.learner import classifier_of
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.counts import VolumeCounts
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts
 from benthoscope_gateway.ecology.groups import NO_TRANSECT, FrameGroup, is_seen
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 from benthoscope_gateway.substrate.checks import FEWEST_POINTS, LEAST_RIGHT
 from benthoscope_gateway.substrate.legend import NOT_MAPPED, Ground
 from benthoscope_gateway.substrate.mapped import MappedFrames
 
-_Parts = dict[Ground, list[FrameCounts]]
+_Parts = dict[Ground, list[CountedFrame]]
 
 
 def densities_by_substrate(
@@ -83,7 +83,7 @@ def densities_by_substrate(
     )
 
 
-def _extent(parts: Sequence[FrameCounts]) -> float:
+def _extent(parts: Sequence[CountedFrame]) -> float:
     return sum(part.owned_share for part in parts)
 
 

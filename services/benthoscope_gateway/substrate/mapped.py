@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.cover.cells import grid_of
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.counts import VolumeCounts
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts
 from benthoscope_gateway.substrate.checks import Checks, stored_maps
 from benthoscope_gateway.substrate.legend import NOT_MAPPED, Ground, Legend, corrections_of
 from benthoscope_gateway.substrate.parts import FrameDivider
@@ -26,7 +25,7 @@ class MappedFrames:
         self._corrections = corrections_of(session, survey)
         self._divider = FrameDivider(session, survey.volume, counts)
 
-    def parts_of(self, frame: FrameCounts) -> Iterable[tuple[Ground, FrameCounts]]:
+    def parts_of(self, frame: CountedFrame) -> Iterable[tuple[Ground, CountedFrame]]:
         if frame.id not in self.maps:
             return [(NOT_MAPPED, frame)]
         grid, own = grid_of(frame.width, frame.height), self._corrections.get(frame.id, ())

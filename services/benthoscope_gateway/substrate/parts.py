@@ -2,19 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.api.review import LabelCount
 from benthoscope.arrays import Floats
 from benthoscope.cover.cells import CellGrid, grid_of
 from benthoscope.ecology.parts import shape_of
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.counts import VolumeCounts
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 from benthoscope_gateway.frames.census import CountedAnimal
 from benthoscope_gateway.frames.countable import OpenSeabed
@@ -36,8 +36,8 @@ class FrameDivider:
         self._flat_shares = cache(CellGrid.shares_of)
 
     def parts(
-        self, frame: FrameCounts, grounds: Sequence[Ground]
-    ) -> Iterator[tuple[Ground, FrameCounts]]:
+        self, frame: CountedFrame, grounds: Sequence[Ground]
+    ) -> Iterator[tuple[Ground, CountedFrame]]:
         """Take the ground of each cell. The parts' counts and areas add up to the frame's."""
         grid = grid_of(frame.width, frame.height)
         cell_shares, shares = self._cell_shares(frame, grid), defaultdict[Ground, float](float)
@@ -51,15 +51,16 @@ class FrameDivider:
             found[grounds[cell]].update(self._keys_of(animal.label_ids))
         for ground, share in shares.items():
             own = found[ground]
-            part = {
-                "area_m2": frame.area_m2 and frame.area_m2 * share,
-                "owned_share": frame.owned_share * share,
-                "animals": own.pop(ALL, 0),
-                "labels": [LabelCount(label_id=key, count=count) for key, count in own.items()],
-            }
-            yield ground, frame.model_copy(update=part)
+            part = replace(
+                frame,
+                area_m2=frame.area_m2 and frame.area_m2 * share,
+                owned_share=frame.owned_share * share,
+                animals=own.pop(ALL, 0),
+                labels=[LabelCount(label_id=key, count=count) for key, count in own.items()],
+            )
+            yield ground, part
 
-    def _cell_shares(self, frame: FrameCounts, grid: CellGrid) -> Floats:
+    def _cell_shares(self, frame: CountedFrame, grid: CellGrid) -> Floats:
         to_metres = np.array(frame.to_metres) if frame.to_metres else None
         if frame.owned_outline:
             return grid.shares_of(shape_of(frame.owned_outline), to_metres)

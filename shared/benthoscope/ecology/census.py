@@ -25,6 +25,7 @@ _NEAREST = 6
 # Beyond the last part, this is still within the error of a motion.
 _TOLERANCE_PX = 1.0
 _INSIDE_PX = 0.25
+_STATIONS_AT_ONCE = 32
 
 
 class Placed(NamedTuple):
@@ -69,11 +70,8 @@ class Layout:
         animals = _Animals(frame_ids, together, apart)
         spaces, indices, carried = [], [], []
         for number, (_, own, seen) in enumerate(self._by_station(frame_ids, circles)):
-            is_own = np.arange(len(seen)) < own
             if own:
-                reach = _REACH_OF_ALIKE * seen[:own, 2].max()
-                box = *(seen[:own, :2].min(axis=0) - reach), *(seen[:own, :2].max(axis=0) + reach)
-                seen = seen[is_own | _is_within(box, seen)]
+                seen = seen if own == len(seen) else _within_reach(own, seen)
                 spaces.append(np.full(len(seen), number))
                 indices.append(seen[:, 3].astype(int))
                 carried.append(seen[:, :3])
@@ -83,6 +81,8 @@ class Layout:
 
     def owners_of(self, frame_ids: Sequence[int], circles: Floats) -> list[Place | None]:
         """Return where circles lie in the frames that own their places, if any frames do."""
+        if not len(circles):
+            return []
         boxes = {key: _box_of(frame.outline) for key, frame in self.frames.items() if frame.outline}
         places: list[Place | None] = [None] * len(circles)
         gaps = np.full(len(circles), _TOLERANCE_PX)
@@ -136,26 +136,39 @@ class Layout:
         indices, by_station = np.array(linked), defaultdict(list)
         for row, index in enumerate(linked):
             by_station[frames[index].station_id].append(row)
-        for station_id in self._members:
-            near = [each for each in self._nearby[station_id] if each[0] in by_station]
-            if not near:
-                continue
-            rows = [row for other_id, _ in near for row in by_station[other_id]]
-            counts = [len(by_station[other_id]) for other_id, _ in near]
-            steps = np.array([matrix for _, matrix in near])
+        near = {
+            key: [each for each in self._nearby[key] if each[0] in by_station]
+            for key in self._members
+        }
+        station_ids = [key for key in near if near[key]]
+        for start in range(0, len(station_ids), _STATIONS_AT_ONCE):
+            some = station_ids[start : start + _STATIONS_AT_ONCE]
+            others = [each for key in some for each in near[key]]
+            rows = [row for other_id, _ in others for row in by_station[other_id]]
+            counts = [len(by_station[other_id]) for other_id, _ in others]
+            steps = np.array([matrix for _, matrix in others])
             x, y, depths = np.einsum("nij,nj->in", steps.repeat(counts, axis=0), points[rows])
             is_ahead = depths > 0
             depths = np.where(is_ahead, depths, 1)
             radii = np.sqrt(squares[rows] * abs(np.linalg.det(steps)).repeat(counts) / depths**3)
-            seen = np.column_stack([x / depths, y / depths, radii, indices[rows]])
-            own = int(is_ahead[: len(by_station.get(station_id, ()))].sum())
-            yield station_id, own, seen[is_ahead]
+            seen, end = np.column_stack([x / depths, y / depths, radii, indices[rows]]), 0
+            for key in some:
+                first, end = end, end + sum(len(by_station[other_id]) for other_id, _ in near[key])
+                own = np.count_nonzero(is_ahead[first : first + len(by_station.get(key, ()))])
+                yield key, int(own), seen[first:end][is_ahead[first:end]]
 
 
 def _box_of(outline: Outline) -> tuple[float, float, float, float]:
     xs, ys = zip(*(point for polygon in outline for point in polygon[0]), strict=True)
     margin = _TOLERANCE_PX
     return min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin
+
+
+def _within_reach(own: int, circles: Floats) -> Floats:
+    """Return the first `own` circles, and those of the others that may lie on one of them."""
+    reach, centres = _REACH_OF_ALIKE * circles[:own, 2].max(), circles[:own, :2]
+    box = *(centres.min(axis=0) - reach), *(centres.max(axis=0) + reach)
+    return circles[(np.arange(len(circles)) < own) | _is_within(box, circles)]
 
 
 def _is_within(box: Sequence[float], circles: Floats) -> Bools:

@@ -65,10 +65,10 @@ class PathCrossings:
             image.latitude.is_not(None) | image.crossings_checked.is_not(None),
         )
         rows = session.connection().execute(known).all() if rules_of(volume).checks_overlap else ()
-        positions = {row.id: (row.latitude, row.longitude) for row in rows if None not in row[1:3]}
+        positions = {key: (y, x) for key, y, x, _ in rows if y is not None and x is not None}
         self._crossings = _crossings_of(path, positions)
         # Until these are checked, their overlap is not known.
-        self.due = [*self._due(path, {row.id: row.crossings_checked for row in rows})]
+        self.due = [*self._due(path, {key: checked for key, _, _, checked in rows})]
 
     def unmatched(
         self,

@@ -6,19 +6,19 @@ from itertools import pairwise
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.frames import Frame
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.overlap.overlaps import distinct_frames
 from benthoscope_gateway.frames.path import PathImage, rules_of
+from benthoscope_gateway.frames.records import FrameRecord
 
 # Where a video shows no motion, its frames are taken a little over two seconds apart at most.
 _CLOSE_S = 3
 
 
 def unmatched_ids(
-    session: Session, volume: t.Volume, frames: Iterable[Frame] | Iterable[PathImage]
+    session: Session, volume: t.Volume, frames: Iterable[FrameRecord] | Iterable[PathImage]
 ) -> set[int]:
     """Take the frames along the path. Of those returned, nobody knows how much seabed is new."""
     usable = (frame for frame in frames if not frame.unusable)
@@ -30,7 +30,9 @@ def unmatched_ids(
     return close - linked - distinct_frames(session, volume.id).keys()
 
 
-def notes_on_unmatched(session: Session, volume: t.Volume, frames: Sequence[Frame]) -> list[str]:
+def notes_on_unmatched(
+    session: Session, volume: t.Volume, frames: Sequence[FrameRecord]
+) -> list[str]:
     """Take the frames along the path, and return a note for each way of being unmatched."""
     unmatched = unmatched_ids(session, volume, frames)
     in_videos = [frame.filename for frame in frames if frame.is_measured and frame.id in unmatched]
@@ -60,7 +62,7 @@ def _on_videos(names: list[str]) -> list[str]:
     ]
 
 
-def _are_close(earlier: Frame | PathImage, later: Frame | PathImage) -> bool:
+def _are_close(earlier: FrameRecord | PathImage, later: FrameRecord | PathImage) -> bool:
     if earlier.video_time_s is None or later.video_time_s is None:
         return False
     # A video's frames are named as if it were a folder.

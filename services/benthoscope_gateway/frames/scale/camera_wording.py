@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import median
 
-from benthoscope.api.frames import Frame
 from benthoscope.api.perspective import CameraSetup, Perspective, TiltSource
 from benthoscope.ecology.planes import COMMON_VIEW_DEG
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.frames.path import optics_of
+from benthoscope_gateway.frames.records import FrameRecord
 
 _SOURCES = {
     TiltSource.GIVEN: "as given",
@@ -33,7 +33,9 @@ def describe_tilts(frames: Iterable[Perspective], field_of_view_deg: float | Non
             yield f"There, animals were counted in the nearest {share:.0%} of the image."
 
 
-def describe_slight_tilts(frames: Iterable[Frame], field_of_view_deg: float | None) -> list[str]:
+def describe_slight_tilts(
+    frames: Iterable[FrameRecord], field_of_view_deg: float | None
+) -> list[str]:
     """Return a sentence without its full stop, if any counted frame has a slight tilt."""
     count = sum(bool(f.is_counted and f.to_metres and not f.perspective) for f in frames)
     rest = "" if field_of_view_deg else f", taking the field of view as {COMMON_VIEW_DEG}°"
@@ -44,7 +46,7 @@ def describe_slight_tilts(frames: Iterable[Frame], field_of_view_deg: float | No
     return [sentence] if count else []
 
 
-def notes_on_cameras(volume: t.Volume, frames: Iterable[Frame]) -> list[str]:
+def notes_on_cameras(volume: t.Volume, frames: Iterable[FrameRecord]) -> list[str]:
     notes = describe_slight_tilts(frames, optics_of(volume).field_of_view_deg)
     for name, stored in (volume.camera_setups or {}).items():
         setup, camera = CameraSetup.model_validate(stored), f"the camera of the {name} px images"

@@ -7,7 +7,6 @@ from uuid import UUID, uuid5
 import numpy as np
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.api.reports import ReportDetails
 from benthoscope.arrays import Floats
 from benthoscope.ecology.longitudes import unwrapped, wrapped
@@ -15,6 +14,7 @@ from benthoscope.formats.darwin_core import Dataset
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
+from benthoscope_gateway.ecology.counts import CountedFrame
 from benthoscope_gateway.reports.darwin_core.occurrences import days_of
 from benthoscope_gateway.reports.details import title_of
 from benthoscope_gateway.reports.history import history_of
@@ -34,7 +34,7 @@ class Description:
         self._methods: list[tuple[str, str]] = []
         self._clocks: list[tuple[str, str]] = []
 
-    def add(self, survey: Survey, frames: Sequence[FrameCounts]) -> None:
+    def add(self, survey: Survey, frames: Sequence[CountedFrame]) -> None:
         """`frames` are the published ones."""
         name = self._surveys.name(survey)
         self.images += len(frames)

@@ -8,12 +8,13 @@ from datetime import date
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts, ReviewBasis
+from benthoscope.api.ecology import ReviewBasis
 from benthoscope.api.review import OutlineSource, Size
 from benthoscope.formats.darwin_core import NERC, Row, Sheet, lsid
 from benthoscope.formats.tables import Cell
 from benthoscope.urls import shareable
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology.counts import CountedFrame
 from benthoscope_gateway.ecology.groups import is_seen
 from benthoscope_gateway.ecology.measurements import DrawnLength, OutlinedAnimal
 from benthoscope_gateway.frames.census import CountedAnimal
@@ -65,7 +66,7 @@ _ABSENCES: dict[ReviewBasis | None, dict[str, Cell]] = {
 }
 
 
-def days_of(frames: Sequence[FrameCounts]) -> tuple[date, date]:
+def days_of(frames: Sequence[CountedFrame]) -> tuple[date, date]:
     days = [frame.utc_time.date() for frame in frames if frame.utc_time]
     return min(days), max(days)
 
@@ -101,7 +102,7 @@ class Rows:
         for described in survey.described:
             self._described[described.frame.id].append(described)
 
-    def of(self, frames: Sequence[FrameCounts]) -> Iterator[Row]:
+    def of(self, frames: Sequence[CountedFrame]) -> Iterator[Row]:
         transects = defaultdict(list)
         for frame in frames:
             transects[frame.transect].append(frame)
@@ -133,7 +134,7 @@ class Rows:
         published = {f.id: self._at_points[f.id] for f in frames if f.id in self._at_points}
         yield from cover_measurements(self._survey, self._ids, published)
 
-    def _only_at_points(self, frame: FrameCounts) -> Iterator[tuple[int | None, dict[str, Cell]]]:
+    def _only_at_points(self, frame: CountedFrame) -> Iterator[tuple[int | None, dict[str, Cell]]]:
         """Yield the organisms at a frame's sample points, unless it counts individuals of them."""
         counted = self._survey.organisms.by_frame[frame.id].organisms
         for label, authors in self._at_points.get(frame.id, AtPoints()).organisms.items():
@@ -143,7 +144,7 @@ class Rows:
                 remarks = {"occurrenceRemarks": "Seen at a sample point, and not counted"}
                 yield label, _identification_cells(named) | remarks
 
-    def _parent_event(self, transect: str | None, frames: Sequence[FrameCounts]) -> Row:
+    def _parent_event(self, transect: str | None, frames: Sequence[CountedFrame]) -> Row:
         return Sheet.EVENT, {
             "eventID": self._ids.transect(transect),
             "parentEventID": self._ids.survey if transect else None,
@@ -153,7 +154,7 @@ class Rows:
             "eventRemarks": "A transect or station" if transect else "The survey",
         }
 
-    def _event(self, frame: FrameCounts) -> dict[str, Cell]:
+    def _event(self, frame: CountedFrame) -> dict[str, Cell]:
         area_m2 = self._survey.area_m2(frame)
         return {
             "parentEventID": self._ids.transect(frame.transect),
@@ -195,7 +196,7 @@ class Rows:
         }
 
     def _measurements(
-        self, frame: FrameCounts, label: int | None, count: int
+        self, frame: CountedFrame, label: int | None, count: int
     ) -> Iterator[dict[str, Cell]]:
         organisms = self._survey.organisms
         # Annotations without a label may be more of the same.
@@ -213,7 +214,7 @@ class Rows:
                 for measured in _size_cells(each.whole_size, each.animal_id in drawn):
                     yield measured | {"measurementRemarks": remarks}
 
-    def _remarks(self, frame: FrameCounts, label: int | None) -> str:
+    def _remarks(self, frame: CountedFrame, label: int | None) -> str:
         """Return the tags and notes of the animals that one occurrence stands for."""
         labels_of = self._survey.organisms.labels_of
         own = [each for each in self._described.get(frame.id, ()) if label in labels_of(each.given)]
@@ -221,7 +222,7 @@ class Rows:
         remarks = [f"Tagged {name}: {count}" for name, count in sorted(tags.items())]
         return " | ".join([*remarks, *(f"Note: {each.note}" for each in own if each.note)])
 
-    def _absent(self, frame: FrameCounts) -> Iterator[int]:
+    def _absent(self, frame: CountedFrame) -> Iterator[int]:
         """Yield the taxa that were searched for, and that nothing in the frame could be."""
         contents = self._survey.organisms.by_frame[frame.id]
         has_open_candidate = frame.reviewed_by == ReviewBasis.SEARCH and frame.likely
@@ -236,13 +237,13 @@ class Rows:
                 yield label
 
 
-def _event_remarks(frame: FrameCounts) -> str:
+def _event_remarks(frame: CountedFrame) -> str:
     if not is_seen(frame):
         return "An image with sample points for cover, in which no animals were counted"
     return f"{_sampled_part(frame)}, {'reviewed' if frame.is_reviewed else 'only partly reviewed'}"
 
 
-def _sampled_part(frame: FrameCounts) -> str:
+def _sampled_part(frame: CountedFrame) -> str:
     whole = "the near strip of an image" if frame.perspective else "an image"
     if frame.owned_share == 1:
         return whole.capitalize()

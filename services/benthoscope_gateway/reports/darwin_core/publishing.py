@@ -6,12 +6,12 @@ from typing import IO
 
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.api.reports import ReportDetails
 from benthoscope.errors import ConflictError
 from benthoscope.formats.darwin_core import Dataset, Row, write_archive
 from benthoscope.labels.taxonomy import LabelKind, listed
 from benthoscope_gateway.backends import Backends
+from benthoscope_gateway.ecology.counts import CountedFrame
 from benthoscope_gateway.ecology.groups import is_seen
 from benthoscope_gateway.reports.darwin_core.cover import seen_at_points
 from benthoscope_gateway.reports.darwin_core.description import Description
@@ -111,17 +111,17 @@ def _to_add(details: ReportDetails) -> Iterator[str]:
         )
 
 
-def _sampled_frames(survey: Survey, with_points: Container[int]) -> list[FrameCounts]:
+def _sampled_frames(survey: Survey, with_points: Container[int]) -> list[CountedFrame]:
     """Return the frames that are reviewed, have sample points, or hold an organism."""
 
-    def is_searched(frame: FrameCounts) -> bool:
+    def is_searched(frame: CountedFrame) -> bool:
         has_organisms = bool(survey.organisms.by_frame[frame.id].organisms)
         return is_seen(frame) and (frame.is_reviewed or has_organisms)
 
     return [f for f in survey.counts.frames if f.id in with_points or is_searched(f)]
 
 
-def _with_date_and_position(frames: Sequence[FrameCounts]) -> list[FrameCounts]:
+def _with_date_and_position(frames: Sequence[CountedFrame]) -> list[CountedFrame]:
     placed = [f for f in frames if None not in (f.taken_at, f.latitude, f.longitude)]
     if frames and not placed:
         raise ConflictError(
@@ -133,7 +133,7 @@ def _with_date_and_position(frames: Sequence[FrameCounts]) -> list[FrameCounts]:
 
 
 def _require_answers(
-    backends: Backends, session: Session, survey: Survey, frames: Sequence[FrameCounts]
+    backends: Backends, session: Session, survey: Survey, frames: Sequence[CountedFrame]
 ) -> None:
     taxonomy = survey.counts.taxonomy
     questions = [ask_for_kinds(taxonomy, labels_without_kind(session, survey.volume, taxonomy))]
@@ -160,7 +160,7 @@ def _on_names(survey: Survey, taxa: Taxa, labels: Sequence[int | None]) -> Itera
         yield f"These labels are published under their names in WoRMS: {listed(renamed)}"
 
 
-def _left_out(survey: Survey, frames: Sequence[FrameCounts], unplaced: int) -> Iterator[str]:
+def _left_out(survey: Survey, frames: Sequence[CountedFrame], unplaced: int) -> Iterator[str]:
     taxonomy = survey.counts.taxonomy
     contents = [survey.organisms.by_frame[frame.id] for frame in frames]
     if unplaced:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from benthoscope.api.ecology import Abundance, FrameCounts
+from benthoscope.api.ecology import Abundance
 from benthoscope.api.reports import Figure
 from benthoscope.arrays import Floats
 from benthoscope.ecology.longitudes import unwrapped, wrapped
+from benthoscope_gateway.ecology.counts import CountedFrame
 from benthoscope_gateway.reports.figures.panels import GREY, INK, Draw, Panel, panels
 from benthoscope_gateway.reports.pooling import pooled
 from benthoscope_gateway.reports.survey import Survey
@@ -66,7 +67,9 @@ def along_the_path(survey: Survey, is_brief: bool) -> Figure | None:
     )
 
 
-def _values(run: list[FrameCounts], of: Abundance, survey: Survey, is_density: bool) -> list[float]:
+def _values(
+    run: list[CountedFrame], of: Abundance, survey: Survey, is_density: bool
+) -> list[float]:
     """One animal in a sliver is no high density, so small parts share their run's value."""
     extents = np.array([f.area_m2 if is_density else f.owned_share for f in run], float)
     is_all = of is survey.summary.all

@@ -9,12 +9,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from benthoscope.api.ecology import FrameCounts, ReviewBasis, Summary
+from benthoscope.api.ecology import ReviewBasis, Summary
 from benthoscope.api.frames import ScaleHold, ScaleSource
 from benthoscope.api.review import OutlineSource
 from benthoscope.arrays import Floats
 from benthoscope.ecology.longitudes import unwrapped
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.ecology.counts import CountedFrame
 from benthoscope_gateway.frames.scale.camera_wording import describe_slight_tilts, describe_tilts
 from benthoscope_gateway.reports.history import History
 from benthoscope_gateway.reports.methods.cover import describe_cover
@@ -102,7 +103,7 @@ def facts_of(name: str, survey: Survey, history: History) -> Facts:
     )
 
 
-def _imagery(frames: Sequence[FrameCounts]) -> Imagery:
+def _imagery(frames: Sequence[CountedFrame]) -> Imagery:
     days = [f.taken_at.date() for f in frames if f.taken_at]
     depths = [f.depth_m for f in frames if f.depth_m is not None]
     placed = [(f.latitude, f.longitude) for f in frames if None not in (f.latitude, f.longitude)]

@@ -11,7 +11,6 @@ from typing import Any
 from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.formats.tables import Cell, rounded
 from benthoscope.labels.lineages import path_of
 from benthoscope.labels.taxonomy import MAIN_RANKS
@@ -21,7 +20,7 @@ from benthoscope_gateway.annotations.describing.tags import tags_of
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.db.id_lists import among
-from benthoscope_gateway.ecology.counts import VolumeCounts
+from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts
 from benthoscope_gateway.ecology.label_rows import ALL, labelling
 from benthoscope_gateway.ecology.measurements import annotations_in
 from benthoscope_gateway.frames.census import CountedAnimal
@@ -59,9 +58,12 @@ class _Annotations:
         self._lengths = {each.animal_id: each.millimetres for each in survey.lengths}
         self._described = {each.animal_id: each for each in survey.described}
         self._taxon = cache(lambda given: _taxon(survey.counts, given))
+        self._names = cache(lambda label_ids: joined(map(survey.counts.taxonomy.name, label_ids)))
+        self._time = cache(lambda image_id: time_of(self._frames[image_id]))
+        self._credit = cache(_credit)
 
     def rows(self, region_ids: Sequence[int]) -> Iterator[Sequence[Cell]]:
-        session, name = self._session, self._survey.counts.taxonomy.name
+        session = self._session
         accepts = accepts_of(session, region_ids, self._survey.counts.taxonomy)
         given = _labels_of(session, region_ids)
         uncounted = [key for key in region_ids if key not in self._animals]
@@ -75,14 +77,13 @@ class _Annotations:
                 of_animal = (
                     *(None, 0, None, self._why_not_counted(key, frame), *self._taxon(own)),
                     *[None] * 6,
-                    *(joined(map(name, tags[key])), notes.get(key), int(is_bulk)),
+                    *(self._names(tuple(tags[key])), notes.get(key), int(is_bulk)),
                 )
-            authors = [verdict.agent for verdict in accepts[key]]
             yield (
                 *(frame.filename, key, *of_animal),
-                *(time_of(frame), frame.latitude, frame.longitude, frame.depth_m),
-                *(shape, *rounded(x, y, r), joined(map(name, own)), track),
-                *(joined(map(name_of, authors)), joined(author.kind for author in authors)),
+                *(self._time(image_id), frame.latitude, frame.longitude, frame.depth_m),
+                *(shape, *rounded(x, y, r), self._names(own), track),
+                *self._credit(*(verdict.agent for verdict in accepts[key])),
             )
 
     def _of_animal(self, animal: CountedAnimal, region_id: int) -> tuple[Cell, ...]:
@@ -90,7 +91,7 @@ class _Annotations:
         counted = min(animal.sightings, key=lambda each: each.image_id != animal.image_id)
         is_counted = counted.region_id == region_id
         described = self._described.get(animal.region_id)
-        tags = map(self._survey.counts.taxonomy.name, described.tag_ids if described else ())
+        tags = self._names(tuple(described.tag_ids)) if described else None
         return (
             # As in the exports.
             min(each.region_id for each in animal.sightings),
@@ -98,7 +99,7 @@ class _Annotations:
             None if is_counted else "Another annotation of this animal is counted",
             *self._taxon(animal.label_ids),
             *self._size(animal.region_id),
-            *(joined(tags), described.note if described else None, int(animal.is_bulk)),
+            *(tags, described.note if described else None, int(animal.is_bulk)),
         )
 
     def _size(self, animal_id: int) -> tuple[Cell, ...]:
@@ -109,12 +110,16 @@ class _Annotations:
         measures = size.length_cm, size.width_cm, size.area_cm2, int(size.is_cut_off)
         return *measures, outline.source, *drawn_cm
 
-    def _why_not_counted(self, region_id: int, frame: FrameCounts) -> str:
+    def _why_not_counted(self, region_id: int, frame: CountedFrame) -> str:
         if region_id not in self._outside_zones:
             return "It lies in an excluded zone"
         if frame.unusable:
             return "Its image is unusable"
         return "It lies outside the seabed that counts"
+
+
+def _credit(*authors: t.Agent) -> tuple[Cell, Cell]:
+    return joined(map(name_of, authors)), joined(author.kind for author in authors)
 
 
 def _regions(session: Session, region_ids: Sequence[int]) -> Sequence[Row[*tuple[Any, ...]]]:

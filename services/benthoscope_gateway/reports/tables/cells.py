@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.formats.tables import Cell
+from benthoscope_gateway.ecology.counts import CountedFrame
 
 # A table's header, and then its rows.
 Rows = Iterator[Sequence[Cell]]
 
 
-def time_of(frame: FrameCounts) -> str | None:
+def time_of(frame: CountedFrame) -> str | None:
     """Return the frame's time, with an offset only if its zone is known."""
     if frame.taken_at is None:
         return None

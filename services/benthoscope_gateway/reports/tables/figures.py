@@ -9,7 +9,6 @@ from benthoscope.api.ecology import Abundance, Interval
 from benthoscope.formats.tables import Cell, rounded
 from benthoscope_gateway.cover.results import table as cover_table
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.animals import match_marks
 from benthoscope_gateway.ecology.audits import counted_units
 from benthoscope_gateway.ecology.groups import NO_TRANSECT, FrameGroup, is_seen
 from benthoscope_gateway.reports.credits import name_of
@@ -147,7 +146,7 @@ def audit_rows(session: Session, survey: Survey) -> Rows:
     for order, unit in enumerate(units, start=1):
         marking: Sequence[Cell] = [None] * 4
         if author := authors.get(unit.done_by_id):
-            missed = int((match_marks(unit.marked, unit.found) < 0).sum())
+            missed = sum(found is None for _, found in unit.marked)
             marking = len(unit.marked), missed, name_of(author), author.kind
         frozen = len(unit.found), len(unit.likely)
         yield (

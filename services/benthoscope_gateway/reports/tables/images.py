@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from benthoscope.api.ecology import FrameCounts
 from benthoscope.ecology.planes import image_area
 from benthoscope.formats.tables import Cell, rounded
 from benthoscope.metadata.attributes import cells_of, titles_for
+from benthoscope_gateway.ecology.counts import CountedFrame
 from benthoscope_gateway.ecology.label_rows import ALL, labelling
 from benthoscope_gateway.ecology.reviews import SearchScope
 from benthoscope_gateway.reports.survey import Survey
@@ -113,7 +113,7 @@ def count_rows(
         )
 
 
-def _image_area_m2(frame: FrameCounts) -> float | None:
+def _image_area_m2(frame: CountedFrame) -> float | None:
     """Return the area of the whole image, with its zones and its surround."""
     if frame.metres_per_px is None or frame.perspective:
         return None

@@ -20,7 +20,7 @@ from benthoscope.evaluation.metrics import ranked_figures
 from benthoscope.evaluation.stretches import touching
 from benthoscope.geometry.shapes import Disc
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.db.database import in_chunks
+from benthoscope_gateway.db.id_lists import among
 from benthoscope_gateway.ecology.animals import Animal, match_marks, outside_zones
 from benthoscope_gateway.ecology.counts import found_in
 from benthoscope_gateway.ecology.marks import marked_animals, searched_in
@@ -115,9 +115,8 @@ def _checks(session: Session, volume: t.Volume) -> dict[int, _Check]:
     in_bulk = select(t.Region.id).filter_by(image_id=t.Image.id, is_bulk=True).correlate(t.Image)
     whole = whole.where(~t.Image.review_withdrawn, ~in_bulk.exists())
     checks = {image_id: _Check([], None) for image_id in session.scalars(whole)}
-    for image_ids in in_chunks(checks):
-        for image_id, animal in found_in(session, image_ids):
-            checks[image_id].animals.append(animal)
+    for image_id, animal in found_in(session, [*checks]):
+        checks[image_id].animals.append(animal)
 
     done = select(t.AuditUnit).where(t.AuditUnit.done_by_id.is_not(None))
     units = session.scalars(done.where(t.AuditUnit.image_id.in_(usable)).order_by(t.AuditUnit.id))
@@ -176,11 +175,10 @@ def _candidates(
     rows = found.with_only_columns(*columns, maintain_column_froms=True)
     rows = rows.outerjoin(detection, is_its_detection)
     candidates = []
-    for ids in in_chunks(image_ids):
-        for row in session.execute(rows.where(region.image_id.in_(ids))):
-            # Release 0.4.0 did not always keep the model's own shape.
-            circle = row.geometry.circle if row.geometry else Disc(row.x, row.y, row.r)
-            candidates.append(_Candidate(row.image_id, row.value, circle))
+    for row in session.execute(rows.where(among(region.image_id, image_ids))):
+        # Release 0.4.0 did not always keep the model's own shape.
+        circle = row.geometry.circle if row.geometry else Disc(row.x, row.y, row.r)
+        candidates.append(_Candidate(row.image_id, row.value, circle))
     return candidates
 
 
@@ -214,10 +212,9 @@ def _share_accepted(
     rows = found.with_only_columns(*kinds, func.count(), maintain_column_froms=True).group_by(
         *kinds
     )
-    for ids in in_chunks(image_ids):
-        of_these = rows.where(region.image_id.in_(ids))
-        for status, is_second, is_bulk, count in session.execute(of_these):
-            counts[Status.UNREVIEWED if is_bulk else status, is_second] += count
+    of_these = rows.where(among(region.image_id, image_ids))
+    for status, is_second, is_bulk, count in session.execute(of_these):
+        counts[Status.UNREVIEWED if is_bulk else status, is_second] += count
     if not counts or counts[Status.UNREVIEWED, False]:
         return None
     return counts[Status.ACCEPTED, False] / counts.total()
