@@ -13,6 +13,7 @@ from benthoscope.geometry.circles import as_array, match_greedily
 from benthoscope.synthetic import write_survey
 from benthoscope_cli.simulation.hasty import HastyReviewer
 from support.processes import Server, eventually, succeed
+from support.scenes.sparse_survey import SparseSurvey
 from support.surveys import figures, proposed, started, truth_of, verdict
 
 
@@ -70,6 +71,16 @@ def test_a_detector_joins_the_queue_by_itself_and_rejects_get_one_second_look(cl
     client.submit([verdict("reject", overlooked, reject_kind="left_on_page")], job.id)
     assert overlooked.id not in offered()
     assert client.set_aim(job.id, 0.75).settings.aim == 0.75
+
+
+def test_a_detector_that_finds_nothing_is_no_sign_that_all_are_found(server, tmp_path):
+    dive = SparseSurvey(server, tmp_path, spots=[0] * 8)
+    dive.give_animals(range(8))
+    job = dive.search(continuous=True)
+    progress = dive.client.progress(job.id)
+    dive.client.delete_job(job.id)  # or it would go on to train
+    assert (progress.found, progress.share_found) == (8, None)
+    assert progress.advice != "aim_reached"
 
 
 def test_the_papers_method_is_not_continuous():

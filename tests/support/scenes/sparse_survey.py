@@ -39,9 +39,9 @@ class SparseSurvey:
         ids = [self.images[number].id for number in frames]
         self.client.change_frames(self.id, FrameChange(image_ids=ids, **change))
 
-    def search(self, *taught):
+    def search(self, *taught, **settings):
         model = self.client.upload_model(spot_detector(*taught or ["urchin"]))
-        settings = JobSettings(embed=False)
+        settings = JobSettings(embed=False, **settings)
         new = NewJob(volume_id=self.id, start="model", model_id=model.id, settings=settings)
         job = self.client.create_job(new)
         self.client.wait(job.task.id)

@@ -25,6 +25,8 @@ from benthoscope_gateway.tasks.starting import latest_of_job
 # An estimate needs so many answers on a detector's candidates, unless it has no more to offer. So
 # many must be rejects, since accepts alone do not show where the animals end.
 _FEWEST_TRIED, _FEWEST_MISSES = 80, 60
+# What a detector offers says little of what is left, unless it finds most of what is annotated.
+_LEAST_FOUND_AGAIN = 0.5
 _FEW_EXAMPLES = 20
 # The chance of being an animal among the next regions. Below the first, she need not make sure of
 # an aim that seems to be reached. Below the second, a look is not worth her time.
@@ -96,9 +98,11 @@ def _outlook(
         outlook.next_yield = np.sort(prospects.chances)[-_NEXT_REGIONS:].sum() / _NEXT_REGIONS
     usable = portions.count(session, portions.usable_images(round_.job))
     unsearched = portions.count(session, portions.unsearched_images(round_.job, round_.number))
-    if progress.found and unsearched < usable:
+    searched_share = 1 - unsearched / max(usable, 1)
+    found_again = (summary.has(Fact.ANNOTATION) & (summary.scores > 0)).sum()
+    if progress.found and found_again > _LEAST_FOUND_AGAIN * searched_share * progress.found:
         evident = prospects.curve, waiting, evidence.agreement_of(summary)
-        outlook.searched_share = 1 - unsearched / usable
+        outlook.searched_share = searched_share
         outlook.share = share_found(progress.found, *evident, outlook.searched_share)
         by_predicted = defaultdict[int, float](float)
         for label_id, left in left_by_label(*evident).items():

@@ -39,7 +39,7 @@ export function ShareFound({ review: { job, progress } }: { review: Review }) {
         {estimate
           ? `The share is rough, perhaps ${sharePercent(estimate.low)} to ${percent(estimate.high)}. The audit gives the figure to publish.`
           : job.model_id
-            ? "The share shows after a few pages of the latest detector’s finds."
+            ? "The share shows after a few pages of a detector that finds most of your animals."
             : "The share shows once a detector has searched."}
       </p>
     </div>
