@@ -227,7 +227,7 @@ class ShownMap:
 
     def colour_of(self, entry):
         item = self.legend.get_by_role("listitem").filter(has_text=re.compile(f"^{entry}$"))
-        return item.locator("circle").get_attribute("fill")
+        return item.locator("circle, polygon").get_attribute("fill")
 
 
 @pytest.mark.browser
@@ -236,6 +236,7 @@ def test_she_zooms_to_a_dive_colours_it_opens_an_image_and_comes_back(app, team,
     shown, bar = ShownMap(page), page.get_by_label("Scale bar")
     expect(shown.legend).to_contain_text("All animals, per m²")
     expect(bar).to_contain_text("100 km")
+    expect(page.get_by_label("Group by")).to_have_count(0)
     volumes = page.get_by_role("region", name="Volumes on the map")
     expect(volumes).to_contain_text("Ridge <b>There is no position for 1 image.BasinIt has no dens")
 
@@ -249,7 +250,7 @@ def test_she_zooms_to_a_dive_colours_it_opens_an_image_and_comes_back(app, team,
     assert bar.bounding_box()["width"] == pytest.approx(10 / metres_a_px, abs=0.1)
     page.get_by_label("Colour by").select_option("star")
     expect(shown.legend).to_contain_text("star, per m²")
-    entries = {0: "Not reviewed for this", 1: "1 or more", 4: "None", 6: "Has no density"}
+    entries = {0: "Not reviewed for this", 1: "1 or more", 4: "None", 6: "Density not known"}
     colours = {number: shown.colour(*position(-40, number)) for number in entries}
     assert colours == {number: shown.colour_of(entry) for number, entry in entries.items()}
     assert len({*colours.values()}) == len(entries)

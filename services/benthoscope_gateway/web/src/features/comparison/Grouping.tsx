@@ -2,6 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { useMatch } from "react-router";
 import { can } from "../../lib/api/session";
 import { Select } from "../../lib/ui/forms/Select";
 import { ui } from "../../lib/ui/styles";
@@ -16,10 +17,14 @@ const SITE = "site";
 const NEW_SITES = "";
 const SEGMENTS_M = [10, 25, 50, 100, 250, 500];
 
+/** The map shows single images, so groups and replicates would change nothing there. */
+const useIsOnMap = () => !!useMatch("/compare/map");
+
 export function Grouping({ volumeIds }: { volumeIds: number[] }) {
   const { grouping, set } = useAddress();
   const query = useQuery(groupingsQuery(volumeIds));
   const [edited, edit] = useState<string>();
+  if (useIsOnMap()) return null;
   const { by = BY_VOLUME, band } = grouping;
   const columns = query.data?.columns ?? [];
   const column = columns.find(({ key }) => key === by);
@@ -69,6 +74,7 @@ export function Grouping({ volumeIds }: { volumeIds: number[] }) {
 
 export function UnitChoice() {
   const { grouping, set } = useAddress();
+  if (useIsOnMap()) return null;
   const lengths = [...new Set([...SEGMENTS_M, ...[grouping.segment_m ?? []].flat()])];
   return (
     <Select

@@ -1,6 +1,6 @@
 import styles from "./MapPage.module.css";
 import { Mark, type Measure } from "./readings";
-import { classSymbols, type DotSymbol, SYMBOLS } from "./symbols";
+import { CROSS, classSymbols, type DotSymbol, SYMBOLS } from "./symbols";
 import { classText, MEASURES } from "./wording";
 
 type Props = { taxon: string; measure: Measure; breaks: number[]; marks: Set<Mark> };
@@ -11,7 +11,7 @@ export function Legend({ taxon, measure, breaks, marks }: Props) {
     [Mark.none, "None"],
     [Mark.seen, "Some found, not fully reviewed"],
     [Mark.unreviewed, measure === "cover" ? "No cover for this label" : "Not reviewed for this"],
-    [Mark.noFigure, measure === "density" ? "Has no density" : "Not counted"],
+    [Mark.noFigure, measure === "density" ? "Density not known" : "Not counted"],
   ] as const;
   const classes = marks.has(Mark.some) ? classSymbols(breaks) : [];
   return (
@@ -35,11 +35,17 @@ export function Legend({ taxon, measure, breaks, marks }: Props) {
   );
 }
 
-function Entry({ symbol: { fill, stroke, size }, text }: { symbol: DotSymbol; text: string }) {
+function Entry({ symbol, text }: { symbol: DotSymbol; text: string }) {
+  const { fill, stroke, isCross } = symbol;
+  const radius = 5.5 * symbol.size;
   return (
     <li>
       <svg viewBox="-7 -7 14 14" aria-hidden="true">
-        <circle r={5.5 * size} fill={fill} stroke={stroke} />
+        {isCross ? (
+          <polygon points={`${CROSS}`} transform={`scale(${radius})`} fill={fill} />
+        ) : (
+          <circle r={radius} fill={fill} stroke={stroke} />
+        )}
       </svg>
       {text}
     </li>

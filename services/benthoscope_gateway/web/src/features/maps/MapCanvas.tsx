@@ -121,7 +121,7 @@ export function MapCanvas(props: Props) {
             if (dot) onOpen?.(dot.index);
           }}
         />
-        {scene && <Names names={names} view={scene.view} size={scene.size} />}
+        {scene && <Names names={names} dots={dots} view={scene.view} size={scene.size} />}
       </div>
       {scene && (
         <>

@@ -2,32 +2,28 @@ import { keepFocus } from "../../lib/ui/keys";
 import { cx, ui } from "../../lib/ui/styles";
 import type { Size } from "../../lib/ui/useSize";
 import styles from "./MapCanvas.module.css";
+import { placer } from "./placing";
 import type { Point } from "./projection";
 import { isInside, type MapView, onScreen } from "./views";
 
-const HEIGHT_PX = 22;
-const GAP_PX = 8;
+const PADDING_PX = 16;
 const LETTER_PX = 7;
 const WIDEST_PX = 180;
 
 export type MapName = { key: number; text: string; at: Point; onClick?: () => void };
 
-/** Writes names above their points. One that would cover an earlier one is left out. */
-export function Names({ names, view, size }: { names: MapName[]; view: MapView; size: Size }) {
-  const shown: (MapName & { left: number; top: number; width: number })[] = [];
-  for (const name of names) {
+type Props = { names: MapName[]; dots: Point[]; view: MapView; size: Size };
+
+/** Writes names beside their points. One for which earlier names leave no room is left out. */
+export function Names({ names, dots, view, size }: Props) {
+  if (!names.length) return null;
+  const place = placer(dots, size);
+  const shown = names.flatMap((name) => {
     const pixel = onScreen(name.at, view, size);
-    const width = Math.min(LETTER_PX * name.text.length + 2 * GAP_PX, WIDEST_PX);
-    const left = Math.max(0, Math.min(pixel.x - width / 2, size.width - width));
-    const top = pixel.y - GAP_PX - HEIGHT_PX;
-    const covers = shown.some(
-      (other) =>
-        Math.abs(other.top - top) < HEIGHT_PX &&
-        other.left < left + width &&
-        left < other.left + other.width,
-    );
-    if (isInside(pixel, size) && !covers) shown.push({ ...name, left, top, width });
-  }
+    const width = Math.min(LETTER_PX * name.text.length + PADDING_PX, WIDEST_PX);
+    const box = isInside(pixel, size) && place(pixel, width);
+    return box ? { ...name, ...box } : [];
+  });
   return shown.map(({ key, text, onClick, left, top, width }) => (
     <div
       key={key}

@@ -3,6 +3,7 @@ import { breaksOf, classOf, coloursOf } from "./classes";
 import { columnsOf } from "./columns";
 import { dotsOf } from "./dots";
 import { graticuleOf } from "./graticule";
+import { HEIGHT_PX, placer } from "./placing";
 import { latitudeOf, metresAUnit, positionOf, positionText, projected, yOf } from "./projection";
 import { Mark, type Reading, readingOf, readingsOf } from "./readings";
 import { onScreen, readView, viewOfAll, viewText } from "./views";
@@ -119,4 +120,12 @@ test("the classes reach from a rare taxon's overall figure to that of single ima
   expect([0.005, 0.02, 0.3, 1].map((value) => classOf(value, breaks))).toEqual([0, 1, 4, 5]);
   expect(new Set(coloursOf(breaks)).size).toBe(6);
   expect(breaksOf(counts(0, 0))).toEqual([]);
+});
+
+test("a name keeps clear of another dive's dots, and of its name", () => {
+  const dots = Array.from({ length: 30 }, (_, step) => ({ x: 350 + 10 * step, y: 280 }));
+  const place = placer(dots, SIZE);
+  const boxes = [1, 2].flatMap(() => place({ x: 500, y: 300 }, 120) ?? []);
+  expect(new Set(boxes.map(({ left }) => left)).size).toBe(2);
+  for (const { top } of boxes) expect(280 < top || 280 > top + HEIGHT_PX).toBe(true);
 });

@@ -1,7 +1,7 @@
 /** Copies a small picture to each dot. The canvas's own calls cost too much for thousands. */
 
 import type { Point } from "./projection";
-import { BACKGROUND, type DotSymbol } from "./symbols";
+import { BACKGROUND, CROSS, type DotSymbol } from "./symbols";
 
 /** A symbol on a round piece of the background, so that it needs no blending. */
 type Stamp = {
@@ -20,7 +20,7 @@ export function stampOf(symbol: DotSymbol, radiusPx: number, ratio: number): Sta
   return made;
 }
 
-function draw({ fill, stroke }: DotSymbol, radius: number, lineWidth: number): Stamp {
+function draw({ fill, stroke, isCross }: DotSymbol, radius: number, lineWidth: number): Stamp {
   const reach = radius + (stroke === BACKGROUND ? lineWidth / 3 : lineWidth);
   const middle = Math.ceil(reach);
   const side = 2 * middle;
@@ -29,9 +29,10 @@ function draw({ fill, stroke }: DotSymbol, radius: number, lineWidth: number): S
   context.fillStyle = BACKGROUND;
   context.fillRect(0, 0, side, side);
   Object.assign(context, { fillStyle: fill, strokeStyle: stroke, lineWidth });
-  context.arc(middle, middle, radius, 0, 2 * Math.PI);
+  if (isCross) for (const [x, y] of CROSS) context.lineTo(middle + x * radius, middle + y * radius);
+  else context.arc(middle, middle, radius, 0, 2 * Math.PI);
   context.fill();
-  context.stroke();
+  if (!isCross) context.stroke();
   const halfChord = (row: number) => Math.sqrt(Math.max(0, reach ** 2 - (row + 0.5 - middle) ** 2));
   return {
     side,

@@ -15,6 +15,7 @@ import { useBookmark } from "./bookmark";
 import { checking, SELECTING } from "./checking";
 import { Filters, useFilter } from "./Filters";
 import { Grid } from "./grid/Grid";
+import styles from "./grid/Grid.module.css";
 import { usePageSize } from "./grid/pageSize";
 import { ProgressPanel } from "./ProgressPanel";
 import { queueSource } from "./queue";
@@ -41,7 +42,7 @@ export function Instruction({ stage, isNamed }: { stage: Stage | null; isNamed?:
     : "Click to select, or pick a label and click";
   const words = stage ? inStage : amongAnnotations;
   return (
-    <h1 className={ui.clipped}>
+    <h1 className={styles.instruction}>
       {can("annotator") ? words : "As a viewer you can look, but not answer"}
     </h1>
   );

@@ -50,7 +50,7 @@ function ProjectGrid({ volumes }: { volumes: Schemas["Volume"][] }) {
         tree={useReviewTree()}
         quiet
         pageSize={pageSize}
-        volumeName={({ volume_id }) => names.get(volume_id)}
+        volumeName={({ volume_id }) => (volumeIds.length > 1 ? names.get(volume_id) : undefined)}
         panel={() => (
           <>
             <ProjectLabelPanel volumeIds={volumeIds} defaultName={SELECTING} />

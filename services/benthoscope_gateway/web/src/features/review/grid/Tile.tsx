@@ -93,6 +93,11 @@ export const Tile = memo((props: Props) => {
         <Patch region={region} picture={picture} />
         {MARKS[status] && <span className={gridStyles.mark}>{MARKS[status]}</span>}
         <div className={gridStyles.flags}>
+          {volumeName && (
+            <p className={cx(gridStyles.volume, ui.clipped)}>
+              <bdi>{volumeName}</bdi>
+            </p>
+          )}
           {isStarred && (
             <p className={gridStyles.star} role="img" aria-label="An example">
               ★
