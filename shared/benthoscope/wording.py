@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+# An error is one line. Where it names several problems, the app and the commands break it here.
+BETWEEN_PROBLEMS = " \N{BULLET} "
+
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 frame" or "1,200 frames"."""

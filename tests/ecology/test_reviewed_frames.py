@@ -166,10 +166,10 @@ def test_drawings_give_no_density_until_she_has_said_what_she_searched(dive):
         dive.draw(frame, "urchin")
         summary = dive.summary()
         assert (summary.frames.reviewed, summary.all.found_density) == (0, None)
-        assert f"drawn on {count} frame" in summary.no_density
+        assert f"marked on {count} frame" in summary.no_density
     assert dive.reviews()[:4] == [PARTIAL, PARTIAL, UNREVIEWED, PARTIAL]
     dive.change([0, 1, 2], fully_searched=True)
-    assert "drawn on 1 frame " in dive.summary().no_density
+    assert "marked on 1 frame " in dive.summary().no_density
     dive.change([3], review_withdrawn=True)
     assert dive.density() == 2 / 6
     dive.change([3], fully_searched=True)

@@ -8,7 +8,7 @@ from benthoscope.api.comparison import Selection
 from benthoscope.api.reports import ReportDetails
 from benthoscope.errors import ConflictError
 from support.browsing import Team
-from support.processes import succeed
+from support.processes import run, succeed
 
 
 @pytest.fixture
@@ -27,6 +27,10 @@ def test_details_belong_to_one_choice_of_volumes_and_are_only_suggested_for_othe
     for alone in map(own.report_details, ([a], [b])):
         assert alone.details == ReportDetails()
         assert alone.suggested == details.model_copy(update={"title": None})
+    own.set_report_details([a], ReportDetails(title="Only a title"))
+    assert own.report_details([a]).suggested.licence == own.report_details([b]).suggested.licence
+    assert own.report_details([a]).suggested.authors == ["Ada Lovelace"]
+    own.set_report_details([a], ReportDetails())
     own.report_to(page := io.BytesIO(), a)
     assert b"<h1>a</h1>" in page.getvalue()
     assert b"Lovelace" not in page.getvalue()
@@ -53,3 +57,19 @@ def test_the_command_takes_several_volumes_and_keeps_what_it_is_not_given(server
     page = out.read_text(encoding="utf-8")
     assert all(f"twin ({key})" in page for key in ids)
     assert "A B and C D" in page
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (("--by", "stie"), "“stie”"),
+        (("--by", "stie", "--laser-spacing", "0.2"), "“stie”"),
+        (("--out", "c.pdf"), "write c.html, open it in a browser and print it"),
+    ],
+)
+def test_a_mistyped_command_saves_nothing(server, client, tmp_path, options, words):
+    volume_id = client.create_volume("dive").id
+    given = "--out", tmp_path / "c.html", "--title", "Oops", *options, "--server", server.url
+    assert words in run("report", volume_id, *given, token=server.token).stderr
+    assert client.report_details([volume_id]).details == ReportDetails()
+    assert client.optics(volume_id).laser_spacing_m is None

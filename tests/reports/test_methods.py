@@ -1,6 +1,8 @@
 import pytest
 
 from benthoscope.models.detector_folder import Manifest, Provenance
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.reports.credits import by_whom
 from benthoscope_gateway.reports.methods.annotation import describe_learning
 
 
@@ -36,3 +38,13 @@ def test_a_detector_is_not_said_to_have_learnt_what_was_held_out(held_out, words
         provenance=provenance,
     )
     assert describe_learning([manifest]) == words
+
+
+def test_files_without_authors_are_not_counted_as_authors():
+    names = "import of a.json", "import of b.json", "Ada"
+    a, b, ada = (t.Agent(name=name, kind="imported") for name in names)
+    assert by_whom({a: 1, b: 2}) == "the unnamed authors of 2 imported files"
+    assert by_whom({a: 1, ada: 5}) == (
+        "one outside annotator (Ada; 5 of them) and the unnamed authors of 1 imported file "
+        "(1 of them)"
+    )

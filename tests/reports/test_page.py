@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+from functools import partial
 from html import unescape
 from xml.etree import ElementTree
 
@@ -12,7 +13,9 @@ import pytest
 from sqlalchemy import update
 
 from benthoscope.api import comparison as api
+from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.reports import ReportDetails
+from benthoscope_gateway.comparison.comparing import Compared, compare_images
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.selection import chosen_volumes
 from benthoscope_gateway.reports.figures.groups import figures_of
@@ -21,7 +24,7 @@ from benthoscope_gateway.reports.methods.references import WORKS
 from benthoscope_gateway.reports.page.page import write_page
 from benthoscope_gateway.reports.surveys import Surveys
 from benthoscope_gateway.reports.tasks import as_header
-from benthoscope_gateway.reports.wording import figure
+from benthoscope_gateway.reports.wording import places_for, rounded
 from support.scenes.sites import Shot, Sites, Taxon, simulated_dive
 
 ODD = '_海星 <b>&"$x^$'
@@ -61,11 +64,12 @@ def comparison(sites):
     return sites.compare(by="site")
 
 
-def page_of(sites, comparison, volume_ids=()):
+def page_of(sites, comparison, volume_ids=(), groups=None):
     with sites.db.snapshot() as session:
         volumes = chosen_volumes(session, sites.project_id, volume_ids)
         surveys = Surveys(session, sites.store, volumes, None)
-        write_page(session, sites.store, surveys, comparison, DETAILS, file := io.BytesIO())
+        compared = comparison and Compared(comparison, groups or {})
+        write_page(session, sites.store, surveys, compared, DETAILS, file := io.BytesIO())
     return file.getvalue().decode().partition("</style>")[2]
 
 
@@ -117,20 +121,22 @@ def test_tables_and_figures_are_numbered_in_order_and_referred_to(page):
 def test_it_has_no_empty_section_no_record_and_no_advice(page):
     assert not re.search(r"</h2>\s*(<h2|</body)|</h3>\s*(<h|</body)|<tbody>\s*</tbody>", page)
     assert not re.search(r"None|\bnan\b|[{}]|Choose |Audit every", text_of(page))
+    assert not re.search(r"[a-z]\.[A-Z]|There, ", text_of(page))
 
 
 def test_the_densities_are_the_comparisons_and_unreviewed_is_not_zero(page, comparison):
+    densities = [each.density for each in comparison.all.groups]
+    figure = partial(rounded, places=places_for(d.value for d in densities if d))
     cells = [
         f"{figure(d.value)} ({figure(d.low)}\N{EN DASH}{figure(d.high)})" if d else "\N{EN DASH}"
-        for d in (each.density for each in comparison.all.groups)
+        for d in densities
     ]
     assert cells.count("\N{EN DASH}") == 1
     assert f"All animals {' '.join(cells)}" in text_of(page)
 
 
 def test_figures_download_as_svg_with_names_as_text(page, comparison):
-    link = r'download="figure-\d+-(\w+)\.svg" href="data:image/svg\+xml;base64,([^"]+)"'
-    files = {name: base64.b64decode(data).decode() for name, data in re.findall(link, page)}
+    files = figures_in(page)
     assert [*files] == ["density", "diversity", "rarefaction"]
     assert files == {each.name: each.svg for each in figures_of(comparison)}
     assert texts_in(files["density"]).count("no data") == 3
@@ -151,9 +157,51 @@ def test_cover_and_size_have_tables_and_figures_in_which_unknown_is_not_zero(sit
     page = page_of(sites, comparison.model_copy(update=measured), [comparison.volumes[2].id])
     text = text_of(page).replace("\N{EN DASH}", "-")
     assert "sponge 25.0 (10.0-40.0) - -" in text
-    assert "sponge (drawn) - 4.5 n = 7 -" in text
+    assert "sponge (drawn) - 4.50 n = 7 -" in text
     assert "Figure 2. Cover by site" in text
     assert "Figure 3. Mean length by site. A value from one transect has no interval" in text
+
+
+@pytest.fixture(scope="module")
+def uneven(tmp_path_factory):
+    """The page of a dive that was searched in part, and of one without positions."""
+    sites, name = Sites.in_folder(tmp_path_factory.mktemp("uneven")), "Stylocordyla borealis"
+    sites.label(name, rank="Species")
+    sites.label("Munida sp.", rank="genus")
+    shots = [
+        Shot("T1", [name, "Munida sp.", "Ophiuroidea"] * (n < 4), columns=columns)
+        for n in range(6)
+        for columns in [{"fully_searched": n < 4, "latitude": 60 + n / 1e4, "longitude": 5}]
+    ]
+    sites.add("half", shots, area_m2=2, attributes={"site": "Ridge"})
+    nowhere = {"latitude": None, "longitude": None, "attributes": {"site": "Basin"}}
+    sites.add("lost", [Shot("T1", [name])] * 3, **nowhere)
+    with sites.db.writing() as session:
+        session.execute(update(t.Image).values(key="volumes/none/uploads/lost.jpg"))
+    with sites.db.snapshot() as session:
+        by_site = compare_images(session, sites.store, sites.project_id, api.Selection(by="site"))
+    return page_of(sites, by_site.comparison, groups=by_site.groups)
+
+
+def figures_in(page):
+    link = r'download="figure-\d+-(\w+)\.svg" href="data:image/svg\+xml;base64,([^"]+)"'
+    return {name: base64.b64decode(data).decode() for name, data in re.findall(link, page)}
+
+
+def test_it_claims_no_frames_that_were_not_searched_or_have_no_position(uneven):
+    assert "Counts were made on 4 of the 6 frames, which covered 8 m²" in text_of(uneven)
+    assert "5°E (known for 6 frames)" in text_of(uneven.partition("<h2>Methods")[0])
+
+
+def test_the_map_names_the_sites_and_says_which_it_lacks(uneven):
+    assert "Ridge" in texts_in(figures_in(uneven)["map"])
+    assert "left out: 3. No position is known for “Basin”." in text_of(uneven)
+
+
+def test_only_genera_and_species_are_in_italics_and_no_name_is_cut_short(uneven):
+    assert {*re.findall("<i>(.*?)</i>", uneven)} == {"Stylocordyla borealis", "Munida"}
+    words = re.findall('"italic">(.*?)</tspan>', figures_in(uneven)["density"])
+    assert sorted(words) == ["Munida", "Stylocordyla", "borealis"]
 
 
 def test_only_labels_with_enough_lengths_get_a_histogram():
@@ -164,8 +212,8 @@ def test_only_labels_with_enough_lengths_get_a_histogram():
 
 def test_the_header_keeps_the_last_of_too_many_notes():
     notes = [f"Note {number} on a volume named “dive”" for number in range(2000)]
-    first, *kept = json.loads(header := as_header(notes))
+    first, *kept = json.loads(header := as_header(notes, ReportFormat.CSV))
     assert len(header) < 16_000
     assert kept == notes[-len(kept) :]
-    assert f"{2000 - len(kept):,} more notes" in first
-    assert json.loads(as_header(notes[:3])) == notes[:3]
+    assert f"{2000 - len(kept):,} more notes on the volumes, see notes.csv" in first
+    assert json.loads(as_header(notes[:3], ReportFormat.CSV)) == notes[:3]

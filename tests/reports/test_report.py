@@ -286,7 +286,7 @@ def test_effort_counts_what_was_answered_and_still_stands(server, tmp_path):
         client.submit([answer], job.id)
     assert client.effort(job.id).candidate_views == 3
     text = Page(report(client, dive.id, "html")[0]).text
-    assert re.search(r"Patches answered ?Accepts ?Rejects .*?person 3 2 1 ", text)
+    assert re.search(r"Regions judged ?Accepted ?Rejected .*?person 3 2 1 ", text)
     assert "3 decisions on regions by one person" in text
 
 

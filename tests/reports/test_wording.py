@@ -29,6 +29,10 @@ def test_a_report_keeps_the_reason_and_drops_the_advice():
     assert wording.without_advice(note).endswith("is not known: 1,200")
 
 
-@pytest.mark.parametrize(("low", "text"), [(2.36e-11, "0"), (0.0123, "0.0123")])
-def test_a_lower_end_of_next_to_nothing_reads_as_zero(low, text):
-    assert wording.ends(GroupEstimate(value=1, low=low, high=7.32, transects=5)) == [text, "7.32"]
+@pytest.mark.parametrize(
+    ("row", "texts"),
+    [((3.57, 3.5), ["0.00", "7.10"]), ((0.388, 0.0052), ["0.0000", "7.1000"])],
+)
+def test_the_numbers_of_a_row_have_the_same_decimals(row, texts):
+    estimate = GroupEstimate(value=row[0], low=2.36e-11, high=7.1, transects=5)
+    assert wording.ends(estimate, wording.places_for([*row, 0, None])) == texts

@@ -1,5 +1,7 @@
 """The command `benthoscope report`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +12,9 @@ from benthoscope.api.comparison import BY_VOLUME, Selection
 from benthoscope.api.ecology import ReportFormat
 from benthoscope.api.frames import Optics
 from benthoscope.api.reports import Licence, ReportDetails
-from benthoscope.errors import InvalidInputError
+from benthoscope.errors import ConflictError, InvalidInputError
+from benthoscope.formats.times import parse_zone
+from benthoscope.wording import BETWEEN_PROBLEMS
 from benthoscope_cli import options as o
 from benthoscope_cli import outputs
 from benthoscope_cli.gateways import connect, find_volume
@@ -79,18 +83,46 @@ def report(
         contact=contact,
         licence=licence,
     )
+    if time_zone:
+        parse_zone(time_zone)
     outputs.prepare_file(out)
     with connect(server, data) as client, outputs.replacing(out) as written:
         ids = selection.volume_ids = [*dict.fromkeys(find_volume(client, v).id for v in volumes)]
-        if given := details.model_dump(exclude_defaults=True):
-            client.set_report_details(
-                ids, client.report_details(ids).details.model_copy(update=given)
-            )
+        changes_volumes = time_zone or optics.model_dump(exclude_none=True)
+        if changes_volumes and selection != Selection(volume_ids=ids):
+            client.compare(selection)  # A mistyped choice is refused before anything is saved.
         for volume_id in ids:
             _prepare(client, volume_id, optics, time_zone)
-        notes = client.report_to(written, selection, file_format)
+        with _stating(client, ids, details), _a_line_for_each_refusal():
+            notes = client.report_to(written, selection, file_format)
     for note in [*notes, f"Wrote {out}"]:
         say(note)
+
+
+@contextmanager
+def _stating(client: Client, volume_ids: list[int], details: ReportDetails) -> Iterator[None]:
+    """Save the details that were given, and take them back if no report comes of it."""
+    if not (given := details.model_dump(exclude_defaults=True)):
+        yield
+        return
+    earlier = client.report_details(volume_ids).details
+    client.set_report_details(volume_ids, earlier.model_copy(update=given))
+    try:
+        yield
+    except BaseException:
+        client.set_report_details(volume_ids, earlier)
+        raise
+
+
+@contextmanager
+def _a_line_for_each_refusal() -> Iterator[None]:
+    try:
+        yield
+    except ConflictError as error:
+        *others, last = str(error).split(BETWEEN_PROBLEMS)
+        for refusal in others:
+            say(f"Error: {refusal}")
+        raise ConflictError(last) from error
 
 
 def _prepare(client: Client, volume_id: int, optics: Optics, time_zone: str | None) -> None:
@@ -113,6 +145,10 @@ def _state_time_zone(client: Client, volume_id: int, name: str) -> None:
 
 def _format_of(out: Path, asked: ReportFormat | None) -> ReportFormat:
     suffix = out.suffix.lower()
+    if suffix == ".pdf":
+        raise InvalidInputError(
+            f"For a PDF, write {out.with_suffix('.html').name}, open it in a browser and print it"
+        )
     if (chosen := asked or _BY_SUFFIX.get(suffix)) is None:
         raise InvalidInputError(
             f"Say what {out.name} is to be: --to html, --to csv, --to dwca or --to geojson"

@@ -54,9 +54,9 @@ def review_hold(session: Session, volume: t.Volume, counts: VolumeCounts) -> str
     if not counts.reviews.facts.finished_searches:
         if drawn := _count_open_drawings(session, counts.frames, left_out):
             return (
-                f"You have drawn on {in_words(drawn, 'frame')} without saying whether you marked "
-                "every animal. In the table of images, mark all frames that you have searched as "
-                "fully searched, the empty ones too, and others with drawings as not reviewed"
+                f"It is not known whether every animal was marked on {in_words(drawn, 'frame')} "
+                "with drawings. In the table of images, mark all frames that you have searched "
+                "as fully searched, the empty ones too, and others with drawings as not reviewed"
             )
         reviewed = [frame for frame in counted if frame.is_reviewed]
         if reviewed and left_out and not any(frame.found for frame in reviewed):
@@ -141,7 +141,8 @@ def notes_on_frames(
         .where(t.Task.volume_id == volume.id, t.Agent.kind == AgentKind.PERSON)
     )
     # Where no frame has a scale, the summary says so in place of the densities.
-    without_scale = tally.counted - tally.scaled if tally.scaled else 0
+    without_scale = tally.counted - tally.scaled - holds.total() if tally.scaled else 0
+    others = "Other frames" if holds else "Frames"
     notes = _nonzero_notes(
         {
             "Frames not yet measured for overlap, laser dots and surround": tally.unmeasured,
@@ -152,12 +153,12 @@ def notes_on_frames(
             ),
             "Candidates that nobody has answered on reviewed frames, so that found densities lack "
             "any animals among them": _unanswered_candidates(session, volume, by_search),
-            "Frames without a scale, which densities leave out": without_scale,
             **{
                 f"Frames that have no scale, because {HOLD_REASONS[hold]}": count
                 for hold, count in holds.items()
             },
-            "Frames whose overlap with another a person has overruled": sum(
+            f"{others} without a scale, which densities leave out": without_scale,
+            "Frames whose overlap with another was ruled out on inspection": sum(
                 bool(frame.distinct_from_ids) for frame in counted
             ),
         }
@@ -217,12 +218,14 @@ def notes_on_annotations(session: Session, volume: t.Volume, counts: VolumeCount
     unseen = count(t.Region.status == Status.ACCEPTED, ~t.Region.is_bulk, ~by_people.exists())
     is_undecided = t.Region.status.in_([Status.DISPUTED, Status.UNSURE])
     notes = given_up_imports(session, volume) + _notes_on_bulk(counts.census.animals)
+    if surplus := count_surplus(session, volume.id):
+        notes.append(
+            f"Annotations that are likely duplicates, and are included in the counts: {surplus:,}. "
+            "Check them on the Duplicates page"
+        )
     return notes + _nonzero_notes(
         {
             "Annotations that only models or programs have accepted": unseen,
-            "Likely duplicates, which count until they are merged on the Duplicates page": (
-                count_surplus(session, volume.id)
-            ),
             "Animals whose annotations in several frames have labels that disagree, and which "
             "count under the most frequent": sum(
                 _has_rival_labels(animal, counts.taxonomy) for animal in counts.census.animals

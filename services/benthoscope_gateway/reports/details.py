@@ -26,16 +26,23 @@ def title_of(details: ReportDetails, volumes: Sequence[t.Volume]) -> str:
 
 def show_details(session: Session, volumes: Sequence[t.Volume]) -> StatedDetails:
     """Another report's details are only suggested, since a licence is given to certain data."""
-    suggested = None
-    if _stored(session, volumes) is None:
-        of_project = (
-            select(t.ReportDetails.details)
-            .join(t.Volume)
-            .filter_by(project_id=volumes[0].project_id, deleted_at=None)
-        )
-        if latest := session.scalar(of_project.order_by(t.ReportDetails.stated_at.desc()).limit(1)):
-            suggested = ReportDetails.model_validate(latest | {"title": None})
-    return StatedDetails(details=details_of(session, volumes), suggested=suggested)
+    details = details_of(session, volumes)
+    if _without_title(details):
+        return StatedDetails(details=details, suggested=None)
+    of_project = (
+        select(t.ReportDetails.details)
+        .join(t.Volume)
+        .filter_by(project_id=volumes[0].project_id, deleted_at=None)
+        .order_by(t.ReportDetails.stated_at.desc())
+    )
+    others = map(ReportDetails.model_validate, session.scalars(of_project).all())
+    suggested = next(filter(None, map(_without_title, others)), None)
+    return StatedDetails(details=details, suggested=suggested)
+
+
+def _without_title(details: ReportDetails) -> ReportDetails | None:
+    rest = details.model_copy(update={"title": None})
+    return rest if rest.model_dump(exclude_defaults=True) else None
 
 
 def state_details(session: Session, volumes: Sequence[t.Volume], details: ReportDetails) -> None:

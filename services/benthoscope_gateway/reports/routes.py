@@ -21,6 +21,7 @@ from benthoscope_gateway.http.selection import QueryVolumeIds, Selected, chosen_
 from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.reports.details import show_details, state_details
 from benthoscope_gateway.reports.figures.groups import figures_of
+from benthoscope_gateway.reports.italics import Italics
 from benthoscope_gateway.reports.organisms import labels_without_kind
 from benthoscope_gateway.reports.tasks import REPORT, ReportParameters
 from benthoscope_gateway.tasks.replies import ACCEPTED, WorkDep
@@ -93,7 +94,9 @@ def get_comparison_figures(
     """The comparison, with the figures that its report has."""
     with backends.db.snapshot() as session:
         comparison = compare(session, backends.store, caller.project_id, selection)
-    return ComparisonFigures(comparison=comparison, figures=figures_of(comparison))
+        italics = Italics(taxonomy_of(session, caller.project_id))
+    figures = [*map(italics.in_figure, figures_of(comparison))]
+    return ComparisonFigures(comparison=comparison, figures=figures)
 
 
 def _reported(session: Session, caller: Caller, volume_ids: Sequence[int]) -> list[t.Volume]:

@@ -1,7 +1,7 @@
 """The settings behind a report: a few in words for its page, and all of them for its tables."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
 
 from benthoscope.api.cover import NewCoverSurvey
 from benthoscope.api.jobs import JobSettings
@@ -14,6 +14,8 @@ from benthoscope_gateway.reports.methods.navigation import describe_joining
 from benthoscope_gateway.reports.survey import Survey
 
 _LIBRARIES = {"benthoscope": "Benthoscope", "numpy": "NumPy", "scipy": "SciPy"}
+
+Item = TypeVar("Item")
 
 
 def in_words(survey: Survey, history: History) -> Iterator[tuple[str, str]]:
@@ -40,15 +42,21 @@ def in_words(survey: Survey, history: History) -> Iterator[tuple[str, str]]:
                 f"{audit.size:,} was drawn with seed {audit.seed}, and {audit.done:,} were marked."
             ),
         )
-    for run in history.runs:
-        yield f"Job {run.job.id}", " ".join(_job(run, history))
-    for key, classifier in history.classifiers.items():
+    for title, run in _titled("Machine-assisted search", history.runs):
+        yield title, " ".join(_job(run, history))
+    for title, classifier in _titled("Classifier", history.classifiers.values()):
         labels = counted(len(classifier.labels), "label")
-        yield f"Classifier {key}", f"It has {labels}, and was {_origin(classifier.provenance)}."
-    for triage in history.triages:
+        yield title, f"It has {labels}, and was {_origin(classifier.provenance)}."
+    for title, triage in _titled("Triage", history.triages):
         state = "finished" if triage.finished_at else "not finished"
         items = counted(triage.item_count, "item")
-        yield f"Triage {triage.id}", f"{items}, with the policy “{triage.policy}”, {state}"
+        yield title, f"{items}, with the policy “{triage.policy}”, {state}"
+
+
+def _titled(noun: str, items: Collection[Item]) -> Iterator[tuple[str, Item]]:
+    """Number them if there are several. Their ids would mean nothing to a reader."""
+    for number, item in enumerate(items, start=1):
+        yield f"{noun} {number}" if len(items) > 1 else noun, item
 
 
 def _job(run: Run, history: History) -> Iterator[str]:

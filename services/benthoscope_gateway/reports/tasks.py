@@ -32,6 +32,12 @@ _ENDINGS = {
     ReportFormat.DWCA: "-dwca.zip",
     ReportFormat.GEOJSON: ".geojson",
 }
+_ALL_NOTES = {
+    ReportFormat.HTML: "the report's Notes on the data",
+    ReportFormat.CSV: "notes.csv",
+    ReportFormat.DWCA: "eml.xml",
+    ReportFormat.GEOJSON: "the notes of a download of fewer volumes",
+}
 # Proxies and clients refuse a reply whose headers are much longer.
 _MOST_HEADER_BYTES = 12_000
 
@@ -69,7 +75,8 @@ def write_report(attempt: Attempt) -> None:
                 backends, session, volumes, asked, file, lambda n: attempt.report_often(n, stages)
             )
         name = f"report-{ids[0]}" if len(ids) == 1 else "report"
-        filename, headers = name + _ENDINGS[asked.file_format], {NOTES_HEADER: as_header(notes)}
+        filename = name + _ENDINGS[asked.file_format]
+        headers = {NOTES_HEADER: as_header(notes, asked.file_format)}
         result = files.keep_output(backends, task, file, filename, headers)
     with attempt.transaction() as (_, task):
         attempt.report(task, stages, stages)
@@ -95,7 +102,7 @@ def _write(
     match asked.file_format:
         case ReportFormat.HTML:
             has_groups = len(volumes) > 1 or asked.by != BY_VOLUME or asked.segment_m
-            compared = comparison().comparison if has_groups else None
+            compared = comparison() if has_groups else None
             return write_page(session, backends.store, surveys, compared, details, file)
         case ReportFormat.CSV:
             grouped = comparison() if asked.volume_ids else None
@@ -106,13 +113,13 @@ def _write(
             return write_geojson(session, surveys, file)
 
 
-def as_header(notes: Sequence[str]) -> str:
+def as_header(notes: Sequence[str], file_format: ReportFormat) -> str:
     """Where there are too many, the last are kept, since those are about the file as a whole."""
     room, kept = _MOST_HEADER_BYTES, list[str]()
     for note in reversed(notes):
         if (room := room - len(json.dumps(note)) - len(", ")) < 0:
             left_out = counted(len(notes) - len(kept), "more note")
-            kept.append(f"The report's page has {left_out} on the volumes")
+            kept.append(f"For {left_out} on the volumes, see {_ALL_NOTES[file_format]}")
             break
         kept.append(note)
     return json.dumps(kept[::-1])

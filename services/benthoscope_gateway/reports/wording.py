@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
+from functools import partial
 
 from benthoscope.api.comparison import BY_VOLUME, GroupComparison, GroupEstimate
 from benthoscope.api.ecology import Interval
@@ -16,18 +17,18 @@ _MONTHS = (
 # The app's messages give their advice last, and begin it with one of these words. A note may end
 # with a count after that.
 _ADVICE = re.compile(
-    r"\. (?:Audit|Check|Choose|Give|Import|Label|Look|Mark|Review|Say|Start|Train|An admin can|"
-    r"If it is no longer|In the table of images,) .*?(?=(?:: [\d,]+)?$)"
+    r"\. (?:Audit|Check|Choose|Exclude|Give|Import|Label|Look|Mark|Review|Say|Start|Train|"
+    r"An admin can|If it is no longer|In the table of images,) .*?(?=(?:: [\d,]+)?$)"
 )
 
 
-def _rounded(number: float, places: int) -> str:
+def rounded(number: float, places: int) -> str:
     """Round halves up. Python's own formats would round 106.5 to the even 106."""
     return f"{Decimal(str(number)).quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}"
 
 
 def whole(number: float) -> str:
-    return _rounded(number, 0)
+    return rounded(number, 0)
 
 
 def percent(share: float) -> str:
@@ -36,27 +37,37 @@ def percent(share: float) -> str:
 
 def cover(share: float) -> str:
     """Show a share as a percentage with one decimal. What is there never reads as nothing."""
-    return "<0.1" if 1e-9 < share < 0.0005 else _rounded(round(100 * share, 9), 1)
+    return "<0.1" if 1e-9 < share < 0.0005 else rounded(round(100 * share, 9), 1)
+
+
+def _places(number: float, digits: int) -> int:
+    return max(digits - 1 - math.floor(math.log10(number)), 0) if number > 0 else 0
 
 
 def figure(number: float, digits: int = 3) -> str:
     """Show three digits, or all those before the point, and never an exponent."""
-    places = max(digits - 1 - math.floor(math.log10(number)), 0) if number > 0 else 0
-    text = _rounded(number, places)
+    text = rounded(number, places := _places(number, digits))
     return text.rstrip("0").rstrip(".") if places else text
 
 
+def places_for(numbers: Iterable[float | None]) -> int:
+    """Return the decimals for numbers side by side: three digits of the greatest, two of all."""
+    if not (known := [*filter(None, numbers)]):
+        return 2
+    return max(_places(max(known), 3), _places(min(known), 2))
+
+
 def parts(interval: Interval, is_total: bool = False) -> tuple[str, str, str]:
-    """Return the value and the two ends of its interval, as text."""
-    shown = whole if is_total else figure
+    """Return the value and the two ends of its interval, as text with the same decimals."""
+    shown = partial(rounded, places=0 if is_total else places_for([interval.value]))
     return shown(interval.value), shown(interval.low), shown(interval.high)
 
 
-def ends(estimate: GroupEstimate) -> list[str]:
-    """Return the ends of its interval, if it has one. A lower end of next to nothing reads as 0."""
+def ends(estimate: GroupEstimate, places: int) -> list[str]:
+    """Return the ends of its interval, if it has one."""
     if estimate.low is None or estimate.high is None:
         return []
-    return [figure(estimate.low * (estimate.low >= estimate.high / 1000)), figure(estimate.high)]
+    return [rounded(estimate.low, places), rounded(estimate.high, places)]
 
 
 def duration(seconds: float) -> str:

@@ -57,13 +57,13 @@ class ScaleHold(StrEnum):
 
 # Each can follow "These frames have no scale, because".
 HOLD_REASONS = {
-    ScaleHold.UNCONFIRMED_DOTS: "nobody has confirmed the laser dots that were found",
-    ScaleHold.UNUSUAL: "the scale is far from the survey's usual one, and nobody has confirmed it",
+    ScaleHold.UNCONFIRMED_DOTS: "the automatically detected laser dots were not confirmed",
+    ScaleHold.UNUSUAL: "the scale is far from the survey's usual one, and was not confirmed",
     ScaleHold.UNLIKELY_SPACING: "lasers are seldom under 2 cm or over 2 m apart. Check the unit of "
     "their spacing",
     ScaleHold.HEIGHT_DISAGREES: "the height and the field of view disagree with the lasers or the "
     "metadata on the frames that have both",
-    ScaleHold.UNCLEAR_FOOTPRINT: "nobody has said whether the footprint in the metadata includes "
+    ScaleHold.UNCLEAR_FOOTPRINT: "it is not known whether the footprint in the metadata includes "
     "the black or transparent surround",
     ScaleHold.OBLIQUE: "the camera may look at the seabed at an angle, and its geometry is not "
     "known. Give it under Check the scale, or with `benthoscope volume camera`",

@@ -68,7 +68,8 @@ class ReportDetails(Request):
 class StatedDetails(Record):
     details: ReportDetails = Field(description="Empty until they are stated for these volumes.")
     suggested: ReportDetails | None = Field(
-        description="Until then: the project's latest, without the title. No report uses them."
+        description="While there is at most a title: the project's latest, without their title. "
+        "No report uses them."
     )
 
 

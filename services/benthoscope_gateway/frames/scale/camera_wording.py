@@ -30,7 +30,7 @@ def describe_tilts(frames: Iterable[Perspective], field_of_view_deg: float | Non
             f"of {tilt_deg:.1f}° from the vertical ({_SOURCES[source]})."
         )
         if share < 1:
-            yield f"There, animals were counted in the nearest {share:.0%} of the image."
+            yield f"In those frames, animals were counted in the nearest {share:.0%} of the image."
 
 
 def describe_slight_tilts(
@@ -51,9 +51,9 @@ def notes_on_cameras(volume: t.Volume, frames: Iterable[FrameRecord]) -> list[st
     for name, stored in (volume.camera_setups or {}).items():
         setup, camera = CameraSetup.model_validate(stored), f"the camera of the {name} px images"
         if setup.tilt_from == TiltSource.FLAT:
-            notes.append(f"A person has said that {camera} looks straight down")
+            notes.append(f"It was assumed that {camera} looks straight down")
         elif setup.tilt_from:
             notes.append(f"Animals count only in the near strip, as {camera} is tilted")
             if setup.overrules_motion:
-                notes.append(f"A person has overruled the tilt that the motion shows for {camera}")
+                notes.append(f"The tilt that the motion shows for {camera} was overruled by hand")
     return notes

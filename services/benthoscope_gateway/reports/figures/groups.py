@@ -7,6 +7,7 @@ from benthoscope.api import comparison as api
 from benthoscope.api.reports import Figure
 from benthoscope.wording import counted
 from benthoscope_gateway.reports.figures.panels import (
+    COLOURS,
     MOST_PANELS,
     Mark,
     Panel,
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 
 MOST_GROUPS = 36
 _TALLEST_IN = 8  # so that a figure and its caption fit on a page
-# Okabe and Ito's colours, which readers with colour blindness can tell apart.
-_COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
 _DASHES = "-", "--", ":"
 _MEASURES = {api.SizeMeasure.DRAWN: "Drawn length", api.SizeMeasure.OUTLINE: "Outline length"}
 
@@ -136,7 +135,7 @@ def _by_group(
         said,
         "Each panel has its own scale." * (are_taxa and len(shown) > 1),
         f"The first {len(shown)} of {len(known):,} are shown." * (len(shown) < len(known)),
-        _on_groups_left_out(len(comparison.groups), MOST_GROUPS),
+        on_groups_left_out(len(comparison.groups), MOST_GROUPS),
     ]
     drawn = [Panel(each.title, estimates(names, each.marks, each.quantity)) for each in shown]
     yield Figure(
@@ -147,14 +146,14 @@ def _by_group(
     )
 
 
-def _on_groups_left_out(count: int, most: int) -> str:
+def on_groups_left_out(count: int, most: int) -> str:
     return f"Only the first {most} of the {count:,} groups are drawn." * (count > most)
 
 
 def _rarefaction(comparison: api.GroupComparison) -> Iterator[Figure]:
     if not has_several_taxa(comparison):
         return
-    most = len(_COLOURS) * len(_DASHES)
+    most = len(COLOURS) * len(_DASHES)
     curves = [
         (group.name, group.diversity.rarefaction)
         for group in comparison.groups
@@ -163,11 +162,11 @@ def _rarefaction(comparison: api.GroupComparison) -> Iterator[Figure]:
 
     def draw(axes: "Axes") -> None:
         for place, (name, curve) in enumerate(curves[:most]):
-            dash, colour = divmod(place, len(_COLOURS))
+            dash, colour = divmod(place, len(COLOURS))
             axes.plot(
                 curve.individuals,
                 curve.taxa,
-                color=_COLOURS[colour],
+                color=COLOURS[colour],
                 linestyle=_DASHES[dash],
                 marker="o",
                 markersize=4,
@@ -180,7 +179,7 @@ def _rarefaction(comparison: api.GroupComparison) -> Iterator[Figure]:
 
     caption = (
         "Each curve is the expected number of taxa among individuals drawn at random. Its dot "
-        f"marks all that were found. {_on_groups_left_out(len(curves), most)}"
+        f"marks all that were found. {on_groups_left_out(len(curves), most)}"
     )
     yield Figure(
         name="rarefaction",

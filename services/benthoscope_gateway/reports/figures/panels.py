@@ -2,6 +2,7 @@
 
 import math
 import string
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 INK, PALE, GREY = "#17657d", "#8fc3d2", "#b4bcc1"
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
 WIDTH_IN = 6.8  # of the text on a printed page
 MOST_PANELS = 12
 ROW_IN = 0.19
@@ -33,7 +36,7 @@ class Mark(NamedTuple):
     high: float | None = None
 
 
-def short(name: str, most: int = 28) -> str:
+def short(name: str, most: int = 36) -> str:
     """Fit a name into a figure. XML cannot hold control characters."""
     name = "".join(each if each.isprintable() else " " for each in name)
     # Names that begin alike, as those of dives do, tend to differ at their ends.
@@ -52,7 +55,8 @@ def panels(
             axes = figure.add_subplot(rows, columns, place + 1)
             panel.draw(axes)
             letter = f"({string.ascii_lowercase[place]}) " if len(drawn) > 1 else ""
-            axes.set_title(letter + short(panel.title, max(60 // columns, 20)))
+            width = 66 // columns
+            axes.set_title(textwrap.fill(letter + short(panel.title, 2 * width), width))
             if share_rows and place % columns:
                 axes.tick_params(labelleft=False)
 

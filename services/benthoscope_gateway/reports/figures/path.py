@@ -9,20 +9,18 @@ import numpy as np
 from benthoscope.api.ecology import Abundance
 from benthoscope.api.reports import Figure
 from benthoscope.arrays import Floats
-from benthoscope.ecology.longitudes import unwrapped, wrapped
+from benthoscope.ecology.longitudes import unwrapped
 from benthoscope_gateway.ecology.counts import CountedFrame
+from benthoscope_gateway.reports.figures.maps import MOST_DOTS, as_map
 from benthoscope_gateway.reports.figures.panels import GREY, INK, Draw, Panel, panels
 from benthoscope_gateway.reports.pooling import pooled
 from benthoscope_gateway.reports.survey import Survey
-from benthoscope_gateway.reports.wording import degrees
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_LABELS = 3
 _MOST_BARS = 400
-_MOST_DOTS = 2000  # More are stored as one picture, so that the file stays small.
-_METRES_PER_DEGREE = 111_200
 
 
 def along_the_path(survey: Survey, is_brief: bool) -> Figure | None:
@@ -105,10 +103,9 @@ def _bars(values: Floats, quantity: str) -> Draw:
 def _map(positions: Floats, values: Floats, quantity: str) -> Draw:
     """Draw the frames with equal scales on both axes. An unknown value is NaN."""
     north, east, known = positions[:, 0], unwrapped(positions[:, 1]), ~np.isnan(values)
-    stretch = 1 / max(math.cos(math.radians(north.mean())), 0.01)
     # A few crowded frames should not take the whole scale of colours.
     top = np.quantile(values[known], 0.99, method="higher") or values[known].max() or 1
-    size, is_dense = float(np.clip(3000 / len(values), 3, 25)), len(values) > _MOST_DOTS
+    size, is_dense = float(np.clip(3000 / len(values), 3, 25)), len(values) > MOST_DOTS
 
     def draw(axes: "Axes") -> None:
         unknown = axes.scatter(east[~known], north[~known], size, GREY, marker="x", linewidths=0.6)
@@ -118,20 +115,6 @@ def _map(positions: Floats, values: Floats, quantity: str) -> Draw:
         dots.set_clim(0, top)
         beyond = "max" if values[known].max() > top else "neither"
         axes.figure.colorbar(dots, label=quantity, extend=beyond)
-        axes.set_aspect(stretch, adjustable="datalim")
-        axes.locator_params(nbins=3)
-        axes.margins(0.12)
-        _scale_bar(axes, east.min(), max(np.ptp(east), np.ptp(north) * stretch), stretch)
-        axes.xaxis.set_major_formatter(lambda at, _: degrees(wrapped(at), "EW", 7))
-        axes.yaxis.set_major_formatter(lambda at, _: degrees(at, "NS", 7))
+        as_map(axes, north, east)
 
     return draw
-
-
-def _scale_bar(axes: "Axes", west: float, span_deg: float, stretch: float) -> None:
-    metres_per_deg = _METRES_PER_DEGREE / stretch
-    metres = 10 ** math.floor(math.log10(max(span_deg * metres_per_deg / 2, 0.01)))
-    east, at_the_foot = west + metres / metres_per_deg, axes.get_xaxis_transform()
-    axes.plot([west, east], [0.035] * 2, "k", transform=at_the_foot, solid_capstyle="butt")
-    length = f"{metres / 1000:g} km" if metres >= 1000 else f"{metres:g} m"
-    axes.text(east, 0.035, f" {length}", transform=at_the_foot, va="center")

@@ -39,7 +39,7 @@ class Imagery:
     depths_m: list[float]
     latitudes: list[float]
     longitudes: list[float]  # the western and the eastern end
-    lack_metadata: bool  # some images lack a value that others have
+    known: Counter[str]  # the images that have a "day", a "depth" and a "position"
     mm_per_px: float | None  # the median
 
 
@@ -116,7 +116,7 @@ def _imagery(frames: Sequence[CountedFrame]) -> Imagery:
         depths_m=_ends(np.array(depths)),
         latitudes=_ends(latitudes),
         longitudes=_ends(unwrapped(longitudes)) if placed else [],
-        lack_metadata=any(0 < len(known) < len(frames) for known in (days, depths, placed)),
+        known=Counter(day=len(days), depth=len(depths), position=len(placed)),
         mm_per_px=1000 * median(scales) if scales else None,
     )
 

@@ -31,9 +31,7 @@ def describe_imagery(study: Study) -> Iterator[str]:
         which = "All" if from_video == sizes.total() else f"Of these, {from_video:,}"
         yield f"{which} came from video."
     if taken := when_and_where(imagery):
-        kinds = {(bool(each.days), bool(each.depths_m), bool(each.latitudes)) for each in imagery}
-        is_partial = len(kinds) > 1 or any(each.lack_metadata for each in imagery)
-        yield f"{'As far as is recorded, they' if is_partial else 'They'} were taken {taken}."
+        yield f"They were taken {taken}."
     yield from study.each(lambda survey: survey.on_navigation)
     version = surveys[0].history.versions["benthoscope"]
     term = ", in which a survey is called a volume" * (len(surveys) > 1)
@@ -45,16 +43,24 @@ def period(days: Sequence[date]) -> str:
 
 
 def when_and_where(imagery: Sequence[Imagery]) -> str:
+    """Say for how many frames each thing is known, unless that is all of them."""
+    frames, known = sum(own.sizes.total() for own in imagery), added(own.known for own in imagery)
+    basis = {
+        what: f" (known for {counted(n, 'frame')})" * (n < frames) for what, n in known.items()
+    }
     phrases = []
     if days := [each for own in imagery for each in own.days]:
-        phrases.append(f"{'on' if len({*days}) == 1 else 'from'} {period(days)}")
+        phrases.append(f"{'on' if len({*days}) == 1 else 'from'} {period(days)}{basis['day']}")
     if depths := [each for own in imagery for each in own.depths_m]:
         shown = span(depths)
-        phrases.append(f"at {'depths' if ' to ' in shown else 'a depth'} of {shown} m")
+        phrases.append(
+            f"at {'depths' if ' to ' in shown else 'a depth'} of {shown} m{basis['depth']}"
+        )
     if latitudes := [each for own in imagery for each in own.latitudes]:
         east = unwrapped(np.array([wrapped(each) for own in imagery for each in own.longitudes]))
         north_south = span(latitudes, lambda at: degrees(at, "NS"))
-        phrases.append(f"at {north_south}, {span(east, lambda at: degrees(wrapped(at), 'EW'))}")
+        west_east = span(east, lambda at: degrees(wrapped(at), "EW"))
+        phrases.append(f"at {north_south}, {west_east}{basis['position']}")
     return joined(phrases)
 
 

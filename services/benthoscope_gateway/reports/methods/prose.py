@@ -33,11 +33,15 @@ def paragraphs(study: Study, comparison: GroupComparison | None = None) -> dict[
 
 
 def _paragraph(sentences: Iterable[str]) -> str:
-    """Of several sentences in a row about the same surveys, only the first names those."""
+    """Of sentences in a row about the same surveys, every second one refers back to their names."""
     texts = []
     for scope, run in groupby(sentences, lambda each: (found := _SCOPE.match(each)) and found[0]):
-        first, *rest = run
-        texts += [first, *(each.replace(scope, "There, ", 1) if scope else each for each in rest)]
+        for place, sentence in enumerate(run):
+            if scope and place % 2:
+                same = "In the same surveys, " if scope.count("“") > 1 else "In the same survey, "
+                texts.append(sentence.replace(scope, same, 1))
+            else:
+                texts.append(sentence)
     return " ".join(texts)
 
 

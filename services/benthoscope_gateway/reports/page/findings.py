@@ -1,6 +1,7 @@
 """The sentences that say what was found. They describe, and claim no differences."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from benthoscope.api import comparison as api
 from benthoscope.api.ecology import Abundance, Summary
@@ -19,6 +20,8 @@ from benthoscope_gateway.reports.wording import (
     joined,
     parts,
     percent,
+    places_for,
+    rounded,
     span,
     without_advice,
 )
@@ -100,21 +103,27 @@ def of_densities(comparison: api.GroupComparison) -> Iterator[str]:
             if each.density
         ]
         known.sort(key=lambda pair: pair[0].value)
-        low, high = (_in_group(comparison, *pair) for pair in (known[0], known[-1]))
+        places = places_for(estimate.value for estimate, _ in known)
+        low, high = (_in_group(comparison, *pair, places) for pair in (known[0], known[-1]))
         verb = f"was {low}" if len(known) == 1 else f"ranged from {low} to {high}"
         yield f"The {kind} density of {_subject(row)} {verb}."
 
 
-def _in_group(comparison: api.GroupComparison, estimate: api.GroupEstimate, name: str) -> str:
-    interval = f" (95% interval {' to '.join(shown)})" if (shown := ends(estimate)) else ""
-    return f"{figure(estimate.value)} per m²{interval} for the {group_noun(comparison)} “{name}”"
+def _in_group(
+    comparison: api.GroupComparison, estimate: api.GroupEstimate, name: str, places: int
+) -> str:
+    interval = f" (95% interval {' to '.join(shown)})" if (shown := ends(estimate, places)) else ""
+    value = rounded(estimate.value, places)
+    return f"{value} per m²{interval} for the {group_noun(comparison)} “{name}”"
 
 
 def of_diversity(comparison: api.GroupComparison) -> Iterator[str]:
     if has_several_taxa(comparison):
         known = [group.diversity for group in comparison.groups if group.diversity]
         richness = span([each.richness for each in known])
-        shannon = span([each.shannon for each in known if each.shannon is not None])
+        shannon = span(
+            [each.shannon for each in known if each.shannon is not None], partial(rounded, places=2)
+        )
         yield f"The groups held {richness} taxa, with a Shannon index of {shannon}."
 
 

@@ -10,12 +10,16 @@ from sqlalchemy.orm import Session
 from benthoscope.api.comparison import GroupComparison
 from benthoscope.api.reports import ReportDetails
 from benthoscope.storage import ObjectStore
+from benthoscope_gateway.comparison.comparing import Compared
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
+from benthoscope_gateway.labels.tree import taxonomy_of
 from benthoscope_gateway.reports import settings, wording
 from benthoscope_gateway.reports.details import title_of
 from benthoscope_gateway.reports.figures import groups, path, volume
+from benthoscope_gateway.reports.figures.sites import StudyMap
 from benthoscope_gateway.reports.history import history_of
+from benthoscope_gateway.reports.italics import Italics
 from benthoscope_gateway.reports.methods.facts import Facts, Study, facts_of
 from benthoscope_gateway.reports.methods.imagery import period
 from benthoscope_gateway.reports.methods.prose import paragraphs
@@ -41,7 +45,7 @@ def write_page(
     session: Session,
     store: ObjectStore,
     surveys: Surveys,
-    comparison: GroupComparison | None,
+    compared: Compared | None,
     details: ReportDetails,
     file: IO[bytes],
 ) -> list[str]:
@@ -50,17 +54,23 @@ def write_page(
     One survey's results stand in the report itself. With a comparison, each survey's are an
     appendix.
     """
+    project_id = surveys.volumes[0].project_id
+    comparison = compared.comparison if compared else None
     numbers, draw = Numbers(), galleries.Draw()
+    italics = Italics(taxonomy_of(session, project_id))
+    study_map = StudyMap(compared.groups if compared else {})
     facts, chapters, notes = list[Facts](), list[Chapter](), dict[str, list[str]]()
     for place, survey in enumerate(surveys, start=1):
         own = facts_of(surveys.name(survey), survey, history_of(session, survey.volume))
         facts.append(own)
         notes[own.name] = survey.notes
         draw.add(survey)
+        study_map.add(survey)
         if comparison is None:
-            chapters.append(_chapter(survey, own, numbers, is_brief=False))
+            chapters.append(_chapter(survey, own, numbers, italics, is_brief=False))
         elif place <= MOST_APPENDICES:
-            chapters.append(_chapter(survey, own, Numbers(f"A{place}."), len(surveys.volumes) > 1))
+            is_brief = len(surveys.volumes) > 1
+            chapters.append(_chapter(survey, own, Numbers(f"A{place}."), italics, is_brief))
     study = Study(facts)
     warnings = [each.text for each in comparison.warnings] if comparison else []
     by_heading = (
@@ -76,16 +86,19 @@ def write_page(
         methods=methods,
         numbers=numbers,
         study=study,
-        comparison=_comparison(study, comparison, numbers) if comparison else None,
+        comparison=_comparison(study, comparison, study_map, numbers, italics)
+        if comparison
+        else None,
         chapters=chapters,
         notes={heading: own for heading, own in by_heading.items() if own},
         references=references(methods.values()),
-        galleries=draw.galleries(session, store, surveys.volumes[0].project_id),
+        galleries=draw.galleries(session, store, project_id),
         labels_found=len(draw.found),
         most_pictures=galleries.MOST_PICTURES,
         work=_work(study),
     )
-    file.write(page.encode())
+    head, start, body = str(page).partition("<body>")
+    file.write(f"{head}{start}{italics.in_html(body)}".encode())
     return warnings + surveys.attributed((name, n) for name, own in notes.items() for n in own)
 
 
@@ -98,13 +111,16 @@ def _summary(study: Study, comparison: GroupComparison | None, first: Chapter) -
     return " ".join(sentences)
 
 
-def _chapter(survey: Survey, facts: Facts, numbers: Numbers, is_brief: bool) -> Chapter:
+def _chapter(
+    survey: Survey, facts: Facts, numbers: Numbers, italics: Italics, is_brief: bool
+) -> Chapter:
     lengths, outlines = sizes.drawn_lengths(survey), sizes.outline_sizes(survey)
     of_outlines = [(e.name + " (unchecked)" * e.is_unchecked, e.length_cm) for e in outlines]
     results = render(
         "survey.html",
         survey=survey,
         summary=survey.summary,
+        italic=italics.in_figure,
         numbers=numbers,
         abundance_figure=None if is_brief else volume.abundance(survey),
         cover_figure=volume.cover,
@@ -127,7 +143,13 @@ def _chapter(survey: Survey, facts: Facts, numbers: Numbers, is_brief: bool) -> 
     )
 
 
-def _comparison(study: Study, comparison: GroupComparison, numbers: Numbers) -> Markup:
+def _comparison(
+    study: Study,
+    comparison: GroupComparison,
+    study_map: StudyMap,
+    numbers: Numbers,
+    italics: Italics,
+) -> Markup:
     return render(
         "comparison.html",
         study=study,
@@ -135,7 +157,8 @@ def _comparison(study: Study, comparison: GroupComparison, numbers: Numbers) -> 
         numbers=numbers,
         noun=wording.group_noun(comparison),
         period=period,
-        figures={figure.name: figure for figure in groups.figures_of(comparison)},
+        figures={each.name: italics.in_figure(each) for each in groups.figures_of(comparison)},
+        map_figure=study_map.figure(comparison),
         densities=groups.density_rows(comparison),
         on_densities=" ".join(findings.of_densities(comparison)),
         on_diversity=" ".join(findings.of_diversity(comparison)),

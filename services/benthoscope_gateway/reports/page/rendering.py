@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from benthoscope.wording import counted
 from benthoscope_gateway.reports import wording
-from benthoscope_gateway.reports.credits import in_reading_order, name_of
+from benthoscope_gateway.reports.credits import in_reading_order, table_name
 
 MOST = {"rows": 200, "columns": 4, "groups": 5}
 
@@ -36,7 +36,7 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.PackageLoader("benthoscope_gateway.reports.page"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
+        # `trim_blocks` would join a line that ends in a condition to the next, without a space.
         lstrip_blocks=True,
     )
     environment.filters.update(
@@ -51,9 +51,11 @@ def _environment() -> jinja2.Environment:
         in_reading_order=in_reading_order,
         joined=wording.joined,
         median=median,
-        name_of=name_of,
+        table_name=table_name,
         parts=wording.parts,
         percent=wording.percent,
+        places=wording.places_for,
+        rounded=wording.rounded,
         span=wording.span,
         without_advice=wording.without_advice,
     )

@@ -31,7 +31,7 @@ export function LabelPanel(props: Props & { volumeId: number }) {
   return <TalliedLabels {...props} scope={`${props.volumeId}`} tally={tally} />;
 }
 
-const projectTallyQuery = (volume_id: number[], level: string | null) =>
+export const projectTallyQuery = (volume_id: number[], level: string | null) =>
   queryOptions({
     queryKey: [COUNTS, "project tally", volume_id, level],
     queryFn() {

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import type { Choice } from "../../lib/api/choice";
 import { api, body } from "../../lib/api/client";
 import { inProject } from "../../lib/api/session";
@@ -6,12 +6,13 @@ import { Notes } from "../../lib/ui/Notes";
 import { cx, ui } from "../../lib/ui/styles";
 import { saveResult } from "../tasks/queries";
 import { useLongWork } from "../tasks/useLongWork";
-import { Details } from "./Details";
+import { Details, useDetails } from "./Details";
 import { TimeZoneForm } from "./TimeZoneForm";
+import { UnnamedTaxa } from "./UnnamedTaxa";
 import { UnstatedKinds } from "./UnstatedKinds";
 
 const REPORTS = [
-  ["html", "report", "report.html", "One page to hand in or print, with methods and figures"],
+  ["html", "report", "report.html", "A document to hand in or print, with methods and figures"],
   ["csv", "tables", "tables.zip", "The report’s tables as CSV, for R or a spreadsheet"],
   ["geojson", "GeoJSON", "map.geojson", "Paths, images and animals, for a GIS"],
   ["dwca", "Darwin Core", "dwca.zip", "A Darwin Core archive, for OBIS or GBIF"],
@@ -30,17 +31,26 @@ export function Reports({ volumes, query }: Pick<Choice, "volumes" | "query">) {
   // Each volume takes requests of its own, so several are asked about only once that matters.
   const [wantsToPublish, setWantsToPublish] = useState(false);
   const asked = volumes.length === 1 || wantsToPublish ? volumes : [];
+  const details = useDetails(query.volume_id);
+  const card = useRef<HTMLElement>(null);
+  const { error, result, reset } = download;
+  // The answer appears below the buttons, which on a small screen is out of sight.
+  useEffect(() => {
+    if (error || result?.length) card.current?.scrollIntoView({ block: "start" });
+  }, [error, result]);
+  useEffect(() => reset(), [JSON.stringify(query)]);
   return (
     <>
-      <Details volumeIds={query.volume_id} />
-      <section className={cx(ui.card, ui.formats)}>
+      <Details {...details} />
+      <section ref={card} className={cx(ui.card, ui.formats)}>
         {REPORTS.map((report) => (
           <div className={ui.row} key={report[0]}>
             <p className={ui.spacer}>{report[3]}</p>
             <button
               type="button"
               className={report[0] === "html" ? ui.primary : undefined}
-              disabled={download.isPending}
+              disabled={download.isPending || !!details.problem}
+              title={details.problem}
               onClick={() => {
                 if (report[0] === "dwca") setWantsToPublish(true);
                 download.run(report);
@@ -51,16 +61,10 @@ export function Reports({ volumes, query }: Pick<Choice, "volumes" | "query">) {
           </div>
         ))}
         {download.progress}
-        <Notes notes={download.result ?? []} error={download.error} />
+        <Notes notes={result ?? []} error={error} />
         <UnstatedKinds volumeIds={asked.map(({ id }) => id)} />
-        {asked.map(({ id, name }) => (
-          <TimeZoneForm
-            key={id}
-            volumeId={id}
-            of={volumes.length > 1 ? name : undefined}
-            onSaved={download.reset}
-          />
-        ))}
+        <TimeZoneForm volumes={asked} onSaved={reset} />
+        <UnnamedTaxa volumeIds={query.volume_id} />
       </section>
     </>
   );

@@ -1,11 +1,20 @@
-import { ui } from "./styles";
+import { cx, ui } from "./styles";
 
-/** Shows the server's notes on something that it did, or its error. */
+const BETWEEN_PROBLEMS = " • ";
+
+/** Shows the server's notes on something that it did, or its error, with a line for each problem. */
 export function Notes({ notes = [], error }: { notes?: string[]; error?: Error | null }) {
   if (error) {
-    return (
+    const [first, ...others] = error.message.split(BETWEEN_PROBLEMS);
+    return others.length ? (
+      <div className={cx(ui.warning, ui.stack)} role="alert">
+        {[first, ...others].map((problem) => (
+          <p key={problem}>⚠ {problem}</p>
+        ))}
+      </div>
+    ) : (
       <p className={ui.warning} role="alert">
-        ⚠ {error.message}
+        ⚠ {first}
       </p>
     );
   }
