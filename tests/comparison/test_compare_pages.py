@@ -9,9 +9,12 @@ from playwright.sync_api import expect
 from benthoscope.api.catalogue import NewLabel
 from benthoscope.api.comparison import Selection
 from benthoscope.api.cover import NewCoverSurvey, NewPointAnswer
-from benthoscope_gateway.reports.wording import ends
+from benthoscope.api.frames import FrameChange
+from benthoscope_gateway.reports.wording import figure
 from support.browsing import PASSWORD
 from support.scenes.sparse_survey import SparseSurvey
+from support.scenes.spot_detector import write_images
+from support.surveys import ingested
 
 pytestmark = pytest.mark.browser
 
@@ -68,7 +71,7 @@ def test_three_dives_are_compared_by_site_in_a_few_clicks(app, team, dives):
 
     comparison = team.client.compare(Selection(by="site"))
     north = next(row for row in comparison.labels if row.name == "urchin").groups[0].density
-    low, high = ends(north)  # as the report writes them
+    low, high = figure(north.low), figure(north.high)  # as the report writes them
     expect(cells(page, "Density", "urchin")).to_have_text(
         [
             f"0.156 ({low}\N{EN DASH}{high})5 found on 32 m²",
@@ -100,6 +103,22 @@ def test_three_dives_are_compared_by_site_in_a_few_clicks(app, team, dives):
     app.go(None, "Figures")
     expect(cells(page, "Density", "urchin").first).to_contain_text("4 found on 16 m²")
     expect(columns(page)).to_have_text(["Label", NORTH, "South"])
+
+
+def test_volumes_are_checked_for_overlap_without_being_asked(app, team, tmp_path):
+    ids = []
+    for name in ("five", "six"):
+        write_images(tmp_path / name, [0, 1])
+        ids.append(ingested(team.client, tmp_path / name).id)
+        team.client.import_file(ids[-1], "areas", b"filename,area\n00.jpg,2\n01.jpg,2")
+        images = [image.id for image in team.client.images(ids[-1])]
+        team.client.change_frames(ids[-1], FrameChange(image_ids=images, fully_searched=True))
+    assert not any(v.is_measured for v in team.client.compare(Selection(volume_ids=ids)).volumes)
+    page = app.open(f"/compare?volume={ids[0]}&volume={ids[1]}", team)
+    expect(cells(page, "Density", "All animals")).to_contain_text(["0 found on 4 m²"] * 2)
+    expect(page.get_by_role("region", name="Checks for overlap")).to_have_count(0)
+    for volume_id in ids:
+        team.client.delete_volume(volume_id)
 
 
 def test_bands_are_chosen_and_values_of_single_images_are_not_replaced_unasked(app, team, dives):
@@ -139,7 +158,7 @@ def test_a_viewer_sees_cover_and_size_and_why_a_dive_has_none(app, server, team,
     cell = team.client.compare(Selection(volume_ids=[dives[0].id, unreviewed.id])).all.groups[1]
     expect(cells(page, "Density", "All animals").last).to_have_text(FOOTNOTED)
     expect(page.get_by_role("list", name="Notes on Density")).to_contain_text(cell.no_density)
-    expect(cells(page, "Cover", "rock")).to_have_text([re.compile(r"^25 \("), FOOTNOTED])
+    expect(cells(page, "Cover", "rock")).to_have_text([re.compile(r"^25\.0% \("), FOOTNOTED])
     size = "31.9 (no interval)median 31.9, of 1 animal"
     expect(cells(page, "Size", "urchin")).to_have_text([size, FOOTNOTED])
     expect(page.get_by_role("button", name="Set each volume")).to_have_count(0)

@@ -1,5 +1,7 @@
 """Groups of transects, against calculations by hand and against each volume's own figures."""
 
+import io
+import json
 import subprocess
 import uuid
 from datetime import UTC, datetime
@@ -11,15 +13,21 @@ from sqlalchemy import select
 
 from benthoscope.api.comparison import Selection
 from benthoscope.api.cover import PointDesign
+from benthoscope.ecology.ratios import density_interval
 from benthoscope.errors import InvalidInputError, NotFoundError, TooLargeError
 from benthoscope.settings import Settings
+from benthoscope_gateway.comparison.columns import Columns
+from benthoscope_gateway.comparison.comparing import compare_images
 from benthoscope_gateway.comparison.methods import describe_method
 from benthoscope_gateway.cover.results.survey_cover import SurveyCover
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import Database, database_url, insert_rows
 from benthoscope_gateway.ecology.counts import count_volume
 from benthoscope_gateway.ecology.summary import summarise
+from benthoscope_gateway.http.selection import chosen_volumes
+from benthoscope_gateway.reports.tables.groups import group_tables
 from support.deployment.servers import required
+from support.reports import sheet
 from support.scenes.sites import Shot, Sites, Taxon, simulated_dive
 from support.scenes.three_sites import coverage
 
@@ -74,12 +82,75 @@ def test_a_density_is_the_sum_of_counts_over_the_sum_of_areas(sites):
     assert (bank.low, bank.high, bank.transects, reef.transects) == (None, None, 1, 3)
     assert reef.low < 1 < reef.high
     assert "no interval for “Bank”" in warned(comparison, "transects")
+    assert "“Reef” rest on only two or three transects" in warned(comparison, "transects")
     assert "leave out 1 frame without a value" in warned(comparison, "metadata")
+    assert "takes “reef” as “Reef”" in warned(comparison, "metadata")
     # None found is a zero, but not a certain one.
     star = cells(comparison, "star")["Reef"].density
     assert star.value == star.low == 0 < 3.68 / 12 < star.high
     assert len({each.name for each in comparison.transects}) == 4
     assert len({group.name for group in sites.compare().groups}) == 4
+
+
+def tables_of(sites, **wishes):
+    with sites.db.snapshot() as session:
+        compared = compare_images(session, sites.store, sites.project_id, Selection(**wishes))
+    tables = group_tables(compared).items()
+    return {name: [dict(zip(head, r, strict=True)) for r in rows] for name, (head, *rows) in tables}
+
+
+def titles(sites):
+    with sites.db.snapshot() as session:
+        columns = Columns(session, chosen_volumes(session, sites.project_id, [])).shown().columns
+    return [column.title for column in columns]
+
+
+def test_an_interval_follows_from_its_own_groups_rows_in_the_tables(sites):
+    shots = [shot("a", urchin=7), shot("a", {"area_m2": None}, urchin=4), shot("b", urchin=1)]
+    own = sites.add("dive", shots)
+    sites.add("sponges", [shot(None, sponge=200, urchin=90), shot(None)], area_m2=None)
+    comparison, tables = sites.compare(), tables_of(sites)
+    assert comparison.all.groups[0] == sites.compare(own).all.groups[0]
+    assert cells(comparison, "sponge")["dive"].density.high == pytest.approx(7.378 / 4, 1e-3)
+    for row in tables["group_densities"][:3]:
+        units = [each for each in tables["unit_densities"] if each["label"] == row["label"]]
+        columns = (np.array([each[name] for each in units]) for name in ("found", "area_m2"))
+        ends = row["per_m2"], row["per_m2_low"], row["per_m2_high"]
+        assert ends == pytest.approx(density_interval(*columns))
+    # A frame without a scale costs its transect neither its animals nor its density.
+    assert [row["urchin"] for row in tables["community"]] == [11, 1, 90]
+    assert [row["urchin"] for row in tables["community_per_m2"]] == [3.5, 0.5, None]
+    assert [row["scaled_area_m2"] for row in tables["community_units"]] == [2, 2, None]
+    assert describe_method(comparison)[:2] == [
+        "The 3 replicates came from 2 transects and 1 set of frames without a transect.",
+        "Of those replicates, 2 gave densities.",
+    ]
+    assert "does not tell taxa apart" in sites.compare(level="object").groups[0].no_diversity
+
+
+def test_her_own_year_wins_and_the_date_fills_in(sites):
+    sites.add("both", [shot("a", urchin=2)], attributes={"Year": "2021", "Month": "May"})
+    sites.add("undated", [shot("a", urchin=4)], attributes={"year": "2023"}, taken_at=None)
+    sites.add("dated", [shot("a", urchin=6)], attributes={"depth": "deep"}, depth_m=9)
+    for by in ("Year", "year"):
+        assert values(sites.compare(by=by), "urchin") == {"2021": 1, "2023": 2, "2024": 3}
+    assert values(sites.compare(by="month"), "urchin") == {"May": 1}
+    assert values(sites.compare(by="month of the date"), "urchin") == {"2024-05": 2}
+    offered = titles(sites)
+    assert len(offered) == len({*offered})
+    assert [title for title in offered if "year" in title.lower()] == ["Year"]
+
+
+def test_transects_that_share_a_name_are_pooled_with_a_warning(sites):
+    for name, transect in {"one": "T1", "two": "T1", "none": None}.items():
+        sites.add(name, [shot(transect, urchin=2)])
+    pooled, apart = sites.compare(by="transect"), sites.compare(by="volume,transect")
+    assert [group.name for group in pooled.groups] == ["T1"]
+    assert "without a value for “Transect”, in “none”" in warned(pooled, "metadata")
+    assert "are pooled, in “T1”" in warned(pooled, "metadata")
+    assert [group.name for group in apart.groups] == ["one, T1", "two, T1"]
+    assert "pooled" not in warned(apart, "metadata")
+    assert apart.by_title in titles(sites)
 
 
 def test_what_a_volume_holds_back_is_no_zero(sites):
@@ -200,9 +271,8 @@ def test_sizes_are_those_of_the_measured_animals(sites):
         insert_rows(session, t.Length, lines, agent_id=sites.agent_id)
     size = cells(sites.compare(), "urchin", "sizes")["dive"]
     assert (size.animals, size.mean_cm.value, size.median_cm) == pytest.approx((4, 5, 3.5))
-    assert 0 <= size.mean_cm.low < 3
-    assert size.mean_cm.high > 11
-    assert size.mean_cm.transects == 2
+    assert (size.mean_cm.low, size.mean_cm.high, size.mean_cm.transects) == (None, None, 2)
+    assert "measured on 3 or more transects" in warned(sites.compare(), "transects")
 
 
 def add_cover(sites, name, corals, labelled=20):
@@ -288,7 +358,23 @@ def test_diversity_agrees_with_vegan(sites):
 @pytest.mark.parametrize("design", [(3, 16, range(500)), (12, 6, range(500), True)])
 def test_intervals_hold_the_true_densities_of_three_sites(sites, design):
     for key, intervals in coverage(sites, *design).items():
-        assert intervals.shown()["coverage"] >= 0.92, key
+        assert min(intervals.shown()["by_site"]) >= 0.92, key
+
+
+def _check_groups_in_files(client, ids):
+    client.set_attribute(ids[1], "site", "=NORTH")
+    selection = Selection(volume_ids=ids[:2], by="site")
+    client.report_to(file := io.BytesIO(), selection, "geojson")
+    features = [each["properties"] for each in json.loads(file.getvalue())["features"]]
+    assert {each["group"] for each in features} == {"=North"}
+    assert {each["feature"] for each in features} >= {"image", "animal"}
+    client.report_to(file := io.BytesIO(), selection, "dwca")
+    frames = [row for row in sheet(file.getvalue(), "event") if row["dynamicProperties"]]
+    assert json.loads(frames[-1]["dynamicProperties"]) == {
+        "comparisonGroup": "=North",
+        "site": "=NORTH",
+    }
+    client.set_attribute(ids[1], "site", "=North")
 
 
 def test_a_program_gives_volumes_their_sites_and_compares_them(server, client):
@@ -302,6 +388,8 @@ def test_a_program_gives_volumes_their_sites_and_compares_them(server, client):
             own.set_attribute(volume_id, "site", site)
         assert values(own.compare(Selection(by="site")), "urchin") == {"=North": 0.75, "South": 2}
         own.set_attribute(ids[2], "Site", None)
+        with pytest.raises(InvalidInputError, match=r"at least 0\.000001$"):
+            own.compare(Selection.model_construct(by="latitude", band=1e-9))
         volumes = own.groupings(ids[1:]).volumes
         assert [volume.attributes for volume in volumes] == [{"site": "=North"}, {}]
     with pytest.raises(NotFoundError, match=f"no volume {ids[0]}"):

@@ -19,11 +19,11 @@ from benthoscope.metadata.attributes import PREFIX
 from benthoscope.metadata.fill_values import number_in
 from benthoscope_gateway.cover.points.surveys import surveys_of
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.ecology.groups import NO_TRANSECT
 from benthoscope_gateway.frames.records import FrameRecord
 from benthoscope_gateway.volumes.names import distinct_names
 
-SUBSTRATE, TIMES = "substrate", {"year": "%Y", "month": "%Y-%m", "day": "%Y-%m-%d"}
+SUBSTRATE, TRANSECT, _YEAR = "substrate", "transect", "year"
+_TIMES = {_YEAR: "%Y", "month": "%Y-%m", "day": "%Y-%m-%d"}
 JOINER, _MOST_JOINED = ",", 3
 # The key, the image's field and the unit of each measurement.
 _MEASUREMENTS = (
@@ -49,14 +49,16 @@ class Column:
     is_numeric: bool = False
     band: float | None = None
     unit: str = ""
+    uses_time: bool = False
 
     def shown(self) -> api.GroupingColumn:
-        return api.GroupingColumn.model_validate(self)
+        return api.GroupingColumn.model_validate(replace(self, unit=self.unit.strip()))
 
 
 class _Attribute(NamedTuple):
     spellings: list[str]
     by_volume: dict[int, Counter[str]]  # the images that have each value
+    undated: Counter[int]  # those of them that have no time, by volume
 
 
 class Columns:
@@ -103,17 +105,33 @@ class Columns:
             for volume_id, name in names.items()
         ]
         every = [*columns, *_by_year(columns)]
+        if len(self._volumes) > 1:
+            pair = [column for column in columns if column.key in (api.BY_VOLUME, TRANSECT)]
+            every.append(Column(JOINER.join(c.key for c in pair), title_of(pair), pair[0].images))
         return api.GroupingColumns(columns=[column.shown() for column in every], volumes=volumes)
 
     def _all(self, attributes: Sequence[_Attribute]) -> list[Column]:
         volume, *others = [*self._of_every_image(), *self._of_metadata(), *self._of_maps()]
-        taken = {column.key for column in (volume, *others)}
-        return [volume, *(_column_of(each, taken) for each in attributes), *others]
+        times = {column.key: column for column in others if column.uses_time}
+        taken = {column.key for column in (volume, *others)} - times.keys()
+        own = []
+        for attribute in attributes:
+            column = _column_of(attribute, taken)
+            # Her own year, month or day has the name. Only a year is written as the date's is.
+            if of_date := times.get(folded(column.key)):
+                others.remove(of_date)
+                if of_date.key == _YEAR:
+                    column = _filled(column, of_date, attribute.undated.total())
+                else:
+                    title = f"{of_date.title} of the date"
+                    others.append(replace(of_date, key=title.lower(), title=title))
+            own.append(column)
+        return [volume, *own, *others]
 
     def _of_every_image(self) -> Iterator[Column]:
         images = self._sizes.total()
         yield Column(api.BY_VOLUME, "Volume", images, values=len(self._volumes))
-        yield Column("transect", "Transect", images, lambda frame: frame.transect or NO_TRANSECT)
+        yield Column(TRANSECT, "Transect", images, lambda frame: frame.transect or None)
         yield Column("all", "All together", images, lambda _: "All", values=1)
 
     def _of_metadata(self) -> Iterator[Column]:
@@ -121,9 +139,10 @@ class Columns:
         figures = (of(field) for field in fields for of in (func.count, func.min, func.max))
         row: Sequence[Any] = self._session.execute(select(*figures).where(self._is_chosen)).one()
         (timed, first, last), *measured = (row[at : at + 3] for at in range(0, len(row), 3))
-        for key, form in TIMES.items() if timed else ():
+        for key, form in _TIMES.items() if timed else ():
             is_one = first.strftime(form) == last.strftime(form)
-            yield Column(key, key.capitalize(), timed, _time_as(form), 1 if is_one else None)
+            column = Column(key, key.capitalize(), timed, _time_as(form), uses_time=True)
+            yield replace(column, values=1 if is_one else None)
         for (key, name, unit), (images, least, most) in zip(_MEASUREMENTS, measured, strict=True):
             if images:
                 column = Column(key, key.capitalize(), images, attrgetter(name), unit=unit)
@@ -139,15 +158,20 @@ class Columns:
             yield Column(SUBSTRATE, "Mapped substrate", images)
 
     def _attributes(self) -> list[_Attribute]:
-        rows = select(t.Image.volume_id, t.Image.attributes).where(self._is_chosen)
+        rows = select(t.Image.volume_id, t.Image.attributes, t.Image.taken_at.is_(None))
+        rows = rows.where(self._is_chosen)
         rows = rows.where(t.Image.attributes.is_not(None)).execution_options(yield_per=5000)
         texts: dict[tuple[str, int], Counter[str]] = defaultdict(Counter)
-        for volume_id, own in self._session.connection().execute(rows):
+        undated = Counter[tuple[str, int]]()
+        for volume_id, own, is_undated in self._session.connection().execute(rows):
             for name, text in (own or {}).items():
                 texts[name, volume_id][text] += 1
+                if is_undated:
+                    undated[name, volume_id] += 1
         attributes: dict[str, _Attribute] = {}
         for (name, volume_id), values in texts.items():
-            attribute = attributes.setdefault(folded(name), _Attribute([], {}))
+            attribute = attributes.setdefault(folded(name), _Attribute([], {}, Counter()))
+            attribute.undated[volume_id] += undated[name, volume_id]
             attribute.by_volume.setdefault(volume_id, Counter()).update(values)
             if name not in attribute.spellings:
                 attribute.spellings.append(name)
@@ -172,7 +196,7 @@ def _column_of(attribute: _Attribute, taken: set[str]) -> Column:
     is_taken = folded(name) in taken or folded(name).startswith(PREFIX)
     return Column(
         key=PREFIX + name if is_taken else name,
-        title=name[0].upper() + name[1:],
+        title=name[0].upper() + name[1:] + " (attribute)" * is_taken,
         images=sum(own.total() for own in attribute.by_volume.values()),
         value_of=text_of,
         values=len(texts) if is_numeric else len({*map(folded, texts)}),
@@ -180,6 +204,19 @@ def _column_of(attribute: _Attribute, taken: set[str]) -> Column:
         is_numeric=is_numeric,
         band=band,
     )
+
+
+def _filled(own: Column, of_date: Column, undated: int) -> Column:
+    """Return her column, with the date's value where it has none."""
+    images = of_date.images + undated
+    if images == own.images:
+        return own
+    sources = [column.value_of for column in (own, of_date) if column.value_of]
+
+    def value_of(frame: FrameRecord) -> str | float | None:
+        return next(filter(None, (source(frame) for source in sources)), None)
+
+    return replace(own, value_of=value_of, images=images, values=None, uses_time=True)
 
 
 def finite_number(text: str) -> float | None:
@@ -202,7 +239,7 @@ def _shared_value(texts: Counter[str], images: int) -> str | None:
 
 def _by_year(columns: Sequence[Column]) -> Iterator[Column]:
     """Offer the commonest pairs, such as site and year. Any others can be asked for as well."""
-    year = next((each for each in columns if folded(each.key) == "year" and each.values != 1), None)
+    year = next((each for each in columns if folded(each.key) == _YEAR and each.values != 1), None)
     for each in columns:
         is_name = each.is_attribute and not each.band and 1 < (each.values or 0) <= api.MAX_GROUPS
         if year and is_name and each is not year and JOINER not in each.key:

@@ -7,7 +7,7 @@ import numpy as np
 from benthoscope.api import comparison as api
 from benthoscope.ecology.accumulation import expected_species
 from benthoscope.ecology.diversity import shannon, simpson
-from benthoscope.labels.taxonomy import Taxonomy, listed
+from benthoscope.labels.taxonomy import OBJECT, Taxonomy, listed
 from benthoscope_gateway.comparison.units import Group, ReadVolume, Share, Unit
 from benthoscope_gateway.ecology.groups import AlikeFrames
 from benthoscope_gateway.ecology.label_rows import ALL, Key
@@ -24,9 +24,10 @@ class Community:
         volumes: Sequence[ReadVolume],
         groups: Sequence[Group],
         labels: Sequence[Key],
+        level: str | None,
     ) -> None:
         """`labels` are the comparison's rows, in their order."""
-        self._taxonomy = taxonomy
+        self._taxonomy, self._level = taxonomy, level
         animals, others, kindless = set[Key](), set[Key](), set[int]()
         for volume in volumes:
             for label in volume.label_ids:
@@ -60,7 +61,11 @@ class Community:
         ]
         return sum_of(
             api.CommunityRow(
-                counts=[own.found[key] for key in self.taxa], frames=own.frames, area_m2=own.extent
+                counts=[own.found[key] for key in self.taxa],
+                frames=own.frames,
+                scaled_counts=[own.found[key] if own.extent else 0 for key in self.taxa],
+                scaled_frames=own.frames if own.extent else 0,
+                scaled_area_m2=own.extent or 0,
             )
             for own in sets
         )
@@ -69,8 +74,12 @@ class Community:
         if row is None:
             if held := next((share for share in group.shares if share.hold), None):
                 return group.reason(held, held.hold or "")
+            if self._level == OBJECT:
+                return f"The level “{OBJECT}” does not tell taxa apart. Choose a finer level"
+            if not self.taxa and self.unsearched:
+                return "None of the found taxa was searched for in every group"
             if not self.taxa:
-                return "No taxon has been found that all groups were searched for"
+                return "No labelled organism has been found on a reviewed frame"
             return "No frame of this group is reviewed for all of the taxa"
         if self.without_kind:
             names = listed([*map(self._taxonomy.name, self.without_kind)], 5)
@@ -93,11 +102,12 @@ def sum_of(some: Iterable[api.CommunityRow | None]) -> api.CommunityRow | None:
     rows = [row for row in some if row]
     if len(rows) < 2:
         return rows[0] if rows else None
-    areas = [row.area_m2 for row in rows if row.area_m2 is not None]
     return api.CommunityRow(
         counts=[sum(column) for column in zip(*(row.counts for row in rows), strict=True)],
         frames=sum(row.frames for row in rows),
-        area_m2=sum(areas) if len(areas) == len(rows) else None,
+        scaled_counts=[sum(each) for each in zip(*(r.scaled_counts for r in rows), strict=True)],
+        scaled_frames=sum(row.scaled_frames for row in rows),
+        scaled_area_m2=sum(row.scaled_area_m2 for row in rows),
     )
 
 

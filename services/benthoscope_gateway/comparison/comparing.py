@@ -2,7 +2,7 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy.orm import Session
@@ -22,6 +22,7 @@ from benthoscope_gateway.comparison.sizes import sizes_of
 from benthoscope_gateway.comparison.units import Group, Share
 from benthoscope_gateway.comparison.warnings import warnings_about
 from benthoscope_gateway.ecology.counts import UNLABELLED
+from benthoscope_gateway.ecology.groups import Density
 from benthoscope_gateway.ecology.label_rows import ALL, Key
 from benthoscope_gateway.http.selection import chosen_volumes
 from benthoscope_gateway.labels.tree import taxonomy_of
@@ -34,6 +35,8 @@ _MM_IN_A_METRE = 1000
 class Compared(NamedTuple):
     comparison: api.GroupComparison
     groups: dict[int, str]  # the name of the group that counts each image, by the image's id
+    # What each of the comparison's transects adds to each taxon's found density.
+    unit_densities: Callable[[], Iterator[tuple[api.ComparedTransect, str, Density]]]
 
 
 def compare(
@@ -72,12 +75,19 @@ def compare_images(
         return {"label_id": None, "name": "All animals" if key else nameless, "kind": None}
 
     def densities(key: Key) -> api.TaxonDensities:
-        return api.TaxonDensities(
-            **taxon(key), **densities_of(groups, reader.volumes, key)._asdict()
-        )
+        return api.TaxonDensities(**taxon(key), **densities_of(groups, key)._asdict())
+
+    def unit_densities() -> Iterator[tuple[api.ComparedTransect, str, Density]]:
+        units = ((share, unit) for g in groups for share in g.shares for unit in share.units)
+        keys = {key: taxon(key)["name"] for key in (ALL, *labels)}
+        for transect, (share, unit) in zip(transects, units, strict=True):
+            for key, name in keys.items():
+                if density := share.density(unit, key):
+                    yield transect, name, density
 
     labels = _labels(taxonomy, reader.shares)
-    community, cover = Community(taxonomy, reader.volumes, groups, labels), cover_of(groups)
+    community = Community(taxonomy, reader.volumes, groups, labels, selection.level)
+    cover = cover_of(groups)
     transects = _transects(groups, community)
     rows = [sum_of(t.community for t in transects if t.group == at) for at in range(len(groups))]
     fewest = min((n for row in rows if row and (n := sum(row.counts))), default=None)
@@ -85,6 +95,7 @@ def compare_images(
     comparison = api.GroupComparison(
         selection=selection,
         by_title=title_of(columns),
+        band_unit=columns[-1].unit.strip(),
         volumes=[*map(api.ComparedVolume.model_validate, reader.volumes)],
         groups=[
             _group(group, community, row, fewest, has_cover=bool(cover))
@@ -105,9 +116,12 @@ def compare_images(
         labels_without_kind=community.without_kind,
         warnings=[],
     )
-    comparison.warnings = warnings_about(comparison, groups, reader.volumes, community, taxonomy)
+    comparison.warnings = warnings_about(
+        comparison, grouping, groups, reader.volumes, community, taxonomy
+    )
     group_names = grouping.in_order()
-    return Compared(comparison, {key: group_names[own] for key, own in reader.groups.items()})
+    of_images = {key: group_names[own] for key, own in reader.groups.items()}
+    return Compared(comparison, of_images, unit_densities)
 
 
 def _labels(taxonomy: Taxonomy, shares: Sequence[Share]) -> list[Key]:
@@ -143,7 +157,7 @@ def _unnumbered(groups: Sequence[Group], community: Community) -> Iterator[api.C
     ]
     pieces = Counter(whole for *_, whole in units)
     for at, share, unit, whole in units:
-        name = f"{share.volume.name} / {unit.transect}"
+        name = f"{share.volume.name} / {unit.transect or 'no transect'}"
         name += f" / {unit.segment}" if unit.segment else ""
         yield api.ComparedTransect(
             name=f"{name} / {groups[at].name}" if pieces[whole] > 1 else name,

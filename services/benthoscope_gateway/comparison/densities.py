@@ -8,7 +8,7 @@ import numpy as np
 from benthoscope.api import comparison as api
 from benthoscope.ecology.estimation import Estimate
 from benthoscope.ecology.ratios import density_interval, with_errors
-from benthoscope_gateway.comparison.units import Group, ReadVolume, Share
+from benthoscope_gateway.comparison.units import Group, Share
 from benthoscope_gateway.ecology.groups import NO_SCALE, NOT_TRAINED, Density
 from benthoscope_gateway.ecology.label_rows import Key
 
@@ -20,10 +20,9 @@ class Densities(NamedTuple):
     groups: list[api.GroupDensity]
 
 
-def densities_of(groups: Sequence[Group], volumes: Sequence[ReadVolume], key: Key) -> Densities:
+def densities_of(groups: Sequence[Group], key: Key) -> Densities:
     """A corrected density beside a found one would make a group look richer for its audit."""
-    clump = _clump(groups, volumes, key)
-    cells = [_in_group(group, key, clump) for group in groups]
+    cells = [_in_group(group, key) for group in groups]
     is_corrected = any(cell.corrected_density for cell in cells) and all(
         cell.corrected_density or not cell.found_density for cell in cells
     )
@@ -33,32 +32,18 @@ def densities_of(groups: Sequence[Group], volumes: Sequence[ReadVolume], key: Ke
     return Densities(api.DensityBasis.CORRECTED if is_corrected else api.DensityBasis.FOUND, cells)
 
 
-def _clump(groups: Sequence[Group], volumes: Sequence[ReadVolume], key: Key) -> float:
-    """Return how many of a taxon come together in a frame: its counts' variance over their mean.
-
-    A group that has few or none cannot tell, so all groups are asked.
-    """
-    units = [unit.frames for group in groups for share in group.shares for unit in share.units]
-    if not (found := sum(unit.found[key] for unit in units)):
-        return 1
-    frames = sum(
-        own.frames for unit in units for own in unit.sets if own.is_reviewed or own.found[key]
-    )
-    return max(sum(volume.squares[key] for volume in volumes) / found - found / frames, 1)
-
-
-def _in_group(group: Group, key: Key, clump: float) -> api.GroupDensity:
+def _in_group(group: Group, key: Key) -> api.GroupDensity:
     by_share = [_found_densities(share, key) for share in group.shares]
     densities = [density for own in by_share for density in own]
     counts, areas = [each.found for each in densities], [each.extent for each in densities]
     found = sum(unit.frames.found[key] for share in group.shares for unit in share.units)
     has_looked = any(share.has_count(own, key) for share in group.shares for own in share.sets())
-    corrected, no_correction = _corrected(group, [*map(bool, by_share)], key, clump)
+    corrected, no_correction = _corrected(group, [*map(bool, by_share)], key)
     return api.GroupDensity(
         density=None,
         no_density=_no_density(group, key),
         found=found if found or has_looked else None,
-        found_density=_estimate(counts, areas, clump) if densities else None,
+        found_density=_estimate(counts, areas) if densities else None,
         density_found=sum(counts) if densities else None,
         density_area_m2=sum(areas) if densities else None,
         corrected_density=corrected,
@@ -67,9 +52,7 @@ def _in_group(group: Group, key: Key, clump: float) -> api.GroupDensity:
 
 
 def _found_densities(share: Share, key: Key) -> list[Density]:
-    if share.volume.naming.doubt_about(key):
-        return []
-    return [own for unit in share.units if (own := unit.frames.density(key)) and own.extent]
+    return [own for unit in share.units if (own := share.density(unit, key))]
 
 
 def _no_density(group: Group, key: Key) -> str:
@@ -86,7 +69,7 @@ def _no_density(group: Group, key: Key) -> str:
 
 
 def _corrected(
-    group: Group, has_found: Sequence[bool], key: Key, clump: float
+    group: Group, has_found: Sequence[bool], key: Key
 ) -> tuple[api.GroupEstimate | None, str | None]:
     """Every volume that adds to the found density must have a total from its own audit.
 
@@ -114,20 +97,19 @@ def _corrected(
     if not totals:
         return None, reasons[0] if reasons else _no_density(group, key)
     weight = max(sum(counts) / max(known, 1), 1)
-    return _estimate(counts, areas, clump, weight, totals), None
+    return _estimate(counts, areas, weight, totals), None
 
 
 def _estimate(
     counts: Sequence[float],
     areas: Sequence[float],
-    clump: float,
     weight: float = 1,
     audited: Sequence[Estimate] = (),
 ) -> api.GroupEstimate:
     value, area = sum(counts) / sum(areas), sum(areas)
     if len(counts) == 1:
         return api.GroupEstimate(value=value, low=None, high=None, transects=1)
-    between = density_interval(np.array(counts, float), np.array(areas), clump, weight)
+    between = density_interval(np.array(counts, float), np.array(areas), weight)
     errors = (Estimate(*(each / area for each in total)) for total in audited)
     _, low, high = with_errors(between._replace(value=value), errors)
     return api.GroupEstimate(value=value, low=low, high=high, transects=len(counts))

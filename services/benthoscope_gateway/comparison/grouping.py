@@ -1,6 +1,7 @@
 """Puts frames into groups, by the values of some columns."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
@@ -9,7 +10,7 @@ from benthoscope.errors import TooLargeError
 from benthoscope.labels.lineages import folded
 from benthoscope.metadata.attributes import distinct_names
 from benthoscope.ordering import natural_order
-from benthoscope_gateway.comparison.columns import SUBSTRATE, TIMES, Column, finite_number
+from benthoscope_gateway.comparison.columns import SUBSTRATE, Column, finite_number
 from benthoscope_gateway.frames.records import FrameRecord
 
 # A value's place in the order: a number, or else a text. Equal ones are the same value.
@@ -24,11 +25,13 @@ class Grouping:
     def __init__(self, columns: Sequence[Column], volume_names: dict[int, str]) -> None:
         self.columns, self._volume_names = columns, volume_names
         keys = {column.key for column in columns if not column.is_attribute}
-        self.is_by_substrate, self.is_by_time = SUBSTRATE in keys, not keys.isdisjoint(TIMES)
+        self.is_by_substrate = SUBSTRATE in keys
+        self.is_by_time = any(column.uses_time for column in columns)
         self.is_by_volume = keys == {BY_VOLUME} and len(columns) == 1
         self._volume_places = {key: place for place, key in enumerate(volume_names)}
         self._numbers: dict[tuple[_Place, ...], int] = {}
         self._names: list[str] = []
+        self._spellings: dict[tuple[int, _Place], dict[str, None]] = defaultdict(dict)
         self._number_of = cache(self._add)
 
     def group_of(self, frame: FrameRecord, substrate: str | None = None) -> int | None:
@@ -52,6 +55,8 @@ class Grouping:
 
     def _add(self, *values: str | float) -> int:
         places, names = zip(*map(self._described, self.columns, values), strict=True)
+        for at, (place, name) in enumerate(zip(places, names, strict=True)):
+            self._spellings[at, place][name] = None
         if places not in self._numbers:
             if len(self._numbers) == MAX_GROUPS:
                 raise TooLargeError(
@@ -59,7 +64,8 @@ class Grouping:
                     "bands or fewer volumes"
                 )
             self._numbers[places] = len(self._names)
-            self._names.append(", ".join(names))
+            first = (next(iter(self._spellings[own])) for own in enumerate(places))
+            self._names.append(", ".join(first))
         return self._numbers[places]
 
     def _described(self, column: Column, value: str | float) -> tuple[_Place, str]:
@@ -70,6 +76,10 @@ class Grouping:
             low, high = (f"{(value + n) * column.band:.12g}" for n in (0, 1))
             return (value, ""), f"{low} to {high}{column.unit}"
         return (self._volume_places[int(value)], ""), self._volume_names[int(value)]
+
+    def spellings(self) -> list[list[str]]:
+        """Return those of each value that has several. The first is the one that is shown."""
+        return [[*own] for own in self._spellings.values() if len(own) > 1]
 
     def in_order(self) -> dict[int, str]:
         """Return the groups' names by their numbers, in the order in which they are shown."""

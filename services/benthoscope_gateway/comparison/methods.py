@@ -1,6 +1,9 @@
 """How a comparison's figures were made, in sentences for a paper."""
 
+from collections.abc import Iterator
+
 from benthoscope.api.comparison import DensityBasis, GroupComparison, GroupEstimate
+from benthoscope.wording import counted
 
 
 def describe_method(comparison: GroupComparison) -> list[str]:
@@ -9,17 +12,20 @@ def describe_method(comparison: GroupComparison) -> list[str]:
     rows = [r for r in (comparison.all, *comparison.labels) if any(c.density for c in r.groups)]
     corrected = [row for row in rows if row.basis == DensityBasis.CORRECTED]
     has_intervals = _has_intervals([cell.density for row in rows for cell in row.groups])
-    sentences = []
+    sentences = [*_on_replicates(comparison, unit)]
     if rows:
         sentences.append(
             f"A group's density was the sum of its {unit}s' counts over the sum of their areas."
         )
     if has_intervals:
         sentences.append(
-            f"Its 95% interval took the {unit} as the sampling unit. The variance came from a "
-            f"jackknife over the {unit}s, was widened by Student's t for their effective number, "
-            "and was never less than that of a Poisson count. It gave a gamma interval (Fay and "
-            "Feuer 1997), which allows for skewed counts and for groups in which none were found."
+            "Its 95% interval was a gamma interval (after Fay and Feuer 1997) from that group's "
+            "replicates alone. With their counts y and areas a, which sum to Y and A, let "
+            "V = Σ(y \N{MINUS SIGN} aY/A)² + 2Y and p = Ym/(A + m), where m is the largest area. "
+            "The term 2Y allows for clumped animals, and p for patches that few replicates may "
+            "miss. The lower limit was the 2.5% point of a gamma distribution with mean Y and "
+            "variance V + p² (at most Y²), and the upper limit the 97.5% point of one with mean "
+            "Y + 2 and variance V + 4p² + 4, each divided by A."
         )
     if corrected:
         sentences.append(
@@ -29,8 +35,9 @@ def describe_method(comparison: GroupComparison) -> list[str]:
         )
         if has_intervals:
             sentences.append(
-                f"The audits' errors were added to the variation between {unit}s by the method of "
-                "Zou and Donner (2008)."
+                f"The corrected count was shared among the {unit}s as the known animals were, and "
+                "the clump of 2 grew by the ratio of corrected to known animals. The audits' "
+                "errors were added to the interval by the method of Zou and Donner (2008)."
             )
     if len(corrected) < len(rows):
         sentences.append(
@@ -50,9 +57,26 @@ def describe_method(comparison: GroupComparison) -> list[str]:
         sentences.append("A group's mean length was that of all its measured animals.")
         if _has_intervals([s.mean_cm for row in comparison.sizes for s in row.groups if s]):
             sentences.append(
-                f"Its 95% interval was a gamma interval from a jackknife over the {unit}s."
+                f"Its 95% interval came from a jackknife over three or more {unit}s, with "
+                "Student's t on a logarithmic scale."
             )
     return sentences
+
+
+def _on_replicates(comparison: GroupComparison, unit: str) -> Iterator[str]:
+    """Account for the replicates, which need not be as many as the surveys' transects."""
+    if not (replicates := comparison.transects):
+        return
+    wholes = {(each.volume_id, each.transect, each.segment) for each in replicates}
+    named = sum(bool(segment if unit == "segment" else transect) for _, transect, segment in wholes)
+    sources = [counted(named, unit)] * bool(named)
+    if others := len(wholes) - named:
+        sources.append(f"{counted(others, 'set')} of frames without a {unit}")
+    came = f"The {counted(len(replicates), 'replicate')} came from {' and '.join(sources)}"
+    yield f"{came}{', divided where they lay in several groups' * (len(replicates) > len(wholes))}."
+    used = sum(cell.density.transects for cell in comparison.all.groups if cell.density)
+    if 0 < used < len(replicates):
+        yield f"Of those replicates, {used:,} gave densities."
 
 
 def _has_intervals(figures: list[GroupEstimate | None]) -> bool:

@@ -1,7 +1,7 @@
 """Reads one volume after another, and shares each out among the groups and their units."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +21,7 @@ from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.ecology.audits import latest_audit
 from benthoscope_gateway.ecology.corrections import corrections_within
 from benthoscope_gateway.ecology.counts import CountedFrame, VolumeCounts, count_volume
-from benthoscope_gateway.ecology.groups import NO_TRANSECT, FrameGroup, density_hold, no_scale
-from benthoscope_gateway.ecology.label_rows import ALL, Key
+from benthoscope_gateway.ecology.groups import FrameGroup, density_hold, no_scale
 from benthoscope_gateway.ecology.measurements import drawn_lengths, outlined_animals
 from benthoscope_gateway.navigation.clocks import applied_logs, on_true_time
 from benthoscope_gateway.navigation.path_counts import paths_of
@@ -33,7 +32,7 @@ _MM_IN_A_CM = 10
 
 class _Place(NamedTuple):
     group: int
-    transect: str
+    transect: str | None
     segment: int | None
 
 
@@ -142,7 +141,6 @@ class Reader:
             units[place] = Unit(place.transect, place.segment, group)
             share.units.append(units[place])
             share.metres_per_px += (f.metres_per_px for f in frames if f.metres_per_px)
-            share.volume.squares.update(_squares(frames))
         return units
 
     def _add_cover(
@@ -185,7 +183,7 @@ class Reader:
 
 
 def _place(group: int, frame: CountedFrame, segments: Mapping[int, int | None]) -> _Place:
-    return _Place(group, frame.transect or NO_TRANSECT, segments.get(frame.id))
+    return _Place(group, frame.transect or None, segments.get(frame.id))
 
 
 def _about(
@@ -205,16 +203,6 @@ def _about(
         has_audit=has_audit,
         is_measured=all(frame.is_measured or frame.unusable for frame in counts.frames),
     )
-
-
-def _squares(frames: Sequence[CountedFrame]) -> dict[Key, int]:
-    squares: dict[Key, int] = defaultdict(int)
-    for frame in frames:
-        if frame.labels:
-            squares[ALL] += frame.animals**2
-            for each in frame.labels:
-                squares[each.label_id] += each.count**2
-    return squares
 
 
 def _add_sizes(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benthoscope.api import comparison as api
-from benthoscope.ecology.ratios import mean_interval
+from benthoscope.ecology.ratios import FEWEST_FOR_A_MEAN, mean_interval
 from benthoscope_gateway.comparison.units import Group
 from benthoscope_gateway.ecology.label_rows import Key
 
@@ -27,7 +27,7 @@ def _in_group(group: Group, measure: api.SizeMeasure, key: Key) -> api.GroupSize
         return None
     lengths = np.concatenate(by_unit)
     mean = api.GroupEstimate(value=lengths.mean(), low=None, high=None, transects=len(by_unit))
-    if len(by_unit) > 1:
+    if len(by_unit) >= FEWEST_FOR_A_MEAN:
         mean.value, mean.low, mean.high = mean_interval(by_unit)
     lower, median, upper = np.quantile(lengths, [0.25, 0.5, 0.75]).tolist()
     return api.GroupSize(

@@ -11,7 +11,7 @@ from benthoscope.ecology.estimation import Estimate
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.cover.results.survey_cover import GroupedCover
 from benthoscope_gateway.ecology.corrections import Corrections
-from benthoscope_gateway.ecology.groups import AlikeFrames, FrameGroup
+from benthoscope_gateway.ecology.groups import AlikeFrames, Density, FrameGroup
 from benthoscope_gateway.ecology.label_rows import ALL, Key, LabelRows
 
 
@@ -51,7 +51,7 @@ class Naming:
 class Unit:
     """A transect or a segment, or the part of one that lies in a group."""
 
-    transect: str
+    transect: str | None
     segment: int | None
     frames: FrameGroup
     audit_misses: Counter[Key] = field(default_factory=Counter)  # on its frames with a scale
@@ -83,7 +83,6 @@ class ReadVolume:
     is_measured: bool
     ungrouped: int = 0  # counted frames that lack a value
     copies: int = 0  # frames that another volume has counted for their group
-    squares: Counter[Key] = field(default_factory=Counter)  # of the reviewed frames' counts
     cover: GroupedCover | None = None
     cover_naming: Naming | None = None
     cover_surveys: int = 0
@@ -120,6 +119,11 @@ class Share:
         """Return whether their count is a full one, even if it is zero."""
         is_searched = frames.is_reviewed and self.volume.rows.has_count(frames.scope, key)
         return is_searched and not self.volume.naming.doubt_about(key)
+
+    def density(self, unit: Unit, key: Key) -> Density | None:
+        """Return what one of its units adds to a found density."""
+        density = None if self.volume.naming.doubt_about(key) else unit.frames.density(key)
+        return density if density and density.extent else None
 
     def audited(self, key: Key) -> AuditedTotal:
         if reason := self.doubt or self.volume.naming.doubt_about(key):

@@ -8,13 +8,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from benthoscope.api import comparison as api
 from benthoscope.api.comparison import DensityBasis, WarningKind
+from benthoscope.ecology.ratios import FEWEST_FOR_A_MEAN
 from benthoscope.labels.taxonomy import Taxonomy, listed, missing_level_notes
 from benthoscope.wording import counted
+from benthoscope_gateway.comparison.columns import TRANSECT
 from benthoscope_gateway.comparison.community import Community
 from benthoscope_gateway.comparison.cover import no_cover_in
+from benthoscope_gateway.comparison.grouping import Grouping
 from benthoscope_gateway.comparison.units import Group, ReadVolume
 
 _MOST_NAMES = 5
+_FEW_TRANSECTS = 2, 3
 _RESOLUTION_RATIO = 1.5
 # Between two groups' shares of frames.
 _REVIEWED_GAP, _METHOD_GAP = 0.2, 0.5
@@ -22,6 +26,7 @@ _REVIEWED_GAP, _METHOD_GAP = 0.2, 0.5
 
 def warnings_about(
     comparison: api.GroupComparison,
+    grouping: Grouping,
     groups: Sequence[Group],
     volumes: Sequence[ReadVolume],
     community: Community,
@@ -30,7 +35,7 @@ def warnings_about(
     # A survey that is only about cover has no counts to warn of.
     has_counts = bool(comparison.labels or not comparison.cover)
     texts = {
-        WarningKind.METADATA: _on_metadata(comparison, volumes),
+        WarningKind.METADATA: (*_on_metadata(comparison, volumes), *_on_pooling(grouping, groups)),
         WarningKind.RESOLUTION: _on_resolution(comparison.groups),
         WarningKind.REVIEW: _on_review(comparison, groups) if has_counts else (),
         WarningKind.AUDIT: _on_audits(comparison),
@@ -61,6 +66,20 @@ def _on_metadata(comparison: api.GroupComparison, volumes: Sequence[ReadVolume])
         )
 
 
+def _on_pooling(grouping: Grouping, groups: Sequence[Group]) -> Iterator[str]:
+    if merged := [f"{_names(others)} as “{first}”" for first, *others in grouping.spellings()]:
+        yield (
+            "Names that differ only in capitals or spaces are one name, which takes "
+            f"{listed(merged, _MOST_NAMES)}."
+        )
+    pooled = [group.name for group in groups if len(group.shares) > 1]
+    if pooled and any(column.key == TRANSECT for column in grouping.columns):
+        yield (
+            f"Transects of different volumes that share a name are pooled, in {_names(pooled)}. "
+            "Choose “Volume and transect” if they are different places."
+        )
+
+
 def _extremes(values: Iterable[tuple[float, str]]) -> tuple[tuple[float, str], tuple[float, str]]:
     ordered = sorted((value, f"“{name}”") for value, name in values) or [(0, "")]
     return ordered[0], ordered[-1]
@@ -81,7 +100,7 @@ def _on_resolution(groups: Sequence[api.ComparedGroup]) -> Iterator[str]:
 def _on_review(comparison: api.GroupComparison, groups: Sequence[Group]) -> Iterator[str]:
     for volume in comparison.volumes:
         if volume.no_density:
-            yield f"“{volume.name}” adds to no found density. {volume.no_density}."
+            yield f"“{volume.name}” is left out of the found densities. {volume.no_density}."
     shown = [group for group in comparison.groups if group.frames]
     (least, worst), (most, best) = _extremes((g.reviewed_frames / g.frames, g.name) for g in shown)
     if most - least > _REVIEWED_GAP:
@@ -138,16 +157,33 @@ def _on_audits(comparison: api.GroupComparison) -> Iterator[str]:
 
 def _on_transects(comparison: api.GroupComparison) -> Iterator[str]:
     rows = [[cell.density for cell in comparison.all.groups], *(r.groups for r in comparison.cover)]
-    alone = [
-        group.name
-        for at, group in enumerate(comparison.groups)
-        if any((figure := row[at]) and figure.transects == 1 for row in rows)
-    ]
-    if alone:
+    unit = "segment" if comparison.selection.segment_m else "transect"
+
+    def resting_on(*transects: int) -> list[str]:
+        return [
+            group.name
+            for at, group in enumerate(comparison.groups)
+            if any((figure := row[at]) and figure.transects in transects for row in rows)
+        ]
+
+    if alone := resting_on(1):
         yield (
             f"There is no interval for {_names(alone)}, since one transect cannot show how "
             "transects vary. Give the images a transect column, cut the transects into segments, "
             "or group several volumes together."
+        )
+    if few := resting_on(*_FEW_TRANSECTS):
+        yield (
+            f"The intervals of {_names(few)} rest on only two or three {unit}s. That is too few to "
+            "show how the seabed varies, so they are wide. Choose "
+            f"{'shorter ' * (unit == 'segment')}segments as the replicates, or group more volumes "
+            "together."
+        )
+    means = (size.mean_cm for row in comparison.sizes for size in row.groups if size)
+    if any(1 < mean.transects < FEWEST_FOR_A_MEAN for mean in means):
+        yield (
+            f"A mean length has an interval only if animals were measured on {FEWEST_FOR_A_MEAN} "
+            f"or more {unit}s."
         )
     if metres := comparison.selection.segment_m:
         yield (
@@ -160,7 +196,7 @@ def _on_transects(comparison: api.GroupComparison) -> Iterator[str]:
     pieces = Counter((each.volume_id, each.transect, each.segment) for each in comparison.transects)
     if split := sum(count > 1 for count in pieces.values()):
         yield (
-            f"The frames of {counted(split, 'segment' if metres else 'transect')} fall into more "
+            f"The frames of {counted(split, unit)} fall into more "
             "than one group. Each part is a unit of its own group, so those groups are not "
             "independent of each other."
         )

@@ -51,6 +51,7 @@ class GroupingColumn(Record):
     is_attribute: bool = Field(description="It is a column of the user's, such as a site.")
     is_numeric: bool = Field(description="It can be grouped into bands.")
     band: float | None = Field(description="The width that is used if none is given.")
+    unit: str = Field(description='Of its bands, such as "m". Empty if it is not known.')
     images: int = Field(description="Those that have a value.")
     values: int | None = Field(description="How many different ones, if that is known.")
 
@@ -80,7 +81,7 @@ class GroupEstimate(Record):
     """A group's figure. Its 95% interval treats the transect as the unit."""
 
     value: float
-    low: float | None = Field(description="Null with only one transect, as is `high`.")
+    low: float | None = Field(description="Null with too few transects, as is `high`.")
     high: float | None
     transects: int = Field(description="Those that the figure rests on.")
 
@@ -145,7 +146,9 @@ class CommunityRow(Record):
 
     counts: list[int] = Field(description="One for each of the comparison's `community_taxa`.")
     frames: int
-    area_m2: float | None = Field(description="Null unless all of those frames have a scale.")
+    scaled_counts: list[int] = Field(description="On those of the frames that have a scale.")
+    scaled_frames: int
+    scaled_area_m2: float
 
 
 class RarefactionCurve(Record):
@@ -167,7 +170,7 @@ class GroupDiversity(Record):
 class ComparedGroup(Record):
     name: str = Field(description="No two groups have the same.")
     volume_ids: list[int]
-    transects: int
+    transects: int = Field(description="Its units: transects, segments, or parts of those.")
     frames: int = Field(description="The counted ones.")
     reviewed_frames: int
     area_m2: float | None = Field(description="Of the counted frames that have a scale.")
@@ -185,7 +188,7 @@ class ComparedTransect(Record):
     name: str = Field(description="No two have the same.")
     group: int = Field(description="Its place in the comparison's `groups`, from 0.")
     volume_id: int
-    transect: str
+    transect: str | None = Field(description="Null for the frames that have none.")
     segment: int | None
     community: CommunityRow | None
 
@@ -194,7 +197,8 @@ class ComparedVolume(Record):
     id: int
     name: str = Field(description="With its id, if another chosen volume has the same name.")
     has_audit: bool
-    no_density: str | None = Field(description="Why it adds to no found density.")
+    is_measured: bool = Field(description="All of its frames have been checked for overlap.")
+    no_density: str | None = Field(description="Why the found densities leave it out.")
 
 
 class WarningKind(StrEnum):
@@ -215,6 +219,7 @@ class ComparisonWarning(Record):
 class GroupComparison(Record):
     selection: Selection = Field(description="With the volumes and the band that were used.")
     by_title: str = Field(description='What a group is, such as "Site".')
+    band_unit: str = Field(description='Such as "m". Empty if it is not known.')
     volumes: list[ComparedVolume]
     groups: list[ComparedGroup]
     transects: list[ComparedTransect]

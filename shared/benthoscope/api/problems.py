@@ -1,6 +1,7 @@
 """Says in a plain sentence why a request is not valid."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 from benthoscope.wording import counted
@@ -82,4 +83,4 @@ def _demand(kind: str, context: Mapping[str, Any]) -> str:
 def _number(limit: object) -> str:
     if isinstance(limit, float) and limit.is_integer():
         limit = int(limit)
-    return f"{limit:,}" if isinstance(limit, int | float) else str(limit)
+    return f"{Decimal(str(limit)):,f}" if isinstance(limit, int | float) else str(limit)

@@ -1,15 +1,15 @@
 """Densities and means over transects of unequal size, with the transect as the unit.
 
-The figure is the ratio of two sums, such as animals over area. Its variance is the jackknife's,
-which leaves out one transect at a time, and so stays honest when one transect is most of the area.
-
 Counts are skewed: a few transects that all miss the rich patches give a low figure and a small
 spread at once. So a density has a gamma interval (Fay and Feuer 1997), which reaches further up
-than down. Its variance is first widened by Student's t, as by Korn and Graubard (1998).
+than down, and its variance has a part for the patches that so few transects may not show.
+
+Student's t would do that job badly. It multiplies whatever spread a few counts happen to have, so
+one more animal on the poorest transect would lower the upper limit.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import scipy
@@ -17,55 +17,50 @@ import scipy
 from benthoscope.arrays import Floats
 from benthoscope.ecology.estimation import QUANTILE, Estimate, gamma_quantile
 
+FEWEST_FOR_A_MEAN = 3  # transects. With two, Student's t is 12.7 and the limits are erratic.
+# Animals are taken to come in pairs. The limits for scattered ones are too narrow for rare taxa.
+_CLUMP = 2
+# The lower limit of a count of one. At worst, all that were found are one patch.
+_LEAST_SHARE = -math.log(QUANTILE)
 
-def density_interval(
-    counts: Floats, areas: Floats, clump: float = 1, weight: float = 1
-) -> Estimate:
-    """Estimate a density from two or more transects.
 
-    The upper limit allows for one more patch as rich as the richest transect's surplus, and at
-    least for one more `clump` of animals, so that none found is not none there.
+def density_interval(counts: Floats, areas: Floats, weight: float = 1) -> Estimate:
+    """Estimate a density from two or more transects. One more animal never lowers the upper limit.
+
     `weight` is how many of the `counts` stand for one animal that has been seen.
     """
-    area, total = float(areas.sum()), float(counts.sum())
-    widening = _widening(areas)
-    # Transects cannot be more alike than animals that are scattered at random make them.
-    variance = max(_variance(counts, areas) * area**2 * widening, total * weight)
-    richest = float((counts - areas * total / area).max())
-    more = max(variance / total if total else widening, clump * weight, richest)
-    low = gamma_quantile(total, variance, 1 - QUANTILE) if total else 0
-    high = gamma_quantile(total + more, variance + more**2, QUANTILE)
+    area, total, largest = float(areas.sum()), float(counts.sum()), float(areas.max())
+    clump = _CLUMP * weight
+    variance = float(((counts - areas * total / area) ** 2).sum()) + clump * total
+    # What one more transect would add to the estimate if it were twice as rich as the mean.
+    patch = total * largest / (area + largest)
+    low = gamma_quantile(total, min(variance + patch**2, total**2), 1 - QUANTILE) if total else 0
+    high = gamma_quantile(total + clump, variance + (2 * patch) ** 2 + clump**2, QUANTILE)
     return Estimate(total / area, low / area, high / area)
 
 
-def mean_interval(by_transect: Iterable[Floats]) -> Estimate:
-    """Estimate the mean of positive values, such as lengths, from two or more transects."""
-    values = [*by_transect]
-    sums, sizes = np.array([own.sum() for own in values]), np.array([*map(len, values)], float)
+def mean_interval(by_transect: Sequence[Floats]) -> Estimate:
+    """Estimate the mean of positive values, such as lengths, on a logarithmic scale.
+
+    The jackknife leaves out one transect at a time, so it holds when one has most of the values.
+    """
+    sums = np.array([own.sum() for own in by_transect])
+    sizes, units = np.array([*map(len, by_transect)]), len(by_transect)
     mean = float(sums.sum() / sizes.sum())
-    of_animals = float(np.concatenate(values).var(ddof=1) / sizes.sum())
-    variance = max(_variance(sums, sizes) * _widening(sizes), of_animals)
-    if not variance:
-        return Estimate(mean, mean, mean)
-    high = gamma_quantile(mean + variance / mean, variance + (variance / mean) ** 2, QUANTILE)
-    return Estimate(mean, gamma_quantile(mean, variance, 1 - QUANTILE), high)
+    shifts = (sums - sizes * mean) / (sizes.sum() - sizes)
+    between = math.sqrt((units - 1) / units * (shifts**2).sum())
+    of_animals = np.concatenate(by_transect).std(ddof=1) / math.sqrt(sizes.sum())
+    margin = max(
+        scipy.special.stdtrit(units - 1, QUANTILE) * between,
+        scipy.special.ndtri(QUANTILE) * of_animals,
+    )
+    factor = math.exp(margin / mean) if margin else 1
+    return Estimate(mean, mean / factor, mean * factor)
 
 
 def with_errors(estimate: Estimate, others: Iterable[Estimate]) -> Estimate:
     """Add the errors of independent parts of the figure, side by side (Zou and Donner 2008)."""
-    parts = [estimate, *others]
+    parts, value = [estimate, *others], estimate.value
     below = math.hypot(*(each.value - each.low for each in parts))
     above = math.hypot(*(each.high - each.value for each in parts))
-    return Estimate(estimate.value, max(estimate.value - below, 0), estimate.value + above)
-
-
-def _variance(sums: Floats, sizes: Floats) -> float:
-    size, units = sizes.sum(), len(sizes)
-    shifts = (sums - sizes * sums.sum() / size) / (size - sizes)
-    return float((units - 1) / units * (shifts**2).sum())
-
-
-def _widening(sizes: Floats) -> float:
-    """Return the factor on a variance from so few units. Unequal ones count as fewer."""
-    degrees = max(sizes.sum() ** 2 / (sizes**2).sum() - 1, 1)
-    return float(scipy.special.stdtrit(degrees, QUANTILE) / scipy.special.ndtri(QUANTILE)) ** 2
+    return Estimate(value, max(value - below, _LEAST_SHARE * value), value + above)

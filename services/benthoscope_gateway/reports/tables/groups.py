@@ -1,15 +1,18 @@
 """The tables of a comparison of groups, and its site-by-taxon matrices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from benthoscope.api.comparison import CommunityRow, GroupComparison, GroupEstimate
 from benthoscope.formats.tables import Cell, rounded
+from benthoscope_gateway.comparison.comparing import Compared
 from benthoscope_gateway.reports.tables.cells import Rows, joined
 
 
-def group_tables(comparison: GroupComparison) -> dict[str, Rows]:
+def group_tables(compared: Compared) -> dict[str, Rows]:
     """Return the tables by their names. One that would have no figures is left out."""
+    comparison = compared.comparison
     tables = {"groups": _groups(comparison), "group_densities": _densities(comparison)}
+    tables["unit_densities"] = _unit_densities(compared)
     if comparison.cover:
         tables["group_cover"] = _cover(comparison)
     if comparison.sizes:
@@ -18,6 +21,7 @@ def group_tables(comparison: GroupComparison) -> dict[str, Rows]:
         by_transect = [(each.name, each.community) for each in comparison.transects]
         by_group = [(each.name, each.community) for each in comparison.groups]
         tables["community"] = _matrix(comparison, "unit", by_transect)
+        tables["community_per_m2"] = _matrix(comparison, "unit", by_transect, _per_m2)
         tables["community_units"] = _units(comparison)
         tables["group_community"] = _matrix(comparison, "group", by_group)
         tables["group_rarefaction"] = _rarefaction(comparison)
@@ -70,6 +74,14 @@ def _densities(comparison: GroupComparison) -> Rows:
             )
 
 
+def _unit_densities(compared: Compared) -> Rows:
+    """Every found density and its interval can be worked out from these rows."""
+    yield "unit", "group", "label", "found", "area_m2", "found_per_m2"
+    for unit, label, density in compared.unit_densities():
+        group = compared.comparison.groups[unit.group].name
+        yield unit.name, group, label, density.found, *rounded(density.extent, density.value)
+
+
 def _cover(comparison: GroupComparison) -> Rows:
     yield "group", "label", "kind", *_with_ends("cover_percent"), "transects", "no_cover_because"
     for index, group in enumerate(comparison.groups):
@@ -96,25 +108,37 @@ def _sizes(comparison: GroupComparison) -> Rows:
                 )
 
 
+def _per_m2(row: CommunityRow) -> Sequence[Cell]:
+    area = row.scaled_area_m2
+    return rounded(*(count / area if area else None for count in row.scaled_counts))
+
+
 def _matrix(
-    comparison: GroupComparison, title: str, rows: Sequence[tuple[str, CommunityRow | None]]
+    comparison: GroupComparison,
+    title: str,
+    rows: Sequence[tuple[str, CommunityRow | None]],
+    cells_of: Callable[[CommunityRow], Sequence[Cell]] = lambda row: row.counts,
 ) -> Rows:
-    """It holds nothing but names and counts. What nobody has reviewed has no row, and no zeros."""
+    """It holds nothing but names and numbers. What nobody has reviewed has no row of zeros."""
     yield title, *(taxon.name for taxon in comparison.community_taxa)
     for name, row in rows:
         if row:
-            yield [name, *row.counts]
+            yield [name, *cells_of(row)]
 
 
 def _units(comparison: GroupComparison) -> Rows:
     """Describe the rows of the matrix in their order, as vegan's functions expect."""
     volumes = {volume.id: volume.name for volume in comparison.volumes}
-    yield "unit", "group", "volume", "transect", "segment", "frames", "area_m2"
+    yield (
+        *("unit", "group", "volume", "transect", "segment", "frames"),
+        *("scaled_frames", "scaled_area_m2"),
+    )
     for unit in comparison.transects:
         if row := unit.community:
             yield (
                 *(unit.name, comparison.groups[unit.group].name, volumes[unit.volume_id]),
-                *(unit.transect, unit.segment, row.frames, *rounded(row.area_m2)),
+                *(unit.transect, unit.segment, row.frames, row.scaled_frames),
+                *rounded(row.scaled_area_m2 or None),
             )
 
 

@@ -34,11 +34,11 @@ def write_tables(
     file: IO[bytes],
 ) -> list[str]:
     """Write the zip, and return the notes on it."""
-    comparison, groups = compared or (None, {})
+    groups = compared.groups if compared else {}
     stacks: dict[str, Stack] = {}
     attributes: dict[str, str] = {}
     notes: list[tuple[str, str]] = []
-    warnings = [each.text for each in comparison.warnings] if comparison else []
+    warnings = [each.text for each in compared.comparison.warnings] if compared else []
     with ExitStack() as spools:
         for survey in surveys:
             volume = surveys.name(survey)
@@ -58,7 +58,7 @@ def write_tables(
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, stack in stacks.items():
                 stack.write_to(archive.open(f"{name}.csv", "w", force_zip64=True))
-            for name, rows in group_tables(comparison).items() if comparison else ():
+            for name, rows in group_tables(compared).items() if compared else ():
                 with archive.open(f"{name}.csv", "w", force_zip64=True) as member:
                     member.writelines(line.encode() for line in table_lines(rows))
     return [*surveys.attributed(notes), *warnings]

@@ -13,6 +13,7 @@ import { useAddress } from "./address";
 import { Cautions } from "./Cautions";
 import styles from "./FiguresPage.module.css";
 import { CoverTable, DensityTable, DiversityTable, EffortTable, SizeTable } from "./GroupTables";
+import { OverlapChecks } from "./OverlapChecks";
 import { Plot } from "./Plot";
 import { type Comparison, figuresQuery, isOfAnimals } from "./queries";
 
@@ -50,6 +51,7 @@ export function FiguresPage() {
           Get the tables and the report
         </Link>
       </div>
+      <OverlapChecks comparison={comparison} isCurrent={!query.isFetching} />
       <Cautions comparison={comparison} />
       {isOfAnimals(comparison) && (
         <Section title="Density, per m²">

@@ -2,6 +2,7 @@
 
 import type { Schemas } from "../../lib/api/client";
 import { counted, figure, number } from "../../lib/ui/format";
+import { coverText, rangeText } from "../cover/table/shares";
 import type { Comparison } from "./queries";
 import { type Cell, Estimate, type Row, Table } from "./Table";
 
@@ -19,10 +20,10 @@ function TaxonTable({ comparison, label, rows }: Props & { label: string; rows: 
   return <Table corner="Label" {...{ label, columns, rows }} />;
 }
 
-export function EffortTable({ comparison: { groups, by_title, selection } }: Props) {
+export function EffortTable({ comparison: { groups, by_title } }: Props) {
   const columns = [
     "Volumes",
-    selection.segment_m ? "Segments" : "Transects",
+    "Replicates",
     "Images",
     "Reviewed images",
     "Area, m²",
@@ -49,7 +50,8 @@ function foundIn({ found, density_found, density_area_m2 }: Schemas["GroupDensit
   if (found === null) return undefined;
   if (density_found === null || density_area_m2 === null) return `${number(found)} found`;
   const onArea = `${number(density_found)} found on ${figure(density_area_m2)} m²`;
-  return found > density_found ? `${onArea}, ${number(found - density_found)} elsewhere` : onArea;
+  const others = found - density_found;
+  return others ? `${onArea}, and ${number(others)} on images that give no density` : onArea;
 }
 
 const densityCell = (cell: Schemas["GroupDensity"]): Cell => ({
@@ -70,7 +72,7 @@ export function CoverTable({ comparison }: Props) {
     name,
     cells: groups.map((share, at) =>
       share
-        ? { value: <Estimate of={share} factor={100} /> }
+        ? { value: <Estimate of={share} texts={{ value: coverText, range: rangeText }} /> }
         : { whyNone: comparison.groups[at]?.no_cover },
     ),
   }));

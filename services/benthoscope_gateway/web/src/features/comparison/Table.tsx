@@ -71,16 +71,20 @@ export function Table({ label, corner, columns, rows }: Props) {
 const footnote = (at: number): string =>
   (at < 26 ? "" : footnote(Math.floor(at / 26) - 1)) + String.fromCharCode(97 + (at % 26));
 
-/** Shows a value with its interval, after multiplying both by `factor`. */
-export function Estimate({ of, factor = 1 }: { of: Schemas["GroupEstimate"]; factor?: number }) {
+type Texts = { value: (value: number) => string; range: (ends: Schemas["Bounds"]) => string };
+
+const FIGURES: Texts = {
+  value: figure,
+  range: ({ low, high }) => `${figure(low)}–${figure(high)}`,
+};
+
+/** Shows a value with its interval. */
+export function Estimate({ of, texts = FIGURES }: { of: Schemas["GroupEstimate"]; texts?: Texts }) {
   const { value, low, high, transects } = of;
-  const shown = (each: number) => figure(factor * each);
-  // As in the report, a lower end of next to nothing reads as 0.
-  const ends = low === null || high === null ? [] : [low < high / 1000 ? 0 : low, high];
+  const range = low === null || high === null ? "no interval" : texts.range({ low, high });
   return (
     <span title={`From ${counted(transects, "replicate")}`}>
-      <strong>{shown(value)}</strong>{" "}
-      <span className={ui.muted}>({ends.map(shown).join("–") || "no interval"})</span>
+      <strong>{texts.value(value)}</strong> <span className={ui.muted}>({range})</span>
     </span>
   );
 }

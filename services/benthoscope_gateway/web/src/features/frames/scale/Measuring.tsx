@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 import { api, body, type Schemas } from "../../../lib/api/client";
-import { isActive, queryClient, volumeQuery } from "../../../lib/api/queries";
+import { isActive, queryClient, volumeQuery, volumesQuery } from "../../../lib/api/queries";
 import { can } from "../../../lib/api/session";
 import { counted } from "../../../lib/ui/format";
 import { cx, ui } from "../../../lib/ui/styles";
@@ -10,20 +10,29 @@ import { Guesses } from "./Guesses";
 
 type Props = { volume: Schemas["Volume"]; unmeasured: number; isCurrent: boolean };
 
-/** Starts the search for overlap, laser dots and surround when it is due, and follows it. */
-export function Measuring({ volume, unmeasured, isCurrent }: Props) {
+/** Starts the search for overlap, laser dots and surround when it is due. */
+export function useMeasuring(
+  volume: Schemas["Volume"],
+  hasUnmeasured: boolean,
+  isCurrent: boolean,
+) {
   const { id, task } = volume;
   const { mutate: start, isPending } = useMutation({
     mutationFn: () =>
       body(
         api.POST("/api/v1/volumes/{volume_id}/measure", { params: { path: { volume_id: id } } }),
       ),
-    onSettled: () => queryClient.invalidateQueries({ ...volumeQuery(id), exact: true }),
+    onSettled: () =>
+      Promise.all(
+        [volumeQuery(id), volumesQuery].map(({ queryKey }) =>
+          queryClient.invalidateQueries({ queryKey, exact: true }),
+        ),
+      ),
   });
   const isOwn = task?.phase === "measure";
   // What she has cancelled, or what has failed, waits for her Retry.
   const isHeldUp = isActive(task) || (isOwn && task.state !== "succeeded");
-  const isDue = unmeasured > 0 && !isHeldUp && can("annotator");
+  const isDue = hasUnmeasured && !isHeldUp && can("annotator");
   // A new task would take away the Retry of one that has stopped.
   const startsItself = isDue && (!task || task.state === "succeeded");
   // Frames that cannot be measured must not start it over and over.
@@ -31,9 +40,19 @@ export function Measuring({ volume, unmeasured, isCurrent }: Props) {
   useEffect(() => {
     if (!isCurrent) return;
     if (startsItself && !tried.current) start();
-    tried.current = unmeasured > 0 && (tried.current || startsItself);
-  }, [isCurrent, startsItself, unmeasured, start]);
+    tried.current = hasUnmeasured && (tried.current || startsItself);
+  }, [isCurrent, startsItself, hasUnmeasured, start]);
+  return { start, isPending, isOwn, isHeldUp, isDue };
+}
 
+/** Starts that search for one volume, and follows it. */
+export function Measuring({ volume, unmeasured, isCurrent }: Props) {
+  const { task } = volume;
+  const { start, isPending, isOwn, isHeldUp, isDue } = useMeasuring(
+    volume,
+    unmeasured > 0,
+    isCurrent,
+  );
   if (task && isHeldUp && (isOwn || unmeasured > 0)) {
     return (
       <div className={ui.card}>
@@ -58,7 +77,7 @@ export function Measuring({ volume, unmeasured, isCurrent }: Props) {
         </div>
       )}
       {isOwn &&
-        task.notes.map((note) => (
+        task?.notes.map((note) => (
           <p key={note} className={ui.muted}>
             {note}.
           </p>
