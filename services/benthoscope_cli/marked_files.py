@@ -31,11 +31,12 @@ def read_in_pixels(
     reading: Reading | None = None,
     dataset: Path | None = None,
     with_sample_points: bool = False,
+    any_size: bool = False,
 ) -> MarkedImages:
     """Read a file with its coordinates in pixels.
 
     With a folder, the images take their names in that folder, and the sizes and metadata from their
-    headers.
+    headers. Shapes that are far larger than their images are then left out, unless `any_size`.
     """
     marked = read_marks(path, reading, dataset, with_sample_points)
     if folder is None:
@@ -44,7 +45,7 @@ def read_in_pixels(
         with naming(path):
             return without_images(marked)
     with naming(path):
-        return _on_images(marked, folder)
+        return _on_images(marked, folder, any_size)
 
 
 def read_sample_points(path: Path, folder: Path, reading: Reading | None = None) -> MarkedImages:
@@ -59,7 +60,7 @@ def read_sample_points(path: Path, folder: Path, reading: Reading | None = None)
         return _on_images(marked, folder)
 
 
-def _on_images(marked: MarkedImages, folder: Path) -> MarkedImages:
+def _on_images(marked: MarkedImages, folder: Path, any_size: bool = False) -> MarkedImages:
     names = list(image_names(folder))
 
     @cache
@@ -77,7 +78,7 @@ def _on_images(marked: MarkedImages, folder: Path) -> MarkedImages:
         raise InvalidInputError(f"it names none of the readable images in {folder}. {unlike}")
     readable = {name: filename for name, filename in filenames.items() if filename in known}
     marked, _ = placed(marked, known, readable)
-    drop_strays(marked, known, strict=True)
+    drop_strays(marked, known, strict=True, any_size=any_size)
     settle_strays(marked, known, may_ask=True)
     for name, facts in marked.images.items():
         known[name].take_over(facts)

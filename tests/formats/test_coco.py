@@ -163,7 +163,7 @@ def test_result_ids_are_names_only_where_nothing_else_fits():
     assert named(read(results(9, file_name="a.jpg"))) == [("a.jpg", "1")]
     names = "1.jpg", "10.jpg", "2.jpg"
     for data, known in ((results(1), ("a.jpg",)), (results(2), names)):
-        with pytest.raises(AmbiguousInputError, match="--dataset"):
+        with pytest.raises(AmbiguousInputError, match="zip the two together"):
             read(data, known)
     assert named(read(results(2), names, image_ids="names")) == [("2.jpg", "1")]
     assert named(read(results(2), names, image_ids="positions")) == [("10.jpg", "1")]

@@ -157,6 +157,13 @@ def test_archives_carry_a_test_set_and_never_delete_or_revive_one(strip, server,
         assert [truth(ashore, each) for each in ashore.test_sets()] == [expected, expected]
 
 
+def test_the_preview_names_the_labels_that_the_images_lack(strip):
+    eel = {"circle": {"x": 200, "y": 225, "r": 9}, "label_ids": [strip.client.label("eel").id]}
+    strip.client.submit([verdict("accept", image_id=strip.ids[11], **eel)])
+    choice = api.TestImageChoice(source="chosen", image_ids=strip.ids[:1])
+    assert strip.client.preview_test_set(strip.volume_id, choice).notes[-1].endswith(": eel")
+
+
 @pytest.mark.long
 def test_the_commands_make_list_and_delete_one(strip, server):
     def command(*arguments):

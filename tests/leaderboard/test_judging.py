@@ -132,7 +132,7 @@ def test_any_animal_is_scored_as_the_command_evaluate_does(seed):
         for n, own in enumerate(finds)
         for each in own
     ]
-    expected, (ours, coco) = evaluate(marks, truth).one_to_one, card(subjects, finds).any_animal
+    expected, (ours, coco, _) = evaluate(marks, truth).one_to_one, card(subjects, finds).any_animal
     assert ours.average_precision.value == pytest.approx(expected.average_precision)
     assert (ours.recall.value, ours.precision.value) == (expected.recall, expected.precision)
     assert coco is None
@@ -195,7 +195,9 @@ def test_a_classifier_answers_with_its_likeliest_label_at_the_level():
     fine, coarse = (card(subjects, finds, level, only_names=True) for level in (None, "class"))
     assert fine.any_animal is None
     assert (counts(fine.labels[ASTERIAS]), counts(fine.labels[CRAB])) == ((1, 0, 0), (1, 1, 1))
-    assert fine.mean.performance.average_precision.value == 1
+    assert [fine.labels[k].performance.average_precision.value for k in (ASTERIAS, CRAB)] == [1, 1]
+    # Asterias bears half of the wrong Henricia, which has the same score.
+    assert fine.mean.performance.average_precision.value == pytest.approx((1 / 1.5 + 1) / 2)
     assert (fine.named_rightly.value, coarse.named_rightly.value) == (0.5, 1)
     assert judge(subjects, finds, "class", only_names=True).answer(0) == (["stars"], 0.6)
 
@@ -225,4 +227,38 @@ def test_the_difference_between_two_models_is_paired():
     better, worse = (performance(40, range(count)).average_precision for count in (26, 20))
     assert worse.bounded().high > better.bounded().low
     assert better.minus(worse).low > 0
-    assert better.minus(replace(better)) == (0, 0, 0)
+    assert better.minus(replace(better)) == pytest.approx((0, 0, 0), abs=0.01)
+
+
+def test_a_difference_is_no_surer_than_its_two_figures():
+    all_found, none = (performance(5, range(count)).average_precision for count in (5, 0))
+    assert (all_found.bounded().low, none.bounded().high) == pytest.approx((0.929, 0.071), abs=1e-3)
+    assert all_found.minus(none) == pytest.approx((1, 0.899, 1), abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["Henricia", "unheard of", "", "stars"])
+def test_false_finds_of_a_label_without_animals_lower_the_mean(name):
+    subjects = [[animal(100, ASTERIAS), animal(200, CRAB), animal(300, CRAB)]]
+    right = [find(100, Asterias=0.9), find(200, crab=0.9), find(300, crab=0.9)]
+    result = card(subjects, [right + [find(500 + 50 * n, **{name: 0.99}) for n in range(6)]])
+    mean = result.mean.performance
+    assert counts(result.mean) == (3, 3, 6)
+    assert (mean.average_precision.value, mean.precision.value) == pytest.approx((1 / 3, 1 / 3))
+    assert mean.curve == [(None, 1, pytest.approx(1 / 3))]
+    assert counts(result.labels[CRAB]) == (2, 2, 0)
+
+
+def test_the_mean_counts_each_animal_and_each_false_find_once():
+    subjects = [[animal(100, STARS), animal(200, ASTERIAS), animal(300, ASTERIAS)]]
+    finds = [find(100, Henricia=0.8), find(200, Asterias=0.8), find(500, Asterias=0.9)]
+    result = card(subjects, [finds])
+    assert counts(result.labels[STARS]) == (3, 2, 1)
+    assert counts(result.mean) == (3, 2, 1)
+    assert result.mean.performance.average_precision.value == (1 + 1 / 4) / 2
+
+
+def test_naming_is_measured_for_each_label():
+    subjects = [[animal(100, ASTERIAS), animal(200, CRAB), animal(300, CRAB)]]
+    result = card(subjects, [[find(x, crab=0.9) for x in (100, 200, 300)]])
+    lines = result.any_animal, result.mean, result.labels[ASTERIAS], result.labels[CRAB]
+    assert [line.named_rightly.value for line in lines] == [2 / 3, 1 / 2, 0, 1]

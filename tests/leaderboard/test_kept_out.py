@@ -10,11 +10,10 @@ from benthoscope.api.frames import FrameChange
 from benthoscope.api.jobs import JobSettings, NewJob
 from benthoscope.api.naming import Learning
 from benthoscope.errors import ConflictError
-from benthoscope.settings import Settings
+from benthoscope.models.detector_folder import GRAPH, pack, unpack
 from benthoscope_gateway.classification.examples import plan_examples
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.base import now
-from benthoscope_gateway.db.database import Database, database_url
 from benthoscope_gateway.jobs.training_set import training_set
 from benthoscope_gateway.models.exposure import exposure_of
 from benthoscope_gateway.models.kept_out import around, images_with, marks_of
@@ -32,14 +31,6 @@ TEACHING = [0, 1, 2, 8, 9, 10, 11]
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return write_strip(tmp_path_factory.mktemp("strip"))
-
-
-@pytest.fixture(scope="module")
-def db(server):
-    settings = Settings(data_dir=server.data, database_url=server.database_url)
-    database = Database(database_url(settings))
-    yield database
-    database.engine.dispose()
 
 
 @pytest.fixture(scope="module")
@@ -147,7 +138,8 @@ def test_a_model_is_judged_by_its_record(strip, db, frames, is_whole, learnt, re
 
 
 def test_a_model_without_a_record_is_marked_by_the_answers_of_its_time_and_never_clean(strip, db):
-    model_id = strip.client.upload_model(model_archive("elsewhere")).id
+    archive = pack(unpack(model_archive("elsewhere")) | {GRAPH: b"other weights"})
+    model_id = strip.client.upload_model(archive).id
     assert exposure(db, strip.test_set, model_id).learnt == "unknown"
     for age, learnt in ((timedelta(days=1), "unknown"), (timedelta(), "yes")):
         with db.writing() as session:

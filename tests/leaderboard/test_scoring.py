@@ -4,13 +4,17 @@ import json
 
 import pytest
 
+from benthoscope.api.client import Client
 from benthoscope.api.exchange import Format
 from benthoscope.api.labels import LabelChange
 from benthoscope.api.leaderboard import MistakeKind, OutsideEntry
-from benthoscope.api.test_sets import NewTestSet
+from benthoscope.api.test_sets import NewTestSet, TruthFile
 from benthoscope.errors import InvalidInputError, NotFoundError
 from benthoscope.models.detector_folder import pack
 from benthoscope.models.embedders import Embedder
+from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.models.kept_out import marks_of
+from support.archives import archived
 from support.browsing import unique
 from support.filmed import with_clip
 from support.processes import succeed
@@ -58,6 +62,7 @@ def test_a_detector_is_scored_once_and_leaves_the_volume_as_it_was(board):
     assert entry.any_animal.average_precision.value == pytest.approx(5 / 11 * 5 / 6)
     assert (entry.learnt, entry.any_animal.rank, entry.threshold) == ("unknown", 1, 0.5)
     assert entry.seconds_an_image > 0
+    assert entry.description == model.description == "Mask R-CNN, uploaded"
     assert mistakes(board, entry, MistakeKind.FALSE) == [("05.jpg", None, "star")]
     assert len(mistakes(board, entry, MistakeKind.MISSED, "crab")) == 6
     assert mistakes(board, entry, MistakeKind.MISSED, "star") == []
@@ -156,6 +161,76 @@ def test_a_result_list_is_read_with_its_dataset_and_gets_coco_figures(spots):
     client.score_predictions(test_set.id, OutsideEntry(name="results"), both)
     (entry,) = client.leaderboard(test_set.id).entries
     assert (entry.mean.coco_ap, entry.mean.coco_ap50) == pytest.approx((0.7, 1))
+    assert [each.is_scarce for each in client.leaderboard(test_set.id).labels] == [True]
+
+    # The surest box is too large to fit, and another is larger than the image.
+    boxes = {0.9: [35, 25, 50, 50], 0.8: [50, 40, 20, 20], 0.1: [-900, -900, 2000, 2000]}
+    truth = client.export_test_set(test_set.id, TruthFile.COCO)
+    (true,) = json.loads(truth)["annotations"]
+    ids = {name: true[name] for name in ("image_id", "category_id")}
+    results = [ids | {"bbox": box, "score": score} for score, box in boxes.items()]
+    both = pack({"a.json": truth, "b.json": json.dumps(results).encode()})
+    client.score_predictions(test_set.id, OutsideEntry(name="Results"), both)
+    tight, loose = client.leaderboard(test_set.id).entries
+    assert (loose.name, counts(loose.any_animal)) == ("Results (2)", (1, 1, 2))
+    ranks = [(f.rank, f.coco_rank, f.has_loose_boxes) for f in (tight.mean, loose.mean)]
+    assert ranks == [(1, 1, False), (1, 2, True)]
+    second, huge = client.mistakes(test_set.id, loose.id, MistakeKind.FALSE)
+    assert (second.score, second.taken_by.score, second.true_label) == (0.8, 0.9, "star")
+    assert huge.taken_by is None
+
+
+def test_the_truth_and_the_list_of_images_can_be_downloaded(board):
+    listed = board.client.export_test_set(board.id, TruthFile.IMAGES).decode().splitlines()
+    assert [row.split(",")[1::3] for row in listed[1:4]] == [
+        ["00.jpg", "1"],
+        ["01.jpg", "1"],
+        ["02.jpg", "2"],
+    ]
+    assert len(listed) == 1 + 8
+    for kind in (TruthFile.COCO, TruthFile.CSV):
+        entry = board.submit(kind, board.client.export_test_set(board.id, kind))
+        assert (counts(entry.mean), entry.notes) == ((11, 11, 0), [])
+
+
+def test_a_threshold_above_every_score_is_pointed_out(board):
+    entry = board.submit("strict", table(STARS), threshold=0.95)
+    assert "highest score, 0.9, is below its threshold" in entry.notes[-1]
+
+
+def test_predictions_follow_a_deleted_label_and_survive_an_archive(server, tmp_path):
+    board = SpotBoard(server, tmp_path / "spots").freeze()
+    client = board.client
+    parent, crab, star = (client.label(name).id for name in ("Decapoda", "crab", "star"))
+    client.label("ray")
+    spam = board.submit("spam", table([*11 * ["00.jpg,150,30,9,ray"], *STARS, *CRABS], 22 * [0.9]))
+    assert [(each.name, each.wrong) for each in spam.strays] == [("ray", 11)]
+    assert spam.mean.average_precision.value == pytest.approx(0.5)
+    entry = board.submit("perfect", table(STARS + CRABS))
+    client.score_model(board.id, client.upload_model(spot_detector("star")).id)
+    client.change_label(crab, LabelChange(parent_id=parent))
+    told = client.label_deletion(crab)
+    assert "test set Spots, 6 animals will become Decapoda" in " ".join(told.consequences)
+    client.delete_label(crab, told.annotations)
+    client.label("crab")  # as running a model that knows it would
+    later = board.submit("later", table(STARS + CRABS))
+    assert counts(board.standing(entry.id).mean) == counts(later.mean) == (11, 11, 0)
+    client.delete_label(star, 5)
+    assert counts(board.standing(entry.id).mean) == (6, 6, 0)
+
+    def figures(entries):
+        return [(e.name, e.description, e.learnt, e.any_animal, e.mean, e.notes) for e in entries]
+
+    before, archive = figures(client.leaderboard(board.id).entries), archived(client)
+    client.delete_test_set(board.id)
+    assert "deleted here: 1 test set" in " ".join(client.restore(archive).notes)
+    client.delete_volume(board.volume.id)
+    with server.client() as operator:
+        project = operator.create_project(unique("Ashore"))
+    with Client(server.url, server.token, project.id) as ashore:
+        ashore.restore(archive)
+        (restored,) = ashore.test_sets()
+        assert figures(ashore.leaderboard(restored.id).entries) == before
 
 
 def test_a_tracker_is_scored_on_the_stored_frames_and_adds_none(spots, tmp_path):
@@ -180,6 +255,7 @@ def test_a_tracker_is_scored_on_the_stored_frames_and_adds_none(spots, tmp_path)
         (table(["08.jpg,9,9,9,star"]), {}, "None of its images is in the test set"),
         (table(STARS[:2], [0.5, ""]), {}, "no score for 1 of its 2"),
         (table(STARS, ()), {"threshold": 0.5}, "take no threshold"),
+        (table(STARS), {"threshold": 60}, "None of its scores is above 1"),
         (table(["00.jpg,9000,9,9,star"]), {}, "lies outside"),
         (b"filename,depth\n00.jpg,7\n", {}, "holds no predictions"),
     ],
@@ -202,6 +278,29 @@ def test_the_commands(board, server, tmp_path):
     model = board.client.upload_model(spot_detector("star"))
     assert "\t(any animal)\t2\t11\t0.379 (" in leaderboard("score", model.id).stdout
     _, second = json.loads(leaderboard("show", "--json").stdout)["entries"]
-    assert "false\t05.jpg\t64\t48\t\tstar\t0.6\n" in leaderboard("mistakes", second["id"]).stdout
+    assert "false\t05.jpg\t64\t48\t\tstar\t0.6\t\n" in leaderboard("mistakes", second["id"]).stdout
+    more = "--to", "images", "--out", tmp_path / "images.csv", "--server", server.url
+    succeed(
+        "test-set", "export", board.id, *more, token=server.token, project=board.team.project.id
+    )
+    assert ",07.jpg," in (tmp_path / "images.csv").read_text()
     leaderboard("remove", second["id"])
     assert len(board.client.leaderboard(board.id).entries) == 1
+
+
+def test_a_model_that_has_learnt_is_not_ranked_and_nor_is_its_copy(server, db, tmp_path):
+    board = SpotBoard(server, tmp_path / "spots").freeze()
+    client = board.client
+    model = client.upload_model(spot_detector("star"))
+    with db.writing() as session:
+        own = session.get_one(t.Model, model.id)
+        own.learnt_files = [*marks_of(session, [next(client.test_images(board.id)).image_id])]
+        own.has_whole_record = True
+    copy = client.upload_model(client.download_model(model.id))
+    other_labels = client.upload_model(spot_detector("crab"))
+    for entry in (scored(board, each) for each in (model, copy, other_labels)):
+        assert (entry.learnt, entry.any_animal.rank) == ("yes", None)
+        assert "has learnt from the test set" in entry.not_ranked
+    assert (
+        scored(board, client.upload_classifier(spot_classifier("star", "crab"))).learnt == "unknown"
+    )

@@ -13,8 +13,10 @@ def test_an_admin_sees_what_freezing_costs_and_then_freezes(app, server, tmp_pat
     page = app.visit(f"/?token={server.token}&project={strip.project_id}#/models")
     app.click("New test set")
     dialog = page.get_by_role("dialog")
-    expect(dialog.get_by_role("alert")).to_contain_text("The volume has no audit")
-    dialog.get_by_label("The images that were searched fully").check()
+    expect(dialog.get_by_label("The images that were searched fully")).to_be_checked()
+    expect(dialog).to_contain_text("must be checked for overlap")
+    expect(dialog.get_by_role("alert")).to_have_count(0)
+    expect(dialog.get_by_role("button", name="Freeze")).to_be_disabled()
     dialog.get_by_label("Name").fill("<b>Searched</b>")
     app.click("Check them")
     expect(dialog).to_contain_text("12 images will be kept out of training. That leaves 0")
@@ -22,6 +24,14 @@ def test_an_admin_sees_what_freezing_costs_and_then_freezes(app, server, tmp_pat
     expect(dialog).to_contain_text("5 animals in 1 image")
     app.click("Freeze")
     expect(page.get_by_role("link", name="<b>Searched</b>")).to_be_visible()
+
+    page.get_by_role("link", name="Images and truth").click()
+    with page.expect_download() as download:
+        app.click("Truth as CSV")
+    assert len(download.value.path().read_text().splitlines()) == 1 + 5
+    page.get_by_role("list", name="Images").get_by_role("button").click()
+    expect(dialog.locator("[data-role=animal]")).to_have_count(5)
+    page.go_back()
 
     app.click("Rename")
     dialog.get_by_label("Name").fill("One")

@@ -140,6 +140,7 @@ def _routes(ids, volume_name):
         "list_test_sets": Route("viewer"),
         "get_test_set": Route("viewer"),
         "list_test_images": Route("viewer"),
+        "export_test_set": Route("viewer"),
         "change_test_set": Route("admin", {"name": volume_name}),
         "delete_test_set": Route("admin"),
         "get_leaderboard": Route("viewer"),

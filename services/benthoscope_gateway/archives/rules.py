@@ -169,7 +169,9 @@ _RULES: dict[type[Base], Rule] = {
         local=("learns_from_id", "revision", "task_id", "predicted_from", "is_deleted"),
         groups=(),
     ),
-    t.TestSet: Rule("test set", Life.COMES_AND_GOES, keys=(("key",),), holds_work=True),
+    t.TestSet: Rule(
+        "test set", Life.COMES_AND_GOES, keys=(("key",),), local=("heirs",), holds_work=True
+    ),
     t.Entry: Rule("leaderboard result", Life.COMES_AND_GOES, keys=(("test_set_id", "key"),)),
     t.SurveyImage: Rule(life=Life.CHANGES),
     t.SamplePoint: Rule("sample point", keys=(("survey_id", "image_id", "number", "x", "y"),)),

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from pydantic import TypeAdapter
+
 from benthoscope.api.bulk import NewBulkCheck
 from benthoscope.api.cover import NewCoverSurvey, PointDesign
 from benthoscope.api.exchange import Remote
@@ -146,6 +148,7 @@ class Translator:
         elif table is t.TestSet:
             TestSetChange(name=row["name"])
             row["neighbour_files"] = checked_marks(row["neighbour_files"])
+            TypeAdapter(dict[str, str | None]).validate_python(row["heirs"])
         elif table is t.TestImage:
             self._adapt_test_image(row)
         elif table is t.Entry:

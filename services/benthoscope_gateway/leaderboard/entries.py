@@ -1,5 +1,6 @@
 """Adding and removing the entries of a leaderboard, and what they have found."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Select, delete, exists, select
@@ -85,11 +86,18 @@ def store_finds(
 
 
 def finish(session: Session, entry: t.Entry, notes: list[str]) -> None:
-    """Show the entry. One of the project's models has one entry, which is its latest."""
+    """Show the entry. One of the project's models has one entry, which is its latest.
+
+    A name that is taken gets a number.
+    """
     lock(session, t.TestSet, entry.test_set_id)
     if entry.model_id:
         earlier = delete(t.Entry).filter_by(test_set_id=entry.test_set_id, is_finished=True)
         session.execute(earlier.filter_by(model_id=entry.model_id))
+    others = entries_of(entry.test_set_id).with_only_columns(t.Entry.name)
+    taken = {name.casefold() for name in session.scalars(others.where(t.Entry.id != entry.id))}
+    names = itertools.chain([entry.name], (f"{entry.name} ({n})" for n in itertools.count(2)))
+    entry.name = next(name for name in names if name.casefold() not in taken)
     entry.is_finished, entry.notes = True, notes
 
 

@@ -11,7 +11,9 @@ from benthoscope.api import test_sets as api
 from benthoscope.api.review import Status
 from benthoscope.errors import ConflictError, NotFoundError, TooLargeError
 from benthoscope.evaluation.stretches import blocks_of
+from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted, some_names
+from benthoscope_gateway.annotations.annotations import tally
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.db.id_lists import among
@@ -20,7 +22,7 @@ from benthoscope_gateway.ecology.audits import latest_audit
 from benthoscope_gateway.ecology.review_facts import review_facts, searched_by_imports
 from benthoscope_gateway.frames.derived import frame_index
 from benthoscope_gateway.frames.overlap.neighbours import neighbours_of
-from benthoscope_gateway.labels.tree import lock_tree
+from benthoscope_gateway.labels.tree import lock_tree, taxonomy_of
 from benthoscope_gateway.leaderboard.gathering import Gathered, TruthGatherer
 from benthoscope_gateway.leaderboard.test_sets import contents_of, require_free_name
 from benthoscope_gateway.models.kept_out import KeptOut, around, images_with
@@ -83,8 +85,23 @@ def preview(session: Session, volume: t.Volume, drafted: Draft) -> api.TestSetPr
         **dict(contents),
         annotations_left=session.scalars(left.where(t.Region.status == Status.ACCEPTED)).one(),
         is_measured=drafted.is_measured,
-        notes=drafted.notes,
+        notes=[*drafted.notes, *_on_lacking_labels(session, volume, contents)],
     )
+
+
+def _on_lacking_labels(
+    session: Session, volume: t.Volume, contents: api.TestSetContents
+) -> list[str]:
+    taxonomy = taxonomy_of(session, volume.project_id)
+    held = [each.label_id for each in contents.labels if each.label_id]
+    used = (each.label_id for each in tally(session, volume.project_id, [volume.id]).labels)
+    lacking = [
+        taxonomy.name(label)
+        for label in filter(None, used)
+        if not any(taxonomy.covers(label, each) for each in held)
+    ]
+    note = "These images lack some of the volume's labels, so no model's recall of them is measured"
+    return [f"{note}: {listed(lacking)}"] if lacking else []
 
 
 def store(session: Session, volume: t.Volume, new: api.NewTestSet, drafted: Draft) -> t.TestSet:
@@ -139,7 +156,9 @@ def _cut(image_ids: list[int], limit: int | None) -> list[int]:
 def _audited_units(session: Session, volume: t.Volume) -> dict[int, list[t.AuditUnit]]:
     """Return the latest audit's finished units by image id, in the drawn order."""
     if (audit := latest_audit(session, volume)) is None:
-        raise ConflictError("The volume has no audit. Start one on its Counts page")
+        raise ConflictError(
+            "The volume has no audit. To start one, open Results, then Counts and audit"
+        )
     finished = select(t.AuditUnit).filter_by(audit_id=audit.id).join(t.Image)
     finished = finished.where(t.AuditUnit.done_by_id.is_not(None), ~t.Image.unusable)
     by_image: dict[int, list[t.AuditUnit]] = {}

@@ -3,9 +3,10 @@
 from sqlalchemy.orm import Session
 
 from benthoscope.api.leaderboard import EntryKind
-from benthoscope.evaluation.judging import Judge
+from benthoscope.evaluation.judging import Find, Judge
 from benthoscope.evaluation.truth import UNNAMED, Scene, Subject, Truth
 from benthoscope.geometry.shapes import Geometry
+from benthoscope.labels.lineages import folded
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.labels.main_labels import MainLabelChooser
 from benthoscope_gateway.labels.tree import taxonomy_of
@@ -40,21 +41,37 @@ class Judges:
             image.image_id: tuple(main.get(labels, _UNNAMED) for labels in own)
             for image, own in zip(self.images, given, strict=True)
         }
-        self.of_animals = Truth([*map(self._with_animals, self.images)], self.taxonomy, self.level)
+        self._heirs = {name: heir or "" for name, heir in test_set.heirs.items()}
+        self._removed = {name for name, heir in test_set.heirs.items() if heir is None}
+        self.of_animals = self._truth([*map(self._with_animals, self.images)])
         # It changes with all that can change a frozen set's figures.
         nodes = [(*node[:5], *node.group_ids, *node[6:]) for node in self.taxonomy.nodes.values()]
-        self.fingerprint = hash((self.level, *nodes, *self._labels.items()))
+        self.fingerprint = hash(
+            (self.level, *nodes, *self._labels.items(), *test_set.heirs.items())
+        )
 
     def judge_of(self, entry: t.Entry) -> Judge:
         images, truth = images_for(entry.kind, self.images), self.of_animals
         if entry.kind == EntryKind.IMAGE_CLASSIFIER:
-            truth = Truth([*map(self._as_a_whole, images)], self.taxonomy, self.level)
+            truth = self._truth([*map(self._as_a_whole, images)])
         finds = finds_of(self._session, entry)
+        if self._removed:
+            finds = {key: [*filter(self._stays, own)] for key, own in finds.items()}
         return Judge(
             truth,
             [finds.get(image.image_id) for image in images],
             entry.threshold,
             only_names=entry.kind != EntryKind.DETECTOR,
+        )
+
+    def _truth(self, scenes: list[Scene]) -> Truth:
+        return Truth(scenes, self.taxonomy, self.level, self._heirs)
+
+    def _stays(self, find: Find) -> bool:
+        """Finds of a deleted trace, or the like, leave the test set with its true ones."""
+        truth = self.of_animals
+        return any(
+            folded(name) not in self._removed or truth.label_called(name) for name in find.scores
         )
 
     def _labels_of(self, animal: TrueAnimal) -> frozenset[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from benthoscope.api.geometry import Geometry
-from benthoscope.api.leaderboard import EntryKind, Mistake, MistakeKind, MistakePage
+from benthoscope.api.leaderboard import EarlierFind, EntryKind, Mistake, MistakeKind, MistakePage
 from benthoscope.api.review import Square
 from benthoscope.errors import UnreadableImageError
 from benthoscope.evaluation.judging import Judge
@@ -90,18 +90,24 @@ def _with_label(judge: Judge, slips: list[_Slip], label: int) -> list[_Slip]:
 def _shown(
     judge: Judge, images: list[ImageTruth], kind: MistakeKind, slip: _Slip, is_of_images: bool
 ) -> Mistake:
-    truth = judge.truth
+    truth, taken_by = judge.truth, None
+    if kind == MistakeKind.FALSE and (subject := judge.taken_from(slip.find)) >= 0:
+        slip, first = _Slip(subject, slip.find), int(judge.find_of_subject[subject])
+        shape = Geometry.of(judge.finds[first].geometry)
+        taken_by = EarlierFind(geometry=shape, score=judge.answer(first)[1])
     animal = truth.subjects[slip.subject].geometry if slip.subject >= 0 else None
     find = judge.finds[slip.find] if slip.find >= 0 else None
     image = images[truth.images[slip.subject] if animal else judge.images[slip.find]]
     shapes = [*filter(None, (animal, find and find.geometry))]
+    if taken_by:
+        shapes.reverse()  # It is the find's place that is asked for.
     (x, y, _), radius = shapes[0].circle, max(shape.circle.r for shape in shapes)
     if is_of_images:
         side = 2 * radius
     elif all(shape.shape == Shape.POINT for shape in shapes):
         side = _AROUND_A_POINT_PX
     else:
-        side = patch_side(radius)
+        side = patch_side(min(radius, max(image.width, image.height)))
     true_names = sorted(map(truth.taxonomy.name, truth.labels_of(slip.subject))) if animal else []
     said, score = judge.answer(slip.find) if find else ([], None)
     return Mistake(
@@ -113,6 +119,7 @@ def _shown(
         find=Geometry.of(find.geometry) if find and not judge.only_names else None,
         said_label=", ".join(said) or None,
         score=score,
+        taken_by=taken_by,
         square=Square(x=x, y=y, side=side),
         jpeg=None,
     )

@@ -58,6 +58,18 @@ def predictions_in(
     return Predictions(by_id, has_scores, notes)
 
 
+def check_threshold(threshold: float, predictions: Predictions) -> None:
+    if not predictions.has_scores:
+        raise InvalidInputError("Its predictions have no scores, so they take no threshold")
+    finds = (find for own in predictions.finds.values() for find in own)
+    highest = max((score or 0 for find in finds for score in find.scores.values()), default=1)
+    if highest <= 1 < threshold:
+        raise InvalidInputError(
+            f"None of its scores is above 1, so nothing would count at a threshold of "
+            f"{threshold:g}. Give the threshold on the scale of the scores, such as 0.5"
+        )
+
+
 def _on_images(
     attempt: Attempt, volume: t.Volume, marked: MarkedImages, tested: set[str], within: str
 ) -> MarkedImages:
@@ -79,7 +91,7 @@ def _on_images(
     images = {name: facts for name, facts in marked.images.items() if name in filenames}
     marks = [mark for mark in marked.marks if mark.filename in filenames]
     marked, _ = placed(replace(marked, images=images, marks=marks), known, filenames)
-    drop_strays(marked, known, strict=True)
+    drop_strays(marked, known, strict=True, any_size=True)
     return marked
 
 

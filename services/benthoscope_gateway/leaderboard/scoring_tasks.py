@@ -19,7 +19,7 @@ from benthoscope_gateway.db.batches import batched
 from benthoscope_gateway.db.database import insert_rows
 from benthoscope_gateway.leaderboard import entries
 from benthoscope_gateway.leaderboard.judges import images_for
-from benthoscope_gateway.leaderboard.predictions import predictions_in
+from benthoscope_gateway.leaderboard.predictions import check_threshold, predictions_in
 from benthoscope_gateway.leaderboard.searches import search_with
 from benthoscope_gateway.leaderboard.truth import ImageTruth, truth_of
 from benthoscope_gateway.tasks import files
@@ -124,9 +124,10 @@ def read_predictions(attempt: Attempt) -> None:
     said, images = asked.entry, _truth(attempt, asked.test_set_id)
     with naming(said.name):
         marked = formats.parse(files.read_input(attempt.backends, task), asked.reading)
-        finds, has_scores, notes = predictions_in(attempt, volume, marked, images, asked.within)
-        if said.threshold is not None and not has_scores:
-            raise InvalidInputError("Its predictions have no scores, so they take no threshold")
+        predictions = predictions_in(attempt, volume, marked, images, asked.within)
+        if said.threshold is not None:
+            check_threshold(said.threshold, predictions)
+    finds, _, notes = predictions
     new = t.Entry(
         name=said.name,
         kind=EntryKind.CLASSIFIER if said.only_names else EntryKind.DETECTOR,

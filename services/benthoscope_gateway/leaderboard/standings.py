@@ -1,11 +1,9 @@
 """A test set's leaderboard: each entry's figures, and its rank by each of them."""
 
 import threading
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from cachetools import LRUCache, cached
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -13,13 +11,12 @@ from sqlalchemy.orm import Session
 from benthoscope.api import leaderboard as api
 from benthoscope.api.leaderboard import EntryKind
 from benthoscope.api.test_sets import Learnt
-from benthoscope.evaluation.judging import Judge
 from benthoscope.evaluation.resampling import FEWEST_BLOCKS, Bounded, Resampled, block_weights
 from benthoscope.evaluation.scorecard import Line, Scorecard, scorecard_of
-from benthoscope.formats.marks import UNLABELLED
-from benthoscope.labels.taxonomy import OBJECT, listed, missing_level_notes
+from benthoscope.evaluation.truth import Truth
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
+from benthoscope_gateway.leaderboard import remarks
 from benthoscope_gateway.leaderboard.entries import entries_of
 from benthoscope_gateway.leaderboard.judges import Judges, images_for
 from benthoscope_gateway.models.exposure import Exposure, exposure_of
@@ -37,12 +34,14 @@ _AS_STATED = {
 class _Judged:
     card: Scorecard
     has_scores: bool
+    strays: list[api.Strays]
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class _Entrant:
     entry: t.Entry
+    description: str | None
     judged: _Judged
     exposure: Exposure
     seconds_an_image: float | None
@@ -70,18 +69,25 @@ def leaderboard_of(session: Session, test_set: t.TestSet, level: str | None) -> 
     judges = Judges(session, test_set, level)
     entries = session.scalars(entries_of(test_set.id)).all()
     entrants = sorted((_entrant(session, test_set, judges, each) for each in entries), key=_order)
-    truth, name = judges.of_animals, judges.taxonomy.name
+    truth = judges.of_animals
     return api.Leaderboard(
         test_set_id=test_set.id,
         level=judges.level,
         images=len(judges.images),
         animals=int(truth.is_counted.sum()),
-        labels=[
-            api.BoardLabel(id=label, name=name(label), animals=int(truth.are(label).sum()))
-            for label in truth.labels
-        ],
+        labels=[_label(truth, label) for label in truth.labels],
         entries=[_standing(each, entrants) for each in entrants],
-        notes=_notes_on_the_set(judges),
+        notes=remarks.on_the_set(truth),
+    )
+
+
+def _label(truth: Truth, label: int) -> api.BoardLabel:
+    animals = truth.are(label)
+    return api.BoardLabel(
+        id=label,
+        name=truth.taxonomy.name(label),
+        animals=int(animals.sum()),
+        is_scarce=remarks.blocks_holding(truth, animals) < FEWEST_BLOCKS,
     )
 
 
@@ -91,6 +97,7 @@ def _entrant(session: Session, test_set: t.TestSet, judges: Judges, entry: t.Ent
     model = session.get_one(t.Model, entry.model_id) if entry.model_id else None
     return _Entrant(
         entry,
+        model.description if model else None,
         _judged(judges, entry),
         exposure_of(session, test_set, model) if model else _AS_STATED[entry.has_learnt],
         seconds or entry.seconds_an_image,
@@ -106,7 +113,10 @@ def _entrant(session: Session, test_set: t.TestSet, judges: Judges, entry: t.Ent
 def _judged(judges: Judges, entry: t.Entry) -> _Judged:
     judge = judges.judge_of(entry)
     card = scorecard_of(judge, block_weights(judge.truth.block_count))
-    return _Judged(card, judge.has_scores, _notes_on_labels(judge))
+    strays = remarks.strays_of(judge) if card.mean else []
+    return _Judged(
+        card, judge.has_scores, strays, remarks.on_an_entry(judge, card, strays, entry.threshold)
+    )
 
 
 def _order(entrant: _Entrant) -> tuple[int, bool, float]:
@@ -130,6 +140,7 @@ def _standing(entrant: _Entrant, entrants: Sequence[_Entrant]) -> api.Standing:
     return api.Standing(
         id=entry.id,
         name=entry.name,
+        description=entrant.description,
         kind=EntryKind(entry.kind),
         model_id=entry.model_id,
         created_at=entry.created_at,
@@ -141,6 +152,7 @@ def _standing(entrant: _Entrant, entrants: Sequence[_Entrant]) -> api.Standing:
         any_animal=figures(lambda each: each.any_animal),
         mean=figures(lambda each: each.mean),
         labels=[*filter(None, by_label)],
+        strays=entrant.judged.strays,
         named_rightly=_shown(card.named_rightly),
         notes=[*entry.notes, *entrant.judged.notes],
     )
@@ -155,9 +167,10 @@ def _figures(line: Line, rivals: Sequence[Line], label_id: int | None) -> api.En
     own, rank, behind = line.performance, None, None
     areas = [area for each in rivals if (area := each.performance.average_precision)]
     if areas and (area := own.average_precision):
-        rank = 1 + sum(round(each.value - area.value, 9) > 0 for each in areas)
+        rank = _rank(area.value, [each.value for each in areas])
         if rank > 1:
             behind = _measured(max(areas, key=lambda each: each.value).minus(area))
+    cocos = [each.coco.mean for each in rivals if each.coco]
     return api.EntryFigures(
         label_id=label_id,
         animals=own.animals,
@@ -169,10 +182,17 @@ def _figures(line: Line, rivals: Sequence[Line], label_id: int | None) -> api.En
         average_precision=_shown(own.average_precision),
         coco_ap=line.coco.mean if line.coco else None,
         coco_ap50=line.coco.at_half if line.coco else None,
+        has_loose_boxes=remarks.has_loose_boxes(line),
+        named_rightly=_shown(line.named_rightly),
         rank=rank,
+        coco_rank=_rank(line.coco.mean, cocos) if line.coco and cocos else None,
         behind=behind,
         curve=[api.CurvePoint(**point._asdict()) for point in own.curve],
     )
+
+
+def _rank(value: float, rivals: Sequence[float]) -> int:
+    return 1 + sum(round(each - value, 9) > 0 for each in rivals)
 
 
 def _measured(figure: Bounded) -> api.Measured:
@@ -181,47 +201,3 @@ def _measured(figure: Bounded) -> api.Measured:
 
 def _shown(share: Resampled | None) -> api.Measured | None:
     return _measured(share.bounded()) if share else None
-
-
-def _notes_on_labels(judge: Judge) -> list[str]:
-    """Say which of a model's labels cannot count as one of the truth's."""
-    truth, taxonomy = judge.truth, judge.truth.taxonomy
-    uses = Counter(name for find in judge.finds for name in find.scores)
-    names = [name for name, _ in uses.most_common() if name not in ("", OBJECT, UNLABELLED)]
-    unknown, coarser = [], []
-    for name in names if truth.labels else ():
-        if not (label := judge.label_of_name[name]):
-            unknown.append(name)
-        elif not any(taxonomy.covers(each, label) for each in truth.labels):
-            coarser += [name] * any(taxonomy.covers(label, each) for each in truth.labels)
-    notes = []
-    if unknown:
-        notes.append(
-            f"The label tree lacks these labels of its: {listed(unknown)}. They count for no "
-            "label until you add them to the tree, or make them synonyms"
-        )
-    if coarser:
-        notes.append(
-            f"These labels of its are coarser than the test set's: {listed(coarser)}. They count "
-            "for no label here, so compare it at a coarser level"
-        )
-    return notes
-
-
-def _notes_on_the_set(judges: Judges) -> list[str]:
-    truth = judges.of_animals
-    notes = missing_level_notes(judges.taxonomy.outside(truth.labels, judges.level), judges.level)
-    holding = len(np.unique(truth.block_of_image[truth.images[truth.is_counted]]))
-    if holding < FEWEST_BLOCKS:
-        notes.append(
-            f"An interval needs animals in {FEWEST_BLOCKS} images that do not overlap, or in as "
-            f"many stretches of the path. This test set has {holding}"
-        )
-    if points := int((truth.is_counted & np.isnan(truth.circles[:, 2])).sum()):
-        notes.append(
-            f"The test set has only a point for {counted(points, 'animal')}. A find of any size "
-            "counts for a point that lies in its circle"
-        )
-    if truth.labels and (unnamed := int((truth.is_counted & ~truth.are_judged_by_name()).sum())):
-        notes.append(f"No label's figures include the {counted(unnamed, 'animal')} without a label")
-    return notes

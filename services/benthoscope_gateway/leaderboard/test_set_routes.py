@@ -1,8 +1,9 @@
 """The routes that freeze, list, rename and delete test sets."""
 
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query, Response
 from sqlalchemy import delete
 
 from benthoscope.api import test_sets as api
@@ -10,10 +11,13 @@ from benthoscope.api.fields import Page
 from benthoscope_gateway.db import tables as t
 from benthoscope_gateway.http.access import get, visible
 from benthoscope_gateway.http.callers import Admin, Viewer
-from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId
+from benthoscope_gateway.http.dependencies import BackendsDep, Paged, PathId, file_reply
+from benthoscope_gateway.http.downloads import download
 from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
 from benthoscope_gateway.leaderboard import freezing, test_sets
+from benthoscope_gateway.leaderboard.judges import Judges
+from benthoscope_gateway.leaderboard.truth_files import FILENAMES, truth_file
 
 router = APIRouter(tags=["leaderboard"])
 
@@ -61,6 +65,25 @@ def list_test_images(
     """Its images with their frozen truth."""
     with backends.db.snapshot() as session:
         return test_sets.image_page(session, get(session, caller, t.TestSet, test_set_id), paging)
+
+
+@router.get(
+    "/test-sets/{test_set_id}/export",
+    response_class=Response,
+    responses=file_reply("application/json", "text/csv"),
+    dependencies=LONG,
+)
+def export_test_set(
+    test_set_id: PathId,
+    backends: BackendsDep,
+    caller: Viewer,
+    kind: Annotated[api.TruthFile, Query(alias="format")] = api.TruthFile.COCO,
+) -> Response:
+    """The list of its images, or its frozen truth. That leaves out the places that are ignored."""
+    with backends.db.snapshot() as session:
+        test_set = get(session, caller, t.TestSet, test_set_id)
+        volume, judges = test_set.volume, Judges(session, test_set, None)
+    return download(iter([truth_file(backends.db, volume, judges, kind)]), FILENAMES[kind])
 
 
 @router.patch("/test-sets/{test_set_id}")

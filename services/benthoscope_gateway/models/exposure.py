@@ -53,14 +53,16 @@ def _exposure(session: Session, test_sets: Collection[t.TestSet], model: t.Model
         return Exposure(
             Learnt.UNKNOWN,
             f"{did} {counted(assumed, 'frame')} that may overlap the test set. To find out, open "
-            "the Counts page of each volume that has the test set's images.",
+            "Counts and audit, under Results, in each volume that has the test set's images.",
         )
     if lessons.is_whole:
         return Exposure(
             Learnt.NO, "It has learnt from none of these images, nor from their overlap."
         )
     if model.learnt_files is not None:
-        unknown = "It started from a model whose training images are not on record."
+        unknown = (
+            "It started from a model whose training images are not on record, or is a copy of one."
+        )
     else:
         volume = model.manifest["provenance"]["volume"]
         unknown = (

@@ -24,6 +24,7 @@ from benthoscope_gateway.http.long_requests import LONG
 from benthoscope_gateway.http.paging import page_by_id
 from benthoscope_gateway.models import models
 from benthoscope_gateway.models.confusion_plot import confusion_png
+from benthoscope_gateway.models.copies import lessons_of_originals
 from benthoscope_gateway.models.devices import devices_in_use
 
 router = APIRouter(tags=["models"])
@@ -107,8 +108,11 @@ def _model(backends: Backends, caller: Caller, kind: ModelKind, model_id: int) -
 def _uploaded(backends: Backends, caller: Caller, kind: ModelKind, archive: bytes) -> t.Model:
     key = models.store_archive(backends.store, kind, archive)
     manifest = models.manifest_of(backends.store, kind, key)
+    lessons = lessons_of_originals(backends, caller.project_id, key, manifest)
     with backends.db.writing() as session:
-        return models.record_model(session, manifest, caller.project_id, key)
+        model = models.record_model(session, manifest, caller.project_id, key, lessons)
+        model.is_uploaded = True
+        return model
 
 
 def _download(backends: Backends, model: t.Model, name: str) -> Response:

@@ -1,5 +1,6 @@
 """Deleting a label or a synonym: what goes with it, and what stands in its way."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from sqlalchemy import Select, select
@@ -117,9 +118,15 @@ def delete_label(session: Session, project_id: int, label_id: int, allow_loss: i
 def _preview(session: Session, doomed: _Doomed) -> LabelDeletion:
     require_label(doomed.taxonomy, doomed.id)
     count = count_of(session, doomed.annotations())
+    frozen = _in_test_sets(session, doomed)
     return LabelDeletion(
-        annotations=count + count_of(session, doomed.sample_points()),
-        consequences=[*_on_annotations(session, doomed, count), *_on_the_rest(session, doomed)],
+        # A test set's animals are copies of annotations, which may have changed since.
+        annotations=max([count, *frozen.values()]) + count_of(session, doomed.sample_points()),
+        consequences=[
+            *_on_annotations(session, doomed, count),
+            *_on_test_sets(doomed, frozen),
+            *_on_the_rest(session, doomed),
+        ],
         obstacle=_obstacle(session, doomed),
     )
 
@@ -140,6 +147,27 @@ def _on_annotations(session: Session, doomed: _Doomed, count: int) -> list[str]:
     if points := count_of(session, doomed.sample_points()):
         sentences.append(f"{counted(points, 'sample point')} {fate}")
     return sentences
+
+
+def _in_test_sets(session: Session, doomed: _Doomed) -> Counter[str]:
+    """Count the frozen animals that have the label, by the name of their test set."""
+    counts, ids = Counter[str](), set() if doomed.is_synonym else set(doomed.ids)
+    test_sets = visible(doomed.project_id, t.TestSet).with_only_columns(t.TestSet.id)
+    images = select(t.TestSet.name, t.TestImage.animals).join_from(t.TestImage, t.TestSet)
+    for name, animals in session.execute(images.where(t.TestImage.test_set_id.in_(test_sets))):
+        counts[name] += sum(not ids.isdisjoint(each["label_ids"]) for each in animals)
+    return +counts
+
+
+def _on_test_sets(doomed: _Doomed, frozen: Counter[str]) -> list[str]:
+    fate = "be removed" if doomed.is_no_animal else f"lose {doomed.name}"
+    if doomed.heir:
+        fate = f"become {doomed.taxonomy.name(doomed.heir)}"
+    return [
+        f"In the frozen test set {name}, {counted(count, 'animal')} will {fate} for good, and its "
+        "leaderboard's figures will change"
+        for name, count in frozen.items()
+    ]
 
 
 def _on_the_rest(session: Session, doomed: _Doomed) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Select, Text, cast, delete, func, select, update
 from sqlalchemy.orm import Session
 
+from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import Taxonomy
 from benthoscope_gateway.annotations.changes import record_changes
 from benthoscope_gateway.annotations.describing.tags import tags_of
@@ -49,6 +50,7 @@ def replace_references(
     _in_image_labels(session, replacement)
     _in_audits(session, volumes, replacement)
     _in_test_sets(session, volumes, replacement)
+    _in_predictions(session, volumes, taxonomy, replacement)
     _in_sample_points(session, project_id, taxonomy, replacement)
     # A model that found a species has not looked for all of its parent's.
     same = replacement.heir if replacement.is_same_label else None
@@ -201,3 +203,18 @@ def _in_test_sets(session: Session, volumes: Select[int], replacement: Replaceme
             new = [each | {"label_ids": replacement.of(each["label_ids"])} for each in kept]
             rewritten[key] = {"animals": new}
     update_rows(session, t.TestImage, rewritten)
+
+
+def _in_predictions(
+    session: Session, volumes: Select[int], taxonomy: Taxonomy, replacement: Replacement
+) -> None:
+    """Note on each test set what became of these names, so that predictions follow its truth."""
+    names = {folded(taxonomy.nodes[key].name) for key in replacement.ids}
+    heir: str | None = None if replacement.is_no_animal else ""
+    if replacement.heir:
+        heir = taxonomy.name(replacement.heir)
+    for test_set in session.scalars(select(t.TestSet).where(t.TestSet.volume_id.in_(volumes))):
+        orphans = (name for name, old in test_set.heirs.items() if old and folded(old) in names)
+        # A name that came back and goes again, with no heir, still stands for its first heir.
+        gone = names if heir else names - test_set.heirs.keys()
+        test_set.heirs = test_set.heirs | dict.fromkeys([*orphans, *gone], heir)

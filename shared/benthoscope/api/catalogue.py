@@ -260,6 +260,7 @@ class Agent(Record):
 class Model(Record):
     id: int
     job_id: int | None = Field(description="Null for an uploaded model.")
+    description: str = Field(default="", description="Its architecture, and if it was uploaded.")
     created_at: datetime
     manifest: Manifest
 

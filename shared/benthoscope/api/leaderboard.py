@@ -58,7 +58,7 @@ class Measured(Record):
 class CurvePoint(Record):
     """Recall and precision of the finds that have this score at least."""
 
-    score: float
+    score: float | None = Field(description="Null in the curve of a mean.")
     recall: float
     precision: float
 
@@ -76,7 +76,12 @@ class EntryFigures(Record):
     average_precision: Measured | None = Field(description="It ranks. Null without scores.")
     coco_ap: float | None = Field(description="COCO's, of boxes. Null unless both sides have them.")
     coco_ap50: float | None
+    has_loose_boxes: bool = Field(
+        description="`coco_ap50` is far below `average_precision`, so the boxes fit badly."
+    )
+    named_rightly: Measured | None = Field(description="Among its labelled animals that it found.")
     rank: int | None
+    coco_rank: int | None = Field(description="By `coco_ap`, among the ranked entries with one.")
     behind: Measured | None = Field(
         description="The first's average precision less this one's, on the same resamples. If the "
         "interval holds 0, the test set cannot tell them apart. Null for the first."
@@ -84,9 +89,17 @@ class EntryFigures(Record):
     curve: list[CurvePoint]
 
 
+class Strays(Record):
+    """Wrong finds of a label that counts for none of the test set's. They lower the mean."""
+
+    name: str
+    wrong: int = Field(description="At the entry's threshold.")
+
+
 class Standing(Record):
     id: int
     name: str
+    description: str | None = Field(description="A model's architecture, and if it was uploaded.")
     kind: EntryKind
     model_id: int | None = Field(description="Null for an outside program.")
     created_at: datetime
@@ -98,6 +111,7 @@ class Standing(Record):
     any_animal: EntryFigures | None = Field(description="Whatever it calls them. For detectors.")
     mean: EntryFigures | None = Field(description="Over the labels. Null if it names none of them.")
     labels: list[EntryFigures]
+    strays: list[Strays]
     named_rightly: Measured | None = Field(description="Among the labelled animals that it found.")
     notes: list[str]
 
@@ -106,6 +120,7 @@ class BoardLabel(Record):
     id: int
     name: str
     animals: int = Field(description="With those of the labels below it.")
+    is_scarce: bool = Field(description="Too few images hold it to tell entries apart.")
 
 
 class Leaderboard(Record):
@@ -126,6 +141,13 @@ class MistakeKind(StrEnum):
     MISNAMED = "misnamed"
 
 
+class EarlierFind(Record):
+    """The find that has taken an animal. Those with higher scores choose first."""
+
+    geometry: Geometry
+    score: float | None
+
+
 class Mistake(Record):
     kind: MistakeKind
     image_id: int
@@ -135,6 +157,7 @@ class Mistake(Record):
     find: Geometry | None
     said_label: str | None
     score: float | None
+    taken_by: EarlierFind | None = Field(description="If this is a second find on `animal`.")
     square: Square = Field(description="The part of the image that the picture shows.")
     jpeg: str | None = Field(description="In base64, if asked for and the image can be read.")
 

@@ -29,6 +29,12 @@ class Learnt(StrEnum):
     UNKNOWN = "unknown"
 
 
+class TruthFile(StrEnum):
+    IMAGES = "images"  # a table with a row for each image
+    COCO = "coco"
+    CSV = "csv"
+
+
 class TestImageChoice(Request):
     source: TruthSource
     image_ids: list[Id] = Field(

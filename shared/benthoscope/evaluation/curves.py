@@ -1,7 +1,7 @@
 """Recall, precision and average precision of judged finds, in every resample of the images."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ class Outcomes(NamedTuple):
 
 
 class CurvePoint(NamedTuple):
-    score: float
+    score: float | None  # None in a mean, whose labels reach one recall at different scores
     recall: float
     precision: float
 
@@ -44,17 +44,23 @@ class Performance:
     curve: list[CurvePoint] = field(default_factory=list)
 
 
-def performance_of(outcomes: Outcomes, weights: Floats, has_scores: bool) -> Performance:
-    """Measure the finds of a label that has animals. `weights` are from `block_weights`."""
+def performance_of(
+    outcomes: Outcomes, weights: Floats, has_scores: bool, amounts: Floats | None = None
+) -> Performance:
+    """Measure the finds of a label that has animals. `weights` are from `block_weights`.
+
+    `amounts` says how much each wrong find counts, if not once.
+    """
     blocks, _, is_right, is_kept, in_blocks = outcomes
+    amounts = np.ones(len(blocks)) if amounts is None else amounts
     animals, holding = in_blocks @ weights, np.count_nonzero(in_blocks)
-    kept = np.bincount(blocks[is_kept], minlength=len(weights)) @ weights
+    kept = np.bincount(blocks[is_kept], amounts[is_kept], len(weights)) @ weights
     right = np.bincount(blocks[is_kept & is_right], minlength=len(weights)) @ weights
 
     def share(above: Floats, below: Floats) -> Resampled:
         return Resampled.of(ratio(above, below), int(holding), below[0])
 
-    areas, curve = _areas(outcomes, weights) if has_scores else (None, [])
+    areas, curve = _areas(outcomes, amounts, weights) if has_scores else (None, [])
     return Performance(
         animals=round(animals[0]),
         right=round(right[0]),
@@ -65,6 +71,17 @@ def performance_of(outcomes: Outcomes, weights: Floats, has_scores: bool) -> Per
         average_precision=None if areas is None else share(areas, animals),
         curve=curve,
     )
+
+
+def with_strays(
+    outcomes: Outcomes, strays: Sequence[Outcomes], share: float, weights: Floats, has_scores: bool
+) -> Performance:
+    """Measure a label that also bears this share of the wrong finds of labels without animals."""
+    blocks, scores, is_right, is_kept, _ = map(np.concatenate, zip(outcomes, *strays, strict=True))
+    amounts = np.where(np.arange(len(blocks)) < len(outcomes.blocks), 1, share)
+    joined = Outcomes(blocks, scores, is_right, is_kept, outcomes.animals)
+    measured = performance_of(joined, weights, has_scores, amounts)
+    return measured if outcomes.is_kept.any() else replace(measured, precision=None)
 
 
 def mean_performance(labels: Sequence[Performance], blocks: int) -> Performance:
@@ -79,10 +96,28 @@ def mean_performance(labels: Sequence[Performance], blocks: int) -> Performance:
         precision=Resampled.mean(precisions, blocks) if precisions else None,
         f1=Resampled.mean([each.f1 for each in labels], blocks),
         average_precision=Resampled.mean(areas, blocks) if areas else None,
+        curve=_mean_curve([each.curve for each in labels]),
     )
 
 
-def _areas(outcomes: Outcomes, weights: Floats) -> tuple[Floats, list[CurvePoint]]:
+def _mean_curve(curves: Sequence[list[CurvePoint]]) -> list[CurvePoint]:
+    """Return the mean precision at each recall. A label that does not get so far has 0 there."""
+    recalls = np.unique([point.recall for curve in curves for point in curve])
+    if not len(recalls):
+        return []
+    recalls = recalls[_shown_of(len(recalls))]
+    precisions = np.zeros(len(recalls))
+    for curve in curves:
+        reached = np.searchsorted([point.recall for point in curve], recalls)
+        precisions += np.array([*(point.precision for point in curve), 0])[reached] / len(curves)
+    return [CurvePoint(None, *at) for at in np.column_stack([recalls, precisions]).tolist()]
+
+
+def _shown_of(points: int) -> Ints:
+    return np.unique(np.linspace(0, points - 1, _CURVE_POINTS).round().astype(int))
+
+
+def _areas(outcomes: Outcomes, amounts: Floats, weights: Floats) -> tuple[Floats, list[CurvePoint]]:
     """Return the sum of the precision at each right find in every resample, and the curve.
 
     Finds with equal scores are taken together, so that their order in a file does not matter.
@@ -94,7 +129,7 @@ def _areas(outcomes: Outcomes, weights: Floats) -> tuple[Floats, list[CurvePoint
 
     def counts(chosen: Bools) -> "scipy.sparse.csr_array":
         cells = steps[chosen], outcomes.blocks[chosen]
-        return scipy.sparse.csr_array((np.ones(chosen.sum()), cells), (len(negated), len(weights)))
+        return scipy.sparse.csr_array((amounts[chosen], cells), (len(negated), len(weights)))
 
     finds, hits = counts(steps < len(negated)), counts(outcomes.is_right)
     areas = []
@@ -103,5 +138,4 @@ def _areas(outcomes: Outcomes, weights: Floats) -> tuple[Floats, list[CurvePoint
         areas.append((new * new.cumsum(0) / np.maximum((finds @ some).cumsum(0), 1)).sum(0))
     right, found = hits.sum(axis=1).cumsum(), finds.sum(axis=1).cumsum()
     points = np.column_stack([-negated, right / outcomes.animals.sum(), right / found])
-    shown = np.unique(np.linspace(0, len(points) - 1, _CURVE_POINTS).round().astype(int))
-    return np.concatenate(areas), [*map(CurvePoint._make, points[shown].tolist())]
+    return np.concatenate(areas), [*map(CurvePoint._make, points[_shown_of(len(points))].tolist())]

@@ -3,7 +3,7 @@
 Finds claim animals one to one, the best score first, by the rule `same_animal.HIT`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +16,10 @@ from benthoscope.evaluation.truth import BOXED, UNNAMED, Truth, circles_of
 from benthoscope.geometry.circles import match_in_turns
 from benthoscope.geometry.same_animal import HIT, TWO_POINTS_PX
 from benthoscope.geometry.shapes import Disc, Geometry
+from benthoscope.labels.taxonomy import LabelKind
+
+# Images may have such labels, of which a test set says nothing.
+_NOT_IN_A_TRUTH = LabelKind.SUBSTRATE, LabelKind.TAG
 
 
 class Find(NamedTuple):
@@ -41,12 +45,24 @@ class _Claims(NamedTuple):
     is_kept: Bools
 
 
+class _Judged(NamedTuple):
+    """Likewise. A find that is neither right nor wrong is not judged."""
+
+    scores: Floats
+    is_kept: Bools
+    is_right: Bools
+    is_wrong: Bools
+
+
 class Judge:
     """Judges one model. A label of None stands for any animal, whatever the model calls it.
 
     `finds` has a list for each of the truth's scenes, or None where the model has not looked.
     A model that `only_names` was shown the true places. Without a threshold it then answers with
     its likeliest label, while all finds of any other model count.
+
+    A label `alone` leaves the animals and the wrong finds of finer labels to those labels, so that
+    a mean counts each once.
     """
 
     def __init__(
@@ -64,7 +80,7 @@ class Judge:
         self.is_seen = np.array([own is not None for own in finds], bool)[truth.images]
         self._circles = circles_of([(find.geometry, find.circle) for find in self.finds])
         names = [name for find in self.finds for name in find.scores]
-        self.label_of_name = {name: truth.at_level(truth.taxonomy.find(name)) for name in {*names}}
+        self.label_of_name = {name: truth.label_called(name) for name in {*names}}
         # These three have an entry for each label of each find.
         self._owners = np.repeat(np.arange(len(self.finds)), [len(f.scores) for f in self.finds])
         self._labels = np.array([self.label_of_name[name] for name in names], int)
@@ -78,8 +94,8 @@ class Judge:
         related, own = self.truth.taxonomy.are_related, {*self.label_of_name.values()} - {UNNAMED}
         return any(related(a, b) for a in own for b in self.truth.labels)
 
-    def animals(self, label: int | None) -> Bools:
-        counted = self.truth.is_counted if label is None else self.truth.are(label)
+    def animals(self, label: int | None, alone: bool = False) -> Bools:
+        counted = self.truth.is_counted if label is None else self.truth.are(label, alone)
         return np.where(self.is_seen, counted, False)
 
     def says(self, label: int) -> Bools:
@@ -98,33 +114,47 @@ class Judge:
         shown = (self.truth.taxonomy.name(labels[n]) if labels[n] else n for n in names if n)
         return [*dict.fromkeys(shown)], float(score) if self.has_scores else None
 
-    def outcomes(self, label: int | None) -> Outcomes:
-        claims, (is_right, is_wrong) = self._claims(label), self._verdicts(label)
-        blocks, judged = self.truth.block_of_image, is_right | is_wrong
-        return Outcomes(
-            blocks[self.images[judged]],
-            claims.scores[judged],
-            is_right[judged],
-            claims.is_kept[judged],
-            self.in_blocks(self.animals(label)),
-        )
+    def outcomes(self, label: int | None, alone: bool = False) -> Outcomes:
+        return self._outcomes(self._judged(label, alone), self.animals(label, alone))
+
+    @cached_property
+    def strays(self) -> dict[int, Outcomes]:
+        """The wrong finds of each of the model's labels that counts for none of the truth's.
+
+        Finds without a label, or with a name that the tree lacks, are under UNNAMED.
+        """
+        strays, no_animals = {}, np.zeros(len(self.is_seen), bool)
+        for label in self._absent_labels:
+            claims = self._claims_of(label.__eq__)
+            possible = self.truth.may_be(label) if label else ~no_animals
+            judged = self._judge(claims, no_animals, possible, self.only_names)
+            if judged.is_wrong.any():
+                strays[label] = self._outcomes(judged, no_animals)
+        return strays
 
     def in_blocks(self, subjects: Bools) -> Ints:
         """Count some of the truth's subjects in each block."""
         blocks = self.truth.block_of_image[self.truth.images[subjects]]
         return np.bincount(blocks, minlength=self.truth.block_count)
 
-    def coco(self, label: int | None) -> CocoPrecision | None:
+    def coco(self, label: int | None, alone: bool = False) -> CocoPrecision | None:
         """Return COCO's average precision, if both sides have boxes or outlines."""
         if self._boxes is None:
             return None
-        (found, true), animals = self._boxes, self.animals(label)
-        judged = np.logical_or(*self._verdicts(label))
+        (found, true), animals = self._boxes, self.animals(label, alone)
+        scores, _, is_right, is_wrong = self._judged(label, alone)
+        judged = is_right | is_wrong
         return coco_precision(
             Boxes(self.images[judged], found[judged]),
-            self._claims(label).scores[judged],
+            scores[judged],
             Boxes(self.truth.images[animals], true[animals]),
         )
+
+    def taken_from(self, find: int) -> int:
+        """Return the animal that a false find would have, had no other taken it first, or -1."""
+        near = np.flatnonzero((self.truth.images == self.images[find]) & self.truth.is_counted)
+        (match,) = match_in_turns(self._circles[[find]], self.truth.circles[near], [HIT])
+        return int(np.append(near, -1)[match])
 
     @cached_property
     def best_scores(self) -> Floats:
@@ -135,7 +165,8 @@ class Judge:
     @cached_property
     def false_finds(self) -> Bools:
         """Which finds are kept and are of no animal, or of one that a better find has claimed."""
-        return self._verdicts(None)[1] & self._claims(None).is_kept
+        judged = self._judged(None)
+        return judged.is_wrong & judged.is_kept
 
     @cached_property
     def find_of_subject(self) -> Ints:
@@ -152,6 +183,9 @@ class Judge:
         for label in self.truth.labels if self.names_labels else ():
             is_said = np.append(self.says(label), False)[finds]
             is_wrong |= np.where(is_said, ~self.truth.may_be(label), self.truth.are(label))
+        for label in filter(None, self._absent_labels if self.names_labels else ()):
+            is_said = np.append(self._claims_of(label.__eq__).is_kept, False)[finds]
+            is_wrong |= is_said & ~self.truth.may_be(label)
         return is_wrong & (finds >= 0)
 
     @cached_property
@@ -163,9 +197,21 @@ class Judge:
         labels: Ints = pairs[1, best[np.searchsorted(pairs[0], np.arange(len(self.finds)))]]
         return labels
 
+    @cached_property
+    def _absent_labels(self) -> list[int]:
+        truth, own = self.truth, sorted({*self.label_of_name.values()})
+        absent = (label for label in own if not truth.has_animals_for(label))
+        return [
+            k
+            for k in absent
+            if not self.only_names or truth.taxonomy.kind(k) not in _NOT_IN_A_TRUTH
+        ]
+
     def _claims(self, label: int | None) -> _Claims:
-        own = [*{*self.label_of_name.values()}]
-        under = [each for each in own if label is None or self.truth.falls_under(each, label)]
+        return self._claims_of(lambda own: label is None or self.truth.falls_under(own, label))
+
+    def _claims_of(self, is_wanted: Callable[[int], bool]) -> _Claims:
+        under = [*filter(is_wanted, {*self.label_of_name.values()})]
         chosen, count = np.isin(self._labels, under), len(self.finds)
         is_made = np.bincount(self._owners[chosen], minlength=count) > 0
         scores = self._combined(self._owners[chosen], self._scores[chosen], count)
@@ -180,19 +226,40 @@ class Judge:
         np.maximum.at(best, groups, scores)
         return best
 
-    def _verdicts(self, label: int | None) -> tuple[Bools, Bools]:
-        """Return which finds are right, and which are wrong. The others are not judged."""
-        claims = self._claims(label)
+    def _outcomes(self, finds: _Judged, animals: Bools) -> Outcomes:
+        judged = finds.is_right | finds.is_wrong
+        return Outcomes(
+            self.truth.block_of_image[self.images[judged]],
+            finds.scores[judged],
+            finds.is_right[judged],
+            finds.is_kept[judged],
+            self.in_blocks(animals),
+        )
+
+    def _judged(self, label: int | None, alone: bool = False) -> _Judged:
+        truth, claims = self.truth, self._claims(label)
         if label is None:
-            animals, possible = self.truth.is_counted, np.ones(len(self.is_seen), bool)
-        else:
-            animals, possible = self.truth.are(label), self.truth.may_be(label)
+            return self._judge(claims, truth.is_counted, np.ones(len(self.is_seen), bool), True)
         # What a classifier says of one animal must not be taken for a find of its neighbour.
-        is_fixed = label is None or self.only_names
+        judged = self._judge(claims, truth.are(label, alone), truth.may_be(label), self.only_names)
+        if not alone:
+            return judged
+        finer, under = truth.finer_than(label), truth.falls_under
+        own = self._claims_of(lambda k: under(k, label) and not any(under(k, f) for f in finer))
+        return _Judged(
+            np.where(judged.is_right, judged.scores, own.scores),
+            np.where(judged.is_right, judged.is_kept, own.is_kept),
+            judged.is_right,
+            judged.is_wrong & own.is_made,
+        )
+
+    def _judge(self, claims: _Claims, animals: Bools, possible: Bools, is_fixed: bool) -> _Judged:
+        """A claim is right on one of the `animals`, and not wrong on another `possible` one."""
         matches = self._matches if is_fixed else self._match(claims, possible)
         is_right, is_excused = (np.append(each, False)[matches] for each in (animals, possible))
         is_judged = matches >= 0 if self.only_names else self._is_in_searched_part
-        return claims.is_made & is_right, claims.is_made & is_judged & ~is_excused
+        is_wrong = claims.is_made & is_judged & ~is_excused
+        return _Judged(claims.scores, claims.is_kept, claims.is_made & is_right, is_wrong)
 
     @cached_property
     def _matches(self) -> Ints:

@@ -18,6 +18,7 @@ RESAMPLES = 1000
 # Fewer blocks say too little of how images differ.
 FEWEST_BLOCKS = 5
 _Z = 1.959964
+_ROUNDING = 1e-9
 
 
 class Bounded(NamedTuple):
@@ -75,8 +76,27 @@ class Resampled:
         return Bounded(value, max(low, 0), min(high, 1))
 
     def minus(self, other: "Resampled") -> Bounded:
-        """Return the difference from another model's share on the same resamples."""
-        return _percentiles(self.values - other.values, self.blocks)
+        """Return the difference from another model's share on the same resamples.
+
+        It is no surer than the two shares allow, as in Newcombe's interval for paired shares.
+        """
+        value, low, high = _percentiles(self.values - other.values, self.blocks)
+        if low is None or high is None:
+            return Bounded(value, None, None)
+        alike = _correlation(self.values, other.values)
+
+        def reach(a: float, b: float) -> float:
+            return math.sqrt(max(a**2 + b**2 - 2 * alike * a * b, 0))
+
+        low = min(low, value - reach(self.least_below, other.least_above))
+        high = max(high, value + reach(self.least_above, other.least_below))
+        return Bounded(value, max(low, -1), min(high, 1))
+
+
+def _correlation(a: Floats, b: Floats) -> float:
+    """Return 0 if either is the same in every resample."""
+    both = np.array([a, b])[:, np.isfinite(a + b)]
+    return float(np.corrcoef(both)[0, 1]) if both.std(axis=1).min() > _ROUNDING else 0
 
 
 def ratio(above: Floats, below: Floats) -> Floats:

@@ -1,12 +1,13 @@
 """What is truly on a test set's images, as arrays, and what it says of each label."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from benthoscope.arrays import Bools, Floats
 from benthoscope.geometry.shapes import Disc, Geometry, Shape
+from benthoscope.labels.lineages import folded
 from benthoscope.labels.taxonomy import Taxonomy
 
 # In place of a label: nobody has named the animal, or the tree lacks the name.
@@ -34,11 +35,19 @@ class Scene(NamedTuple):
 class Truth:
     """The arrays have an entry for each subject, in the order of the scenes.
 
-    A label stands for itself and for all below it.
+    A label stands for itself and for all below it. `heirs` has the folded names of deleted labels,
+    each with the name that its animals were given, or "" if they were left without one.
     """
 
-    def __init__(self, scenes: Sequence[Scene], taxonomy: Taxonomy, level: str | None) -> None:
+    def __init__(
+        self,
+        scenes: Sequence[Scene],
+        taxonomy: Taxonomy,
+        level: str | None,
+        heirs: Mapping[str, str] | None = None,
+    ) -> None:
         self.scenes, self.taxonomy, self.level = scenes, taxonomy, level
+        self._heirs = heirs or {}
         self.subjects = [subject for scene in scenes for subject in scene.subjects]
         self.images = np.repeat(np.arange(len(scenes)), [len(s.subjects) for s in scenes])
         blocks, self.block_of_image = np.unique([s.block for s in scenes], return_inverse=True)
@@ -54,15 +63,35 @@ class Truth:
     def at_level(self, label: int | None) -> int:
         return (label and self.taxonomy.at_level(label, self.level)) or UNNAMED
 
+    def label_called(self, name: str) -> int:
+        """Return what a model's name stands for. A deleted label goes where its animals went."""
+        label = self.at_level(self.taxonomy.find(name))
+        # The name may have come back since, and then counts only if the truth has a use for it.
+        if not self.was_deleted(name) or self.has_animals_for(label):
+            return label
+        return self.at_level(self.taxonomy.find(self._heirs[folded(name)]))
+
+    def was_deleted(self, name: str) -> bool:
+        return folded(name) in self._heirs
+
+    def has_animals_for(self, label: int) -> bool:
+        """Return whether a find of this label counts for any of the truth's labels."""
+        return any(self.falls_under(label, each) for each in self.labels)
+
+    def finer_than(self, label: int) -> list[int]:
+        return [each for each in self.labels if each != label and self.falls_under(each, label)]
+
     def labels_of(self, subject: int) -> set[int]:
         return self._labels_of_kinds[int(self._kinds[subject])] - {UNNAMED}
 
     def falls_under(self, label: int, other: int) -> bool:
         return label != UNNAMED and self.taxonomy.covers(other, label)
 
-    def are(self, label: int) -> Bools:
-        """Return which subjects count for this label."""
-        below = self._whose_label(lambda own: self.falls_under(own, label))
+    def are(self, label: int, alone: bool = False) -> Bools:
+        """Return which subjects count for this label. `alone` leaves out those of finer ones."""
+        below = self._whose_label(
+            lambda own: own == label if alone else self.falls_under(own, label)
+        )
         return np.where(self.is_counted, below, False)
 
     def may_be(self, label: int) -> Bools:

@@ -217,18 +217,29 @@ def without_images(marked: MarkedImages) -> MarkedImages:
     return result
 
 
-def drop_strays(marked: MarkedImages, known: Mapping[str, ImageFacts], strict: bool) -> None:
-    """Leave out what lies outside its image. If `strict`, more than a few of those are an error."""
-    kept, complaints = [], []
+def drop_strays(
+    marked: MarkedImages, known: Mapping[str, ImageFacts], strict: bool, any_size: bool = False
+) -> None:
+    """Leave out what lies outside its image. If `strict`, more than a few of those are an error.
+
+    What is larger than its image goes too, unless `any_size`.
+    """
+    kept, complaints, too_large = [], [], 0
     for mark in marked.marks:
+        width, height = known[mark.filename].size or (0, 0)
         try:
-            check_within(mark, mark.filename, *known[mark.filename].size or (0, 0))
-            kept.append(mark)
+            check_within(mark, mark.filename, width, height)
         except InvalidInputError as error:
-            complaints.append(str(error))
+            is_inside = 0 <= mark.x <= width and 0 <= mark.y <= height
+            if not (is_inside and any_size):
+                complaints.append(str(error))
+                too_large += is_inside
+                continue
+        kept.append(mark)
     if strict and len(complaints) > _STRAY_SHARE * len(marked.marks):
         raise InvalidInputError(complaints[0])
-    marked.left_out(len(complaints), "annotations that lie outside their images")
+    marked.left_out(len(complaints) - too_large, "annotations that lie outside their images")
+    marked.left_out(too_large, "annotations that are far larger than their images")
     marked.marks = kept
 
 

@@ -37,7 +37,7 @@ def evaluate(
     """Print recall, precision, F2, average precision and how right the labels are, as JSON."""
     if not dataset and is_result_list(circles) and explains_results(truth):
         dataset = truth
-    scored = read_in_pixels(circles, images, Reading.of(from_, answer), dataset)
+    scored = read_in_pixels(circles, images, Reading.of(from_, answer), dataset, any_size=True)
     true = read_in_pixels(truth, images, Reading.of(truth_from, truth_answer, "--truth-"))
     scored.labels = true.labels | scored.labels
     for marked in (scored, true):

@@ -7,13 +7,14 @@ import typer
 
 from benthoscope.api.client import Client
 from benthoscope.api.leaderboard import Entered, EntryFigures, Leaderboard, Measured, Standing
+from benthoscope.labels.taxonomy import listed
 from benthoscope_cli.outputs import print_row
 from benthoscope_cli.progress import say
 
 TestSet = Annotated[str, typer.Argument(metavar="TEST_SET", help="Its id or name.")]
 Entry = Annotated[int, typer.Argument(metavar="ENTRY", min=1, help="Its id, as `show` prints it.")]
 
-_COLUMNS = "entry name kind label rank animals average_precision recall precision coco_ap"
+_COLUMNS = "entry name kind label rank animals average_precision recall precision coco_ap coco_rank"
 
 
 def print_entered(client: Client, test_set_id: int, entered: Entered) -> None:
@@ -34,8 +35,11 @@ def print_standings(board: Leaderboard, standings: Sequence[Standing]) -> None:
                 print_row(each.id, each.name, each.kind, label, *_cells(line), speed, each.learnt)
     for each in standings:
         not_ranked = [f"Not ranked. {each.not_ranked}"] if each.not_ranked else []
+        name = f"{each.name} ({each.description})" if each.description else each.name
         for note in (*not_ranked, each.learnt_reason, *each.notes):
-            say(f"{each.name}: {note}")
+            say(f"{name}: {note}")
+    if scarce := [label.name for label in board.labels if label.is_scarce]:
+        say(f"Too few images hold these labels to tell entries apart by them: {listed(scarce)}")
     for note in board.notes:
         say(note)
 
@@ -43,7 +47,7 @@ def print_standings(board: Leaderboard, standings: Sequence[Standing]) -> None:
 def _cells(line: EntryFigures) -> list[object]:
     shares = map(_with_interval, (line.average_precision, line.recall, line.precision))
     coco = "" if line.coco_ap is None else f"{line.coco_ap:.3f}"
-    return [line.rank or "", line.animals, *shares, coco]
+    return [line.rank or "", line.animals, *shares, coco, line.coco_rank or ""]
 
 
 def _with_interval(figure: Measured | None) -> str:

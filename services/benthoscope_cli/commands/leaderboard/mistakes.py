@@ -20,8 +20,9 @@ def mistakes(
         found = [
             m for k in MistakeKind for m in client.mistakes(test_set_id, entry, k, None, level)
         ]
-    print_row("kind", "filename", "x", "y", "true_label", "said_label", "score")
+    print_row("kind", "filename", "x", "y", "true_label", "said_label", "score", "remark")
     for each in found:
         place = each.filename, round(each.square.x), round(each.square.y)
         score = "" if each.score is None else f"{each.score:.3g}"
-        print_row(each.kind, *place, each.true_label or "", each.said_label or "", score)
+        labels = each.true_label or "", each.said_label or ""
+        print_row(each.kind, *place, *labels, score, "second find" if each.taken_by else "")

@@ -25,7 +25,7 @@ def submit(
     threshold: Annotated[
         float | None, typer.Option(help="The score from which a prediction counts. Default: all.")
     ] = None,
-    seconds: Annotated[float | None, typer.Option(help="The time that it takes an image.")] = None,
+    seconds: Annotated[float | None, typer.Option(help="Its time per image.")] = None,
     only_names: Annotated[
         bool, typer.Option("--only-names", help="It was given the animals' true places.")
     ] = False,

@@ -56,6 +56,8 @@ def describe_merge(session: Session, merger: VolumeMerger) -> Iterator[str]:
     yield f"The volume {volume} is on this server already. " + (
         f"The import {'; '.join(done)}" if done else "The archive has no newer work on it"
     )
+    if things := _things(merger.left_out.deleted_here):
+        yield f"The import passed over what has since been deleted here: {things}"
     if changes.renamed_images:
         yield (
             "Other images of the same names are here, so the archive's were renamed: "

@@ -50,6 +50,7 @@ class LeftOut:
     """What a merge has not taken from the archive. Every attempt finds all of it anew."""
 
     unvouched: Counter[str] = field(default_factory=Counter)  # by the name of the table
+    deleted_here: Counter[str] = field(default_factory=Counter)  # likewise
     # Our rows that the archive has otherwise, by table and by the columns that differ.
     kept: dict[tuple[type[Base], tuple[str, ...]], list[Row]] = field(
         default_factory=lambda: defaultdict(list)
@@ -179,7 +180,10 @@ class VolumeMerger:
                 self.ancestry.note(table, named, row)
                 if before != fingerprint_of(table, row) and not self._is_old:
                     self.left_out.kept[table, ()].append(row)
+                else:
+                    self.left_out.deleted_here[table.__tablename__] += 1
                 return False
+        self.left_out.deleted_here[table.__tablename__] += self._is_old
         return not self._is_old
 
     def _insert(self, session: Session, table: type[Base], rows: list[Row]) -> list[int]:

@@ -23,6 +23,9 @@ class TestSet(Dated, Base):
     # The `models.kept_out.file_mark` of each image that may have overlapped its own at the start.
     # They outlast the deletion of such an image.
     neighbour_files: Mapped[list[Any]] = mapped_column(deferred=True)
+    # Predictions name their labels. This has the folded name of each label that was deleted since,
+    # with the name that its animals got, "" if they got none, or null if they left the test set.
+    heirs: Mapped[dict[str, Any]] = mapped_column(default=dict)
 
     volume: Mapped[Volume] = relationship()
 

@@ -9,6 +9,7 @@ from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benthoscope.api.jobs import TaskState
+from benthoscope.models.detector_folder import Manifest
 from benthoscope_gateway.db.base import FRESH_IDS, Base, Dated, owner, reference, unique_name
 from benthoscope_gateway.db.tables.catalogue import Volume
 
@@ -46,9 +47,18 @@ class Model(Dated, Base):
     # Its files are deleted, since a later round has replaced it. Its detections still name it.
     is_discarded: Mapped[bool] = mapped_column(default=False, server_default=false())
     # The `models.kept_out.file_mark` of each image that it has learnt from, also through the model
-    # that it started from. Null if it was uploaded, or trained by a release before 0.9.0.
+    # that it started from. Null if it was trained elsewhere, or by a release before 0.9.0.
     learnt_files: Mapped[list[Any] | None] = mapped_column(deferred=True)
     has_whole_record: Mapped[bool] = mapped_column(default=False, server_default=false())
+    is_uploaded: Mapped[bool] = mapped_column(default=False, server_default=false())
+
+    @property
+    def description(self) -> str:
+        """Such as "RetinaNet, uploaded"."""
+        network = "ResNet-50"
+        if self.kind == ModelKind.DETECTOR:
+            network = Manifest.model_validate(self.manifest).detector.traits.title
+        return f"{network}, uploaded" if self.is_uploaded else network
 
 
 class Task(Dated, Base):

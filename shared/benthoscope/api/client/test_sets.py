@@ -30,6 +30,11 @@ class TestSetsClient(FramesClient, TasksClient):
     def test_images(self, test_set_id: int) -> Iterator[api.TestImage]:
         return self._all(f"/test-sets/{test_set_id}/images", Page[api.TestImage])
 
+    def export_test_set(self, test_set_id: int, file_format: api.TruthFile) -> bytes:
+        """Return the list of its images, or its frozen truth."""
+        path = f"/test-sets/{test_set_id}/export"
+        return self._send("GET", path, params={"format": file_format}, timeout=PATIENT).content
+
     def rename_test_set(self, test_set_id: int, name: str) -> api.TestSet:
         change = api.TestSetChange(name=name)
         return self._post(f"/test-sets/{test_set_id}", api.TestSet, change, method="PATCH")

@@ -12,7 +12,7 @@ NAMES, POSITIONS = "names", "positions"
 QUESTION = Question(
     name="image-ids",
     text="This list of a model's results gives images only by number. The COCO file on which the "
-    "model was run says what the numbers mean: give it with --dataset, or zip the two together. "
+    "model was run says what the numbers mean, so zip the two together. "
     "Without it, what are the numbers?",
     choices={
         NAMES: "the images' names, so 42 is 42.jpg or 000042.jpg",

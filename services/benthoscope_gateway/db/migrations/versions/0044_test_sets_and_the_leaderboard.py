@@ -13,10 +13,10 @@ _JSON = sa.JSON(none_as_null=True)
 
 def upgrade() -> None:
     op.add_column("models", sa.Column("learnt_files", _JSON))
-    op.add_column(
-        "models",
-        sa.Column("has_whole_record", sa.Boolean(), nullable=False, server_default=sa.false()),
-    )
+    for name in ("has_whole_record", "is_uploaded"):
+        op.add_column(
+            "models", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false())
+        )
     op.create_table(
         "test_sets",
         *_id("test_sets"),
@@ -25,6 +25,7 @@ def upgrade() -> None:
         _required("name", sa.Text()),
         _required("source", sa.String(32)),
         _required("neighbour_files", _JSON),
+        _required("heirs", _JSON),
         _required("created_at", sa.DateTime(timezone=True)),
         sqlite_autoincrement=True,
     )

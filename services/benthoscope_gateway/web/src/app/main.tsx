@@ -36,6 +36,7 @@ import { LabelsPage } from "../features/labels/editing/LabelsPage";
 import { BoardPage } from "../features/leaderboard/BoardPage";
 import { ModelsPage } from "../features/leaderboard/ModelsPage";
 import { FreezeSelected } from "../features/leaderboard/sets/Freezing";
+import { TestImagesPage } from "../features/leaderboard/sets/TestImagesPage";
 import { ComparedMap, VolumeMap } from "../features/maps/MapPage";
 import { NavigationPage } from "../features/navigation/NavigationPage";
 import { SegmentsPage } from "../features/navigation/SegmentsPage";
@@ -108,6 +109,7 @@ createRoot(document.getElementById("app") as HTMLElement).render(
               <Route path="annotations" element={<ProjectGridPage />} />
               <Route path="models" element={<ModelsPage />} />
               <Route path="models/test-sets/:testSetId" element={<BoardPage />} />
+              <Route path="models/test-sets/:testSetId/images" element={<TestImagesPage />} />
               <Route path="compare" element={<CompareFrame tabs={COMPARE_TABS} />}>
                 <Route index element={<FiguresPage />} />
                 <Route path="map" element={<ComparedMap />} />

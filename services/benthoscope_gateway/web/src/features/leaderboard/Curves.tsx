@@ -3,6 +3,7 @@ import { ui } from "../../lib/ui/styles";
 import styles from "./Curves.module.css";
 import { figuresOf, type Measure, strokeOf } from "./measures";
 import type { Standing } from "./queries";
+import { Swatch } from "./Swatch";
 
 const [LEFT, TOP, WIDTH, HEIGHT] = [52, 10, 380, 250];
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
@@ -13,6 +14,7 @@ type Props = { entries: Standing[]; chosen: Standing; measure: Measure; of: stri
 
 /** Precision against recall for the entries of one kind, with a dot at each one's threshold. */
 export function Curves({ entries, chosen, measure, of }: Props) {
+  const drawn = entries.filter((entry) => figuresOf(entry, measure)?.precision);
   return (
     <figure className={styles.curves}>
       <svg viewBox="0 0 452 304" role="img" aria-label={`Precision against recall for ${of}`}>
@@ -49,9 +51,19 @@ export function Curves({ entries, chosen, measure, of }: Props) {
           );
         })}
       </svg>
+      <ul className={styles.legend} aria-label="Legend">
+        {drawn.map((entry) => (
+          <li key={entry.id} aria-current={entry === chosen}>
+            <Swatch {...{ entry, entries }} />
+            {entry.name}
+          </li>
+        ))}
+      </ul>
       <figcaption className={ui.muted}>
-        For {of}. A curve shows what a lower or a higher threshold would give, and its dot is at the
-        entry’s own.
+        For {of}.{" "}
+        {measure === "mean"
+          ? "A curve is the labels’ mean precision at each recall, and its dot is the mean at the entry’s threshold."
+          : "A curve shows what a lower or a higher threshold would give, and its dot is at the entry’s own."}
       </figcaption>
     </figure>
   );

@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import type { ReactNode, Ref } from "react";
 import { api, body } from "../../lib/api/client";
 import { readAnew } from "../../lib/api/queries";
 import { can } from "../../lib/api/session";
@@ -8,6 +8,7 @@ import { cx, ui } from "../../lib/ui/styles";
 import styles from "./Board.module.css";
 import { Curves } from "./Curves";
 import { EntryFigures } from "./EntryFigures";
+import type { Measure } from "./measures";
 import { BOARD, type Board, type Standing } from "./queries";
 
 function thresholdOf({ kind, threshold }: Standing): string {
@@ -17,14 +18,18 @@ function thresholdOf({ kind, threshold }: Standing): string {
     : "Recall and precision are of its likeliest labels.";
 }
 
-type Props = { board: Board; entry: Standing; labelId?: number; children: ReactNode };
+type Props = {
+  board: Board;
+  entry: Standing;
+  measure: Measure;
+  ref: Ref<HTMLElement>;
+  children: ReactNode;
+};
 
 /** The chosen entry: what is known of it, its curve among the others, and its labels. */
-export function EntryDetails({ board, entry, labelId, children }: Props) {
-  // A mean has no curve, and a classifier has none for any animal, so its commonest label stands in.
-  const commonest = entry.labels.toSorted((a, b) => b.animals - a.animals)[0]?.label_id;
-  const plottedId = labelId ?? (entry.any_animal ? undefined : commonest);
-  const plotted = board.labels.find(({ id }) => id === plottedId);
+export function EntryDetails({ board, entry, measure, ref, children }: Props) {
+  const plotted = measure === "any" && !entry.any_animal ? "mean" : measure;
+  const label = board.labels.find(({ id }) => id === plotted);
   async function remove() {
     const path = { test_set_id: board.test_set_id, entry_id: entry.id };
     await body(
@@ -33,7 +38,11 @@ export function EntryDetails({ board, entry, labelId, children }: Props) {
     await readAnew([BOARD]);
   }
   return (
-    <section className={cx(ui.card, ui.stack)} aria-label="The chosen entry">
+    <section
+      ref={ref}
+      className={cx(ui.card, ui.stack, styles.chosen)}
+      aria-label="The chosen entry"
+    >
       <div className={ui.row}>
         <h2 className={ui.spacer}>{entry.name}</h2>
         <span className={ui.muted}>Scored {date(entry.created_at)}</span>
@@ -63,8 +72,8 @@ export function EntryDetails({ board, entry, labelId, children }: Props) {
             <Curves
               entries={board.entries.filter(({ kind }) => kind === entry.kind)}
               chosen={entry}
-              measure={plotted?.id ?? "any"}
-              of={plotted?.name ?? "any animal"}
+              measure={plotted}
+              of={label?.name ?? (plotted === "mean" ? "the mean over the labels" : "any animal")}
             />
             <EntryFigures board={board} entry={entry} />
           </div>

@@ -39,7 +39,10 @@ function useEntering<Input>(
 }
 
 export function ScoreModel({ board: { test_set_id, entries }, onEntered }: Props) {
-  const detectors = useQuery(modelsQuery).data?.map((m) => ({ id: m.id, name: modelName(m) }));
+  const detectors = useQuery(modelsQuery).data?.map((m) => ({
+    id: m.id,
+    name: `${modelName(m)}: ${m.description}`,
+  }));
   const { data: classifiers } = useQuery(classifiersQuery);
   const { run, isPending, error, progress } = useEntering(
     (model_id: number, { wait }) =>
@@ -165,7 +168,7 @@ export function SubmitPredictions({ board: { test_set_id }, onEntered }: Props) 
               <input name="threshold" type="number" step="any" placeholder="All count" />
             </label>
             <label>
-              Seconds an image
+              Seconds per image
               <input name="seconds" type="number" step="any" min={0} placeholder="Not stated" />
             </label>
             <label>

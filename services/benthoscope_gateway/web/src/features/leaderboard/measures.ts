@@ -4,6 +4,12 @@ import type { Figures, Standing } from "./queries";
 
 export type Measure = "any" | "mean" | number;
 
+/** Whether a find must only be in the right place, or must have a box that fits, as COCO asks. */
+export type Rule = "place" | "coco";
+
+export const rankOf = (figures: Figures | null, rule: Rule) =>
+  rule === "coco" ? figures?.coco_rank : figures?.rank;
+
 /** A classifier finds nothing, so the mean stands in for "any animal". */
 export function figuresOf(entry: Standing, measure: Measure): Figures | null {
   if (typeof measure === "number")
@@ -12,13 +18,13 @@ export function figuresOf(entry: Standing, measure: Measure): Figures | null {
 }
 
 /** The ranked entries come first. The others keep the server's order. */
-export function inOrder(entries: Standing[], measure: Measure): Standing[] {
-  const rank = (entry: Standing) => figuresOf(entry, measure)?.rank ?? entries.length + 1;
+export function inOrder(entries: Standing[], measure: Measure, rule: Rule): Standing[] {
+  const rank = (entry: Standing) => rankOf(figuresOf(entry, measure), rule) ?? entries.length + 1;
   return entries.toSorted((a, b) => rank(a) - rank(b));
 }
 
-// Okabe and Ito's colours, which people with poor colour vision can tell apart.
-const COLOURS = ["#56b4e9", "#e69f00", "#2fc49b", "#f0e442", "#cc79a7", "#f0793c", "#e6eef1"];
+// Okabe and Ito's colours, with a violet for their second orange, which thin lines confuse.
+const COLOURS = ["#56b4e9", "#e69f00", "#2fc49b", "#f0e442", "#cc79a7", "#8f7cff", "#e6eef1"];
 const DASHES = [undefined, "7 4", "2 4"];
 
 /** The colour and dashes of an entry's curve, which stay as they are when the ranks change. */

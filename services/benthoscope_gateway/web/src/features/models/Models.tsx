@@ -53,7 +53,8 @@ export function Models() {
         {models?.toReversed().map((model) => (
           <li className={cx(ui.card, ui.row)} key={model.id}>
             <div className={ui.spacer}>
-              <strong>{modelName(model)}</strong>
+              <strong>{modelName(model)}</strong>{" "}
+              <span className={ui.muted}>{model.description}</span>
               <p className={cx(ui.muted, ui.clipped)}>{samplesOf(model)}</p>
             </div>
             <span className={ui.muted}>{date(model.manifest.provenance.created_at)}</span>

@@ -41,12 +41,17 @@ const ROLES_BY_KIND: Record<string, Role | undefined> = {
   report: "viewer",
 };
 
-type Props = { task: Schemas["Task"]; onRetry?: (task: Schemas["Task"]) => void };
+type Props = {
+  task: Schemas["Task"];
+  onRetry?: (task: Schemas["Task"]) => void;
+  /** For the button, where a dialog has a Cancel of its own. */
+  cancelText?: string;
+};
 
 export const phaseTitle = ({ phase, title }: Schemas["Task"]) => PHASE_TITLES[phase] ?? title;
 
 /** Cancels a task that is active, and retries one that has stopped. */
-export function CancelOrRetry({ task, onRetry }: Props) {
+export function CancelOrRetry({ task, onRetry, cancelText = "Cancel" }: Props) {
   const active = isActive(task);
   const change = useMutation({
     mutationFn: () =>
@@ -67,13 +72,13 @@ export function CancelOrRetry({ task, onRetry }: Props) {
       // The second click of a double click that started the work must not cancel it.
       onClick={({ detail }) => detail < 2 && change.mutate()}
     >
-      {active ? "Cancel" : "Retry"}
+      {active ? cancelText : "Retry"}
     </button>
   );
 }
 
 /** Shows the progress of a task that has not succeeded yet, with a button to cancel or retry it. */
-export function TaskProgress({ task, onRetry }: Props) {
+export function TaskProgress({ task, onRetry, cancelText }: Props) {
   const { state, done, total, seconds_left, error } = task;
   const title = phaseTitle(task);
   const active = isActive(task);
@@ -97,7 +102,7 @@ export function TaskProgress({ task, onRetry }: Props) {
           {total > 0 ? `${number(done)} of ${number(total)}` : state === "running" && "Preparing"}
           {seconds_left !== null && !isCutOff && ` · about ${duration(seconds_left)} left`}
         </span>
-        <CancelOrRetry task={task} onRetry={onRetry} />
+        <CancelOrRetry {...{ task, onRetry, cancelText }} />
       </div>
       <progress aria-label={title} max={total || 1} value={active && !total ? undefined : done} />
       {active && isCutOff && (

@@ -8,12 +8,15 @@ import { TaskProgress } from "../../tasks/TaskProgress";
 import { Contents } from "./Contents";
 import { type Choice, previewQuery } from "./queries";
 
-type Props = { volumeId: number; choice: Choice };
-
-/** Says what freezing would give, and what it would cost later training. */
-export function Preview({ volumeId, choice }: Props) {
+/** Asks what freezing would give. Without a choice it waits. */
+export function usePreview(volumeId: number, choice: Choice | undefined) {
   const task = useQuery(volumeQuery(volumeId)).data?.task;
   const { data, error } = useQuery(previewQuery(volumeId, choice, `${task?.id} ${task?.state}`));
+  return { volumeId, task, data, error };
+}
+
+/** Says what freezing would give, and what it would cost later training. */
+export function Preview({ volumeId, task, data, error }: ReturnType<typeof usePreview>) {
   const measure = useMutation({
     mutationFn: () =>
       body(
@@ -23,7 +26,7 @@ export function Preview({ volumeId, choice }: Props) {
       ),
     onSettled: () => readAnew(["volumes", volumeId]),
   });
-  if (task && isActive(task)) return <TaskProgress task={task} />;
+  if (task && isActive(task)) return <TaskProgress task={task} cancelText="Stop this work" />;
   if (error) return <Notes notes={[]} error={error} />;
   if (!data) return <p className={ui.muted}>Gathering the images…</p>;
   return (

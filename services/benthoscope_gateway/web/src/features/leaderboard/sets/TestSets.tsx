@@ -48,6 +48,7 @@ export function TestSets() {
                 training.
               </p>
             </div>
+            <Link to={`/models/test-sets/${testSet.id}/images`}>Images and truth</Link>
             {can("admin") && <Changes testSet={testSet} />}
           </li>
         ))}

@@ -1,4 +1,4 @@
-import { queryOptions } from "@tanstack/react-query";
+import { infiniteQueryOptions, queryOptions, skipToken } from "@tanstack/react-query";
 import { api, body, everyItem, type Schemas } from "../../../lib/api/client";
 
 export type TestSet = Schemas["TestSet"];
@@ -16,16 +16,33 @@ export const testSetQuery = (test_set_id: number) =>
       body(api.GET("/api/v1/test-sets/{test_set_id}", { params: { path: { test_set_id } } })),
   });
 
-/** `task` is the volume's, so that the preview is read anew once its frames are measured. */
-export const previewQuery = (volume_id: number, choice: Choice, task: string) =>
-  queryOptions({
-    queryKey: ["test-set preview", volume_id, choice, task],
-    queryFn: () =>
+const IMAGES_A_PAGE = 60;
+
+export const testImagesQuery = (test_set_id: number) =>
+  infiniteQueryOptions({
+    queryKey: ["test images", test_set_id],
+    queryFn: ({ pageParam: cursor }) =>
       body(
-        api.POST("/api/v1/volumes/{volume_id}/test-sets/preview", {
-          params: { path: { volume_id } },
-          body: choice,
+        api.GET("/api/v1/test-sets/{test_set_id}/images", {
+          params: { path: { test_set_id }, query: { cursor, limit: IMAGES_A_PAGE } },
         }),
       ),
+    initialPageParam: null as string | null,
+    getNextPageParam: (page) => page.next_cursor,
+  });
+
+/** `task` is the volume's, so that the preview is read anew once its frames are measured. */
+export const previewQuery = (volume_id: number, choice: Choice | undefined, task: string) =>
+  queryOptions({
+    queryKey: ["test-set preview", volume_id, choice, task],
+    queryFn: !choice
+      ? skipToken
+      : () =>
+          body(
+            api.POST("/api/v1/volumes/{volume_id}/test-sets/preview", {
+              params: { path: { volume_id } },
+              body: choice,
+            }),
+          ),
     gcTime: 0,
   });
