@@ -390,6 +390,7 @@ def test_a_program_gives_volumes_their_sites_and_compares_them(server, client):
         own.set_attribute(ids[2], "Site", None)
         with pytest.raises(InvalidInputError, match=r"at least 0\.000001$"):
             own.compare(Selection.model_construct(by="latitude", band=1e-9))
+        _check_groups_in_files(own, ids)
         volumes = own.groupings(ids[1:]).volumes
         assert [volume.attributes for volume in volumes] == [{"site": "=North"}, {}]
     with pytest.raises(NotFoundError, match=f"no volume {ids[0]}"):

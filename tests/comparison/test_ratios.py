@@ -16,6 +16,9 @@ def test_the_limits_follow_the_formula_of_the_methods():
         for share, mean, variance in ((0.025, 30, 172.5), (0.975, 32, 476.5))
     ]
     assert [low, high] == pytest.approx(expected)
+    selected = density_interval(np.array([5.0, 10, 15]), np.array([1.0, 1, 2]), is_selected=True)
+    low = scipy.stats.gamma.ppf(0.025, 28**2 / 172.5, scale=172.5 / 28) / 4
+    assert selected[1:] == pytest.approx((low, high))
 
 
 def test_none_found_allows_for_twice_the_poisson_limit_and_two_transects_give_usable_limits():

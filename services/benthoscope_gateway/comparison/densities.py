@@ -109,7 +109,7 @@ def _estimate(
     value, area = sum(counts) / sum(areas), sum(areas)
     if len(counts) == 1:
         return api.GroupEstimate(value=value, low=None, high=None, transects=1)
-    between = density_interval(np.array(counts, float), np.array(areas), weight)
+    between = density_interval(np.array(counts, float), np.array(areas), weight, bool(audited))
     errors = (Estimate(*(each / area for each in total)) for total in audited)
     _, low, high = with_errors(between._replace(value=value), errors)
     return api.GroupEstimate(value=value, low=low, high=high, transects=len(counts))

@@ -36,7 +36,8 @@ def describe_method(comparison: GroupComparison) -> list[str]:
         if has_intervals:
             sentences.append(
                 f"The corrected count was shared among the {unit}s as the known animals were, and "
-                "the clump of 2 grew by the ratio of corrected to known animals. The audits' "
+                "the clump of 2 grew by the ratio of corrected to known animals. The lower "
+                "limit's mean was one such clump less than Y. The audits' "
                 "errors were added to the interval by the method of Zou and Donner (2008)."
             )
     if len(corrected) < len(rows):

@@ -24,17 +24,24 @@ _CLUMP = 2
 _LEAST_SHARE = -math.log(QUANTILE)
 
 
-def density_interval(counts: Floats, areas: Floats, weight: float = 1) -> Estimate:
+def density_interval(
+    counts: Floats, areas: Floats, weight: float = 1, is_selected: bool = False
+) -> Estimate:
     """Estimate a density from two or more transects. One more animal never lowers the upper limit.
 
-    `weight` is how many of the `counts` stand for one animal that has been seen.
+    `weight` is how many of the `counts` stand for one animal that has been seen. A figure that
+    is given only where enough were seen `is_selected`, and tends to be a lucky one for a rare
+    taxon. Its lower limit takes one clump away.
     """
     area, total, largest = float(areas.sum()), float(counts.sum()), float(areas.max())
     clump = _CLUMP * weight
     variance = float(((counts - areas * total / area) ** 2).sum()) + clump * total
     # What one more transect would add to the estimate if it were twice as rich as the mean.
     patch = total * largest / (area + largest)
-    low = gamma_quantile(total, min(variance + patch**2, total**2), 1 - QUANTILE) if total else 0
+    fewest = total - clump * is_selected
+    low = _LEAST_SHARE * total
+    if fewest > 0:
+        low = max(gamma_quantile(fewest, min(variance + patch**2, total**2), 1 - QUANTILE), low)
     high = gamma_quantile(total + clump, variance + (2 * patch) ** 2 + clump**2, QUANTILE)
     return Estimate(total / area, low / area, high / area)
 
