@@ -159,7 +159,10 @@ def test_cover_and_size_have_tables_and_figures_in_which_unknown_is_not_zero(sit
     assert "sponge 25.0 (10.0-40.0) - -" in text
     assert "sponge (drawn) - 4.50 n = 7 -" in text
     assert "Figure 2. Cover by site" in text
-    assert "Figure 3. Mean length by site. A value from one transect has no interval" in text
+    assert (
+        "Figure 3. Mean length by site. A mean from fewer than three transects has no interval"
+        in text
+    )
 
 
 @pytest.fixture(scope="module")
@@ -189,7 +192,8 @@ def figures_in(page):
 
 
 def test_it_claims_no_frames_that_were_not_searched_or_have_no_position(uneven):
-    assert "Counts were made on 4 of the 6 frames, which covered 8 m²" in text_of(uneven)
+    assert "Counts were made on 4 frames, which covered 8 m²" in text_of(uneven)
+    assert "other 2 frames were not fully searched" in text_of(uneven)
     assert "5°E (known for 6 frames)" in text_of(uneven.partition("<h2>Methods")[0])
 
 

@@ -129,9 +129,12 @@ def _by_group(
     marks = [mark for each in shown for mark in each.marks if mark]
     have_intervals = [mark.low is not None for mark in marks]
     unit = "segment" if comparison.selection.segment_m else "transect"
+    too_few = (
+        f"A mean from fewer than three {unit}s" if name == "size" else f"A value from one {unit}"
+    )
     sentences = [
         f"Lines are 95% intervals, with the {unit} as the unit." * any(have_intervals),
-        f"A value from one {unit} has no interval." * (are_taxa and not all(have_intervals)),
+        f"{too_few} has no interval." * (are_taxa and not all(have_intervals)),
         said,
         "Each panel has its own scale." * (are_taxa and len(shown) > 1),
         f"The first {len(shown)} of {len(known):,} are shown." * (len(shown) < len(known)),

@@ -25,7 +25,7 @@ from benthoscope_gateway.reports.methods.imagery import period
 from benthoscope_gateway.reports.methods.prose import paragraphs
 from benthoscope_gateway.reports.methods.references import references
 from benthoscope_gateway.reports.page import findings, galleries, sizes
-from benthoscope_gateway.reports.page.rendering import Numbers, render
+from benthoscope_gateway.reports.page.rendering import MOST, Numbers, render
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.surveys import Surveys
 
@@ -121,6 +121,11 @@ def _chapter(
         survey=survey,
         summary=survey.summary,
         italic=italics.in_figure,
+        transect_densities=[
+            survey.on_transect(transect, of).density
+            for transect in survey.summary.transects[: MOST["rows"]]
+            for of in survey.abundances(MOST["columns"])
+        ],
         numbers=numbers,
         abundance_figure=None if is_brief else volume.abundance(survey),
         cover_figure=volume.cover,

@@ -58,7 +58,7 @@ export function TimeZoneForm({ volumes, onSaved }: Props) {
             name="zone"
             list={suggestions}
             placeholder="UTC, +10:00 or Europe/Oslo"
-            size={24}
+            size={28}
             defaultValue={stated ?? ""}
             disabled={!can("annotator")}
           />
