@@ -346,7 +346,7 @@ def test_a_volume_that_cannot_be_published_is_named(dives, server, tmp_path):
     with pytest.raises(ConflictError, match=r"^bare: OBIS needs a date and a position"):
         dives.report("dwca", chosen)
     with pytest.raises(ConflictError, match="No image has a position"):
-        dives.report("geojson", [bare.id])
+        dives.client.report_to(io.BytesIO(), Selection(volume_ids=[bare.id]), "geojson")
 
 
 def output_of(folder, program, *arguments):

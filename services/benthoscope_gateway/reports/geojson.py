@@ -18,11 +18,11 @@ from benthoscope_gateway.navigation.path_counts import PathCounter
 from benthoscope_gateway.reports.survey import Survey
 from benthoscope_gateway.reports.surveys import Surveys
 from benthoscope_gateway.reports.tables.annotations import annotation_rows
-from benthoscope_gateway.reports.tables.cells import Rows
+from benthoscope_gateway.reports.tables.cells import Rows, joined
 from benthoscope_gateway.reports.tables.images import image_rows, labels_of_tables
 
 _PATH_COLUMNS = (
-    *("volume", "transect", "taken_at", "length_m", "images"),
+    *("volume", "transect", "group", "taken_at", "length_m", "images"),
     *("sampled_area_m2", "animals_per_m2"),
 )
 # The geometry has the position, and every animal that is written is counted.
@@ -31,8 +31,10 @@ _LEFT_OUT = {"latitude", "longitude", "counted", "not_counted_because"}
 _TAKEN = {"id", "feature", *_PATH_COLUMNS}
 
 
-def write_geojson(session: Session, surveys: Surveys, file: IO[bytes]) -> list[str]:
-    """Write one collection of all features, and return the notes on it."""
+def write_geojson(
+    session: Session, surveys: Surveys, groups: Mapping[int, str], file: IO[bytes]
+) -> list[str]:
+    """Write one collection of all features, and return the notes. `groups` is by images' ids."""
     notes: list[tuple[str, str]] = []
 
     def features() -> Iterator[Feature]:
@@ -41,7 +43,7 @@ def write_geojson(session: Session, surveys: Surveys, file: IO[bytes]) -> list[s
         for survey in surveys:
             own = columns_of(frame.attributes for frame in survey.counts.frames)
             attributes |= {key: name for key, name in own.items() if key not in attributes}
-            placed = _Placed(session, survey, surveys.name(survey))
+            placed = _Placed(session, survey, surveys.name(survey), groups)
             notes.extend((surveys.name(survey), note) for note in (*survey.notes, *placed.notes()))
             has_positions |= bool(placed.positions)
             yield from placed.paths()
@@ -61,7 +63,10 @@ def write_geojson(session: Session, surveys: Surveys, file: IO[bytes]) -> list[s
 class _Placed:
     """What has a position in one volume."""
 
-    def __init__(self, session: Session, survey: Survey, volume: str) -> None:
+    def __init__(
+        self, session: Session, survey: Survey, volume: str, groups: Mapping[int, str]
+    ) -> None:
+        self._groups = groups
         self._session, self._survey, self._volume = session, survey, volume
         self._lines = lines_of(session, survey.volume)
         self.positions: dict[Cell, Position] = {}  # by the image's name
@@ -83,12 +88,17 @@ class _Placed:
         by_transect: dict[str, list[Line]] = defaultdict(list)
         for line in self._lines:
             by_transect[line.transect or NO_TRANSECT].append(line)
+        groups: dict[str, dict[str, None]] = defaultdict(dict)
+        for frame in self._survey.counts.frames:
+            if group := self._groups.get(frame.id):
+                groups[frame.transect or NO_TRANSECT][group] = None
         counter = PathCounter(self._session, self._survey.volume, self._survey.counts)
         for each in counter.transects():
             own, animals = by_transect[each.transect], each.counts[0]
             if geometry := lines([self.positions[p.filename] for p in run.places] for run in own):
                 cells = (
-                    *(self._volume, each.transect, each.taken_at, *rounded(each.length_m)),
+                    *(self._volume, each.transect, joined(groups[each.transect])),
+                    *(each.taken_at, *rounded(each.length_m)),
                     *(each.frames, *rounded(animals.area_m2, animals.per_m2)),
                 )
                 properties = {"feature": "path", **dict(zip(_PATH_COLUMNS, cells, strict=True))}
@@ -98,17 +108,20 @@ class _Placed:
         self, labels: Sequence[int | None], attributes: Mapping[str, str]
     ) -> Iterator[Feature]:
         titles = {key: PREFIX + name if key in _TAKEN else name for key, name in attributes.items()}
-        rows = image_rows(self._survey, self._volume, labels, titles, groups={})
+        rows = image_rows(self._survey, self._volume, labels, titles, self._groups)
         for row in _records(rows):
             if position := self.positions.get(row["filename"]):
                 yield Feature(f"image/{row['image_id']}", point(position), _of("image", row))
 
     def animals(self) -> Iterator[Feature]:
         """An animal lies at the position of the frame that counts it."""
-        transects: dict[Cell, Cell] = {f.filename: f.transect for f in self._survey.counts.frames}
+        of_frames: dict[Cell, dict[str, Cell]] = {
+            frame.filename: {"transect": frame.transect, "group": self._groups.get(frame.id)}
+            for frame in self._survey.counts.frames
+        }
         for row in _records(annotation_rows(self._session, self._survey, self._volume)):
             if row["counted"] and (position := self.positions.get(row["counted_in"])):
-                properties = _of("animal", row) | {"transect": transects[row["counted_in"]]}
+                properties = _of("animal", row) | of_frames[row["counted_in"]]
                 yield Feature(f"animal/{row['animal_id']}", point(position), properties)
 
 

@@ -97,6 +97,10 @@ def _write(
         selection = Selection(**asked.model_dump(exclude={"file_format"}))
         return compare_images(session, backends.store, volumes[0].project_id, selection)
 
+    def groups() -> dict[int, str]:
+        """Every row names its volume anyway."""
+        return {} if asked.by == BY_VOLUME else comparison().groups
+
     surveys = Surveys(session, backends.store, volumes, asked.level, on_done=on_done)
     details = details_of(session, volumes)
     match asked.file_format:
@@ -108,9 +112,9 @@ def _write(
             grouped = comparison() if asked.volume_ids else None
             return write_tables(backends, session, surveys, grouped, file)
         case ReportFormat.DWCA:
-            return write_darwin_core(backends, session, surveys, details, file)
+            return write_darwin_core(backends, session, surveys, details, groups(), file)
         case ReportFormat.GEOJSON:
-            return write_geojson(session, surveys, file)
+            return write_geojson(session, surveys, groups(), file)
 
 
 def as_header(notes: Sequence[str], file_format: ReportFormat) -> str:

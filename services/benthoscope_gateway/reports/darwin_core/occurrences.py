@@ -80,9 +80,10 @@ class Rows:
         taxa: Taxa,
         labels: Sequence[int | None],
         at_points: Mapping[int, AtPoints],
+        groups: Mapping[int, str],
     ) -> None:
         """`labels` are the archive's counted organisms, which may be absent from a frame."""
-        self._at_points = at_points
+        self._at_points, self._groups = at_points, groups
         self._session, self._survey, self._counts = session, survey, survey.counts
         self._taxa, self._ids = taxa, Identifiers(session, survey.volume)
         # The absence of a morphotype is not that of the ancestor under which it is published.
@@ -155,7 +156,8 @@ class Rows:
         }
 
     def _event(self, frame: CountedFrame) -> dict[str, Cell]:
-        area_m2 = self._survey.area_m2(frame)
+        area_m2, group = self._survey.area_m2(frame), self._groups.get(frame.id)
+        properties = ({"comparisonGroup": group} if group else {}) | frame.attributes
         return {
             "parentEventID": self._ids.transect(frame.transect),
             "datasetName": self._name,
@@ -170,9 +172,7 @@ class Rows:
             "sampleSizeValue": area_m2 and round(area_m2, 6),
             "sampleSizeUnit": "square metre" if area_m2 else None,
             "eventRemarks": _event_remarks(frame),
-            "dynamicProperties": json.dumps(frame.attributes, ensure_ascii=False)
-            if frame.attributes
-            else None,
+            "dynamicProperties": json.dumps(properties, ensure_ascii=False) if properties else None,
         }
 
     def _occurrence(

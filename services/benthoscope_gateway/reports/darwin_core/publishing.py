@@ -1,7 +1,7 @@
 """Surveys as one Darwin Core archive. What cannot be published rightly is asked for first."""
 
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import IO
 
 from sqlalchemy.orm import Session
@@ -10,6 +10,7 @@ from benthoscope.api.reports import ReportDetails
 from benthoscope.errors import ConflictError
 from benthoscope.formats.darwin_core import Dataset, Row, write_archive
 from benthoscope.labels.taxonomy import LabelKind, listed
+from benthoscope.wording import BETWEEN_PROBLEMS
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.ecology.counts import CountedFrame
 from benthoscope_gateway.ecology.groups import is_seen
@@ -23,27 +24,47 @@ from benthoscope_gateway.reports.surveys import Surveys
 from benthoscope_gateway.volumes.metadata import time_zones
 
 _TO_READ = "The annotations' notes are in occurrenceRemarks. Read them before you publish"
+_NO_ZONE = (
+    "The times have no zone. State that of the camera's clock on the Report page, or with "
+    "`benthoscope report --time-zone ZONE`"
+)
+_TO_NAME = (
+    "To publish a label under its scientific name, select it on the Labels page and choose Look up "
+    "in WoRMS, or use `benthoscope labels worms`. Then download the archive again"
+)
 _NOT_REVIEWED = "No counted frame has been reviewed, so there is nothing to publish"
 
 
 def write_darwin_core(
-    backends: Backends, session: Session, surveys: Surveys, details: ReportDetails, file: IO[bytes]
+    backends: Backends,
+    session: Session,
+    surveys: Surveys,
+    details: ReportDetails,
+    groups: Mapping[int, str],
+    file: IO[bytes],
 ) -> list[str]:
     """Write the archive, and return the surveys' notes and those on what it lacks."""
-    archive = _Archive(backends, session, surveys, details)
+    archive = _Archive(backends, session, surveys, details, groups)
     write_archive(file, archive.dataset, archive.rows(), backends.scratch)
     to_read = [_TO_READ] if archive.has_remarks else []
-    return [*surveys.attributed(archive.notes), *to_read, *_to_add(details)]
+    to_name = [_TO_NAME] if archive.has_unnamed else []
+    return [*surveys.attributed(archive.notes), *to_name, *to_read, *_to_add(details)]
 
 
 class _Archive:
     def __init__(
-        self, backends: Backends, session: Session, surveys: Surveys, details: ReportDetails
+        self,
+        backends: Backends,
+        session: Session,
+        surveys: Surveys,
+        details: ReportDetails,
+        groups: Mapping[int, str],
     ) -> None:
+        self._groups = groups  # by the images' ids
         self._backends, self._session, self._surveys = backends, session, surveys
         self._description = Description(session, surveys, details)
         self.notes: list[tuple[str, str]] = []  # each with its volume's name
-        self.has_remarks = self._has_organisms = self._has_points = False
+        self.has_remarks = self.has_unnamed = self._has_organisms = self._has_points = False
 
     def rows(self) -> Iterator[Row]:
         """Go through all volumes before refusing, so that everything is asked for at once."""
@@ -52,9 +73,10 @@ class _Archive:
             try:
                 yield from self._rows_of(survey)
             except ConflictError as error:
-                refusals.append((self._surveys.name(survey), str(error)))
+                name = self._surveys.name(survey)
+                refusals += ((name, why) for why in str(error).split(BETWEEN_PROBLEMS))
         if refusals:
-            raise ConflictError(". ".join(self._surveys.attributed(refusals)))
+            raise ConflictError(BETWEEN_PROBLEMS.join(self._surveys.attributed(refusals)))
         if not self._description.images:
             raise ConflictError(_NOT_REVIEWED)
         if not self._has_organisms:
@@ -74,8 +96,9 @@ class _Archive:
         if not sampled and not survey.lacks_kinds:
             self.notes.append((name, _NOT_REVIEWED))
             return
-        frames = _with_date_and_position(sampled)
-        _require_answers(self._backends, session, survey, frames)
+        has_others = len(self._surveys.volumes) > 1
+        frames = _with_date_and_position(sampled, has_others)
+        _require_answers(self._backends, session, survey, frames, has_others)
         totals = Counter[int | None]()
         for frame in frames:
             totals.update(survey.organisms.by_frame[frame.id].organisms)
@@ -90,12 +113,14 @@ class _Archive:
         taxa = Taxa(session, survey.volume.project_id, survey.counts.taxonomy)
         notes = [*survey.notes, *taxa.look_up(self._backends, [*labels, *absent])]
         notes += _on_names(survey, taxa, labels)
+        self.has_unnamed |= any(key and taxa.of(key).record is BIOTA for key in labels)
         notes += _left_out(survey, frames, unplaced=len(sampled) - len(frames))
         self.notes += ((name, note) for note in notes)
         if frames:
             self._description.add(survey, frames)
             searched = [*dict.fromkeys([*counted, *absent])]
-            yield from Rows(session, survey, name, taxa, searched, at_points).of(frames)
+            rows = Rows(session, survey, name, taxa, searched, at_points, self._groups)
+            yield from rows.of(frames)
 
 
 def _to_add(details: ReportDetails) -> Iterator[str]:
@@ -121,27 +146,34 @@ def _sampled_frames(survey: Survey, with_points: Container[int]) -> list[Counted
     return [f for f in survey.counts.frames if f.id in with_points or is_searched(f)]
 
 
-def _with_date_and_position(frames: Sequence[CountedFrame]) -> list[CountedFrame]:
+def _with_date_and_position(frames: Sequence[CountedFrame], has_others: bool) -> list[CountedFrame]:
     placed = [f for f in frames if None not in (f.taken_at, f.latitude, f.longitude)]
     if frames and not placed:
+        way_out = "Leave it out of the chosen volumes, or import" if has_others else "Import"
         raise ConflictError(
-            "OBIS needs a date and a position, and no reviewed frame has both. Import a table with "
-            "the columns filename, taken_at, lat and lng, in the volume's Overview or with "
+            f"OBIS needs a date and a position, and no reviewed frame has both. {way_out} a table "
+            "with the columns filename, taken_at, lat and lng, in the volume's Overview or with "
             "`benthoscope volume import VOLUME FILE`"
         )
     return placed
 
 
 def _require_answers(
-    backends: Backends, session: Session, survey: Survey, frames: Sequence[CountedFrame]
+    backends: Backends,
+    session: Session,
+    survey: Survey,
+    frames: Sequence[CountedFrame],
+    has_others: bool,
 ) -> None:
     taxonomy = survey.counts.taxonomy
     questions = [ask_for_kinds(taxonomy, labels_without_kind(session, survey.volume, taxonomy))]
     if not all(frame.has_time_zone for frame in frames):
         zone = time_zones.show_time_zone(session, backends.store, survey.volume)
-        questions.append(time_zones.ask_for_zone(zone))
+        # Without an example of each volume's times, the volumes share one question.
+        is_shared = has_others and zone.unknown and not zone.name
+        questions.append(_NO_ZONE if is_shared else time_zones.ask_for_zone(zone))
     if asked := [*filter(None, questions)]:
-        raise ConflictError(". ".join(asked))
+        raise ConflictError(BETWEEN_PROBLEMS.join(asked))
 
 
 def _on_names(survey: Survey, taxa: Taxa, labels: Sequence[int | None]) -> Iterator[str]:
