@@ -68,7 +68,7 @@ def page_of(sites, comparison, volume_ids=(), groups=None):
     with sites.db.snapshot() as session:
         volumes = chosen_volumes(session, sites.project_id, volume_ids)
         surveys = Surveys(session, sites.store, volumes, None)
-        compared = comparison and Compared(comparison, groups or {})
+        compared = comparison and Compared(comparison, groups or {}, unit_densities=tuple)
         write_page(session, sites.store, surveys, compared, DETAILS, file := io.BytesIO())
     return file.getvalue().decode().partition("</style>")[2]
 

@@ -257,8 +257,8 @@ def test_every_row_divides_where_only_some_frames_have_a_scale(own, dive):
     text = Page(report(own, dive, "html")[0]).text
     for words in (
         "0.75 (3 in 4 m²)",
-        "1.5 (3 in 2 m²)",
-        "0 (0 in 2 m²)",
+        "1.50 (3 in 2 m²)",
+        "0.00 (0 in 2 m²)",
         "Of the 4 counted frames, 3 were marked as fully searched",
         "rests on 2 reviewed frames with a scale, covering 4 m²",
         "camera looked straight down",

@@ -131,7 +131,8 @@ def describe_comparison(comparison: GroupComparison) -> Iterator[str]:
     if selection.by == BY_VOLUME:
         yield "Each survey was one group."
     else:
-        bands = f", in bands of {selection.band:g}" if selection.band else ""
+        width = f"{selection.band or 0:g} {comparison.band_unit}".strip()
+        bands = f", in bands of {width}" if selection.band else ""
         yield f"The frames were divided by {group_noun(comparison)}{bands}, into {groups}."
     yield from describe_method(comparison)
 

@@ -46,6 +46,7 @@ export function Grouping({ volumeIds }: { volumeIds: number[] }) {
       {column?.is_numeric && (
         <Field
           label="in bands of"
+          unit={column.unit}
           type="number"
           step="any"
           min={1e-6}

@@ -2,12 +2,13 @@ import type { InputHTMLAttributes } from "react";
 
 type Props = Omit<InputHTMLAttributes<HTMLInputElement>, "onChange" | "value"> & {
   label: string;
+  unit?: string;
   value: string | number | null | undefined;
   onCommit: (text: string) => void;
 };
 
 /** An input whose text is passed on when she leaves it or presses Enter, if it has changed. */
-export function Field({ label, value, onCommit, ...input }: Props) {
+export function Field({ label, unit, value, onCommit, ...input }: Props) {
   const shown = String(value ?? "");
   function commit(field: HTMLInputElement) {
     if (field.value.trim() !== shown && field.reportValidity()) onCommit(field.value.trim());
@@ -23,6 +24,7 @@ export function Field({ label, value, onCommit, ...input }: Props) {
         onKeyDown={({ key, currentTarget }) => key === "Enter" && currentTarget.blur()}
         {...input}
       />
+      {unit}
     </label>
   );
 }
