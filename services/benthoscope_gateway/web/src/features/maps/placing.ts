@@ -49,6 +49,7 @@ export function placer(dots: Point[], size: Size) {
           width,
         })),
       )
+      .filter(({ left, top }) => y < top || y > top + HEIGHT_PX || x < left || x > left + width)
       .filter(isFree)
       .map((box) => ({ box, count: covered(box) }))
       .sort((a, b) => a.count - b.count);
