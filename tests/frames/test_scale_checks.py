@@ -123,6 +123,8 @@ def test_a_slip_is_refused_and_an_unusual_scale_waits(client, volume_id):
     drawn = client.set_lasers(frame.id, [130, 120, 145, 120])
     assert (drawn.scale_hold, drawn.metres_per_px, drawn.area_m2) == ("unusual", None, None)
     assert density(client, volume_id) == pytest.approx(usual, rel=0.01)
+    (note,) = (each for each in client.summary(volume_id).notes if "scale" in each)
+    assert note.startswith("Frames that have no scale, because the scale is far")
     (held,) = client.scale_checks(volume_id).held
     assert (held.image_id, held.source, held.metres_per_px) == (frame.id, "drawn", 0.02)
     assert held.usual_metres_per_px == pytest.approx(0.005, rel=0.02)

@@ -68,7 +68,7 @@ class _Archive:
 
     def rows(self) -> Iterator[Row]:
         """Go through all volumes before refusing, so that everything is asked for at once."""
-        refusals = []
+        refusals: list[tuple[str, str]] = []
         for survey in self._surveys:
             try:
                 yield from self._rows_of(survey)
