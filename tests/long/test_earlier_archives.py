@@ -10,7 +10,7 @@ from support.accounts import http_client
 from support.archives import archived, row_counts
 from support.browsing import Team
 from support.processes import Server, environment
-from support.releases import release_variables
+from support.releases import cut_to, release_variables
 from support.surveys import verdict
 from support.walk import model_archive
 
@@ -76,7 +76,7 @@ def test_they_import_whole_name_what_they_lack_and_merge(archives, server, tmp_p
     client = Team(server).client
     restored = client.restore(late, as_me=True)
     assert [file.name for file in restored.missing] == ["frame-0002.jpg"]
-    assert annotations_of(client, restored.volume_ids[0]) == exported
+    assert cut_to(exported, annotations_of(client, restored.volume_ids[0])) == exported
     client.delete_volume(restored.volume_ids[0])
 
     (volume_id,) = client.restore(early, as_me=True).volume_ids

@@ -6,8 +6,9 @@ import os
 import shutil
 import signal
 import subprocess
+import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
@@ -150,9 +151,20 @@ def filled(folder):
         with pytest.raises(OSError, match=os.strerror(errno.ENOSPC)):  # noqa: PT012
             while True:
                 filler.write(bytes(1 << 20))
+        done = threading.Event()
+
+        def keep_full():
+            """A server may free some room, as MinIO does when it empties its trash."""
+            while not done.wait(0.01):
+                with suppress(OSError):
+                    filler.write(bytes(16 << 20))
+
+        (topping_up := threading.Thread(target=keep_full)).start()
         try:
             yield
         finally:
+            done.set()
+            topping_up.join()
             (folder / "filler").unlink()
 
 

@@ -1,7 +1,5 @@
 """A data folder, an archive, a detector and a classifier that the last release made open whole."""
 
-import csv
-import io
 import json
 
 import pytest
@@ -12,7 +10,7 @@ from benthoscope.api.naming import Applying
 from benthoscope.api.review import ReviewStage
 from support.accounts import http_client
 from support.processes import Server, environment
-from support.releases import release_variables, run_with_release
+from support.releases import cut_to, release_variables, rows_of, run_with_release
 from support.surveys import ingested, places
 
 pytestmark = pytest.mark.long
@@ -132,22 +130,9 @@ def read(server, ids):
     }
 
 
-def cut_to(old, new):
-    """Return the new reply without the fields that the release did not have."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {name: cut_to(old[name], value) for name, value in new.items() if name in old}
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [cut_to(*pair) for pair in zip(old, new, strict=True)]
-    return new
-
-
 def without_patch(record):
     """A patch's square is not stored work: it follows the corrected shape."""
     return {name: value for name, value in record.items() if name != "patch"}
-
-
-def rows_of(export):
-    return list(csv.DictReader(io.StringIO(export.decode())))
 
 
 def without_ids(rows):

@@ -4,7 +4,7 @@ import pytest
 
 from benthoscope.api.review import ReviewStage
 from support.processes import Server, environment
-from support.releases import release_variables, run_with_release
+from support.releases import cut_to, release_variables, rows_of, run_with_release
 from support.surveys import figures, proposals, truth_of
 
 pytestmark = pytest.mark.long
@@ -67,7 +67,8 @@ def test_an_upgrade_in_mid_job_finishes_the_job(
             assert (new.token, len(list(client.users()))) == (old.token, 1)
             assert client.task(begun["training"]).state != "succeeded"
             job, queued = client.job(begun["job"]), client.job(begun["queued_job"])
-            assert client.export(job.volume_id, "csv").decode() == begun["export"]
+            exported = rows_of(begun["export"].encode())
+            assert cut_to(exported, rows_of(client.export(job.volume_id, "csv"))) == exported
             for task_id in (begun["training"], queued.task.id):
                 client.wait(task_id)
             candidates = list(client.regions(job.id, ReviewStage.CANDIDATES))

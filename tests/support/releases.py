@@ -1,5 +1,7 @@
 """The code of the last release, taken from git."""
 
+import csv
+import io
 import json
 import shutil
 import subprocess
@@ -32,3 +34,16 @@ def run_with_release(program, variables, *arguments):
     """Run a program on the release's own client, and return the JSON that it prints."""
     command = [sys.executable, "-c", program, *map(str, arguments)]
     return json.loads(subprocess.check_output(command, env=variables))
+
+
+def cut_to(old, new):
+    """Return the new reply without the fields that the release did not have."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {name: cut_to(old[name], value) for name, value in new.items() if name in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [cut_to(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+def rows_of(export):
+    return list(csv.DictReader(io.StringIO(export.decode())))
