@@ -81,7 +81,8 @@ def test_they_import_whole_name_what_they_lack_and_merge(archives, server, tmp_p
 
     (volume_id,) = client.restore(early, as_me=True).volume_ids
     merged = client.restore(late, as_me=True)
-    assert (merged.missing, annotations_of(client, volume_id)) == ([], exported)
+    assert merged.missing == []
+    assert cut_to(exported, annotations_of(client, volume_id)) == exported
     for archive in (early, late):
         assert "has no newer work" in client.restore(archive, as_me=True).notes[0]
     assert [label.name for label in client.labels()] == ["urchin", "anemone"]

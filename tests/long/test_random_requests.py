@@ -61,7 +61,8 @@ def test_no_boundary_value_ends_in_a_server_error(gateway, tmp_path):
         "--phases": "coverage",
         "--checks": "not_a_server_error",
         "--header": f"Authorization: Bearer {token}",
-        "--exclude-path-regex": "/pulls|/push",  # they would call the addresses that it makes up
+        # Those would call the addresses that it makes up, or need a service.
+        "--exclude-path-regex": "/pulls|/push|/segmenter",
         "--exclude-operation-id": "delete_volume",
     }
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json"]
@@ -107,7 +108,9 @@ def test_no_random_request_ends_in_a_server_error(gateway, biigle):
                 case.headers = {}
             reply = case.call(headers={"Authorization": f"Bearer {token}"})
             answered.setdefault(case.operation.label, set()).add(reply.status_code)
-            case.validate_response(reply, checks=[schemathesis.checks.not_a_server_error])
+            # There are no services, and a request that needs one rightly says so.
+            if not (reply.status_code == 503 and "service is not available" in reply.text):
+                case.validate_response(reply, checks=[schemathesis.checks.not_a_server_error])
 
         ask()
     served = [label for label, statuses in answered.items() if min(statuses) < 300]
