@@ -112,7 +112,7 @@ class Reviewer:
     async def review(self, pace_s: float, until: float) -> None:
         await asyncio.sleep(self.rng.uniform(0, PAGE_SIZE * pace_s))
         async with asyncio.TaskGroup() as app:
-            helpers = app.create_task(self.keep_sending()), app.create_task(self.keep_recounting())
+            loops = app.create_task(self.keep_sending()), app.create_task(self.keep_recounting())
             page, before = await self.fetch_page([], "first page with patches"), list[int]()
             while time.monotonic() < until:
                 ahead = app.create_task(self.fetch_page(before + page))
@@ -122,8 +122,8 @@ class Reviewer:
                 self.log.seconds["wait at a page turn"].append(time.perf_counter() - start)
             while self.outbox:
                 await asyncio.sleep(0.1)
-            for helper in helpers:
-                helper.cancel()
+            for loop in loops:
+                loop.cancel()
 
     async def look_at(self, page: list[int], pace_s: float) -> None:
         left = []

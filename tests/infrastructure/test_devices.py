@@ -106,4 +106,6 @@ def test_the_log_the_api_and_the_app_name_the_device(server, client, app):
     (device,) = eventually(lambda: list(client.devices()))
     name = f"the GPU {device.gpu}" if device.gpu else "the CPU"
     assert f"computing on {name}" in device_line((server.data / "workers.log").read_text())["event"]
-    expect(app.open().get_by_text(f"Training and searching run on {name}.")).to_be_visible()
+    expect(
+        app.open("/models").get_by_text(f"Training and searching run on {name}.")
+    ).to_be_visible()

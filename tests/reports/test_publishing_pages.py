@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from benthoscope.api.frames import FrameChange
 from benthoscope.api.labels import KindsChange
 from benthoscope.api.reports import ReportDetails
+from support.browsing import Team
 from support.reports import occurrences, sheet
 from support.scenes.cameras import photo
 from support.surveys import verdict
@@ -82,7 +83,8 @@ def test_she_heads_a_report_on_two_volumes_and_saves_its_figure(app, chromium, t
     page.close()
 
 
-def test_she_publishes_two_of_three_dives_with_one_zone_and_her_earlier_licence(app, team):
+def test_she_publishes_two_of_three_dives_with_one_zone_and_her_earlier_licence(app, server):
+    team = Team(server)
     client, star = team.client, team.client.label("sea star").id
     client.state_kinds(KindsChange(kind="organism", label_ids=[star]))
     for shade, name in enumerate(("north", "south", "lost")):

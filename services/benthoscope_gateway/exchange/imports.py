@@ -55,7 +55,6 @@ _WORK_A_BATCH = 1000
 # Work is counted in annotations on an image without regions. These are what other things cost.
 _AN_IMAGE, _A_REGION, _A_MATCHED_ANNOTATION = 2, 0.5, 4
 _MAX_UNMATCHED = 1000
-IMPORT_OF = "import of "  # With the file's name, it stands for authors that are not named.
 
 
 class ImportCheckpoint(BaseModel):
@@ -392,4 +391,6 @@ def _agent_id(session: Session, caller: Caller, name: str, kind: AgentKind, sour
     if (name, kind) == (own.name, own.kind):
         return own.id
     kind = AgentKind.IMPORTED if kind == AgentKind.PERSON or not name else kind
-    return ensure_agent(session, caller, (name or IMPORT_OF + source.name)[:MAX_NAME], kind).id
+    return ensure_agent(
+        session, caller, (name or t.Agent.IMPORT_OF + source.name)[:MAX_NAME], kind
+    ).id

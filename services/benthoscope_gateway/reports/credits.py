@@ -6,7 +6,6 @@ from benthoscope.api.catalogue import AgentKind
 from benthoscope.labels.taxonomy import listed
 from benthoscope.wording import counted
 from benthoscope_gateway.db import tables as t
-from benthoscope_gateway.exchange.imports import IMPORT_OF
 from benthoscope_gateway.reports.wording import joined
 
 # On a laptop, a person starts out with the name of the computer's account. These name nobody.
@@ -27,8 +26,8 @@ def credit(agent: t.Agent) -> str | None:
 
 def _file_of(agent: t.Agent) -> str | None:
     """Return the imported file whose unnamed authors the agent stands for, if it does."""
-    is_file = agent.kind == AgentKind.IMPORTED and agent.name.startswith(IMPORT_OF)
-    return agent.name.removeprefix(IMPORT_OF) if is_file else None
+    is_file = agent.kind == AgentKind.IMPORTED and agent.name.startswith(t.Agent.IMPORT_OF)
+    return agent.name.removeprefix(t.Agent.IMPORT_OF) if is_file else None
 
 
 def table_name(agent: t.Agent) -> str:

@@ -23,6 +23,9 @@ class Project(Dated, Base):
 class Agent(Dated, Base):
     """A person, a model or an outside program that gives verdicts."""
 
+    # Begins the name of the agent who stands for the unnamed authors of an imported file.
+    IMPORT_OF = "import of "
+
     __tablename__ = "agents"
     __table_args__ = (UniqueConstraint("kind", "name"),)
 
