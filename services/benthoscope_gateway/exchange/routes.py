@@ -23,7 +23,10 @@ from benthoscope_gateway.http.dependencies import (
     BackendsDep,
     Paged,
     PathId,
+    QueryAnswers,
+    QueryFrom,
     QueryLevel,
+    QueryWithin,
     RawBody,
     file_reply,
 )
@@ -60,21 +63,13 @@ def import_file(
     work: WorkDep,
     caller: Admin,
     name: Annotated[Name, Query(description="Stands in for unnamed authors.")] = "a file",
-    within: Annotated[
-        PathText | None,
-        Query(description='The subfolder that it is about, or "." for the top level.'),
-    ] = None,
+    within: QueryWithin = None,
     searched: Annotated[
         api.Searched | None,
         Query(description="Which images its authors searched. COCO and YOLO files say that."),
     ] = None,
-    file_format: Annotated[
-        Name | None, Query(alias="from", description="Its format, if that is not recognised.")
-    ] = None,
-    answer: Annotated[
-        list[PathText] | None,
-        Query(max_length=20, description="QUESTION=CHOICE, for each question that it raises."),
-    ] = None,
+    file_format: QueryFrom = None,
+    answer: QueryAnswers = None,
 ) -> Response:
     """The body is annotations, sample points, metadata or labels. A repeat adds nothing."""
     with backends.db.reading() as session:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import anyio
 from fastapi import Depends, Path, Query, Request, Response
 
-from benthoscope.api.fields import MAX_ID, MAX_PAGE, Name
+from benthoscope.api.fields import MAX_ID, MAX_PAGE, Name, PathText
 from benthoscope.errors import TooLargeError
 from benthoscope_gateway.backends import Backends
 from benthoscope_gateway.http.callers import Admin
@@ -56,6 +56,17 @@ FileBody = Annotated[pathlib.Path, Depends(_file_body)]
 PathId = Annotated[int, Path(ge=1, le=MAX_ID)]
 QueryId = Annotated[int | None, Query(ge=1, le=MAX_ID)]
 QueryLevel = Annotated[Name | None, Query(description='"object", a rank or a grouping.')]
+# How a file of annotations in the request's body is to be read.
+QueryWithin = Annotated[
+    PathText | None, Query(description='The subfolder that it is about, or "." for the top level.')
+]
+QueryFrom = Annotated[
+    Name | None, Query(alias="from", description="Its format, if that is not recognised.")
+]
+QueryAnswers = Annotated[
+    list[PathText] | None,
+    Query(max_length=20, description="QUESTION=CHOICE, for each question that it raises."),
+]
 AllowLoss = Annotated[
     int,
     Query(

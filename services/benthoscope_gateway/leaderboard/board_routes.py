@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import FiniteFloat
 
 from benthoscope.api import leaderboard as api
-from benthoscope.api.fields import MAX_PATCHES, Name, PathText
+from benthoscope.api.fields import MAX_PATCHES, Name
 from benthoscope.api.test_sets import Learnt
 from benthoscope.errors import NotFoundError
 from benthoscope.formats.questions import Reading
@@ -19,8 +19,11 @@ from benthoscope_gateway.http.dependencies import (
     BackendsDep,
     Paged,
     PathId,
+    QueryAnswers,
+    QueryFrom,
     QueryId,
     QueryLevel,
+    QueryWithin,
     RawBody,
 )
 from benthoscope_gateway.http.long_requests import LONG
@@ -83,17 +86,9 @@ def score_predictions(
         Learnt, Query(description="Whether it has learnt from the test set's images.")
     ] = Learnt.UNKNOWN,
     seconds_an_image: Annotated[float | None, Query(gt=0, le=api.MAX_SECONDS)] = None,
-    within: Annotated[
-        PathText | None,
-        Query(description='The subfolder that it is about, or "." for the top level.'),
-    ] = None,
-    file_format: Annotated[
-        Name | None, Query(alias="from", description="Its format, if that is not recognised.")
-    ] = None,
-    answer: Annotated[
-        list[PathText] | None,
-        Query(max_length=20, description="QUESTION=CHOICE, for each question that it raises."),
-    ] = None,
+    within: QueryWithin = None,
+    file_format: QueryFrom = None,
+    answer: QueryAnswers = None,
 ) -> Response:
     """The body is another program's predictions, in any format that can be imported.
 
